@@ -1,0 +1,182 @@
+# etide. `make help` lists the targets.
+
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+LANGUAGE := -std=c11 -D_GNU_SOURCE -Ilib
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CPPFLAGS) $(CFLAGS)
+# --as-needed leaves out of each program the libraries that it does not use.
+LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+LIBRARIES = -lcsv -ljansson -lz -lgmp -lm $(LDLIBS)
+
+# HEADER:PACKAGE, in Debian's names.
+BUILD_NEEDS := stdio.h:libc6-dev csv.h:libcsv-dev jansson.h:libjansson-dev zlib.h:zlib1g-dev \
+	xxhash.h:libxxhash-dev gmp.h:libgmp-dev
+TEST_NEEDS := cmocka.h:libcmocka-dev
+packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
+PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats jq
+LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish
+
+TOOLS := $(basename $(notdir $(wildcard cmd/*.c)))
+PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
+LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
+UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
+SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
+SOURCES := $(wildcard cmd/*.c) $(LIBRARY_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES)
+HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h tests/unit/*.h)
+SCRIPTS := .ci/run tests/run tests/layers $(wildcard tests/*.bats tests/*.bash completions/*.bash)
+UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
+objects_of = $(1:%.c=$(BUILD)/objects/%.o)
+
+.PHONY: all help deps lint-deps demo test test-asan test-tsan lint format generated install \
+	uninstall clean always
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(PROGRAMS)
+
+help:
+	@echo 'make            build the tools into $(BUILD)/bin'
+	@echo 'make deps       install the Debian packages for building and testing'
+	@echo 'make demo       run the main job on a small sample'
+	@echo 'make test       run the tests; test-asan and test-tsan do so under sanitizers'
+	@echo 'make lint       check format, warnings, scripts, man pages and layers (make lint-deps)'
+	@echo 'make format     format the C sources'
+	@echo 'make generated  rewrite the completions and the plot in the README'
+	@echo 'make install    honours PREFIX and DESTDIR, as does uninstall'
+
+# Packages
+
+define install_packages
+	@missing=$$(for package in $(1); do \
+		dpkg-query -W -f '$${Status}\n' $$package 2>/dev/null | grep -q 'ok installed' || echo $$package; \
+	done); \
+	if [ -n "$$missing" ]; then \
+		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		set -x; $$sudo apt-get update && \
+		$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; \
+	fi
+endef
+
+deps:
+	$(call install_packages,$(PACKAGES))
+
+lint-deps: deps
+	$(call install_packages,$(LINT_PACKAGES))
+
+define check_headers
+	@mkdir -p $(@D)
+	@missing=$$(for need in $(1); do \
+		$(COMPILE) -E -include $${need%:*} -x c /dev/null >/dev/null 2>&1 || echo $${need#*:}; \
+	done); \
+	if [ -n "$$missing" ]; then \
+		echo "etide needs these Debian packages:" $$missing >&2; \
+		echo "Run 'make deps' to install them." >&2; \
+		exit 1; \
+	fi
+	@touch $@
+endef
+
+# With `make -j deps demo`, nothing is compiled until the packages are there.
+$(BUILD)/has-libraries: | $(filter deps,$(MAKECMDGOALS))
+	$(call check_headers,$(BUILD_NEEDS))
+
+$(BUILD)/has-test-libraries: | $(filter deps,$(MAKECMDGOALS))
+	$(call check_headers,$(TEST_NEEDS))
+
+# Building
+
+# Changes when the compiler or its flags do, so that everything is then built again.
+$(BUILD)/flags: export FLAGS = $(COMPILE) $(LINK) $(LIBRARIES)
+$(BUILD)/flags: always
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$FLAGS" | cmp -s - $@ || printf '%s\n' "$$FLAGS" >$@
+
+$(BUILD)/objects/%.o: %.c $(BUILD)/flags | $(BUILD)/has-libraries
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+$(call objects_of,$(UNIT_SOURCES) $(SUPPORT_SOURCES)): | $(BUILD)/has-test-libraries
+
+$(BUILD)/libetide.a: $(call objects_of,$(LIBRARY_SOURCES))
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/bin/%: $(BUILD)/objects/cmd/%.o $(BUILD)/libetide.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(call objects_of,$(SUPPORT_SOURCES)) $(BUILD)/libetide.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ -lcmocka $(LIBRARIES)
+
+-include $(SOURCES:%.c=$(BUILD)/objects/%.d)
+
+clean:
+	rm -rf $(BUILD)
+
+# Trying and testing
+
+MAIN_JOB = ewindow -t ts -k shop --tumble 1m --delay 30s -a count,revenue=sum:amount \
+	--late $(BUILD)/late.ndjson tests/samples/clicks.ndjson
+
+demo: all
+	$(BUILD)/bin/$(MAIN_JOB) --to table
+	@echo; echo 'These came too late for their windows, and were saved:'; cat $(BUILD)/late.ndjson
+
+test: all $(UNIT_TESTS)
+	@tests/run $(BUILD) $(TESTS)
+
+test-asan:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+test-tsan:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
+		TESTS='threads_test tests/threads.bats tests/live.bats'
+
+TIDIED := $(SOURCES:%.c=$(BUILD)/tidied/%)
+
+$(BUILD)/tidied/%: %.c $(HEADERS) .clang-tidy
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) 2>$@.log || { cat $@.log; exit 1; }
+	@touch $@
+
+lint: $(TIDIED)
+	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' \
+		$(SOURCES:%.c=$(BUILD)/strict/objects/%.o)
+	shellcheck --external-sources $(SCRIPTS)
+	for script in completions/_*; do zsh -n $$script || exit; done
+	for script in completions/*.fish; do fish --no-execute $$script || exit; done
+	mandoc -T lint -W warning man/*.[1-9]
+	tests/layers
+
+format:
+	clang-format -i $(SOURCES) $(HEADERS)
+
+generated: all
+	for tool in $(TOOLS); do \
+		$(BUILD)/bin/$$tool --completions bash >completions/$$tool.bash && \
+		$(BUILD)/bin/$$tool --completions zsh >completions/_$$tool && \
+		$(BUILD)/bin/$$tool --completions fish >completions/$$tool.fish || exit; \
+	done
+	$(BUILD)/bin/$(MAIN_JOB) --plot man/watermark.svg -o /dev/null
+
+# Installing
+
+ROOT = $(DESTDIR)$(PREFIX)
+# SOURCE:TARGET for each installed file but the programs.
+DATA = $(foreach page,$(wildcard man/*.[1-9]),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+	$(foreach tool,$(TOOLS),completions/$(tool).bash:share/bash-completion/completions/$(tool) \
+		completions/_$(tool):share/zsh/site-functions/_$(tool) \
+		completions/$(tool).fish:share/fish/vendor_completions.d/$(tool).fish)
+
+install: all
+	install -D -m 755 -t "$(ROOT)/bin" $(PROGRAMS)
+	@for file in $(DATA); do install -v -D -m 644 $${file%:*} "$(ROOT)/$${file#*:}" || exit; done
+
+uninstall:
+	@for file in $(TOOLS:%=bin/%) $(DATA); do rm -v -f "$(ROOT)/$${file#*:}" || exit; done

@@ -1,0 +1,108 @@
+/* Applies each operation on an accumulator to all of its states. */
+#include "aggregate/state.h"
+
+#define EACH_STATE(state, aggregates) \
+    for (struct aggregate_state *state = (aggregates)->states, \
+                                *end = state + (aggregates)->state_count; \
+         state < end; state++)
+
+static void *state_in(const struct accumulator *accumulator, const struct aggregate_state *state)
+{
+    return (char *)accumulator + state->offset;
+}
+
+static const char *kind_name(int kind)
+{
+    return kind == VALUE_IS_NUMBER ? "a number" : kind == VALUE_IS_TIME ? "a time" : "text";
+}
+
+static bool check_kind(struct aggregate_state *state, const struct cell *cell, struct error *error)
+{
+    if (state->type->column_type != COLUMN_ORDERED || value_is_null(&cell->value))
+        return true;
+    if (state->kind < 0)
+        state->kind = cell_kind(cell);
+    return state->kind == cell_kind(cell) ||
+           error_data(error,
+                      "%.*s: %s is %s, and the field's first value was %s, so they have no order; "
+                      "if one means no value, say so with --null TEXT",
+                      SLICE_ARGS(state->field), phrase_quoted(value_spelling(&cell->value)).text,
+                      kind_name(cell_kind(cell)), kind_name(state->kind));
+}
+
+bool aggregates_check(struct aggregates *aggregates, const struct entry *entry, struct error *error)
+{
+    EACH_STATE(state, aggregates)
+    if (!check_kind(state, &entry->cells[state->column], error))
+        return false;
+    return true;
+}
+
+void accumulator_add(const struct aggregates *aggregates, struct accumulator *accumulator,
+                     const struct entry *entry, struct moment moment)
+{
+    accumulator->first_arrival =
+        accumulator->records++ ? accumulator->first_arrival : moment.arrival;
+    EACH_STATE(state, aggregates)
+    if (LIKELY(!value_is_null(&entry->cells[state->column].value)))
+        state->type->add(state_in(accumulator, state), &entry->cells[state->column], moment);
+}
+
+void accumulator_merge(const struct aggregates *aggregates, struct accumulator *into,
+                       const struct accumulator *from)
+{
+    if (!from->records)
+        return;
+    into->first_arrival =
+        into->records ? MIN(into->first_arrival, from->first_arrival) : from->first_arrival;
+    into->records += from->records;
+    EACH_STATE(state, aggregates) state->type->merge(state_in(into, state), state_in(from, state));
+}
+
+void accumulator_clear(const struct aggregates *aggregates, struct accumulator *accumulator)
+{
+    EACH_STATE(state, aggregates)
+    if (state->type->release)
+        state->type->release(state_in(accumulator, state));
+    memset(accumulator, 0, aggregates->size);
+}
+
+void accumulator_results(const struct aggregates *aggregates, struct accumulator *accumulator,
+                         struct value *values, struct buffer *text)
+{
+    text->size = 0;
+    for (size_t i = 0; i < aggregates->count; i++) {
+        const struct aggregate *aggregate = &aggregates->items[i];
+        size_t start = text->size;
+        values[i] = aggregate->function->write(
+            aggregate,
+            aggregate->field.size ? state_in(accumulator, &aggregates->states[aggregate->state])
+                                  : &accumulator->records,
+            text);
+        values[i].size = (uint32_t)(text->size - start);
+    }
+    const char *at = buffer_slice(text).data; /* Only now has the buffer stopped moving. */
+    for (size_t i = 0; i < aggregates->count; at += values[i++].size)
+        values[i].data = at;
+}
+
+void accumulator_encode(const struct aggregates *aggregates, struct accumulator *accumulator,
+                        struct buffer *out)
+{
+    codec_put_count(out, accumulator->records);
+    EACH_STATE(state, aggregates) state->type->encode(state_in(accumulator, state), out);
+}
+
+bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accumulator,
+                        struct codec_reader *reader, uint64_t *arrivals, struct error *error)
+{
+    accumulator->records = codec_take_count(reader);
+    accumulator->first_arrival = ++*arrivals;
+    EACH_STATE(state, aggregates)
+    {
+        state->type->decode(state_in(accumulator, state), reader, arrivals);
+        if (!reader->damaged && !check_kind(state, state_in(accumulator, state), error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,84 @@
+/* A list of aggregates, as in `-a count,revenue=sum:amount`, and the accumulators that hold one
+ * group's progress. Accumulators merge exactly, in any order, which is what panes, sessions and
+ * --combine all rest on. */
+#ifndef ETIDE_AGGREGATE_AGGREGATE_H
+#define ETIDE_AGGREGATE_AGGREGATE_H
+
+#include "store/codec.h"
+#include "stream/entry.h"
+#include "stream/request.h"
+
+struct aggregate {
+    struct slice name, function_name, field; /* The field is empty for a plain count. */
+    const struct aggregate_function *function;
+    struct number percent;
+    size_t state; /* Index into `states`; aggregates such as sum and mean of one field share one. */
+};
+
+struct aggregate_state {
+    const struct state_type *type;
+    struct slice field;
+    size_t offset, column;
+    int kind; /* For min and max: the cell_kind of the first value, or -1. */
+};
+
+/* Zero it to begin. */
+struct aggregates {
+    struct aggregate *items;
+    size_t count;
+    struct aggregate_state *states;
+    size_t state_count;
+    size_t size;       /* Of an accumulator. */
+    bool needs_check;  /* aggregates_check can fail. */
+    bool keeps_values; /* An accumulator grows with its records, so copies of it are dear. */
+    struct arena arena;
+};
+
+/* `size` zeroed bytes are an empty accumulator. */
+struct accumulator {
+    uint64_t records;
+    uint64_t first_arrival;
+    uint64_t states[];
+};
+
+/* Where a record stands. Arrivals count from 1, and break ties in time. */
+struct moment {
+    int64_t time;
+    uint64_t arrival;
+};
+
+/* Each of `specs` is [NAME=]FUNCTION[:FIELD]. */
+bool aggregates_parse(struct aggregates *aggregates, struct text_list specs, struct error *error);
+void aggregates_request(struct aggregates *aggregates, struct request *request);
+void aggregates_release(struct aggregates *aggregates);
+
+/* Whether these accumulators also hold what `aggregate`, of another list, needs; as those of a
+ * median do for any percentile. If so its `state` is made to refer to them. */
+bool aggregates_can_answer(const struct aggregates *aggregates, struct aggregate *aggregate);
+
+/* Fails if the entry must not be added: min and max cannot order numbers among text. */
+bool aggregates_check(struct aggregates *aggregates, const struct entry *entry,
+                      struct error *error);
+
+void accumulator_add(const struct aggregates *aggregates, struct accumulator *accumulator,
+                     const struct entry *entry, struct moment moment);
+void accumulator_merge(const struct aggregates *aggregates, struct accumulator *into,
+                       const struct accumulator *from);
+
+/* Frees what it holds and leaves it empty. */
+void accumulator_clear(const struct aggregates *aggregates, struct accumulator *accumulator);
+
+/* One value for each aggregate, borrowing from `text`. It may reorder what the accumulator keeps.
+ */
+void accumulator_results(const struct aggregates *aggregates, struct accumulator *accumulator,
+                         struct value *values, struct buffer *text);
+
+void accumulator_encode(const struct aggregates *aggregates, struct accumulator *accumulator,
+                        struct buffer *out);
+
+/* Fills an empty accumulator, which must be cleared even on failure. What it keeps arrives after
+ * *arrivals, which advances. Damage is left for the caller to find in `reader`. */
+bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accumulator,
+                        struct codec_reader *reader, uint64_t *arrivals, struct error *error);
+
+#endif

@@ -1,0 +1,66 @@
+/* distinct: the exact number of different values, compared as keys are. */
+#include "aggregate/state.h"
+
+#include <stdlib.h>
+
+static void include(struct map *set, struct map_key key)
+{
+    if (!map_find(set, &key))
+        map_add_copy(set, key, sizeof key);
+}
+
+static void add(void *state, const struct cell *cell, struct moment moment)
+{
+    struct arena arena = {0};
+    (void)moment;
+    include(state, map_key_of(value_text(&cell->value, &arena)));
+    if (arena.chunk)
+        arena_release(&arena);
+}
+
+static void merge(void *into, const void *from)
+{
+    size_t cursor = 0;
+    map_reserve(into, ((const struct map *)from)->count);
+    for (const struct map_key *key; (key = map_next(from, &cursor));)
+        include(into, *key);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+    return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
+}
+
+static void encode(void *state, struct buffer *out)
+{
+    const struct map *set = state;
+    struct slice *texts = memory_alloc(set->count * sizeof *texts);
+    size_t cursor = 0, count = 0;
+    for (const struct map_key *key; (key = map_next(set, &cursor));)
+        texts[count++] = key->bytes;
+    qsort(texts, count, sizeof *texts, compare_texts);
+    codec_put_count(out, count);
+    for (size_t i = 0; i < count; i++)
+        codec_put_bytes(out, texts[i]);
+    memory_free(texts);
+}
+
+static void decode(void *state, struct codec_reader *reader, uint64_t *arrivals)
+{
+    (void)arrivals;
+    for (size_t count = codec_take_length(reader); count; count--)
+        include(state, map_key_of(codec_take_bytes(reader)));
+}
+
+static void release(void *state)
+{
+    map_release_items(state);
+}
+
+const struct state_type distinct_state = {
+    sizeof(struct map), COLUMN_VALUE, true, add, merge, encode, decode, release};
+
+struct value write_distinct(const struct aggregate *aggregate, void *state, struct buffer *out)
+{
+    return write_count(aggregate, &(uint64_t){((struct map *)state)->count}, out);
+}

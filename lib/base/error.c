@@ -1,0 +1,63 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+void error_write(struct error *error, enum error_kind kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    error->kind = kind;
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+}
+
+void error_write_prefix(struct error *error, const char *format, ...)
+{
+    struct error cause = *error;
+    char prefix[sizeof error->message / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(prefix, sizeof prefix, format, arguments);
+    va_end(arguments);
+    error_write(error, cause.kind, "%s%s", prefix, cause.message);
+}
+
+void error_write_system(struct error *error, const char *name, const char *action)
+{
+    error_write(error, errno == EPIPE ? ERROR_CLOSED_PIPE : ERROR_DATA, "%s: cannot %s: %m", name,
+                action);
+}
+
+struct phrase phrase_quoted(struct slice text)
+{
+    enum {
+        LONGEST = 60
+    };
+    struct phrase phrase = {"\""};
+    size_t shown = MIN(text.size, LONGEST), size = 1;
+    while (shown < text.size && shown > LONGEST - 3 && (text.data[shown] & 0xC0) == 0x80)
+        shown--;
+    for (size_t i = 0; i < shown; i++) {
+        if (text.data[i])
+            phrase.text[size++] = text.data[i];
+        else
+            size += (size_t)sprintf(phrase.text + size, "\\x00");
+    }
+    sprintf(phrase.text + size, "%s\"", shown < text.size ? "..." : "");
+    return phrase;
+}
+
+struct phrase phrase_count(uint64_t count)
+{
+    struct phrase phrase = {{0}};
+    char digits[24];
+    int size = snprintf(digits, sizeof digits, "%llu", (unsigned long long)count), used = 0;
+    for (int i = 0; i < size; i++) {
+        if (i && (size - i) % 3 == 0)
+            phrase.text[used++] = ',';
+        phrase.text[used++] = digits[i];
+    }
+    return phrase;
+}

@@ -1,0 +1,24 @@
+/* What this process may use: vector instructions, cores, memory and clocks. */
+#ifndef ETIDE_BASE_MACHINE_H
+#define ETIDE_BASE_MACHINE_H
+
+#include "base/slice.h"
+
+enum instruction_set {
+    INSTRUCTIONS_PORTABLE,
+    INSTRUCTIONS_AVX2,
+    INSTRUCTIONS_NEON
+};
+
+/* The best that the CPU has, or the portable one if ETIDE_PORTABLE is set. */
+enum instruction_set machine_instructions(void);
+
+/* Both honour the process's affinity, resource limits and control group. */
+size_t machine_cores(void);
+uint64_t machine_memory(void);
+
+/* Nanoseconds since 1970, and since an arbitrary moment on a clock that is never set. */
+int64_t machine_wall_clock(void);
+int64_t machine_steady_clock(void);
+
+#endif

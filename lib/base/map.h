@@ -1,0 +1,73 @@
+/* A hash table of items that the caller owns. Each item begins with a `struct map_key`.
+ * A zeroed map is empty. */
+#ifndef ETIDE_BASE_MAP_H
+#define ETIDE_BASE_MAP_H
+
+#include "base/hash.h"
+
+struct map_key {
+    struct slice bytes;
+    uint64_t hash;
+};
+
+struct map_slot {
+    uint64_t hash;
+    struct map_key *item;
+};
+
+struct map {
+    struct map_slot *slots;
+    size_t mask, count;
+};
+
+static inline struct map_key map_key_of(struct slice bytes)
+{
+    return (struct map_key){bytes, hash_bytes(bytes)};
+}
+
+static inline void *map_find(const struct map *map, const struct map_key *key)
+{
+    if (!map->slots)
+        return NULL;
+    for (size_t i = key->hash & map->mask; map->slots[i].item; i = (i + 1) & map->mask)
+        if (map->slots[i].hash == key->hash && slice_equal(map->slots[i].item->bytes, key->bytes))
+            return map->slots[i].item;
+    return NULL;
+}
+
+/* Starts loading the slot that a later map_find will read. */
+static inline void map_prefetch(const struct map *map, uint64_t hash)
+{
+    if (map->slots)
+        __builtin_prefetch(&map->slots[hash & map->mask]);
+}
+
+/* The item that map_find would most likely give, without touching it: for prefetching. */
+static inline void *map_guess(const struct map *map, uint64_t hash)
+{
+    if (!map->slots)
+        return NULL;
+    const struct map_slot *slot = &map->slots[hash & map->mask];
+    return slot->hash == hash ? slot->item : map->slots[(hash + 1) & map->mask].item;
+}
+
+/* Makes room for `count` items in all. Do this before filling one map from another: items that
+ * come in slot order would crowd into one end of a smaller table. */
+void map_reserve(struct map *map, size_t count);
+
+/* The item's key must not be in the map already. */
+void map_insert(struct map *map, struct map_key *item);
+
+/* Inserts a new zeroed item of `size` bytes, followed by its own copy of the key's bytes. The
+ * caller frees it with memory_free, or all such items with map_release_items. */
+void *map_add_copy(struct map *map, struct map_key key, size_t size);
+
+void map_remove(struct map *map, const struct map_key *item);
+
+/* Visits the items in no useful order. Start with *cursor 0; NULL is the end. */
+void *map_next(const struct map *map, size_t *cursor);
+
+void map_release(struct map *map);
+void map_release_items(struct map *map);
+
+#endif

@@ -1,0 +1,68 @@
+#include "base/memory.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static _Thread_local int64_t balance;
+
+static void *counted(void *memory)
+{
+    if (!memory) {
+        dprintf(STDERR_FILENO, "%s: out of memory\n", program_invocation_short_name);
+        _exit(1);
+    }
+    balance += (int64_t)malloc_usable_size(memory);
+    return memory;
+}
+
+void *memory_alloc(size_t size)
+{
+    return counted(malloc(size ? size : 1));
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    return counted(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *memory_resize(void *memory, size_t size)
+{
+    balance -= (int64_t)malloc_usable_size(memory);
+    return counted(realloc(memory, size ? size : 1));
+}
+
+void *memory_page_aligned(size_t size)
+{
+    void *memory = NULL;
+    return counted(posix_memalign(&memory, 4096, size) ? NULL : memory);
+}
+
+char *memory_copy_text(const char *text, size_t size)
+{
+    char *copy = memory_alloc(size + 1);
+    if (size)
+        memcpy(copy, text, size);
+    copy[size] = '\0';
+    return copy;
+}
+
+void memory_free(void *memory)
+{
+    balance -= (int64_t)malloc_usable_size(memory);
+    free(memory);
+}
+
+int64_t memory_balance(void)
+{
+    return balance;
+}
+
+void *memory_grow(void *array, size_t *capacity, size_t needed, size_t item_size)
+{
+    *capacity = needed > *capacity * 2 ? needed : *capacity * 2;
+    return memory_resize(array, *capacity * item_size);
+}

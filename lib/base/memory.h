@@ -1,0 +1,30 @@
+/* Allocation that cannot fail. Running out of memory ends the process with status 1, the one
+ * exit in library code: staged outputs are unpublished until the end, so nothing is half done. */
+#ifndef ETIDE_BASE_MEMORY_H
+#define ETIDE_BASE_MEMORY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define MEMORY_RESULT __attribute__((returns_nonnull, warn_unused_result))
+
+MEMORY_RESULT void *memory_alloc(size_t size);
+MEMORY_RESULT void *memory_zeroed(size_t count, size_t size);
+MEMORY_RESULT void *memory_resize(void *memory, size_t size);
+MEMORY_RESULT void *memory_page_aligned(size_t size);
+MEMORY_RESULT char *memory_copy_text(const char *text, size_t size);
+void memory_free(void *memory);
+
+/* Bytes that this thread has allocated less those it has freed. The difference across a call is
+ * what that call kept, which is how --memory is enforced without a shared counter. */
+int64_t memory_balance(void);
+
+/* Grows `array`, an lvalue with room for `capacity` items, to hold at least `needed`. */
+#define ARRAY_RESERVE(array, capacity, needed) \
+    ((size_t)(needed) > (capacity) \
+         ? (void)((array) = memory_grow(array, &(capacity), needed, sizeof(*(array)))) \
+         : (void)0)
+
+MEMORY_RESULT void *memory_grow(void *array, size_t *capacity, size_t needed, size_t item_size);
+
+#endif

@@ -1,0 +1,62 @@
+#include "base/nearest.h"
+
+#include <stdio.h>
+
+enum {
+    LONGEST_COMPARED = 48
+};
+
+/* Insertions, deletions, changes and swaps of neighbours, ignoring case. */
+static size_t edit_distance(struct slice a, struct slice b)
+{
+    size_t rows = MIN(a.size, LONGEST_COMPARED), columns = MIN(b.size, LONGEST_COMPARED);
+    size_t cost[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {{0}};
+    for (size_t i = 0; i <= rows; i++) {
+        for (size_t j = 0; j <= columns; j++) {
+            if (!i || !j) {
+                cost[i][j] = i + j;
+                continue;
+            }
+            char x = ascii_lower(a.data[i - 1]), y = ascii_lower(b.data[j - 1]);
+            size_t gap = MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
+            cost[i][j] = MIN(gap, cost[i - 1][j - 1] + (x != y));
+            if (i > 1 && j > 1 && x == ascii_lower(b.data[j - 2]) &&
+                y == ascii_lower(a.data[i - 2]))
+                cost[i][j] = MIN(cost[i][j], cost[i - 2][j - 2] + 1);
+        }
+    }
+    return cost[rows][columns];
+}
+
+void nearest_offer(struct nearest *nearest, struct slice candidate)
+{
+    size_t distance = edit_distance(nearest->wanted, candidate);
+    if (nearest->offered++ && distance >= nearest->distance)
+        return;
+    nearest->distance = distance;
+    nearest->best = phrase_quoted(candidate);
+}
+
+bool nearest_is_slip(const struct nearest *nearest)
+{
+    return nearest->offered && nearest->distance <= MIN(nearest->wanted.size / 3, 2);
+}
+
+struct phrase nearest_advice(const struct nearest *nearest)
+{
+    struct phrase advice = {{0}};
+    if (nearest_is_slip(nearest))
+        snprintf(advice.text, sizeof advice.text, "; did you mean %.200s?", nearest->best.text);
+    else if (nearest->offered)
+        snprintf(advice.text, sizeof advice.text, "; the nearest name is %.200s",
+                 nearest->best.text);
+    return advice;
+}
+
+struct phrase nearest_among(struct slice wanted, struct text_list names)
+{
+    struct nearest nearest = {.wanted = wanted};
+    for (size_t i = 0; i < names.count; i++)
+        nearest_offer(&nearest, names.items[i]);
+    return nearest_advice(&nearest);
+}

@@ -1,0 +1,141 @@
+/* Borrowed bytes. A slice owns nothing and need not end in NUL. */
+#ifndef ETIDE_BASE_SLICE_H
+#define ETIDE_BASE_SLICE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+struct slice {
+    const char *data;
+    size_t size;
+};
+
+#define SLICE(literal) ((struct slice){literal, sizeof(literal) - 1})
+
+/* The arguments of a "%.*s". */
+#define SLICE_ARGS(slice) (int)(slice).size, (slice).data
+
+static inline struct slice slice_of(const char *text)
+{
+    return (struct slice){text, strlen(text)};
+}
+
+static inline struct slice slice_between(const char *start, const char *end)
+{
+    return (struct slice){start, (size_t)(end - start)};
+}
+
+static inline struct slice slice_from(struct slice slice, size_t offset)
+{
+    return (struct slice){slice.data + offset, slice.size - offset};
+}
+
+static inline const char *slice_end(struct slice slice)
+{
+    return slice.data + slice.size;
+}
+
+static inline bool slice_equal(struct slice a, struct slice b)
+{
+    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static inline int slice_compare(struct slice a, struct slice b)
+{
+    int order = a.size && b.size ? memcmp(a.data, b.data, MIN(a.size, b.size)) : 0;
+    return order ? order : COMPARE(a.size, b.size);
+}
+
+static inline bool slice_starts_with(struct slice slice, struct slice prefix)
+{
+    return slice.size >= prefix.size &&
+           slice_equal((struct slice){slice.data, prefix.size}, prefix);
+}
+
+static inline bool slice_ends_with(struct slice slice, struct slice suffix)
+{
+    return slice.size >= suffix.size &&
+           slice_equal(slice_from(slice, slice.size - suffix.size), suffix);
+}
+
+static inline bool is_digit(char c)
+{
+    return (unsigned char)(c - '0') < 10;
+}
+
+static inline bool is_letter(char c)
+{
+    return (unsigned char)((c | 0x20) - 'a') < 26;
+}
+
+static inline bool is_blank(char c)
+{
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+static inline char ascii_lower(char c)
+{
+    return (char)(is_letter(c) ? c | 0x20 : c);
+}
+
+static inline bool slice_equal_ignoring_case(struct slice a, struct slice b)
+{
+    if (a.size != b.size)
+        return false;
+    for (size_t i = 0; i < a.size; i++)
+        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i]))
+            return false;
+    return true;
+}
+
+static inline struct slice slice_trim(struct slice slice)
+{
+    while (slice.size && is_blank(slice.data[0]))
+        slice = slice_from(slice, 1);
+    while (slice.size && is_blank(slice.data[slice.size - 1]))
+        slice.size--;
+    return slice;
+}
+
+static inline size_t slice_count(struct slice slice, char byte)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < slice.size; i++)
+        count += slice.data[i] == byte;
+    return count;
+}
+
+/* Eight bytes from any address, the first in the lowest bits. */
+static inline uint64_t load_word(const void *bytes)
+{
+    uint64_t word;
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "etide needs a little-endian CPU");
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Names or other short texts given on the command line. */
+struct text_list {
+    struct slice *items;
+    size_t count;
+};
+
+/* The index of `text`, or -1. */
+static inline int text_list_find(struct text_list list, struct slice text)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (slice_equal(list.items[i], text))
+            return (int)i;
+    return -1;
+}
+
+#endif

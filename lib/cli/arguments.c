@@ -1,0 +1,143 @@
+/* From an option's argument to what its kind stores. */
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/utf8.h"
+#include "format/csv/header.h"
+
+enum {
+    MOST_THREADS = 1024
+};
+
+static bool refuse(const char *argument, const char *complaint, struct error *error)
+{
+    return error_usage(error, "%s %s", phrase_quoted(slice_of(argument)).text, complaint);
+}
+
+/* `\,` is a comma within a name. An empty argument gives a list with no items. */
+static bool store_list(struct arena *arena, struct text_list *list, const char *argument,
+                       struct error *error)
+{
+    char *item = arena_alloc(arena, strlen(argument) + 1), *to = item;
+    if (!list->items)
+        list->items = arena_alloc(arena, sizeof *list->items);
+    for (const char *at = argument; *argument; at++) {
+        if (*at && *at != ',') {
+            at += at[0] == '\\' && at[1] == ',';
+            *to++ = *at;
+            continue;
+        }
+        struct slice name = slice_trim(slice_between(item, to));
+        if (!name.size)
+            return refuse(argument, "has an empty item; separate them with single commas", error);
+        arena_append(arena, list, name);
+        item = to;
+        if (!*at)
+            break;
+    }
+    return true;
+}
+
+void command_add_choices(struct buffer *out, const struct cli_option *option, const char *separator)
+{
+    for (const char *const *choice = option->choices; *choice; choice++)
+        buffer_printf(out, "%s%s", choice == option->choices ? "" : separator, *choice);
+}
+
+static bool store_choice(const struct cli_option *option, int *target, const char *argument,
+                         struct error *error)
+{
+    for (*target = 1; option->choices[*target - 1]; ++*target)
+        if (strcmp(argument, option->choices[*target - 1]) == 0)
+            return true;
+    struct buffer complaint = {0};
+    buffer_add(&complaint, SLICE("is not one of "));
+    command_add_choices(&complaint, option, ", ");
+    refuse(argument, buffer_text(&complaint), error);
+    buffer_release(&complaint);
+    return false;
+}
+
+static bool store_delimiter(char *target, const char *argument, struct error *error)
+{
+    bool tab = strcmp(argument, "tab") == 0 || strcmp(argument, "\\t") == 0;
+    *target = (char)(tab ? '\t' : argument[0]);
+    return ((tab || strlen(argument) == 1) && csv_is_delimiter(*target)) ||
+           refuse(argument, "cannot separate cells; give one character such as ';', or tab", error);
+}
+
+/* The power of two that a suffix such as K, MB or GiB stands for, or -1. */
+static int suffix_bits(const char *suffix)
+{
+    static const char letters[] = "kmgt";
+    const char *letter = *suffix ? strchr(letters, ascii_lower(*suffix)) : NULL;
+    struct slice rest = slice_of(suffix + (letter != NULL));
+    bool known = !rest.size || slice_equal_ignoring_case(rest, SLICE("B")) ||
+                 (letter && slice_equal_ignoring_case(rest, SLICE("iB")));
+    return !known ? -1 : letter ? 10 * (int)(letter - letters + 1) : 0;
+}
+
+static bool store_number(enum cli_kind kind, uint64_t *target, const char *argument,
+                         struct error *error)
+{
+    char *rest;
+    errno = 0;
+    *target = strtoull(argument, &rest, 10);
+    bool read = is_digit(*argument) && !errno;
+    if (kind == CLI_KIND_COUNT)
+        return (read && !*rest) || refuse(argument, "is not a whole number", error);
+    if (kind == CLI_KIND_THREADS)
+        return (read && !*rest && *target && *target <= MOST_THREADS) ||
+               refuse(argument, "is not a number from 1 to 1024", error);
+    int bits = suffix_bits(rest);
+    if (!read || !*target || bits < 0 || *target > UINT64_MAX >> bits)
+        return refuse(argument, "is not a size, such as 512M or 2G", error);
+    *target <<= bits;
+    return true;
+}
+
+static bool store_duration(enum cli_kind kind, struct duration *target, const char *argument,
+                           struct error *error)
+{
+    if (!duration_parse(argument, target, error))
+        return false;
+    int64_t amount = target->months ? target->months : target->nanoseconds;
+    if (target->months && kind != CLI_KIND_WINDOW)
+        return refuse(argument, "has no fixed length; give it in days, as in 30d", error);
+    if (kind == CLI_KIND_DELAY)
+        return amount >= 0 || refuse(argument, "is negative", error);
+    return kind == CLI_KIND_SHIFT || amount > 0 || refuse(argument, "is not more than zero", error);
+}
+
+bool command_store(struct command *command, const struct command_option *entry,
+                   const char *argument, struct error *error)
+{
+    enum cli_kind kind = entry->option->kind;
+    if (kind == CLI_KIND_FLAG)
+        return *(bool *)entry->target = true;
+    if (kind != CLI_KIND_FILE && !utf8_valid(slice_of(argument)))
+        return refuse(argument, "is not UTF-8", error);
+    switch (kind) {
+    case CLI_KIND_TEXT:
+    case CLI_KIND_FILE:
+        *(const char **)entry->target = argument;
+        return *argument || error_usage(error, "the value is empty");
+    case CLI_KIND_LIST:
+        return store_list(&command->arena, entry->target, argument, error);
+    case CLI_KIND_REPEATED:
+        arena_append(&command->arena, entry->target, slice_of(argument));
+        return true;
+    case CLI_KIND_CHOICE:
+        return store_choice(entry->option, entry->target, argument, error);
+    case CLI_KIND_DELIMITER:
+        return store_delimiter(entry->target, argument, error);
+    case CLI_KIND_COUNT:
+    case CLI_KIND_THREADS:
+    case CLI_KIND_BYTES:
+        return store_number(kind, entry->target, argument, error);
+    default:
+        return store_duration(kind, entry->target, argument, error);
+    }
+}

@@ -1,0 +1,91 @@
+/* A tool is a table of options and the operator that they configure. The table drives parsing,
+ * --help and completions; cli_run does the rest, and alone prints and chooses the exit status. */
+#ifndef ETIDE_CLI_CLI_H
+#define ETIDE_CLI_CLI_H
+
+#include "stream/job.h"
+#include "value/duration.h"
+
+#define ETIDE_VERSION "0.1.0"
+
+enum cli_kind {
+    CLI_KIND_FLAG,
+    CLI_KIND_TEXT,
+    CLI_KIND_FILE,
+    CLI_KIND_LIST, /* Split at commas; may be repeated. */
+    CLI_KIND_REPEATED,
+    CLI_KIND_CHOICE, /* Counts from 1. */
+    CLI_KIND_DELIMITER,
+    CLI_KIND_COUNT,
+    CLI_KIND_THREADS,
+    CLI_KIND_BYTES,
+    CLI_KIND_SHIFT,  /* A duration of either sign. */
+    CLI_KIND_DELAY,  /* Zero or more. */
+    CLI_KIND_PERIOD, /* More than zero. */
+    CLI_KIND_WINDOW, /* More than zero, perhaps in months. */
+};
+
+struct cli_option {
+    char letter;
+    const char *name, *argument;
+    enum cli_kind kind;
+    size_t offset;
+    const char *help;
+    const char *const *choices;
+};
+
+/* The offset of `member`, which fails to compile unless it has the type that the kind stores. */
+#define CLI_AT(type, member, stored) \
+    _Generic(((type *)0)->member, stored \
+             : offsetof(type, member)) /* NOLINT(bugprone-macro-parentheses) */
+#define CLI_OPTION(letter, name, argument, kind, offset, help) \
+    { \
+        letter, name, argument, CLI_KIND_##kind, offset, help, NULL \
+    }
+
+#define CLI_FLAG(letter, name, type, member, help) \
+    CLI_OPTION(letter, name, NULL, FLAG, CLI_AT(type, member, bool), help)
+#define CLI_TEXT(letter, name, argument, type, member, help) \
+    CLI_OPTION(letter, name, argument, TEXT, CLI_AT(type, member, const char *), help)
+#define CLI_FILE(letter, name, type, member, help) \
+    CLI_OPTION(letter, name, "FILE", FILE, CLI_AT(type, member, const char *), help)
+#define CLI_LIST(letter, name, argument, type, member, help) \
+    CLI_OPTION(letter, name, argument, LIST, CLI_AT(type, member, struct text_list), help)
+#define CLI_REPEATED(name, argument, type, member, help) \
+    CLI_OPTION(0, name, argument, REPEATED, CLI_AT(type, member, struct text_list), help)
+#define CLI_NUMBER(kind, letter, name, argument, type, member, help) \
+    CLI_OPTION(letter, name, argument, kind, CLI_AT(type, member, uint64_t), help)
+#define CLI_DURATION(kind, name, argument, type, member, help) \
+    CLI_OPTION(0, name, argument, kind, CLI_AT(type, member, struct duration), help)
+#define CLI_CHOICE(name, argument, choices, type, member, help) \
+    { \
+        0, name, argument, CLI_KIND_CHOICE, CLI_AT(type, member, int), help, choices \
+    }
+#define CLI_END \
+    { \
+        0 \
+    }
+
+/* Options under one heading, whose offsets start `offset` bytes into the tool's config. */
+struct cli_group {
+    const char *title;
+    const struct cli_option *options;
+    size_t offset;
+};
+
+struct cli_tool {
+    const char *name, *summary;
+    const char *examples, *notes;   /* The start and end of --help. */
+    const struct cli_group *groups; /* Ended by CLI_END. */
+    size_t config_size;
+    /* Given the config, which started zeroed and outlives the operator. NULL on failure. */
+    struct stream_operator *(*open)(struct job *job, const void *config, struct error *error);
+};
+
+/* For a `struct watermark_config`. */
+extern const struct cli_option cli_watermark_options[];
+
+/* Returns the exit status. */
+int cli_run(const struct cli_tool *tool, int argc, char **argv);
+
+#endif

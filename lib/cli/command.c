@@ -1,0 +1,116 @@
+#include "cli/command.h"
+
+#include <getopt.h>
+
+#include "base/nearest.h"
+
+enum {
+    FIRST_LONG_CODE = 256
+};
+
+static void add_groups(struct command *command, const struct cli_group *groups, void *config,
+                       size_t *capacity)
+{
+    for (const struct cli_group *group = groups; group->options; group++) {
+        for (const struct cli_option *option = group->options; option->name; option++) {
+            ARRAY_RESERVE(command->options, *capacity, command->count + 1);
+            command->options[command->count++] = (struct command_option){
+                option, group, (char *)config + group->offset + option->offset, false};
+        }
+    }
+}
+
+void command_init(struct command *command, const struct cli_tool *tool)
+{
+    size_t capacity = 0;
+    *command = (struct command){.tool = tool};
+    command->config = arena_zeroed(&command->arena, tool->config_size);
+    add_groups(command, tool->groups, command->config, &capacity);
+    add_groups(command, cli_shared_groups, &command->shared, &capacity);
+}
+
+void command_release(struct command *command)
+{
+    memory_free(command->options);
+    arena_release(&command->arena);
+}
+
+static struct slice long_name_in(const char *word)
+{
+    return (struct slice){word + 2, strcspn(word + 2, "=")};
+}
+
+static bool unknown_option(const struct command *command, const char *word, struct error *error)
+{
+    struct nearest nearest = {.wanted = {word, strcspn(word, "=")}};
+    struct buffer name = {0};
+    for (size_t i = 0; i < command->count; i++, name.size = 0) {
+        buffer_printf(&name, "--%s", command->options[i].option->name);
+        nearest_offer(&nearest, buffer_slice(&name));
+    }
+    buffer_release(&name);
+    return error_usage(error, "unknown option %s%s", phrase_quoted(nearest.wanted).text,
+                       nearest_is_slip(&nearest) ? nearest_advice(&nearest).text : "");
+}
+
+static struct command_option *option_of(const struct command *command, int code)
+{
+    for (size_t i = 0; i < command->count; i++)
+        if (code == FIRST_LONG_CODE + (int)i ||
+            (code && code == command->options[i].option->letter))
+            return &command->options[i];
+    return NULL;
+}
+
+static bool take_option(struct command *command, int code, char **argv, struct error *error)
+{
+    bool failed = code == '?' || code == ':';
+    struct command_option *entry = option_of(command, failed ? optopt : code);
+    const char *word = argv[optind - 1 - (!failed && optarg == argv[optind - 1])];
+    if (!entry)
+        return unknown_option(command, optopt ? (char[]){'-', (char)optopt, '\0'} : word, error);
+    const struct cli_option *option = entry->option;
+    if (failed)
+        return error_usage(error, "--%s %s%s", option->name,
+                           option->argument ? "needs a value: " : "takes no value",
+                           option->argument ? option->argument : "");
+    /* getopt takes abbreviations, which a later release's new options would break. */
+    if (code >= FIRST_LONG_CODE && !slice_equal(long_name_in(word), slice_of(option->name)))
+        return error_usage(error, "unknown option %s; did you mean \"--%s\"?",
+                           phrase_quoted((struct slice){word, strcspn(word, "=")}).text,
+                           option->name);
+    bool repeats = option->kind == CLI_KIND_FLAG || option->kind == CLI_KIND_LIST ||
+                   option->kind == CLI_KIND_REPEATED;
+    if (entry->given && !repeats)
+        return error_usage(error, "--%s is given twice", option->name);
+    entry->given = true;
+    return command_store(command, entry, optarg, error) ||
+           error_prefix(error, "--%s: ", option->name);
+}
+
+bool command_parse(struct command *command, int argc, char **argv, struct error *error)
+{
+    struct option *longs = arena_zeroed(&command->arena, (command->count + 1) * sizeof *longs);
+    char *letters = arena_zeroed(&command->arena, command->count * 2 + 3),
+         *letter = stpcpy(letters, "-:");
+    for (size_t i = 0; i < command->count; i++) {
+        const struct cli_option *option = command->options[i].option;
+        longs[i] = (struct option){option->name, option->argument ? required_argument : no_argument,
+                                   NULL, FIRST_LONG_CODE + (int)i};
+        if (option->letter)
+            *letter++ = option->letter;
+        if (option->letter && option->argument)
+            *letter++ = ':';
+    }
+    struct text_list *files = &command->shared.settings.input.files;
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
+        if (code == 1)
+            arena_append(&command->arena, files, slice_of(optarg));
+        else if (!take_option(command, code, argv, error))
+            return false;
+    }
+    while (optind < argc)
+        arena_append(&command->arena, files, slice_of(argv[optind++]));
+    return true;
+}

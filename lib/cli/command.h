@@ -1,0 +1,46 @@
+/* One invocation of a tool: every option that it has, and what argv said. Private to this folder.
+ */
+#ifndef ETIDE_CLI_COMMAND_H
+#define ETIDE_CLI_COMMAND_H
+
+#include "cli/cli.h"
+
+struct shared_config {
+    struct settings settings;
+    bool quiet, progress, help, version;
+    int shell; /* Counts from 1 in cli_shells. */
+};
+
+extern const struct cli_group cli_shared_groups[];
+extern const char *const cli_shells[];
+
+struct command_option {
+    const struct cli_option *option;
+    const struct cli_group *group;
+    void *target;
+    bool given;
+};
+
+struct command {
+    const struct cli_tool *tool;
+    struct shared_config shared;
+    void *config;
+    struct command_option *options; /* The tool's own, then the shared ones. */
+    size_t count;
+    struct arena arena;
+};
+
+void command_init(struct command *command, const struct cli_tool *tool);
+bool command_parse(struct command *command, int argc, char **argv, struct error *error);
+void command_release(struct command *command);
+
+/* In arguments.c: checks one option's argument and stores it. */
+bool command_store(struct command *command, const struct command_option *entry,
+                   const char *argument, struct error *error);
+void command_add_choices(struct buffer *out, const struct cli_option *option,
+                         const char *separator);
+
+void command_write_help(const struct command *command, struct buffer *out);
+void command_write_completions(const struct command *command, struct buffer *out);
+
+#endif

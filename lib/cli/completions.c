@@ -1,0 +1,111 @@
+/* Completion scripts for bash, zsh and fish. */
+#include "cli/command.h"
+
+#define EACH_OPTION(option, command) \
+    for (size_t index = 0; \
+         index < (command)->count && ((option) = (command)->options[index].option); index++)
+
+static void write_bash(const struct command *command, struct buffer *out)
+{
+    const struct cli_option *option;
+    const char *name = command->tool->name;
+    buffer_printf(out, "_%s() {\n    local words=\n    case $3 in\n", name);
+    EACH_OPTION(option, command)
+    {
+        if (!option->argument)
+            continue;
+        if (option->letter)
+            buffer_printf(out, "    -%c | --%s) ", option->letter, option->name);
+        else
+            buffer_printf(out, "    --%s) ", option->name);
+        if (option->choices) {
+            buffer_add(out, SLICE("words='"));
+            command_add_choices(out, option, " ");
+            buffer_add(out, SLICE("' "));
+        }
+        buffer_add(out, option->kind == CLI_KIND_FILE ? SLICE("return ;;\n") : SLICE(";;\n"));
+    }
+    buffer_add(out, SLICE("    *)\n        [[ $2 == -* ]] || return 0\n        words='"));
+    EACH_OPTION(option, command) buffer_printf(out, "%s--%s", index ? " " : "", option->name);
+    buffer_printf(out,
+                  "'\n        ;;\n    esac\n    compopt +o default 2>/dev/null\n"
+                  "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n}\ncomplete -o "
+                  "default -F _%s %s\n",
+                  name, name);
+}
+
+/* Inside single quotes. `quote` spells one of those, and each of `special` gets a backslash. */
+static void add_quoted(struct buffer *out, const char *text, const char *quote, const char *special)
+{
+    for (; *text; text++) {
+        if (*text == '\'')
+            buffer_add(out, slice_of(quote));
+        else
+            buffer_printf(out, "%s%c", strchr(special, *text) ? "\\" : "", *text);
+    }
+}
+
+static void write_zsh_option(const struct cli_option *option, struct buffer *out)
+{
+    const char *repeats =
+        option->kind == CLI_KIND_LIST || option->kind == CLI_KIND_REPEATED ? "'*'" : "";
+    if (option->letter)
+        buffer_printf(out, "    %s{-%c%s,--%s%s}'[", repeats, option->letter,
+                      option->argument ? "+" : "", option->name, option->argument ? "=" : "");
+    else
+        buffer_printf(out, "    %s'--%s%s[", repeats, option->name, option->argument ? "=" : "");
+    add_quoted(out, option->help, "'\\''", "[]:\\");
+    buffer_add_byte(out, ']');
+    if (option->argument) {
+        buffer_add_byte(out, ':');
+        add_quoted(out, option->argument, "", ":");
+        buffer_printf(out, ":%s",
+                      option->choices                 ? "("
+                      : option->kind == CLI_KIND_FILE ? "_files"
+                                                      : " ");
+    }
+    if (option->choices)
+        command_add_choices(out, option, " ");
+    buffer_printf(out, "%s' \\\n", option->choices ? ")" : "");
+}
+
+static void write_zsh(const struct command *command, struct buffer *out)
+{
+    const struct cli_option *option;
+    buffer_add(out, SLICE("_arguments -s -S \\\n"));
+    EACH_OPTION(option, command) write_zsh_option(option, out);
+    buffer_add(out, SLICE("    '*:file:_files'\n"));
+}
+
+static void write_fish(const struct command *command, struct buffer *out)
+{
+    const struct cli_option *option;
+    EACH_OPTION(option, command)
+    {
+        buffer_printf(out, "complete -c %s -l %s", command->tool->name, option->name);
+        if (option->letter)
+            buffer_printf(out, " -s %c", option->letter);
+        if (option->argument)
+            buffer_add(out, option->kind == CLI_KIND_FILE ? SLICE(" -r") : SLICE(" -x"));
+        if (option->choices) {
+            buffer_add(out, SLICE(" -a '"));
+            command_add_choices(out, option, " ");
+            buffer_add_byte(out, '\'');
+        }
+        buffer_add(out, SLICE(" -d '"));
+        add_quoted(out, option->help, "\\'", "\\");
+        buffer_add(out, SLICE("'\n"));
+    }
+}
+
+void command_write_completions(const struct command *command, struct buffer *out)
+{
+    static void (*const writers[])(const struct command *,
+                                   struct buffer *) = {write_bash, write_zsh, write_fish};
+    int shell = command->shared.shell - 1;
+    if (writers[shell] == write_zsh)
+        buffer_printf(out, "#compdef %s\n", command->tool->name);
+    buffer_printf(out, "# Written by `%s --completions %s`.\n", command->tool->name,
+                  cli_shells[shell]);
+    writers[shell](command, out);
+}

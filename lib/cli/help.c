@@ -1,0 +1,60 @@
+#include "cli/command.h"
+
+enum {
+    HELP_COLUMN = 26,
+    LINE_WIDTH = 80
+};
+
+static void add_wrapped(struct buffer *out, size_t column, const char *text)
+{
+    if (column + 2 > HELP_COLUMN)
+        column = LINE_WIDTH;
+    for (bool first = true; *text; first = false) {
+        size_t word = strcspn(text, " ");
+        if (column + 1 + word >= LINE_WIDTH && (!first || column == LINE_WIDTH)) {
+            buffer_add_byte(out, '\n');
+            column = 0;
+        }
+        size_t gap = column < HELP_COLUMN ? HELP_COLUMN - column : 1;
+        buffer_repeat(out, ' ', gap);
+        buffer_add(out, (struct slice){text, word});
+        column += gap + word;
+        text += word + (text[word] == ' ');
+    }
+    buffer_add_byte(out, '\n');
+}
+
+static void add_option(struct buffer *out, const struct cli_option *option)
+{
+    size_t start = out->size;
+    struct buffer help = {0};
+    if (option->letter)
+        buffer_printf(out, "  -%c, --%s", option->letter, option->name);
+    else
+        buffer_printf(out, "  --%s", option->name);
+    if (option->argument)
+        buffer_printf(out, " %s", option->argument);
+    buffer_printf(&help, "%s%s", option->help, option->choices ? ": " : "");
+    if (option->choices)
+        command_add_choices(&help, option, ", ");
+    add_wrapped(out, out->size - start, buffer_text(&help));
+    buffer_release(&help);
+}
+
+void command_write_help(const struct command *command, struct buffer *out)
+{
+    const struct cli_tool *tool = command->tool;
+    buffer_printf(out, "%s: %s\n\nExamples:\n%s\nUsage: %s [OPTIONS] [FILE...]\n", tool->name,
+                  tool->summary, tool->examples, tool->name);
+    for (size_t i = 0; i < command->count; i++) {
+        const struct command_option *entry = &command->options[i];
+        if (!i || entry->group != entry[-1].group)
+            buffer_printf(out, "\n%s:\n", entry->group->title);
+        add_option(out, entry->option);
+    }
+    buffer_printf(out,
+                  "\n%s\nDurations need a unit: 250ms 30s 1h30m 1d 1w, and 1mo 1q 1y for windows.\n"
+                  "Exit status: 0 done, 1 bad data or I/O, 2 bad usage, 3 a check failed.\nMore in "
+                  "%s(1) and etide(7).\n",
+                  tool->notes, tool->name);
+}

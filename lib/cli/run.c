@@ -1,0 +1,106 @@
+/* The driver: from argv to an exit status. */
+#include "cli/command.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/console.h"
+#include "io/guard.h"
+#include "stream/interrupt.h"
+
+/* A closed stream stays unusable, but its number is kept from the files opened later. */
+static void occupy_standard_descriptors(void)
+{
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+static bool describe(const struct command *command, struct error *error)
+{
+    struct buffer text = {0};
+    if (command->shared.help)
+        command_write_help(command, &text);
+    else if (command->shared.version)
+        buffer_printf(&text, "%s (etide) " ETIDE_VERSION "\n", command->tool->name);
+    else
+        command_write_completions(command, &text);
+    bool written = (fputs(buffer_text(&text), stdout) >= 0 && fflush(stdout) == 0) ||
+                   error_system(error, "stdout", "write");
+    buffer_release(&text);
+    return written;
+}
+
+static bool run_job(struct command *command, struct console *console, struct error *error)
+{
+    enum {
+        LARGEST_BLOCK = 16 << 20
+    };
+    const char *block_size = getenv("ETIDE_BLOCK_SIZE");
+    if (block_size)
+        command->shared.settings.block_size = MIN(strtoul(block_size, NULL, 10), LARGEST_BLOCK);
+    struct job job;
+    struct stream_operator *consumer = NULL;
+    if (job_init(&job, &command->shared.settings, &console->reporter, error))
+        consumer = command->tool->open(&job, command->config, error);
+    bool done = consumer && job_run(&job, consumer, error);
+    if (consumer)
+        consumer->type->close(consumer);
+    job_release(&job);
+    return done;
+}
+
+static bool run(struct command *command, int argc, char **argv, struct console *console,
+                struct error *error)
+{
+    const struct shared_config *shared = &command->shared;
+    if (!command_parse(command, argc, argv, error))
+        return false;
+    if (shared->help || shared->version || shared->shell)
+        return describe(command, error);
+    if (argc == 1 && isatty(STDIN_FILENO))
+        return error_usage(error, "give it files to read, or pipe records in");
+    console_init(console, command->tool->name, shared->quiet, shared->progress);
+    bool done = run_job(command, console, error);
+    console_finish(console, done && shared->progress);
+    return done;
+}
+
+/* So that the shell sees the ending that it would have seen, had the signal not been caught. */
+static int end_by_signal(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+    return 128 + number;
+}
+
+int cli_run(const struct cli_tool *tool, int argc, char **argv)
+{
+    struct guard guard;
+    struct command command;
+    struct console console;
+    struct error error = {0};
+    occupy_standard_descriptors();
+    /* Both become errors from write, so that the run can end in good order. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+    console_init(&console, tool->name, false, false);
+    command_init(&command, tool);
+    bool done =
+        guard_start(&guard, tool->name, &error) && run(&command, argc, argv, &console, &error);
+    command_release(&command);
+    if (!done && error.kind != ERROR_CLOSED_PIPE && error.kind != ERROR_INTERRUPTED)
+        console_say(&console, error.message);
+    if (!done && error.kind == ERROR_USAGE)
+        fprintf(stderr, "Try '%s --help'.\n", tool->name);
+    guard_finish(&guard, done);
+    if (done)
+        return 0;
+    if (error.kind == ERROR_CLOSED_PIPE || error.kind == ERROR_INTERRUPTED)
+        return end_by_signal(error.kind == ERROR_CLOSED_PIPE ? SIGPIPE : interrupt_signal());
+    return error.kind == ERROR_USAGE ? 2 : error.kind == ERROR_CHECK ? 3 : 1;
+}

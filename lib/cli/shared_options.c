@@ -1,0 +1,74 @@
+/* The options that every tool has. etide(7) describes them. */
+#include "cli/command.h"
+
+#define SHARED struct shared_config
+
+static const char *const input_formats[] = {"ndjson", "csv", "tsv", "access-log", NULL};
+static const char *const output_formats[] = {"ndjson", "csv", "tsv", "table", "spreadsheet", NULL};
+const char *const cli_shells[] = {"bash", "zsh", "fish", NULL};
+
+/* clang-format off */
+static const struct cli_option input_options[] = {
+    CLI_CHOICE("from", "FORMAT", input_formats, SHARED, settings.dialect.format,
+               "the input's format, if not to be recognised"),
+    CLI_OPTION(0, "delimiter", "C", DELIMITER, CLI_AT(SHARED, settings.dialect.delimiter, char),
+               "the character between cells, or tab"),
+    CLI_LIST(0, "header", "A,B", SHARED, settings.dialect.header,
+             "name the columns of a file that has no header"),
+    CLI_NUMBER(COUNT, 0, "skip", "N", SHARED, settings.dialect.skip,
+               "skip the first N lines of each file"),
+    CLI_REPEATED("null", "TEXT", SHARED, settings.dialect.nulls,
+                 "read TEXT as null; may be repeated"),
+    CLI_TEXT(0, "encoding", "NAME", SHARED, settings.encoding,
+             "the input's encoding, if not UTF-8"),
+    CLI_TEXT(0, "time-format", "FORMAT", SHARED, settings.input.time_format,
+             "how times are read: auto, s, ms, us, ns, or a pattern such as '%d/%m/%Y %H:%M'"),
+    CLI_TEXT(0, "input-tz", "ZONE", SHARED, settings.input_zone,
+             "the zone of times that name none (UTC)"),
+    CLI_TEXT(0, "exec", "CMD", SHARED, settings.input.command,
+             "read the output of a bash command, and commit only if it succeeds"),
+    CLI_TEXT(0, "unwrap", "FIELD", SHARED, settings.input.unwrap,
+             "lift the object or JSON text in FIELD to the top"),
+    CLI_REPEATED("set", "NAME=EXPR", SHARED, settings.input.assignments,
+                 "compute a field in each input record, as in 'net=amount - tax'"),
+    CLI_REPEATED("where", "EXPR", SHARED, settings.input.conditions,
+                 "keep only the input records for which this SQL condition is true"),
+    CLI_END,
+};
+
+static const struct cli_option output_options[] = {
+    CLI_FILE('o', "output", SHARED, settings.output,
+             "replace FILE whole or not at all; the ending picks the format, and .gz compresses"),
+    CLI_CHOICE("to", "FORMAT", output_formats, SHARED, settings.format,
+               "the output's format, if not the first input's"),
+    CLI_LIST(0, "fields", "A,B", SHARED, settings.fields, "pick and order the output fields"),
+    CLI_CHOICE("time-output", "FORMAT", time_output_names, SHARED, settings.time_output,
+               "how computed times are written"),
+    CLI_TEXT(0, "tz", "ZONE", SHARED, settings.zone,
+             "the zone of calendar windows and written times (UTC)"),
+    CLI_FILE(0, "rejects", SHARED, settings.rejects,
+             "send bad records to FILE and go on, instead of stopping"),
+    CLI_FILE(0, "stats", SHARED, settings.stats, "write where every record went, as JSON"),
+    CLI_END,
+};
+
+static const struct cli_option run_options[] = {
+    CLI_NUMBER(THREADS, 'j', "jobs", "N", SHARED, settings.jobs,
+               "threads to use (all the cores); the output is the same"),
+    CLI_NUMBER(BYTES, 0, "memory", "SIZE", SHARED, settings.memory,
+               "the most to hold, as in 512M (half of what there is)"),
+    CLI_FLAG('q', "quiet", SHARED, quiet, "no warnings or progress"),
+    CLI_FLAG(0, "progress", SHARED, progress, "show progress even when stderr is not a terminal"),
+    CLI_CHOICE("completions", "SHELL", cli_shells, SHARED, shell, "print a completion script"),
+    CLI_FLAG('h', "help", SHARED, help, "show this help"),
+    CLI_FLAG(0, "version", SHARED, version, "show the version"),
+    CLI_END,
+};
+/* clang-format on */
+
+const struct cli_group cli_shared_groups[] = {
+    {"Input", input_options, 0},
+    {"Output", output_options, 0},
+    {"Running", run_options, 0},
+    CLI_END,
+};

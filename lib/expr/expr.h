@@ -1,0 +1,30 @@
+/* The expression language of --where and --set: SQL's operators, three-valued logic and exact
+ * arithmetic. A parsed expression lives in its arena and may be evaluated on any thread. */
+#ifndef ETIDE_EXPR_EXPR_H
+#define ETIDE_EXPR_EXPR_H
+
+#include "value/cell.h"
+
+struct expr;
+
+/* Each field that `text` names is looked up in `fields`, and added if it is new. NULL on failure.
+ */
+const struct expr *expr_parse(struct slice text, struct text_list *fields, struct arena *arena,
+                              struct error *error);
+
+struct expr_context {
+    const struct cell *fields;      /* One for each name in the parser's list. */
+    struct time_format time_format; /* Of fields. */
+    struct zone *zone;              /* Of date(), and of times in the expression itself. */
+    struct arena *arena;            /* Holds the results. */
+    struct buffer scratch;          /* The owner releases it. */
+};
+
+bool expr_evaluate(const struct expr *expr, struct expr_context *context, struct value *result,
+                   struct error *error);
+
+/* Sets *holds if the result is true, and not false or null. */
+bool expr_test(const struct expr *expr, struct expr_context *context, bool *holds,
+               struct error *error);
+
+#endif

@@ -1,0 +1,324 @@
+/* Recursive descent, loosest binding first: or, and, not, comparisons, ||, + -, * / %, signs. */
+#include "expr/token.h"
+#include "expr/tree.h"
+
+#include "base/utf8.h"
+#include "value/exact.h"
+
+enum {
+    MOST_DEPTH = 500
+};
+
+/* After the first error every rule returns a placeholder, so that none needs to check. */
+struct parser {
+    struct token token;
+    const char *end;
+    struct text_list *fields;
+    struct arena *arena;
+    struct error *error;
+    bool failed;
+    int nesting;
+};
+
+static void advance(struct parser *parser)
+{
+    parser->token = token_read(slice_between(parser->token.end, parser->end), parser->arena);
+}
+
+static void fail(struct parser *parser, const char *complaint)
+{
+    struct slice rest = slice_between(parser->token.start, parser->end);
+    if (!parser->failed)
+        error_write(parser->error, ERROR_USAGE, "%s at %s", complaint,
+                    rest.size ? phrase_quoted(rest).text : "the end");
+    parser->failed = true;
+    parser->token = (struct token){TOKEN_END, {parser->end, 0}, parser->end, parser->end};
+}
+
+static bool accept(struct parser *parser, const char *word)
+{
+    bool found = (parser->token.kind == TOKEN_WORD || parser->token.kind == TOKEN_SYMBOL) &&
+                 slice_equal_ignoring_case(parser->token.text, slice_of(word));
+    if (found)
+        advance(parser);
+    return found;
+}
+
+static void expect(struct parser *parser, const char *word, const char *complaint)
+{
+    if (!accept(parser, word))
+        fail(parser, complaint);
+}
+
+static void add_operand(struct parser *parser, struct expr *node, const struct expr *operand)
+{
+    if ((node->count & (node->count - 1)) == 0) {
+        const struct expr **operands =
+            arena_alloc(parser->arena, MAX(node->count * 2, 1) * sizeof(void *));
+        for (size_t i = 0; i < node->count; i++)
+            operands[i] = node->operands[i];
+        node->operands = operands;
+    }
+    node->operands[node->count++] = operand;
+    node->depth = MAX(node->depth, operand->depth + 1);
+    if (node->depth > MOST_DEPTH)
+        fail(parser, "the expression is too deep");
+}
+
+static struct expr *make(struct parser *parser, enum expr_kind kind, const struct expr *first,
+                         const struct expr *second)
+{
+    struct expr *node = arena_zeroed(parser->arena, sizeof *node);
+    node->kind = kind;
+    if (first)
+        add_operand(parser, node, first);
+    if (second)
+        add_operand(parser, node, second);
+    return node;
+}
+
+static struct expr *literal(struct parser *parser, struct value value)
+{
+    struct expr *node = make(parser, EXPR_LITERAL, NULL, NULL);
+    node->literal = value;
+    return node;
+}
+
+static struct expr *operation(struct parser *parser, const char *name, const struct expr *left,
+                              const struct expr *right)
+{
+    struct expr *node = make(parser, EXPR_CALL, left, right);
+    node->function = expr_function_named(slice_of(name));
+    return node;
+}
+
+static struct expr *comparison(struct parser *parser, int outcomes, const struct expr *left,
+                               const struct expr *right)
+{
+    struct expr *node = make(parser, EXPR_COMPARE, left, right);
+    node->index = outcomes;
+    return node;
+}
+
+static struct expr *parse_or(struct parser *parser);
+
+static void parse_list(struct parser *parser, struct expr *node)
+{
+    do
+        add_operand(parser, node, parse_or(parser));
+    while (accept(parser, ","));
+    expect(parser, ")", "expected ',' or ')'");
+}
+
+static struct expr *parse_call(struct parser *parser, struct token name)
+{
+    bool coalesce = slice_equal_ignoring_case(name.text, SLICE("coalesce"));
+    struct expr *node = make(parser, coalesce ? EXPR_COALESCE : EXPR_CALL, NULL, NULL);
+    node->function = expr_function_named(name.text);
+    parse_list(parser, node);
+    if (coalesce || (node->function && node->count >= node->function->fewest &&
+                     node->count <= node->function->most))
+        return node;
+    parser->token = name;
+    fail(parser,
+         node->function
+             ? "wrong number of arguments"
+             : "expected one of abs, coalesce, date, length, lower, nullif, round, trim and upper");
+    return node;
+}
+
+static struct expr *parse_case(struct parser *parser)
+{
+    struct expr *node = make(parser, EXPR_CASE, NULL, NULL);
+    expect(parser, "when", "expected 'when'");
+    do {
+        add_operand(parser, node, parse_or(parser));
+        expect(parser, "then", "expected 'then'");
+        add_operand(parser, node, parse_or(parser));
+    } while (accept(parser, "when"));
+    add_operand(parser, node,
+                accept(parser, "else") ? parse_or(parser) : literal(parser, value_null()));
+    expect(parser, "end", "expected 'end'");
+    return node;
+}
+
+static struct expr *parse_number(struct parser *parser)
+{
+    struct value value = value_of(VALUE_NUMBER, parser->token.text);
+    struct number number;
+    if (number_parse(&value, &number) != NUMBER_OK) {
+        fail(parser, "expected a number; put text in single quotes");
+    } else if (number_json_length(parser->token.text) != value.size) { /* Such as .5 */
+        struct exact exact = exact_of_number(&number, &value);
+        struct buffer spelled = {0};
+        exact_write(&spelled, &exact);
+        value = value_of(VALUE_NUMBER, arena_copy(parser->arena, buffer_slice(&spelled)));
+        buffer_release(&spelled);
+        exact_release(&exact);
+    }
+    advance(parser);
+    return literal(parser, value);
+}
+
+static struct expr *field(struct parser *parser, struct slice name)
+{
+    if (text_list_find(*parser->fields, name) < 0)
+        arena_append(parser->arena, parser->fields, name);
+    struct expr *node = make(parser, EXPR_FIELD, NULL, NULL);
+    node->name = name;
+    node->index = text_list_find(*parser->fields, name);
+    return node;
+}
+
+static struct expr *parse_primary(struct parser *parser)
+{
+    struct token token = parser->token;
+    if (token.kind == TOKEN_NUMBER)
+        return parse_number(parser);
+    if (accept(parser, "null"))
+        return literal(parser, value_null());
+    if (accept(parser, "true") || accept(parser, "false"))
+        return literal(parser, expr_boolean(token.text.size == strlen("true")));
+    if (accept(parser, "case"))
+        return parse_case(parser);
+    if (accept(parser, "(")) {
+        struct expr *inner = parse_or(parser);
+        expect(parser, ")", "expected ')'");
+        return inner;
+    }
+    if (token.kind != TOKEN_WORD && token.kind != TOKEN_QUOTED_NAME && token.kind != TOKEN_TEXT) {
+        fail(parser, token.kind == TOKEN_UNCLOSED ? "a quote is not closed" : "expected a value");
+        return literal(parser, value_null());
+    }
+    advance(parser);
+    if (token.kind == TOKEN_TEXT)
+        return literal(parser, value_of(VALUE_TEXT, token.text));
+    return token.kind == TOKEN_WORD && accept(parser, "(") ? parse_call(parser, token)
+                                                           : field(parser, token.text);
+}
+
+static struct expr *parse_signed(struct parser *parser)
+{
+    bool negative = false;
+    while (accept(parser, "-"))
+        negative = !negative;
+    struct expr *node = parse_primary(parser);
+    return negative
+               ? operation(parser, "-", literal(parser, value_of(VALUE_NUMBER, SLICE("0"))), node)
+               : node;
+}
+
+static struct expr *parse_arithmetic(struct parser *parser, size_t level)
+{
+    static const char *const levels[][3] = {{"||"}, {"+", "-"}, {"*", "/", "%"}};
+    if (level == COUNT_OF(levels))
+        return parse_signed(parser);
+    struct expr *left = parse_arithmetic(parser, level + 1);
+    for (size_t i = 0; i < 3 && levels[level][i];) {
+        const char *symbol = levels[level][i++];
+        if (!accept(parser, symbol))
+            continue;
+        left = operation(parser, symbol, left, parse_arithmetic(parser, level + 1));
+        i = 0;
+    }
+    return left;
+}
+
+/* in, like or between, which `not` may precede. NULL if none of them follows. */
+static struct expr *parse_membership(struct parser *parser, struct expr *left)
+{
+    if (accept(parser, "like"))
+        return operation(parser, "like", left, parse_arithmetic(parser, 0));
+    if (accept(parser, "between")) {
+        struct expr *above =
+            comparison(parser, WHEN_GREATER | WHEN_EQUAL, left, parse_arithmetic(parser, 0));
+        expect(parser, "and", "expected 'and'");
+        return make(parser, EXPR_AND, above,
+                    comparison(parser, WHEN_LESS | WHEN_EQUAL, left, parse_arithmetic(parser, 0)));
+    }
+    if (!accept(parser, "in"))
+        return NULL;
+    struct expr *node = make(parser, EXPR_IN, left, NULL);
+    expect(parser, "(", "expected '('");
+    parse_list(parser, node);
+    return node;
+}
+
+static struct expr *parse_comparison(struct parser *parser)
+{
+    static const struct {
+        const char *symbol;
+        int outcomes;
+    } comparisons[] = {
+        {"=", WHEN_EQUAL},
+        {"==", WHEN_EQUAL},
+        {"<>", WHEN_LESS | WHEN_GREATER},
+        {"!=", WHEN_LESS | WHEN_GREATER},
+        {"<", WHEN_LESS},
+        {"<=", WHEN_LESS | WHEN_EQUAL},
+        {">", WHEN_GREATER},
+        {">=", WHEN_GREATER | WHEN_EQUAL},
+    };
+    struct expr *left = parse_arithmetic(parser, 0), *test;
+    for (size_t i = 0; i < COUNT_OF(comparisons); i++)
+        if (accept(parser, comparisons[i].symbol))
+            return comparison(parser, comparisons[i].outcomes, left, parse_arithmetic(parser, 0));
+    bool is = accept(parser, "is"), negated = accept(parser, "not");
+    if (is)
+        expect(parser, "null", "expected 'null'");
+    test = is ? make(parser, EXPR_IS_NULL, left, NULL) : parse_membership(parser, left);
+    if (!test && negated)
+        fail(parser, "expected 'in', 'like' or 'between'");
+    return !test ? left : negated ? make(parser, EXPR_NOT, test, NULL) : test;
+}
+
+static struct expr *parse_not(struct parser *parser)
+{
+    size_t negations = 0;
+    while (accept(parser, "not"))
+        negations++;
+    struct expr *node = parse_comparison(parser);
+    while (negations--)
+        node = make(parser, EXPR_NOT, node, NULL);
+    return node;
+}
+
+static struct expr *parse_chain(struct parser *parser, enum expr_kind kind, const char *word,
+                                struct expr *(*parse_link)(struct parser *))
+{
+    struct expr *first = parse_link(parser), *chain = NULL;
+    while (accept(parser, word)) {
+        if (!chain)
+            chain = make(parser, kind, first, NULL);
+        add_operand(parser, chain, parse_link(parser));
+    }
+    return chain ? chain : first;
+}
+
+static struct expr *parse_and(struct parser *parser)
+{
+    return parse_chain(parser, EXPR_AND, "and", parse_not);
+}
+
+static struct expr *parse_or(struct parser *parser)
+{
+    if (++parser->nesting > MOST_DEPTH)
+        fail(parser, "the expression is too deep");
+    struct expr *node = parse_chain(parser, EXPR_OR, "or", parse_and);
+    parser->nesting--;
+    return node;
+}
+
+const struct expr *expr_parse(struct slice text, struct text_list *fields, struct arena *arena,
+                              struct error *error)
+{
+    text = arena_copy(arena, text);
+    struct parser parser = {
+        token_read(text, arena), slice_end(text), fields, arena, error, false, 0};
+    if (!utf8_valid(text))
+        fail(&parser, "expected UTF-8");
+    const struct expr *expr = parse_or(&parser);
+    if (parser.token.kind != TOKEN_END)
+        fail(&parser, "expected an operator");
+    return parser.failed ? NULL : expr;
+}

@@ -1,0 +1,79 @@
+/* The parsed form of an expression, shared by the files of this folder only. */
+#ifndef ETIDE_EXPR_TREE_H
+#define ETIDE_EXPR_TREE_H
+
+#include "expr/expr.h"
+
+enum expr_kind {
+    EXPR_LITERAL,
+    EXPR_FIELD,
+    EXPR_CALL,
+    EXPR_COALESCE,
+    EXPR_CASE,
+    EXPR_AND,
+    EXPR_OR,
+    EXPR_NOT,
+    EXPR_IS_NULL,
+    EXPR_IN,
+    EXPR_COMPARE,
+};
+
+/* A comparison is the set of outcomes that make it true. */
+enum {
+    WHEN_LESS = 1,
+    WHEN_EQUAL = 2,
+    WHEN_GREATER = 4
+};
+
+enum {
+    EXPR_MOST_ARGUMENTS = 2
+};
+
+struct expr_call {
+    const struct expr *expr;
+    struct expr_context *context;
+    struct value arguments[EXPR_MOST_ARGUMENTS];
+    size_t count;
+    struct error *error;
+};
+
+/* A function or operator. Unless it `takes_null`, a null argument gives null without a call. */
+struct expr_function {
+    const char *name;
+    size_t fewest, most;
+    bool (*apply)(const struct expr_call *call, struct value *result);
+    bool takes_null;
+};
+
+struct expr {
+    enum expr_kind kind;
+    int depth;
+    struct value literal;
+    struct slice name; /* Of a field. */
+    int index;         /* Of a field; or a comparison's outcomes. */
+    const struct expr_function *function;
+    const struct expr **operands; /* Of a case: pairs of condition and result, then the default. */
+    size_t count;
+};
+
+const struct expr_function *expr_function_named(struct slice name);
+
+static inline struct value expr_boolean(bool truth)
+{
+    return value_of(VALUE_BOOLEAN, truth ? SLICE("true") : SLICE("false"));
+}
+
+/* 1, 0, or -1 for a value that spells neither. */
+int expr_truth(const struct value *value);
+
+/* Orders the call's two arguments, which are not null. With `for_equality`, values that have no
+ * order between them are merely unequal. */
+bool expr_compare(const struct expr_call *call, bool for_equality, int *order);
+
+/* An argument as a time. Errors are left to the caller. */
+enum time_result expr_time(const struct expr_call *call, size_t argument, int64_t *time);
+
+/* Fails, adding the field's name to the error if that argument is a field. */
+bool expr_blame(const struct expr_call *call, size_t argument);
+
+#endif

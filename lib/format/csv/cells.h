@@ -1,0 +1,29 @@
+/* The cells of one framed CSV record. */
+#ifndef ETIDE_FORMAT_CSV_CELLS_H
+#define ETIDE_FORMAT_CSV_CELLS_H
+
+#include "format/fields.h"
+
+/* The value of a cell, given with any quotes, in a record whose quoting is regular. */
+static inline struct value csv_cell_value(struct slice cell, const struct shape *shape)
+{
+    struct value value = {cell.data, (uint32_t)cell.size, cell.size ? VALUE_CELL : VALUE_NULL,
+                          shape->delimiter == ';' ? VALUE_DECIMAL_COMMA : 0};
+    if (cell.size && *cell.data == '"') {
+        value.data++;
+        value.size -= 2;
+        value.flags |= memchr(value.data, '"', value.size) ? VALUE_ESCAPED : 0;
+    }
+    if (UNLIKELY(shape->nulls.count) && text_list_find(shape->nulls, value_spelling(&value)) >= 0)
+        value.type = VALUE_NULL;
+    return value;
+}
+
+/* For a record that the scanner has passed. Cells past its end are null. */
+void csv_add_cells(struct field_list *list, struct slice record, const struct shape *shape);
+
+/* For any record, through libcsv: nameless fields of decoded text, null where empty and unquoted.
+ */
+void csv_add_decoded(struct field_list *list, struct slice record, char delimiter, bool trim);
+
+#endif

@@ -1,0 +1,54 @@
+#include "format/csv/write.h"
+
+#include "value/number.h"
+
+static bool could_be_formula(struct slice text)
+{
+    struct slice trimmed = slice_trim(text);
+    return (trimmed.size && *trimmed.data && strchr("=+-@", *trimmed.data)) ||
+           (text.size && (*text.data == '\t' || *text.data == '\r'));
+}
+
+static bool needs_quotes(struct slice text, struct csv_style style)
+{
+    bool found = !text.size;
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        found |= (c == style.delimiter) | (c == '"') | (c == '\n') | (c == '\r');
+        /* A spreadsheet may split on these too, which would start a new cell in mid-text. */
+        found |= style.defuse_formulas & ((c == ';') | (c == '\t'));
+    }
+    return found;
+}
+
+static void write_text(struct buffer *out, struct slice text, struct csv_style style)
+{
+    bool quoted = needs_quotes(text, style);
+    if (quoted)
+        buffer_add_byte(out, '"');
+    if (style.defuse_formulas && could_be_formula(text))
+        buffer_add_byte(out, '\'');
+    for (const char *quote; quoted && (quote = memchr(text.data, '"', text.size));
+         text = slice_between(quote + 1, slice_end(text))) {
+        buffer_add(out, slice_between(text.data, quote + 1));
+        buffer_add_byte(out, '"');
+    }
+    buffer_add(out, text);
+    if (quoted)
+        buffer_add_byte(out, '"');
+}
+
+void csv_write_value(struct buffer *out, const struct value *value, struct csv_style style)
+{
+    if (value_is_null(value))
+        return;
+    bool keeps_comma = value->flags & VALUE_DECIMAL_COMMA && style.delimiter == ';';
+    if (!keeps_comma && number_is_json(value)) {
+        number_write_json(out, value);
+        return;
+    }
+    struct arena arena = {0};
+    write_text(out, value_text(value, &arena), style);
+    if (arena.chunk)
+        arena_release(&arena);
+}

@@ -1,0 +1,16 @@
+/* Values as CSV cells, quoted only where they must be. */
+#ifndef ETIDE_FORMAT_CSV_WRITE_H
+#define ETIDE_FORMAT_CSV_WRITE_H
+
+#include "base/buffer.h"
+#include "value/value.h"
+
+struct csv_style {
+    char delimiter;
+    bool defuse_formulas; /* Text that a spreadsheet would run gets an apostrophe in front. */
+};
+
+/* Null is an empty cell, and empty text is "". */
+void csv_write_value(struct buffer *out, const struct value *value, struct csv_style style);
+
+#endif

@@ -1,0 +1,84 @@
+#include "format/dialect.h"
+
+#include "format/csv/header.h"
+#include "format/json/document.h"
+
+static const char *skip_blanks(const char *at, const char *end)
+{
+    while (at < end && is_blank(*at))
+        at++;
+    return at;
+}
+
+/* One object a line, unless the first line shows otherwise. A first line that is merely cut short
+ * is followed by another object, and must not turn the whole file into one bad record. */
+static enum syntax json_layout(const char *start, const char *end, bool ended)
+{
+    if (*start == '[')
+        return SYNTAX_JSON_DOCUMENT;
+    if (*start != '{')
+        return SYNTAX_JSON_LINES;
+    const char *newline = memchr(start, '\n', (size_t)(end - start));
+    if (!newline && !ended)
+        return SYNTAX_NONE;
+    struct slice line = slice_trim(slice_between(start, newline ? newline : end));
+    struct json_framer framer = {.in_record = true};
+    const char *rest =
+        skip_blanks(json_framer_past_record(&framer, start, slice_end(line)), slice_end(line));
+    if (!framer.in_record)
+        return rest < slice_end(line) && (*rest == '{' || *rest == ',') ? SYNTAX_JSON_DOCUMENT
+                                                                        : SYNTAX_JSON_LINES;
+    if (framer.in_string)
+        return SYNTAX_JSON_LINES;
+    if (slice_ends_with(line, SLICE("[")))
+        return SYNTAX_JSON_DOCUMENT;
+    const char *next = skip_blanks(slice_end(line), end);
+    if (next == end)
+        return ended ? SYNTAX_JSON_LINES : SYNTAX_NONE;
+    return *next == '{' && next[-1] == '\n' ? SYNTAX_JSON_LINES : SYNTAX_JSON_DOCUMENT;
+}
+
+static bool refuse_binary(struct slice text, struct error *error)
+{
+    static const struct {
+        const char *magic, *advice;
+    } kinds[] = {
+        {"\xFF\xFE", "UTF-16; read it with --encoding UTF-16"},
+        {"\xFE\xFF", "UTF-16; read it with --encoding UTF-16"},
+        {"PK\3\4", "a zip archive or a workbook; unpack it, or save it as CSV"},
+        {"\x28\xB5\x2F\xFD", "zstd; read it with --exec 'zstd -dc FILE'"},
+        {"\xFD"
+         "7zX",
+         "xz; read it with --exec 'xz -dc FILE'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (slice_starts_with(text, slice_of(kinds[i].magic)))
+            return error_data(error, "this is %s", kinds[i].advice);
+    return true;
+}
+
+enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, struct error *error)
+{
+    const struct dialect_options *options = sniff->options;
+    const char *end = slice_end(sniff->text), *start = skip_blanks(sniff->text.data, end);
+    *dialect = (struct dialect){.newline = '\n'};
+    if (start == end)
+        return sniff->ended ? SNIFF_DONE : SNIFF_MORE;
+    if (!refuse_binary(sniff->text, error))
+        return SNIFF_FAILED;
+    if (options->format == FROM_ACCESS_LOG) {
+        dialect->syntax = SYNTAX_ACCESS_LOG;
+        return SNIFF_DONE;
+    }
+    const char *second = skip_blanks(start + 1, end);
+    if (*start == '[' && second == end && !sniff->ended)
+        return SNIFF_MORE;
+    bool like_json =
+        *start == '{' || (*start == '[' && (second == end || strchr("{[]\"", *second)));
+    bool said_delimited = options->format || options->header.count;
+    if (options->format == FROM_NDJSON || (like_json && !said_delimited)) {
+        dialect->syntax = json_layout(start, end, sniff->ended);
+        return dialect->syntax ? SNIFF_DONE : SNIFF_MORE;
+    }
+    return csv_find_header(sniff, dialect, error);
+}

@@ -1,0 +1,71 @@
+/* How one input file is written, and how that is found out from its first records. */
+#ifndef ETIDE_FORMAT_DIALECT_H
+#define ETIDE_FORMAT_DIALECT_H
+
+#include "base/error.h"
+#include "format/kernels.h"
+#include "value/shape.h"
+
+/* In the order of the choices of --from. */
+enum input_format {
+    FROM_AUTO,
+    FROM_NDJSON,
+    FROM_CSV,
+    FROM_TSV,
+    FROM_ACCESS_LOG
+};
+
+enum syntax {
+    SYNTAX_NONE,
+    SYNTAX_JSON_LINES,
+    SYNTAX_JSON_DOCUMENT,
+    SYNTAX_CSV,
+    SYNTAX_ACCESS_LOG
+};
+
+struct dialect {
+    enum syntax syntax; /* SYNTAX_NONE for a file with no records and no header. */
+    char newline;
+    const struct shape *shape; /* CSV only, as are the columns. */
+    int *columns;              /* For each column asked for, its cell, or a NAME_ value. */
+    size_t column_count;
+};
+
+enum scan_result {
+    SCAN_RECORD,
+    SCAN_BAD,
+    SCAN_BLANK,
+    SCAN_END
+};
+
+/* What the user said of the input. */
+struct dialect_options {
+    int format; /* enum input_format */
+    char delimiter;
+    struct text_list header, nulls;
+    uint64_t skip;
+};
+
+struct sniff {
+    const struct dialect_options *options;
+    const struct kernels *kernels;
+    struct shape_table *shapes;
+    struct text_list expected; /* Names that the header should have, which tell it from a title. */
+    struct slice text;         /* The input so far, followed by SCAN_PADDING. */
+    bool ended;
+    /* Results */
+    size_t consumed; /* Bytes before the first record. */
+    size_t title_lines;
+};
+
+enum sniff_result {
+    SNIFF_DONE,
+    SNIFF_MORE,
+    SNIFF_FAILED
+};
+
+/* Sets all but the columns. The answer depends on the text alone, not on how it was cut up: until
+ * it is certain, the result is SNIFF_MORE. `text` starts after any BOM and skipped lines. */
+enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, struct error *error);
+
+#endif

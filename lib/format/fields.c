@@ -1,0 +1,89 @@
+#include "format/fields.h"
+
+#include "base/buffer.h"
+#include "format/csv/cells.h"
+#include "format/json/members.h"
+
+void fields_add_record(struct field_list *list, const struct record *record)
+{
+    list->from_columns |= record->shape->delimiter != 0;
+    if (record->shape->delimiter)
+        csv_add_cells(list, record_text(record), record->shape);
+    else
+        json_add_members(list, record_text(record));
+}
+
+void fields_clear(struct field_list *list)
+{
+    list->count = 0;
+    list->from_columns = false;
+    arena_reset(&list->arena);
+}
+
+void fields_release(struct field_list *list)
+{
+    memory_free(list->items);
+    arena_release(&list->arena);
+    *list = (struct field_list){0};
+}
+
+struct field *fields_named(const struct field_list *list, struct slice name)
+{
+    for (size_t i = list->count; i--;)
+        if (slice_equal(list->items[i].name, name))
+            return &list->items[i];
+    for (size_t i = list->count; list->from_columns && i--;)
+        if (slice_equal_ignoring_case(list->items[i].name, name))
+            return &list->items[i];
+    return NULL;
+}
+
+static bool is_object(const struct value *value)
+{
+    return value->type == VALUE_NESTED && value->data[0] == '{';
+}
+
+struct value fields_at_path(const struct field_list *list, struct slice path)
+{
+    struct slice name = path;
+    const struct field *field;
+    while (!(field = fields_named(list, name))) {
+        const char *dot = memrchr(name.data, '.', name.size);
+        if (!dot)
+            return (struct value){0};
+        name.size = (size_t)(dot - name.data);
+    }
+    if (name.size == path.size)
+        return field->value;
+    struct field_list inner = {0};
+    if (is_object(&field->value))
+        json_add_members(&inner, value_spelling(&field->value));
+    struct value value = fields_at_path(&inner, slice_from(path, name.size + 1));
+    fields_release(&inner);
+    return value;
+}
+
+static void offer_below(const struct field_list *list, struct buffer *path, size_t levels,
+                        struct nearest *nearest)
+{
+    size_t prefix = path->size;
+    for (size_t i = 0; i < list->count; i++) {
+        path->size = prefix;
+        buffer_add(path, list->items[i].name);
+        nearest_offer(nearest, buffer_slice(path));
+        if (!levels || !is_object(&list->items[i].value))
+            continue;
+        struct field_list inner = {0};
+        json_add_members(&inner, value_spelling(&list->items[i].value));
+        buffer_add_byte(path, '.');
+        offer_below(&inner, path, levels - 1, nearest);
+        fields_release(&inner);
+    }
+}
+
+void fields_offer_names(const struct field_list *list, struct nearest *nearest)
+{
+    struct buffer path = {0};
+    offer_below(list, &path, slice_count(nearest->wanted, '.'), nearest);
+    buffer_release(&path);
+}

@@ -1,0 +1,25 @@
+#include "format/framer.h"
+
+void framer_init(struct framer *framer, const struct dialect *dialect,
+                 const struct kernels *kernels)
+{
+    *framer = (struct framer){.syntax = dialect->syntax};
+    if (dialect->syntax == SYNTAX_CSV)
+        framer->csv = csv_framer_start(kernels, dialect->shape->delimiter, dialect->newline);
+}
+
+const char *framer_advance(struct framer *framer, struct slice text)
+{
+    if (framer->syntax == SYNTAX_CSV)
+        return csv_frame(&framer->csv, text);
+    if (framer->syntax == SYNTAX_JSON_DOCUMENT)
+        return json_frame(&framer->json, text);
+    const char *newline = memrchr(text.data, '\n', text.size);
+    return newline ? newline + 1 : NULL;
+}
+
+bool framer_finish(const struct framer *framer, struct error *error)
+{
+    return !framer->json.open_arrays ||
+           error_data(error, "the JSON array's brackets do not match; is the file cut short?");
+}

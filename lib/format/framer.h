@@ -1,0 +1,25 @@
+/* Finds record boundaries in a stream of any dialect, so that it can be cut into blocks that are
+ * scanned on their own. Each byte is shown to the framer once, in order. */
+#ifndef ETIDE_FORMAT_FRAMER_H
+#define ETIDE_FORMAT_FRAMER_H
+
+#include "format/csv/frame.h"
+#include "format/dialect.h"
+#include "format/json/document.h"
+
+struct framer {
+    enum syntax syntax;
+    struct csv_framer csv;
+    struct json_framer json;
+};
+
+void framer_init(struct framer *framer, const struct dialect *dialect,
+                 const struct kernels *kernels);
+
+/* The last point in `text` at which a block may end, or NULL. SCAN_PADDING must follow it. */
+const char *framer_advance(struct framer *framer, struct slice text);
+
+/* Fails if the input has ended in a way that no bad record will show. */
+bool framer_finish(const struct framer *framer, struct error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* Record boundaries in JSON that is not one object a line: an array, or pretty-printed objects.
+ * Brackets, commas and blanks between records are punctuation; anything else is a record, good
+ * or bad. */
+#ifndef ETIDE_FORMAT_JSON_DOCUMENT_H
+#define ETIDE_FORMAT_JSON_DOCUMENT_H
+
+#include "base/buffer.h"
+
+/* Zero it at the start of the input or between two records. */
+struct json_framer {
+    size_t depth;
+    int64_t open_arrays;
+    bool in_record, in_string, after_backslash;
+};
+
+/* Moves to the first byte of the next record, or to `end`. */
+const char *json_framer_to_record(struct json_framer *framer, const char *at, const char *end);
+
+/* Moves past the record begun, or to `end` with `in_record` still set. */
+const char *json_framer_past_record(struct json_framer *framer, const char *at, const char *end);
+
+/* Carries on over `text`. Returns the last point that is between records, or NULL. */
+const char *json_frame(struct json_framer *framer, struct slice text);
+
+/* Appends `text` on one line, without the blanks that mean nothing. */
+void json_compact(struct buffer *out, struct slice text);
+
+#endif

@@ -1,0 +1,390 @@
+#include "format/json/scan.h"
+
+#include "base/utf8.h"
+#include "value/record.h"
+
+#define INLINE static inline __attribute__((always_inline))
+#define COLD static __attribute__((noinline))
+
+static const char not_utf8[] = "UTF-8";
+
+void json_text_set(struct json_text *text, const struct kernels *kernels, struct slice bytes)
+{
+    size_t chunks = bytes.size / 64 + 1;
+    ARRAY_RESERVE(text->stops, text->capacity, chunks + 1);
+    kernels->json_stops(bytes.data, chunks, text->stops);
+    text->stops[chunks] = UINT64_MAX;
+    text->start = bytes.data;
+    text->end = slice_end(bytes);
+}
+
+void json_text_release(struct json_text *text)
+{
+    memory_free(text->stops);
+}
+
+void json_scanner_init(struct json_scanner *scanner, struct text_list columns, bool *seen)
+{
+    *scanner = (struct json_scanner){.ranks = memory_zeroed(columns.count, sizeof *scanner->ranks)};
+    json_predictor_init(&scanner->predictor, columns, seen);
+    for (size_t i = 0; i < columns.count; i++)
+        scanner->ranked |= slice_count(columns.items[i], '.') > 0;
+}
+
+void json_scanner_release(struct json_scanner *scanner)
+{
+    json_predictor_release(&scanner->predictor);
+    memory_free(scanner->ranks);
+}
+
+COLD const char *expected(struct json_scanner *scanner, const char *at, const char *what)
+{
+    scanner->problem = what;
+    scanner->problem_at = at;
+    scanner->problem_field = (struct slice){0};
+    return NULL;
+}
+
+/* A newline ends the record, so it is not a blank here. */
+INLINE const char *skip_blanks(const char *at)
+{
+    while (UNLIKELY(*at == ' ' || *at == '\t' || *at == '\r'))
+        at++;
+    return at;
+}
+
+INLINE const char *next_stop(const struct json_text *text, const char *at)
+{
+    for (size_t offset = (size_t)(at - text->start);; offset += 56) {
+        uint64_t stops = load_word((const char *)text->stops + offset / 8) >> offset % 8;
+        if (LIKELY(stops))
+            return text->start + offset + __builtin_ctzll(stops);
+    }
+}
+
+static const char *skip_escape(struct json_scanner *scanner, const char *at)
+{
+    if (at[1] && strchr("\"\\/bfnrt", at[1]))
+        return at + 2;
+    int32_t code = at[1] == 'u' ? value_hex_escape(at + 2) : -1;
+    if (code < 0)
+        return expected(scanner, at, "a valid escape");
+    if (code < 0xD800 || code > 0xDFFF)
+        return at + 6;
+    int32_t low = code < 0xDC00 && at[6] == '\\' && at[7] == 'u' ? value_hex_escape(at + 8) : -1;
+    return low >= 0xDC00 && low <= 0xDFFF
+               ? at + 12
+               : expected(scanner, at, "both halves of a surrogate pair");
+}
+
+/* From a stop that is not the closing quote, to that quote. */
+COLD const char *finish_string(struct json_scanner *scanner, const char *at, uint8_t *flags)
+{
+    for (; *at != '"'; at = next_stop(scanner->text, at)) {
+        if (*at == '\\') {
+            *flags = VALUE_ESCAPED;
+            if (!(at = skip_escape(scanner, at)))
+                return NULL;
+        } else if (!(*at & 0x80)) {
+            return expected(scanner, at,
+                            *at == '\n' ? "a closing quote"
+                                        : "an escape for this control character");
+        }
+        for (size_t size; *at & 0x80; at += size)
+            if (!(size = utf8_sequence(at, scanner->text->end)))
+                return expected(scanner, at, not_utf8);
+    }
+    return at;
+}
+
+INLINE const char *scan_string(struct json_scanner *scanner, const struct json_text *text,
+                               const char *at, struct value *value)
+{
+    const char *end = next_stop(text, ++at);
+    uint8_t flags = 0;
+    if (UNLIKELY(*end != '"')) {
+        uint8_t found = 0;
+        if (!(end = finish_string(scanner, end, &found)))
+            return NULL;
+        flags = found;
+    }
+    *value = (struct value){at, (uint32_t)(end - at), VALUE_STRING, flags};
+    return end + 1;
+}
+
+/* Eight at a time: numbers vary in length, and a loop over bytes would mispredict its end. */
+INLINE const char *skip_digits(const char *at)
+{
+    for (;; at += 8) {
+        uint64_t offsets = load_word(at) ^ UINT64_C(0x3030303030303030);
+        uint64_t others =
+            ((offsets + UINT64_C(0x7676767676767676)) | offsets) & UINT64_C(0x8080808080808080);
+        if (LIKELY(others))
+            return at + __builtin_ctzll(others) / 8;
+    }
+}
+
+INLINE const char *scan_number(struct json_scanner *scanner, const char *start, struct value *value)
+{
+    const char *digits = start + (*start == '-'), *at = skip_digits(digits);
+    if (UNLIKELY((at == digits) | ((*digits == '0') & (at > digits + 1))))
+        return expected(scanner, start, "a number without leading zeros");
+    if (*at == '.') {
+        at = skip_digits(digits = at + 1);
+        if (UNLIKELY(at == digits))
+            return expected(scanner, at, "a digit");
+    }
+    if (UNLIKELY((*at | 0x20) == 'e')) {
+        at = skip_digits(digits = at + 1 + (at[1] == '+' || at[1] == '-'));
+        if (at == digits)
+            return expected(scanner, at, "a digit");
+    }
+    *value = value_of(VALUE_NUMBER, slice_between(start, at));
+    return at;
+}
+
+/* Whether the binding outranks what its column holds, which it then replaces. */
+static bool claim(struct json_scanner *scanner, const struct json_binding *binding)
+{
+    if (scanner->ranks[binding->column] > binding->most)
+        return false;
+    scanner->ranks[binding->column] = binding->least;
+    return true;
+}
+
+static void bind_ranked(struct json_scanner *scanner, const struct json_member *member,
+                        struct value value, bool entering)
+{
+    bool object = value.type == VALUE_NESTED && *value.data == '{';
+    for (const struct json_binding *binding = member->bindings;
+         binding < member->bindings + member->binding_count; binding++) {
+        bool on_the_way = binding->rest.data != NULL;
+        if ((on_the_way ? entering || !object : !entering) && claim(scanner, binding))
+            scanner->cells[binding->column].value = on_the_way ? (struct value){0} : value;
+    }
+}
+
+static const char *scan_object(struct json_scanner *scanner, struct json_object *object,
+                               const char *at, int depth);
+static const char *scan_array(struct json_scanner *scanner, struct json_member *member,
+                              const char *at, int depth);
+
+static const char *scan_nested(struct json_scanner *scanner, struct json_member *member,
+                               bool in_array, const char *at, int depth)
+{
+    if (depth >= RECORD_MOST_DEPTH)
+        return expected(scanner, at, "nesting within the limit of 512 levels");
+    if (*at == '[')
+        return scan_array(scanner, member, at, depth + 1);
+    struct json_object *object = in_array ? member->elements : member->inside;
+    if (UNLIKELY(!object))
+        object = json_predictor_object(&scanner->predictor, member, in_array);
+    if (object->path_count)
+        bind_ranked(scanner, member, (struct value){0}, true);
+    return scan_object(scanner, object, at, depth + 1);
+}
+
+static const char *scan_any(struct json_scanner *scanner, struct json_member *member, bool in_array,
+                            const char *at, int depth, struct value *value)
+{
+    const char *end;
+    at = skip_blanks(at);
+    enum value_type type = VALUE_BOOLEAN;
+    if (*at == '{' || *at == '[') {
+        if (!(end = scan_nested(scanner, member, in_array, at, depth)))
+            return NULL;
+        type = VALUE_NESTED;
+    } else if (memcmp(at, "null", 4) == 0) {
+        end = at + 4;
+        type = VALUE_NULL;
+    } else if (memcmp(at, "true", 4) == 0 || memcmp(at, "false", 5) == 0) {
+        end = at + (*at == 't' ? 4 : 5);
+    } else if (*at == '"') {
+        return scan_string(scanner, scanner->text, at, value);
+    } else {
+        return is_digit(*at) || *at == '-' ? scan_number(scanner, at, value)
+                                           : expected(scanner, at, "a value");
+    }
+    *value = value_of(type, slice_between(at, end));
+    return end;
+}
+
+static const char *scan_array(struct json_scanner *scanner, struct json_member *member,
+                              const char *at, int depth)
+{
+    struct value ignored;
+    if (*skip_blanks(at + 1) == ']')
+        return skip_blanks(at + 1) + 1;
+    do {
+        if (!(at = scan_any(scanner, member, true, at + 1, depth, &ignored)))
+            return NULL;
+        at = skip_blanks(at);
+    } while (*at == ',');
+    return *at == ']' ? at + 1 : expected(scanner, at, "',' or ']'");
+}
+
+INLINE bool matches(const struct json_text *text, const struct json_member *member, const char *at)
+{
+    if (((load_word(at) & member->mask[0]) ^ member->text[0]) |
+        ((load_word(at + 8) & member->mask[1]) ^ member->text[1]))
+        return false;
+    return LIKELY(member->size <= 16) ||
+           slice_starts_with(slice_between(at, text->end), member->literal);
+}
+
+/* From the end of a value, or the opening brace, to the next value or past the closing brace. */
+static const char *scan_literal(struct json_scanner *scanner, const char *at, bool first,
+                                struct value *name)
+{
+    at = skip_blanks(at + first);
+    if (*at == '}')
+        return at + 1;
+    if (!first && *at != ',')
+        return expected(scanner, at, "',' or '}'");
+    at = skip_blanks(at + !first);
+    if (*at != '"')
+        return expected(scanner, at, "a name in double quotes");
+    if (!(at = scan_string(scanner, scanner->text, at, name)))
+        return NULL;
+    at = skip_blanks(at);
+    return *at == ':' ? skip_blanks(at + 1) : expected(scanner, at, "':'");
+}
+
+struct step {
+    struct json_member *member;
+    const char *at;
+};
+
+/* The general path, when the next member is not the one that came last time. */
+COLD struct step find_member(struct json_scanner *scanner, struct json_object *object,
+                             struct json_member *previous, bool first, const char *at)
+{
+    struct json_predictor *predictor = &scanner->predictor;
+    struct json_member *member = previous->other;
+    const char *end = at + member->size;
+    if (!matches(scanner->text, member, at)) {
+        struct value name = {0};
+        if (!(end = scan_literal(scanner, at, first, &name)))
+            return (struct step){0};
+        member = json_predictor_find(predictor, object, slice_between(at, end));
+        if (!member) {
+            struct arena arena = {0};
+            member = json_predictor_learn(predictor, object, slice_between(at, end),
+                                          value_text(&name, &arena));
+            arena_release(&arena);
+        }
+    }
+    if (json_member_is_learnt(predictor, member) && json_member_is_learnt(predictor, previous)) {
+        previous->other = previous->next;
+        previous->next = member;
+    }
+    return (struct step){member, end};
+}
+
+static const char *scan_object(struct json_scanner *scanner, struct json_object *object,
+                               const char *at, int depth)
+{
+    const struct json_text text = *scanner->text;
+    struct json_member *member = &object->start;
+    uint64_t signature = 0;
+    for (size_t fields = 0;; fields++) {
+        if (LIKELY(matches(&text, member->next, at))) {
+            member = member->next;
+            at += member->size;
+        } else {
+            struct step step = find_member(scanner, object, member, !fields, at);
+            if (!step.member)
+                return NULL;
+            member = step.member;
+            at = step.at;
+        }
+        if (member->closes) {
+            scanner->signature = signature;
+            return fields > RECORD_MOST_FIELDS && depth == 1
+                       ? expected(scanner, at - 1, "at most 65,536 fields")
+                       : at;
+        }
+        signature = (signature << 1 | signature >> 63) * 5 + member->name_hash;
+        struct value value = {0};
+        if (*at == '"') {
+            at = scan_string(scanner, &text, at, &value);
+        } else if (is_digit(*at)) {
+            at = scan_number(scanner, at, &value);
+        } else {
+            struct value other = {0};
+            at = scan_any(scanner, member, false, at, depth, &other);
+            value = other;
+        }
+        if (UNLIKELY(!at)) {
+            scanner->problem_field = member->name;
+            return NULL;
+        }
+        if (member->column >= 0)
+            scanner->cells[member->column].value = value;
+        else if (UNLIKELY(member->binding_count))
+            bind_ranked(scanner, member, value, false);
+    }
+}
+
+const char *json_scan_line(struct json_scanner *scanner, const struct json_text *text,
+                           const char *at, struct cell *cells, struct slice *object)
+{
+    size_t columns = scanner->predictor.columns.count;
+    for (size_t i = 0; i < columns; i++)
+        cells[i].value = (struct value){0};
+    if (scanner->ranked)
+        memset(scanner->ranks, 0, columns * sizeof *scanner->ranks);
+    if (UNLIKELY(scanner->predictor.full))
+        json_predictor_trim(&scanner->predictor);
+    scanner->text = text;
+    scanner->cells = cells;
+    const char *start = skip_blanks(at);
+    if (UNLIKELY(*start != '{'))
+        return expected(scanner, start, "an object");
+    if (!(at = scan_object(scanner, scanner->predictor.top, start, 1)))
+        return NULL;
+    *object = slice_between(start, at);
+    at = skip_blanks(at);
+    return LIKELY(*at == '\n') ? at : expected(scanner, at, "the end of the line");
+}
+
+bool json_scanner_explain(const struct json_scanner *scanner, struct slice line,
+                          struct error *error)
+{
+    const char *at = scanner->problem_at;
+    struct slice rest = slice_between(at, MAX(at, slice_end(line)));
+    if (scanner->problem == not_utf8)
+        error_write(error, ERROR_DATA,
+                    "%s is not UTF-8; name the file's encoding, as in --encoding WINDOWS-1252",
+                    phrase_quoted(rest).text);
+    else
+        error_write(error, ERROR_DATA,
+                    "bad JSON at byte %zu: expected %s, found %s; correct it, or set such records "
+                    "aside with --rejects FILE",
+                    (size_t)(at - line.data) + 1, scanner->problem,
+                    rest.size ? phrase_quoted(rest).text : "the end of the line");
+    return scanner->problem_field.size
+               ? error_prefix(error, "%.*s: ", (int)MIN(scanner->problem_field.size, 80),
+                              scanner->problem_field.data)
+               : false;
+}
+
+bool json_is_value(struct slice text)
+{
+    struct buffer padded = {0};
+    buffer_add(&padded, text);
+    buffer_repeat(&padded, '\n', 1 + SCAN_PADDING);
+    struct json_text prepared = {0};
+    struct json_scanner scanner;
+    struct value value;
+    json_text_set(&prepared, kernels_for(INSTRUCTIONS_PORTABLE),
+                  (struct slice){padded.data, text.size});
+    json_scanner_init(&scanner, (struct text_list){0}, NULL);
+    scanner.text = &prepared;
+    bool valid = scan_any(&scanner, &scanner.predictor.top->start, false, prepared.start, 0,
+                          &value) == prepared.end;
+    json_scanner_release(&scanner);
+    json_text_release(&prepared);
+    buffer_release(&padded);
+    return valid;
+}

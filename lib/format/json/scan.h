@@ -1,0 +1,45 @@
+/* The JSON scanner: validates a whole object, used fields or not, and extracts the columns. */
+#ifndef ETIDE_FORMAT_JSON_SCAN_H
+#define ETIDE_FORMAT_JSON_SCAN_H
+
+#include "format/json/predict.h"
+#include "format/kernels.h"
+#include "value/cell.h"
+
+/* Text made ready for scanning. A newline must follow it, and SCAN_PADDING readable bytes. */
+struct json_text {
+    const char *start, *end;
+    uint64_t *stops;
+    size_t capacity;
+};
+
+void json_text_set(struct json_text *text, const struct kernels *kernels, struct slice bytes);
+void json_text_release(struct json_text *text);
+
+struct json_scanner {
+    struct json_predictor predictor;
+    const struct json_text *text;
+    struct cell *cells;
+    uint16_t *ranks;
+    bool ranked;        /* Some column has a dotted path. */
+    uint64_t signature; /* Of the last record's top-level names, unless the predictor is full. */
+    const char *problem, *problem_at;
+    struct slice problem_field;
+};
+
+void json_scanner_init(struct json_scanner *scanner, struct text_list columns, bool *seen);
+void json_scanner_release(struct json_scanner *scanner);
+
+/* Scans the line at `at`, which must hold one object, and sets the value of one cell per column.
+ * Returns the line's newline, and the object without the blanks around it; or NULL. */
+const char *json_scan_line(struct json_scanner *scanner, const struct json_text *text,
+                           const char *at, struct cell *cells, struct slice *object);
+
+/* Fails with the reason why the last scan, of `line`, returned NULL. */
+bool json_scanner_explain(const struct json_scanner *scanner, struct slice line,
+                          struct error *error);
+
+/* Whether `text` is one JSON value on one line. This is for stray values, not the hot path. */
+bool json_is_value(struct slice text);
+
+#endif

@@ -1,0 +1,66 @@
+#include "format/json/write.h"
+
+#include "value/number.h"
+
+static void write_escape(struct buffer *out, char c)
+{
+    if (c == '"' || c == '\\')
+        buffer_add(out, c == '"' ? SLICE("\\\"") : SLICE("\\\\"));
+    else if (c == '\n' || c == '\r' || c == '\t')
+        buffer_add(out, c == '\n' ? SLICE("\\n") : c == '\r' ? SLICE("\\r") : SLICE("\\t"));
+    else
+        buffer_printf(out, "\\u%04x", c);
+}
+
+static void write_string(struct buffer *out, struct slice text, bool doubled_quotes)
+{
+    const char *run = text.data, *end = slice_end(text);
+    buffer_add_byte(out, '"');
+    for (const char *at = run; at < end; at++) {
+        if (LIKELY((unsigned char)*at >= ' ' && *at != '"' && *at != '\\'))
+            continue;
+        buffer_add(out, slice_between(run, at));
+        write_escape(out, *at);
+        at += doubled_quotes && *at == '"' && at + 1 < end;
+        run = at + 1;
+    }
+    buffer_add(out, slice_between(run, end));
+    buffer_add_byte(out, '"');
+}
+
+void json_write_text(struct buffer *out, struct slice text)
+{
+    write_string(out, text, false);
+}
+
+void json_write_value(struct buffer *out, const struct value *value)
+{
+    struct slice spelling = value_spelling(value);
+    if (value->type == VALUE_STRING) {
+        char *to = buffer_reserve(out, spelling.size + 2);
+        *to = '"';
+        *(char *)mempcpy(to + 1, spelling.data, spelling.size) = '"';
+        out->size += spelling.size + 2;
+    } else if (value_is_null(value)) {
+        buffer_add(out, SLICE("null"));
+    } else if (value->type < VALUE_TEXT) {
+        buffer_add(out, spelling);
+    } else if (number_is_json(value)) {
+        number_write_json(out, value);
+    } else {
+        write_string(out, spelling, value->flags & VALUE_ESCAPED);
+    }
+}
+
+void json_write_object(struct buffer *out, const struct field *fields, size_t count)
+{
+    buffer_add_byte(out, '{');
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            buffer_add_byte(out, ',');
+        json_write_text(out, fields[i].name);
+        buffer_add_byte(out, ':');
+        json_write_value(out, &fields[i].value);
+    }
+    buffer_add_byte(out, '}');
+}

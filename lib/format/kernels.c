@@ -1,0 +1,74 @@
+/* The portable kernels, which define what the vector ones must give. */
+#include "format/kernels.h"
+
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+#define HIGH_BITS (0x80 * EACH_BYTE)
+
+/* These mark a byte by setting its high bit. `limit` is at most 0x80. */
+static uint64_t bytes_below(uint64_t word, unsigned limit)
+{
+    return ~(((word & ~HIGH_BITS) + (0x80 - limit) * EACH_BYTE) | word) & HIGH_BITS;
+}
+
+static uint64_t bytes_equal(uint64_t word, char byte)
+{
+    return bytes_below(word ^ (unsigned char)byte * EACH_BYTE, 1);
+}
+
+static uint64_t gather(uint64_t marks)
+{
+    return ((marks & HIGH_BITS) >> 7) * UINT64_C(0x0102040810204080) >> 56;
+}
+
+static void json_stops(const char *text, size_t chunks, uint64_t *stops)
+{
+    for (size_t chunk = 0; chunk < chunks; chunk++) {
+        uint64_t mask = 0;
+        for (int at = 0; at < 64; at += 8) {
+            uint64_t word = load_word(text + chunk * 64 + at);
+            mask |= gather(bytes_equal(word, '"') | bytes_equal(word, '\\') |
+                           bytes_below(word, ' ') | word)
+                    << at;
+        }
+        stops[chunk] = mask;
+    }
+}
+
+static void csv_masks(const char *text, size_t chunks, char delimiter, char newline,
+                      struct csv_masks *masks)
+{
+    for (size_t chunk = 0; chunk < chunks; chunk++) {
+        struct csv_masks found = {0};
+        for (int at = 0; at < 64; at += 8) {
+            uint64_t word = load_word(text + chunk * 64 + at);
+            found.quotes |= gather(bytes_equal(word, '"')) << at;
+            found.delimiters |= gather(bytes_equal(word, delimiter)) << at;
+            found.newlines |= gather(bytes_equal(word, newline)) << at;
+            found.non_ascii |= gather(word) << at;
+        }
+        masks[chunk] = found;
+    }
+}
+
+size_t kernels_list_bits(const uint64_t *masks, size_t chunks, uint32_t *positions)
+{
+    size_t count = 0;
+    for (size_t chunk = 0; chunk < chunks; chunk++)
+        for (uint64_t mask = masks[chunk]; mask; mask &= mask - 1)
+            positions[count++] = (uint32_t)chunk * 64 + (uint32_t)__builtin_ctzll(mask);
+    return count;
+}
+
+const struct kernels *kernels_for(enum instruction_set instructions)
+{
+    static const struct kernels portable = {json_stops, csv_masks, kernels_list_bits};
+#if defined(__x86_64__)
+    if (instructions == INSTRUCTIONS_AVX2)
+        return &kernels_avx2;
+#elif defined(__aarch64__)
+    if (instructions == INSTRUCTIONS_NEON)
+        return &kernels_neon;
+#endif
+    (void)instructions;
+    return &portable;
+}

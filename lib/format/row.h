@@ -1,0 +1,23 @@
+/* A row is what is written: up to two records, and edits. All of it is borrowed, and only until
+ * the sink returns. An operator's edits are the same for every row, so writers plan by them. */
+#ifndef ETIDE_FORMAT_ROW_H
+#define ETIDE_FORMAT_ROW_H
+
+#include "format/fields.h"
+
+struct row_edits {
+    struct text_list set;  /* Each replaces the field of that name, or else is added at the end. */
+    struct text_list drop; /* Fields left out of the last record. */
+    struct slice clash;    /* Added to a name of the second record that the first has too. */
+};
+
+struct row {
+    const struct row_edits *edits;
+    const struct value *values; /* One for each name in edits->set. */
+    const struct record *first, *second;
+};
+
+/* Replaces the contents of `list` with the row's fields. */
+void row_fields(const struct row *row, struct field_list *list);
+
+#endif

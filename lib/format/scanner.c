@@ -1,0 +1,164 @@
+#include "format/scanner.h"
+
+#include "format/access_log.h"
+#include "format/json/document.h"
+#include "format/json/members.h"
+
+void scanner_init(struct scanner *scanner, const struct kernels *kernels, struct text_list columns,
+                  bool *seen, struct shape_table *shapes)
+{
+    *scanner = (struct scanner){.kernels = kernels, .shapes = shapes};
+    json_scanner_init(&scanner->json, columns, seen);
+}
+
+void scanner_release(struct scanner *scanner)
+{
+    json_scanner_release(&scanner->json);
+    json_text_release(&scanner->block);
+    json_text_release(&scanner->single);
+    csv_scanner_release(&scanner->csv);
+    buffer_release(&scanner->converted);
+    buffer_release(&scanner->compact);
+    fields_release(&scanner->fields);
+}
+
+void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struct slice block,
+                   struct arena *arena)
+{
+    scanner->dialect = dialect;
+    scanner->arena = arena;
+    scanner->at = block.data;
+    scanner->end = slice_end(block);
+    scanner->line = 0;
+    if (dialect->syntax == SYNTAX_CSV)
+        csv_scanner_begin(&scanner->csv, scanner->kernels, dialect, block);
+    if (dialect->syntax == SYNTAX_JSON_LINES)
+        json_text_set(&scanner->block, scanner->kernels, block);
+}
+
+uint32_t scanner_lines(const struct scanner *scanner)
+{
+    return scanner->dialect->syntax == SYNTAX_CSV ? scanner->csv.line : scanner->line;
+}
+
+static const struct shape *intern_names(struct scanner *scanner, struct slice object)
+{
+    struct shape draft = {0};
+    fields_clear(&scanner->fields);
+    json_add_members(&scanner->fields, object);
+    for (size_t i = 0; i < scanner->fields.count; i++)
+        arena_append(&scanner->fields.arena, &draft.names, scanner->fields.items[i].name);
+    return shape_intern(scanner->shapes, &draft);
+}
+
+static inline const struct shape *shape_of(struct scanner *scanner, struct slice object)
+{
+    if (!scanner->shapes || scanner->json.predictor.full)
+        return &shape_unlisted;
+    uint64_t signature = scanner->json.signature;
+    size_t slot = signature % COUNT_OF(scanner->recent_shapes);
+    if (UNLIKELY(!scanner->recent_shapes[slot].shape ||
+                 scanner->recent_shapes[slot].signature != signature)) {
+        if (scanner->shapes->full)
+            return &shape_unlisted;
+        scanner->recent_shapes[slot].signature = signature;
+        scanner->recent_shapes[slot].shape = intern_names(scanner, object);
+    }
+    return scanner->recent_shapes[slot].shape;
+}
+
+static inline void set_text(struct record *record, struct slice text, const struct shape *shape)
+{
+    record->data = text.data;
+    record->size = (uint32_t)text.size;
+    record->shape = shape;
+}
+
+bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record *record,
+                       struct cell *cells, struct error *error)
+{
+    struct buffer *compact = &scanner->compact;
+    compact->size = 0;
+    json_compact(compact, text);
+    char *copy = arena_alloc(scanner->arena, compact->size + 1 + SCAN_PADDING);
+    memset(mempcpy(copy, compact->data, compact->size), '\n', 1 + SCAN_PADDING);
+    struct slice line = {copy, compact->size}, object;
+    json_text_set(&scanner->single, scanner->kernels, line);
+    if (!json_scan_line(&scanner->json, &scanner->single, copy, cells, &object))
+        return json_scanner_explain(&scanner->json, line, error);
+    set_text(record, object, shape_of(scanner, object));
+    return true;
+}
+
+/* Takes the next line as the record's raw text. False if it is blank. */
+static bool take_line(struct scanner *scanner, struct record *record)
+{
+    const char *newline = rawmemchr(scanner->at, '\n');
+    struct slice line = slice_between(scanner->at, newline);
+    line.size -= slice_ends_with(line, SLICE("\r"));
+    set_text(record, line, &shape_unlisted);
+    scanner->at = newline + 1;
+    return slice_trim(line).size > 0;
+}
+
+static enum scan_result next_json_line(struct scanner *scanner, struct record *record,
+                                       struct cell *cells, struct error *error)
+{
+    struct slice object;
+    const char *newline =
+        json_scan_line(&scanner->json, &scanner->block, scanner->at, cells, &object);
+    record->line = scanner->line++;
+    if (LIKELY(newline)) {
+        set_text(record, object, shape_of(scanner, object));
+        scanner->at = newline + 1;
+        return SCAN_RECORD;
+    }
+    if (!take_line(scanner, record))
+        return SCAN_BLANK;
+    json_scanner_explain(&scanner->json, record_text(record), error);
+    return SCAN_BAD;
+}
+
+static enum scan_result next_in_document(struct scanner *scanner, struct record *record,
+                                         struct cell *cells, struct error *error)
+{
+    struct json_framer framer = {0};
+    const char *start = json_framer_to_record(&framer, scanner->at, scanner->end);
+    const char *end = json_framer_past_record(&framer, start, scanner->end);
+    record->line = scanner->line + (uint32_t)slice_count(slice_between(scanner->at, start), '\n');
+    scanner->line = record->line + (uint32_t)slice_count(slice_between(start, end), '\n');
+    scanner->at = end;
+    if (start == end)
+        return SCAN_END;
+    set_text(record, slice_between(start, end), &shape_unlisted);
+    return scanner_scan_json(scanner, record_text(record), record, cells, error) ? SCAN_RECORD
+                                                                                 : SCAN_BAD;
+}
+
+static enum scan_result next_log_line(struct scanner *scanner, struct record *record,
+                                      struct cell *cells, struct error *error)
+{
+    record->line = scanner->line++;
+    if (!take_line(scanner, record))
+        return SCAN_BLANK;
+    scanner->converted.size = 0;
+    return access_log_to_json(&scanner->converted, record_text(record), error) &&
+                   scanner_scan_json(scanner, buffer_slice(&scanner->converted), record, cells,
+                                     error)
+               ? SCAN_RECORD
+               : SCAN_BAD;
+}
+
+enum scan_result scanner_next(struct scanner *scanner, struct record *record, struct cell *cells,
+                              struct error *error)
+{
+    enum syntax syntax = scanner->dialect->syntax;
+    if (syntax == SYNTAX_CSV)
+        return csv_scan(&scanner->csv, record, cells, scanner->arena, error);
+    if (scanner->at >= scanner->end)
+        return SCAN_END;
+    if (LIKELY(syntax == SYNTAX_JSON_LINES))
+        return next_json_line(scanner, record, cells, error);
+    return syntax == SYNTAX_ACCESS_LOG ? next_log_line(scanner, record, cells, error)
+                                       : next_in_document(scanner, record, cells, error);
+}

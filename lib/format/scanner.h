@@ -1,0 +1,50 @@
+/* Turns a block of any dialect into validated records and their columns. One per thread.
+ *
+ * Call scanner_begin, then scanner_next until SCAN_END. Records and values borrow from the block,
+ * or from the arena when they had to be rewritten. */
+#ifndef ETIDE_FORMAT_SCANNER_H
+#define ETIDE_FORMAT_SCANNER_H
+
+#include "format/csv/scan.h"
+#include "format/json/scan.h"
+
+struct scanner {
+    const struct kernels *kernels;
+    struct shape_table *shapes; /* NULL leaves every JSON record's shape unlisted. */
+    const struct dialect *dialect;
+    struct arena *arena;
+    const char *at, *end;
+    uint32_t line;
+    struct json_scanner json;
+    struct json_text block, single;
+    struct csv_scanner csv;
+    struct buffer converted, compact;
+    struct field_list fields;
+    struct {
+        uint64_t signature;
+        const struct shape *shape;
+    } recent_shapes[64];
+};
+
+/* `seen` has a flag per column, set once a JSON record has had it. All arguments are borrowed. */
+void scanner_init(struct scanner *scanner, const struct kernels *kernels, struct text_list columns,
+                  bool *seen, struct shape_table *shapes);
+void scanner_release(struct scanner *scanner);
+
+/* `block` holds whole records. The dialect's newline must follow it, and then SCAN_PADDING. */
+void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struct slice block,
+                   struct arena *arena);
+
+/* Sets the record, apart from its origin, and the value of one cell per column. With SCAN_BAD the
+ * record is the raw text and `error` the reason. */
+enum scan_result scanner_next(struct scanner *scanner, struct record *record, struct cell *cells,
+                              struct error *error);
+
+/* Scans a copy of `text`, one JSON object in any layout, and sets the record's text and shape. */
+bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record *record,
+                       struct cell *cells, struct error *error);
+
+/* The lines scanned so far: at the end, those that end in the block. */
+uint32_t scanner_lines(const struct scanner *scanner);
+
+#endif

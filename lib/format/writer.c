@@ -1,0 +1,242 @@
+#include "format/writer.h"
+
+#include "format/json/write.h"
+
+struct header_name {
+    struct map_key key;
+    size_t index;
+};
+
+void writer_init(struct writer *writer, enum output_format format, char delimiter,
+                 struct text_list pick)
+{
+    struct csv_style style = {(char)(format == TO_CSV   ? delimiter
+                                     : format == TO_TSV ? '\t'
+                                                        : ','),
+                              format == TO_SPREADSHEET};
+    *writer = (struct writer){.format = format, .style = style, .pick = pick};
+    writer->picked = arena_zeroed(&writer->arena, pick.count * sizeof *writer->picked);
+}
+
+void writer_release(struct writer *writer)
+{
+    map_release(&writer->header_index);
+    fields_release(&writer->fields);
+    fields_release(&writer->chosen);
+    text_table_release(&writer->table);
+    arena_release(&writer->arena);
+}
+
+enum output_format output_format_of_path(const char *path)
+{
+    static const struct {
+        const char *ending;
+        enum output_format format;
+    } endings[] = {{".ndjson", TO_NDJSON},
+                   {".jsonl", TO_NDJSON},
+                   {".json", TO_NDJSON},
+                   {".csv", TO_CSV},
+                   {".tsv", TO_TSV}};
+    struct slice name = slice_of(path);
+    if (slice_ends_with(name, SLICE(".gz")))
+        name.size -= strlen(".gz");
+    const char *dot = memrchr(name.data, '.', name.size);
+    for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
+        if (slice_equal_ignoring_case(slice_between(dot, slice_end(name)),
+                                      slice_of(endings[i].ending)))
+            return endings[i].format;
+    return TO_AUTO;
+}
+
+static const struct field_list *fields_of(struct writer *writer, const struct row *row)
+{
+    row_fields(row, &writer->fields);
+    if (!writer->pick.count)
+        return &writer->fields;
+    fields_clear(&writer->chosen);
+    for (size_t i = 0; i < writer->pick.count; i++) {
+        struct value value = fields_at_path(&writer->fields, writer->pick.items[i]);
+        writer->picked[i] |= value.type != VALUE_MISSING;
+        fields_add(&writer->chosen, writer->pick.items[i], value);
+    }
+    return &writer->chosen;
+}
+
+static void write_cells(struct writer *writer, const struct value *cells, struct buffer *out)
+{
+    if (writer->format == TO_TABLE) {
+        text_table_add(&writer->table, cells, writer->header.count, out);
+        return;
+    }
+    size_t start = out->size;
+    for (size_t i = 0; i < writer->header.count; i++) {
+        if (i)
+            buffer_add_byte(out, writer->style.delimiter);
+        csv_write_value(out, &cells[i], writer->style);
+    }
+    if (out->size == start)
+        buffer_add(out, SLICE("\"\"")); /* An empty line would be no row. */
+    buffer_add_byte(out, '\n');
+}
+
+void writer_add_header(struct writer *writer, const struct row *row, struct buffer *out)
+{
+    if (writer->has_header || writer->format == TO_NDJSON)
+        return;
+    const struct field_list *fields = fields_of(writer, row);
+    writer->has_header = true;
+    writer->cells = arena_alloc(&writer->arena, fields->count * sizeof *writer->cells);
+    for (size_t i = 0; i < fields->count; i++) {
+        struct header_name *name = arena_alloc(&writer->arena, sizeof *name);
+        *name =
+            (struct header_name){map_key_of(arena_copy(&writer->arena, fields->items[i].name)), i};
+        arena_append(&writer->arena, &writer->header, name->key.bytes);
+        if (!map_find(&writer->header_index, &name->key))
+            map_insert(&writer->header_index, &name->key);
+        writer->cells[i] =
+            name->key.bytes.size ? value_of(VALUE_TEXT, name->key.bytes) : value_null();
+    }
+    write_cells(writer, writer->cells, out);
+}
+
+static int column_of(const struct writer *writer, const struct field_list *fields, size_t index)
+{
+    struct slice name = fields->items[index].name;
+    if (index < writer->header.count && slice_equal(writer->header.items[index], name))
+        return (int)index;
+    struct map_key key = map_key_of(name);
+    const struct header_name *found = map_find(&writer->header_index, &key);
+    return found                  ? (int)found->index
+           : fields->from_columns ? shape_find_column(writer->header, name)
+                                  : NAME_ABSENT;
+}
+
+static bool write_under_header(struct writer *writer, const struct row *row, struct buffer *out,
+                               struct error *error)
+{
+    const struct field_list *fields = fields_of(writer, row);
+    memset(writer->cells, 0, writer->header.count * sizeof *writer->cells);
+    for (size_t i = 0; i < fields->count; i++) {
+        int column = column_of(writer, fields, i);
+        if (column < 0)
+            return error_data(error,
+                              "the field %s first appears after the header was written; list the "
+                              "columns with --fields A,B, or write NDJSON",
+                              phrase_quoted(fields->items[i].name).text);
+        writer->cells[column] = fields->items[i].value;
+    }
+    write_cells(writer, writer->cells, out);
+    return true;
+}
+
+static bool header_is_record_then_set(const struct writer *writer, struct text_list names,
+                                      struct text_list set)
+{
+    if (writer->header.count != names.count + set.count)
+        return false;
+    for (size_t i = 0; i < writer->header.count; i++)
+        if (!slice_equal(writer->header.items[i],
+                         i < names.count ? names.items[i] : set.items[i - names.count]))
+            return false;
+    return true;
+}
+
+static bool can_splice(struct writer *writer, const struct row *row)
+{
+    const struct shape *shape = row->first ? row->first->shape : NULL;
+    struct text_list set = row->edits->set;
+    if (writer->pick.count || row->edits->drop.count)
+        return false;
+    if (writer->format == TO_NDJSON) {
+        if (shape && shape->delimiter)
+            return false;
+        if (!shape || !set.count)
+            return true;
+        if (shape == &shape_unlisted) {
+            fields_clear(&writer->fields);
+            fields_add_record(&writer->fields, row->first);
+        }
+        for (size_t i = 0; i < set.count; i++)
+            if (shape == &shape_unlisted ? fields_named(&writer->fields, set.items[i]) != NULL
+                                         : text_list_find(shape->names, set.items[i]) >= 0)
+                return false;
+        return true;
+    }
+    bool plain = writer->format == TO_CSV || writer->format == TO_TSV;
+    if (shape && (!plain || shape->delimiter != writer->style.delimiter))
+        return false;
+    return header_is_record_then_set(writer, shape ? shape->names : (struct text_list){0}, set);
+}
+
+static void plan(struct writer *writer, const struct row *row, const struct shape *shape)
+{
+    if (writer->edits != row->edits) {
+        struct buffer prefix = {0};
+        writer->prefixes = (struct text_list){0};
+        for (size_t i = 0; i < row->edits->set.count; i++, prefix.size = 0) {
+            buffer_add_byte(&prefix, ',');
+            json_write_text(&prefix, row->edits->set.items[i]);
+            buffer_add_byte(&prefix, ':');
+            arena_append(&writer->arena, &writer->prefixes,
+                         arena_copy(&writer->arena, buffer_slice(&prefix)));
+        }
+        buffer_release(&prefix);
+    }
+    writer->edits = row->edits;
+    writer->shape = shape;
+    writer->splices = can_splice(writer, row);
+}
+
+static void splice_json(const struct writer *writer, const struct row *row, struct buffer *out)
+{
+    struct slice open =
+        row->first ? (struct slice){row->first->data, row->first->size - 1} : SLICE("{");
+    bool empty = slice_trim(open).size == 1;
+    buffer_add(out, open);
+    for (size_t i = 0; i < writer->prefixes.count; i++) {
+        buffer_add(out, slice_from(writer->prefixes.items[i], !i && empty));
+        json_write_value(out, &row->values[i]);
+    }
+    buffer_add(out, SLICE("}\n"));
+}
+
+static void splice_csv(const struct writer *writer, const struct row *row, struct buffer *out)
+{
+    buffer_add(out, record_text(row->first));
+    for (size_t i = 0; i < row->edits->set.count; i++) {
+        buffer_add_byte(out, writer->style.delimiter);
+        csv_write_value(out, &row->values[i], writer->style);
+    }
+    buffer_add_byte(out, '\n');
+}
+
+bool writer_add(struct writer *writer, const struct row *row, struct buffer *out,
+                struct error *error)
+{
+    const struct shape *shape = row->first ? row->first->shape : NULL;
+    if (UNLIKELY(!writer->has_header))
+        writer_add_header(writer, row, out);
+    if (UNLIKELY(row->edits != writer->edits || shape != writer->shape || shape == &shape_unlisted))
+        plan(writer, row, shape);
+    bool splices = writer->splices && !row->second;
+    if (writer->format != TO_NDJSON) {
+        if (!splices)
+            return write_under_header(writer, row, out, error);
+        if (row->first)
+            splice_csv(writer, row, out);
+        else
+            write_cells(writer, row->values, out);
+    } else if (splices) {
+        splice_json(writer, row, out);
+    } else {
+        const struct field_list *fields = fields_of(writer, row);
+        json_write_object(out, fields->items, fields->count);
+        buffer_add_byte(out, '\n');
+    }
+    return true;
+}
+
+void writer_flush(struct writer *writer, struct buffer *out)
+{
+    text_table_flush(&writer->table, out);
+}

@@ -1,0 +1,58 @@
+/* Turns rows into the bytes of one output. When a row only adds fields to a record that is
+ * already in the output's syntax, the record's text is spliced and not parsed again. */
+#ifndef ETIDE_FORMAT_WRITER_H
+#define ETIDE_FORMAT_WRITER_H
+
+#include "format/csv/write.h"
+#include "format/row.h"
+#include "format/table.h"
+
+/* In the order of the choices of --to. */
+enum output_format {
+    TO_AUTO,
+    TO_NDJSON,
+    TO_CSV,
+    TO_TSV,
+    TO_TABLE,
+    TO_SPREADSHEET
+};
+
+struct writer {
+    enum output_format format;
+    struct csv_style style;
+    struct text_list pick; /* --fields. Borrowed. */
+    bool *picked;          /* For each of those, whether any row has had it. */
+
+    bool has_header;
+    struct text_list header;
+    struct map header_index;
+    struct value *cells;
+
+    const struct row_edits *edits; /* What the plan below was made for. */
+    const struct shape *shape;
+    bool splices;
+    struct text_list prefixes; /* `,"name":` for each field that is set. */
+
+    struct field_list fields, chosen;
+    struct text_table table;
+    struct arena arena;
+};
+
+/* `delimiter` is for TO_CSV. */
+void writer_init(struct writer *writer, enum output_format format, char delimiter,
+                 struct text_list pick);
+void writer_release(struct writer *writer);
+
+bool writer_add(struct writer *writer, const struct row *row, struct buffer *out,
+                struct error *error);
+
+/* Writes the header that rows like this one would have, if there is none yet. */
+void writer_add_header(struct writer *writer, const struct row *row, struct buffer *out);
+
+/* Writes any rows that are being held for alignment. */
+void writer_flush(struct writer *writer, struct buffer *out);
+
+/* The format that a file's name asks for, or TO_AUTO. */
+enum output_format output_format_of_path(const char *path);
+
+#endif

@@ -1,0 +1,39 @@
+/* Bytes from a file, a pipe or a command, inflated and converted to UTF-8. A read never waits:
+ * when it reports READ_BLOCKED, poll `descriptor` and read again. */
+#ifndef ETIDE_IO_INPUT_H
+#define ETIDE_IO_INPUT_H
+
+#include "base/error.h"
+
+enum read_result {
+    READ_DATA,
+    READ_BLOCKED,
+    READ_END,
+    READ_FAILED
+};
+
+/* The least room a read may be given: enough for any one character. */
+enum {
+    INPUT_LEAST_ROOM = 8
+};
+
+struct input {
+    /* On entry *size is the room at `to`; with READ_DATA it becomes the count of bytes read. */
+    enum read_result (*read)(struct input *input, char *to, size_t *size, struct error *error);
+    void (*close)(struct input *input);
+    const char *name; /* For messages. Borrowed from the path. */
+    int descriptor;
+    bool may_block;
+};
+
+/* "-" is stdin. Each returns NULL on failure. */
+struct input *input_open_file(const char *path, struct error *error);
+struct input *input_open_command(const char *command, struct error *error);
+
+/* Each takes over `inner`, and closes it even on failure. Gunzip passes on what is not gzip. */
+struct input *input_gunzip(struct input *inner);
+struct input *input_transcode(struct input *inner, const char *encoding, struct error *error);
+
+bool input_check_encoding(const char *encoding, struct error *error);
+
+#endif

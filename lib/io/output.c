@@ -1,0 +1,234 @@
+#include "io/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/buffer.h"
+#include "base/hash.h"
+
+struct output_gzip {
+    z_stream stream;
+    unsigned char bytes[1 << 16];
+};
+
+static bool write_all(struct output *output, struct slice bytes, struct error *error)
+{
+    while (bytes.size) {
+        ssize_t written = write(output->descriptor, bytes.data, bytes.size);
+        if (written >= 0)
+            bytes = slice_from(bytes, (size_t)written);
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){output->descriptor, POLLOUT, 0}, 1, -1);
+        else if (errno != EINTR)
+            return error_system(error, output->name, "write");
+    }
+    return true;
+}
+
+static bool compress_all(struct output *output, struct slice bytes, int flush, struct error *error)
+{
+    struct output_gzip *gzip = output->gzip;
+    gzip->stream.next_in = (const unsigned char *)bytes.data;
+    gzip->stream.avail_in = (uInt)bytes.size;
+    do {
+        gzip->stream.next_out = gzip->bytes;
+        gzip->stream.avail_out = sizeof gzip->bytes;
+        deflate(&gzip->stream, flush);
+        if (!write_all(
+                output,
+                (struct slice){(char *)gzip->bytes, sizeof gzip->bytes - gzip->stream.avail_out},
+                error))
+            return false;
+    } while (!gzip->stream.avail_out);
+    return true;
+}
+
+bool output_write(struct output *output, struct slice bytes, struct error *error)
+{
+    return output->gzip ? compress_all(output, bytes, Z_NO_FLUSH, error)
+                        : write_all(output, bytes, error);
+}
+
+bool output_flush(struct output *output, struct error *error)
+{
+    return !output->gzip || compress_all(output, SLICE(""), Z_SYNC_FLUSH, error);
+}
+
+static bool prepare(struct staged *staged, struct error *error)
+{
+    struct output *output = (struct output *)staged;
+    if (output->gzip && !compress_all(output, SLICE(""), Z_FINISH, error))
+        return false;
+    return !output->target || fsync(output->descriptor) == 0 ||
+           error_system(error, output->name, "write");
+}
+
+/* The part of an absolute path up to and including its last slash. */
+static struct slice folder_of(const char *path)
+{
+    return slice_between(path, strrchr(path, '/') + 1);
+}
+
+static int open_folder_of(const char *path, int flags)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", SLICE_ARGS(folder_of(path)));
+    return open(folder, flags | O_CLOEXEC, 0666);
+}
+
+static char *temporary_name(const char *target)
+{
+    struct buffer name = {0};
+    buffer_printf(&name, "%.*s.etide-%016llx", SLICE_ARGS(folder_of(target)),
+                  (unsigned long long)hash_bytes(slice_of(target)));
+    return name.data;
+}
+
+static bool sync_folder(struct output *output, struct error *error)
+{
+    int folder = open_folder_of(output->target, O_RDONLY | O_DIRECTORY);
+    if (folder < 0)
+        return true; /* A folder that we may write but not read cannot be synced. */
+    bool synced = fsync(folder) == 0 || errno == EINVAL ||
+                  error_system(error, output->name, "sync its folder");
+    close(folder);
+    return synced;
+}
+
+static bool publish(struct staged *staged, struct error *error)
+{
+    struct output *output = (struct output *)staged;
+    if (output->visible)
+        return true;
+    if (!output->temporary) {
+        char handle[32];
+        snprintf(handle, sizeof handle, "/proc/self/fd/%d", output->descriptor);
+        output->temporary = temporary_name(output->target);
+        if (linkat(AT_FDCWD, handle, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW))
+            return error_system(error, output->name, "replace");
+    }
+    if (rename(output->temporary, output->target))
+        return error_system(error, output->name, "replace");
+    output->visible = true;
+    return sync_folder(output, error);
+}
+
+static void close_output(struct staged *staged)
+{
+    struct output *output = (struct output *)staged;
+    if (output->temporary && !output->visible)
+        unlink(output->temporary);
+    if (output->descriptor >= 0)
+        close(output->descriptor);
+    if (output->gzip)
+        deflateEnd(&output->gzip->stream);
+    memory_free(output->gzip);
+    memory_free(output->temporary);
+    memory_free(output->target);
+    memory_free(output);
+}
+
+/* The descriptor that a name such as /dev/stderr or /dev/fd/5 stands for, or -1. It is shared, not
+ * opened again, so that a shell's `>>` keeps its meaning. */
+static int descriptor_named(const char *path)
+{
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    if (!slice_starts_with(slice_of(path), SLICE("/dev/fd/")))
+        return -1;
+    char *end;
+    long number = strtol(path + strlen("/dev/fd/"), &end, 10);
+    return *end || end[-1] == '/' || number > INT_MAX ? -1 : (int)number;
+}
+
+/* The absolute path of the file that writing to `path` would write, which need not exist yet. */
+static char *resolve_target(const char *path)
+{
+    enum {
+        MOST_LINKS = 40
+    };
+    char name[PATH_MAX], link[PATH_MAX], folder[PATH_MAX];
+    struct buffer target = {0};
+    buffer_printf(&target, "%s%s", *path == '/' ? "" : "./", path);
+    for (int links = 0; links < MOST_LINKS; links++) {
+        ssize_t size = readlink(buffer_text(&target), link, sizeof link);
+        if (size <= 0)
+            break;
+        target.size = *link == '/' ? 0 : folder_of(target.data).size;
+        buffer_add(&target, (struct slice){link, (size_t)size});
+    }
+    struct slice parent = folder_of(buffer_text(&target));
+    snprintf(name, sizeof name, "%s", slice_end(parent));
+    target.data[parent.size] = '\0';
+    bool found = realpath(target.data, folder) != NULL;
+    int failure = errno;
+    buffer_release(&target);
+    if (found)
+        buffer_printf(&target, "%s/%s", folder, name);
+    errno = failure;
+    return target.data;
+}
+
+static bool stage(struct output *output, const char *path, const struct stat *existing)
+{
+    output->target = resolve_target(path);
+    if (!output->target || (existing && access(path, W_OK)))
+        return false;
+    output->descriptor =
+        access("/proc/self/fd", F_OK) ? -1 : open_folder_of(output->target, O_TMPFILE | O_WRONLY);
+    if (output->descriptor < 0) { /* NFS, for one, has no nameless files. */
+        output->temporary = temporary_name(output->target);
+        output->descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    }
+    if (output->descriptor < 0 || !existing)
+        return output->descriptor >= 0;
+    /* Only root can keep another user's ownership; others keep the group if they are in it. */
+    if (fchown(output->descriptor, existing->st_uid, existing->st_gid) &&
+        fchown(output->descriptor, (uid_t)-1, existing->st_gid))
+        errno = 0;
+    return fchmod(output->descriptor, existing->st_mode & 0777) == 0 || errno == EPERM;
+}
+
+static bool open_descriptor(struct output *output, const char *path)
+{
+    int shared = descriptor_named(path);
+    struct stat status;
+    bool exists = shared < 0 && stat(path, &status) == 0;
+    if (shared < 0 && !exists)
+        return errno == ENOENT && *path && stage(output, path, NULL);
+    if (exists && S_ISREG(status.st_mode))
+        return stage(output, path, &status);
+    output->visible = true;
+    output->descriptor =
+        shared >= 0 ? fcntl(shared, F_DUPFD_CLOEXEC, 3) : open(path, O_WRONLY | O_CLOEXEC);
+    return output->descriptor >= 0;
+}
+
+struct output *output_open(const char *path, struct error *error)
+{
+    struct output *output = memory_alloc(sizeof *output);
+    *output = (struct output){{prepare, publish, close_output},
+                              .name = strcmp(path, "-") == 0 ? "stdout" : path,
+                              .descriptor = -1};
+    bool opened = open_descriptor(output, path);
+    if (opened && slice_ends_with(slice_of(path), SLICE(".gz"))) {
+        output->gzip = memory_zeroed(1, sizeof *output->gzip);
+        opened = deflateInit2(&output->gzip->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+                              MAX_WBITS + 16, 8, Z_DEFAULT_STRATEGY) == Z_OK;
+    }
+    if (opened)
+        return output;
+    error_write_system(error, output->name, "write");
+    close_output(&output->staged);
+    return NULL;
+}

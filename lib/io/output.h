@@ -1,0 +1,27 @@
+/* An output file. A regular file is staged without a name beside its target, so that not even
+ * kill -9 leaves anything behind. Stdout, devices and pipes are written in place. A name that ends
+ * in .gz is compressed. Finish it, and free it, through `staged`. */
+#ifndef ETIDE_IO_OUTPUT_H
+#define ETIDE_IO_OUTPUT_H
+
+#include "io/staged.h"
+
+struct output {
+    struct staged staged;
+    const char *name; /* For messages. Borrowed from the path. */
+    char *target;     /* The absolute path to replace; NULL when written in place. */
+    char *temporary;  /* The staged file's name, while it has one. */
+    int descriptor;
+    bool visible; /* Others can read what is written: in place, or published. */
+    struct output_gzip *gzip;
+};
+
+/* "-" is stdout. Returns NULL on failure. */
+struct output *output_open(const char *path, struct error *error);
+
+bool output_write(struct output *output, struct slice bytes, struct error *error);
+
+/* Makes all that was written readable, by emptying the compressor. */
+bool output_flush(struct output *output, struct error *error);
+
+#endif

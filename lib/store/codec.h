@@ -1,0 +1,36 @@
+/* The one binary encoding of what is stored: partial results, and any state or spill.
+ * It is a released format, described in ewindow(1): add to it, never change it. */
+#ifndef ETIDE_STORE_CODEC_H
+#define ETIDE_STORE_CODEC_H
+
+#include "value/exact.h"
+
+void codec_put_count(struct buffer *out, uint64_t count);
+void codec_put_integer(struct buffer *out, int64_t integer);
+void codec_put_bytes(struct buffer *out, struct slice bytes);
+void codec_put_exact(struct buffer *out, const struct exact *exact);
+void codec_put_value(struct buffer *out, const struct value *value);
+
+/* Appends a checksum of all that is in `out`. */
+void codec_seal(struct buffer *out);
+
+/* Reading trusts nothing. After the first fault `damaged` stays set and every take gives an empty
+ * result, so one check at the end is enough. What is taken borrows from the input. */
+struct codec_reader {
+    struct slice rest;
+    bool damaged;
+};
+
+/* A reader of what was sealed; damaged from the start if the checksum is wrong. */
+struct codec_reader codec_unseal(struct slice bytes);
+
+uint64_t codec_take_count(struct codec_reader *reader);
+int64_t codec_take_integer(struct codec_reader *reader);
+struct slice codec_take_bytes(struct codec_reader *reader);
+struct exact codec_take_exact(struct codec_reader *reader);
+struct value codec_take_value(struct codec_reader *reader);
+
+/* The count of a list that follows: never more than the bytes that are left. */
+size_t codec_take_length(struct codec_reader *reader);
+
+#endif

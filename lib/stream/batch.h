@@ -1,0 +1,66 @@
+/* A batch is one block of one file on its way through the pipeline: a source fills the block, a
+ * worker decodes it into entries, and the ordered stage hands those on. Batches are reused. */
+#ifndef ETIDE_STREAM_BATCH_H
+#define ETIDE_STREAM_BATCH_H
+
+#include "format/dialect.h"
+#include "stream/entry.h"
+
+/* Bytes at [start, start + size) of `memory`, with SCAN_PADDING and one more to spare. */
+struct block {
+    char *memory;
+    size_t capacity, start, size;
+};
+
+static inline struct slice block_text(const struct block *block)
+{
+    return (struct slice){block->memory + block->start, block->size};
+}
+
+/* One file of a source, which owns it. Only the ordered stage may touch `next_line`. */
+struct source_file {
+    const char *name;
+    struct dialect dialect;
+    size_t title_lines;
+    uint64_t next_line;
+    struct source_file *previous;
+};
+
+/* A bad record, which came just before entry number `before`. */
+struct fault {
+    size_t before;
+    struct record record;
+    const char *reason;
+};
+
+/* A zeroed batch is ready for use. */
+struct batch {
+    struct block block;
+    struct source_file *file;
+    struct error failure;  /* Unless its kind is ERROR_NONE, ends the run after these records. */
+    bool failure_has_line; /* The failure is at the line after the block. */
+
+    struct origin origin;
+    char *entries;
+    size_t count, capacity, cell_count;
+    struct fault *faults;
+    size_t fault_count, fault_capacity;
+    size_t filtered, lines;
+    struct record first; /* The first well-formed record, even if --where drops it. */
+    struct arena arena;
+};
+
+static inline struct entries batch_entries(const struct batch *batch)
+{
+    return (struct entries){batch->entries, batch->count, batch->cell_count};
+}
+
+static inline void batch_release(struct batch *batch)
+{
+    memory_free(batch->block.memory);
+    memory_free(batch->entries);
+    memory_free(batch->faults);
+    arena_release(&batch->arena);
+}
+
+#endif

@@ -1,0 +1,135 @@
+#include "stream/commit.h"
+
+struct commit_item {
+    struct staged *staged;
+    enum output_role role;
+    struct output *output; /* The same as `staged`, for a sink or a report. */
+    struct file_sink *sink;
+    struct buffer *report;
+};
+
+void commit_add(struct commit *commit, struct staged *staged, enum output_role role)
+{
+    ARRAY_RESERVE(commit->items, commit->capacity, commit->count + 1);
+    commit->items[commit->count++] = (struct commit_item){.staged = staged, .role = role};
+}
+
+static struct commit_item *add_file(struct commit *commit, const char *path, enum output_role role,
+                                    struct error *error)
+{
+    struct output *output = output_open(path, error);
+    if (!output)
+        return NULL;
+    commit_add(commit, &output->staged, role);
+    struct commit_item *added = &commit->items[commit->count - 1];
+    added->output = output;
+    for (const struct commit_item *item = commit->items; output->target && item < added; item++) {
+        if (item->output && item->output->target &&
+            strcmp(item->output->target, output->target) == 0) {
+            error_write(error, ERROR_USAGE, "%s is named for two outputs; give each its own file",
+                        path);
+            return NULL;
+        }
+    }
+    return added;
+}
+
+struct sink *commit_add_sink(struct commit *commit, const char *path, enum output_role role,
+                             const struct file_sink *draft, struct error *error)
+{
+    struct commit_item *item = add_file(commit, path, role, error);
+    if (!item)
+        return NULL;
+    item->sink = memcpy(memory_alloc(sizeof *draft), draft, sizeof *draft);
+    item->sink->output = item->output;
+    file_sink_init(item->sink);
+    return &item->sink->sink;
+}
+
+struct buffer *commit_add_report(struct commit *commit, const char *path, struct error *error)
+{
+    struct commit_item *item = add_file(commit, path, ROLE_REPORT, error);
+    return item ? item->report = memory_zeroed(1, sizeof *item->report) : NULL;
+}
+
+bool commit_flush(struct commit *commit, struct error *error)
+{
+    for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+        if (item->sink && item->output->visible && !file_sink_flush(item->sink, error))
+            return false;
+    return true;
+}
+
+static bool has_dead_letters(const struct commit_item *item)
+{
+    return item->role == ROLE_DEAD_LETTERS && item->sink && item->sink->sink.rows;
+}
+
+bool commit_hides_dead_letters(const struct commit *commit)
+{
+    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
+         item++)
+        if (has_dead_letters(item) && !item->output->visible)
+            return true;
+    return false;
+}
+
+bool commit_show_dead_letters(struct commit *commit, struct error *error)
+{
+    for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+        if (has_dead_letters(item) &&
+            !(file_sink_flush(item->sink, error) && item->staged->publish(item->staged, error)))
+            return false;
+    return true;
+}
+
+static bool is_published(const struct commit_item *item, enum outcome outcome)
+{
+    return outcome == OUTCOME_DONE || (outcome == OUTCOME_CHECK_FAILED && item->role < ROLE_MAIN) ||
+           (outcome == OUTCOME_INTERRUPTED && has_dead_letters(item));
+}
+
+static bool prepare(struct commit_item *item, enum outcome outcome, struct error *error)
+{
+    bool published = is_published(item, outcome);
+    /* Rows already on their way to a reader go on their way, so that what it gets never depends on
+     * the size of a buffer. A compressed stream is left without its end: it is not whole. */
+    if (!published && !(item->sink && item->output->visible))
+        return true;
+    if (item->sink && !file_sink_finish(item->sink, outcome <= OUTCOME_CHECK_FAILED, error))
+        return false;
+    if (!published)
+        return output_flush(item->output, error);
+    if (item->report && !output_write(item->output, buffer_slice(item->report), error))
+        return false;
+    return item->staged->prepare(item->staged, error);
+}
+
+bool commit_finish(struct commit *commit, enum outcome outcome, struct error *error)
+{
+    /* The main output is prepared first: a report may follow it on the same descriptor. */
+    for (int role = ROLE_STATE; role >= 0; role--)
+        for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+            if ((int)item->role == role && !prepare(item, outcome, error))
+                return false;
+    for (int role = 0; role <= ROLE_STATE; role++)
+        for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+            if ((int)item->role == role && is_published(item, outcome) &&
+                !item->staged->publish(item->staged, error))
+                return false;
+    return true;
+}
+
+void commit_release(struct commit *commit)
+{
+    for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++) {
+        if (item->sink)
+            file_sink_release(item->sink);
+        if (item->report)
+            buffer_release(item->report);
+        memory_free(item->sink);
+        memory_free(item->report);
+        item->staged->close(item->staged);
+    }
+    memory_free(commit->items);
+}

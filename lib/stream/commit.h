@@ -1,0 +1,48 @@
+/* All of a run's outputs, and the order in which they appear. Everything is prepared before
+ * anything is published, and what a rerun reads is published last. */
+#ifndef ETIDE_STREAM_COMMIT_H
+#define ETIDE_STREAM_COMMIT_H
+
+#include "stream/file_sink.h"
+
+/* In the order of publication. */
+enum output_role {
+    ROLE_DEAD_LETTERS,
+    ROLE_REPORT,
+    ROLE_MAIN,
+    ROLE_STATE
+};
+
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_CHECK_FAILED, /* Publishes reports and dead letters. */
+    OUTCOME_INTERRUPTED,  /* Publishes dead letters, if there are any. */
+    OUTCOME_FAILED,       /* Publishes nothing. */
+};
+
+/* Zero it to begin. It owns all that is added. */
+struct commit {
+    struct commit_item *items;
+    size_t count, capacity;
+};
+
+void commit_add(struct commit *commit, struct staged *staged, enum output_role role);
+
+/* Opens `path` for a copy of `draft`. NULL on failure. */
+struct sink *commit_add_sink(struct commit *commit, const char *path, enum output_role role,
+                             const struct file_sink *draft, struct error *error);
+
+/* Opens `path` for what the returned buffer holds at the end. NULL on failure. */
+struct buffer *commit_add_report(struct commit *commit, const char *path, struct error *error);
+
+/* Flushes the sinks that others can read already. */
+bool commit_flush(struct commit *commit, struct error *error);
+
+/* Whether there are dead letters out of sight; and to publish them, to be appended to from now. */
+bool commit_hides_dead_letters(const struct commit *commit);
+bool commit_show_dead_letters(struct commit *commit, struct error *error);
+
+bool commit_finish(struct commit *commit, enum outcome outcome, struct error *error);
+void commit_release(struct commit *commit);
+
+#endif

@@ -1,0 +1,210 @@
+#include "stream/decoder.h"
+
+#include "io/guard.h"
+#include "stream/rewrite.h"
+#include "value/key.h"
+
+struct decoder *decoder_open(const struct plan *plan)
+{
+    struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
+    decoder->plan = plan;
+    decoder->seen = memory_zeroed(plan->scanned.count, sizeof *decoder->seen);
+    decoder->time_caches = memory_zeroed(plan->request.count, sizeof *decoder->time_caches);
+    decoder->set_values = memory_zeroed(plan->set_edits.set.count, sizeof *decoder->set_values);
+    decoder->written_format =
+        (struct time_format){.unit = plan->time_format.unit, .also_auto = true};
+    decoder->context = (struct expr_context){.time_format = plan->time_format, .zone = plan->zone};
+    decoder->empty_key = map_key_of(SLICE(""));
+    scanner_init(&decoder->scanner, plan->kernels, plan->scanned, decoder->seen,
+                 plan->request.writes_records ? plan->shapes : NULL);
+    return decoder;
+}
+
+void decoder_close(struct decoder *decoder)
+{
+    scanner_release(&decoder->scanner);
+    fields_release(&decoder->fields);
+    buffer_release(&decoder->scratch);
+    buffer_release(&decoder->context.scratch);
+    memory_free(decoder->set_values);
+    memory_free(decoder->time_caches);
+    memory_free(decoder->seen);
+    memory_free(decoder);
+}
+
+static bool explain_null(struct decoder *decoder, const struct entry *entry,
+                         const struct column *column, const struct value *value,
+                         struct error *error)
+{
+    if (value->type == VALUE_NULL)
+        return error_data(
+            error,
+            "has no value; give it one with --set, or set such records aside with --rejects FILE");
+    struct nearest nearest = {.wanted = column->name};
+    fields_clear(&decoder->fields);
+    fields_add_record(&decoder->fields, &entry->record);
+    fields_offer_names(&decoder->fields, &nearest);
+    return error_data(error, "no such field%s%s", nearest_advice(&nearest).text,
+                      nearest_is_slip(&nearest)
+                          ? ""
+                          : ". If only some records lack it, set them aside with --rejects FILE");
+}
+
+static inline bool parse_cell(struct decoder *decoder, size_t index, enum column_type type,
+                              struct cell *cell, struct error *error)
+{
+    const struct time_format *format =
+        type == COLUMN_WRITTEN_TIME ? &decoder->written_format : &decoder->plan->time_format;
+    if (type == COLUMN_NUMBER) {
+        cell->value.flags |= VALUE_IS_NUMBER;
+        return LIKELY(number_parse(&cell->value, &cell->number) == NUMBER_OK) ||
+               number_read(&cell->value, &cell->number, error);
+    }
+    if (type == COLUMN_ORDERED)
+        return cell_parse_ordered(cell, format, &decoder->time_caches[index], error);
+    cell->value.flags |= VALUE_IS_TIME;
+    enum time_result result =
+        time_parse(format, &decoder->time_caches[index], &cell->value, &cell->time);
+    return LIKELY(result == TIME_OK) || time_explain(format, &cell->value, result, error);
+}
+
+static inline bool parse_cells(struct decoder *decoder, struct entry *entry, struct error *error)
+{
+    const struct request *request = &decoder->plan->request;
+    for (size_t i = 0; i < request->count; i++) {
+        const struct column *column = &request->columns[i];
+        struct cell *cell = &entry->cells[i];
+        bool good =
+            value_is_null(&cell->value)
+                ? column->need != NEED_VALUE ||
+                      explain_null(decoder, entry, column, &cell->value, error)
+                : column->type == COLUMN_VALUE || parse_cell(decoder, i, column->type, cell, error);
+        if (UNLIKELY(!good))
+            return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+    }
+    return true;
+}
+
+static inline struct map_key key_of(struct decoder *decoder, const struct entry *entry,
+                                    struct arena *arena)
+{
+    const struct request *request = &decoder->plan->request;
+    if (request->key_count == 1)
+        return map_key_of(key_of_value(&entry->cells[request->keys[0]].value, arena));
+    if (!request->key_count)
+        return decoder->empty_key;
+    decoder->scratch.size = 0;
+    for (size_t i = 0; i < request->key_count; i++)
+        key_add_part(&decoder->scratch, &entry->cells[request->keys[i]].value, arena);
+    return map_key_of(arena_copy(arena, buffer_slice(&decoder->scratch)));
+}
+
+/* The CSV scanner knows --null through the shape; JSON's strings are checked here. */
+static void apply_nulls(const struct plan *plan, struct entry *entry)
+{
+    for (size_t i = 0; i < plan->scanned.count; i++) {
+        struct value *value = &entry->cells[i].value;
+        if (!value_is_null(value) &&
+            text_list_find(plan->settings->dialect.nulls, value_spelling(value)) >= 0)
+            value->type = VALUE_NULL;
+    }
+}
+
+static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, struct error *error)
+{
+    const struct plan *plan = decoder->plan;
+    if (plan->unwrap_edits.drop.count && !rewrite_unwrap(decoder, entry, error))
+        return false;
+    if (plan->settings->dialect.nulls.count && !entry->record.shape->delimiter)
+        apply_nulls(plan, entry);
+    decoder->context.fields = entry->cells + plan->request.count;
+    if (plan->assignment_count && !rewrite_assign(decoder, entry, error))
+        return false;
+    for (size_t i = 0; i < plan->condition_count && *kept; i++)
+        if (!expr_test(plan->conditions[i], &decoder->context, kept, error))
+            return false;
+    if (*kept && plan->assignment_count)
+        rewrite_assigned_record(decoder, entry);
+    return true;
+}
+
+static void add_fault(struct batch *batch, const struct record *record, const struct error *error)
+{
+    ARRAY_RESERVE(batch->faults, batch->fault_capacity, batch->fault_count + 1);
+    batch->faults[batch->fault_count++] = (struct fault){
+        batch->count, *record, arena_copy(&batch->arena, slice_of(error->message)).data};
+}
+
+static void decode_block(struct decoder *decoder, struct batch *batch)
+{
+    const struct plan *plan = decoder->plan;
+    /* The scanner's extra cells overlap the next entry, which has not been written yet. */
+    size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
+    bool transforms = plan->scanned.count > plan->request.count || plan->condition_count ||
+                      plan->settings->dialect.nulls.count;
+    struct error error;
+    batch->count = batch->fault_count = batch->filtered = batch->lines = 0;
+    batch->cell_count = plan->request.count;
+    batch->first.data = NULL;
+    arena_reset(&batch->arena);
+    if (!batch->block.size)
+        return;
+    memset(batch->block.memory + batch->block.start + batch->block.size,
+           batch->file->dialect.newline, 1 + SCAN_PADDING);
+    decoder->context.arena = &batch->arena;
+    scanner_begin(&decoder->scanner, &batch->file->dialect, block_text(&batch->block),
+                  &batch->arena);
+    for (;;) {
+        ARRAY_RESERVE(batch->entries, batch->capacity, batch->count * stride + room);
+        struct entry *entry = (struct entry *)(batch->entries + batch->count * stride);
+        entry->record.origin = &batch->origin;
+        enum scan_result result =
+            scanner_next(&decoder->scanner, &entry->record, entry->cells, &error);
+        if (UNLIKELY(result == SCAN_END))
+            break;
+        if (UNLIKELY(result == SCAN_BLANK))
+            continue;
+        struct record raw;
+        bool kept = true, good = result == SCAN_RECORD;
+        if (transforms) {
+            raw = entry->record;
+            good = good && transform(decoder, entry, &kept, &error);
+        }
+        if (UNLIKELY(!batch->first.data) && good)
+            batch->first = entry->record;
+        if (UNLIKELY(!good || (kept && !parse_cells(decoder, entry, &error)))) {
+            add_fault(batch, transforms ? &raw : &entry->record, &error);
+            if (!plan->settings->rejects)
+                break;
+        } else if (kept) {
+            entry->key = key_of(decoder, entry, &batch->arena);
+            batch->count++;
+        } else {
+            batch->filtered++;
+        }
+    }
+    batch->lines = scanner_lines(&decoder->scanner);
+}
+
+/* A failed producer's last line is never valid, so it is looked for only when a record was bad. */
+static bool cut_at_guard_line(struct batch *batch)
+{
+    struct slice text = block_text(&batch->block);
+    const char *guard_line = guard_find(text, batch->file->name, &batch->failure);
+    if (!guard_line)
+        return false;
+    /* The guard writes a newline first, after a line that the producer may not have finished. */
+    const char *newline = guard_line > text.data
+                              ? memrchr(text.data, '\n', (size_t)(guard_line - 1 - text.data))
+                              : NULL;
+    batch->block.size = newline ? (size_t)(newline + 1 - text.data) : 0;
+    batch->failure_has_line = false;
+    return true;
+}
+
+void decoder_decode(struct decoder *decoder, struct batch *batch)
+{
+    decode_block(decoder, batch);
+    if (batch->fault_count && cut_at_guard_line(batch))
+        decode_block(decoder, batch);
+}

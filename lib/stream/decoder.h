@@ -1,0 +1,29 @@
+/* A worker's half of the hot path: scans a batch's block, applies --unwrap, --set and --where, and
+ * parses the requested columns. It decides nothing that depends on other records. */
+#ifndef ETIDE_STREAM_DECODER_H
+#define ETIDE_STREAM_DECODER_H
+
+#include "format/scanner.h"
+#include "stream/batch.h"
+#include "stream/plan.h"
+
+/* One for each thread and input. */
+struct decoder {
+    const struct plan *plan;
+    struct scanner scanner;
+    bool *seen; /* For each scanned column, whether a JSON record has had it. */
+    struct time_format written_format;
+    struct time_cache *time_caches;
+    struct expr_context context;
+    struct value *set_values;
+    const struct shape *shape_before_set, *shape_after_set;
+    struct map_key empty_key;
+    struct field_list fields;
+    struct buffer scratch;
+};
+
+struct decoder *decoder_open(const struct plan *plan);
+void decoder_decode(struct decoder *decoder, struct batch *batch);
+void decoder_close(struct decoder *decoder);
+
+#endif

@@ -1,0 +1,41 @@
+/* An entry is a record as an operator sees it: with its key and the cells that were requested. */
+#ifndef ETIDE_STREAM_ENTRY_H
+#define ETIDE_STREAM_ENTRY_H
+
+#include "value/cell.h"
+#include "value/record.h"
+
+struct entry {
+    struct record record;
+    struct map_key key;
+    struct cell cells[];
+};
+
+/* Consecutive entries of a batch, borrowed for the length of a call. */
+struct entries {
+    const char *bytes;
+    size_t count, cell_count;
+};
+
+static inline size_t entry_size(size_t cell_count)
+{
+    return sizeof(struct entry) + cell_count * sizeof(struct cell);
+}
+
+static inline const struct entry *entries_at(struct entries entries, size_t index)
+{
+    return (const struct entry *)(entries.bytes + index * entry_size(entries.cell_count));
+}
+
+static inline struct entries entries_range(struct entries entries, size_t first, size_t count)
+{
+    return (struct entries){(const char *)entries_at(entries, first), count, entries.cell_count};
+}
+
+/* A copy that outlives the batch, with the first `cell_count` cells. Free it with memory_free. */
+struct entry *entry_copy(const struct entry *entry, size_t cell_count);
+
+/* Fails, putting the entry's file and line in front of the error. */
+bool entry_locate(const struct entry *entry, struct error *error);
+
+#endif

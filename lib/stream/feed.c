@@ -1,0 +1,238 @@
+#include "stream/feed.h"
+
+#include "base/heap.h"
+#include "stream/interrupt.h"
+#include "stream/pipeline.h"
+
+/* Input from a pipe counts as live once the run has lasted this long. Before that, a pause is
+ * just a producer starting up, and its failure should leave the side files as they were. */
+#define LIVE_AFTER (500 * MILLISECOND)
+
+/* How far one lane's current batch has been handed on. */
+struct cursor {
+    size_t input;
+    struct batch *batch;
+    const struct source_file *file;
+    size_t entry, fault;
+};
+
+struct feed {
+    struct stage stage;
+    struct job *job;
+    struct stream_operator *consumer;
+    struct cursor *cursors;
+    size_t lane_count, lanes_ended;
+    bool merging;
+    size_t lanes_started; /* While merging: those that have offered an entry, or ended. */
+    struct heap heads;    /* While merging: the cursors that have an entry, by its time. */
+    int64_t memory_used;
+    uint64_t memory_limit;
+    int64_t started, last_arrival;
+};
+
+static void begin_file(struct feed *feed, struct job_input *input, const struct source_file *file)
+{
+    const struct dialect *dialect = &file->dialect;
+    if (dialect->syntax && input == feed->job->inputs && !feed->job->first_shape)
+        feed->job->first_shape = dialect->shape ? dialect->shape : &shape_unlisted;
+    for (size_t i = 0; i < dialect->column_count; i++)
+        input->seen[i] |= dialect->columns[i] >= 0;
+    if (file->title_lines)
+        job_warn(feed->job, "%s: skipped %zu title line%s above the header", file->name,
+                 file->title_lines, file->title_lines > 1 ? "s" : "");
+}
+
+static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *batch)
+{
+    struct job_input *input = &feed->job->inputs[cursor->input];
+    struct stats *stats = &feed->job->stats;
+    if (batch->file != cursor->file && (batch->block.size || !batch->failure.kind))
+        begin_file(feed, input, batch->file);
+    *cursor = (struct cursor){cursor->input, batch, batch->file, 0, 0};
+    batch->origin = (struct origin){batch->file->name, batch->file->next_line};
+    batch->file->next_line += batch->lines;
+    if (!input->sample && batch->first.data)
+        input->sample = entry_copy(&(struct entry){.record = batch->first}, 0);
+    stats->records += batch->count + batch->fault_count + batch->filtered;
+    stats->filtered += batch->filtered;
+    stats->bytes += batch->block.size;
+    feed->last_arrival = machine_steady_clock();
+    feed->job->reporter->progress(feed->job->reporter, stats->records, stats->bytes);
+}
+
+static bool hand_over(struct feed *feed, struct cursor *cursor, size_t count, struct error *error)
+{
+    struct stream_operator *consumer = feed->consumer;
+    int64_t before = memory_balance();
+    bool taken = consumer->type->take(
+        consumer, cursor->input, entries_range(batch_entries(cursor->batch), cursor->entry, count),
+        error);
+    feed->memory_used += memory_balance() - before;
+    cursor->entry += count;
+    if (taken && feed->memory_used > 0 && (uint64_t)feed->memory_used > feed->memory_limit)
+        return error_data(error, "this needs more than the %s bytes that --memory allows; %s",
+                          phrase_count(feed->memory_limit).text,
+                          consumer->memory_advice ? consumer->memory_advice : "raise it");
+    return taken;
+}
+
+/* Deals with what stands before the cursor's next entry: bad records, or the batch's failure. */
+static bool settle(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    const struct batch *batch = cursor->batch;
+    for (;
+         cursor->fault < batch->fault_count && batch->faults[cursor->fault].before == cursor->entry;
+         cursor->fault++) {
+        error_write(error, ERROR_DATA, "%s", batch->faults[cursor->fault].reason);
+        if (!job_reject(feed->job, &batch->faults[cursor->fault].record, error))
+            return false;
+    }
+    if (cursor->entry < batch->count || !batch->failure.kind)
+        return true;
+    *error = batch->failure;
+    return batch->failure_has_line ? error_prefix(error, "%s:%llu: ", batch->file->name,
+                                                  (unsigned long long)batch->file->next_line)
+                                   : false;
+}
+
+static bool hand_over_batch(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    const struct batch *batch = cursor->batch;
+    while (settle(feed, cursor, error)) {
+        if (cursor->entry == batch->count)
+            return true;
+        size_t until =
+            cursor->fault < batch->fault_count ? batch->faults[cursor->fault].before : batch->count;
+        if (!hand_over(feed, cursor, until - cursor->entry, error))
+            break;
+    }
+    return false;
+}
+
+/* Hands on the earliest head until some lane needs another batch. Ties go to the earlier file. */
+static bool merge(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    for (;;) {
+        size_t lane = (size_t)(cursor - feed->cursors);
+        if (cursor->batch) {
+            if (!settle(feed, cursor, error))
+                return false;
+            feed->stage.want = (int)lane;
+            if (cursor->entry == cursor->batch->count)
+                return true;
+            const struct entry *head = entries_at(batch_entries(cursor->batch), cursor->entry);
+            heap_push(
+                &feed->heads,
+                (struct heap_item){head->cells[feed->job->inputs[cursor->input].merge_column].time,
+                                   lane, cursor});
+        }
+        feed->lanes_started = MAX(feed->lanes_started, lane + 1);
+        if (feed->lanes_started < feed->lane_count || !feed->heads.count) {
+            feed->stage.want =
+                feed->lanes_started < feed->lane_count ? (int)feed->lanes_started : WANT_NOTHING;
+            return true;
+        }
+        cursor = heap_pop(&feed->heads).pointer;
+        if (!hand_over(feed, cursor, 1, error))
+            return false;
+    }
+}
+
+/* Unless they are merged, there is one lane for each input. */
+static void follow_operator(struct feed *feed)
+{
+    int wanted = feed->consumer->wanted_input;
+    if (feed->merging)
+        return;
+    feed->stage.want = feed->lanes_ended == feed->lane_count           ? WANT_NOTHING
+                       : wanted < 0 || feed->job->inputs[wanted].ended ? WANT_ANY
+                                                                       : wanted;
+}
+
+static bool end_lane(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    const struct operator_type *type = feed->consumer->type;
+    cursor->batch = NULL;
+    feed->lanes_ended++;
+    if (feed->merging)
+        return true;
+    feed->job->inputs[cursor->input].ended = true;
+    return !type->end_input || type->end_input(feed->consumer, cursor->input, error);
+}
+
+static bool take(struct stage *stage, size_t lane, struct batch *batch, struct error *error)
+{
+    struct feed *feed = (struct feed *)stage;
+    struct cursor *cursor = &feed->cursors[lane];
+    if (batch)
+        begin_batch(feed, cursor, batch);
+    else if (!end_lane(feed, cursor, error))
+        return false;
+    if (feed->merging ? !merge(feed, cursor, error)
+                      : batch && !hand_over_batch(feed, cursor, error))
+        return false;
+    follow_operator(feed);
+    return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t count,
+                           struct error *error)
+{
+    struct feed *feed = (struct feed *)stage;
+    struct stream_operator *consumer = feed->consumer;
+    struct commit *commit = &feed->job->commit;
+    int64_t now = machine_steady_clock(),
+            timeout = consumer->idle_interval ? consumer->idle_interval : TIME_MAX;
+    int wanted = stage->want;
+    if (consumer->type->idle && !consumer->type->idle(consumer, now - feed->last_arrival, error))
+        return false;
+    if (!commit_flush(commit, error))
+        return false;
+    /* What --exec reads is committed only if the command succeeds, however long it takes. */
+    if (!feed->job->settings->input.command && commit_hides_dead_letters(commit)) {
+        if (now - feed->started < LIVE_AFTER)
+            timeout = MIN(timeout, feed->started + LIVE_AFTER - now);
+        else if (!commit_show_dead_letters(commit, error))
+            return false;
+    }
+    follow_operator(feed);
+    waits[count] = (struct pollfd){interrupt_descriptor(), POLLIN, 0};
+    if (stage->want == wanted)
+        poll(waits, count + 1, timeout == TIME_MAX ? -1 : (int)(timeout / MILLISECOND + 1));
+    return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+bool feed_run(struct job *job, struct stream_operator *consumer, struct error *error)
+{
+    const struct settings *settings = job->settings;
+    struct feed feed = {.stage = {take, wait_for_input, 0}, .job = job, .consumer = consumer};
+    feed.merging = job->inputs[0].merge_column >= 0;
+    feed.memory_limit = settings->memory ? settings->memory : machine_memory() / 2;
+    feed.started = feed.last_arrival = machine_steady_clock();
+    size_t most_lanes = 0;
+    for (size_t i = 0; i < job->input_count; i++)
+        most_lanes += job->inputs[i].settings->files.count + 1;
+    struct lane *lanes = memory_alloc(most_lanes * sizeof *lanes);
+    feed.cursors = memory_zeroed(most_lanes, sizeof *feed.cursors);
+    for (size_t i = 0; i < job->input_count; i++) {
+        struct job_input *input = &job->inputs[i];
+        struct text_list files = input->settings->files;
+        size_t count = feed.merging ? MAX(files.count, 1) : 1;
+        for (size_t file = 0; file < count; file++) {
+            struct text_list own = count > 1 ? (struct text_list){files.items + file, 1} : files;
+            feed.cursors[feed.lane_count].input = i;
+            lanes[feed.lane_count++] =
+                (struct lane){source_of_files(&input->plan, own, input->settings->command),
+                              &input->plan, input->seen};
+        }
+    }
+    follow_operator(&feed);
+    bool fed = pipeline_run(lanes, feed.lane_count,
+                            settings->jobs ? settings->jobs : machine_cores(), &feed.stage, error);
+    for (size_t i = 0; i < feed.lane_count; i++)
+        lanes[i].source->close(lanes[i].source);
+    heap_release(&feed.heads);
+    memory_free(feed.cursors);
+    memory_free(lanes);
+    return fed;
+}

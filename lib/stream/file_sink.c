@@ -1,0 +1,121 @@
+#include "stream/file_sink.h"
+
+#include <unistd.h>
+
+#include "stream/presence.h"
+
+enum {
+    WRITE_SIZE = 128 << 10
+};
+
+static bool drain(struct file_sink *self, struct error *error)
+{
+    if (self->pending.size && self->on_terminal)
+        self->reporter->before_output(self->reporter);
+    bool written = output_write(self->output, buffer_slice(&self->pending), error);
+    self->pending.size = 0;
+    return written;
+}
+
+/* A header, or an operator's own fields, shows a wrong name in --fields before any row is written.
+ */
+static bool sample_names(struct file_sink *self, const struct row *row, struct error *error)
+{
+    row_fields(row, &self->sample);
+    for (size_t i = 0; i < self->sample.count; i++) {
+        struct field *field = &self->sample.items[i];
+        field->name = arena_copy(&self->sample.arena, field->name);
+        field->value.data = arena_copy(&self->sample.arena, value_spelling(&field->value)).data;
+    }
+    for (size_t i = 0; self->sample.from_columns && i < self->pick.count; i++) {
+        if (fields_at_path(&self->sample, self->pick.items[i]).type != VALUE_MISSING)
+            continue;
+        if (!presence_judge(self->pick.items[i], NEED_EXPECTED, &self->sample, error))
+            return error_prefix(error, "--fields: ");
+    }
+    return true;
+}
+
+static void start(struct file_sink *self)
+{
+    char delimiter = (char)(*self->first_shape ? (*self->first_shape)->delimiter : 0);
+    enum output_format format = self->format ? self->format : delimiter ? TO_CSV : TO_NDJSON;
+    writer_init(&self->writer, format, (char)(self->format ? ',' : delimiter), self->pick);
+    self->started = true;
+}
+
+static bool write_row(struct sink *sink, const struct row *row, struct error *error)
+{
+    struct file_sink *self = (struct file_sink *)sink;
+    if (UNLIKELY(!self->started)) {
+        start(self);
+        if (self->pick.count && !sample_names(self, row, error))
+            return false;
+    }
+    if (UNLIKELY(!writer_add(&self->writer, row, &self->pending, error)))
+        return row->first ? error_prefix(error, "%s:%llu: ", row->first->origin->file,
+                                         record_line(row->first))
+                          : false;
+    return self->pending.size < WRITE_SIZE || drain(self, error);
+}
+
+void file_sink_init(struct file_sink *sink)
+{
+    sink->sink.write = write_row;
+    sink->on_terminal = isatty(sink->output->descriptor);
+}
+
+void file_sink_release(struct file_sink *sink)
+{
+    writer_release(&sink->writer);
+    buffer_release(&sink->pending);
+    fields_release(&sink->sample);
+}
+
+bool file_sink_flush(struct file_sink *sink, struct error *error)
+{
+    if (sink->flushed_rows == sink->sink.rows)
+        return true;
+    sink->flushed_rows = sink->sink.rows;
+    /* Elsewhere a table's alignment must not depend on when the input paused. */
+    if (sink->on_terminal)
+        writer_flush(&sink->writer, &sink->pending);
+    return drain(sink, error) && output_flush(sink->output, error);
+}
+
+static void write_lone_header(struct file_sink *self)
+{
+    const struct shape *shape = *self->first_shape;
+    bool has_columns = self->form.has_record && shape && shape->delimiter;
+    if (!self->pick.count && (self->form.has_record ? !has_columns : !self->form.edits->set.count))
+        return;
+    struct value *nulls = memory_zeroed(self->form.edits->set.count, sizeof *nulls);
+    struct record empty = {.data = "", .shape = shape};
+    start(self);
+    writer_add_header(&self->writer,
+                      &(struct row){self->form.edits, nulls, has_columns ? &empty : NULL, NULL},
+                      &self->pending);
+    memory_free(nulls);
+}
+
+static bool check_picked(struct file_sink *self, struct error *error)
+{
+    for (size_t i = 0; self->sink.rows && i < self->pick.count; i++) {
+        if (self->writer.picked[i])
+            continue;
+        bool tolerable = presence_judge(self->pick.items[i], NEED_EXPECTED, &self->sample, error);
+        error_write_prefix(error, "--fields: ");
+        if (!tolerable)
+            return false;
+        self->reporter->warn(self->reporter, error->message);
+    }
+    return true;
+}
+
+bool file_sink_finish(struct file_sink *sink, bool complete, struct error *error)
+{
+    if (complete && !sink->started)
+        write_lone_header(sink);
+    writer_flush(&sink->writer, &sink->pending);
+    return drain(sink, error) && (!complete || check_picked(sink, error));
+}

@@ -1,0 +1,36 @@
+/* The sink that writes rows to a file or to stdout. */
+#ifndef ETIDE_STREAM_FILE_SINK_H
+#define ETIDE_STREAM_FILE_SINK_H
+
+#include "format/writer.h"
+#include "io/output.h"
+#include "stream/settings.h"
+#include "stream/sink.h"
+
+/* Set the fields above `writer` and call file_sink_init. All of them are borrowed. */
+struct file_sink {
+    struct sink sink;
+    struct output *output;
+    enum output_format format; /* TO_AUTO follows the first input. */
+    struct text_list pick;
+    struct row_form form;
+    const struct shape *const *first_shape; /* The first input's header, once it is known. */
+    struct reporter *reporter;
+
+    struct writer writer;
+    bool started, on_terminal;
+    struct buffer pending;
+    struct field_list sample; /* The names in the first row, to suggest for --fields. */
+    uint64_t flushed_rows;
+};
+
+void file_sink_init(struct file_sink *sink);
+void file_sink_release(struct file_sink *sink);
+
+/* Hands every row so far to the system. */
+bool file_sink_flush(struct file_sink *sink, struct error *error);
+
+/* The same after the last row, with the header if nothing has written it. */
+bool file_sink_finish(struct file_sink *sink, bool complete, struct error *error);
+
+#endif

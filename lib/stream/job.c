@@ -1,0 +1,268 @@
+#include "stream/job.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/base64.h"
+#include "base/utf8.h"
+#include "io/input.h"
+#include "stream/feed.h"
+#include "stream/interrupt.h"
+#include "stream/presence.h"
+
+const char *const time_output_names[] = {"iso", "s", "ms", "us", "ns", NULL};
+
+static struct slice reject_names[] = {
+    {"file", 4}, {"line", 4}, {"reason", 6}, {"raw", 3}, {"raw_base64", 10}};
+static const struct row_edits reject_edits = {.set = {reject_names, COUNT_OF(reject_names)}};
+
+static bool check_settings(const struct settings *settings, struct error *error)
+{
+    const struct dialect_options *dialect = &settings->dialect;
+    bool delimited = dialect->format != FROM_NDJSON && dialect->format != FROM_ACCESS_LOG;
+    if (!delimited && (dialect->delimiter || dialect->header.count))
+        return error_usage(error, "--%s applies to CSV and TSV, which --from rules out",
+                           dialect->delimiter ? "delimiter" : "header");
+    if (settings->input.command && settings->input.files.count)
+        return error_usage(error, "--exec is the input; give it no files as well");
+    return !settings->encoding || input_check_encoding(settings->encoding, error);
+}
+
+bool job_init(struct job *job, const struct settings *settings, struct reporter *reporter,
+              struct error *error)
+{
+    *job = (struct job){.settings = settings, .reporter = reporter};
+    shape_table_init(&job->shapes);
+    if (settings->time_output)
+        job->time_style.unit = time_unit_named(time_output_names[settings->time_output - 1]);
+    if (settings->zone && !zone_open(settings->zone, &job->time_style.zone, error))
+        return error_prefix(error, "--tz: ");
+    if (settings->input_zone && !zone_open(settings->input_zone, &job->input_zone, error))
+        return error_prefix(error, "--input-tz: ");
+    return check_settings(settings, error) && job_add_input(job, &settings->input, error);
+}
+
+bool job_add_input(struct job *job, const struct input_settings *settings, struct error *error)
+{
+    struct job_input *input = &job->inputs[job->input_count++];
+    input->settings = settings;
+    input->merge_column = -1;
+    input->plan = (struct plan){
+        .settings = job->settings,
+        .kernels = kernels_for(machine_instructions()),
+        .shapes = &job->shapes,
+        .time_format = {.zone = job->input_zone,
+                        .needs_zone = job->time_style.zone && !job->input_zone},
+        .zone = job->time_style.zone,
+        .has_sole_file = settings->files.count <= 1,
+    };
+    return !settings->time_format ||
+           time_format_parse(settings->time_format, &input->plan.time_format, error) ||
+           error_prefix(error, "--time-format: ");
+}
+
+void job_release(struct job *job)
+{
+    commit_release(&job->commit);
+    for (size_t i = 0; i < job->input_count; i++) {
+        plan_release(&job->inputs[i].plan);
+        memory_free(job->inputs[i].seen);
+        memory_free(job->inputs[i].sample);
+    }
+    shape_table_release(&job->shapes);
+    zone_close(job->input_zone);
+    zone_close(job->time_style.zone);
+}
+
+void job_warn(struct job *job, const char *format, ...)
+{
+    char message[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    job->reporter->warn(job->reporter, message);
+}
+
+static struct sink *open_sink(struct job *job, const char *path, enum output_role role,
+                              struct file_sink draft, struct error *error)
+{
+    draft.first_shape = &job->first_shape;
+    draft.reporter = job->reporter;
+    job->has_dead_letter_file |= role == ROLE_DEAD_LETTERS;
+    return commit_add_sink(&job->commit, path, role, &draft, error);
+}
+
+struct sink *job_open_main(struct job *job, struct row_form form, struct error *error)
+{
+    const struct settings *settings = job->settings;
+    const char *path = settings->output ? settings->output : "-";
+    struct text_list known = form.edits->set;
+    for (size_t i = 0; !form.has_record && known.count && i < settings->fields.count; i++) {
+        struct slice name = settings->fields.items[i];
+        if (text_list_find(known, name) >= 0)
+            continue;
+        error_write(error, ERROR_USAGE, "--fields: the output has no field %s%s",
+                    phrase_quoted(name).text, nearest_among(name, known).text);
+        return NULL;
+    }
+    job_request(job, 0)->writes_records = form.has_record;
+    enum output_format format =
+        settings->format ? (enum output_format)settings->format : output_format_of_path(path);
+    return job->main = open_sink(
+               job, path, ROLE_MAIN,
+               (struct file_sink){.format = format, .pick = settings->fields, .form = form}, error);
+}
+
+struct sink *job_open_dead_letters(struct job *job, const char *path, struct row_form form,
+                                   struct error *error)
+{
+    return open_sink(job, path, ROLE_DEAD_LETTERS,
+                     (struct file_sink){.format = output_format_of_path(path), .form = form},
+                     error);
+}
+
+/* Text that is not UTF-8 cannot be written as it is, so it is shown with escapes. */
+static struct value writable(struct slice text, struct buffer *scratch)
+{
+    if (utf8_valid(text))
+        return value_of(VALUE_TEXT, text);
+    utf8_add_printable(scratch, text);
+    return value_of(VALUE_TEXT, buffer_slice(scratch));
+}
+
+bool job_reject(struct job *job, const struct record *record, struct error *error)
+{
+    struct error reason = *error;
+    error_write_prefix(error, "%s:%llu: ", record->origin->file, record_line(record));
+    if (!job->rejects)
+        return false;
+    if (!job->stats.rejected++) {
+        job->first_reject = *error;
+        job_warn(job, "%s", error->message);
+    }
+    struct buffer texts[COUNT_OF(reject_names)] = {{0}};
+    buffer_add_integer(&texts[1], (int64_t)record_line(record));
+    struct value values[] = {
+        writable(slice_of(record->origin->file), &texts[0]),
+        value_of(VALUE_NUMBER, buffer_slice(&texts[1])),
+        writable(slice_of(reason.message), &texts[2]),
+        writable(record_text(record), &texts[3]),
+        value_null(),
+    };
+    if (texts[3].size) {
+        base64_encode(&texts[4], record_text(record));
+        values[4] = value_of(VALUE_TEXT, buffer_slice(&texts[4]));
+    }
+    bool written =
+        sink_write(job->rejects, &(struct row){.edits = &reject_edits, .values = values}, error);
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        buffer_release(&texts[i]);
+    return written;
+}
+
+/* Finds an unreadable file before any work is done, and whether some input could keep us waiting.
+ */
+static bool check_files(const struct input_settings *input, bool *live, struct error *error)
+{
+    *live |= input->command != NULL;
+    for (size_t i = 0; !input->command && i < MAX(input->files.count, 1); i++) {
+        const char *path = input->files.count ? input->files.items[i].data : "-";
+        struct stat status;
+        if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status)
+                                   : stat(path, &status) || access(path, R_OK))
+            return error_system(error, path, "open");
+        *live |= !S_ISREG(status.st_mode);
+    }
+    return true;
+}
+
+static bool prepare(struct job *job, struct error *error)
+{
+    const struct settings *settings = job->settings;
+    bool live = false;
+    for (struct job_input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+        if (!plan_compile(&input->plan, input->settings, error) ||
+            !check_files(input->settings, &live, error))
+            return false;
+        input->seen = memory_zeroed(input->plan.scanned.count, sizeof *input->seen);
+    }
+    if (settings->rejects) {
+        enum output_format format = output_format_of_path(settings->rejects);
+        struct file_sink draft = {.format = format ? format : TO_NDJSON,
+                                  .form = {&reject_edits, false}};
+        if (!(job->rejects = open_sink(job, settings->rejects, ROLE_DEAD_LETTERS, draft, error)))
+            return false;
+    }
+    if (settings->stats &&
+        !(job->stats_report = commit_add_report(&job->commit, settings->stats, error)))
+        return false;
+    if (live && job->has_dead_letter_file)
+        interrupt_watch();
+    return true;
+}
+
+static bool check_presence(struct job *job, const struct job_input *input, struct error *error)
+{
+    const struct plan *plan = &input->plan;
+    struct field_list sample = {0};
+    bool present = true;
+    for (size_t i = 0; present && input->sample && i < plan->scanned.count; i++) {
+        struct slice name = plan->scanned.items[i];
+        if (input->seen[i] || plan->needs[i] == NEED_OPTIONAL ||
+            text_list_find(plan->scanned, name) < (int)i)
+            continue;
+        fields_clear(&sample);
+        fields_add_record(&sample, &input->sample->record);
+        present = presence_judge(name, plan->needs[i], &sample, error);
+        error_write_prefix(error, "%s: ", input->sample->record.origin->file);
+        if (present)
+            job_warn(job, "%s", error->message);
+    }
+    fields_release(&sample);
+    return present;
+}
+
+static bool check_rejects(struct job *job, struct error *error)
+{
+    const struct stats *stats = &job->stats;
+    if (stats->rejected && stats->rejected == stats->records)
+        return error_data(error, "every record was bad, so nothing was written; the first: %.900s",
+                          job->first_reject.message);
+    if (stats->rejected)
+        job_warn(job, "%s of %s records were bad and went to %s",
+                 phrase_count(stats->rejected).text, phrase_count(stats->records).text,
+                 job->settings->rejects);
+    return true;
+}
+
+static bool process(struct job *job, struct stream_operator *consumer, struct error *error)
+{
+    if (!prepare(job, error) || !feed_run(job, consumer, error))
+        return false;
+    for (size_t i = 0; i < job->input_count; i++)
+        if (!check_presence(job, &job->inputs[i], error))
+            return false;
+    bool finished = consumer->type->finish(consumer, error);
+    return (finished || error->kind == ERROR_CHECK) && check_rejects(job, error) && finished;
+}
+
+bool job_run(struct job *job, struct stream_operator *consumer, struct error *error)
+{
+    bool done = process(job, consumer, error);
+    /* Ctrl-C also ends the programs before and after this one, which may be noticed first. */
+    if (interrupt_signal())
+        done = error_set(error, ERROR_INTERRUPTED, "interrupted");
+    enum outcome outcome = done                               ? OUTCOME_DONE
+                           : error->kind == ERROR_CHECK       ? OUTCOME_CHECK_FAILED
+                           : error->kind == ERROR_INTERRUPTED ? OUTCOME_INTERRUPTED
+                                                              : OUTCOME_FAILED;
+    if (job->stats_report)
+        stats_write(&job->stats, job->main ? job->main->rows : 0, job->stats_report);
+    struct error secondary;
+    return commit_finish(&job->commit, outcome,
+                         outcome <= OUTCOME_CHECK_FAILED ? error : &secondary) &&
+           done;
+}

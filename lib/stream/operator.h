@@ -1,0 +1,35 @@
+/* An operator takes records and writes rows. It is called in input order, on one thread at a time,
+ * and knows nothing of argv, files or exit statuses: its job (stream/job.h) does. */
+#ifndef ETIDE_STREAM_OPERATOR_H
+#define ETIDE_STREAM_OPERATOR_H
+
+#include "stream/entry.h"
+
+struct stream_operator;
+
+struct operator_type {
+    bool (*take)(struct stream_operator *self, size_t input, struct entries entries,
+                 struct error *error);
+    /* Every input has ended. An error of kind ERROR_CHECK still publishes reports and dead letters.
+     */
+    bool (*finish)(struct stream_operator *self, struct error *error);
+    void (*close)(struct stream_operator *self);
+
+    /* Optional: one input of several has ended. */
+    bool (*end_input)(struct stream_operator *self, size_t input, struct error *error);
+    /* Optional: there is nothing to read, and no record has come for `silence` nanoseconds. */
+    bool (*idle)(struct stream_operator *self, int64_t silence, struct error *error);
+};
+
+enum {
+    OPERATOR_ANY_INPUT = -1
+};
+
+struct stream_operator {
+    const struct operator_type *type;
+    int wanted_input;      /* May change in any call. Once that input ends, any other is read. */
+    int64_t idle_interval; /* How often to repeat `idle`; 0 for once each time input stops. */
+    const char *memory_advice; /* What to change if it outgrows --memory. */
+};
+
+#endif

@@ -1,0 +1,44 @@
+/* How one input is decoded: the operator's request, with --unwrap, --set and --where compiled in.
+ * It does not change once made, so every worker shares it. */
+#ifndef ETIDE_STREAM_PLAN_H
+#define ETIDE_STREAM_PLAN_H
+
+#include "expr/expr.h"
+#include "format/row.h"
+#include "stream/request.h"
+#include "stream/settings.h"
+
+struct assignment {
+    const struct expr *expr;
+    size_t variable;
+};
+
+struct plan {
+    const struct settings *settings;
+    const struct kernels *kernels;
+    struct shape_table *shapes;
+    struct request request;
+    struct time_format time_format;
+    struct zone *zone;
+    bool has_sole_file;
+
+    /* The scanner's columns: the request's, the expressions' variables, then the unwrapped field.
+     */
+    struct text_list scanned;
+    enum column_need *needs;
+    struct text_list expected; /* Those that a CSV header should name. */
+
+    struct assignment *assignments;
+    size_t assignment_count;
+    const struct expr **conditions;
+    size_t condition_count;
+    int *computed_from; /* For each requested column, the variable that --set gives it, or -1. */
+    struct row_edits set_edits, unwrap_edits;
+    struct arena arena;
+};
+
+/* Compiles the rest, once the fields above `scanned` are set. */
+bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error);
+void plan_release(struct plan *plan);
+
+#endif

@@ -1,0 +1,16 @@
+/* Whether the fields that were asked for are there at all. A CSV header says so at once; of JSON
+ * it is known only at the end. */
+#ifndef ETIDE_STREAM_PRESENCE_H
+#define ETIDE_STREAM_PRESENCE_H
+
+#include "stream/plan.h"
+
+/* Fills in a CSV dialect's columns, which the caller frees. */
+bool presence_bind_header(const struct plan *plan, struct dialect *dialect, struct error *error);
+
+/* Judges a field that no record had, by the names in `sample`. On success the error holds a
+ * warning. */
+bool presence_judge(struct slice name, enum column_need need, const struct field_list *sample,
+                    struct error *error);
+
+#endif

@@ -1,0 +1,45 @@
+/* The fields that an operator needs from one input. Workers extract and parse these and nothing
+ * else. The operator fills the request while it opens, and keeps the indexes that it is given. */
+#ifndef ETIDE_STREAM_REQUEST_H
+#define ETIDE_STREAM_REQUEST_H
+
+#include "base/arena.h"
+
+enum column_type {
+    COLUMN_VALUE,
+    COLUMN_NUMBER,
+    COLUMN_TIME,
+    COLUMN_WRITTEN_TIME, /* One that a tool wrote, so RFC 3339 whatever --time-format says. */
+    COLUMN_ORDERED,      /* A number, a time or text. */
+};
+
+enum column_need {
+    NEED_OPTIONAL, /* May be absent, and nothing is said. */
+    NEED_EXPECTED, /* If no record has it, that is a warning, or an error if it looks misspelt. */
+    NEED_PRESENT,  /* Some record must have it. */
+    NEED_VALUE,    /* A record in which it is null is bad. */
+};
+
+struct column {
+    struct slice name; /* Borrowed. */
+    enum column_type type;
+    enum column_need need;
+};
+
+struct request {
+    struct column *columns;
+    size_t count, capacity;
+    size_t *keys; /* The columns that make up each entry's key. */
+    size_t key_count;
+    bool writes_records; /* Most records are written out, so their shapes are worth listing. */
+};
+
+/* The index of the column in each entry's cells. Equal columns are shared. */
+size_t request_column(struct request *request, struct column column);
+
+/* Gives each entry a key. With no names, all have the same empty one. */
+void request_key(struct request *request, struct text_list names);
+
+void request_release(struct request *request);
+
+#endif

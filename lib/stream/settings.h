@@ -1,0 +1,41 @@
+/* What the options that every tool shares have said. All text is borrowed. */
+#ifndef ETIDE_STREAM_SETTINGS_H
+#define ETIDE_STREAM_SETTINGS_H
+
+#include "format/dialect.h"
+
+/* One input: the main one, or a join's right side. Its slices end in NUL. */
+struct input_settings {
+    struct text_list files; /* None means stdin. */
+    const char *command;
+    const char *time_format;
+    const char *unwrap;
+    struct text_list assignments, conditions;
+};
+
+struct settings {
+    struct input_settings input;
+    struct dialect_options dialect;
+    const char *encoding;
+    const char *zone, *input_zone;
+
+    const char *output;
+    int format;      /* enum output_format */
+    int time_output; /* Counts from 1 in time_output_names. */
+    struct text_list fields;
+    const char *rejects, *stats;
+
+    uint64_t jobs, memory;
+    size_t block_size; /* 0 for the default. */
+};
+
+extern const char *const time_output_names[];
+
+/* Where a job's words for the user go. The library prints nothing itself. */
+struct reporter {
+    void (*warn)(struct reporter *reporter, const char *message);
+    void (*progress)(struct reporter *reporter, uint64_t records, uint64_t bytes);
+    void (*before_output)(struct reporter *reporter); /* Rows are about to be shown. */
+};
+
+#endif

@@ -1,0 +1,41 @@
+#include "stream/stats.h"
+
+#include <assert.h>
+#include <jansson.h>
+
+uint64_t *stats_counter(struct stats *stats, const char *name, enum counter_kind kind)
+{
+    assert(stats->count < COUNT_OF(stats->counters));
+    stats->counters[stats->count].name = name;
+    stats->counters[stats->count].kind = kind;
+    return &stats->counters[stats->count++].value;
+}
+
+static int append(const char *text, size_t size, void *out)
+{
+    buffer_add(out, (struct slice){text, size});
+    return 0;
+}
+
+static void put(json_t *object, const char *name, uint64_t count)
+{
+    json_object_set_new(object, name, json_integer((json_int_t)count));
+}
+
+void stats_write(const struct stats *stats, uint64_t rows_written, struct buffer *out)
+{
+    uint64_t used = stats->records - stats->filtered - stats->rejected;
+    for (size_t i = 0; i < stats->count; i++)
+        used -= stats->counters[i].kind == COUNTER_REASON ? stats->counters[i].value : 0;
+    json_t *object = json_object();
+    put(object, "records_in", stats->records);
+    put(object, "records_out", rows_written);
+    put(object, "used", used);
+    put(object, "filtered", stats->filtered);
+    put(object, "rejected", stats->rejected);
+    for (size_t i = 0; i < stats->count; i++)
+        put(object, stats->counters[i].name, stats->counters[i].value);
+    json_dump_callback(object, append, out, JSON_COMPACT);
+    buffer_add_byte(out, '\n');
+    json_decref(object);
+}

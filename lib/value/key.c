@@ -1,0 +1,16 @@
+#include "value/key.h"
+
+void key_add_part(struct buffer *key, const struct value *value, struct arena *arena)
+{
+    struct slice text = key_of_value(value, arena);
+    char *start = buffer_reserve(key, text.size * 2 + 1), *to = start;
+    /* Byte 0 ends the part, so 0 and 1 in the text become 1 1 and 1 2, which keeps their order. */
+    for (size_t i = 0; i < text.size; i++) {
+        bool low = (unsigned char)text.data[i] <= 1;
+        if (low)
+            *to++ = 1;
+        *to++ = (char)(text.data[i] + low);
+    }
+    *to++ = 0;
+    key->size += (size_t)(to - start);
+}

@@ -1,0 +1,146 @@
+#include "value/number.h"
+
+enum {
+    MOST_NARROW_DIGITS = 18
+};
+
+const int64_t number_powers_of_ten[19] = {
+    1,
+    10,
+    100,
+    1000,
+    10000,
+    100000,
+    1000000,
+    10000000,
+    100000000,
+    1000000000,
+    10000000000,
+    100000000000,
+    1000000000000,
+    10000000000000,
+    100000000000000,
+    1000000000000000,
+    10000000000000000,
+    100000000000000000,
+    1000000000000000000,
+};
+
+static const char *skip_digits(const char *at, const char *end)
+{
+    while (at < end && is_digit(*at))
+        at++;
+    return at;
+}
+
+static const char *add_digits(const char *at, const char *end, uint64_t *sum)
+{
+    for (; at < end && is_digit(*at); at++)
+        *sum = *sum * 10 + (uint64_t)(*at - '0');
+    return at;
+}
+
+static const char *skip_sign(const char *at, const char *end)
+{
+    return at + (at < end && (*at == '-' || *at == '+'));
+}
+
+static enum number_result apply_exponent(const char *at, const char *end, struct number *number)
+{
+    const char *digits = skip_sign(at + 1, end);
+    uint64_t exponent = 0;
+    if (ascii_lower(*at) != 'e' || digits == end || add_digits(digits, end, &exponent) != end)
+        return NUMBER_NOT_ONE;
+    if (end - digits > MOST_NARROW_DIGITS || exponent > NUMBER_MOST_EXPONENT)
+        return NUMBER_TOO_LARGE;
+    number->scale += at[1] == '-' ? (int32_t)exponent : -(int32_t)exponent;
+    return NUMBER_OK;
+}
+
+enum number_result number_parse(const struct value *value, struct number *number)
+{
+    if (value->type < VALUE_NUMBER)
+        return NUMBER_NOT_ONE;
+    struct slice text = slice_trim(value_spelling(value));
+    const char *end = slice_end(text), *first = skip_sign(text.data, end);
+    uint64_t sum = 0;
+    const char *at = add_digits(first, end, &sum);
+    ptrdiff_t digits = at - first, scale = 0;
+    if (at < end && (*at == '.' || (*at == ',' && value->flags & VALUE_DECIMAL_COMMA))) {
+        const char *fraction = at + 1;
+        at = add_digits(fraction, end, &sum);
+        scale = at - fraction;
+        digits += scale;
+    }
+    if (!digits)
+        return NUMBER_NOT_ONE;
+    *number = (struct number){(int64_t)(*text.data == '-' ? -sum : sum), (int32_t)scale,
+                              digits > MOST_NARROW_DIGITS};
+    enum number_result result = at < end ? apply_exponent(at, end, number) : NUMBER_OK;
+    return result == NUMBER_OK && digits > NUMBER_MOST_DIGITS ? NUMBER_TOO_LARGE : result;
+}
+
+static const char *advice(const struct value *value)
+{
+    struct slice text = value_spelling(value);
+    bool has_digit = false;
+    for (size_t i = 0; i < text.size; i++)
+        has_digit |= is_digit(text.data[i]);
+    if (value->type == VALUE_NESTED)
+        return "is not a number; name a field inside it, as in a.b";
+    if (has_digit)
+        return "is not a number; write it with a decimal point and no unit or grouping, or set "
+               "such records aside with --rejects FILE";
+    return "is not a number; if it means no value, say so with --null TEXT, or set such records "
+           "aside with --rejects FILE";
+}
+
+bool number_read(const struct value *value, struct number *number, struct error *error)
+{
+    enum number_result result = number_parse(value, number);
+    if (result == NUMBER_TOO_LARGE)
+        return value_error(value,
+                           "is past the limit for arithmetic, 1,000 digits and an exponent of "
+                           "1,000; set such records aside with --rejects FILE",
+                           error);
+    return result == NUMBER_OK || value_error(value, advice(value), error);
+}
+
+static size_t json_length(struct slice text, bool comma)
+{
+    const char *end = slice_end(text), *first = text.data + (text.size && *text.data == '-');
+    const char *at = first < end && *first == '0' ? first + 1 : skip_digits(first, end);
+    if (at == first)
+        return 0;
+    if (end - at > 1 && (*at == '.' || (comma && *at == ',')) && is_digit(at[1]))
+        at = skip_digits(at + 1, end);
+    if (at < end && ascii_lower(*at) == 'e') {
+        const char *digits = skip_sign(at + 1, end);
+        if (digits < end && is_digit(*digits))
+            at = skip_digits(digits, end);
+    }
+    return (size_t)(at - text.data);
+}
+
+size_t number_json_length(struct slice text)
+{
+    return json_length(text, false);
+}
+
+bool number_is_json(const struct value *value)
+{
+    if (value->type != VALUE_CELL)
+        return value->type == VALUE_NUMBER;
+    return value->size &&
+           json_length(value_spelling(value), value->flags & VALUE_DECIMAL_COMMA) == value->size;
+}
+
+void number_write_json(struct buffer *out, const struct value *value)
+{
+    buffer_add(out, value_spelling(value));
+    char *comma = value->flags & VALUE_DECIMAL_COMMA
+                      ? memchr(out->data + out->size - value->size, ',', value->size)
+                      : NULL;
+    if (comma)
+        *comma = '.';
+}

@@ -1,0 +1,256 @@
+#include "value/time_spelling.h"
+
+#include <stdio.h>
+#include <time.h>
+
+#include "value/zone.h"
+
+const char *const time_month_names[12] = {"January",   "February", "March",    "April",
+                                          "May",       "June",     "July",     "August",
+                                          "September", "October",  "November", "December"};
+
+static const char *const day_names[7] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                         "Friday", "Saturday", "Sunday"};
+
+struct cursor {
+    const char *at, *end;
+};
+
+static bool next_is(const struct cursor *cursor, const char *choices)
+{
+    for (; cursor->at < cursor->end && *choices; choices++)
+        if (*cursor->at == *choices)
+            return true;
+    return false;
+}
+
+static bool take_one_of(struct cursor *cursor, const char *choices)
+{
+    bool found = next_is(cursor, choices);
+    cursor->at += found;
+    return found;
+}
+
+static void skip_all_of(struct cursor *cursor, const char *choices)
+{
+    while (take_one_of(cursor, choices))
+        continue;
+}
+
+static int digits_ahead(const struct cursor *cursor)
+{
+    int count = 0;
+    while (cursor->at + count < cursor->end && is_digit(cursor->at[count]))
+        count++;
+    return count;
+}
+
+static bool take_number(struct cursor *cursor, int fewest, int most, int *number)
+{
+    int count = 0;
+    for (*number = 0; count < most && cursor->at < cursor->end && is_digit(*cursor->at); count++)
+        *number = *number * 10 + *cursor->at++ - '0';
+    return count >= fewest;
+}
+
+/* Digits past the ninth are dropped. */
+static bool take_fraction(struct cursor *cursor, int64_t *nanosecond)
+{
+    const char *start = cursor->at;
+    *nanosecond = 0;
+    for (int64_t unit = SECOND / 10; cursor->at < cursor->end && is_digit(*cursor->at); unit /= 10)
+        *nanosecond += (*cursor->at++ - '0') * unit;
+    return cursor->at > start;
+}
+
+/* A name of `names`, or three or more of its first letters. Counts from 1; 0 is none. */
+static int take_name(struct cursor *cursor, const char *const *names, int count)
+{
+    struct slice word = {cursor->at, 0};
+    while (slice_end(word) < cursor->end && is_letter(*slice_end(word)))
+        word.size++;
+    for (int i = 0; i < count && word.size >= 3; i++) {
+        if (word.size <= strlen(names[i]) &&
+            slice_equal_ignoring_case(word, (struct slice){names[i], word.size})) {
+            cursor->at += word.size;
+            return i + 1;
+        }
+    }
+    return 0;
+}
+
+static bool take_year_first(struct cursor *cursor, struct date *date)
+{
+    take_number(cursor, 4, 4, &date->year);
+    if (!next_is(cursor, "-/."))
+        return take_number(cursor, 2, 2, &date->month) && take_number(cursor, 2, 2, &date->day);
+    const char separator[] = {*cursor->at++, '\0'};
+    return take_number(cursor, 1, 2, &date->month) && take_one_of(cursor, separator) &&
+           take_number(cursor, 1, 2, &date->day);
+}
+
+/* "Tue, 8 Mar 2022", "08/Mar/2022" or "March 8, 2022". */
+static bool take_named_date(struct cursor *cursor, struct date *date)
+{
+    static const char between[] = " ,./-";
+    if (take_name(cursor, day_names, 7))
+        skip_all_of(cursor, " ,");
+    bool day_first = take_number(cursor, 1, 2, &date->day);
+    if (day_first)
+        skip_all_of(cursor, between);
+    date->month = take_name(cursor, time_month_names, 12);
+    skip_all_of(cursor, between);
+    if (!day_first && (digits_ahead(cursor) > 2 || !take_number(cursor, 1, 2, &date->day)))
+        return false;
+    skip_all_of(cursor, between);
+    return date->month && take_number(cursor, 4, 4, &date->year);
+}
+
+static bool take_half_day(struct cursor *cursor, int *hour)
+{
+    struct cursor ahead = *cursor;
+    skip_all_of(&ahead, " ");
+    bool afternoon = next_is(&ahead, "Pp");
+    if (!take_one_of(&ahead, "AaPp") || !take_one_of(&ahead, "Mm"))
+        return true;
+    *cursor = ahead;
+    bool valid = *hour >= 1 && *hour <= 12;
+    *hour = *hour % 12 + (afternoon ? 12 : 0);
+    return valid;
+}
+
+static bool take_clock(struct cursor *cursor, struct clock_reading *reading)
+{
+    bool basic = digits_ahead(cursor) >= 4, has_seconds;
+    if (!take_number(cursor, 1, 2, &reading->hour))
+        return false;
+    if (!basic && !take_one_of(cursor, ":"))
+        return false;
+    if (!take_number(cursor, 2, 2, &reading->minute))
+        return false;
+    has_seconds = basic ? digits_ahead(cursor) > 0 : take_one_of(cursor, ":");
+    if (has_seconds && !take_number(cursor, 2, 2, &reading->second))
+        return false;
+    if (has_seconds && take_one_of(cursor, ".,") && !take_fraction(cursor, &reading->nanosecond))
+        return false;
+    return take_half_day(cursor, &reading->hour);
+}
+
+/* The offset, which a name may follow: "+0100 CET", "+0100 (CET)" or "+01:00[Europe/Paris]". */
+static bool take_zone(struct cursor *cursor, struct clock_reading *reading)
+{
+    skip_all_of(cursor, " ");
+    const char *start = cursor->at;
+    if (start == cursor->end)
+        return true;
+    while (cursor->at < cursor->end && !next_is(cursor, " ["))
+        cursor->at++;
+    reading->has_offset = true;
+    if (!zone_parse_offset(slice_between(start, cursor->at), &reading->offset))
+        return false;
+    skip_all_of(cursor, " ");
+    if (next_is(cursor, "(["))
+        return cursor->end[-1] == (*cursor->at == '(' ? ')' : ']');
+    while (cursor->at < cursor->end && is_letter(*cursor->at))
+        cursor->at++;
+    return cursor->at == cursor->end;
+}
+
+bool time_spelling_parse(struct slice text, struct clock_reading *reading)
+{
+    struct cursor cursor = {text.data, slice_end(text)};
+    *reading = (struct clock_reading){0};
+    if (slice_ends_with(text, SLICE("]")) && take_one_of(&cursor, "["))
+        cursor.end--;
+    int digits = digits_ahead(&cursor);
+    bool run_together = digits == 12 || digits == 14;
+    if (digits > 2 && digits != 4 && digits != 8 && !run_together)
+        return false;
+    if (!(digits > 2 ? take_year_first(&cursor, &reading->date)
+                     : take_named_date(&cursor, &reading->date)))
+        return false;
+    if (cursor.at == cursor.end)
+        return true;
+    if (!run_together && !take_one_of(&cursor, "Tt _:,"))
+        return false;
+    skip_all_of(&cursor, " ");
+    return take_clock(&cursor, reading) && take_zone(&cursor, reading);
+}
+
+/* strptime has no fractions and ignores %Z, so the pattern is cut at those and at %z. */
+static const char *find_own_conversion(const char *pattern)
+{
+    for (; *pattern; pattern++)
+        if (*pattern == '%' && pattern[1] && strchr("fzZ", *++pattern))
+            return pattern - 1;
+    return pattern;
+}
+
+static bool take_own_conversion(struct cursor *cursor, char conversion,
+                                struct clock_reading *reading)
+{
+    if (conversion == 'f')
+        return take_fraction(cursor, &reading->nanosecond);
+    const char *start = cursor->at;
+    while (cursor->at < cursor->end && (is_letter(*cursor->at) || next_is(cursor, "+-:0123456789")))
+        cursor->at++;
+    reading->has_offset = true;
+    return zone_parse_offset(slice_between(start, cursor->at), &reading->offset);
+}
+
+bool time_spelling_parse_pattern(struct slice text, const char *pattern,
+                                 struct clock_reading *reading)
+{
+    char copy[128], piece[128];
+    if (text.size >= sizeof copy)
+        return false;
+    snprintf(copy, sizeof copy, "%.*s", SLICE_ARGS(text));
+    struct cursor cursor = {copy, strchr(copy, '\0')};
+    struct tm parts = {.tm_mday = 1};
+    *reading = (struct clock_reading){0};
+    while (*pattern) {
+        const char *own = find_own_conversion(pattern);
+        snprintf(piece, sizeof piece, "%.*s", (int)(own - pattern), pattern);
+        cursor.at = strptime(cursor.at, piece, &parts);
+        if (!cursor.at || (*own && !take_own_conversion(&cursor, own[1], reading)))
+            return false;
+        pattern = *own ? own + 2 : own;
+    }
+    reading->date = (struct date){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday};
+    reading->hour = parts.tm_hour;
+    reading->minute = parts.tm_min;
+    reading->second = parts.tm_sec;
+    return cursor.at == copy + text.size;
+}
+
+bool time_spelling_guess(struct slice text, struct date_guess *guess)
+{
+    static const char *const clocks[] = {"",
+                                         " %H:%M",
+                                         " %H:%M:%S",
+                                         " %H:%M:%S.%f",
+                                         " %I:%M %p",
+                                         " %I:%M:%S %p",
+                                         " %H:%M:%S %z",
+                                         "T%H:%M:%S",
+                                         "T%H:%M:%S%z",
+                                         "T%H:%M:%S.%f%z"};
+    struct cursor cursor = {text.data, slice_end(text)};
+    if (!take_number(&cursor, 1, 2, &guess->first) || !next_is(&cursor, "/.-"))
+        return false;
+    char mark = *cursor.at++;
+    if (!take_number(&cursor, 1, 2, &guess->second) || !take_one_of(&cursor, "/.-"))
+        return false;
+    char year = digits_ahead(&cursor) == 2 ? 'y' : 'Y';
+    for (size_t i = 0; i < COUNT_OF(clocks); i++) {
+        struct clock_reading reading;
+        snprintf(guess->day_first, sizeof guess->day_first, "%%d%c%%m%c%%%c%s", mark, mark, year,
+                 clocks[i]);
+        snprintf(guess->month_first, sizeof guess->month_first, "%%m%c%%d%c%%%c%s", mark, mark,
+                 year, clocks[i]);
+        if (time_spelling_parse_pattern(
+                text, guess->first > 12 ? guess->day_first : guess->month_first, &reading))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,148 @@
+#include "watermark/jump.h"
+
+/* A jump is real if this many of the next few records have jumped too. */
+enum {
+    WITNESSES = 5,
+    CONFIRMATIONS = 2
+};
+
+struct jump_guard {
+    struct stream_operator base;
+    struct stream_operator *inner;
+    struct job *job;
+    const char *field;
+    size_t column, cell_count;
+    int64_t limit, newest;
+    struct entry *held[1 + WITNESSES]; /* A suspect, and what came after it. */
+    size_t held_count;
+};
+
+static int64_t time_of(const struct jump_guard *self, const struct entry *entry)
+{
+    return entry->cells[self->column].time;
+}
+
+/* The very first record is a suspect too: there is nothing to measure it by but what follows. */
+static bool is_jump(const struct jump_guard *self, int64_t time)
+{
+    return self->newest == TIME_MIN || time > time_add(self->newest, self->limit);
+}
+
+enum verdict {
+    UNDECIDED,
+    REAL,
+    LONE
+};
+
+static enum verdict judge(const struct jump_guard *self, bool ended)
+{
+    int64_t suspect = time_of(self, self->held[0]);
+    size_t witnesses = self->held_count - 1, confirmations = 0;
+    if (!is_jump(self, suspect))
+        return REAL;
+    for (size_t i = 1; i <= witnesses; i++) {
+        int64_t time = time_of(self, self->held[i]);
+        confirmations += is_jump(self, time) && time >= time_subtract(suspect, self->limit);
+    }
+    if (confirmations >= CONFIRMATIONS)
+        return REAL;
+    if (!ended)
+        return witnesses == WITNESSES ? LONE : UNDECIDED;
+    /* Cut short by the end of input: half of what there is will do. */
+    return (confirmations || self->newest == TIME_MIN) && confirmations * 2 >= witnesses ? REAL
+                                                                                         : LONE;
+}
+
+static bool refuse(struct jump_guard *self, const struct entry *entry, struct error *error)
+{
+    error_write(error, ERROR_DATA,
+                "%s: %s is more than --max-jump %s ahead of the records around it; raise the "
+                "limit, or set such records aside with --rejects FILE",
+                self->field, phrase_quoted(value_spelling(&entry->cells[self->column].value)).text,
+                duration_phrase(self->limit).text);
+    return job_reject(self->job, &entry->record, error);
+}
+
+static bool release_decided(struct jump_guard *self, bool ended, struct error *error)
+{
+    for (enum verdict verdict; self->held_count && (verdict = judge(self, ended)) != UNDECIDED;) {
+        struct entry *entry = self->held[0];
+        memmove(self->held, self->held + 1, --self->held_count * sizeof(void *));
+        if (verdict == REAL)
+            self->newest = MAX(self->newest, time_of(self, entry));
+        bool passed = verdict == REAL
+                          ? self->inner->type->take(
+                                self->inner, 0,
+                                (struct entries){(const char *)entry, 1, self->cell_count}, error)
+                          : refuse(self, entry, error);
+        memory_free(entry);
+        if (!passed)
+            return false;
+    }
+    return true;
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct jump_guard *self = (struct jump_guard *)base;
+    self->cell_count = entries.cell_count;
+    for (size_t at = 0; at < entries.count;) {
+        size_t start = at;
+        for (int64_t time; !self->held_count && at < entries.count &&
+                           !is_jump(self, time = time_of(self, entries_at(entries, at)));
+             at++)
+            self->newest = MAX(self->newest, time);
+        if (at > start) {
+            if (!self->inner->type->take(self->inner, input,
+                                         entries_range(entries, start, at - start), error))
+                return false;
+            continue;
+        }
+        self->held[self->held_count++] = entry_copy(entries_at(entries, at++), entries.cell_count);
+        if (!release_decided(self, false, error))
+            return false;
+    }
+    return true;
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct jump_guard *self = (struct jump_guard *)base;
+    return release_decided(self, true, error) && self->inner->type->finish(self->inner, error);
+}
+
+static bool idle(struct stream_operator *base, int64_t silence, struct error *error)
+{
+    struct stream_operator *inner = ((struct jump_guard *)base)->inner;
+    return !inner->type->idle || inner->type->idle(inner, silence, error);
+}
+
+static void close_guard(struct stream_operator *base)
+{
+    struct jump_guard *self = (struct jump_guard *)base;
+    for (size_t i = 0; i < self->held_count; i++)
+        memory_free(self->held[i]);
+    self->inner->type->close(self->inner);
+    memory_free(self);
+}
+
+struct stream_operator *jump_guard(struct stream_operator *inner, struct job *job,
+                                   const struct watermark_config *config,
+                                   const struct watermark *watermark)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_guard, .idle = idle};
+    if (!config->max_jump.given)
+        return inner;
+    struct jump_guard *self = memory_alloc(sizeof *self);
+    *self = (struct jump_guard){*inner,
+                                inner,
+                                job,
+                                config->time,
+                                (size_t)watermark->time_column,
+                                .limit = config->max_jump.nanoseconds,
+                                .newest = TIME_MIN};
+    self->base.type = &type;
+    return &self->base;
+}

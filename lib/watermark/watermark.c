@@ -1,0 +1,128 @@
+#include "watermark/watermark.h"
+
+#include "value/key.h"
+
+struct watermark_source {
+    struct map_key key;
+    int64_t newest; /* Its place in the heap may be under an older time. */
+};
+
+static bool check(const struct watermark_config *config, struct watermark_use use, size_t files,
+                  struct error *error)
+{
+    bool timed = config->time || use.supplies_time;
+    const char *needs_time = config->delay.given ? "--delay"
+                             : config->source    ? "--source"
+                             : config->plot      ? "--plot"
+                                                 : NULL;
+    if (!timed && needs_time)
+        return error_usage(error, "%s needs the event time; name its field with -t FIELD",
+                           needs_time);
+    if ((!config->time || use.supplies_time) && (config->max_jump.given || config->interleave))
+        return error_usage(error,
+                           "%s needs an event time in the records; name its field with -t FIELD",
+                           config->interleave ? "--interleave" : "--max-jump");
+    if (config->source && use.follows_field && !config->delay.given)
+        return error_usage(error,
+                           "--source needs --delay; without it the watermark is the input's own");
+    if (config->source_idle.given && !config->source)
+        return error_usage(error, "--source-idle needs --source FIELD");
+    if (config->arrival && !config->plot)
+        return error_usage(error, "--arrival needs --plot FILE.svg");
+    return !config->interleave || files ||
+           error_usage(error, "--interleave needs files to read side by side");
+}
+
+bool watermark_init(struct watermark *watermark, struct job *job,
+                    const struct watermark_config *config, struct watermark_use use,
+                    struct error *error)
+{
+    struct request *request = job_request(job, 0);
+    *watermark = (struct watermark){.now = TIME_MIN,
+                                    .newest = TIME_MIN,
+                                    .delay = config->delay.nanoseconds,
+                                    .source_idle = config->source_idle.nanoseconds,
+                                    .time_column = -1};
+    if (!check(config, use, job->settings->input.files.count, error))
+        return false;
+    if (config->time && !use.supplies_time)
+        watermark->time_column = (int)request_column(
+            request, (struct column){slice_of(config->time), COLUMN_TIME, NEED_VALUE});
+    if (config->interleave)
+        job->inputs[0].merge_column = watermark->time_column;
+    if (config->source) {
+        watermark->follows = FOLLOW_SOURCES;
+        watermark->source_column = request_column(
+            request, (struct column){slice_of(config->source), COLUMN_VALUE, NEED_PRESENT});
+    } else if (config->delay.given || !use.follows_field) {
+        watermark->follows = FOLLOW_TIMES;
+    } else if (config->time) {
+        watermark->follows = FOLLOW_FIELD;
+        watermark->field_column = request_column(
+            request, (struct column){SLICE(WATERMARK_FIELD), COLUMN_WRITTEN_TIME, NEED_OPTIONAL});
+    }
+    if (!config->plot)
+        return true;
+    watermark->plots_arrival = config->arrival;
+    if (config->arrival)
+        watermark->arrival_column = request_column(
+            request, (struct column){slice_of(config->arrival), COLUMN_WRITTEN_TIME, NEED_VALUE});
+    watermark->plot = plot_open((struct plot_labels){config->time ? config->time : "arrival",
+                                                     config->arrival,
+                                                     {use.fates[0], use.fates[1], use.fates[2]},
+                                                     job->time_style.zone});
+    watermark->plot_file = commit_add_report(&job->commit, config->plot, error);
+    return watermark->plot_file;
+}
+
+void watermark_finish(struct watermark *watermark)
+{
+    if (watermark->plot)
+        plot_write(watermark->plot, watermark->plot_file);
+}
+
+void watermark_release(struct watermark *watermark)
+{
+    map_release_items(&watermark->sources);
+    heap_release(&watermark->slowest);
+    arena_release(&watermark->scratch);
+    plot_close(watermark->plot);
+}
+
+static struct watermark_source *find_source(struct watermark *watermark, const struct entry *entry,
+                                            int64_t time)
+{
+    arena_reset(&watermark->scratch);
+    struct map_key key = map_key_of(
+        key_of_value(&entry->cells[watermark->source_column].value, &watermark->scratch));
+    struct watermark_source *source = map_find(&watermark->sources, &key);
+    if (!source) {
+        source = map_add_copy(&watermark->sources, key, sizeof *source);
+        source->newest = time;
+        heap_push(&watermark->slowest, (struct heap_item){time, 0, source});
+    }
+    return source;
+}
+
+int64_t watermark_slowest_source(struct watermark *watermark, const struct entry *entry,
+                                 int64_t time)
+{
+    struct watermark_source *source = find_source(watermark, entry, time);
+    source->newest = MAX(source->newest, time);
+    watermark->newest = MAX(watermark->newest, time);
+    for (;;) {
+        struct watermark_source *slowest = watermark->slowest.items[0].pointer;
+        bool idle = watermark->source_idle &&
+                    time_subtract(watermark->newest, slowest->newest) >= watermark->source_idle;
+        if (!idle && slowest->newest == watermark->slowest.items[0].priority)
+            return slowest->newest;
+        heap_pop(&watermark->slowest);
+        if (idle) {
+            /* Whatever it sends next is either idle too or newer, so it need not be remembered. */
+            map_remove(&watermark->sources, &slowest->key);
+            memory_free(slowest);
+        } else {
+            heap_push(&watermark->slowest, (struct heap_item){slowest->newest, 0, slowest});
+        }
+    }
+}

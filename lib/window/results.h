@@ -1,0 +1,44 @@
+/* The rows of ewindow: keys, bounds, the aggregates or their mergeable form, and `_op`. */
+#ifndef ETIDE_WINDOW_RESULTS_H
+#define ETIDE_WINDOW_RESULTS_H
+
+#include "stream/job.h"
+#include "window/groups.h"
+#include "window/partial.h"
+
+struct bounds {
+    int64_t start, end;
+};
+
+struct result_layout {
+    struct text_list keys;
+    bool has_bounds, has_op;
+    const struct partial_header *partial; /* If not NULL, rows hold accumulators, not results. */
+    struct aggregates *chosen; /* If not NULL, just these of the aggregates, by these names. */
+};
+
+/* Zero it to begin. */
+struct results {
+    struct job *job;
+    const struct groups *groups;
+    struct result_layout layout;
+    struct row_edits edits;
+    struct aggregates shown; /* A shallow copy of the list to write. */
+    struct sink *sink;
+    struct value *values;
+    struct time_text start_text, end_text;
+    struct buffer text, header;
+    struct arena arena;
+};
+
+/* The sink is opened first, since --combine learns the layout only from its first record. */
+bool results_open(struct results *results, struct job *job, struct error *error);
+bool results_lay_out(struct results *results, const struct groups *groups,
+                     struct result_layout layout, struct error *error);
+void results_release(struct results *results);
+
+/* `op` is c, u or d. */
+bool results_write(struct results *results, const struct group *group, struct bounds bounds,
+                   struct accumulator *accumulator, char op, struct error *error);
+
+#endif

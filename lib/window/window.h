@@ -1,0 +1,19 @@
+/* The operator of ewindow: aggregates records by key and window of event time. */
+#ifndef ETIDE_WINDOW_WINDOW_H
+#define ETIDE_WINDOW_WINDOW_H
+
+#include "watermark/late.h"
+
+struct window_config {
+    struct watermark_config watermark;
+    struct late_config late;
+    struct text_list keys, aggregates; /* Each has items, perhaps none, once its option is given. */
+    struct duration tumble, slide, every, session, offset;
+    struct duration lateness, early, idle;
+    bool fill, partial, combine, ignore_op;
+};
+
+/* `config` is a window_config, borrowed. NULL on failure. */
+struct stream_operator *window_open(struct job *job, const void *config, struct error *error);
+
+#endif
