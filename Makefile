@@ -145,7 +145,7 @@ $(BUILD)/tidied/%: %.c $(HEADERS) .clang-tidy
 	@touch $@
 
 lint: $(TIDIED)
-	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	@clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' \
 		$(SOURCES:%.c=$(BUILD)/strict/objects/%.o)
 	shellcheck --external-sources $(SCRIPTS)
@@ -155,7 +155,7 @@ lint: $(TIDIED)
 	tests/layers
 
 format:
-	clang-format -i $(SOURCES) $(HEADERS)
+	@clang-format -i $(SOURCES) $(HEADERS)
 
 generated: all
 	for tool in $(TOOLS); do \

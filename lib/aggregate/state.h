@@ -33,7 +33,7 @@ static inline int moment_compare(struct moment a, struct moment b)
 
 static inline struct value result_of_type(enum value_type type)
 {
-    return (struct value){.type = (uint8_t)type};
+    return (struct value){.type = (uint16_t)type};
 }
 
 /* moments.c */

@@ -14,7 +14,9 @@ static void grow(struct map *map)
 {
     struct map old = *map;
     map->mask = old.slots ? old.mask * 2 + 1 : 7;
-    map->slots = memory_zeroed(map->mask + 1, sizeof *map->slots);
+    size_t size = (map->mask + 1) * sizeof *map->slots;
+    map->slots =
+        memset(size < MEMORY_HUGE_PAGE ? memory_alloc(size) : memory_page_aligned(size), 0, size);
     for (size_t i = 0; old.slots && i <= old.mask; i++)
         if (old.slots[i].item)
             place(map, old.slots[i]);

@@ -25,18 +25,30 @@ static inline struct map_key map_key_of(struct slice bytes)
     return (struct map_key){bytes, hash_bytes(bytes)};
 }
 
+/* Most keys are short enough to compare without a call. */
+static inline bool map_same_bytes(struct slice a, struct slice b)
+{
+    if (a.size != b.size || a.size > 16)
+        return slice_equal(a, b);
+    if (a.size <= 8)
+        return load_short(a) == load_short(b);
+    return load_word(a.data) == load_word(b.data) &&
+           load_word(slice_end(a) - 8) == load_word(slice_end(b) - 8);
+}
+
 static inline void *map_find(const struct map *map, const struct map_key *key)
 {
     if (!map->slots)
         return NULL;
     for (size_t i = key->hash & map->mask; map->slots[i].item; i = (i + 1) & map->mask)
-        if (map->slots[i].hash == key->hash && slice_equal(map->slots[i].item->bytes, key->bytes))
+        if (map->slots[i].hash == key->hash &&
+            map_same_bytes(map->slots[i].item->bytes, key->bytes))
             return map->slots[i].item;
     return NULL;
 }
 
 /* Starts loading the slot that a later map_find will read. */
-static inline void map_prefetch(const struct map *map, uint64_t hash)
+ALWAYS_INLINE void map_prefetch(const struct map *map, uint64_t hash)
 {
     if (map->slots)
         __builtin_prefetch(&map->slots[hash & map->mask]);

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static _Thread_local int64_t balance;
@@ -38,7 +40,11 @@ void *memory_resize(void *memory, size_t size)
 void *memory_page_aligned(size_t size)
 {
     void *memory = NULL;
-    return counted(posix_memalign(&memory, 4096, size) ? NULL : memory);
+    bool huge = size >= MEMORY_HUGE_PAGE;
+    memory = counted(posix_memalign(&memory, huge ? MEMORY_HUGE_PAGE : 4096, size) ? NULL : memory);
+    if (huge)
+        madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
 }
 
 char *memory_copy_text(const char *text, size_t size)

@@ -11,7 +11,13 @@
 MEMORY_RESULT void *memory_alloc(size_t size);
 MEMORY_RESULT void *memory_zeroed(size_t count, size_t size);
 MEMORY_RESULT void *memory_resize(void *memory, size_t size);
+
+/* From MEMORY_HUGE_PAGE bytes up, it also asks for huge pages. */
+enum {
+    MEMORY_HUGE_PAGE = 2 << 20
+};
 MEMORY_RESULT void *memory_page_aligned(size_t size);
+
 MEMORY_RESULT char *memory_copy_text(const char *text, size_t size);
 void memory_free(void *memory);
 

@@ -14,6 +14,10 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
+/* A function that only prefetches must be inlined, or GCC drops the calls as having no effect. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE static __attribute__((noinline))
+
 struct slice {
     const char *data;
     size_t size;
@@ -121,6 +125,30 @@ static inline uint64_t load_word(const void *bytes)
     _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "etide needs a little-endian CPU");
     memcpy(&word, bytes, sizeof word);
     return word;
+}
+
+/* Up to eight bytes, padded with zeros, without reading beyond them. */
+static inline uint64_t load_short(struct slice bytes)
+{
+    const unsigned char *at = (const unsigned char *)bytes.data;
+    size_t size = bytes.size;
+    if (size < 4)
+        return size ? at[0] | (uint64_t)at[size / 2] << size / 2 * 8 |
+                          (uint64_t)at[size - 1] << (size - 1) * 8
+                    : 0;
+    uint32_t low, high;
+    memcpy(&low, at, sizeof low);
+    memcpy(&high, at + size - 4, sizeof high);
+    return low | (uint64_t)high << (size - 4) * 8;
+}
+
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+
+/* Sets the high bit of the first byte of `word` that is no digit, and perhaps of later ones. */
+static inline uint64_t word_non_digits(uint64_t word)
+{
+    uint64_t offsets = word ^ '0' * EACH_BYTE;
+    return ((offsets + 0x76 * EACH_BYTE) | offsets) & 0x80 * EACH_BYTE;
 }
 
 /* Names or other short texts given on the command line. */

@@ -1,7 +1,6 @@
 /* The portable kernels, which define what the vector ones must give. */
 #include "format/kernels.h"
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
 #define HIGH_BITS (0x80 * EACH_BYTE)
 
 /* These mark a byte by setting its high bit. `limit` is at most 0x80. */

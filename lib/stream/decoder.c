@@ -14,7 +14,7 @@ struct decoder *decoder_open(const struct plan *plan)
     decoder->written_format =
         (struct time_format){.unit = plan->time_format.unit, .also_auto = true};
     decoder->context = (struct expr_context){.time_format = plan->time_format, .zone = plan->zone};
-    decoder->empty_key = map_key_of(SLICE(""));
+
     scanner_init(&decoder->scanner, plan->kernels, plan->scanned, decoder->seen,
                  plan->request.writes_records ? plan->shapes : NULL);
     return decoder;
@@ -57,7 +57,7 @@ static inline bool parse_cell(struct decoder *decoder, size_t index, enum column
         type == COLUMN_WRITTEN_TIME ? &decoder->written_format : &decoder->plan->time_format;
     if (type == COLUMN_NUMBER) {
         cell->value.flags |= VALUE_IS_NUMBER;
-        return LIKELY(number_parse(&cell->value, &cell->number) == NUMBER_OK) ||
+        return LIKELY(number_parse_short(&cell->value, &cell->number)) ||
                number_read(&cell->value, &cell->number, error);
     }
     if (type == COLUMN_ORDERED)
@@ -85,18 +85,20 @@ static inline bool parse_cells(struct decoder *decoder, struct entry *entry, str
     return true;
 }
 
-static inline struct map_key key_of(struct decoder *decoder, const struct entry *entry,
-                                    struct arena *arena)
+static inline void set_key(struct decoder *decoder, struct entry *entry, struct arena *arena)
 {
     const struct request *request = &decoder->plan->request;
-    if (request->key_count == 1)
-        return map_key_of(key_of_value(&entry->cells[request->keys[0]].value, arena));
-    if (!request->key_count)
-        return decoder->empty_key;
-    decoder->scratch.size = 0;
-    for (size_t i = 0; i < request->key_count; i++)
-        key_add_part(&decoder->scratch, &entry->cells[request->keys[i]].value, arena);
-    return map_key_of(arena_copy(arena, buffer_slice(&decoder->scratch)));
+    struct slice bytes;
+    if (LIKELY(request->key_count == 1)) {
+        bytes = key_of_value(&entry->cells[request->keys[0]].value, arena);
+    } else {
+        decoder->scratch.size = 0;
+        for (size_t i = 0; i < request->key_count; i++)
+            key_add_part(&decoder->scratch, &entry->cells[request->keys[i]].value, arena);
+        bytes = request->key_count ? arena_copy(arena, buffer_slice(&decoder->scratch)) : SLICE("");
+    }
+    entry->key.bytes = bytes;
+    entry->key.hash = request->key_count ? hash_bytes(bytes) : 0;
 }
 
 /* The CSV scanner knows --null through the shape; JSON's strings are checked here. */
@@ -137,6 +139,7 @@ static void add_fault(struct batch *batch, const struct record *record, const st
 
 static void decode_block(struct decoder *decoder, struct batch *batch)
 {
+
     const struct plan *plan = decoder->plan;
     /* The scanner's extra cells overlap the next entry, which has not been written yet. */
     size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
@@ -157,6 +160,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     for (;;) {
         ARRAY_RESERVE(batch->entries, batch->capacity, batch->count * stride + room);
         struct entry *entry = (struct entry *)(batch->entries + batch->count * stride);
+
         entry->record.origin = &batch->origin;
         enum scan_result result =
             scanner_next(&decoder->scanner, &entry->record, entry->cells, &error);
@@ -177,7 +181,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
             if (!plan->settings->rejects)
                 break;
         } else if (kept) {
-            entry->key = key_of(decoder, entry, &batch->arena);
+            set_key(decoder, entry, &batch->arena);
             batch->count++;
         } else {
             batch->filtered++;

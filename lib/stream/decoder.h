@@ -17,7 +17,7 @@ struct decoder {
     struct expr_context context;
     struct value *set_values;
     const struct shape *shape_before_set, *shape_after_set;
-    struct map_key empty_key;
+
     struct field_list fields;
     struct buffer scratch;
 };

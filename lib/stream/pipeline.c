@@ -8,15 +8,18 @@ enum {
     MOST_SLOTS = 64
 };
 
+/* It goes back to the worker that made it, whose cache still holds it. */
 struct slot {
     struct batch batch;
     bool decoded;
+    struct worker *owner;
+    struct slot *next_spare;
 };
 
 /* Batches numbered from `released` up to `read` are in slots; the stage has had those below
  * `taken`. */
 struct queue {
-    struct slot *slots;
+    struct slot **slots;
     uint64_t released, taken, read;
     bool reading, blocked, exhausted, ended;
 };
@@ -24,6 +27,7 @@ struct queue {
 struct worker {
     struct pipeline *pipeline;
     pthread_t thread;
+    struct slot *spares;
     struct decoder *
         *decoders; /* By lane, made on first use. Lanes of one plan share the first's. */
 };
@@ -56,6 +60,27 @@ static void wake_one(struct pipeline *pipeline)
         pthread_cond_signal(&pipeline->changed);
 }
 
+static void put_spare(struct slot *slot)
+{
+    slot->next_spare = slot->owner->spares;
+    slot->owner->spares = slot;
+}
+
+static struct slot *take_spare(struct worker *worker)
+{
+    struct slot *slot = worker->spares ? worker->spares : memory_zeroed(1, sizeof *slot);
+    worker->spares = slot->next_spare;
+    slot->owner = worker;
+    slot->decoded = false;
+    return slot;
+}
+
+static void release_batches(const struct pipeline *pipeline, struct queue *queue, uint64_t until)
+{
+    while (queue->released < until)
+        put_spare(queue->slots[queue->released++ % pipeline->slot_count]);
+}
+
 static void enter_stage(struct pipeline *pipeline)
 {
     pipeline->in_stage = true;
@@ -72,7 +97,7 @@ static void leave_stage(struct pipeline *pipeline, bool succeeded)
         struct queue *queue = &pipeline->queues[lane];
         queue->blocked = false;
         if (is_wanted(pipeline, lane))
-            queue->released = queue->taken;
+            release_batches(pipeline, queue, queue->taken);
     }
     if (pipeline->want == WANT_NOTHING)
         pthread_cond_broadcast(&pipeline->changed);
@@ -86,7 +111,7 @@ static bool try_take(struct pipeline *pipeline)
     for (size_t i = 1; !pipeline->in_stage && i <= pipeline->lane_count; i++) {
         size_t lane = (pipeline->last_taken + i) % pipeline->lane_count;
         struct queue *queue = &pipeline->queues[lane];
-        struct slot *slot = &queue->slots[queue->taken % pipeline->slot_count];
+        struct slot *slot = queue->slots[queue->taken % pipeline->slot_count];
         bool empty = queue->taken == queue->read;
         if (!is_wanted(pipeline, lane) || !(empty ? queue->exhausted : slot->decoded))
             continue;
@@ -156,19 +181,20 @@ static bool try_read_lane(struct worker *worker, size_t lane)
     if (queue->reading || queue->blocked || queue->exhausted ||
         queue->read - queue->released == pipeline->slot_count)
         return false;
-    struct slot *slot = &queue->slots[queue->read % pipeline->slot_count];
+    struct slot *slot = take_spare(worker);
     struct source *source = pipeline->lanes[lane].source;
     queue->reading = true;
-    slot->decoded = false;
     pthread_mutex_unlock(&pipeline->lock);
     enum read_result result = source->read(source, &slot->batch);
     pthread_mutex_lock(&pipeline->lock);
     queue->reading = false;
     queue->blocked = result == READ_BLOCKED;
     queue->exhausted = result == READ_END;
-    if (result != READ_DATA)
+    if (result != READ_DATA) {
+        put_spare(slot);
         return true;
-    queue->read++;
+    }
+    queue->slots[queue->read++ % pipeline->slot_count] = slot;
     find_next_reader(pipeline, queue);
     pthread_mutex_unlock(&pipeline->lock);
     decoder_decode(decoder_for(worker, lane), &slot->batch);
@@ -205,6 +231,11 @@ static void *work(void *argument)
 
 static void retire(struct worker *worker)
 {
+    while (worker->spares) {
+        struct slot *slot = take_spare(worker);
+        batch_release(&slot->batch);
+        memory_free(slot);
+    }
     for (size_t lane = 0; lane < worker->pipeline->lane_count; lane++) {
         struct decoder *decoder = worker->decoders[lane];
         for (size_t i = 0; decoder && i < decoder->plan->scanned.count; i++)
@@ -224,7 +255,7 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
         .most_threads = threads,
         .stage = stage,
         .error = error,
-        .slot_count = MIN(1 + (threads > 1) * MAX(threads * 2 / lane_count, 1), MOST_SLOTS),
+        .slot_count = MIN(1 + (threads > 1) * MAX(threads * 4 / lane_count, 1), MOST_SLOTS),
         .waits = arena_alloc(&arena, (lane_count + 1) * sizeof *pipeline.waits),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -234,19 +265,17 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
         .want = stage->want,
     };
     for (size_t i = 0; i < lane_count; i++)
-        pipeline.queues[i].slots = arena_zeroed(&arena, pipeline.slot_count * sizeof(struct slot));
+        pipeline.queues[i].slots = arena_zeroed(&arena, pipeline.slot_count * sizeof(void *));
     for (size_t i = 0; i < threads; i++)
         pipeline.workers[i] = (struct worker){
             .pipeline = &pipeline, .decoders = arena_zeroed(&arena, lane_count * sizeof(void *))};
     work(&pipeline.workers[0]);
-    for (size_t i = 0; i < pipeline.threads; i++) {
-        if (i)
-            pthread_join(pipeline.workers[i].thread, NULL);
-        retire(&pipeline.workers[i]);
-    }
+    for (size_t i = 1; i < pipeline.threads; i++)
+        pthread_join(pipeline.workers[i].thread, NULL);
     for (size_t lane = 0; lane < lane_count; lane++)
-        for (size_t i = 0; i < pipeline.slot_count; i++)
-            batch_release(&pipeline.queues[lane].slots[i].batch);
+        release_batches(&pipeline, &pipeline.queues[lane], pipeline.queues[lane].read);
+    for (size_t i = 0; i < pipeline.threads; i++)
+        retire(&pipeline.workers[i]);
     arena_release(&arena);
     return !pipeline.failed;
 }

@@ -149,19 +149,24 @@ static bool sniff(struct file_source *self, bool ended, struct error *error)
     return true;
 }
 
-/* Gives the first `size` pending bytes to the batch, and takes its old block for the rest. */
-static enum read_result deliver(struct file_source *self, struct batch *batch, size_t size)
+/* The batch gets the pending block's memory, and the bytes from `from` on move to the batch's. */
+static void exchange(struct file_source *self, struct batch *batch, size_t from)
 {
     reserve(&self->pending, 0);
-    struct slice rest = slice_from(block_text(&self->pending), size);
-    struct block spare = {batch->block.memory, batch->block.capacity,
-                          (self->pending.start + size) % PAGE, 0};
-    reserve(&spare, rest.size);
-    memcpy(spare.memory + spare.start, rest.data, spare.size = rest.size);
+    struct slice rest = slice_from(block_text(&self->pending), from);
+    struct block other = {batch->block.memory, batch->block.capacity,
+                          (self->pending.start + from) % PAGE, 0};
+    reserve(&other, rest.size);
+    memcpy(other.memory + other.start, rest.data, other.size = rest.size);
     batch->block = self->pending;
-    batch->block.size = size;
+    batch->block.size = from;
+    self->pending = other;
+}
+
+static enum read_result deliver(struct file_source *self, struct batch *batch, size_t size)
+{
+    exchange(self, batch, size);
     batch->file = self->file;
-    self->pending = spare;
     self->framed = 0;
     self->failed = batch->failure.kind != ERROR_NONE;
     return READ_DATA;
@@ -208,6 +213,9 @@ static enum read_result read_block(struct source *source, struct batch *batch)
         return READ_END;
     if (!self->input && !open_next(self, error))
         return deliver(self, batch, 0);
+    /* Read into the batch's own memory, which is likely in this core's cache. */
+    if (self->pending.size < PAGE)
+        exchange(self, batch, 0);
     for (;;) {
         enum read_result result = read_more(self, error);
         if (result == READ_END)

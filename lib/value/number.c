@@ -61,6 +61,8 @@ enum number_result number_parse(const struct value *value, struct number *number
 {
     if (value->type < VALUE_NUMBER)
         return NUMBER_NOT_ONE;
+    if (number_parse_short(value, number))
+        return NUMBER_OK;
     struct slice text = slice_trim(value_spelling(value));
     const char *end = slice_end(text), *first = skip_sign(text.data, end);
     uint64_t sum = 0;

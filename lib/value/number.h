@@ -29,6 +29,32 @@ enum number_result {
  * a decimal comma where the value allows one. */
 enum number_result number_parse(const struct value *value, struct number *number);
 
+/* The hot path: up to eight bytes of digits with at most one point. False for anything else. It
+ * has no loop, since the lengths in a column vary and a loop would mispredict its end. */
+static inline bool number_parse_short(const struct value *value, struct number *number)
+{
+    unsigned size = value->size;
+    if (size - 1 >= 8)
+        return false;
+    uint64_t word = load_short(value_spelling(value)) << (8 - size) * 8 |
+                    '0' * EACH_BYTE >> 1 >> (size * 8 - 1);
+    uint64_t others = word_non_digits(word);
+    int32_t scale = 0;
+    if (others) {
+        unsigned shift = (unsigned)__builtin_ctzll(others) - 7;
+        if (others & (others - 1) || (word >> shift & 0xFF) != '.' || size == 1)
+            return false;
+        uint64_t before = (UINT64_C(1) << shift) - 1;
+        word = (word & before) << 8 | (word & ~before << 8);
+        scale = (int32_t)(7 - shift / 8);
+    }
+    word = (word & 0x0F * EACH_BYTE) * (10 << 8 | 1) >> 8;
+    word = (word & UINT64_C(0x00FF00FF00FF00FF)) * (100 << 16 | 1) >> 16;
+    word = (word & UINT64_C(0x0000FFFF0000FFFF)) * (UINT64_C(10000) << 32 | 1) >> 32;
+    *number = (struct number){(int64_t)word, scale, false};
+    return true;
+}
+
 /* The same, with a message that names the fix. */
 bool number_read(const struct value *value, struct number *number, struct error *error);
 

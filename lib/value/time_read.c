@@ -75,7 +75,8 @@ static enum time_result resolve(const struct time_format *format,
 static bool scale_epoch(const struct number *number, const struct value *value, int64_t unit,
                         int64_t *time)
 {
-    struct exact exact = exact_of_number(number, value);
+    struct exact exact = number->wide ? exact_of_number(number, value)
+                                      : exact_of(number->coefficient, number->scale);
     int128 scaled = 0;
     bool fits = !exact.is_big && !__builtin_mul_overflow(exact.small, (int128)unit, &scaled);
     for (int32_t scale = exact.scale; fits && scale < 0; scale++)
@@ -115,8 +116,8 @@ static enum time_result parse_text(const struct time_format *format, struct slic
                : TIME_UNREADABLE;
 }
 
-static enum time_result parse_any(const struct time_format *format, const struct value *value,
-                                  int64_t *time)
+NEVER_INLINE enum time_result parse_any(const struct time_format *format, const struct value *value,
+                                        int64_t *time)
 {
     struct number number;
     bool dashed = value->size > 4 && value->data[4] == '-';
@@ -134,43 +135,80 @@ static enum time_result parse_any(const struct time_format *format, const struct
     return result;
 }
 
-/* The nanoseconds in the ":SS.fffZ" that follows "YYYY-MM-DDTHH:MM", or -1. */
-static inline int64_t seconds_of_utc_text(const char *text, size_t size)
+/* The pairs of digits in a word such as "12:34:56", each in its first byte. Where `layout` has no
+ * '0' the word must have the same byte, or the result is 0xFF throughout. */
+static inline uint64_t digit_pairs(uint64_t word, const char *layout)
 {
-    if (text[size - 1] != 'Z' || text[16] != ':' || !is_digit(text[17]) || text[17] > '5' ||
-        !is_digit(text[18]))
-        return -1;
-    if (size > 20 && (text[19] != '.' || size == 21))
-        return -1;
-    int64_t digits = (text[17] - '0') * 10 + text[18] - '0';
-    for (size_t i = 20; i < size - 1; i++) {
-        if (!is_digit(text[i]))
-            return -1;
-        digits = digits * 10 + text[i] - '0';
+    uint64_t marks = word_non_digits(load_word(layout)), literal = (marks >> 7) * 0xFF;
+    uint64_t digits = word ^ load_word(layout);
+    return (digits & literal) | word_non_digits(digits ^ '0' * EACH_BYTE)
+               ? UINT64_MAX
+               : digits * 10 + (digits >> 8);
+}
+
+NEVER_INLINE bool learn_date(struct time_cache *cache, const char *text)
+{
+    uint64_t front = digit_pairs(load_word(text), "0000-00-"),
+             back = digit_pairs(load_word(text + 2), "00-00-00");
+    struct clock_reading reading = {.date = {(int)(front & 0xFF) * 100 + (int)(front >> 16 & 0xFF),
+                                             (int)(front >> 40 & 0xFF), (int)(back >> 48 & 0xFF)}};
+    if (back == UINT64_MAX || !is_real_time(&reading) || reading.date.year < FIRST_YEAR ||
+        reading.date.year > LAST_YEAR)
+        return false;
+    *cache = (struct time_cache){load_word(text), load_word(text + 2),
+                                 calendar_days(reading.date) * SECONDS_PER_DAY};
+    return true;
+}
+
+/* The hot path: YYYY-MM-DDTHH:MM:SS, any fraction, then Z, +HH:MM or nothing. */
+static inline bool parse_common(const struct time_format *format, struct time_cache *cache,
+                                struct slice text, int64_t *time)
+{
+    const char *at = text.data, *end = slice_end(text);
+    if (text.size < strlen("YYYY-MM-DDTHH:MM:SS") || (at[10] != 'T' && at[10] != ' '))
+        return false;
+    bool known =
+        cache->day && load_word(at) == cache->year_and_month && load_word(at + 2) == cache->day;
+    if (UNLIKELY(!known) && !learn_date(cache, at))
+        return false;
+    uint64_t clock = digit_pairs(load_word(at + 11), "00:00:00");
+    int64_t hour = (int64_t)(clock & 0xFF), minute = (int64_t)(clock >> 24 & 0xFF),
+            second = (int64_t)(clock >> 48 & 0xFF), fraction = 0;
+    if ((hour > 23) | (minute > 59) | (second > 59))
+        return false;
+    at += strlen("YYYY-MM-DDTHH:MM:SS");
+    if (at < end && *at == '.') {
+        const char *first = ++at, *limit = end - at > 9 ? at + 9 : end;
+        for (; at < limit && is_digit(*at); at++)
+            fraction = fraction * 10 + *at - '0';
+        if (at == first)
+            return false;
+        fraction *= number_powers_of_ten[9 - (at - first)];
     }
-    return digits * number_powers_of_ten[size > 20 ? 30 - size : 9];
+    int64_t seconds = cache->midnight + hour * 3600 + minute * 60 + second;
+    int32_t offset = 0;
+    if (at == end) {
+        if (format->needs_zone)
+            return false;
+        if (format->zone)
+            offset = zone_offset_of_local(format->zone, seconds);
+    } else if (end - at != 1 || *at != 'Z') {
+        int32_t stated;
+        if (!zone_parse_offset(slice_between(at, end), &stated))
+            return false;
+        offset = stated;
+    }
+    *time = (seconds - offset) * SECOND + fraction;
+    return true;
 }
 
 enum time_result time_parse(const struct time_format *format, struct time_cache *cache,
                             const struct value *value, int64_t *time)
 {
-    if (value->type < VALUE_NUMBER)
-        return TIME_UNREADABLE;
-    const char *text = value->data;
-    int64_t seconds = cache && value->size >= 20 && value->size <= 30
-                          ? seconds_of_utc_text(text, value->size)
-                          : -1;
-    if (LIKELY(seconds >= 0 && cache->valid && load_word(text) == cache->prefix[0] &&
-               load_word(text + 8) == cache->prefix[1])) {
-        *time = cache->minute + seconds;
+    bool automatic = !format->pattern && (!format->unit || format->also_auto);
+    if (LIKELY(automatic && cache && parse_common(format, cache, value_spelling(value), time)))
         return TIME_OK;
-    }
-    enum time_result result = parse_any(format, value, time);
-    /* Hour 24 has no seconds but the first, so it cannot stand for its minute. */
-    if (seconds >= 0 && result == TIME_OK && !format->pattern && text[13] == ':' &&
-        memcmp(text + 11, "24", 2) != 0)
-        *cache = (struct time_cache){{load_word(text), load_word(text + 8)}, *time - seconds, true};
-    return result;
+    return value->type < VALUE_NUMBER ? TIME_UNREADABLE : parse_any(format, value, time);
 }
 
 static bool explain_order_of_parts(const struct value *value, const struct date_guess *guess,

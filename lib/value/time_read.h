@@ -21,11 +21,10 @@ bool time_format_parse(const char *name, struct time_format *format, struct erro
 /* Nanoseconds in `s`, `ms`, `us` or `ns`; 0 for any other name. */
 int64_t time_unit_named(const char *name);
 
-/* The last minute read in one column: neighbours mostly share it. Zero it to begin. */
+/* The last date read in one column: neighbours mostly share it. Zero it to begin. */
 struct time_cache {
-    uint64_t prefix[2];
-    int64_t minute;
-    bool valid;
+    uint64_t year_and_month, day; /* As they were spelled. */
+    int64_t midnight;
 };
 
 enum time_result {

@@ -28,7 +28,7 @@ enum value_flag {
 struct value {
     const char *data;
     uint32_t size;
-    uint8_t type, flags;
+    uint16_t type, flags;
 };
 
 struct field {
@@ -38,7 +38,7 @@ struct field {
 
 static inline struct value value_of(enum value_type type, struct slice spelling)
 {
-    return (struct value){spelling.data, (uint32_t)spelling.size, (uint8_t)type, 0};
+    return (struct value){spelling.data, (uint32_t)spelling.size, (uint16_t)type, 0};
 }
 
 static inline struct value value_null(void)

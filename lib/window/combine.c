@@ -46,8 +46,7 @@ static bool start(struct combiner *self, struct slice encoded, struct error *err
     if (!aggregates_parse(&engine->aggregates, self->first.specs, error))
         return error_set(error, ERROR_DATA,
                          PARTIAL_FIELD ": it holds an aggregate that this etide does not know");
-    engine->groups =
-        (struct groups){.aggregates = &engine->aggregates, .key_count = self->merged.keys.count};
+    groups_init(&engine->groups, &engine->aggregates, self->merged.keys.count);
     engine->key_values = memory_zeroed(self->merged.keys.count, sizeof *engine->key_values);
     engine->scratch = memory_zeroed(1, engine->aggregates.size);
     struct result_layout layout = {self->merged.keys, self->merged.kind != WINDOW_WHOLE, false,

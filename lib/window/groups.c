@@ -2,11 +2,39 @@
 
 #include <stdlib.h>
 
+/* A collision costs a mispredicted branch, so a few hundred keys get a table that is mostly empty.
+ */
+enum {
+    ROOMY_MAP = 1000
+};
+
 /* How a key's value is stored after the key's bytes, followed by its own. */
 struct __attribute__((packed)) stored_value {
     uint32_t size;
     uint8_t type, flags;
 };
+
+static void prefetch_due(struct timers *timers, const struct timer *items, size_t count)
+{
+    const struct groups *groups = (const struct groups *)timers;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(items[i].pointer, 1);
+        __builtin_prefetch((const struct group *)items[i].pointer + 1, 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct group *group = items[i].pointer;
+        span_prefetch(group->recent);
+        map_prefetch(&groups->map, group->key.hash);
+    }
+}
+
+void groups_init(struct groups *groups, const struct aggregates *aggregates, size_t key_count)
+{
+    *groups = (struct groups){.spans.aggregates = aggregates, .key_count = key_count};
+    timers_init(&groups->timers);
+    groups->timers.nearly_due = prefetch_due;
+    map_reserve(&groups->map, ROOMY_MAP);
+}
 
 struct group *groups_add(struct groups *groups, const struct map_key *key,
                          const struct value *values)
@@ -14,13 +42,16 @@ struct group *groups_add(struct groups *groups, const struct map_key *key,
     size_t size = sizeof(struct group) + key->bytes.size;
     for (size_t i = 0; i < groups->key_count; i++)
         size += sizeof(struct stored_value) + values[i].size;
-    struct group *group = memory_alloc(size);
+    struct group *group = pool_alloc(&groups->spans.pool, size);
     *group = (struct group){.key = {{(const char *)(group + 1), key->bytes.size}, key->hash},
                             .next_window = INT64_MAX,
-                            .first_filled = INT64_MAX};
+                            .first_filled = INT64_MAX,
+                            .size = (uint32_t)size};
     char *to = mempcpy(group + 1, key->bytes.data, key->bytes.size);
     for (size_t i = 0; i < groups->key_count; i++) {
-        to = mempcpy(to, &(struct stored_value){values[i].size, values[i].type, values[i].flags},
+        to = mempcpy(to,
+                     &(struct stored_value){values[i].size, (uint8_t)values[i].type,
+                                            (uint8_t)values[i].flags},
                      sizeof(struct stored_value));
         if (values[i].size)
             to = mempcpy(to, values[i].data, values[i].size);
@@ -40,19 +71,19 @@ void group_key_values(const struct groups *groups, const struct group *group, st
     }
 }
 
-void group_drop_span(const struct groups *groups, struct group *group, struct span *span)
+void group_drop_span(struct groups *groups, struct group *group, struct span *span)
 {
     if (group->recent == span)
         group->recent = NULL;
-    timeline_remove(&group->timeline, groups->aggregates, span);
-    span_free(groups->aggregates, span);
+    timeline_remove(&group->timeline, &groups->spans, span);
+    span_free(&groups->spans, span);
 }
 
-static void free_group(const struct groups *groups, struct group *group)
+static void free_group(struct groups *groups, struct group *group)
 {
     while (group->timeline.root)
         group_drop_span(groups, group, timeline_ceiling(&group->timeline, TIME_MIN));
-    memory_free(group);
+    pool_free(&groups->spans.pool, group, group->size);
 }
 
 void groups_release(struct groups *groups)
@@ -61,8 +92,8 @@ void groups_release(struct groups *groups)
     for (struct group *group; (group = map_next(&groups->map, &cursor));)
         free_group(groups, group);
     map_release(&groups->map);
-    heap_release(&groups->timers);
-    memory_free(groups->ready);
+    timers_release(&groups->timers);
+    pool_release(&groups->spans.pool);
 }
 
 void groups_schedule(struct groups *groups, struct group *group, int64_t due)
@@ -72,7 +103,7 @@ void groups_schedule(struct groups *groups, struct group *group, int64_t due)
     group->scheduled = true;
     group->due = due;
     group->timers++;
-    heap_push(&groups->timers, (struct heap_item){due, 0, group});
+    timers_add(&groups->timers, due, group);
 }
 
 static void free_if_done(struct groups *groups, struct group *group)
@@ -83,43 +114,27 @@ static void free_if_done(struct groups *groups, struct group *group)
     free_group(groups, group);
 }
 
-static int compare_keys(const void *a, const void *b)
+static int compare_keys(const void *left, const void *right)
 {
-    return slice_compare((*(struct group *const *)a)->key.bytes,
-                         (*(struct group *const *)b)->key.bytes);
-}
-
-static size_t take_ready(struct groups *groups, int64_t due)
-{
-    size_t count = 0;
-    while (heap_has_at_most(&groups->timers, due)) {
-        struct group *group = heap_pop(&groups->timers).pointer;
-        if (groups->timers.count)
-            __builtin_prefetch(groups->timers.items[0].pointer);
-        if (!group->scheduled || group->due != due) {
-            free_if_done(groups, group);
-            continue;
-        }
-        group->scheduled = false;
-        if (count == groups->ready_capacity)
-            groups->ready =
-                memory_grow(groups->ready, &groups->ready_capacity, count + 1, sizeof(void *));
-        groups->ready[count++] = group;
-    }
-    if (count > 1)
-        qsort(groups->ready, count, sizeof(void *), compare_keys);
-    return count;
+    const struct group *a = ((const struct timer *)left)->pointer,
+                       *b = ((const struct timer *)right)->pointer;
+    return slice_compare(a->key.bytes, b->key.bytes);
 }
 
 bool groups_run_timers(struct groups *groups, int64_t until, group_timer *timer, void *context,
                        struct error *error)
 {
-    while (heap_has_at_most(&groups->timers, until)) {
-        int64_t due = groups->timers.items[0].priority;
-        for (size_t i = 0, count = take_ready(groups, due); i < count; i++) {
-            if (!timer(context, groups->ready[i], due, error))
+    while (timers_due_by(&groups->timers, until)) {
+        struct timer_list *ready = timers_take(&groups->timers);
+        if (ready->count > 1)
+            qsort(ready->items, ready->count, sizeof *ready->items, compare_keys);
+        for (const struct timer *item = ready->items; item < ready->items + ready->count; item++) {
+            struct group *group = item->pointer;
+            bool current = group->scheduled && group->due == item->due;
+            group->scheduled &= !current;
+            if (current && !timer(context, group, item->due, error))
                 return false;
-            free_if_done(groups, groups->ready[i]);
+            free_if_done(groups, group);
         }
     }
     return true;

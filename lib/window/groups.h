@@ -3,7 +3,7 @@
 #ifndef ETIDE_WINDOW_GROUPS_H
 #define ETIDE_WINDOW_GROUPS_H
 
-#include "base/heap.h"
+#include "base/timers.h"
 #include "window/timeline.h"
 
 /* The key's bytes follow it, and then the spelling of its values. */
@@ -11,21 +11,22 @@ struct group {
     struct map_key key;
     struct span *recent; /* The span that the next record most likely belongs to, or NULL. */
     struct timeline timeline;
-    int64_t due;     /* If `scheduled`. It may be early, never late. */
-    uint32_t timers; /* Its places in the heap; those not at `due` are left over. */
-    bool scheduled;
+    int64_t due;                       /* If `scheduled`. It may be early, never late. */
     int64_t next_window, first_filled; /* For windows on a grid. */
+    uint32_t size;                     /* With all that follows it. */
+    uint32_t timers : 31; /* Its places among the timers; those not at `due` are left over. */
+    uint32_t scheduled : 1;
 };
 
-/* Zero it, and set the first two, to begin. */
 struct groups {
-    const struct aggregates *aggregates;
+    struct timers timers;
+    struct span_store spans;
     size_t key_count;
     struct map map;
-    struct heap timers;
-    struct group **ready;
-    size_t ready_capacity;
 };
+
+/* `aggregates` is borrowed. A zeroed `struct groups` may be released without this. */
+void groups_init(struct groups *groups, const struct aggregates *aggregates, size_t key_count);
 
 /* A new group, which the caller must schedule. `values` are the key's, as this record spells them.
  */
@@ -34,7 +35,7 @@ struct group *groups_add(struct groups *groups, const struct map_key *key,
 void groups_release(struct groups *groups);
 
 void group_key_values(const struct groups *groups, const struct group *group, struct value *values);
-void group_drop_span(const struct groups *groups, struct group *group, struct span *span);
+void group_drop_span(struct groups *groups, struct group *group, struct span *span);
 
 /* Asks for a call once W reaches `due`, unless an earlier one is coming. */
 void groups_schedule(struct groups *groups, struct group *group, int64_t due);
@@ -47,7 +48,7 @@ bool groups_run_timers(struct groups *groups, int64_t until, group_timer *timer,
                        struct error *error);
 
 /* With many keys each lookup is three cache misses. This starts them for entries still ahead. */
-static inline void groups_prefetch(const struct groups *groups, struct entries entries,
+ALWAYS_INLINE void groups_prefetch(const struct groups *groups, struct entries entries,
                                    size_t index)
 {
     enum {
@@ -55,10 +56,12 @@ static inline void groups_prefetch(const struct groups *groups, struct entries e
         GROUP_AHEAD = 16,
         SPAN_AHEAD = 8
     };
+
     if (index + SLOT_AHEAD < entries.count)
         map_prefetch(&groups->map, entries_at(entries, index + SLOT_AHEAD)->key.hash);
     if (index + GROUP_AHEAD >= entries.count)
         return;
+
     const struct group *group =
         map_guess(&groups->map, entries_at(entries, index + GROUP_AHEAD)->key.hash);
     if (group) {
@@ -66,10 +69,8 @@ static inline void groups_prefetch(const struct groups *groups, struct entries e
         __builtin_prefetch(group + 1);
     }
     group = map_guess(&groups->map, entries_at(entries, index + SPAN_AHEAD)->key.hash);
-    if (group && group->recent) {
-        __builtin_prefetch(group->recent, 1);
-        __builtin_prefetch((const char *)group->recent + 64, 1);
-    }
+    if (group)
+        span_prefetch(group->recent);
 }
 
 #endif

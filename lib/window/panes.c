@@ -83,8 +83,8 @@ static struct span *span_for(struct engine *engine, struct group *group, struct 
 {
     struct span *span = timeline_floor(&group->timeline, pane.from);
     if (!span || span->node.start != pane.from)
-        timeline_insert(&group->timeline,
-                        span = span_make(&engine->aggregates, pane.from, pane.until));
+        timeline_insert(&group->timeline, &engine->groups.spans,
+                        span = span_make(&engine->groups.spans, pane.from, pane.until));
     if (!span->node.stale)
         timeline_touch(&group->timeline, span);
     return group->recent = span;
@@ -189,7 +189,7 @@ const struct window_type grid_windows = {add, on_timer, list_open, write_early};
 
 bool grid_check_fill(struct engine *engine, int64_t until, struct error *error)
 {
-    int64_t first = grid_first(&engine->grid, engine->groups.timers.items[0].priority - 1);
+    int64_t first = grid_first(&engine->grid, engine->groups.timers.earliest - 1);
     int64_t last = engine->finishing ? engine->last_window : grid_first(&engine->grid, until);
     if ((int128)(last - first) * engine->groups.map.count <= MOST_FILLED_ROWS)
         return true;

@@ -32,8 +32,8 @@ bool results_lay_out(struct results *results, const struct groups *groups,
     struct arena *arena = &results->arena;
     results->groups = groups;
     results->layout = layout;
-    results->shown = *groups->aggregates;
-    if (layout.chosen && !choose(results, groups->aggregates, layout.chosen, error))
+    results->shown = *groups->spans.aggregates;
+    if (layout.chosen && !choose(results, groups->spans.aggregates, layout.chosen, error))
         return false;
     for (size_t i = 0; i < layout.keys.count; i++)
         arena_append(arena, names, layout.keys.items[i]);

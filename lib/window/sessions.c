@@ -44,9 +44,9 @@ static bool widen(struct engine *engine, struct group *group, struct span *span,
         group_drop_span(&engine->groups, group, next);
     }
     if (bounds.start < span->node.start) {
-        timeline_remove(&group->timeline, &engine->aggregates, span);
+        timeline_remove(&group->timeline, &engine->groups.spans, span);
         span->node.start = bounds.start;
-        timeline_insert(&group->timeline, span);
+        timeline_insert(&group->timeline, &engine->groups.spans, span);
     }
     return true;
 }
@@ -57,8 +57,8 @@ struct span *sessions_span(struct engine *engine, struct group *group, struct bo
     struct span *span =
         merges ? first_touching(group, bounds) : timeline_floor(&group->timeline, bounds.start);
     if (!span || (!merges && span->node.start != bounds.start))
-        timeline_insert(&group->timeline,
-                        span = span_make(&engine->aggregates, bounds.start, bounds.end));
+        timeline_insert(&group->timeline, &engine->groups.spans,
+                        span = span_make(&engine->groups.spans, bounds.start, bounds.end));
     else if (merges && (bounds.start < span->node.start || bounds.end > span->end) &&
              !widen(engine, group, span, bounds, error))
         return NULL;

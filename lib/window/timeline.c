@@ -32,21 +32,21 @@ static struct timeline_node **child_for(struct timeline_node *node, int64_t time
     return &((struct branch *)node)->children[bits_of(time) >> (node->bits - 1) & 1];
 }
 
-struct span *span_make(const struct aggregates *aggregates, int64_t start, int64_t end)
+struct span *span_make(struct span_store *store, int64_t start, int64_t end)
 {
-    struct span *span = memory_alloc(sizeof *span + aggregates->size);
+    struct span *span = pool_alloc(&store->pool, sizeof *span + store->aggregates->size);
     *span = (struct span){{.start = start}, end};
-    memset(span_accumulator(span), 0, aggregates->size);
+    memset(span_accumulator(span), 0, store->aggregates->size);
     return span;
 }
 
-void span_free(const struct aggregates *aggregates, struct span *span)
+void span_free(struct span_store *store, struct span *span)
 {
-    accumulator_clear(aggregates, span_accumulator(span));
-    memory_free(span);
+    accumulator_clear(store->aggregates, span_accumulator(span));
+    pool_free(&store->pool, span, sizeof *span + store->aggregates->size);
 }
 
-void timeline_insert(struct timeline *timeline, struct span *span)
+void timeline_insert(struct timeline *timeline, struct span_store *store, struct span *span)
 {
     int64_t start = span->node.start;
     struct timeline_node **place = &timeline->root;
@@ -55,7 +55,7 @@ void timeline_insert(struct timeline *timeline, struct span *span)
         (*place)->stale = true;
     if (*place) {
         unsigned bits = 64 - (unsigned)__builtin_clzll(bits_of(start) ^ bits_of((*place)->start));
-        struct branch *branch = memory_alloc(sizeof *branch);
+        struct branch *branch = pool_alloc(&store->pool, sizeof *branch);
         *branch = (struct branch){
             {time_of(bits_of(start) & ~low_bits(bits)), (uint8_t)bits, .stale = true},
             {*place, *place},
@@ -85,8 +85,7 @@ void timeline_touch(struct timeline *timeline, struct span *span)
     span->node.stale = true;
 }
 
-void timeline_remove(struct timeline *timeline, const struct aggregates *aggregates,
-                     struct span *span)
+void timeline_remove(struct timeline *timeline, struct span_store *store, struct span *span)
 {
     struct timeline_node **parent = descend(timeline, span);
     if (!parent) {
@@ -95,10 +94,11 @@ void timeline_remove(struct timeline *timeline, const struct aggregates *aggrega
     }
     struct branch *branch = (struct branch *)*parent;
     *parent = branch->children[branch->children[0] == &span->node];
-    if (branch->merged)
-        accumulator_clear(aggregates, branch->merged);
-    memory_free(branch->merged);
-    memory_free(branch);
+    if (branch->merged) {
+        accumulator_clear(store->aggregates, branch->merged);
+        memory_free(branch->merged);
+    }
+    pool_free(&store->pool, branch, sizeof *branch);
 }
 
 /* The span nearest to `time` among those at or after it, or at or before it. */

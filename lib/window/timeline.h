@@ -8,6 +8,7 @@
 #define ETIDE_WINDOW_TIMELINE_H
 
 #include "aggregate/aggregate.h"
+#include "base/pool.h"
 
 struct timeline_node {
     int64_t start; /* Of a branch: the least that it could hold. */
@@ -22,6 +23,12 @@ struct span {
     int64_t end;
 };
 
+/* What all the timelines of a run share. */
+struct span_store {
+    const struct aggregates *aggregates;
+    struct pool pool;
+};
+
 /* Zero it to begin. */
 struct timeline {
     struct timeline_node *root;
@@ -32,16 +39,23 @@ static inline struct accumulator *span_accumulator(struct span *span)
     return (struct accumulator *)(span + 1);
 }
 
+/* `span` may be NULL. */
+ALWAYS_INLINE void span_prefetch(const struct span *span)
+{
+    __builtin_prefetch(span, 1);
+    __builtin_prefetch((const void *)((uintptr_t)span + 64),
+                       1); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* An empty span, in no timeline yet. */
-struct span *span_make(const struct aggregates *aggregates, int64_t start, int64_t end);
-void span_free(const struct aggregates *aggregates, struct span *span);
+struct span *span_make(struct span_store *store, int64_t start, int64_t end);
+void span_free(struct span_store *store, struct span *span);
 
 /* No other span may have the same start. */
-void timeline_insert(struct timeline *timeline, struct span *span);
+void timeline_insert(struct timeline *timeline, struct span_store *store, struct span *span);
 
 /* The span is then the caller's. */
-void timeline_remove(struct timeline *timeline, const struct aggregates *aggregates,
-                     struct span *span);
+void timeline_remove(struct timeline *timeline, struct span_store *store, struct span *span);
 
 /* Call this before changing the accumulator of a span that is not stale. */
 void timeline_touch(struct timeline *timeline, struct span *span);

@@ -56,7 +56,7 @@ static bool write_early(struct windower *self, struct error *error)
 static inline bool fire_due(struct windower *self, int64_t until, struct error *error)
 {
     struct engine *engine = &self->engine;
-    if (LIKELY(!heap_has_at_most(&engine->groups.timers, until)))
+    if (LIKELY(!timers_due_by(&engine->groups.timers, until)))
         return true;
     return (!engine->config->fill || grid_check_fill(engine, until, error)) &&
            groups_run_timers(&engine->groups, until, self->type->timer, engine, error);
@@ -241,8 +241,7 @@ static bool set_up(struct windower *self, struct error *error)
                           ? -1
                           : (int)request_column(request, (struct column){SLICE("_op"), COLUMN_VALUE,
                                                                          NEED_OPTIONAL});
-    engine->groups =
-        (struct groups){.aggregates = &engine->aggregates, .key_count = config->keys.count};
+    groups_init(&engine->groups, &engine->aggregates, config->keys.count);
     engine->key_values = memory_zeroed(config->keys.count, sizeof *engine->key_values);
     if (self->type == &grid_windows && !set_up_grid(engine, error))
         return false;

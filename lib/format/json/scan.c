@@ -3,9 +3,6 @@
 #include "base/utf8.h"
 #include "value/record.h"
 
-#define INLINE static inline __attribute__((always_inline))
-#define COLD static __attribute__((noinline))
-
 static const char not_utf8[] = "UTF-8";
 
 void json_text_set(struct json_text *text, const struct kernels *kernels, struct slice bytes)
@@ -37,7 +34,7 @@ void json_scanner_release(struct json_scanner *scanner)
     memory_free(scanner->ranks);
 }
 
-COLD const char *expected(struct json_scanner *scanner, const char *at, const char *what)
+NEVER_INLINE const char *expected(struct json_scanner *scanner, const char *at, const char *what)
 {
     scanner->problem = what;
     scanner->problem_at = at;
@@ -46,14 +43,14 @@ COLD const char *expected(struct json_scanner *scanner, const char *at, const ch
 }
 
 /* A newline ends the record, so it is not a blank here. */
-INLINE const char *skip_blanks(const char *at)
+ALWAYS_INLINE const char *skip_blanks(const char *at)
 {
     while (UNLIKELY(*at == ' ' || *at == '\t' || *at == '\r'))
         at++;
     return at;
 }
 
-INLINE const char *next_stop(const struct json_text *text, const char *at)
+ALWAYS_INLINE const char *next_stop(const struct json_text *text, const char *at)
 {
     for (size_t offset = (size_t)(at - text->start);; offset += 56) {
         uint64_t stops = load_word((const char *)text->stops + offset / 8) >> offset % 8;
@@ -78,7 +75,7 @@ static const char *skip_escape(struct json_scanner *scanner, const char *at)
 }
 
 /* From a stop that is not the closing quote, to that quote. */
-COLD const char *finish_string(struct json_scanner *scanner, const char *at, uint8_t *flags)
+NEVER_INLINE const char *finish_string(struct json_scanner *scanner, const char *at, uint8_t *flags)
 {
     for (; *at != '"'; at = next_stop(scanner->text, at)) {
         if (*at == '\\') {
@@ -97,8 +94,8 @@ COLD const char *finish_string(struct json_scanner *scanner, const char *at, uin
     return at;
 }
 
-INLINE const char *scan_string(struct json_scanner *scanner, const struct json_text *text,
-                               const char *at, struct value *value)
+ALWAYS_INLINE const char *scan_string(struct json_scanner *scanner, const struct json_text *text,
+                                      const char *at, struct value *value)
 {
     const char *end = next_stop(text, ++at);
     uint8_t flags = 0;
@@ -113,18 +110,17 @@ INLINE const char *scan_string(struct json_scanner *scanner, const struct json_t
 }
 
 /* Eight at a time: numbers vary in length, and a loop over bytes would mispredict its end. */
-INLINE const char *skip_digits(const char *at)
+ALWAYS_INLINE const char *skip_digits(const char *at)
 {
     for (;; at += 8) {
-        uint64_t offsets = load_word(at) ^ UINT64_C(0x3030303030303030);
-        uint64_t others =
-            ((offsets + UINT64_C(0x7676767676767676)) | offsets) & UINT64_C(0x8080808080808080);
+        uint64_t others = word_non_digits(load_word(at));
         if (LIKELY(others))
             return at + __builtin_ctzll(others) / 8;
     }
 }
 
-INLINE const char *scan_number(struct json_scanner *scanner, const char *start, struct value *value)
+ALWAYS_INLINE const char *scan_number(struct json_scanner *scanner, const char *start,
+                                      struct value *value)
 {
     const char *digits = start + (*start == '-'), *at = skip_digits(digits);
     if (UNLIKELY((at == digits) | ((*digits == '0') & (at > digits + 1))))
@@ -223,7 +219,8 @@ static const char *scan_array(struct json_scanner *scanner, struct json_member *
     return *at == ']' ? at + 1 : expected(scanner, at, "',' or ']'");
 }
 
-INLINE bool matches(const struct json_text *text, const struct json_member *member, const char *at)
+ALWAYS_INLINE bool matches(const struct json_text *text, const struct json_member *member,
+                           const char *at)
 {
     if (((load_word(at) & member->mask[0]) ^ member->text[0]) |
         ((load_word(at + 8) & member->mask[1]) ^ member->text[1]))
@@ -256,8 +253,8 @@ struct step {
 };
 
 /* The general path, when the next member is not the one that came last time. */
-COLD struct step find_member(struct json_scanner *scanner, struct json_object *object,
-                             struct json_member *previous, bool first, const char *at)
+NEVER_INLINE struct step find_member(struct json_scanner *scanner, struct json_object *object,
+                                     struct json_member *previous, bool first, const char *at)
 {
     struct json_predictor *predictor = &scanner->predictor;
     struct json_member *member = previous->other;
