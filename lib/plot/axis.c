@@ -25,7 +25,7 @@ static double extent(const struct axis *axis)
 
 double axis_pixel(const struct axis *axis, int64_t value)
 {
-    const double margin = 0.02, lag_ratio = 300;
+    const double margin = 0.02, lag_ratio = 40;
     uint64_t offset = (uint64_t)MAX(MIN(value, axis->most), axis->least) - (uint64_t)axis->least;
     double share = extent(axis) > 0         ? (double)offset / extent(axis)
                    : axis->kind == AXIS_LAG ? 0

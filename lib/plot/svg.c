@@ -15,16 +15,17 @@ enum {
     MIDDLE = 390,
     LOWER = 414,
     BOTTOM = 584,
-    DOT_CELL = 3
+    DOT_CELL = 3,
+    CROWD = 300
 };
 
 /* They differ in shape too, for readers who cannot tell the colours apart. */
 static const struct {
-    const char *colour, *shape;
+    const char *colour, *shape, *small;
 } marks[PLOT_CLASSES] = {
-    {"#0072b2", "m-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0"},
-    {"#e69f00", "m0-3l3 5h-6z"},
-    {"#d1262b", "m0-4l4 4l-4 4l-4-4z"},
+    {"#0072b2", "m-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0", "m-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0"},
+    {"#e69f00", "m0-4l4 7h-8z", "m0-2l2 4h-4z"},
+    {"#d1262b", "m0-4l4 4l-4 4l-4-4z", "m0-2l2 2l-2 2l-2-2z"},
 };
 
 #define WATERMARK_STYLE "fill=\"none\" stroke=\"#222\" stroke-width=\"1.5\""
@@ -143,9 +144,18 @@ static void draw_watermark(struct buffer *out, const struct plot *plot, const st
         buffer_add(out, SLICE("\"/>\n"));
 }
 
+static uint64_t class_count(const struct plot *plot, int fate)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < plot->stretch_count; i++)
+        count += plot->stretches[i].counts[fate];
+    return count;
+}
+
 static void draw_records(struct buffer *out, const struct plot *plot, const struct panel *panel,
                          int fate)
 {
+    const char *shape = class_count(plot, fate) > CROWD ? marks[fate].small : marks[fate].shape;
     bool(*taken)[WIDTH / DOT_CELL + 1] = memory_zeroed(HEIGHT / DOT_CELL + 1, sizeof *taken);
     buffer_printf(out, "<path fill=\"%s\" fill-opacity=\"0.85\" d=\"M0 0", marks[fate].colour);
     for (const struct stretch *stretch = plot->stretches;
@@ -155,7 +165,7 @@ static void draw_records(struct buffer *out, const struct plot *plot, const stru
             int x = (int)(axis_pixel(panel->x, point->arrival) + 0.5),
                 y = (int)(axis_pixel(&panel->y, height_of(panel, point)) + 0.5);
             if (!taken[y / DOT_CELL][x / DOT_CELL])
-                buffer_printf(out, "M%d %d%s", x, y, marks[fate].shape);
+                buffer_printf(out, "M%d %d%s", x, y, shape);
             taken[y / DOT_CELL][x / DOT_CELL] = true;
         }
     }
@@ -167,7 +177,7 @@ static void draw_records(struct buffer *out, const struct plot *plot, const stru
 static double add_legend_text(struct buffer *out, double x, struct buffer *text)
 {
     add_label(out, x + 20, 56, "", buffer_text(text));
-    x += 34 + 6.3 * (double)text->size;
+    x += 38 + 6.3 * (double)text->size;
     text->size = 0;
     return x;
 }
@@ -176,13 +186,11 @@ static void draw_legend(struct buffer *out, const struct plot *plot, struct buff
 {
     double x = 20;
     for (int fate = 0; fate < PLOT_CLASSES; fate++) {
-        uint64_t count = 0;
-        for (size_t i = 0; i < plot->stretch_count; i++)
-            count += plot->stretches[i].counts[fate];
         buffer_printf(
             out, "<path fill=\"%s\" transform=\"translate(%.0f 52) scale(1.5)\" d=\"M0 0%s\"/>\n",
             marks[fate].colour, x + 9, marks[fate].shape);
-        buffer_printf(text, "%s: %s", plot->labels.classes[fate], phrase_count(count).text);
+        buffer_printf(text, "%s: %s", plot->labels.classes[fate],
+                      phrase_count(class_count(plot, fate)).text);
         x = add_legend_text(out, x, text);
     }
     if (plot->stretch_count && plot->stretches[plot->stretch_count - 1].watermark != TIME_MIN) {
@@ -245,11 +253,13 @@ void plot_write(const struct plot *plot, struct buffer *out)
     draw_frame(out, &times, buffer_text(&text));
     draw_frame(out, &lags, "behind the newest");
     draw_windows(out, plot, &times);
-    for (int i = 0; i < 2; i++) {
-        for (int fate = 0; fate < PLOT_CLASSES; fate++)
-            draw_records(out, plot, i ? &lags : &times, fate);
-        draw_watermark(out, plot, i ? &lags : &times);
-    }
+    /* Above, what is on time goes on top: at a scale of hours the late would paint it over. */
+    draw_watermark(out, plot, &times);
+    for (int fate = PLOT_CLASSES; fate--;)
+        draw_records(out, plot, &times, fate);
+    for (int fate = 0; fate < PLOT_CLASSES; fate++)
+        draw_records(out, plot, &lags, fate);
+    draw_watermark(out, plot, &lags);
     buffer_add(out, SLICE("</svg>\n"));
     buffer_release(&text);
 }

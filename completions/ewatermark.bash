@@ -1,0 +1,45 @@
+# Written by `ewatermark --completions bash`.
+_ewatermark() {
+    local words=
+    case $3 in
+    -t | --time) ;;
+    --delay) ;;
+    --source) ;;
+    --source-idle) ;;
+    --max-jump) ;;
+    --plot) return ;;
+    --arrival) ;;
+    --behind) return ;;
+    --tumble) ;;
+    --stamp) ;;
+    --from) words='ndjson csv tsv access-log' ;;
+    --delimiter) ;;
+    --header) ;;
+    --skip) ;;
+    --null) ;;
+    --encoding) ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --exec) ;;
+    --unwrap) ;;
+    --set) ;;
+    --where) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --time-output) words='iso s ms us ns' ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    --completions) words='bash zsh fish' ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--time --delay --source --source-idle --max-jump --interleave --plot --arrival --behind --sort --advise --tumble --stamp --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+complete -o default -F _ewatermark ewatermark

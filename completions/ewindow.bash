@@ -1,0 +1,54 @@
+# Written by `ewindow --completions bash`.
+_ewindow() {
+    local words=
+    case $3 in
+    -k | --key) ;;
+    -a | --aggregate) ;;
+    --tumble) ;;
+    --slide) ;;
+    --every) ;;
+    --session) ;;
+    --offset) ;;
+    -t | --time) ;;
+    --delay) ;;
+    --source) ;;
+    --source-idle) ;;
+    --max-jump) ;;
+    --plot) return ;;
+    --arrival) ;;
+    --late) return ;;
+    --max-late) ;;
+    --lateness) ;;
+    --early) ;;
+    --idle) ;;
+    --from) words='ndjson csv tsv access-log' ;;
+    --delimiter) ;;
+    --header) ;;
+    --skip) ;;
+    --null) ;;
+    --encoding) ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --exec) ;;
+    --unwrap) ;;
+    --set) ;;
+    --where) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --time-output) words='iso s ms us ns' ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    --completions) words='bash zsh fish' ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--key --aggregate --tumble --slide --every --session --offset --fill --partial --combine --ignore-op --time --delay --source --source-idle --max-jump --interleave --plot --arrival --late --max-late --lateness --early --idle --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+complete -o default -F _ewindow ewindow

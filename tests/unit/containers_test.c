@@ -1,0 +1,124 @@
+/* The map, heap, timers and timeline against plain arrays. */
+#include "support.h"
+
+#include "base/heap.h"
+#include "base/timers.h"
+#include "window/timeline.h"
+
+enum {
+    SLOTS = 300
+};
+
+static void a_map_finds_exactly_what_was_inserted_and_not_removed(void **state)
+{
+    struct map map = {0};
+    struct map_key *items[SLOTS] = {0};
+    (void)state;
+    random_seed(0);
+    for (int step = 0; step < 50000; step++) {
+        char name[32];
+        size_t i = random_below(SLOTS);
+        snprintf(name, sizeof name, "%0*zu", (int)(i % 20), i);
+        struct map_key key = {slice_of(name),
+                              i % 7 * 147}; /* Collisions, also round the table's end. */
+        assert_ptr_equal(map_find(&map, &key), items[i]);
+        if (items[i])
+            map_remove(&map, items[i]);
+        memory_free(items[i]);
+        items[i] = items[i] ? NULL : map_add_copy(&map, key, sizeof key);
+    }
+    map_release_items(&map);
+}
+
+static void timers_and_the_heap_give_times_in_order(void **state)
+{
+    struct timers *timers = memory_alloc(sizeof *timers);
+    (void)state;
+    for (size_t round = 0; round < 60; round++) {
+        struct heap heap = {0};
+        int64_t clock = -(INT64_C(1) << round), taken = 0;
+        random_seed(round);
+        timers_init(timers);
+        for (int step = 0; step < 3000 || heap.count; step++) {
+            if (step < 3000 && !random_chance(3)) {
+                int64_t due =
+                    time_add(clock, random_between(0, INT64_C(1) << random_below(round + 4)));
+                timers_add(timers, due, NULL);
+                heap_push(&heap, (struct heap_item){due, (uint64_t)step, NULL});
+            } else if (heap.count) {
+                assert_true(timers->earliest >= clock &&
+                            timers->earliest == heap.items[0].priority);
+                clock = timers->earliest;
+                uint64_t order = 0;
+                for (size_t count = timers_take(timers)->count; count; count--, taken++) {
+                    struct heap_item item = heap_pop(&heap);
+                    assert_true(item.priority == clock && item.order >= order);
+                    order = item.order;
+                }
+                assert_false(heap_has_at_most(&heap, clock));
+            }
+        }
+        assert_true(taken > 1000 && !timers->count);
+        timers_release(timers);
+        heap_release(&heap);
+    }
+    memory_free(timers);
+}
+
+static void a_timeline_finds_neighbours_and_merges_ranges(void **state)
+{
+    struct aggregates aggregates = {.size = sizeof(struct accumulator)};
+    struct span_store store = {.aggregates = &aggregates};
+    struct timeline timeline = {0};
+    struct span *spans[SLOTS] = {0};
+    struct accumulator scratch = {0};
+    int64_t starts[SLOTS];
+    (void)state;
+    random_seed(0);
+    for (size_t i = 0; i < SLOTS; i++)
+        starts[i] = (i ? starts[i - 1] : -(INT64_C(1) << 43)) +
+                    random_between(2, INT64_C(2) << random_below(42));
+    for (int step = 0; step < 30000; step++) {
+        size_t i = random_below(SLOTS), from = random_below(SLOTS),
+               until = from + random_below(SLOTS - from);
+        if (!spans[i])
+            timeline_insert(&timeline, &store,
+                            spans[i] = span_make(&store, starts[i], starts[i] + 1));
+        if (!spans[i]->node.stale)
+            timeline_touch(&timeline, spans[i]);
+        span_accumulator(spans[i])->records += 1 + i;
+        if (random_chance(2)) {
+            timeline_remove(&timeline, &store, spans[i]);
+            span_free(&store, spans[i]);
+            spans[i] = NULL;
+        }
+        uint64_t records = 0;
+        struct span *floor = NULL, *ceiling = NULL;
+        for (size_t j = 0; j < SLOTS; j++) {
+            if (spans[j] && j >= from && j < until)
+                records += span_accumulator(spans[j])->records;
+            if (spans[j] && j <= from)
+                floor = spans[j];
+            if (spans[j] && j >= from && !ceiling)
+                ceiling = spans[j];
+        }
+        assert_ptr_equal(timeline_floor(&timeline, starts[from] + step % 2), floor);
+        assert_ptr_equal(timeline_ceiling(&timeline, starts[from] - step % 2), ceiling);
+        assert_int_equal(
+            timeline_merge(&timeline, &aggregates, starts[from], starts[until], &scratch)->records,
+            records);
+    }
+    for (struct span *span; (span = timeline_floor(&timeline, TIME_MAX)); span_free(&store, span))
+        timeline_remove(&timeline, &store, span);
+    pool_release(&store.pool);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_map_finds_exactly_what_was_inserted_and_not_removed),
+        cmocka_unit_test(timers_and_the_heap_give_times_in_order),
+        cmocka_unit_test(a_timeline_finds_neighbours_and_merges_ranges),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

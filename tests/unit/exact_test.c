@@ -1,0 +1,167 @@
+/* Decimal arithmetic against GMP's rationals, and its roundings against their definition. */
+#include "support.h"
+
+#include <gmp.h>
+#include <math.h>
+
+#include "value/exact.h"
+
+/* Reads digits with an optional point and exponent, by itself. */
+static void to_rational(mpq_t out, const char *text)
+{
+    struct buffer digits = {0};
+    long exponent = 0;
+    const char *at = text;
+    for (bool fraction = false; *at && *at != 'e'; at++) {
+        exponent -= fraction;
+        fraction |= *at == '.';
+        if (*at != '.')
+            buffer_add_byte(&digits, *at);
+    }
+    exponent += *at ? strtol(at + 1, NULL, 10) : 0;
+    buffer_repeat(&digits, '0', (size_t)MAX(exponent, 0));
+    buffer_add(&digits, SLICE("/1"));
+    buffer_repeat(&digits, '0', (size_t)MAX(-exponent, 0));
+    assert_int_equal(mpq_set_str(out, buffer_text(&digits), 10), 0);
+    mpq_canonicalize(out);
+    buffer_release(&digits);
+}
+
+/* From one digit to well past 128 bits. */
+static struct exact random_number(mpq_t rational)
+{
+    struct buffer text = {0};
+    size_t most = random_chance(2) ? 4 : 30;
+    if (random_chance(4))
+        buffer_add_byte(&text, '-');
+    for (size_t digits = 1 + random_below(most); digits; digits--)
+        buffer_add_byte(&text, (char)('0' + random_below(10)));
+    if (random_chance(2))
+        buffer_add_byte(&text, '.');
+    for (size_t digits = random_below(most); digits; digits--)
+        buffer_add_byte(&text, (char)('0' + random_below(10)));
+    if (random_chance(6))
+        buffer_printf(&text, "e%d", (int)random_between(-40, 40));
+    struct value value = value_of(VALUE_TEXT, buffer_slice(&text));
+    struct number number;
+    assert_int_equal(number_parse(&value, &number), NUMBER_OK);
+    struct exact exact = exact_of_number(&number, &value);
+    to_rational(rational, buffer_text(&text));
+    buffer_release(&text);
+    return exact;
+}
+
+static void assert_equals(const struct exact *exact, mpq_t expected)
+{
+    struct buffer text = {0};
+    mpq_t got;
+    mpq_init(got);
+    exact_write(&text, exact);
+    to_rational(got, buffer_text(&text));
+    assert_int_equal(number_json_length(buffer_slice(&text)), text.size);
+    if (!mpq_equal(got, expected))
+        fail_msg("%s", text.data);
+    mpq_clear(got);
+    buffer_release(&text);
+}
+
+static void sums_differences_products_and_order_are_exact(void **state)
+{
+    mpq_t total, term;
+    (void)state;
+    mpq_inits(total, term, NULL);
+    for (size_t round = 0; round < 5000; round++) {
+        random_seed(round);
+        struct exact result = random_number(total);
+        for (int step = 0; step < 4; step++) {
+            struct exact operand = random_number(term);
+            size_t operation = random_below(3);
+            assert_int_equal(COMPARE(exact_compare(&result, &operand), 0),
+                             COMPARE(mpq_cmp(total, term), 0));
+            (operation == 0   ? exact_add
+             : operation == 1 ? exact_subtract
+                              : exact_multiply)(&result, &operand);
+            (operation == 0 ? mpq_add : operation == 1 ? mpq_sub : mpq_mul)(total, total, term);
+            assert_equals(&result, total);
+            exact_release(&operand);
+        }
+        exact_release(&result);
+    }
+    mpq_clears(total, term, NULL);
+}
+
+/* The true result must lie between the midpoints on either side of the double that was written. */
+static void assert_nearest(struct buffer *text, mpq_t truth, bool is_root)
+{
+    double written = strtod(buffer_text(text), NULL);
+    mpq_t midpoint, neighbour;
+    mpq_inits(midpoint, neighbour, NULL);
+    for (int side = -1; side <= 1 && mpq_sgn(truth); side += 2) {
+        mpq_set_d(midpoint, written);
+        mpq_set_d(neighbour, nextafter(written, side < 0 ? -HUGE_VAL : HUGE_VAL));
+        mpq_add(midpoint, midpoint, neighbour);
+        mpq_div_2exp(midpoint, midpoint, 1);
+        if (is_root)
+            mpq_mul(midpoint, midpoint, midpoint);
+        assert_true(COMPARE(mpq_cmp(midpoint, truth), 0) * side >= 0);
+    }
+    mpq_clears(midpoint, neighbour, NULL);
+    text->size = 0;
+}
+
+static void ratios_and_roots_are_rounded_once_to_the_nearest_double(void **state)
+{
+    struct buffer text = {0};
+    mpq_t top, bottom;
+    (void)state;
+    mpq_inits(top, bottom, NULL);
+    for (size_t round = 0; round < 5000; round++) {
+        random_seed(round);
+        struct exact dividend = random_number(top), divisor = random_number(bottom);
+        if (mpq_sgn(bottom)) {
+            mpq_div(top, top, bottom);
+            exact_write_ratio(&text, &dividend, &divisor);
+            assert_nearest(&text, top, false);
+            if (mpq_sgn(top) > 0) {
+                exact_write_root_of_ratio(&text, &dividend, &divisor);
+                assert_nearest(&text, top, true);
+            }
+        }
+        exact_release(&dividend);
+        exact_release(&divisor);
+    }
+    mpq_clears(top, bottom, NULL);
+    buffer_release(&text);
+}
+
+static void short_numbers_parse_as_long_ones_do(void **state)
+{
+    static const char bytes[] = "0123456789000...-+e,/: \xFF\xB0";
+    (void)state;
+    for (size_t round = 0; round < 200000; round++) {
+        char text[24] =
+            "         "; /* Blanks are allowed, and make it too long for the short path. */
+        random_seed(round);
+        size_t size = 1 + random_below(8);
+        for (size_t i = 0; i < size; i++)
+            text[9 + i] = bytes[random_below(sizeof bytes - 1)];
+        struct value bare = value_of(VALUE_CELL, (struct slice){text + 9, size}),
+                     padded = value_of(VALUE_CELL, (struct slice){text, 9 + size});
+        struct number quick, general;
+        enum number_result result = number_parse(&bare, &quick);
+        if (result != number_parse(&padded, &general) ||
+            (result == NUMBER_OK &&
+             (quick.coefficient != general.coefficient || quick.scale != general.scale)))
+            fail_msg("%s", text);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sums_differences_products_and_order_are_exact),
+        cmocka_unit_test(ratios_and_roots_are_rounded_once_to_the_nearest_double),
+        cmocka_unit_test(short_numbers_parse_as_long_ones_do),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

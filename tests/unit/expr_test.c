@@ -1,0 +1,156 @@
+/* The expression language, case by case. The results are SQL's. */
+#include "support.h"
+
+#include "format/json/members.h"
+#include "format/json/write.h"
+
+static const char record[] = "{\"n\":19.90,\"zip\":\"007\",\"name\":\"Zo\\u00eb\",\"none\":null,"
+                             "\"yes\":true,\"ts\":\"2026-03-01T23:30:00-02:00\","
+                             "\"epoch\":1772415000,\"user\":{\"id\":7},\"odd "
+                             "name\":\"n/a\",\"big\":123456789012345678901234567890}";
+
+/* The result as JSON, or the message. */
+static void evaluate(const char *text, struct buffer *out)
+{
+    struct arena arena = {0};
+    struct text_list names = {0};
+    struct field_list fields = {0};
+    struct cell cells[4];
+    struct expr_context context = {.fields = cells, .arena = &arena};
+    struct error error;
+    struct value result;
+    const struct expr *expr = expr_parse(slice_of(text), &names, &arena, &error);
+    json_add_members(&fields, SLICE(record));
+    for (size_t i = 0; i < MIN(names.count, COUNT_OF(cells)); i++)
+        cells[i].value = fields_at_path(&fields, names.items[i]);
+    if (expr && expr_evaluate(expr, &context, &result, &error))
+        json_write_value(out, &result);
+    else
+        buffer_printf(out, "%s", error.message);
+    buffer_release(&context.scratch);
+    fields_release(&fields);
+    arena_release(&arena);
+}
+
+static void check(const char *const (*cases)[2], size_t count, bool whole)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct buffer got = {0};
+        evaluate(cases[i][0], &got);
+        if (whole ? strcmp(buffer_text(&got), cases[i][1]) != 0
+                  : !strstr(buffer_text(&got), cases[i][1]))
+            fail_msg("%.80s gave %s", cases[i][0], got.data);
+        buffer_release(&got);
+    }
+}
+
+static void arithmetic_is_exact(void **state)
+{
+    static const char *const cases[][2] = {
+        {"0.1 + 0.2", "0.3"},
+        {"n * 3", "59.70"},
+        {"1 + 2 * 3 - 4", "3"},
+        {"10 - 2 - 3", "5"},
+        {"-(n)", "-19.90"},
+        {"big + 1", "123456789012345678901234567891"},
+        {"1 / 8", "0.125"},
+        {"big / 10", "12345678901234567890123456789"},
+        {"1 / 3", "0.3333333333333333"},
+        {"1 / 0", "null"},
+        {"-7 % 3", "-1"},
+        {"n + none", "null"},
+        {"round(2.5)", "3"},
+        {"round(-1.005, 2)", "-1.01"},
+        {"round(1250, -2)", "1300"},
+        {"abs(-.5)", "0.5"},
+        {"1e3 + 1", "1001"},
+        {"zip + 1", "8"},
+    };
+    (void)state;
+    check(cases, COUNT_OF(cases), true);
+}
+
+static void logic_has_three_values(void **state)
+{
+    static const char *const cases[][2] = {
+        {"none = 1", "null"},
+        {"not none", "null"},
+        {"none = 1 or yes", "true"},
+        {"none = 1 and false", "false"},
+        {"none = 1 and yes", "null"},
+        {"absent is null", "true"},
+        {"n IS NOT NULL", "true"},
+        {"1 in (2, 1)", "true"},
+        {"1 in (2, null)", "null"},
+        {"1 not in (2, 3)", "true"},
+        {"not 1 = 2 and 1 = 1 or false", "true"},
+        {"n between 19.9 and 20", "true"},
+        {"n not between 1 and 2", "true"},
+        {"yes = 'true'", "true"},
+        {"coalesce(none, absent, n)", "19.90"},
+        {"nullif(\"odd name\", 'n/a')", "null"},
+        {"case when none then 1 when n > 5 then 2 else 3 end", "2"},
+    };
+    (void)state;
+    check(cases, COUNT_OF(cases), true);
+}
+
+static void text_numbers_and_times_compare_as_what_they_are(void **state)
+{
+    static const char *const cases[][2] = {
+        {"n = 19.9", "true"},
+        {"n > 100", "false"},
+        {"n > '100'", "false"},
+        {"zip = '007'", "true"},
+        {"zip = '7'", "false"},
+        {"user.id = '7'", "true"},
+        {"name = 1", "false"},
+        {"name = 'Zo\xC3\xAB'", "true"},
+        {"name like 'Z__'", "true"},
+        {"name like '%o'", "false"},
+        {"'50%' like '%0\\%'", "true"},
+        {"'it''s' || zip", "\"it's007\""},
+        {"length(name)", "3"},
+        {"upper(trim(' a ')) || lower('B')", "\"Ab\""},
+        {"ts = '2026-03-02 01:30:00'", "true"},
+        {"ts >= '2026-03-02'", "true"},
+        {"epoch = ts", "true"},
+        {"ts < '9999-12-31'", "true"},
+        {"date(ts)", "\"2026-03-02\""},
+        {"date(epoch) = '2026-03-02'", "true"},
+    };
+    (void)state;
+    check(cases, COUNT_OF(cases), true);
+}
+
+static void mistakes_say_where_and_what(void **state)
+{
+    char deep[4000] = {0};
+    memset(deep, '(', sizeof deep - 1);
+    const char *const cases[][2] = {
+        {"n >", "expected a value at the end"},
+        {"n = 'x", "a quote is not closed"},
+        {"n 5", "expected an operator at \"5\""},
+        {"sqrt(n)", "expected one of abs"},
+        {"round()", "expected a value"},
+        {"abs(1, 2)", "wrong number of arguments"},
+        {"ts > 10am", "put text in single quotes"},
+        {deep, "too deep"},
+        {"`odd name` > 5", "odd name: \"n/a\" is not a number"},
+        {"name < '2026-01-01'", "name: \"Zo\\u00eb\" is not a time"},
+        {"n and yes", "n: \"19.90\" is not true or false"},
+    };
+    (void)state;
+    check(cases, COUNT_OF(cases), false);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(arithmetic_is_exact),
+        cmocka_unit_test(logic_has_three_values),
+        cmocka_unit_test(text_numbers_and_times_compare_as_what_they_are),
+        cmocka_unit_test(mistakes_say_where_and_what),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,204 @@
+/* Same input, same bytes: one thread with large blocks against four with tiny ones. */
+#include "support.h"
+
+#include "watermark/marker.h"
+#include "window/window.h"
+
+enum layout {
+    LINES,
+    PRETTY_ARRAY,
+    CSV,
+    CSV_WITH_TITLE,
+    LAYOUTS
+};
+
+static void add_record(struct buffer *out, enum layout layout, int64_t time, bool bad)
+{
+    static const char *const keys[] = {"a", "b", "caf\xC3\xA9", "7"};
+    static const char *const json_notes[] = {"\"plain\"", "\"a \\\"}\\\" b\"", "{\"x\":[1,{}]}",
+                                             "null"};
+    static const char *const csv_notes[] = {"plain", "\"two\nlines\"", "5\" nail",
+                                            "\"a \"\"b\"\", c\"", ""};
+    const char *key = PICK(keys), *amount = bad ? "\"many\"" : random_chance(2) ? "19.90" : "3";
+    long long seconds = time;
+    if (layout == LINES && random_chance(3))
+        buffer_printf(out, "{\"k\": \"%s\", \"v\": %s, \"t\": %lld, \"note\": 0}\r\n", key, amount,
+                      seconds);
+    else if (layout == LINES)
+        buffer_printf(out, "{\"t\":%lld,\"k\":\"%s\",\"v\":%s,\"note\":%s}\n", seconds, key, amount,
+                      PICK(json_notes));
+    else if (layout == PRETTY_ARRAY)
+        buffer_printf(
+            out,
+            "  {\n    \"t\": %lld,\n    \"k\": \"%s\",\n    \"v\": %s,\n    \"note\": %s\n  },\n",
+            seconds, key, amount, PICK(json_notes));
+    else
+        buffer_printf(out, "%lld,%s,%s,%s\r\n", seconds, key, amount, PICK(csv_notes));
+    if (random_chance(20))
+        buffer_add_byte(out, '\n');
+}
+
+static void make_input(struct buffer *out, bool with_bad_records)
+{
+    static const char *const openings[LAYOUTS] = {
+        "", "\n[\n", "t,k,v,note\n", "\xEF\xBB\xBFReport\r\n,,,\r\n T ,k,V,\"note\"\r\n"};
+    enum layout layout = (enum layout)random_below(LAYOUTS);
+    buffer_add(out, slice_of(openings[layout]));
+    for (int64_t time = 1767225600, left = random_between(20, 300); left--;
+         time += random_between(0, 3)) {
+        int64_t stray = random_chance(60) && with_bad_records ? 9000 : -random_between(0, 20);
+        add_record(out, layout, time + stray, with_bad_records && random_chance(40));
+    }
+    if (layout == PRETTY_ARRAY)
+        buffer_add(out, SLICE("]"));
+}
+
+static void run_with_side_files(struct settings settings, operator_opener *open, const void *config,
+                                struct slice input, struct buffer *out)
+{
+    static const char *const side_files[] = {"late", "rejects", "stats", "plot"};
+    run_operator(settings, open, config, input, out);
+    for (size_t i = 0; i < COUNT_OF(side_files); i++)
+        take_file(scratch_path(side_files[i]).text, out);
+}
+
+static void check_rounds(operator_opener *open, const void *config)
+{
+    struct phrase rejects = scratch_path("rejects"), stats = scratch_path("stats");
+    struct slice assignment = SLICE("double=v * 2"), condition = SLICE("k <> 'b' or v > 5");
+    size_t finished = 0;
+    for (size_t round = 0; round < 120; round++) {
+        struct buffer input = {0}, expected = {0}, got = {0};
+        random_seed(round);
+        bool has_bad_records = random_chance(2), computes = random_chance(2);
+        make_input(&input, has_bad_records);
+        struct settings settings = {
+            .input = {.assignments = {&assignment, computes}, .conditions = {&condition, computes}},
+            .format = (int)random_below(TO_SPREADSHEET + 1),
+            .rejects = has_bad_records && !random_chance(4) ? rejects.text : NULL,
+            .stats = stats.text,
+            .jobs = 1,
+            .memory = 1 << 30,
+        };
+        run_with_side_files(settings, open, config, buffer_slice(&input), &expected);
+        settings.jobs = 4;
+        settings.block_size = 1 + random_below(random_chance(2) ? 16 : 400);
+        run_with_side_files(settings, open, config, buffer_slice(&input), &got);
+        assert_same_text(&expected, &got, round);
+        finished += strstr(buffer_text(&got), "records_in") != NULL;
+        buffer_release(&input);
+        buffer_release(&expected);
+        buffer_release(&got);
+    }
+    assert_in_range(finished, 90, 119);
+}
+
+static struct duration seconds(int count)
+{
+    return (struct duration){.given = true, .nanoseconds = count * SECOND};
+}
+
+static void windows_do_not_depend_on_threads_or_blocks(void **state)
+{
+    static struct slice key = {"k", 1}, aggregates[] = {{"sum:v", 5},
+                                                        {"collect:note", 12},
+                                                        {"p90:v", 5},
+                                                        {"distinct:note", 13}};
+    struct phrase late = scratch_path("late"), plot = scratch_path("plot");
+    struct window_config config = {
+        .watermark = {.time = "t",
+                      .delay = seconds(4),
+                      .max_jump = seconds(600),
+                      .plot = plot.text},
+        .late.path = late.text,
+        .keys = {&key, 1},
+        .aggregates = {aggregates, COUNT_OF(aggregates)},
+        .session = seconds(5),
+        .lateness = seconds(3),
+    };
+    (void)state;
+    check_rounds(window_open, &config);
+}
+
+static void sorted_records_do_not_depend_on_threads_or_blocks(void **state)
+{
+    struct phrase behind = scratch_path("late");
+    struct marker_config config = {
+        .watermark = {.time = "t", .delay = seconds(12), .max_jump = seconds(600), .source = "k"},
+        .behind = behind.text,
+        .sort = true};
+    (void)state;
+    check_rounds(marker_open, &config);
+}
+
+/* Reads all of its second input before any of its first, as a join would. */
+struct two_inputs {
+    struct stream_operator base;
+    struct sink *sink;
+};
+
+static const struct row_edits no_edits;
+
+static bool pass_on(struct stream_operator *base, size_t input, struct entries entries,
+                    struct error *error)
+{
+    (void)input;
+    for (size_t i = 0; i < entries.count; i++)
+        if (!sink_write(((struct two_inputs *)base)->sink,
+                        &(struct row){.edits = &no_edits, .first = &entries_at(entries, i)->record},
+                        error))
+            return false;
+    return true;
+}
+
+static bool finish_nothing(struct stream_operator *base, struct error *error)
+{
+    (void)base, (void)error;
+    return true;
+}
+
+static void close_two_inputs(struct stream_operator *base)
+{
+    memory_free(base);
+}
+
+static struct stream_operator *open_two_inputs(struct job *job, const void *second,
+                                               struct error *error)
+{
+    static const struct operator_type type = {
+        .take = pass_on, .finish = finish_nothing, .close = close_two_inputs};
+    struct two_inputs *self = memory_alloc(sizeof *self);
+    assert_true(job_add_input(job, second, error));
+    *self = (struct two_inputs){{.type = &type, .wanted_input = 1},
+                                job_open_main(job, (struct row_form){&no_edits, true}, error)};
+    return &self->base;
+}
+
+static void an_operator_chooses_which_input_comes_first(void **state)
+{
+    struct buffer sides[2] = {{0}}, got = {0};
+    struct phrase path = scratch_path("second");
+    struct slice file = slice_of(path.text);
+    (void)state;
+    for (int i = 0; i < 4000; i++)
+        buffer_printf(&sides[i % 2], "{\"n\":%d}\n", i);
+    write_file(path.text, buffer_slice(&sides[1]));
+    run_operator((struct settings){.jobs = 4, .block_size = 50}, open_two_inputs,
+                 &(struct input_settings){.files = {&file, 1}}, buffer_slice(&sides[0]), &got);
+    remove(path.text);
+    buffer_add(&sides[1], buffer_slice(&sides[0]));
+    assert_same_text(&sides[1], &got, 0);
+    buffer_release(&sides[0]);
+    buffer_release(&sides[1]);
+    buffer_release(&got);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(windows_do_not_depend_on_threads_or_blocks),
+        cmocka_unit_test(sorted_records_do_not_depend_on_threads_or_blocks),
+        cmocka_unit_test(an_operator_chooses_which_input_comes_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
