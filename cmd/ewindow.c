@@ -9,7 +9,7 @@ static const struct cli_option window_options[] = {
     CLI_LIST('k', "key", "A,B", CONFIG, keys, "the fields to group by"),
     CLI_LIST('a', "aggregate", "LIST", CONFIG, aggregates,
              "[NAME=]FUNCTION[:FIELD],... of count (the default), sum, min, max, mean, stddev, "
-             "first, last, distinct, median, pNN and collect"),
+             "first, last, distinct, median, pNN and collect; the default NAME is FIELD_FUNCTION"),
     CLI_DURATION(WINDOW, "tumble", "SIZE", CONFIG, tumble,
                  "windows of SIZE, end to end; days and longer follow --tz"),
     CLI_DURATION(WINDOW, "slide", "SIZE", CONFIG, slide, "windows of SIZE that may overlap"),
@@ -20,7 +20,7 @@ static const struct cli_option window_options[] = {
     CLI_FLAG(0, "fill", CONFIG, fill, "write empty windows too, from each key's first"),
     CLI_FLAG(0, "partial", CONFIG, partial, "write results that --combine can merge"),
     CLI_FLAG(0, "combine", CONFIG, combine,
-             "merge the results of --partial exactly, over fewer keys if -k says so"),
+             "merge the results of --partial exactly, over fewer keys if -k says so, or none with -k ''"),
     CLI_FLAG(0, "ignore-op", CONFIG, ignore_op, "count records whose _op is u or d as new facts"),
     CLI_END,
 };

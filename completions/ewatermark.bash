@@ -39,7 +39,7 @@ _ewatermark() {
         words='--time --delay --source --source-idle --max-jump --interleave --plot --arrival --behind --sort --advise --tumble --stamp --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
-    compopt +o default 2>/dev/null
+    compopt +o default 2>/dev/null || true
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
 }
 complete -o default -F _ewatermark ewatermark

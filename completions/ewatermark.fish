@@ -1,7 +1,7 @@
 # Written by `ewatermark --completions fish`.
 complete -c ewatermark -l time -s t -x -d 'the event time; a.b reaches inside an object'
 complete -c ewatermark -l delay -x -d 'how far the watermark trails the newest time seen'
-complete -c ewatermark -l source -x -d 'keep a watermark for each value of FIELD, and use the least'
+complete -c ewatermark -l source -x -d 'keep a watermark for each value of FIELD seen so far, and use the least'
 complete -c ewatermark -l source-idle -x -d 'a source that trails the newest by D stops holding the watermark back'
 complete -c ewatermark -l max-jump -x -d 'a lone record more than D ahead of the others is a bad record'
 complete -c ewatermark -l interleave -d 'read the files side by side, in event-time order'

@@ -48,7 +48,7 @@ _ewindow() {
         words='--key --aggregate --tumble --slide --every --session --offset --fill --partial --combine --ignore-op --time --delay --source --source-idle --max-jump --interleave --plot --arrival --late --max-late --lateness --early --idle --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
-    compopt +o default 2>/dev/null
+    compopt +o default 2>/dev/null || true
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
 }
 complete -o default -F _ewindow ewindow

@@ -16,24 +16,29 @@ static const char *kind_name(int kind)
     return kind == VALUE_IS_NUMBER ? "a number" : kind == VALUE_IS_TIME ? "a time" : "text";
 }
 
-static bool check_kind(struct aggregate_state *state, const struct cell *cell, struct error *error)
+static bool check_kind(struct aggregates *aggregates, struct aggregate_state *state,
+                       const struct cell *cell, struct error *error)
 {
-    if (state->type->column_type != COLUMN_ORDERED || value_is_null(&cell->value))
+    if (state->type->column_type != COLUMN_ORDERED || value_is_null(&cell->value) ||
+        state->kind == cell_kind(cell))
         return true;
-    if (state->kind < 0)
+    if (state->kind < 0) {
         state->kind = cell_kind(cell);
-    return state->kind == cell_kind(cell) ||
-           error_data(error,
-                      "%.*s: %s is %s, and the field's first value was %s, so they have no order; "
-                      "if one means no value, say so with --null TEXT",
+        state->first = phrase_quoted(value_spelling(&cell->value));
+        return true;
+    }
+    aggregates->clashes = !state->kind;
+    return error_data(error,
+                      "%.*s: %s is %s, and the field's first value, %s, was %s; if one means no "
+                      "value, say so with --null TEXT",
                       SLICE_ARGS(state->field), phrase_quoted(value_spelling(&cell->value)).text,
-                      kind_name(cell_kind(cell)), kind_name(state->kind));
+                      kind_name(cell_kind(cell)), state->first.text, kind_name(state->kind));
 }
 
 bool aggregates_check(struct aggregates *aggregates, const struct entry *entry, struct error *error)
 {
     EACH_STATE(state, aggregates)
-    if (!check_kind(state, &entry->cells[state->column], error))
+    if (!check_kind(aggregates, state, &entry->cells[state->column], error))
         return false;
     return true;
 }
@@ -101,7 +106,7 @@ bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accum
     EACH_STATE(state, aggregates)
     {
         state->type->decode(state_in(accumulator, state), reader, arrivals);
-        if (!reader->damaged && !check_kind(state, state_in(accumulator, state), error))
+        if (!reader->damaged && !check_kind(aggregates, state, state_in(accumulator, state), error))
             return false;
     }
     return true;

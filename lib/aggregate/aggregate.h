@@ -20,6 +20,7 @@ struct aggregate_state {
     struct slice field;
     size_t offset, column;
     int kind; /* For min and max: the cell_kind of the first value, or -1. */
+    struct phrase first;
 };
 
 /* Zero it to begin. */
@@ -28,8 +29,9 @@ struct aggregates {
     size_t count;
     struct aggregate_state *states;
     size_t state_count;
-    size_t size;       /* Of an accumulator. */
-    bool needs_check;  /* aggregates_check can fail. */
+    size_t size;      /* Of an accumulator. */
+    bool needs_check; /* aggregates_check can fail. */
+    bool clashes;
     bool keeps_values; /* An accumulator grows with its records, so copies of it are dear. */
     struct arena arena;
 };
@@ -56,7 +58,8 @@ void aggregates_release(struct aggregates *aggregates);
  * median do for any percentile. If so its `state` is made to refer to them. */
 bool aggregates_can_answer(const struct aggregates *aggregates, struct aggregate *aggregate);
 
-/* Fails if the entry must not be added: min and max cannot order numbers among text. */
+/* Fails if the entry must not be added: min and max cannot order numbers among text. If it is the
+ * text that came first, the fault is not this record's, and `clashes` is set. */
 bool aggregates_check(struct aggregates *aggregates, const struct entry *entry,
                       struct error *error);
 

@@ -122,6 +122,10 @@ struct value write_choice(const struct aggregate *aggregate, void *state, struct
 {
     const struct value *value = &((struct choice *)state)->cell.value;
     (void)aggregate;
+    if (number_is_json(value)) { /* With a decimal point, like the results beside it. */
+        number_write_json(out, value);
+        return result_of_type(VALUE_NUMBER);
+    }
     buffer_add(out, value_spelling(value));
     return value_is_null(value) ? value_null() : *value;
 }

@@ -85,8 +85,8 @@ bool aggregates_can_answer(const struct aggregates *aggregates, struct aggregate
 static size_t add_state(struct aggregates *aggregates, const struct state_type *type,
                         struct slice field)
 {
-    aggregates->states[aggregates->state_count] =
-        (struct aggregate_state){type, field, aggregates->size, 0, -1};
+    aggregates->states[aggregates->state_count] = (struct aggregate_state){
+        .type = type, .field = field, .offset = aggregates->size, .kind = -1};
     aggregates->size += type->size;
     aggregates->needs_check |= type->column_type == COLUMN_ORDERED;
     aggregates->keeps_values |= type->keeps_values;

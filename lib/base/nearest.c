@@ -39,7 +39,7 @@ void nearest_offer(struct nearest *nearest, struct slice candidate)
 
 bool nearest_is_slip(const struct nearest *nearest)
 {
-    return nearest->offered && nearest->distance <= MIN(nearest->wanted.size / 3, 2);
+    return nearest->offered && nearest->distance <= MIN(nearest->wanted.size / 4, 2);
 }
 
 struct phrase nearest_advice(const struct nearest *nearest)

@@ -104,7 +104,7 @@ static bool store_duration(enum cli_kind kind, struct duration *target, const ch
     if (!duration_parse(argument, target, error))
         return false;
     int64_t amount = target->months ? target->months : target->nanoseconds;
-    if (target->months && kind != CLI_KIND_WINDOW)
+    if (target->months && kind != CLI_KIND_WINDOW && kind != CLI_KIND_SHIFT)
         return refuse(argument, "has no fixed length; give it in days, as in 30d", error);
     if (kind == CLI_KIND_DELAY)
         return amount >= 0 || refuse(argument, "is negative", error);

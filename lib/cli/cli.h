@@ -19,7 +19,7 @@ enum cli_kind {
     CLI_KIND_COUNT,
     CLI_KIND_THREADS,
     CLI_KIND_BYTES,
-    CLI_KIND_SHIFT,  /* A duration of either sign. */
+    CLI_KIND_SHIFT,  /* A duration of either sign, perhaps in months. */
     CLI_KIND_DELAY,  /* Zero or more. */
     CLI_KIND_PERIOD, /* More than zero. */
     CLI_KIND_WINDOW, /* More than zero, perhaps in months. */

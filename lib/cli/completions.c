@@ -28,7 +28,7 @@ static void write_bash(const struct command *command, struct buffer *out)
     buffer_add(out, SLICE("    *)\n        [[ $2 == -* ]] || return 0\n        words='"));
     EACH_OPTION(option, command) buffer_printf(out, "%s--%s", index ? " " : "", option->name);
     buffer_printf(out,
-                  "'\n        ;;\n    esac\n    compopt +o default 2>/dev/null\n"
+                  "'\n        ;;\n    esac\n    compopt +o default 2>/dev/null || true\n"
                   "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n}\ncomplete -o "
                   "default -F _%s %s\n",
                   name, name);

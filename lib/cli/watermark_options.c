@@ -11,7 +11,7 @@ const struct cli_option cli_watermark_options[] = {
     CLI_DURATION(DELAY, "delay", "D", CONFIG, delay,
                  "how far the watermark trails the newest time seen"),
     CLI_TEXT(0, "source", "FIELD", CONFIG, source,
-             "keep a watermark for each value of FIELD, and use the least"),
+             "keep a watermark for each value of FIELD seen so far, and use the least"),
     CLI_DURATION(PERIOD, "source-idle", "D", CONFIG, source_idle,
                  "a source that trails the newest by D stops holding the watermark back"),
     CLI_DURATION(PERIOD, "max-jump", "D", CONFIG, max_jump,

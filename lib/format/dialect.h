@@ -6,6 +6,8 @@
 #include "format/kernels.h"
 #include "value/shape.h"
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 /* In the order of the choices of --from. */
 enum input_format {
     FROM_AUTO,
@@ -26,6 +28,8 @@ enum syntax {
 struct dialect {
     enum syntax syntax; /* SYNTAX_NONE for a file with no records and no header. */
     char newline;
+    bool padded; /* The header has a space after each delimiter, so the cells are trimmed. */
+    struct slice header;       /* A copy of its line, which the owner frees: `cat` repeats it. */
     const struct shape *shape; /* CSV only, as are the columns. */
     int *columns;              /* For each column asked for, its cell, or a NAME_ value. */
     size_t column_count;

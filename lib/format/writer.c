@@ -119,9 +119,7 @@ static bool write_under_header(struct writer *writer, const struct row *row, str
     for (size_t i = 0; i < fields->count; i++) {
         int column = column_of(writer, fields, i);
         if (column < 0)
-            return error_data(error,
-                              "the field %s first appears after the header was written; list the "
-                              "columns with --fields A,B, or write NDJSON",
+            return error_data(error, "the field %s first appears after the header was written",
                               phrase_quoted(fields->items[i].name).text);
         writer->cells[column] = fields->items[i].value;
     }

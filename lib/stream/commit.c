@@ -14,10 +14,23 @@ void commit_add(struct commit *commit, struct staged *staged, enum output_role r
     commit->items[commit->count++] = (struct commit_item){.staged = staged, .role = role};
 }
 
+static bool check_ending(const char *path, struct error *error)
+{
+    static const char *const endings[] = {".parquet", ".xlsx", ".zip", ".zst",
+                                          ".xz",      ".bz2",  ".png", ".pdf"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (slice_ends_with(slice_of(path), slice_of(endings[i])))
+            return error_usage(error,
+                               "%s: this would not be a %s file; rows are .ndjson, .csv or .tsv, "
+                               "perhaps with .gz, and a plot is .svg",
+                               path, endings[i]);
+    return true;
+}
+
 static struct commit_item *add_file(struct commit *commit, const char *path, enum output_role role,
                                     struct error *error)
 {
-    struct output *output = output_open(path, error);
+    struct output *output = check_ending(path, error) ? output_open(path, error) : NULL;
     if (!output)
         return NULL;
     commit_add(commit, &output->staged, role);
@@ -42,6 +55,7 @@ struct sink *commit_add_sink(struct commit *commit, const char *path, enum outpu
         return NULL;
     item->sink = memcpy(memory_alloc(sizeof *draft), draft, sizeof *draft);
     item->sink->output = item->output;
+    item->sink->is_main = role == ROLE_MAIN;
     file_sink_init(item->sink);
     return &item->sink->sink;
 }
@@ -50,6 +64,19 @@ struct buffer *commit_add_report(struct commit *commit, const char *path, struct
 {
     struct commit_item *item = add_file(commit, path, ROLE_REPORT, error);
     return item ? item->report = memory_zeroed(1, sizeof *item->report) : NULL;
+}
+
+bool commit_replaces_with_side_file(const struct commit *commit, const struct stat *file)
+{
+    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
+         item++) {
+        struct stat target;
+        bool exists = item->role < ROLE_MAIN && item->output && item->output->target &&
+                      stat(item->output->target, &target) == 0;
+        if (exists && target.st_dev == file->st_dev && target.st_ino == file->st_ino)
+            return true;
+    }
+    return false;
 }
 
 bool commit_flush(struct commit *commit, struct error *error)

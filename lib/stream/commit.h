@@ -3,6 +3,8 @@
 #ifndef ETIDE_STREAM_COMMIT_H
 #define ETIDE_STREAM_COMMIT_H
 
+#include <sys/stat.h>
+
 #include "stream/file_sink.h"
 
 /* In the order of publication. */
@@ -34,6 +36,8 @@ struct sink *commit_add_sink(struct commit *commit, const char *path, enum outpu
 
 /* Opens `path` for what the returned buffer holds at the end. NULL on failure. */
 struct buffer *commit_add_report(struct commit *commit, const char *path, struct error *error);
+
+bool commit_replaces_with_side_file(const struct commit *commit, const struct stat *file);
 
 /* Flushes the sinks that others can read already. */
 bool commit_flush(struct commit *commit, struct error *error);

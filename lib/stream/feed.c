@@ -35,8 +35,14 @@ static void begin_file(struct feed *feed, struct job_input *input, const struct 
     const struct dialect *dialect = &file->dialect;
     if (dialect->syntax && input == feed->job->inputs && !feed->job->first_shape)
         feed->job->first_shape = dialect->shape ? dialect->shape : &shape_unlisted;
-    for (size_t i = 0; i < dialect->column_count; i++)
+    for (size_t i = 0; i < dialect->column_count; i++) {
+        struct slice name = input->plan.scanned.items[i];
+        bool absent = dialect->columns[i] < 0 && text_list_find(input->plan.expected, name) >= 0;
+        if (absent && text_list_find(input->plan.scanned, name) == (int)i)
+            job_warn(feed->job, "%s: no column %s, so it is null in this file", file->name,
+                     phrase_quoted(name).text);
         input->seen[i] |= dialect->columns[i] >= 0;
+    }
     if (file->title_lines)
         job_warn(feed->job, "%s: skipped %zu title line%s above the header", file->name,
                  file->title_lines, file->title_lines > 1 ? "s" : "");

@@ -44,6 +44,18 @@ static void start(struct file_sink *self)
     self->started = true;
 }
 
+static bool explain_new_field(const struct file_sink *self, const struct row *row,
+                              struct error *error)
+{
+    struct error cause = *error;
+    error_write(error, ERROR_DATA, "%.400s to %.200s; %s", cause.message, self->output->name,
+                self->is_main ? "list the columns with --fields A,B, or write NDJSON"
+                              : "give that file the ending .ndjson");
+    return row->first
+               ? error_prefix(error, "%s:%llu: ", row->first->origin->file, record_line(row->first))
+               : false;
+}
+
 static bool write_row(struct sink *sink, const struct row *row, struct error *error)
 {
     struct file_sink *self = (struct file_sink *)sink;
@@ -53,9 +65,7 @@ static bool write_row(struct sink *sink, const struct row *row, struct error *er
             return false;
     }
     if (UNLIKELY(!writer_add(&self->writer, row, &self->pending, error)))
-        return row->first ? error_prefix(error, "%s:%llu: ", row->first->origin->file,
-                                         record_line(row->first))
-                          : false;
+        return explain_new_field(self, row, error);
     return self->pending.size < WRITE_SIZE || drain(self, error);
 }
 

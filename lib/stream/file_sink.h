@@ -12,6 +12,7 @@ struct file_sink {
     struct sink sink;
     struct output *output;
     enum output_format format; /* TO_AUTO follows the first input. */
+    bool is_main;
     struct text_list pick;
     struct row_form form;
     const struct shape *const *first_shape; /* The first input's header, once it is known. */

@@ -135,6 +135,9 @@ static struct value writable(struct slice text, struct buffer *scratch)
 
 bool job_reject(struct job *job, const struct record *record, struct error *error)
 {
+    size_t lines = slice_count(slice_trim(record_text(record)), '\n') + 1;
+    if (lines > 1)
+        error_write_prefix(error, "in a record of %s lines: ", phrase_count(lines).text);
     struct error reason = *error;
     error_write_prefix(error, "%s:%llu: ", record->origin->file, record_line(record));
     if (!job->rejects)
@@ -165,7 +168,8 @@ bool job_reject(struct job *job, const struct record *record, struct error *erro
 
 /* Finds an unreadable file before any work is done, and whether some input could keep us waiting.
  */
-static bool check_files(const struct input_settings *input, bool *live, struct error *error)
+static bool check_files(const struct job *job, const struct input_settings *input, bool *live,
+                        struct error *error)
 {
     *live |= input->command != NULL;
     for (size_t i = 0; !input->command && i < MAX(input->files.count, 1); i++) {
@@ -174,6 +178,10 @@ static bool check_files(const struct input_settings *input, bool *live, struct e
         if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status)
                                    : stat(path, &status) || access(path, R_OK))
             return error_system(error, path, "open");
+        if (commit_replaces_with_side_file(&job->commit, &status))
+            return error_usage(
+                error, "%s is an input, and a side file would replace it; give that another name",
+                path);
         *live |= !S_ISREG(status.st_mode);
     }
     return true;
@@ -184,8 +192,7 @@ static bool prepare(struct job *job, struct error *error)
     const struct settings *settings = job->settings;
     bool live = false;
     for (struct job_input *input = job->inputs; input < job->inputs + job->input_count; input++) {
-        if (!plan_compile(&input->plan, input->settings, error) ||
-            !check_files(input->settings, &live, error))
+        if (!plan_compile(&input->plan, input->settings, error))
             return false;
         input->seen = memory_zeroed(input->plan.scanned.count, sizeof *input->seen);
     }
@@ -199,7 +206,10 @@ static bool prepare(struct job *job, struct error *error)
     if (settings->stats &&
         !(job->stats_report = commit_add_report(&job->commit, settings->stats, error)))
         return false;
-    if (live && job->has_dead_letter_file)
+    for (size_t i = 0; i < job->input_count; i++)
+        if (!check_files(job, job->inputs[i].settings, &live, error))
+            return false;
+    if (settings->input.command || (live && job->has_dead_letter_file))
         interrupt_watch();
     return true;
 }
@@ -216,8 +226,12 @@ static bool check_presence(struct job *job, const struct job_input *input, struc
             continue;
         fields_clear(&sample);
         fields_add_record(&sample, &input->sample->record);
-        present = presence_judge(name, plan->needs[i], &sample, error);
-        error_write_prefix(error, "%s: ", input->sample->record.origin->file);
+        /* A filter on a field that is nowhere must not pass for an empty result. */
+        bool empties = i >= plan->request.count &&
+                       job->stats.filtered == job->stats.records - job->stats.rejected;
+        present = presence_judge(name, empties ? NEED_PRESENT : plan->needs[i], &sample, error);
+        error_write_prefix(error, "%s: %s", input->sample->record.origin->file,
+                           empties ? "--where kept nothing (is text in single quotes?): " : "");
         if (present)
             job_warn(job, "%s", error->message);
     }
@@ -225,28 +239,29 @@ static bool check_presence(struct job *job, const struct job_input *input, struc
     return present;
 }
 
-static bool check_rejects(struct job *job, struct error *error)
+static bool check_some_good(const struct job *job, struct error *error)
 {
-    const struct stats *stats = &job->stats;
-    if (stats->rejected && stats->rejected == stats->records)
-        return error_data(error, "every record was bad, so nothing was written; the first: %.900s",
-                          job->first_reject.message);
-    if (stats->rejected)
-        job_warn(job, "%s of %s records were bad and went to %s",
-                 phrase_count(stats->rejected).text, phrase_count(stats->records).text,
-                 job->settings->rejects);
-    return true;
+    return !job->stats.rejected || job->stats.rejected < job->stats.records ||
+           error_data(error, "every record was bad, so nothing was written; the first: %.900s",
+                      job->first_reject.message);
 }
 
 static bool process(struct job *job, struct stream_operator *consumer, struct error *error)
 {
-    if (!prepare(job, error) || !feed_run(job, consumer, error))
+    if (!prepare(job, error) || !feed_run(job, consumer, error) || !check_some_good(job, error))
         return false;
     for (size_t i = 0; i < job->input_count; i++)
         if (!check_presence(job, &job->inputs[i], error))
             return false;
     bool finished = consumer->type->finish(consumer, error);
-    return (finished || error->kind == ERROR_CHECK) && check_rejects(job, error) && finished;
+    /* The operator may have been holding records that it has only now refused. */
+    if ((!finished && error->kind != ERROR_CHECK) || !check_some_good(job, error))
+        return false;
+    if (job->stats.rejected)
+        job_warn(job, "%s of %s records were bad and went to %s",
+                 phrase_count(job->stats.rejected).text, phrase_count(job->stats.records).text,
+                 job->settings->rejects);
+    return finished;
 }
 
 bool job_run(struct job *job, struct stream_operator *consumer, struct error *error)

@@ -81,7 +81,7 @@ static bool open_next(struct file_source *self, struct error *error)
 /* Takes a byte-order mark and the lines of --skip. False while more of them may follow. */
 static bool skip_prologue(struct file_source *self, bool ended)
 {
-    const struct slice mark = SLICE("\xEF\xBB\xBF");
+    const struct slice mark = SLICE(BYTE_ORDER_MARK);
     struct slice text = block_text(&self->pending);
     if (!self->past_mark && !ended && slice_starts_with(mark, text) && text.size < mark.size)
         return false;
@@ -251,6 +251,7 @@ static void close_source(struct source *source)
     for (struct source_file *file = self->file, *previous; file; file = previous) {
         previous = file->previous;
         memory_free(file->dialect.columns);
+        memory_free((char *)file->dialect.header.data);
         memory_free(file);
     }
     memory_free(self->pending.memory);

@@ -15,13 +15,16 @@ static bool follows_calendar(const struct grid *grid)
     return grid->step.months || grid->step.in_days;
 }
 
-bool grid_init(struct grid *grid, struct duration size, struct duration step, int64_t offset,
-               struct zone *zone, struct error *error)
+bool grid_init(struct grid *grid, struct duration size, struct duration step,
+               struct duration offset, struct zone *zone, struct error *error)
 {
     *grid = (struct grid){size, step, offset, zone};
     if (size.months && !follows_calendar(grid))
         return error_usage(error, "a window of months must step by days, weeks or months; give its "
                                   "size in days, as in 30d");
+    if (offset.months && !step.months)
+        return error_usage(
+            error, "an --offset in months needs windows that step by months; give it in days");
     if (rough_length(&step) < MICROSECOND)
         return error_usage(error, "windows must start at least 1us apart");
     if (rough_length(&size) / rough_length(&step) > GRID_MOST_OVERLAP)
@@ -51,12 +54,13 @@ static int128 add_months(int128 midnight, int64_t months)
 /* The window's start or end, first on the clock that the grid counts by and then in UTC. */
 static int64_t boundary(const struct grid *grid, int64_t window, bool end)
 {
-    int128 time = grid->step.months ? add_months(0, window * grid->step.months)
-                                    : (int128)window * grid->step.nanoseconds + origin(grid);
+    int128 time = grid->step.months
+                      ? add_months(0, window * grid->step.months + grid->offset.months)
+                      : (int128)window * grid->step.nanoseconds + origin(grid);
     if (end)
         time =
             grid->size.months ? add_months(time, grid->size.months) : time + grid->size.nanoseconds;
-    time += grid->offset;
+    time += grid->offset.nanoseconds;
     if (grid->zone && follows_calendar(grid))
         time -=
             (int128)zone_offset_of_local(grid->zone, floor_divide(clamp(time), SECOND)) * SECOND;
@@ -77,8 +81,8 @@ int64_t grid_end(const struct grid *grid, int64_t window)
 static int64_t last_reached(const struct grid *grid, int64_t time, bool end)
 {
     time = MIN(time, TIME_MAX - 1);
-    int128 shifted =
-        (int128)time - grid->offset - origin(grid) - (end ? rough_length(&grid->size) : 0);
+    int128 shifted = (int128)time - rough_length(&grid->offset) - origin(grid) -
+                     (end ? rough_length(&grid->size) : 0);
     int64_t step = rough_length(&grid->step);
     int64_t window = shifted == clamp(shifted) ? floor_divide((int64_t)shifted, step)
                                                : (int64_t)(shifted / step - (shifted % step < 0));

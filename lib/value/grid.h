@@ -8,8 +8,7 @@
 #include "value/zone.h"
 
 struct grid {
-    struct duration size, step;
-    int64_t offset;
+    struct duration size, step, offset;
     struct zone *zone; /* Borrowed. */
 };
 
@@ -18,8 +17,8 @@ enum {
     GRID_MOST_OVERLAP = 1000000
 };
 
-bool grid_init(struct grid *grid, struct duration size, struct duration step, int64_t offset,
-               struct zone *zone, struct error *error);
+bool grid_init(struct grid *grid, struct duration size, struct duration step,
+               struct duration offset, struct zone *zone, struct error *error);
 
 int64_t grid_start(const struct grid *grid, int64_t window);
 int64_t grid_end(const struct grid *grid, int64_t window);

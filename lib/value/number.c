@@ -90,7 +90,7 @@ static const char *advice(const struct value *value)
         has_digit |= is_digit(text.data[i]);
     if (value->type == VALUE_NESTED)
         return "is not a number; name a field inside it, as in a.b";
-    if (has_digit)
+    if (has_digit && *text.data != '#') /* As in #DIV/0! */
         return "is not a number; write it with a decimal point and no unit or grouping, or set "
                "such records aside with --rejects FILE";
     return "is not a number; if it means no value, say so with --null TEXT, or set such records "

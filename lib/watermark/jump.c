@@ -63,22 +63,26 @@ static bool refuse(struct jump_guard *self, const struct entry *entry, struct er
     return job_reject(self->job, &entry->record, error);
 }
 
+static bool release_first(struct jump_guard *self, enum verdict verdict, struct error *error)
+{
+    struct entry *entry = self->held[0];
+    memmove(self->held, self->held + 1, --self->held_count * sizeof(void *));
+    if (verdict == REAL)
+        self->newest = MAX(self->newest, time_of(self, entry));
+    bool passed =
+        verdict == REAL
+            ? self->inner->type->take(
+                  self->inner, 0, (struct entries){(const char *)entry, 1, self->cell_count}, error)
+            : refuse(self, entry, error);
+    memory_free(entry);
+    return passed;
+}
+
 static bool release_decided(struct jump_guard *self, bool ended, struct error *error)
 {
-    for (enum verdict verdict; self->held_count && (verdict = judge(self, ended)) != UNDECIDED;) {
-        struct entry *entry = self->held[0];
-        memmove(self->held, self->held + 1, --self->held_count * sizeof(void *));
-        if (verdict == REAL)
-            self->newest = MAX(self->newest, time_of(self, entry));
-        bool passed = verdict == REAL
-                          ? self->inner->type->take(
-                                self->inner, 0,
-                                (struct entries){(const char *)entry, 1, self->cell_count}, error)
-                          : refuse(self, entry, error);
-        memory_free(entry);
-        if (!passed)
+    for (enum verdict verdict; self->held_count && (verdict = judge(self, ended)) != UNDECIDED;)
+        if (!release_first(self, verdict, error))
             return false;
-    }
     return true;
 }
 
@@ -114,7 +118,13 @@ static bool finish(struct stream_operator *base, struct error *error)
 
 static bool idle(struct stream_operator *base, int64_t silence, struct error *error)
 {
-    struct stream_operator *inner = ((struct jump_guard *)base)->inner;
+    struct jump_guard *self = (struct jump_guard *)base;
+    struct stream_operator *inner = self->inner;
+    /* An operator that follows the clock must not wait for witnesses that may never come. */
+    while (inner->idle_interval && silence >= inner->idle_interval && self->held_count &&
+           judge(self, true) == REAL)
+        if (!release_first(self, REAL, error))
+            return false;
     return !inner->type->idle || inner->type->idle(inner, silence, error);
 }
 

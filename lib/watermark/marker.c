@@ -184,8 +184,8 @@ static bool set_up(struct marker *self, struct error *error)
     self->behind_count = stats_counter(
         &job->stats, "behind", config->behind || config->sort ? COUNTER_REASON : COUNTER_NOTE);
     if (config->advise) {
-        if (config->tumble.given &&
-            !grid_init(&self->grid, config->tumble, config->tumble, 0, job->time_style.zone, error))
+        if (config->tumble.given && !grid_init(&self->grid, config->tumble, config->tumble,
+                                               (struct duration){0}, job->time_style.zone, error))
             return false;
         advice_init(&self->advice, config->tumble.given ? &self->grid : NULL,
                     self->watermark.delay);

@@ -119,10 +119,11 @@ static bool regroup(struct combiner *self, struct bounds *bounds, struct error *
     const struct grid *grid = &self->engine.grid;
     int64_t window = grid_last(grid, MAX(bounds->start, TIME_MIN + 1)), end = bounds->end;
     *bounds = (struct bounds){grid_start(grid, window), grid_end(grid, window)};
-    return end <= bounds->end || error_data(error,
-                                            "this partial result does not lie within one window of "
-                                            "%.*s; use a size that is a multiple of its own",
-                                            SLICE_ARGS(self->asked.windows));
+    return end <= bounds->end ||
+           error_data(error,
+                      "this partial result does not lie within one window of %.*s; use a multiple "
+                      "of its size, and the --tz and --offset that made it",
+                      SLICE_ARGS(self->asked.windows));
 }
 
 static bool take_record(struct combiner *self, const struct entry *entry, struct error *error)
@@ -140,7 +141,7 @@ static bool take_record(struct combiner *self, const struct entry *entry, struct
     accumulator_clear(&engine->aggregates, engine->scratch);
     if (!accumulator_decode(&engine->aggregates, engine->scratch, &partial.accumulator,
                             &engine->arrivals, error))
-        return job_reject(engine->job, &entry->record, error);
+        return engine_refuse(engine, entry, error);
     if (partial.accumulator.damaged || partial.accumulator.rest.size)
         return partial_damaged(value, error) || job_reject(engine->job, &entry->record, error);
     struct span *span = sessions_span(engine, group_of(self, entry), bounds,
@@ -189,9 +190,8 @@ static bool set_up(struct combiner *self, struct error *error)
     request_key(request, config->keys);
     if (!aggregates_parse(&self->chosen, config->aggregates, error))
         return error_prefix(error, "-a: ");
-    if (config->tumble.given &&
-        !grid_init(&engine->grid, config->tumble, config->tumble, config->offset.nanoseconds,
-                   engine->job->time_style.zone, error))
+    if (config->tumble.given && !grid_init(&engine->grid, config->tumble, config->tumble,
+                                           config->offset, engine->job->time_style.zone, error))
         return false;
     return results_open(&engine->results, engine->job, error);
 }

@@ -16,6 +16,12 @@ bool engine_fire(struct engine *engine, const struct group *group, struct bounds
     return results_write(&engine->results, group, bounds, accumulator, op, error);
 }
 
+bool engine_refuse(struct engine *engine, const struct entry *entry, struct error *error)
+{
+    return engine->aggregates.clashes ? entry_locate(entry, error)
+                                      : job_reject(engine->job, &entry->record, error);
+}
+
 void engine_release(struct engine *engine)
 {
     if (engine->scratch)

@@ -89,6 +89,9 @@ struct group *engine_add_group(struct engine *engine, const struct entry *entry)
 bool engine_fire(struct engine *engine, const struct group *group, struct bounds bounds,
                  struct accumulator *accumulator, char op, struct error *error);
 
+/* For an entry that the aggregates have refused, as `error` says. */
+bool engine_refuse(struct engine *engine, const struct entry *entry, struct error *error);
+
 void engine_release(struct engine *engine);
 
 /* In options.c: fails on options that cannot apply together. */

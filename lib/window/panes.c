@@ -79,6 +79,16 @@ static bool fire_again(struct engine *engine, struct group *group, int64_t newes
     return true;
 }
 
+static bool check_fill(int64_t windows, size_t keys, struct error *error)
+{
+    return (int128)windows * keys <= MOST_FILLED_ROWS ||
+           error_data(
+               error,
+               "--fill would write %s windows for each key, past the limit of %s rows at a "
+               "stretch; use larger windows, or keep stray times out with --max-jump or --where",
+               phrase_count((uint64_t)windows).text, phrase_count(MOST_FILLED_ROWS).text);
+}
+
 static struct span *span_for(struct engine *engine, struct group *group, struct pane pane)
 {
     struct span *span = timeline_floor(&group->timeline, pane.from);
@@ -128,8 +138,17 @@ static bool add(struct engine *engine, struct group *group, const struct entry *
         group->next_window = MIN(group->next_window, next);
         schedule(engine, group);
     }
-    return pane.first >= first_open || fire_again(engine, group, MIN(pane.last, first_open - 1),
-                                                  MAX(pane.first, first_remembered), error);
+    if (pane.first >= first_open)
+        return true;
+    int64_t oldest = MAX(pane.first, first_remembered), newest = MIN(pane.last, first_open - 1);
+    if (!engine->config->fill)
+        return fire_again(engine, group, newest, oldest, error);
+    /* A late record from before the key's first window leaves a gap, which is filled now. */
+    newest = MAX(newest, MIN(group->first_filled, first_open) - 1);
+    bool fired =
+        check_fill(newest - oldest, 1, error) && fire_again(engine, group, newest, oldest, error);
+    group->first_filled = MIN(group->first_filled, oldest);
+    return fired;
 }
 
 static bool fire_next(struct engine *engine, struct group *group, struct bounds bounds,
@@ -191,11 +210,5 @@ bool grid_check_fill(struct engine *engine, int64_t until, struct error *error)
 {
     int64_t first = grid_first(&engine->grid, engine->groups.timers.earliest - 1);
     int64_t last = engine->finishing ? engine->last_window : grid_first(&engine->grid, until);
-    if ((int128)(last - first) * engine->groups.map.count <= MOST_FILLED_ROWS)
-        return true;
-    return error_data(
-        error,
-        "--fill would write %s windows for each key, past the limit of %s rows at a stretch; use "
-        "larger windows, or keep stray times out with --max-jump or --where",
-        phrase_count((uint64_t)(last - first)).text, phrase_count(MOST_FILLED_ROWS).text);
+    return check_fill(last - first, engine->groups.map.count, error);
 }

@@ -18,6 +18,7 @@ struct windower {
     struct late_records late;
     struct partial_header partial;
     int op_column;
+    bool started;
     int64_t next_early;  /* TIME_MIN until there is a W; TIME_MAX without --early. */
     int64_t idle_credit; /* How much of the present silence W has followed. */
     struct open_windows open;
@@ -115,7 +116,7 @@ static inline bool take_record(struct windower *self, const struct entry *entry,
         UNLIKELY(!check_op(entry, &entry->cells[self->op_column].value, error)))
         return false;
     if (engine->aggregates.needs_check && !aggregates_check(&engine->aggregates, entry, error))
-        return job_reject(engine->job, &entry->record, error);
+        return engine_refuse(engine, entry, error);
     struct moment moment = {watermark_time(&engine->watermark, entry), ++engine->arrivals};
     struct group *group = map_find(&engine->groups.map, &entry->key);
     enum plot_class fate = moment.time < engine->watermark.now ? PLOT_ACCEPTED : PLOT_ON_TIME;
@@ -139,20 +140,29 @@ static inline bool take_record(struct windower *self, const struct entry *entry,
     return follow_watermark(self, error);
 }
 
-static bool check_has_watermark(const struct engine *engine, const struct entry *first,
-                                struct error *error)
+/* The first record shows whether the input has a watermark, and whether it can be read. */
+static bool check_watermark_field(const struct engine *engine, const struct entry *first,
+                                  struct error *error)
 {
     const struct window_config *config = engine->config;
+    const struct cell *field = &first->cells[engine->watermark.field_column];
     const char *option = config->lateness.given ? "--lateness"
                          : config->idle.given   ? "--idle"
                          : config->early.given  ? "--early"
                                                 : NULL;
-    if (!option || engine->watermark.follows != FOLLOW_FIELD ||
-        !value_is_null(&first->cells[engine->watermark.field_column].value))
+    const char *advice = "add --delay D, or pipe the records through ewatermark";
+    if (value_is_null(&field->value)) {
+        if (!option && (config->late.path || config->late.most))
+            job_warn(engine->job, "there is no watermark, so nothing can be late; %s", advice);
+        return !option || error_usage(error, "%s needs a watermark; %s", option, advice);
+    }
+    if (!number_is_json(&field->value) ||
+        time_subtract(watermark_time(&engine->watermark, first), field->time) < 20 * 365 * DAY)
         return true;
-    return error_usage(
-        error, "%s needs a watermark; add --delay D, or pipe the records through ewatermark",
-        option);
+    value_error(&field->value,
+                "is not in the unit of the event time; leave out ewatermark's --time-output",
+                error);
+    return error_prefix(error, WATERMARK_FIELD ": ") || entry_locate(first, error);
 }
 
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
@@ -160,9 +170,10 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
 {
     struct windower *self = (struct windower *)base;
     (void)input;
-    if (!self->engine.arrivals &&
-        !check_has_watermark(&self->engine, entries_at(entries, 0), error))
+    if (!self->started && self->engine.watermark.follows == FOLLOW_FIELD &&
+        !check_watermark_field(&self->engine, entries_at(entries, 0), error))
         return false;
+    self->started = true;
     self->idle_credit = 0;
     bool prefetch = self->engine.groups.map.count > MANY_GROUPS;
     for (size_t i = 0; i < entries.count; i++) {
@@ -215,7 +226,7 @@ static bool set_up_grid(struct engine *engine, struct error *error)
     engine->last_window = INT64_MIN;
     engine->scratch = memory_zeroed(1, engine->aggregates.size);
     return grid_init(&engine->grid, tumbles ? config->tumble : config->slide,
-                     tumbles ? config->tumble : config->every, config->offset.nanoseconds,
+                     tumbles ? config->tumble : config->every, config->offset,
                      engine->job->time_style.zone, error);
 }
 

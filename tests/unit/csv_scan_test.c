@@ -107,7 +107,8 @@ static void read_with_scanner(struct slice text, char delimiter, struct transcri
 {
     static struct slice names[WIDTH] = {{"a", 1}, {"b", 1}, {"c", 1}, {"d", 1}};
     struct shape shape = {.delimiter = delimiter, .names = {names, WIDTH}};
-    struct dialect dialect = {SYNTAX_CSV, '\n', &shape, (int[]){0, 1, 2, 3}, WIDTH};
+    struct dialect dialect = {SYNTAX_CSV, '\n', .shape = &shape, .columns = (int[]){0, 1, 2, 3},
+                              .column_count = WIDTH};
     struct scanner scanner;
     struct field_list fields = {0};
     struct arena arena = {0};

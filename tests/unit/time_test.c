@@ -196,8 +196,9 @@ static void a_time_lies_in_exactly_the_windows_of_its_pane(void **state)
         const char *const *shape = PICK(shapes);
         assert_true(duration_parse(shape[0], &size, &error) &&
                     duration_parse(shape[1], &step, &error));
-        assert_true(
-            grid_init(&grid, size, step, random_between(-60, 60) * 30 * MINUTE, zone, &error));
+        assert_true(grid_init(
+            &grid, size, step,
+            (struct duration){.nanoseconds = random_between(-60, 60) * 30 * MINUTE}, zone, &error));
         for (int i = 0; i < 100; i++) {
             int64_t time = (1293840000 + random_between(0, INT64_C(17600) * 2) * 900) * SECOND -
                            random_between(0, 1); /* 2011, when Samoa skipped a day. */

@@ -27,7 +27,8 @@ struct model {
     struct window windows[MOST_WINDOWS];
     size_t count;
     int watermark, last_early, arrivals, newest_start;
-    int fill_from[KEYS]; /* The start of each key's next window to fill, once it has one. */
+    int fill_from[KEYS];    /* The start of each key's next window to fill, once it has one. */
+    int filled_since[KEYS]; /* And of its first. */
     bool filling[KEYS];
     struct buffer rows, late;
 };
@@ -97,14 +98,22 @@ static int add_to_grid(struct model *model, const struct window *record, int tim
     const struct rules *rules = &model->rules;
     int newest = time - (int)floor_remainder(time - rules->offset, rules->step),
         first_open = INT32_MAX;
-    bool accepted = false;
-    for (int start = newest; start + rules->size > time; start -= rules->step) {
-        if (start + rules->size + rules->lateness <= model->watermark)
-            continue;
+    int oldest = INT32_MAX, top = newest, *filled = &model->filled_since[record->key];
+    for (int start = newest; start + rules->size > time; start -= rules->step)
+        if (start + rules->size + rules->lateness > model->watermark)
+            oldest = start;
+    bool accepted = oldest != INT32_MAX;
+    if (!model->filling[record->key])
+        *filled = INT32_MAX;
+    while (rules->fill && top + rules->step < *filled &&
+           top + rules->step + rules->size <= model->watermark)
+        top += rules->step;
+    *filled = MIN(*filled, oldest);
+    for (int start = top; start >= oldest; start -= rules->step) {
         struct window *window = find_or_add(model, record->key, start, start + rules->size);
-        absorb(window, record);
+        if (start <= newest)
+            absorb(window, record);
         fire_if_closed(model, window);
-        accepted = true;
         if (!window->fired)
             first_open = start;
     }

@@ -129,6 +129,14 @@ static const char *take_separator_line(struct search *search)
     return newline + 1;
 }
 
+static bool is_padded(const struct line *header)
+{
+    size_t spaced = 0;
+    for (size_t i = 1; i < header->text.size; i++)
+        spaced += header->text.data[i - 1] == header->delimiter && header->text.data[i] == ' ';
+    return spaced && spaced >= header->cells - 1;
+}
+
 static enum sniff_result adopt(struct search *search, struct line *header, struct dialect *dialect,
                                struct error *error)
 {
@@ -152,7 +160,11 @@ static enum sniff_result adopt(struct search *search, struct line *header, struc
                           .nulls = sniff->options->nulls};
     *dialect = (struct dialect){.syntax = SYNTAX_CSV,
                                 .newline = search->newline,
+                                .padded = !named && is_padded(header),
                                 .shape = shape_intern(sniff->shapes, &draft)};
+    if (!named && header->cells > 1)
+        dialect->header = (struct slice){memory_copy_text(header->text.data, header->text.size),
+                                         header->text.size};
     sniff->consumed = (size_t)((named ? header->text.data : header->next) - sniff->text.data);
     sniff->title_lines = header->lines_before;
     return SNIFF_DONE;

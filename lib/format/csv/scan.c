@@ -130,6 +130,13 @@ static bool is_blank_row(struct slice text, char delimiter)
     return true;
 }
 
+static inline bool repeats_header(struct slice text, struct slice header)
+{
+    if (UNLIKELY(text.size == header.size + 3) && slice_starts_with(text, SLICE(BYTE_ORDER_MARK)))
+        text = slice_from(text, 3);
+    return header.size && UNLIKELY(text.size == header.size) && slice_equal(text, header);
+}
+
 static enum scan_result regularise(struct csv_scanner *scanner, struct record *record, size_t count,
                                    struct cell *cells, struct arena *arena, struct error *error)
 {
@@ -137,7 +144,8 @@ static enum scan_result regularise(struct csv_scanner *scanner, struct record *r
     struct field_list *fields = &scanner->fields;
     fields_clear(fields);
     if (count <= RECORD_MOST_FIELDS) {
-        csv_add_decoded(fields, record_text(record), shape->delimiter, false);
+        csv_add_decoded(fields, record_text(record), shape->delimiter, scanner->dialect->padded);
+        count = fields->count;
         while (count > shape->names.count && value_is_null(&fields->items[count - 1].value))
             count--;
     }
@@ -208,6 +216,8 @@ enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, st
     struct oddities odd = {0};
     if (UNLIKELY(MIN(*scanner->unusual.next, *scanner->irregular.next) < newline))
         odd = take_oddities(scanner, end, newline);
+    if (repeats_header(record_text(record), dialect->header))
+        return SCAN_BLANK;
     if (UNLIKELY(odd.not_utf8))
         return fail_in_cell(scanner, separators, record->data, odd.not_utf8,
                             "is not UTF-8; name the file's encoding, as in --encoding WINDOWS-1252",
@@ -219,7 +229,7 @@ enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, st
             error);
     if (UNLIKELY(is_blank_row(record_text(record), shape->delimiter)))
         return SCAN_BLANK;
-    if (UNLIKELY(odd.ordinary_quote || count != shape->names.count))
+    if (UNLIKELY(odd.ordinary_quote || dialect->padded || count != shape->names.count))
         return regularise(scanner, record, count, cells, arena, error);
 
     for (size_t i = 0; i < dialect->column_count; i++) {

@@ -1,6 +1,6 @@
 /* The CSV scanner: indexes a block's separators, validates each record and extracts the columns.
- * A record with ordinary quotes in it, or the wrong number of cells, is decoded by libcsv and
- * written again in regular form, so later code meets only one kind. */
+ * A record with ordinary quotes in it, padding or the wrong number of cells, is decoded by libcsv
+ * and written again in regular form, so later code meets only one kind. */
 #ifndef ETIDE_FORMAT_CSV_SCAN_H
 #define ETIDE_FORMAT_CSV_SCAN_H
 

@@ -1,0 +1,88 @@
+# Loaded by every bats file. Each test runs in an empty folder of its own, with the samples.
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
+PATH=${ETIDE_BUILD:-$ROOT/build}/bin:$PATH
+
+setup() {
+    set -o pipefail
+    mkdir "$BATS_TEST_TMPDIR/work"
+    cd "$BATS_TEST_TMPDIR/work" || return
+    cp "$ROOT"/tests/samples/clicks.* .
+}
+
+teardown() {
+    [[ -z ${live_pid:-} ]] || kill -9 "$live_pid" 2>/dev/null || true
+}
+
+tools() {
+    basename -s .c "$ROOT"/cmd/*.c
+}
+
+# same LINE...: stdin must be exactly these lines.
+same() {
+    diff -u <(if (($#)); then printf '%s\n' "$@"; fi) -
+}
+
+# fails STATUS TEXT... -- COMMAND...: the command must exit so, and say each text on stderr.
+fails() {
+    local expected=$1 texts=() got=0 text
+    shift
+    while [[ $1 != -- ]]; do
+        texts+=("$1")
+        shift
+    done
+    "${@:2}" >"$BATS_TEST_TMPDIR/stdout" 2>"$BATS_TEST_TMPDIR/stderr" || got=$?
+    cat "$BATS_TEST_TMPDIR/stderr"
+    ((got == expected)) || { echo "exit $got, not $expected: ${*:2}" && return 1; }
+    for text in "${texts[@]}"; do
+        grep -qF -- "$text" "$BATS_TEST_TMPDIR/stderr" || { echo "stderr lacks: $text" && return 1; }
+    done
+}
+
+# events TIME[:KEY[:VALUE]]...: CSV with columns t, k and v. Times are in seconds.
+events() {
+    local event time key value
+    echo t,k,v
+    for event; do
+        IFS=: read -r time key value <<<"$event"
+        echo "$time,${key:-a},${value-}"
+    done
+}
+
+# The tools, for such events.
+window() {
+    ewindow -t t --time-format s --time-output s "$@"
+}
+
+mark() {
+    ewatermark -t t --time-format s --time-output s "$@"
+}
+
+# eventually COMMAND...: waits until it succeeds. The limit only ends a test that has failed.
+eventually() {
+    local tries
+    for ((tries = 0; tries < 600; tries++)); do
+        "$@" 2>/dev/null && return
+        sleep 0.05
+    done
+    echo "never happened: $*"
+    return 1
+}
+
+# start_live COMMAND...: runs it on a pipe that stays open as descriptor 7, with stdout in ./out.
+start_live() {
+    mkfifo feed
+    env --default-signal=INT "$@" <feed >out 2>err 3>&- &
+    live_pid=$!
+    exec 7>feed
+}
+
+# end_live: closes the pipe, and returns the command's status.
+end_live() {
+    local pid=$live_pid
+    live_pid=
+    exec 7>&-
+    wait "$pid"
+}

@@ -1,0 +1,52 @@
+#!/usr/bin/env bats
+# How rows are written.
+
+load helpers
+
+@test "values and field order pass through untouched" {
+    local record='{"z":19.90, "t":1,"id":123456789012345678901234567890,"s":"\u00e9\/","n":{"a": [1E2]}'
+    echo "$record}" | mark | same "$record"',"_watermark":1}'
+    printf 't,a,b\r\n1,007,"19.90"\r\n' | mark | same t,a,b,_watermark '1,007,"19.90",1'
+}
+
+@test "CSV becomes JSON with numbers only where JSON can spell them" {
+    printf 't,a,b,c,d,e,f,g\n1,19.90,007,+1,true,,"","say ""hi""\\"\n' | mark --to ndjson |
+        same '{"t":1,"a":19.90,"b":"007","c":"+1","d":"true","e":null,"f":"","g":"say \"hi\"\\","_watermark":1}'
+}
+
+@test "JSON becomes CSV with nested values as JSON text" {
+    printf '%s\n' '{"t":1,"a":{"b":[1,"x"]},"s":"l1\nl2","e":""}' '{"e":null,"t":2}' | mark --to csv |
+        same t,a,s,e,_watermark '1,"{""b"":[1,""x""]}","l1' 'l2","",1' 2,,,,2
+}
+
+@test "a field that appears after the header is an error naming --fields" {
+    printf '%s\n' '{"t":1}' '{"t":2,"u":{"id":3}}' >in
+    fails 1 in:2 '"u"' --fields -- mark --to csv in
+    mark --to tsv --fields u.id,t in | same $'u.id\tt' $'\t1' $'3\t2'
+}
+
+@test "the output follows the first input, delimiter included, unless told otherwise" {
+    printf 't;v\n1;2,50\n' >in
+    mark in | same 't;v;_watermark' '1;2,50;1'
+    mark --to csv in | same t,v,_watermark 1,2.50,1
+    mark -o out.jsonl.gz in
+    gzip -dc out.jsonl.gz | same '{"t":1,"v":2.50,"_watermark":1}'
+    mark -o out.csv --to tsv in
+    same $'t\tv\t_watermark' $'1\t2.50\t1' <out.csv
+}
+
+@test "a field that is set again keeps its place" {
+    echo '{"_watermark":0,"t":5}' | mark | same '{"_watermark":5,"t":5}'
+    printf '_watermark,t\n0,5\n' | mark | same _watermark,t 5,5
+}
+
+@test "a table aligns by display width, and shows controls as escapes" {
+    printf '%s\n' '{"k":"日本","v":1000}' '{"k":"é\u001b","v":5}' | ewindow -k k -a s=sum:v --to table |
+        same 'k         s' 'é\x1B     5' '日本   1000'
+}
+
+@test "a spreadsheet's text can never be a formula" {
+    printf '{"t":1,"=h":"%s"}\n' '=1+1' '@x' ' +1' '-a,b' 'a;=1' >in
+    echo '{"t":1,"=h":-5}' >>in
+    mark --to spreadsheet --fields =h in | same "'=h" "'=1+1" "'@x" "' +1" "\"'-a,b\"" '"a;=1"' -5
+}

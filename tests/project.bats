@@ -1,0 +1,40 @@
+#!/usr/bin/env bats
+# The Makefile and the layer check.
+
+load helpers
+
+# The programs under test are used as they are, whatever flags built them.
+make_here() {
+    env -u MAKEFLAGS -u MFLAGS make -s -C "$ROOT" "$@"
+}
+
+@test "install and uninstall honour PREFIX and DESTDIR" {
+    local settings=(-o all BUILD="${ETIDE_BUILD:-$ROOT/build}" PREFIX=/opt/e DESTDIR="$PWD/a root")
+    make_here install "${settings[@]}"
+    for tool in $(tools); do
+        "a root/opt/e/bin/$tool" --version
+        (cd 'a root/opt/e/share' && ls man/man1/"$tool".1 man/man7/etide.7 bash-completion/completions/"$tool" \
+            zsh/site-functions/_"$tool" fish/vendor_completions.d/"$tool".fish)
+    done
+    make_here uninstall "${settings[@]}"
+    find 'a root' -type f | same
+}
+
+@test "a missing library is named by its package" {
+    mkdir include
+    echo '#error' >include/csv.h
+    fails 2 'packages: libcsv-dev' 'make deps' -- make_here BUILD="$PWD/build" CPPFLAGS="-I$PWD/include"
+}
+
+@test "CC, CFLAGS and LDFLAGS reach the compiler" {
+    make_here -n BUILD="$PWD/build" CC=mycc CFLAGS=-mine LDFLAGS=-Lmine >commands
+    grep -q '^mycc .* -mine .*-c .*cmd/ewindow.c' commands
+    grep -q '^mycc .* -mine .*-Lmine .*bin/ewindow' commands
+}
+
+@test "the layer check fails on an include from above" {
+    cp -r "$ROOT/lib" .
+    "$ROOT/tests/layers" .
+    echo '#include "window/window.h"' >>lib/value/key.c
+    fails 1 'lib/value/key.c includes window' -- "$ROOT/tests/layers" .
+}
