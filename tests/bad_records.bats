@@ -60,6 +60,11 @@ load helpers
     jq -e '[.records_in, .records_out, .used, .filtered, .rejected, .late] == [6, 1, 2, 1, 3, 0]' stats
 }
 
+@test "--rejects keeps a record as it was written, not as it was tidied" {
+    printf 't,a,b\n1,,\nsoon,5" x\n' | mark -q --set c=1 --rejects bad >/dev/null
+    jq -r .raw bad | same 'soon,5" x'
+}
+
 @test "all bad is still a failure" {
     fails 1 'every record was bad' -- ewatermark -t when --rejects bad -o out clicks.ndjson
     [[ ! -e out ]]

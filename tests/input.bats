@@ -136,3 +136,29 @@ like_clean() {
     echo t,k | mark | same t,k,_watermark
     echo '[]' | mark | same
 }
+
+@test "--skip counts CR line ends, and --header picks the delimiter that fits it" {
+    printf 'title\rshop,amount\ra,1.50\rb,\ra,2.25\r' | like_clean --skip 1
+    echo '1,a|b|c' | ewindow --header t,k -k k | same k,count 'a|b|c,1'
+    fails 1 --delimiter -- ewindow --header k,x,y <<<'a;1,5;2,5'
+}
+
+@test "a header whose first name is empty is no title" {
+    printf ',value\n0,5\n1,6\n2,7\n' | ewindow | same count 3
+}
+
+@test "--set reaches a column in another case, and paths inside what it sets" {
+    printf 'Amount\n1\n2\n' | ewindow --set 'Amount=Amount * 100' --where 'AMOUNT > 150' -a sum:amount | same amount_sum 200
+    echo '{"u":{"id":1},"w":{"id":2}}' | ewindow --set u=w -k u.id | same '{"u.id":2,"count":1}'
+    echo '{"tax":1}' | ewindow --set taxi=taxi -a sum:taxi | same '{"taxi_sum":null}'
+}
+
+@test "a pattern may have PM after a fraction" {
+    printf 't\n%s\n%s\n' '2026-01-01 12:04:05.250 AM' '2026-01-01 03:04:05.250 PM' |
+        ewatermark -t t --time-format '%Y-%m-%d %I:%M:%S.%f %p' --fields _watermark |
+        same _watermark 2026-01-01T00:04:05.250Z 2026-01-01T15:04:05.250Z
+}
+
+@test "an encoding that holds a letter back gives it up at the end" {
+    printf 'k\nabc' | ewindow -k k --encoding CP1258 | same k,count abc,1
+}

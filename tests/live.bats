@@ -75,3 +75,22 @@ load helpers
     wait "$live_pid" || status=$?
     ((status == 1))
 }
+
+@test "a signal saves dead letters though the reader of stdout has gone" {
+    mkfifo rows
+    ewindow -t t --time-format s --tumble 1s --delay 0s --late late --exec 'echo t; echo 10; echo 1; seq 11 1000000000' \
+        >rows 3>&- &
+    live_pid=$!
+    exec 8<rows
+    head -1 <&8
+    kill -TERM "$live_pid"
+    exec 8<&-
+    eventually test -e late
+    same t,_late_by 1,8.001 <late
+}
+
+@test "rows are written while a command that has closed its output still runs" {
+    start_live ewatermark -t t --time-format s --exec 'echo t; echo 1; exec >&-; read -r || true'
+    eventually grep -q ^1, out
+    end_live
+}

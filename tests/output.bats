@@ -50,3 +50,14 @@ load helpers
     echo '{"t":1,"=h":-5}' >>in
     mark --to spreadsheet --fields =h in | same "'=h" "'=1+1" "'@x" "' +1" "\"'-a,b\"" '"a;=1"' -5
 }
+
+@test "a row of nulls is still a row, and repeated column names keep their values" {
+    echo '{"a":null,"b":null}' | ewindow -k a -a sum:b --to csv | ewindow | same count 1
+    printf 't,x,x\n1,1,2\n' >1.csv
+    printf 'x,x,t\n3,4,2\n' >2.csv
+    mark 1.csv 2.csv | same t,x,x,_watermark 1,1,2,1 2,3,4,2
+}
+
+@test "a warning about --fields does not hide a failed check" {
+    fails 3 comment 'behind the watermark and dropped' -- mark --sort --fields t,comment <<<$'{"t":9}\n{"t":1}'
+}

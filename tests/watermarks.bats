@@ -26,6 +26,7 @@ load helpers
     fails 1 'in:4: t: "9000"' --max-jump -- mark --max-jump 1m in
     mark -q --max-jump 1m --rejects bad --fields _watermark in | xargs | same '_watermark 1 2 3 4 5 6 7'
     jq -r .raw bad | same 9000,a,
+    fails 2 'give it to ewatermark' -- window --tumble 5s --max-jump 1m < <(mark in)
     window -q --tumble 5s --delay 0s --max-jump 1m --rejects bad in | same window_start,window_end,count 0,5,4 5,10,3
 }
 

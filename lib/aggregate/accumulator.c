@@ -1,7 +1,7 @@
 /* Applies each operation on an accumulator to all of its states. */
 #include "aggregate/state.h"
 
-#define EACH_STATE(state, aggregates) \
+#define EACH_STATE(aggregates) \
     for (struct aggregate_state *state = (aggregates)->states, \
                                 *end = state + (aggregates)->state_count; \
          state < end; state++)
@@ -37,9 +37,9 @@ static bool check_kind(struct aggregates *aggregates, struct aggregate_state *st
 
 bool aggregates_check(struct aggregates *aggregates, const struct entry *entry, struct error *error)
 {
-    EACH_STATE(state, aggregates)
-    if (!check_kind(aggregates, state, &entry->cells[state->column], error))
-        return false;
+    EACH_STATE (aggregates)
+        if (!check_kind(aggregates, state, &entry->cells[state->column], error))
+            return false;
     return true;
 }
 
@@ -48,9 +48,9 @@ void accumulator_add(const struct aggregates *aggregates, struct accumulator *ac
 {
     accumulator->first_arrival =
         accumulator->records++ ? accumulator->first_arrival : moment.arrival;
-    EACH_STATE(state, aggregates)
-    if (LIKELY(!value_is_null(&entry->cells[state->column].value)))
-        state->type->add(state_in(accumulator, state), &entry->cells[state->column], moment);
+    EACH_STATE (aggregates)
+        if (LIKELY(!value_is_null(&entry->cells[state->column].value)))
+            state->type->add(state_in(accumulator, state), &entry->cells[state->column], moment);
 }
 
 void accumulator_merge(const struct aggregates *aggregates, struct accumulator *into,
@@ -61,14 +61,15 @@ void accumulator_merge(const struct aggregates *aggregates, struct accumulator *
     into->first_arrival =
         into->records ? MIN(into->first_arrival, from->first_arrival) : from->first_arrival;
     into->records += from->records;
-    EACH_STATE(state, aggregates) state->type->merge(state_in(into, state), state_in(from, state));
+    EACH_STATE (aggregates)
+        state->type->merge(state_in(into, state), state_in(from, state));
 }
 
 void accumulator_clear(const struct aggregates *aggregates, struct accumulator *accumulator)
 {
-    EACH_STATE(state, aggregates)
-    if (state->type->release)
-        state->type->release(state_in(accumulator, state));
+    EACH_STATE (aggregates)
+        if (state->type->release)
+            state->type->release(state_in(accumulator, state));
     memset(accumulator, 0, aggregates->size);
 }
 
@@ -95,7 +96,8 @@ void accumulator_encode(const struct aggregates *aggregates, struct accumulator 
                         struct buffer *out)
 {
     codec_put_count(out, accumulator->records);
-    EACH_STATE(state, aggregates) state->type->encode(state_in(accumulator, state), out);
+    EACH_STATE (aggregates)
+        state->type->encode(state_in(accumulator, state), out);
 }
 
 bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accumulator,
@@ -103,8 +105,7 @@ bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accum
 {
     accumulator->records = codec_take_count(reader);
     accumulator->first_arrival = ++*arrivals;
-    EACH_STATE(state, aggregates)
-    {
+    EACH_STATE (aggregates) {
         state->type->decode(state_in(accumulator, state), reader, arrivals);
         if (!reader->damaged && !check_kind(aggregates, state, state_in(accumulator, state), error))
             return false;

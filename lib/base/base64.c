@@ -22,7 +22,7 @@ bool base64_decode(struct buffer *out, struct slice text)
         text.size--;
     uint32_t group = 0;
     for (size_t at = 0, bits = 0; at < text.size; at++) {
-        const char *digit = memchr(alphabet, text.data[at], 64);
+        const char *digit = text.data[at] ? strchr(alphabet, text.data[at]) : NULL;
         if (!digit)
             return false;
         group = group << 6 | (uint32_t)(digit - alphabet);

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static _Thread_local int64_t balance;
+static _Thread_local struct memory_meter meter;
 
 static void *counted(void *memory)
 {
@@ -17,7 +17,9 @@ static void *counted(void *memory)
         dprintf(STDERR_FILENO, "%s: out of memory\n", program_invocation_short_name);
         _exit(1);
     }
-    balance += (int64_t)malloc_usable_size(memory);
+    meter.now += (int64_t)malloc_usable_size(memory);
+    if (meter.now > meter.peak)
+        meter.peak = meter.now;
     return memory;
 }
 
@@ -33,7 +35,7 @@ void *memory_zeroed(size_t count, size_t size)
 
 void *memory_resize(void *memory, size_t size)
 {
-    balance -= (int64_t)malloc_usable_size(memory);
+    meter.now -= (int64_t)malloc_usable_size(memory);
     return counted(realloc(memory, size ? size : 1));
 }
 
@@ -58,13 +60,18 @@ char *memory_copy_text(const char *text, size_t size)
 
 void memory_free(void *memory)
 {
-    balance -= (int64_t)malloc_usable_size(memory);
+    meter.now -= (int64_t)malloc_usable_size(memory);
     free(memory);
 }
 
-int64_t memory_balance(void)
+void memory_meter_start(void)
 {
-    return balance;
+    meter = (struct memory_meter){0};
+}
+
+struct memory_meter memory_meter_read(void)
+{
+    return meter;
 }
 
 void *memory_grow(void *array, size_t *capacity, size_t needed, size_t item_size)

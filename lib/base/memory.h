@@ -21,13 +21,18 @@ MEMORY_RESULT void *memory_page_aligned(size_t size);
 MEMORY_RESULT char *memory_copy_text(const char *text, size_t size);
 void memory_free(void *memory);
 
-/* Bytes that this thread has allocated less those it has freed. The difference across a call is
- * what that call kept, which is how --memory is enforced without a shared counter. */
-int64_t memory_balance(void);
+/* What this thread has allocated, less what it has freed, since memory_meter_start: now, and at
+ * most. This is how --memory is enforced without a counter that threads share. */
+struct memory_meter {
+    int64_t now, peak;
+};
+
+void memory_meter_start(void);
+struct memory_meter memory_meter_read(void);
 
 /* Grows `array`, an lvalue with room for `capacity` items, to hold at least `needed`. */
 #define ARRAY_RESERVE(array, capacity, needed) \
-    ((size_t)(needed) > (capacity) \
+    (!(array) || (size_t)(needed) > (capacity) \
          ? (void)((array) = memory_grow(array, &(capacity), needed, sizeof(*(array)))) \
          : (void)0)
 

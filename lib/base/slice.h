@@ -142,6 +142,12 @@ static inline uint64_t load_short(struct slice bytes)
     return low | (uint64_t)high << (size - 4) * 8;
 }
 
+/* An unsigned number that sorts as `number` does. */
+static inline uint64_t ordered_bits(int64_t number)
+{
+    return (uint64_t)number ^ UINT64_C(1) << 63;
+}
+
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
 /* Sets the high bit of the first byte of `word` that is no digit, and perhaps of later ones. */

@@ -9,11 +9,6 @@ enum {
     FEW = 256
 };
 
-static uint64_t unsigned_time(int64_t time)
-{
-    return (uint64_t)time ^ UINT64_C(1) << 63;
-}
-
 void timers_init(struct timers *timers)
 {
     *timers = (struct timers){.earliest = INT64_MAX};
@@ -29,7 +24,7 @@ void timers_release(struct timers *timers)
 
 static inline void place(struct timers *timers, struct timer timer)
 {
-    uint64_t time = unsigned_time(timer.due);
+    uint64_t time = ordered_bits(timer.due);
     unsigned level =
         (63 - (unsigned)__builtin_clzll((time ^ timers->clock) | 1)) / TIMER_DIGIT_BITS;
     unsigned digit = time >> (level * TIMER_DIGIT_BITS) & (DIGITS - 1);
@@ -62,7 +57,7 @@ struct timer_list *timers_take(struct timers *timers)
                       *taken = &timers->taken;
     int64_t due = timers->earliest;
     timers->occupied[level] &= timers->occupied[level] - 1;
-    timers->clock = unsigned_time(due);
+    timers->clock = ordered_bits(due);
     if (timers->nearly_due && list->count <= FEW && list->count > 1)
         timers->nearly_due(timers, list->items, list->count);
     taken->count = 0;

@@ -27,20 +27,19 @@ enum cli_kind {
 
 struct cli_option {
     char letter;
-    const char *name, *argument;
     enum cli_kind kind;
+    const char *name, *argument;
     size_t offset;
     const char *help;
     const char *const *choices;
 };
 
 /* The offset of `member`, which fails to compile unless it has the type that the kind stores. */
-#define CLI_AT(type, member, stored) \
-    _Generic(((type *)0)->member, stored \
-             : offsetof(type, member)) /* NOLINT(bugprone-macro-parentheses) */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define CLI_AT(type, member, stored) _Generic(((type *)0)->member, stored : offsetof(type, member))
 #define CLI_OPTION(letter, name, argument, kind, offset, help) \
     { \
-        letter, name, argument, CLI_KIND_##kind, offset, help, NULL \
+        letter, CLI_KIND_##kind, name, argument, offset, help, NULL \
     }
 
 #define CLI_FLAG(letter, name, type, member, help) \
@@ -59,7 +58,7 @@ struct cli_option {
     CLI_OPTION(0, name, argument, kind, CLI_AT(type, member, struct duration), help)
 #define CLI_CHOICE(name, argument, choices, type, member, help) \
     { \
-        0, name, argument, CLI_KIND_CHOICE, CLI_AT(type, member, int), help, choices \
+        0, CLI_KIND_CHOICE, name, argument, CLI_AT(type, member, int), help, choices \
     }
 #define CLI_END \
     { \

@@ -40,12 +40,12 @@ static struct slice long_name_in(const char *word)
     return (struct slice){word + 2, strcspn(word + 2, "=")};
 }
 
-static bool unknown_option(const struct command *command, const char *word, struct error *error)
+static bool unknown_option(const struct option *longs, const char *word, struct error *error)
 {
     struct nearest nearest = {.wanted = {word, strcspn(word, "=")}};
     struct buffer name = {0};
-    for (size_t i = 0; i < command->count; i++, name.size = 0) {
-        buffer_printf(&name, "--%s", command->options[i].option->name);
+    for (const struct option *option = longs; option->name; option++, name.size = 0) {
+        buffer_printf(&name, "--%s", option->name);
         nearest_offer(&nearest, buffer_slice(&name));
     }
     buffer_release(&name);
@@ -62,13 +62,14 @@ static struct command_option *option_of(const struct command *command, int code)
     return NULL;
 }
 
-static bool take_option(struct command *command, int code, char **argv, struct error *error)
+static bool take_option(struct command *command, const struct option *longs, int code, char **argv,
+                        struct error *error)
 {
     bool failed = code == '?' || code == ':';
     struct command_option *entry = option_of(command, failed ? optopt : code);
     const char *word = argv[optind - 1 - (!failed && optarg == argv[optind - 1])];
     if (!entry)
-        return unknown_option(command, optopt ? (char[]){'-', (char)optopt, '\0'} : word, error);
+        return unknown_option(longs, optopt ? (char[]){'-', (char)optopt, '\0'} : word, error);
     const struct cli_option *option = entry->option;
     if (failed)
         return error_usage(error, "--%s %s%s", option->name,
@@ -107,7 +108,7 @@ bool command_parse(struct command *command, int argc, char **argv, struct error 
     for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
         if (code == 1)
             arena_append(&command->arena, files, slice_of(optarg));
-        else if (!take_option(command, code, argv, error))
+        else if (!take_option(command, longs, code, argv, error))
             return false;
     }
     while (optind < argc)

@@ -10,8 +10,7 @@ static void write_bash(const struct command *command, struct buffer *out)
     const struct cli_option *option;
     const char *name = command->tool->name;
     buffer_printf(out, "_%s() {\n    local words=\n    case $3 in\n", name);
-    EACH_OPTION(option, command)
-    {
+    EACH_OPTION (option, command) {
         if (!option->argument)
             continue;
         if (option->letter)
@@ -26,7 +25,8 @@ static void write_bash(const struct command *command, struct buffer *out)
         buffer_add(out, option->kind == CLI_KIND_FILE ? SLICE("return ;;\n") : SLICE(";;\n"));
     }
     buffer_add(out, SLICE("    *)\n        [[ $2 == -* ]] || return 0\n        words='"));
-    EACH_OPTION(option, command) buffer_printf(out, "%s--%s", index ? " " : "", option->name);
+    EACH_OPTION (option, command)
+        buffer_printf(out, "%s--%s", index ? " " : "", option->name);
     buffer_printf(out,
                   "'\n        ;;\n    esac\n    compopt +o default 2>/dev/null || true\n"
                   "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n}\ncomplete -o "
@@ -73,15 +73,15 @@ static void write_zsh(const struct command *command, struct buffer *out)
 {
     const struct cli_option *option;
     buffer_add(out, SLICE("_arguments -s -S \\\n"));
-    EACH_OPTION(option, command) write_zsh_option(option, out);
+    EACH_OPTION (option, command)
+        write_zsh_option(option, out);
     buffer_add(out, SLICE("    '*:file:_files'\n"));
 }
 
 static void write_fish(const struct command *command, struct buffer *out)
 {
     const struct cli_option *option;
-    EACH_OPTION(option, command)
-    {
+    EACH_OPTION (option, command) {
         buffer_printf(out, "complete -c %s -l %s", command->tool->name, option->name);
         if (option->letter)
             buffer_printf(out, " -s %c", option->letter);

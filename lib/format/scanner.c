@@ -36,6 +36,11 @@ void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struc
         json_text_set(&scanner->block, scanner->kernels, block);
 }
 
+struct slice scanner_raw(const struct scanner *scanner)
+{
+    return scanner->dialect->syntax == SYNTAX_CSV ? scanner->csv.raw : scanner->raw;
+}
+
 uint32_t scanner_lines(const struct scanner *scanner)
 {
     return scanner->dialect->syntax == SYNTAX_CSV ? scanner->csv.line : scanner->line;
@@ -90,13 +95,13 @@ bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record
     return true;
 }
 
-/* Takes the next line as the record's raw text. False if it is blank. */
-static bool take_line(struct scanner *scanner, struct record *record)
+/* Takes the next line as the raw text. False if it is blank. */
+static bool take_line(struct scanner *scanner)
 {
     const char *newline = rawmemchr(scanner->at, '\n');
     struct slice line = slice_between(scanner->at, newline);
     line.size -= slice_ends_with(line, SLICE("\r"));
-    set_text(record, line, &shape_unlisted);
+    scanner->raw = line;
     scanner->at = newline + 1;
     return slice_trim(line).size > 0;
 }
@@ -110,12 +115,13 @@ static enum scan_result next_json_line(struct scanner *scanner, struct record *r
     record->line = scanner->line++;
     if (LIKELY(newline)) {
         set_text(record, object, shape_of(scanner, object));
+        scanner->raw = object;
         scanner->at = newline + 1;
         return SCAN_RECORD;
     }
-    if (!take_line(scanner, record))
+    if (!take_line(scanner))
         return SCAN_BLANK;
-    json_scanner_explain(&scanner->json, record_text(record), error);
+    json_scanner_explain(&scanner->json, scanner->raw, error);
     return SCAN_BAD;
 }
 
@@ -130,19 +136,18 @@ static enum scan_result next_in_document(struct scanner *scanner, struct record 
     scanner->at = end;
     if (start == end)
         return SCAN_END;
-    set_text(record, slice_between(start, end), &shape_unlisted);
-    return scanner_scan_json(scanner, record_text(record), record, cells, error) ? SCAN_RECORD
-                                                                                 : SCAN_BAD;
+    scanner->raw = slice_between(start, end);
+    return scanner_scan_json(scanner, scanner->raw, record, cells, error) ? SCAN_RECORD : SCAN_BAD;
 }
 
 static enum scan_result next_log_line(struct scanner *scanner, struct record *record,
                                       struct cell *cells, struct error *error)
 {
     record->line = scanner->line++;
-    if (!take_line(scanner, record))
+    if (!take_line(scanner))
         return SCAN_BLANK;
     scanner->converted.size = 0;
-    return access_log_to_json(&scanner->converted, record_text(record), error) &&
+    return access_log_to_json(&scanner->converted, scanner->raw, error) &&
                    scanner_scan_json(scanner, buffer_slice(&scanner->converted), record, cells,
                                      error)
                ? SCAN_RECORD

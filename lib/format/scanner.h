@@ -14,6 +14,7 @@ struct scanner {
     const struct dialect *dialect;
     struct arena *arena;
     const char *at, *end;
+    struct slice raw;
     uint32_t line;
     struct json_scanner json;
     struct json_text block, single;
@@ -35,14 +36,17 @@ void scanner_release(struct scanner *scanner);
 void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struct slice block,
                    struct arena *arena);
 
-/* Sets the record, apart from its origin, and the value of one cell per column. With SCAN_BAD the
- * record is the raw text and `error` the reason. */
+/* Sets the record, apart from its origin, and the value of one cell per column. With SCAN_BAD
+ * only its line is set, and `error` is the reason. */
 enum scan_result scanner_next(struct scanner *scanner, struct record *record, struct cell *cells,
                               struct error *error);
 
 /* Scans a copy of `text`, one JSON object in any layout, and sets the record's text and shape. */
 bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record *record,
                        struct cell *cells, struct error *error);
+
+/* The last record as it stands in the block, whether or not it was rewritten. */
+struct slice scanner_raw(const struct scanner *scanner);
 
 /* The lines scanned so far: at the end, those that end in the block. */
 uint32_t scanner_lines(const struct scanner *scanner);

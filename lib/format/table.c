@@ -47,6 +47,8 @@ void text_table_add(struct text_table *table, const struct value *values, size_t
 
 void text_table_flush(struct text_table *table, struct buffer *out)
 {
+    if (!table->columns)
+        return;
     size_t owed = 0; /* Spaces, written only if text follows them. */
     for (size_t i = 0; i < table->count; i++) {
         const struct table_column *column = &table->layout[i % table->columns];
@@ -56,7 +58,8 @@ void text_table_flush(struct text_table *table, struct buffer *out)
         owed += right ? padding : 0;
         if (cell->size) {
             buffer_repeat(out, ' ', owed);
-            buffer_add(out, (struct slice){table->text.data + cell->start, cell->size});
+            buffer_add(out,
+                       (struct slice){buffer_slice(&table->text).data + cell->start, cell->size});
             owed = 0;
         }
         owed += (right ? 0 : padding) + GAP;

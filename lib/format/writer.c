@@ -68,14 +68,16 @@ static void write_cells(struct writer *writer, const struct value *cells, struct
         text_table_add(&writer->table, cells, writer->header.count, out);
         return;
     }
-    size_t start = out->size;
+    size_t nulls = 0;
+    while (nulls < writer->header.count && value_is_null(&cells[nulls]))
+        nulls++;
+    if (nulls == writer->header.count)
+        buffer_add(out, SLICE("\"\"")); /* Or the row would be blank, and so none. */
     for (size_t i = 0; i < writer->header.count; i++) {
         if (i)
             buffer_add_byte(out, writer->style.delimiter);
         csv_write_value(out, &cells[i], writer->style);
     }
-    if (out->size == start)
-        buffer_add(out, SLICE("\"\"")); /* An empty line would be no row. */
     buffer_add_byte(out, '\n');
 }
 
@@ -111,6 +113,16 @@ static int column_of(const struct writer *writer, const struct field_list *field
                                   : NAME_ABSENT;
 }
 
+/* For a header that has one name twice. */
+static int unfilled_namesake(const struct writer *writer, int column)
+{
+    for (size_t i = 0; i < writer->header.count; i++)
+        if (writer->cells[i].type == VALUE_MISSING &&
+            slice_equal(writer->header.items[i], writer->header.items[column]))
+            return (int)i;
+    return NAME_ABSENT;
+}
+
 static bool write_under_header(struct writer *writer, const struct row *row, struct buffer *out,
                                struct error *error)
 {
@@ -118,6 +130,8 @@ static bool write_under_header(struct writer *writer, const struct row *row, str
     memset(writer->cells, 0, writer->header.count * sizeof *writer->cells);
     for (size_t i = 0; i < fields->count; i++) {
         int column = column_of(writer, fields, i);
+        if (column >= 0 && fields->from_columns && writer->cells[column].type != VALUE_MISSING)
+            column = unfilled_namesake(writer, column);
         if (column < 0)
             return error_data(error, "the field %s first appears after the header was written",
                               phrase_quoted(fields->items[i].name).text);

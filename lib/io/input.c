@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,20 +15,28 @@
 struct descriptor_input {
     struct input input;
     pid_t command; /* 0 for a file, or once the command has been waited for. */
+    bool watching;
 };
 
-static int wait_for_command(struct descriptor_input *self)
+/* A command may close its output long before it ends. From then on the descriptor stands for the
+ * process, so that it is polled like any input. */
+static bool watch_command(struct descriptor_input *self)
 {
-    int status = 0;
-    while (waitpid(self->command, &status, 0) < 0 && errno == EINTR)
-        continue;
-    self->command = 0;
-    return status;
+    int process = (int)syscall(SYS_pidfd_open, self->command, 0);
+    self->watching = process >= 0 && dup3(process, self->input.descriptor, O_CLOEXEC) >= 0;
+    if (process >= 0)
+        close(process);
+    return self->watching;
 }
 
 static enum read_result end_of_command(struct descriptor_input *self, struct error *error)
 {
-    int status = wait_for_command(self);
+    if (!self->watching && watch_command(self))
+        return READ_BLOCKED;
+    int status = 0;
+    while (waitpid(self->command, &status, 0) < 0 && errno == EINTR)
+        continue;
+    self->command = 0;
     if (status == 0)
         return READ_END;
     error_write(error, ERROR_DATA, "--exec: the command %s %d, so its output is not whole",
@@ -43,7 +52,7 @@ static enum read_result read_descriptor(struct input *input, char *to, size_t *s
     struct pollfd ready = {input->descriptor, POLLIN, 0};
     if (input->may_block && poll(&ready, 1, 0) <= 0)
         return READ_BLOCKED;
-    ssize_t got = read(input->descriptor, to, *size);
+    ssize_t got = self->watching ? 0 : read(input->descriptor, to, *size);
     if (got < 0 && (errno == EINTR || errno == EAGAIN))
         return READ_BLOCKED;
     if (got < 0) {
@@ -73,7 +82,7 @@ static struct input *of_descriptor(int descriptor, const char *name, pid_t comma
         fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
     struct descriptor_input *self = memory_alloc(sizeof *self);
     *self = (struct descriptor_input){
-        {read_descriptor, close_descriptor, name, descriptor, !regular}, command};
+        {read_descriptor, close_descriptor, name, descriptor, !regular}, command, false};
     return &self->input;
 }
 

@@ -24,6 +24,15 @@ static enum read_result invalid(const struct transcode *self, struct error *erro
     return READ_FAILED;
 }
 
+/* Some converters hold a letter back, in case an accent follows it. */
+static enum read_result read_held(struct transcode *self, char *to, size_t *size)
+{
+    size_t room = *size;
+    iconv(self->converter, NULL, NULL, &to, &room);
+    *size -= room;
+    return *size ? READ_DATA : READ_END;
+}
+
 static enum read_result read_transcoded(struct input *input, char *to, size_t *size,
                                         struct error *error)
 {
@@ -45,8 +54,10 @@ static enum read_result read_transcoded(struct input *input, char *to, size_t *s
         room = sizeof self->bytes - self->left;
         enum read_result result =
             self->inner->read(self->inner, self->bytes + self->left, &room, error);
+        if (result == READ_END)
+            return self->left ? invalid(self, error) : read_held(self, to, size);
         if (result != READ_DATA)
-            return result == READ_END && self->left ? invalid(self, error) : result;
+            return result;
         self->left += room;
     }
 }

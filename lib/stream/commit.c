@@ -132,8 +132,23 @@ static bool prepare(struct commit_item *item, enum outcome outcome, struct error
     return item->staged->prepare(item->staged, error);
 }
 
+/* Saves what can be saved, side files first: whoever reads stdout may be gone, or stuck. */
+static void salvage(struct commit *commit, enum outcome outcome)
+{
+    struct error ignored;
+    for (int role = 0; role <= ROLE_STATE; role++)
+        for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+            if ((int)item->role == role && prepare(item, outcome, &ignored) &&
+                is_published(item, outcome))
+                item->staged->publish(item->staged, &ignored);
+}
+
 bool commit_finish(struct commit *commit, enum outcome outcome, struct error *error)
 {
+    if (outcome > OUTCOME_CHECK_FAILED) {
+        salvage(commit, outcome);
+        return true;
+    }
     /* The main output is prepared first: a report may follow it on the same descriptor. */
     for (int role = ROLE_STATE; role >= 0; role--)
         for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)

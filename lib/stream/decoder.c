@@ -11,8 +11,8 @@ struct decoder *decoder_open(const struct plan *plan)
     decoder->seen = memory_zeroed(plan->scanned.count, sizeof *decoder->seen);
     decoder->time_caches = memory_zeroed(plan->request.count, sizeof *decoder->time_caches);
     decoder->set_values = memory_zeroed(plan->set_edits.set.count, sizeof *decoder->set_values);
-    decoder->written_format =
-        (struct time_format){.unit = plan->time_format.unit, .also_auto = true};
+    decoder->written_format = plan->time_format;
+    decoder->written_format.also_auto = true;
     decoder->context = (struct expr_context){.time_format = plan->time_format, .zone = plan->zone};
 
     scanner_init(&decoder->scanner, plan->kernels, plan->scanned, decoder->seen,
@@ -130,11 +130,13 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
     return true;
 }
 
-static void add_fault(struct batch *batch, const struct record *record, const struct error *error)
+static void add_fault(struct batch *batch, struct slice raw, uint32_t line,
+                      const struct error *error)
 {
+    struct record record = {raw.data, (uint32_t)raw.size, line, &shape_unlisted, &batch->origin};
     ARRAY_RESERVE(batch->faults, batch->fault_capacity, batch->fault_count + 1);
     batch->faults[batch->fault_count++] = (struct fault){
-        batch->count, *record, arena_copy(&batch->arena, slice_of(error->message)).data};
+        batch->count, record, arena_copy(&batch->arena, slice_of(error->message)).data};
 }
 
 static void decode_block(struct decoder *decoder, struct batch *batch)
@@ -143,8 +145,8 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     const struct plan *plan = decoder->plan;
     /* The scanner's extra cells overlap the next entry, which has not been written yet. */
     size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
-    bool transforms = plan->scanned.count > plan->request.count || plan->condition_count ||
-                      plan->settings->dialect.nulls.count;
+    bool transforms = plan->unwrap_edits.drop.count || plan->assignment_count ||
+                      plan->condition_count || plan->settings->dialect.nulls.count;
     struct error error;
     batch->count = batch->fault_count = batch->filtered = batch->lines = 0;
     batch->cell_count = plan->request.count;
@@ -168,16 +170,12 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
             break;
         if (UNLIKELY(result == SCAN_BLANK))
             continue;
-        struct record raw;
-        bool kept = true, good = result == SCAN_RECORD;
-        if (transforms) {
-            raw = entry->record;
-            good = good && transform(decoder, entry, &kept, &error);
-        }
+        bool kept = true, good = result == SCAN_RECORD &&
+                                 (!transforms || transform(decoder, entry, &kept, &error));
         if (UNLIKELY(!batch->first.data) && good)
             batch->first = entry->record;
         if (UNLIKELY(!good || (kept && !parse_cells(decoder, entry, &error)))) {
-            add_fault(batch, transforms ? &raw : &entry->record, &error);
+            add_fault(batch, scanner_raw(&decoder->scanner), entry->record.line, &error);
             if (!plan->settings->rejects)
                 break;
         } else if (kept) {

@@ -62,24 +62,30 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
     stats->records += batch->count + batch->fault_count + batch->filtered;
     stats->filtered += batch->filtered;
     stats->bytes += batch->block.size;
-    feed->last_arrival = machine_steady_clock();
+    if (batch->count)
+        feed->last_arrival = machine_steady_clock();
     feed->job->reporter->progress(feed->job->reporter, stats->records, stats->bytes);
+}
+
+/* Charges the operator for the call that has just returned. */
+static bool check_memory(struct feed *feed, struct error *error)
+{
+    struct memory_meter meter = memory_meter_read();
+    int64_t peak = feed->memory_used + meter.peak;
+    feed->memory_used += meter.now;
+    return peak <= 0 || (uint64_t)peak <= feed->memory_limit ||
+           error_data(error, "this needs more than the %s bytes that --memory allows; %s",
+                      phrase_count(feed->memory_limit).text,
+                      feed->consumer->memory_advice ? feed->consumer->memory_advice : "raise it");
 }
 
 static bool hand_over(struct feed *feed, struct cursor *cursor, size_t count, struct error *error)
 {
-    struct stream_operator *consumer = feed->consumer;
-    int64_t before = memory_balance();
-    bool taken = consumer->type->take(
-        consumer, cursor->input, entries_range(batch_entries(cursor->batch), cursor->entry, count),
-        error);
-    feed->memory_used += memory_balance() - before;
+    struct entries entries = entries_range(batch_entries(cursor->batch), cursor->entry, count);
     cursor->entry += count;
-    if (taken && feed->memory_used > 0 && (uint64_t)feed->memory_used > feed->memory_limit)
-        return error_data(error, "this needs more than the %s bytes that --memory allows; %s",
-                          phrase_count(feed->memory_limit).text,
-                          consumer->memory_advice ? consumer->memory_advice : "raise it");
-    return taken;
+    memory_meter_start();
+    return feed->consumer->type->take(feed->consumer, cursor->input, entries, error) &&
+           check_memory(feed, error);
 }
 
 /* Deals with what stands before the cursor's next entry: bad records, or the batch's failure. */
@@ -190,7 +196,9 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
     int64_t now = machine_steady_clock(),
             timeout = consumer->idle_interval ? consumer->idle_interval : TIME_MAX;
     int wanted = stage->want;
-    if (consumer->type->idle && !consumer->type->idle(consumer, now - feed->last_arrival, error))
+    memory_meter_start();
+    if (consumer->type->idle && !(consumer->type->idle(consumer, now - feed->last_arrival, error) &&
+                                  check_memory(feed, error)))
         return false;
     if (!commit_flush(commit, error))
         return false;

@@ -72,6 +72,8 @@ static bool write_row(struct sink *sink, const struct row *row, struct error *er
 void file_sink_init(struct file_sink *sink)
 {
     sink->sink.write = write_row;
+    buffer_reserve(&sink->pending,
+                   WRITE_SIZE * 2); /* Now, so that it is not charged to the operator. */
     sink->on_terminal = isatty(sink->output->descriptor);
 }
 
@@ -111,13 +113,15 @@ static void write_lone_header(struct file_sink *self)
 static bool check_picked(struct file_sink *self, struct error *error)
 {
     for (size_t i = 0; self->sink.rows && i < self->pick.count; i++) {
+        struct error finding;
         if (self->writer.picked[i])
             continue;
-        bool tolerable = presence_judge(self->pick.items[i], NEED_EXPECTED, &self->sample, error);
-        error_write_prefix(error, "--fields: ");
+        bool tolerable =
+            presence_judge(self->pick.items[i], NEED_EXPECTED, &self->sample, &finding);
+        error_write_prefix(&finding, "--fields: ");
         if (!tolerable)
-            return false;
-        self->reporter->warn(self->reporter, error->message);
+            return error_data(error, "%s", finding.message);
+        self->reporter->warn(self->reporter, finding.message);
     }
     return true;
 }

@@ -276,8 +276,5 @@ bool job_run(struct job *job, struct stream_operator *consumer, struct error *er
                                                               : OUTCOME_FAILED;
     if (job->stats_report)
         stats_write(&job->stats, job->main ? job->main->rows : 0, job->stats_report);
-    struct error secondary;
-    return commit_finish(&job->commit, outcome,
-                         outcome <= OUTCOME_CHECK_FAILED ? error : &secondary) &&
-           done;
+    return commit_finish(&job->commit, outcome, error) && done;
 }

@@ -15,19 +15,26 @@ static bool compile_assignment(struct plan *plan, struct slice text, struct text
         expr_parse(slice_between(equals + 1, slice_end(text)), variables, &plan->arena, error);
     if (!expr)
         return error_prefix(error, "--set %.*s: ", SLICE_ARGS(name));
-    if (text_list_find(*variables, name) < 0)
-        arena_append(&plan->arena, variables, name);
+
     if (text_list_find(plan->set_edits.set, name) < 0)
         arena_append(&plan->arena, &plan->set_edits.set, name);
     plan->assignments[plan->assignment_count++] =
-        (struct assignment){expr, (size_t)text_list_find(*variables, name)};
+        (struct assignment){expr, (size_t)text_list_find(plan->set_edits.set, name)};
     return true;
+}
+
+bool plan_set_reaches(struct slice set, struct slice path, bool ignoring_case)
+{
+    if (path.size > set.size && path.data[set.size] == '.')
+        path.size = set.size;
+    return ignoring_case ? slice_equal_ignoring_case(set, path) : slice_equal(set, path);
 }
 
 static void add_scanned(struct plan *plan, struct slice name, enum column_need need, bool in_header)
 {
-    if (text_list_find(plan->set_edits.set, name) >= 0)
-        need = NEED_OPTIONAL;
+    for (size_t i = 0; i < plan->set_edits.set.count; i++)
+        if (plan_set_reaches(plan->set_edits.set.items[i], name, true))
+            need = NEED_OPTIONAL;
     plan->needs[plan->scanned.count] = need;
     arena_append(&plan->arena, &plan->scanned, name);
     if (need != NEED_OPTIONAL && in_header)
@@ -39,13 +46,8 @@ static void list_scanned(struct plan *plan, struct text_list variables, const ch
     const struct request *request = &plan->request;
     plan->needs =
         arena_alloc(&plan->arena, (request->count + variables.count + 1) * sizeof *plan->needs);
-    plan->computed_from = arena_alloc(&plan->arena, request->count * sizeof *plan->computed_from);
-    for (size_t i = 0; i < request->count; i++) {
-        struct slice name = request->columns[i].name;
-        plan->computed_from[i] =
-            text_list_find(plan->set_edits.set, name) < 0 ? -1 : text_list_find(variables, name);
-        add_scanned(plan, name, request->columns[i].need, !unwrap);
-    }
+    for (size_t i = 0; i < request->count; i++)
+        add_scanned(plan, request->columns[i].name, request->columns[i].need, !unwrap);
     for (size_t i = 0; i < variables.count; i++)
         add_scanned(plan, variables.items[i], NEED_EXPECTED, !unwrap);
     if (!unwrap)

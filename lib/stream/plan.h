@@ -10,7 +10,7 @@
 
 struct assignment {
     const struct expr *expr;
-    size_t variable;
+    size_t index; /* Of its name in `set_edits`. */
 };
 
 struct plan {
@@ -32,10 +32,13 @@ struct plan {
     size_t assignment_count;
     const struct expr **conditions;
     size_t condition_count;
-    int *computed_from; /* For each requested column, the variable that --set gives it, or -1. */
+
     struct row_edits set_edits, unwrap_edits;
     struct arena arena;
 };
+
+/* Whether setting the field `set` changes the value at `path`. */
+bool plan_set_reaches(struct slice set, struct slice path, bool ignoring_case);
 
 /* Compiles the rest, once the fields above `scanned` are set. */
 bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error);

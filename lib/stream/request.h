@@ -9,7 +9,7 @@ enum column_type {
     COLUMN_VALUE,
     COLUMN_NUMBER,
     COLUMN_TIME,
-    COLUMN_WRITTEN_TIME, /* One that a tool wrote, so RFC 3339 whatever --time-format says. */
+    COLUMN_WRITTEN_TIME, /* One that a tool may have written: RFC 3339 will do too. */
     COLUMN_ORDERED,      /* A number, a time or text. */
 };
 

@@ -24,19 +24,18 @@ bool rewrite_unwrap(struct decoder *decoder, struct entry *entry, struct error *
 bool rewrite_assign(struct decoder *decoder, struct entry *entry, struct error *error)
 {
     const struct plan *plan = decoder->plan;
-    struct cell *variables = entry->cells + plan->request.count;
-    for (size_t i = 0; i < plan->assignment_count; i++) {
-        struct value value;
-        if (!expr_evaluate(plan->assignments[i].expr, &decoder->context, &value, error))
+    for (const struct assignment *set = plan->assignments;
+         set < plan->assignments + plan->assignment_count; set++) {
+        struct field field = {.name = plan->set_edits.set.items[set->index]};
+        struct field_list alone = {
+            .items = &field, .count = 1, .from_columns = entry->record.shape->delimiter};
+        if (!expr_evaluate(set->expr, &decoder->context, &field.value, error))
             return false;
-        variables[plan->assignments[i].variable].value = value;
-        decoder->set_values[text_list_find(
-            plan->set_edits.set,
-            plan->scanned.items[plan->request.count + plan->assignments[i].variable])] = value;
+        decoder->set_values[set->index] = field.value;
+        for (size_t i = 0; i < plan->scanned.count; i++)
+            if (plan_set_reaches(field.name, plan->scanned.items[i], alone.from_columns))
+                entry->cells[i].value = fields_at_path(&alone, plan->scanned.items[i]);
     }
-    for (size_t i = 0; i < plan->request.count; i++)
-        if (plan->computed_from[i] >= 0)
-            entry->cells[i].value = variables[plan->computed_from[i]].value;
     return true;
 }
 

@@ -39,7 +39,7 @@ static void reserve(struct block *block, size_t extra)
         return;
     size_t capacity = PAGE + needed + needed / 2, start = block->start % PAGE;
     char *memory = memory_page_aligned(capacity);
-    if (block->size)
+    if (block->memory)
         memcpy(memory + start, block->memory + block->start, block->size);
     memory_free(block->memory);
     *block = (struct block){memory, capacity, start, block->size};
@@ -78,6 +78,16 @@ static bool open_next(struct file_source *self, struct error *error)
     return true;
 }
 
+/* With its LF, CRLF or CR; 0 if its end is not known yet. */
+static size_t line_size(struct slice text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == '\n' ||
+            (text.data[i] == '\r' && i + 1 < text.size && text.data[i + 1] != '\n'))
+            return i + 1;
+    return 0;
+}
+
 /* Takes a byte-order mark and the lines of --skip. False while more of them may follow. */
 static bool skip_prologue(struct file_source *self, bool ended)
 {
@@ -90,10 +100,12 @@ static bool skip_prologue(struct file_source *self, bool ended)
     self->past_mark = true;
     for (; self->lines_to_skip; self->lines_to_skip--) {
         text = block_text(&self->pending);
-        const char *newline = memchr(text.data, '\n', text.size);
-        if (!newline && !ended)
+        size_t size = line_size(text);
+        if (!size && !ended)
             return false;
-        consume(self, newline ? (size_t)(newline + 1 - text.data) : text.size);
+        self->pending.start += size ? size : text.size;
+        self->pending.size -= size ? size : text.size;
+        self->file->next_line++;
     }
     return true;
 }

@@ -177,11 +177,11 @@ bool time_spelling_parse(struct slice text, struct clock_reading *reading)
     return take_clock(&cursor, reading) && take_zone(&cursor, reading);
 }
 
-/* strptime has no fractions and ignores %Z, so the pattern is cut at those and at %z. */
+/* strptime has no fractions and ignores %Z, so the pattern is cut at those, and at %z and %p. */
 static const char *find_own_conversion(const char *pattern)
 {
     for (; *pattern; pattern++)
-        if (*pattern == '%' && pattern[1] && strchr("fzZ", *++pattern))
+        if (*pattern == '%' && pattern[1] && strchr("fzZp", *++pattern))
             return pattern - 1;
     return pattern;
 }
@@ -189,6 +189,10 @@ static const char *find_own_conversion(const char *pattern)
 static bool take_own_conversion(struct cursor *cursor, char conversion,
                                 struct clock_reading *reading)
 {
+    if (conversion == 'p') {
+        reading->hour = next_is(cursor, "Pp") ? 12 : 0;
+        return take_one_of(cursor, "AaPp") && take_one_of(cursor, "Mm");
+    }
     if (conversion == 'f')
         return take_fraction(cursor, &reading->nanosecond);
     const char *start = cursor->at;
@@ -217,7 +221,7 @@ bool time_spelling_parse_pattern(struct slice text, const char *pattern,
         pattern = *own ? own + 2 : own;
     }
     reading->date = (struct date){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday};
-    reading->hour = parts.tm_hour;
+    reading->hour = reading->hour ? parts.tm_hour % 12 + 12 : parts.tm_hour;
     reading->minute = parts.tm_min;
     reading->second = parts.tm_sec;
     return cursor.at == copy + text.size;

@@ -68,9 +68,12 @@ static struct era *load_era(struct zone *zone, int64_t index)
 {
     pthread_mutex_lock(&environment_lock);
     if (!zone->eras[index]) {
+        const char *before = getenv("TZ");
         setenv("TZ", zone->name, 1);
         tzset();
         zone->eras[index] = survey((index - ERAS / 2) * (1 << ERA_BITS));
+        if (before)
+            setenv("TZ", before, 1);
     }
     pthread_mutex_unlock(&environment_lock);
     return zone->eras[index];
@@ -169,6 +172,9 @@ bool zone_open(const char *name, struct zone **zone, struct error *error)
                            "unknown time zone %s; use a name from the tzdata package, such as "
                            "Europe/Paris, or an offset, such as +05:30",
                            phrase_quoted(slice_of(name)).text);
+    /* This means the same as no TZ. Adding it later would move the environment under other threads.
+     */
+    setenv("TZ", ":/etc/localtime", 0);
     *zone = memory_zeroed(1, sizeof **zone);
     (*zone)->name = is_fixed ? NULL : memory_copy_text(name, strlen(name));
     (*zone)->fixed = fixed;

@@ -21,6 +21,8 @@ static void describe(struct buffer *out, const char *option, const struct durati
     buffer_printf(out, "%s%s ", out->size ? " " : "", option);
     if (duration->months)
         buffer_printf(out, "%dmo", duration->months);
+    else if (!duration->in_days && duration->nanoseconds % DAY == 0) /* 168h is not a week. */
+        buffer_printf(out, "%lldh", (long long)(duration->nanoseconds / HOUR));
     else
         buffer_printf(out, "%s", duration_phrase(duration->nanoseconds).text);
 }

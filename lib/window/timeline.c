@@ -6,12 +6,6 @@ struct branch {
     struct accumulator *merged; /* Made on first use. */
 };
 
-/* Times as unsigned numbers in the same order. */
-static uint64_t bits_of(int64_t time)
-{
-    return (uint64_t)time ^ UINT64_C(1) << 63;
-}
-
 static int64_t time_of(uint64_t bits)
 {
     return (int64_t)(bits ^ UINT64_C(1) << 63);
@@ -24,12 +18,12 @@ static uint64_t low_bits(unsigned count)
 
 static int64_t last_start(const struct timeline_node *node)
 {
-    return time_of(bits_of(node->start) | low_bits(node->bits));
+    return time_of(ordered_bits(node->start) | low_bits(node->bits));
 }
 
 static struct timeline_node **child_for(struct timeline_node *node, int64_t time)
 {
-    return &((struct branch *)node)->children[bits_of(time) >> (node->bits - 1) & 1];
+    return &((struct branch *)node)->children[ordered_bits(time) >> (node->bits - 1) & 1];
 }
 
 struct span *span_make(struct span_store *store, int64_t start, int64_t end)
@@ -54,10 +48,11 @@ void timeline_insert(struct timeline *timeline, struct span_store *store, struct
          place = child_for(*place, start))
         (*place)->stale = true;
     if (*place) {
-        unsigned bits = 64 - (unsigned)__builtin_clzll(bits_of(start) ^ bits_of((*place)->start));
+        unsigned bits =
+            64 - (unsigned)__builtin_clzll(ordered_bits(start) ^ ordered_bits((*place)->start));
         struct branch *branch = pool_alloc(&store->pool, sizeof *branch);
         *branch = (struct branch){
-            {time_of(bits_of(start) & ~low_bits(bits)), (uint8_t)bits, .stale = true},
+            {time_of(ordered_bits(start) & ~low_bits(bits)), (uint8_t)bits, .stale = true},
             {*place, *place},
             NULL};
         *place = &branch->node;

@@ -39,12 +39,12 @@ static inline struct accumulator *span_accumulator(struct span *span)
     return (struct accumulator *)(span + 1);
 }
 
-/* `span` may be NULL. */
 ALWAYS_INLINE void span_prefetch(const struct span *span)
 {
+    if (!span)
+        return;
     __builtin_prefetch(span, 1);
-    __builtin_prefetch((const void *)((uintptr_t)span + 64),
-                       1); /* NOLINT(performance-no-int-to-ptr) */
+    __builtin_prefetch((const char *)span + 64, 1);
 }
 
 /* An empty span, in no timeline yet. */

@@ -156,6 +156,10 @@ static bool check_watermark_field(const struct engine *engine, const struct entr
             job_warn(engine->job, "there is no watermark, so nothing can be late; %s", advice);
         return !option || error_usage(error, "%s needs a watermark; %s", option, advice);
     }
+    if (config->watermark.max_jump.given)
+        return error_usage(
+            error, "--max-jump is too late here, since a jump has already moved " WATERMARK_FIELD
+                   "; give it to ewatermark, or add --delay D");
     if (!number_is_json(&field->value) ||
         time_subtract(watermark_time(&engine->watermark, first), field->time) < 20 * 365 * DAY)
         return true;

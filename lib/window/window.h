@@ -13,7 +13,7 @@ struct window_config {
     bool fill, partial, combine, ignore_op;
 };
 
-/* `config` is a window_config, borrowed. NULL on failure. */
-struct stream_operator *window_open(struct job *job, const void *config, struct error *error);
+/* `options` is a window_config, borrowed. NULL on failure. */
+struct stream_operator *window_open(struct job *job, const void *options, struct error *error);
 
 #endif

@@ -189,7 +189,7 @@ static void a_time_lies_in_exactly_the_windows_of_its_pane(void **state)
     struct error error;
     (void)state;
     for (size_t round = 0; round < 400; round++) {
-        struct duration size, step;
+        struct duration size = {0}, step = {0};
         struct grid grid;
         random_seed(round);
         struct zone *zone = open_zone(PICK(zone_names));

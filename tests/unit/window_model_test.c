@@ -201,8 +201,8 @@ static void add_record(struct model *model, int key, int time, int value, struct
                             .last_arrival = arrival,
                             .first_arrival = arrival};
     buffer_printf(input, "{\"t\":%d,\"k\":\"%c\",\"v\":%d}\n", time, 'a' + key, value);
-    int late_from =
-        model->rules.gap ? add_to_session(model, &record, time) : add_to_grid(model, &record, time);
+    int late_from = model->rules.step ? add_to_grid(model, &record, time)
+                                      : add_to_session(model, &record, time);
     if (model->watermark >= late_from)
         buffer_printf(&model->late, "{\"t\":%d,\"k\":\"%c\",\"v\":%d,\"_late_by\":%g}\n", time,
                       'a' + key, value, (model->watermark - late_from + 1) / 1000.0);

@@ -13,7 +13,9 @@ struct line {
     struct slice text;
     const char *next;
     char delimiter;
-    size_t cells, filled, expected;
+    size_t cells, filled;
+    size_t fit; /* The expected names that it has, or 1 if it is as wide as --header. */
+    bool starts_empty, has_rival;
     size_t lines_before;
 };
 
@@ -34,14 +36,17 @@ static void split(struct search *search, struct line *line)
         return;
     csv_add_decoded(&search->fields, line->text, line->delimiter, true);
     line->cells = search->fields.count;
-    line->filled = line->expected = 0;
+    line->filled = line->fit = 0;
+    line->starts_empty = line->cells && !search->fields.items[0].value.size;
     for (size_t i = 0; i < line->cells; i++) {
         struct slice name = slice_trim(value_spelling(&search->fields.items[i].value));
         arena_append(&search->fields.arena, &search->names, name);
         line->filled += name.size > 0;
     }
-    for (size_t i = 0; i < search->sniff->expected.count; i++)
-        line->expected +=
+    size_t named = search->sniff->options->header.count;
+    line->fit = named && line->cells == named;
+    for (size_t i = 0; !named && i < search->sniff->expected.count; i++)
+        line->fit +=
             shape_find_column(search->names, search->sniff->expected.items[i]) != NAME_ABSENT;
 }
 
@@ -61,8 +66,9 @@ static bool read_line(struct search *search, const char *at, struct line *best)
                             .delimiter = *delimiter};
         line.text.size -= slice_ends_with(line.text, SLICE("\r"));
         split(search, &line);
-        if (!best->next || line.expected > best->expected ||
-            (line.expected == best->expected && line.cells > best->cells))
+        best->has_rival |= line.fit && line.fit == best->fit && line.cells > 1;
+        if (!best->next || line.fit > best->fit ||
+            (line.fit == best->fit && line.cells > best->cells))
             *best = line;
     }
     return true;
@@ -81,11 +87,11 @@ static enum sniff_result choose_header(struct search *search, const char *at, st
         if (!line.filled && line.cells <= RECORD_MOST_FIELDS)
             continue;
         line.lines_before = lines++;
-        if (!header->next || line.expected > header->expected)
+        if (!header->next || line.fit > header->fit)
             *header = line;
-        if (search->sniff->options->header.count || (wanted && line.expected == wanted))
+        if (search->sniff->options->header.count || (wanted && line.fit == wanted))
             return SNIFF_DONE;
-        if (!wanted && lines == 1 && line.filled > 1)
+        if (!wanted && lines == 1 && (line.filled > 1 || line.starts_empty))
             return SNIFF_DONE;
         if (!wanted && previous.filled > 1 && line.cells == previous.cells &&
             line.delimiter == previous.delimiter) {
@@ -152,6 +158,12 @@ static enum sniff_result adopt(struct search *search, struct line *header, struc
     if (!named && header->cells > RECORD_MOST_FIELDS) {
         error_write(error, ERROR_DATA,
                     "the header has more columns than the limit of 65,536; check --delimiter");
+        return SNIFF_FAILED;
+    }
+    if (named && header->has_rival) {
+        error_write(error, ERROR_DATA,
+                    "%s fits --header with more than one delimiter; say which with --delimiter",
+                    phrase_quoted(header->text).text);
         return SNIFF_FAILED;
     }
     split(search, header);

@@ -15,8 +15,10 @@ static void mark_block(struct csv_scanner *scanner, const struct kernels *kernel
     struct csv_masks masks[CHUNKS];
     struct csv_framer framer =
         csv_framer_start(kernels, scanner->dialect->shape->delimiter, scanner->dialect->newline);
-    uint64_t *separators = scanner->separators.masks, *newlines = scanner->newlines.masks;
-    uint64_t *unusual = scanner->unusual.masks, *irregular = scanner->irregular.masks;
+    uint64_t *separators = scanner->indexes[CSV_SEPARATORS].masks,
+             *newlines = scanner->indexes[CSV_NEWLINES].masks;
+    uint64_t *unusual = scanner->indexes[CSV_UNUSUAL].masks,
+             *irregular = scanner->indexes[CSV_IRREGULAR].masks;
     uint64_t just_closed = 0;
     for (size_t at = 0; at < size;) {
         size_t chunks = MIN((size - at + 63) / 64, CHUNKS);
@@ -52,26 +54,23 @@ static void list_index(struct csv_index *index, size_t chunks,
 void csv_scanner_begin(struct csv_scanner *scanner, const struct kernels *kernels,
                        const struct dialect *dialect, struct slice block)
 {
-    struct csv_index *indexes[] = {&scanner->separators, &scanner->newlines, &scanner->unusual,
-                                   &scanner->irregular};
     size_t size = block.size + 1, chunks = (size + 63) / 64; /* With the newline that follows it. */
     scanner->dialect = dialect;
     scanner->block = block;
     scanner->at = scanner->line = 0;
-    for (size_t i = 0; i < COUNT_OF(indexes); i++)
-        ARRAY_RESERVE(indexes[i]->masks, indexes[i]->mask_capacity, chunks);
+    for (size_t i = 0; i < CSV_INDEXES; i++)
+        ARRAY_RESERVE(scanner->indexes[i].masks, scanner->indexes[i].mask_capacity, chunks);
     mark_block(scanner, kernels, size);
-    for (size_t i = 0; i < COUNT_OF(indexes); i++)
-        list_index(indexes[i], chunks, i < 2 ? kernels->list_bits : kernels_list_bits);
+    for (size_t i = 0; i < CSV_INDEXES; i++)
+        list_index(&scanner->indexes[i], chunks,
+                   i < CSV_UNUSUAL ? kernels->list_bits : kernels_list_bits);
 }
 
 void csv_scanner_release(struct csv_scanner *scanner)
 {
-    struct csv_index *indexes[] = {&scanner->separators, &scanner->newlines, &scanner->unusual,
-                                   &scanner->irregular};
-    for (size_t i = 0; i < COUNT_OF(indexes); i++) {
-        memory_free(indexes[i]->masks);
-        memory_free(indexes[i]->positions);
+    for (size_t i = 0; i < CSV_INDEXES; i++) {
+        memory_free(scanner->indexes[i].masks);
+        memory_free(scanner->indexes[i].positions);
     }
     fields_release(&scanner->fields);
     buffer_release(&scanner->rewritten);
@@ -87,16 +86,17 @@ static struct oddities take_oddities(struct csv_scanner *scanner, uint32_t end, 
 {
     struct oddities found = {0};
     const char *text = scanner->block.data;
-    while (*scanner->unusual.next < newline) {
-        const char *at = text + *scanner->unusual.next;
+    while (*scanner->indexes[CSV_UNUSUAL].next < newline) {
+        const char *at = text + *scanner->indexes[CSV_UNUSUAL].next;
         size_t size = *at & 0x80 ? utf8_sequence(at, text + end) : 1;
         scanner->line += !(*at & 0x80);
         if (!size && !found.not_utf8)
             found.not_utf8 = at;
-        scanner->unusual.next += MAX(size, 1);
+        scanner->indexes[CSV_UNUSUAL].next += MAX(size, 1);
     }
-    for (; *scanner->irregular.next < newline; scanner->irregular.next++) {
-        const char *at = text + *scanner->irregular.next;
+    for (; *scanner->indexes[CSV_IRREGULAR].next < newline;
+         scanner->indexes[CSV_IRREGULAR].next++) {
+        const char *at = text + *scanner->indexes[CSV_IRREGULAR].next;
         if (*at == '"')
             found.ordinary_quote = true;
         else if (at < text + end && !found.after_quote)
@@ -175,13 +175,12 @@ static enum scan_result regularise(struct csv_scanner *scanner, struct record *r
     return SCAN_RECORD;
 }
 
-static enum scan_result open_quote(struct csv_scanner *scanner, struct record *record,
-                                   struct error *error)
+static enum scan_result open_quote(struct csv_scanner *scanner, struct error *error)
 {
-    record->size = (uint32_t)scanner->block.size - scanner->at;
+    scanner->raw = slice_from(scanner->block, scanner->at);
     scanner->at = (uint32_t)scanner->block.size;
     error_write(error, ERROR_DATA, "%s opens a quote that is never closed; close it, " SET_ASIDE,
-                phrase_quoted(record_text(record)).text);
+                phrase_quoted(scanner->raw).text);
     return SCAN_BAD;
 }
 
@@ -191,7 +190,7 @@ enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, st
     const struct dialect *dialect = scanner->dialect;
     const struct shape *shape = dialect->shape;
     const char *text = scanner->block.data;
-    uint32_t start = scanner->at, newline = *scanner->newlines.next;
+    uint32_t start = scanner->at, newline = *scanner->indexes[CSV_NEWLINES].next;
     if (start >= scanner->block.size)
         return SCAN_END;
     uint32_t end =
@@ -200,21 +199,23 @@ enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, st
     record->size = end - start;
     record->line = scanner->line++;
     record->shape = shape;
+    scanner->raw = record_text(record);
     if (UNLIKELY(newline == UINT32_MAX))
-        return open_quote(scanner, record, error);
+        return open_quote(scanner, error);
 
-    const uint32_t *separators = scanner->separators.next;
+    const uint32_t *separators = scanner->indexes[CSV_SEPARATORS].next;
     size_t count = shape->names.count;
-    if (UNLIKELY(count > (size_t)(scanner->separators.end - separators) ||
+    if (UNLIKELY(count > (size_t)(scanner->indexes[CSV_SEPARATORS].end - separators) ||
                  separators[count - 1] != newline))
         for (count = 1; separators[count - 1] != newline;)
             count++;
-    scanner->separators.next += count;
-    scanner->newlines.next++;
+    scanner->indexes[CSV_SEPARATORS].next += count;
+    scanner->indexes[CSV_NEWLINES].next++;
     scanner->at = newline + 1;
 
     struct oddities odd = {0};
-    if (UNLIKELY(MIN(*scanner->unusual.next, *scanner->irregular.next) < newline))
+    if (UNLIKELY(MIN(*scanner->indexes[CSV_UNUSUAL].next, *scanner->indexes[CSV_IRREGULAR].next) <
+                 newline))
         odd = take_oddities(scanner, end, newline);
     if (repeats_header(record_text(record), dialect->header))
         return SCAN_BLANK;

@@ -17,14 +17,20 @@ struct csv_index {
     size_t mask_capacity, capacity;
 };
 
+enum {
+    CSV_SEPARATORS,
+    CSV_NEWLINES,
+    CSV_UNUSUAL,   /* Non-ASCII bytes, and newlines in quotes. */
+    CSV_IRREGULAR, /* Ordinary quotes, and text after a closing quote. */
+    CSV_INDEXES,
+};
+
 /* Zero it to begin. */
 struct csv_scanner {
     const struct dialect *dialect;
-    struct slice block;
+    struct slice block, raw;
     uint32_t at, line;
-    struct csv_index separators, newlines;
-    struct csv_index unusual;   /* Non-ASCII bytes, and newlines in quotes. */
-    struct csv_index irregular; /* Ordinary quotes, and text after a closing quote. */
+    struct csv_index indexes[CSV_INDEXES];
     struct field_list fields;
     struct buffer rewritten;
 };
