@@ -92,7 +92,7 @@ load helpers
     start_live ewatermark -t t
     echo '{"t":"2026-01-01"}' >&7
     eventually test -s seen
-    kill -9 "$live_pid"
+    kill -9 "${live_pid:?}"
     wait $consumer || status=$?
     ((status == 1))
     grep -q 'ewatermark failed' message
@@ -105,7 +105,7 @@ load helpers
     start_live ewatermark -t ts -o folder/result --behind /dev/stdout
     cat clicks.ndjson >&7
     eventually test -s out
-    kill -9 "$live_pid"
+    kill -9 "${live_pid:?}"
     end_live || true
     find folder -type f -exec cat {} + | same old
 }

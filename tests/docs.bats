@@ -72,6 +72,7 @@ run_transcript() {
 }
 
 @test "the examples in the README print what they show, and its plot is current (make generated)" {
+    # shellcheck disable=SC2016 # The backquotes are Markdown fences.
     sed -n '/^```console/,/^```$/{/^```/!p}' "$ROOT/README.md" | run_transcript
     cmp watermark.svg "$ROOT/man/watermark.svg"
 }

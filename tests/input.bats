@@ -54,8 +54,8 @@ like_clean() {
     printf 'b,\na,2.25\n' | gzip >>in
     like_clean in
     ETIDE_BLOCK_SIZE=1 like_clean < <(cat in)
-    head -c -4 in >cut
-    fails 1 cut truncated -- ewindow --rejects bad cut
+    head -c -4 in >short
+    fails 1 short truncated -- ewindow --rejects bad short
     echo garbage >>in
     fails 1 damaged -- ewindow in
 }
