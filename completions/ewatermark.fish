@@ -29,6 +29,7 @@ complete -c ewatermark -l to -x -a 'ndjson csv tsv table spreadsheet' -d 'the ou
 complete -c ewatermark -l fields -x -d 'pick and order the output fields'
 complete -c ewatermark -l time-output -x -a 'iso s ms us ns' -d 'how computed times are written'
 complete -c ewatermark -l tz -x -d 'the zone of calendar windows and written times (UTC)'
+complete -c ewatermark -l allow-empty -d 'let input of zero bytes erase existing rows'
 complete -c ewatermark -l rejects -r -d 'send bad records to FILE and go on, instead of stopping'
 complete -c ewatermark -l stats -r -d 'write where every record went, as JSON'
 complete -c ewatermark -l jobs -s j -x -d 'threads to use (all the cores); the output is the same'

@@ -40,6 +40,7 @@ complete -c ewindow -l to -x -a 'ndjson csv tsv table spreadsheet' -d 'the outpu
 complete -c ewindow -l fields -x -d 'pick and order the output fields'
 complete -c ewindow -l time-output -x -a 'iso s ms us ns' -d 'how computed times are written'
 complete -c ewindow -l tz -x -d 'the zone of calendar windows and written times (UTC)'
+complete -c ewindow -l allow-empty -d 'let input of zero bytes erase existing rows'
 complete -c ewindow -l rejects -r -d 'send bad records to FILE and go on, instead of stopping'
 complete -c ewindow -l stats -r -d 'write where every record went, as JSON'
 complete -c ewindow -l jobs -s j -x -d 'threads to use (all the cores); the output is the same'

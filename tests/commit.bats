@@ -109,3 +109,12 @@ load helpers
     end_live || true
     find folder -type f -exec cat {} + | same old
 }
+
+@test "input of zero bytes erases no rows unless that is allowed" {
+    ewindow -k shop -o out.csv.gz clicks.csv
+    fails 1 out.csv.gz --allow-empty -- ewindow -k shop -o out.csv.gz /dev/null
+    [[ $(gzip -dc out.csv.gz | wc -l) == 4 ]]
+    ewindow -k shop -o out.csv.gz --allow-empty /dev/null
+    ewindow -k shop -o out.csv.gz /dev/null
+    gzip -dc out.csv.gz | same shop,count
+}

@@ -46,6 +46,8 @@ static const struct cli_option output_options[] = {
                "how computed times are written"),
     CLI_TEXT(0, "tz", "ZONE", SHARED, settings.zone,
              "the zone of calendar windows and written times (UTC)"),
+    CLI_FLAG(0, "allow-empty", SHARED, settings.allow_empty,
+             "let input of zero bytes erase existing rows"),
     CLI_FILE(0, "rejects", SHARED, settings.rejects,
              "send bad records to FILE and go on, instead of stopping"),
     CLI_FILE(0, "stats", SHARED, settings.stats, "write where every record went, as JSON"),

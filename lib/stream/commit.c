@@ -1,5 +1,7 @@
 #include "stream/commit.h"
 
+#include "io/input.h"
+
 struct commit_item {
     struct staged *staged;
     enum output_role role;
@@ -77,6 +79,37 @@ bool commit_replaces_with_side_file(const struct commit *commit, const struct st
             return true;
     }
     return false;
+}
+
+/* Whether the file has anything but a header. */
+static bool has_rows(const char *path)
+{
+    struct error ignored;
+    struct input *input = input_open_file(path, &ignored);
+    if (!input)
+        return false;
+    struct buffer start = {0};
+    input = input_gunzip(input);
+    for (size_t size = 1 << 16;
+         start.size < 1 << 20 &&
+         input->read(input, buffer_reserve(&start, size), &size, &ignored) == READ_DATA;
+         size = 1 << 16)
+        start.size += size;
+    struct slice text = slice_trim(buffer_slice(&start));
+    bool found = slice_starts_with(text, SLICE("{")) || slice_count(text, '\n');
+    input->close(input);
+    buffer_release(&start);
+    return found;
+}
+
+const char *commit_erases_rows(const struct commit *commit)
+{
+    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
+         item++)
+        if (item->role == ROLE_MAIN && item->sink && !item->sink->sink.rows &&
+            item->output->target && has_rows(item->output->target))
+            return item->output->name;
+    return NULL;
 }
 
 bool commit_flush(struct commit *commit, struct error *error)

@@ -39,6 +39,9 @@ struct buffer *commit_add_report(struct commit *commit, const char *path, struct
 
 bool commit_replaces_with_side_file(const struct commit *commit, const struct stat *file);
 
+/* The name of a main output that has no rows, and would replace a file that has; or NULL. */
+const char *commit_erases_rows(const struct commit *commit);
+
 /* Flushes the sinks that others can read already. */
 bool commit_flush(struct commit *commit, struct error *error);
 

@@ -33,6 +33,7 @@ struct feed {
 static void begin_file(struct feed *feed, struct job_input *input, const struct source_file *file)
 {
     const struct dialect *dialect = &file->dialect;
+    input->has_content |= dialect->syntax != SYNTAX_NONE;
     if (dialect->syntax && input == feed->job->inputs && !feed->job->first_shape)
         feed->job->first_shape = dialect->shape ? dialect->shape : &shape_unlisted;
     for (size_t i = 0; i < dialect->column_count; i++) {

@@ -239,6 +239,14 @@ static bool check_presence(struct job *job, const struct job_input *input, struc
     return present;
 }
 
+bool job_allows_empty(const struct job *job, const char *what, struct error *error)
+{
+    return job->settings->allow_empty || error_data(error,
+                                                    "the input is empty, which would erase rows of "
+                                                    "%s; if that is meant, add --allow-empty",
+                                                    what);
+}
+
 static bool check_some_good(const struct job *job, struct error *error)
 {
     return !job->stats.rejected || job->stats.rejected < job->stats.records ||
@@ -256,6 +264,10 @@ static bool process(struct job *job, struct stream_operator *consumer, struct er
     bool finished = consumer->type->finish(consumer, error);
     /* The operator may have been holding records that it has only now refused. */
     if ((!finished && error->kind != ERROR_CHECK) || !check_some_good(job, error))
+        return false;
+    const char *erased =
+        finished && !job->inputs[0].has_content ? commit_erases_rows(&job->commit) : NULL;
+    if (erased && !job_allows_empty(job, erased, error))
         return false;
     if (job->stats.rejected)
         job_warn(job, "%s of %s records were bad and went to %s",

@@ -21,7 +21,7 @@ struct job_input {
     int merge_column; /* Unless -1, the files are read side by side in the order of this time. */
     bool *seen;       /* For each scanned column, whether any record has had it. */
     struct entry *sample; /* The first good record, for the names in it. */
-    bool ended;
+    bool ended, has_content;
 };
 
 /* Operators may read `time_style` and `stats`, and use `commit`; the rest is the job's own. */
@@ -64,6 +64,10 @@ struct sink *job_open_dead_letters(struct job *job, const char *path, struct row
 /* `error` says what is wrong with `record`. Sets the record aside under --rejects; otherwise fails,
  * adding its file and line. */
 bool job_reject(struct job *job, const struct record *record, struct error *error);
+
+/* Call this when `what` would lose rows because an input had no bytes. Fails without --allow-empty.
+ */
+bool job_allows_empty(const struct job *job, const char *what, struct error *error);
 
 void job_warn(struct job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

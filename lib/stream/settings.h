@@ -24,6 +24,7 @@ struct settings {
     int time_output; /* Counts from 1 in time_output_names. */
     struct text_list fields;
     const char *rejects, *stats;
+    bool allow_empty;
 
     uint64_t jobs, memory;
     size_t block_size; /* 0 for the default. */
