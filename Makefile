@@ -16,7 +16,7 @@ BUILD_NEEDS := stdio.h:libc6-dev csv.h:libcsv-dev jansson.h:libjansson-dev zlib.
 	xxhash.h:libxxhash-dev gmp.h:libgmp-dev
 TEST_NEEDS := cmocka.h:libcmocka-dev
 packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
-PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats jq
+PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq
 LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish
 
 TOOLS := $(basename $(notdir $(wildcard cmd/*.c)))
