@@ -17,6 +17,7 @@ BUILD_NEEDS := stdio.h:libc6-dev csv.h:libcsv-dev jansson.h:libjansson-dev zlib.
 TEST_NEEDS := cmocka.h:libcmocka-dev
 packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
 PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq
+INTEROP_PACKAGES := postgresql postgresql-15-wal2json
 LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish
 
 TOOLS := $(basename $(notdir $(wildcard cmd/*.c)))
@@ -26,12 +27,12 @@ UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 SOURCES := $(wildcard cmd/*.c) $(LIBRARY_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES)
 HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h tests/unit/*.h)
-SCRIPTS := .ci/run tests/run tests/layers $(wildcard tests/*.bats tests/*.bash completions/*.bash)
+SCRIPTS := .ci/run tests/run tests/layers $(wildcard tests/*.bats tests/*/*.bats tests/*.bash completions/*.bash)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 
-.PHONY: all help deps lint-deps demo test test-asan test-tsan lint format generated install \
-	uninstall clean always
+.PHONY: all help deps lint-deps interop-deps demo test test-asan test-tsan test-interop lint \
+	format generated install uninstall clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -42,6 +43,7 @@ help:
 	@echo 'make deps       install the Debian packages for building and testing'
 	@echo 'make demo       run the main job on a small sample'
 	@echo 'make test       run the tests; test-asan and test-tsan do so under sanitizers'
+	@echo '                and test-interop runs those against PostgreSQL (make interop-deps)'
 	@echo 'make lint       check format, warnings, scripts, man pages and layers (make lint-deps)'
 	@echo 'make format     format the C sources'
 	@echo 'make generated  rewrite the completions and the plot in the README'
@@ -65,6 +67,9 @@ deps:
 
 lint-deps: deps
 	$(call install_packages,$(LINT_PACKAGES))
+
+interop-deps: deps
+	$(call install_packages,$(INTEROP_PACKAGES))
 
 define check_headers
 	@mkdir -p $(@D)
@@ -128,6 +133,9 @@ demo: all
 
 test: all $(UNIT_TESTS)
 	@tests/run $(BUILD) $(TESTS)
+
+test-interop: all
+	@tests/run $(BUILD) tests/interop/*.bats
 
 test-asan:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \

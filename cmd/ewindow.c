@@ -37,12 +37,19 @@ static const struct cli_option late_options[] = {
                  "after D of silence, let the watermark move with the clock"),
     CLI_END,
 };
+
+static const struct cli_option flush_options[] = {
+    CLI_FLAG(0, "flush", CONFIG, flush, "close the open windows, instead of keeping them"),
+    CLI_END,
+};
 /* clang-format on */
 
 static const struct cli_group groups[] = {
     {"Windows", window_options, 0},
     {"Event time", cli_watermark_options, offsetof(CONFIG, watermark)},
     {"Late and early", late_options, 0},
+    {"State between runs", cli_state_options, offsetof(CONFIG, state)},
+    {NULL, flush_options, 0},
     CLI_END,
 };
 

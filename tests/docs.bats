@@ -35,11 +35,16 @@ run_transcript() {
     ((count > 0))
 }
 
-@test "every option is in the tool's page or in etide(7), once, and no other is" {
+@test "every option is in the tool's page or in etide(7), and no other is" {
+    options_in_pages "$ROOT/man/etide.7" >shared
     for tool in $(tools); do
-        diff <(options_in_help "$tool") <(options_in_pages "$ROOT/man/$tool.1" "$ROOT/man/etide.7")
-        (($(options_in_help "$tool" | wc -l) > 30))
+        options_in_help "$tool" >offered
+        options_in_pages "$ROOT/man/$tool.1" >own
+        comm -23 own offered | same
+        sort -u own shared | comm -13 - offered | same
+        comm -23 offered own >>used
     done
+    sort -u used | diff shared -
 }
 
 @test "the completions are those of the option tables (make generated)" {

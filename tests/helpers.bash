@@ -2,18 +2,22 @@
 
 bats_require_minimum_version 1.5.0
 
-ROOT=$(cd "$BATS_TEST_DIRNAME/.." && pwd)
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 PATH=${ETIDE_BUILD:-$ROOT/build}/bin:$PATH
 
 setup() {
     set -o pipefail
     mkdir "$BATS_TEST_TMPDIR/work"
     cd "$BATS_TEST_TMPDIR/work" || return
-    cp "$ROOT"/tests/samples/clicks.* .
+    cp "$ROOT"/tests/samples/* .
 }
 
 teardown() {
     [[ -z ${live_pid:-} ]] || kill -9 "$live_pid" 2>/dev/null || true
+}
+
+rows() {
+    printf '%s\n' "$@"
 }
 
 tools() {

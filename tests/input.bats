@@ -131,7 +131,9 @@ like_clean() {
 }
 
 @test "empty input is valid" {
-    for tool in $(tools); do "$tool" -t t </dev/null | same; done
+    for command in 'ewindow -t t' 'ewatermark -t t' 'ededup-upsert -k k' ecdc-apply 'ediff -k k - /dev/null'; do
+        $command </dev/null | same
+    done
     echo t,k | window -k k --tumble 1s | same k,window_start,window_end,count
     echo t,k | mark | same t,k,_watermark
     echo '[]' | mark | same

@@ -11,28 +11,14 @@ static void *state_in(const struct accumulator *accumulator, const struct aggreg
     return (char *)accumulator + state->offset;
 }
 
-static const char *kind_name(int kind)
-{
-    return kind == VALUE_IS_NUMBER ? "a number" : kind == VALUE_IS_TIME ? "a time" : "text";
-}
-
 static bool check_kind(struct aggregates *aggregates, struct aggregate_state *state,
                        const struct cell *cell, struct error *error)
 {
-    if (state->type->column_type != COLUMN_ORDERED || value_is_null(&cell->value) ||
-        state->kind == cell_kind(cell))
+    if (state->type->column_type != COLUMN_ORDERED ||
+        cell_kinds_check(&state->kinds, cell, state->field, error))
         return true;
-    if (state->kind < 0) {
-        state->kind = cell_kind(cell);
-        state->first = phrase_quoted(value_spelling(&cell->value));
-        return true;
-    }
-    aggregates->clashes = !state->kind;
-    return error_data(error,
-                      "%.*s: %s is %s, and the field's first value, %s, was %s; if one means no "
-                      "value, say so with --null TEXT",
-                      SLICE_ARGS(state->field), phrase_quoted(value_spelling(&cell->value)).text,
-                      kind_name(cell_kind(cell)), state->first.text, kind_name(state->kind));
+    aggregates->clashes = cell_kinds_blame_first(&state->kinds);
+    return false;
 }
 
 bool aggregates_check(struct aggregates *aggregates, const struct entry *entry, struct error *error)

@@ -10,6 +10,7 @@
 
 struct aggregate {
     struct slice name, function_name, field; /* The field is empty for a plain count. */
+    bool is_named;                           /* Not by default. */
     const struct aggregate_function *function;
     struct number percent;
     size_t state; /* Index into `states`; aggregates such as sum and mean of one field share one. */
@@ -19,8 +20,7 @@ struct aggregate_state {
     const struct state_type *type;
     struct slice field;
     size_t offset, column;
-    int kind; /* For min and max: the cell_kind of the first value, or -1. */
-    struct phrase first;
+    struct cell_kinds kinds; /* For min and max. */
 };
 
 /* Zero it to begin. */
@@ -53,6 +53,9 @@ struct moment {
 bool aggregates_parse(struct aggregates *aggregates, struct text_list specs, struct error *error);
 void aggregates_request(struct aggregates *aggregates, struct request *request);
 void aggregates_release(struct aggregates *aggregates);
+
+/* Each as NAME=FUNCTION:FIELD, which aggregates_parse reads back. */
+struct text_list aggregates_describe(const struct aggregates *aggregates, struct arena *arena);
 
 /* Whether these accumulators also hold what `aggregate`, of another list, needs; as those of a
  * median do for any percentile. If so its `state` is made to refer to them. */

@@ -62,7 +62,8 @@ static bool parse_spec(struct aggregates *aggregates, struct slice spec,
         return error_usage(error, "%.*s needs a field, as in %.*s:amount",
                            SLICE_ARGS(aggregate->function_name),
                            SLICE_ARGS(aggregate->function_name));
-    if (!aggregate->name.size) {
+    aggregate->is_named = aggregate->name.size;
+    if (!aggregate->is_named) {
         struct buffer name = {0};
         buffer_printf(&name, "%.*s%s%.*s", SLICE_ARGS(aggregate->field),
                       aggregate->field.size ? "_" : "", SLICE_ARGS(aggregate->function_name));
@@ -85,8 +86,8 @@ bool aggregates_can_answer(const struct aggregates *aggregates, struct aggregate
 static size_t add_state(struct aggregates *aggregates, const struct state_type *type,
                         struct slice field)
 {
-    aggregates->states[aggregates->state_count] = (struct aggregate_state){
-        .type = type, .field = field, .offset = aggregates->size, .kind = -1};
+    aggregates->states[aggregates->state_count] =
+        (struct aggregate_state){.type = type, .field = field, .offset = aggregates->size};
     aggregates->size += type->size;
     aggregates->needs_check |= type->column_type == COLUMN_ORDERED;
     aggregates->keeps_values |= type->keeps_values;
@@ -120,4 +121,19 @@ void aggregates_request(struct aggregates *aggregates, struct request *request)
 void aggregates_release(struct aggregates *aggregates)
 {
     arena_release(&aggregates->arena);
+}
+
+struct text_list aggregates_describe(const struct aggregates *aggregates, struct arena *arena)
+{
+    struct text_list specs = {0};
+    struct buffer spec = {0};
+    for (const struct aggregate *item = aggregates->items;
+         item < aggregates->items + aggregates->count; item++, spec.size = 0) {
+        if (!slice_count(item->name, ':')) /* Such a name can only be the default. */
+            buffer_printf(&spec, "%.*s=", SLICE_ARGS(item->name));
+        buffer_printf(&spec, "%.*s:%.*s", SLICE_ARGS(item->function_name), SLICE_ARGS(item->field));
+        arena_append(arena, &specs, arena_copy(arena, buffer_slice(&spec)));
+    }
+    buffer_release(&spec);
+    return specs;
 }

@@ -2,6 +2,8 @@
 
 #include <sys/random.h>
 
+#include "base/memory.h"
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -21,4 +23,25 @@ uint64_t hash_bytes(struct slice bytes)
 uint64_t hash_checksum(struct slice bytes)
 {
     return XXH3_64bits(bytes.data, bytes.size);
+}
+
+struct checksum {
+    XXH3_state_t state;
+};
+
+struct checksum *checksum_start(void)
+{
+    struct checksum *checksum = memset(memory_page_aligned(sizeof *checksum), 0, sizeof *checksum);
+    XXH3_64bits_reset(&checksum->state);
+    return checksum;
+}
+
+void checksum_add(struct checksum *checksum, struct slice bytes)
+{
+    XXH3_64bits_update(&checksum->state, bytes.data, bytes.size);
+}
+
+uint64_t checksum_value(const struct checksum *checksum)
+{
+    return XXH3_64bits_digest(&checksum->state);
 }

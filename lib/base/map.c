@@ -25,7 +25,8 @@ static void grow(struct map *map)
 
 void map_reserve(struct map *map, size_t count)
 {
-    while (count > map->mask / 2)
+    /* A very large table is let fill further: doubling it costs more than the collisions. */
+    while (count > (map->mask < 1 << 20 ? map->mask / 2 : map->mask / 4 * 3))
         grow(map);
 }
 

@@ -32,6 +32,7 @@ static void add_chunk(struct pool *pool)
 
 void *pool_alloc(struct pool *pool, size_t size)
 {
+    pool->outsized += !is_pooled(size);
     if (!is_pooled(size))
         return memory_alloc(size);
     size_t steps = (size + POOL_STEP - 1) / POOL_STEP;
@@ -51,6 +52,7 @@ void pool_free(struct pool *pool, void *memory, size_t size)
 {
     if (!is_pooled(size)) {
         memory_free(memory);
+        pool->outsized--;
         return;
     }
     struct pool_link *link = memory, **list = &pool->free[(size + POOL_STEP - 1) / POOL_STEP];

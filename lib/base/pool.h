@@ -15,6 +15,7 @@ struct pool {
     struct pool_link *chunks, *free[POOL_LARGEST / POOL_STEP + 1];
     char *next;
     size_t left, chunk_size;
+    size_t outsized; /* Objects too large for a chunk, which pool_release does not free. */
 };
 
 /* Uninitialised. Any size will do; pool_free needs to be told it again. */

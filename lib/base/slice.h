@@ -172,4 +172,12 @@ static inline int text_list_find(struct text_list list, struct slice text)
     return -1;
 }
 
+static inline bool text_list_equal(struct text_list a, struct text_list b)
+{
+    for (size_t i = 0; a.count == b.count && i < a.count; i++)
+        if (!slice_equal(a.items[i], b.items[i]))
+            return false;
+    return a.count == b.count;
+}
+
 #endif

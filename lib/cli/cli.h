@@ -65,7 +65,8 @@ struct cli_option {
         0 \
     }
 
-/* Options under one heading, whose offsets start `offset` bytes into the tool's config. */
+/* Options under one heading, or with no title under the last, whose offsets start `offset` bytes
+ * into the tool's config. */
 struct cli_group {
     const char *title;
     const struct cli_option *options;
@@ -74,6 +75,7 @@ struct cli_group {
 
 struct cli_tool {
     const char *name, *summary;
+    const char *operands;           /* If not [FILE...]. */
     const char *examples, *notes;   /* The start and end of --help. */
     const struct cli_group *groups; /* Ended by CLI_END. */
     size_t config_size;
@@ -83,6 +85,9 @@ struct cli_tool {
 
 /* For a `struct watermark_config`. */
 extern const struct cli_option cli_watermark_options[];
+
+/* For a `struct state_config`, and a `struct journal_config`. */
+extern const struct cli_option cli_state_options[], cli_journal_options[];
 
 /* Returns the exit status. */
 int cli_run(const struct cli_tool *tool, int argc, char **argv);

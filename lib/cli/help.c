@@ -44,11 +44,12 @@ static void add_option(struct buffer *out, const struct cli_option *option)
 void command_write_help(const struct command *command, struct buffer *out)
 {
     const struct cli_tool *tool = command->tool;
-    buffer_printf(out, "%s: %s\n\nExamples:\n%s\nUsage: %s [OPTIONS] [FILE...]\n", tool->name,
-                  tool->summary, tool->examples, tool->name);
+    buffer_printf(out, "%s: %s\n\nExamples:\n%s\nUsage: %s [OPTIONS] %s\n", tool->name,
+                  tool->summary, tool->examples, tool->name,
+                  tool->operands ? tool->operands : "[FILE...]");
     for (size_t i = 0; i < command->count; i++) {
         const struct command_option *entry = &command->options[i];
-        if (!i || entry->group != entry[-1].group)
+        if (entry->group->title && (!i || entry->group != entry[-1].group))
             buffer_printf(out, "\n%s:\n", entry->group->title);
         add_option(out, entry->option);
     }

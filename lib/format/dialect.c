@@ -2,6 +2,7 @@
 
 #include "format/csv/header.h"
 #include "format/json/document.h"
+#include "format/test_decoding.h"
 
 static const char *skip_blanks(const char *at, const char *end)
 {
@@ -61,7 +62,7 @@ enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, st
 {
     const struct dialect_options *options = sniff->options;
     const char *end = slice_end(sniff->text), *start = skip_blanks(sniff->text.data, end);
-    *dialect = (struct dialect){.newline = '\n'};
+    *dialect = (struct dialect){.newline = '\n', .has_tombstones = options->is_change_log};
     if (start == end)
         return sniff->ended ? SNIFF_DONE : SNIFF_MORE;
     if (!refuse_binary(sniff->text, error))
@@ -69,6 +70,18 @@ enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, st
     if (options->format == FROM_ACCESS_LOG) {
         dialect->syntax = SYNTAX_ACCESS_LOG;
         return SNIFF_DONE;
+    }
+    if (options->is_change_log && options->format <= FROM_NDJSON && *start != '{' &&
+        *start != '[') {
+        const char *newline = memchr(start, '\n', (size_t)(end - start));
+        struct slice line = slice_trim(slice_between(start, newline ? newline : end));
+        if (!newline && !sniff->ended)
+            return SNIFF_MORE;
+        dialect->syntax = slice_equal(line, SLICE("null")) ? SYNTAX_JSON_LINES
+                          : test_decoding_starts(line)     ? SYNTAX_TEST_DECODING
+                                                           : SYNTAX_NONE;
+        if (dialect->syntax)
+            return SNIFF_DONE;
     }
     const char *second = skip_blanks(start + 1, end);
     if (*start == '[' && second == end && !sniff->ended)

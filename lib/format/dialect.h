@@ -22,12 +22,14 @@ enum syntax {
     SYNTAX_JSON_LINES,
     SYNTAX_JSON_DOCUMENT,
     SYNTAX_CSV,
-    SYNTAX_ACCESS_LOG
+    SYNTAX_ACCESS_LOG,
+    SYNTAX_TEST_DECODING
 };
 
 struct dialect {
     enum syntax syntax; /* SYNTAX_NONE for a file with no records and no header. */
     char newline;
+    bool has_tombstones;
     bool padded; /* The header has a space after each delimiter, so the cells are trimmed. */
     struct slice header;       /* A copy of its line, which the owner frees: `cat` repeats it. */
     const struct shape *shape; /* CSV only, as are the columns. */
@@ -48,6 +50,8 @@ struct dialect_options {
     char delimiter;
     struct text_list header, nulls;
     uint64_t skip;
+    bool
+        is_change_log; /* So it may be PostgreSQL's test_decoding, and `null` is an empty record. */
 };
 
 struct sniff {

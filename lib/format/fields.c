@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "format/csv/cells.h"
+#include "format/json/document.h"
 #include "format/json/members.h"
 
 void fields_add_record(struct field_list *list, const struct record *record)
@@ -38,9 +39,38 @@ struct field *fields_named(const struct field_list *list, struct slice name)
     return NULL;
 }
 
-static bool is_object(const struct value *value)
+struct value fields_remove(struct field_list *list, struct slice name)
 {
-    return value->type == VALUE_NESTED && value->data[0] == '{';
+    struct field *field = fields_named(list, name);
+    if (!field)
+        return (struct value){0};
+    struct value value = field->value;
+    memmove(field, field + 1, (size_t)(list->items + --list->count - field) * sizeof *field);
+    return value;
+}
+
+/* Nested values may differ in their blanks. */
+static bool same_json(struct slice a, struct slice b)
+{
+    struct buffer left = {0}, right = {0};
+    json_compact(&left, a);
+    json_compact(&right, b);
+    bool same = slice_equal(buffer_slice(&left), buffer_slice(&right));
+    buffer_release(&left);
+    buffer_release(&right);
+    return same;
+}
+
+bool fields_same_value(const struct value *a, const struct value *b, struct arena *arena)
+{
+    if (value_is_null(a) || value_is_null(b))
+        return value_is_null(a) && value_is_null(b);
+    if (a->type != b->type && a->type < VALUE_TEXT && b->type < VALUE_TEXT)
+        return false;
+    if (slice_equal(value_text(a, arena), value_text(b, arena)))
+        return true;
+    return a->type == VALUE_NESTED && b->type == VALUE_NESTED &&
+           same_json(value_spelling(a), value_spelling(b));
 }
 
 struct value fields_at_path(const struct field_list *list, struct slice path)
@@ -56,7 +86,7 @@ struct value fields_at_path(const struct field_list *list, struct slice path)
     if (name.size == path.size)
         return field->value;
     struct field_list inner = {0};
-    if (is_object(&field->value))
+    if (value_is_object(&field->value))
         json_add_members(&inner, value_spelling(&field->value));
     struct value value = fields_at_path(&inner, slice_from(path, name.size + 1));
     fields_release(&inner);
@@ -71,7 +101,7 @@ static void offer_below(const struct field_list *list, struct buffer *path, size
         path->size = prefix;
         buffer_add(path, list->items[i].name);
         nearest_offer(nearest, buffer_slice(path));
-        if (!levels || !is_object(&list->items[i].value))
+        if (!levels || !value_is_object(&list->items[i].value))
             continue;
         struct field_list inner = {0};
         json_add_members(&inner, value_spelling(&list->items[i].value));

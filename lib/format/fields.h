@@ -29,6 +29,12 @@ void fields_release(struct field_list *list);
 /* The last field called `name`, or NULL. */
 struct field *fields_named(const struct field_list *list, struct slice name);
 
+/* Takes the field out, and returns its value or a missing one. */
+struct value fields_remove(struct field_list *list, struct slice name);
+
+/* Whether two values say the same. Missing is null, and beside a cell only the text counts. */
+bool fields_same_value(const struct value *a, const struct value *b, struct arena *arena);
+
 /* The value at a dotted path, or a missing one. At each level the longest literal name wins. */
 struct value fields_at_path(const struct field_list *list, struct slice path);
 

@@ -1,5 +1,7 @@
 #include "format/framer.h"
 
+#include "format/test_decoding.h"
+
 void framer_init(struct framer *framer, const struct dialect *dialect,
                  const struct kernels *kernels)
 {
@@ -8,8 +10,19 @@ void framer_init(struct framer *framer, const struct dialect *dialect,
         framer->csv = csv_framer_start(kernels, dialect->shape->delimiter, dialect->newline);
 }
 
+static const char *frame_test_decoding(struct framer *framer, struct slice text)
+{
+    const char *start = text.data - framer->unfinished, *at = start, *end = slice_end(text);
+    for (const char *newline; (newline = test_decoding_end(slice_between(at, end)));)
+        at = newline + 1;
+    framer->unfinished = (size_t)(end - at);
+    return at > start ? at : NULL;
+}
+
 const char *framer_advance(struct framer *framer, struct slice text)
 {
+    if (framer->syntax == SYNTAX_TEST_DECODING)
+        return frame_test_decoding(framer, text);
     if (framer->syntax == SYNTAX_CSV)
         return csv_frame(&framer->csv, text);
     if (framer->syntax == SYNTAX_JSON_DOCUMENT)

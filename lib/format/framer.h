@@ -1,5 +1,6 @@
 /* Finds record boundaries in a stream of any dialect, so that it can be cut into blocks that are
- * scanned on their own. Each byte is shown to the framer once, in order. */
+ * scanned on their own. Each byte is shown to the framer once, in order, and those of an
+ * unfinished record must still lie just before the next. */
 #ifndef ETIDE_FORMAT_FRAMER_H
 #define ETIDE_FORMAT_FRAMER_H
 
@@ -11,6 +12,7 @@ struct framer {
     enum syntax syntax;
     struct csv_framer csv;
     struct json_framer json;
+    size_t unfinished; /* For test_decoding: bytes already shown of a record that has not ended. */
 };
 
 void framer_init(struct framer *framer, const struct dialect *dialect,

@@ -1,5 +1,7 @@
 #include "format/row.h"
 
+const struct row_edits no_edits;
+
 static struct slice unused_name(struct field_list *list, size_t before, struct slice name,
                                 struct slice suffix)
 {

@@ -11,6 +11,8 @@ struct row_edits {
     struct slice clash;    /* Added to a name of the second record that the first has too. */
 };
 
+extern const struct row_edits no_edits;
+
 struct row {
     const struct row_edits *edits;
     const struct value *values; /* One for each name in edits->set. */

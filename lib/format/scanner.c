@@ -3,6 +3,7 @@
 #include "format/access_log.h"
 #include "format/json/document.h"
 #include "format/json/members.h"
+#include "format/test_decoding.h"
 
 void scanner_init(struct scanner *scanner, const struct kernels *kernels, struct text_list columns,
                   bool *seen, struct shape_table *shapes)
@@ -121,6 +122,9 @@ static enum scan_result next_json_line(struct scanner *scanner, struct record *r
     }
     if (!take_line(scanner))
         return SCAN_BLANK;
+    if (scanner->dialect->has_tombstones && slice_equal(slice_trim(scanner->raw), SLICE("null")))
+        return scanner_scan_json(scanner, SLICE("{}"), record, cells, error) ? SCAN_RECORD
+                                                                             : SCAN_BAD;
     json_scanner_explain(&scanner->json, scanner->raw, error);
     return SCAN_BAD;
 }
@@ -137,21 +141,44 @@ static enum scan_result next_in_document(struct scanner *scanner, struct record 
     if (start == end)
         return SCAN_END;
     scanner->raw = slice_between(start, end);
-    return scanner_scan_json(scanner, scanner->raw, record, cells, error) ? SCAN_RECORD : SCAN_BAD;
+    bool tombstone = scanner->dialect->has_tombstones && slice_equal(scanner->raw, SLICE("null"));
+    return scanner_scan_json(scanner, tombstone ? SLICE("{}") : scanner->raw, record, cells, error)
+               ? SCAN_RECORD
+               : SCAN_BAD;
+}
+
+static enum scan_result
+scan_converted(struct scanner *scanner,
+               bool (*convert)(struct buffer *, struct slice, struct error *),
+               struct record *record, struct cell *cells, struct error *error)
+{
+    scanner->converted.size = 0;
+    if (!slice_trim(scanner->raw).size)
+        return SCAN_BLANK;
+    return convert(&scanner->converted, scanner->raw, error) &&
+                   scanner_scan_json(scanner, buffer_slice(&scanner->converted), record, cells,
+                                     error)
+               ? SCAN_RECORD
+               : SCAN_BAD;
 }
 
 static enum scan_result next_log_line(struct scanner *scanner, struct record *record,
                                       struct cell *cells, struct error *error)
 {
     record->line = scanner->line++;
-    if (!take_line(scanner))
-        return SCAN_BLANK;
-    scanner->converted.size = 0;
-    return access_log_to_json(&scanner->converted, scanner->raw, error) &&
-                   scanner_scan_json(scanner, buffer_slice(&scanner->converted), record, cells,
-                                     error)
-               ? SCAN_RECORD
-               : SCAN_BAD;
+    take_line(scanner);
+    return scan_converted(scanner, access_log_to_json, record, cells, error);
+}
+
+static enum scan_result next_decoded_change(struct scanner *scanner, struct record *record,
+                                            struct cell *cells, struct error *error)
+{
+    const char *newline = test_decoding_end(slice_between(scanner->at, scanner->end));
+    scanner->raw = slice_between(scanner->at, newline ? newline : scanner->end);
+    scanner->at = slice_end(scanner->raw) + 1;
+    record->line = scanner->line;
+    scanner->line += 1 + (uint32_t)slice_count(scanner->raw, '\n');
+    return scan_converted(scanner, test_decoding_to_json, record, cells, error);
 }
 
 enum scan_result scanner_next(struct scanner *scanner, struct record *record, struct cell *cells,
@@ -164,6 +191,8 @@ enum scan_result scanner_next(struct scanner *scanner, struct record *record, st
         return SCAN_END;
     if (LIKELY(syntax == SYNTAX_JSON_LINES))
         return next_json_line(scanner, record, cells, error);
+    if (syntax == SYNTAX_TEST_DECODING)
+        return next_decoded_change(scanner, record, cells, error);
     return syntax == SYNTAX_ACCESS_LOG ? next_log_line(scanner, record, cells, error)
                                        : next_in_document(scanner, record, cells, error);
 }

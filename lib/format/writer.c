@@ -81,26 +81,6 @@ static void write_cells(struct writer *writer, const struct value *cells, struct
     buffer_add_byte(out, '\n');
 }
 
-void writer_add_header(struct writer *writer, const struct row *row, struct buffer *out)
-{
-    if (writer->has_header || writer->format == TO_NDJSON)
-        return;
-    const struct field_list *fields = fields_of(writer, row);
-    writer->has_header = true;
-    writer->cells = arena_alloc(&writer->arena, fields->count * sizeof *writer->cells);
-    for (size_t i = 0; i < fields->count; i++) {
-        struct header_name *name = arena_alloc(&writer->arena, sizeof *name);
-        *name =
-            (struct header_name){map_key_of(arena_copy(&writer->arena, fields->items[i].name)), i};
-        arena_append(&writer->arena, &writer->header, name->key.bytes);
-        if (!map_find(&writer->header_index, &name->key))
-            map_insert(&writer->header_index, &name->key);
-        writer->cells[i] =
-            name->key.bytes.size ? value_of(VALUE_TEXT, name->key.bytes) : value_null();
-    }
-    write_cells(writer, writer->cells, out);
-}
-
 static int column_of(const struct writer *writer, const struct field_list *fields, size_t index)
 {
     struct slice name = fields->items[index].name;
@@ -111,6 +91,41 @@ static int column_of(const struct writer *writer, const struct field_list *field
     return found                  ? (int)found->index
            : fields->from_columns ? shape_find_column(writer->header, name)
                                   : NAME_ABSENT;
+}
+
+static void add_column(struct writer *writer, struct slice text)
+{
+    struct header_name *name = arena_alloc(&writer->arena, sizeof *name);
+    *name =
+        (struct header_name){map_key_of(arena_copy(&writer->arena, text)), writer->header.count};
+    arena_append(&writer->arena, &writer->header, name->key.bytes);
+    if (!map_find(&writer->header_index, &name->key))
+        map_insert(&writer->header_index, &name->key);
+}
+
+bool writer_expect(struct writer *writer, const struct row *row)
+{
+    if (writer->has_header || writer->format == TO_NDJSON)
+        return false;
+    const struct field_list *fields = fields_of(writer, row);
+    bool first = !writer->header.count;
+    for (size_t i = 0; i < fields->count; i++)
+        if (first || column_of(writer, fields, i) == NAME_ABSENT)
+            add_column(writer, fields->items[i].name);
+    return true;
+}
+
+void writer_add_header(struct writer *writer, const struct row *row, struct buffer *out)
+{
+    if (!writer_expect(writer, row))
+        return;
+    writer->has_header = true;
+    writer->cells = arena_alloc(&writer->arena, writer->header.count * sizeof *writer->cells);
+    for (size_t i = 0; i < writer->header.count; i++)
+        writer->cells[i] = writer->header.items[i].size
+                               ? value_of(VALUE_TEXT, writer->header.items[i])
+                               : value_null();
+    write_cells(writer, writer->cells, out);
 }
 
 /* For a header that has one name twice. */

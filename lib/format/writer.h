@@ -46,6 +46,9 @@ void writer_release(struct writer *writer);
 bool writer_add(struct writer *writer, const struct row *row, struct buffer *out,
                 struct error *error);
 
+/* Makes room in the header for the fields of rows like this one. False if there is no need. */
+bool writer_expect(struct writer *writer, const struct row *row);
+
 /* Writes the header that rows like this one would have, if there is none yet. */
 void writer_add_header(struct writer *writer, const struct row *row, struct buffer *out);
 

@@ -151,8 +151,7 @@ static int descriptor_named(const char *path)
     return *end || end[-1] == '/' || number > INT_MAX ? -1 : (int)number;
 }
 
-/* The absolute path of the file that writing to `path` would write, which need not exist yet. */
-static char *resolve_target(const char *path)
+char *output_target(const char *path)
 {
     enum {
         MOST_LINKS = 40
@@ -181,7 +180,7 @@ static char *resolve_target(const char *path)
 
 static bool stage(struct output *output, const char *path, const struct stat *existing)
 {
-    output->target = resolve_target(path);
+    output->target = output_target(path);
     if (!output->target || (existing && access(path, W_OK)))
         return false;
     output->descriptor =
@@ -231,4 +230,15 @@ struct output *output_open(const char *path, struct error *error)
     error_write_system(error, output->name, "write");
     close_output(&output->staged);
     return NULL;
+}
+
+void output_add_safe_name(struct buffer *out, struct slice text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        if (is_letter(c) || is_digit(c) || c == '_' || c & 0x80 || (i && (c == '.' || c == '-')))
+            buffer_add_byte(out, c);
+        else
+            buffer_printf(out, "%%%02X", c);
+    }
 }

@@ -4,6 +4,7 @@
 #ifndef ETIDE_IO_OUTPUT_H
 #define ETIDE_IO_OUTPUT_H
 
+#include "base/buffer.h"
 #include "io/staged.h"
 
 struct output {
@@ -18,6 +19,13 @@ struct output {
 
 /* "-" is stdout. Returns NULL on failure. */
 struct output *output_open(const char *path, struct error *error);
+
+/* The absolute path of the file that writing to `path` would write, which need not exist yet.
+ * The caller frees it. NULL, with errno set, if its folder is not there. */
+char *output_target(const char *path);
+
+/* Appends any text as a file name that is plain and visible, with %XX for what would not be. */
+void output_add_safe_name(struct buffer *out, struct slice text);
 
 bool output_write(struct output *output, struct slice bytes, struct error *error);
 

@@ -115,7 +115,10 @@ static bool is_well_spelled(const struct value *value)
         return spelling.size && number_json_length(spelling) == spelling.size;
     struct buffer text = {0};
     json_write_value(&text, value);
-    bool valid = json_is_value(buffer_slice(&text));
+    struct json_checker checker;
+    json_checker_init(&checker);
+    bool valid = json_checker_accepts(&checker, buffer_slice(&text));
+    json_checker_release(&checker);
     buffer_release(&text);
     return valid;
 }
@@ -127,4 +130,26 @@ struct value codec_take_value(struct codec_reader *reader)
     value.flags = (uint8_t)(tag >> 3);
     reader->damaged |= !is_well_spelled(&value);
     return reader->damaged ? value_null() : value;
+}
+
+void codec_put_texts(struct buffer *out, struct text_list texts)
+{
+    codec_put_count(out, texts.count);
+    for (size_t i = 0; i < texts.count; i++)
+        codec_put_bytes(out, texts.items[i]);
+}
+
+struct slice codec_take_text(struct codec_reader *reader)
+{
+    struct slice text = codec_take_bytes(reader);
+    reader->damaged |= !utf8_valid(text);
+    return text;
+}
+
+struct text_list codec_take_texts(struct codec_reader *reader, struct arena *arena)
+{
+    struct text_list list = {0};
+    for (size_t count = codec_take_length(reader); count; count--)
+        arena_append(arena, &list, arena_copy(arena, codec_take_text(reader)));
+    return list;
 }

@@ -1,5 +1,5 @@
 /* The one binary encoding of what is stored: partial results, and any state or spill.
- * It is a released format, described in ewindow(1): add to it, never change it. */
+ * It is a released format, described in etide-state(5): add to it, never change it. */
 #ifndef ETIDE_STORE_CODEC_H
 #define ETIDE_STORE_CODEC_H
 
@@ -10,6 +10,8 @@ void codec_put_integer(struct buffer *out, int64_t integer);
 void codec_put_bytes(struct buffer *out, struct slice bytes);
 void codec_put_exact(struct buffer *out, const struct exact *exact);
 void codec_put_value(struct buffer *out, const struct value *value);
+
+void codec_put_texts(struct buffer *out, struct text_list texts);
 
 /* Appends a checksum of all that is in `out`. */
 void codec_seal(struct buffer *out);
@@ -29,6 +31,10 @@ int64_t codec_take_integer(struct codec_reader *reader);
 struct slice codec_take_bytes(struct codec_reader *reader);
 struct exact codec_take_exact(struct codec_reader *reader);
 struct value codec_take_value(struct codec_reader *reader);
+
+/* These two must be UTF-8. The list is in `arena`. */
+struct slice codec_take_text(struct codec_reader *reader);
+struct text_list codec_take_texts(struct codec_reader *reader, struct arena *arena);
 
 /* The count of a list that follows: never more than the bytes that are left. */
 size_t codec_take_length(struct codec_reader *reader);

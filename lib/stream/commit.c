@@ -8,6 +8,7 @@ struct commit_item {
     struct output *output; /* The same as `staged`, for a sink or a report. */
     struct file_sink *sink;
     struct buffer *report;
+    bool withdrawn;
 };
 
 void commit_add(struct commit *commit, struct staged *staged, enum output_role role)
@@ -106,10 +107,16 @@ const char *commit_erases_rows(const struct commit *commit)
 {
     for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
          item++)
-        if (item->role == ROLE_MAIN && item->sink && !item->sink->sink.rows &&
+        if (item->role == ROLE_MAIN && !item->withdrawn && item->sink && !item->sink->sink.rows &&
             item->output->target && has_rows(item->output->target))
             return item->output->name;
     return NULL;
+}
+
+void commit_withdraw(struct commit *commit, const struct sink *sink)
+{
+    for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+        item->withdrawn |= item->sink && &item->sink->sink == sink;
 }
 
 bool commit_flush(struct commit *commit, struct error *error)
@@ -145,6 +152,8 @@ bool commit_show_dead_letters(struct commit *commit, struct error *error)
 
 static bool is_published(const struct commit_item *item, enum outcome outcome)
 {
+    if (item->withdrawn)
+        return false;
     return outcome == OUTCOME_DONE || (outcome == OUTCOME_CHECK_FAILED && item->role < ROLE_MAIN) ||
            (outcome == OUTCOME_INTERRUPTED && has_dead_letters(item));
 }

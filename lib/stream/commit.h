@@ -42,6 +42,9 @@ bool commit_replaces_with_side_file(const struct commit *commit, const struct st
 /* The name of a main output that has no rows, and would replace a file that has; or NULL. */
 const char *commit_erases_rows(const struct commit *commit);
 
+/* Leaves the file that `sink` would have replaced as it is. */
+void commit_withdraw(struct commit *commit, const struct sink *sink);
+
 /* Flushes the sinks that others can read already. */
 bool commit_flush(struct commit *commit, struct error *error);
 

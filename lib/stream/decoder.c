@@ -25,6 +25,7 @@ void decoder_close(struct decoder *decoder)
     scanner_release(&decoder->scanner);
     fields_release(&decoder->fields);
     buffer_release(&decoder->scratch);
+    buffer_release(&decoder->rebuilder.text);
     buffer_release(&decoder->context.scratch);
     memory_free(decoder->set_values);
     memory_free(decoder->time_caches);
@@ -98,7 +99,7 @@ static inline void set_key(struct decoder *decoder, struct entry *entry, struct 
         bytes = request->key_count ? arena_copy(arena, buffer_slice(&decoder->scratch)) : SLICE("");
     }
     entry->key.bytes = bytes;
-    entry->key.hash = request->key_count ? hash_bytes(bytes) : 0;
+    entry->key.hash = hash_bytes(bytes);
 }
 
 /* The CSV scanner knows --null through the shape; JSON's strings are checked here. */
@@ -107,7 +108,7 @@ static void apply_nulls(const struct plan *plan, struct entry *entry)
     for (size_t i = 0; i < plan->scanned.count; i++) {
         struct value *value = &entry->cells[i].value;
         if (!value_is_null(value) &&
-            text_list_find(plan->settings->dialect.nulls, value_spelling(value)) >= 0)
+            text_list_find(plan->dialect.nulls, value_spelling(value)) >= 0)
             value->type = VALUE_NULL;
     }
 }
@@ -117,7 +118,7 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
     const struct plan *plan = decoder->plan;
     if (plan->unwrap_edits.drop.count && !rewrite_unwrap(decoder, entry, error))
         return false;
-    if (plan->settings->dialect.nulls.count && !entry->record.shape->delimiter)
+    if (plan->dialect.nulls.count && !entry->record.shape->delimiter)
         apply_nulls(plan, entry);
     decoder->context.fields = entry->cells + plan->request.count;
     if (plan->assignment_count && !rewrite_assign(decoder, entry, error))
@@ -146,7 +147,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     /* The scanner's extra cells overlap the next entry, which has not been written yet. */
     size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
     bool transforms = plan->unwrap_edits.drop.count || plan->assignment_count ||
-                      plan->condition_count || plan->settings->dialect.nulls.count;
+                      plan->condition_count || plan->dialect.nulls.count;
     struct error error;
     batch->count = batch->fault_count = batch->filtered = batch->lines = 0;
     batch->cell_count = plan->request.count;
@@ -176,7 +177,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
             batch->first = entry->record;
         if (UNLIKELY(!good || (kept && !parse_cells(decoder, entry, &error)))) {
             add_fault(batch, scanner_raw(&decoder->scanner), entry->record.line, &error);
-            if (!plan->settings->rejects)
+            if (!plan->sets_aside)
                 break;
         } else if (kept) {
             set_key(decoder, entry, &batch->arena);

@@ -3,6 +3,7 @@
 #ifndef ETIDE_STREAM_DECODER_H
 #define ETIDE_STREAM_DECODER_H
 
+#include "format/rebuild.h"
 #include "format/scanner.h"
 #include "stream/batch.h"
 #include "stream/plan.h"
@@ -16,7 +17,7 @@ struct decoder {
     struct time_cache *time_caches;
     struct expr_context context;
     struct value *set_values;
-    const struct shape *shape_before_set, *shape_after_set;
+    struct rebuilder rebuilder;
 
     struct field_list fields;
     struct buffer scratch;

@@ -24,9 +24,3 @@ struct entry *entry_copy(const struct entry *entry, size_t cell_count)
             keep(&to, entry->cells[i].value.data, entry->cells[i].value.size);
     return copy;
 }
-
-bool entry_locate(const struct entry *entry, struct error *error)
-{
-    return error_prefix(error, "%s:%llu: ", entry->record.origin->file,
-                        record_line(&entry->record));
-}

@@ -35,7 +35,4 @@ static inline struct entries entries_range(struct entries entries, size_t first,
 /* A copy that outlives the batch, with the first `cell_count` cells. Free it with memory_free. */
 struct entry *entry_copy(const struct entry *entry, size_t cell_count);
 
-/* Fails, putting the entry's file and line in front of the error. */
-bool entry_locate(const struct entry *entry, struct error *error);
-
 #endif

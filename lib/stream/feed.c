@@ -34,8 +34,8 @@ static void begin_file(struct feed *feed, struct job_input *input, const struct 
 {
     const struct dialect *dialect = &file->dialect;
     input->has_content |= dialect->syntax != SYNTAX_NONE;
-    if (dialect->syntax && input == feed->job->inputs && !feed->job->first_shape)
-        feed->job->first_shape = dialect->shape ? dialect->shape : &shape_unlisted;
+    if (dialect->syntax && !input->first_shape)
+        input->first_shape = dialect->shape ? dialect->shape : &shape_unlisted;
     for (size_t i = 0; i < dialect->column_count; i++) {
         struct slice name = input->plan.scanned.items[i];
         bool absent = dialect->columns[i] < 0 && text_list_find(input->plan.expected, name) >= 0;
@@ -60,8 +60,10 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
     batch->file->next_line += batch->lines;
     if (!input->sample && batch->first.data)
         input->sample = entry_copy(&(struct entry){.record = batch->first}, 0);
-    stats->records += batch->count + batch->fault_count + batch->filtered;
-    stats->filtered += batch->filtered;
+    if (!input->settings->is_carried) {
+        stats->records += batch->count + batch->fault_count + batch->filtered;
+        stats->filtered += batch->filtered;
+    }
     stats->bytes += batch->block.size;
     if (batch->count)
         feed->last_arrival = machine_steady_clock();
@@ -97,7 +99,10 @@ static bool settle(struct feed *feed, struct cursor *cursor, struct error *error
          cursor->fault < batch->fault_count && batch->faults[cursor->fault].before == cursor->entry;
          cursor->fault++) {
         error_write(error, ERROR_DATA, "%s", batch->faults[cursor->fault].reason);
-        if (!job_reject(feed->job, &batch->faults[cursor->fault].record, error))
+        const struct record *record = &batch->faults[cursor->fault].record;
+        if (feed->job->inputs[cursor->input].settings->is_carried)
+            return record_locate(record, error);
+        if (!job_reject(feed->job, record, error))
             return false;
     }
     if (cursor->entry < batch->count || !batch->failure.kind)

@@ -51,16 +51,15 @@ static bool explain_new_field(const struct file_sink *self, const struct row *ro
     error_write(error, ERROR_DATA, "%.400s to %.200s; %s", cause.message, self->output->name,
                 self->is_main ? "list the columns with --fields A,B, or write NDJSON"
                               : "give that file the ending .ndjson");
-    return row->first
-               ? error_prefix(error, "%s:%llu: ", row->first->origin->file, record_line(row->first))
-               : false;
+    return row->first && row->first->origin && record_locate(row->first, error);
 }
 
 static bool write_row(struct sink *sink, const struct row *row, struct error *error)
 {
     struct file_sink *self = (struct file_sink *)sink;
-    if (UNLIKELY(!self->started)) {
-        start(self);
+    if (UNLIKELY(sink->rows == 1)) {
+        if (!self->started)
+            start(self);
         if (self->pick.count && !sample_names(self, row, error))
             return false;
     }
@@ -69,8 +68,17 @@ static bool write_row(struct sink *sink, const struct row *row, struct error *er
     return self->pending.size < WRITE_SIZE || drain(self, error);
 }
 
+static bool expect_row(struct sink *sink, const struct row *row)
+{
+    struct file_sink *self = (struct file_sink *)sink;
+    if (!self->started)
+        start(self);
+    return writer_expect(&self->writer, row);
+}
+
 void file_sink_init(struct file_sink *sink)
 {
+    sink->sink.expect = expect_row;
     sink->sink.write = write_row;
     buffer_reserve(&sink->pending,
                    WRITE_SIZE * 2); /* Now, so that it is not charged to the operator. */
@@ -103,7 +111,8 @@ static void write_lone_header(struct file_sink *self)
         return;
     struct value *nulls = memory_zeroed(self->form.edits->set.count, sizeof *nulls);
     struct record empty = {.data = "", .shape = shape};
-    start(self);
+    if (!self->started)
+        start(self);
     writer_add_header(&self->writer,
                       &(struct row){self->form.edits, nulls, has_columns ? &empty : NULL, NULL},
                       &self->pending);
@@ -128,7 +137,7 @@ static bool check_picked(struct file_sink *self, struct error *error)
 
 bool file_sink_finish(struct file_sink *sink, bool complete, struct error *error)
 {
-    if (complete && !sink->started)
+    if (complete && !sink->sink.rows)
         write_lone_header(sink);
     writer_flush(&sink->writer, &sink->pending);
     return drain(sink, error) && (!complete || check_picked(sink, error));

@@ -25,8 +25,7 @@ static bool check_settings(const struct settings *settings, struct error *error)
     if (!delimited && (dialect->delimiter || dialect->header.count))
         return error_usage(error, "--%s applies to CSV and TSV, which --from rules out",
                            dialect->delimiter ? "delimiter" : "header");
-    if (settings->input.command && settings->input.files.count)
-        return error_usage(error, "--exec is the input; give it no files as well");
+
     return !settings->encoding || input_check_encoding(settings->encoding, error);
 }
 
@@ -56,8 +55,11 @@ bool job_add_input(struct job *job, const struct input_settings *settings, struc
         .time_format = {.zone = job->input_zone,
                         .needs_zone = job->time_style.zone && !job->input_zone},
         .zone = job->time_style.zone,
-        .has_sole_file = settings->files.count <= 1,
-    };
+        .dialect = settings->is_carried
+                       ? (struct dialect_options){.nulls = job->settings->dialect.nulls}
+                       : job->settings->dialect,
+        .encoding = settings->is_carried ? NULL : job->settings->encoding,
+        .sets_aside = job->settings->rejects && !settings->is_carried};
     return !settings->time_format ||
            time_format_parse(settings->time_format, &input->plan.time_format, error) ||
            error_prefix(error, "--time-format: ");
@@ -89,7 +91,8 @@ void job_warn(struct job *job, const char *format, ...)
 static struct sink *open_sink(struct job *job, const char *path, enum output_role role,
                               struct file_sink draft, struct error *error)
 {
-    draft.first_shape = &job->first_shape;
+    if (!draft.first_shape)
+        draft.first_shape = &job->inputs[0].first_shape;
     draft.reporter = job->reporter;
     job->has_dead_letter_file |= role == ROLE_DEAD_LETTERS;
     return commit_add_sink(&job->commit, path, role, &draft, error);
@@ -97,8 +100,16 @@ static struct sink *open_sink(struct job *job, const char *path, enum output_rol
 
 struct sink *job_open_main(struct job *job, struct row_form form, struct error *error)
 {
+    job_request(job, 0)->writes_records |= form.has_record;
+    return job->main = job_open_output(job, job->settings->output ? job->settings->output : "-",
+                                       ROLE_MAIN, form, error);
+}
+
+struct sink *job_open_output(struct job *job, const char *path, enum output_role role,
+                             struct row_form form, struct error *error)
+{
     const struct settings *settings = job->settings;
-    const char *path = settings->output ? settings->output : "-";
+
     struct text_list known = form.edits->set;
     for (size_t i = 0; !form.has_record && known.count && i < settings->fields.count; i++) {
         struct slice name = settings->fields.items[i];
@@ -108,12 +119,22 @@ struct sink *job_open_main(struct job *job, struct row_form form, struct error *
                     phrase_quoted(name).text, nearest_among(name, known).text);
         return NULL;
     }
-    job_request(job, 0)->writes_records = form.has_record;
+
     enum output_format format =
         settings->format ? (enum output_format)settings->format : output_format_of_path(path);
-    return job->main = open_sink(
-               job, path, ROLE_MAIN,
-               (struct file_sink){.format = format, .pick = settings->fields, .form = form}, error);
+    return open_sink(job, path, role,
+                     (struct file_sink){.format = format, .pick = settings->fields, .form = form},
+                     error);
+}
+
+struct sink *job_open_carried(struct job *job, size_t input, const char *path, struct row_form form,
+                              struct error *error)
+{
+    bool exists = input < job->input_count;
+    struct file_sink draft = {.format = exists ? TO_AUTO : output_format_of_path(path),
+                              .form = form,
+                              .first_shape = &job->inputs[exists ? input : 0].first_shape};
+    return open_sink(job, path, ROLE_MAIN, draft, error);
 }
 
 struct sink *job_open_dead_letters(struct job *job, const char *path, struct row_form form,
@@ -139,7 +160,7 @@ bool job_reject(struct job *job, const struct record *record, struct error *erro
     if (lines > 1)
         error_write_prefix(error, "in a record of %s lines: ", phrase_count(lines).text);
     struct error reason = *error;
-    error_write_prefix(error, "%s:%llu: ", record->origin->file, record_line(record));
+    record_locate(record, error);
     if (!job->rejects)
         return false;
     if (!job->stats.rejected++) {
@@ -171,6 +192,8 @@ bool job_reject(struct job *job, const struct record *record, struct error *erro
 static bool check_files(const struct job *job, const struct input_settings *input, bool *live,
                         struct error *error)
 {
+    if (input->command && input->files.count)
+        return error_usage(error, "--exec is the input; give it no files as well");
     *live |= input->command != NULL;
     for (size_t i = 0; !input->command && i < MAX(input->files.count, 1); i++) {
         const char *path = input->files.count ? input->files.items[i].data : "-";
@@ -206,7 +229,7 @@ static bool prepare(struct job *job, struct error *error)
     if (settings->stats &&
         !(job->stats_report = commit_add_report(&job->commit, settings->stats, error)))
         return false;
-    for (size_t i = 0; i < job->input_count; i++)
+    for (size_t i = 0; i < job->input_count && !job->reads_nothing; i++)
         if (!check_files(job, job->inputs[i].settings, &live, error))
             return false;
     if (settings->input.command || (live && job->has_dead_letter_file))
@@ -256,7 +279,8 @@ static bool check_some_good(const struct job *job, struct error *error)
 
 static bool process(struct job *job, struct stream_operator *consumer, struct error *error)
 {
-    if (!prepare(job, error) || !feed_run(job, consumer, error) || !check_some_good(job, error))
+    if (!prepare(job, error) || !(job->reads_nothing || feed_run(job, consumer, error)) ||
+        !check_some_good(job, error))
         return false;
     for (size_t i = 0; i < job->input_count; i++)
         if (!check_presence(job, &job->inputs[i], error))
@@ -265,8 +289,9 @@ static bool process(struct job *job, struct stream_operator *consumer, struct er
     /* The operator may have been holding records that it has only now refused. */
     if ((!finished && error->kind != ERROR_CHECK) || !check_some_good(job, error))
         return false;
-    const char *erased =
-        finished && !job->inputs[0].has_content ? commit_erases_rows(&job->commit) : NULL;
+    const char *erased = finished && !job->inputs[0].has_content && !job->reads_nothing
+                             ? commit_erases_rows(&job->commit)
+                             : NULL;
     if (erased && !job_allows_empty(job, erased, error))
         return false;
     if (job->stats.rejected)

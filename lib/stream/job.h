@@ -20,23 +20,25 @@ struct job_input {
     struct plan plan;
     int merge_column; /* Unless -1, the files are read side by side in the order of this time. */
     bool *seen;       /* For each scanned column, whether any record has had it. */
-    struct entry *sample; /* The first good record, for the names in it. */
+    struct entry *sample;            /* The first good record, for the names in it. */
+    const struct shape *first_shape; /* Of its first file that is not empty. */
     bool ended, has_content;
 };
 
-/* Operators may read `time_style` and `stats`, and use `commit`; the rest is the job's own. */
+/* Operators may use the first group of fields, and look at `inputs`. */
 struct job {
     const struct settings *settings;
     struct reporter *reporter;
     struct time_style time_style; /* Its zone is --tz. */
     struct stats stats;
     struct commit commit;
+    bool reads_nothing; /* The operator only reports. */
 
     struct zone *input_zone;
     struct shape_table shapes;
     struct job_input inputs[JOB_MOST_INPUTS];
     size_t input_count;
-    const struct shape *first_shape;
+
     struct sink *main, *rejects;
     struct buffer *stats_report;
     struct error first_reject;
@@ -61,9 +63,23 @@ struct sink *job_open_main(struct job *job, struct row_form form, struct error *
 struct sink *job_open_dead_letters(struct job *job, const char *path, struct row_form form,
                                    struct error *error);
 
+/* One of several main outputs, or a report in rows: it too follows --to and --fields. */
+struct sink *job_open_output(struct job *job, const char *path, enum output_role role,
+                             struct row_form form, struct error *error);
+
+/* The new version of a carried table. It keeps the format of `input`, if there is that input. */
+struct sink *job_open_carried(struct job *job, size_t input, const char *path, struct row_form form,
+                              struct error *error);
+
 /* `error` says what is wrong with `record`. Sets the record aside under --rejects; otherwise fails,
  * adding its file and line. */
 bool job_reject(struct job *job, const struct record *record, struct error *error);
+
+static inline bool job_refuse(struct job *job, const struct entry *entry, bool fatal,
+                              struct error *error)
+{
+    return fatal ? record_locate(&entry->record, error) : job_reject(job, &entry->record, error);
+}
 
 /* Call this when `what` would lose rows because an input had no bytes. Fails without --allow-empty.
  */

@@ -60,6 +60,7 @@ static void list_scanned(struct plan *plan, struct text_list variables, const ch
 bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error)
 {
     struct text_list variables = {0};
+    plan->has_sole_file = input->files.count <= 1;
     plan->assignments =
         arena_alloc(&plan->arena, input->assignments.count * sizeof *plan->assignments);
     plan->conditions = arena_alloc(&plan->arena, input->conditions.count * sizeof(void *));

@@ -15,12 +15,14 @@ struct assignment {
 
 struct plan {
     const struct settings *settings;
+    struct dialect_options dialect;
+    const char *encoding;
+    bool sets_aside; /* Bad records go to --rejects. */
     const struct kernels *kernels;
     struct shape_table *shapes;
     struct request request;
     struct time_format time_format;
     struct zone *zone;
-    bool has_sole_file;
 
     /* The scanner's columns: the request's, the expressions' variables, then the unwrapped field.
      */
@@ -28,6 +30,7 @@ struct plan {
     enum column_need *needs;
     struct text_list expected; /* Those that a CSV header should name. */
 
+    bool has_sole_file;
     struct assignment *assignments;
     size_t assignment_count;
     const struct expr **conditions;

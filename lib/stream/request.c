@@ -17,13 +17,13 @@ size_t request_column(struct request *request, struct column column)
     return request->count++;
 }
 
-void request_key(struct request *request, struct text_list names)
+void request_key(struct request *request, struct text_list names, enum column_need need)
 {
     request->keys = memory_resize(request->keys, names.count * sizeof *request->keys);
     request->key_count = names.count;
     for (size_t i = 0; i < names.count; i++)
         request->keys[i] =
-            request_column(request, (struct column){names.items[i], COLUMN_VALUE, NEED_PRESENT});
+            request_column(request, (struct column){names.items[i], COLUMN_VALUE, need});
 }
 
 void request_release(struct request *request)

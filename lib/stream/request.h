@@ -38,7 +38,7 @@ struct request {
 size_t request_column(struct request *request, struct column column);
 
 /* Gives each entry a key. With no names, all have the same empty one. */
-void request_key(struct request *request, struct text_list names);
+void request_key(struct request *request, struct text_list names, enum column_need need);
 
 void request_release(struct request *request);
 

@@ -11,6 +11,9 @@ struct input_settings {
     const char *time_format;
     const char *unwrap;
     struct text_list assignments, conditions;
+    /* A table that is carried forward, such as that of --into. It is read as the tools write it,
+     * its records are not counted, and a bad one is never set aside. */
+    bool is_carried;
 };
 
 struct settings {

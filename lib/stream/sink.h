@@ -6,6 +6,9 @@
 
 struct sink {
     bool (*write)(struct sink *sink, const struct row *row, struct error *error);
+    /* Optional: a row like this will come, so a header needs its fields. False if none needs any.
+     */
+    bool (*expect)(struct sink *sink, const struct row *row);
     uint64_t rows;
 };
 

@@ -56,7 +56,7 @@ static void consume(struct file_source *self, size_t size)
 
 static bool open_next(struct file_source *self, struct error *error)
 {
-    const struct settings *settings = self->plan->settings;
+    const struct plan *plan = self->plan;
     const char *path = self->files.count ? self->files.items[self->opened].data : "-";
     struct source_file *file = memory_alloc(sizeof *file);
     *file = (struct source_file){.name = path, .next_line = 1, .previous = self->file};
@@ -64,13 +64,13 @@ static bool open_next(struct file_source *self, struct error *error)
     self->opened++;
     self->pending.start = self->pending.size = self->framed = self->sniffed_size = 0;
     self->sniffed = self->past_mark = false;
-    self->lines_to_skip = settings->dialect.skip;
+    self->lines_to_skip = plan->dialect.skip;
     self->input =
         self->command ? input_open_command(self->command, error) : input_open_file(path, error);
     if (self->input)
         self->input = input_gunzip(self->input);
-    if (self->input && settings->encoding)
-        self->input = input_transcode(self->input, settings->encoding, error);
+    if (self->input && plan->encoding)
+        self->input = input_transcode(self->input, plan->encoding, error);
     if (!self->input)
         return false;
     file->name = self->input->name;
@@ -127,7 +127,7 @@ static bool sniff(struct file_source *self, bool ended, struct error *error)
     if (!skip_prologue(self, ended) || (guard_line && guard_line < block_text(&self->pending).data))
         return !guard_line;
     self->sniffed_size = self->pending.size;
-    struct sniff sniff = {.options = &plan->settings->dialect,
+    struct sniff sniff = {.options = &plan->dialect,
                           .kernels = plan->kernels,
                           .shapes = plan->shapes,
                           .expected = plan->expected,

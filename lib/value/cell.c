@@ -51,3 +51,22 @@ int cell_compare(const struct cell *a, const struct cell *b)
         arena_release(&arena);
     return order;
 }
+
+static const char *kind_name(int kind)
+{
+    return kind == VALUE_IS_NUMBER ? "a number" : kind == VALUE_IS_TIME ? "a time" : "text";
+}
+
+bool cell_kinds_decide(struct cell_kinds *kinds, const struct cell *cell, struct slice field,
+                       struct error *error)
+{
+    struct phrase quoted = phrase_quoted(value_spelling(&cell->value));
+    if (kinds->decided)
+        return error_data(error,
+                          "%.*s: %s is %s, and the field's first value, %s, was %s; if one means "
+                          "no value, say so with --null TEXT",
+                          SLICE_ARGS(field), quoted.text, kind_name(cell_kind(cell)),
+                          kinds->first.text, kind_name(kinds->kind));
+    *kinds = (struct cell_kinds){true, cell_kind(cell), quoted};
+    return true;
+}

@@ -27,4 +27,28 @@ bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
 /* Orders two cells of one kind: numbers and times by value, text by its decoded bytes. */
 int cell_compare(const struct cell *a, const struct cell *b);
 
+/* Numbers, times and text have no order among them, so a column's first value decides its kind.
+ * Zero it to begin. */
+struct cell_kinds {
+    bool decided;
+    int kind;
+    struct phrase first;
+};
+
+bool cell_kinds_decide(struct cell_kinds *kinds, const struct cell *cell, struct slice field,
+                       struct error *error);
+
+static inline bool cell_kinds_check(struct cell_kinds *kinds, const struct cell *cell,
+                                    struct slice field, struct error *error)
+{
+    return (kinds->decided && kinds->kind == cell_kind(cell)) || value_is_null(&cell->value) ||
+           cell_kinds_decide(kinds, cell, field, error);
+}
+
+/* After a failed check: text came first, so the fault is likely not in the record at hand. */
+static inline bool cell_kinds_blame_first(const struct cell_kinds *kinds)
+{
+    return !kinds->kind;
+}
+
 #endif

@@ -14,3 +14,14 @@ void key_add_part(struct buffer *key, const struct value *value, struct arena *a
     *to++ = 0;
     key->size += (size_t)(to - start);
 }
+
+struct slice key_of_values(const struct value *values, size_t count, struct buffer *scratch,
+                           struct arena *arena)
+{
+    if (count == 1)
+        return key_of_value(values, arena);
+    scratch->size = 0;
+    for (size_t i = 0; i < count; i++)
+        key_add_part(scratch, &values[i], arena);
+    return buffer_slice(scratch);
+}

@@ -18,4 +18,9 @@ static inline struct slice key_of_value(const struct value *value, struct arena 
 /* Appends one field of a key that has several. */
 void key_add_part(struct buffer *key, const struct value *value, struct arena *arena);
 
+/* The same bytes that an entry's key has, from `count` values. They borrow from all the arguments.
+ */
+struct slice key_of_values(const struct value *values, size_t count, struct buffer *scratch,
+                           struct arena *arena);
+
 #endif

@@ -3,6 +3,7 @@
 #ifndef ETIDE_VALUE_RECORD_H
 #define ETIDE_VALUE_RECORD_H
 
+#include "base/error.h"
 #include "value/shape.h"
 
 enum {
@@ -22,8 +23,13 @@ struct record {
     const char *data; /* One JSON object, or exactly as many CSV cells as the shape has names. */
     uint32_t size, line;
     const struct shape *shape;
-    const struct origin *origin;
+    const struct origin *origin; /* NULL for a record that was made or kept. */
 };
+
+static inline struct record record_of_json(struct slice object)
+{
+    return (struct record){object.data, (uint32_t)object.size, 0, &shape_unlisted, NULL};
+}
 
 static inline struct slice record_text(const struct record *record)
 {
@@ -33,6 +39,12 @@ static inline struct slice record_text(const struct record *record)
 static inline unsigned long long record_line(const struct record *record)
 {
     return record->origin->first_line + record->line;
+}
+
+/* Fails, putting the record's file and line in front of the error. */
+static inline bool record_locate(const struct record *record, struct error *error)
+{
+    return error_prefix(error, "%s:%llu: ", record->origin->file, record_line(record));
 }
 
 #endif

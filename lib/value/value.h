@@ -51,6 +51,11 @@ static inline bool value_is_null(const struct value *value)
     return value->type <= VALUE_NULL;
 }
 
+static inline bool value_is_object(const struct value *value)
+{
+    return value->type == VALUE_NESTED && value->data[0] == '{';
+}
+
 static inline struct slice value_spelling(const struct value *value)
 {
     return (struct slice){value->data, value->size};

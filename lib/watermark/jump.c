@@ -12,7 +12,7 @@ struct jump_guard {
     struct job *job;
     const char *field;
     size_t column, cell_count;
-    int64_t limit, newest;
+    int64_t limit, *newest;
     struct entry *held[1 + WITNESSES]; /* A suspect, and what came after it. */
     size_t held_count;
 };
@@ -25,7 +25,7 @@ static int64_t time_of(const struct jump_guard *self, const struct entry *entry)
 /* The very first record is a suspect too: there is nothing to measure it by but what follows. */
 static bool is_jump(const struct jump_guard *self, int64_t time)
 {
-    return self->newest == TIME_MIN || time > time_add(self->newest, self->limit);
+    return *self->newest == TIME_MIN || time > time_add(*self->newest, self->limit);
 }
 
 enum verdict {
@@ -49,8 +49,8 @@ static enum verdict judge(const struct jump_guard *self, bool ended)
     if (!ended)
         return witnesses == WITNESSES ? LONE : UNDECIDED;
     /* Cut short by the end of input: half of what there is will do. */
-    return (confirmations || self->newest == TIME_MIN) && confirmations * 2 >= witnesses ? REAL
-                                                                                         : LONE;
+    return (confirmations || *self->newest == TIME_MIN) && confirmations * 2 >= witnesses ? REAL
+                                                                                          : LONE;
 }
 
 static bool refuse(struct jump_guard *self, const struct entry *entry, struct error *error)
@@ -68,7 +68,7 @@ static bool release_first(struct jump_guard *self, enum verdict verdict, struct 
     struct entry *entry = self->held[0];
     memmove(self->held, self->held + 1, --self->held_count * sizeof(void *));
     if (verdict == REAL)
-        self->newest = MAX(self->newest, time_of(self, entry));
+        *self->newest = MAX(*self->newest, time_of(self, entry));
     bool passed =
         verdict == REAL
             ? self->inner->type->take(
@@ -96,7 +96,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
         for (int64_t time; !self->held_count && at < entries.count &&
                            !is_jump(self, time = time_of(self, entries_at(entries, at)));
              at++)
-            self->newest = MAX(self->newest, time);
+            *self->newest = MAX(*self->newest, time);
         if (at > start) {
             if (!self->inner->type->take(self->inner, input,
                                          entries_range(entries, start, at - start), error))
@@ -139,7 +139,7 @@ static void close_guard(struct stream_operator *base)
 
 struct stream_operator *jump_guard(struct stream_operator *inner, struct job *job,
                                    const struct watermark_config *config,
-                                   const struct watermark *watermark)
+                                   struct watermark *watermark)
 {
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_guard, .idle = idle};
@@ -152,7 +152,7 @@ struct stream_operator *jump_guard(struct stream_operator *inner, struct job *jo
                                 config->time,
                                 (size_t)watermark->time_column,
                                 .limit = config->max_jump.nanoseconds,
-                                .newest = TIME_MIN};
+                                .newest = &watermark->unsuspected};
     self->base.type = &type;
     return &self->base;
 }

@@ -8,6 +8,6 @@
 /* Takes over `inner`, and returns it as it is if the option was not given. */
 struct stream_operator *jump_guard(struct stream_operator *inner, struct job *job,
                                    const struct watermark_config *config,
-                                   const struct watermark *watermark);
+                                   struct watermark *watermark);
 
 #endif

@@ -40,6 +40,7 @@ bool watermark_init(struct watermark *watermark, struct job *job,
     struct request *request = job_request(job, 0);
     *watermark = (struct watermark){.now = TIME_MIN,
                                     .newest = TIME_MIN,
+                                    .unsuspected = TIME_MIN,
                                     .delay = config->delay.nanoseconds,
                                     .source_idle = config->source_idle.nanoseconds,
                                     .time_column = -1};
@@ -89,12 +90,10 @@ void watermark_release(struct watermark *watermark)
     plot_close(watermark->plot);
 }
 
-static struct watermark_source *find_source(struct watermark *watermark, const struct entry *entry,
+static struct watermark_source *find_source(struct watermark *watermark, struct slice name,
                                             int64_t time)
 {
-    arena_reset(&watermark->scratch);
-    struct map_key key = map_key_of(
-        key_of_value(&entry->cells[watermark->source_column].value, &watermark->scratch));
+    struct map_key key = map_key_of(name);
     struct watermark_source *source = map_find(&watermark->sources, &key);
     if (!source) {
         source = map_add_copy(&watermark->sources, key, sizeof *source);
@@ -107,7 +106,10 @@ static struct watermark_source *find_source(struct watermark *watermark, const s
 int64_t watermark_slowest_source(struct watermark *watermark, const struct entry *entry,
                                  int64_t time)
 {
-    struct watermark_source *source = find_source(watermark, entry, time);
+    arena_reset(&watermark->scratch);
+    struct watermark_source *source = find_source(
+        watermark, key_of_value(&entry->cells[watermark->source_column].value, &watermark->scratch),
+        time);
     source->newest = MAX(source->newest, time);
     watermark->newest = MAX(watermark->newest, time);
     for (;;) {
@@ -124,5 +126,29 @@ int64_t watermark_slowest_source(struct watermark *watermark, const struct entry
         } else {
             heap_push(&watermark->slowest, (struct heap_item){slowest->newest, 0, slowest});
         }
+    }
+}
+
+void watermark_save(const struct watermark *watermark, struct buffer *out)
+{
+    codec_put_integer(out, watermark->now);
+    codec_put_integer(out, watermark->newest);
+    codec_put_integer(out, watermark->unsuspected);
+    codec_put_count(out, watermark->slowest.count);
+    for (size_t i = 0; i < watermark->slowest.count; i++) {
+        const struct watermark_source *source = watermark->slowest.items[i].pointer;
+        codec_put_bytes(out, source->key.bytes);
+        codec_put_integer(out, source->newest);
+    }
+}
+
+void watermark_load(struct watermark *watermark, struct codec_reader *reader)
+{
+    watermark->now = codec_take_integer(reader);
+    watermark->newest = codec_take_integer(reader);
+    watermark->unsuspected = codec_take_integer(reader);
+    for (size_t count = codec_take_length(reader); count; count--) {
+        struct slice name = codec_take_bytes(reader);
+        find_source(watermark, name, codec_take_integer(reader));
     }
 }

@@ -5,6 +5,7 @@
 
 #include "base/heap.h"
 #include "plot/plot.h"
+#include "store/codec.h"
 #include "stream/job.h"
 #include "value/duration.h"
 
@@ -19,8 +20,9 @@ struct watermark_config {
 };
 
 struct watermark {
-    int64_t now; /* W, or TIME_MIN before there is one. */
-    int64_t newest;
+    int64_t now;         /* W, or TIME_MIN before there is one. */
+    int64_t newest;      /* Of the sources. */
+    int64_t unsuspected; /* The newest time that --max-jump has let through. */
     int64_t delay, source_idle;
     enum {
         FOLLOW_NOTHING,
@@ -50,6 +52,10 @@ bool watermark_init(struct watermark *watermark, struct job *job,
                     const struct watermark_config *config, struct watermark_use use,
                     struct error *error);
 void watermark_release(struct watermark *watermark);
+
+/* For --state. Damage is left for the caller to find in `reader`. */
+void watermark_save(const struct watermark *watermark, struct buffer *out);
+void watermark_load(struct watermark *watermark, struct codec_reader *reader);
 
 /* Writes the plot, once the last record and window are in it. */
 void watermark_finish(struct watermark *watermark);

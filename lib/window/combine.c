@@ -18,14 +18,6 @@ struct combiner {
     struct field_list fields;
 };
 
-static bool same_lists(struct text_list a, struct text_list b)
-{
-    for (size_t i = 0; a.count == b.count && i < a.count; i++)
-        if (!slice_equal(a.items[i], b.items[i]))
-            return false;
-    return a.count == b.count;
-}
-
 static bool regroups(const struct combiner *self, const struct partial_header *header)
 {
     return self->asked.kind == WINDOW_TUMBLING && header->kind == WINDOW_TUMBLING;
@@ -71,11 +63,11 @@ static bool check_fit(struct combiner *self, const struct partial_header *header
     if (self->asked.time_field.size && !slice_equal(header->time_field, self->asked.time_field))
         return error_data(error, "this partial result was made with -t %s; leave out -t",
                           phrase_quoted(header->time_field).text);
-    if (self->started && !same_lists(header->specs, self->first.specs))
+    if (self->started && !text_list_equal(header->specs, self->first.specs))
         return error_data(error, "this partial result holds other aggregates than the first; make "
                                  "them all with the same -a");
     if (self->started && !self->engine.config->keys.items &&
-        !same_lists(header->keys, self->first.keys))
+        !text_list_equal(header->keys, self->first.keys))
         return error_data(
             error, "this partial result has other keys than the first; name those to keep with -k");
     return true;
@@ -103,13 +95,12 @@ static struct group *group_of(struct combiner *self, const struct entry *entry)
     fields_clear(&self->fields);
     if (!request->key_count)
         fields_add_record(&self->fields, &entry->record);
-    self->key.size = 0;
     for (size_t i = 0; i < keys.count; i++) {
         engine->key_values[i] = request->key_count ? entry->cells[request->keys[i]].value
                                                    : fields_at_path(&self->fields, keys.items[i]);
-        key_add_part(&self->key, &engine->key_values[i], &self->fields.arena);
     }
-    struct map_key key = map_key_of(buffer_slice(&self->key));
+    struct map_key key =
+        map_key_of(key_of_values(engine->key_values, keys.count, &self->key, &self->fields.arena));
     struct group *group = map_find(&engine->groups.map, &key);
     return group ? group : groups_add(&engine->groups, &key, engine->key_values);
 }
@@ -137,11 +128,11 @@ static bool take_record(struct combiner *self, const struct entry *entry, struct
     struct bounds bounds = {partial.start, partial.end};
     if (!(known || adopt_header(self, entry, partial.header, error)) ||
         (regroups(self, &self->first) && !regroup(self, &bounds, error)))
-        return entry_locate(entry, error);
+        return record_locate(&entry->record, error);
     accumulator_clear(&engine->aggregates, engine->scratch);
     if (!accumulator_decode(&engine->aggregates, engine->scratch, &partial.accumulator,
                             &engine->arrivals, error))
-        return engine_refuse(engine, entry, error);
+        return job_refuse(engine->job, entry, engine->aggregates.clashes, error);
     if (partial.accumulator.damaged || partial.accumulator.rest.size)
         return partial_damaged(value, error) || job_reject(engine->job, &entry->record, error);
     struct span *span = sessions_span(engine, group_of(self, entry), bounds,
@@ -187,7 +178,7 @@ static bool set_up(struct combiner *self, struct error *error)
     self->asked = partial_header_of(config, engine->job->settings->zone, &engine->results.arena);
     self->column =
         request_column(request, (struct column){SLICE(PARTIAL_FIELD), COLUMN_VALUE, NEED_VALUE});
-    request_key(request, config->keys);
+    request_key(request, config->keys, NEED_PRESENT);
     if (!aggregates_parse(&self->chosen, config->aggregates, error))
         return error_prefix(error, "-a: ");
     if (config->tumble.given && !grid_init(&engine->grid, config->tumble, config->tumble,

@@ -12,14 +12,12 @@ bool engine_fire(struct engine *engine, const struct group *group, struct bounds
                  struct accumulator *accumulator, char op, struct error *error)
 {
     if (engine->watermark.plot && engine->results.layout.has_bounds)
-        plot_window(engine->watermark.plot, bounds.start, bounds.end, accumulator->first_arrival);
+        plot_window(
+            engine->watermark.plot, bounds.start, bounds.end,
+            MAX(accumulator->first_arrival, engine->carried_arrivals + !!accumulator->records) -
+                engine->carried_arrivals);
+    engine->last_end = MAX(engine->last_end, bounds.end);
     return results_write(&engine->results, group, bounds, accumulator, op, error);
-}
-
-bool engine_refuse(struct engine *engine, const struct entry *entry, struct error *error)
-{
-    return engine->aggregates.clashes ? entry_locate(entry, error)
-                                      : job_reject(engine->job, &entry->record, error);
 }
 
 void engine_release(struct engine *engine)

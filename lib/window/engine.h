@@ -21,7 +21,10 @@ struct engine {
     int64_t lateness;
     uint64_t arrivals;
     uint64_t
-        early_arrival; /* Every window that had a record by this arrival has been written early. */
+        early_arrival;  /* Every window that had a record by this arrival has been written early. */
+    int64_t next_early; /* TIME_MIN until there is a W; TIME_MAX without --early. */
+    uint64_t carried_arrivals; /* Those that belong to what earlier batches left. */
+    int64_t last_end;          /* Of all that have fired. */
     bool finishing;
 
     /* For windows on a grid. */
@@ -89,10 +92,12 @@ struct group *engine_add_group(struct engine *engine, const struct entry *entry)
 bool engine_fire(struct engine *engine, const struct group *group, struct bounds bounds,
                  struct accumulator *accumulator, char op, struct error *error);
 
-/* For an entry that the aggregates have refused, as `error` says. */
-bool engine_refuse(struct engine *engine, const struct entry *entry, struct error *error);
-
 void engine_release(struct engine *engine);
+
+/* In carry.c: what waits in --state for the next batch. */
+struct state *carry_open(struct engine *engine, const struct partial_header *description,
+                         struct error *error);
+bool carry_save(struct engine *engine, struct state *state, struct error *error);
 
 /* In options.c: fails on options that cannot apply together. */
 bool window_check_options(const struct window_config *config, struct error *error);

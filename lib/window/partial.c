@@ -1,7 +1,6 @@
 #include "window/partial.h"
 
 #include "base/base64.h"
-#include "base/utf8.h"
 
 /* The version is in plain text, so that no release takes a later one's for damage. */
 #define VERSION_PREFIX "v1:"
@@ -51,39 +50,13 @@ struct partial_header partial_header_of(const struct window_config *config, cons
 void partial_encode_header(const struct partial_header *header, const struct aggregates *aggregates,
                            struct buffer *out)
 {
-    struct buffer spec = {0};
+    struct arena arena = {0};
     codec_put_count(out, header->kind);
     codec_put_bytes(out, header->windows);
     codec_put_bytes(out, header->time_field);
-    codec_put_count(out, header->keys.count);
-    for (size_t i = 0; i < header->keys.count; i++)
-        codec_put_bytes(out, header->keys.items[i]);
-    codec_put_count(out, aggregates->count);
-    for (const struct aggregate *item = aggregates->items;
-         item < aggregates->items + aggregates->count; item++) {
-        spec.size = 0;
-        bool named = !slice_count(item->name, ':'); /* Such a name can only be the default. */
-        if (named)
-            buffer_printf(&spec, "%.*s=", SLICE_ARGS(item->name));
-        buffer_printf(&spec, "%.*s:%.*s", SLICE_ARGS(item->function_name), SLICE_ARGS(item->field));
-        codec_put_bytes(out, buffer_slice(&spec));
-    }
-    buffer_release(&spec);
-}
-
-static struct slice take_text(struct codec_reader *reader)
-{
-    struct slice text = codec_take_bytes(reader);
-    reader->damaged |= !utf8_valid(text);
-    return text;
-}
-
-static struct text_list take_texts(struct codec_reader *reader, struct arena *arena)
-{
-    struct text_list list = {0};
-    for (size_t count = codec_take_length(reader); count; count--)
-        arena_append(arena, &list, take_text(reader));
-    return list;
+    codec_put_texts(out, header->keys);
+    codec_put_texts(out, aggregates_describe(aggregates, &arena));
+    arena_release(&arena);
 }
 
 bool partial_decode_header(struct slice encoded, struct partial_header *header, struct arena *arena)
@@ -91,10 +64,10 @@ bool partial_decode_header(struct slice encoded, struct partial_header *header, 
     struct codec_reader reader = {encoded, false};
     uint64_t kind = codec_take_count(&reader);
     header->kind = (enum window_kind)MIN(kind, WINDOW_SESSION);
-    header->windows = take_text(&reader);
-    header->time_field = take_text(&reader);
-    header->keys = take_texts(&reader, arena);
-    header->specs = take_texts(&reader, arena);
+    header->windows = codec_take_text(&reader);
+    header->time_field = codec_take_text(&reader);
+    header->keys = codec_take_texts(&reader, arena);
+    header->specs = codec_take_texts(&reader, arena);
     return !reader.damaged && !reader.rest.size && kind <= WINDOW_SESSION && header->specs.count;
 }
 

@@ -19,7 +19,7 @@ struct windower {
     struct partial_header partial;
     int op_column;
     bool started;
-    int64_t next_early;  /* TIME_MIN until there is a W; TIME_MAX without --early. */
+    struct state *state;
     int64_t idle_credit; /* How much of the present silence W has followed. */
     struct open_windows open;
 };
@@ -36,10 +36,10 @@ static int compare_open(const void *left, const void *right)
 static bool write_early(struct windower *self, struct error *error)
 {
     struct engine *engine = &self->engine;
-    bool first_watermark = self->next_early == TIME_MIN;
+    bool first_watermark = self->engine.next_early == TIME_MIN;
     if (engine->watermark.now == TIME_MIN)
         return true;
-    self->next_early = time_add(engine->watermark.now, engine->config->early.nanoseconds);
+    self->engine.next_early = time_add(engine->watermark.now, engine->config->early.nanoseconds);
     if (first_watermark)
         return true;
     size_t cursor = self->open.count = 0;
@@ -67,7 +67,7 @@ static inline bool follow_watermark(struct windower *self, struct error *error)
 {
     int64_t now = self->engine.watermark.now;
     return fire_due(self, now, error) &&
-           (LIKELY(now < self->next_early) || write_early(self, error));
+           (LIKELY(now < self->engine.next_early) || write_early(self, error));
 }
 
 /* The hot path: the record joins the span that its key used last, and that changes nothing else. */
@@ -94,7 +94,7 @@ static bool check_op(const struct entry *entry, const struct value *op, struct e
                 "_op: \"%c\" changes an earlier record, and would be counted as a new one; merge "
                 "the changes first, or count them anyway with --ignore-op",
                 *op->data);
-    return entry_locate(entry, error);
+    return record_locate(&entry->record, error);
 }
 
 static bool out_of_range(const struct engine *engine, const struct entry *entry,
@@ -116,7 +116,7 @@ static inline bool take_record(struct windower *self, const struct entry *entry,
         UNLIKELY(!check_op(entry, &entry->cells[self->op_column].value, error)))
         return false;
     if (engine->aggregates.needs_check && !aggregates_check(&engine->aggregates, entry, error))
-        return engine_refuse(engine, entry, error);
+        return job_refuse(engine->job, entry, engine->aggregates.clashes, error);
     struct moment moment = {watermark_time(&engine->watermark, entry), ++engine->arrivals};
     struct group *group = map_find(&engine->groups.map, &entry->key);
     enum plot_class fate = moment.time < engine->watermark.now ? PLOT_ACCEPTED : PLOT_ON_TIME;
@@ -149,6 +149,7 @@ static bool check_watermark_field(const struct engine *engine, const struct entr
     const char *option = config->lateness.given ? "--lateness"
                          : config->idle.given   ? "--idle"
                          : config->early.given  ? "--early"
+                         : config->state.folder ? "--state"
                                                 : NULL;
     const char *advice = "add --delay D, or pipe the records through ewatermark";
     if (value_is_null(&field->value)) {
@@ -166,7 +167,7 @@ static bool check_watermark_field(const struct engine *engine, const struct entr
     value_error(&field->value,
                 "is not in the unit of the event time; leave out ewatermark's --time-output",
                 error);
-    return error_prefix(error, WATERMARK_FIELD ": ") || entry_locate(first, error);
+    return error_prefix(error, WATERMARK_FIELD ": ") || record_locate(&first->record, error);
 }
 
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
@@ -206,11 +207,17 @@ static bool idle(struct stream_operator *base, int64_t silence, struct error *er
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct windower *self = (struct windower *)base;
-    self->engine.finishing = true;
-    if (!fire_due(self, TIME_MAX, error))
+    struct engine *engine = &self->engine;
+    engine->finishing = !self->state || engine->config->flush;
+    if (engine->finishing && !fire_due(self, TIME_MAX, error))
         return false;
-    watermark_finish(&self->engine.watermark);
-    return late_finish(&self->late, self->engine.arrivals, error);
+    /* A window that --flush has closed must not open again in the next batch. */
+    if (engine->finishing && self->kind != WINDOW_WHOLE && engine->last_end != TIME_MIN)
+        engine->watermark.now =
+            MAX(engine->watermark.now, time_add(engine->last_end, engine->lateness));
+    watermark_finish(&engine->watermark);
+    return (!self->state || carry_save(engine, self->state, error)) &&
+           late_finish(&self->late, engine->arrivals - engine->carried_arrivals, error);
 }
 
 static void close_windower(struct stream_operator *base)
@@ -251,7 +258,7 @@ static bool set_up(struct windower *self, struct error *error)
             config->aggregates.count ? config->aggregates : (struct text_list){&count, 1}, error))
         return error_prefix(error, "-a: ");
     aggregates_request(&engine->aggregates, request);
-    request_key(request, config->keys);
+    request_key(request, config->keys, NEED_PRESENT);
     self->op_column = config->ignore_op
                           ? -1
                           : (int)request_column(request, (struct column){SLICE("_op"), COLUMN_VALUE,
@@ -270,6 +277,8 @@ static bool set_up(struct windower *self, struct error *error)
         return false;
     engine->partly_late = stats_counter(&job->stats, "partly_late", COUNTER_NOTE);
     engine->between_windows = stats_counter(&job->stats, "between_windows", COUNTER_REASON);
+    if (config->state.folder && !(self->state = carry_open(engine, &self->partial, error)))
+        return false;
     return results_open(&engine->results, job, error);
 }
 
@@ -288,11 +297,14 @@ struct stream_operator *window_open(struct job *job, const void *options, struct
         .base = {.type = &type,
                  .idle_interval = MIN(config->idle.nanoseconds, 100 * MILLISECOND),
                  .memory_advice = "raise it, or let windows close sooner with --delay"},
-        .engine = {.job = job, .config = config, .lateness = config->lateness.nanoseconds},
+        .engine = {.job = job,
+                   .config = config,
+                   .lateness = config->lateness.nanoseconds,
+                   .last_end = TIME_MIN,
+                   .next_early = config->early.given ? TIME_MIN : TIME_MAX},
         .type =
             kind == WINDOW_TUMBLING || kind == WINDOW_SLIDING ? &grid_windows : &session_windows,
         .kind = kind,
-        .next_early = config->early.given ? TIME_MIN : TIME_MAX,
     };
     if (set_up(self, error))
         return jump_guard(&self->base, job, &config->watermark, &self->engine.watermark);

@@ -2,15 +2,17 @@
 #ifndef ETIDE_WINDOW_WINDOW_H
 #define ETIDE_WINDOW_WINDOW_H
 
+#include "store/state.h"
 #include "watermark/late.h"
 
 struct window_config {
     struct watermark_config watermark;
     struct late_config late;
+    struct state_config state;
     struct text_list keys, aggregates; /* Each has items, perhaps none, once its option is given. */
     struct duration tumble, slide, every, session, offset;
     struct duration lateness, early, idle;
-    bool fill, partial, combine, ignore_op;
+    bool flush, fill, partial, combine, ignore_op;
 };
 
 /* `options` is a window_config, borrowed. NULL on failure. */

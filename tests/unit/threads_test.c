@@ -137,8 +137,6 @@ struct two_inputs {
     struct sink *sink;
 };
 
-static const struct row_edits no_edits;
-
 static bool pass_on(struct stream_operator *base, size_t input, struct entries entries,
                     struct error *error)
 {

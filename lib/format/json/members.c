@@ -43,7 +43,7 @@ static const char *take_value(const char *at, struct value *value)
     if (type == VALUE_NESTED)
         end = skip_nested(at);
     else
-        while (*end != ',' && *end != '}' && !is_blank(*end))
+        while (*end != ',' && *end != '}' && *end != ']' && !is_blank(*end))
             end++;
     *value = value_of(type, slice_between(at, end));
     return end;
@@ -56,5 +56,14 @@ void json_add_members(struct field_list *list, struct slice object)
         struct value name, value;
         at = take_value(skip_punctuation(take_string(at, &name)), &value);
         fields_add(list, value_text(&name, &list->arena), value);
+    }
+}
+
+void json_add_elements(struct field_list *list, struct slice array)
+{
+    for (const char *at = skip_punctuation(array.data + 1); *at != ']'; at = skip_punctuation(at)) {
+        struct value value;
+        at = take_value(at, &value);
+        fields_add(list, SLICE(""), value);
     }
 }

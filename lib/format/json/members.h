@@ -6,4 +6,7 @@
 
 void json_add_members(struct field_list *list, struct slice object);
 
+/* The fields get no names. */
+void json_add_elements(struct field_list *list, struct slice array);
+
 #endif

@@ -366,22 +366,30 @@ bool json_scanner_explain(const struct json_scanner *scanner, struct slice line,
                : false;
 }
 
-bool json_is_value(struct slice text)
+void json_checker_init(struct json_checker *checker)
 {
-    struct buffer padded = {0};
-    buffer_add(&padded, text);
-    buffer_repeat(&padded, '\n', 1 + SCAN_PADDING);
-    struct json_text prepared = {0};
-    struct json_scanner scanner;
+    *checker = (struct json_checker){.kernels = kernels_for(machine_instructions())};
+    json_scanner_init(&checker->scanner, (struct text_list){0}, NULL);
+}
+
+void json_checker_release(struct json_checker *checker)
+{
+    json_scanner_release(&checker->scanner);
+    json_text_release(&checker->text);
+    buffer_release(&checker->padded);
+}
+
+bool json_checker_accepts(struct json_checker *checker, struct slice text)
+{
+    struct json_scanner *scanner = &checker->scanner;
     struct value value;
-    json_text_set(&prepared, kernels_for(INSTRUCTIONS_PORTABLE),
-                  (struct slice){padded.data, text.size});
-    json_scanner_init(&scanner, (struct text_list){0}, NULL);
-    scanner.text = &prepared;
-    bool valid = scan_any(&scanner, &scanner.predictor.top->start, false, prepared.start, 0,
-                          &value) == prepared.end;
-    json_scanner_release(&scanner);
-    json_text_release(&prepared);
-    buffer_release(&padded);
-    return valid;
+    checker->padded.size = 0;
+    buffer_add(&checker->padded, text);
+    buffer_repeat(&checker->padded, '\n', 1 + SCAN_PADDING);
+    json_text_set(&checker->text, checker->kernels,
+                  (struct slice){checker->padded.data, text.size});
+    json_predictor_trim(&scanner->predictor);
+    scanner->text = &checker->text;
+    return scan_any(scanner, &scanner->predictor.top->start, false, checker->text.start, 0,
+                    &value) == checker->text.end;
 }

@@ -39,7 +39,18 @@ const char *json_scan_line(struct json_scanner *scanner, const struct json_text 
 bool json_scanner_explain(const struct json_scanner *scanner, struct slice line,
                           struct error *error);
 
-/* Whether `text` is one JSON value on one line. This is for stray values, not the hot path. */
-bool json_is_value(struct slice text);
+/* Checks JSON that comes from elsewhere than a block of input. */
+struct json_checker {
+    struct json_scanner scanner;
+    struct json_text text;
+    struct buffer padded;
+    const struct kernels *kernels;
+};
+
+void json_checker_init(struct json_checker *checker);
+void json_checker_release(struct json_checker *checker);
+
+/* Whether `text` is one JSON value on one line. */
+bool json_checker_accepts(struct json_checker *checker, struct slice text);
 
 #endif

@@ -1,0 +1,65 @@
+/* ecdc-apply: fold a change log into the current table. */
+#include "cdc/apply.h"
+#include "cli/cli.h"
+
+#define CONFIG struct cdc_config
+
+/* clang-format off */
+static const struct cli_option log_options[] = {
+    CLI_CHOICE("dialect", "NAME", cdc_dialect_names, CONFIG, dialect,
+               "the kind of log, if not to be recognised"),
+    CLI_LIST('k', "key", "A,B", CONFIG, keys, "the table's key, where the log does not name it"),
+    CLI_TEXT(0, "table", "NAME", CONFIG, table, "the table to keep, as NAME or SCHEMA.NAME"),
+    CLI_OPTION(0, "split", "DIR", FILE, CLI_AT(CONFIG, split, const char *),
+               "write every table, each to a file in DIR"),
+    CLI_FILE(0, "base", CONFIG, base, "start from this snapshot of the table"),
+    CLI_TEXT(0, "as-of", "TIME", CONFIG, as_of, "apply only what was committed by TIME"),
+    CLI_TEXT(0, "until-position", "P", CONFIG, until_position,
+             "apply only what is at or before P, as in 0/16B3748"),
+    CLI_END,
+};
+
+static const struct cli_option time_options[] = {
+    CLI_TEXT('t', "time", "FIELD", CONFIG, time,
+             "take valid_from from this column, not from the log"),
+    CLI_END,
+};
+
+static const struct cli_option position_options[] = {
+    CLI_FLAG(0, "position", CONFIG, position, "print where the log should resume, and stop"),
+    CLI_END,
+};
+/* clang-format on */
+
+static const struct cli_group groups[] = {
+    {"The log", log_options, 0},
+    {"Instead of the table", cli_journal_options, offsetof(CONFIG, journal)},
+    {NULL, time_options, 0},
+    {"State between runs", cli_state_options, offsetof(CONFIG, state)},
+    {NULL, position_options, 0},
+    CLI_END,
+};
+
+static const struct cli_tool tool = {
+    .name = "ecdc-apply",
+    .summary = "fold a change log into the current table",
+    .examples = "  # One table of a wal2json log, as it is now\n"
+                "  ecdc-apply --table customers wal2json.ndjson\n"
+                "  # Every version of it, for point-in-time joins\n"
+                "  ecdc-apply --table customers --history wal2json.ndjson\n"
+                "  # Keep all the tables up to date, and ask where to resume\n"
+                "  ecdc-apply --state replica --split tables --to csv wal2json.ndjson\n"
+                "  ecdc-apply --state replica --position\n",
+    .notes = "Changes that are sent again do nothing, if the log has positions. Where it marks\n"
+             "transactions, only whole ones apply. With --state each run writes the whole\n"
+             "table, and --batch is needed only with --changes or --history.\n"
+             "In memory: the tables' rows and deleted keys, and one transaction.\n",
+    .groups = groups,
+    .config_size = sizeof(CONFIG),
+    .open = cdc_open,
+};
+
+int main(int argc, char **argv)
+{
+    return cli_run(&tool, argc, argv);
+}

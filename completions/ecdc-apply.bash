@@ -1,0 +1,48 @@
+# Written by `ecdc-apply --completions bash`.
+_ecdc-apply() {
+    local words=
+    case $3 in
+    --dialect) words='debezium wal2json test-decoding maxwell canal ogg dms fivetran etide' ;;
+    -k | --key) ;;
+    --table) ;;
+    --split) return ;;
+    --base) return ;;
+    --as-of) ;;
+    --until-position) ;;
+    --available-at) ;;
+    --available-time) ;;
+    -t | --time) ;;
+    --state) return ;;
+    --batch) ;;
+    --after) ;;
+    --from) words='ndjson csv tsv access-log' ;;
+    --delimiter) ;;
+    --header) ;;
+    --skip) ;;
+    --null) ;;
+    --encoding) ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --exec) ;;
+    --unwrap) ;;
+    --set) ;;
+    --where) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --time-output) words='iso s ms us ns' ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    --completions) words='bash zsh fish' ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--dialect --key --table --split --base --as-of --until-position --changes --history --scd2 --available-at --available-time --time --state --batch --after --rewind --position --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+complete -o default -F _ecdc-apply ecdc-apply

@@ -1,0 +1,51 @@
+# Written by `ededup-upsert --completions bash`.
+_ededup-upsert() {
+    local words=
+    case $3 in
+    -k | --key) ;;
+    --order) ;;
+    --delete-when) ;;
+    --merge) words='last first partial aggregate' ;;
+    --group) ;;
+    -a | --aggregate) ;;
+    -t | --time) ;;
+    --within) ;;
+    --into) return ;;
+    --replace) ;;
+    --replace-where) ;;
+    --available-at) ;;
+    --available-time) ;;
+    --state) return ;;
+    --batch) ;;
+    --after) ;;
+    --from) words='ndjson csv tsv access-log' ;;
+    --delimiter) ;;
+    --header) ;;
+    --skip) ;;
+    --null) ;;
+    --encoding) ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --exec) ;;
+    --unwrap) ;;
+    --set) ;;
+    --where) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --time-output) words='iso s ms us ns' ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    --completions) words='bash zsh fish' ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--key --order --delete-when --merge --group --aggregate --time --within --into --replace --replace-where --changes --history --scd2 --available-at --available-time --state --batch --after --rewind --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+complete -o default -F _ededup-upsert ededup-upsert

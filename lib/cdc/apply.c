@@ -1,0 +1,178 @@
+#include "cdc/log.h"
+#include "cdc/sequence.h"
+
+enum {
+    LOG,
+    BASE
+};
+
+struct applier {
+    struct stream_operator base;
+    struct job *job;
+    const struct cdc_config *config;
+    struct log log;
+    struct sequence sequence;
+    struct tables tables;
+    struct state *state;
+    struct input_settings snapshot;
+    struct slice snapshot_path;
+};
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct applier *self = (struct applier *)base;
+    struct tables *tables = &self->tables;
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct entry *entry = entries_at(entries, i);
+        if (input == BASE) {
+            replica_add_base(tables->items[0], &entry->record);
+            continue;
+        }
+        if (tables->count)
+            keyed_table_prefetch(&tables->items[tables->recent]->upsert.table, entries, i);
+        bool read = log_read(&self->log, entry, error);
+        if (!(read ? sequence_take(&self->sequence, &entry->record, self->log.changes,
+                                   self->log.count, error)
+                   : job_reject(self->job, &entry->record, error)))
+            return false;
+    }
+    return true;
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct applier *self = (struct applier *)base;
+    if (self->config->position)
+        return true;
+    sequence_finish(&self->sequence, self->state);
+    if (self->state) {
+        sequence_save(&self->sequence, state_body(self->state));
+        codec_put_bytes(state_body(self->state),
+                        slice_of(self->log.dialect ? self->log.dialect->name : ""));
+    }
+    return tables_finish(&self->tables, self->state, error);
+}
+
+static void close_applier(struct stream_operator *base)
+{
+    struct applier *self = (struct applier *)base;
+    log_release(&self->log);
+    sequence_release(&self->sequence);
+    tables_release(&self->tables);
+    memory_free(self);
+}
+
+static bool check_options(const struct cdc_config *config, const struct settings *settings,
+                          struct error *error)
+{
+    if (config->position && !config->state.folder)
+        return error_usage(error, "--position needs --state DIR");
+    if (config->split && (config->table || config->base || settings->output))
+        return error_usage(
+            error,
+            "--split writes every table into its folder, so --table, --base and -o cannot apply");
+    if (config->time && !journal_has_times(&config->journal))
+        return error_usage(error, "-t applies to --history and --scd2");
+    return state_check_options(&config->state,
+                               journal_streams(&config->journal) && !config->position, error);
+}
+
+/* It takes no lock, since the run that holds one may be waiting for a producer that asks this. */
+static bool print_position(struct applier *self, struct error *error)
+{
+    struct job *job = self->job;
+    if (job->settings->input.files.count || job->settings->input.command)
+        return error_usage(error, "--position only prints; it reads no log");
+    struct state *state = state_peek(job, self->config->state.folder, "ecdc-apply", error);
+    struct buffer *out =
+        state ? commit_add_report(&job->commit, job->settings->output ? job->settings->output : "-",
+                                  error)
+              : NULL;
+    if (!out)
+        return false;
+    struct slice position = state_reader(state) ? codec_take_text(state_reader(state)) : SLICE("");
+    if (position.size)
+        buffer_printf(out, "%.*s\n", SLICE_ARGS(position));
+    job->reads_nothing = true;
+    return state_loaded(state, error);
+}
+
+static struct state *open_state(struct applier *self, struct error *error)
+{
+    const struct cdc_config *config = self->config;
+    struct arena arena = {0};
+    const struct state_option options[] = {
+        {"--key", config->keys},
+        {"--table", state_text(config->table, &arena)},
+        {"--split", state_text(config->split ? "on" : NULL, &arena)},
+        {"--scd2", state_text(config->journal.scd2 ? "on" : NULL, &arena)},
+        {"--time", state_text(config->journal.scd2 ? config->time : NULL, &arena)},
+    };
+    struct state *state =
+        state_open(self->job, &config->state,
+                   (struct state_owner){"ecdc-apply", options, COUNT_OF(options)}, error);
+    arena_release(&arena);
+    return state;
+}
+
+/* Positions mean something only within one log, so the dialect must stay what it was. */
+static bool load_dialect(struct applier *self, struct codec_reader *reader, struct error *error)
+{
+    const struct log_dialect *saved = log_dialect_named(codec_take_bytes(reader));
+    if (saved && self->log.dialect && saved != self->log.dialect)
+        return error_data(error,
+                          "%s: the state was made with --dialect %s, and was left as it is; use "
+                          "the same, or a new --state",
+                          self->config->state.folder, saved->name);
+    if (saved)
+        self->log.dialect = saved;
+    return true;
+}
+
+static bool set_up(struct applier *self, struct error *error)
+{
+    const struct cdc_config *config = self->config;
+    struct job *job = self->job;
+    if (!check_options(config, job->settings, error))
+        return false;
+    if (config->position)
+        return print_position(self, error);
+    log_init(&self->log, job, config->dialect, config->keys);
+    self->log.wants_times =
+        config->as_of || journal_has_times(&config->journal) || config->state.folder;
+    if (!sequence_init(&self->sequence, config, error) ||
+        (config->state.folder && !(self->state = open_state(self, error))))
+        return false;
+    struct codec_reader *reader = self->state ? state_reader(self->state) : NULL;
+    if (reader)
+        sequence_load(&self->sequence, reader);
+    if ((reader && !load_dialect(self, reader, error)) ||
+        !tables_init(&self->tables, job, config, reader, error) ||
+        (self->state && !state_loaded(self->state, error)))
+        return false;
+    job_request(job, LOG)->writes_records = false;
+    if (!config->base || reader)
+        return true;
+    self->snapshot_path = slice_of(config->base);
+    self->snapshot =
+        (struct input_settings){.files = {&self->snapshot_path, 1}, .is_carried = true};
+    self->base.wanted_input = BASE;
+    return job_add_input(job, &self->snapshot, error);
+}
+
+struct stream_operator *cdc_open(struct job *job, const void *options, struct error *error)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_applier};
+    struct applier *self = memory_alloc(sizeof *self);
+    *self = (struct applier){
+        .base = {.type = &type, .memory_advice = "raise it, or keep one table with --table"},
+        .job = job,
+        .config = options,
+        .sequence = {job, &self->tables, .as_of = TIME_MAX}};
+    if (set_up(self, error))
+        return &self->base;
+    close_applier(&self->base);
+    return NULL;
+}

@@ -1,0 +1,22 @@
+/* The operator of ecdc-apply: folds a change log into its current tables. */
+#ifndef ETIDE_CDC_APPLY_H
+#define ETIDE_CDC_APPLY_H
+
+#include "upsert/journal.h"
+
+struct cdc_config {
+    struct text_list keys;
+    int dialect; /* Counts from 1 in cdc_dialect_names. */
+    const char *table, *split, *base;
+    const char *as_of, *until_position, *time;
+    bool position;
+    struct journal_config journal;
+    struct state_config state;
+};
+
+extern const char *const cdc_dialect_names[];
+
+/* `options` is a cdc_config, borrowed. NULL on failure. */
+struct stream_operator *cdc_open(struct job *job, const void *options, struct error *error);
+
+#endif

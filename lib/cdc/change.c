@@ -1,0 +1,36 @@
+#include "cdc/change.h"
+
+void change_encode(const struct change *change, struct buffer *out)
+{
+    codec_put_count(out, change->op);
+    codec_put_count(out, change->flags);
+    codec_put_bytes(out, change->schema);
+    codec_put_bytes(out, change->table);
+    codec_put_bytes(out, record_text(&change->after));
+    codec_put_bytes(out, record_text(&change->before));
+    codec_put_texts(out, change->key);
+    codec_put_bytes(out, change->position);
+    codec_put_integer(out, change->time);
+    codec_put_integer(out, change->seen);
+}
+
+static struct record take_record(struct codec_reader *reader)
+{
+    struct slice text = codec_take_bytes(reader);
+    return text.size ? record_of_json(text) : (struct record){0};
+}
+
+struct change change_decode(struct codec_reader *reader, struct arena *arena)
+{
+    struct change change = {.op = (enum change_op)(codec_take_count(reader) % CHANGE_BEGIN)};
+    change.flags = (unsigned)codec_take_count(reader);
+    change.schema = codec_take_text(reader);
+    change.table = codec_take_text(reader);
+    change.after = take_record(reader);
+    change.before = take_record(reader);
+    change.key = codec_take_texts(reader, arena);
+    change.position = codec_take_text(reader);
+    change.time = codec_take_integer(reader);
+    change.seen = codec_take_integer(reader);
+    return change;
+}

@@ -1,0 +1,219 @@
+#include "cdc/log.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "cdc/apply.h"
+#include "format/json/members.h"
+#include "format/json/write.h"
+
+/* test_decoding reaches here as wal2json's records; see format/test_decoding.h. */
+const char *const cdc_dialect_names[] = {"debezium", "wal2json", "test-decoding", "maxwell",
+                                         "canal",    "ogg",      "dms",           "fivetran",
+                                         "etide",    NULL};
+static const struct log_dialect *const dialects[] = {
+    &debezium_dialect, &wal2json_dialect, &wal2json_dialect, &maxwell_dialect, &canal_dialect,
+    &ogg_dialect,      &dms_dialect,      &fivetran_dialect, &etide_dialect};
+
+const struct log_dialect *log_dialect_named(struct slice name)
+{
+    for (size_t i = 0; cdc_dialect_names[i]; i++)
+        if (slice_equal(name, slice_of(cdc_dialect_names[i])))
+            return dialects[i];
+    return NULL;
+}
+
+void log_init(struct log *log, struct job *job, int dialect, struct text_list keys)
+{
+    struct request *request = job_request(job, 0);
+    struct text_list paths = {0};
+    *log = (struct log){.job = job,
+                        .dialect = dialect ? dialects[dialect - 1] : NULL,
+                        .debezium = debezium_open(request)};
+    job->inputs[0].plan.dialect.is_change_log = true;
+    for (size_t i = 0; i < keys.count; i++) {
+        buffer_printf(&log->text, "after.%.*s", SLICE_ARGS(keys.items[i]));
+        arena_append(&log->lasting, &paths, arena_copy(&log->lasting, buffer_slice(&log->text)));
+        log->text.size = 0;
+    }
+    request_key(request, paths, NEED_OPTIONAL);
+}
+
+void log_release(struct log *log)
+{
+    debezium_close(log->debezium);
+    fields_release(&log->top);
+    fields_release(&log->scratch);
+    memory_free(log->changes);
+    buffer_release(&log->rebuilder.text);
+    buffer_release(&log->text);
+    arena_release(&log->arena);
+    arena_release(&log->lasting);
+}
+
+bool log_read(struct log *log, const struct entry *entry, struct error *error)
+{
+    log->entry = entry;
+    log->has_top = false;
+    log->count = 0;
+    if (log->arena.used)
+        arena_reset(&log->arena);
+    if (log->scratch.arena.used)
+        fields_clear(&log->scratch);
+    
+    /* `_op` first: a row of the user's may well have a field that another dialect goes by. */
+    for (size_t i = COUNT_OF(dialects); !log->dialect && i--;)
+        if (dialects[i]->recognises(log))
+            log->dialect = dialects[i];
+    if (log->dialect)
+        return log->dialect->read(log, error);
+ if (debezium_has_no_row(log)) return true; /* Such as a tombstone, which shows no dialect. */
+    return error_data(error,
+                      "%s is not a record of any known change log; name its --dialect, or if it is "
+                      "in an envelope, add --unwrap FIELD",
+                      phrase_quoted(record_text(&entry->record)).text);
+}
+
+struct field_list *log_top(struct log *log)
+{
+    if (!log->has_top) {
+        fields_clear(&log->top);
+        fields_add_record(&log->top, &log->entry->record);
+    }
+    log->has_top = true;
+    return &log->top;
+}
+
+struct value log_member(const struct field_list *members, const char *name)
+{
+    const struct field *field = fields_named(members, slice_of(name));
+    return field ? field->value : (struct value){0};
+}
+
+struct value log_field(struct log *log, const char *name)
+{
+    return log_member(log_top(log), name);
+}
+
+struct field_list log_inside(struct log *log, struct value value)
+{
+    struct field_list *scratch = &log->scratch;
+    scratch->count = 0;
+    if (value.type == VALUE_NESTED)
+        (value_is_object(&value) ? json_add_members : json_add_elements)(scratch,
+                                                                         value_spelling(&value));
+    struct field *items = arena_alloc(&log->arena, scratch->count * sizeof *items);
+    if (scratch->count)
+        memcpy(items, scratch->items, scratch->count * sizeof *items);
+    return (struct field_list){.items = items, .count = scratch->count};
+}
+
+struct slice log_text(struct log *log, struct value value)
+{
+    return value_is_null(&value) ? SLICE("") : value_text(&value, &log->arena);
+}
+
+bool log_is(struct value value, const char *word)
+{
+    return !value_is_null(&value) &&
+           slice_equal_ignoring_case(value_spelling(&value), slice_of(word));
+}
+
+int64_t log_time(const struct log *log, struct value value, int64_t unit)
+{
+    if (!log->wants_times)
+        return TIME_MIN;
+    struct time_format format = log->job->inputs[0].plan.time_format;
+    int64_t time;
+    format.unit = unit;
+    format.also_auto = true;
+    format.needs_zone = false;
+    return time_parse(&format, NULL, &value, &time) == TIME_OK && time ? time : TIME_MIN;
+}
+
+struct text_list log_names(struct log *log, struct value array, const char *member)
+{
+    struct field_list elements = log_inside(log, array);
+    struct text_list names = {0};
+    for (size_t i = 0; i < elements.count; i++) {
+        struct field_list inside = log_inside(log, elements.items[i].value);
+        arena_append(&log->arena, &names,
+                     log_text(log, member ? log_member(&inside, member) : elements.items[i].value));
+    }
+    return names;
+}
+
+struct record log_record(struct value value)
+{
+    return value_is_object(&value) ? record_of_json(value_spelling(&value)) : (struct record){0};
+}
+
+struct record log_record_of(struct log *log, const struct field_list *fields)
+{
+    log->text.size = 0;
+    json_write_object(&log->text, fields->items, fields->count);
+    return record_of_json(arena_copy(&log->arena, buffer_slice(&log->text)));
+}
+
+struct record log_overlay(struct log *log, struct value row, struct value changed)
+{
+    struct field_list fields = log_inside(log, row), changes = log_inside(log, changed);
+    for (size_t i = 0; i < changes.count; i++) {
+        struct field *field = fields_named(&fields, changes.items[i].name);
+        if (field)
+            field->value = changes.items[i].value;
+    }
+    return value_is_object(&row) ? log_record_of(log, &fields) : (struct record){0};
+}
+
+void log_set_flat_row(struct log *log, struct change *change, const char *prefix, bool whole_name)
+{
+    struct field_list *top = log_top(log);
+    struct slice marker = slice_of(prefix);
+    size_t kept = 0;
+    for (size_t i = 0; i < top->count; i++) {
+        struct slice name = top->items[i].name;
+        if (!slice_equal_ignoring_case(
+                (struct slice){name.data, whole_name ? name.size : MIN(name.size, marker.size)},
+                marker))
+            top->items[kept++] = top->items[i];
+    }
+    top->count = kept;
+    *(change->op == CHANGE_DELETE ? &change->before : &change->after) =
+        record_rebuild(&log->rebuilder, &log->entry->record, top, &log->job->shapes);
+    change->flags |= CHANGE_NO_OLD_ROWS;
+}
+
+struct slice log_printf(struct log *log, const char *format, ...)
+{
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return arena_copy(&log->arena, slice_of(text));
+}
+
+struct change *log_add(struct log *log, enum change_op op)
+{
+    ARRAY_RESERVE(log->changes, log->capacity, log->count + 1);
+    log->changes[log->count] = (struct change){.op = op, .time = TIME_MIN, .seen = TIME_MIN};
+    return &log->changes[log->count++];
+}
+
+bool log_choose(struct value value, const char *field, const char *const *words, int *index,
+                struct error *error)
+{
+    for (*index = 0; words[*index]; ++*index)
+        if (log_is(value, words[*index]))
+            return true;
+    if (value_is_null(&value))
+        error_write(error, ERROR_DATA,
+                    "has no value, so this is not a record of the log's dialect; set such records "
+                    "aside with --rejects FILE");
+    else
+        value_error(&value,
+                    "is not an operation that is known; set such records aside with --rejects FILE",
+                    error);
+    return error_prefix(error, "%s: ", field);
+}

@@ -1,0 +1,193 @@
+#include "cdc/logical_types.h"
+
+#include <stdlib.h>
+
+#include "base/base64.h"
+#include "format/json/write.h"
+
+enum temporal {
+    DATE,
+    TIME_OF_DAY,
+    TIMESTAMP
+};
+
+static const struct temporal_type {
+    const char *name;
+    enum temporal kind;
+    int64_t unit;
+} temporal_types[] = {
+    {".Date", DATE, DAY},
+    {".Time", TIME_OF_DAY, MILLISECOND},
+    {".MicroTime", TIME_OF_DAY, MICROSECOND},
+    {".NanoTime", TIME_OF_DAY, 1},
+    {".Timestamp", TIMESTAMP, MILLISECOND},
+    {".MicroTimestamp", TIMESTAMP, MICROSECOND},
+    {".NanoTimestamp", TIMESTAMP, 1},
+};
+
+/* Big-endian two's complement. */
+static bool write_decimal(struct log *log, struct value encoded, int64_t scale, struct buffer *out)
+{
+    struct buffer bytes = {0};
+    bool decoded = base64_decode(&bytes, log_text(log, encoded)) && bytes.size &&
+                   bytes.size <= NUMBER_MOST_DIGITS && llabs(scale) <= 20 * NUMBER_MOST_DIGITS;
+    struct exact number = {0}, base = exact_of(256, 0), unit = exact_of(1, (int32_t)scale);
+    for (size_t i = 0; decoded && i < bytes.size; i++) {
+        struct exact digit =
+            exact_of(i ? (unsigned char)bytes.data[i] : (signed char)bytes.data[i], 0);
+        exact_multiply(&number, &base);
+        exact_add(&number, &digit);
+    }
+    exact_multiply(&number, &unit);
+    if (decoded)
+        exact_write(out, &number);
+    exact_release(&number);
+    buffer_release(&bytes);
+    return decoded;
+}
+
+/* Not through an instant, since a column may hold the year 9999 or a span of 838 hours. */
+static void write_temporal(const struct temporal_type *type, int64_t count, struct buffer *out)
+{
+    int64_t per_day = DAY / type->unit, days = floor_divide(count, per_day);
+    if (type->kind == TIME_OF_DAY && count < 0 && count > INT64_MIN) {
+        buffer_add_byte(out, '-');
+        days = (count = -count) / per_day;
+    }
+    if (type->kind != TIME_OF_DAY &&
+        llabs(days) > 3000000) { /* Past the year 9999, and the marks for infinity. */
+        buffer_add(out, days < 0 ? SLICE("-infinity") : SLICE("infinity"));
+        return;
+    }
+    int64_t clock = floor_remainder(count, per_day) * type->unit;
+    struct time_text text = {0};
+    struct value written = time_write(&(struct time_style){0}, clock, &text);
+    if (type->kind == TIME_OF_DAY) {
+        buffer_printf(out, "%02lld%.*s", (long long)(days * 24 + clock / HOUR),
+                      (int)(written.size - strlen("1970-01-01T00Z")),
+                      written.data + strlen("1970-01-01T00"));
+        return;
+    }
+    struct date date = calendar_date(days);
+    buffer_printf(out, "%04d-%02d-%02d", date.year, date.month, date.day);
+    if (type->kind == TIMESTAMP)
+        buffer_add(out, slice_from(value_spelling(&written), strlen("1970-01-01")));
+}
+
+static bool whole_number(struct value value, int64_t *whole)
+{
+    struct number number;
+    if (value.type != VALUE_NUMBER || number_parse(&value, &number) != NUMBER_OK)
+        return false;
+    struct exact exact = exact_of_number(&number, &value);
+    bool fits = !exact.is_big && !exact.scale && exact.small == (int64_t)exact.small;
+    *whole = fits ? (int64_t)exact.small : 0;
+    exact_release(&exact);
+    return fits;
+}
+
+static const char *text_of(const json_t *object, const char *name)
+{
+    const char *text = json_string_value(json_object_get(object, name));
+    return text ? text : "";
+}
+
+static bool decode_value(struct log *log, const json_t *schema, struct value *value);
+
+static bool decode_array(struct log *log, const json_t *items, struct value *value)
+{
+    struct field_list elements = log_inside(log, *value);
+    for (size_t i = 0; i < elements.count; i++)
+        if (!decode_value(log, items, &elements.items[i].value))
+            return false;
+    log->text.size = 0;
+    for (size_t i = 0; i < elements.count; i++) {
+        buffer_add_byte(&log->text, i ? ',' : '[');
+        json_write_value(&log->text, &elements.items[i].value);
+    }
+    buffer_add_byte(&log->text, ']');
+    if (elements.count)
+        *value = value_of(VALUE_NESTED, arena_copy(&log->arena, buffer_slice(&log->text)));
+    return true;
+}
+
+/* What is not in the type's encoding, such as a decimal that is a JSON number, stays as it is. */
+static bool decode_value(struct log *log, const json_t *schema, struct value *value)
+{
+    struct slice name = slice_of(text_of(schema, "name"));
+    const json_t *items = json_object_get(schema, "items");
+    enum value_type type = VALUE_NUMBER;
+    int64_t number;
+    if (*text_of(items, "name") && value->type == VALUE_NESTED)
+        return decode_array(log, items, value);
+    log->text.size = 0;
+    if (slice_ends_with(name, SLICE(".Decimal")) && value->type == VALUE_STRING &&
+        !debezium_is_placeholder(value)) {
+        if (!write_decimal(
+                log, *value,
+                strtoll(text_of(json_object_get(schema, "parameters"), "scale"), NULL, 10),
+                &log->text))
+            return false;
+    } else if (slice_ends_with(name, SLICE(".VariableScaleDecimal")) && value_is_object(value)) {
+        struct field_list parts = log_inside(log, *value);
+        if (!whole_number(log_member(&parts, "scale"), &number) ||
+            !write_decimal(log, log_member(&parts, "value"), number, &log->text))
+            return false;
+    } else {
+        type = VALUE_TEXT;
+        for (size_t i = 0; i < COUNT_OF(temporal_types); i++)
+            if (slice_ends_with(name, slice_of(temporal_types[i].name)) &&
+                whole_number(*value, &number))
+                write_temporal(&temporal_types[i], number, &log->text);
+    }
+    if (log->text.size)
+        *value = value_of(type, arena_copy(&log->arena, buffer_slice(&log->text)));
+    return true;
+}
+
+/* `hint` is where it usually is. */
+static const json_t *schema_of(const json_t *parent, struct slice name, size_t hint)
+{
+    const json_t *fields = json_object_get(parent, "fields");
+    for (size_t i = 0, count = json_array_size(fields); i < count; i++) {
+        const json_t *field = json_array_get(fields, (hint + i) % count);
+        if (slice_equal(slice_of(text_of(field, "field")), name))
+            return field;
+    }
+    return NULL;
+}
+
+bool logical_types_decode(struct logical_types *types, struct log *log, struct value schema,
+                          const char *part, struct record *row, struct error *error)
+{
+    if (!row->data || !value_is_object(&schema))
+        return true;
+    if (!slice_equal(buffer_slice(&types->text), value_spelling(&schema))) {
+        logical_types_release(types);
+        buffer_add(&types->text, value_spelling(&schema));
+        types->schema =
+            json_loadb(schema.data, schema.size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
+    }
+    if (!types->schema)
+        return error_data(error,
+                          "schema: it cannot be read; set such records aside with --rejects FILE");
+    const json_t *columns = part ? schema_of(types->schema, slice_of(part), 0) : types->schema;
+    struct field_list fields = log_inside(log, value_of(VALUE_NESTED, record_text(row)));
+    for (struct field *field = fields.items; field < fields.items + fields.count; field++)
+        if (!decode_value(log, schema_of(columns, field->name, (size_t)(field - fields.items)),
+                          &field->value))
+            return value_error(&field->value,
+                               "is not the decimal that the schema says; set such records aside "
+                               "with --rejects FILE",
+                               error) ||
+                   error_prefix(error, "%.*s: ", SLICE_ARGS(field->name));
+    *row = log_record_of(log, &fields);
+    return true;
+}
+
+void logical_types_release(struct logical_types *types)
+{
+    buffer_release(&types->text);
+    json_decref(types->schema);
+    types->schema = NULL;
+}

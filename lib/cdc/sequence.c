@@ -1,0 +1,324 @@
+#include "cdc/sequence.h"
+
+#include "value/order.h"
+
+/* A change, and the record to count or blame for it. Of a record's changes only the first counts.
+ */
+struct item {
+    struct change change;
+    struct record record;
+    bool counts;
+};
+
+static bool set_position(struct position *position, struct slice text)
+{
+    position->text.size = position->bytes.size = 0;
+    buffer_add(&position->text, text);
+    return !text.size || position_add(&position->bytes, text);
+}
+
+bool sequence_init(struct sequence *sequence, const struct cdc_config *config, struct error *error)
+{
+    struct stats *stats = &sequence->job->stats;
+    struct time_format format = {.zone = sequence->job->time_style.zone
+                                             ? sequence->job->time_style.zone
+                                             : sequence->job->input_zone};
+    struct value as_of = value_of(VALUE_TEXT, slice_of(config->as_of ? config->as_of : "infinity"));
+    sequence->no_change = stats_counter(stats, "no_change", COUNTER_REASON);
+    sequence->other_tables = stats_counter(stats, "other_tables", COUNTER_REASON);
+    sequence->replayed = stats_counter(stats, "replayed", COUNTER_REASON);
+    sequence->after_stop = stats_counter(stats, "after_stop", COUNTER_REASON);
+    sequence->unfinished = stats_counter(stats, "unfinished", COUNTER_REASON);
+    if (time_parse(&format, NULL, &as_of, &sequence->as_of) > TIME_UNBOUNDED)
+        return error_usage(error, "--as-of: %s is not a time, such as 2026-01-31T06:00:00Z",
+                           phrase_quoted(value_spelling(&as_of)).text);
+    return !config->until_position ||
+           set_position(&sequence->until, slice_of(config->until_position)) ||
+           error_usage(
+               error,
+               "--until-position: %s is not a position, such as 0/16B3748 or mysql-bin.000003:154",
+               phrase_quoted(slice_of(config->until_position)).text);
+}
+
+void sequence_release(struct sequence *sequence)
+{
+    struct buffer *buffers[] = {&sequence->until.text,   &sequence->until.bytes,
+                                &sequence->reached.text, &sequence->reached.bytes,
+                                &sequence->transaction,  &sequence->held,
+                                &sequence->version,      NULL};
+    for (size_t i = 0; buffers[i]; i++)
+        buffer_release(buffers[i]);
+    arena_release(&sequence->arena);
+}
+
+/* Leaves the position's bytes in `version`. */
+static bool read_position(struct sequence *sequence, struct slice text, struct error *error)
+{
+    sequence->version.size = 0;
+    if (text.size)
+        return position_add(&sequence->version, text) ||
+               error_data(
+                   error,
+                   "%s is not a position in a log; set such records aside with --rejects FILE",
+                   phrase_quoted(text).text);
+    return !sequence->until.bytes.size ||
+           error_data(error,
+                      "--until-position needs a log with positions, and this change has none");
+}
+
+/* A shorter position stands for all that begin with it. */
+static bool is_past_until(const struct sequence *sequence)
+{
+    struct slice until = buffer_slice(&sequence->until.bytes);
+    return until.size && slice_compare((struct slice){sequence->version.data,
+                                                      MIN(sequence->version.size, until.size)},
+                                       until) > 0;
+}
+
+static bool is_new_ground(const struct sequence *sequence)
+{
+    return slice_compare(buffer_slice(&sequence->version), buffer_slice(&sequence->reached.bytes)) >
+           0;
+}
+
+static void reach(struct sequence *sequence, struct slice text)
+{
+    struct position *reached = &sequence->reached;
+    if (!is_new_ground(sequence))
+        return;
+    reached->text.size = reached->bytes.size = 0;
+    buffer_add(&reached->text, text);
+    buffer_add(&reached->bytes, buffer_slice(&sequence->version));
+}
+
+static bool refuse(struct sequence *sequence, const struct item *item, struct error *error)
+{
+    sequence->job->stats.records +=
+        !item->counts; /* It stands in the count as a record of its own. */
+    return job_reject(sequence->job, &item->record, error);
+}
+
+static bool apply(struct sequence *sequence, const struct item *item, uint64_t transaction,
+                  struct error *error)
+{
+    const struct change *change = &item->change;
+    const struct cdc_config *config = sequence->tables->config;
+    struct buffer *version = &sequence->version;
+    bool framed =
+        transaction && change->flags & CHANGE_FRAMED; /* Its commit has been judged for it. */
+    int64_t time = change->time != TIME_MIN ? change->time : change->seen;
+    version->size = 0;
+    if (time == TIME_MIN && (config->as_of || journal_has_times(&config->journal))) {
+        error_write(error, ERROR_DATA,
+                    "%s needs times, and this change has none; have the log include them",
+                    config->as_of ? "--as-of" : journal_mode(&config->journal));
+        return refuse(sequence, item, error);
+    }
+    if (!framed && !read_position(sequence, change->position, error))
+        return refuse(sequence, item, error);
+    if (!framed && (time > sequence->as_of || is_past_until(sequence))) {
+        *sequence->after_stop += item->counts;
+        return true;
+    }
+    if (version->size) {
+        reach(sequence, change->position);
+        /* At one position a snapshot's row comes first, and a delete before an insert. */
+        buffer_add_byte(version, 0);
+        buffer_add_byte(version, (char)(change->flags & CHANGE_SNAPSHOT ? 0
+                                        : change->op == CHANGE_DELETE   ? 1
+                                                                        : 2));
+    } else if (change->flags & CHANGE_BY_TIME && time != TIME_MIN) {
+        order_add_time(version, time);
+    }
+    sequence->lacks_positions |= !framed && !version->size;
+    struct replica *replica = tables_find(sequence->tables, change, error);
+    enum replica_result result =
+        replica ? replica_apply(replica, change, buffer_slice(version), transaction, error)
+                : REPLICA_FAILED;
+    *sequence->replayed += result == REPLICA_REPLAYED && item->counts;
+    if (result == REPLICA_FAILED)
+        return !replica && record_locate(&item->record, error);
+    return result != REPLICA_BAD || refuse(sequence, item, error);
+}
+
+static void hold(struct sequence *sequence, const struct item *item)
+{
+    struct buffer *held = &sequence->held;
+    codec_put_count(held, item->counts);
+    codec_put_bytes(held, slice_of(item->record.origin->file));
+    codec_put_count(held, record_line(&item->record));
+    codec_put_bytes(held, sequence->job->rejects && item->counts ? record_text(&item->record)
+                                                                 : SLICE(""));
+    change_encode(&item->change, held);
+    sequence->held_records += item->counts;
+}
+
+static struct item take_held(struct sequence *sequence, struct codec_reader *reader,
+                             struct origin *origin)
+{
+    bool carried = (size_t)(reader->rest.data - sequence->held.data) < sequence->carried_size;
+    struct item item = {.counts = codec_take_count(reader) && !carried};
+    arena_reset(&sequence->arena);
+    origin->file = arena_copy(&sequence->arena, codec_take_bytes(reader)).data;
+    origin->first_line = codec_take_count(reader);
+    struct slice raw = codec_take_bytes(reader);
+    item.change = change_decode(reader, &sequence->arena);
+    item.record = raw.size ? record_of_json(raw)
+                  : item.change.after.data
+                      ? item.change.after
+                      : record_of_json(item.change.before.data ? record_text(&item.change.before)
+                                                               : SLICE(""));
+    item.record.origin = origin;
+    return item;
+}
+
+static void close_transaction(struct sequence *sequence, uint64_t *reason)
+{
+    if (reason)
+        *reason += sequence->held_records;
+    sequence->held.size = sequence->transaction.size = sequence->carried_size =
+        sequence->held_records = 0;
+    sequence->is_open = sequence->is_headless = sequence->has_loose_changes = false;
+}
+
+static void open_transaction(struct sequence *sequence, struct slice transaction, bool headless)
+{
+    close_transaction(sequence, sequence->unfinished);
+    buffer_add(&sequence->transaction, transaction);
+    sequence->is_open = true;
+    sequence->is_headless = headless;
+}
+
+static bool apply_held(struct sequence *sequence, int64_t commit_time, struct error *error)
+{
+    struct codec_reader reader = {buffer_slice(&sequence->held), false};
+    uint64_t number = ++sequence->commits;
+    while (reader.rest.size && !reader.damaged) {
+        struct origin origin;
+        struct item item = take_held(sequence, &reader, &origin);
+        if (commit_time != TIME_MIN)
+            item.change.time = commit_time;
+        if (!apply(sequence, &item, number, error))
+            return false;
+    }
+    close_transaction(sequence, NULL);
+    return true;
+}
+
+/* A position to stop at may be where a commit starts, or where the log goes on after it. */
+static bool stops_before(struct sequence *sequence, const struct change *commit)
+{
+    struct slice until = buffer_slice(&sequence->until.bytes);
+    struct position start = {0};
+    bool past = is_past_until(sequence);
+    if (past && commit->commit_start.size && set_position(&start, commit->commit_start))
+        past = slice_compare(buffer_slice(&start.bytes), until) > 0 ||
+               slice_equal(buffer_slice(&sequence->reached.bytes), until);
+    buffer_release(&start.text);
+    buffer_release(&start.bytes);
+    return sequence->has_stopped |= past || commit->time > sequence->as_of;
+}
+
+static bool commit(struct sequence *sequence, const struct record *record,
+                   const struct change *change, struct error *error)
+{
+    if (!(change->flags & CHANGE_FRAMED))
+        return apply_held(sequence, TIME_MIN, error);
+    if (!sequence->held.size && !change->position.size && !sequence->has_loose_changes)
+        return apply_held(sequence, TIME_MIN, error);
+    if (!read_position(sequence, change->position, error))
+        return record_locate(record, error);
+    bool replayed =
+        change->position.size && !is_new_ground(sequence) && !sequence->has_loose_changes;
+    if (replayed || stops_before(sequence, change)) {
+        close_transaction(sequence, replayed ? sequence->replayed : sequence->after_stop);
+        return true;
+    }
+    if (sequence->has_loose_changes || (sequence->is_headless && sequence->held.size)) {
+        error_write(error, ERROR_DATA,
+                    "this commit ends a transaction whose beginning is missing; read the log from "
+                    "a begin record, such as the one at --position");
+        return record_locate(record, error);
+    }
+    sequence->lacks_positions |= !change->position.size;
+    reach(sequence, change->position);
+    return apply_held(sequence, change->time, error);
+}
+
+static bool take_change(struct sequence *sequence, const struct item *item, struct error *error)
+{
+    const struct change *change = &item->change;
+    bool awaits = change->flags & CHANGE_AWAITS_COMMIT,
+         framed = change->flags & CHANGE_FRAMED && sequence->is_framed;
+    bool continues = sequence->is_open &&
+                     (!change->transaction.size || !sequence->transaction.size ||
+                      slice_equal(change->transaction, buffer_slice(&sequence->transaction)));
+    /* Without begin records, the next transaction shows that the last one is over. */
+    if (sequence->is_open && !sequence->is_framed && !(awaits && continues) &&
+        !apply_held(sequence, TIME_MIN, error))
+        return false;
+    if (!awaits && !framed) {
+        sequence->has_loose_changes = change->flags & CHANGE_FRAMED;
+        return apply(sequence, item, 0, error);
+    }
+    if (!continues)
+        open_transaction(sequence, change->transaction, framed);
+    hold(sequence, item);
+    return true;
+}
+
+bool sequence_take(struct sequence *sequence, const struct record *record,
+                   const struct change *changes, size_t count, struct error *error)
+{
+    bool picked = false, has_rows = false;
+    for (const struct change *change = changes; change < changes + count; change++) {
+        has_rows |= change->op < CHANGE_BEGIN;
+        if (change->op == CHANGE_BEGIN) {
+            sequence->is_framed = true;
+            open_transaction(sequence, change->transaction, false);
+        } else if (change->op == CHANGE_COMMIT) {
+            if (!commit(sequence, record, change, error))
+                return false;
+        } else if (tables_picks(sequence->tables, change)) {
+            if (!take_change(sequence, &(struct item){*change, *record, !picked}, error))
+                return false;
+            picked = true;
+        }
+    }
+    *(has_rows ? sequence->other_tables : sequence->no_change) += !picked;
+    return true;
+}
+
+void sequence_finish(struct sequence *sequence, bool is_saved)
+{
+    *sequence->unfinished += sequence->held_records;
+    if (sequence->held.size)
+        job_warn(sequence->job, "the last transaction is unfinished, and was not applied%s",
+                 is_saved ? "; the next run may finish it or send it again" : "");
+    if (sequence->lacks_positions && is_saved)
+        job_warn(sequence->job, "this log has no positions, so changes that are sent again cannot "
+                                "be told from new ones");
+}
+
+void sequence_save(const struct sequence *sequence, struct buffer *out)
+{
+    codec_put_bytes(out, buffer_slice(&sequence->reached.text));
+    codec_put_count(out, (unsigned)sequence->is_framed | (unsigned)sequence->is_open << 1 |
+                             (unsigned)sequence->is_headless << 2);
+    codec_put_count(out, sequence->commits);
+    codec_put_bytes(out, buffer_slice(&sequence->transaction));
+    codec_put_bytes(out, buffer_slice(&sequence->held));
+}
+
+void sequence_load(struct sequence *sequence, struct codec_reader *reader)
+{
+    reader->damaged |= !set_position(&sequence->reached, codec_take_text(reader));
+    uint64_t flags = codec_take_count(reader);
+    sequence->is_framed = flags & 1;
+    sequence->is_open = flags & 2;
+    sequence->is_headless = flags & 4;
+    sequence->commits = codec_take_count(reader);
+    buffer_add(&sequence->transaction, codec_take_bytes(reader));
+    buffer_add(&sequence->held, codec_take_bytes(reader));
+    sequence->carried_size = sequence->held.size;
+}

@@ -1,0 +1,47 @@
+/* The order of a log: which changes are held until their transaction commits, which are replays,
+ * where --as-of and --until-position stop, and where the next run should resume. */
+#ifndef ETIDE_CDC_SEQUENCE_H
+#define ETIDE_CDC_SEQUENCE_H
+
+#include "cdc/tables.h"
+
+struct position {
+    struct buffer text, bytes;
+};
+
+/* Zero it, and set the first two, to begin. */
+struct sequence {
+    struct job *job;
+    struct tables *tables;
+    int64_t as_of;
+    struct position until, reached;
+    bool is_framed, has_stopped, lacks_positions;
+
+    bool is_open;     /* A transaction is being held. */
+    bool is_headless; /* Its beginning was not seen. */
+    bool has_loose_changes;
+    struct buffer transaction, held;
+    uint64_t held_records;
+    uint64_t commits;    /* Over all runs, so that each transaction has a number of its own. */
+    size_t carried_size; /* The part of `held` that an earlier run left. */
+
+    uint64_t *no_change, *other_tables, *replayed, *after_stop, *unfinished;
+    struct buffer version;
+    struct arena arena;
+};
+
+bool sequence_init(struct sequence *sequence, const struct cdc_config *config, struct error *error);
+void sequence_release(struct sequence *sequence);
+
+/* Takes the changes of one record. */
+bool sequence_take(struct sequence *sequence, const struct record *record,
+                   const struct change *changes, size_t count, struct error *error);
+
+/* At the end of input: warns of a transaction that is unfinished. */
+void sequence_finish(struct sequence *sequence, bool is_saved);
+
+/* The position comes first, so that it can be read alone. */
+void sequence_save(const struct sequence *sequence, struct buffer *out);
+void sequence_load(struct sequence *sequence, struct codec_reader *reader);
+
+#endif

@@ -1,0 +1,34 @@
+/* The tables that are being kept: the one of --table, or with --split all of them. */
+#ifndef ETIDE_CDC_TABLES_H
+#define ETIDE_CDC_TABLES_H
+
+#include "cdc/replica.h"
+#include "stream/parts.h"
+
+/* Zero it to begin. */
+struct tables {
+    struct job *job;
+    const struct cdc_config *config;
+    struct journal journal; /* The pattern for each table's. */
+    struct parts *parts;
+    struct replica **items;
+    size_t count, capacity, recent;
+    struct nearest passed_over; /* The names that --table did not pick. */
+    struct buffer name;
+};
+
+/* Call tables_release even if this fails. `reader` holds the saved tables, or is NULL. */
+bool tables_init(struct tables *tables, struct job *job, const struct cdc_config *config,
+                 struct codec_reader *reader, struct error *error);
+void tables_release(struct tables *tables);
+
+bool tables_picks(struct tables *tables, const struct change *change);
+
+/* The table of a change that was picked. NULL on failure. */
+struct replica *tables_find(struct tables *tables, const struct change *change,
+                            struct error *error);
+
+/* Writes the tables, and saves them if there is a `state`. */
+bool tables_finish(struct tables *tables, struct state *state, struct error *error);
+
+#endif

@@ -1,0 +1,152 @@
+/* OLD is loaded. Without --check, NEW then streams past it and only its keys are kept. */
+#include "diff/sides.h"
+
+static struct slice op_name = {"_op", 3};
+static const struct row_edits change_edits = {.set = {&op_name, 1}};
+
+static bool write_change(struct sides *self, const struct record *record, const char *op,
+                         struct error *error)
+{
+    struct value value = value_of(VALUE_STRING, slice_of(op));
+    return sink_write(self->sink,
+                      &(struct row){.edits = &change_edits, .values = &value, .first = record},
+                      error);
+}
+
+/* A delete has OLD's columns and the other changes NEW's, so a header needs both. */
+static void announce(struct sides *self, const struct record *record)
+{
+    self->sink->expect(self->sink, &(struct row){.edits = &no_edits, .first = record});
+}
+
+static bool take_record(struct sides *self, enum side side, const struct entry *entry,
+                        struct error *error)
+{
+    bool keeps = side == OLD || self->config->check;
+    struct keyed_row *row =
+        keyed_table_row(&self->tables[side], &entry->key, keeps ? entry->record.size : 0);
+    if (*row_copies(row) && !self->config->check) {
+        error_write(error, ERROR_DATA,
+                    "an earlier record has the same key; merge them with ededup-upsert, add to -k, "
+                    "or see them all with --check");
+        return job_reject(self->job, &entry->record, error);
+    }
+    ++*row_copies(row);
+    if (keeps)
+        keyed_table_set(&self->tables[side], row, &(struct row_contents){.record = entry->record});
+    if (self->config->check)
+        reconcile_add_totals(self, side, &entry->record);
+    else if (!self->records[side] || (side == OLD && !entry->record.shape->delimiter))
+        announce(self, &entry->record);
+    self->records[side]++;
+    if (keeps)
+        return true;
+    const struct keyed_row *old = other_row(self, NEW, row);
+    if (!old)
+        return write_change(self, &entry->record, "c", error);
+    struct record before = keyed_row_contents(old).record;
+    bool same = record_pair_same(&self->pair, &before, &entry->record, self->config->ignored);
+    *self->unchanged += same;
+    return same || write_change(self, &entry->record, "u", error);
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct sides *self = (struct sides *)base;
+    for (size_t i = 0; i < entries.count; i++) {
+        keyed_table_prefetch(&self->tables[OLD], entries, i);
+        if (!take_record(self, (enum side)input, entries_at(entries, i), error))
+            return false;
+    }
+    return true;
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct sides *self = (struct sides *)base;
+    if (self->config->check)
+        return reconcile_finish(self, error);
+    if (self->records[OLD] && !self->job->inputs[NEW].has_content &&
+        !job_allows_empty(self->job, self->inputs[OLD].files.items[0].data, error))
+        return false;
+    for (const struct keyed_row *row = self->tables[OLD].first; row; row = row->next) {
+        struct record record = keyed_row_contents(row).record;
+        if (!other_row(self, OLD, row) && !write_change(self, &record, "d", error))
+            return false;
+    }
+    return true;
+}
+
+static void close_diff(struct stream_operator *base)
+{
+    struct sides *self = (struct sides *)base;
+    keyed_table_release(&self->tables[OLD]);
+    keyed_table_release(&self->tables[NEW]);
+    record_pair_release(&self->pair);
+    exact_release(&self->tolerance);
+    reconcile_release(self);
+    memory_free(self);
+}
+
+static bool parse_tolerance(struct sides *self, struct error *error)
+{
+    struct value value = value_of(VALUE_TEXT, slice_of(self->config->tolerance));
+    struct number number;
+    if (!self->config->check)
+        return error_usage(error, "--tolerance applies to --check; changes are always exact");
+    if (number_parse(&value, &number) == NUMBER_OK)
+        self->tolerance = exact_of_number(&number, &value);
+    else
+        self->tolerance = exact_of(-1, 0);
+    return exact_sign(&self->tolerance) >= 0 ||
+           error_usage(error, "--tolerance: %s is not a number of 0 or more, such as 0.01",
+                       phrase_quoted(value_spelling(&value)).text);
+}
+
+static bool set_up(struct sides *self, struct error *error)
+{
+    const struct diff_config *config = self->config;
+    struct job *job = self->job;
+    const struct input_settings *given = &job->settings->input;
+    if (!config->keys.count)
+        return error_usage(error, "name the key's fields with -k A,B");
+    if (given->files.count != (given->command ? 1 : 2))
+        return error_usage(error, "give two files, OLD and NEW; or OLD, and --exec for NEW");
+    if (config->tolerance && !parse_tolerance(self, error))
+        return false;
+    self->inputs[OLD] = self->inputs[NEW] = *given;
+    self->inputs[OLD].files.count = 1;
+    self->inputs[OLD].command = NULL;
+    self->inputs[NEW].files = (struct text_list){given->files.items + 1, given->files.count - 1};
+    job->inputs[OLD].settings = &self->inputs[OLD];
+    if (!job_add_input(job, &self->inputs[NEW], error))
+        return false;
+    for (size_t side = OLD; side <= NEW; side++) {
+        self->tables[side].payload_size = sizeof(uint64_t);
+        job_request(job, side)->writes_records = true;
+        request_key(job_request(job, side), config->keys, NEED_VALUE);
+    }
+    self->unchanged = stats_counter(&job->stats, "unchanged", COUNTER_NOTE);
+    if (!config->check)
+        return (self->sink = job_open_main(job, (struct row_form){&change_edits, true}, error));
+    return (self->sink = job->main =
+                job_open_output(job, job->settings->output ? job->settings->output : "-",
+                                ROLE_REPORT, (struct row_form){&report_edits, false}, error));
+}
+
+struct stream_operator *diff_open(struct job *job, const void *options, struct error *error)
+{
+    static const struct operator_type type = {.take = take, .finish = finish, .close = close_diff};
+    struct sides *self = memory_alloc(sizeof *self);
+    *self = (struct sides){
+        .base = {.type = &type,
+                 .wanted_input = OLD,
+                 .memory_advice = "raise it, or compare the keys in parts with --where"},
+        .job = job,
+        .config = options};
+    if (set_up(self, error))
+        return &self->base;
+    close_diff(&self->base);
+    return NULL;
+}

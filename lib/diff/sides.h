@@ -1,0 +1,50 @@
+/* The two snapshots. Private to this folder. */
+#ifndef ETIDE_DIFF_SIDES_H
+#define ETIDE_DIFF_SIDES_H
+
+#include "diff/diff.h"
+#include "format/pair.h"
+#include "store/table.h"
+
+enum side {
+    OLD,
+    NEW
+};
+
+/* Each row's payload counts the records that had its key; the row is the last of them. */
+struct sides {
+    struct stream_operator base;
+    struct job *job;
+    const struct diff_config *config;
+    struct input_settings inputs[2];
+    struct keyed_table tables[2];
+    struct sink *sink;
+    struct record_pair pair;
+    struct exact tolerance;
+    struct map totals;          /* For --check: of each column, by name, */
+    struct total **total_order; /* and in the order met. */
+    size_t total_capacity;
+    uint64_t *unchanged, records[2];
+};
+
+static inline uint64_t *row_copies(struct keyed_row *row)
+{
+    return keyed_row_payload(row);
+}
+
+static inline struct keyed_row *other_row(const struct sides *sides, enum side side,
+                                          const struct keyed_row *row)
+{
+    return map_find(&sides->tables[!side].map, &row->key);
+}
+
+/* In reconcile.c */
+extern const struct row_edits report_edits;
+void reconcile_add_totals(struct sides *sides, enum side side, const struct record *record);
+bool reconcile_finish(struct sides *sides, struct error *error);
+void reconcile_release(struct sides *sides);
+
+/* In causes.c: appends the likely causes of a difference, one to a line. */
+void find_causes(struct sides *sides, struct buffer *out);
+
+#endif

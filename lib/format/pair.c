@@ -1,0 +1,56 @@
+#include "format/pair.h"
+
+void record_pair_load(struct record_pair *pair, const struct record *left,
+                      const struct record *right)
+{
+    fields_clear(&pair->left);
+    fields_clear(&pair->right);
+    fields_clear(&pair->unsorted);
+    fields_add_record(&pair->left, left);
+    fields_add_record(&pair->unsorted, right);
+    for (size_t i = 0; i < pair->left.count; i++)
+        fields_add(&pair->right, pair->left.items[i].name, (struct value){0});
+    pair->left.from_columns |= pair->unsorted.from_columns;
+    for (size_t i = 0; i < pair->unsorted.count; i++) {
+        const struct field *field = &pair->unsorted.items[i];
+        bool in_step = i < pair->left.count && slice_equal(pair->left.items[i].name, field->name);
+        const struct field *match =
+            in_step ? &pair->left.items[i] : fields_named(&pair->left, field->name);
+        if (match) {
+            pair->right.items[match - pair->left.items].value = field->value;
+        } else {
+            fields_add(&pair->left, field->name, (struct value){0});
+            fields_add(&pair->right, field->name, field->value);
+        }
+    }
+}
+
+void record_pair_release(struct record_pair *pair)
+{
+    fields_release(&pair->left);
+    fields_release(&pair->right);
+    fields_release(&pair->unsorted);
+}
+
+bool record_pair_names(const struct record_pair *pair, size_t index, struct text_list names)
+{
+    struct slice name = pair->left.items[index].name;
+    return pair->left.from_columns ? shape_find_column(names, name) != NAME_ABSENT
+                                   : text_list_find(names, name) >= 0;
+}
+
+bool record_pair_same(struct record_pair *pair, const struct record *left,
+                      const struct record *right, struct text_list ignored)
+{
+    bool same_syntax =
+        left->shape == right->shape || (!left->shape->delimiter && !right->shape->delimiter);
+    if (same_syntax && slice_equal(record_text(left), record_text(right)))
+        return true;
+    record_pair_load(pair, left, right);
+    for (size_t i = 0; i < pair->left.count; i++)
+        if (!fields_same_value(&pair->left.items[i].value, &pair->right.items[i].value,
+                               &pair->left.arena) &&
+            !record_pair_names(pair, i, ignored))
+            return false;
+    return true;
+}

@@ -1,0 +1,23 @@
+/* Two records with their fields lined up by name, to compare them. */
+#ifndef ETIDE_FORMAT_PAIR_H
+#define ETIDE_FORMAT_PAIR_H
+
+#include "format/fields.h"
+
+/* Zero it to begin. Both lists have the same names; a field that one record lacks is missing. */
+struct record_pair {
+    struct field_list left, right, unsorted;
+};
+
+void record_pair_load(struct record_pair *pair, const struct record *left,
+                      const struct record *right);
+void record_pair_release(struct record_pair *pair);
+
+/* Whether they say the same, apart from the `ignored` fields. */
+bool record_pair_same(struct record_pair *pair, const struct record *left,
+                      const struct record *right, struct text_list ignored);
+
+/* Whether field `index` of a loaded pair is one of `names`. */
+bool record_pair_names(const struct record_pair *pair, size_t index, struct text_list names);
+
+#endif

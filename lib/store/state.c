@@ -1,0 +1,268 @@
+#include "store/state.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "store/batches.h"
+#include "store/state_file.h"
+#include "stream/exclusive.h"
+
+enum {
+    KEPT_STATES = 5,
+    WRITE_SIZE = 1 << 20
+};
+
+struct state {
+    struct staged staged;
+    const char *folder;
+    struct slice batch;
+    struct text_list batches;
+    size_t earlier; /* How many of those are before this one. */
+    struct state_file previous;
+    struct output *output;
+    struct checksum *checksum;
+    struct buffer body;
+    struct arena arena;
+};
+
+bool state_check_options(const struct state_config *config, bool needs_batch, struct error *error)
+{
+    const char *option = config->after ? "--after" : config->rewind ? "--rewind" : NULL;
+    if (!config->folder)
+        return !(option || config->batch) ||
+               error_usage(error, "%s needs --state DIR", option ? option : "--batch");
+    if (config->batch)
+        return strlen(config->batch) <= 80 ||
+               error_usage(error, "--batch: the ID is longer than 80 bytes");
+    return !(option || needs_batch) ||
+           error_usage(error, "%s needs --batch ID, so that a rerun can be told from the next run",
+                       option ? option : "--state");
+}
+
+struct text_list state_text(const char *text, struct arena *arena)
+{
+    struct text_list list = {0};
+    if (text)
+        arena_append(arena, &list, arena_copy(arena, slice_of(text)));
+    return list;
+}
+
+static const char *path_of(struct state *state, struct slice batch)
+{
+    return batches_path(state->folder, batch, &state->arena);
+}
+
+static bool write_body(struct state *state, struct error *error)
+{
+    struct slice bytes = buffer_slice(&state->body);
+    state->body.size = 0;
+    checksum_add(state->checksum, bytes);
+    return output_write(state->output, bytes, error);
+}
+
+struct buffer *state_body(struct state *state)
+{
+    return &state->body;
+}
+
+bool state_drain(struct state *state, struct error *error)
+{
+    return state->body.size < WRITE_SIZE || write_body(state, error);
+}
+
+static bool prepare(struct staged *staged, struct error *error)
+{
+    struct state *state = (struct state *)staged;
+    if (!state->output)
+        return true;
+    if (!write_body(state, error))
+        return false;
+    uint64_t checksum = checksum_value(state->checksum);
+    return output_write(state->output, (struct slice){(const char *)&checksum, sizeof checksum},
+                        error) &&
+           state->output->staged.prepare(&state->output->staged, error);
+}
+
+/* Later states go first, newest first, so that a crash leaves a shorter history but no gap. */
+static bool publish(struct staged *staged, struct error *error)
+{
+    struct state *state = (struct state *)staged;
+    if (!state->output)
+        return true;
+    for (size_t i = state->batches.count; i-- > state->earlier;) {
+        const char *path = path_of(state, state->batches.items[i]);
+        if (!slice_equal(state->batches.items[i], state->batch) && unlink(path) && errno != ENOENT)
+            return error_system(error, path, "remove");
+    }
+    if (!state->output->staged.publish(&state->output->staged, error))
+        return false;
+    for (size_t i = 0; i + KEPT_STATES <= state->earlier; i++)
+        unlink(path_of(state, state->batches.items[i]));
+    return true;
+}
+
+static void close_state(struct staged *staged)
+{
+    struct state *state = (struct state *)staged;
+    if (state->output)
+        state->output->staged.close(&state->output->staged);
+    state_file_close(&state->previous);
+    memory_free(state->checksum);
+    buffer_release(&state->body);
+    arena_release(&state->arena);
+    memory_free(state);
+}
+
+static const char *header_text(const json_t *object, const char *name)
+{
+    const char *text = json_string_value(json_object_get(object, name));
+    return text ? text : "";
+}
+
+static bool open_saved(struct state *state, size_t index, const char *tool, struct error *error)
+{
+    state_file_close(&state->previous);
+    if (!state_file_open(&state->previous, path_of(state, state->batches.items[index]), error))
+        return false;
+    const char *owner = header_text(state->previous.header, "tool");
+    return strcmp(owner, tool) == 0 ||
+           error_data(error, "%s: this is the state of %s; give each tool a --state of its own",
+                      state->previous.path, phrase_quoted(slice_of(owner)).text);
+}
+
+static json_t *options_of(struct state_owner owner)
+{
+    json_t *options = json_object();
+    for (const struct state_option *option = owner.options;
+         option < owner.options + owner.option_count; option++) {
+        struct buffer text = {0};
+        for (size_t i = 0; i < option->value.count; i++)
+            buffer_printf(&text, "%s%.*s", i ? "," : "", SLICE_ARGS(option->value.items[i]));
+        if (text.size)
+            json_object_set_new(options, option->name, json_stringn(text.data, text.size));
+        buffer_release(&text);
+    }
+    return options;
+}
+
+static bool check_options(const struct state *state, struct state_owner owner,
+                          const json_t *options, struct error *error)
+{
+    const json_t *saved = json_object_get(state->previous.header, "options");
+    for (size_t i = 0; i < owner.option_count; i++) {
+        const char *name = owner.options[i].name, *then = header_text(saved, name),
+                   *now = header_text(options, name);
+        if (strcmp(then, now) != 0)
+            return error_data(error,
+                              "%s: the state was made with %s %s, not %s, and was left as it is; "
+                              "use the same, or a new --state",
+                              state->previous.path, name,
+                              *then ? phrase_quoted(slice_of(then)).text : "unset",
+                              *now ? phrase_quoted(slice_of(now)).text : "unset");
+    }
+    return true;
+}
+
+static bool check_sequence(struct state *state, const struct state_config *config,
+                           struct error *error)
+{
+    struct text_list batches = state->batches;
+    while (state->earlier < batches.count &&
+           batches_compare(batches.items[state->earlier], state->batch) < 0)
+        state->earlier++;
+    struct slice newest = batches.count ? batches.items[batches.count - 1] : SLICE("");
+    if (batches_compare(newest, state->batch) > 0 && !config->rewind)
+        return config->batch
+                   ? error_data(error,
+                                "%s: batch %s is older than the newest, %s; add --rewind to run it "
+                                "and discard the later ones",
+                                state->folder, phrase_quoted(state->batch).text,
+                                phrase_quoted(newest).text)
+                   : error_data(
+                         error,
+                         "%s: the state has batches, the newest %s; give this run a --batch too",
+                         state->folder, phrase_quoted(newest).text);
+    struct slice before = state->earlier ? batches.items[state->earlier - 1] : SLICE("");
+    return !config->after || batches_compare(before, slice_of(config->after)) == 0 ||
+           error_data(error, "%s: the batch before this one is %s, not %s; run that first",
+                      state->folder, before.size ? phrase_quoted(before).text : "none",
+                      phrase_quoted(slice_of(config->after)).text);
+}
+
+/* With no earlier state a run starts empty, which is right only if there never was one. */
+static bool check_first(struct state *state, const char *tool, struct error *error)
+{
+    if (!open_saved(state, 0, tool, error))
+        return false;
+    bool first =
+        batches_compare(state->batch, slice_of(header_text(state->previous.header, "first"))) <= 0;
+    state_file_close(&state->previous);
+    return first || error_data(error,
+                               "%s: the state before batch %s is no longer kept; start a new "
+                               "--state from the first batch",
+                               state->folder, phrase_quoted(state->batch).text);
+}
+
+static struct state *make(struct job *job, const char *folder, struct error *error)
+{
+    struct state *state = memory_alloc(sizeof *state);
+    *state = (struct state){{prepare, publish, close_state}, .folder = folder};
+    commit_add(&job->commit, &state->staged, ROLE_STATE);
+    return batches_list(folder, &state->batches, &state->arena, error) ? state : NULL;
+}
+
+static bool begin(struct state *state, const struct state_config *config, struct state_owner owner,
+                  json_t *options, struct error *error)
+{
+    state->batch = slice_of(config->batch ? config->batch : "");
+    if (!check_sequence(state, config, error))
+        return false;
+    /* A run without an ID carries on from the last one, and replaces it. */
+    size_t usable = config->batch ? state->earlier : state->batches.count;
+    if (usable ? !open_saved(state, usable - 1, owner.tool, error) ||
+                     !check_options(state, owner, options, error)
+               : state->batches.count && !check_first(state, owner.tool, error))
+        return false;
+    json_t *header =
+        json_pack("{ss ss ss sO}", "tool", owner.tool, "batch", state->batch.data, "first",
+                  usable ? header_text(state->previous.header, "first") : state->batch.data,
+                  "options", options);
+    state_file_begin(header, &state->body);
+    json_decref(header);
+    state->checksum = checksum_start();
+    return (state->output = output_open(path_of(state, state->batch), error));
+}
+
+struct state *state_open(struct job *job, const struct state_config *config,
+                         struct state_owner owner, struct error *error)
+{
+    struct state *state =
+        job_lock_folder(job, config->folder, error) ? make(job, config->folder, error) : NULL;
+    json_t *options = options_of(owner);
+    bool begun = state && begin(state, config, owner, options, error);
+    json_decref(options);
+    return begun ? state : NULL;
+}
+
+struct state *state_peek(struct job *job, const char *folder, const char *tool, struct error *error)
+{
+    struct state *state = make(job, folder, error);
+    return state && (!state->batches.count ||
+                     open_saved(state, state->batches.count - 1, tool, error))
+               ? state
+               : NULL;
+}
+
+struct codec_reader *state_reader(struct state *state)
+{
+    return state->previous.header ? &state->previous.body : NULL;
+}
+
+bool state_loaded(struct state *state, struct error *error)
+{
+    const struct codec_reader *body = &state->previous.body;
+    bool whole = !(body->damaged || (state->output && body->rest.size)) ||
+                 state_file_damaged(&state->previous, error);
+    state_file_close(&state->previous);
+    return whole;
+}

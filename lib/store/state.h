@@ -1,0 +1,51 @@
+/* --state DIR --batch ID: what a tool carries from one run to the next.
+ *
+ * A run starts from the state of the greatest earlier ID and saves its own, last of all its
+ * outputs, so running the newest batch again does the same again. Call state_open; if there is a
+ * state_reader, load from it; call state_loaded; and at the end write to state_body. */
+#ifndef ETIDE_STORE_STATE_H
+#define ETIDE_STORE_STATE_H
+
+#include "store/codec.h"
+#include "stream/job.h"
+
+struct state_config {
+    const char *folder, *batch, *after;
+    bool rewind;
+};
+
+/* An option that the state depends on. An empty value is one that was not given. */
+struct state_option {
+    const char *name;
+    struct text_list value;
+};
+
+struct state_owner {
+    const char *tool;
+    const struct state_option *options;
+    size_t option_count;
+};
+
+bool state_check_options(const struct state_config *config, bool needs_batch, struct error *error);
+
+/* Locks the folder. The job's commit owns the result, which is NULL on failure. */
+struct state *state_open(struct job *job, const struct state_config *config,
+                         struct state_owner owner, struct error *error);
+
+/* The newest state, only to read: it is not locked, its options are not checked, and none is saved.
+ */
+struct state *state_peek(struct job *job, const char *folder, const char *tool,
+                         struct error *error);
+
+/* NULL if this run is the first. What is taken lasts only until state_loaded. */
+struct codec_reader *state_reader(struct state *state);
+bool state_loaded(struct state *state, struct error *error);
+
+/* Append the new state here, calling state_drain now and then so that it is never held whole. */
+struct buffer *state_body(struct state *state);
+bool state_drain(struct state *state, struct error *error);
+
+/* The value of an option that has one text, which may be NULL. */
+struct text_list state_text(const char *text, struct arena *arena);
+
+#endif

@@ -1,0 +1,78 @@
+#include "store/state_file.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+
+#define MAGIC "etide state\n"
+enum {
+    VERSION = 1
+};
+
+bool state_file_damaged(const struct state_file *file, struct error *error)
+{
+    return error_data(
+        error,
+        "%s: the state is damaged, and was left as it is; restore it, or run its batch again",
+        file->path);
+}
+
+static bool map_file(struct state_file *file, struct error *error)
+{
+    struct stat status = {0};
+    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
+    bool opened = descriptor >= 0 && fstat(descriptor, &status) == 0;
+    void *bytes = opened && status.st_size
+                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
+                      : NULL;
+    bool mapped = (opened && bytes != MAP_FAILED) || error_system(error, file->path, "read");
+    if (descriptor >= 0)
+        close(descriptor);
+    if (mapped && bytes)
+        file->mapped = (struct slice){bytes, (size_t)status.st_size};
+    return mapped;
+}
+
+bool state_file_open(struct state_file *file, const char *path, struct error *error)
+{
+    *file = (struct state_file){.path = path};
+    if (!map_file(file, error))
+        return false;
+    if (!slice_starts_with(file->mapped, SLICE(MAGIC)) ||
+        file->mapped.size < strlen(MAGIC) + sizeof(uint64_t))
+        return state_file_damaged(file, error);
+    struct slice checked = {file->mapped.data, file->mapped.size - sizeof(uint64_t)};
+    file->body.rest = slice_from(checked, strlen(MAGIC));
+    uint64_t version = codec_take_count(&file->body);
+    if (version > VERSION)
+        return error_data(error,
+                          "%s: the state has format %llu, from a newer etide, and was left as it "
+                          "is; use that release",
+                          path, (unsigned long long)version);
+    if (!version || hash_checksum(checked) != load_word(slice_end(checked)))
+        return state_file_damaged(file, error);
+    struct slice header = codec_take_bytes(&file->body);
+    file->header = json_loadb(header.data, header.size, 0, NULL);
+    return json_is_object(file->header) || state_file_damaged(file, error);
+}
+
+void state_file_close(struct state_file *file)
+{
+    if (file->mapped.data)
+        munmap((void *)file->mapped.data, file->mapped.size);
+    json_decref(file->header);
+    *file = (struct state_file){0};
+}
+
+void state_file_begin(const json_t *header, struct buffer *out)
+{
+    char *text = json_dumps(header, JSON_COMPACT);
+    buffer_add(out, SLICE(MAGIC));
+    codec_put_count(out, VERSION);
+    codec_put_bytes(out, slice_of(text));
+    free(text);
+}

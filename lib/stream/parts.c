@@ -1,0 +1,121 @@
+#include "stream/parts.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "stream/exclusive.h"
+
+struct parts {
+    struct staged staged;
+    struct job *job;
+    const char *folder, *list_path;
+    struct text_list old, new;
+    struct output *wide_list, *final_list;
+    struct arena arena;
+};
+
+static const char *path_of(struct parts *parts, struct slice name)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/%.*s", parts->folder, SLICE_ARGS(name));
+    const char *copy = arena_copy(&parts->arena, buffer_slice(&path)).data;
+    buffer_release(&path);
+    return copy;
+}
+
+static struct output *stage_list(struct parts *parts, bool with_old, struct error *error)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < parts->new.count; i++)
+        buffer_printf(&text, "%s\n", parts->new.items[i].data);
+    for (size_t i = 0; with_old && i < parts->old.count; i++)
+        buffer_printf(&text, "%s\n", parts->old.items[i].data);
+    struct output *list = output_open(parts->list_path, error);
+    if (list && !(output_write(list, buffer_slice(&text), error) &&
+                  list->staged.prepare(&list->staged, error))) {
+        list->staged.close(&list->staged);
+        list = NULL;
+    }
+    buffer_release(&text);
+    return list;
+}
+
+/* Old and new are listed together before any part appears, so a crash leaves none unlisted. */
+static bool prepare(struct staged *staged, struct error *error)
+{
+    struct parts *parts = (struct parts *)staged;
+    return (parts->final_list = stage_list(parts, false, error)) &&
+           (parts->wide_list = stage_list(parts, true, error)) &&
+           parts->wide_list->staged.publish(&parts->wide_list->staged, error);
+}
+
+static bool publish(struct staged *staged, struct error *error)
+{
+    struct parts *parts = (struct parts *)staged;
+    for (size_t i = 0; i < parts->old.count; i++) {
+        const char *path = path_of(parts, parts->old.items[i]);
+        if (text_list_find(parts->new, parts->old.items[i]) < 0 && unlink(path) && errno != ENOENT)
+            return error_system(error, path, "remove");
+    }
+    return parts->final_list->staged.publish(&parts->final_list->staged, error);
+}
+
+static void close_parts(struct staged *staged)
+{
+    struct parts *parts = (struct parts *)staged;
+    if (parts->wide_list)
+        parts->wide_list->staged.close(&parts->wide_list->staged);
+    if (parts->final_list)
+        parts->final_list->staged.close(&parts->final_list->staged);
+    arena_release(&parts->arena);
+    memory_free(parts);
+}
+
+struct parts *parts_open(struct job *job, const char *folder, struct error *error)
+{
+    if (!job_lock_folder(job, folder, error))
+        return NULL;
+    struct parts *parts = memory_alloc(sizeof *parts);
+    *parts = (struct parts){{prepare, publish, close_parts}, .job = job, .folder = folder};
+    parts->list_path = path_of(parts, SLICE(".etide-parts"));
+    FILE *list = fopen(parts->list_path, "re");
+    for (char line[512]; list && fgets(line, sizeof line, list);) {
+        struct slice name = {line, strcspn(line, "\n")};
+        if (name.size && !slice_count(name, '/'))
+            arena_append(&parts->arena, &parts->old, arena_copy(&parts->arena, name));
+    }
+    if (list)
+        fclose(list);
+    commit_add(&job->commit, &parts->staged, ROLE_MAIN);
+    return parts;
+}
+
+static const char *ending_of(const struct job *job)
+{
+    const struct shape *first = job->inputs[0].first_shape;
+    int format = job->settings->format       ? job->settings->format
+                 : first && first->delimiter ? TO_CSV
+                                             : TO_NDJSON;
+    return format == TO_NDJSON  ? "ndjson"
+           : format == TO_TSV   ? "tsv"
+           : format == TO_TABLE ? "txt"
+                                : "csv";
+}
+
+bool parts_have_old(const struct parts *parts)
+{
+    return parts->old.count;
+}
+
+struct sink *parts_add(struct parts *parts, struct slice name, struct row_form form,
+                       struct error *error)
+{
+    struct buffer file = {0};
+    output_add_safe_name(&file, name);
+    buffer_printf(&file, ".%s", ending_of(parts->job));
+    arena_append(&parts->arena, &parts->new, arena_copy(&parts->arena, buffer_slice(&file)));
+    buffer_release(&file);
+    return job_open_output(parts->job, path_of(parts, parts->new.items[parts->new.count - 1]),
+                           ROLE_MAIN, form, error);
+}

@@ -1,0 +1,332 @@
+#include "upsert/intake.h"
+
+#include <errno.h>
+
+#include "stream/exclusive.h"
+#include "value/key.h"
+
+enum {
+    INPUT,
+    CARRIED
+};
+
+struct dedup {
+    struct stream_operator base;
+    struct job *job;
+    const struct dedup_config *config;
+    struct intake intakes[2];
+    struct aggregates aggregates;
+    struct upsert upsert;
+    struct journal journal;
+    struct state *state;
+    struct input_settings carried;
+    struct sink *table_sink; /* Where the table goes at the end, if anywhere. */
+    struct sink *into_sink;
+    struct map replaced;    /* The values of --replace's field in the input, */
+    struct entry **waiting; /* which is held until the file has been read. */
+    size_t waiting_count, waiting_capacity;
+    uint64_t *superseded, *deletes, *dropped;
+    struct arena arena;
+};
+
+/* Engines other than `last` have no version but the merged row, which is as new as its newest part.
+ */
+static bool note_version(struct dedup *self, struct upsert_change *change,
+                         enum upsert_effect effect, struct version_times times, bool carried,
+                         struct error *error)
+{
+    struct journal *journal = &self->journal;
+    struct upsert *upsert = &self->upsert;
+    if (upsert->engine > MERGE_LAST && !carried) {
+        if (effect <= EFFECT_NONE)
+            return true;
+        change->deletes = effect == EFFECT_DELETED;
+        change->contents.record =
+            change->deletes ? upsert->previous : upsert_current(upsert, upsert->row);
+        change->contents.version = keyed_row_contents(upsert->row).version;
+    }
+    if (upsert->engine > MERGE_LAST)
+        times.valid_from = journal_not_before_newest(journal, change->key.bytes, times.valid_from);
+    if (self->config->journal.scd2) {
+        journal_keep_version(journal, change, times.valid_from, false);
+        return true;
+    }
+    bool news = journal_is_news(journal, change, times.valid_from);
+    if (carried)
+        return sink_write(journal->sink,
+                          &(struct row){.edits = &no_edits, .first = &change->entry->record},
+                          error);
+    *self->superseded += !news;
+    return !news || journal_write_change(journal, &change->contents.record,
+                                         change->deletes            ? EFFECT_DELETED
+                                         : effect == EFFECT_CREATED ? effect
+                                                                    : EFFECT_UPDATED,
+                                         times, error);
+}
+
+static bool report(struct dedup *self, struct upsert_change *change, enum upsert_effect effect,
+                   size_t input, struct error *error)
+{
+    const struct journal_config *config = &self->config->journal;
+    const struct intake *intake = &self->intakes[input];
+    const struct entry *entry = change->entry;
+    if (journal_has_times(config)) {
+        struct version_times times = {intake_time(entry, intake->time_column),
+                                      config->available_at && input == INPUT
+                                          ? intake_time(entry, intake->available_column)
+                                          : TIME_MIN};
+        if (!note_version(self, change, effect, times, input == CARRIED, error))
+            return false;
+        /* An SCD2 row that ends where no other begins stands for a delete. */
+        if (input == CARRIED && config->scd2 && intake_time(entry, intake->end_column) != TIME_MIN)
+            journal_keep_version(&self->journal,
+                                 &(struct upsert_change){.key = change->key, .deletes = true},
+                                 intake_time(entry, intake->end_column), true);
+        return true;
+    }
+    *self->superseded += effect == EFFECT_STALE && input == INPUT;
+    if (!config->changes || input == CARRIED || effect <= EFFECT_NONE)
+        return true;
+    struct record record = effect == EFFECT_DELETED
+                               ? self->upsert.previous
+                               : upsert_current(&self->upsert, self->upsert.row);
+    return journal_write_change(&self->journal, &record, effect,
+                                (struct version_times){TIME_MIN, TIME_MIN}, error);
+}
+
+static inline bool apply(struct dedup *self, size_t input, const struct entry *entry,
+                         struct error *error)
+{
+    struct intake *intake = &self->intakes[input];
+    struct upsert_change change;
+    if (UNLIKELY(!intake_read(intake, entry, &change, error)))
+        return job_refuse(self->job, entry, intake->fatal || input == CARRIED, error);
+    if (self->aggregates.needs_check && !aggregates_check(&self->aggregates, entry, error))
+        return job_refuse(self->job, entry, self->aggregates.clashes, error);
+    change.moment.arrival = ++self->upsert.arrivals;
+    if (!self->config->keys.count)
+        change.key = map_key_of(
+            (struct slice){(const char *)&change.moment.arrival, sizeof change.moment.arrival});
+    *self->deletes += change.deletes && input == INPUT;
+    return report(self, &change, upsert_apply(&self->upsert, &change), input, error);
+}
+
+/* With --replace or --replace-where. */
+static bool take_sliced(struct dedup *self, size_t input, const struct entry *entry,
+                        size_t cell_count, struct error *error)
+{
+    struct intake *intake = &self->intakes[input];
+    bool inside;
+    if (!condition_test(&intake->slice, entry, &inside, error))
+        return job_refuse(self->job, entry, input == CARRIED, error);
+    if (self->config->replace) {
+        arena_reset(&intake->scratch);
+        struct map_key value =
+            map_key_of(key_of_value(&entry->cells[intake->replace_column].value, &intake->scratch));
+        inside = map_find(&self->replaced, &value) ||
+                 (input == INPUT && map_add_copy(&self->replaced, value, sizeof value));
+    }
+    if (input == CARRIED) {
+        *self->dropped += inside;
+        return inside || apply(self, CARRIED, entry, error);
+    }
+    if (!inside && !self->config->keys.count) {
+        error_write(error, ERROR_DATA,
+                    "this record is outside --replace-where, so with no key a rerun would add it "
+                    "again; keep it out with --where, or add -k");
+        return job_reject(self->job, &entry->record, error);
+    }
+    if (!self->config->replace)
+        return apply(self, INPUT, entry, error);
+    if (self->waiting_count == self->waiting_capacity)
+        self->waiting = memory_grow(self->waiting, &self->waiting_capacity, self->waiting_count + 1,
+                                    sizeof(void *));
+    self->waiting[self->waiting_count++] = entry_copy(entry, cell_count);
+    return true;
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct dedup *self = (struct dedup *)base;
+    bool sliced = self->config->replace || self->config->replace_where;
+    for (size_t i = 0; i < entries.count; i++) {
+        keyed_table_prefetch(&self->upsert.table, entries, i);
+        if (!(sliced ? take_sliced(self, input, entries_at(entries, i), entries.cell_count, error)
+                     : apply(self, input, entries_at(entries, i), error)))
+            return false;
+    }
+    return true;
+}
+
+static void warn_of_forgotten_deletes(const struct dedup *self)
+{
+    const struct dedup_config *config = self->config;
+    uint64_t count = 0;
+    if (!config->into || !config->order.count || self->state || !*self->deletes ||
+        journal_has_times(&config->journal))
+        return;
+    for (const struct keyed_row *row = self->upsert.table.first; row; row = row->next)
+        count += !row->live;
+    if (count)
+        job_warn(self->job,
+                 "%s cannot remember its deletes (%s), so an older record in a later run would "
+                 "bring a key back; --state DIR --batch ID remembers them",
+                 config->into, phrase_count(count).text);
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct dedup *self = (struct dedup *)base;
+    struct job *job = self->job;
+    for (size_t i = 0; i < self->waiting_count; i++)
+        if (!apply(self, INPUT, self->waiting[i], error))
+            return false;
+    if (*self->dropped && !job->inputs[INPUT].has_content &&
+        !job_allows_empty(job, self->config->into, error))
+        return false;
+    warn_of_forgotten_deletes(self);
+    /* With state the file is only a copy of it, which a crash may have left out of date. */
+    if (self->into_sink && !job->stats.records && !*self->dropped && !self->state)
+        commit_withdraw(&job->commit, self->into_sink);
+    if (self->table_sink &&
+        !journal_write_table(&self->journal, &self->upsert, self->table_sink, error))
+        return false;
+    return !self->state || (upsert_save(&self->upsert, self->state, error) &&
+                            keyed_table_save(&self->journal.versions, NULL, self->state, error));
+}
+
+static void close_dedup(struct stream_operator *base)
+{
+    struct dedup *self = (struct dedup *)base;
+    for (size_t i = 0; i < self->waiting_count; i++)
+        memory_free(self->waiting[i]);
+    memory_free(self->waiting);
+    map_release_items(&self->replaced);
+    upsert_release(&self->upsert);
+    journal_release(&self->journal);
+    aggregates_release(&self->aggregates);
+    intake_release(&self->intakes[INPUT]);
+    intake_release(&self->intakes[CARRIED]);
+    arena_release(&self->arena);
+    memory_free(self);
+}
+
+/* Here an aggregate takes its field's place unless it is named. */
+static bool set_up_aggregates(struct dedup *self, struct error *error)
+{
+    struct aggregates *aggregates = &self->aggregates;
+    struct text_list names = {0};
+    if (!aggregates_parse(aggregates, self->config->aggregates, error))
+        return error_prefix(error, "-a: ");
+    for (struct aggregate *item = aggregates->items; item < aggregates->items + aggregates->count;
+         item++) {
+        if (!item->is_named && item->field.size)
+            item->name = item->field;
+        if (text_list_find(names, item->name) >= 0 ||
+            text_list_find(self->config->keys, item->name) >= 0)
+            return error_usage(error,
+                               "-a: %s is a key, or has an aggregate already; name this one with "
+                               "NAME=FUNCTION:FIELD",
+                               phrase_quoted(item->name).text);
+        arena_append(&self->arena, &names, item->name);
+    }
+    aggregates_request(aggregates, job_request(self->job, INPUT));
+    self->upsert.aggregates = aggregates->count ? aggregates : NULL;
+    return true;
+}
+
+static bool set_up_carried(struct dedup *self, struct error *error)
+{
+    const char *path = self->config->into;
+    struct stat status;
+    if (stat(path, &status))
+        return errno == ENOENT || error_system(error, path, "read");
+    if (!S_ISREG(status.st_mode))
+        return error_usage(error, "--into: %s is not a file that can be read and replaced", path);
+    if (!status.st_size)
+        return true;
+    self->carried = (struct input_settings){.time_format = self->job->settings->input.time_format,
+                                            .is_carried = true};
+    arena_append(&self->arena, &self->carried.files, slice_of(path));
+    self->base.wanted_input = self->config->replace ? INPUT : CARRIED;
+    return job_add_input(self->job, &self->carried, error) &&
+           intake_init(&self->intakes[CARRIED], self->job, self->config, self->upsert.groups,
+                       &self->intakes[INPUT], error);
+}
+
+static bool open_sinks(struct dedup *self, struct error *error)
+{
+    const struct dedup_config *config = self->config;
+    struct row_form form = journal_form(&self->journal);
+    if (config->into) {
+        self->into_sink = job_open_carried(
+            self->job, CARRIED, config->into,
+            config->journal.changes ? (struct row_form){&no_edits, true} : form, error);
+        if (!self->into_sink)
+            return false;
+    }
+    if (config->into && !config->journal.changes)
+        self->job->main = self->into_sink;
+    else if (!job_open_main(self->job, form, error))
+        return false;
+    self->journal.sink = self->job->main;
+    self->table_sink = config->journal.history   ? NULL
+                       : config->journal.changes ? self->into_sink
+                                                 : self->job->main;
+    return true;
+}
+
+static bool set_up(struct dedup *self, struct error *error)
+{
+    const struct dedup_config *config = self->config;
+    struct job *job = self->job;
+    if (!dedup_parse_groups(config, &self->upsert.groups, &self->arena, error) ||
+        !intake_init(&self->intakes[INPUT], job, config, self->upsert.groups, NULL, error) ||
+        !set_up_aggregates(self, error))
+        return false;
+    self->superseded = stats_counter(&job->stats, "superseded", COUNTER_REASON);
+    self->deletes = stats_counter(&job->stats, "deletes", COUNTER_NOTE);
+    self->dropped = stats_counter(&job->stats, "replaced", COUNTER_NOTE);
+    if (config->state.folder &&
+        !(self->state = dedup_open_state(job, config, &self->aggregates, error)))
+        return false;
+    struct codec_reader *reader = self->state ? state_reader(self->state) : NULL;
+    if (reader) {
+        upsert_load(&self->upsert, reader, job);
+        keyed_table_load(&self->journal.versions, NULL, reader, job);
+    }
+    if (self->state && !state_loaded(self->state, error))
+        return false;
+    if (config->into &&
+        !(job_lock_file(job, config->into, error) && (reader || set_up_carried(self, error))))
+        return false;
+    return open_sinks(self, error);
+}
+
+struct stream_operator *dedup_open(struct job *job, const void *options, struct error *error)
+{
+    static const struct operator_type type = {.take = take, .finish = finish, .close = close_dedup};
+    const struct dedup_config *config = options;
+    struct journal journal;
+    if (!dedup_check_options(config, job->settings, error) ||
+        !journal_init(&journal, job, &config->journal, false, error))
+        return NULL;
+    if (dedup_streams_firsts(config))
+        return firsts_open(job, config, error);
+    struct dedup *self = memory_alloc(sizeof *self);
+    bool merges_versions = journal_has_times(&config->journal) && config->merge > MERGE_LAST;
+    *self = (struct dedup){
+        .base = {.type = &type,
+                 .memory_advice = "raise it, or take the keys in parts with --where"},
+        .job = job,
+        .config = config,
+        .upsert = {.engine = (enum merge_engine)config->merge,
+                   .compares = config->journal.changes || merges_versions},
+        .journal = journal,
+    };
+    if (set_up(self, error))
+        return &self->base;
+    close_dedup(&self->base);
+    return NULL;
+}

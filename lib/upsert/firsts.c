@@ -1,0 +1,128 @@
+/* --merge first as a stream: a key's first record is written at once, and only keys are kept. */
+#include "upsert/intake.h"
+
+/* A row's payload is the time of the record that was written. */
+struct firsts {
+    struct stream_operator base;
+    struct intake intake;
+    struct keyed_table seen;
+    struct sink *sink;
+    struct state *state;
+    int64_t newest;
+    uint64_t *duplicates, *deletes;
+};
+
+static bool has_expired(const struct firsts *self, struct keyed_row *row)
+{
+    const struct duration *within = &self->intake.config->within;
+    return within->given &&
+           time_subtract(self->newest, *(int64_t *)keyed_row_payload(row)) > within->nanoseconds;
+}
+
+static bool take_record(struct firsts *self, const struct entry *entry, struct error *error)
+{
+    struct intake *intake = &self->intake;
+    struct upsert_change change;
+    if (!intake_read(intake, entry, &change, error))
+        return job_refuse(intake->job, entry, intake->fatal, error);
+    int64_t time = intake->config->time ? intake_time(entry, intake->time_column) : 0;
+    self->newest = MAX(self->newest, time);
+    while (self->seen.first && has_expired(self, self->seen.first))
+        keyed_table_drop_first(&self->seen);
+    struct keyed_row *row = change.deletes ? map_find(&self->seen.map, &change.key)
+                                           : keyed_table_row(&self->seen, &change.key, 0);
+    bool written = row && row->live && !has_expired(self, row);
+    if (change.deletes && written) {
+        error_write(error, ERROR_DATA,
+                    "this deletes a record that has been written already; add --changes or "
+                    "--order, or set such records aside with --rejects FILE");
+        return job_reject(intake->job, &entry->record, error);
+    }
+    if (change.deletes || written) {
+        ++*(written ? self->duplicates : self->deletes);
+        return true;
+    }
+    row->live = true;
+    *(int64_t *)keyed_row_payload(row) = time;
+    return sink_write(self->sink,
+                      &(struct row){.edits = &no_edits, .first = &change.contents.record}, error);
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct firsts *self = (struct firsts *)base;
+    (void)input;
+    for (size_t i = 0; i < entries.count; i++) {
+        keyed_table_prefetch(&self->seen, entries, i);
+        if (!take_record(self, entries_at(entries, i), error))
+            return false;
+    }
+    return true;
+}
+
+static void save_time(void *context, void *payload, struct buffer *out)
+{
+    (void)context;
+    codec_put_integer(out, *(int64_t *)payload);
+}
+
+static void load_time(void *context, void *payload, struct codec_reader *reader)
+{
+    (void)context;
+    *(int64_t *)payload = codec_take_integer(reader);
+}
+
+static const struct payload_codec time_codec = {NULL, save_time, load_time};
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct firsts *self = (struct firsts *)base;
+    if (self->state)
+        codec_put_integer(state_body(self->state), self->newest);
+    return !self->state || keyed_table_save(&self->seen, &time_codec, self->state, error);
+}
+
+static void close_firsts(struct stream_operator *base)
+{
+    struct firsts *self = (struct firsts *)base;
+    intake_release(&self->intake);
+    keyed_table_release(&self->seen);
+    memory_free(self);
+}
+
+static bool set_up(struct firsts *self, struct job *job, const struct dedup_config *config,
+                   struct error *error)
+{
+    if (!intake_init(&self->intake, job, config, (struct sequence_groups){0}, NULL, error))
+        return false;
+    self->duplicates = stats_counter(&job->stats, "superseded", COUNTER_REASON);
+    self->deletes = stats_counter(&job->stats, "deletes", COUNTER_NOTE);
+    if (config->state.folder &&
+        !(self->state = dedup_open_state(job, config, &(struct aggregates){0}, error)))
+        return false;
+    struct codec_reader *reader = self->state ? state_reader(self->state) : NULL;
+    if (reader) {
+        self->newest = codec_take_integer(reader);
+        keyed_table_load(&self->seen, &time_codec, reader, job);
+    }
+    return (!self->state || state_loaded(self->state, error)) &&
+           (self->sink = job_open_main(job, (struct row_form){&no_edits, true}, error));
+}
+
+struct stream_operator *firsts_open(struct job *job, const struct dedup_config *config,
+                                    struct error *error)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_firsts};
+    struct firsts *self = memory_alloc(sizeof *self);
+    *self = (struct firsts){
+        .base = {.type = &type,
+                 .memory_advice = "raise it, or forget old keys with -t FIELD --within D"},
+        .seen.payload_size = sizeof(int64_t),
+        .newest = TIME_MIN};
+    if (set_up(self, job, config, error))
+        return &self->base;
+    close_firsts(&self->base);
+    return NULL;
+}

@@ -1,0 +1,157 @@
+#include "upsert/intake.h"
+
+#include "value/order.h"
+
+static void request_times(struct intake *intake, struct request *request, bool carried)
+{
+    const struct dedup_config *config = intake->config;
+    const char *available = config->journal.available_at;
+    if (carried && journal_has_times(&config->journal)) {
+        intake->time_column = request_column(
+            request, (struct column){SLICE("valid_from"), COLUMN_WRITTEN_TIME, NEED_VALUE});
+        intake->end_column = request_column(
+            request, (struct column){SLICE("valid_to"), COLUMN_WRITTEN_TIME, NEED_OPTIONAL});
+    } else if (!carried && config->time) {
+        intake->time_column = request_column(
+            request, (struct column){slice_of(config->time), COLUMN_TIME, NEED_VALUE});
+        if (available)
+            intake->available_column = request_column(
+                request, (struct column){slice_of(available), COLUMN_WRITTEN_TIME, NEED_VALUE});
+    }
+}
+
+bool intake_init(struct intake *intake, struct job *job, const struct dedup_config *config,
+                 struct sequence_groups groups, const struct intake *main, struct error *error)
+{
+    size_t input = main != NULL;
+    struct request *request = job_request(job, input);
+    struct arena *arena = &intake->arena;
+    intake->job = job;
+    intake->config = config;
+    request->writes_records = true;
+    request_key(request, config->keys, NEED_VALUE);
+    for (size_t i = 0; i < config->order.count; i++)
+        arena_append(arena, &intake->ordered, config->order.items[i]);
+    for (size_t i = 0; i < groups.count; i++)
+        arena_append(arena, &intake->ordered, groups.items[i].items[0]);
+    intake->order_count = config->order.count;
+    intake->columns = arena_alloc(arena, intake->ordered.count * sizeof *intake->columns);
+    intake->sequences = arena_alloc(arena, groups.count * sizeof *intake->sequences);
+    intake->kinds =
+        main ? main->kinds : arena_zeroed(arena, intake->ordered.count * sizeof *intake->kinds);
+    for (size_t i = 0; i < intake->ordered.count; i++)
+        intake->columns[i] =
+            request_column(request, (struct column){intake->ordered.items[i], COLUMN_ORDERED,
+                                                    main ? NEED_OPTIONAL : NEED_EXPECTED});
+    intake->op_column =
+        request_column(request, (struct column){SLICE("_op"), COLUMN_VALUE, NEED_OPTIONAL});
+    request_times(intake, request, main);
+    if (config->replace)
+        intake->replace_column = request_column(
+            request, (struct column){slice_of(config->replace), COLUMN_VALUE, NEED_PRESENT});
+    return condition_init(&intake->delete_when, "--delete-when", main ? NULL : config->delete_when,
+                          job, input, NEED_EXPECTED, error) &&
+           condition_init(&intake->slice, "--replace-where", config->replace_where, job, input,
+                          NEED_EXPECTED, error);
+}
+
+void intake_release(struct intake *intake)
+{
+    condition_release(&intake->delete_when);
+    condition_release(&intake->slice);
+    buffer_release(&intake->version);
+    buffer_release(&intake->rebuilder.text);
+    fields_release(&intake->fields);
+    arena_release(&intake->arena);
+    arena_release(&intake->scratch);
+}
+
+/* A current table has no `_op`, and a version's times are written afresh. */
+static struct record stripped(struct intake *intake, const struct record *record)
+{
+    static const char *const names[] = {"_op", "valid_from", "valid_to", "available_at"};
+    const struct journal_config *journal = &intake->config->journal;
+    fields_clear(&intake->fields);
+    fields_add_record(&intake->fields, record);
+    size_t count = intake->fields.count;
+    for (size_t i = 0; i < (journal_has_times(journal) ? COUNT_OF(names) : 1); i++) {
+        bool is_ours =
+            i < 2 || (i == 2 ? journal->scd2 : journal->available_at || journal->available_time);
+        if (is_ours)
+            fields_remove(&intake->fields, slice_of(names[i]));
+    }
+    return intake->fields.count == count
+               ? *record
+               : record_rebuild(&intake->rebuilder, record, &intake->fields, &intake->job->shapes);
+}
+
+static bool read_version(struct intake *intake, const struct entry *entry,
+                         struct upsert_change *change, struct error *error)
+{
+    struct buffer *version = &intake->version;
+    version->size = 0;
+    if (!intake->order_count && journal_has_times(&intake->config->journal))
+        order_add_time(version, intake_time(entry, intake->time_column));
+    for (size_t i = 0; i < intake->ordered.count; i++) {
+        const struct cell *cell = &entry->cells[intake->columns[i]];
+        size_t start = version->size;
+        if (!cell_kinds_check(&intake->kinds[i], cell, intake->ordered.items[i], error)) {
+            intake->fatal = cell_kinds_blame_first(&intake->kinds[i]);
+            return false;
+        }
+        order_add_cell(version, cell, &intake->scratch);
+        if (i < intake->order_count)
+            continue;
+        intake->sequences[i - intake->order_count] =
+            value_is_null(&cell->value)
+                ? SLICE("")
+                : arena_copy(&intake->scratch, slice_from(buffer_slice(version), start));
+        version->size = start;
+    }
+    change->contents.version = buffer_slice(version);
+    return true;
+}
+
+/* For the aggregates first, last and collect: the first field of --order, if 64 bits can stand for
+ * it. */
+static int64_t moment_time(const struct intake *intake, const struct entry *entry)
+{
+    const struct cell *cell = intake->order_count ? &entry->cells[intake->columns[0]] : NULL;
+    if (!cell || !cell_kind(cell))
+        return TIME_MIN;
+    if (cell_kind(cell) == VALUE_IS_TIME)
+        return cell->time;
+    int32_t scale = cell->number.scale;
+    return cell->number.wide || scale < 0 ? TIME_MAX
+           : scale > 18                   ? 0
+                                          : cell->number.coefficient / number_powers_of_ten[scale];
+}
+
+bool intake_read(struct intake *intake, const struct entry *entry, struct upsert_change *change,
+                 struct error *error)
+{
+    const struct value *op = &entry->cells[intake->op_column].value;
+    bool deletes = false;
+    intake->fatal = false;
+    if (intake->scratch.used)
+        arena_reset(&intake->scratch);
+    if (!value_is_null(op) && (op->size != 1 || !strchr("cud", *op->data)))
+        return value_error(op,
+                           "is not c, u or d; correct it with --set, or set such records aside "
+                           "with --rejects FILE",
+                           error) ||
+               error_prefix(error, "_op: ");
+    if (intake->delete_when.expr && !condition_test(&intake->delete_when, entry, &deletes, error))
+        return false;
+    change->key = entry->key;
+    change->deletes = deletes || (!value_is_null(op) && *op->data == 'd');
+    change->contents.notes = (struct slice){0};
+    change->contents.record =
+        op->type != VALUE_MISSING || journal_has_times(&intake->config->journal)
+            ? stripped(intake, &entry->record)
+            : entry->record;
+    change->sequences = intake->sequences;
+    change->entry = entry;
+    change->moment.time = intake->config->merge == MERGE_AGGREGATE ? moment_time(intake, entry) : 0;
+    return read_version(intake, entry, change, error);
+}

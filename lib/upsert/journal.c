@@ -1,0 +1,255 @@
+#include "upsert/journal.h"
+
+#include <stdlib.h>
+
+#include "value/order.h"
+
+enum {
+    TIME_KEY_SIZE = 9
+};
+
+static struct slice change_names[] = {{"_op", 3}, {"valid_from", 10}, {"available_at", 12}};
+static struct slice scd2_names[] = {{"valid_from", 10}, {"valid_to", 8}};
+
+const char *journal_mode(const struct journal_config *config)
+{
+    return config->history ? "--history" : config->scd2 ? "--scd2" : NULL;
+}
+
+bool journal_init(struct journal *journal, struct job *job, const struct journal_config *config,
+                  bool has_availability, struct error *error)
+{
+    bool stated = config->available_at || config->available_time;
+    *journal = (struct journal){job, config, .available_time = TIME_MIN};
+    if (config->changes + config->history + config->scd2 > 1)
+        return error_usage(error, "give just one of --changes, --history and --scd2");
+    if (stated && !config->history)
+        return error_usage(error, "--available-%s applies to --history",
+                           config->available_at ? "at" : "time");
+    if (config->available_at && config->available_time)
+        return error_usage(error, "give just one of --available-at and --available-time");
+    journal->edits.set =
+        config->scd2
+            ? (struct text_list){scd2_names, 2}
+            : (struct text_list){change_names, config->history ? 2U + (stated || has_availability)
+                                                               : config->changes};
+    if (!config->available_time)
+        return true;
+    struct time_format format = job->inputs[0].plan.time_format;
+    struct value text = value_of(VALUE_TEXT, slice_of(config->available_time));
+    format.also_auto = true;
+    return time_parse(&format, NULL, &text, &journal->available_time) == TIME_OK ||
+           error_usage(error, "--available-time: %s is not a time, such as 2026-01-31T06:00:00Z",
+                       phrase_quoted(value_spelling(&text)).text);
+}
+
+void journal_release(struct journal *journal)
+{
+    keyed_table_release(&journal->versions);
+    record_pair_release(&journal->pair);
+    buffer_release(&journal->key);
+}
+
+static struct value time_value(struct journal *journal, int64_t time, int slot)
+{
+    return time == TIME_MIN ? value_null()
+                            : time_write(&journal->job->time_style, time, &journal->texts[slot]);
+}
+
+bool journal_write_change(struct journal *journal, const struct record *record,
+                          enum upsert_effect effect, struct version_times times,
+                          struct error *error)
+{
+    char op = (char)effect;
+    struct value values[] = {
+        value_of(VALUE_STRING, (struct slice){&op, 1}), time_value(journal, times.valid_from, 0),
+        time_value(journal,
+                   journal->config->available_time ? journal->available_time : times.available_at,
+                   1)};
+    return sink_write(journal->sink,
+                      &(struct row){.edits = &journal->edits, .values = values, .first = record},
+                      error);
+}
+
+/* The key's size, the key, the time, and perhaps more: sorted, a key's versions lie together. */
+static struct map_key version_key(struct journal *journal, struct slice key, int64_t time,
+                                  struct slice more)
+{
+    journal->key.size = 0;
+    codec_put_bytes(&journal->key, key);
+    order_add_time(&journal->key, time);
+    buffer_add(&journal->key, more);
+    return map_key_of(buffer_slice(&journal->key));
+}
+
+static int64_t time_of(const struct keyed_row *row)
+{
+    return (int64_t)ordered_bits(
+        (int64_t)__builtin_bswap64(load_word(slice_end(row->key.bytes) - sizeof(int64_t))));
+}
+
+void journal_keep_version(struct journal *journal, const struct upsert_change *change,
+                          int64_t valid_from, bool weak)
+{
+    struct map_key key = version_key(journal, change->key.bytes, valid_from, SLICE(""));
+    if (weak && map_find(&journal->versions.map, &key))
+        return;
+    struct row_contents contents = {.version = weak ? SLICE("") : change->contents.version,
+                                    .record = change->deletes ? (struct record){0}
+                                                              : change->contents.record};
+    struct keyed_row *row =
+        keyed_table_row(&journal->versions, &key, contents.version.size + contents.record.size);
+    if (slice_compare(contents.version, keyed_row_contents(row).version) < 0)
+        return;
+    keyed_table_set(&journal->versions, row, &contents);
+    row->live = !change->deletes;
+}
+
+/* The same for a record in any format and order of fields. It is stored. */
+static uint64_t fingerprint(struct journal *journal, const struct record *record)
+{
+    struct field_list *fields = &journal->pair.unsorted;
+    uint64_t sum = 1;
+    fields_clear(fields);
+    fields_add_record(fields, record);
+    for (const struct field *field = fields->items; field < fields->items + fields->count;
+         field++) {
+        if (value_is_null(&field->value))
+            continue;
+        journal->key.size = 0;
+        codec_put_bytes(&journal->key, field->name);
+        if (number_is_json(&field->value))
+            number_write_json(&journal->key, &field->value);
+        else
+            buffer_add(&journal->key, value_text(&field->value, &fields->arena));
+        sum += hash_checksum(buffer_slice(&journal->key));
+    }
+    return sum;
+}
+
+bool journal_is_news(struct journal *journal, const struct upsert_change *change,
+                     int64_t valid_from)
+{
+    uint64_t print = change->deletes ? 0 : fingerprint(journal, &change->contents.record);
+    struct map_key key = version_key(journal, change->key.bytes, valid_from,
+                                     (struct slice){(const char *)&print, sizeof print});
+    if (map_find(&journal->versions.map, &key))
+        return false;
+    keyed_table_row(&journal->versions, &key, 0);
+    key = version_key(journal, change->key.bytes, valid_from, SLICE(""));
+    struct keyed_row *newest =
+        keyed_table_row(&journal->versions, &key, change->contents.version.size);
+    if (slice_compare(change->contents.version, keyed_row_contents(newest).version) < 0)
+        return false;
+    keyed_table_set(&journal->versions, newest,
+                    &(struct row_contents){.version = change->contents.version});
+    return true;
+}
+
+int64_t journal_not_before_newest(struct journal *journal, struct slice key, int64_t time)
+{
+    struct map_key last = version_key(journal, key, TIME_MAX, SLICE("newest"));
+    struct keyed_row *row = keyed_table_row(&journal->versions, &last, sizeof time);
+    if (row->notes_size == sizeof time)
+        time = MAX(time, (int64_t)load_word(keyed_row_contents(row).notes.data));
+    keyed_table_set(&journal->versions, row,
+                    &(struct row_contents){.notes = {(const char *)&time, sizeof time}});
+    return time;
+}
+
+static int compare_rows(const void *a, const void *b)
+{
+    return slice_compare((*(struct keyed_row *const *)a)->key.bytes,
+                         (*(struct keyed_row *const *)b)->key.bytes);
+}
+
+static size_t first_from(struct keyed_row *const *sorted, size_t count, struct slice key)
+{
+    size_t low = 0;
+    for (size_t middle; low < count;) {
+        middle = low + (count - low) / 2;
+        if (slice_compare(sorted[middle]->key.bytes, key) < 0)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* `versions` are one key's, in time order. One that changes nothing does not end the one before. */
+static bool write_versions(struct journal *journal, struct keyed_row *const *versions, size_t count,
+                           struct sink *sink, struct error *error)
+{
+    for (size_t i = 0, next = 1; i < count; i = next++) {
+        struct record record = keyed_row_contents(versions[i]).record, later;
+        if (!versions[i]->live || !record.shape)
+            continue;
+        for (; next < count && versions[next]->live &&
+               (later = keyed_row_contents(versions[next]).record).shape;
+             next++)
+            if (!record_pair_same(&journal->pair, &record, &later, (struct text_list){0}))
+                break;
+        struct value values[] = {
+            time_value(journal, time_of(versions[i]), 0),
+            time_value(journal, next < count ? time_of(versions[next]) : TIME_MIN, 1)};
+        if (!sink_write(sink,
+                        &(struct row){.edits = &journal->edits, .values = values, .first = &record},
+                        error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_scd2(struct journal *journal, const struct keyed_table *current,
+                       struct sink *sink, struct error *error)
+{
+    struct keyed_row **sorted = memory_alloc(journal->versions.map.count * sizeof(void *));
+    size_t count = 0;
+    bool written = true;
+    for (struct keyed_row *row = journal->versions.first; row; row = row->next)
+        sorted[count++] = row;
+    qsort(sorted, count, sizeof(void *), compare_rows);
+    for (const struct keyed_row *row = current->first; row && written; row = row->next) {
+        struct slice prefix = version_key(journal, row->key.bytes, TIME_MIN, SLICE("")).bytes;
+        size_t first = first_from(sorted, count, prefix), end = first;
+        while (end < count && sorted[end]->key.bytes.size == prefix.size &&
+               !memcmp(sorted[end]->key.bytes.data, prefix.data, prefix.size - TIME_KEY_SIZE))
+            end++;
+        written = write_versions(journal, sorted + first, end - first, sink, error);
+    }
+    memory_free(sorted);
+    return written;
+}
+
+/* All the rows are at hand, so a header can have the columns that only some of them do. */
+static void announce(struct journal *journal, struct upsert *upsert, struct sink *sink)
+{
+    const struct shape *announced = NULL;
+    for (struct keyed_row *row = journal->config->scd2 ? journal->versions.first
+                                                       : upsert->table.first;
+         row && sink->expect; row = row->next) {
+        if (!row->live || !row->shape || (row->shape == announced && announced != &shape_unlisted))
+            continue;
+        struct record record =
+            journal->config->scd2 ? keyed_row_contents(row).record : upsert_current(upsert, row);
+        if (!sink->expect(sink, &(struct row){.edits = &no_edits, .first = &record}))
+            return;
+        announced = row->shape;
+    }
+}
+
+bool journal_write_table(struct journal *journal, struct upsert *upsert, struct sink *sink,
+                         struct error *error)
+{
+    announce(journal, upsert, sink);
+    if (journal->config->scd2)
+        return write_scd2(journal, &upsert->table, sink, error);
+    for (struct keyed_row *row = upsert->table.first; row; row = row->next) {
+        if (!row->live)
+            continue;
+        struct record record = upsert_current(upsert, row);
+        if (!sink_write(sink, &(struct row){.edits = &no_edits, .first = &record}, error))
+            return false;
+    }
+    return true;
+}

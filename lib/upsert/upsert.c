@@ -1,0 +1,143 @@
+#include "upsert/upsert.h"
+
+#include "format/json/write.h"
+
+static void store(struct upsert *upsert, struct keyed_row *row, struct row_contents contents,
+                  bool deletes)
+{
+    if (deletes)
+        contents.record = (struct record){0};
+    keyed_table_set(&upsert->table, row, &contents);
+    row->live = !deletes;
+}
+
+static bool merge_last(struct upsert *upsert, struct keyed_row *row,
+                       const struct upsert_change *change)
+{
+    if (slice_compare(change->contents.version, keyed_row_contents(row).version) < 0)
+        return false;
+    store(upsert, row, change->contents, change->deletes);
+    return true;
+}
+
+/* The notes are the version of the newest delete: nothing older counts. */
+static bool merge_first(struct upsert *upsert, struct keyed_row *row,
+                        const struct upsert_change *change)
+{
+    struct row_contents held = keyed_row_contents(row), next = change->contents;
+    bool older = !row->live || slice_compare(next.version, held.version) < 0;
+    if (slice_compare(next.version, held.notes) < 0 || (!change->deletes && !older))
+        return false;
+    next.notes = change->deletes ? next.version : arena_copy(&upsert->arena, held.notes);
+    bool survives = change->deletes && row->live && older;
+    if (survives) {
+        next.version = held.version;
+        next.record = held.record;
+        next.record.data = arena_copy(&upsert->arena, record_text(&held.record)).data;
+    }
+    store(upsert, row, next, change->deletes && !survives);
+    arena_reset(&upsert->arena);
+    return true;
+}
+
+static void set_payload_size(struct upsert *upsert)
+{
+    upsert->table.payload_size = upsert->aggregates ? upsert->aggregates->size : 0;
+}
+
+static void remember_previous(struct upsert *upsert, struct keyed_row *row)
+{
+    upsert->previous = upsert_current(upsert, row);
+    upsert->previous_text.size = 0;
+    buffer_add(&upsert->previous_text, record_text(&upsert->previous));
+    upsert->previous.data = upsert->previous_text.data;
+}
+
+enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_change *change)
+{
+    set_payload_size(upsert);
+    struct keyed_row *row = upsert->row = keyed_table_row(
+        &upsert->table, &change->key,
+        change->contents.version.size + (change->deletes ? 0 : change->contents.record.size));
+    bool was_live = row->live;
+    if (upsert->compares && was_live)
+        remember_previous(upsert, row);
+    bool applied = upsert->engine <= MERGE_LAST    ? merge_last(upsert, row, change)
+                   : upsert->engine == MERGE_FIRST ? merge_first(upsert, row, change)
+                                                   : upsert_merge_fields(upsert, row, change);
+    if (!applied)
+        return EFFECT_STALE;
+    if (!row->live || !was_live)
+        return row->live ? EFFECT_CREATED : was_live ? EFFECT_DELETED : EFFECT_NONE;
+    if (!upsert->compares)
+        return EFFECT_UPDATED;
+    struct record current = upsert_current(upsert, row);
+    return record_pair_same(&upsert->pair, &upsert->previous, &current, (struct text_list){0})
+               ? EFFECT_NONE
+               : EFFECT_UPDATED;
+}
+
+struct record upsert_current(struct upsert *upsert, struct keyed_row *row)
+{
+    struct record record = keyed_row_contents(row).record;
+    const struct aggregates *aggregates = upsert->aggregates;
+    if (!aggregates)
+        return record;
+    struct field_list *fields = &upsert->pair.unsorted;
+    fields_clear(fields);
+    fields_add_record(fields, &record);
+    fields->from_columns =
+        true; /* It may have been made from cells, whose names match in any case. */
+    struct value *results = arena_alloc(&fields->arena, aggregates->count * sizeof *results);
+    accumulator_results(aggregates, keyed_row_payload(row), results, &upsert->results);
+    for (size_t i = 0; i < aggregates->count; i++) {
+        struct field *field = fields_named(fields, aggregates->items[i].name);
+        if (field)
+            field->value = results[i];
+        else
+            fields_add(fields, aggregates->items[i].name, results[i]);
+    }
+    upsert->text.size = 0;
+    json_write_object(&upsert->text, fields->items, fields->count);
+    return record_of_json(buffer_slice(&upsert->text));
+}
+
+static void save_accumulator(void *context, void *payload, struct buffer *out)
+{
+    accumulator_encode(((struct upsert *)context)->aggregates, payload, out);
+}
+
+static void load_accumulator(void *context, void *payload, struct codec_reader *reader)
+{
+    struct upsert *upsert = context;
+    reader->damaged |= !accumulator_decode(upsert->aggregates, payload, reader, &upsert->arrivals,
+                                           &(struct error){0});
+}
+
+bool upsert_save(struct upsert *upsert, struct state *state, struct error *error)
+{
+    struct payload_codec codec = {upsert, save_accumulator, load_accumulator};
+    return keyed_table_save(&upsert->table, upsert->aggregates ? &codec : NULL, state, error);
+}
+
+void upsert_load(struct upsert *upsert, struct codec_reader *reader, struct job *job)
+{
+    struct payload_codec codec = {upsert, save_accumulator, load_accumulator};
+    set_payload_size(upsert);
+    keyed_table_load(&upsert->table, upsert->aggregates ? &codec : NULL, reader, job);
+    for (const struct keyed_row *row = upsert->table.first; row; row = row->next)
+        reader->damaged |= row->live && !row->shape;
+}
+
+void upsert_release(struct upsert *upsert)
+{
+    for (struct keyed_row *row = upsert->table.first; row && upsert->aggregates; row = row->next)
+        accumulator_clear(upsert->aggregates, keyed_row_payload(row));
+    keyed_table_release(&upsert->table);
+    record_pair_release(&upsert->pair);
+    buffer_release(&upsert->previous_text);
+    buffer_release(&upsert->text);
+    buffer_release(&upsert->notes);
+    buffer_release(&upsert->results);
+    arena_release(&upsert->arena);
+}

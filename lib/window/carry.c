@@ -1,0 +1,132 @@
+/* --state: the open windows and the watermark wait for the next batch. */
+#include "window/engine.h"
+
+#include <stdlib.h>
+
+static bool on_grid(const struct engine *engine)
+{
+    return engine->config->tumble.given || engine->config->slide.given;
+}
+
+static void save_group(struct engine *engine, struct group *group, struct buffer *out)
+{
+    codec_put_bytes(out, group->key.bytes);
+    group_key_values(&engine->groups, group, engine->key_values);
+    for (size_t i = 0; i < engine->groups.key_count; i++)
+        codec_put_value(out, &engine->key_values[i]);
+    codec_put_integer(out, group->due);
+    codec_put_integer(out, group->next_window);
+    codec_put_integer(out, group->first_filled);
+    for (struct span *span = timeline_ceiling(&group->timeline, TIME_MIN); span;
+         span = timeline_ceiling(&group->timeline, span->node.start + 1)) {
+        bool written = on_grid(engine)
+                           ? span_accumulator(span)->first_arrival <= engine->early_arrival
+                           : span->node.written;
+        codec_put_count(out, 1 + written);
+        codec_put_integer(out, span->node.start);
+        codec_put_integer(out, span->end);
+        accumulator_encode(&engine->aggregates, span_accumulator(span), out);
+    }
+    codec_put_count(out, 0);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return slice_compare((*(struct group *const *)a)->key.bytes,
+                         (*(struct group *const *)b)->key.bytes);
+}
+
+bool carry_save(struct engine *engine, struct state *state, struct error *error)
+{
+    struct buffer *out = state_body(state);
+    void **groups = memory_alloc(engine->groups.map.count * sizeof *groups);
+    size_t cursor = 0, count = 0;
+    for (struct group *group; (group = map_next(&engine->groups.map, &cursor));)
+        if (group->scheduled)
+            groups[count++] = group;
+    qsort(groups, count, sizeof *groups, compare_keys);
+    watermark_save(&engine->watermark, out);
+    codec_put_integer(out, engine->next_early);
+    codec_put_integer(out, engine->first_window);
+    codec_put_integer(out, engine->last_window);
+    codec_put_count(out, count);
+    bool saved = true;
+    for (size_t i = 0; saved && i < count; i++) {
+        save_group(engine, groups[i], out);
+        saved = state_drain(state, error);
+    }
+    memory_free(groups);
+    return saved;
+}
+
+/* Arrival 1 stands for all that has been written early. */
+static void load_spans(struct engine *engine, struct group *group, struct codec_reader *reader)
+{
+    struct error ignored;
+    for (uint64_t mark; (mark = codec_take_count(reader));) {
+        int64_t start = codec_take_integer(reader), end = codec_take_integer(reader);
+        reader->damaged |= start >= end || (group->recent && start <= group->recent->node.start);
+        if (reader->damaged)
+            return;
+        struct span *span = group->recent = span_make(&engine->groups.spans, start, end);
+        timeline_insert(&group->timeline, &engine->groups.spans, span);
+        reader->damaged |= !accumulator_decode(&engine->aggregates, span_accumulator(span), reader,
+                                               &engine->arrivals, &ignored);
+        span->node.written = mark > 1;
+        if (span->node.written)
+            span_accumulator(span)->first_arrival = 1;
+    }
+}
+
+static void load(struct engine *engine, struct codec_reader *reader)
+{
+    engine->arrivals = engine->early_arrival = 1;
+    watermark_load(&engine->watermark, reader);
+    engine->next_early = codec_take_integer(reader);
+    engine->first_window = codec_take_integer(reader);
+    engine->last_window = codec_take_integer(reader);
+    for (size_t count = codec_take_length(reader); count; count--) {
+        struct map_key key = map_key_of(codec_take_bytes(reader));
+        for (size_t i = 0; i < engine->groups.key_count; i++)
+            engine->key_values[i] = codec_take_value(reader);
+        reader->damaged |= map_find(&engine->groups.map, &key) != NULL;
+        if (reader->damaged)
+            return;
+        struct group *group = groups_add(&engine->groups, &key, engine->key_values);
+        groups_schedule(&engine->groups, group, codec_take_integer(reader));
+        group->next_window = codec_take_integer(reader);
+        group->first_filled = codec_take_integer(reader);
+        load_spans(engine, group, reader);
+    }
+    engine->carried_arrivals = engine->arrivals;
+}
+
+static struct text_list duration_text(const struct duration *duration, struct arena *arena)
+{
+    return state_text(duration->given ? duration_phrase(duration->nanoseconds).text : NULL, arena);
+}
+
+/* --delay is not among the options that must stay the same: W never goes back, whatever it is. */
+struct state *carry_open(struct engine *engine, const struct partial_header *description,
+                         struct error *error)
+{
+    const struct window_config *config = engine->config;
+    struct arena arena = {0};
+    const struct state_option options[] = {
+        {"the windows", state_text(description->windows.data, &arena)},
+        {"--time", state_text(config->watermark.time, &arena)},
+        {"--key", config->keys},
+        {"--aggregate", aggregates_describe(&engine->aggregates, &arena)},
+        {"--source", state_text(config->watermark.source, &arena)},
+        {"--lateness", duration_text(&config->lateness, &arena)},
+        {"--early", duration_text(&config->early, &arena)},
+        {"--fill", state_text(config->fill ? "on" : NULL, &arena)},
+    };
+    struct state *state =
+        state_open(engine->job, &config->state,
+                   (struct state_owner){"ewindow", options, COUNT_OF(options)}, error);
+    arena_release(&arena);
+    if (state && state_reader(state))
+        load(engine, state_reader(state));
+    return state && state_loaded(state, error) ? state : NULL;
+}

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# State between runs. tests/unit/batches_test.c splits input at random.
+
+load helpers
+
+# total BATCH VALUE [OPTION...]: adds to a running sum, and prints it.
+total() {
+    ededup-upsert -k k --merge aggregate -a sum:v --fields v --state s --batch "$1" "${@:3}" <<<$'k,v\na,'"$2" | tail -1
+}
+
+@test "IDs sort naturally, and running the newest again does the same again" {
+    total 9 1 | same 1
+    total 9 1 | same 1
+    total 10 2 | same 3
+    total 10 5 | same 6
+    total 010 5 | same 6
+    total 'a/../b c' 1 --after 10 | same 7
+    (cd s && printf '%s\n' *) | LC_ALL=C sort | same batch-010.state batch-9.state 'batch-a%2F..%2Fb%20c.state'
+}
+
+@test "an older ID needs --rewind, and --after names the batch before" {
+    for batch in 1 2 3; do total $batch 1; done
+    fails 1 'older than the newest, "3"' --rewind -- total 2 1
+    fails 1 'is "3", not "4"' -- total 5 1 --after 4
+    total 2 10 --rewind | same 11
+    total 4 1 --after 2 | same 12
+}
+
+@test "a few states are kept, and a rewind past them is refused" {
+    for batch in $(seq 9); do total "$batch" 1; done
+    (cd s && echo *) | same "$(echo batch-{5..9}.state)"
+    fails 1 'no longer kept' -- total 5 1 --rewind
+    total 1 7 --rewind | same 7
+}
+
+@test "damaged, newer or mismatched state is refused by name, and left as it is" {
+    total 1 1
+    cp s/batch-1.state good
+    refused() {
+        cp -r s before
+        fails 1 s/batch-1.state "$@"
+        diff -r before s
+        rm -r before
+    }
+    refused '--key "k", not "v"' -- ededup-upsert -k v --merge aggregate -a n=count --state s --batch 2 /dev/null
+    refused '"ededup-upsert"' -- ewindow -t t --tumble 1s --delay 0s --state s --batch 2 /dev/null
+    for size in 0 5 40 -1; do
+        head -c $size good >s/batch-1.state
+        refused damaged -- total 2 1
+    done
+    LC_ALL=C sed 's/"k"/"K"/' good >s/batch-1.state
+    refused damaged -- total 2 1
+    (head -c 12 good && printf '\2' && tail -c +14 good) >s/batch-1.state
+    refused 'newer etide' -- total 2 1
+}
+
+@test "a run that fails saves no state" {
+    fails 1 -- total 1 oops
+    fails 3 -- window --tumble 1s --delay 0s --state s --batch 1 < <(events 10 1)
+    find s -type f | same
+}
+
+@test "open windows wait for the next batch, and --flush closes them for good" {
+    sessions() { window --session 10s --delay 0s --state s --late late --batch "$@" | sed 1d; }
+    events 0 5 | sessions 1 | same
+    events 12 40 | sessions 2 | same 0,22,3
+    sessions 3 --flush < <(events) | same 40,50,1
+    events 39 | sessions 4 | same
+    [[ $(wc -l <late) == 2 ]]
+    fails 2 'needs a watermark' -- window --tumble 1s --state other --batch 1 < <(events 1)
+}
+
+@test "each tool's state of format 1 still opens" {
+    cp -r "$ROOT"/tests/stored/state-v1/* .
+    local windows=(-t ts -k user --session 20s --delay 30s --source shop --max-late 9 -a 'count,median:amount,last:page')
+    local merges=(-k user --order ts --merge aggregate -a sum:amount)
+    # The states hold the first 60 clicks, and the first 7 lines of the log.
+    (sed 1,60d clicks.ndjson | ewindow "${windows[@]}" --state ewindow --batch 2 --flush) >got
+    ewindow "${windows[@]}" clicks.ndjson | tail -n "$(wc -l <got)" | diff - got
+    grep -q '"window_start":"2026-03-02T09:0[01]' got
+    sed 2,61d clicks.csv | ededup-upsert "${merges[@]}" --state ededup-upsert --batch 2 |
+        diff <(ededup-upsert "${merges[@]}" clicks.csv) -
+    ecdc-apply --state ecdc-apply --position | same 0/10B0
+    sed 1,7d wal2json.ndjson | ecdc-apply --table customers --state ecdc-apply |
+        diff <(ecdc-apply --table customers wal2json.ndjson) -
+}
