@@ -29,6 +29,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
             replica_add_base(tables->items[0], &entry->record);
             continue;
         }
+
         if (tables->count)
             keyed_table_prefetch(&tables->items[tables->recent]->upsert.table, entries, i);
         bool read = log_read(&self->log, entry, error);
@@ -138,9 +139,9 @@ static bool set_up(struct applier *self, struct error *error)
         return false;
     if (config->position)
         return print_position(self, error);
-    log_init(&self->log, job, config->dialect, config->keys);
-    self->log.wants_times =
-        config->as_of || journal_has_times(&config->journal) || config->state.folder;
+    /* A transaction that waits in the state may be finished by a run that needs its times. */
+    bool wants_times = config->as_of || journal_has_times(&config->journal) || config->state.folder;
+    log_init(&self->log, job, config->dialect, config->keys, wants_times);
     if (!sequence_init(&self->sequence, config, error) ||
         (config->state.folder && !(self->state = open_state(self, error))))
         return false;

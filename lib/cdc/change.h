@@ -2,6 +2,7 @@
 #ifndef ETIDE_CDC_CHANGE_H
 #define ETIDE_CDC_CHANGE_H
 
+#include "base/map.h"
 #include "store/codec.h"
 #include "value/calendar.h"
 #include "value/record.h"
@@ -32,8 +33,9 @@ struct change {
     enum change_op op;
     unsigned flags;
     struct slice schema, table;
-    struct record after, before; /* `data` is NULL where there is none. */
-    struct text_list key;        /* If the log names it. */
+    struct record after, before;     /* `data` is NULL where there is none. */
+    struct text_list key;            /* If the log names it. */
+    const struct map_key *given_key; /* The value of -k in `after`, if a worker has found it. */
     struct slice transaction;
     struct slice position; /* As the log spells it. Of a commit: where the log goes on. */
     struct slice commit_start;

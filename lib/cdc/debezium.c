@@ -7,28 +7,29 @@ enum {
     BEFORE,
     AFTER,
     SOURCE,
-    SEEN,
     LSN,
     TABLE,
     SCHEMA,
-    TIME,
     SNAPSHOT,
+    TIME,
+    SEEN,
     PARTS
 };
 static const char *const paths[PARTS] = {
-    "op",         "before",       "after",         "source",       "ts_ms",
-    "source.lsn", "source.table", "source.schema", "source.ts_ms", "source.snapshot"};
+    "op",           "before",        "after",           "source",       "source.lsn",
+    "source.table", "source.schema", "source.snapshot", "source.ts_ms", "ts_ms"};
 
 struct debezium {
-    size_t columns[PARTS];
+    size_t columns[PARTS], count;
     struct logical_types types;
     bool enveloped, flattened, after_delete;
 };
 
-struct debezium *debezium_open(struct request *request)
+struct debezium *debezium_open(struct request *request, bool wants_times)
 {
     struct debezium *debezium = memory_zeroed(1, sizeof *debezium);
-    for (size_t i = 0; i < PARTS; i++)
+    debezium->count = wants_times ? PARTS : TIME;
+    for (size_t i = 0; i < debezium->count; i++)
         debezium->columns[i] = request_column(
             request, (struct column){slice_of(paths[i]), COLUMN_VALUE, NEED_OPTIONAL});
     return debezium;
@@ -120,6 +121,15 @@ static bool read_op(struct value value, const char *field, int *op, bool *snapsh
     return true;
 }
 
+static const struct map_key *given_key(struct log *log)
+{
+    const struct request *request = job_request(log->job, 0);
+    for (size_t i = 0; i < request->key_count; i++)
+        if (value_is_null(&log->entry->cells[request->keys[i]].value))
+            return NULL;
+    return request->key_count ? &log->entry->key : NULL;
+}
+
 static bool read_envelope(struct log *log, const struct value *parts, struct value schema,
                           struct error *error)
 {
@@ -131,6 +141,7 @@ static bool read_envelope(struct log *log, const struct value *parts, struct val
         return true;
     struct change *change = log_add(log, (enum change_op)op);
     change->after = log_record(parts[AFTER]);
+    change->given_key = given_key(log);
     change->before = log_record(parts[BEFORE]);
     change->table = log_text(log, parts[TABLE]);
     change->schema = log_text(log, parts[SCHEMA]);
@@ -141,8 +152,10 @@ static bool read_envelope(struct log *log, const struct value *parts, struct val
         if (!change->schema.size)
             change->schema = log_text(log, log_member(&source, "db"));
     }
-    change->time = log_time(log, parts[TIME], MILLISECOND);
-    change->seen = log_time(log, parts[SEEN], MILLISECOND);
+    if (log->wants_times) {
+        change->time = log_time(log, parts[TIME], MILLISECOND);
+        change->seen = log_time(log, parts[SEEN], MILLISECOND);
+    }
     if (snapshot || (!value_is_null(&parts[SNAPSHOT]) && !log_is(parts[SNAPSHOT], "false")))
         change->flags = CHANGE_SNAPSHOT;
     /* An incremental snapshot reads a row as it is now, whatever position it is sent with. */
@@ -151,8 +164,9 @@ static bool read_envelope(struct log *log, const struct value *parts, struct val
     if (change->after.data && mentions_placeholder(record_text(&change->after)))
         change->flags |= CHANGE_HAS_PLACEHOLDERS;
     struct logical_types *types = &log->debezium->types;
-    return logical_types_decode(types, log, schema, "after", &change->after, error) &&
-           logical_types_decode(types, log, schema, "before", &change->before, error);
+    return !value_is_object(&schema) ||
+           (logical_types_decode(types, log, schema, "after", &change->after, error) &&
+            logical_types_decode(types, log, schema, "before", &change->before, error));
 }
 
 static bool read_flattened(struct log *log, struct value schema, struct error *error)
@@ -198,7 +212,8 @@ static bool read_record(struct log *log, struct error *error)
     struct debezium *debezium = log->debezium;
     struct value parts[PARTS], schema = {0};
     for (size_t i = 0; i < PARTS; i++)
-        parts[i] = log->entry->cells[debezium->columns[i]].value;
+        parts[i] =
+            i < debezium->count ? log->entry->cells[debezium->columns[i]].value : (struct value){0};
     if (parts[OP].type == VALUE_MISSING && is_wrapped(log)) {
         struct value payload = log_field(log, "payload");
         schema = log_field(log, "schema");

@@ -273,7 +273,7 @@ static enum replica_result store_row(struct edit *edit, struct keyed_row *old, s
         return REPLICA_REPLAYED;
     if (!stale && !complete(edit, old && old->live ? old : row, &after))
         return REPLICA_BAD;
-    struct version_times log_times = edit->times;
+
     if (!read_time(edit, &after, replica->config->time, &edit->times.valid_from) ||
         !read_time(edit, &after, replica->config->journal.available_at, &edit->times.available_at))
         return REPLICA_BAD;
@@ -289,9 +289,7 @@ static enum replica_result store_row(struct edit *edit, struct keyed_row *old, s
         if (updates_displaced)
             after = copy_of(replica, keyed_row_contents(row).record);
     }
-    struct edit removal = *edit;
-    removal.times.available_at = MAX(edit->times.available_at, log_times.available_at);
-    return (!leaves_old || remove_row(&removal, old->key, old)) &&
+    return (!leaves_old || remove_row(edit, old->key, old)) &&
                    (stale || put(edit, key, &after, notes))
                ? REPLICA_APPLIED
                : REPLICA_FAILED;
@@ -337,6 +335,8 @@ static enum replica_result apply_keyed(struct edit *edit)
                : remove_row(edit, old->key, old) ? REPLICA_APPLIED
                                                  : REPLICA_FAILED;
     }
+    if (change->given_key && !replica->config->split)
+        return store_row(edit, old, *change->given_key);
     if (key_in(replica, &change->after, change->flags & CHANGE_PARTIAL ? &change->before : NULL, 1,
                &key))
         return store_row(edit, old, key);

@@ -23,13 +23,15 @@ const struct log_dialect *log_dialect_named(struct slice name)
     return NULL;
 }
 
-void log_init(struct log *log, struct job *job, int dialect, struct text_list keys)
+void log_init(struct log *log, struct job *job, int dialect, struct text_list keys,
+              bool wants_times)
 {
     struct request *request = job_request(job, 0);
     struct text_list paths = {0};
     *log = (struct log){.job = job,
                         .dialect = dialect ? dialects[dialect - 1] : NULL,
-                        .debezium = debezium_open(request)};
+                        .wants_times = wants_times,
+                        .debezium = debezium_open(request, wants_times)};
     job->inputs[0].plan.dialect.is_change_log = true;
     for (size_t i = 0; i < keys.count; i++) {
         buffer_printf(&log->text, "after.%.*s", SLICE_ARGS(keys.items[i]));
@@ -60,14 +62,15 @@ bool log_read(struct log *log, const struct entry *entry, struct error *error)
         arena_reset(&log->arena);
     if (log->scratch.arena.used)
         fields_clear(&log->scratch);
-    
+
     /* `_op` first: a row of the user's may well have a field that another dialect goes by. */
     for (size_t i = COUNT_OF(dialects); !log->dialect && i--;)
         if (dialects[i]->recognises(log))
             log->dialect = dialects[i];
     if (log->dialect)
         return log->dialect->read(log, error);
- if (debezium_has_no_row(log)) return true; /* Such as a tombstone, which shows no dialect. */
+    if (debezium_has_no_row(log))
+        return true; /* Such as a tombstone, which shows no dialect. */
     return error_data(error,
                       "%s is not a record of any known change log; name its --dialect, or if it is "
                       "in an envelope, add --unwrap FIELD",
@@ -116,6 +119,7 @@ struct slice log_text(struct log *log, struct value value)
 bool log_is(struct value value, const char *word)
 {
     return !value_is_null(&value) &&
+           (!value.size || ascii_lower(*value.data) == ascii_lower(*word)) &&
            slice_equal_ignoring_case(value_spelling(&value), slice_of(word));
 }
 

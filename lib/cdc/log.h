@@ -37,7 +37,8 @@ struct log {
 };
 
 /* `dialect` counts from 1 in cdc_dialect_names, or is 0. `keys` only speeds up lookups. */
-void log_init(struct log *log, struct job *job, int dialect, struct text_list keys);
+void log_init(struct log *log, struct job *job, int dialect, struct text_list keys,
+              bool wants_times);
 void log_release(struct log *log);
 bool log_read(struct log *log, const struct entry *entry, struct error *error);
 const struct log_dialect *log_dialect_named(struct slice name);
@@ -88,7 +89,7 @@ bool log_choose(struct value value, const char *field, const char *const *words,
                 struct error *error);
 
 /* In debezium.c */
-struct debezium *debezium_open(struct request *request);
+struct debezium *debezium_open(struct request *request, bool wants_times);
 void debezium_close(struct debezium *debezium);
 
 /* Whether the record is a tombstone, a heartbeat, a transaction mark or a schema change. */

@@ -64,6 +64,7 @@ ALWAYS_INLINE void keyed_table_prefetch(const struct keyed_table *table, struct 
         SLOT_AHEAD = 16,
         ROW_AHEAD = 8
     };
+    entries_prefetch(entries, index);
     if (index + SLOT_AHEAD < entries.count)
         map_prefetch(&table->map, entries_at(entries, index + SLOT_AHEAD)->key.hash);
     const char *row = index + ROW_AHEAD < entries.count

@@ -32,6 +32,26 @@ static inline struct entries entries_range(struct entries entries, size_t first,
     return (struct entries){(const char *)entries_at(entries, first), count, entries.cell_count};
 }
 
+/* For an operator that reads whole records, which another core has often scanned: starts fetching
+ * the entries, and then the text, a little after `index`. */
+ALWAYS_INLINE void entries_prefetch(struct entries entries, size_t index)
+{
+    enum {
+        ENTRY_AHEAD = 20,
+        TEXT_AHEAD = 4,
+        LINE = 64,
+        MOST_TEXT = 512
+    };
+    for (size_t at = 0; index + ENTRY_AHEAD < entries.count && at < entry_size(entries.cell_count);
+         at += LINE)
+        __builtin_prefetch((const char *)entries_at(entries, index + ENTRY_AHEAD) + at);
+    const struct record *record = index + TEXT_AHEAD < entries.count
+                                      ? &entries_at(entries, index + TEXT_AHEAD)->record
+                                      : NULL;
+    for (size_t at = 0; record && at < MIN(record->size, MOST_TEXT); at += LINE)
+        __builtin_prefetch(record->data + at);
+}
+
 /* A copy that outlives the batch, with the first `cell_count` cells. Free it with memory_free. */
 struct entry *entry_copy(const struct entry *entry, size_t cell_count);
 

@@ -151,7 +151,7 @@ static bool claim(struct json_scanner *scanner, const struct json_binding *bindi
 static void bind_ranked(struct json_scanner *scanner, const struct json_member *member,
                         struct value value, bool entering)
 {
-    bool object = value.type == VALUE_NESTED && *value.data == '{';
+    bool object = value_is_object(&value);
     for (const struct json_binding *binding = member->bindings;
          binding < member->bindings + member->binding_count; binding++) {
         bool on_the_way = binding->rest.data != NULL;
