@@ -144,3 +144,32 @@ event() {
         same '{"valid_from":3,"available_at":10.5}'
     fails 2 --batch -- ecdc-apply -k id --history --state s log
 }
+
+@test "a snapshot without positions, sent again, undoes nothing" {
+    { rows '{"op":"r","after":{"id":1,"v":"old"},"source":{"schema":"s","table":"t","snapshot":"incremental"}}' &&
+        event u 10 null '{"id":1,"v":"new"}'; } >log
+    ecdc-apply -k id log log | same '{"id":1,"v":"new"}'
+    head -1 log | sed s/old/newer/ | ecdc-apply -k id log - | same '{"id":1,"v":"newer"}'
+}
+
+@test "the open version is the current row, though the clock steps back or rows come in any order" {
+    { event c 5 null '{"id":1,"v":1}' && event u 6 null '{"id":1,"v":2}' | sed 's/"ts_ms":6000/"ts_ms":4000/'; } |
+        ecdc-apply -k id --scd2 --fields v,valid_to --to csv | same v,valid_to 2,
+    rows id,v,_fivetran_start,_fivetran_end,_fivetran_active 1,b,2026-01-02,9999-12-31,true 1,a,2026-01-01,2026-01-02,false |
+        ecdc-apply -k id --scd2 --fields v,valid_to | same v,valid_to a,2026-01-02T00:00:00.000Z b,
+}
+
+@test "maxwell: a transaction stays whole at a stop, and when it is sent again" {
+    printf '{"database":"d","table":"t","ts":1,"type":"insert","xid":1,%s}\n' \
+        '"xoffset":0,"position":"b.1:10","data":{"id":1}' '"commit":true,"position":"b.1:20","data":{"id":2}' >log
+    ecdc-apply -k id --until-position b.1:15 log | same
+    (head -1 log && cat log) | sed 's/"position":"[^"]*",//' | ecdc-apply | same '{"id":1}' '{"id":2}'
+    fails 1 'same kind' -- ecdc-apply -k id --until-position 0/15 log
+}
+
+@test "what is an error in one run is an error across two" {
+    ecdc-apply -k id --state flat <<<'{"id":1,"__op":"c","__lsn":1,"status":"END","event_count":2}' | grep -q status
+    fails 1 tombstone -- ecdc-apply -k id --state flat <<<null
+    tail -2 wal2json.ndjson | head -1 | ecdc-apply --state cut >/dev/null
+    fails 1 'beginning is missing' -- ecdc-apply --state cut < <(tail -1 wal2json.ndjson)
+}

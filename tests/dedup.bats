@@ -137,3 +137,20 @@ dedup() {
     done
     fails 2 -k -- ededup-upsert clicks.csv
 }
+
+@test "a record that is set aside replaces no slice, and an empty table has no _op" {
+    rows id,day 1,a 2,a >table.csv
+    rows id,day,_op 1,a,X 3,b,c | dedup -q --replace day --rejects bad --into table.csv
+    same id,day 1,a 2,a 3,b <table.csv
+    rows id,_op 1,d | dedup | same id
+}
+
+@test "the aggregates first and last follow --order, and a late delete warns" {
+    rows id,o,v 1,1.9,new 1,-1.1,old | dedup --order o --merge aggregate -a l=last:v,f=first:v --fields l,f | same l,f new,old
+    fails 0 'stdin:4: this delete came after' -- dedup --order o --merge aggregate -a count <<<$'id,o,_op\n1,1,c\n1,3,c\n1,2,d'
+}
+
+@test "a file of versions is read in the unit that it was written in" {
+    for _ in 1 2; do rows id,t 1,1800000000000 | dedup -t t --scd2 --time-format ms --time-output s --into table.csv; done
+    same id,t,valid_from,valid_to 1,1800000000000,1800000000, <table.csv
+}

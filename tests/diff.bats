@@ -51,3 +51,10 @@ load helpers
     grep -v ,web, clicks.csv >shops.csv
     fails 3 'an extra partition: only OLD has rows whose "shop" is "web"' -- ediff -k id --check clicks.csv shops.csv
 }
+
+@test "a bad record in NEW is not taken for a delete" {
+    sed '3s/$/,extra/' monday.csv >broken.csv
+    ediff -k id --rejects bad monday.csv broken.csv 2>err | same id,item,stock,_op
+    grep -q 'no deletes' err
+    sed 1s/stock/STOCK/ monday.csv | ediff -k id --check monday.csv - >/dev/null
+}

@@ -51,6 +51,7 @@ static bool finish(struct stream_operator *base, struct error *error)
         sequence_save(&self->sequence, state_body(self->state));
         codec_put_bytes(state_body(self->state),
                         slice_of(self->log.dialect ? self->log.dialect->name : ""));
+        debezium_save(self->log.debezium, state_body(self->state));
     }
     return tables_finish(&self->tables, self->state, error);
 }
@@ -105,6 +106,7 @@ static struct state *open_state(struct applier *self, struct error *error)
     struct arena arena = {0};
     const struct state_option options[] = {
         {"--key", config->keys},
+        {"--null", self->job->settings->dialect.nulls},
         {"--table", state_text(config->table, &arena)},
         {"--split", state_text(config->split ? "on" : NULL, &arena)},
         {"--scd2", state_text(config->journal.scd2 ? "on" : NULL, &arena)},
@@ -121,6 +123,7 @@ static struct state *open_state(struct applier *self, struct error *error)
 static bool load_dialect(struct applier *self, struct codec_reader *reader, struct error *error)
 {
     const struct log_dialect *saved = log_dialect_named(codec_take_bytes(reader));
+    debezium_load(self->log.debezium, reader);
     if (saved && self->log.dialect && saved != self->log.dialect)
         return error_data(error,
                           "%s: the state was made with --dialect %s, and was left as it is; use "

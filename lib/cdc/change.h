@@ -27,6 +27,7 @@ enum change_flag {
         16, /* Its transaction has no begin, and ends at a commit or the next one. */
     CHANGE_NO_OLD_ROWS = 32,      /* Its dialect never has them, so the table must have a key. */
     CHANGE_HAS_PLACEHOLDERS = 64, /* For unchanged TOAST values: see debezium_is_placeholder. */
+    CHANGE_OPENS = 128, /* It is the first of such a transaction, which may be being sent again. */
 };
 
 struct change {

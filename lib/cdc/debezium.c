@@ -75,9 +75,10 @@ bool debezium_is_placeholder(const struct value *value)
 
 static bool is_wrapped(struct log *log)
 {
-    return log_top(log)->count <= 2 ? log_has(log, "payload")
-                                    : log_has(log, "payload") && log_has(log, "schema") &&
-                                          log->job->settings->input.unwrap;
+    struct value payload = log_field(log, "payload");
+    size_t others = log_top(log)->count - 1 - log_has(log, "schema");
+    return (value_is_object(&payload) || payload.type == VALUE_NULL) &&
+           (!others || (log_has(log, "schema") && log->job->settings->input.unwrap));
 }
 
 static bool recognises(struct log *log)
@@ -200,10 +201,14 @@ static bool read_flattened(struct log *log, struct value schema, struct error *e
 bool debezium_has_no_row(struct log *log)
 {
     size_t count = log_top(log)->count;
+    bool is_mark =
+        log_is(log_field(log, "status"), "BEGIN") || log_is(log_field(log, "status"), "END");
+    if (log_has(log, "__op") || log_has(log, "__deleted"))
+        return false;
     bool bare_envelope = log->job->settings->input.unwrap && log_has(log, "topic") &&
                          log_has(log, "offset") && !log->debezium->flattened;
     return !count || bare_envelope || (count == 1 && log_has(log, "ts_ms")) ||
-           (log_has(log, "status") && log_has(log, "event_count")) ||
+           (is_mark && log_has(log, "event_count")) ||
            (log_has(log, "source") && (log_has(log, "ddl") || log_has(log, "tableChanges")));
 }
 
@@ -243,3 +248,17 @@ static bool read_record(struct log *log, struct error *error)
 }
 
 const struct log_dialect debezium_dialect = {"debezium", recognises, read_record};
+
+void debezium_save(const struct debezium *debezium, struct buffer *out)
+{
+    codec_put_count(out, (unsigned)debezium->enveloped | (unsigned)debezium->flattened << 1 |
+                             (unsigned)debezium->after_delete << 2);
+}
+
+void debezium_load(struct debezium *debezium, struct codec_reader *reader)
+{
+    uint64_t flags = codec_take_count(reader);
+    debezium->enveloped = flags & 1;
+    debezium->flattened = flags & 2;
+    debezium->after_delete = flags & 4;
+}

@@ -21,6 +21,7 @@ static bool read_flat(struct log *log, struct error *error)
         return false;
     struct change *change = log_add(log, (enum change_op)index);
     change->position = log_text(log, sequence);
+    change->flags = index == CHANGE_INSERT && !change->position.size ? CHANGE_SNAPSHOT : 0;
     change->time = log_time(log, log_field(log, "AR_H_COMMIT_TIMESTAMP"), 0);
     log_set_flat_row(log, change, "Op", true);
     return true;

@@ -58,14 +58,20 @@ static bool report(struct edit *edit, const struct upsert_change *change, enum u
     struct replica *replica = edit->replica;
     if (effect <= EFFECT_NONE)
         return true;
+    struct version_times times = edit->times;
+    /* A database's clock may step back, and its log still says which version is the later. */
+    if (edit->change && journal_has_times(&replica->config->journal) && !replica->config->time &&
+        !(edit->change->flags & CHANGE_NO_OLD_ROWS))
+        times.valid_from =
+            journal_not_before_newest(&replica->journal, change->key.bytes, times.valid_from);
     if (replica->config->journal.scd2)
-        journal_keep_version(&replica->journal, change, edit->times.valid_from, false);
+        journal_keep_version(&replica->journal, change, times.valid_from, false);
     if (!edit->change || !journal_streams(&replica->config->journal))
         return true;
     return journal_write_change(&replica->journal,
                                 effect == EFFECT_DELETED ? &replica->upsert.previous
                                                          : &change->contents.record,
-                                effect, edit->times, edit->error);
+                                effect, times, edit->error);
 }
 
 /* With no record, a delete. A change that has no position leaves the key's as it was. */
@@ -117,6 +123,18 @@ static bool is_replayed_for(const struct edit *edit, const struct keyed_row *row
     return row && has_seen(edit, keyed_row_contents(row).version);
 }
 
+/* Rows that are ordered by time come in any order, and an older one is still a version. */
+static enum replica_result pass_over(struct edit *edit, struct map_key key,
+                                     const struct record *record)
+{
+    struct upsert_change change = {
+        key, {edit->version, .record = record ? *record : (struct record){0}}, .deletes = !record};
+    if (!(edit->change->flags & CHANGE_BY_TIME) || !edit->replica->config->journal.scd2)
+        return REPLICA_REPLAYED;
+    journal_keep_version(&edit->replica->journal, &change, edit->times.valid_from, false);
+    return REPLICA_APPLIED;
+}
+
 static enum replica_result truncate_table(struct edit *edit)
 {
     struct replica *replica = edit->replica;
@@ -139,15 +157,24 @@ static struct record displaced_by(const struct keyed_row *row)
                                          : (struct record){0};
 }
 
+static void add_as_json(struct replica *replica, struct buffer *out, const struct record *record)
+{
+    if (!record->shape->delimiter) {
+        buffer_add(out, record_text(record));
+        return;
+    }
+    fields_clear(&replica->fields);
+    fields_add_record(&replica->fields, record);
+    json_write_object(out, replica->fields.items, replica->fields.count);
+}
+
 static struct slice notes_for(struct edit *edit, const struct record *displaced)
 {
     struct replica *replica = edit->replica;
-    fields_clear(&replica->fields);
-    fields_add_record(&replica->fields, displaced);
     replica->notes.size = 0;
     buffer_add(&replica->notes,
                (struct slice){(const char *)&edit->transaction, sizeof edit->transaction});
-    json_write_object(&replica->notes, replica->fields.items, replica->fields.count);
+    add_as_json(replica, &replica->notes, displaced);
     return buffer_slice(&replica->notes);
 }
 
@@ -180,8 +207,8 @@ static bool remove_row(struct edit *edit, struct map_key key, const struct keyed
             return put(edit, key, &left, SLICE(""));
     }
     replica->deleted.size = replica->deleted_at.size = 0;
-    if (!contents.record.shape->delimiter && edit->version.size) {
-        buffer_add(&replica->deleted, record_text(&contents.record));
+    if (edit->version.size) {
+        add_as_json(replica, &replica->deleted, &contents.record);
         buffer_add(&replica->deleted_at,
                    (struct slice){edit->version.data, edit->version.size - 1});
     }
@@ -270,7 +297,7 @@ static enum replica_result store_row(struct edit *edit, struct keyed_row *old, s
     bool moves = old && old != row, leaves_old = moves && !is_replayed_for(edit, old),
          stale = is_replayed_for(edit, row);
     if (stale && !leaves_old)
-        return REPLICA_REPLAYED;
+        return pass_over(edit, key, &after);
     if (!stale && !complete(edit, old && old->live ? old : row, &after))
         return REPLICA_BAD;
 
@@ -309,6 +336,18 @@ static bool has_values(struct replica *replica)
     return false;
 }
 
+/* For an event that its row's position cannot vouch for, and that is remembered by itself. */
+static struct map_key event_key(struct edit *edit)
+{
+    struct buffer *key = &edit->replica->keys[0];
+    uint64_t prints[] = {hash_checksum(record_text(&edit->change->after)),
+                         hash_checksum(record_text(&edit->change->before))};
+    key->size = 0;
+    buffer_add(key, (struct slice){(const char *)prints, sizeof prints});
+    buffer_add(key, edit->version);
+    return map_key_of(buffer_slice(key));
+}
+
 static enum replica_result apply_keyed(struct edit *edit)
 {
     struct replica *replica = edit->replica;
@@ -331,7 +370,7 @@ static enum replica_result apply_keyed(struct edit *edit)
             return has_old ? (lacks_key(replica, edit->error), REPLICA_BAD)
                            : refuse(edit, "this delete has no key and no old row; give the table a "
                                           "replica identity");
-        return is_replayed_for(edit, old)        ? REPLICA_REPLAYED
+        return is_replayed_for(edit, old)        ? pass_over(edit, old->key, NULL)
                : remove_row(edit, old->key, old) ? REPLICA_APPLIED
                                                  : REPLICA_FAILED;
     }
@@ -344,16 +383,23 @@ static enum replica_result apply_keyed(struct edit *edit)
     return REPLICA_BAD;
 }
 
-/* Rows have no key to remember a position by, so each event is remembered by its own. */
-static struct map_key event_key(struct edit *edit)
+/* A snapshot's row with no position applies as it comes, but only once: sent again, it would undo
+ * later changes, which would then be skipped as replays. */
+static enum replica_result apply_unplaced(struct edit *edit)
 {
-    struct buffer *key = &edit->replica->keys[0];
-    uint64_t prints[] = {hash_checksum(record_text(&edit->change->after)),
-                         hash_checksum(record_text(&edit->change->before))};
-    key->size = 0;
-    buffer_add(key, (struct slice){(const char *)prints, sizeof prints});
-    buffer_add(key, edit->version);
-    return map_key_of(buffer_slice(key));
+    struct keyed_table *table = &edit->replica->upsert.table;
+    struct map_key event = event_key(edit), key;
+    event.bytes = arena_copy(&edit->replica->scratch, event.bytes);
+    const struct keyed_row *row =
+        edit->change->after.data && key_in(edit->replica, &edit->change->after, NULL, 1, &key)
+            ? map_find(&table->map, &key)
+            : NULL;
+    if (row && row->version_size && map_find(&table->map, &event))
+        return REPLICA_REPLAYED;
+    enum replica_result result = apply_keyed(edit);
+    if (result == REPLICA_APPLIED)
+        keyed_table_row(table, &event, 0);
+    return result;
 }
 
 static enum replica_result apply_keyless(struct edit *edit)
@@ -405,7 +451,8 @@ enum replica_result replica_apply(struct replica *replica, const struct change *
     if (change->op != CHANGE_DELETE && !change->after.data)
         return refuse(&edit, "this change has no new row; correct it");
     if (replica->key.count)
-        return apply_keyed(&edit);
+        return change->flags & CHANGE_SNAPSHOT && !version.size ? apply_unplaced(&edit)
+                                                                : apply_keyed(&edit);
     if (!(change->flags & CHANGE_NO_OLD_ROWS))
         return apply_keyless(&edit);
     error_write(error, ERROR_USAGE,

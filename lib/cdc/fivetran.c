@@ -42,11 +42,11 @@ static bool read_record(struct log *log, struct error *error)
     log_set_flat_row(log, change, "_fivetran_active", true);
     if (!history || truth % 2)
         return true;
-    /* A version that has ended is deleted then, unless a later one follows. */
+    /* A version that has ended is deleted then, unless another starts then or later. */
     struct change version = *change;
-    *log_add(log, CHANGE_DELETE) =
-        (struct change){CHANGE_DELETE,      version.flags,           .before = version.after,
-                        .key = version.key, .time = MAX(end, start), .seen = synced};
+    *log_add(log, CHANGE_DELETE) = (struct change){
+        CHANGE_DELETE,      version.flags | CHANGE_SNAPSHOT, .before = version.after,
+        .key = version.key, .time = MAX(end, start),         .seen = synced};
     return true;
 }
 

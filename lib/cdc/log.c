@@ -64,7 +64,7 @@ bool log_read(struct log *log, const struct entry *entry, struct error *error)
         fields_clear(&log->scratch);
 
     /* `_op` first: a row of the user's may well have a field that another dialect goes by. */
-    for (size_t i = COUNT_OF(dialects); !log->dialect && i--;)
+    for (size_t i = COUNT_OF(cdc_dialect_names) - 1; !log->dialect && i--;)
         if (dialects[i]->recognises(log))
             log->dialect = dialects[i];
     if (log->dialect)
@@ -161,13 +161,19 @@ struct record log_record_of(struct log *log, const struct field_list *fields)
 
 struct record log_overlay(struct log *log, struct value row, struct value changed)
 {
-    struct field_list fields = log_inside(log, row), changes = log_inside(log, changed);
+    struct field_list changes = log_inside(log, changed), *fields = &log->scratch;
+    if (!value_is_object(&row))
+        return (struct record){0};
+    fields->count = 0;
+    json_add_members(fields, value_spelling(&row));
     for (size_t i = 0; i < changes.count; i++) {
-        struct field *field = fields_named(&fields, changes.items[i].name);
+        struct field *field = fields_named(fields, changes.items[i].name);
         if (field)
             field->value = changes.items[i].value;
+        else
+            fields_add(fields, changes.items[i].name, changes.items[i].value);
     }
-    return value_is_object(&row) ? log_record_of(log, &fields) : (struct record){0};
+    return log_record_of(log, fields);
 }
 
 void log_set_flat_row(struct log *log, struct change *change, const char *prefix, bool whole_name)

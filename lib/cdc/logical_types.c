@@ -1,5 +1,6 @@
 #include "cdc/logical_types.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/base64.h"
@@ -54,8 +55,9 @@ static void write_temporal(const struct temporal_type *type, int64_t count, stru
         buffer_add_byte(out, '-');
         days = (count = -count) / per_day;
     }
+    bool is_mark = count == INT64_C(9223372036825200000) || count == -INT64_C(9223372036832400000);
     if (type->kind != TIME_OF_DAY &&
-        llabs(days) > 3000000) { /* Past the year 9999, and the marks for infinity. */
+        (is_mark || llabs(days) > 3000000)) { /* Or far past the year 9999. */
         buffer_add(out, days < 0 ? SLICE("-infinity") : SLICE("infinity"));
         return;
     }
@@ -63,13 +65,14 @@ static void write_temporal(const struct temporal_type *type, int64_t count, stru
     struct time_text text = {0};
     struct value written = time_write(&(struct time_style){0}, clock, &text);
     if (type->kind == TIME_OF_DAY) {
-        buffer_printf(out, "%02lld%.*s", (long long)(days * 24 + clock / HOUR),
+        buffer_printf(out, "%02" PRId64 "%.*s", days * 24 + clock / HOUR,
                       (int)(written.size - strlen("1970-01-01T00Z")),
                       written.data + strlen("1970-01-01T00"));
         return;
     }
     struct date date = calendar_date(days);
-    buffer_printf(out, "%04d-%02d-%02d", date.year, date.month, date.day);
+    buffer_printf(out, "%s%04d-%02d-%02d", date.year < 0 ? "-" : "", abs(date.year), date.month,
+                  date.day);
     if (type->kind == TIMESTAMP)
         buffer_add(out, slice_from(value_spelling(&written), strlen("1970-01-01")));
 }

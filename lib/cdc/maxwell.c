@@ -45,15 +45,19 @@ static bool read_record(struct log *log, struct error *error)
         change->after = log_record(data);
     if (type == CHANGE_DELETE || type == CHANGE_UPDATE)
         change->before = log_overlay(log, data, log_field(log, "old"));
-    if (type == BOOTSTRAP_ROW)
+    if (type == BOOTSTRAP_ROW) {
+        change->flags = CHANGE_SNAPSHOT;
         return true;
+    }
     change->position = position_of(log);
     change->transaction = log_text(log, log_field(log, "xid"));
     if (!change->transaction.size)
         return true;
-    change->flags = CHANGE_AWAITS_COMMIT;
+    change->flags =
+        CHANGE_AWAITS_COMMIT | (log_is(log_field(log, "xoffset"), "0") ? CHANGE_OPENS : 0);
+    struct change commit = {CHANGE_COMMIT, .position = change->position, .time = change->time};
     if (log_is(log_field(log, "commit"), "true"))
-        log_add(log, CHANGE_COMMIT);
+        *log_add(log, CHANGE_COMMIT) = commit;
     return true;
 }
 

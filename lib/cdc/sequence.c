@@ -55,6 +55,11 @@ void sequence_release(struct sequence *sequence)
 static bool read_position(struct sequence *sequence, struct slice text, struct error *error)
 {
     sequence->version.size = 0;
+    struct slice until = buffer_slice(&sequence->until.text);
+    if (text.size && until.size && !slice_count(text, ':') != !slice_count(until, ':'))
+        return error_data(error,
+                          "--until-position %s is not of the same kind as this log's, such as %s",
+                          phrase_quoted(until).text, phrase_quoted(text).text);
     if (text.size)
         return position_add(&sequence->version, text) ||
                error_data(
@@ -70,7 +75,7 @@ static bool read_position(struct sequence *sequence, struct slice text, struct e
 static bool is_past_until(const struct sequence *sequence)
 {
     struct slice until = buffer_slice(&sequence->until.bytes);
-    return until.size && slice_compare((struct slice){sequence->version.data,
+    return until.size && slice_compare((struct slice){buffer_slice(&sequence->version).data,
                                                       MIN(sequence->version.size, until.size)},
                                        until) > 0;
 }
@@ -129,6 +134,7 @@ static bool apply(struct sequence *sequence, const struct item *item, uint64_t t
                                                                         : 2));
     } else if (change->flags & CHANGE_BY_TIME && time != TIME_MIN) {
         order_add_time(version, time);
+        buffer_add_byte(version, (char)!(change->flags & CHANGE_SNAPSHOT));
     }
     sequence->lacks_positions |= !framed && !version->size;
     struct replica *replica = tables_find(sequence->tables, change, error);
@@ -222,8 +228,12 @@ static bool stops_before(struct sequence *sequence, const struct change *commit)
 static bool commit(struct sequence *sequence, const struct record *record,
                    const struct change *change, struct error *error)
 {
-    if (!(change->flags & CHANGE_FRAMED))
+    if (!(change->flags & CHANGE_FRAMED)) { /* Its last row speaks for the whole transaction. */
+        bool placed = read_position(sequence, change->position, error);
+        if (change->time > sequence->as_of || (placed && is_past_until(sequence)))
+            close_transaction(sequence, sequence->after_stop);
         return apply_held(sequence, TIME_MIN, error);
+    }
     if (!sequence->held.size && !change->position.size && !sequence->has_loose_changes)
         return apply_held(sequence, TIME_MIN, error);
     if (!read_position(sequence, change->position, error))
@@ -261,7 +271,7 @@ static bool take_change(struct sequence *sequence, const struct item *item, stru
         sequence->has_loose_changes = change->flags & CHANGE_FRAMED;
         return apply(sequence, item, 0, error);
     }
-    if (!continues)
+    if (!continues || change->flags & CHANGE_OPENS)
         open_transaction(sequence, change->transaction, framed);
     hold(sequence, item);
     return true;
@@ -304,7 +314,10 @@ void sequence_save(const struct sequence *sequence, struct buffer *out)
 {
     codec_put_bytes(out, buffer_slice(&sequence->reached.text));
     codec_put_count(out, (unsigned)sequence->is_framed | (unsigned)sequence->is_open << 1 |
-                             (unsigned)sequence->is_headless << 2);
+                             (unsigned)sequence->is_headless << 2 |
+                             (unsigned)sequence->has_loose_changes << 3 |
+                             (unsigned)sequence->has_stopped << 4);
+    codec_put_integer(out, sequence->as_of);
     codec_put_count(out, sequence->commits);
     codec_put_bytes(out, buffer_slice(&sequence->transaction));
     codec_put_bytes(out, buffer_slice(&sequence->held));
@@ -317,6 +330,11 @@ void sequence_load(struct sequence *sequence, struct codec_reader *reader)
     sequence->is_framed = flags & 1;
     sequence->is_open = flags & 2;
     sequence->is_headless = flags & 4;
+    sequence->has_loose_changes = flags & 8;
+    /* Commit times need not rise, so a later transaction must not slip in ahead of one that waits.
+     */
+    sequence->has_stopped =
+        codec_take_integer(reader) == sequence->as_of && flags & 16 && sequence->as_of != TIME_MAX;
     sequence->commits = codec_take_count(reader);
     buffer_add(&sequence->transaction, codec_take_bytes(reader));
     buffer_add(&sequence->held, codec_take_bytes(reader));

@@ -62,6 +62,15 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     return true;
 }
 
+static bool end_input(struct stream_operator *base, size_t input, struct error *error)
+{
+    struct sides *self = (struct sides *)base;
+    (void)error;
+    if (input == OLD)
+        self->rejected_before_new = self->job->stats.rejected;
+    return true;
+}
+
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct sides *self = (struct sides *)base;
@@ -70,6 +79,12 @@ static bool finish(struct stream_operator *base, struct error *error)
     if (self->records[OLD] && !self->job->inputs[NEW].has_content &&
         !job_allows_empty(self->job, self->inputs[OLD].files.items[0].data, error))
         return false;
+    if (self->rejected_before_new < self->job->stats.rejected) {
+        job_warn(
+            self->job,
+            "no deletes were written, since a row that seems gone may be among NEW's bad records");
+        return true;
+    }
     for (const struct keyed_row *row = self->tables[OLD].first; row; row = row->next) {
         struct record record = keyed_row_contents(row).record;
         if (!other_row(self, OLD, row) && !write_change(self, &record, "d", error))
@@ -137,7 +152,8 @@ static bool set_up(struct sides *self, struct error *error)
 
 struct stream_operator *diff_open(struct job *job, const void *options, struct error *error)
 {
-    static const struct operator_type type = {.take = take, .finish = finish, .close = close_diff};
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_diff, .end_input = end_input};
     struct sides *self = memory_alloc(sizeof *self);
     *self = (struct sides){
         .base = {.type = &type,

@@ -23,6 +23,9 @@ void reconcile_add_totals(struct sides *sides, enum side side, const struct reco
             continue;
         struct map_key name = map_key_of(fields->items[i].name);
         struct total *total = map_find(&sides->totals, &name);
+        for (size_t j = 0; !total && fields->from_columns && j < sides->totals.count; j++)
+            if (slice_equal_ignoring_case(sides->total_order[j]->name.bytes, name.bytes))
+                total = sides->total_order[j];
         if (!total) {
             if (sides->totals.count == sides->total_capacity)
                 sides->total_order = memory_grow(sides->total_order, &sides->total_capacity,

@@ -24,7 +24,7 @@ struct sides {
     struct map totals;          /* For --check: of each column, by name, */
     struct total **total_order; /* and in the order met. */
     size_t total_capacity;
-    uint64_t *unchanged, records[2];
+    uint64_t *unchanged, records[2], rejected_before_new;
 };
 
 static inline uint64_t *row_copies(struct keyed_row *row)

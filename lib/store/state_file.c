@@ -39,7 +39,7 @@ static bool map_file(struct state_file *file, struct error *error)
 
 bool state_file_open(struct state_file *file, const char *path, struct error *error)
 {
-    *file = (struct state_file){.path = path};
+    *file = (struct state_file){.path = path, .mapped = SLICE("")};
     if (!map_file(file, error))
         return false;
     if (!slice_starts_with(file->mapped, SLICE(MAGIC)) ||
@@ -62,7 +62,7 @@ bool state_file_open(struct state_file *file, const char *path, struct error *er
 
 void state_file_close(struct state_file *file)
 {
-    if (file->mapped.data)
+    if (file->mapped.size)
         munmap((void *)file->mapped.data, file->mapped.size);
     json_decref(file->header);
     *file = (struct state_file){0};

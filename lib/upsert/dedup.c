@@ -25,7 +25,7 @@ struct dedup {
     struct map replaced;    /* The values of --replace's field in the input, */
     struct entry **waiting; /* which is held until the file has been read. */
     size_t waiting_count, waiting_capacity;
-    uint64_t *superseded, *deletes, *dropped;
+    uint64_t *superseded, *deletes, *dropped, late_deletes;
     struct arena arena;
 };
 
@@ -108,7 +108,14 @@ static inline bool apply(struct dedup *self, size_t input, const struct entry *e
         change.key = map_key_of(
             (struct slice){(const char *)&change.moment.arrival, sizeof change.moment.arrival});
     *self->deletes += change.deletes && input == INPUT;
-    return report(self, &change, upsert_apply(&self->upsert, &change), input, error);
+    enum upsert_effect effect = upsert_apply(&self->upsert, &change);
+    if (UNLIKELY(change.deletes) && self->upsert.aggregates && effect != EFFECT_STALE &&
+        self->upsert.row->live && !self->late_deletes++)
+        job_warn(self->job,
+                 "%s:%llu: this delete came after newer records, so their aggregates still include "
+                 "the older ones; sort the input by --order",
+                 entry->record.origin->file, record_line(&entry->record));
+    return report(self, &change, effect, input, error);
 }
 
 /* With --replace or --replace-where. */
@@ -120,7 +127,9 @@ static bool take_sliced(struct dedup *self, size_t input, const struct entry *en
     if (!condition_test(&intake->slice, entry, &inside, error))
         return job_refuse(self->job, entry, input == CARRIED, error);
     if (self->config->replace) {
-        arena_reset(&intake->scratch);
+        /* A record that will be set aside must not drop its slice. */
+        if (!intake_read(intake, entry, &(struct upsert_change){0}, error))
+            return job_refuse(self->job, entry, intake->fatal || input == CARRIED, error);
         struct map_key value =
             map_key_of(key_of_value(&entry->cells[intake->replace_column].value, &intake->scratch));
         inside = map_find(&self->replaced, &value) ||
@@ -229,6 +238,11 @@ static bool set_up_aggregates(struct dedup *self, struct error *error)
                                "-a: %s is a key, or has an aggregate already; name this one with "
                                "NAME=FUNCTION:FIELD",
                                phrase_quoted(item->name).text);
+        for (size_t i = 0; i < self->upsert.groups.count; i++)
+            if (text_list_find(self->upsert.groups.items[i], item->field) >= 0)
+                return error_usage(error,
+                                   "-a: %s follows a --group, so it cannot be aggregated too",
+                                   phrase_quoted(item->field).text);
         arena_append(&self->arena, &names, item->name);
     }
     aggregates_request(aggregates, job_request(self->job, INPUT));
@@ -246,8 +260,12 @@ static bool set_up_carried(struct dedup *self, struct error *error)
         return error_usage(error, "--into: %s is not a file that can be read and replaced", path);
     if (!status.st_size)
         return true;
-    self->carried = (struct input_settings){.time_format = self->job->settings->input.time_format,
-                                            .is_carried = true};
+    const struct job *job = self->job;
+    bool has_written_numbers = job->time_style.unit && journal_has_times(&self->config->journal);
+    self->carried = (struct input_settings){
+        .time_format = has_written_numbers ? time_output_names[job->settings->time_output - 1]
+                                           : job->settings->input.time_format,
+        .is_carried = true};
     arena_append(&self->arena, &self->carried.files, slice_of(path));
     self->base.wanted_input = self->config->replace ? INPUT : CARRIED;
     return job_add_input(self->job, &self->carried, error) &&
@@ -260,9 +278,8 @@ static bool open_sinks(struct dedup *self, struct error *error)
     const struct dedup_config *config = self->config;
     struct row_form form = journal_form(&self->journal);
     if (config->into) {
-        self->into_sink = job_open_carried(
-            self->job, CARRIED, config->into,
-            config->journal.changes ? (struct row_form){&no_edits, true} : form, error);
+        self->into_sink = job_open_carried(self->job, CARRIED, config->into,
+                                           config->journal.changes ? table_form : form, error);
         if (!self->into_sink)
             return false;
     }

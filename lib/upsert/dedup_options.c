@@ -27,6 +27,9 @@ static bool check_into(const struct dedup_config *config, const struct settings 
         return error_usage(error,
                            "a plain file cannot tell which records its sums hold, so a rerun would "
                            "double them; use --state DIR --batch ID -o FILE instead of --into");
+    if (journal_has_times(journal) && config->merge > MERGE_LAST && !config->state.folder)
+        return error_usage(error, "a file of versions cannot tell how its rows were merged; with "
+                                  "that --merge, use --state DIR --batch ID");
     if (journal->history && config->state.folder)
         return error_usage(
             error, "--history --into keeps every version in the file, so --state cannot apply");
@@ -109,6 +112,7 @@ struct state *dedup_open_state(struct job *job, const struct dedup_config *confi
                     &arena)},
         {"--aggregate", aggregates_describe(aggregates, &arena)},
         {"--group", config->groups},
+        {"--null", job->settings->dialect.nulls},
         {"--time", state_text(config->time, &arena)},
         {"--within",
          state_text(config->within.given ? duration_phrase(config->within.nanoseconds).text : NULL,

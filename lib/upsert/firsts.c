@@ -38,7 +38,7 @@ static bool take_record(struct firsts *self, const struct entry *entry, struct e
                     "--order, or set such records aside with --rejects FILE");
         return job_reject(intake->job, &entry->record, error);
     }
-    if (change.deletes || written) {
+    if (!row || change.deletes || written) {
         ++*(written ? self->duplicates : self->deletes);
         return true;
     }
@@ -107,7 +107,7 @@ static bool set_up(struct firsts *self, struct job *job, const struct dedup_conf
         keyed_table_load(&self->seen, &time_codec, reader, job);
     }
     return (!self->state || state_loaded(self->state, error)) &&
-           (self->sink = job_open_main(job, (struct row_form){&no_edits, true}, error));
+           (self->sink = job_open_main(job, table_form, error));
 }
 
 struct stream_operator *firsts_open(struct job *job, const struct dedup_config *config,

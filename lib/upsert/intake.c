@@ -1,5 +1,8 @@
 #include "upsert/intake.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "value/order.h"
 
 static void request_times(struct intake *intake, struct request *request, bool carried)
@@ -112,19 +115,24 @@ static bool read_version(struct intake *intake, const struct entry *entry,
     return true;
 }
 
-/* For the aggregates first, last and collect: the first field of --order, if 64 bits can stand for
- * it. */
+/* For the aggregates first, last and collect: 64 bits that sort as the first field of --order does.
+ */
 static int64_t moment_time(const struct intake *intake, const struct entry *entry)
 {
     const struct cell *cell = intake->order_count ? &entry->cells[intake->columns[0]] : NULL;
-    if (!cell || !cell_kind(cell))
+    if (!cell || value_is_null(&cell->value))
         return TIME_MIN;
     if (cell_kind(cell) == VALUE_IS_TIME)
         return cell->time;
-    int32_t scale = cell->number.scale;
-    return cell->number.wide || scale < 0 ? TIME_MAX
-           : scale > 18                   ? 0
-                                          : cell->number.coefficient / number_powers_of_ten[scale];
+    if (!cell_kind(cell))
+        return (int64_t)ordered_bits((int64_t)__builtin_bswap64(
+            load_short((struct slice){cell->value.data, MIN(cell->value.size, 8)})));
+    char text[64];
+    snprintf(text, sizeof text, "%.*s", SLICE_ARGS(value_spelling(&cell->value)));
+    text[strcspn(text, ",")] = strchr(text, ',') ? '.' : '\0';
+    double number = strtod(text, NULL);
+    int64_t bits = (int64_t)load_word(&number);
+    return bits < 0 ? -(bits & INT64_MAX) : bits;
 }
 
 bool intake_read(struct intake *intake, const struct entry *entry, struct upsert_change *change,

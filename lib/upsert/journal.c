@@ -11,6 +11,9 @@ enum {
 static struct slice change_names[] = {{"_op", 3}, {"valid_from", 10}, {"available_at", 12}};
 static struct slice scd2_names[] = {{"valid_from", 10}, {"valid_to", 8}};
 
+static const struct row_edits without_op = {.drop = {change_names, 1}};
+const struct row_form table_form = {&without_op, true};
+
 const char *journal_mode(const struct journal_config *config)
 {
     return config->history ? "--history" : config->scd2 ? "--scd2" : NULL;
@@ -46,7 +49,7 @@ bool journal_init(struct journal *journal, struct job *job, const struct journal
 void journal_release(struct journal *journal)
 {
     keyed_table_release(&journal->versions);
-    record_pair_release(&journal->pair);
+    fields_release(&journal->fields);
     buffer_release(&journal->key);
 }
 
@@ -108,7 +111,7 @@ void journal_keep_version(struct journal *journal, const struct upsert_change *c
 /* The same for a record in any format and order of fields. It is stored. */
 static uint64_t fingerprint(struct journal *journal, const struct record *record)
 {
-    struct field_list *fields = &journal->pair.unsorted;
+    struct field_list *fields = &journal->fields;
     uint64_t sum = 1;
     fields_clear(fields);
     fields_add_record(fields, record);
@@ -130,7 +133,8 @@ static uint64_t fingerprint(struct journal *journal, const struct record *record
 bool journal_is_news(struct journal *journal, const struct upsert_change *change,
                      int64_t valid_from)
 {
-    uint64_t print = change->deletes ? 0 : fingerprint(journal, &change->contents.record);
+    uint64_t print = change->deletes ? hash_checksum(change->contents.version)
+                                     : fingerprint(journal, &change->contents.record);
     struct map_key key = version_key(journal, change->key.bytes, valid_from,
                                      (struct slice){(const char *)&print, sizeof print});
     if (map_find(&journal->versions.map, &key))
@@ -176,19 +180,14 @@ static size_t first_from(struct keyed_row *const *sorted, size_t count, struct s
     return low;
 }
 
-/* `versions` are one key's, in time order. One that changes nothing does not end the one before. */
+/* `versions` are one key's, in time order. */
 static bool write_versions(struct journal *journal, struct keyed_row *const *versions, size_t count,
                            struct sink *sink, struct error *error)
 {
     for (size_t i = 0, next = 1; i < count; i = next++) {
-        struct record record = keyed_row_contents(versions[i]).record, later;
+        struct record record = keyed_row_contents(versions[i]).record;
         if (!versions[i]->live || !record.shape)
             continue;
-        for (; next < count && versions[next]->live &&
-               (later = keyed_row_contents(versions[next]).record).shape;
-             next++)
-            if (!record_pair_same(&journal->pair, &record, &later, (struct text_list){0}))
-                break;
         struct value values[] = {
             time_value(journal, time_of(versions[i]), 0),
             time_value(journal, next < count ? time_of(versions[next]) : TIME_MIN, 1)};

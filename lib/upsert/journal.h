@@ -22,7 +22,7 @@ struct journal {
     int64_t available_time;
     struct keyed_table versions; /* By key and time. */
     struct time_text texts[2];
-    struct record_pair pair;
+    struct field_list fields;
     struct buffer key;
 };
 
@@ -41,9 +41,12 @@ bool journal_init(struct journal *journal, struct job *job, const struct journal
                   bool has_availability, struct error *error);
 void journal_release(struct journal *journal);
 
+/* A current table has no `_op`, even in a header alone. */
+extern const struct row_form table_form;
+
 static inline struct row_form journal_form(const struct journal *journal)
 {
-    return (struct row_form){&journal->edits, true};
+    return journal->edits.set.count ? (struct row_form){&journal->edits, true} : table_form;
 }
 
 /* For an option that state depends on. */

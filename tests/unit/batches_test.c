@@ -111,7 +111,8 @@ static void windows_carry_over(void **state)
         size_t kind = round % 3;
         struct window_config config = {.watermark = {.time = "t", .delay = seconds(0, 6, true)},
                                        .late.most = "100%",
-                                       .keys = {&key, !random_chance(5)},
+                                       .keys = round % 5 ? (struct text_list){&key, 1}
+                                                         : (struct text_list){0},
                                        .aggregates = {aggregates, COUNT_OF(aggregates)}};
         config.tumble = seconds(1, 12, kind == 0);
         config.slide = seconds(1, 30, kind == 1);
