@@ -84,3 +84,11 @@ total() {
     sed 1,7d wal2json.ndjson | ecdc-apply --table customers --state ecdc-apply |
         diff <(ecdc-apply --table customers wal2json.ndjson) -
 }
+
+@test "a jump at the end of a batch is judged by the next" {
+    jumps() { window -q --tumble 10s --delay 0s --max-jump 1m --rejects bad --state s --batch "$@" | sed 1d; }
+    events 1 2 3 500 | jumps 1 | same
+    events 501 502 9000 | jumps 2 | same 0,10,3
+    events 503 | jumps 3 --flush | same 500,510,4
+    jq -c '[.file, .line]' bad | same '["stdin",4]'
+}

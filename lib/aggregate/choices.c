@@ -85,20 +85,15 @@ static void merge_last(void *into, const void *from)
 static void encode(void *state, struct buffer *out)
 {
     const struct choice *choice = state;
-    codec_put_value(out, &choice->cell.value);
+    codec_put_cell(out, &choice->cell);
     codec_put_integer(out, choice->moment.time);
-    if (choice->cell.value.flags & VALUE_IS_TIME)
-        codec_put_integer(out, choice->cell.time);
 }
 
 static void decode(void *state, struct codec_reader *reader, uint64_t *arrivals)
 {
-    struct cell cell = {.value = codec_take_value(reader)};
+    struct cell cell = codec_take_cell(reader);
     struct moment moment = {codec_take_integer(reader), ++*arrivals};
-    if (cell.value.flags & VALUE_IS_TIME)
-        cell.time = codec_take_integer(reader);
-    if (cell.value.flags & VALUE_IS_NUMBER)
-        reader->damaged |= number_parse(&cell.value, &cell.number) != NUMBER_OK;
+
     if (!value_is_null(&cell.value))
         keep(state, &cell, moment);
 }

@@ -153,3 +153,20 @@ struct text_list codec_take_texts(struct codec_reader *reader, struct arena *are
         arena_append(arena, &list, arena_copy(arena, codec_take_text(reader)));
     return list;
 }
+
+void codec_put_cell(struct buffer *out, const struct cell *cell)
+{
+    codec_put_value(out, &cell->value);
+    if (cell->value.flags & VALUE_IS_TIME)
+        codec_put_integer(out, cell->time);
+}
+
+struct cell codec_take_cell(struct codec_reader *reader)
+{
+    struct cell cell = {.value = codec_take_value(reader)};
+    if (cell.value.flags & VALUE_IS_TIME)
+        cell.time = codec_take_integer(reader);
+    if (cell.value.flags & VALUE_IS_NUMBER)
+        reader->damaged |= number_parse(&cell.value, &cell.number) != NUMBER_OK;
+    return cell;
+}

@@ -3,6 +3,7 @@
 #ifndef ETIDE_STORE_CODEC_H
 #define ETIDE_STORE_CODEC_H
 
+#include "value/cell.h"
 #include "value/exact.h"
 
 void codec_put_count(struct buffer *out, uint64_t count);
@@ -11,6 +12,7 @@ void codec_put_bytes(struct buffer *out, struct slice bytes);
 void codec_put_exact(struct buffer *out, const struct exact *exact);
 void codec_put_value(struct buffer *out, const struct value *value);
 
+void codec_put_cell(struct buffer *out, const struct cell *cell);
 void codec_put_texts(struct buffer *out, struct text_list texts);
 
 /* Appends a checksum of all that is in `out`. */
@@ -31,6 +33,7 @@ int64_t codec_take_integer(struct codec_reader *reader);
 struct slice codec_take_bytes(struct codec_reader *reader);
 struct exact codec_take_exact(struct codec_reader *reader);
 struct value codec_take_value(struct codec_reader *reader);
+struct cell codec_take_cell(struct codec_reader *reader);
 
 /* These two must be UTF-8. The list is in `arena`. */
 struct slice codec_take_text(struct codec_reader *reader);

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 
+/* These numbers are stored. */
 enum column_type {
     COLUMN_VALUE,
     COLUMN_NUMBER,

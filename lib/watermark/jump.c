@@ -2,7 +2,6 @@
 
 /* A jump is real if this many of the next few records have jumped too. */
 enum {
-    WITNESSES = 5,
     CONFIRMATIONS = 2
 };
 
@@ -11,10 +10,10 @@ struct jump_guard {
     struct stream_operator *inner;
     struct job *job;
     const char *field;
-    size_t column, cell_count;
-    int64_t limit, *newest;
-    struct entry *held[1 + WITNESSES]; /* A suspect, and what came after it. */
-    size_t held_count;
+    size_t column;
+    int64_t limit;
+    struct jumps *jumps;
+    uint64_t *waiting;
 };
 
 static int64_t time_of(const struct jump_guard *self, const struct entry *entry)
@@ -25,7 +24,7 @@ static int64_t time_of(const struct jump_guard *self, const struct entry *entry)
 /* The very first record is a suspect too: there is nothing to measure it by but what follows. */
 static bool is_jump(const struct jump_guard *self, int64_t time)
 {
-    return *self->newest == TIME_MIN || time > time_add(*self->newest, self->limit);
+    return self->jumps->newest == TIME_MIN || time > time_add(self->jumps->newest, self->limit);
 }
 
 enum verdict {
@@ -36,21 +35,22 @@ enum verdict {
 
 static enum verdict judge(const struct jump_guard *self, bool ended)
 {
-    int64_t suspect = time_of(self, self->held[0]);
-    size_t witnesses = self->held_count - 1, confirmations = 0;
+    int64_t suspect = time_of(self, self->jumps->held[0]);
+    size_t witnesses = self->jumps->held_count - 1, confirmations = 0;
     if (!is_jump(self, suspect))
         return REAL;
     for (size_t i = 1; i <= witnesses; i++) {
-        int64_t time = time_of(self, self->held[i]);
+        int64_t time = time_of(self, self->jumps->held[i]);
         confirmations += is_jump(self, time) && time >= time_subtract(suspect, self->limit);
     }
     if (confirmations >= CONFIRMATIONS)
         return REAL;
     if (!ended)
-        return witnesses == WITNESSES ? LONE : UNDECIDED;
+        return witnesses == JUMP_WITNESSES ? LONE : UNDECIDED;
     /* Cut short by the end of input: half of what there is will do. */
-    return (confirmations || *self->newest == TIME_MIN) && confirmations * 2 >= witnesses ? REAL
-                                                                                          : LONE;
+    return (confirmations || self->jumps->newest == TIME_MIN) && confirmations * 2 >= witnesses
+               ? REAL
+               : LONE;
 }
 
 static bool refuse(struct jump_guard *self, const struct entry *entry, struct error *error)
@@ -65,14 +65,15 @@ static bool refuse(struct jump_guard *self, const struct entry *entry, struct er
 
 static bool release_first(struct jump_guard *self, enum verdict verdict, struct error *error)
 {
-    struct entry *entry = self->held[0];
-    memmove(self->held, self->held + 1, --self->held_count * sizeof(void *));
+    struct entry *entry = self->jumps->held[0];
+    memmove(self->jumps->held, self->jumps->held + 1, --self->jumps->held_count * sizeof(void *));
     if (verdict == REAL)
-        *self->newest = MAX(*self->newest, time_of(self, entry));
+        self->jumps->newest = MAX(self->jumps->newest, time_of(self, entry));
     bool passed =
         verdict == REAL
             ? self->inner->type->take(
-                  self->inner, 0, (struct entries){(const char *)entry, 1, self->cell_count}, error)
+                  self->inner, 0,
+                  (struct entries){(const char *)entry, 1, job_request(self->job, 0)->count}, error)
             : refuse(self, entry, error);
     memory_free(entry);
     return passed;
@@ -80,7 +81,8 @@ static bool release_first(struct jump_guard *self, enum verdict verdict, struct 
 
 static bool release_decided(struct jump_guard *self, bool ended, struct error *error)
 {
-    for (enum verdict verdict; self->held_count && (verdict = judge(self, ended)) != UNDECIDED;)
+    for (enum verdict verdict;
+         self->jumps->held_count && (verdict = judge(self, ended)) != UNDECIDED;)
         if (!release_first(self, verdict, error))
             return false;
     return true;
@@ -90,20 +92,21 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
                  struct error *error)
 {
     struct jump_guard *self = (struct jump_guard *)base;
-    self->cell_count = entries.cell_count;
+
     for (size_t at = 0; at < entries.count;) {
         size_t start = at;
-        for (int64_t time; !self->held_count && at < entries.count &&
+        for (int64_t time; !self->jumps->held_count && at < entries.count &&
                            !is_jump(self, time = time_of(self, entries_at(entries, at)));
              at++)
-            *self->newest = MAX(*self->newest, time);
+            self->jumps->newest = MAX(self->jumps->newest, time);
         if (at > start) {
             if (!self->inner->type->take(self->inner, input,
                                          entries_range(entries, start, at - start), error))
                 return false;
             continue;
         }
-        self->held[self->held_count++] = entry_copy(entries_at(entries, at++), entries.cell_count);
+        self->jumps->held[self->jumps->held_count++] =
+            entry_copy(entries_at(entries, at++), entries.cell_count);
         if (!release_decided(self, false, error))
             return false;
     }
@@ -113,7 +116,10 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct jump_guard *self = (struct jump_guard *)base;
-    return release_decided(self, true, error) && self->inner->type->finish(self->inner, error);
+    if (self->jumps->waits)
+        *self->waiting = self->jumps->held_count;
+    return release_decided(self, !self->jumps->waits, error) &&
+           self->inner->type->finish(self->inner, error);
 }
 
 static bool idle(struct stream_operator *base, int64_t silence, struct error *error)
@@ -121,7 +127,7 @@ static bool idle(struct stream_operator *base, int64_t silence, struct error *er
     struct jump_guard *self = (struct jump_guard *)base;
     struct stream_operator *inner = self->inner;
     /* An operator that follows the clock must not wait for witnesses that may never come. */
-    while (inner->idle_interval && silence >= inner->idle_interval && self->held_count &&
+    while (inner->idle_interval && silence >= inner->idle_interval && self->jumps->held_count &&
            judge(self, true) == REAL)
         if (!release_first(self, REAL, error))
             return false;
@@ -131,8 +137,7 @@ static bool idle(struct stream_operator *base, int64_t silence, struct error *er
 static void close_guard(struct stream_operator *base)
 {
     struct jump_guard *self = (struct jump_guard *)base;
-    for (size_t i = 0; i < self->held_count; i++)
-        memory_free(self->held[i]);
+
     self->inner->type->close(self->inner);
     memory_free(self);
 }
@@ -152,7 +157,9 @@ struct stream_operator *jump_guard(struct stream_operator *inner, struct job *jo
                                 config->time,
                                 (size_t)watermark->time_column,
                                 .limit = config->max_jump.nanoseconds,
-                                .newest = &watermark->unsuspected};
+                                .jumps = &watermark->jumps};
+    if (self->jumps->waits)
+        self->waiting = stats_counter(&job->stats, "awaiting_witnesses", COUNTER_REASON);
     self->base.type = &type;
     return &self->base;
 }

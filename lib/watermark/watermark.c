@@ -1,5 +1,6 @@
 #include "watermark/watermark.h"
 
+#include "store/entries.h"
 #include "value/key.h"
 
 struct watermark_source {
@@ -40,7 +41,8 @@ bool watermark_init(struct watermark *watermark, struct job *job,
     struct request *request = job_request(job, 0);
     *watermark = (struct watermark){.now = TIME_MIN,
                                     .newest = TIME_MIN,
-                                    .unsuspected = TIME_MIN,
+                                    .job = job,
+                                    .jumps.newest = TIME_MIN,
                                     .delay = config->delay.nanoseconds,
                                     .source_idle = config->source_idle.nanoseconds,
                                     .time_column = -1};
@@ -87,6 +89,9 @@ void watermark_release(struct watermark *watermark)
     map_release_items(&watermark->sources);
     heap_release(&watermark->slowest);
     arena_release(&watermark->scratch);
+    arena_release(&watermark->names);
+    for (size_t i = 0; i < watermark->jumps.held_count; i++)
+        memory_free(watermark->jumps.held[i]);
     plot_close(watermark->plot);
 }
 
@@ -133,7 +138,10 @@ void watermark_save(const struct watermark *watermark, struct buffer *out)
 {
     codec_put_integer(out, watermark->now);
     codec_put_integer(out, watermark->newest);
-    codec_put_integer(out, watermark->unsuspected);
+    codec_put_integer(out, watermark->jumps.newest);
+    codec_put_count(out, watermark->jumps.held_count);
+    for (size_t i = 0; i < watermark->jumps.held_count; i++)
+        entry_encode(watermark->jumps.held[i], job_request(watermark->job, 0), out);
     codec_put_count(out, watermark->slowest.count);
     for (size_t i = 0; i < watermark->slowest.count; i++) {
         const struct watermark_source *source = watermark->slowest.items[i].pointer;
@@ -146,7 +154,15 @@ void watermark_load(struct watermark *watermark, struct codec_reader *reader)
 {
     watermark->now = codec_take_integer(reader);
     watermark->newest = codec_take_integer(reader);
-    watermark->unsuspected = codec_take_integer(reader);
+    struct jumps *jumps = &watermark->jumps;
+    jumps->newest = codec_take_integer(reader);
+    size_t held = codec_take_length(reader);
+    reader->damaged |= held >= 1 + JUMP_WITNESSES;
+    while (!reader->damaged && jumps->held_count < held)
+        jumps->held[jumps->held_count++] =
+            entry_decode(reader, job_request(watermark->job, 0), &watermark->names);
+    watermark->job->stats.records +=
+        jumps->held_count; /* It is this run that will use or refuse them. */
     for (size_t count = codec_take_length(reader); count; count--) {
         struct slice name = codec_take_bytes(reader);
         find_source(watermark, name, codec_take_integer(reader));

@@ -19,10 +19,23 @@ struct watermark_config {
     const char *plot, *arrival;
 };
 
+enum {
+    JUMP_WITNESSES = 5
+};
+
+/* What --max-jump knows. It is kept here to be saved with the rest. */
+struct jumps {
+    int64_t newest;                         /* That it has let through. */
+    struct entry *held[1 + JUMP_WITNESSES]; /* A suspect, and what came after it. */
+    size_t held_count;
+    bool waits; /* The end of input is only the end of a batch. */
+};
+
 struct watermark {
-    int64_t now;         /* W, or TIME_MIN before there is one. */
-    int64_t newest;      /* Of the sources. */
-    int64_t unsuspected; /* The newest time that --max-jump has let through. */
+    struct job *job;
+    int64_t now;    /* W, or TIME_MIN before there is one. */
+    int64_t newest; /* Of the sources. */
+    struct jumps jumps;
     int64_t delay, source_idle;
     enum {
         FOLLOW_NOTHING,
@@ -34,7 +47,7 @@ struct watermark {
     size_t source_column, field_column, arrival_column;
     struct map sources;
     struct heap slowest;
-    struct arena scratch;
+    struct arena scratch, names;
     struct plot *plot; /* NULL without --plot. */
     struct buffer *plot_file;
     bool plots_arrival;

@@ -120,12 +120,14 @@ struct state *carry_open(struct engine *engine, const struct partial_header *des
         {"--source", state_text(config->watermark.source, &arena)},
         {"--lateness", duration_text(&config->lateness, &arena)},
         {"--early", duration_text(&config->early, &arena)},
+        {"--max-jump", state_text(config->watermark.max_jump.given ? "on" : NULL, &arena)},
         {"--fill", state_text(config->fill ? "on" : NULL, &arena)},
     };
     struct state *state =
         state_open(engine->job, &config->state,
                    (struct state_owner){"ewindow", options, COUNT_OF(options)}, error);
     arena_release(&arena);
+    engine->watermark.jumps.waits = !config->flush;
     if (state && state_reader(state))
         load(engine, state_reader(state));
     return state && state_loaded(state, error) ? state : NULL;

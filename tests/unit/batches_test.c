@@ -22,10 +22,15 @@ struct subject {
 
 static void run(const struct subject *subject, struct slice input, struct buffer *out)
 {
-    struct settings settings = {
-        .input.time_format = "s", .format = TO_NDJSON, .jobs = 1, .memory = 1 << 30};
+    struct phrase rejects = scratch_path("rejects");
+    struct settings settings = {.input.time_format = "s",
+                                .rejects = subject->flush ? rejects.text : NULL,
+                                .format = TO_NDJSON,
+                                .jobs = 1,
+                                .memory = 1 << 30};
     if (!run_operator(settings, subject->open, subject->config, input, out))
         fail_msg("%s", buffer_text(out));
+    unlink(rejects.text);
 }
 
 static void remove_states(const char *folder)
@@ -121,6 +126,7 @@ static void windows_carry_over(void **state)
         config.lateness = seconds(0, 20, random_chance(2));
         config.early = seconds(1, 9, random_chance(3));
         config.fill = kind < 2 && random_chance(3);
+        config.watermark.max_jump = seconds(3, 30, random_chance(2));
         config.watermark.source = random_chance(3) ? "s" : NULL;
         struct buffer input = make_records(false);
         written += check_batches(
