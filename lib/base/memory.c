@@ -9,7 +9,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static _Thread_local struct memory_meter meter;
+static _Thread_local struct memory_meter *charged;
+
+static void discount(void *memory)
+{
+    if (charged)
+        charged->now -= (int64_t)malloc_usable_size(memory);
+}
 
 static void *counted(void *memory)
 {
@@ -17,9 +23,8 @@ static void *counted(void *memory)
         dprintf(STDERR_FILENO, "%s: out of memory\n", program_invocation_short_name);
         _exit(1);
     }
-    meter.now += (int64_t)malloc_usable_size(memory);
-    if (meter.now > meter.peak)
-        meter.peak = meter.now;
+    if (charged && (charged->now += (int64_t)malloc_usable_size(memory)) > charged->peak)
+        charged->peak = charged->now;
     return memory;
 }
 
@@ -35,7 +40,7 @@ void *memory_zeroed(size_t count, size_t size)
 
 void *memory_resize(void *memory, size_t size)
 {
-    meter.now -= (int64_t)malloc_usable_size(memory);
+    discount(memory);
     return counted(realloc(memory, size ? size : 1));
 }
 
@@ -60,18 +65,20 @@ char *memory_copy_text(const char *text, size_t size)
 
 void memory_free(void *memory)
 {
-    meter.now -= (int64_t)malloc_usable_size(memory);
+    discount(memory);
     free(memory);
 }
 
-void memory_meter_start(void)
+struct memory_meter *memory_charge_to(struct memory_meter *meter)
 {
-    meter = (struct memory_meter){0};
+    struct memory_meter *before = charged;
+    charged = meter;
+    return before;
 }
 
-struct memory_meter memory_meter_read(void)
+void memory_return(void)
 {
-    return meter;
+    malloc_trim(0);
 }
 
 void *memory_grow(void *array, size_t *capacity, size_t needed, size_t item_size)

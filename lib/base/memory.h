@@ -21,14 +21,17 @@ MEMORY_RESULT void *memory_page_aligned(size_t size);
 MEMORY_RESULT char *memory_copy_text(const char *text, size_t size);
 void memory_free(void *memory);
 
-/* What this thread has allocated, less what it has freed, since memory_meter_start: now, and at
- * most. This is how --memory is enforced without a counter that threads share. */
+/* Bytes allocated less bytes freed: now, and at most. */
 struct memory_meter {
     int64_t now, peak;
 };
 
-void memory_meter_start(void);
-struct memory_meter memory_meter_read(void);
+/* From here on, this thread's allocations are charged to `meter`, or with NULL to nothing. Returns
+ * the one before. This is how --memory is enforced without a counter that threads share. */
+struct memory_meter *memory_charge_to(struct memory_meter *meter);
+
+/* Gives what has been freed back to the system, so that another thread can have it. */
+void memory_return(void);
 
 /* Grows `array`, an lvalue with room for `capacity` items, to hold at least `needed`. */
 #define ARRAY_RESERVE(array, capacity, needed) \

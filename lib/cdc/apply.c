@@ -170,11 +170,11 @@ struct stream_operator *cdc_open(struct job *job, const void *options, struct er
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_applier};
     struct applier *self = memory_alloc(sizeof *self);
-    *self = (struct applier){
-        .base = {.type = &type, .memory_advice = "raise it, or keep one table with --table"},
-        .job = job,
-        .config = options,
-        .sequence = {job, &self->tables, .as_of = TIME_MAX}};
+    *self = (struct applier){.base = {.type = &type},
+                             .job = job,
+                             .config = options,
+                             .sequence = {job, &self->tables, .as_of = TIME_MAX}};
+    job->budget.advice = "keep one table with --table";
     if (set_up(self, error))
         return &self->base;
     close_applier(&self->base);

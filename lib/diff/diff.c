@@ -155,12 +155,9 @@ struct stream_operator *diff_open(struct job *job, const void *options, struct e
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_diff, .end_input = end_input};
     struct sides *self = memory_alloc(sizeof *self);
-    *self = (struct sides){
-        .base = {.type = &type,
-                 .wanted_input = OLD,
-                 .memory_advice = "raise it, or compare the keys in parts with --where"},
-        .job = job,
-        .config = options};
+    *self =
+        (struct sides){.base = {.type = &type, .wanted_input = OLD}, .job = job, .config = options};
+    job->budget.advice = "compare the keys in parts with --where";
     if (set_up(self, error))
         return &self->base;
     close_diff(&self->base);

@@ -55,4 +55,9 @@ ALWAYS_INLINE void entries_prefetch(struct entries entries, size_t index)
 /* A copy that outlives the batch, with the first `cell_count` cells. Free it with memory_free. */
 struct entry *entry_copy(const struct entry *entry, size_t cell_count);
 
+/* The same copy as bytes for a temporary file, which mean nothing to another process; and the entry
+ * again. Each result is in `room`, whose contents it replaces. */
+struct slice entry_pack(const struct entry *entry, size_t cell_count, struct buffer *room);
+const struct entry *entry_unpack(struct slice packed, size_t cell_count, struct buffer *room);
+
 #endif

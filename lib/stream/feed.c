@@ -25,8 +25,7 @@ struct feed {
     bool merging;
     size_t lanes_started; /* While merging: those that have offered an entry, or ended. */
     struct heap heads;    /* While merging: the cursors that have an entry, by its time. */
-    int64_t memory_used;
-    uint64_t memory_limit;
+
     int64_t started, last_arrival;
 };
 
@@ -70,25 +69,26 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
     feed->job->reporter->progress(feed->job->reporter, stats->records, stats->bytes);
 }
 
-/* Charges the operator for the call that has just returned. */
-static bool check_memory(struct feed *feed, struct error *error)
+/* What is allocated between these two is the operator's. */
+static void begin_call(struct feed *feed)
 {
-    struct memory_meter meter = memory_meter_read();
-    int64_t peak = feed->memory_used + meter.peak;
-    feed->memory_used += meter.now;
-    return peak <= 0 || (uint64_t)peak <= feed->memory_limit ||
-           error_data(error, "this needs more than the %s bytes that --memory allows; %s",
-                      phrase_count(feed->memory_limit).text,
-                      feed->consumer->memory_advice ? feed->consumer->memory_advice : "raise it");
+    memory_charge_to(&feed->job->budget.meter);
+}
+
+static bool end_call(struct feed *feed, bool succeeded, struct error *error)
+{
+    succeeded = succeeded && budget_check(&feed->job->budget, error);
+    memory_charge_to(NULL);
+    return succeeded;
 }
 
 static bool hand_over(struct feed *feed, struct cursor *cursor, size_t count, struct error *error)
 {
     struct entries entries = entries_range(batch_entries(cursor->batch), cursor->entry, count);
     cursor->entry += count;
-    memory_meter_start();
-    return feed->consumer->type->take(feed->consumer, cursor->input, entries, error) &&
-           check_memory(feed, error);
+    begin_call(feed);
+    return end_call(feed, feed->consumer->type->take(feed->consumer, cursor->input, entries, error),
+                    error);
 }
 
 /* Deals with what stands before the cursor's next entry: bad records, or the batch's failure. */
@@ -175,7 +175,9 @@ static bool end_lane(struct feed *feed, struct cursor *cursor, struct error *err
     if (feed->merging)
         return true;
     feed->job->inputs[cursor->input].ended = true;
-    return !type->end_input || type->end_input(feed->consumer, cursor->input, error);
+    begin_call(feed);
+    return end_call(feed, !type->end_input || type->end_input(feed->consumer, cursor->input, error),
+                    error);
 }
 
 static bool take(struct stage *stage, size_t lane, struct batch *batch, struct error *error)
@@ -202,9 +204,11 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
     int64_t now = machine_steady_clock(),
             timeout = consumer->idle_interval ? consumer->idle_interval : TIME_MAX;
     int wanted = stage->want;
-    memory_meter_start();
-    if (consumer->type->idle && !(consumer->type->idle(consumer, now - feed->last_arrival, error) &&
-                                  check_memory(feed, error)))
+    begin_call(feed);
+    if (!end_call(feed,
+                  !consumer->type->idle ||
+                      consumer->type->idle(consumer, now - feed->last_arrival, error),
+                  error))
         return false;
     if (!commit_flush(commit, error))
         return false;
@@ -227,7 +231,7 @@ bool feed_run(struct job *job, struct stream_operator *consumer, struct error *e
     const struct settings *settings = job->settings;
     struct feed feed = {.stage = {take, wait_for_input, 0}, .job = job, .consumer = consumer};
     feed.merging = job->inputs[0].merge_column >= 0;
-    feed.memory_limit = settings->memory ? settings->memory : machine_memory() / 2;
+    struct memory_meter *meter = memory_charge_to(NULL);
     feed.started = feed.last_arrival = machine_steady_clock();
     size_t most_lanes = 0;
     for (size_t i = 0; i < job->input_count; i++)
@@ -254,5 +258,6 @@ bool feed_run(struct job *job, struct stream_operator *consumer, struct error *e
     heap_release(&feed.heads);
     memory_free(feed.cursors);
     memory_free(lanes);
+    memory_charge_to(meter);
     return fed;
 }

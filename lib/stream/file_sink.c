@@ -80,8 +80,9 @@ void file_sink_init(struct file_sink *sink)
 {
     sink->sink.expect = expect_row;
     sink->sink.write = write_row;
-    buffer_reserve(&sink->pending,
-                   WRITE_SIZE * 2); /* Now, so that it is not charged to the operator. */
+    struct memory_meter *meter = memory_charge_to(NULL); /* The operator is not charged for this. */
+    buffer_reserve(&sink->pending, WRITE_SIZE * 2);
+    memory_charge_to(meter);
     sink->on_terminal = isatty(sink->output->descriptor);
 }
 

@@ -34,6 +34,8 @@ bool job_init(struct job *job, const struct settings *settings, struct reporter 
 {
     *job = (struct job){.settings = settings, .reporter = reporter};
     shape_table_init(&job->shapes);
+    budget_init(&job->budget, settings->memory ? settings->memory : machine_memory() / 2);
+    memory_charge_to(&job->budget.meter);
     if (settings->time_output)
         job->time_style.unit = time_unit_named(time_output_names[settings->time_output - 1]);
     if (settings->zone && !zone_open(settings->zone, &job->time_style.zone, error))
@@ -67,6 +69,7 @@ bool job_add_input(struct job *job, const struct input_settings *settings, struc
 
 void job_release(struct job *job)
 {
+    memory_charge_to(NULL);
     commit_release(&job->commit);
     for (size_t i = 0; i < job->input_count; i++) {
         plan_release(&job->inputs[i].plan);
@@ -286,6 +289,8 @@ static bool process(struct job *job, struct stream_operator *consumer, struct er
         if (!check_presence(job, &job->inputs[i], error))
             return false;
     bool finished = consumer->type->finish(consumer, error);
+    if (job->budget.failure.kind)
+        return budget_relieve(&job->budget, error);
     /* The operator may have been holding records that it has only now refused. */
     if ((!finished && error->kind != ERROR_CHECK) || !check_some_good(job, error))
         return false;

@@ -5,6 +5,7 @@
 #ifndef ETIDE_STREAM_JOB_H
 #define ETIDE_STREAM_JOB_H
 
+#include "stream/budget.h"
 #include "stream/commit.h"
 #include "stream/operator.h"
 #include "stream/plan.h"
@@ -32,6 +33,7 @@ struct job {
     struct time_style time_style; /* Its zone is --tz. */
     struct stats stats;
     struct commit commit;
+    struct budget budget;
     bool reads_nothing; /* The operator only reports. */
 
     struct zone *input_zone;

@@ -29,7 +29,6 @@ struct stream_operator {
     const struct operator_type *type;
     int wanted_input;      /* May change in any call. Once that input ends, any other is read. */
     int64_t idle_interval; /* How often to repeat `idle`; 0 for once each time input stops. */
-    const char *memory_advice; /* What to change if it outgrows --memory. */
 };
 
 #endif

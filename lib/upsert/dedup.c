@@ -334,14 +334,14 @@ struct stream_operator *dedup_open(struct job *job, const void *options, struct 
     struct dedup *self = memory_alloc(sizeof *self);
     bool merges_versions = journal_has_times(&config->journal) && config->merge > MERGE_LAST;
     *self = (struct dedup){
-        .base = {.type = &type,
-                 .memory_advice = "raise it, or take the keys in parts with --where"},
+        .base = {.type = &type},
         .job = job,
         .config = config,
         .upsert = {.engine = (enum merge_engine)config->merge,
                    .compares = config->journal.changes || merges_versions},
         .journal = journal,
     };
+    job->budget.advice = "take the keys in parts with --where";
     if (set_up(self, error))
         return &self->base;
     close_dedup(&self->base);

@@ -117,10 +117,8 @@ struct stream_operator *firsts_open(struct job *job, const struct dedup_config *
         .take = take, .finish = finish, .close = close_firsts};
     struct firsts *self = memory_alloc(sizeof *self);
     *self = (struct firsts){
-        .base = {.type = &type,
-                 .memory_advice = "raise it, or forget old keys with -t FIELD --within D"},
-        .seen.payload_size = sizeof(int64_t),
-        .newest = TIME_MIN};
+        .base = {.type = &type}, .seen.payload_size = sizeof(int64_t), .newest = TIME_MIN};
+    job->budget.advice = "forget old keys with -t FIELD --within D";
     if (set_up(self, job, config, error))
         return &self->base;
     close_firsts(&self->base);

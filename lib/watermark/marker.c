@@ -205,11 +205,8 @@ struct stream_operator *marker_open(struct job *job, const void *config, struct 
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_marker};
     struct marker *self = memory_alloc(sizeof *self);
-    *self = (struct marker){
-        .base = {.type = &type,
-                 .memory_advice = "raise it, or hold fewer records with a shorter --delay"},
-        .job = job,
-        .config = config};
+    *self = (struct marker){.base = {.type = &type}, .job = job, .config = config};
+    job->budget.advice = "hold fewer records with a shorter --delay";
     if (set_up(self, error))
         return jump_guard(&self->base, job, &self->config->watermark, &self->watermark);
     close_marker(&self->base);

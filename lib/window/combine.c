@@ -194,10 +194,10 @@ struct stream_operator *combine_open(struct job *job, const struct window_config
         .take = take, .finish = finish, .close = close_combiner};
     struct combiner *self = memory_alloc(sizeof *self);
     *self = (struct combiner){
-        .base = {.type = &type,
-                 .memory_advice = "raise it, or combine fewer keys or times at once with --where"},
+        .base = {.type = &type},
         .engine = {.job = job, .config = config, .watermark.now = TIME_MIN},
     };
+    job->budget.advice = "combine fewer keys or times at once with --where";
     if (set_up(self, error))
         return &self->base;
     close_combiner(&self->base);

@@ -294,9 +294,7 @@ struct stream_operator *window_open(struct job *job, const void *options, struct
     enum window_kind kind = window_kind_of(config);
     struct windower *self = memory_alloc(sizeof *self);
     *self = (struct windower){
-        .base = {.type = &type,
-                 .idle_interval = MIN(config->idle.nanoseconds, 100 * MILLISECOND),
-                 .memory_advice = "raise it, or let windows close sooner with --delay"},
+        .base = {.type = &type, .idle_interval = MIN(config->idle.nanoseconds, 100 * MILLISECOND)},
         .engine = {.job = job,
                    .config = config,
                    .lateness = config->lateness.nanoseconds,
@@ -306,6 +304,7 @@ struct stream_operator *window_open(struct job *job, const void *options, struct
             kind == WINDOW_TUMBLING || kind == WINDOW_SLIDING ? &grid_windows : &session_windows,
         .kind = kind,
     };
+    job->budget.advice = "let windows close sooner with --delay";
     if (set_up(self, error))
         return jump_guard(&self->base, job, &config->watermark, &self->engine.watermark);
     close_windower(&self->base);

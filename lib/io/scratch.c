@@ -1,0 +1,71 @@
+#include "io/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *folder(void)
+{
+    const char *named = getenv("TMPDIR");
+    return named && *named ? named : "/tmp";
+}
+
+static bool fail(const char *action, struct error *error)
+{
+    return error_data(
+        error,
+        "%s: cannot %s a temporary file: %m; name another folder in TMPDIR, or raise --memory",
+        folder(), action);
+}
+
+static int open_nameless(void)
+{
+    char path[PATH_MAX];
+    int descriptor = open(folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (descriptor >= 0 || errno != EOPNOTSUPP)
+        return descriptor;
+    /* NFS, for one, has no nameless files. */
+    snprintf(path, sizeof path, "%s/etide-XXXXXX", folder());
+    if ((descriptor = mkostemp(path, O_CLOEXEC)) >= 0)
+        unlink(path);
+    return descriptor;
+}
+
+bool scratch_write(struct scratch *scratch, uint64_t offset, struct slice bytes,
+                   struct error *error)
+{
+    int descriptor = scratch->descriptor ? scratch->descriptor : open_nameless();
+    if (descriptor < 0)
+        return fail("make", error);
+    scratch->descriptor = descriptor;
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t written =
+            pwrite(descriptor, bytes.data + done, bytes.size - done, (off_t)(offset + done));
+        if (written < 0)
+            return fail("write", error);
+        done += (size_t)written;
+    }
+    return true;
+}
+
+bool scratch_read(const struct scratch *scratch, uint64_t offset, void *to, size_t size,
+                  struct error *error)
+{
+    size_t done = 0;
+    for (ssize_t got = 1; scratch->descriptor && got && done < size; done += (size_t)got)
+        if ((got = pread(scratch->descriptor, (char *)to + done, size - done,
+                         (off_t)(offset + done))) < 0)
+            return fail("read", error);
+    memset((char *)to + done, 0, size - done);
+    return true;
+}
+
+void scratch_release(struct scratch *scratch)
+{
+    if (scratch->descriptor)
+        close(scratch->descriptor);
+    scratch->descriptor = 0;
+}
