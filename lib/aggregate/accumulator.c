@@ -47,15 +47,23 @@ void accumulator_merge(const struct aggregates *aggregates, struct accumulator *
     into->first_arrival =
         into->records ? MIN(into->first_arrival, from->first_arrival) : from->first_arrival;
     into->records += from->records;
-    EACH_STATE (aggregates)
-        state->type->merge(state_in(into, state), state_in(from, state));
+    EACH_STATE (aggregates) {
+        const struct state_type *type = state->type;
+        type->merge(state_in(into, state), state_in(from, state));
+        if (has_stowed(type, state_in(from, state)))
+            stowed_merge(stowed_of(type, state_in(into, state)),
+                         *stowed_of(type, state_in(from, state)));
+    }
 }
 
 void accumulator_clear(const struct aggregates *aggregates, struct accumulator *accumulator)
 {
-    EACH_STATE (aggregates)
+    EACH_STATE (aggregates) {
         if (state->type->release)
             state->type->release(state_in(accumulator, state));
+        if (state->type->keeps_values)
+            memory_free(*stowed_of(state->type, state_in(accumulator, state)));
+    }
     memset(accumulator, 0, aggregates->size);
 }
 
@@ -66,11 +74,12 @@ void accumulator_results(const struct aggregates *aggregates, struct accumulator
     for (size_t i = 0; i < aggregates->count; i++) {
         const struct aggregate *aggregate = &aggregates->items[i];
         size_t start = text->size;
-        values[i] = aggregate->function->write(
-            aggregate,
-            aggregate->field.size ? state_in(accumulator, &aggregates->states[aggregate->state])
-                                  : &accumulator->records,
-            text);
+        void *state = aggregate->field.size
+                          ? state_in(accumulator, &aggregates->states[aggregate->state])
+                          : &accumulator->records;
+        values[i] = has_stowed(aggregate->function->type, state)
+                        ? stowed_write(aggregates->store, aggregate, state, text)
+                        : aggregate->function->write(aggregate, state, text);
         values[i].size = (uint32_t)(text->size - start);
     }
     const char *at = buffer_slice(text).data; /* Only now has the buffer stopped moving. */
@@ -82,8 +91,12 @@ void accumulator_encode(const struct aggregates *aggregates, struct accumulator 
                         struct buffer *out)
 {
     codec_put_count(out, accumulator->records);
-    EACH_STATE (aggregates)
-        state->type->encode(state_in(accumulator, state), out);
+    EACH_STATE (aggregates) {
+        if (has_stowed(state->type, state_in(accumulator, state)))
+            stowed_encode(aggregates->store, state->type, state_in(accumulator, state), out);
+        else
+            state->type->encode(state_in(accumulator, state), out);
+    }
 }
 
 bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accumulator,
@@ -97,4 +110,30 @@ bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accum
             return false;
     }
     return true;
+}
+
+void accumulator_stow(struct aggregates *aggregates, struct accumulator *accumulator,
+                      struct budget *budget, struct buffer *out)
+{
+    codec_put_count(out, accumulator->records);
+    codec_put_count(out, accumulator->first_arrival);
+    EACH_STATE (aggregates) {
+        if (state->type->keeps_values)
+            stowed_put(aggregates, state->type, state_in(accumulator, state), budget, out);
+        else
+            state->type->encode(state_in(accumulator, state), out);
+    }
+}
+
+void accumulator_recall(const struct aggregates *aggregates, struct accumulator *accumulator,
+                        struct codec_reader *reader, uint64_t *arrivals)
+{
+    accumulator->records = codec_take_count(reader);
+    accumulator->first_arrival = codec_take_count(reader);
+    EACH_STATE (aggregates) {
+        if (state->type->keeps_values)
+            stowed_take(state->type, state_in(accumulator, state), reader, arrivals);
+        else
+            state->type->decode(state_in(accumulator, state), reader, arrivals);
+    }
 }

@@ -5,6 +5,7 @@
 #define ETIDE_AGGREGATE_AGGREGATE_H
 
 #include "store/codec.h"
+#include "stream/budget.h"
 #include "stream/entry.h"
 #include "stream/request.h"
 
@@ -33,6 +34,7 @@ struct aggregates {
     bool needs_check; /* aggregates_check can fail. */
     bool clashes;
     bool keeps_values; /* An accumulator grows with its records, so copies of it are dear. */
+    struct value_store *store; /* Of the values that have been stowed. */
     struct arena arena;
 };
 
@@ -86,5 +88,13 @@ void accumulator_encode(const struct aggregates *aggregates, struct accumulator 
  * *arrivals, which advances. Damage is left for the caller to find in `reader`. */
 bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accumulator,
                         struct codec_reader *reader, uint64_t *arrivals, struct error *error);
+
+/* The same for spilling. The values that it keeps go to disk and stay there, so the accumulator
+ * that comes back is small. Its results read them in, or sort them if they are too many for that. A
+ * failure, now or then, shows in the budget. */
+void accumulator_stow(struct aggregates *aggregates, struct accumulator *accumulator,
+                      struct budget *budget, struct buffer *out);
+void accumulator_recall(const struct aggregates *aggregates, struct accumulator *accumulator,
+                        struct codec_reader *reader, uint64_t *arrivals);
 
 #endif

@@ -103,15 +103,42 @@ static void release(void *state)
     memory_free(((struct choice *)state)->bytes);
 }
 
-const struct state_type least_state = {sizeof(struct choice), COLUMN_ORDERED, false,  add_least,
-                                       merge_least,           encode,         decode, release};
-const struct state_type greatest_state = {
-    sizeof(struct choice), COLUMN_ORDERED, false,  add_greatest,
-    merge_greatest,        encode,         decode, release};
-const struct state_type first_state = {sizeof(struct choice), COLUMN_VALUE, false,  add_first,
-                                       merge_first,           encode,       decode, release};
-const struct state_type last_state = {
-    sizeof(struct choice), COLUMN_VALUE, false, add_last, merge_last, encode, decode, release};
+const struct state_type least_state = {sizeof(struct choice),
+                                       COLUMN_ORDERED,
+                                       false,
+                                       add_least,
+                                       merge_least,
+                                       encode,
+                                       decode,
+                                       release,
+                                       NULL};
+const struct state_type greatest_state = {sizeof(struct choice),
+                                          COLUMN_ORDERED,
+                                          false,
+                                          add_greatest,
+                                          merge_greatest,
+                                          encode,
+                                          decode,
+                                          release,
+                                          NULL};
+const struct state_type first_state = {sizeof(struct choice),
+                                       COLUMN_VALUE,
+                                       false,
+                                       add_first,
+                                       merge_first,
+                                       encode,
+                                       decode,
+                                       release,
+                                       NULL};
+const struct state_type last_state = {sizeof(struct choice),
+                                      COLUMN_VALUE,
+                                      false,
+                                      add_last,
+                                      merge_last,
+                                      encode,
+                                      decode,
+                                      release,
+                                      NULL};
 
 struct value write_choice(const struct aggregate *aggregate, void *state, struct buffer *out)
 {

@@ -74,7 +74,7 @@ static void release(void *state)
 }
 
 const struct state_type collect_state = {
-    sizeof(struct collection), COLUMN_VALUE, true, add, merge, encode, decode, release};
+    sizeof(struct collection), COLUMN_VALUE, true, add, merge, encode, decode, release, NULL};
 
 struct value write_collected(const struct aggregate *aggregate, void *state, struct buffer *out)
 {

@@ -58,9 +58,24 @@ static void release(void *state)
 }
 
 const struct state_type distinct_state = {
-    sizeof(struct map), COLUMN_VALUE, true, add, merge, encode, decode, release};
+    sizeof(struct map), COLUMN_VALUE, true, add, merge, encode, decode, release, buffer_add};
 
 struct value write_distinct(const struct aggregate *aggregate, void *state, struct buffer *out)
 {
     return write_count(aggregate, &(uint64_t){((struct map *)state)->count}, out);
+}
+
+struct value write_sorted_distinct(const struct aggregate *aggregate, struct sorter *values,
+                                   uint64_t count, struct buffer *out)
+{
+    struct buffer last = {0};
+    for (count = 0; values->has_item; sorted_advance(values)) {
+        if (count && slice_equal(values->key, buffer_slice(&last)))
+            continue;
+        last.size = 0;
+        buffer_add(&last, values->key);
+        count++;
+    }
+    buffer_release(&last);
+    return write_count(aggregate, &count, out);
 }

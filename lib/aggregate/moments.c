@@ -23,8 +23,9 @@ static void decode_count(void *state, struct codec_reader *reader, uint64_t *arr
     *(uint64_t *)state = codec_take_count(reader);
 }
 
-const struct state_type count_state = {sizeof(uint64_t), COLUMN_VALUE, false,        add_count,
-                                       merge_count,      encode_count, decode_count, NULL};
+const struct state_type count_state = {sizeof(uint64_t), COLUMN_VALUE, false,
+                                       add_count,        merge_count,  encode_count,
+                                       decode_count,     NULL,         NULL};
 
 struct sum {
     uint64_t count;
@@ -62,8 +63,9 @@ static void release_sum(void *state)
     exact_release(&((struct sum *)state)->total);
 }
 
-const struct state_type sum_state = {sizeof(struct sum), COLUMN_NUMBER, false,      add_sum,
-                                     merge_sum,          encode_sum,    decode_sum, release_sum};
+const struct state_type sum_state = {
+    sizeof(struct sum), COLUMN_NUMBER, false,       add_sum, merge_sum,
+    encode_sum,         decode_sum,    release_sum, NULL};
 
 struct squares {
     struct sum sum;
@@ -104,8 +106,8 @@ static void release_squares(void *state)
 }
 
 const struct state_type squares_state = {
-    sizeof(struct squares), COLUMN_NUMBER,  false,          add_squares,
-    merge_squares,          encode_squares, decode_squares, release_squares};
+    sizeof(struct squares), COLUMN_NUMBER,  false,           add_squares, merge_squares,
+    encode_squares,         decode_squares, release_squares, NULL};
 
 struct value write_count(const struct aggregate *aggregate, void *state, struct buffer *out)
 {

@@ -1,6 +1,10 @@
 /* median and pNN: exact, interpolated between the two nearest values. */
 #include "aggregate/state.h"
 
+#include <stdlib.h>
+
+#include "value/order.h"
+
 struct numbers {
     struct exact *items;
     size_t count, capacity;
@@ -25,9 +29,25 @@ static void merge(void *into, const void *from)
         push(into, exact_copy(&numbers->items[i]));
 }
 
+static inline int compare(const struct exact *a, const struct exact *b)
+{
+    return a->scale == b->scale && !a->is_big && !b->is_big ? COMPARE(a->small, b->small)
+                                                            : exact_compare(a, b);
+}
+
+static int compare_spelled(const void *left, const void *right)
+{
+    const struct exact *a = left, *b = right;
+    int order = compare(a, b);
+    return order ? order : COMPARE(a->scale, b->scale);
+}
+
+/* In order, so that the bytes do not depend on how the values came together. */
 static void encode(void *state, struct buffer *out)
 {
     const struct numbers *numbers = state;
+    if (numbers->count)
+        qsort(numbers->items, numbers->count, sizeof *numbers->items, compare_spelled);
     codec_put_count(out, numbers->count);
     for (size_t i = 0; i < numbers->count; i++)
         codec_put_exact(out, &numbers->items[i]);
@@ -48,14 +68,22 @@ static void release(void *state)
     memory_free(numbers->items);
 }
 
-const struct state_type numbers_state = {
-    sizeof(struct numbers), COLUMN_NUMBER, true, add, merge, encode, decode, release};
-
-static inline int compare(const struct exact *a, const struct exact *b)
+static int32_t scale_of(struct slice digits)
 {
-    return a->scale == b->scale && !a->is_big && !b->is_big ? COMPARE(a->small, b->small)
-                                                            : exact_compare(a, b);
+    const char *point = memchr(digits.data, '.', digits.size);
+    return point ? (int32_t)(slice_end(digits) - point - 1) : 0;
 }
+
+static void add_sort_key(struct buffer *key, struct slice digits)
+{
+    struct cell cell = {value_of(VALUE_NUMBER, digits),
+                        .number = {.scale = scale_of(digits), .wide = true}};
+    cell.value.flags = VALUE_IS_NUMBER;
+    order_add_cell(key, &cell, NULL);
+}
+
+const struct state_type numbers_state = {
+    sizeof(struct numbers), COLUMN_NUMBER, true, add, merge, encode, decode, release, add_sort_key};
 
 /* Quickselect. The pivots are random, so no order of input is slow. */
 static void move_into_place(struct exact *items, ptrdiff_t count, ptrdiff_t rank)
@@ -83,29 +111,68 @@ static void move_into_place(struct exact *items, ptrdiff_t count, ptrdiff_t rank
     }
 }
 
+/* The percentile lies that fraction of the way from the value of one rank to that of the next. */
+struct place {
+    size_t rank, next;
+    struct exact fraction;
+};
+
+static struct place place_among(const struct aggregate *aggregate, size_t count)
+{
+    int32_t scale = aggregate->percent.scale + 2;
+    int128 position = (int128)aggregate->percent.coefficient * (count - 1);
+    size_t rank = (size_t)(position / number_powers_of_ten[scale]);
+    return (struct place){rank,
+                          MIN(rank + 1, count - 1),
+                          {.small = position % number_powers_of_ten[scale], .scale = scale}};
+}
+
+static struct value interpolate(const struct exact *low, const struct exact *high,
+                                const struct exact *fraction, int32_t least_scale,
+                                struct buffer *out)
+{
+    struct exact result = exact_copy(high);
+    exact_subtract(&result, low);
+    exact_multiply(&result, fraction);
+    exact_add(&result, low);
+    exact_trim(&result, MAX(least_scale, 0));
+    exact_write(out, &result);
+    exact_release(&result);
+    return result_of_type(VALUE_NUMBER);
+}
+
 struct value write_percentile(const struct aggregate *aggregate, void *state, struct buffer *out)
 {
     struct numbers *numbers = state;
     if (!numbers->count)
         return result_of_type(VALUE_NULL);
-    int32_t scale = aggregate->percent.scale + 2, least_scale = INT32_MAX;
-    int128 position = (int128)aggregate->percent.coefficient * (numbers->count - 1);
-    size_t rank = (size_t)(position / number_powers_of_ten[scale]),
-           next = MIN(rank + 1, numbers->count - 1);
-    struct exact *items = numbers->items,
-                 fraction = {.small = position % number_powers_of_ten[scale], .scale = scale};
-    move_into_place(items, (ptrdiff_t)numbers->count, (ptrdiff_t)rank);
+    struct place place = place_among(aggregate, numbers->count);
+    struct exact *items = numbers->items;
+    int32_t least_scale = INT32_MAX;
+    move_into_place(items, (ptrdiff_t)numbers->count, (ptrdiff_t)place.rank);
     for (size_t i = 0; i < numbers->count; i++) {
         least_scale = MIN(least_scale, items[i].scale);
-        if (i > rank && compare(&items[i], &items[next]) < 0)
-            next = i;
+        if (i > place.rank && compare(&items[i], &items[place.next]) < 0)
+            place.next = i;
     }
-    struct exact result = exact_copy(&items[next]);
-    exact_subtract(&result, &items[rank]);
-    exact_multiply(&result, &fraction);
-    exact_add(&result, &items[rank]);
-    exact_trim(&result, MAX(least_scale, 0));
-    exact_write(out, &result);
-    exact_release(&result);
-    return result_of_type(VALUE_NUMBER);
+    return interpolate(&items[place.rank], &items[place.next], &place.fraction, least_scale, out);
+}
+
+struct value write_sorted_percentile(const struct aggregate *aggregate, struct sorter *values,
+                                     uint64_t count, struct buffer *out)
+{
+    struct place place = place_among(aggregate, MAX(count, 1));
+    struct exact low = {0}, high = {0};
+    int32_t least_scale = INT32_MAX;
+    for (size_t i = 0; values->has_item; sorted_advance(values), i++) {
+        least_scale = MIN(least_scale, scale_of(values->value));
+        if (i == place.rank)
+            exact_parse(values->value, &low);
+        if (i == place.next)
+            exact_parse(values->value, &high);
+    }
+    struct value result = interpolate(&low, &high, &place.fraction, least_scale, out);
+    exact_release(&low);
+    exact_release(&high);
+    return result;
 }

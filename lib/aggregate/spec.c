@@ -5,20 +5,21 @@
 #include "base/utf8.h"
 
 static const struct aggregate_function functions[] = {
-    {"count", &count_state, write_count},
-    {"sum", &sum_state, write_sum},
-    {"min", &least_state, write_choice},
-    {"max", &greatest_state, write_choice},
-    {"mean", &sum_state, write_mean},
-    {"stddev", &squares_state, write_deviation},
-    {"first", &first_state, write_choice},
-    {"last", &last_state, write_choice},
-    {"distinct", &distinct_state, write_distinct},
-    {"median", &numbers_state, write_percentile},
-    {"collect", &collect_state, write_collected},
+    {"count", &count_state, write_count, NULL},
+    {"sum", &sum_state, write_sum, NULL},
+    {"min", &least_state, write_choice, NULL},
+    {"max", &greatest_state, write_choice, NULL},
+    {"mean", &sum_state, write_mean, NULL},
+    {"stddev", &squares_state, write_deviation, NULL},
+    {"first", &first_state, write_choice, NULL},
+    {"last", &last_state, write_choice, NULL},
+    {"distinct", &distinct_state, write_distinct, write_sorted_distinct},
+    {"median", &numbers_state, write_percentile, write_sorted_percentile},
+    {"collect", &collect_state, write_collected, NULL},
 };
 
-static const struct aggregate_function percentile = {"pNN", &numbers_state, write_percentile};
+static const struct aggregate_function percentile = {"pNN", &numbers_state, write_percentile,
+                                                     write_sorted_percentile};
 
 static bool find_function(struct aggregate *aggregate, struct error *error)
 {
@@ -88,7 +89,7 @@ static size_t add_state(struct aggregates *aggregates, const struct state_type *
 {
     aggregates->states[aggregates->state_count] =
         (struct aggregate_state){.type = type, .field = field, .offset = aggregates->size};
-    aggregates->size += type->size;
+    aggregates->size += type->size + (type->keeps_values ? sizeof(void *) : 0);
     aggregates->needs_check |= type->column_type == COLUMN_ORDERED;
     aggregates->keeps_values |= type->keeps_values;
     return aggregates->state_count++;
@@ -120,6 +121,7 @@ void aggregates_request(struct aggregates *aggregates, struct request *request)
 
 void aggregates_release(struct aggregates *aggregates)
 {
+    value_store_close(aggregates->store);
     arena_release(&aggregates->arena);
 }
 

@@ -4,6 +4,7 @@
 #define ETIDE_AGGREGATE_STATE_H
 
 #include "aggregate/aggregate.h"
+#include "store/sorter.h"
 
 struct state_type {
     size_t size;
@@ -14,16 +15,24 @@ struct state_type {
     void (*encode)(void *state, struct buffer *out);
     void (*decode)(void *state, struct codec_reader *reader, uint64_t *arrivals);
     void (*release)(void *state);
+    /* For one that keeps values, encoded as a count and as many runs of bytes: a value's sort key.
+     */
+    void (*add_sort_key)(struct buffer *key, struct slice value);
 };
 
 /* A result is appended to `out`, and its type and flags are returned. */
 typedef struct value result_writer(const struct aggregate *aggregate, void *state,
                                    struct buffer *out);
 
+/* The same from a finished sorter of `count` values. */
+typedef struct value sorted_writer(const struct aggregate *aggregate, struct sorter *values,
+                                   uint64_t count, struct buffer *out);
+
 struct aggregate_function {
     const char *name;
     const struct state_type *type;
     result_writer *write;
+    sorted_writer *write_sorted;
 };
 
 static inline int moment_compare(struct moment a, struct moment b)
@@ -47,5 +56,31 @@ result_writer write_choice;
 /* percentile.c, distinct.c and collect.c */
 extern const struct state_type numbers_state, distinct_state, collect_state;
 result_writer write_percentile, write_distinct, write_collected;
+sorted_writer write_sorted_percentile, write_sorted_distinct;
+
+/* stowed.c. A state that keeps values is followed by a pointer to the list of those on disk. */
+static inline struct stowed **stowed_of(const struct state_type *type, const void *state)
+{
+    return (struct stowed **)((char *)state + type->size);
+}
+
+static inline bool has_stowed(const struct state_type *type, const void *state)
+{
+    return type->keeps_values && *stowed_of(type, state);
+}
+
+void stowed_merge(struct stowed **into, const struct stowed *from);
+void stowed_put(struct aggregates *aggregates, const struct state_type *type, void *state,
+                struct budget *budget, struct buffer *out);
+void stowed_take(const struct state_type *type, void *state, struct codec_reader *reader,
+                 uint64_t *arrivals);
+struct value stowed_write(struct value_store *store, const struct aggregate *aggregate, void *state,
+                          struct buffer *out);
+void stowed_encode(struct value_store *store, const struct state_type *type, void *state,
+                   struct buffer *out);
+void value_store_close(struct value_store *store);
+
+/* For a sorted_writer: a failure ends the values, and shows in the budget. */
+void sorted_advance(struct sorter *values);
 
 #endif

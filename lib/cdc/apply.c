@@ -25,6 +25,8 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     struct tables *tables = &self->tables;
     for (size_t i = 0; i < entries.count; i++) {
         const struct entry *entry = entries_at(entries, i);
+        if (!budget_relieve(&self->job->budget, error))
+            return false;
         if (input == BASE) {
             replica_add_base(tables->items[0], &entry->record);
             continue;
@@ -48,7 +50,8 @@ static bool finish(struct stream_operator *base, struct error *error)
         return true;
     sequence_finish(&self->sequence, self->state);
     if (self->state) {
-        sequence_save(&self->sequence, state_body(self->state));
+        if (!sequence_save(&self->sequence, self->state, error))
+            return false;
         codec_put_bytes(state_body(self->state),
                         slice_of(self->log.dialect ? self->log.dialect->name : ""));
         debezium_save(self->log.debezium, state_body(self->state));
@@ -149,10 +152,9 @@ static bool set_up(struct applier *self, struct error *error)
         (config->state.folder && !(self->state = open_state(self, error))))
         return false;
     struct codec_reader *reader = self->state ? state_reader(self->state) : NULL;
-    if (reader)
-        sequence_load(&self->sequence, reader);
-    if ((reader && !load_dialect(self, reader, error)) ||
-        !tables_init(&self->tables, job, config, reader, error) ||
+    if ((reader && !(sequence_load(&self->sequence, self->state, error) &&
+                     load_dialect(self, reader, error))) ||
+        !tables_init(&self->tables, job, config, self->state, error) ||
         (self->state && !state_loaded(self->state, error)))
         return false;
     job_request(job, LOG)->writes_records = false;

@@ -81,7 +81,8 @@ static bool put(struct edit *edit, struct map_key key, const struct record *reco
     struct upsert *upsert = &edit->replica->upsert;
     struct upsert_change change = {
         key, {edit->version, notes, record ? *record : (struct record){0}}, .deletes = !record};
-    const struct keyed_row *row = edit->version.size ? NULL : map_find(&upsert->table.map, &key);
+    const struct keyed_row *row =
+        edit->version.size ? NULL : keyed_table_find(&upsert->table, &key);
     if (row)
         change.contents.version =
             arena_copy(&edit->replica->scratch, keyed_row_contents(row).version);
@@ -99,9 +100,10 @@ bool replica_choose_key(struct replica *replica, struct text_list named, struct 
     for (size_t i = 0; i < key.count; i++)
         arena_append(&replica->arena, &replica->key, arena_copy(&replica->arena, key.items[i]));
     replica->has_chosen_key = true;
-    for (; replica->base.first; keyed_table_drop_first(&replica->base)) {
-        struct record record = keyed_row_contents(replica->base.first).record;
-        struct map_key row_key = replica->base.first->key;
+    struct keyed_cursor cursor = {.table = &replica->base};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
+        struct record record = keyed_row_contents(row).record;
+        struct map_key row_key = row->key;
         arena_reset(&replica->scratch);
         if (key.count && !key_in(replica, &record, NULL, 0, &row_key))
             return lacks_key(replica, error) || error_prefix(error, "--base: ");
@@ -139,7 +141,8 @@ static enum replica_result truncate_table(struct edit *edit)
 {
     struct replica *replica = edit->replica;
     keyed_table_release(&replica->base);
-    for (struct keyed_row *row = replica->upsert.table.first; row; row = row->next)
+    struct keyed_cursor cursor = {.table = &replica->upsert.table};
+    for (struct keyed_row *row; (row = keyed_next(&cursor));)
         if (row->live && !is_replayed_for(edit, row) && !put(edit, row->key, NULL, SLICE("")))
             return REPLICA_FAILED;
     if (edit->version.size)
@@ -159,7 +162,7 @@ static struct record displaced_by(const struct keyed_row *row)
 
 static void add_as_json(struct replica *replica, struct buffer *out, const struct record *record)
 {
-    if (!record->shape->delimiter) {
+    if (!record->shape || !record->shape->delimiter) {
         buffer_add(out, record_text(record));
         return;
     }
@@ -292,7 +295,7 @@ static bool read_time(struct edit *edit, const struct record *row, const char *n
 static enum replica_result store_row(struct edit *edit, struct keyed_row *old, struct map_key key)
 {
     struct replica *replica = edit->replica;
-    struct keyed_row *row = map_find(&replica->upsert.table.map, &key);
+    struct keyed_row *row = keyed_table_find(&replica->upsert.table, &key);
     struct record after = edit->change->after;
     bool moves = old && old != row, leaves_old = moves && !is_replayed_for(edit, old),
          stale = is_replayed_for(edit, row);
@@ -362,7 +365,7 @@ static enum replica_result apply_keyed(struct edit *edit)
     } else if (has_old && has_values(replica) && !(change->flags & CHANGE_NO_OLD_ROWS)) {
         old = matcher_find(&replica->matcher, table, &change->before);
         /* Once applied, a delete by other columns finds nothing; that is no fault in a replay. */
-        if (!old && change->op == CHANGE_DELETE && table->first)
+        if (!old && change->op == CHANGE_DELETE && table->count)
             return REPLICA_REPLAYED;
     }
     if (change->op == CHANGE_DELETE) {
@@ -392,9 +395,9 @@ static enum replica_result apply_unplaced(struct edit *edit)
     event.bytes = arena_copy(&edit->replica->scratch, event.bytes);
     const struct keyed_row *row =
         edit->change->after.data && key_in(edit->replica, &edit->change->after, NULL, 1, &key)
-            ? map_find(&table->map, &key)
+            ? keyed_table_find(table, &key)
             : NULL;
-    if (row && row->version_size && map_find(&table->map, &event))
+    if (row && row->version_size && keyed_table_find(table, &event))
         return REPLICA_REPLAYED;
     enum replica_result result = apply_keyed(edit);
     if (result == REPLICA_APPLIED)
@@ -408,7 +411,7 @@ static enum replica_result apply_keyless(struct edit *edit)
     const struct change *change = edit->change;
     struct keyed_table *table = &replica->upsert.table;
     struct map_key event = event_key(edit);
-    if (map_find(&table->map, &event))
+    if (keyed_table_find(table, &event))
         return REPLICA_REPLAYED;
     if (change->op != CHANGE_INSERT && !change->before.data)
         return refuse(edit, "the log names neither a key nor an old row; name the key with -k A,B");
@@ -440,7 +443,7 @@ enum replica_result replica_apply(struct replica *replica, const struct change *
     if (has_seen(&edit, buffer_slice(&replica->truncated_at)))
         return REPLICA_REPLAYED;
     if (change->op == CHANGE_TRUNCATE &&
-        !(replica->base.first && journal_streams(&replica->config->journal)))
+        !(replica->base.count && journal_streams(&replica->config->journal)))
         return truncate_table(&edit);
     if (!replica->has_chosen_key && !replica_choose_key(replica, change->key, error))
         return REPLICA_FAILED;

@@ -2,15 +2,33 @@
 
 #include "value/key.h"
 
-struct link {
-    struct keyed_row *row;
-    struct link *next;
-};
+/* The rows with some values make a chain. Its head's payload is its length, and each link, found by
+ * the values and its number, has a row's key as its notes. */
+static uint64_t *length_of(struct keyed_row *head)
+{
+    return keyed_row_payload(head);
+}
 
-struct chain {
-    struct map_key key;
-    struct link *first;
-};
+static struct keyed_row *link_at(struct matcher *matcher, struct match_index *index,
+                                 struct slice values, uint64_t number)
+{
+    matcher->link.size = 0;
+    buffer_add(&matcher->link, values);
+    buffer_add(&matcher->link, (struct slice){(const char *)&number, sizeof number});
+    buffer_add_byte(&matcher->link, 1); /* A head's key ends in 0. */
+    struct map_key key = map_key_of(buffer_slice(&matcher->link));
+    return keyed_table_row(&index->chains, &key, sizeof number);
+}
+
+static struct slice target_of(const struct keyed_row *link)
+{
+    return keyed_row_contents(link).notes;
+}
+
+static void aim(struct match_index *index, struct keyed_row *link, struct slice target)
+{
+    keyed_table_set(&index->chains, link, &(struct row_contents){.notes = target});
+}
 
 static struct map_key key_in(struct matcher *matcher, const struct match_index *index,
                              const struct record *record)
@@ -30,14 +48,10 @@ static void add_to(struct matcher *matcher, struct match_index *index, struct ke
 {
     struct record record = keyed_row_contents(row).record;
     struct map_key key = key_in(matcher, index, &record);
-    struct chain *chain = map_find(&index->chains, &key);
-    if (!chain)
-        chain = map_add_copy(&index->chains, key, sizeof *chain);
-    if (chain->first && chain->first->row == row)
-        return;
-    struct link *link = arena_alloc(&index->arena, sizeof *link);
-    *link = (struct link){row, chain->first};
-    chain->first = link;
+    uint64_t *length = length_of(keyed_table_row(&index->chains, &key, 0));
+    if (!*length ||
+        !slice_equal(target_of(link_at(matcher, index, key.bytes, *length - 1)), row->key.bytes))
+        aim(index, link_at(matcher, index, key.bytes, (*length)++), row->key.bytes);
 }
 
 void matcher_add(struct matcher *matcher, struct keyed_row *row)
@@ -48,12 +62,12 @@ void matcher_add(struct matcher *matcher, struct keyed_row *row)
 
 static void release_index(struct match_index *index)
 {
-    map_release_items(&index->chains);
+    keyed_table_release(&index->chains);
     arena_release(&index->arena);
     index->names = (struct text_list){0};
 }
 
-static struct match_index *index_for(struct matcher *matcher, const struct keyed_table *table,
+static struct match_index *index_for(struct matcher *matcher, struct keyed_table *table,
                                      struct text_list names)
 {
     for (size_t i = 0; i < MIN(matcher->made, MATCHER_MOST_INDEXES); i++)
@@ -63,7 +77,9 @@ static struct match_index *index_for(struct matcher *matcher, const struct keyed
     release_index(index);
     for (size_t i = 0; i < names.count; i++)
         arena_append(&index->arena, &index->names, arena_copy(&index->arena, names.items[i]));
-    for (struct keyed_row *row = table->first; row; row = row->next)
+    index->chains = (struct keyed_table){.budget = table->budget, .payload_size = sizeof(uint64_t)};
+    struct keyed_cursor cursor = {.table = table};
+    for (struct keyed_row *row; (row = keyed_next(&cursor));)
         if (row->live)
             add_to(matcher, index, row);
     return index;
@@ -86,7 +102,7 @@ enum match matcher_compare(struct matcher *matcher, const struct record *old,
     return match;
 }
 
-struct keyed_row *matcher_find(struct matcher *matcher, const struct keyed_table *table,
+struct keyed_row *matcher_find(struct matcher *matcher, struct keyed_table *table,
                                const struct record *old)
 {
     enum {
@@ -100,14 +116,16 @@ struct keyed_row *matcher_find(struct matcher *matcher, const struct keyed_table
             arena_append(&matcher->fields.arena, &names, matcher->fields.items[i].name);
     struct match_index *index = index_for(matcher, table, names);
     struct map_key key = key_in(matcher, index, old);
-    struct chain *chain = map_find(&index->chains, &key);
-    struct keyed_row *best = NULL;
+    struct keyed_row *head = keyed_table_find(&index->chains, &key), *best = NULL;
     enum match best_match = names.count ? MATCH_NONE : MATCH_SOME;
     /* Of equal matches the least key, which does not depend on when the index was built. */
-    for (struct link **link = chain ? &chain->first : NULL; link && *link;) {
-        struct keyed_row *row = (*link)->row;
-        if (!row->live) {
-            *link = (*link)->next;
+    for (uint64_t i = head ? *length_of(head) : 0; i--;) {
+        struct keyed_row *link = link_at(matcher, index, key.bytes, i);
+        struct map_key target = map_key_of(target_of(link));
+        struct keyed_row *row = keyed_table_find(table, &target);
+        if (!row || !row->live) {
+            if (i < --*length_of(head))
+                aim(index, link, target_of(link_at(matcher, index, key.bytes, *length_of(head))));
             continue;
         }
         struct record record = keyed_row_contents(row).record;
@@ -117,7 +135,6 @@ struct keyed_row *matcher_find(struct matcher *matcher, const struct keyed_table
             best = row;
             best_match = match;
         }
-        link = &(*link)->next;
     }
     return best;
 }
@@ -129,4 +146,5 @@ void matcher_release(struct matcher *matcher)
     record_pair_release(&matcher->pair);
     fields_release(&matcher->fields);
     buffer_release(&matcher->key);
+    buffer_release(&matcher->link);
 }

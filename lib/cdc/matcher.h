@@ -15,20 +15,21 @@ enum {
 struct matcher {
     struct match_index {
         struct text_list names;
-        struct map chains;
+        struct keyed_table chains;
         struct arena arena;
     } indexes[MATCHER_MOST_INDEXES];
     size_t made;
     struct record_pair pair;
     struct field_list fields;
-    struct buffer key;
+    struct buffer key, link;
 };
 
 /* Call this whenever a row gets a new record. */
 void matcher_add(struct matcher *matcher, struct keyed_row *row);
 
-/* A live row with all the values of `old` that are not null, if possible one with no others. */
-struct keyed_row *matcher_find(struct matcher *matcher, const struct keyed_table *table,
+/* A live row with all the values of `old` that are not null, if possible one with no others.
+ * Rows that the caller held may be gone afterwards. */
+struct keyed_row *matcher_find(struct matcher *matcher, struct keyed_table *table,
                                const struct record *old);
 
 enum match {

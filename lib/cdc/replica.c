@@ -8,12 +8,14 @@ struct replica *replica_open(struct job *job, const struct cdc_config *config,
 {
     struct replica *replica = memory_alloc(sizeof *replica);
     bool reports = journal_streams(&config->journal) || config->journal.scd2;
-    *replica = (struct replica){job,
-                                config,
-                                SLICE(""),
-                                SLICE(""),
-                                .upsert = {MERGE_LAST, .compares = reports},
-                                .journal = *journal};
+    *replica =
+        (struct replica){job,
+                         config,
+                         SLICE(""),
+                         SLICE(""),
+                         .base.budget = &job->budget,
+                         .upsert = {MERGE_LAST, .compares = reports, .table.budget = &job->budget},
+                         .journal = *journal};
     return replica;
 }
 
@@ -69,12 +71,13 @@ bool replica_save(struct replica *replica, struct state *state, struct error *er
     codec_put_bytes(out, buffer_slice(&replica->deleted));
     codec_put_bytes(out, buffer_slice(&replica->deleted_at));
     return keyed_table_save(&replica->base, NULL, state, error) &&
-           upsert_save(&replica->upsert, state, error) &&
+           keyed_table_save(&replica->upsert.table, NULL, state, error) &&
            keyed_table_save(&replica->journal.versions, NULL, state, error);
 }
 
-void replica_load(struct replica *replica, struct codec_reader *reader)
+void replica_load(struct replica *replica, struct state *state)
 {
+    struct codec_reader *reader = state_reader(state);
     uint64_t flags = codec_take_count(reader);
     struct slice schema = codec_take_text(reader);
     replica_name(replica, schema, codec_take_text(reader));
@@ -85,19 +88,19 @@ void replica_load(struct replica *replica, struct codec_reader *reader)
     buffer_add(&replica->truncated_at, codec_take_bytes(reader));
     buffer_add(&replica->deleted, codec_take_text(reader));
     buffer_add(&replica->deleted_at, codec_take_bytes(reader));
-    keyed_table_load(&replica->base, NULL, reader, replica->job);
-    upsert_load(&replica->upsert, reader, replica->job);
-    keyed_table_load(&replica->journal.versions, NULL, reader, replica->job);
+    keyed_table_load(&replica->base, state, replica->job);
+    upsert_load(&replica->upsert, state, replica->job);
+    keyed_table_load(&replica->journal.versions, state, replica->job);
 }
 
 bool replica_finish(struct replica *replica, struct error *error)
 {
-    struct upsert undecided = {.table = replica->base};
+
     if (journal_streams(&replica->config->journal))
         return true;
     /* No change has come to show the key, and a later run's may yet. */
     if (!replica->has_chosen_key && !replica->config->journal.scd2)
-        return journal_write_table(&replica->journal, &undecided, replica->journal.sink, error);
+        return journal_write_rows(&replica->base, NULL, replica->journal.sink, error);
     return (replica->has_chosen_key || replica_choose_key(replica, (struct text_list){0}, error)) &&
            journal_write_table(&replica->journal, &replica->upsert, replica->journal.sink, error);
 }

@@ -50,7 +50,7 @@ enum replica_result replica_apply(struct replica *replica, const struct change *
 bool replica_finish(struct replica *replica, struct error *error);
 
 bool replica_save(struct replica *replica, struct state *state, struct error *error);
-void replica_load(struct replica *replica, struct codec_reader *reader);
+void replica_load(struct replica *replica, struct state *state);
 
 /* Shared by replica.c and edit.c. The first key borrows from the replica. */
 struct map_key replica_next_number(struct replica *replica);

@@ -24,6 +24,7 @@ bool sequence_init(struct sequence *sequence, const struct cdc_config *config, s
                                              ? sequence->job->time_style.zone
                                              : sequence->job->input_zone};
     struct value as_of = value_of(VALUE_TEXT, slice_of(config->as_of ? config->as_of : "infinity"));
+    sequence->held.patience = budget_share(&sequence->job->budget, 16);
     sequence->no_change = stats_counter(stats, "no_change", COUNTER_REASON);
     sequence->other_tables = stats_counter(stats, "other_tables", COUNTER_REASON);
     sequence->replayed = stats_counter(stats, "replayed", COUNTER_REASON);
@@ -44,10 +45,11 @@ void sequence_release(struct sequence *sequence)
 {
     struct buffer *buffers[] = {&sequence->until.text,   &sequence->until.bytes,
                                 &sequence->reached.text, &sequence->reached.bytes,
-                                &sequence->transaction,  &sequence->held,
+                                &sequence->transaction,  &sequence->item,
                                 &sequence->version,      NULL};
     for (size_t i = 0; buffers[i]; i++)
         buffer_release(buffers[i]);
+    spool_release(&sequence->held);
     arena_release(&sequence->arena);
 }
 
@@ -147,9 +149,16 @@ static bool apply(struct sequence *sequence, const struct item *item, uint64_t t
     return result != REPLICA_BAD || refuse(sequence, item, error);
 }
 
-static void hold(struct sequence *sequence, const struct item *item)
+static bool hold_bytes(struct sequence *sequence, struct slice bytes, struct error *error)
 {
-    struct buffer *held = &sequence->held;
+    sequence->held_bytes += bytes.size;
+    return spool_add(&sequence->held, bytes, error);
+}
+
+static bool hold(struct sequence *sequence, const struct item *item, struct error *error)
+{
+    struct buffer *held = &sequence->item;
+    held->size = 0;
     codec_put_count(held, item->counts);
     codec_put_bytes(held, slice_of(item->record.origin->file));
     codec_put_count(held, record_line(&item->record));
@@ -157,13 +166,13 @@ static void hold(struct sequence *sequence, const struct item *item)
                                                                  : SLICE(""));
     change_encode(&item->change, held);
     sequence->held_records += item->counts;
+    return hold_bytes(sequence, buffer_slice(held), error);
 }
 
 static struct item take_held(struct sequence *sequence, struct codec_reader *reader,
                              struct origin *origin)
 {
-    bool carried = (size_t)(reader->rest.data - sequence->held.data) < sequence->carried_size;
-    struct item item = {.counts = codec_take_count(reader) && !carried};
+    struct item item = {.counts = codec_take_count(reader)};
     arena_reset(&sequence->arena);
     origin->file = arena_copy(&sequence->arena, codec_take_bytes(reader)).data;
     origin->first_line = codec_take_count(reader);
@@ -182,7 +191,8 @@ static void close_transaction(struct sequence *sequence, uint64_t *reason)
 {
     if (reason)
         *reason += sequence->held_records;
-    sequence->held.size = sequence->transaction.size = sequence->carried_size =
+    spool_clear(&sequence->held);
+    sequence->held_bytes = sequence->transaction.size = sequence->carried_size =
         sequence->held_records = 0;
     sequence->is_open = sequence->is_headless = sequence->has_loose_changes = false;
 }
@@ -197,18 +207,25 @@ static void open_transaction(struct sequence *sequence, struct slice transaction
 
 static bool apply_held(struct sequence *sequence, int64_t commit_time, struct error *error)
 {
-    struct codec_reader reader = {buffer_slice(&sequence->held), false};
+    struct spool_reader reader = {.spool = &sequence->held};
     uint64_t number = ++sequence->commits;
-    while (reader.rest.size && !reader.damaged) {
+    bool applied = true;
+    while (applied && spool_has_more(&reader)) {
+        bool carried = reader.offset < sequence->carried_size;
+        struct codec_reader bytes = {.damaged = false};
         struct origin origin;
-        struct item item = take_held(sequence, &reader, &origin);
+        if (!(applied = spool_read(&reader, &bytes.rest, error)))
+            break;
+        struct item item = take_held(sequence, &bytes, &origin);
+        item.counts &= !carried;
         if (commit_time != TIME_MIN)
             item.change.time = commit_time;
-        if (!apply(sequence, &item, number, error))
-            return false;
+        applied =
+            apply(sequence, &item, number, error) && budget_relieve(&sequence->job->budget, error);
     }
+    spool_reader_release(&reader);
     close_transaction(sequence, NULL);
-    return true;
+    return applied;
 }
 
 /* A position to stop at may be where a commit starts, or where the log goes on after it. */
@@ -234,7 +251,7 @@ static bool commit(struct sequence *sequence, const struct record *record,
             close_transaction(sequence, sequence->after_stop);
         return apply_held(sequence, TIME_MIN, error);
     }
-    if (!sequence->held.size && !change->position.size && !sequence->has_loose_changes)
+    if (!sequence->held_bytes && !change->position.size && !sequence->has_loose_changes)
         return apply_held(sequence, TIME_MIN, error);
     if (!read_position(sequence, change->position, error))
         return record_locate(record, error);
@@ -244,7 +261,7 @@ static bool commit(struct sequence *sequence, const struct record *record,
         close_transaction(sequence, replayed ? sequence->replayed : sequence->after_stop);
         return true;
     }
-    if (sequence->has_loose_changes || (sequence->is_headless && sequence->held.size)) {
+    if (sequence->has_loose_changes || (sequence->is_headless && sequence->held_bytes)) {
         error_write(error, ERROR_DATA,
                     "this commit ends a transaction whose beginning is missing; read the log from "
                     "a begin record, such as the one at --position");
@@ -273,8 +290,7 @@ static bool take_change(struct sequence *sequence, const struct item *item, stru
     }
     if (!continues || change->flags & CHANGE_OPENS)
         open_transaction(sequence, change->transaction, framed);
-    hold(sequence, item);
-    return true;
+    return hold(sequence, item, error);
 }
 
 bool sequence_take(struct sequence *sequence, const struct record *record,
@@ -302,7 +318,7 @@ bool sequence_take(struct sequence *sequence, const struct record *record,
 void sequence_finish(struct sequence *sequence, bool is_saved)
 {
     *sequence->unfinished += sequence->held_records;
-    if (sequence->held.size)
+    if (sequence->held_bytes)
         job_warn(sequence->job, "the last transaction is unfinished, and was not applied%s",
                  is_saved ? "; the next run may finish it or send it again" : "");
     if (sequence->lacks_positions && is_saved)
@@ -310,8 +326,9 @@ void sequence_finish(struct sequence *sequence, bool is_saved)
                                 "be told from new ones");
 }
 
-void sequence_save(const struct sequence *sequence, struct buffer *out)
+bool sequence_save(const struct sequence *sequence, struct state *state, struct error *error)
 {
+    struct buffer *out = state_body(state);
     codec_put_bytes(out, buffer_slice(&sequence->reached.text));
     codec_put_count(out, (unsigned)sequence->is_framed | (unsigned)sequence->is_open << 1 |
                              (unsigned)sequence->is_headless << 2 |
@@ -320,11 +337,20 @@ void sequence_save(const struct sequence *sequence, struct buffer *out)
     codec_put_integer(out, sequence->as_of);
     codec_put_count(out, sequence->commits);
     codec_put_bytes(out, buffer_slice(&sequence->transaction));
-    codec_put_bytes(out, buffer_slice(&sequence->held));
+    codec_put_count(out, sequence->held_bytes);
+    struct spool_reader reader = {.spool = &sequence->held};
+    bool saved = true;
+    for (struct slice bytes; saved && spool_has_more(&reader);
+         saved = saved && state_drain(state, error))
+        if ((saved = spool_read(&reader, &bytes, error)))
+            buffer_add(out, bytes);
+    spool_reader_release(&reader);
+    return saved;
 }
 
-void sequence_load(struct sequence *sequence, struct codec_reader *reader)
+bool sequence_load(struct sequence *sequence, struct state *state, struct error *error)
 {
+    struct codec_reader *reader = state_reader(state);
     reader->damaged |= !set_position(&sequence->reached, codec_take_text(reader));
     uint64_t flags = codec_take_count(reader);
     sequence->is_framed = flags & 1;
@@ -337,6 +363,15 @@ void sequence_load(struct sequence *sequence, struct codec_reader *reader)
         codec_take_integer(reader) == sequence->as_of && flags & 16 && sequence->as_of != TIME_MAX;
     sequence->commits = codec_take_count(reader);
     buffer_add(&sequence->transaction, codec_take_bytes(reader));
-    buffer_add(&sequence->held, codec_take_bytes(reader));
-    sequence->carried_size = sequence->held.size;
+    size_t size = codec_take_length(reader);
+    while (sequence->held_bytes < size && !reader->damaged) {
+        const char *start = reader->rest.data;
+        take_held(sequence, reader, &(struct origin){0});
+        if (!hold_bytes(sequence, slice_between(start, reader->rest.data), error))
+            return false;
+        state_let_go(state);
+    }
+    reader->damaged |= sequence->held_bytes != size;
+    sequence->carried_size = spool_size(&sequence->held);
+    return true;
 }

@@ -4,6 +4,7 @@
 #define ETIDE_CDC_SEQUENCE_H
 
 #include "cdc/tables.h"
+#include "store/spool.h"
 
 struct position {
     struct buffer text, bytes;
@@ -20,10 +21,11 @@ struct sequence {
     bool is_open;     /* A transaction is being held. */
     bool is_headless; /* Its beginning was not seen. */
     bool has_loose_changes;
-    struct buffer transaction, held;
-    uint64_t held_records;
-    uint64_t commits;    /* Over all runs, so that each transaction has a number of its own. */
-    size_t carried_size; /* The part of `held` that an earlier run left. */
+    struct buffer transaction, item;
+    struct spool held;
+    uint64_t held_records, held_bytes;
+    uint64_t commits;      /* Over all runs, so that each transaction has a number of its own. */
+    uint64_t carried_size; /* The part of `held` that an earlier run left. */
 
     uint64_t *no_change, *other_tables, *replayed, *after_stop, *unfinished;
     struct buffer version;
@@ -41,7 +43,7 @@ bool sequence_take(struct sequence *sequence, const struct record *record,
 void sequence_finish(struct sequence *sequence, bool is_saved);
 
 /* The position comes first, so that it can be read alone. */
-void sequence_save(const struct sequence *sequence, struct buffer *out);
-void sequence_load(struct sequence *sequence, struct codec_reader *reader);
+bool sequence_save(const struct sequence *sequence, struct state *state, struct error *error);
+bool sequence_load(struct sequence *sequence, struct state *state, struct error *error);
 
 #endif

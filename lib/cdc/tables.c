@@ -31,14 +31,16 @@ static bool open_sink(struct tables *tables, struct replica *replica, struct err
 }
 
 bool tables_init(struct tables *tables, struct job *job, const struct cdc_config *config,
-                 struct codec_reader *reader, struct error *error)
+                 struct state *state, struct error *error)
 {
+    struct codec_reader *reader = state ? state_reader(state) : NULL;
     *tables = (struct tables){job, config,
                               .passed_over.wanted = slice_of(config->table ? config->table : "")};
     if (!journal_init(&tables->journal, job, &config->journal, true, error))
         return false;
-    for (size_t count = reader ? codec_take_length(reader) : 0; count && !reader->damaged; count--)
-        replica_load(add(tables), reader);
+    for (size_t count = reader ? codec_take_length(reader) : 0;
+         count && !reader->damaged && !job->budget.failure.kind; count--)
+        replica_load(add(tables), state);
     if (config->split)
         return (tables->parts = parts_open(job, config->split, error));
     return open_sink(tables, tables->count ? tables->items[0] : add(tables), error);

@@ -17,9 +17,9 @@ struct tables {
     struct buffer name;
 };
 
-/* Call tables_release even if this fails. `reader` holds the saved tables, or is NULL. */
+/* Call tables_release even if this fails. `state` may be NULL. */
 bool tables_init(struct tables *tables, struct job *job, const struct cdc_config *config,
-                 struct codec_reader *reader, struct error *error);
+                 struct state *state, struct error *error);
 void tables_release(struct tables *tables);
 
 bool tables_picks(struct tables *tables, const struct change *change);

@@ -97,7 +97,8 @@ static void weigh_behind(struct inquiry *inquiry)
 static void gather(struct inquiry *inquiry)
 {
     struct sides *sides = inquiry->sides;
-    for (const struct keyed_row *row = sides->tables[inquiry->ahead].first; row; row = row->next) {
+    struct keyed_cursor cursor = {.table = &sides->tables[inquiry->ahead]};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
         const struct keyed_row *other = other_row(sides, inquiry->ahead, row);
         if (other && !row->marked)
             continue;
@@ -111,8 +112,8 @@ static void gather(struct inquiry *inquiry)
                 .always_newer = true};
         weigh_ahead(inquiry, other);
     }
-    for (const struct keyed_row *row = sides->tables[!inquiry->ahead].first; row && inquiry->count;
-         row = row->next) {
+    cursor = (struct keyed_cursor){.table = &sides->tables[!inquiry->ahead]};
+    for (const struct keyed_row *row; inquiry->count && (row = keyed_next(&cursor));) {
         load(&inquiry->fields[0], row);
         weigh_behind(inquiry);
     }
@@ -168,12 +169,12 @@ static void name_stale_side(const struct inquiry *inquiry, struct buffer *out)
 void find_causes(struct sides *sides, struct buffer *out)
 {
     for (int side = OLD; side <= NEW; side++)
-        if (sides->records[side] > sides->tables[side].map.count)
+        if (sides->records[side] > sides->tables[side].count)
             buffer_printf(
                 out,
                 "unmerged versions: %s has %s records for %s keys; ededup-upsert merges them\n",
                 side_names[side], phrase_count(sides->records[side]).text,
-                phrase_count(sides->tables[side].map.count).text);
+                phrase_count(sides->tables[side].count).text);
     for (int side = OLD; side <= NEW; side++) {
         struct inquiry inquiry = {sides, (enum side)side, sides->job->inputs[OLD].plan.time_format,
                                   .count = 0};

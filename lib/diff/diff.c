@@ -8,6 +8,7 @@ static bool write_change(struct sides *self, const struct record *record, const 
                          struct error *error)
 {
     struct value value = value_of(VALUE_STRING, slice_of(op));
+
     return sink_write(self->sink,
                       &(struct row){.edits = &change_edits, .values = &value, .first = record},
                       error);
@@ -56,7 +57,8 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     struct sides *self = (struct sides *)base;
     for (size_t i = 0; i < entries.count; i++) {
         keyed_table_prefetch(&self->tables[OLD], entries, i);
-        if (!take_record(self, (enum side)input, entries_at(entries, i), error))
+        if (!take_record(self, (enum side)input, entries_at(entries, i), error) ||
+            !budget_relieve(&self->job->budget, error))
             return false;
     }
     return true;
@@ -85,7 +87,8 @@ static bool finish(struct stream_operator *base, struct error *error)
             "no deletes were written, since a row that seems gone may be among NEW's bad records");
         return true;
     }
-    for (const struct keyed_row *row = self->tables[OLD].first; row; row = row->next) {
+    struct keyed_cursor cursor = {.table = &self->tables[OLD]};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
         struct record record = keyed_row_contents(row).record;
         if (!other_row(self, OLD, row) && !write_change(self, &record, "d", error))
             return false;
@@ -138,7 +141,8 @@ static bool set_up(struct sides *self, struct error *error)
     if (!job_add_input(job, &self->inputs[NEW], error))
         return false;
     for (size_t side = OLD; side <= NEW; side++) {
-        self->tables[side].payload_size = sizeof(uint64_t);
+        self->tables[side] =
+            (struct keyed_table){.budget = &job->budget, .payload_size = sizeof(uint64_t)};
         job_request(job, side)->writes_records = true;
         request_key(job_request(job, side), config->keys, NEED_VALUE);
     }
@@ -157,7 +161,7 @@ struct stream_operator *diff_open(struct job *job, const void *options, struct e
     struct sides *self = memory_alloc(sizeof *self);
     *self =
         (struct sides){.base = {.type = &type, .wanted_input = OLD}, .job = job, .config = options};
-    job->budget.advice = "compare the keys in parts with --where";
+
     if (set_up(self, error))
         return &self->base;
     close_diff(&self->base);

@@ -224,10 +224,12 @@ static bool write_causes(struct report *report)
 static bool write_report(struct report *report)
 {
     struct sides *sides = report->sides;
-    for (int side = OLD; side <= NEW; side++)
-        for (struct keyed_row *row = sides->tables[side].first; row; row = row->next)
+    for (int side = OLD; side <= NEW; side++) {
+        struct keyed_cursor cursor = {.table = &sides->tables[side]};
+        for (struct keyed_row *row; (row = keyed_next(&cursor));)
             if (!check_row(report, (enum side)side, row))
                 return false;
+    }
     if (!write_total(
             report, SLICE(""),
             (struct exact[]){{.small = sides->records[OLD]}, {.small = sides->records[NEW]}},

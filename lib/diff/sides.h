@@ -32,10 +32,10 @@ static inline uint64_t *row_copies(struct keyed_row *row)
     return keyed_row_payload(row);
 }
 
-static inline struct keyed_row *other_row(const struct sides *sides, enum side side,
+static inline struct keyed_row *other_row(struct sides *sides, enum side side,
                                           const struct keyed_row *row)
 {
-    return map_find(&sides->tables[!side].map, &row->key);
+    return keyed_table_find(&sides->tables[!side], &row->key);
 }
 
 /* In reconcile.c */

@@ -125,9 +125,7 @@ static bool is_well_spelled(const struct value *value)
 
 struct value codec_take_value(struct codec_reader *reader)
 {
-    uint64_t tag = codec_take_count(reader);
-    struct value value = value_of((enum value_type)(tag & 7), codec_take_bytes(reader));
-    value.flags = (uint8_t)(tag >> 3);
+    struct value value = codec_take_own_value(reader);
     reader->damaged |= !is_well_spelled(&value);
     return reader->damaged ? value_null() : value;
 }

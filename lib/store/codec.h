@@ -35,6 +35,15 @@ struct exact codec_take_exact(struct codec_reader *reader);
 struct value codec_take_value(struct codec_reader *reader);
 struct cell codec_take_cell(struct codec_reader *reader);
 
+/* For what this process has put itself, which needs no check. */
+static inline struct value codec_take_own_value(struct codec_reader *reader)
+{
+    uint64_t tag = codec_take_count(reader);
+    struct value value = value_of((enum value_type)(tag & 7), codec_take_bytes(reader));
+    value.flags = (uint8_t)(tag >> 3);
+    return value;
+}
+
 /* These two must be UTF-8. The list is in `arena`. */
 struct slice codec_take_text(struct codec_reader *reader);
 struct text_list codec_take_texts(struct codec_reader *reader, struct arena *arena);

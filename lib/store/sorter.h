@@ -35,8 +35,7 @@ bool sorter_advance(struct sorter *sorter, struct error *error);
 /* Leaves it as it began. */
 void sorter_release(struct sorter *sorter);
 
-/* Parts of a key: a number that sorts by value, in eight bytes; and text that keeps equal texts
- * together. */
+/* Parts of a key, and reading them back. Numbers and times take eight bytes, and sort by value. */
 static inline void sort_key_add_number(struct buffer *key, uint64_t number)
 {
     number = __builtin_bswap64(number);
@@ -48,6 +47,17 @@ static inline uint64_t sort_key_number(const char *bytes)
     return __builtin_bswap64(load_word(bytes));
 }
 
+static inline void sort_key_add_time(struct buffer *key, int64_t time)
+{
+    sort_key_add_number(key, ordered_bits(time));
+}
+
+static inline int64_t sort_key_time(const char *bytes)
+{
+    return (int64_t)ordered_bits((int64_t)sort_key_number(bytes));
+}
+
+/* Keeps equal groups together, in an order that differs from run to run. */
 void sort_key_add_group(struct buffer *key, const struct map_key *group);
 
 /* The text that sort_key_add_group put at the start of `key`. What follows it is the rest of the

@@ -14,6 +14,7 @@ enum {
 
 struct state {
     struct staged staged;
+    struct budget *budget;
     const char *folder;
     struct slice batch;
     struct text_list batches;
@@ -206,7 +207,7 @@ static bool check_first(struct state *state, const char *tool, struct error *err
 static struct state *make(struct job *job, const char *folder, struct error *error)
 {
     struct state *state = memory_alloc(sizeof *state);
-    *state = (struct state){{prepare, publish, close_state}, .folder = folder};
+    *state = (struct state){{prepare, publish, close_state}, &job->budget, .folder = folder};
     commit_add(&job->commit, &state->staged, ROLE_STATE);
     return batches_list(folder, &state->batches, &state->arena, error) ? state : NULL;
 }
@@ -258,8 +259,15 @@ struct codec_reader *state_reader(struct state *state)
     return state->previous.header ? &state->previous.body : NULL;
 }
 
+void state_let_go(struct state *state)
+{
+    state_file_let_go(&state->previous, state->previous.body.rest.data);
+}
+
 bool state_loaded(struct state *state, struct error *error)
 {
+    if (!budget_relieve(state->budget, error))
+        return false;
     const struct codec_reader *body = &state->previous.body;
     bool whole = !(body->damaged || (state->output && body->rest.size)) ||
                  state_file_damaged(&state->previous, error);

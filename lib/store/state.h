@@ -41,6 +41,9 @@ struct state *state_peek(struct job *job, const char *folder, const char *tool,
 struct codec_reader *state_reader(struct state *state);
 bool state_loaded(struct state *state, struct error *error);
 
+/* Call this now and then while loading, so that what has been read stops taking memory. */
+void state_let_go(struct state *state);
+
 /* Append the new state here, calling state_drain now and then so that it is never held whole. */
 struct buffer *state_body(struct state *state);
 bool state_drain(struct state *state, struct error *error);

@@ -10,7 +10,8 @@
 
 #define MAGIC "etide state\n"
 enum {
-    VERSION = 1
+    VERSION = 1,
+    STEP = 2 << 20
 };
 
 bool state_file_damaged(const struct state_file *file, struct error *error)
@@ -37,6 +38,26 @@ static bool map_file(struct state_file *file, struct error *error)
     return mapped;
 }
 
+void state_file_let_go(struct state_file *file, const char *until)
+{
+    size_t size = (size_t)(until - file->mapped.data) / STEP * STEP;
+    if (size > file->let_go)
+        madvise((void *)file->mapped.data, size, MADV_DONTNEED);
+    file->let_go = size;
+}
+
+static uint64_t checksum_of(struct state_file *file, struct slice bytes)
+{
+    struct checksum *checksum = checksum_start();
+    for (size_t at = 0; at < bytes.size; at += STEP) {
+        checksum_add(checksum, (struct slice){bytes.data + at, MIN(STEP, bytes.size - at)});
+        state_file_let_go(file, bytes.data + at);
+    }
+    uint64_t value = checksum_value(checksum);
+    memory_free(checksum);
+    return value;
+}
+
 bool state_file_open(struct state_file *file, const char *path, struct error *error)
 {
     *file = (struct state_file){.path = path, .mapped = SLICE("")};
@@ -53,7 +74,7 @@ bool state_file_open(struct state_file *file, const char *path, struct error *er
                           "%s: the state has format %llu, from a newer etide, and was left as it "
                           "is; use that release",
                           path, (unsigned long long)version);
-    if (!version || hash_checksum(checked) != load_word(slice_end(checked)))
+    if (!version || checksum_of(file, checked) != load_word(slice_end(checked)))
         return state_file_damaged(file, error);
     struct slice header = codec_take_bytes(&file->body);
     file->header = json_loadb(header.data, header.size, 0, NULL);

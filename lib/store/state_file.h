@@ -10,6 +10,7 @@
 struct state_file {
     const char *path;
     struct slice mapped;
+    size_t let_go;
     json_t *header;
     struct codec_reader body;
 };
@@ -17,6 +18,9 @@ struct state_file {
 /* Checks all but the body's meaning. Call state_file_close even if this fails. */
 bool state_file_open(struct state_file *file, const char *path, struct error *error);
 void state_file_close(struct state_file *file);
+
+/* The bytes before `until` leave memory, a large step at a time. They can still be read. */
+void state_file_let_go(struct state_file *file, const char *until);
 
 bool state_file_damaged(const struct state_file *file, struct error *error);
 

@@ -1,8 +1,4 @@
-#include "store/table.h"
-
-#include "base/utf8.h"
-#include "format/csv/header.h"
-#include "format/json/scan.h"
+#include "store/overflow.h"
 
 /* A key's next record is mostly a few bytes longer or shorter than its last. */
 enum {
@@ -14,15 +10,13 @@ static size_t fixed_size(const struct keyed_table *table, size_t key_size)
     return sizeof(struct keyed_row) + table->payload_size + key_size;
 }
 
-struct keyed_row *keyed_table_row(struct keyed_table *table, const struct map_key *key, size_t size)
+struct keyed_row *keyed_table_hold(struct keyed_table *table, const struct map_key *key,
+                                   size_t size)
 {
-    struct keyed_row *row = map_find(&table->map, key);
-    if (row)
-        return row;
     size_t fixed = fixed_size(table, key->bytes.size),
            total =
                (fixed + MAX(size + SLACK, sizeof(size_t)) + POOL_STEP - 1) / POOL_STEP * POOL_STEP;
-    row = pool_alloc(&table->pool, total);
+    struct keyed_row *row = pool_alloc(&table->pool, total);
     char *bytes = memcpy((char *)row + fixed - key->bytes.size, key->bytes.data, key->bytes.size);
     *row = (struct keyed_row){{{bytes, key->bytes.size}, key->hash},
                               .data = (char *)row + fixed,
@@ -30,6 +24,20 @@ struct keyed_row *keyed_table_row(struct keyed_table *table, const struct map_ke
     if (table->payload_size)
         memset(keyed_row_payload(row), 0, table->payload_size);
     map_insert(&table->map, &row->key);
+    return row;
+}
+
+struct keyed_row *keyed_table_row(struct keyed_table *table, const struct map_key *key, size_t size)
+{
+    struct keyed_row *row = keyed_table_find(table, key);
+    if (row)
+        return row;
+    if (UNLIKELY(!table->count++)) {
+        table->spiller.spill = overflow_spill;
+        table->spiller.count = &table->map.count;
+        budget_join(table->budget, &table->spiller);
+    }
+    row = keyed_table_hold(table, key, size);
     *(table->last ? &table->last->next : &table->first) = row;
     return table->last = row;
 }
@@ -74,6 +82,8 @@ void keyed_table_set(struct keyed_table *table, struct keyed_row *row,
 static void free_row(struct keyed_table *table, struct keyed_row *row)
 {
     size_t room = row->capacity;
+    if (table->payload_type && table->payload_type->release)
+        table->payload_type->release(table->payload_context, keyed_row_payload(row));
     if (row->moved_out) {
         pool_free(&table->pool, row->data, row->capacity);
         memcpy(&room, slice_end(row->key.bytes), sizeof room);
@@ -87,107 +97,41 @@ void keyed_table_drop_first(struct keyed_table *table)
     table->first = row->next;
     if (!table->first)
         table->last = NULL;
+    table->count--;
     map_remove(&table->map, &row->key);
     free_row(table, row);
 }
 
-void keyed_table_release(struct keyed_table *table)
+void keyed_table_free_held(struct keyed_table *table)
 {
-    for (struct keyed_row *row = table->first, *next; row && table->pool.outsized; row = next) {
-        next = row->next;
+    bool owns_more = table->payload_type && table->payload_type->release;
+    size_t cursor = 0;
+    for (struct keyed_row *row;
+         (owns_more || table->pool.outsized) && (row = map_next(&table->map, &cursor));)
         free_row(table, row);
-    }
     map_release(&table->map);
     pool_release(&table->pool);
     table->first = table->last = NULL;
 }
 
-/* These numbers are stored. */
-enum row_tag {
-    TAG_END,
-    TAG_DELETED,
-    TAG_BARE,
-    TAG_JSON,
-    TAG_CELLS,
-    TAG_CELLS_WITH_HEADER
-};
-
-bool keyed_table_save(struct keyed_table *table, const struct payload_codec *payloads,
-                      struct state *state, struct error *error)
+void keyed_table_release(struct keyed_table *table)
 {
-    struct buffer *out = state_body(state);
-    const struct shape *header = NULL;
-    for (struct keyed_row *row = table->first; row; row = row->next) {
-        struct row_contents contents = keyed_row_contents(row);
-        enum row_tag tag = !row->live               ? TAG_DELETED
-                           : !row->shape            ? TAG_BARE
-                           : !row->shape->delimiter ? TAG_JSON
-                           : row->shape == header   ? TAG_CELLS
-                                                    : TAG_CELLS_WITH_HEADER;
-        codec_put_count(out, tag);
-        if (tag == TAG_CELLS_WITH_HEADER) {
-            header = row->shape;
-            codec_put_count(out, (unsigned char)header->delimiter);
-            codec_put_texts(out, header->names);
-        }
-        codec_put_bytes(out, row->key.bytes);
-        codec_put_bytes(out, contents.version);
-        codec_put_bytes(out, contents.notes);
-        if (tag >= TAG_JSON)
-            codec_put_bytes(out, record_text(&contents.record));
-        if (payloads)
-            payloads->save(payloads->context, keyed_row_payload(row), out);
-        if (!state_drain(state, error))
-            return false;
-    }
-    codec_put_count(out, TAG_END);
-    return true;
+    if (table->spiller.spill)
+        budget_leave(table->budget, &table->spiller);
+    keyed_table_free_held(table);
+    overflow_close(table->overflow);
+    table->overflow = NULL;
+    table->count = 0;
 }
 
-static const struct shape *take_header(struct codec_reader *reader, struct job *job)
+struct keyed_row *keyed_next(struct keyed_cursor *cursor)
 {
-    struct arena arena = {0};
-    struct shape draft = {.delimiter = (char)codec_take_count(reader),
-                          .nulls = job->settings->dialect.nulls};
-    draft.names = codec_take_texts(reader, &arena);
-    const struct shape *shape =
-        csv_is_delimiter(draft.delimiter) ? shape_intern(&job->shapes, &draft) : NULL;
-    arena_release(&arena);
-    return shape;
-}
-
-void keyed_table_load(struct keyed_table *table, const struct payload_codec *payloads,
-                      struct codec_reader *reader, struct job *job)
-{
-    const struct shape *header = NULL;
-    struct json_checker checker;
-    json_checker_init(&checker);
-    for (uint64_t tag; (tag = codec_take_count(reader)) != TAG_END;) {
-        if (tag == TAG_CELLS_WITH_HEADER)
-            header = take_header(reader, job);
-        struct map_key key = map_key_of(codec_take_bytes(reader));
-        struct row_contents contents = {.version = codec_take_bytes(reader)};
-        contents.notes = codec_take_bytes(reader);
-        struct slice text = tag >= TAG_JSON ? codec_take_bytes(reader) : SLICE("");
-        contents.record = (struct record){text.data, (uint32_t)text.size,
-                                          .shape = tag < TAG_JSON    ? NULL
-                                                   : tag == TAG_JSON ? &shape_unlisted
-                                                                     : header};
-        /* What is loaded is walked and written without another look. */
-        if (tag == TAG_JSON)
-            reader->damaged |=
-                !slice_starts_with(text, SLICE("{")) || !json_checker_accepts(&checker, text);
-        if (tag > TAG_JSON)
-            reader->damaged |= tag > TAG_CELLS_WITH_HEADER || !header || !utf8_valid(text) ||
-                               slice_count(text, '"') % 2;
-        if (reader->damaged)
-            break;
-        struct keyed_row *row =
-            keyed_table_row(table, &key, contents.version.size + contents.notes.size + text.size);
-        keyed_table_set(table, row, &contents);
-        row->live = tag != TAG_DELETED;
-        if (payloads)
-            payloads->load(payloads->context, keyed_row_payload(row), reader);
-    }
-    json_checker_release(&checker);
+    struct keyed_table *table = cursor->table;
+    if (cursor->visited == table->count || !budget_go_on(table->budget))
+        return NULL;
+    cursor->row = table->overflow   ? overflow_next(cursor)
+                  : cursor->visited ? cursor->row->next
+                                    : table->first;
+    cursor->visited++;
+    return cursor->row;
 }

@@ -1,11 +1,16 @@
-/* The keyed table: one kept record for each key, in the order in which the keys first came. */
+/* The keyed table: one kept record for each key, in the order in which the keys first came.
+ *
+ * Past its budget it moves its rows to disk and fetches each back when it is asked for, so its
+ * owner works the same way, and as promptly, at any size. A row therefore lasts only until
+ * budget_relieve or keyed_next is called, for any table. A failure of the disk shows in the next
+ * budget_relieve; until then the row seems not to be there. */
 #ifndef ETIDE_STORE_TABLE_H
 #define ETIDE_STORE_TABLE_H
 
 #include "base/pool.h"
 #include "store/state.h"
 
-/* The owner's payload follows it, then the key's bytes. A row never moves. */
+/* The owner's payload follows it, then the key's bytes.  */
 struct keyed_row {
     struct map_key key;
     struct keyed_row *next;
@@ -24,12 +29,28 @@ struct row_contents {
     struct record record;
 };
 
-/* Zero it, and set `payload_size`, a multiple of 8, to begin. */
+/* What to do with a payload. The last three are for one that points at more memory. */
+struct payload_type {
+    void (*save)(void *context, void *payload, struct buffer *out);
+    void (*load)(void *context, void *payload, struct codec_reader *reader);
+    void (*stow)(void *context, void *payload, struct buffer *out);
+    void (*recall)(void *context, void *payload, struct codec_reader *reader);
+    void (*release)(void *context, void *payload);
+};
+
+/* Zero it, and set the first group, to begin. It must not move once it has rows. */
 struct keyed_table {
-    size_t payload_size;
-    struct map map;
+    struct spiller spiller;
+    struct budget *budget;
+    size_t payload_size;                     /* A multiple of 8. */
+    const struct payload_type *payload_type; /* Needed only to save one. */
+    void *payload_context;
+
+    uint64_t count;
+    struct map map; /* The rows in memory. */
     struct pool pool;
-    struct keyed_row *first, *last;
+    struct keyed_row *first, *last; /* Those that have never been on disk. */
+    struct overflow *overflow;
 };
 
 static inline void *keyed_row_payload(struct keyed_row *row)
@@ -45,6 +66,27 @@ static inline struct row_contents keyed_row_contents(const struct keyed_row *row
                                  {text, row->text_size, 0, row->shape, NULL}};
 }
 
+/* In overflow.c. The row from disk, or NULL. */
+struct keyed_row *keyed_table_fetch(struct keyed_table *table, const struct map_key *key);
+
+static inline struct keyed_row *keyed_table_find(struct keyed_table *table,
+                                                 const struct map_key *key)
+{
+    struct keyed_row *row = map_find(&table->map, key);
+    return row || LIKELY(!table->overflow) ? row : keyed_table_fetch(table, key);
+}
+
+/* Goes through the rows in order. They may change meanwhile, but none may be added. */
+struct keyed_cursor {
+    struct keyed_table *table;
+    struct keyed_row *row;
+    uint64_t visited;
+    bool on_disk;
+};
+
+/* NULL at the end, and on failure. */
+struct keyed_row *keyed_next(struct keyed_cursor *cursor);
+
 /* The key's row. A new one is empty and not live, with room for about `size` bytes. */
 struct keyed_row *keyed_table_row(struct keyed_table *table, const struct map_key *key,
                                   size_t size);
@@ -53,7 +95,10 @@ struct keyed_row *keyed_table_row(struct keyed_table *table, const struct map_ke
 void keyed_table_set(struct keyed_table *table, struct keyed_row *row,
                      const struct row_contents *contents);
 
+/* Only while there is no `overflow`. */
 void keyed_table_drop_first(struct keyed_table *table);
+
+/* Leaves it empty. */
 void keyed_table_release(struct keyed_table *table);
 
 /* Starts the cache misses of looking up the entries a little after `index`. */
@@ -74,17 +119,11 @@ ALWAYS_INLINE void keyed_table_prefetch(const struct keyed_table *table, struct 
         __builtin_prefetch(row + line * 64, 1);
 }
 
-/* Saves and loads a payload, for owners that have one. */
-struct payload_codec {
-    void *context;
-    void (*save)(void *context, void *payload, struct buffer *out);
-    void (*load)(void *context, void *payload, struct codec_reader *reader);
-};
-
-/* `payloads` may be NULL. Damage is left for the caller to find in `reader`. */
-bool keyed_table_save(struct keyed_table *table, const struct payload_codec *payloads,
-                      struct state *state, struct error *error);
-void keyed_table_load(struct keyed_table *table, const struct payload_codec *payloads,
-                      struct codec_reader *reader, struct job *job);
+/* In table_state.c. `keeps`, if not NULL, is given the payload's context and chooses the rows.
+ * Damage is left for the caller to find in the state's reader. */
+bool keyed_table_save(struct keyed_table *table,
+                      bool (*keeps)(void *context, struct keyed_row *row), struct state *state,
+                      struct error *error);
+void keyed_table_load(struct keyed_table *table, struct state *state, struct job *job);
 
 #endif

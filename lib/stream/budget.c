@@ -90,9 +90,10 @@ bool budget_check(struct budget *budget, struct error *error)
             budget_exceeded(budget, budget->advice, error));
 }
 
-void budget_fail(struct budget *budget, const struct error *error)
+bool budget_fail(struct budget *budget, const struct error *error)
 {
     if (!budget->failure.kind)
         budget->failure = *error;
     budget->trigger = INT64_MIN;
+    return false;
 }

@@ -37,6 +37,9 @@ static inline bool budget_is_tight(const struct budget *budget)
 /* The bytes that a buffer may take, if it is to be one `parts`th of what there is. */
 size_t budget_share(const struct budget *budget, size_t parts);
 
+/* Makes every later budget_relieve fail with `error`. It is false. */
+bool budget_fail(struct budget *budget, const struct error *error);
+
 bool budget_spill(struct budget *budget, struct error *error);
 
 static inline bool budget_relieve(struct budget *budget, struct error *error)
@@ -44,11 +47,14 @@ static inline bool budget_relieve(struct budget *budget, struct error *error)
     return !budget_is_tight(budget) || budget_spill(budget, error);
 }
 
-/* The same, and where nothing can spill it fails if the limit has been passed at any time. */
-bool budget_check(struct budget *budget, struct error *error);
+/* The same for a caller that cannot return the error, which the next budget_relieve gives. */
+static inline bool budget_go_on(struct budget *budget)
+{
+    return budget_relieve(budget, &budget->failure) || budget_fail(budget, &budget->failure);
+}
 
-/* Makes the next budget_relieve fail with `error`. */
-void budget_fail(struct budget *budget, const struct error *error);
+/* budget_relieve; and where nothing can spill it fails if the limit has been passed at any time. */
+bool budget_check(struct budget *budget, struct error *error);
 
 /* Fails, saying that the limit is too low and what else to change. */
 bool budget_exceeded(const struct budget *budget, const char *advice, struct error *error);

@@ -57,6 +57,8 @@ static bool explain_new_field(const struct file_sink *self, const struct row *ro
 static bool write_row(struct sink *sink, const struct row *row, struct error *error)
 {
     struct file_sink *self = (struct file_sink *)sink;
+    if (UNLIKELY(self->failure->kind))
+        return error_set(error, self->failure->kind, "%s", self->failure->message);
     if (UNLIKELY(sink->rows == 1)) {
         if (!self->started)
             start(self);

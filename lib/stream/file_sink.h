@@ -17,6 +17,7 @@ struct file_sink {
     struct row_form form;
     const struct shape *const *first_shape; /* The first input's header, once it is known. */
     struct reporter *reporter;
+    const struct error *failure; /* Once there is one, rows may rest on data that was lost. */
 
     struct writer writer;
     bool started, on_terminal;

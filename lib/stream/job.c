@@ -97,6 +97,7 @@ static struct sink *open_sink(struct job *job, const char *path, enum output_rol
     if (!draft.first_shape)
         draft.first_shape = &job->inputs[0].first_shape;
     draft.reporter = job->reporter;
+    draft.failure = &job->budget.failure;
     job->has_dead_letter_file |= role == ROLE_DEAD_LETTERS;
     return commit_add_sink(&job->commit, path, role, &draft, error);
 }

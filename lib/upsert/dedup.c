@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "store/spool.h"
 #include "stream/exclusive.h"
 #include "value/key.h"
 
@@ -22,9 +23,10 @@ struct dedup {
     struct input_settings carried;
     struct sink *table_sink; /* Where the table goes at the end, if anywhere. */
     struct sink *into_sink;
-    struct map replaced;    /* The values of --replace's field in the input, */
-    struct entry **waiting; /* which is held until the file has been read. */
-    size_t waiting_count, waiting_capacity;
+    struct keyed_table replaced; /* The values of --replace's field in the input, */
+    struct spool waiting;        /* which is held until the file has been read. */
+    struct buffer packed;
+    uint64_t keyless_rows;
     uint64_t *superseded, *deletes, *dropped, late_deletes;
     struct arena arena;
 };
@@ -103,10 +105,11 @@ static inline bool apply(struct dedup *self, size_t input, const struct entry *e
         return job_refuse(self->job, entry, intake->fatal || input == CARRIED, error);
     if (self->aggregates.needs_check && !aggregates_check(&self->aggregates, entry, error))
         return job_refuse(self->job, entry, self->aggregates.clashes, error);
-    change.moment.arrival = ++self->upsert.arrivals;
-    if (!self->config->keys.count)
+    if (!self->config->keys.count) {
+        self->keyless_rows++;
         change.key = map_key_of(
-            (struct slice){(const char *)&change.moment.arrival, sizeof change.moment.arrival});
+            (struct slice){(const char *)&self->keyless_rows, sizeof self->keyless_rows});
+    }
     *self->deletes += change.deletes && input == INPUT;
     enum upsert_effect effect = upsert_apply(&self->upsert, &change);
     if (UNLIKELY(change.deletes) && self->upsert.aggregates && effect != EFFECT_STALE &&
@@ -132,8 +135,8 @@ static bool take_sliced(struct dedup *self, size_t input, const struct entry *en
             return job_refuse(self->job, entry, intake->fatal || input == CARRIED, error);
         struct map_key value =
             map_key_of(key_of_value(&entry->cells[intake->replace_column].value, &intake->scratch));
-        inside = map_find(&self->replaced, &value) ||
-                 (input == INPUT && map_add_copy(&self->replaced, value, sizeof value));
+        inside = input == INPUT ? keyed_table_row(&self->replaced, &value, 0)
+                                : keyed_table_find(&self->replaced, &value);
     }
     if (input == CARRIED) {
         *self->dropped += inside;
@@ -147,11 +150,20 @@ static bool take_sliced(struct dedup *self, size_t input, const struct entry *en
     }
     if (!self->config->replace)
         return apply(self, INPUT, entry, error);
-    if (self->waiting_count == self->waiting_capacity)
-        self->waiting = memory_grow(self->waiting, &self->waiting_capacity, self->waiting_count + 1,
-                                    sizeof(void *));
-    self->waiting[self->waiting_count++] = entry_copy(entry, cell_count);
-    return true;
+    return spool_add(&self->waiting, entry_pack(entry, cell_count, &self->packed), error);
+}
+
+static bool apply_waiting(struct dedup *self, struct error *error)
+{
+    struct spool_reader reader = {.spool = &self->waiting};
+    size_t cell_count = job_request(self->job, INPUT)->count;
+    bool applied = true;
+    for (struct slice packed; applied && spool_has_more(&reader);)
+        applied = spool_read(&reader, &packed, error) &&
+                  apply(self, INPUT, entry_unpack(packed, cell_count, &self->packed), error) &&
+                  budget_relieve(&self->job->budget, error);
+    spool_reader_release(&reader);
+    return applied;
 }
 
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
@@ -162,20 +174,22 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     for (size_t i = 0; i < entries.count; i++) {
         keyed_table_prefetch(&self->upsert.table, entries, i);
         if (!(sliced ? take_sliced(self, input, entries_at(entries, i), entries.cell_count, error)
-                     : apply(self, input, entries_at(entries, i), error)))
+                     : apply(self, input, entries_at(entries, i), error)) ||
+            !budget_relieve(&self->job->budget, error))
             return false;
     }
     return true;
 }
 
-static void warn_of_forgotten_deletes(const struct dedup *self)
+static void warn_of_forgotten_deletes(struct dedup *self)
 {
     const struct dedup_config *config = self->config;
     uint64_t count = 0;
     if (!config->into || !config->order.count || self->state || !*self->deletes ||
         journal_has_times(&config->journal))
         return;
-    for (const struct keyed_row *row = self->upsert.table.first; row; row = row->next)
+    struct keyed_cursor cursor = {.table = &self->upsert.table};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
         count += !row->live;
     if (count)
         job_warn(self->job,
@@ -188,9 +202,8 @@ static bool finish(struct stream_operator *base, struct error *error)
 {
     struct dedup *self = (struct dedup *)base;
     struct job *job = self->job;
-    for (size_t i = 0; i < self->waiting_count; i++)
-        if (!apply(self, INPUT, self->waiting[i], error))
-            return false;
+    if (!apply_waiting(self, error))
+        return false;
     if (*self->dropped && !job->inputs[INPUT].has_content &&
         !job_allows_empty(job, self->config->into, error))
         return false;
@@ -201,17 +214,16 @@ static bool finish(struct stream_operator *base, struct error *error)
     if (self->table_sink &&
         !journal_write_table(&self->journal, &self->upsert, self->table_sink, error))
         return false;
-    return !self->state || (upsert_save(&self->upsert, self->state, error) &&
+    return !self->state || (keyed_table_save(&self->upsert.table, NULL, self->state, error) &&
                             keyed_table_save(&self->journal.versions, NULL, self->state, error));
 }
 
 static void close_dedup(struct stream_operator *base)
 {
     struct dedup *self = (struct dedup *)base;
-    for (size_t i = 0; i < self->waiting_count; i++)
-        memory_free(self->waiting[i]);
-    memory_free(self->waiting);
-    map_release_items(&self->replaced);
+    spool_release(&self->waiting);
+    buffer_release(&self->packed);
+    keyed_table_release(&self->replaced);
     upsert_release(&self->upsert);
     journal_release(&self->journal);
     aggregates_release(&self->aggregates);
@@ -246,7 +258,8 @@ static bool set_up_aggregates(struct dedup *self, struct error *error)
         arena_append(&self->arena, &names, item->name);
     }
     aggregates_request(aggregates, job_request(self->job, INPUT));
-    self->upsert.aggregates = aggregates->count ? aggregates : NULL;
+    if (aggregates->count)
+        upsert_aggregate(&self->upsert, aggregates);
     return true;
 }
 
@@ -310,8 +323,8 @@ static bool set_up(struct dedup *self, struct error *error)
         return false;
     struct codec_reader *reader = self->state ? state_reader(self->state) : NULL;
     if (reader) {
-        upsert_load(&self->upsert, reader, job);
-        keyed_table_load(&self->journal.versions, NULL, reader, job);
+        upsert_load(&self->upsert, self->state, job);
+        keyed_table_load(&self->journal.versions, self->state, job);
     }
     if (self->state && !state_loaded(self->state, error))
         return false;
@@ -338,10 +351,13 @@ struct stream_operator *dedup_open(struct job *job, const void *options, struct 
         .job = job,
         .config = config,
         .upsert = {.engine = (enum merge_engine)config->merge,
-                   .compares = config->journal.changes || merges_versions},
+                   .compares = config->journal.changes || merges_versions,
+                   .table.budget = &job->budget},
+        .replaced.budget = &job->budget,
+        .waiting.patience = budget_share(&job->budget, 16),
         .journal = journal,
     };
-    job->budget.advice = "take the keys in parts with --where";
+
     if (set_up(self, error))
         return &self->base;
     close_dedup(&self->base);

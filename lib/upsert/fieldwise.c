@@ -104,6 +104,7 @@ bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
     if (upsert->aggregates && !row->live)
         accumulator_clear(upsert->aggregates, keyed_row_payload(row));
     if (upsert->aggregates && !change->deletes)
-        accumulator_add(upsert->aggregates, keyed_row_payload(row), change->entry, change->moment);
+        accumulator_add(upsert->aggregates, keyed_row_payload(row), change->entry,
+                        (struct moment){change->time, ++upsert->arrivals});
     return true;
 }

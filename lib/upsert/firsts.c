@@ -27,9 +27,9 @@ static bool take_record(struct firsts *self, const struct entry *entry, struct e
         return job_refuse(intake->job, entry, intake->fatal, error);
     int64_t time = intake->config->time ? intake_time(entry, intake->time_column) : 0;
     self->newest = MAX(self->newest, time);
-    while (self->seen.first && has_expired(self, self->seen.first))
+    while (!self->seen.overflow && self->seen.first && has_expired(self, self->seen.first))
         keyed_table_drop_first(&self->seen);
-    struct keyed_row *row = change.deletes ? map_find(&self->seen.map, &change.key)
+    struct keyed_row *row = change.deletes ? keyed_table_find(&self->seen, &change.key)
                                            : keyed_table_row(&self->seen, &change.key, 0);
     bool written = row && row->live && !has_expired(self, row);
     if (change.deletes && written) {
@@ -55,7 +55,8 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     (void)input;
     for (size_t i = 0; i < entries.count; i++) {
         keyed_table_prefetch(&self->seen, entries, i);
-        if (!take_record(self, entries_at(entries, i), error))
+        if (!take_record(self, entries_at(entries, i), error) ||
+            !budget_relieve(self->seen.budget, error))
             return false;
     }
     return true;
@@ -73,14 +74,19 @@ static void load_time(void *context, void *payload, struct codec_reader *reader)
     *(int64_t *)payload = codec_take_integer(reader);
 }
 
-static const struct payload_codec time_codec = {NULL, save_time, load_time};
+static const struct payload_type time_payload = {.save = save_time, .load = load_time};
+
+static bool is_remembered(void *context, struct keyed_row *row)
+{
+    return !has_expired(context, row);
+}
 
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct firsts *self = (struct firsts *)base;
     if (self->state)
         codec_put_integer(state_body(self->state), self->newest);
-    return !self->state || keyed_table_save(&self->seen, &time_codec, self->state, error);
+    return !self->state || keyed_table_save(&self->seen, is_remembered, self->state, error);
 }
 
 static void close_firsts(struct stream_operator *base)
@@ -104,7 +110,7 @@ static bool set_up(struct firsts *self, struct job *job, const struct dedup_conf
     struct codec_reader *reader = self->state ? state_reader(self->state) : NULL;
     if (reader) {
         self->newest = codec_take_integer(reader);
-        keyed_table_load(&self->seen, &time_codec, reader, job);
+        keyed_table_load(&self->seen, self->state, job);
     }
     return (!self->state || state_loaded(self->state, error)) &&
            (self->sink = job_open_main(job, table_form, error));
@@ -116,9 +122,13 @@ struct stream_operator *firsts_open(struct job *job, const struct dedup_config *
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_firsts};
     struct firsts *self = memory_alloc(sizeof *self);
-    *self = (struct firsts){
-        .base = {.type = &type}, .seen.payload_size = sizeof(int64_t), .newest = TIME_MIN};
-    job->budget.advice = "forget old keys with -t FIELD --within D";
+    *self = (struct firsts){.base = {.type = &type},
+                            .seen = {.budget = &job->budget,
+                                     .payload_size = sizeof(int64_t),
+                                     .payload_type = &time_payload,
+                                     .payload_context = self},
+                            .newest = TIME_MIN};
+
     if (set_up(self, job, config, error))
         return &self->base;
     close_firsts(&self->base);

@@ -160,6 +160,6 @@ bool intake_read(struct intake *intake, const struct entry *entry, struct upsert
             : entry->record;
     change->sequences = intake->sequences;
     change->entry = entry;
-    change->moment.time = intake->config->merge == MERGE_AGGREGATE ? moment_time(intake, entry) : 0;
+    change->time = intake->config->merge == MERGE_AGGREGATE ? moment_time(intake, entry) : 0;
     return read_version(intake, entry, change, error);
 }

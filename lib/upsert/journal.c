@@ -1,7 +1,6 @@
 #include "upsert/journal.h"
 
-#include <stdlib.h>
-
+#include "store/sorter.h"
 #include "value/order.h"
 
 enum {
@@ -23,7 +22,8 @@ bool journal_init(struct journal *journal, struct job *job, const struct journal
                   bool has_availability, struct error *error)
 {
     bool stated = config->available_at || config->available_time;
-    *journal = (struct journal){job, config, .available_time = TIME_MIN};
+    *journal =
+        (struct journal){job, config, .available_time = TIME_MIN, .versions.budget = &job->budget};
     if (config->changes + config->history + config->scd2 > 1)
         return error_usage(error, "give just one of --changes, --history and --scd2");
     if (stated && !config->history)
@@ -64,6 +64,7 @@ bool journal_write_change(struct journal *journal, const struct record *record,
                           struct error *error)
 {
     char op = (char)effect;
+
     struct value values[] = {
         value_of(VALUE_STRING, (struct slice){&op, 1}), time_value(journal, times.valid_from, 0),
         time_value(journal,
@@ -74,7 +75,7 @@ bool journal_write_change(struct journal *journal, const struct record *record,
                       error);
 }
 
-/* The key's size, the key, the time, and perhaps more: sorted, a key's versions lie together. */
+/* The key's size, the key, the time, and perhaps more. */
 static struct map_key version_key(struct journal *journal, struct slice key, int64_t time,
                                   struct slice more)
 {
@@ -85,17 +86,11 @@ static struct map_key version_key(struct journal *journal, struct slice key, int
     return map_key_of(buffer_slice(&journal->key));
 }
 
-static int64_t time_of(const struct keyed_row *row)
-{
-    return (int64_t)ordered_bits(
-        (int64_t)__builtin_bswap64(load_word(slice_end(row->key.bytes) - sizeof(int64_t))));
-}
-
 void journal_keep_version(struct journal *journal, const struct upsert_change *change,
                           int64_t valid_from, bool weak)
 {
     struct map_key key = version_key(journal, change->key.bytes, valid_from, SLICE(""));
-    if (weak && map_find(&journal->versions.map, &key))
+    if (weak && keyed_table_find(&journal->versions, &key))
         return;
     struct row_contents contents = {.version = weak ? SLICE("") : change->contents.version,
                                     .record = change->deletes ? (struct record){0}
@@ -137,7 +132,7 @@ bool journal_is_news(struct journal *journal, const struct upsert_change *change
                                      : fingerprint(journal, &change->contents.record);
     struct map_key key = version_key(journal, change->key.bytes, valid_from,
                                      (struct slice){(const char *)&print, sizeof print});
-    if (map_find(&journal->versions.map, &key))
+    if (keyed_table_find(&journal->versions, &key))
         return false;
     keyed_table_row(&journal->versions, &key, 0);
     key = version_key(journal, change->key.bytes, valid_from, SLICE(""));
@@ -161,94 +156,118 @@ int64_t journal_not_before_newest(struct journal *journal, struct slice key, int
     return time;
 }
 
-static int compare_rows(const void *a, const void *b)
-{
-    return slice_compare((*(struct keyed_row *const *)a)->key.bytes,
-                         (*(struct keyed_row *const *)b)->key.bytes);
-}
+/* A version as it is sorted, by its key's rank in the table and then its time. Its text follows. */
+struct __attribute__((packed)) sorted_version {
+    const struct shape *shape; /* NULL for a delete. */
+};
 
-static size_t first_from(struct keyed_row *const *sorted, size_t count, struct slice key)
+static bool sort_versions(struct journal *journal, struct keyed_table *current,
+                          struct sorter *sorter, struct error *error)
 {
-    size_t low = 0;
-    for (size_t middle; low < count;) {
-        middle = low + (count - low) / 2;
-        if (slice_compare(sorted[middle]->key.bytes, key) < 0)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
-/* `versions` are one key's, in time order. */
-static bool write_versions(struct journal *journal, struct keyed_row *const *versions, size_t count,
-                           struct sink *sink, struct error *error)
-{
-    for (size_t i = 0, next = 1; i < count; i = next++) {
-        struct record record = keyed_row_contents(versions[i]).record;
-        if (!versions[i]->live || !record.shape)
+    struct keyed_table ranks = {.budget = current->budget, .payload_size = sizeof(uint64_t)};
+    struct keyed_cursor cursor = {.table = current};
+    struct buffer value = {0};
+    bool added = true;
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
+        *(uint64_t *)keyed_row_payload(keyed_table_row(&ranks, &row->key, 0)) = cursor.visited;
+    cursor = (struct keyed_cursor){.table = &journal->versions};
+    for (const struct keyed_row *row; added && (row = keyed_next(&cursor));) {
+        struct codec_reader parts = {row->key.bytes, false};
+        struct map_key key = map_key_of(codec_take_bytes(&parts));
+        struct keyed_row *rank =
+            parts.rest.size == TIME_KEY_SIZE ? keyed_table_find(&ranks, &key) : NULL;
+        struct record record = keyed_row_contents(row).record;
+        if (!rank)
             continue;
-        struct value values[] = {
-            time_value(journal, time_of(versions[i]), 0),
-            time_value(journal, next < count ? time_of(versions[next]) : TIME_MIN, 1)};
-        if (!sink_write(sink,
-                        &(struct row){.edits = &journal->edits, .values = values, .first = &record},
-                        error))
-            return false;
+        journal->key.size = value.size = 0;
+        sort_key_add_number(&journal->key, *(uint64_t *)keyed_row_payload(rank));
+        buffer_add(&journal->key, slice_from(parts.rest, 1));
+        buffer_add(&value, (struct slice){(const char *)&(struct sorted_version){
+                                              row->live ? record.shape : NULL},
+                                          sizeof(struct sorted_version)});
+        buffer_add(&value, record_text(&record));
+        added = sorter_add(sorter, buffer_slice(&journal->key), buffer_slice(&value), error);
     }
-    return true;
+    keyed_table_release(&ranks);
+    buffer_release(&value);
+    return added && budget_relieve(current->budget, error) && sorter_finish(sorter, error);
 }
 
-static bool write_scd2(struct journal *journal, const struct keyed_table *current,
-                       struct sink *sink, struct error *error)
+static int64_t sorted_time(const struct sorter *sorter)
 {
-    struct keyed_row **sorted = memory_alloc(journal->versions.map.count * sizeof(void *));
-    size_t count = 0;
-    bool written = true;
-    for (struct keyed_row *row = journal->versions.first; row; row = row->next)
-        sorted[count++] = row;
-    qsort(sorted, count, sizeof(void *), compare_rows);
-    for (const struct keyed_row *row = current->first; row && written; row = row->next) {
-        struct slice prefix = version_key(journal, row->key.bytes, TIME_MIN, SLICE("")).bytes;
-        size_t first = first_from(sorted, count, prefix), end = first;
-        while (end < count && sorted[end]->key.bytes.size == prefix.size &&
-               !memcmp(sorted[end]->key.bytes.data, prefix.data, prefix.size - TIME_KEY_SIZE))
-            end++;
-        written = write_versions(journal, sorted + first, end - first, sink, error);
-    }
-    memory_free(sorted);
+    return sort_key_time(sorter->key.data + sizeof(uint64_t));
+}
+
+/* Writes the sorter's item, which lasts until the next of its key, and moves on. */
+static bool write_version(struct journal *journal, struct sorter *sorter, struct sink *sink,
+                          struct error *error)
+{
+    uint64_t rank = sort_key_number(sorter->key.data);
+    int64_t from = sorted_time(sorter);
+    journal->key.size = 0;
+    buffer_add(&journal->key, slice_from(sorter->value, sizeof(struct sorted_version)));
+    struct record record = {journal->key.data, (uint32_t)journal->key.size,
+                            .shape = ((const struct sorted_version *)sorter->value.data)->shape};
+    if (!sorter_advance(sorter, error))
+        return false;
+    bool ends = sorter->has_item && sort_key_number(sorter->key.data) == rank;
+    struct value values[] = {time_value(journal, from, 0),
+                             time_value(journal, ends ? sorted_time(sorter) : TIME_MIN, 1)};
+    return !record.shape ||
+           sink_write(sink,
+                      &(struct row){.edits = &journal->edits, .values = values, .first = &record},
+                      error);
+}
+
+static bool write_scd2(struct journal *journal, struct keyed_table *current, struct sink *sink,
+                       struct error *error)
+{
+    struct sorter sorter = {.budget = current->budget};
+    bool written = sort_versions(journal, current, &sorter, error);
+    while (written && sorter.has_item)
+        written = write_version(journal, &sorter, sink, error);
+    sorter_release(&sorter);
     return written;
 }
 
 /* All the rows are at hand, so a header can have the columns that only some of them do. */
-static void announce(struct journal *journal, struct upsert *upsert, struct sink *sink)
+static void announce(struct keyed_table *table, struct upsert *upsert, struct sink *sink)
 {
     const struct shape *announced = NULL;
-    for (struct keyed_row *row = journal->config->scd2 ? journal->versions.first
-                                                       : upsert->table.first;
-         row && sink->expect; row = row->next) {
+    struct keyed_cursor cursor = {.table = table};
+    for (struct keyed_row *row; sink->expect && (row = keyed_next(&cursor));) {
         if (!row->live || !row->shape || (row->shape == announced && announced != &shape_unlisted))
             continue;
         struct record record =
-            journal->config->scd2 ? keyed_row_contents(row).record : upsert_current(upsert, row);
+            upsert ? upsert_current(upsert, row) : keyed_row_contents(row).record;
         if (!sink->expect(sink, &(struct row){.edits = &no_edits, .first = &record}))
             return;
         announced = row->shape;
     }
 }
 
-bool journal_write_table(struct journal *journal, struct upsert *upsert, struct sink *sink,
-                         struct error *error)
+bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct sink *sink,
+                        struct error *error)
 {
-    announce(journal, upsert, sink);
-    if (journal->config->scd2)
-        return write_scd2(journal, &upsert->table, sink, error);
-    for (struct keyed_row *row = upsert->table.first; row; row = row->next) {
+    struct keyed_cursor cursor = {.table = table};
+    announce(table, upsert, sink);
+    for (struct keyed_row *row; (row = keyed_next(&cursor));) {
         if (!row->live)
             continue;
-        struct record record = upsert_current(upsert, row);
+        struct record record =
+            upsert ? upsert_current(upsert, row) : keyed_row_contents(row).record;
+
         if (!sink_write(sink, &(struct row){.edits = &no_edits, .first = &record}, error))
             return false;
     }
-    return true;
+    return budget_relieve(table->budget, error);
+}
+
+bool journal_write_table(struct journal *journal, struct upsert *upsert, struct sink *sink,
+                         struct error *error)
+{
+    if (!journal->config->scd2)
+        return journal_write_rows(&upsert->table, upsert, sink, error);
+    announce(&journal->versions, NULL, sink);
+    return write_scd2(journal, &upsert->table, sink, error);
 }

@@ -69,6 +69,10 @@ bool journal_is_news(struct journal *journal, const struct upsert_change *change
 /* `time`, or the latest that this has been given for the key. */
 int64_t journal_not_before_newest(struct journal *journal, struct slice key, int64_t time);
 
+/* Writes the live rows of any table: that of `upsert`, or with NULL a plain one. */
+bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct sink *sink,
+                        struct error *error);
+
 /* Writes the current rows, or with --scd2 their versions, to `sink`. */
 bool journal_write_table(struct journal *journal, struct upsert *upsert, struct sink *sink,
                          struct error *error);

@@ -40,11 +40,6 @@ static bool merge_first(struct upsert *upsert, struct keyed_row *row,
     return true;
 }
 
-static void set_payload_size(struct upsert *upsert)
-{
-    upsert->table.payload_size = upsert->aggregates ? upsert->aggregates->size : 0;
-}
-
 static void remember_previous(struct upsert *upsert, struct keyed_row *row)
 {
     upsert->previous = upsert_current(upsert, row);
@@ -55,7 +50,7 @@ static void remember_previous(struct upsert *upsert, struct keyed_row *row)
 
 enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_change *change)
 {
-    set_payload_size(upsert);
+
     struct keyed_row *row = upsert->row = keyed_table_row(
         &upsert->table, &change->key,
         change->contents.version.size + (change->deletes ? 0 : change->contents.record.size));
@@ -114,25 +109,43 @@ static void load_accumulator(void *context, void *payload, struct codec_reader *
                                            &(struct error){0});
 }
 
-bool upsert_save(struct upsert *upsert, struct state *state, struct error *error)
+static void stow_accumulator(void *context, void *payload, struct buffer *out)
 {
-    struct payload_codec codec = {upsert, save_accumulator, load_accumulator};
-    return keyed_table_save(&upsert->table, upsert->aggregates ? &codec : NULL, state, error);
+    struct upsert *upsert = context;
+    accumulator_stow(upsert->aggregates, payload, upsert->table.budget, out);
 }
 
-void upsert_load(struct upsert *upsert, struct codec_reader *reader, struct job *job)
+static void recall_accumulator(void *context, void *payload, struct codec_reader *reader)
 {
-    struct payload_codec codec = {upsert, save_accumulator, load_accumulator};
-    set_payload_size(upsert);
-    keyed_table_load(&upsert->table, upsert->aggregates ? &codec : NULL, reader, job);
-    for (const struct keyed_row *row = upsert->table.first; row; row = row->next)
-        reader->damaged |= row->live && !row->shape;
+    struct upsert *upsert = context;
+    accumulator_recall(upsert->aggregates, payload, reader, &upsert->arrivals);
+}
+
+static void clear_accumulator(void *context, void *payload)
+{
+    accumulator_clear(((struct upsert *)context)->aggregates, payload);
+}
+
+void upsert_aggregate(struct upsert *upsert, struct aggregates *aggregates)
+{
+    static const struct payload_type type = {save_accumulator, load_accumulator, stow_accumulator,
+                                             recall_accumulator, clear_accumulator};
+    upsert->aggregates = aggregates;
+    upsert->table.payload_size = aggregates->size;
+    upsert->table.payload_type = &type;
+    upsert->table.payload_context = upsert;
+}
+
+void upsert_load(struct upsert *upsert, struct state *state, struct job *job)
+{
+    struct keyed_cursor cursor = {.table = &upsert->table};
+    keyed_table_load(&upsert->table, state, job);
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
+        state_reader(state)->damaged |= row->live && !row->shape;
 }
 
 void upsert_release(struct upsert *upsert)
 {
-    for (struct keyed_row *row = upsert->table.first; row && upsert->aggregates; row = row->next)
-        accumulator_clear(upsert->aggregates, keyed_row_payload(row));
     keyed_table_release(&upsert->table);
     record_pair_release(&upsert->pair);
     buffer_release(&upsert->previous_text);

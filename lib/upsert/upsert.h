@@ -27,8 +27,8 @@ struct upsert_change {
     struct row_contents contents; /* Notes are kept only by MERGE_LAST, for its caller. */
     bool deletes;
     const struct slice *sequences; /* For each group, as a version; empty where it is null. */
-    const struct entry *entry;     /* For MERGE_AGGREGATE, with its moment. */
-    struct moment moment;
+    const struct entry *entry;     /* For MERGE_AGGREGATE, with the time that orders it. */
+    int64_t time;
 };
 
 /* The last three are also the letters of `_op`. */
@@ -40,12 +40,12 @@ enum upsert_effect {
     EFFECT_DELETED = 'd'
 };
 
-/* Zero it, and set the first four, to begin. */
+/* Zero it, and set the first four and the table's budget, to begin. */
 struct upsert {
     enum merge_engine engine;
     bool compares; /* Keep `previous`, and report an update that changes nothing as EFFECT_NONE. */
     struct sequence_groups groups;
-    struct aggregates *aggregates;
+    struct aggregates *aggregates; /* Through upsert_aggregate. */
 
     struct keyed_table table;
     struct keyed_row *row;  /* The one that the last change went to, */
@@ -56,13 +56,15 @@ struct upsert {
     struct arena arena;
 };
 
+void upsert_aggregate(struct upsert *upsert, struct aggregates *aggregates);
+
 enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_change *change);
 
 /* A live row's record, with any aggregates in it. It lasts until the next call on `upsert`. */
 struct record upsert_current(struct upsert *upsert, struct keyed_row *row);
 
-bool upsert_save(struct upsert *upsert, struct state *state, struct error *error);
-void upsert_load(struct upsert *upsert, struct codec_reader *reader, struct job *job);
+/* The table is saved as any other is. */
+void upsert_load(struct upsert *upsert, struct state *state, struct job *job);
 void upsert_release(struct upsert *upsert);
 
 /* In fieldwise.c: the engines that merge field by field. False if the change is stale. */

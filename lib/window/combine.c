@@ -39,6 +39,8 @@ static bool start(struct combiner *self, struct slice encoded, struct error *err
         return error_set(error, ERROR_DATA,
                          PARTIAL_FIELD ": it holds an aggregate that this etide does not know");
     groups_init(&engine->groups, &engine->aggregates, self->merged.keys.count);
+    engine->spans_merge = self->merged.kind == WINDOW_SESSION;
+    spill_allow(engine);
     engine->key_values = memory_zeroed(self->merged.keys.count, sizeof *engine->key_values);
     engine->scratch = memory_zeroed(1, engine->aggregates.size);
     struct result_layout layout = {self->merged.keys, self->merged.kind != WINDOW_WHOLE, false,
@@ -135,8 +137,7 @@ static bool take_record(struct combiner *self, const struct entry *entry, struct
         return job_refuse(engine->job, entry, engine->aggregates.clashes, error);
     if (partial.accumulator.damaged || partial.accumulator.rest.size)
         return partial_damaged(value, error) || job_reject(engine->job, &entry->record, error);
-    struct span *span = sessions_span(engine, group_of(self, entry), bounds,
-                                      self->merged.kind == WINDOW_SESSION, error);
+    struct span *span = sessions_span(engine, group_of(self, entry), bounds, error);
     if (span)
         accumulator_merge(&engine->aggregates, span_accumulator(span), engine->scratch);
     return span;
@@ -155,7 +156,9 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct engine *engine = &((struct combiner *)base)->engine;
-    return groups_run_timers(&engine->groups, TIME_MAX, session_windows.timer, engine, error);
+    return engine->spill.rounds
+               ? spill_finish(engine, &session_windows, error)
+               : groups_run_timers(&engine->groups, TIME_MAX, session_windows.timer, engine, error);
 }
 
 static void close_combiner(struct stream_operator *base)
@@ -197,7 +200,7 @@ struct stream_operator *combine_open(struct job *job, const struct window_config
         .base = {.type = &type},
         .engine = {.job = job, .config = config, .watermark.now = TIME_MIN},
     };
-    job->budget.advice = "combine fewer keys or times at once with --where";
+
     if (set_up(self, error))
         return &self->base;
     close_combiner(&self->base);

@@ -2,6 +2,7 @@
 #ifndef ETIDE_WINDOW_ENGINE_H
 #define ETIDE_WINDOW_ENGINE_H
 
+#include "store/sorter.h"
 #include "value/grid.h"
 #include "window/results.h"
 
@@ -10,7 +11,17 @@ struct frontier {
     int64_t window, end;
 };
 
+/* What spill.c keeps. */
+struct window_spill {
+    struct spiller spiller;
+    uint64_t rounds;
+    bool is_merging;
+    struct sorter spans, rows;
+    struct buffer key, value;
+};
+
 struct engine {
+    struct window_spill spill;
     struct job *job;
     const struct window_config *config;
     struct watermark watermark;
@@ -26,6 +37,7 @@ struct engine {
     uint64_t carried_arrivals; /* Those that belong to what earlier batches left. */
     int64_t last_end;          /* Of all that have fired. */
     bool finishing;
+    bool spans_merge; /* They are sessions. */
 
     /* For windows on a grid. */
     struct grid grid;
@@ -68,6 +80,9 @@ struct window_type {
     bool (*add)(struct engine *engine, struct group *group, const struct entry *entry,
                 struct moment moment, struct placement *placement, struct error *error);
     group_timer *timer; /* Its context is the engine. */
+    /* The span that a spilled one belongs in. NULL on failure. */
+    struct span *(*adopt)(struct engine *engine, struct group *group, struct bounds bounds,
+                          struct error *error);
     void (*list_open)(struct engine *engine, struct group *group, struct open_windows *list);
     bool (*write_early)(struct engine *engine, const struct open_window *window,
                         struct error *error);
@@ -75,13 +90,14 @@ struct window_type {
 
 extern const struct window_type grid_windows, session_windows;
 
-/* Fails if --fill would write an absurd number of rows to reach `until`. */
+/* Fails if --fill would write an absurd number of rows: to reach `until`, or in all. */
 bool grid_check_fill(struct engine *engine, int64_t until, struct error *error);
+bool grid_check_whole_fill(const struct engine *engine, size_t keys, struct error *error);
 
-/* The span for `bounds` after merging with all that it touches, if `merges`; else the one with the
- * same start. Merged spans that had been written are retracted. NULL on failure. */
+/* The span for `bounds` after merging with all that it touches, if `spans_merge`; else the one with
+ * the same start. Merged spans that had been written are retracted. NULL on failure. */
 struct span *sessions_span(struct engine *engine, struct group *group, struct bounds bounds,
-                           bool merges, struct error *error);
+                           struct error *error);
 
 /* The whole input's one window. */
 #define WHOLE_BOUNDS ((struct bounds){0, TIME_MAX})
@@ -92,7 +108,17 @@ struct group *engine_add_group(struct engine *engine, const struct entry *entry)
 bool engine_fire(struct engine *engine, const struct group *group, struct bounds bounds,
                  struct accumulator *accumulator, char op, struct error *error);
 
+void engine_plot(struct engine *engine, struct bounds bounds, uint64_t first_arrival);
+
 void engine_release(struct engine *engine);
+
+/* In spill.c: while there is no watermark, the groups may go to disk. If any has, spill_finish
+ * fires all the windows, and engine_fire hands each to spill_hold_row. */
+void spill_allow(struct engine *engine);
+bool spill_finish(struct engine *engine, const struct window_type *type, struct error *error);
+bool spill_hold_row(struct engine *engine, const struct group *group, struct bounds bounds,
+                    uint64_t first_arrival, struct error *error);
+void spill_release(struct engine *engine);
 
 /* In carry.c: what waits in --state for the next batch. */
 struct state *carry_open(struct engine *engine, const struct partial_header *description,

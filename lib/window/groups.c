@@ -102,6 +102,8 @@ void groups_schedule(struct groups *groups, struct group *group, int64_t due)
         return;
     group->scheduled = true;
     group->due = due;
+    if (UNLIKELY(groups->has_no_timers))
+        return;
     group->timers++;
     timers_add(&groups->timers, due, group);
 }
@@ -136,6 +138,21 @@ bool groups_run_timers(struct groups *groups, int64_t until, group_timer *timer,
                 return false;
             free_if_done(groups, group);
         }
+    }
+    return true;
+}
+
+bool groups_run_alone(struct groups *groups, struct group *group, int64_t until, group_timer *timer,
+                      void *context, struct error *error)
+{
+    while (group->scheduled && group->due <= until) {
+        group->scheduled = false;
+        if (!timer(context, group, group->due, error))
+            return false;
+    }
+    if (until == TIME_MAX) {
+        map_remove(&groups->map, &group->key);
+        free_group(groups, group);
     }
     return true;
 }

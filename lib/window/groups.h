@@ -23,6 +23,7 @@ struct groups {
     struct span_store spans;
     size_t key_count;
     struct map map;
+    bool has_no_timers; /* Groups are taken one at a time, with groups_run_alone. */
 };
 
 /* `aggregates` is borrowed. A zeroed `struct groups` may be released without this. */
@@ -46,6 +47,10 @@ typedef bool group_timer(void *context, struct group *group, int64_t due, struct
  * scheduled again is freed. */
 bool groups_run_timers(struct groups *groups, int64_t until, group_timer *timer, void *context,
                        struct error *error);
+
+/* The same for the one group that there is. With TIME_MAX, it is then freed. */
+bool groups_run_alone(struct groups *groups, struct group *group, int64_t until, group_timer *timer,
+                      void *context, struct error *error);
 
 /* With many keys each lookup is three cache misses. This starts them for entries still ahead. */
 ALWAYS_INLINE void groups_prefetch(const struct groups *groups, struct entries entries,

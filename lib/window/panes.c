@@ -204,11 +204,26 @@ static bool write_early(struct engine *engine, const struct open_window *window,
                          op_of(engine, accumulator), error);
 }
 
-const struct window_type grid_windows = {add, on_timer, list_open, write_early};
+static struct span *adopt(struct engine *engine, struct group *group, struct bounds bounds,
+                          struct error *error)
+{
+    struct pane pane = *pane_of(engine, bounds.start);
+    (void)error;
+    group->next_window = MIN(group->next_window, pane.first);
+    schedule(engine, group);
+    return span_for(engine, group, pane);
+}
+
+const struct window_type grid_windows = {add, on_timer, adopt, list_open, write_early};
 
 bool grid_check_fill(struct engine *engine, int64_t until, struct error *error)
 {
     int64_t first = grid_first(&engine->grid, engine->groups.timers.earliest - 1);
     int64_t last = engine->finishing ? engine->last_window : grid_first(&engine->grid, until);
     return check_fill(last - first, engine->groups.map.count, error);
+}
+
+bool grid_check_whole_fill(const struct engine *engine, size_t keys, struct error *error)
+{
+    return check_fill(engine->last_window - engine->first_window, keys, error);
 }

@@ -66,9 +66,11 @@ void results_release(struct results *results)
     arena_release(&results->arena);
 }
 
-bool results_write(struct results *results, const struct group *group, struct bounds bounds,
-                   struct accumulator *accumulator, char op, struct error *error)
+void results_make(struct results *results, const struct group *group, struct bounds bounds,
+                  struct accumulator *accumulator, char op)
 {
+    results->op = op;
+    results->shown.store = results->groups->spans.aggregates->store;
     struct value *value = results->values + results->layout.keys.count;
     group_key_values(results->groups, group, results->values);
     if (results->layout.has_bounds) {
@@ -84,7 +86,11 @@ bool results_write(struct results *results, const struct group *group, struct bo
     }
     if (results->layout.has_op)
         results->values[results->edits.set.count - 1] =
-            value_of(VALUE_STRING, (struct slice){&op, 1});
+            value_of(VALUE_STRING, (struct slice){&results->op, 1});
+}
+
+bool results_send(struct results *results, struct error *error)
+{
     return sink_write(results->sink,
                       &(struct row){.edits = &results->edits, .values = results->values}, error);
 }

@@ -25,7 +25,8 @@ struct results {
     struct row_edits edits;
     struct aggregates shown; /* A shallow copy of the list to write. */
     struct sink *sink;
-    struct value *values;
+    struct value *values; /* One for each of edits.set. */
+    char op;
     struct time_text start_text, end_text;
     struct buffer text, header;
     struct arena arena;
@@ -37,8 +38,17 @@ bool results_lay_out(struct results *results, const struct groups *groups,
                      struct result_layout layout, struct error *error);
 void results_release(struct results *results);
 
-/* `op` is c, u or d. */
-bool results_write(struct results *results, const struct group *group, struct bounds bounds,
-                   struct accumulator *accumulator, char op, struct error *error);
+/* Sets `values`, and writes those as a row. `op` is c, u or d. */
+void results_make(struct results *results, const struct group *group, struct bounds bounds,
+                  struct accumulator *accumulator, char op);
+bool results_send(struct results *results, struct error *error);
+
+static inline bool results_write(struct results *results, const struct group *group,
+                                 struct bounds bounds, struct accumulator *accumulator, char op,
+                                 struct error *error)
+{
+    results_make(results, group, bounds, accumulator, op);
+    return results_send(results, error);
+}
 
 #endif

@@ -52,8 +52,9 @@ static bool widen(struct engine *engine, struct group *group, struct span *span,
 }
 
 struct span *sessions_span(struct engine *engine, struct group *group, struct bounds bounds,
-                           bool merges, struct error *error)
+                           struct error *error)
 {
+    bool merges = engine->spans_merge;
     struct span *span =
         merges ? first_touching(group, bounds) : timeline_floor(&group->timeline, bounds.start);
     if (!span || (!merges && span->node.start != bounds.start))
@@ -98,7 +99,7 @@ static bool add(struct engine *engine, struct group *group, const struct entry *
     }
     if (!group)
         group = engine_add_group(engine, entry);
-    struct span *span = sessions_span(engine, group, bounds, gap, error);
+    struct span *span = sessions_span(engine, group, bounds, error);
     if (!span)
         return false;
     accumulator_add(&engine->aggregates, span_accumulator(span), entry, moment);
@@ -148,4 +149,4 @@ static bool write_early(struct engine *engine, const struct open_window *window,
                       timeline_floor(&window->group->timeline, window->bounds.start), false, error);
 }
 
-const struct window_type session_windows = {add, on_timer, list_open, write_early};
+const struct window_type session_windows = {add, on_timer, sessions_span, list_open, write_early};

@@ -54,12 +54,21 @@ static bool write_early(struct windower *self, struct error *error)
     return true;
 }
 
+static bool check_unspilled(const struct engine *engine, struct error *error)
+{
+    return !engine->spill.rounds || engine->watermark.now == TIME_MIN ||
+           error_data(error,
+                      "the first records had no " WATERMARK_FIELD
+                      " and outgrew --memory, and now one has it; raise that, or add --delay D");
+}
+
 static inline bool fire_due(struct windower *self, int64_t until, struct error *error)
 {
     struct engine *engine = &self->engine;
     if (LIKELY(!timers_due_by(&engine->groups.timers, until)))
         return true;
-    return (!engine->config->fill || grid_check_fill(engine, until, error)) &&
+    return check_unspilled(engine, error) &&
+           (!engine->config->fill || grid_check_fill(engine, until, error)) &&
            groups_run_timers(&engine->groups, until, self->type->timer, engine, error);
 }
 
@@ -170,15 +179,25 @@ static bool check_watermark_field(const struct engine *engine, const struct entr
     return error_prefix(error, WATERMARK_FIELD ": ") || record_locate(&first->record, error);
 }
 
+static bool start(struct windower *self, const struct entry *first, struct error *error)
+{
+    struct engine *engine = &self->engine;
+    const struct watermark *watermark = &engine->watermark;
+    bool follows_field = watermark->follows == FOLLOW_FIELD;
+    self->started = true;
+    if (follows_field ? value_is_null(&first->cells[watermark->field_column].value)
+                      : watermark->follows == FOLLOW_NOTHING)
+        spill_allow(engine);
+    return !follows_field || check_watermark_field(engine, first, error);
+}
+
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
                  struct error *error)
 {
     struct windower *self = (struct windower *)base;
     (void)input;
-    if (!self->started && self->engine.watermark.follows == FOLLOW_FIELD &&
-        !check_watermark_field(&self->engine, entries_at(entries, 0), error))
+    if (!self->started && !start(self, entries_at(entries, 0), error))
         return false;
-    self->started = true;
     self->idle_credit = 0;
     bool prefetch = self->engine.groups.map.count > MANY_GROUPS;
     for (size_t i = 0; i < entries.count; i++) {
@@ -209,7 +228,9 @@ static bool finish(struct stream_operator *base, struct error *error)
     struct windower *self = (struct windower *)base;
     struct engine *engine = &self->engine;
     engine->finishing = !self->state || engine->config->flush;
-    if (engine->finishing && !fire_due(self, TIME_MAX, error))
+    if (engine->spill.rounds
+            ? !check_unspilled(engine, error) || !spill_finish(engine, self->type, error)
+            : engine->finishing && !fire_due(self, TIME_MAX, error))
         return false;
     /* A window that --flush has closed must not open again in the next batch. */
     if (engine->finishing && self->kind != WINDOW_WHOLE && engine->last_end != TIME_MIN)
@@ -299,12 +320,14 @@ struct stream_operator *window_open(struct job *job, const void *options, struct
                    .config = config,
                    .lateness = config->lateness.nanoseconds,
                    .last_end = TIME_MIN,
+                   .spans_merge = kind == WINDOW_SESSION,
                    .next_early = config->early.given ? TIME_MIN : TIME_MAX},
         .type =
             kind == WINDOW_TUMBLING || kind == WINDOW_SLIDING ? &grid_windows : &session_windows,
         .kind = kind,
     };
-    job->budget.advice = "let windows close sooner with --delay";
+    job->budget.advice = "let windows close sooner with a shorter --delay; with no watermark at "
+                         "all, they spill to disk";
     if (set_up(self, error))
         return jump_guard(&self->base, job, &config->watermark, &self->engine.watermark);
     close_windower(&self->base);
