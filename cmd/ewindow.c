@@ -26,9 +26,6 @@ static const struct cli_option window_options[] = {
 };
 
 static const struct cli_option late_options[] = {
-    CLI_FILE(0, "late", CONFIG, late.path,
-             "save late records, each with _late_by, the extra seconds of delay that it needed"),
-    CLI_TEXT(0, "max-late", "N|P%", CONFIG, late.most, "tolerate that many late records"),
     CLI_DURATION(DELAY, "lateness", "D", CONFIG, lateness,
                  "remember a window for D after it fires, and fire it again for each record"),
     CLI_DURATION(PERIOD, "early", "D", CONFIG, early,
@@ -47,7 +44,8 @@ static const struct cli_option flush_options[] = {
 static const struct cli_group groups[] = {
     {"Windows", window_options, 0},
     {"Event time", cli_watermark_options, offsetof(CONFIG, watermark)},
-    {"Late and early", late_options, 0},
+    {"Late and early", cli_late_options, offsetof(CONFIG, late)},
+    {NULL, late_options, 0},
     {"State between runs", cli_state_options, offsetof(CONFIG, state)},
     {NULL, flush_options, 0},
     CLI_END,

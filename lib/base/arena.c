@@ -4,7 +4,7 @@
 
 enum {
     FIRST_CHUNK = 1024,
-    LARGEST_CHUNK = 1 << 20
+    LARGEST_CHUNK = MEMORY_HUGE_PAGE
 };
 
 struct arena_chunk {
@@ -17,11 +17,14 @@ void *arena_alloc(struct arena *arena, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
     if (!arena->chunk || size > arena->chunk->capacity - arena->used) {
+        size_t header = sizeof(struct arena_chunk);
         size_t doubled =
-            arena->chunk ? MIN(arena->chunk->capacity * 2, LARGEST_CHUNK) : FIRST_CHUNK;
-        struct arena_chunk *chunk = memory_alloc(sizeof *chunk + MAX(doubled, size));
+            arena->chunk ? MIN((header + arena->chunk->capacity) * 2, LARGEST_CHUNK) : FIRST_CHUNK;
+        size_t total = MAX(doubled, header + size);
+        struct arena_chunk *chunk =
+            total == LARGEST_CHUNK ? memory_page_aligned(total) : memory_alloc(total);
         chunk->older = arena->chunk;
-        chunk->capacity = MAX(doubled, size);
+        chunk->capacity = total - header;
         *arena = (struct arena){chunk, 0};
     }
     arena->used += size;

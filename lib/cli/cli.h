@@ -83,11 +83,14 @@ struct cli_tool {
     struct stream_operator *(*open)(struct job *job, const void *config, struct error *error);
 };
 
-/* For a `struct watermark_config`. */
-extern const struct cli_option cli_watermark_options[];
+/* For a `struct watermark_config`, and a `struct late_config`. */
+extern const struct cli_option cli_watermark_options[], cli_late_options[];
 
 /* For a `struct state_config`, and a `struct journal_config`. */
 extern const struct cli_option cli_state_options[], cli_journal_options[];
+
+/* For a `struct join_config`. */
+extern const struct cli_option cli_join_options[];
 
 /* Returns the exit status. */
 int cli_run(const struct cli_tool *tool, int argc, char **argv);

@@ -1,7 +1,7 @@
 /* The options of every tool that follows event time. */
 #include "cli/cli.h"
 
-#include "watermark/watermark.h"
+#include "watermark/late.h"
 
 #define CONFIG struct watermark_config
 
@@ -21,6 +21,13 @@ const struct cli_option cli_watermark_options[] = {
     CLI_FILE(0, "plot", CONFIG, plot, "draw event time against arrival, as SVG"),
     CLI_TEXT(0, "arrival", "FIELD", CONFIG, arrival,
              "the arrival time for --plot, instead of the position in the input"),
+    CLI_END,
+};
+
+const struct cli_option cli_late_options[] = {
+    CLI_FILE(0, "late", struct late_config, path,
+             "save late records, each with _late_by, the extra seconds of delay that it needed"),
+    CLI_TEXT(0, "max-late", "N|P%", struct late_config, most, "tolerate that many late records"),
     CLI_END,
 };
 /* clang-format on */

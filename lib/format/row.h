@@ -1,5 +1,5 @@
 /* A row is what is written: up to two records, and edits. All of it is borrowed, and only until
- * the sink returns. An operator's edits are the same for every row, so writers plan by them. */
+ * the sink returns. An operator's edits seldom change, so writers plan by them. */
 #ifndef ETIDE_FORMAT_ROW_H
 #define ETIDE_FORMAT_ROW_H
 
@@ -9,6 +9,7 @@ struct row_edits {
     struct text_list set;  /* Each replaces the field of that name, or else is added at the end. */
     struct text_list drop; /* Fields left out of the last record. */
     struct slice clash;    /* Added to a name of the second record that the first has too. */
+    uint64_t revision;     /* Goes up when any of those changes. */
 };
 
 extern const struct row_edits no_edits;

@@ -25,6 +25,7 @@ void writer_release(struct writer *writer)
     fields_release(&writer->chosen);
     text_table_release(&writer->table);
     arena_release(&writer->arena);
+    arena_release(&writer->plan_arena);
 }
 
 enum output_format output_format_of_path(const char *path)
@@ -195,21 +196,28 @@ static bool can_splice(struct writer *writer, const struct row *row)
     return header_is_record_then_set(writer, shape ? shape->names : (struct text_list){0}, set);
 }
 
+static bool has_plan_for(const struct writer *writer, const struct row_edits *edits)
+{
+    return writer->edits == edits && writer->revision == edits->revision;
+}
+
 static void plan(struct writer *writer, const struct row *row, const struct shape *shape)
 {
-    if (writer->edits != row->edits) {
+    if (!has_plan_for(writer, row->edits)) {
+        arena_reset(&writer->plan_arena);
         struct buffer prefix = {0};
         writer->prefixes = (struct text_list){0};
         for (size_t i = 0; i < row->edits->set.count; i++, prefix.size = 0) {
             buffer_add_byte(&prefix, ',');
             json_write_text(&prefix, row->edits->set.items[i]);
             buffer_add_byte(&prefix, ':');
-            arena_append(&writer->arena, &writer->prefixes,
-                         arena_copy(&writer->arena, buffer_slice(&prefix)));
+            arena_append(&writer->plan_arena, &writer->prefixes,
+                         arena_copy(&writer->plan_arena, buffer_slice(&prefix)));
         }
         buffer_release(&prefix);
     }
     writer->edits = row->edits;
+    writer->revision = row->edits->revision;
     writer->shape = shape;
     writer->splices = can_splice(writer, row);
 }
@@ -243,7 +251,8 @@ bool writer_add(struct writer *writer, const struct row *row, struct buffer *out
     const struct shape *shape = row->first ? row->first->shape : NULL;
     if (UNLIKELY(!writer->has_header))
         writer_add_header(writer, row, out);
-    if (UNLIKELY(row->edits != writer->edits || shape != writer->shape || shape == &shape_unlisted))
+    if (UNLIKELY(!has_plan_for(writer, row->edits) || shape != writer->shape ||
+                 shape == &shape_unlisted))
         plan(writer, row, shape);
     bool splices = writer->splices && !row->second;
     if (writer->format != TO_NDJSON) {

@@ -29,13 +29,14 @@ struct writer {
     struct value *cells;
 
     const struct row_edits *edits; /* What the plan below was made for. */
+    uint64_t revision;
     const struct shape *shape;
     bool splices;
     struct text_list prefixes; /* `,"name":` for each field that is set. */
 
     struct field_list fields, chosen;
     struct text_table table;
-    struct arena arena;
+    struct arena arena, plan_arena;
 };
 
 /* `delimiter` is for TO_CSV. */

@@ -36,4 +36,10 @@ struct input *input_transcode(struct input *inner, const char *encoding, struct 
 
 bool input_check_encoding(const char *encoding, struct error *error);
 
+/* Takes over `inner`, a pipe, so that it can be drained: what is ready goes to a temporary file, to
+ * be read from there, and *bytes grows by its size. It is open until the pipe has ended. */
+struct input *input_backlog(struct input *inner);
+bool input_backlog_drain(struct input *input, uint64_t *bytes, struct error *error);
+bool input_backlog_is_open(const struct input *input);
+
 #endif

@@ -1,7 +1,8 @@
 #include "stream/budget.h"
 
-/* Spilling has buffers of its own, which a smaller limit than this does not shrink. */
+/* What a run may hold however low the limit is: in any case, and for the buffers of spilling. */
 enum {
+    LEAST_LIMIT = 256 << 10,
     LEAST_WORKSPACE = 4 << 20
 };
 
@@ -86,7 +87,7 @@ bool budget_spill(struct budget *budget, struct error *error)
 bool budget_check(struct budget *budget, struct error *error)
 {
     return budget_relieve(budget, error) &&
-           (budget->can_spill || budget->meter.peak <= budget->limit ||
+           (budget->can_spill || budget->meter.peak <= MAX(budget->limit, LEAST_LIMIT) ||
             budget_exceeded(budget, budget->advice, error));
 }
 

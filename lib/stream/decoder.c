@@ -54,8 +54,9 @@ static bool explain_null(struct decoder *decoder, const struct entry *entry,
 static inline bool parse_cell(struct decoder *decoder, size_t index, enum column_type type,
                               struct cell *cell, struct error *error)
 {
-    const struct time_format *format =
-        type == COLUMN_WRITTEN_TIME ? &decoder->written_format : &decoder->plan->time_format;
+    const struct time_format *format = type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND
+                                           ? &decoder->written_format
+                                           : &decoder->plan->time_format;
     if (type == COLUMN_NUMBER) {
         cell->value.flags |= VALUE_IS_NUMBER;
         return LIKELY(number_parse_short(&cell->value, &cell->number)) ||
@@ -66,7 +67,8 @@ static inline bool parse_cell(struct decoder *decoder, size_t index, enum column
     cell->value.flags |= VALUE_IS_TIME;
     enum time_result result =
         time_parse(format, &decoder->time_caches[index], &cell->value, &cell->time);
-    return LIKELY(result == TIME_OK) || time_explain(format, &cell->value, result, error);
+    return LIKELY(result == TIME_OK) || (result == TIME_UNBOUNDED && type == COLUMN_BOUND) ||
+           time_explain(format, &cell->value, result, error);
 }
 
 static inline bool parse_cells(struct decoder *decoder, struct entry *entry, struct error *error)

@@ -59,6 +59,9 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
     batch->file->next_line += batch->lines;
     if (!input->sample && batch->first.data)
         input->sample = entry_copy(&(struct entry){.record = batch->first}, 0);
+    input->records += batch->count + batch->fault_count + batch->filtered;
+    input->filtered += batch->filtered;
+    input->kept += batch->count;
     if (!input->settings->is_carried) {
         stats->records += batch->count + batch->fault_count + batch->filtered;
         stats->filtered += batch->filtered;
@@ -156,6 +159,23 @@ static bool merge(struct feed *feed, struct cursor *cursor, struct error *error)
     }
 }
 
+/* Hands on entries of whichever of two inputs is wanted, until that needs another batch. */
+static bool take_turns(struct feed *feed, struct error *error)
+{
+    for (;;) {
+        int wanted = feed->consumer->wanted_input;
+        struct cursor *cursor = &feed->cursors[feed->job->inputs[wanted].ended ? !wanted : wanted];
+        if (!cursor->batch)
+            return true;
+        if (!settle(feed, cursor, error))
+            return false;
+        if (cursor->entry == cursor->batch->count)
+            cursor->batch = NULL;
+        else if (!hand_over(feed, cursor, 1, error))
+            return false;
+    }
+}
+
 /* Unless they are merged, there is one lane for each input. */
 static void follow_operator(struct feed *feed)
 {
@@ -188,21 +208,21 @@ static bool take(struct stage *stage, size_t lane, struct batch *batch, struct e
         begin_batch(feed, cursor, batch);
     else if (!end_lane(feed, cursor, error))
         return false;
-    if (feed->merging ? !merge(feed, cursor, error)
-                      : batch && !hand_over_batch(feed, cursor, error))
+    if (feed->merging                 ? !merge(feed, cursor, error)
+        : feed->consumer->takes_turns ? !take_turns(feed, error)
+                                      : batch && !hand_over_batch(feed, cursor, error))
         return false;
     follow_operator(feed);
     return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 
-static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t count,
+static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t count, int64_t timeout,
                            struct error *error)
 {
     struct feed *feed = (struct feed *)stage;
     struct stream_operator *consumer = feed->consumer;
     struct commit *commit = &feed->job->commit;
-    int64_t now = machine_steady_clock(),
-            timeout = consumer->idle_interval ? consumer->idle_interval : TIME_MAX;
+    int64_t now = machine_steady_clock();
     int wanted = stage->want;
     begin_call(feed);
     if (!end_call(feed,
@@ -219,6 +239,8 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
         else if (!commit_show_dead_letters(commit, error))
             return false;
     }
+    if (consumer->idle_interval)
+        timeout = MIN(timeout, consumer->idle_interval);
     follow_operator(feed);
     waits[count] = (struct pollfd){interrupt_descriptor(), POLLIN, 0};
     if (stage->want == wanted)

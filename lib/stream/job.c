@@ -64,7 +64,7 @@ bool job_add_input(struct job *job, const struct input_settings *settings, struc
         .sets_aside = job->settings->rejects && !settings->is_carried};
     return !settings->time_format ||
            time_format_parse(settings->time_format, &input->plan.time_format, error) ||
-           error_prefix(error, "--time-format: ");
+           error_prefix(error, "--%stime-format: ", settings->is_right ? "right-" : "");
 }
 
 void job_release(struct job *job)
@@ -254,11 +254,13 @@ static bool check_presence(struct job *job, const struct job_input *input, struc
         fields_clear(&sample);
         fields_add_record(&sample, &input->sample->record);
         /* A filter on a field that is nowhere must not pass for an empty result. */
-        bool empties = i >= plan->request.count &&
-                       job->stats.filtered == job->stats.records - job->stats.rejected;
+        bool empties = i >= plan->request.count && !input->kept;
         present = presence_judge(name, empties ? NEED_PRESENT : plan->needs[i], &sample, error);
         error_write_prefix(error, "%s: %s", input->sample->record.origin->file,
-                           empties ? "--where kept nothing (is text in single quotes?): " : "");
+                           !empties ? ""
+                           : input->settings->is_right
+                               ? "--right-where kept nothing (is text in single quotes?): "
+                               : "--where kept nothing (is text in single quotes?): ");
         if (present)
             job_warn(job, "%s", error->message);
     }
@@ -281,6 +283,14 @@ static bool check_some_good(const struct job *job, struct error *error)
                       job->first_reject.message);
 }
 
+static bool has_empty_input(const struct job *job)
+{
+    for (size_t i = 0; i < job->input_count; i++)
+        if (!job->inputs[i].has_content && !job->inputs[i].settings->is_carried)
+            return !job->reads_nothing;
+    return false;
+}
+
 static bool process(struct job *job, struct stream_operator *consumer, struct error *error)
 {
     if (!prepare(job, error) || !(job->reads_nothing || feed_run(job, consumer, error)) ||
@@ -295,9 +305,7 @@ static bool process(struct job *job, struct stream_operator *consumer, struct er
     /* The operator may have been holding records that it has only now refused. */
     if ((!finished && error->kind != ERROR_CHECK) || !check_some_good(job, error))
         return false;
-    const char *erased = finished && !job->inputs[0].has_content && !job->reads_nothing
-                             ? commit_erases_rows(&job->commit)
-                             : NULL;
+    const char *erased = finished && has_empty_input(job) ? commit_erases_rows(&job->commit) : NULL;
     if (erased && !job_allows_empty(job, erased, error))
         return false;
     if (job->stats.rejected)

@@ -21,8 +21,9 @@ struct job_input {
     struct plan plan;
     int merge_column; /* Unless -1, the files are read side by side in the order of this time. */
     bool *seen;       /* For each scanned column, whether any record has had it. */
-    struct entry *sample;            /* The first good record, for the names in it. */
-    const struct shape *first_shape; /* Of its first file that is not empty. */
+    struct entry *sample;             /* The first good record, for the names in it. */
+    const struct shape *first_shape;  /* Of its first file that is not empty. */
+    uint64_t records, filtered, kept; /* So far; what is neither was bad. */
     bool ended, has_content;
 };
 

@@ -27,7 +27,10 @@ enum {
 
 struct stream_operator {
     const struct operator_type *type;
-    int wanted_input;      /* May change in any call. Once that input ends, any other is read. */
+    int wanted_input; /* May change in any call. Once that input ends, any other is read. */
+    /* It takes one entry at a time, so where it changes inputs never depends on their blocks. An
+     * entry then lasts until its input is wanted again. */
+    bool takes_turns;
     int64_t idle_interval; /* How often to repeat `idle`; 0 for once each time input stops. */
 };
 

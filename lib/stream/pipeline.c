@@ -5,8 +5,14 @@
 #include "stream/decoder.h"
 
 enum {
-    MOST_SLOTS = 64
+    MOST_SLOTS = 64,
+    FREE_BACKLOG = 64 << 20
 };
+
+/* One process may be writing to two inputs, and be stuck on the one that is not wanted. So once the
+ * wanted one has been silent this long, the other is drained to disk: freely at first, and then a
+ * little each time this passes, in case it is only a fast producer beside an idle one. */
+#define STALL (100 * MILLISECOND)
 
 /* It goes back to the worker that made it, whose cache still holds it. */
 struct slot {
@@ -22,6 +28,7 @@ struct queue {
     struct slot **slots;
     uint64_t released, taken, read;
     bool reading, blocked, exhausted, ended;
+    bool is_full; /* While the stage waits: nobody else will read its source. */
 };
 
 struct worker {
@@ -39,6 +46,10 @@ struct pipeline {
     struct stage *stage;
     struct error *error;
     struct pollfd *waits;
+    int64_t silent_since; /* 0 while batches are coming. These three are the stage's. */
+    uint64_t drained;     /* In this silence. */
+    bool has_stalled;
+
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct queue *queues;
@@ -118,6 +129,8 @@ static bool try_take(struct pipeline *pipeline)
         queue->ended = empty;
         queue->taken += !empty;
         pipeline->last_taken = lane;
+        pipeline->silent_since = 0;
+        pipeline->drained = 0;
         enter_stage(pipeline);
         leave_stage(pipeline, pipeline->stage->take(pipeline->stage, lane,
                                                     empty ? NULL : &slot->batch, pipeline->error));
@@ -126,13 +139,45 @@ static bool try_take(struct pipeline *pipeline)
     return false;
 }
 
+static struct input *backlog_of(const struct pipeline *pipeline, size_t lane)
+{
+    struct input *backlog =
+        pipeline->queues[lane].is_full ? pipeline->lanes[lane].source->backlog : NULL;
+    return backlog && input_backlog_is_open(backlog) ? backlog : NULL;
+}
+
+static bool wait_or_drain(struct pipeline *pipeline, size_t count)
+{
+    int64_t timeout = TIME_MAX;
+    if (!pipeline->silent_since)
+        pipeline->silent_since = machine_steady_clock();
+    for (size_t lane = 0; lane < pipeline->lane_count; lane++) {
+        const struct input *backlog = backlog_of(pipeline, lane);
+        if (backlog && pipeline->has_stalled && pipeline->drained < FREE_BACKLOG)
+            pipeline->waits[count++] = (struct pollfd){backlog->descriptor, POLLIN, 0};
+        else if (backlog)
+            timeout = STALL;
+    }
+    if (!pipeline->stage->wait(pipeline->stage, pipeline->waits, count, timeout, pipeline->error))
+        return false;
+    pipeline->has_stalled |=
+        timeout == STALL && machine_steady_clock() - pipeline->silent_since >= STALL;
+    for (size_t lane = 0; pipeline->has_stalled && lane < pipeline->lane_count; lane++) {
+        struct input *backlog = backlog_of(pipeline, lane);
+        if (backlog && !input_backlog_drain(backlog, &pipeline->drained, pipeline->error))
+            return false;
+    }
+    return true;
+}
+
 static bool try_wait(struct pipeline *pipeline)
 {
     size_t count = 0;
     if (pipeline->in_stage)
         return false;
     for (size_t lane = 0; lane < pipeline->lane_count; lane++) {
-        const struct queue *queue = &pipeline->queues[lane];
+        struct queue *queue = &pipeline->queues[lane];
+        queue->is_full = queue->read - queue->released == pipeline->slot_count;
         if (queue->reading ||
             (is_wanted(pipeline, lane) && (!queue->blocked || queue->taken < queue->read)))
             return false;
@@ -141,8 +186,7 @@ static bool try_wait(struct pipeline *pipeline)
                 (struct pollfd){pipeline->lanes[lane].source->descriptor, POLLIN, 0};
     }
     enter_stage(pipeline);
-    leave_stage(pipeline,
-                pipeline->stage->wait(pipeline->stage, pipeline->waits, count, pipeline->error));
+    leave_stage(pipeline, wait_or_drain(pipeline, count));
     return true;
 }
 

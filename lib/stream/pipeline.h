@@ -24,8 +24,10 @@ struct stage {
     /* The next batch of a wanted lane, or NULL at its end. The batch stays valid until that lane
      * is wanted again. */
     bool (*take)(struct stage *stage, size_t lane, struct batch *batch, struct error *error);
-    /* No wanted lane has anything to read. `waits` has room for one more. */
-    bool (*wait)(struct stage *stage, struct pollfd *waits, size_t count, struct error *error);
+    /* No wanted lane has anything to read. `waits` has room for one more. TIME_MAX is no timeout.
+     */
+    bool (*wait)(struct stage *stage, struct pollfd *waits, size_t count, int64_t timeout,
+                 struct error *error);
     int want; /* A lane that has not ended, or a WANT_ value; either call may change it. */
 };
 

@@ -70,7 +70,7 @@ bool plan_compile(struct plan *plan, const struct input_settings *input, struct 
     for (size_t i = 0; i < input->conditions.count; i++)
         if (!(plan->conditions[plan->condition_count++] =
                   expr_parse(input->conditions.items[i], &variables, &plan->arena, error)))
-            return error_prefix(error, "--where: ");
+            return error_prefix(error, "--%swhere: ", input->is_right ? "right-" : "");
     list_scanned(plan, variables, input->unwrap);
     for (size_t i = 0; i < plan->scanned.count; i++)
         if (slice_count(plan->scanned.items[i], '.') > JSON_MOST_DOTS)

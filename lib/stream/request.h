@@ -12,6 +12,7 @@ enum column_type {
     COLUMN_TIME,
     COLUMN_WRITTEN_TIME, /* One that a tool may have written: RFC 3339 will do too. */
     COLUMN_ORDERED,      /* A number, a time or text. */
+    COLUMN_BOUND,        /* A written time, or infinity or a year such as 9999. */
 };
 
 enum column_need {

@@ -14,6 +14,7 @@ struct input_settings {
     /* A table that is carried forward, such as that of --into. It is read as the tools write it,
      * its records are not counted, and a bad one is never set aside. */
     bool is_carried;
+    bool is_right; /* Its options start with --right-. */
 };
 
 struct settings {

@@ -67,12 +67,16 @@ static bool open_next(struct file_source *self, struct error *error)
     self->lines_to_skip = plan->dialect.skip;
     self->input =
         self->command ? input_open_command(self->command, error) : input_open_file(path, error);
+    if (self->input && self->input->may_block)
+        self->input = self->source.backlog = input_backlog(self->input);
     if (self->input)
         self->input = input_gunzip(self->input);
     if (self->input && plan->encoding)
         self->input = input_transcode(self->input, plan->encoding, error);
-    if (!self->input)
+    if (!self->input) {
+        self->source.backlog = NULL;
         return false;
+    }
     file->name = self->input->name;
     self->source.descriptor = self->input->descriptor;
     return true;
@@ -188,7 +192,7 @@ static enum read_result end_file(struct file_source *self, struct batch *batch)
 {
     struct error *error = &batch->failure;
     self->input->close(self->input);
-    self->input = NULL;
+    self->input = self->source.backlog = NULL;
     if (!self->sniffed && !sniff(self, true, error))
         return deliver(self, batch, 0);
     if (!guard_find(slice_from(block_text(&self->pending), self->framed), self->file->name, error))
@@ -273,8 +277,10 @@ static void close_source(struct source *source)
 struct source *source_of_files(const struct plan *plan, struct text_list files, const char *command)
 {
     struct file_source *self = memory_alloc(sizeof *self);
-    *self = (struct file_source){
-        .source = {read_block, close_source, -1}, .plan = plan, .files = files, .command = command};
+    *self = (struct file_source){.source = {read_block, close_source, -1, NULL},
+                                 .plan = plan,
+                                 .files = files,
+                                 .command = command};
     self->block_size = plan->settings->block_size ? plan->settings->block_size : DEFAULT_BLOCK_SIZE;
     return &self->source;
 }

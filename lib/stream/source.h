@@ -12,6 +12,7 @@ struct source {
     enum read_result (*read)(struct source *source, struct batch *batch);
     void (*close)(struct source *source);
     int descriptor;
+    struct input *backlog; /* While it reads a pipe: see input_backlog. */
 };
 
 /* Reads `files` one after another, or else the output of `command`. All is borrowed. Each file

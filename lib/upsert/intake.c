@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "stream/facts.h"
 #include "value/order.h"
 
 static void request_times(struct intake *intake, struct request *request, bool carried)
@@ -46,8 +47,7 @@ bool intake_init(struct intake *intake, struct job *job, const struct dedup_conf
         intake->columns[i] =
             request_column(request, (struct column){intake->ordered.items[i], COLUMN_ORDERED,
                                                     main ? NEED_OPTIONAL : NEED_EXPECTED});
-    intake->op_column =
-        request_column(request, (struct column){SLICE("_op"), COLUMN_VALUE, NEED_OPTIONAL});
+    intake->op_column = request_op(request);
     request_times(intake, request, main);
     if (config->replace)
         intake->replace_column = request_column(

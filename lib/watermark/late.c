@@ -2,8 +2,7 @@
 
 #include "value/exact.h"
 
-static struct slice late_by_name = {"_late_by", 8};
-static const struct row_edits late_edits = {.set = {&late_by_name, 1}};
+static struct slice late_names[] = {{"_late_by", 8}, {"_side", 5}};
 
 static bool parse_most(struct late_records *late, const char *text, struct error *error)
 {
@@ -25,12 +24,13 @@ static bool parse_most(struct late_records *late, const char *text, struct error
 bool late_init(struct late_records *late, struct job *job, const struct late_config *config,
                const struct watermark_config *watermark, struct error *error)
 {
-    *late = (struct late_records){job, config, watermark,
-                                  .count = stats_counter(&job->stats, "late", COUNTER_REASON)};
+    *late =
+        (struct late_records){job, config, watermark, .edits.set = {late_names, job->input_count},
+                              .count = stats_counter(&job->stats, "late", COUNTER_REASON)};
     if (config->most && !parse_most(late, config->most, error))
         return false;
     return !config->path || (late->sink = job_open_dead_letters(
-                                 job, config->path, (struct row_form){&late_edits, true}, error));
+                                 job, config->path, (struct row_form){&late->edits, true}, error));
 }
 
 bool late_add(struct late_records *late, const struct entry *entry, int64_t overdue,
@@ -46,10 +46,17 @@ bool late_add(struct late_records *late, const struct entry *entry, int64_t over
     if (!late->sink)
         return true;
     struct time_text text = {0};
-    struct value seconds = time_write(&(struct time_style){.unit = SECOND}, needed, &text);
+    struct value values[] = {time_write(&(struct time_style){.unit = SECOND}, needed, &text),
+                             value_of(VALUE_TEXT, slice_of(late->side ? late->side : ""))};
+    /* A header needs the fields of both inputs. */
+    for (size_t i = 0; late->side && !late->sink->rows && i < late->job->input_count; i++)
+        if (late->job->inputs[i].sample)
+            late->sink->expect(
+                late->sink,
+                &(struct row){.edits = &no_edits, .first = &late->job->inputs[i].sample->record});
     return sink_write(
-        late->sink,
-        &(struct row){.edits = &late_edits, .values = &seconds, .first = &entry->record}, error);
+        late->sink, &(struct row){.edits = &late->edits, .values = values, .first = &entry->record},
+        error);
 }
 
 static bool is_tolerated(const struct late_records *late, uint64_t records)

@@ -15,6 +15,8 @@ struct late_records {
     const struct late_config *config;
     const struct watermark_config *watermark;
     struct sink *sink;
+    struct row_edits edits;
+    const char *side; /* With two inputs: the one that the next record is from. */
     struct number most;
     bool most_is_percent;
     uint64_t *count;

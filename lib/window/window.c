@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "stream/facts.h"
 #include "watermark/jump.h"
 
 /* Fewer groups than this stay in the cache by themselves. */
@@ -95,17 +96,6 @@ static inline bool joins_recent(const struct windower *self, struct span *span, 
     return true;
 }
 
-static bool check_op(const struct entry *entry, const struct value *op, struct error *error)
-{
-    if (op->size != 1 || (*op->data != 'u' && *op->data != 'd'))
-        return true;
-    error_write(error, ERROR_DATA,
-                "_op: \"%c\" changes an earlier record, and would be counted as a new one; merge "
-                "the changes first, or count them anyway with --ignore-op",
-                *op->data);
-    return record_locate(&entry->record, error);
-}
-
 static bool out_of_range(const struct engine *engine, const struct entry *entry,
                          struct error *error)
 {
@@ -122,7 +112,7 @@ static inline bool take_record(struct windower *self, const struct entry *entry,
 {
     struct engine *engine = &self->engine;
     if (self->op_column >= 0 &&
-        UNLIKELY(!check_op(entry, &entry->cells[self->op_column].value, error)))
+        UNLIKELY(!check_is_fact(entry, &entry->cells[self->op_column].value, error)))
         return false;
     if (engine->aggregates.needs_check && !aggregates_check(&engine->aggregates, entry, error))
         return job_refuse(engine->job, entry, engine->aggregates.clashes, error);
@@ -280,10 +270,7 @@ static bool set_up(struct windower *self, struct error *error)
         return error_prefix(error, "-a: ");
     aggregates_request(&engine->aggregates, request);
     request_key(request, config->keys, NEED_PRESENT);
-    self->op_column = config->ignore_op
-                          ? -1
-                          : (int)request_column(request, (struct column){SLICE("_op"), COLUMN_VALUE,
-                                                                         NEED_OPTIONAL});
+    self->op_column = config->ignore_op ? -1 : (int)request_op(request);
     groups_init(&engine->groups, &engine->aggregates, config->keys.count);
     engine->key_values = memory_zeroed(config->keys.count, sizeof *engine->key_values);
     if (self->type == &grid_windows && !set_up_grid(engine, error))

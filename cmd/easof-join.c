@@ -1,0 +1,62 @@
+/* easof-join: join each record to what was known at its time. */
+#include "cli/cli.h"
+#include "join/join.h"
+
+#define CONFIG struct join_config
+
+static const char *const kinds[] = {"left", "inner", NULL};
+static const char *const directions[] = {"backward", "forward", "nearest", NULL};
+
+/* clang-format off */
+static const struct cli_option options[] = {
+    CLI_CHOICE("direction", "WAY", directions, CONFIG, direction,
+               "the newest right row up to the left's time, the first from then on, or the closer"),
+    CLI_FLAG(0, "strict", CONFIG, strict, "equal times do not match"),
+    CLI_DURATION(DELAY, "within", "D", CONFIG, within, "the greatest distance between the times"),
+    CLI_TEXT(0, "valid-to", "FIELD", CONFIG, valid_to,
+             "a right row holds only before this time (valid_to, if it has that; or none)"),
+    CLI_TEXT(0, "available-at", "FIELD", CONFIG, available_at,
+             "a right row is known only from this time (available_at, if it has that; or none)"),
+    CLI_DURATION(WINDOW, "refresh", "PERIOD", CONFIG, refresh,
+                 "a right row is known only from the first PERIOD boundary after its time"),
+    CLI_DURATION(DELAY, "lag", "D", CONFIG, lag, "and only D after that, or after its time"),
+    CLI_CHOICE("how", "KIND", kinds, CONFIG, how, "keep the left records that match nothing, or drop them"),
+    CLI_FLAG(0, "sorted", CONFIG, sorted, "both sides come in time order: stream them"),
+    CLI_FLAG(0, "audit", CONFIG, audit,
+             "report what naive joins would take from the future, instead of joining"),
+    CLI_END,
+};
+/* clang-format on */
+
+static const struct cli_group groups[] = {
+    {"The two sides", cli_join_options, 0},
+    {"Choosing the right row", options, 0},
+    CLI_END,
+};
+
+static const struct cli_tool tool = {
+    .name = "easof-join",
+    .summary = "join each record to what was known at its time",
+    .operands = "-w RIGHT [FILE...]",
+    .examples = "  # Each click with its shop's rating as it was known then\n"
+                "  easof-join -k shop -t ts -w ratings.csv clicks.csv\n"
+                "  # The same for a table that is loaded hourly and ready ten minutes later\n"
+                "  easof-join -k shop -t ts --refresh 1h --lag 10m -w ratings.csv clicks.csv\n"
+                "  # How much would a naive join have leaked?\n"
+                "  easof-join -k shop -t ts --audit --to table -w ratings.csv clicks.csv\n",
+    .notes =
+        "Right fields called valid_from, valid_to and available_at play those parts by "
+        "themselves;\n"
+        "without valid_from, the right time has the name that -t gives. A right row with _op d\n"
+        "ends a key's history. Neither side need be sorted.\n"
+        "In memory: the right side, while it fits in --memory; with --sorted, what can still "
+        "match.\n",
+    .groups = groups,
+    .config_size = sizeof(CONFIG),
+    .open = asof_join_open,
+};
+
+int main(int argc, char **argv)
+{
+    return cli_run(&tool, argc, argv);
+}

@@ -1,0 +1,167 @@
+#include "join/joined.h"
+
+/* A header's names clash in any case, so they are also known in this form. */
+static struct map_key folded(struct joined *joined, struct slice name)
+{
+    joined->name.size = 0;
+    buffer_add_byte(&joined->name, '\xFF');
+    for (size_t i = 0; i < name.size; i++)
+        buffer_add_byte(&joined->name, ascii_lower(name.data[i]));
+    return map_key_of(buffer_slice(&joined->name));
+}
+
+static bool has(const struct map *set, struct map_key key)
+{
+    return map_find(set, &key);
+}
+
+static void include(struct map *set, struct map_key key)
+{
+    if (!has(set, key))
+        map_add_copy(set, key, sizeof key);
+}
+
+static bool left_has(struct joined *joined, struct slice name)
+{
+    return has(&joined->left_known, map_key_of(name)) ||
+           has(&joined->left_known, folded(joined, name));
+}
+
+static void see_name(struct joined *joined, struct slice name, bool is_column)
+{
+    struct map_key exact = map_key_of(name);
+    if (is_column ? left_has(joined, name) : has(&joined->left_known, exact))
+        return;
+    bool clashes = has(&joined->right_named, is_column ? folded(joined, name) : exact);
+    if (joined->left_names.count >= RECORD_MOST_FIELDS && !clashes)
+        return;
+    include(&joined->left_known, exact);
+    if (is_column)
+        include(&joined->left_known, folded(joined, name));
+    arena_append(&joined->arena, &joined->left_names, arena_copy(&joined->arena, name));
+    joined->columns_named = clashes ? 0 : joined->columns_named;
+}
+
+void joined_see(struct joined *joined, const struct record *left)
+{
+    const struct shape *shape = left->shape;
+    if (shape == joined->last_shape && shape != &shape_unlisted)
+        return;
+    joined->last_shape = shape;
+    fields_clear(&joined->fields);
+    if (shape == &shape_unlisted)
+        fields_add_record(&joined->fields, left);
+    for (size_t i = 0; i < joined->fields.count; i++)
+        see_name(joined, joined->fields.items[i].name, false);
+    for (size_t i = 0; i < shape->names.count; i++)
+        see_name(joined, shape->names.items[i], shape->delimiter);
+}
+
+static void give_name(struct joined *joined, struct slice *place, struct slice name)
+{
+    *place = name;
+    include(&joined->right_named, map_key_of(name));
+    include(&joined->right_named, folded(joined, name));
+}
+
+static bool is_taken(struct joined *joined, struct slice name)
+{
+    return left_has(joined, name) || has(&joined->right_named, map_key_of(name));
+}
+
+/* Names that do not clash are given first, so that they keep their own. */
+void joined_name_columns(struct joined *joined)
+{
+    const struct right_columns *columns = joined->columns;
+    const struct slice *names = columns->names.items + columns->key_count;
+    size_t count = columns->names.count - columns->key_count;
+    arena_reset(&joined->names_arena);
+    map_release_items(&joined->right_named);
+    struct slice *given = arena_zeroed(&joined->names_arena, count * sizeof *given);
+    for (size_t i = 0; i < count; i++)
+        if (!is_taken(joined, names[i]))
+            give_name(joined, &given[i], names[i]);
+    for (size_t i = 0; i < count; i++) {
+        struct buffer name = {0};
+        for (buffer_add(&name, names[i]); !given[i].data && is_taken(joined, buffer_slice(&name));)
+            buffer_add(&name, SLICE("_right"));
+        if (!given[i].data)
+            give_name(joined, &given[i], arena_copy(&joined->names_arena, buffer_slice(&name)));
+        buffer_release(&name);
+    }
+    joined->edits.set = (struct text_list){given, count};
+    joined->edits.revision++;
+    joined->columns_named = columns->names.count + 1;
+    joined->left_named = 0;
+    ARRAY_RESERVE(joined->values, joined->value_capacity, columns->names.count + 1);
+}
+
+static void name_lone_fields(struct joined *joined)
+{
+    struct text_list *names = &joined->lone_edits.set;
+    *names = (struct text_list){0};
+    for (size_t i = 0; i < joined->left_names.count; i++)
+        arena_append(&joined->names_arena, names, joined->left_names.items[i]);
+    for (size_t i = 0; i < joined->edits.set.count; i++)
+        arena_append(&joined->names_arena, names, joined->edits.set.items[i]);
+    joined->lone_edits.revision++;
+    joined->left_named = joined->left_names.count + 1;
+    ARRAY_RESERVE(joined->values, joined->value_capacity,
+                  joined->columns->names.count + names->count + 1);
+}
+
+static void set_null(struct value *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = value_null();
+}
+
+/* The left's fields are null, but for the key. */
+static bool write_lone(struct joined *joined, struct error *error)
+{
+    size_t left_count = joined->left_names.count, key_count = joined->keys.count;
+    struct value *lone = joined->values + joined->columns->names.count;
+    set_null(lone, left_count);
+    memcpy(lone + left_count, joined->values + key_count, joined->edits.set.count * sizeof *lone);
+    for (size_t i = 0; i < key_count; i++) {
+        int place = shape_find_column(joined->left_names, joined->keys.items[i]);
+        if (place >= 0)
+            lone[place] = joined->values[i];
+    }
+    return sink_write(joined->sink, &(struct row){.edits = &joined->lone_edits, .values = lone},
+                      error);
+}
+
+bool joined_write(struct joined *joined, const struct record *left, const struct right_row *right,
+                  struct error *error)
+{
+    const struct right_columns *columns = joined->columns;
+    if (left && UNLIKELY(left->shape != joined->last_shape || left->shape == &shape_unlisted))
+        joined_see(joined, left);
+    for (size_t i = 0; !left && i < joined->keys.count; i++)
+        if (!left_has(joined, joined->keys.items[i]) && !slice_count(joined->keys.items[i], '.'))
+            see_name(joined, joined->keys.items[i], false);
+    if (UNLIKELY(joined->columns_named != columns->names.count + 1))
+        joined_name_columns(joined);
+    if (!left && joined->left_named != joined->left_names.count + 1)
+        name_lone_fields(joined);
+    set_null(joined->values, columns->names.count);
+    if (right)
+        right_row_values(right, joined->values);
+    if (!left)
+        return write_lone(joined, error);
+    return sink_write(
+        joined->sink,
+        &(struct row){&joined->edits, joined->values + columns->key_count, left, NULL}, error);
+}
+
+void joined_release(struct joined *joined)
+{
+    memory_free(joined->values);
+    map_release_items(&joined->left_known);
+    map_release_items(&joined->right_named);
+    fields_release(&joined->fields);
+    buffer_release(&joined->name);
+    arena_release(&joined->arena);
+    arena_release(&joined->names_arena);
+}

@@ -1,0 +1,133 @@
+#include "join/right.h"
+
+enum {
+    OMITTED = -1
+};
+
+struct right_name {
+    struct map_key key;
+    int column;
+    uint64_t last_row;
+    struct right_name *namesake; /* For a header that has one name twice. */
+};
+
+void right_columns_init(struct right_columns *columns, size_t key_count)
+{
+    columns->key_count = key_count;
+    while (columns->names.count < key_count)
+        arena_append(&columns->arena, &columns->names, SLICE(""));
+}
+
+void right_columns_release(struct right_columns *columns)
+{
+    map_release(&columns->known);
+    memory_free(columns->guesses);
+    buffer_release(&columns->row);
+    fields_release(&columns->fields);
+    arena_release(&columns->arena);
+}
+
+size_t right_columns_add(struct right_columns *columns, struct slice name)
+{
+    arena_append(&columns->arena, &columns->names, arena_copy(&columns->arena, name));
+    return columns->names.count - 1;
+}
+
+static struct right_name *make_name(struct right_columns *columns, struct slice text, int column)
+{
+    struct right_name *name = arena_alloc(&columns->arena, sizeof *name);
+    *name = (struct right_name){map_key_of(arena_copy(&columns->arena, text)), column, UINT64_MAX,
+                                NULL};
+    if (!map_find(&columns->known, &name->key))
+        map_insert(&columns->known, &name->key);
+    return name;
+}
+
+void right_columns_omit(struct right_columns *columns, struct slice name)
+{
+    make_name(columns, name, OMITTED);
+}
+
+/* A header's name is one from an earlier file, or an omitted one, whatever its case. */
+static struct right_name *name_in_other_case(struct right_columns *columns, struct slice text)
+{
+    struct right_name *found = NULL;
+    size_t cursor = 0;
+    for (struct right_name *name; (name = map_next(&columns->known, &cursor));)
+        if (slice_equal_ignoring_case(name->key.bytes, text) &&
+            (!found || name->column < found->column))
+            found = name;
+    return found;
+}
+
+static struct right_name *look_up(struct right_columns *columns, struct slice text)
+{
+    struct map_key key = map_key_of(text);
+    struct right_name *name = map_find(&columns->known, &key);
+    if (name)
+        return name;
+    if (columns->fields.from_columns && (name = name_in_other_case(columns, text)))
+        for (size_t i = 0; name && i < columns->fields.count; i++)
+            if (slice_equal(columns->fields.items[i].name, name->key.bytes))
+                name = NULL;
+    return make_name(columns, text, name ? name->column : (int)right_columns_add(columns, text));
+}
+
+void right_row_begin(struct right_columns *columns, struct right_row head)
+{
+    columns->row.size = 0;
+    buffer_add(&columns->row, (struct slice){(const char *)&head, sizeof head});
+}
+
+void right_row_add_value(struct right_columns *columns, size_t column, const struct value *value)
+{
+    struct right_value kept = {(uint16_t)column, value->type & 0xF, value->flags & 0xF,
+                               (uint8_t)MIN(value->size, UINT8_MAX)};
+    if (value_is_null(value))
+        return;
+    buffer_add(&columns->row, (struct slice){(const char *)&kept, sizeof kept});
+    if (kept.size == UINT8_MAX)
+        buffer_add(&columns->row, (struct slice){(const char *)&value->size, sizeof value->size});
+    buffer_add(&columns->row, value_spelling(value));
+}
+
+bool right_row_add_record(struct right_columns *columns, const struct record *record,
+                          struct error *error)
+{
+    struct field_list *fields = &columns->fields;
+    uint64_t number = ((const struct right_row *)columns->row.data)->number;
+    fields_clear(fields);
+    fields_add_record(fields, record);
+    if (fields->count > columns->guess_capacity) {
+        memory_free(columns->guesses);
+        columns->guesses = memory_zeroed(columns->guess_capacity = fields->count, sizeof(void *));
+    }
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct field *field = &fields->items[i];
+        struct right_name *name = columns->guesses[i];
+        if (UNLIKELY(!name || !map_same_bytes(name->key.bytes, field->name)))
+            name = columns->guesses[i] = look_up(columns, field->name);
+        if (name->column == OMITTED)
+            continue;
+        while (UNLIKELY(name->last_row == number) && fields->from_columns) {
+            if (!name->namesake)
+                name->namesake =
+                    make_name(columns, field->name, (int)right_columns_add(columns, field->name));
+            name = name->namesake;
+        }
+        if (UNLIKELY(name->column > UINT16_MAX))
+            return error_data(
+                error,
+                "the right side has more than 65,536 different fields; pick some with --take A,B");
+        name->last_row = number;
+        right_row_add_value(columns, (size_t)name->column, &field->value);
+    }
+    return true;
+}
+
+struct right_row *right_row_end(struct right_columns *columns)
+{
+    struct right_row *row = (struct right_row *)columns->row.data;
+    row->size = (uint32_t)columns->row.size;
+    return row;
+}

@@ -1,0 +1,31 @@
+/* For operators that count each record as a new fact, and so must refuse a change to an earlier
+ * one. */
+#ifndef ETIDE_STREAM_FACTS_H
+#define ETIDE_STREAM_FACTS_H
+
+#include "stream/entry.h"
+#include "stream/request.h"
+
+static inline size_t request_op(struct request *request)
+{
+    return request_column(request, (struct column){SLICE("_op"), COLUMN_VALUE, NEED_OPTIONAL});
+}
+
+static inline bool op_is(const struct value *op, char letter)
+{
+    return op->size == 1 && *op->data == letter;
+}
+
+static inline bool check_is_fact(const struct entry *entry, const struct value *op,
+                                 struct error *error)
+{
+    if (LIKELY(!op_is(op, 'u') && !op_is(op, 'd')))
+        return true;
+    error_write(error, ERROR_DATA,
+                "_op: \"%c\" changes an earlier record, and would be counted as a new one; merge "
+                "the changes first, or count them anyway with --ignore-op",
+                *op->data);
+    return record_locate(&entry->record, error);
+}
+
+#endif
