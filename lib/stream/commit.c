@@ -82,8 +82,7 @@ bool commit_replaces_with_side_file(const struct commit *commit, const struct st
     return false;
 }
 
-/* Whether the file has anything but a header. */
-static bool has_rows(const char *path)
+bool commit_file_has_rows(const char *path)
 {
     struct error ignored;
     struct input *input = input_open_file(path, &ignored);
@@ -108,9 +107,18 @@ const char *commit_erases_rows(const struct commit *commit)
     for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
          item++)
         if (item->role == ROLE_MAIN && !item->withdrawn && item->sink && !item->sink->sink.rows &&
-            item->output->target && has_rows(item->output->target))
+            item->output->target && commit_file_has_rows(item->output->target))
             return item->output->name;
     return NULL;
+}
+
+uint64_t commit_main_rows(const struct commit *commit)
+{
+    uint64_t rows = 0;
+    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
+         item++)
+        rows += item->role == ROLE_MAIN && item->sink ? item->sink->sink.rows : 0;
+    return rows;
 }
 
 void commit_withdraw(struct commit *commit, const struct sink *sink)

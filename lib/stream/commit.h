@@ -39,8 +39,14 @@ struct buffer *commit_add_report(struct commit *commit, const char *path, struct
 
 bool commit_replaces_with_side_file(const struct commit *commit, const struct stat *file);
 
+/* Whether the file has anything but a header. */
+bool commit_file_has_rows(const char *path);
+
 /* The name of a main output that has no rows, and would replace a file that has; or NULL. */
 const char *commit_erases_rows(const struct commit *commit);
+
+/* The rows written to all main outputs. */
+uint64_t commit_main_rows(const struct commit *commit);
 
 /* Leaves the file that `sink` would have replaced as it is. */
 void commit_withdraw(struct commit *commit, const struct sink *sink);

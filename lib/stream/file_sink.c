@@ -65,7 +65,7 @@ static bool write_row(struct sink *sink, const struct row *row, struct error *er
     }
     if (UNLIKELY(!writer_add(&self->writer, row, &self->pending, error)))
         return explain_new_field(self, row, error);
-    return self->pending.size < WRITE_SIZE || drain(self, error);
+    return self->pending.size < self->write_size || drain(self, error);
 }
 
 static bool expect_row(struct sink *sink, const struct row *row)
@@ -80,8 +80,9 @@ void file_sink_init(struct file_sink *sink)
 {
     sink->sink.expect = expect_row;
     sink->sink.write = write_row;
+    sink->write_size = sink->write_size ? MIN(sink->write_size, WRITE_SIZE) : WRITE_SIZE;
     struct memory_meter *meter = memory_charge_to(NULL); /* The operator is not charged for this. */
-    buffer_reserve(&sink->pending, WRITE_SIZE * 2);
+    buffer_reserve(&sink->pending, sink->write_size * 2);
     memory_charge_to(meter);
     sink->on_terminal = isatty(sink->output->descriptor);
 }

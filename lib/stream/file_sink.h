@@ -17,6 +17,7 @@ struct file_sink {
     struct row_form form;
     const struct shape *const *first_shape; /* The first input's header, once it is known. */
     struct reporter *reporter;
+    size_t write_size; /* 0 for the usual, which is also the most. */
 
     struct writer writer;
     bool started, on_terminal;

@@ -97,6 +97,7 @@ static struct sink *open_sink(struct job *job, const char *path, enum output_rol
     if (!draft.first_shape)
         draft.first_shape = &job->inputs[0].first_shape;
     draft.reporter = job->reporter;
+    draft.write_size = job->write_size;
     job->has_dead_letter_file |= role == ROLE_DEAD_LETTERS;
     return commit_add_sink(&job->commit, path, role, &draft, error);
 }
@@ -317,6 +318,7 @@ bool job_run(struct job *job, struct stream_operator *consumer, struct error *er
                            : error->kind == ERROR_INTERRUPTED ? OUTCOME_INTERRUPTED
                                                               : OUTCOME_FAILED;
     if (job->stats_report)
-        stats_write(&job->stats, job->main ? job->main->rows : 0, job->stats_report);
+        stats_write(&job->stats, job->main ? job->main->rows : commit_main_rows(&job->commit),
+                    job->stats_report);
     return commit_finish(&job->commit, outcome, error) && done;
 }

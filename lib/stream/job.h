@@ -35,6 +35,7 @@ struct job {
     struct commit commit;
     struct budget budget;
     bool reads_nothing; /* The operator only reports. */
+    size_t write_size;  /* If set: the most that files opened from now on hold before writing. */
 
     struct zone *input_zone;
     struct shape_table shapes;

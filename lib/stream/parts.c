@@ -108,6 +108,14 @@ bool parts_have_old(const struct parts *parts)
     return parts->old.count;
 }
 
+bool parts_have_old_rows(struct parts *parts)
+{
+    for (size_t i = 0; i < parts->old.count; i++)
+        if (commit_file_has_rows(path_of(parts, parts->old.items[i])))
+            return true;
+    return false;
+}
+
 struct sink *parts_add(struct parts *parts, struct slice name, struct row_form form,
                        struct error *error)
 {
