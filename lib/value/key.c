@@ -15,6 +15,18 @@ void key_add_part(struct buffer *key, const struct value *value, struct arena *a
     key->size += (size_t)(to - start);
 }
 
+struct slice key_take_part(struct slice *key, struct buffer *room)
+{
+    const char *at = key->data;
+    for (room->size = 0; *at; at++) {
+        bool low = *at == 1;
+        at += low;
+        buffer_add_byte(room, (char)(*at - low));
+    }
+    *key = slice_between(at + 1, slice_end(*key));
+    return buffer_slice(room);
+}
+
 struct slice key_of_values(const struct value *values, size_t count, struct buffer *scratch,
                            struct arena *arena)
 {

@@ -18,6 +18,9 @@ static inline struct slice key_of_value(const struct value *value, struct arena 
 /* Appends one field of a key that has several. */
 void key_add_part(struct buffer *key, const struct value *value, struct arena *arena);
 
+/* The reverse: removes the first field from `key`, and returns its text, or KEY_NULL, in `room`. */
+struct slice key_take_part(struct slice *key, struct buffer *room);
+
 /* The same bytes that an entry's key has, from `count` values. They borrow from all the arguments.
  */
 struct slice key_of_values(const struct value *values, size_t count, struct buffer *scratch,
