@@ -53,7 +53,8 @@ static const struct cli_tool tool = {
     .notes = "Changes that are sent again do nothing, if the log has positions. Where it marks\n"
              "transactions, only whole ones apply. With --state each run writes the whole\n"
              "table, and --batch is needed only with --changes or --history.\n"
-             "In memory: the tables' rows and deleted keys, and one transaction.\n",
+             "In memory: the tables' rows and deleted keys, and one transaction.\n"
+             "Past --memory they go to $TMPDIR.\n",
     .groups = groups,
     .config_size = sizeof(CONFIG),
     .open = cdc_open,

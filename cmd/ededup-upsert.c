@@ -58,7 +58,8 @@ static const struct cli_tool tool = {
              "is bad. --merge first without --order writes records as they come. -k is\n"
              "optional with --replace and --replace-where. A plain file cannot remember\n"
              "deletes or each field's order; --state does.\n"
-             "In memory: one record per key; only the keys when --merge first streams.\n",
+             "In memory: one record per key; only the keys when --merge first streams.\n"
+             "Past --memory they go to $TMPDIR.\n",
     .groups = groups,
     .config_size = sizeof(CONFIG),
     .open = dedup_open,

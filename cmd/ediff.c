@@ -33,7 +33,8 @@ static const struct cli_tool tool = {
                 "  ediff -k id --check --tolerance 0.01 --to table clicks.csv clicks.ndjson\n",
     .notes = "--where and --set apply to both sides. With --exec, the command's output is NEW.\n"
              "--check ends with status 3 if the sides differ.\n"
-             "In memory: OLD, and NEW's keys; with --check, both sides.\n",
+             "In memory: OLD, and NEW's keys; with --check, both sides.\n"
+             "Past --memory they go to $TMPDIR.\n",
     .groups = groups,
     .config_size = sizeof(CONFIG),
     .open = diff_open,

@@ -68,7 +68,8 @@ static const struct cli_tool tool = {
              "one row per key. Late records end the run with status 3 unless --late or\n"
              "--max-late is given. With --lateness or --early, rows carry _op: upsert them\n"
              "on the key, window_start and window_end.\n"
-             "In memory: the open windows; distinct, median, pNN and collect keep values.\n",
+             "In memory: the open windows; distinct, median, pNN and collect keep values.\n"
+             "With no watermark, they go to $TMPDIR past --memory.\n",
     .groups = groups,
     .config_size = sizeof(CONFIG),
     .open = window_open,

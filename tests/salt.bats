@@ -258,3 +258,16 @@ left_join() {
     fails 2 '_salt is replaced' -- esalt -k shop,_salt -n 2 clicks.csv
     fails 1 '"shop"' -- esalt -k shoop -n 2 clicks.csv
 }
+
+@test "ejoin on key and salt has the rows of the unsalted join, for each kind that keeps only the left" {
+    skewed >left.csv
+    keyed 1500 'i < 3 ? "hot" : i < 5 ? "" : "k" int(r * 3000)' >right.csv
+    esalt -k k -n 8 --save-plan plan left.csv >l.csv
+    esalt --plan plan --replicate right.csv >r.csv
+    for how in inner left semi anti; do
+        fields=id$([[ $how == semi || $how == anti ]] || echo ,id_right)
+        ejoin -k k --how $how --fields "$fields" -w right.csv left.csv >expected
+        (($(wc -l <expected) > 500))
+        ejoin -k k,_salt --how $how --fields "$fields" -w r.csv l.csv | diff expected -
+    done
+}

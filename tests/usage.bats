@@ -73,10 +73,3 @@ load helpers
     same <err
     fails 1 nowhere.csv 'No such file' -- ewindow -q clicks.csv nowhere.csv
 }
-
-@test "an operator that outgrows --memory says what to change" {
-    (echo k && seq 50000) >keys.csv
-    fails 1 --memory -- ewindow -k k --memory 1M -o out.csv keys.csv
-    [[ ! -e out.csv ]]
-    ewindow --memory 1M keys.csv | same count 50000
-}

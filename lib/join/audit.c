@@ -156,6 +156,8 @@ void audit_add(struct join *join, const struct left_row *left,
 static bool write_finding(struct audit *audit, size_t naive, const char *finding,
                           struct value *values, struct error *error)
 {
+    for (size_t i = 0; i < REPORT_FIELDS; i++)
+        values[i].type = MAX(values[i].type, VALUE_NULL);
     values[JOIN] = value_of(VALUE_TEXT, naive ? SLICE("event time") : SLICE("current version"));
     values[FINDING] = value_of(VALUE_TEXT, slice_of(finding));
     return sink_write(audit->sink, &(struct row){.edits = &report_edits, .values = values}, error);

@@ -18,7 +18,7 @@ struct file_sink {
     const struct shape *const *first_shape; /* The first input's header, once it is known. */
     struct reporter *reporter;
     const struct error *failure; /* Once there is one, rows may rest on data that was lost. */
-    size_t write_size; /* 0 for the usual, which is also the most. */
+    size_t write_size;           /* 0 for the usual, which is also the most. */
 
     struct writer writer;
     bool started, on_terminal;

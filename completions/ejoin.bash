@@ -1,0 +1,50 @@
+# Written by `ejoin --completions bash`.
+_ejoin() {
+    local words=
+    case $3 in
+    -w | --with) return ;;
+    -k | --key) ;;
+    -t | --time) ;;
+    --right-key) ;;
+    --right-time) ;;
+    --right-time-format) ;;
+    --right-where) ;;
+    --take) ;;
+    --strategy) words='auto broadcast shuffle' ;;
+    --how) words='left inner right full semi anti' ;;
+    --within) ;;
+    --between) ;;
+    --delay) ;;
+    --late) return ;;
+    --max-late) ;;
+    --from) words='ndjson csv tsv access-log' ;;
+    --delimiter) ;;
+    --header) ;;
+    --skip) ;;
+    --null) ;;
+    --encoding) ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --exec) ;;
+    --unwrap) ;;
+    --set) ;;
+    --where) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --time-output) words='iso s ms us ns' ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    --completions) words='bash zsh fish' ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--with --key --time --right-key --right-time --right-time-format --right-where --take --strategy --explain --how --unique --within --between --ignore-op --delay --late --max-late --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+complete -o default -F _ejoin ejoin
