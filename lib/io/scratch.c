@@ -24,7 +24,7 @@ static bool fail(const char *action, struct error *error)
 static int open_nameless(void)
 {
     char path[PATH_MAX];
-    int descriptor = open(folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    int descriptor = open(folder(), O_TMPFILE | O_RDWR | O_CLOEXEC | O_NOATIME, 0600);
     if (descriptor >= 0 || errno != EOPNOTSUPP)
         return descriptor;
     /* NFS, for one, has no nameless files. */

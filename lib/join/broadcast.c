@@ -79,7 +79,7 @@ static bool has_outgrown(const struct join *join, const struct broadcast *self)
     const struct budget *budget = &join->job->budget;
     size_t steps = join->is_asof ? 3 + 2 * join->rule_count : 2;
     return budget->meter.now + (int64_t)(self->count * steps * sizeof(struct step)) >
-           budget->limit / 4 * 3;
+           budget->trigger;
 }
 
 static struct right_key *add_key(const struct join *join, struct broadcast *self,

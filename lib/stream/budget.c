@@ -6,11 +6,11 @@ enum {
     LEAST_WORKSPACE = 4 << 20
 };
 
-/* The last quarter is for what spilling itself needs, and for a map that doubles. */
+/* The last third is for what spilling itself needs, and for a map that doubles. */
 static void set_trigger(struct budget *budget)
 {
     int64_t headroom = budget->meter.now + budget->limit / 8;
-    budget->trigger = MAX(budget->limit / 4 * 3, headroom);
+    budget->trigger = MAX(budget->limit / 3 * 2, headroom);
 }
 
 void budget_init(struct budget *budget, uint64_t limit)

@@ -1,11 +1,6 @@
 #include "upsert/journal.h"
 
-#include "store/sorter.h"
 #include "value/order.h"
-
-enum {
-    TIME_KEY_SIZE = 9
-};
 
 static struct slice change_names[] = {{"_op", 3}, {"valid_from", 10}, {"available_at", 12}};
 static struct slice scd2_names[] = {{"valid_from", 10}, {"valid_to", 8}};
@@ -53,7 +48,7 @@ void journal_release(struct journal *journal)
     buffer_release(&journal->key);
 }
 
-static struct value time_value(struct journal *journal, int64_t time, int slot)
+struct value journal_time(struct journal *journal, int64_t time, int slot)
 {
     return time == TIME_MIN ? value_null()
                             : time_write(&journal->job->time_style, time, &journal->texts[slot]);
@@ -66,10 +61,10 @@ bool journal_write_change(struct journal *journal, const struct record *record,
     char op = (char)effect;
 
     struct value values[] = {
-        value_of(VALUE_STRING, (struct slice){&op, 1}), time_value(journal, times.valid_from, 0),
-        time_value(journal,
-                   journal->config->available_time ? journal->available_time : times.available_at,
-                   1)};
+        value_of(VALUE_STRING, (struct slice){&op, 1}), journal_time(journal, times.valid_from, 0),
+        journal_time(journal,
+                     journal->config->available_time ? journal->available_time : times.available_at,
+                     1)};
     return sink_write(journal->sink,
                       &(struct row){.edits = &journal->edits, .values = values, .first = record},
                       error);
@@ -156,80 +151,6 @@ int64_t journal_not_before_newest(struct journal *journal, struct slice key, int
     return time;
 }
 
-/* A version as it is sorted, by its key's rank in the table and then its time. Its text follows. */
-struct __attribute__((packed)) sorted_version {
-    const struct shape *shape; /* NULL for a delete. */
-};
-
-static bool sort_versions(struct journal *journal, struct keyed_table *current,
-                          struct sorter *sorter, struct error *error)
-{
-    struct keyed_table ranks = {.budget = current->budget, .payload_size = sizeof(uint64_t)};
-    struct keyed_cursor cursor = {.table = current};
-    struct buffer value = {0};
-    bool added = true;
-    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
-        *(uint64_t *)keyed_row_payload(keyed_table_row(&ranks, &row->key, 0)) = cursor.visited;
-    cursor = (struct keyed_cursor){.table = &journal->versions};
-    for (const struct keyed_row *row; added && (row = keyed_next(&cursor));) {
-        struct codec_reader parts = {row->key.bytes, false};
-        struct map_key key = map_key_of(codec_take_bytes(&parts));
-        struct keyed_row *rank =
-            parts.rest.size == TIME_KEY_SIZE ? keyed_table_find(&ranks, &key) : NULL;
-        struct record record = keyed_row_contents(row).record;
-        if (!rank)
-            continue;
-        journal->key.size = value.size = 0;
-        sort_key_add_number(&journal->key, *(uint64_t *)keyed_row_payload(rank));
-        buffer_add(&journal->key, slice_from(parts.rest, 1));
-        buffer_add(&value, (struct slice){(const char *)&(struct sorted_version){
-                                              row->live ? record.shape : NULL},
-                                          sizeof(struct sorted_version)});
-        buffer_add(&value, record_text(&record));
-        added = sorter_add(sorter, buffer_slice(&journal->key), buffer_slice(&value), error);
-    }
-    keyed_table_release(&ranks);
-    buffer_release(&value);
-    return added && budget_relieve(current->budget, error) && sorter_finish(sorter, error);
-}
-
-static int64_t sorted_time(const struct sorter *sorter)
-{
-    return sort_key_time(sorter->key.data + sizeof(uint64_t));
-}
-
-/* Writes the sorter's item, which lasts until the next of its key, and moves on. */
-static bool write_version(struct journal *journal, struct sorter *sorter, struct sink *sink,
-                          struct error *error)
-{
-    uint64_t rank = sort_key_number(sorter->key.data);
-    int64_t from = sorted_time(sorter);
-    journal->key.size = 0;
-    buffer_add(&journal->key, slice_from(sorter->value, sizeof(struct sorted_version)));
-    struct record record = {journal->key.data, (uint32_t)journal->key.size,
-                            .shape = ((const struct sorted_version *)sorter->value.data)->shape};
-    if (!sorter_advance(sorter, error))
-        return false;
-    bool ends = sorter->has_item && sort_key_number(sorter->key.data) == rank;
-    struct value values[] = {time_value(journal, from, 0),
-                             time_value(journal, ends ? sorted_time(sorter) : TIME_MIN, 1)};
-    return !record.shape ||
-           sink_write(sink,
-                      &(struct row){.edits = &journal->edits, .values = values, .first = &record},
-                      error);
-}
-
-static bool write_scd2(struct journal *journal, struct keyed_table *current, struct sink *sink,
-                       struct error *error)
-{
-    struct sorter sorter = {.budget = current->budget};
-    bool written = sort_versions(journal, current, &sorter, error);
-    while (written && sorter.has_item)
-        written = write_version(journal, &sorter, sink, error);
-    sorter_release(&sorter);
-    return written;
-}
-
 /* All the rows are at hand, so a header can have the columns that only some of them do. */
 static void announce(struct keyed_table *table, struct upsert *upsert, struct sink *sink)
 {
@@ -269,5 +190,5 @@ bool journal_write_table(struct journal *journal, struct upsert *upsert, struct 
     if (!journal->config->scd2)
         return journal_write_rows(&upsert->table, upsert, sink, error);
     announce(&journal->versions, NULL, sink);
-    return write_scd2(journal, &upsert->table, sink, error);
+    return journal_write_scd2(journal, &upsert->table, sink, error);
 }

@@ -77,4 +77,9 @@ bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct
 bool journal_write_table(struct journal *journal, struct upsert *upsert, struct sink *sink,
                          struct error *error);
 
+/* Shared with scd2.c. A time borrows from that slot of `texts`. */
+struct value journal_time(struct journal *journal, int64_t time, int slot);
+bool journal_write_scd2(struct journal *journal, struct keyed_table *current, struct sink *sink,
+                        struct error *error);
+
 #endif
