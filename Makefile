@@ -25,9 +25,10 @@ PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
-SOURCES := $(wildcard cmd/*.c) $(LIBRARY_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES)
+SOURCES := $(wildcard cmd/*.c) $(LIBRARY_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES) \
+	tests/faults/inject.c
 HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h tests/unit/*.h)
-SCRIPTS := .ci/run tests/run tests/layers $(wildcard tests/*.bats tests/*/*.bats tests/*.bash completions/*.bash)
+SCRIPTS := .ci/run tests/run tests/layers tests/faults/survive $(wildcard tests/*.bats tests/*/*.bats tests/*.bash completions/*.bash)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 
@@ -117,6 +118,11 @@ $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(call objects_of,$(SUPPORT_SO
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ -lcmocka $(LIBRARIES)
 
+# Without CFLAGS: it is loaded ahead of a sanitizer's library.
+$(BUILD)/tests/inject.so: tests/faults/inject.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) -shared -fPIC -o $@ $<
+
 -include $(SOURCES:%.c=$(BUILD)/objects/%.d)
 
 clean:
@@ -131,7 +137,7 @@ demo: all
 	$(BUILD)/bin/$(MAIN_JOB) --to table
 	@echo; echo 'These came too late for their windows, and were saved:'; cat $(BUILD)/late.ndjson
 
-test: all $(UNIT_TESTS)
+test: all $(UNIT_TESTS) $(BUILD)/tests/inject.so
 	@tests/run $(BUILD) $(TESTS)
 
 test-interop: all

@@ -37,7 +37,7 @@ static const struct cli_tool tool = {
         "  esalt -k shop -n 4 --split parts clicks.csv\n"
         "  ls parts/*.csv | xargs -P 4 -I {} ewindow -k shop --partial -o {}.ndjson {}\n"
         "  ewindow --combine parts/*.ndjson\n"
-        "  # Split both sides of a join, so that each pair of parts can be joined alone\n"
+        "  # Split both sides of an inner or left join; each pair of parts is joined alone\n"
         "  esalt -k shop -n 4 --save-plan plan.json --strip --split left clicks.csv\n"
         "  ewindow -k shop clicks.csv | esalt --plan plan.json --replicate --strip --split right\n",
     .notes =

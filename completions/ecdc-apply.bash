@@ -20,6 +20,8 @@ _ecdc-apply() {
     --header) ;;
     --skip) ;;
     --null) ;;
+    --decimal) words='point comma' ;;
+    --totals) words='drop keep' ;;
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
@@ -39,7 +41,7 @@ _ecdc-apply() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--dialect --key --table --split --base --as-of --until-position --changes --history --scd2 --available-at --available-time --time --state --batch --after --rewind --position --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--dialect --key --table --split --base --as-of --until-position --changes --history --scd2 --available-at --available-time --time --state --batch --after --rewind --position --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

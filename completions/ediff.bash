@@ -10,6 +10,8 @@ _ediff() {
     --header) ;;
     --skip) ;;
     --null) ;;
+    --decimal) words='point comma' ;;
+    --totals) words='drop keep' ;;
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
@@ -29,7 +31,7 @@ _ediff() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --ignore --check --tolerance --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --ignore --check --tolerance --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

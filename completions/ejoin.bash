@@ -22,6 +22,8 @@ _ejoin() {
     --header) ;;
     --skip) ;;
     --null) ;;
+    --decimal) words='point comma' ;;
+    --totals) words='drop keep' ;;
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
@@ -41,7 +43,7 @@ _ejoin() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--with --key --time --right-key --right-time --right-time-format --right-where --take --strategy --explain --how --unique --within --between --ignore-op --delay --late --max-late --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--with --key --time --right-key --right-time --right-time-format --right-where --take --strategy --explain --how --unique --within --between --ignore-op --delay --late --max-late --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -12,6 +12,8 @@ _esalt() {
     --header) ;;
     --skip) ;;
     --null) ;;
+    --decimal) words='point comma' ;;
+    --totals) words='drop keep' ;;
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
@@ -31,7 +33,7 @@ _esalt() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --partitions --save-plan --plan --replicate --report --split --strip --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --partitions --save-plan --plan --replicate --report --split --strip --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

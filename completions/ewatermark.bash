@@ -17,6 +17,8 @@ _ewatermark() {
     --header) ;;
     --skip) ;;
     --null) ;;
+    --decimal) words='point comma' ;;
+    --totals) words='drop keep' ;;
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
@@ -36,7 +38,7 @@ _ewatermark() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--time --delay --source --source-idle --max-jump --interleave --plot --arrival --behind --sort --advise --tumble --stamp --from --delimiter --header --skip --null --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--time --delay --source --source-idle --max-jump --interleave --plot --arrival --behind --sort --advise --tumble --stamp --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

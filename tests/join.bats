@@ -74,7 +74,7 @@ change() {
 
 @test "a name that is taken twice over gets a longer ending, and loses no column" {
     rows K,v,v_right,v a,1,2,3 >right.csv
-    rows k,v a,0 | ejoin -k k -w right.csv | same k,v,v_right_right,v_right,v_right_right_right a,0,1,2,3
+    rows k,v a,0 | ejoin -k k -w right.csv | same k,v,v_right_right,v_right,v_2 a,0,1,2,3
 }
 
 @test "an unmatched right row has its key under the left's name" {
@@ -209,4 +209,38 @@ change() {
     fails 2 '-t FIELD' -- easof-join -k id -w monday.csv monday.csv
     fails 2 --strategy -- easof-join -t ts --sorted --strategy shuffle -w monday.csv monday.csv
     fails 2 --direction -- easof-join -t ts --audit --direction forward -w monday.csv monday.csv
+}
+
+@test "a record that leaves out its availability matches nothing, or the run asks" {
+    rows '{"t":0,"v":"old","available_at":0}' '{"t":1,"v":"new"}' >right.ndjson
+    rows t 5 >left.csv
+    asof --take v -w right.ndjson left.csv | same t,v 5,old
+    tac right.ndjson >reversed.ndjson
+    fails 1 reversed.ndjson:2 '--available-at available_at' -- asof -w reversed.ndjson left.csv
+    asof --take v --available-at available_at -w reversed.ndjson left.csv | same t,v 5,old
+}
+
+@test "an unmatched right row has its key inside the left's objects" {
+    rows a,b,c,w 1,2,3,x >right.csv
+    echo '{"u":{"id":0,"at":{"x":0,"y":0}},"v":0}' | ejoin -q -k u.at.x,u.id,u.at.y --right-key a,b,c --how right -w right.csv |
+        same '{"u":{"at":{"x":1,"y":3},"id":2},"v":null,"w":"x"}'
+}
+
+@test "a name that comes to clash only later is warned of, with a fix that works" {
+    rows id,b 1,x >right.csv
+    rows '{"id":1}' '{"id":1,"b":0}' >left.ndjson
+    fails 0 "--set 'b=b'" -- ejoin -k id -w right.csv left.ndjson
+    ejoin -k id --set b=b -w right.csv left.ndjson | jq -r .b_right | same x x
+}
+
+@test "an interval that reaches past the ends of time matches no more than it says" {
+    rows t 1700-01-01 >right.csv
+    for strategy in broadcast shuffle; do
+        rows t 2020-01-01 1701-01-01 | ejoin -t t --within 65000d --how semi --strategy $strategy -w right.csv | same t 1701-01-01
+    done
+}
+
+@test "a streaming join does not hold records that have no time" {
+    rows k,t a,1 >right.csv
+    seq 100000 | sed 's/$/,/; 1i k,t' | interval -q -k k --within 1s --delay 1s --memory 1M -w right.csv | wc -l | same 100001
 }

@@ -26,11 +26,6 @@ static void merge(void *into, const void *from)
         include(into, *key);
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
-}
-
 static void encode(void *state, struct buffer *out)
 {
     const struct map *set = state;
@@ -38,7 +33,7 @@ static void encode(void *state, struct buffer *out)
     size_t cursor = 0, count = 0;
     for (const struct map_key *key; (key = map_next(set, &cursor));)
         texts[count++] = key->bytes;
-    qsort(texts, count, sizeof *texts, compare_texts);
+    qsort(texts, count, sizeof *texts, slice_compare_at);
     codec_put_count(out, count);
     for (size_t i = 0; i < count; i++)
         codec_put_bytes(out, texts[i]);

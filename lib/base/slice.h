@@ -59,6 +59,12 @@ static inline int slice_compare(struct slice a, struct slice b)
     return order ? order : COMPARE(a.size, b.size);
 }
 
+/* For qsort. */
+static inline int slice_compare_at(const void *a, const void *b)
+{
+    return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
+}
+
 static inline bool slice_starts_with(struct slice slice, struct slice prefix)
 {
     return slice.size >= prefix.size &&

@@ -110,6 +110,9 @@ static struct state *open_state(struct applier *self, struct error *error)
     const struct state_option options[] = {
         {"--key", config->keys},
         {"--null", self->job->settings->dialect.nulls},
+        {"--decimal",
+         state_text(self->job->settings->dialect.decimal == DECIMAL_COMMA ? "comma" : NULL,
+                    &arena)},
         {"--table", state_text(config->table, &arena)},
         {"--split", state_text(config->split ? "on" : NULL, &arena)},
         {"--scd2", state_text(config->journal.scd2 ? "on" : NULL, &arena)},

@@ -5,6 +5,8 @@
 
 static const char *const input_formats[] = {"ndjson", "csv", "tsv", "access-log", NULL};
 static const char *const output_formats[] = {"ndjson", "csv", "tsv", "table", "spreadsheet", NULL};
+static const char *const decimal_signs[] = {"point", "comma", NULL};
+static const char *const totals_choices[] = {"drop", "keep", NULL};
 const char *const cli_shells[] = {"bash", "zsh", "fish", NULL};
 
 /* clang-format off */
@@ -19,6 +21,10 @@ static const struct cli_option input_options[] = {
                "skip the first N lines of each file"),
     CLI_REPEATED("null", "TEXT", SHARED, settings.dialect.nulls,
                  "read TEXT as null; may be repeated"),
+    CLI_CHOICE("decimal", "SIGN", decimal_signs, SHARED, settings.dialect.decimal,
+               "the decimal sign in cells, which may then group digits as in 1.234,50"),
+    CLI_CHOICE("totals", "WHAT", totals_choices, SHARED, settings.totals,
+               "what to do with a row of Total and numbers, which is otherwise a bad record"),
     CLI_TEXT(0, "encoding", "NAME", SHARED, settings.encoding,
              "the input's encoding, if not UTF-8"),
     CLI_TEXT(0, "time-format", "FORMAT", SHARED, settings.input.time_format,

@@ -159,8 +159,10 @@ struct stream_operator *diff_open(struct job *job, const void *options, struct e
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_diff, .end_input = end_input};
     struct sides *self = memory_alloc(sizeof *self);
-    *self =
-        (struct sides){.base = {.type = &type, .wanted_input = OLD}, .job = job, .config = options};
+    *self = (struct sides){.base = {.type = &type, .wanted_input = OLD},
+                           .job = job,
+                           .config = options,
+                           .total_finder.list = &self->total_names};
 
     if (set_up(self, error))
         return &self->base;

@@ -6,33 +6,40 @@ static struct slice report_names[] = {{"check", 5}, {"key", 3}, {"field", 5},
 const struct row_edits report_edits = {.set = {report_names, COUNT_OF(report_names)}};
 
 struct total {
-    struct map_key name;
     struct exact sums[2];
     bool has_number, has_other;
 };
 
+static struct total *total_of(struct sides *sides, struct slice name, size_t position)
+{
+    struct field_list *names = &sides->total_names;
+    if (position < names->count && slice_equal(names->items[position].name, name))
+        return &sides->totals[position];
+    const struct field *known = field_finder_find(&sides->total_finder, name);
+    if (known)
+        return &sides->totals[known - names->items];
+    fields_add(names, arena_copy(&names->arena, name), value_null());
+    ARRAY_RESERVE(sides->totals, sides->total_capacity, names->count);
+    return memset(&sides->totals[names->count - 1], 0, sizeof *sides->totals);
+}
+
 void reconcile_add_totals(struct sides *sides, enum side side, const struct record *record)
 {
+    size_t position = 0;
     struct field_list *fields = &sides->pair.left;
     fields_clear(fields);
     fields_add_record(fields, record);
+    if (fields->from_columns && !sides->total_names.from_columns) {
+        field_finder_release(&sides->total_finder);
+        sides->total_finder = (struct field_finder){.list = &sides->total_names};
+        sides->total_names.from_columns = true;
+    }
     for (size_t i = 0; i < fields->count; i++) {
         const struct value *value = &fields->items[i].value;
         if (value_is_null(value) || record_pair_names(&sides->pair, i, sides->config->keys) ||
             record_pair_names(&sides->pair, i, sides->config->ignored))
             continue;
-        struct map_key name = map_key_of(fields->items[i].name);
-        struct total *total = map_find(&sides->totals, &name);
-        for (size_t j = 0; !total && fields->from_columns && j < sides->totals.count; j++)
-            if (slice_equal_ignoring_case(sides->total_order[j]->name.bytes, name.bytes))
-                total = sides->total_order[j];
-        if (!total) {
-            if (sides->totals.count == sides->total_capacity)
-                sides->total_order = memory_grow(sides->total_order, &sides->total_capacity,
-                                                 sides->totals.count + 1, sizeof(void *));
-            total = map_add_copy(&sides->totals, name, sizeof *total);
-            sides->total_order[sides->totals.count - 1] = total;
-        }
+        struct total *total = total_of(sides, fields->items[i].name, position++);
         struct number number;
         bool numeric = number_parse(value, &number) == NUMBER_OK;
         if (numeric)
@@ -43,10 +50,11 @@ void reconcile_add_totals(struct sides *sides, enum side side, const struct reco
 
 void reconcile_release(struct sides *sides)
 {
-    for (size_t i = 0; i < sides->totals.count * 2; i++)
-        exact_release(&sides->total_order[i / 2]->sums[i % 2]);
-    map_release_items(&sides->totals);
-    memory_free(sides->total_order);
+    for (size_t i = 0; i < sides->total_names.count * 2; i++)
+        exact_release(&sides->totals[i / 2].sums[i % 2]);
+    memory_free(sides->totals);
+    field_finder_release(&sides->total_finder);
+    fields_release(&sides->total_names);
 }
 
 enum finding {
@@ -235,10 +243,10 @@ static bool write_report(struct report *report)
             (struct exact[]){{.small = sides->records[OLD]}, {.small = sides->records[NEW]}},
             &(struct exact){0}))
         return false;
-    for (size_t i = 0; i < sides->totals.count; i++) {
-        const struct total *total = sides->total_order[i];
+    for (size_t i = 0; i < sides->total_names.count; i++) {
+        const struct total *total = &sides->totals[i];
         if (total->has_number && !total->has_other &&
-            !write_total(report, total->name.bytes, total->sums, &sides->tolerance))
+            !write_total(report, sides->total_names.items[i].name, total->sums, &sides->tolerance))
             return false;
     }
     for (int finding = 0; finding < FINDINGS; finding++)

@@ -3,6 +3,7 @@
 #define ETIDE_DIFF_SIDES_H
 
 #include "diff/diff.h"
+#include "format/finder.h"
 #include "format/pair.h"
 #include "store/table.h"
 
@@ -21,8 +22,9 @@ struct sides {
     struct sink *sink;
     struct record_pair pair;
     struct exact tolerance;
-    struct map totals;          /* For --check: of each column, by name, */
-    struct total **total_order; /* and in the order met. */
+    struct field_list total_names; /* For --check: the columns, in the order met, */
+    struct total *totals;          /* and their totals. */
+    struct field_finder total_finder;
     size_t total_capacity;
     uint64_t *unchanged, records[2], rejected_before_new;
 };

@@ -54,13 +54,17 @@ bool expr_compare(const struct expr_call *call, bool for_equality, int *order)
 {
     const struct value *values = call->arguments;
     struct number numbers[2];
-    bool numeric[2] = {number_parse(&values[0], &numbers[0]) == NUMBER_OK,
-                       number_parse(&values[1], &numbers[1]) == NUMBER_OK};
+    enum number_result results[2] = {number_parse(&values[0], &numbers[0]),
+                                     number_parse(&values[1], &numbers[1])};
+    bool numeric[2] = {results[0] == NUMBER_OK, results[1] == NUMBER_OK};
     bool has_number = values[0].type == VALUE_NUMBER || values[1].type == VALUE_NUMBER;
     bool both_cells = values[0].type == VALUE_CELL && values[1].type == VALUE_CELL;
     /* Equality with quoted text goes by spelling, so that zip = '007' does not match 7. */
     bool by_spelling = for_equality && (is_own_text(&values[0]) || is_own_text(&values[1]) ||
                                         !(has_number || both_cells));
+    for (size_t i = 0; i < 2; i++)
+        if (results[i] == NUMBER_AMBIGUOUS && (has_number || !for_equality))
+            return number_read(&values[i], &numbers[i], call->error) || expr_blame(call, i);
     if (numeric[0] && numeric[1] && !by_spelling) {
         *order = exact_compare_numbers(&numbers[0], &values[0], &numbers[1], &values[1]);
         return true;

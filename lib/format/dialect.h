@@ -46,7 +46,8 @@ enum scan_result {
 
 /* What the user said of the input. */
 struct dialect_options {
-    int format; /* enum input_format */
+    int format;  /* enum input_format */
+    int decimal; /* enum decimal_sign */
     char delimiter;
     struct text_list header, nulls;
     uint64_t skip;

@@ -12,7 +12,8 @@
 struct field_list {
     struct field *items;
     size_t count, capacity;
-    bool from_columns; /* Names match whatever their case, as a CSV header's do. */
+    bool from_columns;  /* Names match whatever their case, as a CSV header's do. */
+    bool keeps_repeats; /* A header's repeated names are not made distinct. */
     struct arena arena;
 };
 

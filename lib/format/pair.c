@@ -1,5 +1,7 @@
 #include "format/pair.h"
 
+#include "format/finder.h"
+
 void record_pair_load(struct record_pair *pair, const struct record *left,
                       const struct record *right)
 {
@@ -11,11 +13,12 @@ void record_pair_load(struct record_pair *pair, const struct record *left,
     for (size_t i = 0; i < pair->left.count; i++)
         fields_add(&pair->right, pair->left.items[i].name, (struct value){0});
     pair->left.from_columns |= pair->unsorted.from_columns;
+    struct field_finder finder = {.list = &pair->left};
     for (size_t i = 0; i < pair->unsorted.count; i++) {
         const struct field *field = &pair->unsorted.items[i];
         bool in_step = i < pair->left.count && slice_equal(pair->left.items[i].name, field->name);
         const struct field *match =
-            in_step ? &pair->left.items[i] : fields_named(&pair->left, field->name);
+            in_step ? &pair->left.items[i] : field_finder_find(&finder, field->name);
         if (match) {
             pair->right.items[match - pair->left.items].value = field->value;
         } else {
@@ -23,6 +26,7 @@ void record_pair_load(struct record_pair *pair, const struct record *left,
             fields_add(&pair->right, field->name, field->value);
         }
     }
+    field_finder_release(&finder);
 }
 
 void record_pair_release(struct record_pair *pair)

@@ -15,10 +15,12 @@ struct record record_rebuild(struct rebuilder *rebuilder, const struct record *o
         if (i)
             buffer_add_byte(out, shape->delimiter);
         csv_write_value(out, &fields->items[i].value,
-                        (struct csv_style){.delimiter = shape->delimiter});
+                        (struct csv_style){.delimiter = shape->delimiter,
+                                           .decimal_comma = shape->decimal == DECIMAL_COMMA});
     }
     if (shape != &shape_unlisted && shape != rebuilder->before) {
-        struct shape draft = {.delimiter = shape->delimiter, .nulls = shape->nulls};
+        struct shape draft = {
+            .delimiter = shape->delimiter, .nulls = shape->nulls, .decimal = shape->decimal};
         for (size_t i = 0; i < fields->count; i++)
             arena_append(&fields->arena, &draft.names, fields->items[i].name);
         rebuilder->before = shape;

@@ -1,5 +1,6 @@
 #include "format/writer.h"
 
+#include "format/finder.h"
 #include "format/json/write.h"
 
 struct header_name {
@@ -7,20 +8,25 @@ struct header_name {
     size_t index;
 };
 
-void writer_init(struct writer *writer, enum output_format format, char delimiter,
+void writer_init(struct writer *writer, enum output_format format, const struct shape *model,
                  struct text_list pick)
 {
+    char delimiter = (char)(model ? model->delimiter : ',');
     struct csv_style style = {(char)(format == TO_CSV   ? delimiter
                                      : format == TO_TSV ? '\t'
                                                         : ','),
-                              format == TO_SPREADSHEET};
-    *writer = (struct writer){.format = format, .style = style, .pick = pick};
+                              format == TO_SPREADSHEET, model && model->decimal == DECIMAL_COMMA};
+    *writer = (struct writer){.format = format,
+                              .style = style,
+                              .pick = pick,
+                              .fields.keeps_repeats = format != TO_NDJSON};
     writer->picked = arena_zeroed(&writer->arena, pick.count * sizeof *writer->picked);
 }
 
 void writer_release(struct writer *writer)
 {
-    map_release(&writer->header_index);
+    map_release_items(&writer->header_index);
+    buffer_release(&writer->folded);
     fields_release(&writer->fields);
     fields_release(&writer->chosen);
     text_table_release(&writer->table);
@@ -82,26 +88,32 @@ static void write_cells(struct writer *writer, const struct value *cells, struct
     buffer_add_byte(out, '\n');
 }
 
-static int column_of(const struct writer *writer, const struct field_list *fields, size_t index)
+static int column_of(struct writer *writer, const struct field_list *fields, size_t index)
 {
     struct slice name = fields->items[index].name;
     if (index < writer->header.count && slice_equal(writer->header.items[index], name))
         return (int)index;
     struct map_key key = map_key_of(name);
     const struct header_name *found = map_find(&writer->header_index, &key);
-    return found                  ? (int)found->index
-           : fields->from_columns ? shape_find_column(writer->header, name)
-                                  : NAME_ABSENT;
+    if (!found && fields->from_columns) {
+        key = field_folded_name(name, &writer->folded);
+        found = map_find(&writer->header_index, &key);
+    }
+    return found ? (int)found->index : NAME_ABSENT;
+}
+
+static void index_column(struct writer *writer, struct map_key key)
+{
+    if (!map_find(&writer->header_index, &key))
+        ((struct header_name *)map_add_copy(&writer->header_index, key, sizeof(struct header_name)))
+            ->index = writer->header.count;
 }
 
 static void add_column(struct writer *writer, struct slice text)
 {
-    struct header_name *name = arena_alloc(&writer->arena, sizeof *name);
-    *name =
-        (struct header_name){map_key_of(arena_copy(&writer->arena, text)), writer->header.count};
-    arena_append(&writer->arena, &writer->header, name->key.bytes);
-    if (!map_find(&writer->header_index, &name->key))
-        map_insert(&writer->header_index, &name->key);
+    index_column(writer, map_key_of(text));
+    index_column(writer, field_folded_name(text, &writer->folded));
+    arena_append(&writer->arena, &writer->header, arena_copy(&writer->arena, text));
 }
 
 bool writer_expect(struct writer *writer, const struct row *row)
@@ -169,6 +181,22 @@ static bool header_is_record_then_set(const struct writer *writer, struct text_l
     return true;
 }
 
+static bool sets_own_field(struct writer *writer, const struct row *row)
+{
+    const struct shape *shape = row->first->shape;
+    struct field_finder finder = {.list = &writer->fields};
+    bool found = false;
+    fields_clear(&writer->fields);
+    if (shape == &shape_unlisted)
+        fields_add_record(&writer->fields, row->first);
+    for (size_t i = 0; i < shape->names.count; i++)
+        fields_add(&writer->fields, shape->names.items[i], value_null());
+    for (size_t i = 0; !found && i < row->edits->set.count; i++)
+        found = field_finder_find(&finder, row->edits->set.items[i]);
+    field_finder_release(&finder);
+    return found;
+}
+
 static bool can_splice(struct writer *writer, const struct row *row)
 {
     const struct shape *shape = row->first ? row->first->shape : NULL;
@@ -180,18 +208,11 @@ static bool can_splice(struct writer *writer, const struct row *row)
             return false;
         if (!shape || !set.count)
             return true;
-        if (shape == &shape_unlisted) {
-            fields_clear(&writer->fields);
-            fields_add_record(&writer->fields, row->first);
-        }
-        for (size_t i = 0; i < set.count; i++)
-            if (shape == &shape_unlisted ? fields_named(&writer->fields, set.items[i]) != NULL
-                                         : text_list_find(shape->names, set.items[i]) >= 0)
-                return false;
-        return true;
+        return !sets_own_field(writer, row);
     }
     bool plain = writer->format == TO_CSV || writer->format == TO_TSV;
-    if (shape && (!plain || shape->delimiter != writer->style.delimiter))
+    if (shape && (!plain || shape->delimiter != writer->style.delimiter ||
+                  (shape->decimal == DECIMAL_COMMA) != writer->style.decimal_comma))
         return false;
     return header_is_record_then_set(writer, shape ? shape->names : (struct text_list){0}, set);
 }

@@ -26,6 +26,7 @@ struct writer {
     bool has_header;
     struct text_list header;
     struct map header_index;
+    struct buffer folded;
     struct value *cells;
 
     const struct row_edits *edits; /* What the plan below was made for. */
@@ -39,8 +40,8 @@ struct writer {
     struct arena arena, plan_arena;
 };
 
-/* `delimiter` is for TO_CSV. */
-void writer_init(struct writer *writer, enum output_format format, char delimiter,
+/* TO_CSV is written as the file of `model` is, unless that is NULL. */
+void writer_init(struct writer *writer, enum output_format format, const struct shape *model,
                  struct text_list pick);
 void writer_release(struct writer *writer);
 

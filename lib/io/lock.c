@@ -64,3 +64,14 @@ struct staged *lock_take(const char *path, void (*waiting)(void *context), void 
             return NULL;
     }
 }
+
+bool lock_remove_stale(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno == ENOENT;
+    bool gone =
+        flock(descriptor, LOCK_EX) == 0 && (!is_still_at(descriptor, path) || unlink(path) == 0);
+    close(descriptor);
+    return gone;
+}

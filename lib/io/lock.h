@@ -10,4 +10,8 @@
 struct staged *lock_take(const char *path, void (*waiting)(void *context), void *context,
                          struct error *error);
 
+/* Waits until nobody holds flock on the file at `path`, and removes it if it is still there. False,
+ * with errno set, if it is there and cannot be. */
+bool lock_remove_stale(const char *path);
+
 #endif

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #define ZLIB_CONST
@@ -13,6 +14,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "io/lock.h"
 
 struct output_gzip {
     z_stream stream;
@@ -84,11 +86,11 @@ static int open_folder_of(const char *path, int flags)
     return open(folder, flags | O_CLOEXEC, 0666);
 }
 
-static char *temporary_name(const char *target)
+static char *temporary_name(const char *target, uint64_t (*hash)(struct slice))
 {
     struct buffer name = {0};
     buffer_printf(&name, "%.*s.etide-%016llx", SLICE_ARGS(folder_of(target)),
-                  (unsigned long long)hash_bytes(slice_of(target)));
+                  (unsigned long long)hash(slice_from(slice_of(target), folder_of(target).size)));
     return name.data;
 }
 
@@ -103,21 +105,33 @@ static bool sync_folder(struct output *output, struct error *error)
     return synced;
 }
 
+/* A file can replace another only by way of a name. That name is the same in every run, so the next
+ * removes one that a kill has left; a lock on the file tells such a one from another run's. */
+static bool give_name(struct output *output)
+{
+    char handle[32], *name = temporary_name(output->target, hash_checksum);
+    snprintf(handle, sizeof handle, "/proc/self/fd/%d", output->descriptor);
+    flock(output->descriptor, LOCK_EX);
+    bool linked;
+    while (!(linked = linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0) &&
+           errno == EEXIST && lock_remove_stale(name))
+        continue;
+    if (linked)
+        output->temporary = name;
+    else
+        memory_free(name);
+    return linked;
+}
+
 static bool publish(struct staged *staged, struct error *error)
 {
     struct output *output = (struct output *)staged;
     if (output->visible)
         return true;
-    if (!output->temporary) {
-        char handle[32];
-        snprintf(handle, sizeof handle, "/proc/self/fd/%d", output->descriptor);
-        output->temporary = temporary_name(output->target);
-        if (linkat(AT_FDCWD, handle, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW))
-            return error_system(error, output->name, "replace");
-    }
-    if (rename(output->temporary, output->target))
+    if ((!output->temporary && !give_name(output)) || rename(output->temporary, output->target))
         return error_system(error, output->name, "replace");
     output->visible = true;
+    flock(output->descriptor, LOCK_UN);
     return sync_folder(output, error);
 }
 
@@ -186,7 +200,7 @@ static bool stage(struct output *output, const char *path, const struct stat *ex
     output->descriptor =
         access("/proc/self/fd", F_OK) ? -1 : open_folder_of(output->target, O_TMPFILE | O_WRONLY);
     if (output->descriptor < 0) { /* NFS, for one, has no nameless files. */
-        output->temporary = temporary_name(output->target);
+        output->temporary = temporary_name(output->target, hash_bytes);
         output->descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     }
     if (output->descriptor < 0 || !existing)

@@ -10,8 +10,7 @@ enum {
     GROUP_SIZE = 32
 };
 
-/* An as-of join's answer from a time on, perhaps NULL; or an equality join's row, from the first
- * left time that it matches. */
+/* An as-of join's answer from a time on, perhaps NULL; or an equality join's row, and its time. */
 struct step {
     int64_t from;
     struct right_row *row;
@@ -132,7 +131,8 @@ static void sort_steps(struct steps steps, int (*compare)(const void *, const vo
         }
 }
 
-/* Gives each key its rows, in `sorted`, with the start of their reach. */
+/* Gives each key its rows, in `sorted`, as steps. An as-of join's are from the start of their
+ * reach. */
 static void gather(const struct join *join, struct broadcast *self, size_t rule)
 {
     const struct held_row *end = self->rows + self->count;
@@ -149,7 +149,8 @@ static void gather(const struct join *join, struct broadcast *self, size_t rule)
             steps->count = 0;
         }
         if (steps && rule_reach(&join->rules[rule], held->row, &reach))
-            steps->items[steps->count++] = (struct step){reach.first, held->row};
+            steps->items[steps->count++] =
+                (struct step){join->is_asof ? reach.first : held->row->time, held->row};
     }
 }
 
@@ -279,10 +280,9 @@ static bool write_partners(struct join *join, const struct lookup *lookup, struc
     struct broadcast *self = join->strategy;
     const struct rule *rule = join->rules;
     struct steps rows = lookup->key ? lookup->key->steps[0] : (struct steps){0};
-    int64_t time = lookup->left.time,
-            earliest = time_subtract(time_add(time, rule->least), rule->most);
-    size_t first = earliest == TIME_MIN ? 0 : steps_until(rows, earliest - 1),
-           end = steps_until(rows, time);
+    int64_t time = lookup->left.time;
+    size_t first = steps_until(rows, time_subtract(time_add(time, rule->least), 1)),
+           end = steps_until(rows, time_add(time, rule->most));
     self->scratch_count = 0;
     for (size_t i = first; i < end && writes_pairs(join); i++)
         add_scratch(self, rows.items[i]);

@@ -117,6 +117,7 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
                 struct error *error);
 bool intake_end(struct join *join, struct error *error);
 bool intake_is_time(const struct join *join, struct slice name);
+bool intake_has_availability(const struct join *join);
 void intake_describe(const struct join *join, struct buffer *out);
 void intake_close(struct right_intake *intake);
 

@@ -4,8 +4,8 @@
 #include "stream/facts.h"
 #include "stream/presence.h"
 
-/* A field that plays a part: because an option names it, or else if a record has that part's name.
- */
+/* A field that plays a part: because an option names it, or else if the first record has that
+ * part's name. */
 struct part {
     struct slice name;
     int column;
@@ -94,7 +94,21 @@ static const struct cell *cell_of(struct part *part, const struct entry *entry)
     const struct cell *cell = part->column == NO_COLUMN ? NULL : &entry->cells[part->column];
     bool has = cell && cell->value.type != VALUE_MISSING;
     part->is_seen |= has;
-    return has || part->is_named ? cell : NULL;
+    return part->is_seen || part->is_named ? cell : NULL;
+}
+
+/* Had the first record shown it, the records without it would have matched nothing. */
+static bool check_not_new(const struct join *join, const struct part *part,
+                          const struct entry *entry, const char *option, struct error *error)
+{
+    if (LIKELY(part->is_seen || part->is_named || part->column == NO_COLUMN) ||
+        !join->sides[RIGHT].records || entry->cells[part->column].value.type == VALUE_MISSING)
+        return true;
+    error_write(error, ERROR_DATA,
+                "this record has %.*s, and the earlier ones do not; say whether it counts with %s "
+                "%.*s or %s none",
+                SLICE_ARGS(part->name), option, SLICE_ARGS(part->name), option);
+    return record_locate(&entry->record, error);
 }
 
 static bool read_time(struct join *join, const struct entry *entry, struct right_row *head,
@@ -153,6 +167,9 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
     struct right_row head = {0, TIME_MIN, TIME_MAX, join->sides[RIGHT].records, .size = 0};
     *row = NULL;
     *usable = entry_has_key(entry, request);
+    if (!check_not_new(join, &self->time, entry, "--right-time", error) ||
+        !check_not_new(join, &self->available, entry, "--available-at", error))
+        return false;
     if (!read_time(join, entry, &head, usable, error))
         return job_reject(join->job, &entry->record, error);
     read_validity(join, entry, &head, usable);
@@ -233,4 +250,10 @@ void intake_describe(const struct join *join, struct buffer *out)
     describe_part(out, "right time", &join->intake->namesake);
     describe_part(out, "valid until", &join->intake->valid_to);
     describe_part(out, "available at", &join->intake->available);
+}
+
+bool intake_has_availability(const struct join *join)
+{
+    return join->intake->available.is_seen || join->config->refresh.given ||
+           join->config->lag.given;
 }

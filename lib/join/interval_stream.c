@@ -9,7 +9,7 @@
 #include "base/heap.h"
 
 struct held {
-    struct stream_key *key; /* NULL if it matches nothing. */
+    struct stream_key *key; /* NULL if it is to meet no more. */
     int64_t time;
     bool matched;
     struct entry *left; /* One of these is its own copy. */
@@ -98,7 +98,9 @@ static bool let_go(struct join *join, struct error *error)
         enum side side = !self->sides[LEFT].endings.count ||
                          next_ending(&self->sides[RIGHT]) < next_ending(&self->sides[LEFT]);
         struct stream_side *own = &self->sides[side];
-        if (!own->endings.count || (next_ending(own) >= self->now && self->now != TIME_MAX))
+        int64_t ending = next_ending(own);
+        if (!own->endings.count ||
+            (ending >= self->now && ending != TIME_MIN && self->now != TIME_MAX))
             return true;
         struct held *held = heap_pop(&own->endings).pointer;
         if (held->key)
@@ -117,6 +119,11 @@ static bool advance(struct join *join, enum side side, int64_t time, struct erro
     struct interval_stream *self = join->strategy;
     struct stream_side *sides = self->sides;
     sides[side].newest = MAX(sides[side].newest, time);
+    /* A row needs the names of both sides. */
+    if (!join->sides[!side].records && sides[!side].newest != TIME_MAX) {
+        join->base.wanted_input = !side;
+        return true;
+    }
     enum side behind = join->base.wanted_input = sides[RIGHT].newest < sides[LEFT].newest;
     int64_t newest = sides[behind].newest;
     self->now =
@@ -132,16 +139,26 @@ static bool pair_up(struct join *join, struct held *left, struct held *right, st
            (!first || outcome_left(join, left->left, true, error));
 }
 
-static bool meet(struct join *join, enum side side, struct held *held, struct error *error)
+static bool meet(struct join *join, enum side side, struct held *held, struct held_list *others,
+                 struct error *error)
 {
     const struct stream_side *own = &((struct interval_stream *)join->strategy)->sides[side];
-    const struct held_list *others = &held->key->lists[!side];
-    size_t end = place_after(others, time_add(held->time, own->most));
-    for (size_t i = place_after(others, time_subtract(time_add(held->time, own->least), 1));
-         i < end; i++)
+
+    size_t first = place_after(others, time_subtract(time_add(held->time, own->least), 1)),
+           end = place_after(others, time_add(held->time, own->most));
+    if (side == LEFT && !writes_pairs(join))
+        end = MIN(end, first + 1);
+    for (size_t i = first; i < end; i++)
         if (!pair_up(join, side == LEFT ? held : others->items[i],
                      side == LEFT ? others->items[i] : held, error))
             return false;
+    /* Where one partner is enough, a left record that has it meets no more. */
+    if (side == RIGHT && !writes_pairs(join) && first < end) {
+        for (size_t i = first; i < end; i++)
+            others->items[i]->key = NULL;
+        memmove(others->items + first, others->items + end, (others->end - end) * sizeof(void *));
+        others->end -= end - first;
+    }
     return true;
 }
 
@@ -168,12 +185,14 @@ static bool take(struct join *join, const struct entry *entry, const struct righ
     heap_push(&self->sides[side].endings,
               (struct heap_item){usable ? time_add(time, self->sides[side].most) : TIME_MIN,
                                  self->arrivals++, held});
-    if (usable) {
-        if (!(held->key = map_find(&self->keys, &entry->key)))
-            held->key = map_add_copy(&self->keys, entry->key, sizeof *held->key);
+    struct stream_key *key = usable ? map_find(&self->keys, &entry->key) : NULL;
+    if (key && !meet(join, side, held, &key->lists[!side], error))
+        return false;
+    if (usable && (side == RIGHT || !held->matched || writes_pairs(join))) {
+        held->key = key ? key : map_add_copy(&self->keys, entry->key, sizeof *key);
         insert(&held->key->lists[side], held);
     }
-    return (!usable || meet(join, side, held, error)) && advance(join, side, time, error);
+    return advance(join, side, time, error);
 }
 
 static bool take_right(struct join *join, const struct entry *entry, const struct right_row *row,

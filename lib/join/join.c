@@ -66,7 +66,10 @@ static bool end_input(struct stream_operator *base, size_t input, struct error *
 static void warn_of_no_match(struct join *self)
 {
     const char *left = self->sides[LEFT].first_key.text, *right = self->sides[RIGHT].first_key.text;
-    const char *times = self->config->time ? ", and the times and their formats" : "";
+    const char *times =
+        intake_has_availability(self)
+            ? "the times, and when the right rows became available (see --available-at)"
+            : "the times and their formats";
     if (self->has_match || !self->sides[LEFT].records)
         return;
     if (!self->sides[RIGHT].records)
@@ -74,12 +77,13 @@ static void warn_of_no_match(struct join *self)
                  self->config->with,
                  self->job->inputs[RIGHT].filtered ? " that --right-where keeps" : "");
     else if (self->config->keys.count)
-        job_warn(
-            self->job,
-            "nothing matched: a left key is %s and a right key is %s; check how they are spelled%s",
-            *left ? left : "null", *right ? right : "null", times);
+        job_warn(self->job,
+                 "nothing matched: a left key is %s and a right key is %s; check how they are "
+                 "spelled%s%s",
+                 *left ? left : "null", *right ? right : "null", self->config->time ? ", and " : "",
+                 self->config->time ? times : "");
     else
-        job_warn(self->job, "nothing matched; check the times and their formats");
+        job_warn(self->job, "nothing matched; check %s", times);
 }
 
 static bool finish(struct stream_operator *base, struct error *error)
@@ -196,7 +200,7 @@ static struct stream_operator *join_open(struct job *job, const struct join_conf
                       .config = config,
                       .is_asof = is_asof,
                       .right_keys = config->right_keys.count ? config->right_keys : config->keys,
-                      .joined = {.columns = &self->columns, .keys = config->keys}};
+                      .joined = {.job = job, .columns = &self->columns, .keys = config->keys}};
     if (set_up(self, error))
         return &self->base;
     close_join(&self->base);

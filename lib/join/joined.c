@@ -1,13 +1,12 @@
 #include "join/joined.h"
 
+#include "format/finder.h"
+#include "format/json/write.h"
+
 /* A header's names clash in any case, so they are also known in this form. */
 static struct map_key folded(struct joined *joined, struct slice name)
 {
-    joined->name.size = 0;
-    buffer_add_byte(&joined->name, '\xFF');
-    for (size_t i = 0; i < name.size; i++)
-        buffer_add_byte(&joined->name, ascii_lower(name.data[i]));
-    return map_key_of(buffer_slice(&joined->name));
+    return field_folded_name(name, &joined->name);
 }
 
 static bool has(const struct map *set, struct map_key key)
@@ -35,6 +34,11 @@ static void see_name(struct joined *joined, struct slice name, bool is_column)
     bool clashes = has(&joined->right_named, is_column ? folded(joined, name) : exact);
     if (joined->left_names.count >= RECORD_MOST_FIELDS && !clashes)
         return;
+    if (clashes && joined->sink && joined->sink->rows)
+        job_warn(joined->job,
+                 "a left record has %s, which in the rows so far was the right's; from here on the "
+                 "right's ends in _right. To name it so in all, add --set '%.*s=%.*s'",
+                 phrase_quoted(name).text, SLICE_ARGS(name), SLICE_ARGS(name));
     include(&joined->left_known, exact);
     if (is_column)
         include(&joined->left_known, folded(joined, name));
@@ -116,17 +120,68 @@ static void set_null(struct value *values, size_t count)
         values[i] = value_null();
 }
 
+/* The rest of a path that leads through `name`, or nothing. */
+static struct slice path_below(struct slice path, struct slice name)
+{
+    bool leads =
+        path.size > name.size && path.data[name.size] == '.' && slice_starts_with(path, name);
+    return leads ? slice_from(path, name.size + 1) : SLICE("");
+}
+
+/* The object at `parent`, with just the parts of the key that lie in it. */
+static void write_key_object(const struct joined *joined, struct slice parent, struct buffer *out)
+{
+    struct text_list keys = joined->keys;
+    char separator = '{';
+    for (size_t i = 0; i < keys.count; i++) {
+        struct slice rest = path_below(keys.items[i], parent);
+        const char *dot = memchr(rest.data, '.', rest.size);
+        struct slice child = dot ? slice_between(keys.items[i].data, dot) : keys.items[i];
+        bool is_written = false;
+        for (size_t j = 0; dot && j < i; j++)
+            is_written |= path_below(keys.items[j], child).size;
+        if (!rest.size || is_written)
+            continue;
+        buffer_add_byte(out, separator);
+        separator = ',';
+        json_write_text(out, slice_between(rest.data, slice_end(child)));
+        buffer_add_byte(out, ':');
+        if (dot)
+            write_key_object(joined, child, out);
+        else
+            json_write_value(out, &joined->values[i]);
+    }
+    buffer_add_byte(out, '}');
+}
+
+/* The left field that is the key's part, or that the part lies in; or NAME_ABSENT. */
+static int place_of(const struct joined *joined, struct slice path)
+{
+    int place = shape_find_column(joined->left_names, path);
+    for (const char *dot; place < 0 && (dot = memrchr(path.data, '.', path.size));)
+        place = text_list_find(joined->left_names, path = slice_between(path.data, dot));
+    return place;
+}
+
 /* The left's fields are null, but for the key. */
 static bool write_lone(struct joined *joined, struct error *error)
 {
     size_t left_count = joined->left_names.count, key_count = joined->keys.count;
     struct value *lone = joined->values + joined->columns->names.count;
+    fields_clear(&joined->fields);
     set_null(lone, left_count);
     memcpy(lone + left_count, joined->values + key_count, joined->edits.set.count * sizeof *lone);
     for (size_t i = 0; i < key_count; i++) {
-        int place = shape_find_column(joined->left_names, joined->keys.items[i]);
-        if (place >= 0)
-            lone[place] = joined->values[i];
+        int place = place_of(joined, joined->keys.items[i]);
+        if (place < 0)
+            continue;
+        lone[place] = joined->values[i];
+        if (joined->left_names.items[place].size == joined->keys.items[i].size)
+            continue;
+        joined->nested.size = 0;
+        write_key_object(joined, joined->left_names.items[place], &joined->nested);
+        lone[place] = value_of(VALUE_NESTED,
+                               arena_copy(&joined->fields.arena, buffer_slice(&joined->nested)));
     }
     return sink_write(joined->sink, &(struct row){.edits = &joined->lone_edits, .values = lone},
                       error);
@@ -139,7 +194,7 @@ bool joined_write(struct joined *joined, const struct record *left, const struct
     if (left && UNLIKELY(left->shape != joined->last_shape || left->shape == &shape_unlisted))
         joined_see(joined, left);
     for (size_t i = 0; !left && i < joined->keys.count; i++)
-        if (!left_has(joined, joined->keys.items[i]) && !slice_count(joined->keys.items[i], '.'))
+        if (place_of(joined, joined->keys.items[i]) == NAME_ABSENT)
             see_name(joined, joined->keys.items[i], false);
     if (UNLIKELY(joined->columns_named != columns->names.count + 1))
         joined_name_columns(joined);
@@ -162,6 +217,7 @@ void joined_release(struct joined *joined)
     map_release_items(&joined->right_named);
     fields_release(&joined->fields);
     buffer_release(&joined->name);
+    buffer_release(&joined->nested);
     arena_release(&joined->arena);
     arena_release(&joined->names_arena);
 }

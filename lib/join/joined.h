@@ -4,10 +4,11 @@
 #define ETIDE_JOIN_JOINED_H
 
 #include "join/right.h"
-#include "stream/sink.h"
+#include "stream/job.h"
 
-/* Zero it, and set the first three, to begin. */
+/* Zero it, and set the first four, to begin. */
 struct joined {
+    struct job *job;
     const struct right_columns *columns;
     struct text_list keys; /* The left's. */
     struct sink *sink;     /* The owner's to open, with `edits`. */
@@ -19,7 +20,7 @@ struct joined {
     struct map left_known, right_named;
     const struct shape *last_shape;
     struct field_list fields;
-    struct buffer name;
+    struct buffer name, nested;
     struct arena arena, names_arena;
 };
 

@@ -31,6 +31,12 @@ static bool read_asof(struct join *join, struct error *error)
                            .forward = true};
     if (!config->time)
         return error_usage(error, "name the left side's time with -t FIELD");
+    if (config->direction == DIRECTION_FORWARD &&
+        (config->refresh.given || config->lag.nanoseconds))
+        return error_usage(error,
+                           "a row that is available only after its own time can never match "
+                           "forward, so %s cannot apply",
+                           config->refresh.given ? "--refresh" : "--lag");
     if (config->sorted && config->strategy)
         return error_usage(error, "--sorted streams both sides, so --strategy cannot apply");
     if (config->audit && config->sorted)

@@ -7,8 +7,6 @@ enum {
 struct right_name {
     struct map_key key;
     int column;
-    uint64_t last_row;
-    struct right_name *namesake; /* For a header that has one name twice. */
 };
 
 void right_columns_init(struct right_columns *columns, size_t key_count)
@@ -36,8 +34,7 @@ size_t right_columns_add(struct right_columns *columns, struct slice name)
 static struct right_name *make_name(struct right_columns *columns, struct slice text, int column)
 {
     struct right_name *name = arena_alloc(&columns->arena, sizeof *name);
-    *name = (struct right_name){map_key_of(arena_copy(&columns->arena, text)), column, UINT64_MAX,
-                                NULL};
+    *name = (struct right_name){map_key_of(arena_copy(&columns->arena, text)), column};
     if (!map_find(&columns->known, &name->key))
         map_insert(&columns->known, &name->key);
     return name;
@@ -45,32 +42,27 @@ static struct right_name *make_name(struct right_columns *columns, struct slice 
 
 void right_columns_omit(struct right_columns *columns, struct slice name)
 {
-    make_name(columns, name, OMITTED);
+    arena_append(&columns->arena, &columns->omitted, make_name(columns, name, OMITTED)->key.bytes);
 }
 
-/* A header's name is one from an earlier file, or an omitted one, whatever its case. */
-static struct right_name *name_in_other_case(struct right_columns *columns, struct slice text)
+/* An omitted name is a header's whatever its case, unless the header has it as it is too. */
+static bool is_omitted(const struct right_columns *columns, struct slice text)
 {
-    struct right_name *found = NULL;
-    size_t cursor = 0;
-    for (struct right_name *name; (name = map_next(&columns->known, &cursor));)
-        if (slice_equal_ignoring_case(name->key.bytes, text) &&
-            (!found || name->column < found->column))
-            found = name;
-    return found;
+    const struct field_list *fields = &columns->fields;
+    for (size_t i = 0; fields->from_columns && i < columns->omitted.count; i++)
+        if (slice_equal_ignoring_case(columns->omitted.items[i], text))
+            return slice_equal(fields_named(fields, columns->omitted.items[i])->name, text);
+    return false;
 }
 
 static struct right_name *look_up(struct right_columns *columns, struct slice text)
 {
     struct map_key key = map_key_of(text);
     struct right_name *name = map_find(&columns->known, &key);
-    if (name)
-        return name;
-    if (columns->fields.from_columns && (name = name_in_other_case(columns, text)))
-        for (size_t i = 0; name && i < columns->fields.count; i++)
-            if (slice_equal(columns->fields.items[i].name, name->key.bytes))
-                name = NULL;
-    return make_name(columns, text, name ? name->column : (int)right_columns_add(columns, text));
+    return name ? name
+                : make_name(columns, text,
+                            is_omitted(columns, text) ? OMITTED
+                                                      : (int)right_columns_add(columns, text));
 }
 
 void right_row_begin(struct right_columns *columns, struct right_row head)
@@ -81,7 +73,7 @@ void right_row_begin(struct right_columns *columns, struct right_row head)
 
 void right_row_add_value(struct right_columns *columns, size_t column, const struct value *value)
 {
-    struct right_value kept = {(uint16_t)column, value->type & 0xF, value->flags & 0xF,
+    struct right_value kept = {(uint16_t)column, value->type & 0x7, value->flags & 0x1F,
                                (uint8_t)MIN(value->size, UINT8_MAX)};
     if (value_is_null(value))
         return;
@@ -95,7 +87,7 @@ bool right_row_add_record(struct right_columns *columns, const struct record *re
                           struct error *error)
 {
     struct field_list *fields = &columns->fields;
-    uint64_t number = ((const struct right_row *)columns->row.data)->number;
+
     fields_clear(fields);
     fields_add_record(fields, record);
     if (fields->count > columns->guess_capacity) {
@@ -109,17 +101,12 @@ bool right_row_add_record(struct right_columns *columns, const struct record *re
             name = columns->guesses[i] = look_up(columns, field->name);
         if (name->column == OMITTED)
             continue;
-        while (UNLIKELY(name->last_row == number) && fields->from_columns) {
-            if (!name->namesake)
-                name->namesake =
-                    make_name(columns, field->name, (int)right_columns_add(columns, field->name));
-            name = name->namesake;
-        }
+
         if (UNLIKELY(name->column > UINT16_MAX))
             return error_data(
                 error,
                 "the right side has more than 65,536 different fields; pick some with --take A,B");
-        name->last_row = number;
+
         right_row_add_value(columns, (size_t)name->column, &field->value);
     }
     return true;

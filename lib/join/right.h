@@ -28,7 +28,7 @@ static inline struct right_row *right_row_copy(const struct right_row *row)
 /* How a value is kept. With the greatest `size`, the real one follows in four bytes. */
 struct __attribute__((packed)) right_value {
     uint16_t column;
-    uint8_t type : 4, flags : 4, size;
+    uint8_t type : 3, flags : 5, size;
 };
 
 /* Sets the values that the row has, by column. */
@@ -51,7 +51,7 @@ static inline void right_row_values(const struct right_row *row, struct value *v
 /* Zero it to begin. The first `key_count` columns are the key's, and have no names. */
 struct right_columns {
     size_t key_count;
-    struct text_list names;
+    struct text_list names, omitted;
     struct map known;
     struct right_name **guesses; /* By position: the field that the last record had there. */
     size_t guess_capacity;

@@ -55,7 +55,8 @@ static const struct shape *take_header(struct codec_reader *reader, struct job *
 {
     struct arena arena = {0};
     struct shape draft = {.delimiter = (char)codec_take_count(reader),
-                          .nulls = job->settings->dialect.nulls};
+                          .nulls = job->settings->dialect.nulls,
+                          .decimal = job->settings->dialect.decimal};
     draft.names = codec_take_texts(reader, &arena);
     const struct shape *shape =
         csv_is_delimiter(draft.delimiter) ? shape_intern(&job->shapes, &draft) : NULL;

@@ -45,7 +45,7 @@ struct batch {
     size_t count, capacity, cell_count;
     struct fault *faults;
     size_t fault_count, fault_capacity;
-    size_t filtered, lines;
+    size_t filtered, totals, lines;
     struct record first; /* The first well-formed record, even if --where drops it. */
     struct arena arena;
 };

@@ -1,5 +1,6 @@
 #include "stream/decoder.h"
 
+#include "format/csv/totals.h"
 #include "io/guard.h"
 #include "stream/rewrite.h"
 #include "value/key.h"
@@ -151,7 +152,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     bool transforms = plan->unwrap_edits.drop.count || plan->assignment_count ||
                       plan->condition_count || plan->dialect.nulls.count;
     struct error error;
-    batch->count = batch->fault_count = batch->filtered = batch->lines = 0;
+    batch->count = batch->fault_count = batch->filtered = batch->totals = batch->lines = 0;
     batch->cell_count = plan->request.count;
     batch->first.data = NULL;
     arena_reset(&batch->arena);
@@ -160,6 +161,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     memset(batch->block.memory + batch->block.start + batch->block.size,
            batch->file->dialect.newline, 1 + SCAN_PADDING);
     decoder->context.arena = &batch->arena;
+    bool seeks_totals = batch->file->dialect.syntax == SYNTAX_CSV && plan->totals != TOTALS_KEEP;
     scanner_begin(&decoder->scanner, &batch->file->dialect, block_text(&batch->block),
                   &batch->arena);
     for (;;) {
@@ -173,6 +175,17 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
             break;
         if (UNLIKELY(result == SCAN_BLANK))
             continue;
+        if (seeks_totals && result == SCAN_RECORD && UNLIKELY(csv_may_be_totals(&entry->record)) &&
+            csv_is_totals(&entry->record, &decoder->fields)) {
+            batch->totals += plan->totals == TOTALS_DROP;
+            if (plan->totals == TOTALS_DROP)
+                continue;
+            error_write(&error, ERROR_DATA,
+                        "%s looks like a row of totals, which would count its data twice; say "
+                        "which it is with --totals drop or --totals keep",
+                        phrase_quoted(record_text(&entry->record)).text);
+            result = SCAN_BAD;
+        }
         bool kept = true, good = result == SCAN_RECORD &&
                                  (!transforms || transform(decoder, entry, &kept, &error));
         if (UNLIKELY(!batch->first.data) && good)

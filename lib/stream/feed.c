@@ -43,6 +43,17 @@ static void begin_file(struct feed *feed, struct job_input *input, const struct 
                      phrase_quoted(name).text);
         input->seen[i] |= dialect->columns[i] >= 0;
     }
+    for (size_t i = 0; dialect->shape && i < dialect->shape->distinct.count; i++) {
+        struct slice name = dialect->shape->names.items[i],
+                     distinct = dialect->shape->distinct.items[i];
+        if (!name.size || slice_equal(name, distinct))
+            continue;
+        job_warn(feed->job,
+                 "%s: more than one column is called %s, so where names must differ the next is "
+                 "%s; name them all with --skip 1 --header A,B",
+                 file->name, phrase_quoted(name).text, phrase_quoted(distinct).text);
+        break;
+    }
     if (file->title_lines)
         job_warn(feed->job, "%s: skipped %zu title line%s above the header", file->name,
                  file->title_lines, file->title_lines > 1 ? "s" : "");
@@ -63,7 +74,9 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
     input->filtered += batch->filtered;
     input->kept += batch->count;
     if (!input->settings->is_carried) {
-        stats->records += batch->count + batch->fault_count + batch->filtered;
+        stats->records += batch->count + batch->fault_count + batch->filtered + batch->totals;
+        if (batch->totals)
+            *feed->job->totals_rows += batch->totals;
         stats->filtered += batch->filtered;
     }
     stats->bytes += batch->block.size;

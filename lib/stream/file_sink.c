@@ -40,7 +40,8 @@ static void start(struct file_sink *self)
 {
     char delimiter = (char)(*self->first_shape ? (*self->first_shape)->delimiter : 0);
     enum output_format format = self->format ? self->format : delimiter ? TO_CSV : TO_NDJSON;
-    writer_init(&self->writer, format, (char)(self->format ? ',' : delimiter), self->pick);
+    writer_init(&self->writer, format, self->format || !delimiter ? NULL : *self->first_shape,
+                self->pick);
     self->started = true;
 }
 

@@ -22,9 +22,13 @@ static bool check_settings(const struct settings *settings, struct error *error)
 {
     const struct dialect_options *dialect = &settings->dialect;
     bool delimited = dialect->format != FROM_NDJSON && dialect->format != FROM_ACCESS_LOG;
-    if (!delimited && (dialect->delimiter || dialect->header.count))
-        return error_usage(error, "--%s applies to CSV and TSV, which --from rules out",
-                           dialect->delimiter ? "delimiter" : "header");
+    const char *option = dialect->delimiter      ? "delimiter"
+                         : dialect->header.count ? "header"
+                         : dialect->decimal      ? "decimal"
+                         : settings->totals      ? "totals"
+                                                 : NULL;
+    if (!delimited && option)
+        return error_usage(error, "--%s applies to CSV and TSV, which --from rules out", option);
 
     return !settings->encoding || input_check_encoding(settings->encoding, error);
 }
@@ -54,13 +58,16 @@ bool job_add_input(struct job *job, const struct input_settings *settings, struc
         .settings = job->settings,
         .kernels = kernels_for(machine_instructions()),
         .shapes = &job->shapes,
-        .time_format = {.zone = job->input_zone,
+        .time_format = {.is_right = settings->is_right,
+                        .zone = job->input_zone,
                         .needs_zone = job->time_style.zone && !job->input_zone},
         .zone = job->time_style.zone,
         .dialect = settings->is_carried
-                       ? (struct dialect_options){.nulls = job->settings->dialect.nulls}
+                       ? (struct dialect_options){.nulls = job->settings->dialect.nulls,
+                                                  .decimal = job->settings->dialect.decimal}
                        : job->settings->dialect,
         .encoding = settings->is_carried ? NULL : job->settings->encoding,
+        .totals = settings->is_carried ? TOTALS_KEEP : job->settings->totals,
         .sets_aside = job->settings->rejects && !settings->is_carried};
     return !settings->time_format ||
            time_format_parse(settings->time_format, &input->plan.time_format, error) ||
@@ -224,6 +231,8 @@ static bool prepare(struct job *job, struct error *error)
             return false;
         input->seen = memory_zeroed(input->plan.scanned.count, sizeof *input->seen);
     }
+    if (settings->totals == TOTALS_DROP)
+        job->totals_rows = stats_counter(&job->stats, "totals", COUNTER_REASON);
     if (settings->rejects) {
         enum output_format format = output_format_of_path(settings->rejects);
         struct file_sink draft = {.format = format ? format : TO_NDJSON,

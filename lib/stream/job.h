@@ -45,6 +45,7 @@ struct job {
 
     struct sink *main, *rejects;
     struct buffer *stats_report;
+    uint64_t *totals_rows;
     struct error first_reject;
     bool has_dead_letter_file;
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "stream/exclusive.h"
@@ -45,6 +46,8 @@ static struct output *stage_list(struct parts *parts, bool with_old, struct erro
 static bool prepare(struct staged *staged, struct error *error)
 {
     struct parts *parts = (struct parts *)staged;
+    if (parts->new.count)
+        qsort(parts->new.items, parts->new.count, sizeof *parts->new.items, slice_compare_at);
     return (parts->final_list = stage_list(parts, false, error)) &&
            (parts->wide_list = stage_list(parts, true, error)) &&
            parts->wide_list->staged.publish(&parts->wide_list->staged, error);
@@ -55,7 +58,10 @@ static bool publish(struct staged *staged, struct error *error)
     struct parts *parts = (struct parts *)staged;
     for (size_t i = 0; i < parts->old.count; i++) {
         const char *path = path_of(parts, parts->old.items[i]);
-        if (text_list_find(parts->new, parts->old.items[i]) < 0 && unlink(path) && errno != ENOENT)
+        bool stays =
+            parts->new.count &&bsearch(&parts->old.items[i], parts->new.items, parts->new.count,
+                                       sizeof *parts->new.items, slice_compare_at);
+        if (!stays && unlink(path) && errno != ENOENT)
             return error_system(error, path, "remove");
     }
     return parts->final_list->staged.publish(&parts->final_list->staged, error);

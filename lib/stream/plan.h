@@ -17,6 +17,7 @@ struct plan {
     const struct settings *settings;
     struct dialect_options dialect;
     const char *encoding;
+    int totals;      /* enum totals_choice */
     bool sets_aside; /* Bad records go to --rejects. */
     const struct kernels *kernels;
     struct shape_table *shapes;

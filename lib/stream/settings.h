@@ -17,9 +17,17 @@ struct input_settings {
     bool is_right; /* Its options start with --right-. */
 };
 
+/* In the order of the choices of --totals. */
+enum totals_choice {
+    TOTALS_UNSAID,
+    TOTALS_DROP,
+    TOTALS_KEEP
+};
+
 struct settings {
     struct input_settings input;
     struct dialect_options dialect;
+    int totals; /* enum totals_choice */
     const char *encoding;
     const char *zone, *input_zone;
 

@@ -290,16 +290,15 @@ static bool open_sinks(struct dedup *self, struct error *error)
 {
     const struct dedup_config *config = self->config;
     struct row_form form = journal_form(&self->journal);
-    if (config->into) {
-        self->into_sink = job_open_carried(self->job, CARRIED, config->into,
-                                           config->journal.changes ? table_form : form, error);
-        if (!self->into_sink)
-            return false;
-    }
-    if (config->into && !config->journal.changes)
-        self->job->main = self->into_sink;
-    else if (!job_open_main(self->job, form, error))
+    /* The changes are published first: once the file has them, a rerun would find none. */
+    if ((!config->into || config->journal.changes) && !job_open_main(self->job, form, error))
         return false;
+    if (config->into &&
+        !(self->into_sink = job_open_carried(self->job, CARRIED, config->into,
+                                             config->journal.changes ? table_form : form, error)))
+        return false;
+    if (!self->job->main)
+        self->job->main = self->into_sink;
     self->journal.sink = self->job->main;
     self->table_sink = config->journal.history   ? NULL
                        : config->journal.changes ? self->into_sink

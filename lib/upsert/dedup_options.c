@@ -113,6 +113,8 @@ struct state *dedup_open_state(struct job *job, const struct dedup_config *confi
         {"--aggregate", aggregates_describe(aggregates, &arena)},
         {"--group", config->groups},
         {"--null", job->settings->dialect.nulls},
+        {"--decimal",
+         state_text(job->settings->dialect.decimal == DECIMAL_COMMA ? "comma" : NULL, &arena)},
         {"--time", state_text(config->time, &arena)},
         {"--within",
          state_text(config->within.given ? duration_phrase(config->within.nanoseconds).text : NULL,

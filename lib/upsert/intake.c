@@ -1,6 +1,5 @@
 #include "upsert/intake.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "stream/facts.h"
@@ -127,10 +126,13 @@ static int64_t moment_time(const struct intake *intake, const struct entry *entr
     if (!cell_kind(cell))
         return (int64_t)ordered_bits((int64_t)__builtin_bswap64(
             load_short((struct slice){cell->value.data, MIN(cell->value.size, 8)})));
-    char text[64];
-    snprintf(text, sizeof text, "%.*s", SLICE_ARGS(value_spelling(&cell->value)));
-    text[strcspn(text, ",")] = strchr(text, ',') ? '.' : '\0';
-    double number = strtod(text, NULL);
+
+    struct exact exact = exact_of_number(&cell->number, &cell->value);
+    struct buffer digits = {0};
+    exact_write(&digits, &exact);
+    double number = strtod(buffer_text(&digits), NULL);
+    buffer_release(&digits);
+    exact_release(&exact);
     int64_t bits = (int64_t)load_word(&number);
     return bits < 0 ? -(bits & INT64_MAX) : bits;
 }

@@ -22,7 +22,7 @@ bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
         value->flags |= VALUE_IS_NUMBER;
         return true;
     }
-    if (number == NUMBER_TOO_LARGE || value->type == VALUE_NESTED)
+    if (number > NUMBER_NOT_ONE || value->type == VALUE_NESTED)
         return number_read(value, &cell->number, error);
     struct time_format lenient = *format;
     lenient.also_auto = true;

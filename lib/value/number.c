@@ -57,6 +57,29 @@ static enum number_result apply_exponent(const char *at, const char *end, struct
     return NUMBER_OK;
 }
 
+static bool has_flags(const struct value *value, int flags)
+{
+    return (value->flags & (VALUE_DECIMAL_COMMA | VALUE_GROUPED)) == flags;
+}
+
+/* The first group has up to three digits, and no leading zero. */
+static bool can_lead_groups(const char *first, const char *at)
+{
+    return at > first && at - first <= 3 && *first != '0';
+}
+
+/* Past a separator and three digits, or NULL. */
+static const char *skip_group(const char *at, const char *end, char sign)
+{
+    const char *const separators[] = {(char[]){sign, '\0'}, " ", "'", "\xC2\xA0", "\xE2\x80\xAF"};
+    for (size_t i = 0; i < COUNT_OF(separators); i++) {
+        size_t size = strlen(separators[i]);
+        if (slice_starts_with(slice_between(at, end), slice_of(separators[i])))
+            return skip_digits(at + size, end) - at == (ptrdiff_t)size + 3 ? at + size + 3 : NULL;
+    }
+    return NULL;
+}
+
 enum number_result number_parse(const struct value *value, struct number *number)
 {
     if (value->type < VALUE_NUMBER)
@@ -68,7 +91,14 @@ enum number_result number_parse(const struct value *value, struct number *number
     uint64_t sum = 0;
     const char *at = add_digits(first, end, &sum);
     ptrdiff_t digits = at - first, scale = 0;
-    if (at < end && (*at == '.' || (*at == ',' && value->flags & VALUE_DECIMAL_COMMA))) {
+    bool comma = value->flags & VALUE_DECIMAL_COMMA, grouped = value->flags & VALUE_GROUPED;
+    if (comma && !grouped && end - at == 4 && *at == '.' && can_lead_groups(first, at) &&
+        skip_group(at, end, '.'))
+        return NUMBER_AMBIGUOUS;
+    if (grouped && can_lead_groups(first, at))
+        for (const char *next; (next = skip_group(at, end, comma ? '.' : ',')); digits += 3)
+            at = add_digits(next - 3, next, &sum);
+    if (at < end && (*at == ',' ? comma : *at == '.' && !(comma && grouped))) {
         const char *fraction = at + 1;
         at = add_digits(fraction, end, &sum);
         scale = at - fraction;
@@ -90,6 +120,16 @@ static const char *advice(const struct value *value)
         has_digit |= is_digit(text.data[i]);
     if (value->type == VALUE_NESTED)
         return "is not a number; name a field inside it, as in a.b";
+    bool has_separator = slice_count(text, ',') || slice_count(text, '.') > 1 ||
+                         slice_count(slice_trim(text), ' ') || slice_count(text, '\'') ||
+                         slice_count(text, '\xC2');
+    if (has_digit && has_separator && value->type == VALUE_CELL && !(value->flags & VALUE_GROUPED))
+        return "is not a plain number; if it has a decimal comma or groups of digits, say which "
+               "sign is decimal with --decimal comma or --decimal point; or set such records aside "
+               "with --rejects FILE";
+    if (has_digit && value->flags & VALUE_GROUPED)
+        return "is not a number with the sign of --decimal; write it with that and no unit, or set "
+               "such records aside with --rejects FILE";
     if (has_digit && *text.data != '#') /* As in #DIV/0! */
         return "is not a number; write it with a decimal point and no unit or grouping, or set "
                "such records aside with --rejects FILE";
@@ -100,6 +140,11 @@ static const char *advice(const struct value *value)
 bool number_read(const struct value *value, struct number *number, struct error *error)
 {
     enum number_result result = number_parse(value, number);
+    if (result == NUMBER_AMBIGUOUS)
+        return value_error(value,
+                           "may be a fraction, or thousands in a file with semicolons; say which "
+                           "sign is decimal with --decimal point or --decimal comma",
+                           error);
     if (result == NUMBER_TOO_LARGE)
         return value_error(value,
                            "is past the limit for arithmetic, 1,000 digits and an exponent of "
@@ -129,20 +174,38 @@ size_t number_json_length(struct slice text)
     return json_length(text, false);
 }
 
+/* With a decimal comma, 1.200 must not go into JSON as it is. Three points are rather an address.
+ */
+static bool is_grouped_by_points(const struct value *value)
+{
+    struct slice text = value_spelling(value);
+    struct number number;
+    size_t points = slice_count(text, '.');
+    return points && (points < 3 || slice_count(text, ',')) && is_digit(text.data[text.size - 1]) &&
+           (is_digit(*text.data) || *text.data == '-') && number_parse(value, &number) == NUMBER_OK;
+}
+
 bool number_is_json(const struct value *value)
 {
     if (value->type != VALUE_CELL)
         return value->type == VALUE_NUMBER;
+    if (UNLIKELY(has_flags(value, VALUE_DECIMAL_COMMA | VALUE_GROUPED)) &&
+        memchr(value->data, '.', value->size))
+        return is_grouped_by_points(value);
     return value->size &&
            json_length(value_spelling(value), value->flags & VALUE_DECIMAL_COMMA) == value->size;
 }
 
 void number_write_json(struct buffer *out, const struct value *value)
 {
-    buffer_add(out, value_spelling(value));
-    char *comma = value->flags & VALUE_DECIMAL_COMMA
-                      ? memchr(out->data + out->size - value->size, ',', value->size)
-                      : NULL;
-    if (comma)
-        *comma = '.';
+    if (LIKELY(!(value->flags & VALUE_DECIMAL_COMMA))) {
+        buffer_add(out, value_spelling(value));
+        return;
+    }
+    for (const char *at = value->data; at < value->data + value->size; at++) {
+        bool groups =
+            *at == '.' ? value->flags & VALUE_GROUPED : *at == ' ' || *at == '\'' || *at & 0x80;
+        if (!groups)
+            buffer_add_byte(out, (char)(*at == ',' ? '.' : *at));
+    }
 }

@@ -22,11 +22,12 @@ struct number {
 enum number_result {
     NUMBER_OK,
     NUMBER_NOT_ONE,
-    NUMBER_TOO_LARGE
+    NUMBER_TOO_LARGE,
+    NUMBER_AMBIGUOUS /* 1.234, where the decimal sign may be a comma. */
 };
 
 /* Takes what JSON spells, and also a plus sign, leading zeros, `.5`, `5.`, blanks around it, and
- * a decimal comma where the value allows one. */
+ * a decimal comma or groups of digits where the value allows them. */
 enum number_result number_parse(const struct value *value, struct number *number);
 
 /* The hot path: up to eight bytes of digits with at most one point. False for anything else. It
@@ -42,7 +43,8 @@ static inline bool number_parse_short(const struct value *value, struct number *
     int32_t scale = 0;
     if (others) {
         unsigned shift = (unsigned)__builtin_ctzll(others) - 7;
-        if (others & (others - 1) || (word >> shift & 0xFF) != '.' || size == 1)
+        if (others & (others - 1) || (word >> shift & 0xFF) != '.' || size == 1 ||
+            value->flags & VALUE_DECIMAL_COMMA)
             return false;
         uint64_t before = (UINT64_C(1) << shift) - 1;
         word = (word & before) << 8 | (word & ~before << 8);
@@ -61,7 +63,8 @@ bool number_read(const struct value *value, struct number *number, struct error 
 /* The length of the JSON number that `text` starts with, or 0. */
 size_t number_json_length(struct slice text);
 
-/* Whether the value is a JSON number, or a cell spelled like one apart from a decimal comma. */
+/* Whether the value is a JSON number, or a cell spelled like one apart from a decimal comma and its
+ * groups. */
 bool number_is_json(const struct value *value);
 
 /* Writes such a value as JSON spells it. */

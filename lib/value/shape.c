@@ -21,6 +21,43 @@ void shape_table_release(struct shape_table *table)
     arena_release(&table->arena);
 }
 
+struct name_use {
+    struct map_key key;
+    size_t uses;
+};
+
+static struct name_use *use_of(struct map *uses, struct slice name)
+{
+    struct map_key key = map_key_of(name);
+    struct name_use *use = map_find(uses, &key);
+    return use ? use : map_add_copy(uses, key, sizeof *use);
+}
+
+static void make_distinct(struct shape *shape, struct arena *arena)
+{
+    struct map uses = {0};
+    struct buffer name = {0};
+    for (size_t i = 0; i < shape->names.count; i++)
+        use_of(&uses, shape->names.items[i]);
+    for (size_t i = 0, count = uses.count; count < shape->names.count && i < shape->names.count;
+         i++) {
+        struct name_use *use = use_of(&uses, shape->names.items[i]);
+        size_t known = uses.count;
+        name.size = 0;
+        buffer_add(&name, use->key.bytes);
+        use->uses++;
+        for (bool repeats = use->uses > 1; repeats; use->uses += repeats) {
+            name.size = use->key.bytes.size;
+            buffer_printf(&name, "_%zu", use->uses);
+            use_of(&uses, buffer_slice(&name));
+            repeats = uses.count == known;
+        }
+        arena_append(arena, &shape->distinct, arena_copy(arena, buffer_slice(&name)));
+    }
+    map_release_items(&uses);
+    buffer_release(&name);
+}
+
 static const struct shape *add_shape(struct shape_table *table, const struct shape *draft,
                                      struct map_key key)
 {
@@ -33,11 +70,17 @@ static const struct shape *add_shape(struct shape_table *table, const struct sha
         }
     }
     struct shape *shape = arena_alloc(&table->arena, sizeof *shape);
-    *shape = (struct shape){
-        {arena_copy(&table->arena, key.bytes), key.hash}, draft->delimiter, {0}, draft->nulls};
+    *shape = (struct shape){{arena_copy(&table->arena, key.bytes), key.hash},
+                            draft->delimiter,
+                            {0},
+                            draft->nulls,
+                            draft->decimal,
+                            {0}};
     for (size_t i = 0; i < draft->names.count; i++)
         arena_append(&table->arena, &shape->names,
                      arena_copy(&table->arena, draft->names.items[i]));
+    if (shape->delimiter)
+        make_distinct(shape, &table->arena);
     map_insert(&table->shapes, &shape->key);
     return shape;
 }

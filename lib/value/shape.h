@@ -10,11 +10,22 @@
 #include "base/arena.h"
 #include "base/map.h"
 
+/* In the order of the choices of --decimal. */
+enum decimal_sign {
+    DECIMAL_UNSAID,
+    DECIMAL_POINT,
+    DECIMAL_COMMA
+};
+
 struct shape {
     struct map_key key;
     char delimiter; /* 0 for JSON. */
     struct text_list names;
     struct text_list nulls; /* Cells that --null makes null. */
+    int decimal;            /* enum decimal_sign */
+    /* Only where a header has a name twice: the names with _2, _3 and so on added to the repeats.
+     */
+    struct text_list distinct;
 };
 
 /* JSON whose names must be read from its text. Every use of a shape allows for this one, so that

@@ -225,8 +225,8 @@ static bool explain_order_of_parts(const struct value *value, const struct date_
                       time_month_names[guess->second - 1], guess->month_first, guess->day_first);
 }
 
-bool time_explain(const struct time_format *format, const struct value *value,
-                  enum time_result result, struct error *error)
+static bool explain(const struct time_format *format, const struct value *value,
+                    enum time_result result, struct error *error)
 {
     struct slice text = slice_trim(value_spelling(value));
     struct number number;
@@ -252,7 +252,8 @@ bool time_explain(const struct time_format *format, const struct value *value,
     if (numeric)
         return value_error(value,
                            "is not in the years 1990 to 2100 in any unit; say which it is with "
-                           "--time-format s, ms, us or ns",
+                           "--time-format s, ms, us or ns, or if it is a spreadsheet's count of "
+                           "days, save it as a date",
                            error);
     if (time_spelling_parse(text, &reading))
         return value_error(value,
@@ -265,4 +266,15 @@ bool time_explain(const struct time_format *format, const struct value *value,
                        "is not a time; give its form with --time-format PATTERN, or set such "
                        "records aside with --rejects FILE",
                        error);
+}
+
+bool time_explain(const struct time_format *format, const struct value *value,
+                  enum time_result result, struct error *error)
+{
+    explain(format, value, result, error);
+    struct error advice = *error;
+    if (format->is_right && strstr(advice.message, "--time-format"))
+        error_write(error, advice.kind, "%.900s (for this side: --right-time-format)",
+                    advice.message);
+    return false;
 }

@@ -12,6 +12,7 @@ struct time_format {
     const char *pattern;
     struct zone *zone; /* Of text that has no offset. */
     bool needs_zone;   /* Such text is an error: --tz was given without --input-tz. */
+    bool is_right;     /* Its option is --right-time-format. */
     bool also_auto;    /* What the unit or pattern cannot read is tried as `auto`. */
 };
 

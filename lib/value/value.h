@@ -23,6 +23,8 @@ enum value_flag {
     VALUE_DECIMAL_COMMA = 2, /* A cell of a `;` file, where 12,50 is a number. */
     VALUE_IS_NUMBER = 4,     /* What the cell holding this value has parsed it as. */
     VALUE_IS_TIME = 8,
+    VALUE_GROUPED =
+        16, /* A cell whose decimal sign the user has named, so the other groups digits. */
 };
 
 struct value {

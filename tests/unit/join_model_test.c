@@ -243,11 +243,6 @@ static void equality_and_interval_joins_agree_with_a_scan(void **state)
     buffer_release(&got);
 }
 
-static int compare_lines(const void *a, const void *b)
-{
-    return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
-}
-
 static void sort_lines(struct buffer *text)
 {
     struct slice lines[MOST_ROWS * (MOST_ROWS + 2)];
@@ -255,7 +250,7 @@ static void sort_lines(struct buffer *text)
     size_t count = 0;
     for (const char *at = buffer_text(text), *end; (end = strchr(at, '\n')); at = end + 1)
         lines[count++] = slice_between(at, end + 1);
-    qsort(lines, count, sizeof *lines, compare_lines);
+    qsort(lines, count, sizeof *lines, slice_compare_at);
     for (size_t i = 0; i < count; i++)
         buffer_add(&sorted, lines[i]);
     buffer_release(text);

@@ -113,11 +113,6 @@ static void differences_spill(void **state)
     }
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
-}
-
 /* Keys share long starts and hold zeros; with no memory there are more runs than one merge can
  * read. */
 static void the_sorter_agrees_with_qsort(void **state)
@@ -145,7 +140,7 @@ static void the_sorter_agrees_with_qsort(void **state)
             assert_true(sorter_add(&sorter, keys.items[i], keys.items[i], &error));
         assert_true(sorter_finish(&sorter, &error));
         if (keys.count)
-            qsort(keys.items, keys.count, sizeof *keys.items, compare_texts);
+            qsort(keys.items, keys.count, sizeof *keys.items, slice_compare_at);
         for (size_t i = 0; i < keys.count; i++) {
             assert_true(sorter.has_item && slice_equal(sorter.key, keys.items[i]) &&
                         slice_equal(sorter.value, sorter.key));

@@ -5,11 +5,13 @@
 void csv_add_cells(struct field_list *list, struct slice record, const struct shape *shape)
 {
     const char *at = record.data, *end = slice_end(record);
+    const struct slice *names =
+        shape->distinct.count && !list->keeps_repeats ? shape->distinct.items : shape->names.items;
     for (size_t i = 0; i < shape->names.count; i++) {
         const char *start = at;
         for (bool quoted = false; at < end && (quoted || *at != shape->delimiter); at++)
             quoted ^= *at == '"';
-        fields_add(list, shape->names.items[i], csv_cell_value(slice_between(start, at), shape));
+        fields_add(list, names[i], csv_cell_value(slice_between(start, at), shape));
         at += at < end;
     }
 }

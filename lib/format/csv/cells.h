@@ -4,11 +4,18 @@
 
 #include "format/fields.h"
 
+static inline uint16_t csv_number_flags(const struct shape *shape)
+{
+    if (UNLIKELY(shape->decimal))
+        return VALUE_GROUPED | (shape->decimal == DECIMAL_COMMA ? VALUE_DECIMAL_COMMA : 0);
+    return shape->delimiter == ';' ? VALUE_DECIMAL_COMMA : 0;
+}
+
 /* The value of a cell, given with any quotes, in a record whose quoting is regular. */
 static inline struct value csv_cell_value(struct slice cell, const struct shape *shape)
 {
     struct value value = {cell.data, (uint32_t)cell.size, cell.size ? VALUE_CELL : VALUE_NULL,
-                          shape->delimiter == ';' ? VALUE_DECIMAL_COMMA : 0};
+                          csv_number_flags(shape)};
     if (cell.size && *cell.data == '"') {
         value.data++;
         value.size -= 2;

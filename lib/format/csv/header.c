@@ -25,6 +25,7 @@ struct search {
     char delimiters[5];
     struct field_list fields;
     struct text_list names;
+    const char *json_start; /* Of a line that came where the header should have. */
 };
 
 static void split(struct search *search, struct line *line)
@@ -86,6 +87,13 @@ static enum sniff_result choose_header(struct search *search, const char *at, st
             return SNIFF_MORE;
         if (!line.filled && line.cells <= RECORD_MOST_FIELDS)
             continue;
+        struct slice start = slice_trim(line.text);
+        if (lines && !search->sniff->options->format && !search->sniff->options->delimiter &&
+            (slice_starts_with(start, SLICE("{\"")) || slice_starts_with(start, SLICE("[{")) ||
+             slice_equal(start, SLICE("[")))) {
+            search->json_start = at;
+            return SNIFF_DONE;
+        }
         line.lines_before = lines++;
         if (!header->next || line.fit > header->fit)
             *header = line;
@@ -169,7 +177,8 @@ static enum sniff_result adopt(struct search *search, struct line *header, struc
     split(search, header);
     struct shape draft = {.delimiter = header->delimiter,
                           .names = named ? sniff->options->header : search->names,
-                          .nulls = sniff->options->nulls};
+                          .nulls = sniff->options->nulls,
+                          .decimal = sniff->options->decimal};
     *dialect = (struct dialect){.syntax = SYNTAX_CSV,
                                 .newline = search->newline,
                                 .padded = !named && is_padded(header),
@@ -198,6 +207,15 @@ enum sniff_result csv_find_header(struct sniff *sniff, struct dialect *dialect, 
     }
     struct line header = {0};
     enum sniff_result result = choose_header(&search, take_separator_line(&search), &header);
+    if (search.json_start) {
+        error_write(
+            error, ERROR_DATA,
+            "this looks like JSON below some other text; skip that with --skip %zu, or say --from "
+            "csv",
+            (size_t)sniff->options->skip +
+                slice_count(slice_between(sniff->text.data, search.json_start), search.newline));
+        result = SNIFF_FAILED;
+    }
     if (result == SNIFF_DONE && header.next)
         result = adopt(&search, &header, dialect, error);
     fields_release(&search.fields);

@@ -38,13 +38,26 @@ static void write_text(struct buffer *out, struct slice text, struct csv_style s
         buffer_add_byte(out, '"');
 }
 
+static void write_with_comma(struct buffer *out, struct slice number, struct csv_style style)
+{
+    bool quoted = style.delimiter == ',' && slice_count(number, '.');
+    buffer_repeat(out, '"', quoted);
+    for (size_t i = 0; i < number.size; i++)
+        buffer_add_byte(out, (char)(number.data[i] == '.' ? ',' : number.data[i]));
+    buffer_repeat(out, '"', quoted);
+}
+
 void csv_write_value(struct buffer *out, const struct value *value, struct csv_style style)
 {
     if (value_is_null(value))
         return;
-    bool keeps_comma = value->flags & VALUE_DECIMAL_COMMA && style.delimiter == ';';
+    bool keeps_comma =
+        value->flags & VALUE_DECIMAL_COMMA && (style.delimiter == ';' || style.decimal_comma);
     if (!keeps_comma && number_is_json(value)) {
-        number_write_json(out, value);
+        if (UNLIKELY(style.decimal_comma))
+            write_with_comma(out, value_spelling(value), style);
+        else
+            number_write_json(out, value);
         return;
     }
     struct arena arena = {0};

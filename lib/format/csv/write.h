@@ -8,6 +8,7 @@
 struct csv_style {
     char delimiter;
     bool defuse_formulas; /* Text that a spreadsheet would run gets an apostrophe in front. */
+    bool decimal_comma;
 };
 
 /* Null is an empty cell, and empty text is "". */

@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# A kill, a full disk and an I/O error at each write, sync and rename of every tool that commits.
+
+load helpers
+
+earlier() {
+    mkdir -p old
+    env -C old "$@"
+}
+
+survives() {
+    "$ROOT/tests/faults/survive" "${ETIDE_BUILD:-$ROOT/build}/tests/inject.so" "$@"
+}
+
+halves() {
+    head -61 clicks.csv >first.csv
+    (head -1 clicks.csv && tail -60 clicks.csv) >second.csv
+}
+
+@test "ewindow, with state and every side file" {
+    halves
+    job=(ewindow -t ts -k user --session 9s --delay 5s --late late.csv --rejects bad --stats stats --plot plot.svg -o out.csv.gz --state state)
+    earlier "${job[@]}" --batch 1 ../first.csv
+    survives "${job[@]}" --batch 2 ../second.csv
+}
+
+@test "ewatermark" {
+    earlier ewatermark -t ts -o out.csv ../clicks.ndjson
+    survives ewatermark -t ts --sort --behind behind.csv -o out.csv ../clicks.csv
+}
+
+@test "ededup-upsert --into" {
+    earlier ededup-upsert -k id --into table.csv ../monday.csv
+    survives ededup-upsert -k id --into table.csv ../tuesday.csv
+}
+
+@test "ededup-upsert --into, replacing a slice" {
+    earlier ededup-upsert -k id --into table.csv ../monday.csv
+    survives ededup-upsert --replace item --into table.csv ../tuesday.csv
+}
+
+@test "ededup-upsert --history --into" {
+    halves
+    earlier ededup-upsert -k user --history -t ts --into history.csv ../first.csv
+    survives ededup-upsert -k user --history -t ts --into history.csv ../second.csv
+}
+
+@test "ededup-upsert --into --changes, with state" {
+    job=(ededup-upsert -k id --into table.csv --changes -o changes.csv --state state)
+    earlier "${job[@]}" --batch 1 ../monday.csv
+    survives "${job[@]}" --batch 2 ../tuesday.csv
+}
+
+@test "ededup-upsert, while it removes old states and after --rewind" {
+    job=(ededup-upsert -k id --merge aggregate -a sum:stock -o totals.csv --state state)
+    for batch in 1 2 3 4 5; do earlier "${job[@]}" --batch $batch ../monday.csv; done
+    survives "${job[@]}" --batch 6 ../tuesday.csv
+    survives "${job[@]}" --batch 4 --rewind ../tuesday.csv
+}
+
+@test "ecdc-apply --split, with state" {
+    head -5 wal2json.ndjson >start.ndjson
+    earlier ecdc-apply --split tables --state state ../start.ndjson
+    survives ecdc-apply --split tables --state state ../wal2json.ndjson
+}
+
+@test "ecdc-apply --history, with state" {
+    head -5 wal2json.ndjson >start.ndjson
+    job=(ecdc-apply --table customers --history -o history.ndjson --state state)
+    earlier "${job[@]}" --batch 1 ../start.ndjson
+    survives "${job[@]}" --batch 2 ../wal2json.ndjson
+}
+
+@test "ediff, while it spills" {
+    survives ediff -k id --memory 1 -o changes.csv ../monday.csv ../tuesday.csv
+}
+
+@test "easof-join, while it spills" {
+    earlier easof-join -k shop -t ts -w ../ratings.csv -o out.csv ../clicks.ndjson --where 'id < 5'
+    survives easof-join -k shop -t ts -w ../ratings.csv --memory 40K --strategy shuffle -o out.csv ../clicks.csv
+}
+
+@test "ejoin, with dead letters" {
+    survives ejoin -k user -t ts --within 1s --delay 1s --late late.csv -w ../clicks.csv -o out.csv ../clicks.csv
+}
+
+@test "esalt --split, with fewer parts than before" {
+    earlier esalt -k shop -n 3 --split parts --save-plan plan ../clicks.csv
+    survives esalt -k shop -n 2 --split parts --save-plan plan ../clicks.csv
+}

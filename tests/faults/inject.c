@@ -1,0 +1,72 @@
+/* Preloaded into a tool, makes one of the calls that change files fail, or kills the tool there.
+ * FAULT_AT counts those calls from 1, FAULT is kill, ENOSPC or EIO, and the name of the call that
+ * was hit is written to the file FAULT_LOG. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static atomic_long calls;
+
+static bool fails(const char *call)
+{
+    const char *at = getenv("FAULT_AT"), *fault = getenv("FAULT"), *path = getenv("FAULT_LOG");
+    if (!at || !fault || !path || ++calls != strtol(at, NULL, 10))
+        return false;
+    int log = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    syscall(SYS_write, log, call, strlen(call));
+    close(log);
+    if (strcmp(fault, "kill") == 0)
+        raise(SIGKILL);
+    errno = strcmp(fault, "ENOSPC") == 0 ? ENOSPC : EIO;
+    return true;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
+/* Half is written first, so that a fault also finds a write that is partly done. */
+ssize_t write(int descriptor, const void *bytes, size_t size)
+{
+    static _Thread_local bool is_rest;
+    if (descriptor <= STDERR_FILENO)
+        return syscall(SYS_write, descriptor, bytes, size);
+    bool halves = is_rest = !is_rest && size > 1;
+    return halves           ? syscall(SYS_write, descriptor, bytes, size / 2)
+           : fails("write") ? -1
+                            : syscall(SYS_write, descriptor, bytes, size);
+}
+
+ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
+{
+    return fails("pwrite") ? -1 : syscall(SYS_pwrite64, descriptor, bytes, size, offset);
+}
+
+/* Nothing here outlives the machine, so the real call would only take time. */
+int fsync(int descriptor)
+{
+    (void)descriptor;
+    return fails("fsync") ? -1 : 0;
+}
+
+int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags)
+{
+    return fails("link") ? -1 : (int)syscall(SYS_linkat, from_folder, from, to_folder, to, flags);
+}
+
+int rename(const char *from, const char *to)
+{
+    return fails("rename") ? -1 : (int)syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0);
+}
+
+int unlink(const char *path)
+{
+    return fails("unlink") ? -1 : (int)syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
