@@ -47,8 +47,10 @@ halves() {
 
 @test "ededup-upsert --into --changes, with state" {
     job=(ededup-upsert -k id --into table.csv --changes -o changes.csv --state state)
-    earlier "${job[@]}" --batch 1 ../monday.csv
-    survives "${job[@]}" --batch 2 ../tuesday.csv
+    earlier ededup-upsert -k id --into table.csv ../monday.csv
+    survives "${job[@]}" --batch 1 ../tuesday.csv
+    earlier "${job[@]}" --batch 1 ../tuesday.csv
+    survives "${job[@]}" --batch 2 --set stock=0 ../tuesday.csv
 }
 
 @test "ededup-upsert, while it removes old states and after --rewind" {

@@ -90,3 +90,10 @@ end_live() {
     exec 7>&-
     wait "$pid"
 }
+
+# every_job: a command line for each tool, that reads clicks on stdin or from a file added to it.
+every_job() {
+    rows 'ewindow -t ts -k shop --tumble 1m -a count,sum:amount' 'ewatermark -t ts' 'ededup-upsert -k user --order ts' \
+        "ecdc-apply -k user --set _op='u'" 'easof-join -k shop -t ts -w ratings.csv' 'ejoin -k shop -w ratings.csv' \
+        'esalt -k shop -n 2' 'ediff -k id clicks.csv'
+}

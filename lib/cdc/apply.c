@@ -120,7 +120,7 @@ static struct state *open_state(struct applier *self, struct error *error)
     };
     struct state *state =
         state_open(self->job, &config->state,
-                   (struct state_owner){"ecdc-apply", options, COUNT_OF(options)}, error);
+                   (struct state_owner){"ecdc-apply", options, COUNT_OF(options), false}, error);
     arena_release(&arena);
     return state;
 }

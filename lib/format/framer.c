@@ -31,6 +31,13 @@ const char *framer_advance(struct framer *framer, struct slice text)
     return newline ? newline + 1 : NULL;
 }
 
+bool framer_check(const struct framer *framer, struct error *error)
+{
+    return !json_framer_is_too_deep(&framer->json) ||
+           error_data(error,
+                      "arrays are nested past the limit of 512 levels; records must be objects");
+}
+
 bool framer_finish(const struct framer *framer, struct error *error)
 {
     return !framer->json.open_arrays ||

@@ -21,6 +21,9 @@ void framer_init(struct framer *framer, const struct dialect *dialect,
 /* The last point in `text` at which a block may end, or NULL. SCAN_PADDING must follow it. */
 const char *framer_advance(struct framer *framer, struct slice text);
 
+/* Fails if it cannot go past the last point that it gave. */
+bool framer_check(const struct framer *framer, struct error *error);
+
 /* Fails if the input has ended in a way that no bad record will show. */
 bool framer_finish(const struct framer *framer, struct error *error);
 

@@ -20,6 +20,7 @@ struct state {
     struct text_list batches;
     size_t earlier; /* How many of those are before this one. */
     struct state_file previous;
+    struct state *start;
     struct output *output;
     struct checksum *checksum;
     struct buffer body;
@@ -204,16 +205,34 @@ static bool check_first(struct state *state, const char *tool, struct error *err
                                state->folder, phrase_quoted(state->batch).text);
 }
 
-static struct state *make(struct job *job, const char *folder, struct error *error)
+static struct state *make(struct job *job, const char *folder, enum output_role role)
 {
     struct state *state = memory_alloc(sizeof *state);
-    *state = (struct state){{prepare, publish, close_state}, &job->budget, .folder = folder};
-    commit_add(&job->commit, &state->staged, ROLE_STATE);
+    *state =
+        (struct state){{prepare, publish, close_state}, &job->budget, folder, .batch = SLICE("")};
+    commit_add(&job->commit, &state->staged, role);
+    return state;
+}
+
+static struct state *make_listed(struct job *job, const char *folder, struct error *error)
+{
+    struct state *state = make(job, folder, ROLE_STATE);
     return batches_list(folder, &state->batches, &state->arena, error) ? state : NULL;
 }
 
-static bool begin(struct state *state, const struct state_config *config, struct state_owner owner,
-                  json_t *options, struct error *error)
+static bool begin_file(struct state *state, const char *tool, const char *first, json_t *options,
+                       struct error *error)
+{
+    json_t *header = json_pack("{ss ss ss sO}", "tool", tool, "batch", state->batch.data, "first",
+                               first, "options", options);
+    state_file_begin(header, &state->body);
+    json_decref(header);
+    state->checksum = checksum_start();
+    return (state->output = output_open(path_of(state, state->batch), error));
+}
+
+static bool begin(struct job *job, struct state *state, const struct state_config *config,
+                  struct state_owner owner, json_t *options, struct error *error)
 {
     state->batch = slice_of(config->batch ? config->batch : "");
     if (!check_sequence(state, config, error))
@@ -224,30 +243,37 @@ static bool begin(struct state *state, const struct state_config *config, struct
                      !check_options(state, owner, options, error)
                : state->batches.count && !check_first(state, owner.tool, error))
         return false;
-    json_t *header =
-        json_pack("{ss ss ss sO}", "tool", owner.tool, "batch", state->batch.data, "first",
-                  usable ? header_text(state->previous.header, "first") : state->batch.data,
-                  "options", options);
-    state_file_begin(header, &state->body);
-    json_decref(header);
-    state->checksum = checksum_start();
-    return (state->output = output_open(path_of(state, state->batch), error));
+    if (!usable && owner.needs_start &&
+        !begin_file(state->start = make(job, state->folder, ROLE_REPORT), owner.tool, "", options,
+                    error))
+        return false;
+    return begin_file(state, owner.tool,
+                      usable         ? header_text(state->previous.header, "first")
+                      : state->start ? ""
+                                     : state->batch.data,
+                      options, error);
+}
+
+struct state *state_start(struct state *state)
+{
+    return state->start;
 }
 
 struct state *state_open(struct job *job, const struct state_config *config,
                          struct state_owner owner, struct error *error)
 {
-    struct state *state =
-        job_lock_folder(job, config->folder, error) ? make(job, config->folder, error) : NULL;
+    struct state *state = job_lock_folder(job, config->folder, error)
+                              ? make_listed(job, config->folder, error)
+                              : NULL;
     json_t *options = options_of(owner);
-    bool begun = state && begin(state, config, owner, options, error);
+    bool begun = state && begin(job, state, config, owner, options, error);
     json_decref(options);
     return begun ? state : NULL;
 }
 
 struct state *state_peek(struct job *job, const char *folder, const char *tool, struct error *error)
 {
-    struct state *state = make(job, folder, error);
+    struct state *state = make_listed(job, folder, error);
     return state && (!state->batches.count ||
                      open_saved(state, state->batches.count - 1, tool, error))
                ? state

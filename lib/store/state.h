@@ -24,6 +24,8 @@ struct state_owner {
     const char *tool;
     const struct state_option *options;
     size_t option_count;
+    bool needs_start; /* A first batch starts from something that it also replaces: see state_start.
+                       */
 };
 
 bool state_check_options(const struct state_config *config, bool needs_batch, struct error *error);
@@ -36,6 +38,10 @@ struct state *state_open(struct job *job, const struct state_config *config,
  */
 struct state *state_peek(struct job *job, const char *folder, const char *tool,
                          struct error *error);
+
+/* Where a first batch saves what it started from, so that a rerun can too; or NULL. It is published
+ * before all else, as the state of a run with no ID. */
+struct state *state_start(struct state *state);
 
 /* NULL if this run is the first. What is taken lasts only until state_loaded. */
 struct codec_reader *state_reader(struct state *state);

@@ -39,9 +39,10 @@ static bool explain_null(struct decoder *decoder, const struct entry *entry,
                          struct error *error)
 {
     if (value->type == VALUE_NULL)
-        return error_data(
-            error,
-            "has no value; give it one with --set, or set such records aside with --rejects FILE");
+        return error_data(error,
+                          "has no value; give it one with --set, leave such records out with "
+                          "--where '%.*s is not null', or set them aside with --rejects FILE",
+                          SLICE_ARGS(column->name));
     struct nearest nearest = {.wanted = column->name};
     fields_clear(&decoder->fields);
     fields_add_record(&decoder->fields, &entry->record);

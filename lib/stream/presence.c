@@ -12,11 +12,14 @@ static struct nearest nearest_unused(const struct plan *plan, struct slice name,
 }
 
 static bool missing_column(struct slice name, const struct nearest *nearest,
-                           struct text_list header, struct error *error)
+                           struct text_list header, bool in_expression, struct error *error)
 {
     if (nearest_is_slip(nearest))
         return error_data(error, "no column %s%s", phrase_quoted(name).text,
                           nearest_advice(nearest).text);
+    if (in_expression)
+        return error_data(error, "no column %s%s. In --where and --set, text goes in single quotes",
+                          phrase_quoted(name).text, nearest_advice(nearest).text);
     return error_data(error,
                       "no column %s among the %zu in the header%s. If that is not the header, see "
                       "--from, --delimiter, --header and --skip",
@@ -41,7 +44,9 @@ bool presence_bind_header(const struct plan *plan, struct dialect *dialect, stru
         /* One file of several may be older than a column that is only aggregated or tested. */
         struct nearest nearest = nearest_unused(plan, name, header);
         if (plan->needs[i] >= NEED_PRESENT || plan->has_sole_file || nearest_is_slip(&nearest))
-            return missing_column(name, &nearest, header, error);
+            return missing_column(name, &nearest, header,
+                                  i >= plan->request.count && !plan->unwrap_edits.drop.count,
+                                  error);
     }
     return true;
 }

@@ -245,6 +245,10 @@ static enum read_result read_block(struct source *source, struct batch *batch)
         if (!self->sniffed && size > self->sniffed_size && worth_trying &&
             !sniff(self, false, error))
             return deliver(self, batch, 0);
+        if (self->sniffed && !framer_check(&self->framer, error)) {
+            batch->failure_has_line = true;
+            return deliver(self, batch, self->framed);
+        }
         if (self->pending.size - self->framed > RECORD_MOST_BYTES) {
             error_write(error, ERROR_DATA,
                         "a record is longer than the limit of 64 MiB; look for a missing line end "

@@ -198,6 +198,23 @@ static void warn_of_forgotten_deletes(struct dedup *self)
                  config->into, phrase_count(count).text);
 }
 
+static bool save(struct dedup *self, struct state *state, struct error *error)
+{
+    return !state || (keyed_table_save(&self->upsert.table, NULL, state, error) &&
+                      keyed_table_save(&self->journal.versions, NULL, state, error));
+}
+
+/* Once the file of --into has been read, or is found not to be there. */
+static bool save_start(struct dedup *self, struct error *error)
+{
+    return !self->state || save(self, state_start(self->state), error);
+}
+
+static bool end_input(struct stream_operator *base, size_t input, struct error *error)
+{
+    return input != CARRIED || save_start((struct dedup *)base, error);
+}
+
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct dedup *self = (struct dedup *)base;
@@ -214,8 +231,7 @@ static bool finish(struct stream_operator *base, struct error *error)
     if (self->table_sink &&
         !journal_write_table(&self->journal, &self->upsert, self->table_sink, error))
         return false;
-    return !self->state || (keyed_table_save(&self->upsert.table, NULL, self->state, error) &&
-                            keyed_table_save(&self->journal.versions, NULL, self->state, error));
+    return save(self, self->state, error);
 }
 
 static void close_dedup(struct stream_operator *base)
@@ -330,12 +346,13 @@ static bool set_up(struct dedup *self, struct error *error)
     if (config->into &&
         !(job_lock_file(job, config->into, error) && (reader || set_up_carried(self, error))))
         return false;
-    return open_sinks(self, error);
+    return (job->input_count > CARRIED || save_start(self, error)) && open_sinks(self, error);
 }
 
 struct stream_operator *dedup_open(struct job *job, const void *options, struct error *error)
 {
-    static const struct operator_type type = {.take = take, .finish = finish, .close = close_dedup};
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_dedup, .end_input = end_input};
     const struct dedup_config *config = options;
     struct journal journal;
     if (!dedup_check_options(config, job->settings, error) ||

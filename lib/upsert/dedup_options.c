@@ -121,9 +121,9 @@ struct state *dedup_open_state(struct job *job, const struct dedup_config *confi
                     &arena)},
         {"the versions of", state_text(journal_mode(&config->journal), &arena)},
     };
-    struct state *state =
-        state_open(job, &config->state,
-                   (struct state_owner){"ededup-upsert", options, COUNT_OF(options)}, error);
+    struct state *state = state_open(
+        job, &config->state,
+        (struct state_owner){"ededup-upsert", options, COUNT_OF(options), config->into}, error);
     arena_release(&arena);
     return state;
 }

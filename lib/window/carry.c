@@ -125,7 +125,7 @@ struct state *carry_open(struct engine *engine, const struct partial_header *des
     };
     struct state *state =
         state_open(engine->job, &config->state,
-                   (struct state_owner){"ewindow", options, COUNT_OF(options)}, error);
+                   (struct state_owner){"ewindow", options, COUNT_OF(options), false}, error);
     arena_release(&arena);
     engine->watermark.jumps.waits = !config->flush;
     if (state && state_reader(state))

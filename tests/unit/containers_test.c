@@ -113,9 +113,27 @@ static void a_timeline_finds_neighbours_and_merges_ranges(void **state)
     pool_release(&store.pool);
 }
 
+/* Keys can be built to collide under any hash that is known, such as the checksum. */
+static void keys_that_collide_elsewhere_are_spread_in_a_map(void **state)
+{
+    struct map map = {0};
+    size_t probes = 0;
+    (void)state;
+    for (uint64_t number = 0; map.count < 1000; number++) {
+        struct slice bytes = {(const char *)&number, sizeof number};
+        if (hash_checksum(bytes) % 2048 == 0)
+            map_add_copy(&map, map_key_of(bytes), sizeof(struct map_key));
+    }
+    for (size_t i = 0; i <= map.mask; i++)
+        probes += map.slots[i].item ? 1 + ((i - map.slots[i].hash) & map.mask) : 0;
+    assert_in_range(probes, map.count, map.count * 4);
+    map_release_items(&map);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(keys_that_collide_elsewhere_are_spread_in_a_map),
         cmocka_unit_test(a_map_finds_exactly_what_was_inserted_and_not_removed),
         cmocka_unit_test(timers_and_the_heap_give_times_in_order),
         cmocka_unit_test(a_timeline_finds_neighbours_and_merges_ranges),

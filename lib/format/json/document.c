@@ -17,7 +17,7 @@ static inline bool follow_string(struct json_framer *framer, char c)
 
 const char *json_framer_to_record(struct json_framer *framer, const char *at, const char *end)
 {
-    for (; at < end && is_punctuation(*at); at++)
+    for (; at < end && is_punctuation(*at) && !json_framer_is_too_deep(framer); at++)
         framer->open_arrays += (*at == '[') - (*at == ']');
     framer->in_record = at < end;
     return at;
@@ -47,7 +47,7 @@ const char *json_frame(struct json_framer *framer, struct slice text)
     for (;;) {
         if (!framer->in_record)
             boundary = at = json_framer_to_record(framer, at, end);
-        if (at == end)
+        if (at == end || json_framer_is_too_deep(framer))
             return boundary;
         at = json_framer_past_record(framer, at, end);
     }

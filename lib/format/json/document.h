@@ -5,6 +5,7 @@
 #define ETIDE_FORMAT_JSON_DOCUMENT_H
 
 #include "base/buffer.h"
+#include "value/record.h"
 
 /* Zero it at the start of the input or between two records. */
 struct json_framer {
@@ -12,6 +13,12 @@ struct json_framer {
     int64_t open_arrays;
     bool in_record, in_string, after_backslash;
 };
+
+/* It then moves no further. */
+static inline bool json_framer_is_too_deep(const struct json_framer *framer)
+{
+    return framer->open_arrays > RECORD_MOST_DEPTH;
+}
 
 /* Moves to the first byte of the next record, or to `end`. */
 const char *json_framer_to_record(struct json_framer *framer, const char *at, const char *end);
