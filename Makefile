@@ -3,6 +3,7 @@
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
+PYTHON ?= python3
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Ilib
@@ -16,9 +17,9 @@ BUILD_NEEDS := stdio.h:libc6-dev csv.h:libcsv-dev jansson.h:libjansson-dev zlib.
 	xxhash.h:libxxhash-dev gmp.h:libgmp-dev
 TEST_NEEDS := cmocka.h:libcmocka-dev
 packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
-PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq
+PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq time
 INTEROP_PACKAGES := postgresql postgresql-15-wal2json
-LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish
+LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish flake8 mypy
 
 TOOLS := $(basename $(notdir $(wildcard cmd/*.c)))
 PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
@@ -26,14 +27,14 @@ LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 SOURCES := $(wildcard cmd/*.c) $(LIBRARY_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES) \
-	tests/faults/inject.c
+	tests/faults/inject.c tests/bench/generate.c
 HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h tests/unit/*.h)
 SCRIPTS := .ci/run tests/run tests/layers tests/faults/survive $(wildcard tests/*.bats tests/*/*.bats tests/*.bash completions/*.bash)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 
 .PHONY: all help deps lint-deps interop-deps demo test test-asan test-tsan test-interop lint \
-	format generated install uninstall clean always
+	bench format generated install uninstall clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -45,6 +46,7 @@ help:
 	@echo 'make demo       run the main job on a small sample'
 	@echo 'make test       run the tests; test-asan and test-tsan do so under sanitizers'
 	@echo '                and test-interop runs those against PostgreSQL (make interop-deps)'
+	@echo 'make bench      time the tools beside DuckDB, Polars and Miller; BENCH=--help says more'
 	@echo 'make lint       check format, warnings, scripts, man pages and layers (make lint-deps)'
 	@echo 'make format     format the C sources'
 	@echo 'make generated  rewrite the completions and the plot in the README'
@@ -143,6 +145,13 @@ test: all $(UNIT_TESTS) $(BUILD)/tests/inject.so
 test-interop: all
 	@tests/run $(BUILD) tests/interop/*.bats
 
+$(BUILD)/bench/generate: $(BUILD)/objects/tests/bench/generate.o
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^
+
+bench: all $(BUILD)/bench/generate
+	@$(PYTHON) -B tests/bench/bench.py --build $(BUILD) $(BENCH)
+
 test-asan:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
@@ -167,6 +176,8 @@ lint: $(TIDIED)
 	for script in completions/*.fish; do fish --no-execute $$script || exit; done
 	mandoc -T lint -W warning man/*.[1-9]
 	tests/layers
+	flake8 --max-line-length 120 tests/bench
+	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy tests/bench
 
 format:
 	@clang-format -i $(SOURCES) $(HEADERS)

@@ -1,0 +1,137 @@
+"""Times etide beside the peers that are installed, in turn on the same files, and compares the answers.
+
+DuckDB is needed, since it also compares them. Polars and Miller take part if they are there.
+"""
+
+import argparse
+import importlib.util
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from measure import Cost, Failed, run, timed
+from workloads import INPUTS, MINUTES, SUMS, WORKLOADS, Workload
+
+HERE = Path(__file__).resolve().parent
+SLOW_SECONDS = 15  # A peer that takes longer is run only once.
+
+
+def make_inputs(command: str, rows: int) -> None:
+    for name, (kind, share) in INPUTS.items():
+        if name in command.split() and not Path(name).exists():
+            compress = "| gzip" if name.endswith(".gz") else ""
+            subprocess.run(["bash", "-o", "pipefail", "-c",
+                            f"generate {kind} {int(rows * share)} {compress} >part && mv part {name}"], check=True)
+
+
+def contenders(name: str, work: Workload) -> dict[str, str]:
+    # Left to itself, DuckDB plans the as-of join as a nested loop that takes many minutes.
+    sql = f"set asof_loop_join_threshold = 0; copy ({work.duckdb}) to 'answer' (format {work.output})"
+    commands = {"etide": f"{work.etide} >answer", "DuckDB": shlex.join(["duckdb", "-c", sql])}
+    if importlib.util.find_spec("polars"):
+        commands["Polars"] = shlex.join([sys.executable, str(HERE / "polars_jobs.py"), name])
+    if work.miller and shutil.which("mlr"):
+        commands["Miller"] = f"{work.miller} >answer"
+    return {who: timed(shlex.join(["bash", "-o", "pipefail", "-c", text])) for who, text in commands.items()}
+
+
+def digest(work: Workload, limit: float) -> str:
+    rows = "read_csv('answer')" if work.output == "csv" else "read_ndjson('answer', sample_size = -1)"
+    return subprocess.run(["duckdb", "-csv", "-c", f"select count(*), sum(hash({work.answer})::hugeint) from {rows}"],
+                          check=True, capture_output=True, text=True, timeout=limit).stdout
+
+
+def compare(name: str, options: argparse.Namespace) -> bool:
+    """The first round warms the cache and gives the answers. True if etide's is DuckDB's."""
+    work = WORKLOADS[name]
+    make_inputs(work.etide, options.rows)
+    commands = contenders(name, work)
+    first: dict[str, Cost] = {}
+    answers: dict[str, str] = {}
+    for who, command in commands.items():
+        try:
+            first[who] = run(command, options.timeout)
+            answers[who] = digest(work, options.timeout)
+        except (Failed, subprocess.SubprocessError) as failure:
+            print(f"{name:11} {who:7} failed: {failure}")
+    if "etide" not in answers:
+        return False
+    quick = [who for who in answers if who == "etide" or first[who].seconds < SLOW_SECONDS]
+    rounds = [{who: run(commands[who], options.timeout) for who in quick} for _ in range(options.runs)]
+    for who in answers:
+        costs = [costs.get(who, first[who]) for costs in rounds]
+        ratio = statistics.median(theirs.seconds / ours["etide"].seconds for theirs, ours in zip(costs, rounds))
+        verdict = "same answer" if answers[who] == answers["etide"] else "DIFFERENT ANSWER"
+        print(f"{name:11} {who:7} {statistics.median(cost.seconds for cost in costs):6.2f} s "
+              f"{max(cost.peak_mib for cost in costs):6.0f} MiB"
+              + ("" if who == "etide" else f"  etide is {ratio:5.2f} times as fast, {verdict}"), flush=True)
+    return answers["etide"] == answers.get("DuckDB")
+
+
+def scaling(options: argparse.Namespace) -> None:
+    """The tool's own processor time, since making the rows is slower than reading them."""
+    for name, tool in (("tumble", f"{MINUTES} --delay 30s"),
+                       ("session", f"ewindow -t ts -k user --session 30m --delay 30s {SUMS}")):
+        few, many = (run(f"generate clicks {rows} | {timed(tool)} >/dev/null", options.timeout * 10)
+                     for rows in (options.rows, options.rows * 10))
+        print(f"scaling     {name}: ten times the rows take {many.cpu_seconds / few.cpu_seconds:.1f} times the "
+              f"processor time, and {many.peak_mib:.0f} MiB against {few.peak_mib:.0f}", flush=True)
+
+
+def sliding(options: argparse.Namespace) -> None:
+    """With no key, so that the cost is that of the records and not of the rows written."""
+    make_inputs("clicks.ndjson", options.rows)
+    jobs = [timed(f"ewindow -t ts {kind} --delay 30s {SUMS} clicks.ndjson >/dev/null")
+            for kind in ("--slide 1d --every 10s", "--tumble 1d")]
+    rounds = [[run(job, options.timeout).seconds for job in jobs] for _ in range(options.runs)]
+    print(f"sliding     a day by ten seconds takes {statistics.median(a / b for a, b in rounds):.2f} times as long "
+          "as a tumbling day")
+
+
+def starting(_: argparse.Namespace) -> None:
+    def milliseconds(command: str) -> float:
+        start = time.perf_counter()
+        subprocess.run(command.split(), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True)
+        return (time.perf_counter() - start) * 1000
+
+    commands = ["true", "ewindow", "ewatermark -t t", "ededup-upsert -k k", "ecdc-apply", "ediff -k k - /dev/null",
+                "easof-join -t t -w /dev/null", "ejoin -k k -w /dev/null", "esalt -k k -n 2"]
+    true, *tools = (statistics.median(milliseconds(command) for _ in range(100)) for command in commands)
+    print(f"starting    {min(tools):.1f} to {max(tools):.1f} ms into a pipe, where true(1) takes {true:.1f}")
+
+
+def main() -> int:
+    extras = {"scaling": scaling, "sliding": sliding, "starting": starting}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"of {', '.join([*WORKLOADS, *extras])}; by default all")
+    parser.add_argument("--build", type=Path, default=Path("build"))
+    parser.add_argument("--rows", type=int, default=5_000_000)
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--timeout", type=float, default=180, help="seconds for one run")
+    options = parser.parse_args()
+    names = options.names or [*WORKLOADS, *extras]
+    if unknown := set(names) - {*WORKLOADS, *extras}:
+        parser.error(f"no such workload: {', '.join(sorted(unknown))}")
+    if set(names) & set(WORKLOADS) and not shutil.which("duckdb"):
+        parser.error("duckdb is not on the PATH; conda-forge has it as duckdb-cli")
+    build = options.build.resolve()
+    os.environ["PATH"] = os.pathsep.join([str(build / "bin"), str(build / "bench"), os.environ["PATH"]])
+    folder = build / "bench" / f"rows-{options.rows}"
+    folder.mkdir(parents=True, exist_ok=True)
+    os.chdir(folder)
+    agreed = True
+    for name in names:
+        if name in extras:
+            extras[name](options)
+        else:
+            agreed &= compare(name, options)
+    return 0 if agreed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,43 @@
+"""Running one command, and what it cost."""
+
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    peak_mib: float  # of the largest process
+
+
+class Failed(Exception):
+    """A command failed, or ran out of time."""
+
+
+def timed(command: str) -> str:
+    """The command, made to leave its processor time and peak memory where `run` finds them."""
+    return f"/usr/bin/time -f '%U %S %M' -o cost {command}"
+
+
+def run(command: str, limit: float) -> Cost:
+    """Runs shell text, one part of which has been through `timed`."""
+    Path("answer").unlink(missing_ok=True)
+    start = time.perf_counter()
+    with subprocess.Popen(["bash", "-o", "pipefail", "-c", command], stdin=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE, text=True, start_new_session=True) as shell:
+        try:
+            _, message = shell.communicate(timeout=limit)
+        except subprocess.TimeoutExpired:
+            raise Failed(f"no answer in {limit:.0f} s") from None
+        finally:
+            if shell.returncode is None:
+                os.killpg(shell.pid, signal.SIGKILL)
+    seconds = time.perf_counter() - start
+    if shell.returncode:
+        raise Failed(f"status {shell.returncode}: {message.strip()[-200:]}")
+    user, system, peak = map(float, Path("cost").read_text().split())
+    return Cost(seconds, user + system, peak / 1024)

@@ -1,0 +1,96 @@
+"""What is measured: each job as etide, DuckDB and Miller spell it. Polars' are in polars_jobs.py."""
+
+from typing import NamedTuple
+
+
+class Input(NamedTuple):
+    kind: str
+    share: float = 1.0  # of --rows
+
+
+class Workload(NamedTuple):
+    etide: str
+    duckdb: str
+    answer: str  # the columns, in DuckDB's SQL, on which all must agree
+    miller: str = ""
+    output: str = "json"
+
+
+INPUTS = {
+    "clicks.ndjson": Input("clicks"),
+    "clicks.ndjson.gz": Input("clicks"),
+    "clicks.csv": Input("csv-clicks"),
+    "irregular.ndjson": Input("irregular-clicks"),
+    "orders.ndjson": Input("orders"),
+    "ratings.ndjson": Input("ratings", 0.2),
+    "changes.ndjson": Input("changes", 0.4),
+}
+
+CLICK = """columns = {id: bigint, ts: timestamp, "user": varchar, shop: varchar, page: varchar,
+    amount: double, qty: bigint, agent: varchar}"""
+CLICKS = f"read_ndjson('clicks.ndjson', {CLICK})"
+SUMS = "-a n=count,s=sum:amount"
+MINUTES = f"ewindow -t ts -k shop --tumble 1m {SUMS}"
+ORDER = 'id::bigint, "user", status, amount::decimal(18, 2)'
+
+
+def windows(key: str) -> str:
+    return f'"{key}", window_start::timestamp, n::bigint, coalesce(s::decimal(18, 2), 0)'
+
+
+def tumble(file: str, etide: str = "") -> Workload:
+    is_csv = file.endswith(".csv")
+    source = (f"read_csv('{file}', header = true, auto_detect = false, {CLICK})" if is_csv
+              else f"read_ndjson('{file}', {CLICK})")
+    return Workload(
+        etide or f"{MINUTES} --delay 30s {file}",
+        f"""select shop, time_bucket(interval 1 minute, ts) window_start,
+            window_start + interval 1 minute window_end, count(*) n, sum(amount) s from {source} group by all""",
+        windows("shop"),
+        f"mlr --{'csv' if is_csv else 'jsonl'} put '$window_start = $ts[1:16] . \":00Z\"; $amount ??= 0' "
+        "then stats1 -a count,sum -f amount -g shop,window_start "
+        f"then rename amount_count,n,amount_sum,s {file}",
+        "csv" if is_csv else "json")
+
+
+WORKLOADS = {
+    "tumble": tumble("clicks.ndjson"),
+    "tumble-csv": tumble("clicks.csv"),
+    "irregular": tumble("irregular.ndjson"),
+    "gzip": tumble("clicks.ndjson.gz"),
+    "pipe": tumble("clicks.ndjson", f"ewatermark -t ts --delay 30s clicks.ndjson | {MINUTES}"),
+    "session": Workload(
+        f"ewindow -t ts -k user --session 30m --delay 30s {SUMS} clicks.ndjson",
+        f"""with marked as (
+                select "user", ts, amount, coalesce(
+                    ts - lag(ts) over (partition by "user" order by ts) > interval 30 minute, true)::int is_first
+                from {CLICKS}),
+            numbered as (select *, sum(is_first) over (partition by "user" order by ts) visit from marked)
+            select "user", min(ts) window_start, max(ts) + interval 30 minute window_end, count(*) n, sum(amount) s
+            from numbered group by "user", visit""",
+        windows("user")),
+    "dedup": Workload(
+        "ededup-upsert -k id --order version orders.ndjson",
+        """select unnest(arg_max(orders, version)) from read_ndjson('orders.ndjson', columns = {id: bigint,
+            version: bigint, updated_at: varchar, "user": varchar, status: varchar, amount: double}) orders
+            group by id""",
+        ORDER,
+        "mlr --jsonl top -n 1 -f version -g id -a orders.ndjson"),
+    "cdc": Workload(
+        "ecdc-apply -k id changes.ndjson",
+        """select unnest(newest.after) from (
+                select arg_max({op: op, after: after}, source.lsn) newest
+                from read_ndjson('changes.ndjson', columns = {op: varchar, before: 'struct(id bigint)',
+                    after: 'struct(id bigint, "user" varchar, status varchar, amount double)',
+                    source: 'struct(lsn bigint)'})
+                group by coalesce(after.id, before.id))
+            where newest.op <> 'd'""",
+        ORDER),
+    "asof": Workload(
+        "easof-join -k user -t ts -w ratings.ndjson clicks.ndjson",
+        f"""select clicks.*, valid_from, rating, tier from {CLICKS} clicks
+            asof left join read_ndjson('ratings.ndjson', columns = {{"user": varchar, valid_from: timestamp,
+                rating: double, tier: varchar}}) ratings
+            on clicks."user" = ratings."user" and ts >= valid_from""",
+        "id::bigint, valid_from::timestamp, rating::decimal(18, 2)"),
+}
