@@ -3,6 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+const char digit_pairs[200] = "00010203040506070809101112131415161718192021222324"
+                              "25262728293031323334353637383940414243444546474849"
+                              "50515253545556575859606162636465666768697071727374"
+                              "75767778798081828384858687888990919293949596979899";
+
 void buffer_repeat(struct buffer *buffer, char byte, size_t count)
 {
     memset(buffer_reserve(buffer, count), byte, count);
@@ -11,15 +16,19 @@ void buffer_repeat(struct buffer *buffer, char byte, size_t count)
 
 void buffer_add_integer(struct buffer *buffer, int64_t number)
 {
-    char digits[20];
-    char *end = digits + sizeof digits, *at = end;
+    enum {
+        MOST = 24
+    };
+    char digits[MOST * 2] = {0}, *end = digits + MOST, *at = end;
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
     do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
+        memcpy(at -= 2, digit_pairs + rest % 100 * 2, 2);
+    while (rest /= 100);
+    at += *at == '0';
     if (number < 0)
         *--at = '-';
-    buffer_add(buffer, slice_between(at, end));
+    memcpy(buffer_reserve(buffer, MOST), at, MOST);
+    buffer->size += (size_t)(end - at);
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

@@ -20,9 +20,7 @@ static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
 
 static inline void buffer_add(struct buffer *buffer, struct slice bytes)
 {
-    char *to = buffer_reserve(buffer, bytes.size);
-    if (bytes.size)
-        memcpy(to, bytes.data, bytes.size);
+    slice_copy(buffer_reserve(buffer, bytes.size), bytes);
     buffer->size += bytes.size;
 }
 
@@ -36,6 +34,9 @@ static inline struct slice buffer_slice(const struct buffer *buffer)
 {
     return (struct slice){buffer->data ? buffer->data : "", buffer->size};
 }
+
+/* "00", "01" and so on to "99", with nothing between them. */
+extern const char digit_pairs[200];
 
 void buffer_repeat(struct buffer *buffer, char byte, size_t count);
 void buffer_add_integer(struct buffer *buffer, int64_t number);

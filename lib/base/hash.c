@@ -15,7 +15,7 @@ __attribute__((constructor)) static void choose_seed(void)
         seed = (uintptr_t)&seed;
 }
 
-uint64_t hash_bytes(struct slice bytes)
+__attribute__((flatten)) uint64_t hash_bytes(struct slice bytes)
 {
     return XXH3_64bits_withSeed(bytes.data, bytes.size, seed);
 }

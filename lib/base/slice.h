@@ -148,6 +148,29 @@ static inline uint64_t load_short(struct slice bytes)
     return low | (uint64_t)high << (size - 4) * 8;
 }
 
+/* Copies the bytes and returns their end there. Most values are short enough to need no call. */
+ALWAYS_INLINE char *slice_copy(char *to, struct slice bytes)
+{
+    size_t size = bytes.size;
+    if (size > 32) {
+        memcpy(to, bytes.data, size);
+    } else if (size >= 16) {
+        memcpy(to, bytes.data, 16);
+        memcpy(to + size - 16, bytes.data + size - 16, 16);
+    } else if (size >= 8) {
+        memcpy(to, bytes.data, 8);
+        memcpy(to + size - 8, bytes.data + size - 8, 8);
+    } else if (size >= 4) {
+        memcpy(to, bytes.data, 4);
+        memcpy(to + size - 4, bytes.data + size - 4, 4);
+    } else if (size) {
+        to[0] = bytes.data[0];
+        to[size / 2] = bytes.data[size / 2];
+        to[size - 1] = bytes.data[size - 1];
+    }
+    return to + size;
+}
+
 /* An unsigned number that sorts as `number` does. */
 static inline uint64_t ordered_bits(int64_t number)
 {

@@ -94,17 +94,23 @@ static struct slice position_of(struct log *log, const struct field_list *member
 {
     static const char *const names[] = {"lsn",        "file",           "pos", "row", "commit_lsn",
                                         "change_lsn", "event_serial_no"};
-    struct slice parts[COUNT_OF(names)];
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        parts[i] =
-            log_text(log, log_member(members, log_printf(log, "%s%s", prefix, names[i]).data));
+    struct slice parts[COUNT_OF(names)] = {{0}}, start = slice_of(prefix);
+    for (const struct field *field = members->items; field < members->items + members->count;
+         field++) {
+        if (field->name.size < start.size ||
+            !slice_equal_ignoring_case((struct slice){field->name.data, start.size}, start))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(names); i++)
+            if (slice_equal_ignoring_case(slice_from(field->name, start.size), slice_of(names[i])))
+                parts[i] = log_text(log, field->value);
+    }
     if (parts[1].size && parts[2].size)
         return log_printf(log, "%.*s:%.*s:%.*s", SLICE_ARGS(parts[1]), SLICE_ARGS(parts[2]),
                           SLICE_ARGS(parts[3].size ? parts[3] : SLICE("0")));
     if (parts[4].size && parts[5].size)
         return log_printf(log, "%.*s:%.*s:%.*s", SLICE_ARGS(parts[4]), SLICE_ARGS(parts[5]),
                           SLICE_ARGS(parts[6].size ? parts[6] : SLICE("0")));
-    return parts[4].size ? parts[4] : parts[0];
+    return parts[4].size ? parts[4] : parts[0].size ? parts[0] : SLICE("");
 }
 
 /* The operation, or -1 for a message. */
@@ -215,10 +221,11 @@ bool debezium_has_no_row(struct log *log)
 static bool read_record(struct log *log, struct error *error)
 {
     struct debezium *debezium = log->debezium;
-    struct value parts[PARTS], schema = {0};
-    for (size_t i = 0; i < PARTS; i++)
-        parts[i] =
-            i < debezium->count ? log->entry->cells[debezium->columns[i]].value : (struct value){0};
+    struct value parts[PARTS] = {{0}}, schema = {0};
+    const struct cell *cells = log->entry->cells;
+
+    for (size_t i = 0, count = debezium->count; i < count; i++)
+        parts[i] = cells[debezium->columns[i]].value;
     if (parts[OP].type == VALUE_MISSING && is_wrapped(log)) {
         struct value payload = log_field(log, "payload");
         schema = log_field(log, "schema");

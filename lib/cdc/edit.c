@@ -304,8 +304,10 @@ static enum replica_result store_row(struct edit *edit, struct keyed_row *old, s
     if (!stale && !complete(edit, old && old->live ? old : row, &after))
         return REPLICA_BAD;
 
-    if (!read_time(edit, &after, replica->config->time, &edit->times.valid_from) ||
-        !read_time(edit, &after, replica->config->journal.available_at, &edit->times.available_at))
+    if ((replica->config->time || replica->config->journal.available_at) &&
+        (!read_time(edit, &after, replica->config->time, &edit->times.valid_from) ||
+         !read_time(edit, &after, replica->config->journal.available_at,
+                    &edit->times.available_at)))
         return REPLICA_BAD;
     struct slice notes = SLICE("");
     if (moves && old->live && row && row->live) {

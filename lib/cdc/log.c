@@ -111,18 +111,6 @@ struct field_list log_inside(struct log *log, struct value value)
     return (struct field_list){.items = items, .count = scratch->count};
 }
 
-struct slice log_text(struct log *log, struct value value)
-{
-    return value_is_null(&value) ? SLICE("") : value_text(&value, &log->arena);
-}
-
-bool log_is(struct value value, const char *word)
-{
-    return !value_is_null(&value) &&
-           (!value.size || ascii_lower(*value.data) == ascii_lower(*word)) &&
-           slice_equal_ignoring_case(value_spelling(&value), slice_of(word));
-}
-
 int64_t log_time(const struct log *log, struct value value, int64_t unit)
 {
     if (!log->wants_times)
@@ -145,11 +133,6 @@ struct text_list log_names(struct log *log, struct value array, const char *memb
                      log_text(log, member ? log_member(&inside, member) : elements.items[i].value));
     }
     return names;
-}
-
-struct record log_record(struct value value)
-{
-    return value_is_object(&value) ? record_of_json(value_spelling(&value)) : (struct record){0};
 }
 
 struct record log_record_of(struct log *log, const struct field_list *fields)

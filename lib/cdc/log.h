@@ -59,8 +59,16 @@ struct field_list log_inside(struct log *log, struct value value);
 struct value log_member(const struct field_list *members, const char *name);
 
 /* Decoded, and empty for null. */
-struct slice log_text(struct log *log, struct value value);
-bool log_is(struct value value, const char *word);
+static inline struct slice log_text(struct log *log, struct value value)
+{
+    return value_is_null(&value) ? SLICE("") : value_text(&value, &log->arena);
+}
+
+static inline bool log_is(struct value value, const char *word)
+{
+    return !value_is_null(&value) && (!value.size || (*value.data | 0x20) == (*word | 0x20)) &&
+           slice_equal_ignoring_case(value_spelling(&value), slice_of(word));
+}
 
 /* TIME_MIN unless times are wanted and this is one. `unit` is for numbers. */
 int64_t log_time(const struct log *log, struct value value, int64_t unit);
@@ -69,7 +77,11 @@ int64_t log_time(const struct log *log, struct value value, int64_t unit);
 struct text_list log_names(struct log *log, struct value array, const char *member);
 
 /* An object as a record; none for any other value. */
-struct record log_record(struct value value);
+static inline struct record log_record(struct value value)
+{
+    return value_is_object(&value) ? record_of_json(value_spelling(&value)) : (struct record){0};
+}
+
 struct record log_record_of(struct log *log, const struct field_list *fields);
 
 /* `row` with the members of `changed` in place of its own. */

@@ -7,9 +7,13 @@ enum {
 
 static bool add_decimal(struct buffer *out, struct slice digits)
 {
-    for (size_t i = 0; i < digits.size; i++)
-        if (!is_digit(digits.data[i]))
+    size_t checked = 0;
+    for (; checked + 8 <= digits.size; checked += 8)
+        if (word_non_digits(load_word(digits.data + checked)))
             return false;
+    size_t rest = digits.size - checked;
+    if (word_non_digits(load_short(slice_from(digits, checked)) | '0' * EACH_BYTE << rest * 8))
+        return false;
     if (!digits.size || digits.size > MOST_DIGITS)
         return false;
     while (digits.size && *digits.data == '0')

@@ -5,8 +5,16 @@
 /* A change, and the record to count or blame for it. Of a record's changes only the first counts.
  */
 struct item {
+    const struct change *change;
+    const struct record *record;
+    bool counts;
+};
+
+/* What an item that was held points at. */
+struct held_item {
     struct change change;
     struct record record;
+    struct origin origin;
     bool counts;
 };
 
@@ -74,7 +82,7 @@ static bool read_position(struct sequence *sequence, struct slice text, struct e
 }
 
 /* A shorter position stands for all that begin with it. */
-static bool is_past_until(const struct sequence *sequence)
+static inline bool is_past_until(const struct sequence *sequence)
 {
     struct slice until = buffer_slice(&sequence->until.bytes);
     return until.size && slice_compare((struct slice){buffer_slice(&sequence->version).data,
@@ -102,13 +110,13 @@ static bool refuse(struct sequence *sequence, const struct item *item, struct er
 {
     sequence->job->stats.records +=
         !item->counts; /* It stands in the count as a record of its own. */
-    return job_reject(sequence->job, &item->record, error);
+    return job_reject(sequence->job, item->record, error);
 }
 
 static bool apply(struct sequence *sequence, const struct item *item, uint64_t transaction,
                   struct error *error)
 {
-    const struct change *change = &item->change;
+    const struct change *change = item->change;
     const struct cdc_config *config = sequence->tables->config;
     struct buffer *version = &sequence->version;
     bool framed =
@@ -145,7 +153,7 @@ static bool apply(struct sequence *sequence, const struct item *item, uint64_t t
                 : REPLICA_FAILED;
     *sequence->replayed += result == REPLICA_REPLAYED && item->counts;
     if (result == REPLICA_FAILED)
-        return !replica && record_locate(&item->record, error);
+        return !replica && record_locate(item->record, error);
     return result != REPLICA_BAD || refuse(sequence, item, error);
 }
 
@@ -160,31 +168,30 @@ static bool hold(struct sequence *sequence, const struct item *item, struct erro
     struct buffer *held = &sequence->item;
     held->size = 0;
     codec_put_count(held, item->counts);
-    codec_put_bytes(held, slice_of(item->record.origin->file));
-    codec_put_count(held, record_line(&item->record));
-    codec_put_bytes(held, sequence->job->rejects && item->counts ? record_text(&item->record)
-                                                                 : SLICE(""));
-    change_encode(&item->change, held);
+    codec_put_bytes(held, slice_of(item->record->origin->file));
+    codec_put_count(held, record_line(item->record));
+    codec_put_bytes(held,
+                    sequence->job->rejects && item->counts ? record_text(item->record) : SLICE(""));
+    change_encode(item->change, held);
     sequence->held_records += item->counts;
     return hold_bytes(sequence, buffer_slice(held), error);
 }
 
-static struct item take_held(struct sequence *sequence, struct codec_reader *reader,
-                             struct origin *origin)
+static void take_held(struct sequence *sequence, struct codec_reader *reader,
+                      struct held_item *item)
 {
-    struct item item = {.counts = codec_take_count(reader)};
+    item->counts = codec_take_count(reader);
     arena_reset(&sequence->arena);
-    origin->file = arena_copy(&sequence->arena, codec_take_bytes(reader)).data;
-    origin->first_line = codec_take_count(reader);
+    item->origin.file = arena_copy(&sequence->arena, codec_take_bytes(reader)).data;
+    item->origin.first_line = codec_take_count(reader);
     struct slice raw = codec_take_bytes(reader);
-    item.change = change_decode(reader, &sequence->arena);
-    item.record = raw.size ? record_of_json(raw)
-                  : item.change.after.data
-                      ? item.change.after
-                      : record_of_json(item.change.before.data ? record_text(&item.change.before)
-                                                               : SLICE(""));
-    item.record.origin = origin;
-    return item;
+    item->change = change_decode(reader, &sequence->arena);
+    item->record = raw.size ? record_of_json(raw)
+                   : item->change.after.data
+                       ? item->change.after
+                       : record_of_json(item->change.before.data ? record_text(&item->change.before)
+                                                                 : SLICE(""));
+    item->record.origin = &item->origin;
 }
 
 static void close_transaction(struct sequence *sequence, uint64_t *reason)
@@ -213,15 +220,16 @@ static bool apply_held(struct sequence *sequence, int64_t commit_time, struct er
     while (applied && spool_has_more(&reader)) {
         bool carried = reader.offset < sequence->carried_size;
         struct codec_reader bytes = {.damaged = false};
-        struct origin origin;
+        struct held_item item;
         if (!(applied = spool_read(&reader, &bytes.rest, error)))
             break;
-        struct item item = take_held(sequence, &bytes, &origin);
-        item.counts &= !carried;
+        take_held(sequence, &bytes, &item);
         if (commit_time != TIME_MIN)
             item.change.time = commit_time;
         applied =
-            apply(sequence, &item, number, error) && budget_relieve(&sequence->job->budget, error);
+            apply(sequence, &(struct item){&item.change, &item.record, item.counts && !carried},
+                  number, error) &&
+            budget_relieve(&sequence->job->budget, error);
     }
     spool_reader_release(&reader);
     close_transaction(sequence, NULL);
@@ -274,7 +282,7 @@ static bool commit(struct sequence *sequence, const struct record *record,
 
 static bool take_change(struct sequence *sequence, const struct item *item, struct error *error)
 {
-    const struct change *change = &item->change;
+    const struct change *change = item->change;
     bool awaits = change->flags & CHANGE_AWAITS_COMMIT,
          framed = change->flags & CHANGE_FRAMED && sequence->is_framed;
     bool continues = sequence->is_open &&
@@ -306,7 +314,7 @@ bool sequence_take(struct sequence *sequence, const struct record *record,
             if (!commit(sequence, record, change, error))
                 return false;
         } else if (tables_picks(sequence->tables, change)) {
-            if (!take_change(sequence, &(struct item){*change, *record, !picked}, error))
+            if (!take_change(sequence, &(struct item){change, record, !picked}, error))
                 return false;
             picked = true;
         }
@@ -366,7 +374,7 @@ bool sequence_load(struct sequence *sequence, struct state *state, struct error 
     size_t size = codec_take_length(reader);
     while (sequence->held_bytes < size && !reader->damaged) {
         const char *start = reader->rest.data;
-        take_held(sequence, reader, &(struct origin){0});
+        take_held(sequence, reader, &(struct held_item){0});
         if (!hold_bytes(sequence, slice_between(start, reader->rest.data), error))
             return false;
         state_let_go(state);

@@ -70,7 +70,14 @@ bool tables_picks(struct tables *tables, const struct change *change)
     return qualified;
 }
 
-struct replica *tables_find(struct tables *tables, const struct change *change, struct error *error)
+static inline bool is_for(const struct change *change, const struct replica *replica)
+{
+    return map_same_bytes(replica->table, change->table) &&
+           map_same_bytes(replica->schema, change->schema);
+}
+
+NEVER_INLINE struct replica *find_other(struct tables *tables, const struct change *change,
+                                        struct error *error)
 {
     for (size_t i = 0; i < tables->count; i++) {
         size_t index = tables->recent + i < tables->count ? tables->recent + i
@@ -78,8 +85,7 @@ struct replica *tables_find(struct tables *tables, const struct change *change, 
         struct replica *replica = tables->items[index];
         if (!replica->is_named)
             replica_name(replica, change->schema, change->table);
-        if (slice_equal(replica->table, change->table) &&
-            slice_equal(replica->schema, change->schema)) {
+        if (is_for(change, replica)) {
             tables->recent = index;
             return open_sink(tables, replica, error) ? replica : NULL;
         }
@@ -95,6 +101,14 @@ struct replica *tables_find(struct tables *tables, const struct change *change, 
                 "write them all with --split DIR",
                 first.text, phrase_quoted(full_name(tables, change->schema, change->table)).text);
     return NULL;
+}
+
+struct replica *tables_find(struct tables *tables, const struct change *change, struct error *error)
+{
+    struct replica *recent = tables->count ? tables->items[tables->recent] : NULL;
+    return LIKELY(recent && recent->is_named && recent->journal.sink && is_for(change, recent))
+               ? recent
+               : find_other(tables, change, error);
 }
 
 static bool check_found(struct tables *tables, struct error *error)

@@ -47,7 +47,7 @@ uint32_t scanner_lines(const struct scanner *scanner)
     return scanner->dialect->syntax == SYNTAX_CSV ? scanner->csv.line : scanner->line;
 }
 
-static const struct shape *intern_names(struct scanner *scanner, struct slice object)
+NEVER_INLINE const struct shape *intern_names(struct scanner *scanner, struct slice object)
 {
     struct shape draft = {0};
     fields_clear(&scanner->fields);
@@ -107,19 +107,9 @@ static bool take_line(struct scanner *scanner)
     return slice_trim(line).size > 0;
 }
 
-static enum scan_result next_json_line(struct scanner *scanner, struct record *record,
-                                       struct cell *cells, struct error *error)
+NEVER_INLINE enum scan_result explain_json_line(struct scanner *scanner, struct record *record,
+                                                struct cell *cells, struct error *error)
 {
-    struct slice object;
-    const char *newline =
-        json_scan_line(&scanner->json, &scanner->block, scanner->at, cells, &object);
-    record->line = scanner->line++;
-    if (LIKELY(newline)) {
-        set_text(record, object, shape_of(scanner, object));
-        scanner->raw = object;
-        scanner->at = newline + 1;
-        return SCAN_RECORD;
-    }
     if (!take_line(scanner))
         return SCAN_BLANK;
     if (scanner->dialect->has_tombstones && slice_equal(slice_trim(scanner->raw), SLICE("null")))
@@ -127,6 +117,21 @@ static enum scan_result next_json_line(struct scanner *scanner, struct record *r
                                                                              : SCAN_BAD;
     json_scanner_explain(&scanner->json, scanner->raw, error);
     return SCAN_BAD;
+}
+
+enum scan_result scanner_next_json_line(struct scanner *scanner, struct record *record,
+                                        struct cell *cells, struct error *error)
+{
+    struct slice object;
+    const char *newline =
+        json_scan_line(&scanner->json, &scanner->block, scanner->at, cells, &object);
+    record->line = scanner->line++;
+    if (UNLIKELY(!newline))
+        return explain_json_line(scanner, record, cells, error);
+    set_text(record, object, shape_of(scanner, object));
+    scanner->raw = object;
+    scanner->at = newline + 1;
+    return SCAN_RECORD;
 }
 
 static enum scan_result next_in_document(struct scanner *scanner, struct record *record,
@@ -181,16 +186,10 @@ static enum scan_result next_decoded_change(struct scanner *scanner, struct reco
     return scan_converted(scanner, test_decoding_to_json, record, cells, error);
 }
 
-enum scan_result scanner_next(struct scanner *scanner, struct record *record, struct cell *cells,
-                              struct error *error)
+enum scan_result scanner_next_other(struct scanner *scanner, struct record *record,
+                                    struct cell *cells, struct error *error)
 {
     enum syntax syntax = scanner->dialect->syntax;
-    if (syntax == SYNTAX_CSV)
-        return csv_scan(&scanner->csv, record, cells, scanner->arena, error);
-    if (scanner->at >= scanner->end)
-        return SCAN_END;
-    if (LIKELY(syntax == SYNTAX_JSON_LINES))
-        return next_json_line(scanner, record, cells, error);
     if (syntax == SYNTAX_TEST_DECODING)
         return next_decoded_change(scanner, record, cells, error);
     return syntax == SYNTAX_ACCESS_LOG ? next_log_line(scanner, record, cells, error)

@@ -36,10 +36,25 @@ void scanner_release(struct scanner *scanner);
 void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struct slice block,
                    struct arena *arena);
 
+enum scan_result scanner_next_json_line(struct scanner *scanner, struct record *record,
+                                        struct cell *cells, struct error *error);
+enum scan_result scanner_next_other(struct scanner *scanner, struct record *record,
+                                    struct cell *cells, struct error *error);
+
 /* Sets the record, apart from its origin, and the value of one cell per column. With SCAN_BAD
  * only its line is set, and `error` is the reason. */
-enum scan_result scanner_next(struct scanner *scanner, struct record *record, struct cell *cells,
-                              struct error *error);
+static inline enum scan_result scanner_next(struct scanner *scanner, struct record *record,
+                                            struct cell *cells, struct error *error)
+{
+    enum syntax syntax = scanner->dialect->syntax;
+    if (syntax == SYNTAX_CSV)
+        return csv_scan(&scanner->csv, record, cells, scanner->arena, error);
+    if (UNLIKELY(scanner->at >= scanner->end))
+        return SCAN_END;
+    return LIKELY(syntax == SYNTAX_JSON_LINES)
+               ? scanner_next_json_line(scanner, record, cells, error)
+               : scanner_next_other(scanner, record, cells, error);
+}
 
 /* Scans a copy of `text`, one JSON object in any layout, and sets the record's text and shape. */
 bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record *record,

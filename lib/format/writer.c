@@ -151,8 +151,8 @@ static int unfilled_namesake(const struct writer *writer, int column)
     return NAME_ABSENT;
 }
 
-static bool write_under_header(struct writer *writer, const struct row *row, struct buffer *out,
-                               struct error *error)
+NEVER_INLINE bool write_under_header(struct writer *writer, const struct row *row,
+                                     struct buffer *out, struct error *error)
 {
     const struct field_list *fields = fields_of(writer, row);
     memset(writer->cells, 0, writer->header.count * sizeof *writer->cells);
@@ -222,16 +222,18 @@ static bool has_plan_for(const struct writer *writer, const struct row_edits *ed
     return writer->edits == edits && writer->revision == edits->revision;
 }
 
-static void plan(struct writer *writer, const struct row *row, const struct shape *shape)
+NEVER_INLINE void plan(struct writer *writer, const struct row *row, const struct shape *shape)
 {
     if (!has_plan_for(writer, row->edits)) {
         arena_reset(&writer->plan_arena);
         struct buffer prefix = {0};
         writer->prefixes = (struct text_list){0};
+        writer->prefixes_size = 0;
         for (size_t i = 0; i < row->edits->set.count; i++, prefix.size = 0) {
             buffer_add_byte(&prefix, ',');
             json_write_text(&prefix, row->edits->set.items[i]);
             buffer_add_byte(&prefix, ':');
+            writer->prefixes_size += prefix.size;
             arena_append(&writer->plan_arena, &writer->prefixes,
                          arena_copy(&writer->plan_arena, buffer_slice(&prefix)));
         }
@@ -247,13 +249,25 @@ static void splice_json(const struct writer *writer, const struct row *row, stru
 {
     struct slice open =
         row->first ? (struct slice){row->first->data, row->first->size - 1} : SLICE("{");
-    bool empty = slice_trim(open).size == 1;
-    buffer_add(out, open);
-    for (size_t i = 0; i < writer->prefixes.count; i++) {
-        buffer_add(out, slice_from(writer->prefixes.items[i], !i && empty));
-        json_write_value(out, &row->values[i]);
+    size_t count = writer->prefixes.count, most = open.size + writer->prefixes_size + 2;
+    bool empty = open.size == 1 || (is_blank(open.data[1]) && slice_trim(open).size == 1),
+         plain = true;
+    for (size_t i = 0; i < count; i++) {
+        most += row->values[i].size + strlen("null");
+        plain &= row->values[i].type <= VALUE_STRING;
     }
-    buffer_add(out, SLICE("}\n"));
+    char *to = slice_copy(buffer_reserve(out, most), open);
+    for (size_t i = 0; i < count; i++) {
+        to = slice_copy(to, slice_from(writer->prefixes.items[i], !i && empty));
+        if (LIKELY(plain)) {
+            to = json_put_own_value(to, &row->values[i]);
+        } else {
+            out->size = (size_t)(to - out->data);
+            json_write_value(out, &row->values[i]);
+            to = buffer_reserve(out, most - open.size);
+        }
+    }
+    out->size = (size_t)(slice_copy(to, SLICE("}\n")) - out->data);
 }
 
 static void splice_csv(const struct writer *writer, const struct row *row, struct buffer *out)
@@ -270,7 +284,7 @@ bool writer_add(struct writer *writer, const struct row *row, struct buffer *out
                 struct error *error)
 {
     const struct shape *shape = row->first ? row->first->shape : NULL;
-    if (UNLIKELY(!writer->has_header))
+    if (UNLIKELY(!writer->has_header) && writer->format != TO_NDJSON)
         writer_add_header(writer, row, out);
     if (UNLIKELY(!has_plan_for(writer, row->edits) || shape != writer->shape ||
                  shape == &shape_unlisted))

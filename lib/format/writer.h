@@ -35,6 +35,7 @@ struct writer {
     bool splices;
     struct text_list prefixes; /* `,"name":` for each field that is set. */
 
+    size_t prefixes_size;
     struct field_list fields, chosen;
     struct text_table table;
     struct arena arena, plan_arena;

@@ -66,13 +66,10 @@ void keyed_table_set(struct keyed_table *table, struct keyed_row *row,
     size_t size = version.size + contents->notes.size + contents->record.size;
     if (UNLIKELY(size > row->capacity))
         move_out(table, row, size, &version);
-    if (version.size)
-        memmove(row->data, version.data, version.size);
-    if (contents->notes.size)
-        memcpy(row->data + version.size, contents->notes.data, contents->notes.size);
-    if (contents->record.size)
-        memcpy(row->data + size - contents->record.size, contents->record.data,
-               contents->record.size);
+    if (version.data != row->data)
+        slice_copy(row->data, version);
+    slice_copy(slice_copy(row->data + version.size, contents->notes),
+               record_text(&contents->record));
     row->version_size = (uint32_t)version.size;
     row->notes_size = (uint32_t)contents->notes.size;
     row->text_size = contents->record.size;

@@ -64,6 +64,11 @@ static inline bool parse_cell(struct decoder *decoder, size_t index, enum column
         return LIKELY(number_parse_short(&cell->value, &cell->number)) ||
                number_read(&cell->value, &cell->number, error);
     }
+    if (type == COLUMN_ORDERED && LIKELY(cell->value.type >= VALUE_NUMBER &&
+                                         number_parse_short(&cell->value, &cell->number))) {
+        cell->value.flags |= VALUE_IS_NUMBER;
+        return true;
+    }
     if (type == COLUMN_ORDERED)
         return cell_parse_ordered(cell, format, &decoder->time_caches[index], error);
     cell->value.flags |= VALUE_IS_TIME;
@@ -75,9 +80,11 @@ static inline bool parse_cell(struct decoder *decoder, size_t index, enum column
 
 static inline bool parse_cells(struct decoder *decoder, struct entry *entry, struct error *error)
 {
-    const struct request *request = &decoder->plan->request;
-    for (size_t i = 0; i < request->count; i++) {
-        const struct column *column = &request->columns[i];
+    const struct plan *plan = decoder->plan;
+    for (const size_t *parsed = plan->parsed, *end = parsed + plan->parsed_count; parsed < end;
+         parsed++) {
+        size_t i = *parsed;
+        const struct column *column = &plan->request.columns[i];
         struct cell *cell = &entry->cells[i];
         bool good =
             value_is_null(&cell->value)

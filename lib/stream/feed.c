@@ -20,6 +20,7 @@ struct feed {
     struct stage stage;
     struct job *job;
     struct stream_operator *consumer;
+    struct file_sink *main;
     struct cursor *cursors;
     size_t lane_count, lanes_ended;
     bool merging;
@@ -213,10 +214,16 @@ static bool end_lane(struct feed *feed, struct cursor *cursor, struct error *err
                     error);
 }
 
+static void write_behind(struct stage *stage)
+{
+    file_sink_write_behind(((struct feed *)stage)->main);
+}
+
 static bool take(struct stage *stage, size_t lane, struct batch *batch, struct error *error)
 {
     struct feed *feed = (struct feed *)stage;
     struct cursor *cursor = &feed->cursors[lane];
+    stage->afterwards = NULL;
     if (batch)
         begin_batch(feed, cursor, batch);
     else if (!end_lane(feed, cursor, error))
@@ -226,6 +233,8 @@ static bool take(struct stage *stage, size_t lane, struct batch *batch, struct e
                                       : batch && !hand_over_batch(feed, cursor, error))
         return false;
     follow_operator(feed);
+    if (feed->main && file_sink_set_aside(feed->main))
+        stage->afterwards = write_behind;
     return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 
@@ -264,9 +273,11 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
 bool feed_run(struct job *job, struct stream_operator *consumer, struct error *error)
 {
     const struct settings *settings = job->settings;
-    struct feed feed = {.stage = {take, wait_for_input, 0}, .job = job, .consumer = consumer};
+    struct feed feed = {.stage = {take, wait_for_input, 0, NULL}, .job = job, .consumer = consumer};
     feed.merging = job->inputs[0].merge_column >= 0;
     struct memory_meter *meter = memory_charge_to(NULL);
+    if ((feed.main = (struct file_sink *)job->main))
+        file_sink_start_behind(feed.main);
     feed.started = feed.last_arrival = machine_steady_clock();
     size_t most_lanes = 0;
     for (size_t i = 0; i < job->input_count; i++)

@@ -5,16 +5,54 @@
 #include "stream/presence.h"
 
 enum {
-    WRITE_SIZE = 128 << 10
+    WRITE_SIZE = 128 << 10,
+    MOST_BEHIND = 4 /* Times that. */
 };
 
 static bool drain(struct file_sink *self, struct error *error)
 {
     if (self->pending.size && self->on_terminal)
         self->reporter->before_output(self->reporter);
-    bool written = output_write(self->output, buffer_slice(&self->pending), error);
+    pthread_mutex_lock(&self->writing);
+    if (self->failure_behind)
+        *error = *self->failure_behind;
+    bool written =
+        !self->failure_behind && output_write(self->output, buffer_slice(&self->pending), error);
+    pthread_mutex_unlock(&self->writing);
     self->pending.size = 0;
     return written;
+}
+
+void file_sink_start_behind(struct file_sink *sink)
+{
+    sink->writes_behind = !sink->on_terminal;
+    buffer_reserve(&sink->pending, sink->write_size * (MOST_BEHIND + 1));
+}
+
+bool file_sink_set_aside(struct file_sink *sink)
+{
+    if (sink->pending.size < sink->write_size / 2 || !sink->writes_behind ||
+        pthread_mutex_trylock(&sink->writing))
+        return false;
+    if (sink->failure_behind) { /* What is pending stays, so that a drain comes and reports it. */
+        pthread_mutex_unlock(&sink->writing);
+        return false;
+    }
+    struct buffer full = sink->pending;
+    sink->pending = sink->set_aside;
+    sink->set_aside = full;
+    buffer_reserve(&sink->pending, sink->write_size * (MOST_BEHIND + 1));
+    return true;
+}
+
+void file_sink_write_behind(struct file_sink *sink)
+{
+    struct error error;
+    if (!output_write(sink->output, buffer_slice(&sink->set_aside), &error))
+        sink->failure_behind = memcpy(memory_alloc(sizeof error), &error, sizeof error);
+    sink->set_aside.size = 0;
+
+    pthread_mutex_unlock(&sink->writing);
 }
 
 /* A header, or an operator's own fields, shows a wrong name in --fields before any row is written.
@@ -68,7 +106,8 @@ static bool write_row(struct sink *sink, const struct row *row, struct error *er
     }
     if (UNLIKELY(!writer_add(&self->writer, row, &self->pending, error)))
         return explain_new_field(self, row, error);
-    return self->pending.size < self->write_size || drain(self, error);
+    return self->pending.size < self->write_size * (self->writes_behind ? MOST_BEHIND : 1) ||
+           drain(self, error);
 }
 
 static bool expect_row(struct sink *sink, const struct row *row)
@@ -83,6 +122,7 @@ void file_sink_init(struct file_sink *sink)
 {
     sink->sink.expect = expect_row;
     sink->sink.write = write_row;
+    pthread_mutex_init(&sink->writing, NULL);
     sink->write_size = sink->write_size ? MIN(sink->write_size, WRITE_SIZE) : WRITE_SIZE;
     struct memory_meter *meter = memory_charge_to(NULL); /* The operator is not charged for this. */
     buffer_reserve(&sink->pending, sink->write_size * 2);
@@ -94,6 +134,9 @@ void file_sink_release(struct file_sink *sink)
 {
     writer_release(&sink->writer);
     buffer_release(&sink->pending);
+    buffer_release(&sink->set_aside);
+    memory_free(sink->failure_behind);
+    pthread_mutex_destroy(&sink->writing);
     fields_release(&sink->sample);
 }
 

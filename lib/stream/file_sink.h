@@ -2,6 +2,8 @@
 #ifndef ETIDE_STREAM_FILE_SINK_H
 #define ETIDE_STREAM_FILE_SINK_H
 
+#include <pthread.h>
+
 #include "format/writer.h"
 #include "io/output.h"
 #include "stream/settings.h"
@@ -25,10 +27,22 @@ struct file_sink {
     struct buffer pending;
     struct field_list sample; /* The names in the first row, to suggest for --fields. */
     uint64_t flushed_rows;
+
+    bool writes_behind;      /* So more may be pending. */
+    pthread_mutex_t writing; /* Guards the output, and these two. */
+    struct buffer set_aside;
+    struct error *failure_behind;
 };
 
 void file_sink_init(struct file_sink *sink);
 void file_sink_release(struct file_sink *sink);
+
+/* So that the next rows can be made while the last are compressed and written. If
+ * file_sink_set_aside is true, the same thread must call file_sink_write_behind, and others may use
+ * the sink in between. A failure shows in a later call. */
+void file_sink_start_behind(struct file_sink *sink);
+bool file_sink_set_aside(struct file_sink *sink);
+void file_sink_write_behind(struct file_sink *sink);
 
 /* Hands every row so far to the system. */
 bool file_sink_flush(struct file_sink *sink, struct error *error);

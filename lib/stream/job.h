@@ -43,7 +43,7 @@ struct job {
     struct job_input inputs[JOB_MOST_INPUTS];
     size_t input_count;
 
-    struct sink *main, *rejects;
+    struct sink *main, *rejects; /* Each is a file_sink, or NULL. */
     struct buffer *stats_report;
     uint64_t *totals_rows;
     struct error first_reject;

@@ -132,8 +132,15 @@ static bool try_take(struct pipeline *pipeline)
         pipeline->silent_since = 0;
         pipeline->drained = 0;
         enter_stage(pipeline);
-        leave_stage(pipeline, pipeline->stage->take(pipeline->stage, lane,
-                                                    empty ? NULL : &slot->batch, pipeline->error));
+        struct stage *stage = pipeline->stage;
+        bool taken = stage->take(stage, lane, empty ? NULL : &slot->batch, pipeline->error);
+        void (*afterwards)(struct stage *) = stage->afterwards;
+        leave_stage(pipeline, taken);
+        if (afterwards) {
+            pthread_mutex_unlock(&pipeline->lock);
+            afterwards(stage);
+            pthread_mutex_lock(&pipeline->lock);
+        }
         return true;
     }
     return false;

@@ -29,6 +29,8 @@ struct stage {
     bool (*wait)(struct stage *stage, struct pollfd *waits, size_t count, int64_t timeout,
                  struct error *error);
     int want; /* A lane that has not ended, or a WANT_ value; either call may change it. */
+    /* Set by `take`: work for its thread to do once it has left the stage to the others. */
+    void (*afterwards)(struct stage *stage);
 };
 
 /* Returns when the stage fails or wants nothing. `threads` includes the caller's. */

@@ -72,6 +72,11 @@ bool plan_compile(struct plan *plan, const struct input_settings *input, struct 
                   expr_parse(input->conditions.items[i], &variables, &plan->arena, error)))
             return error_prefix(error, "--%swhere: ", input->is_right ? "right-" : "");
     list_scanned(plan, variables, input->unwrap);
+    plan->parsed = arena_alloc(&plan->arena, plan->request.count * sizeof *plan->parsed);
+    for (size_t i = 0; i < plan->request.count; i++)
+        if (plan->request.columns[i].type != COLUMN_VALUE ||
+            plan->request.columns[i].need == NEED_VALUE)
+            plan->parsed[plan->parsed_count++] = i;
     for (size_t i = 0; i < plan->scanned.count; i++)
         if (slice_count(plan->scanned.items[i], '.') > JSON_MOST_DOTS)
             return error_usage(error, "%s has more than %d dots",

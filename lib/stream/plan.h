@@ -32,6 +32,9 @@ struct plan {
     struct text_list expected; /* Those that a CSV header should name. */
 
     bool has_sole_file;
+
+    size_t *parsed; /* The request's columns that have a type, or must have a value. */
+    size_t parsed_count;
     struct assignment *assignments;
     size_t assignment_count;
     const struct expr **conditions;

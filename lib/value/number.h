@@ -30,13 +30,37 @@ enum number_result {
  * a decimal comma or groups of digits where the value allows them. */
 enum number_result number_parse(const struct value *value, struct number *number);
 
-/* The hot path: up to eight bytes of digits with at most one point. False for anything else. It
- * has no loop, since the lengths in a column vary and a loop would mispredict its end. */
+static inline uint64_t number_of_eight_digits(uint64_t word)
+{
+    word = (word & 0x0F * EACH_BYTE) * (10 << 8 | 1) >> 8;
+    word = (word & UINT64_C(0x00FF00FF00FF00FF)) * (100 << 16 | 1) >> 16;
+    return (word & UINT64_C(0x0000FFFF0000FFFF)) * (UINT64_C(10000) << 32 | 1) >> 32;
+}
+
+/* Ids, versions and epoch times: nine to sixteen digits and nothing else. */
+static inline bool number_parse_long(const struct value *value, struct number *number)
+{
+    unsigned size = value->size;
+    if (size - 9 >= 8)
+        return false;
+    uint64_t high = load_word(value->data), low = load_word(value->data + size - 8);
+    if (word_non_digits(high) | word_non_digits(low))
+        return false;
+    *number =
+        (struct number){(int64_t)(number_of_eight_digits(high << (16 - size) * 8) * 100000000 +
+                                  number_of_eight_digits(low)),
+                        0, false};
+    return true;
+}
+
+/* The hot path: up to eight bytes of digits with at most one point, or a long whole number. False
+ * for anything else. It has no loop, since the lengths in a column vary and a loop would mispredict
+ * its end. */
 static inline bool number_parse_short(const struct value *value, struct number *number)
 {
     unsigned size = value->size;
     if (size - 1 >= 8)
-        return false;
+        return number_parse_long(value, number);
     uint64_t word = load_short(value_spelling(value)) << (8 - size) * 8 |
                     '0' * EACH_BYTE >> 1 >> (size * 8 - 1);
     uint64_t others = word_non_digits(word);
@@ -50,10 +74,7 @@ static inline bool number_parse_short(const struct value *value, struct number *
         word = (word & before) << 8 | (word & ~before << 8);
         scale = (int32_t)(7 - shift / 8);
     }
-    word = (word & 0x0F * EACH_BYTE) * (10 << 8 | 1) >> 8;
-    word = (word & UINT64_C(0x00FF00FF00FF00FF)) * (100 << 16 | 1) >> 16;
-    word = (word & UINT64_C(0x0000FFFF0000FFFF)) * (UINT64_C(10000) << 32 | 1) >> 32;
-    *number = (struct number){(int64_t)word, scale, false};
+    *number = (struct number){(int64_t)number_of_eight_digits(word), scale, false};
     return true;
 }
 

@@ -137,7 +137,7 @@ NEVER_INLINE enum time_result parse_any(const struct time_format *format, const 
 
 /* The pairs of digits in a word such as "12:34:56", each in its first byte. Where `layout` has no
  * '0' the word must have the same byte, or the result is 0xFF throughout. */
-static inline uint64_t digit_pairs(uint64_t word, const char *layout)
+static inline uint64_t read_pairs(uint64_t word, const char *layout)
 {
     uint64_t marks = word_non_digits(load_word(layout)), literal = (marks >> 7) * 0xFF;
     uint64_t digits = word ^ load_word(layout);
@@ -148,8 +148,8 @@ static inline uint64_t digit_pairs(uint64_t word, const char *layout)
 
 NEVER_INLINE bool learn_date(struct time_cache *cache, const char *text)
 {
-    uint64_t front = digit_pairs(load_word(text), "0000-00-"),
-             back = digit_pairs(load_word(text + 2), "00-00-00");
+    uint64_t front = read_pairs(load_word(text), "0000-00-"),
+             back = read_pairs(load_word(text + 2), "00-00-00");
     struct clock_reading reading = {.date = {(int)(front & 0xFF) * 100 + (int)(front >> 16 & 0xFF),
                                              (int)(front >> 40 & 0xFF), (int)(back >> 48 & 0xFF)}};
     if (back == UINT64_MAX || !is_real_time(&reading) || reading.date.year < FIRST_YEAR ||
@@ -160,55 +160,82 @@ NEVER_INLINE bool learn_date(struct time_cache *cache, const char *text)
     return true;
 }
 
-/* The hot path: YYYY-MM-DDTHH:MM:SS, any fraction, then Z, +HH:MM or nothing. */
-static inline bool parse_common(const struct time_format *format, struct time_cache *cache,
-                                struct slice text, int64_t *time)
+/* Up to eight digits that end at `end`, with eight readable bytes before that; or -1. */
+static inline int64_t read_fraction(const char *end, size_t digits)
 {
-    const char *at = text.data, *end = slice_end(text);
-    if (text.size < strlen("YYYY-MM-DDTHH:MM:SS") || (at[10] != 'T' && at[10] != ' '))
+    uint64_t kept = UINT64_MAX << (8 - digits) * 8,
+             word = (load_word(end - 8) & kept) | ('0' * EACH_BYTE & ~kept);
+    return word_non_digits(word)
+               ? -1
+               : (int64_t)number_of_eight_digits(word) * number_powers_of_ten[9 - digits];
+}
+
+/* YYYY-MM-DDTHH:MM:SS and up to eight digits of fraction, on the cache's day, as if in UTC. */
+ALWAYS_INLINE bool read_on_known_day(const struct time_cache *cache, struct slice text,
+                                     int64_t *time)
+{
+    enum {
+        WHOLE = sizeof "YYYY-MM-DDTHH:MM:SS" - 1
+    };
+    const char *at = text.data;
+    if (text.size - WHOLE > 9 || load_word(at) != cache->year_and_month ||
+        load_word(at + 2) != cache->day || !cache->day || (at[10] != 'T' && at[10] != ' '))
         return false;
-    bool known =
-        cache->day && load_word(at) == cache->year_and_month && load_word(at + 2) == cache->day;
-    if (UNLIKELY(!known) && !learn_date(cache, at))
-        return false;
-    uint64_t clock = digit_pairs(load_word(at + 11), "00:00:00");
+    uint64_t clock = read_pairs(load_word(at + 11), "00:00:00");
     int64_t hour = (int64_t)(clock & 0xFF), minute = (int64_t)(clock >> 24 & 0xFF),
-            second = (int64_t)(clock >> 48 & 0xFF), fraction = 0;
-    if ((hour > 23) | (minute > 59) | (second > 59))
+            second = (int64_t)(clock >> 48 & 0xFF);
+    int64_t fraction = text.size == WHOLE ? 0
+                       : at[WHOLE] == '.' && text.size > WHOLE + 1
+                           ? read_fraction(slice_end(text), text.size - WHOLE - 1)
+                           : -1;
+    *time = (cache->midnight + hour * 3600 + minute * 60 + second) * SECOND + fraction;
+    return hour <= 23 && minute <= 59 && second <= 59 && fraction >= 0;
+}
+
+/* The same on any day, followed by Z, +HH:MM or nothing. */
+static bool parse_common(const struct time_format *format, struct time_cache *cache,
+                         struct slice text, int64_t *time)
+{
+    const char *end = slice_end(text), *zone = text.data + strlen("YYYY-MM-DDTHH:MM:SS");
+    if (zone > end || (!(cache->day && load_word(text.data) == cache->year_and_month &&
+                         load_word(text.data + 2) == cache->day) &&
+                       !learn_date(cache, text.data)))
         return false;
-    at += strlen("YYYY-MM-DDTHH:MM:SS");
-    if (at < end && *at == '.') {
-        const char *first = ++at, *limit = end - at > 9 ? at + 9 : end;
-        for (; at < limit && is_digit(*at); at++)
-            fraction = fraction * 10 + *at - '0';
-        if (at == first)
-            return false;
-        fraction *= number_powers_of_ten[9 - (at - first)];
-    }
-    int64_t seconds = cache->midnight + hour * 3600 + minute * 60 + second;
+    while (zone < end && (is_digit(*zone) || *zone == '.'))
+        zone++;
+    struct slice clock = slice_between(text.data, zone);
+    bool has_ninth = clock.size == strlen("YYYY-MM-DDTHH:MM:SS.123456789") && is_digit(zone[-1]);
     int32_t offset = 0;
-    if (at == end) {
-        if (format->needs_zone)
-            return false;
-        if (format->zone)
-            offset = zone_offset_of_local(format->zone, seconds);
-    } else if (end - at != 1 || *at != 'Z') {
-        int32_t stated;
-        if (!zone_parse_offset(slice_between(at, end), &stated))
-            return false;
-        offset = stated;
-    }
-    *time = (seconds - offset) * SECOND + fraction;
+    clock.size -= has_ninth;
+    if (!read_on_known_day(cache, clock, time) ||
+        (zone == end ? format->needs_zone : !zone_parse_offset(slice_between(zone, end), &offset)))
+        return false;
+    if (zone == end && format->zone)
+        offset = zone_offset_of_local(format->zone, floor_divide(*time, SECOND));
+    *time += (has_ninth ? zone[-1] - '0' : 0) - offset * SECOND;
     return true;
 }
 
+NEVER_INLINE enum time_result parse_unusual(const struct time_format *format,
+                                            struct time_cache *cache, const struct value *value,
+                                            int64_t *time)
+{
+    if (cache && parse_common(format, cache, value_spelling(value), time))
+        return TIME_OK;
+    return value->type < VALUE_NUMBER ? TIME_UNREADABLE : parse_any(format, value, time);
+}
+
+/* The hot path is a time in UTC on the same day as the last. */
 enum time_result time_parse(const struct time_format *format, struct time_cache *cache,
                             const struct value *value, int64_t *time)
 {
-    bool automatic = !format->pattern && (!format->unit || format->also_auto);
-    if (LIKELY(automatic && cache && parse_common(format, cache, value_spelling(value), time)))
+    if (UNLIKELY(!cache || format->pattern || (format->unit && !format->also_auto)))
+        return parse_unusual(format, NULL, value, time);
+    bool is_utc = value->size && value->data[value->size - 1] == 'Z';
+    if (LIKELY((is_utc || !(format->zone || format->needs_zone)) &&
+               read_on_known_day(cache, (struct slice){value->data, value->size - is_utc}, time)))
         return TIME_OK;
-    return value->type < VALUE_NUMBER ? TIME_UNREADABLE : parse_any(format, value, time);
+    return parse_unusual(format, cache, value, time);
 }
 
 static bool explain_order_of_parts(const struct value *value, const struct date_guess *guess,

@@ -3,10 +3,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static inline char *put_digits(char *to, uint32_t number, int count, char after)
+#include "base/buffer.h"
+
+ALWAYS_INLINE char *put_digits(char *to, uint32_t number, int count, char after)
 {
-    for (int i = count; i--; number /= 10)
-        to[i] = (char)('0' + number % 10);
+    int i = count;
+    for (; i >= 2; number /= 100)
+        memcpy(to + (i -= 2), digit_pairs + number % 100 * 2, 2);
+    if (i)
+        *to = (char)('0' + number);
     to[count] = after;
     return to + count + 1;
 }

@@ -9,7 +9,7 @@ static struct json_member never = {.text = {1, 1}};
 
 static struct json_member blank_member(void)
 {
-    return (struct json_member){.next = &never, .other = &never, .column = -1};
+    return (struct json_member){.next = &never, .column = -1};
 }
 
 static struct json_object *new_object(struct json_predictor *predictor, size_t most_paths)
@@ -27,6 +27,8 @@ static void start_afresh(struct json_predictor *predictor)
     arena_reset(&predictor->arena);
     predictor->full = false;
     predictor->bytes = 0;
+    for (size_t i = 0; i < COUNT_OF(predictor->recent); i++)
+        predictor->recent[i] = &never;
     predictor->top = new_object(predictor, predictor->columns.count);
     for (size_t i = 0; i < predictor->columns.count; i++) {
         struct slice path = predictor->columns.items[i];
@@ -93,17 +95,23 @@ static void bind(struct json_predictor *predictor, struct json_member *member,
                  const struct json_object *object, size_t count)
 {
     struct json_binding binding;
+    size_t ending = 0;
     member->bindings = arena_alloc(&predictor->arena, count * sizeof binding);
     for (size_t i = 0; i < object->path_count; i++) {
         if (!follow(&object->paths[i], member->name, &binding))
             continue;
         member->bindings[member->binding_count++] = binding;
+        if (!binding.rest.data) {
+            member->bindings[member->binding_count - 1] = member->bindings[ending];
+            member->bindings[ending++] = binding;
+        }
         predictor->seen[binding.column] |= !binding.rest.data;
     }
-    if (count == 1 && !slice_count(predictor->columns.items[member->bindings->column], '.')) {
-        member->column = (int32_t)member->bindings->column;
+    bool is_lone = count == 1 && ending && !member->bindings->most;
+    member->is_plain = is_lone || !count;
+    member->column = is_lone ? (int32_t)member->bindings->column : -1;
+    if (is_lone && !slice_count(predictor->columns.items[member->column], '.'))
         member->binding_count = 0;
-    }
 }
 
 struct json_member *json_predictor_learn(struct json_predictor *predictor,
@@ -128,6 +136,7 @@ struct json_member *json_predictor_learn(struct json_predictor *predictor,
     memcpy(member->text, literal.data, MIN(literal.size, sizeof member->text));
     memset(member->mask, 0xFF, MIN(literal.size, sizeof member->mask));
     member->closes = !name.data;
+    member->object = object;
     if (name.data) {
         member->name = arena_copy(&predictor->arena, name);
         member->name_hash = hash_bytes(name);

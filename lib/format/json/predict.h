@@ -1,7 +1,7 @@
 /* Shape prediction: what the JSON scanner has learnt of the keys in its input.
  *
  * A member stands for the exact bytes between two values, such as `,"ts":` or the closing `}`.
- * It remembers which members have followed it, so a record like the last is checked with one
+ * It remembers which member followed it last, so a record like the last is checked with one
  * comparison a field, and which columns its value feeds. Members are chained rather than whole
  * shapes listed, so the cache grows with the number of keys and not with their orders. */
 #ifndef ETIDE_FORMAT_JSON_PREDICT_H
@@ -12,7 +12,8 @@
 #include "base/map.h"
 
 enum {
-    JSON_MOST_DOTS = 15
+    JSON_MOST_DOTS = 15,
+    JSON_RECENT_BITS = 9
 };
 
 /* Several members may answer one path: "a.b" itself, or "a" and then "b". A rank has a bit for each
@@ -27,13 +28,15 @@ struct json_binding {
 struct json_member {
     struct map_key key;
     uint64_t text[2], mask[2]; /* The first 16 bytes. */
-    struct json_member *next, *other;
+    struct json_member *next;
     uint32_t size;
-    int32_t column;         /* The one column that needs no ranking, or -1. */
+    int32_t column;         /* The one column that it feeds, if at the least rank; or -1. */
     uint32_t binding_count; /* 0 if `column` says it all. */
     bool closes;
+    bool is_plain; /* It is a name, and feeds at most `column`. */
     uint64_t name_hash;
-    struct json_binding *bindings;
+    const struct json_object *object;
+    struct json_binding *bindings; /* Those that end here come first. */
     struct json_object *inside, *elements;
     struct slice literal, name;
 };
@@ -55,6 +58,8 @@ struct json_predictor {
     bool full;
     size_t bytes;
     struct map members;
+    struct json_member
+        *recent[1 << JSON_RECENT_BITS]; /* By their first bytes, for keys that move. */
     struct arena arena;
     struct buffer scratch;
 };

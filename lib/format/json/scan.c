@@ -61,7 +61,9 @@ ALWAYS_INLINE const char *next_stop(const struct json_text *text, const char *at
 
 static const char *skip_escape(struct json_scanner *scanner, const char *at)
 {
-    if (at[1] && strchr("\"\\/bfnrt", at[1]))
+    static const bool is_short[256] = {['"'] = true, ['\\'] = true, ['/'] = true, ['b'] = true,
+                                       ['f'] = true, ['n'] = true,  ['r'] = true, ['t'] = true};
+    if (is_short[(unsigned char)at[1]])
         return at + 2;
     int32_t code = at[1] == 'u' ? value_hex_escape(at + 2) : -1;
     if (code < 0)
@@ -140,7 +142,7 @@ ALWAYS_INLINE const char *scan_number(struct json_scanner *scanner, const char *
 }
 
 /* Whether the binding outranks what its column holds, which it then replaces. */
-static bool claim(struct json_scanner *scanner, const struct json_binding *binding)
+ALWAYS_INLINE bool claim(struct json_scanner *scanner, const struct json_binding *binding)
 {
     if (scanner->ranks[binding->column] > binding->most)
         return false;
@@ -148,16 +150,23 @@ static bool claim(struct json_scanner *scanner, const struct json_binding *bindi
     return true;
 }
 
-static void bind_ranked(struct json_scanner *scanner, const struct json_member *member,
-                        struct value value, bool entering)
+ALWAYS_INLINE void bind_ranked(struct json_scanner *scanner, const struct json_member *member,
+                               struct value value)
 {
-    bool object = value_is_object(&value);
-    for (const struct json_binding *binding = member->bindings;
-         binding < member->bindings + member->binding_count; binding++) {
-        bool on_the_way = binding->rest.data != NULL;
-        if ((on_the_way ? entering || !object : !entering) && claim(scanner, binding))
-            scanner->cells[binding->column].value = on_the_way ? (struct value){0} : value;
-    }
+    const struct json_binding *binding = member->bindings, *end = binding + member->binding_count;
+    for (bool object = value_is_object(&value); binding < end && !(object && binding->rest.data);
+         binding++)
+        if (claim(scanner, binding))
+            scanner->cells[binding->column].value = binding->rest.data ? (struct value){0} : value;
+}
+
+/* What an earlier object of the same name gave is void. */
+static void enter_ranked(struct json_scanner *scanner, const struct json_object *object)
+{
+    for (const struct json_binding *path = object->paths; path < object->paths + object->path_count;
+         path++)
+        if (claim(scanner, path))
+            scanner->cells[path->column].value = (struct value){0};
 }
 
 static const char *scan_object(struct json_scanner *scanner, struct json_object *object,
@@ -175,8 +184,7 @@ static const char *scan_nested(struct json_scanner *scanner, struct json_member 
     struct json_object *object = in_array ? member->elements : member->inside;
     if (UNLIKELY(!object))
         object = json_predictor_object(&scanner->predictor, member, in_array);
-    if (object->path_count)
-        bind_ranked(scanner, member, (struct value){0}, true);
+    enter_ranked(scanner, object);
     return scan_object(scanner, object, at, depth + 1);
 }
 
@@ -219,14 +227,29 @@ static const char *scan_array(struct json_scanner *scanner, struct json_member *
     return *at == ']' ? at + 1 : expected(scanner, at, "',' or ']'");
 }
 
+/* In their first 16 bytes. */
+ALWAYS_INLINE bool starts_alike(const struct json_member *member, const char *at)
+{
+    return !(((load_word(at) & member->mask[0]) ^ member->text[0]) |
+             ((load_word(at + 8) & member->mask[1]) ^ member->text[1]));
+}
+
+/* In the rest, for a member that has more. */
+ALWAYS_INLINE bool ends_alike(const struct json_text *text, const struct json_member *member,
+                              const char *at)
+{
+    if (member->size > (size_t)(text->end - at))
+        return false;
+    for (size_t i = 16; i + 8 < member->size; i += 8)
+        if (load_word(at + i) != load_word(member->literal.data + i))
+            return false;
+    return load_word(at + member->size - 8) == load_word(slice_end(member->literal) - 8);
+}
+
 ALWAYS_INLINE bool matches(const struct json_text *text, const struct json_member *member,
                            const char *at)
 {
-    if (((load_word(at) & member->mask[0]) ^ member->text[0]) |
-        ((load_word(at + 8) & member->mask[1]) ^ member->text[1]))
-        return false;
-    return LIKELY(member->size <= 16) ||
-           slice_starts_with(slice_between(at, text->end), member->literal);
+    return starts_alike(member, at) && (LIKELY(member->size <= 16) || ends_alike(text, member, at));
 }
 
 /* From the end of a value, or the opening brace, to the next value or past the closing brace. */
@@ -252,74 +275,151 @@ struct step {
     const char *at;
 };
 
-/* The general path, when the next member is not the one that came last time. */
+/* The general path. */
+NEVER_INLINE struct step read_member(struct json_scanner *scanner, struct json_object *object,
+                                     bool first, const char *at)
+{
+    struct json_predictor *predictor = &scanner->predictor;
+    struct value name = {0};
+    const char *end = scan_literal(scanner, at, first, &name);
+    struct json_member *member =
+        end ? json_predictor_find(predictor, object, slice_between(at, end)) : NULL;
+    if (end && !member) {
+        struct arena arena = {0};
+        member = json_predictor_learn(predictor, object, slice_between(at, end),
+                                      value_text(&name, &arena));
+        arena_release(&arena);
+    }
+    return (struct step){member, end};
+}
+
+/* The place in `recent` for what starts at `at`, if that is `,"name":` or the like. It is a guess
+ * that needs no branch, and whatever is found there is then checked. */
+ALWAYS_INLINE size_t recent_place(const struct json_text *text, const struct json_object *object,
+                                  const char *at)
+{
+    size_t size = *at == '}' ? 1 : (size_t)(next_stop(text, at + 3) - at) + 2;
+    uint64_t start = load_word(at) << (8 - MIN(size, 8)) * 8,
+             end = size > 8 ? load_word(at + size - 8) : 0;
+    uint64_t spaced = *at != '}' && at[size] == ' ';
+    return (start + end * 3 + spaced + (uintptr_t)object) * UINT64_C(0x9E3779B97F4A7C15) >>
+           (64 - JSON_RECENT_BITS);
+}
+
+/* When the next member is not the one that came last time. */
 NEVER_INLINE struct step find_member(struct json_scanner *scanner, struct json_object *object,
                                      struct json_member *previous, bool first, const char *at)
 {
     struct json_predictor *predictor = &scanner->predictor;
-    struct json_member *member = previous->other;
-    const char *end = at + member->size;
-    if (!matches(scanner->text, member, at)) {
-        struct value name = {0};
-        if (!(end = scan_literal(scanner, at, first, &name)))
-            return (struct step){0};
-        member = json_predictor_find(predictor, object, slice_between(at, end));
-        if (!member) {
-            struct arena arena = {0};
-            member = json_predictor_learn(predictor, object, slice_between(at, end),
-                                          value_text(&name, &arena));
-            arena_release(&arena);
+    struct json_member **place =
+        &predictor
+             ->recent[at + 3 < scanner->text->end ? recent_place(scanner->text, object, at) : 0];
+    struct step step = {*place, at + (*place)->size};
+    if (UNLIKELY(step.member->object != object || !matches(scanner->text, step.member, at) ||
+                 (*step.member->literal.data == '{') != first)) {
+        step = read_member(scanner, object, first, at);
+        if (!step.member || !json_member_is_learnt(predictor, step.member))
+            return step;
+        *place = step.member;
+    }
+    if (json_member_is_learnt(predictor, previous))
+        previous->next = step.member;
+    return step;
+}
+
+/* Where a walk through one object's members stands. */
+struct walk {
+    struct json_member *member; /* The last whose value has been scanned. */
+    const char *at;
+    uint64_t signature;
+    size_t fields;
+};
+
+ALWAYS_INLINE uint64_t sign(uint64_t signature, const struct json_member *member)
+{
+    return (signature << 1 | signature >> 63) * 5 + member->name_hash;
+}
+
+/* The end of a number that starts with a digit and has no exponent, or NULL. */
+ALWAYS_INLINE const char *skip_plain_number(const char *start)
+{
+    const char *at = skip_digits(start);
+    if (UNLIKELY((at == start) | ((*start == '0') & (at > start + 1))))
+        return NULL;
+    if (*at == '.') {
+        const char *fraction = at + 1;
+        if (UNLIKELY((at = skip_digits(fraction)) == fraction))
+            return NULL;
+    }
+    return UNLIKELY((*at | 0x20) == 'e') ? NULL : at;
+}
+
+/* The hot path: goes on while each member is the one predicted, and has plain text or a plain
+ * number. It calls nothing, so that all it needs stays in registers. */
+NEVER_INLINE void walk_predicted(const struct json_scanner *scanner, struct walk *walk)
+{
+    const struct json_text text = *scanner->text;
+    struct json_member *member = walk->member;
+    const char *at = walk->at;
+    uint64_t signature = walk->signature;
+    size_t fields = walk->fields;
+    for (struct json_member *next; (next = member->next)->is_plain && starts_alike(next, at);
+         member = next) {
+        if (UNLIKELY(next->size > 16) && !ends_alike(&text, next, at))
+            break;
+        const char *start = at + next->size, *end;
+        struct value value;
+        if (*start == '"') {
+            end = next_stop(&text, ++start);
+            if (UNLIKELY(*end != '"'))
+                break;
+            value = value_of(VALUE_STRING, slice_between(start, end++));
+        } else if (LIKELY(end = skip_plain_number(start))) {
+            value = value_of(VALUE_NUMBER, slice_between(start, end));
+        } else {
+            break;
         }
+        if (next->column >= 0 && LIKELY(!scanner->ranks[next->column]))
+            scanner->cells[next->column].value = value;
+        signature = sign(signature, next);
+        fields++;
+        at = end;
     }
-    if (json_member_is_learnt(predictor, member) && json_member_is_learnt(predictor, previous)) {
-        previous->other = previous->next;
-        previous->next = member;
-    }
-    return (struct step){member, end};
+    *walk = (struct walk){member, at, signature, fields};
 }
 
 static const char *scan_object(struct json_scanner *scanner, struct json_object *object,
                                const char *at, int depth)
 {
-    const struct json_text text = *scanner->text;
-    struct json_member *member = &object->start;
-    uint64_t signature = 0;
-    for (size_t fields = 0;; fields++) {
-        if (LIKELY(matches(&text, member->next, at))) {
-            member = member->next;
-            at += member->size;
-        } else {
-            struct step step = find_member(scanner, object, member, !fields, at);
-            if (!step.member)
-                return NULL;
-            member = step.member;
-            at = step.at;
-        }
+    struct walk walk = {&object->start, at, 0, 0};
+    for (bool predicts = true;; walk.fields++) {
+        if (predicts)
+            walk_predicted(scanner, &walk);
+        struct step step = {walk.member->next, walk.at + walk.member->next->size};
+        predicts = matches(scanner->text, step.member, walk.at);
+        if (UNLIKELY(!predicts) &&
+            !(step = find_member(scanner, object, walk.member, !walk.fields, walk.at)).member)
+            return NULL;
+        struct json_member *member = walk.member = step.member;
         if (member->closes) {
-            scanner->signature = signature;
-            return fields > RECORD_MOST_FIELDS && depth == 1
-                       ? expected(scanner, at - 1, "at most 65,536 fields")
-                       : at;
+            scanner->signature = walk.signature;
+            return walk.fields > RECORD_MOST_FIELDS && depth == 1
+                       ? expected(scanner, step.at - 1, "at most 65,536 fields")
+                       : step.at;
         }
-        signature = (signature << 1 | signature >> 63) * 5 + member->name_hash;
+        walk.signature = sign(walk.signature, member);
         struct value value = {0};
-        if (*at == '"') {
-            at = scan_string(scanner, &text, at, &value);
-        } else if (is_digit(*at)) {
-            at = scan_number(scanner, at, &value);
-        } else {
-            struct value other = {0};
-            at = scan_any(scanner, member, false, at, depth, &other);
-            value = other;
-        }
-        if (UNLIKELY(!at)) {
+        walk.at = *step.at == '"'      ? scan_string(scanner, scanner->text, step.at, &value)
+                  : is_digit(*step.at) ? scan_number(scanner, step.at, &value)
+                                       : scan_any(scanner, member, false, step.at, depth, &value);
+        if (UNLIKELY(!walk.at)) {
             scanner->problem_field = member->name;
             return NULL;
         }
-        if (member->column >= 0)
+        if (member->binding_count)
+            bind_ranked(scanner, member, value);
+        else if (member->column >= 0)
             scanner->cells[member->column].value = value;
-        else if (UNLIKELY(member->binding_count))
-            bind_ranked(scanner, member, value, false);
     }
 }
 

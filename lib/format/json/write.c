@@ -36,15 +36,9 @@ void json_write_text(struct buffer *out, struct slice text)
 void json_write_value(struct buffer *out, const struct value *value)
 {
     struct slice spelling = value_spelling(value);
-    if (value->type == VALUE_STRING) {
-        char *to = buffer_reserve(out, spelling.size + 2);
-        *to = '"';
-        *(char *)mempcpy(to + 1, spelling.data, spelling.size) = '"';
-        out->size += spelling.size + 2;
-    } else if (value_is_null(value)) {
-        buffer_add(out, SLICE("null"));
-    } else if (value->type < VALUE_TEXT) {
-        buffer_add(out, spelling);
+    if (value->type <= VALUE_STRING) {
+        char *end = json_put_own_value(buffer_reserve(out, spelling.size + strlen("null")), value);
+        out->size = (size_t)(end - out->data);
     } else if (number_is_json(value)) {
         number_write_json(out, value);
     } else {
