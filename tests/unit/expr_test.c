@@ -1,42 +1,11 @@
 /* The expression language, case by case. The results are SQL's. */
-#include "support.h"
-
-#include "format/json/members.h"
-#include "format/json/write.h"
-
-static const char record[] = "{\"n\":19.90,\"zip\":\"007\",\"name\":\"Zo\\u00eb\",\"none\":null,"
-                             "\"yes\":true,\"ts\":\"2026-03-01T23:30:00-02:00\","
-                             "\"epoch\":1772415000,\"user\":{\"id\":7},\"odd "
-                             "name\":\"n/a\",\"big\":123456789012345678901234567890}";
-
-/* The result as JSON, or the message. */
-static void evaluate(const char *text, struct buffer *out)
-{
-    struct arena arena = {0};
-    struct text_list names = {0};
-    struct field_list fields = {0};
-    struct cell cells[4];
-    struct expr_context context = {.fields = cells, .arena = &arena};
-    struct error error;
-    struct value result;
-    const struct expr *expr = expr_parse(slice_of(text), &names, &arena, &error);
-    json_add_members(&fields, SLICE(record));
-    for (size_t i = 0; i < MIN(names.count, COUNT_OF(cells)); i++)
-        cells[i].value = fields_at_path(&fields, names.items[i]);
-    if (expr && expr_evaluate(expr, &context, &result, &error))
-        json_write_value(out, &result);
-    else
-        buffer_printf(out, "%s", error.message);
-    buffer_release(&context.scratch);
-    fields_release(&fields);
-    arena_release(&arena);
-}
+#include "evaluation.h"
 
 static void check(const char *const (*cases)[2], size_t count, bool whole)
 {
     for (size_t i = 0; i < count; i++) {
         struct buffer got = {0};
-        evaluate(cases[i][0], &got);
+        evaluate(slice_of(cases[i][0]), &got);
         if (whole ? strcmp(buffer_text(&got), cases[i][1]) != 0
                   : !strstr(buffer_text(&got), cases[i][1]))
             fail_msg("%.80s gave %s", cases[i][0], got.data);

@@ -1,14 +1,5 @@
 /* The JSON scanner against jansson: the same verdict on every line, and the same values. */
-#include "support.h"
-
-#include <jansson.h>
-
-#include "format/json/write.h"
-#include "format/scanner.h"
-
-static struct slice columns[] = {
-    {"a", 1},   {"b", 1},           {"a.b", 3}, {"a.b.c", 5},
-    {"b.a", 3}, {"caf\xC3\xA9", 5}, {"a", 1},   {"a_name_longer_than_sixteen", 26}};
+#include "json_oracle.h"
 
 static void add_blanks(struct buffer *out)
 {
@@ -103,116 +94,21 @@ static void damage(struct buffer *line)
         line->data[at] = bytes[random_below(sizeof bytes - 1)];
 }
 
-static json_t *load(struct slice text, json_error_t *error)
-{
-    return json_loadb(text.data, text.size,
-                      JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, error);
-}
-
-/* At each level the longest literal name wins. */
-static json_t *at_path(json_t *object, struct slice path)
-{
-    for (size_t size = path.size; size; size--) {
-        json_t *found = size == path.size || path.data[size] == '.'
-                            ? json_object_getn(object, path.data, size)
-                            : NULL;
-        if (found)
-            return size == path.size ? found : at_path(found, slice_from(path, size + 1));
-    }
-    return NULL;
-}
-
-static void assert_value(json_t *expected, const struct value *value, struct slice line)
-{
-    struct buffer text = {0};
-    struct arena arena = {0};
-    json_write_value(&text, value);
-    json_t *got = value->type == VALUE_MISSING ? NULL : load(buffer_slice(&text), NULL);
-    if (expected ? !json_equal(expected, got) : value->type != VALUE_MISSING)
-        fail_msg("got %s from %.*s", buffer_text(&text), SLICE_ARGS(line));
-    if (json_is_string(expected))
-        assert_true(
-            slice_equal(value_text(value, &arena),
-                        (struct slice){json_string_value(expected), json_string_length(expected)}));
-    json_decref(got);
-    buffer_release(&text);
-    arena_release(&arena);
-}
-
-static void check_record(json_t *expected, const struct record *record, const struct cell *cells)
-{
-    struct field_list fields = {0};
-    fields_add_record(&fields, record);
-    for (size_t i = 0; i < COUNT_OF(columns); i++) {
-        struct value walked = fields_at_path(&fields, columns[i]);
-        assert_value(at_path(expected, columns[i]), &cells[i].value, record_text(record));
-        assert_value(at_path(expected, columns[i]), &walked, record_text(record));
-    }
-    if (record->shape != &shape_unlisted)
-        assert_int_equal(record->shape->names.count, fields.count);
-    for (size_t i = 0; i < record->shape->names.count; i++)
-        assert_true(slice_equal(record->shape->names.items[i], fields.items[i].name));
-    fields_release(&fields);
-}
-
-struct bench {
-    struct shape_table shapes;
-    struct scanner scanner;
-    struct arena arena;
-    bool seen[COUNT_OF(columns)];
-    size_t good, bad;
-};
-
-static void check_block(struct bench *bench, struct buffer *block)
-{
-    static const struct dialect dialect = {.syntax = SYNTAX_JSON_LINES, .newline = '\n'};
-    struct slice rest = {NULL, block->size};
-    buffer_repeat(block, '\n', 1 + SCAN_PADDING);
-    rest.data = block->data;
-    scanner_begin(&bench->scanner, &dialect, rest, &bench->arena);
-    while (rest.size) {
-        struct slice line = slice_between(rest.data, rawmemchr(rest.data, '\n'));
-        struct cell cells[COUNT_OF(columns)];
-        struct record record;
-        struct error error;
-        json_error_t complaint = {0};
-        json_t *expected = load(line, &complaint);
-        enum scan_result result = scanner_next(&bench->scanner, &record, cells, &error);
-        /* jansson has limits that JSON does not. */
-        bool comparable = expected || (json_error_code(&complaint) != json_error_numeric_overflow &&
-                                       json_error_code(&complaint) != json_error_null_byte_in_key);
-        if (comparable && (result == SCAN_RECORD) != json_is_object(expected))
-            fail_msg("wrongly %s: %.*s", expected ? "refused" : "accepted", SLICE_ARGS(line));
-        if (comparable && result == SCAN_RECORD)
-            check_record(expected, &record, cells);
-        ++*(result == SCAN_RECORD ? &bench->good : &bench->bad);
-        json_decref(expected);
-        rest = slice_from(rest, line.size + 1);
-    }
-}
-
 static int set_up(void **state)
 {
-    struct bench *bench = *state = memory_zeroed(1, sizeof *bench);
-    shape_table_init(&bench->shapes);
-    scanner_init(&bench->scanner, kernels_for(machine_instructions()),
-                 (struct text_list){columns, COUNT_OF(columns)}, bench->seen, &bench->shapes);
+    *state = json_bench_open();
     return 0;
 }
 
 static int tear_down(void **state)
 {
-    struct bench *bench = *state;
-    scanner_release(&bench->scanner);
-    shape_table_release(&bench->shapes);
-    arena_release(&bench->arena);
-    memory_free(bench);
+    json_bench_close(*state);
     return 0;
 }
 
 static void agrees_with_jansson_on_good_and_damaged_lines(void **state)
 {
-    struct bench *bench = *state;
+    struct json_bench *bench = *state;
     for (size_t round = 0; round < 600; round++) {
         struct buffer block = {0}, original = {0}, line = {0};
         random_seed(round);
@@ -228,7 +124,7 @@ static void agrees_with_jansson_on_good_and_damaged_lines(void **state)
             buffer_add(&block, buffer_slice(&line));
             buffer_add_byte(&block, '\n');
         }
-        check_block(bench, &block);
+        json_bench_check(bench, &block);
         buffer_release(&block);
         buffer_release(&original);
         buffer_release(&line);
@@ -238,7 +134,7 @@ static void agrees_with_jansson_on_good_and_damaged_lines(void **state)
 
 static void ever_new_keys_fill_the_caches_and_change_no_value(void **state)
 {
-    struct bench *bench = *state;
+    struct json_bench *bench = *state;
     struct buffer block = {0};
     for (int line = 0; line < 12000; line++) {
         buffer_printf(&block, "{\"k%d\":{\"j%d\":[{}]},", line, line);
@@ -246,7 +142,7 @@ static void ever_new_keys_fill_the_caches_and_change_no_value(void **state)
             buffer_printf(&block, "\"wide%d\":{\"x\":1},", extra);
         buffer_printf(&block, "\"a\":{\"u%d\":1,\"b\":%d},\"b\":\"%d\"}\n", line, line, line);
     }
-    check_block(bench, &block);
+    json_bench_check(bench, &block);
     assert_int_equal(bench->good, 12000);
     assert_true(bench->shapes.full);
     assert_true(bench->scanner.json.predictor.bytes < 2 << 20);

@@ -1,5 +1,5 @@
 /* Same input, same bytes: one thread with large blocks against four with tiny ones. */
-#include "support.h"
+#include "copy.h"
 
 #include "watermark/marker.h"
 #include "window/window.h"
@@ -132,44 +132,13 @@ static void sorted_records_do_not_depend_on_threads_or_blocks(void **state)
 }
 
 /* Reads all of its second input before any of its first, as a join would. */
-struct two_inputs {
-    struct stream_operator base;
-    struct sink *sink;
-};
-
-static bool pass_on(struct stream_operator *base, size_t input, struct entries entries,
-                    struct error *error)
-{
-    (void)input;
-    for (size_t i = 0; i < entries.count; i++)
-        if (!sink_write(((struct two_inputs *)base)->sink,
-                        &(struct row){.edits = &no_edits, .first = &entries_at(entries, i)->record},
-                        error))
-            return false;
-    return true;
-}
-
-static bool finish_nothing(struct stream_operator *base, struct error *error)
-{
-    (void)base, (void)error;
-    return true;
-}
-
-static void close_two_inputs(struct stream_operator *base)
-{
-    memory_free(base);
-}
-
 static struct stream_operator *open_two_inputs(struct job *job, const void *second,
                                                struct error *error)
 {
-    static const struct operator_type type = {
-        .take = pass_on, .finish = finish_nothing, .close = close_two_inputs};
-    struct two_inputs *self = memory_alloc(sizeof *self);
     assert_true(job_add_input(job, second, error));
-    *self = (struct two_inputs){{.type = &type, .wanted_input = 1},
-                                job_open_main(job, (struct row_form){&no_edits, true}, error)};
-    return &self->base;
+    struct stream_operator *copy = copy_open(job, NULL, error);
+    copy->wanted_input = 1;
+    return copy;
 }
 
 static void an_operator_chooses_which_input_comes_first(void **state)
