@@ -18,6 +18,7 @@ TEST_NEEDS := cmocka.h:libcmocka-dev
 packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
 PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq
 INTEROP_PACKAGES := postgresql postgresql-15-wal2json
+FUZZ_PACKAGES := clang libclang-rt-14-dev
 LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish
 
 TOOLS := $(basename $(notdir $(wildcard cmd/*.c)))
@@ -25,14 +26,19 @@ PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
-SOURCES := $(wildcard cmd/*.c) $(LIBRARY_SOURCES) $(UNIT_SOURCES) $(SUPPORT_SOURCES)
-HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h tests/unit/*.h)
-SCRIPTS := .ci/run tests/run tests/layers $(wildcard tests/*.bats tests/*/*.bats tests/*.bash completions/*.bash)
+FUZZ_SOURCES := $(wildcard tests/fuzz/*_fuzz.c)
+HARNESS_SOURCES := $(filter-out $(FUZZ_SOURCES),$(wildcard tests/fuzz/*.c))
+TEST_SOURCES := $(UNIT_SOURCES) $(SUPPORT_SOURCES) $(FUZZ_SOURCES) $(HARNESS_SOURCES)
+SOURCES := $(wildcard cmd/*.c) $(LIBRARY_SOURCES) $(TEST_SOURCES)
+HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h tests/*/*.h)
+SCRIPTS := .ci/run tests/run tests/fuzz/run tests/layers \
+	$(wildcard tests/*.bats tests/*/*.bats tests/*.bash completions/*.bash)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
+FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 
-.PHONY: all help deps lint-deps interop-deps demo test test-asan test-tsan test-interop lint \
-	format generated install uninstall clean always
+.PHONY: all help deps lint-deps interop-deps fuzz-deps demo test test-asan test-tsan test-interop \
+	fuzz fuzzers lint format generated install uninstall clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -44,6 +50,7 @@ help:
 	@echo 'make demo       run the main job on a small sample'
 	@echo 'make test       run the tests; test-asan and test-tsan do so under sanitizers'
 	@echo '                and test-interop runs those against PostgreSQL (make interop-deps)'
+	@echo 'make fuzz       fuzz the parsers briefly, or each for FUZZ_SECONDS (make fuzz-deps)'
 	@echo 'make lint       check format, warnings, scripts, man pages and layers (make lint-deps)'
 	@echo 'make format     format the C sources'
 	@echo 'make generated  rewrite the completions and the plot in the README'
@@ -70,6 +77,9 @@ lint-deps: deps
 
 interop-deps: deps
 	$(call install_packages,$(INTEROP_PACKAGES))
+
+fuzz-deps: deps
+	$(call install_packages,$(FUZZ_PACKAGES))
 
 define check_headers
 	@mkdir -p $(@D)
@@ -103,7 +113,7 @@ $(BUILD)/objects/%.o: %.c $(BUILD)/flags | $(BUILD)/has-libraries
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-$(call objects_of,$(UNIT_SOURCES) $(SUPPORT_SOURCES)): | $(BUILD)/has-test-libraries
+$(call objects_of,$(TEST_SOURCES)): | $(BUILD)/has-test-libraries
 
 $(BUILD)/libetide.a: $(call objects_of,$(LIBRARY_SOURCES))
 	@rm -f $@
@@ -116,6 +126,11 @@ $(BUILD)/bin/%: $(BUILD)/objects/cmd/%.o $(BUILD)/libetide.a
 $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(call objects_of,$(SUPPORT_SOURCES)) $(BUILD)/libetide.a
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ -lcmocka $(LIBRARIES)
+
+$(BUILD)/fuzzers/%: $(BUILD)/objects/tests/fuzz/%.o \
+		$(call objects_of,$(HARNESS_SOURCES) $(SUPPORT_SOURCES)) $(BUILD)/libetide.a
+	@mkdir -p $(@D)
+	$(LINK) -fsanitize=fuzzer -o $@ $^ -lcmocka $(LIBRARIES)
 
 -include $(SOURCES:%.c=$(BUILD)/objects/%.d)
 
@@ -137,13 +152,25 @@ test: all $(UNIT_TESTS)
 test-interop: all
 	@tests/run $(BUILD) tests/interop/*.bats
 
+SANITIZED := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
 test-asan:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan \
-		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED)'
 
 test-tsan:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
 		TESTS='threads_test tests/threads.bats tests/live.bats'
+
+fuzzers: $(FUZZERS)
+
+# The depth of the stack varies with its address, and would make no two passes alike. To clang,
+# pointer-overflow includes NULL + 0, which is the end of any empty array; test-asan keeps the check.
+FUZZED := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth -fno-sanitize=pointer-overflow
+
+fuzz:
+	@command -v clang >/dev/null || { echo "Fuzzing needs clang. Run 'make fuzz-deps'." >&2; exit 1; }
+	@$(MAKE) --no-print-directory fuzzers BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZED) $(FUZZED)'
+	@FUZZ_SECONDS=$(FUZZ_SECONDS) tests/fuzz/run $(BUILD)/fuzz $(TESTS)
 
 TIDIED := $(SOURCES:%.c=$(BUILD)/tidied/%)
 

@@ -6,9 +6,9 @@
 
 struct cdc_config {
     struct text_list keys;
-    int dialect; /* Counts from 1 in cdc_dialect_names. */
     const char *table, *split, *base;
     const char *as_of, *until_position, *time;
+    int dialect; /* Counts from 1 in cdc_dialect_names. */
     bool position;
     struct journal_config journal;
     struct state_config state;

@@ -1,0 +1,32 @@
+/* Change logs of every dialect, test_decoding's text among them, folded by ecdc-apply. */
+#include "cdc/apply.h"
+#include "trial.h"
+
+static int count_dialects(void)
+{
+    int count = 0;
+    while (cdc_dialect_names[count])
+        count++;
+    return count;
+}
+
+void fuzz(struct slice choices, struct slice input)
+{
+    static const char *const keys[] = {"id", "", "id v"};
+    static const struct cdc_config configs[] = {
+        {.table = NULL},
+        {.table = "t"},
+        {.journal.changes = true},
+        {.journal.history = true},
+        {.journal.scd2 = true},
+        {.journal.history = true, .time = "v"},
+        {.as_of = "2026-03-02 09:10"},
+        {.until_position = "0/10FF"},
+        {.until_position = "b.1:15"},
+    };
+    struct cdc_config config = CHOOSE(&choices, configs);
+    config.keys = list_of(CHOOSE(&choices, keys));
+    config.dialect = (int)choose(&choices, 1 + (size_t)count_dialects());
+    struct settings settings = trial_settings(&choices);
+    trial_run_in_blocks(&choices, settings, cdc_open, &config, input);
+}

@@ -1,0 +1,135 @@
+/* What users store: state, `_partial` values and esalt's plans. Checksums are made right, so that
+ * the bodies are read, and then the operator runs on with what it has loaded. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/base64.h"
+#include "cdc/apply.h"
+#include "salt/salt.h"
+#include "trial.h"
+#include "upsert/dedup.h"
+#include "window/window.h"
+
+#define SECONDS(count) \
+    { \
+        .given = true, .nanoseconds = (count)*SECOND \
+    }
+#define CLICK(id, time, user) \
+    "{\"id\":" #id ",\"ts\":\"2026-03-02T09:" time "Z\",\"user\":\"" user \
+    "\",\"shop\":\"south\",\"page\":\"/\",\"amount\":1.50}\n"
+#define CHANGE(action, lsn, rest) \
+    "{\"action\":\"" action "\",\"xid\":9,\"lsn\":\"0/" lsn \
+    "\",\"timestamp\":\"2026-03-02 10:00:00+00\"" rest "}\n"
+#define CUSTOMER(part, id) \
+    ",\"schema\":\"public\",\"table\":\"customers\",\"" part "\":[{\"name\":\"id\",\"value\":" #id \
+    "}]"
+
+static const char clicks[] =
+    CLICK(1, "00:03", "u2") CLICK(2, "00:25", "u1") CLICK(3, "02:10", "u2") CLICK(4, "04:00", "u9");
+static const char changes[] = CHANGE("B", "2000", "") CHANGE("U", "2010", CUSTOMER("columns", 1))
+    CHANGE("D", "2020", CUSTOMER("identity", 2)) CHANGE("C", "2030", "");
+static const char every_aggregate[] =
+    "count sum:amount min:amount max:ts mean:amount stddev:amount first:page last:page "
+    "distinct:page p95:amount collect:id";
+
+/* `bytes` is the state of batch 1, less its checksum. A batch that succeeds must save a state that
+ * the next can read. */
+static void resume(struct settings settings, operator_opener *open, const void *config,
+                   struct state_config *state, struct slice bytes, const char *input)
+{
+    static const char *const files[] = {"state/batch-1.state", "state/batch-2.state",
+                                        "state/batch-3.state"};
+    struct buffer file = {0};
+    uint64_t checksum = hash_checksum(bytes);
+    buffer_add(&file, bytes);
+    buffer_add(&file, (struct slice){(const char *)&checksum, sizeof checksum});
+    *state = (struct state_config){.folder = path_of("state"), .batch = "2"};
+    assert_int_equal(mkdir(state->folder, 0700), 0);
+    write_file(path_of(files[0]), buffer_slice(&file));
+    if (trial_run(settings, open, config, slice_of(input))) {
+        state->batch = "3";
+        settings.rejects = NULL;
+        file.size = 0;
+        if (!run_operator(settings, open, config, SLICE("\n"), &file))
+            assert_null(strstr(buffer_text(&file), "state is damaged"));
+    }
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        unlink(path_of(files[i]));
+    assert_int_equal(rmdir(state->folder), 0);
+    buffer_release(&file);
+}
+
+static void resume_window(struct slice choices, struct settings settings, struct slice bytes)
+{
+    const struct window_config configs[] = {
+        {.session = SECONDS(20),
+         .watermark.source = "shop",
+         .aggregates = list_of("count median:amount last:page")},
+        {.tumble = SECONDS(60), .lateness = SECONDS(60), .aggregates = list_of(every_aggregate)},
+        {.slide = SECONDS(60), .every = SECONDS(20), .watermark.max_jump = SECONDS(3600)},
+        {.session = SECONDS(20), .lateness = SECONDS(60), .early = SECONDS(10)},
+    };
+    struct window_config config = CHOOSE(&choices, configs);
+    config.keys = list_of("user");
+    config.watermark.time = "ts";
+    config.watermark.delay = (struct duration)SECONDS(30);
+    config.late.most = "9";
+    config.flush = !choose(&choices, 2);
+    resume(settings, window_open, &config, &config.state, bytes, clicks);
+}
+
+static void resume_dedup(struct slice choices, struct settings settings, struct slice bytes)
+{
+    const struct dedup_config configs[] = {
+        {.merge = MERGE_AGGREGATE, .order = list_of("ts"), .aggregates = list_of("sum:amount")},
+        {.merge = MERGE_PARTIAL, .order = list_of("ts"), .groups = list_of("id:page")},
+        {.merge = MERGE_FIRST, .time = "ts", .within = SECONDS(60)},
+        {.time = "ts", .journal.scd2 = true},
+        {.order = list_of("id"), .time = "ts", .journal.history = true},
+    };
+    struct dedup_config config = CHOOSE(&choices, configs);
+    config.keys = list_of("user");
+    resume(settings, dedup_open, &config, &config.state, bytes, clicks);
+}
+
+static void resume_cdc(struct slice choices, struct settings settings, struct slice bytes)
+{
+    static const struct journal_config journals[] = {{0}, {.scd2 = true}, {.history = true}};
+    struct cdc_config config = {.table = "customers", .journal = CHOOSE(&choices, journals)};
+    resume(settings, cdc_open, &config, &config.state, bytes, changes);
+}
+
+/* `bytes` is a value before its checksum and base64. Two rows have it, so that it is merged. */
+static void combine(struct slice choices, struct settings settings, struct slice bytes)
+{
+    struct window_config config = {.combine = true, .partial = choose(&choices, 2)};
+    struct buffer sealed = {0}, rows = {0};
+    buffer_add(&sealed, bytes);
+    codec_seal(&sealed);
+    for (int row = 0; row < 2; row++) {
+        buffer_add(&rows, SLICE("{\"shop\":\"south\",\"_partial\":\"v1:"));
+        base64_encode(&rows, buffer_slice(&sealed));
+        buffer_add(&rows, SLICE("\"}\n"));
+    }
+    trial_run(settings, window_open, &config, buffer_slice(&rows));
+    buffer_release(&sealed);
+    buffer_release(&rows);
+}
+
+static void follow_plan(struct slice choices, struct settings settings, struct slice bytes)
+{
+    struct salt_config config = {.plan = path_of("plan"), .replicate = choose(&choices, 2)};
+    write_file(config.plan, bytes);
+    trial_run(settings, salt_open, &config,
+              SLICE("{\"a\":\"hot\",\"b\":\"\\u0000\\u0001\\u00e9\"}\n{\"b\":\"\"}\n{\"a\":1}\n"));
+    unlink(config.plan);
+}
+
+void fuzz(struct slice choices, struct slice input)
+{
+    static void (*const readers[])(struct slice, struct settings, struct slice) = {
+        resume_window, resume_dedup, resume_cdc, combine, follow_plan};
+    size_t reader = choose(&choices, COUNT_OF(readers));
+    struct settings settings = trial_settings(&choices);
+    readers[reader](choices, settings, input);
+}
