@@ -10,6 +10,9 @@ static struct slice columns[] = {
 
 static json_t *load(struct slice text, json_error_t *error)
 {
+    /* JSON has no raw NUL, but jansson overlooks one after a number or a word. */
+    if (memchr(text.data, '\0', text.size))
+        return NULL;
     return json_loadb(text.data, text.size,
                       JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, error);
 }
