@@ -20,6 +20,8 @@ packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
 PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq time
 INTEROP_PACKAGES := postgresql postgresql-15-wal2json
 FUZZ_PACKAGES := clang libclang-rt-14-dev
+ARM_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
+	$(addsuffix :arm64,libcsv-dev libjansson-dev zlib1g-dev libgmp-dev libcmocka-dev)
 LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish flake8 mypy
 
 TOOLS := $(basename $(notdir $(wildcard cmd/*.c)))
@@ -39,7 +41,7 @@ UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 
-.PHONY: all help deps lint-deps interop-deps fuzz-deps demo test test-asan test-tsan test-interop \
+.PHONY: all help deps lint-deps interop-deps fuzz-deps arm-deps demo test test-arm test-asan test-tsan test-interop \
 	fuzz fuzzers bench lint format generated install uninstall clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -52,6 +54,7 @@ help:
 	@echo 'make demo       run the main job on a small sample'
 	@echo 'make test       run the tests; test-asan and test-tsan do so under sanitizers'
 	@echo '                and test-interop runs those against PostgreSQL (make interop-deps)'
+	@echo 'make test-arm   test the NEON scanners under qemu (make arm-deps)'
 	@echo 'make fuzz       fuzz the parsers briefly, or each for FUZZ_SECONDS (make fuzz-deps)'
 	@echo 'make bench      time the tools beside DuckDB, Polars and Miller; BENCH=--help says more'
 	@echo 'make lint       check format, warnings, scripts, man pages and layers (make lint-deps)'
@@ -77,6 +80,12 @@ deps:
 
 lint-deps: deps
 	$(call install_packages,$(LINT_PACKAGES))
+
+# Debian for amd64 must be told to take packages for arm64 too.
+arm-deps: deps
+	@dpkg --print-foreign-architectures | grep -qx arm64 || \
+		$$([ "$$(id -u)" = 0 ] || echo sudo) dpkg --add-architecture arm64
+	$(call install_packages,$(ARM_PACKAGES))
 
 interop-deps: deps
 	$(call install_packages,$(INTEROP_PACKAGES))
@@ -167,6 +176,13 @@ $(BUILD)/bench/generate: $(BUILD)/objects/tests/bench/generate.o
 
 bench: all $(BUILD)/bench/generate
 	@$(PYTHON) -B tests/bench/bench.py --build $(BUILD) $(BENCH)
+
+ARM_TESTS := kernels_test json_scan_test csv_scan_test threads_test
+
+test-arm:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/arm CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
+		CFLAGS='-O2 -Werror' $(ARM_TESTS:%=$(BUILD)/arm/tests/%)
+	@ETIDE_EMULATOR=qemu-aarch64 tests/run $(BUILD)/arm $(ARM_TESTS)
 
 test-asan:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED)'

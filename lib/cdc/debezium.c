@@ -21,6 +21,8 @@ static const char *const paths[PARTS] = {
 
 struct debezium {
     size_t columns[PARTS], count;
+    struct value
+        parts[PARTS]; /* Of the record at hand. The times are stale unless they are wanted. */
     struct logical_types types;
     bool enveloped, flattened, after_delete;
 };
@@ -221,7 +223,7 @@ bool debezium_has_no_row(struct log *log)
 static bool read_record(struct log *log, struct error *error)
 {
     struct debezium *debezium = log->debezium;
-    struct value parts[PARTS] = {{0}}, schema = {0};
+    struct value *parts = debezium->parts, schema = {0};
     const struct cell *cells = log->entry->cells;
 
     for (size_t i = 0, count = debezium->count; i < count; i++)

@@ -31,6 +31,7 @@ void log_init(struct log *log, struct job *job, int dialect, struct text_list ke
     *log = (struct log){.job = job,
                         .dialect = dialect ? dialects[dialect - 1] : NULL,
                         .wants_times = wants_times,
+                        .blank = {.time = TIME_MIN, .seen = TIME_MIN},
                         .debezium = debezium_open(request, wants_times)};
     job->inputs[0].plan.dialect.is_change_log = true;
     for (size_t i = 0; i < keys.count; i++) {
@@ -190,7 +191,8 @@ struct slice log_printf(struct log *log, const char *format, ...)
 struct change *log_add(struct log *log, enum change_op op)
 {
     ARRAY_RESERVE(log->changes, log->capacity, log->count + 1);
-    log->changes[log->count] = (struct change){.op = op, .time = TIME_MIN, .seen = TIME_MIN};
+    log->changes[log->count] = log->blank;
+    log->changes[log->count].op = op;
     return &log->changes[log->count++];
 }
 

@@ -28,6 +28,7 @@ struct log {
     const struct entry *entry;
     struct field_list top;
     bool has_top;
+    struct change blank; /* Copying it is quicker than the instruction that would clear one. */
     struct change *changes;
     size_t count, capacity;
     struct field_list scratch;

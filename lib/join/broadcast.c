@@ -111,6 +111,23 @@ static bool take_right(struct join *join, const struct entry *entry, const struc
            change_over(join, error);
 }
 
+void broadcast_prefetch(const struct join *join, struct entries entries, size_t index)
+{
+    enum {
+        SLOT_AHEAD = 12,
+        KEY_AHEAD = 6
+    };
+    const struct map *keys = &((const struct broadcast *)join->strategy)->keys;
+    if (index + SLOT_AHEAD >= entries.count)
+        return;
+    map_prefetch(keys, entries_at(entries, index + SLOT_AHEAD)->key.hash);
+    const struct right_key *key = map_guess(keys, entries_at(entries, index + KEY_AHEAD)->key.hash);
+    if (key) {
+        __builtin_prefetch(key);
+        __builtin_prefetch(key->steps + join->rule_count);
+    }
+}
+
 static int compare_steps(const void *left, const void *right)
 {
     const struct step *a = left, *b = right;

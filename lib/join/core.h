@@ -152,6 +152,9 @@ bool interval_stream_open(struct join *join, struct error *error);
 
 extern const struct strategy_type broadcast_type;
 
+/* Starts the cache misses of holding the right entries a little after `index`. */
+void broadcast_prefetch(const struct join *join, struct entries entries, size_t index);
+
 /* For a broadcast that changes over. */
 bool shuffle_add_right(struct join *join, const struct map_key *key, const struct right_row *row,
                        struct error *error);

@@ -34,6 +34,8 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     if (input == RIGHT) {
         for (size_t i = 0; i < entries.count; i++) {
             entries_prefetch(entries, i);
+            if (self->type == &broadcast_type)
+                broadcast_prefetch(self, entries, i);
             if (!take_right(self, entries_at(entries, i), error))
                 return false;
         }

@@ -9,6 +9,7 @@ struct decoder *decoder_open(const struct plan *plan)
 {
     struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
     decoder->plan = plan;
+    decoder->no_key = map_key_of(SLICE(""));
     decoder->seen = memory_zeroed(plan->scanned.count, sizeof *decoder->seen);
     decoder->time_caches = memory_zeroed(plan->request.count, sizeof *decoder->time_caches);
     decoder->set_values = memory_zeroed(plan->set_edits.set.count, sizeof *decoder->set_values);
@@ -101,13 +102,17 @@ static inline void set_key(struct decoder *decoder, struct entry *entry, struct 
 {
     const struct request *request = &decoder->plan->request;
     struct slice bytes;
+    if (!request->key_count) {
+        entry->key = decoder->no_key;
+        return;
+    }
     if (LIKELY(request->key_count == 1)) {
         bytes = key_of_value(&entry->cells[request->keys[0]].value, arena);
     } else {
         decoder->scratch.size = 0;
         for (size_t i = 0; i < request->key_count; i++)
             key_add_part(&decoder->scratch, &entry->cells[request->keys[i]].value, arena);
-        bytes = request->key_count ? arena_copy(arena, buffer_slice(&decoder->scratch)) : SLICE("");
+        bytes = arena_copy(arena, buffer_slice(&decoder->scratch));
     }
     entry->key.bytes = bytes;
     entry->key.hash = hash_bytes(bytes);

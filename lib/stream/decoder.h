@@ -12,6 +12,7 @@
 struct decoder {
     const struct plan *plan;
     struct scanner scanner;
+    struct map_key no_key;
     bool *seen; /* For each scanned column, whether a JSON record has had it. */
     struct time_format written_format;
     struct time_cache *time_caches;

@@ -106,9 +106,11 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
         int64_t now = machine_wall_clock();
         self->stamp = MAX(self->stamp, now - now % MILLISECOND);
     }
-    for (size_t i = 0; i < entries.count; i++)
+    for (size_t i = 0; i < entries.count; i++) {
+        entries_prefetch(entries, i);
         if (!take_record(self, entries_at(entries, i), error))
             return false;
+    }
     return true;
 }
 
