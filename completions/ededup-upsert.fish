@@ -24,7 +24,7 @@ complete -c ededup-upsert -l delimiter -x -d 'the character between cells, or ta
 complete -c ededup-upsert -l header -x -d 'name the columns of a file that has no header'
 complete -c ededup-upsert -l skip -x -d 'skip the first N lines of each file'
 complete -c ededup-upsert -l null -x -d 'read TEXT as null; may be repeated'
-complete -c ededup-upsert -l decimal -x -a 'point comma' -d 'the decimal sign in cells, which may then group digits as in 1.234,50'
+complete -c ededup-upsert -l decimal -x -a 'point comma' -d 'the decimal sign in all CSV, read and written; digits may then be grouped, as in 1.234,50'
 complete -c ededup-upsert -l totals -x -a 'drop keep' -d 'what to do with a row of Total and numbers, which is otherwise a bad record'
 complete -c ededup-upsert -l encoding -x -d 'the input\'s encoding, if not UTF-8'
 complete -c ededup-upsert -l time-format -x -d 'how times are read: auto, s, ms, us, ns, or a pattern such as \'%d/%m/%Y %H:%M\''

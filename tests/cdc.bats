@@ -120,7 +120,7 @@ event() {
     same '{"id":10,"customer":1,"total":25}' <parts/public.orders.ndjson
     touch parts/mine
     event c 1 null '{"id":1}' '/../x' | ecdc-apply -k id --split parts
-    (cd parts && rows *) | same mine 's.%2F..%2Fx.ndjson'
+    (cd parts && printf '%s\n' *) | same mine 's.%2F..%2Fx.ndjson'
     fails 1 --allow-empty -- ecdc-apply --split parts /dev/null
 }
 

@@ -52,7 +52,7 @@ expect() {
 }
 
 gives_expected() {
-    results "$@" | sed 's/1252.90/1252.9/; s/5.50/5.5/' | diff expected -
+    results "$@" | sed -E 's/"(-?[0-9]+),([0-9]+)"$/\1.\2/' | sed 's/1252.90/1252.9/; s/5.50/5.5/' | diff expected -
 }
 
 @test "each way of saving gives every tool the clean file's result" {
@@ -115,7 +115,28 @@ gives_expected() {
     rows 'k;v' 'a;1.25' | fails 1 '"1.25"' -- ewindow -a sum:v --decimal comma
 }
 
-@test "with --decimal comma, the input's format keeps commas and any other gets points" {
+@test "what is written with a decimal comma reads back as the same numbers" {
+    rows 'id;v' '1;1,125' >first.csv
+    rows 'id;v' '2;2,5' >second.csv
+    for batch in first.csv second.csv first.csv; do
+        ededup-upsert -k id --merge partial --decimal comma --into table.csv $batch
+    done
+    ewindow -a sum:v --decimal comma table.csv | ewindow -a sum:v_sum --decimal comma --to ndjson | same '{"v_sum_sum":3.625}'
+    ewindow -k id -a sum:v first.csv | ewindow -a sum:v_sum --to ndjson | same '{"v_sum_sum":1.125}'
+    rows v 1,5 2,25 | ewindow -a sum:v --decimal comma | same v_sum 3,75
+    echo '{"id":1,"v":1.125}' | ediff -k id first.csv - | same 'id;v;_op'
+}
+
+@test "a number that may be thousands does not change formats silently" {
+    rows 'id;v' '1;1.200' >in.csv
+    rows id,w 1,2 >left.csv
+    fails 0 '"1.200"' --decimal -- ededup-upsert -k id --to ndjson in.csv
+    fails 0 '"1.200"' --decimal -- ejoin -k id -w in.csv left.csv
+    rows id,v '1,"1,234.50"' '2,+33 612 345' | ededup-upsert -k id --decimal point --to ndjson |
+        same '{"id":1,"v":1234.50}' '{"id":2,"v":"+33 612 345"}'
+}
+
+@test "with --decimal comma, delimited output has commas and JSON has points" {
     rows 'ip;v' '10.100.100.100;1.234,5' >in.csv
     ededup-upsert -k ip --decimal comma --set 'half=v / 2' in.csv | same 'ip;v;half' '10.100.100.100;1.234,5;617,25'
     ededup-upsert -k ip --decimal comma --to ndjson in.csv | same '{"ip":"10.100.100.100","v":1234.5}'
@@ -132,6 +153,7 @@ gives_expected() {
         ewindow -a sum:v --totals keep in.csv | same v_sum 60
     done
     rows shop,day,v Total,2026-03-02,1 Total,Paris,1 Totally,,1 | ewindow | same count 3
+    rows k,w,v a,x,1 'a Total,-,1' b,x,2 'b Total,,2' 'Grand Total,,3' | ewindow -a sum:v --totals drop | same v_sum 3
     rows word,n total,5 sum,2 | ewindow | same count 2
 }
 

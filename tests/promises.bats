@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What goes wrong around a run, for every tool.
+# shellcheck disable=SC2317 # Each check is called through for_every_job.
 
 load helpers
 
@@ -34,7 +35,7 @@ changed_clicks() {
         eventually grep -q '^120,' seen
         kill -9 "${live_pid:?}"
         end_live || true
-        wait $consumer || status=$?
+        wait "$consumer" || status=$?
         ((status == 1))
         grep -q "^$1: .*ewatermark failed" message
         cat result stats | same old old
@@ -142,13 +143,13 @@ changed_clicks() {
 @test "no tool lets a record's text control a terminal or a spreadsheet" {
     check() {
         printf 'id,ts,user,shop,amount\n900,2026-03-02T09:00:00Z,=cmd(),=cmd()\033[2J,1\n' >in.csv
-        "$@" --to table <in.csv >table 2>messages
-        grep -qF 'cmd()\x1B[2J' table
+        "$@" --to table <in.csv >shown 2>messages
+        grep -qF 'cmd()\x1B[2J' shown
         "$@" --to spreadsheet <in.csv 2>>messages | tr , '\n' >cells
         grep -q "^'=cmd" cells
         run ! grep -q '^"\?=' cells
         printf '{"id":1}\033]0;title\a\n' | fails 1 -- "$@"
-        cat table messages "$BATS_TEST_TMPDIR/stderr" | tr -dc '\033\a' | same
+        cat shown messages "$BATS_TEST_TMPDIR/stderr" | tr -dc '\033\a' | same
     }
     for_every_job check
 }

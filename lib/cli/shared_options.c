@@ -22,7 +22,7 @@ static const struct cli_option input_options[] = {
     CLI_REPEATED("null", "TEXT", SHARED, settings.dialect.nulls,
                  "read TEXT as null; may be repeated"),
     CLI_CHOICE("decimal", "SIGN", decimal_signs, SHARED, settings.dialect.decimal,
-               "the decimal sign in cells, which may then group digits as in 1.234,50"),
+               "the decimal sign in all CSV, read and written; digits may then be grouped, as in 1.234,50"),
     CLI_CHOICE("totals", "WHAT", totals_choices, SHARED, settings.totals,
                "what to do with a row of Total and numbers, which is otherwise a bad record"),
     CLI_TEXT(0, "encoding", "NAME", SHARED, settings.encoding,

@@ -4,6 +4,7 @@
 #include "format/csv/cells.h"
 #include "format/json/document.h"
 #include "format/json/members.h"
+#include "value/number.h"
 
 void fields_add_record(struct field_list *list, const struct record *record)
 {
@@ -61,6 +62,20 @@ static bool same_json(struct slice a, struct slice b)
     return same;
 }
 
+/* But for a decimal comma, and groups. */
+static bool same_digits(const struct value *a, const struct value *b)
+{
+    if (!number_is_json(a) || !number_is_json(b))
+        return false;
+    struct buffer both = {0};
+    number_write_json(&both, a);
+    size_t size = both.size;
+    number_write_json(&both, b);
+    bool same = slice_equal((struct slice){both.data, size}, slice_from(buffer_slice(&both), size));
+    buffer_release(&both);
+    return same;
+}
+
 bool fields_same_value(const struct value *a, const struct value *b, struct arena *arena)
 {
     if (value_is_null(a) || value_is_null(b))
@@ -69,6 +84,8 @@ bool fields_same_value(const struct value *a, const struct value *b, struct aren
         return false;
     if (slice_equal(value_text(a, arena), value_text(b, arena)))
         return true;
+    if ((a->flags | b->flags) & (VALUE_DECIMAL_COMMA | VALUE_GROUPED))
+        return same_digits(a, b);
     return a->type == VALUE_NESTED && b->type == VALUE_NESTED &&
            same_json(value_spelling(a), value_spelling(b));
 }

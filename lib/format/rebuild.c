@@ -14,9 +14,9 @@ struct record record_rebuild(struct rebuilder *rebuilder, const struct record *o
     for (size_t i = 0; shape->delimiter && i < fields->count; i++) {
         if (i)
             buffer_add_byte(out, shape->delimiter);
-        csv_write_value(out, &fields->items[i].value,
-                        (struct csv_style){.delimiter = shape->delimiter,
-                                           .decimal_comma = shape->decimal == DECIMAL_COMMA});
+        csv_write_value(
+            out, &fields->items[i].value,
+            (struct csv_style){.delimiter = shape->delimiter, .decimal = shape->decimal});
     }
     if (shape != &shape_unlisted && shape != rebuilder->before) {
         struct shape draft = {

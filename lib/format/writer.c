@@ -2,20 +2,20 @@
 
 #include "format/finder.h"
 #include "format/json/write.h"
+#include "value/number.h"
 
 struct header_name {
     struct map_key key;
     size_t index;
 };
 
-void writer_init(struct writer *writer, enum output_format format, const struct shape *model,
+void writer_init(struct writer *writer, enum output_format format, char delimiter, int decimal,
                  struct text_list pick)
 {
-    char delimiter = (char)(model ? model->delimiter : ',');
     struct csv_style style = {(char)(format == TO_CSV   ? delimiter
                                      : format == TO_TSV ? '\t'
                                                         : ','),
-                              format == TO_SPREADSHEET, model && model->decimal == DECIMAL_COMMA};
+                              format == TO_SPREADSHEET, decimal};
     *writer = (struct writer){.format = format,
                               .style = style,
                               .pick = pick,
@@ -55,15 +55,25 @@ enum output_format output_format_of_path(const char *path)
     return TO_AUTO;
 }
 
+static inline void note_ambiguity(struct writer *writer, const struct value *value)
+{
+    if (UNLIKELY(value->flags == VALUE_DECIMAL_COMMA) && writer->style.delimiter != ';' &&
+        !*writer->ambiguous.text && number_is_ambiguous(value_spelling(value)))
+        writer->ambiguous = phrase_quoted(value_spelling(value));
+}
+
 static const struct field_list *fields_of(struct writer *writer, const struct row *row)
 {
     row_fields(row, &writer->fields);
+    for (size_t i = 0; !writer->pick.count && i < writer->fields.count; i++)
+        note_ambiguity(writer, &writer->fields.items[i].value);
     if (!writer->pick.count)
         return &writer->fields;
     fields_clear(&writer->chosen);
     for (size_t i = 0; i < writer->pick.count; i++) {
         struct value value = fields_at_path(&writer->fields, writer->pick.items[i]);
         writer->picked[i] |= value.type != VALUE_MISSING;
+        note_ambiguity(writer, &value);
         fields_add(&writer->chosen, writer->pick.items[i], value);
     }
     return &writer->chosen;
@@ -211,8 +221,7 @@ static bool can_splice(struct writer *writer, const struct row *row)
         return !sets_own_field(writer, row);
     }
     bool plain = writer->format == TO_CSV || writer->format == TO_TSV;
-    if (shape && (!plain || shape->delimiter != writer->style.delimiter ||
-                  (shape->decimal == DECIMAL_COMMA) != writer->style.decimal_comma))
+    if (shape && (!plain || shape->delimiter != writer->style.delimiter))
         return false;
     return header_is_record_then_set(writer, shape ? shape->names : (struct text_list){0}, set);
 }
@@ -290,6 +299,8 @@ bool writer_add(struct writer *writer, const struct row *row, struct buffer *out
                  shape == &shape_unlisted))
         plan(writer, row, shape);
     bool splices = writer->splices && !row->second;
+    for (size_t i = 0; splices && row->first && i < row->edits->set.count; i++)
+        note_ambiguity(writer, &row->values[i]);
     if (writer->format != TO_NDJSON) {
         if (!splices)
             return write_under_header(writer, row, out, error);

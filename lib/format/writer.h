@@ -23,6 +23,9 @@ struct writer {
     struct text_list pick; /* --fields. Borrowed. */
     bool *picked;          /* For each of those, whether any row has had it. */
 
+    struct phrase
+        ambiguous; /* The first cell such as 1.234 that has left a file with semicolons. */
+
     bool has_header;
     struct text_list header;
     struct map header_index;
@@ -41,8 +44,8 @@ struct writer {
     struct arena arena, plan_arena;
 };
 
-/* TO_CSV is written as the file of `model` is, unless that is NULL. */
-void writer_init(struct writer *writer, enum output_format format, const struct shape *model,
+/* `delimiter` is for TO_CSV, and `decimal`, an enum decimal_sign, for any delimited format. */
+void writer_init(struct writer *writer, enum output_format format, char delimiter, int decimal,
                  struct text_list pick);
 void writer_release(struct writer *writer);
 

@@ -296,7 +296,9 @@ static bool write_partners(struct join *join, const struct lookup *lookup, struc
 {
     struct broadcast *self = join->strategy;
     const struct rule *rule = join->rules;
-    struct steps rows = lookup->key ? lookup->key->steps[0] : (struct steps){0};
+    if (!lookup->key)
+        return outcome_left(join, lookup->left.entry, false, error);
+    struct steps rows = lookup->key->steps[0];
     int64_t time = lookup->left.time;
     size_t first = steps_until(rows, time_subtract(time_add(time, rule->least), 1)),
            end = steps_until(rows, time_add(time, rule->most));

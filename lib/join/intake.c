@@ -231,8 +231,9 @@ bool intake_end(struct join *join, struct error *error)
 bool intake_is_time(const struct join *join, struct slice name)
 {
     const struct right_intake *self = join->intake;
-    const struct part *parts[] = {&self->time, &self->namesake, &self->valid_to, &self->available};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
+    const struct part *parts[] = {&self->time, &self->namesake, &self->valid_to, &self->available,
+                                  NULL};
+    for (size_t i = 0; parts[i]; i++)
         if (parts[i]->is_seen && slice_equal_ignoring_case(parts[i]->name, name))
             return true;
     return false;

@@ -192,7 +192,7 @@ static void close_runs(struct sorter *sorter)
 
 static bool open_runs(struct sorter *sorter, size_t first, size_t count, struct error *error)
 {
-    size_t read_size = MIN(budget_share(sorter->budget, 8) / count, MOST_READ);
+    size_t read_size = MIN(budget_share(sorter->budget, 8) / MAX(count, 1), MOST_READ);
     sorter->runs = memory_zeroed(count, sizeof *sorter->runs);
     sorter->heap = memory_alloc(count * sizeof(void *));
     sorter->open_count = sorter->heap_count = count;

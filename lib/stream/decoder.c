@@ -188,8 +188,9 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
             break;
         if (UNLIKELY(result == SCAN_BLANK))
             continue;
-        if (seeks_totals && result == SCAN_RECORD && UNLIKELY(csv_may_be_totals(&entry->record)) &&
-            csv_is_totals(&entry->record, &decoder->fields)) {
+        if (seeks_totals && result == SCAN_RECORD &&
+            UNLIKELY(plan->totals == TOTALS_DROP || csv_may_be_totals(&entry->record)) &&
+            csv_is_totals(&entry->record, plan->totals == TOTALS_DROP, &decoder->fields)) {
             batch->totals += plan->totals == TOTALS_DROP;
             if (plan->totals == TOTALS_DROP)
                 continue;

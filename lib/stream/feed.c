@@ -51,8 +51,9 @@ static void begin_file(struct feed *feed, struct job_input *input, const struct 
             continue;
         job_warn(feed->job,
                  "%s: more than one column is called %s, so where names must differ the next is "
-                 "%s; name them all with --skip 1 --header A,B",
-                 file->name, phrase_quoted(name).text, phrase_quoted(distinct).text);
+                 "%s; name them all with --skip %llu --header A,B",
+                 file->name, phrase_quoted(name).text, phrase_quoted(distinct).text,
+                 (unsigned long long)file->next_line - 1);
         break;
     }
     if (file->title_lines)

@@ -78,7 +78,7 @@ static void start(struct file_sink *self)
 {
     char delimiter = (char)(*self->first_shape ? (*self->first_shape)->delimiter : 0);
     enum output_format format = self->format ? self->format : delimiter ? TO_CSV : TO_NDJSON;
-    writer_init(&self->writer, format, self->format || !delimiter ? NULL : *self->first_shape,
+    writer_init(&self->writer, format, (char)(self->format ? ',' : delimiter), self->decimal,
                 self->pick);
     self->started = true;
 }
@@ -185,6 +185,15 @@ static bool check_picked(struct file_sink *self, struct error *error)
 
 bool file_sink_finish(struct file_sink *sink, bool complete, struct error *error)
 {
+    if (complete && *sink->writer.ambiguous.text) {
+        struct error warning;
+        error_write(
+            &warning, ERROR_DATA,
+            "%.200s: %s came from a file with semicolons, where it may be thousands, and now reads "
+            "as a fraction; say which sign is decimal with --decimal point or --decimal comma",
+            sink->output->name, sink->writer.ambiguous.text);
+        sink->reporter->warn(sink->reporter, warning.message);
+    }
     if (complete && !sink->sink.rows)
         write_lone_header(sink);
     writer_flush(&sink->writer, &sink->pending);

@@ -14,6 +14,7 @@ struct file_sink {
     struct sink sink;
     struct output *output;
     enum output_format format; /* TO_AUTO follows the first input. */
+    int decimal;               /* enum decimal_sign */
     bool is_main;
     struct text_list pick;
     struct row_form form;

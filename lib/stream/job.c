@@ -24,9 +24,9 @@ static bool check_settings(const struct settings *settings, struct error *error)
     bool delimited = dialect->format != FROM_NDJSON && dialect->format != FROM_ACCESS_LOG;
     const char *option = dialect->delimiter      ? "delimiter"
                          : dialect->header.count ? "header"
-                         : dialect->decimal      ? "decimal"
-                         : settings->totals      ? "totals"
-                                                 : NULL;
+
+                         : settings->totals ? "totals"
+                                            : NULL;
     if (!delimited && option)
         return error_usage(error, "--%s applies to CSV and TSV, which --from rules out", option);
 
@@ -104,6 +104,7 @@ static struct sink *open_sink(struct job *job, const char *path, enum output_rol
     if (!draft.first_shape)
         draft.first_shape = &job->inputs[0].first_shape;
     draft.reporter = job->reporter;
+    draft.decimal = job->settings->dialect.decimal;
     draft.failure = &job->budget.failure;
     draft.write_size = job->write_size;
     job->has_dead_letter_file |= role == ROLE_DEAD_LETTERS;

@@ -35,10 +35,10 @@ bool presence_bind_header(const struct plan *plan, struct dialect *dialect, stru
         struct slice name = plan->scanned.items[i];
         dialect->columns[i] = shape_find_column(header, name);
         if (dialect->columns[i] == NAME_AMBIGUOUS)
-            return error_data(
-                error,
-                "more than one column is called %s; name them all with --skip 1 --header A,B",
-                phrase_quoted(name).text);
+            return error_data(error,
+                              "more than one column is called %s; name them all with --header A,B, "
+                              "and --skip the lines up to this one",
+                              phrase_quoted(name).text);
         if (dialect->columns[i] != NAME_ABSENT || text_list_find(plan->expected, name) < 0)
             continue;
         /* One file of several may be older than a column that is only aggregated or tested. */

@@ -57,11 +57,6 @@ static enum number_result apply_exponent(const char *at, const char *end, struct
     return NUMBER_OK;
 }
 
-static bool has_flags(const struct value *value, int flags)
-{
-    return (value->flags & (VALUE_DECIMAL_COMMA | VALUE_GROUPED)) == flags;
-}
-
 /* The first group has up to three digits, and no leading zero. */
 static bool can_lead_groups(const char *first, const char *at)
 {
@@ -174,38 +169,60 @@ size_t number_json_length(struct slice text)
     return json_length(text, false);
 }
 
-/* With a decimal comma, 1.200 must not go into JSON as it is. Three points are rather an address.
- */
-static bool is_grouped_by_points(const struct value *value)
+/* Leaves out what groups the digits, and makes the decimal sign a point. It needs no more room. */
+static char *put_plain(char *to, const struct value *value)
+{
+    char sign = value->flags & VALUE_DECIMAL_COMMA ? ',' : '.';
+    for (const char *at = value->data; at < value->data + value->size; at++) {
+        bool groups = value->flags & VALUE_GROUPED && *at != sign &&
+                      (*at & 0x80 || strchr(".,' ", *at) || (*at == '+' && at == value->data));
+        if (!groups)
+            *to++ = (char)(*at == sign ? '.' : *at);
+    }
+    return to;
+}
+
+/* With a decimal comma, 1.200 must not go into JSON as it is. Three points and no comma are rather
+ * an address. */
+static bool is_grouped_number(const struct value *value)
 {
     struct slice text = value_spelling(value);
     struct number number;
-    size_t points = slice_count(text, '.');
-    return points && (points < 3 || slice_count(text, ',')) && is_digit(text.data[text.size - 1]) &&
-           (is_digit(*text.data) || *text.data == '-') && number_parse(value, &number) == NUMBER_OK;
+    char plain[64];
+    if (text.size > sizeof plain || number_parse(value, &number) != NUMBER_OK ||
+        (slice_count(text, '.') == 3 && !slice_count(text, ',')))
+        return false;
+    struct slice digits = slice_between(plain, put_plain(plain, value));
+    return json_length(digits, false) == digits.size;
 }
 
 bool number_is_json(const struct value *value)
 {
-    if (value->type != VALUE_CELL)
+    struct slice text = value_spelling(value);
+    bool comma = value->flags & VALUE_DECIMAL_COMMA;
+    if (value->type != VALUE_CELL || !text.size)
         return value->type == VALUE_NUMBER;
-    if (UNLIKELY(has_flags(value, VALUE_DECIMAL_COMMA | VALUE_GROUPED)) &&
-        memchr(value->data, '.', value->size))
-        return is_grouped_by_points(value);
-    return value->size &&
-           json_length(value_spelling(value), value->flags & VALUE_DECIMAL_COMMA) == value->size;
+    bool is_plain = json_length(text, comma) == text.size;
+    if (LIKELY(!(value->flags & VALUE_GROUPED)) || (is_plain && !(comma && slice_count(text, '.'))))
+        return is_plain;
+    /* A telephone number has a plus and spaces, but no sign that only a number would. */
+    return (*text.data != '+' || slice_count(text, ',') || slice_count(text, '.')) &&
+           is_grouped_number(value);
 }
 
 void number_write_json(struct buffer *out, const struct value *value)
 {
-    if (LIKELY(!(value->flags & VALUE_DECIMAL_COMMA))) {
+    if (LIKELY(!(value->flags & (VALUE_DECIMAL_COMMA | VALUE_GROUPED)))) {
         buffer_add(out, value_spelling(value));
         return;
     }
-    for (const char *at = value->data; at < value->data + value->size; at++) {
-        bool groups =
-            *at == '.' ? value->flags & VALUE_GROUPED : *at == ' ' || *at == '\'' || *at & 0x80;
-        if (!groups)
-            buffer_add_byte(out, (char)(*at == ',' ? '.' : *at));
-    }
+    char *end = put_plain(buffer_reserve(out, value->size), value);
+    out->size = (size_t)(end - out->data);
+}
+
+bool number_is_ambiguous(struct slice text)
+{
+    struct value value = {text.data, (uint32_t)text.size, VALUE_CELL, VALUE_DECIMAL_COMMA};
+    return text.size >= strlen("1.234") && text.data[text.size - 4] == '.' &&
+           number_parse(&value, &(struct number){0}) == NUMBER_AMBIGUOUS;
 }

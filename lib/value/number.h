@@ -91,6 +91,9 @@ bool number_is_json(const struct value *value);
 /* Writes such a value as JSON spells it. */
 void number_write_json(struct buffer *out, const struct value *value);
 
+/* Whether `text` would be NUMBER_AMBIGUOUS in a file with semicolons. */
+bool number_is_ambiguous(struct slice text);
+
 extern const int64_t number_powers_of_ten[19];
 
 #endif

@@ -201,6 +201,9 @@ enum sniff_result csv_find_header(struct sniff *sniff, struct dialect *dialect, 
     struct search search = {.sniff = sniff, .newline = find_newline(sniff), .delimiters = ",;\t|"};
     if (!search.newline)
         return SNIFF_MORE;
+    if (sniff->options->decimal ==
+        DECIMAL_COMMA) /* In a tie, as for a lone column, the first wins. */
+        memcpy(search.delimiters, ";,", 2);
     if (sniff->options->delimiter || sniff->options->format == FROM_TSV) {
         search.delimiters[0] = (char)(sniff->options->delimiter ? sniff->options->delimiter : '\t');
         search.delimiters[1] = '\0';

@@ -1,10 +1,13 @@
 #include "format/csv/totals.h"
 
-static bool is_label(struct slice text)
+static bool is_label(struct slice text, bool are_expected)
 {
-    static const char *const labels[] = {"total", "totals", "grand total", "subtotal", "sum",
-                                         "summe", "gesamt", "totaal",      "totale"};
+    static const char *const labels[] = {"total",     "totals",         "grand total", "subtotal",
+                                         "sub-total", "gesamtergebnis", "sum",         "summe",
+                                         "gesamt",    "totaal",         "totale"};
     text.size -= slice_ends_with(text, SLICE(":"));
+    if (are_expected && slice_ends_with(text, SLICE(" Total"))) /* A spreadsheet's subtotal. */
+        return true;
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         if (slice_equal_ignoring_case(text, slice_of(labels[i])))
             return true;
@@ -24,7 +27,7 @@ static bool is_amount(struct slice text)
     return has_digit;
 }
 
-bool csv_is_totals(const struct record *record, struct field_list *fields)
+bool csv_is_totals(const struct record *record, bool are_expected, struct field_list *fields)
 {
     struct slice label = {0};
     size_t amounts = 0, empty = 0;
@@ -32,9 +35,9 @@ bool csv_is_totals(const struct record *record, struct field_list *fields)
     fields_add_record(fields, record);
     for (size_t i = 0; i < fields->count; i++) {
         struct slice text = slice_trim(value_spelling(&fields->items[i].value));
-        if (!text.size || value_is_null(&fields->items[i].value))
+        if (!text.size || slice_equal(text, SLICE("-")) || value_is_null(&fields->items[i].value))
             empty++;
-        else if (!label.data && is_label(text))
+        else if (!label.data && is_label(text, are_expected))
             label = text;
         else if (label.data && is_amount(text))
             amounts++;
@@ -42,5 +45,5 @@ bool csv_is_totals(const struct record *record, struct field_list *fields)
             return false;
     }
     /* In a full row, a word in small letters is more likely data: a count of words, say. */
-    return amounts && (empty || *label.data != ascii_lower(*label.data));
+    return amounts && (empty || are_expected || *label.data != ascii_lower(*label.data));
 }

@@ -17,7 +17,8 @@ static inline bool csv_may_be_totals(const struct record *record)
            start == load_short(SLICE("ges"));
 }
 
-/* A label such as Total, and then only numbers and empty cells. `fields` is for scratch. */
-bool csv_is_totals(const struct record *record, struct field_list *fields);
+/* A label such as Total, and then only numbers and empty cells. More labels count where
+ * totals `are_expected`. `fields` is for scratch. */
+bool csv_is_totals(const struct record *record, bool are_expected, struct field_list *fields);
 
 #endif

@@ -51,10 +51,12 @@ void csv_write_value(struct buffer *out, const struct value *value, struct csv_s
 {
     if (value_is_null(value))
         return;
-    bool keeps_comma =
-        value->flags & VALUE_DECIMAL_COMMA && (style.delimiter == ';' || style.decimal_comma);
+    bool keeps_comma = value->flags & VALUE_DECIMAL_COMMA &&
+                       (style.delimiter == ';' || style.decimal == DECIMAL_COMMA);
     if (!keeps_comma && number_is_json(value)) {
-        if (UNLIKELY(style.decimal_comma))
+        /* So that it reads back as the same number. */
+        if (style.decimal ? style.decimal == DECIMAL_COMMA
+                          : style.delimiter == ';' && number_is_ambiguous(value_spelling(value)))
             write_with_comma(out, value_spelling(value), style);
         else
             number_write_json(out, value);

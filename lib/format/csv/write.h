@@ -3,12 +3,13 @@
 #define ETIDE_FORMAT_CSV_WRITE_H
 
 #include "base/buffer.h"
+#include "value/shape.h"
 #include "value/value.h"
 
 struct csv_style {
     char delimiter;
     bool defuse_formulas; /* Text that a spreadsheet would run gets an apostrophe in front. */
-    bool decimal_comma;
+    int decimal;          /* enum decimal_sign */
 };
 
 /* Null is an empty cell, and empty text is "". */
