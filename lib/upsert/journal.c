@@ -170,6 +170,7 @@ static void announce(struct keyed_table *table, struct upsert *upsert, struct si
 bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct sink *sink,
                         struct error *error)
 {
+    struct budget *budget = table->budget;
     struct keyed_cursor cursor = {.table = table};
     announce(table, upsert, sink);
     for (struct keyed_row *row; (row = keyed_next(&cursor));) {
@@ -181,7 +182,7 @@ bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct
         if (!sink_write(sink, &(struct row){.edits = &no_edits, .first = &record}, error))
             return false;
     }
-    return budget_relieve(table->budget, error);
+    return budget_relieve(budget, error);
 }
 
 bool journal_write_table(struct journal *journal, struct upsert *upsert, struct sink *sink,

@@ -27,7 +27,7 @@ static void start_afresh(struct json_predictor *predictor)
     arena_reset(&predictor->arena);
     predictor->full = false;
     predictor->bytes = 0;
-    for (size_t i = 0; i < COUNT_OF(predictor->recent); i++)
+    for (size_t i = 0; i < 1 << JSON_RECENT_BITS; i++)
         predictor->recent[i] = &never;
     predictor->top = new_object(predictor, predictor->columns.count);
     for (size_t i = 0; i < predictor->columns.count; i++) {
