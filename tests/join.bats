@@ -136,8 +136,8 @@ change() {
     (echo k && seq 50000) >right.csv
     echo old >out.csv
     ejoin -k k --explain -w right.csv -o out.csv | grep -c '^strategy: broadcast\|^right rows: 50,000$' | same 2
-    ejoin -k k --explain --memory 1M -w right.csv | grep -q '^strategy: shuffle'
-    easof-join -k shop -t ts --explain -w ratings.csv | grep -q '^available at: available_at$'
+    ejoin -k k --explain --memory 1M -w right.csv | grep '^strategy: shuffle'
+    easof-join -k shop -t ts --explain -w ratings.csv | grep '^available at: available_at$'
     same old <out.csv
 }
 

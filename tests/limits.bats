@@ -6,7 +6,7 @@ load helpers
 # A sanitizer reserves terabytes, so there the cap is on time alone.
 capped() (
     ulimit -t 30
-    ldd "$(command -v ewindow)" | grep -q 'lib[at]san' || ulimit -v 1000000
+    [[ $(ldd "$(command -v ewindow)") == *lib[at]san* ]] || ulimit -v 1000000
     exec "$@"
 )
 

@@ -23,7 +23,7 @@ spills() {
 }
 
 has_temporary_file() {
-    find "/proc/${live_pid:?}/fd" -lname "$PWD/tmp/*" | grep -q .
+    find "/proc/${live_pid:?}/fd" -lname "$PWD/tmp/*" | grep .
 }
 
 @test "each tool spills, and writes what it would have" {

@@ -46,9 +46,10 @@ changed_clicks() {
 
 @test "a full device is an error" {
     check() {
-        changed_clicks | fails 1 /dev/full 'No space left' -- "$@" -o /dev/full
+        changed_clicks >in.csv
+        fails 1 /dev/full 'No space left' -- "$@" -o /dev/full <in.csv
         to_full() { "$@" >/dev/full; }
-        changed_clicks | fails 1 stdout 'No space left' -- to_full "$@"
+        fails 1 stdout 'No space left' -- to_full "$@" <in.csv
     }
     for_every_job check
 }
@@ -127,7 +128,8 @@ changed_clicks() {
             start_live "${job[@]}" 9<&-
             tail -c +1 -f -s 0.01 --pid="${live_pid:?}" log >&7 3>&- 9<&- &
             follower=$!
-            sed -n 2,60p clicks.csv | $filter >>log
+            sed -n 2,60p clicks.csv | $filter >rest
+            cat rest >>log
             eventually grep -q north out
             kill $follower
             wait $follower || true
