@@ -133,10 +133,7 @@ static bool read_op(struct value value, const char *field, int *op, bool *snapsh
 static const struct map_key *given_key(struct log *log)
 {
     const struct request *request = job_request(log->job, 0);
-    for (size_t i = 0; i < request->key_count; i++)
-        if (value_is_null(&log->entry->cells[request->keys[i]].value))
-            return NULL;
-    return request->key_count ? &log->entry->key : NULL;
+    return request->key_count && entry_has_key(log->entry, request) ? &log->entry->key : NULL;
 }
 
 static bool read_envelope(struct log *log, const struct value *parts, struct value schema,

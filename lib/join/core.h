@@ -89,14 +89,6 @@ static inline bool writes_pairs(const struct join *join)
     return join->config->how < HOW_SEMI;
 }
 
-static inline bool entry_has_key(const struct entry *entry, const struct request *request)
-{
-    for (size_t i = 0; i < request->key_count; i++)
-        if (value_is_null(&entry->cells[request->keys[i]].value))
-            return false;
-    return true;
-}
-
 static inline struct left_row left_row_of(const struct join *join, const struct entry *entry)
 {
     int column = join->sides[LEFT].time;

@@ -2,6 +2,7 @@
 #ifndef ETIDE_STREAM_ENTRY_H
 #define ETIDE_STREAM_ENTRY_H
 
+#include "stream/request.h"
 #include "value/cell.h"
 #include "value/record.h"
 
@@ -30,6 +31,15 @@ static inline const struct entry *entries_at(struct entries entries, size_t inde
 static inline struct entries entries_range(struct entries entries, size_t first, size_t count)
 {
     return (struct entries){(const char *)entries_at(entries, first), count, entries.cell_count};
+}
+
+/* Whether no part of the key is null. */
+static inline bool entry_has_key(const struct entry *entry, const struct request *request)
+{
+    for (size_t i = 0; i < request->key_count; i++)
+        if (value_is_null(&entry->cells[request->keys[i]].value))
+            return false;
+    return true;
 }
 
 /* For an operator that reads whole records, which another core has often scanned: starts fetching
