@@ -47,20 +47,33 @@ static inline void *map_find(const struct map *map, const struct map_key *key)
     return NULL;
 }
 
-/* Starts loading the slot that a later map_find will read. */
+/* How many slots from a hash's own are looked at ahead of time. Few items lie further. */
+enum {
+    MAP_NEAR = 4
+};
+
+/* Starts loading the slots that a later map_find will read. */
 ALWAYS_INLINE void map_prefetch(const struct map *map, uint64_t hash)
 {
-    if (map->slots)
-        __builtin_prefetch(&map->slots[hash & map->mask]);
+    if (!map->slots)
+        return;
+    __builtin_prefetch(&map->slots[hash & map->mask]);
+    __builtin_prefetch(&map->slots[(hash + MAP_NEAR - 1) & map->mask]);
 }
 
-/* The item that map_find would most likely give, without touching it: for prefetching. */
+/* The item that map_find would most likely give, without touching it: for prefetching. It has no
+ * branch on the slots, and gives no other key's item, whose page would cost a miss for nothing. */
 static inline void *map_guess(const struct map *map, uint64_t hash)
 {
+    uintptr_t found = 0;
     if (!map->slots)
         return NULL;
-    const struct map_slot *slot = &map->slots[hash & map->mask];
-    return slot->hash == hash ? slot->item : map->slots[(hash + 1) & map->mask].item;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < MAP_NEAR; i++) {
+        const struct map_slot *slot = &map->slots[(hash + i) & map->mask];
+        found |= (uintptr_t)slot->item & -(uintptr_t)(slot->hash == hash);
+    }
+    return (void *)found;
 }
 
 /* Makes room for `count` items in all. Do this before filling one map from another: items that
