@@ -7,17 +7,17 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-static uint64_t seed;
+uint64_t hash_seed;
 
 __attribute__((constructor)) static void choose_seed(void)
 {
-    if (getrandom(&seed, sizeof seed, GRND_NONBLOCK) < 0)
-        seed = (uintptr_t)&seed;
+    if (getrandom(&hash_seed, sizeof hash_seed, GRND_NONBLOCK) < 0)
+        hash_seed = (uintptr_t)&hash_seed;
 }
 
-__attribute__((flatten)) uint64_t hash_bytes(struct slice bytes)
+__attribute__((flatten)) uint64_t hash_long(struct slice bytes)
 {
-    return XXH3_64bits_withSeed(bytes.data, bytes.size, seed);
+    return XXH3_64bits_withSeed(bytes.data, bytes.size, hash_seed);
 }
 
 uint64_t hash_checksum(struct slice bytes)

@@ -1,12 +1,30 @@
-/* Hashes, from xxHash. */
+/* Hashes: from xxHash, but for the shortest keys. */
 #ifndef ETIDE_BASE_HASH_H
 #define ETIDE_BASE_HASH_H
 
 #include "base/slice.h"
 
+/* Two texts of one size up to this are equal if their hashes are. */
+enum {
+    HASH_EXACT_SIZE = 8
+};
+
+extern uint64_t hash_seed;
+uint64_t hash_long(struct slice bytes);
+
 /* For in-memory tables. It is seeded anew in each process, so that no input can be built to
  * collide; it must therefore never be stored or decide the order of output. */
-uint64_t hash_bytes(struct slice bytes);
+static inline uint64_t hash_bytes(struct slice bytes)
+{
+    if (bytes.size > HASH_EXACT_SIZE)
+        return hash_long(bytes);
+    /* Each step can be undone, which is what makes it exact. */
+    const uint64_t odd = UINT64_C(0xD6E8FEB86659FD93);
+    uint64_t hash = (load_short(bytes) ^ hash_seed) * odd + bytes.size;
+    hash = (hash ^ hash >> 32) * odd;
+    hash = (hash ^ hash >> 32) * odd;
+    return hash ^ hash >> 32;
+}
 
 /* The same in every process and release, for checking stored data. */
 uint64_t hash_checksum(struct slice bytes);

@@ -36,13 +36,19 @@ static inline bool map_same_bytes(struct slice a, struct slice b)
            load_word(slice_end(a) - 8) == load_word(slice_end(b) - 8);
 }
 
+/* For keys whose hashes are equal. The bytes of a short one need not even be fetched. */
+static inline bool map_confirm(const struct map_key *a, const struct map_key *b)
+{
+    return a->bytes.size <= HASH_EXACT_SIZE ? a->bytes.size == b->bytes.size
+                                            : map_same_bytes(a->bytes, b->bytes);
+}
+
 static inline void *map_find(const struct map *map, const struct map_key *key)
 {
     if (!map->slots)
         return NULL;
     for (size_t i = key->hash & map->mask; map->slots[i].item; i = (i + 1) & map->mask)
-        if (map->slots[i].hash == key->hash &&
-            map_same_bytes(map->slots[i].item->bytes, key->bytes))
+        if (map->slots[i].hash == key->hash && map_confirm(map->slots[i].item, key))
             return map->slots[i].item;
     return NULL;
 }

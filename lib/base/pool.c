@@ -3,8 +3,7 @@
 #include "base/memory.h"
 
 enum {
-    FIRST_CHUNK = 16 << 10,
-    CACHE_LINE = 64
+    FIRST_CHUNK = 16 << 10
 };
 
 struct pool_link {

@@ -133,6 +133,23 @@ static inline uint64_t load_word(const void *bytes)
     return word;
 }
 
+enum {
+    CACHE_LINE = 64
+};
+
+/* Starts taking `size` bytes from any other core that has them. For x86-64 compilers emit a plain
+ * prefetch instead, which leaves a second round trip for the write; old chips ignore this one. */
+ALWAYS_INLINE void prefetch_to_write(const void *start, size_t size)
+{
+    for (const char *at = start; at < (const char *)start + size; at += CACHE_LINE) {
+#ifdef __x86_64__
+        __asm__ volatile("prefetchw (%0)" : : "r"(at));
+#else
+        __builtin_prefetch(at, 1);
+#endif
+    }
+}
+
 /* Up to eight bytes, padded with zeros, without reading beyond them. */
 static inline uint64_t load_short(struct slice bytes)
 {

@@ -115,8 +115,8 @@ ALWAYS_INLINE void keyed_table_prefetch(const struct keyed_table *table, struct 
     const char *row = index + ROW_AHEAD < entries.count
                           ? map_guess(&table->map, entries_at(entries, index + ROW_AHEAD)->key.hash)
                           : NULL;
-    for (int line = 0; row && line < 4; line++)
-        __builtin_prefetch(row + line * 64, 1);
+    if (row)
+        prefetch_to_write(row, 4 * CACHE_LINE);
 }
 
 /* In table_state.c. `keeps`, if not NULL, is given the payload's context and chooses the rows.

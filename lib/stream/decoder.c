@@ -5,6 +5,11 @@
 #include "stream/rewrite.h"
 #include "value/key.h"
 
+/* The core that last ran the ordered stage on this batch still holds its entries. */
+enum {
+    ENTRIES_AHEAD = 8
+};
+
 struct decoder *decoder_open(const struct plan *plan)
 {
     struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
@@ -181,6 +186,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
         ARRAY_RESERVE(batch->entries, batch->capacity, batch->count * stride + room);
         struct entry *entry = (struct entry *)(batch->entries + batch->count * stride);
 
+        prefetch_to_write((char *)entry + ENTRIES_AHEAD * stride, stride);
         entry->record.origin = &batch->origin;
         enum scan_result result =
             scanner_next(&decoder->scanner, &entry->record, entry->cells, &error);

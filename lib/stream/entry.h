@@ -42,23 +42,35 @@ static inline bool entry_has_key(const struct entry *entry, const struct request
     return true;
 }
 
-/* For an operator that reads whole records, which another core has often scanned: starts fetching
- * the entries, and then the text, a little after `index`. */
+/* Another core has often scanned the batch. This starts fetching the entries a little after
+ * `index`, and any key that a lookup will read. */
+ALWAYS_INLINE void entries_prefetch_cells(struct entries entries, size_t index)
+{
+    enum {
+        ENTRY_AHEAD = 40,
+        KEY_AHEAD = 8
+    };
+    if (index + ENTRY_AHEAD >= entries.count)
+        return;
+    for (size_t at = 0; at < entry_size(entries.cell_count); at += CACHE_LINE)
+        __builtin_prefetch((const char *)entries_at(entries, index + ENTRY_AHEAD) + at);
+    struct slice key = entries_at(entries, index + KEY_AHEAD)->key.bytes;
+    if (key.size > HASH_EXACT_SIZE)
+        __builtin_prefetch(key.data);
+}
+
+/* The same and the text too, for an operator that reads whole records. */
 ALWAYS_INLINE void entries_prefetch(struct entries entries, size_t index)
 {
     enum {
-        ENTRY_AHEAD = 20,
-        TEXT_AHEAD = 4,
-        LINE = 64,
+        TEXT_AHEAD = 6,
         MOST_TEXT = 512
     };
-    for (size_t at = 0; index + ENTRY_AHEAD < entries.count && at < entry_size(entries.cell_count);
-         at += LINE)
-        __builtin_prefetch((const char *)entries_at(entries, index + ENTRY_AHEAD) + at);
+    entries_prefetch_cells(entries, index);
     const struct record *record = index + TEXT_AHEAD < entries.count
                                       ? &entries_at(entries, index + TEXT_AHEAD)->record
                                       : NULL;
-    for (size_t at = 0; record && at < MIN(record->size, MOST_TEXT); at += LINE)
+    for (size_t at = 0; record && at < MIN(record->size, MOST_TEXT); at += CACHE_LINE)
         __builtin_prefetch(record->data + at);
 }
 

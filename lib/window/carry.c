@@ -68,7 +68,7 @@ static void load_spans(struct engine *engine, struct group *group, struct codec_
         reader->damaged |= start >= end || (group->recent && start <= group->recent->node.start);
         if (reader->damaged)
             return;
-        struct span *span = group->recent = span_make(&engine->groups.spans, start, end);
+        struct span *span = group->recent = group_make_span(&engine->groups, group, start, end);
         timeline_insert(&group->timeline, &engine->groups.spans, span);
         reader->damaged |= !accumulator_decode(&engine->aggregates, span_accumulator(span), reader,
                                                &engine->arrivals, &ignored);

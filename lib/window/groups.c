@@ -17,13 +17,12 @@ struct __attribute__((packed)) stored_value {
 static void prefetch_due(struct timers *timers, const struct timer *items, size_t count)
 {
     const struct groups *groups = (const struct groups *)timers;
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(items[i].pointer, 1);
-        __builtin_prefetch((const struct group *)items[i].pointer + 1, 1);
-    }
+    for (size_t i = 0; i < count; i++)
+        group_prefetch(items[i].pointer);
     for (size_t i = 0; i < count; i++) {
         const struct group *group = items[i].pointer;
-        span_prefetch(group->recent);
+        if (group->recent != (const struct span *)(group + 1))
+            span_prefetch(group->recent);
         map_prefetch(&groups->map, group->key.hash);
     }
 }
@@ -39,15 +38,15 @@ void groups_init(struct groups *groups, const struct aggregates *aggregates, siz
 struct group *groups_add(struct groups *groups, const struct map_key *key,
                          const struct value *values)
 {
-    size_t size = sizeof(struct group) + key->bytes.size;
+    size_t fixed = sizeof(struct group) + span_size(&groups->spans), size = fixed + key->bytes.size;
     for (size_t i = 0; i < groups->key_count; i++)
         size += sizeof(struct stored_value) + values[i].size;
     struct group *group = pool_alloc(&groups->spans.pool, size);
-    *group = (struct group){.key = {{(const char *)(group + 1), key->bytes.size}, key->hash},
+    *group = (struct group){.key = {{(const char *)group + fixed, key->bytes.size}, key->hash},
                             .next_window = INT64_MAX,
                             .first_filled = INT64_MAX,
                             .size = (uint32_t)size};
-    char *to = mempcpy(group + 1, key->bytes.data, key->bytes.size);
+    char *to = mempcpy((char *)group + fixed, key->bytes.data, key->bytes.size);
     for (size_t i = 0; i < groups->key_count; i++) {
         to = mempcpy(to,
                      &(struct stored_value){values[i].size, (uint8_t)values[i].type,
@@ -71,12 +70,27 @@ void group_key_values(const struct groups *groups, const struct group *group, st
     }
 }
 
+struct span *group_make_span(struct groups *groups, struct group *group, int64_t start, int64_t end)
+{
+    struct span *span = group->room_is_used
+                            ? pool_alloc(&groups->spans.pool, span_size(&groups->spans))
+                            : (void *)(group + 1);
+    group->room_is_used = true;
+    *span = (struct span){{.start = start}, end};
+    memset(span_accumulator(span), 0, groups->spans.aggregates->size);
+    return span;
+}
+
 void group_drop_span(struct groups *groups, struct group *group, struct span *span)
 {
     if (group->recent == span)
         group->recent = NULL;
     timeline_remove(&group->timeline, &groups->spans, span);
-    span_free(&groups->spans, span);
+    accumulator_clear(groups->spans.aggregates, span_accumulator(span));
+    if (span == (struct span *)(group + 1))
+        group->room_is_used = false;
+    else
+        pool_free(&groups->spans.pool, span, span_size(&groups->spans));
 }
 
 static void free_group(struct groups *groups, struct group *group)

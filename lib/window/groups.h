@@ -6,7 +6,8 @@
 #include "base/timers.h"
 #include "window/timeline.h"
 
-/* The key's bytes follow it, and then the spelling of its values. */
+/* Room for one span follows it, since most keys have just one and it is then found with no other
+ * miss; then the key's bytes, and the spelling of its values. */
 struct group {
     struct map_key key;
     struct span *recent; /* The span that the next record most likely belongs to, or NULL. */
@@ -14,8 +15,9 @@ struct group {
     int64_t due;                       /* If `scheduled`. It may be early, never late. */
     int64_t next_window, first_filled; /* For windows on a grid. */
     uint32_t size;                     /* With all that follows it. */
-    uint32_t timers : 31; /* Its places among the timers; those not at `due` are left over. */
+    uint32_t timers : 30; /* Its places among the timers; those not at `due` are left over. */
     uint32_t scheduled : 1;
+    uint32_t room_is_used : 1;
 };
 
 struct groups {
@@ -36,6 +38,10 @@ struct group *groups_add(struct groups *groups, const struct map_key *key,
 void groups_release(struct groups *groups);
 
 void group_key_values(const struct groups *groups, const struct group *group, struct value *values);
+
+/* An empty span, not yet in the group's timeline. */
+struct span *group_make_span(struct groups *groups, struct group *group, int64_t start,
+                             int64_t end);
 void group_drop_span(struct groups *groups, struct group *group, struct span *span);
 
 /* Asks for a call once W reaches `due`, unless an earlier one is coming. */
@@ -52,30 +58,28 @@ bool groups_run_timers(struct groups *groups, int64_t until, group_timer *timer,
 bool groups_run_alone(struct groups *groups, struct group *group, int64_t until, group_timer *timer,
                       void *context, struct error *error);
 
-/* With many keys each lookup is three cache misses. This starts them for entries still ahead. */
+ALWAYS_INLINE void group_prefetch(const struct group *group)
+{
+    prefetch_to_write(group, 3 * CACHE_LINE);
+}
+
+/* With many keys each lookup is two cache misses. This starts them for entries still
+ * ahead. */
 ALWAYS_INLINE void groups_prefetch(const struct groups *groups, struct entries entries,
                                    size_t index)
 {
     enum {
         SLOT_AHEAD = 24,
-        GROUP_AHEAD = 16,
-        SPAN_AHEAD = 8
+        GROUP_AHEAD = 12
     };
-
     if (index + SLOT_AHEAD < entries.count)
         map_prefetch(&groups->map, entries_at(entries, index + SLOT_AHEAD)->key.hash);
-    if (index + GROUP_AHEAD >= entries.count)
-        return;
-
     const struct group *group =
-        map_guess(&groups->map, entries_at(entries, index + GROUP_AHEAD)->key.hash);
-    if (group) {
-        __builtin_prefetch(group);
-        __builtin_prefetch(group + 1);
-    }
-    group = map_guess(&groups->map, entries_at(entries, index + SPAN_AHEAD)->key.hash);
+        index + GROUP_AHEAD < entries.count
+            ? map_guess(&groups->map, entries_at(entries, index + GROUP_AHEAD)->key.hash)
+            : NULL;
     if (group)
-        span_prefetch(group->recent);
+        group_prefetch(group);
 }
 
 #endif

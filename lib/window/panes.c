@@ -94,7 +94,7 @@ static struct span *span_for(struct engine *engine, struct group *group, struct 
     struct span *span = timeline_floor(&group->timeline, pane.from);
     if (!span || span->node.start != pane.from)
         timeline_insert(&group->timeline, &engine->groups.spans,
-                        span = span_make(&engine->groups.spans, pane.from, pane.until));
+                        span = group_make_span(&engine->groups, group, pane.from, pane.until));
     if (!span->node.stale)
         timeline_touch(&group->timeline, span);
     return group->recent = span;

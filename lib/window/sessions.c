@@ -59,7 +59,7 @@ struct span *sessions_span(struct engine *engine, struct group *group, struct bo
         merges ? first_touching(group, bounds) : timeline_floor(&group->timeline, bounds.start);
     if (!span || (!merges && span->node.start != bounds.start))
         timeline_insert(&group->timeline, &engine->groups.spans,
-                        span = span_make(&engine->groups.spans, bounds.start, bounds.end));
+                        span = group_make_span(&engine->groups, group, bounds.start, bounds.end));
     else if (merges && (bounds.start < span->node.start || bounds.end > span->end) &&
              !widen(engine, group, span, bounds, error))
         return NULL;

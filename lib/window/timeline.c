@@ -26,20 +26,6 @@ static struct timeline_node **child_for(struct timeline_node *node, int64_t time
     return &((struct branch *)node)->children[ordered_bits(time) >> (node->bits - 1) & 1];
 }
 
-struct span *span_make(struct span_store *store, int64_t start, int64_t end)
-{
-    struct span *span = pool_alloc(&store->pool, sizeof *span + store->aggregates->size);
-    *span = (struct span){{.start = start}, end};
-    memset(span_accumulator(span), 0, store->aggregates->size);
-    return span;
-}
-
-void span_free(struct span_store *store, struct span *span)
-{
-    accumulator_clear(store->aggregates, span_accumulator(span));
-    pool_free(&store->pool, span, sizeof *span + store->aggregates->size);
-}
-
 void timeline_insert(struct timeline *timeline, struct span_store *store, struct span *span)
 {
     int64_t start = span->node.start;

@@ -41,15 +41,14 @@ static inline struct accumulator *span_accumulator(struct span *span)
 
 ALWAYS_INLINE void span_prefetch(const struct span *span)
 {
-    if (!span)
-        return;
-    __builtin_prefetch(span, 1);
-    __builtin_prefetch((const char *)span + 64, 1);
+    if (span)
+        prefetch_to_write(span, 2 * CACHE_LINE);
 }
 
-/* An empty span, in no timeline yet. */
-struct span *span_make(struct span_store *store, int64_t start, int64_t end);
-void span_free(struct span_store *store, struct span *span);
+static inline size_t span_size(const struct span_store *store)
+{
+    return sizeof(struct span) + store->aggregates->size;
+}
 
 /* No other span may have the same start. */
 void timeline_insert(struct timeline *timeline, struct span_store *store, struct span *span);

@@ -191,6 +191,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     self->idle_credit = 0;
     bool prefetch = self->engine.groups.map.count > MANY_GROUPS;
     for (size_t i = 0; i < entries.count; i++) {
+        entries_prefetch_cells(entries, i);
         if (prefetch)
             groups_prefetch(&self->engine.groups, entries, i);
         if (!take_record(self, entries_at(entries, i), error))
