@@ -50,6 +50,12 @@ static int lowest_level(const struct timers *timers)
     return level;
 }
 
+static const struct timer_list *if_few(const struct timer_list *list)
+{
+    static const struct timer_list none;
+    return list && list->count <= FEW ? list : &none;
+}
+
 struct timer_list *timers_take(struct timers *timers)
 {
     int level = lowest_level(timers);
@@ -58,8 +64,11 @@ struct timer_list *timers_take(struct timers *timers)
     int64_t due = timers->earliest;
     timers->occupied[level] &= timers->occupied[level] - 1;
     timers->clock = ordered_bits(due);
-    if (timers->nearly_due && list->count <= FEW && list->count > 1)
-        timers->nearly_due(timers, list->items, list->count);
+    if (timers->nearly_due) {
+        uint64_t others = timers->occupied[level];
+        timers->nearly_due(timers, if_few(list),
+                           if_few(others ? &timers->lists[level][__builtin_ctzll(others)] : NULL));
+    }
     taken->count = 0;
     for (const struct timer *timer = list->items; timer < list->items + list->count; timer++) {
         if (timer->due != due) {

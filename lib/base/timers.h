@@ -29,8 +29,10 @@ struct timers {
     uint64_t occupied[TIMER_LEVELS];
     struct timer_list lists[TIMER_LEVELS][1 << TIMER_DIGIT_BITS];
     struct timer_list taken;
-    /* Optional: is shown timers a little before they are taken, to prefetch what they point at. */
-    void (*nearly_due)(struct timers *timers, const struct timer *items, size_t count);
+    /* Optional, to prefetch what timers point at: is shown a few that are about to be taken, and
+     * the few after those. Either list may be empty. */
+    void (*nearly_due)(struct timers *timers, const struct timer_list *next,
+                       const struct timer_list *after);
 };
 
 void timers_init(struct timers *timers);

@@ -53,7 +53,7 @@ struct pipeline {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct queue *queues;
-    struct worker *workers;
+    struct worker *workers, *keeper; /* The keeper was the last in the stage. */
     size_t threads, sleeping, last_taken;
     int want;
     bool in_stage, failed;
@@ -117,8 +117,9 @@ static void leave_stage(struct pipeline *pipeline, bool succeeded)
 }
 
 /* The try_ functions are called with the lock held, and say whether they found work. */
-static bool try_take(struct pipeline *pipeline)
+static bool try_take(struct worker *worker)
 {
+    struct pipeline *pipeline = worker->pipeline;
     for (size_t i = 1; !pipeline->in_stage && i <= pipeline->lane_count; i++) {
         size_t lane = (pipeline->last_taken + i) % pipeline->lane_count;
         struct queue *queue = &pipeline->queues[lane];
@@ -129,6 +130,7 @@ static bool try_take(struct pipeline *pipeline)
         queue->ended = empty;
         queue->taken += !empty;
         pipeline->last_taken = lane;
+        pipeline->keeper = worker;
         pipeline->silent_since = 0;
         pipeline->drained = 0;
         enter_stage(pipeline);
@@ -270,7 +272,10 @@ static void *work(void *argument)
     struct pipeline *pipeline = worker->pipeline;
     pthread_mutex_lock(&pipeline->lock);
     while (pipeline->want != WANT_NOTHING) {
-        if (try_take(pipeline) || try_read(worker) || try_wait(pipeline))
+        /* The operator's state is in its keeper's cache, so the others read while they can. */
+        bool found = pipeline->keeper == worker ? try_take(worker) || try_read(worker)
+                                                : try_read(worker) || try_take(worker);
+        if (found || try_wait(pipeline))
             continue;
         pipeline->sleeping++;
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
@@ -320,7 +325,7 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
     for (size_t i = 0; i < threads; i++)
         pipeline.workers[i] = (struct worker){
             .pipeline = &pipeline, .decoders = arena_zeroed(&arena, lane_count * sizeof(void *))};
-    work(&pipeline.workers[0]);
+    work(pipeline.keeper = pipeline.workers);
     for (size_t i = 1; i < pipeline.threads; i++)
         pthread_join(pipeline.workers[i].thread, NULL);
     for (size_t lane = 0; lane < lane_count; lane++)

@@ -14,15 +14,16 @@ struct __attribute__((packed)) stored_value {
     uint8_t type, flags;
 };
 
-static void prefetch_due(struct timers *timers, const struct timer *items, size_t count)
+static void prefetch_due(struct timers *timers, const struct timer_list *next,
+                         const struct timer_list *after)
 {
     const struct groups *groups = (const struct groups *)timers;
-    for (size_t i = 0; i < count; i++)
-        group_prefetch(items[i].pointer);
-    for (size_t i = 0; i < count; i++) {
-        const struct group *group = items[i].pointer;
-        if (group->recent != (const struct span *)(group + 1))
-            span_prefetch(group->recent);
+    for (size_t i = 0; i < after->count; i++)
+        group_prefetch(after->items[i].pointer);
+    for (size_t i = 0; next->count > 1 && i < next->count; i++) {
+        const struct group *group = next->items[i].pointer;
+        __builtin_prefetch((const char *)group + group->size - 1);
+        span_prefetch(group->recent);
         map_prefetch(&groups->map, group->key.hash);
     }
 }
