@@ -110,8 +110,7 @@ ALWAYS_INLINE void keyed_table_prefetch(const struct keyed_table *table, struct 
         ROW_AHEAD = 8
     };
     entries_prefetch(entries, index);
-    if (index + SLOT_AHEAD < entries.count)
-        map_prefetch(&table->map, entries_at(entries, index + SLOT_AHEAD)->key.hash);
+    entries_prefetch_slots(entries, index, SLOT_AHEAD, &table->map);
     const char *row = index + ROW_AHEAD < entries.count
                           ? map_guess(&table->map, entries_at(entries, index + ROW_AHEAD)->key.hash)
                           : NULL;

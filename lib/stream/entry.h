@@ -52,6 +52,9 @@ ALWAYS_INLINE void entries_prefetch_cells(struct entries entries, size_t index)
     };
     if (index + ENTRY_AHEAD >= entries.count)
         return;
+    for (size_t at = 0; UNLIKELY(!index) && at < ENTRY_AHEAD * entry_size(entries.cell_count);
+         at += CACHE_LINE)
+        __builtin_prefetch(entries.bytes + at);
     for (size_t at = 0; at < entry_size(entries.cell_count); at += CACHE_LINE)
         __builtin_prefetch((const char *)entries_at(entries, index + ENTRY_AHEAD) + at);
     struct slice key = entries_at(entries, index + KEY_AHEAD)->key.bytes;
@@ -72,6 +75,15 @@ ALWAYS_INLINE void entries_prefetch(struct entries entries, size_t index)
                                       : NULL;
     for (size_t at = 0; record && at < MIN(record->size, MOST_TEXT); at += CACHE_LINE)
         __builtin_prefetch(record->data + at);
+}
+
+/* Starts fetching the slot in `map` of the entry `ahead` after `index`, and at the start of a batch
+ * those before it too. */
+ALWAYS_INLINE void entries_prefetch_slots(struct entries entries, size_t index, size_t ahead,
+                                          const struct map *map)
+{
+    for (size_t i = LIKELY(index) ? index + ahead : 0; i <= index + ahead && i < entries.count; i++)
+        map_prefetch(map, entries_at(entries, i)->key.hash);
 }
 
 /* A copy that outlives the batch, with the first `cell_count` cells. Free it with memory_free. */

@@ -72,8 +72,7 @@ ALWAYS_INLINE void groups_prefetch(const struct groups *groups, struct entries e
         SLOT_AHEAD = 24,
         GROUP_AHEAD = 12
     };
-    if (index + SLOT_AHEAD < entries.count)
-        map_prefetch(&groups->map, entries_at(entries, index + SLOT_AHEAD)->key.hash);
+    entries_prefetch_slots(entries, index, SLOT_AHEAD, &groups->map);
     const struct group *group =
         index + GROUP_AHEAD < entries.count
             ? map_guess(&groups->map, entries_at(entries, index + GROUP_AHEAD)->key.hash)

@@ -81,15 +81,17 @@ static void a_timeline_finds_neighbours_and_merges_ranges(void **state)
     for (int step = 0; step < 30000; step++) {
         size_t i = random_below(SLOTS), from = random_below(SLOTS),
                until = from + random_below(SLOTS - from);
-        if (!spans[i])
-            timeline_insert(&timeline, &store,
-                            spans[i] = span_make(&store, starts[i], starts[i] + 1));
+        if (!spans[i]) {
+            spans[i] = memory_zeroed(1, span_size(&store));
+            *spans[i] = (struct span){{.start = starts[i]}, starts[i] + 1};
+            timeline_insert(&timeline, &store, spans[i]);
+        }
         if (!spans[i]->node.stale)
             timeline_touch(&timeline, spans[i]);
         span_accumulator(spans[i])->records += 1 + i;
         if (random_chance(2)) {
             timeline_remove(&timeline, &store, spans[i]);
-            span_free(&store, spans[i]);
+            memory_free(spans[i]);
             spans[i] = NULL;
         }
         uint64_t records = 0;
@@ -108,7 +110,7 @@ static void a_timeline_finds_neighbours_and_merges_ranges(void **state)
             timeline_merge(&timeline, &aggregates, starts[from], starts[until], &scratch)->records,
             records);
     }
-    for (struct span *span; (span = timeline_floor(&timeline, TIME_MAX)); span_free(&store, span))
+    for (struct span *span; (span = timeline_floor(&timeline, TIME_MAX)); memory_free(span))
         timeline_remove(&timeline, &store, span);
     pool_release(&store.pool);
 }
@@ -130,9 +132,29 @@ static void keys_that_collide_elsewhere_are_spread_in_a_map(void **state)
     map_release_items(&map);
 }
 
+/* A lookup trusts the hash of a short key, so no two of one size may share it. */
+static void short_keys_that_differ_in_one_byte_or_in_size_are_told_apart(void **state)
+{
+    struct map map = {0};
+    (void)state;
+    for (size_t size = 1; size <= HASH_EXACT_SIZE + 1; size++) {
+        for (size_t change = 0; change <= size * 255; change++) {
+            char bytes[HASH_EXACT_SIZE + 1] = {0};
+            if (change)
+                bytes[(change - 1) / 255] = (char)((change - 1) % 255 + 1);
+            struct map_key key = map_key_of((struct slice){bytes, size});
+            assert_null(map_find(&map, &key));
+            const void *added = map_add_copy(&map, key, sizeof key);
+            assert_ptr_equal(map_find(&map, &key), added);
+        }
+    }
+    map_release_items(&map);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(short_keys_that_differ_in_one_byte_or_in_size_are_told_apart),
         cmocka_unit_test(keys_that_collide_elsewhere_are_spread_in_a_map),
         cmocka_unit_test(a_map_finds_exactly_what_was_inserted_and_not_removed),
         cmocka_unit_test(timers_and_the_heap_give_times_in_order),
