@@ -19,8 +19,9 @@ static void a_map_finds_exactly_what_was_inserted_and_not_removed(void **state)
         char name[32];
         size_t i = random_below(SLOTS);
         snprintf(name, sizeof name, "%0*zu", (int)(i % 20), i);
+        /* Collisions, also round the table's end. Only long keys can share a whole hash. */
         struct map_key key = {slice_of(name),
-                              i % 7 * 147}; /* Collisions, also round the table's end. */
+                              i % 7 * 147 | (strlen(name) <= HASH_EXACT_SIZE ? i << 32 : 0)};
         assert_ptr_equal(map_find(&map, &key), items[i]);
         if (items[i])
             map_remove(&map, items[i]);
