@@ -10,21 +10,22 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -Ilib
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CPPFLAGS) $(CFLAGS)
 # --as-needed leaves out of each program the libraries that it does not use.
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
-LIBRARIES = -lcsv -ljansson -lz -lgmp -lm $(LDLIBS)
+LIBRARIES = -lcsv -ljansson -lz -lgmp -lsnappy -lzstd -lm $(LDLIBS)
 
 # HEADER:PACKAGE, in Debian's names.
 BUILD_NEEDS := stdio.h:libc6-dev csv.h:libcsv-dev jansson.h:libjansson-dev zlib.h:zlib1g-dev \
-	xxhash.h:libxxhash-dev gmp.h:libgmp-dev
+	xxhash.h:libxxhash-dev gmp.h:libgmp-dev snappy-c.h:libsnappy-dev zstd.h:libzstd-dev
 TEST_NEEDS := cmocka.h:libcmocka-dev
 packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
 PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq time
 INTEROP_PACKAGES := postgresql postgresql-15-wal2json
 FUZZ_PACKAGES := clang libclang-rt-14-dev
 ARM_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
-	$(addsuffix :arm64,libcsv-dev libjansson-dev zlib1g-dev libgmp-dev libcmocka-dev)
+	$(addsuffix :arm64,libcsv-dev libjansson-dev zlib1g-dev libgmp-dev libsnappy-dev libzstd-dev libcmocka-dev)
 LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish flake8 mypy
 
-TOOLS := $(basename $(notdir $(wildcard cmd/*.c)))
+# A tool is one file, or with verbs a folder.
+TOOLS := $(basename $(notdir $(wildcard cmd/*)))
 PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
@@ -32,9 +33,9 @@ SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 FUZZ_SOURCES := $(wildcard tests/fuzz/*_fuzz.c)
 HARNESS_SOURCES := $(filter-out $(FUZZ_SOURCES),$(wildcard tests/fuzz/*.c))
 TEST_SOURCES := $(UNIT_SOURCES) $(SUPPORT_SOURCES) $(FUZZ_SOURCES) $(HARNESS_SOURCES)
-SOURCES := $(wildcard cmd/*.c) $(LIBRARY_SOURCES) $(TEST_SOURCES) tests/faults/inject.c \
+SOURCES := $(wildcard cmd/*.c cmd/*/*.c) $(LIBRARY_SOURCES) $(TEST_SOURCES) tests/faults/inject.c \
 	tests/bench/generate.c
-HEADERS := $(wildcard lib/*/*.h lib/*/*/*.h tests/*/*.h)
+HEADERS := $(wildcard cmd/*/*.h lib/*/*.h lib/*/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/fuzz/run tests/faults/survive tests/layers \
 	$(wildcard tests/*.bats tests/*/*.bats tests/*.bash completions/*.bash)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
@@ -131,7 +132,10 @@ $(BUILD)/libetide.a: $(call objects_of,$(LIBRARY_SOURCES))
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/bin/%: $(BUILD)/objects/cmd/%.o $(BUILD)/libetide.a
+objects_of_tool = $(call objects_of,$(wildcard cmd/$(1).c cmd/$(1)/*.c))
+
+.SECONDEXPANSION:
+$(PROGRAMS): $(BUILD)/bin/%: $$(call objects_of_tool,$$*) $(BUILD)/libetide.a
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBRARIES)
 

@@ -21,7 +21,7 @@ rows() {
 }
 
 tools() {
-    basename -s .c "$ROOT"/cmd/*.c
+    basename -s .c "$ROOT"/cmd/*
 }
 
 # same LINE...: stdin must be exactly these lines.

@@ -100,7 +100,7 @@ void accumulator_encode(const struct aggregates *aggregates, struct accumulator 
 }
 
 bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accumulator,
-                        struct codec_reader *reader, uint64_t *arrivals, struct error *error)
+                        struct byte_reader *reader, uint64_t *arrivals, struct error *error)
 {
     accumulator->records = codec_take_count(reader);
     accumulator->first_arrival = ++*arrivals;
@@ -126,7 +126,7 @@ void accumulator_stow(struct aggregates *aggregates, struct accumulator *accumul
 }
 
 void accumulator_recall(const struct aggregates *aggregates, struct accumulator *accumulator,
-                        struct codec_reader *reader, uint64_t *arrivals)
+                        struct byte_reader *reader, uint64_t *arrivals)
 {
     accumulator->records = codec_take_count(reader);
     accumulator->first_arrival = codec_take_count(reader);

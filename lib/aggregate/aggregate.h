@@ -87,7 +87,7 @@ void accumulator_encode(const struct aggregates *aggregates, struct accumulator 
 /* Fills an empty accumulator, which must be cleared even on failure. What it keeps arrives after
  * *arrivals, which advances. Damage is left for the caller to find in `reader`. */
 bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accumulator,
-                        struct codec_reader *reader, uint64_t *arrivals, struct error *error);
+                        struct byte_reader *reader, uint64_t *arrivals, struct error *error);
 
 /* The same for spilling. The values that it keeps go to disk and stay there, so the accumulator
  * that comes back is small. Its results read them in, or sort them if they are too many for that. A
@@ -95,6 +95,6 @@ bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accum
 void accumulator_stow(struct aggregates *aggregates, struct accumulator *accumulator,
                       struct budget *budget, struct buffer *out);
 void accumulator_recall(const struct aggregates *aggregates, struct accumulator *accumulator,
-                        struct codec_reader *reader, uint64_t *arrivals);
+                        struct byte_reader *reader, uint64_t *arrivals);
 
 #endif

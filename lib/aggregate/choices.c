@@ -89,7 +89,7 @@ static void encode(void *state, struct buffer *out)
     codec_put_integer(out, choice->moment.time);
 }
 
-static void decode(void *state, struct codec_reader *reader, uint64_t *arrivals)
+static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
 {
     struct cell cell = codec_take_cell(reader);
     struct moment moment = {codec_take_integer(reader), ++*arrivals};

@@ -57,7 +57,7 @@ static void encode(void *state, struct buffer *out)
     }
 }
 
-static void decode(void *state, struct codec_reader *reader, uint64_t *arrivals)
+static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
 {
     for (size_t count = codec_take_length(reader); count; count--) {
         struct value value = codec_take_value(reader);

@@ -40,7 +40,7 @@ static void encode(void *state, struct buffer *out)
     memory_free(texts);
 }
 
-static void decode(void *state, struct codec_reader *reader, uint64_t *arrivals)
+static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
 {
     (void)arrivals;
     for (size_t count = codec_take_length(reader); count; count--)

@@ -17,7 +17,7 @@ static void encode_count(void *state, struct buffer *out)
     codec_put_count(out, *(uint64_t *)state);
 }
 
-static void decode_count(void *state, struct codec_reader *reader, uint64_t *arrivals)
+static void decode_count(void *state, struct byte_reader *reader, uint64_t *arrivals)
 {
     (void)arrivals;
     *(uint64_t *)state = codec_take_count(reader);
@@ -52,7 +52,7 @@ static void encode_sum(void *state, struct buffer *out)
     codec_put_exact(out, &((struct sum *)state)->total);
 }
 
-static void decode_sum(void *state, struct codec_reader *reader, uint64_t *arrivals)
+static void decode_sum(void *state, struct byte_reader *reader, uint64_t *arrivals)
 {
     decode_count(state, reader, arrivals);
     ((struct sum *)state)->total = codec_take_exact(reader);
@@ -93,7 +93,7 @@ static void encode_squares(void *state, struct buffer *out)
     codec_put_exact(out, &((struct squares *)state)->total);
 }
 
-static void decode_squares(void *state, struct codec_reader *reader, uint64_t *arrivals)
+static void decode_squares(void *state, struct byte_reader *reader, uint64_t *arrivals)
 {
     decode_sum(state, reader, arrivals);
     ((struct squares *)state)->total = codec_take_exact(reader);

@@ -13,7 +13,7 @@ struct state_type {
     void (*add)(void *state, const struct cell *cell, struct moment moment);
     void (*merge)(void *into, const void *from);
     void (*encode)(void *state, struct buffer *out);
-    void (*decode)(void *state, struct codec_reader *reader, uint64_t *arrivals);
+    void (*decode)(void *state, struct byte_reader *reader, uint64_t *arrivals);
     void (*release)(void *state);
     /* For one that keeps values, encoded as a count and as many runs of bytes: a value's sort key.
      */
@@ -72,7 +72,7 @@ static inline bool has_stowed(const struct state_type *type, const void *state)
 void stowed_merge(struct stowed **into, const struct stowed *from);
 void stowed_put(struct aggregates *aggregates, const struct state_type *type, void *state,
                 struct budget *budget, struct buffer *out);
-void stowed_take(const struct state_type *type, void *state, struct codec_reader *reader,
+void stowed_take(const struct state_type *type, void *state, struct byte_reader *reader,
                  uint64_t *arrivals);
 struct value stowed_write(struct value_store *store, const struct aggregate *aggregate, void *state,
                           struct buffer *out);

@@ -57,7 +57,7 @@ static struct piece encode_held(struct value_store *store, const struct state_ty
     type->encode(state, &store->bytes);
     return (struct piece){
         spool_size(&store->pieces), store->bytes.size,
-        codec_take_count(&(struct codec_reader){buffer_slice(&store->bytes), false}), 0};
+        codec_take_count(&(struct byte_reader){buffer_slice(&store->bytes), false}), 0};
 }
 
 void stowed_put(struct aggregates *aggregates, const struct state_type *type, void *state,
@@ -82,7 +82,7 @@ void stowed_put(struct aggregates *aggregates, const struct state_type *type, vo
         buffer_release(&store->bytes);
 }
 
-void stowed_take(const struct state_type *type, void *state, struct codec_reader *reader,
+void stowed_take(const struct state_type *type, void *state, struct byte_reader *reader,
                  uint64_t *arrivals)
 {
     for (uint64_t count; (count = codec_take_count(reader)); *arrivals += count) {
@@ -92,9 +92,9 @@ void stowed_take(const struct state_type *type, void *state, struct codec_reader
     }
 }
 
-static struct codec_reader read_piece(struct value_store *store, const struct piece *piece)
+static struct byte_reader read_piece(struct value_store *store, const struct piece *piece)
 {
-    struct codec_reader reader = {SLICE(""), false};
+    struct byte_reader reader = {SLICE(""), false};
     struct error error;
     store->reader.offset = piece->offset;
     if (!spool_read(&store->reader, &reader.rest, &error))
@@ -125,7 +125,7 @@ static void *load(struct value_store *store, const struct state_type *type, cons
         return whole;
     }
     for (size_t i = 0; i < list->count; i++) {
-        struct codec_reader reader = read_piece(store, &list->pieces[i]);
+        struct byte_reader reader = read_piece(store, &list->pieces[i]);
         type->decode(whole, &reader, &(uint64_t){list->pieces[i].arrivals});
     }
     type->merge(whole, state);
@@ -147,7 +147,7 @@ void stowed_encode(struct value_store *store, const struct state_type *type, voi
 }
 
 static bool sort_piece(struct sorter *sorter, const struct state_type *type,
-                       struct codec_reader reader, uint64_t *count, struct error *error)
+                       struct byte_reader reader, uint64_t *count, struct error *error)
 {
     struct buffer key = {0};
     bool added = true;
@@ -170,7 +170,7 @@ static struct value write_by_sorting(struct value_store *store, const struct agg
     uint64_t count = 0;
     encode_held(store, type, state);
     bool sorted = sort_piece(
-        &sorter, type, (struct codec_reader){buffer_slice(&store->bytes), false}, &count, &error);
+        &sorter, type, (struct byte_reader){buffer_slice(&store->bytes), false}, &count, &error);
     buffer_release(&store->bytes);
     for (size_t i = 0; sorted && i < list->count; i++)
         sorted = sort_piece(&sorter, type, read_piece(store, &list->pieces[i]), &count, &error);

@@ -17,12 +17,16 @@ static void discount(void *memory)
         charged->now -= (int64_t)malloc_usable_size(memory);
 }
 
+void memory_exhausted(void)
+{
+    dprintf(STDERR_FILENO, "%s: out of memory\n", program_invocation_short_name);
+    _exit(1);
+}
+
 static void *counted(void *memory)
 {
-    if (!memory) {
-        dprintf(STDERR_FILENO, "%s: out of memory\n", program_invocation_short_name);
-        _exit(1);
-    }
+    if (!memory)
+        memory_exhausted();
     if (charged && (charged->now += (int64_t)malloc_usable_size(memory)) > charged->peak)
         charged->peak = charged->now;
     return memory;

@@ -21,6 +21,9 @@ MEMORY_RESULT void *memory_page_aligned(size_t size);
 MEMORY_RESULT char *memory_copy_text(const char *text, size_t size);
 void memory_free(void *memory);
 
+/* For when a library's own allocation has failed. */
+_Noreturn void memory_exhausted(void);
+
 /* Bytes allocated less bytes freed: now, and at most. */
 struct memory_meter {
     int64_t now, peak;

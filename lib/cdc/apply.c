@@ -126,7 +126,7 @@ static struct state *open_state(struct applier *self, struct error *error)
 }
 
 /* Positions mean something only within one log, so the dialect must stay what it was. */
-static bool load_dialect(struct applier *self, struct codec_reader *reader, struct error *error)
+static bool load_dialect(struct applier *self, struct byte_reader *reader, struct error *error)
 {
     const struct log_dialect *saved = log_dialect_named(codec_take_bytes(reader));
     debezium_load(self->log.debezium, reader);
@@ -154,7 +154,7 @@ static bool set_up(struct applier *self, struct error *error)
     if (!sequence_init(&self->sequence, config, error) ||
         (config->state.folder && !(self->state = open_state(self, error))))
         return false;
-    struct codec_reader *reader = self->state ? state_reader(self->state) : NULL;
+    struct byte_reader *reader = self->state ? state_reader(self->state) : NULL;
     if ((reader && !(sequence_load(&self->sequence, self->state, error) &&
                      load_dialect(self, reader, error))) ||
         !tables_init(&self->tables, job, config, self->state, error) ||

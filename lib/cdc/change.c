@@ -14,13 +14,13 @@ void change_encode(const struct change *change, struct buffer *out)
     codec_put_integer(out, change->seen);
 }
 
-static struct record take_record(struct codec_reader *reader)
+static struct record take_record(struct byte_reader *reader)
 {
     struct slice text = codec_take_bytes(reader);
     return text.size ? record_of_json(text) : (struct record){0};
 }
 
-struct change change_decode(struct codec_reader *reader, struct arena *arena)
+struct change change_decode(struct byte_reader *reader, struct arena *arena)
 {
     struct change change = {.op = (enum change_op)(codec_take_count(reader) % CHANGE_BEGIN)};
     change.flags = (unsigned)codec_take_count(reader);

@@ -45,7 +45,7 @@ struct change {
 
 /* For changes whose records are JSON. What is taken borrows from the reader and `arena`. */
 void change_encode(const struct change *change, struct buffer *out);
-struct change change_decode(struct codec_reader *reader, struct arena *arena);
+struct change change_decode(struct byte_reader *reader, struct arena *arena);
 
 /* Appends bytes that sort as positions do: 16/B374D848, 34078720, mysql-bin.000003:154:0 or
  * 00000025:00000d98:0002. Each is a list of numbers. False if `text` is none of them. */

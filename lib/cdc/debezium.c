@@ -261,7 +261,7 @@ void debezium_save(const struct debezium *debezium, struct buffer *out)
                              (unsigned)debezium->after_delete << 2);
 }
 
-void debezium_load(struct debezium *debezium, struct codec_reader *reader)
+void debezium_load(struct debezium *debezium, struct byte_reader *reader)
 {
     uint64_t flags = codec_take_count(reader);
     debezium->enveloped = flags & 1;

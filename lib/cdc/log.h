@@ -105,7 +105,7 @@ bool log_choose(struct value value, const char *field, const char *const *words,
 struct debezium *debezium_open(struct request *request, bool wants_times);
 void debezium_close(struct debezium *debezium);
 void debezium_save(const struct debezium *debezium, struct buffer *out);
-void debezium_load(struct debezium *debezium, struct codec_reader *reader);
+void debezium_load(struct debezium *debezium, struct byte_reader *reader);
 
 /* Whether the record is a tombstone, a heartbeat, a transaction mark or a schema change. */
 bool debezium_has_no_row(struct log *log);

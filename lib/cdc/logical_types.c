@@ -26,20 +26,13 @@ static const struct temporal_type {
     {".NanoTimestamp", TIMESTAMP, 1},
 };
 
-/* Big-endian two's complement. */
 static bool write_decimal(struct log *log, struct value encoded, int64_t scale, struct buffer *out)
 {
     struct buffer bytes = {0};
     bool decoded = base64_decode(&bytes, log_text(log, encoded)) && bytes.size &&
                    bytes.size <= NUMBER_MOST_DIGITS && llabs(scale) <= 20 * NUMBER_MOST_DIGITS;
-    struct exact number = {0}, base = exact_of(256, 0), unit = exact_of(1, (int32_t)scale);
-    for (size_t i = 0; decoded && i < bytes.size; i++) {
-        struct exact digit =
-            exact_of(i ? (unsigned char)bytes.data[i] : (signed char)bytes.data[i], 0);
-        exact_multiply(&number, &base);
-        exact_add(&number, &digit);
-    }
-    exact_multiply(&number, &unit);
+    struct exact number =
+        exact_of_bytes(decoded ? buffer_slice(&bytes) : SLICE(""), (int32_t)scale);
     if (decoded)
         exact_write(out, &number);
     exact_release(&number);

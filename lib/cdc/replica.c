@@ -77,7 +77,7 @@ bool replica_save(struct replica *replica, struct state *state, struct error *er
 
 void replica_load(struct replica *replica, struct state *state)
 {
-    struct codec_reader *reader = state_reader(state);
+    struct byte_reader *reader = state_reader(state);
     uint64_t flags = codec_take_count(reader);
     struct slice schema = codec_take_text(reader);
     replica_name(replica, schema, codec_take_text(reader));

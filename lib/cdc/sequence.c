@@ -177,8 +177,7 @@ static bool hold(struct sequence *sequence, const struct item *item, struct erro
     return hold_bytes(sequence, buffer_slice(held), error);
 }
 
-static void take_held(struct sequence *sequence, struct codec_reader *reader,
-                      struct held_item *item)
+static void take_held(struct sequence *sequence, struct byte_reader *reader, struct held_item *item)
 {
     item->counts = codec_take_count(reader);
     arena_reset(&sequence->arena);
@@ -219,7 +218,7 @@ static bool apply_held(struct sequence *sequence, int64_t commit_time, struct er
     bool applied = true;
     while (applied && spool_has_more(&reader)) {
         bool carried = reader.offset < sequence->carried_size;
-        struct codec_reader bytes = {.damaged = false};
+        struct byte_reader bytes = {.damaged = false};
         struct held_item item;
         if (!(applied = spool_read(&reader, &bytes.rest, error)))
             break;
@@ -358,7 +357,7 @@ bool sequence_save(const struct sequence *sequence, struct state *state, struct 
 
 bool sequence_load(struct sequence *sequence, struct state *state, struct error *error)
 {
-    struct codec_reader *reader = state_reader(state);
+    struct byte_reader *reader = state_reader(state);
     reader->damaged |= !set_position(&sequence->reached, codec_take_text(reader));
     uint64_t flags = codec_take_count(reader);
     sequence->is_framed = flags & 1;

@@ -33,7 +33,7 @@ static bool open_sink(struct tables *tables, struct replica *replica, struct err
 bool tables_init(struct tables *tables, struct job *job, const struct cdc_config *config,
                  struct state *state, struct error *error)
 {
-    struct codec_reader *reader = state ? state_reader(state) : NULL;
+    struct byte_reader *reader = state ? state_reader(state) : NULL;
     *tables = (struct tables){job, config,
                               .passed_over.wanted = slice_of(config->table ? config->table : "")};
     if (!journal_init(&tables->journal, job, &config->journal, true, error))

@@ -6,8 +6,6 @@
 #include "stream/job.h"
 #include "value/duration.h"
 
-#define ETIDE_VERSION "0.1.0"
-
 enum cli_kind {
     CLI_KIND_FLAG,
     CLI_KIND_TEXT,
@@ -81,7 +79,20 @@ struct cli_tool {
     size_t config_size;
     /* Given the config, which started zeroed and outlives the operator. NULL on failure. */
     struct stream_operator *(*open)(struct job *job, const void *config, struct error *error);
+
+    /* A tool with verbs has only the first five fields, and this list, ended by NULL. A verb is a
+     * tool whose name has the verb after a space. */
+    const struct cli_tool *const *verbs;
+    /* If set, what the first operand is called. It is stored at the start of the config, as a
+     * `const char *`. Any more are files, and are allowed only if `operands` is set. */
+    const char *subject;
+    const char *omitted; /* Shared options that cannot apply, each with a space on both sides. */
 };
+
+/* For `omitted`: the options for reading files, for picking among records, and for writing rows. */
+#define CLI_READING " from delimiter header skip null totals encoding exec unwrap allow-empty "
+#define CLI_RECORDS " set where time-format input-tz rejects progress "
+#define CLI_WRITING " output to time-output "
 
 /* For a `struct watermark_config`, and a `struct late_config`. */
 extern const struct cli_option cli_watermark_options[], cli_late_options[];

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include <getopt.h>
+#include <stdio.h>
 
 #include "base/nearest.h"
 
@@ -8,11 +9,23 @@ enum {
     FIRST_LONG_CODE = 256
 };
 
+static bool is_omitted(const struct cli_tool *tool, const struct cli_option *option)
+{
+    char word[64];
+    snprintf(word, sizeof word, " %s ", option->name);
+    if (tool->verbs)
+        return !strstr(" help version completions ", word);
+    return (strchr(tool->name, ' ') && strcmp(word, " completions ") == 0) ||
+           (tool->omitted && strstr(tool->omitted, word));
+}
+
 static void add_groups(struct command *command, const struct cli_group *groups, void *config,
                        size_t *capacity)
 {
-    for (const struct cli_group *group = groups; group->options; group++) {
+    for (const struct cli_group *group = groups; group && group->options; group++) {
         for (const struct cli_option *option = group->options; option->name; option++) {
+            if (groups == cli_shared_groups && is_omitted(command->tool, option))
+                continue;
             ARRAY_RESERVE(command->options, *capacity, command->count + 1);
             command->options[command->count++] = (struct command_option){
                 option, group, (char *)config + group->offset + option->offset, false};
@@ -40,8 +53,24 @@ static struct slice long_name_in(const char *word)
     return (struct slice){word + 2, strcspn(word + 2, "=")};
 }
 
-static bool unknown_option(const struct option *longs, const char *word, struct error *error)
+static bool is_shared(const char *word)
 {
+    for (const struct cli_group *group = cli_shared_groups; group->options; group++)
+        for (const struct cli_option *option = group->options; option->name; option++)
+            if (word[1] == '-' ? slice_equal(long_name_in(word), slice_of(option->name))
+                               : word[1] == option->letter)
+                return true;
+    return false;
+}
+
+static bool unknown_option(const struct command *command, const struct option *longs,
+                           const char *word, struct error *error)
+{
+    if (is_shared(word))
+        return error_usage(error,
+                           command->tool->verbs ? "%.*s goes after the verb"
+                                                : "%.*s does not apply to this verb",
+                           (int)strcspn(word, "="), word);
     struct nearest nearest = {.wanted = {word, strcspn(word, "=")}};
     struct buffer name = {0};
     for (const struct option *option = longs; option->name; option++, name.size = 0) {
@@ -69,7 +98,8 @@ static bool take_option(struct command *command, const struct option *longs, int
     struct command_option *entry = option_of(command, failed ? optopt : code);
     const char *word = argv[optind - 1 - (!failed && optarg == argv[optind - 1])];
     if (!entry)
-        return unknown_option(longs, optopt ? (char[]){'-', (char)optopt, '\0'} : word, error);
+        return unknown_option(command, longs, optopt ? (char[]){'-', (char)optopt, '\0'} : word,
+                              error);
     const struct cli_option *option = entry->option;
     if (failed)
         return error_usage(error, "--%s %s%s", option->name,
@@ -114,4 +144,42 @@ bool command_parse(struct command *command, int argc, char **argv, struct error 
     while (optind < argc)
         arena_append(&command->arena, files, slice_of(argv[optind++]));
     return true;
+}
+
+bool command_take_subject(struct command *command, struct error *error)
+{
+    const struct cli_tool *tool = command->tool;
+    struct text_list *files = &command->shared.settings.input.files;
+    if (!tool->subject)
+        return true;
+    if (!files->count || !files->items->size)
+        return error_usage(error, "give it %s", tool->subject);
+    *(const char **)command->config = files->items->data;
+    *files = (struct text_list){files->items + 1, files->count - 1};
+    return tool->operands || !files->count ||
+           error_usage(error, "%s is one operand too many; it takes only %s",
+                       phrase_quoted(*files->items).text, tool->subject);
+}
+
+const char *command_verb_name(const struct cli_tool *verb)
+{
+    return strchr(verb->name, ' ') + 1;
+}
+
+bool command_refuse_verb(const struct command *command, struct error *error)
+{
+    struct text_list given = command->shared.settings.input.files;
+    struct nearest nearest = {.wanted = given.count ? *given.items : SLICE("")};
+    struct buffer names = {0};
+    for (const struct cli_tool *const *verb = command->tool->verbs; *verb; verb++) {
+        nearest_offer(&nearest, slice_of(command_verb_name(*verb)));
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", command_verb_name(*verb));
+    }
+    if (given.count && nearest_is_slip(&nearest))
+        error_write(error, ERROR_USAGE, "no verb %s%s", phrase_quoted(nearest.wanted).text,
+                    nearest_advice(&nearest).text);
+    else
+        error_write(error, ERROR_USAGE, "start with a verb: %s", buffer_text(&names));
+    buffer_release(&names);
+    return false;
 }

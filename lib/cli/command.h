@@ -34,6 +34,14 @@ void command_init(struct command *command, const struct cli_tool *tool);
 bool command_parse(struct command *command, int argc, char **argv, struct error *error);
 void command_release(struct command *command);
 
+/* Moves the first operand to the config, if the tool has a subject. */
+bool command_take_subject(struct command *command, struct error *error);
+
+const char *command_verb_name(const struct cli_tool *verb);
+
+/* Fails, for a tool with verbs that was given none of them. */
+bool command_refuse_verb(const struct command *command, struct error *error);
+
 /* In arguments.c: checks one option's argument and stores it. */
 bool command_store(struct command *command, const struct command_option *entry,
                    const char *argument, struct error *error);

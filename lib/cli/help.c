@@ -44,9 +44,17 @@ static void add_option(struct buffer *out, const struct cli_option *option)
 void command_write_help(const struct command *command, struct buffer *out)
 {
     const struct cli_tool *tool = command->tool;
-    buffer_printf(out, "%s: %s\n\nExamples:\n%s\nUsage: %s [OPTIONS] %s\n", tool->name,
-                  tool->summary, tool->examples, tool->name,
-                  tool->operands ? tool->operands : "[FILE...]");
+    buffer_printf(out, "%s: %s\n\nExamples:\n%s\nUsage: %s%s [OPTIONS]", tool->name, tool->summary,
+                  tool->examples, tool->name, tool->verbs ? " VERB" : "");
+    if (tool->subject)
+        buffer_printf(out, " %s", tool->subject);
+    if (tool->operands || !tool->subject)
+        buffer_printf(out, " %s", tool->operands ? tool->operands : "[FILE...]");
+    buffer_add(out, tool->verbs ? SLICE("\n\nVerbs, each with its own --help:\n") : SLICE("\n"));
+    for (const struct cli_tool *const *verb = tool->verbs; verb && *verb; verb++) {
+        buffer_printf(out, "  %s", command_verb_name(*verb));
+        add_wrapped(out, 2 + strlen(command_verb_name(*verb)), (*verb)->summary);
+    }
     for (size_t i = 0; i < command->count; i++) {
         const struct command_option *entry = &command->options[i];
         if (entry->group->title && (!i || entry->group != entry[-1].group))
@@ -56,6 +64,6 @@ void command_write_help(const struct command *command, struct buffer *out)
     buffer_printf(out,
                   "\n%s\nDurations need a unit: 250ms 30s 1h30m 1d 1w, and 1mo 1q 1y for windows.\n"
                   "Exit status: 0 done, 1 bad data or I/O, 2 bad usage, 3 a check failed.\nMore in "
-                  "%s(1) and etide(7).\n",
-                  tool->notes, tool->name);
+                  "%.*s(1) and etide(7).\n",
+                  tool->notes ? tool->notes : "", (int)strcspn(tool->name, " "), tool->name);
 }

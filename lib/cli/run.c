@@ -1,4 +1,5 @@
 /* The driver: from argv to an exit status. */
+#include "base/version.h"
 #include "cli/command.h"
 
 #include <fcntl.h>
@@ -19,13 +20,13 @@ static void occupy_standard_descriptors(void)
             open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-static bool describe(const struct command *command, struct error *error)
+static bool describe(const struct command *command, const char *program, struct error *error)
 {
     struct buffer text = {0};
     if (command->shared.help)
         command_write_help(command, &text);
     else if (command->shared.version)
-        buffer_printf(&text, "%s (etide) " ETIDE_VERSION "\n", command->tool->name);
+        buffer_printf(&text, "%s (etide) " ETIDE_VERSION "\n", program);
     else
         command_write_completions(command, &text);
     bool written = (fputs(buffer_text(&text), stdout) >= 0 && fflush(stdout) == 0) ||
@@ -60,10 +61,14 @@ static bool run(struct command *command, int argc, char **argv, struct console *
     if (!command_parse(command, argc, argv, error))
         return false;
     if (shared->help || shared->version || shared->shell)
-        return describe(command, error);
+        return describe(command, console->tool, error);
+    if (command->tool->verbs)
+        return command_refuse_verb(command, error);
+    if (!command_take_subject(command, error))
+        return false;
     if (argc == 1 && isatty(STDIN_FILENO))
         return error_usage(error, "give it files to read, or pipe records in");
-    console_init(console, command->tool->name, shared->quiet, shared->progress);
+    console_init(console, console->tool, shared->quiet, shared->progress);
     bool done = run_job(command, console, error);
     console_finish(console, done && shared->progress);
     return done;
@@ -75,6 +80,15 @@ static int end_by_signal(int number)
     signal(number, SIG_DFL);
     raise(number);
     return 128 + number;
+}
+
+/* The tool itself if it has no such verb. */
+static const struct cli_tool *verb_named(const struct cli_tool *tool, const char *word)
+{
+    for (const struct cli_tool *const *verb = tool->verbs; verb && *verb; verb++)
+        if (strcmp(command_verb_name(*verb), word) == 0)
+            return *verb;
+    return tool;
 }
 
 int cli_run(const struct cli_tool *tool, int argc, char **argv)
@@ -89,14 +103,15 @@ int cli_run(const struct cli_tool *tool, int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     console_init(&console, tool->name, false, false);
-    command_init(&command, tool);
-    bool done =
-        guard_start(&guard, tool->name, &error) && run(&command, argc, argv, &console, &error);
+    const struct cli_tool *chosen = argc > 1 ? verb_named(tool, argv[1]) : tool;
+    command_init(&command, chosen);
+    bool done = guard_start(&guard, tool->name, &error) &&
+                run(&command, argc - (chosen != tool), argv + (chosen != tool), &console, &error);
     command_release(&command);
     if (!done && error.kind != ERROR_CLOSED_PIPE && error.kind != ERROR_INTERRUPTED)
         console_say(&console, error.message);
     if (!done && error.kind == ERROR_USAGE)
-        fprintf(stderr, "Try '%s --help'.\n", tool->name);
+        fprintf(stderr, "Try '%s --help'.\n", chosen->name);
     guard_finish(&guard, done);
     if (done)
         return 0;

@@ -70,8 +70,8 @@ bool expr_compare(const struct expr_call *call, bool for_equality, int *order)
         return true;
     }
     if ((values[0].type == VALUE_BOOLEAN || values[1].type == VALUE_BOOLEAN) &&
-        expr_truth(&values[0]) >= 0 && expr_truth(&values[1]) >= 0) {
-        *order = expr_truth(&values[0]) - expr_truth(&values[1]);
+        value_truth(&values[0]) >= 0 && value_truth(&values[1]) >= 0) {
+        *order = value_truth(&values[0]) - value_truth(&values[1]);
         return true;
     }
     if (!numeric[0] || !numeric[1]) {

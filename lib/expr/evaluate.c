@@ -11,15 +11,6 @@ static struct value of_truth(enum truth truth)
     return truth == UNKNOWN ? value_null() : expr_boolean(truth == YES);
 }
 
-int expr_truth(const struct value *value)
-{
-    static const char *const words[] = {"false", "true", "f", "t", "0", "1", "no", "yes"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (slice_equal_ignoring_case(value_spelling(value), slice_of(words[i])))
-            return (int)(i % 2);
-    return -1;
-}
-
 static bool blame(const struct expr *expr, struct error *error)
 {
     return expr->kind == EXPR_FIELD ? error_prefix(error, "%.*s: ", SLICE_ARGS(expr->name)) : false;
@@ -36,7 +27,7 @@ static bool evaluate_truth(const struct expr *expr, struct expr_context *context
     struct value value;
     if (!expr_evaluate(expr, context, &value, error))
         return false;
-    *truth = value_is_null(&value) ? UNKNOWN : (enum truth)expr_truth(&value);
+    *truth = value_is_null(&value) ? UNKNOWN : (enum truth)value_truth(&value);
     if (*truth != UNKNOWN || value_is_null(&value))
         return true;
     value_error(&value, "is not true or false; compare it with something", error);

@@ -27,4 +27,30 @@ bool expr_evaluate(const struct expr *expr, struct expr_context *context, struct
 bool expr_test(const struct expr *expr, struct expr_context *context, bool *holds,
                struct error *error);
 
+/* The rest is in range.c, for those who would rather not read every record. */
+
+/* Calls `visit` for each of the conditions that `and` joins at the top. */
+void expr_split(const struct expr *expr, void (*visit)(void *context, const struct expr *part),
+                void *context);
+
+/* Sets `used` for each field that it names. */
+void expr_mark_fields(const struct expr *expr, bool *used);
+
+/* What is known of one field in a set of records. Zero says nothing. */
+struct expr_range {
+    enum {
+        RANGE_UNKNOWN,
+        RANGE_EXACT, /* Every record has the value in the context's cell. */
+        RANGE_NUMBERS,
+        RANGE_TIMES,
+        RANGE_TEXTS /* By their bytes, and `most` may be only the start of the greatest. */
+    } kind;
+    struct value least, most; /* Null where there is no bound. */
+    bool has_no_nulls;
+};
+
+/* False only if no such record can make it true. */
+bool expr_may_hold(const struct expr *expr, struct expr_context *context,
+                   const struct expr_range *ranges);
+
 #endif

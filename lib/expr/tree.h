@@ -63,9 +63,6 @@ static inline struct value expr_boolean(bool truth)
     return value_of(VALUE_BOOLEAN, truth ? SLICE("true") : SLICE("false"));
 }
 
-/* 1, 0, or -1 for a value that spells neither. */
-int expr_truth(const struct value *value);
-
 /* Orders the call's two arguments, which are not null. With `for_equality`, values that have no
  * order between them are merely unequal. */
 bool expr_compare(const struct expr_call *call, bool for_equality, int *order);

@@ -133,3 +133,18 @@ struct input *input_open_command(const char *command, struct error *error)
     error_write_system(error, "--exec", "start bash");
     return NULL;
 }
+
+bool input_read_all(struct input *input, struct buffer *out, struct error *error)
+{
+    enum read_result result = input ? READ_DATA : READ_FAILED;
+    while (result == READ_DATA || result == READ_BLOCKED) {
+        size_t size = 1 << 16;
+        result = input->read(input, buffer_reserve(out, size), &size, error);
+        out->size += result == READ_DATA ? size : 0;
+        if (result == READ_BLOCKED)
+            poll(&(struct pollfd){input->descriptor, POLLIN, 0}, 1, -1);
+    }
+    if (input)
+        input->close(input);
+    return result == READ_END;
+}

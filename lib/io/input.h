@@ -3,6 +3,7 @@
 #ifndef ETIDE_IO_INPUT_H
 #define ETIDE_IO_INPUT_H
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 enum read_result {
@@ -29,6 +30,19 @@ struct input {
 /* "-" is stdin. Each returns NULL on failure. */
 struct input *input_open_file(const char *path, struct error *error);
 struct input *input_open_command(const char *command, struct error *error);
+
+/* Appends all that is left of `input`, which may be NULL for one that failed to open; and closes
+ * it. */
+bool input_read_all(struct input *input, struct buffer *out, struct error *error);
+
+/* Text that the program makes itself. `fill` appends some more, or nothing at the end. */
+struct maker {
+    const char *name;
+    bool (*fill)(struct maker *maker, struct buffer *out, struct error *error);
+};
+
+/* The maker is borrowed. */
+struct input *input_open_made(struct maker *maker);
 
 /* Each takes over `inner`, and closes it even on failure. Gunzip passes on what is not gzip. */
 struct input *input_gunzip(struct input *inner);

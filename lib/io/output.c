@@ -14,6 +14,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "io/folder.h"
 #include "io/lock.h"
 
 struct output_gzip {
@@ -96,25 +97,26 @@ static char *temporary_name(const char *target, uint64_t (*hash)(struct slice))
 
 static bool sync_folder(struct output *output, struct error *error)
 {
-    int folder = open_folder_of(output->target, O_RDONLY | O_DIRECTORY);
-    if (folder < 0)
-        return true; /* A folder that we may write but not read cannot be synced. */
-    bool synced = fsync(folder) == 0 || errno == EINVAL ||
-                  error_system(error, output->name, "sync its folder");
-    close(folder);
-    return synced;
+    return folder_sync_for(output->target) || error_system(error, output->name, "sync its folder");
+}
+
+/* By way of /proc, which is how a nameless file gets a name. */
+static bool link_as(const struct output *output, const char *name)
+{
+    char handle[32];
+    snprintf(handle, sizeof handle, "/proc/self/fd/%d", output->descriptor);
+    return linkat(AT_FDCWD, output->temporary ? output->temporary : handle, AT_FDCWD, name,
+                  AT_SYMLINK_FOLLOW) == 0;
 }
 
 /* A file can replace another only by way of a name. That name is the same in every run, so the next
  * removes one that a kill has left; a lock on the file tells such a one from another run's. */
 static bool give_name(struct output *output)
 {
-    char handle[32], *name = temporary_name(output->target, hash_checksum);
-    snprintf(handle, sizeof handle, "/proc/self/fd/%d", output->descriptor);
+    char *name = temporary_name(output->target, hash_checksum);
     flock(output->descriptor, LOCK_EX);
     bool linked;
-    while (!(linked = linkat(AT_FDCWD, handle, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0) &&
-           errno == EEXIST && lock_remove_stale(name))
+    while (!(linked = link_as(output, name)) && errno == EEXIST && lock_remove_stale(name))
         continue;
     if (linked)
         output->temporary = name;
@@ -132,6 +134,20 @@ static bool publish(struct staged *staged, struct error *error)
         return error_system(error, output->name, "replace");
     output->visible = true;
     flock(output->descriptor, LOCK_UN);
+    return sync_folder(output, error);
+}
+
+bool output_publish_new(struct output *output, bool *is_taken, struct error *error)
+{
+    *is_taken = false;
+    if (!prepare(&output->staged, error))
+        return false;
+    if (!output->target || !link_as(output, output->target))
+        return (*is_taken = !output->target || errno == EEXIST) ||
+               error_system(error, output->name, "create");
+    output->visible = true;
+    if (output->temporary)
+        unlink(output->temporary);
     return sync_folder(output, error);
 }
 

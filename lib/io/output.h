@@ -20,6 +20,10 @@ struct output {
 /* "-" is stdout. Returns NULL on failure. */
 struct output *output_open(const char *path, struct error *error);
 
+/* Prepares and publishes it, unless its name is taken: of several that race for one, just one gets
+ * it. Even if this fails, `visible` says whether it did. */
+bool output_publish_new(struct output *output, bool *is_taken, struct error *error);
+
 /* The absolute path of the file that writing to `path` would write, which need not exist yet.
  * The caller frees it. NULL, with errno set, if its folder is not there. */
 char *output_target(const char *path);

@@ -1,6 +1,6 @@
 #include "salt/plan_file.h"
 
-#include <jansson.h>
+#include "format/json/tree.h"
 #include <poll.h>
 
 #include "io/input.h"
@@ -12,22 +12,16 @@ enum {
     VERSION = 1
 };
 
-static int append(const char *text, size_t size, void *out)
-{
-    buffer_add(out, (struct slice){text, size});
-    return 0;
-}
-
 static void dump(json_t *document, struct buffer *out)
 {
-    json_dump_callback(document, append, out, JSON_COMPACT);
+    tree_write(out, document);
     json_decref(document);
 }
 
 /* Only valid UTF-8 gets past the scanners. */
 static json_t *text_to_json(struct slice text)
 {
-    return slice_equal(text, KEY_NULL) ? json_null() : json_stringn_nocheck(text.data, text.size);
+    return slice_equal(text, KEY_NULL) ? json_null() : tree_of_text(text);
 }
 
 static json_t *key_to_json(const struct salt_plan *plan, struct slice key)
@@ -59,9 +53,7 @@ static json_t *listed_to_json(const struct salt_plan *plan, const struct listed_
 
 void plan_file_write(const struct salt_plan *plan, struct buffer *out)
 {
-    json_t *fields = json_array(), *keys = json_array();
-    for (size_t i = 0; i < plan->fields.count; i++)
-        json_array_append_new(fields, text_to_json(plan->fields.items[i]));
+    json_t *fields = tree_of_texts(plan->fields), *keys = json_array();
     for (size_t i = 0; i < plan->count; i++)
         json_array_append_new(keys, listed_to_json(plan, plan->keys[i]));
     dump(json_pack("{ss si so sI so}", "format", FORMAT_NAME, "version", VERSION, "fields", fields,

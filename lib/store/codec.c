@@ -11,14 +11,12 @@ enum {
 
 void codec_put_count(struct buffer *out, uint64_t count)
 {
-    for (; count >= 0x80; count >>= 7)
-        buffer_add_byte(out, (char)(count | 0x80));
-    buffer_add_byte(out, (char)count);
+    bytes_put_varint(out, count);
 }
 
 void codec_put_integer(struct buffer *out, int64_t integer)
 {
-    codec_put_count(out, (uint64_t)integer << 1 ^ -(uint64_t)(integer < 0));
+    bytes_put_zigzag(out, integer);
 }
 
 void codec_put_bytes(struct buffer *out, struct slice bytes)
@@ -47,50 +45,37 @@ void codec_seal(struct buffer *out)
     buffer_add(out, (struct slice){(const char *)&checksum, CHECKSUM_SIZE});
 }
 
-struct codec_reader codec_unseal(struct slice bytes)
+struct byte_reader codec_unseal(struct slice bytes)
 {
     struct slice sealed = {bytes.data, bytes.size - MIN(bytes.size, CHECKSUM_SIZE)};
     uint64_t checksum = hash_checksum(sealed);
-    return (struct codec_reader){
+    return (struct byte_reader){
         sealed, !slice_ends_with(bytes, (struct slice){(const char *)&checksum, CHECKSUM_SIZE})};
 }
 
-uint64_t codec_take_count(struct codec_reader *reader)
+uint64_t codec_take_count(struct byte_reader *reader)
 {
-    uint64_t count = 0;
-    for (int shift = 0; !reader->damaged && reader->rest.size && shift < 64; shift += 7) {
-        unsigned char byte = (unsigned char)*reader->rest.data;
-        reader->rest = slice_from(reader->rest, 1);
-        count |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80)
-            return count;
-    }
-    reader->damaged = true;
-    return 0;
+    return reader->damaged ? 0 : bytes_take_varint(reader);
 }
 
-int64_t codec_take_integer(struct codec_reader *reader)
+int64_t codec_take_integer(struct byte_reader *reader)
 {
-    uint64_t folded = codec_take_count(reader);
-    return (int64_t)(folded >> 1 ^ -(folded & 1));
+    return reader->damaged ? 0 : bytes_take_zigzag(reader);
 }
 
-size_t codec_take_length(struct codec_reader *reader)
+size_t codec_take_length(struct byte_reader *reader)
 {
     uint64_t length = codec_take_count(reader);
     reader->damaged |= length > reader->rest.size;
     return reader->damaged ? 0 : length;
 }
 
-struct slice codec_take_bytes(struct codec_reader *reader)
+struct slice codec_take_bytes(struct byte_reader *reader)
 {
-    size_t size = codec_take_length(reader);
-    struct slice bytes = {reader->rest.data, size};
-    reader->rest = slice_from(reader->rest, size);
-    return bytes;
+    return bytes_take(reader, codec_take_length(reader));
 }
 
-struct exact codec_take_exact(struct codec_reader *reader)
+struct exact codec_take_exact(struct byte_reader *reader)
 {
     struct exact exact = {0};
     if (!exact_parse(codec_take_bytes(reader), &exact))
@@ -123,7 +108,7 @@ static bool is_well_spelled(const struct value *value)
     return valid;
 }
 
-struct value codec_take_value(struct codec_reader *reader)
+struct value codec_take_value(struct byte_reader *reader)
 {
     struct value value = codec_take_own_value(reader);
     reader->damaged |= !is_well_spelled(&value);
@@ -137,14 +122,14 @@ void codec_put_texts(struct buffer *out, struct text_list texts)
         codec_put_bytes(out, texts.items[i]);
 }
 
-struct slice codec_take_text(struct codec_reader *reader)
+struct slice codec_take_text(struct byte_reader *reader)
 {
     struct slice text = codec_take_bytes(reader);
     reader->damaged |= !utf8_valid(text);
     return text;
 }
 
-struct text_list codec_take_texts(struct codec_reader *reader, struct arena *arena)
+struct text_list codec_take_texts(struct byte_reader *reader, struct arena *arena)
 {
     struct text_list list = {0};
     for (size_t count = codec_take_length(reader); count; count--)
@@ -159,7 +144,7 @@ void codec_put_cell(struct buffer *out, const struct cell *cell)
         codec_put_integer(out, cell->time);
 }
 
-struct cell codec_take_cell(struct codec_reader *reader)
+struct cell codec_take_cell(struct byte_reader *reader)
 {
     struct cell cell = {.value = codec_take_value(reader)};
     if (cell.value.flags & VALUE_IS_TIME)

@@ -3,6 +3,7 @@
 #ifndef ETIDE_STORE_CODEC_H
 #define ETIDE_STORE_CODEC_H
 
+#include "base/bytes.h"
 #include "value/cell.h"
 #include "value/exact.h"
 
@@ -20,23 +21,19 @@ void codec_seal(struct buffer *out);
 
 /* Reading trusts nothing. After the first fault `damaged` stays set and every take gives an empty
  * result, so one check at the end is enough. What is taken borrows from the input. */
-struct codec_reader {
-    struct slice rest;
-    bool damaged;
-};
 
 /* A reader of what was sealed; damaged from the start if the checksum is wrong. */
-struct codec_reader codec_unseal(struct slice bytes);
+struct byte_reader codec_unseal(struct slice bytes);
 
-uint64_t codec_take_count(struct codec_reader *reader);
-int64_t codec_take_integer(struct codec_reader *reader);
-struct slice codec_take_bytes(struct codec_reader *reader);
-struct exact codec_take_exact(struct codec_reader *reader);
-struct value codec_take_value(struct codec_reader *reader);
-struct cell codec_take_cell(struct codec_reader *reader);
+uint64_t codec_take_count(struct byte_reader *reader);
+int64_t codec_take_integer(struct byte_reader *reader);
+struct slice codec_take_bytes(struct byte_reader *reader);
+struct exact codec_take_exact(struct byte_reader *reader);
+struct value codec_take_value(struct byte_reader *reader);
+struct cell codec_take_cell(struct byte_reader *reader);
 
 /* For what this process has put itself, which needs no check. */
-static inline struct value codec_take_own_value(struct codec_reader *reader)
+static inline struct value codec_take_own_value(struct byte_reader *reader)
 {
     uint64_t tag = codec_take_count(reader);
     struct value value = value_of((enum value_type)(tag & 7), codec_take_bytes(reader));
@@ -45,10 +42,10 @@ static inline struct value codec_take_own_value(struct codec_reader *reader)
 }
 
 /* These two must be UTF-8. The list is in `arena`. */
-struct slice codec_take_text(struct codec_reader *reader);
-struct text_list codec_take_texts(struct codec_reader *reader, struct arena *arena);
+struct slice codec_take_text(struct byte_reader *reader);
+struct text_list codec_take_texts(struct byte_reader *reader, struct arena *arena);
 
 /* The count of a list that follows: never more than the bytes that are left. */
-size_t codec_take_length(struct codec_reader *reader);
+size_t codec_take_length(struct byte_reader *reader);
 
 #endif

@@ -25,7 +25,7 @@ void entry_encode(const struct entry *entry, const struct request *request, stru
     fields_release(&fields);
 }
 
-struct entry *entry_decode(struct codec_reader *reader, const struct request *request,
+struct entry *entry_decode(struct byte_reader *reader, const struct request *request,
                            struct arena *arena)
 {
     struct entry *draft = arena_zeroed(arena, entry_size(request->count));

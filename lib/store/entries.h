@@ -10,7 +10,7 @@ void entry_encode(const struct entry *entry, const struct request *request, stru
 
 /* A copy for the caller to free, whose record is JSON and whose file's name is in `arena`. Damage
  * is left for the caller to find in `reader`. */
-struct entry *entry_decode(struct codec_reader *reader, const struct request *request,
+struct entry *entry_decode(struct byte_reader *reader, const struct request *request,
                            struct arena *arena);
 
 #endif

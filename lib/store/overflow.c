@@ -179,7 +179,7 @@ static struct keyed_row *admit(struct keyed_table *table, const struct map_key *
         memcpy(keyed_row_payload(row), payload.data, payload.size);
     else
         table->payload_type->recall(table->payload_context, keyed_row_payload(row),
-                                    &(struct codec_reader){payload, false});
+                                    &(struct byte_reader){payload, false});
     where.room = item.size;
     where.checksum = hash_bytes(slice_between(item.data + 1, slice_end(payload)));
     ARRAY_RESERVE(overflow->fetched, overflow->capacity, overflow->count + 1);

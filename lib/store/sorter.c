@@ -294,5 +294,5 @@ void sort_key_add_group(struct buffer *key, const struct map_key *group)
 
 struct slice sort_key_group(struct slice key)
 {
-    return codec_take_bytes(&(struct codec_reader){slice_from(key, GROUP_HASH_SIZE), false});
+    return codec_take_bytes(&(struct byte_reader){slice_from(key, GROUP_HASH_SIZE), false});
 }

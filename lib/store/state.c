@@ -280,7 +280,7 @@ struct state *state_peek(struct job *job, const char *folder, const char *tool, 
                : NULL;
 }
 
-struct codec_reader *state_reader(struct state *state)
+struct byte_reader *state_reader(struct state *state)
 {
     return state->previous.header ? &state->previous.body : NULL;
 }
@@ -294,7 +294,7 @@ bool state_loaded(struct state *state, struct error *error)
 {
     if (!budget_relieve(state->budget, error))
         return false;
-    const struct codec_reader *body = &state->previous.body;
+    const struct byte_reader *body = &state->previous.body;
     bool whole = !(body->damaged || (state->output && body->rest.size)) ||
                  state_file_damaged(&state->previous, error);
     state_file_close(&state->previous);

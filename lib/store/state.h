@@ -44,7 +44,7 @@ struct state *state_peek(struct job *job, const char *folder, const char *tool,
 struct state *state_start(struct state *state);
 
 /* NULL if this run is the first. What is taken lasts only until state_loaded. */
-struct codec_reader *state_reader(struct state *state);
+struct byte_reader *state_reader(struct state *state);
 bool state_loaded(struct state *state, struct error *error);
 
 /* Call this now and then while loading, so that what has been read stops taking memory. */

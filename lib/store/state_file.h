@@ -12,7 +12,7 @@ struct state_file {
     struct slice mapped;
     size_t let_go;
     json_t *header;
-    struct codec_reader body;
+    struct byte_reader body;
 };
 
 /* Checks all but the body's meaning. Call state_file_close even if this fails. */

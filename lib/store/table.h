@@ -32,9 +32,9 @@ struct row_contents {
 /* What to do with a payload. The last three are for one that points at more memory. */
 struct payload_type {
     void (*save)(void *context, void *payload, struct buffer *out);
-    void (*load)(void *context, void *payload, struct codec_reader *reader);
+    void (*load)(void *context, void *payload, struct byte_reader *reader);
     void (*stow)(void *context, void *payload, struct buffer *out);
-    void (*recall)(void *context, void *payload, struct codec_reader *reader);
+    void (*recall)(void *context, void *payload, struct byte_reader *reader);
     void (*release)(void *context, void *payload);
 };
 

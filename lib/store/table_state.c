@@ -51,7 +51,7 @@ bool keyed_table_save(struct keyed_table *table,
     return budget_relieve(table->budget, error);
 }
 
-static const struct shape *take_header(struct codec_reader *reader, struct job *job)
+static const struct shape *take_header(struct byte_reader *reader, struct job *job)
 {
     struct arena arena = {0};
     struct shape draft = {.delimiter = (char)codec_take_count(reader),
@@ -66,7 +66,7 @@ static const struct shape *take_header(struct codec_reader *reader, struct job *
 
 void keyed_table_load(struct keyed_table *table, struct state *state, struct job *job)
 {
-    struct codec_reader *reader = state_reader(state);
+    struct byte_reader *reader = state_reader(state);
     const struct shape *header = NULL;
     struct json_checker checker;
     json_checker_init(&checker);

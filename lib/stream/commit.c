@@ -179,7 +179,13 @@ static bool prepare(struct commit_item *item, enum outcome outcome, struct error
         return output_flush(item->output, error);
     if (item->report && !output_write(item->output, buffer_slice(item->report), error))
         return false;
-    return item->staged->prepare(item->staged, error);
+    return !item->staged->prepare || item->staged->prepare(item->staged, error);
+}
+
+static bool publish(struct commit_item *item, enum outcome outcome, struct error *error)
+{
+    return !is_published(item, outcome) || !item->staged->publish ||
+           item->staged->publish(item->staged, error);
 }
 
 /* Saves what can be saved, side files first: whoever reads stdout may be gone, or stuck. */
@@ -188,9 +194,8 @@ static void salvage(struct commit *commit, enum outcome outcome)
     struct error ignored;
     for (int role = 0; role <= ROLE_STATE; role++)
         for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
-            if ((int)item->role == role && prepare(item, outcome, &ignored) &&
-                is_published(item, outcome))
-                item->staged->publish(item->staged, &ignored);
+            if ((int)item->role == role && prepare(item, outcome, &ignored))
+                publish(item, outcome, &ignored);
 }
 
 bool commit_finish(struct commit *commit, enum outcome outcome, struct error *error)
@@ -206,8 +211,7 @@ bool commit_finish(struct commit *commit, enum outcome outcome, struct error *er
                 return false;
     for (int role = 0; role <= ROLE_STATE; role++)
         for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
-            if ((int)item->role == role && is_published(item, outcome) &&
-                !item->staged->publish(item->staged, error))
+            if ((int)item->role == role && !publish(item, outcome, error))
                 return false;
     return true;
 }

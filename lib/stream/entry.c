@@ -10,19 +10,13 @@ static size_t copy_size(const struct entry *entry, size_t cell_count)
     return size;
 }
 
-static char *keep(char *to, const void *data, size_t size)
-{
-    return size ? mempcpy(to, data, size) : to;
-}
-
 static void *write_copy(void *copy, const struct entry *entry, size_t cell_count)
 {
-    char *to = keep(copy, entry, entry_size(cell_count));
-    to = keep(to, entry->record.origin, sizeof(struct origin));
-    to = keep(to, entry->record.data, entry->record.size);
-    to = keep(to, entry->key.bytes.data, entry->key.bytes.size);
+    char *to = mempcpy(copy, entry, entry_size(cell_count));
+    to = mempcpy(to, entry->record.origin, sizeof(struct origin));
+    to = slice_copy(slice_copy(to, record_text(&entry->record)), entry->key.bytes);
     for (size_t i = 0; i < cell_count; i++)
-        to = keep(to, entry->cells[i].value.data, entry->cells[i].value.size);
+        to = slice_copy(to, value_spelling(&entry->cells[i].value));
     return copy;
 }
 

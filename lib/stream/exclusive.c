@@ -1,7 +1,6 @@
 #include "stream/exclusive.h"
 
-#include <errno.h>
-
+#include "io/folder.h"
 #include "io/lock.h"
 
 struct waiter {
@@ -37,25 +36,12 @@ bool job_lock_file(struct job *job, const char *path, struct error *error)
     return take(job, path, &lock_path, error);
 }
 
-static bool make_folders(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        bool there = mkdir(path, 0777) == 0 || errno == EEXIST;
-        *slash = '/';
-        if (!there)
-            return false;
-    }
-    return true;
-}
-
 bool job_lock_folder(struct job *job, const char *path, struct error *error)
 {
     struct buffer lock_path = {0};
     buffer_printf(&lock_path, "%s/.etide-lock", path);
-    if (make_folders(lock_path.data))
+    if (folder_make_for(lock_path.data, error))
         return take(job, path, &lock_path, error);
-    error_write_system(error, path, "make the folder");
     buffer_release(&lock_path);
     return false;
 }

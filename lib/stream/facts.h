@@ -1,5 +1,5 @@
-/* For operators that count each record as a new fact, and so must refuse a change to an earlier
- * one. */
+/* The field `_op`. An operator that counts each record as a new fact must refuse a change to an
+ * earlier one. */
 #ifndef ETIDE_STREAM_FACTS_H
 #define ETIDE_STREAM_FACTS_H
 
@@ -14,6 +14,17 @@ static inline size_t request_op(struct request *request)
 static inline bool op_is(const struct value *op, char letter)
 {
     return op->size == 1 && *op->data == letter;
+}
+
+/* Failure means a bad record. */
+static inline bool check_op(const struct value *op, struct error *error)
+{
+    return value_is_null(op) || op_is(op, 'c') || op_is(op, 'u') || op_is(op, 'd') ||
+           value_error(op,
+                       "is not c, u or d; correct it with --set, or set such records aside with "
+                       "--rejects FILE",
+                       error) ||
+           error_prefix(error, "_op: ");
 }
 
 static inline bool check_is_fact(const struct entry *entry, const struct value *op,

@@ -74,6 +74,13 @@ bool job_add_input(struct job *job, const struct input_settings *settings, struc
            error_prefix(error, "--%stime-format: ", settings->is_right ? "right-" : "");
 }
 
+void job_make_input(struct job *job, struct maker *maker)
+{
+    job->inputs[0].plan.maker = maker;
+    job->inputs[0].plan.dialect.format = FROM_NDJSON;
+    job->inputs[0].has_content = true;
+}
+
 void job_release(struct job *job)
 {
     memory_charge_to(NULL);
@@ -138,6 +145,17 @@ struct sink *job_open_output(struct job *job, const char *path, enum output_role
     return open_sink(job, path, role,
                      (struct file_sink){.format = format, .pick = settings->fields, .form = form},
                      error);
+}
+
+struct sink *job_open_report(struct job *job, const struct row_edits *edits, struct error *error)
+{
+    const struct settings *settings = job->settings;
+    const char *path = settings->output ? settings->output : "-";
+    enum output_format format =
+        settings->format ? (enum output_format)settings->format : output_format_of_path(path);
+    return job->main =
+               open_sink(job, path, ROLE_MAIN,
+                         (struct file_sink){.format = format, .form = {edits, false}}, error);
 }
 
 struct sink *job_open_carried(struct job *job, size_t input, const char *path, struct row_form form,
@@ -245,7 +263,7 @@ static bool prepare(struct job *job, struct error *error)
         !(job->stats_report = commit_add_report(&job->commit, settings->stats, error)))
         return false;
     for (size_t i = 0; i < job->input_count && !job->reads_nothing; i++)
-        if (!check_files(job, job->inputs[i].settings, &live, error))
+        if (!job->inputs[i].plan.maker && !check_files(job, job->inputs[i].settings, &live, error))
             return false;
     if (settings->input.command || (live && job->has_dead_letter_file))
         interrupt_watch();
@@ -337,7 +355,9 @@ bool job_run(struct job *job, struct stream_operator *consumer, struct error *er
                            : error->kind == ERROR_INTERRUPTED ? OUTCOME_INTERRUPTED
                                                               : OUTCOME_FAILED;
     if (job->stats_report)
-        stats_write(&job->stats, job->main ? job->main->rows : commit_main_rows(&job->commit),
+        stats_write(&job->stats,
+                    job->rows_stored +
+                        (job->main ? job->main->rows : commit_main_rows(&job->commit)),
                     job->stats_report);
     return commit_finish(&job->commit, outcome, error) && done;
 }

@@ -35,8 +35,9 @@ struct job {
     struct stats stats;
     struct commit commit;
     struct budget budget;
-    bool reads_nothing; /* The operator only reports. */
-    size_t write_size;  /* If set: the most that files opened from now on hold before writing. */
+    uint64_t rows_stored; /* By the operator itself, and not through a sink. */
+    bool reads_nothing;   /* The operator only reports. */
+    size_t write_size;    /* If set: the most that files opened from now on hold before writing. */
 
     struct zone *input_zone;
     struct shape_table shapes;
@@ -58,6 +59,9 @@ void job_release(struct job *job);
 /* Input 0 is the main one; a join adds its other side. */
 bool job_add_input(struct job *job, const struct input_settings *settings, struct error *error);
 
+/* The main input is what `maker` makes, on any one thread at a time, once the plan is compiled. */
+void job_make_input(struct job *job, struct maker *maker);
+
 static inline struct request *job_request(struct job *job, size_t input)
 {
     return &job->inputs[input].plan.request;
@@ -71,6 +75,9 @@ struct sink *job_open_dead_letters(struct job *job, const char *path, struct row
 /* One of several main outputs, or a report in rows: it too follows --to and --fields. */
 struct sink *job_open_output(struct job *job, const char *path, enum output_role role,
                              struct row_form form, struct error *error);
+
+/* A main output that tells of the rows instead of holding them, so that --fields is not for it. */
+struct sink *job_open_report(struct job *job, const struct row_edits *edits, struct error *error);
 
 /* The new version of a carried table. It keeps the format of `input`, if there is that input. */
 struct sink *job_open_carried(struct job *job, size_t input, const char *path, struct row_form form,

@@ -17,8 +17,9 @@ struct plan {
     const struct settings *settings;
     struct dialect_options dialect;
     const char *encoding;
-    int totals;      /* enum totals_choice */
-    bool sets_aside; /* Bad records go to --rejects. */
+    struct maker *maker; /* If set, it makes the input, as NDJSON. See job_make_input. */
+    int totals;          /* enum totals_choice */
+    bool sets_aside;     /* Bad records go to --rejects. */
     const struct kernels *kernels;
     struct shape_table *shapes;
     struct request request;

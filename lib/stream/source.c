@@ -65,11 +65,12 @@ static bool open_next(struct file_source *self, struct error *error)
     self->pending.start = self->pending.size = self->framed = self->sniffed_size = 0;
     self->sniffed = self->past_mark = false;
     self->lines_to_skip = plan->dialect.skip;
-    self->input =
-        self->command ? input_open_command(self->command, error) : input_open_file(path, error);
+    self->input = plan->maker     ? input_open_made(plan->maker)
+                  : self->command ? input_open_command(self->command, error)
+                                  : input_open_file(path, error);
     if (self->input && self->input->may_block)
         self->input = self->source.backlog = input_backlog(self->input);
-    if (self->input)
+    if (self->input && !plan->maker)
         self->input = input_gunzip(self->input);
     if (self->input && plan->encoding)
         self->input = input_transcode(self->input, plan->encoding, error);

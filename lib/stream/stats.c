@@ -1,7 +1,8 @@
 #include "stream/stats.h"
 
 #include <assert.h>
-#include <jansson.h>
+
+#include "format/json/tree.h"
 
 uint64_t *stats_counter(struct stats *stats, const char *name, enum counter_kind kind)
 {
@@ -9,12 +10,6 @@ uint64_t *stats_counter(struct stats *stats, const char *name, enum counter_kind
     stats->counters[stats->count].name = name;
     stats->counters[stats->count].kind = kind;
     return &stats->counters[stats->count++].value;
-}
-
-static int append(const char *text, size_t size, void *out)
-{
-    buffer_add(out, (struct slice){text, size});
-    return 0;
 }
 
 static void put(json_t *object, const char *name, uint64_t count)
@@ -35,7 +30,7 @@ void stats_write(const struct stats *stats, uint64_t rows_written, struct buffer
     put(object, "rejected", stats->rejected);
     for (size_t i = 0; i < stats->count; i++)
         put(object, stats->counters[i].name, stats->counters[i].value);
-    json_dump_callback(object, append, out, JSON_COMPACT);
+    tree_write(out, object);
     buffer_add_byte(out, '\n');
     json_decref(object);
 }

@@ -336,7 +336,7 @@ static bool set_up(struct dedup *self, struct error *error)
     if (config->state.folder &&
         !(self->state = dedup_open_state(job, config, &self->aggregates, error)))
         return false;
-    struct codec_reader *reader = self->state ? state_reader(self->state) : NULL;
+    struct byte_reader *reader = self->state ? state_reader(self->state) : NULL;
     if (reader) {
         upsert_load(&self->upsert, self->state, job);
         keyed_table_load(&self->journal.versions, self->state, job);

@@ -81,7 +81,7 @@ bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
 {
     struct row_contents held = keyed_row_contents(row);
     struct slice version = change->contents.version;
-    struct codec_reader notes = {held.notes, false};
+    struct byte_reader notes = {held.notes, false};
     struct slice floor = codec_take_bytes(&notes);
     if (slice_compare(version, floor) < 0)
         return false;

@@ -68,7 +68,7 @@ static void save_time(void *context, void *payload, struct buffer *out)
     codec_put_integer(out, *(int64_t *)payload);
 }
 
-static void load_time(void *context, void *payload, struct codec_reader *reader)
+static void load_time(void *context, void *payload, struct byte_reader *reader)
 {
     (void)context;
     *(int64_t *)payload = codec_take_integer(reader);
@@ -107,7 +107,7 @@ static bool set_up(struct firsts *self, struct job *job, const struct dedup_conf
     if (config->state.folder &&
         !(self->state = dedup_open_state(job, config, &(struct aggregates){0}, error)))
         return false;
-    struct codec_reader *reader = self->state ? state_reader(self->state) : NULL;
+    struct byte_reader *reader = self->state ? state_reader(self->state) : NULL;
     if (reader) {
         self->newest = codec_take_integer(reader);
         keyed_table_load(&self->seen, self->state, job);

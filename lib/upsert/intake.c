@@ -145,12 +145,8 @@ bool intake_read(struct intake *intake, const struct entry *entry, struct upsert
     intake->fatal = false;
     if (intake->scratch.used)
         arena_reset(&intake->scratch);
-    if (!value_is_null(op) && (op->size != 1 || !strchr("cud", *op->data)))
-        return value_error(op,
-                           "is not c, u or d; correct it with --set, or set such records aside "
-                           "with --rejects FILE",
-                           error) ||
-               error_prefix(error, "_op: ");
+    if (!check_op(op, error))
+        return false;
     if (intake->delete_when.expr && !condition_test(&intake->delete_when, entry, &deletes, error))
         return false;
     change->key = entry->key;

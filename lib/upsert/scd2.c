@@ -42,7 +42,7 @@ static bool sort_by_key(struct sorting *sorting, struct keyed_table *current,
     }
     cursor = (struct keyed_cursor){.table = versions};
     for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
-        struct codec_reader parts = {row->key.bytes, false};
+        struct byte_reader parts = {row->key.bytes, false};
         struct slice key = codec_take_bytes(&parts);
         struct record record = keyed_row_contents(row).record;
         struct version version = {row->live ? record.shape : NULL};

@@ -102,7 +102,7 @@ static void save_accumulator(void *context, void *payload, struct buffer *out)
     accumulator_encode(((struct upsert *)context)->aggregates, payload, out);
 }
 
-static void load_accumulator(void *context, void *payload, struct codec_reader *reader)
+static void load_accumulator(void *context, void *payload, struct byte_reader *reader)
 {
     struct upsert *upsert = context;
     reader->damaged |= !accumulator_decode(upsert->aggregates, payload, reader, &upsert->arrivals,
@@ -115,7 +115,7 @@ static void stow_accumulator(void *context, void *payload, struct buffer *out)
     accumulator_stow(upsert->aggregates, payload, upsert->table.budget, out);
 }
 
-static void recall_accumulator(void *context, void *payload, struct codec_reader *reader)
+static void recall_accumulator(void *context, void *payload, struct byte_reader *reader)
 {
     struct upsert *upsert = context;
     accumulator_recall(upsert->aggregates, payload, reader, &upsert->arrivals);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "value/real.h"
+
 __extension__ typedef unsigned __int128 uint128;
 
 struct exact_integer {
@@ -63,6 +65,19 @@ static struct exact of_digits(struct slice text, int32_t scale)
     store(&exact, coefficient, scale);
     buffer_release(&digits);
     return exact;
+}
+
+struct exact exact_of_bytes(struct slice bytes, int32_t scale)
+{
+    struct exact number = exact_of(bytes.size ? (signed char)*bytes.data : 0, 0),
+                 base = exact_of(256, 0);
+    for (size_t i = 1; i < bytes.size; i++) {
+        struct exact digit = exact_of((unsigned char)bytes.data[i], 0);
+        exact_multiply(&number, &base);
+        exact_add(&number, &digit);
+    }
+    number.scale = scale;
+    return number;
 }
 
 struct exact exact_of_number(const struct number *number, const struct value *value)
@@ -268,17 +283,10 @@ void exact_write(struct buffer *out, const struct exact *exact)
 /* `number` has a double's precision but may lie outside a double's range. */
 static void write_shortest(struct buffer *out, long double number)
 {
-    char text[48];
-    if (number != 0 && (fabsl(number) > DBL_MAX || fabsl(number) < DBL_MIN)) {
+    if (number != 0 && (fabsl(number) > DBL_MAX || fabsl(number) < DBL_MIN))
         buffer_printf(out, "%.17Lg", number);
-        return;
-    }
-    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, (double)number);
-        if (strtod(text, NULL) == (double)number)
-            break;
-    }
-    buffer_add(out, slice_of(text));
+    else
+        real_write(out, (double)number, false);
 }
 
 /* Takes 60 bits or so of the true result, and sets the last if any are left over. Converting that

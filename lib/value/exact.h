@@ -25,6 +25,9 @@ static inline struct exact exact_of(int64_t coefficient, int32_t scale)
 
 /* `number` is what number_parse made of `value`. */
 struct exact exact_of_number(const struct number *number, const struct value *value);
+
+/* From a coefficient in big-endian two's complement. */
+struct exact exact_of_bytes(struct slice bytes, int32_t scale);
 struct exact exact_copy(const struct exact *source);
 void exact_release(struct exact *exact);
 

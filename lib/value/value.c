@@ -63,3 +63,12 @@ bool value_error(const struct value *value, const char *complaint, struct error 
 {
     return error_data(error, "%s %s", phrase_quoted(value_spelling(value)).text, complaint);
 }
+
+int value_truth(const struct value *value)
+{
+    static const char *const words[] = {"false", "true", "f", "t", "0", "1", "no", "yes"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (slice_equal_ignoring_case(value_spelling(value), slice_of(words[i])))
+            return (int)(i % 2);
+    return -1;
+}

@@ -75,6 +75,9 @@ static inline struct slice value_text(const struct value *value, struct arena *a
 /* The code unit that the four hex digits at `digits` spell, or -1. */
 int32_t value_hex_escape(const char *digits);
 
+/* 1 or 0 for true or false, t or f, 1 or 0, yes or no; else -1. */
+int value_truth(const struct value *value);
+
 /* Fails with the quoted value followed by `complaint`. */
 bool value_error(const struct value *value, const char *complaint, struct error *error);
 

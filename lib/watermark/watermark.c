@@ -150,7 +150,7 @@ void watermark_save(const struct watermark *watermark, struct buffer *out)
     }
 }
 
-void watermark_load(struct watermark *watermark, struct codec_reader *reader)
+void watermark_load(struct watermark *watermark, struct byte_reader *reader)
 {
     watermark->now = codec_take_integer(reader);
     watermark->newest = codec_take_integer(reader);

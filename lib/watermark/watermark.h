@@ -68,7 +68,7 @@ void watermark_release(struct watermark *watermark);
 
 /* For --state. Damage is left for the caller to find in `reader`. */
 void watermark_save(const struct watermark *watermark, struct buffer *out);
-void watermark_load(struct watermark *watermark, struct codec_reader *reader);
+void watermark_load(struct watermark *watermark, struct byte_reader *reader);
 
 /* Writes the plot, once the last record and window are in it. */
 void watermark_finish(struct watermark *watermark);

@@ -60,7 +60,7 @@ bool carry_save(struct engine *engine, struct state *state, struct error *error)
 }
 
 /* Arrival 1 stands for all that has been written early. */
-static void load_spans(struct engine *engine, struct group *group, struct codec_reader *reader)
+static void load_spans(struct engine *engine, struct group *group, struct byte_reader *reader)
 {
     struct error ignored;
     for (uint64_t mark; (mark = codec_take_count(reader));) {
@@ -78,7 +78,7 @@ static void load_spans(struct engine *engine, struct group *group, struct codec_
     }
 }
 
-static void load(struct engine *engine, struct codec_reader *reader)
+static void load(struct engine *engine, struct byte_reader *reader)
 {
     engine->arrivals = engine->early_arrival = 1;
     watermark_load(&engine->watermark, reader);

@@ -61,7 +61,7 @@ void partial_encode_header(const struct partial_header *header, const struct agg
 
 bool partial_decode_header(struct slice encoded, struct partial_header *header, struct arena *arena)
 {
-    struct codec_reader reader = {encoded, false};
+    struct byte_reader reader = {encoded, false};
     uint64_t kind = codec_take_count(&reader);
     header->kind = (enum window_kind)MIN(kind, WINDOW_SESSION);
     header->windows = codec_take_text(&reader);

@@ -45,7 +45,7 @@ void partial_write(struct slice header, int64_t start, int64_t end,
 struct partial {
     struct slice header;
     int64_t start, end;
-    struct codec_reader accumulator;
+    struct byte_reader accumulator;
 };
 
 /* The result borrows from `scratch`. */

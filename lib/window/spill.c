@@ -90,7 +90,7 @@ bool spill_hold_row(struct engine *engine, const struct group *group, struct bou
 static bool merge_span(struct engine *engine, const struct window_type *type, struct group *group,
                        const char *place, struct error *error)
 {
-    struct codec_reader reader = {engine->spill.spans.value, false};
+    struct byte_reader reader = {engine->spill.spans.value, false};
     struct bounds bounds = {sort_key_time(place), codec_take_integer(&reader)};
     uint64_t arrivals = sort_key_number(place + sizeof(uint64_t)) * ROUND_ARRIVALS;
     struct span *span = groups_run_alone(&engine->groups, group, time_subtract(bounds.start, 1),
@@ -108,7 +108,7 @@ static bool merge_span(struct engine *engine, const struct window_type *type, st
 static bool merge_group(struct engine *engine, const struct window_type *type, struct error *error)
 {
     struct sorter *spans = &engine->spill.spans;
-    struct codec_reader reader = {spans->value, false};
+    struct byte_reader reader = {spans->value, false};
     struct map_key key = map_key_of(sort_key_group(spans->key));
     for (size_t i = 0; i < engine->groups.key_count; i++)
         engine->key_values[i] = codec_take_own_value(&reader);
@@ -125,7 +125,7 @@ static bool merge_group(struct engine *engine, const struct window_type *type, s
 static bool write_row(struct engine *engine, struct error *error)
 {
     const struct sorter *rows = &engine->spill.rows;
-    struct codec_reader reader = {rows->value, false};
+    struct byte_reader reader = {rows->value, false};
     struct bounds bounds = {sort_key_time(slice_end(rows->key) - sizeof(uint64_t)),
                             sort_key_time(rows->key.data)};
     engine_plot(engine, bounds, codec_take_count(&reader));

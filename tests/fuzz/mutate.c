@@ -69,7 +69,7 @@ static struct slice change_value(struct slice text, struct buffer *with)
 
 static struct slice change_count(struct slice text, struct buffer *with)
 {
-    struct codec_reader reader = {from_anywhere(text), false};
+    struct byte_reader reader = {from_anywhere(text), false};
     const char *start = reader.rest.data;
     codec_take_count(&reader);
     uint64_t edge = random_chance(2) ? 0 : UINT64_C(1) << random_below(64);

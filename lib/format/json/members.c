@@ -43,10 +43,17 @@ static const char *take_value(const char *at, struct value *value)
     if (type == VALUE_NESTED)
         end = skip_nested(at);
     else
-        while (*end != ',' && *end != '}' && *end != ']' && !is_blank(*end))
+        while (*end != ',' && *end != '}' && *end != ']' && *end && !is_blank(*end))
             end++;
     *value = value_of(type, slice_between(at, end));
     return end;
+}
+
+struct value json_value_at(const char *text)
+{
+    struct value value;
+    take_value(text, &value);
+    return value;
 }
 
 void json_add_members(struct field_list *list, struct slice object)

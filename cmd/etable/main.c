@@ -1,0 +1,27 @@
+/* etable: keep a Delta Lake table. */
+#include "verbs.h"
+
+static const struct cli_tool *const verbs[] = {
+    &append_verb,  &replace_verb,    &merge_verb,  &delete_verb,  &read_verb,
+    &changes_verb, &log_verb,        &info_verb,   &offsets_verb, &restore_verb,
+    &compact_verb, &checkpoint_verb, &expire_verb, NULL,
+};
+
+static const struct cli_tool tool = {
+    .name = "etable",
+    .summary = "keep a Delta Lake table",
+    .operands = "DIR [FILE...]",
+    .examples = "  # The first write makes the table; each is one atomic commit\n"
+                "  etable append visits clicks.ndjson\n"
+                "  etable delete visits --where \"shop = 'north'\"\n"
+                "  # The table now, and as it was\n"
+                "  etable read visits --fields id,shop --to csv\n"
+                "  etable read visits --snapshot 0 --where 'amount > 70'\n",
+    .notes = "Spark, Polars, DuckDB and other Delta Lake engines read and write the same folder.\n",
+    .verbs = verbs,
+};
+
+int main(int argc, char **argv)
+{
+    return cli_run(&tool, argc, argv);
+}

@@ -1,0 +1,61 @@
+/* The verbs that look after a table. */
+#include "verbs.h"
+
+/* clang-format off */
+static const struct cli_option expire_options[] = {
+    CLI_DURATION(DELAY, "older-than", "D", CONFIG, older_than,
+                 "keep every version that was current within the last D (7d)"),
+    CLI_NUMBER(COUNT, 0, "keep", "N", CONFIG, keep, "and in any case the last N (1)"),
+    CLI_FLAG(0, "dry-run", CONFIG, dry_run, "only list the files"),
+    CLI_END,
+};
+/* clang-format on */
+
+#define NO_ROWS CLI_READING CLI_WRITING "decimal set fields rejects progress jobs "
+
+const struct cli_tool restore_verb = {
+    TABLE_VERB,
+    .name = "etable restore",
+    .summary = "go back to an earlier version's rows and columns, as a new commit",
+    .examples = "  etable append visits clicks.ndjson\n"
+                "  etable delete visits --where true\n"
+                "  etable restore visits --snapshot 0\n",
+    .groups = (const struct cli_group[]){{"Version", version_options, 0}, CLI_END},
+    .omitted = NO_ROWS "where time-format input-tz memory ",
+    .open = delta_restore_open,
+};
+
+const struct cli_tool compact_verb = {
+    TABLE_VERB,
+    .name = "etable compact",
+    .summary = "merge small files, and drop the rows that deletion vectors hide",
+    .examples =
+        "  for batch in 1 2 3; do etable append visits --partition-by shop clicks.ndjson; done\n"
+        "  etable compact visits --where \"shop = 'north'\"\n",
+    .notes = "--where picks the files: those that may have such a row. No row changes.\n",
+    .groups = (const struct cli_group[]){{"Table", compression_options, 0}, CLI_END},
+    .omitted = NO_ROWS "time-format stats ",
+    .open = delta_compact_open,
+};
+
+const struct cli_tool checkpoint_verb = {
+    TABLE_VERB,
+    .name = "etable checkpoint",
+    .summary = "sum up the log in one file now, as every tenth commit does",
+    .examples = "  etable append visits clicks.ndjson\n"
+                "  etable checkpoint visits\n",
+    .omitted = NO_ROWS "where time-format input-tz tz stats memory ",
+    .open = delta_checkpoint_open,
+};
+
+const struct cli_tool expire_verb = {
+    TABLE_VERB,
+    .name = "etable expire",
+    .summary = "forget old versions, and remove and list the files that only they need",
+    .examples = "  for day in 1 2 3; do etable replace visits clicks.ndjson; done\n"
+                "  etable expire visits --older-than 0s --keep 2 --dry-run --to table\n",
+    .notes = "This cannot be undone. Files that a commit in flight needs are spared.\n",
+    .groups = (const struct cli_group[]){{"Expiry", expire_options, 0}, CLI_END},
+    .omitted = CLI_READING CLI_RECORDS "decimal time-output tz stats jobs memory ",
+    .open = delta_expire_open,
+};

@@ -1,0 +1,317 @@
+# Written by `etable --completions bash`.
+_etable_append() {
+    local words=
+    case $3 in
+    --schema) ;;
+    --partition-by) ;;
+    --mode) words='copy-on-write merge-on-read' ;;
+    --compression) words='snappy zstd' ;;
+    --app) ;;
+    --txn) ;;
+    --offset-field) ;;
+    --source) ;;
+    --commit-every) ;;
+    --from) words='ndjson csv tsv access-log' ;;
+    --delimiter) ;;
+    --header) ;;
+    --skip) ;;
+    --null) ;;
+    --decimal) words='point comma' ;;
+    --totals) words='drop keep' ;;
+    --encoding) ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --exec) ;;
+    --unwrap) ;;
+    --set) ;;
+    --where) ;;
+    --fields) ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_replace() {
+    local words=
+    case $3 in
+    --replace-where) ;;
+    --schema) ;;
+    --partition-by) ;;
+    --mode) words='copy-on-write merge-on-read' ;;
+    --compression) words='snappy zstd' ;;
+    --app) ;;
+    --txn) ;;
+    --from) words='ndjson csv tsv access-log' ;;
+    --delimiter) ;;
+    --header) ;;
+    --skip) ;;
+    --null) ;;
+    --decimal) words='point comma' ;;
+    --totals) words='drop keep' ;;
+    --encoding) ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --exec) ;;
+    --unwrap) ;;
+    --set) ;;
+    --where) ;;
+    --fields) ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--replace-where --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_merge() {
+    local words=
+    case $3 in
+    -k | --key) ;;
+    --order) ;;
+    --schema) ;;
+    --partition-by) ;;
+    --mode) words='copy-on-write merge-on-read' ;;
+    --compression) words='snappy zstd' ;;
+    --app) ;;
+    --txn) ;;
+    --offset-field) ;;
+    --source) ;;
+    --commit-every) ;;
+    --from) words='ndjson csv tsv access-log' ;;
+    --delimiter) ;;
+    --header) ;;
+    --skip) ;;
+    --null) ;;
+    --decimal) words='point comma' ;;
+    --totals) words='drop keep' ;;
+    --encoding) ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --exec) ;;
+    --unwrap) ;;
+    --set) ;;
+    --where) ;;
+    --fields) ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--key --order --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_delete() {
+    local words=
+    case $3 in
+    --mode) words='copy-on-write merge-on-read' ;;
+    --compression) words='snappy zstd' ;;
+    --decimal) words='point comma' ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --where) ;;
+    --tz) ;;
+    --stats) return ;;
+    --memory) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--mode --compression --decimal --time-format --input-tz --where --tz --stats --memory --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_read() {
+    local words=
+    case $3 in
+    --snapshot) ;;
+    --as-of) ;;
+    --decimal) words='point comma' ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --set) ;;
+    --where) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --time-output) words='iso s ms us ns' ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--snapshot --as-of --explain --decimal --time-format --input-tz --set --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_changes() {
+    local words=
+    case $3 in
+    --since) ;;
+    -k | --key) ;;
+    --version-field) ;;
+    --snapshot) ;;
+    --as-of) ;;
+    --decimal) words='point comma' ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --set) ;;
+    --where) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --time-output) words='iso s ms us ns' ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--since --key --version-field --snapshot --as-of --decimal --time-format --input-tz --set --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_log() {
+    local words=
+    case $3 in
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --time-output) words='iso s ms us ns' ;;
+    --tz) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--output --to --fields --time-output --tz --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_info() {
+    local words=
+    case $3 in
+    --snapshot) ;;
+    --as-of) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --time-output) words='iso s ms us ns' ;;
+    --tz) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--snapshot --as-of --output --to --fields --time-output --tz --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_offsets() {
+    local words=
+    case $3 in
+    --app) ;;
+    --snapshot) ;;
+    --as-of) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --tz) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--app --snapshot --as-of --output --to --fields --tz --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_restore() {
+    local words=
+    case $3 in
+    --snapshot) ;;
+    --as-of) ;;
+    --tz) ;;
+    --stats) return ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--snapshot --as-of --tz --stats --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_compact() {
+    local words=
+    case $3 in
+    --compression) words='snappy zstd' ;;
+    --input-tz) ;;
+    --where) ;;
+    --tz) ;;
+    --memory) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--compression --input-tz --where --tz --memory --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_checkpoint() {
+    local words=
+    case $3 in
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable_expire() {
+    local words=
+    case $3 in
+    --older-than) ;;
+    --keep) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--older-than --keep --dry-run --output --to --fields --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_etable() {
+    local words='--help --version --completions append replace merge delete read changes log info offsets restore compact checkpoint expire'
+    if ((COMP_CWORD == 1)); then
+        mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+    elif declare -F "_etable_${COMP_WORDS[1]}" >/dev/null; then
+        "_etable_${COMP_WORDS[1]}" "$@"
+    fi
+}
+complete -o default -F _etable etable

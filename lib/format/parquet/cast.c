@@ -1,0 +1,195 @@
+/* From a record's value to a datum. */
+#include "format/parquet/datum.h"
+
+#include <math.h>
+
+#include "base/base64.h"
+#include "format/json/write.h"
+#include "value/real.h"
+
+bool datum_misfit(const struct data_type *type, const struct value *value, const char *why,
+                  struct error *error)
+{
+    struct buffer name = {0};
+    type_write(&name, type);
+    error_write(error, ERROR_DATA,
+                "%s does not fit the column's type, %.200s: %s; correct it with --set, or set such "
+                "records aside with --rejects FILE",
+                phrase_quoted(value_spelling(value)).text, buffer_text(&name), why);
+    buffer_release(&name);
+    return false;
+}
+
+static bool read_number(const struct data_type *type, const struct value *value,
+                        struct number *number, struct error *error)
+{
+    if (value->type == VALUE_NUMBER && LIKELY(number_parse_short(value, number)))
+        return true;
+    if (value->type == VALUE_NESTED || value->type == VALUE_BOOLEAN)
+        return datum_misfit(type, value, "it is not a number", error);
+    if (!number_read(value, number, error))
+        return false;
+    struct slice text = slice_trim(value_spelling(value));
+    text = slice_from(text, *text.data == '-' || *text.data == '+');
+    return text.size < 2 || *text.data != '0' || !is_digit(text.data[1]) ||
+           datum_misfit(type, value, "it would lose its leading zero, which a string column keeps",
+                        error);
+}
+
+/* The number in units of its type's last place. */
+static const char *scale_number(const struct data_type *type, const struct number *number,
+                                const struct value *value, int128 *scaled)
+{
+    *scaled = number->coefficient;
+    if (LIKELY(!number->wide && number->scale == type->scale))
+        return NULL;
+    struct exact exact = exact_of_number(number, value);
+    exact_trim(&exact, type->scale);
+    const char *why = exact.scale > type->scale ? "it would be rounded"
+                      : exact.is_big            ? "it is too large"
+                                                : NULL;
+    *scaled = why ? 0 : exact.small;
+    for (int32_t scale = exact.scale; !why && scale < type->scale; scale++)
+        if (__builtin_mul_overflow(*scaled, (int128)10, scaled))
+            why = "it is too large";
+    exact_release(&exact);
+    return why;
+}
+
+static bool is_in_range(const struct data_type *type, int128 number)
+{
+    if (type->kind != TYPE_DECIMAL) {
+        int128 limit = (int128)1 << ((8 << (type->kind - TYPE_BYTE)) - 1);
+        return number >= -limit && number < limit;
+    }
+    int128 limit = 1;
+    for (int left = type->precision; left > 0; left -= 18)
+        limit *= number_powers_of_ten[MIN(left, 18)];
+    return number > -limit && number < limit;
+}
+
+static bool cast_exact(const struct data_type *type, const struct value *value, struct datum *datum,
+                       struct error *error)
+{
+    struct number number;
+    int128 scaled;
+    if (!read_number(type, value, &number, error))
+        return false;
+    const char *why = scale_number(type, &number, value, &scaled);
+    if (why || !is_in_range(type, scaled))
+        return datum_misfit(type, value, why ? why : "it is too large", error);
+    datum->own[0] = (uint64_t)scaled;
+    for (size_t i = type->width; type->physical == PHYSICAL_FIXED && i--; scaled >>= 8)
+        ((char *)datum->own)[i] = (char)scaled;
+    return true;
+}
+
+static bool read_non_finite(struct slice text, double *real)
+{
+    bool negative = slice_starts_with(text, SLICE("-"));
+    *real = slice_equal_ignoring_case(text, SLICE("NaN")) ? NAN : negative ? -INFINITY : INFINITY;
+    return isnan(*real) ||
+           slice_equal_ignoring_case(slice_from(text, negative), SLICE("Infinity")) ||
+           slice_equal_ignoring_case(slice_from(text, negative), SLICE("inf"));
+}
+
+static bool cast_real(const struct data_type *type, const struct value *value, struct datum *datum,
+                      struct error *error)
+{
+    struct number number;
+    double real;
+    if (value->type == VALUE_NUMBER || !read_non_finite(value_spelling(value), &real)) {
+        if (!read_number(type, value, &number, error))
+            return false;
+        if (!real_of_number(&number, value, type->kind == TYPE_FLOAT, &real))
+            return datum_misfit(type, value, "it would be rounded", error);
+    }
+    if (type->kind == TYPE_FLOAT)
+        memcpy(datum->own, &(float){(float)real}, sizeof(float));
+    else
+        memcpy(datum->own, &real, sizeof real);
+    return true;
+}
+
+/* A date or a local timestamp is the same in every zone. What a table gave can always be read. */
+static bool cast_time(struct datum_caster *caster, const struct data_type *type,
+                      const struct value *value, struct datum *datum, struct error *error)
+{
+    struct time_format format = caster->time_format;
+    int128 time;
+    format.also_auto = true;
+    if (type->kind != TYPE_TIMESTAMP) {
+        format.zone = NULL;
+        format.needs_zone = false;
+    }
+    if (!time_far_parse(&format, &caster->time_caches[type->leaf % COUNT_OF(caster->time_caches)],
+                        value, &time, error))
+        return false;
+    int128 count = type->kind == TYPE_DATE         ? time / DAY
+                   : LIKELY(time == (int64_t)time) ? (int64_t)time / MICROSECOND
+                                                   : time / MICROSECOND;
+    if (count * (type->kind == TYPE_DATE ? DAY : MICROSECOND) != time)
+        return datum_misfit(type, value,
+                            type->kind == TYPE_DATE ? "it has a time of day"
+                                                    : "it would be rounded to a microsecond",
+                            error);
+    datum->own[0] = (uint64_t)count;
+    return count == (type->kind == TYPE_DATE ? (int32_t)count : (int64_t)count) ||
+           datum_misfit(type, value, "it is too far off", error);
+}
+
+static bool cast_bytes(struct datum_caster *caster, const struct data_type *type,
+                       const struct value *value, struct datum *datum, struct error *error)
+{
+    struct slice bytes = value_text(value, &caster->arena);
+    caster->scratch.size = 0;
+    if (type->kind == TYPE_JSON)
+        json_write_value(&caster->scratch, value);
+    else if (value->type == VALUE_NESTED)
+        return datum_misfit(type, value, "it is nested, which a json column takes", error);
+    else if (type->kind == TYPE_BINARY && !base64_decode(&caster->scratch, bytes))
+        return datum_misfit(type, value, "it is not base64", error);
+    if (type->kind != TYPE_STRING)
+        bytes = arena_copy(&caster->arena, buffer_slice(&caster->scratch));
+    datum->borrowed = bytes.data;
+    datum->size = bytes.size;
+    return true;
+}
+
+bool datum_cast(struct datum_caster *caster, const struct data_type *type,
+                const struct value *value, struct datum *datum, struct error *error)
+{
+    datum->borrowed = NULL;
+    datum->size = type->width;
+    switch (type->kind) {
+    case TYPE_BOOLEAN:
+        datum->own[0] = value_truth(value) > 0;
+        return value_truth(value) >= 0 ||
+               datum_misfit(type, value, "it is not true or false", error);
+    case TYPE_BYTE:
+    case TYPE_SHORT:
+    case TYPE_INTEGER:
+    case TYPE_LONG:
+    case TYPE_DECIMAL:
+        return cast_exact(type, value, datum, error);
+    case TYPE_FLOAT:
+    case TYPE_DOUBLE:
+        return cast_real(type, value, datum, error);
+    case TYPE_DATE:
+    case TYPE_TIMESTAMP:
+    case TYPE_LOCAL_TIMESTAMP:
+        return cast_time(caster, type, value, datum, error);
+    case TYPE_STRING:
+    case TYPE_JSON:
+    case TYPE_BINARY:
+        return cast_bytes(caster, type, value, datum, error);
+    default:
+        return datum_misfit(type, value, "it is not null", error);
+    }
+}
+
+void datum_caster_release(struct datum_caster *caster)
+{
+    buffer_release(&caster->scratch);
+    arena_release(&caster->arena);
+}

@@ -1,0 +1,44 @@
+/* One leaf's entries, encoded and compressed a page at a time. Values go through a dictionary for
+ * as long as that pays. */
+#ifndef ETIDE_FORMAT_PARQUET_CHUNK_H
+#define ETIDE_FORMAT_PARQUET_CHUNK_H
+
+#include "format/parquet/shred.h"
+
+/* What is known of a leaf's values. The bounds are datums, and leave out NaN. */
+struct leaf_statistics {
+    uint64_t nulls;
+    bool has_bounds, has_nan;
+    struct buffer least, most;
+};
+
+struct number_list {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
+/* Zero it, and set the first two, to begin. */
+struct chunk {
+    const struct data_type *leaf;
+    enum parquet_codec codec;
+
+    struct leaf_statistics statistics;
+    uint64_t entries, plain_size;
+    struct buffer dictionary_page, pages; /* Finished, with their headers. */
+    bool has_indexed_pages;
+
+    bool is_plain;
+    struct map dictionary;
+    struct arena arena;
+    struct buffer words, values;
+    struct number_list repetitions, definitions, codes;
+};
+
+void chunk_add(struct chunk *chunk, const struct shred *shred);
+void chunk_finish(struct chunk *chunk);
+void chunk_release(struct chunk *chunk);
+
+/* The memory that it holds. */
+size_t chunk_size(const struct chunk *chunk);
+
+#endif

@@ -1,0 +1,224 @@
+/* A footer's schema elements, read into the types that they stand for. Lists and maps have had
+ * several layouts over the years, and all come out alike. */
+#include "format/parquet/footer.h"
+
+#include "base/utf8.h"
+#include "value/calendar.h"
+#include "value/number.h"
+
+enum {
+    NO_ANNOTATION = -1
+};
+
+struct parser {
+    const struct thrift *next;
+    struct arena *arena;
+    size_t leaves;
+    bool damaged;
+};
+
+struct levels {
+    unsigned defined, repeats, depth;
+};
+
+static int64_t converted_of(const struct thrift *element)
+{
+    const struct thrift *converted = thrift_field(element, ELEMENT_CONVERTED);
+    return converted->id ? converted->number : NO_ANNOTATION;
+}
+
+static const struct thrift *logical_of(const struct thrift *element, int id)
+{
+    const struct thrift *logical = thrift_field(thrift_field(element, ELEMENT_LOGICAL), id);
+    return logical->id ? logical : NULL;
+}
+
+static bool is_annotated(const struct thrift *element, int logical, int converted)
+{
+    return logical_of(element, logical) || converted_of(element) == converted;
+}
+
+static enum type_kind kind_of_time(const struct thrift *element, struct data_type *type)
+{
+    const struct thrift *instant = logical_of(element, LOGICAL_TIMESTAMP),
+                        *timing = instant ? instant : logical_of(element, LOGICAL_TIME);
+    int64_t converted = converted_of(element);
+    if (!timing) {
+        type->unit = converted == CONVERTED_TIME_MILLIS || converted == CONVERTED_TIMESTAMP_MILLIS
+                         ? MILLISECOND
+                         : MICROSECOND;
+        return converted <= CONVERTED_TIME_MICROS ? TYPE_TIME : TYPE_TIMESTAMP;
+    }
+    const struct thrift *unit = thrift_field(timing, TIMING_UNIT);
+    type->unit = thrift_field(unit, UNIT_MILLIS)->id  ? MILLISECOND
+                 : thrift_field(unit, UNIT_NANOS)->id ? 1
+                                                      : MICROSECOND;
+    return !instant                               ? TYPE_TIME
+           : thrift_number(timing, TIMING_IS_UTC) ? TYPE_TIMESTAMP
+                                                  : TYPE_LOCAL_TIMESTAMP;
+}
+
+static enum type_kind kind_of_integer(const struct thrift *element, struct data_type *type)
+{
+    const struct thrift *integer = logical_of(element, LOGICAL_INTEGER);
+    int64_t converted = converted_of(element);
+    if (is_annotated(element, LOGICAL_DATE, CONVERTED_DATE))
+        return TYPE_DATE;
+    if (logical_of(element, LOGICAL_TIME) || logical_of(element, LOGICAL_TIMESTAMP) ||
+        (converted >= CONVERTED_TIME_MILLIS && converted <= CONVERTED_TIMESTAMP_MICROS))
+        return kind_of_time(element, type);
+    if (integer ? !thrift_number(integer, INTEGER_IS_SIGNED)
+                : converted >= CONVERTED_UINT_8 && converted <= CONVERTED_UINT_64)
+        return TYPE_UNSIGNED;
+    return type->physical == PHYSICAL_INT32 ? TYPE_INTEGER : TYPE_LONG;
+}
+
+static enum type_kind kind_of_bytes(const struct thrift *element, const struct data_type *type)
+{
+    return is_annotated(element, LOGICAL_STRING, CONVERTED_UTF8) ||
+                   is_annotated(element, LOGICAL_ENUM, CONVERTED_ENUM)
+               ? TYPE_STRING
+           : is_annotated(element, LOGICAL_JSON, CONVERTED_JSON)      ? TYPE_JSON
+           : logical_of(element, LOGICAL_UUID) && type->width == 16   ? TYPE_UUID
+           : logical_of(element, LOGICAL_FLOAT16) && type->width == 2 ? TYPE_HALF
+                                                                      : TYPE_BINARY;
+}
+
+static void read_leaf(struct parser *parser, const struct thrift *element, struct data_type *type)
+{
+    static const enum type_kind plain_kinds[] = {
+        [PHYSICAL_INT96] = TYPE_TIMESTAMP, TYPE_FLOAT, TYPE_DOUBLE};
+    const struct thrift *decimal = logical_of(element, LOGICAL_DECIMAL);
+    uint64_t physical = (uint64_t)thrift_number(element, ELEMENT_PHYSICAL),
+             width = (uint64_t)thrift_number(element, ELEMENT_WIDTH),
+             scale = (uint64_t)(decimal ? thrift_number(decimal, DECIMAL_SCALE)
+                                        : thrift_number(element, ELEMENT_SCALE));
+    parser->leaves++;
+    if ((parser->damaged |= physical > PHYSICAL_FIXED || scale > NUMBER_MOST_DIGITS ||
+                            (physical == PHYSICAL_FIXED && (!width || width > INT32_MAX))))
+        return;
+    type->physical = (enum parquet_physical)physical;
+    type->width = physical == PHYSICAL_FIXED ? width : type_physical_width(type->physical);
+    type->scale = (int)scale;
+    bool is_integer = physical == PHYSICAL_INT32 || physical == PHYSICAL_INT64;
+    type->kind = !is_integer && physical < PHYSICAL_BYTES                    ? plain_kinds[physical]
+                 : is_annotated(element, LOGICAL_DECIMAL, CONVERTED_DECIMAL) ? TYPE_DECIMAL
+                 : is_integer ? kind_of_integer(element, type)
+                              : kind_of_bytes(element, type);
+}
+
+static const struct thrift *take_element(struct parser *parser, struct levels levels)
+{
+    const struct thrift *element = parser->next;
+    if ((parser->damaged |= !element || levels.depth > TYPE_MOST_DEPTH ||
+                            !utf8_valid(thrift_field(element, ELEMENT_NAME)->bytes)))
+        return NULL;
+    parser->next = element->next;
+    return element;
+}
+
+static bool is_repeated(const struct thrift *element)
+{
+    return element && thrift_number(element, ELEMENT_REPETITION) == REPETITION_REPEATED;
+}
+
+static void read_field(struct parser *parser, struct data_type *type, struct levels levels);
+static void read_contents(struct parser *parser, const struct thrift *element,
+                          struct data_type *type, struct levels levels);
+
+static void read_fields(struct parser *parser, const struct thrift *element, struct data_type *type,
+                        struct levels levels)
+{
+    for (int64_t i = 0; i < thrift_number(element, ELEMENT_CHILDREN) && !parser->damaged; i++)
+        read_field(parser, type_add_child(type, parser->arena), levels);
+}
+
+/* Whether a list's repeated group is only a wrapper around the element. */
+static bool wraps_element(const struct parser *parser, const struct thrift *group,
+                          struct slice list_name)
+{
+    struct slice name = thrift_field(group, ELEMENT_NAME)->bytes;
+    bool is_tuple = name.size == list_name.size + strlen("_tuple") &&
+                    slice_starts_with(name, list_name) && slice_ends_with(name, SLICE("_tuple"));
+    return thrift_number(group, ELEMENT_CHILDREN) == 1 && !is_repeated(parser->next) &&
+           !slice_equal(name, SLICE("array")) && !is_tuple;
+}
+
+/* Makes `type` the array or map of the repeated element `items`. */
+static void read_items(struct parser *parser, const struct thrift *items, enum type_kind kind,
+                       bool is_wrapper, struct data_type *type, struct levels levels)
+{
+    levels = (struct levels){levels.defined + 1, levels.repeats + 1, levels.depth + 1};
+    type->kind = kind;
+    type->repeats = levels.repeats;
+    if (is_wrapper)
+        read_fields(parser, items, type, levels);
+    else
+        read_contents(parser, items, type_add_child(type, parser->arena), levels);
+}
+
+static void read_group(struct parser *parser, const struct thrift *element, struct data_type *type,
+                       struct levels levels)
+{
+    bool is_map = is_annotated(element, LOGICAL_MAP, CONVERTED_MAP) ||
+                  converted_of(element) == CONVERTED_MAP_KEY_VALUE;
+    if (!(is_map || is_annotated(element, LOGICAL_LIST, CONVERTED_LIST)) ||
+        thrift_number(element, ELEMENT_CHILDREN) != 1 || !is_repeated(parser->next)) {
+        levels.depth++;
+        type->kind = logical_of(element, LOGICAL_VARIANT) ? TYPE_VARIANT : TYPE_STRUCT;
+        read_fields(parser, element, type, levels);
+        return;
+    }
+    const struct thrift *items = take_element(parser, levels);
+    if (!items)
+        return;
+    is_map &= thrift_number(items, ELEMENT_CHILDREN) == 2;
+    read_items(parser, items, is_map ? TYPE_MAP : TYPE_ARRAY,
+               is_map || wraps_element(parser, items, thrift_field(element, ELEMENT_NAME)->bytes),
+               type, levels);
+}
+
+/* `levels` already count the element's own repetition. */
+static void read_contents(struct parser *parser, const struct thrift *element,
+                          struct data_type *type, struct levels levels)
+{
+    type->defined = levels.defined;
+    type->repeats = levels.repeats;
+    type->leaf = parser->leaves;
+    if (thrift_number(element, ELEMENT_CHILDREN) <= 0 &&
+        thrift_field(element, ELEMENT_PHYSICAL)->id)
+        read_leaf(parser, element, type);
+    else
+        read_group(parser, element, type, levels);
+    type->leaf_count = parser->leaves - type->leaf;
+}
+
+static void read_field(struct parser *parser, struct data_type *type, struct levels levels)
+{
+    const struct thrift *element = take_element(parser, levels);
+    if (!element)
+        return;
+    type->name = arena_copy(parser->arena, thrift_field(element, ELEMENT_NAME)->bytes);
+    if (is_repeated(element)) {
+        type->defined = levels.defined;
+        type->leaf = parser->leaves;
+        read_items(parser, element, TYPE_ARRAY, false, type, levels);
+        type->leaf_count = parser->leaves - type->leaf;
+    } else {
+        levels.defined += thrift_number(element, ELEMENT_REPETITION) == REPETITION_OPTIONAL;
+        read_contents(parser, element, type, levels);
+    }
+}
+
+bool elements_read(const struct thrift *list, struct data_type *root, struct arena *arena,
+                   struct error *error)
+{
+    struct parser parser = {list->first, arena, 0, false};
+    const struct thrift *element = take_element(&parser, (struct levels){0});
+    *root = (struct data_type){.kind = TYPE_STRUCT};
+    if (element)
+        read_fields(&parser, element, root, (struct levels){0});
+    root->leaf_count = parser.leaves;
+    return !parser.damaged ||
+           error_data(error, "the schema is damaged, or nested more than %d deep", TYPE_MOST_DEPTH);
+}

@@ -1,0 +1,91 @@
+#include "format/parquet/footer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAGIC_SIZE = 4,
+    TAIL_SIZE = 8
+};
+
+bool parquet_file_read(const struct parquet_file *file, uint64_t offset, void *to, size_t size,
+                       struct error *error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got =
+            pread(file->descriptor, (char *)to + done, size - done, (off_t)(offset + done));
+        if (got > 0)
+            done += (size_t)got;
+        else if (!got || errno != EINTR)
+            return error_data(error, "cannot read: %s",
+                              got ? strerror(errno) : "the file ends too soon");
+    }
+    return true;
+}
+
+static bool refuse_encrypted(struct error *error)
+{
+    return error_data(error, "encrypted Parquet is not supported");
+}
+
+static bool read_footer(struct parquet_file *file, struct byte_reader *footer, struct error *error)
+{
+    char tail[TAIL_SIZE] = "";
+    if (file->size >= MAGIC_SIZE + TAIL_SIZE &&
+        !parquet_file_read(file, file->size - TAIL_SIZE, tail, sizeof tail, error))
+        return false;
+    if (memcmp(tail + 4, "PARE", MAGIC_SIZE) == 0)
+        return refuse_encrypted(error);
+    size_t size = load_short((struct slice){tail, 4});
+    if (memcmp(tail + 4, PARQUET_MAGIC, MAGIC_SIZE) != 0 ||
+        size > file->size - MAGIC_SIZE - TAIL_SIZE)
+        return error_data(error, "this is not a Parquet file, or its end is missing");
+    char *bytes = arena_alloc(&file->arena, size);
+    *footer = (struct byte_reader){{bytes, size}, false};
+    return parquet_file_read(file, file->size - TAIL_SIZE - size, bytes, size, error);
+}
+
+static bool check_groups(struct parquet_file *file, struct error *error)
+{
+    for (const struct thrift *group = file->groups; group; group = group->next) {
+        uint64_t rows = (uint64_t)thrift_number(group, GROUP_ROWS);
+        if (thrift_field(group, GROUP_CHUNKS)->count != file->root.leaf_count ||
+            rows > INT64_MAX - file->rows || (rows && !file->root.leaf_count))
+            return error_data(error,
+                              "a row group does not match the schema, so the file is damaged");
+        file->rows += rows;
+    }
+    return true;
+}
+
+bool parquet_file_open(struct parquet_file *file, const char *path, struct error *error)
+{
+    struct stat status;
+    struct byte_reader footer;
+    *file = (struct parquet_file){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    if (file->descriptor < 0 || fstat(file->descriptor, &status))
+        return error_data(error, "cannot open: %s", strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return error_data(error, "Parquet is read from its end, so it must be a plain file");
+    file->size = (uint64_t)status.st_size;
+    if (!read_footer(file, &footer, error))
+        return false;
+    const struct thrift *metadata = thrift_read(&footer, &file->arena);
+    if (footer.damaged)
+        return error_data(error, "the footer is damaged");
+    if (thrift_field(metadata, FILE_ENCRYPTION)->id)
+        return refuse_encrypted(error);
+    file->groups = thrift_field(metadata, FILE_GROUPS)->first;
+    return elements_read(thrift_field(metadata, FILE_SCHEMA), &file->root, &file->arena, error) &&
+           check_groups(file, error);
+}
+
+void parquet_file_close(struct parquet_file *file)
+{
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    arena_release(&file->arena);
+    file->descriptor = -1;
+}

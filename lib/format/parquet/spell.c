@@ -1,0 +1,166 @@
+/* From a datum to a record's value. */
+#include "format/parquet/datum.h"
+
+#include <math.h>
+
+#include "base/base64.h"
+#include "base/utf8.h"
+#include "base/uuid.h"
+#include "format/json/document.h"
+#include "format/json/members.h"
+#include "format/json/write.h"
+#include "value/real.h"
+
+enum {
+    JULIAN_1970 = 2440588
+};
+
+static bool spell_string(struct datum_speller *speller, struct slice bytes, struct value *value,
+                         struct error *error)
+{
+    bool escapes = false;
+    char high = 0;
+    for (const char *at = bytes.data; at < slice_end(bytes); at++) {
+        escapes |= ((unsigned char)*at < ' ') | (*at == '"') | (*at == '\\');
+        high |= *at;
+    }
+    if (high & 0x80 && !utf8_valid(bytes))
+        return error_data(error, "the string %s is not UTF-8", phrase_quoted(bytes).text);
+    *value = value_of(VALUE_STRING, bytes);
+    if (escapes) {
+        json_write_text(&speller->text, bytes);
+        *value = (struct value){speller->text.data + 1, (uint32_t)speller->text.size - 2,
+                                VALUE_STRING, VALUE_ESCAPED};
+    }
+    return true;
+}
+
+/* Another engine may have put any text in the column, which is then a string. */
+static bool spell_json(struct datum_speller *speller, struct slice bytes, struct value *value,
+                       struct error *error)
+{
+    if (!speller->checker)
+        json_checker_init(speller->checker = memory_alloc(sizeof *speller->checker));
+    if (memchr(bytes.data, '\n', bytes.size))
+        json_compact(&speller->text, bytes);
+    else
+        buffer_add(&speller->text, slice_trim(bytes));
+    if (json_checker_accepts(speller->checker, buffer_slice(&speller->text))) {
+        *value = json_value_at(buffer_text(&speller->text));
+        return true;
+    }
+    speller->text.size = 0;
+    return spell_string(speller, bytes, value, error);
+}
+
+static double half_of(uint64_t bits)
+{
+    int exponent = (int)(bits >> 10 & 31);
+    double fraction = (double)(bits & 1023);
+    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                  : exponent     ? ldexp(fraction + 1024, exponent - 25)
+                                 : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
+}
+
+static enum value_type spell_real(struct buffer *out, const struct data_type *type,
+                                  struct slice bytes)
+{
+    double real = type->kind == TYPE_HALF ? half_of(load_short(bytes)) : datum_real(bytes);
+    if (!isfinite(real)) {
+        buffer_add(out, slice_of(isnan(real) ? "NaN" : real < 0 ? "-Infinity" : "Infinity"));
+        return VALUE_STRING;
+    }
+    real_write(out, real, type->kind != TYPE_DOUBLE);
+    if (!strpbrk(buffer_text(out), ".e"))
+        buffer_add(out, SLICE(".0"));
+    return VALUE_NUMBER;
+}
+
+static void spell_decimal(struct buffer *out, const struct data_type *type, struct slice bytes)
+{
+    struct exact exact = type->physical <= PHYSICAL_INT64
+                             ? exact_of(datum_integer(bytes), type->scale)
+                             : exact_of_bytes(bytes, type->scale);
+    exact_write(out, &exact);
+    exact_release(&exact);
+}
+
+static int128 time_of(const struct data_type *type, struct slice bytes)
+{
+    if (type->physical == PHYSICAL_INT96)
+        return (int128)(datum_integer(slice_from(bytes, 8)) - JULIAN_1970) * DAY +
+               (int64_t)load_word(bytes.data);
+    return (int128)datum_integer(bytes) * (type->kind == TYPE_DATE ? DAY : type->unit);
+}
+
+static enum value_type spell_time(struct datum_speller *speller, const struct data_type *type,
+                                  struct slice bytes)
+{
+    struct buffer *out = &speller->text;
+    if (type->kind == TYPE_TIMESTAMP)
+        return time_far_write(&speller->time_style, time_of(type, bytes), &speller->styled, out);
+    time_far_write(&(struct time_style){0}, time_of(type, bytes), &speller->plain, out);
+    out->size -= type->kind == TYPE_DATE ? strlen("T00:00:00.000Z") : strlen("Z");
+    if (type->kind == TYPE_TIME) {
+        const char *clock = strchr(buffer_text(out), 'T') + 1;
+        memmove(out->data, clock, out->size = strlen(clock));
+    }
+    return VALUE_STRING;
+}
+
+bool datum_spell(struct datum_speller *speller, const struct data_type *type, struct slice bytes,
+                 struct value *value, struct error *error)
+{
+    struct buffer *out = &speller->text;
+    enum value_type spelled = VALUE_NUMBER;
+    out->size = 0;
+    switch (type->kind) {
+    case TYPE_STRING:
+        return spell_string(speller, bytes, value, error);
+    case TYPE_JSON:
+        return spell_json(speller, bytes, value, error);
+    case TYPE_BOOLEAN:
+        *value = value_of(VALUE_BOOLEAN, *bytes.data ? SLICE("true") : SLICE("false"));
+        return true;
+    case TYPE_UNSIGNED:
+        buffer_printf(out, "%llu", (unsigned long long)load_short(bytes));
+        break;
+    case TYPE_HALF:
+    case TYPE_FLOAT:
+    case TYPE_DOUBLE:
+        spelled = spell_real(out, type, bytes);
+        break;
+    case TYPE_DECIMAL:
+        if (bytes.size > NUMBER_MOST_DIGITS / 3)
+            return error_data(error, "a decimal is past the limit of 1,000 digits");
+        spell_decimal(out, type, bytes);
+        break;
+    case TYPE_DATE:
+    case TYPE_TIME:
+    case TYPE_TIMESTAMP:
+    case TYPE_LOCAL_TIMESTAMP:
+        spelled = spell_time(speller, type, bytes);
+        break;
+    case TYPE_BINARY:
+        base64_encode(out, bytes);
+        spelled = VALUE_STRING;
+        break;
+    case TYPE_UUID:
+        uuid_write(out, bytes.data);
+        spelled = VALUE_STRING;
+        break;
+    default:
+        buffer_add_integer(out, datum_integer(bytes));
+    }
+    *value = value_of(spelled, buffer_slice(out));
+    return true;
+}
+
+void datum_speller_release(struct datum_speller *speller)
+{
+    if (speller->checker)
+        json_checker_release(speller->checker);
+    memory_free(speller->checker);
+    buffer_release(&speller->text);
+}

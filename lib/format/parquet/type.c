@@ -1,0 +1,66 @@
+#include "format/parquet/type.h"
+
+#include "value/calendar.h"
+
+struct data_type *type_add_child(struct data_type *type, struct arena *arena)
+{
+    if ((type->count & (type->count - 1)) == 0) {
+        struct data_type *children =
+            arena_zeroed(arena, MAX(type->count * 2, 1) * sizeof *children);
+        if (type->count)
+            memcpy(children, type->children, type->count * sizeof *children);
+        type->children = children;
+    }
+    return &type->children[type->count++];
+}
+
+struct data_type *type_child(const struct data_type *type, struct slice name)
+{
+    for (size_t i = 0; i < type->count; i++)
+        if (slice_equal(type->children[i].name, name))
+            return &type->children[i];
+    for (size_t i = 0; i < type->count; i++)
+        if (slice_equal_ignoring_case(type->children[i].name, name))
+            return &type->children[i];
+    return NULL;
+}
+
+static void choose_storage(struct data_type *type)
+{
+    enum type_kind kind = type->kind;
+    if (kind == TYPE_DECIMAL)
+        kind = type->precision <= 9 ? TYPE_INTEGER : type->precision <= 18 ? TYPE_LONG : kind;
+    type->unit = MICROSECOND;
+    type->physical = kind == TYPE_BOOLEAN                        ? PHYSICAL_BOOLEAN
+                     : kind <= TYPE_INTEGER || kind == TYPE_DATE ? PHYSICAL_INT32
+                     : kind == TYPE_FLOAT                        ? PHYSICAL_FLOAT
+                     : kind == TYPE_DOUBLE                       ? PHYSICAL_DOUBLE
+                     : kind == TYPE_DECIMAL                      ? PHYSICAL_FIXED
+                     : kind <= TYPE_LOCAL_TIMESTAMP              ? PHYSICAL_INT64
+                                                                 : PHYSICAL_BYTES;
+    /* A digit takes 3.322 bits, and the sign one. */
+    type->width = kind == TYPE_DECIMAL ? ((size_t)type->precision * 3322 / 1000 + 9) / 8
+                                       : type_physical_width(type->physical);
+}
+
+static void lay_out(struct data_type *type, unsigned defined, unsigned repeats, size_t *leaves)
+{
+    bool is_list = type->kind == TYPE_ARRAY || type->kind == TYPE_MAP;
+    type->defined = defined + !type->is_required;
+    type->repeats = repeats + is_list;
+    type->leaf = *leaves;
+    if (!type_is_nested(type))
+        choose_storage(type);
+    *leaves += !type_is_nested(type) && type->kind != TYPE_VOID;
+    for (size_t i = 0; i < type->count; i++)
+        lay_out(&type->children[i], type->defined + is_list, type->repeats, leaves);
+    if (type->is_omitted)
+        *leaves = type->leaf;
+    type->leaf_count = *leaves - type->leaf;
+}
+
+void type_lay_out(struct data_type *root)
+{
+    root->is_required = true;
+    lay_out(root, 0, 0, &(size_t){0});
+}

@@ -1,0 +1,92 @@
+/* The types of columns. One kind of tree describes a table's schema, and how a file stores it. */
+#ifndef ETIDE_FORMAT_PARQUET_TYPE_H
+#define ETIDE_FORMAT_PARQUET_TYPE_H
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "format/parquet/numbers.h"
+
+enum type_kind {
+    TYPE_BOOLEAN,
+    TYPE_BYTE,
+    TYPE_SHORT,
+    TYPE_INTEGER,
+    TYPE_LONG,
+    TYPE_FLOAT,
+    TYPE_DOUBLE,
+    TYPE_DECIMAL,
+    TYPE_DATE,
+    TYPE_TIMESTAMP,
+    TYPE_LOCAL_TIMESTAMP,
+    TYPE_STRING,
+    TYPE_JSON, /* A string that holds any JSON value. */
+    TYPE_BINARY,
+    TYPE_VOID, /* Always null, and never stored. */
+    TYPE_STRUCT,
+    TYPE_ARRAY, /* Its one child is the element. */
+    TYPE_MAP,   /* Its children are the key and the value. */
+    /* Files may have these, but tables do not. */
+    TYPE_UNSIGNED,
+    TYPE_HALF,
+    TYPE_TIME,
+    TYPE_UUID,
+    TYPE_VARIANT,
+};
+
+enum {
+    TYPE_MOST_DEPTH = 64,
+    TYPE_MOST_PRECISION = 38
+};
+
+struct data_type {
+    struct slice name;
+    enum type_kind kind;
+    bool is_required;
+    bool is_omitted; /* Files do not have it, as with a table's partition columns. */
+    int precision, scale;
+    struct data_type *children;
+    size_t count;
+
+    /* How it is stored: from a file's footer, or by type_lay_out. */
+    enum parquet_physical physical;
+    size_t width;     /* Bytes in a value, or 0 where that varies. */
+    int64_t unit;     /* Nanoseconds in one of a time. */
+    unsigned defined; /* The definition level from which it is not null; one more is not empty. */
+    unsigned repeats; /* The repetition level of a leaf, or of the items of an array or map. */
+    size_t leaf, leaf_count; /* The file's columns that it takes. */
+};
+
+static inline bool type_is_nested(const struct data_type *type)
+{
+    return type->kind >= TYPE_STRUCT && type->kind <= TYPE_MAP;
+}
+
+/* 0 for the two kinds of byte array. A boolean is held as a byte. */
+static inline size_t type_physical_width(enum parquet_physical physical)
+{
+    static const unsigned char widths[PHYSICAL_FIXED + 1] = {1, 4, 8, 12, 4, 8};
+    return widths[physical];
+}
+
+/* In type_text.c, as are the next three. A table's name for a kind, such as "long" or "decimal". */
+const char *type_kind_name(enum type_kind kind);
+
+/* As in `decimal(12,2)` or `array<struct<a long>>`; and a struct's children as `a long, b date`. */
+void type_write(struct buffer *out, const struct data_type *type);
+void type_write_children(struct buffer *out, const struct data_type *type);
+
+/* Reads what type_write_children writes, and SQL's usual names for the same types. */
+bool type_parse_children(struct slice text, struct data_type *root, struct arena *arena,
+                         struct error *error);
+
+/* Adds a zeroed child, to a type whose children only this function has added. They may move. */
+struct data_type *type_add_child(struct data_type *type, struct arena *arena);
+
+/* The child called `name`, or failing that one that differs only in case; or NULL. */
+struct data_type *type_child(const struct data_type *type, struct slice name);
+
+/* Chooses how a struct's columns are to be stored. */
+void type_lay_out(struct data_type *root);
+
+#endif

@@ -1,0 +1,38 @@
+#include "io/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+
+bool folder_sync_for(const char *path)
+{
+    char *copy = memory_copy_text(path, strlen(path));
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    memory_free(copy);
+    if (folder < 0)
+        return true; /* A folder that we may write but not read cannot be synced. */
+    bool synced = fsync(folder) == 0 || errno == EINVAL;
+    int failure = errno;
+    close(folder);
+    errno = failure;
+    return synced;
+}
+
+bool folder_make_for(const char *path, struct error *error)
+{
+    char *copy = memory_copy_text(path, strlen(path));
+    bool there = true;
+    for (char *slash = strchr(copy + !!*copy, '/'); there && slash;
+         slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        there = (mkdir(copy, 0777) == 0 ? folder_sync_for(copy) : errno == EEXIST) ||
+                error_system(error, copy, "make the folder");
+        *slash = '/';
+    }
+    memory_free(copy);
+    return there;
+}

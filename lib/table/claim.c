@@ -1,0 +1,58 @@
+#include "table/claim.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+
+#include "base/hash.h"
+#include "io/folder.h"
+#include "table/log.h"
+
+int delta_log_open(const char *folder, struct error *error)
+{
+    struct buffer path = {0};
+    int log = -1;
+    if (folder_make_for(delta_log_path(&path, folder, ""), error) &&
+        (log = open(path.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        error_write_system(error, path.data, "open");
+    buffer_release(&path);
+    return log;
+}
+
+static struct flock byte_of(const struct uuid *run, short type)
+{
+    return (struct flock){.l_type = type,
+                          .l_whence = SEEK_SET,
+                          .l_start = (off_t)(hash_checksum(slice_of(run->text)) >> 2),
+                          .l_len = 1};
+}
+
+void delta_claim(int log, const struct uuid *run)
+{
+    struct flock byte = byte_of(run, F_RDLCK);
+    fcntl(log, F_OFD_SETLK, &byte);
+}
+
+void delta_claim_add_name(struct buffer *out, const struct uuid *run, unsigned number,
+                          const char *codec)
+{
+    buffer_printf(out, "part-%05u-%s.etide.%s.parquet", number, run->text, codec);
+}
+
+enum delta_claim delta_claim_on(int log, const char *name)
+{
+    struct uuid run;
+    int length = 0;
+    if (sscanf(name, "part-%*[0-9]-%36[0-9a-f-].etide.%*[a-z].parquet%n", run.text, &length) != 1 ||
+        !length || name[length])
+        return CLAIM_FOREIGN;
+    struct flock byte = byte_of(&run, F_WRLCK);
+    return fcntl(log, F_OFD_GETLK, &byte) == 0 && byte.l_type == F_UNLCK ? CLAIM_ENDED : CLAIM_HELD;
+}
+
+void delta_log_lock(int log, int how)
+{
+    while (flock(log, how) && errno == EINTR)
+        continue;
+}

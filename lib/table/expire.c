@@ -1,0 +1,189 @@
+/* expire: forgets old versions, and removes the files that only they need. A file is known by its
+ * inode, however the log spells its path. One that the log has never named is left alone, unless it
+ * is what a run of ours that has ended left behind. */
+#include "table/verbs.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/machine.h"
+#include "stream/chore.h"
+#include "stream/report.h"
+#include "table/checkpoint.h"
+#include "table/claim.h"
+#include "table/protocol.h"
+#include "table/vector.h"
+
+struct expiry {
+    struct chore chore;
+    const struct delta_config *config;
+    struct report *report;
+    int log;
+    int64_t cutoff, oldest_kept;
+    struct delta_listing listing;
+    struct delta_snapshot snapshot;
+    struct map files;
+    struct buffer path;
+};
+
+struct known_file {
+    struct map_key key;
+    bool is_needed;
+};
+
+static struct known_file *known_file(struct expiry *self, const struct stat *status, bool adds)
+{
+    uint64_t identity[] = {status->st_dev, status->st_ino};
+    struct map_key key = map_key_of((struct slice){(const char *)identity, sizeof identity});
+    struct known_file *file = map_find(&self->files, &key);
+    return file || !adds ? file : map_add_copy(&self->files, key, sizeof *file);
+}
+
+static bool note_path(struct expiry *self, bool is_needed, struct error *error)
+{
+    struct stat status;
+    if (!self->path.size)
+        return true;
+    if (stat(buffer_text(&self->path), &status))
+        return errno == ENOENT || error_system(error, self->path.data, "open");
+    known_file(self, &status, true)->is_needed |= is_needed;
+    return true;
+}
+
+static bool note_files(struct expiry *self, json_t *actions, bool is_needed, struct error *error)
+{
+    const json_t *action;
+    EACH_MEMBER (actions, action)
+        if (!delta_path_locate(&self->path, self->config->folder, tree_text_at(action, "path"),
+                               error) ||
+            !note_path(self, is_needed, error) ||
+            !delta_vector_locate(&self->path, self->config->folder, action, error) ||
+            !note_path(self, is_needed, error))
+            return false;
+    return true;
+}
+
+/* Whatever a kept version has is in the last one, or was removed on the way there. */
+static bool replay(struct expiry *self, struct error *error)
+{
+    struct delta_snapshot *snapshot = &self->snapshot;
+    if (!delta_snapshot_load(snapshot, self->listing.oldest, error))
+        return false;
+    while (snapshot->version < self->oldest_kept)
+        if (!delta_snapshot_step(snapshot, NULL, error))
+            return false;
+    if (!note_files(self, snapshot->tombstones, false, error) ||
+        !note_files(self, snapshot->files, true, error) ||
+        (!self->config->dry_run && self->oldest_kept > self->listing.oldest &&
+         !delta_checkpoint_write(snapshot, error)))
+        return false;
+    json_object_clear(snapshot->tombstones);
+    return delta_snapshot_refresh(snapshot, error) &&
+           note_files(self, snapshot->files, true, error) &&
+           note_files(self, snapshot->tombstones, true, error);
+}
+
+static bool remove_file(struct expiry *self, const char *path, const char *reason, int64_t size,
+                        struct error *error)
+{
+    report_text(self->report, slice_of(path));
+    report_text(self->report, slice_of(reason));
+    report_count(self->report, size);
+    return (self->config->dry_run || unlink(path) == 0 || errno == ENOENT ||
+            error_system(error, path, "remove")) &&
+           report_write(self->report, error);
+}
+
+static bool visit(struct expiry *self, FTS *walk, FTSENT *item, struct error *error)
+{
+    const struct stat *status = item->fts_statp;
+    if (item->fts_info == FTS_D && item->fts_level &&
+        access(delta_log_path(&self->path, item->fts_path, ""), F_OK) == 0)
+        fts_set(walk, item, FTS_SKIP); /* Another table. */
+    if (item->fts_info != FTS_F)
+        return true;
+    const struct known_file *file = known_file(self, status, false);
+    bool is_abandoned = !file && delta_claim_on(self->log, item->fts_name) == CLAIM_ENDED &&
+                        status->st_mtim.tv_sec <= self->cutoff / SECOND;
+    return !(is_abandoned || (file && !file->is_needed)) ||
+           remove_file(self, item->fts_path, is_abandoned ? "abandoned" : "expired",
+                       status->st_size, error);
+}
+
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool remove_data(struct expiry *self, struct error *error)
+{
+    FTS *walk = fts_open((char *[]){(char *)self->config->folder, NULL},
+                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_name);
+    bool removed = walk || error_system(error, self->config->folder, "open");
+    for (FTSENT *item; removed && (item = fts_read(walk));)
+        removed = visit(self, walk, item, error);
+    if (walk)
+        fts_close(walk);
+    return removed;
+}
+
+/* From the oldest on, so that what is left never has a gap. */
+static bool cut_log(struct expiry *self, struct error *error)
+{
+    for (const struct delta_entry *entry = self->listing.entries;
+         entry < self->listing.entries + self->listing.count && entry->version < self->oldest_kept;
+         entry++) {
+        struct stat status;
+        const char *path = delta_log_path(&self->path, self->config->folder, entry->name);
+        if (!remove_file(self, path, "log", stat(path, &status) ? -1 : status.st_size, error))
+            return false;
+    }
+    return true;
+}
+
+/* A version is kept if it was the current one at any time since the cutoff. */
+static bool expire(struct chore *chore, struct error *error)
+{
+    struct expiry *self = (struct expiry *)chore;
+    const struct delta_config *config = self->config = chore->config;
+    struct delta_snapshot *snapshot = &self->snapshot;
+    struct delta_listing *listing = &self->listing;
+    snapshot->folder = config->folder;
+    if (!delta_snapshot_load(snapshot, DELTA_NEWEST, error) ||
+        !delta_snapshot_exists(snapshot, error) ||
+        !(delta_protocol_allows_writing(snapshot->protocol, snapshot->metadata, &snapshot->schema,
+                                        error) ||
+          error_prefix(error, "%s: ", config->folder)) ||
+        !(self->report = report_open(chore->job, "file reason bytes", true, error)) ||
+        (self->log = delta_log_open(config->folder, error)) < 0)
+        return false;
+    delta_log_lock(self->log, LOCK_EX);
+    self->cutoff = time_subtract(
+        machine_wall_clock(), config->older_than.given ? config->older_than.nanoseconds : 7 * DAY);
+    bool expired = delta_log_list(listing, config->folder, error) &&
+                   delta_log_time(listing, config->folder, error);
+    int64_t by_count = listing->newest + 1 - (int64_t)MIN(MAX(config->keep, 1), INT32_MAX),
+            by_time = delta_log_version_at(listing, self->cutoff);
+    self->oldest_kept = MAX(listing->oldest, MIN(by_count, by_time));
+    expired = expired && replay(self, error) && remove_data(self, error) && cut_log(self, error);
+    close(self->log);
+    return expired;
+}
+
+static void release(struct chore *chore)
+{
+    struct expiry *self = (struct expiry *)chore;
+    delta_listing_release(&self->listing);
+    delta_snapshot_release(&self->snapshot);
+    map_release_items(&self->files);
+    buffer_release(&self->path);
+}
+
+struct stream_operator *delta_expire_open(struct job *job, const void *config, struct error *error)
+{
+    (void)error;
+    return chore_open(job, config, sizeof(struct expiry), expire, release);
+}

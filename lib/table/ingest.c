@@ -1,0 +1,376 @@
+/* append, replace and merge: from records to a transaction. Where columns are to be inferred, the
+ * records wait in a spool until the whole batch has been seen. */
+#include "table/verbs.h"
+
+#include "base/machine.h"
+#include "store/spool.h"
+#include "stream/facts.h"
+#include "table/inference.h"
+#include "table/merge.h"
+#include "table/positions.h"
+
+enum ingest_kind {
+    INGEST_APPEND,
+    INGEST_REPLACE,
+    INGEST_MERGE
+};
+
+struct ingest {
+    struct stream_operator base;
+    enum ingest_kind kind;
+    struct job *job;
+    const struct delta_config *config;
+    struct delta_transaction *transaction;
+    struct data_type declared;
+    struct slice slice_text;
+    size_t op_column;
+    uint64_t *deleted;
+    struct delta_positions positions;
+    struct delta_binder binder;
+    struct delta_deletion deletion;
+    struct delta_merge merge;
+    struct arena arena;
+
+    /* For the commit at hand. */
+    struct delta_schema schema;
+    struct delta_inference inference; /* Zero unless it is going on. */
+    struct spool spool;
+    struct delta_depot depot;
+    struct delta_filter slice;
+    struct delta_respeller respeller;
+    struct buffer packed;
+    bool has_records;
+    int64_t due;
+    struct arena columns;
+};
+
+static bool declare_columns(struct ingest *self, bool exists, struct error *error)
+{
+    for (const struct data_type *column = self->declared.children;
+         column < self->declared.children + self->declared.count; column++) {
+        const struct data_type *stored =
+            exists ? type_child(&self->transaction->snapshot.schema.root, column->name) : NULL;
+        if (!stored && exists && !self->config->adds_columns)
+            return error_data(error, "the table has no column %s; --add-columns adds it",
+                              phrase_quoted(column->name).text);
+        if (!stored && exists && column->is_required)
+            return error_data(error, "the new column %s would be null in the rows that are there",
+                              phrase_quoted(column->name).text);
+        if (!stored)
+            *type_add_child(&self->schema.root, &self->columns) = *column;
+        else if (!delta_schema_agrees(column, stored, error))
+            return false;
+    }
+    return true;
+}
+
+static bool declare_partitions(struct ingest *self, bool exists, struct error *error)
+{
+    struct text_list wanted = self->config->partitions, *stored = &self->schema.partitions;
+    for (size_t i = 0; !exists && i < wanted.count; i++)
+        arena_append(&self->columns, stored, wanted.items[i]);
+    bool same = wanted.count == stored->count;
+    for (size_t i = 0; same && i < wanted.count; i++)
+        same = slice_equal_ignoring_case(wanted.items[i], stored->items[i]);
+    return same || !wanted.items ||
+           error_data(error, "--partition-by: the table has other partition columns, which cannot "
+                             "be changed; etable info shows them");
+}
+
+static bool settle_schema(struct ingest *self, struct error *error)
+{
+    struct delta_transaction *transaction = self->transaction;
+    if (!delta_schema_settle(&self->schema, error))
+        return error_prefix(error, "%s: ", self->config->folder);
+    delta_binder_set_columns(&self->binder, &self->schema.root);
+    self->depot = (struct delta_depot){
+        .transaction = transaction, .schema = &self->schema, .draft = &transaction->given};
+    self->depot.shredder.caster.time_format = self->respeller.caster.time_format;
+    return delta_filter_init(&self->slice, "--replace-where", self->deletion.conditions,
+                             &self->schema.root, &(struct time_style){0}, self->job, error) &&
+           (self->kind != INGEST_MERGE || delta_merge_begin(&self->merge, &self->schema, error));
+}
+
+/* An offset is no data, unless the table is made from whatever the records have. */
+static void spare_fields(struct ingest *self, bool takes_all)
+{
+    const struct delta_config *config = self->config;
+    self->binder.spared = (struct text_list){0};
+    arena_append(&self->columns, &self->binder.spared, SLICE("_op"));
+    for (size_t i = 0; !takes_all && config->offset_field && i <= config->sources.count; i++)
+        arena_append(&self->columns, &self->binder.spared,
+                     i ? config->sources.items[i - 1] : slice_of(config->offset_field));
+}
+
+static bool begin_batch(struct ingest *self, struct error *error)
+{
+    const struct delta_snapshot *snapshot = &self->transaction->snapshot;
+    bool exists = snapshot->version >= 0, takes_all = !exists && !self->config->schema;
+    delta_depot_release(&self->depot);
+    delta_filter_release(&self->slice);
+    arena_reset(&self->columns);
+    self->has_records = false;
+    self->schema = delta_schema_copy(&snapshot->schema, &self->columns);
+    spare_fields(self, takes_all);
+    if (!(declare_columns(self, exists, error) || error_prefix(error, "--schema: ")) ||
+        !declare_partitions(self, exists, error))
+        return error_prefix(error, "%s: ", snapshot->folder);
+    if (!takes_all && !self->config->adds_columns)
+        return settle_schema(self, error);
+    delta_binder_set_columns(&self->binder, &self->schema.root);
+    self->inference = (struct delta_inference){
+        .schema = &self->schema, .binder = &self->binder, .arena = &self->columns};
+    return true;
+}
+
+/* As the table will give the row back, so that the next replace finds it in the same slice. */
+static bool check_slice(struct ingest *self, struct error *error)
+{
+    struct delta_filter *slice = &self->slice;
+    bool holds;
+    delta_respeller_clear(&self->respeller);
+    struct value *row =
+        arena_alloc(&self->respeller.caster.arena, self->schema.root.count * sizeof *row);
+    for (const int *column = slice->column_of; column < slice->column_of + slice->fields.count;
+         column++)
+        if (!delta_respell(&self->respeller, &self->schema.root.children[*column],
+                           &self->binder.row[*column], &row[*column], error))
+            return false;
+    return delta_filter_test_values(slice, row, &holds, error) &&
+           (holds || error_data(error, "this record is outside --replace-where, so a rerun would "
+                                       "double it; leave such records out with --where"));
+}
+
+static bool check_record(struct ingest *self, const struct entry *entry, bool deletes,
+                         struct error *error)
+{
+    const struct value *op = &entry->cells[self->op_column].value;
+    if (self->kind == INGEST_MERGE && !check_op(op, error))
+        return false;
+    delta_binder_load(&self->binder, &entry->record);
+    return delta_binder_bind(&self->binder, deletes, error) &&
+           (deletes || delta_depot_check(&self->depot, self->binder.row, error)) &&
+           (!self->slice.count || check_slice(self, error)) &&
+           (self->kind != INGEST_MERGE || delta_merge_check(&self->merge, error));
+}
+
+/* What is skipped is checked too if there is --rejects, so that a rerun writes that file again. */
+static bool store(struct ingest *self, const struct entry *entry, struct error *error)
+{
+    bool is_new,
+        deletes = self->kind == INGEST_MERGE && op_is(&entry->cells[self->op_column].value, 'd');
+    if (!delta_positions_read(&self->positions, entry, &is_new, error) ||
+        ((is_new || self->job->rejects) && !check_record(self, entry, deletes, error)))
+        return job_reject(self->job, &entry->record, error);
+    if (!is_new) {
+        ++*self->positions.skipped;
+        return true;
+    }
+    delta_positions_accept(&self->positions);
+    if (self->kind == INGEST_MERGE) {
+        delta_merge_put(&self->merge, &entry->record, deletes);
+    } else {
+        self->transaction->given.rows_added++;
+        if (!delta_depot_put(&self->depot, error))
+            return false;
+    }
+    return budget_relieve(&self->job->budget, error);
+}
+
+static size_t cell_count(struct ingest *self)
+{
+    return job_request(self->job, 0)->count;
+}
+
+/* A CSV file with only a header still says what the columns are. */
+static bool end_inference(struct ingest *self, struct error *error)
+{
+    const struct shape *header = self->job->inputs[0].first_shape;
+    struct text_list names = self->job->settings->fields.count ? self->job->settings->fields
+                             : header                          ? header->names
+                                                               : (struct text_list){0};
+    struct buffer untyped = {0};
+    fields_clear(&self->binder.fields);
+    for (size_t i = 0; !self->has_records && header && header->delimiter && i < names.count; i++)
+        fields_add(&self->binder.fields, names.items[i], value_null());
+    delta_inference_add(&self->inference);
+    delta_inference_finish(&self->inference, &untyped);
+    if (untyped.size && !(header && header->delimiter))
+        job_warn(
+            self->job,
+            "%s: no record had a value for %.500s, so the type is string; --schema gives another",
+            self->config->folder, buffer_text(&untyped));
+    buffer_release(&untyped);
+    if (!self->schema.root.count && !self->has_records)
+        return true;
+    struct spool_reader reader = {.spool = &self->spool};
+    bool stored = settle_schema(self, error);
+    for (struct slice item; stored && spool_has_more(&reader);)
+        stored = spool_read(&reader, &item, error) &&
+                 store(self, entry_unpack(item, cell_count(self), &self->packed), error);
+    spool_reader_release(&reader);
+    spool_clear(&self->spool);
+    return stored;
+}
+
+static bool end_batch(struct ingest *self, struct error *error)
+{
+    struct delta_transaction *transaction = self->transaction;
+    if ((self->inference.schema && !end_inference(self, error)) ||
+        !delta_depot_flush(&self->depot, error))
+        return false;
+    if (!self->schema.root.count)
+        job_warn(self->job, "%s: there were no records and no --schema, so no table was made",
+                 self->config->folder);
+    if (!self->schema.root.count || self->positions.is_repeat)
+        return true;
+    transaction->schema = &self->schema;
+    delta_positions_hand_over(&self->positions);
+    if (!delta_transaction_plan(transaction, error))
+        return false;
+    self->job->rows_stored += transaction->given.rows_added + transaction->planned.rows_added;
+    if (self->deleted)
+        *self->deleted += transaction->planned.rows_deleted;
+    return true;
+}
+
+/* Dead letters go first: a crash in between must not lose what the offsets have passed. */
+static bool commit_if_due(struct stream_operator *base, int64_t silence, struct error *error)
+{
+    struct ingest *self = (struct ingest *)base;
+    (void)silence;
+    if (!self->config->commit_every.given || !self->has_records ||
+        machine_steady_clock() < self->due)
+        return true;
+    return end_batch(self, error) && commit_show_dead_letters(&self->job->commit, error) &&
+           delta_transaction_commit(self->transaction, error) && begin_batch(self, error);
+}
+
+static bool take_record(struct ingest *self, const struct entry *entry, struct error *error)
+{
+    if (self->kind != INGEST_MERGE && !self->config->ignore_op &&
+        !check_is_fact(entry, &entry->cells[self->op_column].value, error))
+        return false;
+    if (!self->inference.schema)
+        return store(self, entry, error);
+    delta_binder_load(&self->binder, &entry->record);
+    delta_inference_add(&self->inference);
+    return spool_add(&self->spool, entry_pack(entry, cell_count(self), &self->packed), error);
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct ingest *self = (struct ingest *)base;
+    (void)input;
+    if (!commit_if_due(base, 0, error))
+        return false;
+    if (!self->has_records)
+        self->due = time_add(machine_steady_clock(), self->config->commit_every.nanoseconds);
+    self->has_records = true;
+    for (size_t i = 0; i < entries.count; i++) {
+        entries_prefetch(entries, i);
+        if (!take_record(self, entries_at(entries, i), error))
+            return false;
+    }
+    return true;
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct ingest *self = (struct ingest *)base;
+    if (!end_batch(self, error))
+        return false;
+    delta_positions_report(&self->positions);
+    return self->job->inputs[0].has_content || !self->transaction->planned.rows_deleted ||
+           job_allows_empty(self->job, self->config->folder, error);
+}
+
+static bool set_up(struct ingest *self, struct error *error)
+{
+    static const char *const operations[] = {"WRITE", "WRITE", "MERGE"};
+    const struct delta_config *config = self->config;
+    struct job *job = self->job;
+    struct request *request = job_request(job, 0);
+    if (self->kind == INGEST_MERGE && !config->keys.count)
+        return error_usage(error, "name the key's columns with -k A,B");
+    if (self->kind == INGEST_REPLACE && config->offset_field)
+        return error_usage(
+            error, "--offset-field would skip part of the new slice; number the batch with --txn");
+    if (config->schema &&
+        !type_parse_children(slice_of(config->schema), &self->declared, &self->arena, error))
+        return error_prefix(error, "--schema: ");
+    if (!(self->transaction = delta_transaction_open(job, config, operations[self->kind], error)) ||
+        !delta_positions_init(&self->positions, self->transaction, error))
+        return false;
+    request->writes_records = true;
+    self->op_column = request_op(request);
+    for (size_t i = 0; i < job->settings->fields.count; i++)
+        request_column(
+            request, (struct column){job->settings->fields.items[i], COLUMN_VALUE, NEED_EXPECTED});
+    self->slice_text = slice_of(config->replace_where ? config->replace_where : "");
+    if (config->replace_where &&
+        !expr_parse(self->slice_text, &(struct text_list){0}, &self->arena, error))
+        return error_prefix(error, "--replace-where: ");
+    if (self->kind == INGEST_MERGE)
+        delta_merge_init(&self->merge, self->transaction, &self->binder);
+    else
+        json_object_set_new(self->transaction->parameters, "mode",
+                            json_string(self->kind == INGEST_APPEND ? "Append" : "Overwrite"));
+    if (self->kind == INGEST_REPLACE)
+        delta_deletion_init(&self->deletion, self->transaction, "--replace-where",
+                            (struct text_list){&self->slice_text, config->replace_where != NULL});
+    if (self->kind != INGEST_APPEND)
+        self->deleted = stats_counter(&job->stats, "deleted", COUNTER_NOTE);
+    if (config->commit_every.given)
+        self->base.idle_interval = MAX(config->commit_every.nanoseconds / 8, MILLISECOND);
+    self->spool.patience = MIN(budget_share(&job->budget, 8), 16 << 20);
+    self->respeller.caster.time_format = job->inputs[0].plan.time_format;
+    return begin_batch(self, error);
+}
+
+static void close_ingest(struct stream_operator *base)
+{
+    struct ingest *self = (struct ingest *)base;
+    memory_free(self->inference.columns);
+    delta_depot_release(&self->depot);
+    delta_filter_release(&self->slice);
+    delta_filter_release(&self->deletion.filter);
+    delta_merge_release(&self->merge);
+    delta_positions_release(&self->positions);
+    delta_binder_release(&self->binder);
+    delta_respeller_release(&self->respeller);
+    spool_release(&self->spool);
+    buffer_release(&self->packed);
+    arena_release(&self->columns);
+    arena_release(&self->arena);
+    memory_free(self);
+}
+
+static struct stream_operator *open_ingest(enum ingest_kind kind, struct job *job,
+                                           const void *config, struct error *error)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_ingest, .idle = commit_if_due};
+    struct ingest *self = memory_alloc(sizeof *self);
+    *self = (struct ingest){{.type = &type}, kind, job, config, .binder.settings = job->settings};
+    if (set_up(self, error))
+        return &self->base;
+    close_ingest(&self->base);
+    return NULL;
+}
+
+struct stream_operator *delta_append_open(struct job *job, const void *config, struct error *error)
+{
+    return open_ingest(INGEST_APPEND, job, config, error);
+}
+
+struct stream_operator *delta_replace_open(struct job *job, const void *config, struct error *error)
+{
+    return open_ingest(INGEST_REPLACE, job, config, error);
+}
+
+struct stream_operator *delta_merge_open(struct job *job, const void *config, struct error *error)
+{
+    return open_ingest(INGEST_MERGE, job, config, error);
+}

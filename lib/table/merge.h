@@ -1,0 +1,41 @@
+/* The planner of `merge`. The input's changes gather in the upsert core. Each then takes out the
+ * table's rows with its key, unless one of those is newer, and if it is no delete it is added. */
+#ifndef ETIDE_TABLE_MERGE_H
+#define ETIDE_TABLE_MERGE_H
+
+#include "table/binder.h"
+#include "table/removal.h"
+#include "upsert/upsert.h"
+
+struct delta_merge {
+    struct delta_removal removal;
+    struct delta_binder *binder;
+    const struct delta_schema *schema;
+    struct merge_field *fields; /* Those of the key, then those of the order. */
+    size_t key_count, count;
+    struct value *values;
+    struct upsert upsert;
+    uint64_t plans;
+    bool has_warned;
+    struct delta_respeller respeller;
+    struct delta_statistics statistics;
+    struct buffer key, version;
+    struct arena arena;
+};
+
+/* It becomes the transaction's planner. */
+void delta_merge_init(struct delta_merge *merge, struct delta_transaction *transaction,
+                      struct delta_binder *binder);
+void delta_merge_release(struct delta_merge *merge);
+
+/* Starts on the changes for one commit. `schema` is borrowed, and is what the binder has. */
+bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *schema,
+                       struct error *error);
+
+/* Reads the key and version from the binder's row. Failure means a bad record. */
+bool delta_merge_check(struct delta_merge *merge, struct error *error);
+
+/* Takes the record that has just been checked. */
+void delta_merge_put(struct delta_merge *merge, const struct record *record, bool deletes);
+
+#endif

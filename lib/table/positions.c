@@ -1,0 +1,180 @@
+#include "table/positions.h"
+
+#include "base/bytes.h"
+#include "base/utf8.h"
+
+/* Its key is the appId. */
+struct position_source {
+    struct map_key key;
+    bool has_committed, has_moved;
+    int64_t committed, newest;
+};
+
+static bool check_options(const struct delta_config *config, struct error *error)
+{
+    if (!config->app)
+        return !(config->txn || config->offset_field || config->sources.items) ||
+               error_usage(error, "--%s needs --app NAME, under which the table keeps the position",
+                           config->txn            ? "txn"
+                           : config->offset_field ? "offset-field"
+                                                  : "source");
+    if (!*config->app || strchr(config->app, '/') || !utf8_valid(slice_of(config->app)))
+        return error_usage(error, "--app needs a name in UTF-8, without a slash");
+    if (!config->txn == !config->offset_field)
+        return error_usage(
+            error,
+            "--app goes with one of --txn N, for a numbered batch, and --offset-field FIELD");
+    if (config->txn && config->commit_every.given)
+        return error_usage(
+            error, "--txn numbers one commit, so --commit-every cannot apply; use --offset-field");
+    return config->txn
+               ? !config->sources.items || error_usage(error, "--source goes with --offset-field")
+               : config->sources.count ||
+                     error_usage(error,
+                                 "say what the offsets count within: --source FIELD, such as "
+                                 "Kafka's partition, or --source none if there is one sequence");
+}
+
+static size_t source_count(const struct delta_config *config)
+{
+    return config->sources.count == 1 && slice_equal(*config->sources.items, SLICE("none"))
+               ? 0
+               : config->sources.count;
+}
+
+static struct position_source *source_of(struct delta_positions *positions, struct slice app)
+{
+    struct map_key key = map_key_of(app);
+    struct position_source *source = map_find(&positions->sources, &key);
+    if (!source) {
+        source = map_add_copy(&positions->sources, key, sizeof *source);
+        source->has_committed =
+            delta_snapshot_position(&positions->transaction->snapshot, app, &source->committed);
+    }
+    return source;
+}
+
+bool delta_positions_init(struct delta_positions *positions, struct delta_transaction *transaction,
+                          struct error *error)
+{
+    const struct delta_config *config = transaction->config;
+    struct job *job = transaction->job;
+    positions->transaction = transaction;
+    positions->seen =
+        (struct keyed_table){.budget = &job->budget, .payload_size = sizeof(uint64_t)};
+    if (!check_options(config, error) ||
+        (config->txn && !delta_config_number("--txn", config->txn, 0, &positions->batch, error)))
+        return false;
+    if (config->app)
+        positions->skipped = stats_counter(&job->stats, "skipped", COUNTER_REASON);
+    if (config->txn) {
+        struct position_source *source = positions->source =
+            source_of(positions, slice_of(config->app));
+        positions->is_repeat = source->has_committed && positions->batch <= source->committed;
+        source->has_moved = !positions->is_repeat;
+        source->newest = positions->batch;
+    } else if (config->app) {
+        positions->offset_column =
+            request_column(job_request(job, 0), (struct column){slice_of(config->offset_field),
+                                                                COLUMN_VALUE, NEED_VALUE});
+        positions->source_columns = arena_alloc(
+            &positions->arena, source_count(config) * sizeof *positions->source_columns);
+        for (size_t i = 0; i < source_count(config); i++)
+            positions->source_columns[i] =
+                request_column(job_request(job, 0),
+                               (struct column){config->sources.items[i], COLUMN_VALUE, NEED_VALUE});
+    }
+    return true;
+}
+
+void delta_positions_release(struct delta_positions *positions)
+{
+    map_release_items(&positions->sources);
+    keyed_table_release(&positions->seen);
+    datum_caster_release(&positions->caster);
+    buffer_release(&positions->key);
+    arena_release(&positions->arena);
+}
+
+/* A word of `seen` has 64 neighbouring offsets of one source. */
+static uint64_t *word_of(struct delta_positions *positions)
+{
+    uint64_t parts[] = {(uintptr_t)positions->source, (uint64_t)positions->offset / 64};
+    struct map_key key = map_key_of((struct slice){(const char *)parts, sizeof parts});
+    return keyed_row_payload(keyed_table_row(&positions->seen, &key, 0));
+}
+
+bool delta_positions_read(struct delta_positions *positions, const struct entry *entry,
+                          bool *is_new, struct error *error)
+{
+    static const struct data_type whole = {
+        .kind = TYPE_LONG, .physical = PHYSICAL_INT64, .width = sizeof(int64_t)};
+    const struct delta_config *config = positions->transaction->config;
+    *is_new = !positions->is_repeat;
+    if (!config->offset_field)
+        return true;
+    const struct value *offset = &entry->cells[positions->offset_column].value;
+    struct datum datum;
+    if (!datum_cast(&positions->caster, &whole, offset, &datum, error))
+        return value_error(offset, "is not a whole number, as an offset is", error) ||
+               error_prefix(error, "%s: ", config->offset_field);
+    positions->offset = datum_integer(datum_bytes(&datum));
+    positions->key.size = 0;
+    buffer_add(&positions->key, slice_of(config->app));
+    for (size_t i = 0; i < source_count(config); i++) {
+        buffer_add_byte(&positions->key, '/');
+        buffer_add(&positions->key, value_text(&entry->cells[positions->source_columns[i]].value,
+                                               &positions->caster.arena));
+    }
+    if (positions->caster.arena.used)
+        arena_reset(&positions->caster.arena);
+    const struct position_source *source = positions->source =
+        source_of(positions, buffer_slice(&positions->key));
+    *is_new = !(source->has_committed && positions->offset <= source->committed) &&
+              !(*word_of(positions) >> (uint64_t)positions->offset % 64 & 1);
+    return true;
+}
+
+void delta_positions_accept(struct delta_positions *positions)
+{
+    struct position_source *source = positions->source;
+    if (!positions->transaction->config->offset_field)
+        return;
+    *word_of(positions) |= UINT64_C(1) << (uint64_t)positions->offset % 64;
+    source->newest = source->has_moved ? MAX(source->newest, positions->offset) : positions->offset;
+    source->has_moved = true;
+}
+
+void delta_positions_hand_over(struct delta_positions *positions)
+{
+    size_t cursor = 0;
+    for (struct position_source *source; (source = map_next(&positions->sources, &cursor));
+         source->has_moved = false) {
+        if (!source->has_moved)
+            continue;
+        json_object_setn_new_nocheck(
+            positions->transaction->positions, source->key.bytes.data, source->key.bytes.size,
+            json_pack("{s:o*,s:I}", "from",
+                      source->has_committed ? json_integer(source->committed) : NULL, "to",
+                      (json_int_t)source->newest));
+        source->has_committed = true;
+        source->committed = source->newest;
+    }
+    keyed_table_release(&positions->seen);
+}
+
+void delta_positions_report(const struct delta_positions *positions)
+{
+    const struct delta_config *config = positions->transaction->config;
+    struct job *job = positions->transaction->job;
+    if (positions->is_repeat)
+        job_warn(job, "%s has --txn %lld of %s already, so batch %lld was skipped", config->folder,
+                 (long long)positions->source->committed, phrase_quoted(slice_of(config->app)).text,
+                 (long long)positions->batch);
+    else if (config->app && *positions->skipped)
+        job_warn(job,
+                 "skipped %s of %s records: they came twice, or are at or below the offsets that "
+                 "%s has for %s",
+                 phrase_count(*positions->skipped).text, phrase_count(job->stats.records).text,
+                 config->folder, phrase_quoted(slice_of(config->app)).text);
+}

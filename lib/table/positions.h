@@ -1,0 +1,44 @@
+/* Exactly once: how far --app has come is committed with the rows, and whatever is at or below that
+ * is skipped. With --txn a position is a whole batch's; with --offset-field each source has one. */
+#ifndef ETIDE_TABLE_POSITIONS_H
+#define ETIDE_TABLE_POSITIONS_H
+
+#include "store/table.h"
+#include "table/respell.h"
+#include "table/transaction.h"
+
+/* Zero it to begin. */
+struct delta_positions {
+    struct delta_transaction *transaction;
+    bool is_repeat; /* This batch has been committed before. */
+    int64_t batch;
+    size_t offset_column, *source_columns;
+    uint64_t *skipped;
+    struct map sources;
+    struct keyed_table seen; /* The offsets since the last commit, which may come in any order. */
+    struct position_source *source;
+    int64_t offset;
+    struct datum_caster caster;
+    struct buffer key;
+    struct arena arena;
+};
+
+/* Checks the options, and requests the fields. Release it even if this fails. */
+bool delta_positions_init(struct delta_positions *positions, struct delta_transaction *transaction,
+                          struct error *error);
+void delta_positions_release(struct delta_positions *positions);
+
+/* Sets *is_new unless the table, or this run, has the entry already. Failure means a bad record. */
+bool delta_positions_read(struct delta_positions *positions, const struct entry *entry,
+                          bool *is_new, struct error *error);
+
+/* The new entry that was just read is going into the table. */
+void delta_positions_accept(struct delta_positions *positions);
+
+/* Gives the transaction the positions that are to be committed now. */
+void delta_positions_hand_over(struct delta_positions *positions);
+
+/* Warns of what has been skipped. */
+void delta_positions_report(const struct delta_positions *positions);
+
+#endif

@@ -1,0 +1,215 @@
+#include "table/source.h"
+
+#include "base/bytes.h"
+#include "format/json/write.h"
+
+enum {
+    FILL_SIZE = 96 << 10
+};
+
+static bool version_as_of(const struct delta_config *config, const struct job *job,
+                          int64_t *version, struct error *error)
+{
+    struct time_format format = {.zone = job->time_style.zone};
+    struct value value = value_of(VALUE_TEXT, slice_of(config->as_of));
+    struct delta_listing listing = {0};
+    int64_t time;
+    enum time_result result = time_parse(&format, NULL, &value, &time);
+    if (result != TIME_OK && result != TIME_UNBOUNDED)
+        return error_usage(error, "--as-of: %s is not a time such as 2026-03-02T09:00:00Z",
+                           phrase_quoted(value_spelling(&value)).text);
+    bool found = delta_log_list(&listing, config->folder, error) &&
+                 delta_log_time(&listing, config->folder, error) &&
+                 (listing.newest < 0 || (*version = delta_log_version_at(&listing, time)) >= 0 ||
+                  error_data(error,
+                             "%s: --as-of %s is before the oldest version that the table has; "
+                             "etable log lists them",
+                             config->folder, config->as_of));
+    delta_listing_release(&listing);
+    return found;
+}
+
+bool delta_snapshot_choose(struct delta_snapshot *snapshot, const struct delta_config *config,
+                           const struct job *job, struct error *error)
+{
+    int64_t version = DELTA_NEWEST;
+    if (config->snapshot && config->as_of)
+        return error_usage(error, "give just one of --snapshot and --as-of");
+    return (!config->snapshot ||
+            delta_config_number("--snapshot", config->snapshot, 0, &version, error)) &&
+           (!config->as_of || version_as_of(config, job, &version, error)) &&
+           delta_snapshot_load(snapshot, version, error) && delta_snapshot_exists(snapshot, error);
+}
+
+bool delta_source_write_row(struct delta_source *source, struct buffer *out, struct error *error)
+{
+    for (size_t i = 0; i < source->count; i++) {
+        const struct value *value = delta_scan_value(&source->scan, source->columns[i], error);
+        if (!value)
+            return false;
+        char *to = buffer_reserve(out, source->labels[i].size + value->size + 4);
+        out->size =
+            (size_t)(json_put_own_value(slice_copy(to, source->labels[i]), value) - out->data);
+    }
+    return true;
+}
+
+static void end_row(struct buffer *out, struct slice ending)
+{
+    buffer_add(out, ending);
+    buffer_add(out, SLICE("}\n"));
+}
+
+/* An item is a number, then text: 0 and a whole row, or a file's place from 1 and its rows' ending.
+ */
+static bool take_item(struct delta_source *source, struct buffer *out, struct error *error)
+{
+    struct byte_reader item = {0};
+    if (!spool_read(&source->reader, &item.rest, error))
+        return false;
+    uint64_t file = bytes_take_varint(&item);
+    source->ending.size = 0;
+    buffer_add(file ? &source->ending : out, item.rest);
+    return !file || delta_scan_open(&source->scan, json_array_get(source->files, file - 1), error);
+}
+
+/* A condition that cannot be tested is left for the job, which says why or sets the record aside.
+ */
+static bool fill(struct maker *maker, struct buffer *out, struct error *error)
+{
+    struct delta_source *source = (struct delta_source *)maker;
+    struct error unheard;
+    for (bool holds; out->size < FILL_SIZE;) {
+        if (!source->scan.reader || !delta_scan_next(&source->scan)) {
+            if (!spool_has_more(&source->reader))
+                break;
+            if (!take_item(source, out, error))
+                return false;
+        } else if (delta_filter_test(&source->filter, &source->scan, &holds, &unheard) && !holds) {
+            source->base.filtered++;
+        } else if (delta_source_write_row(source, out, error)) {
+            end_row(out, buffer_slice(&source->ending));
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool delta_source_add_file(struct delta_source *source, json_t *add, struct slice ending,
+                           struct error *error)
+{
+    if (!delta_filter_may_match(&source->filter, add))
+        return true;
+    json_array_append(source->files, add);
+    source->item.size = 0;
+    bytes_put_varint(&source->item, json_array_size(source->files));
+    return spool_add_parts(&source->queue, buffer_slice(&source->item), ending, error);
+}
+
+bool delta_source_add_row(struct delta_source *source, struct slice row, struct slice ending,
+                          struct error *error)
+{
+    source->item.size = 0;
+    bytes_put_varint(&source->item, 0);
+    buffer_add(&source->item, row);
+    end_row(&source->item, ending);
+    return spool_add(&source->queue, buffer_slice(&source->item), error);
+}
+
+static void add_column(struct delta_source *source, size_t column)
+{
+    source->item.size = 0;
+    buffer_add_byte(&source->item, source->count ? ',' : '{');
+    json_write_text(&source->item, source->scan.columns->children[column].name);
+    buffer_add_byte(&source->item, ':');
+    source->labels[source->count] = arena_copy(&source->arena, buffer_slice(&source->item));
+    source->columns[source->count++] = column;
+}
+
+void delta_source_take_all(struct delta_source *source)
+{
+    for (source->count = 0; source->count < source->scan.columns->count;)
+        add_column(source, source->count);
+}
+
+/* Notes the fields that --set makes, and those that it reads. The job reports what is malformed. */
+static void list_assignments(struct delta_source *source, struct text_list *needed)
+{
+    struct text_list assignments = source->job->settings->input.assignments;
+    for (const struct slice *text = assignments.items; text < assignments.items + assignments.count;
+         text++) {
+        size_t size = strcspn(text->data, "=");
+        arena_append(&source->arena, &source->filter.overridden,
+                     slice_trim((struct slice){text->data, size}));
+        expr_parse(slice_from(*text, MIN(size + 1, text->size)), needed, &source->arena,
+                   &(struct error){0});
+    }
+}
+
+static bool is_needed(struct slice column, struct text_list needed)
+{
+    for (size_t i = 0; i < needed.count; i++)
+        if (plan_set_reaches(column, needed.items[i], false))
+            return true;
+    return false;
+}
+
+bool delta_source_plan(struct delta_source *source, struct text_list extra, struct error *error)
+{
+    const struct settings *settings = source->job->settings;
+    const struct data_type *root = source->scan.reader
+                                       ? source->scan.columns
+                                       : (source->scan.columns = &source->snapshot.schema.root);
+    struct text_list computed_from = {0};
+    if (!root->count)
+        return error_data(error, "%s has no columns", source->scan.folder);
+    list_assignments(source, &computed_from);
+    for (size_t i = 0; i < root->count + extra.count; i++)
+        arena_append(&source->arena, &source->base.names,
+                     i < root->count ? root->children[i].name : extra.items[i - root->count]);
+    for (size_t i = 0; i < extra.count; i++)
+        arena_append(&source->arena, &source->filter.overridden, extra.items[i]);
+    if (!delta_filter_init(&source->filter, "--where", settings->input.conditions, root,
+                           &source->scan.style, source->job, error))
+        return false;
+    source->columns = arena_alloc(&source->arena, root->count * sizeof *source->columns);
+    source->labels = arena_alloc(&source->arena, root->count * sizeof *source->labels);
+    for (size_t i = 0; i < root->count; i++) {
+        struct slice name = root->children[i].name;
+        if (!settings->fields.count || is_needed(name, settings->fields) ||
+            is_needed(name, computed_from) || is_needed(name, source->filter.fields))
+            add_column(source, i);
+    }
+    if (!source->count)
+        add_column(source, 0);
+    return true;
+}
+
+static void close_source(struct relay_source *base)
+{
+    struct delta_source *source = (struct delta_source *)base;
+    delta_filter_release(&source->filter);
+    delta_scan_release(&source->scan);
+    delta_snapshot_release(&source->snapshot);
+    json_decref(source->files);
+    spool_reader_release(&source->reader);
+    spool_release(&source->queue);
+    buffer_release(&source->ending);
+    buffer_release(&source->item);
+    arena_release(&source->arena);
+    memory_free(source);
+}
+
+struct delta_source *delta_source_new(struct job *job, const char *folder)
+{
+    struct delta_source *source = memory_alloc(sizeof *source);
+    *source = (struct delta_source){{{folder, fill}, .close = close_source},
+                                    job,
+                                    {.folder = folder},
+                                    .scan = {folder, .style = job->time_style},
+                                    .files = json_array(),
+                                    .queue.patience = 1 << 20,
+                                    .reader.spool = &source->queue};
+    return source;
+}

@@ -1,0 +1,51 @@
+/* A table's rows as a job's input. Whole files, and single rows, are queued, and then come out as
+ * NDJSON. Only the columns that --fields, --set and --where need are read, and files and rows that
+ * --where rules out are left out early. */
+#ifndef ETIDE_TABLE_SOURCE_H
+#define ETIDE_TABLE_SOURCE_H
+
+#include "store/spool.h"
+#include "stream/relay.h"
+#include "table/config.h"
+#include "table/filter.h"
+#include "table/snapshot.h"
+
+struct delta_source {
+    struct relay_source base;
+    struct job *job;
+    struct delta_snapshot snapshot;
+    struct delta_filter filter;
+    struct delta_scan scan;
+    size_t *columns, count; /* Those that are written. */
+    struct slice *labels;   /* For each, what comes before its value. */
+
+    json_t *files;
+    struct spool queue;
+    struct spool_reader reader;
+    struct buffer ending, item;
+    struct arena arena;
+};
+
+/* Loads the version that --snapshot or --as-of names, or else the newest. It must exist. */
+bool delta_snapshot_choose(struct delta_snapshot *snapshot, const struct delta_config *config,
+                           const struct job *job, struct error *error);
+
+/* It is freed by its `close`. Its owner loads the snapshot, or opens the scan on a bare file. */
+struct delta_source *delta_source_new(struct job *job, const char *folder);
+
+/* Chooses the columns. The rows will also have the fields in `extra`. */
+bool delta_source_plan(struct delta_source *source, struct text_list extra, struct error *error);
+
+/* `ending` is JSON for the extra fields, each after a comma; or empty. */
+bool delta_source_add_file(struct delta_source *source, json_t *add, struct slice ending,
+                           struct error *error);
+bool delta_source_add_row(struct delta_source *source, struct slice row, struct slice ending,
+                          struct error *error);
+
+/* Appends the scan's row as an object without its closing brace. */
+bool delta_source_write_row(struct delta_source *source, struct buffer *out, struct error *error);
+
+/* Reads every column from now on. */
+void delta_source_take_all(struct delta_source *source);
+
+#endif

@@ -1,0 +1,88 @@
+#include "value/real.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "value/exact.h"
+
+/* Most data has a few decimal places. Dividing two exact doubles rounds as reading the text would.
+ */
+static bool write_short(struct buffer *out, double number)
+{
+    enum {
+        MOST_PLACES = 6
+    };
+    for (int32_t scale = 0; fabs(number) >= 1e-4 && scale <= MOST_PLACES; scale++) {
+        double power = (double)number_powers_of_ten[scale], scaled = number * power;
+        if (fabs(scaled) >= 1e15)
+            break;
+        int64_t digits = (int64_t)(scaled + copysign(0.5, scaled));
+        if ((double)digits / power == number) {
+            struct exact exact = exact_of(digits, scale);
+            exact_write(out, &exact);
+            return true;
+        }
+    }
+    return false;
+}
+
+void real_write(struct buffer *out, double number, bool is_single)
+{
+    char text[48];
+    if (!is_single && write_short(out, number))
+        return;
+    for (int digits = is_single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(text, sizeof text, "%.*g", digits, number);
+        if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) == number)
+            break;
+    }
+    buffer_add(out, slice_of(text));
+}
+
+static int significant_digits(struct slice text)
+{
+    int count = 0, zeros = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == '0') {
+            zeros += count > 0;
+        } else if (is_digit(text.data[i])) {
+            count += zeros + 1;
+            zeros = 0;
+        }
+    }
+    return count;
+}
+
+static bool convert_long(const struct number *number, const struct value *value, bool is_single,
+                         double *real)
+{
+    struct exact exact = exact_of_number(number, value);
+    struct buffer text = {0};
+    exact_write(&text, &exact);
+    exact_release(&exact);
+    *real = is_single ? strtof(buffer_text(&text), NULL) : strtod(buffer_text(&text), NULL);
+    int digits = significant_digits(buffer_slice(&text));
+    text.size = 0;
+    buffer_printf(&text, "%.*e", MAX(digits - 1, 0), *real);
+    struct value again = value_of(VALUE_NUMBER, buffer_slice(&text));
+    struct number parsed;
+    bool same = number_parse(&again, &parsed) == NUMBER_OK &&
+                !exact_compare_numbers(number, value, &parsed, &again);
+    buffer_release(&text);
+    return same;
+}
+
+bool real_of_number(const struct number *number, const struct value *value, bool is_single,
+                    double *real)
+{
+    if (is_single || number->wide || number->scale < 0 ||
+        number->scale >= (int)COUNT_OF(number_powers_of_ten) ||
+        llabs(number->coefficient) >= number_powers_of_ten[DBL_DIG])
+        return convert_long(number, value, is_single, real);
+    *real = (double)number->coefficient / (double)number_powers_of_ten[number->scale];
+    if (!number->coefficient && *value->data == '-')
+        *real = -0.0;
+    return true;
+}
