@@ -4,7 +4,7 @@
 load helpers
 
 options_in_help() {
-    "$1" --help | sed -nE 's/^  (-(.), )?--([a-z-]+).*/\3 \2/p' | sort
+    commands | grep -E "^$1( |$)" | xargs -I{} sh -c '{} --help' | sed -nE 's/^  (-(.), )?--([a-z-]+).*/\3 \2/p' | sort -u
 }
 
 options_in_pages() {
@@ -64,14 +64,28 @@ run_transcript() {
     [[ ${COMPREPLY[*]} == 'tsv table' ]]
 }
 
+@test "bash completes verbs, and each one's own options" {
+    # shellcheck source=completions/etable.bash
+    source "$ROOT/completions/etable.bash"
+    COMP_CWORD=1 _etable etable re etable
+    [[ ${COMPREPLY[*]} == 'replace read restore' ]]
+    COMP_WORDS=(etable expire --o)
+    COMP_CWORD=2 _etable etable --o expire
+    [[ ${COMPREPLY[*]} == '--older-than --output' ]]
+}
+
 @test "the examples in --help run" {
-    for tool in $(tools); do
-        "$tool" --help | sed -n '/^Examples:/,/^$/{/^  [^#]/p}' | sed 's/^  \([^ ]\)/$ \1/' | run_transcript
-    done
+    while read -ra command -u 9; do
+        cd "$(mktemp -dp "$BATS_TEST_TMPDIR")"
+        cp "$ROOT"/tests/samples/* .
+        "${command[@]}" --help | sed -n '/^Examples:/,/^$/{/^  [^#]/p}' | sed 's/^  \([^ ]\)/$ \1/' | run_transcript
+    done 9< <(commands)
 }
 
 @test "the examples in the man pages print what they show" {
     for page in "$ROOT"/man/*.[1-9]; do
+        cd "$(mktemp -dp "$BATS_TEST_TMPDIR")"
+        cp "$ROOT"/tests/samples/* .
         sed -n '/^\.Bd -literal/,/^\.Ed/{/^\./!p}' "$page" | sed 's/\\&//g; s/\\e/\\/g' | run_transcript
     done
 }

@@ -90,3 +90,33 @@ halves() {
     earlier esalt -k shop -n 3 --split parts --save-plan plan ../clicks.csv
     survives esalt -k shop -n 2 --split parts --save-plan plan ../clicks.csv
 }
+
+table_survives() {
+    VIEW='etable read table && etable offsets table' survives etable "$@"
+}
+
+@test "etable, making a table" {
+    table_survives append table --app nightly --txn 1 --partition-by stock --where 'id < 3' ../monday.csv
+}
+
+@test "etable append, with a checkpoint" {
+    for batch in {0..9}; do earlier etable append table --app nightly --txn "$batch" ../monday.csv; done
+    table_survives append table --app nightly --txn 10 ../tuesday.csv
+    ls new/table/_delta_log/*10.checkpoint.parquet
+}
+
+@test "etable replace, merge, delete and restore" {
+    earlier etable append table ../monday.csv
+    table_survives replace table --replace-where 'id > 2' --where 'id > 2' ../tuesday.csv
+    table_survives merge table -k id --mode merge-on-read ../tuesday.csv
+    table_survives delete table --where 'id = 2'
+    earlier etable replace table ../tuesday.csv
+    table_survives restore table --snapshot 0
+}
+
+@test "etable compact and expire" {
+    for day in monday tuesday; do earlier etable append table ../$day.csv; done
+    VIEW='etable read table && etable info table --fields files' survives etable compact table
+    earlier etable compact table
+    VIEW='etable read table && etable info table --fields oldest_version' survives etable expire table --older-than 0s -o /dev/null
+}

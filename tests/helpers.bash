@@ -24,6 +24,21 @@ tools() {
     basename -s .c "$ROOT"/cmd/*
 }
 
+# commands: each tool, or where it has verbs, each of them after it; one on a line.
+commands() {
+    local tool
+    for tool in $(tools); do
+        echo "$tool"
+        "$tool" --help | sed -nE "/^Verbs/,/^$/s/^  ([a-z]+) .*/$tool \1/p"
+    done
+}
+
+# with_fault FAULT AT COMMAND...: becomes the command, with a fault of faults/inject.c noted in ./hit.
+with_fault() {
+    ASAN_OPTIONS=${ASAN_OPTIONS-}:verify_asan_link_order=0 FAULT=$1 FAULT_AT=$2 FAULT_LOG=$PWD/hit \
+        LD_PRELOAD=${ETIDE_BUILD:-$ROOT/build}/tests/inject.so exec "${@:3}"
+}
+
 # same LINE...: stdin must be exactly these lines.
 same() {
     diff -u <(if (($#)); then printf '%s\n' "$@"; fi) -
@@ -91,7 +106,7 @@ end_live() {
     wait "$pid"
 }
 
-# every_job: a command line for each tool, that reads clicks on stdin or from a file added to it.
+# every_job: a command line for each tool without verbs, that reads clicks on stdin or from a file added to it.
 every_job() {
     rows 'ewindow -t ts -k shop --tumble 1m -a count,sum:amount' 'ewatermark -t ts' 'ededup-upsert -k user --order ts' \
         "ecdc-apply -k user --set _op='u'" 'easof-join -k shop -t ts -w ratings.csv' 'ejoin -k shop -w ratings.csv' \

@@ -69,11 +69,6 @@ struct reading {
     size_t *users;      /* For each partition, the last key to name it, counting from 1. */
 };
 
-static struct slice text_of(const json_t *string)
-{
-    return (struct slice){json_string_value(string), json_string_length(string)};
-}
-
 static bool is_between(const json_t *number, json_int_t least, json_int_t most)
 {
     return json_is_integer(number) && json_integer_value(number) >= least &&
@@ -91,7 +86,7 @@ static bool read_key(struct reading *reading, const json_t *parts, struct error 
         if (!json_is_string(part) && !json_is_null(part))
             return error_data(error, "\"key\" has a value that is neither a string nor null");
         struct value value =
-            json_is_null(part) ? value_null() : value_of(VALUE_TEXT, text_of(part));
+            json_is_null(part) ? value_null() : value_of(VALUE_TEXT, tree_text(part));
         if (count == 1)
             buffer_add(&reading->key, key_of_value(&value, &reading->plan->arena));
         else
@@ -133,7 +128,7 @@ static bool read_listed(struct reading *reading, const json_t *item, struct erro
 static bool read_fields(struct salt_plan *plan, const json_t *fields)
 {
     for (size_t i = 0; i < json_array_size(fields); i++) {
-        struct slice name = text_of(json_array_get(fields, i));
+        struct slice name = tree_text(json_array_get(fields, i));
         if (!name.size)
             return false;
         arena_append(&plan->arena, &plan->fields, arena_copy(&plan->arena, name));
@@ -170,7 +165,7 @@ static bool read_body(struct salt_plan *plan, const json_t *document, struct err
 static bool read_document(struct salt_plan *plan, const json_t *document, struct error *error)
 {
     json_int_t version = json_integer_value(json_object_get(document, "version"));
-    if (!slice_equal(text_of(json_object_get(document, "format")), SLICE(FORMAT_NAME)))
+    if (!slice_equal(tree_text(json_object_get(document, "format")), SLICE(FORMAT_NAME)))
         return error_data(error, "this is not a plan; esalt --save-plan FILE makes one");
     if (version > VERSION)
         return error_data(error,

@@ -1,6 +1,6 @@
 /* Preloaded into a tool, makes one of the calls that change files fail, or kills the tool there.
- * FAULT_AT counts those calls from 1, FAULT is kill, ENOSPC or EIO, and the name of the call that
- * was hit is written to the file FAULT_LOG. */
+ * FAULT_AT counts those calls from 1, and FAULT is kill, ENOSPC, EIO, or stop to wait there for
+ * SIGCONT. The name of the call that was hit is written to the file FAULT_LOG. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -24,6 +24,8 @@ static bool fails(const char *call)
     close(log);
     if (strcmp(fault, "kill") == 0)
         raise(SIGKILL);
+    if (strcmp(fault, "stop") == 0)
+        return raise(SIGSTOP);
     errno = strcmp(fault, "ENOSPC") == 0 ? ENOSPC : EIO;
     return true;
 }

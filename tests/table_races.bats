@@ -1,0 +1,149 @@
+#!/usr/bin/env bats
+# Writers that overlap. One is stopped at its first write, when it has read the table and decided.
+
+load helpers
+
+is_stopped() {
+    [[ $(ps -o stat= -p "$live_pid") == T* ]]
+}
+
+# pause [CALL] -- ARGUMENT...: starts etable, and waits until it has stopped.
+pause() {
+    local at=1
+    [[ $1 == -- ]] || { at=$1 && shift; }
+    with_fault stop "$at" etable "${@:2}" 2>err 3>&- &
+    live_pid=$!
+    eventually is_stopped
+}
+
+resume() {
+    local pid=$live_pid
+    live_pid=
+    kill -CONT "$pid"
+    wait "$pid"
+}
+
+# numbers FIRST LAST
+numbers() {
+    seq "$1" "$2" | sed 's/.*/{"id":&}/'
+}
+
+ids() {
+    etable read t --to csv | tail -n +2 | sort -n | paste -sd' '
+}
+
+@test "eight writers that race to make and fill a table lose no commit" {
+    local pids=()
+    for writer in {0..7}; do
+        (for batch in {0..4}; do echo "{\"id\":$((writer * 10 + records))}" | etable append t; done) 3>&- &
+        pids+=($!)
+    done
+    for pid in "${pids[@]}"; do wait "$pid"; done
+    ids | same "$(echo {0..4} {1..7}{0..4})"
+    etable info t --fields version | same '{"version":39}'
+}
+
+@test "compaction that loses to a delete revives no row" {
+    for mode in copy-on-write merge-on-read; do
+        rm -rf t
+        numbers 1 3 | etable append t --mode $mode
+        numbers 4 6 | etable append t
+        pause -- compact t
+        etable delete t --where 'id in (2, 5)'
+        resume
+        ids | same '1 3 4 6'
+        etable info t --fields version,files,deleted_rows --to csv | tail -1 | same 3,1,0
+    done
+}
+
+@test "a delete that loses to compaction still deletes" {
+    numbers 1 3 | etable append t
+    numbers 4 6 | etable append t
+    pause -- delete t --where 'id = 2' --mode merge-on-read
+    etable compact t
+    resume
+    ids | same '1 3 4 5 6'
+}
+
+@test "two deletes from one file both count" {
+    numbers 1 5 | etable append t --mode merge-on-read
+    pause -- delete t --where 'id = 2'
+    etable delete t --where 'id = 4'
+    resume
+    ids | same '1 3 5'
+}
+
+@test "a merge or a replace that loses to an append of its keys doubles nothing" {
+    numbers 1 1 | etable append t
+    numbers 2 3 >records
+    for verb in 'merge -k id' 'replace --replace-where id>1'; do
+        read -ra words <<<"$verb"
+        pause -- "${words[@]}" t records
+        numbers 3 3 | etable append t
+        resume
+        ids | same '1 2 3'
+    done
+}
+
+@test "a winner that touches other rows costs no second plan" {
+    numbers 1 3 | etable append t
+    pause -- delete t --where 'id = 2'
+    numbers 7 8 | etable append t
+    resume
+    ids | same '1 3 7 8'
+    grep -q '"add":{"path":"part-00000' t/_delta_log/*2.json
+}
+
+@test "a loser whose schema or offsets no longer hold fails with the reason, and leaves no file" {
+    numbers 1 2 >records
+    pause -- append t records
+    echo '{"id":"text"}' | etable append t
+    fails 1 -- resume
+    grep -q 'another writer changed the schema.*is string, not long' err
+    rm -r t
+    pause -- append t --app a --offset-field id --source none records
+    numbers 1 1 | etable append t --app a --offset-field id --source none
+    fails 1 -- resume
+    grep -q 'another run moved the offset of "a" to 1' err
+    ids | same 1
+    find t -name '*.parquet' | wc -l | same 1
+}
+
+@test "of two runs of one batch, one commits" {
+    numbers 1 2 >records
+    pause -- append t --app a --txn 1 records
+    etable append t --app a --txn 1 records
+    resume
+    grep -q 'this batch was skipped' err
+    ids | same '1 2'
+}
+
+@test "expiry spares the files of a commit in flight, which takes no version that was cleaned away" {
+    numbers 1 1 | etable append t
+    numbers 8 9 >records
+    for ((call = 1; call < 20; call++)); do
+        pause $call -- append t records
+        [[ $(find t -name '*.parquet' | wc -l) == 1 ]] || break
+        kill -9 "$live_pid"
+    done
+    for id in 2 3; do numbers $id $id | etable replace t; done
+    etable expire t --older-than 0s --fields reason --to csv | sort | uniq -c | xargs | same '2 expired 2 log 1 reason'
+    resume
+    ids | same '3 8 9'
+    etable log t --fields version --to csv | same version 2 3
+}
+
+@test "expiry removes what a killed run left, and nothing that is not the table's" {
+    numbers 1 1 | etable append t
+    numbers 8 9 >records
+    for ((call = 1; $(find t -name '*.parquet' | wc -l) == 1; call++)); do
+        (with_fault kill $call etable append t records) || true
+    done
+    echo mine >t/part-00000-notes.parquet
+    numbers 5 5 | etable append t/inner
+    etable expire t | same
+    etable expire t --older-than 0s --fields reason | same '{"reason":"abandoned"}'
+    ids | same 1
+    etable read t/inner | same '{"id":5}'
+    same mine <t/part-00000-notes.parquet
+}
