@@ -35,7 +35,7 @@ ids() {
 @test "eight writers that race to make and fill a table lose no commit" {
     local pids=()
     for writer in {0..7}; do
-        (for batch in {0..4}; do echo "{\"id\":$((writer * 10 + records))}" | etable append t; done) 3>&- &
+        (for batch in {0..4}; do echo "{\"id\":$((writer * 10 + batch))}" | etable append t; done) 3>&- &
         pids+=($!)
     done
     for pid in "${pids[@]}"; do wait "$pid"; done
