@@ -77,12 +77,14 @@ static bool convert_long(const struct number *number, const struct value *value,
 bool real_of_number(const struct number *number, const struct value *value, bool is_single,
                     double *real)
 {
+    if (!number->wide && !number->coefficient) {
+        *real = *value->data == '-' ? -0.0 : 0.0;
+        return true;
+    }
     if (is_single || number->wide || number->scale < 0 ||
         number->scale >= (int)COUNT_OF(number_powers_of_ten) ||
         llabs(number->coefficient) >= number_powers_of_ten[DBL_DIG])
         return convert_long(number, value, is_single, real);
     *real = (double)number->coefficient / (double)number_powers_of_ten[number->scale];
-    if (!number->coefficient && *value->data == '-')
-        *real = -0.0;
     return true;
 }
