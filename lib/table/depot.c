@@ -8,7 +8,8 @@
 
 enum {
     MOST_HELD = 192 << 20,
-    LONGEST_FOLDER_PART = 100,
+    LONGEST_FOLDER = 255,
+    CUT_FOLDER = 100,
     MEASURE_EVERY = 64
 };
 
@@ -20,15 +21,29 @@ struct depot_partition {
     size_t size;
 };
 
-/* Only the log says what a file's partition is, so a long name may be cut. */
-static void add_folder_part(struct buffer *folder, struct slice text, char after)
+/* By the protocol only the log says what a file's partition is, but Polars takes it from the
+ * folder, and unescapes the value but not the name. A folder that has to be cut gets another name
+ * than the column's, so that Polars fails instead of reading what is left of the value. */
+static void add_folder(struct buffer *path, struct slice name, struct slice text)
 {
-    size_t most = folder->size + LONGEST_FOLDER_PART;
-    output_add_safe_name(folder, text);
-    if (folder->size > most)
-        for (folder->size = most; (folder->data[folder->size] & 0xC0) == 0x80;)
-            folder->size--;
-    buffer_add_byte(folder, after);
+    size_t start = path->size;
+    for (const char *at = name.data; at < slice_end(name); at++) {
+        if ((unsigned char)*at < ' ' || *at == '/' || *at == '=')
+            buffer_printf(path, "%%%02X", *at);
+        else
+            buffer_add_byte(path, *at);
+    }
+    buffer_add_byte(path, '=');
+    output_add_safe_name(path, text);
+    if (path->size - start > LONGEST_FOLDER) {
+        for (path->size = start + CUT_FOLDER; (path->data[path->size] & 0xC0) == 0x80;)
+            path->size--;
+        char *equals = memchr(path->data + start, '=', path->size - start);
+        if (equals)
+            *equals = '~';
+        buffer_add(path, SLICE("=cut"));
+    }
+    buffer_add_byte(path, '/');
 }
 
 /* In a key, each partition column is a size, 0 for null, and one byte fewer than that. */
@@ -47,8 +62,7 @@ static bool describe(struct delta_depot *depot, struct depot_partition *partitio
             return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
         json_object_setn_new_nocheck(partition->values, column->name.data, column->name.size,
                                      size ? tree_of_text(text) : json_null());
-        add_folder_part(&partition->folder, column->name, '=');
-        add_folder_part(&partition->folder, text, '/');
+        add_folder(&partition->folder, column->name, text);
     }
     return true;
 }
@@ -115,13 +129,13 @@ static void note_file(struct delta_depot *depot, const struct depot_partition *p
 {
     struct buffer uri = {0};
     delta_path_encode(&uri, path);
-    json_array_append_new(depot->draft->actions,
-                          json_pack("{s:{s:o,s:O,s:I,s:I,s:b,s:o}}", "add", "path",
-                                    tree_of_text(buffer_slice(&uri)), "partitionValues",
-                                    partition->values, "size",
-                                    (json_int_t)partition->writer.written, "modificationTime",
-                                    delta_now(), "dataChange", !depot->only_moves, "stats",
-                                    delta_statistics_of(&partition->writer)));
+    json_array_append_new(
+        depot->draft->actions,
+        json_pack("{s:{s:o,s:O,s:I,s:I,s:b,s:o}}", "add", "path", tree_of_text(buffer_slice(&uri)),
+                  "partitionValues", partition->values, "size",
+                  (json_int_t)partition->writer.written, "modificationTime", delta_now(),
+                  "dataChange", !depot->only_moves, "stats",
+                  delta_statistics_of(&partition->writer, depot->transaction->snapshot.metadata)));
     buffer_release(&uri);
 }
 

@@ -3,21 +3,24 @@
 #include "format/json/members.h"
 #include "format/json/write.h"
 #include "table/action.h"
+#include "table/protocol.h"
 
 enum {
     MOST_COLUMNS = 32,
     LONGEST_TEXT = 64,
-    EXACT_DIGITS = 15,   /* Some engines pass a decimal's bounds through a double. */
+    EXACT_DIGITS = 15,   /* Some engines write a decimal's bounds through a double. */
     MICROSECONDS = 1000, /* The log's times have only milliseconds. */
 };
 
 #define LAST_CHARACTER "\xF4\x8F\xBF\xBF"
+#define LAST_MILLISECOND INT64_C(253402300799999000) /* Of the year 9999, in microseconds. */
 
 static bool is_timestamp(const struct data_type *column)
 {
     return column->kind == TYPE_TIMESTAMP || column->kind == TYPE_LOCAL_TIMESTAMP;
 }
 
+/* How far the bounds in a log can be trusted, whoever wrote them. */
 static int range_kind(const struct data_type *column)
 {
     if (column->kind == TYPE_STRING)
@@ -43,38 +46,47 @@ static bool widen_time(struct datum *datum, bool is_most, int64_t slack)
     return true;
 }
 
-static bool shorten_text(struct datum *datum, bool is_most, struct arena *arena)
+/* An upper bound ends in the last character, and so must be cut before a lesser one. */
+static void shorten_text(struct datum *datum, bool is_most, struct arena *arena)
 {
     size_t size = LONGEST_TEXT;
-    if (datum->size <= size)
-        return true;
-    while ((datum->borrowed[size] & 0xC0) == 0x80)
+    while (size < datum->size && (datum->borrowed[size] & 0xC0) == 0x80)
         size--;
-    if (is_most && datum->borrowed[size] == *LAST_CHARACTER)
-        return false;
+    while (is_most && size < datum->size && datum->borrowed[size] == *LAST_CHARACTER)
+        size += strlen(LAST_CHARACTER);
+    if (size >= datum->size)
+        return;
     char *text = arena_alloc(arena, size + strlen(LAST_CHARACTER));
     char *end = slice_copy(slice_copy(text, (struct slice){datum->borrowed, size}),
                            is_most ? SLICE(LAST_CHARACTER) : SLICE(""));
     *datum = (struct datum){.borrowed = text, .size = (size_t)(end - text)};
-    return true;
 }
 
-/* Infinities, and years of more than four digits, are left out. */
-static void add_bound(struct field_list *bounds, const struct chunk *chunk, bool is_most,
+/* False if the column should have a bound, but a NaN or a year of five digits leaves it none. */
+static bool add_bound(struct field_list *bounds, const struct chunk *chunk, bool is_most,
                       struct delta_respeller *respeller)
 {
-    const struct data_type *column = chunk->leaf;
+    struct data_type column = *chunk->leaf;
     struct slice bytes = buffer_slice(is_most ? &chunk->statistics.most : &chunk->statistics.least);
     struct datum datum = {.borrowed = bytes.data, .size = bytes.size};
     struct value value;
-    int kind = range_kind(column);
-    if (kind && chunk->statistics.has_bounds && !chunk->statistics.has_nan &&
-        (!is_timestamp(column) || widen_time(&datum, is_most, 0)) &&
-        (kind != RANGE_TEXTS || shorten_text(&datum, is_most, &bounds->arena)) &&
-        delta_respell_datum(respeller, column, datum_bytes(&datum), &value, &(struct error){0}) &&
-        (kind != RANGE_NUMBERS || value.type == VALUE_NUMBER) &&
-        (kind != RANGE_TIMES || (is_digit(*value.data) && value.data[4] == '-')))
-        fields_add(bounds, column->name, value);
+    if (chunk->statistics.has_nan)
+        return false;
+    if (!chunk->statistics.has_bounds || column.kind == TYPE_BOOLEAN || column.kind == TYPE_BINARY)
+        return true;
+    if (column.kind == TYPE_STRING || column.kind == TYPE_JSON) {
+        column.kind = TYPE_STRING;
+        shorten_text(&datum, is_most, &bounds->arena);
+    }
+    /* The end of 9999 often stands for "never", and cannot be rounded up. */
+    if (is_timestamp(&column) && datum_integer(bytes) <= LAST_MILLISECOND &&
+        !widen_time(&datum, is_most, 0))
+        return false;
+    if (!delta_respell_datum(respeller, &column, datum_bytes(&datum), &value, &(struct error){0}) ||
+        (range_kind(&column) == RANGE_TIMES && !(is_digit(*value.data) && value.data[4] == '-')))
+        return false;
+    fields_add(bounds, column.name, value);
+    return true;
 }
 
 static void add_count(struct field_list *list, struct slice name, uint64_t count)
@@ -94,25 +106,40 @@ static json_t *string_of_fields(const struct field_list *list)
     return string;
 }
 
-json_t *delta_statistics_of(const struct parquet_writer *writer)
+/* At least the columns in which other engines look for statistics. */
+static size_t columns_to_state(const json_t *metadata)
+{
+    return delta_property(metadata, "delta.dataSkippingNumIndexedCols").size ||
+                   delta_property(metadata, "delta.dataSkippingStatsColumns").size
+               ? SIZE_MAX
+               : MOST_COLUMNS;
+}
+
+/* To deltalake, no row can match a filter on a column that minValues or maxValues leaves out. So
+ * each of them has every column, or is itself left out. */
+json_t *delta_statistics_of(const struct parquet_writer *writer, const json_t *metadata)
 {
     static const char *const names[] = {"minValues", "maxValues", "nullCount"};
     const struct data_type *root = writer->root;
     struct field_list top = {0}, parts[COUNT_OF(names)] = {{0}};
+    bool is_whole[COUNT_OF(names)] = {true, true, true};
     struct delta_respeller respeller = {0};
+    size_t left = columns_to_state(metadata);
     for (const struct data_type *column = root->children;
-         column < root->children + root->count && column->leaf < MOST_COLUMNS; column++) {
+         left && column < root->children + root->count; column++) {
         if (!column->leaf_count || type_is_nested(column))
             continue;
-        add_bound(&parts[0], &writer->chunks[column->leaf], false, &respeller);
-        add_bound(&parts[1], &writer->chunks[column->leaf], true, &respeller);
+        left--;
+        is_whole[0] &= add_bound(&parts[0], &writer->chunks[column->leaf], false, &respeller);
+        is_whole[1] &= add_bound(&parts[1], &writer->chunks[column->leaf], true, &respeller);
         add_count(&parts[2], column->name, writer->chunks[column->leaf].statistics.nulls);
     }
     add_count(&top, SLICE("numRecords"), writer->rows);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         json_t *part = string_of_fields(&parts[i]);
-        fields_add(&top, slice_of(names[i]),
-                   value_of(VALUE_NESTED, arena_copy(&top.arena, tree_text(part))));
+        if (is_whole[i])
+            fields_add(&top, slice_of(names[i]),
+                       value_of(VALUE_NESTED, arena_copy(&top.arena, tree_text(part))));
         json_decref(part);
         fields_release(&parts[i]);
     }

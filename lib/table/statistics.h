@@ -8,7 +8,7 @@
 #include "table/respell.h"
 
 /* Each is a new string for "stats": of a finished file, and of one that gains a deletion vector. */
-json_t *delta_statistics_of(const struct parquet_writer *writer);
+json_t *delta_statistics_of(const struct parquet_writer *writer, const json_t *metadata);
 json_t *delta_statistics_loosened(const json_t *add, uint64_t rows);
 
 /* Zero it to begin. What cannot be understood is taken as unknown. */
