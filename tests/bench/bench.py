@@ -1,6 +1,7 @@
 """Times etide beside the peers that are installed, in turn on the same files, and compares the answers.
 
-DuckDB is needed, since it also compares them. Polars and Miller take part if they are there.
+DuckDB is needed, since it also compares them. Polars and Miller take part if they are there,
+and for tables Polars needs deltalake.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import time
 from pathlib import Path
 
 from measure import Cost, Failed, run, timed
-from workloads import INPUTS, MINUTES, SUMS, WORKLOADS, Workload
+from workloads import APPEND, INPUTS, MINUTES, SUMS, TABLE, WORKLOADS, Workload
 
 HERE = Path(__file__).resolve().parent
 SLOW_SECONDS = 15  # A peer that takes longer is run only once.
@@ -27,13 +28,20 @@ def make_inputs(command: str, rows: int) -> None:
             compress = "| gzip" if name.endswith(".gz") else ""
             subprocess.run(["bash", "-o", "pipefail", "-c",
                             f"generate {kind} {int(rows * share)} {compress} >part && mv part {name}"], check=True)
+    if TABLE in command.split():  # Made anew, so that it is as this build writes it.
+        make_inputs(APPEND, rows)
+        shutil.rmtree(TABLE, ignore_errors=True)
+        subprocess.run(shlex.split(APPEND.format(TABLE)), check=True)
 
 
 def contenders(name: str, work: Workload) -> dict[str, str]:
+    is_table = work.output == "delta"
+    form = "parquet, per_thread_output" if is_table else work.output
     # Left to itself, DuckDB plans the as-of join as a nested loop that takes many minutes.
-    sql = f"set asof_loop_join_threshold = 0; copy ({work.duckdb}) to 'answer' (format {work.output})"
-    commands = {"etide": f"{work.etide} >answer", "DuckDB": shlex.join(["duckdb", "-c", sql])}
-    if importlib.util.find_spec("polars"):
+    sql = f"set asof_loop_join_threshold = 0; copy ({work.duckdb}) to 'answer' (format {form})"
+    commands = {"etide": work.etide if is_table else f"{work.etide} >answer",
+                "DuckDB": shlex.join(["duckdb", "-c", sql])}
+    if importlib.util.find_spec("polars") and (not work.needs_deltalake or importlib.util.find_spec("deltalake")):
         commands["Polars"] = shlex.join([sys.executable, str(HERE / "polars_jobs.py"), name])
     if work.miller and shutil.which("mlr"):
         commands["Miller"] = f"{work.miller} >answer"
@@ -41,7 +49,8 @@ def contenders(name: str, work: Workload) -> dict[str, str]:
 
 
 def digest(work: Workload, limit: float) -> str:
-    rows = "read_csv('answer')" if work.output == "csv" else "read_ndjson('answer', sample_size = -1)"
+    rows = {"csv": "read_csv('answer')", "json": "read_ndjson('answer', sample_size = -1)",
+            "delta": "read_parquet('answer/*.parquet')"}[work.output]
     return subprocess.run(["duckdb", "-csv", "-c", f"select count(*), sum(hash({work.answer})::hugeint) from {rows}"],
                           check=True, capture_output=True, text=True, timeout=limit).stdout
 

@@ -1,6 +1,7 @@
 """Running one command, and what it cost."""
 
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -25,6 +26,7 @@ def timed(command: str) -> str:
 
 def run(command: str, limit: float) -> Cost:
     """Runs shell text, one part of which has been through `timed`."""
+    shutil.rmtree("answer", ignore_errors=True)
     Path("answer").unlink(missing_ok=True)
     start = time.perf_counter()
     with subprocess.Popen(["bash", "-o", "pipefail", "-c", command], stdin=subprocess.DEVNULL,

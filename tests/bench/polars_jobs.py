@@ -1,5 +1,6 @@
-"""The workloads in Polars: polars_jobs.py WORKLOAD writes the file "answer" in the current folder."""
+"""The workloads in Polars: polars_jobs.py WORKLOAD writes the file or table "answer" in the current folder."""
 
+import os
 import sys
 from typing import Callable
 
@@ -63,11 +64,17 @@ JOBS: dict[str, Callable[[], pl.LazyFrame]] = {
     "dedup": dedup,
     "cdc": cdc,
     "asof": asof,
+    "append": lambda: clicks().with_columns(pl.col("ts").dt.cast_time_unit("us").dt.replace_time_zone("UTC")),
+    "read": lambda: pl.scan_delta("clicks.delta").filter(pl.col("qty") == 9, pl.col("amount") >= 250),
 }
 
 if __name__ == "__main__":
     result = JOBS[sys.argv[1]]()
-    if sys.argv[1].endswith("csv"):
+    if sys.argv[1] == "append":
+        result.sink_delta("answer")
+    elif sys.argv[1].endswith("csv"):
         result.sink_csv("answer")
     else:
         result.sink_ndjson("answer")
+    if "deltalake" in sys.modules:
+        os._exit(0)  # It may abort while the interpreter shuts down.

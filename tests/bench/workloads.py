@@ -13,7 +13,8 @@ class Workload(NamedTuple):
     duckdb: str
     answer: str  # the columns, in DuckDB's SQL, on which all must agree
     miller: str = ""
-    output: str = "json"
+    output: str = "json"  # or csv, or delta for a table
+    needs_deltalake: bool = False  # for Polars to take part
 
 
 INPUTS = {
@@ -32,6 +33,11 @@ CLICKS = f"read_ndjson('clicks.ndjson', {CLICK})"
 SUMS = "-a n=count,s=sum:amount"
 MINUTES = f"ewindow -t ts -k shop --tumble 1m {SUMS}"
 ORDER = 'id::bigint, "user", status, amount::decimal(18, 2)'
+WHOLE_CLICK = 'id::bigint, "user", shop, page, amount::double, qty::bigint, agent'
+
+TABLE = "clicks.delta"
+APPEND = ("etable append {} --schema 'id long, ts timestamp, user string, shop string, page string, amount double, "
+          "qty long, agent string' clicks.ndjson")
 
 
 def windows(key: str) -> str:
@@ -93,4 +99,15 @@ WORKLOADS = {
                 rating: double, tier: varchar}}) ratings
             on clicks."user" = ratings."user" and ts >= valid_from""",
         "id::bigint, valid_from::timestamp, rating::decimal(18, 2)"),
+    # DuckDB has no part in the log: it writes and reads only the Parquet files.
+    "append": Workload(
+        APPEND.format("answer"),
+        f"from {CLICKS}",
+        f"{WHOLE_CLICK}, epoch_ms(ts)",
+        output="delta", needs_deltalake=True),
+    "read": Workload(
+        f"etable read {TABLE} --where 'qty = 9 and amount >= 250'",
+        f"from '{TABLE}/*.parquet' where qty = 9 and amount >= 250",
+        f"{WHOLE_CLICK}, ts::timestamp",
+        needs_deltalake=True),
 }
