@@ -4,6 +4,8 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= python3
+# The conda-forge environment with the other engines that test-interop runs.
+PEERS ?= $(BUILD)/peers
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Ilib
@@ -19,6 +21,7 @@ TEST_NEEDS := cmocka.h:libcmocka-dev
 packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
 PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq time
 INTEROP_PACKAGES := postgresql postgresql-15-wal2json
+PEER_PACKAGES := python polars deltalake pyarrow duckdb-cli
 FUZZ_PACKAGES := clang libclang-rt-14-dev
 ARM_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
 	$(addsuffix :arm64,libcsv-dev libjansson-dev zlib1g-dev libgmp-dev libsnappy-dev libzstd-dev libcmocka-dev)
@@ -42,8 +45,8 @@ UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 
-.PHONY: all help deps lint-deps interop-deps fuzz-deps arm-deps demo test test-arm test-asan test-tsan test-interop \
-	fuzz fuzzers bench lint format generated install uninstall clean always
+.PHONY: all help deps lint-deps interop-deps peers fuzz-deps arm-deps demo test test-arm test-asan test-tsan \
+	test-interop fuzz fuzzers bench lint format generated install uninstall clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -54,7 +57,7 @@ help:
 	@echo 'make deps       install the Debian packages for building and testing'
 	@echo 'make demo       run the main job on a small sample'
 	@echo 'make test       run the tests; test-asan and test-tsan do so under sanitizers'
-	@echo '                and test-interop runs those against PostgreSQL (make interop-deps)'
+	@echo '                and test-interop runs those against other engines (make interop-deps)'
 	@echo 'make test-arm   test the NEON scanners under qemu (make arm-deps)'
 	@echo 'make fuzz       fuzz the parsers briefly, or each for FUZZ_SECONDS (make fuzz-deps)'
 	@echo 'make bench      time the tools beside DuckDB, Polars and Miller; BENCH=--help says more'
@@ -88,8 +91,21 @@ arm-deps: deps
 		$$([ "$$(id -u)" = 0 ] || echo sudo) dpkg --add-architecture arm64
 	$(call install_packages,$(ARM_PACKAGES))
 
-interop-deps: deps
+interop-deps: deps peers
 	$(call install_packages,$(INTEROP_PACKAGES))
+
+# The environment keeps the list that it was made from, and is updated when that changes.
+peers:
+	@echo '$(PEER_PACKAGES)' | cmp -s - '$(PEERS)/etide-packages' && exit; \
+	if ! command -v micromamba >/dev/null; then \
+		echo "The other engines come from conda-forge through micromamba, which is not on the PATH." >&2; \
+		echo "It is one program: install your system's micromamba package, or unpack bin/micromamba" >&2; \
+		echo "from conda-forge's package of that name into a folder on the PATH." >&2; \
+		exit 1; \
+	fi; \
+	verb=$$([ -d '$(PEERS)/conda-meta' ] && echo install || echo create); \
+	set -x; micromamba $$verb -q -y -p '$(abspath $(PEERS))' -c conda-forge --override-channels \
+		$(PEER_PACKAGES:%='%') && echo '$(PEER_PACKAGES)' >'$(PEERS)/etide-packages'
 
 fuzz-deps: deps
 	$(call install_packages,$(FUZZ_PACKAGES))
@@ -171,7 +187,7 @@ test: all $(UNIT_TESTS) $(BUILD)/tests/inject.so
 	@tests/run $(BUILD) $(TESTS)
 
 test-interop: all
-	@tests/run $(BUILD) tests/interop/*.bats
+	@ETIDE_PEERS='$(abspath $(PEERS))' tests/run $(BUILD) $(or $(TESTS),tests/interop/*.bats)
 
 SANITIZED := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 $(BUILD)/bench/generate: $(BUILD)/objects/tests/bench/generate.o
@@ -222,7 +238,7 @@ lint: $(TIDIED)
 	for script in completions/*.fish; do fish --no-execute $$script || exit; done
 	mandoc -T lint -W warning man/*.[1-9]
 	tests/layers
-	flake8 --max-line-length 120 tests/bench
+	flake8 --max-line-length 120 tests/bench tests/interop
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy tests/bench
 
 format:
