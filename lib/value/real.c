@@ -70,6 +70,9 @@ static bool convert_long(const struct number *number, const struct value *value,
     struct number parsed;
     bool same = number_parse(&again, &parsed) == NUMBER_OK &&
                 !exact_compare_numbers(number, value, &parsed, &again);
+    /* Just below a power of two reals lie closer, so the nearest digits may be another's. */
+    same |=
+        (is_single ? strtof(buffer_text(&text), NULL) : strtod(buffer_text(&text), NULL)) != *real;
     buffer_release(&text);
     return same;
 }
