@@ -125,6 +125,7 @@ has_ids() {
     jq .line bad | same 2
     messages 0:2 0:3 >&7
     eventually has_ids '0-1 0-2 0-3'
+    grep -q 'skipped 1 of' err
     messages 0:4 >&7
     kill -9 "${live_pid:?}"
     end_live || true
@@ -140,4 +141,11 @@ has_ids() {
     done
     fails 1 'monday.csv:2: item' 'whole number' -- etable append t --app a --offset-field item --source none monday.csv
     [[ ! -e t ]]
+}
+
+@test "sources are told apart whatever they hold, and an app must keep counting the same way" {
+    rows '{"a":"x/y","b":"z","id":1}' '{"a":"x","b":"y/z","id":1}' | etable append t --app n --offset-field id --source a,b
+    ids | same '1 1'
+    fails 1 'within 2 fields, not 1' -- etable append t --app n --offset-field id --source a </dev/null
+    fails 1 'within 2 fields, not 0' -- etable append t --app n --txn 1 </dev/null
 }

@@ -255,3 +255,40 @@ statuses() {
     etable compact t
     etable read t --where 'id < 9' | sort | cmp - "$ROOT/tests/stored/table-v1.ndjson"
 }
+
+@test "merge compares stored times as they are stored, however the input spells them" {
+    for _ in 1 2; do
+        rows day,at,v 2026-02-03,2026-01-05,new 2026-02-03,2026-09-04,old |
+            etable merge t -k day --order at --schema 'day date, at date, v string' --time-format %Y-%d-%m
+    done
+    csv | same day,at,v 2026-03-02,2026-05-01,new
+}
+
+@test "merge leaves nothing out in silence" {
+    echo '{"id":1,"v":5}' | etable merge t -k id --order v
+    echo '{"id":1,"v":4}' | fails 0 'newer rows' '1 of 1 keys' -- etable merge t -k id --order v --stats stats
+    jq '.. | .stale? // empty' stats | same 1
+    echo '{"id":1,"_op":"d"}' | fails 1 'v: has no value' -- etable merge t -k id --order v
+    echo '{"id":1,"_OP":"d"}' | fails 1 '"_OP"' -- etable merge t -k id
+    fails 2 '--fields leaves out "v"' -- etable merge t -k id --order v --fields id </dev/null
+    rows id,v | fails 0 '1 rows were replaced with none' -- etable replace t
+}
+
+@test "expiry ends its work before it lists it, and removes empty partitions" {
+    etable append t --partition-by item monday.csv
+    etable delete t --where "item <> 'nut'"
+    fails 1 'No space left' -- etable expire t --older-than 0s -o /dev/full
+    printf '%s\n' t/* | same t/_delta_log t/item=nut
+    info oldest_version | same 1
+}
+
+@test "a checkpoint that is cut off from the rest of the log is passed over" {
+    etable append t monday.csv
+    etable checkpoint t
+    cp t/_delta_log/*0.checkpoint.parquet .
+    for _ in 1 2 3; do etable replace t tuesday.csv; done
+    etable expire t --older-than 0s -o removed
+    cp ./*0.checkpoint.parquet t/_delta_log
+    info oldest_version | same 3
+    etable expire t --older-than 0s --fields reason | same '{"reason":"log"}'
+}

@@ -109,6 +109,16 @@ ids() {
     find t -name '*.parquet' | wc -l | same 1
 }
 
+@test "a run whose batch is committed while it reads counts its records as skipped" {
+    start_live etable replace t --app a --txn 1 --stats stats --progress
+    numbers 1 2 >&7
+    eventually grep -q records err
+    numbers 1 2 | etable append t --app a --txn 1
+    end_live
+    jq '.. | .skipped? // empty' stats | same 2
+    etable info t --fields version | same '{"version":0}'
+}
+
 @test "of two runs of one batch, one commits" {
     numbers 1 2 >records
     pause -- append t --app a --txn 1 records

@@ -115,3 +115,8 @@ amend() {
     etable compact t
     etable info t --fields files,rows --to csv | same files,rows 1,6
 }
+
+@test "a decimal comma becomes a point even in a string, and an idle --time-format is pointed out" {
+    printf 'price;day\n4,10;02.03.2026\n' | fails 0 '--time-format has no effect' -- etable append t --time-format %d.%m.%Y
+    etable read t | same '{"price":"4.10","day":"02.03.2026"}'
+}

@@ -2,6 +2,11 @@
 #include "verbs.h"
 
 /* clang-format off */
+static const struct cli_option compact_options[] = {
+    CLI_REPEATED("where", "EXPR", CONFIG, conditions, "only the files that may have a row for which this is true"),
+    CLI_END,
+};
+
 static const struct cli_option expire_options[] = {
     CLI_DURATION(DELAY, "older-than", "D", CONFIG, older_than,
                  "keep every version that was current within the last D (7d)"),
@@ -11,7 +16,7 @@ static const struct cli_option expire_options[] = {
 };
 /* clang-format on */
 
-#define NO_ROWS CLI_READING CLI_WRITING "decimal set fields rejects progress jobs "
+#define NO_ROWS CLI_READING CLI_WRITING "decimal set where fields rejects progress jobs "
 
 const struct cli_tool restore_verb = {
     TABLE_VERB,
@@ -21,7 +26,7 @@ const struct cli_tool restore_verb = {
                 "  etable delete visits --where true\n"
                 "  etable restore visits --snapshot 0\n",
     .groups = (const struct cli_group[]){{"Version", version_options, 0}, CLI_END},
-    .omitted = NO_ROWS "where time-format input-tz memory ",
+    .omitted = NO_ROWS "time-format input-tz memory ",
     .open = delta_restore_open,
 };
 
@@ -32,8 +37,10 @@ const struct cli_tool compact_verb = {
     .examples =
         "  for batch in 1 2 3; do etable append visits --partition-by shop clicks.ndjson; done\n"
         "  etable compact visits --where \"shop = 'north'\"\n",
-    .notes = "--where picks the files: those that may have such a row. No row changes.\n",
-    .groups = (const struct cli_group[]){{"Table", compression_options, 0}, CLI_END},
+    .notes = "No row changes.\n",
+    .groups = (const struct cli_group[]){{"Compacting", compact_options, 0},
+                                         {NULL, compression_options, 0},
+                                         CLI_END},
     .omitted = NO_ROWS "time-format stats ",
     .open = delta_compact_open,
 };
@@ -44,7 +51,7 @@ const struct cli_tool checkpoint_verb = {
     .summary = "sum up the log in one file now, as every tenth commit does",
     .examples = "  etable append visits clicks.ndjson\n"
                 "  etable checkpoint visits\n",
-    .omitted = NO_ROWS "where time-format input-tz tz stats memory ",
+    .omitted = NO_ROWS "time-format input-tz tz stats memory ",
     .open = delta_checkpoint_open,
 };
 

@@ -6,7 +6,7 @@ static const char *const compressions[] = {"snappy", "zstd", NULL};
 /* clang-format off */
 static const struct cli_option column_options[] = {
     CLI_TEXT(0, "schema", "COLUMNS", CONFIG, schema,
-             "names and types, as in 'id long, at timestamp, amount decimal(12,2)', if not to be inferred"),
+             "names and types, as in 'id long, at timestamp, amount decimal(12,2)'; without it, CSV columns and times are strings"),
     CLI_LIST(0, "partition-by", "A,B", CONFIG, partitions,
              "the columns by which a new table's files are kept apart"),
     CLI_FLAG(0, "add-columns", CONFIG, adds_columns, "add a column for each field that the table lacks"),
@@ -35,7 +35,7 @@ static const struct cli_option stream_options[] = {
     CLI_LIST(0, "source", "A,B", CONFIG, sources,
              "the fields within which offsets count, such as partition; or none"),
     CLI_DURATION(PERIOD, "commit-every", "D", CONFIG, commit_every,
-                 "commit what has come every D, as well as at the end"),
+                 "commit what has come every D, not only at the end; a later failure does not undo that"),
     CLI_END,
 };
 
@@ -53,6 +53,11 @@ static const struct cli_option slice_options[] = {
 static const struct cli_option key_options[] = {
     CLI_LIST('k', "key", "A,B", CONFIG, keys, "the columns that make up the key"),
     CLI_LIST(0, "order", "A,B", CONFIG, order, "the columns that say which row is newer, if not the later to arrive"),
+    CLI_END,
+};
+
+static const struct cli_option delete_options[] = {
+    CLI_REPEATED("where", "EXPR", CONFIG, conditions, "delete the rows for which this SQL condition is true"),
     CLI_END,
 };
 
@@ -133,9 +138,10 @@ const struct cli_tool delete_verb = {
     .notes =
         "Earlier versions have the rows until etable expire removes them. After a merge-on-read\n"
         "delete the files have them too, until etable compact.\n",
-    .groups = (const struct cli_group[]){{"Table", mode_options, 0},
+    .groups = (const struct cli_group[]){{"Deleting", delete_options, 0},
+                                         {NULL, mode_options, 0},
                                          {NULL, compression_options, 0},
                                          CLI_END},
-    .omitted = CLI_READING CLI_WRITING "set fields rejects progress jobs ",
+    .omitted = CLI_READING CLI_WRITING "set where fields rejects progress jobs ",
     .open = delta_delete_open,
 };

@@ -79,7 +79,7 @@ static inline void *map_guess(const struct map *map, uint64_t hash)
         const struct map_slot *slot = &map->slots[(hash + i) & map->mask];
         found |= (uintptr_t)slot->item & -(uintptr_t)(slot->hash == hash);
     }
-    return (void *)found;
+    return (void *)found; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* Makes room for `count` items in all. Do this before filling one map from another: items that

@@ -54,6 +54,25 @@ void log_release(struct log *log)
     arena_release(&log->lasting);
 }
 
+/* `_op` first: a row of the user's may well have a field that another dialect goes by. */
+static const struct log_dialect *recognise(struct log *log)
+{
+    for (size_t i = COUNT_OF(dialects); i--;)
+        if (dialects[i]->recognises(log))
+            return dialects[i];
+    return NULL;
+}
+
+const struct log_dialect *log_dialect_of(struct job *job, const struct entry *entry)
+{
+    struct log log = {.job = job, .entry = entry};
+    const struct log_dialect *dialect = recognise(&log);
+    fields_release(&log.top);
+    fields_release(&log.scratch);
+    arena_release(&log.arena);
+    return dialect;
+}
+
 bool log_read(struct log *log, const struct entry *entry, struct error *error)
 {
     log->entry = entry;
@@ -64,10 +83,8 @@ bool log_read(struct log *log, const struct entry *entry, struct error *error)
     if (log->scratch.arena.used)
         fields_clear(&log->scratch);
 
-    /* `_op` first: a row of the user's may well have a field that another dialect goes by. */
-    for (size_t i = COUNT_OF(cdc_dialect_names) - 1; !log->dialect && i--;)
-        if (dialects[i]->recognises(log))
-            log->dialect = dialects[i];
+    if (!log->dialect)
+        log->dialect = recognise(log);
     if (log->dialect)
         return log->dialect->read(log, error);
     if (debezium_has_no_row(log))

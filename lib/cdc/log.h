@@ -44,6 +44,9 @@ void log_release(struct log *log);
 bool log_read(struct log *log, const struct entry *entry, struct error *error);
 const struct log_dialect *log_dialect_named(struct slice name);
 
+/* The dialect that a record looks like, or NULL. */
+const struct log_dialect *log_dialect_of(struct job *job, const struct entry *entry);
+
 /* For the dialects */
 
 /* The record's own fields, and one of them. */

@@ -28,19 +28,16 @@ static bool set_position(struct position *position, struct slice text)
 bool sequence_init(struct sequence *sequence, const struct cdc_config *config, struct error *error)
 {
     struct stats *stats = &sequence->job->stats;
-    struct time_format format = {.zone = sequence->job->time_style.zone
-                                             ? sequence->job->time_style.zone
-                                             : sequence->job->input_zone};
-    struct value as_of = value_of(VALUE_TEXT, slice_of(config->as_of ? config->as_of : "infinity"));
+
     sequence->held.patience = budget_share(&sequence->job->budget, 16);
     sequence->no_change = stats_counter(stats, "no_change", COUNTER_REASON);
     sequence->other_tables = stats_counter(stats, "other_tables", COUNTER_REASON);
     sequence->replayed = stats_counter(stats, "replayed", COUNTER_REASON);
     sequence->after_stop = stats_counter(stats, "after_stop", COUNTER_REASON);
     sequence->unfinished = stats_counter(stats, "unfinished", COUNTER_REASON);
-    if (time_parse(&format, NULL, &as_of, &sequence->as_of) > TIME_UNBOUNDED)
-        return error_usage(error, "--as-of: %s is not a time, such as 2026-01-31T06:00:00Z",
-                           phrase_quoted(value_spelling(&as_of)).text);
+    if (config->as_of &&
+        !job_read_time(sequence->job, "--as-of", config->as_of, &sequence->as_of, error))
+        return false;
     return !config->until_position ||
            set_position(&sequence->until, slice_of(config->until_position)) ||
            error_usage(

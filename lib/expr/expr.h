@@ -27,6 +27,23 @@ bool expr_evaluate(const struct expr *expr, struct expr_context *context, struct
 bool expr_test(const struct expr *expr, struct expr_context *context, bool *holds,
                struct error *error);
 
+/* Its name if it is just a field; else a slice whose data is NULL. */
+struct slice expr_field_name(const struct expr *expr);
+
+/* In sql.c: SQL that PostgreSQL and DuckDB both run, given columns of fitting types. */
+struct expr_sql {
+    struct buffer *out;
+    const char *zone; /* Of date(). */
+    /* Optional: writes what a field stands for, in place of its name. */
+    void (*write_field)(struct expr_sql *sql, size_t index);
+};
+
+void expr_write_sql(struct expr_sql *sql, const struct expr *expr);
+
+/* In double quotes, or with '\'' in single ones; and a path, each of whose parts is a name. */
+void sql_write_quoted(struct buffer *out, struct slice text, char quote);
+void sql_write_path(struct buffer *out, struct slice path);
+
 /* The rest is in range.c, for those who would rather not read every record. */
 
 /* Calls `visit` for each of the conditions that `and` joins at the top. */

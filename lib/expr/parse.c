@@ -322,3 +322,8 @@ const struct expr *expr_parse(struct slice text, struct text_list *fields, struc
         fail(&parser, "expected an operator");
     return parser.failed ? NULL : expr;
 }
+
+struct slice expr_field_name(const struct expr *expr)
+{
+    return expr->name;
+}

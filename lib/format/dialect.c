@@ -47,7 +47,7 @@ static bool refuse_binary(struct slice text, struct error *error)
         {"\xFF\xFE", "UTF-16; read it with --encoding UTF-16"},
         {"\xFE\xFF", "UTF-16; read it with --encoding UTF-16"},
         {"```", "a block of Markdown; remove its first and last lines"},
-        {"PAR1\x15", "Parquet; convert it to NDJSON or CSV"},
+        {"PAR1\x15", "Parquet; read it with --exec 'etable read FILE'"},
         {"\xD0\xCF\x11\xE0", "an old workbook; save it as CSV"},
         {"BZh91AY", "bzip2; read it with --exec 'bzip2 -dc FILE'"},
         {"PK\3\4", "a zip archive or a workbook; unpack it, or save it as CSV"},

@@ -8,8 +8,7 @@
 #include "stream/exclusive.h"
 
 enum {
-    KEPT_STATES = 5,
-    WRITE_SIZE = 1 << 20
+    KEPT_STATES = 5
 };
 
 struct state {
@@ -21,9 +20,7 @@ struct state {
     size_t earlier; /* How many of those are before this one. */
     struct state_file previous;
     struct state *start;
-    struct output *output;
-    struct checksum *checksum;
-    struct buffer body;
+    struct state_writer writer;
     struct arena arena;
 };
 
@@ -54,49 +51,36 @@ static const char *path_of(struct state *state, struct slice batch)
     return batches_path(state->folder, batch, &state->arena);
 }
 
-static bool write_body(struct state *state, struct error *error)
-{
-    struct slice bytes = buffer_slice(&state->body);
-    state->body.size = 0;
-    checksum_add(state->checksum, bytes);
-    return output_write(state->output, bytes, error);
-}
-
 struct buffer *state_body(struct state *state)
 {
-    return &state->body;
+    return &state->writer.text;
 }
 
 bool state_drain(struct state *state, struct error *error)
 {
-    return state->body.size < WRITE_SIZE || write_body(state, error);
+    return state_writer_drain(&state->writer, error);
 }
 
 static bool prepare(struct staged *staged, struct error *error)
 {
     struct state *state = (struct state *)staged;
-    if (!state->output)
-        return true;
-    if (!write_body(state, error))
-        return false;
-    uint64_t checksum = checksum_value(state->checksum);
-    return output_write(state->output, (struct slice){(const char *)&checksum, sizeof checksum},
-                        error) &&
-           state->output->staged.prepare(&state->output->staged, error);
+    struct output *output = state->writer.output;
+    return !output || (state_writer_finish(&state->writer, error) &&
+                       output->staged.prepare(&output->staged, error));
 }
 
 /* Later states go first, newest first, so that a crash leaves a shorter history but no gap. */
 static bool publish(struct staged *staged, struct error *error)
 {
     struct state *state = (struct state *)staged;
-    if (!state->output)
+    if (!state->writer.output)
         return true;
     for (size_t i = state->batches.count; i-- > state->earlier;) {
         const char *path = path_of(state, state->batches.items[i]);
         if (!slice_equal(state->batches.items[i], state->batch) && unlink(path) && errno != ENOENT)
             return error_system(error, path, "remove");
     }
-    if (!state->output->staged.publish(&state->output->staged, error))
+    if (!state->writer.output->staged.publish(&state->writer.output->staged, error))
         return false;
     for (size_t i = 0; i + KEPT_STATES <= state->earlier; i++)
         unlink(path_of(state, state->batches.items[i]));
@@ -106,11 +90,10 @@ static bool publish(struct staged *staged, struct error *error)
 static void close_state(struct staged *staged)
 {
     struct state *state = (struct state *)staged;
-    if (state->output)
-        state->output->staged.close(&state->output->staged);
+    if (state->writer.output)
+        state->writer.output->staged.close(&state->writer.output->staged);
     state_file_close(&state->previous);
-    memory_free(state->checksum);
-    buffer_release(&state->body);
+    state_writer_release(&state->writer);
     arena_release(&state->arena);
     memory_free(state);
 }
@@ -225,10 +208,10 @@ static bool begin_file(struct state *state, const char *tool, const char *first,
 {
     json_t *header = json_pack("{ss ss ss sO}", "tool", tool, "batch", state->batch.data, "first",
                                first, "options", options);
-    state_file_begin(header, &state->body);
+    state_file_begin(header, &state->writer.text);
     json_decref(header);
-    state->checksum = checksum_start();
-    return (state->output = output_open(path_of(state, state->batch), error));
+
+    return (state->writer.output = output_open(path_of(state, state->batch), error));
 }
 
 static bool begin(struct job *job, struct state *state, const struct state_config *config,
@@ -295,7 +278,7 @@ bool state_loaded(struct state *state, struct error *error)
     if (!budget_relieve(state->budget, error))
         return false;
     const struct byte_reader *body = &state->previous.body;
-    bool whole = !(body->damaged || (state->output && body->rest.size)) ||
+    bool whole = !(body->damaged || (state->writer.output && body->rest.size)) ||
                  state_file_damaged(&state->previous, error);
     state_file_close(&state->previous);
     return whole;

@@ -11,7 +11,8 @@
 #define MAGIC "etide state\n"
 enum {
     VERSION = 1,
-    STEP = 2 << 20
+    STEP = 2 << 20,
+    WRITE_SIZE = 1 << 20
 };
 
 bool state_file_damaged(const struct state_file *file, struct error *error)
@@ -69,7 +70,7 @@ bool state_file_open(struct state_file *file, const char *path, struct error *er
     struct slice checked = {file->mapped.data, file->mapped.size - sizeof(uint64_t)};
     file->body.rest = slice_from(checked, strlen(MAGIC));
     uint64_t version = codec_take_count(&file->body);
-    if (version > VERSION)
+    if ((file->is_newer = version > VERSION))
         return error_data(error,
                           "%s: the state has format %llu, from a newer etide, and was left as it "
                           "is; use that release",
@@ -96,4 +97,34 @@ void state_file_begin(const json_t *header, struct buffer *out)
     codec_put_count(out, VERSION);
     codec_put_bytes(out, slice_of(text));
     free(text);
+}
+
+static bool write_text(struct state_writer *writer, struct error *error)
+{
+    struct slice bytes = buffer_slice(&writer->text);
+    if (!writer->checksum)
+        writer->checksum = checksum_start();
+    checksum_add(writer->checksum, bytes);
+    writer->written += bytes.size;
+    writer->text.size = 0;
+    return !writer->output || output_write(writer->output, bytes, error);
+}
+
+bool state_writer_drain(struct state_writer *writer, struct error *error)
+{
+    return writer->text.size < WRITE_SIZE || write_text(writer, error);
+}
+
+bool state_writer_finish(struct state_writer *writer, struct error *error)
+{
+    if (!write_text(writer, error))
+        return false;
+    bytes_put_number(&writer->text, checksum_value(writer->checksum), sizeof(uint64_t));
+    return write_text(writer, error);
+}
+
+void state_writer_release(struct state_writer *writer)
+{
+    memory_free(writer->checksum);
+    buffer_release(&writer->text);
 }

@@ -5,12 +5,14 @@
 
 #include <jansson.h>
 
+#include "io/output.h"
 #include "store/codec.h"
 
 struct state_file {
     const char *path;
     struct slice mapped;
     size_t let_go;
+    bool is_newer; /* Than this release, and so refused. */
     json_t *header;
     struct byte_reader body;
 };
@@ -26,5 +28,19 @@ bool state_file_damaged(const struct state_file *file, struct error *error);
 
 /* What comes before the body. */
 void state_file_begin(const json_t *header, struct buffer *out);
+
+/* Zero it, set `output`, and call state_file_begin on `text`; then append the body to that. Without
+ * an output it only counts. */
+struct state_writer {
+    struct output *output; /* Borrowed. */
+    struct buffer text;
+    struct checksum *checksum;
+    uint64_t written;
+};
+
+/* Call it now and then, so that the text stays small. */
+bool state_writer_drain(struct state_writer *writer, struct error *error);
+bool state_writer_finish(struct state_writer *writer, struct error *error);
+void state_writer_release(struct state_writer *writer);
 
 #endif

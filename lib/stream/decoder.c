@@ -2,6 +2,7 @@
 
 #include "format/csv/totals.h"
 #include "io/guard.h"
+#include "stream/facts.h"
 #include "stream/rewrite.h"
 #include "value/key.h"
 
@@ -142,11 +143,16 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
     if (plan->dialect.nulls.count && !entry->record.shape->delimiter)
         apply_nulls(plan, entry);
     decoder->context.fields = entry->cells + plan->request.count;
-    if (plan->assignment_count && !rewrite_assign(decoder, entry, error))
+    bool computes = plan->request.computes;
+    if (computes && op_changes(&entry->cells->value))
+        return true;
+    if (plan->assignment_count && !computes && !rewrite_assign(decoder, entry, error))
         return false;
     for (size_t i = 0; i < plan->condition_count && *kept; i++)
         if (!expr_test(plan->conditions[i], &decoder->context, kept, error))
             return false;
+    if (*kept && computes)
+        return rewrite_assign(decoder, entry, error);
     if (*kept && plan->assignment_count)
         rewrite_assigned_record(decoder, entry);
     return true;

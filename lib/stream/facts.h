@@ -16,10 +16,15 @@ static inline bool op_is(const struct value *op, char letter)
     return op->size == 1 && *op->data == letter;
 }
 
+static inline bool op_changes(const struct value *op)
+{
+    return op_is(op, 'u') || op_is(op, 'd');
+}
+
 /* Failure means a bad record. */
 static inline bool check_op(const struct value *op, struct error *error)
 {
-    return value_is_null(op) || op_is(op, 'c') || op_is(op, 'u') || op_is(op, 'd') ||
+    return value_is_null(op) || op_is(op, 'c') || op_changes(op) ||
            value_error(op,
                        "is not c, u or d; correct it with --set, or set such records aside with "
                        "--rejects FILE",
@@ -30,7 +35,7 @@ static inline bool check_op(const struct value *op, struct error *error)
 static inline bool check_is_fact(const struct entry *entry, const struct value *op,
                                  struct error *error)
 {
-    if (LIKELY(!op_is(op, 'u') && !op_is(op, 'd')))
+    if (LIKELY(!op_changes(op)))
         return true;
     error_write(error, ERROR_DATA,
                 "_op: \"%c\" changes an earlier record, and would be counted as a new one; merge "

@@ -95,6 +95,17 @@ void job_release(struct job *job)
     zone_close(job->time_style.zone);
 }
 
+bool job_read_time(const struct job *job, const char *option, const char *text, int64_t *time,
+                   struct error *error)
+{
+    struct time_format format = {.zone =
+                                     job->time_style.zone ? job->time_style.zone : job->input_zone};
+    struct value value = value_of(VALUE_TEXT, slice_of(text));
+    return time_parse(&format, NULL, &value, time) <= TIME_UNBOUNDED ||
+           error_usage(error, "%s: %s is not a time, such as 2026-01-31T06:00:00Z", option,
+                       phrase_quoted(slice_of(text)).text);
+}
+
 void job_warn(struct job *job, const char *format, ...)
 {
     char message[2048];

@@ -97,6 +97,10 @@ static inline bool job_refuse(struct job *job, const struct entry *entry, bool f
  */
 bool job_allows_empty(const struct job *job, const char *what, struct error *error);
 
+/* A time that an option gives. Without a zone of its own it is in --tz, or else in --input-tz. */
+bool job_read_time(const struct job *job, const char *option, const char *text, int64_t *time,
+                   struct error *error);
+
 void job_warn(struct job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

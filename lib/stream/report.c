@@ -23,19 +23,32 @@ static void close_report(struct staged *staged)
     memory_free(report);
 }
 
-struct report *report_open(struct job *job, const char *names, bool takes_fields,
-                           struct error *error)
+struct report *report_open_named(struct job *job, struct text_list names, bool takes_fields,
+                                 struct error *error)
 {
     struct report *report = memory_alloc(sizeof *report);
     *report = (struct report){{.close = close_report}, .job = job};
-    for (const char *name = names; *name; name += strcspn(name, " "), name += *name == ' ')
-        arena_append(&report->arena, &report->edits.set, (struct slice){name, strcspn(name, " ")});
+    for (size_t i = 0; i < names.count; i++)
+        arena_append(&report->arena, &report->edits.set,
+                     arena_copy(&report->arena, names.items[i]));
     report->values = arena_alloc(&report->arena, report->edits.set.count * sizeof *report->values);
     report->sink = takes_fields
                        ? job_open_main(job, (struct row_form){&report->edits, false}, error)
                        : job_open_report(job, &report->edits, error);
     commit_add(&job->commit, &report->staged, ROLE_REPORT);
     return report->sink ? report : NULL;
+}
+
+struct report *report_open(struct job *job, const char *names, bool takes_fields,
+                           struct error *error)
+{
+    struct arena arena = {0};
+    struct text_list list = {0};
+    for (const char *name = names; *name; name += strcspn(name, " "), name += *name == ' ')
+        arena_append(&arena, &list, (struct slice){name, strcspn(name, " ")});
+    struct report *report = report_open_named(job, list, takes_fields, error);
+    arena_release(&arena);
+    return report;
 }
 
 void report_value(struct report *report, struct value value)

@@ -11,6 +11,9 @@ struct report;
 struct report *report_open(struct job *job, const char *names, bool takes_fields,
                            struct error *error);
 
+struct report *report_open_named(struct job *job, struct text_list names, bool takes_fields,
+                                 struct error *error);
+
 /* Each copies its value. Null stands for text whose data is NULL, and for a negative count. */
 void report_text(struct report *report, struct slice text);
 void report_count(struct report *report, int64_t count);

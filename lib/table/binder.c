@@ -55,7 +55,8 @@ int delta_binder_find(struct delta_binder *binder, struct slice name, size_t gue
 bool delta_binder_spares(const struct delta_binder *binder, struct slice name)
 {
     for (size_t i = 0; i < binder->spared.count; i++)
-        if (slice_equal_ignoring_case(binder->spared.items[i], name))
+        if (binder->fields.from_columns ? slice_equal_ignoring_case(binder->spared.items[i], name)
+                                        : slice_equal(binder->spared.items[i], name))
             return true;
     return false;
 }

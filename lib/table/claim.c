@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <time.h>
 
 #include "base/hash.h"
 #include "io/folder.h"
@@ -51,8 +52,24 @@ enum delta_claim delta_claim_on(int log, const char *name)
     return fcntl(log, F_OFD_GETLK, &byte) == 0 && byte.l_type == F_UNLCK ? CLAIM_ENDED : CLAIM_HELD;
 }
 
-void delta_log_lock(int log, int how)
+bool delta_claim_any(int log)
 {
+    struct flock all = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    return fcntl(log, F_OFD_GETLK, &all) || all.l_type != F_UNLCK;
+}
+
+/* Another commit is over in moments, and not worth a word. */
+void delta_log_lock(int log, int how, struct job *job, const char *folder)
+{
+    enum {
+        QUIET_TRIES = 500
+    };
+    for (int tries = 0; tries < QUIET_TRIES; tries++) {
+        if (flock(log, how | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return;
+        nanosleep(&(struct timespec){.tv_nsec = 2 * MILLISECOND}, NULL);
+    }
+    job_warn(job, "%s: waiting for another run to finish with it", folder);
     while (flock(log, how) && errno == EINTR)
         continue;
 }

@@ -6,8 +6,8 @@
 #ifndef ETIDE_TABLE_CLAIM_H
 #define ETIDE_TABLE_CLAIM_H
 
-#include "base/error.h"
 #include "base/uuid.h"
+#include "stream/job.h"
 
 /* Makes the folders if need be. Returns a descriptor, or -1. */
 int delta_log_open(const char *folder, struct error *error);
@@ -24,7 +24,9 @@ enum delta_claim {
 
 enum delta_claim delta_claim_on(int log, const char *name);
 
-/* `how` is as for flock. It waits. */
-void delta_log_lock(int log, int how);
+bool delta_claim_any(int log);
+
+/* `how` is as for flock. It waits, and says so. */
+void delta_log_lock(int log, int how, struct job *job, const char *folder);
 
 #endif

@@ -24,7 +24,7 @@ struct delta_config {
     bool adds_columns, ignore_op;
     int mode, compression;
     const char *replace_where;
-    struct text_list keys, order;
+    struct text_list keys, order, conditions;
 
     const char *app, *txn, *offset_field;
     struct text_list sources;

@@ -77,7 +77,7 @@ static void note_mode(const struct delta_transaction *transaction, json_t *metad
 {
     const json_t *planned = transaction->planned.actions;
     int mode = transaction->config->mode;
-    if (mode && (transaction->snapshot.version < 0 || !transaction->planner))
+    if (mode && transaction->schema && (transaction->snapshot.version < 0 || !transaction->planner))
         set_property(metadata, DELTA_MODE_PROPERTY, delta_mode_names[mode - 1]);
     for (size_t i = 0; i < json_array_size(planned); i++) {
         if (!delta_action_vector(json_object_get(json_array_get(planned, i), "add")))

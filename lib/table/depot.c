@@ -86,7 +86,8 @@ static bool open_partition(struct delta_depot *depot, struct map_key key, struct
         close_partition(depot, partition);
         return false;
     }
-    ARRAY_RESERVE(depot->list, depot->capacity, depot->count + 1);
+    if (depot->count == depot->capacity)
+        depot->list = memory_grow(depot->list, &depot->capacity, depot->count + 1, sizeof(void *));
     depot->current = depot->list[depot->count++] = partition;
     return true;
 }

@@ -17,6 +17,12 @@
 #include "table/protocol.h"
 #include "table/vector.h"
 
+struct removed_file {
+    struct slice path;
+    const char *reason;
+    int64_t size;
+};
+
 struct expiry {
     struct chore chore;
     const struct delta_config *config;
@@ -26,6 +32,8 @@ struct expiry {
     struct delta_listing listing;
     struct delta_snapshot snapshot;
     struct map files;
+    struct removed_file *removed;
+    size_t count, capacity;
     struct buffer path;
 };
 
@@ -86,15 +94,29 @@ static bool replay(struct expiry *self, struct error *error)
            note_files(self, snapshot->tombstones, true, error);
 }
 
+/* The list waits, since whoever reads it could keep writers waiting, or go away halfway. */
 static bool remove_file(struct expiry *self, const char *path, const char *reason, int64_t size,
                         struct error *error)
 {
-    report_text(self->report, slice_of(path));
-    report_text(self->report, slice_of(reason));
-    report_count(self->report, size);
-    return (self->config->dry_run || unlink(path) == 0 || errno == ENOENT ||
-            error_system(error, path, "remove")) &&
-           report_write(self->report, error);
+    struct arena *arena = &self->listing.arena;
+    ARRAY_RESERVE(self->removed, self->capacity, self->count + 1);
+    self->removed[self->count++] =
+        (struct removed_file){arena_copy(arena, slice_of(path)), reason, size};
+    return self->config->dry_run || unlink(path) == 0 || errno == ENOENT ||
+           error_system(error, path, "remove");
+}
+
+static bool list_removed(struct expiry *self, struct error *error)
+{
+    for (const struct removed_file *file = self->removed; file < self->removed + self->count;
+         file++) {
+        report_text(self->report, file->path);
+        report_text(self->report, slice_of(file->reason));
+        report_count(self->report, file->size);
+        if (!report_write(self->report, error))
+            return false;
+    }
+    return true;
 }
 
 static bool visit(struct expiry *self, FTS *walk, FTSENT *item, struct error *error)
@@ -103,6 +125,9 @@ static bool visit(struct expiry *self, FTS *walk, FTSENT *item, struct error *er
     if (item->fts_info == FTS_D && item->fts_level &&
         access(delta_log_path(&self->path, item->fts_path, ""), F_OK) == 0)
         fts_set(walk, item, FTS_SKIP); /* Another table. */
+    if (item->fts_info == FTS_DP && item->fts_level && strchr(item->fts_name, '=') &&
+        !self->config->dry_run && !delta_claim_any(self->log))
+        rmdir(item->fts_path); /* A partition's folder, if it is empty. */
     if (item->fts_info != FTS_F)
         return true;
     const struct known_file *file = known_file(self, status, false);
@@ -160,7 +185,7 @@ static bool expire(struct chore *chore, struct error *error)
         !(self->report = report_open(chore->job, "file reason bytes", true, error)) ||
         (self->log = delta_log_open(config->folder, error)) < 0)
         return false;
-    delta_log_lock(self->log, LOCK_EX);
+    delta_log_lock(self->log, LOCK_EX, chore->job, config->folder);
     self->cutoff = time_subtract(
         machine_wall_clock(), config->older_than.given ? config->older_than.nanoseconds : 7 * DAY);
     bool expired = delta_log_list(listing, config->folder, error) &&
@@ -170,7 +195,7 @@ static bool expire(struct chore *chore, struct error *error)
     self->oldest_kept = MAX(listing->oldest, MIN(by_count, by_time));
     expired = expired && replay(self, error) && remove_data(self, error) && cut_log(self, error);
     close(self->log);
-    return expired;
+    return expired && list_removed(self, error);
 }
 
 static void release(struct chore *chore)
@@ -179,6 +204,7 @@ static void release(struct chore *chore)
     delta_listing_release(&self->listing);
     delta_snapshot_release(&self->snapshot);
     map_release_items(&self->files);
+    memory_free(self->removed);
     buffer_release(&self->path);
 }
 

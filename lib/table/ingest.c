@@ -40,6 +40,7 @@ struct ingest {
     struct delta_respeller respeller;
     struct buffer packed;
     bool has_records;
+    uint64_t accepted;
     int64_t due;
     struct arena columns;
 };
@@ -59,7 +60,8 @@ static bool declare_columns(struct ingest *self, bool exists, struct error *erro
         if (!stored)
             *type_add_child(&self->schema.root, &self->columns) = *column;
         else if (!delta_schema_agrees(column, stored, error))
-            return false;
+            return error_prefix(error,
+                                "a type cannot be changed, so pipe etable read into a new table: ");
     }
     return true;
 }
@@ -77,11 +79,29 @@ static bool declare_partitions(struct ingest *self, bool exists, struct error *e
                              "be changed; etable info shows them");
 }
 
+static void warn_of_unread_times(const struct ingest *self)
+{
+    const struct settings *settings = self->job->settings;
+    const struct data_type *root = &self->schema.root;
+    bool may_use = settings->input.conditions.count || settings->input.assignments.count ||
+                   self->config->order.count || self->config->replace_where ||
+                   delta_schema_has_kind(root, TYPE_DATE) ||
+                   delta_schema_has_kind(root, TYPE_TIMESTAMP) ||
+                   delta_schema_has_kind(root, TYPE_LOCAL_TIMESTAMP);
+    if (!may_use && (settings->input.time_format || settings->input_zone) &&
+        !self->job->rows_stored)
+        job_warn(self->job,
+                 "%s: --%s has no effect, since no column is a date or a timestamp; times are "
+                 "strings unless --schema says otherwise",
+                 self->config->folder, settings->input.time_format ? "time-format" : "input-tz");
+}
+
 static bool settle_schema(struct ingest *self, struct error *error)
 {
     struct delta_transaction *transaction = self->transaction;
     if (!delta_schema_settle(&self->schema, error))
         return error_prefix(error, "%s: ", self->config->folder);
+    warn_of_unread_times(self);
     delta_binder_set_columns(&self->binder, &self->schema.root);
     self->depot = (struct delta_depot){
         .transaction = transaction, .schema = &self->schema, .draft = &transaction->given};
@@ -110,6 +130,7 @@ static bool begin_batch(struct ingest *self, struct error *error)
     delta_filter_release(&self->slice);
     arena_reset(&self->columns);
     self->has_records = false;
+    self->accepted = 0;
     self->schema = delta_schema_copy(&snapshot->schema, &self->columns);
     spare_fields(self, takes_all);
     if (!(declare_columns(self, exists, error) || error_prefix(error, "--schema: ")) ||
@@ -151,7 +172,7 @@ static bool check_record(struct ingest *self, const struct entry *entry, bool de
     return delta_binder_bind(&self->binder, deletes, error) &&
            (deletes || delta_depot_check(&self->depot, self->binder.row, error)) &&
            (!self->slice.count || check_slice(self, error)) &&
-           (self->kind != INGEST_MERGE || delta_merge_check(&self->merge, error));
+           (self->kind != INGEST_MERGE || delta_merge_check(&self->merge, deletes, error));
 }
 
 /* What is skipped is checked too if there is --rejects, so that a rerun writes that file again. */
@@ -167,6 +188,7 @@ static bool store(struct ingest *self, const struct entry *entry, struct error *
         return true;
     }
     delta_positions_accept(&self->positions);
+    self->accepted++;
     if (self->kind == INGEST_MERGE) {
         delta_merge_put(&self->merge, &entry->record, deletes);
     } else {
@@ -222,12 +244,17 @@ static bool end_batch(struct ingest *self, struct error *error)
     if (!self->schema.root.count)
         job_warn(self->job, "%s: there were no records and no --schema, so no table was made",
                  self->config->folder);
+    delta_positions_report(&self->positions);
     if (!self->schema.root.count || self->positions.is_repeat)
         return true;
     transaction->schema = &self->schema;
     delta_positions_hand_over(&self->positions);
     if (!delta_transaction_plan(transaction, error))
         return false;
+    if (!transaction->schema) /* Another run has committed this batch. */
+        *self->positions.skipped += self->accepted;
+    if (self->kind == INGEST_MERGE)
+        delta_merge_report(&self->merge);
     self->job->rows_stored += transaction->given.rows_added + transaction->planned.rows_added;
     if (self->deleted)
         *self->deleted += transaction->planned.rows_deleted;
@@ -281,9 +308,16 @@ static bool finish(struct stream_operator *base, struct error *error)
     struct ingest *self = (struct ingest *)base;
     if (!end_batch(self, error))
         return false;
-    delta_positions_report(&self->positions);
-    return self->job->inputs[0].has_content || !self->transaction->planned.rows_deleted ||
-           job_allows_empty(self->job, self->config->folder, error);
+    uint64_t deleted = self->transaction->planned.rows_deleted;
+    if (self->accepted || !deleted || self->job->settings->allow_empty)
+        return true;
+    if (!self->job->inputs[0].has_content)
+        return job_allows_empty(self->job, self->config->folder, error);
+    job_warn(self->job,
+             "%s: no record was kept, so %s rows were replaced with none; etable restore brings "
+             "them back",
+             self->config->folder, phrase_count(deleted).text);
+    return true;
 }
 
 static bool set_up(struct ingest *self, struct error *error)

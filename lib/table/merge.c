@@ -32,9 +32,13 @@ static bool make_version(struct delta_merge *merge, struct error *error)
     merge->version.size = 0;
     for (size_t i = merge->key_count; i < merge->count; i++) {
         struct cell cell = {.value = merge->values[i]};
+        /* Only text is as the input spelled it. */
+        bool is_text =
+            column_of(merge, i)->kind == TYPE_STRING || column_of(merge, i)->kind == TYPE_JSON;
         if (!value_is_null(&cell.value) &&
-            !cell_parse_ordered(&cell, &merge->removal.transaction->job->inputs[0].plan.time_format,
-                                NULL, error))
+            !cell_parse_ordered(
+                &cell, is_text ? &merge->respeller.caster.time_format : &(struct time_format){0},
+                NULL, error))
             return error_prefix(error, "%.*s: ", SLICE_ARGS(column_of(merge, i)->name));
         if (!cell_kinds_check(&merge->fields[i].kinds, &cell, column_of(merge, i)->name, error))
             return false;
@@ -72,7 +76,7 @@ static bool read_key_part(struct delta_merge *merge, size_t index, struct error 
                                &merge->values[index], error);
 }
 
-bool delta_merge_check(struct delta_merge *merge, struct error *error)
+bool delta_merge_check(struct delta_merge *merge, bool deletes, struct error *error)
 {
     delta_respeller_clear(&merge->respeller);
     for (size_t i = 0; i < merge->key_count; i++)
@@ -82,15 +86,20 @@ bool delta_merge_check(struct delta_merge *merge, struct error *error)
         if (!delta_respell(&merge->respeller, column_of(merge, i),
                            &merge->binder->row[merge->fields[i].column], &merge->values[i], error))
             return false;
+    if (deletes && merge->count > merge->key_count &&
+        value_is_null(&merge->values[merge->key_count]))
+        return error_data(error,
+                          "%.*s: has no value, so this delete would lose to any row that has; give "
+                          "it one with --set, or leave out --order",
+                          SLICE_ARGS(column_of(merge, merge->key_count)->name));
     return make_version(merge, error);
 }
 
 void delta_merge_put(struct delta_merge *merge, const struct record *record, bool deletes)
 {
-    upsert_apply(&merge->upsert,
-                 &(struct upsert_change){key_of(merge),
-                                         {buffer_slice(&merge->version), .record = *record},
-                                         .deletes = deletes});
+    struct upsert_change change = {
+        key_of(merge), {buffer_slice(&merge->version), .record = *record}, .deletes = deletes};
+    *merge->stale += upsert_apply(&merge->upsert, &change) == EFFECT_STALE;
 }
 
 /* How one of a file's bounds stands to one of the input's; 0 if that is not known. The greatest of
@@ -100,7 +109,7 @@ static int compare_bound(struct delta_merge *merge, const struct data_type *colu
 {
     struct datum datum;
     if (value_is_null(bound) || column->kind == TYPE_FLOAT || column->kind == TYPE_DOUBLE ||
-        !datum_cast(&merge->respeller.caster, column, bound, &datum, &(struct error){0}))
+        !datum_cast(&merge->statistics.respeller.caster, column, bound, &datum, &(struct error){0}))
         return 0;
     return column->kind == TYPE_STRING && slice_starts_with(buffer_slice(ours), datum_bytes(&datum))
                ? 0
@@ -111,7 +120,6 @@ static bool concerns(struct delta_planner *planner, const json_t *add)
 {
     struct delta_merge *merge = (struct delta_merge *)planner;
     delta_statistics_load(&merge->statistics, add);
-    delta_respeller_clear(&merge->respeller);
     for (size_t i = 0; i < merge->key_count; i++) {
         const struct merge_field *field = &merge->fields[i];
         if (!field->has_bounds || field->stored < 0)
@@ -169,8 +177,10 @@ static bool add_winners(struct delta_merge *merge, struct error *error)
     bool added = true, forgets = false;
     depot.shredder.caster.time_format = merge->respeller.caster.time_format;
     for (struct keyed_row *row; added && (row = keyed_next(&cursor));) {
-        forgets |= !row->live && merge->count > merge->key_count;
-        if (!row->live || *beaten_in(row) == merge->plans)
+        bool is_beaten = *beaten_in(row) == merge->plans;
+        merge->beaten += is_beaten;
+        forgets |= !row->live && !is_beaten && merge->count > merge->key_count;
+        if (!row->live || is_beaten)
             continue;
         struct record record = keyed_row_contents(row).record;
         delta_binder_load(merge->binder, &record);
@@ -195,6 +205,7 @@ static bool plan(struct delta_planner *planner, struct error *error)
 {
     struct delta_merge *merge = (struct delta_merge *)planner;
     const struct data_type *stored = &merge->removal.transaction->snapshot.schema.root;
+    merge->beaten = 0;
     if (!merge->upsert.table.count)
         return true;
     merge->plans++;
@@ -203,6 +214,25 @@ static bool plan(struct delta_planner *planner, struct error *error)
         merge->fields[i].stored = column ? (int)(column - stored->children) : -1;
     }
     return delta_remove_rows(&merge->removal, error) && add_winners(merge, error);
+}
+
+void delta_merge_report(struct delta_merge *merge)
+{
+    const struct delta_transaction *transaction = merge->removal.transaction;
+    *merge->stale += merge->beaten;
+    if (merge->beaten)
+        job_warn(transaction->job,
+                 "%s has newer rows, by --order, for %s of %s keys, and keeps those",
+                 transaction->config->folder, phrase_count(merge->beaten).text,
+                 phrase_count(merge->upsert.table.count).text);
+}
+
+static bool is_picked(const struct settings *settings, struct slice column)
+{
+    bool found = !settings->fields.count;
+    for (size_t i = 0; i < settings->fields.count; i++)
+        found |= slice_equal_ignoring_case(settings->fields.items[i], column);
+    return found;
 }
 
 bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *schema,
@@ -224,6 +254,9 @@ bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *sch
                 (!type_is_nested(column_of(merge, i)) ||
                  error_data(error, "%s: the column %s is nested", option,
                             phrase_quoted(column_of(merge, i)->name).text));
+        if (found && !is_picked(merge->binder->settings, column_of(merge, i)->name))
+            found = error_usage(error, "--fields leaves out %s, which %s needs",
+                                phrase_quoted(column_of(merge, i)->name).text, option);
         if (found && is_key)
             json_array_append_new(keys, tree_of_text(column_of(merge, i)->name));
     }
@@ -248,6 +281,7 @@ void delta_merge_init(struct delta_merge *merge, struct delta_transaction *trans
     merge->fields = arena_zeroed(&merge->arena, merge->count * sizeof *merge->fields);
     merge->values = arena_zeroed(&merge->arena, merge->count * sizeof *merge->values);
     merge->respeller.caster.time_format = transaction->job->inputs[0].plan.time_format;
+    merge->stale = stats_counter(&transaction->job->stats, "stale", COUNTER_REASON);
     transaction->planner = &merge->removal.planner;
 }
 

@@ -15,7 +15,8 @@ struct delta_merge {
     size_t key_count, count;
     struct value *values;
     struct upsert upsert;
-    uint64_t plans;
+    uint64_t plans, *stale;
+    uint64_t beaten; /* Keys for which the last plan found a newer row. */
     bool has_warned;
     struct delta_respeller respeller;
     struct delta_statistics statistics;
@@ -33,9 +34,12 @@ bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *sch
                        struct error *error);
 
 /* Reads the key and version from the binder's row. Failure means a bad record. */
-bool delta_merge_check(struct delta_merge *merge, struct error *error);
+bool delta_merge_check(struct delta_merge *merge, bool deletes, struct error *error);
 
 /* Takes the record that has just been checked. */
 void delta_merge_put(struct delta_merge *merge, const struct record *record, bool deletes);
+
+/* Counts, and warns of, what the plan has left out. */
+void delta_merge_report(struct delta_merge *merge);
 
 #endif

@@ -54,6 +54,26 @@ static struct position_source *source_of(struct delta_positions *positions, stru
     return source;
 }
 
+/* Positions that are counted within other fields would not be found, and the rows would come twice.
+ */
+static bool check_shape(const struct delta_transaction *transaction, struct error *error)
+{
+    const struct delta_config *config = transaction->config;
+    const json_t *action;
+    EACH_MEMBER (transaction->snapshot.positions, action) {
+        struct slice name = MEMBER_NAME;
+        if (slice_equal((struct slice){name.data, strcspn(name.data, "/")},
+                        slice_of(config->app)) &&
+            slice_count(name, '/') != source_count(config))
+            return error_data(error,
+                              "%s has positions of %s that count within %zu fields, not %zu; give "
+                              "the --source that made them, or another --app",
+                              config->folder, phrase_quoted(slice_of(config->app)).text,
+                              slice_count(name, '/'), source_count(config));
+    }
+    return true;
+}
+
 bool delta_positions_init(struct delta_positions *positions, struct delta_transaction *transaction,
                           struct error *error)
 {
@@ -64,6 +84,8 @@ bool delta_positions_init(struct delta_positions *positions, struct delta_transa
         (struct keyed_table){.budget = &job->budget, .payload_size = sizeof(uint64_t)};
     if (!check_options(config, error) ||
         (config->txn && !delta_config_number("--txn", config->txn, 0, &positions->batch, error)))
+        return false;
+    if (config->app && !check_shape(transaction, error))
         return false;
     if (config->app)
         positions->skipped = stats_counter(&job->stats, "skipped", COUNTER_REASON);
@@ -104,6 +126,17 @@ static uint64_t *word_of(struct delta_positions *positions)
     return keyed_row_payload(keyed_table_row(&positions->seen, &key, 0));
 }
 
+static void add_source_part(struct buffer *app, struct slice text)
+{
+    buffer_add_byte(app, '/');
+    for (const char *at = text.data; at < slice_end(text); at++) {
+        if (*at == '/' || *at == '%' || !*at)
+            buffer_printf(app, "%%%02X", *at);
+        else
+            buffer_add_byte(app, *at);
+    }
+}
+
 bool delta_positions_read(struct delta_positions *positions, const struct entry *entry,
                           bool *is_new, struct error *error)
 {
@@ -121,11 +154,10 @@ bool delta_positions_read(struct delta_positions *positions, const struct entry 
     positions->offset = datum_integer(datum_bytes(&datum));
     positions->key.size = 0;
     buffer_add(&positions->key, slice_of(config->app));
-    for (size_t i = 0; i < source_count(config); i++) {
-        buffer_add_byte(&positions->key, '/');
-        buffer_add(&positions->key, value_text(&entry->cells[positions->source_columns[i]].value,
-                                               &positions->caster.arena));
-    }
+    for (size_t i = 0; i < source_count(config); i++)
+        add_source_part(&positions->key,
+                        value_text(&entry->cells[positions->source_columns[i]].value,
+                                   &positions->caster.arena));
     if (positions->caster.arena.used)
         arena_reset(&positions->caster.arena);
     const struct position_source *source = positions->source =
@@ -163,7 +195,7 @@ void delta_positions_hand_over(struct delta_positions *positions)
     keyed_table_release(&positions->seen);
 }
 
-void delta_positions_report(const struct delta_positions *positions)
+void delta_positions_report(struct delta_positions *positions)
 {
     const struct delta_config *config = positions->transaction->config;
     struct job *job = positions->transaction->job;
@@ -171,10 +203,11 @@ void delta_positions_report(const struct delta_positions *positions)
         job_warn(job, "%s has --txn %lld of %s already, so batch %lld was skipped", config->folder,
                  (long long)positions->source->committed, phrase_quoted(slice_of(config->app)).text,
                  (long long)positions->batch);
-    else if (config->app && *positions->skipped)
+    else if (config->app && *positions->skipped > positions->reported)
         job_warn(job,
                  "skipped %s of %s records: they came twice, or are at or below the offsets that "
                  "%s has for %s",
                  phrase_count(*positions->skipped).text, phrase_count(job->stats.records).text,
                  config->folder, phrase_quoted(slice_of(config->app)).text);
+    positions->reported = config->app ? *positions->skipped : 0;
 }

@@ -13,7 +13,7 @@ struct delta_positions {
     bool is_repeat; /* This batch has been committed before. */
     int64_t batch;
     size_t offset_column, *source_columns;
-    uint64_t *skipped;
+    uint64_t *skipped, reported;
     struct map sources;
     struct keyed_table seen; /* The offsets since the last commit, which may come in any order. */
     struct position_source *source;
@@ -38,7 +38,7 @@ void delta_positions_accept(struct delta_positions *positions);
 /* Gives the transaction the positions that are to be committed now. */
 void delta_positions_hand_over(struct delta_positions *positions);
 
-/* Warns of what has been skipped. */
-void delta_positions_report(const struct delta_positions *positions);
+/* Warns if more has been skipped. */
+void delta_positions_report(struct delta_positions *positions);
 
 #endif

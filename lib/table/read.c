@@ -23,7 +23,7 @@ static bool load(struct delta_source *source, const struct delta_config *config,
                            config->folder);
     return (is_bare ? delta_scan_open(&source->scan, NULL, error)
                     : delta_snapshot_choose(&source->snapshot, config, source->job, error)) &&
-           delta_source_plan(source, (struct text_list){0}, error);
+           delta_source_plan(source, source->job->settings->fields, (struct text_list){0}, error);
 }
 
 static bool report_file(struct report *report, struct delta_source *source, struct slice path,

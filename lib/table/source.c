@@ -10,15 +10,11 @@ enum {
 static bool version_as_of(const struct delta_config *config, const struct job *job,
                           int64_t *version, struct error *error)
 {
-    struct time_format format = {.zone = job->time_style.zone};
-    struct value value = value_of(VALUE_TEXT, slice_of(config->as_of));
+
     struct delta_listing listing = {0};
     int64_t time;
-    enum time_result result = time_parse(&format, NULL, &value, &time);
-    if (result != TIME_OK && result != TIME_UNBOUNDED)
-        return error_usage(error, "--as-of: %s is not a time such as 2026-03-02T09:00:00Z",
-                           phrase_quoted(value_spelling(&value)).text);
-    bool found = delta_log_list(&listing, config->folder, error) &&
+    bool found = job_read_time(job, "--as-of", config->as_of, &time, error) &&
+                 delta_log_list(&listing, config->folder, error) &&
                  delta_log_time(&listing, config->folder, error) &&
                  (listing.newest < 0 || (*version = delta_log_version_at(&listing, time)) >= 0 ||
                   error_data(error,
@@ -136,7 +132,7 @@ void delta_source_take_all(struct delta_source *source)
 /* Notes the fields that --set makes, and those that it reads. The job reports what is malformed. */
 static void list_assignments(struct delta_source *source, struct text_list *needed)
 {
-    struct text_list assignments = source->job->settings->input.assignments;
+    struct text_list assignments = source->job->inputs[0].settings->assignments;
     for (const struct slice *text = assignments.items; text < assignments.items + assignments.count;
          text++) {
         size_t size = strcspn(text->data, "=");
@@ -155,9 +151,9 @@ static bool is_needed(struct slice column, struct text_list needed)
     return false;
 }
 
-bool delta_source_plan(struct delta_source *source, struct text_list extra, struct error *error)
+bool delta_source_plan(struct delta_source *source, struct text_list fields, struct text_list extra,
+                       struct error *error)
 {
-    const struct settings *settings = source->job->settings;
     const struct data_type *root = source->scan.reader
                                        ? source->scan.columns
                                        : (source->scan.columns = &source->snapshot.schema.root);
@@ -170,15 +166,15 @@ bool delta_source_plan(struct delta_source *source, struct text_list extra, stru
                      i < root->count ? root->children[i].name : extra.items[i - root->count]);
     for (size_t i = 0; i < extra.count; i++)
         arena_append(&source->arena, &source->filter.overridden, extra.items[i]);
-    if (!delta_filter_init(&source->filter, "--where", settings->input.conditions, root,
-                           &source->scan.style, source->job, error))
+    if (!delta_filter_init(&source->filter, "--where", source->job->inputs[0].settings->conditions,
+                           root, &source->scan.style, source->job, error))
         return false;
     source->columns = arena_alloc(&source->arena, root->count * sizeof *source->columns);
     source->labels = arena_alloc(&source->arena, root->count * sizeof *source->labels);
     for (size_t i = 0; i < root->count; i++) {
         struct slice name = root->children[i].name;
-        if (!settings->fields.count || is_needed(name, settings->fields) ||
-            is_needed(name, computed_from) || is_needed(name, source->filter.fields))
+        if (!fields.count || is_needed(name, fields) || is_needed(name, computed_from) ||
+            is_needed(name, source->filter.fields))
             add_column(source, i);
     }
     if (!source->count)

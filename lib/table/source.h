@@ -33,8 +33,10 @@ bool delta_snapshot_choose(struct delta_snapshot *snapshot, const struct delta_c
 /* It is freed by its `close`. Its owner loads the snapshot, or opens the scan on a bare file. */
 struct delta_source *delta_source_new(struct job *job, const char *folder);
 
-/* Chooses the columns. The rows will also have the fields in `extra`. */
-bool delta_source_plan(struct delta_source *source, struct text_list extra, struct error *error);
+/* Chooses the columns: those that the input's assignments and conditions need, and `fields`, or
+ * with none of those all. The rows will also have the fields in `extra`. */
+bool delta_source_plan(struct delta_source *source, struct text_list fields, struct text_list extra,
+                       struct error *error);
 
 /* `ending` is JSON for the extra fields, each after a comma; or empty. */
 bool delta_source_add_file(struct delta_source *source, json_t *add, struct slice ending,

@@ -40,11 +40,20 @@ static void empty(struct delta_transaction *self, bool is_committed)
     self->schema = NULL;
 }
 
+static void lock(struct delta_transaction *self, int how)
+{
+    delta_log_lock(self->log, how, self->job, self->config->folder);
+}
+
+/* No claim begins during an expiry, which may therefore remove empty folders if it sees none. */
 static bool claim(struct delta_transaction *self, struct error *error)
 {
-    if (self->log < 0 && (self->log = delta_log_open(self->config->folder, error)) >= 0)
-        delta_claim(self->log, &self->run);
-    return self->log >= 0;
+    if (self->log >= 0 || (self->log = delta_log_open(self->config->folder, error)) < 0)
+        return self->log >= 0;
+    lock(self, LOCK_SH);
+    delta_claim(self->log, &self->run);
+    lock(self, LOCK_UN);
+    return true;
 }
 
 bool delta_transaction_name_file(struct delta_transaction *self, struct buffer *out,
@@ -61,18 +70,6 @@ static bool check_fit(const struct delta_transaction *self, struct error *error)
     bool fits = delta_transaction_define(self, unused, error);
     json_decref(unused);
     return fits;
-}
-
-bool delta_transaction_plan(struct delta_transaction *self, struct error *error)
-{
-    drop_plan(self, false);
-    if (!delta_snapshot_refresh(&self->snapshot, error) || !check_fit(self, error))
-        return false;
-    if (!self->planner)
-        return true;
-    self->planned_files = json_copy(self->snapshot.files);
-    self->planned_metadata = json_incref(self->snapshot.metadata);
-    return self->planner->plan(self->planner, error) && check_fit(self, error);
 }
 
 static const json_t *first_concern(const struct delta_transaction *self, json_t *files,
@@ -140,6 +137,33 @@ static bool check_positions(struct delta_transaction *self, struct error *error)
         break;
     }
     return true;
+}
+
+static bool plan_once(struct delta_transaction *self, struct error *error)
+{
+    bool has_rows = self->schema;
+    drop_plan(self, false);
+    if (!check_positions(self, error) || !check_fit(self, error))
+        return false;
+    if (!self->planner || (has_rows && !self->schema))
+        return true;
+    self->planned_files = json_copy(self->snapshot.files);
+    self->planned_metadata = json_incref(self->snapshot.metadata);
+    return self->planner->plan(self->planner, error) && check_fit(self, error);
+}
+
+/* A file that it reads may have been replaced, and have expired, meanwhile. */
+bool delta_transaction_plan(struct delta_transaction *self, struct error *error)
+{
+    int64_t failed_at = INT64_MIN;
+    for (int plans = 0; plans < MOST_PLANS && delta_snapshot_refresh(&self->snapshot, error) &&
+                        self->snapshot.version != failed_at;
+         plans++) {
+        if (plan_once(self, error))
+            return true;
+        failed_at = self->snapshot.version;
+    }
+    return false;
 }
 
 static bool check_files_are_there(const struct delta_transaction *self, const json_t *actions,
@@ -231,7 +255,7 @@ static bool catch_up(struct delta_transaction *self, int *plans, struct error *e
                 error,
                 "%s: nothing was written, because other writers came first %d times; the last ",
                 self->config->folder, MOST_PLANS);
-        delta_log_lock(self->log, LOCK_EX);
+        lock(self, LOCK_EX);
         if (!delta_transaction_plan(self, error))
             break;
     }
@@ -246,7 +270,7 @@ bool delta_transaction_commit(struct delta_transaction *self, struct error *erro
         return false;
     json_t *actions = json_array();
     bool fine = true, is_taken = true;
-    delta_log_lock(self->log, LOCK_SH);
+    lock(self, LOCK_SH);
     for (int plans = 1; fine && is_taken;) {
         json_array_clear(actions);
         is_taken = false;
@@ -255,10 +279,21 @@ bool delta_transaction_commit(struct delta_transaction *self, struct error *erro
     }
     if (fine && json_array_size(actions))
         keep_up(self);
-    delta_log_lock(self->log, LOCK_UN);
+    lock(self, LOCK_UN);
     json_decref(actions);
     empty(self, false);
     return fine;
+}
+
+bool delta_transaction_checkpoint(struct delta_transaction *self, struct error *error)
+{
+    if (!claim(self, error))
+        return false;
+    lock(self, LOCK_SH);
+    bool written = delta_snapshot_refresh(&self->snapshot, error) && check_fit(self, error) &&
+                   delta_checkpoint_write(&self->snapshot, error);
+    lock(self, LOCK_UN);
+    return written;
 }
 
 static bool publish(struct staged *staged, struct error *error)
@@ -289,8 +324,8 @@ struct delta_transaction *delta_transaction_open(struct job *job, const struct d
                                        config,
                                        {.folder = config->folder},
                                        .parameters = json_object(),
-                                       .given = {json_array(), json_array()},
-                                       .planned = {json_array(), json_array()},
+                                       .given = {json_array(), .paths = json_array()},
+                                       .planned = {json_array(), .paths = json_array()},
                                        .positions = json_object(),
                                        .operation = operation,
                                        .run = uuid_random(),

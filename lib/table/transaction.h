@@ -49,11 +49,14 @@ struct delta_transaction {
 struct delta_transaction *delta_transaction_open(struct job *job, const struct delta_config *config,
                                                  const char *operation, struct error *error);
 
-/* Looks at the table afresh, checks that the change fits it, and makes the plan. */
+/* Looks at the table afresh, checks that the change fits it, and makes the plan. If its batch
+ * turns out to have been committed, it is emptied, and `schema` becomes NULL. */
 bool delta_transaction_plan(struct delta_transaction *transaction, struct error *error);
 
 /* Commits now what has been planned, and leaves it empty for more. */
 bool delta_transaction_commit(struct delta_transaction *transaction, struct error *error);
+
+bool delta_transaction_checkpoint(struct delta_transaction *transaction, struct error *error);
 
 /* Appends a new name for a data file, which expiry will spare for as long as this process lives. */
 bool delta_transaction_name_file(struct delta_transaction *transaction, struct buffer *out,

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "stream/chore.h"
-#include "table/checkpoint.h"
+
 #include "table/removal.h"
 #include "table/source.h"
 #include "table/vector.h"
@@ -58,7 +58,7 @@ static bool delete_rows(struct chore *chore, struct error *error)
     if (!begin(self, "DELETE", error))
         return false;
     delta_deletion_init(&self->deletion, self->transaction, "--where",
-                        chore->job->settings->input.conditions);
+                        self->transaction->config->conditions);
     if (!plan(self, error))
         return false;
     if (!self->transaction->planned.rows_deleted)
@@ -163,7 +163,7 @@ static bool plan_compaction(struct delta_planner *planner, struct error *error)
     struct upkeep *self = upkeep_of(planner);
     struct delta_filter *filter = &self->deletion.filter;
     delta_filter_release(filter);
-    if (!delta_filter_init(filter, "--where", self->chore.job->settings->input.conditions,
+    if (!delta_filter_init(filter, "--where", self->transaction->config->conditions,
                            &self->transaction->snapshot.schema.root, &(struct time_style){0},
                            self->chore.job, error))
         return false;
@@ -195,12 +195,12 @@ static bool compact(struct chore *chore, struct error *error)
 static bool checkpoint(struct chore *chore, struct error *error)
 {
     struct upkeep *self = (struct upkeep *)chore;
-    return begin(self, "", error) && delta_checkpoint_write(&self->transaction->snapshot, error);
+    return begin(self, "", error) && delta_transaction_checkpoint(self->transaction, error);
 }
 
 struct stream_operator *delta_delete_open(struct job *job, const void *config, struct error *error)
 {
-    if (job->settings->input.conditions.count)
+    if (((const struct delta_config *)config)->conditions.count)
         return chore_open(job, config, sizeof(struct upkeep), delete_rows, release);
     error_write(error, ERROR_USAGE,
                 "say which rows with --where EXPR; --where true deletes them all");
