@@ -33,27 +33,38 @@ static bool gunzip(struct slice stored, char *to, size_t size)
     return result == Z_STREAM_END && !stream.avail_out;
 }
 
+static bool damaged(struct error *error)
+{
+    return error_data(error, "a page cannot be decompressed, so the file is damaged");
+}
+
 bool page_decompress(int64_t codec, struct slice stored, size_t size, struct buffer *out,
                      struct error *error)
 {
     static const char *const names[] = {[3] = "LZO", "Brotli", "LZ4", [7] = "LZ4_RAW"};
+    /* The most that one byte can become, so that no room is made for a size that is damaged. */
+    static const size_t ratios[COUNT_OF(names)] = {
+        [CODEC_NONE] = 1, [CODEC_SNAPPY] = 22, [CODEC_GZIP] = 1032, [CODEC_ZSTD] = 32768};
+    bool is_named = (uint64_t)codec < COUNT_OF(names), whole = true;
+    if (!size)
+        return true;
+    if (!is_named || !ratios[codec])
+        return error_data(
+            error, "%s compression is not supported; have it written with snappy, zstd or gzip",
+            is_named ? names[codec] : "an unknown");
+    if (size > stored.size * ratios[codec])
+        return damaged(error);
     char *to = buffer_reserve(out, size);
     size_t made = size;
-    bool whole;
-    if (codec == CODEC_NONE || !size) {
-        if ((whole = stored.size >= size))
-            memcpy(to, stored.data, size);
+    if (codec == CODEC_NONE) {
+        memcpy(to, stored.data, size);
     } else if (codec == CODEC_SNAPPY) {
         whole = snappy_uncompress(stored.data, stored.size, to, &made) == SNAPPY_OK && made == size;
     } else if (codec == CODEC_ZSTD) {
         whole = ZSTD_decompress(to, size, stored.data, stored.size) == size;
-    } else if (codec == CODEC_GZIP) {
-        whole = gunzip(stored, to, size);
     } else {
-        return error_data(
-            error, "%s compression is not supported; have it written with snappy, zstd or gzip",
-            (uint64_t)codec < COUNT_OF(names) ? names[codec] : "an unknown");
+        whole = gunzip(stored, to, size);
     }
     out->size += size;
-    return whole || error_data(error, "a page cannot be decompressed, so the file is damaged");
+    return whole || damaged(error);
 }

@@ -3,11 +3,11 @@
 #include <zlib.h>
 
 #include "format/parquet/compression.h"
-#include "format/parquet/expand.h"
 
 enum {
     USUAL_HEADER = 256,
-    LARGEST_HEADER = 16 << 20
+    LARGEST_HEADER = 16 << 20,
+    LARGEST_PAGE = 1 << 30
 };
 
 static bool fail_with(struct page_cursor *cursor, const struct error *error)
@@ -49,7 +49,7 @@ void page_cursor_release(struct page_cursor *cursor)
     memory_free(cursor->dictionary);
     buffer_release(&cursor->stored);
     buffer_release(&cursor->page);
-    buffer_release(&cursor->expanded);
+    buffer_release(&cursor->expansion.value);
     buffer_release(&cursor->dictionary_page);
     arena_release(&cursor->arena);
 }
@@ -79,9 +79,11 @@ static bool read_header(struct page_cursor *cursor, const struct thrift **header
         uint64_t used = size - reader.rest.size,
                  body = (uint64_t)thrift_number(*header, HEADER_STORED_SIZE);
         cursor->offset += used + body;
-        return (!reader.damaged && body <= MIN(left - used, PAGE_MOST_BYTES) &&
-                (uint64_t)thrift_number(*header, HEADER_PLAIN_SIZE) <= PAGE_MOST_BYTES) ||
-               damaged("page header", error);
+        uint64_t plain = (uint64_t)thrift_number(*header, HEADER_PLAIN_SIZE);
+        if (reader.damaged || body > left - used || plain > INT32_MAX)
+            return damaged("page header", error);
+        return MAX(body, plain) <= LARGEST_PAGE ||
+               error_data(error, "a page is larger than the limit of 1 GiB");
     }
 }
 
@@ -154,12 +156,8 @@ static bool begin_values(struct page_cursor *cursor, int64_t encoding, struct by
     } else if (is_boolean && encoding == ENCODING_RLE) {
         cursor->codes = hybrid_of(take_plain(&page, 0), 1);
     } else if (encoding != ENCODING_PLAIN) {
-        cursor->expanded.size = 0;
-        if (is_boolean ? !encoding_refuse(encoding, error)
-                       : !encoding_expand(encoding, cursor->leaf, page.rest, cursor->page_left,
-                                          &cursor->expanded, error))
-            return false;
-        cursor->plain.rest = buffer_slice(&cursor->expanded);
+        cursor->form = VALUES_EXPANDED;
+        return expansion_open(&cursor->expansion, encoding, cursor->leaf, page.rest, error);
     }
     return true;
 }
@@ -231,6 +229,8 @@ bool page_cursor_take(struct page_cursor *cursor, struct slice *bytes)
         *bytes = take_plain(&cursor->plain, cursor->leaf->width);
         return LIKELY(!cursor->plain.damaged) || page_cursor_fail(cursor, "values");
     }
+    if (cursor->form == VALUES_EXPANDED)
+        return expansion_next(&cursor->expansion, bytes) || page_cursor_fail(cursor, "values");
     uint32_t code = hybrid_next(&cursor->codes);
     if (UNLIKELY(cursor->codes.reader.damaged ||
                  (cursor->form == VALUES_INDEXED && code >= cursor->dictionary_count)))
@@ -244,13 +244,19 @@ bool page_cursor_take(struct page_cursor *cursor, struct slice *bytes)
 
 static void skip_values(struct page_cursor *cursor, uint64_t count)
 {
-    if (cursor->form != VALUES_PLAIN)
+    if (cursor->form == VALUES_EXPANDED) {
+        for (struct slice ignored; count && expansion_next(&cursor->expansion, &ignored);)
+            count--;
+        if (count)
+            page_cursor_fail(cursor, "values");
+    } else if (cursor->form != VALUES_PLAIN) {
         hybrid_skip(&cursor->codes, count);
-    else if (cursor->leaf->width)
+    } else if (cursor->leaf->width) {
         bytes_take(&cursor->plain, count * cursor->leaf->width);
-    else
+    } else {
         while (count-- && !cursor->plain.damaged)
             take_plain(&cursor->plain, 0);
+    }
 }
 
 void page_cursor_skip_rows(struct page_cursor *cursor, uint64_t rows)
@@ -263,8 +269,8 @@ void page_cursor_skip_rows(struct page_cursor *cursor, uint64_t rows)
     }
     while (rows && (cursor->page_left || page_cursor_next_page(cursor, &rows))) {
         uint64_t count = MIN(rows, cursor->page_left);
-        skip_values(cursor, hybrid_count(&cursor->definitions, count, cursor->leaf->defined));
         cursor->page_left -= count;
         rows -= count;
+        skip_values(cursor, hybrid_count(&cursor->definitions, count, cursor->leaf->defined));
     }
 }

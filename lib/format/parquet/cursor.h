@@ -3,6 +3,7 @@
 #ifndef ETIDE_FORMAT_PARQUET_CURSOR_H
 #define ETIDE_FORMAT_PARQUET_CURSOR_H
 
+#include "format/parquet/expand.h"
 #include "format/parquet/footer.h"
 #include "format/parquet/hybrid.h"
 
@@ -22,13 +23,15 @@ struct page_cursor {
     enum {
         VALUES_PLAIN,
         VALUES_INDEXED,
-        VALUES_BITS
+        VALUES_BITS,
+        VALUES_EXPANDED
     } form;
     struct hybrid repetitions, definitions, codes;
     struct byte_reader plain;
+    struct expansion expansion;
     struct slice *dictionary;
     size_t dictionary_capacity;
-    struct buffer stored, page, expanded, dictionary_page;
+    struct buffer stored, page, dictionary_page;
     struct arena arena;
 };
 

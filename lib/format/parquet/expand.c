@@ -28,84 +28,108 @@ static uint64_t unpack(const char *packed, uint64_t bit, unsigned width)
     return width < 64 ? word & ((UINT64_C(1) << width) - 1) : word;
 }
 
-/* Appends each number in `size` bytes. */
-static void expand_deltas(struct byte_reader *reader, uint64_t most, size_t size,
-                          struct buffer *out)
+static struct deltas deltas_of(struct byte_reader reader)
 {
-    uint64_t block = bytes_take_varint(reader), parts = bytes_take_varint(reader),
-             left = bytes_take_varint(reader), value = (uint64_t)bytes_take_zigzag(reader);
-    reader->damaged |= !parts || !block || block > UINT32_MAX || parts > block ||
-                       block % (parts * 8) || left > MIN(most, PAGE_MOST_BYTES / size);
-    if (reader->damaged || !left--)
+    uint64_t block = bytes_take_varint(&reader), parts = bytes_take_varint(&reader),
+             count = bytes_take_varint(&reader), first = (uint64_t)bytes_take_zigzag(&reader);
+    reader.damaged |= !parts || block > UINT32_MAX || parts > block || block % (parts * 8);
+    uint64_t each = reader.damaged ? 0 : block / parts;
+    return (struct deltas){reader, parts, each, count, first, .taken = each};
+}
+
+static void begin_part(struct deltas *deltas)
+{
+    struct byte_reader *reader = &deltas->reader;
+    if (!deltas->widths.size) {
+        deltas->least = (uint64_t)bytes_take_zigzag(reader);
+        deltas->widths = bytes_take(reader, deltas->parts);
+    }
+    if (reader->damaged)
         return;
-    bytes_put_number(out, value, size);
-    while (left && !reader->damaged) {
-        uint64_t least = (uint64_t)bytes_take_zigzag(reader), each = block / parts;
-        struct slice widths = bytes_take(reader, parts);
-        for (size_t part = 0; part < widths.size && left; part++) {
-            unsigned width = (unsigned char)widths.data[part];
-            const char *packed = bytes_take(reader, each * width / 8).data;
-            if ((reader->damaged |= width > 64))
-                return;
-            for (uint64_t i = 0; i < each && left; i++, left--)
-                bytes_put_number(out, value += least + unpack(packed, i * width, width), size);
-        }
-    }
+    deltas->width = (unsigned char)*deltas->widths.data;
+    deltas->widths = slice_from(deltas->widths, 1);
+    deltas->packed = bytes_take(reader, deltas->each * deltas->width / 8).data;
+    deltas->taken = 0;
+    reader->damaged |= deltas->width > 64;
 }
 
-/* With `shares`, each value starts with some of the one before. */
-static void expand_strings(struct byte_reader *reader, const struct data_type *leaf, uint64_t most,
-                           bool shares, struct buffer *out)
+static bool next_delta(struct deltas *deltas)
 {
-    struct buffer lengths = {0};
-    if (shares)
-        expand_deltas(reader, most, 4, &lengths);
-    size_t middle = lengths.size, previous = 0;
-    expand_deltas(reader, most, 4, &lengths);
-    struct byte_reader starts = {{buffer_slice(&lengths).data, middle}, false},
-                       rests = {slice_from(buffer_slice(&lengths), middle), false};
-    while (rests.rest.size && !reader->damaged) {
-        uint64_t shared = shares ? bytes_take_number(&starts, 4) : 0;
-        struct slice rest = bytes_take(reader, bytes_take_number(&rests, 4));
-        size_t from = out->size - previous;
-        if ((reader->damaged |= starts.damaged || shared > previous ||
-                                out->size > PAGE_MOST_BYTES ||
-                                (leaf->width && shared + rest.size != leaf->width)))
-            break;
-        previous = shared + rest.size;
-        bytes_put_number(out, previous, leaf->width ? 0 : 4);
-        char *to = buffer_reserve(out, shared);
-        memcpy(to, out->data + from, shared);
-        out->size += shared;
-        buffer_add(out, rest);
-    }
-    buffer_release(&lengths);
+    if (deltas->has_begun && deltas->taken == deltas->each)
+        begin_part(deltas);
+    if (UNLIKELY(deltas->reader.damaged || !deltas->left))
+        return false;
+    if (deltas->has_begun)
+        deltas->value +=
+            deltas->least + unpack(deltas->packed, deltas->taken++ * deltas->width, deltas->width);
+    deltas->has_begun = true;
+    deltas->left--;
+    return true;
 }
 
-static void join_streams(struct slice bytes, size_t width, struct buffer *out)
+/* What follows numbers of which none has been taken. */
+static struct byte_reader after_deltas(struct deltas deltas)
 {
-    size_t count = bytes.size / width;
-    char *to = buffer_reserve(out, bytes.size);
-    for (size_t i = 0; i < count; i++)
-        for (size_t byte = 0; byte < width; byte++)
-            *to++ = bytes.data[byte * count + i];
-    out->size += count * width;
+    for (uint64_t left = deltas.left - (deltas.left > 0); left && !deltas.reader.damaged;
+         left -= MIN(left, deltas.each))
+        begin_part(&deltas);
+    return deltas.reader;
 }
 
-bool encoding_expand(int64_t encoding, const struct data_type *leaf, struct slice bytes,
-                     uint64_t most, struct buffer *out, struct error *error)
+/* Damage is not reported here, because a page of nulls may have no values at all. */
+bool expansion_open(struct expansion *expansion, int64_t encoding, const struct data_type *leaf,
+                    struct slice bytes, struct error *error)
 {
-    struct byte_reader reader = {bytes, false};
-    bool is_strings = encoding == ENCODING_DELTA_LENGTHS || encoding == ENCODING_DELTA_BYTES;
-    if (encoding == ENCODING_SPLIT && leaf->width)
-        join_streams(bytes, leaf->width, out);
-    else if (encoding == ENCODING_DELTA &&
-             (leaf->physical == PHYSICAL_INT32 || leaf->physical == PHYSICAL_INT64))
-        expand_deltas(&reader, most, leaf->width, out);
-    else if (is_strings && leaf->physical >= PHYSICAL_BYTES)
-        expand_strings(&reader, leaf, most, encoding == ENCODING_DELTA_BYTES, out);
-    else
+    bool is_strings = encoding == ENCODING_DELTA_LENGTHS || encoding == ENCODING_DELTA_BYTES,
+         is_integer = leaf->physical == PHYSICAL_INT32 || leaf->physical == PHYSICAL_INT64;
+    if (!(encoding == ENCODING_SPLIT && leaf->width && leaf->physical != PHYSICAL_BOOLEAN) &&
+        !(encoding == ENCODING_DELTA && is_integer) &&
+        !(is_strings && leaf->physical >= PHYSICAL_BYTES))
         return encoding_refuse(encoding, error);
-    /* A page of nulls may have no values at all. */
-    return !reader.damaged || !bytes.size || error_data(error, "a page's values are damaged");
+    *expansion = (struct expansion){encoding, leaf->width, .bytes = {bytes, false},
+                                    .value = expansion->value};
+    expansion->value.size = 0;
+    if (encoding == ENCODING_DELTA_BYTES)
+        expansion->bytes = after_deltas(expansion->shared = deltas_of(expansion->bytes));
+    if (encoding != ENCODING_SPLIT)
+        expansion->bytes = after_deltas(expansion->numbers = deltas_of(expansion->bytes));
+    return true;
+}
+
+/* Under DELTA_BYTE_ARRAY, each value starts with some of the one before. */
+static bool next_string(struct expansion *expansion)
+{
+    if (!next_delta(&expansion->numbers) ||
+        (expansion->encoding == ENCODING_DELTA_BYTES && !next_delta(&expansion->shared)) ||
+        (uint32_t)expansion->shared.value > expansion->value.size)
+        return false;
+    expansion->value.size = (uint32_t)expansion->shared.value;
+    buffer_add(&expansion->value,
+               bytes_take(&expansion->bytes, (uint32_t)expansion->numbers.value));
+    return !expansion->bytes.damaged &&
+           (!expansion->width || expansion->value.size == expansion->width);
+}
+
+/* The page has the first byte of every value, then the second of every value, and so on. */
+static bool next_split(struct expansion *expansion)
+{
+    struct slice streams = expansion->bytes.rest;
+    size_t count = streams.size / expansion->width;
+    if (expansion->taken == count || streams.size % expansion->width)
+        return false;
+    expansion->value.size = 0;
+    for (size_t at = expansion->taken++; at < streams.size; at += count)
+        buffer_add_byte(&expansion->value, streams.data[at]);
+    return true;
+}
+
+bool expansion_next(struct expansion *expansion, struct slice *value)
+{
+    if (expansion->encoding == ENCODING_DELTA) {
+        *value = (struct slice){(const char *)&expansion->numbers.value, expansion->width};
+        return next_delta(&expansion->numbers);
+    }
+    bool found = (expansion->encoding == ENCODING_SPLIT ? next_split : next_string)(expansion);
+    *value = buffer_slice(&expansion->value);
+    return found;
 }
