@@ -55,6 +55,7 @@ static inline bool page_cursor_peek(struct page_cursor *cursor)
     cursor->definition = hybrid_next(&cursor->definitions);
     return cursor->has_entry =
                LIKELY(!cursor->repetitions.reader.damaged && !cursor->definitions.reader.damaged &&
+                      cursor->repetition <= cursor->leaf->repeats &&
                       cursor->definition <= cursor->leaf->defined) ||
                page_cursor_fail(cursor, "levels");
 }

@@ -77,4 +77,7 @@ bool datum_spell(struct datum_speller *speller, const struct data_type *type, st
                  struct value *value, struct error *error);
 void datum_speller_release(struct datum_speller *speller);
 
+/* Fails, saying that a value is longer than a record may be. */
+bool datum_refuse_length(struct error *error);
+
 #endif

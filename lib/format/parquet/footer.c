@@ -47,6 +47,16 @@ static bool read_footer(struct parquet_file *file, struct byte_reader *footer, s
     return parquet_file_read(file, file->size - TAIL_SIZE - size, bytes, size, error);
 }
 
+/* A row has an entry in every chunk. This is all that bounds the rows if no chunk is read. */
+static bool has_entries(const struct thrift *group, uint64_t rows)
+{
+    for (const struct thrift *chunk = thrift_field(group, GROUP_CHUNKS)->first; chunk;
+         chunk = chunk->next)
+        if ((uint64_t)thrift_number(thrift_field(chunk, CHUNK_COLUMN), COLUMN_ENTRIES) < rows)
+            return false;
+    return true;
+}
+
 static bool check_groups(struct parquet_file *file, struct error *error)
 {
     for (const struct thrift *group = file->groups; group; group = group->next) {
@@ -55,6 +65,9 @@ static bool check_groups(struct parquet_file *file, struct error *error)
             rows > INT64_MAX - file->rows || (rows && !file->root.leaf_count))
             return error_data(error,
                               "a row group does not match the schema, so the file is damaged");
+        if (!has_entries(group, rows))
+            return error_data(error,
+                              "a row group has fewer values than rows, so the file is damaged");
         file->rows += rows;
     }
     return true;

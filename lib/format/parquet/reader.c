@@ -46,6 +46,7 @@ struct parquet_reader {
     const struct thrift *next_group, **chunks;
     uint64_t group_start, group_end;
     struct error failure;
+    const struct data_type *failed; /* The column that it is in. */
     struct arena arena;
 };
 
@@ -183,12 +184,17 @@ static void pass_entry(const struct node *node)
 
 static void assemble(struct parquet_reader *reader, const struct node *node, struct buffer *out);
 
-/* JSON's keys are strings, whatever the map's are. */
+static bool is_too_long(struct parquet_reader *reader, const struct buffer *out)
+{
+    return out->size > RECORD_MOST_BYTES && !datum_refuse_length(&reader->failure);
+}
+
+/* JSON's keys are strings, whatever the map's are. Escapes double in each key within a key. */
 static void assemble_key(struct parquet_reader *reader, const struct node *node, struct buffer *out)
 {
     size_t start = out->size;
     assemble(reader, node, out);
-    if (out->data[start] != '"') {
+    if (!is_too_long(reader, out) && out->data[start] != '"') {
         struct buffer key = {0};
         buffer_add(&key, slice_from(buffer_slice(out), start));
         out->size = start;
@@ -210,9 +216,7 @@ static void assemble_items(struct parquet_reader *reader, const struct node *nod
         if (node->stored->kind == TYPE_MAP)
             assemble_key(reader, node->children, out);
         assemble(reader, &node->children[node->stored->kind == TYPE_MAP], out);
-        if (out->size > RECORD_MOST_BYTES)
-            error_write(&reader->failure, ERROR_DATA, "a value is longer than the limit of 64 MiB");
-        if (reader->failure.kind || !page_cursor_peek(lead) ||
+        if (is_too_long(reader, out) || reader->failure.kind || !page_cursor_peek(lead) ||
             lead->repetition < node->stored->repeats)
             return;
     }
@@ -284,11 +288,33 @@ NEVER_INLINE void open_column(struct parquet_reader *reader, uint64_t row, size_
     }
 }
 
+static void read_nested(struct parquet_reader *reader, struct column_reader *column)
+{
+    for (struct leaf *leaf = column->root.leaves; leaf; leaf = leaf->next)
+        if (peek(leaf) && leaf->cursor.repetition)
+            page_cursor_fail(&leaf->cursor, "levels");
+    column->text.size = 0;
+    assemble(reader, &column->root, &column->text);
+    column->value = *column->text.data == 'n' ? value_null()
+                                              : value_of(VALUE_NESTED, buffer_slice(&column->text));
+}
+
+static const struct value *fail(struct parquet_reader *reader, size_t index, struct error *error)
+{
+    if (!reader->failed)
+        reader->failed = &reader->wanted->children[index];
+    *error = reader->failure;
+    error_write_prefix(error, "%.*s: ", SLICE_ARGS(reader->failed->name));
+    return NULL;
+}
+
 const struct value *parquet_reader_value(struct parquet_reader *reader, uint64_t row, size_t index,
                                          struct error *error)
 {
     struct column_reader *column = &reader->columns[index];
     const struct node *root = &column->root;
+    if (UNLIKELY(reader->failed))
+        return fail(reader, index, error);
     if (UNLIKELY(row >= reader->group_end || column->chunks != reader->chunks))
         open_column(reader, row, index);
     else if (row < column->next_row)
@@ -296,20 +322,11 @@ const struct value *parquet_reader_value(struct parquet_reader *reader, uint64_t
     for (struct leaf *leaf = root->leaves; row > column->next_row && leaf; leaf = leaf->next)
         page_cursor_skip_rows(&leaf->cursor, row - column->next_row);
     column->next_row = row + 1;
-    if (LIKELY(root->leaves && !root->children)) {
+    if (LIKELY(root->leaves && !root->children))
         read_leaf(reader, root->leaves, &column->value);
-    } else {
-        column->text.size = 0;
-        assemble(reader, root, &column->text);
-        column->value = *column->text.data == 'n'
-                            ? value_null()
-                            : value_of(VALUE_NESTED, buffer_slice(&column->text));
-    }
-    if (LIKELY(!reader->failure.kind))
-        return &column->value;
-    *error = reader->failure;
-    error_write_prefix(error, "%.*s: ", SLICE_ARGS(reader->wanted->children[index].name));
-    return NULL;
+    else
+        read_nested(reader, column);
+    return LIKELY(!reader->failure.kind) ? &column->value : fail(reader, index, error);
 }
 
 unsigned char *parquet_reader_memo(struct parquet_reader *reader, size_t column)

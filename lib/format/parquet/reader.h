@@ -16,7 +16,7 @@ struct parquet_reader *parquet_reader_open(const struct parquet_file *file,
 void parquet_reader_close(struct parquet_reader *reader);
 
 /* `row` counts from 0, is one that the file has, and never goes back. The value lasts until another
- * row is asked for. NULL on failure; the error does not name the file. */
+ * row is asked for. NULL on failure, and from then on; the error does not name the file. */
 const struct value *parquet_reader_value(struct parquet_reader *reader, uint64_t row, size_t column,
                                          struct error *error);
 

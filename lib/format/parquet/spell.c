@@ -10,6 +10,7 @@
 #include "format/json/members.h"
 #include "format/json/write.h"
 #include "value/real.h"
+#include "value/record.h"
 
 enum {
     JULIAN_1970 = 2440588
@@ -105,8 +106,15 @@ static enum value_type spell_time(struct datum_speller *speller, const struct da
     if (type->kind == TYPE_TIME) {
         const char *clock = strchr(buffer_text(out), 'T') + 1;
         memmove(out->data, clock, out->size = strlen(clock));
+        if (time_of(type, bytes) == DAY)
+            slice_copy(out->data, SLICE("24"));
     }
     return VALUE_STRING;
+}
+
+bool datum_refuse_length(struct error *error)
+{
+    return error_data(error, "a value is longer than the limit of 64 MiB");
 }
 
 bool datum_spell(struct datum_speller *speller, const struct data_type *type, struct slice bytes,
@@ -115,6 +123,8 @@ bool datum_spell(struct datum_speller *speller, const struct data_type *type, st
     struct buffer *out = &speller->text;
     enum value_type spelled = VALUE_NUMBER;
     out->size = 0;
+    if (UNLIKELY(bytes.size > RECORD_MOST_BYTES))
+        return datum_refuse_length(error);
     switch (type->kind) {
     case TYPE_STRING:
         return spell_string(speller, bytes, value, error);
@@ -136,8 +146,12 @@ bool datum_spell(struct datum_speller *speller, const struct data_type *type, st
             return error_data(error, "a decimal is past the limit of 1,000 digits");
         spell_decimal(out, type, bytes);
         break;
-    case TYPE_DATE:
     case TYPE_TIME:
+        if (time_of(type, bytes) < 0 || time_of(type, bytes) > DAY)
+            return error_data(error, "a time of day is not from 00:00 to 24:00");
+        spelled = spell_time(speller, type, bytes);
+        break;
+    case TYPE_DATE:
     case TYPE_TIMESTAMP:
     case TYPE_LOCAL_TIMESTAMP:
         spelled = spell_time(speller, type, bytes);
