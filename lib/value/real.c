@@ -28,14 +28,29 @@ static bool write_short(struct buffer *out, double number)
     return false;
 }
 
+static double read_back(const char *text, bool is_single)
+{
+    return is_single ? strtof(text, NULL) : strtod(text, NULL);
+}
+
+/* Neighbours are twice as far above a power of two as below it, so there a spelling above may do
+ * where the nearest does not. Subnormal numbers have fewer digits than the rest. */
 void real_write(struct buffer *out, double number, bool is_single)
 {
     char text[48];
     if (!is_single && write_short(out, number))
         return;
-    for (int digits = is_single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+    bool is_power = fabs(frexp(number, &(int){0})) == 0.5,
+         is_tiny = fabs(number) < (is_single ? FLT_MIN : DBL_MIN);
+    for (int digits = is_tiny     ? 1
+                      : is_single ? FLT_DIG
+                                  : DBL_DIG;
+         digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, number);
-        if ((is_single ? strtof(text, NULL) : strtod(text, NULL)) == number)
+        if (is_power && read_back(text, is_single) != number)
+            snprintf(text, sizeof text, "%.*Lg", digits,
+                     number * (1 + (long double)(is_single ? FLT_EPSILON : DBL_EPSILON) / 8));
+        if (read_back(text, is_single) == number)
             break;
     }
     buffer_add(out, slice_of(text));
@@ -62,17 +77,15 @@ static bool convert_long(const struct number *number, const struct value *value,
     struct buffer text = {0};
     exact_write(&text, &exact);
     exact_release(&exact);
-    *real = is_single ? strtof(buffer_text(&text), NULL) : strtod(buffer_text(&text), NULL);
+    *real = read_back(buffer_text(&text), is_single);
     int digits = significant_digits(buffer_slice(&text));
     text.size = 0;
     buffer_printf(&text, "%.*e", MAX(digits - 1, 0), *real);
     struct value again = value_of(VALUE_NUMBER, buffer_slice(&text));
     struct number parsed;
-    bool same = number_parse(&again, &parsed) == NUMBER_OK &&
-                !exact_compare_numbers(number, value, &parsed, &again);
-    /* Just below a power of two reals lie closer, so the nearest digits may be another's. */
-    same |=
-        (is_single ? strtof(buffer_text(&text), NULL) : strtod(buffer_text(&text), NULL)) != *real;
+    bool same = (number_parse(&again, &parsed) == NUMBER_OK &&
+                 !exact_compare_numbers(number, value, &parsed, &again)) ||
+                read_back(buffer_text(&text), is_single) != *real;
     buffer_release(&text);
     return same;
 }

@@ -8,7 +8,7 @@
 void real_write(struct buffer *out, double number, bool is_single);
 
 /* The nearest double or float to what number_parse made of `value`. False if that would round it:
- * if, written with as many significant digits, it is another number that reads back the same. */
+ * if, written with as many significant digits, it is another number that has the same nearest. */
 bool real_of_number(const struct number *number, const struct value *value, bool is_single,
                     double *real);
 
