@@ -97,6 +97,7 @@ static void decode_container(struct decoding *decoding, uint64_t base, uint64_t 
         for (uint64_t runs = bytes_take_number(reader, 2); runs && !reader->damaged; runs--) {
             uint64_t first = bytes_take_number(reader, 2),
                      last = first + bytes_take_number(reader, 2);
+            reader->damaged |= last >= CONTAINER_ROWS;
             while (first <= last)
                 add_decoded(decoding, base + first++);
         }

@@ -1,5 +1,6 @@
 #include "table/vector.h"
 
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/bytes.h"
@@ -94,6 +95,16 @@ static bool decode(struct row_set *deleted, struct slice stored, const json_t *v
            (int64_t)deleted->count == tree_integer_at(vector, "cardinality", -1);
 }
 
+/* A pipe or a device might never end. */
+static bool read_file(const char *path, struct buffer *out, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_data(error, "%s: a deletion vector must be in a plain file", path);
+    return input_read_all(input_open_file(path, error), out, error);
+}
+
+/* The set takes a bit for every row up to its last, so the rows are limited. */
 bool delta_vector_load(struct row_set *deleted, const char *folder, const json_t *add,
                        uint64_t rows, struct error *error)
 {
@@ -101,13 +112,16 @@ bool delta_vector_load(struct row_set *deleted, const char *folder, const json_t
     struct buffer path = {0}, stored = {0};
     if (!vector)
         return true;
-    bool loaded =
-        delta_vector_locate(&path, folder, add, error) &&
-        (path.size ? input_read_all(input_open_file(buffer_text(&path), error), &stored, error)
-                   : z85_decode(&stored, tree_text_at(vector, "pathOrInlineDv")) ||
-                         damaged(folder, add, error)) &&
-        (decode(deleted, buffer_slice(&stored), vector, !path.size, rows) ||
-         damaged(folder, add, error));
+    if (rows > UINT32_MAX)
+        return error_data(error, "%s: %s has a deletion vector, and more than the limit of %s rows",
+                          folder, phrase_quoted(tree_text_at(add, "path")).text,
+                          phrase_count(UINT32_MAX).text);
+    bool loaded = delta_vector_locate(&path, folder, add, error) &&
+                  (path.size ? read_file(buffer_text(&path), &stored, error)
+                             : z85_decode(&stored, tree_text_at(vector, "pathOrInlineDv")) ||
+                                   damaged(folder, add, error)) &&
+                  (decode(deleted, buffer_slice(&stored), vector, !path.size, rows) ||
+                   damaged(folder, add, error));
     buffer_release(&path);
     buffer_release(&stored);
     return loaded;
