@@ -87,11 +87,18 @@ static void spell_decimal(struct buffer *out, const struct data_type *type, stru
     exact_release(&exact);
 }
 
+/* Spark counts the day from 64 bits of microseconds, which wrap for its last 4,700 years. */
+static int128 time_of_julian(struct slice bytes)
+{
+    int128 time = (int128)(datum_integer(slice_from(bytes, 8)) - JULIAN_1970) * DAY +
+                  (int64_t)load_word(bytes.data);
+    return time < (int128)INT64_MIN * MICROSECOND ? time + ((int128)MICROSECOND << 64) : time;
+}
+
 static int128 time_of(const struct data_type *type, struct slice bytes)
 {
     if (type->physical == PHYSICAL_INT96)
-        return (int128)(datum_integer(slice_from(bytes, 8)) - JULIAN_1970) * DAY +
-               (int64_t)load_word(bytes.data);
+        return time_of_julian(bytes);
     return (int128)datum_integer(bytes) * (type->kind == TYPE_DATE ? DAY : type->unit);
 }
 
