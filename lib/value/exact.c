@@ -40,7 +40,7 @@ static void store(struct exact *exact, mpz_t coefficient, int32_t scale)
 {
     exact_release(exact);
     exact->scale = scale;
-    if (mpz_sizeinbase(coefficient, 2) <= 127) {
+    if (mpz_sizeinbase(coefficient, 2) < 128) {
         uint128 magnitude = 0;
         mpz_export(&magnitude, NULL, -1, sizeof magnitude, 0, 0, coefficient);
         exact->small = mpz_sgn(coefficient) < 0 ? -(int128)magnitude : (int128)magnitude;
