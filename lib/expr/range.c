@@ -42,11 +42,21 @@ static bool is_constant(const struct expr *expr, const struct expr_range *ranges
     return expr->kind != EXPR_FIELD || ranges[expr->index].kind == RANGE_EXACT;
 }
 
-static struct value date_of(struct knowledge *known, const struct expr *expr, struct value time)
+/* A bound for the dates of times that lie on one `side` of this: 1 after, and -1 before. There is
+ * none next to a change of the clocks, which may go back across midnight. */
+static struct value date_of(struct knowledge *known, const struct expr *expr, struct value time,
+                            int side)
 {
     struct expr_call call = {expr, known->context, {time}, 1, &known->ignored};
+    struct zone *zone = known->context->zone;
     struct value date;
-    return !value_is_null(&time) && expr->function->apply(&call, &date) ? date : value_null();
+    int64_t instant;
+    return !value_is_null(&time) && expr_time(&call, 0, &instant) == TIME_OK &&
+                   expr->function->apply(&call, &date) &&
+                   zone_offset(zone, floor_divide(instant, SECOND)) ==
+                       zone_offset(zone, floor_divide(instant, SECOND) + side * (DAY / SECOND))
+               ? date
+               : value_null();
 }
 
 static struct expr_range range_of(struct knowledge *known, const struct expr *expr)
@@ -58,8 +68,8 @@ static struct expr_range range_of(struct knowledge *known, const struct expr *ex
     struct expr_range times = range_of(known, expr->operands[0]);
     if (times.kind != RANGE_TIMES)
         return (struct expr_range){0};
-    return (struct expr_range){RANGE_TIMES, date_of(known, expr, times.least),
-                               date_of(known, expr, times.most), times.has_no_nulls};
+    return (struct expr_range){RANGE_TIMES, date_of(known, expr, times.least, 1),
+                               date_of(known, expr, times.most, -1), times.has_no_nulls};
 }
 
 /* False unless every value in the range would be compared with the constant as its bound is. */
