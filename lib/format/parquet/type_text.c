@@ -151,11 +151,11 @@ static bool parse_kind(struct parser *parser, struct data_type *type)
         if (accept_word(parser, synonyms[i].name))
             return true;
     }
-    for (type->kind = 0; type->kind <= TYPE_MAP; type->kind++) {
+    for (type->kind = 0; type->kind <= TYPE_MAP; type->kind++)
         if (type->kind != TYPE_VOID && accept_word(parser, kind_names[type->kind]))
             return true;
-        nearest_offer(&nearest, slice_of(kind_names[type->kind]));
-    }
+    for (size_t kind = 0; kind <= TYPE_MAP; kind++)
+        nearest_offer(&nearest, slice_of(kind_names[kind]));
     if (nearest.wanted.size && nearest_is_slip(&nearest))
         return error_usage(parser->error, "no type %s%s", phrase_quoted(nearest.wanted).text,
                            nearest_advice(&nearest).text);
