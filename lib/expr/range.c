@@ -83,9 +83,11 @@ static bool compare_bound(struct knowledge *known, const struct expr_range *rang
         return false;
     bool is_number = number_parse(&constant, &numbers[1]) == NUMBER_OK;
     enum time_result as_time = expr_time(&call, 1, &times[1]);
+    /* Beside any other constant, a year of more than four digits is ordered as text. */
+    bool insists = constant.type == (is_number ? VALUE_NUMBER : VALUE_TEXT);
     if (range->kind == RANGE_NUMBERS && is_number && number_parse(&bound, &numbers[0]) == NUMBER_OK)
         *order = exact_compare_numbers(&numbers[0], &bound, &numbers[1], &constant);
-    else if (range->kind == RANGE_TIMES && as_time == TIME_OK &&
+    else if (range->kind == RANGE_TIMES && as_time == TIME_OK && (for_equality || insists) &&
              expr_time(&call, 0, &times[0]) == TIME_OK)
         *order = COMPARE(times[0], times[1]);
     else if (range->kind == RANGE_TEXTS && constant.type == VALUE_TEXT &&
