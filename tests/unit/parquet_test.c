@@ -378,6 +378,38 @@ static void a_damaged_value_fails_however_often_it_is_asked_for(void **state)
     buffer_release(&bytes);
 }
 
+static void a_row_that_starts_inside_a_list_is_damage(void **state)
+{
+    struct sample sample;
+    struct error error;
+    (void)state;
+    sample_begin(&sample, "a array<long>");
+    sample_add(&sample, SLICE("[[1]]"));
+    sample.written.writer.chunks[0].repetitions.items[0] = 1;
+    sample_finish(&sample, &sample.written.root);
+    assert_null(parquet_reader_value(sample.reader, 0, 0, &error));
+    assert_string_equal(error.message, "a: the file is damaged: bad levels");
+    sample_release(&sample);
+}
+
+static void a_file_with_more_rows_than_values_is_not_opened(void **state)
+{
+    struct phrase path = scratch_path("sample");
+    struct data_file written;
+    struct parquet_file file;
+    struct error error;
+    (void)state;
+    data_file_begin(&written, "a long", 0, CODEC_SNAPPY);
+    assert_true(data_file_add(&written, SLICE("[1]"), &error));
+    written.writer.rows++;
+    data_file_finish(&written, path.text);
+    assert_false(parquet_file_open(&file, path.text, &error));
+    assert_non_null(strstr(error.message, "fewer values than rows"));
+    parquet_file_close(&file);
+    data_file_release(&written);
+    unlink(path.text);
+}
+
 static void no_room_is_made_for_more_than_a_page_could_hold(void **state)
 {
     static const int codecs[] = {CODEC_NONE, CODEC_SNAPPY, CODEC_GZIP, CODEC_ZSTD};
@@ -471,6 +503,8 @@ int main(void)
         cmocka_unit_test(fields_are_found_by_name_and_are_null_where_the_file_lacks_them),
         cmocka_unit_test(a_value_that_does_not_fit_is_refused_and_leaves_no_trace),
         cmocka_unit_test(a_damaged_value_fails_however_often_it_is_asked_for),
+        cmocka_unit_test(a_row_that_starts_inside_a_list_is_damage),
+        cmocka_unit_test(a_file_with_more_rows_than_values_is_not_opened),
         cmocka_unit_test(no_room_is_made_for_more_than_a_page_could_hold),
         cmocka_unit_test(the_rarer_encodings_give_their_values_and_no_more),
     };

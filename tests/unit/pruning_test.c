@@ -293,12 +293,50 @@ static void the_same_holds_when_times_are_written_as_numbers(void **state)
     check_pruning((struct settings){.time_output = 3}, 100);
 }
 
+/* The protocol lets a writer cut a timestamp to its millisecond, and a string to its start. */
+static void a_greatest_value_that_was_cut_short_still_covers_the_whole(void **state)
+{
+    static const struct {
+        const char *condition;
+        bool may_match;
+    } cases[] = {{"ts = '2026-03-02T09:00:00.001999Z'", true},
+                 {"ts > '2026-03-02T09:00:00.003Z'", false},
+                 {"name = 'northeast'", true},
+                 {"name > 'northeast'", true},
+                 {"name >= 'norti'", false},
+                 {"n > 7", true}};
+    json_t *add = json_pack("{s:s}", "stats",
+                            "{\"maxValues\":{\"ts\":\"2026-03-02T10:00:00.001+01:00\",\"name\":"
+                            "\"north\",\"n\":\"many\"}}");
+    struct settings settings = {.jobs = 1};
+    struct reporter reporter = {0};
+    struct data_file file;
+    struct error error;
+    struct job job;
+    (void)state;
+    assert_true(job_init(&job, &settings, &reporter, &error));
+    data_file_begin(&file, schema, PARTITIONS, CODEC_SNAPPY);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct slice condition = slice_of(cases[i].condition);
+        struct delta_filter filter = {0};
+        assert_true(delta_filter_init(&filter, "--where", (struct text_list){&condition, 1},
+                                      &file.root, &job.time_style, &job, &error));
+        if (delta_filter_may_match(&filter, add) != cases[i].may_match)
+            fail_msg("%s", cases[i].condition);
+        delta_filter_release(&filter);
+    }
+    data_file_release(&file);
+    job_release(&job);
+    json_decref(add);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pruned_file_has_no_matching_row_and_many_are_pruned),
         cmocka_unit_test(the_same_holds_in_zones_whose_clocks_change),
         cmocka_unit_test(the_same_holds_when_times_are_written_as_numbers),
+        cmocka_unit_test(a_greatest_value_that_was_cut_short_still_covers_the_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,7 +17,7 @@ void parquet_reader_close(struct parquet_reader *reader);
 
 /* `row` counts from 0, is one that the file has, and never goes back. The value lasts until another
  * row is asked for. NULL on failure, and from then on; the error does not name the file. */
-const struct value *parquet_reader_value(struct parquet_reader *reader, uint64_t row, size_t column,
+const struct value *parquet_reader_value(struct parquet_reader *reader, uint64_t row, size_t index,
                                          struct error *error);
 
 /* A byte for the caller, at first 0, that goes with the column's last value wherever its dictionary
