@@ -42,7 +42,7 @@ SOURCES := $(wildcard cmd/*.c cmd/*/*.c) $(LIBRARY_SOURCES) $(TEST_SOURCES) test
 	tests/bench/generate.c
 HEADERS := $(wildcard cmd/*/*.h lib/*/*.h lib/*/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/fuzz/run tests/faults/survive tests/layers \
-	$(wildcard tests/*.bats tests/*/*.bats tests/*.bash completions/*.bash)
+	$(wildcard tests/*.bats tests/*/*.bats tests/*.bash tests/*/*.bash completions/*.bash)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)

@@ -122,18 +122,18 @@ _etable_merge() {
 _etable_delete() {
     local words=
     case $3 in
+    --where) ;;
     --mode) words='copy-on-write merge-on-read' ;;
     --compression) words='snappy zstd' ;;
     --decimal) words='point comma' ;;
     --time-format) ;;
     --input-tz) ;;
-    --where) ;;
     --tz) ;;
     --stats) return ;;
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--mode --compression --decimal --time-format --input-tz --where --tz --stats --memory --quiet --help --version'
+        words='--where --mode --compression --decimal --time-format --input-tz --tz --stats --memory --quiet --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -266,14 +266,14 @@ _etable_restore() {
 _etable_compact() {
     local words=
     case $3 in
+    --where) ;;
     --compression) words='snappy zstd' ;;
     --input-tz) ;;
-    --where) ;;
     --tz) ;;
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--compression --input-tz --where --tz --memory --quiet --help --version'
+        words='--where --compression --input-tz --tz --memory --quiet --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -120,3 +120,11 @@ table_survives() {
     earlier etable compact table
     VIEW='etable read table && etable info table --fields oldest_version' survives etable expire table --older-than 0s -o /dev/null
 }
+
+@test "emetric refresh, of two rollups" {
+    earlier etable append table ../clicks.ndjson
+    (sed 's/clicks.ndjson/table/' shops.yaml && echo '  ever: {metrics: [visitors]}') >old/shops.yaml
+    earlier emetric refresh shops.yaml
+    earlier etable delete table --where 'id < 9'
+    survives emetric refresh shops.yaml -o /dev/null
+}

@@ -110,9 +110,9 @@ ids() {
 }
 
 @test "a run whose batch is committed while it reads counts its records as skipped" {
-    start_live etable replace t --app a --txn 1 --stats stats --progress
-    numbers 1 2 >&7
-    eventually grep -q records err
+    start_live etable replace t --app a --txn 1 --stats stats --rejects bad
+    (numbers 1 2 && echo '{"cut') >&7
+    eventually grep -q stdin:3 err
     numbers 1 2 | etable append t --app a --txn 1
     end_live
     jq '.. | .skipped? // empty' stats | same 2

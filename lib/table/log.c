@@ -51,8 +51,10 @@ static int compare_entries(const void *left, const void *right)
                                     : strcmp(a->name, b->name);
 }
 
+/* What lies before a gap is of no use once a checkpoint follows. */
 static void find_snapshots(struct delta_listing *listing)
 {
+    int64_t reached = -1;
     struct delta_entry *end = listing->entries + listing->count;
     for (struct delta_entry *entry = listing->entries, *next; entry < end; entry = next) {
         for (next = entry + 1; next < end && next->version == entry->version && entry->parts &&
@@ -61,8 +63,9 @@ static void find_snapshots(struct delta_listing *listing)
             next->parts = 0;
         if (entry->parts != (size_t)(next - entry))
             entry->parts = 0;
-        if (listing->oldest < 0 && (entry->parts || (entry->is_commit && !entry->version)))
-            listing->oldest = entry->version;
+        if (entry->parts ? entry->version > reached : entry->is_commit && !entry->version)
+            listing->oldest = reached = entry->version;
+        reached += entry->is_commit && entry->version == reached + 1;
         if (entry->parts || entry->is_commit)
             listing->newest = entry->version;
     }

@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 from measure import Cost, Failed, run, timed
-from workloads import APPEND, INPUTS, MINUTES, SUMS, TABLE, WORKLOADS, Workload
+from workloads import APPEND, INPUTS, MINUTES, MODEL, SUMS, TABLE, WORKLOADS, Workload
 
 HERE = Path(__file__).resolve().parent
 SLOW_SECONDS = 15  # A peer that takes longer is run only once.
@@ -102,12 +102,28 @@ def sliding(options: argparse.Namespace) -> None:
           "as a tumbling day")
 
 
-def starting(_: argparse.Namespace) -> None:
-    def milliseconds(command: str) -> float:
-        start = time.perf_counter()
-        subprocess.run(command.split(), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True)
-        return (time.perf_counter() - start) * 1000
+def milliseconds(command: str) -> float:
+    start = time.perf_counter()
+    subprocess.run(command.split(), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True)
+    return (time.perf_counter() - start) * 1000
 
+
+def rollup(options: argparse.Namespace) -> None:
+    query = "emetric query clicks.yaml revenue clicks basket --by shop --grain day"
+    ways = (query, f"{query} --no-rollup")
+    for source in (TABLE, "clicks.ndjson"):
+        make_inputs(source, options.rows)
+        Path("clicks.yaml").write_text(MODEL.format(source))
+        built = milliseconds("emetric refresh clicks.yaml --full")
+        if len({subprocess.check_output(way.split()) for way in ways}) > 1:
+            raise Failed("the rollup gives another answer than the source")
+        rounds = [[milliseconds(way) for way in ways] for _ in range(options.runs)]
+        quick, slow = (statistics.median(times) for times in zip(*rounds))
+        print(f"rollup      {source}: {quick:.1f} ms against {slow:.0f} from the source, which is "
+              f"{statistics.median(b / a for a, b in rounds):.0f} times as fast; built in {built:.0f} ms", flush=True)
+
+
+def starting(_: argparse.Namespace) -> None:
     commands = ["true", "ewindow", "ewatermark -t t", "ededup-upsert -k k", "ecdc-apply", "ediff -k k - /dev/null",
                 "easof-join -t t -w /dev/null", "ejoin -k k -w /dev/null", "esalt -k k -n 2"]
     true, *tools = (statistics.median(milliseconds(command) for _ in range(100)) for command in commands)
@@ -115,7 +131,7 @@ def starting(_: argparse.Namespace) -> None:
 
 
 def main() -> int:
-    extras = {"scaling": scaling, "sliding": sliding, "starting": starting}
+    extras = {"rollup": rollup, "scaling": scaling, "sliding": sliding, "starting": starting}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {', '.join([*WORKLOADS, *extras])}; by default all")
     parser.add_argument("--build", type=Path, default=Path("build"))

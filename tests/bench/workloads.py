@@ -39,6 +39,18 @@ TABLE = "clicks.delta"
 APPEND = ("etable append {} --schema 'id long, ts timestamp, user string, shop string, page string, amount double, "
           "qty long, agent string' clicks.ndjson")
 
+MODEL = """
+source: {}
+time: ts
+dimensions: [shop]
+metrics:
+  revenue: {{sum: amount, where: qty > 0}}
+  clicks: {{count: "*"}}
+  basket: {{ratio: [revenue, clicks]}}
+rollups:
+  hourly: {{metrics: [basket], by: [shop], grain: hour}}
+"""
+
 
 def windows(key: str) -> str:
     return f'"{key}", window_start::timestamp, n::bigint, coalesce(s::decimal(18, 2), 0)'

@@ -187,7 +187,7 @@ static json_t *write_random_file(struct data_file *file)
         add_row(file, starts, spread, partition);
     data_file_finish(file, scratch_path("part").text);
     return json_pack("{s:s,s:o,s:o}", "path", "part", "partitionValues", partition, "stats",
-                     delta_statistics_of(&file->writer));
+                     delta_statistics_of(&file->writer, NULL));
 }
 
 /* 1 or 0; or -1 if it cannot be evaluated. */

@@ -143,13 +143,16 @@ static bool cast_bytes(struct datum_caster *caster, const struct data_type *type
 {
     struct slice bytes = value_text(value, &caster->arena);
     caster->scratch.size = 0;
-    if (type->kind == TYPE_JSON)
+    bool is_respelled = type->kind == TYPE_STRING &&
+                        UNLIKELY(value->flags & (VALUE_DECIMAL_COMMA | VALUE_GROUPED)) &&
+                        number_is_json(value);
+    if (type->kind == TYPE_JSON || is_respelled)
         json_write_value(&caster->scratch, value);
     else if (value->type == VALUE_NESTED)
         return datum_misfit(type, value, "it is nested, which a json column takes", error);
     else if (type->kind == TYPE_BINARY && !base64_decode(&caster->scratch, bytes))
         return datum_misfit(type, value, "it is not base64", error);
-    if (type->kind != TYPE_STRING)
+    if (type->kind != TYPE_STRING || is_respelled)
         bytes = arena_copy(&caster->arena, buffer_slice(&caster->scratch));
     datum->borrowed = bytes.data;
     datum->size = bytes.size;

@@ -1,0 +1,43 @@
+#!/usr/bin/env bats
+# emetric's answers from rollups and from the source, against other engines that run its SQL.
+
+load ../helpers
+load lake
+load postgres
+
+# agree SEED ZONE ENGINE...
+agree() {
+    PATH=$PEERS/bin:$PATH timeout -k 5 110 "$PEERS/bin/python" -B "$ROOT/tests/interop/metrics.py" "$((${ETIDE_TEST_SEED:-0} + $1))" "${@:2}"
+}
+
+@test "over random queries, appends and deletes, rollups, the source and DuckDB agree" {
+    agree 1 UTC duckdb
+}
+
+@test "so they do across a change of the clocks, and PostgreSQL too" {
+    agree 2 Europe/Berlin duckdb psql
+}
+
+@test "and where hours do not make up days" {
+    agree 3 Asia/Kolkata psql
+}
+
+@test "DuckDB runs the SQL for a file as it stands" {
+    emetric sql shops.yaml clicks visitors --by shop | duckdb -csv | cmp - <(emetric query shops.yaml clicks visitors --by shop --to csv)
+}
+
+@test "names and values in the SQL stay names and values" {
+    cat >odd.yaml <<'END'
+source: odd.csv
+dimensions: ['a"; drop table x; --', select]
+metrics:
+  order: {sum: '"b c"', where: "\"select\" <> 'x''); drop table x; --\\'"}
+END
+    rows '"a""; drop table x; --",select,b c' "1,x'); drop table x; --\\,5" 1,y,7 >odd.csv
+    sql -c 'create schema "s q"' -c 'create table "s q"."t""" ("a""; drop table x; --" int, "select" text, "b c" int)' \
+        -c '\copy "s q"."t""" from odd.csv with csv header'
+    query=(odd.yaml order --by 'a"; drop table x; --')
+    emetric query "${query[@]}" --to csv | tail -1 | same 1,7
+    emetric sql "${query[@]}" | duckdb -csv | tail -1 | same 1,7
+    emetric sql "${query[@]}" --table 's q.t"' | sql -F , | same 1,7
+}

@@ -1,0 +1,29 @@
+# A private PostgreSQL cluster with wal2json, on a Unix socket, for one file of tests.
+
+PATH=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1):$PATH
+
+# The server will not run as root.
+as_owner() {
+    if ((EUID == 0)); then (cd / && runuser -u postgres -- "$@"); else "$@"; fi
+}
+
+setup_file() {
+    PGHOST=$(mktemp -d /tmp/etide-postgres-XXXXXX)
+    export PGHOST PGUSER=etide PGDATABASE=postgres PGPORT=5432
+    ((EUID)) || chown postgres "$PGHOST"
+    as_owner "$(command -v initdb)" -D "$PGHOST/data" -U etide -A trust -E UTF8 --no-locale --no-sync
+    printf '%s\n' "listen_addresses=''" "unix_socket_directories='$PGHOST'" wal_level=logical fsync=off >>"$PGHOST/data/postgresql.conf"
+    if as_owner "$(command -v postgres)" --describe-config | grep -q ^output_plugin_libraries; then
+        echo "output_plugin_libraries='wal2json'" >>"$PGHOST/data/postgresql.conf"
+    fi
+    as_owner "$(command -v pg_ctl)" -D "$PGHOST/data" -l "$PGHOST/log" -w start 3>&-
+}
+
+teardown_file() {
+    as_owner "$(command -v pg_ctl)" -D "$PGHOST/data" -m immediate stop
+    rm -rf "$PGHOST"
+}
+
+sql() {
+    psql -XqAt -v ON_ERROR_STOP=1 "$@"
+}
