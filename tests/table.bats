@@ -292,3 +292,11 @@ statuses() {
     info oldest_version | same 3
     etable expire t --older-than 0s --fields reason | same '{"reason":"log"}'
 }
+
+@test "a filter on a column of few values keeps and counts the same rows as on the file, across pages" {
+    seq 50000 | awk '{ print "{\"n\":" $1 ",\"few\":" ($1 % 9000 < 20 ? "null" : $1 * 7919 % 11) "}" }' >in
+    etable append t in
+    etable read t --where 'few in (3, 4) and n % 2 = 0' --stats stats >kept
+    jq -c 'select((.few == 3 or .few == 4) and .n % 2 == 0)' in | cmp - kept
+    jq '.records_in, .used' stats | same 50000 "$(wc -l <kept)"
+}

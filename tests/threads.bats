@@ -41,3 +41,14 @@ alike() {
     (cat clicks.ndjson && echo '{') >in
     ETIDE_BLOCK_SIZE=300 fails 1 in:121: -- ewindow -j 4 clicks.ndjson in
 }
+
+@test "a table's files, read ahead by other threads, give the same bytes, even up to a damaged one" {
+    for first in 1 3001 6001 9001 12001; do seq $first $((first + 2999)) | sed 's/.*/{"n":&,"s":"row &"}/' | tee -a all | etable append t; done
+    etable read t -j 4 --memory 1M | cmp - all
+    etable read t -j 4 --where 'n % 1000 = 0' --fields n | jq .n | cmp - <(seq 1000 1000 15000)
+    truncate -s -1 "t/$(etable read t --explain | jq -r .file | sed -n 4p)"
+    for jobs in 1 4; do
+        fails 1 'its end is missing' -- etable read t -j $jobs
+        head -9000 all | cmp - "$BATS_TEST_TMPDIR/stdout"
+    done
+}

@@ -22,7 +22,8 @@ static bool count_row(struct differ *differ, int sign, struct error *error)
 {
     differ->text.size = differ->key.size = 0;
     arena_reset(&differ->arena);
-    if (!delta_source_write_row(differ->asked->source, &differ->text, error))
+    if (!delta_projection_write(&differ->asked->source->projection, &differ->asked->source->scan,
+                                &differ->text, error))
         return false;
     for (size_t i = 0; i < differ->asked->key_count; i++)
         key_add_part(&differ->key,

@@ -10,7 +10,7 @@ struct delta_difference {
     struct delta_source *source;
     const size_t *keys; /* Columns by which a removed and an added row are one update; or none. */
     size_t key_count;
-    /* `row` is as from delta_source_write_row, and `op` is c, u or d. Deletes come first. */
+    /* `row` is as from delta_projection_write, and `op` is c, u or d. Deletes come first. */
     bool (*take)(struct delta_difference *difference, struct slice row, char op,
                  struct error *error);
 };

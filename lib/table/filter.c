@@ -147,6 +147,17 @@ static bool test_part(struct delta_filter *filter, const struct filter_part *par
     return expr_test(part->expr, &filter->context, holds, error);
 }
 
+uint64_t delta_filter_pass(const struct delta_filter *filter, struct delta_scan *scan)
+{
+    const struct filter_part *first = filter->parts;
+    if (!filter->count || !first->bit || scan->deleted.count)
+        return 0;
+    uint64_t count = parquet_reader_pass_marked(
+        scan->reader, scan->next_row, (size_t)first->sole_column, first->bit * 3u, first->bit);
+    scan->next_row += count;
+    return count;
+}
+
 bool delta_filter_test(struct delta_filter *filter, struct delta_scan *scan, bool *holds,
                        struct error *error)
 {

@@ -37,6 +37,9 @@ int delta_filter_column(const struct data_type *columns, const char *option, str
 /* False only if the file has no such row. */
 bool delta_filter_may_match(struct delta_filter *filter, const json_t *add);
 
+/* Moves the scan past rows that are quickly known to fail, and returns how many. */
+uint64_t delta_filter_pass(const struct delta_filter *filter, struct delta_scan *scan);
+
 /* Of the scan's row; and of a value for each column, of which only those in `column_of` are read.
  */
 bool delta_filter_test(struct delta_filter *filter, struct delta_scan *scan, bool *holds,

@@ -59,7 +59,8 @@ struct stream_operator *delta_read_open(struct job *job, const void *config, str
         return chore_open(job, config, sizeof(struct chore), explain, NULL);
     struct delta_source *source =
         delta_source_new(job, ((const struct delta_config *)config)->folder);
-    bool loaded = load(source, config, error);
+    bool loaded = load(source, config, error) &&
+                  (!source->scan.reader || delta_source_add_file(source, NULL, SLICE(""), error));
     json_t *add;
     EACH_MEMBER (source->snapshot.files, add)
         loaded = loaded && delta_source_add_file(source, add, SLICE(""), error);

@@ -1,10 +1,13 @@
 #include "table/source.h"
 
 #include "base/bytes.h"
+#include "base/machine.h"
 #include "format/json/write.h"
 
 enum {
-    FILL_SIZE = 96 << 10
+    MOST_ROW_BYTES = 96 << 10,
+    MOST_AHEAD = 16 << 20,
+    MOST_LANES = 8
 };
 
 static bool version_as_of(const struct delta_config *config, const struct job *job,
@@ -37,19 +40,6 @@ bool delta_snapshot_choose(struct delta_snapshot *snapshot, const struct delta_c
            delta_snapshot_load(snapshot, version, error) && delta_snapshot_exists(snapshot, error);
 }
 
-bool delta_source_write_row(struct delta_source *source, struct buffer *out, struct error *error)
-{
-    for (size_t i = 0; i < source->count; i++) {
-        const struct value *value = delta_scan_value(&source->scan, source->columns[i], error);
-        if (!value)
-            return false;
-        char *to = buffer_reserve(out, source->labels[i].size + value->size + 4);
-        out->size =
-            (size_t)(json_put_own_value(slice_copy(to, source->labels[i]), value) - out->data);
-    }
-    return true;
-}
-
 static void end_row(struct buffer *out, struct slice ending)
 {
     buffer_add(out, ending);
@@ -57,37 +47,47 @@ static void end_row(struct buffer *out, struct slice ending)
 }
 
 /* An item is a number, then text: 0 and a whole row, or a file's place from 1 and its rows' ending.
- */
-static bool take_item(struct delta_source *source, struct buffer *out, struct error *error)
+ * This takes some rows, or else a file for each lane. */
+static bool take_items(struct delta_source *source, struct buffer *out, struct error *error)
 {
-    struct byte_reader item = {0};
-    if (!spool_read(&source->reader, &item.rest, error))
-        return false;
-    uint64_t file = bytes_take_varint(&item);
-    source->ending.size = 0;
-    buffer_add(file ? &source->ending : out, item.rest);
-    return !file || delta_scan_open(&source->scan, json_array_get(source->files, file - 1), error);
+    size_t most_ahead = MIN(budget_share(&source->job->budget, 8 * source->lane_count), MOST_AHEAD);
+    source->turn = source->busy = 0;
+    while (spool_has_more(&source->reader) && source->busy < source->lane_count &&
+           out->size < MOST_ROW_BYTES) {
+        struct byte_reader item = {0};
+        uint64_t offset = source->reader.offset;
+        if (!spool_read(&source->reader, &item.rest, error))
+            return false;
+        uint64_t file = bytes_take_varint(&item);
+        if (file ? out->size : source->busy) {
+            source->reader.offset = offset;
+            break;
+        }
+        if (file)
+            delta_lane_begin(&source->lanes[source->busy], json_array_get(source->files, file - 1),
+                             item.rest, source->busy ? most_ahead : 0);
+        else
+            buffer_add(out, item.rest);
+        source->busy += file > 0;
+    }
+    return true;
 }
 
-/* A condition that cannot be tested is left for the job, which says why or sets the record aside.
- */
 static bool fill(struct maker *maker, struct buffer *out, struct error *error)
 {
     struct delta_source *source = (struct delta_source *)maker;
-    struct error unheard;
-    for (bool holds; out->size < FILL_SIZE;) {
-        if (!source->scan.reader || !delta_scan_next(&source->scan)) {
-            if (!spool_has_more(&source->reader))
-                break;
-            if (!take_item(source, out, error))
+    while (!out->size && (source->turn < source->busy || spool_has_more(&source->reader))) {
+        if (source->turn == source->busy) {
+            if (!take_items(source, out, error))
                 return false;
-        } else if (delta_filter_test(&source->filter, &source->scan, &holds, &unheard) && !holds) {
-            source->base.filtered++;
-        } else if (delta_source_write_row(source, out, error)) {
-            end_row(out, buffer_slice(&source->ending));
-        } else {
-            return false;
+            continue;
         }
+        struct delta_lane *lane = &source->lanes[source->turn];
+        if (!delta_lane_fill(lane, out, error))
+            return false;
+        source->base.filtered += lane->filtered;
+        lane->filtered = 0;
+        source->turn += !out->size;
     }
     return true;
 }
@@ -95,12 +95,14 @@ static bool fill(struct maker *maker, struct buffer *out, struct error *error)
 bool delta_source_add_file(struct delta_source *source, json_t *add, struct slice ending,
                            struct error *error)
 {
-    if (!delta_filter_may_match(&source->filter, add))
+    if (add && !delta_filter_may_match(&source->filter, add))
         return true;
-    json_array_append(source->files, add);
+    json_array_append(source->files,
+                      add); /* Which does nothing with NULL, so the place is empty. */
     source->item.size = 0;
-    bytes_put_varint(&source->item, json_array_size(source->files));
-    return spool_add_parts(&source->queue, buffer_slice(&source->item), ending, error);
+    bytes_put_varint(&source->item, json_array_size(source->files) + !add);
+    end_row(&source->item, ending);
+    return spool_add(&source->queue, buffer_slice(&source->item), error);
 }
 
 bool delta_source_add_row(struct delta_source *source, struct slice row, struct slice ending,
@@ -116,17 +118,18 @@ bool delta_source_add_row(struct delta_source *source, struct slice row, struct 
 static void add_column(struct delta_source *source, size_t column)
 {
     source->item.size = 0;
-    buffer_add_byte(&source->item, source->count ? ',' : '{');
+    buffer_add_byte(&source->item, source->projection.count ? ',' : '{');
     json_write_text(&source->item, source->scan.columns->children[column].name);
     buffer_add_byte(&source->item, ':');
-    source->labels[source->count] = arena_copy(&source->arena, buffer_slice(&source->item));
-    source->columns[source->count++] = column;
+    source->projection.labels[source->projection.count] =
+        arena_copy(&source->arena, buffer_slice(&source->item));
+    source->projection.columns[source->projection.count++] = column;
 }
 
 void delta_source_take_all(struct delta_source *source)
 {
-    for (source->count = 0; source->count < source->scan.columns->count;)
-        add_column(source, source->count);
+    for (source->projection.count = 0; source->projection.count < source->scan.columns->count;)
+        add_column(source, source->projection.count);
 }
 
 /* Notes the fields that --set makes, and those that it reads. The job reports what is malformed. */
@@ -151,6 +154,25 @@ static bool is_needed(struct slice column, struct text_list needed)
     return false;
 }
 
+/* Each has a filter of its own, since testing a row changes one. */
+static bool open_lanes(struct delta_source *source, struct error *error)
+{
+    const struct job *job = source->job;
+    size_t count = MIN(job->settings->jobs ? job->settings->jobs : machine_cores(), MOST_LANES);
+    source->lanes = arena_zeroed(&source->arena, count * sizeof *source->lanes);
+    while (source->lane_count < count) {
+        struct delta_lane *lane = &source->lanes[source->lane_count++];
+        *lane = (struct delta_lane){
+            &source->projection,
+            {source->scan.folder, source->scan.columns, .style = source->scan.style},
+            .filter.overridden = source->filter.overridden};
+        if (!delta_filter_init(&lane->filter, "--where", job->inputs[0].settings->conditions,
+                               source->scan.columns, &source->scan.style, job, error))
+            return false;
+    }
+    return true;
+}
+
 bool delta_source_plan(struct delta_source *source, struct text_list fields, struct text_list extra,
                        struct error *error)
 {
@@ -169,29 +191,33 @@ bool delta_source_plan(struct delta_source *source, struct text_list fields, str
     if (!delta_filter_init(&source->filter, "--where", source->job->inputs[0].settings->conditions,
                            root, &source->scan.style, source->job, error))
         return false;
-    source->columns = arena_alloc(&source->arena, root->count * sizeof *source->columns);
-    source->labels = arena_alloc(&source->arena, root->count * sizeof *source->labels);
+    source->projection.columns =
+        arena_alloc(&source->arena, root->count * sizeof *source->projection.columns);
+    source->projection.labels =
+        arena_alloc(&source->arena, root->count * sizeof *source->projection.labels);
     for (size_t i = 0; i < root->count; i++) {
         struct slice name = root->children[i].name;
         if (!fields.count || is_needed(name, fields) || is_needed(name, computed_from) ||
             is_needed(name, source->filter.fields))
             add_column(source, i);
     }
-    if (!source->count)
+    if (!source->projection.count)
         add_column(source, 0);
-    return true;
+    return open_lanes(source, error);
 }
 
 static void close_source(struct relay_source *base)
 {
     struct delta_source *source = (struct delta_source *)base;
+    for (size_t i = 0; i < source->lane_count; i++)
+        delta_lane_release(&source->lanes[i]);
     delta_filter_release(&source->filter);
     delta_scan_release(&source->scan);
     delta_snapshot_release(&source->snapshot);
     json_decref(source->files);
     spool_reader_release(&source->reader);
     spool_release(&source->queue);
-    buffer_release(&source->ending);
+
     buffer_release(&source->item);
     arena_release(&source->arena);
     memory_free(source);

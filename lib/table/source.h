@@ -7,22 +7,23 @@
 #include "store/spool.h"
 #include "stream/relay.h"
 #include "table/config.h"
-#include "table/filter.h"
+#include "table/lane.h"
 #include "table/snapshot.h"
 
 struct delta_source {
     struct relay_source base;
     struct job *job;
     struct delta_snapshot snapshot;
-    struct delta_filter filter;
+    struct delta_filter filter; /* These two are for planning. */
     struct delta_scan scan;
-    size_t *columns, count; /* Those that are written. */
-    struct slice *labels;   /* For each, what comes before its value. */
+    struct delta_projection projection;
 
     json_t *files;
     struct spool queue;
     struct spool_reader reader;
-    struct buffer ending, item;
+    struct delta_lane *lanes; /* A file each, of which those from `turn` to `busy` are to come. */
+    size_t lane_count, turn, busy;
+    struct buffer item;
     struct arena arena;
 };
 
@@ -38,14 +39,12 @@ struct delta_source *delta_source_new(struct job *job, const char *folder);
 bool delta_source_plan(struct delta_source *source, struct text_list fields, struct text_list extra,
                        struct error *error);
 
-/* `ending` is JSON for the extra fields, each after a comma; or empty. */
+/* `ending` is JSON for the extra fields, each after a comma; or empty. `add` is NULL for a bare
+ * file, and `row` is as from delta_projection_write. */
 bool delta_source_add_file(struct delta_source *source, json_t *add, struct slice ending,
                            struct error *error);
 bool delta_source_add_row(struct delta_source *source, struct slice row, struct slice ending,
                           struct error *error);
-
-/* Appends the scan's row as an object without its closing brace. */
-bool delta_source_write_row(struct delta_source *source, struct buffer *out, struct error *error);
 
 /* Reads every column from now on. */
 void delta_source_take_all(struct delta_source *source);

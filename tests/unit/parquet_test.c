@@ -255,7 +255,7 @@ static void rows_come_back_across_pages_that_are_read_or_skipped(void **state)
                               "e struct<f0 byte, f1 decimal(25,3) not null>");
         add_random_rows(&sample, 40000 + random_below(3) - 1, round < 4 ? 1 : 30);
         sample_finish(&sample, &sample.written.root);
-        assert_true(sample.written.writer.chunks[2].has_indexed_pages);
+        assert_true(round < 4 || sample.written.writer.chunks[2].has_indexed_pages);
         assert_rows(&sample, sparseness[round % 4]);
         sample_release(&sample);
     }

@@ -99,23 +99,29 @@ static void close_dictionary(struct chunk *chunk)
     buffer_release(&chunk->words);
 }
 
-/* If the first page repeats no value, its dictionary is just its values, and is given up. */
+/* A dictionary must make the first page smaller. One that would pay only later is large, and each
+ * use of it a cache miss for writer and reader. */
+static bool keeps_dictionary(const struct chunk *chunk, unsigned width)
+{
+    return chunk->has_indexed_pages ||
+           chunk->values.size > chunk->words.size + chunk->codes.count * width / 8;
+}
+
 static void end_page(struct chunk *chunk)
 {
     struct buffer body = {0};
     bool is_boolean = chunk->leaf->kind == TYPE_BOOLEAN;
-    bool is_indexed = !is_boolean && !chunk->is_plain &&
-                      (chunk->has_indexed_pages || chunk->dictionary.count < chunk->codes.count);
+    unsigned width = MAX(hybrid_width(chunk->dictionary.count - 1), 1);
+    bool is_indexed = !is_boolean && !chunk->is_plain && keeps_dictionary(chunk, width);
     put_levels(&body, &chunk->repetitions, chunk->leaf->repeats);
     put_levels(&body, &chunk->definitions, chunk->leaf->defined);
     if (is_indexed) {
-        unsigned width = MAX(hybrid_width(chunk->dictionary.count - 1), 1);
         buffer_add_byte(&body, (char)width);
         hybrid_write(&body, chunk->codes.items, chunk->codes.count, width);
     } else if (is_boolean) {
         hybrid_write_bits(&body, chunk->codes.items, chunk->codes.count, 1);
     } else {
-        buffer_add(&body, buffer_slice(chunk->is_plain ? &chunk->values : &chunk->words));
+        buffer_add(&body, buffer_slice(&chunk->values));
     }
     write_page(chunk, &chunk->pages, PAGE_DATA, buffer_slice(&body), chunk->definitions.count,
                is_indexed ? ENCODING_DICTIONARY : ENCODING_PLAIN);
@@ -165,6 +171,8 @@ void chunk_add(struct chunk *chunk, const struct shred *shred)
         note_value(chunk, bytes);
     } else {
         add_number(&chunk->codes, index_of(chunk, bytes));
+        if (!chunk->has_indexed_pages)
+            put_plain(&chunk->values, chunk->leaf, bytes);
     }
 }
 

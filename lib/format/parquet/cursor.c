@@ -274,3 +274,23 @@ void page_cursor_skip_rows(struct page_cursor *cursor, uint64_t rows)
         skip_values(cursor, hybrid_count(&cursor->definitions, count, cursor->leaf->defined));
     }
 }
+
+uint64_t page_cursor_pass_marked(struct page_cursor *cursor, uint64_t most,
+                                 const unsigned char *memos, unsigned mask, unsigned mark)
+{
+    struct hybrid *definitions = &cursor->definitions, *codes = &cursor->codes;
+    if (cursor->has_entry || cursor->form != VALUES_INDEXED || definitions->packed ||
+        definitions->value != cursor->leaf->defined)
+        return 0;
+    uint64_t count = 0;
+    for (most = MIN(most, MIN(cursor->page_left, definitions->left)); count < most;
+         count++, hybrid_next(codes)) {
+        uint32_t code = hybrid_peek(codes);
+        if (codes->reader.damaged || code >= cursor->dictionary_count ||
+            (memos[code] & mask) != mark)
+            break;
+    }
+    cursor->page_left -= count;
+    definitions->left -= count;
+    return count;
+}

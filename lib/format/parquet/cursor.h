@@ -63,6 +63,11 @@ static inline bool page_cursor_peek(struct page_cursor *cursor)
 /* Passes the peeked entry. False if it has no value. The bytes last until the next peek. */
 bool page_cursor_take(struct page_cursor *cursor, struct slice *bytes);
 
+/* Passes up to `most` rows of this page, for as long as their dictionary entries have `mark` alone
+ * of the bits of `mask` in `memos`. Returns how many; it may stop sooner. */
+uint64_t page_cursor_pass_marked(struct page_cursor *cursor, uint64_t most,
+                                 const unsigned char *memos, unsigned mask, unsigned mark);
+
 /* Pages that are passed whole are not read. */
 void page_cursor_skip_rows(struct page_cursor *cursor, uint64_t rows);
 

@@ -29,17 +29,22 @@ struct hybrid hybrid_of_bits(struct slice bytes);
 
 void hybrid_next_run(struct hybrid *hybrid);
 
-static inline uint32_t hybrid_next(struct hybrid *hybrid)
+static inline uint32_t hybrid_peek(struct hybrid *hybrid)
 {
     if (UNLIKELY(!hybrid->left))
         hybrid_next_run(hybrid);
+    return !hybrid->packed
+               ? hybrid->value
+               : (uint32_t)(load_word(hybrid->packed + hybrid->bit / 8) >> hybrid->bit % 8 &
+                            ((UINT64_C(1) << hybrid->width) - 1));
+}
+
+static inline uint32_t hybrid_next(struct hybrid *hybrid)
+{
+    uint32_t value = hybrid_peek(hybrid);
     hybrid->left--;
-    if (!hybrid->packed)
-        return hybrid->value;
-    uint64_t bit = hybrid->bit;
     hybrid->bit += hybrid->width;
-    return (uint32_t)(load_word(hybrid->packed + bit / 8) >> bit % 8 &
-                      ((UINT64_C(1) << hybrid->width) - 1));
+    return value;
 }
 
 /* Both pass over `count` values. The second says how many of them are `wanted`. */

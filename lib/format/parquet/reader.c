@@ -4,17 +4,12 @@
 #include "format/parquet/cursor.h"
 #include "value/record.h"
 
-/* A dictionary's entry, spelled on first use. */
-struct known {
-    struct value value;
-    unsigned char memo;
-};
-
 struct leaf {
     struct page_cursor cursor;
     struct data_type type; /* As it is stored, and as it is wanted. */
     struct datum_speller speller;
-    struct known *known;
+    struct value *known; /* The dictionary's entries, each spelled on first use. */
+    unsigned char *memos;
     struct arena arena;
     struct leaf *next; /* In its column. */
 };
@@ -162,10 +157,12 @@ static inline void read_leaf(struct parquet_reader *reader, struct leaf *leaf, s
         datum_spell(&leaf->speller, &leaf->type, bytes, value, &reader->failure);
         return;
     }
-    if (UNLIKELY(!leaf->known))
+    if (UNLIKELY(!leaf->known)) {
         leaf->known =
             arena_zeroed(&leaf->arena, leaf->cursor.dictionary_count * sizeof *leaf->known);
-    struct value *known = &leaf->known[leaf->cursor.index].value;
+        leaf->memos = arena_zeroed(&leaf->arena, leaf->cursor.dictionary_count);
+    }
+    struct value *known = &leaf->known[leaf->cursor.index];
     if (UNLIKELY(!known->type) &&
         datum_spell(&leaf->speller, &leaf->type, bytes, known, &reader->failure) &&
         known->data != bytes.data)
@@ -333,6 +330,20 @@ unsigned char *parquet_reader_memo(struct parquet_reader *reader, size_t column)
 {
     const struct node *root = &reader->columns[column].root;
     return root->leaves && !root->children && root->leaves->cursor.index >= 0
-               ? &root->leaves->known[root->leaves->cursor.index].memo
+               ? &root->leaves->memos[root->leaves->cursor.index]
                : NULL;
+}
+
+uint64_t parquet_reader_pass_marked(struct parquet_reader *reader, uint64_t row, size_t index,
+                                    unsigned mask, unsigned mark)
+{
+    struct column_reader *column = &reader->columns[index];
+    struct leaf *leaf = column->root.leaves;
+    if (!leaf || column->root.children || !leaf->known || row != column->next_row ||
+        column->chunks != reader->chunks)
+        return 0;
+    uint64_t count =
+        page_cursor_pass_marked(&leaf->cursor, reader->group_end - row, leaf->memos, mask, mark);
+    column->next_row += count;
+    return count;
 }
