@@ -12,12 +12,12 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -Ilib
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CPPFLAGS) $(CFLAGS)
 # --as-needed leaves out of each program the libraries that it does not use.
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
-LIBRARIES = -lcsv -ljansson -lz -lgmp -lsnappy -lzstd -lyaml -lm $(LDLIBS)
+LIBRARIES = -lcsv -ljansson -lz -lgmp -lsnappy -lzstd -lyaml -lnettle -lm $(LDLIBS)
 
 # HEADER:PACKAGE, in Debian's names.
 BUILD_NEEDS := stdio.h:libc6-dev csv.h:libcsv-dev jansson.h:libjansson-dev zlib.h:zlib1g-dev \
 	xxhash.h:libxxhash-dev gmp.h:libgmp-dev snappy-c.h:libsnappy-dev zstd.h:libzstd-dev \
-	yaml.h:libyaml-dev
+	yaml.h:libyaml-dev nettle/hmac.h:nettle-dev
 TEST_NEEDS := cmocka.h:libcmocka-dev
 packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
 PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq time
@@ -26,7 +26,7 @@ PEER_PACKAGES := python polars deltalake pyarrow duckdb-cli
 FUZZ_PACKAGES := clang libclang-rt-14-dev
 ARM_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
 	$(addsuffix :arm64,libcsv-dev libjansson-dev zlib1g-dev libgmp-dev libsnappy-dev libzstd-dev libyaml-dev \
-	libcmocka-dev)
+	nettle-dev libcmocka-dev)
 LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish flake8 mypy
 
 # A tool is one file, or with verbs a folder.

@@ -38,8 +38,8 @@ static const struct cli_option sql_options[] = {
 };
 
 static const struct cli_option advise_options[] = {
-    CLI_NUMBER(COUNT, 0, "queries-per-day", "N", CONFIG, queries_per_day, "how many queries a rollup would answer"),
-    CLI_NUMBER(COUNT, 0, "refreshes-per-day", "N", CONFIG, refreshes_per_day, "how often it would be refreshed (24)"),
+    CLI_TEXT(0, "queries-per-day", "N", CONFIG, queries_per_day, "how many queries a rollup would answer"),
+    CLI_TEXT(0, "refreshes-per-day", "N", CONFIG, refreshes_per_day, "how often it would be refreshed (24)"),
     CLI_NUMBER(BYTES, 0, "new-per-day", "SIZE", CONFIG, new_per_day, "what the source gains in a day, if not what it did in its last"),
     CLI_END,
 };
@@ -95,10 +95,14 @@ static const struct cli_tool sql = {
     .examples = "  # DuckDB runs this as it is, since the source is a file\n"
                 "  emetric sql shops.yaml revenue --by shop --grain hour\n"
                 "  emetric sql shops.yaml basket --table analytics.clicks -o basket.sql\n",
-    .notes = "The columns there must have fitting types: numbers to be summed, and a time.\n",
+    .notes =
+        "The columns there must have fitting types: numbers to be summed, and a time, or with\n"
+        "--time-format an epoch number. Times without a zone, in quotes too, are in the "
+        "session's.\n",
     .groups =
         (const struct cli_group[]){{"Query", question_options, 0}, {NULL, sql_options, 0}, CLI_END},
-    .omitted = CLI_READING "set decimal to fields time-output rejects stats jobs memory progress ",
+    .omitted = CLI_READING
+    "set input-tz decimal to fields time-output rejects stats jobs memory progress ",
     .open = metric_sql_open,
 };
 

@@ -74,13 +74,12 @@ _emetric_sql() {
     --until) ;;
     --table) ;;
     --time-format) ;;
-    --input-tz) ;;
     --where) ;;
     -o | --output) return ;;
     --tz) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--by --grain --since --until --table --time-format --input-tz --where --output --tz --quiet --help --version'
+        words='--by --grain --since --until --table --time-format --where --output --tz --quiet --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

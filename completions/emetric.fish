@@ -67,7 +67,6 @@ complete -c emetric -n '__fish_seen_subcommand_from sql' -l since -x -d 'only re
 complete -c emetric -n '__fish_seen_subcommand_from sql' -l until -x -d 'only records before TIME'
 complete -c emetric -n '__fish_seen_subcommand_from sql' -l table -x -d 'the table or view to select from, perhaps SCHEMA.NAME, if not the source\'s name'
 complete -c emetric -n '__fish_seen_subcommand_from sql' -l time-format -x -d 'how times are read: auto, s, ms, us, ns, or a pattern such as \'%d/%m/%Y %H:%M\''
-complete -c emetric -n '__fish_seen_subcommand_from sql' -l input-tz -x -d 'the zone of times that name none (UTC)'
 complete -c emetric -n '__fish_seen_subcommand_from sql' -l where -x -d 'keep only the input records for which this SQL condition is true'
 complete -c emetric -n '__fish_seen_subcommand_from sql' -l output -s o -r -d 'replace FILE whole or not at all; the ending picks the format, and .gz compresses'
 complete -c emetric -n '__fish_seen_subcommand_from sql' -l tz -x -d 'the zone of calendar windows and written times (UTC)'

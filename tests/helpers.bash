@@ -5,6 +5,8 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 PATH=${ETIDE_BUILD:-$ROOT/build}/bin:$PATH
 
+unset ETIDE_LINEAGE ETIDE_TAGS ETIDE_MASK_KEY
+
 setup() {
     set -o pipefail
     mkdir "$BATS_TEST_TMPDIR/work"

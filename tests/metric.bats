@@ -92,7 +92,7 @@ agrees() {
     plan revenue --where 'amount > 1' | same t 'it lacks the dimension amount, which the filter needs'
     plan revenue --grain minute | same t 'its grain, hour, does not nest in a minute'
     plan revenue --until 2026-03-01T10:30Z | same t 'the range does not nest: --until is not on an edge of its grain, hour'
-    plan revenue --tz Europe/Paris | same t 'it was built with another --tz; run emetric refresh'
+    plan revenue --tz Europe/Paris | same t 'it was built with another --tz, which a query and the refresh must both give; run emetric refresh'
     plan revenue --no-rollup | head -1 | same t
 }
 
@@ -189,10 +189,9 @@ agrees() {
     ask orders | same 1
 }
 
-@test "a bad record names its metric, and leaves the rollup as it was" {
+@test "a bad record is named, and leaves the rollup as it was" {
     orders "${FIRST[@]}" >1.csv
-    model '"*.csv"'
-    mkdir away && mv clicks.csv monday.csv ratings.csv tuesday.csv away
+    model '"[12].csv"'
     refresh
     cp m.rollups/hourly.rollup before
     (orders 7:1:9:paid:di:n/a 8:1:9:paid:di:1 && echo 9,,paid,di,1,0,false) >2.csv
@@ -252,4 +251,32 @@ agrees() {
     rows id,shop,amount 9,north,1 | etable append table-v1
     refresh | same updated,1,1,0
     ask total --where "shop = 'north'" | same 20.85
+}
+
+@test "a bad row that has been deleted again does not stop a refresh" {
+    table "${FIRST[@]}"
+    model t
+    refresh
+    table 7:6:1:paid:di:n/a 8:6:1:paid:di:1
+    fails 1 '"n/a"' -- emetric refresh m.yaml
+    etable delete t --where 'id = 7'
+    refresh | same updated,1,1,0
+    agrees
+}
+
+@test "a rollup that lacks bad records says so, and is built anew once they are gone" {
+    mkdir in
+    orders "${FIRST[@]:0:5}" >in/1.csv
+    model '"in/*"' 'hourly: {metrics: [basket, buyers, most], by: [status], grain: hour}'
+    refresh
+    orders 7:1:9:new:di:high >in/2.csv
+    echo at,is_test >in/3.csv
+    refresh --rejects bad | same updated,2,0,0
+    plan orders | same 'in/*' 'it was built without some bad records, and --rejects is not given; run emetric refresh'
+    fails 0 'leaves out records' -- emetric query m.yaml orders --rejects bad
+    rm in/2.csv
+    refresh | cut -d, -f1 | same built
+    agrees
+    fails 2 'would replace the model' -- emetric query m.yaml orders -o m.yaml
+    fails 2 'a file of the source' -- emetric query m.yaml orders -o in/1.csv
 }

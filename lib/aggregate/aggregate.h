@@ -56,6 +56,9 @@ bool aggregates_parse(struct aggregates *aggregates, struct text_list specs, str
 void aggregates_request(struct aggregates *aggregates, struct request *request);
 void aggregates_release(struct aggregates *aggregates);
 
+/* Whether its result says nothing of any one value, as a count does. */
+bool aggregate_masks(struct slice function_name);
+
 /* Each as NAME=FUNCTION:FIELD, which aggregates_parse reads back. */
 struct text_list aggregates_describe(const struct aggregates *aggregates, struct arena *arena);
 

@@ -139,3 +139,9 @@ struct text_list aggregates_describe(const struct aggregates *aggregates, struct
     buffer_release(&spec);
     return specs;
 }
+
+bool aggregate_masks(struct slice function_name)
+{
+    return slice_equal(function_name, SLICE("count")) ||
+           slice_equal(function_name, SLICE("distinct"));
+}

@@ -1,5 +1,6 @@
 #include "cdc/log.h"
 #include "cdc/sequence.h"
+#include "stream/lineage.h"
 
 enum {
     LOG,
@@ -43,9 +44,23 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     return true;
 }
 
+static void declare_lineage(const struct applier *self)
+{
+    const struct log_dialect *dialect = self->log.dialect;
+    bool is_flat =
+        !dialect || (dialect == &debezium_dialect && !debezium_is_enveloped(self->log.debezium));
+    lineage_set_envelope(self->job, is_flat ? NULL : dialect->envelopes);
+    lineage_pass(self->job, BASE);
+    journal_declare_lineage(&self->tables.journal, self->config->time);
+    for (size_t i = 0; i < self->config->keys.count; i++)
+        lineage_bear(self->job, ALL_ROWS, LOG, self->config->keys.items[i], BEARS_GROUP_BY, false);
+}
+
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct applier *self = (struct applier *)base;
+    if (!self->config->position)
+        declare_lineage(self);
     if (self->config->position)
         return true;
     sequence_finish(&self->sequence, self->state);

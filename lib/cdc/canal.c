@@ -48,4 +48,4 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect canal_dialect = {"canal", recognises, read_record};
+const struct log_dialect canal_dialect = {"canal", recognises, read_record, {"data"}};

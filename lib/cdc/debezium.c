@@ -253,7 +253,8 @@ static bool read_record(struct log *log, struct error *error)
                              "known; have the transformation rewrite deletes");
 }
 
-const struct log_dialect debezium_dialect = {"debezium", recognises, read_record};
+const struct log_dialect debezium_dialect = {
+    "debezium", recognises, read_record, {"payload.after", "after"}};
 
 void debezium_save(const struct debezium *debezium, struct buffer *out)
 {
@@ -267,4 +268,9 @@ void debezium_load(struct debezium *debezium, struct byte_reader *reader)
     debezium->enveloped = flags & 1;
     debezium->flattened = flags & 2;
     debezium->after_delete = flags & 4;
+}
+
+bool debezium_is_enveloped(const struct debezium *debezium)
+{
+    return debezium->enveloped;
 }

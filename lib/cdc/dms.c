@@ -74,4 +74,4 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect dms_dialect = {"dms", recognises, read_record};
+const struct log_dialect dms_dialect = {"dms", recognises, read_record, {"data"}};

@@ -19,4 +19,4 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect etide_dialect = {"etide", recognises, read_record};
+const struct log_dialect etide_dialect = {"etide", recognises, read_record, {NULL}};

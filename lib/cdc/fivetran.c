@@ -50,4 +50,4 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect fivetran_dialect = {"fivetran", recognises, read_record};
+const struct log_dialect fivetran_dialect = {"fivetran", recognises, read_record, {NULL}};

@@ -57,7 +57,7 @@ void log_release(struct log *log)
 /* `_op` first: a row of the user's may well have a field that another dialect goes by. */
 static const struct log_dialect *recognise(struct log *log)
 {
-    for (size_t i = COUNT_OF(dialects); i--;)
+    for (size_t i = COUNT_OF(cdc_dialect_names) - 1; i--;)
         if (dialects[i]->recognises(log))
             return dialects[i];
     return NULL;

@@ -14,6 +14,7 @@ struct log_dialect {
     bool (*recognises)(struct log *log);
     /* Adds the record's changes, perhaps none. */
     bool (*read)(struct log *log, struct error *error);
+    const char *envelopes[4]; /* For lineage: where the row is, if the record is not flat. */
 };
 
 extern const struct log_dialect debezium_dialect, wal2json_dialect, maxwell_dialect, canal_dialect,
@@ -109,6 +110,8 @@ struct debezium *debezium_open(struct request *request, bool wants_times);
 void debezium_close(struct debezium *debezium);
 void debezium_save(const struct debezium *debezium, struct buffer *out);
 void debezium_load(struct debezium *debezium, struct byte_reader *reader);
+
+bool debezium_is_enveloped(const struct debezium *debezium);
 
 /* Whether the record is a tombstone, a heartbeat, a transaction mark or a schema change. */
 bool debezium_has_no_row(struct log *log);

@@ -61,4 +61,4 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect maxwell_dialect = {"maxwell", recognises, read_record};
+const struct log_dialect maxwell_dialect = {"maxwell", recognises, read_record, {"data"}};

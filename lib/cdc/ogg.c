@@ -29,4 +29,4 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect ogg_dialect = {"ogg", recognises, read_record};
+const struct log_dialect ogg_dialect = {"ogg", recognises, read_record, {"after"}};

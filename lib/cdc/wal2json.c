@@ -102,4 +102,5 @@ static bool read_record(struct log *log, struct error *error)
     return log_has(log, "change") ? read_format_1(log, error) : read_format_2(log, error);
 }
 
-const struct log_dialect wal2json_dialect = {"wal2json", recognises, read_record};
+const struct log_dialect wal2json_dialect = {
+    "wal2json", recognises, read_record, {"columns", "change"}};

@@ -80,6 +80,8 @@ struct cli_tool {
     /* Given the config, which started zeroed and outlives the operator. NULL on failure. */
     struct stream_operator *(*open)(struct job *job, const void *config, struct error *error);
 
+    bool is_untraced; /* It reads lineage, and adds no event of its own run. */
+
     /* A tool with verbs has only the first five fields, and this list, ended by NULL. A verb is a
      * tool whose name has the verb after a space. */
     const struct cli_tool *const *verbs;

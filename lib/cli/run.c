@@ -43,6 +43,10 @@ static bool run_job(struct command *command, struct console *console, struct err
     const char *block_size = getenv("ETIDE_BLOCK_SIZE");
     if (block_size)
         command->shared.settings.block_size = MIN(strtoul(block_size, NULL, 10), LARGEST_BLOCK);
+    const char *lineage = getenv("ETIDE_LINEAGE");
+    command->shared.settings.tool = command->tool->name;
+    command->shared.settings.lineage =
+        lineage && *lineage && !command->tool->is_untraced ? lineage : NULL;
     struct job job;
     struct stream_operator *consumer = NULL;
     if (job_init(&job, &command->shared.settings, &console->reporter, error))

@@ -1,6 +1,8 @@
 /* OLD is loaded. Without --check, NEW then streams past it and only its keys are kept. */
 #include "diff/sides.h"
 
+#include "stream/lineage.h"
+
 static struct slice op_name = {"_op", 3};
 static const struct row_edits change_edits = {.set = {&op_name, 1}};
 
@@ -122,6 +124,22 @@ static bool parse_tolerance(struct sides *self, struct error *error)
                        phrase_quoted(value_spelling(&value)).text);
 }
 
+/* A report shows keys, and the values of any field. */
+static void declare_lineage(const struct sides *self, size_t side)
+{
+    lineage_pass(self->job, side);
+    lineage_bear_requested(self->job, side, BEARS_JOIN, BEARS_JOIN);
+    for (size_t i = 0; self->config->check && i < self->config->keys.count; i++)
+        lineage_bear(self->job, SLICE("key"), side, self->config->keys.items[i],
+                     BEARS_TRANSFORMATION, false);
+    for (int i = 0; self->config->check && i < 2; i++)
+        lineage_bear(self->job,
+                     slice_of(i             ? "note"
+                              : side == OLD ? "old"
+                                            : "new"),
+                     side, SLICE(EVERY_COLUMN), BEARS_TRANSFORMATION, false);
+}
+
 static bool set_up(struct sides *self, struct error *error)
 {
     const struct diff_config *config = self->config;
@@ -145,6 +163,7 @@ static bool set_up(struct sides *self, struct error *error)
             (struct keyed_table){.budget = &job->budget, .payload_size = sizeof(uint64_t)};
         job_request(job, side)->writes_records = true;
         request_key(job_request(job, side), config->keys, NEED_VALUE);
+        declare_lineage(self, side);
     }
     self->unchanged = stats_counter(&job->stats, "unchanged", COUNTER_NOTE);
     if (!config->check)

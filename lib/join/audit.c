@@ -1,6 +1,8 @@
 /* --audit: what two naive joins would have taken from the future. */
 #include "join/core.h"
 
+#include "stream/lineage.h"
+
 enum {
     MOST_EXAMPLES = 3,
     NAIVE_JOINS = 2
@@ -41,6 +43,15 @@ struct audit {
 
 bool audit_open(struct join *join, struct error *error)
 {
+    for (size_t i = 0; i < join->config->keys.count; i++)
+        lineage_bear(join->job, SLICE("key"), LEFT, join->config->keys.items[i],
+                     BEARS_TRANSFORMATION, false);
+    lineage_bear(join->job, SLICE("time"), LEFT, slice_of(join->config->time), BEARS_TRANSFORMATION,
+                 false);
+    lineage_bear(join->job, SLICE("leaked"), RIGHT, SLICE(EVERY_COLUMN), BEARS_TRANSFORMATION,
+                 false);
+    lineage_bear(join->job, SLICE("correct"), RIGHT, SLICE(EVERY_COLUMN), BEARS_TRANSFORMATION,
+                 false);
     join->audit = memory_zeroed(1, sizeof *join->audit);
     return (join->audit->sink =
                 job_open_main(join->job, (struct row_form){&report_edits, false}, error));

@@ -2,6 +2,7 @@
 #include "join/core.h"
 
 #include "stream/facts.h"
+#include "stream/lineage.h"
 #include "stream/presence.h"
 
 /* A field that plays a part: because an option names it, or else if the first record has that
@@ -205,11 +206,28 @@ static bool lacks(const struct join *join, struct slice name, const char *option
                       slice_ends_with(slice_of(finding.message), SLICE("?")) ? "" : ".", option);
 }
 
+static void declare_lineage(const struct join *join)
+{
+    const struct right_intake *self = join->intake;
+    const struct part parts[] = {self->time.is_seen ? self->time : self->namesake, self->valid_to,
+                                 self->available};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (parts[i].is_seen)
+            lineage_bear(join->job, ALL_ROWS, RIGHT, parts[i].name, BEARS_JOIN, false);
+    for (size_t i = 0; i < join->right_keys.count; i++) {
+        lineage_bear(join->job, ALL_ROWS, RIGHT, join->right_keys.items[i], BEARS_JOIN, false);
+        if (keeps_lone_right(join))
+            lineage_bear(join->job, join->config->keys.items[i], RIGHT, join->right_keys.items[i],
+                         BEARS_IDENTITY, false);
+    }
+}
+
 /* A misspelt name is found here, and not only after every left row has gone out unmatched. */
 bool intake_end(struct join *join, struct error *error)
 {
     const struct right_intake *self = join->intake;
     const struct shape *header = join->job->inputs[RIGHT].first_shape;
+    declare_lineage(join);
     if (!join->sides[RIGHT].records) {
         right_row_begin(&join->columns, (struct right_row){0});
         return !header || !header->delimiter || join->config->take.count || !writes_pairs(join) ||

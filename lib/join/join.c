@@ -2,6 +2,7 @@
 #include "join/core.h"
 
 #include "stream/facts.h"
+#include "stream/lineage.h"
 
 /* Keeps the first key for the warning that nothing matched. */
 static inline bool admit(struct join *self, enum side side, const struct entry *entry,
@@ -151,6 +152,7 @@ static bool add_inputs(struct join *self, struct error *error)
                      : NO_COLUMN;
     self->sides[LEFT].op =
         self->is_asof || config->ignore_op ? NO_COLUMN : (int)request_op(request);
+    lineage_bear_requested(job, LEFT, BEARS_JOIN, BEARS_JOIN);
     return job_add_input(job, &self->inputs[RIGHT], error) && intake_open(self, error);
 }
 

@@ -2,6 +2,7 @@
 
 #include "format/finder.h"
 #include "format/json/write.h"
+#include "stream/lineage.h"
 
 /* A header's names clash in any case, so they are also known in this form. */
 static struct map_key folded(struct joined *joined, struct slice name)
@@ -92,6 +93,7 @@ void joined_name_columns(struct joined *joined)
         if (!given[i].data)
             give_name(joined, &given[i], arena_copy(&joined->names_arena, buffer_slice(&name)));
         buffer_release(&name);
+        lineage_bear(joined->job, given[i], 1, names[i], BEARS_IDENTITY, false);
     }
     joined->edits.set = (struct text_list){given, count};
     joined->edits.revision++;

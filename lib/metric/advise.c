@@ -6,14 +6,26 @@ enum {
     USUAL_REFRESHES = 24
 };
 
+static bool read_workload(const struct metric_config *config, int64_t *queries, int64_t *refreshes,
+                          struct error *error)
+{
+    *refreshes = USUAL_REFRESHES;
+    if (!config->queries_per_day)
+        return error_usage(error,
+                           "say how many queries a rollup would answer with --queries-per-day N");
+    return delta_config_number("--queries-per-day", config->queries_per_day, 0, queries, error) &&
+           (!config->refreshes_per_day ||
+            delta_config_number("--refreshes-per-day", config->refreshes_per_day, 1, refreshes,
+                                error));
+}
+
 static bool write_advice(struct update *update, const struct target *target, int64_t new_bytes,
                          struct error *error)
 {
     static const char *const strategies[] = {"no rollup", "full rebuild", "incremental"};
-    const struct metric_config *config = update->config;
-    int64_t queries = (int64_t)config->queries_per_day,
-            refreshes =
-                config->refreshes_per_day ? (int64_t)config->refreshes_per_day : USUAL_REFRESHES;
+    int64_t queries, refreshes;
+    if (!read_workload(update->config, &queries, &refreshes, error))
+        return false;
     int64_t source = (int64_t)update->origin.bytes, rollup = (int64_t)target->bytes;
     int64_t by_queries[] = {time_multiply(queries, source), time_multiply(queries, rollup),
                             time_multiply(queries, rollup)};
@@ -50,11 +62,10 @@ static bool write_report(struct update *update, struct error *error)
 
 struct stream_operator *metric_advise_open(struct job *job, const void *config, struct error *error)
 {
-    if (((const struct metric_config *)config)->queries_per_day)
-        return update_open(job, config, false,
-                           "rollup strategy query_bytes refresh_bytes bytes_per_day cheapest",
-                           write_report, error);
-    error_write(error, ERROR_USAGE,
-                "say how many queries a rollup would answer with --queries-per-day N");
-    return NULL;
+    int64_t queries, refreshes;
+    return read_workload(config, &queries, &refreshes, error)
+               ? update_open(job, config, false,
+                             "rollup strategy query_bytes refresh_bytes bytes_per_day cheapest",
+                             write_report, error)
+               : NULL;
 }

@@ -11,7 +11,8 @@ struct metric_config {
     int grain; /* Counts from 1 in grain_names. */
     const char *since, *until, *table;
     bool explain, no_rollup, full, ignore_op;
-    uint64_t queries_per_day, refreshes_per_day, new_per_day;
+    const char *queries_per_day, *refreshes_per_day;
+    uint64_t new_per_day;
 };
 
 typedef struct stream_operator *metric_verb(struct job *job, const void *config,

@@ -1,11 +1,21 @@
 #include "metric/facts.h"
 
+#include <sys/stat.h>
+
 #include "cdc/log.h"
+#include "metric/tracing.h"
 #include "stream/facts.h"
 
 enum {
     MOST_STRETCHES = 200
 };
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
 
 bool facts_check_options(const struct job *job, const struct origin_state *origin,
                          struct error *error)
@@ -21,6 +31,11 @@ bool facts_check_options(const struct job *job, const struct origin_state *origi
                          : settings->encoding     ? "encoding"
                          : settings->input.unwrap ? "unwrap"
                                                   : NULL;
+    for (size_t i = 0; settings->output && i <= origin->files.count; i++)
+        if (is_same_file(settings->output,
+                         i ? origin->files.items[i - 1].data : origin->model->path))
+            return error_usage(error, "-o %s would replace %s; give it another name",
+                               settings->output, i ? "a file of the source" : "the model");
     return !option || !origin->table ||
            error_usage(error, "--%s applies to files, and the source is a table", option);
 }
@@ -39,6 +54,7 @@ void facts_init(struct facts *facts, struct job *job, struct origin_state *origi
     job->inputs[0].first_shape =
         &shape_unlisted; /* The output is alike from a rollup and from CSV. */
     job->budget.can_spill = request->computes = true;
+    metric_declare_lineage(job, origin);
     request_column(request, (struct column){ignores_op ? SLICE("\xFF") : SLICE("_op"), COLUMN_VALUE,
                                             NEED_OPTIONAL}); /* No field has that byte. */
     if (model->where.data)
@@ -135,12 +151,13 @@ bool facts_take(struct facts *facts, const struct entry *entry, int64_t *time, b
                 struct error *error)
 {
     const struct cell *cell = &entry->cells[facts->time_column];
-    if (UNLIKELY(!facts->has_begun && !facts->ignores_op && !facts->origin->table)) {
+    if (UNLIKELY(facts->file != entry->record.origin->file && !facts->ignores_op &&
+                 !facts->origin->table)) {
         const struct log_dialect *dialect = log_dialect_of(facts->job, entry);
         if (dialect && dialect != &etide_dialect)
             return refuse_log(entry, dialect->name, error);
     }
-    facts->has_begun = true;
+    facts->file = entry->record.origin->file;
     if (UNLIKELY(op_changes(&entry->cells->value)))
         return refuse_log(entry, "its _op is u or d", error);
     *time = facts->time_column ? cell->time : 0;

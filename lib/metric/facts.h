@@ -18,10 +18,11 @@ struct facts {
 
     struct delta_filter timely;
     size_t time_column;
-    bool ignores_op, has_begun;
+    const char *file; /* Of the last record. */
+    bool ignores_op;
 };
 
-/* Fails on an option for reading files, if the source is a table. */
+/* Fails on an option for reading files, if the source is a table; or if -o names an input. */
 bool facts_check_options(const struct job *job, const struct origin_state *origin,
                          struct error *error);
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/uuid.h"
 #include "format/json/members.h"
 #include "table/difference.h"
 
@@ -134,7 +135,7 @@ static void plan_files(struct update *update)
 struct replay {
     struct delta_difference difference;
     struct update *update;
-    struct delta_snapshot past;
+    int64_t since;
     struct buffer ending, row;
     struct field_list fields;
 };
@@ -155,8 +156,8 @@ static bool take_change(struct delta_difference *difference, struct slice row, c
     struct time_format format = update->job->inputs[0].plan.time_format;
     int64_t time = 0;
     if (op != 'd')
-        return delta_source_add_row(difference->source, row,
-                                    ending_for(replay, replay->past.version), error);
+        return delta_source_add_row(difference->source, row, ending_for(replay, replay->since),
+                                    error);
     if (update->model.time.data) {
         replay->row.size = 0;
         buffer_printf(&replay->row, "%.*s}", SLICE_ARGS(row));
@@ -169,7 +170,7 @@ static bool take_change(struct delta_difference *difference, struct slice row, c
     }
     for (struct target *target = update->targets; target < update->targets + update->count;
          target++)
-        if (target->action == TARGET_UPDATED && target->version < replay->past.version)
+        if (target->action == TARGET_UPDATED && target->version == replay->since)
             touch(target, time, time);
     return true;
 }
@@ -188,26 +189,57 @@ static bool queue_files(struct replay *replay, json_t *files, int64_t version, s
     return true;
 }
 
-static bool replay_commits(struct replay *replay, struct error *error)
+/* A file that leaves one side of `net` with the rows that it came with was never there. */
+static void add_to_side(json_t *side, json_t *other, json_t *files)
+{
+    json_t *add;
+    EACH_MEMBER (files, add) {
+        if (delta_action_same_rows(add, SAME_MEMBER_OF(other)))
+            json_object_deln(other, MEMBER_NAME.data, MEMBER_NAME.size);
+        else if (!SAME_MEMBER_OF(side))
+            json_object_setn_nocheck(side, MEMBER_NAME.data, MEMBER_NAME.size, add);
+        else /* Restored after a compaction: it counts twice, under any other name. */
+            json_object_set(side, uuid_random().text, add);
+    }
+}
+
+/* The commits are taken as one, so a row that came and went, perhaps a bad one, is never read. */
+static bool replay_since(struct replay *replay, struct error *error)
 {
     struct update *update = replay->update;
-    int64_t newest = update->origin.table->snapshot.version, oldest = newest;
-    for (const struct target *target = update->targets; target < update->targets + update->count;
-         target++)
-        if (target->action == TARGET_UPDATED)
-            oldest = MIN(oldest, target->version);
-    bool replayed = oldest == newest || delta_snapshot_load(&replay->past, oldest, error);
-    for (; replayed && oldest < newest; oldest++) {
+    const struct delta_snapshot *now = &update->origin.table->snapshot;
+    struct delta_snapshot past = {.folder = now->folder};
+    struct delta_step net = {NULL, json_object(), json_object()};
+    bool replayed = delta_snapshot_load(&past, replay->since, error);
+    while (replayed && past.version < now->version) {
         struct delta_step step;
-        replayed = delta_snapshot_step(&replay->past, &step, error);
-        size_t removed = json_object_size(step.removed);
-        update->files_read += removed ? removed + json_object_size(step.added) : 0;
-        replayed =
-            replayed && (removed ? delta_difference_run(&replay->difference, &step, error)
-                                 : queue_files(replay, step.added, replay->past.version, error));
+        replayed = delta_snapshot_step(&past, &step, error);
+        add_to_side(net.removed, net.added, step.removed);
+        add_to_side(net.added, net.removed, step.added);
         delta_step_release(&step);
     }
+    size_t removed = json_object_size(net.removed);
+    update->files_read += removed ? removed + json_object_size(net.added) : 0;
+    replayed = replayed && (removed ? delta_difference_run(&replay->difference, &net, error)
+                                    : queue_files(replay, net.added, replay->since, error));
+    delta_step_release(&net);
+    delta_snapshot_release(&past);
     return replayed;
+}
+
+static bool replay_commits(struct replay *replay, struct error *error)
+{
+    const struct update *update = replay->update;
+    for (const struct target *target = update->targets; target < update->targets + update->count;
+         target++) {
+        bool is_first = target->action == TARGET_UPDATED;
+        for (const struct target *other = update->targets; other < target; other++)
+            is_first &= other->action != TARGET_UPDATED || other->version != target->version;
+        replay->since = target->version;
+        if (is_first && !replay_since(replay, error))
+            return false;
+    }
+    return true;
 }
 
 /* Of the table as it is now, the files that may have a period which some target has dropped. */
@@ -234,14 +266,13 @@ static bool queue_touched(struct replay *replay, struct error *error)
 static bool plan_table(struct update *update, struct error *error)
 {
     struct delta_source *table = update->origin.table;
-    struct replay replay = {
-        {table, .take = take_change}, update, .past.folder = table->snapshot.folder};
+    struct replay replay = {{table, .take = take_change}, .update = update};
     update->part_column =
         request_column(job_request(update->job, 0),
                        (struct column){SLICE(PART_FIELD), COLUMN_NUMBER, NEED_OPTIONAL});
     bool planned = facts_plan_table(&update->facts, error) && replay_commits(&replay, error) &&
                    queue_touched(&replay, error);
-    delta_snapshot_release(&replay.past);
+
     buffer_release(&replay.ending);
     buffer_release(&replay.row);
     fields_release(&replay.fields);

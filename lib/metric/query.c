@@ -80,6 +80,10 @@ static bool read_rollup(struct query *self, struct error *error)
     const struct question *question = &self->question;
     struct text_list by = self->chosen->rollup->by;
     struct arena *arena = &self->model.arena;
+    if (stored_lacks_records(self->chosen))
+        job_warn(self->job,
+                 "%s leaves out records that were bad for some metric when it was refreshed",
+                 self->chosen->path);
     self->dimensions = by; /* The conditions name no others, so it does not grow. */
     self->cells = arena_zeroed(arena, by.count * sizeof *self->cells);
     self->conditions = arena_alloc(arena, question->conditions.count * sizeof(void *));

@@ -1,6 +1,8 @@
 /* sql: a question as one SELECT. `facts` has each record's dimensions (d1...), period and measures
  * (m1...); `totals` aggregates those (t1...); the last step applies the formulas. A period is its
  * start on the clock that the grain counts by. */
+#include <sys/stat.h>
+
 #include "metric/question.h"
 #include "stream/chore.h"
 
@@ -39,30 +41,25 @@ static void write_zone(struct statement *writer)
 static void write_time(struct statement *writer)
 {
     int64_t unit = writer->job->inputs[0].plan.time_format.unit;
-    const char *input_zone = writer->job->settings->input_zone;
-    buffer_add(writer->out, slice_of(unit ? "to_timestamp(CAST(" : "(CAST("));
+
+    buffer_add(writer->out, slice_of(unit ? "to_timestamp(CAST(" : "CAST("));
     sql_write_path(writer->out, writer->model.time);
-    if (unit) {
-        buffer_printf(writer->out, " AS DOUBLE PRECISION) / %lld", (long long)(SECOND / unit));
-    } else if (input_zone) {
-        buffer_add(writer->out, SLICE(" AS TIMESTAMP) AT TIME ZONE "));
-        sql_write_quoted(writer->out, slice_of(input_zone), '\'');
-    } else {
+    if (unit)
+        buffer_printf(writer->out, " AS DOUBLE PRECISION) / %lld)", (long long)(SECOND / unit));
+    else
         buffer_add(writer->out, SLICE(" AS TIMESTAMPTZ)"));
-    }
-    buffer_add_byte(writer->out, ')');
 }
 
 static void write_interval(struct statement *writer, int64_t periods)
 {
     const struct duration *size = &writer->question.grain.grid.size;
-    buffer_printf(
-        writer->out, "INTERVAL '%lld %s'",
-        (long long)(periods * (size->months ? size->months
-                                            : size->nanoseconds / (size->in_days ? DAY : MINUTE))),
-        size->months    ? "month"
-        : size->in_days ? "day"
-                        : "minute");
+    buffer_printf(writer->out, "INTERVAL '%lld %s'",
+                  (long long)periods * (size->months
+                                            ? size->months
+                                            : size->nanoseconds / (size->in_days ? DAY : MINUTE)),
+                  size->months    ? "month"
+                  : size->in_days ? "day"
+                                  : "minute");
 }
 
 /* Of the records' time, or with one that is not TIME_MIN, of that. */
@@ -104,12 +101,13 @@ static void write_relation(struct statement *writer, const char *table)
         source.size--;
     const char *slash = memrchr(source.data, '/', source.size);
     struct slice name = slash ? slice_between(slash + 1, slice_end(source)) : source;
+    struct slice path = model_path(&writer->model, source);
+    struct stat status;
+    bool is_table = stat(path.data, &status) == 0
+                        ? S_ISDIR(status.st_mode)
+                        : !slice_count(name, '.') && !slice_count(source, '*');
     if (!table)
-        sql_write_quoted(writer->out,
-                         slice_count(name, '.') || slice_count(source, '*')
-                             ? model_path(&writer->model, source)
-                             : name,
-                         '"');
+        sql_write_quoted(writer->out, is_table ? name : path, '"');
     for (; table; table = strchr(table, '.') ? strchr(table, '.') + 1 : NULL) {
         sql_write_quoted(writer->out, (struct slice){table, strcspn(table, ".")}, '"');
         buffer_repeat(writer->out, '.', strchr(table, '.') != NULL);

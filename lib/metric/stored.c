@@ -70,7 +70,8 @@ void stored_init(struct stored *stored, const struct rollup *rollup, struct mode
     json_t *measures = json_array();
     buffer_printf(&path, "%s/%s.rollup", stored_folder(model), rollup->name.data);
     *stored = (struct stored){rollup, arena_copy(&model->arena, buffer_slice(&path)).data,
-                              .grain = grain_of(rollup->grain, job->time_style.zone)};
+                              .grain = grain_of(rollup->grain, job->time_style.zone),
+                              .takes_rejects = job->settings->rejects};
     for (size_t i = 0; i < rollup->metrics.count; i++)
         measures_add(&stored->measures, model, model_metric(model, rollup->metrics.items[i]));
     measures_settle(&stored->measures);
@@ -121,10 +122,17 @@ enum stored_status stored_open(struct stored *stored, struct error *reason)
                                        json_object_get(built, "options")),
                *part = difference_of(stored->definition, built);
     if (option)
-        error_write(reason, ERROR_DATA, "it was built with another --%s", option);
+        error_write(reason, ERROR_DATA,
+                    "it was built with another --%s, which a query and the refresh must both give",
+                    option);
     else if (part)
         error_write(reason, ERROR_DATA, "it was built from another definition of its %s", part);
-    return part ? STORED_UNUSABLE : STORED_USABLE;
+    else if (stored_lacks_records(stored) && !stored->takes_rejects)
+        error_write(reason, ERROR_DATA,
+                    "it was built without some bad records, and --rejects is not given");
+    else
+        return STORED_USABLE;
+    return STORED_UNUSABLE;
 }
 
 bool stored_read(struct stored *stored, stored_chooser *choose, void *context,
@@ -181,7 +189,7 @@ static bool write_cell(void *context, int64_t period, struct slice group, struct
     return state_writer_drain(&writing->writer, error);
 }
 
-bool stored_write(const struct stored *stored, struct cube *cube, json_t *mark, json_t *file_times,
+bool stored_write(const struct stored *stored, struct cube *cube, struct stored_source source,
                   struct output *output, uint64_t *bytes, struct error *error)
 {
     struct writing writing = {cube, .writer.output = output};
@@ -190,9 +198,9 @@ bool stored_write(const struct stored *stored, struct cube *cube, json_t *mark, 
             ? json_pack("[II]", (json_int_t)grain_start(&cube->grain, cube->first_period),
                         (json_int_t)grain_end(&cube->grain, cube->last_period) - 1)
             : json_array();
-    json_t *header =
-        json_pack("{s:s,s:O,s:O,s:O,s:o}", "tool", TOOL, "definition", stored->definition, "source",
-                  mark, "file_times", file_times, "times", times);
+    json_t *header = json_pack("{s:s,s:O,s:O,s:O,s:o,s:b}", "tool", TOOL, "definition",
+                               stored->definition, "source", source.mark, "file_times",
+                               source.file_times, "times", times, "rejects", source.lacks_records);
     state_file_begin(header, &writing.writer.text);
     bool written = cube_each(cube, false, write_cell, &writing, error) &&
                    state_writer_finish(&writing.writer, error);

@@ -13,6 +13,7 @@ struct stored {
     const char *path;
     struct measures measures;
     struct grain grain;
+    bool takes_rejects;
     json_t *definition; /* All that the cells depend on but the source's rows, as it is now. */
     struct state_file file;
 };
@@ -46,8 +47,19 @@ typedef bool stored_chooser(void *context, int64_t start, const struct value *va
 bool stored_read(struct stored *stored, stored_chooser *choose, void *context,
                  struct budget *budget, struct error *error);
 
+/* Whether records were set aside while it was built. */
+static inline bool stored_lacks_records(const struct stored *stored)
+{
+    return json_is_true(stored_part(stored, "rejects"));
+}
+
+struct stored_source {
+    json_t *mark, *file_times;
+    bool lacks_records;
+};
+
 /* Without an output it only counts the bytes. */
-bool stored_write(const struct stored *stored, struct cube *cube, json_t *mark, json_t *file_times,
+bool stored_write(const struct stored *stored, struct cube *cube, struct stored_source source,
                   struct output *output, uint64_t *bytes, struct error *error);
 
 #endif

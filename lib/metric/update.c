@@ -3,8 +3,15 @@
 #include "metric/question.h"
 #include "stream/exclusive.h"
 
+/* Another rollup may hold records of the file that were set aside this time. */
 static void end_file(struct update *self)
 {
+    const json_t *former =
+        json_object_get(self->file_times, self->origin.names.items[self->file].data);
+    if (former) {
+        self->first_time = MIN(self->first_time, json_integer_value(json_array_get(former, 0)));
+        self->last_time = MAX(self->last_time, json_integer_value(json_array_get(former, 1)));
+    }
     if (self->first_time <= self->last_time)
         json_object_set_new(
             self->file_times, self->origin.names.items[self->file].data,
@@ -25,7 +32,7 @@ static void begin_file(struct update *self, const char *path)
                                               self->origin.names.items[self->file]);
 }
 
-/* A table's row may come twice: from the commit that added it, and in a touched period. */
+/* A table's row may come twice: as one that is new, and in a touched period. */
 static bool needs(const struct update *self, const struct target *target, const struct entry *entry,
                   int64_t time)
 {
@@ -37,7 +44,7 @@ static bool needs(const struct update *self, const struct target *target, const 
     int64_t part = entry->cells[self->part_column].number.coefficient;
     return target->action == TARGET_BUILT ? part < 0
            : part < 0                     ? is_touched
-                                          : part > target->version && !is_touched;
+                                          : part == target->version && !is_touched;
 }
 
 static bool take_record(struct update *self, const struct entry *entry, int64_t time,
@@ -95,6 +102,11 @@ static bool keep_untouched(void *context, int64_t start, const struct value *val
     return true;
 }
 
+static bool load_cells(struct target *target, struct error *error)
+{
+    return stored_read(&target->stored, keep_untouched, target, target->cube.order.budget, error);
+}
+
 /* One that is fresh is written again if its table has moved on, so that expiry cannot strand it. */
 static bool save(struct update *self, struct target *target, struct error *error)
 {
@@ -108,10 +120,12 @@ static bool save(struct update *self, struct target *target, struct error *error
         return false;
     if (output)
         commit_add(&self->job->commit, &output->staged, ROLE_STATE);
-    return (target->action == TARGET_BUILT ||
-            stored_read(stored, keep_untouched, target, &self->job->budget, error)) &&
-           stored_write(stored, &target->cube, self->origin.mark, self->file_times, output,
-                        &target->bytes, error);
+    bool lacks_records = stored_lacks_records(stored) ||
+                         (target->action != TARGET_FRESH && self->job->stats.rejected);
+    return (target->action != TARGET_FRESH || load_cells(target, error)) &&
+           stored_write(stored, &target->cube,
+                        (struct stored_source){self->origin.mark, self->file_times, lacks_records},
+                        output, &target->bytes, error);
 }
 
 static bool finish(struct stream_operator *base, struct error *error)
@@ -162,7 +176,16 @@ static bool set_up(struct update *self, const char *columns, struct error *error
         return false;
     facts_init(&self->facts, job, &self->origin, (struct text_list){0}, self->config->ignore_op);
     self->unneeded = stats_counter(&job->stats, "unneeded", COUNTER_REASON);
-    return (self->report = report_open(job, columns, true, error)) && update_plan(self, error);
+    if (!(self->report = report_open(job, columns, true, error)) || !update_plan(self, error))
+        return false;
+    /* Before the new records, which must agree with the old on what kind of value a field has. */
+    job->reads_part = true;
+    for (struct target *target = self->targets; target < self->targets + self->count; target++) {
+        job->reads_part &= target->action != TARGET_BUILT;
+        if (target->action == TARGET_UPDATED && !load_cells(target, error))
+            return false;
+    }
+    return true;
 }
 
 static void close_update(struct stream_operator *base)

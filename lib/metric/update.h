@@ -36,7 +36,7 @@ struct update {
     struct report *report;
     uint64_t files_read, *unneeded;
 
-    size_t part_column; /* Of a table's rows: the version that added them, or -1. */
+    size_t part_column; /* Of a table's rows: the version since which they are new, or -1. */
     size_t file;        /* Of `origin.files`: the one at hand. */
     json_t *file_times;
     int64_t first_time, last_time;

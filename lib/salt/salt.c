@@ -6,6 +6,7 @@
 #include "salt/plan_file.h"
 #include "salt/report.h"
 #include "salt/split.h"
+#include "stream/lineage.h"
 
 static struct slice names[] = {{"_salt", 5}, {"_partition", 10}};
 static const struct row_edits adding = {.set = {names, COUNT_OF(names)}},
@@ -222,6 +223,9 @@ static bool set_up_salting(struct salter *self, struct error *error)
             return error_usage(error, "%s is replaced, so it cannot be part of the key",
                                names[i].data);
     request_key(job_request(job, 0), keys, NEED_PRESENT);
+    for (size_t i = 0; i < keys.count; i++)
+        lineage_bear(job, config->report ? SLICE("key") : SLICE("_partition"), 0, keys.items[i],
+                     BEARS_TRANSFORMATION, !config->report);
     self->hot_keys = stats_counter(&job->stats, "hot_keys", COUNTER_NOTE);
     self->warm_keys = stats_counter(&job->stats, "warm_keys", COUNTER_NOTE);
     self->copies = stats_counter(&job->stats, "copies", COUNTER_NOTE);

@@ -6,6 +6,7 @@
 #include "store/batches.h"
 #include "store/state_file.h"
 #include "stream/exclusive.h"
+#include "stream/lineage.h"
 
 enum {
     KEPT_STATES = 5
@@ -226,6 +227,7 @@ static bool begin(struct job *job, struct state *state, const struct state_confi
                      !check_options(state, owner, options, error)
                : state->batches.count && !check_first(state, owner.tool, error))
         return false;
+    lineage_add_state(job, config->folder, usable);
     if (!usable && owner.needs_start &&
         !begin_file(state->start = make(job, state->folder, ROLE_REPORT), owner.tool, "", options,
                     error))

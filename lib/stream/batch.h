@@ -23,6 +23,8 @@ struct source_file {
     struct dialect dialect;
     size_t title_lines;
     uint64_t next_line;
+    struct json_t *place; /* Both only for lineage. */
+    struct noted_input *noted;
     struct source_file *previous;
 };
 
@@ -46,7 +48,8 @@ struct batch {
     struct fault *faults;
     size_t fault_count, fault_capacity;
     size_t filtered, totals, lines;
-    struct record first; /* The first well-formed record, even if --where drops it. */
+    struct record first;         /* The first well-formed record, even if --where drops it. */
+    struct record first_as_read; /* Before --unwrap and --set. */
     struct arena arena;
 };
 

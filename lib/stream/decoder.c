@@ -178,7 +178,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     struct error error;
     batch->count = batch->fault_count = batch->filtered = batch->totals = batch->lines = 0;
     batch->cell_count = plan->request.count;
-    batch->first.data = NULL;
+    batch->first.data = batch->first_as_read.data = NULL;
     arena_reset(&batch->arena);
     if (!batch->block.size)
         return;
@@ -212,6 +212,8 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
                         phrase_quoted(record_text(&entry->record)).text);
             result = SCAN_BAD;
         }
+        if (UNLIKELY(!batch->first.data))
+            batch->first_as_read = result == SCAN_RECORD ? entry->record : (struct record){0};
         bool kept = true, good = result == SCAN_RECORD &&
                                  (!transforms || transform(decoder, entry, &kept, &error));
         if (UNLIKELY(!batch->first.data) && good)

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "stream/interrupt.h"
+#include "stream/lineage.h"
 #include "stream/pipeline.h"
 
 /* Input from a pipe counts as live once the run has lasted this long. Before that, a pause is
@@ -73,6 +74,7 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
     if (!input->sample && batch->first.data)
         input->sample = entry_copy(&(struct entry){.record = batch->first}, 0);
     input->records += batch->count + batch->fault_count + batch->filtered;
+    lineage_see_batch(feed->job, cursor->input, batch);
     input->filtered += batch->filtered;
     input->kept += batch->count;
     if (!input->settings->is_carried) {

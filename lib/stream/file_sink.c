@@ -104,6 +104,8 @@ static bool write_row(struct sink *sink, const struct row *row, struct error *er
         if (self->pick.count && !sample_names(self, row, error))
             return false;
     }
+    if (UNLIKELY(self->watcher))
+        self->watcher->see(self->watcher, row);
     if (UNLIKELY(!writer_add(&self->writer, row, &self->pending, error)))
         return explain_new_field(self, row, error);
     return self->pending.size < self->write_size * (self->writes_behind ? MOST_BEHIND : 1) ||

@@ -9,6 +9,10 @@
 #include "stream/settings.h"
 #include "stream/sink.h"
 
+struct row_watcher {
+    void (*see)(struct row_watcher *watcher, const struct row *row);
+};
+
 /* Set the fields above `writer` and call file_sink_init. All of them are borrowed. */
 struct file_sink {
     struct sink sink;
@@ -24,6 +28,7 @@ struct file_sink {
     size_t write_size;           /* 0 for the usual, which is also the most. */
 
     struct writer writer;
+    struct row_watcher *watcher; /* Optional, and may be set later. */
     bool started, on_terminal;
     struct buffer pending;
     struct field_list sample; /* The names in the first row, to suggest for --fields. */

@@ -10,6 +10,7 @@
 #include "io/input.h"
 #include "stream/feed.h"
 #include "stream/interrupt.h"
+#include "stream/lineage.h"
 #include "stream/presence.h"
 
 const char *const time_output_names[] = {"iso", "s", "ms", "us", "ns", NULL};
@@ -46,7 +47,9 @@ bool job_init(struct job *job, const struct settings *settings, struct reporter 
         return error_prefix(error, "--tz: ");
     if (settings->input_zone && !zone_open(settings->input_zone, &job->input_zone, error))
         return error_prefix(error, "--input-tz: ");
-    return check_settings(settings, error) && job_add_input(job, &settings->input, error);
+    return check_settings(settings, error) &&
+           (!settings->lineage || lineage_begin(job, settings->lineage, error)) &&
+           job_add_input(job, &settings->input, error);
 }
 
 bool job_add_input(struct job *job, const struct input_settings *settings, struct error *error)
@@ -84,6 +87,7 @@ void job_make_input(struct job *job, struct maker *maker)
 void job_release(struct job *job)
 {
     memory_charge_to(NULL);
+    lineage_release(job);
     commit_release(&job->commit);
     for (size_t i = 0; i < job->input_count; i++) {
         plan_release(&job->inputs[i].plan);
@@ -126,7 +130,9 @@ static struct sink *open_sink(struct job *job, const char *path, enum output_rol
     draft.failure = &job->budget.failure;
     draft.write_size = job->write_size;
     job->has_dead_letter_file |= role == ROLE_DEAD_LETTERS;
-    return commit_add_sink(&job->commit, path, role, &draft, error);
+    struct sink *sink = commit_add_sink(&job->commit, path, role, &draft, error);
+    lineage_watch_sink(job, (struct file_sink *)sink, role);
+    return sink;
 }
 
 struct sink *job_open_main(struct job *job, struct row_form form, struct error *error)
@@ -257,8 +263,11 @@ static bool prepare(struct job *job, struct error *error)
     const struct settings *settings = job->settings;
     bool live = false;
     for (struct job_input *input = job->inputs; input < job->inputs + job->input_count; input++) {
+        /* Lineage lists the fields, which is quick only for records whose shapes are known. */
+        input->plan.request.writes_records |= input->plan.notes_places = job->lineage;
         if (!plan_compile(&input->plan, input->settings, error))
             return false;
+        input->plan.has_sole_file &= !job->reads_part;
         input->seen = memory_zeroed(input->plan.scanned.count, sizeof *input->seen);
     }
     if (settings->totals == TOTALS_DROP)
@@ -318,7 +327,7 @@ bool job_allows_empty(const struct job *job, const char *what, struct error *err
 
 static bool check_some_good(const struct job *job, struct error *error)
 {
-    return !job->stats.rejected || job->stats.rejected < job->stats.records ||
+    return !job->stats.rejected || job->reads_part || job->stats.rejected < job->stats.records ||
            error_data(error, "every record was bad, so nothing was written; the first: %.900s",
                       job->first_reject.message);
 }
@@ -336,7 +345,7 @@ static bool process(struct job *job, struct stream_operator *consumer, struct er
     if (!prepare(job, error) || !(job->reads_nothing || feed_run(job, consumer, error)) ||
         !check_some_good(job, error))
         return false;
-    for (size_t i = 0; i < job->input_count; i++)
+    for (size_t i = 0; i < job->input_count && !job->reads_part; i++)
         if (!check_presence(job, &job->inputs[i], error))
             return false;
     bool finished = consumer->type->finish(consumer, error);
@@ -370,5 +379,7 @@ bool job_run(struct job *job, struct stream_operator *consumer, struct error *er
                     job->rows_stored +
                         (job->main ? job->main->rows : commit_main_rows(&job->commit)),
                     job->stats_report);
-    return commit_finish(&job->commit, outcome, error) && done;
+    bool committed = commit_finish(&job->commit, outcome, error);
+    lineage_finish(job, committed ? outcome : OUTCOME_FAILED);
+    return committed && done;
 }

@@ -36,9 +36,11 @@ struct job {
     struct commit commit;
     struct budget budget;
     uint64_t rows_stored; /* By the operator itself, and not through a sink. */
+    bool reads_part;      /* Only what is new of an input, which says nothing of the rest. */
     bool reads_nothing;   /* The operator only reports. */
     size_t write_size;    /* If set: the most that files opened from now on hold before writing. */
 
+    struct lineage *lineage; /* NULL unless it is wanted. */
     struct zone *input_zone;
     struct shape_table shapes;
     struct job_input inputs[JOB_MOST_INPUTS];

@@ -32,7 +32,7 @@ struct plan {
     enum column_need *needs;
     struct text_list expected; /* Those that a CSV header should name. */
 
-    bool has_sole_file;
+    bool has_sole_file, notes_places;
 
     size_t *parsed; /* The request's columns that have a type, or must have a value. */
     size_t parsed_count;

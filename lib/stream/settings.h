@@ -38,6 +38,8 @@ struct settings {
     const char *rejects, *stats;
     bool allow_empty;
 
+    const char *tool, *lineage; /* Its name, and the file for its event, if any. */
+
     uint64_t jobs, memory;
     size_t block_size; /* 0 for the default. */
 };

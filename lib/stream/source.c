@@ -2,6 +2,7 @@
 
 #include "format/framer.h"
 #include "io/guard.h"
+#include "stream/place.h"
 #include "stream/presence.h"
 
 /* A block and its entries fit a core's second-level cache together. */
@@ -68,6 +69,9 @@ static bool open_next(struct file_source *self, struct error *error)
     self->input = plan->maker     ? input_open_made(plan->maker)
                   : self->command ? input_open_command(self->command, error)
                                   : input_open_file(path, error);
+    if (self->input && plan->notes_places)
+        file->place = plan->maker ? place_of_path(plan->maker->name)
+                                  : place_of_descriptor(self->input->descriptor);
     if (self->input && self->input->may_block)
         self->input = self->source.backlog = input_backlog(self->input);
     if (self->input && !plan->maker)
@@ -271,6 +275,7 @@ static void close_source(struct source *source)
         self->input->close(self->input);
     for (struct source_file *file = self->file, *previous; file; file = previous) {
         previous = file->previous;
+        json_decref(file->place);
         memory_free(file->dialect.columns);
         memory_free((char *)file->dialect.header.data);
         memory_free(file);

@@ -5,6 +5,7 @@
 #include "base/machine.h"
 #include "store/spool.h"
 #include "stream/facts.h"
+#include "stream/lineage.h"
 #include "table/inference.h"
 #include "table/merge.h"
 #include "table/positions.h"
@@ -24,6 +25,7 @@ struct ingest {
     struct data_type declared;
     struct slice slice_text;
     size_t op_column;
+    bool existed;
     uint64_t *deleted;
     struct delta_positions positions;
     struct delta_binder binder;
@@ -303,11 +305,29 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     return true;
 }
 
+/* Any old version can be restored, so a table keeps the lineage of all that was ever put in it. */
+static void declare_lineage(struct ingest *self)
+{
+    struct text_list columns = {0};
+    for (size_t i = 0; i < self->schema.root.count; i++)
+        arena_append(&self->columns, &columns, self->schema.root.children[i].name);
+    for (size_t i = 0; i < self->config->keys.count + self->config->order.count; i++) {
+        bool is_key = i < self->config->keys.count;
+        lineage_bear(self->job, ALL_ROWS, 0,
+                     is_key ? self->config->keys.items[i]
+                            : self->config->order.items[i - self->config->keys.count],
+                     is_key ? BEARS_GROUP_BY : BEARS_FILTER, false);
+    }
+    if (columns.count)
+        lineage_add_output(self->job, self->config->folder, columns, true, self->existed);
+}
+
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct ingest *self = (struct ingest *)base;
     if (!end_batch(self, error))
         return false;
+    declare_lineage(self);
     uint64_t deleted = self->transaction->planned.rows_deleted;
     if (self->accepted || !deleted || self->job->settings->allow_empty)
         return true;
@@ -337,6 +357,7 @@ static bool set_up(struct ingest *self, struct error *error)
     if (!(self->transaction = delta_transaction_open(job, config, operations[self->kind], error)) ||
         !delta_positions_init(&self->positions, self->transaction, error))
         return false;
+    self->existed = self->transaction->snapshot.version >= 0;
     request->writes_records = true;
     self->op_column = request_op(request);
     for (size_t i = 0; i < job->settings->fields.count; i++)

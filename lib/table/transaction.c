@@ -199,12 +199,13 @@ static bool list_actions(const struct delta_transaction *self, json_t *actions, 
     if (json_array_size(actions))
         json_array_insert_new(
             actions, 0,
-            json_pack(
-                "{s:{s:I,s:s,s:O,s:b,s:{s:I,s:I},s:s}}", "commitInfo", "timestamp", delta_now(),
-                "operation", self->operation, "operationParameters", self->parameters,
-                "isBlindAppend", !self->planner, "operationMetrics", "num_added_rows",
-                (json_int_t)(self->given.rows_added + self->planned.rows_added), "num_deleted_rows",
-                (json_int_t)self->planned.rows_deleted, "engineInfo", "etide/" ETIDE_VERSION));
+            json_pack("{s:{s:I,s:s,s:O,s:b,s:{s:I,s:I},s:s}}", "commitInfo", "timestamp",
+                      delta_now(), "operation", self->operation, "operationParameters",
+                      self->parameters, "isBlindAppend", !self->planner, "operationMetrics",
+                      "num_added_rows",
+                      (json_int_t)self->given.rows_added + (json_int_t)self->planned.rows_added,
+                      "num_deleted_rows", (json_int_t)self->planned.rows_deleted, "engineInfo",
+                      "etide/" ETIDE_VERSION));
     return check_files_are_there(self, actions, error);
 }
 
@@ -307,7 +308,7 @@ static void close_transaction(struct staged *staged)
     json_t *parts[] = {self->parameters,  self->positions,       self->given.actions,
                        self->given.paths, self->planned.actions, self->planned.paths};
     empty(self, false);
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
+    for (size_t i = 0; i < sizeof parts / sizeof(void *); i++)
         json_decref(parts[i]);
     delta_snapshot_release(&self->snapshot);
     if (self->log >= 0)

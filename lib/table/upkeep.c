@@ -7,6 +7,7 @@
 
 #include "stream/chore.h"
 
+#include "stream/lineage.h"
 #include "table/removal.h"
 #include "table/source.h"
 #include "table/vector.h"
@@ -39,6 +40,8 @@ static bool begin(struct upkeep *self, const char *operation, struct error *erro
               delta_transaction_open(self->chore.job, self->chore.config, operation, error)))
         return false;
     self->transaction->planner = &self->planner;
+    lineage_add_output(self->chore.job, self->transaction->config->folder, (struct text_list){0},
+                       false, true);
     return delta_snapshot_exists(&self->transaction->snapshot, error);
 }
 

@@ -4,6 +4,7 @@
 
 #include "store/spool.h"
 #include "stream/exclusive.h"
+#include "stream/lineage.h"
 #include "value/key.h"
 
 enum {
@@ -272,6 +273,8 @@ static bool set_up_aggregates(struct dedup *self, struct error *error)
                                    "-a: %s follows a --group, so it cannot be aggregated too",
                                    phrase_quoted(item->field).text);
         arena_append(&self->arena, &names, item->name);
+        lineage_bear(self->job, item->name, INPUT, item->field, BEARS_AGGREGATION,
+                     aggregate_masks(item->function_name));
     }
     aggregates_request(aggregates, job_request(self->job, INPUT));
     if (aggregates->count)
@@ -330,6 +333,7 @@ static bool set_up(struct dedup *self, struct error *error)
         !intake_init(&self->intakes[INPUT], job, config, self->upsert.groups, NULL, error) ||
         !set_up_aggregates(self, error))
         return false;
+    journal_declare_lineage(&self->journal, config->time);
     self->superseded = stats_counter(&job->stats, "superseded", COUNTER_REASON);
     self->deletes = stats_counter(&job->stats, "deletes", COUNTER_NOTE);
     self->dropped = stats_counter(&job->stats, "replaced", COUNTER_NOTE);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "stream/facts.h"
+#include "stream/lineage.h"
 #include "value/order.h"
 
 static void request_times(struct intake *intake, struct request *request, bool carried)
@@ -51,10 +52,14 @@ bool intake_init(struct intake *intake, struct job *job, const struct dedup_conf
     if (config->replace)
         intake->replace_column = request_column(
             request, (struct column){slice_of(config->replace), COLUMN_VALUE, NEED_PRESENT});
-    return condition_init(&intake->delete_when, "--delete-when", main ? NULL : config->delete_when,
-                          job, input, NEED_EXPECTED, error) &&
-           condition_init(&intake->slice, "--replace-where", config->replace_where, job, input,
-                          NEED_EXPECTED, error);
+    if (!condition_init(&intake->delete_when, "--delete-when", main ? NULL : config->delete_when,
+                        job, input, NEED_EXPECTED, error) ||
+        !condition_init(&intake->slice, "--replace-where", config->replace_where, job, input,
+                        NEED_EXPECTED, error))
+        return false;
+    lineage_pass(job, input);
+    lineage_bear_requested(job, input, BEARS_GROUP_BY, BEARS_FILTER);
+    return true;
 }
 
 void intake_release(struct intake *intake)

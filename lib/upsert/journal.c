@@ -1,5 +1,6 @@
 #include "upsert/journal.h"
 
+#include "stream/lineage.h"
 #include "value/order.h"
 
 static struct slice change_names[] = {{"_op", 3}, {"valid_from", 10}, {"available_at", 12}};
@@ -39,6 +40,15 @@ bool journal_init(struct journal *journal, struct job *job, const struct journal
     return time_parse(&format, NULL, &text, &journal->available_time) == TIME_OK ||
            error_usage(error, "--available-time: %s is not a time, such as 2026-01-31T06:00:00Z",
                        phrase_quoted(value_spelling(&text)).text);
+}
+
+void journal_declare_lineage(const struct journal *journal, const char *time)
+{
+    for (size_t i = 0; time && journal_has_times(journal->config) && i < COUNT_OF(scd2_names); i++)
+        lineage_bear(journal->job, scd2_names[i], 0, slice_of(time), BEARS_TRANSFORMATION, false);
+    if (journal->config->available_at)
+        lineage_bear(journal->job, SLICE("available_at"), 0,
+                     slice_of(journal->config->available_at), BEARS_TRANSFORMATION, false);
 }
 
 void journal_release(struct journal *journal)

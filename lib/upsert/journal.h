@@ -41,6 +41,9 @@ bool journal_init(struct journal *journal, struct job *job, const struct journal
                   bool has_availability, struct error *error);
 void journal_release(struct journal *journal);
 
+/* `time` is the field that versions are timed by, or NULL. */
+void journal_declare_lineage(const struct journal *journal, const char *time);
+
 /* A current table has no `_op`, even in a header alone. */
 extern const struct row_form table_form;
 

@@ -1,5 +1,6 @@
 #include "watermark/marker.h"
 
+#include "stream/lineage.h"
 #include "watermark/advice.h"
 #include "watermark/jump.h"
 #include "watermark/late.h"
@@ -196,6 +197,12 @@ static bool set_up(struct marker *self, struct error *error)
     self->names[WATERMARK_VALUE] = SLICE(WATERMARK_FIELD);
     self->names[STAMP_VALUE] = slice_of(config->stamp ? config->stamp : "");
     self->edits.set = (struct text_list){self->names, config->stamp ? 2 : 1};
+    if (!use.supplies_time)
+        lineage_bear(job, SLICE(WATERMARK_FIELD), 0, slice_of(config->watermark.time),
+                     BEARS_TRANSFORMATION, false);
+    if (config->sort || config->behind)
+        lineage_bear(job, ALL_ROWS, 0, slice_of(config->watermark.time),
+                     config->sort ? BEARS_SORT : BEARS_FILTER, false);
     struct row_form form = {&self->edits, true};
     if (config->behind && !(self->behind = job_open_dead_letters(job, config->behind, form, error)))
         return false;

@@ -43,9 +43,13 @@ static bool start(struct combiner *self, struct slice encoded, struct error *err
     spill_allow(engine);
     engine->key_values = memory_zeroed(self->merged.keys.count, sizeof *engine->key_values);
     engine->scratch = memory_zeroed(1, engine->aggregates.size);
-    struct result_layout layout = {self->merged.keys, self->merged.kind != WINDOW_WHOLE, false,
+    struct result_layout layout = {self->merged.keys,
+                                   self->merged.kind != WINDOW_WHOLE,
+                                   false,
                                    config->partial ? &self->merged : NULL,
-                                   self->chosen.count ? &self->chosen : NULL};
+                                   self->chosen.count ? &self->chosen : NULL,
+                                   SLICE("window_start"),
+                                   true};
     return results_lay_out(&engine->results, &engine->groups, layout, error);
 }
 

@@ -1,5 +1,7 @@
 #include "window/results.h"
 
+#include "stream/lineage.h"
+
 bool results_open(struct results *results, struct job *job, struct error *error)
 {
     results->job = job;
@@ -23,6 +25,31 @@ static bool choose(struct results *results, const struct aggregates *all, struct
             chosen->states[chosen->items[i].state].offset = all->states[wanted.state].offset;
     }
     return true;
+}
+
+/* A partial result holds each aggregated field as a column inside it. */
+static void declare_lineage(const struct results *results)
+{
+    const struct result_layout *layout = &results->layout;
+    struct job *job = results->job;
+    struct buffer packed = {0};
+    for (size_t i = 0; i < layout->keys.count; i++) {
+        lineage_bear(job, layout->keys.items[i], 0, layout->keys.items[i], BEARS_IDENTITY, false);
+        lineage_bear(job, ALL_ROWS, 0, layout->keys.items[i], BEARS_GROUP_BY, false);
+    }
+    for (int i = 0; layout->has_bounds && i < 3; i++)
+        lineage_bear(job, i == 2 ? ALL_ROWS : slice_of(i ? "window_end" : "window_start"), 0,
+                     layout->time, i == 2 ? BEARS_WINDOW : BEARS_TRANSFORMATION, false);
+    for (const struct aggregate *item = results->shown.items;
+         item < results->shown.items + results->shown.count; item++, packed.size = 0) {
+        buffer_printf(&packed, PARTIAL_FIELD ".%.*s", SLICE_ARGS(item->field));
+        if (item->field.size)
+            lineage_bear(job, layout->partial ? buffer_slice(&packed) : item->name, 0,
+                         layout->is_combined ? buffer_slice(&packed) : item->field,
+                         BEARS_AGGREGATION,
+                         !layout->partial && aggregate_masks(item->function_name));
+    }
+    buffer_release(&packed);
 }
 
 bool results_lay_out(struct results *results, const struct groups *groups,
@@ -49,6 +76,7 @@ bool results_lay_out(struct results *results, const struct groups *groups,
         arena_append(arena, names, results->shown.items[i].name);
     if (layout.has_op)
         arena_append(arena, names, SLICE("_op"));
+    declare_lineage(results);
     results->values = arena_alloc(arena, names->count * sizeof *results->values);
     for (size_t i = 0; i < names->count; i++)
         if (text_list_find(*names, names->items[i]) < (int)i)

@@ -15,6 +15,8 @@ struct result_layout {
     bool has_bounds, has_op;
     const struct partial_header *partial; /* If not NULL, rows hold accumulators, not results. */
     struct aggregates *chosen; /* If not NULL, just these of the aggregates, by these names. */
+    struct slice time;         /* For lineage: the field that the bounds come from. */
+    bool is_combined;
 };
 
 /* Zero it to begin. */

@@ -280,7 +280,9 @@ static bool set_up(struct windower *self, struct error *error)
     self->partial = partial_header_of(config, job->settings->zone, &engine->results.arena);
     bool revises = (config->lateness.given || config->early.given) && !config->partial;
     struct result_layout layout = {config->keys, self->kind != WINDOW_WHOLE, revises,
-                                   config->partial ? &self->partial : NULL, NULL};
+                                   config->partial ? &self->partial : NULL,
+                                   .time = self->partial.time_field};
+    engine->results.job = job;
     if (!results_lay_out(&engine->results, &engine->groups, layout, error) ||
         !late_init(&self->late, job, &config->late, &config->watermark, error))
         return false;

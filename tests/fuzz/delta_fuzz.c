@@ -58,7 +58,7 @@ static struct table make_table(struct buffer *data)
     struct table table = {
         .metadata = json_pack("{s:s,s:[s]}", "id", "1", "partitionColumns", "shop"),
         .add = json_pack("{s:s,s:{s:s},s:i,s:o}", "path", "part", "partitionValues", "shop",
-                         "north", "size", 900, "stats", delta_statistics_of(&file.writer))};
+                         "north", "size", 900, "stats", delta_statistics_of(&file.writer, NULL))};
     set_schema(&table, &file.root);
     data_file_release(&file);
     return table;

@@ -203,7 +203,7 @@ void chunk_release(struct chunk *chunk)
                                 &chunk->pages,
                                 &chunk->words,
                                 &chunk->values};
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+    for (size_t i = 0; i < sizeof buffers / sizeof(void *); i++)
         buffer_release(buffers[i]);
     memory_free(chunk->repetitions.items);
     memory_free(chunk->definitions.items);

@@ -26,7 +26,7 @@ unsigned char *parquet_reader_memo(struct parquet_reader *reader, size_t column)
 
 /* How many rows from `row` on are known to have values whose memos, under `mask`, are `mark`. Those
  * may not be asked for any more. It is quick, and gives 0 wherever it could not be. */
-uint64_t parquet_reader_pass_marked(struct parquet_reader *reader, uint64_t row, size_t column,
+uint64_t parquet_reader_pass_marked(struct parquet_reader *reader, uint64_t row, size_t index,
                                     unsigned mask, unsigned mark);
 
 #endif

@@ -1,0 +1,104 @@
+# Written by `elineage --completions bash`.
+_elineage_upstream() {
+    local words=
+    case $3 in
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--direct --output --to --fields --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_elineage_downstream() {
+    local words=
+    case $3 in
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--direct --output --to --fields --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_elineage_tags() {
+    local words=
+    case $3 in
+    --tags) ;;
+    --tag) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--tags --tag --output --to --fields --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_elineage_graph() {
+    local words=
+    case $3 in
+    --format) words='dot mermaid' ;;
+    -o | --output) return ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--format --direct --output --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_elineage_mask() {
+    local words=
+    case $3 in
+    --tags) ;;
+    --tag) ;;
+    --method) words='null redact hash' ;;
+    --key-file) return ;;
+    --events) ;;
+    --dataset) ;;
+    --trust) ;;
+    --from) words='ndjson csv tsv access-log' ;;
+    --delimiter) ;;
+    --header) ;;
+    --skip) ;;
+    --null) ;;
+    --decimal) words='point comma' ;;
+    --totals) words='drop keep' ;;
+    --encoding) ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --exec) ;;
+    --where) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --tz) ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--tags --tag --method --key-file --events --dataset --trust --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --where --output --to --fields --tz --allow-empty --stats --jobs --memory --quiet --progress --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+_elineage() {
+    local words='--help --version --completions upstream downstream tags graph mask'
+    if ((COMP_CWORD == 1)); then
+        mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+    elif declare -F "_elineage_${COMP_WORDS[1]}" >/dev/null; then
+        "_elineage_${COMP_WORDS[1]}" "$@"
+    fi
+}
+complete -o default -F _elineage elineage

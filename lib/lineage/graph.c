@@ -1,0 +1,287 @@
+#include "lineage/graph.h"
+
+#include "stream/place.h"
+
+struct stamped {
+    struct map_key key;
+    struct version *version;
+};
+
+static const json_t *facet_of(const json_t *dataset, const char *name)
+{
+    return json_object_get(json_object_get(dataset, "facets"), name);
+}
+
+void graph_add_tag(struct graph *graph, struct tag tag)
+{
+    ARRAY_RESERVE(graph->tags, graph->tag_capacity, graph->tag_count + 1);
+    graph->tags[graph->tag_count++] = tag;
+}
+
+static struct dataset *dataset_for(struct graph *graph, const json_t *named)
+{
+    struct slice space = tree_text_at(named, "namespace"), name = tree_text_at(named, "name");
+    graph->scratch.size = 0;
+    buffer_add(&graph->scratch, (struct slice){space.data, space.size + 1});
+    buffer_add(&graph->scratch, name);
+    struct map_key key = map_key_of(buffer_slice(&graph->scratch));
+    struct dataset *dataset = map_find(&graph->datasets, &key);
+    if (dataset)
+        return dataset;
+    dataset = map_add_copy(&graph->datasets, key, sizeof *dataset);
+    dataset->name = arena_copy(&graph->arena, name);
+    dataset->is_file = slice_equal(space, SLICE(PLACE_FILE));
+    dataset->is_pipe = slice_equal(space, SLICE(PLACE_PIPE));
+    dataset->fields = json_object();
+    *(graph->last ? &graph->last->next : &graph->first) = dataset;
+    return graph->last = dataset;
+}
+
+static void note_field(struct dataset *dataset, struct slice name)
+{
+    json_object_setn_new_nocheck(dataset->fields, name.data, name.size, json_true());
+}
+
+/* Takes in its schema and its tags too.  */
+static struct dataset *meet(struct graph *graph, const json_t *described)
+{
+    struct dataset *dataset = dataset_for(graph, described);
+    const json_t *fields = json_object_get(facet_of(described, "schema"), "fields"),
+                 *tags = json_object_get(facet_of(described, "tags"), "tags");
+    for (size_t i = 0; i < json_array_size(fields); i++)
+        note_field(dataset, tree_text_at(json_array_get(fields, i), "name"));
+    for (size_t i = 0; i < json_array_size(tags); i++) {
+        const json_t *tag = json_array_get(tags, i);
+        struct slice field = tree_text_at(tag, "field"), value = tree_text_at(tag, "value");
+        if (!slice_equal_ignoring_case(value, SLICE("false")))
+            graph_add_tag(
+                graph,
+                (struct tag){dataset->name,
+                             field.size ? arena_copy(&graph->arena, field) : SLICE(EVERY_COLUMN),
+                             arena_copy(&graph->arena, tree_text_at(tag, "key")), .only = dataset});
+    }
+    return dataset;
+}
+
+static struct version *add_version(struct graph *graph, struct dataset *dataset, struct slice job,
+                                   struct slice stamp)
+{
+    struct version *version = arena_alloc(&graph->arena, sizeof *version);
+    *version =
+        (struct version){dataset, dataset->latest, job.data ? arena_copy(&graph->arena, job) : job,
+                         .stamp = arena_copy(&graph->arena, stamp)};
+    return dataset->latest = version;
+}
+
+static void add_edge(struct graph *graph, struct edge draft)
+{
+    struct edge *edge = arena_alloc(&graph->arena, sizeof *edge);
+    *edge = draft;
+    edge->next_in = edge->to->in;
+    edge->next_out = edge->from->out;
+    edge->to->in = edge->from->out = edge;
+}
+
+static void carry(struct graph *graph, struct version *from, struct version *to)
+{
+    add_edge(graph,
+             (struct edge){from, to, SLICE(EVERY_COLUMN), SLICE(EVERY_COLUMN), .is_same = true});
+}
+
+/* A reader is tied to the writers since the last reader, who held the pipe when it did, and whose
+ * rows add up to just what it read. So neither a reused inode nor a program in between ties two. */
+static struct version *read_pipe(struct graph *graph, struct dataset *pipe, const json_t *facet,
+                                 struct slice job)
+{
+    struct version *joined = add_version(graph, pipe, job, SLICE("")), *end = joined->older;
+    int64_t left = tree_integer_at(facet, "rows", -1);
+    for (; end && !end->is_joined && end->rows <= left &&
+           end->until >= tree_integer_at(facet, "from", 0);
+         end = end->older)
+        left -= end->rows;
+    joined->is_joined = true;
+    if (left || end == joined->older)
+        joined->broken = end == joined->older && (!end || end->is_joined)
+                             ? "no etide tool with lineage wrote into it"
+                             : "another program wrote into it, or read from it, too";
+    for (struct version *writer = joined->older; writer != end; writer = writer->older)
+        carry(graph, writer, joined);
+    return joined;
+}
+
+/* A stamp that is another file's means that one was renamed. */
+static struct version *read_file(struct graph *graph, struct dataset *dataset, struct slice stamp)
+{
+    struct map_key key = map_key_of(stamp);
+    const struct stamped *known = stamp.size ? map_find(&graph->stamps, &key) : NULL;
+    struct version *latest = dataset->latest;
+    if (latest && stamp.size && slice_equal(latest->stamp, stamp))
+        return latest;
+    if (known && known->version->dataset == dataset)
+        return known->version;
+    if (known) {
+        carry(graph, known->version, add_version(graph, dataset, known->version->job, stamp));
+        json_object_update(dataset->fields, known->version->dataset->fields);
+    } else if (latest && stamp.size && latest->stamp.size) {
+        add_version(graph, dataset, (struct slice){0}, stamp)->broken =
+            "another program has changed it since an etide tool wrote it";
+    }
+    return dataset->latest ? dataset->latest
+                           : add_version(graph, dataset, (struct slice){0}, SLICE(""));
+}
+
+struct version *graph_read(struct graph *graph, const json_t *input, struct slice job)
+{
+    struct dataset *dataset = meet(graph, input);
+    const json_t *facet = facet_of(input, EVENT_FACET);
+    return dataset->is_pipe ? read_pipe(graph, dataset, facet, job)
+                            : read_file(graph, dataset, tree_text_at(facet, "stamp"));
+}
+
+/* The versions that one event has read, by their datasets' keys. */
+struct reading {
+    struct map_key key;
+    struct version *version;
+};
+
+static struct version *version_read(struct graph *graph, struct map *read, const json_t *input,
+                                    struct slice job)
+{
+    const struct dataset *dataset = dataset_for(graph, input);
+    struct map_key key = map_key_of(dataset->key.bytes);
+    struct reading *reading = map_find(read, &key);
+    if (!reading)
+        (reading = map_add_copy(read, key, sizeof *reading))->version =
+            graph_read(graph, input, job);
+    return reading->version;
+}
+
+/* What says nothing of how it bears is taken to go into the value. */
+static void add_edges(struct graph *graph, struct map *read, struct version *to,
+                      struct slice column, const json_t *inputs)
+{
+    for (size_t i = 0; i < json_array_size(inputs); i++) {
+        const json_t *input = json_array_get(inputs, i),
+                     *ways = json_object_get(input, "transformations");
+        struct edge edge = {version_read(graph, read, input, to->job), to,
+                            arena_copy(&graph->arena, tree_text_at(input, "field")),
+                            .column = column};
+        note_field(edge.from->dataset, edge.field);
+        for (size_t j = 0; j < MAX(json_array_size(ways), 1); j++) {
+            const json_t *way = json_array_get(ways, j);
+            edge.bearing = !column.data || slice_equal(tree_text_at(way, "type"), SLICE("INDIRECT"))
+                               ? BEARS_FILTER
+                               : BEARS_TRANSFORMATION;
+            for (enum bearing bearing = 0; bearing_names[bearing]; bearing++)
+                if (slice_equal(tree_text_at(way, "subtype"), slice_of(bearing_names[bearing])) &&
+                    (column.data || bearing > BEARS_CONDITIONAL))
+                    edge.bearing = bearing;
+            edge.masks = json_is_true(json_object_get(way, "masking"));
+            add_edge(graph, edge);
+        }
+    }
+}
+
+static void describe(struct graph *graph, struct map *read, struct version *version,
+                     const json_t *output)
+{
+    const json_t *lineage = facet_of(output, "columnLineage"), *column;
+    struct slice broken = tree_text_at(facet_of(output, EVENT_FACET), "broken");
+    if (broken.size)
+        version->broken = arena_copy(&graph->arena, broken).data;
+    EACH_MEMBER (json_object_get(lineage, "fields"), column) {
+        struct slice name = arena_copy(&graph->arena, MEMBER_NAME);
+        arena_append(&graph->arena, &version->columns, name);
+        note_field(version->dataset, name);
+        add_edges(graph, read, version, name, json_object_get(column, "inputFields"));
+    }
+    add_edges(graph, read, version, (struct slice){0}, json_object_get(lineage, "dataset"));
+}
+
+static struct version *write_version(struct graph *graph, const json_t *output, struct slice job)
+{
+    struct dataset *dataset = meet(graph, output);
+    const json_t *facet = facet_of(output, EVENT_FACET), *after = json_object_get(facet, "after");
+    struct version *former = after ? read_file(graph, dataset, tree_text_at(facet, "after")) : NULL;
+    struct version *version = add_version(graph, dataset, job, tree_text_at(facet, "stamp"));
+    struct map_key key = map_key_of(version->stamp);
+    version->rows = MAX(tree_integer_at(facet, "rows", 0), 0);
+    version->until = tree_integer_at(facet, "until", INT64_MAX);
+    if (former)
+        carry(graph, former, version);
+    struct stamped *stamped =
+        version->stamp.size ? map_find(&graph->stamps, &key) : &(struct stamped){0};
+    (stamped ? stamped : (struct stamped *)map_add_copy(&graph->stamps, key, sizeof *stamped))
+        ->version = version;
+    return version;
+}
+
+static struct slice job_of(const json_t *event)
+{
+    return tree_text_at(json_object_get(event, "job"), "name");
+}
+
+static void apply(struct graph *graph, const json_t *event, bool is_static)
+{
+    const json_t *inputs = json_object_get(event, "inputs"),
+                 *outputs = json_object_get(event, "outputs");
+    struct map read = {0};
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        version_read(graph, &read, json_array_get(inputs, i), job_of(event));
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        const json_t *output = json_array_get(outputs, i);
+        struct version *version = is_static ? dataset_for(graph, output)->latest
+                                            : write_version(graph, output, job_of(event));
+        describe(graph, &read, version, output);
+    }
+    map_release_items(&read);
+}
+
+/* Another producer's runs are taken to describe their jobs, since they have no stamps. */
+void graph_add_event(struct graph *graph, json_t *event)
+{
+    struct slice type = tree_text_at(event, "eventType");
+    if (json_object_get(event, "run") &&
+        slice_starts_with(tree_text_at(event, "producer"), SLICE("urn:etide:"))) {
+        apply(graph, event, false);
+    } else if (json_object_get(event, "dataset")) {
+        meet(graph, json_object_get(event, "dataset"));
+    } else if (!slice_equal(type, SLICE("FAIL")) && !slice_equal(type, SLICE("ABORT")) &&
+               (!type.size || json_array_size(json_object_get(event, "outputs")))) {
+        graph->described = graph->described ? graph->described : json_object();
+        graph->scratch.size = 0;
+        buffer_printf(
+            &graph->scratch, "%s %s %s",
+            tree_text_at(json_object_get(event, "job"), "namespace").data, job_of(event).data,
+            tree_text_at(json_array_get(json_object_get(event, "outputs"), 0), "namespace").data);
+        json_object_set(graph->described, buffer_text(&graph->scratch), event);
+    }
+}
+
+/* Descriptions have no order: each dataset has one version, which all their readers read. */
+void graph_settle(struct graph *graph)
+{
+    const json_t *event;
+    EACH_MEMBER (graph->described, event) {
+        const json_t *outputs = json_object_get(event, "outputs");
+        for (size_t i = 0; i < json_array_size(outputs); i++) {
+            struct dataset *dataset = meet(graph, json_array_get(outputs, i));
+            if (!dataset->latest || !dataset->latest->is_static)
+                add_version(graph, dataset, job_of(event), SLICE(""))->is_static = true;
+        }
+    }
+    EACH_MEMBER (graph->described, event)
+        apply(graph, event, true);
+}
+
+void graph_release(struct graph *graph)
+{
+    for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next)
+        json_decref(dataset->fields);
+    map_release_items(&graph->datasets);
+    map_release_items(&graph->stamps);
+    json_decref(graph->described);
+    memory_free(graph->tags);
+    buffer_release(&graph->scratch);
+    arena_release(&graph->arena);
+}

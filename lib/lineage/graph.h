@@ -1,0 +1,90 @@
+/* The lineage of many events. Each write of a dataset makes a version, and edges join the columns
+ * of versions, so a file that has been written again does not change what was made from it before.
+ */
+#ifndef ETIDE_LINEAGE_GRAPH_H
+#define ETIDE_LINEAGE_GRAPH_H
+
+#include "stream/event.h"
+#include "stream/job.h"
+
+struct edge {
+    struct version *from, *to;
+    struct slice field, column; /* The second has no data if it bears on all the rows. */
+    enum bearing bearing;
+    bool masks;
+    bool is_same; /* The rows of `from` are rows of `to`: this is no step. */
+    struct edge *next_in, *next_out;
+};
+
+struct version {
+    struct dataset *dataset;
+    struct version *older;
+    struct slice job; /* That wrote it; no data for an original source. */
+    struct slice stamp;
+    const char *broken; /* Why it is not known where its rows come from; or NULL. */
+    struct text_list columns;
+    struct edge *in, *out;
+    int64_t rows, until;       /* Of what was written into a pipe. */
+    bool is_static, is_joined; /* From SQL; what one reader got from a pipe. */
+};
+
+struct dataset {
+    struct map_key key;
+    struct slice name;
+    bool is_file, is_pipe;
+    struct version *latest;
+    json_t *fields; /* All that it has been seen to have, as the names of members. */
+    struct dataset *next;
+};
+
+struct tag {
+    struct slice dataset, column, name;
+    const struct dataset *only; /* If set, it is on just this one. */
+    struct slice place;         /* FILE:LINE, where it is from a file of tags. */
+};
+
+/* Zero it to begin. */
+struct graph {
+    struct map datasets, stamps;
+    struct dataset *first, *last;
+    json_t *described; /* Events that describe a job, and not one run: the last of each. */
+    struct tag *tags;
+    size_t tag_count, tag_capacity;
+    struct buffer scratch;
+    struct arena arena;
+};
+
+/* In events.c. With no files it reads $ETIDE_LINEAGE, and unless it `may_be_empty` needs that. */
+bool graph_load(struct graph *graph, struct text_list files, bool may_be_empty, struct job *job,
+                struct error *error);
+void graph_release(struct graph *graph);
+
+/* Add each event, and then settle. */
+void graph_add_event(struct graph *graph, json_t *event);
+void graph_settle(struct graph *graph);
+
+/* What a run got from one of the inputs in its event. */
+struct version *graph_read(struct graph *graph, const json_t *input, struct slice job);
+
+void graph_add_tag(struct graph *graph, struct tag tag);
+
+/* In names.c, as is the rest. Whether a user's name for a dataset, which may leave out folders or a
+ * database in front, or have wildcards, fits this one. */
+bool dataset_answers_to(const struct dataset *dataset, struct slice name);
+
+/* The one dataset that is meant, or NULL. */
+struct dataset *graph_find(struct graph *graph, struct slice name, struct error *error);
+
+/* Its version as it is now, which for a file may be one that no event knows. */
+struct version *graph_present(struct graph *graph, struct dataset *dataset);
+
+/* Whether `inner` is `outer`, in any case, or a path inside it. */
+bool column_holds(struct slice outer, struct slice inner);
+
+/* Whether it has the column, or may have. If not, `error` suggests another. */
+bool dataset_has_column(const struct dataset *dataset, struct slice column, struct error *error);
+
+/* For messages: its name, or for a pipe which tool reads or writes it. */
+struct phrase version_phrase(const struct version *version);
+
+#endif

@@ -1,0 +1,204 @@
+/* mask: hides every value that a tag reaches. The records wait in a spool until the input has ended
+ * and every field has been judged, so a refusal writes nothing. */
+#include "lineage/verdicts.h"
+
+#include <nettle/hmac.h>
+#include <stdlib.h>
+
+#include "format/json/members.h"
+#include "format/json/write.h"
+#include "format/rebuild.h"
+#include "io/input.h"
+#include "store/spool.h"
+#include "stream/lineage.h"
+
+enum {
+    SHORTEST_KEY = 16
+};
+
+struct masker {
+    struct stream_operator base;
+    struct job *job;
+    const struct lineage_config *config;
+    struct sink *sink;
+    struct verdicts verdicts;
+    struct hmac_sha256_ctx keyed;
+    struct spool spool;
+    struct field_list fields;
+    struct rebuilder rebuilder;
+    struct buffer packed, path;
+    json_t *hidden; /* The top-level fields that are hidden whole. */
+    uint64_t *masked;
+    bool is_judging; /* In the first pass, which writes nothing. */
+};
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct masker *self = (struct masker *)base;
+    (void)input;
+    for (size_t i = 0; i < entries.count; i++)
+        if (!spool_add(&self->spool, entry_pack(entries_at(entries, i), 0, &self->packed), error))
+            return false;
+    return true;
+}
+
+/* A hash is of the decoded text, as a key is, so that hashed columns still join. */
+static struct value hidden(struct masker *self, const struct value *value)
+{
+    uint8_t digest[SHA256_DIGEST_SIZE];
+    if (self->config->method != MASK_HASH || self->is_judging)
+        return self->config->method == MASK_NULL ? value_null()
+                                                 : value_of(VALUE_TEXT, SLICE("***"));
+    struct slice text = value_text(value, &self->fields.arena);
+    char *hex = arena_alloc(&self->fields.arena, 2 * sizeof digest);
+    hmac_sha256_update(&self->keyed, text.size, (const uint8_t *)text.data);
+    hmac_sha256_digest(&self->keyed, sizeof digest, digest);
+    for (size_t i = 0; i < 2 * sizeof digest; i++)
+        hex[i] = "0123456789abcdef"[digest[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return value_of(VALUE_TEXT, (struct slice){hex, 2 * sizeof digest});
+}
+
+static bool mask_fields(struct masker *self, struct field_list *fields, bool are_named,
+                        struct error *error);
+
+/* The items of an array have its path. */
+static bool mask_inside(struct masker *self, struct value *value, struct error *error)
+{
+    struct field_list inner = {0};
+    struct buffer text = {0};
+    bool is_object = value_is_object(value);
+    uint64_t before = *self->masked;
+    (is_object ? json_add_members : json_add_elements)(&inner, value_spelling(value));
+    bool done = mask_fields(self, &inner, is_object, error);
+    if (*self->masked > before) {
+        if (is_object)
+            json_write_object(&text, inner.items, inner.count);
+        for (size_t i = 0; !is_object && i < inner.count; i++) {
+            buffer_add_byte(&text, i ? ',' : '[');
+            json_write_value(&text, &inner.items[i].value);
+        }
+        buffer_repeat(&text, ']', !is_object);
+        *value = value_of(VALUE_NESTED, arena_copy(&self->fields.arena, buffer_slice(&text)));
+    }
+    buffer_release(&text);
+    fields_release(&inner);
+    return done;
+}
+
+/* Where a tag is on part of what is only text here, all of the text goes. */
+static bool mask_fields(struct masker *self, struct field_list *fields, bool are_named,
+                        struct error *error)
+{
+    size_t above = self->path.size;
+    bool is_top = fields == &self->fields;
+    for (struct field *field = fields->items; field < fields->items + fields->count;
+         field++, self->path.size = above) {
+        enum cover cover;
+        if (value_is_null(&field->value))
+            continue;
+        buffer_repeat(&self->path, '.', are_named && !is_top);
+        buffer_add(&self->path, field->name);
+        if (!verdict_on(&self->verdicts, buffer_slice(&self->path), &cover, error))
+            return false;
+        if (cover != COVERS_ALL && field->value.type == VALUE_NESTED) {
+            if (!mask_inside(self, &field->value, error))
+                return false;
+        } else if (cover) {
+            field->value = hidden(self, &field->value);
+            ++*self->masked;
+        }
+        if (is_top && cover == COVERS_ALL &&
+            !json_object_getn(self->hidden, field->name.data, field->name.size)) {
+            json_object_setn_new_nocheck(self->hidden, field->name.data, field->name.size,
+                                         json_true());
+            lineage_bear(self->job, field->name, 0, field->name, BEARS_TRANSFORMATION, true);
+        }
+    }
+    return true;
+}
+
+static bool mask_all(struct masker *self, struct error *error)
+{
+    bool writes = !self->is_judging;
+    struct spool_reader reader = {.spool = &self->spool};
+    bool done = true;
+    *self->masked = 0;
+    for (struct slice item;
+         done && spool_has_more(&reader) && (done = spool_read(&reader, &item, error));) {
+        struct record record = entry_unpack(item, 0, &self->packed)->record;
+        uint64_t before = *self->masked;
+        fields_clear(&self->fields);
+        fields_add_record(&self->fields, &record);
+        done = mask_fields(self, &self->fields, true, error);
+        if (done && writes && *self->masked > before)
+            record = record_rebuild(&self->rebuilder, &record, &self->fields, &self->job->shapes);
+        done = done && (!writes ||
+                        sink_write(self->sink, &(struct row){&no_edits, .first = &record}, error));
+    }
+    spool_reader_release(&reader);
+    return done;
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct masker *self = (struct masker *)base;
+    if (!spool_size(&self->spool))
+        return true;
+    self->is_judging = true;
+    if (!verdicts_init(&self->verdicts, self->job, self->config, error) || !mask_all(self, error))
+        return false;
+    self->is_judging = false;
+    if (!*self->masked)
+        job_warn(self->job, "no tag reaches any value, so nothing was masked");
+    return mask_all(self, error);
+}
+
+static bool read_key(struct masker *self, struct error *error)
+{
+    const char *file = self->config->key_file, *usual = getenv("ETIDE_MASK_KEY");
+    struct buffer text = {0};
+    if (self->config->method != MASK_HASH)
+        return !file || error_usage(error, "--key-file applies to --method hash");
+    bool read = !file || input_read_all(input_open_file(file, error), &text, error);
+    struct slice key = slice_trim(file ? buffer_slice(&text) : slice_of(usual ? usual : ""));
+    hmac_sha256_set_key(&self->keyed, key.size, (const uint8_t *)key.data);
+    if (read && key.size && key.size < SHORTEST_KEY)
+        job_warn(self->job, "the key has under %d bytes, so it could be guessed", SHORTEST_KEY);
+    buffer_release(&text);
+    return read &&
+           (key.size || error_usage(error, "a hash without a secret can be reversed by guessing; "
+                                           "give a key with --key-file FILE or ETIDE_MASK_KEY"));
+}
+
+static void close_masker(struct stream_operator *base)
+{
+    struct masker *self = (struct masker *)base;
+    verdicts_release(&self->verdicts);
+    spool_release(&self->spool);
+    fields_release(&self->fields);
+    buffer_release(&self->rebuilder.text);
+    buffer_release(&self->packed);
+    buffer_release(&self->path);
+    json_decref(self->hidden);
+    memory_free(self);
+}
+
+struct stream_operator *lineage_mask_open(struct job *job, const void *config, struct error *error)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_masker};
+    struct masker *self = memory_alloc(sizeof *self);
+    *self = (struct masker){{.type = &type},
+                            job,
+                            config,
+                            .hidden = json_object(),
+                            .spool.patience = MIN(budget_share(&job->budget, 8), 16 << 20)};
+    self->masked = stats_counter(&job->stats, "masked", COUNTER_NOTE);
+    job->budget.can_spill = true;
+    if (read_key(self, error) && lineage_begin(job, NULL, error) &&
+        (self->sink = job_open_main(job, (struct row_form){&no_edits, true}, error)))
+        return &self->base;
+    close_masker(&self->base);
+    return NULL;
+}

@@ -1,0 +1,132 @@
+#include "lineage/tags.h"
+
+#include <stdlib.h>
+
+#include "io/input.h"
+
+bool tag_is_on(const struct tag *tag, const struct dataset *dataset)
+{
+    return tag->only ? tag->only == dataset : dataset_answers_to(dataset, tag->dataset);
+}
+
+bool is_trusted(const struct lineage_config *config, const struct dataset *dataset)
+{
+    for (size_t i = 0; i < config->trusted.count; i++)
+        if (dataset_answers_to(dataset, config->trusted.items[i]))
+            return true;
+    return false;
+}
+
+/* A tag on email is also one on after.email, as in a change log. */
+enum cover tag_covers(const struct tag *tag, const struct reached *reached)
+{
+    struct slice path = reached->column;
+    bool covers =
+        slice_equal(tag->column, SLICE(EVERY_COLUMN)) || slice_equal(path, SLICE(EVERY_COLUMN));
+    for (const char *at = path.data; !covers && at;
+         at = memchr(at, '.', (size_t)(slice_end(path) - at)), at += at != NULL)
+        covers = column_holds(tag->column, slice_between(at, slice_end(path)));
+    if (!(covers || column_holds(path, tag->column)) || !tag_is_on(tag, reached->version->dataset))
+        return COVERS_NOTHING;
+    return covers || reached->closeness != BY_IDENTITY ? COVERS_ALL : COVERS_PART;
+}
+
+/* DATASET:COLUMN, blanks, and tags with commas between them. The column may have blanks. */
+static bool add_line(struct graph *graph, struct slice line, struct slice place,
+                     struct error *error)
+{
+    const char *names = slice_end(line);
+    for (bool is_first = true; names > line.data && (is_first || names[-1] == ',');
+         is_first = false) {
+        while (names > line.data && !is_blank(names[-1]))
+            names--;
+        names = slice_end(slice_trim(slice_between(line.data, names)));
+    }
+    const char *colon = memrchr(line.data, ':', (size_t)(names - line.data));
+    if (!colon || colon == line.data || colon + 1 == names)
+        return error_data(error,
+                          "%s: %s is not DATASET:COLUMN and a tag, as in customers.csv:email pii",
+                          place.data, phrase_quoted(line).text);
+    struct slice column = slice_trim(slice_between(colon + 1, names));
+    for (const char *end; names < slice_end(line); names = end + 1) {
+        end = memchr(names, ',', (size_t)(slice_end(line) - names));
+        end = end ? end : slice_end(line);
+        graph_add_tag(graph, (struct tag){slice_between(line.data, colon), column,
+                                          slice_trim(slice_between(names, end)), .place = place});
+    }
+    return true;
+}
+
+static bool read_file(struct graph *graph, const char *path, struct error *error)
+{
+    struct buffer text = {0}, place = {0};
+    bool read = input_read_all(input_open_file(path, error), &text, error);
+    struct slice rest = arena_copy(&graph->arena, buffer_slice(&text));
+    if (slice_starts_with(rest, SLICE(BYTE_ORDER_MARK)))
+        rest = slice_from(rest, strlen(BYTE_ORDER_MARK));
+    read = read && (strlen(rest.data) == rest.size ||
+                    error_data(error, "%s is not UTF-8 text; save it so", path));
+    for (size_t number = 1; read && rest.size; number++, place.size = 0) {
+        size_t size = strcspn(rest.data, "\n");
+        struct slice line = {rest.data, size};
+        const char *comment = *line.data == '#' ? line.data : memmem(line.data, size, " #", 2);
+        rest = slice_from(rest, MIN(size + 1, rest.size));
+        line = slice_trim(comment ? slice_between(line.data, comment) : line);
+        buffer_printf(&place, "%s:%zu", path, number);
+        read = !line.size ||
+               add_line(graph, line, arena_copy(&graph->arena, buffer_slice(&place)), error);
+    }
+    buffer_release(&text);
+    buffer_release(&place);
+    return read;
+}
+
+static bool check_spelling(const struct graph *graph, const struct tag *tag, struct error *error)
+{
+    struct nearest nearest = {.wanted = tag->column};
+    const json_t *field;
+    for (const struct dataset *dataset = graph->first; tag->place.data && dataset;
+         dataset = dataset->next) {
+        if (!tag_is_on(tag, dataset))
+            continue;
+        if (dataset_has_column(dataset, tag->column, error))
+            return true;
+        EACH_MEMBER (dataset->fields, field)
+            nearest_offer(&nearest, MEMBER_NAME);
+    }
+    return !nearest_is_slip(&nearest) ||
+           error_data(error, "%s: %.*s has no column %s%s", tag->place.data,
+                      SLICE_ARGS(tag->dataset), phrase_quoted(tag->column).text,
+                      nearest_advice(&nearest).text);
+}
+
+bool tags_load(struct graph *graph, const struct lineage_config *config, struct error *error)
+{
+    const char *usual = getenv("ETIDE_TAGS");
+    struct text_list names = {0};
+    if (!config->tag_files.count && usual && *usual && !read_file(graph, usual, error))
+        return false;
+    for (size_t i = 0; i < config->tag_files.count; i++)
+        if (!read_file(graph, config->tag_files.items[i].data, error))
+            return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < graph->tag_count; i++) {
+        if (!check_spelling(graph, &graph->tags[i], error))
+            return false;
+        if (text_list_find(names, graph->tags[i].name) < 0)
+            arena_append(&graph->arena, &names, graph->tags[i].name);
+        if (!config->tags.count || text_list_find(config->tags, graph->tags[i].name) >= 0)
+            graph->tags[kept++] = graph->tags[i];
+    }
+    graph->tag_count = kept;
+    if (!names.count)
+        return error_usage(
+            error,
+            "no column has a tag; give --tags FILE, with lines such as: customers.csv:email pii");
+    for (size_t i = 0; i < config->tags.count; i++)
+        if (text_list_find(names, config->tags.items[i]) < 0)
+            return error_usage(error, "--tag: no column has the tag %s%s",
+                               phrase_quoted(config->tags.items[i]).text,
+                               nearest_among(config->tags.items[i], names).text);
+    return true;
+}

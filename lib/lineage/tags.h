@@ -1,0 +1,25 @@
+/* Tags on columns, from small files or from the events, and which columns they cover. */
+#ifndef ETIDE_LINEAGE_TAGS_H
+#define ETIDE_LINEAGE_TAGS_H
+
+#include "lineage/config.h"
+#include "lineage/walk.h"
+
+/* Adds those of --tags, or else of $ETIDE_TAGS, to the graph's; and keeps only those of --tag. It
+ * fails if there are none, or if one is on what looks like a misspelt column. */
+bool tags_load(struct graph *graph, const struct lineage_config *config, struct error *error);
+
+bool tag_is_on(const struct tag *tag, const struct dataset *dataset);
+
+enum cover {
+    COVERS_NOTHING,
+    COVERS_PART, /* It is on something inside, which has stayed in its place. */
+    COVERS_ALL
+};
+
+enum cover tag_covers(const struct tag *tag, const struct reached *reached);
+
+/* Whether --trust says to take the dataset as an original source. */
+bool is_trusted(const struct lineage_config *config, const struct dataset *dataset);
+
+#endif

@@ -1,0 +1,330 @@
+/* From a run's notes to its event. A field is followed back through --set, a change log's envelope
+ * and --unwrap, to the field of each file that has it. */
+#include "stream/lineage_notes.h"
+
+#include "stream/place.h"
+
+/* One column of one output, on its way back to the inputs. */
+struct tracing {
+    struct job *job;
+    json_t *event, *output;
+    struct slice column;
+    enum bearing bearing;
+    bool masks;
+    struct arena *arena;
+};
+
+static json_t *dataset_of(json_t *event, const char *list, const json_t *place)
+{
+    return event_dataset(event, list, tree_text_at(place, "namespace").data,
+                         tree_text_at(place, "name"));
+}
+
+static json_t *add_dataset(json_t *event, const char *list, json_t *place, uint64_t rows)
+{
+    json_t *dataset = dataset_of(event, list, place), *facet = event_facet(dataset, EVENT_FACET);
+    json_object_update(facet, place);
+    json_object_del(facet, "namespace");
+    json_object_del(facet, "name");
+    if (slice_equal(tree_text_at(place, "namespace"), SLICE(PLACE_PIPE)))
+        json_object_set_new(facet, "rows",
+                            json_integer(tree_integer_at(facet, "rows", 0) + (json_int_t)rows));
+    return dataset;
+}
+
+/* The member of `names` that is `path`, in any case, or that it leads through; or no data. */
+static struct slice name_in(json_t *names, struct slice path)
+{
+    const json_t *member;
+    if (json_object_getn(names, path.data, path.size))
+        return path;
+    EACH_MEMBER (names, member)
+        if (plan_set_reaches(MEMBER_NAME, path, true))
+            return MEMBER_NAME;
+    return (struct slice){0};
+}
+
+static struct slice joined(struct arena *arena, struct slice head, const char *joint,
+                           struct slice tail)
+{
+    char *text = arena_alloc(arena, head.size + strlen(joint) + tail.size);
+    return slice_between(text,
+                         slice_copy(slice_copy(slice_copy(text, head), slice_of(joint)), tail));
+}
+
+static void bear(const struct tracing *tracing, const struct noted_input *input, struct slice field)
+{
+    event_add_bearing(tracing->output, tracing->column,
+                      dataset_of(tracing->event, "inputs", input->place), field, tracing->bearing,
+                      tracing->masks);
+}
+
+/* A field that the few records looked at do not place may be from either. */
+static void trace_unwrapped(const struct tracing *tracing, const struct noted_input *input,
+                            struct slice field, const char *wrapper)
+{
+    const struct slice suffix = SLICE("_envelope");
+    if (slice_ends_with(field, suffix) &&
+        name_in(input->envelope, (struct slice){field.data, field.size - suffix.size}).data) {
+        bear(tracing, input, (struct slice){field.data, field.size - suffix.size});
+        return;
+    }
+    bool is_outside = name_in(input->envelope, field).data &&
+                      !slice_equal(field, slice_of(wrapper)) &&
+                      !name_in(input->unwrapped, joined(tracing->arena, field, "", suffix)).data;
+    if (!is_outside)
+        bear(tracing, input, joined(tracing->arena, slice_of(wrapper), ".", field));
+    if (is_outside || !name_in(input->unwrapped, field).data)
+        bear(tracing, input, field);
+}
+
+/* As it was before assignment number `before`. */
+static void trace_field(struct tracing tracing, const struct noted_input *input, struct slice field,
+                        size_t before)
+{
+    const struct job_input *owner = &tracing.job->inputs[input->input];
+    const struct plan *plan = &owner->plan;
+    while (before--) {
+        struct slice name = plan->set_edits.set.items[plan->assignments[before].index];
+        const struct expr *expr = plan->assignments[before].expr;
+        if (!plan_set_reaches(name, field, true))
+            continue;
+        if (expr_field_name(expr).data) {
+            trace_field(
+                tracing, input,
+                joined(tracing.arena, expr_field_name(expr), "", slice_from(field, name.size)),
+                before);
+            return;
+        }
+        bool *used = arena_zeroed(tracing.arena, plan->scanned.count * sizeof *used);
+        expr_mark_fields(expr, used + plan->request.count);
+        tracing.bearing = MAX(tracing.bearing, BEARS_TRANSFORMATION);
+        for (size_t i = 0; i < plan->scanned.count; i++)
+            if (used[i])
+                trace_field(tracing, input, plan->scanned.items[i], before);
+        return;
+    }
+    struct slice name = name_in(input->watch.names, field);
+    if (slice_equal(field, SLICE(EVERY_COLUMN)) || !json_object_size(input->watch.names))
+        bear(&tracing, input, field);
+    else if (name.data && owner->settings->unwrap)
+        trace_unwrapped(&tracing, input, field, owner->settings->unwrap);
+    else if (name.data)
+        bear(&tracing, input, joined(tracing.arena, name, "", slice_from(field, name.size)));
+}
+
+static void trace_input(const struct tracing *tracing, size_t index, struct slice field,
+                        bool is_of_row)
+{
+    const struct lineage *lineage = tracing->job->lineage;
+    const struct plan *plan = &tracing->job->inputs[index].plan;
+    for (const struct noted_input *input = lineage->inputs; input; input = input->next) {
+        const char *const *envelope = is_of_row && !index ? lineage->envelopes : NULL;
+        while (envelope && *envelope && !name_in(input->watch.names, slice_of(*envelope)).data)
+            envelope++;
+        bool is_empty = !json_object_size(input->watch.names) && !input->is_declared;
+        if (input->input == index && !input->is_state && !is_empty)
+            trace_field(*tracing, input,
+                        envelope && *envelope && !slice_equal(field, SLICE(EVERY_COLUMN))
+                            ? joined(tracing->arena, slice_of(*envelope), ".", field)
+                            : field,
+                        plan->request.computes ? 0 : plan->assignment_count);
+    }
+}
+
+/* `below` is the rest of a path into the column. Returns whether the column masks its namesake. */
+static bool trace_declared(struct tracing tracing, const struct bearings_of_column *list,
+                           struct slice below)
+{
+    bool masks_itself = false;
+    for (const struct noted_bearing *noted = list ? list->first : NULL; noted;
+         noted = noted->next) {
+        tracing.bearing = noted->bearing;
+        tracing.masks = noted->masks;
+        masks_itself |= noted->masks && slice_equal(noted->field, list->key.bytes);
+        trace_input(&tracing, noted->input,
+                    joined(tracing.arena, noted->field, "",
+                           noted->bearing == BEARS_IDENTITY ? below : SLICE("")),
+                    true);
+    }
+    return masks_itself;
+}
+
+static const struct bearings_of_column *declared_for(const struct lineage *lineage,
+                                                     struct slice column)
+{
+    struct map_key key = map_key_of(column);
+    return map_find(&lineage->columns, &key);
+}
+
+/* `name` is the field of the rows that the column is, or is inside. */
+static void trace_column(struct tracing tracing, const struct noted_output *noted,
+                         struct slice name, bool is_of_record)
+{
+    const struct lineage *lineage = tracing.job->lineage;
+    bool is_dead = noted->role == ROLE_DEAD_LETTERS;
+    event_add_field(tracing.output, tracing.column);
+    event_add_column(tracing.output, tracing.column);
+    if (noted->sink && &noted->sink->sink == tracing.job->rejects) {
+        tracing.bearing = BEARS_TRANSFORMATION;
+        for (const struct noted_input *input = lineage->inputs;
+             input && !slice_equal(name, SLICE("file")) && !slice_equal(name, SLICE("line"));
+             input = input->next)
+            bear(&tracing, input, SLICE(EVERY_COLUMN));
+        return;
+    }
+    bool passes =
+        !(!(is_dead && is_of_record) && trace_declared(tracing, declared_for(lineage, name),
+                                                       slice_from(tracing.column, name.size))) &&
+        is_of_record;
+    for (size_t i = 0; passes && i < tracing.job->input_count; i++)
+        if (lineage->passes[i] || is_dead)
+            trace_input(&tracing, i, tracing.column, !is_dead);
+    for (const struct noted_input *input = lineage->inputs; input; input = input->next)
+        if (input->is_state && !is_dead && !noted->is_state)
+            bear(&tracing, input, tracing.column);
+}
+
+/* Such as _partial.amount, where an operator packs several things into one field. */
+static void trace_inner_columns(struct tracing tracing, json_t *columns)
+{
+    const struct lineage *lineage = tracing.job->lineage;
+    for (size_t i = 0; i < lineage->declared.count; i++) {
+        struct slice column = tracing.column = lineage->declared.items[i];
+        const char *dot = memchr(column.data, '.', column.size);
+        if (dot && !json_object_getn(columns, column.data, column.size) &&
+            json_is_false(json_object_getn(columns, column.data, (size_t)(dot - column.data))))
+            trace_declared(tracing, declared_for(lineage, column), SLICE(""));
+    }
+}
+
+static void trace_rows(struct tracing tracing)
+{
+    tracing.column = ALL_ROWS;
+    trace_declared(tracing, &tracing.job->lineage->all_rows, SLICE(""));
+    tracing.bearing = BEARS_FILTER;
+    for (size_t i = 0; i < tracing.job->input_count; i++) {
+        const struct plan *plan = &tracing.job->inputs[i].plan;
+        bool *used = arena_zeroed(tracing.arena, plan->scanned.count * sizeof *used);
+        for (size_t j = 0; plan->scanned.count && j < plan->condition_count; j++)
+            if (plan->conditions[j])
+                expr_mark_fields(plan->conditions[j], used + plan->request.count);
+        for (size_t j = 0; j < plan->scanned.count; j++)
+            if (used[j])
+                trace_input(&tracing, i, plan->scanned.items[j], false);
+    }
+}
+
+/* With no rows, an output still has the columns that it would have had. */
+static void guess_names(const struct lineage *lineage, const struct noted_output *noted)
+{
+    const struct row_form *form = &noted->sink->form;
+    for (const struct noted_input *input = lineage->inputs; form->has_record && input;
+         input = input->next)
+        if (lineage->passes[input->input])
+            json_object_update(noted->watch.names, input->watch.names);
+    for (size_t i = 0; i < form->edits->set.count; i++)
+        json_object_setn_new_nocheck(noted->watch.names, form->edits->set.items[i].data,
+                                     form->edits->set.items[i].size, json_false());
+}
+
+static void trace_columns(struct tracing tracing, const struct noted_output *noted, json_t *names,
+                          struct text_list picked)
+{
+    const json_t *origin;
+    for (size_t i = 0; i < picked.count; i++) {
+        struct slice name = name_in(names, tracing.column = picked.items[i]);
+        trace_column(tracing, noted, name.data ? name : tracing.column,
+                     !json_is_false(json_object_getn(names, name.data, name.size)));
+    }
+    EACH_MEMBER (picked.count ? NULL : names, origin) {
+        tracing.column = MEMBER_NAME;
+        trace_column(tracing, noted, tracing.column, json_is_true(origin));
+    }
+    trace_inner_columns(tracing, names);
+    trace_rows(tracing);
+}
+
+/* State holds what the main outputs do, and may hold any field of the records that wait in it. */
+static void trace_state(struct tracing tracing, const struct noted_output *state)
+{
+    const struct lineage *lineage = tracing.job->lineage;
+    for (const struct noted_output *other = lineage->outputs; other; other = other->next)
+        if (other->role == ROLE_MAIN)
+            json_object_update(state->watch.names, other->watch.names);
+    trace_columns(tracing, state, state->watch.names, (struct text_list){0});
+}
+
+static void add_output(struct tracing tracing, const struct noted_output *noted,
+                       enum outcome outcome)
+{
+    const struct output *output = noted->sink ? noted->sink->output : NULL;
+    if (outcome == OUTCOME_DONE ? output && !output->visible
+                                : !(output && output->target && output->visible))
+        return;
+    json_t *place = output && !output->target
+                        ? place_of_descriptor(output->descriptor)
+                        : place_of_path(output ? output->target : noted->path);
+    if (noted->before)
+        json_object_set(place, "after", json_object_get(noted->before, "stamp"));
+    if (noted->keeps_old)
+        json_object_set_new(place, "after", json_string(""));
+    if (!output)
+        json_object_del(place, "stamp");
+    tracing.output =
+        add_dataset(tracing.event, "outputs", place, output ? noted->sink->sink.rows : 0);
+    json_decref(place);
+    if (noted->is_state)
+        trace_state(tracing, noted);
+    else
+        trace_columns(tracing, noted, noted->watch.names,
+                      output ? noted->sink->pick : (struct text_list){0});
+}
+
+static void add_input(struct job *job, json_t *event, const struct noted_input *input)
+{
+    const struct job_input *owner = &job->inputs[input->input];
+    json_t *dataset = add_dataset(event, "inputs", input->place, input->rows),
+           *names = owner->settings->unwrap ? input->envelope : input->watch.names;
+    const json_t *member;
+    if (owner->plan.maker || json_object_get(json_object_get(dataset, "facets"), "schema"))
+        return;
+    EACH_MEMBER (names, member)
+        if (text_list_find(owner->plan.set_edits.set, MEMBER_NAME) < 0)
+            event_add_field(dataset, MEMBER_NAME);
+}
+
+json_t *lineage_event(struct job *job, enum outcome outcome)
+{
+    struct lineage *lineage = job->lineage;
+    struct tracing tracing = {job,
+                              event_new(slice_of(job->settings->tool ? job->settings->tool : ""),
+                                        outcome == OUTCOME_DONE          ? "COMPLETE"
+                                        : outcome == OUTCOME_INTERRUPTED ? "ABORT"
+                                                                         : "FAIL"),
+                              .arena = &lineage->arena};
+    for (const struct noted_input *input = lineage->inputs; input; input = input->next)
+        add_input(job, tracing.event, input);
+    for (const struct noted_output *output = lineage->outputs; output; output = output->next)
+        if (output->sink && !output->sink->sink.rows && outcome != OUTCOME_FAILED)
+            guess_names(lineage, output);
+    for (const struct noted_output *output = lineage->outputs; output; output = output->next)
+        add_output(tracing, output, outcome);
+    return tracing.event;
+}
+
+/* The outputs have been published by now, so a failure here must not pass for theirs. */
+void lineage_finish(struct job *job, enum outcome outcome)
+{
+    if (!job->lineage || !job->lineage->path)
+        return;
+    struct buffer line = {0};
+    struct error error;
+    json_t *event = lineage_event(job, outcome);
+    tree_write(&line, event);
+    buffer_add_byte(&line, '\n');
+    if (!events_append(job->lineage->descriptor, buffer_slice(&line), job->lineage->path, &error))
+        job_warn(job, "%s", error.message);
+    json_decref(event);
+    buffer_release(&line);
+}
