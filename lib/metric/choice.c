@@ -12,7 +12,8 @@ static bool has_members(const struct stored *stored, const struct question *ques
                                   : " with the filter that is asked for");
     for (size_t i = 0; i < question->by.count; i++)
         if (text_list_find(stored->rollup->by, question->by.items[i]) < 0)
-            return error_data(reason, "it lacks the dimension %s", question->by.items[i].data);
+            return error_data(reason, "it lacks the dimension %.*s",
+                              SLICE_ARGS(question->by.items[i]));
     for (size_t i = 0; i < question->tested.count; i++)
         if (text_list_find(stored->rollup->by, question->tested.items[i]) < 0)
             return error_data(reason, "it lacks the dimension %.*s, which the filter needs",
