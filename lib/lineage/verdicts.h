@@ -16,11 +16,10 @@ struct verdicts {
 
 /* Once the job has read all its input, since the tools before it write their events at their ends.
  */
-bool verdicts_init(struct verdicts *verdicts, struct job *job, const struct lineage_config *config,
+bool verdicts_init(struct verdicts *self, struct job *job, const struct lineage_config *config,
                    struct error *error);
-void verdicts_release(struct verdicts *verdicts);
+void verdicts_release(struct verdicts *self);
 
-bool verdict_on(struct verdicts *verdicts, struct slice path, enum cover *cover,
-                struct error *error);
+bool verdict_on(struct verdicts *self, struct slice path, enum cover *cover, struct error *error);
 
 #endif

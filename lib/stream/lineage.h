@@ -47,7 +47,7 @@ void lineage_add_output(struct job *job, const char *path, struct text_list colu
 
 /* With no `path`, it only observes. */
 bool lineage_begin(struct job *job, const char *path, struct error *error);
-void lineage_see_batch(struct job *job, size_t input, const struct batch *batch);
+void lineage_see_batch(struct job *job, size_t index, const struct batch *batch);
 void lineage_watch_sink(struct job *job, struct file_sink *sink, enum output_role role);
 void lineage_release(struct job *job);
 
