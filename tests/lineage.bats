@@ -140,7 +140,7 @@ sources() {
     fails 0 'broken at the pipe into esalt' -- elineage upstream cut:id
     fails 0 'broken at the pipe from esalt' -- elineage downstream clicks.ndjson:id
     (esalt --strip monday.csv && echo 9,x,9) | esalt --strip -o mixed
-    fails 0 'another program wrote into it' -- elineage upstream mixed:id
+    fails 0 'another program wrote into it too' -- elineage upstream mixed:id
     echo 9,x,9 >>both
     fails 0 'another program has changed it' -- elineage upstream both:id
 }
@@ -226,4 +226,37 @@ three_steps() {
     fails 1 typo:1 '"email"' -- elineage mask --tags typo users.csv
     fails 2 '"pii"' -- elineage mask --tags tags.txt --tag pi users.csv
     fails 2 --tags -- elineage mask users.csv
+}
+
+@test "mask refuses fields that are not named as they were written, and rows of unknown origin" {
+    masking=(elineage mask --tags tags.txt)
+    esalt --strip users.csv | esalt --strip --header a,b,c --skip 1 | fails 1 --header -- "${masking[@]}"
+    esalt --strip users.csv | fails 1 'has no column "user,email,country"' -- "${masking[@]}" --delimiter ';'
+    sed 1s/email/m/ users.csv | fails 1 'has no column "m"' -- "${masking[@]}" --dataset users.csv
+    esalt --strip --set who=email --fields user,who users.csv -o w.csv
+    "${masking[@]}" --dataset users.csv w.csv | sed -n 2p | same 'u1,***'
+    echo '{"country":"a@b"}' >mixed
+    esalt --strip users.csv --to ndjson >>mixed
+    fails 1 'unknown origin' -- "${masking[@]}" mixed
+    echo 'users.csv:email pii gdpr' >blanks
+    fails 1 blanks:1 '"email pii"' -- elineage mask --tags blanks users.csv
+    ejoin -k user -w users.csv clicks.csv | fails 0 'no tag is on' clicks.csv -- "${masking[@]}"
+}
+
+@test "a tag finds its column in a change log, raw or applied, and its file through a link" {
+    echo '{"op":"u","before":{"id":1,"mail":"x@y"},"after":{"id":1,"mail":"a@b"},"source":{"lsn":1}}' >log-1
+    ln -s log-1 log
+    printf 'log:mail pii\t# Debezium\nwal2json.ndjson:city pii\n' >tags
+    elineage mask --tags tags log | jq -c '[.before.mail, .after.mail, .after.id]' | same '["***","***",1]'
+    ecdc-apply -k id log | elineage mask --tags tags | same '{"id":1,"mail":"***"}'
+    grep -q Lyon wal2json.ndjson
+    (elineage mask --tags tags wal2json.ndjson && ecdc-apply --table customers wal2json.ndjson | elineage mask --tags tags) >masked
+    run ! grep Lyon masked
+}
+
+@test "SQL's lineage masks an export of a view" {
+    elineage scan models.sql >/dev/null
+    elineage tags --tags tags.txt -q | jq -r 'select(.distance > 1) | "\(.dataset) \(.column)"' | tail -1 >found
+    read -r dataset column <found
+    jq -nc --arg column "$column" '{($column): "a@b"}' | elineage mask --tags tags.txt --dataset "$dataset" | jq -r '.[]' | same '***'
 }

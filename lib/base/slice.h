@@ -116,6 +116,15 @@ static inline struct slice slice_trim(struct slice slice)
     return slice;
 }
 
+/* Removes the first line from `text`, and returns it without its newline. */
+static inline struct slice slice_take_line(struct slice *text)
+{
+    const char *end = memchr(text->data, '\n', text->size);
+    struct slice line = end ? slice_between(text->data, end) : *text;
+    *text = slice_from(*text, line.size + (end != NULL));
+    return line;
+}
+
 static inline size_t slice_count(struct slice slice, char byte)
 {
     size_t count = 0;

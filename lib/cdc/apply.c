@@ -106,9 +106,7 @@ static bool print_position(struct applier *self, struct error *error)
         return error_usage(error, "--position only prints; it reads no log");
     struct state *state = state_peek(job, self->config->state.folder, "ecdc-apply", error);
     struct buffer *out =
-        state ? commit_add_report(&job->commit, job->settings->output ? job->settings->output : "-",
-                                  error)
-              : NULL;
+        state ? commit_add_report(&job->commit, job_output_path(job), error) : NULL;
     if (!out)
         return false;
     struct slice position = state_reader(state) ? codec_take_text(state_reader(state)) : SLICE("");

@@ -116,7 +116,7 @@ static bool check_found(struct tables *tables, struct error *error)
     const struct nearest *passed = &tables->passed_over;
     if (tables->parts)
         return tables->count || tables->job->inputs[0].has_content ||
-               !parts_have_old(tables->parts) ||
+               !parts_have_old_rows(tables->parts) ||
                job_allows_empty(tables->job, tables->config->split, error);
     if (tables->items[0]->is_named || !passed->offered)
         return true;

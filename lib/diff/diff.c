@@ -169,8 +169,8 @@ static bool set_up(struct sides *self, struct error *error)
     if (!config->check)
         return (self->sink = job_open_main(job, (struct row_form){&change_edits, true}, error));
     return (self->sink = job->main =
-                job_open_output(job, job->settings->output ? job->settings->output : "-",
-                                ROLE_REPORT, (struct row_form){&report_edits, false}, error));
+                job_open_output(job, job_output_path(job), ROLE_REPORT,
+                                (struct row_form){&report_edits, false}, error));
 }
 
 struct stream_operator *diff_open(struct job *job, const void *options, struct error *error)

@@ -36,3 +36,9 @@ bool folder_make_for(const char *path, struct error *error)
     memory_free(copy);
     return there;
 }
+
+bool path_names(const char *path, const struct stat *file)
+{
+    struct stat named;
+    return stat(path, &named) == 0 && named.st_dev == file->st_dev && named.st_ino == file->st_ino;
+}

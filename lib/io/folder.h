@@ -1,6 +1,8 @@
-/* Making folders, and making their entries durable. */
+/* Folders and their entries: making them, making them durable, and telling them apart. */
 #ifndef ETIDE_IO_FOLDER_H
 #define ETIDE_IO_FOLDER_H
+
+#include <sys/stat.h>
 
 #include "base/error.h"
 
@@ -9,5 +11,8 @@ bool folder_make_for(const char *path, struct error *error);
 
 /* Syncs the folder that has `path`. False with errno set. */
 bool folder_sync_for(const char *path);
+
+/* Whether `path` leads to `file`. */
+bool path_names(const char *path, const struct stat *file);
 
 #endif

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/folder.h"
+
 #include "base/memory.h"
 
 struct lock {
@@ -32,9 +34,8 @@ static void release(struct staged *staged)
 /* The run before this one removes the file as it lets go, and a lock on that keeps nobody out. */
 static bool is_still_at(int descriptor, const char *path)
 {
-    struct stat held, named;
-    return fstat(descriptor, &held) == 0 && stat(path, &named) == 0 &&
-           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+    struct stat held;
+    return fstat(descriptor, &held) == 0 && path_names(path, &held);
 }
 
 struct staged *lock_take(const char *path, void (*waiting)(void *context), void *context,

@@ -114,7 +114,7 @@ static void write_picture(struct picture *picture)
 static bool draw(struct chore *chore, struct error *error)
 {
     const struct lineage_config *config = chore->config;
-    const char *path = chore->job->settings->output ? chore->job->settings->output : "-";
+    const char *path = job_output_path(chore->job);
     bool is_mermaid = config->drawing ? config->drawing == DRAWING_MERMAID
                                       : slice_ends_with(slice_of(path), SLICE(".mmd"));
     struct picture picture = {!is_mermaid, json_object(), json_object(),

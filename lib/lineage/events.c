@@ -13,9 +13,8 @@ static bool add_lines(struct graph *graph, struct slice text, const char *name, 
 {
     size_t events = 0, damaged = 0, first_damaged = 0;
     for (size_t number = 1; text.size; number++) {
-        const char *end = memchr(text.data, '\n', text.size);
-        struct slice line = slice_trim(slice_between(text.data, end ? end : slice_end(text)));
-        text = slice_between(end ? end + 1 : slice_end(text), slice_end(text));
+        struct slice whole = slice_take_line(&text), line = slice_trim(whole);
+        bool has_ended = text.data > slice_end(whole); /* Or it may still be being written. */
         json_t *event = line.size ? json_loadb(line.data, line.size, JSON_ALLOW_NUL, NULL) : NULL;
         bool is_event = json_object_get(event, "eventTime"),
              is_cut = !event && slice_starts_with(line, SLICE("{\""));
@@ -23,7 +22,7 @@ static bool add_lines(struct graph *graph, struct slice text, const char *name, 
             graph_add_event(graph, event);
         json_decref(event);
         events += is_event;
-        if (is_cut && end && !damaged++)
+        if (is_cut && has_ended && !damaged++)
             first_damaged = number;
         if (line.size && !is_event && !is_cut)
             return error_data(

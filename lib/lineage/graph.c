@@ -48,6 +48,7 @@ static struct dataset *meet(struct graph *graph, const json_t *described)
     struct dataset *dataset = dataset_for(graph, described);
     const json_t *fields = json_object_get(facet_of(described, "schema"), "fields"),
                  *tags = json_object_get(facet_of(described, "tags"), "tags");
+    dataset->has_schema |= json_array_size(fields) > 0;
     for (size_t i = 0; i < json_array_size(fields); i++)
         note_field(dataset, tree_text_at(json_array_get(fields, i), "name"));
     for (size_t i = 0; i < json_array_size(tags); i++) {
@@ -102,8 +103,8 @@ static struct version *read_pipe(struct graph *graph, struct dataset *pipe, cons
     joined->is_joined = true;
     if (left || end == joined->older)
         joined->broken = end == joined->older && (!end || end->is_joined)
-                             ? "no etide tool with lineage wrote into it"
-                             : "another program wrote into it, or read from it, too";
+                             ? "another program wrote into it, or a tool that had no ETIDE_LINEAGE"
+                             : "another program wrote into it too, or read part of it";
     for (struct version *writer = joined->older; writer != end; writer = writer->older)
         carry(graph, writer, joined);
     return joined;
@@ -134,8 +135,16 @@ struct version *graph_read(struct graph *graph, const json_t *input, struct slic
 {
     struct dataset *dataset = meet(graph, input);
     const json_t *facet = facet_of(input, EVENT_FACET);
-    return dataset->is_pipe ? read_pipe(graph, dataset, facet, job)
-                            : read_file(graph, dataset, tree_text_at(facet, "stamp"));
+    struct version *version = dataset->is_pipe
+                                  ? read_pipe(graph, dataset, facet, job)
+                                  : read_file(graph, dataset, tree_text_at(facet, "stamp"));
+    if (!json_object_get(facet, "renamed") || !version->in || version->broken)
+        return version;
+    struct version *renamed = arena_alloc(&graph->arena, sizeof *renamed);
+    *renamed = (struct version){dataset, .job = version->job,
+                                .broken = "its columns were given other names with --header",
+                                .is_joined = true};
+    return renamed;
 }
 
 /* The versions that one event has read, by their datasets' keys. */
@@ -207,6 +216,8 @@ static struct version *write_version(struct graph *graph, const json_t *output, 
     struct map_key key = map_key_of(version->stamp);
     version->rows = MAX(tree_integer_at(facet, "rows", 0), 0);
     version->until = tree_integer_at(facet, "until", INT64_MAX);
+    if (former && !former->job.data && !former->broken)
+        former->broken = "it had rows of unknown origin before a tool with lineage added to it";
     if (former)
         carry(graph, former, version);
     struct stamped *stamped =

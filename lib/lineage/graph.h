@@ -31,7 +31,7 @@ struct version {
 struct dataset {
     struct map_key key;
     struct slice name;
-    bool is_file, is_pipe;
+    bool is_file, is_pipe, has_schema;
     struct version *latest;
     json_t *fields; /* All that it has been seen to have, as the names of members. */
     struct dataset *next;
@@ -83,6 +83,9 @@ bool column_holds(struct slice outer, struct slice inner);
 
 /* Whether it has the column, or may have. If not, `error` suggests another. */
 bool dataset_has_column(const struct dataset *dataset, struct slice column, struct error *error);
+
+/* False if the runs that wrote it listed all its columns, and this is not among them. */
+bool version_may_have(const struct version *version, struct slice column);
 
 /* For messages: its name, or for a pipe which tool reads or writes it. */
 struct phrase version_phrase(const struct version *version);

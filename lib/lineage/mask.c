@@ -143,13 +143,12 @@ static bool mask_all(struct masker *self, struct error *error)
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct masker *self = (struct masker *)base;
-    if (!spool_size(&self->spool))
-        return true;
+
     self->is_judging = true;
     if (!verdicts_init(&self->verdicts, self->job, self->config, error) || !mask_all(self, error))
         return false;
     self->is_judging = false;
-    if (!*self->masked)
+    if (!*self->masked && spool_size(&self->spool))
         job_warn(self->job, "no tag reaches any value, so nothing was masked");
     return mask_all(self, error);
 }

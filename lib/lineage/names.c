@@ -89,6 +89,21 @@ bool dataset_has_column(const struct dataset *dataset, struct slice column, stru
            (json_object_get(dataset->fields, EVERY_COLUMN) && !nearest_is_slip(&nearest));
 }
 
+bool version_may_have(const struct version *version, struct slice column)
+{
+    if (!version->job.data || version->broken || version->is_static ||
+        slice_equal(column, SLICE(EVERY_COLUMN)))
+        return true;
+    for (size_t i = 0; i < version->columns.count; i++)
+        if (column_holds(version->columns.items[i], column) ||
+            column_holds(column, version->columns.items[i]))
+            return true;
+    for (const struct edge *edge = version->in; edge; edge = edge->next_in)
+        if (edge->is_same && version_may_have(edge->from, column))
+            return true;
+    return false;
+}
+
 struct phrase version_phrase(const struct version *version)
 {
     struct phrase phrase;

@@ -124,8 +124,11 @@ static bool follow(struct chore *chore, struct error *error)
     if (!dataset)
         return false;
     self->walk.follows = config->is_direct ? FOLLOW_DIRECT : FOLLOW_ALL;
-    for (struct version *version = graph_present(&self->graph, dataset); version;
-         version = self->walk.goes_down ? version->older : NULL)
+    struct version *version = graph_present(&self->graph, dataset);
+    if (!self->walk.goes_down && !version_may_have(version, column))
+        return error_data(error, "%s has been written again, without the column %s",
+                          dataset->name.data, phrase_quoted(column).text);
+    for (; version; version = self->walk.goes_down ? version->older : NULL)
         walk_add(&self->walk, version, column);
     walk_run(&self->walk);
     warn_of_breaks(self);
@@ -161,20 +164,22 @@ static bool write_tags_of(struct query *self, struct dataset *dataset, struct sl
 /* A tagged column is listed even if no event has used it. */
 static void place_tags(struct query *self)
 {
+    struct error error;
     for (const struct tag *tag = self->graph.tags; tag < self->graph.tags + self->graph.tag_count;
          tag++) {
         bool is_placed = false;
         for (struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next) {
-            if (!tag_is_on(tag, dataset))
-                continue;
-            is_placed = true;
-            if (!dataset_has_column(dataset, tag->column, &(struct error){0}))
+            bool is_on = tag_is_on(tag, dataset);
+            if (is_on && !dataset->has_schema)
                 json_object_setn_new_nocheck(dataset->fields, tag->column.data, tag->column.size,
                                              json_true());
+            is_placed |= is_on;
         }
         if (!is_placed)
             job_warn(self->chore.job, "%s: the lineage has no dataset %s", tag->place.data,
                      phrase_quoted(tag->dataset).text);
+        else if (!tag_has_column(&self->graph, tag, &error))
+            job_warn(self->chore.job, "%s", error.message);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/input.h"
+#include "stream/place.h"
 
 bool tag_is_on(const struct tag *tag, const struct dataset *dataset)
 {
@@ -17,15 +18,11 @@ bool is_trusted(const struct lineage_config *config, const struct dataset *datas
     return false;
 }
 
-/* A tag on email is also one on after.email, as in a change log. */
 enum cover tag_covers(const struct tag *tag, const struct reached *reached)
 {
     struct slice path = reached->column;
-    bool covers =
-        slice_equal(tag->column, SLICE(EVERY_COLUMN)) || slice_equal(path, SLICE(EVERY_COLUMN));
-    for (const char *at = path.data; !covers && at;
-         at = memchr(at, '.', (size_t)(slice_end(path) - at)), at += at != NULL)
-        covers = column_holds(tag->column, slice_between(at, slice_end(path)));
+    bool covers = slice_equal(tag->column, SLICE(EVERY_COLUMN)) ||
+                  slice_equal(path, SLICE(EVERY_COLUMN)) || column_holds(tag->column, path);
     if (!(covers || column_holds(path, tag->column)) || !tag_is_on(tag, reached->version->dataset))
         return COVERS_NOTHING;
     return covers || reached->closeness != BY_IDENTITY ? COVERS_ALL : COVERS_PART;
@@ -67,10 +64,11 @@ static bool read_file(struct graph *graph, const char *path, struct error *error
     read = read && (strlen(rest.data) == rest.size ||
                     error_data(error, "%s is not UTF-8 text; save it so", path));
     for (size_t number = 1; read && rest.size; number++, place.size = 0) {
-        size_t size = strcspn(rest.data, "\n");
-        struct slice line = {rest.data, size};
-        const char *comment = *line.data == '#' ? line.data : memmem(line.data, size, " #", 2);
-        rest = slice_from(rest, MIN(size + 1, rest.size));
+        struct slice line = slice_take_line(&rest);
+        const char *comment = memchr(line.data, '#', line.size);
+        while (comment && comment > line.data && !is_blank(comment[-1]))
+            comment = memchr(comment + 1, '#', (size_t)(slice_end(line) - comment - 1));
+
         line = slice_trim(comment ? slice_between(line.data, comment) : line);
         buffer_printf(&place, "%s:%zu", path, number);
         read = !line.size ||
@@ -81,23 +79,57 @@ static bool read_file(struct graph *graph, const char *path, struct error *error
     return read;
 }
 
-static bool check_spelling(const struct graph *graph, const struct tag *tag, struct error *error)
+/* Where change logs and kcat keep a row. wal2json lists its values apart from their names. */
+static const char *const envelopes[] = {"after.",         "before.",         "payload.",
+                                        "payload.after.", "payload.before.", "data.",
+                                        "old.",           "columns.",        "change.",
+                                        "columns.value",  "identity.value",  "change.columnvalues",
+                                        "change.oldkeys"};
+
+/* Adds the tag again for the file that its name leads to, and within each envelope. */
+static void spread(struct graph *graph, struct tag tag)
 {
-    struct nearest nearest = {.wanted = tag->column};
-    const json_t *field;
-    for (const struct dataset *dataset = graph->first; tag->place.data && dataset;
-         dataset = dataset->next) {
-        if (!tag_is_on(tag, dataset))
-            continue;
-        if (dataset_has_column(dataset, tag->column, error))
-            return true;
-        EACH_MEMBER (dataset->fields, field)
-            nearest_offer(&nearest, MEMBER_NAME);
+    struct buffer path = {0};
+    json_t *place = place_of_path(arena_copy(&graph->arena, tag.dataset).data);
+    for (const struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
+        struct tag own = {tag.dataset, tag.column, tag.name, dataset, tag.place};
+        bool is_linked =
+            !tag_is_on(&tag, dataset) && slice_equal(dataset->name, tree_text_at(place, "name"));
+        if (is_linked)
+            graph_add_tag(graph, own);
+        for (size_t i = 0; (is_linked || tag_is_on(&tag, dataset)) && i < COUNT_OF(envelopes);
+             i++, path.size = 0) {
+            if (!json_object_getn(dataset->fields, envelopes[i], strcspn(envelopes[i], ".")) ||
+                dataset_has_column(dataset, tag.column, &(struct error){0}))
+                continue;
+            buffer_printf(&path, "%s%.*s", envelopes[i],
+                          slice_ends_with(slice_of(envelopes[i]), SLICE(".")) ? (int)tag.column.size
+                                                                              : 0,
+                          tag.column.data);
+            own.column = arena_copy(&graph->arena, buffer_slice(&path));
+            graph_add_tag(graph, own);
+        }
     }
-    return !nearest_is_slip(&nearest) ||
-           error_data(error, "%s: %.*s has no column %s%s", tag->place.data,
-                      SLICE_ARGS(tag->dataset), phrase_quoted(tag->column).text,
-                      nearest_advice(&nearest).text);
+    json_decref(place);
+    buffer_release(&path);
+}
+
+bool tag_has_column(const struct graph *graph, const struct tag *tag, struct error *error)
+{
+    bool is_judged = false;
+    for (const struct tag *other = graph->tags;
+         tag->place.data && other < graph->tags + graph->tag_count; other++) {
+        if (other->place.data != tag->place.data)
+            continue;
+        for (const struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
+            if (!tag_is_on(other, dataset))
+                continue;
+            if (dataset_has_column(dataset, other->column, error))
+                return true;
+            is_judged |= dataset->has_schema;
+        }
+    }
+    return !is_judged || error_prefix(error, "%s: ", tag->place.data);
 }
 
 bool tags_load(struct graph *graph, const struct lineage_config *config, struct error *error)
@@ -109,10 +141,12 @@ bool tags_load(struct graph *graph, const struct lineage_config *config, struct 
     for (size_t i = 0; i < config->tag_files.count; i++)
         if (!read_file(graph, config->tag_files.items[i].data, error))
             return false;
+    for (size_t i = 0, given = graph->tag_count; i < given; i++)
+        if (graph->tags[i].place.data)
+            spread(graph, graph->tags[i]);
     size_t kept = 0;
     for (size_t i = 0; i < graph->tag_count; i++) {
-        if (!check_spelling(graph, &graph->tags[i], error))
-            return false;
+
         if (text_list_find(names, graph->tags[i].name) < 0)
             arena_append(&graph->arena, &names, graph->tags[i].name);
         if (!config->tags.count || text_list_find(config->tags, graph->tags[i].name) >= 0)

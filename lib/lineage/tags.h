@@ -6,10 +6,13 @@
 #include "lineage/walk.h"
 
 /* Adds those of --tags, or else of $ETIDE_TAGS, to the graph's; and keeps only those of --tag. It
- * fails if there are none, or if one is on what looks like a misspelt column. */
+ * fails if there are none. */
 bool tags_load(struct graph *graph, const struct lineage_config *config, struct error *error);
 
 bool tag_is_on(const struct tag *tag, const struct dataset *dataset);
+
+/* False if its datasets' columns are known, and none has the one that it is on. */
+bool tag_has_column(const struct graph *graph, const struct tag *tag, struct error *error);
 
 enum cover {
     COVERS_NOTHING,

@@ -24,32 +24,66 @@ static bool refuse_break(const struct version *version, struct slice path, struc
         version->dataset->is_pipe
             ? "run etide's tools alone, with ETIDE_LINEAGE set, or mask before the other program, "
               "or say what the input is with --dataset"
-            : "make it again, or tag its own columns and give --trust");
+            : "make it again, or tag its own columns and name it with --trust");
 }
 
-/* Were there none, the input might be a copy that some other program has made of a tagged one. */
-static bool check_some_tag(struct verdicts *self, struct error *error)
+static bool check_tags_on(const struct verdicts *self, const struct dataset *dataset,
+                          bool *is_tagged, struct error *error)
 {
-    const struct version *root = NULL;
+    *is_tagged = is_trusted(self->config, dataset);
+    if (*is_tagged)
+        return true;
+    for (const struct tag *tag = self->graph.tags; tag < self->graph.tags + self->graph.tag_count;
+         tag++) {
+        struct error reason;
+        if (!tag_is_on(tag, dataset))
+            continue;
+        *is_tagged = true;
+        if (!tag_has_column(&self->graph, tag, &reason))
+            return error_data(error,
+                              "%.800s. A member of an object needs its whole path; if the column "
+                              "is just absent this time, name the dataset with --trust",
+                              reason.message);
+    }
+    return true;
+}
+
+/* A source with no tag may be a copy that some other program has made of a tagged one. */
+static bool check_sources(struct verdicts *self, struct job *job, struct error *error)
+{
+    struct buffer untagged = {0};
+    json_t *seen = json_object();
+    bool is_fine = true, has_tagged = false, is_tagged;
     self->walk.follows = FOLLOW_ALL;
     walk_from(self, SLICE(EVERY_COLUMN));
     self->walk.follows = FOLLOW_TAGS;
     for (const struct reached *reached = self->walk.items;
-         reached < self->walk.items + self->walk.count; reached++) {
+         is_fine && reached < self->walk.items + self->walk.count; reached++) {
         const struct dataset *dataset = reached->version->dataset;
-        if (reached->version->broken || is_trusted(self->config, dataset))
-            return true;
-        for (size_t i = 0; i < self->graph.tag_count; i++)
-            if (tag_is_on(&self->graph.tags[i], dataset))
-                return true;
-        root = root || reached->version->in || dataset->is_pipe ? root : reached->version;
+        has_tagged |= reached->version->broken != NULL; /* That is for each field to meet. */
+        if (dataset->is_pipe || json_object_getn(seen, dataset->name.data, dataset->name.size))
+            continue;
+        json_object_setn_new_nocheck(seen, dataset->name.data, dataset->name.size, json_true());
+        is_fine = check_tags_on(self, dataset, &is_tagged, error);
+        has_tagged |= is_tagged;
+        if (is_tagged || reached->version->job.data || reached->version->broken)
+            continue;
+        buffer_printf(&untagged, "%s%s", untagged.size ? ", " : "", dataset->name.data);
     }
-    return !root ||
-           error_data(
-               error,
-               "the input comes from %s, which has no lineage and no tag, so it may be a copy of "
-               "anything; tag its columns, or if it has nothing to hide give --trust",
-               root->dataset->name.data);
+    json_decref(seen);
+    if (is_fine && untagged.size && has_tagged)
+        job_warn(
+            job,
+            "no tag is on %.1500s, which is taken to have nothing to hide; --trust NAME says so",
+            buffer_text(&untagged));
+    else if (is_fine && untagged.size)
+        is_fine = error_data(
+            error,
+            "the input comes from %.700s, which has no lineage and no tag, so it may be a copy of "
+            "anything; tag its columns, or if it has nothing to hide name it with --trust",
+            buffer_text(&untagged));
+    buffer_release(&untagged);
+    return is_fine;
 }
 
 static bool find_inputs(struct verdicts *self, struct job *job, struct error *error)
@@ -57,9 +91,13 @@ static bool find_inputs(struct verdicts *self, struct job *job, struct error *er
     json_t *event = lineage_event(job, OUTCOME_FAILED);
     const json_t *inputs = json_object_get(event, "inputs");
     self->inputs = arena_alloc(&self->graph.arena, (json_array_size(inputs) + 1) * sizeof(void *));
-    for (size_t i = 0; !self->config->dataset && i < json_array_size(inputs); i++)
-        self->inputs[self->input_count++] =
+    for (size_t i = 0; i < json_array_size(inputs); i++) {
+        struct version *version =
             graph_read(&self->graph, json_array_get(inputs, i), slice_of(job->settings->tool));
+        if (!self->config->dataset ||
+            (version->job.data && !version->broken)) /* What is known still counts. */
+            self->inputs[self->input_count++] = version;
+    }
     json_decref(event);
     if (!self->config->dataset)
         return true;
@@ -86,7 +124,7 @@ bool verdicts_init(struct verdicts *self, struct job *job, const struct lineage_
     self->config = config;
     return graph_load(&self->graph, config->events, true, job, error) &&
            find_inputs(self, job, error) && tags_load(&self->graph, config, error) &&
-           check_some_tag(self, error);
+           (!job->inputs[0].kept || check_sources(self, job, error));
 }
 
 void verdicts_release(struct verdicts *self)
@@ -96,21 +134,22 @@ void verdicts_release(struct verdicts *self)
     map_release_items(&self->known);
 }
 
-/* What was written with lineage lists all its columns, unless some pass on unlisted. */
-static bool lacks(const struct version *version, struct slice path)
+/* Such as a field that is named otherwise than it was written. */
+static bool is_unknown(const struct verdicts *self, const struct reached *reached)
 {
-    for (const struct edge *edge = version->in; edge; edge = edge->next_in)
-        if (edge->is_same || slice_equal(edge->column, SLICE(EVERY_COLUMN)))
-            return false;
-    for (size_t i = 0; i < version->columns.count; i++)
-        if (column_holds(version->columns.items[i], path))
-            return false;
-    return version->in;
+    const struct version *version = reached->version;
+    bool is_named = self->config->dataset && version == self->inputs[self->input_count - 1] &&
+                    version->dataset->has_schema;
+    return !reached->is_same && !is_trusted(self->config, version->dataset) &&
+           (!version_may_have(version, reached->column) ||
+            (is_named &&
+             !dataset_has_column(version->dataset, reached->column, &(struct error){0})));
 }
 
 static bool judge(struct verdicts *self, struct slice path, enum cover *cover, struct error *error)
 {
     const struct version *broken = NULL;
+    const struct reached *unknown = NULL;
     *cover = COVERS_NOTHING;
     walk_from(self, path);
     for (const struct reached *reached = self->walk.items;
@@ -122,14 +161,17 @@ static bool judge(struct verdicts *self, struct slice path, enum cover *cover, s
         }
         if (!broken && version->broken && !is_trusted(self->config, version->dataset))
             broken = version;
+        if (!unknown && is_unknown(self, reached))
+            unknown = reached;
     }
     if (*cover == COVERS_ALL)
         return true;
-    if (self->input_count == 1 && lacks(*self->inputs, path))
-        return error_data(error,
-                          "it cannot be known whether a tag reaches %s, since the lineage of %s "
-                          "has no such column",
-                          phrase_quoted(path).text, version_phrase(*self->inputs).text);
+    if (unknown)
+        return error_data(
+            error,
+            "it cannot be known whether a tag reaches %s, since the lineage of %s has no column %s",
+            phrase_quoted(path).text, version_phrase(unknown->version).text,
+            phrase_quoted(unknown->column).text);
     return !broken || refuse_break(broken, path, error);
 }
 

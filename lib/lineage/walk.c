@@ -7,7 +7,7 @@ enum {
 
 static bool is_every(struct slice column)
 {
-    return slice_equal(column, SLICE(EVERY_COLUMN));
+    return column.data && slice_equal(column, SLICE(EVERY_COLUMN));
 }
 
 static void add_one(struct walk *walk, struct reached reached)
@@ -37,6 +37,7 @@ static void add(struct walk *walk, struct reached reached)
         const struct version *version = walk->items[first].version;
         EACH_EDGE (edge, walk, version) {
             reached.version = walk->goes_down ? edge->to : edge->from;
+            reached.is_same = true;
             if (edge->is_same)
                 add_one(walk, reached);
         }
@@ -45,7 +46,8 @@ static void add(struct walk *walk, struct reached reached)
 
 void walk_add(struct walk *walk, struct version *version, struct slice column)
 {
-    add(walk, (struct reached){version, arena_copy(&walk->arena, column), 0, BY_IDENTITY});
+    add(walk,
+        (struct reached){version, arena_copy(&walk->arena, column), .closeness = BY_IDENTITY});
 }
 
 static bool follows(const struct walk *walk, const struct edge *edge)
@@ -62,9 +64,10 @@ static void cross(struct walk *walk, struct reached from, const struct edge *edg
                  far = walk->goes_down ? edge->column : edge->field;
     bool is_identity = edge->bearing == BEARS_IDENTITY;
     struct reached to = {walk->goes_down ? edge->to : edge->from, far, from.distance + 1,
-                         MAX(from.closeness, is_identity                          ? BY_IDENTITY
-                                             : edge->bearing <= BEARS_AGGREGATION ? BY_VALUE
-                                                                                  : BY_INFLUENCE)};
+                         .closeness = MAX(from.closeness, is_identity ? BY_IDENTITY
+                                                          : edge->bearing <= BEARS_AGGREGATION
+                                                              ? BY_VALUE
+                                                              : BY_INFLUENCE)};
     if (near.data && !is_every(near) && !is_every(from.column) &&
         !column_holds(near, from.column) && !column_holds(from.column, near))
         return;
@@ -81,8 +84,8 @@ static void cross(struct walk *walk, struct reached from, const struct edge *edg
     if (far.data)
         add(walk, to);
     for (size_t i = 0; !far.data && i < to.version->columns.count; i++)
-        add(walk,
-            (struct reached){to.version, to.version->columns.items[i], to.distance, BY_INFLUENCE});
+        add(walk, (struct reached){to.version, to.version->columns.items[i], to.distance,
+                                   .closeness = BY_INFLUENCE});
 }
 
 void walk_run(struct walk *walk)

@@ -17,6 +17,7 @@ struct reached {
     struct slice column;
     size_t distance;
     enum closeness closeness;
+    bool is_same; /* It has only some of the rows of a version that has been reached. */
 };
 
 /* Zero it, and set the first group, to begin. */

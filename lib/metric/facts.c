@@ -1,21 +1,13 @@
 #include "metric/facts.h"
 
-#include <sys/stat.h>
-
 #include "cdc/log.h"
+#include "io/folder.h"
 #include "metric/tracing.h"
 #include "stream/facts.h"
 
 enum {
     MOST_STRETCHES = 200
 };
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
 
 bool facts_check_options(const struct job *job, const struct origin_state *origin,
                          struct error *error)
@@ -31,9 +23,11 @@ bool facts_check_options(const struct job *job, const struct origin_state *origi
                          : settings->encoding     ? "encoding"
                          : settings->input.unwrap ? "unwrap"
                                                   : NULL;
-    for (size_t i = 0; settings->output && i <= origin->files.count; i++)
-        if (is_same_file(settings->output,
-                         i ? origin->files.items[i - 1].data : origin->model->path))
+    struct stat output;
+    bool replaces =
+        settings->output && stat(settings->output, &output) == 0 && S_ISREG(output.st_mode);
+    for (size_t i = 0; replaces && i <= origin->files.count; i++)
+        if (path_names(i ? origin->files.items[i - 1].data : origin->model->path, &output))
             return error_usage(error, "-o %s would replace %s; give it another name",
                                settings->output, i ? "a file of the source" : "the model");
     return !option || !origin->table ||

@@ -211,11 +211,10 @@ static bool refuse_cycle(const struct model *model, const struct metric *metric,
     error_write(error, ERROR_DATA,
                 "%s, which is a cycle; define one of them from the source's fields",
                 metric->name.data);
-    for (const struct trail *step = trail;; step = step->before) {
+    for (const struct trail *step = trail; step;
+         step = step->metric == metric ? NULL : step->before)
         error_write_prefix(error, "%s -> ", step->metric->name.data);
-        if (step->metric == metric)
-            return error_prefix(error, "%s:%zu: ", model->path, metric->line);
-    }
+    return error_prefix(error, "%s:%zu: ", model->path, metric->line);
 }
 
 static bool measure_size(struct model *model, struct metric *metric, const struct trail *trail,

@@ -294,8 +294,7 @@ static bool write_sql(struct chore *chore, struct error *error)
     if (job->inputs[0].plan.time_format.pattern)
         return error_usage(error, "--time-format: SQL has no pattern that both engines read; load "
                                   "the time as a timestamp");
-    struct buffer *out =
-        commit_add_report(&job->commit, job->settings->output ? job->settings->output : "-", error);
+    struct buffer *out = commit_add_report(&job->commit, job_output_path(job), error);
     struct statement writer = {
         {out, .zone = job->settings->zone ? job->settings->zone : "UTC"}, out, .job = job};
     bool asked = out && model_load(&writer.model, config->model, error) &&

@@ -1,5 +1,6 @@
 #include "stream/commit.h"
 
+#include "io/folder.h"
 #include "io/input.h"
 
 struct commit_item {
@@ -73,10 +74,8 @@ bool commit_replaces_with_side_file(const struct commit *commit, const struct st
 {
     for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
          item++) {
-        struct stat target;
-        bool exists = item->role < ROLE_MAIN && item->output && item->output->target &&
-                      stat(item->output->target, &target) == 0;
-        if (exists && target.st_dev == file->st_dev && target.st_ino == file->st_ino)
+        if (item->role < ROLE_MAIN && item->output && item->output->target &&
+            path_names(item->output->target, file))
             return true;
     }
     return false;

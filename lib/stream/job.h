@@ -69,6 +69,11 @@ static inline struct request *job_request(struct job *job, size_t input)
     return &job->inputs[input].plan.request;
 }
 
+static inline const char *job_output_path(const struct job *job)
+{
+    return job->settings->output ? job->settings->output : "-";
+}
+
 /* Each returns NULL on failure. A dead-letter file's format follows its name, else the input. */
 struct sink *job_open_main(struct job *job, struct row_form form, struct error *error);
 struct sink *job_open_dead_letters(struct job *job, const char *path, struct row_form form,
@@ -84,6 +89,9 @@ struct sink *job_open_report(struct job *job, const struct row_edits *edits, str
 /* The new version of a carried table. It keeps the format of `input`, if there is that input. */
 struct sink *job_open_carried(struct job *job, size_t input, const char *path, struct row_form form,
                               struct error *error);
+
+/* The job itself does this, for --rejects. */
+bool job_open_rejects(struct job *job, struct error *error);
 
 /* `error` says what is wrong with `record`. Sets the record aside under --rejects; otherwise fails,
  * adding its file and line. */

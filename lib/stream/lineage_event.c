@@ -59,23 +59,23 @@ static void bear(const struct tracing *tracing, const struct noted_input *input,
                       tracing->masks);
 }
 
-/* A field that the few records looked at do not place may be from either. */
-static void trace_unwrapped(const struct tracing *tracing, const struct noted_input *input,
+/* Only a few records are looked at, and others may have the field on the other side of the wrapper.
+ * So that counts as a condition, which a tag follows. */
+static void trace_unwrapped(struct tracing tracing, const struct noted_input *input,
                             struct slice field, const char *wrapper)
 {
     const struct slice suffix = SLICE("_envelope");
-    if (slice_ends_with(field, suffix) &&
-        name_in(input->envelope, (struct slice){field.data, field.size - suffix.size}).data) {
-        bear(tracing, input, (struct slice){field.data, field.size - suffix.size});
+    struct slice inner = joined(tracing.arena, slice_of(wrapper), ".", field);
+    if (slice_ends_with(field, suffix)) {
+        bear(&tracing, input, (struct slice){field.data, field.size - suffix.size});
         return;
     }
     bool is_outside = name_in(input->envelope, field).data &&
                       !slice_equal(field, slice_of(wrapper)) &&
-                      !name_in(input->unwrapped, joined(tracing->arena, field, "", suffix)).data;
-    if (!is_outside)
-        bear(tracing, input, joined(tracing->arena, slice_of(wrapper), ".", field));
-    if (is_outside || !name_in(input->unwrapped, field).data)
-        bear(tracing, input, field);
+                      !name_in(input->unwrapped, joined(tracing.arena, field, "", suffix)).data;
+    bear(&tracing, input, is_outside ? field : inner);
+    tracing.bearing = MAX(tracing.bearing, BEARS_CONDITIONAL);
+    bear(&tracing, input, is_outside ? inner : field);
 }
 
 /* As it was before assignment number `before`. */
@@ -108,7 +108,7 @@ static void trace_field(struct tracing tracing, const struct noted_input *input,
     if (slice_equal(field, SLICE(EVERY_COLUMN)) || !json_object_size(input->watch.names))
         bear(&tracing, input, field);
     else if (name.data && owner->settings->unwrap)
-        trace_unwrapped(&tracing, input, field, owner->settings->unwrap);
+        trace_unwrapped(tracing, input, field, owner->settings->unwrap);
     else if (name.data)
         bear(&tracing, input, joined(tracing.arena, name, "", slice_from(field, name.size)));
 }
@@ -287,6 +287,8 @@ static void add_input(struct job *job, json_t *event, const struct noted_input *
     json_t *dataset = add_dataset(event, "inputs", input->place, input->rows),
            *names = owner->settings->unwrap ? input->envelope : input->watch.names;
     const json_t *member;
+    if (owner->plan.dialect.header.count)
+        json_object_set_new(event_facet(dataset, EVENT_FACET), "renamed", json_true());
     if (owner->plan.maker || json_object_get(json_object_get(dataset, "facets"), "schema"))
         return;
     EACH_MEMBER (names, member)

@@ -109,11 +109,6 @@ static const char *ending_of(const struct job *job)
                                 : "csv";
 }
 
-bool parts_have_old(const struct parts *parts)
-{
-    return parts->old.count;
-}
-
 bool parts_have_old_rows(struct parts *parts)
 {
     for (size_t i = 0; i < parts->old.count; i++)

@@ -12,8 +12,7 @@ struct parts *parts_open(struct job *job, const char *folder, struct error *erro
 struct sink *parts_add(struct parts *parts, struct slice name, struct row_form form,
                        struct error *error);
 
-/* Whether an earlier run left any; and any that has rows. */
-bool parts_have_old(const struct parts *parts);
+/* Whether an earlier run left any that has rows. */
 bool parts_have_old_rows(struct parts *parts);
 
 #endif

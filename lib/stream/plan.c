@@ -3,11 +3,17 @@
 #include "base/utf8.h"
 #include "format/json/predict.h"
 
+struct slice plan_assigned_name(struct slice assignment)
+{
+    const char *equals = memchr(assignment.data, '=', assignment.size);
+    return slice_trim(slice_between(assignment.data, equals ? equals : assignment.data));
+}
+
 static bool compile_assignment(struct plan *plan, struct slice text, struct text_list *variables,
                                struct error *error)
 {
     const char *equals = memchr(text.data, '=', text.size);
-    struct slice name = slice_trim(slice_between(text.data, equals ? equals : text.data));
+    struct slice name = plan_assigned_name(text);
     if (!name.size || !utf8_valid(name))
         return error_usage(error, "--set %s: expected NAME=EXPR, as in 'net=amount - tax'",
                            phrase_quoted(text).text);

@@ -45,6 +45,9 @@ struct plan {
     struct arena arena;
 };
 
+/* The NAME of NAME=EXPR; empty if there is no equals sign. */
+struct slice plan_assigned_name(struct slice assignment);
+
 /* Whether setting the field `set` changes the value at `path`. */
 bool plan_set_reaches(struct slice set, struct slice path, bool ignoring_case);
 

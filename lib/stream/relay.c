@@ -52,10 +52,8 @@ static void list_names(struct relay *self)
     const struct settings *settings = self->job->settings;
     for (size_t i = 0; i < self->source->names.count; i++)
         arena_append(&self->arena, &self->form.set, self->source->names.items[i]);
-    for (size_t i = 0; i < settings->input.assignments.count; i++) {
-        struct slice text = settings->input.assignments.items[i];
-        add_name(self, slice_trim((struct slice){text.data, strcspn(text.data, "=")}));
-    }
+    for (size_t i = 0; i < settings->input.assignments.count; i++)
+        add_name(self, plan_assigned_name(settings->input.assignments.items[i]));
     for (size_t i = 0; i < settings->fields.count; i++)
         for (size_t j = 0; j < self->form.set.count; j++)
             if (plan_set_reaches(self->form.set.items[j], settings->fields.items[i], false))

@@ -6,6 +6,7 @@
 #include "store/spool.h"
 #include "stream/facts.h"
 #include "stream/lineage.h"
+#include "table/declaration.h"
 #include "table/inference.h"
 #include "table/merge.h"
 #include "table/positions.h"
@@ -22,7 +23,7 @@ struct ingest {
     struct job *job;
     const struct delta_config *config;
     struct delta_transaction *transaction;
-    struct data_type declared;
+    struct delta_declaration declaration;
     struct slice slice_text;
     size_t op_column;
     bool existed;
@@ -46,40 +47,6 @@ struct ingest {
     int64_t due;
     struct arena columns;
 };
-
-static bool declare_columns(struct ingest *self, bool exists, struct error *error)
-{
-    for (const struct data_type *column = self->declared.children;
-         column < self->declared.children + self->declared.count; column++) {
-        const struct data_type *stored =
-            exists ? type_child(&self->transaction->snapshot.schema.root, column->name) : NULL;
-        if (!stored && exists && !self->config->adds_columns)
-            return error_data(error, "the table has no column %s; --add-columns adds it",
-                              phrase_quoted(column->name).text);
-        if (!stored && exists && column->is_required)
-            return error_data(error, "the new column %s would be null in the rows that are there",
-                              phrase_quoted(column->name).text);
-        if (!stored)
-            *type_add_child(&self->schema.root, &self->columns) = *column;
-        else if (!delta_schema_agrees(column, stored, error))
-            return error_prefix(error,
-                                "a type cannot be changed, so pipe etable read into a new table: ");
-    }
-    return true;
-}
-
-static bool declare_partitions(struct ingest *self, bool exists, struct error *error)
-{
-    struct text_list wanted = self->config->partitions, *stored = &self->schema.partitions;
-    for (size_t i = 0; !exists && i < wanted.count; i++)
-        arena_append(&self->columns, stored, wanted.items[i]);
-    bool same = wanted.count == stored->count;
-    for (size_t i = 0; same && i < wanted.count; i++)
-        same = slice_equal_ignoring_case(wanted.items[i], stored->items[i]);
-    return same || !wanted.items ||
-           error_data(error, "--partition-by: the table has other partition columns, which cannot "
-                             "be changed; etable info shows them");
-}
 
 static void warn_of_unread_times(const struct ingest *self)
 {
@@ -126,18 +93,16 @@ static void spare_fields(struct ingest *self, bool takes_all)
 
 static bool begin_batch(struct ingest *self, struct error *error)
 {
-    const struct delta_snapshot *snapshot = &self->transaction->snapshot;
-    bool exists = snapshot->version >= 0, takes_all = !exists && !self->config->schema;
+    bool takes_all = self->transaction->snapshot.version < 0 && !self->config->schema;
     delta_depot_release(&self->depot);
     delta_filter_release(&self->slice);
     arena_reset(&self->columns);
     self->has_records = false;
     self->accepted = 0;
-    self->schema = delta_schema_copy(&snapshot->schema, &self->columns);
+
     spare_fields(self, takes_all);
-    if (!(declare_columns(self, exists, error) || error_prefix(error, "--schema: ")) ||
-        !declare_partitions(self, exists, error))
-        return error_prefix(error, "%s: ", snapshot->folder);
+    if (!delta_declare(&self->declaration, &self->schema, &self->columns, error))
+        return false;
     if (!takes_all && !self->config->adds_columns)
         return settle_schema(self, error);
     delta_binder_set_columns(&self->binder, &self->schema.root);
@@ -351,12 +316,14 @@ static bool set_up(struct ingest *self, struct error *error)
     if (self->kind == INGEST_REPLACE && config->offset_field)
         return error_usage(
             error, "--offset-field would skip part of the new slice; number the batch with --txn");
-    if (config->schema &&
-        !type_parse_children(slice_of(config->schema), &self->declared, &self->arena, error))
+    if (config->schema && !type_parse_children(slice_of(config->schema), &self->declaration.columns,
+                                               &self->arena, error))
         return error_prefix(error, "--schema: ");
     if (!(self->transaction = delta_transaction_open(job, config, operations[self->kind], error)) ||
         !delta_positions_init(&self->positions, self->transaction, error))
         return false;
+    self->declaration.config = config;
+    self->declaration.snapshot = &self->transaction->snapshot;
     self->existed = self->transaction->snapshot.version >= 0;
     request->writes_records = true;
     self->op_column = request_op(request);

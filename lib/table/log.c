@@ -142,10 +142,9 @@ int64_t delta_log_version_at(const struct delta_listing *listing, int64_t time)
 static bool parse_actions(struct slice text, const char *path, json_t *actions, struct error *error)
 {
     for (size_t number = 1; text.size; number++) {
-        const char *end = memchr(text.data, '\n', text.size);
-        struct slice line = slice_between(text.data, end ? end + 1 : slice_end(text));
+        struct slice line = slice_take_line(&text);
         json_error_t problem;
-        text = slice_from(text, line.size);
+
         if (!slice_trim(line).size)
             continue;
         json_t *action = json_loadb(line.data, line.size, JSON_ALLOW_NUL, &problem);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "stream/chore.h"
+#include "stream/lineage.h"
 #include "stream/report.h"
 #include "table/source.h"
 
@@ -45,6 +46,10 @@ static bool explain(struct chore *chore, struct error *error)
         load(source, config, error)
             ? report_open(chore->job, "file status rows deleted bytes", false, error)
             : NULL;
+    lineage_add_source(chore->job, config->folder);
+    for (size_t i = 0; i < source->snapshot.schema.partitions.count; i++)
+        lineage_bear(chore->job, SLICE("file"), 0, source->snapshot.schema.partitions.items[i],
+                     BEARS_TRANSFORMATION, false);
     bool written = report;
     const json_t *add;
     EACH_MEMBER (source->snapshot.files, add)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "stream/chore.h"
+#include "stream/lineage.h"
 #include "stream/report.h"
 #include "table/protocol.h"
 #include "table/source.h"
@@ -29,6 +30,10 @@ static struct report *begin(struct reporting *self, const char *names, struct er
 {
     const struct delta_config *config = self->chore.config;
     self->snapshot.folder = config->folder;
+    lineage_add_source(self->chore.job, config->folder);
+    for (int i = 0; i < 2; i++) /* They may quote any column's value. */
+        lineage_bear(self->chore.job, slice_of(i ? "source" : "parameters"), 0, SLICE(EVERY_COLUMN),
+                     BEARS_TRANSFORMATION, false);
     return delta_snapshot_choose(&self->snapshot, config, self->chore.job, error) &&
                    delta_log_list(&self->listing, config->folder, error) &&
                    delta_log_time(&self->listing, config->folder, error)

@@ -139,8 +139,7 @@ static void list_assignments(struct delta_source *source, struct text_list *need
     for (const struct slice *text = assignments.items; text < assignments.items + assignments.count;
          text++) {
         size_t size = strcspn(text->data, "=");
-        arena_append(&source->arena, &source->filter.overridden,
-                     slice_trim((struct slice){text->data, size}));
+        arena_append(&source->arena, &source->filter.overridden, plan_assigned_name(*text));
         expr_parse(slice_from(*text, MIN(size + 1, text->size)), needed, &source->arena,
                    &(struct error){0});
     }

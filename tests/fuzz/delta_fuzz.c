@@ -126,7 +126,7 @@ static void as_types(struct table *table, struct slice input)
     struct buffer text = {0}, again = {0};
     struct delta_schema schema = {0};
     struct error error;
-    if (type_parse_children(take_line(&input), &schema.root, &arena, &error)) {
+    if (type_parse_children(slice_take_line(&input), &schema.root, &arena, &error)) {
         type_write_children(&text, &schema.root);
         assert_true(type_parse_children(buffer_slice(&text), &schema.root, &arena, &error));
         if (delta_schema_settle(&schema, &error)) {
@@ -140,7 +140,7 @@ static void as_types(struct table *table, struct slice input)
         type_write_children(&again, &schema.root);
         assert_same_text(&text, &again, 0);
     }
-    set_text(json_object_get(table->add, "partitionValues"), "shop", take_line(&input));
+    set_text(json_object_get(table->add, "partitionValues"), "shop", slice_take_line(&input));
     buffer_release(&text);
     buffer_release(&again);
     arena_release(&arena);

@@ -32,7 +32,7 @@ static void check_over_file(struct slice choices, const char *text, struct slice
 
 void fuzz(struct slice choices, struct slice input)
 {
-    const char *text = argument_of(take_line(&input));
+    const char *text = argument_of(slice_take_line(&input));
     if (text && input.size)
         check_over_file(choices, text, input);
     else if (text)

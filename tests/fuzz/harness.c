@@ -24,7 +24,7 @@ __attribute__((constructor)) static void abort_on_failure(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct slice input = {(const char *)data, size}, choices = take_line(&input);
+    struct slice input = {(const char *)data, size}, choices = slice_take_line(&input);
     fuzz(choices, input);
     arena_release(&arena);
     return 0;
@@ -37,14 +37,6 @@ size_t choose(struct slice *choices, size_t count)
     unsigned char byte = (unsigned char)*choices->data;
     *choices = slice_from(*choices, 1);
     return (unsigned char)(byte >= 'a' ? byte - 'a' + 10 : byte - '0') % count;
-}
-
-struct slice take_line(struct slice *input)
-{
-    const char *newline = memchr(input->data, '\n', input->size);
-    struct slice line = newline ? slice_between(input->data, newline) : *input;
-    *input = slice_from(*input, line.size + (newline != NULL));
-    return line;
 }
 
 const char *argument_of(struct slice text)

@@ -13,8 +13,6 @@ size_t choose(struct slice *choices, size_t count);
 
 #define CHOOSE(choices, array) ((array)[choose(choices, COUNT_OF(array))])
 
-struct slice take_line(struct slice *input);
-
 /* These last until fuzz() returns. An argument is NULL if no command line could hold it. */
 const char *argument_of(struct slice text);
 struct text_list list_of(const char *items); /* Separated by spaces. */

@@ -16,7 +16,7 @@ static struct slice any_line(struct slice text)
     const char *before = memrchr(text.data, '\n', random_below(text.size));
     struct slice rest = before ? slice_between(before + 1, slice_end(text)) : text;
     const char *start = rest.data;
-    take_line(&rest);
+    slice_take_line(&rest);
     return slice_between(start, rest.data);
 }
 
@@ -80,7 +80,7 @@ static struct slice change_count(struct slice text, struct buffer *with)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
     struct slice text = {(const char *)data, size};
-    take_line(&text);
+    slice_take_line(&text);
     random_seed(seed);
     if (!text.size || random_chance(2))
         return LLVMFuzzerMutate(data, size, max_size);

@@ -87,14 +87,14 @@ void fuzz(struct slice choices, struct slice input)
     static const enum value_type types[] = {VALUE_CELL, VALUE_TEXT};
     struct time_format format = {.zone = choose_zone(&choices)};
     struct time_cache cache = {0};
-    const char *name = argument_of(take_line(&input));
+    const char *name = argument_of(slice_take_line(&input));
     if (!name || !time_format_parse(name, &format, &(struct error){0}))
         return;
     format.also_auto = choose(&choices, 2);
     format.needs_zone = choose(&choices, 2);
     enum value_type type = CHOOSE(&choices, types);
     while (input.size) {
-        struct slice line = take_line(&input);
+        struct slice line = slice_take_line(&input);
         const char *text = argument_of(line);
         if (!text)
             continue;

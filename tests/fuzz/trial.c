@@ -16,7 +16,7 @@ struct settings trial_settings(struct slice *choices)
 static void assert_json_lines(struct slice text)
 {
     while (text.size)
-        assert_json(take_line(&text));
+        assert_json(slice_take_line(&text));
 }
 
 /* Appends the output, any message, and the rejects. */
