@@ -10,19 +10,20 @@ PEERS ?= $(BUILD)/peers
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Ilib
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CPPFLAGS) $(CFLAGS)
-# --as-needed leaves out of each program the libraries that it does not use.
-LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
-LIBRARIES = -lcsv -ljansson -lz -lgmp -lsnappy -lzstd -lyaml -lnettle -lm $(LDLIBS)
+# --as-needed leaves out of each program the libraries that it does not use. libpg_query exports
+# all of PostgreSQL's names, so ours are hidden (scanner_init) and jansson comes first (json_object).
+LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed -Wl,--exclude-libs,libetide.a $(LDFLAGS)
+LIBRARIES = -lcsv -ljansson -lz -lgmp -lsnappy -lzstd -lyaml -lnettle -lpg_query -lm $(LDLIBS)
 
 # HEADER:PACKAGE, in Debian's names.
 BUILD_NEEDS := stdio.h:libc6-dev csv.h:libcsv-dev jansson.h:libjansson-dev zlib.h:zlib1g-dev \
 	xxhash.h:libxxhash-dev gmp.h:libgmp-dev snappy-c.h:libsnappy-dev zstd.h:libzstd-dev \
-	yaml.h:libyaml-dev nettle/hmac.h:nettle-dev
+	yaml.h:libyaml-dev nettle/hmac.h:nettle-dev pg_query.h:libpg-query-dev
 TEST_NEEDS := cmocka.h:libcmocka-dev
 packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
 PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq time
 INTEROP_PACKAGES := postgresql postgresql-15-wal2json
-PEER_PACKAGES := python polars deltalake pyarrow duckdb-cli
+PEER_PACKAGES := python polars deltalake pyarrow duckdb-cli sqlglot
 FUZZ_PACKAGES := clang libclang-rt-14-dev
 ARM_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
 	$(addsuffix :arm64,libcsv-dev libjansson-dev zlib1g-dev libgmp-dev libsnappy-dev libzstd-dev libyaml-dev \
@@ -201,9 +202,10 @@ bench: all $(BUILD)/bench/generate
 
 ARM_TESTS := kernels_test json_scan_test csv_scan_test threads_test
 
+# None of them parses SQL, so libpg_query is not needed for arm64.
 test-arm:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/arm CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
-		CFLAGS='-O2 -Werror' $(ARM_TESTS:%=$(BUILD)/arm/tests/%)
+		CFLAGS='-O2 -Werror' LIBRARIES='$(filter-out -lpg_query,$(LIBRARIES))' $(ARM_TESTS:%=$(BUILD)/arm/tests/%)
 	@ETIDE_EMULATOR=qemu-aarch64 tests/run $(BUILD)/arm $(ARM_TESTS)
 
 test-asan:

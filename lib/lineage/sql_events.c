@@ -1,0 +1,153 @@
+#include "lineage/sql_events.h"
+
+#include <stdlib.h>
+
+#include "lineage/sql_statement.h"
+
+struct event_writer {
+    struct sql_catalog *catalog;
+    const char *space;
+    struct job *job;
+    struct buffer *out;
+    struct arena scratch; /* For one statement. */
+    struct map names;     /* Of `struct job_name`. */
+};
+
+struct job_name {
+    struct map_key key;
+    size_t uses;
+};
+
+/* It has no line number, so that it outlasts edits to the file. */
+static json_t *start_event(struct event_writer *writer, const struct sql_statement *statement,
+                           const struct sql_table *table)
+{
+    struct buffer text = {0};
+    buffer_printf(&text, "%s:%.*s in %s", writer->space, SLICE_ARGS(table->name.bytes),
+                  statement->source->identity);
+    struct map_key key = map_key_of(buffer_slice(&text));
+    struct job_name *name = map_find(&writer->names, &key);
+    if (!name)
+        name = map_add_copy(&writer->names, key, sizeof *name);
+    if (++name->uses > 1)
+        buffer_printf(&text, " #%zu", name->uses);
+    json_t *event = event_new(buffer_slice(&text), NULL);
+    buffer_release(&text);
+    return event;
+}
+
+static int compare_flows(const void *first, const void *second)
+{
+    const struct sql_flow *a = first, *b = second;
+    int order = slice_compare(a->table->name.bytes, b->table->name.bytes);
+    if (!order)
+        order = slice_compare(a->field, b->field);
+    return order ? order
+                 : COMPARE(2 * a->use.bearing + a->use.masks, 2 * b->use.bearing + b->use.masks);
+}
+
+static void add_bearings(struct event_writer *writer, json_t *event, json_t *output,
+                         struct slice column, const struct sql_flow *flows)
+{
+    size_t count = 0;
+    if (!flows)
+        return;
+    struct sql_flow *sorted =
+        arena_alloc(&writer->scratch, sql_flows_count(flows) * sizeof *sorted);
+    for (; flows; flows = flows->next)
+        sorted[count++] = *flows;
+    qsort(sorted, count, sizeof *sorted, compare_flows);
+    for (const struct sql_flow *flow = sorted; flow < sorted + count; flow++)
+        event_add_bearing(output, column,
+                          event_dataset(event, "inputs", writer->space, flow->table->name.bytes),
+                          flow->field, flow->use.bearing, flow->use.masks);
+}
+
+/* dbt matches documented columns whatever their case. */
+static void add_tags(json_t *dataset, const struct sql_output *output)
+{
+    const struct sql_table *table = output->table;
+    for (size_t i = 0; i < table->tags.count; i++) {
+        struct slice name = table->tagged.items[i];
+        for (size_t j = 0; j < output->relation.count && !sql_relation_find(output->relation, name);
+             j++)
+            if (slice_equal_ignoring_case(output->relation.columns[j].name, name))
+                name = output->relation.columns[j].name;
+        event_add_tag(dataset, name, table->tags.items[i]);
+    }
+}
+
+static void write_event(struct event_writer *writer, const struct sql_resolver *resolver,
+                        const struct sql_output *output)
+{
+    json_t *event = start_event(writer, resolver->statement, output->table);
+    json_t *dataset = event_dataset(event, "outputs", writer->space, output->table->name.bytes);
+    for (size_t i = 0; i < resolver->inputs.count; i++)
+        event_dataset(event, "inputs", writer->space, resolver->inputs.items[i]);
+    for (size_t i = 0; i < output->relation.count; i++) {
+        const struct sql_column *column = &output->relation.columns[i];
+        if (sql_relation_find(output->relation, column->name) == column)
+            event_add_field(dataset, column->name);
+        event_add_column(dataset, column->name);
+        add_bearings(writer, event, dataset, column->name, column->flows);
+    }
+    add_bearings(writer, event, dataset, (struct slice){0}, output->relation.rows);
+    add_tags(dataset, output);
+    if (resolver->broken)
+        event_mark_broken(dataset, resolver->broken);
+    tree_write(writer->out, event);
+    buffer_add_byte(writer->out, '\n');
+    writer->job->rows_stored++;
+    json_decref(event);
+}
+
+static void conclude(struct event_writer *writer, const struct sql_resolver *resolver,
+                     struct sql_statement *statement)
+{
+    struct arena *arena = &writer->catalog->arena;
+    for (size_t i = 0; i < resolver->warnings.count; i++)
+        job_warn(writer->job, "%s", resolver->warnings.items[i].data);
+    for (const struct sql_output *output = resolver->outputs; output; output = output->next) {
+        write_event(writer, resolver, output);
+        for (size_t i = 0; output->table == statement->target && i < output->relation.count; i++)
+            arena_append(arena, &statement->columns,
+                         arena_copy(arena, output->relation.columns[i].name));
+    }
+    statement->progress = SQL_DONE;
+    json_decref(statement->tree);
+    statement->tree = NULL;
+}
+
+/* Resolving a statement is how its dependencies are found: if it puts any on the agenda, it is
+ * resolved again after them. One that is reached again in a cycle has unknown columns. */
+static void work_through_agenda(struct event_writer *writer)
+{
+    struct sql_statements *agenda = &writer->catalog->agenda;
+    while (agenda->count) {
+        size_t count = agenda->count;
+        struct sql_statement *statement = agenda->items[count - 1];
+        if (statement->progress == SQL_DONE) {
+            agenda->count--;
+            continue;
+        }
+        struct sql_resolver resolver = {
+            .arena = &writer->scratch, .catalog = writer->catalog, .statement = statement};
+        statement->progress = SQL_STARTED;
+        sql_statement_resolve(&resolver);
+        if (agenda->count == count)
+            conclude(writer, &resolver, statement);
+        arena_reset(&writer->scratch);
+    }
+}
+
+void sql_events_write(struct sql_catalog *catalog, const char *space, struct job *job,
+                      struct buffer *out)
+{
+    struct event_writer writer = {.catalog = catalog, .space = space, .job = job, .out = out};
+    for (size_t i = 0; i < catalog->statements.count; i++) {
+        sql_statements_add(&catalog->agenda, catalog->statements.items[i]);
+        work_through_agenda(&writer);
+    }
+    map_release_items(&writer.names);
+    arena_release(&writer.scratch);
+}

@@ -1,0 +1,206 @@
+#include "lineage/sql_script.h"
+
+#include "base/utf8.h"
+#include "io/input.h"
+#include "lineage/sql_statement.h"
+#include "lineage/sql_token.h"
+
+bool sql_reader_load(struct sql_reader *reader, const char *path, const char *encoding,
+                     struct buffer *out, struct error *error)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    struct stat status;
+    if (stat(path, &status) == 0 && commit_replaces_with_side_file(&reader->job->commit, &status))
+        return error_usage(
+            error, "%s is an input, and an output would replace it; give that another name", path);
+    struct input *input = input_open_file(path, error);
+    if (input)
+        input = input_gunzip(input);
+    if (input && encoding)
+        input = input_transcode(input, encoding, error);
+    if (!input_read_all(input, out, error))
+        return false;
+    reader->job->stats.bytes += out->size;
+    if (slice_starts_with(buffer_slice(out), SLICE(mark)))
+        memset(out->data, ' ', sizeof mark - 1);
+    return true;
+}
+
+bool sql_reader_refuse(struct sql_reader *reader, struct sql_statement statement,
+                       struct error *error)
+{
+    struct job *job = reader->job;
+    struct origin origin = {statement.source->file, statement.line};
+    struct record record = {statement.text.data,
+                            (uint32_t)MIN(statement.text.size, RECORD_MOST_BYTES),
+                            .origin = &origin};
+    struct error located = *error;
+    record_locate(&record, &located);
+    job->stats.records++;
+    statement.failure = located.message;
+    if (statement.target)
+        sql_catalog_add(reader->catalog, statement, true);
+    if (job->rejects)
+        return job_reject(job, &record, error);
+    if (reader->failures++)
+        job_warn(job, "%s", reader->last_failure.message);
+    reader->last_failure = located;
+    return true;
+}
+
+bool sql_reader_finish(struct sql_reader *reader, struct error *error)
+{
+    if (reader->failures > 1)
+        return error_data(error,
+                          "%.800s (the last of %s bad statements; --rejects FILE sets them aside)",
+                          reader->last_failure.message, phrase_count(reader->failures).text);
+    return !reader->failures || error_data(error, "%s", reader->last_failure.message);
+}
+
+/* The dotted name at the start of `rest`, or NULL. */
+static struct sql_table *table_named(struct sql_catalog *catalog, struct slice rest)
+{
+    struct slice first = sql_token_take(&rest);
+    while (sql_word_in(first, " if not exists only "))
+        first = sql_token_take(&rest);
+    struct slice last = first;
+    while (slice_equal(sql_token_take(&rest), SLICE(".")))
+        last = sql_token_take(&rest);
+    struct slice spelling = slice_between(first.data, slice_end(last));
+    struct slice name = utf8_valid(spelling) ? sql_parse_relation_name(&catalog->arena, spelling)
+                                             : (struct slice){0};
+    return name.data ? sql_catalog_table(catalog, name) : NULL;
+}
+
+/* What a statement that does not parse was to write, as far as its words tell; or NULL. */
+static struct sql_table *intended_target(struct sql_catalog *catalog,
+                                         const struct sql_statement *statement)
+{
+    struct slice rest = statement->text, token = sql_token_take(&rest);
+    bool is_query = sql_word_in(token, " select with values from ( { "),
+         creates = sql_word_in(token, " create ");
+    if (!is_query && !creates && !sql_word_in(token, " insert update merge "))
+        return NULL;
+    for (; token.size && !(creates && sql_word_in(token, " as ( "));
+         token = sql_token_take(&rest)) {
+        struct sql_table *table = sql_word_in(token, creates ? " table view " : " into update ")
+                                      ? table_named(catalog, rest)
+                                      : NULL;
+        if (table)
+            return table;
+    }
+    return is_query ? sql_catalog_table(catalog, statement->source->model) : NULL;
+}
+
+static bool refuse_at(struct sql_reader *reader, struct sql_statement statement, size_t offset,
+                      struct error *error)
+{
+    statement.line += slice_count((struct slice){statement.text.data, offset}, '\n');
+    statement.target = intended_target(reader->catalog, &statement);
+    return sql_reader_refuse(reader, statement, error);
+}
+
+/* Whether the whole text is SQL at all. If not, *offset is where that shows. */
+static bool check_script(struct slice text, size_t *offset, struct error *error)
+{
+    *offset = strnlen(text.data, text.size);
+    if (*offset < text.size)
+        return error_data(error, "there is a NUL byte; if this is UTF-16, say so with --encoding");
+    for (struct slice rest = text, token; (token = sql_token_take(&rest)).size;) {
+        *offset = (size_t)(token.data - text.data);
+        /* The rows after COPY may hold anything. */
+        if (sql_word_in(token, " stdin "))
+            break;
+        if (token.data[0] == '{' && rest.size && strchr("{%#", rest.data[0]))
+            return error_data(error, "this is a Jinja template; run `dbt compile`, and scan "
+                                     "target/manifest.json or the files in target/compiled");
+    }
+    return true;
+}
+
+/* Looks for what the parser would accept and misread. */
+static bool check_statement(struct slice text, size_t *offset, struct error *error)
+{
+    for (size_t size; *offset < text.size; *offset += size)
+        if (!(size = text.data[*offset] & 0x80 ? utf8_sequence(text.data + *offset, slice_end(text))
+                                               : 1))
+            return error_data(error, "this is not UTF-8; name its encoding with --encoding");
+    struct slice before = SLICE(""), last = before;
+    for (struct slice rest = text, token; (token = sql_token_take(&rest)).size;
+         before = last, last = token) {
+        *offset = (size_t)(token.data - text.data);
+        if (token.data[0] == '`')
+            return error_data(error,
+                              "PostgreSQL's SQL has no backticks; put names in double quotes");
+        if (sql_word_in(last, " asof semi anti positional ") &&
+            sql_word_in(token, " join inner left right full ") &&
+            !sql_word_in(before, " as from join . , = "))
+            return error_data(
+                error, "PostgreSQL's SQL has no %.*s join; if that is an alias, put AS before it",
+                SLICE_ARGS(last));
+    }
+    return true;
+}
+
+/* Takes the statement that starts `rest`. One that wants more after its semicolon has others inside
+ * it, as a rule or a function may. */
+static json_t *take_statement(struct slice *rest, struct slice *text, size_t *offset,
+                              struct error *error)
+{
+    const char *start = rest->data;
+    for (;;) {
+        struct slice token;
+        do {
+            token = sql_token_take(rest);
+            if (token.size)
+                *text = slice_between(start, rest->data);
+        } while (token.size && token.data[0] != ';');
+        *offset = 0;
+        if (!check_statement(*text, offset, error))
+            return NULL;
+        json_t *tree = sql_parse(*text, offset, error);
+        if (tree || !token.size || *offset < text->size)
+            return tree;
+    }
+}
+
+static bool is_followed_by_rows(const json_t *tree)
+{
+    return sql_field(tree, "CopyStmt", "is_from") && !sql_field(tree, "CopyStmt", "filename");
+}
+
+static void keep(struct sql_reader *reader, struct sql_statement statement)
+{
+    if (json_object_get(statement.tree, "DoStmt") || json_object_get(statement.tree, "CallStmt"))
+        job_warn(reader->job, "%s:%llu: what DO or CALL writes is not followed",
+                 statement.source->file, (unsigned long long)statement.line);
+    reader->job->stats.records++;
+    *reader->ignored += !sql_statement_add(reader->catalog, statement);
+}
+
+bool sql_reader_take(struct sql_reader *reader, const struct sql_source *source, struct slice text,
+                     struct error *error)
+{
+    struct sql_statement statement = {.source = source, .text = text, .line = 1};
+    size_t offset;
+    if (!check_script(text, &offset, error))
+        return refuse_at(reader, statement, offset, error);
+    const char *counted = text.data;
+    for (struct slice rest = text, first; (first = sql_token_take(&rest)).size;) {
+        if (first.data[0] == '\\') /* A command of psql's. */
+            sql_skip_past(&rest, SLICE("\n"));
+        if (first.data[0] == '\\' || first.data[0] == ';')
+            continue;
+        statement.line += slice_count(slice_between(counted, first.data), '\n');
+        counted = first.data;
+        rest = slice_between(first.data, slice_end(text));
+        statement.tree = take_statement(&rest, &statement.text, &offset, error);
+        if (is_followed_by_rows(statement.tree))
+            sql_skip_past(&rest, SLICE("\n\\."));
+        if (statement.tree)
+            keep(reader, statement);
+        else if (!refuse_at(reader, statement, offset, error))
+            return false;
+    }
+    return true;
+}

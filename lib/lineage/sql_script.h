@@ -1,0 +1,34 @@
+/* Reading SQL text into a catalog, statement by statement, so that every bad one is found. */
+#ifndef ETIDE_LINEAGE_SQL_SCRIPT_H
+#define ETIDE_LINEAGE_SQL_SCRIPT_H
+
+#include "lineage/sql_catalog.h"
+#include "stream/job.h"
+
+/* Set the first three fields, which are borrowed. */
+struct sql_reader {
+    struct job *job;
+    struct sql_catalog *catalog;
+    uint64_t *ignored; /* Counts the statements that have no lineage. */
+
+    uint64_t failures; /* Without --rejects. */
+    struct error last_failure;
+};
+
+/* Appends the text of a file, or with "-" of stdin, with blanks for a BOM. `encoding` may be NULL.
+ */
+bool sql_reader_load(struct sql_reader *reader, const char *path, const char *encoding,
+                     struct buffer *out, struct error *error);
+
+/* A bad statement makes neither of these fail; only being unable to set it aside does. */
+bool sql_reader_take(struct sql_reader *reader, const struct sql_source *source, struct slice text,
+                     struct error *error);
+
+/* `error` says what is wrong with `statement`. Its target, if it has one, gets a broken event. */
+bool sql_reader_refuse(struct sql_reader *reader, struct sql_statement statement,
+                       struct error *error);
+
+/* Fails if a statement was bad and there is no --rejects. */
+bool sql_reader_finish(struct sql_reader *reader, struct error *error);
+
+#endif
