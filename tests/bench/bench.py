@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 from measure import Cost, Failed, run, timed
+from sql_models import write_models
 from workloads import APPEND, INPUTS, MINUTES, MODEL, SUMS, TABLE, WORKLOADS, Workload
 
 HERE = Path(__file__).resolve().parent
@@ -123,6 +124,23 @@ def rollup(options: argparse.Namespace) -> None:
               f"{statistics.median(b / a for a, b in rounds):.0f} times as fast; built in {built:.0f} ms", flush=True)
 
 
+def scan(options: argparse.Namespace) -> None:
+    count = write_models(Path("models"))
+    seconds = statistics.median(run(timed("elineage scan models -o answer"), options.timeout).seconds
+                                for _ in range(options.runs))
+    if len(Path("answer").read_text().splitlines()) != count:
+        raise Failed("the scan does not give one event for each model")
+    print(f"scan        etide   {seconds:6.2f} s for {count:,} models", flush=True)
+    if not importlib.util.find_spec("sqlglot"):
+        return
+    peer = shlex.join([sys.executable, "-B", str(HERE.parent / "interop" / "lineage.py"), "models"])
+    try:
+        theirs = run(f"{timed(peer)} >answer", options.timeout).seconds
+        print(f"scan        sqlglot {theirs:6.2f} s  etide is {theirs / seconds:.0f} times as fast")
+    except Failed as failure:
+        print(f"scan        sqlglot failed: {failure}")
+
+
 def starting(_: argparse.Namespace) -> None:
     commands = ["true", "ewindow", "ewatermark -t t", "ededup-upsert -k k", "ecdc-apply", "ediff -k k - /dev/null",
                 "easof-join -t t -w /dev/null", "ejoin -k k -w /dev/null", "esalt -k k -n 2"]
@@ -131,7 +149,7 @@ def starting(_: argparse.Namespace) -> None:
 
 
 def main() -> int:
-    extras = {"rollup": rollup, "scaling": scaling, "sliding": sliding, "starting": starting}
+    extras = {"rollup": rollup, "scaling": scaling, "scan": scan, "sliding": sliding, "starting": starting}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {', '.join([*WORKLOADS, *extras])}; by default all")
     parser.add_argument("--build", type=Path, default=Path("build"))
