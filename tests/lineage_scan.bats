@@ -112,6 +112,15 @@ lineage() {
     grep -q 'm.sql:2: "e" could be in several.*qualify' warnings
 }
 
+@test "an earlier alias, which other engines allow, is followed unless a column surely has the name" {
+    lineage 'select x + 1 as k, k as l, x as y, y as w from a' | grep '^m:[lw]' | same 'm:l a.x:TRANSFORMATION' 'm:w a.y:IDENTITY'
+    lineage 'select e as k, k as l, -f as f, f as g from u' | grep '^m:[lg]' | same 'm:l u.e:IDENTITY u.k:IDENTITY' 'm:g u.f:IDENTITY'
+}
+
+@test "a partition and its parent show each other's rows" {
+    lineage 'create table p partition of b default' | same 'p:id b.id:IDENTITY' 'p:z b.z:IDENTITY' 'b:id p.id:IDENTITY' 'b:z p.z:IDENTITY'
+}
+
 @test "what cannot be known is marked broken, with a warning" {
     local sql
     for sql in 'select x from a union select * from u' 'select * from u union select * from v' 'insert into m select x from a' \

@@ -16,7 +16,7 @@ const struct cli_tool scan_verb = {
     .examples = "  elineage scan models.sql -o lineage.ndjson\n"
                 "  # Every .sql file under a folder, setting aside what does not parse\n"
                 "  elineage scan . --namespace warehouse --rejects unparsed.ndjson\n",
-    .notes = "A FILE is PostgreSQL's SQL, a folder of .sql files, or the target/manifest.json of\n"
+    .notes = "A FILE is PostgreSQL's SQL, a folder of .sql files, or the manifest.json of\n"
              "`dbt compile`. A bare SELECT defines a dataset named after its file.\n"
              "The events are also added to the file that $ETIDE_LINEAGE names.\n"
              "In memory: every statement, and the events.\n",

@@ -74,11 +74,3 @@ struct sql_column *sql_relation_find(struct sql_relation relation, struct slice 
             return &relation.columns[i];
     return NULL;
 }
-
-size_t sql_relation_placed(struct sql_relation relation)
-{
-    size_t count = 0;
-    while (count < relation.count && !sql_is_star(relation.columns[count].name))
-        count++;
-    return count;
-}

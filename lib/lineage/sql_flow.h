@@ -59,6 +59,12 @@ struct sql_relation sql_relation_part(struct sql_relation relation, size_t first
 struct sql_column *sql_relation_find(struct sql_relation relation, struct slice name);
 
 /* How many columns come before any star, and so have a known position. */
-size_t sql_relation_placed(struct sql_relation relation);
+static inline size_t sql_relation_placed(struct sql_relation relation)
+{
+    size_t count = 0;
+    while (count < relation.count && !sql_is_star(relation.columns[count].name))
+        count++;
+    return count;
+}
 
 #endif

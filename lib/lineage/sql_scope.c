@@ -176,14 +176,15 @@ static const struct sql_flow *whole_row(struct arena *arena, const struct sql_ra
     return flows;
 }
 
-/* Those that the whole row does not already cover. */
+/* Those from columns that `known` does not cover. */
 static const struct sql_flow *flows_beyond(struct arena *arena, const struct sql_flow *flows,
-                                           const struct sql_flow *row)
+                                           const struct sql_flow *known)
 {
     const struct sql_flow *rest = NULL;
     for (; flows; flows = flows->next) {
-        const struct sql_flow *cover = row;
-        while (cover && (cover->table != flows->table || !sql_is_star(cover->field)))
+        const struct sql_flow *cover = known;
+        while (cover && (cover->table != flows->table ||
+                         !(sql_is_star(cover->field) || slice_equal(cover->field, flows->field))))
             cover = cover->next;
         if (!cover)
             sql_flow_add(arena, &rest, *flows);
@@ -204,14 +205,17 @@ static const struct sql_flow *unqualified_flows(const struct sql_scope *scope,
         if (search_in(&search, level->from))
             return conclude(&search, reference);
     const struct sql_range *range = find_range(scope, fields, 1);
+    const struct sql_column *alias =
+        scope->selected ? sql_relation_find(*scope->selected, search.name) : NULL;
     if (range) {
         const struct sql_flow *row = whole_row(arena, range);
         search.flows = flows_beyond(arena, search.flows, row);
         search.candidates = search.flows ? 2 : 1;
         sql_flows_add(arena, &search.flows, row, USED_AS(IDENTITY));
-    } else if (!search.candidates && scope->selected) {
-        search_in(&search, *scope->selected);
     }
+    if (alias && (!search.candidates ||
+                  (scope->is_selecting && flows_beyond(arena, alias->flows, search.flows))))
+        consider(&search, alias);
     return conclude(&search, reference);
 }
 

@@ -39,6 +39,7 @@ struct sql_scope {
     struct sql_range *ranges, *ctes;
     struct sql_relation from;            /* What `*` gives, and all that bears on the rows. */
     const struct sql_relation *selected; /* The select list, so far. */
+    bool is_selecting;
     const json_t *windows;
 };
 

@@ -133,6 +133,7 @@ struct sql_relation sql_select_list(struct sql_scope *scope, const json_t *list)
     struct sql_relation result = {0};
     const json_t *node;
     scope->selected = &result;
+    scope->is_selecting = true;
     EACH_NODE (list, node) {
         const json_t *target = json_object_get(node, "ResTarget"),
                      *value = target ? json_object_get(target, "val") : node;
@@ -152,6 +153,7 @@ struct sql_relation sql_select_list(struct sql_scope *scope, const json_t *list)
         }
     }
     scope->selected = NULL;
+    scope->is_selecting = false;
     return result;
 }
 

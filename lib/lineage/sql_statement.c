@@ -52,12 +52,11 @@ static struct sql_table *defined_by(struct sql_catalog *catalog,
                                     const struct sql_statement *statement)
 {
     const json_t *node = statement->tree;
-    const json_t *ranges[] = {json_object_get(into_of(node), "rel"),
-                              sql_field(node, "ViewStmt", "view"),
-                              json_object_get(creation_of(node), "relation")};
-    for (size_t i = 0; i < COUNT_OF(ranges); i++)
-        if (ranges[i])
-            return sql_catalog_table_at(catalog, ranges[i]);
+    const json_t *range = into_of(node)       ? json_object_get(into_of(node), "rel")
+                          : creation_of(node) ? json_object_get(creation_of(node), "relation")
+                                              : sql_field(node, "ViewStmt", "view");
+    if (range)
+        return sql_catalog_table_at(catalog, range);
     if (move_of(node))
         return moved_to(catalog, move_of(node));
     return json_object_get(node, "SelectStmt")
