@@ -36,8 +36,9 @@ void sql_catalog_add(struct sql_catalog *catalog, struct sql_statement draft, bo
     struct sql_statement *statement = arena_alloc(&catalog->arena, sizeof *statement);
     *statement = draft;
     statement->index = catalog->statements.count;
-    if (draft.tree)
-        statement->text = arena_copy(&catalog->arena, draft.text);
+    statement->text = arena_copy(&catalog->arena, draft.tree ? draft.text : SLICE(""));
+    statement->tree = NULL;
+    json_decref(draft.tree);
     if (draft.failure)
         statement->failure = arena_copy(&catalog->arena, slice_of(draft.failure)).data;
     if (defines) {
@@ -77,8 +78,6 @@ struct text_list sql_catalog_columns(struct sql_catalog *catalog, const struct s
 
 void sql_catalog_release(struct sql_catalog *catalog)
 {
-    for (size_t i = 0; i < catalog->statements.count; i++)
-        json_decref(catalog->statements.items[i]->tree);
     memory_free(catalog->statements.items);
     memory_free(catalog->agenda.items);
     map_release_items(&catalog->tables);

@@ -28,13 +28,13 @@ enum sql_progress {
     SQL_DONE
 };
 
-/* With neither a tree nor a failure, it only declares its target, such as a source of dbt's. */
+/* With neither text nor a failure, it only declares its target, such as a source of dbt's. */
 struct sql_statement {
     const struct sql_source *source;
     struct slice text;
     uint64_t line;
-    json_t *tree;
-    const char *failure;      /* Why it has no tree. */
+    json_t *tree;        /* Far larger than the text, so it is held only while it is resolved. */
+    const char *failure; /* Why it cannot be resolved. */
     struct sql_table *target; /* What it defines; after a failure, what it may write. */
 
     size_t index;

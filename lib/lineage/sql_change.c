@@ -24,7 +24,7 @@ static struct sql_relation name_values(struct sql_resolver *resolver, const stru
     if (!targets)
         names = sql_catalog_columns(resolver->catalog, table, resolver->statement);
     struct sql_relation named = {.rows = values.rows};
-    size_t placed = sql_relation_placed(values), i = 0;
+    size_t placed = values.count ? sql_relation_placed(values) : 0, i = 0;
     for (; i < MIN(placed, names.count) && !sql_is_star(names.items[i]); i++)
         sql_relation_add(resolver->arena, &named, names.items[i], values.columns[i].flows);
     if (placed < values.count)

@@ -101,6 +101,16 @@ static void write_event(struct event_writer *writer, const struct sql_resolver *
     json_decref(event);
 }
 
+/* It has parsed once, so nothing but memory can be wanting. */
+static void start(struct sql_statement *statement)
+{
+    struct error ignored;
+    size_t offset;
+    statement->progress = SQL_STARTED;
+    if (statement->text.size && !(statement->tree = sql_parse(statement->text, &offset, &ignored)))
+        memory_exhausted();
+}
+
 static void conclude(struct event_writer *writer, const struct sql_resolver *resolver,
                      struct sql_statement *statement)
 {
@@ -132,7 +142,8 @@ static void work_through_agenda(struct event_writer *writer)
         }
         struct sql_resolver resolver = {
             .arena = &writer->scratch, .catalog = writer->catalog, .statement = statement};
-        statement->progress = SQL_STARTED;
+        if (statement->progress == SQL_WAITING)
+            start(statement);
         sql_statement_resolve(&resolver);
         if (agenda->count == count)
             conclude(writer, &resolver, statement);
