@@ -21,16 +21,16 @@ BUILD_NEEDS := stdio.h:libc6-dev csv.h:libcsv-dev jansson.h:libjansson-dev zlib.
 	yaml.h:libyaml-dev nettle/hmac.h:nettle-dev pg_query.h:libpg-query-dev
 TEST_NEEDS := cmocka.h:libcmocka-dev
 packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
-PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) tzdata bats procps jq time
+PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) python3 tzdata bats procps jq time
 INTEROP_PACKAGES := postgresql postgresql-15-wal2json
-PEER_PACKAGES := python polars deltalake pyarrow duckdb-cli sqlglot
+PEER_PACKAGES := python polars deltalake pyarrow duckdb-cli sqlglot pyspark>=4 openjdk=17
 FUZZ_PACKAGES := clang libclang-rt-14-dev
 ARM_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
 	$(addsuffix :arm64,libcsv-dev libjansson-dev zlib1g-dev libgmp-dev libsnappy-dev libzstd-dev libyaml-dev \
 	nettle-dev libcmocka-dev)
 LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish flake8 mypy
 
-# A tool is one file, or with verbs a folder.
+# A tool is one file, or with verbs a folder. espark is a folder of Python.
 TOOLS := $(basename $(notdir $(wildcard cmd/*)))
 PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
@@ -42,7 +42,7 @@ TEST_SOURCES := $(UNIT_SOURCES) $(SUPPORT_SOURCES) $(FUZZ_SOURCES) $(HARNESS_SOU
 SOURCES := $(wildcard cmd/*.c cmd/*/*.c) $(LIBRARY_SOURCES) $(TEST_SOURCES) tests/faults/inject.c \
 	tests/bench/generate.c
 HEADERS := $(wildcard cmd/*/*.h lib/*/*.h lib/*/*/*.h tests/*/*.h)
-SCRIPTS := .ci/run tests/run tests/fuzz/run tests/faults/survive tests/layers \
+SCRIPTS := .ci/run tests/run tests/fuzz/run tests/faults/survive tests/layers cmd/espark/partition.bash \
 	$(wildcard tests/*.bats tests/*/*.bats tests/*.bash tests/*/*.bash completions/*.bash)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)
@@ -154,9 +154,18 @@ $(BUILD)/libetide.a: $(call objects_of,$(LIBRARY_SOURCES))
 objects_of_tool = $(call objects_of,$(wildcard cmd/$(1).c cmd/$(1)/*.c))
 
 .SECONDEXPANSION:
-$(PROGRAMS): $(BUILD)/bin/%: $$(call objects_of_tool,$$*) $(BUILD)/libetide.a
+$(filter-out %/espark,$(PROGRAMS)): $(BUILD)/bin/%: $$(call objects_of_tool,$$*) $(BUILD)/libetide.a
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBRARIES)
+
+# One file that python3 runs, with a module added that names the release and the tools to ship.
+$(BUILD)/bin/espark: $(wildcard cmd/espark/*.*) lib/base/version.h cmd | $(BUILD)/has-libraries
+	@command -v $(PYTHON) >/dev/null || { echo "espark needs python3. Run 'make deps'." >&2; exit 1; }
+	@rm -rf $(BUILD)/objects/espark && mkdir -p $(@D) $(BUILD)/objects/espark
+	@cp $(filter cmd/espark/%,$^) $(BUILD)/objects/espark
+	@{ sed -n 's/^#define ETIDE_VERSION/VERSION =/p' lib/base/version.h; \
+		echo 'TOOLS = "$(filter-out espark,$(TOOLS))".split()'; } >$(BUILD)/objects/espark/release.py
+	$(PYTHON) -m zipapp -p '/usr/bin/env python3' -o $@ $(BUILD)/objects/espark
 
 $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(call objects_of,$(SUPPORT_SOURCES)) $(BUILD)/libetide.a
 	@mkdir -p $(@D)
@@ -242,8 +251,8 @@ lint: $(TIDIED)
 	for script in completions/*.fish; do fish --no-execute $$script || exit; done
 	mandoc -T lint -W warning man/*.[1-9]
 	tests/layers
-	flake8 --max-line-length 120 tests/bench tests/interop
-	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy tests/bench
+	flake8 --max-line-length 120 cmd/espark tests/bench tests/interop
+	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy cmd/espark tests/bench
 
 format:
 	@clang-format -i $(SOURCES) $(HEADERS)

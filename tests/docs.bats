@@ -11,30 +11,6 @@ options_in_pages() {
     sed -nE 's/^\.It (Fl (.) , )?Fl -([a-z-]+).*/\3 \2/p' "$@" | sort
 }
 
-# Runs a transcript on stdin: "$ " starts a command, "\" or "|" continues it, and what follows it
-# is all that it must print. A command with nothing after it only has to succeed.
-run_transcript() {
-    local line command='' expected=() continued='' count=0
-    while IFS= read -r line; do
-        if [[ $continued ]]; then
-            command+=$'\n'$line
-        elif [[ $line == '$ '* ]]; then
-            if [[ $command ]]; then
-                echo "running: $command"
-                bash -eo pipefail -c "$command" >"$BATS_TEST_TMPDIR/printed" </dev/null
-                ((${#expected[@]} == 0)) || same "${expected[@]}" <"$BATS_TEST_TMPDIR/printed"
-                ((++count))
-            fi
-            command=${line#$ } expected=()
-        else
-            expected+=("$line")
-            continue
-        fi
-        continued=$([[ $line != *[\\\|] ]] || echo yes)
-    done < <(cat && echo '$ ')
-    ((count > 0))
-}
-
 @test "every option is in the tool's page or in etide(7), and no other is" {
     options_in_pages "$ROOT/man/etide.7" >shared
     for tool in $(tools); do
@@ -74,19 +50,21 @@ run_transcript() {
     [[ ${COMPREPLY[*]} == '--older-than --output' ]]
 }
 
+# Those of espark need Spark, so interop/spark.bats runs them, and those of its page.
 @test "the examples in --help run" {
     while read -ra command -u 9; do
         cd "$(mktemp -dp "$BATS_TEST_TMPDIR")"
         cp "$ROOT"/tests/samples/* .
-        "${command[@]}" --help | sed -n '/^Examples:/,/^$/{/^  [^#]/p}' | sed 's/^  \([^ ]\)/$ \1/' | run_transcript
-    done 9< <(commands)
+        help_examples "${command[@]}" | run_transcript
+    done 9< <(commands | grep -vx espark)
 }
 
 @test "the examples in the man pages print what they show" {
     for page in "$ROOT"/man/*.[1-9]; do
+        [[ $page != */espark.1 ]] || continue
         cd "$(mktemp -dp "$BATS_TEST_TMPDIR")"
         cp "$ROOT"/tests/samples/* .
-        sed -n '/^\.Bd -literal/,/^\.Ed/{/^\./!p}' "$page" | sed 's/\\&//g; s/\\e/\\/g' | run_transcript
+        page_examples "$page" | run_transcript
     done
 }
 

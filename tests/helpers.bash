@@ -108,9 +108,41 @@ end_live() {
     wait "$pid"
 }
 
-# every_job: a command line for each tool without verbs, that reads clicks on stdin or from a file added to it.
+# every_job: a command line for each filter without verbs, that reads clicks on stdin or from a file added to it.
 every_job() {
     rows 'ewindow -t ts -k shop --tumble 1m -a count,sum:amount' 'ewatermark -t ts' 'ededup-upsert -k user --order ts' \
         "ecdc-apply -k user --set _op='u'" 'easof-join -k shop -t ts -w ratings.csv' 'ejoin -k shop -w ratings.csv' \
         'esalt -k shop -n 2' 'ediff -k id clicks.csv'
+}
+
+# Runs a transcript on stdin: "$ " starts a command, "\" or "|" continues it, and what follows it
+# is all that it must print. A command with nothing after it only has to succeed.
+run_transcript() {
+    local line command='' expected=() continued='' count=0
+    while IFS= read -r line; do
+        if [[ $continued ]]; then
+            command+=$'\n'$line
+        elif [[ $line == '$ '* ]]; then
+            if [[ $command ]]; then
+                echo "running: $command"
+                bash -eo pipefail -c "$command" >"$BATS_TEST_TMPDIR/printed" </dev/null
+                ((${#expected[@]} == 0)) || same "${expected[@]}" <"$BATS_TEST_TMPDIR/printed"
+                ((++count))
+            fi
+            command=${line#$ } expected=()
+        else
+            expected+=("$line")
+            continue
+        fi
+        continued=$([[ $line != *[\\\|] ]] || echo yes)
+    done < <(cat && echo '$ ')
+    ((count > 0))
+}
+
+help_examples() {
+    "$@" --help | sed -n '/^Examples:/,/^$/{/^  [^#]/p}' | sed 's/^  \([^ ]\)/$ \1/'
+}
+
+page_examples() {
+    sed -n '/^\.Bd -literal/,/^\.Ed/{/^\./!p}' "$1" | sed 's/\\&//g; s/\\e/\\/g'
 }

@@ -18,8 +18,8 @@ changed_clicks() {
     sed '2,$s/$/1/' clicks.csv
 }
 
-@test "every tool without verbs has a job here" {
-    every_job | cut -d' ' -f1 | sort | diff <(commands | cut -d' ' -f1 | sort | uniq -u) -
+@test "every filter without verbs has a job here" {
+    every_job | cut -d' ' -f1 | sort | diff <(commands | grep -vx espark | cut -d' ' -f1 | sort | uniq -u) -
 }
 
 @test "a producer killed with -9 fails the whole pipeline, which commits nothing" {

@@ -1,0 +1,101 @@
+"""Lines of NDJSON with their key, time and position, read as the tools read them.
+
+These are all Spark expressions, so executors run no Python. A user's text enters only as literals.
+"""
+
+import secrets
+
+from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import functions as sql
+
+from failure import MARK
+from options import NANOSECONDS, Side
+
+NUMBER = r"-?+(?:0|[1-9]\d*+)(?:\.\d++)?+(?:[eE][+-]?\d++)?+"
+# Spark would respell 19.90, and round a long fraction. So each number is first put in quotes.
+NEXT_NUMBER = rf'\G((?:[^"\d-]++|"(?:[^"\\]++|\\.)*+")*+)({NUMBER})(?!\s*:)'
+STRICT = {"allowSingleQuotes": "false", "allowNonNumericNumbers": "false"}
+FRACTION = r"(?<=:\d\d)[.,](\d+)"
+# The years 1990 to 2100, in which a number's unit can be told.
+EARLIEST, LATEST = 631152000 * 10**9, 4133980800 * 10**9
+
+NOT_JSON = "is not one JSON object in UTF-8. Only NDJSON is read; convert CSV with esalt --strip -o NEW.ndjson OLD.csv"
+
+
+def fail(*parts: Column | str) -> Column:
+    message = sql.concat(*map(sql.lit, parts))
+    return sql.raise_error(sql.concat(sql.lit(MARK), sql.hex(message)))
+
+
+def fail_record(problem: str) -> Column:
+    return fail(sql.col("file"), ": ", sql.substring(sql.make_valid_utf8("value"), 1, 200), f": {problem}")
+
+
+def member(members: Column, name: str) -> Column:
+    """The last of that name, as a key and a value; null if there is none."""
+    return sql.try_element_at(sql.filter(members, lambda each: each["key"] == sql.lit(name)), sql.lit(-1))
+
+
+def field(members: Column, path: str) -> Column:
+    """The decoded text at a dotted path. At each level the longest literal name wins."""
+    whole = member(members, path)
+    choice = sql.when(whole.isNotNull(), whole["value"])
+    for dot in reversed([at for at, letter in enumerate(path) if letter == "."]):
+        outer = member(members, path[:dot])
+        inner = sql.map_entries(sql.from_json(outer["value"], "map<string,string>"))
+        choice = choice.when(outer.isNotNull(), field(inner, path[dot + 1:]))
+    return choice
+
+
+def written_time(text: Column) -> Column:
+    whole = sql.regexp_replace(sql.upper(sql.trim(text)), FRACTION, "")
+    rfc_2822 = sql.regexp_replace(sql.regexp_replace(whole, r"^[A-Z]{3}, *", ""), r"(GMT|UTC?)$", "+0000")
+    instant = sql.coalesce(
+        sql.when(whole.rlike(r"^\d{4}-\d\d-\d\d"), whole.try_cast("timestamp")),
+        sql.try_to_timestamp(sql.btrim(whole, sql.lit("[]")), sql.lit("dd/MMM/yyyy:HH:mm:ss Z")),
+        sql.try_to_timestamp(rfc_2822, sql.lit("d MMM yyyy HH:mm[:ss] Z")),
+    )
+    fraction = sql.rpad(sql.regexp_extract(text, FRACTION, 1), 9, "0").cast("long")
+    return sql.unix_seconds(instant).cast("decimal(19,0)") * NANOSECONDS["s"] + fraction
+
+
+def nanoseconds(text: Column, time_format: str) -> Column:
+    """Null if the text is not a time."""
+    number = text.try_cast("decimal(28,9)")
+    if time_format != "auto":
+        return number * NANOSECONDS[time_format]
+    scaled = [number * unit for unit in NANOSECONDS.values()]
+    guessed = sql.coalesce(*(sql.when((each >= EARLIEST) & (each < LATEST), each) for each in scaled))
+    return sql.when(text.rlike(f"^{NUMBER}$"), guessed).otherwise(written_time(text))
+
+
+def read(spark: SparkSession, side: Side, time_format: str, is_right: bool) -> DataFrame:
+    """The columns are key, place (to sort by) and line. A bad record fails the job that reads it."""
+    value = sql.col("value")
+    # Spark ignores what follows a value. So the line is read in an array, where `end` must come next.
+    end = secrets.token_hex(8)
+    array = sql.concat(sql.lit("["), sql.regexp_replace(value, NEXT_NUMBER, '$1"$2"'), sql.lit(f',{{"{end}":0}}]'))
+    lines = spark.read.text(side.path, lineSep="\n").where(value.rlike(r"[^ \t\r]")).select(
+        value,
+        sql.col("_metadata.file_path").alias("file"),
+        sql.col("_metadata.file_block_start").alias("block"),
+        sql.monotonically_increasing_id().alias("row"),
+        sql.from_json(array, "array<map<string,string>>", STRICT).alias("parsed"),
+    )
+    record = sql.get("parsed", 0)
+    is_valid = record.isNotNull() & sql.map_contains_key(sql.get("parsed", 1), end) & sql.is_valid_utf8(value)
+    lines = lines.withColumn("members", sql.when(is_valid, sql.map_entries(record)).otherwise(fail_record(NOT_JSON)))
+
+    time = sql.lit(None)
+    if side.time:
+        lines = lines.withColumn("time", field(sql.col("members"), side.time))
+        unreadable = fail_record(f"{side.time} is missing, or is not a time for --time-format {time_format}")
+        time = sql.coalesce(nanoseconds(sql.col("time"), time_format), unreadable)
+        if is_right:
+            time = sql.when(sql.col("time").isNotNull(), time)
+    return lines.select(
+        sql.array(*(field(sql.col("members"), name) for name in side.key)).alias("key"),
+        sql.struct(time.cast("decimal(30,0)").alias("time"), "file", "block", "row").alias("place"),
+        # In JSON a CR is only a blank, but Spark would end a line of the pipeline's output at it.
+        sql.concat(sql.lit("R" if is_right else ""), sql.translate(value, "\r", "")).alias("line"),
+    )

@@ -1,0 +1,26 @@
+# Written by `espark --completions bash`.
+_espark() {
+    local words=
+    case $3 in
+    -k | --key) ;;
+    -t | --time) ;;
+    --time-format) words='auto s ms us ns' ;;
+    --input-tz) ;;
+    -n | --partitions) ;;
+    -w | --with) return ;;
+    --right-key) ;;
+    --right-time) ;;
+    --ship) return ;;
+    --master) ;;
+    --conf) ;;
+    --properties-file) return ;;
+    --completions) words='bash zsh fish' ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--key --time --time-format --input-tz --partitions --with --right-key --right-time --ship --master --conf --properties-file --quiet --completions --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+complete -o default -F _espark espark
