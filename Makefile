@@ -21,7 +21,7 @@ BUILD_NEEDS := stdio.h:libc6-dev csv.h:libcsv-dev jansson.h:libjansson-dev zlib.
 	yaml.h:libyaml-dev nettle/hmac.h:nettle-dev pg_query.h:libpg-query-dev
 TEST_NEEDS := cmocka.h:libcmocka-dev
 packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
-PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) python3 tzdata bats procps jq time
+PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) python3 tzdata bats procps jq time parallel
 INTEROP_PACKAGES := postgresql postgresql-15-wal2json
 PEER_PACKAGES := python polars deltalake pyarrow duckdb-cli sqlglot pyspark>=4 openjdk=17
 FUZZ_PACKAGES := clang libclang-rt-14-dev
@@ -43,7 +43,7 @@ SOURCES := $(wildcard cmd/*.c cmd/*/*.c) $(LIBRARY_SOURCES) $(TEST_SOURCES) test
 	tests/bench/generate.c
 HEADERS := $(wildcard cmd/*/*.h lib/*/*.h lib/*/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/fuzz/run tests/faults/survive tests/layers cmd/espark/partition.bash \
-	$(wildcard tests/*.bats tests/*/*.bats tests/*.bash tests/*/*.bash completions/*.bash)
+	$(wildcard tests/*.bats tests/*/*.bats tests/*.bash tests/*/*.bash completions/*.bash tests/examples/*/*.sh)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)

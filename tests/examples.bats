@@ -1,0 +1,162 @@
+#!/usr/bin/env bats
+# The recipes of etide-cookbook(7), each held against awk or jq.
+
+load helpers
+
+EXAMPLES=$ROOT/tests/examples
+
+# expected_sessions LOG...: the sessions that a gap of 30 minutes and a delay of one close, and the late requests.
+expected_sessions() {
+    awk '{ split($4, at, ":"); t = at[2] * 3600 + at[3] * 60 + at[4] }
+         t + 1800 <= newest - 60 { print $1, "late", $7; next }
+         { print $1, t, $10, $7; if (t > newest) newest = t }
+         END { print newest - 60 >"watermark" }' "$@" | sort -k1,1 -k2,2n >requests
+    awk '$2 == "late" { print $1, $3 }' requests >expected-late
+    awk -v w="$(<watermark)" '
+        function iso(t) { return sprintf("2026-03-02T%02d:%02d:%02d.000Z", t / 3600, t / 60 % 60, t % 60) }
+        function fire() { if (n && end <= w) print ip "," iso(start) "," iso(end) "," n "," bytes "," landing }
+        $2 == "late" { next }
+        $1 != ip || $2 > end { fire(); ip = $1; start = $2; landing = $4; n = bytes = 0 }
+        { end = $2 + 1800; n++; bytes += $3 }
+        END { fire() }' requests | sort >expected-sessions
+    [[ -s expected-sessions && -s expected-late ]]
+}
+
+@test "sessions: hourly runs give the sessions of all the logs, as those are compressed and removed" {
+    mkdir logs
+    for log in "$EXAMPLES"/sessions/logs/*; do
+        cp "$log" logs
+        "$EXAMPLES/sessions/sessionise.sh" logs 'the visits'
+        rm -f logs/*.gz
+        gzip logs/*
+    done
+    expected_sessions "$EXAMPLES"/sessions/logs/*
+    tail -qn +2 'the visits'/sessions/* | sort | diff expected-sessions -
+    jq -r '"\(.ip) \(.path)"' 'the visits'/late/* | diff expected-late -
+}
+
+@test "sessions: a rerun converges after a kill at any write, sync or rename" {
+    local logs=("$EXAMPLES"/sessions/logs/*) at
+    expected_sessions "${logs[@]:0:2}"
+    mkdir logs
+    cp "${logs[0]}" logs
+    "$EXAMPLES/sessions/sessionise.sh" logs before
+    gzip <"${logs[1]}" >"logs/${logs[1]##*/}.gz"
+    for ((at = 1; ; at++)); do
+        cp -r before "visits$at"
+        run with_fault kill "$at" "$EXAMPLES/sessions/sessionise.sh" logs "visits$at"
+        ((status != 0)) || break
+        ((status == 137))
+        [[ ! -e visits$at/sessions/2026030211.csv ]] || touch killed-after-output
+        "$EXAMPLES/sessions/sessionise.sh" logs "visits$at"
+        tail -qn +2 "visits$at"/sessions/* | sort | diff expected-sessions -
+        [[ $(cat "visits$at"/late/* | wc -l) == $(wc -l <expected-late) ]]
+    done
+    [[ -e killed-after-output ]]
+}
+
+backfill() {
+    env -u MAKEFLAGS -u MFLAGS make -s -j4 -f "$EXAMPLES/backfill/Makefile" "$@"
+}
+
+report_is_of_the_orders() {
+    awk -F, 'FNR > 1 { n[$3]++; sum[$3] += $4 } END { for (shop in n) printf "%s,%d,%.2f\n", shop, n[shop], sum[shop] }' \
+        raw/*.csv | sort | diff - <(tail -n +2 report.csv)
+}
+
+@test "backfill: 30 days load side by side, and a corrected day is the only one rebuilt" {
+    "$EXAMPLES/backfill/sample-orders.sh" raw
+    backfill
+    report_is_of_the_orders
+    [[ $(etable log sales | wc -l) == 30 ]]
+
+    touch -d '1 hour ago' raw/* done/* report.csv
+    backfill --question
+    sed -i '/,web,/d; s/,north,/,north,1/' raw/2026-03-17.csv
+    backfill
+    report_is_of_the_orders
+    find 'done' -type f -newer raw/2026-03-01.csv | same done/2026-03-17
+    etable log sales | jq -r 'select(.version >= 30) | .parameters.predicate' | same "day = '2026-03-17'"
+}
+
+@test "backfill: a day with a bad or a stray order fails, and keeps its rows" {
+    "$EXAMPLES/backfill/sample-orders.sh" raw
+    backfill COUNT=2
+    etable read sales >before
+    cp raw/2026-03-02.csv good.csv
+    for order in 0,2026-03-02T12:00:00Z,web,n/a 0,2026-03-01T12:00:00Z,web,1.00; do
+        touch -d '1 hour ago' raw/* done/*
+        rows "$order" | cat good.csv - >raw/2026-03-02.csv
+        fails 2 done/2026-03-02 -- backfill COUNT=2
+        etable read sales | diff before -
+        fails 1 -- backfill COUNT=2 --question
+    done
+}
+
+@test "training set: a label gets the last version from before its hour, and the audit counts the later ones" {
+    local recipe=$EXAMPLES/training-set
+    "$recipe/build.sh" "$recipe/changes.ndjson" "$recipe/labels.csv" 'the set'
+    # For each label, its account's last version before the hour, by its time, and of all.
+    tail -n +2 "$recipe/labels.csv" | jq -Rc --slurpfile log "$recipe/changes.ndjson" '
+        . as $line | split(",") as [$id, $ts] | ($ts | sub("T"; " ")) as $time |
+        [$log[] | select((.columns // .identity)[0].value == ($id | tonumber))] |
+        {$line, safe: map(select(.timestamp < $time[:13])) | last,
+         "event time": map(select(.timestamp <= $time)) | last, "current version": last}' >versions
+    jq -r '[.line, (.safe.columns[1, 2].value | . // "")] | map(tostring) | join(",")' versions >expected
+    tail -n +2 'the set/training.csv' | diff expected -
+    for join in 'current version' 'event time'; do
+        leaks=$(jq -s --arg join "$join" 'map(select(.[$join].columns != .safe.columns)) | length' versions)
+        ((leaks > 0))
+        grep -q "^$join,rows,,$leaks,$(wc -l <versions)," 'the set/audit.csv'
+    done
+}
+
+@test "kafka: replays add nothing, and the rollup answers as the messages do" {
+    local messages=$EXAMPLES/kafka/payments.ndjson
+    head -5 "$messages" | "$EXAMPLES/kafka/load.sh" 'the lake'
+    tail -n +3 "$messages" | "$EXAMPLES/kafka/load.sh" 'the lake'
+    "$EXAMPLES/kafka/load.sh" 'the lake' "$messages" | jq -r .action | same fresh
+    etable read 'the lake/payments' | jq .id | sort -n | diff <(jq '.payload | fromjson.id' "$messages") -
+
+    emetric query 'the lake/payments.yaml' payments revenue --by shop --grain hour --explain |
+        jq -r 'select(.status == "read").name' | same hourly
+    "$EXAMPLES/kafka/reconcile.sh" 'the lake' "$messages" "$messages"
+    jq -r '.payload | fromjson | "\(.shop),\(.paid_at[:13]) \(.amount)"' "$messages" |
+        awk '{ n[$1]++; sum[$1] += $2 } END { for (k in n) printf "%s:00:00.000Z,%d,%.2f\n", k, n[k], sum[k] }' |
+        sort >expected
+    tail -n +2 'the lake/served.csv' | cut -d, -f1,2,4,5 | sort | diff expected -
+}
+
+@test "kafka: the reconciliation names the hour of a message that was never loaded" {
+    local messages=$EXAMPLES/kafka/payments.ndjson
+    sed 1d "$messages" | "$EXAMPLES/kafka/load.sh" lake
+    fails 3 -- "$EXAMPLES/kafka/reconcile.sh" lake "$messages"
+    key=$(head -1 "$messages" | jq -r '.payload | fromjson | "\(.shop),\(.paid_at[:13])"')
+    grep ^differing lake/reconciliation.csv | cut -d'"' -f2 | uniq | same "$key:00:00.000Z"
+}
+
+@test "kafka: a message without a payload is refused, and its batch can be loaded again" {
+    local messages=$EXAMPLES/kafka/payments.ndjson
+    head -2 "$messages" | "$EXAMPLES/kafka/load.sh" lake
+    tail -1 "$messages" | jq -c '.payload = null | .offset += 1' >tombstone
+    fails 1 tombstone:1 -- "$EXAMPLES/kafka/load.sh" lake "$messages" tombstone
+    "$EXAMPLES/kafka/load.sh" lake "$messages"
+    "$EXAMPLES/kafka/reconcile.sh" lake "$messages"
+}
+
+@test "hot key: even parts combine to the figures of the whole, also after a run with more parts" {
+    local requests=$EXAMPLES/hot-key/requests.csv
+    tail -n +2 "$requests" | sort -t, -k1,1 -k3,3n | awk -F, -v OFS=, '
+        function fire() { if (n) print key, n, (ms[int((n + 1) / 2)] + ms[int(n / 2) + 1]) / 2, ms[n], paths }
+        $1 != key { fire(); key = $1; n = paths = 0 }
+        { ms[++n] = $3; paths += !seen[$1, $2]++ }
+        END { fire() }' >expected
+    mkdir home
+    for count in 4 2; do
+        HOME=$PWD/home "$EXAMPLES/hot-key/latency.sh" "$count" 'the work' "$requests"
+        tail -n +2 'the work/latency.csv' | diff expected -
+        # The hot tenant is in every part.
+        [[ $(grep -l '"t1"' 'the work'/parts/* | wc -l) == "$count" ]]
+    done
+    find home -mindepth 1 | same
+}

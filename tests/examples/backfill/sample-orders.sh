@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Makes up six orders a day for 1 to 30 March 2026, as DIR/DAY.csv.
+# usage: sample-orders.sh DIR
+set -euo pipefail
+raw=${1:?usage: sample-orders.sh DIR}
+shops=(north south web)
+
+mkdir -p "$raw"
+id=0
+for day in 2026-03-{01..30}; do
+    {
+        echo id,ts,shop,amount
+        for hour in 00 07 11 15 19 23; do
+            ((++id))
+            printf '%d,%sT%s:30:00Z,%s,%d.%02d\n' \
+                "$id" "$day" "$hour" "${shops[id % 3]}" $((5 + id * 37 % 90)) $((id * 53 % 100))
+        done
+    } >"$raw/$day.csv"
+done
