@@ -272,11 +272,14 @@ ROOT = $(DESTDIR)$(PREFIX)
 DATA = $(foreach page,$(wildcard man/*.[1-9]),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
 	$(foreach tool,$(TOOLS),completions/$(tool).bash:share/bash-completion/completions/$(tool) \
 		completions/_$(tool):share/zsh/site-functions/_$(tool) \
-		completions/$(tool).fish:share/fish/vendor_completions.d/$(tool).fish)
+		completions/$(tool).fish:share/fish/vendor_completions.d/$(tool).fish) \
+	$(foreach file,$(shell find tests/examples -type f),$(file):share/doc/etide/$(file:tests/%=%))
 
 install: all
 	install -D -m 755 -t "$(ROOT)/bin" $(PROGRAMS)
 	@for file in $(DATA); do install -v -D -m 644 $${file%:*} "$(ROOT)/$${file#*:}" || exit; done
+	chmod 755 "$(ROOT)"/share/doc/etide/examples/*/*.sh
 
 uninstall:
 	@for file in $(TOOLS:%=bin/%) $(DATA); do rm -v -f "$(ROOT)/$${file#*:}" || exit; done
+	@[ ! -d "$(ROOT)/share/doc/etide" ] || find "$(ROOT)/share/doc/etide" -type d -empty -delete
