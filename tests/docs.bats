@@ -63,7 +63,7 @@ options_in_pages() {
     for page in "$ROOT"/man/*.[1-9]; do
         [[ $page != */espark.1 ]] || continue
         cd "$(mktemp -dp "$BATS_TEST_TMPDIR")"
-        cp "$ROOT"/tests/samples/* .
+        cp -r "$ROOT"/tests/samples/* "$ROOT/tests/examples" .
         page_examples "$page" | run_transcript
     done
 }
