@@ -68,6 +68,9 @@ help:
 	@echo 'make format     format the C sources'
 	@echo 'make generated  rewrite the completions and the plot in the README'
 	@echo 'make install    honours PREFIX and DESTDIR, as does uninstall'
+	@echo 'make dist       pack the sources as $(BUILD)/etide-$(VERSION).tar.gz'
+	@echo 'make deb        make a Debian package in $(BUILD) (make package-deps)'
+	@echo '                and test-packages installs and tries both, and a clone'
 
 # Packages
 
@@ -264,6 +267,29 @@ generated: all
 		$(BUILD)/bin/$$tool --completions fish >completions/$$tool.fish || exit; \
 	done
 	$(BUILD)/bin/$(MAIN_JOB) --plot man/watermark.svg -o /dev/null
+
+# Releasing
+
+VERSION = $(shell sed -n 's/.*ETIDE_VERSION "\(.*\)"/\1/p' lib/base/version.h)
+PACKAGING_PACKAGES := dpkg-dev git man-db bash-completion
+SCRIPTS += .packaging/dist .packaging/deb
+
+.PHONY: package-deps dist deb test-packages
+
+package-deps: deps
+	$(call install_packages,$(PACKAGING_PACKAGES))
+
+dist:
+	@.packaging/dist $(VERSION) $(BUILD)
+
+deb: all | $(filter package-deps,$(MAKECMDGOALS))
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) -s install DESTDIR=$(BUILD)/deb PREFIX=/usr >/dev/null
+	@.packaging/deb $(VERSION) $(BUILD)/deb
+
+test-packages: | $(filter package-deps,$(MAKECMDGOALS))
+	@mkdir -p $(BUILD)
+	@tests/run $(BUILD) tests/packages/*.bats
 
 # Installing
 
