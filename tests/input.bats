@@ -63,7 +63,7 @@ like_clean() {
 @test "--header, --skip, --delimiter, --null and --encoding say what cannot be seen" {
     printf 'exported\na:1.50\nb:NA\na:2.25\n' >in
     like_clean --skip 1 --header shop,amount --delimiter : --null NA in
-    printf 'shop,amount\na,1.50\nb,\na,2.25\n' | iconv -t UTF-16 >wide
+    printf 'shop,amount\na,1.50\nb,\na,2.25\n' | iconv -f UTF-8 -t UTF-16 >wide
     fails 1 '--encoding UTF-16' -- ewindow -k shop wide
     like_clean --encoding UTF-16 wide
     printf 'shop\ncaf\xe9\n' >latin

@@ -52,7 +52,7 @@ mistake() {
 
 @test "a model as Windows saves it reads the same" {
     (printf '\xef\xbb\xbf' && sed 's/$/\r/' shops.yaml) >crlf.yaml
-    iconv -t UTF-16 shops.yaml >wide.yaml
+    iconv -f UTF-8 -t UTF-16 shops.yaml >wide.yaml
     for model in crlf wide; do emetric list $model.yaml | cmp - <(emetric list shops.yaml); done
     emetric list shops.yaml --fields name,type,window --to csv | tail -2 | same basket,ratio, revenue_3m,cumulative,3m
 }

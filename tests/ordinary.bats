@@ -87,9 +87,9 @@ gives_expected() {
     }
     clean | sed -E 's,2026-(..)-(..),\2/\1/2026,' >saved
     asks 02/03/2026 --time-format '%d/%m/%Y %H:%M:%S'
-    clean | iconv -t WINDOWS-1252 >saved
+    clean | iconv -f UTF-8 -t WINDOWS-1252 >saved
     asks UTF-8 --encoding WINDOWS-1252
-    clean | iconv -t UTF-16 >saved
+    clean | iconv -f UTF-8 -t UTF-16 >saved
     asks UTF-16 --encoding UTF-16
     clean | european | sed 's/1252/1.252/' >saved
     asks 1.252,90 --decimal comma
