@@ -1,4 +1,21 @@
 # Written by `elineage --completions bash`.
+_elineage_scan() {
+    local words=
+    case $3 in
+    --namespace) ;;
+    --catalog) return ;;
+    --encoding) ;;
+    -o | --output) return ;;
+    --rejects) return ;;
+    --stats) return ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--namespace --catalog --encoding --output --rejects --stats --quiet --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
 _elineage_upstream() {
     local words=
     case $3 in
@@ -94,7 +111,7 @@ _elineage_mask() {
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
 }
 _elineage() {
-    local words='--help --version --completions upstream downstream tags graph mask'
+    local words='--help --version --completions scan upstream downstream tags graph mask'
     if ((COMP_CWORD == 1)); then
         mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
     elif declare -F "_elineage_${COMP_WORDS[1]}" >/dev/null; then

@@ -7,7 +7,8 @@
 #define NO_RECORDS CLI_READING CLI_RECORDS "decimal time-output tz stats jobs memory "
 #define TRACED_PIPE \
     "  export ETIDE_LINEAGE=$PWD/lineage.ndjson; \\\n" \
-    "    ejoin -k user -w users.csv clicks.csv | ewindow -k email -a spent=sum:amount -o top.csv; \\\n"
+    "    ejoin -k user -w users.csv clicks.csv | ewindow -k email -a spent=sum:amount -o " \
+    "top.csv; \\\n"
 
 static const char *const methods[] = {"null", "redact", "hash", NULL};
 static const char *const drawings[] = {"dot", "mermaid", NULL};
@@ -40,8 +41,10 @@ static const struct cli_option graph_options[] = {
 /* clang-format on */
 
 #define WALK_NOTES \
-    "The events are those of the files given, or else of $ETIDE_LINEAGE. A dataset may be named by\n" \
-    "the end of its path. The output has dataset, column, distance, and kind: direct or indirect.\n"
+    "The events are those of the files given, or else of $ETIDE_LINEAGE. A dataset may be named " \
+    "by\n" \
+    "the end of its path. The output has dataset, column, distance, and kind: direct or " \
+    "indirect.\n"
 
 static const struct cli_group walk_groups[] = {{"Lineage", walk_options, 0}, CLI_END};
 
@@ -77,7 +80,8 @@ static const struct cli_tool tags = {
     .summary = "list every column that a tag reaches",
     .operands = "[EVENTS...]",
     .examples = TRACED_PIPE "    elineage tags --tags tags.txt --to table\n",
-    .notes = "A tag follows a value through renames, expressions and aggregates, but not through a count.\n",
+    .notes = "A tag follows a value through renames, expressions and aggregates, but not through a "
+             "count.\n",
     .groups = (const struct cli_group[]){{"Tags", tag_options, 0}, CLI_END},
     .omitted = NO_RECORDS,
     .open = lineage_tags_open,
@@ -90,7 +94,8 @@ static const struct cli_tool graph = {
     .operands = "[EVENTS...]",
     .examples = "  elineage scan models.sql | elineage graph - --direct --format mermaid\n",
     .notes = "Indirect uses are dashed.\n",
-    .groups = (const struct cli_group[]){{"Drawing", graph_options, 0}, {NULL, walk_options, 0}, CLI_END},
+    .groups =
+        (const struct cli_group[]){{"Drawing", graph_options, 0}, {NULL, walk_options, 0}, CLI_END},
     .omitted = NO_RECORDS "to fields ",
     .open = lineage_graph_open,
 };
@@ -102,9 +107,12 @@ static const struct cli_tool mask = {
     .examples = "  export ETIDE_LINEAGE=$PWD/lineage.ndjson; \\\n"
                 "    ejoin -k user -w users.csv clicks.csv |\n"
                 "    ewindow --set 'who=upper(email)' -k who | elineage mask --tags tags.txt\n",
-    .notes = "The tools before it need ETIDE_LINEAGE too. Where the lineage is broken, as by jq in the pipe,\n"
-             "it writes nothing. It writes only once its input has ended; the records wait in $TMPDIR.\n",
-    .groups = (const struct cli_group[]){{"Masking", tag_options, 0}, {NULL, mask_options, 0}, CLI_END},
+    .notes = "The tools before it need ETIDE_LINEAGE too. Where the lineage is broken, as by jq in "
+             "the pipe,\n"
+             "it writes nothing. It writes only once its input has ended; the records wait in "
+             "$TMPDIR.\n",
+    .groups =
+        (const struct cli_group[]){{"Masking", tag_options, 0}, {NULL, mask_options, 0}, CLI_END},
     .omitted = " set unwrap rejects time-output ",
     .open = lineage_mask_open,
 };
@@ -113,9 +121,11 @@ static const struct cli_tool tool = {
     .name = "elineage",
     .summary = "follow columns through pipes and SQL, and mask what is personal",
     .operands = "[ARGUMENT...]",
-    .examples = TRACED_PIPE "    elineage upstream top.csv:spent; elineage mask --tags tags.txt top.csv\n",
+    .examples =
+        TRACED_PIPE "    elineage upstream top.csv:spent; elineage mask --tags tags.txt top.csv\n",
     .notes = "With ETIDE_LINEAGE=FILE, every etide tool appends an OpenLineage event to FILE.\n",
-    .verbs = (const struct cli_tool *const[]){&scan_verb, &upstream, &downstream, &tags, &graph, &mask, NULL},
+    .verbs = (const struct cli_tool *const[]){&scan_verb, &upstream, &downstream, &tags, &graph,
+                                              &mask, NULL},
 };
 
 int main(int argc, char **argv)

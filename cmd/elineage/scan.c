@@ -22,6 +22,7 @@ const struct cli_tool scan_verb = {
              "In memory: every statement, and the events.\n",
     .groups = (const struct cli_group[]){{"Scanning", options, 0}, CLI_END},
     .config_size = sizeof(struct scan_config),
+    .is_untraced = true,
     .omitted = " from delimiter header skip null decimal totals exec unwrap allow-empty set where "
                "time-format input-tz progress to fields time-output tz jobs memory ",
     .open = lineage_scan_open,
