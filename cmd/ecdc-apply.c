@@ -53,6 +53,7 @@ static const struct cli_tool tool = {
     .notes = "Changes that are sent again do nothing, if the log has positions. Where it marks\n"
              "transactions, only whole ones apply. With --state each run writes the whole\n"
              "table, and --batch is needed only with --changes or --history.\n"
+             "--where and --set see the log's records, not the rows: filter the table in a pipe.\n"
              "In memory: the tables' rows and deleted keys, and one transaction.\n"
              "Past --memory they go to $TMPDIR.\n",
     .groups = groups,

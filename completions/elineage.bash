@@ -99,12 +99,13 @@ _elineage_mask() {
     --to) words='ndjson csv tsv table spreadsheet' ;;
     --fields) ;;
     --tz) ;;
+    --rejects) return ;;
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--tags --tag --method --key-file --events --dataset --trust --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --where --output --to --fields --tz --allow-empty --stats --jobs --memory --quiet --progress --help --version'
+        words='--tags --tag --method --key-file --events --dataset --trust --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -76,6 +76,22 @@ load helpers
     ewindow --ignore-op in | same '{"count":2}'
 }
 
+@test "an _op that is not known is never taken for a new row" {
+    rows k,t,_op 1,2026-01-01,D >in
+    rows k,t 1,2026-01-02 >plain
+    for job in ewindow 'ededup-upsert -k k' 'ejoin -k k -w plain' 'etable append table' 'easof-join -k k -t t plain -w'; do
+        # shellcheck disable=SC2086
+        fails 1 'in:2: _op: "D" is not c, u or d' -- $job in
+    done
+}
+
+@test "--rejects is advised only where it could be added" {
+    rows v x 1 >in
+    fails 1 'in:2' --rejects -- ewindow -a sum:v in
+    ewindow -a sum:v --rejects bad in >out 2>said
+    run ! grep -e --rejects said bad
+}
+
 @test "the limits on depth, fields, size and digits" {
     nested() { printf '{"a":%s1%s}\n' "$(printf '[%.0s' $(seq "$1"))" "$(printf ']%.0s' $(seq "$1"))"; }
     wide() { seq -f '"f%.0f":1' "$1" | paste -sd, | sed 's/.*/{&}/'; }

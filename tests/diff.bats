@@ -58,3 +58,8 @@ load helpers
     grep -q 'no deletes' err
     sed 1s/stock/STOCK/ monday.csv | ediff -k id --check monday.csv - >/dev/null
 }
+
+@test "a field to ignore that neither side has is pointed out" {
+    fails 0 '--ignore' '"stok"' '"stock"' -- ediff -k id --ignore stok monday.csv tuesday.csv
+    ediff -k id --ignore Stock monday.csv tuesday.csv 2>&1 >changes | same
+}

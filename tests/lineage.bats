@@ -160,10 +160,10 @@ sources() {
 @test "the graph has an arrow for each use, and names are only labels" {
     echo '{"a\"]; x[\"<b>":1,"k":2}' >in
     esalt --strip --where 'k > 0' in | esalt --strip -o out
-    elineage graph >dot
-    grep -c -- '->' dot | same 3
-    grep -c dashed dot | same 1
-    grep -qF 'label="a&#34;&#93;&#59; x&#91;&#34;&#60;b&#62;"' dot
+    elineage graph >graph.dot
+    grep -c -- '->' graph.dot | same 3
+    grep -c dashed graph.dot | same 1
+    grep -qF 'label="a&#34;&#93;&#59; x&#91;&#34;&#60;b&#62;"' graph.dot
     elineage graph --direct -o graph.mmd
     head -1 graph.mmd | same 'flowchart LR'
     grep -c -- '-->' graph.mmd | same 2
@@ -259,4 +259,25 @@ three_steps() {
     elineage tags --tags tags.txt -q | jq -r 'select(.distance > 1) | "\(.dataset) \(.column)"' | tail -1 >found
     read -r dataset column <found
     jq -nc --arg column "$column" '{($column): "a@b"}' | elineage mask --tags tags.txt --dataset "$dataset" | jq -r '.[]' | same '***'
+}
+
+@test "mask refuses a tag that just misses its dataset, and passes over another pipeline's" {
+    for name in user.csv '"users.csv"' '- users.csv' 'users.csv '; do
+        rows 'users.csv:email pii' "$name:country pii" >near
+        fails 1 near:2 users.csv -- elineage mask --tags near users.csv
+    done
+    printf 'shops.csv:country pii\rusers.csv:user pii\rusers.csv:email pii\r' >far
+    elineage mask --tags far users.csv | sed -n 2p | same '***,***,FR'
+}
+
+@test "mask refuses where SQL's lineage may have lost a write" {
+    rows 'create table m (id int, x text); create table crm.customers (id int, email text);' >tables.sql
+    rows 'update public.m set x = email from crm.customers' | elineage scan tables.sql - -o events
+    rows id,x 1,a@b >m.csv
+    masking=(elineage mask --tags tags.txt --dataset m m.csv --events)
+    fails 1 '"x"' 'm and public.m may be one' -- "${masking[@]}" events
+    rows 'update m set x = email from crm.customers' | elineage scan tables.sql - -o events
+    "${masking[@]}" events | same id,x '1,***'
+    head -c -40 events >torn
+    fails 1 'torn:3' 'cut short' -- "${masking[@]}" torn
 }

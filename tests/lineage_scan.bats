@@ -189,6 +189,22 @@ select ';' || E'\\';' || \$q\$;\$q\$ || x as \";\" from a" | same 'm:; a.x:TRANS
     jq -c '[.. | objects | .rejected, .ignored | values]' stats | same '[3,1]'
 }
 
+@test "every table that unparsed or unfollowed SQL may write is broken" {
+    lineage "do \$\$ declare n int; begin select 1 into n; update s.t u set p = 1; end \$\$;
+        create procedure p() language sql as 'insert into \"T\" select x from a on conflict (x) do update set x = 1';
+        create function f() returns int language sql as 'select x from a for update';
+        explain analyze merge into e using a on true when matched then delete" | same 's.t broken' 'T broken' 'e broken'
+    grep -c 'not followed' warnings | same 3
+    lineage 'create view w as select id from a; insert into w select z from b' | grep broken | same 'w broken' 'a broken'
+    rows 'create table t as select 1;' 'update u set p = {{ value }}; insert into v values (1)' >m.sql
+    elineage scan m.sql tables.sql -q --rejects bad | flows | same {t,u,v}' broken'
+}
+
+@test "a column that ALTER computes has its formula's sources" {
+    lineage 'alter table a alter x type text using x || y, add w int generated always as (id + 1) stored, add v int default 1' |
+        same 'a:x a.x:TRANSFORMATION a.y:TRANSFORMATION' 'a:w a.id:TRANSFORMATION'
+}
+
 @test "what PostgreSQL would misread is refused" {
     fails 1 'stdin:2:' 'no ASOF join' -- elineage scan <<<$'select * from a\nASOF LEFT JOIN b on a.t >= b.t'
     fails 1 backticks -- elineage scan <<<$'select 1 + \x60x\x60 from a'
@@ -251,6 +267,17 @@ project() {
     mv target/catalog.json c.json
     elineage scan target/manifest.json | flows | same 'db.s.mid:* db.raw.people.*:IDENTITY' 'db.s.top:e db.s.mid.email:IDENTITY'
     elineage scan target/manifest.json --catalog c.json | flows | cmp - <(flows <events)
+}
+
+@test "what a hook writes is broken, and a tag's column may be in quotes but must exist" {
+    project '.nodes["model.p.top"].config["post-hook"] = [{sql: "grant select on {{ this }} to {{ var(1) }}"}, {sql: "update {{this}} set e = 1"}]'
+    elineage scan -q target/manifest.json | flows | grep broken | same 'db.s.top broken'
+    project '.sources[].columns = {"\"email\"": {tags: ["pii"]}}'
+    elineage scan target/manifest.json -o events
+    rows e a@b | elineage mask --events events --dataset top | same e '***'
+    project '.sources[].columns = {e_mail: {tags: ["pii"]}}'
+    elineage scan target/manifest.json -o events
+    rows e a@b | fails 1 '"e_mail"' '"email"' -- elineage mask --events events --dataset top
 }
 
 @test "a snapshot has dbt's own columns too, and a Python model is broken" {

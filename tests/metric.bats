@@ -52,7 +52,7 @@ refresh() {
 }
 
 agrees() {
-    local query=(revenue orders buyers --by status --grain hour "$@")
+    local query=(revenue orders buyers --by status --grain hour)
     plan "${query[@]}" | head -1 | same hourly
     ask "${query[@]}" | cmp - <(ask "${query[@]}" --no-rollup)
 }

@@ -19,7 +19,7 @@ refused() {
 }
 
 @test "a key, an input, an output and a pipeline are needed" {
-    refused '-k KEY' in out -- cat
+    refused '-k A,B' in out -- cat
     refused 'after --' -k shop in out
     refused 'after --' -k shop in out -- ' '
     refused 'one INPUT and one OUTPUT' -k shop in -- cat

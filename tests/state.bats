@@ -21,7 +21,8 @@ total() {
 @test "an older ID needs --rewind, and --after names the batch before" {
     for batch in 1 2 3; do total $batch 1; done
     fails 1 'older than the newest, "3"' --rewind -- total 2 1
-    fails 1 'is "3", not "4"' -- total 5 1 --after 4
+    fails 1 'is "3", not "4"; run that' -- total 5 1 --after 4
+    fails 1 'is "3", not "2"; correct' -- total 5 1 --after 2
     total 2 10 --rewind | same 11
     total 4 1 --after 2 | same 12
 }
@@ -91,4 +92,9 @@ total() {
     events 501 502 9000 | jumps 2 | same 0,10,3
     events 503 | jumps 3 --flush | same 500,510,4
     jq -c '[.file, .line]' bad | same '["stdin",4]'
+}
+
+@test "a batch with no bytes writes the table in the format of its rows" {
+    rows k,v 1,a | ededup-upsert -k k --state table --batch 1 | same k,v 1,a
+    ededup-upsert -k k --state table --batch 2 </dev/null | same k,v 1,a
 }

@@ -20,7 +20,7 @@ static const struct cli_option walk_options[] = {
 };
 
 static const struct cli_option tag_options[] = {
-    CLI_REPEATED("tags", "FILE", CONFIG, tag_files, "lines such as: customers.csv:email pii ($ETIDE_TAGS); dbt's tags need no file"),
+    CLI_REPEATED("tags", "FILE", CONFIG, tag_files, "lines such as: customers.csv:email pii ($ETIDE_TAGS); dbt's column tags need no file"),
     CLI_LIST(0, "tag", "A,B", CONFIG, tags, "only these tags"),
     CLI_END,
 };
@@ -113,7 +113,7 @@ static const struct cli_tool mask = {
              "$TMPDIR.\n",
     .groups =
         (const struct cli_group[]){{"Masking", tag_options, 0}, {NULL, mask_options, 0}, CLI_END},
-    .omitted = " set unwrap rejects time-output ",
+    .omitted = " set unwrap time-output ",
     .open = lineage_mask_open,
 };
 

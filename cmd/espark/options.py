@@ -142,7 +142,7 @@ def shell_text(words: list[str]) -> str:
 
 def check_together(given: Given) -> None:
     if not given.fields("key"):
-        raise UsageError("-k KEY is needed, to say which records belong together")
+        raise UsageError("name the key's fields with -k A,B")
     if not "".join(given.pipeline).strip():
         raise UsageError("a pipeline is needed, after --")
     if len(given.paths) != 2 or "" in given.paths:

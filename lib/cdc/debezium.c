@@ -244,7 +244,7 @@ static bool read_record(struct log *log, struct error *error)
     if (!debezium_has_no_row(log))
         return debezium->enveloped
                    ? error_data(error, "op: no such field, so this is not like the events before "
-                                       "it; set such records aside with --rejects FILE")
+                                       "it")
                    : read_flattened(log, schema, error);
     bool stands_for_delete = debezium->flattened && !log_top(log)->count && !debezium->after_delete;
     debezium->after_delete = false;

@@ -6,8 +6,6 @@
 #include "format/json/write.h"
 #include "value/key.h"
 
-#define SET_ASIDE "or set such records aside with --rejects FILE"
-
 struct edit {
     struct replica *replica;
     const struct change *change;
@@ -47,9 +45,8 @@ static bool lacks_key(struct replica *replica, struct error *error)
             continue;
         if (value.type == VALUE_MISSING)
             fields_offer_names(&replica->fields, &nearest);
-        return error_data(
-            error, "%.*s: the row has no value for this part of the key%s. Check -k, " SET_ASIDE,
-            SLICE_ARGS(nearest.wanted), nearest_advice(&nearest).text);
+        return error_data(error, "%.*s: the row has no value for this part of the key%s. Check -k",
+                          SLICE_ARGS(nearest.wanted), nearest_advice(&nearest).text);
     }
 }
 
@@ -270,7 +267,7 @@ static bool complete(struct edit *edit, const struct keyed_row *old, struct reco
         if (debezium_is_placeholder(&field->value))
             return error_data(edit->error,
                               "%.*s: the value is unchanged, but no earlier row has it; start from "
-                              "a snapshot with --base FILE, " SET_ASIDE,
+                              "a snapshot with --base FILE",
                               SLICE_ARGS(field->name));
     return true;
 }
@@ -286,8 +283,7 @@ static bool read_time(struct edit *edit, const struct record *row, const char *n
     struct value value = fields_at_path(&replica->fields, slice_of(name));
     enum time_result result = time_parse(format, NULL, &value, time);
     if (value_is_null(&value))
-        return error_data(edit->error,
-                          "%s: the row has no value for it; check the name, " SET_ASIDE, name);
+        return error_data(edit->error, "%s: the row has no value for it; check the name", name);
     return result == TIME_OK || time_explain(format, &value, result, edit->error) ||
            error_prefix(edit->error, "%s: ", name);
 }
@@ -329,7 +325,7 @@ static enum replica_result store_row(struct edit *edit, struct keyed_row *old, s
 
 static enum replica_result refuse(struct edit *edit, const char *reason)
 {
-    error_write(edit->error, ERROR_DATA, "%s, " SET_ASIDE, reason);
+    error_write(edit->error, ERROR_DATA, "%s", reason);
     return REPLICA_BAD;
 }
 

@@ -221,11 +221,8 @@ bool log_choose(struct value value, const char *field, const char *const *words,
             return true;
     if (value_is_null(&value))
         error_write(error, ERROR_DATA,
-                    "has no value, so this is not a record of the log's dialect; set such records "
-                    "aside with --rejects FILE");
+                    "has no value, so this is not a record of the log's dialect");
     else
-        value_error(&value,
-                    "is not an operation that is known; set such records aside with --rejects FILE",
-                    error);
+        value_error(&value, "is not an operation that is known", error);
     return error_prefix(error, "%s: ", field);
 }

@@ -165,17 +165,13 @@ bool logical_types_decode(struct logical_types *types, struct log *log, struct v
             json_loadb(schema.data, schema.size, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, NULL);
     }
     if (!types->schema)
-        return error_data(error,
-                          "schema: it cannot be read; set such records aside with --rejects FILE");
+        return error_data(error, "schema: it cannot be read");
     const json_t *columns = part ? schema_of(types->schema, slice_of(part), 0) : types->schema;
     struct field_list fields = log_inside(log, value_of(VALUE_NESTED, record_text(row)));
     for (struct field *field = fields.items; field < fields.items + fields.count; field++)
         if (!decode_value(log, schema_of(columns, field->name, (size_t)(field - fields.items)),
                           &field->value))
-            return value_error(&field->value,
-                               "is not the decimal that the schema says; set such records aside "
-                               "with --rejects FILE",
-                               error) ||
+            return value_error(&field->value, "is not the decimal that the schema says", error) ||
                    error_prefix(error, "%.*s: ", SLICE_ARGS(field->name));
     *row = log_record_of(log, &fields);
     return true;

@@ -69,10 +69,7 @@ static bool read_position(struct sequence *sequence, struct slice text, struct e
                           phrase_quoted(until).text, phrase_quoted(text).text);
     if (text.size)
         return position_add(&sequence->version, text) ||
-               error_data(
-                   error,
-                   "%s is not a position in a log; set such records aside with --rejects FILE",
-                   phrase_quoted(text).text);
+               error_data(error, "%s is not a position in a log", phrase_quoted(text).text);
     return !sequence->until.bytes.size ||
            error_data(error,
                       "--until-position needs a log with positions, and this change has none");

@@ -63,9 +63,7 @@ static bool row_of_arrays(struct log *log, const struct field_list *members, con
     struct text_list names = log_names(log, log_member(members, names_name), NULL);
     struct field_list fields = log_inside(log, log_member(members, values_name));
     if (names.count != fields.count)
-        return error_data(error,
-                          "%s and %s differ in length; set such records aside with --rejects FILE",
-                          names_name, values_name);
+        return error_data(error, "%s and %s differ in length", names_name, values_name);
     for (size_t i = 0; i < fields.count; i++)
         fields.items[i].name = names.items[i];
     if (fields.count)

@@ -9,10 +9,10 @@ enum {
     FIRST_LONG_CODE = 256
 };
 
-static bool is_omitted(const struct cli_tool *tool, const struct cli_option *option)
+static bool is_omitted(const struct cli_tool *tool, const char *option)
 {
     char word[64];
-    snprintf(word, sizeof word, " %s ", option->name);
+    snprintf(word, sizeof word, " %s ", option);
     if (tool->verbs)
         return !strstr(" help version completions ", word);
     return (strchr(tool->name, ' ') && strcmp(word, " completions ") == 0) ||
@@ -24,7 +24,7 @@ static void add_groups(struct command *command, const struct cli_group *groups, 
 {
     for (const struct cli_group *group = groups; group && group->options; group++) {
         for (const struct cli_option *option = group->options; option->name; option++) {
-            if (groups == cli_shared_groups && is_omitted(command->tool, option))
+            if (groups == cli_shared_groups && is_omitted(command->tool, option->name))
                 continue;
             ARRAY_RESERVE(command->options, *capacity, command->count + 1);
             command->options[command->count++] = (struct command_option){
@@ -40,6 +40,7 @@ void command_init(struct command *command, const struct cli_tool *tool)
     command->config = arena_zeroed(&command->arena, tool->config_size);
     add_groups(command, tool->groups, command->config, &capacity);
     add_groups(command, cli_shared_groups, &command->shared, &capacity);
+    command->shared.settings.offers_rejects = !is_omitted(tool, "rejects");
 }
 
 void command_release(struct command *command)
@@ -107,9 +108,11 @@ static bool take_option(struct command *command, const struct option *longs, int
                            option->argument ? option->argument : "");
     /* getopt takes abbreviations, which a later release's new options would break. */
     if (code >= FIRST_LONG_CODE && !slice_equal(long_name_in(word), slice_of(option->name)))
-        return error_usage(error, "unknown option %s; did you mean \"--%s\"?",
-                           phrase_quoted((struct slice){word, strcspn(word, "=")}).text,
-                           option->name);
+        return is_shared(word)
+                   ? unknown_option(command, longs, word, error)
+                   : error_usage(error, "unknown option %s; did you mean \"--%s\"?",
+                                 phrase_quoted((struct slice){word, strcspn(word, "=")}).text,
+                                 option->name);
     bool repeats = option->kind == CLI_KIND_FLAG || option->kind == CLI_KIND_LIST ||
                    option->kind == CLI_KIND_REPEATED;
     if (entry->given && !repeats)

@@ -75,9 +75,28 @@ static bool end_input(struct stream_operator *base, size_t input, struct error *
     return true;
 }
 
+static void warn_of_unknown_ignored(struct sides *self)
+{
+    struct job_input *inputs = self->job->inputs;
+    struct field_list sample = {0};
+    for (size_t side = OLD; side <= NEW; side++)
+        if (inputs[side].sample)
+            fields_add_record(&sample, &inputs[side].sample->record);
+    for (size_t i = 0; sample.count && i < self->config->ignored.count; i++) {
+        struct nearest nearest = {.wanted = self->config->ignored.items[i]};
+        size_t column = (size_t)text_list_find(inputs[OLD].plan.scanned, nearest.wanted);
+        fields_offer_names(&sample, &nearest);
+        if (!inputs[OLD].seen[column] && !inputs[NEW].seen[column])
+            job_warn(self->job, "--ignore: no record has a field %s%s",
+                     phrase_quoted(nearest.wanted).text, nearest_advice(&nearest).text);
+    }
+    fields_release(&sample);
+}
+
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct sides *self = (struct sides *)base;
+    warn_of_unknown_ignored(self);
     if (self->config->check)
         return reconcile_finish(self, error);
     if (self->records[OLD] && !self->job->inputs[NEW].has_content &&
@@ -164,6 +183,9 @@ static bool set_up(struct sides *self, struct error *error)
         job_request(job, side)->writes_records = true;
         request_key(job_request(job, side), config->keys, NEED_VALUE);
         declare_lineage(self, side);
+        for (size_t i = 0; i < config->ignored.count; i++)
+            request_column(job_request(job, side),
+                           (struct column){config->ignored.items[i], COLUMN_VALUE, NEED_OPTIONAL});
     }
     self->unchanged = stats_counter(&job->stats, "unchanged", COUNTER_NOTE);
     if (!config->check)

@@ -96,8 +96,6 @@ bool access_log_to_json(struct buffer *out, struct slice line, struct error *err
     if (read)
         json_write_object(out, fields, FIELDS);
     arena_release(&arena);
-    return read || error_data(error,
-                              "%s is not a line of an access log; check --from, or set such "
-                              "records aside with --rejects FILE",
+    return read || error_data(error, "%s is not a line of an access log; check --from",
                               phrase_quoted(line).text);
 }

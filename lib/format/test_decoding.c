@@ -209,8 +209,7 @@ bool test_decoding_to_json(struct buffer *out, struct slice record, struct error
         read = take(&rest, "table ") && add_change(out, rest, &scratch);
     buffer_add_byte(out, '}');
     buffer_release(&scratch);
-    return read || error_data(error,
-                              "%s is not a whole record of test_decoding; is the log cut short? "
-                              "Set such records aside with --rejects FILE",
-                              phrase_quoted(record).text);
+    return read ||
+           error_data(error, "%s is not a whole record of test_decoding; is the log cut short?",
+                      phrase_quoted(record).text);
 }

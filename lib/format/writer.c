@@ -15,7 +15,7 @@ void writer_init(struct writer *writer, enum output_format format, char delimite
     struct csv_style style = {(char)(format == TO_CSV   ? delimiter
                                      : format == TO_TSV ? '\t'
                                                         : ','),
-                              format == TO_SPREADSHEET, decimal};
+                              format == TO_SPREADSHEET, .decimal = decimal};
     *writer = (struct writer){.format = format,
                               .style = style,
                               .pick = pick,
@@ -143,6 +143,8 @@ void writer_add_header(struct writer *writer, const struct row *row, struct buff
     if (!writer_expect(writer, row))
         return;
     writer->has_header = true;
+    writer->style.is_alone =
+        writer->format == TO_CSV && writer->header.count == 1 && !writer->style.decimal;
     writer->cells = arena_alloc(&writer->arena, writer->header.count * sizeof *writer->cells);
     for (size_t i = 0; i < writer->header.count; i++)
         writer->cells[i] = writer->header.items[i].size

@@ -171,10 +171,11 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
     if (!check_not_new(join, &self->time, entry, "--right-time", error) ||
         !check_not_new(join, &self->available, entry, "--available-at", error))
         return false;
-    if (!read_time(join, entry, &head, usable, error))
+    const struct value *op = join->is_asof ? &entry->cells[join->sides[RIGHT].op].value : NULL;
+    if ((op && !check_op(op, error)) || !read_time(join, entry, &head, usable, error))
         return job_reject(join->job, &entry->record, error);
     read_validity(join, entry, &head, usable);
-    head.deletes = join->is_asof && op_is(&entry->cells[join->sides[RIGHT].op].value, 'd');
+    head.deletes = op && op_is(op, 'd');
 
     right_row_begin(columns, head);
     for (size_t i = 0; i < request->key_count; i++) {

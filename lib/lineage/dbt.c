@@ -136,8 +136,11 @@ static void tag_columns(struct arena *arena, struct sql_table *table, json_t *co
 {
     const json_t *column;
     EACH_MEMBER (columns, column) {
-        struct slice name =
-            copy_name(arena, MEMBER_NAME, !json_is_true(json_object_get(column, "quote")));
+        struct slice name = MEMBER_NAME;
+        bool has_quotes = name.size > 2 && *name.data == '"' && slice_ends_with(name, SLICE("\""));
+        name = copy_name(arena,
+                         (struct slice){name.data + has_quotes, name.size - (has_quotes ? 2 : 0)},
+                         !has_quotes && !json_is_true(json_object_get(column, "quote")));
         add_tags(arena, table, name, json_object_get(column, "tags"));
         add_tags(arena, table, name, sql_field(column, "config", "tags"));
     }
@@ -205,6 +208,30 @@ static bool read_code(struct sql_reader *reader, const json_t *node, struct sql_
     return taken;
 }
 
+/* The manifest has hooks as templates, of which only {{ this }} can be filled in. */
+static void read_hooks(struct sql_reader *reader, const json_t *node, const char *kind,
+                       struct sql_statement statement)
+{
+    struct buffer code = {0};
+    const json_t *hook;
+    EACH_NODE (sql_field(node, "config", kind), hook) {
+        struct slice rest = tree_text_at(hook, "sql");
+        for (const char *open, *close;
+             (open = strstr(rest.data, "{{")) && (close = strstr(open, "}}"));
+             rest = slice_between(close + 2, slice_end(rest))) {
+            bool is_this = slice_equal(slice_trim(slice_between(open + 2, close)), SLICE("this"));
+            buffer_add(&code, slice_between(rest.data, open));
+            buffer_add(&code, is_this ? tree_text_at(node, "relation_name") : SLICE("?"));
+        }
+        buffer_add(&code, rest);
+        buffer_add_byte(&code, ';');
+    }
+    statement.text = buffer_slice(&code);
+    if (code.size)
+        sql_reader_pass_over(reader, statement, "a hook");
+    buffer_release(&code);
+}
+
 static bool has_query(const json_t *node)
 {
     return sql_word_in(tree_text_at(node, "resource_type"), " model snapshot ");
@@ -227,6 +254,8 @@ static bool read_node(struct project *project, struct slice id, const json_t *no
         .text = SLICE(""),
         .line = 1,
         .target = table};
+    read_hooks(reader, node, "pre-hook", statement);
+    read_hooks(reader, node, "post-hook", statement);
     if (sql_field_is(node, "language", "python")) {
         statement.failure = "it is a Python model";
         job_warn(reader->job, "%s: lineage is broken: %s", statement.source->file,

@@ -7,7 +7,13 @@
 #include "io/input.h"
 
 /* A run that was killed may have left half a line. What it wrote then has no lineage, which shows.
- */
+ * Of SQL's events nothing shows that one is missing. */
+static bool may_be_run(struct slice cut)
+{
+    const struct slice opening = SLICE("{\"eventType\"");
+    return slice_starts_with(cut, opening) || slice_starts_with(opening, cut);
+}
+
 static bool add_lines(struct graph *graph, struct slice text, const char *name, struct job *job,
                       struct error *error)
 {
@@ -24,6 +30,12 @@ static bool add_lines(struct graph *graph, struct slice text, const char *name, 
         events += is_event;
         if (is_cut && has_ended && !damaged++)
             first_damaged = number;
+        if (is_cut && !graph->loss && !may_be_run(line)) {
+            struct buffer place = {0};
+            buffer_printf(&place, "%s:%zu", name, number);
+            graph->loss = arena_copy(&graph->arena, buffer_slice(&place)).data;
+            buffer_release(&place);
+        }
         if (line.size && !is_event && !is_cut)
             return error_data(
                 error,

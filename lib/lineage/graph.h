@@ -48,6 +48,8 @@ struct graph {
     struct map datasets, stamps;
     struct dataset *first, *last;
     json_t *described; /* Events that describe a job, and not one run: the last of each. */
+    const char
+        *loss; /* FILE:LINE of an event that is cut short, and whose absence would not show. */
     struct tag *tags;
     size_t tag_count, tag_capacity;
     struct buffer scratch;
@@ -71,6 +73,12 @@ void graph_add_tag(struct graph *graph, struct tag tag);
 /* In names.c, as is the rest. Whether a user's name for a dataset, which may leave out folders or a
  * database in front, or have wildcards, fits this one. */
 bool dataset_answers_to(const struct dataset *dataset, struct slice name);
+
+/* Whether a name that does not fit looks meant for it. */
+bool dataset_resembles(const struct dataset *dataset, struct slice name);
+
+/* As with t and public.t, which are one relation or two by the search path. */
+bool datasets_may_be_one(const struct dataset *a, const struct dataset *b);
 
 /* The one dataset that is meant, or NULL. */
 struct dataset *graph_find(struct graph *graph, struct slice name, struct error *error);

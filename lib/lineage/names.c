@@ -30,6 +30,36 @@ bool dataset_answers_to(const struct dataset *dataset, struct slice name)
     return false;
 }
 
+/* The letters and digits of what follows the last `separator`, in lower case. */
+static struct phrase gist_of(struct slice name, char separator)
+{
+    struct phrase gist = {{0}};
+    const char *last = memrchr(name.data, separator, name.size);
+    size_t size = 0;
+    for (const char *at = last ? last : name.data; at < slice_end(name); at++)
+        if ((is_letter(*at) || is_digit(*at)) && size + 1 < sizeof gist.text)
+            gist.text[size++] = (char)ascii_lower(*at);
+    return gist;
+}
+
+bool dataset_resembles(const struct dataset *dataset, struct slice name)
+{
+    char separator = dataset->is_file ? '/' : '.';
+    struct phrase given = gist_of(name, separator), own = gist_of(dataset->name, separator);
+    struct nearest nearest = {.wanted = slice_of(given.text)};
+    nearest_offer(&nearest, slice_of(own.text));
+    return strcmp(given.text, own.text) == 0 || nearest_is_slip(&nearest);
+}
+
+bool datasets_may_be_one(const struct dataset *a, const struct dataset *b)
+{
+    struct slice longer = a->name.size > b->name.size ? a->name : b->name,
+                 shorter = a->name.size > b->name.size ? b->name : a->name;
+    return !a->is_file && !a->is_pipe && longer.size > shorter.size &&
+           longer.data[longer.size - shorter.size - 1] == '.' && slice_ends_with(longer, shorter) &&
+           strcmp(a->key.bytes.data, b->key.bytes.data) == 0;
+}
+
 /* The name itself, or the path that it is from here, comes before any that it only fits. */
 struct dataset *graph_find(struct graph *graph, struct slice name, struct error *error)
 {

@@ -167,15 +167,11 @@ static void place_tags(struct query *self)
     struct error error;
     for (const struct tag *tag = self->graph.tags; tag < self->graph.tags + self->graph.tag_count;
          tag++) {
-        bool is_placed = false;
-        for (struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next) {
-            bool is_on = tag_is_on(tag, dataset);
-            if (is_on && !dataset->has_schema)
+        for (struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next)
+            if (tag_is_on(tag, dataset) && !dataset->has_schema)
                 json_object_setn_new_nocheck(dataset->fields, tag->column.data, tag->column.size,
                                              json_true());
-            is_placed |= is_on;
-        }
-        if (!is_placed)
+        if (tag->place.data && !tag_is_placed(&self->graph, tag))
             job_warn(self->chore.job, "%s: the lineage has no dataset %s", tag->place.data,
                      phrase_quoted(tag->dataset).text);
         else if (!tag_has_column(&self->graph, tag, &error))

@@ -164,8 +164,7 @@ struct stream_operator *lineage_scan_open(struct job *job, const void *config, s
         error_write(error, ERROR_USAGE, "--namespace needs a name");
         return NULL;
     }
-    struct buffer *events =
-        commit_add_report(&job->commit, job->settings->output ? job->settings->output : "-", error);
+    struct buffer *events = commit_add_report(&job->commit, job_output_path(job), error);
     if (!events)
         return NULL;
     struct scan *self = (struct scan *)chore_open(job, config, sizeof *self, run, release);

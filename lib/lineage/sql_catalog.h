@@ -19,7 +19,8 @@ struct sql_table {
     bool is_altered;                  /* So its definition no longer tells its columns. */
     struct text_list declared;        /* Its columns in dbt's catalog. */
     struct text_list tagged, tags;    /* Columns, and a tag for each. */
-    struct sql_table *stands_for;     /* If this names the CTE that dbt makes of a model. */
+    struct sql_table *base; /* Of a view of just one, which gets what is written to the view. */
+    struct sql_table *stands_for; /* If this names the CTE that dbt makes of a model. */
 };
 
 enum sql_progress {

@@ -149,6 +149,16 @@ static struct sql_relation update_or_delete(struct sql_scope *scope, const json_
     return written;
 }
 
+static void write_through(struct sql_resolver *resolver, const struct sql_table *view)
+{
+    if (view->base)
+        sql_break(resolver, NULL, "what is written through the view %s is not followed",
+                  phrase_quoted(view->name.bytes).text);
+    /* Views may form a cycle. */
+    for (size_t i = 0; view->base && i < resolver->catalog->tables.count; i++, view = view->base)
+        sql_output_to(resolver, view->base);
+}
+
 struct sql_relation sql_change(const struct sql_scope *outer, const json_t *node)
 {
     struct sql_resolver *resolver = outer->resolver;
@@ -162,8 +172,10 @@ struct sql_relation sql_change(const struct sql_scope *outer, const json_t *node
                                       : update_or_delete(&scope, body);
     struct sql_relation returned = sql_select_list(&scope, json_object_get(body, "returningList"));
     sql_flows_add(resolver->arena, &written.rows, scope.from.rows, USED_AS(IDENTITY));
-    if (!json_object_get(node, "DeleteStmt"))
+    if (!json_object_get(node, "DeleteStmt")) {
         sql_relation_extend(resolver->arena, sql_output_to(resolver, table), written);
+        write_through(resolver, table);
+    }
     returned.rows = written.rows;
     return returned;
 }

@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "io/input.h"
+#include "lineage/sql_guess.h"
 #include "lineage/sql_statement.h"
 #include "lineage/sql_token.h"
 
@@ -38,6 +39,9 @@ bool sql_reader_refuse(struct sql_reader *reader, struct sql_statement statement
     record_locate(&record, &located);
     job->stats.records++;
     statement.failure = located.message;
+    if (!sql_guess_writes(reader->catalog, statement) && !statement.target &&
+        sql_guess_is_query(statement.text))
+        statement.target = sql_catalog_table(reader->catalog, statement.source->model);
     if (statement.target)
         sql_catalog_add(reader->catalog, statement, true);
     if (job->rejects)
@@ -57,46 +61,11 @@ bool sql_reader_finish(struct sql_reader *reader, struct error *error)
     return !reader->failures || error_data(error, "%s", reader->last_failure.message);
 }
 
-/* The dotted name at the start of `rest`, or NULL. */
-static struct sql_table *table_named(struct sql_catalog *catalog, struct slice rest)
-{
-    struct slice first = sql_token_take(&rest);
-    while (sql_word_in(first, " if not exists only "))
-        first = sql_token_take(&rest);
-    struct slice last = first;
-    while (slice_equal(sql_token_take(&rest), SLICE(".")))
-        last = sql_token_take(&rest);
-    struct slice spelling = slice_between(first.data, slice_end(last));
-    struct slice name = utf8_valid(spelling) ? sql_parse_relation_name(&catalog->arena, spelling)
-                                             : (struct slice){0};
-    return name.data ? sql_catalog_table(catalog, name) : NULL;
-}
-
-/* What a statement that does not parse was to write, as far as its words tell; or NULL. */
-static struct sql_table *intended_target(struct sql_catalog *catalog,
-                                         const struct sql_statement *statement)
-{
-    struct slice rest = statement->text, token = sql_token_take(&rest);
-    bool is_query = sql_word_in(token, " select with values from ( { "),
-         creates = sql_word_in(token, " create ");
-    if (!is_query && !creates && !sql_word_in(token, " insert update merge "))
-        return NULL;
-    for (; token.size && !(creates && sql_word_in(token, " as ( "));
-         token = sql_token_take(&rest)) {
-        struct sql_table *table = sql_word_in(token, creates ? " table view " : " into update ")
-                                      ? table_named(catalog, rest)
-                                      : NULL;
-        if (table)
-            return table;
-    }
-    return is_query ? sql_catalog_table(catalog, statement->source->model) : NULL;
-}
-
 static bool refuse_at(struct sql_reader *reader, struct sql_statement statement, size_t offset,
                       struct error *error)
 {
     statement.line += slice_count((struct slice){statement.text.data, offset}, '\n');
-    statement.target = intended_target(reader->catalog, &statement);
+
     return sql_reader_refuse(reader, statement, error);
 }
 
@@ -169,11 +138,26 @@ static bool is_followed_by_rows(const json_t *tree)
     return sql_field(tree, "CopyStmt", "is_from") && !sql_field(tree, "CopyStmt", "filename");
 }
 
+void sql_reader_pass_over(struct sql_reader *reader, struct sql_statement statement,
+                          const char *what)
+{
+    struct buffer failure = {0};
+    buffer_printf(&failure, "%s:%llu: lineage is broken: what %s writes is not followed",
+                  statement.source->file, (unsigned long long)statement.line, what);
+    statement.failure = buffer_text(&failure);
+    if (sql_guess_writes(reader->catalog, statement))
+        job_warn(reader->job, "%s", statement.failure);
+    buffer_release(&failure);
+}
+
 static void keep(struct sql_reader *reader, struct sql_statement statement)
 {
-    if (json_object_get(statement.tree, "DoStmt") || json_object_get(statement.tree, "CallStmt"))
-        job_warn(reader->job, "%s:%llu: what DO or CALL writes is not followed",
-                 statement.source->file, (unsigned long long)statement.line);
+    if (sql_word_in(sql_kind_of(statement.tree),
+                    " DoStmt CreateFunctionStmt RuleStmt PrepareStmt ExplainStmt "))
+        sql_reader_pass_over(reader, statement, "this statement's body");
+    if (json_object_get(statement.tree, "CallStmt"))
+        job_warn(reader->job, "%s:%llu: what CALL writes is not followed", statement.source->file,
+                 (unsigned long long)statement.line);
     reader->job->stats.records++;
     *reader->ignored += !sql_statement_add(reader->catalog, statement);
 }

@@ -24,9 +24,13 @@ bool sql_reader_load(struct sql_reader *reader, const char *path, const char *en
 bool sql_reader_take(struct sql_reader *reader, const struct sql_source *source, struct slice text,
                      struct error *error);
 
-/* `error` says what is wrong with `statement`. Its target, if it has one, gets a broken event. */
+/* `error` says what is wrong with `statement`. What it may write gets a broken event. */
 bool sql_reader_refuse(struct sql_reader *reader, struct sql_statement statement,
                        struct error *error);
+
+/* For sound text that is not followed: what it may write gets a broken event, and a warning. */
+void sql_reader_pass_over(struct sql_reader *reader, struct sql_statement statement,
+                          const char *what);
 
 /* Fails if a statement was bad and there is no --rejects. */
 bool sql_reader_finish(struct sql_reader *reader, struct error *error);

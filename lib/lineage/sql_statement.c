@@ -77,14 +77,47 @@ static void note_altered_columns(struct sql_catalog *catalog, const json_t *node
                 ->is_altered = true;
 }
 
+static const json_t *formula_of(const json_t *definition)
+{
+    const json_t *constraint;
+    EACH_NODE (json_object_get(definition, "constraints"), constraint)
+        if (sql_field_is(json_object_get(constraint, "Constraint"), "contype", "CONSTR_GENERATED"))
+            return sql_field(constraint, "Constraint", "raw_expr");
+    return json_object_get(definition, "raw_default"); /* Only that of USING is kept there. */
+}
+
+static const json_t *definition_in(const json_t *command)
+{
+    return json_object_get(sql_field(command, "AlterTableCmd", "def"), "ColumnDef");
+}
+
+static bool alters_by_formula(const json_t *node)
+{
+    const json_t *command;
+    EACH_NODE (sql_field(node, "AlterTableStmt", "cmds"), command)
+        if (formula_of(definition_in(command)))
+            return true;
+    return false;
+}
+
+static void note_base(struct sql_catalog *catalog, const struct sql_statement *draft)
+{
+    const json_t *from = sql_field(sql_field(draft->tree, "ViewStmt", "query"), "SelectStmt",
+                                   "fromClause"),
+                 *range = json_object_get(json_array_get(from, 0), "RangeVar");
+    if (range && json_array_size(from) == 1)
+        draft->target->base = sql_catalog_table_at(catalog, range);
+}
+
 bool sql_statement_add(struct sql_catalog *catalog, struct sql_statement draft)
 {
     note_altered_columns(catalog, draft.tree);
     draft.target = defined_by(catalog, &draft);
+    note_base(catalog, &draft);
     bool has_lineage = draft.target || renames_column(draft.tree) ||
+                       alters_by_formula(draft.tree) ||
                        sql_field(draft.tree, "DeleteStmt", "withClause") ||
-                       sql_word_in(slice_of(json_object_iter_key(json_object_iter(draft.tree))),
-                                   " InsertStmt UpdateStmt MergeStmt ");
+                       sql_word_in(sql_kind_of(draft.tree), " InsertStmt UpdateStmt MergeStmt ");
     if (has_lineage)
         sql_catalog_add(catalog, draft, draft.target);
     else
@@ -119,27 +152,18 @@ static void inherit(struct sql_resolver *resolver, const json_t *body, const jso
     }
 }
 
-/* A generated column is computed from others of its own table. */
-static void add_generated(struct sql_resolver *resolver, const json_t *body,
-                          struct sql_relation *created)
+/* Adds to `flows` what a column's formula takes from others of its own table, if it has one. */
+static void add_formula(struct sql_resolver *resolver, const json_t *range,
+                        const json_t *definition, const struct sql_flow **flows)
 {
     struct sql_scope scope = {.resolver = resolver};
     const struct sql_flow *own = NULL;
-    const json_t *node, *constraint;
-    sql_flow_add(
-        resolver->arena, &own,
-        (struct sql_flow){.table = resolver->statement->target, .field = SLICE(EVERY_COLUMN)});
+    sql_flow_add(resolver->arena, &own,
+                 (struct sql_flow){.table = sql_catalog_table_at(resolver->catalog, range),
+                                   .field = SLICE(EVERY_COLUMN)});
     sql_relation_add(resolver->arena, &scope.from, SLICE(EVERY_COLUMN), own);
-    sql_range_add(resolver, &scope.ranges, tree_text(sql_field(body, "relation", "relname")),
-                  scope.from);
-    EACH_NODE (json_object_get(body, "tableElts"), node)
-        EACH_NODE (sql_field(node, "ColumnDef", "constraints"), constraint)
-            if (sql_field_is(json_object_get(constraint, "Constraint"), "contype",
-                             "CONSTR_GENERATED"))
-                sql_expression(
-                    &scope, sql_field(constraint, "Constraint", "raw_expr"), USED_AS(IDENTITY),
-                    &sql_relation_find(*created, tree_text(sql_field(node, "ColumnDef", "colname")))
-                         ->flows);
+    sql_range_add(resolver, &scope.ranges, tree_text_at(range, "relname"), scope.from);
+    sql_expression(&scope, formula_of(definition), USED_AS(IDENTITY), flows);
 }
 
 static struct sql_relation create_table(struct sql_resolver *resolver, const json_t *body)
@@ -158,8 +182,11 @@ static struct sql_relation create_table(struct sql_resolver *resolver, const jso
                                                      sql_catalog_table_at(resolver->catalog, model),
                                                      resolver->statement)
                                : (struct text_list){&name, name.data != NULL});
+        if (formula_of(json_object_get(node, "ColumnDef")))
+            add_formula(resolver, json_object_get(body, "relation"),
+                        json_object_get(node, "ColumnDef"),
+                        &sql_relation_find(created, name)->flows);
     }
-    add_generated(resolver, body, &created);
     return created;
 }
 
@@ -192,6 +219,22 @@ static void rename_column(struct sql_resolver *resolver, const json_t *body)
                      flows);
 }
 
+static void alter_columns(struct sql_resolver *resolver, const json_t *body)
+{
+    const json_t *range = json_object_get(body, "relation"), *command;
+    EACH_NODE (json_object_get(body, "cmds"), command) {
+        const json_t *definition = definition_in(command),
+                     *name = sql_field(command, "AlterTableCmd", "name");
+        const struct sql_flow *flows = NULL;
+        if (!formula_of(definition))
+            continue;
+        add_formula(resolver, range, definition, &flows);
+        sql_relation_add(resolver->arena,
+                         sql_output_to(resolver, sql_catalog_table_at(resolver->catalog, range)),
+                         tree_text(name ? name : json_object_get(definition, "colname")), flows);
+    }
+}
+
 void sql_statement_resolve(struct sql_resolver *resolver)
 {
     const struct sql_statement *statement = resolver->statement;
@@ -205,6 +248,8 @@ void sql_statement_resolve(struct sql_resolver *resolver)
         sql_relation_extend(resolver->arena, defined, define(&scope, statement->tree));
     else if (renames_column(statement->tree))
         rename_column(resolver, json_object_get(statement->tree, "RenameStmt"));
+    else if (alters_by_formula(statement->tree))
+        alter_columns(resolver, json_object_get(statement->tree, "AlterTableStmt"));
     else
         sql_change(&scope, statement->tree);
 }

@@ -12,6 +12,11 @@
 #define EACH_NODE(list, node) \
     for (size_t node##_index = 0; ((node) = json_array_get(list, node##_index)); node##_index++)
 
+static inline struct slice sql_kind_of(const json_t *node)
+{
+    return slice_of(json_object_iter_key(json_object_iter((json_t *)node)));
+}
+
 /* A field of a node of that kind, or NULL. */
 static inline json_t *sql_field(const json_t *node, const char *kind, const char *field)
 {

@@ -58,6 +58,9 @@ static bool read_file(struct graph *graph, const char *path, struct error *error
 {
     struct buffer text = {0}, place = {0};
     bool read = input_read_all(input_open_file(path, error), &text, error);
+    for (size_t i = 0; i + 1 < text.size; i++)
+        if (text.data[i] == '\r' && text.data[i + 1] != '\n')
+            text.data[i] = '\n';
     struct slice rest = arena_copy(&graph->arena, buffer_slice(&text));
     if (slice_starts_with(rest, SLICE(BYTE_ORDER_MARK)))
         rest = slice_from(rest, strlen(BYTE_ORDER_MARK));
@@ -117,8 +120,10 @@ static void spread(struct graph *graph, struct tag tag)
 bool tag_has_column(const struct graph *graph, const struct tag *tag, struct error *error)
 {
     bool is_judged = false;
-    for (const struct tag *other = graph->tags;
-         tag->place.data && other < graph->tags + graph->tag_count; other++) {
+    if (!tag->place.data)
+        return !tag->only->has_schema || dataset_has_column(tag->only, tag->column, error) ||
+               error_prefix(error, "the events' tag %s: ", phrase_quoted(tag->name).text);
+    for (const struct tag *other = graph->tags; other < graph->tags + graph->tag_count; other++) {
         if (other->place.data != tag->place.data)
             continue;
         for (const struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
@@ -130,6 +135,17 @@ bool tag_has_column(const struct graph *graph, const struct tag *tag, struct err
         }
     }
     return !is_judged || error_prefix(error, "%s: ", tag->place.data);
+}
+
+bool tag_is_placed(const struct graph *graph, const struct tag *tag)
+{
+    for (const struct tag *other = graph->tags; other < graph->tags + graph->tag_count; other++)
+        for (const struct dataset *dataset = other->place.data == tag->place.data ? graph->first
+                                                                                  : NULL;
+             dataset; dataset = dataset->next)
+            if (tag_is_on(other, dataset))
+                return true;
+    return false;
 }
 
 bool tags_load(struct graph *graph, const struct lineage_config *config, struct error *error)

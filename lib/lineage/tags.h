@@ -11,6 +11,9 @@ bool tags_load(struct graph *graph, const struct lineage_config *config, struct 
 
 bool tag_is_on(const struct tag *tag, const struct dataset *dataset);
 
+/* Whether its line's name fits any dataset. */
+bool tag_is_placed(const struct graph *graph, const struct tag *tag);
+
 /* False if its datasets' columns are known, and none has the one that it is on. */
 bool tag_has_column(const struct graph *graph, const struct tag *tag, struct error *error);
 

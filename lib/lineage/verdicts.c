@@ -48,6 +48,27 @@ static bool check_tags_on(const struct verdicts *self, const struct dataset *dat
     return true;
 }
 
+/* One file of tags serves many pipelines, so a line may well name a dataset that is not here. */
+static bool check_strays(const struct verdicts *self, const struct dataset *dataset,
+                         struct error *error)
+{
+    const struct tag *tags = self->graph.tags, *end = tags + self->graph.tag_count;
+    for (const struct tag *stray = tags; stray < end; stray++) {
+        bool is_suspect =
+            stray->place.data && dataset_resembles(dataset, stray->dataset) &&
+            (!dataset->has_schema || dataset_has_column(dataset, stray->column, error));
+        for (const struct tag *tag = tags; is_suspect && tag < end; tag++)
+            is_suspect = !(tag_is_on(tag, dataset) && column_holds(tag->column, stray->column));
+        if (is_suspect && !tag_is_placed(&self->graph, stray))
+            return error_data(error,
+                              "%s: the lineage has no dataset %s; if that means %s, correct it, "
+                              "and if not, name that with --trust",
+                              stray->place.data, phrase_quoted(stray->dataset).text,
+                              dataset->name.data);
+    }
+    return true;
+}
+
 /* A source with no tag may be a copy that some other program has made of a tagged one. */
 static bool check_sources(struct verdicts *self, struct job *job, struct error *error)
 {
@@ -64,7 +85,8 @@ static bool check_sources(struct verdicts *self, struct job *job, struct error *
         if (dataset->is_pipe || json_object_getn(seen, dataset->name.data, dataset->name.size))
             continue;
         json_object_setn_new_nocheck(seen, dataset->name.data, dataset->name.size, json_true());
-        is_fine = check_tags_on(self, dataset, &is_tagged, error);
+        is_fine = check_tags_on(self, dataset, &is_tagged, error) &&
+                  (is_trusted(self->config, dataset) || check_strays(self, dataset, error));
         has_tagged |= is_tagged;
         if (is_tagged || reached->version->job.data || reached->version->broken)
             continue;
@@ -122,8 +144,14 @@ bool verdicts_init(struct verdicts *self, struct job *job, const struct lineage_
                    struct error *error)
 {
     self->config = config;
-    return graph_load(&self->graph, config->events, true, job, error) &&
-           find_inputs(self, job, error) && tags_load(&self->graph, config, error) &&
+    if (!graph_load(&self->graph, config->events, true, job, error))
+        return false;
+    if (self->graph.loss)
+        return error_data(
+            error,
+            "%s: this event is cut short, so the lineage is not whole; remove it, and scan again",
+            self->graph.loss);
+    return find_inputs(self, job, error) && tags_load(&self->graph, config, error) &&
            (!job->inputs[0].kept || check_sources(self, job, error));
 }
 
@@ -146,6 +174,43 @@ static bool is_unknown(const struct verdicts *self, const struct reached *reache
              !dataset_has_column(version->dataset, reached->column, &(struct error){0})));
 }
 
+static enum cover cover_of(const struct verdicts *self, const struct reached *reached)
+{
+    enum cover cover = COVERS_NOTHING;
+    for (size_t i = 0; i < self->graph.tag_count; i++) {
+        enum cover own = tag_covers(&self->graph.tags[i], reached);
+        cover = MAX(cover, own);
+    }
+    return cover;
+}
+
+/* Takes the walk on through every other name that a relation in it may have. */
+static bool check_namesakes(struct verdicts *self, struct slice path, struct error *error)
+{
+    struct walk *walk = &self->walk;
+    for (size_t i = 0; i < walk->count; i++) {
+        struct reached near = walk->items[i];
+        const struct dataset *dataset = near.version->dataset;
+        for (const struct dataset *other = self->graph.first; other; other = other->next) {
+            if (!other->latest || !datasets_may_be_one(dataset, other) ||
+                is_trusted(self->config, dataset))
+                continue;
+            size_t first = walk->count;
+            walk_add(walk, other->latest, near.column);
+            walk_run(walk);
+            for (; first < walk->count; first++)
+                if (cover_of(self, &walk->items[first]) || walk->items[first].version->broken)
+                    return error_data(error,
+                                      "it cannot be known whether a tag reaches %s, since %s and "
+                                      "%s may be one relation; write its name "
+                                      "in one way, or if they are two, name the first with --trust",
+                                      phrase_quoted(path).text, dataset->name.data,
+                                      other->name.data);
+        }
+    }
+    return true;
+}
+
 static bool judge(struct verdicts *self, struct slice path, enum cover *cover, struct error *error)
 {
     const struct version *broken = NULL;
@@ -155,10 +220,8 @@ static bool judge(struct verdicts *self, struct slice path, enum cover *cover, s
     for (const struct reached *reached = self->walk.items;
          reached < self->walk.items + self->walk.count; reached++) {
         const struct version *version = reached->version;
-        for (size_t i = 0; i < self->graph.tag_count; i++) {
-            enum cover own = tag_covers(&self->graph.tags[i], reached);
-            *cover = MAX(*cover, own);
-        }
+        enum cover own = cover_of(self, reached);
+        *cover = MAX(*cover, own);
         if (!broken && version->broken && !is_trusted(self->config, version->dataset))
             broken = version;
         if (!unknown && is_unknown(self, reached))
@@ -172,7 +235,7 @@ static bool judge(struct verdicts *self, struct slice path, enum cover *cover, s
             "it cannot be known whether a tag reaches %s, since the lineage of %s has no column %s",
             phrase_quoted(path).text, version_phrase(unknown->version).text,
             phrase_quoted(unknown->column).text);
-    return !broken || refuse_break(broken, path, error);
+    return broken ? refuse_break(broken, path, error) : check_namesakes(self, path, error);
 }
 
 bool verdict_on(struct verdicts *self, struct slice path, enum cover *cover, struct error *error)

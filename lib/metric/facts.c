@@ -4,6 +4,7 @@
 #include "io/folder.h"
 #include "metric/tracing.h"
 #include "stream/facts.h"
+#include "stream/presence.h"
 
 enum {
     MOST_STRETCHES = 200
@@ -152,15 +153,16 @@ bool facts_take(struct facts *facts, const struct entry *entry, int64_t *time, b
             return refuse_log(entry, dialect->name, error);
     }
     facts->file = entry->record.origin->file;
-    if (UNLIKELY(op_changes(&entry->cells->value)))
-        return refuse_log(entry, "its _op is u or d", error);
+    if (UNLIKELY(!op_is_fact(&entry->cells->value)))
+        return refuse_log(entry, "its _op is not c", error);
     *time = facts->time_column ? cell->time : 0;
     if (LIKELY(!(*is_bad = facts->time_column && value_is_null(&cell->value))))
         return true;
-    error_write(error, ERROR_DATA,
-                "%s: has no value; leave such records out in the model's where, or set them aside "
-                "with --rejects FILE",
-                facts->origin->model->time.data);
+    if (cell->value.type == VALUE_MISSING)
+        presence_explain_missing(&entry->record, facts->origin->model->time, error);
+    else
+        error_write(error, ERROR_DATA, "has no value; leave such records out in the model's where");
+    error_write_prefix(error, "%s: ", facts->origin->model->time.data);
     return job_reject(facts->job, &entry->record, error);
 }
 

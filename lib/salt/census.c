@@ -74,6 +74,11 @@ static int by_falling_count(const void *left, const void *right)
                                     : slice_compare(a->key.bytes, b->key.bytes);
 }
 
+void frequent_keys_sort(struct frequent_key *keys, size_t count)
+{
+    qsort(keys, count, sizeof *keys, by_falling_count);
+}
+
 static void list_frequent(struct census *census, uint64_t threshold)
 {
     size_t cursor = 0;
@@ -81,7 +86,7 @@ static void list_frequent(struct census *census, uint64_t threshold)
     for (const struct frequent_key *key; (key = map_next(&census->candidates, &cursor));)
         if (key->records > threshold)
             census->frequent[census->frequent_count++] = *key;
-    qsort(census->frequent, census->frequent_count, sizeof *census->frequent, by_falling_count);
+    frequent_keys_sort(census->frequent, census->frequent_count);
 }
 
 /* The sketch only saves counting keys that cannot be frequent. The result is exact, so the seed of

@@ -17,6 +17,9 @@ struct frequent_key {
     uint64_t records;
 };
 
+/* By falling count, then by key. */
+void frequent_keys_sort(struct frequent_key *keys, size_t count);
+
 struct census {
     struct spiller spiller;
     struct budget *budget;
@@ -29,7 +32,7 @@ struct census {
     struct origin origin;
     struct map candidates;
 
-    struct frequent_key *frequent; /* From census_count: by falling count, then by key. */
+    struct frequent_key *frequent; /* From census_count, sorted. */
     size_t frequent_count;
 };
 

@@ -1,7 +1,6 @@
 #include "salt/report.h"
 
-#include <stdlib.h>
-
+#include "salt/census.h"
 #include "salt/plan_file.h"
 #include "value/exact.h"
 #include "value/key.h"
@@ -85,23 +84,16 @@ static bool write_key(struct report *report, const struct listed_key *listed, st
     return end_row(report, salt_plan_home(report->plan, key), listed->records, largest, error);
 }
 
-static int by_falling_count(const void *left, const void *right)
-{
-    const struct listed_key *a = left, *b = right;
-    return a->records != b->records ? COMPARE(b->records, a->records)
-                                    : slice_compare(a->key.bytes, b->key.bytes);
-}
-
 static bool write_keys(struct report *report, struct error *error)
 {
     const struct salt_plan *plan = report->plan;
-    struct listed_key *keys = memory_alloc(plan->count * sizeof *keys);
+    struct frequent_key *keys = memory_alloc(plan->count * sizeof *keys);
     for (size_t i = 0; i < plan->count; i++)
-        keys[i] = *plan->keys[i];
-    qsort(keys, plan->count, sizeof *keys, by_falling_count);
+        keys[i] = (struct frequent_key){plan->keys[i]->key, plan->keys[i]->records};
+    frequent_keys_sort(keys, plan->count);
     bool written = true;
     for (size_t i = 0; written && i < plan->count; i++)
-        written = write_key(report, &keys[i], error);
+        written = write_key(report, salt_plan_find(plan, &keys[i].key), error);
     memory_free(keys);
     return written;
 }

@@ -170,9 +170,12 @@ static bool check_sequence(struct state *state, const struct state_config *confi
                          state->folder, phrase_quoted(newest).text);
     struct slice before = state->earlier ? batches.items[state->earlier - 1] : SLICE("");
     return !config->after || batches_compare(before, slice_of(config->after)) == 0 ||
-           error_data(error, "%s: the batch before this one is %s, not %s; run that first",
-                      state->folder, before.size ? phrase_quoted(before).text : "none",
-                      phrase_quoted(slice_of(config->after)).text);
+           error_data(error, "%s: the batch before this one is %s, not %s; %s", state->folder,
+                      before.size ? phrase_quoted(before).text : "none",
+                      phrase_quoted(slice_of(config->after)).text,
+                      before.size && batches_compare(before, slice_of(config->after)) > 0
+                          ? "correct --after"
+                          : "run that first");
 }
 
 /* With no earlier state a run starts empty, which is right only if there never was one. */

@@ -3,6 +3,7 @@
 #include "format/csv/totals.h"
 #include "io/guard.h"
 #include "stream/facts.h"
+#include "stream/presence.h"
 #include "stream/rewrite.h"
 #include "value/key.h"
 
@@ -41,23 +42,15 @@ void decoder_close(struct decoder *decoder)
     memory_free(decoder);
 }
 
-static bool explain_null(struct decoder *decoder, const struct entry *entry,
-                         const struct column *column, const struct value *value,
-                         struct error *error)
+static bool explain_null(const struct entry *entry, const struct column *column,
+                         const struct value *value, struct error *error)
 {
     if (value->type == VALUE_NULL)
         return error_data(error,
-                          "has no value; give it one with --set, leave such records out with "
-                          "--where '%.*s is not null', or set them aside with --rejects FILE",
+                          "has no value; give it one with --set, or leave such records out with "
+                          "--where '%.*s is not null'",
                           SLICE_ARGS(column->name));
-    struct nearest nearest = {.wanted = column->name};
-    fields_clear(&decoder->fields);
-    fields_add_record(&decoder->fields, &entry->record);
-    fields_offer_names(&decoder->fields, &nearest);
-    return error_data(error, "no such field%s%s", nearest_advice(&nearest).text,
-                      nearest_is_slip(&nearest)
-                          ? ""
-                          : ". If only some records lack it, set them aside with --rejects FILE");
+    return presence_explain_missing(&entry->record, column->name, error);
 }
 
 static inline bool parse_cell(struct decoder *decoder, size_t index, enum column_type type,
@@ -95,8 +88,7 @@ static inline bool parse_cells(struct decoder *decoder, struct entry *entry, str
         struct cell *cell = &entry->cells[i];
         bool good =
             value_is_null(&cell->value)
-                ? column->need != NEED_VALUE ||
-                      explain_null(decoder, entry, column, &cell->value, error)
+                ? column->need != NEED_VALUE || explain_null(entry, column, &cell->value, error)
                 : column->type == COLUMN_VALUE || parse_cell(decoder, i, column->type, cell, error);
         if (UNLIKELY(!good))
             return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
@@ -144,7 +136,7 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
         apply_nulls(plan, entry);
     decoder->context.fields = entry->cells + plan->request.count;
     bool computes = plan->request.computes;
-    if (computes && op_changes(&entry->cells->value))
+    if (computes && !op_is_fact(&entry->cells->value))
         return true;
     if (plan->assignment_count && !computes && !rewrite_assign(decoder, entry, error))
         return false;

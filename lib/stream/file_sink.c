@@ -74,9 +74,12 @@ static bool sample_names(struct file_sink *self, const struct row *row, struct e
     return true;
 }
 
-static void start(struct file_sink *self)
+/* With no input at all, a row that comes from state still shows how it was read. */
+static void start(struct file_sink *self, const struct row *row)
 {
-    char delimiter = (char)(*self->first_shape ? (*self->first_shape)->delimiter : 0);
+    const struct shape *shape =
+        *self->first_shape || !row || !row->first ? *self->first_shape : row->first->shape;
+    char delimiter = (char)(shape ? shape->delimiter : 0);
     enum output_format format = self->format ? self->format : delimiter ? TO_CSV : TO_NDJSON;
     writer_init(&self->writer, format, (char)(self->format ? ',' : delimiter), self->decimal,
                 self->pick);
@@ -100,7 +103,7 @@ static bool write_row(struct sink *sink, const struct row *row, struct error *er
         return error_set(error, self->failure->kind, "%s", self->failure->message);
     if (UNLIKELY(sink->rows == 1)) {
         if (!self->started)
-            start(self);
+            start(self, row);
         if (self->pick.count && !sample_names(self, row, error))
             return false;
     }
@@ -116,7 +119,7 @@ static bool expect_row(struct sink *sink, const struct row *row)
 {
     struct file_sink *self = (struct file_sink *)sink;
     if (!self->started)
-        start(self);
+        start(self, row);
     return writer_expect(&self->writer, row);
 }
 
@@ -162,7 +165,7 @@ static void write_lone_header(struct file_sink *self)
     struct value *nulls = memory_zeroed(self->form.edits->set.count, sizeof *nulls);
     struct record empty = {.data = "", .shape = shape};
     if (!self->started)
-        start(self);
+        start(self, NULL);
     writer_add_header(&self->writer,
                       &(struct row){self->form.edits, nulls, has_columns ? &empty : NULL, NULL},
                       &self->pending);

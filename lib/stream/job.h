@@ -94,7 +94,7 @@ struct sink *job_open_carried(struct job *job, size_t input, const char *path, s
 bool job_open_rejects(struct job *job, struct error *error);
 
 /* `error` says what is wrong with `record`. Sets the record aside under --rejects; otherwise fails,
- * adding its file and line. */
+ * adding its file and line, and the advice to use that option. */
 bool job_reject(struct job *job, const struct record *record, struct error *error);
 
 static inline bool job_refuse(struct job *job, const struct entry *entry, bool fatal,

@@ -105,8 +105,12 @@ bool job_reject(struct job *job, const struct record *record, struct error *erro
         error_write_prefix(error, "in a record of %s lines: ", phrase_count(lines).text);
     struct error reason = *error;
     record_locate(record, error);
-    if (!job->rejects)
-        return false;
+    if (!job->rejects) {
+        reason = *error;
+        return job->settings->offers_rejects &&
+               error_set(error, reason.kind, "%.960s (--rejects FILE sets such records aside)",
+                         reason.message);
+    }
     if (!job->stats.rejected++) {
         job->first_reject = *error;
         job_warn(job, "%s", error->message);

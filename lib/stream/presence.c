@@ -61,3 +61,14 @@ bool presence_judge(struct slice name, enum column_need need, const struct field
                 fatal ? "" : ", so it was null", nearest_advice(&nearest).text);
     return !fatal;
 }
+
+bool presence_explain_missing(const struct record *record, struct slice name, struct error *error)
+{
+    struct nearest nearest = {.wanted = name};
+    struct field_list fields = {0};
+    fields_add_record(&fields, record);
+    fields_offer_names(&fields, &nearest);
+    error_write(error, ERROR_DATA, "no such field%s", nearest_advice(&nearest).text);
+    fields_release(&fields);
+    return false;
+}

@@ -13,4 +13,7 @@ bool presence_bind_header(const struct plan *plan, struct dialect *dialect, stru
 bool presence_judge(struct slice name, enum column_need need, const struct field_list *sample,
                     struct error *error);
 
+/* Fails, for a record that lacks the field, with the nearest name that it has. */
+bool presence_explain_missing(const struct record *record, struct slice name, struct error *error);
+
 #endif

@@ -36,6 +36,7 @@ struct settings {
     int time_output; /* Counts from 1 in time_output_names. */
     struct text_list fields;
     const char *rejects, *stats;
+    bool offers_rejects; /* The tool has that option. */
     bool allow_empty;
 
     const char *tool, *lineage; /* Its name, and the file for its event, if any. */

@@ -67,8 +67,7 @@ static bool read_key_part(struct delta_merge *merge, size_t index, struct error 
     const struct value *value = &merge->binder->row[merge->fields[index].column];
     struct datum datum;
     if (value_is_null(value))
-        return error_data(error, "has no value, which a key needs; give it one with --set, or set "
-                                 "such records aside with --rejects FILE");
+        return error_data(error, "has no value, which a key needs; give it one with --set");
     if (!datum_cast(&merge->respeller.caster, column, value, &datum, error))
         return false;
     widen_bounds(&merge->fields[index], column, datum_bytes(&datum));

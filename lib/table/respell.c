@@ -64,7 +64,7 @@ bool delta_partition_text(struct delta_respeller *respeller, const struct data_t
                 error_data(
                     error,
                     "empty text cannot name a partition, since it would be read as null; make it "
-                    "null with --null '', or set such records aside with --rejects FILE")) &&
+                    "null with --null ''")) &&
                (utf8_valid(bytes) ||
                 error_data(error, "bytes that are not UTF-8 cannot name a partition"));
     if (!delta_respell_datum(respeller, column, bytes, &value, error))

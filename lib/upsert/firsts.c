@@ -35,7 +35,7 @@ static bool take_record(struct firsts *self, const struct entry *entry, struct e
     if (change.deletes && written) {
         error_write(error, ERROR_DATA,
                     "this deletes a record that has been written already; add --changes or "
-                    "--order, or set such records aside with --rejects FILE");
+                    "--order");
         return job_reject(intake->job, &entry->record, error);
     }
     if (!row || change.deletes || written) {

@@ -35,7 +35,7 @@ bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
     return !has_digits_but_no_letters(value_spelling(value)) ||
            value_error(value,
                        "is neither a plain number nor a known time, so it cannot be ordered; use "
-                       "--time-format PATTERN, or set such records aside with --rejects FILE",
+                       "--time-format PATTERN",
                        error);
 }
 

@@ -56,7 +56,7 @@ bool duration_parse(const char *text, struct duration *duration, struct error *e
         if (!add_term(&text, &nanoseconds, &months, &in_days) || (months && nanoseconds))
             return error_usage(error,
                                "%s is not a duration; give a number and a unit, as in 250ms, 30s, "
-                               "1h30m, 1d, 1w or 1mo",
+                               "1h30m, 1d or 1w",
                                quoted.text);
         if (nanoseconds > (int128)DAY * 366 * MOST_YEARS || months > (int128)12 * MOST_YEARS)
             return error_usage(error, "%s is longer than the limit of %d years", quoted.text,

@@ -120,16 +120,12 @@ static const char *advice(const struct value *value)
                          slice_count(text, '\xC2');
     if (has_digit && has_separator && value->type == VALUE_CELL && !(value->flags & VALUE_GROUPED))
         return "is not a plain number; if it has a decimal comma or groups of digits, say which "
-               "sign is decimal with --decimal comma or --decimal point; or set such records aside "
-               "with --rejects FILE";
+               "sign is decimal with --decimal comma or --decimal point";
     if (has_digit && value->flags & VALUE_GROUPED)
-        return "is not a number with the sign of --decimal; write it with that and no unit, or set "
-               "such records aside with --rejects FILE";
+        return "is not a number with the sign of --decimal; write it with that and no unit";
     if (has_digit && *text.data != '#') /* As in #DIV/0! */
-        return "is not a number; write it with a decimal point and no unit or grouping, or set "
-               "such records aside with --rejects FILE";
-    return "is not a number; if it means no value, say so with --null TEXT, or set such records "
-           "aside with --rejects FILE";
+        return "is not a number; write it with a decimal point and no unit or grouping";
+    return "is not a number; if it means no value, say so with --null TEXT";
 }
 
 bool number_read(const struct value *value, struct number *number, struct error *error)
@@ -143,7 +139,7 @@ bool number_read(const struct value *value, struct number *number, struct error 
     if (result == NUMBER_TOO_LARGE)
         return value_error(value,
                            "is past the limit for arithmetic, 1,000 digits and an exponent of "
-                           "1,000; set such records aside with --rejects FILE",
+                           "1,000",
                            error);
     return result == NUMBER_OK || value_error(value, advice(value), error);
 }

@@ -264,14 +264,9 @@ static bool explain(const struct time_format *format, const struct value *value,
         return value_error(value, "has no time zone; say which it is in with --input-tz ZONE",
                            error);
     if (result == TIME_UNBOUNDED || (numeric && format->unit))
-        return value_error(value,
-                           "is outside the years 1678 to 2261; check --time-format, or set such "
-                           "records aside with --rejects FILE",
-                           error);
+        return value_error(value, "is outside the years 1678 to 2261; check --time-format", error);
     if (format->pattern)
-        return error_data(error,
-                          "%s is not a time as in --time-format '%s'; change the pattern, or set "
-                          "such records aside with --rejects FILE",
+        return error_data(error, "%s is not a time as in --time-format '%s'; change the pattern",
                           phrase_quoted(text).text, format->pattern);
     if (format->unit)
         return value_error(
@@ -283,16 +278,10 @@ static bool explain(const struct time_format *format, const struct value *value,
                            "days, save it as a date",
                            error);
     if (time_spelling_parse(text, &reading))
-        return value_error(value,
-                           "is not a date and time that exists; correct it, or set such records "
-                           "aside with --rejects FILE",
-                           error);
+        return value_error(value, "is not a date and time that exists; correct it", error);
     if (time_spelling_guess(text, &guess) && guess.first && guess.second)
         return explain_order_of_parts(value, &guess, error);
-    return value_error(value,
-                       "is not a time; give its form with --time-format PATTERN, or set such "
-                       "records aside with --rejects FILE",
-                       error);
+    return value_error(value, "is not a time; give its form with --time-format PATTERN", error);
 }
 
 bool time_explain(const struct time_format *format, const struct value *value,

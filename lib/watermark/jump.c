@@ -57,7 +57,7 @@ static bool refuse(struct jump_guard *self, const struct entry *entry, struct er
 {
     error_write(error, ERROR_DATA,
                 "%s: %s is more than --max-jump %s ahead of the records around it; raise the "
-                "limit, or set such records aside with --rejects FILE",
+                "limit",
                 self->field, phrase_quoted(value_spelling(&entry->cells[self->column].value)).text,
                 duration_phrase(self->limit).text);
     return job_reject(self->job, &entry->record, error);

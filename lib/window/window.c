@@ -100,9 +100,7 @@ static bool out_of_range(const struct engine *engine, const struct entry *entry,
                          struct error *error)
 {
     value_error(&entry->cells[engine->watermark.time_column].value,
-                "is in a window that reaches outside the years 1678 to 2261; set such records "
-                "aside with --rejects FILE",
-                error);
+                "is in a window that reaches outside the years 1678 to 2261", error);
     error_write_prefix(error, "%s: ", engine->config->watermark.time);
     return job_reject(engine->job, &entry->record, error);
 }

@@ -5,8 +5,6 @@
 #include "format/csv/frame.h"
 #include "format/csv/write.h"
 
-#define SET_ASIDE "or set such records aside with --rejects FILE"
-
 static void mark_block(struct csv_scanner *scanner, const struct kernels *kernels, size_t size)
 {
     enum {
@@ -152,7 +150,7 @@ static enum scan_result regularise(struct csv_scanner *scanner, struct record *r
     if (count > shape->names.count) {
         error_write(error, ERROR_DATA,
                     "%s has %zu cells and the header %zu; quote any cell that holds the "
-                    "delimiter, " SET_ASIDE,
+                    "delimiter",
                     phrase_quoted(record_text(record)).text, count, shape->names.count);
         return SCAN_BAD;
     }
@@ -179,7 +177,7 @@ static enum scan_result open_quote(struct csv_scanner *scanner, struct error *er
 {
     scanner->raw = slice_from(scanner->block, scanner->at);
     scanner->at = (uint32_t)scanner->block.size;
-    error_write(error, ERROR_DATA, "%s opens a quote that is never closed; close it, " SET_ASIDE,
+    error_write(error, ERROR_DATA, "%s opens a quote that is never closed; close it",
                 phrase_quoted(scanner->raw).text);
     return SCAN_BAD;
 }
@@ -226,8 +224,7 @@ enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, st
     if (UNLIKELY(odd.after_quote))
         return fail_in_cell(
             scanner, separators, record->data, odd.after_quote,
-            "has text after its closing quote; double any quote inside a quoted cell, " SET_ASIDE,
-            error);
+            "has text after its closing quote; double any quote inside a quoted cell", error);
     if (UNLIKELY(is_blank_row(record_text(record), shape->delimiter)))
         return SCAN_BLANK;
     if (UNLIKELY(odd.ordinary_quote || dialect->padded || count != shape->names.count))

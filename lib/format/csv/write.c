@@ -15,6 +15,7 @@ static bool needs_quotes(struct slice text, struct csv_style style)
     for (size_t i = 0; i < text.size; i++) {
         char c = text.data[i];
         found |= (c == style.delimiter) | (c == '"') | (c == '\n') | (c == '\r');
+        found |= style.is_alone & (c == ',');
         /* A spreadsheet may split on these too, which would start a new cell in mid-text. */
         found |= style.defuse_formulas & ((c == ';') | (c == '\t'));
     }
@@ -51,12 +52,13 @@ void csv_write_value(struct buffer *out, const struct value *value, struct csv_s
 {
     if (value_is_null(value))
         return;
-    bool keeps_comma = value->flags & VALUE_DECIMAL_COMMA &&
-                       (style.delimiter == ';' || style.decimal == DECIMAL_COMMA);
+    bool has_semicolons = style.delimiter == ';' && !style.is_alone;
+    bool keeps_comma =
+        value->flags & VALUE_DECIMAL_COMMA && (has_semicolons || style.decimal == DECIMAL_COMMA);
     if (!keeps_comma && number_is_json(value)) {
         /* So that it reads back as the same number. */
         if (style.decimal ? style.decimal == DECIMAL_COMMA
-                          : style.delimiter == ';' && number_is_ambiguous(value_spelling(value)))
+                          : has_semicolons && number_is_ambiguous(value_spelling(value)))
             write_with_comma(out, value_spelling(value), style);
         else
             number_write_json(out, value);

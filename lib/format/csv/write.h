@@ -10,6 +10,7 @@ struct csv_style {
     char delimiter;
     bool defuse_formulas; /* Text that a spreadsheet would run gets an apostrophe in front. */
     int decimal;          /* enum decimal_sign */
+    bool is_alone; /* One column shows no delimiter, so it will be read as if that were a comma. */
 };
 
 /* Null is an empty cell, and empty text is "". */

@@ -455,9 +455,7 @@ bool json_scanner_explain(const struct json_scanner *scanner, struct slice line,
                     "%s is not UTF-8; name the file's encoding, as in --encoding WINDOWS-1252",
                     phrase_quoted(rest).text);
     else
-        error_write(error, ERROR_DATA,
-                    "bad JSON at byte %zu: expected %s, found %s; correct it, or set such records "
-                    "aside with --rejects FILE",
+        error_write(error, ERROR_DATA, "bad JSON at byte %zu: expected %s, found %s; correct it",
                     (size_t)(at - line.data) + 1, scanner->problem,
                     rest.size ? phrase_quoted(rest).text : "the end of the line");
     return scanner->problem_field.size

@@ -13,8 +13,7 @@ bool datum_misfit(const struct data_type *type, const struct value *value, const
     struct buffer name = {0};
     type_write(&name, type);
     error_write(error, ERROR_DATA,
-                "%s does not fit the column's type, %.200s: %s; correct it with --set, or set such "
-                "records aside with --rejects FILE",
+                "%s does not fit the column's type, %.200s: %s; correct it with --set",
                 phrase_quoted(value_spelling(value)).text, buffer_text(&name), why);
     buffer_release(&name);
     return false;

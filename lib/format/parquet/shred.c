@@ -17,8 +17,7 @@ void shredder_release(struct shredder *shredder)
 
 bool shredder_refuse_null(struct error *error)
 {
-    return error_data(error, "has no value, and the table says not null; give it one with --set, "
-                             "or set such records aside with --rejects FILE");
+    return error_data(error, "has no value, and the table says not null; give it one with --set");
 }
 
 static inline struct shred *add_shred(struct shredder *shredder, size_t leaf, unsigned repetition,
@@ -59,10 +58,8 @@ static bool shred_struct(struct shredder *shredder, const struct data_type *type
         if (child)
             values[child - type->children] = member->value;
         else if (!value_is_null(&member->value) && !shredder->drops_unknown)
-            return error_data(
-                error,
-                "the column's struct has no field %s; set such records aside with --rejects FILE",
-                phrase_quoted(member->name).text);
+            return error_data(error, "the column's struct has no field %s",
+                              phrase_quoted(member->name).text);
     }
     for (size_t i = 0; i < type->count; i++)
         if (!shred_child(shredder, &type->children[i], &values[i], repetition, error))
