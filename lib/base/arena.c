@@ -1,10 +1,10 @@
 #include "base/arena.h"
 
-#include "base/memory.h"
+#include "base/pages.h"
 
 enum {
     FIRST_CHUNK = 1024,
-    LARGEST_CHUNK = MEMORY_HUGE_PAGE
+    LARGEST_CHUNK = HUGE_PAGE
 };
 
 struct arena_chunk {
@@ -22,7 +22,7 @@ void *arena_alloc(struct arena *arena, size_t size)
             arena->chunk ? MIN((header + arena->chunk->capacity) * 2, LARGEST_CHUNK) : FIRST_CHUNK;
         size_t total = MAX(doubled, header + size);
         struct arena_chunk *chunk =
-            total == LARGEST_CHUNK ? memory_page_aligned(total) : memory_alloc(total);
+            total == LARGEST_CHUNK ? pages_alloc(total) : memory_alloc(total);
         chunk->older = arena->chunk;
         chunk->capacity = total - header;
         *arena = (struct arena){chunk, 0};

@@ -2,7 +2,7 @@
 
 #include <sys/random.h>
 
-#include "base/memory.h"
+#include "base/pages.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -31,7 +31,7 @@ struct checksum {
 
 struct checksum *checksum_start(void)
 {
-    struct checksum *checksum = memset(memory_page_aligned(sizeof *checksum), 0, sizeof *checksum);
+    struct checksum *checksum = memset(pages_alloc(sizeof *checksum), 0, sizeof *checksum);
     XXH3_64bits_reset(&checksum->state);
     return checksum;
 }

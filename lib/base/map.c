@@ -1,6 +1,6 @@
 #include "base/map.h"
 
-#include "base/memory.h"
+#include "base/pages.h"
 
 static void place(struct map *map, struct map_slot slot)
 {
@@ -15,8 +15,7 @@ static void grow(struct map *map)
     struct map old = *map;
     map->mask = old.slots ? old.mask * 2 + 1 : 7;
     size_t size = (map->mask + 1) * sizeof *map->slots;
-    map->slots =
-        memset(size < MEMORY_HUGE_PAGE ? memory_alloc(size) : memory_page_aligned(size), 0, size);
+    map->slots = memset(size < HUGE_PAGE ? memory_alloc(size) : pages_alloc(size), 0, size);
     for (size_t i = 0; old.slots && i <= old.mask; i++)
         if (old.slots[i].item)
             place(map, old.slots[i]);

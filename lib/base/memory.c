@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static _Thread_local struct memory_meter *charged;
@@ -23,7 +22,7 @@ void memory_exhausted(void)
     _exit(1);
 }
 
-static void *counted(void *memory)
+void *memory_charge(void *memory)
 {
     if (!memory)
         memory_exhausted();
@@ -34,28 +33,24 @@ static void *counted(void *memory)
 
 void *memory_alloc(size_t size)
 {
-    return counted(malloc(size ? size : 1));
+    return memory_charge(malloc(size ? size : 1));
 }
 
 void *memory_zeroed(size_t count, size_t size)
 {
-    return counted(calloc(count ? count : 1, size ? size : 1));
+    return memory_charge(calloc(count ? count : 1, size ? size : 1));
 }
 
 void *memory_resize(void *memory, size_t size)
 {
     discount(memory);
-    return counted(realloc(memory, size ? size : 1));
+    return memory_charge(realloc(memory, size ? size : 1));
 }
 
-void *memory_page_aligned(size_t size)
+void *memory_aligned(size_t size, size_t alignment)
 {
     void *memory = NULL;
-    bool huge = size >= MEMORY_HUGE_PAGE;
-    memory = counted(posix_memalign(&memory, huge ? MEMORY_HUGE_PAGE : 4096, size) ? NULL : memory);
-    if (huge)
-        madvise(memory, size, MADV_HUGEPAGE);
-    return memory;
+    return memory_charge(posix_memalign(&memory, alignment, size) ? NULL : memory);
 }
 
 char *memory_copy_text(const char *text, size_t size)

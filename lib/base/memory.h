@@ -12,11 +12,7 @@ MEMORY_RESULT void *memory_alloc(size_t size);
 MEMORY_RESULT void *memory_zeroed(size_t count, size_t size);
 MEMORY_RESULT void *memory_resize(void *memory, size_t size);
 
-/* From MEMORY_HUGE_PAGE bytes up, it also asks for huge pages. */
-enum {
-    MEMORY_HUGE_PAGE = 2 << 20
-};
-MEMORY_RESULT void *memory_page_aligned(size_t size);
+MEMORY_RESULT void *memory_aligned(size_t size, size_t alignment);
 
 MEMORY_RESULT char *memory_copy_text(const char *text, size_t size);
 void memory_free(void *memory);
@@ -32,6 +28,9 @@ struct memory_meter {
 /* From here on, this thread's allocations are charged to `meter`, or with NULL to nothing. Returns
  * the one before. This is how --memory is enforced without a counter that threads share. */
 struct memory_meter *memory_charge_to(struct memory_meter *meter);
+
+/* Charges what was allocated with no meter, and returns it. */
+MEMORY_RESULT void *memory_charge(void *memory);
 
 /* Gives what has been freed back to the system, so that another thread can have it. */
 void memory_return(void);

@@ -1,6 +1,6 @@
 #include "base/pool.h"
 
-#include "base/memory.h"
+#include "base/pages.h"
 
 enum {
     FIRST_CHUNK = 16 << 10
@@ -21,8 +21,8 @@ static bool is_pooled(size_t size)
 
 static void add_chunk(struct pool *pool)
 {
-    pool->chunk_size = pool->chunk_size ? MIN(pool->chunk_size * 2, MEMORY_HUGE_PAGE) : FIRST_CHUNK;
-    struct pool_link *chunk = memory_page_aligned(pool->chunk_size);
+    pool->chunk_size = pool->chunk_size ? MIN(pool->chunk_size * 2, HUGE_PAGE) : FIRST_CHUNK;
+    struct pool_link *chunk = pages_alloc(pool->chunk_size);
     chunk->next = pool->chunks;
     pool->chunks = chunk;
     pool->next = (char *)chunk + CACHE_LINE;

@@ -144,7 +144,8 @@ static struct slice last_string(const json_t *list)
 /* SVFOP_CURRENT_TIME_N is current_time, and IS_LEAST is least. */
 static struct slice name_of_operation(struct arena *arena, struct slice operation)
 {
-    struct slice name = slice_from(operation, strcspn(operation.data, "_") + 1);
+    struct slice name = slice_of(strchrnul(operation.data, '_'));
+    name = slice_from(name, name.size > 0);
     if (slice_ends_with(name, SLICE("_N")))
         name.size -= 2;
     char *lower = arena_alloc(arena, name.size);

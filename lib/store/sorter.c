@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/pages.h"
 #include "store/codec.h"
 
 enum {
@@ -129,7 +130,7 @@ static bool write_run(struct spiller *spiller, struct error *error)
         if (!spool_add(&sorter->spool, item_in(&sorter->slots[i]), error))
             return false;
     }
-    bool large = sorter->bytes > MEMORY_HUGE_PAGE;
+    bool large = sorter->bytes > HUGE_PAGE;
     release_held(sorter);
     if (large)
         memory_return();

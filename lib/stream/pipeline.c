@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/pages.h"
 #include "stream/decoder.h"
 
 enum {
@@ -266,6 +267,16 @@ static bool try_read(struct worker *worker)
     return false;
 }
 
+static bool try_prepare(struct pipeline *pipeline)
+{
+    if (!pages_claim_chore())
+        return false;
+    pthread_mutex_unlock(&pipeline->lock);
+    pages_prepare();
+    pthread_mutex_lock(&pipeline->lock);
+    return true;
+}
+
 static void *work(void *argument)
 {
     struct worker *worker = argument;
@@ -273,8 +284,9 @@ static void *work(void *argument)
     pthread_mutex_lock(&pipeline->lock);
     while (pipeline->want != WANT_NOTHING) {
         /* The operator's state is in its keeper's cache, so the others read while they can. */
-        bool found = pipeline->keeper == worker ? try_take(worker) || try_read(worker)
-                                                : try_read(worker) || try_take(worker);
+        bool found = pipeline->keeper == worker
+                         ? try_take(worker) || try_read(worker)
+                         : try_prepare(pipeline) || try_read(worker) || try_take(worker);
         if (found || try_wait(pipeline))
             continue;
         pipeline->sleeping++;

@@ -1,5 +1,6 @@
 #include "stream/source.h"
 
+#include "base/pages.h"
 #include "format/framer.h"
 #include "io/guard.h"
 #include "stream/place.h"
@@ -39,7 +40,7 @@ static void reserve(struct block *block, size_t extra)
     if (block->memory && block->start + needed <= block->capacity)
         return;
     size_t capacity = PAGE + needed + needed / 2, start = block->start % PAGE;
-    char *memory = memory_page_aligned(capacity);
+    char *memory = pages_alloc(capacity);
     if (block->memory)
         memcpy(memory + start, block->memory + block->start, block->size);
     memory_free(block->memory);
