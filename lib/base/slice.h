@@ -53,8 +53,20 @@ static inline bool slice_equal(struct slice a, struct slice b)
     return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* Eight bytes from any address, the first in the lowest bits. */
+static inline uint64_t load_word(const void *bytes)
+{
+    uint64_t word;
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "etide needs a little-endian CPU");
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 static inline int slice_compare(struct slice a, struct slice b)
 {
+    /* Most keys and versions differ early, and so need no call. */
+    if (a.size >= 8 && b.size >= 8 && load_word(a.data) != load_word(b.data))
+        return __builtin_bswap64(load_word(a.data)) < __builtin_bswap64(load_word(b.data)) ? -1 : 1;
     int order = a.size && b.size ? memcmp(a.data, b.data, MIN(a.size, b.size)) : 0;
     return order ? order : COMPARE(a.size, b.size);
 }
@@ -131,15 +143,6 @@ static inline size_t slice_count(struct slice slice, char byte)
     for (size_t i = 0; i < slice.size; i++)
         count += slice.data[i] == byte;
     return count;
-}
-
-/* Eight bytes from any address, the first in the lowest bits. */
-static inline uint64_t load_word(const void *bytes)
-{
-    uint64_t word;
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "etide needs a little-endian CPU");
-    memcpy(&word, bytes, sizeof word);
-    return word;
 }
 
 enum {

@@ -174,8 +174,8 @@ static const char *scan_object(struct json_scanner *scanner, struct json_object 
 static const char *scan_array(struct json_scanner *scanner, struct json_member *member,
                               const char *at, int depth);
 
-static const char *scan_nested(struct json_scanner *scanner, struct json_member *member,
-                               bool in_array, const char *at, int depth)
+ALWAYS_INLINE const char *scan_nested(struct json_scanner *scanner, struct json_member *member,
+                                      bool in_array, const char *at, int depth)
 {
     if (depth >= RECORD_MOST_DEPTH)
         return expected(scanner, at, "nesting within the limit of 512 levels");
@@ -188,8 +188,8 @@ static const char *scan_nested(struct json_scanner *scanner, struct json_member 
     return scan_object(scanner, object, at, depth + 1);
 }
 
-static const char *scan_any(struct json_scanner *scanner, struct json_member *member, bool in_array,
-                            const char *at, int depth, struct value *value)
+ALWAYS_INLINE const char *scan_any(struct json_scanner *scanner, struct json_member *member,
+                                   bool in_array, const char *at, int depth, struct value *value)
 {
     const char *end;
     at = skip_blanks(at);
@@ -393,7 +393,7 @@ static const char *scan_object(struct json_scanner *scanner, struct json_object 
 {
     struct walk walk = {&object->start, at, 0, 0};
     for (bool predicts = true;; walk.fields++) {
-        if (predicts)
+        if (predicts && walk.member->next->is_plain)
             walk_predicted(scanner, &walk);
         struct step step = {walk.member->next, walk.at + walk.member->next->size};
         predicts = matches(scanner->text, step.member, walk.at);
