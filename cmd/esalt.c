@@ -47,6 +47,7 @@ static const struct cli_tool tool = {
         "an eighth of --memory in $TMPDIR; with --report, only its keys do.\n",
     .groups = groups,
     .config_size = sizeof(CONFIG),
+    .omitted = " time-output ",
     .open = salt_open,
 };
 

@@ -24,7 +24,6 @@ complete -c esalt -l where -x -d 'keep only the input records for which this SQL
 complete -c esalt -l output -s o -r -d 'replace FILE whole or not at all; the ending picks the format, and .gz compresses'
 complete -c esalt -l to -x -a 'ndjson csv tsv table spreadsheet' -d 'the output\'s format, if not the first input\'s'
 complete -c esalt -l fields -x -d 'pick and order the output fields'
-complete -c esalt -l time-output -x -a 'iso s ms us ns' -d 'how computed times are written'
 complete -c esalt -l tz -x -d 'the zone of calendar windows and written times (UTC)'
 complete -c esalt -l allow-empty -d 'let input of zero bytes erase existing rows'
 complete -c esalt -l rejects -r -d 'send bad records to FILE and go on, instead of stopping'

@@ -59,6 +59,27 @@ load helpers
     [[ ! -e x ]]
 }
 
+@test "an option for times warns when there are none, and changes nothing" {
+    local job
+    for job in 'ewindow -k shop' 'ededup-upsert -k user' 'ejoin -k shop -w ratings.csv' 'ediff -k id clicks.csv' \
+        'esalt -k shop -n 2'; do
+        $job clicks.csv >plain
+        $job --time-format s clicks.csv 2>err | cmp - plain
+        grep -- '--time-format has no effect' err
+        $job --tz Asia/Tokyo clicks.csv 2>&1 >out | grep -- '--tz has no effect'
+        $job --input-tz Asia/Tokyo --where "ts > '2020-01-01'" clicks.csv 2>&1 >out | same
+    done
+    for job in 'ewindow -t ts' 'ewatermark -t ts --advise' 'ededup-upsert -k user --order ts' \
+        "ecdc-apply -k user --set _op='u'" 'easof-join -k shop -t ts -w ratings.csv' 'ediff -k id clicks.csv'; do
+        $job --time-output ms clicks.csv 2>&1 >out | grep -- '--time-output has no effect'
+    done
+    for job in 'ewindow -t ts --tumble 1m' 'ewatermark -t ts' 'ededup-upsert -k user -t ts --history' \
+        'easof-join -k shop -t ts -w ratings.csv --audit'; do
+        $job --time-output ms --tz Asia/Tokyo --input-tz UTC clicks.csv 2>&1 >out | same
+    done
+    fails 2 --time-output -- esalt -k shop -n 2 --time-output ms clicks.csv
+}
+
 @test "lateness, idle and early need a watermark from somewhere" {
     for option in --lateness --idle --early; do
         fails 2 "$option needs a watermark" -- ewindow -t ts --tumble 1m "$option" 1h clicks.csv

@@ -173,6 +173,7 @@ static bool set_up(struct applier *self, struct error *error)
         !tables_init(&self->tables, job, config, self->state, error) ||
         (self->state && !state_loaded(self->state, error)))
         return false;
+    job_warn_of_idle_time_options(job, true, journal_has_times(&config->journal));
     job_request(job, LOG)->writes_records = false;
     if (!config->base || reader)
         return true;

@@ -187,6 +187,7 @@ static bool set_up(struct sides *self, struct error *error)
             request_column(job_request(job, side),
                            (struct column){config->ignored.items[i], COLUMN_VALUE, NEED_OPTIONAL});
     }
+    job_warn_of_idle_time_options(job, config->check, config->check);
     self->unchanged = stats_counter(&job->stats, "unchanged", COUNTER_NOTE);
     if (!config->check)
         return (self->sink = job_open_main(job, (struct row_form){&change_edits, true}, error));

@@ -176,6 +176,7 @@ static bool set_up(struct join *self, struct error *error)
     struct job *job = self->job;
     if (!join_read_options(self, error) || !add_inputs(self, error))
         return false;
+    job_warn_of_idle_time_options(job, false, config->audit);
     add_counters(self);
     self->base.takes_turns = streams(config);
     if (config->sorted)

@@ -194,6 +194,7 @@ struct stream_operator *lineage_mask_open(struct job *job, const void *config, s
                             .hidden = json_object(),
                             .spool.patience = MIN(budget_share(&job->budget, 8), 16 << 20)};
     self->masked = stats_counter(&job->stats, "masked", COUNTER_NOTE);
+    job_warn_of_idle_time_options(job, false, false);
     job->budget.can_spill = true;
     if (read_key(self, error) && lineage_begin(job, NULL, error) &&
         (self->sink = job_open_main(job, (struct row_form){&no_edits, true}, error)))

@@ -244,6 +244,7 @@ static bool set_up(struct salter *self, struct error *error)
     if (!check(config, job->settings, error) ||
         !(only_strips(config) || set_up_salting(self, error)))
         return false;
+    job_warn_of_idle_time_options(job, false, false);
     job->budget.advice = only_strips(config) ? NULL : "lower -n";
     self->edits = config->report ? &salt_report_edits : config->strip ? &stripping : &adding;
     struct row_form form = {self->edits, !config->report};

@@ -101,6 +101,31 @@ bool job_read_time(const struct job *job, const char *option, const char *text, 
                        phrase_quoted(slice_of(text)).text);
 }
 
+static bool may_hold_times(const struct job_input *input)
+{
+    const struct request *request = &input->plan.request;
+    for (size_t i = 0; i < request->count; i++)
+        if (request->columns[i].type != COLUMN_VALUE && request->columns[i].type != COLUMN_NUMBER)
+            return true;
+    return input->settings->conditions.count || input->settings->assignments.count;
+}
+
+void job_warn_of_idle_time_options(struct job *job, bool reads_times, bool writes_times)
+{
+    const struct settings *settings = job->settings;
+    for (size_t i = 0; i < job->input_count; i++)
+        reads_times |= may_hold_times(&job->inputs[i]);
+    const char *option = settings->input.time_format       ? "time-format"
+                         : settings->input_zone            ? "input-tz"
+                         : settings->zone && !writes_times ? "tz"
+                                                           : NULL;
+    if (option && !reads_times)
+        job_warn(job, "--%s has no effect, since no field is read as a time", option);
+    if (settings->time_output && !writes_times)
+        job_warn(job, "--time-output has no effect, since no time is computed; those of the input "
+                      "keep their spelling");
+}
+
 void job_warn(struct job *job, const char *format, ...)
 {
     char message[2048];

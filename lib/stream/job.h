@@ -111,6 +111,10 @@ bool job_allows_empty(const struct job *job, const char *what, struct error *err
 bool job_read_time(const struct job *job, const char *option, const char *text, int64_t *time,
                    struct error *error);
 
+/* For an operator that has made its requests, and says whether it reads times in other ways too and
+ * whether it computes any. These only warn, since a script may give them to every stage alike. */
+void job_warn_of_idle_time_options(struct job *job, bool reads_times, bool writes_times);
+
 void job_warn(struct job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 #endif

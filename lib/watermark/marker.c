@@ -184,6 +184,7 @@ static bool set_up(struct marker *self, struct error *error)
     if (!check(config, error) ||
         !watermark_init(&self->watermark, job, &config->watermark, use, error))
         return false;
+    job_warn_of_idle_time_options(job, false, !config->advise);
     self->behind_count = stats_counter(
         &job->stats, "behind", config->behind || config->sort ? COUNTER_REASON : COUNTER_NOTE);
     if (config->advise) {

@@ -284,6 +284,7 @@ static bool set_up(struct windower *self, struct error *error)
     if (!results_lay_out(&engine->results, &engine->groups, layout, error) ||
         !late_init(&self->late, job, &config->late, &config->watermark, error))
         return false;
+    job_warn_of_idle_time_options(job, false, self->kind != WINDOW_WHOLE);
     engine->partly_late = stats_counter(&job->stats, "partly_late", COUNTER_NOTE);
     engine->between_windows = stats_counter(&job->stats, "between_windows", COUNTER_REASON);
     if (config->state.folder && !(self->state = carry_open(engine, &self->partial, error)))
