@@ -293,40 +293,6 @@ NEVER_INLINE struct step read_member(struct json_scanner *scanner, struct json_o
     return (struct step){member, end};
 }
 
-/* The place in `recent` for what starts at `at`, if that is `,"name":` or the like. It is a guess
- * that needs no branch, and whatever is found there is then checked. */
-ALWAYS_INLINE size_t recent_place(const struct json_text *text, const struct json_object *object,
-                                  const char *at)
-{
-    size_t size = *at == '}' ? 1 : (size_t)(next_stop(text, at + 3) - at) + 2;
-    uint64_t start = load_word(at) << (8 - MIN(size, 8)) * 8,
-             end = size > 8 ? load_word(at + size - 8) : 0;
-    uint64_t spaced = *at != '}' && at[size] == ' ';
-    return (start + end * 3 + spaced + (uintptr_t)object) * UINT64_C(0x9E3779B97F4A7C15) >>
-           (64 - JSON_RECENT_BITS);
-}
-
-/* When the next member is not the one that came last time. */
-NEVER_INLINE struct step find_member(struct json_scanner *scanner, struct json_object *object,
-                                     struct json_member *previous, bool first, const char *at)
-{
-    struct json_predictor *predictor = &scanner->predictor;
-    struct json_member **place =
-        &predictor
-             ->recent[at + 3 < scanner->text->end ? recent_place(scanner->text, object, at) : 0];
-    struct step step = {*place, at + (*place)->size};
-    if (UNLIKELY(step.member->object != object || !matches(scanner->text, step.member, at) ||
-                 (*step.member->literal.data == '{') != first)) {
-        step = read_member(scanner, object, first, at);
-        if (!step.member || !json_member_is_learnt(predictor, step.member))
-            return step;
-        *place = step.member;
-    }
-    if (json_member_is_learnt(predictor, previous))
-        previous->next = step.member;
-    return step;
-}
-
 /* Where a walk through one object's members stands. */
 struct walk {
     struct json_member *member; /* The last whose value has been scanned. */
@@ -354,38 +320,100 @@ ALWAYS_INLINE const char *skip_plain_number(const char *start)
     return UNLIKELY((*at | 0x20) == 'e') ? NULL : at;
 }
 
-/* The hot path: goes on while each member is the one predicted, and has plain text or a plain
- * number. It calls nothing, so that all it needs stays in registers. */
+/* The end of plain text or a plain number, or NULL. */
+ALWAYS_INLINE const char *scan_plain(const struct json_text *text, const char *start,
+                                     struct value *value)
+{
+    if (*start == '"') {
+        const char *end = next_stop(text, ++start);
+        *value = value_of(VALUE_STRING, slice_between(start, end));
+        return LIKELY(*end == '"') ? end + 1 : NULL;
+    }
+    const char *end = skip_plain_number(start);
+    if (LIKELY(end))
+        *value = value_of(VALUE_NUMBER, slice_between(start, end));
+    return end;
+}
+
+ALWAYS_INLINE struct walk past(struct walk walk, struct json_member *member, const char *end)
+{
+    return (struct walk){member, end, sign(walk.signature, member), walk.fields + 1};
+}
+
+/* The hot path: goes on while each member is the one predicted, and plain. It calls nothing, so
+ * that all it needs stays in registers. */
 NEVER_INLINE void walk_predicted(const struct json_scanner *scanner, struct walk *walk)
 {
     const struct json_text text = *scanner->text;
-    struct json_member *member = walk->member;
-    const char *at = walk->at;
-    uint64_t signature = walk->signature;
-    size_t fields = walk->fields;
-    for (struct json_member *next; (next = member->next)->is_plain && starts_alike(next, at);
-         member = next) {
-        if (UNLIKELY(next->size > 16) && !ends_alike(&text, next, at))
-            break;
-        const char *start = at + next->size, *end;
+    struct walk now = *walk;
+    for (struct json_member *next;
+         (next = now.member->next)->is_plain && matches(&text, next, now.at);) {
         struct value value;
-        if (*start == '"') {
-            end = next_stop(&text, ++start);
-            if (UNLIKELY(*end != '"'))
-                break;
-            value = value_of(VALUE_STRING, slice_between(start, end++));
-        } else if (LIKELY(end = skip_plain_number(start))) {
-            value = value_of(VALUE_NUMBER, slice_between(start, end));
-        } else {
+        const char *end = scan_plain(&text, now.at + next->size, &value);
+        if (UNLIKELY(!end))
             break;
-        }
         if (next->column >= 0 && LIKELY(!scanner->ranks[next->column]))
             scanner->cells[next->column].value = value;
-        signature = sign(signature, next);
-        fields++;
-        at = end;
+        now = past(now, next, end);
     }
-    *walk = (struct walk){member, at, signature, fields};
+    *walk = now;
+}
+
+/* The size of what starts at `at`, if that is `,"name":` or the like. */
+ALWAYS_INLINE size_t guess_size(const struct json_text *text, const char *at)
+{
+    if (*at == '}' || UNLIKELY(at + 3 >= text->end))
+        return 1;
+    const char *end = next_stop(text, at + 3) + 2;
+    return (size_t)(end - at) + (*end == ' ');
+}
+
+/* The place in `recent` for those bytes. Whatever is found there is then checked. */
+ALWAYS_INLINE size_t recent_place(const struct json_object *object, const char *at, size_t size)
+{
+    static const uint64_t window[] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    const char *mask = (const char *)window + 16 - size;
+    uint64_t bytes = LIKELY(size <= 16) ? (load_word(at) & load_word(mask)) +
+                                              (load_word(at + 8) & load_word(mask + 8)) * 3
+                                        : load_word(at) + load_word(at + size - 8) * 3;
+    return (bytes + (uintptr_t)object) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - JSON_RECENT_BITS);
+}
+
+/* When the next member is not the one that came last time: looks up each, for as long as they are
+ * plain, and gives the one at which it stopped. A branch on what was found would be guessed wrong,
+ * and late, so neither the value's place nor its store has one. */
+NEVER_INLINE struct step walk_moving(struct json_scanner *scanner, struct json_object *object,
+                                     struct walk *walk)
+{
+    struct json_predictor *predictor = &scanner->predictor;
+    const struct json_text text = *scanner->text;
+    struct walk now = *walk;
+    struct cell unwanted, *cells[] = {scanner->cells, &unwanted};
+    struct json_member *unlearnt, **place,
+        **link = json_member_is_learnt(predictor, now.member) ? &now.member->next : &unlearnt;
+    for (;; link = &now.member->next) {
+        size_t size = guess_size(&text, now.at);
+        struct json_member *next =
+            *(place = &predictor->recent[recent_place(object, now.at, size)]);
+        if (UNLIKELY(next->object != object || !matches(&text, next, now.at) ||
+                     (*now.at == '{') != !now.fields))
+            break;
+        *link = next;
+        struct value value;
+        const char *end = scan_plain(&text, now.at + size, &value);
+        if (!end || !next->is_plain || next->binding_count || next->size != size) {
+            *walk = now;
+            return (struct step){next, now.at + next->size};
+        }
+        bool is_unwanted = next->column < 0;
+        cells[is_unwanted][next->column + is_unwanted].value = value;
+        now = past(now, next, end);
+    }
+    *walk = now;
+    struct step step = read_member(scanner, object, !now.fields, now.at);
+    if (step.member && json_member_is_learnt(predictor, step.member))
+        *place = *link = step.member;
+    return step;
 }
 
 static const char *scan_object(struct json_scanner *scanner, struct json_object *object,
@@ -397,8 +425,7 @@ static const char *scan_object(struct json_scanner *scanner, struct json_object 
             walk_predicted(scanner, &walk);
         struct step step = {walk.member->next, walk.at + walk.member->next->size};
         predicts = matches(scanner->text, step.member, walk.at);
-        if (UNLIKELY(!predicts) &&
-            !(step = find_member(scanner, object, walk.member, !walk.fields, walk.at)).member)
+        if (UNLIKELY(!predicts) && !(step = walk_moving(scanner, object, &walk)).member)
             return NULL;
         struct json_member *member = walk.member = step.member;
         if (member->closes) {
