@@ -14,8 +14,8 @@ struct group {
     struct timeline timeline;
     int64_t due;                       /* If `scheduled`. It may be early, never late. */
     int64_t next_window, first_filled; /* For windows on a grid. */
-    uint32_t size;                     /* With all that follows it. */
-    uint32_t timers : 30; /* Its places among the timers; those not at `due` are left over. */
+    uint32_t timers;    /* Its places among the timers; those not at `due` are left over. */
+    uint32_t size : 30; /* With all that follows it. */
     uint32_t scheduled : 1;
     uint32_t room_is_used : 1;
 };
@@ -73,12 +73,14 @@ ALWAYS_INLINE void groups_prefetch(const struct groups *groups, struct entries e
         GROUP_AHEAD = 12
     };
     entries_prefetch_slots(entries, index, SLOT_AHEAD, &groups->map);
-    const struct group *group =
-        index + GROUP_AHEAD < entries.count
-            ? map_guess(&groups->map, entries_at(entries, index + GROUP_AHEAD)->key.hash)
-            : NULL;
+    if (index + GROUP_AHEAD >= entries.count)
+        return;
+    const struct map_key *key = &entries_at(entries, index + GROUP_AHEAD)->key;
+    const struct group *group = map_guess(&groups->map, key->hash);
     if (group)
         group_prefetch(group);
+    else
+        __builtin_prefetch(key->bytes.data); /* A new group copies them. */
 }
 
 #endif
