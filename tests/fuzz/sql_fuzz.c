@@ -1,0 +1,21 @@
+/* SQL scripts and dbt manifests. The events of a scan must be ones that the graph can read. */
+#include "lineage/config.h"
+#include "lineage/scan.h"
+#include "trial.h"
+
+void fuzz(struct slice choices, struct slice input)
+{
+    struct settings settings = trial_settings(&choices);
+    struct buffer events = {0}, drawing = {0};
+    settings.tool = "elineage scan";
+    if (run_operator(settings, lineage_scan_open, &(struct scan_config){0}, input, &events) &&
+        events.size) {
+        struct lineage_config config = {.drawing =
+                                            choose(&choices, 2) ? DRAWING_MERMAID : DRAWING_DOT};
+        if (!run_operator((struct settings){.jobs = 1}, lineage_graph_open, &config,
+                          buffer_slice(&events), &drawing))
+            fail_msg("%s", buffer_text(&drawing));
+    }
+    buffer_release(&events);
+    buffer_release(&drawing);
+}
