@@ -62,4 +62,10 @@ load helpers
 @test "a field to ignore that neither side has is pointed out" {
     fails 0 '--ignore' '"stok"' '"stock"' -- ediff -k id --ignore stok monday.csv tuesday.csv
     ediff -k id --ignore Stock monday.csv tuesday.csv 2>&1 >changes | same
+    ediff -k id --set twice=stock*2 --ignore twice monday.csv tuesday.csv 2>&1 >changes | same
+    rows id,v,v 1,2,3 >repeated.csv
+    ediff -q -k id --ignore v repeated.csv repeated.csv | same id,v,v,_op
+    rows '{"id":1,"p":{"a":1}}' '{"id":2,"late":1}' >nested
+    ediff -k id --ignore late nested nested 2>&1 | same
+    fails 0 'top-level field "p.a"' -- ediff -k id --ignore p.a nested nested
 }

@@ -195,6 +195,8 @@ select ';' || E'\\';' || \$q\$;\$q\$ || x as \";\" from a" | same 'm:; a.x:TRANS
         create function f() returns int language sql as 'select x from a for update';
         explain analyze merge into e using a on true when matched then delete" | same 's.t broken' 'T broken' 'e broken'
     grep -c 'not followed' warnings | same 3
+    lineage "do E'begin update t set p = 1; end'; do 'begin call p(); end'" | same 't broken'
+    grep -c 'not followed' warnings | same 2
     lineage 'create view w as select id from a; insert into w select z from b' | grep broken | same 'w broken' 'a broken'
     rows 'create table t as select 1;' 'update u set p = {{ value }}; insert into v values (1)' >m.sql
     elineage scan m.sql tables.sql -q --rejects bad | flows | same {t,u,v}' broken'

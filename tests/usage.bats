@@ -77,6 +77,7 @@ load helpers
         'easof-join -k shop -t ts -w ratings.csv --audit'; do
         $job --time-output ms --tz Asia/Tokyo --input-tz UTC clicks.csv 2>&1 >out | same
     done
+    ededup-upsert -k shop --merge aggregate -a max:ts --input-tz Asia/Tokyo clicks.csv 2>&1 >out | same
     fails 2 --time-output -- esalt -k shop -n 2 --time-output ms clicks.csv
 }
 

@@ -95,7 +95,6 @@ void replica_load(struct replica *replica, struct state *state)
 
 bool replica_finish(struct replica *replica, struct error *error)
 {
-
     if (journal_streams(&replica->config->journal))
         return true;
     /* No change has come to show the key, and a later run's may yet. */

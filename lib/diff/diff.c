@@ -22,9 +22,23 @@ static void announce(struct sides *self, const struct record *record)
     self->sink->expect(self->sink, &(struct row){.edits = &no_edits, .first = record});
 }
 
+static void meet_ignored(struct sides *self, const struct record *record)
+{
+    struct text_list *unmet = &self->unmet;
+    self->met_shape = record->shape == &shape_unlisted ? NULL : record->shape;
+    fields_clear(&self->pair.left);
+    fields_add_record(&self->pair.left, record);
+    for (size_t field = 0; field < self->pair.left.count; field++)
+        for (size_t i = unmet->count; i--;)
+            if (record_pair_names(&self->pair, field, (struct text_list){&unmet->items[i], 1}))
+                unmet->items[i] = unmet->items[--unmet->count];
+}
+
 static bool take_record(struct sides *self, enum side side, const struct entry *entry,
                         struct error *error)
 {
+    if (self->unmet.count && entry->record.shape != self->met_shape)
+        meet_ignored(self, &entry->record);
     bool keeps = side == OLD || self->config->check;
     struct keyed_row *row =
         keyed_table_row(&self->tables[side], &entry->key, keeps ? entry->record.size : 0);
@@ -82,13 +96,12 @@ static void warn_of_unknown_ignored(struct sides *self)
     for (size_t side = OLD; side <= NEW; side++)
         if (inputs[side].sample)
             fields_add_record(&sample, &inputs[side].sample->record);
-    for (size_t i = 0; sample.count && i < self->config->ignored.count; i++) {
-        struct nearest nearest = {.wanted = self->config->ignored.items[i]};
-        size_t column = (size_t)text_list_find(inputs[OLD].plan.scanned, nearest.wanted);
-        fields_offer_names(&sample, &nearest);
-        if (!inputs[OLD].seen[column] && !inputs[NEW].seen[column])
-            job_warn(self->job, "--ignore: no record has a field %s%s",
-                     phrase_quoted(nearest.wanted).text, nearest_advice(&nearest).text);
+    for (size_t i = 0; sample.count && i < self->unmet.count; i++) {
+        struct nearest nearest = {.wanted = self->unmet.items[i]};
+        for (size_t field = 0; field < sample.count; field++)
+            nearest_offer(&nearest, sample.items[field].name);
+        job_warn(self->job, "--ignore: no record has a top-level field %s%s",
+                 phrase_quoted(nearest.wanted).text, nearest_advice(&nearest).text);
     }
     fields_release(&sample);
 }
@@ -123,6 +136,7 @@ static void close_diff(struct stream_operator *base)
     keyed_table_release(&self->tables[OLD]);
     keyed_table_release(&self->tables[NEW]);
     record_pair_release(&self->pair);
+    arena_release(&self->arena);
     exact_release(&self->tolerance);
     reconcile_release(self);
     memory_free(self);
@@ -183,10 +197,9 @@ static bool set_up(struct sides *self, struct error *error)
         job_request(job, side)->writes_records = true;
         request_key(job_request(job, side), config->keys, NEED_VALUE);
         declare_lineage(self, side);
-        for (size_t i = 0; i < config->ignored.count; i++)
-            request_column(job_request(job, side),
-                           (struct column){config->ignored.items[i], COLUMN_VALUE, NEED_OPTIONAL});
     }
+    for (size_t i = 0; i < config->ignored.count; i++)
+        arena_append(&self->arena, &self->unmet, config->ignored.items[i]);
     job_warn_of_idle_time_options(job, config->check, config->check);
     self->unchanged = stats_counter(&job->stats, "unchanged", COUNTER_NOTE);
     if (!config->check)

@@ -7,7 +7,6 @@ const struct row_edits no_edits;
 static struct slice unused_name(struct field_list *list, struct field_finder *earlier,
                                 struct slice name, struct slice suffix)
 {
-
     while (suffix.size && field_finder_find(earlier, name)) {
         char *longer = arena_alloc(&list->arena, name.size + suffix.size);
         memcpy(mempcpy(longer, name.data, name.size), suffix.data, suffix.size);

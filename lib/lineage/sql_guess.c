@@ -31,6 +31,8 @@ static bool sets_next(struct slice rest)
 
 static struct slice unquoted(struct slice token)
 {
+    if (token.size > 1 && ascii_lower(token.data[0]) == 'e' && token.data[1] == '\'')
+        token = slice_from(token, 1);
     const char *end = token.data[0] == '$'    ? memchr(token.data + 1, '$', token.size - 1)
                       : token.data[0] == '\'' ? token.data
                                               : NULL;

@@ -65,7 +65,6 @@ static bool refuse_at(struct sql_reader *reader, struct sql_statement statement,
                       struct error *error)
 {
     statement.line += slice_count((struct slice){statement.text.data, offset}, '\n');
-
     return sql_reader_refuse(reader, statement, error);
 }
 
@@ -145,7 +144,8 @@ void sql_reader_pass_over(struct sql_reader *reader, struct sql_statement statem
     buffer_printf(&failure, "%s:%llu: lineage is broken: what %s writes is not followed",
                   statement.source->file, (unsigned long long)statement.line, what);
     statement.failure = buffer_text(&failure);
-    if (sql_guess_writes(reader->catalog, statement))
+    /* A DO block has been run, and may have put the names together itself. */
+    if (sql_guess_writes(reader->catalog, statement) || json_object_get(statement.tree, "DoStmt"))
         job_warn(reader->job, "%s", statement.failure);
     buffer_release(&failure);
 }

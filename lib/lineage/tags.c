@@ -162,7 +162,6 @@ bool tags_load(struct graph *graph, const struct lineage_config *config, struct 
             spread(graph, graph->tags[i]);
     size_t kept = 0;
     for (size_t i = 0; i < graph->tag_count; i++) {
-
         if (text_list_find(names, graph->tags[i].name) < 0)
             arena_append(&graph->arena, &names, graph->tags[i].name);
         if (!config->tags.count || text_list_find(config->tags, graph->tags[i].name) >= 0)

@@ -161,7 +161,6 @@ static void add_fault(struct batch *batch, struct slice raw, uint32_t line,
 
 static void decode_block(struct decoder *decoder, struct batch *batch)
 {
-
     const struct plan *plan = decoder->plan;
     /* The scanner's extra cells overlap the next entry, which has not been written yet. */
     size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);

@@ -16,9 +16,8 @@ static bool check_settings(const struct settings *settings, struct error *error)
     bool delimited = dialect->format != FROM_NDJSON && dialect->format != FROM_ACCESS_LOG;
     const char *option = dialect->delimiter      ? "delimiter"
                          : dialect->header.count ? "header"
-
-                         : settings->totals ? "totals"
-                                            : NULL;
+                         : settings->totals      ? "totals"
+                                                 : NULL;
     if (!delimited && option)
         return error_usage(error, "--%s applies to CSV and TSV, which --from rules out", option);
 

@@ -13,7 +13,6 @@ enum {
 static bool version_as_of(const struct delta_config *config, const struct job *job,
                           int64_t *version, struct error *error)
 {
-
     struct delta_listing listing = {0};
     int64_t time;
     bool found = job_read_time(job, "--as-of", config->as_of, &time, error) &&

@@ -353,17 +353,11 @@ static bool set_up(struct dedup *self, struct error *error)
     return (job->input_count > CARRIED || save_start(self, error)) && open_sinks(self, error);
 }
 
-struct stream_operator *dedup_open(struct job *job, const void *options, struct error *error)
+static struct stream_operator *open_merging(struct job *job, const struct dedup_config *config,
+                                            struct journal journal, struct error *error)
 {
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_dedup, .end_input = end_input};
-    const struct dedup_config *config = options;
-    struct journal journal;
-    if (!dedup_check_options(config, job->settings, error) ||
-        !journal_init(&journal, job, &config->journal, false, error))
-        return NULL;
-    if (dedup_streams_firsts(config))
-        return firsts_open(job, config, error);
     struct dedup *self = memory_alloc(sizeof *self);
     bool merges_versions = journal_has_times(&config->journal) && config->merge > MERGE_LAST;
     *self = (struct dedup){
@@ -382,4 +376,20 @@ struct stream_operator *dedup_open(struct job *job, const void *options, struct 
         return &self->base;
     close_dedup(&self->base);
     return NULL;
+}
+
+struct stream_operator *dedup_open(struct job *job, const void *options, struct error *error)
+{
+    const struct dedup_config *config = options;
+    struct journal journal;
+    if (!dedup_check_options(config, job->settings, error) ||
+        !journal_init(&journal, job, &config->journal, false, error))
+        return NULL;
+    struct stream_operator *opened = dedup_streams_firsts(config)
+                                         ? firsts_open(job, config, error)
+                                         : open_merging(job, config, journal, error);
+    if (opened)
+        job_warn_of_idle_time_options(job, config->delete_when || config->replace_where,
+                                      journal_has_times(&config->journal));
+    return opened;
 }

@@ -57,9 +57,6 @@ bool intake_init(struct intake *intake, struct job *job, const struct dedup_conf
         !condition_init(&intake->slice, "--replace-where", config->replace_where, job, input,
                         NEED_EXPECTED, error))
         return false;
-    if (!main)
-        job_warn_of_idle_time_options(job, config->delete_when || config->replace_where,
-                                      journal_has_times(&config->journal));
     lineage_pass(job, input);
     lineage_bear_requested(job, input, BEARS_GROUP_BY, BEARS_FILTER);
     return true;

@@ -50,7 +50,6 @@ static void remember_previous(struct upsert *upsert, struct keyed_row *row)
 
 enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_change *change)
 {
-
     struct keyed_row *row = upsert->row = keyed_table_row(
         &upsert->table, &change->key,
         change->contents.version.size + (change->deletes ? 0 : change->contents.record.size));
