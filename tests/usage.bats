@@ -70,9 +70,10 @@ load helpers
         $job --input-tz Asia/Tokyo --where "ts > '2020-01-01'" clicks.csv 2>&1 >out | same
     done
     for job in 'ewindow -t ts' 'ewatermark -t ts --advise' 'ededup-upsert -k user --order ts' \
-        "ecdc-apply -k user --set _op='u'" 'easof-join -k shop -t ts -w ratings.csv' 'ediff -k id clicks.csv'; do
+        'easof-join -k shop -t ts -w ratings.csv' 'ediff -k id clicks.csv'; do
         $job --time-output ms clicks.csv 2>&1 >out | grep -- '--time-output has no effect'
     done
+    ecdc-apply -k user --set "_op='u'" --time-output ms clicks.csv 2>&1 >out | grep -- '--time-output has no effect'
     for job in 'ewindow -t ts --tumble 1m' 'ewatermark -t ts' 'ededup-upsert -k user -t ts --history' \
         'easof-join -k shop -t ts -w ratings.csv --audit'; do
         $job --time-output ms --tz Asia/Tokyo --input-tz UTC clicks.csv 2>&1 >out | same
