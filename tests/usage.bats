@@ -82,6 +82,24 @@ load helpers
     fails 2 --time-output -- esalt -k shop -n 2 --time-output ms clicks.csv
 }
 
+@test "so it does for a table, a metric and combined results" {
+    local job
+    etable append text clicks.csv
+    etable append timed --schema 'ts timestamp' --add-columns clicks.csv
+    ewindow -k shop --partial clicks.csv >whole
+    ewindow -t ts --tumble 1m --partial clicks.csv >minutes
+    for job in 'etable read text' 'emetric query shops.yaml clicks' 'ewindow --combine whole'; do
+        fails 0 '--time-output has no effect' -- $job --time-output ms
+    done
+    for job in 'etable read timed' 'emetric query shops.yaml clicks --grain day' 'ewindow --combine minutes'; do
+        $job --time-output ms --tz Asia/Tokyo 2>&1 >out | same
+    done
+    fails 0 '--tz has no effect' -- etable read text --tz Asia/Tokyo
+    etable read text --tz Asia/Tokyo --as-of 2200-01-01 2>&1 >out | same
+    fails 0 '--time-format has no effect' -- ewindow --combine --time-format s minutes
+    ewindow --combine -t ts --time-format s minutes 2>&1 >out | same
+}
+
 @test "lateness, idle and early need a watermark from somewhere" {
     for option in --lateness --idle --early; do
         fails 2 "$option needs a watermark" -- ewindow -t ts --tumble 1m "$option" 1h clicks.csv

@@ -187,6 +187,7 @@ static bool set_up(struct query *self, struct error *error)
         return false;
     facts_init(&self->facts, job, &self->origin, self->question.conditions, config->ignore_op);
     self->out_of_range = stats_counter(&job->stats, "out_of_range", COUNTER_REASON);
+    job_warn_of_idle_time_options(job, true, config->grain);
     choose_rollup(self);
     job->reads_nothing = self->chosen || config->explain;
     self->report =

@@ -58,19 +58,22 @@ static bool explain(struct chore *chore, struct error *error)
     return written;
 }
 
-struct stream_operator *delta_read_open(struct job *job, const void *config, struct error *error)
+struct stream_operator *delta_read_open(struct job *job, const void *options, struct error *error)
 {
-    if (((const struct delta_config *)config)->explain)
+    const struct delta_config *config = options;
+    if (config->explain)
         return chore_open(job, config, sizeof(struct chore), explain, NULL);
-    struct delta_source *source =
-        delta_source_new(job, ((const struct delta_config *)config)->folder);
+    struct delta_source *source = delta_source_new(job, config->folder);
     bool loaded = load(source, config, error) &&
                   (!source->scan.reader || delta_source_add_file(source, NULL, SLICE(""), error));
     json_t *add;
     EACH_MEMBER (source->snapshot.files, add)
         loaded = loaded && delta_source_add_file(source, add, SLICE(""), error);
-    if (loaded)
-        return relay_open(job, &source->base, error);
-    source->base.close(&source->base);
-    return NULL;
+    if (!loaded) {
+        source->base.close(&source->base);
+        return NULL;
+    }
+    job_warn_of_idle_time_options(job, config->as_of,
+                                  delta_schema_has_kind(source->scan.columns, TYPE_TIMESTAMP));
+    return relay_open(job, &source->base, error);
 }

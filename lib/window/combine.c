@@ -50,6 +50,8 @@ static bool start(struct combiner *self, struct slice encoded, struct error *err
                                    self->chosen.count ? &self->chosen : NULL,
                                    SLICE("window_start"),
                                    true};
+    /* With -t, the options are those that made the partial results. */
+    job_warn_of_idle_time_options(engine->job, config->watermark.time, layout.has_bounds);
     return results_lay_out(&engine->results, &engine->groups, layout, error);
 }
 
