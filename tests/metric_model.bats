@@ -50,6 +50,14 @@ mistake() {
     mistake 7 'second document' -- metrics: '  a: {sum: x}' --- 'source: b'
 }
 
+@test "a no-break space is pointed out where it may be the cause, and is text elsewhere" {
+    mistake 5 'line 5 has a no-break space' -- metrics: $'  a: {sum:\xc2\xa0x}'
+    mistake 5 'line 5 has a no-break space' -- metrics: $'\xc2\xa0\xc2\xa0a: {sum: x}'
+    mistake 5 'line 4 has a no-break space' -- $'where:\xc2\xa0x' 'metrics: {a: {sum: x}}'
+    rows 'source: clicks.csv' $'metrics: {a: {sum: x, description: 5\xc2\xa0km}}' >m.yaml
+    emetric list m.yaml | jq -r .description | same $'5\xc2\xa0km'
+}
+
 @test "a model as Windows saves it reads the same" {
     (printf '\xef\xbb\xbf' && sed 's/$/\r/' shops.yaml) >crlf.yaml
     iconv -f UTF-8 -t UTF-16 shops.yaml >wide.yaml
@@ -64,6 +72,17 @@ mistake() {
     fails 1 'shops.yaml:1: source' glob -- emetric query shops.yaml clicks
     etable append t clicks.csv
     fails 1 shops.yaml:5 '"amuont"' '"amount"' -- emetric query shops.yaml clicks
+}
+
+@test "a field that the source's files lack is traced to its line too" {
+    local source
+    for source in clicks.csv clicks.ndjson; do
+        rows "source: $source" 'metrics:' '  paid: {sum: amuont}' '  web: {count: "*", where: shpo = 1}' >m.yaml
+        fails 1 "$source" m.yaml:3 '"amuont"' '"amount"' -- emetric query m.yaml paid
+        fails 1 "$source" m.yaml:4 '"shpo"' '"shop"' -- emetric query m.yaml web
+    done
+    fails 1 '"pgae"' -- emetric query shops.yaml clicks --where 'pgae = 1'
+    [[ $(<"$BATS_TEST_TMPDIR/stderr") != *shops.yaml* ]]
 }
 
 @test "a query is held against the model" {

@@ -24,6 +24,18 @@ void error_write_prefix(struct error *error, const char *format, ...)
     error_write(error, cause.kind, "%s%s", prefix, cause.message);
 }
 
+void error_write_note(struct error *error, const char *format, ...)
+{
+    struct error cause = *error;
+    char note[sizeof error->message / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    int room = (int)(sizeof error->message - strlen(note) - sizeof " ()");
+    error_write(error, cause.kind, "%.*s (%s)", room, cause.message, note);
+}
+
 void error_write_system(struct error *error, const char *name, const char *action)
 {
     error_write(error, errno == EPIPE ? ERROR_CLOSED_PIPE : ERROR_DATA, "%s: cannot %s: %m", name,

@@ -22,6 +22,9 @@ void error_write(struct error *error, enum error_kind kind, const char *format, 
     __attribute__((format(printf, 3, 4)));
 void error_write_prefix(struct error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+/* Adds it in parentheses. A long message is cut short to make room. */
+void error_write_note(struct error *error, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 void error_write_system(struct error *error, const char *name, const char *action);
 
 static inline bool error_false(void)

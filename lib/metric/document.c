@@ -56,6 +56,9 @@ const yaml_node_t *document_open(struct document *document, const char *path, st
     *document = (struct document){path, .arena = arena, .error = error};
     bool parsed = input_read_all(input_open_file(path, error), &text, error) &&
                   parse(document, buffer_slice(&text));
+    const char *space = text.size ? memmem(text.data, text.size, "\xC2\xA0", 2) : NULL;
+    if (space)
+        document->no_break_line = slice_count(slice_between(text.data, space), '\n') + 1;
     buffer_release(&text);
     return parsed ? yaml_document_get_root_node(&document->tree) : NULL;
 }
@@ -63,6 +66,15 @@ const yaml_node_t *document_open(struct document *document, const char *path, st
 void document_close(struct document *document)
 {
     yaml_document_delete(&document->tree);
+}
+
+bool document_point_out_spaces(const struct document *document)
+{
+    if (document->no_break_line)
+        error_write_note(document->error,
+                         "line %zu has a no-break space, which YAML reads as a letter; retype it",
+                         document->no_break_line);
+    return false;
 }
 
 bool document_locate(struct document *document, const yaml_node_t *node)

@@ -49,6 +49,8 @@ void facts_init(struct facts *facts, struct job *job, struct origin_state *origi
     job->inputs[0].first_shape =
         &shape_unlisted; /* The output is alike from a rollup and from CSV. */
     job->budget.can_spill = request->computes = true;
+    request->written = model->fields;
+    request->places = model->field_places;
     metric_declare_lineage(job, origin);
     request_column(request, (struct column){ignores_op ? SLICE("\xFF") : SLICE("_op"), COLUMN_VALUE,
                                             NEED_OPTIONAL}); /* No field has that byte. */
@@ -111,11 +113,12 @@ bool facts_limit(struct facts *facts, const struct stretch *stretches, size_t co
 {
     const struct model *model = facts->origin->model;
     struct buffer text = {0};
+    size_t step = count > MOST_STRETCHES ? count : 1;
     buffer_add(&text, SLICE("false"));
-    for (size_t i = 0; i<count; i = count> MOST_STRETCHES ? count : i + 1) {
+    for (size_t i = 0; i < count; i += step) {
         buffer_add(&text, SLICE(" or true"));
         add_bound(&text, model->time, ">=", stretches[i].first);
-        add_bound(&text, model->time, "<", stretches[count > MOST_STRETCHES ? count - 1 : i].end);
+        add_bound(&text, model->time, "<", stretches[i + step - 1].end);
     }
     struct slice condition = buffer_slice(&text);
     delta_filter_release(&facts->timely);

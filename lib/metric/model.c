@@ -37,13 +37,16 @@ struct slice model_path(struct model *model, struct slice relative)
 static void note_fields(struct loader *loader, struct text_list fields, const yaml_node_t *node)
 {
     struct model *model = loader->model;
+    struct buffer place = {0};
+    buffer_printf(&place, "%s:%zu", model->path, node_line(node));
     for (size_t i = 0; i < fields.count; i++) {
         if (text_list_find(model->fields, fields.items[i]) >= 0)
             continue;
-        ARRAY_RESERVE(model->field_lines, model->line_capacity, model->fields.count + 1);
-        model->field_lines[model->fields.count] = node_line(node);
         arena_append(&model->arena, &model->fields, fields.items[i]);
+        arena_append(&model->arena, &model->field_places,
+                     arena_copy(&model->arena, buffer_slice(&place)));
     }
+    buffer_release(&place);
 }
 
 /* An expression over the source's fields. `expr` may be NULL. */
@@ -364,11 +367,10 @@ bool model_load(struct model *model, const char *path, struct error *error)
     bool loaded = root && take_model(&loader, root);
     if (root)
         document_close(&loader.document);
-    return loaded;
+    return loaded || document_point_out_spaces(&loader.document);
 }
 
 void model_release(struct model *model)
 {
-    memory_free(model->field_lines);
     arena_release(&model->arena);
 }

@@ -40,7 +40,7 @@ struct model {
     struct metric *metrics;
     struct rollup *rollups;
     struct text_list fields;                   /* All of the source's that it names, */
-    size_t *field_lines, line_capacity;        /* and where each first is. */
+    struct text_list field_places;             /* and the FILE:LINE where each first is. */
     struct text_list computed, computed_names; /* For measure.c. */
     struct arena arena;
 };

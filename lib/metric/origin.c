@@ -48,7 +48,7 @@ static bool open_table(struct origin_state *origin, const char *folder, struct j
                           model->path, model->source_line, folder, model->source.data);
     for (size_t i = 0; i < model->fields.count; i++)
         if (delta_filter_column(&snapshot->schema.root, folder, model->fields.items[i], error) < 0)
-            return error_prefix(error, "%s:%zu: ", model->path, model->field_lines[i]);
+            return error_prefix(error, "%s: ", model->field_places.items[i].data);
     origin->table->scan.style = (struct time_style){0};
     origin->mark = mark_of(snapshot);
     origin->bytes = bytes_of(snapshot->files);

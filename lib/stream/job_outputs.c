@@ -106,10 +106,9 @@ bool job_reject(struct job *job, const struct record *record, struct error *erro
     struct error reason = *error;
     record_locate(record, error);
     if (!job->rejects) {
-        reason = *error;
-        return job->settings->offers_rejects &&
-               error_set(error, reason.kind, "%.960s (--rejects FILE sets such records aside)",
-                         reason.message);
+        if (job->settings->offers_rejects)
+            error_write_note(error, "--rejects FILE sets such records aside");
+        return false;
     }
     if (!job->stats.rejected++) {
         job->first_reject = *error;

@@ -73,8 +73,9 @@ static bool check_presence(struct job *job, const struct job_input *input, struc
         /* A filter on a field that is nowhere must not pass for an empty result. */
         bool empties = i >= plan->request.count && !input->kept;
         present = presence_judge(name, empties ? NEED_PRESENT : plan->needs[i], &sample, error);
+        presence_trace(plan, name, error);
         error_write_prefix(error, "%s: %s", input->sample->record.origin->file,
-                           !empties ? ""
+                           !empties || text_list_find(plan->request.written, name) >= 0 ? ""
                            : input->settings->is_right
                                ? "--right-where kept nothing (is text in single quotes?): "
                                : "--where kept nothing (is text in single quotes?): ");

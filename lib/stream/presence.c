@@ -11,19 +11,28 @@ static struct nearest nearest_unused(const struct plan *plan, struct slice name,
     return nearest;
 }
 
-static bool missing_column(struct slice name, const struct nearest *nearest,
-                           struct text_list header, bool in_expression, struct error *error)
+void presence_trace(const struct plan *plan, struct slice name, struct error *error)
+{
+    int index = text_list_find(plan->request.written, name);
+    if (index >= 0)
+        error_write_note(error, "%s asks for it", plan->request.places.items[index].data);
+}
+
+static void explain_missing_column(struct slice name, const struct nearest *nearest,
+                                   struct text_list header, bool in_expression, struct error *error)
 {
     if (nearest_is_slip(nearest))
-        return error_data(error, "no column %s%s", phrase_quoted(name).text,
-                          nearest_advice(nearest).text);
-    if (in_expression)
-        return error_data(error, "no column %s%s. In --where and --set, text goes in single quotes",
-                          phrase_quoted(name).text, nearest_advice(nearest).text);
-    return error_data(error,
-                      "no column %s among the %zu in the header%s. If that is not the header, see "
-                      "--from, --delimiter, --header and --skip",
-                      phrase_quoted(name).text, header.count, nearest_advice(nearest).text);
+        error_write(error, ERROR_DATA, "no column %s%s", phrase_quoted(name).text,
+                    nearest_advice(nearest).text);
+    else if (in_expression)
+        error_write(error, ERROR_DATA,
+                    "no column %s%s. In an expression, text goes in single quotes",
+                    phrase_quoted(name).text, nearest_advice(nearest).text);
+    else
+        error_write(error, ERROR_DATA,
+                    "no column %s among the %zu in the header%s. If that is not the header, see "
+                    "--from, --delimiter, --header and --skip",
+                    phrase_quoted(name).text, header.count, nearest_advice(nearest).text);
 }
 
 bool presence_bind_header(const struct plan *plan, struct dialect *dialect, struct error *error)
@@ -43,10 +52,13 @@ bool presence_bind_header(const struct plan *plan, struct dialect *dialect, stru
             continue;
         /* One file of several may be older than a column that is only aggregated or tested. */
         struct nearest nearest = nearest_unused(plan, name, header);
-        if (plan->needs[i] >= NEED_PRESENT || plan->has_sole_file || nearest_is_slip(&nearest))
-            return missing_column(name, &nearest, header,
-                                  i >= plan->request.count && !plan->unwrap_edits.drop.count,
-                                  error);
+        if (plan->needs[i] >= NEED_PRESENT || plan->has_sole_file || nearest_is_slip(&nearest)) {
+            explain_missing_column(name, &nearest, header,
+                                   i >= plan->request.count && !plan->unwrap_edits.drop.count,
+                                   error);
+            presence_trace(plan, name, error);
+            return false;
+        }
     }
     return true;
 }

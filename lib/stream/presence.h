@@ -13,6 +13,9 @@ bool presence_bind_header(const struct plan *plan, struct dialect *dialect, stru
 bool presence_judge(struct slice name, enum column_need need, const struct field_list *sample,
                     struct error *error);
 
+/* Adds to a complaint about a field the line of the file that asks for it, if one does. */
+void presence_trace(const struct plan *plan, struct slice name, struct error *error);
+
 /* Fails, for a record that lacks the field, with the nearest name that it has. */
 bool presence_explain_missing(const struct record *record, struct slice name, struct error *error);
 

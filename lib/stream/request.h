@@ -38,6 +38,8 @@ struct request {
      * conditions, and records stay as they are. One whose first column, `_op`, says that it changes
      * another is neither tested nor computed, so that the operator gets to refuse it. */
     bool computes;
+    /* Fields that a file asks for, not the command line, and the FILE:LINE of each. Borrowed. */
+    struct text_list written, places;
 };
 
 /* The index of the column in each entry's cells. Equal columns are shared. */

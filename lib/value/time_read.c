@@ -288,9 +288,7 @@ bool time_explain(const struct time_format *format, const struct value *value,
                   enum time_result result, struct error *error)
 {
     explain(format, value, result, error);
-    struct error advice = *error;
-    if (format->is_right && strstr(advice.message, "--time-format"))
-        error_write(error, advice.kind, "%.900s (for this side: --right-time-format)",
-                    advice.message);
+    if (format->is_right && strstr(error->message, "--time-format"))
+        error_write_note(error, "for this side: --right-time-format");
     return false;
 }
