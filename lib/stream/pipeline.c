@@ -54,7 +54,7 @@ struct pipeline {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct queue *queues;
-    struct worker *workers, *keeper; /* The keeper was the last in the stage. */
+    struct worker *workers, *keeper; /* The keeper, if any, was the last in the stage. */
     size_t threads, sleeping, last_taken;
     int want;
     bool in_stage, failed;
@@ -140,6 +140,7 @@ static bool try_take(struct worker *worker)
         void (*afterwards)(struct stage *) = stage->afterwards;
         leave_stage(pipeline, taken);
         if (afterwards) {
+            pipeline->keeper = NULL; /* Or the stage would stand empty while the others read. */
             pthread_mutex_unlock(&pipeline->lock);
             afterwards(stage);
             pthread_mutex_lock(&pipeline->lock);
@@ -284,7 +285,7 @@ static void *work(void *argument)
     pthread_mutex_lock(&pipeline->lock);
     while (pipeline->want != WANT_NOTHING) {
         /* The operator's state is in its keeper's cache, so the others read while they can. */
-        bool found = pipeline->keeper == worker
+        bool found = !pipeline->keeper || pipeline->keeper == worker
                          ? try_take(worker) || try_read(worker)
                          : try_prepare(pipeline) || try_read(worker) || try_take(worker);
         if (found || try_wait(pipeline))
