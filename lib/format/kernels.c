@@ -58,6 +58,23 @@ size_t kernels_list_bits(const uint64_t *masks, size_t chunks, uint32_t *positio
     return count;
 }
 
+size_t kernels_list_few_bits(const uint64_t *masks, size_t chunks, uint32_t *positions)
+{
+    size_t count = 0;
+    for (size_t chunk = 0; chunk < chunks; chunk++) {
+        uint64_t mask = masks[chunk];
+        do {
+#pragma GCC unroll 2
+            for (int i = 0; i < 2; i++, mask &= mask - 1) {
+                positions[count] =
+                    (uint32_t)chunk * 64 + (uint32_t)__builtin_ctzll(mask | UINT64_C(1) << 63);
+                count += mask != 0;
+            }
+        } while (mask);
+    }
+    return count;
+}
+
 const struct kernels *kernels_for(enum instruction_set instructions)
 {
     static const struct kernels portable = {json_stops, csv_masks, kernels_list_bits};

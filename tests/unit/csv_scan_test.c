@@ -41,12 +41,12 @@ static void make_text(struct buffer *text, struct buffer *ends, char delimiter)
     buffer_repeat(ends, 0, text->size - ends->size);
 }
 
-static void check_framing(struct slice text, const char *ends, char delimiter)
+static void check_framing(struct slice text, const char *ends, char delimiter, size_t longest)
 {
     struct csv_framer framer =
         csv_framer_start(kernels_for(machine_instructions()), delimiter, '\n');
     for (size_t at = 0, size; at < text.size; at += size) {
-        size = 1 + random_below(random_chance(2) ? 5 : 200);
+        size = 1 + random_below(random_chance(2) ? 5 : longest);
         size = MIN(size, text.size - at);
         const char *last = memrchr(ends + at, 1, size);
         assert_ptr_equal(csv_frame(&framer, (struct slice){text.data + at, size}),
@@ -65,7 +65,52 @@ static void agrees_with_libcsv_however_the_text_is_cut(void **state)
         buffer_repeat(&padded, '\n', 1 + SCAN_PADDING);
         struct slice text = {padded.data, ends.size};
         assert_true(csv_check(text, delimiter, round));
-        check_framing(text, ends.data, delimiter);
+        check_framing(text, ends.data, delimiter, 200);
+        buffer_release(&padded);
+        buffer_release(&ends);
+    }
+}
+
+static void end_record(struct buffer *text, struct buffer *ends)
+{
+    buffer_repeat(ends, 0, text->size - ends->size);
+    buffer_add_byte(text, '\n');
+    buffer_add_byte(ends, 1);
+}
+
+/* Lines that may be records, or the inside of one cell: they read well either way. */
+static void add_stretch(struct buffer *text, struct buffer *ends, bool quoted)
+{
+    static const char *const lines[] = {"a,b,c", "a,\"\",c", "\"\"", "5\"\" nail,b"};
+    size_t kinds = 1 + random_below(COUNT_OF(lines)) * random_chance(2);
+    buffer_repeat(text, '"', quoted);
+    for (size_t count = random_below(CSV_FRAME_TAIL); count; count--) {
+        buffer_add(text, slice_of(lines[random_below(kinds)]));
+        if (quoted)
+            buffer_add_byte(text, '\n');
+        else
+            end_record(text, ends);
+    }
+    buffer_repeat(text, '"', quoted);
+    end_record(text, ends);
+}
+
+static void long_texts_are_framed_by_what_came_before_their_tail(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < 300; round++) {
+        struct buffer padded = {0}, ends = {0};
+        random_seed(round);
+        while (padded.size < 40 * (size_t)CSV_FRAME_TAIL) {
+            add_stretch(&padded, &ends, random_chance(2));
+            for (size_t i = random_below(4); i; i--) {
+                make_text(&padded, &ends, ',');
+                end_record(&padded, &ends);
+            }
+        }
+        buffer_repeat(&padded, '\n', 1 + SCAN_PADDING);
+        check_framing((struct slice){padded.data, ends.size}, ends.data, ',',
+                      10 * (size_t)CSV_FRAME_TAIL);
         buffer_release(&padded);
         buffer_release(&ends);
     }
@@ -74,6 +119,8 @@ static void agrees_with_libcsv_however_the_text_is_cut(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(agrees_with_libcsv_however_the_text_is_cut)};
+        cmocka_unit_test(agrees_with_libcsv_however_the_text_is_cut),
+        cmocka_unit_test(long_texts_are_framed_by_what_came_before_their_tail),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,6 +58,9 @@ static void portable_kernels_mark_exactly_the_bytes_defined(void **state)
                 assert_int_equal(marks.positions[listed++], i);
         }
         assert_int_equal(marks.count, listed);
+        uint32_t few[COUNT_OF(marks.positions)];
+        assert_int_equal(kernels_list_few_bits(marks.stops, CHUNKS, few), listed);
+        assert_memory_equal(few, marks.positions, listed * sizeof *few);
     }
 }
 

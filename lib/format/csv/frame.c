@@ -28,9 +28,34 @@ static const char *find_newline(struct csv_framer *state, struct slice text, boo
     return last_newlines ? last_chunk + 63 - __builtin_clzll(last_newlines) : NULL;
 }
 
+/* The last record's end from the end of the text alone, or NULL. A line starts either in quotes or
+ * outside them, and the two readings mostly meet, since a quote opens only at the start of a cell.
+ */
+static const char *find_in_tail(struct csv_framer *framer, struct slice text)
+{
+    const char *before = memchr(slice_end(text) - CSV_FRAME_TAIL, framer->newline, CSV_FRAME_TAIL);
+    if (!before)
+        return NULL;
+    struct slice tail = slice_between(before + 1, slice_end(text));
+    struct csv_framer outside =
+                          csv_framer_start(framer->kernels, framer->delimiter, framer->newline),
+                      inside = outside;
+    inside.inside = UINT64_MAX;
+    const char *newline = find_newline(&outside, tail, false);
+    bool is_certain =
+        newline && (newline == find_newline(&inside, tail, false) ||
+                    (!framer->inside && !memchr(text.data, '"', text.size - tail.size)));
+    if (is_certain)
+        *framer = outside;
+    return is_certain ? newline : NULL;
+}
+
 const char *csv_frame(struct csv_framer *framer, struct slice text)
 {
-    const char *newline = find_newline(framer, text, false);
+    const char *newline =
+        text.size > 4 * (size_t)CSV_FRAME_TAIL ? find_in_tail(framer, text) : NULL;
+    if (!newline)
+        newline = find_newline(framer, text, false);
     return newline ? newline + 1 : NULL;
 }
 

@@ -5,6 +5,11 @@
 
 #include "format/kernels.h"
 
+/* Of a text several times as long, csv_frame tries just this many bytes first. */
+enum {
+    CSV_FRAME_TAIL = 2048
+};
+
 struct csv_framer {
     const struct kernels *kernels;
     char delimiter, newline;

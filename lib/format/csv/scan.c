@@ -5,7 +5,8 @@
 #include "format/csv/frame.h"
 #include "format/csv/write.h"
 
-static void mark_block(struct csv_scanner *scanner, const struct kernels *kernels, size_t size)
+/* Says whether anything is unusual or irregular. */
+static bool mark_block(struct csv_scanner *scanner, const struct kernels *kernels, size_t size)
 {
     enum {
         CHUNKS = 64
@@ -17,7 +18,7 @@ static void mark_block(struct csv_scanner *scanner, const struct kernels *kernel
              *newlines = scanner->indexes[CSV_NEWLINES].masks;
     uint64_t *unusual = scanner->indexes[CSV_UNUSUAL].masks,
              *irregular = scanner->indexes[CSV_IRREGULAR].masks;
-    uint64_t just_closed = 0;
+    uint64_t just_closed = 0, odd = 0;
     for (size_t at = 0; at < size;) {
         size_t chunks = MIN((size - at + 63) / 64, CHUNKS);
         kernels->csv_masks(scanner->block.data + at, chunks, framer.delimiter, framer.newline,
@@ -30,12 +31,13 @@ static void mark_block(struct csv_scanner *scanner, const struct kernels *kernel
             uint64_t closing = chunk.quotes & ~inside, bounds = chunk.delimiters | chunk.newlines;
             *separators++ = bounds & ~inside;
             *newlines++ = chunk.newlines & ~inside;
-            *unusual++ = chunk.non_ascii | (chunk.newlines & inside);
-            *irregular++ = (masks[i].quotes ^ chunk.quotes) |
-                           ((closing << 1 | just_closed) & ~(bounds | chunk.quotes));
+            odd |= *unusual++ = chunk.non_ascii | (chunk.newlines & inside);
+            odd |= *irregular++ = (masks[i].quotes ^ chunk.quotes) |
+                                  ((closing << 1 | just_closed) & ~(bounds | chunk.quotes));
             just_closed = closing >> 63;
         }
     }
+    return odd;
 }
 
 static void list_index(struct csv_index *index, size_t chunks,
@@ -58,10 +60,11 @@ void csv_scanner_begin(struct csv_scanner *scanner, const struct kernels *kernel
     scanner->at = scanner->line = 0;
     for (size_t i = 0; i < CSV_INDEXES; i++)
         ARRAY_RESERVE(scanner->indexes[i].masks, scanner->indexes[i].mask_capacity, chunks);
-    mark_block(scanner, kernels, size);
-    for (size_t i = 0; i < CSV_INDEXES; i++)
-        list_index(&scanner->indexes[i], chunks,
-                   i < CSV_UNUSUAL ? kernels->list_bits : kernels_list_bits);
+    size_t odd_chunks = mark_block(scanner, kernels, size) ? chunks : 0;
+    list_index(&scanner->indexes[CSV_SEPARATORS], chunks, kernels->list_bits);
+    list_index(&scanner->indexes[CSV_NEWLINES], chunks, kernels_list_few_bits);
+    list_index(&scanner->indexes[CSV_UNUSUAL], odd_chunks, kernels_list_bits);
+    list_index(&scanner->indexes[CSV_IRREGULAR], odd_chunks, kernels_list_bits);
 }
 
 void csv_scanner_release(struct csv_scanner *scanner)
