@@ -206,15 +206,6 @@ static inline uint64_t ordered_bits(int64_t number)
     return (uint64_t)number ^ UINT64_C(1) << 63;
 }
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
-
-/* Sets the high bit of the first byte of `word` that is no digit, and perhaps of later ones. */
-static inline uint64_t word_non_digits(uint64_t word)
-{
-    uint64_t offsets = word ^ '0' * EACH_BYTE;
-    return ((offsets + 0x76 * EACH_BYTE) | offsets) & 0x80 * EACH_BYTE;
-}
-
 /* Names or other short texts given on the command line. */
 struct text_list {
     struct slice *items;

@@ -1,6 +1,8 @@
 /* Each number of a position is its decimal digits after their count, so that any size compares. */
 #include "cdc/change.h"
 
+#include "base/word.h"
+
 enum {
     MOST_DIGITS = 100
 };

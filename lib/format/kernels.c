@@ -1,18 +1,7 @@
 /* The portable kernels, which define what the vector ones must give. */
 #include "format/kernels.h"
 
-#define HIGH_BITS (0x80 * EACH_BYTE)
-
-/* These mark a byte by setting its high bit. `limit` is at most 0x80. */
-static uint64_t bytes_below(uint64_t word, unsigned limit)
-{
-    return ~(((word & ~HIGH_BITS) + (0x80 - limit) * EACH_BYTE) | word) & HIGH_BITS;
-}
-
-static uint64_t bytes_equal(uint64_t word, char byte)
-{
-    return bytes_below(word ^ (unsigned char)byte * EACH_BYTE, 1);
-}
+#include "base/word.h"
 
 static uint64_t gather(uint64_t marks)
 {
@@ -25,8 +14,8 @@ static void json_stops(const char *text, size_t chunks, uint64_t *stops)
         uint64_t mask = 0;
         for (int at = 0; at < 64; at += 8) {
             uint64_t word = load_word(text + chunk * 64 + at);
-            mask |= gather(bytes_equal(word, '"') | bytes_equal(word, '\\') |
-                           bytes_below(word, ' ') | word)
+            mask |= gather(word_bytes_equal(word, '"') | word_bytes_equal(word, '\\') |
+                           word_bytes_below(word, ' ') | word)
                     << at;
         }
         stops[chunk] = mask;
@@ -40,9 +29,9 @@ static void csv_masks(const char *text, size_t chunks, char delimiter, char newl
         struct csv_masks found = {0};
         for (int at = 0; at < 64; at += 8) {
             uint64_t word = load_word(text + chunk * 64 + at);
-            found.quotes |= gather(bytes_equal(word, '"')) << at;
-            found.delimiters |= gather(bytes_equal(word, delimiter)) << at;
-            found.newlines |= gather(bytes_equal(word, newline)) << at;
+            found.quotes |= gather(word_bytes_equal(word, '"')) << at;
+            found.delimiters |= gather(word_bytes_equal(word, delimiter)) << at;
+            found.newlines |= gather(word_bytes_equal(word, newline)) << at;
             found.non_ascii |= gather(word) << at;
         }
         masks[chunk] = found;

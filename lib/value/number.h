@@ -3,6 +3,7 @@
 #define ETIDE_VALUE_NUMBER_H
 
 #include "base/buffer.h"
+#include "base/word.h"
 #include "value/value.h"
 
 /* Past these a number is refused, so that 1e999999999 cannot ask for a gigabyte of zeros. */

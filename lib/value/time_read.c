@@ -1,5 +1,6 @@
 #include "value/time_read.h"
 
+#include "base/word.h"
 #include "value/exact.h"
 #include "value/time_spelling.h"
 

@@ -1,6 +1,7 @@
 /* This CPU's vector kernels against the portable ones, and those against their definitions. */
 #include "support.h"
 
+#include "base/word.h"
 #include "format/kernels.h"
 
 enum {
@@ -84,11 +85,30 @@ static void vector_kernels_equal_the_portable_ones(void **state)
     }
 }
 
+/* Each text has an allocation of its own size, so the sanitizer sees a read past it. */
+static void a_search_by_words_finds_what_memchr_does(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < 5000; round++) {
+        char delimiter;
+        const char *source = random_text(round, &delimiter);
+        size_t size = 1 + random_below(40);
+        char *text = memcpy(memory_alloc(size), source, size), *end = text + size;
+        char wanted = (char)(random_chance(8) ? 0 : source[random_below(50)]);
+        for (const char *at = text; at <= end; at++) {
+            const char *found = memchr(at, wanted, (size_t)(end - at));
+            assert_ptr_equal(word_find(at, end, word_bytes_equal, wanted), found ? found : end);
+        }
+        memory_free(text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(portable_kernels_mark_exactly_the_bytes_defined),
         cmocka_unit_test(vector_kernels_equal_the_portable_ones),
+        cmocka_unit_test(a_search_by_words_finds_what_memchr_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,22 @@
 
 #include <csv.h>
 
+#include "base/word.h"
+
+static inline uint64_t marks_cell_stops(uint64_t word, char delimiter)
+{
+    return word_bytes_equal(word, delimiter) | word_bytes_equal(word, '"');
+}
+
+static inline const char *skip_cell(const char *at, const char *end, char delimiter)
+{
+    while ((at = word_find(at, end, marks_cell_stops, delimiter)) < end && *at == '"') {
+        at = word_find(at + 1, end, word_bytes_equal, '"');
+        at += at < end;
+    }
+    return at;
+}
+
 void csv_add_cells(struct field_list *list, struct slice record, const struct shape *shape)
 {
     const char *at = record.data, *end = slice_end(record);
@@ -9,8 +25,7 @@ void csv_add_cells(struct field_list *list, struct slice record, const struct sh
         shape->distinct.count && !list->keeps_repeats ? shape->distinct.items : shape->names.items;
     for (size_t i = 0; i < shape->names.count; i++) {
         const char *start = at;
-        for (bool quoted = false; at < end && (quoted || *at != shape->delimiter); at++)
-            quoted ^= *at == '"';
+        at = skip_cell(at, end, shape->delimiter);
         fields_add(list, names[i], csv_cell_value(slice_between(start, at), shape));
         at += at < end;
     }

@@ -1,5 +1,6 @@
 #include "format/csv/write.h"
 
+#include "base/word.h"
 #include "value/number.h"
 
 static bool could_be_formula(struct slice text)
@@ -9,17 +10,19 @@ static bool could_be_formula(struct slice text)
            (text.size && (*text.data == '\t' || *text.data == '\r'));
 }
 
+static inline uint64_t marks_specials(uint64_t word, char delimiter)
+{
+    return word_bytes_equal(word, delimiter) | word_bytes_equal(word, '"') |
+           word_bytes_equal(word, '\n') | word_bytes_equal(word, '\r');
+}
+
 static bool needs_quotes(struct slice text, struct csv_style style)
 {
-    bool found = !text.size;
-    for (size_t i = 0; i < text.size; i++) {
-        char c = text.data[i];
-        found |= (c == style.delimiter) | (c == '"') | (c == '\n') | (c == '\r');
-        found |= style.is_alone & (c == ',');
-        /* A spreadsheet may split on these too, which would start a new cell in mid-text. */
-        found |= style.defuse_formulas & ((c == ';') | (c == '\t'));
-    }
-    return found;
+    const char *end = slice_end(text);
+    /* A spreadsheet may split on the last two, which would start a new cell in mid-text. */
+    return !text.size || word_find(text.data, end, marks_specials, style.delimiter) < end ||
+           (style.is_alone && slice_count(text, ',')) ||
+           (style.defuse_formulas && (slice_count(text, ';') || slice_count(text, '\t')));
 }
 
 static void write_text(struct buffer *out, struct slice text, struct csv_style style)

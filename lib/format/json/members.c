@@ -1,5 +1,7 @@
 #include "format/json/members.h"
 
+#include "base/word.h"
+
 static const char *skip_punctuation(const char *at)
 {
     while (is_blank(*at) || *at == ',' || *at == ':')
@@ -7,61 +9,66 @@ static const char *skip_punctuation(const char *at)
     return at;
 }
 
-static const char *take_string(const char *at, struct value *value)
+static inline uint64_t marks_string_stops(uint64_t word, char quote)
+{
+    return word_bytes_equal(word, quote) | word_bytes_equal(word, '\\');
+}
+
+/* The two closing brackets differ in one bit. */
+static inline uint64_t marks_scalar_ends(uint64_t word, char comma)
+{
+    return word_bytes_equal(word, comma) | word_bytes_equal(word | 0x20 * EACH_BYTE, '}') |
+           word_bytes_below(word, ' ' + 1);
+}
+
+ALWAYS_INLINE const char *take_string(const char *at, const char *end, struct value *value)
 {
     *value = (struct value){++at, 0, VALUE_STRING, 0};
-    for (; *at != '"'; at++) {
-        if (*at == '\\') {
-            value->flags = VALUE_ESCAPED;
-            at++;
-        }
-    }
+    for (; UNLIKELY(*(at = word_find(at, end, marks_string_stops, '"')) == '\\'); at += 2)
+        value->flags = VALUE_ESCAPED;
     value->size = (uint32_t)(at - value->data);
     return at + 1;
 }
 
-static const char *skip_nested(const char *at)
+static const char *skip_nested(const char *at, const char *end)
 {
     struct value ignored;
     int depth = 0;
     do {
         depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
-        at = *at == '"' ? take_string(at, &ignored) : at + 1;
+        at = *at == '"' ? take_string(at, end, &ignored) : at + 1;
     } while (depth);
     return at;
 }
 
-static const char *take_value(const char *at, struct value *value)
+ALWAYS_INLINE const char *take_value(const char *at, const char *end, struct value *value)
 {
     if (*at == '"')
-        return take_string(at, value);
-    const char *end = at;
+        return take_string(at, end, value);
     enum value_type type = *at == '{' || *at == '[' ? VALUE_NESTED
                            : *at == 'n'             ? VALUE_NULL
                            : is_letter(*at)         ? VALUE_BOOLEAN
                                                     : VALUE_NUMBER;
-    if (type == VALUE_NESTED)
-        end = skip_nested(at);
-    else
-        while (*end != ',' && *end != '}' && *end != ']' && *end && !is_blank(*end))
-            end++;
-    *value = value_of(type, slice_between(at, end));
-    return end;
+    const char *past =
+        type == VALUE_NESTED ? skip_nested(at, end) : word_find(at, end, marks_scalar_ends, ',');
+    *value = value_of(type, slice_between(at, past));
+    return past;
 }
 
-struct value json_value_at(const char *text)
+struct value json_value_of(struct slice text)
 {
     struct value value;
-    take_value(text, &value);
+    take_value(text.data, slice_end(text), &value);
     return value;
 }
 
 void json_add_members(struct field_list *list, struct slice object)
 {
+    const char *end = slice_end(object);
     for (const char *at = skip_punctuation(object.data + 1); *at != '}';
          at = skip_punctuation(at)) {
         struct value name, value;
-        at = take_value(skip_punctuation(take_string(at, &name)), &value);
+        at = take_value(skip_punctuation(take_string(at, end, &name)), end, &value);
         fields_add(list, value_text(&name, &list->arena), value);
     }
 }
@@ -70,7 +77,7 @@ void json_add_elements(struct field_list *list, struct slice array)
 {
     for (const char *at = skip_punctuation(array.data + 1); *at != ']'; at = skip_punctuation(at)) {
         struct value value;
-        at = take_value(at, &value);
+        at = take_value(at, slice_end(array), &value);
         fields_add(list, SLICE(""), value);
     }
 }

@@ -6,8 +6,8 @@
 
 void json_add_members(struct field_list *list, struct slice object);
 
-/* The one valid value that `text` holds, with a NUL after it. */
-struct value json_value_at(const char *text);
+/* The one valid value that `text` holds, with no blanks before it. */
+struct value json_value_of(struct slice text);
 
 /* The fields get no names. */
 void json_add_elements(struct field_list *list, struct slice array);

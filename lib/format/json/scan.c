@@ -1,6 +1,7 @@
 #include "format/json/scan.h"
 
 #include "base/utf8.h"
+#include "base/word.h"
 #include "value/record.h"
 
 static const char not_utf8[] = "UTF-8";

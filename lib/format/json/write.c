@@ -1,5 +1,6 @@
 #include "format/json/write.h"
 
+#include "base/word.h"
 #include "value/number.h"
 
 static void write_escape(struct buffer *out, char c)
@@ -12,17 +13,20 @@ static void write_escape(struct buffer *out, char c)
         buffer_printf(out, "\\u%04x", c);
 }
 
+static inline uint64_t marks_escapes(uint64_t word, char quote)
+{
+    return word_bytes_equal(word, quote) | word_bytes_equal(word, '\\') |
+           word_bytes_below(word, ' ');
+}
+
 static void write_string(struct buffer *out, struct slice text, bool doubled_quotes)
 {
     const char *run = text.data, *end = slice_end(text);
     buffer_add_byte(out, '"');
-    for (const char *at = run; at < end; at++) {
-        if (LIKELY((unsigned char)*at >= ' ' && *at != '"' && *at != '\\'))
-            continue;
+    for (const char *at; UNLIKELY((at = word_find(run, end, marks_escapes, '"')) < end);) {
         buffer_add(out, slice_between(run, at));
         write_escape(out, *at);
-        at += doubled_quotes && *at == '"' && at + 1 < end;
-        run = at + 1;
+        run = at + 1 + (doubled_quotes && *at == '"' && at + 1 < end);
     }
     buffer_add(out, slice_between(run, end));
     buffer_add_byte(out, '"');

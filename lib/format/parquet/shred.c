@@ -95,7 +95,7 @@ static bool holds_json(const struct value *value, struct arena *arena, struct va
     bool valid = value->type == VALUE_CELL && json_checker_accepts(&checker, text);
     json_checker_release(&checker);
     if (valid)
-        *nested = json_value_at(text.data);
+        *nested = json_value_of(text);
     return valid;
 }
 

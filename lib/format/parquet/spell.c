@@ -47,7 +47,7 @@ static bool spell_json(struct datum_speller *speller, struct slice bytes, struct
     else
         buffer_add(&speller->text, slice_trim(bytes));
     if (json_checker_accepts(speller->checker, buffer_slice(&speller->text))) {
-        *value = json_value_at(buffer_text(&speller->text));
+        *value = json_value_of(buffer_slice(&speller->text));
         return true;
     }
     speller->text.size = 0;
