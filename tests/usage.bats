@@ -88,10 +88,10 @@ load helpers
     etable append timed --schema 'ts timestamp' --add-columns clicks.csv
     ewindow -k shop --partial clicks.csv >whole
     ewindow -t ts --tumble 1m --partial clicks.csv >minutes
-    for job in 'etable read text' 'emetric query shops.yaml clicks' 'ewindow --combine whole'; do
+    for job in 'etable read text' 'etable changes text --since -1' 'emetric query shops.yaml clicks' 'ewindow --combine whole'; do
         fails 0 '--time-output has no effect' -- $job --time-output ms
     done
-    for job in 'etable read timed' 'emetric query shops.yaml clicks --grain day' 'ewindow --combine minutes'; do
+    for job in 'etable read timed' 'etable changes timed --since -1' 'emetric query shops.yaml clicks --grain day' 'ewindow --combine minutes'; do
         $job --time-output ms --tz Asia/Tokyo 2>&1 >out | same
     done
     fails 0 '--tz has no effect' -- etable read text --tz Asia/Tokyo

@@ -100,9 +100,11 @@ static bool queue_changes(struct changes *self, struct error *error)
     return queued;
 }
 
-struct stream_operator *delta_changes_open(struct job *job, const void *config, struct error *error)
+struct stream_operator *delta_changes_open(struct job *job, const void *options,
+                                           struct error *error)
 {
-    const char *folder = ((const struct delta_config *)config)->folder;
+    const struct delta_config *config = options;
+    const char *folder = config->folder;
     struct delta_source *source = delta_source_new(job, folder);
     struct changes self = {{source, .take = queue_row}, source, config, .past.folder = folder};
     bool queued = queue_changes(&self, error);
@@ -111,7 +113,7 @@ struct stream_operator *delta_changes_open(struct job *job, const void *config, 
     buffer_release(&self.text);
 
     if (queued)
-        return relay_open(job, &source->base, error);
+        return delta_source_relay(source, config->as_of, error);
     source->base.close(&source->base);
     return NULL;
 }

@@ -69,11 +69,8 @@ struct stream_operator *delta_read_open(struct job *job, const void *options, st
     json_t *add;
     EACH_MEMBER (source->snapshot.files, add)
         loaded = loaded && delta_source_add_file(source, add, SLICE(""), error);
-    if (!loaded) {
-        source->base.close(&source->base);
-        return NULL;
-    }
-    job_warn_of_idle_time_options(job, config->as_of,
-                                  delta_schema_has_kind(source->scan.columns, TYPE_TIMESTAMP));
-    return relay_open(job, &source->base, error);
+    if (loaded)
+        return delta_source_relay(source, config->as_of, error);
+    source->base.close(&source->base);
+    return NULL;
 }

@@ -233,3 +233,11 @@ struct delta_source *delta_source_new(struct job *job, const char *folder)
                                     .reader.spool = &source->queue};
     return source;
 }
+
+struct stream_operator *delta_source_relay(struct delta_source *source, bool reads_times,
+                                           struct error *error)
+{
+    job_warn_of_idle_time_options(source->job, reads_times,
+                                  delta_schema_has_kind(source->scan.columns, TYPE_TIMESTAMP));
+    return relay_open(source->job, &source->base, error);
+}

@@ -49,4 +49,9 @@ bool delta_source_add_row(struct delta_source *source, struct slice row, struct 
 /* Reads every column from now on. */
 void delta_source_take_all(struct delta_source *source);
 
+/* The operator that writes the queued rows, and owns the source. `reads_times` says whether an
+ * option was read as a time. */
+struct stream_operator *delta_source_relay(struct delta_source *source, bool reads_times,
+                                           struct error *error);
+
 #endif
