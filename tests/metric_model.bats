@@ -51,9 +51,11 @@ mistake() {
 }
 
 @test "a no-break space is pointed out where it may be the cause, and is text elsewhere" {
-    mistake 5 'line 5 has a no-break space' -- metrics: $'  a: {sum:\xc2\xa0x}'
-    mistake 5 'line 5 has a no-break space' -- metrics: $'\xc2\xa0\xc2\xa0a: {sum: x}'
-    mistake 5 'line 4 has a no-break space' -- $'where:\xc2\xa0x' 'metrics: {a: {sum: x}}'
+    mistake 5 '"sum:<NBSP>x"' -- metrics: $'  a: {sum:\xc2\xa0x}'
+    mistake 5 '"<NBSP><NBSP>a"' -- metrics: $'\xc2\xa0\xc2\xa0a: {sum: x}'
+    mistake 5 'no-break' -- $'where:\xc2\xa0x' 'metrics: {a: {sum: x}}'
+    rows 'source: clicks.csv' $'metrics: {a: {sum: amount\xc2\xa0* 2}}' >m.yaml
+    fails 1 m.yaml:2 '"amount<NBSP>"' -- emetric query m.yaml a
     rows 'source: clicks.csv' $'metrics: {a: {sum: x, description: 5\xc2\xa0km}}' >m.yaml
     emetric list m.yaml | jq -r .description | same $'5\xc2\xa0km'
 }
@@ -80,6 +82,13 @@ mistake() {
         rows "source: $source" 'metrics:' '  paid: {sum: amuont}' '  web: {count: "*", where: shpo = 1}' >m.yaml
         fails 1 "$source" m.yaml:3 '"amuont"' '"amount"' -- emetric query m.yaml paid
         fails 1 "$source" m.yaml:4 '"shpo"' '"shop"' -- emetric query m.yaml web
+        rows "source: $source" 'dimensions:' '  - shop' '  - pgae' 'metrics: {a: {sum: shop}, n: {count: "*"}}' >m.yaml
+        fails 1 m.yaml:4 '"pgae"' -- emetric query m.yaml n --by pgae
+        fails 1 m.yaml:3 'not a number' -- emetric query m.yaml a
+        rows "source: $source" 'time: tss' 'metrics: {n: {count: "*"}}' >m.yaml
+        fails 1 m.yaml:2 '"ts"' -- emetric query m.yaml n --grain day
+        rows "source: $source" 'where: shop = north' 'metrics: {n: {count: "*"}}' >m.yaml
+        fails 1 m.yaml:2 'single quotes' -- emetric query m.yaml n
     done
     fails 1 '"pgae"' -- emetric query shops.yaml clicks --where 'pgae = 1'
     [[ $(<"$BATS_TEST_TMPDIR/stderr") != *shops.yaml* ]]

@@ -52,10 +52,14 @@ struct phrase phrase_quoted(struct slice text)
     while (shown < text.size && shown > LONGEST - 3 && (text.data[shown] & 0xC0) == 0x80)
         shown--;
     for (size_t i = 0; i < shown; i++) {
-        if (text.data[i])
-            phrase.text[size++] = text.data[i];
-        else
+        if (!text.data[i]) {
             size += (size_t)sprintf(phrase.text + size, "\\x00");
+        } else if (i + 1 < shown && !memcmp(text.data + i, "\xC2\xA0", 2)) {
+            size += (size_t)sprintf(phrase.text + size, "<NBSP>");
+            i++;
+        } else {
+            phrase.text[size++] = text.data[i];
+        }
     }
     sprintf(phrase.text + size, "%s\"", shown < text.size ? "..." : "");
     return phrase;

@@ -46,7 +46,8 @@ struct phrase {
     char text[256];
 };
 
-/* A user's text in double quotes, cut short if it is long. */
+/* A user's text in double quotes, cut short if it is long. A no-break space is spelled out, or
+ * a pasted name would look right. */
 struct phrase phrase_quoted(struct slice text);
 
 /* 90,114 */

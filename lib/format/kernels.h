@@ -30,7 +30,8 @@ extern const struct kernels kernels_avx2, kernels_neon;
 
 size_t kernels_list_bits(const uint64_t *masks, size_t chunks, uint32_t *positions);
 
-/* The same, and quicker where a mask mostly has up to two bits. */
+/* The same, and quicker where a mask mostly has up to two bits. `positions` needs room for one
+ * more than the count. */
 size_t kernels_list_few_bits(const uint64_t *masks, size_t chunks, uint32_t *positions);
 
 #endif

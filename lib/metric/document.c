@@ -18,10 +18,12 @@ static bool explain(const struct document *document, const yaml_parser_t *parser
            start = parser->context ? parser->context_mark.line + 1 : line;
     bool is_unclosed =
         parser->context && (strstr(parser->context, "flow") || strstr(parser->context, "quoted"));
-    return error_data(
-        document->error, "%s:%zu: this is not YAML: %s%s%s; indent with spaces, and " QUOTING,
-        document->path, is_unclosed ? start : line, parser->problem ? parser->problem : "",
-        parser->context ? " " : "", parser->context ? parser->context : "");
+    return error_data(document->error,
+                      "%s:%zu: this is not YAML: %s%s%s; use plain spaces, not tabs or no-break "
+                      "ones, and " QUOTING,
+                      document->path, is_unclosed ? start : line,
+                      parser->problem ? parser->problem : "", parser->context ? " " : "",
+                      parser->context ? parser->context : "");
 }
 
 static bool parse(struct document *document, struct slice text)
@@ -56,9 +58,6 @@ const yaml_node_t *document_open(struct document *document, const char *path, st
     *document = (struct document){path, .arena = arena, .error = error};
     bool parsed = input_read_all(input_open_file(path, error), &text, error) &&
                   parse(document, buffer_slice(&text));
-    const char *space = text.size ? memmem(text.data, text.size, "\xC2\xA0", 2) : NULL;
-    if (space)
-        document->no_break_line = slice_count(slice_between(text.data, space), '\n') + 1;
     buffer_release(&text);
     return parsed ? yaml_document_get_root_node(&document->tree) : NULL;
 }
@@ -66,15 +65,6 @@ const yaml_node_t *document_open(struct document *document, const char *path, st
 void document_close(struct document *document)
 {
     yaml_document_delete(&document->tree);
-}
-
-bool document_point_out_spaces(const struct document *document)
-{
-    if (document->no_break_line)
-        error_write_note(document->error,
-                         "line %zu has a no-break space, which YAML reads as a letter; retype it",
-                         document->no_break_line);
-    return false;
 }
 
 bool document_locate(struct document *document, const yaml_node_t *node)

@@ -12,16 +12,12 @@ struct document {
     yaml_document_t tree;
     struct arena *arena; /* Has the texts that are taken. */
     struct error *error;
-    size_t no_break_line; /* The first with a no-break space, or 0. */
 };
 
 /* Returns the root, and then it must be closed; or NULL. */
 const yaml_node_t *document_open(struct document *document, const char *path, struct arena *arena,
                                  struct error *error);
 void document_close(struct document *document);
-
-/* Fails. Text pasted from a page often has no-break spaces, which no message can show. */
-bool document_point_out_spaces(const struct document *document);
 
 static inline size_t node_line(const yaml_node_t *node)
 {

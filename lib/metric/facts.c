@@ -165,6 +165,7 @@ bool facts_take(struct facts *facts, const struct entry *entry, int64_t *time, b
         presence_explain_missing(&entry->record, facts->origin->model->time, error);
     else
         error_write(error, ERROR_DATA, "has no value; leave such records out in the model's where");
+    presence_trace(&facts->job->inputs[0].plan, facts->origin->model->time, error);
     error_write_prefix(error, "%s: ", facts->origin->model->time.data);
     return job_reject(facts->job, &entry->record, error);
 }

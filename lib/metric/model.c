@@ -352,8 +352,9 @@ static bool take_model(struct loader *loader, const yaml_node_t *root)
     model->source_line = node_line(values[SOURCE]);
     if (values[TIME])
         note_fields(loader, (struct text_list){&model->time, 1}, values[TIME]);
-    if (values[DIMENSIONS])
-        note_fields(loader, model->dimensions, values[DIMENSIONS]);
+    for (size_t i = 0; i < model->dimensions.count; i++)
+        note_fields(loader, (struct text_list){&model->dimensions.items[i], 1},
+                    document_item(document, values[DIMENSIONS], i));
     return take_metrics(loader, root, values[METRICS]) && take_rollups(loader, values[ROLLUPS]);
 }
 
@@ -367,7 +368,7 @@ bool model_load(struct model *model, const char *path, struct error *error)
     bool loaded = root && take_model(&loader, root);
     if (root)
         document_close(&loader.document);
-    return loaded || document_point_out_spaces(&loader.document);
+    return loaded;
 }
 
 void model_release(struct model *model)

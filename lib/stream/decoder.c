@@ -90,8 +90,10 @@ static inline bool parse_cells(struct decoder *decoder, struct entry *entry, str
             value_is_null(&cell->value)
                 ? column->need != NEED_VALUE || explain_null(entry, column, &cell->value, error)
                 : column->type == COLUMN_VALUE || parse_cell(decoder, i, column->type, cell, error);
-        if (UNLIKELY(!good))
+        if (UNLIKELY(!good)) {
+            presence_trace(plan, column->name, error);
             return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+        }
     }
     return true;
 }

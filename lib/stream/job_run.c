@@ -74,11 +74,12 @@ static bool check_presence(struct job *job, const struct job_input *input, struc
         bool empties = i >= plan->request.count && !input->kept;
         present = presence_judge(name, empties ? NEED_PRESENT : plan->needs[i], &sample, error);
         presence_trace(plan, name, error);
-        error_write_prefix(error, "%s: %s", input->sample->record.origin->file,
-                           !empties || text_list_find(plan->request.written, name) >= 0 ? ""
-                           : input->settings->is_right
-                               ? "--right-where kept nothing (is text in single quotes?): "
-                               : "--where kept nothing (is text in single quotes?): ");
+        if (empties)
+            error_write_prefix(error, "%s kept nothing (is text in single quotes?): ",
+                               text_list_find(plan->request.written, name) >= 0 ? "the filter"
+                               : input->settings->is_right                      ? "--right-where"
+                                                                                : "--where");
+        error_write_prefix(error, "%s: ", input->sample->record.origin->file);
         if (present)
             job_warn(job, "%s", error->message);
     }
