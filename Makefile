@@ -49,7 +49,7 @@ FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 
 .PHONY: all help deps lint-deps interop-deps peers fuzz-deps arm-deps demo test test-arm test-asan test-tsan \
-	test-interop fuzz fuzzers bench lint format generated install uninstall clean always
+	test-interop fuzz fuzzers bench lint lint-c format generated install uninstall clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -204,7 +204,7 @@ test: all $(UNIT_TESTS) $(BUILD)/tests/inject.so
 test-interop: all
 	@ETIDE_PEERS='$(abspath $(PEERS))' tests/run $(BUILD) $(or $(TESTS),tests/interop/*.bats)
 
-SANITIZED := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 $(BUILD)/bench/generate: $(BUILD)/objects/tests/bench/generate.o
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^
@@ -220,11 +220,12 @@ test-arm:
 		CFLAGS='-O2 -Werror' LIBRARIES='$(filter-out -lpg_query,$(LIBRARIES))' $(ARM_TESTS:%=$(BUILD)/arm/tests/%)
 	@ETIDE_EMULATOR=qemu-aarch64 tests/run $(BUILD)/arm $(ARM_TESTS)
 
+# A full disk takes the same paths as an I/O error.
 test-asan:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED)'
+	@ETIDE_FAULTS='kill EIO' $(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED)'
 
 test-tsan:
-	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' \
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g1 -fsanitize=thread' \
 		TESTS='threads_test tests/threads.bats tests/live.bats'
 
 fuzzers: $(FUZZERS)
@@ -245,10 +246,13 @@ $(BUILD)/tidied/%: %.c $(HEADERS) .clang-tidy
 	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 
-lint: $(TIDIED)
-	@clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+# The slow part, which is done again only for what has changed.
+lint-c: $(TIDIED)
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' \
 		$(SOURCES:%.c=$(BUILD)/strict/objects/%.o)
+
+lint: lint-c
+	@clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	shellcheck --external-sources $(SCRIPTS)
 	for script in completions/_*; do zsh -n $$script || exit; done
 	for script in completions/*.fish; do fish --no-execute $$script || exit; done

@@ -89,7 +89,7 @@ load helpers
     ewindow -k shop --partial clicks.csv >whole
     ewindow -t ts --tumble 1m --partial clicks.csv >minutes
     for job in 'etable read text' 'etable changes text --since -1' 'emetric query shops.yaml clicks' 'ewindow --combine whole'; do
-        fails 0 '--time-output has no effect' -- $job --time-output ms
+        fails 0 '--time-output has no effect' -- eval "$job --time-output ms"
     done
     for job in 'etable read timed' 'etable changes timed --since -1' 'emetric query shops.yaml clicks --grain day' 'ewindow --combine minutes'; do
         $job --time-output ms --tz Asia/Tokyo 2>&1 >out | same
