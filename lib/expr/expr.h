@@ -17,6 +17,7 @@ struct expr_context {
     struct time_format time_format; /* Of fields. */
     struct zone *zone;              /* Of date(), and of times in the expression itself. */
     struct arena *arena;            /* Holds the results. */
+    struct doubts *doubts;          /* Where to raise warnings, or NULL. */
     struct buffer scratch;          /* The owner releases it. */
 };
 

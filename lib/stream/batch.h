@@ -3,6 +3,7 @@
 #ifndef ETIDE_STREAM_BATCH_H
 #define ETIDE_STREAM_BATCH_H
 
+#include "base/doubts.h"
 #include "format/dialect.h"
 #include "stream/entry.h"
 
@@ -47,6 +48,7 @@ struct batch {
     size_t count, capacity, cell_count;
     struct fault *faults;
     size_t fault_count, fault_capacity;
+    struct doubts doubts;
     size_t filtered, totals, lines;
     struct record first;         /* The first well-formed record, even if --where drops it. */
     struct record first_as_read; /* Before --unwrap and --set. */
@@ -63,6 +65,7 @@ static inline void batch_release(struct batch *batch)
     memory_free(batch->block.memory);
     memory_free(batch->entries);
     memory_free(batch->faults);
+    doubts_release(&batch->doubts);
     arena_release(&batch->arena);
 }
 

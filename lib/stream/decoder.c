@@ -58,7 +58,7 @@ static inline bool parse_cell(struct decoder *decoder, size_t index, enum column
 {
     const struct time_format *format = type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND
                                            ? &decoder->written_format
-                                           : &decoder->plan->time_format;
+                                           : &decoder->context.time_format;
     if (type == COLUMN_NUMBER) {
         cell->value.flags |= VALUE_IS_NUMBER;
         return LIKELY(number_parse_short(&cell->value, &cell->number)) ||
@@ -173,11 +173,14 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     batch->cell_count = plan->request.count;
     batch->first.data = batch->first_as_read.data = NULL;
     arena_reset(&batch->arena);
+    doubts_clear(&batch->doubts);
     if (!batch->block.size)
         return;
     memset(batch->block.memory + batch->block.start + batch->block.size,
            batch->file->dialect.newline, 1 + SCAN_PADDING);
     decoder->context.arena = &batch->arena;
+    decoder->context.doubts = &batch->doubts;
+    decoder->context.time_format.doubts = decoder->written_format.doubts = &batch->doubts;
     bool seeks_totals = batch->file->dialect.syntax == SYNTAX_CSV && plan->totals != TOTALS_KEEP;
     scanner_begin(&decoder->scanner, &batch->file->dialect, block_text(&batch->block),
                   &batch->arena);
@@ -213,14 +216,17 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
             batch->first = entry->record;
         if (UNLIKELY(!good || (kept && !parse_cells(decoder, entry, &error)))) {
             add_fault(batch, scanner_raw(&decoder->scanner), entry->record.line, &error);
-            if (!plan->sets_aside)
+            if (!plan->sets_aside) {
+                doubts_place(&batch->doubts, entry->record.line);
                 break;
+            }
         } else if (kept) {
             set_key(decoder, entry, &batch->arena);
             batch->count++;
         } else {
             batch->filtered++;
         }
+        doubts_place(&batch->doubts, entry->record.line);
     }
     batch->lines = scanner_lines(&decoder->scanner);
 }

@@ -2,6 +2,7 @@
 #ifndef ETIDE_VALUE_TIME_READ_H
 #define ETIDE_VALUE_TIME_READ_H
 
+#include "base/doubts.h"
 #include "value/calendar.h"
 #include "value/value.h"
 #include "value/zone.h"
@@ -10,10 +11,11 @@
 struct time_format {
     int64_t unit; /* Nanoseconds in one, for epoch numbers of a stated unit. */
     const char *pattern;
-    struct zone *zone; /* Of text that has no offset. */
-    bool needs_zone;   /* Such text is an error: --tz was given without --input-tz. */
-    bool is_right;     /* Its option is --right-time-format. */
-    bool also_auto;    /* What the unit or pattern cannot read is tried as `auto`. */
+    struct zone *zone;     /* Of text that has no offset. */
+    bool needs_zone;       /* Such text is an error: --tz was given without --input-tz. */
+    bool is_right;         /* Its option is --right-time-format. */
+    bool also_auto;        /* What the unit or pattern cannot read is tried as `auto`. */
+    struct doubts *doubts; /* Where one thread raises its warnings, or NULL. */
 };
 
 /* Sets the unit or pattern from `auto`, `s`, `ms`, `us`, `ns` or a pattern, which is borrowed. */
