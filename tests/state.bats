@@ -51,7 +51,7 @@ total() {
     done
     LC_ALL=C sed 's/"k"/"K"/' good >s/batch-1.state
     refused damaged -- total 2 1
-    (head -c 12 good && printf '\2' && tail -c +14 good) >s/batch-1.state
+    (head -c 12 good && printf '\11' && tail -c +14 good) >s/batch-1.state
     refused 'newer etide' -- total 2 1
 }
 

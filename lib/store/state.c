@@ -273,6 +273,11 @@ struct byte_reader *state_reader(struct state *state)
     return state->previous.header ? &state->previous.body : NULL;
 }
 
+uint64_t state_version(const struct state *state)
+{
+    return state->previous.version;
+}
+
 void state_let_go(struct state *state)
 {
     state_file_let_go(&state->previous, state->previous.body.rest.data);

@@ -45,6 +45,8 @@ struct state *state_start(struct state *state);
 
 /* NULL if this run is the first. What is taken lasts only until state_loaded. */
 struct byte_reader *state_reader(struct state *state);
+/* The format of what state_reader gives: 1 or 2, as etide-state(5) describes them. */
+uint64_t state_version(const struct state *state);
 bool state_loaded(struct state *state, struct error *error);
 
 /* Call this now and then while loading, so that what has been read stops taking memory. */

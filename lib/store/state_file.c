@@ -10,7 +10,7 @@
 
 #define MAGIC "etide state\n"
 enum {
-    VERSION = 1,
+    VERSION = 2,
     STEP = 2 << 20,
     WRITE_SIZE = 1 << 20
 };
@@ -69,7 +69,7 @@ bool state_file_open(struct state_file *file, const char *path, struct error *er
         return state_file_damaged(file, error);
     struct slice checked = {file->mapped.data, file->mapped.size - sizeof(uint64_t)};
     file->body.rest = slice_from(checked, strlen(MAGIC));
-    uint64_t version = codec_take_count(&file->body);
+    uint64_t version = file->version = codec_take_count(&file->body);
     if ((file->is_newer = version > VERSION))
         return error_data(error,
                           "%s: the state has format %llu, from a newer etide, and was left as it "

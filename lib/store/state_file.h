@@ -12,6 +12,7 @@ struct state_file {
     const char *path;
     struct slice mapped;
     size_t let_go;
+    uint64_t version;
     bool is_newer; /* Than this release, and so refused. */
     json_t *header;
     struct byte_reader body;
