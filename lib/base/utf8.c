@@ -1,7 +1,9 @@
 #include "base/utf8.h"
 
 #include <locale.h>
+#include <pthread.h>
 #include <wchar.h>
+#include <wctype.h>
 
 bool utf8_valid(struct slice text)
 {
@@ -59,12 +61,69 @@ void utf8_add_printable(struct buffer *out, struct slice text)
     }
 }
 
+static locale_t unicode;
+
+static void open_unicode(void)
+{
+    unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    if (!unicode)
+        unicode = newlocale(LC_CTYPE_MASK, "C", NULL);
+}
+
+/* The character tables of libc, whatever locale the user has set. */
+static locale_t unicode_locale(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_unicode);
+    return unicode;
+}
+
+static uint32_t in_case(uint32_t code, enum letter_case wanted)
+{
+    if (wanted != CASE_LOWER)
+        code = towupper_l(code, unicode_locale());
+    if (wanted != CASE_UPPER)
+        code = towlower_l(code, unicode_locale());
+    return code;
+}
+
+void utf8_add_in_case(struct buffer *out, struct slice text, enum letter_case wanted)
+{
+    /* A character of two bytes may become one of three, and none grows by more. */
+    char *start = buffer_reserve(out, text.size * 2), *to = start;
+    for (const char *at = text.data, *end = slice_end(text); at < end;) {
+        size_t size = *at & 0x80 ? utf8_sequence(at, end) : 0;
+        if (size)
+            to = utf8_encode(to, in_case(decode(at, size), wanted));
+        else if (wanted == CASE_UPPER && is_letter(*at))
+            *to++ = (char)(*at & ~0x20);
+        else
+            *to++ = ascii_lower(*at);
+        at += MAX(size, 1);
+    }
+    out->size += (size_t)(to - start);
+}
+
+/* Removes the first character from `text`. A malformed byte gives a code that no character has. */
+static uint32_t take_folded(struct slice *text)
+{
+    const char *at = text->data;
+    size_t size = *at & 0x80 ? utf8_sequence(at, slice_end(*text)) : 0;
+    *text = slice_from(*text, MAX(size, 1));
+    return size ? in_case(decode(at, size), CASE_FOLDED) : (uint32_t)(signed char)ascii_lower(*at);
+}
+
+bool utf8_equal_ignoring_case(struct slice a, struct slice b)
+{
+    while (a.size && b.size)
+        if (take_folded(&a) != take_folded(&b))
+            return false;
+    return !a.size && !b.size;
+}
+
 static size_t character_width(uint32_t code)
 {
-    static locale_t unicode;
-    if (!unicode)
-        unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    locale_t before = uselocale(unicode);
+    locale_t before = uselocale(unicode_locale());
     int width = wcwidth((wchar_t)code);
     uselocale(before);
     return width < 0 ? 1 : (size_t)width;

@@ -1,4 +1,4 @@
-/* UTF-8: checking it, and showing it safely on a terminal. */
+/* UTF-8: checking it, changing its case, and showing it safely on a terminal. */
 #ifndef ETIDE_BASE_UTF8_H
 #define ETIDE_BASE_UTF8_H
 
@@ -31,7 +31,18 @@ char *utf8_encode(char *to, uint32_t code);
 /* Appends `text` with control characters and malformed bytes spelled as escapes. */
 void utf8_add_printable(struct buffer *out, struct slice text);
 
-/* The terminal columns that printable text takes. Not for use on several threads at once. */
+enum letter_case {
+    CASE_LOWER,
+    CASE_UPPER,
+    CASE_FOLDED /* The same bytes for any two texts that differ only in case. */
+};
+
+/* Appends `text` with each letter changed by Unicode's one-to-one mappings. */
+void utf8_add_in_case(struct buffer *out, struct slice text, enum letter_case wanted);
+
+bool utf8_equal_ignoring_case(struct slice a, struct slice b);
+
+/* The terminal columns that printable text takes. */
 size_t utf8_width(struct slice text);
 
 #endif

@@ -1,6 +1,7 @@
 /* The operators and functions that work on values. */
 #include "expr/tree.h"
 
+#include "base/utf8.h"
 #include "value/exact.h"
 #include "value/time_write.h"
 
@@ -128,12 +129,8 @@ static bool concatenate(const struct expr_call *call, struct value *result)
 
 static bool change_case(const struct expr_call *call, struct value *result)
 {
-    struct buffer *out = begin_result(call);
-    int flip = call->expr->function->name[0] == 'u' ? 0x20 : 0;
-    buffer_add(out, text_argument(call, 0));
-    for (size_t i = 0; i < out->size; i++)
-        if (is_letter(out->data[i]))
-            out->data[i] = (char)(ascii_lower(out->data[i]) ^ flip);
+    enum letter_case wanted = call->expr->function->name[0] == 'u' ? CASE_UPPER : CASE_LOWER;
+    utf8_add_in_case(begin_result(call), text_argument(call, 0), wanted);
     return finish_result(call, VALUE_TEXT, result);
 }
 
