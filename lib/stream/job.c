@@ -84,6 +84,7 @@ void job_release(struct job *job)
         memory_free(job->inputs[i].seen);
         memory_free(job->inputs[i].sample);
     }
+    spellings_release(&job->spellings);
     shape_table_release(&job->shapes);
     zone_close(job->input_zone);
     zone_close(job->time_style.zone);

@@ -9,6 +9,7 @@
 #include "stream/commit.h"
 #include "stream/operator.h"
 #include "stream/plan.h"
+#include "stream/spellings.h"
 #include "stream/stats.h"
 #include "value/time_write.h"
 
@@ -45,6 +46,7 @@ struct job {
     struct shape_table shapes;
     struct job_input inputs[JOB_MOST_INPUTS];
     size_t input_count;
+    struct key_spellings spellings;
 
     struct sink *main, *rejects; /* Each is a file_sink, or NULL. */
     struct buffer *stats_report;

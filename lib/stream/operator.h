@@ -17,6 +17,8 @@ struct operator_type {
 
     /* Optional: one input of several has ended. */
     bool (*end_input)(struct stream_operator *self, size_t input, struct error *error);
+    /* For a request that `follows_watermark`: a record that --where dropped carried this one. */
+    bool (*take_watermark)(struct stream_operator *self, int64_t watermark, struct error *error);
     /* Optional: there is nothing to read, and no record has come for `silence` nanoseconds. */
     bool (*idle)(struct stream_operator *self, int64_t silence, struct error *error);
 };

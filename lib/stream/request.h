@@ -34,6 +34,9 @@ struct request {
     size_t *keys; /* The columns that make up each entry's key. */
     size_t key_count;
     bool writes_records; /* Most records are written out, so their shapes are worth listing. */
+    /* If set, the time in this column counts even in a record that --where drops. */
+    bool follows_watermark;
+    size_t watermark_column;
     /* The input's assignments are the operator's own, and only make columns: they come after the
      * conditions, and records stay as they are. One whose first column, `_op`, says that it changes
      * another is neither tested nor computed, so that the operator gets to refuse it. */
