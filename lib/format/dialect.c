@@ -62,6 +62,17 @@ static bool refuse_binary(struct slice text, struct error *error)
     return true;
 }
 
+const char *dialect_delimited_option(const struct dialect_options *options)
+{
+    if (options->delimiter)
+        return "delimiter";
+    if (options->header.count)
+        return "header";
+    if (options->quote)
+        return "quote";
+    return options->escape ? "escape" : NULL;
+}
+
 enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, struct error *error)
 {
     const struct dialect_options *options = sniff->options;

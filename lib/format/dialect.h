@@ -44,16 +44,37 @@ enum scan_result {
     SCAN_END
 };
 
+/* In the order of the choices of --quote. */
+enum quote_choice {
+    QUOTE_UNSAID,
+    QUOTE_DOUBLE,
+    QUOTE_NONE
+};
+
+/* In the order of the choices of --escape. */
+enum escape_choice {
+    ESCAPE_UNSAID,
+    ESCAPE_NONE,
+    ESCAPE_BACKSLASH
+};
+
 /* What the user said of the input. */
 struct dialect_options {
     int format;  /* enum input_format */
     int decimal; /* enum decimal_sign */
+    int quote;   /* enum quote_choice */
+    int escape;  /* enum escape_choice */
     char delimiter;
-    struct text_list header, nulls;
+    struct text_list header, nulls, comments;
     uint64_t skip;
-    bool
-        is_change_log; /* So it may be PostgreSQL's test_decoding, and `null` is an empty record. */
+    /* It may be PostgreSQL's test_decoding, and `null` is an empty record. */
+    bool is_change_log;
+    /* The tools wrote it, so it has only one header. */
+    bool is_carried;
 };
+
+/* The name of an option that is given and that applies only to delimited text, or NULL. */
+const char *dialect_delimited_option(const struct dialect_options *options);
 
 struct sniff {
     const struct dialect_options *options;

@@ -123,8 +123,7 @@ static void apply_nulls(const struct plan *plan, struct entry *entry)
 {
     for (size_t i = 0; i < plan->scanned.count; i++) {
         struct value *value = &entry->cells[i].value;
-        if (!value_is_null(value) &&
-            text_list_find(plan->dialect.nulls, value_spelling(value)) >= 0)
+        if (!value_is_null(value) && is_null_marker(plan->dialect.nulls, value_spelling(value)))
             value->type = VALUE_NULL;
     }
 }

@@ -19,6 +19,7 @@ struct file_sink {
     struct output *output;
     enum output_format format; /* TO_AUTO follows the first input. */
     int decimal;               /* enum decimal_sign */
+    struct text_list comments; /* No row may start with one of these. */
     bool is_main;
     struct text_list pick;
     struct row_form form;

@@ -46,6 +46,14 @@ void shape_table_release(struct shape_table *table);
 /* The interned equal of `draft`, whose names are copied and whose `nulls` are borrowed. */
 const struct shape *shape_intern(struct shape_table *table, const struct shape *draft);
 
+/* Whether `text` is one of the markers of --null, with or without blanks around it. */
+static inline bool is_null_marker(struct text_list markers, struct slice text)
+{
+    struct slice trimmed = slice_trim(text);
+    return text_list_find(markers, text) >= 0 ||
+           (trimmed.size < text.size && text_list_find(markers, trimmed) >= 0);
+}
+
 enum {
     NAME_ABSENT = -1,
     NAME_AMBIGUOUS = -2

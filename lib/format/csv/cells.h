@@ -21,7 +21,7 @@ static inline struct value csv_cell_value(struct slice cell, const struct shape 
         value.size -= 2;
         value.flags |= memchr(value.data, '"', value.size) ? VALUE_ESCAPED : 0;
     }
-    if (UNLIKELY(shape->nulls.count) && text_list_find(shape->nulls, value_spelling(&value)) >= 0)
+    if (UNLIKELY(shape->nulls.count) && is_null_marker(shape->nulls, value_spelling(&value)))
         value.type = VALUE_NULL;
     return value;
 }
