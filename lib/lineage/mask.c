@@ -197,8 +197,10 @@ struct stream_operator *lineage_mask_open(struct job *job, const void *config, s
     job_warn_of_idle_time_options(job, false, false);
     job->budget.can_spill = true;
     if (read_key(self, error) && lineage_begin(job, NULL, error) &&
-        (self->sink = job_open_main(job, (struct row_form){&no_edits, true}, error)))
+        (self->sink = job_open_main(job, (struct row_form){&no_edits, true}, error))) {
+        lineage_hide_values(job);
         return &self->base;
+    }
     close_masker(&self->base);
     return NULL;
 }

@@ -3,7 +3,8 @@
 
 #include "base/base64.h"
 #include "base/utf8.h"
-#include "stream/lineage.h"
+#include "stream/conceal.h"
+#include "stream/lineage_notes.h"
 
 static struct slice reject_names[] = {
     {"file", 4}, {"line", 4}, {"reason", 6}, {"raw", 3}, {"raw_base64", 10}};
@@ -100,6 +101,11 @@ static struct value writable(struct slice text, struct buffer *scratch)
 
 bool job_reject(struct job *job, const struct record *record, struct error *error)
 {
+    bool is_hidden = job->lineage && job->lineage->hides_values;
+    if (is_hidden) {
+        conceal_label(error, record_text(record));
+        lineage_conceal(job, error);
+    }
     size_t lines = slice_count(slice_trim(record_text(record)), '\n') + 1;
     if (lines > 1)
         error_write_prefix(error, "in a record of %s lines: ", phrase_count(lines).text);
@@ -120,7 +126,7 @@ bool job_reject(struct job *job, const struct record *record, struct error *erro
         writable(slice_of(record->origin->file), &texts[0]),
         value_of(VALUE_NUMBER, buffer_slice(&texts[1])),
         writable(slice_of(reason.message), &texts[2]),
-        writable(record_text(record), &texts[3]),
+        writable(is_hidden ? SLICE(CONCEALED) : record_text(record), &texts[3]),
         value_null(),
     };
     if (texts[3].size) {

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "stream/conceal.h"
 #include "stream/place.h"
 
 bool lineage_begin(struct job *job, const char *path, struct error *error)
@@ -103,7 +104,26 @@ void lineage_set_envelope(struct job *job, const char *const *paths)
         job->lineage->envelopes = paths;
 }
 
-/* Takes over `place`.  */
+void lineage_add_generated(struct job *job, struct slice field)
+{
+    struct lineage *lineage = job->lineage;
+    if (lineage)
+        arena_append(&lineage->arena, &lineage->generated, arena_copy(&lineage->arena, field));
+}
+
+void lineage_hide_values(struct job *job)
+{
+    if (job->lineage)
+        job->lineage->hides_values = true;
+}
+
+void lineage_conceal(const struct job *job, struct error *error)
+{
+    if (job->lineage && job->lineage->hides_values)
+        conceal_quoted(error, job->inputs[0].plan.scanned);
+}
+
+/* Takes over `place`. */
 static struct noted_input *add_input(struct lineage *lineage, size_t index, json_t *place)
 {
     struct noted_input *input = arena_alloc(&lineage->arena, sizeof *input);

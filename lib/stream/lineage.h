@@ -33,6 +33,12 @@ void lineage_pass(struct job *job, size_t input);
 /* The first input's rows are inside the first of these fields that it has. They end with NULL. */
 void lineage_set_envelope(struct job *job, const char *const *paths);
 
+/* The first input has this field, but it is made by the tool and comes from no source. */
+void lineage_add_generated(struct job *job, struct slice field);
+
+/* From now on no value of the input is to appear in an error or among the rejects. */
+void lineage_hide_values(struct job *job);
+
 /* A source of the first input that the job may not read itself. */
 void lineage_add_source(struct job *job, const char *path);
 
@@ -49,6 +55,9 @@ void lineage_add_output(struct job *job, const char *path, struct text_list colu
 bool lineage_begin(struct job *job, const char *path, struct error *error);
 void lineage_see_batch(struct job *job, size_t index, const struct batch *batch);
 void lineage_watch_sink(struct job *job, struct file_sink *sink, enum output_role role);
+
+/* Takes the values out of an error about the input, if they are to be hidden. */
+void lineage_conceal(const struct job *job, struct error *error);
 void lineage_release(struct job *job);
 
 /* In lineage_event.c. A new event of the run so far; and to append the last. */

@@ -104,6 +104,8 @@ static void trace_field(struct tracing tracing, const struct noted_input *input,
                 trace_field(tracing, input, plan->scanned.items[i], before);
         return;
     }
+    if (text_list_find(tracing.job->lineage->generated, field) >= 0)
+        return;
     struct slice name = name_in(input->watch.names, field);
     if (slice_equal(field, SLICE(EVERY_COLUMN)) || !json_object_size(input->watch.names))
         bear(&tracing, input, field);

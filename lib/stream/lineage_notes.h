@@ -60,6 +60,8 @@ struct lineage {
     struct bearings_of_column all_rows;
     bool passes[JOB_MOST_INPUTS];
     const char *const *envelopes;
+    struct text_list generated;
+    bool hides_values;
     struct field_list fields;
     struct arena arena;
 };
