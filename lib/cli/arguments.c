@@ -6,6 +6,7 @@
 
 #include "base/utf8.h"
 #include "format/csv/header.h"
+#include "io/url.h"
 
 enum {
     MOST_THREADS = 1024
@@ -111,12 +112,23 @@ static bool store_duration(enum cli_kind kind, struct duration *target, const ch
     return kind == CLI_KIND_SHIFT || amount > 0 || refuse(argument, "is not more than zero", error);
 }
 
+bool command_check_path(const char *placeholder, const char *argument, struct error *error)
+{
+    static const char *const paths[] = {"FILE", "DIR", "MODEL"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (strcmp(placeholder, paths[i]) == 0)
+            return url_check_is_path(slice_of(argument), error);
+    return true;
+}
+
 bool command_store(struct command *command, const struct command_option *entry,
                    const char *argument, struct error *error)
 {
     enum cli_kind kind = entry->option->kind;
     if (kind == CLI_KIND_FLAG)
         return *(bool *)entry->target = true;
+    if (!command_check_path(entry->option->argument, argument, error))
+        return false;
     if (kind != CLI_KIND_FILE && !utf8_valid(slice_of(argument)))
         return refuse(argument, "is not UTF-8", error);
     switch (kind) {

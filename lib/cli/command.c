@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/nearest.h"
 
@@ -149,10 +150,25 @@ bool command_parse(struct command *command, int argc, char **argv, struct error 
     return true;
 }
 
+static bool check_paths(const struct command *command, struct error *error)
+{
+    const char *subject = command->tool->subject, *lineage = getenv("ETIDE_LINEAGE");
+    struct text_list operands = command->shared.settings.input.files;
+    for (size_t i = 0; i < operands.count; i++)
+        if (!command_check_path(i == 0 && subject ? subject : "FILE", operands.items[i].data,
+                                error))
+            return false;
+    if (lineage && !command_check_path("FILE", lineage, error))
+        return error_prefix(error, "ETIDE_LINEAGE: ");
+    return true;
+}
+
 bool command_take_subject(struct command *command, struct error *error)
 {
     const struct cli_tool *tool = command->tool;
     struct text_list *files = &command->shared.settings.input.files;
+    if (!check_paths(command, error))
+        return false;
     if (!tool->subject)
         return true;
     if (!files->count || !files->items->size)

@@ -34,7 +34,8 @@ void command_init(struct command *command, const struct cli_tool *tool);
 bool command_parse(struct command *command, int argc, char **argv, struct error *error);
 void command_release(struct command *command);
 
-/* Moves the first operand to the config, if the tool has a subject. */
+/* Moves the first operand to the config, if the tool has a subject. Fails if an operand or
+ * ETIDE_LINEAGE is a URL where a path is needed. */
 bool command_take_subject(struct command *command, struct error *error);
 
 const char *command_verb_name(const struct cli_tool *verb);
@@ -45,6 +46,8 @@ bool command_refuse_verb(const struct command *command, struct error *error);
 /* In arguments.c: checks one option's argument and stores it. */
 bool command_store(struct command *command, const struct command_option *entry,
                    const char *argument, struct error *error);
+/* Fails if `argument` is a URL, and `placeholder`, its name in --help, stands for a path. */
+bool command_check_path(const char *placeholder, const char *argument, struct error *error);
 void command_add_choices(struct buffer *out, const struct cli_option *option,
                          const char *separator);
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "io/url.h"
 
 struct descriptor_input {
     struct input input;
@@ -90,6 +91,8 @@ struct input *input_open_file(const char *path, struct error *error)
 {
     if (strcmp(path, "-") == 0)
         return of_descriptor(STDIN_FILENO, "stdin", 0);
+    if (!url_check_is_path(slice_of(path), error))
+        return NULL;
     /* O_NONBLOCK, or opening a named pipe would wait for its writer. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor >= 0)

@@ -100,13 +100,34 @@ static bool sync_folder(struct output *output, struct error *error)
     return folder_sync_for(output->target) || error_system(error, output->name, "sync its folder");
 }
 
+/* After a link or rename to `name` has reported failure, finds out whether it worked all the same.
+ * Over NFS the reply can be lost, and the repeated request then meets its own result. If it did
+ * not work, errno stays as it was. */
+static bool has_name(struct output *output, const char *name)
+{
+    int failure = errno;
+    struct stat ours, named;
+    bool found = false;
+    if (fstat(output->descriptor, &ours) != 0)
+        output->is_in_doubt = true;
+    else if (ours.st_nlink > (output->temporary ? 1 : 0))
+        found = true;
+    else if (stat(name, &named) == 0)
+        found = named.st_dev == ours.st_dev && named.st_ino == ours.st_ino;
+    else
+        output->is_in_doubt = errno != ENOENT;
+    errno = failure;
+    return found;
+}
+
 /* By way of /proc, which is how a nameless file gets a name. */
-static bool link_as(const struct output *output, const char *name)
+static bool link_as(struct output *output, const char *name)
 {
     char handle[32];
     snprintf(handle, sizeof handle, "/proc/self/fd/%d", output->descriptor);
-    return linkat(AT_FDCWD, output->temporary ? output->temporary : handle, AT_FDCWD, name,
-                  AT_SYMLINK_FOLLOW) == 0;
+    const char *source = output->temporary ? output->temporary : handle;
+    return linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0 ||
+           has_name(output, name);
 }
 
 /* A file can replace another only by way of a name. That name is the same in every run, so the next
@@ -116,7 +137,8 @@ static bool give_name(struct output *output)
     char *name = temporary_name(output->target, hash_checksum);
     flock(output->descriptor, LOCK_EX);
     bool linked;
-    while (!(linked = link_as(output, name)) && errno == EEXIST && lock_remove_stale(name))
+    while (!(linked = link_as(output, name)) && errno == EEXIST && !output->is_in_doubt &&
+           lock_remove_stale(name))
         continue;
     if (linked)
         output->temporary = name;
@@ -130,7 +152,9 @@ static bool publish(struct staged *staged, struct error *error)
     struct output *output = (struct output *)staged;
     if (output->visible)
         return true;
-    if ((!output->temporary && !give_name(output)) || rename(output->temporary, output->target))
+    if (!output->temporary && !give_name(output))
+        return error_system(error, output->name, "replace");
+    if (rename(output->temporary, output->target) != 0 && !has_name(output, output->target))
         return error_system(error, output->name, "replace");
     output->visible = true;
     flock(output->descriptor, LOCK_UN);
@@ -142,9 +166,10 @@ bool output_publish_new(struct output *output, bool *is_taken, struct error *err
     *is_taken = false;
     if (!prepare(&output->staged, error))
         return false;
-    if (!output->target || !link_as(output, output->target))
-        return (*is_taken = !output->target || errno == EEXIST) ||
-               error_system(error, output->name, "create");
+    if (!output->target || !link_as(output, output->target)) {
+        *is_taken = !output->target || (errno == EEXIST && !output->is_in_doubt);
+        return *is_taken || error_system(error, output->name, "create");
+    }
     output->visible = true;
     if (output->temporary)
         unlink(output->temporary);

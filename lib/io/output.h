@@ -13,7 +13,8 @@ struct output {
     char *target;     /* The absolute path to replace; NULL when written in place. */
     char *temporary;  /* The staged file's name, while it has one. */
     int descriptor;
-    bool visible; /* Others can read what is written: in place, or published. */
+    bool visible;     /* Others can read what is written: in place, or published. */
+    bool is_in_doubt; /* Publishing failed, and whether it took effect could not be found out. */
     struct output_gzip *gzip;
 };
 
@@ -21,7 +22,7 @@ struct output {
 struct output *output_open(const char *path, struct error *error);
 
 /* Prepares and publishes it, unless its name is taken: of several that race for one, just one gets
- * it. Even if this fails, `visible` says whether it did. */
+ * it. Even if this fails, `visible` says whether it did, unless `is_in_doubt` is set. */
 bool output_publish_new(struct output *output, bool *is_taken, struct error *error);
 
 /* The absolute path of the file that writing to `path` would write, which need not exist yet.

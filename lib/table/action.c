@@ -1,6 +1,7 @@
 #include "table/action.h"
 
 #include "base/machine.h"
+#include "io/url.h"
 #include "value/calendar.h"
 #include "value/value.h"
 
@@ -25,18 +26,32 @@ void delta_path_decode(struct buffer *out, struct slice uri)
     }
 }
 
+/* Takes the scheme and host off a URI. False if they are not those of a file on this machine. */
+static bool take_local_path(struct slice *uri)
+{
+    struct slice scheme = url_scheme(*uri);
+    if (scheme.size && !slice_equal_ignoring_case(scheme, SLICE("file")))
+        return false;
+    if (scheme.size)
+        *uri = slice_from(*uri, scheme.size + 1);
+    if (slice_starts_with(*uri, SLICE("//localhost/")))
+        *uri = slice_from(*uri, strlen("//localhost"));
+    return !slice_starts_with(*uri, SLICE("//")) || slice_starts_with(*uri, SLICE("///"));
+}
+
 bool delta_path_locate(struct buffer *out, const char *folder, struct slice uri,
                        struct error *error)
 {
-    const char *slash = memchr(uri.data, '/', uri.size);
-    bool has_scheme = slash && slash > uri.data && slash[-1] == ':';
-    if (has_scheme && !slice_starts_with(uri, SLICE("file:/")))
-        return error_data(error, "%s: the table names %s, and only local files can be read", folder,
-                          phrase_quoted(uri).text);
+    struct slice path = uri;
+    if (!take_local_path(&path))
+        return error_data(error,
+                          "%s: the table names a file by the URL %.*s://..., and only local files "
+                          "can be read",
+                          folder, SLICE_ARGS(url_scheme(uri)));
     out->size = 0;
-    if (!has_scheme && slash != uri.data)
+    if (!slice_starts_with(path, SLICE("/")))
         buffer_printf(out, "%s/", folder);
-    delta_path_decode(out, has_scheme ? slice_between(slash, slice_end(uri)) : uri);
+    delta_path_decode(out, path);
     return strlen(buffer_text(out)) == out->size ||
            error_data(error, "%s: the log is damaged: %s is not a path", folder,
                       phrase_quoted(uri).text);

@@ -227,8 +227,13 @@ static bool write_commit(struct delta_transaction *self, const json_t *actions, 
     if (written && clock_gettime(CLOCK_REALTIME, &times[1]) == 0)
         futimens(output->descriptor, times);
     written = written && output_publish_new(output, is_taken, error);
-    if (output && output->target && output->visible)
+    bool may_be_committed = output && output->target && (output->visible || output->is_in_doubt);
+    if (may_be_committed)
         empty(self, true);
+    if (may_be_committed && !written)
+        error_write_note(
+            error, "version %lld %s committed; see etable log before you run this again",
+            (long long)self->snapshot.version + 1, output->visible ? "was" : "may have been");
     if (output)
         output->staged.close(&output->staged);
     buffer_release(&path);

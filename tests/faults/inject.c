@@ -1,6 +1,9 @@
 /* Preloaded into a tool, makes one of the calls that change files fail, or kills the tool there.
  * FAULT_AT counts those calls from 1, and FAULT is kill, ENOSPC, EIO, or stop to wait there for
- * SIGCONT. The name of the call that was hit is written to the file FAULT_LOG. */
+ * SIGCONT. The name of the call that was hit is written to the file FAULT_LOG.
+ *
+ * With the FAULT lost-EEXIST, lost-ENOENT or lost-EIO, every link and rename works and then reports
+ * that error, as when an NFS server's reply is lost. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -28,6 +31,19 @@ static bool fails(const char *call)
         return raise(SIGSTOP);
     errno = strcmp(fault, "ENOSPC") == 0 ? ENOSPC : EIO;
     return true;
+}
+
+static int reply(long result)
+{
+    const char *fault = getenv("FAULT");
+    if (result != 0 || !fault || strncmp(fault, "lost-", strlen("lost-")) != 0)
+        return (int)result;
+    errno = EIO;
+    if (strcmp(fault, "lost-EEXIST") == 0)
+        errno = EEXIST;
+    if (strcmp(fault, "lost-ENOENT") == 0)
+        errno = ENOENT;
+    return -1;
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -58,12 +74,12 @@ int fsync(int descriptor)
 
 int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags)
 {
-    return fails("link") ? -1 : (int)syscall(SYS_linkat, from_folder, from, to_folder, to, flags);
+    return fails("link") ? -1 : reply(syscall(SYS_linkat, from_folder, from, to_folder, to, flags));
 }
 
 int rename(const char *from, const char *to)
 {
-    return fails("rename") ? -1 : (int)syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0);
+    return fails("rename") ? -1 : reply(syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, 0));
 }
 
 int unlink(const char *path)

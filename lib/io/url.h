@@ -1,0 +1,14 @@
+/* Tells a URL from a path. To the system s3://bucket/key is a path under a folder called "s3:",
+ * which is never what was meant. */
+#ifndef ETIDE_IO_URL_H
+#define ETIDE_IO_URL_H
+
+#include "base/error.h"
+
+/* What stands before the ":/" of a URL, such as "s3" or "jdbc:postgresql". Empty for a path. */
+struct slice url_scheme(struct slice text);
+
+/* Fails if `text` is a URL. The message has only its scheme, as the rest may hold a password. */
+bool url_check_is_path(struct slice text, struct error *error);
+
+#endif
