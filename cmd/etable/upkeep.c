@@ -9,7 +9,7 @@ static const struct cli_option compact_options[] = {
 
 static const struct cli_option expire_options[] = {
     CLI_DURATION(DELAY, "older-than", "D", CONFIG, older_than,
-                 "keep every version that was current within the last D (7d)"),
+                 "keep every version that was current within the last D (the table's retention, or 7d)"),
     CLI_NUMBER(COUNT, 0, "keep", "N", CONFIG, keep, "and in any case the last N (1)"),
     CLI_FLAG(0, "dry-run", CONFIG, dry_run, "only list the files"),
     CLI_END,

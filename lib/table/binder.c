@@ -1,7 +1,36 @@
 #include "table/binder.h"
 
+#include "base/utf8.h"
+#include "value/shape.h"
+
+struct folded_name {
+    struct map_key key;
+    int column;
+};
+
+static bool is_ascii(struct slice name)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (name.data[i] & 0x80)
+            return false;
+    return true;
+}
+
+static struct map_key fold(struct delta_binder *binder, struct slice name)
+{
+    binder->folded.size = 0;
+    utf8_add_in_case(&binder->folded, name, CASE_FOLDED);
+    return map_key_of(buffer_slice(&binder->folded));
+}
+
 void delta_binder_add_column(struct delta_binder *binder, struct slice name)
 {
+    struct map_key key = fold(binder, name);
+    if (!map_find(&binder->by_folded_name, &key)) {
+        struct folded_name *added = map_add_copy(&binder->by_folded_name, key, sizeof *added);
+        added->column = (int)binder->columns.count;
+    }
+    binder->has_wide_names |= !is_ascii(name);
     fields_add(&binder->columns, name, value_null());
     binder->row = memory_resize(binder->row, binder->columns.capacity * sizeof *binder->row);
     binder->sources = memory_resize(binder->sources, binder->columns.capacity * sizeof(void *));
@@ -11,6 +40,8 @@ void delta_binder_set_columns(struct delta_binder *binder, const struct data_typ
 {
     field_finder_release(&binder->finder);
     binder->finder = (struct field_finder){.list = &binder->columns};
+    map_release_items(&binder->by_folded_name);
+    binder->by_folded_name = (struct map){0};
     binder->columns.count = 0;
     binder->columns.from_columns = true;
     for (size_t i = 0; i < root->count; i++)
@@ -20,6 +51,8 @@ void delta_binder_set_columns(struct delta_binder *binder, const struct data_typ
 void delta_binder_release(struct delta_binder *binder)
 {
     field_finder_release(&binder->finder);
+    map_release_items(&binder->by_folded_name);
+    buffer_release(&binder->folded);
     fields_release(&binder->fields);
     fields_release(&binder->whole);
     fields_release(&binder->columns);
@@ -39,7 +72,7 @@ void delta_binder_load(struct delta_binder *binder, const struct record *record)
         fields_add(fields, picked.items[i], fields_at_path(&binder->whole, picked.items[i]));
     for (size_t i = 0; nulls.count && i < fields->count; i++)
         if (!value_is_null(&fields->items[i].value) &&
-            text_list_find(nulls, value_spelling(&fields->items[i].value)) >= 0)
+            is_null_marker(nulls, value_spelling(&fields->items[i].value)))
             fields->items[i].value = value_null();
 }
 
@@ -49,7 +82,13 @@ int delta_binder_find(struct delta_binder *binder, struct slice name, size_t gue
                map_same_bytes(binder->columns.items[guess].name, name)))
         return (int)guess;
     const struct field *column = field_finder_find(&binder->finder, name);
-    return column ? (int)(column - binder->columns.items) : -1;
+    if (column)
+        return (int)(column - binder->columns.items);
+    if (!binder->has_wide_names && is_ascii(name))
+        return -1;
+    struct map_key key = fold(binder, name);
+    const struct folded_name *found = map_find(&binder->by_folded_name, &key);
+    return found ? found->column : -1;
 }
 
 bool delta_binder_spares(const struct delta_binder *binder, struct slice name)

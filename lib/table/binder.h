@@ -13,6 +13,9 @@ struct delta_binder {
 
     struct field_list fields, whole, columns;
     struct field_finder finder;
+    struct map by_folded_name; /* The finder ignores the case of ASCII letters only. */
+    struct buffer folded;
+    bool has_wide_names; /* Some column's name is not ASCII. */
     struct value *row;
     const struct field **sources;
 };

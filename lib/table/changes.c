@@ -2,6 +2,7 @@
 #include "table/verbs.h"
 
 #include "format/json/write.h"
+#include "stream/lineage.h"
 #include "table/difference.h"
 
 struct changes {
@@ -90,6 +91,8 @@ static bool queue_changes(struct changes *self, struct error *error)
         if (type_child(source->scan.columns, extra[i]))
             return error_data(error, "%s has a column %s, which would be written twice",
                               config->folder, phrase_quoted(extra[i]).text);
+    for (size_t i = 0; i < extras.count; i++)
+        lineage_add_generated(source->job, extra[i]);
     bool queued = since <= source->snapshot.version ||
                   error_usage(error, "--since is after the last version that is asked for");
     while (queued && self->past.version < source->snapshot.version) {

@@ -1,10 +1,8 @@
 #include "table/checkpoint.h"
 
-#include <stdlib.h>
-
 #include "format/parquet/reader.h"
 #include "format/parquet/writer.h"
-#include "table/protocol.h"
+#include "table/properties.h"
 
 enum {
     USUAL_INTERVAL = 10
@@ -121,26 +119,60 @@ static bool add_row(struct writing *writing, size_t kind, const json_t *action, 
     return true;
 }
 
-/* Other engines' vacuums go by tombstones. One is kept for a week, or for good if the table has a
- * retention of its own. */
+static bool add_positions(struct writing *writing, const struct delta_snapshot *snapshot,
+                          struct error *error)
+{
+    const json_t *txn;
+    EACH_MEMBER (snapshot->positions, txn)
+        if (!delta_snapshot_has_lapsed(snapshot, txn) && !add_row(writing, POSITION, txn, error))
+            return false;
+    return true;
+}
+
+/* The protocol requires the count of rows wherever there is a deletion vector. */
+static bool add_files(struct writing *writing, const struct delta_snapshot *snapshot,
+                      struct error *error)
+{
+    bool omits_statistics =
+        delta_property_is_off(snapshot->metadata, "delta.checkpoint.writeStatsAsJson");
+    json_t *add;
+    EACH_MEMBER (snapshot->files, add) {
+        json_t *row = omits_statistics ? json_copy(add) : json_incref(add);
+        if (omits_statistics && !delta_action_vector(add))
+            json_object_del(row, "stats");
+        bool added = add_row(writing, ADD, row, error);
+        json_decref(row);
+        if (!added)
+            return false;
+    }
+    return true;
+}
+
+/* Other engines' vacuums remove every file that has no tombstone. So one is kept for the table's
+ * retention, for at least a week, and for good if the retention cannot be understood. */
+static bool add_tombstones(struct writing *writing, const struct delta_snapshot *snapshot,
+                           struct error *error)
+{
+    int64_t retention = 0;
+    struct error ignored;
+    if (!delta_property_duration(snapshot->metadata, DELTA_FILE_RETENTION, &retention, &ignored))
+        retention = TIME_MAX;
+    int64_t horizon = delta_now() - MAX(retention, 7 * DAY) / MILLISECOND;
+    const json_t *remove;
+    EACH_MEMBER (snapshot->tombstones, remove)
+        if (tree_integer_at(remove, "deletionTimestamp", INT64_MAX) >= horizon &&
+            !add_row(writing, REMOVE, remove, error))
+            return false;
+    return true;
+}
+
 static bool add_rows(struct writing *writing, const struct delta_snapshot *snapshot,
                      struct error *error)
 {
-    json_t *sets[] = {
-        [POSITION] = snapshot->positions, [ADD] = snapshot->files, [REMOVE] = snapshot->tombstones};
-    int64_t horizon = delta_property(snapshot->metadata, "delta.deletedFileRetentionDuration").size
-                          ? INT64_MIN
-                          : delta_now() - 7 * DAY / MILLISECOND;
-    const json_t *action;
-    if (!add_row(writing, PROTOCOL, snapshot->protocol, error) ||
-        !add_row(writing, METADATA, snapshot->metadata, error))
-        return false;
-    for (size_t kind = POSITION; kind <= REMOVE; kind++)
-        EACH_MEMBER (sets[kind], action)
-            if (tree_integer_at(action, "deletionTimestamp", INT64_MAX) >= horizon &&
-                !add_row(writing, kind, action, error))
-                return false;
-    return true;
+    return add_row(writing, PROTOCOL, snapshot->protocol, error) &&
+           add_row(writing, METADATA, snapshot->metadata, error) &&
+           add_positions(writing, snapshot, error) && add_files(writing, snapshot, error) &&
+           add_tombstones(writing, snapshot, error);
 }
 
 /* A hint that spares other engines listing the log. It may lag, but must not name what has gone. */
@@ -203,8 +235,7 @@ bool delta_checkpoint_write(const struct delta_snapshot *snapshot, struct error 
 
 bool delta_checkpoint_is_due(const struct delta_snapshot *snapshot)
 {
-    long interval =
-        strtol(delta_property(snapshot->metadata, "delta.checkpointInterval").data, NULL, 10);
+    int64_t interval = delta_property_number(snapshot->metadata, "delta.checkpointInterval", 0);
     return snapshot->version &&
            snapshot->version % (interval > 0 ? interval : USUAL_INTERVAL) == 0 &&
            !wants_other_statistics(snapshot);

@@ -1,5 +1,7 @@
 #include "table/declaration.h"
 
+#include "base/utf8.h"
+
 static bool declare_columns(const struct delta_declaration *self, struct delta_schema *schema,
                             struct arena *arena, struct error *error)
 {
@@ -31,7 +33,7 @@ static bool declare_partitions(const struct delta_declaration *self, struct delt
         arena_append(arena, stored, wanted.items[i]);
     bool same = wanted.count == stored->count;
     for (size_t i = 0; same && i < wanted.count; i++)
-        same = slice_equal_ignoring_case(wanted.items[i], stored->items[i]);
+        same = utf8_equal_ignoring_case(wanted.items[i], stored->items[i]);
     return same || !wanted.items ||
            error_data(error, "--partition-by: the table has other partition columns, which cannot "
                              "be changed; etable info shows them");

@@ -7,8 +7,10 @@
 
 bool delta_transaction_merges_on_read(const struct delta_transaction *transaction)
 {
-    int mode = transaction->config->mode;
-    return (mode ? mode : delta_mode_of(transaction->snapshot.metadata)) == MODE_MERGE_ON_READ;
+    if (transaction->config->mode == MODE_UNSAID)
+        return delta_snapshot_mode(&transaction->snapshot) == MODE_MERGE_ON_READ;
+    return transaction->config->mode == MODE_MERGE_ON_READ &&
+           !delta_property_is_off(transaction->snapshot.metadata, DELTA_VECTORS_PROPERTY);
 }
 
 static json_t *new_metadata(const struct delta_transaction *transaction)
@@ -82,7 +84,9 @@ static void note_mode(const struct delta_transaction *transaction, json_t *metad
     for (size_t i = 0; i < json_array_size(planned); i++) {
         if (!delta_action_vector(json_object_get(json_array_get(planned, i), "add")))
             continue;
-        set_property(metadata, "delta.enableDeletionVectors", "true");
+        /* A restore brings old vectors back, which is no reason to allow new ones. */
+        if (!transaction->metadata)
+            set_property(metadata, DELTA_VECTORS_PROPERTY, "true");
         delta_protocol_require(protocol, "deletionVectors");
         return;
     }

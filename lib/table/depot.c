@@ -13,6 +13,8 @@ enum {
     MEASURE_EVERY = 64
 };
 
+#define NULL_FOLDER "__HIVE_DEFAULT_PARTITION__"
+
 struct depot_partition {
     struct map_key key;
     json_t *values;
@@ -56,10 +58,15 @@ static bool describe(struct delta_depot *depot, struct depot_partition *partitio
         const struct data_type *column =
             type_child(&depot->schema->root, depot->schema->partitions.items[i]);
         uint64_t size = bytes_take_varint(&key);
-        struct slice text = SLICE("__HIVE_DEFAULT_PARTITION__");
+        struct slice text = SLICE(NULL_FOLDER);
         if (size && !delta_partition_text(&depot->respeller, column, bytes_take(&key, size - 1),
                                           &text, error))
             return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+        if (size && slice_equal(text, SLICE(NULL_FOLDER)))
+            job_warn(depot->transaction->job,
+                     "%.*s: the partition " NULL_FOLDER " is stored as text, but Polars will read "
+                     "it as null; if it stands for null, say so with --null",
+                     SLICE_ARGS(column->name));
         json_object_setn_new_nocheck(partition->values, column->name.data, column->name.size,
                                      size ? tree_of_text(text) : json_null());
         add_folder(&partition->folder, column->name, text);

@@ -9,12 +9,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/machine.h"
 #include "stream/chore.h"
 #include "stream/report.h"
 #include "table/checkpoint.h"
 #include "table/claim.h"
+#include "table/history.h"
 #include "table/protocol.h"
+#include "table/retention.h"
 #include "table/vector.h"
 
 struct removed_file {
@@ -28,7 +29,8 @@ struct expiry {
     const struct delta_config *config;
     struct report *report;
     int log;
-    int64_t cutoff, oldest_kept;
+    struct delta_retention retention;
+    uint64_t stray_change_files;
     struct delta_listing listing;
     struct delta_snapshot snapshot;
     struct map files;
@@ -61,15 +63,58 @@ static bool note_path(struct expiry *self, bool is_needed, struct error *error)
     return true;
 }
 
-static bool note_files(struct expiry *self, json_t *actions, bool is_needed, struct error *error)
+static bool note_file(struct expiry *self, const json_t *action, bool is_needed,
+                      struct error *error)
+{
+    const char *folder = self->config->folder;
+    return delta_path_locate(&self->path, folder, tree_text_at(action, "path"), error) &&
+           note_path(self, is_needed, error) &&
+           delta_vector_locate(&self->path, folder, action, error) &&
+           note_path(self, is_needed, error);
+}
+
+static bool note_needed_files(struct expiry *self, json_t *actions, struct error *error)
 {
     const json_t *action;
     EACH_MEMBER (actions, action)
-        if (!delta_path_locate(&self->path, self->config->folder, tree_text_at(action, "path"),
-                               error) ||
-            !note_path(self, is_needed, error) ||
-            !delta_vector_locate(&self->path, self->config->folder, action, error) ||
-            !note_path(self, is_needed, error))
+        if (!note_file(self, action, true, error))
+            return false;
+    return true;
+}
+
+/* These files were removed by the oldest version that is kept, or before it. If another program has
+ * cut the log shorter than the retention of files, only their tombstones say how long ago. */
+static bool note_removed_files(struct expiry *self, struct error *error)
+{
+    const json_t *remove;
+    EACH_MEMBER (self->snapshot.tombstones, remove) {
+        int64_t removed_at = tree_integer_at(remove, "deletionTimestamp", 0);
+        bool is_needed =
+            !self->retention.log_covers_cutoff && removed_at > self->retention.cutoff / MILLISECOND;
+        if (!note_file(self, remove, is_needed, error))
+            return false;
+    }
+    return true;
+}
+
+/* Other engines write the rows that a commit changed to files that only that commit names. */
+static bool note_change_files(struct expiry *self, int64_t version, struct error *error)
+{
+    json_t *actions;
+    bool noted = delta_log_read(self->config->folder, version, &actions, error);
+    for (size_t i = 0; noted && i < json_array_size(actions); i++) {
+        const json_t *cdc = json_object_get(json_array_get(actions, i), "cdc");
+        if (json_is_object(cdc))
+            noted = note_file(self, cdc, version >= self->retention.oldest_readable, error);
+    }
+    json_decref(actions);
+    return noted;
+}
+
+static bool step_to(struct expiry *self, int64_t version, struct error *error)
+{
+    while (self->snapshot.version < version)
+        if (!delta_snapshot_step(&self->snapshot, NULL, error))
             return false;
     return true;
 }
@@ -78,20 +123,24 @@ static bool note_files(struct expiry *self, json_t *actions, bool is_needed, str
 static bool replay(struct expiry *self, struct error *error)
 {
     struct delta_snapshot *snapshot = &self->snapshot;
-    if (!delta_snapshot_load(snapshot, self->listing.oldest, error))
-        return false;
-    while (snapshot->version < self->oldest_kept)
-        if (!delta_snapshot_step(snapshot, NULL, error))
+    const struct delta_listing *listing = &self->listing;
+    for (size_t i = 0; i < listing->count; i++)
+        if (listing->entries[i].is_commit &&
+            !note_change_files(self, listing->entries[i].version, error))
             return false;
-    if (!note_files(self, snapshot->tombstones, false, error) ||
-        !note_files(self, snapshot->files, true, error) ||
-        (!self->config->dry_run && self->oldest_kept > self->listing.oldest &&
-         !delta_checkpoint_write(snapshot, error)))
+    if (!delta_snapshot_load(snapshot, listing->oldest, error) ||
+        !step_to(self, self->retention.oldest_logged, error))
+        return false;
+    if (!self->config->dry_run && snapshot->version > listing->oldest &&
+        !delta_checkpoint_write(snapshot, error))
+        return false;
+    if (!step_to(self, self->retention.oldest_readable, error) ||
+        !note_removed_files(self, error) || !note_needed_files(self, snapshot->files, error))
         return false;
     json_object_clear(snapshot->tombstones);
     return delta_snapshot_refresh(snapshot, error) &&
-           note_files(self, snapshot->files, true, error) &&
-           note_files(self, snapshot->tombstones, true, error);
+           note_needed_files(self, snapshot->files, error) &&
+           note_needed_files(self, snapshot->tombstones, error);
 }
 
 /* The list waits, since whoever reads it could keep writers waiting, or go away halfway. */
@@ -119,6 +168,13 @@ static bool list_removed(struct expiry *self, struct error *error)
     return true;
 }
 
+static bool is_change_file(const struct expiry *self, const FTSENT *item)
+{
+    const char *within_table = item->fts_path + strlen(self->config->folder) - 1;
+    return strstr(within_table, "/_change_data/") &&
+           slice_ends_with(slice_of(item->fts_name), SLICE(".parquet"));
+}
+
 static bool visit(struct expiry *self, FTS *walk, FTSENT *item, struct error *error)
 {
     const struct stat *status = item->fts_statp;
@@ -131,8 +187,10 @@ static bool visit(struct expiry *self, FTS *walk, FTSENT *item, struct error *er
     if (item->fts_info != FTS_F)
         return true;
     const struct known_file *file = known_file(self, status, false);
-    bool is_abandoned = !file && delta_claim_on(self->log, item->fts_name) == CLAIM_ENDED &&
-                        status->st_mtim.tv_sec <= self->cutoff / SECOND;
+    bool is_old_stray = !file && status->st_mtim.tv_sec <= self->retention.cutoff / SECOND;
+    bool is_abandoned = is_old_stray && delta_claim_on(self->log, item->fts_name) == CLAIM_ENDED;
+    if (is_old_stray && !is_abandoned && is_change_file(self, item))
+        self->stray_change_files++;
     return !(is_abandoned || (file && !file->is_needed)) ||
            remove_file(self, item->fts_path, is_abandoned ? "abandoned" : "expired",
                        status->st_size, error);
@@ -159,7 +217,8 @@ static bool remove_data(struct expiry *self, struct error *error)
 static bool cut_log(struct expiry *self, struct error *error)
 {
     for (const struct delta_entry *entry = self->listing.entries;
-         entry < self->listing.entries + self->listing.count && entry->version < self->oldest_kept;
+         entry < self->listing.entries + self->listing.count &&
+         entry->version < self->retention.oldest_logged;
          entry++) {
         struct stat status;
         const char *path = delta_log_path(&self->path, self->config->folder, entry->name);
@@ -169,32 +228,43 @@ static bool cut_log(struct expiry *self, struct error *error)
     return true;
 }
 
-/* A version is kept if it was the current one at any time since the cutoff. */
+/* Writers wait meanwhile, so the properties that count are those of the refreshed snapshot. */
+static bool expire_locked(struct expiry *self, struct error *error)
+{
+    struct delta_snapshot *snapshot = &self->snapshot;
+    return delta_snapshot_refresh(snapshot, error) &&
+           delta_history_list(&self->listing, snapshot, error) &&
+           delta_retention_choose(&self->retention, &self->listing, snapshot->metadata,
+                                  self->config, self->chore.job, error) &&
+           replay(self, error) && remove_data(self, error) && cut_log(self, error);
+}
+
 static bool expire(struct chore *chore, struct error *error)
 {
     struct expiry *self = (struct expiry *)chore;
     const struct delta_config *config = self->config = chore->config;
     struct delta_snapshot *snapshot = &self->snapshot;
-    struct delta_listing *listing = &self->listing;
     snapshot->folder = config->folder;
     if (!delta_snapshot_load(snapshot, DELTA_NEWEST, error) ||
-        !delta_snapshot_exists(snapshot, error) ||
-        !(delta_protocol_allows_writing(snapshot->protocol, snapshot->metadata, &snapshot->schema,
-                                        error) ||
-          error_prefix(error, "%s: ", config->folder)) ||
-        !(self->report = report_open(chore->job, "file reason bytes", true, error)) ||
-        (self->log = delta_log_open(config->folder, error)) < 0)
+        !delta_snapshot_exists(snapshot, error))
+        return false;
+    if (!delta_protocol_allows_expiring(snapshot->protocol, snapshot->metadata, &snapshot->schema,
+                                        error))
+        return error_prefix(error, "%s: ", config->folder);
+    self->report = report_open(chore->job, "file reason bytes", true, error);
+    if (!self->report)
+        return false;
+    self->log = delta_log_open(config->folder, error);
+    if (self->log < 0)
         return false;
     delta_log_lock(self->log, LOCK_EX, chore->job, config->folder);
-    self->cutoff = time_subtract(
-        machine_wall_clock(), config->older_than.given ? config->older_than.nanoseconds : 7 * DAY);
-    bool expired = delta_log_list(listing, config->folder, error) &&
-                   delta_log_time(listing, config->folder, error);
-    int64_t by_count = listing->newest + 1 - (int64_t)MIN(MAX(config->keep, 1), INT32_MAX),
-            by_time = delta_log_version_at(listing, self->cutoff);
-    self->oldest_kept = MAX(listing->oldest, MIN(by_count, by_time));
-    expired = expired && replay(self, error) && remove_data(self, error) && cut_log(self, error);
+    bool expired = expire_locked(self, error);
     close(self->log);
+    if (self->stray_change_files)
+        job_warn(chore->job,
+                 "%s: no commit in the log names %s of the files in _change_data, so those were "
+                 "left, with any deleted rows in them; the engine that wrote them can vacuum them",
+                 config->folder, phrase_count(self->stray_change_files).text);
     return expired && list_removed(self, error);
 }
 

@@ -157,7 +157,7 @@ static bool store(struct ingest *self, const struct entry *entry, struct error *
     delta_positions_accept(&self->positions);
     self->accepted++;
     if (self->kind == INGEST_MERGE) {
-        delta_merge_put(&self->merge, &entry->record, deletes);
+        delta_merge_put(&self->merge, &entry->record, &entry->cells[self->op_column].value);
     } else {
         self->transaction->given.rows_added++;
         if (!delta_depot_put(&self->depot, error))
@@ -292,6 +292,7 @@ static bool finish(struct stream_operator *base, struct error *error)
     struct ingest *self = (struct ingest *)base;
     if (!end_batch(self, error))
         return false;
+    delta_positions_report_rejects(&self->positions);
     declare_lineage(self);
     uint64_t deleted = self->transaction->planned.rows_deleted;
     if (self->accepted || !deleted || self->job->settings->allow_empty)

@@ -20,8 +20,9 @@ struct delta_entry {
     const char *name;
     int64_t version;
     bool is_commit;
-    size_t parts; /* On the first of a whole checkpoint's files, how many it has; else 0. */
-    int64_t time; /* Of a commit, after delta_log_time. */
+    bool states_time; /* Its time is from within the commit. See history.h. */
+    size_t parts;     /* On the first of a whole checkpoint's files, how many it has; else 0. */
+    int64_t time;     /* Of a commit, after delta_log_time. */
 };
 
 /* By version. It is empty where there is no log. Zero it to begin. */
@@ -35,7 +36,8 @@ struct delta_listing {
 bool delta_log_list(struct delta_listing *listing, const char *folder, struct error *error);
 void delta_listing_release(struct delta_listing *listing);
 
-/* A commit's time is its file's, in milliseconds, and at least one more than the commit before. */
+/* Gives each commit its file's time, in milliseconds, and at least one more than the commit before.
+ * delta_history_list starts from these. */
 bool delta_log_time(struct delta_listing *listing, const char *folder, struct error *error);
 
 /* The newest of the timed commits that was made by `time`, in nanoseconds; or -1. */

@@ -1,5 +1,8 @@
 #include "table/merge.h"
 
+#include "base/utf8.h"
+#include "stream/facts.h"
+#include "stream/spellings.h"
 #include "value/key.h"
 #include "value/order.h"
 
@@ -10,8 +13,15 @@ struct merge_field {
     struct buffer least, most; /* Datums of the input's keys. */
 };
 
-/* A row's payload is the number of the last plan in which the table had a newer one. */
-static uint64_t *beaten_in(struct keyed_row *row)
+/* The payload of a key's newest change. */
+struct change_notes {
+    uint32_t beaten_in;      /* The number of the last plan in which the table had a newer row. */
+    uint32_t is_partial : 1; /* It is an update that has no field for some column. */
+    uint32_t
+        emptied : 31; /* Such a column, from 1, in which an earlier change had a value; or 0. */
+};
+
+static struct change_notes *notes_of(struct keyed_row *row)
 {
     return keyed_row_payload(row);
 }
@@ -94,11 +104,61 @@ bool delta_merge_check(struct delta_merge *merge, bool deletes, struct error *er
     return make_version(merge, error);
 }
 
-void delta_merge_put(struct delta_merge *merge, const struct record *record, bool deletes)
+static bool lacks(const struct delta_binder *binder, size_t column)
 {
-    struct upsert_change change = {
-        key_of(merge), {buffer_slice(&merge->version), .record = *record}, .deletes = deletes};
-    *merge->stale += upsert_apply(&merge->upsert, &change) == EFFECT_STALE;
+    return !binder->sources[column] || binder->row[column].type == VALUE_MISSING;
+}
+
+/* Lists the columns for which the binder's record has no field at all, not even a null. */
+static void list_lacking(struct delta_merge *merge)
+{
+    merge->lacking_count = 0;
+    for (size_t i = 0; i < merge->schema->root.count; i++)
+        if (lacks(merge->binder, i))
+            merge->lacking[merge->lacking_count++] = i;
+}
+
+/* Its fields have been checked before, so this cannot fail. */
+static void bind_change(struct delta_merge *merge, struct keyed_row *row)
+{
+    struct record record = keyed_row_contents(row).record;
+    struct error unused;
+    delta_binder_load(merge->binder, &record);
+    delta_binder_bind(merge->binder, true, &unused);
+}
+
+/* The first of the lacking columns in which this run has had a value for the key, from 1; or 0. */
+static uint32_t find_emptied_in_input(struct delta_merge *merge, const struct map_key *key)
+{
+    struct keyed_row *earlier = keyed_table_find(&merge->upsert.table, key);
+    if (!earlier || !earlier->live)
+        return 0;
+    bind_change(merge, earlier);
+    for (size_t i = 0; i < merge->lacking_count; i++) {
+        size_t column = merge->lacking[i];
+        if (!value_is_null(&merge->binder->row[column]) || notes_of(earlier)->emptied == column + 1)
+            return (uint32_t)column + 1;
+    }
+    return 0;
+}
+
+void delta_merge_put(struct delta_merge *merge, const struct record *record, const struct value *op)
+{
+    struct upsert_change change = {key_of(merge),
+                                   {buffer_slice(&merge->version), .record = *record},
+                                   .deletes = op_is(op, 'd')};
+    spellings_see_key(merge->removal.transaction->job, change.key.bytes, merge->key_count, record);
+    struct change_notes notes = {0};
+    if (op_is(op, 'u')) {
+        list_lacking(merge);
+        notes.is_partial = merge->lacking_count > 0;
+    }
+    if (notes.is_partial)
+        notes.emptied = find_emptied_in_input(merge, &change.key);
+    if (upsert_apply(&merge->upsert, &change) == EFFECT_STALE)
+        ++*merge->stale;
+    else
+        *notes_of(merge->upsert.row) = notes;
 }
 
 /* How one of a file's bounds stands to one of the input's; 0 if that is not known. The greatest of
@@ -146,6 +206,35 @@ static bool load_values(struct delta_merge *merge, struct delta_scan *scan, size
     return true;
 }
 
+static void note_emptied(struct delta_merge *merge, size_t column)
+{
+    if (!merge->emptied_rows++)
+        merge->first_emptied = column;
+}
+
+/* A partial change replaces the scan's row. Notes it if a value in that row will be lost. */
+static bool find_emptied_in_table(struct delta_merge *merge, struct keyed_row *row,
+                                  struct delta_scan *scan, struct error *error)
+{
+    bind_change(merge, row);
+    list_lacking(merge);
+    for (size_t i = 0; i < merge->lacking_count; i++) {
+        const struct data_type *stored =
+            type_child(scan->columns, merge->schema->root.children[merge->lacking[i]].name);
+        if (!stored)
+            continue;
+        const struct value *value =
+            delta_scan_value(scan, (size_t)(stored - scan->columns->children), error);
+        if (!value)
+            return false;
+        if (!value_is_null(value)) {
+            note_emptied(merge, merge->lacking[i]);
+            break;
+        }
+    }
+    return true;
+}
+
 static bool picks(struct delta_removal *removal, struct delta_scan *scan, bool *picked,
                   struct error *error)
 {
@@ -155,15 +244,19 @@ static bool picks(struct delta_removal *removal, struct delta_scan *scan, bool *
         !load_values(merge, scan, 0, merge->key_count, error))
         return false;
     struct map_key key = key_of(merge);
+    spellings_see_key(removal->transaction->job, key.bytes, merge->key_count, NULL);
     struct keyed_row *row = keyed_table_find(&merge->upsert.table, &key);
     if (!(*picked = row))
         return true;
     if (!load_values(merge, scan, merge->key_count, merge->count, error) ||
         !(make_version(merge, error) || delta_scan_locate(scan, error)))
         return false;
-    if (!(*picked =
-              slice_compare(buffer_slice(&merge->version), keyed_row_contents(row).version) <= 0))
-        *beaten_in(row) = merge->plans;
+    struct change_notes *notes = notes_of(row);
+    *picked = slice_compare(buffer_slice(&merge->version), keyed_row_contents(row).version) <= 0;
+    if (!*picked)
+        notes->beaten_in = merge->plans;
+    else if (notes->is_partial && !notes->emptied)
+        return find_emptied_in_table(merge, row, scan, error);
     return true;
 }
 
@@ -176,11 +269,13 @@ static bool add_winners(struct delta_merge *merge, struct error *error)
     bool added = true, forgets = false;
     depot.shredder.caster.time_format = merge->respeller.caster.time_format;
     for (struct keyed_row *row; added && (row = keyed_next(&cursor));) {
-        bool is_beaten = *beaten_in(row) == merge->plans;
+        bool is_beaten = notes_of(row)->beaten_in == merge->plans;
         merge->beaten += is_beaten;
         forgets |= !row->live && !is_beaten && merge->count > merge->key_count;
         if (!row->live || is_beaten)
             continue;
+        if (notes_of(row)->emptied)
+            note_emptied(merge, notes_of(row)->emptied - 1);
         struct record record = keyed_row_contents(row).record;
         delta_binder_load(merge->binder, &record);
         added = delta_binder_bind(merge->binder, false, error) &&
@@ -204,7 +299,7 @@ static bool plan(struct delta_planner *planner, struct error *error)
 {
     struct delta_merge *merge = (struct delta_merge *)planner;
     const struct data_type *stored = &merge->removal.transaction->snapshot.schema.root;
-    merge->beaten = 0;
+    merge->beaten = merge->emptied_rows = 0;
     if (!merge->upsert.table.count)
         return true;
     merge->plans++;
@@ -219,6 +314,14 @@ void delta_merge_report(struct delta_merge *merge)
 {
     const struct delta_transaction *transaction = merge->removal.transaction;
     *merge->stale += merge->beaten;
+    if (merge->emptied_rows)
+        job_warn(transaction->job,
+                 "%s: an update has no field %s, so the value that its row had is now null (rows "
+                 "that lost a value: %s); merge replaces whole rows, so give it every column, as "
+                 "ecdc-apply does with --state",
+                 transaction->config->folder,
+                 phrase_quoted(merge->schema->root.children[merge->first_emptied].name).text,
+                 phrase_count(merge->emptied_rows).text);
     if (merge->beaten)
         job_warn(transaction->job,
                  "%s has newer rows, by --order, for %s of %s keys, and keeps those",
@@ -230,7 +333,7 @@ static bool is_picked(const struct settings *settings, struct slice column)
 {
     bool found = !settings->fields.count;
     for (size_t i = 0; i < settings->fields.count; i++)
-        found |= slice_equal_ignoring_case(settings->fields.items[i], column);
+        found |= utf8_equal_ignoring_case(settings->fields.items[i], column);
     return found;
 }
 
@@ -241,6 +344,7 @@ bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *sch
     json_t *keys = json_array();
     bool found = true;
     merge->schema = schema;
+    merge->lacking = memory_resize(merge->lacking, schema->root.count * sizeof *merge->lacking);
     keyed_table_release(&merge->upsert.table);
     for (size_t i = 0; found && i < merge->count; i++) {
         bool is_key = i < merge->key_count;
@@ -271,12 +375,12 @@ void delta_merge_init(struct delta_merge *merge, struct delta_transaction *trans
                       struct delta_binder *binder)
 {
     const struct delta_config *config = transaction->config;
-    *merge = (struct delta_merge){
-        {{plan, concerns}, transaction, picks},
-        binder,
-        .key_count = config->keys.count,
-        .count = config->keys.count + config->order.count,
-        .upsert.table = {.budget = &transaction->job->budget, .payload_size = sizeof(uint64_t)}};
+    *merge = (struct delta_merge){{{plan, concerns}, transaction, picks},
+                                  binder,
+                                  .key_count = config->keys.count,
+                                  .count = config->keys.count + config->order.count,
+                                  .upsert.table = {.budget = &transaction->job->budget,
+                                                   .payload_size = sizeof(struct change_notes)}};
     merge->fields = arena_zeroed(&merge->arena, merge->count * sizeof *merge->fields);
     merge->values = arena_zeroed(&merge->arena, merge->count * sizeof *merge->values);
     merge->respeller.caster.time_format = transaction->job->inputs[0].plan.time_format;
@@ -290,6 +394,7 @@ void delta_merge_release(struct delta_merge *merge)
         buffer_release(&merge->fields[i].least);
         buffer_release(&merge->fields[i].most);
     }
+    memory_free(merge->lacking);
     upsert_release(&merge->upsert);
     delta_respeller_release(&merge->respeller);
     delta_statistics_release(&merge->statistics);

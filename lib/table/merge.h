@@ -15,8 +15,12 @@ struct delta_merge {
     size_t key_count, count;
     struct value *values;
     struct upsert upsert;
-    uint64_t plans, *stale;
-    uint64_t beaten; /* Keys for which the last plan found a newer row. */
+    uint32_t plans;
+    uint64_t *stale;
+    uint64_t beaten;                /* Keys for which the last plan found a newer row. */
+    size_t *lacking, lacking_count; /* The columns that the update at hand has no field for. */
+    uint64_t emptied_rows; /* Rows in which the last plan loses a value to such an update. */
+    size_t first_emptied;  /* The column in which the first of them does. */
     bool has_warned;
     struct delta_respeller respeller;
     struct delta_statistics statistics;
@@ -36,8 +40,9 @@ bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *sch
 /* Reads the key and version from the binder's row. Failure means a bad record. */
 bool delta_merge_check(struct delta_merge *merge, bool deletes, struct error *error);
 
-/* Takes the record that has just been checked. */
-void delta_merge_put(struct delta_merge *merge, const struct record *record, bool deletes);
+/* Takes the record that has just been checked, and its `_op`. */
+void delta_merge_put(struct delta_merge *merge, const struct record *record,
+                     const struct value *op);
 
 /* Counts, and warns of, what the plan has left out. */
 void delta_merge_report(struct delta_merge *merge);

@@ -1,7 +1,11 @@
 #include "table/positions.h"
 
+#include <stdio.h>
+#include <sys/stat.h>
+
 #include "base/bytes.h"
 #include "base/utf8.h"
+#include "table/properties.h"
 
 /* Its key is the appId. */
 struct position_source {
@@ -42,6 +46,19 @@ static size_t source_count(const struct delta_config *config)
                : config->sources.count;
 }
 
+static void warn_if_lapsed(struct delta_positions *positions, struct slice app)
+{
+    const struct delta_snapshot *snapshot = &positions->transaction->snapshot;
+    if (positions->has_warned_of_lapse ||
+        !json_object_getn(snapshot->positions, app.data, app.size))
+        return;
+    job_warn(positions->transaction->job,
+             "%s: the position of %s is older than the table's " DELTA_POSITION_RETENTION
+             ", so it no longer counts, and a replay would be stored again",
+             snapshot->folder, phrase_quoted(app).text);
+    positions->has_warned_of_lapse = true;
+}
+
 static struct position_source *source_of(struct delta_positions *positions, struct slice app)
 {
     struct map_key key = map_key_of(app);
@@ -50,6 +67,10 @@ static struct position_source *source_of(struct delta_positions *positions, stru
         source = map_add_copy(&positions->sources, key, sizeof *source);
         source->has_committed =
             delta_snapshot_position(&positions->transaction->snapshot, app, &source->committed);
+        if (source->has_committed)
+            positions->is_resumed = true;
+        else
+            warn_if_lapsed(positions, app);
     }
     return source;
 }
@@ -74,6 +95,24 @@ static bool check_shape(const struct delta_transaction *transaction, struct erro
     return true;
 }
 
+/* Exact for NDJSON, and 1 for any other file that has rows. A pipe or a device is not replaced by
+ * this run, and must not be read. */
+static uint64_t count_dead_letters(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode) || !commit_file_has_rows(path))
+        return 0;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 1;
+    uint64_t lines = 0;
+    if (getc(file) == '{')
+        for (int byte; (byte = getc(file)) != EOF;)
+            lines += byte == '\n';
+    fclose(file);
+    return MAX(lines, 1);
+}
+
 bool delta_positions_init(struct delta_positions *positions, struct delta_transaction *transaction,
                           struct error *error)
 {
@@ -87,6 +126,8 @@ bool delta_positions_init(struct delta_positions *positions, struct delta_transa
         return false;
     if (config->app && !check_shape(transaction, error))
         return false;
+    if (config->offset_field && job->settings->rejects)
+        positions->earlier_rejects = count_dead_letters(job->settings->rejects);
     if (config->app)
         positions->skipped = stats_counter(&job->stats, "skipped", COUNTER_REASON);
     if (config->txn) {
@@ -210,4 +251,18 @@ void delta_positions_report(struct delta_positions *positions)
                  phrase_count(*positions->skipped).text, phrase_count(job->stats.records).text,
                  config->folder, phrase_quoted(slice_of(config->app)).text);
     positions->reported = config->app ? *positions->skipped : 0;
+}
+
+/* A run that replays all the input writes the earlier dead letters again. */
+void delta_positions_report_rejects(const struct delta_positions *positions)
+{
+    struct job *job = positions->transaction->job;
+    if (!positions->earlier_rejects || !positions->is_resumed)
+        return;
+    if (*positions->skipped && job->stats.rejected >= positions->earlier_rejects)
+        return;
+    job_warn(job,
+             "%s had records that an earlier run set aside, and this run, which resumes after "
+             "them, replaces it; give each run a --rejects file of its own",
+             job->settings->rejects);
 }

@@ -10,7 +10,10 @@
 /* Zero it to begin. */
 struct delta_positions {
     struct delta_transaction *transaction;
-    bool is_repeat; /* This batch has been committed before. */
+    bool is_repeat;  /* This batch has been committed before. */
+    bool is_resumed; /* The table had a position for one of the sources that have been seen. */
+    bool has_warned_of_lapse;
+    uint64_t earlier_rejects; /* The records in the --rejects file that this run replaces. */
     int64_t batch;
     size_t offset_column, *source_columns;
     uint64_t *skipped, reported;
@@ -40,5 +43,8 @@ void delta_positions_hand_over(struct delta_positions *positions);
 
 /* Warns if more has been skipped. */
 void delta_positions_report(struct delta_positions *positions);
+
+/* At the end of the input: warns if an earlier run's dead letters are lost. */
+void delta_positions_report_rejects(const struct delta_positions *positions);
 
 #endif

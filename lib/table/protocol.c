@@ -1,5 +1,7 @@
 #include "table/protocol.h"
 
+#include <strings.h>
+
 enum {
     READER_WITH_FEATURES = 3,
     WRITER_WITH_FEATURES = 7
@@ -67,21 +69,35 @@ bool delta_protocol_allows_writing(const json_t *protocol, const json_t *metadat
     const char *name;
     const json_t *value;
     json_object_foreach (json_object_get(metadata, "configuration"), name, value)
-        if (slice_starts_with(slice_of(name), SLICE("delta.constraints.")))
+        if (strncasecmp(name, "delta.constraints.", strlen("delta.constraints.")) == 0)
             return refuse(SLICE("checkConstraints"), "write", error);
     return check_version(protocol, "minWriterVersion", WRITER_WITH_FEATURES, error) &&
            check_features(json_object_get(protocol, "writerFeatures"), false, error) &&
            (!schema->duty || refuse(slice_of(schema->duty), "write", error));
 }
 
+/* In-commit timestamps ask something only of commits. */
+bool delta_protocol_allows_expiring(const json_t *protocol, const json_t *metadata,
+                                    const struct delta_schema *schema, struct error *error)
+{
+    json_t *rest = json_deep_copy(protocol), *features = json_object_get(rest, "writerFeatures");
+    for (size_t i = json_array_size(features); i--;)
+        if (slice_equal(tree_text(json_array_get(features, i)), SLICE("inCommitTimestamp")))
+            json_array_remove(features, i);
+    bool allows = delta_protocol_allows_writing(rest, metadata, schema, error);
+    json_decref(rest);
+    return allows;
+}
+
 bool delta_protocol_allows_removing(const json_t *metadata, struct error *error)
 {
-    return (!delta_property_is_on(metadata, "delta.appendOnly") ||
-            error_data(
-                error,
-                "the table has delta.appendOnly set, so no row may be changed or removed")) &&
-           (!delta_property_is_on(metadata, "delta.enableChangeDataFeed") ||
-            refuse(SLICE("changeDataFeed"), "keep while it changes or removes rows", error));
+    if (delta_property_is_on(metadata, "delta.appendOnly"))
+        return error_data(
+            error, "the table has delta.appendOnly set, so no row may be changed or removed");
+    if (delta_property_is_on(metadata, "delta.enableChangeDataFeed") ||
+        delta_property_is_on(metadata, "delta.enableChangeDataCapture")) /* Its earlier name. */
+        return refuse(SLICE("changeDataFeed"), "keep while it changes or removes rows", error);
+    return true;
 }
 
 static void list_feature(json_t *protocol, const char *name, bool is_for_readers)

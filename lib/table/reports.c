@@ -6,7 +6,7 @@
 #include "stream/chore.h"
 #include "stream/lineage.h"
 #include "stream/report.h"
-#include "table/protocol.h"
+#include "table/history.h"
 #include "table/source.h"
 
 struct reporting {
@@ -15,6 +15,7 @@ struct reporting {
     struct delta_listing listing;
     struct delta_statistics statistics;
     struct buffer text;
+    bool has_warned;
 };
 
 static void release(struct chore *chore)
@@ -34,11 +35,10 @@ static struct report *begin(struct reporting *self, const char *names, struct er
     for (int i = 0; i < 2; i++) /* They may quote any column's value. */
         lineage_bear(self->chore.job, slice_of(i ? "source" : "parameters"), 0, SLICE(EVERY_COLUMN),
                      BEARS_TRANSFORMATION, false);
-    return delta_snapshot_choose(&self->snapshot, config, self->chore.job, error) &&
-                   delta_log_list(&self->listing, config->folder, error) &&
-                   delta_log_time(&self->listing, config->folder, error)
-               ? report_open(self->chore.job, names, true, error)
-               : NULL;
+    if (!delta_snapshot_choose(&self->snapshot, config, self->chore.job, error) ||
+        !delta_history_list(&self->listing, &self->snapshot, error))
+        return NULL;
+    return report_open(self->chore.job, names, true, error);
 }
 
 static int64_t count_actions(const json_t *actions, const char *kind)
@@ -58,6 +58,13 @@ static bool report_commit(struct reporting *self, struct report *report,
     const json_t *info = delta_log_action(actions, "commitInfo"),
                  *metrics = json_object_get(info, "operationMetrics"),
                  *parameters = json_object_get(info, "operationParameters");
+    if (!self->has_warned && delta_history_is_retimed(entry, delta_history_written(actions))) {
+        job_warn(
+            self->chore.job,
+            "%s: the file of version %lld is newer than the commit in it; " DELTA_RETIMED_ADVICE,
+            self->snapshot.folder, (long long)entry->version);
+        self->has_warned = true;
+    }
     report_count(report, entry->version);
     report_time(report, entry->time * MILLISECOND);
     report_text(report, tree_text(json_object_get(info, "operation")));
@@ -141,7 +148,7 @@ static bool write_info(struct chore *chore, struct error *error)
     report_count(report, (int64_t)json_object_size(snapshot->files));
     report_totals(self, report);
     report_names(self, report, json_object_get(snapshot->metadata, "partitionColumns"));
-    report_text(report, slice_of(delta_mode_names[delta_mode_of(snapshot->metadata) - 1]));
+    report_text(report, slice_of(delta_mode_names[delta_snapshot_mode(snapshot) - 1]));
     report_names(self, report, json_object_get(snapshot->protocol, "writerFeatures"));
     self->text.size = 0;
     type_write_children(&self->text, &snapshot->schema.root);
@@ -173,7 +180,8 @@ static bool write_offsets(struct chore *chore, struct error *error)
         int64_t position;
         if (wanted && !slice_equal(app, slice_of(wanted)))
             continue;
-        delta_snapshot_position(&self->snapshot, *name, &position);
+        if (!delta_snapshot_position(&self->snapshot, *name, &position))
+            continue;
         report_text(report, app);
         report_text(report,
                     app.size < name->size ? slice_from(*name, app.size + 1) : (struct slice){0});

@@ -36,15 +36,22 @@ bool delta_respell(struct delta_respeller *respeller, const struct data_type *co
            error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
 }
 
+static struct slice partition_text_in(const json_t *add, struct slice column)
+{
+    json_t *values = json_object_get(add, "partitionValues");
+    const json_t *member = json_object_getn(values, column.data, column.size);
+    if (member)
+        return tree_text(member);
+    EACH_MEMBER (values, member)
+        if (utf8_equal_ignoring_case(MEMBER_NAME, column))
+            return tree_text(member);
+    return SLICE("");
+}
+
 bool delta_partition_value(struct delta_respeller *respeller, const struct data_type *column,
                            const json_t *add, struct value *result, struct error *error)
 {
-    struct slice text = SLICE("");
-    const char *name;
-    const json_t *member;
-    json_object_foreach (json_object_get(add, "partitionValues"), name, member)
-        if (slice_equal_ignoring_case(slice_of(name), column->name))
-            text = tree_text(member);
+    struct slice text = partition_text_in(add, column->name);
     struct value value = text.size ? value_of(VALUE_TEXT, text) : value_null();
     return (text.size && column->kind == TYPE_BINARY
                 ? delta_respell_datum(respeller, column, text, result, error)

@@ -1,8 +1,8 @@
 #include "table/schema.h"
 
+#include "base/map.h"
 #include "base/nearest.h"
 #include "base/utf8.h"
-#include "format/finder.h"
 
 /* The metadata of a string column that holds JSON. */
 #define JSON_MARK "etide.json"
@@ -177,7 +177,7 @@ json_t *delta_schema_field(const struct data_type *column)
 
 struct delta_schema delta_schema_copy(const struct delta_schema *schema, struct arena *arena)
 {
-    struct delta_schema copy = {.root.kind = TYPE_STRUCT};
+    struct delta_schema copy = {.root.kind = TYPE_STRUCT, .copied_count = schema->root.count};
     for (size_t i = 0; i < schema->root.count; i++)
         *type_add_child(&copy.root, arena) = schema->root.children[i];
     for (size_t i = 0; i < schema->partitions.count; i++)
@@ -185,36 +185,57 @@ struct delta_schema delta_schema_copy(const struct delta_schema *schema, struct 
     return copy;
 }
 
-static bool check_children(const struct data_type *type, bool is_root, struct error *error)
+/* Adds a column's name to the set `names`. False if it was there, in this case or another. */
+static bool add_name(struct map *names, struct slice name)
+{
+    struct buffer folded = {0};
+    utf8_add_in_case(&folded, name, CASE_FOLDED);
+    struct map_key key = map_key_of(buffer_slice(&folded));
+    bool is_new = !map_find(names, &key);
+    if (is_new)
+        map_add_copy(names, key, sizeof key);
+    buffer_release(&folded);
+    return is_new;
+}
+
+static bool check_name(struct map *names, struct slice name, struct error *error)
+{
+    if (!utf8_valid(name))
+        return error_data(error, "the name %s is not UTF-8", phrase_quoted(name).text);
+    if (!add_name(names, name))
+        return error_data(error,
+                          "more than one column is called %s, since case does not count in a table",
+                          phrase_quoted(name).text);
+    return true;
+}
+
+/* The children before `first_new` are in the table already, and are taken as they are. */
+static bool check_children(const struct data_type *type, bool is_root, size_t first_new,
+                           struct error *error)
 {
     struct map names = {0};
-    struct buffer room = {0};
     bool valid = true;
-    for (const struct data_type *child = type->children;
-         valid && child < type->children + type->count; child++) {
-        struct map_key key = field_folded_name(child->name, &room);
+    for (size_t i = 0; i < first_new; i++)
+        add_name(&names, type->children[i].name);
+    for (size_t i = first_new; valid && i < type->count; i++) {
+        const struct data_type *child = &type->children[i];
         if (child->kind == TYPE_JSON && !is_root)
             valid = error_data(error, "only a whole column can have the type json");
-        else if (type->kind == TYPE_STRUCT && !utf8_valid(child->name))
-            valid = error_data(error, "the name %s is not UTF-8", phrase_quoted(child->name).text);
-        else if (type->kind == TYPE_STRUCT && map_find(&names, &key))
-            valid = error_data(
-                error, "more than one column is called %s, since case does not count in a table",
-                phrase_quoted(child->name).text);
-        else
-            valid = (type->kind != TYPE_STRUCT || map_add_copy(&names, key, sizeof key)) &&
-                    check_children(child, false, error);
+        else if (type->kind == TYPE_STRUCT)
+            valid = check_name(&names, child->name, error);
+        valid = valid && check_children(child, false, 0, error);
     }
     map_release_items(&names);
-    buffer_release(&room);
     return valid;
 }
 
 bool delta_schema_settle(struct delta_schema *schema, struct error *error)
 {
-    return check_children(&schema->root, true, error) && lay_out(schema, "--partition-by", error) &&
-           (schema->root.leaf_count ||
-            error_data(error, "a table needs a column that is not in --partition-by"));
+    if (!check_children(&schema->root, true, schema->copied_count, error) ||
+        !lay_out(schema, "--partition-by", error))
+        return false;
+    return schema->root.leaf_count ||
+           error_data(error, "a table needs a column that is not in --partition-by");
 }
 
 bool delta_schema_agrees(const struct data_type *ours, const struct data_type *theirs,

@@ -9,7 +9,8 @@
 struct delta_schema {
     struct data_type root; /* Laid out. */
     struct text_list partitions;
-    const char *duty; /* A feature that some column asks of writers and we lack; or NULL. */
+    size_t copied_count; /* In a copy, how many columns the table had already. */
+    const char *duty;    /* A feature that some column asks of writers and we lack; or NULL. */
 };
 
 /* From a metaData action. All of the result is in `arena`. */

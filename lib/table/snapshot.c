@@ -216,10 +216,32 @@ bool delta_snapshot_refresh(struct delta_snapshot *snapshot, struct error *error
     return is_whole || delta_snapshot_load(snapshot, DELTA_NEWEST, error);
 }
 
+/* We set the property for deletion vectors along with the feature. If a table has the feature
+ * alone, its owner has turned them off since. */
+enum delta_mode delta_snapshot_mode(const struct delta_snapshot *snapshot)
+{
+    const json_t *features = json_object_get(snapshot->protocol, "writerFeatures");
+    bool allows_vectors = tree_lists(features, SLICE("deletionVectors"))
+                              ? delta_property_is_on(snapshot->metadata, DELTA_VECTORS_PROPERTY)
+                              : !delta_property_is_off(snapshot->metadata, DELTA_VECTORS_PROPERTY);
+    bool wants_vectors = slice_equal(delta_property(snapshot->metadata, DELTA_MODE_PROPERTY),
+                                     slice_of(delta_mode_names[MODE_MERGE_ON_READ - 1]));
+    return allows_vectors && wants_vectors ? MODE_MERGE_ON_READ : MODE_COPY_ON_WRITE;
+}
+
+/* Forgetting a position can double rows, so one is kept wherever there is doubt. */
+bool delta_snapshot_has_lapsed(const struct delta_snapshot *snapshot, const json_t *txn)
+{
+    int64_t retention = TIME_MAX;
+    struct error ignored;
+    delta_property_duration(snapshot->metadata, DELTA_POSITION_RETENTION, &retention, &ignored);
+    return tree_integer_at(txn, "lastUpdated", INT64_MAX) < delta_now() - retention / MILLISECOND;
+}
+
 bool delta_snapshot_position(const struct delta_snapshot *snapshot, struct slice app,
                              int64_t *position)
 {
     const json_t *action = json_object_getn(snapshot->positions, app.data, app.size);
     *position = tree_integer_at(action, "version", 0);
-    return action;
+    return action && !delta_snapshot_has_lapsed(snapshot, action);
 }

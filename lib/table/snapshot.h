@@ -3,6 +3,7 @@
 #define ETIDE_TABLE_SNAPSHOT_H
 
 #include "table/action.h"
+#include "table/config.h"
 #include "table/log.h"
 #include "table/schema.h"
 
@@ -40,7 +41,13 @@ bool delta_snapshot_step(struct delta_snapshot *snapshot, struct delta_step *ste
                          struct error *error);
 void delta_step_release(struct delta_step *step);
 
-/* False if the table has no position for this appId. */
+/* How rows are deleted where --mode does not say. */
+enum delta_mode delta_snapshot_mode(const struct delta_snapshot *snapshot);
+
+/* Whether a txn action is older than the table keeps them. It then counts for nothing. */
+bool delta_snapshot_has_lapsed(const struct delta_snapshot *snapshot, const json_t *txn);
+
+/* False if the table has no position for this appId, or it has lapsed. */
 bool delta_snapshot_position(const struct delta_snapshot *snapshot, struct slice app,
                              int64_t *position);
 

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/machine.h"
 #include "format/json/write.h"
+#include "table/history.h"
 
 enum {
     MOST_ROW_BYTES = 96 << 10,
@@ -10,32 +11,60 @@ enum {
     MOST_LANES = 8
 };
 
-static bool version_as_of(const struct delta_config *config, const struct job *job,
-                          int64_t *version, struct error *error)
+/* The first commit after `version` decides: would it count if its file had kept its time? */
+static bool is_next_retimed(const struct delta_listing *listing, const char *folder,
+                            int64_t version, int64_t time)
+{
+    const struct delta_entry *next = listing->entries, *end = next + listing->count;
+    while (next < end && !(next->is_commit && next->version > version))
+        next++;
+    json_t *actions;
+    if (next == end || !delta_log_read(folder, next->version, &actions, &(struct error){0}))
+        return false;
+    int64_t written = delta_history_written(actions);
+    json_decref(actions);
+    return written <= time / MILLISECOND && delta_history_is_retimed(next, written);
+}
+
+static bool version_at(const struct delta_listing *listing, const struct delta_config *config,
+                       struct job *job, int64_t time, int64_t *version, struct error *error)
+{
+    if (listing->newest < 0)
+        return true;
+    *version = delta_log_version_at(listing, time);
+    if (is_next_retimed(listing, config->folder, *version, time))
+        job_warn(job,
+                 "%s: --as-of %s leaves out a commit that says it was written by then, because its "
+                 "file is newer; " DELTA_RETIMED_ADVICE,
+                 config->folder, config->as_of);
+    return *version >= 0 ||
+           error_data(error,
+                      "%s: --as-of %s is before the oldest version that the table has; etable log "
+                      "lists them",
+                      config->folder, config->as_of);
+}
+
+static bool version_as_of(const struct delta_snapshot *snapshot, const struct delta_config *config,
+                          struct job *job, int64_t *version, struct error *error)
 {
     struct delta_listing listing = {0};
     int64_t time;
     bool found = job_read_time(job, "--as-of", config->as_of, &time, error) &&
-                 delta_log_list(&listing, config->folder, error) &&
-                 delta_log_time(&listing, config->folder, error) &&
-                 (listing.newest < 0 || (*version = delta_log_version_at(&listing, time)) >= 0 ||
-                  error_data(error,
-                             "%s: --as-of %s is before the oldest version that the table has; "
-                             "etable log lists them",
-                             config->folder, config->as_of));
+                 delta_history_list(&listing, snapshot, error) &&
+                 version_at(&listing, config, job, time, version, error);
     delta_listing_release(&listing);
     return found;
 }
 
 bool delta_snapshot_choose(struct delta_snapshot *snapshot, const struct delta_config *config,
-                           const struct job *job, struct error *error)
+                           struct job *job, struct error *error)
 {
     int64_t version = DELTA_NEWEST;
     if (config->snapshot && config->as_of)
         return error_usage(error, "give just one of --snapshot and --as-of");
     return (!config->snapshot ||
             delta_config_number("--snapshot", config->snapshot, 0, &version, error)) &&
-           (!config->as_of || version_as_of(config, job, &version, error)) &&
+           (!config->as_of || version_as_of(snapshot, config, job, &version, error)) &&
            delta_snapshot_load(snapshot, version, error) && delta_snapshot_exists(snapshot, error);
 }
 

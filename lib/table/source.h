@@ -29,7 +29,7 @@ struct delta_source {
 
 /* Loads the version that --snapshot or --as-of names, or else the newest. It must exist. */
 bool delta_snapshot_choose(struct delta_snapshot *snapshot, const struct delta_config *config,
-                           const struct job *job, struct error *error);
+                           struct job *job, struct error *error);
 
 /* It is freed by its `close`. Its owner loads the snapshot, or opens the scan on a bare file. */
 struct delta_source *delta_source_new(struct job *job, const char *folder);

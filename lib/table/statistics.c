@@ -3,7 +3,7 @@
 #include "format/json/members.h"
 #include "format/json/write.h"
 #include "table/action.h"
-#include "table/protocol.h"
+#include "table/properties.h"
 
 enum {
     MOST_COLUMNS = 32,
@@ -106,13 +106,16 @@ static json_t *string_of_fields(const struct field_list *list)
     return string;
 }
 
-/* At least the columns in which other engines look for statistics. */
-static size_t columns_to_state(const json_t *metadata)
+/* `place` counts the stored columns that are not nested. Other engines count more, so this gives at
+ * least the columns in which they look for statistics. */
+static bool is_to_be_stated(const json_t *metadata, const struct data_type *column, int64_t place)
 {
-    return delta_property(metadata, "delta.dataSkippingNumIndexedCols").size ||
-                   delta_property(metadata, "delta.dataSkippingStatsColumns").size
-               ? SIZE_MAX
-               : MOST_COLUMNS;
+    static const char listed[] = "delta.dataSkippingStatsColumns";
+    if (delta_property(metadata, listed).size)
+        return delta_property_lists(metadata, listed, column->name);
+    int64_t most =
+        delta_property_number(metadata, "delta.dataSkippingNumIndexedCols", MOST_COLUMNS);
+    return most < 0 || place < most;
 }
 
 /* To deltalake, no row can match a filter on a column that minValues or maxValues leaves out. So
@@ -124,12 +127,12 @@ json_t *delta_statistics_of(const struct parquet_writer *writer, const json_t *m
     struct field_list top = {0}, parts[COUNT_OF(names)] = {{0}};
     bool is_whole[COUNT_OF(names)] = {true, true, true};
     struct delta_respeller respeller = {0};
-    size_t left = columns_to_state(metadata);
-    for (const struct data_type *column = root->children;
-         left && column < root->children + root->count; column++) {
-        if (!column->leaf_count || type_is_nested(column))
+    int64_t place = 0;
+    for (const struct data_type *column = root->children; column < root->children + root->count;
+         column++) {
+        if (!column->leaf_count || type_is_nested(column) ||
+            !is_to_be_stated(metadata, column, place++))
             continue;
-        left--;
         is_whole[0] &= add_bound(&parts[0], &writer->chunks[column->leaf], false, &respeller);
         is_whole[1] &= add_bound(&parts[1], &writer->chunks[column->leaf], true, &respeller);
         add_count(&parts[2], column->name, writer->chunks[column->leaf].statistics.nulls);

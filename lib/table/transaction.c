@@ -9,6 +9,7 @@
 #include "io/output.h"
 #include "table/checkpoint.h"
 #include "table/claim.h"
+#include "table/properties.h"
 
 enum {
     MOST_PLANS = 10
@@ -321,6 +322,21 @@ static void close_transaction(struct staged *staged)
     memory_free(self);
 }
 
+/* These properties ask for a second description of the table, which other programs read. */
+static void warn_of_mirrors(const struct delta_transaction *self)
+{
+    static const char *const properties[] = {"delta.compatibility.symlinkFormatManifest.enabled",
+                                             "delta.universalFormat.enabledFormats"};
+    const json_t *metadata = self->snapshot.metadata;
+    for (size_t i = 0; i < COUNT_OF(properties); i++)
+        if (delta_property(metadata, properties[i]).size &&
+            !delta_property_is_off(metadata, properties[i]))
+            job_warn(self->job,
+                     "%s has %s set, but etable writes only the Delta log; programs that read the "
+                     "other format will not see this change until Spark updates that",
+                     self->config->folder, properties[i]);
+}
+
 struct delta_transaction *delta_transaction_open(struct job *job, const struct delta_config *config,
                                                  const char *operation, struct error *error)
 {
@@ -338,7 +354,14 @@ struct delta_transaction *delta_transaction_open(struct job *job, const struct d
                                        .log = -1};
     commit_add(&job->commit, &self->staged, ROLE_MAIN);
     job->budget.can_spill = true; /* Files are cut to fit. */
-    return delta_snapshot_load(&self->snapshot, DELTA_NEWEST, error) && check_fit(self, error)
-               ? self
-               : NULL;
+    if (!delta_snapshot_load(&self->snapshot, DELTA_NEWEST, error) || !check_fit(self, error))
+        return NULL;
+    if (*operation)
+        warn_of_mirrors(self);
+    if (config->mode == MODE_MERGE_ON_READ && !delta_transaction_merges_on_read(self))
+        job_warn(job,
+                 "%s has " DELTA_VECTORS_PROPERTY " set to false, so its files are written again "
+                 "despite --mode merge-on-read",
+                 config->folder);
+    return self;
 }

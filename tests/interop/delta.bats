@@ -114,7 +114,7 @@ every_verb() {
     peer filters t all
 }
 
-@test "their filters lose no row in json columns, or in a wide table that asks for more statistics" {
+@test "their filters lose no row in json columns, or in a table that asks for more or fewer statistics" {
     jq -nc '{id: 1, extra: [1]}, {id: 2, extra: {a: "b"}}' >new
     etable append t --schema 'id long, extra json' new
     jq -c '.extra |= tojson' new >all
@@ -123,6 +123,13 @@ every_verb() {
     peer append wide one '{"configuration": {"delta.dataSkippingNumIndexedCols": "-1"}}'
     etable replace wide one
     peer filters wide one
+    echo '{"id":1,"a":2,"b":3}' >one
+    peer append few one '{"configuration": {"delta.dataSkippingNumIndexedCols": "1"}}'
+    peer append listed one '{"configuration": {"delta.dataSkippingStatsColumns": "b"}}'
+    for table in few listed; do
+        etable replace $table one
+        peer filters $table one
+    done
 }
 
 @test "deltalake sees our positions and we see its, also through checkpoints" {

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "format/parquet/julian.h"
+
 enum {
     MAGIC_SIZE = 4,
     TAIL_SIZE = 8
@@ -91,8 +93,10 @@ bool parquet_file_open(struct parquet_file *file, const char *path, struct error
     if (thrift_field(metadata, FILE_ENCRYPTION)->id)
         return refuse_encrypted(error);
     file->groups = thrift_field(metadata, FILE_GROUPS)->first;
-    return elements_read(thrift_field(metadata, FILE_SCHEMA), &file->root, &file->arena, error) &&
-           check_groups(file, error);
+    if (!elements_read(thrift_field(metadata, FILE_SCHEMA), &file->root, &file->arena, error))
+        return false;
+    julian_mark_columns(&file->root, thrift_field(metadata, FILE_PAIRS));
+    return check_groups(file, error);
 }
 
 void parquet_file_close(struct parquet_file *file)

@@ -100,6 +100,18 @@ static struct slice label_of(struct parquet_reader *reader, struct slice name)
     return label;
 }
 
+/* The file's column for one of the children of `wanted`, or NULL. A table may have both "é" and "É"
+ * if its writer allowed that, and a file's column for one of them is not the other's too. */
+static const struct data_type *stored_child(const struct data_type *stored,
+                                            const struct data_type *wanted,
+                                            const struct data_type *child)
+{
+    const struct data_type *found = type_child(stored, child->name);
+    if (found && !slice_equal(found->name, child->name) && type_child(wanted, found->name) != child)
+        return NULL;
+    return found;
+}
+
 /* Links the node's leaves from *last on, and returns where the next would go. */
 static struct leaf **plan(struct parquet_reader *reader, struct node *node,
                           const struct data_type *wanted, const struct data_type *stored,
@@ -126,11 +138,11 @@ static struct leaf **plan(struct parquet_reader *reader, struct node *node,
     for (size_t i = 0; i < wanted->count; i++) {
         const struct data_type *child = &wanted->children[i];
         node->children[i].label = label_of(reader, child->name);
-        last =
-            plan(reader, &node->children[node->count++], child,
-                 stored->kind == TYPE_STRUCT && wanted != stored ? type_child(stored, child->name)
-                                                                 : &stored->children[i],
-                 last);
+        last = plan(reader, &node->children[node->count++], child,
+                    stored->kind == TYPE_STRUCT && wanted != stored
+                        ? stored_child(stored, wanted, child)
+                        : &stored->children[i],
+                    last);
     }
     for (size_t i = 0; !*first && i < stored->count; i++)
         last = plan(reader, &node->children[node->count++], &stored->children[i],
@@ -271,7 +283,7 @@ NEVER_INLINE void open_column(struct parquet_reader *reader, uint64_t row, size_
     const struct data_type *root = &reader->file->root, *wanted = &reader->wanted->children[index];
     if (!column->is_planned)
         plan(reader, &column->root, wanted,
-             reader->wanted == root ? wanted : type_child(root, wanted->name),
+             reader->wanted == root ? wanted : stored_child(root, reader->wanted, wanted),
              &(struct leaf *){NULL});
     column->is_planned = true;
     if (row >= reader->group_end)

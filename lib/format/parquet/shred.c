@@ -51,18 +51,25 @@ static bool shred_child(struct shredder *shredder, const struct data_type *child
 static bool shred_struct(struct shredder *shredder, const struct data_type *type,
                          const struct field_list *members, unsigned repetition, struct error *error)
 {
-    struct value *values = arena_zeroed(&shredder->caster.arena, type->count * sizeof *values);
+    struct field *given = arena_zeroed(&shredder->caster.arena, type->count * sizeof *given);
     for (const struct field *member = members->items; member < members->items + members->count;
          member++) {
         const struct data_type *child = type_child(type, member->name);
-        if (child)
-            values[child - type->children] = member->value;
-        else if (!value_is_null(&member->value) && !shredder->drops_unknown)
+        if (!child && !value_is_null(&member->value) && !shredder->drops_unknown)
             return error_data(error, "the column's struct has no field %s",
                               phrase_quoted(member->name).text);
+        if (!child)
+            continue;
+        struct field *earlier = &given[child - type->children];
+        if (UNLIKELY(earlier->name.size && !slice_equal(earlier->name, member->name)))
+            return error_data(error,
+                              "%s and %s would be one field of the struct, since case does not "
+                              "count in a table",
+                              phrase_quoted(earlier->name).text, phrase_quoted(member->name).text);
+        *earlier = *member;
     }
     for (size_t i = 0; i < type->count; i++)
-        if (!shred_child(shredder, &type->children[i], &values[i], repetition, error))
+        if (!shred_child(shredder, &type->children[i], &given[i].value, repetition, error))
             return false;
     return true;
 }

@@ -9,6 +9,7 @@
 #include "format/json/document.h"
 #include "format/json/members.h"
 #include "format/json/write.h"
+#include "format/parquet/julian.h"
 #include "value/real.h"
 #include "value/record.h"
 
@@ -103,17 +104,17 @@ static int128 time_of(const struct data_type *type, struct slice bytes)
 }
 
 static enum value_type spell_time(struct datum_speller *speller, const struct data_type *type,
-                                  struct slice bytes)
+                                  int128 time)
 {
     struct buffer *out = &speller->text;
     if (type->kind == TYPE_TIMESTAMP)
-        return time_far_write(&speller->time_style, time_of(type, bytes), &speller->styled, out);
-    time_far_write(&(struct time_style){0}, time_of(type, bytes), &speller->plain, out);
+        return time_far_write(&speller->time_style, time, &speller->styled, out);
+    time_far_write(&(struct time_style){0}, time, &speller->plain, out);
     out->size -= type->kind == TYPE_DATE ? strlen("T00:00:00.000Z") : strlen("Z");
     if (type->kind == TYPE_TIME) {
         const char *clock = strchr(buffer_text(out), 'T') + 1;
         memmove(out->data, clock, out->size = strlen(clock));
-        if (time_of(type, bytes) == DAY)
+        if (time == DAY)
             slice_copy(out->data, SLICE("24"));
     }
     return VALUE_STRING;
@@ -156,13 +157,17 @@ bool datum_spell(struct datum_speller *speller, const struct data_type *type, st
     case TYPE_TIME:
         if (time_of(type, bytes) < 0 || time_of(type, bytes) > DAY)
             return error_data(error, "a time of day is not from 00:00 to 24:00");
-        spelled = spell_time(speller, type, bytes);
+        spelled = spell_time(speller, type, time_of(type, bytes));
         break;
     case TYPE_DATE:
     case TYPE_TIMESTAMP:
-    case TYPE_LOCAL_TIMESTAMP:
-        spelled = spell_time(speller, type, bytes);
+    case TYPE_LOCAL_TIMESTAMP: {
+        int128 time = time_of(type, bytes);
+        if (UNLIKELY(type->calendar != CALENDAR_GREGORIAN) && !julian_correct(type, &time, error))
+            return false;
+        spelled = spell_time(speller, type, time);
         break;
+    }
     case TYPE_BINARY:
         base64_encode(out, bytes);
         spelled = VALUE_STRING;

@@ -1,5 +1,6 @@
 #include "format/parquet/type.h"
 
+#include "base/utf8.h"
 #include "value/calendar.h"
 
 struct data_type *type_add_child(struct data_type *type, struct arena *arena)
@@ -20,7 +21,7 @@ struct data_type *type_child(const struct data_type *type, struct slice name)
         if (slice_equal(type->children[i].name, name))
             return &type->children[i];
     for (size_t i = 0; i < type->count; i++)
-        if (slice_equal_ignoring_case(type->children[i].name, name))
+        if (utf8_equal_ignoring_case(type->children[i].name, name))
             return &type->children[i];
     return NULL;
 }

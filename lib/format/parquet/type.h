@@ -39,6 +39,13 @@ enum {
     TYPE_MOST_PRECISION = 38
 };
 
+/* How a file counts the days of the distant past. See julian.h. */
+enum type_calendar {
+    CALENDAR_GREGORIAN,
+    CALENDAR_JULIAN,
+    CALENDAR_UNKNOWN
+};
+
 struct data_type {
     struct slice name;
     enum type_kind kind;
@@ -50,6 +57,7 @@ struct data_type {
 
     /* How it is stored: from a file's footer, or by type_lay_out. */
     enum parquet_physical physical;
+    enum type_calendar calendar;
     size_t width;     /* Bytes in a value, or 0 where that varies. */
     int64_t unit;     /* Nanoseconds in one of a time. */
     unsigned defined; /* The definition level from which it is not null; one more is not empty. */
