@@ -38,8 +38,11 @@ void error_write_note(struct error *error, const char *format, ...)
 
 void error_write_system(struct error *error, const char *name, const char *action)
 {
+    bool lacks_files = errno == EMFILE;
     error_write(error, errno == EPIPE ? ERROR_CLOSED_PIPE : ERROR_DATA, "%s: cannot %s: %m", name,
                 action);
+    if (lacks_files)
+        error_write_note(error, "raise the hard limit on open files, ulimit -Hn");
 }
 
 struct phrase phrase_quoted(struct slice text)

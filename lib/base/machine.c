@@ -1,11 +1,22 @@
 #include "base/machine.h"
 
+#include <malloc.h>
+#include <pthread.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/control_group.h"
+#include "base/pages.h"
+
+enum {
+    SMALL_STACK = 1 << 20,
+    /* A thread needs about 4 MiB for its stack and batches, and all may take an eighth. */
+    ADDRESSES_FOR_THREAD = 32 << 20,
+    ADDRESSES_FOR_PROGRAM = 32 << 20
+};
 
 enum instruction_set machine_instructions(void)
 {
@@ -20,38 +31,18 @@ enum instruction_set machine_instructions(void)
 #endif
 }
 
-/* The first line of `path` that starts with `prefix`, without its newline. */
-static bool read_line(const char *path, const char *prefix, char *line, int size)
+/* The tighter of `ulimit -v` and `ulimit -d`; UINT64_MAX if neither is set. */
+static uint64_t address_limit(void)
 {
-    FILE *file = fopen(path, "re");
-    bool found = false;
-    while (file && !found && fgets(line, size, file))
-        found = slice_starts_with(slice_of(line), slice_of(prefix));
-    if (file)
-        fclose(file);
-    if (found)
-        line[strcspn(line, "\n")] = '\0';
-    return found;
+    struct rlimit all = {RLIM_INFINITY, 0}, data = all;
+    getrlimit(RLIMIT_AS, &all);
+    getrlimit(RLIMIT_DATA, &data);
+    return MIN(all.rlim_cur, data.rlim_cur);
 }
 
-/* The tightest limit in the control file `name` of this process's group and those above it.
- * The file holds "max", an amount, or an amount and the period to divide it by. */
-static uint64_t control_group_limit(const char *name)
+size_t machine_most_threads(void)
 {
-    char group[512], path[600], line[64];
-    uint64_t least = UINT64_MAX;
-    if (!read_line("/proc/self/cgroup", "0::", group, sizeof group))
-        return least;
-    for (char *cut = strchr(group, '\0'); cut; cut = strrchr(group, '/')) {
-        *cut = '\0';
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", group + strlen("0::"), name);
-        if (!read_line(path, "", line, sizeof line) || !is_digit(line[0]))
-            continue;
-        char *rest;
-        uint64_t amount = strtoull(line, &rest, 10), period = strtoull(rest, NULL, 10);
-        least = MIN(least, period ? (amount + period - 1) / period : amount);
-    }
-    return least;
+    return (size_t)MAX(address_limit() / ADDRESSES_FOR_THREAD, 1);
 }
 
 size_t machine_cores(void)
@@ -59,18 +50,38 @@ size_t machine_cores(void)
     cpu_set_t allowed;
     long cores = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN)
                                                                 : CPU_COUNT(&allowed);
-    uint64_t quota = control_group_limit("cpu.max");
+    uint64_t quota = MIN(control_group_cores(), machine_most_threads());
     return MAX(MIN((uint64_t)cores, quota), 1);
 }
 
 uint64_t machine_memory(void)
 {
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    uint64_t quota = control_group_limit("memory.max");
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0)
-        bytes = MIN(bytes, limit.rlim_cur);
-    return MIN(bytes, quota);
+    uint64_t quota = control_group_memory(), addresses = address_limit();
+    /* Under a small limit, the program itself takes much of the half that is not the tool's. */
+    if (addresses < 2 * (uint64_t)ADDRESSES_FOR_PROGRAM)
+        addresses = 2 * (addresses - MIN(addresses, ADDRESSES_FOR_PROGRAM)) + 1;
+    return MIN(MIN(bytes, addresses), quota);
+}
+
+void machine_adapt_to_limits(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    if (address_limit() == UINT64_MAX)
+        return;
+    /* Addresses count even if they are never used. By default each thread reserves 64 MiB of them
+     * for malloc and 8 MiB for its stack, and each huge page twice its size. */
+    mallopt(M_ARENA_MAX, 1);
+    pages_save_addresses();
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, SMALL_STACK);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
 }
 
 static int64_t read_clock(clockid_t clock)

@@ -17,6 +17,13 @@ enum instruction_set machine_instructions(void);
 size_t machine_cores(void);
 uint64_t machine_memory(void);
 
+/* How many threads there is room for under `ulimit -v` and `ulimit -d`. */
+size_t machine_most_threads(void);
+
+/* Raises the limit on open files as far as it may go, and makes memory fit any limit on addresses.
+ * Call it before there are threads. */
+void machine_adapt_to_limits(void);
+
 /* Nanoseconds since 1970, and since an arbitrary moment on a clock that is never set. */
 int64_t machine_wall_clock(void);
 int64_t machine_steady_clock(void);

@@ -18,7 +18,10 @@ static void discount(void *memory)
 
 void memory_exhausted(void)
 {
-    dprintf(STDERR_FILENO, "%s: out of memory\n", program_invocation_short_name);
+    dprintf(STDERR_FILENO,
+            "%s: out of memory: the system refused more; lower --memory so that the tool spills "
+            "sooner, or raise ulimit -v and -d\n",
+            program_invocation_short_name);
     _exit(1);
 }
 

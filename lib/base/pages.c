@@ -11,9 +11,17 @@ enum {
 static atomic_size_t taken;
 static atomic_bool is_wanted;
 static void *_Atomic prepared;
+static bool saves_addresses;
+
+void pages_save_addresses(void)
+{
+    saves_addresses = true;
+}
 
 static void *huge_pages(size_t size)
 {
+    if (saves_addresses)
+        return memory_aligned(size, PAGE);
     void *pages = memory_aligned(size, HUGE_PAGE);
     madvise(pages, size, MADV_HUGEPAGE);
     return pages;

@@ -17,6 +17,9 @@ enum {
 /* Uninitialised. From HUGE_PAGE bytes up, it asks for huge pages. */
 MEMORY_RESULT void *pages_alloc(size_t size);
 
+/* From now on it asks for no huge pages, since aligning them wastes addresses. */
+void pages_save_addresses(void);
+
 /* True once for each page that is to be got ready. The caller then calls pages_prepare. */
 bool pages_claim_chore(void);
 void pages_prepare(void);

@@ -1,4 +1,5 @@
 /* The driver: from argv to an exit status. */
+#include "base/machine.h"
 #include "base/version.h"
 #include "cli/command.h"
 
@@ -10,6 +11,7 @@
 
 #include "cli/console.h"
 #include "io/guard.h"
+#include "io/keeper.h"
 #include "stream/interrupt.h"
 
 /* A closed stream stays unusable, but its number is kept from the files opened later. */
@@ -47,6 +49,11 @@ static bool run_job(struct command *command, struct console *console, struct err
     command->shared.settings.tool = command->tool->name;
     command->shared.settings.lineage =
         lineage && *lineage && !command->tool->is_untraced ? lineage : NULL;
+    /* The command is to have the limits that this tool was given, so its keeper comes first. */
+    if (command->shared.settings.input.command)
+        keeper_prepare(command->shared.settings.input.command);
+    machine_adapt_to_limits();
+    command->shared.settings.jobs = MIN(command->shared.settings.jobs, machine_most_threads());
     struct job job;
     struct stream_operator *consumer = NULL;
     if (job_init(&job, &command->shared.settings, &console->reporter, error))
@@ -76,14 +83,6 @@ static bool run(struct command *command, int argc, char **argv, struct console *
     bool done = run_job(command, console, error);
     console_finish(console, done && shared->progress);
     return done;
-}
-
-/* So that the shell sees the ending that it would have seen, had the signal not been caught. */
-static int end_by_signal(int number)
-{
-    signal(number, SIG_DFL);
-    raise(number);
-    return 128 + number;
 }
 
 /* The tool itself if it has no such verb. */
@@ -116,10 +115,15 @@ int cli_run(const struct cli_tool *tool, int argc, char **argv)
         console_say(&console, error.message);
     if (!done && error.kind == ERROR_USAGE)
         fprintf(stderr, "Try '%s --help'.\n", chosen->name);
+    /* After a signal the guard is not waited for, since the reader of stdout may be stuck. */
+    if (!done && error.kind == ERROR_INTERRUPTED)
+        interrupt_end_by(interrupt_signal());
     guard_finish(&guard, done);
     if (done)
         return 0;
-    if (error.kind == ERROR_CLOSED_PIPE || error.kind == ERROR_INTERRUPTED)
-        return end_by_signal(error.kind == ERROR_CLOSED_PIPE ? SIGPIPE : interrupt_signal());
-    return error.kind == ERROR_USAGE ? 2 : error.kind == ERROR_CHECK ? 3 : 1;
+    if (error.kind == ERROR_CLOSED_PIPE)
+        interrupt_end_by(SIGPIPE);
+    if (error.kind == ERROR_USAGE)
+        return 2;
+    return error.kind == ERROR_CHECK ? 3 : 1;
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -17,8 +18,14 @@ static _Noreturn void stand_guard(int report, const char *tool)
     close(STDIN_FILENO);
     close(STDERR_FILENO);
     char success;
-    if (read(report, &success, 1) != 1)
-        dprintf(STDOUT_FILENO, "\n" OPENING "%s" CLOSING "\xFF", tool);
+    if (read(report, &success, 1) == 1)
+        _exit(0);
+    /* A full pipe is made larger, so that the guard need not stay behind for a slow reader. */
+    if (poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0) == 0)
+        fcntl(STDOUT_FILENO, F_SETPIPE_SZ, fcntl(STDOUT_FILENO, F_GETPIPE_SZ) + 1);
+    /* Whoever made the pipe may have set it not to block. */
+    poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, -1);
+    dprintf(STDOUT_FILENO, "\n" OPENING "%s" CLOSING "\xFF", tool);
     _exit(0);
 }
 
@@ -41,6 +48,9 @@ bool guard_start(struct guard *guard, const char *tool, struct error *error)
         stand_guard(ends[0], tool);
     }
     bool started = process > 0 || error_system(error, "stdout", "guard the pipe");
+    /* It has a group of its own, since `timeout -s KILL` and others kill the tool's whole group. */
+    if (started)
+        setpgid(process, process);
     sigprocmask(SIG_SETMASK, &before, NULL);
     close(ends[0]);
     *guard = (struct guard){started ? process : 0, ends[1]};

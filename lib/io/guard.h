@@ -1,6 +1,7 @@
 /* Failure crosses the pipe. In `a | b -o out` the shell does not tell b that a died, so a tiny
  * second process holds a's stdout and, unless a reports success, writes a last line that no reader
- * can take for data. Call guard_start first of all, and guard_finish last. */
+ * can take for data. Call guard_start first of all, and guard_finish last. A tool that must
+ * end at once can skip guard_finish, which waits for the reader to take that line. */
 #ifndef ETIDE_IO_GUARD_H
 #define ETIDE_IO_GUARD_H
 

@@ -15,6 +15,8 @@ static const char *folder(void)
 
 static bool fail(const char *action, struct error *error)
 {
+    if (errno == EMFILE)
+        return error_system(error, folder(), "make a temporary file");
     return error_data(
         error,
         "%s: cannot %s a temporary file: %m; name another folder in TMPDIR, or raise --memory",

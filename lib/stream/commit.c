@@ -1,7 +1,9 @@
 #include "stream/commit.h"
 
+#include "io/aside.h"
 #include "io/folder.h"
 #include "io/input.h"
+#include "stream/interrupt.h"
 
 struct commit_item {
     struct staged *staged;
@@ -148,13 +150,48 @@ bool commit_hides_dead_letters(const struct commit *commit)
     return false;
 }
 
+/* Dead letters are the only copy of their records, so those of an earlier run are not replaced. */
+static bool keep_earlier_dead_letters(const struct commit *commit, const struct commit_item *item,
+                                      struct error *error)
+{
+    if (!commit->keeps_dead_letters || item->role != ROLE_DEAD_LETTERS || !item->sink ||
+        item->output->visible || !commit_file_has_rows(item->output->target))
+        return true;
+    unsigned number;
+    if (!aside_keep_replaced(item->output, &number, error))
+        return false;
+    if (!number)
+        return true;
+    struct buffer message = {0};
+    buffer_printf(&message, "%s had the records of an earlier run, which are now in %s.%u",
+                  item->output->name, strrchr(item->output->target, '/') + 1, number);
+    item->sink->reporter->warn(item->sink->reporter, buffer_text(&message));
+    buffer_release(&message);
+    return true;
+}
+
+static bool publish_item(const struct commit *commit, struct commit_item *item, struct error *error)
+{
+    if (!keep_earlier_dead_letters(commit, item, error))
+        return false;
+    return !item->staged->publish || item->staged->publish(item->staged, error);
+}
+
 bool commit_show_dead_letters(struct commit *commit, struct error *error)
 {
     for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
         if (has_dead_letters(item) &&
-            !(file_sink_flush(item->sink, error) && item->staged->publish(item->staged, error)))
+            !(file_sink_flush(item->sink, error) && publish_item(commit, item, error)))
             return false;
     return true;
+}
+
+void commit_allow_interrupt(const struct commit *commit)
+{
+    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
+         item++)
+        if (item->role != ROLE_DEAD_LETTERS && item->output && !item->output->target)
+            interrupt_may_abandon(item->output->descriptor);
 }
 
 static bool is_published(const struct commit_item *item, enum outcome outcome)
@@ -181,10 +218,10 @@ static bool prepare(struct commit_item *item, enum outcome outcome, struct error
     return !item->staged->prepare || item->staged->prepare(item->staged, error);
 }
 
-static bool publish(struct commit_item *item, enum outcome outcome, struct error *error)
+static bool publish(const struct commit *commit, struct commit_item *item, enum outcome outcome,
+                    struct error *error)
 {
-    return !is_published(item, outcome) || !item->staged->publish ||
-           item->staged->publish(item->staged, error);
+    return !is_published(item, outcome) || publish_item(commit, item, error);
 }
 
 /* Saves what can be saved, side files first: whoever reads stdout may be gone, or stuck. */
@@ -194,7 +231,15 @@ static void salvage(struct commit *commit, enum outcome outcome)
     for (int role = 0; role <= ROLE_STATE; role++)
         for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
             if ((int)item->role == role && prepare(item, outcome, &ignored))
-                publish(item, outcome, &ignored);
+                publish(commit, item, outcome, &ignored);
+}
+
+void commit_save_dead_letters(struct commit *commit)
+{
+    struct error ignored;
+    for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+        if (has_dead_letters(item) && prepare(item, OUTCOME_INTERRUPTED, &ignored))
+            publish_item(commit, item, &ignored);
 }
 
 bool commit_finish(struct commit *commit, enum outcome outcome, struct error *error)
@@ -210,7 +255,7 @@ bool commit_finish(struct commit *commit, enum outcome outcome, struct error *er
                 return false;
     for (int role = 0; role <= ROLE_STATE; role++)
         for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
-            if ((int)item->role == role && !publish(item, outcome, error))
+            if ((int)item->role == role && !publish(commit, item, outcome, error))
                 return false;
     return true;
 }

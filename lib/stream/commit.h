@@ -26,6 +26,8 @@ enum outcome {
 struct commit {
     struct commit_item *items;
     size_t count, capacity;
+    /* This run continues a stream, so it sets an earlier run's dead letters aside as FILE.1. */
+    bool keeps_dead_letters;
 };
 
 void commit_add(struct commit *commit, struct staged *staged, enum output_role role);
@@ -58,7 +60,14 @@ bool commit_flush(struct commit *commit, struct error *error);
 bool commit_hides_dead_letters(const struct commit *commit);
 bool commit_show_dead_letters(struct commit *commit, struct error *error);
 
+/* After a signal, no output but the dead letters is to be waited for. See stream/interrupt.h. */
+void commit_allow_interrupt(const struct commit *commit);
+
 bool commit_finish(struct commit *commit, enum outcome outcome, struct error *error);
+
+/* Publishes the dead letters alone, after commit_finish has failed on another output. */
+void commit_save_dead_letters(struct commit *commit);
+
 void commit_release(struct commit *commit);
 
 #endif

@@ -14,13 +14,13 @@ static bool check_settings(const struct settings *settings, struct error *error)
 {
     const struct dialect_options *dialect = &settings->dialect;
     bool delimited = dialect->format != FROM_NDJSON && dialect->format != FROM_ACCESS_LOG;
-    const char *option = dialect->delimiter      ? "delimiter"
-                         : dialect->header.count ? "header"
-                         : settings->totals      ? "totals"
-                                                 : NULL;
+    const char *option = dialect_delimited_option(dialect);
+    if (!option && settings->totals)
+        option = "totals";
     if (!delimited && option)
         return error_usage(error, "--%s applies to CSV and TSV, which --from rules out", option);
-
+    if (text_list_find(dialect->comments, SLICE("")) >= 0)
+        return error_usage(error, "--comment needs the text that starts a comment, as in '#'");
     return !settings->encoding || input_check_encoding(settings->encoding, error);
 }
 
@@ -57,7 +57,8 @@ bool job_add_input(struct job *job, const struct input_settings *settings, struc
         .zone = job->time_style.zone,
         .dialect = settings->is_carried
                        ? (struct dialect_options){.nulls = job->settings->dialect.nulls,
-                                                  .decimal = job->settings->dialect.decimal}
+                                                  .decimal = job->settings->dialect.decimal,
+                                                  .is_carried = true}
                        : job->settings->dialect,
         .encoding = settings->is_carried ? NULL : job->settings->encoding,
         .totals = settings->is_carried ? TOTALS_KEEP : job->settings->totals,

@@ -26,6 +26,7 @@ struct job_input {
     const struct shape *first_shape;  /* Of its first file that is not empty. */
     uint64_t records, filtered, kept; /* So far; what is neither was bad. */
     bool ended, has_content;
+    bool has_cells; /* Some file was delimited. */
 };
 
 /* Operators may use the first group of fields, and look at `inputs`. */
@@ -53,6 +54,8 @@ struct job {
     uint64_t *totals_rows;
     struct error first_reject;
     bool has_dead_letter_file;
+    bool reads_stream; /* Some input is a pipe or a command, which a rerun may not get again. */
+    bool is_live;      /* It has paused, so dead letters are published as they come. */
 };
 
 bool job_init(struct job *job, const struct settings *settings, struct reporter *reporter,

@@ -34,7 +34,6 @@ static bool check_files(const struct job *job, const struct input_settings *inpu
 static bool prepare(struct job *job, struct error *error)
 {
     const struct settings *settings = job->settings;
-    bool live = false;
     for (struct job_input *input = job->inputs; input < job->inputs + job->input_count; input++) {
         /* Lineage lists the fields, which is quick only for records whose shapes are known. */
         input->plan.request.writes_records |= input->plan.notes_places = job->lineage;
@@ -51,10 +50,13 @@ static bool prepare(struct job *job, struct error *error)
         !(job->stats_report = commit_add_report(&job->commit, settings->stats, error)))
         return false;
     for (size_t i = 0; i < job->input_count && !job->reads_nothing; i++)
-        if (!job->inputs[i].plan.maker && !check_files(job, job->inputs[i].settings, &live, error))
+        if (!job->inputs[i].plan.maker &&
+            !check_files(job, job->inputs[i].settings, &job->reads_stream, error))
             return false;
-    if (settings->input.command || (live && job->has_dead_letter_file))
+    if (settings->input.command || (job->reads_stream && job->has_dead_letter_file)) {
+        commit_allow_interrupt(&job->commit);
         interrupt_watch();
+    }
     return true;
 }
 
@@ -82,6 +84,8 @@ static bool check_presence(struct job *job, const struct job_input *input, struc
         error_write_prefix(error, "%s: ", input->sample->record.origin->file);
         if (present)
             job_warn(job, "%s", error->message);
+        else
+            lineage_conceal(job, error);
     }
     fields_release(&sample);
     return present;
@@ -134,22 +138,41 @@ static bool process(struct job *job, struct stream_operator *consumer, struct er
     return finished;
 }
 
+static enum outcome outcome_of_failure(const struct error *error)
+{
+    if (error->kind == ERROR_CHECK)
+        return OUTCOME_CHECK_FAILED;
+    return error->kind == ERROR_INTERRUPTED ? OUTCOME_INTERRUPTED : OUTCOME_FAILED;
+}
+
+/* Whether a run that could not commit has read records that no rerun will see again. */
+static bool must_save_dead_letters(const struct job *job, const struct error *error)
+{
+    bool was_stopped = error->kind == ERROR_CLOSED_PIPE || interrupt_signal();
+    return job->is_live || (job->reads_stream && was_stopped);
+}
+
 bool job_run(struct job *job, struct stream_operator *consumer, struct error *error)
 {
     bool done = process(job, consumer, error);
     /* Ctrl-C also ends the programs before and after this one, which may be noticed first. */
-    if (interrupt_signal())
+    if (interrupt_signal()) {
         done = error_set(error, ERROR_INTERRUPTED, "interrupted");
-    enum outcome outcome = done                               ? OUTCOME_DONE
-                           : error->kind == ERROR_CHECK       ? OUTCOME_CHECK_FAILED
-                           : error->kind == ERROR_INTERRUPTED ? OUTCOME_INTERRUPTED
-                                                              : OUTCOME_FAILED;
+        job->commit.keeps_dead_letters = true;
+    }
+    enum outcome outcome = done ? OUTCOME_DONE : outcome_of_failure(error);
     if (job->stats_report)
         stats_write(&job->stats,
                     job->rows_stored +
                         (job->main ? job->main->rows : commit_main_rows(&job->commit)),
                     job->stats_report);
     bool committed = commit_finish(&job->commit, outcome, error);
+    if ((!committed || outcome == OUTCOME_FAILED) && must_save_dead_letters(job, error)) {
+        job->commit.keeps_dead_letters = true;
+        commit_save_dead_letters(&job->commit);
+    }
+    if (!committed && interrupt_signal())
+        error_write(error, ERROR_INTERRUPTED, "interrupted");
     lineage_finish(job, committed ? outcome : OUTCOME_FAILED);
     return committed && done;
 }
