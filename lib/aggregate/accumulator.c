@@ -1,6 +1,8 @@
 /* Applies each operation on an accumulator to all of its states. */
 #include "aggregate/state.h"
 
+#include "store/kinds.h"
+
 #define EACH_STATE(aggregates) \
     for (struct aggregate_state *state = (aggregates)->states, \
                                 *end = state + (aggregates)->state_count; \
@@ -29,14 +31,52 @@ bool aggregates_check(struct aggregates *aggregates, const struct entry *entry, 
     return true;
 }
 
+void aggregates_save_kinds(const struct aggregates *aggregates, struct buffer *out)
+{
+    EACH_STATE (aggregates)
+        if (state->type->column_type == COLUMN_ORDERED)
+            kinds_save(&state->kinds, out);
+}
+
+void aggregates_load_kinds(struct aggregates *aggregates, struct byte_reader *reader)
+{
+    EACH_STATE (aggregates) {
+        if (state->type->column_type != COLUMN_ORDERED)
+            continue;
+        struct cell_kinds of_values = state->kinds;
+        kinds_load(&state->kinds, reader);
+        reader->damaged |= of_values.decided && of_values.kind != state->kinds.kind;
+    }
+}
+
+static inline void count_record(struct accumulator *accumulator, struct moment moment)
+{
+    if (!accumulator->records++)
+        accumulator->first_arrival = moment.arrival;
+}
+
 void accumulator_add(const struct aggregates *aggregates, struct accumulator *accumulator,
                      const struct entry *entry, struct moment moment)
 {
-    accumulator->first_arrival =
-        accumulator->records++ ? accumulator->first_arrival : moment.arrival;
+    count_record(accumulator, moment);
     EACH_STATE (aggregates)
         if (LIKELY(!value_is_null(&entry->cells[state->column].value)))
             state->type->add(state_in(accumulator, state), &entry->cells[state->column], moment);
+}
+
+void accumulator_add_ranked(const struct aggregates *aggregates, struct accumulator *accumulator,
+                            const struct entry *entry, struct moment moment, struct slice rank)
+{
+    count_record(accumulator, moment);
+    EACH_STATE (aggregates) {
+        const struct cell *cell = &entry->cells[state->column];
+        if (value_is_null(&cell->value))
+            continue;
+        if (state->type->add_ranked)
+            state->type->add_ranked(state_in(accumulator, state), cell, moment, rank);
+        else
+            state->type->add(state_in(accumulator, state), cell, moment);
+    }
 }
 
 void accumulator_merge(const struct aggregates *aggregates, struct accumulator *into,

@@ -71,8 +71,19 @@ bool aggregates_can_answer(const struct aggregates *aggregates, struct aggregate
 bool aggregates_check(struct aggregates *aggregates, const struct entry *entry,
                       struct error *error);
 
+/* For --state: the kinds that this check has decided on, which outlast any accumulator. Load them
+ * after the accumulators. Damage is left for the caller to find in `reader`. */
+void aggregates_save_kinds(const struct aggregates *aggregates, struct buffer *out);
+void aggregates_load_kinds(struct aggregates *aggregates, struct byte_reader *reader);
+
 void accumulator_add(const struct aggregates *aggregates, struct accumulator *accumulator,
                      const struct entry *entry, struct moment moment);
+
+/* The same for an order that does not fit in a time. Where times are equal, first, last and collect
+ * go by `rank`, which sorts with memcmp. Such accumulators are not to be merged. */
+void accumulator_add_ranked(const struct aggregates *aggregates, struct accumulator *accumulator,
+                            const struct entry *entry, struct moment moment, struct slice rank);
+
 void accumulator_merge(const struct aggregates *aggregates, struct accumulator *into,
                        const struct accumulator *from);
 

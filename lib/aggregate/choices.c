@@ -1,19 +1,40 @@
 /* min, max, first and last: each keeps one value, as it was spelled. */
+#include "aggregate/rank.h"
 #include "aggregate/state.h"
 
 struct choice {
     struct cell cell; /* Its value is missing while there is none, and else points at `bytes`. */
     struct moment moment;
-    char *bytes;
-    size_t capacity;
+    char *bytes; /* The value's, and then the rank's. */
+    uint32_t capacity, rank_size;
 };
 
-static void keep(struct choice *choice, const struct cell *cell, struct moment moment)
+static inline void keep_ranked(struct choice *choice, const struct cell *cell, struct moment moment,
+                               struct slice rank)
 {
-    ARRAY_RESERVE(choice->bytes, choice->capacity, cell->value.size + 1);
+    size_t size = cell->value.size + rank.size;
+    if (size >= choice->capacity) {
+        choice->capacity = (uint32_t)MAX(size + 1, 2 * (size_t)choice->capacity);
+        choice->bytes = memory_resize(choice->bytes, choice->capacity);
+    }
     choice->cell = *cell;
     choice->cell.value.data = memcpy(choice->bytes, cell->value.data, cell->value.size);
     choice->moment = moment;
+    choice->rank_size = (uint32_t)rank.size;
+    if (rank.size)
+        memcpy(choice->bytes + cell->value.size, rank.data, rank.size);
+}
+
+static void keep(struct choice *choice, const struct cell *cell, struct moment moment)
+{
+    keep_ranked(choice, cell, moment, SLICE(""));
+}
+
+static struct slice rank_of(const struct choice *choice)
+{
+    if (!choice->rank_size)
+        return SLICE("");
+    return (struct slice){choice->bytes + choice->cell.value.size, choice->rank_size};
 }
 
 /* Of equal values, such as 1.5 and 1.50, the spelling decides, so that arrival order cannot. */
@@ -31,6 +52,14 @@ static void offer_by_time(struct choice *choice, const struct cell *cell, struct
 {
     if (moment_compare(moment, choice->moment) == direction || value_is_null(&choice->cell.value))
         keep(choice, cell, moment);
+}
+
+static void offer_by_rank(struct choice *choice, const struct cell *cell, struct moment moment,
+                          struct slice rank, int direction)
+{
+    if (value_is_null(&choice->cell.value) ||
+        rank_compare(moment, rank, choice->moment, rank_of(choice)) == direction)
+        keep_ranked(choice, cell, moment, rank);
 }
 
 static void add_least(void *state, const struct cell *cell, struct moment moment)
@@ -53,6 +82,18 @@ static void add_first(void *state, const struct cell *cell, struct moment moment
 static void add_last(void *state, const struct cell *cell, struct moment moment)
 {
     offer_by_time(state, cell, moment, 1);
+}
+
+static void add_first_ranked(void *state, const struct cell *cell, struct moment moment,
+                             struct slice rank)
+{
+    offer_by_rank(state, cell, moment, rank, -1);
+}
+
+static void add_last_ranked(void *state, const struct cell *cell, struct moment moment,
+                            struct slice rank)
+{
+    offer_by_rank(state, cell, moment, rank, 1);
 }
 
 static void merge_with(void (*add)(void *, const struct cell *, struct moment), void *into,
@@ -85,17 +126,19 @@ static void merge_last(void *into, const void *from)
 static void encode(void *state, struct buffer *out)
 {
     const struct choice *choice = state;
+    rank_put(out, rank_of(choice));
     codec_put_cell(out, &choice->cell);
     codec_put_integer(out, choice->moment.time);
 }
 
 static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
 {
+    struct slice rank = rank_take(reader);
     struct cell cell = codec_take_cell(reader);
     struct moment moment = {codec_take_integer(reader), ++*arrivals};
 
     if (!value_is_null(&cell.value))
-        keep(state, &cell, moment);
+        keep_ranked(state, &cell, moment, rank);
 }
 
 static void release(void *state)
@@ -103,42 +146,47 @@ static void release(void *state)
     memory_free(((struct choice *)state)->bytes);
 }
 
-const struct state_type least_state = {sizeof(struct choice),
-                                       COLUMN_ORDERED,
-                                       false,
-                                       add_least,
-                                       merge_least,
-                                       encode,
-                                       decode,
-                                       release,
-                                       NULL};
-const struct state_type greatest_state = {sizeof(struct choice),
-                                          COLUMN_ORDERED,
-                                          false,
-                                          add_greatest,
-                                          merge_greatest,
-                                          encode,
-                                          decode,
-                                          release,
-                                          NULL};
-const struct state_type first_state = {sizeof(struct choice),
-                                       COLUMN_VALUE,
-                                       false,
-                                       add_first,
-                                       merge_first,
-                                       encode,
-                                       decode,
-                                       release,
-                                       NULL};
-const struct state_type last_state = {sizeof(struct choice),
-                                      COLUMN_VALUE,
-                                      false,
-                                      add_last,
-                                      merge_last,
-                                      encode,
-                                      decode,
-                                      release,
-                                      NULL};
+const struct state_type least_state = {
+    .size = sizeof(struct choice),
+    .column_type = COLUMN_ORDERED,
+    .add = add_least,
+    .merge = merge_least,
+    .encode = encode,
+    .decode = decode,
+    .release = release,
+};
+
+const struct state_type greatest_state = {
+    .size = sizeof(struct choice),
+    .column_type = COLUMN_ORDERED,
+    .add = add_greatest,
+    .merge = merge_greatest,
+    .encode = encode,
+    .decode = decode,
+    .release = release,
+};
+
+const struct state_type first_state = {
+    .size = sizeof(struct choice),
+    .column_type = COLUMN_VALUE,
+    .add = add_first,
+    .add_ranked = add_first_ranked,
+    .merge = merge_first,
+    .encode = encode,
+    .decode = decode,
+    .release = release,
+};
+
+const struct state_type last_state = {
+    .size = sizeof(struct choice),
+    .column_type = COLUMN_VALUE,
+    .add = add_last,
+    .add_ranked = add_last_ranked,
+    .merge = merge_last,
+    .encode = encode,
+    .decode = decode,
+    .release = release,
+};
 
 struct value write_choice(const struct aggregate *aggregate, void *state, struct buffer *out)
 {

@@ -3,11 +3,13 @@
 
 #include <stdlib.h>
 
+#include "aggregate/rank.h"
 #include "format/json/write.h"
 
 struct collected {
     struct moment moment;
-    struct value value; /* Owns its bytes. */
+    struct value value; /* Owns its bytes, which the rank's follow. */
+    size_t rank_size;
 };
 
 struct collection {
@@ -15,29 +17,48 @@ struct collection {
     size_t count, capacity;
 };
 
-static void push(struct collection *collection, struct value value, struct moment moment)
+static struct slice rank_of(const struct collected *item)
+{
+    return (struct slice){item->value.data + item->value.size, item->rank_size};
+}
+
+static void push(struct collection *collection, struct value value, struct moment moment,
+                 struct slice rank)
 {
     ARRAY_RESERVE(collection->items, collection->capacity, collection->count + 1);
-    value.data = memory_copy_text(value.data, value.size);
-    collection->items[collection->count++] = (struct collected){moment, value};
+    char *bytes = memory_alloc(value.size + rank.size + 1);
+    memcpy(bytes, value.data, value.size);
+    if (rank.size)
+        memcpy(bytes + value.size, rank.data, rank.size);
+    bytes[value.size + rank.size] = '\0';
+    value.data = bytes;
+    collection->items[collection->count++] = (struct collected){moment, value, rank.size};
+}
+
+static void add_ranked(void *state, const struct cell *cell, struct moment moment,
+                       struct slice rank)
+{
+    push(state, cell->value, moment, rank);
 }
 
 static void add(void *state, const struct cell *cell, struct moment moment)
 {
-    push(state, cell->value, moment);
+    push(state, cell->value, moment, SLICE(""));
 }
 
 static void merge(void *into, const void *from)
 {
     const struct collection *collection = from;
-    for (size_t i = 0; i < collection->count; i++)
-        push(into, collection->items[i].value, collection->items[i].moment);
+    for (size_t i = 0; i < collection->count; i++) {
+        const struct collected *item = &collection->items[i];
+        push(into, item->value, item->moment, rank_of(item));
+    }
 }
 
-static int compare_collected(const void *a, const void *b)
+static int compare_collected(const void *left, const void *right)
 {
-    return moment_compare(((const struct collected *)a)->moment,
-                          ((const struct collected *)b)->moment);
+    const struct collected *a = left, *b = right;
+    return rank_compare(a->moment, rank_of(a), b->moment, rank_of(b));
 }
 
 static const struct collection *sorted(struct collection *collection)
@@ -52,6 +73,7 @@ static void encode(void *state, struct buffer *out)
     const struct collection *collection = sorted(state);
     codec_put_count(out, collection->count);
     for (size_t i = 0; i < collection->count; i++) {
+        rank_put(out, rank_of(&collection->items[i]));
         codec_put_value(out, &collection->items[i].value);
         codec_put_integer(out, collection->items[i].moment.time);
     }
@@ -60,8 +82,9 @@ static void encode(void *state, struct buffer *out)
 static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
 {
     for (size_t count = codec_take_length(reader); count; count--) {
+        struct slice rank = rank_take(reader);
         struct value value = codec_take_value(reader);
-        push(state, value, (struct moment){codec_take_integer(reader), ++*arrivals});
+        push(state, value, (struct moment){codec_take_integer(reader), ++*arrivals}, rank);
     }
 }
 
@@ -74,7 +97,16 @@ static void release(void *state)
 }
 
 const struct state_type collect_state = {
-    sizeof(struct collection), COLUMN_VALUE, true, add, merge, encode, decode, release, NULL};
+    .size = sizeof(struct collection),
+    .column_type = COLUMN_VALUE,
+    .keeps_values = true,
+    .add = add,
+    .add_ranked = add_ranked,
+    .merge = merge,
+    .encode = encode,
+    .decode = decode,
+    .release = release,
+};
 
 struct value write_collected(const struct aggregate *aggregate, void *state, struct buffer *out)
 {

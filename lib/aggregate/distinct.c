@@ -53,7 +53,16 @@ static void release(void *state)
 }
 
 const struct state_type distinct_state = {
-    sizeof(struct map), COLUMN_VALUE, true, add, merge, encode, decode, release, buffer_add};
+    .size = sizeof(struct map),
+    .column_type = COLUMN_VALUE,
+    .keeps_values = true,
+    .add = add,
+    .merge = merge,
+    .encode = encode,
+    .decode = decode,
+    .release = release,
+    .add_sort_key = buffer_add,
+};
 
 struct value write_distinct(const struct aggregate *aggregate, void *state, struct buffer *out)
 {

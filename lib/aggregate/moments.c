@@ -23,9 +23,14 @@ static void decode_count(void *state, struct byte_reader *reader, uint64_t *arri
     *(uint64_t *)state = codec_take_count(reader);
 }
 
-const struct state_type count_state = {sizeof(uint64_t), COLUMN_VALUE, false,
-                                       add_count,        merge_count,  encode_count,
-                                       decode_count,     NULL,         NULL};
+const struct state_type count_state = {
+    .size = sizeof(uint64_t),
+    .column_type = COLUMN_VALUE,
+    .add = add_count,
+    .merge = merge_count,
+    .encode = encode_count,
+    .decode = decode_count,
+};
 
 struct sum {
     uint64_t count;
@@ -64,8 +69,14 @@ static void release_sum(void *state)
 }
 
 const struct state_type sum_state = {
-    sizeof(struct sum), COLUMN_NUMBER, false,       add_sum, merge_sum,
-    encode_sum,         decode_sum,    release_sum, NULL};
+    .size = sizeof(struct sum),
+    .column_type = COLUMN_NUMBER,
+    .add = add_sum,
+    .merge = merge_sum,
+    .encode = encode_sum,
+    .decode = decode_sum,
+    .release = release_sum,
+};
 
 struct squares {
     struct sum sum;
@@ -106,8 +117,14 @@ static void release_squares(void *state)
 }
 
 const struct state_type squares_state = {
-    sizeof(struct squares), COLUMN_NUMBER,  false,           add_squares, merge_squares,
-    encode_squares,         decode_squares, release_squares, NULL};
+    .size = sizeof(struct squares),
+    .column_type = COLUMN_NUMBER,
+    .add = add_squares,
+    .merge = merge_squares,
+    .encode = encode_squares,
+    .decode = decode_squares,
+    .release = release_squares,
+};
 
 struct value write_count(const struct aggregate *aggregate, void *state, struct buffer *out)
 {

@@ -83,7 +83,16 @@ static void add_sort_key(struct buffer *key, struct slice digits)
 }
 
 const struct state_type numbers_state = {
-    sizeof(struct numbers), COLUMN_NUMBER, true, add, merge, encode, decode, release, add_sort_key};
+    .size = sizeof(struct numbers),
+    .column_type = COLUMN_NUMBER,
+    .keeps_values = true,
+    .add = add,
+    .merge = merge,
+    .encode = encode,
+    .decode = decode,
+    .release = release,
+    .add_sort_key = add_sort_key,
+};
 
 /* Quickselect. The pivots are random, so no order of input is slow. */
 static void move_into_place(struct exact *items, ptrdiff_t count, ptrdiff_t rank)

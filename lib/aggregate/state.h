@@ -18,6 +18,9 @@ struct state_type {
     /* For one that keeps values, encoded as a count and as many runs of bytes: a value's sort key.
      */
     void (*add_sort_key)(struct buffer *key, struct slice value);
+    /* For one whose result depends on the order of its values. See rank.h. */
+    void (*add_ranked)(void *state, const struct cell *cell, struct moment moment,
+                       struct slice rank);
 };
 
 /* A result is appended to `out`, and its type and flags are returned. */

@@ -125,4 +125,7 @@ bool keyed_table_save(struct keyed_table *table,
                       struct error *error);
 void keyed_table_load(struct keyed_table *table, struct state *state, struct job *job);
 
+/* For a loaded table whose keys are those of the job's main input: see stream/spellings.h. */
+void keyed_table_show_keys(struct keyed_table *table, struct job *job);
+
 #endif

@@ -102,3 +102,10 @@ void keyed_table_load(struct keyed_table *table, struct state *state, struct job
     }
     json_checker_release(&checker);
 }
+
+void keyed_table_show_keys(struct keyed_table *table, struct job *job)
+{
+    struct keyed_cursor cursor = {.table = table};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
+        spellings_see_key(job, row->key.bytes, job_request(job, 0)->key_count, NULL);
+}

@@ -54,6 +54,11 @@ bool budget_exceeded(const struct budget *budget, const char *advice, struct err
                       advice ? advice : "");
 }
 
+static const char *advice_of(const struct budget *budget)
+{
+    return budget->find_advice ? budget->find_advice(budget->adviser) : budget->advice;
+}
+
 static bool spill_those_with(struct budget *budget, size_t least, struct error *error)
 {
     for (struct spiller *spiller = budget->spillers; spiller; spiller = spiller->next)
@@ -81,14 +86,14 @@ bool budget_spill(struct budget *budget, struct error *error)
     if (!budget->failure.kind)
         set_trigger(budget);
     return budget->meter.now <= (int64_t)budget_share(budget, 1) ||
-           budget_exceeded(budget, budget->advice, error);
+           budget_exceeded(budget, advice_of(budget), error);
 }
 
 bool budget_check(struct budget *budget, struct error *error)
 {
     return budget_relieve(budget, error) &&
            (budget->can_spill || budget->meter.peak <= MAX(budget->limit, LEAST_LIMIT) ||
-            budget_exceeded(budget, budget->advice, error));
+            budget_exceeded(budget, advice_of(budget), error));
 }
 
 bool budget_fail(struct budget *budget, const struct error *error)

@@ -19,7 +19,10 @@ struct budget {
     int64_t limit, trigger;
     struct spiller *spillers;
     bool can_spill;
-    const char *advice;   /* What to change if spilling is not enough. */
+    const char *advice; /* What to change if spilling is not enough. */
+    /* Optional, for advice that depends on what is held by then. It is given `adviser`. */
+    const char *(*find_advice)(const void *adviser);
+    const void *adviser;
     struct error failure; /* For code that cannot return one: set it through budget_fail. */
 };
 

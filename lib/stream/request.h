@@ -33,6 +33,9 @@ struct request {
     size_t count, capacity;
     size_t *keys; /* The columns that make up each entry's key. */
     size_t key_count;
+    /* With --unwrap, the cell of `envelope_column` gets the record as it was read, as JSON. */
+    bool wants_envelope;
+    size_t envelope_column;
     bool writes_records; /* Most records are written out, so their shapes are worth listing. */
     /* If set, the time in this column counts even in a record that --where drops. */
     bool follows_watermark;

@@ -5,6 +5,8 @@
 #include "store/spool.h"
 #include "stream/exclusive.h"
 #include "stream/lineage.h"
+#include "upsert/dedup_state.h"
+#include "upsert/scd2.h"
 #include "value/key.h"
 
 enum {
@@ -21,6 +23,7 @@ struct dedup {
     struct upsert upsert;
     struct journal journal;
     struct state *state;
+    struct dedup_memory memory;
     struct input_settings carried;
     struct sink *table_sink; /* Where the table goes at the end, if anywhere. */
     struct sink *into_sink;
@@ -28,7 +31,8 @@ struct dedup {
     struct spool waiting;        /* which is held until the file has been read. */
     struct buffer packed;
     uint64_t keyless_rows;
-    uint64_t *superseded, *deletes, *dropped, late_deletes;
+    uint64_t *superseded, *deletes, *dropped;
+    bool has_doubted;
     struct arena arena;
 };
 
@@ -97,6 +101,34 @@ static bool report(struct dedup *self, struct upsert_change *change, enum upsert
                                 (struct version_times){TIME_MIN, TIME_MIN}, error);
 }
 
+static void warn_of_doubt(struct dedup *self, size_t input, const struct record *record)
+{
+    static const char *const messages[] = {
+        [DOUBT_DROPPED_SUCCESSOR] =
+            "this delete came after newer records, which --merge first had passed over, so their "
+            "key is left without them; sort the input by --order",
+        [DOUBT_KEPT_PREDECESSORS] =
+            "this delete came after newer records, so their aggregates still include the older "
+            "ones; sort the input by --order",
+        [DOUBT_FIELD_ORDER] =
+            "this record is older than its row in the file of --into, which cannot tell whether "
+            "each of its fields is as new, so they were kept; --state DIR --batch ID remembers "
+            "that",
+    };
+    enum upsert_doubt doubt = self->upsert.doubt;
+    self->upsert.doubt = DOUBT_NONE;
+    if (self->has_doubted || input == CARRIED)
+        return;
+    self->has_doubted = true;
+    job_warn(self->job, "%s:%llu: %s", record->origin->file, record_line(record), messages[doubt]);
+}
+
+/* A run that starts from nothing cannot know that the reader of its changes lacks the row too. */
+static bool passes_unseen_deletes(const struct dedup *self)
+{
+    return self->config->journal.changes && !self->state && !self->config->into;
+}
+
 static inline bool apply(struct dedup *self, size_t input, const struct entry *entry,
                          struct error *error)
 {
@@ -112,13 +144,18 @@ static inline bool apply(struct dedup *self, size_t input, const struct entry *e
             (struct slice){(const char *)&self->keyless_rows, sizeof self->keyless_rows});
     }
     *self->deletes += change.deletes && input == INPUT;
+    change.is_merged = input == CARRIED && !self->state;
+    uint64_t keys_before = self->upsert.table.count;
     enum upsert_effect effect = upsert_apply(&self->upsert, &change);
     if (UNLIKELY(change.deletes) && self->upsert.aggregates && effect != EFFECT_STALE &&
-        self->upsert.row->live && !self->late_deletes++)
-        job_warn(self->job,
-                 "%s:%llu: this delete came after newer records, so their aggregates still include "
-                 "the older ones; sort the input by --order",
-                 entry->record.origin->file, record_line(&entry->record));
+        self->upsert.row->live)
+        self->upsert.doubt = DOUBT_KEPT_PREDECESSORS;
+    if (UNLIKELY(self->upsert.doubt))
+        warn_of_doubt(self, input, &entry->record);
+    if (UNLIKELY(change.deletes) && self->upsert.table.count > keys_before &&
+        passes_unseen_deletes(self))
+        return journal_write_change(&self->journal, &change.contents.record, EFFECT_DELETED,
+                                    (struct version_times){TIME_MIN, TIME_MIN}, error);
     return report(self, &change, effect, input, error);
 }
 
@@ -182,27 +219,42 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     return true;
 }
 
-static void warn_of_forgotten_deletes(struct dedup *self)
+static bool count_forgotten_deletes(struct dedup *self, uint64_t *count, struct error *error)
 {
     const struct dedup_config *config = self->config;
-    uint64_t count = 0;
-    if (!config->into || !config->order.count || self->state || !*self->deletes ||
-        journal_has_times(&config->journal))
-        return;
+    if (config->journal.scd2)
+        return scd2_count_traceless_deletes(&self->journal, &self->upsert.table, count, error);
+    if (config->journal.history || !config->order.count)
+        return true;
+    /* Unless the newest record wins, a delete matters even after its key has come back. */
+    if (config->merge > MERGE_LAST) {
+        *count = *self->deletes;
+        return true;
+    }
     struct keyed_cursor cursor = {.table = &self->upsert.table};
     for (const struct keyed_row *row; (row = keyed_next(&cursor));)
-        count += !row->live;
+        *count += !row->live;
+    return true;
+}
+
+static bool warn_of_forgotten_deletes(struct dedup *self, struct error *error)
+{
+    uint64_t count = 0;
+    if (!self->config->into || self->state || !*self->deletes)
+        return true;
+    if (!count_forgotten_deletes(self, &count, error))
+        return false;
     if (count)
         job_warn(self->job,
                  "%s cannot remember its deletes (%s), so an older record in a later run would "
                  "bring a key back; --state DIR --batch ID remembers them",
-                 config->into, phrase_count(count).text);
+                 self->config->into, phrase_count(count).text);
+    return true;
 }
 
 static bool save(struct dedup *self, struct state *state, struct error *error)
 {
-    return !state || (keyed_table_save(&self->upsert.table, NULL, state, error) &&
-                      keyed_table_save(&self->journal.versions, NULL, state, error));
+    return !state || dedup_save(&self->memory, state, error);
 }
 
 /* Once the file of --into has been read, or is found not to be there. */
@@ -225,7 +277,8 @@ static bool finish(struct stream_operator *base, struct error *error)
     if (*self->dropped && !job->inputs[INPUT].has_content &&
         !job_allows_empty(job, self->config->into, error))
         return false;
-    warn_of_forgotten_deletes(self);
+    if (!warn_of_forgotten_deletes(self, error))
+        return false;
     /* With state the file is only a copy of it, which a crash may have left out of date. */
     if (self->into_sink && !job->stats.records && !*self->dropped && !self->state)
         commit_withdraw(&job->commit, self->into_sink);
@@ -341,10 +394,8 @@ static bool set_up(struct dedup *self, struct error *error)
         !(self->state = dedup_open_state(job, config, &self->aggregates, error)))
         return false;
     struct byte_reader *reader = self->state ? state_reader(self->state) : NULL;
-    if (reader) {
-        upsert_load(&self->upsert, self->state, job);
-        keyed_table_load(&self->journal.versions, self->state, job);
-    }
+    if (reader)
+        dedup_load(&self->memory, self->state);
     if (self->state && !state_loaded(self->state, error))
         return false;
     if (config->into &&
@@ -370,6 +421,7 @@ static struct stream_operator *open_merging(struct job *job, const struct dedup_
         .replaced.budget = &job->budget,
         .waiting.patience = budget_share(&job->budget, 16),
         .journal = journal,
+        .memory = {&self->upsert, &self->journal, &self->intakes[INPUT], &self->aggregates},
     };
 
     if (set_up(self, error))

@@ -8,6 +8,9 @@ struct stamp {
     struct slice version, sequence;
 };
 
+/* The sequence of a field that is in no group, if its version is only that of its merged row. */
+#define VERSION_IS_A_BOUND SLICE("?")
+
 /* The row's fields on the left, and the change's on the right. */
 struct merge {
     struct upsert *upsert;
@@ -23,6 +26,19 @@ static int group_of(const struct merge *merge, size_t field)
         if (record_pair_names(&merge->upsert->pair, field, merge->upsert->groups.items[i]))
             return (int)i;
     return -1;
+}
+
+/* The held field has won by its version. It may not have deserved to, if that is only a bound. */
+static void doubt_victory(const struct merge *merge, size_t field)
+{
+    if (!slice_equal(merge->stamps[field].sequence, VERSION_IS_A_BOUND))
+        return;
+    const struct value *held = &merge->held[field].value, *offered = &merge->offered[field].value;
+    bool differs =
+        !value_is_null(offered) && !slice_equal(value_text(held, &merge->upsert->arena),
+                                                value_text(offered, &merge->upsert->arena));
+    if (differs || merge->change->deletes)
+        merge->upsert->doubt = DOUBT_FIELD_ORDER;
 }
 
 /* A group that is as new replaces all its fields, with nulls too. Each holds the group's sequence.
@@ -43,8 +59,12 @@ static void take_fields(struct merge *merge)
         bool wins = group < 0 ? !value_is_null(&merge->offered[i].value) &&
                                     slice_compare(version, merge->stamps[i].version) >= 0
                               : sequence.size && slice_compare(sequence, newest[group]) >= 0;
-        if (!wins)
+        if (!wins) {
+            doubt_victory(merge, i);
             continue;
+        }
+        if (group < 0 && merge->change->is_merged)
+            sequence = VERSION_IS_A_BOUND;
         merge->held[i].value = merge->offered[i].value;
         merge->stamps[i] = (struct stamp){version, sequence};
     }
@@ -53,8 +73,10 @@ static void take_fields(struct merge *merge)
 static void forget_fields(struct merge *merge)
 {
     for (size_t i = 0; i < merge->count; i++) {
-        if (slice_compare(merge->stamps[i].version, merge->change->contents.version) > 0)
+        if (slice_compare(merge->stamps[i].version, merge->change->contents.version) > 0) {
+            doubt_victory(merge, i);
             continue;
+        }
         merge->held[i].value = value_null();
         merge->stamps[i] = (struct stamp){0};
     }
@@ -104,7 +126,7 @@ bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
     if (upsert->aggregates && !row->live)
         accumulator_clear(upsert->aggregates, keyed_row_payload(row));
     if (upsert->aggregates && !change->deletes)
-        accumulator_add(upsert->aggregates, keyed_row_payload(row), change->entry,
-                        (struct moment){change->time, ++upsert->arrivals});
+        accumulator_add_ranked(upsert->aggregates, keyed_row_payload(row), change->entry,
+                               (struct moment){change->time, ++upsert->arrivals}, version);
     return true;
 }

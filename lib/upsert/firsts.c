@@ -10,6 +10,7 @@ struct firsts {
     struct state *state;
     int64_t newest;
     uint64_t *duplicates, *deletes;
+    bool has_warned;
 };
 
 static bool has_expired(const struct firsts *self, struct keyed_row *row)
@@ -17,6 +18,24 @@ static bool has_expired(const struct firsts *self, struct keyed_row *row)
     const struct duration *within = &self->intake.config->within;
     return within->given &&
            time_subtract(self->newest, *(int64_t *)keyed_row_payload(row)) > within->nanoseconds;
+}
+
+/* A record that is forgotten as soon as it is written cannot be told from its own duplicates. After
+ * one time far in the future, that is every record. */
+static void warn_of_old_record(struct firsts *self, const struct entry *entry, int64_t time)
+{
+    struct job *job = self->intake.job;
+    struct time_text text = {0};
+    struct value newest = time_write(&job->time_style, self->newest, &text);
+    self->has_warned = true;
+    job_warn(job,
+             "%s:%llu: this record is %s older than the newest time so far, %.*s, which is more "
+             "than --within, so its duplicates are not dropped; raise --within, or if that time is "
+             "wrong, keep it out with --where%s",
+             entry->record.origin->file, record_line(&entry->record),
+             duration_phrase(time_subtract(self->newest, time)).text,
+             SLICE_ARGS(value_spelling(&newest)),
+             self->state ? " and run its batch again with --rewind" : "");
 }
 
 static bool take_record(struct firsts *self, const struct entry *entry, struct error *error)
@@ -44,6 +63,8 @@ static bool take_record(struct firsts *self, const struct entry *entry, struct e
     }
     row->live = true;
     *(int64_t *)keyed_row_payload(row) = time;
+    if (UNLIKELY(has_expired(self, row)) && !self->has_warned)
+        warn_of_old_record(self, entry, time);
     return sink_write(self->sink,
                       &(struct row){.edits = &no_edits, .first = &change.contents.record}, error);
 }
@@ -111,6 +132,7 @@ static bool set_up(struct firsts *self, struct job *job, const struct dedup_conf
     if (reader) {
         self->newest = codec_take_integer(reader);
         keyed_table_load(&self->seen, self->state, job);
+        keyed_table_show_keys(&self->seen, job);
     }
     return (!self->state || state_loaded(self->state, error)) &&
            (self->sink = job_open_main(job, table_form, error));

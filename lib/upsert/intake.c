@@ -120,7 +120,7 @@ static bool read_version(struct intake *intake, const struct entry *entry,
 }
 
 /* For the aggregates first, last and collect: 64 bits that sort as the first field of --order does.
- */
+ * The whole version breaks their ties, but values that version 1 of state saved have only these. */
 static int64_t moment_time(const struct intake *intake, const struct entry *entry)
 {
     const struct cell *cell = intake->order_count ? &entry->cells[intake->columns[0]] : NULL;
@@ -163,6 +163,7 @@ bool intake_read(struct intake *intake, const struct entry *entry, struct upsert
             : entry->record;
     change->sequences = intake->sequences;
     change->entry = entry;
+    change->is_newest = change->is_merged = false;
     change->time = intake->config->merge == MERGE_AGGREGATE ? moment_time(intake, entry) : 0;
     return read_version(intake, entry, change, error);
 }

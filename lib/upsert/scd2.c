@@ -1,6 +1,6 @@
 /* --scd2: each key's versions in time order, with the keys in the table's order. One sort brings a
  * key's versions together behind its rank in the table, and a second orders them by that. */
-#include "upsert/journal.h"
+#include "upsert/scd2.h"
 
 #include "store/sorter.h"
 
@@ -99,6 +99,31 @@ static bool write_version(struct journal *journal, struct sorting *sorting, stru
                       error);
 }
 
+static void release_sorting(struct sorting *sorting)
+{
+    sorter_release(&sorting->by_key);
+    sorter_release(&sorting->by_rank);
+    buffer_release(&sorting->key);
+    buffer_release(&sorting->value);
+}
+
+bool scd2_count_traceless_deletes(struct journal *journal, struct keyed_table *current,
+                                  uint64_t *count, struct error *error)
+{
+    struct sorting sorting = {.by_key.budget = current->budget};
+    struct sorter *by_key = &sorting.by_key;
+    bool sorted = sort_by_key(&sorting, current, &journal->versions, error);
+    for (bool is_open = false; sorted && by_key->has_item; sorted = sorter_advance(by_key, error)) {
+        /* Each key begins with its rank, which has no time. */
+        bool is_version = slice_end(sort_key_group(by_key->key)) < slice_end(by_key->key);
+        bool has_record = is_version && ((const struct version *)by_key->value.data)->shape;
+        *count += is_version && !has_record && !is_open;
+        is_open = has_record;
+    }
+    release_sorting(&sorting);
+    return sorted;
+}
+
 bool journal_write_scd2(struct journal *journal, struct keyed_table *current, struct sink *sink,
                         struct error *error)
 {
@@ -107,9 +132,6 @@ bool journal_write_scd2(struct journal *journal, struct keyed_table *current, st
         sort_by_key(&sorting, current, &journal->versions, error) && sort_by_rank(&sorting, error);
     while (written && sorting.by_rank.has_item)
         written = write_version(journal, &sorting, sink, error);
-    sorter_release(&sorting.by_key);
-    sorter_release(&sorting.by_rank);
-    buffer_release(&sorting.key);
-    buffer_release(&sorting.value);
+    release_sorting(&sorting);
     return written;
 }

@@ -14,30 +14,88 @@ static void store(struct upsert *upsert, struct keyed_row *row, struct row_conte
 static bool merge_last(struct upsert *upsert, struct keyed_row *row,
                        const struct upsert_change *change)
 {
-    if (slice_compare(change->contents.version, keyed_row_contents(row).version) < 0)
+    if (!change->is_newest &&
+        slice_compare(change->contents.version, keyed_row_contents(row).version) < 0)
         return false;
     store(upsert, row, change->contents, change->deletes);
     return true;
 }
 
-/* The notes are the version of the newest delete: nothing older counts. */
+/* The notes of a row under MERGE_FIRST. */
+struct first_notes {
+    struct slice deleted; /* The version of the newest delete: nothing older counts. */
+    struct slice newest;  /* That of the newest record, which may have been passed over. */
+};
+
+static struct first_notes first_notes_of(const struct keyed_row *row)
+{
+    struct byte_reader reader = {keyed_row_contents(row).notes, false};
+    struct slice deleted = codec_take_bytes(&reader);
+    return (struct first_notes){deleted, reader.rest};
+}
+
+/* The result lasts until the next call. Without --order both are empty, and so is the result. */
+static struct slice write_first_notes(struct upsert *upsert, struct first_notes notes)
+{
+    upsert->notes.size = 0;
+    if (notes.deleted.size || notes.newest.size) {
+        codec_put_bytes(&upsert->notes, notes.deleted);
+        buffer_add(&upsert->notes, notes.newest);
+    }
+    return buffer_slice(&upsert->notes);
+}
+
+static void replace_first_notes(struct upsert *upsert, struct keyed_row *row,
+                                struct first_notes notes)
+{
+    struct row_contents contents = keyed_row_contents(row);
+    contents.notes = write_first_notes(upsert, notes);
+    if (contents.notes.size == row->notes_size) {
+        slice_copy(row->data + row->version_size, contents.notes);
+        return;
+    }
+    contents.record.data = arena_copy(&upsert->arena, record_text(&contents.record)).data;
+    store(upsert, row, contents, !row->live);
+    arena_reset(&upsert->arena);
+}
+
 static bool merge_first(struct upsert *upsert, struct keyed_row *row,
                         const struct upsert_change *change)
 {
-    struct row_contents held = keyed_row_contents(row), next = change->contents;
-    bool older = !row->live || slice_compare(next.version, held.version) < 0;
-    if (slice_compare(next.version, held.notes) < 0 || (!change->deletes && !older))
+    struct row_contents next = change->contents;
+    struct first_notes notes = first_notes_of(row);
+    if (slice_compare(next.version, notes.deleted) < 0)
         return false;
-    next.notes = change->deletes ? next.version : arena_copy(&upsert->arena, held.notes);
-    bool survives = change->deletes && row->live && older;
-    if (survives) {
-        next.version = held.version;
-        next.record = held.record;
-        next.record.data = arena_copy(&upsert->arena, record_text(&held.record)).data;
+    bool is_oldest = !row->live || slice_compare(next.version, keyed_row_contents(row).version) < 0;
+    int against_newest = slice_compare(next.version, notes.newest);
+    if (change->deletes)
+        notes.deleted = next.version;
+    else if (against_newest > 0)
+        notes.newest = next.version;
+
+    if (change->deletes && row->live && is_oldest) {
+        replace_first_notes(upsert, row, notes);
+        return true;
     }
-    store(upsert, row, next, change->deletes && !survives);
-    arena_reset(&upsert->arena);
+    if (!change->deletes && !is_oldest) {
+        if (against_newest > 0)
+            replace_first_notes(upsert, row, notes);
+        return false;
+    }
+    if (change->deletes && row->live && against_newest < 0)
+        upsert->doubt = DOUBT_DROPPED_SUCCESSOR;
+    next.notes = write_first_notes(upsert, notes);
+    store(upsert, row, next, change->deletes);
     return true;
+}
+
+void upsert_upgrade_firsts(struct upsert *upsert)
+{
+    struct keyed_cursor cursor = {.table = &upsert->table};
+    for (struct keyed_row *row; (row = keyed_next(&cursor));) {
+        struct row_contents held = keyed_row_contents(row);
+        replace_first_notes(upsert, row, (struct first_notes){held.notes, held.version});
+    }
 }
 
 static void remember_previous(struct upsert *upsert, struct keyed_row *row)
@@ -50,9 +108,11 @@ static void remember_previous(struct upsert *upsert, struct keyed_row *row)
 
 enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_change *change)
 {
-    struct keyed_row *row = upsert->row = keyed_table_row(
-        &upsert->table, &change->key,
-        change->contents.version.size + (change->deletes ? 0 : change->contents.record.size));
+    size_t version_size = change->contents.version.size;
+    size_t room = version_size + (change->deletes ? 0 : change->contents.record.size);
+    if (upsert->engine == MERGE_FIRST && version_size)
+        room += version_size + 1; /* For its notes. */
+    struct keyed_row *row = upsert->row = keyed_table_row(&upsert->table, &change->key, room);
     bool was_live = row->live;
     if (upsert->compares && was_live)
         remember_previous(upsert, row);

@@ -26,9 +26,19 @@ struct upsert_change {
     struct map_key key;
     struct row_contents contents; /* Notes are kept only by MERGE_LAST, for its caller. */
     bool deletes;
+    bool is_newest; /* For MERGE_LAST: the caller has judged so, and the versions are its own. */
+    bool is_merged; /* It is a row that an earlier run merged, so its fields may be older. */
     const struct slice *sequences; /* For each group, as a version; empty where it is null. */
     const struct entry *entry;     /* For MERGE_AGGREGATE, with the time that orders it. */
     int64_t time;
+};
+
+/* Why a row may not be what all of its key's records would have made it. */
+enum upsert_doubt {
+    DOUBT_NONE,
+    DOUBT_DROPPED_SUCCESSOR, /* A late delete should have left a record that was passed over. */
+    DOUBT_KEPT_PREDECESSORS, /* A late delete cannot take the older records out of aggregates. */
+    DOUBT_FIELD_ORDER        /* A change lost to a field of a row that `is_merged`. */
 };
 
 /* The last three are also the letters of `_op`. */
@@ -48,8 +58,9 @@ struct upsert {
     struct aggregates *aggregates; /* Through upsert_aggregate. */
 
     struct keyed_table table;
-    struct keyed_row *row;  /* The one that the last change went to, */
-    struct record previous; /* and what it held before, if it was live. */
+    struct keyed_row *row;   /* The one that the last change went to, */
+    struct record previous;  /* and what it held before, if it was live. */
+    enum upsert_doubt doubt; /* A change may set it, and only the caller clears it. */
     uint64_t arrivals;
     struct record_pair pair;
     struct buffer previous_text, text, notes, results;
@@ -65,6 +76,10 @@ struct record upsert_current(struct upsert *upsert, struct keyed_row *row);
 
 /* The table is saved as any other is. */
 void upsert_load(struct upsert *upsert, struct state *state, struct job *job);
+
+/* Under MERGE_FIRST, after loading version 1 of state, whose notes were the newest delete alone. */
+void upsert_upgrade_firsts(struct upsert *upsert);
+
 void upsert_release(struct upsert *upsert);
 
 /* In fieldwise.c: the engines that merge field by field. False if the change is stale. */

@@ -210,13 +210,23 @@ static bool set_up(struct marker *self, struct error *error)
     return (self->main = job_open_main(job, form, error));
 }
 
+static const char *find_memory_advice(const void *adviser)
+{
+    const struct marker *self = adviser;
+    const char *of_sources = watermark_memory_advice(&self->watermark);
+    if (of_sources || !self->config->sort)
+        return of_sources;
+    return "hold fewer records with a shorter --delay";
+}
+
 struct stream_operator *marker_open(struct job *job, const void *config, struct error *error)
 {
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_marker};
     struct marker *self = memory_alloc(sizeof *self);
     *self = (struct marker){.base = {.type = &type}, .job = job, .config = config};
-    job->budget.advice = "hold fewer records with a shorter --delay";
+    job->budget.find_advice = find_memory_advice;
+    job->budget.adviser = self;
     if (set_up(self, error))
         return jump_guard(&self->base, job, &self->config->watermark, &self->watermark);
     close_marker(&self->base);

@@ -63,6 +63,9 @@ bool watermark_init(struct watermark *watermark, struct job *job,
         watermark->follows = FOLLOW_FIELD;
         watermark->field_column = request_column(
             request, (struct column){SLICE(WATERMARK_FIELD), COLUMN_WRITTEN_TIME, NEED_OPTIONAL});
+        request->watermark_column = watermark->field_column;
+        /* With --max-jump the field is refused, so it must not close windows before that. */
+        request->follows_watermark = !config->max_jump.given;
     }
     if (!config->plot)
         return true;
@@ -132,6 +135,26 @@ int64_t watermark_slowest_source(struct watermark *watermark, const struct entry
             heap_push(&watermark->slowest, (struct heap_item){slowest->newest, 0, slowest});
         }
     }
+}
+
+const char *watermark_memory_advice(const struct watermark *watermark)
+{
+    enum {
+        BYTES_FOR_SOURCE = 128 /* About; with its places in the map and the heap. */
+    };
+    if (!watermark->sources.count)
+        return NULL;
+    int64_t held = (int64_t)watermark->sources.count * BYTES_FOR_SOURCE;
+    if (held > watermark->job->budget.meter.now / 2)
+        return watermark->source_idle
+                   ? "remember fewer values of --source with a shorter --source-idle"
+                   : "forget the values of --source that have gone quiet with --source-idle D";
+    const struct watermark_source *slowest = watermark->slowest.items[0].pointer;
+    if (time_subtract(watermark->newest, slowest->newest) <= watermark->delay)
+        return NULL;
+    return watermark->source_idle
+               ? "stop waiting for the slowest --source sooner with a shorter --source-idle"
+               : "stop waiting for the slowest --source with --source-idle D";
 }
 
 void watermark_save(const struct watermark *watermark, struct buffer *out)

@@ -66,6 +66,9 @@ bool watermark_init(struct watermark *watermark, struct job *job,
                     struct error *error);
 void watermark_release(struct watermark *watermark);
 
+/* What to change if it is the sources that have used up --memory; otherwise NULL. */
+const char *watermark_memory_advice(const struct watermark *watermark);
+
 /* For --state. Damage is left for the caller to find in `reader`. */
 void watermark_save(const struct watermark *watermark, struct buffer *out);
 void watermark_load(struct watermark *watermark, struct byte_reader *reader);

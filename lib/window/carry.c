@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "store/kinds.h"
+
 static bool on_grid(const struct engine *engine)
 {
     return engine->config->tumble.given || engine->config->slide.given;
@@ -56,6 +58,7 @@ bool carry_save(struct engine *engine, struct state *state, struct error *error)
         saved = state_drain(state, error);
     }
     memory_free(groups);
+    aggregates_save_kinds(&engine->aggregates, out);
     return saved;
 }
 
@@ -92,6 +95,7 @@ static void load(struct engine *engine, struct byte_reader *reader)
         reader->damaged |= map_find(&engine->groups.map, &key) != NULL;
         if (reader->damaged)
             return;
+        spellings_see_key(engine->job, key.bytes, engine->groups.key_count, NULL);
         struct group *group = groups_add(&engine->groups, &key, engine->key_values);
         groups_schedule(&engine->groups, group, codec_take_integer(reader));
         group->next_window = codec_take_integer(reader);
@@ -128,7 +132,13 @@ struct state *carry_open(struct engine *engine, const struct partial_header *des
                    (struct state_owner){"ewindow", options, COUNT_OF(options), false}, error);
     arena_release(&arena);
     engine->watermark.jumps.waits = !config->flush;
-    if (state && state_reader(state))
-        load(engine, state_reader(state));
-    return state && state_loaded(state, error) ? state : NULL;
+    if (!state)
+        return NULL;
+    struct byte_reader *reader = state_reader(state);
+    if (reader)
+        load(engine, reader);
+    /* Version 1 shows only the kinds that its open windows hold. */
+    if (reader && state_version(state) >= STATE_VERSION_WITH_KINDS)
+        aggregates_load_kinds(&engine->aggregates, reader);
+    return state_loaded(state, error) ? state : NULL;
 }

@@ -40,3 +40,29 @@ void engine_release(struct engine *engine)
     aggregates_release(&engine->aggregates);
     watermark_release(&engine->watermark);
 }
+
+/* A window is held for its own length, then the delay, then the lateness: the longest is to blame.
+ */
+const char *engine_memory_advice(const void *adviser)
+{
+    const struct engine *engine = adviser;
+    const struct window_config *config = engine->config;
+    const char *of_sources = watermark_memory_advice(&engine->watermark);
+    if (of_sources || engine->watermark.now == TIME_MIN)
+        return of_sources;
+    int64_t length = MAX(config->tumble.nanoseconds, config->slide.nanoseconds);
+    length = MAX(length, config->session.nanoseconds);
+    if (!length)
+        length = TIME_MAX;
+    int64_t delay = engine->watermark.delay;
+    if (engine->lateness > MAX(length, delay))
+        return "forget windows sooner with a shorter --lateness";
+    if (delay >= length)
+        return "let windows close sooner with a shorter --delay; with no watermark at all, they "
+               "spill to disk";
+    if (engine->aggregates.keeps_values)
+        return "keep fewer values for median, pNN, distinct and collect with shorter windows or "
+               "--delay; with no watermark at all, they spill to disk";
+    return "keep fewer windows open, with fewer keys, shorter windows or a shorter --delay; with "
+           "no watermark at all, they spill to disk";
+}

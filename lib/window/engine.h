@@ -110,6 +110,9 @@ bool engine_fire(struct engine *engine, const struct group *group, struct bounds
 
 void engine_plot(struct engine *engine, struct bounds bounds, uint64_t first_arrival);
 
+/* What to change when the open windows outgrow --memory. `adviser` is the engine. */
+const char *engine_memory_advice(const void *adviser);
+
 void engine_release(struct engine *engine);
 
 /* In spill.c: while there is no watermark, the groups may go to disk. If any has, spill_finish

@@ -198,6 +198,14 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     return true;
 }
 
+static bool take_watermark(struct stream_operator *base, int64_t time, struct error *error)
+{
+    struct windower *self = (struct windower *)base;
+    self->idle_credit = 0;
+    self->engine.watermark.now = MAX(self->engine.watermark.now, time);
+    return follow_watermark(self, error);
+}
+
 /* W moves at the clock's pace from where it stood. It does not leap to the present, which would
  * make the rest of a backlog late. */
 static bool idle(struct stream_operator *base, int64_t silence, struct error *error)
@@ -210,6 +218,16 @@ static bool idle(struct stream_operator *base, int64_t silence, struct error *er
     watermark->now = time_add(watermark->now, MAX(silence - self->idle_credit, 0));
     self->idle_credit = silence;
     return follow_watermark(self, error);
+}
+
+/* They are not late, so --late does not get them, and nothing else would show their loss. */
+static void warn_of_partly_late(const struct engine *engine)
+{
+    if (*engine->partly_late)
+        job_warn(engine->job,
+                 "records that came too late for some of their sliding windows (%s) count only in "
+                 "the others; a longer --delay or --lateness would keep them in all",
+                 phrase_count(*engine->partly_late).text);
 }
 
 static bool finish(struct stream_operator *base, struct error *error)
@@ -226,6 +244,7 @@ static bool finish(struct stream_operator *base, struct error *error)
         engine->watermark.now =
             MAX(engine->watermark.now, time_add(engine->last_end, engine->lateness));
     watermark_finish(&engine->watermark);
+    warn_of_partly_late(engine);
     return (!self->state || carry_save(engine, self->state, error)) &&
            late_finish(&self->late, engine->arrivals - engine->carried_arrivals, error);
 }
@@ -294,8 +313,11 @@ static bool set_up(struct windower *self, struct error *error)
 
 struct stream_operator *window_open(struct job *job, const void *options, struct error *error)
 {
-    static const struct operator_type type = {
-        .take = take, .finish = finish, .close = close_windower, .idle = idle};
+    static const struct operator_type type = {.take = take,
+                                              .take_watermark = take_watermark,
+                                              .finish = finish,
+                                              .close = close_windower,
+                                              .idle = idle};
     const struct window_config *config = options;
     if (!window_check_options(config, error))
         return NULL;
@@ -315,8 +337,8 @@ struct stream_operator *window_open(struct job *job, const void *options, struct
             kind == WINDOW_TUMBLING || kind == WINDOW_SLIDING ? &grid_windows : &session_windows,
         .kind = kind,
     };
-    job->budget.advice = "let windows close sooner with a shorter --delay; with no watermark at "
-                         "all, they spill to disk";
+    job->budget.find_advice = engine_memory_advice;
+    job->budget.adviser = &self->engine;
     if (set_up(self, error))
         return jump_guard(&self->base, job, &config->watermark, &self->engine.watermark);
     close_windower(&self->base);
