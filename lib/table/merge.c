@@ -147,7 +147,9 @@ void delta_merge_put(struct delta_merge *merge, const struct record *record, con
     struct upsert_change change = {key_of(merge),
                                    {buffer_slice(&merge->version), .record = *record},
                                    .deletes = op_is(op, 'd')};
-    spellings_see_key(merge->removal.transaction->job, change.key.bytes, merge->key_count, record);
+    if (merge->has_text_key)
+        spellings_see_key(merge->removal.transaction->job, change.key.bytes, merge->key_count,
+                          record);
     struct change_notes notes = {0};
     if (op_is(op, 'u')) {
         list_lacking(merge);
@@ -244,7 +246,8 @@ static bool picks(struct delta_removal *removal, struct delta_scan *scan, bool *
         !load_values(merge, scan, 0, merge->key_count, error))
         return false;
     struct map_key key = key_of(merge);
-    spellings_see_key(removal->transaction->job, key.bytes, merge->key_count, NULL);
+    if (merge->has_text_key)
+        spellings_see_key(removal->transaction->job, key.bytes, merge->key_count, NULL);
     struct keyed_row *row = keyed_table_find(&merge->upsert.table, &key);
     if (!(*picked = row))
         return true;
@@ -360,6 +363,8 @@ bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *sch
         if (found && !is_picked(merge->binder->settings, column_of(merge, i)->name))
             found = error_usage(error, "--fields leaves out %s, which %s needs",
                                 phrase_quoted(column_of(merge, i)->name).text, option);
+        if (found && is_key && column_of(merge, i)->kind == TYPE_STRING)
+            merge->has_text_key = true;
         if (found && is_key)
             json_array_append_new(keys, tree_of_text(column_of(merge, i)->name));
     }

@@ -21,6 +21,7 @@ struct delta_merge {
     size_t *lacking, lacking_count; /* The columns that the update at hand has no field for. */
     uint64_t emptied_rows; /* Rows in which the last plan loses a value to such an update. */
     size_t first_emptied;  /* The column in which the first of them does. */
+    bool has_text_key;     /* In such a column 1 and 1.0 are two keys. */
     bool has_warned;
     struct delta_respeller respeller;
     struct delta_statistics statistics;
