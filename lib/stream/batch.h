@@ -36,6 +36,12 @@ struct fault {
     const char *reason;
 };
 
+/* The watermark of a record that --where dropped, which came just before entry number `before`. */
+struct dropped_watermark {
+    size_t before;
+    int64_t time;
+};
+
 /* A zeroed batch is ready for use. */
 struct batch {
     struct block block;
@@ -48,6 +54,9 @@ struct batch {
     size_t count, capacity, cell_count;
     struct fault *faults;
     size_t fault_count, fault_capacity;
+    struct dropped_watermark *watermarks; /* Each is later than the one before. */
+    size_t watermark_count, watermark_capacity;
+    bool may_have_pointed_key; /* Such as 1.0; see stream/spellings.h. */
     struct doubts doubts;
     size_t filtered, totals, lines;
     struct record first;         /* The first well-formed record, even if --where drops it. */
@@ -65,6 +74,7 @@ static inline void batch_release(struct batch *batch)
     memory_free(batch->block.memory);
     memory_free(batch->entries);
     memory_free(batch->faults);
+    memory_free(batch->watermarks);
     doubts_release(&batch->doubts);
     arena_release(&batch->arena);
 }

@@ -5,6 +5,7 @@
 #include "stream/facts.h"
 #include "stream/presence.h"
 #include "stream/rewrite.h"
+#include "stream/spellings.h"
 #include "value/key.h"
 
 /* The core that last ran the ordered stage on this batch still holds its entries. */
@@ -98,9 +99,10 @@ static inline bool parse_cells(struct decoder *decoder, struct entry *entry, str
     return true;
 }
 
-static inline void set_key(struct decoder *decoder, struct entry *entry, struct arena *arena)
+static inline void set_key(struct decoder *decoder, struct entry *entry, struct batch *batch)
 {
     const struct request *request = &decoder->plan->request;
+    struct arena *arena = &batch->arena;
     struct slice bytes;
     if (!request->key_count) {
         entry->key = decoder->no_key;
@@ -108,10 +110,16 @@ static inline void set_key(struct decoder *decoder, struct entry *entry, struct 
     }
     if (LIKELY(request->key_count == 1)) {
         bytes = key_of_value(&entry->cells[request->keys[0]].value, arena);
+        if (UNLIKELY(spelling_may_have_point(bytes)))
+            batch->may_have_pointed_key = true;
     } else {
         decoder->scratch.size = 0;
-        for (size_t i = 0; i < request->key_count; i++)
-            key_add_part(&decoder->scratch, &entry->cells[request->keys[i]].value, arena);
+        for (size_t i = 0; i < request->key_count; i++) {
+            const struct value *value = &entry->cells[request->keys[i]].value;
+            key_add_part(&decoder->scratch, value, arena);
+            if (!value_is_null(value) && UNLIKELY(spelling_may_have_point(value_spelling(value))))
+                batch->may_have_pointed_key = true;
+        }
         bytes = arena_copy(arena, buffer_slice(&decoder->scratch));
     }
     entry->key.bytes = bytes;
@@ -160,6 +168,22 @@ static void add_fault(struct batch *batch, struct slice raw, uint32_t line,
         batch->count, record, arena_copy(&batch->arena, slice_of(error->message)).data};
 }
 
+/* A record that --where drops still says how far event time has come. */
+static void keep_watermark(struct decoder *decoder, struct entry *entry, struct batch *batch)
+{
+    size_t column = decoder->plan->request.watermark_column, count = batch->watermark_count;
+    struct cell *cell = &entry->cells[column];
+    if (value_is_null(&cell->value) ||
+        time_parse(&decoder->written_format, &decoder->time_caches[column], &cell->value,
+                   &cell->time) != TIME_OK)
+        return;
+    if (count && cell->time <= batch->watermarks[count - 1].time)
+        return;
+    ARRAY_RESERVE(batch->watermarks, batch->watermark_capacity, count + 1);
+    batch->watermarks[batch->watermark_count++] =
+        (struct dropped_watermark){batch->count, cell->time};
+}
+
 static void decode_block(struct decoder *decoder, struct batch *batch)
 {
     const struct plan *plan = decoder->plan;
@@ -169,6 +193,8 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
                       plan->condition_count || plan->dialect.nulls.count;
     struct error error;
     batch->count = batch->fault_count = batch->filtered = batch->totals = batch->lines = 0;
+    batch->watermark_count = 0;
+    batch->may_have_pointed_key = false;
     batch->cell_count = plan->request.count;
     batch->first.data = batch->first_as_read.data = NULL;
     arena_reset(&batch->arena);
@@ -220,10 +246,12 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
                 break;
             }
         } else if (kept) {
-            set_key(decoder, entry, &batch->arena);
+            set_key(decoder, entry, batch);
             batch->count++;
         } else {
             batch->filtered++;
+            if (plan->request.follows_watermark)
+                keep_watermark(decoder, entry, batch);
         }
         doubts_place(&batch->doubts, entry->record.line);
     }
