@@ -1,6 +1,6 @@
 #include "value/cell.h"
 
-#include "value/exact.h"
+#include "value/time_far.h"
 
 static bool has_digits_but_no_letters(struct slice text)
 {
@@ -28,10 +28,16 @@ bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
     lenient.also_auto = true;
     lenient.needs_zone = false;
     enum time_result time = time_parse(&lenient, cache, value, &cell->time);
+    if (time == TIME_UNBOUNDED) {
+        int128 exact;
+        time_parse_exact(&lenient, value, &exact);
+        cell->time = time_rank(exact);
+    }
     if (time == TIME_OK || time == TIME_UNBOUNDED) {
         value->flags |= VALUE_IS_TIME;
         return true;
     }
+    time_doubt_unknown_zone(&lenient, value);
     return !has_digits_but_no_letters(value_spelling(value)) ||
            value_error(value,
                        "is neither a plain number nor a known time, so it cannot be ordered; use "
@@ -39,17 +45,51 @@ bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
                        error);
 }
 
+/* No zone changes a fraction, so the default format will do. */
+int64_t cell_far_nanoseconds(const struct cell *cell)
+{
+    int128 time;
+    if (time_parse_exact(&(struct time_format){0}, &cell->value, &time) > TIME_UNBOUNDED)
+        return 0;
+    return floor_remainder((int64_t)(time % SECOND), SECOND);
+}
+
 int cell_compare(const struct cell *a, const struct cell *b)
 {
     if (cell_kind(a) == VALUE_IS_NUMBER)
         return exact_compare_numbers(&a->number, &a->value, &b->number, &b->value);
-    if (cell_kind(a) == VALUE_IS_TIME)
-        return COMPARE(a->time, b->time);
+    if (cell_kind(a) == VALUE_IS_TIME) {
+        if (LIKELY(a->time != b->time || !time_rank_is_far(a->time)))
+            return COMPARE(a->time, b->time);
+        return COMPARE(cell_far_nanoseconds(a), cell_far_nanoseconds(b));
+    }
     struct arena arena = {0};
     int order = slice_compare(value_text(&a->value, &arena), value_text(&b->value, &arena));
     if (arena.chunk)
         arena_release(&arena);
     return order;
+}
+
+int64_t cell_upgrade_rank(int64_t stored)
+{
+    if (stored == TIME_MAX)
+        return TIME_NEAR_END;
+    return stored == TIME_MIN ? time_rank(-TIME_INFINITY) : stored;
+}
+
+void cell_upgrade(struct cell *cell, const struct time_format *format)
+{
+    bool is_time = cell_kind(cell) == VALUE_IS_TIME;
+    bool is_unranked = is_time && (cell->time == TIME_MIN || cell->time == TIME_MAX);
+    if (!is_unranked && (cell_kind(cell) || value_is_null(&cell->value)))
+        return;
+    struct cell again = {.value = cell->value};
+    again.value.flags &= (uint16_t)~VALUE_IS_TIME;
+    struct error ignored;
+    if (cell_parse_ordered(&again, format, NULL, &ignored) && cell_kind(&again) == VALUE_IS_TIME)
+        *cell = again;
+    else if (is_unranked)
+        cell->time = cell_upgrade_rank(cell->time);
 }
 
 static const char *kind_name(int kind)

@@ -9,7 +9,7 @@ struct cell {
     struct value value;
     union {
         struct number number; /* If the value has the flag VALUE_IS_NUMBER. */
-        int64_t time;         /* If it has VALUE_IS_TIME. */
+        int64_t time;         /* If it has VALUE_IS_TIME. An ordered cell holds its time_rank. */
     };
 };
 
@@ -24,8 +24,19 @@ static inline int cell_kind(const struct cell *cell)
 bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
                         struct time_cache *cache, struct error *error);
 
+/* The fraction of a second that the rank of a far time leaves out. */
+int64_t cell_far_nanoseconds(const struct cell *cell);
+
 /* Orders two cells of one kind: numbers and times by value, text by its decoded bytes. */
 int cell_compare(const struct cell *a, const struct cell *b);
+
+/* Brings a stored ordered cell up to date. The first release kept every far time as TIME_MIN or
+ * TIME_MAX, and took some spellings of times, such as Go's, for text. */
+void cell_upgrade(struct cell *cell, const struct time_format *format);
+
+/* The same where the text is gone. Such a time becomes the least that it can have been, so that it
+ * still loses to a later arrival of itself. */
+int64_t cell_upgrade_rank(int64_t stored);
 
 /* Numbers, times and text have no order among them, so a column's first value decides its kind.
  * Zero it to begin. */

@@ -1,8 +1,7 @@
 #include "value/key.h"
 
-void key_add_part(struct buffer *key, const struct value *value, struct arena *arena)
+void key_add_text(struct buffer *key, struct slice text)
 {
-    struct slice text = key_of_value(value, arena);
     char *start = buffer_reserve(key, text.size * 2 + 1), *to = start;
     /* Byte 0 ends the part, so 0 and 1 in the text become 1 1 and 1 2, which keeps their order. */
     for (size_t i = 0; i < text.size; i++) {
@@ -13,6 +12,11 @@ void key_add_part(struct buffer *key, const struct value *value, struct arena *a
     }
     *to++ = 0;
     key->size += (size_t)(to - start);
+}
+
+void key_add_part(struct buffer *key, const struct value *value, struct arena *arena)
+{
+    key_add_text(key, key_of_value(value, arena));
 }
 
 struct slice key_take_part(struct slice *key, struct buffer *room)
@@ -36,4 +40,31 @@ struct slice key_of_values(const struct value *values, size_t count, struct buff
     for (size_t i = 0; i < count; i++)
         key_add_part(scratch, &values[i], arena);
     return buffer_slice(scratch);
+}
+
+/* JSON holds neither byte 0 nor byte 1, so a part that is JSON needs no decoding. */
+struct slice key_upgrade(struct slice stored, struct arena *arena)
+{
+    if (!stored.size || stored.data[stored.size - 1])
+        return key_of_text(stored, arena);
+    if (!memchr(stored.data, '{', stored.size) && !memchr(stored.data, '[', stored.size))
+        return stored;
+    struct buffer key = {0};
+    for (struct slice rest = stored; rest.size;) {
+        struct slice part = slice_of(rest.data);
+        buffer_add(&key, key_of_text(part, arena));
+        buffer_add_byte(&key, 0);
+        rest = slice_from(rest, part.size + 1);
+    }
+    if (!slice_equal(stored, buffer_slice(&key)))
+        stored = arena_copy(arena, buffer_slice(&key));
+    buffer_release(&key);
+    return stored;
+}
+
+struct slice key_set_apart(struct slice key, struct arena *arena)
+{
+    char *bytes = arena_alloc(arena, key.size + 1);
+    *slice_copy(bytes, key) = ' ';
+    return (struct slice){bytes, key.size + 1};
 }

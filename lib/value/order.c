@@ -1,6 +1,7 @@
 #include "value/order.h"
 
 #include "value/key.h"
+#include "value/time_far.h"
 
 enum {
     TAG_NULL,
@@ -12,7 +13,8 @@ enum {
 };
 enum {
     LEADING_DIGITS = 18,
-    EXPONENT_BIAS = 0x8000
+    EXPONENT_BIAS = 0x8000,
+    FRACTION_SIZE = 4
 };
 
 static void add_big_endian(struct buffer *out, uint64_t number, size_t size)
@@ -85,8 +87,74 @@ void order_add_cell(struct buffer *out, const struct cell *cell, struct arena *a
         add_number(out, cell);
     } else if (cell_kind(cell) == VALUE_IS_TIME) {
         order_add_time(out, cell->time);
+        if (UNLIKELY(time_rank_is_far(cell->time)))
+            add_big_endian(out, (uint64_t)cell_far_nanoseconds(cell), FRACTION_SIZE);
     } else {
         buffer_add_byte(out, TAG_TEXT);
-        key_add_part(out, &cell->value, arena);
+        key_add_text(out, value_text(&cell->value, arena));
+    }
+}
+
+static int64_t time_in(struct slice part)
+{
+    return (int64_t)ordered_bits((int64_t)__builtin_bswap64(load_word(part.data + 1)));
+}
+
+static bool is_unranked(int64_t time)
+{
+    return time == TIME_MIN || time == TIME_MAX;
+}
+
+/* The size of the first cell, or of all the bytes if they are damaged. */
+static size_t part_size(struct slice stored)
+{
+    enum {
+        TIME_SIZE = 9,
+        NUMBER_HEAD_SIZE = 11
+    };
+    char tag = stored.data[0];
+    if (tag == TAG_NULL || tag == TAG_ZERO)
+        return 1;
+    if (tag == TAG_TIME && stored.size >= TIME_SIZE) {
+        bool has_fraction = time_rank_is_far(time_in(stored)) && !is_unranked(time_in(stored));
+        return MIN(stored.size, TIME_SIZE + (has_fraction ? (size_t)FRACTION_SIZE : 0));
+    }
+    size_t head = MIN(stored.size, tag == TAG_TEXT ? 1 : (size_t)NUMBER_HEAD_SIZE);
+    const char *last =
+        memchr(stored.data + head, tag == TAG_NEGATIVE ? 0xFF : 0, stored.size - head);
+    return last ? (size_t)(last + 1 - stored.data) : stored.size;
+}
+
+/* The cell that a part stands for, if cell_upgrade may change it; else a null one. */
+static struct cell cell_of_part(struct slice part)
+{
+    struct cell cell = {0};
+    if (part.data[0] == TAG_TEXT && part.size > 1) {
+        cell.value = value_of(VALUE_TEXT, (struct slice){part.data + 1, part.size - 2});
+    } else if (part.data[0] == TAG_TIME && part.size > 8 && is_unranked(time_in(part))) {
+        cell.value = (struct value){"", 0, VALUE_TEXT, VALUE_IS_TIME};
+        cell.time = time_in(part);
+    }
+    return cell;
+}
+
+void order_upgrade(struct buffer *out, struct slice stored, const struct time_format *format,
+                   order_lookup *lookup, void *context)
+{
+    for (size_t index = 0; stored.size; index++) {
+        struct slice part = {stored.data, part_size(stored)};
+        stored = slice_from(stored, part.size);
+        struct cell cell = cell_of_part(part);
+        if (cell_kind(&cell) == VALUE_IS_TIME && lookup) {
+            cell.value = lookup(context, index);
+            cell.value.flags |= VALUE_IS_TIME;
+            if (value_is_null(&cell.value))
+                cell = cell_of_part(part);
+        }
+        cell_upgrade(&cell, format);
+        if (cell_kind(&cell) == VALUE_IS_TIME)
+            order_add_cell(out, &cell, NULL);
+        else
+            buffer_add(out, part);
     }
 }

@@ -8,4 +8,11 @@
 void order_add_cell(struct buffer *out, const struct cell *cell, struct arena *arena);
 void order_add_time(struct buffer *out, int64_t time);
 
+/* The value that a version's cell was made from, or a missing one. */
+typedef struct value order_lookup(void *context, size_t index);
+
+/* Appends stored cells as they would be made today; see cell_upgrade. `lookup` may be NULL. */
+void order_upgrade(struct buffer *out, struct slice stored, const struct time_format *format,
+                   order_lookup *lookup, void *context);
+
 #endif

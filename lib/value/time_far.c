@@ -1,33 +1,55 @@
 #include "value/time_far.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+
+#include "value/time_digits.h"
 
 /* The calendar repeats every 400 years, and the cycle that starts in 1800 is within reach. */
 enum {
-    CYCLE_YEARS = 400,
-    FIRST_YEAR = 1800,
-    MOST_YEAR_DIGITS = 7
+    CYCLE_YEARS = 400
 };
 #define CYCLE ((int128)146097 * DAY)
 #define FIRST_TIME (-62091 * DAY)
 #define REACH (106650 * DAY)
 
-static bool parse_shifted(const struct time_format *format, struct slice text, int128 *time)
+/* Rounded down, also before 1970. */
+static int64_t whole_seconds(int128 time)
 {
-    char copy[64], shifted[sizeof copy + 8], *rest;
-    snprintf(copy, sizeof copy, "%.*s", SLICE_ARGS(text));
-    int64_t year = strtol(copy, &rest, 10), near;
-    if (text.size >= sizeof copy || *rest != '-' || rest - copy < 4 ||
-        rest - copy > MOST_YEAR_DIGITS + 1)
-        return false;
-    int64_t cycles = floor_divide(year - FIRST_YEAR, CYCLE_YEARS);
-    snprintf(shifted, sizeof shifted, "%d%s", (int)(year - cycles * CYCLE_YEARS), rest);
-    struct value value = value_of(VALUE_TEXT, slice_of(shifted));
-    if (time_parse(format, NULL, &value, &near) != TIME_OK)
-        return false;
-    *time = near + cycles * CYCLE;
-    return true;
+    return (int64_t)(time / SECOND - (time % SECOND < 0));
+}
+
+int64_t time_rank(int128 time)
+{
+    if (time >= TIME_INFINITY)
+        return TIME_MAX - 1;
+    if (time <= -TIME_INFINITY)
+        return TIME_MIN + 1;
+    if (time > TIME_RANKS_FAR)
+        return TIME_RANKS_FAR + whole_seconds(time - TIME_RANKS_FAR);
+    if (time < -TIME_RANKS_FAR)
+        return -TIME_RANKS_FAR + whole_seconds(time + TIME_RANKS_FAR);
+    return (int64_t)time;
+}
+
+int128 time_of_rank(int64_t rank)
+{
+    if (rank >= TIME_MAX - 1)
+        return TIME_INFINITY;
+    if (rank <= TIME_MIN + 1)
+        return -TIME_INFINITY;
+    if (rank > TIME_RANKS_FAR)
+        return TIME_RANKS_FAR + (int128)(rank - TIME_RANKS_FAR) * SECOND;
+    if (rank < -TIME_RANKS_FAR)
+        return -TIME_RANKS_FAR + (int128)(rank + TIME_RANKS_FAR) * SECOND;
+    return rank;
+}
+
+int128 time_far_local(struct zone *zone, int128 time)
+{
+    if (!zone)
+        return time;
+    /* Written offsets have no seconds. */
+    return time + (int128)(zone_offset(zone, whole_seconds(time)) / 60) * MINUTE;
 }
 
 bool time_far_parse(const struct time_format *format, struct time_cache *cache,
@@ -36,9 +58,18 @@ bool time_far_parse(const struct time_format *format, struct time_cache *cache,
     int64_t near = 0;
     enum time_result result = time_parse(format, cache, value, &near);
     *time = near;
-    return LIKELY(result == TIME_OK) ||
-           parse_shifted(format, slice_trim(value_spelling(value)), time) ||
-           time_explain(format, value, result, error);
+    if (LIKELY(result == TIME_OK)) {
+        if (UNLIKELY(format->digits && !format->digits->is_cleared) && value->size > 4 &&
+            value->data[4] != '-')
+            time_digits_weigh(format, value, format->digits, DOUBT_REFUSES_AT_END);
+        return true;
+    }
+    if (result == TIME_UNBOUNDED) {
+        time_parse_exact(format, value, time);
+        if (*time != TIME_INFINITY && *time != -TIME_INFINITY)
+            return true;
+    }
+    return time_explain(format, value, result, error);
 }
 
 enum value_type time_far_write(const struct time_style *style, int128 time, struct time_text *text,

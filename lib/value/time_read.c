@@ -1,8 +1,8 @@
 #include "value/time_read.h"
 
 #include "base/word.h"
-#include "value/exact.h"
 #include "value/time_spelling.h"
+#include "value/zone_names.h"
 
 /* The years that 64 bits of nanoseconds hold whole, and those in which `auto` tells epoch units
  * apart. */
@@ -12,6 +12,11 @@ enum {
 };
 #define AUTO_EARLIEST (631152000 * SECOND) /* 1990-01-01 */
 #define AUTO_LATEST (4133980800 * SECOND)  /* 2101-01-01 */
+
+/* In seconds after 1970. */
+#define YEAR_1 INT64_C(-62135596800)
+#define YEAR_1601 INT64_C(-11644473600)
+#define YEAR_10000 INT64_C(253402300800)
 
 int64_t time_unit_named(const char *name)
 {
@@ -32,49 +37,83 @@ static bool has_conversion(const char *pattern, const char *letters)
 
 bool time_format_parse(const char *name, struct time_format *format, struct error *error)
 {
+    format->counts_clock = strcmp(name, "ticks") == 0;
+    if (format->counts_clock || strcmp(name, "filetime") == 0) {
+        format->unit = 100;
+        format->origin = format->counts_clock ? YEAR_1 : YEAR_1601;
+        return true;
+    }
     format->unit = time_unit_named(strcmp(name, "%s") == 0 ? "s" : name);
     if (format->unit || strcmp(name, "auto") == 0)
         return true;
     if (!has_conversion(name, "YyFDxc") || has_conversion(name, "s") || strlen(name) > 100)
         return error_usage(error,
-                           "%s is not auto, s, ms, us, ns, or a pattern with a year, such as "
-                           "'%%d/%%m/%%Y %%H:%%M'",
+                           "%s is not auto, s, ms, us, ns, ticks, filetime, or a pattern with a "
+                           "year, such as '%%d/%%m/%%Y %%H:%%M'",
                            phrase_quoted(slice_of(name)).text);
     format->pattern = name;
     return true;
 }
 
-static bool is_real_time(const struct clock_reading *reading)
+static int32_t offset_of_local(const struct time_format *format, int64_t seconds, struct slice text)
 {
-    struct date date = reading->date;
-    bool end_of_day =
-        reading->hour == 24 && !reading->minute && !reading->second && !reading->nanosecond;
-    return date.month >= 1 && date.month <= 12 && date.day >= 1 &&
-           date.day <= calendar_month_length(date.year, date.month) &&
-           (reading->hour < 24 || end_of_day) && reading->minute < 60 && reading->second <= 60;
+    int32_t offset;
+    enum local_time occurs = zone_place_local(format->zone, seconds, &offset);
+    if (UNLIKELY(occurs == LOCAL_TWICE))
+        doubts_raise(format->doubts,
+                     "%s occurs twice, since the clocks went back; such times are taken as the "
+                     "first, unless they have an offset or an abbreviation such as CET",
+                     phrase_quoted(text).text);
+    if (UNLIKELY(occurs == LOCAL_SKIPPED))
+        doubts_raise(format->doubts,
+                     "%s never occurred, since the clocks went forward; such times are moved "
+                     "forward too. Is --input-tz right?",
+                     phrase_quoted(text).text);
+    return offset;
+}
+
+static bool offset_of_name(const struct time_format *format, const struct clock_reading *reading,
+                           struct slice text, int32_t *offset)
+{
+    enum zone_name_result result = zone_name_offset(slice_of(reading->zone_name), format->zone,
+                                                    clock_reading_seconds(reading), offset);
+    if (result == ZONE_NAME_GUESSED && !reading->is_mail_date)
+        doubts_raise(format->doubts,
+                     "%s: %s has several meanings, and was taken as North America's; name the "
+                     "zone that uses it with --input-tz ZONE",
+                     phrase_quoted(text).text, reading->zone_name);
+    return result != ZONE_NAME_UNKNOWN;
 }
 
 static enum time_result resolve(const struct time_format *format,
-                                const struct clock_reading *reading, int64_t *time)
+                                const struct clock_reading *reading, struct slice text,
+                                int128 *time)
 {
-    if (!is_real_time(reading))
+    if (!clock_reading_exists(reading))
         return TIME_UNREADABLE;
-    if (reading->date.year < FIRST_YEAR || reading->date.year > LAST_YEAR) {
-        *time = reading->date.year < FIRST_YEAR ? TIME_MIN : TIME_MAX;
-        return TIME_UNBOUNDED;
-    }
-    if (!reading->has_offset && format->needs_zone)
+    bool is_far = reading->date.year < FIRST_YEAR || reading->date.year > LAST_YEAR;
+    int64_t seconds = clock_reading_seconds(reading);
+    int32_t offset = 0;
+    if (reading->has_offset) {
+        offset = reading->offset;
+    } else if (reading->zone_name[0]) {
+        if (!offset_of_name(format, reading, text, &offset))
+            return TIME_UNREADABLE;
+    } else if (format->needs_zone && !is_far) {
         return TIME_NO_ZONE;
-    int64_t seconds = calendar_days(reading->date) * SECONDS_PER_DAY +
-                      (reading->hour * 3600 + reading->minute * 60 + reading->second);
-    seconds -= reading->has_offset ? reading->offset : zone_offset_of_local(format->zone, seconds);
-    *time = seconds * SECOND + reading->nanosecond;
-    return TIME_OK;
+    } else if (format->zone && reading->is_date_alone) {
+        /* A date means the start of its day whatever the clocks do. */
+        offset = zone_offset_of_local(format->zone, seconds);
+    } else if (format->zone) {
+        offset = offset_of_local(format, seconds, text);
+    }
+    *time = (int128)(seconds - offset) * SECOND + reading->nanosecond;
+    return is_far ? TIME_UNBOUNDED : TIME_OK;
 }
 
-/* number * unit, rounded down to a nanosecond, if that is an instant. */
+/* number * unit, rounded down to a nanosecond. False if that is beyond all times. */
 static bool scale_epoch(const struct number *number, const struct value *value, int64_t unit,
-                        int64_t *time)
+                        int128 *time)
 {
     struct exact exact = number->wide ? exact_of_number(number, value)
                                       : exact_of(number->coefficient, number->scale);
@@ -85,55 +124,81 @@ static bool scale_epoch(const struct number *number, const struct value *value, 
     for (int32_t scale = exact.scale; scale > 0; scale--)
         scaled = (scaled - (scaled < 0 ? 9 : 0)) / 10;
     exact_release(&exact);
-    *time = (int64_t)scaled;
-    return fits && scaled >= -106650 * DAY && scaled < 106651 * DAY; /* FIRST_YEAR to LAST_YEAR. */
+    *time = scaled;
+    return fits && scaled > -TIME_INFINITY && scaled < TIME_INFINITY;
 }
 
-static bool guess_epoch(const struct number *number, const struct value *value, int64_t *time)
+/* Outside the years 1 to 9999 the unit is surely wrong. */
+static enum time_result read_count(const struct time_format *format, const struct number *number,
+                                   const struct value *value, int128 *time)
+{
+    if (!scale_epoch(number, value, format->unit, time))
+        return TIME_UNREADABLE;
+    *time += (int128)format->origin * SECOND;
+    if (format->counts_clock && format->zone && time_is_near(*time)) {
+        int64_t seconds = floor_divide((int64_t)*time, SECOND);
+        *time -= (int128)offset_of_local(format, seconds, value_spelling(value)) * SECOND;
+    }
+    if (LIKELY(time_is_near(*time)))
+        return TIME_OK;
+    bool is_plausible = *time >= (int128)YEAR_1 * SECOND && *time < (int128)YEAR_10000 * SECOND;
+    return is_plausible ? TIME_UNBOUNDED : TIME_UNREADABLE;
+}
+
+static bool guess_epoch(const struct number *number, const struct value *value, int128 *time)
 {
     for (int64_t unit = SECOND; unit; unit /= 1000) {
-        bool fits = !number->scale && !number->wide
-                        ? !__builtin_mul_overflow(number->coefficient, unit, time)
-                        : scale_epoch(number, value, unit, time);
-        if (fits && *time >= AUTO_EARLIEST && *time < AUTO_LATEST)
+        if (!number->scale && !number->wide)
+            *time = (int128)number->coefficient * unit;
+        else if (!scale_epoch(number, value, unit, time))
+            continue;
+        if (*time >= AUTO_EARLIEST && *time < AUTO_LATEST)
             return true;
     }
     return false;
 }
 
 static enum time_result parse_text(const struct time_format *format, struct slice text,
-                                   int64_t *time)
+                                   int128 *time)
 {
     struct clock_reading reading;
-    if (format->pattern && time_spelling_parse_pattern(text, format->pattern, &reading))
-        return resolve(format, &reading, time);
     bool automatic = format->also_auto || (!format->pattern && !format->unit);
     if (automatic && time_spelling_parse(text, &reading))
-        return resolve(format, &reading, time);
+        return resolve(format, &reading, text, time);
     bool negative = slice_starts_with(text, SLICE("-"));
-    *time = negative ? TIME_MIN : TIME_MAX;
+    *time = negative ? -TIME_INFINITY : TIME_INFINITY;
     return slice_equal_ignoring_case(slice_from(text, negative), SLICE("infinity"))
                ? TIME_UNBOUNDED
                : TIME_UNREADABLE;
 }
 
-NEVER_INLINE enum time_result parse_any(const struct time_format *format, const struct value *value,
-                                        int64_t *time)
+/* Tries the pattern, then numbers, and then the usual spellings. */
+enum time_result time_parse_exact(const struct time_format *format, const struct value *value,
+                                  int128 *time)
 {
+    struct clock_reading reading;
     struct number number;
+    if (value->type < VALUE_NUMBER)
+        return TIME_UNREADABLE;
+    if (UNLIKELY(value->flags & VALUE_ESCAPED)) {
+        struct arena arena = {0};
+        struct value plain = value_of(VALUE_TEXT, value_text(value, &arena));
+        enum time_result result = time_parse_exact(format, &plain, time);
+        arena_release(&arena);
+        return result;
+    }
+    struct slice text = value_spelling(value);
+    if (format->pattern && time_spelling_parse_pattern(slice_trim(text), format->pattern, &reading))
+        return resolve(format, &reading, text, time);
     bool dashed = value->size > 4 && value->data[4] == '-';
     if (!dashed && (!format->pattern || format->also_auto) &&
         number_parse(value, &number) == NUMBER_OK) {
         if (format->unit)
-            return scale_epoch(&number, value, format->unit, time) ? TIME_OK : TIME_UNREADABLE;
+            return read_count(format, &number, value, time);
         if (guess_epoch(&number, value, time))
             return TIME_OK;
     }
-    struct arena arena = {0};
-    enum time_result result = parse_text(format, slice_trim(value_text(value, &arena)), time);
-    if (arena.chunk)
-        arena_release(&arena);
-    return result;
+    return parse_text(format, slice_trim(text), time);
 }
 
 /* The pairs of digits in a word such as "12:34:56", each in its first byte. Where `layout` has no
@@ -153,7 +218,7 @@ NEVER_INLINE bool learn_date(struct time_cache *cache, const char *text)
              back = read_pairs(load_word(text + 2), "00-00-00");
     struct clock_reading reading = {.date = {(int)(front & 0xFF) * 100 + (int)(front >> 16 & 0xFF),
                                              (int)(front >> 40 & 0xFF), (int)(back >> 48 & 0xFF)}};
-    if (back == UINT64_MAX || !is_real_time(&reading) || reading.date.year < FIRST_YEAR ||
+    if (back == UINT64_MAX || !clock_reading_exists(&reading) || reading.date.year < FIRST_YEAR ||
         reading.date.year > LAST_YEAR)
         return false;
     *cache = (struct time_cache){load_word(text), load_word(text + 2),
@@ -212,7 +277,7 @@ static bool parse_common(const struct time_format *format, struct time_cache *ca
         (zone == end ? format->needs_zone : !zone_parse_offset(slice_between(zone, end), &offset)))
         return false;
     if (zone == end && format->zone)
-        offset = zone_offset_of_local(format->zone, floor_divide(*time, SECOND));
+        offset = offset_of_local(format, floor_divide(*time, SECOND), text);
     *time += (has_ninth ? zone[-1] - '0' : 0) - offset * SECOND;
     return true;
 }
@@ -223,7 +288,13 @@ NEVER_INLINE enum time_result parse_unusual(const struct time_format *format,
 {
     if (cache && parse_common(format, cache, value_spelling(value), time))
         return TIME_OK;
-    return value->type < VALUE_NUMBER ? TIME_UNREADABLE : parse_any(format, value, time);
+    int128 exact = 0;
+    enum time_result result = time_parse_exact(format, value, &exact);
+    if (result == TIME_UNBOUNDED)
+        *time = exact < 0 ? TIME_MIN : TIME_MAX;
+    else
+        *time = (int64_t)exact;
+    return result;
 }
 
 /* The hot path is a time in UTC on the same day as the last. */
@@ -237,59 +308,4 @@ enum time_result time_parse(const struct time_format *format, struct time_cache 
                read_on_known_day(cache, (struct slice){value->data, value->size - is_utc}, time)))
         return TIME_OK;
     return parse_unusual(format, cache, value, time);
-}
-
-static bool explain_order_of_parts(const struct value *value, const struct date_guess *guess,
-                                   struct error *error)
-{
-    struct phrase quoted = phrase_quoted(value_spelling(value));
-    if (guess->first > 12 || guess->second > 12 || guess->first == guess->second)
-        return error_data(
-            error,
-            "%s: the order of day and month is never guessed; give it with --time-format '%s'",
-            quoted.text, guess->second > 12 ? guess->month_first : guess->day_first);
-    return error_data(error, "%s may be %s or %s; say which with --time-format '%s' or '%s'",
-                      quoted.text, time_month_names[guess->first - 1],
-                      time_month_names[guess->second - 1], guess->month_first, guess->day_first);
-}
-
-static bool explain(const struct time_format *format, const struct value *value,
-                    enum time_result result, struct error *error)
-{
-    struct slice text = slice_trim(value_spelling(value));
-    struct number number;
-    struct clock_reading reading;
-    struct date_guess guess;
-    bool numeric = number_parse(value, &number) == NUMBER_OK;
-    if (result == TIME_NO_ZONE)
-        return value_error(value, "has no time zone; say which it is in with --input-tz ZONE",
-                           error);
-    if (result == TIME_UNBOUNDED || (numeric && format->unit))
-        return value_error(value, "is outside the years 1678 to 2261; check --time-format", error);
-    if (format->pattern)
-        return error_data(error, "%s is not a time as in --time-format '%s'; change the pattern",
-                          phrase_quoted(text).text, format->pattern);
-    if (format->unit)
-        return value_error(
-            value, "is not a number, which --time-format asks for; try --time-format auto", error);
-    if (numeric)
-        return value_error(value,
-                           "is not in the years 1990 to 2100 in any unit; say which it is with "
-                           "--time-format s, ms, us or ns, or if it is a spreadsheet's count of "
-                           "days, save it as a date",
-                           error);
-    if (time_spelling_parse(text, &reading))
-        return value_error(value, "is not a date and time that exists; correct it", error);
-    if (time_spelling_guess(text, &guess) && guess.first && guess.second)
-        return explain_order_of_parts(value, &guess, error);
-    return value_error(value, "is not a time; give its form with --time-format PATTERN", error);
-}
-
-bool time_explain(const struct time_format *format, const struct value *value,
-                  enum time_result result, struct error *error)
-{
-    explain(format, value, result, error);
-    if (format->is_right && strstr(error->message, "--time-format"))
-        error_write_note(error, "for this side: --right-time-format");
-    return false;
 }

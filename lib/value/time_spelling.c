@@ -12,6 +12,22 @@ const char *const time_month_names[12] = {"January",   "February", "March",    "
 static const char *const day_names[7] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
                                          "Friday", "Saturday", "Sunday"};
 
+bool clock_reading_exists(const struct clock_reading *reading)
+{
+    struct date date = reading->date;
+    bool end_of_day =
+        reading->hour == 24 && !reading->minute && !reading->second && !reading->nanosecond;
+    return date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+           date.day <= calendar_month_length(date.year, date.month) &&
+           (reading->hour < 24 || end_of_day) && reading->minute < 60 && reading->second <= 60;
+}
+
+int64_t clock_reading_seconds(const struct clock_reading *reading)
+{
+    return calendar_days(reading->date) * SECONDS_PER_DAY +
+           (reading->hour * 3600 + reading->minute * 60 + reading->second);
+}
+
 struct cursor {
     const char *at, *end;
 };
@@ -89,8 +105,21 @@ static bool take_year_first(struct cursor *cursor, struct date *date)
            take_number(cursor, 1, 2, &date->day);
 }
 
-/* "Tue, 8 Mar 2022", "08/Mar/2022" or "March 8, 2022". */
-static bool take_named_date(struct cursor *cursor, struct date *date)
+/* ISO 8601's expanded year, as in +10000-01-01 or -0044-03-15. PostgreSQL leaves out the plus. */
+static bool take_expanded_date(struct cursor *cursor, struct date *date)
+{
+    bool negative = next_is(cursor, "-");
+    take_one_of(cursor, "+-");
+    if (!take_number(cursor, 4, 7, &date->year) || !take_one_of(cursor, "-"))
+        return false;
+    if (negative)
+        date->year = -date->year;
+    return take_number(cursor, 2, 2, &date->month) && take_one_of(cursor, "-") &&
+           take_number(cursor, 2, 2, &date->day);
+}
+
+/* "Tue, 8 Mar ", "08/Mar/" or "March 8, ". */
+static bool take_day_and_month(struct cursor *cursor, struct date *date)
 {
     static const char between[] = " ,./-";
     if (take_name(cursor, day_names, 7))
@@ -103,7 +132,7 @@ static bool take_named_date(struct cursor *cursor, struct date *date)
     if (!day_first && (digits_ahead(cursor) > 2 || !take_number(cursor, 1, 2, &date->day)))
         return false;
     skip_all_of(cursor, between);
-    return date->month && take_number(cursor, 4, 4, &date->year);
+    return date->month != 0;
 }
 
 static bool take_half_day(struct cursor *cursor, int *hour)
@@ -136,45 +165,171 @@ static bool take_clock(struct cursor *cursor, struct clock_reading *reading)
     return take_half_day(cursor, &reading->hour);
 }
 
-/* The offset, which a name may follow: "+0100 CET", "+0100 (CET)" or "+01:00[Europe/Paris]". */
-static bool take_zone(struct cursor *cursor, struct clock_reading *reading)
+static struct slice take_word(struct cursor *cursor)
 {
     skip_all_of(cursor, " ");
     const char *start = cursor->at;
-    if (start == cursor->end)
-        return true;
-    while (cursor->at < cursor->end && !next_is(cursor, " ["))
+    while (cursor->at < cursor->end && *cursor->at != ' ' && *cursor->at != '[')
         cursor->at++;
-    reading->has_offset = true;
-    if (!zone_parse_offset(slice_between(start, cursor->at), &reading->offset))
+    return slice_between(start, cursor->at);
+}
+
+static bool is_all_letters(struct slice word)
+{
+    for (size_t i = 0; i < word.size; i++)
+        if (!is_letter(word.data[i]))
+            return false;
+    return true;
+}
+
+static bool read_zone(struct slice word, struct clock_reading *reading)
+{
+    int32_t offset;
+    if (zone_parse_offset(word, &offset)) {
+        reading->has_offset = true;
+        reading->offset = offset;
+        return true;
+    }
+    if (word.size < 3 || word.size > 5 || !is_all_letters(word))
+        return false;
+    *slice_copy(reading->zone_name, word) = '\0';
+    return true;
+}
+
+/* The zone, which a name may follow: "+0100 CET", "+0100 (CET)" or "+01:00[Europe/Paris]". Where a
+ * zone has no abbreviation, Go writes its offset again: "+0400 +04". */
+static bool take_zone(struct cursor *cursor, struct clock_reading *reading)
+{
+    if (cursor->at == cursor->end)
+        return true;
+    if (!read_zone(take_word(cursor), reading))
         return false;
     skip_all_of(cursor, " ");
     if (next_is(cursor, "(["))
         return cursor->end[-1] == (*cursor->at == '(' ? ')' : ']');
-    while (cursor->at < cursor->end && is_letter(*cursor->at))
-        cursor->at++;
-    return cursor->at == cursor->end;
+    struct slice name = slice_between(cursor->at, cursor->end);
+    int32_t again;
+    return is_all_letters(name) ||
+           (reading->has_offset && zone_parse_offset(name, &again) && again == reading->offset);
+}
+
+/* What follows "Mon Mar  2 " in the output of date(1): "09:00:01 CET 2026". */
+static bool take_clock_and_year(struct cursor *cursor, struct clock_reading *reading)
+{
+    if (!take_clock(cursor, reading))
+        return false;
+    skip_all_of(cursor, " ");
+    if (!digits_ahead(cursor) && !read_zone(take_word(cursor), reading))
+        return false;
+    skip_all_of(cursor, " ");
+    return take_number(cursor, 4, 4, &reading->date.year) && cursor->at == cursor->end;
+}
+
+static bool take_after_date(struct cursor *cursor, struct clock_reading *reading)
+{
+    reading->is_date_alone = cursor->at == cursor->end;
+    if (reading->is_date_alone)
+        return true;
+    if (!take_one_of(cursor, "Tt _:,"))
+        return false;
+    skip_all_of(cursor, " ");
+    return take_clock(cursor, reading) && take_zone(cursor, reading);
+}
+
+static bool take_with_month_name(struct cursor *cursor, struct clock_reading *reading)
+{
+    bool has_weekday = cursor->end - cursor->at > 3 && cursor->at[3] == ',';
+    if (!take_day_and_month(cursor, &reading->date))
+        return false;
+    if (digits_ahead(cursor) <= 2)
+        return take_clock_and_year(cursor, reading);
+    reading->is_mail_date = has_weekday;
+    return take_number(cursor, 4, 4, &reading->date.year) && take_after_date(cursor, reading);
+}
+
+static bool take_date_and_time(struct cursor *cursor, struct clock_reading *reading)
+{
+    int digits = digits_ahead(cursor);
+    if (next_is(cursor, "+-") || (digits > 4 && digits < 8))
+        return take_expanded_date(cursor, &reading->date) && take_after_date(cursor, reading);
+    if (digits <= 2)
+        return take_with_month_name(cursor, reading);
+    if (digits == 4 || digits == 8)
+        return take_year_first(cursor, &reading->date) && take_after_date(cursor, reading);
+    if (digits != 12 && digits != 14)
+        return false;
+    return take_year_first(cursor, &reading->date) && take_clock(cursor, reading) &&
+           take_zone(cursor, reading);
+}
+
+static bool take_text(struct cursor *cursor, struct slice text)
+{
+    bool found = slice_starts_with(slice_between(cursor->at, cursor->end), text);
+    cursor->at += found ? text.size : 0;
+    return found;
+}
+
+/* /Date(1772442000000+0100)/. The milliseconds are in UTC whether or not an offset follows. In CSV
+ * the slashes may still have the backslashes that they had in JSON. */
+static bool take_microsoft_date(struct cursor *cursor, struct clock_reading *reading)
+{
+    take_one_of(cursor, "\\");
+    if (!take_text(cursor, SLICE("/Date(")))
+        return false;
+    int sign = take_one_of(cursor, "-") ? -1 : 1;
+    int digits = digits_ahead(cursor), offset;
+    if (digits < 1 || digits > 15)
+        return false;
+    int64_t milliseconds = 0;
+    while (digits--)
+        milliseconds = milliseconds * 10 + (int64_t)sign * (*cursor->at++ - '0');
+    if (take_one_of(cursor, "+-") && !take_number(cursor, 4, 4, &offset))
+        return false;
+    int64_t seconds = floor_divide(milliseconds, 1000);
+    int clock = (int)floor_remainder(seconds, SECONDS_PER_DAY);
+    *reading =
+        (struct clock_reading){.date = calendar_date(floor_divide(seconds, SECONDS_PER_DAY)),
+                               .hour = clock / 3600,
+                               .minute = clock / 60 % 60,
+                               .second = clock % 60,
+                               .nanosecond = floor_remainder(milliseconds, 1000) * MILLISECOND,
+                               .has_offset = true};
+    return (take_text(cursor, SLICE(")/")) || take_text(cursor, SLICE(")\\/"))) &&
+           cursor->at == cursor->end;
+}
+
+/* Go adds the reading of its monotonic clock, as in " m=+0.004118679". */
+static void drop_monotonic_clock(struct cursor *cursor)
+{
+    if (cursor->end - cursor->at < (ptrdiff_t)strlen("YYYY-MM-DD HH:MM:SS +0000 UTC m=+0"))
+        return;
+    const char *sign = cursor->end - 1;
+    while (sign > cursor->at && (is_digit(*sign) || *sign == '.'))
+        sign--;
+    if ((*sign == '+' || *sign == '-') &&
+        slice_ends_with(slice_between(cursor->at, sign), SLICE(" m=")))
+        cursor->end = sign - strlen(" m=");
 }
 
 bool time_spelling_parse(struct slice text, struct clock_reading *reading)
 {
     struct cursor cursor = {text.data, slice_end(text)};
     *reading = (struct clock_reading){0};
+    if (text.size < strlen("YYYYMMDD"))
+        return false;
+    if (next_is(&cursor, "/\\"))
+        return take_microsoft_date(&cursor, reading);
     if (slice_ends_with(text, SLICE("]")) && take_one_of(&cursor, "["))
         cursor.end--;
-    int digits = digits_ahead(&cursor);
-    bool run_together = digits == 12 || digits == 14;
-    if (digits > 2 && digits != 4 && digits != 8 && !run_together)
+    drop_monotonic_clock(&cursor);
+    bool is_before_christ = slice_ends_with(text, SLICE(" BC"));
+    if (is_before_christ)
+        cursor.end -= strlen(" BC");
+    if (!take_date_and_time(&cursor, reading))
         return false;
-    if (!(digits > 2 ? take_year_first(&cursor, &reading->date)
-                     : take_named_date(&cursor, &reading->date)))
-        return false;
-    if (cursor.at == cursor.end)
-        return true;
-    if (!run_together && !take_one_of(&cursor, "Tt _:,"))
-        return false;
-    skip_all_of(&cursor, " ");
-    return take_clock(&cursor, reading) && take_zone(&cursor, reading);
+    if (is_before_christ)
+        reading->date.year = 1 - reading->date.year;
+    return true;
 }
 
 /* strptime has no fractions and ignores %Z, so the pattern is cut at those, and at %z and %p. */
@@ -198,8 +353,7 @@ static bool take_own_conversion(struct cursor *cursor, char conversion,
     const char *start = cursor->at;
     while (cursor->at < cursor->end && (is_letter(*cursor->at) || next_is(cursor, "+-:0123456789")))
         cursor->at++;
-    reading->has_offset = true;
-    return zone_parse_offset(slice_between(start, cursor->at), &reading->offset);
+    return read_zone(slice_between(start, cursor->at), reading);
 }
 
 bool time_spelling_parse_pattern(struct slice text, const char *pattern,
@@ -211,7 +365,7 @@ bool time_spelling_parse_pattern(struct slice text, const char *pattern,
     snprintf(copy, sizeof copy, "%.*s", SLICE_ARGS(text));
     struct cursor cursor = {copy, strchr(copy, '\0')};
     struct tm parts = {.tm_mday = 1};
-    *reading = (struct clock_reading){0};
+    *reading = (struct clock_reading){.is_date_alone = !strpbrk(pattern, "HIklRrTXc")};
     while (*pattern) {
         const char *own = find_own_conversion(pattern);
         snprintf(piece, sizeof piece, "%.*s", (int)(own - pattern), pattern);

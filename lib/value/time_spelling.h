@@ -9,11 +9,21 @@ struct clock_reading {
     struct date date;
     int hour, minute, second;
     int64_t nanosecond;
+    bool is_date_alone;
     bool has_offset;
     int32_t offset;
+    char zone_name[8]; /* An abbreviation such as CEST, or empty. An offset overrules it. */
+    bool is_mail_date; /* It has the form of RFC 2822, which defines CST. */
 };
 
-/* ISO 8601 and its usual variants, RFC 2822, access-log times, and dates with a month's name. */
+/* Whether the calendar has that day, and the day that time. */
+bool clock_reading_exists(const struct clock_reading *reading);
+
+/* The seconds since the same clock showed the start of 1970. */
+int64_t clock_reading_seconds(const struct clock_reading *reading);
+
+/* ISO 8601 and its usual variants, RFC 2822, access-log times, dates with a month's name, and what
+ * Go, date(1) and Microsoft's JSON write. */
 bool time_spelling_parse(struct slice text, struct clock_reading *reading);
 
 /* A strptime pattern, in which %f is also a fraction of a second. */

@@ -1,5 +1,7 @@
 #include "value/value.h"
 
+#include <stdio.h>
+
 #include "base/utf8.h"
 
 int32_t value_hex_escape(const char *digits)
@@ -21,7 +23,23 @@ static char escaped_character(char letter)
     return (char)(found ? characters[found - letters] : letter);
 }
 
-/* The scanner has checked every escape, surrogate pairs included. */
+/* Decodes the \u escape at `*at`, with the second half of its pair if that follows. */
+static char *unescape_code(const char **at, const char *end, char *to)
+{
+    uint32_t code = (uint32_t)value_hex_escape(*at + 2);
+    const char *next = *at += 6;
+    if (code < 0xD800 || code > 0xDFFF)
+        return utf8_encode(to, code);
+    bool may_pair = code < 0xDC00 && end - next >= 6 && next[0] == '\\' && next[1] == 'u';
+    int32_t low = may_pair ? value_hex_escape(next + 2) : -1;
+    if (low < 0xDC00 || low > 0xDFFF)
+        return to + snprintf(to, sizeof "\\ud83d" VALUE_HALF_PAIR_MARK,
+                             "\\u%04x" VALUE_HALF_PAIR_MARK, code);
+    *at += 6;
+    return utf8_encode(to, 0x10000 + ((code & 0x3FF) << 10) + ((uint32_t)low & 0x3FF));
+}
+
+/* The scanner has checked every escape. */
 static char *unescape_string(const char *at, const char *end, char *to)
 {
     while (at < end) {
@@ -31,14 +49,7 @@ static char *unescape_string(const char *at, const char *end, char *to)
             *to++ = escaped_character(at[1]);
             at += 2;
         } else {
-            uint32_t code = (uint32_t)value_hex_escape(at + 2);
-            at += 6;
-            if (code >= 0xD800 && code < 0xDC00) {
-                code =
-                    0x10000 + ((code & 0x3FF) << 10) + ((uint32_t)value_hex_escape(at + 2) & 0x3FF);
-                at += 6;
-            }
-            to = utf8_encode(to, code);
+            to = unescape_code(&at, end, to);
         }
     }
     return to;
@@ -53,7 +64,7 @@ static char *unescape_cell(const char *at, const char *end, char *to)
 
 struct slice value_unescape(const struct value *value, struct arena *arena)
 {
-    char *text = arena_alloc(arena, value->size);
+    char *text = arena_alloc(arena, value->size + value->size / 2 + 1);
     const char *end = value->data + value->size;
     return slice_between(text, value->type == VALUE_STRING ? unescape_string(value->data, end, text)
                                                            : unescape_cell(value->data, end, text));

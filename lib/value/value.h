@@ -63,6 +63,10 @@ static inline struct slice value_spelling(const struct value *value)
     return (struct slice){value->data, value->size};
 }
 
+/* UTF-8 cannot hold half of a surrogate pair. Such a half decodes to its escape in small letters,
+ * as in \ud83d, followed by this noncharacter, and the JSON writer turns that back. */
+#define VALUE_HALF_PAIR_MARK "\xEF\xB7\x90"
+
 struct slice value_unescape(const struct value *value, struct arena *arena);
 
 /* The decoded text of a value that is not null. It goes in `arena` only if it differs. */

@@ -14,15 +14,20 @@
 enum {
     ERA_BITS = 25,
     ERAS = 600,
+    LAST_SURVEYED_YEAR = 2280,
     MOST_CHANGES = 15
+};
+
+/* A stretch of time with one offset and one abbreviation. */
+struct zone_span {
+    int64_t from;
+    int32_t offset;
+    char name[8];
 };
 
 struct era {
     int count;
-    struct {
-        int64_t from;
-        int32_t offset;
-    } spans[MOST_CHANGES + 1];
+    struct zone_span spans[MOST_CHANGES + 1];
 };
 
 struct zone {
@@ -33,12 +38,20 @@ struct zone {
 
 static pthread_mutex_t environment_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static int32_t ask_offset(int64_t seconds)
+static struct zone_span ask(int64_t seconds)
 {
     time_t instant = seconds;
-    struct tm local = {0};
+    struct tm local = {.tm_zone = ""};
     localtime_r(&instant, &local);
-    return (int32_t)local.tm_gmtoff;
+    struct zone_span span = {.from = seconds, .offset = (int32_t)local.tm_gmtoff};
+    memcpy(span.name, local.tm_zone, strnlen(local.tm_zone, sizeof span.name - 1));
+    return span;
+}
+
+static bool still_holds(const struct zone_span *span, int64_t seconds)
+{
+    struct zone_span then = ask(seconds);
+    return then.offset == span->offset && strcmp(then.name, span->name) == 0;
 }
 
 static struct era *survey(int64_t start)
@@ -47,19 +60,18 @@ static struct era *survey(int64_t start)
         STEP = 1 << 16
     }; /* No zone changes and changes back within these 18 hours. */
     struct era *era = memory_alloc(sizeof *era);
-    int32_t offset = ask_offset(start);
-    *era = (struct era){1, {{INT64_MIN, offset}}};
+    *era = (struct era){1, {ask(start)}};
+    era->spans[0].from = INT64_MIN;
     for (int64_t at = start; at < start + (1 << ERA_BITS) && era->count <= MOST_CHANGES;
          at += STEP) {
-        if (ask_offset(at + STEP) == offset)
+        const struct zone_span *span = &era->spans[era->count - 1];
+        if (still_holds(span, at + STEP))
             continue;
         int64_t last_same = at;
         for (int64_t step = STEP / 2; step; step /= 2)
-            if (ask_offset(last_same + step) == offset)
+            if (still_holds(span, last_same + step))
                 last_same += step;
-        offset = ask_offset(last_same + 1);
-        era->spans[era->count].from = last_same + 1;
-        era->spans[era->count++].offset = offset;
+        era->spans[era->count++] = ask(last_same + 1);
     }
     return era;
 }
@@ -79,28 +91,79 @@ static struct era *load_era(struct zone *zone, int64_t index)
     return zone->eras[index];
 }
 
-int32_t zone_offset(struct zone *zone, int64_t seconds)
+/* By the last era each zone follows a fixed rule, so a later year keeps the time of an earlier one
+ * with the same calendar. */
+NEVER_INLINE int64_t in_surveyed_year(int64_t seconds)
 {
-    if (!zone || !zone->name)
-        return zone ? zone->fixed : 0;
-    int64_t index = floor_divide(seconds, 1 << ERA_BITS) + ERAS / 2;
-    index = MAX(0, MIN(index, ERAS - 1));
+    int year = calendar_date(seconds / SECONDS_PER_DAY).year, like = LAST_SURVEYED_YEAR;
+    int64_t new_year = calendar_days((struct date){year, 1, 1}), days_later;
+    for (;; like--) {
+        days_later = new_year - calendar_days((struct date){like, 1, 1});
+        if (days_later % 7 == 0 && calendar_month_length(like, 2) == calendar_month_length(year, 2))
+            return seconds - days_later * SECONDS_PER_DAY;
+    }
+}
+
+static inline const struct zone_span *span_at(struct zone *zone, int64_t seconds)
+{
+    if (UNLIKELY(seconds >= (int64_t)(ERAS / 2) << ERA_BITS))
+        seconds = in_surveyed_year(seconds);
+    int64_t index = MAX(0, floor_divide(seconds, 1 << ERA_BITS) + ERAS / 2);
     const struct era *era = zone->eras[index];
     if (!era)
         era = load_era(zone, index);
     int span = era->count - 1;
     while (era->spans[span].from > seconds)
         span--;
-    return era->spans[span].offset;
+    return &era->spans[span];
+}
+
+int32_t zone_offset(struct zone *zone, int64_t seconds)
+{
+    if (!zone || !zone->name)
+        return zone ? zone->fixed : 0;
+    return span_at(zone, seconds)->offset;
+}
+
+enum local_time zone_place_local(struct zone *zone, int64_t local_seconds, int32_t *offset)
+{
+    int32_t before = zone_offset(zone, local_seconds - SECONDS_PER_DAY);
+    int32_t after = zone_offset(zone, local_seconds + SECONDS_PER_DAY);
+    *offset = before;
+    if (LIKELY(before == after))
+        return LOCAL_ONCE;
+    bool fits_before = zone_offset(zone, local_seconds - before) == before;
+    bool fits_after = zone_offset(zone, local_seconds - after) == after;
+    if (fits_before)
+        return fits_after ? LOCAL_TWICE : LOCAL_ONCE;
+    if (!fits_after)
+        return LOCAL_SKIPPED;
+    *offset = after;
+    return LOCAL_ONCE;
 }
 
 int32_t zone_offset_of_local(struct zone *zone, int64_t local_seconds)
 {
-    int32_t before = zone_offset(zone, local_seconds - SECONDS_PER_DAY);
-    if (zone_offset(zone, local_seconds - before) == before)
-        return before;
-    int32_t after = zone_offset(zone, local_seconds + SECONDS_PER_DAY);
-    return zone_offset(zone, local_seconds - after) == after ? after : before;
+    int32_t offset;
+    zone_place_local(zone, local_seconds, &offset);
+    return offset;
+}
+
+bool zone_find_name(struct zone *zone, struct slice name, int64_t local_seconds, int32_t *offset)
+{
+    /* The nearest use counts. Half a year away is the other of summer and winter time. */
+    static const int days_away[] = {0, 1, -1, 91, -91, 182, -182};
+    if (!zone || !zone->name)
+        return false;
+    int64_t seconds = local_seconds - zone_offset_of_local(zone, local_seconds);
+    for (size_t i = 0; i < COUNT_OF(days_away); i++) {
+        const struct zone_span *span = span_at(zone, seconds + days_away[i] * SECONDS_PER_DAY);
+        if (slice_equal_ignoring_case(name, slice_of(span->name))) {
+            *offset = span->offset;
+            return true;
+        }
+    }
+    return false;
 }
 
 /* HH, HHMM, HH:MM or HH:MM:SS, the hour perhaps one digit, after a sign. */
@@ -127,22 +190,16 @@ static bool parse_signed_offset(struct slice text, int32_t *offset)
 
 bool zone_parse_offset(struct slice text, int32_t *offset)
 {
-    static const struct {
-        const char *name;
-        int hours;
-    } names[] = {{"Z", 0},    {"UTC", 0},  {"GMT", 0},  {"UT", 0},   {"EST", -5}, {"EDT", -4},
-                 {"CST", -6}, {"CDT", -5}, {"MST", -7}, {"MDT", -6}, {"PST", -8}, {"PDT", -7}};
+    static const char *const universal[] = {"Z", "UTC", "GMT", "UT"};
     if (slice_starts_with(text, SLICE("UTC")) || slice_starts_with(text, SLICE("GMT")))
         if (parse_signed_offset(slice_from(text, 3), offset))
             return true;
     if (parse_signed_offset(text, offset))
         return true;
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (slice_equal_ignoring_case(text, slice_of(names[i].name))) {
-            *offset = names[i].hours * 3600;
+    *offset = 0;
+    for (size_t i = 0; i < COUNT_OF(universal); i++)
+        if (slice_equal_ignoring_case(text, slice_of(universal[i])))
             return true;
-        }
-    }
     return false;
 }
 

@@ -17,7 +17,19 @@ int32_t zone_offset(struct zone *zone, int64_t seconds);
  * occurrence, and one that is skipped moves forward. */
 int32_t zone_offset_of_local(struct zone *zone, int64_t local_seconds);
 
-/* Reads Z, UTC, GMT, +05:30, -0800, +02 or a US name such as EST, which must be all of `text`. */
+/* The same, saying how often the zone's clocks show that reading. */
+enum local_time {
+    LOCAL_ONCE,
+    LOCAL_TWICE,
+    LOCAL_SKIPPED
+};
+
+enum local_time zone_place_local(struct zone *zone, int64_t local_seconds, int32_t *offset);
+
+/* The offset of an abbreviation such as CEST, if the zone uses it around that clock reading. */
+bool zone_find_name(struct zone *zone, struct slice name, int64_t local_seconds, int32_t *offset);
+
+/* Reads Z, UTC, GMT, +05:30, -0800 or +02, which must be all of `text`. */
 bool zone_parse_offset(struct slice text, int32_t *offset);
 
 #endif
