@@ -23,7 +23,8 @@ const struct cli_tool scan_verb = {
     .groups = (const struct cli_group[]){{"Scanning", options, 0}, CLI_END},
     .config_size = sizeof(struct scan_config),
     .is_untraced = true,
-    .omitted = " from delimiter header skip null decimal totals exec unwrap allow-empty set where "
+    .omitted = " from delimiter quote escape comment header skip null decimal totals exec unwrap "
+               "allow-empty set where "
                "time-format input-tz progress to fields time-output tz jobs memory ",
     .open = lineage_scan_open,
 };

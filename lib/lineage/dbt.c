@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include "lineage/dbt_hooks.h"
+#include "lineage/dbt_tags.h"
+
 struct project {
     struct sql_reader *reader;
     json_t *manifest, *catalog;
@@ -54,14 +57,6 @@ static bool load_catalog(struct project *project, const char *manifest_path, con
     return loaded;
 }
 
-static struct slice copy_name(struct arena *arena, struct slice name, bool lowers)
-{
-    char *copy = arena_alloc(arena, name.size + 1);
-    for (size_t i = 0; i < name.size; i++)
-        copy[i] = (char)(lowers ? ascii_lower(name.data[i]) : name.data[i]);
-    return (struct slice){copy, name.size};
-}
-
 /* As compiled code refers to it. An ephemeral model is named as it would be if it were built. */
 static struct sql_table *table_of(struct sql_catalog *catalog, const json_t *node)
 {
@@ -102,7 +97,7 @@ static void declare_columns(const struct project *project, struct sql_table *tab
     *names = (struct text_list){0};
     EACH_MEMBER (columns, column) {
         struct slice name =
-            copy_name(arena, MEMBER_NAME, project->folds_up && !has_lower_case(MEMBER_NAME));
+            dbt_copy_name(arena, MEMBER_NAME, project->folds_up && !has_lower_case(MEMBER_NAME));
         size_t at = names->count;
         arena_append(arena, names, name);
         for (; at && indexes[at - 1] > index_of(column); at--) {
@@ -115,35 +110,37 @@ static void declare_columns(const struct project *project, struct sql_table *tab
     memory_free(indexes);
 }
 
-/* `tags` is a list, or one alone. */
-static void add_tags(struct arena *arena, struct sql_table *table, struct slice column,
-                     const json_t *tags)
-{
-    const json_t *tag;
-    EACH_NODE (tags, tag)
-        add_tags(arena, table, column, tag);
-    if (!json_is_string(tags))
-        return;
-    for (size_t i = 0; i < table->tags.count; i++)
-        if (slice_equal(table->tagged.items[i], column) &&
-            slice_equal(table->tags.items[i], tree_text(tags)))
-            return;
-    arena_append(arena, &table->tagged, column);
-    arena_append(arena, &table->tags, arena_copy(arena, tree_text(tags)));
-}
-
-static void tag_columns(struct arena *arena, struct sql_table *table, json_t *columns)
+/* A column that the catalog lacks is left out wherever a star is expanded. */
+static void check_catalog(const struct project *project, const struct sql_table *table,
+                          const json_t *node)
 {
     const json_t *column;
-    EACH_MEMBER (columns, column) {
-        struct slice name = MEMBER_NAME;
-        bool has_quotes = name.size > 2 && *name.data == '"' && slice_ends_with(name, SLICE("\""));
-        name = copy_name(arena,
-                         (struct slice){name.data + has_quotes, name.size - (has_quotes ? 2 : 0)},
-                         !has_quotes && !json_is_true(json_object_get(column, "quote")));
-        add_tags(arena, table, name, json_object_get(column, "tags"));
-        add_tags(arena, table, name, sql_field(column, "config", "tags"));
+    EACH_MEMBER (json_object_get(node, "columns"), column) {
+        struct slice name = dbt_column_name(&project->reader->catalog->arena, MEMBER_NAME, column);
+        if (slice_count(name, '.') || shape_find_column(table->declared, name) != NAME_ABSENT)
+            continue;
+        job_warn(project->reader->job,
+                 "the catalog has no column %s in %.*s, so stars leave it out; if it is new, run "
+                 "`dbt docs generate`",
+                 phrase_quoted(name).text, SLICE_ARGS(table->name.bytes));
+        return;
     }
+}
+
+static struct text_list dependencies_of(const struct project *project, const json_t *node)
+{
+    struct sql_catalog *catalog = project->reader->catalog;
+    struct text_list tables = {0};
+    const json_t *id;
+    EACH_NODE (sql_field(node, "depends_on", "nodes"), id) {
+        const char *key = json_is_string(id) ? json_string_value(id) : "";
+        const json_t *other = sql_field(project->manifest, "nodes", key);
+        if (!other)
+            other = sql_field(project->manifest, "sources", key);
+        if (other)
+            arena_append(&catalog->arena, &tables, table_of(catalog, other)->name.bytes);
+    }
+    return tables;
 }
 
 /* dbt pastes such a model into its readers. Taking it as a dataset instead keeps its tags. */
@@ -208,33 +205,19 @@ static bool read_code(struct sql_reader *reader, const json_t *node, struct sql_
     return taken;
 }
 
-/* The manifest has hooks as templates, of which only {{ this }} can be filled in. */
-static void read_hooks(struct sql_reader *reader, const json_t *node, const char *kind,
-                       struct sql_statement statement)
-{
-    struct buffer code = {0};
-    const json_t *hook;
-    EACH_NODE (sql_field(node, "config", kind), hook) {
-        struct slice rest = tree_text_at(hook, "sql");
-        for (const char *open, *close;
-             (open = strstr(rest.data, "{{")) && (close = strstr(open, "}}"));
-             rest = slice_between(close + 2, slice_end(rest))) {
-            bool is_this = slice_equal(slice_trim(slice_between(open + 2, close)), SLICE("this"));
-            buffer_add(&code, slice_between(rest.data, open));
-            buffer_add(&code, is_this ? tree_text_at(node, "relation_name") : SLICE("?"));
-        }
-        buffer_add(&code, rest);
-        buffer_add_byte(&code, ';');
-    }
-    statement.text = buffer_slice(&code);
-    if (code.size)
-        sql_reader_pass_over(reader, statement, "a hook");
-    buffer_release(&code);
-}
-
 static bool has_query(const json_t *node)
 {
     return sql_word_in(tree_text_at(node, "resource_type"), " model snapshot ");
+}
+
+static struct sql_statement statement_of(const struct project *project, struct slice id,
+                                         const json_t *node, struct sql_table *table)
+{
+    struct slice file = tree_text_at(node, "original_file_path");
+    struct sql_source *source = sql_catalog_source(project->reader->catalog, file.size ? file : id,
+                                                   id, table ? table->name.bytes : id);
+    source->depends_on = dependencies_of(project, node);
+    return (struct sql_statement){.source = source, .text = SLICE(""), .line = 1, .target = table};
 }
 
 static bool read_node(struct project *project, struct slice id, const json_t *node,
@@ -245,17 +228,13 @@ static bool read_node(struct project *project, struct slice id, const json_t *no
     struct sql_table *table = table_of(catalog, node);
     if (described)
         declare_columns(project, table, json_object_get(described, "columns"));
-    tag_columns(&catalog->arena, table, json_object_get(node, "columns"));
+    if (table->declared.count && !has_query(node))
+        check_catalog(project, table, node);
+    dbt_read_tags(&catalog->arena, table, node);
     if (sql_field_is(json_object_get(node, "config"), "materialized", "ephemeral"))
         note_ephemeral(catalog, table, node);
-    struct slice file = tree_text_at(node, "original_file_path");
-    struct sql_statement statement = {
-        .source = sql_catalog_source(catalog, file.size ? file : id, id, table->name.bytes),
-        .text = SLICE(""),
-        .line = 1,
-        .target = table};
-    read_hooks(reader, node, "pre-hook", statement);
-    read_hooks(reader, node, "post-hook", statement);
+    struct sql_statement statement = statement_of(project, id, node, table);
+    dbt_read_hooks(reader, project->manifest, node, statement);
     if (sql_field_is(node, "language", "python")) {
         statement.failure = "it is a Python model";
         job_warn(reader->job, "%s: lineage is broken: %s", statement.source->file,
@@ -271,12 +250,16 @@ static bool read_node(struct project *project, struct slice id, const json_t *no
 static bool read_nodes(struct project *project, const char *list, struct error *error)
 {
     const json_t *node;
-    EACH_MEMBER (json_object_get(project->manifest, list), node)
-        if ((has_query(node) ||
-             sql_word_in(tree_text_at(node, "resource_type"), " seed source ")) &&
+    EACH_MEMBER (json_object_get(project->manifest, list), node) {
+        struct slice type = tree_text_at(node, "resource_type");
+        if (sql_word_in(type, " operation "))
+            dbt_read_operation(project->reader, project->manifest, node,
+                               statement_of(project, MEMBER_NAME, node, NULL));
+        if ((has_query(node) || sql_word_in(type, " seed source ")) &&
             !read_node(project, MEMBER_NAME, node,
                        SAME_MEMBER_OF(json_object_get(project->catalog, list)), error))
             return false;
+    }
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "lineage/graph.h"
 
+#include "lineage/runs.h"
 #include "stream/place.h"
 
 struct stamped {
@@ -33,6 +34,7 @@ static struct dataset *dataset_for(struct graph *graph, const json_t *named)
     dataset->is_file = slice_equal(space, SLICE(PLACE_FILE));
     dataset->is_pipe = slice_equal(space, SLICE(PLACE_PIPE));
     dataset->fields = json_object();
+    dataset->schema = json_object();
     *(graph->last ? &graph->last->next : &graph->first) = dataset;
     return graph->last = dataset;
 }
@@ -42,25 +44,37 @@ static void note_field(struct dataset *dataset, struct slice name)
     json_object_setn_new_nocheck(dataset->fields, name.data, name.size, json_true());
 }
 
-/* Takes in its schema and its tags too.  */
+static void add_tags(struct graph *graph, const struct dataset *dataset, const json_t *tags,
+                     bool are_labels)
+{
+    for (size_t i = 0; i < json_array_size(tags); i++) {
+        const json_t *tag = json_array_get(tags, i), *value = json_object_get(tag, "value");
+        struct slice field = tree_text_at(tag, "field");
+        if (json_is_false(value) || slice_equal_ignoring_case(tree_text(value), SLICE("false")))
+            continue;
+        graph_add_tag(graph,
+                      (struct tag){.dataset = dataset->name,
+                                   .column = field.size ? arena_copy(&graph->arena, field)
+                                                        : SLICE(EVERY_COLUMN),
+                                   .name = arena_copy(&graph->arena, tree_text_at(tag, "key")),
+                                   .only = dataset,
+                                   .is_label = are_labels});
+    }
+}
+
+/* Takes in its schema and its tags too. */
 static struct dataset *meet(struct graph *graph, const json_t *described)
 {
     struct dataset *dataset = dataset_for(graph, described);
-    const json_t *fields = json_object_get(facet_of(described, "schema"), "fields"),
-                 *tags = json_object_get(facet_of(described, "tags"), "tags");
+    const json_t *fields = json_object_get(facet_of(described, "schema"), "fields");
     dataset->has_schema |= json_array_size(fields) > 0;
-    for (size_t i = 0; i < json_array_size(fields); i++)
-        note_field(dataset, tree_text_at(json_array_get(fields, i), "name"));
-    for (size_t i = 0; i < json_array_size(tags); i++) {
-        const json_t *tag = json_array_get(tags, i);
-        struct slice field = tree_text_at(tag, "field"), value = tree_text_at(tag, "value");
-        if (!slice_equal_ignoring_case(value, SLICE("false")))
-            graph_add_tag(
-                graph,
-                (struct tag){dataset->name,
-                             field.size ? arena_copy(&graph->arena, field) : SLICE(EVERY_COLUMN),
-                             arena_copy(&graph->arena, tree_text_at(tag, "key")), .only = dataset});
+    for (size_t i = 0; i < json_array_size(fields); i++) {
+        struct slice name = tree_text_at(json_array_get(fields, i), "name");
+        note_field(dataset, name);
+        json_object_setn_new_nocheck(dataset->schema, name.data, name.size, json_true());
     }
+    add_tags(graph, dataset, json_object_get(facet_of(described, "tags"), "tags"), false);
+    add_tags(graph, dataset, json_object_get(facet_of(described, EVENT_FACET), "labels"), true);
     return dataset;
 }
 
@@ -81,6 +95,15 @@ static void add_edge(struct graph *graph, struct edge draft)
     edge->next_in = edge->to->in;
     edge->next_out = edge->from->out;
     edge->to->in = edge->from->out = edge;
+}
+
+static void add_gap(struct graph *graph, struct gap draft)
+{
+    struct gap *gap = arena_alloc(&graph->arena, sizeof *gap);
+    *gap = draft;
+    gap->next_in = gap->to->gaps_in;
+    gap->next_out = gap->from->gaps_out;
+    gap->to->gaps_in = gap->from->gaps_out = gap;
 }
 
 static void carry(struct graph *graph, struct version *from, struct version *to)
@@ -131,6 +154,28 @@ static struct version *read_file(struct graph *graph, struct dataset *dataset, s
                            : add_version(graph, dataset, (struct slice){0}, SLICE(""));
 }
 
+/* The columns of a source may be named with --header. Those that a tool wrote lose their lineage.
+ */
+static struct version *read_renamed(struct graph *graph, struct version *version,
+                                    const json_t *input)
+{
+    struct version *renamed = arena_alloc(&graph->arena, sizeof *renamed);
+    if (version->in) {
+        *renamed = (struct version){version->dataset, .job = version->job,
+                                    .broken = "its columns were given other names with --header",
+                                    .is_joined = true};
+        add_gap(graph, (struct gap){.from = version, .to = renamed, .reason = renamed->broken});
+        return renamed;
+    }
+    const json_t *fields = json_object_get(facet_of(input, "schema"), "fields");
+    *renamed = (struct version){version->dataset, .job = version->job, .is_renamed = true};
+    for (size_t i = 0; i < json_array_size(fields); i++)
+        arena_append(&graph->arena, &renamed->columns,
+                     arena_copy(&graph->arena, tree_text_at(json_array_get(fields, i), "name")));
+    carry(graph, version, renamed);
+    return renamed;
+}
+
 struct version *graph_read(struct graph *graph, const json_t *input, struct slice job)
 {
     struct dataset *dataset = meet(graph, input);
@@ -138,13 +183,9 @@ struct version *graph_read(struct graph *graph, const json_t *input, struct slic
     struct version *version = dataset->is_pipe
                                   ? read_pipe(graph, dataset, facet, job)
                                   : read_file(graph, dataset, tree_text_at(facet, "stamp"));
-    if (!json_object_get(facet, "renamed") || !version->in || version->broken)
+    if (!json_object_get(facet, "renamed") || version->broken)
         return version;
-    struct version *renamed = arena_alloc(&graph->arena, sizeof *renamed);
-    *renamed = (struct version){dataset, .job = version->job,
-                                .broken = "its columns were given other names with --header",
-                                .is_joined = true};
-    return renamed;
+    return read_renamed(graph, version, input);
 }
 
 /* The versions that one event has read, by their datasets' keys. */
@@ -167,14 +208,14 @@ static struct version *version_read(struct graph *graph, struct map *read, const
 
 /* What says nothing of how it bears is taken to go into the value. */
 static void add_edges(struct graph *graph, struct map *read, struct version *to,
-                      struct slice column, const json_t *inputs)
+                      struct slice column, const json_t *inputs, bool has_failed)
 {
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         const json_t *input = json_array_get(inputs, i),
                      *ways = json_object_get(input, "transformations");
         struct edge edge = {version_read(graph, read, input, to->job), to,
                             arena_copy(&graph->arena, tree_text_at(input, "field")),
-                            .column = column};
+                            .column = column, .has_failed = has_failed};
         note_field(edge.from->dataset, edge.field);
         for (size_t j = 0; j < MAX(json_array_size(ways), 1); j++) {
             const json_t *way = json_array_get(ways, j);
@@ -192,7 +233,7 @@ static void add_edges(struct graph *graph, struct map *read, struct version *to,
 }
 
 static void describe(struct graph *graph, struct map *read, struct version *version,
-                     const json_t *output)
+                     const json_t *output, bool has_failed)
 {
     const json_t *lineage = facet_of(output, "columnLineage"), *column;
     struct slice broken = tree_text_at(facet_of(output, EVENT_FACET), "broken");
@@ -202,9 +243,10 @@ static void describe(struct graph *graph, struct map *read, struct version *vers
         struct slice name = arena_copy(&graph->arena, MEMBER_NAME);
         arena_append(&graph->arena, &version->columns, name);
         note_field(version->dataset, name);
-        add_edges(graph, read, version, name, json_object_get(column, "inputFields"));
+        add_edges(graph, read, version, name, json_object_get(column, "inputFields"), has_failed);
     }
-    add_edges(graph, read, version, (struct slice){0}, json_object_get(lineage, "dataset"));
+    add_edges(graph, read, version, (struct slice){0}, json_object_get(lineage, "dataset"),
+              has_failed);
 }
 
 static struct version *write_version(struct graph *graph, const json_t *output, struct slice job)
@@ -232,10 +274,48 @@ static struct slice job_of(const json_t *event)
     return tree_text_at(json_object_get(event, "job"), "name");
 }
 
+/* Where SQL was not followed, a dataset that has no schema may have any column. */
+static void allow_any_column(struct dataset *dataset)
+{
+    if (!dataset->has_schema)
+        note_field(dataset, SLICE(EVERY_COLUMN));
+}
+
+static bool is_own(const json_t *event)
+{
+    return slice_starts_with(tree_text_at(event, "producer"), SLICE("urn:etide:"));
+}
+
+/* Ties the output of a job's description to the inputs that its column lineage may not tell of. */
+static void add_gaps(struct graph *graph, struct map *read, const json_t *event,
+                     const json_t *output)
+{
+    const json_t *inputs = json_object_get(event, "inputs"), *trace = facet_of(output, EVENT_FACET);
+    struct gap gap = {.to = dataset_for(graph, output)->latest};
+    bool is_broken = tree_text_at(trace, "broken").size;
+    if (is_broken) {
+        gap.reason = arena_copy(&graph->arena, tree_text_at(trace, "broken")).data;
+        gap.to->has_unknown_inputs |=
+            !json_array_size(inputs) && !json_object_get(trace, "inputsListed");
+        allow_any_column(gap.to->dataset);
+    } else if (!is_own(event)) {
+        gap.described = json_object_get(facet_of(output, "columnLineage"), "fields");
+        gap.reason = gap.described ? "its job's columnLineage leaves the column out"
+                                   : "its job's events have no columnLineage";
+    }
+    for (size_t i = 0; gap.reason && i < json_array_size(inputs); i++) {
+        gap.from = version_read(graph, read, json_array_get(inputs, i), job_of(event));
+        add_gap(graph, gap);
+        if (!gap.described)
+            allow_any_column(gap.from->dataset);
+    }
+}
+
 static void apply(struct graph *graph, const json_t *event, bool is_static)
 {
     const json_t *inputs = json_object_get(event, "inputs"),
                  *outputs = json_object_get(event, "outputs");
+    bool has_failed = json_object_get(event, "failed");
     struct map read = {0};
     for (size_t i = 0; i < json_array_size(inputs); i++)
         version_read(graph, &read, json_array_get(inputs, i), job_of(event));
@@ -243,7 +323,9 @@ static void apply(struct graph *graph, const json_t *event, bool is_static)
         const json_t *output = json_array_get(outputs, i);
         struct version *version = is_static ? dataset_for(graph, output)->latest
                                             : write_version(graph, output, job_of(event));
-        describe(graph, &read, version, output);
+        describe(graph, &read, version, output, has_failed);
+        if (is_static && !has_failed)
+            add_gaps(graph, &read, event, output);
     }
     map_release_items(&read);
 }
@@ -251,47 +333,62 @@ static void apply(struct graph *graph, const json_t *event, bool is_static)
 /* Another producer's runs are taken to describe their jobs, since they have no stamps. */
 void graph_add_event(struct graph *graph, json_t *event)
 {
-    struct slice type = tree_text_at(event, "eventType");
-    if (json_object_get(event, "run") &&
-        slice_starts_with(tree_text_at(event, "producer"), SLICE("urn:etide:"))) {
+    if (!is_own(event)) {
+        if (!graph->foreign)
+            graph->foreign = json_array();
+        json_array_append(graph->foreign, event);
+        return;
+    }
+    if (json_object_get(event, "run")) {
         apply(graph, event, false);
-    } else if (json_object_get(event, "dataset")) {
+        return;
+    }
+    if (!graph->described)
+        graph->described = json_object();
+    graph->scratch.size = 0;
+    buffer_printf(
+        &graph->scratch, "%s %s %s", tree_text_at(json_object_get(event, "job"), "namespace").data,
+        job_of(event).data,
+        tree_text_at(json_array_get(json_object_get(event, "outputs"), 0), "namespace").data);
+    json_object_set(graph->described, buffer_text(&graph->scratch), event);
+}
+
+static void add_static_versions(struct graph *graph, const json_t *event)
+{
+    const json_t *outputs = json_object_get(event, "outputs");
+    if (json_object_get(event, "dataset"))
         meet(graph, json_object_get(event, "dataset"));
-    } else if (!slice_equal(type, SLICE("FAIL")) && !slice_equal(type, SLICE("ABORT")) &&
-               (!type.size || json_array_size(json_object_get(event, "outputs")))) {
-        graph->described = graph->described ? graph->described : json_object();
-        graph->scratch.size = 0;
-        buffer_printf(
-            &graph->scratch, "%s %s %s",
-            tree_text_at(json_object_get(event, "job"), "namespace").data, job_of(event).data,
-            tree_text_at(json_array_get(json_object_get(event, "outputs"), 0), "namespace").data);
-        json_object_set(graph->described, buffer_text(&graph->scratch), event);
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        struct dataset *dataset = meet(graph, json_array_get(outputs, i));
+        if (!dataset->latest || !dataset->latest->is_static)
+            add_version(graph, dataset, job_of(event), SLICE(""))->is_static = true;
     }
 }
 
 /* Descriptions have no order: each dataset has one version, which all their readers read. */
 void graph_settle(struct graph *graph)
 {
-    const json_t *event;
-    EACH_MEMBER (graph->described, event) {
-        const json_t *outputs = json_object_get(event, "outputs");
-        for (size_t i = 0; i < json_array_size(outputs); i++) {
-            struct dataset *dataset = meet(graph, json_array_get(outputs, i));
-            if (!dataset->latest || !dataset->latest->is_static)
-                add_version(graph, dataset, job_of(event), SLICE(""))->is_static = true;
-        }
-    }
+    json_t *descriptions = runs_add_up(graph->foreign), *event;
+    json_decref(graph->foreign);
+    graph->foreign = descriptions;
     EACH_MEMBER (graph->described, event)
-        apply(graph, event, true);
+        json_array_append(descriptions, event);
+    for (size_t i = 0; i < json_array_size(descriptions); i++)
+        add_static_versions(graph, json_array_get(descriptions, i));
+    for (size_t i = 0; i < json_array_size(descriptions); i++)
+        apply(graph, json_array_get(descriptions, i), true);
 }
 
 void graph_release(struct graph *graph)
 {
-    for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next)
+    for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
         json_decref(dataset->fields);
+        json_decref(dataset->schema);
+    }
     map_release_items(&graph->datasets);
     map_release_items(&graph->stamps);
     json_decref(graph->described);
+    json_decref(graph->foreign);
     memory_free(graph->tags);
     buffer_release(&graph->scratch);
     arena_release(&graph->arena);

@@ -12,8 +12,17 @@ struct edge {
     struct slice field, column; /* The second has no data if it bears on all the rows. */
     enum bearing bearing;
     bool masks;
-    bool is_same; /* The rows of `from` are rows of `to`: this is no step. */
+    bool is_same;    /* The rows of `from` are rows of `to`: this is no step. */
+    bool has_failed; /* Its run failed, and may or may not have written rows. */
     struct edge *next_in, *next_out;
+};
+
+/* A job made `to` from `from`, but it is not known which columns went where. */
+struct gap {
+    struct version *from, *to;
+    const char *reason;
+    const json_t *described; /* If set, only the columns that are not its members are unknown. */
+    struct gap *next_in, *next_out;
 };
 
 struct version {
@@ -24,6 +33,9 @@ struct version {
     const char *broken; /* Why it is not known where its rows come from; or NULL. */
     struct text_list columns;
     struct edge *in, *out;
+    struct gap *gaps_in, *gaps_out;
+    bool has_unknown_inputs;   /* It is broken, and its event does not say what it reads. */
+    bool is_renamed;           /* An original source, as it was read with --header. */
     int64_t rows, until;       /* Of what was written into a pipe. */
     bool is_static, is_joined; /* From SQL; what one reader got from a pipe. */
 };
@@ -33,7 +45,9 @@ struct dataset {
     struct slice name;
     bool is_file, is_pipe, has_schema;
     struct version *latest;
-    json_t *fields; /* All that it has been seen to have, as the names of members. */
+    json_t *fields;    /* All that it has been seen to have, as the names of members. */
+    json_t *schema;    /* Those of them that a schema has listed. */
+    bool is_inspected; /* Its commits have been searched for those of other engines. */
     struct dataset *next;
 };
 
@@ -41,13 +55,16 @@ struct tag {
     struct slice dataset, column, name;
     const struct dataset *only; /* If set, it is on just this one. */
     struct slice place;         /* FILE:LINE, where it is from a file of tags. */
+    bool is_implied;            /* The user gave it for another column, which this one may hold. */
+    bool is_label;              /* From dbt's meta, or a whole model's tags. It may not count. */
 };
 
 /* Zero it to begin. */
 struct graph {
     struct map datasets, stamps;
     struct dataset *first, *last;
-    json_t *described; /* Events that describe a job, and not one run: the last of each. */
+    json_t *described; /* The events of scans: the last of each job. */
+    json_t *foreign;   /* Other producers' events; once it has settled, every description. */
     const char
         *loss; /* FILE:LINE of an event that is cut short, and whose absence would not show. */
     struct tag *tags;
@@ -94,6 +111,9 @@ bool dataset_has_column(const struct dataset *dataset, struct slice column, stru
 
 /* False if the runs that wrote it listed all its columns, and this is not among them. */
 bool version_may_have(const struct version *version, struct slice column);
+
+/* Whether the gap leaves this column of its output unexplained. */
+bool gap_affects(const struct gap *gap, struct slice column);
 
 /* For messages: its name, or for a pipe which tool reads or writes it. */
 struct phrase version_phrase(const struct version *version);

@@ -1,5 +1,6 @@
 /* mask: hides every value that a tag reaches. The records wait in a spool until the input has ended
  * and every field has been judged, so a refusal writes nothing. */
+#include "lineage/discretion.h"
 #include "lineage/verdicts.h"
 
 #include <nettle/hmac.h>
@@ -24,11 +25,15 @@ struct masker {
     struct verdicts verdicts;
     struct hmac_sha256_ctx keyed;
     struct spool spool;
+    struct discretion discretion;
     struct field_list fields;
+    struct field_list unmasked;  /* The same fields as they came, once a namesake needs them. */
+    const struct record *record; /* The one that they are of. */
     struct rebuilder rebuilder;
     struct buffer packed, path;
     json_t *hidden; /* The top-level fields that are hidden whole. */
     uint64_t *masked;
+    bool has_warned_of_namesake;
     bool is_judging; /* In the first pass, which writes nothing. */
 };
 
@@ -59,18 +64,25 @@ static struct value hidden(struct masker *self, const struct value *value)
     return value_of(VALUE_TEXT, (struct slice){hex, 2 * sizeof digest});
 }
 
-static bool mask_fields(struct masker *self, struct field_list *fields, bool are_named,
+/* Where a list of fields is in its record. */
+struct level {
+    bool are_named;  /* They are an object's members, and not an array's items. */
+    bool is_covered; /* Something around them is an envelope, or has a tag on a part. */
+};
+
+static bool mask_fields(struct masker *self, struct field_list *fields, struct level level,
                         struct error *error);
 
 /* The items of an array have its path. */
-static bool mask_inside(struct masker *self, struct value *value, struct error *error)
+static bool mask_inside(struct masker *self, struct value *value, bool is_covered,
+                        struct error *error)
 {
     struct field_list inner = {0};
     struct buffer text = {0};
     bool is_object = value_is_object(value);
     uint64_t before = *self->masked;
     (is_object ? json_add_members : json_add_elements)(&inner, value_spelling(value));
-    bool done = mask_fields(self, &inner, is_object, error);
+    bool done = mask_fields(self, &inner, (struct level){is_object, is_covered}, error);
     if (*self->masked > before) {
         if (is_object)
             json_write_object(&text, inner.items, inner.count);
@@ -86,34 +98,99 @@ static bool mask_inside(struct masker *self, struct value *value, struct error *
     return done;
 }
 
+/* A member with the name of a tagged column may be something else, as shop.email is beside a
+ * customer's email. It is hidden if it repeats that column's value, and else gets a warning. */
+static bool repeats_namesake(struct masker *self, const struct field *member)
+{
+    if (!self->unmasked.count)
+        fields_add_record(&self->unmasked, self->record);
+    for (size_t i = 0; i < self->unmasked.count; i++) {
+        const struct field *top = &self->unmasked.items[i];
+        if (path_name_is(member->name, top->name, false) &&
+            fields_same_value(&top->value, &member->value, &self->unmasked.arena))
+            return true;
+    }
+    if (!self->is_judging && !self->has_warned_of_namesake) {
+        self->has_warned_of_namesake = true;
+        job_warn(self->job,
+                 "%s is named like a tagged column, but no tag is on it, so it is not masked; to "
+                 "hide it, tag it by that whole path",
+                 phrase_quoted(buffer_slice(&self->path)).text);
+    }
+    return false;
+}
+
+/* The second of two columns with one name is called NAME_2, and has the tags of both names. */
+static bool cover_of_column(struct masker *self, size_t index, enum cover *cover,
+                            struct error *error)
+{
+    const struct shape *shape = self->record->shape;
+    *cover = COVERS_NOTHING;
+    if (shape->distinct.count &&
+        !verdict_on(&self->verdicts, shape->names.items[index], cover, error))
+        return false;
+    if (*cover == COVERS_ALL)
+        return true;
+    enum cover first = *cover;
+    if (!verdict_on(&self->verdicts, buffer_slice(&self->path), cover, error))
+        return false;
+    *cover = MAX(*cover, first);
+    return true;
+}
+
+static bool cover_of_member(struct masker *self, const struct field *member, struct level level,
+                            enum cover *cover, struct error *error)
+{
+    if (!verdict_on(&self->verdicts, buffer_slice(&self->path), cover, error))
+        return false;
+    if (*cover != COVERS_ALL && level.are_named &&
+        verdicts_tag_name(&self->verdicts, member->name) &&
+        (level.is_covered || repeats_namesake(self, member)))
+        *cover = COVERS_ALL;
+    return true;
+}
+
 /* Where a tag is on part of what is only text here, all of the text goes. */
-static bool mask_fields(struct masker *self, struct field_list *fields, bool are_named,
+static bool mask_value(struct masker *self, struct value *value, enum cover cover, bool is_covered,
+                       struct error *error)
+{
+    if (cover != COVERS_ALL && value->type == VALUE_NESTED)
+        return mask_inside(self, value, is_covered || cover, error);
+    bool may_be_row = cover == COVERS_MAYBE || is_covered;
+    if (cover >= COVERS_PART ||
+        (may_be_row && verdicts_tag_text(&self->verdicts, value_spelling(value)))) {
+        *value = hidden(self, value);
+        ++*self->masked;
+    }
+    return true;
+}
+
+static void declare_hidden(struct masker *self, struct slice name)
+{
+    if (json_object_getn(self->hidden, name.data, name.size))
+        return;
+    json_object_setn_new_nocheck(self->hidden, name.data, name.size, json_true());
+    lineage_bear(self->job, name, 0, name, BEARS_TRANSFORMATION, true);
+}
+
+static bool mask_fields(struct masker *self, struct field_list *fields, struct level level,
                         struct error *error)
 {
     size_t above = self->path.size;
     bool is_top = fields == &self->fields;
-    for (struct field *field = fields->items; field < fields->items + fields->count;
-         field++, self->path.size = above) {
+    for (size_t i = 0; i < fields->count; i++, self->path.size = above) {
+        struct field *field = &fields->items[i];
         enum cover cover;
         if (value_is_null(&field->value))
             continue;
-        buffer_repeat(&self->path, '.', are_named && !is_top);
+        buffer_repeat(&self->path, '.', level.are_named && !is_top);
         buffer_add(&self->path, field->name);
-        if (!verdict_on(&self->verdicts, buffer_slice(&self->path), &cover, error))
+        bool is_judged = is_top ? cover_of_column(self, i, &cover, error)
+                                : cover_of_member(self, field, level, &cover, error);
+        if (!is_judged || !mask_value(self, &field->value, cover, level.is_covered, error))
             return false;
-        if (cover != COVERS_ALL && field->value.type == VALUE_NESTED) {
-            if (!mask_inside(self, &field->value, error))
-                return false;
-        } else if (cover) {
-            field->value = hidden(self, &field->value);
-            ++*self->masked;
-        }
-        if (is_top && cover == COVERS_ALL &&
-            !json_object_getn(self->hidden, field->name.data, field->name.size)) {
-            json_object_setn_new_nocheck(self->hidden, field->name.data, field->name.size,
-                                         json_true());
-            lineage_bear(self->job, field->name, 0, field->name, BEARS_TRANSFORMATION, true);
-        }
+        if (is_top && cover == COVERS_ALL)
+            declare_hidden(self, field->name);
     }
     return true;
 }
@@ -130,7 +207,11 @@ static bool mask_all(struct masker *self, struct error *error)
         uint64_t before = *self->masked;
         fields_clear(&self->fields);
         fields_add_record(&self->fields, &record);
-        done = mask_fields(self, &self->fields, true, error);
+        if (self->unmasked.count)
+            fields_clear(&self->unmasked);
+        self->record = &record;
+        done = mask_fields(self, &self->fields, (struct level){.are_named = true}, error);
+        self->record = NULL;
         if (done && writes && *self->masked > before)
             record = record_rebuild(&self->rebuilder, &record, &self->fields, &self->job->shapes);
         done = done && (!writes ||
@@ -145,7 +226,11 @@ static bool finish(struct stream_operator *base, struct error *error)
     struct masker *self = (struct masker *)base;
 
     self->is_judging = true;
-    if (!verdicts_init(&self->verdicts, self->job, self->config, error) || !mask_all(self, error))
+    discretion_end_reading(&self->discretion);
+    bool is_judged =
+        verdicts_init(&self->verdicts, self->job, self->config, error) && mask_all(self, error);
+    discretion_speak(&self->discretion, &self->verdicts, is_judged ? NULL : error);
+    if (!is_judged)
         return false;
     self->is_judging = false;
     if (!*self->masked && spool_size(&self->spool))
@@ -173,7 +258,9 @@ static bool read_key(struct masker *self, struct error *error)
 static void close_masker(struct stream_operator *base)
 {
     struct masker *self = (struct masker *)base;
+    discretion_release(&self->discretion);
     verdicts_release(&self->verdicts);
+    fields_release(&self->unmasked);
     spool_release(&self->spool);
     fields_release(&self->fields);
     buffer_release(&self->rebuilder.text);
@@ -198,7 +285,7 @@ struct stream_operator *lineage_mask_open(struct job *job, const void *config, s
     job->budget.can_spill = true;
     if (read_key(self, error) && lineage_begin(job, NULL, error) &&
         (self->sink = job_open_main(job, (struct row_form){&no_edits, true}, error))) {
-        lineage_hide_values(job);
+        discretion_init(&self->discretion, job);
         return &self->base;
     }
     close_masker(&self->base);

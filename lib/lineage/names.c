@@ -134,6 +134,18 @@ bool version_may_have(const struct version *version, struct slice column)
     return false;
 }
 
+bool gap_affects(const struct gap *gap, struct slice column)
+{
+    const json_t *lineage;
+    if (!gap->described)
+        return true;
+    EACH_MEMBER ((json_t *)gap->described, lineage)
+        if (slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)) || column_holds(MEMBER_NAME, column) ||
+            column_holds(column, MEMBER_NAME))
+            return false;
+    return true;
+}
+
 struct phrase version_phrase(const struct version *version)
 {
     struct phrase phrase;

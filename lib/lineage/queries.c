@@ -1,5 +1,6 @@
 /* upstream, downstream and tags: walks of the graph, as rows. Pipes are passed through, not shown.
  */
+#include "lineage/other_engines.h"
 #include "lineage/tags.h"
 #include "stream/chore.h"
 #include "stream/report.h"
@@ -48,19 +49,80 @@ static bool is_news(struct query *self, const void *thing, struct slice column, 
            json_object_set_new_nocheck(self->said, key, json_true()) == 0;
 }
 
+/* Why the walk cannot go on from here as it should; or NULL. */
+static const char *break_at(const struct walk *walk, const struct reached *reached)
+{
+    const struct version *version = reached->version;
+    if (walk->goes_down) {
+        bool is_unread = version->dataset->is_pipe && !version->is_joined && !version->out;
+        return is_unread ? "no etide tool with lineage read all of it" : NULL;
+    }
+    if (version->broken)
+        return version->broken;
+    for (const struct gap *gap = version->gaps_in; gap; gap = gap->next_in)
+        if (!gap->described)
+            return gap->reason;
+    return NULL;
+}
+
+static void warn_of_namesakes(struct query *self, const struct dataset *dataset)
+{
+    if (dataset->is_file || dataset->is_pipe || !is_news(self, dataset, SLICE(""), &self->graph))
+        return;
+    for (const struct dataset *other = self->graph.first; other; other = other->next)
+        if (datasets_may_be_one(dataset, other) && is_news(self, other, SLICE(""), &self->graph))
+            job_warn(self->chore.job,
+                     "%s and %s are taken for two relations; if they are one, write its name in "
+                     "one way",
+                     dataset->name.data, other->name.data);
+}
+
 static void warn_of_breaks(struct query *self)
 {
     for (const struct reached *reached = self->walk.items;
          reached < self->walk.items + self->walk.count; reached++) {
         const struct version *version = reached->version;
-        const char *reason = !self->walk.goes_down ? version->broken
-                             : version->dataset->is_pipe && !version->is_joined && !version->out
-                                 ? "no etide tool with lineage read all of it"
-                                 : NULL;
+        const char *reason = break_at(&self->walk, reached);
         if (reason && is_news(self, version, SLICE(""), NULL))
             job_warn(self->chore.job, "the lineage is broken at %s: %s",
                      version_phrase(version).text, reason);
+        warn_of_other_engines(version, self->chore.job);
     }
+}
+
+static void warn_may_be_affected(struct query *self, const struct version *version,
+                                 const char *reason)
+{
+    if (is_news(self, version, SLICE(""), NULL))
+        job_warn(self->chore.job,
+                 "%s and what is made from it may be affected too, but the lineage is broken "
+                 "there: %s",
+                 version_phrase(version).text, reason);
+}
+
+/* Takes a walk downstream on across each gap, as if every column went through, to find the next. */
+static void warn_of_gaps(struct query *self)
+{
+    struct walk *walk = &self->walk;
+    for (size_t i = 0; i < walk->count; i++) {
+        const struct reached reached = walk->items[i];
+        for (const struct gap *gap = reached.version->gaps_out; gap; gap = gap->next_out) {
+            if (gap->described)
+                continue;
+            warn_may_be_affected(self, gap->to, gap->reason);
+            walk_add(walk, gap->to, SLICE(EVERY_COLUMN));
+        }
+        for (const struct edge *edge = reached.version->out; edge; edge = edge->next_out)
+            if (edge->has_failed && column_holds(edge->field, reached.column) &&
+                is_news(self, edge->to, SLICE(""), &self->walk))
+                job_warn(self->chore.job, "a run that failed may have written it to %s",
+                         version_phrase(edge->to).text);
+        walk_run(walk);
+    }
+    for (const struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next)
+        if (dataset->latest && dataset->latest->has_unknown_inputs)
+            warn_may_be_affected(self, dataset->latest,
+                                 "its event does not say what it reads; scan it again");
 }
 
 /* The colon is the last one that has a dataset before it. */
@@ -132,7 +194,13 @@ static bool follow(struct chore *chore, struct error *error)
         walk_add(&self->walk, version, column);
     walk_run(&self->walk);
     warn_of_breaks(self);
-    return write_reached(self, error);
+    for (size_t i = 0; i < self->walk.count; i++)
+        warn_of_namesakes(self, self->walk.items[i].version->dataset);
+    if (!write_reached(self, error))
+        return false;
+    if (self->walk.goes_down)
+        warn_of_gaps(self);
+    return true;
 }
 
 static bool write_tags_of(struct query *self, struct dataset *dataset, struct slice column,
@@ -146,7 +214,7 @@ static bool write_tags_of(struct query *self, struct dataset *dataset, struct sl
          reached < self->walk.items + self->walk.count; reached++) {
         for (const struct tag *tag = self->graph.tags;
              tag < self->graph.tags + self->graph.tag_count; tag++) {
-            if (!tag_covers(tag, reached) || !is_news(self, dataset, column, tag))
+            if (tag_covers(tag, reached) < COVERS_PART || !is_news(self, dataset, column, tag))
                 continue;
             report_text(self->report, dataset->name);
             report_text(self->report, column);

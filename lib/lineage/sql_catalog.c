@@ -19,8 +19,9 @@ struct sql_source *sql_catalog_source(struct sql_catalog *catalog, struct slice 
 {
     struct arena *arena = &catalog->arena;
     struct sql_source *source = arena_alloc(arena, sizeof *source);
-    *source = (struct sql_source){arena_copy(arena, file).data, arena_copy(arena, identity).data,
-                                  arena_copy(arena, model)};
+    *source = (struct sql_source){.file = arena_copy(arena, file).data,
+                                  .identity = arena_copy(arena, identity).data,
+                                  .model = arena_copy(arena, model)};
     return source;
 }
 

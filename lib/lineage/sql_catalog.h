@@ -8,9 +8,15 @@
 
 /* A file of SQL, or a node of a dbt project. */
 struct sql_source {
-    const char *file;     /* For messages. */
-    const char *identity; /* For the names of jobs: the same in every scan. */
-    struct slice model;   /* What a bare SELECT in it defines. */
+    const char *file;            /* For messages. */
+    const char *identity;        /* For the names of jobs: the same in every scan. */
+    struct slice model;          /* What a bare SELECT in it defines. */
+    struct text_list depends_on; /* The tables that dbt says it needs. */
+};
+
+/* Columns, and a tag for each. */
+struct sql_tags {
+    struct text_list columns, names;
 };
 
 struct sql_table {
@@ -18,8 +24,8 @@ struct sql_table {
     struct sql_statement *definition; /* The last. */
     bool is_altered;                  /* So its definition no longer tells its columns. */
     struct text_list declared;        /* Its columns in dbt's catalog. */
-    struct text_list tagged, tags;    /* Columns, and a tag for each. */
-    struct sql_table *base; /* Of a view of just one, which gets what is written to the view. */
+    struct sql_tags tags, labels;     /* From dbt; see dbt_tags.h. */
+    struct text_list bases;       /* Of a view: the relations that may get what is written to it. */
     struct sql_table *stands_for; /* If this names the CTE that dbt makes of a model. */
 };
 
@@ -37,6 +43,7 @@ struct sql_statement {
     json_t *tree;        /* Far larger than the text, so it is held only while it is resolved. */
     const char *failure; /* Why it cannot be resolved. */
     struct sql_table *target; /* What it defines; after a failure, what it may write. */
+    struct text_list reads;   /* Tables that it may read if it cannot be followed. */
 
     size_t index;
     struct sql_statement *earlier; /* The definition of the target before this one. */
@@ -52,6 +59,8 @@ struct sql_statements {
 struct sql_catalog {
     struct arena arena;
     struct map tables;
+    struct sql_routine *routines; /* These two lists are sql_routines.c's. */
+    struct sql_trigger *triggers;
     struct sql_statements statements;
     struct sql_statements agenda; /* The last is to be resolved first. */
 };

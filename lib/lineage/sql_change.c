@@ -151,12 +151,19 @@ static struct sql_relation update_or_delete(struct sql_scope *scope, const json_
 
 static void write_through(struct sql_resolver *resolver, const struct sql_table *view)
 {
-    if (view->base)
-        sql_break(resolver, NULL, "what is written through the view %s is not followed",
-                  phrase_quoted(view->name.bytes).text);
-    /* Views may form a cycle. */
-    for (size_t i = 0; view->base && i < resolver->catalog->tables.count; i++, view = view->base)
-        sql_output_to(resolver, view->base);
+    struct text_list reached = {0};
+    if (!view->bases.count)
+        return;
+    sql_break(resolver, NULL, "what is written through the view %s is not followed",
+              phrase_quoted(view->name.bytes).text);
+    arena_append(resolver->arena, &reached, view->name.bytes);
+    for (size_t i = 0; i < reached.count; i++) {
+        struct sql_table *table = sql_catalog_table(resolver->catalog, reached.items[i]);
+        sql_output_to(resolver, table);
+        for (size_t j = 0; j < table->bases.count; j++)
+            if (text_list_find(reached, table->bases.items[j]) < 0)
+                arena_append(resolver->arena, &reached, table->bases.items[j]);
+    }
 }
 
 struct sql_relation sql_change(const struct sql_scope *outer, const json_t *node)

@@ -64,17 +64,29 @@ static void add_bearings(struct event_writer *writer, json_t *event, json_t *out
 }
 
 /* dbt matches documented columns whatever their case. */
+static struct slice column_meant(struct sql_relation relation, struct slice name)
+{
+    for (size_t i = 0; i < relation.count && !sql_relation_find(relation, name); i++)
+        if (slice_equal_ignoring_case(relation.columns[i].name, name))
+            return relation.columns[i].name;
+    return name;
+}
+
 static void add_tags(json_t *dataset, const struct sql_output *output)
 {
-    const struct sql_table *table = output->table;
-    for (size_t i = 0; i < table->tags.count; i++) {
-        struct slice name = table->tagged.items[i];
-        for (size_t j = 0; j < output->relation.count && !sql_relation_find(output->relation, name);
-             j++)
-            if (slice_equal_ignoring_case(output->relation.columns[j].name, name))
-                name = output->relation.columns[j].name;
-        event_add_tag(dataset, name, table->tags.items[i]);
-    }
+    const struct sql_tags *tags = &output->table->tags, *labels = &output->table->labels;
+    for (size_t i = 0; i < tags->names.count; i++)
+        event_add_tag(dataset, column_meant(output->relation, tags->columns.items[i]),
+                      tags->names.items[i]);
+    for (size_t i = 0; i < labels->names.count; i++)
+        event_add_label(dataset, column_meant(output->relation, labels->columns.items[i]),
+                        labels->names.items[i]);
+}
+
+static void add_inputs(const struct event_writer *writer, json_t *event, struct text_list names)
+{
+    for (size_t i = 0; i < names.count; i++)
+        event_dataset(event, "inputs", writer->space, names.items[i]);
 }
 
 static void write_event(struct event_writer *writer, const struct sql_resolver *resolver,
@@ -82,8 +94,11 @@ static void write_event(struct event_writer *writer, const struct sql_resolver *
 {
     json_t *event = start_event(writer, resolver->statement, output->table);
     json_t *dataset = event_dataset(event, "outputs", writer->space, output->table->name.bytes);
-    for (size_t i = 0; i < resolver->inputs.count; i++)
-        event_dataset(event, "inputs", writer->space, resolver->inputs.items[i]);
+    add_inputs(writer, event, resolver->inputs);
+    if (resolver->broken) {
+        add_inputs(writer, event, resolver->statement->reads);
+        add_inputs(writer, event, resolver->statement->source->depends_on);
+    }
     for (size_t i = 0; i < output->relation.count; i++) {
         const struct sql_column *column = &output->relation.columns[i];
         if (sql_relation_find(output->relation, column->name) == column)

@@ -1,5 +1,8 @@
 /* How the columns in an expression bear on its value. */
+#include <stdio.h>
+
 #include "lineage/sql_query.h"
+#include "lineage/sql_routines.h"
 
 /* PostgreSQL's, and the usual ones of other engines. Any other function is a transformation. */
 static const char aggregates[] =
@@ -50,6 +53,43 @@ static void add_window(struct sql_scope *scope, const json_t *window, struct sql
         sql_break(scope->resolver, window, "there is no window %s", phrase_quoted(base).text);
 }
 
+/* As in object_construct(*) or hash(*). Only a count reads no column. */
+static void add_star_argument(struct sql_scope *scope, struct slice function, struct sql_use use,
+                              const struct sql_flow **set)
+{
+    if (sql_word_in(function, " count count_big "))
+        return;
+    for (size_t i = 0; i < scope->from.count; i++)
+        sql_flows_add(scope->resolver->arena, set, scope->from.columns[i].flows, use);
+}
+
+/* A function that was scanned may return any column of the tables that its body names. One that was
+ * not is taken to be built in, unless it is in a schema of the user's. */
+static void add_tables_of_function(struct sql_scope *scope, const json_t *call, struct sql_use use,
+                                   const struct sql_flow **set)
+{
+    struct sql_resolver *resolver = scope->resolver;
+    const json_t *names = json_object_get(call, "funcname");
+    struct slice name = sql_string(sql_last(names));
+    struct text_list tables = {0};
+    if (!sql_routine_reads(resolver->catalog, name, resolver->arena, &tables) &&
+        json_array_size(names) > 1 &&
+        !sql_word_in(sql_string(json_array_get(names, 0)), " pg_catalog safe net ")) {
+        char message[512];
+        snprintf(message, sizeof message,
+                 "the function %s is taken to read only its arguments; if it reads a table, scan "
+                 "its definition too",
+                 phrase_quoted(name).text);
+        sql_warn(resolver, call, message);
+    }
+    for (size_t i = 0; i < tables.count; i++)
+        sql_flow_add(
+            resolver->arena, set,
+            (struct sql_flow){.table = sql_catalog_table(resolver->catalog, tables.items[i]),
+                              .field = SLICE(EVERY_COLUMN),
+                              .use = use});
+}
+
 static void add_call(struct sql_scope *scope, const json_t *call, struct sql_use use,
                      const struct sql_flow **set)
 {
@@ -64,6 +104,9 @@ static void add_call(struct sql_scope *scope, const json_t *call, struct sql_use
                               slice_equal(name, SLICE("count"))});
     for (size_t i = starts_with_unit(name, arguments); i < json_array_size(arguments); i++)
         sql_expression(scope, json_array_get(arguments, i), value, set);
+    if (json_object_get(call, "agg_star"))
+        add_star_argument(scope, name, value, set);
+    add_tables_of_function(scope, call, value, set);
     sql_expression(scope, order,
                    json_object_get(call, "agg_within_group") ? value
                                                              : sql_use_within(use, USED_AS(SORT)),

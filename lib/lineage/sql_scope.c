@@ -41,6 +41,11 @@ void sql_break(struct sql_resolver *resolver, const json_t *place, const char *f
     resolver->broken = warn(resolver, place, message);
 }
 
+void sql_warn(struct sql_resolver *resolver, const json_t *place, const char *message)
+{
+    warn(resolver, place, message);
+}
+
 struct sql_relation sql_read_table(struct sql_resolver *resolver, const struct sql_table *table)
 {
     struct text_list names = sql_catalog_columns(resolver->catalog, table, resolver->statement);
@@ -248,11 +253,14 @@ const struct sql_flow *sql_reference_flows(const struct sql_scope *scope, const 
     const struct sql_range *range = NULL;
     while (column && !(range = find_range(scope, fields, column)))
         column--;
+    struct slice name = sql_string(json_array_get(fields, column));
+    /* PostgreSQL takes t.f for f(t) where t has no column f. */
+    if (range && sql_word_in(name, " to_json to_jsonb row_to_json ") &&
+        !sql_relation_find(range->relation, name))
+        return whole_row(resolver->arena, range);
     const struct sql_flow *flows = NULL,
                           *found =
-                              range ? sql_column_flows(resolver, range->relation,
-                                                       sql_string(json_array_get(fields, column)),
-                                                       reference)
+                              range ? sql_column_flows(resolver, range->relation, name, reference)
                                     : unqualified_flows(scope, reference);
     /* Any names after the column's reach inside its value. */
     sql_flows_add(resolver->arena, &flows, found,

@@ -52,6 +52,9 @@ static inline struct sql_scope sql_scope_within(const struct sql_scope *outer)
 void sql_break(struct sql_resolver *resolver, const json_t *place, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Only warns. */
+void sql_warn(struct sql_resolver *resolver, const json_t *place, const char *message);
+
 /* Reading a table makes it an input. */
 struct sql_relation sql_read_table(struct sql_resolver *resolver, const struct sql_table *table);
 

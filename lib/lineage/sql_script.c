@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "io/input.h"
 #include "lineage/sql_guess.h"
+#include "lineage/sql_routines.h"
 #include "lineage/sql_statement.h"
 #include "lineage/sql_token.h"
 
@@ -39,6 +40,7 @@ bool sql_reader_refuse(struct sql_reader *reader, struct sql_statement statement
     record_locate(&record, &located);
     job->stats.records++;
     statement.failure = located.message;
+    sql_guess_reads(&reader->catalog->arena, statement.text, &statement.reads);
     if (!sql_guess_writes(reader->catalog, statement) && !statement.target &&
         sql_guess_is_query(statement.text))
         statement.target = sql_catalog_table(reader->catalog, statement.source->model);
@@ -54,6 +56,7 @@ bool sql_reader_refuse(struct sql_reader *reader, struct sql_statement statement
 
 bool sql_reader_finish(struct sql_reader *reader, struct error *error)
 {
+    sql_routines_finish(reader);
     if (reader->failures > 1)
         return error_data(error,
                           "%.800s (the last of %s bad statements; --rejects FILE sets them aside)",
@@ -144,8 +147,10 @@ void sql_reader_pass_over(struct sql_reader *reader, struct sql_statement statem
     buffer_printf(&failure, "%s:%llu: lineage is broken: what %s writes is not followed",
                   statement.source->file, (unsigned long long)statement.line, what);
     statement.failure = buffer_text(&failure);
-    /* A DO block has been run, and may have put the names together itself. */
-    if (sql_guess_writes(reader->catalog, statement) || json_object_get(statement.tree, "DoStmt"))
+    sql_guess_reads(&reader->catalog->arena, statement.text, &statement.reads);
+    /* A DO block has been run, and like EXECUTE it may have put the names together itself. */
+    if (sql_guess_writes(reader->catalog, statement) || json_object_get(statement.tree, "DoStmt") ||
+        sql_guess_is_dynamic(statement.text))
         job_warn(reader->job, "%s", statement.failure);
     buffer_release(&failure);
 }
@@ -155,6 +160,7 @@ static void keep(struct sql_reader *reader, struct sql_statement statement)
     if (sql_word_in(sql_kind_of(statement.tree),
                     " DoStmt CreateFunctionStmt RuleStmt PrepareStmt ExplainStmt "))
         sql_reader_pass_over(reader, statement, "this statement's body");
+    sql_routines_add(reader, &statement);
     if (json_object_get(statement.tree, "CallStmt"))
         job_warn(reader->job, "%s:%llu: what CALL writes is not followed", statement.source->file,
                  (unsigned long long)statement.line);

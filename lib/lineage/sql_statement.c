@@ -100,20 +100,37 @@ static bool alters_by_formula(const json_t *node)
     return false;
 }
 
-static void note_base(struct sql_catalog *catalog, const struct sql_statement *draft)
+/* A subquery in an expression only filters or computes, so nothing is written through it. */
+static void list_relations(struct arena *arena, const json_t *node, struct text_list *relations,
+                           struct text_list *ctes)
 {
-    const json_t *from = sql_field(sql_field(draft->tree, "ViewStmt", "query"), "SelectStmt",
-                                   "fromClause"),
-                 *range = json_object_get(json_array_get(from, 0), "RangeVar");
-    if (range && json_array_size(from) == 1)
-        draft->target->base = sql_catalog_table_at(catalog, range);
+    const json_t *part;
+    EACH_NODE (node, part)
+        list_relations(arena, part, relations, ctes);
+    EACH_MEMBER ((json_t *)node, part) {
+        if (slice_equal(MEMBER_NAME, SLICE("RangeVar")))
+            arena_append(arena, relations, sql_relation_name(arena, part));
+        else if (slice_equal(MEMBER_NAME, SLICE("ctename")))
+            arena_append(arena, ctes, tree_text(part));
+        else if (!slice_equal(MEMBER_NAME, SLICE("SubLink")))
+            list_relations(arena, part, relations, ctes);
+    }
+}
+
+static void note_bases(struct sql_catalog *catalog, const struct sql_statement *draft)
+{
+    struct text_list relations = {0}, ctes = {0};
+    list_relations(&catalog->arena, sql_field(draft->tree, "ViewStmt", "query"), &relations, &ctes);
+    for (size_t i = 0; i < relations.count; i++)
+        if (text_list_find(ctes, relations.items[i]) < 0)
+            arena_append(&catalog->arena, &draft->target->bases, relations.items[i]);
 }
 
 bool sql_statement_add(struct sql_catalog *catalog, struct sql_statement draft)
 {
     note_altered_columns(catalog, draft.tree);
     draft.target = defined_by(catalog, &draft);
-    note_base(catalog, &draft);
+    note_bases(catalog, &draft);
     bool has_lineage = draft.target || renames_column(draft.tree) ||
                        alters_by_formula(draft.tree) ||
                        sql_field(draft.tree, "DeleteStmt", "withClause") ||

@@ -1,6 +1,7 @@
 #include "lineage/tags.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "io/input.h"
 #include "stream/place.h"
@@ -21,11 +22,16 @@ bool is_trusted(const struct lineage_config *config, const struct dataset *datas
 enum cover tag_covers(const struct tag *tag, const struct reached *reached)
 {
     struct slice path = reached->column;
-    bool covers = slice_equal(tag->column, SLICE(EVERY_COLUMN)) ||
-                  slice_equal(path, SLICE(EVERY_COLUMN)) || column_holds(tag->column, path);
-    if (!(covers || column_holds(path, tag->column)) || !tag_is_on(tag, reached->version->dataset))
+    const struct dataset *dataset = reached->version->dataset;
+    if (tag->only && tag->only != dataset)
         return COVERS_NOTHING;
-    return covers || reached->closeness != BY_IDENTITY ? COVERS_ALL : COVERS_PART;
+    enum cover cover = COVERS_ALL;
+    /* Where no schema says otherwise, email_2 may be what a tool made of a second email. */
+    if (!slice_equal(tag->column, SLICE(EVERY_COLUMN)) && !slice_equal(path, SLICE(EVERY_COLUMN)))
+        cover = path_cover(tag->column, path, !dataset->has_schema);
+    if (!cover || !tag_is_on(tag, dataset))
+        return COVERS_NOTHING;
+    return cover == COVERS_PART && reached->closeness != BY_IDENTITY ? COVERS_ALL : cover;
 }
 
 /* DATASET:COLUMN, blanks, and tags with commas between them. The column may have blanks. */
@@ -89,32 +95,88 @@ static const char *const envelopes[] = {"after.",         "before.",         "pa
                                         "columns.value",  "identity.value",  "change.columnvalues",
                                         "change.oldkeys"};
 
-/* Adds the tag again for the file that its name leads to, and within each envelope. */
-static void spread(struct graph *graph, struct tag tag)
+/* Where change logs may repeat any column's value: in the statement, or in a list of key values. */
+static const char *const statements[] = {"source.query", "payload.source.query", "query",
+                                         "primary_key"};
+
+/* The fields of a file of rejects, and those of them that quote a record. */
+static const char *const reject_fields[] = {"file", "line", "reason", "raw"};
+static const char *const reject_quotes[] = {"reason", "raw", "raw_base64"};
+
+/* Whether it has the field that the path starts with. */
+static bool has_start_of(const struct dataset *dataset, const char *path)
+{
+    return json_object_getn(dataset->fields, path, strcspn(path, "."));
+}
+
+/* Whether the column can only be inside an envelope. If it is nearly a field's name, it is more
+ * likely a slip, which is for the user to correct. */
+static bool is_enveloped(const struct dataset *dataset, struct slice column)
+{
+    struct nearest nearest = {.wanted = column};
+    const json_t *field;
+    EACH_MEMBER (dataset->has_schema ? dataset->schema : dataset->fields, field) {
+        if (column_holds(MEMBER_NAME, column) || column_holds(column, MEMBER_NAME))
+            return false;
+        if (path_unwrapped(MEMBER_NAME).size)
+            nearest_offer(&nearest, MEMBER_NAME);
+    }
+    return !nearest_is_slip(&nearest) && !slice_equal(column, SLICE(EVERY_COLUMN));
+}
+
+static void add_tag_at(struct graph *graph, struct tag tag, struct slice column)
+{
+    tag.column = arena_copy(&graph->arena, column);
+    tag.is_implied = true;
+    graph_add_tag(graph, tag);
+}
+
+static void spread_to_envelopes(struct graph *graph, struct tag tag)
 {
     struct buffer path = {0};
+    size_t before = graph->tag_count;
+    for (size_t i = 0; i < COUNT_OF(envelopes); i++) {
+        if (!has_start_of(tag.only, envelopes[i]))
+            continue;
+        path.size = 0;
+        buffer_add(&path, slice_of(envelopes[i]));
+        if (slice_ends_with(slice_of(envelopes[i]), SLICE(".")))
+            buffer_add(&path, tag.column);
+        add_tag_at(graph, tag, buffer_slice(&path));
+    }
+    buffer_release(&path);
+    for (size_t i = 0; graph->tag_count > before && i < COUNT_OF(statements); i++)
+        if (has_start_of(tag.only, statements[i]))
+            add_tag_at(graph, tag, slice_of(statements[i]));
+}
+
+static void spread_to_rejects(struct graph *graph, struct tag tag)
+{
+    for (size_t i = 0; i < COUNT_OF(reject_fields); i++)
+        if (!has_start_of(tag.only, reject_fields[i]))
+            return;
+    for (size_t i = 0; i < COUNT_OF(reject_quotes); i++)
+        add_tag_at(graph, tag, slice_of(reject_quotes[i]));
+}
+
+/* Adds the tag again for the file that its name leads to, and for what may wrap its column. */
+static void spread(struct graph *graph, struct tag tag)
+{
     json_t *place = place_of_path(arena_copy(&graph->arena, tag.dataset).data);
     for (const struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
-        struct tag own = {tag.dataset, tag.column, tag.name, dataset, tag.place};
-        bool is_linked =
-            !tag_is_on(&tag, dataset) && slice_equal(dataset->name, tree_text_at(place, "name"));
-        if (is_linked)
-            graph_add_tag(graph, own);
-        for (size_t i = 0; (is_linked || tag_is_on(&tag, dataset)) && i < COUNT_OF(envelopes);
-             i++, path.size = 0) {
-            if (!json_object_getn(dataset->fields, envelopes[i], strcspn(envelopes[i], ".")) ||
-                dataset_has_column(dataset, tag.column, &(struct error){0}))
+        struct tag own = tag;
+        own.only = dataset;
+        if (!tag_is_on(&tag, dataset)) {
+            if (!slice_equal(dataset->name, tree_text_at(place, "name")))
                 continue;
-            buffer_printf(&path, "%s%.*s", envelopes[i],
-                          slice_ends_with(slice_of(envelopes[i]), SLICE(".")) ? (int)tag.column.size
-                                                                              : 0,
-                          tag.column.data);
-            own.column = arena_copy(&graph->arena, buffer_slice(&path));
             graph_add_tag(graph, own);
         }
+        if (!is_enveloped(dataset, tag.column))
+            continue;
+        spread_to_envelopes(graph, own);
+        spread_to_rejects(graph, own);
     }
     json_decref(place);
-    buffer_release(&path);
 }
 
 bool tag_has_column(const struct graph *graph, const struct tag *tag, struct error *error)
@@ -148,6 +210,48 @@ bool tag_is_placed(const struct graph *graph, const struct tag *tag)
     return false;
 }
 
+static bool sounds_personal(struct slice name)
+{
+    static const char *const words[] = {"pii", "personal", "sensitive"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasestr(name.data, words[i]))
+            return strncasecmp(name.data, "no", 2) != 0; /* As in no_pii and non-sensitive. */
+    return false;
+}
+
+/* Most of dbt's labels say nothing of privacy, as when a model is tagged nightly. One counts if
+ * --tag names it, a column has a tag of that name, or its name says what it is. On a whole model
+ * it often means only that some columns have the tag, and then those say more exactly which. */
+static bool label_counts(const struct graph *graph, const struct lineage_config *config,
+                         const struct tag *label)
+{
+    bool is_whole = slice_equal(label->column, SLICE(EVERY_COLUMN));
+    bool is_derived = label->only->latest && label->only->latest->in;
+    bool is_in_use = false;
+    for (const struct tag *tag = graph->tags; tag < graph->tags + graph->tag_count; tag++) {
+        bool is_on_model = tag->is_label && slice_equal(tag->column, SLICE(EVERY_COLUMN));
+        if (is_on_model || !slice_equal(tag->name, label->name))
+            continue;
+        if (is_whole && (is_derived || tag_is_on(tag, label->only)))
+            return false;
+        is_in_use |= !tag->is_label;
+    }
+    return is_in_use || text_list_find(config->tags, label->name) >= 0 ||
+           sounds_personal(label->name);
+}
+
+static void drop_idle_labels(struct graph *graph, const struct lineage_config *config)
+{
+    bool *counts = arena_alloc(&graph->arena, graph->tag_count + 1);
+    size_t kept = 0;
+    for (size_t i = 0; i < graph->tag_count; i++)
+        counts[i] = !graph->tags[i].is_label || label_counts(graph, config, &graph->tags[i]);
+    for (size_t i = 0; i < graph->tag_count; i++)
+        if (counts[i])
+            graph->tags[kept++] = graph->tags[i];
+    graph->tag_count = kept;
+}
+
 bool tags_load(struct graph *graph, const struct lineage_config *config, struct error *error)
 {
     const char *usual = getenv("ETIDE_TAGS");
@@ -157,6 +261,7 @@ bool tags_load(struct graph *graph, const struct lineage_config *config, struct 
     for (size_t i = 0; i < config->tag_files.count; i++)
         if (!read_file(graph, config->tag_files.items[i].data, error))
             return false;
+    drop_idle_labels(graph, config);
     for (size_t i = 0, given = graph->tag_count; i < given; i++)
         if (graph->tags[i].place.data)
             spread(graph, graph->tags[i]);

@@ -3,6 +3,7 @@
 #define ETIDE_LINEAGE_TAGS_H
 
 #include "lineage/config.h"
+#include "lineage/paths.h"
 #include "lineage/walk.h"
 
 /* Adds those of --tags, or else of $ETIDE_TAGS, to the graph's; and keeps only those of --tag. It
@@ -16,12 +17,6 @@ bool tag_is_placed(const struct graph *graph, const struct tag *tag);
 
 /* False if its datasets' columns are known, and none has the one that it is on. */
 bool tag_has_column(const struct graph *graph, const struct tag *tag, struct error *error);
-
-enum cover {
-    COVERS_NOTHING,
-    COVERS_PART, /* It is on something inside, which has stayed in its place. */
-    COVERS_ALL
-};
 
 enum cover tag_covers(const struct tag *tag, const struct reached *reached);
 

@@ -1,5 +1,6 @@
 #include "lineage/verdicts.h"
 
+#include "lineage/other_engines.h"
 #include "stream/lineage.h"
 
 struct verdict {
@@ -69,6 +70,39 @@ static bool check_strays(const struct verdicts *self, const struct dataset *data
     return true;
 }
 
+/* With --header, the tagged column may have been given any name. */
+static bool check_renamed(const struct verdicts *self, const struct version *version,
+                          struct error *error)
+{
+    if (!version->is_renamed || !version->columns.count)
+        return true;
+    for (const struct tag *tag = self->graph.tags; tag < self->graph.tags + self->graph.tag_count;
+         tag++) {
+        if (tag->is_implied || !tag_is_on(tag, version->dataset))
+            continue;
+        bool is_found = slice_equal(tag->column, SLICE(EVERY_COLUMN));
+        for (size_t i = 0; i < version->columns.count; i++)
+            is_found |= path_cover(tag->column, version->columns.items[i], false) != COVERS_NOTHING;
+        if (!is_found)
+            return error_data(error,
+                              "%s was read with a --header that has no column %s, which is tagged; "
+                              "keep that name, or tag the new one and name the file with --trust",
+                              version->dataset->name.data, phrase_quoted(tag->column).text);
+    }
+    return true;
+}
+
+static void note_tagged_names(struct verdicts *self, const struct dataset *dataset)
+{
+    for (const struct tag *tag = self->graph.tags; tag < self->graph.tags + self->graph.tag_count;
+         tag++) {
+        struct slice name = path_unwrapped(tag->column);
+        if (!tag->is_implied && name.size && !slice_count(name, '.') &&
+            text_list_find(self->tagged_names, name) < 0 && tag_is_on(tag, dataset))
+            arena_append(&self->graph.arena, &self->tagged_names, name);
+    }
+}
+
 /* A source with no tag may be a copy that some other program has made of a tagged one. */
 static bool check_sources(struct verdicts *self, struct job *job, struct error *error)
 {
@@ -82,9 +116,15 @@ static bool check_sources(struct verdicts *self, struct job *job, struct error *
          is_fine && reached < self->walk.items + self->walk.count; reached++) {
         const struct dataset *dataset = reached->version->dataset;
         has_tagged |= reached->version->broken != NULL; /* That is for each field to meet. */
-        if (dataset->is_pipe || json_object_getn(seen, dataset->name.data, dataset->name.size))
+        if (!is_trusted(self->config, dataset)) {
+            warn_of_other_engines(reached->version, job);
+            is_fine = check_renamed(self, reached->version, error);
+        }
+        if (!is_fine || dataset->is_pipe ||
+            json_object_getn(seen, dataset->name.data, dataset->name.size))
             continue;
         json_object_setn_new_nocheck(seen, dataset->name.data, dataset->name.size, json_true());
+        note_tagged_names(self, dataset);
         is_fine = check_tags_on(self, dataset, &is_tagged, error) &&
                   (is_trusted(self->config, dataset) || check_strays(self, dataset, error));
         has_tagged |= is_tagged;
@@ -108,36 +148,64 @@ static bool check_sources(struct verdicts *self, struct job *job, struct error *
     return is_fine;
 }
 
+static void add_input(struct verdicts *self, struct version *version)
+{
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression) */
+    ARRAY_RESERVE(self->inputs, self->input_capacity, self->input_count + 1);
+    self->inputs[self->input_count++] = version;
+}
+
+/* The dataset of --dataset, which no event may know though a tag does. */
+static bool add_named_input(struct verdicts *self, struct error *error)
+{
+    struct slice name = slice_of(self->config->dataset);
+    struct dataset *dataset = graph_find(&self->graph, name, error);
+    bool is_ambiguous = false;
+    for (const struct dataset *other = self->graph.first; other; other = other->next) {
+        is_ambiguous |= !dataset && dataset_answers_to(other, name);
+        /* Two namespaces may have the same name, and the input may be from either. */
+        if (dataset && other != dataset && other->latest && slice_equal(other->name, dataset->name))
+            add_input(self, other->latest);
+    }
+    if (is_ambiguous)
+        return error_prefix(error, "--dataset: ");
+    const char *space = strchr(name.data, '/') ? "file" : "";
+    json_t *named = json_pack("{s:s,s:o}", "namespace", dataset ? dataset->key.bytes.data : space,
+                              "name", tree_of_text(dataset ? dataset->name : name));
+    add_input(self, dataset && dataset->latest ? dataset->latest
+                                               : graph_read(&self->graph, named, SLICE("")));
+    json_decref(named);
+    return true;
+}
+
+/* Where nothing else tells the fields of --dataset, the input's show whether it has an envelope. */
+static void lend_fields(const json_t *input, const struct version *named)
+{
+    const json_t *schema = json_object_get(json_object_get(input, "facets"), "schema");
+    const json_t *fields = json_object_get(schema, "fields");
+    if (named->job.data || named->dataset->has_schema)
+        return;
+    for (size_t i = 0; i < json_array_size(fields); i++)
+        json_object_set_new(named->dataset->fields,
+                            tree_text_at(json_array_get(fields, i), "name").data, json_true());
+}
+
 static bool find_inputs(struct verdicts *self, struct job *job, struct error *error)
 {
     json_t *event = lineage_event(job, OUTCOME_FAILED);
     const json_t *inputs = json_object_get(event, "inputs");
-    self->inputs = arena_alloc(&self->graph.arena, (json_array_size(inputs) + 1) * sizeof(void *));
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         struct version *version =
             graph_read(&self->graph, json_array_get(inputs, i), slice_of(job->settings->tool));
-        if (!self->config->dataset ||
-            (version->job.data && !version->broken)) /* What is known still counts. */
-            self->inputs[self->input_count++] = version;
+        /* Even with --dataset, what is known of the input still counts. */
+        if (!self->config->dataset || (version->job.data && !version->broken))
+            add_input(self, version);
     }
+    bool found = !self->config->dataset || add_named_input(self, error);
+    for (size_t i = 0; found && self->config->dataset && i < json_array_size(inputs); i++)
+        lend_fields(json_array_get(inputs, i), self->inputs[self->input_count - 1]);
     json_decref(event);
-    if (!self->config->dataset)
-        return true;
-    struct dataset *dataset = graph_find(&self->graph, slice_of(self->config->dataset), error);
-    if (dataset && dataset->latest) {
-        self->inputs[self->input_count++] = dataset->latest;
-        return true;
-    }
-    /* No event knows it, but a tag may. */
-    json_t *named =
-        json_pack("{s:s,s:o}", "namespace", strchr(self->config->dataset, '/') ? "file" : "",
-                  "name", tree_of_text(slice_of(self->config->dataset)));
-    bool is_ambiguous = false;
-    for (const struct dataset *other = self->graph.first; !dataset && other; other = other->next)
-        is_ambiguous |= dataset_answers_to(other, slice_of(self->config->dataset));
-    self->inputs[self->input_count++] = graph_read(&self->graph, named, SLICE(""));
-    json_decref(named);
-    return !is_ambiguous || error_prefix(error, "--dataset: ");
+    return found;
 }
 
 bool verdicts_init(struct verdicts *self, struct job *job, const struct lineage_config *config,
@@ -146,6 +214,9 @@ bool verdicts_init(struct verdicts *self, struct job *job, const struct lineage_
     self->config = config;
     if (!graph_load(&self->graph, config->events, true, job, error))
         return false;
+    self->event_names = json_object();
+    for (const struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next)
+        json_object_update(self->event_names, dataset->fields);
     if (self->graph.loss)
         return error_data(
             error,
@@ -160,6 +231,8 @@ void verdicts_release(struct verdicts *self)
     walk_release(&self->walk);
     graph_release(&self->graph);
     map_release_items(&self->known);
+    memory_free(self->inputs);
+    json_decref(self->event_names);
 }
 
 /* Such as a field that is named otherwise than it was written. */
@@ -184,6 +257,39 @@ static enum cover cover_of(const struct verdicts *self, const struct reached *re
     return cover;
 }
 
+/* Takes the walk on from this column, and says whether that leads to a tag or a break. */
+static bool may_lead_to_tag(struct verdicts *self, struct version *version, struct slice column)
+{
+    struct walk *walk = &self->walk;
+    size_t first = walk->count;
+    walk_add(walk, version, column);
+    walk_run(walk);
+    for (; first < walk->count; first++)
+        if (cover_of(self, &walk->items[first]) >= COVERS_PART ||
+            walk->items[first].version->broken)
+            return true;
+    return false;
+}
+
+/* Where a job has not said what a column comes from, it may be any column of the job's inputs. */
+static bool check_gaps(struct verdicts *self, struct slice path, struct error *error)
+{
+    for (size_t i = 0; i < self->walk.count; i++) {
+        const struct reached near = self->walk.items[i];
+        for (const struct gap *gap = near.version->gaps_in; gap; gap = gap->next_in) {
+            if (is_trusted(self->config, near.version->dataset) || !gap_affects(gap, near.column) ||
+                !may_lead_to_tag(self, gap->from, SLICE(EVERY_COLUMN)))
+                continue;
+            return error_data(error,
+                              "it cannot be known whether a tag reaches %s, since %s is made from "
+                              "%s and %s; tag its own columns and name it with --trust",
+                              phrase_quoted(path).text, near.version->dataset->name.data,
+                              gap->from->dataset->name.data, gap->reason);
+        }
+    }
+    return true;
+}
+
 /* Takes the walk on through every other name that a relation in it may have. */
 static bool check_namesakes(struct verdicts *self, struct slice path, struct error *error)
 {
@@ -195,17 +301,12 @@ static bool check_namesakes(struct verdicts *self, struct slice path, struct err
             if (!other->latest || !datasets_may_be_one(dataset, other) ||
                 is_trusted(self->config, dataset))
                 continue;
-            size_t first = walk->count;
-            walk_add(walk, other->latest, near.column);
-            walk_run(walk);
-            for (; first < walk->count; first++)
-                if (cover_of(self, &walk->items[first]) || walk->items[first].version->broken)
-                    return error_data(error,
-                                      "it cannot be known whether a tag reaches %s, since %s and "
-                                      "%s may be one relation; write its name "
-                                      "in one way, or if they are two, name the first with --trust",
-                                      phrase_quoted(path).text, dataset->name.data,
-                                      other->name.data);
+            if (may_lead_to_tag(self, other->latest, near.column))
+                return error_data(error,
+                                  "it cannot be known whether a tag reaches %s, since %s and %s "
+                                  "may be one relation; write its name in one way, or if they are "
+                                  "two, name the first with --trust",
+                                  phrase_quoted(path).text, dataset->name.data, other->name.data);
         }
     }
     return true;
@@ -235,7 +336,9 @@ static bool judge(struct verdicts *self, struct slice path, enum cover *cover, s
             "it cannot be known whether a tag reaches %s, since the lineage of %s has no column %s",
             phrase_quoted(path).text, version_phrase(unknown->version).text,
             phrase_quoted(unknown->column).text);
-    return broken ? refuse_break(broken, path, error) : check_namesakes(self, path, error);
+    if (broken)
+        return refuse_break(broken, path, error);
+    return check_namesakes(self, path, error) && check_gaps(self, path, error);
 }
 
 bool verdict_on(struct verdicts *self, struct slice path, enum cover *cover, struct error *error)
@@ -249,4 +352,44 @@ bool verdict_on(struct verdicts *self, struct slice path, enum cover *cover, str
     else
         return false;
     return true;
+}
+
+bool verdicts_tag_name(const struct verdicts *self, struct slice name)
+{
+    for (size_t i = 0; i < self->tagged_names.count; i++)
+        if (path_name_is(self->tagged_names.items[i], name, false))
+            return true;
+    return false;
+}
+
+/* JSON inside JSON has backslashes before its quotes. */
+bool verdicts_tag_text(const struct verdicts *self, struct slice text)
+{
+    const char *end = slice_end(text), *start = memchr(text.data, '{', text.size);
+    for (const char *quote; start && (quote = memchr(start, '"', (size_t)(end - start)));) {
+        struct slice word = slice_between(start, quote);
+        while (slice_ends_with(word, SLICE("\\")))
+            word.size--;
+        if (verdicts_tag_name(self, word))
+            return true;
+        start = quote + 1;
+    }
+    return false;
+}
+
+static bool is_among_fields(const json_t *fields, struct slice name)
+{
+    const json_t *field;
+    EACH_MEMBER ((json_t *)fields, field)
+        if (path_name_is(MEMBER_NAME, name, false))
+            return true;
+    return false;
+}
+
+bool verdicts_know_name(const struct verdicts *self, struct slice name)
+{
+    for (size_t i = 0; i < self->graph.tag_count; i++)
+        if (path_cover(self->graph.tags[i].column, name, false) >= COVERS_PART)
+            return true;
+    return is_among_fields(self->event_names, name);
 }

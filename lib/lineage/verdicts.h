@@ -10,8 +10,10 @@ struct verdicts {
     struct graph graph;
     struct walk walk;
     struct version **inputs;
-    size_t input_count;
+    size_t input_count, input_capacity;
     struct map known;
+    json_t *event_names;           /* The columns in the events, as the names of members. */
+    struct text_list tagged_names; /* The columns that are tagged in what the input comes from. */
 };
 
 /* Once the job has read all its input, since the tools before it write their events at their ends.
@@ -21,5 +23,14 @@ bool verdicts_init(struct verdicts *self, struct job *job, const struct lineage_
 void verdicts_release(struct verdicts *self);
 
 bool verdict_on(struct verdicts *self, struct slice path, enum cover *cover, struct error *error);
+
+/* Whether a member of an object has the name of a tagged column. */
+bool verdicts_tag_name(const struct verdicts *self, struct slice name);
+
+/* Whether text looks like JSON in which a tagged column is named. */
+bool verdicts_tag_text(const struct verdicts *self, struct slice text);
+
+/* Whether a tag or an event has such a column. */
+bool verdicts_know_name(const struct verdicts *self, struct slice name);
 
 #endif

@@ -52,10 +52,13 @@ void walk_add(struct walk *walk, struct version *version, struct slice column)
 
 static bool follows(const struct walk *walk, const struct edge *edge)
 {
-    return !edge->is_same &&
-           (walk->follows == FOLLOW_ALL ||
-            (walk->follows == FOLLOW_DIRECT ? edge->bearing <= BEARS_AGGREGATION
-                                            : edge->bearing <= BEARS_CONDITIONAL && !edge->masks));
+    if (edge->is_same)
+        return false;
+    if (walk->follows == FOLLOW_TAGS)
+        return edge->bearing <= BEARS_CONDITIONAL && !edge->masks;
+    if (edge->has_failed)
+        return false;
+    return walk->follows == FOLLOW_ALL || edge->bearing <= BEARS_AGGREGATION;
 }
 
 static void cross(struct walk *walk, struct reached from, const struct edge *edge)

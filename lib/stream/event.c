@@ -99,6 +99,13 @@ void event_add_tag(json_t *dataset, struct slice column, struct slice tag)
                                     "field", string_of(column)));
 }
 
+void event_add_label(json_t *dataset, struct slice column, struct slice label)
+{
+    json_array_append_new(
+        member_of(event_facet(dataset, EVENT_FACET), "labels", json_array()),
+        json_pack("{s:o,s:o}", "key", string_of(label), "field", string_of(column)));
+}
+
 /* The list of what bears on a column, or on all the rows. */
 static json_t *inputs_of(json_t *output, struct slice column)
 {
@@ -154,6 +161,7 @@ void event_add_bearing(json_t *output, struct slice column, const json_t *input,
 void event_mark_broken(json_t *output, const char *reason)
 {
     json_object_set_new(event_facet(output, EVENT_FACET), "broken", string_of(slice_of(reason)));
+    json_object_set_new(event_facet(output, EVENT_FACET), "inputsListed", json_true());
 }
 
 int events_open(const char *path, struct error *error)

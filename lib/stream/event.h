@@ -41,6 +41,9 @@ json_t *event_facet(json_t *dataset, const char *name);
 void event_add_field(json_t *dataset, struct slice column);
 void event_add_tag(json_t *dataset, struct slice column, struct slice tag);
 
+/* A label is like a tag, but only some labels count as tags, so it goes in our own facet. */
+void event_add_label(json_t *dataset, struct slice column, struct slice label);
+
 /* Lists a column of an output in its lineage, though nothing may bear on it. */
 void event_add_column(json_t *output, struct slice column);
 
@@ -49,7 +52,8 @@ void event_add_column(json_t *output, struct slice column);
 void event_add_bearing(json_t *output, struct slice column, const json_t *input, struct slice field,
                        enum bearing bearing, bool masks);
 
-/* Says that where an output's values come from is not known, and why. */
+/* Says that where an output's values come from is not known, and why. The event's inputs are all
+ * that they are likely to come from. */
 void event_mark_broken(json_t *output, const char *reason);
 
 /* Opens a file of events to add to; -1 on failure. Any number of processes may append at once. */

@@ -17,6 +17,7 @@ static struct sink *open_sink(struct job *job, const char *path, enum output_rol
         draft.first_shape = &job->inputs[0].first_shape;
     draft.reporter = job->reporter;
     draft.decimal = job->settings->dialect.decimal;
+    draft.comments = job->settings->dialect.comments;
     draft.failure = &job->budget.failure;
     draft.write_size = job->write_size;
     job->has_dead_letter_file |= role == ROLE_DEAD_LETTERS;

@@ -30,6 +30,7 @@ void lineage_release(struct job *job)
         json_decref(input->watch.names);
         json_decref(input->envelope);
         json_decref(input->unwrapped);
+        json_decref(input->repeats);
     }
     for (const struct noted_output *output = lineage->outputs; output; output = output->next) {
         json_decref(output->before);
@@ -127,8 +128,12 @@ void lineage_conceal(const struct job *job, struct error *error)
 static struct noted_input *add_input(struct lineage *lineage, size_t index, json_t *place)
 {
     struct noted_input *input = arena_alloc(&lineage->arena, sizeof *input);
-    *input = (struct noted_input){index, place, .watch.names = json_object(),
-                                  .envelope = json_object(), .unwrapped = json_object()};
+    *input = (struct noted_input){index,
+                                  place,
+                                  .watch.names = json_object(),
+                                  .envelope = json_object(),
+                                  .unwrapped = json_object(),
+                                  .repeats = json_object()};
     *lineage->last_input = input;
     lineage->last_input = &input->next;
     return input;
@@ -207,6 +212,16 @@ static void see_record(struct lineage *lineage, struct name_watch *watch,
         name_watch_see(watch, &(struct row){&no_edits, .first = record}, &lineage->fields);
 }
 
+static void note_repeats(struct noted_input *input, const struct shape *shape)
+{
+    for (size_t i = 0; shape && i < shape->distinct.count; i++) {
+        struct slice name = shape->names.items[i], distinct = shape->distinct.items[i];
+        if (name.size && !slice_equal(name, distinct))
+            json_object_setn_new_nocheck(input->repeats, distinct.data, distinct.size,
+                                         tree_of_text(name));
+    }
+}
+
 void lineage_see_batch(struct job *job, size_t index, const struct batch *batch)
 {
     struct lineage *lineage = job->lineage;
@@ -219,10 +234,10 @@ void lineage_see_batch(struct job *job, size_t index, const struct batch *batch)
     see_record(lineage, &input->watch, &batch->first);
     for (size_t i = 0; i < batch->count; i++)
         see_record(lineage, &input->watch, &entries_at(batch_entries(batch), i)->record);
-    if (job->inputs[index].settings->unwrap) {
-        see_record(lineage, &(struct name_watch){.names = input->envelope}, &batch->first_as_read);
+    note_repeats(input, batch->file->dialect.shape);
+    see_record(lineage, &(struct name_watch){.names = input->envelope}, &batch->first_as_read);
+    if (job->inputs[index].settings->unwrap)
         see_record(lineage, &(struct name_watch){.names = input->unwrapped}, &batch->first);
-    }
 }
 
 static void see_row(struct row_watcher *watcher, const struct row *row)

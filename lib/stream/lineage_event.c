@@ -12,6 +12,7 @@ struct tracing {
     enum bearing bearing;
     bool masks;
     struct arena *arena;
+    bool *is_explained; /* If not NULL, it is set once the column's origin has been found. */
 };
 
 static json_t *dataset_of(json_t *event, const char *list, const json_t *place)
@@ -52,11 +53,24 @@ static struct slice joined(struct arena *arena, struct slice head, const char *j
                          slice_copy(slice_copy(slice_copy(text, head), slice_of(joint)), tail));
 }
 
+static void note_explained(const struct tracing *tracing)
+{
+    if (tracing->is_explained)
+        *tracing->is_explained = true;
+}
+
+/* The second of two columns with one name bears under that name too, so that it has its tags. */
 static void bear(const struct tracing *tracing, const struct noted_input *input, struct slice field)
 {
-    event_add_bearing(tracing->output, tracing->column,
-                      dataset_of(tracing->event, "inputs", input->place), field, tracing->bearing,
+    const json_t *dataset = dataset_of(tracing->event, "inputs", input->place);
+    struct slice repeat = name_in(input->repeats, field);
+    event_add_bearing(tracing->output, tracing->column, dataset, field, tracing->bearing,
                       tracing->masks);
+    if (repeat.data)
+        event_add_bearing(tracing->output, tracing->column, dataset,
+                          tree_text(json_object_getn(input->repeats, repeat.data, repeat.size)),
+                          tracing->bearing, tracing->masks);
+    note_explained(tracing);
 }
 
 /* Only a few records are looked at, and others may have the field on the other side of the wrapper.
@@ -66,16 +80,32 @@ static void trace_unwrapped(struct tracing tracing, const struct noted_input *in
 {
     const struct slice suffix = SLICE("_envelope");
     struct slice inner = joined(tracing.arena, slice_of(wrapper), ".", field);
-    if (slice_ends_with(field, suffix)) {
-        bear(&tracing, input, (struct slice){field.data, field.size - suffix.size});
-        return;
+    struct slice name = name_in(input->watch.names, field), stem = name;
+    while (slice_ends_with(stem, suffix)) {
+        stem.size -= suffix.size;
+        bear(&tracing, input, joined(tracing.arena, stem, "", slice_from(field, name.size)));
     }
+    if (stem.size < name.size)
+        tracing.bearing = MAX(tracing.bearing, BEARS_CONDITIONAL);
     bool is_outside = name_in(input->envelope, field).data &&
                       !slice_equal(field, slice_of(wrapper)) &&
                       !name_in(input->unwrapped, joined(tracing.arena, field, "", suffix)).data;
     bear(&tracing, input, is_outside ? field : inner);
     tracing.bearing = MAX(tracing.bearing, BEARS_CONDITIONAL);
     bear(&tracing, input, is_outside ? inner : field);
+}
+
+/* Whether the records have `field` beside the one that --set gives this `name`. JSON may have both
+ * email and EMAIL, and any record may have both user and a field that is called user.email. */
+static bool survives_set(const struct noted_input *input, struct slice field, struct slice name)
+{
+    const json_t *member;
+    if (!json_object_getn(input->watch.names, name.data, name.size))
+        return false;
+    EACH_MEMBER (input->watch.names, member)
+        if (!slice_equal(MEMBER_NAME, name) && plan_set_reaches(MEMBER_NAME, field, false))
+            return true;
+    return false;
 }
 
 /* As it was before assignment number `before`. */
@@ -89,6 +119,9 @@ static void trace_field(struct tracing tracing, const struct noted_input *input,
         const struct expr *expr = plan->assignments[before].expr;
         if (!plan_set_reaches(name, field, true))
             continue;
+        note_explained(&tracing);
+        if (survives_set(input, field, name))
+            trace_field(tracing, input, field, before);
         if (expr_field_name(expr).data) {
             trace_field(
                 tracing, input,
@@ -104,8 +137,10 @@ static void trace_field(struct tracing tracing, const struct noted_input *input,
                 trace_field(tracing, input, plan->scanned.items[i], before);
         return;
     }
-    if (text_list_find(tracing.job->lineage->generated, field) >= 0)
+    if (text_list_find(tracing.job->lineage->generated, field) >= 0) {
+        note_explained(&tracing);
         return;
+    }
     struct slice name = name_in(input->watch.names, field);
     if (slice_equal(field, SLICE(EVERY_COLUMN)) || !json_object_size(input->watch.names))
         bear(&tracing, input, field);
@@ -115,22 +150,38 @@ static void trace_field(struct tracing tracing, const struct noted_input *input,
         bear(&tracing, input, joined(tracing.arena, name, "", slice_from(field, name.size)));
 }
 
+/* The first of the `paths`, which end with NULL, that the input has; or NULL. */
+static const char *first_present(const struct noted_input *input, const char *const *paths)
+{
+    while (*paths && !name_in(input->watch.names, slice_of(*paths)).data)
+        paths++;
+    return *paths;
+}
+
+/* Where a change log keeps its rows. One that has only deletes may have only their old rows. */
+static const char *envelope_of(const struct lineage *lineage, const struct noted_input *input)
+{
+    static const char *const old_rows[] = {"before", "identity", NULL};
+    if (!lineage->envelopes || !*lineage->envelopes)
+        return NULL;
+    const char *envelope = first_present(input, lineage->envelopes);
+    return envelope ? envelope : first_present(input, old_rows);
+}
+
 static void trace_input(const struct tracing *tracing, size_t index, struct slice field,
                         bool is_of_row)
 {
     const struct lineage *lineage = tracing->job->lineage;
     const struct plan *plan = &tracing->job->inputs[index].plan;
+    bool may_be_wrapped = is_of_row && !index && !slice_equal(field, SLICE(EVERY_COLUMN));
     for (const struct noted_input *input = lineage->inputs; input; input = input->next) {
-        const char *const *envelope = is_of_row && !index ? lineage->envelopes : NULL;
-        while (envelope && *envelope && !name_in(input->watch.names, slice_of(*envelope)).data)
-            envelope++;
         bool is_empty = !json_object_size(input->watch.names) && !input->is_declared;
-        if (input->input == index && !input->is_state && !is_empty)
-            trace_field(*tracing, input,
-                        envelope && *envelope && !slice_equal(field, SLICE(EVERY_COLUMN))
-                            ? joined(tracing->arena, slice_of(*envelope), ".", field)
-                            : field,
-                        plan->request.computes ? 0 : plan->assignment_count);
+        if (input->input != index || input->is_state || is_empty)
+            continue;
+        const char *envelope = may_be_wrapped ? envelope_of(lineage, input) : NULL;
+        trace_field(*tracing, input,
+                    envelope ? joined(tracing->arena, slice_of(envelope), ".", field) : field,
+                    plan->request.computes ? 0 : plan->assignment_count);
     }
 }
 
@@ -159,6 +210,27 @@ static const struct bearings_of_column *declared_for(const struct lineage *linea
     return map_find(&lineage->columns, &key);
 }
 
+static void bear_whole_inputs(struct tracing tracing)
+{
+    tracing.bearing = BEARS_TRANSFORMATION;
+    for (const struct noted_input *input = tracing.job->lineage->inputs; input; input = input->next)
+        bear(&tracing, input, SLICE(EVERY_COLUMN));
+}
+
+/* A field of a record that no input is seen to have must not pass for a constant, which no tag
+ * reaches. It is taken to come from anywhere. */
+static void trace_passed(struct tracing tracing, const struct noted_output *noted,
+                         bool is_explained)
+{
+    bool is_dead = noted->role == ROLE_DEAD_LETTERS;
+    tracing.is_explained = &is_explained;
+    for (size_t i = 0; i < tracing.job->input_count; i++)
+        if (tracing.job->lineage->passes[i] || is_dead)
+            trace_input(&tracing, i, tracing.column, !is_dead);
+    if (!is_explained && noted->sink && noted->sink->sink.rows)
+        bear_whole_inputs(tracing);
+}
+
 /* `name` is the field of the rows that the column is, or is inside. */
 static void trace_column(struct tracing tracing, const struct noted_output *noted,
                          struct slice name, bool is_of_record)
@@ -168,34 +240,33 @@ static void trace_column(struct tracing tracing, const struct noted_output *note
     event_add_field(tracing.output, tracing.column);
     event_add_column(tracing.output, tracing.column);
     if (noted->sink && &noted->sink->sink == tracing.job->rejects) {
-        tracing.bearing = BEARS_TRANSFORMATION;
-        for (const struct noted_input *input = lineage->inputs;
-             input && !slice_equal(name, SLICE("file")) && !slice_equal(name, SLICE("line"));
-             input = input->next)
-            bear(&tracing, input, SLICE(EVERY_COLUMN));
+        tracing.masks = lineage->hides_values;
+        if (!slice_equal(name, SLICE("file")) && !slice_equal(name, SLICE("line")))
+            bear_whole_inputs(tracing);
         return;
     }
-    bool passes =
-        !(!(is_dead && is_of_record) && trace_declared(tracing, declared_for(lineage, name),
-                                                       slice_from(tracing.column, name.size))) &&
-        is_of_record;
-    for (size_t i = 0; passes && i < tracing.job->input_count; i++)
-        if (lineage->passes[i] || is_dead)
-            trace_input(&tracing, i, tracing.column, !is_dead);
+    const struct bearings_of_column *declared =
+        is_dead && is_of_record ? NULL : declared_for(lineage, name);
+    bool is_masked = trace_declared(tracing, declared, slice_from(tracing.column, name.size));
+    bool is_absent = !json_object_getn(noted->watch.names, name.data, name.size);
+    bool has_state = false;
+    for (const struct noted_input *input = lineage->inputs; input; input = input->next)
+        has_state |= input->is_state;
+    if (is_of_record && !is_masked)
+        trace_passed(tracing, noted, declared || is_absent || has_state);
     for (const struct noted_input *input = lineage->inputs; input; input = input->next)
         if (input->is_state && !is_dead && !noted->is_state)
             bear(&tracing, input, tracing.column);
 }
 
-/* Such as _partial.amount, where an operator packs several things into one field. */
+/* What was declared under another name than its column's: in another case, as a CSV header allows,
+ * or inside it, as with _partial.amount, where an operator packs several things into one field. */
 static void trace_inner_columns(struct tracing tracing, json_t *columns)
 {
     const struct lineage *lineage = tracing.job->lineage;
     for (size_t i = 0; i < lineage->declared.count; i++) {
         struct slice column = tracing.column = lineage->declared.items[i];
-        const char *dot = memchr(column.data, '.', column.size);
-        if (dot && !json_object_getn(columns, column.data, column.size) &&
-            json_is_false(json_object_getn(columns, column.data, (size_t)(dot - column.data))))
+        if (!json_object_getn(columns, column.data, column.size) && name_in(columns, column).data)
             trace_declared(tracing, declared_for(lineage, column), SLICE(""));
     }
 }
@@ -294,7 +365,8 @@ static void add_input(struct job *job, json_t *event, const struct noted_input *
     if (owner->plan.maker || json_object_get(json_object_get(dataset, "facets"), "schema"))
         return;
     EACH_MEMBER (names, member)
-        if (text_list_find(owner->plan.set_edits.set, MEMBER_NAME) < 0)
+        if (SAME_MEMBER_OF(input->envelope) ||
+            text_list_find(owner->plan.set_edits.set, MEMBER_NAME) < 0)
             event_add_field(dataset, MEMBER_NAME);
 }
 
@@ -317,6 +389,15 @@ json_t *lineage_event(struct job *job, enum outcome outcome)
     return tracing.event;
 }
 
+/* An input that mask has refused may lack its header, so that the names of its columns are values.
+ */
+static void drop_input_schemas(json_t *event)
+{
+    const json_t *inputs = json_object_get(event, "inputs");
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        json_object_del(json_object_get(json_array_get(inputs, i), "facets"), "schema");
+}
+
 /* The outputs have been published by now, so a failure here must not pass for theirs. */
 void lineage_finish(struct job *job, enum outcome outcome)
 {
@@ -325,6 +406,8 @@ void lineage_finish(struct job *job, enum outcome outcome)
     struct buffer line = {0};
     struct error error;
     json_t *event = lineage_event(job, outcome);
+    if (job->lineage->hides_values && outcome != OUTCOME_DONE)
+        drop_input_schemas(event);
     tree_write(&line, event);
     buffer_add_byte(&line, '\n');
     if (!events_append(job->lineage->descriptor, buffer_slice(&line), job->lineage->path, &error))

@@ -20,7 +20,8 @@ struct noted_input {
 
     uint64_t rows;
     struct name_watch watch;      /* After --unwrap and --set. */
-    json_t *envelope, *unwrapped; /* Of a few records, before and after --unwrap. */
+    json_t *envelope, *unwrapped; /* Of a few records, as read and after --unwrap. */
+    json_t *repeats;              /* For a header that has email twice, "email_2" is "email". */
     bool is_state, is_declared;
     struct noted_input *next;
 };
