@@ -39,7 +39,7 @@ load helpers
 
 @test "a record is checked whole, also where it is not used" {
     local text
-    for text in '{"x":01}' '{"x":"\q"}' '{"x":[1,]}' '{"x":"\xff"}' '{"x":1' '{"x":1} 2' '[1]' '{"x":"\\ud800"}'; do
+    for text in '{"x":01}' '{"x":"\q"}' '{"x":[1,]}' '{"x":"\xff"}' '{"x":1' '{"x":1} 2' '[1]' '{"x":"\\ud80"}'; do
         printf '{"x":1}\n%b\n' "$text" >in
         fails 1 in:2: -- ewindow in
     done

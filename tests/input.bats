@@ -84,7 +84,7 @@ like_clean() {
         '::1 - - [10/Oct/2000:20:55:37 +0000] "-" 408 -' >log
     ewatermark --from access-log -t time --fields ip,user,method,path,status,bytes,agent,_watermark log | same \
         '{"ip":"10.0.0.1","user":"bo","method":"GET","path":"/a?q=\"b\"","status":200,"bytes":23,"agent":"curl/8","_watermark":"2000-10-10T20:55:36.000Z"}' \
-        '{"ip":"::1","user":null,"method":null,"path":null,"status":408,"bytes":null,"agent":null,"_watermark":"2000-10-10T20:55:37.000Z"}'
+        '{"ip":"::1","user":null,"method":null,"path":null,"status":408,"bytes":0,"agent":null,"_watermark":"2000-10-10T20:55:37.000Z"}'
     echo nonsense >>log
     fails 1 log:3 'access log' -- ewindow --from access-log log
 }

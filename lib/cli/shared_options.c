@@ -7,6 +7,8 @@ static const char *const input_formats[] = {"ndjson", "csv", "tsv", "access-log"
 static const char *const output_formats[] = {"ndjson", "csv", "tsv", "table", "spreadsheet", NULL};
 static const char *const decimal_signs[] = {"point", "comma", NULL};
 static const char *const totals_choices[] = {"drop", "keep", NULL};
+static const char *const quote_choices[] = {"double", "none", NULL};
+static const char *const escape_choices[] = {"none", "backslash", NULL};
 const char *const cli_shells[] = {"bash", "zsh", "fish", NULL};
 
 /* clang-format off */
@@ -15,6 +17,12 @@ static const struct cli_option input_options[] = {
                "the input's format, if not to be recognised"),
     CLI_OPTION(0, "delimiter", "C", DELIMITER, CLI_AT(SHARED, settings.dialect.delimiter, char),
                "the character between cells, or tab"),
+    CLI_CHOICE("quote", "HOW", quote_choices, SHARED, settings.dialect.quote,
+               "whether a cell may be in double quotes, or a quote is an ordinary character"),
+    CLI_CHOICE("escape", "HOW", escape_choices, SHARED, settings.dialect.escape,
+               "whether a backslash in a cell starts an escape, as in \\\" or \\N"),
+    CLI_REPEATED("comment", "TEXT", SHARED, settings.dialect.comments,
+                 "skip the lines that start with TEXT; may be repeated"),
     CLI_LIST(0, "header", "A,B", SHARED, settings.dialect.header,
              "name the columns of a file that has no header"),
     CLI_NUMBER(COUNT, 0, "skip", "N", SHARED, settings.dialect.skip,
@@ -24,7 +32,7 @@ static const struct cli_option input_options[] = {
     CLI_CHOICE("decimal", "SIGN", decimal_signs, SHARED, settings.dialect.decimal,
                "the decimal sign in all CSV, read and written; digits may then be grouped, as in 1.234,50"),
     CLI_CHOICE("totals", "WHAT", totals_choices, SHARED, settings.totals,
-               "what to do with a row of Total and numbers, which is otherwise a bad record"),
+               "what to do with a row of Total and numbers, or an SQL client's ruler or footer"),
     CLI_TEXT(0, "encoding", "NAME", SHARED, settings.encoding,
              "the input's encoding, if not UTF-8"),
     CLI_TEXT(0, "time-format", "FORMAT", SHARED, settings.input.time_format,

@@ -1,5 +1,8 @@
 #include "format/access_log.h"
 
+#include <arpa/inet.h>
+
+#include "format/comments.h"
 #include "format/json/write.h"
 
 enum {
@@ -15,12 +18,13 @@ enum {
     REFERER,
     AGENT,
     EXTRA,
+    HOST,
     FIELDS
 };
 
-static const char *const names[FIELDS] = {"ip",     "ident",   "user",     "time",
-                                          "method", "path",    "protocol", "status",
-                                          "bytes",  "referer", "agent",    "extra"};
+static const char *const names[FIELDS] = {"ip",    "ident",    "user",   "time",  "method",
+                                          "path",  "protocol", "status", "bytes", "referer",
+                                          "agent", "extra",    "host"};
 
 /* The text before `mark`, or all of it; `rest` moves past the mark. */
 static struct slice take_until(struct slice *rest, struct slice mark)
@@ -61,12 +65,111 @@ static void split_request(struct slice request, struct slice *parts)
     parts[PATH] = slice_between(request.data, space ? space : slice_end(request));
 }
 
-static bool split_line(struct slice rest, struct slice *parts, struct arena *arena)
+/* Takes a word, quoted text, or a list such as `192.0.2.1, 10.0.0.1`, and the space after it. */
+static struct slice take_item(struct slice *rest)
+{
+    const char *at = rest->data, *end = slice_end(*rest);
+    for (bool is_quoted = false; at < end; at++) {
+        is_quoted ^= *at == '"';
+        if (*at == ' ' && !is_quoted && at > rest->data && at[-1] != ',')
+            break;
+    }
+    struct slice item = slice_between(rest->data, at);
+    *rest = slice_trim(slice_between(at, end));
+    return item;
+}
+
+static struct slice without_enclosure(struct slice item)
+{
+    bool is_enclosed = item.size > 1 && ((item.data[0] == '"' && slice_end(item)[-1] == '"') ||
+                                         (item.data[0] == '(' && slice_end(item)[-1] == ')'));
+    return is_enclosed ? (struct slice){item.data + 1, item.size - 2} : item;
+}
+
+/* An IPv4 or IPv6 address with no port, or a list. */
+static bool names_clients(struct slice item)
+{
+    char text[INET6_ADDRSTRLEN] = "";
+    struct in6_addr address;
+    if (slice_count(item, ','))
+        return true;
+    if (item.size >= sizeof text)
+        return false;
+    memcpy(text, item.data, item.size);
+    return inet_pton(AF_INET, text, &address) == 1 || inet_pton(AF_INET6, text, &address) == 1;
+}
+
+enum {
+    MOST_ITEMS = 16
+};
+
+/* Which of the items before the time is the ident. Those after it are the user, whose name may have
+ * spaces. The ident is nearly always "-". */
+static size_t find_ident(const struct slice *items, size_t count)
+{
+    if (count <= 3)
+        return 1;
+    for (size_t i = count - 2; i > 0; i--)
+        if (slice_equal(items[i], SLICE("-")))
+            return i;
+    return names_clients(items[count - 3]) ? count - 2 : 1;
+}
+
+static void add_word(struct buffer *text, struct slice word)
+{
+    if (text->size && word.size)
+        buffer_add_byte(text, ' ');
+    buffer_add(text, word);
+}
+
+/* In front of the ident come a virtual host, the addresses of X-Forwarded-For and the peer's own,
+ * in any order. The client is the first address, and what else there is goes to `others`. */
+static void split_front(const struct slice *items, size_t count, struct slice *parts,
+                        struct buffer *others)
+{
+    size_t client = 0;
+    while (client + 1 < count && !names_clients(items[client]))
+        client++;
+    for (size_t i = 0; i < count; i++) {
+        struct slice item = items[i];
+        if (i == client) {
+            parts[IP] = take_until(&item, SLICE(","));
+            add_word(others, slice_trim(item));
+        } else if (slice_equal(item, SLICE("-"))) {
+            continue;
+        } else if (!parts[HOST].size && !names_clients(item)) {
+            parts[HOST] = item;
+        } else {
+            add_word(others, item);
+        }
+    }
+}
+
+/* Splits all that comes before the time. */
+static bool split_head(struct slice head, struct slice *parts, struct buffer *others)
+{
+    struct slice items[MOST_ITEMS], starts[MOST_ITEMS];
+    size_t count = 0;
+    for (; head.size && count < MOST_ITEMS; count++) {
+        starts[count] = head;
+        items[count] = without_enclosure(take_item(&head));
+    }
+    if (count < 2)
+        return false;
+    size_t ident = find_ident(items, count);
+    split_front(items, ident, parts, others);
+    parts[IDENT] = items[ident];
+    if (ident + 1 < count)
+        parts[USER] = starts[ident + 1];
+    return true;
+}
+
+static bool split_line(struct slice rest, struct slice *parts, struct buffer *others,
+                       struct arena *arena)
 {
     struct slice request;
-    parts[IP] = take_until(&rest, SLICE(" "));
-    parts[IDENT] = take_until(&rest, SLICE(" "));
-    parts[USER] = take_until(&rest, SLICE(" ["));
+    if (!split_head(take_until(&rest, SLICE(" [")), parts, others))
+        return false;
     parts[TIME] = take_until(&rest, SLICE("] "));
     if (!take_quoted(&rest, &request, arena))
         return false;
@@ -77,6 +180,15 @@ static bool split_line(struct slice rest, struct slice *parts, struct arena *are
         if (slice_starts_with(rest, SLICE("\"")) && !take_quoted(&rest, &parts[i], arena))
             return false;
     parts[EXTRA] = rest;
+    if (others->size) {
+        struct buffer extra = {0};
+        add_word(&extra, rest);
+        add_word(&extra, buffer_slice(others));
+        parts[EXTRA] = arena_copy(arena, buffer_slice(&extra));
+        buffer_release(&extra);
+    }
+    if (slice_equal(parts[BYTES], SLICE("-"))) /* Apache's %b spells 0 so. */
+        parts[BYTES] = SLICE("0");
     return parts[BYTES].size > 0;
 }
 
@@ -85,7 +197,8 @@ bool access_log_to_json(struct buffer *out, struct slice line, struct error *err
     struct slice parts[FIELDS] = {{0}};
     struct field fields[FIELDS];
     struct arena arena = {0};
-    bool read = split_line(line, parts, &arena);
+    struct buffer others = {0};
+    bool read = !comment_is_likely(line) && split_line(line, parts, &others, &arena);
     for (int i = 0; i < FIELDS; i++) {
         bool null = !parts[i].size || slice_equal(parts[i], SLICE("-"));
         fields[i] = (struct field){
@@ -94,8 +207,11 @@ bool access_log_to_json(struct buffer *out, struct slice line, struct error *err
                  : value_of(i == STATUS || i == BYTES ? VALUE_CELL : VALUE_TEXT, parts[i])};
     }
     if (read)
-        json_write_object(out, fields, FIELDS);
+        json_write_object(out, fields, parts[HOST].size ? FIELDS : HOST);
+    buffer_release(&others);
     arena_release(&arena);
-    return read || error_data(error, "%s is not a line of an access log; check --from",
-                              phrase_quoted(line).text);
+    return read ||
+           error_data(error, "%s is not a line of an access log; %s", phrase_quoted(line).text,
+                      comment_is_likely(line) ? "skip such lines with --comment TEXT"
+                                              : "check --from");
 }

@@ -1,5 +1,6 @@
 #include "format/dialect.h"
 
+#include "format/comments.h"
 #include "format/csv/header.h"
 #include "format/json/document.h"
 #include "format/test_decoding.h"
@@ -39,7 +40,7 @@ static enum syntax json_layout(const char *start, const char *end, bool ended)
     return *next == '{' && next[-1] == '\n' ? SYNTAX_JSON_LINES : SYNTAX_JSON_DOCUMENT;
 }
 
-static bool refuse_binary(struct slice text, struct error *error)
+const char *dialect_foreign_kind(struct slice text)
 {
     static const struct {
         const char *magic, *advice;
@@ -58,8 +59,30 @@ static bool refuse_binary(struct slice text, struct error *error)
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (slice_starts_with(text, slice_of(kinds[i].magic)))
-            return error_data(error, "this is %s", kinds[i].advice);
-    return true;
+            return kinds[i].advice;
+    return NULL;
+}
+
+void dialect_release(struct dialect *dialect)
+{
+    memory_free(dialect->columns);
+    csv_heading_release(&dialect->heading);
+}
+
+/* The first byte from `at` on that is neither blank nor in a comment, or the end of the text. */
+static const char *skip_to_content(const struct sniff *sniff, const char *at)
+{
+    const char *end = slice_end(sniff->text);
+    while ((at = skip_blanks(at, end)) < end) {
+        enum comment_match match = comment_at(sniff->options->comments, slice_between(at, end));
+        if (match == COMMENT_POSSIBLE && !sniff->ended)
+            return end;
+        if (match != COMMENT_PRESENT)
+            break;
+        while (at < end && *at != '\n' && *at != '\r')
+            at++;
+    }
+    return at;
 }
 
 const char *dialect_delimited_option(const struct dialect_options *options)
@@ -76,12 +99,16 @@ const char *dialect_delimited_option(const struct dialect_options *options)
 enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, struct error *error)
 {
     const struct dialect_options *options = sniff->options;
-    const char *end = slice_end(sniff->text), *start = skip_blanks(sniff->text.data, end);
-    *dialect = (struct dialect){.newline = '\n', .has_tombstones = options->is_change_log};
+    const char *end = slice_end(sniff->text), *start = skip_to_content(sniff, sniff->text.data);
+    *dialect = (struct dialect){
+        .newline = '\n', .has_tombstones = options->is_change_log, .options = *options};
     if (start == end)
         return sniff->ended ? SNIFF_DONE : SNIFF_MORE;
-    if (!refuse_binary(sniff->text, error))
+    const char *foreign = dialect_foreign_kind(sniff->text);
+    if (foreign) {
+        error_write(error, ERROR_DATA, "this is %s", foreign);
         return SNIFF_FAILED;
+    }
     if (options->format == FROM_ACCESS_LOG) {
         dialect->syntax = SYNTAX_ACCESS_LOG;
         return SNIFF_DONE;
@@ -98,7 +125,7 @@ enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, st
         if (dialect->syntax)
             return SNIFF_DONE;
     }
-    const char *second = skip_blanks(start + 1, end);
+    const char *second = skip_to_content(sniff, start + 1);
     if (*start == '[' && second == end && !sniff->ended)
         return SNIFF_MORE;
     bool like_json =

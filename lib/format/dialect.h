@@ -2,7 +2,9 @@
 #ifndef ETIDE_FORMAT_DIALECT_H
 #define ETIDE_FORMAT_DIALECT_H
 
+#include "base/doubts.h"
 #include "base/error.h"
+#include "format/csv/heading.h"
 #include "format/kernels.h"
 #include "value/shape.h"
 
@@ -26,21 +28,11 @@ enum syntax {
     SYNTAX_TEST_DECODING
 };
 
-struct dialect {
-    enum syntax syntax; /* SYNTAX_NONE for a file with no records and no header. */
-    char newline;
-    bool has_tombstones;
-    bool padded; /* The header has a space after each delimiter, so the cells are trimmed. */
-    struct slice header;       /* A copy of its line, which the owner frees: `cat` repeats it. */
-    const struct shape *shape; /* CSV only, as are the columns. */
-    int *columns;              /* For each column asked for, its cell, or a NAME_ value. */
-    size_t column_count;
-};
-
 enum scan_result {
     SCAN_RECORD,
     SCAN_BAD,
     SCAN_BLANK,
+    SCAN_TOTALS, /* A row that --totals drop leaves out. */
     SCAN_END
 };
 
@@ -56,6 +48,13 @@ enum escape_choice {
     ESCAPE_UNSAID,
     ESCAPE_NONE,
     ESCAPE_BACKSLASH
+};
+
+/* In the order of the choices of --totals. */
+enum totals_choice {
+    TOTALS_UNSAID,
+    TOTALS_DROP,
+    TOTALS_KEEP
 };
 
 /* What the user said of the input. */
@@ -76,6 +75,26 @@ struct dialect_options {
 /* The name of an option that is given and that applies only to delimited text, or NULL. */
 const char *dialect_delimited_option(const struct dialect_options *options);
 
+struct dialect {
+    enum syntax syntax; /* SYNTAX_NONE for a file with no records and no header. */
+    char newline;
+    bool has_tombstones;
+    struct dialect_options options;
+
+    /* The rest is for CSV only. */
+    bool padded; /* The header has a space after each delimiter, so the cells are trimmed. */
+    int totals;  /* enum totals_choice */
+    const struct shape *shape;
+    int *columns; /* For each column asked for, its cell, or a NAME_ value. */
+    size_t column_count;
+    struct csv_heading heading;
+};
+
+void dialect_release(struct dialect *dialect);
+
+/* What a file that starts with `text` is and how to read it, if no dialect can; else NULL. */
+const char *dialect_foreign_kind(struct slice text);
+
 struct sniff {
     const struct dialect_options *options;
     const struct kernels *kernels;
@@ -83,6 +102,7 @@ struct sniff {
     struct text_list expected; /* Names that the header should have, which tell it from a title. */
     struct slice text;         /* The input so far, followed by SCAN_PADDING. */
     bool ended;
+    struct doubts *doubts; /* Optional. */
     /* Results */
     size_t consumed; /* Bytes before the first record. */
     size_t title_lines;
@@ -94,8 +114,9 @@ enum sniff_result {
     SNIFF_FAILED
 };
 
-/* Sets all but the columns. The answer depends on the text alone, not on how it was cut up: until
- * it is certain, the result is SNIFF_MORE. `text` starts after any BOM and skipped lines. */
+/* Sets all but the columns and `totals`. The answer depends on the text alone, not on how it was
+ * cut up: until it is certain, the result is SNIFF_MORE. `text` starts after any BOM and skipped
+ * lines. */
 enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, struct error *error);
 
 #endif

@@ -35,7 +35,7 @@ struct field *fields_named(const struct field_list *list, struct slice name)
         if (slice_equal(list->items[i].name, name))
             return &list->items[i];
     for (size_t i = list->count; list->from_columns && i--;)
-        if (slice_equal_ignoring_case(list->items[i].name, name))
+        if (shape_names_are_alike(list->items[i].name, name))
             return &list->items[i];
     return NULL;
 }

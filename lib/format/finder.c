@@ -12,6 +12,7 @@ struct place {
 
 struct map_key field_folded_name(struct slice name, struct buffer *room)
 {
+    name = slice_trim(name);
     room->size = 0;
     buffer_add_byte(room, '\xFF');
     for (size_t i = 0; i < name.size; i++)

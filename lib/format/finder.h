@@ -17,7 +17,8 @@ struct field_finder {
 struct field *field_finder_find(struct field_finder *finder, struct slice name);
 void field_finder_release(struct field_finder *finder);
 
-/* A key under which names that differ only in case meet, and no name as it is. It is in `room`. */
+/* A key under which names that differ only in case or padding meet, and no name as it is. It is in
+ * `room`. */
 struct map_key field_folded_name(struct slice name, struct buffer *room);
 
 #endif

@@ -5,7 +5,7 @@
 void framer_init(struct framer *framer, const struct dialect *dialect,
                  const struct kernels *kernels)
 {
-    *framer = (struct framer){.syntax = dialect->syntax};
+    *framer = (struct framer){.syntax = dialect->syntax, .lexer.rules = dialect->heading.rules};
     if (dialect->syntax == SYNTAX_CSV)
         framer->csv = csv_framer_start(kernels, dialect->shape->delimiter, dialect->newline);
 }
@@ -19,10 +19,22 @@ static const char *frame_test_decoding(struct framer *framer, struct slice text)
     return at > start ? at : NULL;
 }
 
+static const char *frame_with_lexer(struct csv_lexer *lexer, struct slice text)
+{
+    const char *boundary = NULL;
+    for (const char *newline; (newline = csv_lexer_next_end(lexer, text));) {
+        boundary = newline + 1;
+        text = slice_between(boundary, slice_end(text));
+    }
+    return boundary;
+}
+
 const char *framer_advance(struct framer *framer, struct slice text)
 {
     if (framer->syntax == SYNTAX_TEST_DECODING)
         return frame_test_decoding(framer, text);
+    if (!csv_rules_are_usual(framer->lexer.rules))
+        return frame_with_lexer(&framer->lexer, text);
     if (framer->syntax == SYNTAX_CSV)
         return csv_frame(&framer->csv, text);
     if (framer->syntax == SYNTAX_JSON_DOCUMENT)

@@ -11,6 +11,7 @@
 struct framer {
     enum syntax syntax;
     struct csv_framer csv;
+    struct csv_lexer lexer; /* Instead of that, where its rules are not the usual ones. */
     struct json_framer json;
     size_t unfinished; /* For test_decoding: bytes already shown of a record that has not ended. */
 };

@@ -3,6 +3,7 @@
 #include "format/access_log.h"
 #include "format/json/document.h"
 #include "format/json/members.h"
+#include "format/json/words.h"
 #include "format/test_decoding.h"
 
 void scanner_init(struct scanner *scanner, const struct kernels *kernels, struct text_list columns,
@@ -20,7 +21,13 @@ void scanner_release(struct scanner *scanner)
     csv_scanner_release(&scanner->csv);
     buffer_release(&scanner->converted);
     buffer_release(&scanner->compact);
+    buffer_release(&scanner->with_nulls);
     fields_release(&scanner->fields);
+}
+
+void scanner_set_doubts(struct scanner *scanner, struct doubts *doubts)
+{
+    scanner->csv.doubts = scanner->json.doubts = doubts;
 }
 
 void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struct slice block,
@@ -32,7 +39,7 @@ void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struc
     scanner->end = slice_end(block);
     scanner->line = 0;
     if (dialect->syntax == SYNTAX_CSV)
-        csv_scanner_begin(&scanner->csv, scanner->kernels, dialect, block);
+        csv_scanner_begin(&scanner->csv, scanner->kernels, dialect, block, arena);
     if (dialect->syntax == SYNTAX_JSON_LINES)
         json_text_set(&scanner->block, scanner->kernels, block);
 }
@@ -80,8 +87,8 @@ static inline void set_text(struct record *record, struct slice text, const stru
     record->shape = shape;
 }
 
-bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record *record,
-                       struct cell *cells, struct error *error)
+static bool scan_copy(struct scanner *scanner, struct slice text, struct record *record,
+                      struct cell *cells, struct error *error)
 {
     struct buffer *compact = &scanner->compact;
     compact->size = 0;
@@ -94,6 +101,24 @@ bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record
         return json_scanner_explain(&scanner->json, line, error);
     set_text(record, object, shape_of(scanner, object));
     return true;
+}
+
+/* Whether `text` has a bare word of --null, such as NaN. If so, `with_nulls` is the text without.
+ */
+static bool replace_null_words(struct scanner *scanner, struct slice text)
+{
+    struct text_list markers = scanner->dialect->options.nulls;
+    scanner->with_nulls.size = 0;
+    return markers.count && json_replace_null_words(&scanner->with_nulls, text, markers);
+}
+
+bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record *record,
+                       struct cell *cells, struct error *error)
+{
+    if (LIKELY(scan_copy(scanner, text, record, cells, error)))
+        return true;
+    return replace_null_words(scanner, text) &&
+           scan_copy(scanner, buffer_slice(&scanner->with_nulls), record, cells, error);
 }
 
 /* Takes the next line as the raw text. False if it is blank. */
@@ -115,6 +140,10 @@ NEVER_INLINE enum scan_result explain_json_line(struct scanner *scanner, struct 
     if (scanner->dialect->has_tombstones && slice_equal(slice_trim(scanner->raw), SLICE("null")))
         return scanner_scan_json(scanner, SLICE("{}"), record, cells, error) ? SCAN_RECORD
                                                                              : SCAN_BAD;
+    if (replace_null_words(scanner, scanner->raw))
+        return scan_copy(scanner, buffer_slice(&scanner->with_nulls), record, cells, error)
+                   ? SCAN_RECORD
+                   : SCAN_BAD;
     json_scanner_explain(&scanner->json, scanner->raw, error);
     return SCAN_BAD;
 }

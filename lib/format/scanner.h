@@ -19,7 +19,7 @@ struct scanner {
     struct json_scanner json;
     struct json_text block, single;
     struct csv_scanner csv;
-    struct buffer converted, compact;
+    struct buffer converted, compact, with_nulls;
     struct field_list fields;
     struct {
         uint64_t signature;
@@ -31,6 +31,9 @@ struct scanner {
 void scanner_init(struct scanner *scanner, const struct kernels *kernels, struct text_list columns,
                   bool *seen, struct shape_table *shapes);
 void scanner_release(struct scanner *scanner);
+
+/* From now on, warnings about records go to `doubts`. */
+void scanner_set_doubts(struct scanner *scanner, struct doubts *doubts);
 
 /* `block` holds whole records. The dialect's newline must follow it, and then SCAN_PADDING. */
 void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struct slice block,
@@ -48,7 +51,7 @@ static inline enum scan_result scanner_next(struct scanner *scanner, struct reco
 {
     enum syntax syntax = scanner->dialect->syntax;
     if (syntax == SYNTAX_CSV)
-        return csv_scan(&scanner->csv, record, cells, scanner->arena, error);
+        return csv_scan(&scanner->csv, record, cells, error);
     if (UNLIKELY(scanner->at >= scanner->end))
         return SCAN_END;
     return LIKELY(syntax == SYNTAX_JSON_LINES)

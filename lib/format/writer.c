@@ -15,7 +15,7 @@ void writer_init(struct writer *writer, enum output_format format, char delimite
     struct csv_style style = {(char)(format == TO_CSV   ? delimiter
                                      : format == TO_TSV ? '\t'
                                                         : ','),
-                              format == TO_SPREADSHEET, .decimal = decimal};
+                              .defuse_formulas = format == TO_SPREADSHEET, .decimal = decimal};
     *writer = (struct writer){.format = format,
                               .style = style,
                               .pick = pick,
@@ -30,6 +30,7 @@ void writer_release(struct writer *writer)
     fields_release(&writer->fields);
     fields_release(&writer->chosen);
     text_table_release(&writer->table);
+    csv_protector_release(&writer->protector);
     arena_release(&writer->arena);
     arena_release(&writer->plan_arena);
 }
@@ -85,17 +86,14 @@ static void write_cells(struct writer *writer, const struct value *cells, struct
         text_table_add(&writer->table, cells, writer->header.count, out);
         return;
     }
-    size_t nulls = 0;
-    while (nulls < writer->header.count && value_is_null(&cells[nulls]))
-        nulls++;
-    if (nulls == writer->header.count)
-        buffer_add(out, SLICE("\"\"")); /* Or the row would be blank, and so none. */
+    size_t start = out->size;
+    bool has_quotes = false;
     for (size_t i = 0; i < writer->header.count; i++) {
         if (i)
             buffer_add_byte(out, writer->style.delimiter);
-        csv_write_value(out, &cells[i], writer->style);
+        has_quotes |= csv_write_value(out, &cells[i], writer->style);
     }
-    buffer_add_byte(out, '\n');
+    csv_protector_end_row(&writer->protector, out, start, has_quotes);
 }
 
 static int column_of(struct writer *writer, const struct field_list *fields, size_t index)
@@ -143,9 +141,13 @@ void writer_add_header(struct writer *writer, const struct row *row, struct buff
     if (!writer_expect(writer, row))
         return;
     writer->has_header = true;
-    writer->style.is_alone =
-        writer->format == TO_CSV && writer->header.count == 1 && !writer->style.decimal;
+    writer->style.is_alone = (writer->format == TO_CSV || writer->format == TO_TSV) &&
+                             writer->header.count == 1 && !writer->style.decimal;
     writer->cells = arena_alloc(&writer->arena, writer->header.count * sizeof *writer->cells);
+    if (writer->format != TO_TABLE) {
+        csv_protector_add_header(&writer->protector, writer->header, writer->style, out);
+        return;
+    }
     for (size_t i = 0; i < writer->header.count; i++)
         writer->cells[i] = writer->header.items[i].size
                                ? value_of(VALUE_TEXT, writer->header.items[i])
@@ -225,6 +227,8 @@ static bool can_splice(struct writer *writer, const struct row *row)
     bool plain = writer->format == TO_CSV || writer->format == TO_TSV;
     if (shape && (!plain || shape->delimiter != writer->style.delimiter))
         return false;
+    if (shape && writer->style.is_alone && shape->delimiter == ';')
+        return false; /* Its decimal commas would be read as delimiters. */
     return header_is_record_then_set(writer, shape ? shape->names : (struct text_list){0}, set);
 }
 
@@ -281,14 +285,17 @@ static void splice_json(const struct writer *writer, const struct row *row, stru
     out->size = (size_t)(slice_copy(to, SLICE("}\n")) - out->data);
 }
 
-static void splice_csv(const struct writer *writer, const struct row *row, struct buffer *out)
+static void splice_csv(struct writer *writer, const struct row *row, struct buffer *out)
 {
+    size_t start = out->size;
     buffer_add(out, record_text(row->first));
     for (size_t i = 0; i < row->edits->set.count; i++) {
         buffer_add_byte(out, writer->style.delimiter);
         csv_write_value(out, &row->values[i], writer->style);
     }
-    buffer_add_byte(out, '\n');
+    /* Between commas, a record that seems to be several has a cell to carry the mark, and keeps it.
+     */
+    csv_protector_end_row(&writer->protector, out, start, writer->style.delimiter != ',');
 }
 
 bool writer_add(struct writer *writer, const struct row *row, struct buffer *out,

@@ -3,7 +3,7 @@
 #ifndef ETIDE_FORMAT_WRITER_H
 #define ETIDE_FORMAT_WRITER_H
 
-#include "format/csv/write.h"
+#include "format/csv/protect.h"
 #include "format/row.h"
 #include "format/table.h"
 
@@ -31,6 +31,7 @@ struct writer {
     struct map header_index;
     struct buffer folded;
     struct value *cells;
+    struct csv_protector protector;
 
     const struct row_edits *edits; /* What the plan below was made for. */
     uint64_t revision;

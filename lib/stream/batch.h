@@ -4,6 +4,8 @@
 #define ETIDE_STREAM_BATCH_H
 
 #include "base/doubts.h"
+#include "format/csv/layout.h"
+#include "format/csv/units.h"
 #include "format/dialect.h"
 #include "stream/entry.h"
 
@@ -18,12 +20,17 @@ static inline struct slice block_text(const struct block *block)
     return (struct slice){block->memory + block->start, block->size};
 }
 
-/* One file of a source, which owns it. Only the ordered stage may touch `next_line`. */
+/* One file of a source, which owns it. Only the ordered stage may touch `next_line`, and change
+ * the fields from `layout` to `units`. */
 struct source_file {
     const char *name;
     struct dialect dialect;
     size_t title_lines;
     uint64_t next_line;
+    _Atomic(const struct csv_layout *) layout; /* At the end of the last batch that was settled. */
+    struct arena layouts;
+    struct doubts doubts; /* About its header, until the first batch takes them. */
+    struct csv_units_check units;
     struct json_t *place; /* Both only for lineage. */
     struct noted_input *noted;
     struct source_file *previous;
@@ -58,6 +65,7 @@ struct batch {
     size_t watermark_count, watermark_capacity;
     bool may_have_pointed_key; /* Such as 1.0; see stream/spellings.h. */
     struct doubts doubts;
+    const struct csv_layout *first_layout, *last_layout; /* As it was decoded. */
     size_t filtered, totals, lines;
     struct record first;         /* The first well-formed record, even if --where drops it. */
     struct record first_as_read; /* Before --unwrap and --set. */

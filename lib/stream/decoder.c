@@ -1,6 +1,5 @@
 #include "stream/decoder.h"
 
-#include "format/csv/totals.h"
 #include "io/guard.h"
 #include "stream/facts.h"
 #include "stream/presence.h"
@@ -199,6 +198,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     batch->first.data = batch->first_as_read.data = NULL;
     arena_reset(&batch->arena);
     doubts_clear(&batch->doubts);
+    batch->first_layout = batch->last_layout = batch->file ? batch->file->layout : NULL;
     if (!batch->block.size)
         return;
     memset(batch->block.memory + batch->block.start + batch->block.size,
@@ -206,9 +206,11 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     decoder->context.arena = &batch->arena;
     decoder->context.doubts = &batch->doubts;
     decoder->context.time_format.doubts = decoder->written_format.doubts = &batch->doubts;
-    bool seeks_totals = batch->file->dialect.syntax == SYNTAX_CSV && plan->totals != TOTALS_KEEP;
+    scanner_set_doubts(&decoder->scanner, &batch->doubts);
     scanner_begin(&decoder->scanner, &batch->file->dialect, block_text(&batch->block),
                   &batch->arena);
+    if (batch->first_layout)
+        csv_scanner_set_layout(&decoder->scanner.csv, batch->first_layout);
     for (;;) {
         ARRAY_RESERVE(batch->entries, batch->capacity, batch->count * stride + room);
         struct entry *entry = (struct entry *)(batch->entries + batch->count * stride);
@@ -219,19 +221,10 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
             scanner_next(&decoder->scanner, &entry->record, entry->cells, &error);
         if (UNLIKELY(result == SCAN_END))
             break;
-        if (UNLIKELY(result == SCAN_BLANK))
+        if (UNLIKELY(result == SCAN_BLANK || result == SCAN_TOTALS)) {
+            batch->totals += result == SCAN_TOTALS;
+            doubts_place(&batch->doubts, entry->record.line);
             continue;
-        if (seeks_totals && result == SCAN_RECORD &&
-            UNLIKELY(plan->totals == TOTALS_DROP || csv_may_be_totals(&entry->record)) &&
-            csv_is_totals(&entry->record, plan->totals == TOTALS_DROP, &decoder->fields)) {
-            batch->totals += plan->totals == TOTALS_DROP;
-            if (plan->totals == TOTALS_DROP)
-                continue;
-            error_write(&error, ERROR_DATA,
-                        "%s looks like a row of totals, which would count its data twice; say "
-                        "which it is with --totals drop or --totals keep",
-                        phrase_quoted(record_text(&entry->record)).text);
-            result = SCAN_BAD;
         }
         if (UNLIKELY(!batch->first.data))
             batch->first_as_read = result == SCAN_RECORD ? entry->record : (struct record){0};
@@ -256,6 +249,8 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
         doubts_place(&batch->doubts, entry->record.line);
     }
     batch->lines = scanner_lines(&decoder->scanner);
+    if (batch->file->dialect.syntax == SYNTAX_CSV)
+        batch->last_layout = decoder->scanner.csv.layout;
 }
 
 /* A failed producer's last line is never valid, so it is looked for only when a record was bad. */
@@ -279,4 +274,47 @@ void decoder_decode(struct decoder *decoder, struct batch *batch)
     decode_block(decoder, batch);
     if (batch->fault_count && cut_at_guard_line(batch))
         decode_block(decoder, batch);
+}
+
+/* Shows the file's first two rows to the check for a line of units. */
+static void check_for_units(struct batch *batch)
+{
+    struct source_file *file = batch->file;
+    const struct csv_heading *heading = &file->dialect.heading;
+    struct csv_lexer lexer = {.rules = heading->rules};
+    struct slice block = block_text(&batch->block), rest = block;
+    while (rest.size && !csv_units_check_is_done(&file->units)) {
+        const char *newline = csv_lexer_next_end(&lexer, rest);
+        struct slice row = newline ? slice_between(rest.data, newline) : rest;
+        rest = slice_from(rest, row.size + (newline != NULL));
+        bool ends_in_return = slice_ends_with(row, SLICE("\r"));
+        row.size -= ends_in_return;
+        struct csv_line line = {row, .ends_in_return = ends_in_return};
+        if (csv_is_blank_row(row, heading->rules.delimiter) ||
+            !csv_units_check_row(&file->units, heading, &line))
+            continue;
+        doubts_raise(&batch->doubts,
+                     "the row before this, %s, looks like units or a second line of names, and was "
+                     "read as a record; leave it out with --skip N --header A,B",
+                     phrase_quoted(buffer_slice(&file->units.first)).text);
+        size_t lines_before =
+            slice_count(slice_between(block.data, row.data), heading->rules.newline);
+        doubts_place(&batch->doubts, (uint32_t)lines_before);
+    }
+}
+
+void decoder_settle(struct decoder *decoder, struct batch *batch)
+{
+    struct source_file *file = batch->file;
+    if (!file || file->dialect.syntax != SYNTAX_CSV)
+        return;
+    if (!csv_layout_equal(batch->first_layout, file->layout))
+        decoder_decode(decoder, batch);
+    if (!csv_layout_equal(batch->last_layout, file->layout))
+        file->layout = csv_layout_copy(batch->last_layout, &file->layouts);
+    if (!file->dialect.options.is_carried)
+        check_for_units(batch);
+    for (size_t i = 0; i < file->doubts.count; i++)
+        doubts_add(&batch->doubts, &file->doubts.items[i]);
+    doubts_clear(&file->doubts);
 }

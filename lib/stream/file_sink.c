@@ -83,6 +83,8 @@ static void start(struct file_sink *self, const struct row *row)
     enum output_format format = self->format ? self->format : delimiter ? TO_CSV : TO_NDJSON;
     writer_init(&self->writer, format, (char)(self->format ? ',' : delimiter), self->decimal,
                 self->pick);
+    self->writer.protector.comments = self->comments;
+    self->writer.style.adds_tabs = format == TO_TSV && delimiter != '\t';
     self->started = true;
 }
 

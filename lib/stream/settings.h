@@ -17,13 +17,6 @@ struct input_settings {
     bool is_right; /* Its options start with --right-. */
 };
 
-/* In the order of the choices of --totals. */
-enum totals_choice {
-    TOTALS_UNSAID,
-    TOTALS_DROP,
-    TOTALS_KEEP
-};
-
 struct settings {
     struct input_settings input;
     struct dialect_options dialect;

@@ -1,6 +1,7 @@
 #include "stream/source.h"
 
 #include "base/pages.h"
+#include "format/comments.h"
 #include "format/framer.h"
 #include "io/guard.h"
 #include "stream/place.h"
@@ -26,6 +27,8 @@ struct file_source {
     struct block pending;
     size_t framed; /* Bytes of `pending` that are whole records. */
     struct framer framer;
+    struct comment_eraser eraser;
+    size_t held; /* Bytes at the end of `pending` that may start a comment, and are not framed. */
 
     bool sniffed, past_mark;
     uint64_t lines_to_skip;
@@ -64,7 +67,7 @@ static bool open_next(struct file_source *self, struct error *error)
     *file = (struct source_file){.name = path, .next_line = 1, .previous = self->file};
     self->file = file;
     self->opened++;
-    self->pending.start = self->pending.size = self->framed = self->sniffed_size = 0;
+    self->pending.start = self->pending.size = self->framed = self->sniffed_size = self->held = 0;
     self->sniffed = self->past_mark = false;
     self->lines_to_skip = plan->dialect.skip;
     self->input = plan->maker     ? input_open_made(plan->maker)
@@ -123,6 +126,12 @@ static bool skip_prologue(struct file_source *self, bool ended)
 static void frame(struct file_source *self, size_t from)
 {
     struct slice text = block_text(&self->pending);
+    if (self->eraser.comments.count) {
+        from -= self->held;
+        char *fresh = self->pending.memory + self->pending.start + from;
+        text.size = from + comment_eraser_advance(&self->eraser, fresh, text.size - from);
+        self->held = self->pending.size - text.size;
+    }
     const char *boundary = framer_advance(&self->framer, slice_from(text, from));
     if (boundary)
         self->framed = (size_t)(boundary - text.data);
@@ -142,7 +151,8 @@ static bool sniff(struct file_source *self, bool ended, struct error *error)
                           .shapes = plan->shapes,
                           .expected = plan->expected,
                           .text = block_text(&self->pending),
-                          .ended = ended};
+                          .ended = ended,
+                          .doubts = &file->doubts};
     if (guard_line) { /* What comes before it is read as usual, and the decoder reports it. */
         sniff.text = slice_between(sniff.text.data, guard_line);
         sniff.ended = true;
@@ -165,7 +175,9 @@ static bool sniff(struct file_source *self, bool ended, struct error *error)
                          reason.message);
     error->kind = ERROR_NONE;
     file->title_lines = sniff.title_lines;
+    file->dialect.totals = plan->totals;
     self->sniffed = true;
+    comment_eraser_init(&self->eraser, plan->dialect.comments, &file->dialect);
     framer_init(&self->framer, &file->dialect, plan->kernels);
     frame(self, 0);
     return true;
@@ -277,8 +289,10 @@ static void close_source(struct source *source)
     for (struct source_file *file = self->file, *previous; file; file = previous) {
         previous = file->previous;
         json_decref(file->place);
-        memory_free(file->dialect.columns);
-        memory_free((char *)file->dialect.header.data);
+        dialect_release(&file->dialect);
+        arena_release(&file->layouts);
+        doubts_release(&file->doubts);
+        csv_units_check_release(&file->units);
         memory_free(file);
     }
     memory_free(self->pending.memory);

@@ -116,5 +116,5 @@ static int find_only(struct text_list names, struct slice name,
 int shape_find_column(struct text_list names, struct slice name)
 {
     int found = find_only(names, name, slice_equal);
-    return found == NAME_ABSENT ? find_only(names, name, slice_equal_ignoring_case) : found;
+    return found == NAME_ABSENT ? find_only(names, name, shape_names_are_alike) : found;
 }

@@ -59,7 +59,13 @@ enum {
     NAME_AMBIGUOUS = -2
 };
 
-/* The index of the column called `name`, or failing that of one that differs only in case. */
+/* Whether two column names differ at most in case and padding. */
+static inline bool shape_names_are_alike(struct slice a, struct slice b)
+{
+    return slice_equal_ignoring_case(slice_trim(a), slice_trim(b));
+}
+
+/* The index of the column called `name`, or failing that of one whose name is alike. */
 int shape_find_column(struct text_list names, struct slice name);
 
 #endif

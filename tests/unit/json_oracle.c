@@ -17,11 +17,12 @@ static json_t *load(struct slice text, json_error_t *error)
                       JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, error);
 }
 
-/* jansson has limits that JSON does not. */
+/* jansson has limits that JSON does not, and refuses half of a surrogate pair. */
 static bool is_past_limits(const json_error_t *complaint)
 {
     return json_error_code(complaint) == json_error_numeric_overflow ||
-           json_error_code(complaint) == json_error_null_byte_in_key;
+           json_error_code(complaint) == json_error_null_byte_in_key ||
+           strstr(complaint->text, "invalid Unicode");
 }
 
 void assert_json(struct slice text)

@@ -66,9 +66,17 @@ void take_file(const char *path, struct buffer *out)
     unlink(path);
 }
 
-static void ignore_warning(struct reporter *reporter, const char *message)
+static size_t warnings;
+
+static void count_warning(struct reporter *reporter, const char *message)
 {
     (void)reporter, (void)message;
+    warnings++;
+}
+
+size_t warnings_so_far(void)
+{
+    return warnings;
 }
 
 static void ignore_progress(struct reporter *reporter, uint64_t records, uint64_t bytes)
@@ -81,7 +89,7 @@ bool run_operator(struct settings settings, operator_opener *open, const void *c
 {
     struct phrase input_path = scratch_path("input"), output_path = scratch_path("output");
     struct slice file = slice_of(input_path.text);
-    struct reporter reporter = {ignore_warning, ignore_progress, NULL};
+    struct reporter reporter = {count_warning, ignore_progress, NULL};
     struct error error = {0};
     struct job job;
     write_file(input_path.text, input);

@@ -40,6 +40,9 @@ typedef struct stream_operator *operator_opener(struct job *job, const void *con
 bool run_operator(struct settings settings, operator_opener *open, const void *config,
                   struct slice input, struct buffer *out);
 
+/* How many warnings run_operator has had in this process. */
+size_t warnings_so_far(void);
+
 /* Fails the test, showing the first line that differs, unless the two are equal. */
 void assert_same_text(struct buffer *expected, struct buffer *got, size_t round);
 

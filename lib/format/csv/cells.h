@@ -20,6 +20,10 @@ static inline struct value csv_cell_value(struct slice cell, const struct shape 
         value.data++;
         value.size -= 2;
         value.flags |= memchr(value.data, '"', value.size) ? VALUE_ESCAPED : 0;
+        /* The flag also tells the writer that quotes kept this from looking like an escape. */
+        if (UNLIKELY(shape->delimiter == '\t' || value.size == 2) &&
+            memchr(value.data, '\\', value.size))
+            value.flags |= VALUE_ESCAPED;
     }
     if (UNLIKELY(shape->nulls.count) && is_null_marker(shape->nulls, value_spelling(&value)))
         value.type = VALUE_NULL;

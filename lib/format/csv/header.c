@@ -1,12 +1,10 @@
 #include "format/csv/header.h"
 
 #include "base/utf8.h"
-#include "format/csv/cells.h"
-#include "format/csv/frame.h"
-
-enum {
-    MOST_TITLE_LINES = 20
-};
+#include "format/comments.h"
+#include "format/csv/judge.h"
+#include "format/csv/totals.h"
+#include "value/record.h"
 
 /* One record, read with the delimiter that suits it best. */
 struct line {
@@ -16,34 +14,55 @@ struct line {
     size_t cells, filled;
     size_t fit; /* The expected names that it has, or 1 if it is as wide as --header. */
     bool starts_empty, has_rival;
+    bool splits_cleanly; /* It has several cells, and none with a quote out of place. */
     size_t lines_before;
 };
 
 struct search {
     struct sniff *sniff;
     char newline;
-    char delimiters[5];
-    struct field_list fields;
+    char delimiters[sizeof CSV_GUESSED_DELIMITERS];
+    struct csv_row row;
     struct text_list names;
-    const char *json_start; /* Of a line that came where the header should have. */
+    struct slice first_line; /* That is neither blank nor named by --comment. */
+    const char *json_start;  /* Of a line that came where the header should have. */
 };
+
+static struct csv_rules rules_for(const struct search *search, char delimiter)
+{
+    const struct dialect_options *options = search->sniff->options;
+    return (struct csv_rules){delimiter, search->newline, options->quote == QUOTE_NONE,
+                              options->escape == ESCAPE_BACKSLASH};
+}
+
+/* Lists the names in the line that has been split. Where quotes are written only as needed, they
+ * keep a name's padding, and one pair of them shows that an empty name is there. */
+static void list_names(struct search *search, struct line *line)
+{
+    struct csv_row *row = &search->row;
+    bool is_unquoted = csv_header_is_unquoted(row, line->delimiter);
+    size_t shown_empty = 0;
+    search->names = (struct text_list){0};
+    line->filled = 0;
+    line->splits_cleanly = row->count > 1;
+    for (const struct csv_cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+        bool is_exact = cell->is_quoted && is_unquoted;
+        struct slice name = is_exact ? cell->text : slice_trim(cell->text);
+        arena_append(&row->arena, &search->names, name);
+        line->filled += name.size > 0;
+        shown_empty += is_exact && !name.size;
+        if (!cell->is_quoted && slice_count(cell->text, '"'))
+            line->splits_cleanly = false;
+    }
+    line->filled += shown_empty == 1;
+}
 
 static void split(struct search *search, struct line *line)
 {
-    fields_clear(&search->fields);
-    search->names = (struct text_list){0};
-    line->cells = slice_count(line->text, line->delimiter) + 1;
-    if (line->cells > (size_t)RECORD_MOST_FIELDS * 2)
-        return;
-    csv_add_decoded(&search->fields, line->text, line->delimiter, true);
-    line->cells = search->fields.count;
-    line->filled = line->fit = 0;
-    line->starts_empty = line->cells && !search->fields.items[0].value.size;
-    for (size_t i = 0; i < line->cells; i++) {
-        struct slice name = slice_trim(value_spelling(&search->fields.items[i].value));
-        arena_append(&search->fields.arena, &search->names, name);
-        line->filled += name.size > 0;
-    }
+    csv_row_split(&search->row, line->text, rules_for(search, line->delimiter), true);
+    line->cells = search->row.count;
+    line->starts_empty = !search->row.cells[0].text.size;
+    list_names(search, line);
     size_t named = search->sniff->options->header.count;
     line->fit = named && line->cells == named;
     for (size_t i = 0; !named && i < search->sniff->expected.count; i++)
@@ -51,28 +70,45 @@ static void split(struct search *search, struct line *line)
             shape_find_column(search->names, search->sniff->expected.items[i]) != NAME_ABSENT;
 }
 
-/* False if the record at `at` has not ended yet. */
+static bool is_better_split(const struct line *line, const struct line *best)
+{
+    if (line->fit != best->fit)
+        return line->fit > best->fit;
+    if (line->splits_cleanly != best->splits_cleanly)
+        return line->splits_cleanly;
+    return line->cells > best->cells;
+}
+
+/* False if the record at `at` has not ended yet. A comment is read as a blank line. */
 static bool read_line(struct search *search, const char *at, struct line *best)
 {
-    const char *end = slice_end(search->sniff->text);
+    struct slice rest = slice_between(at, slice_end(search->sniff->text));
+    bool is_comment = comment_at(search->sniff->options->comments, rest) == COMMENT_PRESENT;
     *best = (struct line){0};
     for (const char *delimiter = search->delimiters; *delimiter; delimiter++) {
+        struct csv_lexer lexer = {.rules = rules_for(search, *delimiter)};
         const char *newline =
-            csv_first_newline(csv_framer_start(search->sniff->kernels, *delimiter, search->newline),
-                              slice_between(at, end));
+            is_comment ? memchr(at, search->newline, rest.size) : csv_lexer_next_end(&lexer, rest);
         if (!newline && !search->sniff->ended)
             return false;
-        struct line line = {.text = slice_between(at, newline ? newline : end),
-                            .next = newline ? newline + 1 : end,
+        struct line line = {.text = newline ? slice_between(at, newline) : rest,
+                            .next = newline ? newline + 1 : slice_end(rest),
                             .delimiter = *delimiter};
         line.text.size -= slice_ends_with(line.text, SLICE("\r"));
-        split(search, &line);
+        if (!is_comment)
+            split(search, &line);
         best->has_rival |= line.fit && line.fit == best->fit && line.cells > 1;
-        if (!best->next || line.fit > best->fit ||
-            (line.fit == best->fit && line.cells > best->cells))
+        if (!best->next || is_better_split(&line, best))
             *best = line;
     }
     return true;
+}
+
+bool csv_line_starts_json(struct slice line)
+{
+    line = slice_trim(line);
+    return slice_starts_with(line, SLICE("{\"")) || slice_starts_with(line, SLICE("[{")) ||
+           slice_equal(line, SLICE("["));
 }
 
 /* A line with every expected name is the header. With no names to go by, so is the first that has
@@ -82,15 +118,18 @@ static enum sniff_result choose_header(struct search *search, const char *at, st
 {
     size_t wanted = search->sniff->expected.count, lines = 0;
     struct line line, previous = {0};
-    for (; lines <= MOST_TITLE_LINES && at < slice_end(search->sniff->text); at = line.next) {
+    for (; lines <= CSV_MOST_TITLE_LINES && at < slice_end(search->sniff->text); at = line.next) {
         if (!read_line(search, at, &line))
             return SNIFF_MORE;
         if (!line.filled && line.cells <= RECORD_MOST_FIELDS)
             continue;
-        struct slice start = slice_trim(line.text);
+        if (!lines && !line.fit && slice_starts_with(line.text, SLICE("+-")) &&
+            csv_is_ruler(line.text, line.delimiter))
+            continue; /* The top of the box that MySQL and others draw. */
+        if (!lines)
+            search->first_line = line.text;
         if (lines && !search->sniff->options->format && !search->sniff->options->delimiter &&
-            (slice_starts_with(start, SLICE("{\"")) || slice_starts_with(start, SLICE("[{")) ||
-             slice_equal(start, SLICE("[")))) {
+            csv_line_starts_json(line.text)) {
             search->json_start = at;
             return SNIFF_DONE;
         }
@@ -108,7 +147,7 @@ static enum sniff_result choose_header(struct search *search, const char *at, st
         }
         previous = line;
     }
-    return lines > MOST_TITLE_LINES || search->sniff->ended ? SNIFF_DONE : SNIFF_MORE;
+    return lines > CSV_MOST_TITLE_LINES || search->sniff->ended ? SNIFF_DONE : SNIFF_MORE;
 }
 
 /* 0 while it cannot be told. */
@@ -116,7 +155,7 @@ static char find_newline(const struct sniff *sniff)
 {
     bool quoted = false;
     for (const char *at = sniff->text.data, *end = slice_end(sniff->text); at < end; at++) {
-        quoted ^= *at == '"';
+        quoted ^= *at == '"' && sniff->options->quote != QUOTE_NONE;
         if (*at == '\n')
             return '\n';
         if (*at == '\r' && !quoted && at + 1 < end && at[1] != '\r')
@@ -125,30 +164,62 @@ static char find_newline(const struct sniff *sniff)
     return (char)(!sniff->ended ? 0 : slice_ends_with(sniff->text, SLICE("\r")) ? '\r' : '\n');
 }
 
-/* Excel's `sep=;` line. Returns the point after it. */
-static const char *take_separator_line(struct search *search)
+char csv_separator_named(struct slice line)
 {
-    struct slice text = search->sniff->text;
-    const char *newline = memchr(text.data, search->newline, text.size);
-    struct slice line = slice_between(text.data, newline ? newline : text.data);
-    line.size -= slice_ends_with(line, SLICE("\r"));
     if (line.size == 7 && line.data[0] == '"' && line.data[6] == '"')
         line = (struct slice){line.data + 1, 5};
     if (line.size != 5 || !slice_equal_ignoring_case((struct slice){line.data, 4}, SLICE("sep=")) ||
         !csv_is_delimiter(line.data[4]))
+        return 0;
+    return line.data[4];
+}
+
+/* Returns the point after any `sep=` line, or NULL if more must be read to tell. */
+static const char *take_separator_line(struct search *search)
+{
+    struct slice text = search->sniff->text;
+    const char *newline = memchr(text.data, search->newline, text.size);
+    if (!newline)
         return text.data;
+    struct slice line = slice_between(text.data, newline);
+    line.size -= slice_ends_with(line, SLICE("\r"));
+    char delimiter = csv_separator_named(line);
+    if (!delimiter)
+        return text.data;
+    struct search trial = *search;
     if (!search->sniff->options->delimiter)
-        search->delimiters[0] = line.data[4];
-    search->delimiters[1] = '\0';
+        trial.delimiters[0] = delimiter;
+    trial.delimiters[1] = '\0';
+    if (line.data[0] == '"') { /* It may be the name of a single column. */
+        struct line next;
+        bool is_whole = read_line(&trial, newline + 1, &next);
+        search->row = trial.row;
+        if (!is_whole)
+            return NULL;
+        if (next.cells < 2)
+            return text.data;
+    }
+    *search = trial;
     return newline + 1;
 }
 
-static bool is_padded(const struct line *header)
+static void warn_of_comment(const struct search *search, const struct line *header)
 {
-    size_t spaced = 0;
-    for (size_t i = 1; i < header->text.size; i++)
-        spaced += header->text.data[i - 1] == header->delimiter && header->text.data[i] == ' ';
-    return spaced && spaced >= header->cells - 1;
+    struct slice first = search->first_line;
+    bool is_spaced = slice_starts_with(first, SLICE("# ")) || slice_starts_with(first, SLICE("##"));
+    /* A header that has the fields asked for is no comment, and nor is "# of items". */
+    bool is_header = header->fit > 0;
+    if (header->lines_before && comment_is_likely(first))
+        doubts_raise(search->sniff->doubts,
+                     "%s, above the header, looks like a comment; --comment TEXT skips the lines "
+                     "that start with TEXT, among the rows too",
+                     phrase_quoted(first).text);
+    else if (is_spaced && !is_header && !search->sniff->options->header.count &&
+             !slice_starts_with(first, SLICE("# of ")))
+        doubts_raise(search->sniff->doubts,
+                     "%s looks like a comment, and was read as the header; --comment TEXT skips "
+                     "the lines that start with TEXT",
+                     phrase_quoted(first).text);
 }
 
 static enum sniff_result adopt(struct search *search, struct line *header, struct dialect *dialect,
@@ -179,13 +250,19 @@ static enum sniff_result adopt(struct search *search, struct line *header, struc
                           .names = named ? sniff->options->header : search->names,
                           .nulls = sniff->options->nulls,
                           .decimal = sniff->options->decimal};
-    *dialect = (struct dialect){.syntax = SYNTAX_CSV,
-                                .newline = search->newline,
-                                .padded = !named && is_padded(header),
-                                .shape = shape_intern(sniff->shapes, &draft)};
-    if (!named && header->cells > 1)
-        dialect->header = (struct slice){memory_copy_text(header->text.data, header->text.size),
-                                         header->text.size};
+    dialect->syntax = SYNTAX_CSV;
+    dialect->newline = search->newline;
+    dialect->padded = !named && csv_header_is_padded(&search->row);
+    dialect->shape = shape_intern(sniff->shapes, &draft);
+    dialect->heading = (struct csv_heading){
+        .rules = rules_for(search, header->delimiter),
+        .names = dialect->shape->names,
+        .nulls = draft.nulls,
+        .is_unquoted = !named && csv_header_is_unquoted(&search->row, header->delimiter),
+        .ends_in_return = header->next - slice_end(header->text) > 1};
+    csv_heading_init(&dialect->heading, header->text);
+    csv_judge_prepare(&dialect->heading);
+    warn_of_comment(search, header);
     sniff->consumed = (size_t)((named ? header->text.data : header->next) - sniff->text.data);
     sniff->title_lines = header->lines_before;
     return SNIFF_DONE;
@@ -198,29 +275,30 @@ bool csv_is_delimiter(char c)
 
 enum sniff_result csv_find_header(struct sniff *sniff, struct dialect *dialect, struct error *error)
 {
-    struct search search = {.sniff = sniff, .newline = find_newline(sniff), .delimiters = ",;\t|"};
+    struct search search = {
+        .sniff = sniff, .newline = find_newline(sniff), .delimiters = CSV_GUESSED_DELIMITERS};
     if (!search.newline)
         return SNIFF_MORE;
-    if (sniff->options->decimal ==
-        DECIMAL_COMMA) /* In a tie, as for a lone column, the first wins. */
+    if (sniff->options->decimal == DECIMAL_COMMA)
         memcpy(search.delimiters, ";,", 2);
     if (sniff->options->delimiter || sniff->options->format == FROM_TSV) {
         search.delimiters[0] = (char)(sniff->options->delimiter ? sniff->options->delimiter : '\t');
         search.delimiters[1] = '\0';
     }
     struct line header = {0};
-    enum sniff_result result = choose_header(&search, take_separator_line(&search), &header);
+    const char *start = take_separator_line(&search);
+    enum sniff_result result = start ? choose_header(&search, start, &header) : SNIFF_MORE;
     if (search.json_start) {
         error_write(
             error, ERROR_DATA,
-            "this looks like JSON below some other text; skip that with --skip %zu, or say --from "
-            "csv",
+            "this looks like JSON below some other text; skip that with --skip %zu or "
+            "--comment TEXT, or say --from csv",
             (size_t)sniff->options->skip +
                 slice_count(slice_between(sniff->text.data, search.json_start), search.newline));
         result = SNIFF_FAILED;
     }
     if (result == SNIFF_DONE && header.next)
         result = adopt(&search, &header, dialect, error);
-    fields_release(&search.fields);
+    csv_row_release(&search.row);
     return result;
 }

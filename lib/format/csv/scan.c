@@ -3,7 +3,7 @@
 #include "base/utf8.h"
 #include "format/csv/cells.h"
 #include "format/csv/frame.h"
-#include "format/csv/write.h"
+#include "format/csv/irregular.h"
 
 /* Says whether anything is unusual or irregular. */
 static bool mark_block(struct csv_scanner *scanner, const struct kernels *kernels, size_t size)
@@ -51,13 +51,38 @@ static void list_index(struct csv_index *index, size_t chunks,
     index->end = index->positions + count;
 }
 
+void csv_scanner_set_layout(struct csv_scanner *scanner, const struct csv_layout *layout)
+{
+    scanner->layout = layout;
+    bool takes_every_row = layout || scanner->dialect->padded || scanner->judge.expects_totals;
+    scanner->plain_until = takes_every_row ? 0 : scanner->next_backslash;
+}
+
+static void find_next_backslash(struct csv_scanner *scanner)
+{
+    struct slice rest = slice_from(scanner->block, MIN(scanner->at, scanner->block.size));
+    const char *found = memchr(rest.data, '\\', rest.size);
+    scanner->next_backslash = found ? (uint32_t)(found - scanner->block.data) : UINT32_MAX;
+    csv_scanner_set_layout(scanner, scanner->layout);
+}
+
 void csv_scanner_begin(struct csv_scanner *scanner, const struct kernels *kernels,
-                       const struct dialect *dialect, struct slice block)
+                       const struct dialect *dialect, struct slice block, struct arena *arena)
 {
     size_t size = block.size + 1, chunks = (size + 63) / 64; /* With the newline that follows it. */
     scanner->dialect = dialect;
     scanner->block = block;
     scanner->at = scanner->line = 0;
+    scanner->arena = arena;
+    scanner->layout = NULL;
+    scanner->judge.expects_totals = dialect->totals == TOTALS_DROP;
+    find_next_backslash(scanner);
+    if (!csv_rules_are_usual(dialect->heading.rules)) {
+        /* With no newline in the index, csv_scan hands each row to the lexer. */
+        static const uint32_t none = UINT32_MAX;
+        scanner->indexes[CSV_NEWLINES].next = &none;
+        return;
+    }
     for (size_t i = 0; i < CSV_INDEXES; i++)
         ARRAY_RESERVE(scanner->indexes[i].masks, scanner->indexes[i].mask_capacity, chunks);
     size_t odd_chunks = mark_block(scanner, kernels, size) ? chunks : 0;
@@ -73,6 +98,8 @@ void csv_scanner_release(struct csv_scanner *scanner)
         memory_free(scanner->indexes[i].masks);
         memory_free(scanner->indexes[i].positions);
     }
+    csv_judge_release(&scanner->judge);
+    csv_row_release(&scanner->row);
     fields_release(&scanner->fields);
     buffer_release(&scanner->rewritten);
 }
@@ -80,7 +107,7 @@ void csv_scanner_release(struct csv_scanner *scanner)
 /* What is out of the ordinary in one record. */
 struct oddities {
     const char *not_utf8, *after_quote;
-    bool ordinary_quote;
+    bool ordinary_quote, spans_lines;
 };
 
 static struct oddities take_oddities(struct csv_scanner *scanner, uint32_t end, uint32_t newline)
@@ -91,6 +118,7 @@ static struct oddities take_oddities(struct csv_scanner *scanner, uint32_t end, 
         const char *at = text + *scanner->indexes[CSV_UNUSUAL].next;
         size_t size = *at & 0x80 ? utf8_sequence(at, text + end) : 1;
         scanner->line += !(*at & 0x80);
+        found.spans_lines |= !(*at & 0x80);
         if (!size && !found.not_utf8)
             found.not_utf8 = at;
         scanner->indexes[CSV_UNUSUAL].next += MAX(size, 1);
@@ -106,87 +134,43 @@ static struct oddities take_oddities(struct csv_scanner *scanner, uint32_t end, 
     return found;
 }
 
-static enum scan_result fail_in_cell(const struct csv_scanner *scanner, const uint32_t *separators,
-                                     const char *start, const char *at, const char *complaint,
-                                     struct error *error)
+static enum scan_result refuse_at(const struct csv_scanner *scanner, const uint32_t *separators,
+                                  const char *at, const char *complaint, struct error *error)
 {
-    const char *text = scanner->block.data;
-    struct text_list names = scanner->dialect->shape->names;
+    const char *text = scanner->block.data, *start = scanner->raw.data;
     size_t index = 0;
     for (; text + separators[index] < at; index++)
         start = text + separators[index] + 1;
-    error_write(error, ERROR_DATA, "%s %s",
-                phrase_quoted(slice_trim(slice_between(start, text + separators[index]))).text,
-                complaint);
-    if (index < names.count)
-        error_write_prefix(error, "%.*s: ", SLICE_ARGS(names.items[index]));
-    return SCAN_BAD;
+    return csv_refuse_cell(scanner, index, slice_between(start, text + separators[index]),
+                           complaint, error);
 }
 
-static bool is_blank_row(struct slice text, char delimiter)
+/* For a row whose `count` cells end at `separators`. Sets `is_regular` if it is a record whose text
+ * can be used as it stands. */
+NEVER_INLINE enum scan_result scan_unusual(struct csv_scanner *scanner, const uint32_t *separators,
+                                           size_t count, struct oddities odd, struct record *record,
+                                           struct cell *cells, bool *is_regular,
+                                           struct error *error)
 {
-    for (size_t i = 0; i < text.size; i++)
-        if (text.data[i] != delimiter && !is_blank(text.data[i]))
-            return false;
-    return true;
-}
-
-static inline bool repeats_header(struct slice text, struct slice header)
-{
-    if (UNLIKELY(text.size == header.size + 3) && slice_starts_with(text, SLICE(BYTE_ORDER_MARK)))
-        text = slice_from(text, 3);
-    return header.size && UNLIKELY(text.size == header.size) && slice_equal(text, header);
-}
-
-static enum scan_result regularise(struct csv_scanner *scanner, struct record *record, size_t count,
-                                   struct cell *cells, struct arena *arena, struct error *error)
-{
-    const struct shape *shape = record->shape;
-    struct field_list *fields = &scanner->fields;
-    fields_clear(fields);
-    if (count <= RECORD_MOST_FIELDS) {
-        csv_add_decoded(fields, record_text(record), shape->delimiter, scanner->dialect->padded);
-        count = fields->count;
-        while (count > shape->names.count && value_is_null(&fields->items[count - 1].value))
-            count--;
-    }
-    if (count > shape->names.count) {
-        error_write(error, ERROR_DATA,
-                    "%s has %zu cells and the header %zu; quote any cell that holds the "
-                    "delimiter",
-                    phrase_quoted(record_text(record)).text, count, shape->names.count);
-        return SCAN_BAD;
-    }
-    scanner->rewritten.size = 0;
-    for (size_t i = 0; i < shape->names.count; i++) {
-        if (i)
-            buffer_add_byte(&scanner->rewritten, shape->delimiter);
-        if (i < count)
-            csv_write_value(&scanner->rewritten, &fields->items[i].value,
-                            (struct csv_style){.delimiter = shape->delimiter});
-    }
-    record->data = arena_copy(arena, buffer_slice(&scanner->rewritten)).data;
-    record->size = (uint32_t)scanner->rewritten.size;
-    fields_clear(fields);
-    csv_add_cells(fields, record_text(record), shape);
-    for (size_t i = 0; i < scanner->dialect->column_count; i++) {
-        int index = scanner->dialect->columns[i];
-        cells[i].value = index < 0 ? (struct value){0} : fields->items[index].value;
-    }
-    return SCAN_RECORD;
-}
-
-static enum scan_result open_quote(struct csv_scanner *scanner, struct error *error)
-{
-    scanner->raw = slice_from(scanner->block, scanner->at);
-    scanner->at = (uint32_t)scanner->block.size;
-    error_write(error, ERROR_DATA, "%s opens a quote that is never closed; close it",
-                phrase_quoted(scanner->raw).text);
-    return SCAN_BAD;
+    struct csv_line line = {scanner->raw, count, .spans_lines = odd.spans_lines};
+    line.ends_in_return = slice_end(line.text) < scanner->block.data + separators[count - 1];
+    if (scanner->next_backslash < scanner->at)
+        find_next_backslash(scanner);
+    if (odd.not_utf8)
+        return refuse_at(scanner, separators, odd.not_utf8, CSV_NOT_UTF8, error);
+    if (odd.after_quote)
+        return refuse_at(scanner, separators, odd.after_quote, csv_complaint_after_quote(scanner),
+                         error);
+    enum scan_result result = csv_screen(scanner, &line, error);
+    if (result != SCAN_RECORD)
+        return result;
+    *is_regular = !odd.ordinary_quote && !scanner->dialect->padded && !scanner->layout &&
+                  count == record->shape->names.count && line.text.size;
+    return *is_regular ? SCAN_RECORD : csv_regularise(scanner, &line, record, cells, error);
 }
 
 enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, struct cell *cells,
-                          struct arena *arena, struct error *error)
+                          struct error *error)
 {
     const struct dialect *dialect = scanner->dialect;
     const struct shape *shape = dialect->shape;
@@ -194,44 +178,45 @@ enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, st
     uint32_t start = scanner->at, newline = *scanner->indexes[CSV_NEWLINES].next;
     if (start >= scanner->block.size)
         return SCAN_END;
-    uint32_t end =
-        newline == UINT32_MAX ? start : newline - (newline > start && text[newline - 1] == '\r');
+    if (UNLIKELY(newline == UINT32_MAX)) {
+        if (!csv_rules_are_usual(dialect->heading.rules))
+            return csv_scan_with_lexer(scanner, record, cells, error);
+        record->line = scanner->line++;
+        return csv_refuse_open_quote(scanner, error);
+    }
+    uint32_t end = newline - (newline > start && text[newline - 1] == '\r');
     record->data = text + start;
     record->size = end - start;
     record->line = scanner->line++;
     record->shape = shape;
     scanner->raw = record_text(record);
-    if (UNLIKELY(newline == UINT32_MAX))
-        return open_quote(scanner, error);
 
     const uint32_t *separators = scanner->indexes[CSV_SEPARATORS].next;
     size_t count = shape->names.count;
+    bool is_unusual = newline >= scanner->plain_until;
     if (UNLIKELY(count > (size_t)(scanner->indexes[CSV_SEPARATORS].end - separators) ||
-                 separators[count - 1] != newline))
+                 separators[count - 1] != newline)) {
+        is_unusual = true;
         for (count = 1; separators[count - 1] != newline;)
             count++;
+    }
     scanner->indexes[CSV_SEPARATORS].next += count;
     scanner->indexes[CSV_NEWLINES].next++;
     scanner->at = newline + 1;
 
     struct oddities odd = {0};
     if (UNLIKELY(MIN(*scanner->indexes[CSV_UNUSUAL].next, *scanner->indexes[CSV_IRREGULAR].next) <
-                 newline))
+                 newline)) {
         odd = take_oddities(scanner, end, newline);
-    if (repeats_header(record_text(record), dialect->header))
-        return SCAN_BLANK;
-    if (UNLIKELY(odd.not_utf8))
-        return fail_in_cell(scanner, separators, record->data, odd.not_utf8,
-                            "is not UTF-8; name the file's encoding, as in --encoding WINDOWS-1252",
-                            error);
-    if (UNLIKELY(odd.after_quote))
-        return fail_in_cell(
-            scanner, separators, record->data, odd.after_quote,
-            "has text after its closing quote; double any quote inside a quoted cell", error);
-    if (UNLIKELY(is_blank_row(record_text(record), shape->delimiter)))
-        return SCAN_BLANK;
-    if (UNLIKELY(odd.ordinary_quote || dialect->padded || count != shape->names.count))
-        return regularise(scanner, record, count, cells, arena, error);
+        is_unusual |= odd.not_utf8 || odd.after_quote || odd.ordinary_quote || odd.spans_lines;
+    }
+    if (UNLIKELY(is_unusual || csv_needs_judging(&dialect->heading, record_text(record)))) {
+        bool is_regular = false;
+        enum scan_result result =
+            scan_unusual(scanner, separators, count, odd, record, cells, &is_regular, error);
+        if (!is_regular)
+            return result;
+    }
 
     for (size_t i = 0; i < dialect->column_count; i++) {
         int index = dialect->columns[i];

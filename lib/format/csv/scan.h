@@ -1,9 +1,11 @@
 /* The CSV scanner: indexes a block's separators, validates each record and extracts the columns.
- * A record with ordinary quotes in it, padding or the wrong number of cells, is decoded by libcsv
- * and written again in regular form, so later code meets only one kind. */
+ * A record with ordinary quotes in it, padding or the wrong number of cells, is decoded and written
+ * again in regular form (csv/irregular.h), so later code meets only one kind. */
 #ifndef ETIDE_FORMAT_CSV_SCAN_H
 #define ETIDE_FORMAT_CSV_SCAN_H
 
+#include "format/csv/judge.h"
+#include "format/csv/layout.h"
 #include "format/dialect.h"
 #include "format/fields.h"
 #include "format/kernels.h"
@@ -28,17 +30,28 @@ enum {
 /* Zero it to begin. */
 struct csv_scanner {
     const struct dialect *dialect;
+    struct doubts *doubts; /* Optional. */
+    struct arena *arena;
+    const struct csv_layout *layout; /* That of the next row. It may be in `arena`. */
     struct slice block, raw;
     uint32_t at, line;
+    uint32_t next_backslash; /* Its offset, or UINT32_MAX. */
+    uint32_t plain_until;    /* A row that ends at or past this offset takes the slow path. */
     struct csv_index indexes[CSV_INDEXES];
+    struct csv_judge judge;
+    struct csv_row row;
     struct field_list fields;
     struct buffer rewritten;
 };
 
 void csv_scanner_begin(struct csv_scanner *scanner, const struct kernels *kernels,
-                       const struct dialect *dialect, struct slice block);
+                       const struct dialect *dialect, struct slice block, struct arena *arena);
+
+/* After csv_scanner_begin, for a block that comes below a repeated header. */
+void csv_scanner_set_layout(struct csv_scanner *scanner, const struct csv_layout *layout);
+
 enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, struct cell *cells,
-                          struct arena *arena, struct error *error);
+                          struct error *error);
 void csv_scanner_release(struct csv_scanner *scanner);
 
 #endif

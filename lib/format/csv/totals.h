@@ -1,24 +1,33 @@
-/* The row that a spreadsheet or a report puts below its data. Read as a record, it would double
- * every sum. */
+/* What reports and SQL clients print around their data: totals, rulers, counts of rows, and notes.
+ * Read as records, they would be counted, and totals would double every sum. */
 #ifndef ETIDE_FORMAT_CSV_TOTALS_H
 #define ETIDE_FORMAT_CSV_TOTALS_H
 
-#include "format/fields.h"
+#include "format/csv/heading.h"
 
-/* Rules out nearly every record by its first letters. */
-static inline bool csv_may_be_totals(const struct record *record)
-{
-    const char *at = record->data, *end = at + record->size;
-    while (at < end && (*at == record->shape->delimiter || *at == '"' || *at == ' '))
-        at++;
-    uint64_t start = at + 3 < end ? (load_short((struct slice){at, 4}) | 0x202020) & 0xFFFFFF : 0;
-    return start == load_short(SLICE("tot")) || start == load_short(SLICE("gra")) ||
-           start == load_short(SLICE("sub")) || start == load_short(SLICE("sum")) ||
-           start == load_short(SLICE("ges"));
-}
+/* Adds the ways in which such rows start. */
+void csv_totals_add_starts(struct byte_pairs *starts);
+
+/* Whether `text` starts as one of them might. It rules out nearly every record. */
+bool csv_may_be_report_line(struct slice text);
 
 /* A label such as Total, and then only numbers and empty cells. More labels count where
- * totals `are_expected`. `fields` is for scratch. */
-bool csv_is_totals(const struct record *record, bool are_expected, struct field_list *fields);
+ * totals `are_expected`. */
+bool csv_is_totals(const struct csv_row *row, struct text_list nulls, bool are_expected);
+
+/* A line such as ----,---- or +---+---+, with a run of at least three strokes. */
+bool csv_is_ruler(struct slice line, char delimiter);
+
+/* Dashes that are exactly as long as the names, as in `-,--` below `k,id`. */
+bool csv_underlines(const struct csv_row *row, struct text_list names);
+
+/* A line such as "(3 rows)" or "3 rows selected.". */
+bool csv_is_row_count(struct slice line);
+
+/* A line such as "Time: 0.4 ms". */
+bool csv_is_client_timing(struct slice line);
+
+/* Text that starts as a report's notes do, as in "Source: the census". */
+bool csv_is_note(struct slice text);
 
 #endif

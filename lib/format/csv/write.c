@@ -1,6 +1,7 @@
 #include "format/csv/write.h"
 
 #include "base/word.h"
+#include "format/csv/lexer.h"
 #include "value/number.h"
 
 static bool could_be_formula(struct slice text)
@@ -25,9 +26,10 @@ static bool needs_quotes(struct slice text, struct csv_style style)
            (style.defuse_formulas && (slice_count(text, ';') || slice_count(text, '\t')));
 }
 
-static void write_text(struct buffer *out, struct slice text, struct csv_style style)
+bool csv_write_text(struct buffer *out, struct slice text, struct csv_style style,
+                    bool forces_quotes)
 {
-    bool quoted = needs_quotes(text, style);
+    bool quoted = forces_quotes || needs_quotes(text, style);
     if (quoted)
         buffer_add_byte(out, '"');
     if (style.defuse_formulas && could_be_formula(text))
@@ -40,6 +42,7 @@ static void write_text(struct buffer *out, struct slice text, struct csv_style s
     buffer_add(out, text);
     if (quoted)
         buffer_add_byte(out, '"');
+    return quoted;
 }
 
 static void write_with_comma(struct buffer *out, struct slice number, struct csv_style style)
@@ -51,10 +54,19 @@ static void write_with_comma(struct buffer *out, struct slice number, struct csv
     buffer_repeat(out, '"', quoted);
 }
 
-void csv_write_value(struct buffer *out, const struct value *value, struct csv_style style)
+/* Whether quotes must keep text from looking like an escape. A cell that looked so in the input is
+ * left as it is, so that a database's export can pass through and be loaded again. */
+static bool would_seem_escaped(const struct value *value, struct slice text, struct csv_style style)
+{
+    bool is_new =
+        value->flags & VALUE_ESCAPED || (style.adds_tabs && !slice_equal(text, SLICE("\\N")));
+    return UNLIKELY(is_new) && csv_looks_escaped(text, style.delimiter);
+}
+
+bool csv_write_value(struct buffer *out, const struct value *value, struct csv_style style)
 {
     if (value_is_null(value))
-        return;
+        return false;
     bool has_semicolons = style.delimiter == ';' && !style.is_alone;
     bool keeps_comma =
         value->flags & VALUE_DECIMAL_COMMA && (has_semicolons || style.decimal == DECIMAL_COMMA);
@@ -65,10 +77,12 @@ void csv_write_value(struct buffer *out, const struct value *value, struct csv_s
             write_with_comma(out, value_spelling(value), style);
         else
             number_write_json(out, value);
-        return;
+        return false;
     }
     struct arena arena = {0};
-    write_text(out, value_text(value, &arena), style);
+    struct slice text = value_text(value, &arena);
+    bool quoted = csv_write_text(out, text, style, would_seem_escaped(value, text, style));
     if (arena.chunk)
         arena_release(&arena);
+    return quoted;
 }

@@ -2,6 +2,8 @@
 
 #include "base/utf8.h"
 #include "base/word.h"
+#include "format/comments.h"
+#include "format/json/words.h"
 #include "value/record.h"
 
 static const char not_utf8[] = "UTF-8";
@@ -66,15 +68,10 @@ static const char *skip_escape(struct json_scanner *scanner, const char *at)
                                        ['f'] = true, ['n'] = true,  ['r'] = true, ['t'] = true};
     if (is_short[(unsigned char)at[1]])
         return at + 2;
-    int32_t code = at[1] == 'u' ? value_hex_escape(at + 2) : -1;
-    if (code < 0)
-        return expected(scanner, at, "a valid escape");
-    if (code < 0xD800 || code > 0xDFFF)
+    /* Half of a surrogate pair is valid too, and is what cutting text in JavaScript leaves. */
+    if (at[1] == 'u' && value_hex_escape(at + 2) >= 0)
         return at + 6;
-    int32_t low = code < 0xDC00 && at[6] == '\\' && at[7] == 'u' ? value_hex_escape(at + 8) : -1;
-    return low >= 0xDC00 && low <= 0xDFFF
-               ? at + 12
-               : expected(scanner, at, "both halves of a surrogate pair");
+    return expected(scanner, at, "a valid escape");
 }
 
 /* From a stop that is not the closing quote, to that quote. */
@@ -142,11 +139,25 @@ ALWAYS_INLINE const char *scan_number(struct json_scanner *scanner, const char *
     return at;
 }
 
+NEVER_INLINE void warn_of_repeat(struct json_scanner *scanner, size_t column)
+{
+    doubts_raise(scanner->doubts, "the record has the field %s more than once, and the last counts",
+                 phrase_quoted(scanner->predictor.columns.items[column]).text);
+}
+
+ALWAYS_INLINE bool has_value(const struct json_scanner *scanner, size_t column)
+{
+    return scanner->cells[column].value.type != VALUE_MISSING;
+}
+
 /* Whether the binding outranks what its column holds, which it then replaces. */
 ALWAYS_INLINE bool claim(struct json_scanner *scanner, const struct json_binding *binding)
 {
     if (scanner->ranks[binding->column] > binding->most)
         return false;
+    if (UNLIKELY(has_value(scanner, binding->column)) &&
+        scanner->ranks[binding->column] >= binding->least)
+        warn_of_repeat(scanner, binding->column);
     scanner->ranks[binding->column] = binding->least;
     return true;
 }
@@ -353,8 +364,12 @@ NEVER_INLINE void walk_predicted(const struct json_scanner *scanner, struct walk
         const char *end = scan_plain(&text, now.at + next->size, &value);
         if (UNLIKELY(!end))
             break;
-        if (next->column >= 0 && LIKELY(!scanner->ranks[next->column]))
-            scanner->cells[next->column].value = value;
+        if (next->column >= 0) {
+            if (UNLIKELY(has_value(scanner, (size_t)next->column)))
+                break;
+            if (LIKELY(!scanner->ranks[next->column]))
+                scanner->cells[next->column].value = value;
+        }
         now = past(now, next, end);
     }
     *walk = now;
@@ -402,12 +417,15 @@ NEVER_INLINE struct step walk_moving(struct json_scanner *scanner, struct json_o
         *link = next;
         struct value value;
         const char *end = scan_plain(&text, now.at + size, &value);
-        if (!end || !next->is_plain || next->binding_count || next->size != size) {
+        bool is_unwanted = next->column < 0;
+        struct value *target = &cells[is_unwanted][next->column + is_unwanted].value;
+        unwanted.value.type = VALUE_MISSING;
+        if (!end || !next->is_plain || next->binding_count || next->size != size ||
+            target->type != VALUE_MISSING) {
             *walk = now;
             return (struct step){next, now.at + next->size};
         }
-        bool is_unwanted = next->column < 0;
-        cells[is_unwanted][next->column + is_unwanted].value = value;
+        *target = value;
         now = past(now, next, end);
     }
     *walk = now;
@@ -444,10 +462,13 @@ static const char *scan_object(struct json_scanner *scanner, struct json_object 
             scanner->problem_field = member->name;
             return NULL;
         }
-        if (member->binding_count)
+        if (member->binding_count) {
             bind_ranked(scanner, member, value);
-        else if (member->column >= 0)
+        } else if (member->column >= 0) {
+            if (UNLIKELY(has_value(scanner, (size_t)member->column)))
+                warn_of_repeat(scanner, (size_t)member->column);
             scanner->cells[member->column].value = value;
+        }
     }
 }
 
@@ -478,14 +499,20 @@ bool json_scanner_explain(const struct json_scanner *scanner, struct slice line,
 {
     const char *at = scanner->problem_at;
     struct slice rest = slice_between(at, MAX(at, slice_end(line)));
-    if (scanner->problem == not_utf8)
+    struct slice word = json_bare_word(rest);
+    if (json_word_is_float(word))
+        error_write(error, ERROR_DATA, "%.*s is not JSON; read it as null with --null %.*s",
+                    SLICE_ARGS(word), SLICE_ARGS(word));
+    else if (scanner->problem == not_utf8)
         error_write(error, ERROR_DATA,
                     "%s is not UTF-8; name the file's encoding, as in --encoding WINDOWS-1252",
                     phrase_quoted(rest).text);
     else
-        error_write(error, ERROR_DATA, "bad JSON at byte %zu: expected %s, found %s; correct it",
+        error_write(error, ERROR_DATA, "bad JSON at byte %zu: expected %s, found %s; %s",
                     (size_t)(at - line.data) + 1, scanner->problem,
-                    rest.size ? phrase_quoted(rest).text : "the end of the line");
+                    rest.size ? phrase_quoted(rest).text : "the end of the line",
+                    comment_is_likely(rest) ? "correct it, or skip whole lines with --comment TEXT"
+                                            : "correct it");
     return scanner->problem_field.size
                ? error_prefix(error, "%.*s: ", (int)MIN(scanner->problem_field.size, 80),
                               scanner->problem_field.data)

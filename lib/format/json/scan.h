@@ -2,6 +2,7 @@
 #ifndef ETIDE_FORMAT_JSON_SCAN_H
 #define ETIDE_FORMAT_JSON_SCAN_H
 
+#include "base/doubts.h"
 #include "format/json/predict.h"
 #include "format/kernels.h"
 #include "value/cell.h"
@@ -19,6 +20,7 @@ void json_text_release(struct json_text *text);
 struct json_scanner {
     struct json_predictor predictor;
     const struct json_text *text;
+    struct doubts *doubts; /* Optional. */
     struct cell *cells;
     uint16_t *ranks;
     bool ranked;        /* Some column has a dotted path. */

@@ -19,12 +19,29 @@ static inline uint64_t marks_escapes(uint64_t word, char quote)
            word_bytes_below(word, ' ');
 }
 
+/* Whether `text` starts with what half of a surrogate pair decodes to, in any case. */
+static bool starts_with_half_pair(struct slice text)
+{
+    const size_t escape = strlen("\\ud83d");
+    if (text.size < escape ||
+        !slice_starts_with(slice_from(text, escape), SLICE(VALUE_HALF_PAIR_MARK)))
+        return false;
+    int32_t code = value_hex_escape(text.data + 2);
+    return text.data[0] == '\\' && ascii_lower(text.data[1]) == 'u' && code >= 0xD800 &&
+           code <= 0xDFFF;
+}
+
 static void write_string(struct buffer *out, struct slice text, bool doubled_quotes)
 {
     const char *run = text.data, *end = slice_end(text);
     buffer_add_byte(out, '"');
     for (const char *at; UNLIKELY((at = word_find(run, end, marks_escapes, '"')) < end);) {
         buffer_add(out, slice_between(run, at));
+        if (starts_with_half_pair(slice_between(at, end))) {
+            buffer_printf(out, "\\u%04x", (unsigned)value_hex_escape(at + 2));
+            run = at + strlen("\\ud83d" VALUE_HALF_PAIR_MARK);
+            continue;
+        }
         write_escape(out, *at);
         run = at + 1 + (doubled_quotes && *at == '"' && at + 1 < end);
     }

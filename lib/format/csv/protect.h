@@ -1,0 +1,44 @@
+/* Makes sure that a header and its rows are read back as they were written. Most rows are left as
+ * they are; one that the reader would take for something else gets the mark of csv/judge.h. */
+#ifndef ETIDE_FORMAT_CSV_PROTECT_H
+#define ETIDE_FORMAT_CSV_PROTECT_H
+
+#include "format/csv/units.h"
+#include "format/csv/write.h"
+
+/* Zero it, set `comments`, and write the header first. */
+struct csv_protector {
+    struct text_list comments; /* Those of --comment, with which no line may start. Borrowed. */
+
+    struct csv_heading heading;
+    struct csv_judge judge;
+    struct csv_units_check units;
+    struct buffer copy;
+    struct arena names;
+    char guessed_delimiter; /* The one that the reader takes a single column to have. */
+    bool checks_every_row;
+    bool follows_separator_line; /* The header is spelled like a `sep=` line. */
+    bool follows_split_row;      /* In a single column, the last row had a delimiter. */
+    size_t rows;
+};
+
+/* Appends the header's line. */
+void csv_protector_add_header(struct csv_protector *protector, struct text_list names,
+                              struct csv_style style, struct buffer *out);
+
+void csv_protector_check_row(struct csv_protector *protector, struct buffer *out, size_t start);
+
+/* Ends the row that `out` holds from `start` on. */
+static inline void csv_protector_end_row(struct csv_protector *protector, struct buffer *out,
+                                         size_t start, bool may_span_lines)
+{
+    struct slice row = {out->data + start, out->size - start};
+    if (UNLIKELY(protector->checks_every_row || csv_needs_judging(&protector->heading, row) ||
+                 (may_span_lines && memchr(row.data, '\n', row.size))))
+        csv_protector_check_row(protector, out, start);
+    buffer_add_byte(out, '\n');
+}
+
+void csv_protector_release(struct csv_protector *protector);
+
+#endif
