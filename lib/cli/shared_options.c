@@ -36,7 +36,7 @@ static const struct cli_option input_options[] = {
     CLI_TEXT(0, "encoding", "NAME", SHARED, settings.encoding,
              "the input's encoding, if not UTF-8"),
     CLI_TEXT(0, "time-format", "FORMAT", SHARED, settings.input.time_format,
-             "how times are read: auto, s, ms, us, ns, or a pattern such as '%d/%m/%Y %H:%M'"),
+             "how times are read: auto, s, ms, us, ns, ticks, filetime, or a pattern such as '%d/%m/%Y %H:%M'"),
     CLI_TEXT(0, "input-tz", "ZONE", SHARED, settings.input_zone,
              "the zone of times that name none (UTC)"),
     CLI_TEXT(0, "exec", "CMD", SHARED, settings.input.command,

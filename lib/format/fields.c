@@ -2,8 +2,8 @@
 
 #include "base/buffer.h"
 #include "format/csv/cells.h"
-#include "format/json/document.h"
 #include "format/json/members.h"
+#include "value/nested.h"
 #include "value/number.h"
 
 void fields_add_record(struct field_list *list, const struct record *record)
@@ -50,18 +50,6 @@ struct value fields_remove(struct field_list *list, struct slice name)
     return value;
 }
 
-/* Nested values may differ in their blanks. */
-static bool same_json(struct slice a, struct slice b)
-{
-    struct buffer left = {0}, right = {0};
-    json_compact(&left, a);
-    json_compact(&right, b);
-    bool same = slice_equal(buffer_slice(&left), buffer_slice(&right));
-    buffer_release(&left);
-    buffer_release(&right);
-    return same;
-}
-
 /* But for a decimal comma, and groups. */
 static bool same_digits(const struct value *a, const struct value *b)
 {
@@ -84,10 +72,9 @@ bool fields_same_value(const struct value *a, const struct value *b, struct aren
         return false;
     if (slice_equal(value_text(a, arena), value_text(b, arena)))
         return true;
-    if ((a->flags | b->flags) & (VALUE_DECIMAL_COMMA | VALUE_GROUPED))
-        return same_digits(a, b);
-    return a->type == VALUE_NESTED && b->type == VALUE_NESTED &&
-           same_json(value_spelling(a), value_spelling(b));
+    if (a->type == VALUE_NESTED || b->type == VALUE_NESTED)
+        return nested_equal(value_text(a, arena), value_text(b, arena), NULL, NULL);
+    return (a->flags | b->flags) & (VALUE_DECIMAL_COMMA | VALUE_GROUPED) && same_digits(a, b);
 }
 
 struct value fields_at_path(const struct field_list *list, struct slice path)
