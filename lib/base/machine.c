@@ -12,6 +12,7 @@
 #include "base/pages.h"
 
 enum {
+    LEAST_MAPPED = 128 << 10,
     SMALL_STACK = 1 << 20,
     /* A thread needs about 4 MiB for its stack and batches, and all may take an eighth. */
     ADDRESSES_FOR_THREAD = 32 << 20,
@@ -77,6 +78,8 @@ void machine_adapt_to_limits(void)
      * for malloc and 8 MiB for its stack, and each huge page twice its size. */
     mallopt(M_ARENA_MAX, 1);
     pages_save_addresses();
+    /* Left to itself malloc moves large blocks to its heap, whose holes still take addresses. */
+    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, SMALL_STACK);

@@ -114,6 +114,25 @@ static bool has_empty_input(const struct job *job)
     return false;
 }
 
+static void warn_of_idle_cell_options(struct job *job)
+{
+    const char *option = dialect_delimited_option(&job->settings->dialect);
+    bool has_content = false;
+    for (const struct job_input *input = job->inputs; input < job->inputs + job->input_count;
+         input++) {
+        if (input->settings->is_carried)
+            continue;
+        if (input->has_cells)
+            return;
+        has_content |= input->has_content;
+    }
+    if (option && has_content)
+        job_warn(job,
+                 "--%s has no effect, since it says how delimited input is read and the input is "
+                 "JSON; --from csv reads it as delimited, and --to picks the output's format",
+                 option);
+}
+
 static bool process(struct job *job, struct stream_operator *consumer, struct error *error)
 {
     if (!prepare(job, error) || !(job->reads_nothing || feed_run(job, consumer, error)) ||
@@ -122,6 +141,7 @@ static bool process(struct job *job, struct stream_operator *consumer, struct er
     for (size_t i = 0; i < job->input_count && !job->reads_part; i++)
         if (!check_presence(job, &job->inputs[i], error))
             return false;
+    warn_of_idle_cell_options(job);
     bool finished = consumer->type->finish(consumer, error);
     if (job->budget.failure.kind)
         return budget_relieve(&job->budget, error);

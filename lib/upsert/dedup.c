@@ -6,6 +6,7 @@
 #include "stream/exclusive.h"
 #include "stream/lineage.h"
 #include "upsert/dedup_state.h"
+#include "upsert/returns.h"
 #include "upsert/scd2.h"
 #include "value/key.h"
 
@@ -29,6 +30,7 @@ struct dedup {
     struct sink *into_sink;
     struct keyed_table replaced; /* The values of --replace's field in the input, */
     struct spool waiting;        /* which is held until the file has been read. */
+    struct keyed_table returned; /* See returns.h. */
     struct buffer packed;
     uint64_t keyless_rows;
     uint64_t *superseded, *deletes, *dropped;
@@ -64,6 +66,7 @@ static bool note_version(struct dedup *self, struct upsert_change *change,
                           &(struct row){.edits = &no_edits, .first = &change->entry->record},
                           error);
     *self->superseded += !news;
+    returns_note(&self->returned, upsert, &change->key, effect, news);
     return !news || journal_write_change(journal, &change->contents.record,
                                          change->deletes            ? EFFECT_DELETED
                                          : effect == EFFECT_CREATED ? effect
@@ -252,6 +255,18 @@ static bool warn_of_forgotten_deletes(struct dedup *self, struct error *error)
     return true;
 }
 
+static void warn_of_returns(struct dedup *self)
+{
+    uint64_t count = returns_count(&self->returned, &self->upsert);
+    if (count)
+        job_warn(
+            self->job,
+            "some keys (%s) went back to a version that they had at the very same time, which "
+            "looks like a replay and was not written again, so their history ends with another; "
+            "name a field that tells such versions apart with --order",
+            phrase_count(count).text);
+}
+
 static bool save(struct dedup *self, struct state *state, struct error *error)
 {
     return !state || dedup_save(&self->memory, state, error);
@@ -277,6 +292,7 @@ static bool finish(struct stream_operator *base, struct error *error)
     if (*self->dropped && !job->inputs[INPUT].has_content &&
         !job_allows_empty(job, self->config->into, error))
         return false;
+    warn_of_returns(self);
     if (!warn_of_forgotten_deletes(self, error))
         return false;
     /* With state the file is only a copy of it, which a crash may have left out of date. */
@@ -294,6 +310,7 @@ static void close_dedup(struct stream_operator *base)
     spool_release(&self->waiting);
     buffer_release(&self->packed);
     keyed_table_release(&self->replaced);
+    keyed_table_release(&self->returned);
     upsert_release(&self->upsert);
     journal_release(&self->journal);
     aggregates_release(&self->aggregates);
@@ -417,7 +434,10 @@ static struct stream_operator *open_merging(struct job *job, const struct dedup_
         .config = config,
         .upsert = {.engine = (enum merge_engine)config->merge,
                    .compares = config->journal.changes || merges_versions,
+                   .compares_ties = config->journal.history,
+                   .order = config->order,
                    .table.budget = &job->budget},
+        .returned.budget = &job->budget,
         .replaced.budget = &job->budget,
         .waiting.patience = budget_share(&job->budget, 16),
         .journal = journal,

@@ -31,14 +31,13 @@ static int group_of(const struct merge *merge, size_t field)
 /* The held field has won by its version. It may not have deserved to, if that is only a bound. */
 static void doubt_victory(const struct merge *merge, size_t field)
 {
-    if (!slice_equal(merge->stamps[field].sequence, VERSION_IS_A_BOUND))
-        return;
+    struct upsert *upsert = merge->upsert;
     const struct value *held = &merge->held[field].value, *offered = &merge->offered[field].value;
-    bool differs =
-        !value_is_null(offered) && !slice_equal(value_text(held, &merge->upsert->arena),
-                                                value_text(offered, &merge->upsert->arena));
-    if (differs || merge->change->deletes)
-        merge->upsert->doubt = DOUBT_FIELD_ORDER;
+    if (value_is_null(offered) || !slice_equal(merge->stamps[field].sequence, VERSION_IS_A_BOUND) ||
+        record_pair_names(&upsert->pair, field, upsert->order))
+        return;
+    if (!slice_equal(value_text(held, &upsert->arena), value_text(offered, &upsert->arena)))
+        upsert->doubt = DOUBT_FIELD_ORDER;
 }
 
 /* A group that is as new replaces all its fields, with nulls too. Each holds the group's sequence.
@@ -73,10 +72,8 @@ static void take_fields(struct merge *merge)
 static void forget_fields(struct merge *merge)
 {
     for (size_t i = 0; i < merge->count; i++) {
-        if (slice_compare(merge->stamps[i].version, merge->change->contents.version) > 0) {
-            doubt_victory(merge, i);
+        if (slice_compare(merge->stamps[i].version, merge->change->contents.version) > 0)
             continue;
-        }
         merge->held[i].value = value_null();
         merge->stamps[i] = (struct stamp){0};
     }

@@ -114,7 +114,11 @@ enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_chang
         room += version_size + 1; /* For its notes. */
     struct keyed_row *row = upsert->row = keyed_table_row(&upsert->table, &change->key, room);
     bool was_live = row->live;
-    if (upsert->compares && was_live)
+    bool compares = upsert->compares ||
+                    (upsert->compares_ties &&
+                     slice_equal(change->contents.version, keyed_row_contents(row).version));
+    upsert->has_previous = compares && was_live;
+    if (upsert->has_previous)
         remember_previous(upsert, row);
     bool applied = upsert->engine <= MERGE_LAST    ? merge_last(upsert, row, change)
                    : upsert->engine == MERGE_FIRST ? merge_first(upsert, row, change)
@@ -123,7 +127,7 @@ enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_chang
         return EFFECT_STALE;
     if (!row->live || !was_live)
         return row->live ? EFFECT_CREATED : was_live ? EFFECT_DELETED : EFFECT_NONE;
-    if (!upsert->compares)
+    if (!compares)
         return EFFECT_UPDATED;
     struct record current = upsert_current(upsert, row);
     return record_pair_same(&upsert->pair, &upsert->previous, &current, (struct text_list){0})

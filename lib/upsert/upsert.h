@@ -50,16 +50,19 @@ enum upsert_effect {
     EFFECT_DELETED = 'd'
 };
 
-/* Zero it, and set the first four and the table's budget, to begin. */
+/* Zero it, and set the first group and the table's budget, to begin. */
 struct upsert {
     enum merge_engine engine;
     bool compares; /* Keep `previous`, and report an update that changes nothing as EFFECT_NONE. */
+    bool compares_ties;     /* The same, but only for a change whose version equals the row's. */
+    struct text_list order; /* The fields that make up a version, if the records have them. */
     struct sequence_groups groups;
     struct aggregates *aggregates; /* Through upsert_aggregate. */
 
     struct keyed_table table;
-    struct keyed_row *row;   /* The one that the last change went to, */
-    struct record previous;  /* and what it held before, if it was live. */
+    struct keyed_row *row;  /* The one that the last change went to, */
+    struct record previous; /* and what it held before, if it was live. */
+    bool has_previous;
     enum upsert_doubt doubt; /* A change may set it, and only the caller clears it. */
     uint64_t arrivals;
     struct record_pair pair;

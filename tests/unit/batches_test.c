@@ -17,6 +17,8 @@ struct subject {
     bool *flush;  /* Set for the last batch. */
     bool streams; /* The batches' outputs add up, where otherwise the last is the whole. */
     bool spills;  /* It may be given next to no memory. */
+    /* Without state, --changes also passes on the deletes of keys that it has not seen. */
+    bool is_whole_a_batch;
 };
 
 static void run(const struct subject *subject, struct slice input, struct buffer *out)
@@ -48,7 +50,11 @@ static size_t check_batches(struct subject subject, struct buffer *input, size_t
 {
     struct phrase folder = scratch_path("state"), batch;
     struct buffer whole = {0}, joined = {0}, once = {0}, again = {0};
+    if (subject.is_whole_a_batch)
+        *subject.state = (struct state_config){.folder = folder.text, .batch = "1"};
     run(&subject, buffer_slice(input), &whole);
+    if (subject.is_whole_a_batch)
+        remove_states(folder.text);
     *subject.state = (struct state_config){.folder = folder.text, .batch = batch.text};
     for (size_t at = 0, number = 8; at < input->size; number++) {
         size_t end = at;
@@ -94,7 +100,7 @@ static void windows_carry_over(void **state)
         config.watermark.source = random_chance(3) ? "s" : NULL;
         struct buffer input = make_records(false);
         written += check_batches((struct subject){window_open, &config, &config.state,
-                                                  &config.flush, true, false},
+                                                  &config.flush, true, false, false},
                                  &input, round) > 0;
     }
     assert_true(written > ROUNDS * 9 / 10);
@@ -110,7 +116,8 @@ static void upserts_carry_over(void **state)
         struct dedup_config config = make_dedup_config(round, &firsts);
         struct buffer input = make_records(!firsts);
         written += check_batches((struct subject){dedup_open, &config, &config.state, NULL,
-                                                  firsts || journal_streams(&config.journal), true},
+                                                  firsts || journal_streams(&config.journal), true,
+                                                  config.journal.changes},
                                  &input, round) > 0;
     }
     assert_true(written > ROUNDS * 3 / 2);
@@ -126,7 +133,7 @@ static void change_logs_carry_over_and_end_as_the_database_did(void **state)
         struct buffer input = make_log(round % 2, &table);
         struct cdc_config config = {.keys = {&stream_key, random_chance(4) ? 0 : 1}};
         struct subject subject = {cdc_open, &config, &config.state, NULL, mode == 1 || mode == 2,
-                                  true};
+                                  true,     false};
         run(&subject, buffer_slice(&input), &got);
         assert_int_equal(got.size, table.size);
         for (const char *row = buffer_text(&table), *end; (end = strchr(row, '\n')); row = end + 1)
