@@ -163,3 +163,8 @@ skip_under_sanitizers() {
     fails 1 'shorter --delay' -- window --delay 1d --tumble 1s --memory 1M stalled.ndjson
     fails 1 'fewer keys' -- window -k s --delay 1s --tumble 1h --memory 1M sources.ndjson
 }
+
+@test "a failure leaves the guard's line only if some output was bound for stdout" {
+    { mark -o out.csv <<<'{"t":"x"}' || true; } | same
+    { mark -o out.csv --behind /dev/stdout <<<'{"t":"x"}' || true; } | grep -aq 'ewatermark failed'
+}

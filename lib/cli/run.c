@@ -37,7 +37,8 @@ static bool describe(const struct command *command, const char *program, struct 
     return written;
 }
 
-static bool run_job(struct command *command, struct console *console, struct error *error)
+static bool run_job(struct command *command, struct console *console, bool *avoids_stdout,
+                    struct error *error)
 {
     enum {
         LARGEST_BLOCK = 16 << 20
@@ -61,12 +62,13 @@ static bool run_job(struct command *command, struct console *console, struct err
     bool done = consumer && job_run(&job, consumer, error);
     if (consumer)
         consumer->type->close(consumer);
+    *avoids_stdout = commit_avoids_stdout(&job.commit);
     job_release(&job);
     return done;
 }
 
 static bool run(struct command *command, int argc, char **argv, struct console *console,
-                struct error *error)
+                bool *avoids_stdout, struct error *error)
 {
     const struct shared_config *shared = &command->shared;
     if (!command_parse(command, argc, argv, error))
@@ -80,7 +82,7 @@ static bool run(struct command *command, int argc, char **argv, struct console *
     if (argc == 1 && isatty(STDIN_FILENO))
         return error_usage(error, "give it files to read, or pipe records in");
     console_init(console, console->tool, shared->quiet, shared->progress);
-    bool done = run_job(command, console, error);
+    bool done = run_job(command, console, avoids_stdout, error);
     console_finish(console, done && shared->progress);
     return done;
 }
@@ -100,6 +102,7 @@ int cli_run(const struct cli_tool *tool, int argc, char **argv)
     struct command command;
     struct console console;
     struct error error = {0};
+    bool avoids_stdout = false;
     occupy_standard_descriptors();
     /* Both become errors from write, so that the run can end in good order. */
     signal(SIGPIPE, SIG_IGN);
@@ -109,7 +112,8 @@ int cli_run(const struct cli_tool *tool, int argc, char **argv)
     const struct cli_tool *chosen = argc > 1 ? verb_named(tool, argv[1]) : tool;
     command_init(&command, chosen);
     bool done = guard_start(&guard, tool->name, &error) &&
-                run(&command, argc - (chosen != tool), argv + (chosen != tool), &console, &error);
+                run(&command, argc - (chosen != tool), argv + (chosen != tool), &console,
+                    &avoids_stdout, &error);
     command_release(&command);
     if (!done && error.kind != ERROR_CLOSED_PIPE && error.kind != ERROR_INTERRUPTED)
         console_say(&console, error.message);
@@ -118,7 +122,8 @@ int cli_run(const struct cli_tool *tool, int argc, char **argv)
     /* After a signal the guard is not waited for, since the reader of stdout may be stuck. */
     if (!done && error.kind == ERROR_INTERRUPTED)
         interrupt_end_by(interrupt_signal());
-    guard_finish(&guard, done);
+    /* A run that wrote to files alone has left nothing unfinished on stdout. */
+    guard_finish(&guard, done || avoids_stdout);
     if (done)
         return 0;
     if (error.kind == ERROR_CLOSED_PIPE)

@@ -1,5 +1,7 @@
 #include "stream/commit.h"
 
+#include <unistd.h>
+
 #include "io/aside.h"
 #include "io/folder.h"
 #include "io/input.h"
@@ -81,6 +83,27 @@ bool commit_replaces_with_side_file(const struct commit *commit, const struct st
             return true;
     }
     return false;
+}
+
+static bool is_stdout(int descriptor)
+{
+    struct stat own, standard;
+    return fstat(descriptor, &own) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+           own.st_dev == standard.st_dev && own.st_ino == standard.st_ino;
+}
+
+bool commit_avoids_stdout(const struct commit *commit)
+{
+    bool has_main = false;
+    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
+         item++) {
+        if (!item->output)
+            continue;
+        if (is_stdout(item->output->descriptor))
+            return false;
+        has_main |= item->role == ROLE_MAIN;
+    }
+    return has_main;
 }
 
 bool commit_file_has_rows(const char *path)

@@ -41,6 +41,9 @@ struct buffer *commit_add_report(struct commit *commit, const char *path, struct
 
 bool commit_replaces_with_side_file(const struct commit *commit, const struct stat *file);
 
+/* Whether there is a main output, and neither it nor any other goes to stdout. */
+bool commit_avoids_stdout(const struct commit *commit);
+
 /* Whether the file has anything but a header. */
 bool commit_file_has_rows(const char *path);
 

@@ -117,6 +117,17 @@ static void leave_stage(struct pipeline *pipeline, bool succeeded)
         wake_one(pipeline);
 }
 
+static struct decoder *decoder_for(struct worker *worker, size_t lane)
+{
+    const struct lane *lanes = worker->pipeline->lanes;
+    size_t first = 0;
+    while (lanes[first].plan != lanes[lane].plan)
+        first++;
+    if (!worker->decoders[first])
+        worker->decoders[first] = decoder_open(lanes[first].plan);
+    return worker->decoders[first];
+}
+
 /* The try_ functions are called with the lock held, and say whether they found work. */
 static bool try_take(struct worker *worker)
 {
@@ -135,6 +146,8 @@ static bool try_take(struct worker *worker)
         pipeline->silent_since = 0;
         pipeline->drained = 0;
         enter_stage(pipeline);
+        if (!empty)
+            decoder_settle(decoder_for(worker, lane), &slot->batch);
         struct stage *stage = pipeline->stage;
         bool taken = stage->take(stage, lane, empty ? NULL : &slot->batch, pipeline->error);
         void (*afterwards)(struct stage *) = stage->afterwards;
@@ -216,17 +229,6 @@ static void find_next_reader(struct pipeline *pipeline, const struct queue *queu
         pipeline->threads++;
     else
         pipeline->most_threads = pipeline->threads;
-}
-
-static struct decoder *decoder_for(struct worker *worker, size_t lane)
-{
-    const struct lane *lanes = worker->pipeline->lanes;
-    size_t first = 0;
-    while (lanes[first].plan != lanes[lane].plan)
-        first++;
-    if (!worker->decoders[first])
-        worker->decoders[first] = decoder_open(lanes[first].plan);
-    return worker->decoders[first];
 }
 
 static bool try_read_lane(struct worker *worker, size_t lane)
