@@ -136,9 +136,17 @@ static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
     struct slice rank = rank_take(reader);
     struct cell cell = codec_take_cell(reader);
     struct moment moment = {codec_take_integer(reader), ++*arrivals};
+    if (moment.time == TIME_MAX)
+        moment.time = cell_upgrade_rank(moment.time);
 
     if (!value_is_null(&cell.value))
         keep_ranked(state, &cell, moment, rank);
+}
+
+static void decode_extreme(void *state, struct byte_reader *reader, uint64_t *arrivals)
+{
+    decode(state, reader, arrivals);
+    cell_upgrade(&((struct choice *)state)->cell, &(struct time_format){0});
 }
 
 static void release(void *state)
@@ -152,7 +160,7 @@ const struct state_type least_state = {
     .add = add_least,
     .merge = merge_least,
     .encode = encode,
-    .decode = decode,
+    .decode = decode_extreme,
     .release = release,
 };
 
@@ -162,7 +170,7 @@ const struct state_type greatest_state = {
     .add = add_greatest,
     .merge = merge_greatest,
     .encode = encode,
-    .decode = decode,
+    .decode = decode_extreme,
     .release = release,
 };
 

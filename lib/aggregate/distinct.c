@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "value/key.h"
+
 static void include(struct map *set, struct map_key key)
 {
     if (!map_find(set, &key))
@@ -13,7 +15,7 @@ static void add(void *state, const struct cell *cell, struct moment moment)
 {
     struct arena arena = {0};
     (void)moment;
-    include(state, map_key_of(value_text(&cell->value, &arena)));
+    include(state, map_key_of(key_of_value(&cell->value, &arena)));
     if (arena.chunk)
         arena_release(&arena);
 }
@@ -43,8 +45,11 @@ static void encode(void *state, struct buffer *out)
 static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
 {
     (void)arrivals;
+    struct arena arena = {0};
     for (size_t count = codec_take_length(reader); count; count--)
-        include(state, map_key_of(codec_take_bytes(reader)));
+        include(state, map_key_of(key_of_text(codec_take_bytes(reader), &arena)));
+    if (arena.chunk)
+        arena_release(&arena);
 }
 
 static void release(void *state)

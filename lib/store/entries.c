@@ -1,6 +1,7 @@
 #include "store/entries.h"
 
 #include "format/json/write.h"
+#include "value/key.h"
 
 void entry_encode(const struct entry *entry, const struct request *request, struct buffer *out)
 {
@@ -35,7 +36,7 @@ struct entry *entry_decode(struct byte_reader *reader, const struct request *req
     reader->damaged |= !value_is_object(&object);
     draft->record = record_of_json(value_spelling(&object));
     draft->record.origin = &origin;
-    draft->key = map_key_of(codec_take_bytes(reader));
+    draft->key = map_key_of(key_upgrade(codec_take_bytes(reader), arena));
     for (size_t count = codec_take_length(reader); count; count--) {
         struct slice name = codec_take_bytes(reader);
         uint64_t type = codec_take_count(reader);

@@ -38,6 +38,13 @@ struct payload_type {
     void (*release)(void *context, void *payload);
 };
 
+/* Brings rows up to date as they are loaded from a state of format 1. Either may be NULL. */
+struct row_upgrader {
+    struct slice (*key)(struct slice stored, struct arena *arena); /* By default key_upgrade. */
+    void (*contents)(void *context, struct row_contents *contents);
+    void *context;
+};
+
 /* Zero it, and set the first group, to begin. It must not move once it has rows. */
 struct keyed_table {
     struct spiller spiller;
@@ -45,6 +52,7 @@ struct keyed_table {
     size_t payload_size;                     /* A multiple of 8. */
     const struct payload_type *payload_type; /* Needed only to save one. */
     void *payload_context;
+    struct row_upgrader upgrader;
 
     uint64_t count;
     struct map map; /* The rows in memory. */

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "format/csv/header.h"
 #include "format/json/scan.h"
+#include "value/key.h"
 
 /* These numbers are stored. */
 enum row_tag {
@@ -64,12 +65,38 @@ static const struct shape *take_header(struct byte_reader *reader, struct job *j
     return shape;
 }
 
+struct upgrading {
+    struct arena arena;
+    bool has_new_key, has_clash;
+};
+
+static void upgrade(struct keyed_table *table, struct upgrading *upgrading, struct map_key *key,
+                    struct row_contents *contents)
+{
+    const struct row_upgrader *upgrader = &table->upgrader;
+    arena_reset(&upgrading->arena);
+    struct slice bytes =
+        (upgrader->key ? upgrader->key : key_upgrade)(key->bytes, &upgrading->arena);
+    if (bytes.data != key->bytes.data) {
+        upgrading->has_new_key = true;
+        *key = map_key_of(bytes);
+    }
+    while (upgrading->has_new_key && keyed_table_find(table, key)) {
+        upgrading->has_clash = true;
+        *key = map_key_of(key_set_apart(key->bytes, &upgrading->arena));
+    }
+    if (upgrader->contents)
+        upgrader->contents(upgrader->context, contents);
+}
+
 void keyed_table_load(struct keyed_table *table, struct state *state, struct job *job)
 {
     struct byte_reader *reader = state_reader(state);
     const struct shape *header = NULL;
     struct json_checker checker;
     json_checker_init(&checker);
+    struct upgrading upgrading = {0};
+    bool is_old = state_version(state) < 2;
     for (uint64_t tag;
          !table->budget->failure.kind && (tag = codec_take_count(reader)) != TAG_END;) {
         if (tag == TAG_CELLS_WITH_HEADER)
@@ -91,6 +118,8 @@ void keyed_table_load(struct keyed_table *table, struct state *state, struct job
                                slice_count(text, '"') % 2;
         if (reader->damaged)
             break;
+        if (is_old)
+            upgrade(table, &upgrading, &key, &contents);
         struct keyed_row *row =
             keyed_table_row(table, &key, contents.version.size + contents.notes.size + text.size);
         keyed_table_set(table, row, &contents);
@@ -101,6 +130,9 @@ void keyed_table_load(struct keyed_table *table, struct state *state, struct job
         budget_go_on(table->budget);
     }
     json_checker_release(&checker);
+    arena_release(&upgrading.arena);
+    if (upgrading.has_clash)
+        job_warn(job, KEY_CLASH_WARNING);
 }
 
 void keyed_table_show_keys(struct keyed_table *table, struct job *job)

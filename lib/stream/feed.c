@@ -29,7 +29,6 @@ struct feed {
     struct heap heads;    /* While merging: the cursors that have an entry, by its time. */
 
     int64_t started, last_arrival;
-    struct doubts warned;
 };
 
 static void begin_file(struct feed *feed, struct job_input *input, const struct source_file *file)
@@ -63,17 +62,6 @@ static void begin_file(struct feed *feed, struct job_input *input, const struct 
                  file->title_lines, file->title_lines > 1 ? "s" : "");
 }
 
-static void warn_of_doubts(struct feed *feed, const struct batch *batch)
-{
-    for (size_t i = 0; i < batch->doubts.count; i++) {
-        const struct doubt *doubt = &batch->doubts.items[i];
-        struct record place = {.line = doubt->line, .origin = &batch->origin};
-        if (doubts_add(&feed->warned, doubt))
-            job_warn(feed->job, "%s:%llu: %s", batch->file->name,
-                     (unsigned long long)record_line(&place), doubt->message);
-    }
-}
-
 static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *batch)
 {
     struct job_input *input = &feed->job->inputs[cursor->input];
@@ -83,7 +71,7 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
     *cursor = (struct cursor){cursor->input, batch, batch->file, 0, 0};
     batch->origin = (struct origin){batch->file->name, batch->file->next_line};
     batch->file->next_line += batch->lines;
-    warn_of_doubts(feed, batch);
+    review_batch(feed->job, cursor->input, batch);
     if (!input->sample && batch->first.data)
         input->sample = entry_copy(&(struct entry){.record = batch->first}, 0);
     input->records += batch->count + batch->fault_count + batch->filtered;
@@ -277,6 +265,8 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
         else if (!commit_show_dead_letters(commit, error))
             return false;
     }
+    if (now - feed->started >= LIVE_AFTER)
+        review_pause(feed->job);
     if (consumer->idle_interval)
         timeout = MIN(timeout, consumer->idle_interval);
     follow_operator(feed);
@@ -318,7 +308,6 @@ bool feed_run(struct job *job, struct stream_operator *consumer, struct error *e
     for (size_t i = 0; i < feed.lane_count; i++)
         lanes[i].source->close(lanes[i].source);
     heap_release(&feed.heads);
-    doubts_release(&feed.warned);
     memory_free(feed.cursors);
     memory_free(lanes);
     memory_charge_to(meter);

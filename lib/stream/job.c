@@ -7,6 +7,7 @@
 #include "base/machine.h"
 #include "io/input.h"
 #include "stream/lineage.h"
+#include "value/time_digits.h"
 
 const char *const time_output_names[] = {"iso", "s", "ms", "us", "ns", NULL};
 
@@ -63,6 +64,7 @@ bool job_add_input(struct job *job, const struct input_settings *settings, struc
         .encoding = settings->is_carried ? NULL : job->settings->encoding,
         .totals = settings->is_carried ? TOTALS_KEEP : job->settings->totals,
         .sets_aside = job->settings->rejects && !settings->is_carried};
+    review_add_input(job, job->input_count - 1);
     return !settings->time_format ||
            time_format_parse(settings->time_format, &input->plan.time_format, error) ||
            error_prefix(error, "--%stime-format: ", settings->is_right ? "right-" : "");
@@ -87,6 +89,7 @@ void job_release(struct job *job)
     }
     spellings_release(&job->spellings);
     shape_table_release(&job->shapes);
+    review_release(&job->review);
     zone_close(job->input_zone);
     zone_close(job->time_style.zone);
 }
@@ -97,6 +100,13 @@ bool job_read_time(const struct job *job, const char *option, const char *text, 
     struct time_format format = {.zone =
                                      job->time_style.zone ? job->time_style.zone : job->input_zone};
     struct value value = value_of(VALUE_TEXT, slice_of(text));
+    format.doubts = job->inputs[0].plan.time_format.doubts;
+    struct digits_reading other = time_digits_reading(slice_of(text));
+    if (other.format)
+        doubts_raise(format.doubts,
+                     "%s: %s was read as an epoch time; if it is %s, write it as in "
+                     "2026-01-31T06:00:00Z",
+                     option, text, other.what);
     return time_parse(&format, NULL, &value, time) <= TIME_UNBOUNDED ||
            error_usage(error, "%s: %s is not a time, such as 2026-01-31T06:00:00Z", option,
                        phrase_quoted(slice_of(text)).text);

@@ -9,6 +9,7 @@
 #include "stream/commit.h"
 #include "stream/operator.h"
 #include "stream/plan.h"
+#include "stream/review.h"
 #include "stream/spellings.h"
 #include "stream/stats.h"
 #include "value/time_write.h"
@@ -44,6 +45,7 @@ struct job {
 
     struct lineage *lineage; /* NULL unless it is wanted. */
     struct zone *input_zone;
+    struct review review;
     struct shape_table shapes;
     struct job_input inputs[JOB_MOST_INPUTS];
     size_t input_count;

@@ -142,11 +142,15 @@ static bool process(struct job *job, struct stream_operator *consumer, struct er
         if (!check_presence(job, &job->inputs[i], error))
             return false;
     warn_of_idle_cell_options(job);
+    if (!review_conclude(job, error))
+        return false;
     bool finished = consumer->type->finish(consumer, error);
     if (job->budget.failure.kind)
         return budget_relieve(&job->budget, error);
     /* The operator may have been holding records that it has only now refused. */
     if ((!finished && error->kind != ERROR_CHECK) || !check_some_good(job, error))
+        return false;
+    if (!review_conclude(job, error))
         return false;
     const char *erased = finished && has_empty_input(job) ? commit_erases_rows(&job->commit) : NULL;
     if (erased && !job_allows_empty(job, erased, error))

@@ -1,6 +1,7 @@
 #include "upsert/dedup_state.h"
 
 #include "store/kinds.h"
+#include "upsert/upgrade.h"
 #include "value/order.h"
 
 bool dedup_save(const struct dedup_memory *memory, struct state *state, struct error *error)
@@ -90,7 +91,7 @@ void dedup_load(const struct dedup_memory *memory, struct state *state)
 {
     struct job *job = memory->intake->job;
     struct byte_reader *reader = state_reader(state);
-    upsert_load(memory->upsert, state, job);
+    upgrade_load_rows(memory->upsert, memory->intake, state);
     keyed_table_load(&memory->journal->versions, state, job);
     if (reader->damaged)
         return;

@@ -187,7 +187,7 @@ void watermark_load(struct watermark *watermark, struct byte_reader *reader)
     watermark->job->stats.records +=
         jumps->held_count; /* It is this run that will use or refuse them. */
     for (size_t count = codec_take_length(reader); count; count--) {
-        struct slice name = codec_take_bytes(reader);
+        struct slice name = key_of_text(codec_take_bytes(reader), &watermark->scratch);
         find_source(watermark, name, codec_take_integer(reader));
     }
 }

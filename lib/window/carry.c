@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "store/kinds.h"
+#include "value/key.h"
 
 static bool on_grid(const struct engine *engine)
 {
@@ -81,20 +82,32 @@ static void load_spans(struct engine *engine, struct group *group, struct byte_r
     }
 }
 
+static struct map_key take_key(struct engine *engine, struct byte_reader *reader,
+                               struct arena *arena)
+{
+    arena_reset(arena);
+    struct map_key key = map_key_of(key_upgrade(codec_take_bytes(reader), arena));
+    while (map_find(&engine->groups.map, &key)) {
+        doubts_raise(engine->job->inputs[0].plan.time_format.doubts, KEY_CLASH_WARNING);
+        key = map_key_of(key_set_apart(key.bytes, arena));
+    }
+    return key;
+}
+
 static void load(struct engine *engine, struct byte_reader *reader)
 {
+    struct arena arena = {0};
     engine->arrivals = engine->early_arrival = 1;
     watermark_load(&engine->watermark, reader);
     engine->next_early = codec_take_integer(reader);
     engine->first_window = codec_take_integer(reader);
     engine->last_window = codec_take_integer(reader);
     for (size_t count = codec_take_length(reader); count; count--) {
-        struct map_key key = map_key_of(codec_take_bytes(reader));
+        struct map_key key = take_key(engine, reader, &arena);
         for (size_t i = 0; i < engine->groups.key_count; i++)
             engine->key_values[i] = codec_take_value(reader);
-        reader->damaged |= map_find(&engine->groups.map, &key) != NULL;
         if (reader->damaged)
-            return;
+            break;
         spellings_see_key(engine->job, key.bytes, engine->groups.key_count, NULL);
         struct group *group = groups_add(&engine->groups, &key, engine->key_values);
         groups_schedule(&engine->groups, group, codec_take_integer(reader));
@@ -102,6 +115,7 @@ static void load(struct engine *engine, struct byte_reader *reader)
         group->first_filled = codec_take_integer(reader);
         load_spans(engine, group, reader);
     }
+    arena_release(&arena);
     engine->carried_arrivals = engine->arrivals;
 }
 
