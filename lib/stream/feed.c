@@ -14,7 +14,7 @@ struct cursor {
     size_t input;
     struct batch *batch;
     const struct source_file *file;
-    size_t entry, fault;
+    size_t entry, fault, watermark;
 };
 
 struct feed {
@@ -35,6 +35,7 @@ static void begin_file(struct feed *feed, struct job_input *input, const struct 
 {
     const struct dialect *dialect = &file->dialect;
     input->has_content |= dialect->syntax != SYNTAX_NONE;
+    input->has_cells |= dialect->syntax == SYNTAX_CSV;
     if (dialect->syntax && !input->first_shape)
         input->first_shape = dialect->shape ? dialect->shape : &shape_unlisted;
     for (size_t i = 0; i < dialect->column_count; i++) {
@@ -68,10 +69,12 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
     struct stats *stats = &feed->job->stats;
     if (batch->file != cursor->file && (batch->block.size || !batch->failure.kind))
         begin_file(feed, input, batch->file);
-    *cursor = (struct cursor){cursor->input, batch, batch->file, 0, 0};
+    *cursor = (struct cursor){.input = cursor->input, .batch = batch, .file = batch->file};
     batch->origin = (struct origin){batch->file->name, batch->file->next_line};
     batch->file->next_line += batch->lines;
     review_batch(feed->job, cursor->input, batch);
+    spellings_see_entries(feed->job, batch_entries(batch), input->plan.request.key_count,
+                          batch->may_have_pointed_key);
     if (!input->sample && batch->first.data)
         input->sample = entry_copy(&(struct entry){.record = batch->first}, 0);
     input->records += batch->count + batch->fault_count + batch->filtered;
@@ -85,7 +88,7 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
         stats->filtered += batch->filtered;
     }
     stats->bytes += batch->block.size;
-    if (batch->count)
+    if (batch->count || batch->watermark_count)
         feed->last_arrival = machine_steady_clock();
     feed->job->reporter->progress(feed->job->reporter, stats->records, stats->bytes);
 }
@@ -112,6 +115,23 @@ static bool hand_over(struct feed *feed, struct cursor *cursor, size_t count, st
                     error);
 }
 
+/* The watermark of a dropped record that stands before the cursor's next entry, or NULL. */
+static const struct dropped_watermark *next_watermark(const struct cursor *cursor)
+{
+    const struct batch *batch = cursor->batch;
+    if (cursor->watermark == batch->watermark_count)
+        return NULL;
+    const struct dropped_watermark *next = &batch->watermarks[cursor->watermark];
+    return next->before == cursor->entry ? next : NULL;
+}
+
+static bool hand_over_watermark(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    int64_t time = cursor->batch->watermarks[cursor->watermark++].time;
+    begin_call(feed);
+    return end_call(feed, feed->consumer->type->take_watermark(feed->consumer, time, error), error);
+}
+
 /* Deals with what stands before the cursor's next entry: bad records, or the batch's failure. */
 static bool settle(struct feed *feed, struct cursor *cursor, struct error *error)
 {
@@ -126,7 +146,7 @@ static bool settle(struct feed *feed, struct cursor *cursor, struct error *error
         if (!job_reject(feed->job, record, error))
             return false;
     }
-    if (cursor->entry < batch->count || !batch->failure.kind)
+    if (cursor->entry < batch->count || !batch->failure.kind || next_watermark(cursor))
         return true;
     *error = batch->failure;
     return batch->failure_has_line ? error_prefix(error, "%s:%llu: ", batch->file->name,
@@ -138,14 +158,32 @@ static bool hand_over_batch(struct feed *feed, struct cursor *cursor, struct err
 {
     const struct batch *batch = cursor->batch;
     while (settle(feed, cursor, error)) {
+        if (next_watermark(cursor)) {
+            if (!hand_over_watermark(feed, cursor, error))
+                break;
+            continue;
+        }
         if (cursor->entry == batch->count)
             return true;
         size_t until =
             cursor->fault < batch->fault_count ? batch->faults[cursor->fault].before : batch->count;
+        if (cursor->watermark < batch->watermark_count)
+            until = MIN(until, batch->watermarks[cursor->watermark].before);
         if (!hand_over(feed, cursor, until - cursor->entry, error))
             break;
     }
     return false;
+}
+
+/* A dropped record's watermark waits its turn too, or it would make the other files' records late.
+ */
+static int64_t time_of_head(const struct feed *feed, const struct cursor *cursor)
+{
+    const struct dropped_watermark *watermark = next_watermark(cursor);
+    if (watermark)
+        return watermark->time;
+    const struct entry *head = entries_at(batch_entries(cursor->batch), cursor->entry);
+    return head->cells[feed->job->inputs[cursor->input].merge_column].time;
 }
 
 /* Hands on the earliest head until some lane needs another batch. Ties go to the earlier file. */
@@ -157,13 +195,9 @@ static bool merge(struct feed *feed, struct cursor *cursor, struct error *error)
             if (!settle(feed, cursor, error))
                 return false;
             feed->stage.want = (int)lane;
-            if (cursor->entry == cursor->batch->count)
+            if (cursor->entry == cursor->batch->count && !next_watermark(cursor))
                 return true;
-            const struct entry *head = entries_at(batch_entries(cursor->batch), cursor->entry);
-            heap_push(
-                &feed->heads,
-                (struct heap_item){head->cells[feed->job->inputs[cursor->input].merge_column].time,
-                                   lane, cursor});
+            heap_push(&feed->heads, (struct heap_item){time_of_head(feed, cursor), lane, cursor});
         }
         feed->lanes_started = MAX(feed->lanes_started, lane + 1);
         if (feed->lanes_started < feed->lane_count || !feed->heads.count) {
@@ -172,7 +206,9 @@ static bool merge(struct feed *feed, struct cursor *cursor, struct error *error)
             return true;
         }
         cursor = heap_pop(&feed->heads).pointer;
-        if (!hand_over(feed, cursor, 1, error))
+        bool handed = next_watermark(cursor) ? hand_over_watermark(feed, cursor, error)
+                                             : hand_over(feed, cursor, 1, error);
+        if (!handed)
             return false;
     }
 }
@@ -237,9 +273,22 @@ static bool take(struct stage *stage, size_t lane, struct batch *batch, struct e
                                       : batch && !hand_over_batch(feed, cursor, error))
         return false;
     follow_operator(feed);
+    if (feed->job->is_live && !commit_show_dead_letters(&feed->job->commit, error))
+        return false;
     if (feed->main && file_sink_set_aside(feed->main))
         stage->afterwards = write_behind;
     return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+/* A pause that lasts past the run's start shows that the input is a stream, and not a file. */
+static void note_pause(struct feed *feed)
+{
+    struct job *job = feed->job;
+    if (machine_steady_clock() - feed->started < LIVE_AFTER)
+        return;
+    job->commit.keeps_dead_letters = true;
+    /* What --exec reads is committed only if the command succeeds, however long it takes. */
+    job->is_live = !job->settings->input.command && job->stats.records;
 }
 
 static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t count, int64_t timeout,
@@ -256,15 +305,14 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
                       consumer->type->idle(consumer, now - feed->last_arrival, error),
                   error))
         return false;
+    note_pause(feed);
+    /* Dead letters go first, since the reader of stdout may keep this waiting. */
+    if (feed->job->is_live && !commit_show_dead_letters(commit, error))
+        return false;
     if (!commit_flush(commit, error))
         return false;
-    /* What --exec reads is committed only if the command succeeds, however long it takes. */
-    if (!feed->job->settings->input.command && commit_hides_dead_letters(commit)) {
-        if (now - feed->started < LIVE_AFTER)
-            timeout = MIN(timeout, feed->started + LIVE_AFTER - now);
-        else if (!commit_show_dead_letters(commit, error))
-            return false;
-    }
+    if (!feed->job->settings->input.command && commit_hides_dead_letters(commit))
+        timeout = MIN(timeout, MAX(feed->started + LIVE_AFTER - now, 0));
     if (now - feed->started >= LIVE_AFTER)
         review_pause(feed->job);
     if (consumer->idle_interval)
@@ -273,6 +321,7 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
     waits[count] = (struct pollfd){interrupt_descriptor(), POLLIN, 0};
     if (stage->want == wanted)
         poll(waits, count + 1, timeout == TIME_MAX ? -1 : (int)(timeout / MILLISECOND + 1));
+    note_pause(feed);
     return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 
@@ -305,6 +354,8 @@ bool feed_run(struct job *job, struct stream_operator *consumer, struct error *e
     follow_operator(&feed);
     bool fed = pipeline_run(lanes, feed.lane_count,
                             settings->jobs ? settings->jobs : machine_cores(), &feed.stage, error);
+    if (!fed)
+        lineage_conceal(job, error);
     for (size_t i = 0; i < feed.lane_count; i++)
         lanes[i].source->close(lanes[i].source);
     heap_release(&feed.heads);
