@@ -1,6 +1,7 @@
 #include "upsert/journal.h"
 
 #include "stream/lineage.h"
+#include "value/key.h"
 #include "value/order.h"
 
 static struct slice change_names[] = {{"_op", 3}, {"valid_from", 10}, {"available_at", 12}};
@@ -14,12 +15,28 @@ const char *journal_mode(const struct journal_config *config)
     return config->history ? "--history" : config->scd2 ? "--scd2" : NULL;
 }
 
+/* A version's key starts with its row's, which may have kept the spelling of an object. */
+static struct slice upgrade_version_key(struct slice stored, struct arena *arena)
+{
+    struct byte_reader reader = {stored, false};
+    struct slice old = codec_take_bytes(&reader), row_key = key_upgrade(old, arena);
+    if (reader.damaged || row_key.data == old.data)
+        return stored;
+    struct buffer key = {0};
+    codec_put_bytes(&key, row_key);
+    buffer_add(&key, reader.rest);
+    stored = arena_copy(arena, buffer_slice(&key));
+    buffer_release(&key);
+    return stored;
+}
+
 bool journal_init(struct journal *journal, struct job *job, const struct journal_config *config,
                   bool has_availability, struct error *error)
 {
     bool stated = config->available_at || config->available_time;
     *journal =
         (struct journal){job, config, .available_time = TIME_MIN, .versions.budget = &job->budget};
+    journal->versions.upgrader.key = upgrade_version_key;
     if (config->changes + config->history + config->scd2 > 1)
         return error_usage(error, "give just one of --changes, --history and --scd2");
     if (stated && !config->history)
@@ -108,8 +125,9 @@ void journal_keep_version(struct journal *journal, const struct upsert_change *c
     row->live = !change->deletes;
 }
 
-/* The same for a record in any format and order of fields. It is stored. */
-static uint64_t fingerprint(struct journal *journal, const struct record *record)
+/* The same for a record in any format and order of fields. It is stored, and format 1 has
+ * objects and arrays `as_spelled`. */
+static uint64_t fingerprint(struct journal *journal, const struct record *record, bool as_spelled)
 {
     struct field_list *fields = &journal->fields;
     uint64_t sum = 1;
@@ -123,18 +141,33 @@ static uint64_t fingerprint(struct journal *journal, const struct record *record
         codec_put_bytes(&journal->key, field->name);
         if (number_is_json(&field->value))
             number_write_json(&journal->key, &field->value);
-        else
+        else if (as_spelled)
             buffer_add(&journal->key, value_text(&field->value, &fields->arena));
+        else
+            buffer_add(&journal->key, key_of_value(&field->value, &fields->arena));
         sum += hash_checksum(buffer_slice(&journal->key));
     }
     return sum;
+}
+
+static bool has_as_spelled(struct journal *journal, const struct upsert_change *change,
+                           int64_t valid_from)
+{
+    uint64_t print = fingerprint(journal, &change->contents.record, true);
+    struct map_key key = version_key(journal, change->key.bytes, valid_from,
+                                     (struct slice){(const char *)&print, sizeof print});
+    return keyed_table_find(&journal->versions, &key) != NULL;
 }
 
 bool journal_is_news(struct journal *journal, const struct upsert_change *change,
                      int64_t valid_from)
 {
     uint64_t print = change->deletes ? hash_checksum(change->contents.version)
-                                     : fingerprint(journal, &change->contents.record);
+                                     : fingerprint(journal, &change->contents.record, false);
+    /* The arena holds something only if a value had to be respelled. */
+    if (!change->deletes && journal->fields.arena.used &&
+        has_as_spelled(journal, change, valid_from))
+        return false;
     struct map_key key = version_key(journal, change->key.bytes, valid_from,
                                      (struct slice){(const char *)&print, sizeof print});
     if (keyed_table_find(&journal->versions, &key))
