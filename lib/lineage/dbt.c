@@ -216,6 +216,7 @@ static struct sql_statement statement_of(const struct project *project, struct s
     struct slice file = tree_text_at(node, "original_file_path");
     struct sql_source *source = sql_catalog_source(project->reader->catalog, file.size ? file : id,
                                                    id, table ? table->name.bytes : id);
+    source->is_model = table != NULL;
     source->depends_on = dependencies_of(project, node);
     return (struct sql_statement){.source = source, .text = SLICE(""), .line = 1, .target = table};
 }

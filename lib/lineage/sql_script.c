@@ -41,8 +41,8 @@ bool sql_reader_refuse(struct sql_reader *reader, struct sql_statement statement
     job->stats.records++;
     statement.failure = located.message;
     sql_guess_reads(&reader->catalog->arena, statement.text, &statement.reads);
-    if (!sql_guess_writes(reader->catalog, statement) && !statement.target &&
-        sql_guess_is_query(statement.text))
+    bool names_tables = sql_guess_writes(reader->catalog, statement) > 0;
+    if (statement.source->is_model || (!names_tables && sql_guess_is_query(statement.text)))
         statement.target = sql_catalog_table(reader->catalog, statement.source->model);
     if (statement.target)
         sql_catalog_add(reader->catalog, statement, true);

@@ -388,8 +388,12 @@ static bool is_among_fields(const json_t *fields, struct slice name)
 
 bool verdicts_know_name(const struct verdicts *self, struct slice name)
 {
-    for (size_t i = 0; i < self->graph.tag_count; i++)
-        if (path_cover(self->graph.tags[i].column, name, false) >= COVERS_PART)
+    struct nearest nearest = {.wanted = name};
+    for (size_t i = 0; i < self->graph.tag_count; i++) {
+        nearest_offer(&nearest, self->graph.tags[i].column);
+        if (path_cover(self->graph.tags[i].column, name, false) >= COVERS_PART ||
+            nearest_is_slip(&nearest))
             return true;
+    }
     return is_among_fields(self->event_names, name);
 }

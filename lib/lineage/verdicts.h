@@ -30,7 +30,7 @@ bool verdicts_tag_name(const struct verdicts *self, struct slice name);
 /* Whether text looks like JSON in which a tagged column is named. */
 bool verdicts_tag_text(const struct verdicts *self, struct slice text);
 
-/* Whether a tag or an event has such a column. */
+/* Whether a tag or an event has such a column, or a tag nearly has. */
 bool verdicts_know_name(const struct verdicts *self, struct slice name);
 
 #endif
