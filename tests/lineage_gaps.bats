@@ -103,7 +103,7 @@ affected() {
     affected users:email | same bad worse
     affected shops:anything | same apart
     # The first release's events do not say what such a model reads.
-    jq -c 'if .outputs[0].facets.etide_trace then .inputs = [] | del(.outputs[0].facets.etide_trace.inputsListed) end' events >old
+    jq -c 'if .outputs[0].facets.etide_trace then .inputs = [] | del(.outputs[0].facets.etide_trace.inputsListed) else . end' events >old
     mv old events
     affected users:email | sort | same alone apart bad worse
 }

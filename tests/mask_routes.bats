@@ -91,6 +91,9 @@ people() {
         hidden log
         ecdc-apply -k id --changes log | hidden
     done
+    jq -c '{payload: tojson}' log >wrapped
+    rows 'wrapped:email pii' >>tags
+    esalt --strip --unwrap payload wrapped | elineage mask | jq -c .source | same '{"lsn":1}'
     jq -c '.source.query = "update t set email = SECRET"' log | hidden --dataset log
     rm lineage
     jq -c '{topic: "plain", payload: tojson}' log | hidden --dataset log

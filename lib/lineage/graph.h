@@ -56,6 +56,7 @@ struct tag {
     const struct dataset *only; /* If set, it is on just this one. */
     struct slice place;         /* FILE:LINE, where it is from a file of tags. */
     bool is_implied;            /* The user gave it for another column, which this one may hold. */
+    bool is_exact; /* Its column is seldom there, so what may be around that is not covered. */
     bool is_label;              /* From dbt's meta, or a whole model's tags. It may not count. */
 };
 

@@ -29,7 +29,7 @@ enum cover tag_covers(const struct tag *tag, const struct reached *reached)
     /* Where no schema says otherwise, email_2 may be what a tool made of a second email. */
     if (!slice_equal(tag->column, SLICE(EVERY_COLUMN)) && !slice_equal(path, SLICE(EVERY_COLUMN)))
         cover = path_cover(tag->column, path, !dataset->has_schema);
-    if (!cover || !tag_is_on(tag, dataset))
+    if (!cover || (tag->is_exact && cover != COVERS_ALL) || !tag_is_on(tag, dataset))
         return COVERS_NOTHING;
     return cover == COVERS_PART && reached->closeness != BY_IDENTITY ? COVERS_ALL : cover;
 }
@@ -145,6 +145,7 @@ static void spread_to_envelopes(struct graph *graph, struct tag tag)
         add_tag_at(graph, tag, buffer_slice(&path));
     }
     buffer_release(&path);
+    tag.is_exact = true;
     for (size_t i = 0; graph->tag_count > before && i < COUNT_OF(statements); i++)
         if (has_start_of(tag.only, statements[i]))
             add_tag_at(graph, tag, slice_of(statements[i]));

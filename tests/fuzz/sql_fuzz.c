@@ -1,4 +1,5 @@
-/* SQL scripts and dbt manifests. The events of a scan must be ones that the graph can read. */
+/* SQL scripts, dbt manifests and other producers' events. The events of a scan must be ones that
+ * the graph can read. */
 #include "lineage/config.h"
 #include "lineage/scan.h"
 #include "trial.h"
@@ -16,6 +17,9 @@ void fuzz(struct slice choices, struct slice input)
                           buffer_slice(&events), &drawing))
             fail_msg("%s", buffer_text(&drawing));
     }
+    if (slice_starts_with(input, SLICE("{\"event")))
+        run_operator((struct settings){.jobs = 1}, lineage_graph_open, &(struct lineage_config){0},
+                     input, &drawing);
     buffer_release(&events);
     buffer_release(&drawing);
 }
