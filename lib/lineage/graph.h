@@ -47,6 +47,7 @@ struct dataset {
     struct version *latest;
     json_t *fields;    /* All that it has been seen to have, as the names of members. */
     json_t *schema;    /* Those of them that a schema has listed. */
+    bool is_tagged; /* Set when the tags are loaded. */
     bool is_inspected; /* Its commits have been searched for those of other engines. */
     struct dataset *next;
 };

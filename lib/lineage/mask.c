@@ -126,25 +126,28 @@ static bool cover_of_column(struct masker *self, size_t index, enum cover *cover
 {
     const struct shape *shape = self->record->shape;
     *cover = COVERS_NOTHING;
-    if (shape->distinct.count &&
-        !verdict_on(&self->verdicts, shape->names.items[index], cover, error))
-        return false;
-    if (*cover == COVERS_ALL)
-        return true;
-    enum cover first = *cover;
-    if (!verdict_on(&self->verdicts, buffer_slice(&self->path), cover, error))
-        return false;
-    *cover = MAX(*cover, first);
-    return true;
+    if (shape->distinct.count) {
+        const struct verdict *first = verdict_on(&self->verdicts, shape->names.items[index], error);
+        if (!first)
+            return false;
+        *cover = first->cover;
+        if (*cover == COVERS_ALL)
+            return true;
+    }
+    const struct verdict *own = verdict_on(&self->verdicts, buffer_slice(&self->path), error);
+    if (own)
+        *cover = MAX(*cover, own->cover);
+    return own != NULL;
 }
 
 static bool cover_of_member(struct masker *self, const struct field *member, struct level level,
                             enum cover *cover, struct error *error)
 {
-    if (!verdict_on(&self->verdicts, buffer_slice(&self->path), cover, error))
+    const struct verdict *verdict = verdict_on(&self->verdicts, buffer_slice(&self->path), error);
+    if (!verdict)
         return false;
-    if (*cover != COVERS_ALL && level.are_named &&
-        verdicts_tag_name(&self->verdicts, member->name) &&
+    *cover = verdict->cover;
+    if (*cover != COVERS_ALL && level.are_named && verdict->is_namesake &&
         (level.is_covered || repeats_namesake(self, member)))
         *cover = COVERS_ALL;
     return true;

@@ -23,7 +23,7 @@ enum cover tag_covers(const struct tag *tag, const struct reached *reached)
 {
     struct slice path = reached->column;
     const struct dataset *dataset = reached->version->dataset;
-    if (tag->only && tag->only != dataset)
+    if (!dataset->is_tagged || (tag->only && tag->only != dataset))
         return COVERS_NOTHING;
     enum cover cover = COVERS_ALL;
     /* Where no schema says otherwise, email_2 may be what a tool made of a second email. */
@@ -253,6 +253,13 @@ static void drop_idle_labels(struct graph *graph, const struct lineage_config *c
     graph->tag_count = kept;
 }
 
+static void mark_tagged_datasets(struct graph *graph)
+{
+    for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next)
+        for (size_t i = 0; !dataset->is_tagged && i < graph->tag_count; i++)
+            dataset->is_tagged = tag_is_on(&graph->tags[i], dataset);
+}
+
 bool tags_load(struct graph *graph, const struct lineage_config *config, struct error *error)
 {
     const char *usual = getenv("ETIDE_TAGS");
@@ -274,6 +281,7 @@ bool tags_load(struct graph *graph, const struct lineage_config *config, struct 
             graph->tags[kept++] = graph->tags[i];
     }
     graph->tag_count = kept;
+    mark_tagged_datasets(graph);
     if (!names.count)
         return error_usage(
             error,

@@ -3,11 +3,6 @@
 #include "lineage/other_engines.h"
 #include "stream/lineage.h"
 
-struct verdict {
-    struct map_key key;
-    enum cover cover;
-};
-
 static void walk_from(struct verdicts *self, struct slice path)
 {
     walk_clear(&self->walk);
@@ -341,25 +336,28 @@ static bool judge(struct verdicts *self, struct slice path, enum cover *cover, s
     return check_namesakes(self, path, error) && check_gaps(self, path, error);
 }
 
-bool verdict_on(struct verdicts *self, struct slice path, enum cover *cover, struct error *error)
-{
-    struct map_key key = map_key_of(path);
-    const struct verdict *known = map_find(&self->known, &key);
-    if (known)
-        *cover = known->cover;
-    else if (judge(self, path, cover, error))
-        ((struct verdict *)map_add_copy(&self->known, key, sizeof *known))->cover = *cover;
-    else
-        return false;
-    return true;
-}
-
-bool verdicts_tag_name(const struct verdicts *self, struct slice name)
+static bool is_tagged_name(const struct verdicts *self, struct slice name)
 {
     for (size_t i = 0; i < self->tagged_names.count; i++)
         if (path_name_is(self->tagged_names.items[i], name, false))
             return true;
     return false;
+}
+
+const struct verdict *verdict_on(struct verdicts *self, struct slice path, struct error *error)
+{
+    struct map_key key = map_key_of(path);
+    struct verdict *verdict = map_find(&self->known, &key);
+    enum cover cover;
+    if (verdict)
+        return verdict;
+    if (!judge(self, path, &cover, error))
+        return NULL;
+    const char *dot = path.size ? memrchr(path.data, '.', path.size) : NULL;
+    verdict = map_add_copy(&self->known, key, sizeof *verdict);
+    verdict->cover = cover;
+    verdict->is_namesake = dot && is_tagged_name(self, slice_between(dot + 1, slice_end(path)));
+    return verdict;
 }
 
 /* JSON inside JSON has backslashes before its quotes. */
@@ -370,7 +368,7 @@ bool verdicts_tag_text(const struct verdicts *self, struct slice text)
         struct slice word = slice_between(start, quote);
         while (slice_ends_with(word, SLICE("\\")))
             word.size--;
-        if (verdicts_tag_name(self, word))
+        if (is_tagged_name(self, word))
             return true;
         start = quote + 1;
     }

@@ -22,10 +22,14 @@ bool verdicts_init(struct verdicts *self, struct job *job, const struct lineage_
                    struct error *error);
 void verdicts_release(struct verdicts *self);
 
-bool verdict_on(struct verdicts *self, struct slice path, enum cover *cover, struct error *error);
+struct verdict {
+    struct map_key path;
+    enum cover cover;
+    bool is_namesake; /* The path ends in the name of a tagged column. */
+};
 
-/* Whether a member of an object has the name of a tagged column. */
-bool verdicts_tag_name(const struct verdicts *self, struct slice name);
+/* It lasts as long as `self`. NULL on failure. */
+const struct verdict *verdict_on(struct verdicts *self, struct slice path, struct error *error);
 
 /* Whether text looks like JSON in which a tagged column is named. */
 bool verdicts_tag_text(const struct verdicts *self, struct slice text);
