@@ -47,7 +47,7 @@ struct dataset {
     struct version *latest;
     json_t *fields;    /* All that it has been seen to have, as the names of members. */
     json_t *schema;    /* Those of them that a schema has listed. */
-    bool is_tagged; /* Set when the tags are loaded. */
+    bool is_tagged;    /* Set when the tags are loaded. */
     bool is_inspected; /* Its commits have been searched for those of other engines. */
     struct dataset *next;
 };
@@ -58,7 +58,7 @@ struct tag {
     struct slice place;         /* FILE:LINE, where it is from a file of tags. */
     bool is_implied;            /* The user gave it for another column, which this one may hold. */
     bool is_exact; /* Its column is seldom there, so what may be around that is not covered. */
-    bool is_label;              /* From dbt's meta, or a whole model's tags. It may not count. */
+    bool is_label; /* From dbt's meta, or a whole model's tags. It may not count. */
 };
 
 /* Zero it to begin. */
