@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # How other producers' events add up, and what elineage says where lineage is not known.
+# shellcheck disable=SC2016
 
 load helpers
 

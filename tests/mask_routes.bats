@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The routes by which a tagged value could leave elineage mask. Every such value holds SECRET.
+# shellcheck disable=SC2016
 
 load helpers
 
@@ -120,6 +121,14 @@ people() {
     hidden --header a,b,email,d --skip 1 u.csv
 }
 
+@test "a source that has lost its tagged column since an earlier run gets a warning" {
+    people
+    hidden u.csv
+    same <said
+    sed -i 1s/email/mail/ u.csv
+    fails 0 'no longer has the tagged column "email"' -- elineage mask u.csv
+}
+
 @test "each tool's output is masked, and none is refused" {
     people
     rows id,ts,email,note 1,2026-01-01T00:00:00Z,SECRET3,plain >w.csv
@@ -151,10 +160,13 @@ JOBS
     same <said
 }
 
-@test "another engine's commit to a table gets a warning" {
+@test "a commit to a table that left no lineage gets a warning" {
     people
     etable append t u.csv
     ETIDE_LINEAGE='' etable append t u.csv
+    etable append t u.csv
+    etable read t | hidden
+    grep -q 'a run with no lineage wrote rows to .*/t in version 1' said
     sed -i 's|"etide/[^"]*"|"Apache-Spark/4"|' t/_delta_log/*1.json
     etable read t | hidden
     grep -q 'another engine wrote rows to .*/t in version 1' said

@@ -67,7 +67,11 @@ static struct dataset *meet(struct graph *graph, const json_t *described)
 {
     struct dataset *dataset = dataset_for(graph, described);
     const json_t *fields = json_object_get(facet_of(described, "schema"), "fields");
-    dataset->has_schema |= json_array_size(fields) > 0;
+    if (json_array_size(fields)) {
+        dataset->has_schema = true;
+        json_decref(dataset->last_schema);
+        dataset->last_schema = json_incref((json_t *)fields);
+    }
     for (size_t i = 0; i < json_array_size(fields); i++) {
         struct slice name = tree_text_at(json_array_get(fields, i), "name");
         note_field(dataset, name);
@@ -257,6 +261,8 @@ static struct version *write_version(struct graph *graph, const json_t *output, 
     struct version *version = add_version(graph, dataset, job, tree_text_at(facet, "stamp"));
     struct map_key key = map_key_of(version->stamp);
     version->rows = MAX(tree_integer_at(facet, "rows", 0), 0);
+    version->began = tree_integer_at(facet, "began", 0);
+    version->ended = tree_integer_at(facet, "ended", INT64_MAX);
     version->until = tree_integer_at(facet, "until", INT64_MAX);
     if (former && !former->job.data && !former->broken)
         former->broken = "it had rows of unknown origin before a tool with lineage added to it";
@@ -384,6 +390,7 @@ void graph_release(struct graph *graph)
     for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
         json_decref(dataset->fields);
         json_decref(dataset->schema);
+        json_decref(dataset->last_schema);
     }
     map_release_items(&graph->datasets);
     map_release_items(&graph->stamps);

@@ -33,6 +33,7 @@ struct version {
     const char *broken; /* Why it is not known where its rows come from; or NULL. */
     struct text_list columns;
     struct edge *in, *out;
+    int64_t began, ended; /* Of the run that wrote a folder, in milliseconds since 1970. */
     struct gap *gaps_in, *gaps_out;
     bool has_unknown_inputs;   /* It is broken, and its event does not say what it reads. */
     bool is_renamed;           /* An original source, as it was read with --header. */
@@ -45,10 +46,11 @@ struct dataset {
     struct slice name;
     bool is_file, is_pipe, has_schema;
     struct version *latest;
-    json_t *fields;    /* All that it has been seen to have, as the names of members. */
-    json_t *schema;    /* Those of them that a schema has listed. */
-    bool is_tagged;    /* Set when the tags are loaded. */
-    bool is_inspected; /* Its commits have been searched for those of other engines. */
+    json_t *fields;      /* All that it has been seen to have, as the names of members. */
+    json_t *schema;      /* Those of them that a schema has listed. */
+    json_t *last_schema; /* The `fields` of the last schema facet. */
+    bool is_tagged;      /* Set when the tags are loaded. */
+    bool is_inspected;   /* Its commits have been searched for those that left no lineage. */
     struct dataset *next;
 };
 

@@ -1,7 +1,7 @@
 /* upstream, downstream and tags: walks of the graph, as rows. Pipes are passed through, not shown.
  */
-#include "lineage/other_engines.h"
 #include "lineage/tags.h"
+#include "lineage/untraced.h"
 #include "stream/chore.h"
 #include "stream/report.h"
 
@@ -86,7 +86,7 @@ static void warn_of_breaks(struct query *self)
         if (reason && is_news(self, version, SLICE(""), NULL))
             job_warn(self->chore.job, "the lineage is broken at %s: %s",
                      version_phrase(version).text, reason);
-        warn_of_other_engines(version, self->chore.job);
+        warn_of_untraced_commits(version, self->chore.job);
     }
 }
 

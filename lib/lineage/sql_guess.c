@@ -108,7 +108,7 @@ static void list_read(struct arena *arena, struct slice rest, int quotes, struct
                            (sql_word_in(token, " from using ") && in_statement & 1 &&
                             !sql_word_in(last, " distinct ")) ||
                            (slice_equal(token, SLICE(",")) && in_from & 1) ||
-                           (opens && sql_word_in(last, " from join ") && in_from & 1);
+                           (opens && sql_word_in(last, " from join , ") && in_from & 1);
         if (opens) {
             in_statement <<= 1;
             in_from <<= 1;

@@ -293,3 +293,12 @@ bool tags_load(struct graph *graph, const struct lineage_config *config, struct 
                                nearest_among(config->tags.items[i], names).text);
     return true;
 }
+
+bool names_include(const json_t *fields, struct slice name)
+{
+    const json_t *field;
+    EACH_MEMBER ((json_t *)fields, field)
+        if (path_name_is(MEMBER_NAME, name, false))
+            return true;
+    return false;
+}

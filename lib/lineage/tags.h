@@ -20,6 +20,9 @@ bool tag_has_column(const struct graph *graph, const struct tag *tag, struct err
 
 enum cover tag_covers(const struct tag *tag, const struct reached *reached);
 
+/* Whether the name of a member of `fields` is one that a tag would take `name` for. */
+bool names_include(const json_t *fields, struct slice name);
+
 /* Whether --trust says to take the dataset as an original source. */
 bool is_trusted(const struct lineage_config *config, const struct dataset *dataset);
 

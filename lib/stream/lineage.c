@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "stream/conceal.h"
 #include "stream/place.h"
 
@@ -12,6 +13,7 @@ bool lineage_begin(struct job *job, const char *path, struct error *error)
         return true;
     struct lineage *lineage = job->lineage = memory_zeroed(1, sizeof *lineage);
     lineage->path = path;
+    lineage->began = machine_wall_clock();
     lineage->last_input = &lineage->inputs;
     lineage->last_output = &lineage->outputs;
     lineage->all_rows.last = &lineage->all_rows.first;

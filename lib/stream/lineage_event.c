@@ -2,6 +2,7 @@
  * and --unwrap, to the field of each file that has it. */
 #include "stream/lineage_notes.h"
 
+#include "base/machine.h"
 #include "stream/place.h"
 
 /* One column of one output, on its way back to the inputs. */
@@ -342,8 +343,12 @@ static void add_output(struct tracing tracing, const struct noted_output *noted,
         json_object_set(place, "after", json_object_get(noted->before, "stamp"));
     if (noted->keeps_old)
         json_object_set_new(place, "after", json_string(""));
-    if (!output)
+    if (!output) {
         json_object_del(place, "stamp");
+        json_object_set_new(place, "began",
+                            json_integer(tracing.job->lineage->began / MILLISECOND));
+        json_object_set_new(place, "ended", json_integer(machine_wall_clock() / MILLISECOND));
+    }
     tracing.output =
         add_dataset(tracing.event, "outputs", place, output ? noted->sink->sink.rows : 0);
     json_decref(place);

@@ -54,6 +54,7 @@ struct bearings_of_column {
 struct lineage {
     const char *path;
     int descriptor;
+    int64_t began; /* By the wall clock. */
     struct noted_input *inputs, **last_input;
     struct noted_output *outputs, **last_output;
     struct map columns;        /* Of bearings_of_column. */
