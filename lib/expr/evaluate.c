@@ -38,7 +38,9 @@ bool expr_test(const struct expr *expr, struct expr_context *context, bool *hold
                struct error *error)
 {
     enum truth truth = UNKNOWN;
+    context->is_filtering = true;
     bool evaluated = evaluate_truth(expr, context, &truth, error);
+    context->is_filtering = false;
     *holds = truth == YES;
     return evaluated;
 }
@@ -66,6 +68,7 @@ static bool evaluate_comparisons(const struct expr *expr, int outcomes,
 {
     struct expr_call call = {.expr = expr, .context = context, .count = 2, .error = error};
     bool for_equality = !(outcomes & WHEN_LESS) == !(outcomes & WHEN_GREATER);
+    call.is_required = outcomes == WHEN_EQUAL && expr->is_required && context->is_filtering;
     enum truth truth = NO;
     if (!expr_evaluate(expr->operands[0], context, &call.arguments[0], error))
         return false;
@@ -103,10 +106,10 @@ static bool evaluate_case(const struct expr *expr, struct expr_context *context,
                           struct value *result, struct error *error)
 {
     for (size_t i = 0; i + 1 < expr->count; i += 2) {
-        bool holds;
-        if (!expr_test(expr->operands[i], context, &holds, error))
+        enum truth truth;
+        if (!evaluate_truth(expr->operands[i], context, &truth, error))
             return false;
-        if (holds)
+        if (truth == YES)
             return expr_evaluate(expr->operands[i + 1], context, result, error);
     }
     return expr_evaluate(expr->operands[expr->count - 1], context, result, error);

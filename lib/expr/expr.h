@@ -18,6 +18,7 @@ struct expr_context {
     struct zone *zone;              /* Of date(), and of times in the expression itself. */
     struct arena *arena;            /* Holds the results. */
     struct doubts *doubts;          /* Where to raise warnings, or NULL. */
+    bool is_filtering;              /* Set during expr_test. */
     struct buffer scratch;          /* The owner releases it. */
 };
 

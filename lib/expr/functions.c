@@ -2,8 +2,7 @@
 #include "expr/tree.h"
 
 #include "base/utf8.h"
-#include "value/exact.h"
-#include "value/time_write.h"
+#include "value/time_far.h"
 
 static struct buffer *begin_result(const struct expr_call *call)
 {
@@ -95,16 +94,20 @@ static bool rounded(const struct expr_call *call, struct value *result)
 static bool date(const struct expr_call *call, struct value *result)
 {
     struct expr_context *context = call->context;
-    int64_t time;
+    int128 time;
     enum time_result parsed = expr_time(call, 0, &time);
-    if (parsed == TIME_OK && (time == TIME_MIN || time == TIME_MAX))
-        parsed = TIME_UNBOUNDED;
+    if (parsed == TIME_OK && (time == TIME_INFINITY || time == -TIME_INFINITY)) {
+        buffer_add(begin_result(call), time < 0 ? SLICE("-infinity") : SLICE("infinity"));
+        return finish_result(call, VALUE_TEXT, result);
+    }
     if (parsed != TIME_OK)
         return time_explain(&context->time_format, &call->arguments[0], parsed, call->error) ||
                expr_blame(call, 0);
+    expr_weigh_digits(call, 0);
     struct time_text text = {0};
-    struct value written = time_write(&(struct time_style){.zone = context->zone}, time, &text);
-    buffer_add(begin_result(call), (struct slice){written.data, strlen("YYYY-MM-DD")});
+    struct buffer *out = begin_result(call);
+    time_far_write(&(struct time_style){0}, time_far_local(context->zone, time), &text, out);
+    out->size = (size_t)((char *)memchr(out->data, 'T', out->size) - out->data);
     return finish_result(call, VALUE_TEXT, result);
 }
 

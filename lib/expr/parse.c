@@ -70,6 +70,7 @@ static struct expr *make(struct parser *parser, enum expr_kind kind, const struc
 {
     struct expr *node = arena_zeroed(parser->arena, sizeof *node);
     node->kind = kind;
+    node->suspicion = arena_zeroed(parser->arena, sizeof *node->suspicion);
     if (first)
         add_operand(parser, node, first);
     if (second)
@@ -309,6 +310,12 @@ static struct expr *parse_or(struct parser *parser)
     return node;
 }
 
+static void mark_required(void *context, const struct expr *part)
+{
+    (void)context;
+    ((struct expr *)part)->is_required = true;
+}
+
 const struct expr *expr_parse(struct slice text, struct text_list *fields, struct arena *arena,
                               struct error *error)
 {
@@ -320,7 +327,10 @@ const struct expr *expr_parse(struct slice text, struct text_list *fields, struc
     const struct expr *expr = parse_or(&parser);
     if (parser.token.kind != TOKEN_END)
         fail(&parser, "expected an operator");
-    return parser.failed ? NULL : expr;
+    if (parser.failed)
+        return NULL;
+    expr_split(expr, mark_required, NULL);
+    return expr;
 }
 
 struct slice expr_field_name(const struct expr *expr)

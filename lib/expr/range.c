@@ -47,16 +47,16 @@ static bool is_constant(const struct expr *expr, const struct expr_range *ranges
 static struct value date_of(struct knowledge *known, const struct expr *expr, struct value time,
                             int side)
 {
-    struct expr_call call = {expr, known->context, {time}, 1, &known->ignored};
+    struct expr_call call = {expr, known->context, {time}, 1, .error = &known->ignored};
     struct zone *zone = known->context->zone;
     struct value date;
-    int64_t instant;
-    return !value_is_null(&time) && expr_time(&call, 0, &instant) == TIME_OK &&
-                   expr->function->apply(&call, &date) &&
-                   zone_offset(zone, floor_divide(instant, SECOND)) ==
-                       zone_offset(zone, floor_divide(instant, SECOND) + side * (DAY / SECOND))
-               ? date
-               : value_null();
+    int128 instant;
+    if (value_is_null(&time) || expr_time(&call, 0, &instant) != TIME_OK || !time_is_near(instant))
+        return value_null();
+    int64_t seconds = floor_divide((int64_t)instant, SECOND);
+    if (zone_offset(zone, seconds) != zone_offset(zone, seconds + side * SECONDS_PER_DAY))
+        return value_null();
+    return expr->function->apply(&call, &date) ? date : value_null();
 }
 
 static struct expr_range range_of(struct knowledge *known, const struct expr *expr)
@@ -72,18 +72,28 @@ static struct expr_range range_of(struct knowledge *known, const struct expr *ex
                                date_of(known, expr, times.most, -1), times.has_no_nulls};
 }
 
+/* A column of text that holds times, or numbers, is read so that mismatch.c gets to see it. */
+static bool is_plain_text(const struct expr_call *call, bool for_equality)
+{
+    struct number number;
+    int128 time;
+    if (number_parse(&call->arguments[0], &number) == NUMBER_OK)
+        return for_equality;
+    return expr_time(call, 0, &time) == TIME_UNREADABLE;
+}
+
 /* False unless every value in the range would be compared with the constant as its bound is. */
 static bool compare_bound(struct knowledge *known, const struct expr_range *range,
                           struct value bound, struct value constant, bool for_equality, int *order)
 {
     struct expr_call call = {.context = known->context, .arguments = {bound, constant}, .count = 2};
     struct number numbers[2];
-    int64_t times[2];
+    int128 times[2];
     if (value_is_null(&bound))
         return false;
     bool is_number = number_parse(&constant, &numbers[1]) == NUMBER_OK;
     enum time_result as_time = expr_time(&call, 1, &times[1]);
-    /* Beside any other constant, a year of more than four digits is ordered as text. */
+    /* Beside any other constant, a value that is not a time is ordered as text. */
     bool insists = constant.type == (is_number ? VALUE_NUMBER : VALUE_TEXT);
     if (range->kind == RANGE_NUMBERS && is_number && number_parse(&bound, &numbers[0]) == NUMBER_OK)
         *order = exact_compare_numbers(&numbers[0], &bound, &numbers[1], &constant);
@@ -91,7 +101,8 @@ static bool compare_bound(struct knowledge *known, const struct expr_range *rang
              expr_time(&call, 0, &times[0]) == TIME_OK)
         *order = COMPARE(times[0], times[1]);
     else if (range->kind == RANGE_TEXTS && constant.type == VALUE_TEXT &&
-             as_time == TIME_UNREADABLE && (for_equality || !is_number))
+             as_time == TIME_UNREADABLE && (for_equality || !is_number) &&
+             is_plain_text(&call, for_equality))
         *order =
             slice_compare(value_text(&bound, known->context->arena), value_spelling(&constant));
     else
