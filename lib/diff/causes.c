@@ -178,6 +178,7 @@ void find_causes(struct sides *sides, struct buffer *out)
     for (int side = OLD; side <= NEW; side++) {
         struct inquiry inquiry = {sides, (enum side)side, sides->job->inputs[OLD].plan.time_format,
                                   .count = 0};
+        inquiry.format.doubts = NULL; /* Every field is tried as a time. */
         gather(&inquiry);
         name_stale_side(&inquiry, out);
         name_partition(&inquiry, out);

@@ -1,6 +1,8 @@
 /* --check: the report of rows and totals. */
 #include "diff/sides.h"
 
+#include "value/nested.h"
+
 static struct slice report_names[] = {{"check", 5}, {"key", 3}, {"field", 5},
                                       {"old", 3},   {"new", 3}, {"note", 4}};
 const struct row_edits report_edits = {.set = {report_names, COUNT_OF(report_names)}};
@@ -135,26 +137,45 @@ static bool within(const struct exact *numbers, const struct exact *tolerance)
     return close;
 }
 
-/* Two systems seldom spell alike, so here numbers and times agree by value. */
-static bool agree(struct sides *sides, const struct value *pair)
+static bool agree_as_times(struct sides *sides, const struct value *old, const struct value *new)
 {
     struct time_format format = sides->job->inputs[OLD].plan.time_format;
-    struct number numbers[2];
-    int64_t times[2];
+    int128 times[2];
     format.also_auto = true;
-    if (fields_same_value(&pair[OLD], &pair[NEW], &sides->pair.left.arena))
-        return true;
-    if (number_parse(&pair[OLD], &numbers[OLD]) != NUMBER_OK ||
-        number_parse(&pair[NEW], &numbers[NEW]) != NUMBER_OK)
-        return time_parse(&format, NULL, &pair[OLD], &times[OLD]) == TIME_OK &&
-               time_parse(&format, NULL, &pair[NEW], &times[NEW]) == TIME_OK &&
-               times[OLD] == times[NEW];
-    struct exact exacts[2] = {exact_of_number(&numbers[OLD], &pair[OLD]),
-                              exact_of_number(&numbers[NEW], &pair[NEW])};
+    return time_parse_exact(&format, old, &times[OLD]) <= TIME_UNBOUNDED &&
+           time_parse_exact(&format, new, &times[NEW]) <= TIME_UNBOUNDED &&
+           times[OLD] == times[NEW];
+}
+
+static bool agree_by_value(void *context, const struct value *old, const struct value *new)
+{
+    struct sides *sides = context;
+    struct number numbers[2];
+    if (number_parse(old, &numbers[OLD]) != NUMBER_OK ||
+        number_parse(new, &numbers[NEW]) != NUMBER_OK)
+        return agree_as_times(sides, old, new);
+    struct exact exacts[2] = {exact_of_number(&numbers[OLD], old),
+                              exact_of_number(&numbers[NEW], new)};
     bool close = within(exacts, &sides->tolerance);
     exact_release(&exacts[OLD]);
     exact_release(&exacts[NEW]);
     return close;
+}
+
+/* Two systems seldom spell alike, so here numbers and times agree by value, at any depth. */
+static bool agree(struct sides *sides, const struct value *pair)
+{
+    struct arena *arena = &sides->pair.left.arena;
+    if (fields_same_value(&pair[OLD], &pair[NEW], arena))
+        return true;
+    if (value_is_null(&pair[OLD]) || value_is_null(&pair[NEW]))
+        return false;
+    if (agree_by_value(sides, &pair[OLD], &pair[NEW]))
+        return true;
+    /* A cell may be an object or array, but a JSON string is text. */
+    return pair[OLD].type != VALUE_STRING && pair[NEW].type != VALUE_STRING &&
+           nested_equal(value_text(&pair[OLD], arena), value_text(&pair[NEW], arena),
+                        agree_by_value, sides);
 }
 
 /* Marks both rows if they differ. */

@@ -2,6 +2,7 @@
 #include "join/core.h"
 
 #include "stream/lineage.h"
+#include "value/time_far.h"
 
 enum {
     MOST_EXAMPLES = 3,
@@ -83,9 +84,14 @@ static struct value count_value(struct audit *audit, uint64_t count)
 
 static struct value time_value(struct join *join, int64_t time)
 {
+    if (time == TIME_MAX)
+        return value_of(VALUE_TEXT, SLICE("infinity"));
     struct time_text text = {0};
-    return time == TIME_MAX ? value_of(VALUE_TEXT, SLICE("infinity"))
-                            : kept(join->audit, time_write(&join->job->time_style, time, &text));
+    struct buffer out = {0};
+    enum value_type type = time_far_write(&join->job->time_style, time_of_rank(time), &text, &out);
+    struct value value = kept(join->audit, value_of(type, buffer_slice(&out)));
+    buffer_release(&out);
+    return value;
 }
 
 static struct value key_value(struct join *join, const struct entry *entry)

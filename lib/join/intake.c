@@ -4,6 +4,8 @@
 #include "stream/facts.h"
 #include "stream/lineage.h"
 #include "stream/presence.h"
+#include "value/time_digits.h"
+#include "value/time_far.h"
 
 /* A field that plays a part: because an option names it, or else if the first record has that
  * part's name. */
@@ -16,6 +18,7 @@ struct part {
 struct right_intake {
     struct part time, namesake, valid_to, available;
     struct time_cache cache;
+    struct suspicion namesake_digits;
     struct grid refresh;
     size_t *taken;
     bool *has_key;
@@ -112,6 +115,22 @@ static bool check_not_new(const struct join *join, const struct part *part,
     return record_locate(&entry->record, error);
 }
 
+/* The rank of a time that was parsed as TIME_MIN or TIME_MAX. Infinity stays one of those. */
+static int64_t rank_far(const struct join *join, const struct value *value, int64_t parsed)
+{
+    struct time_format format = join->job->inputs[RIGHT].plan.time_format;
+    format.also_auto = true;
+    int128 time;
+    time_parse_exact(&format, value, &time);
+    return time == TIME_INFINITY || time == -TIME_INFINITY ? parsed : time_rank(time);
+}
+
+static inline int64_t rank_of(const struct join *join, const struct value *value, int64_t parsed)
+{
+    return LIKELY(parsed != TIME_MIN && parsed != TIME_MAX) ? parsed
+                                                            : rank_far(join, value, parsed);
+}
+
 static bool read_time(struct join *join, const struct entry *entry, struct right_row *head,
                       bool *usable, struct error *error)
 {
@@ -123,12 +142,16 @@ static bool read_time(struct join *join, const struct entry *entry, struct right
         return true;
     int64_t time = TIME_MIN;
     if (cell && !value_is_null(&cell->value)) {
-        time = cell->time;
+        time = rank_of(join, &cell->value, cell->time);
     } else if (namesake && !value_is_null(&namesake->value)) {
         enum time_result result = time_parse(format, &self->cache, &namesake->value, &time);
         if (result > TIME_UNBOUNDED)
             return time_explain(format, &namesake->value, result, error) ||
                    error_prefix(error, "%s: ", join->config->time);
+        if (UNLIKELY(!self->namesake_digits.is_cleared) && result == TIME_OK)
+            time_digits_weigh(format, &namesake->value, &self->namesake_digits,
+                              DOUBT_REFUSES_AT_END);
+        time = rank_of(join, &namesake->value, time);
     } else {
         *usable = false;
     }
@@ -146,12 +169,19 @@ static void read_validity(struct join *join, const struct entry *entry, struct r
                       *available = cell_of(&self->available, entry);
     if (until && !value_is_null(&until->value))
         head->until = until->time;
-    if (available && value_is_null(&available->value))
+    if (available && value_is_null(&available->value)) {
+        if (*usable && !self->available.is_named)
+            doubts_raise(
+                join->job->inputs[RIGHT].plan.time_format.doubts,
+                "%s:%llu: available_at has no value, so such records match nothing; if "
+                "that is meant, add --available-at available_at, and else --available-at none",
+                entry->record.origin->file, (unsigned long long)record_line(&entry->record));
         *usable = false;
-    else if (available)
-        head->available = available->time;
-    if ((config->refresh.given || config->lag.given) && head->time != TIME_MIN) {
-        int64_t refreshed = config->refresh.given && head->time != TIME_MAX
+    } else if (available) {
+        head->available = rank_of(join, &available->value, available->time);
+    }
+    if ((config->refresh.given || config->lag.given) && head->time >= -TIME_RANKS_FAR) {
+        int64_t refreshed = config->refresh.given && !time_rank_is_far(head->time)
                                 ? grid_end(&self->refresh, grid_last(&self->refresh, head->time))
                                 : head->time;
         head->available = MAX(head->available, time_add(refreshed, config->lag.nanoseconds));

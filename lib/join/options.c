@@ -109,6 +109,10 @@ static bool read_equality(struct join *join, struct error *error)
     if (config->take.count && !writes_pairs(join))
         return error_usage(
             error, "--how semi and anti write only the left's fields, so --take cannot apply");
+    if (keeps_lone_right(join) && text_list_find(config->keys, SLICE("_salt")) >= 0)
+        job_warn(join->job,
+                 "if the right side came from esalt --replicate, this join writes a "
+                 "copy as unmatched even where another copy matched; see JOINS in esalt(1)");
     join->rules[join->rule_count++] =
         (struct rule){-config->within.nanoseconds, config->within.nanoseconds, .forward = false};
     return !config->between || read_between(config->between, &join->rules[0], error);

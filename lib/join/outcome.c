@@ -1,14 +1,14 @@
 /* What each kind of join writes of the partners that a strategy has found. */
 #include "join/core.h"
 
+#include "value/time_far.h"
+
 static const struct right_row *nearest(int64_t time, const struct right_row *before,
                                        const struct right_row *after)
 {
     if (!before || !after)
         return before ? before : after;
-    return (uint64_t)time - (uint64_t)before->time <= (uint64_t)after->time - (uint64_t)time
-               ? before
-               : after;
+    return time - time_of_rank(before->time) <= time_of_rank(after->time) - time ? before : after;
 }
 
 bool outcome_answers(struct join *join, const struct left_row *left,

@@ -10,8 +10,9 @@
 /* It holds no pointers, so it may be copied anywhere, and its values follow it. */
 struct __attribute__((packed)) right_row {
     int64_t time, available, until; /* The last two are TIME_MIN and TIME_MAX if there is none. */
-    uint64_t number;                /* Its place in the file. */
-    uint32_t size;                  /* With its values. */
+    /* The first two are ranks, as in value/time_far.h. */
+    uint64_t number; /* Its place in the file. */
+    uint32_t size;   /* With its values. */
     bool deletes, matched;
 };
 

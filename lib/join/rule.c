@@ -1,9 +1,20 @@
 #include "join/rule.h"
 
+#include "value/time_far.h"
+
+/* A right time may be the rank of a far one. The result is only compared with left times. */
+static inline int64_t before(int64_t time, int64_t span)
+{
+    if (LIKELY(!time_rank_is_far(time)))
+        return time_subtract(time, span);
+    int128 exact = time_of_rank(time) - span;
+    return (int64_t)MAX(TIME_MIN, MIN(exact, TIME_MAX));
+}
+
 bool rule_reach(const struct rule *rule, const struct right_row *row, struct reach *reach)
 {
-    int64_t first = rule->most == TIME_MAX ? TIME_MIN : time_subtract(row->time, rule->most);
-    int64_t last = rule->least == TIME_MIN ? TIME_MAX : time_subtract(row->time, rule->least);
+    int64_t first = rule->most == TIME_MAX ? TIME_MIN : before(row->time, rule->most);
+    int64_t last = rule->least == TIME_MIN ? TIME_MAX : before(row->time, rule->least);
     if (!rule->ignores_availability)
         first = MAX(first, row->available);
     if (!rule->ignores_validity && row->until != TIME_MAX)

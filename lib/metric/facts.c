@@ -10,20 +10,35 @@ enum {
     MOST_STRETCHES = 200
 };
 
+/* The first option given that cannot apply to a table, or NULL. */
+static const char *option_for_files(const struct settings *settings)
+{
+    const struct dialect_options *dialect = &settings->dialect;
+    const struct {
+        const char *name;
+        bool is_given;
+    } options[] = {{"from", dialect->format != 0},
+                   {"delimiter", dialect->delimiter != 0},
+                   {"header", dialect->header.count > 0},
+                   {"quote", dialect->quote != 0},
+                   {"escape", dialect->escape != 0},
+                   {"comment", dialect->comments.count > 0},
+                   {"skip", dialect->skip > 0},
+                   {"null", dialect->nulls.count > 0},
+                   {"totals", settings->totals != 0},
+                   {"encoding", settings->encoding != NULL},
+                   {"unwrap", settings->input.unwrap != NULL}};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (options[i].is_given)
+            return options[i].name;
+    return NULL;
+}
+
 bool facts_check_options(const struct job *job, const struct origin_state *origin,
                          struct error *error)
 {
     const struct settings *settings = job->settings;
-    const struct dialect_options *dialect = &settings->dialect;
-    const char *option = dialect->format          ? "from"
-                         : dialect->delimiter     ? "delimiter"
-                         : dialect->header.count  ? "header"
-                         : dialect->skip          ? "skip"
-                         : dialect->nulls.count   ? "null"
-                         : settings->totals       ? "totals"
-                         : settings->encoding     ? "encoding"
-                         : settings->input.unwrap ? "unwrap"
-                                                  : NULL;
+    const char *option = option_for_files(settings);
     struct stat output;
     bool replaces =
         settings->output && stat(settings->output, &output) == 0 && S_ISREG(output.st_mode);

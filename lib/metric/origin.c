@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "io/url.h"
+#include "table/history.h"
 
 static uint64_t bytes_of(json_t *files)
 {
@@ -109,6 +111,8 @@ static bool add_matches(struct origin_state *origin, struct error *error)
 bool origin_open(struct origin_state *origin, struct model *model, struct job *job,
                  struct error *error)
 {
+    if (!url_check_is_path(model->source, error))
+        return error_prefix(error, "%s:%zu: source: ", model->path, model->source_line);
     const char *path = model_path(model, model->source).data;
     struct stat status;
     bool exists = stat(path, &status) == 0;
@@ -212,8 +216,7 @@ static bool daily_table_bytes(const struct delta_snapshot *now, uint64_t *bytes,
 {
     struct delta_listing listing = {0};
     struct delta_snapshot past = {.folder = now->folder};
-    bool counted = delta_log_list(&listing, now->folder, error) &&
-                   delta_log_time(&listing, now->folder, error);
+    bool counted = delta_history_list(&listing, now, error);
     int64_t newest = 0;
     for (size_t i = 0; i < listing.count; i++)
         newest = MAX(newest, listing.entries[i].time * MILLISECOND);

@@ -68,6 +68,18 @@ static bool take_names(struct question *question, struct model *model, struct er
     return true;
 }
 
+/* No record has a far time here, but one in a database that runs the SQL may. */
+static int128 far_bound(const struct job *job, const char *text)
+{
+    struct time_format format = {.zone =
+                                     job->time_style.zone ? job->time_style.zone : job->input_zone};
+    struct value value = value_of(VALUE_TEXT, slice_of(text ? text : ""));
+    int128 time;
+    if (time_parse_exact(&format, &value, &time) != TIME_UNBOUNDED)
+        return 0;
+    return time == TIME_INFINITY || time == -TIME_INFINITY ? 0 : time;
+}
+
 static bool take_range(struct question *question, const struct metric_config *config,
                        const struct job *job, struct error *error)
 {
@@ -75,6 +87,12 @@ static bool take_range(struct question *question, const struct metric_config *co
     if ((config->since && !job_read_time(job, "--since", config->since, &question->since, error)) ||
         (config->until && !job_read_time(job, "--until", config->until, &question->until, error)))
         return false;
+    question->far_bounds[0] = far_bound(job, config->since);
+    question->far_bounds[1] = far_bound(job, config->until);
+    if (question->since == TIME_MAX || question->until == TIME_MIN)
+        return error_usage(
+            error, "%s leaves out all of the years 1678 to 2261, which a model's time must be in",
+            question->since == TIME_MAX ? "--since" : "--until");
     if (question->since >= question->until)
         return error_usage(error, "--until must be after --since; the range leaves out its end");
     question->read_since = question->since;

@@ -14,7 +14,9 @@ struct question {
     struct text_list tested; /* The fields in the conditions. */
     struct grain grain;
     int64_t since, until; /* Half open; TIME_MIN and TIME_MAX where not given. */
-    int64_t read_since;   /* Earlier, where a metric is cumulative. */
+    int128
+        far_bounds[2];  /* The two again, if they are far times and so count as not given; or 0. */
+    int64_t read_since; /* Earlier, where a metric is cumulative. */
     int64_t most_periods; /* That one row needs, if a metric is cumulative; else 0. */
     struct measures measures;
     struct formula *formulas;

@@ -5,6 +5,7 @@
 
 #include "metric/question.h"
 #include "stream/chore.h"
+#include "value/time_far.h"
 
 struct statement {
     struct expr_sql sql;
@@ -23,11 +24,12 @@ static void write_text(struct statement *writer, struct slice text)
                                             &(struct error){0}));
 }
 
-static void write_instant(struct statement *writer, int64_t time)
+static void write_instant(struct statement *writer, int128 time)
 {
     struct time_text text = {0};
-    struct value value = time_write(&(struct time_style){0}, time, &text);
-    buffer_printf(writer->out, "TIMESTAMPTZ '%.*s'", SLICE_ARGS(value_spelling(&value)));
+    buffer_add(writer->out, SLICE("TIMESTAMPTZ '"));
+    time_far_write(&(struct time_style){0}, time, &text, writer->out);
+    buffer_add_byte(writer->out, '\'');
 }
 
 static void write_zone(struct statement *writer)
@@ -40,14 +42,17 @@ static void write_zone(struct statement *writer)
 
 static void write_time(struct statement *writer)
 {
-    int64_t unit = writer->job->inputs[0].plan.time_format.unit;
-
-    buffer_add(writer->out, slice_of(unit ? "to_timestamp(CAST(" : "CAST("));
+    const struct time_format *format = &writer->job->inputs[0].plan.time_format;
+    buffer_add(writer->out, slice_of(format->unit ? "to_timestamp(CAST(" : "CAST("));
     sql_write_path(writer->out, writer->model.time);
-    if (unit)
-        buffer_printf(writer->out, " AS DOUBLE PRECISION) / %lld)", (long long)(SECOND / unit));
-    else
+    if (!format->unit) {
         buffer_add(writer->out, SLICE(" AS TIMESTAMPTZ)"));
+        return;
+    }
+    /* A double cannot hold a count of ticks, so that is first made a count since 1970. */
+    if (format->origin)
+        buffer_printf(writer->out, " - %lld", (long long)-format->origin * (SECOND / format->unit));
+    buffer_printf(writer->out, " AS DOUBLE PRECISION) / %lld)", (long long)(SECOND / format->unit));
 }
 
 static void write_interval(struct statement *writer, int64_t periods)
@@ -83,12 +88,16 @@ static void write_conditions(struct statement *writer)
         write_text(writer, i ? question->conditions.items[i - 1] : writer->model.where);
     }
     for (int i = 0; i < 2; i++) {
-        if (i ? question->until == TIME_MAX : question->read_since == TIME_MIN)
+        int128 bound = i ? question->until : question->read_since;
+        /* A cumulative metric reads back before its range. */
+        if (question->far_bounds[i] && (i || !question->most_periods))
+            bound = question->far_bounds[i];
+        if (bound == TIME_MIN || bound == TIME_MAX)
             continue;
         buffer_add(writer->out, slice_of(joint));
         write_time(writer);
         buffer_add(writer->out, slice_of(i ? " < " : " >= "));
-        write_instant(writer, i ? question->until : question->read_since);
+        write_instant(writer, bound);
         joint = next;
     }
 }

@@ -48,7 +48,8 @@ static json_t *options_of(const struct settings *settings, bool ignores_op)
         int64_t number;
     } numbers[] = {{"from", dialect->format},        {"delimiter", dialect->delimiter},
                    {"skip", (int64_t)dialect->skip}, {"decimal", dialect->decimal},
-                   {"totals", settings->totals},     {"ignore-op", ignores_op}};
+                   {"totals", settings->totals},     {"ignore-op", ignores_op},
+                   {"quote", dialect->quote},        {"escape", dialect->escape}};
     json_t *options = json_object();
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (texts[i].text && !(i == 0 && strcmp(texts[i].text, "UTC") == 0))
@@ -56,6 +57,8 @@ static json_t *options_of(const struct settings *settings, bool ignores_op)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i].number)
             json_object_set_new(options, numbers[i].name, json_integer(numbers[i].number));
+    for (size_t i = 0; i < dialect->comments.count; i++)
+        add_option(options, "comment", dialect->comments.items[i]);
     for (size_t i = 0; i < dialect->header.count; i++)
         add_option(options, "header", dialect->header.items[i]);
     for (size_t i = 0; i < dialect->nulls.count; i++)

@@ -8,8 +8,10 @@
 
 #define FORMAT_NAME "etide-salt-plan"
 
+/* Version 2 is written only for keys that need it, so that other plans suit every release. */
 enum {
-    VERSION = 1
+    PLAIN_VERSION = 1,
+    VERSION = 2
 };
 
 static void dump(json_t *document, struct buffer *out)
@@ -56,8 +58,9 @@ void plan_file_write(const struct salt_plan *plan, struct buffer *out)
     json_t *fields = tree_of_texts(plan->fields), *keys = json_array();
     for (size_t i = 0; i < plan->count; i++)
         json_array_append_new(keys, listed_to_json(plan, plan->keys[i]));
-    dump(json_pack("{ss si so sI so}", "format", FORMAT_NAME, "version", VERSION, "fields", fields,
-                   "partitions", (json_int_t)plan->partitions, "keys", keys),
+    dump(json_pack("{ss si so sI so}", "format", FORMAT_NAME, "version",
+                   plan->has_nested_keys ? VERSION : PLAIN_VERSION, "fields", fields, "partitions",
+                   (json_int_t)plan->partitions, "keys", keys),
          out);
     buffer_add_byte(out, '\n');
 }
@@ -85,12 +88,13 @@ static bool read_key(struct reading *reading, const json_t *parts, struct error 
         const json_t *part = json_array_get(parts, i);
         if (!json_is_string(part) && !json_is_null(part))
             return error_data(error, "\"key\" has a value that is neither a string nor null");
-        struct value value =
-            json_is_null(part) ? value_null() : value_of(VALUE_TEXT, tree_text(part));
+        struct slice text = json_is_null(part) ? KEY_NULL : tree_text(part);
+        if (reading->plan->has_nested_keys)
+            text = key_of_text(text, &reading->plan->arena);
         if (count == 1)
-            buffer_add(&reading->key, key_of_value(&value, &reading->plan->arena));
+            buffer_add(&reading->key, text);
         else
-            key_add_part(&reading->key, &value, &reading->plan->arena);
+            key_add_text(&reading->key, text);
     }
     struct map_key key = map_key_of(buffer_slice(&reading->key));
     return !salt_plan_find(reading->plan, &key) || error_data(error, "the key is listed twice");
@@ -172,6 +176,7 @@ static bool read_document(struct salt_plan *plan, const json_t *document, struct
                           "this plan has version %lld, and this esalt reads up to %d; use a newer "
                           "etide",
                           (long long)version, VERSION);
+    plan->has_nested_keys = version > PLAIN_VERSION;
     return read_body(plan, document, error) || error_prefix(error, "the plan is damaged: ");
 }
 

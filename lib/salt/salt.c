@@ -7,6 +7,7 @@
 #include "salt/report.h"
 #include "salt/split.h"
 #include "stream/lineage.h"
+#include "value/key.h"
 
 static struct slice names[] = {{"_salt", 5}, {"_partition", 10}};
 static const struct row_edits adding = {.set = {names, COUNT_OF(names)}},
@@ -24,6 +25,8 @@ struct salter {
     struct split split;
     struct buffer *saved_plan;
     struct buffer digits[COUNT_OF(names)];
+    struct buffer spelled_key;
+    struct arena scratch;
     uint64_t *hot_keys, *warm_keys, *copies;
 };
 
@@ -37,10 +40,9 @@ static struct value number_in(struct buffer *digits, size_t number)
 static bool send_to(struct salter *self, const struct record *record, size_t salt, size_t partition,
                     struct error *error)
 {
-    if (self->config->report) {
-        self->loads.salted[partition]++;
+    self->loads.salted[partition]++;
+    if (self->config->report)
         return true;
-    }
     struct value values[] = {number_in(&self->digits[0], salt),
                              number_in(&self->digits[1], partition)};
     struct row row = {.edits = self->edits, .values = values, .first = record};
@@ -68,10 +70,51 @@ static bool route(struct salter *self, const struct record *record, const struct
     return true;
 }
 
+static bool has_nested_key(struct salter *self, const struct entry *entry)
+{
+    const struct request *request = job_request(self->job, 0);
+    for (size_t i = 0; i < request->key_count; i++) {
+        const struct value *value = &entry->cells[request->keys[i]].value;
+        if (LIKELY(!nested_may_be(value_spelling(value))))
+            continue;
+        arena_reset(&self->scratch);
+        struct slice text = value_text(value, &self->scratch);
+        if (nested_equal(text, text, NULL, NULL))
+            return true;
+    }
+    return false;
+}
+
+/* A plan of version 1 must go on giving each spelling of an object the partitions that it gave. */
+static bool route_as_spelled(struct salter *self, const struct entry *entry, struct error *error)
+{
+    const struct request *request = job_request(self->job, 0);
+    self->spelled_key.size = 0;
+    for (size_t i = 0; i < request->key_count; i++) {
+        const struct value *value = &entry->cells[request->keys[i]].value;
+        struct slice text = value_is_null(value) ? KEY_NULL : value_text(value, &self->scratch);
+        if (request->key_count == 1)
+            buffer_add(&self->spelled_key, text);
+        else
+            key_add_text(&self->spelled_key, text);
+    }
+    struct map_key key = map_key_of(buffer_slice(&self->spelled_key));
+    if (!slice_equal(key.bytes, entry->key.bytes))
+        doubts_raise(self->job->inputs[0].plan.time_format.doubts,
+                     "%s places objects and arrays by their spelling, so equal keys may be parted; "
+                     "make a new plan with --save-plan",
+                     self->config->plan);
+    return route(self, &entry->record, &key, error);
+}
+
 static bool take_entry(struct salter *self, const struct entry *entry, struct error *error)
 {
+    bool is_new_to_plan = !self->plan.has_nested_keys && has_nested_key(self, entry);
+    if (self->config->plan && is_new_to_plan)
+        return route_as_spelled(self, entry, error);
     if (self->config->plan)
         return route(self, &entry->record, &entry->key, error);
+    self->plan.has_nested_keys |= is_new_to_plan;
     if (self->plan.partitions)
         return census_add(&self->census, entry, error);
     return sink_write(self->main, &(struct row){.edits = &stripping, .first = &entry->record},
@@ -108,6 +151,25 @@ static bool plan_and_replay(struct salter *self, struct error *error)
     return true;
 }
 
+/* With few records, chance alone makes partitions uneven. */
+static void warn_of_stale_plan(struct salter *self)
+{
+    enum {
+        LEAST_MEAN = 100
+    };
+    uint64_t total = 0, most = 0;
+    for (size_t i = 0; i < self->plan.partitions; i++) {
+        total += self->loads.salted[i];
+        most = MAX(most, self->loads.salted[i]);
+    }
+    uint64_t mean = total / MAX(self->plan.partitions, 1);
+    if (mean >= LEAST_MEAN && most > mean + mean / 2)
+        job_warn(self->job,
+                 "one partition got %s of %s records, so %s no longer fits the keys; make a new "
+                 "plan with --save-plan",
+                 phrase_count(most).text, phrase_count(total).text, self->config->plan);
+}
+
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct salter *self = (struct salter *)base;
@@ -117,6 +179,8 @@ static bool finish(struct stream_operator *base, struct error *error)
         ++*(self->plan.keys[i]->count > 1 ? self->hot_keys : self->warm_keys);
     if (self->config->report)
         return salt_report_write(&self->plan, self->loads, self->main, error);
+    if (self->config->plan && !self->config->replicate)
+        warn_of_stale_plan(self);
     return self->main || split_finish(&self->split, error);
 }
 
@@ -126,6 +190,8 @@ static void close_salter(struct stream_operator *base)
     census_release(&self->census);
     salt_plan_release(&self->plan);
     split_release(&self->split);
+    buffer_release(&self->spelled_key);
+    arena_release(&self->scratch);
     memory_free(self->loads.unsalted);
     memory_free(self->loads.salted);
     for (size_t i = 0; i < COUNT_OF(self->digits); i++)
