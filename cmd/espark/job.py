@@ -14,6 +14,7 @@ from pyspark.sql import DataFrame, Observation, SparkSession
 from pyspark.sql import functions as sql
 
 import records
+import review
 from destination import Destination
 from failure import MARK, Failure
 from options import RIGHT_FILE, Config
@@ -61,10 +62,10 @@ def explain(error: Exception) -> str:
     return "\n".join(lines[:5]).removeprefix(": ")
 
 
-def partitioned(spark: SparkSession, config: Config) -> DataFrame:
-    rows = records.read(spark, config.left, config.time_format, is_right=False)
+def partitioned(spark: SparkSession, config: Config, watches: list[review.Watch]) -> DataFrame:
+    rows = records.read(spark, watches[0], config.time_format, is_right=False)
     if config.right:
-        rows = rows.union(records.read(spark, config.right, config.time_format, is_right=True))
+        rows = rows.union(records.read(spark, watches[1], config.time_format, is_right=True))
     count = config.partitions or int(str(spark.conf.get("spark.sql.shuffle.partitions")))
     return rows.repartition(count, "key").sortWithinPartitions("place")
 
@@ -93,25 +94,32 @@ def piped(spark: SparkSession, rows: DataFrame, bundle: Path, config: Config, wa
 
 
 def run(config: Config, bundle: Path) -> list[str]:
-    """Returns what the pipelines wrote to stderr."""
+    """Returns its own warnings, and what the pipelines wrote to stderr."""
     spark = start(config)
     try:
         for name, value in {**FIXED_SETTINGS, "spark.sql.session.timeZone": config.input_zone}.items():
             spark.conf.set(name, value)
-        rows = partitioned(spark, config)
+        watches = [review.Watch(side) for side in (config.left, config.right) if side]
+        rows = partitioned(spark, config, watches)
         destination = Destination(spark, config.output, bundle.stem)
-        destination.check(rows.inputFiles())
+        inputs = rows.inputFiles()
+        destination.check(inputs)
+        own = [warning for watch in watches for warning in review.left_out(spark, watch.side, inputs)]
         spark.sparkContext.addArchive(str(bundle))
         warnings = Observation()
         try:
             piped(spark, rows, bundle, config, warnings).write.text(destination.staged.toString())
+            absent = [absent for watch in watches for absent in watch.absent_keys()]
+            if absent and config.right:
+                raise Failure(f"{absent[0]}, so the two sides would not meet; check -k and --right-key")
             destination.publish()
         finally:
             spark.sparkContext.cancelAllJobs()
             destination.discard()
+        own += [warning for watch in watches for warning in watch.warnings()]
         lines = sorted({line for said in warnings.get["said"] for line in said.splitlines()})
         left_out = len(lines) - MOST_WARNINGS
-        return lines[:MOST_WARNINGS] + [f"espark: and {left_out} more lines of warnings"] * (left_out > 0)
+        return own + lines[:MOST_WARNINGS] + [f"espark: and {left_out} more lines of warnings"] * (left_out > 0)
     except (Py4JError, PySparkException) as error:
         raise Failure(explain(error)) from None
     finally:

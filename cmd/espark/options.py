@@ -176,6 +176,8 @@ def check_values(given: Given) -> None:
         if names.count(name) > 1:
             raise UsageError(f'--ship: two files would be named "{name}"')
     for path in given.all("ship") + given.all("properties-file"):
+        if "://" in path:
+            raise Failure(f"{path.partition('://')[0]}://... is a URL, and this must be a local file")
         if not os.path.isfile(path):
             raise Failure(f"{path}: no such file")
 

@@ -9,7 +9,8 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
 from failure import MARK
-from options import NANOSECONDS, Side
+from options import NANOSECONDS
+from review import Watch
 
 NUMBER = r"-?+(?:0|[1-9]\d*+)(?:\.\d++)?+(?:[eE][+-]?\d++)?+"
 # Spark would respell 19.90, and round a long fraction. So each number is first put in quotes.
@@ -47,6 +48,13 @@ def field(members: Column, path: str) -> Column:
     return choice
 
 
+def spread_by(key: Column) -> Column:
+    """An object is one key however it is spelled, so only its letters and digits count, in any order."""
+    plain = sql.regexp_replace(key, r"\\u[0-9a-fA-F]{4}|\\.|[^0-9A-Za-z]", "")
+    is_nested = key.startswith("{") | key.startswith("[")
+    return sql.when(is_nested, sql.array_join(sql.array_sort(sql.split(plain, "")), "")).otherwise(key)
+
+
 def written_time(text: Column) -> Column:
     whole = sql.regexp_replace(sql.upper(sql.trim(text)), FRACTION, "")
     rfc_2822 = sql.regexp_replace(sql.regexp_replace(whole, r"^[A-Z]{3}, *", ""), r"(GMT|UTC?)$", "+0000")
@@ -69,8 +77,9 @@ def nanoseconds(text: Column, time_format: str) -> Column:
     return sql.when(text.rlike(f"^{NUMBER}$"), guessed).otherwise(written_time(text))
 
 
-def read(spark: SparkSession, side: Side, time_format: str, is_right: bool) -> DataFrame:
+def read(spark: SparkSession, watch: Watch, time_format: str, is_right: bool) -> DataFrame:
     """The columns are key, place (to sort by) and line. A bad record fails the job that reads it."""
+    side = watch.side
     value = sql.col("value")
     # Spark ignores what follows a value. So the line is read in an array, where `end` must come next.
     end = secrets.token_hex(8)
@@ -86,15 +95,19 @@ def read(spark: SparkSession, side: Side, time_format: str, is_right: bool) -> D
     is_valid = record.isNotNull() & sql.map_contains_key(sql.get("parsed", 1), end) & sql.is_valid_utf8(value)
     lines = lines.withColumn("members", sql.when(is_valid, sql.map_entries(record)).otherwise(fail_record(NOT_JSON)))
 
+    members = sql.col("members")
+    lines = watch.attach(lines.withColumns({
+        "key": sql.array(*(field(members, name) for name in side.key)),
+        "time": field(members, side.time) if side.time else sql.lit(None).cast("string"),
+    }))
     time = sql.lit(None)
     if side.time:
-        lines = lines.withColumn("time", field(sql.col("members"), side.time))
         unreadable = fail_record(f"{side.time} is missing, or is not a time for --time-format {time_format}")
         time = sql.coalesce(nanoseconds(sql.col("time"), time_format), unreadable)
         if is_right:
             time = sql.when(sql.col("time").isNotNull(), time)
     return lines.select(
-        sql.array(*(field(sql.col("members"), name) for name in side.key)).alias("key"),
+        sql.transform("key", spread_by).alias("key"),
         sql.struct(time.cast("decimal(30,0)").alias("time"), "file", "block", "row").alias("place"),
         # In JSON a CR is only a blank, but Spark would end a line of the pipeline's output at it.
         sql.concat(sql.lit("R" if is_right else ""), sql.translate(value, "\r", "")).alias("line"),

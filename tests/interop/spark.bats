@@ -89,6 +89,9 @@ said() {
     echo earlier | tee out/part-00000-old.txt >mine/notes
     rows '{"shop":"web"}' '{"shop":"web"},null] more' >bad.ndjson
     rows '{"t":3}' '{"t":"soon"}' >timeless.ndjson
+    mkdir -p in/older
+    rows '{"k":{"a":1,"b":2},"t":"2026-06-01 09:00:00 BST"}' '{"k":{"b":2, "a":1},"t":1772442000}' |
+        tee in/older/a.ndjson >in/a.ndjson
     timeout -k 5 110 "$PEERS/bin/python3" -B "$ROOT/tests/interop/espark_runs.py" "$(type -P espark)" <<'RUNS'
 filter -k shop -n 1 clicks.ndjson out -- ewindow -a sum:page --where "user <> '$(exit) \"'" | cat
 malformed -k shop -n 1 bad.ndjson out -- cat
@@ -97,6 +100,8 @@ side -k shop -n 1 clicks.ndjson out -- ewatermark -t ts --behind behind.ndjson
 missing -k shop nowhere out -- cat
 foreign -k shop clicks.ndjson mine -- cat
 own -k shop out out -- cat
+apart -k shop --right-key shpo -w clicks.ndjson -n 1 clicks.ndjson out -- cat
+partly -k k,shpo -t t -n 4 in kept -- ewindow -k k
 RUNS
     said filter 1 'espark: the pipeline failed with status 1' 'ewindow: stdin:1: page: "/checkout"'
     said malformed 1 'bad.ndjson: {"shop":"web"},null] more: is not one JSON object' 'convert CSV'
@@ -105,6 +110,9 @@ RUNS
     said missing 1 'does not exist' nowhere
     said foreign 2 'mine holds notes'
     said own 2 'out holds the input'
+    said apart 1 'has a value for the key "shpo"' --right-key
+    said partly 0 'in/older was not read' 'has a value for the key "shpo"' '09:00:00 BST" was ordered'
+    cat kept/part-* | same '{"k":{"a":1,"b":2},"count":2}'
     cat out/* mine/* | same earlier earlier
     find . -name '_espark*' | same
 }
