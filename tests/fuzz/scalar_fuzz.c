@@ -5,6 +5,8 @@
 #include "harness.h"
 #include "value/duration.h"
 #include "value/exact.h"
+#include "value/nested.h"
+#include "value/time_far.h"
 
 static void check_written_time(struct zone *zone, int64_t time)
 {
@@ -29,6 +31,12 @@ static void check_time(const struct time_format *format, struct time_cache *cach
     int64_t time = 0, cached = 0;
     enum time_result result = time_parse(format, NULL, value, &time);
     assert_int_equal(time_parse(format, cache, value, &cached), result);
+    int128 exact = 0;
+    assert_int_equal(time_parse_exact(format, value, &exact), result);
+    if (result == TIME_UNBOUNDED) {
+        int128 lost = exact - time_of_rank(time_rank(exact));
+        assert_true(lost >= 0 && lost < SECOND);
+    }
     if (result != TIME_OK) {
         time_explain(format, value, result, &(struct error){0});
         return;
@@ -37,6 +45,16 @@ static void check_time(const struct time_format *format, struct time_cache *cach
     check_written_time(format->zone, time);
     if (!format->pattern)
         check_time_with_libc(text, time);
+}
+
+static void check_nested(const struct value *value)
+{
+    struct arena arena = {0};
+    struct slice canonical = nested_canonical(value_spelling(value), &arena);
+    assert_ptr_equal(nested_canonical(canonical, &arena).data, canonical.data);
+    if (canonical.data != value->data)
+        assert_true(nested_equal(canonical, value_spelling(value), NULL, NULL));
+    arena_release(&arena);
 }
 
 static void check_number(const struct value *value, const char *text)
@@ -102,6 +120,7 @@ void fuzz(struct slice choices, struct slice input)
         char *bytes = memcpy(memory_alloc(line.size), line.data, line.size);
         struct cell cell = {.value = value_of(type, (struct slice){bytes, line.size})};
         check_time(&format, &cache, &cell.value, text);
+        check_nested(&cell.value);
         check_number(&cell.value, text);
         check_duration(text);
         cell_parse_ordered(&cell, &format, &cache, &(struct error){0});
