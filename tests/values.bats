@@ -173,7 +173,7 @@ CASES
         ededup-upsert -k k -t t --time-format s --history --state history --batch 2 | same
 }
 
-@test "a salt plan places an object by value, unless it is of version 1" {
+@test "a salt plan places an object by value, unless it is from the first release" {
     printf '{"k":{"z":%s,"a":2}}\n' 1 2 3 4 >one.ndjson
     jq -Sc . one.ndjson >other.ndjson
     esalt -k k -n 64 --save-plan plan.json one.ndjson | jq ._partition >expected

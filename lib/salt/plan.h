@@ -28,7 +28,8 @@ struct listed_key {
 struct salt_plan {
     struct text_list fields;
     size_t partitions;
-    /* Objects and arrays are keys by value. Without this, as in version 1, they go by spelling. */
+    /* Objects and arrays are keys by value. Without this, as in older plans, they go by spelling.
+     */
     bool has_nested_keys;
     struct listed_key **keys;
     size_t count, capacity;

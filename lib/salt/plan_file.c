@@ -8,10 +8,8 @@
 
 #define FORMAT_NAME "etide-salt-plan"
 
-/* Version 2 is written only for keys that need it, so that other plans suit every release. */
 enum {
-    PLAIN_VERSION = 1,
-    VERSION = 2
+    VERSION = 1
 };
 
 static void dump(json_t *document, struct buffer *out)
@@ -58,10 +56,12 @@ void plan_file_write(const struct salt_plan *plan, struct buffer *out)
     json_t *fields = tree_of_texts(plan->fields), *keys = json_array();
     for (size_t i = 0; i < plan->count; i++)
         json_array_append_new(keys, listed_to_json(plan, plan->keys[i]));
-    dump(json_pack("{ss si so sI so}", "format", FORMAT_NAME, "version",
-                   plan->has_nested_keys ? VERSION : PLAIN_VERSION, "fields", fields, "partitions",
-                   (json_int_t)plan->partitions, "keys", keys),
-         out);
+    json_t *document =
+        json_pack("{ss si so sI so}", "format", FORMAT_NAME, "version", VERSION, "fields", fields,
+                  "partitions", (json_int_t)plan->partitions, "keys", keys);
+    if (plan->has_nested_keys)
+        json_object_set_new(document, "nested_keys", json_true());
+    dump(document, out);
     buffer_add_byte(out, '\n');
 }
 
@@ -176,7 +176,7 @@ static bool read_document(struct salt_plan *plan, const json_t *document, struct
                           "this plan has version %lld, and this esalt reads up to %d; use a newer "
                           "etide",
                           (long long)version, VERSION);
-    plan->has_nested_keys = version > PLAIN_VERSION;
+    plan->has_nested_keys = json_is_true(json_object_get(document, "nested_keys"));
     return read_body(plan, document, error) || error_prefix(error, "the plan is damaged: ");
 }
 

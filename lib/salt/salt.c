@@ -85,7 +85,7 @@ static bool has_nested_key(struct salter *self, const struct entry *entry)
     return false;
 }
 
-/* A plan of version 1 must go on giving each spelling of an object the partitions that it gave. */
+/* An older plan must go on giving each spelling of an object the partitions that it gave. */
 static bool route_as_spelled(struct salter *self, const struct entry *entry, struct error *error)
 {
     const struct request *request = job_request(self->job, 0);
