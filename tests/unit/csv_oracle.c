@@ -75,8 +75,13 @@ static bool read_with_scanner(struct slice text, char delimiter, struct transcri
 {
     static struct slice names[CSV_WIDTH] = {{"a", 1}, {"b", 1}, {"c", 1}, {"d", 1}};
     struct shape shape = {.delimiter = delimiter, .names = {names, CSV_WIDTH}};
-    struct dialect dialect = {SYNTAX_CSV, '\n', .shape = &shape, .columns = (int[]){0, 1, 2, 3},
-                              .column_count = CSV_WIDTH};
+    struct dialect dialect = {SYNTAX_CSV,
+                              '\n',
+                              .shape = &shape,
+                              .columns = (int[]){0, 1, 2, 3},
+                              .column_count = CSV_WIDTH,
+                              .heading.rules = {delimiter, '\n'},
+                              .heading.sieve.delimiter = delimiter};
     struct scanner scanner;
     struct field_list fields = {0};
     struct arena arena = {0};

@@ -8,37 +8,11 @@ struct first_column {
     int column;
 };
 
-void byte_pairs_add(struct byte_pairs *pairs, char first, char second)
-{
-    uint32_t bit = UINT32_C(1) << (second & 31);
-    pairs->seconds[first & 127] |= bit;
-    if (is_letter(first))
-        pairs->seconds[(first ^ 0x20) & 127] |= bit;
-}
-
-/* A row may be a header if it starts or ends with a name. */
-static void add_name_pairs(struct csv_heading *heading, struct slice name)
-{
-    if (!name.size)
-        return;
-    const char *end = slice_end(name);
-    byte_pairs_add(&heading->endings, end[-1], '"');
-    if (name.size > 1) {
-        byte_pairs_add(&heading->starts, name.data[0], name.data[1]);
-        byte_pairs_add(&heading->endings, end[-2], end[-1]);
-        return;
-    }
-    const char neighbours[] = {heading->rules.delimiter, ' ', '"'};
-    for (size_t i = 0; i < COUNT_OF(neighbours); i++) {
-        byte_pairs_add(&heading->starts, name.data[0], neighbours[i]);
-        byte_pairs_add(&heading->endings, neighbours[i], name.data[0]);
-    }
-}
-
 void csv_heading_init(struct csv_heading *heading, struct slice line)
 {
     struct buffer folded = {0};
     buffer_add(&heading->line, line);
+    heading->sieve.delimiter = heading->rules.delimiter;
     heading->namesakes = memory_alloc(heading->names.count * sizeof *heading->namesakes);
     for (size_t i = heading->names.count; i--;) {
         struct slice name = slice_trim(heading->names.items[i]);
@@ -48,8 +22,7 @@ void csv_heading_init(struct csv_heading *heading, struct slice line)
         if (!first)
             first = map_add_copy(&heading->index, key, sizeof *first);
         first->column = (int)i;
-        heading->name_sizes |= UINT64_C(1) << name.size % 64;
-        add_name_pairs(heading, name);
+        csv_sieve_add_name(&heading->sieve, name);
     }
     buffer_release(&folded);
 }
@@ -87,7 +60,7 @@ void csv_heading_match(const struct csv_heading *heading, const struct csv_row *
         columns[i] = -1;
         if (i < heading->names.count && !taken[i] && slice_equal(heading->names.items[i], name)) {
             columns[i] = (int)i;
-        } else if (heading->name_sizes >> slice_trim(name).size % 64 & 1) {
+        } else {
             struct map_key key = field_folded_name(name, &folded);
             const struct first_column *first = map_find(&heading->index, &key);
             if (first)

@@ -7,32 +7,19 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "format/csv/lexer.h"
+#include "format/csv/sieve.h"
 
-/* A set of pairs of bytes, in either case. It may also seem to hold a pair that was never added. */
-struct byte_pairs {
-    uint32_t seconds[128];
-};
-
-static inline bool byte_pairs_have(const struct byte_pairs *pairs, char first, char second)
-{
-    return pairs->seconds[first & 127] >> (second & 31) & 1;
-}
-
-void byte_pairs_add(struct byte_pairs *pairs, char first, char second);
-
-/* Set the fields above `index`, which are borrowed, and call csv_heading_init. */
+/* Set the fields above `line`, which are borrowed, and call csv_heading_init. */
 struct csv_heading {
     struct csv_rules rules;
     struct text_list names, nulls;
     bool is_unquoted;    /* It is a line of the file, and quotes no more than the tools would. */
     bool ends_in_return; /* Its line ends in CRLF. */
 
-    struct buffer line;        /* As it is in the file, without its line end. */
-    struct map index;          /* The first column of each name, whatever its case and padding. */
-    int *namesakes;            /* For each column, the next one of that name, or -1. */
-    uint64_t name_sizes;       /* Bit N is set if a name has N bytes, modulo 64. */
-    struct byte_pairs starts;  /* How a row may start if it is not data, */
-    struct byte_pairs endings; /* and how it may end. */
+    struct buffer line; /* As it is in the file, without its line end. */
+    struct map index;   /* The first column of each name, whatever its case and padding. */
+    int *namesakes;     /* For each column, the next one of that name, or -1. */
+    struct csv_sieve sieve;
 };
 
 void csv_heading_init(struct csv_heading *heading, struct slice line);

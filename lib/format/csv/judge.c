@@ -11,17 +11,17 @@ void csv_judge_release(struct csv_judge *judge)
 
 void csv_judge_prepare(struct csv_heading *heading)
 {
-    csv_totals_add_starts(&heading->starts);
-    byte_pairs_add(&heading->starts, BYTE_ORDER_MARK[0], BYTE_ORDER_MARK[1]);
-    byte_pairs_add(&heading->starts, '#', ' ');
-    byte_pairs_add(&heading->starts, '#', '#');
-    byte_pairs_add(&heading->starts, '/', '/');
+    csv_totals_add_starts(&heading->sieve);
+    csv_sieve_add_signs(&heading->sieve, BYTE_ORDER_MARK[0], BYTE_ORDER_MARK[1]);
+    csv_sieve_add_signs(&heading->sieve, '#', ' ');
+    csv_sieve_add_signs(&heading->sieve, '#', '#');
+    csv_sieve_add_signs(&heading->sieve, '/', '/');
     if (heading->names.count > 1)
         return;
     /* With one column, "3 rows selected." is as wide as the header. */
-    byte_pairs_add(&heading->endings, 'd', '.');
-    byte_pairs_add(&heading->endings, 'c', ')');
-    byte_pairs_add(&heading->endings, 's', ')');
+    csv_sieve_add_ending(&heading->sieve, 'd', '.');
+    csv_sieve_add_ending(&heading->sieve, 'c', ')');
+    csv_sieve_add_ending(&heading->sieve, 's', ')');
 }
 
 bool csv_is_numeric(struct slice text)
@@ -252,29 +252,6 @@ static enum csv_row_kind judge_cells(struct csv_judge *judge, const struct csv_h
     return kind ? kind : judge_as_prose(row, heading, line->text);
 }
 
-static bool may_be_name(const struct csv_heading *heading, struct slice cell)
-{
-    if (memchr(cell.data, '"', cell.size))
-        return true;
-    return heading->name_sizes >> slice_trim(cell).size % 64 & 1;
-}
-
-/* A second look at a row as wide as the header, which spares splitting most of them. */
-static bool is_plainly_data(const struct csv_heading *heading, struct slice text)
-{
-    char delimiter = heading->rules.delimiter;
-    struct slice lead = csv_row_lead(text, delimiter);
-    if (lead.size < 2 || heading->names.count == 1)
-        return false;
-    if (byte_pairs_have(&heading->starts, lead.data[0], lead.data[1]) &&
-        csv_may_be_report_line(lead))
-        return false;
-    const char *first_end = memchr(text.data, delimiter, text.size);
-    const char *last_start = memrchr(text.data, delimiter, text.size);
-    return first_end && !may_be_name(heading, slice_between(text.data, first_end)) &&
-           !may_be_name(heading, slice_between(last_start + 1, slice_end(text)));
-}
-
 enum csv_row_kind csv_judge_row(struct csv_judge *judge, const struct csv_heading *heading,
                                 const struct csv_line *line)
 {
@@ -286,7 +263,7 @@ enum csv_row_kind csv_judge_row(struct csv_judge *judge, const struct csv_headin
         return ROW_DATA;
     bool is_several = joins_whole_rows(heading, line);
     if (!is_several && line->cells == width && !judge->expects_totals &&
-        (!csv_needs_judging(heading, line->text) || is_plainly_data(heading, line->text)))
+        !csv_sieve_catches(&heading->sieve, line->text))
         return ROW_DATA;
     if (slice_starts_with(line->text, SLICE(BYTE_ORDER_MARK)))
         bare.text = slice_from(line->text, strlen(BYTE_ORDER_MARK));

@@ -37,26 +37,9 @@ struct csv_judge {
 
 void csv_judge_release(struct csv_judge *judge);
 
-/* Completes a heading's `starts` and `endings`, after csv_heading_init. */
+/* Completes a heading's sieve, after csv_heading_init. A row that it does not catch is then data,
+ * provided that the row is on one line and as wide as the header. */
 void csv_judge_prepare(struct csv_heading *heading);
-
-/* Leaves out the empty cells, quotes and blanks that a row starts with. */
-static inline struct slice csv_row_lead(struct slice row, char delimiter)
-{
-    while (row.size && UNLIKELY(*row.data == delimiter || (unsigned char)*row.data <= '"'))
-        row = slice_from(row, 1);
-    return row;
-}
-
-/* False for nearly every record. A row for which it is false is data, provided that it is on one
- * line and as wide as the header. */
-static inline bool csv_needs_judging(const struct csv_heading *heading, struct slice row)
-{
-    const char *end = slice_end(row);
-    struct slice lead = csv_row_lead(row, heading->rules.delimiter);
-    return lead.size < 2 || byte_pairs_have(&heading->starts, lead.data[0], lead.data[1]) ||
-           byte_pairs_have(&heading->endings, end[-2], end[-1]);
-}
 
 /* One row as it stands in a file. */
 struct csv_line {

@@ -33,7 +33,7 @@ static inline void csv_protector_end_row(struct csv_protector *protector, struct
                                          size_t start, bool may_span_lines)
 {
     struct slice row = {out->data + start, out->size - start};
-    if (UNLIKELY(protector->checks_every_row || csv_needs_judging(&protector->heading, row) ||
+    if (UNLIKELY(protector->checks_every_row || csv_sieve_catches(&protector->heading.sieve, row) ||
                  (may_span_lines && memchr(row.data, '\n', row.size))))
         csv_protector_check_row(protector, out, start);
     buffer_add_byte(out, '\n');

@@ -58,11 +58,21 @@ void csv_scanner_set_layout(struct csv_scanner *scanner, const struct csv_layout
     scanner->plain_until = takes_every_row ? 0 : scanner->next_backslash;
 }
 
+/* Whether a backslash before `c` may be an escape in a row that is otherwise regular. */
+static bool may_be_escape(const struct dialect *dialect, char c)
+{
+    if (c == 'N')
+        return text_list_find(dialect->shape->nulls, SLICE("\\N")) < 0;
+    return dialect->shape->delimiter == '\t' && (c == '\\' || c == 'n' || c == 'r' || c == 't');
+}
+
 static void find_next_backslash(struct csv_scanner *scanner)
 {
-    struct slice rest = slice_from(scanner->block, MIN(scanner->at, scanner->block.size));
-    const char *found = memchr(rest.data, '\\', rest.size);
-    scanner->next_backslash = found ? (uint32_t)(found - scanner->block.data) : UINT32_MAX;
+    const char *text = scanner->block.data, *end = slice_end(scanner->block);
+    const char *at = scanner->dialect->options.escape ? end : MIN(text + scanner->at, end);
+    while ((at = memchr(at, '\\', (size_t)(end - at))) && !may_be_escape(scanner->dialect, at[1]))
+        at++;
+    scanner->next_backslash = at ? (uint32_t)(at - text) : UINT32_MAX;
     csv_scanner_set_layout(scanner, scanner->layout);
 }
 
@@ -210,7 +220,7 @@ enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, st
         odd = take_oddities(scanner, end, newline);
         is_unusual |= odd.not_utf8 || odd.after_quote || odd.ordinary_quote || odd.spans_lines;
     }
-    if (UNLIKELY(is_unusual || csv_needs_judging(&dialect->heading, record_text(record)))) {
+    if (UNLIKELY(is_unusual || csv_sieve_catches(&dialect->heading.sieve, record_text(record)))) {
         bool is_regular = false;
         enum scan_result result =
             scan_unusual(scanner, separators, count, odd, record, cells, &is_regular, error);

@@ -35,7 +35,7 @@ struct csv_scanner {
     const struct csv_layout *layout; /* That of the next row. It may be in `arena`. */
     struct slice block, raw;
     uint32_t at, line;
-    uint32_t next_backslash; /* Its offset, or UINT32_MAX. */
+    uint32_t next_backslash; /* The offset of one that may be an escape, or UINT32_MAX. */
     uint32_t plain_until;    /* A row that ends at or past this offset takes the slow path. */
     struct csv_index indexes[CSV_INDEXES];
     struct csv_judge judge;

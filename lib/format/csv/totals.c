@@ -34,26 +34,18 @@ static bool take_one_of(struct slice *text, const char *const *words)
     return false;
 }
 
-void csv_totals_add_starts(struct byte_pairs *starts)
+void csv_totals_add_starts(struct csv_sieve *sieve)
 {
     const char *const *lists[] = {labels, timings, empty_results, notes};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const char *const *word = lists[i]; *word; word++)
-            byte_pairs_add(starts, (*word)[0], (*word)[1]);
+            csv_sieve_add_word(sieve, slice_of(*word));
     for (int digit = '0'; digit <= '9'; digit++)
-        byte_pairs_add(starts, '(', (char)digit);
+        csv_sieve_add_signs(sieve, '(', (char)digit);
     for (const char *first = "-=+|:"; *first; first++)
         for (const char *second = "-= ,;\t|"; *second; second++)
-            byte_pairs_add(starts, *first, *second);
-    byte_pairs_add(starts, '\xE2', '\x94');
-}
-
-bool csv_may_be_report_line(struct slice text)
-{
-    if (text.size && !is_letter(*text.data))
-        return true;
-    return take_one_of(&text, labels) || take_one_of(&text, timings) ||
-           take_one_of(&text, empty_results) || take_one_of(&text, notes);
+            csv_sieve_add_signs(sieve, *first, *second);
+    csv_sieve_add_signs(sieve, '\xE2', '\x94');
 }
 
 static bool is_label(struct slice text, bool are_expected)

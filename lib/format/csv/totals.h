@@ -6,10 +6,7 @@
 #include "format/csv/heading.h"
 
 /* Adds the ways in which such rows start. */
-void csv_totals_add_starts(struct byte_pairs *starts);
-
-/* Whether `text` starts as one of them might. It rules out nearly every record. */
-bool csv_may_be_report_line(struct slice text);
+void csv_totals_add_starts(struct csv_sieve *sieve);
 
 /* A label such as Total, and then only numbers and empty cells. More labels count where
  * totals `are_expected`. */
