@@ -79,3 +79,14 @@ void json_write_object(struct buffer *out, const struct field *fields, size_t co
     }
     buffer_add_byte(out, '}');
 }
+
+void json_write_array(struct buffer *out, const struct field *elements, size_t count)
+{
+    buffer_add_byte(out, '[');
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            buffer_add_byte(out, ',');
+        json_write_value(out, &elements[i].value);
+    }
+    buffer_add_byte(out, ']');
+}

@@ -9,6 +9,9 @@ void json_write_text(struct buffer *out, struct slice text);
 void json_write_value(struct buffer *out, const struct value *value);
 void json_write_object(struct buffer *out, const struct field *fields, size_t count);
 
+/* The elements' names are ignored. */
+void json_write_array(struct buffer *out, const struct field *elements, size_t count);
+
 /* For a value that is spelled as JSON already: one of a type up to VALUE_STRING. It needs at most
  * four bytes more than its size, and the end of what it wrote is returned. */
 ALWAYS_INLINE char *json_put_own_value(char *to, const struct value *value)
