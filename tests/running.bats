@@ -65,6 +65,16 @@ skip_under_sanitizers() {
     grep -h '^[0-9]' late.csv* | same 2,17.001 1,8.001
 }
 
+@test "setting dead letters aside survives a kill or an error at any point" {
+    rows t 10 1 >first.csv
+    rows t 20 2 >second.csv
+    job=("${late_window[@]}" --late late.csv --state s -o out.csv)
+    mkdir old
+    env -C old "${job[@]}" --batch 1 ../first.csv
+    ETIDE_FAULTS='kill EIO' "$ROOT/tests/faults/survive" "${ETIDE_BUILD:-$ROOT/build}/tests/inject.so" \
+        "${job[@]}" --batch 2 ../second.csv
+}
+
 @test "a run on files replaces its dead letters" {
     rows t,_late_by 2,7.001 >late.csv
     rows t 10 1 >in.csv
@@ -141,6 +151,11 @@ skip_under_sanitizers() {
     seq 600000 | sed 's/.*/{"k":"key &","text":"so that all of these rows do not fit in memory"}/' >in.ndjson
     (ulimit -v 70000 && ededup-upsert -j 16 -k k in.ndjson) | cmp - in.ndjson
     (ulimit -d 70000 && ewindow -j 16 -k k in.ndjson) | wc -l | same 600000
+}
+
+@test "under ulimit -v, the default --memory is half of the limit" {
+    skip_under_sanitizers
+    (ulimit -v 400000 && ejoin -k id -w monday.csv monday.csv --explain) | grep -F 'of the 204,800,000 bytes'
 }
 
 @test "the soft limit on open files is raised, and the hard one is named" {

@@ -1,6 +1,7 @@
 #include "io/aside.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -44,7 +45,8 @@ bool aside_keep_replaced(const struct output *output, unsigned *number, struct e
             return true;
     } while (lstat(path, &other) == 0);
     /* A link leaves the file in place until it is replaced. Some file systems have no links. */
-    if (link(output->target, path) == 0 || (errno == EPERM && rename(output->target, path) == 0))
+    if (linkat(AT_FDCWD, output->target, AT_FDCWD, path, 0) == 0 ||
+        (errno == EPERM && rename(output->target, path) == 0))
         return true;
     return error_system(error, output->name, "keep its earlier records under another name");
 }

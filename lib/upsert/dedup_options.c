@@ -125,5 +125,6 @@ struct state *dedup_open_state(struct job *job, const struct dedup_config *confi
         job, &config->state,
         (struct state_owner){"ededup-upsert", options, COUNT_OF(options), config->into}, error);
     arena_release(&arena);
+    job->commit.keeps_dead_letters = true;
     return state;
 }

@@ -145,6 +145,7 @@ struct state *carry_open(struct engine *engine, const struct partial_header *des
         state_open(engine->job, &config->state,
                    (struct state_owner){"ewindow", options, COUNT_OF(options), false}, error);
     arena_release(&arena);
+    engine->job->commit.keeps_dead_letters = true;
     engine->watermark.jumps.waits = !config->flush;
     if (!state)
         return NULL;
