@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Signals, restarts, child processes and the machine's limits.
+# shellcheck disable=SC2030,SC2031 # Each test has its own live_pid.
 
 load helpers
 

@@ -12,7 +12,7 @@ void kinds_save(const struct cell_kinds *kinds, struct buffer *out)
         return;
     }
     size_t place = 0;
-    while (stored_kinds[place] != kinds->kind)
+    while (place + 1 < COUNT_OF(stored_kinds) && stored_kinds[place] != kinds->kind)
         place++;
     codec_put_count(out, place + 1);
     codec_put_bytes(out, slice_of(kinds->first.text));

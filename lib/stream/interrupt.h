@@ -5,9 +5,9 @@
 
 void interrupt_watch(void);
 
-/* After a signal the run must not wait for a reader that is stuck. If this descriptor is then full,
+/* After a signal the run must not wait for a reader that is stuck. If `output` is then full,
  * writes to it fail as if its reader had gone. Stderr is always treated so. */
-void interrupt_may_abandon(int descriptor);
+void interrupt_may_abandon(int output);
 
 /* The signal that has arrived, or 0. */
 int interrupt_signal(void);

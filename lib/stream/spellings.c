@@ -163,8 +163,8 @@ void spellings_see_key(struct job *job, struct slice key, size_t field_count,
     struct key_spellings *self = &job->spellings;
     if (self->has_warned || !key.size)
         return;
-    bool may_have_point =
-        field_count == 1 ? spelling_may_have_point(key) : memmem(key.data, key.size, ".0", 2) != NULL;
+    bool may_have_point = field_count == 1 ? spelling_may_have_point(key)
+                                           : memmem(key.data, key.size, ".0", 2) != NULL;
     if (may_have_point || wants_every_key(self))
         see_key(job, key, field_count, record);
     else
