@@ -13,7 +13,12 @@ enum time_result expr_time(const struct expr_call *call, size_t argument, int128
         format.zone = call->context->zone;
         format.needs_zone = false;
     }
-    enum time_result result = time_parse_exact(&format, &call->arguments[argument], time);
+    int64_t near = 0;
+    enum time_result result =
+        time_parse(&format, &(struct time_cache){0}, &call->arguments[argument], &near);
+    *time = near;
+    if (result == TIME_UNBOUNDED)
+        time_parse_exact(&format, &call->arguments[argument], time);
     return result == TIME_UNBOUNDED ? TIME_OK : result;
 }
 

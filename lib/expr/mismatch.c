@@ -75,6 +75,11 @@ static bool has_digit(struct slice text)
     return false;
 }
 
+static bool may_be_date_or_amount(struct slice text)
+{
+    return text.size && (is_digit(text.data[0]) || is_amount(text));
+}
+
 /* As text, 2026-03 and 2026-03-02T09 stand in the right place among the times that start like them.
  */
 static bool is_start_of_time(struct slice text, struct slice time)
@@ -132,7 +137,7 @@ bool expr_check_text_order(const struct expr_call *call, const bool *numeric)
         return true;
     }
     bool is_literal = call->expr->operands[fixed]->kind == EXPR_LITERAL;
-    if (is_literal && call->expr->suspicion->is_cleared && !has_digit(fixed_text))
+    if (is_literal && call->expr->suspicion->is_cleared && !may_be_date_or_amount(fixed_text))
         return true;
     enum sort sort = sort_of(call, numeric, varying);
     if (sort == SORT_TEXT && !is_literal && sort_of(call, numeric, fixed) == SORT_TIME) {

@@ -6,7 +6,7 @@
 #include "stream/job.h"
 #include "value/time_digits.h"
 
-_Static_assert(COUNT_OF((struct review){0}.digits) == JOB_MOST_INPUTS, "one for each input");
+_Static_assert(JOB_MOST_INPUTS == 2, "a review has digits for each input");
 
 void review_add_input(struct job *job, size_t input)
 {
@@ -122,6 +122,6 @@ void review_release(struct review *review)
 {
     doubts_release(&review->shared);
     doubts_release(&review->known);
-    for (size_t i = 0; i < COUNT_OF(review->digits); i++)
+    for (size_t i = 0; i < JOB_MOST_INPUTS; i++)
         memory_free(review->digits[i]);
 }

@@ -289,6 +289,12 @@ NEVER_INLINE enum time_result parse_unusual(const struct time_format *format,
     if (cache && parse_common(format, cache, value_spelling(value), time))
         return TIME_OK;
     int128 exact = 0;
+    struct number number;
+    if (cache && !format->unit && number_parse_long(value, &number) &&
+        guess_epoch(&number, value, &exact)) {
+        *time = (int64_t)exact;
+        return TIME_OK;
+    }
     enum time_result result = time_parse_exact(format, value, &exact);
     if (result == TIME_UNBOUNDED)
         *time = exact < 0 ? TIME_MIN : TIME_MAX;

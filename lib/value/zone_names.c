@@ -16,7 +16,7 @@ enum habit {
 static const struct abbreviation {
     const char *name;
     enum habit habit;
-    size_t count;
+    unsigned count;
     int minutes[MOST_MEANINGS];
 } abbreviations[] = {
     {"EST", USUAL, 1, {-300}},

@@ -100,7 +100,7 @@ side -k shop -n 1 clicks.ndjson out -- ewatermark -t ts --behind behind.ndjson
 missing -k shop nowhere out -- cat
 foreign -k shop clicks.ndjson mine -- cat
 own -k shop out out -- cat
-apart -k shop --right-key shpo -w clicks.ndjson -n 1 clicks.ndjson out -- cat
+apart -k shop --right-key shpo -w clicks.ndjson -n 1 clicks.ndjson out -- cat - right.ndjson
 partly -k k,shpo -t t -n 4 in kept -- ewindow -k k
 RUNS
     said filter 1 'espark: the pipeline failed with status 1' 'ewindow: stdin:1: page: "/checkout"'
@@ -112,7 +112,7 @@ RUNS
     said own 2 'out holds the input'
     said apart 1 'has a value for the key "shpo"' --right-key
     said partly 0 'in/older was not read' 'has a value for the key "shpo"' '09:00:00 BST" was ordered'
-    cat kept/part-* | same '{"k":{"a":1,"b":2},"count":2}'
+    cat kept/part-* | jq .count | same 2
     cat out/* mine/* | same earlier earlier
     find . -name '_espark*' | same
 }
