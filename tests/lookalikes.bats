@@ -130,6 +130,7 @@ silent() {
         '+---+---+\n| k | v |\n+---+---+\n| a | 1 |\n| b | 2 |\n+---+---+\n2 rows in set, 1 warning (0.00 sec)\n' \
         '"K","V"\n"a",1\n"b",2\n\n2 rows selected.\n' \
         'k\tv\na\t1\nb\t2\n\n  2 record(s) selected.\n' \
+        ' k | v \n---+---\n a | 1\n b | 2\n(2 rows)\n\nQuery 20260302_1, FINISHED, 1 node\n0.2 [2 rows, 0B] [9 rows/s, 0B/s]\n' \
         'v\n-----\n1\n2\n(2 rows)\n' \
         'v\n1\n2\n2 rows selected.\n'; do
         printf '%b' "$text" >in

@@ -198,7 +198,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     batch->first.data = batch->first_as_read.data = NULL;
     arena_reset(&batch->arena);
     doubts_clear(&batch->doubts);
-    batch->first_layout = batch->last_layout = batch->file ? batch->file->layout : NULL;
+    batch->first_layout = batch->last_layout = batch->file->layout;
     if (!batch->block.size)
         return;
     memset(batch->block.memory + batch->block.start + batch->block.size,
@@ -306,7 +306,7 @@ static void check_for_units(struct batch *batch)
 void decoder_settle(struct decoder *decoder, struct batch *batch)
 {
     struct source_file *file = batch->file;
-    if (!file || file->dialect.syntax != SYNTAX_CSV)
+    if (file->dialect.syntax != SYNTAX_CSV)
         return;
     if (!csv_layout_equal(batch->first_layout, file->layout))
         decoder_decode(decoder, batch);

@@ -38,6 +38,10 @@ static void check_file(struct slice choices, struct slice input)
     case 4:
         settings.encoding = "WINDOWS-1252";
     }
+    settings.dialect.quote = choose(&choices, 2) ? QUOTE_NONE : QUOTE_UNSAID;
+    settings.dialect.escape = choose(&choices, 2) ? ESCAPE_BACKSLASH : ESCAPE_UNSAID;
+    settings.dialect.comments = list_of(choose(&choices, 2) ? "# //" : "");
+    settings.totals = (int)choose(&choices, TOTALS_KEEP + 1);
     trial_run_in_blocks(&choices, settings, copy_open, NULL, input);
 }
 

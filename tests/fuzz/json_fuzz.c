@@ -23,8 +23,9 @@ static void check_file(struct slice choices, struct slice input)
     int format = CHOOSE(&choices, formats);
     struct settings settings = trial_settings(&choices);
     settings.dialect.format = format;
-    settings.dialect.nulls = list_of(choose(&choices, 2) ? "x" : "");
+    settings.dialect.nulls = list_of(choose(&choices, 2) ? "x NaN -Infinity" : "");
     settings.input.unwrap = choose(&choices, 2) ? "a" : NULL;
+    settings.dialect.comments = list_of(choose(&choices, 2) ? "# //" : "");
     trial_run_in_blocks(&choices, settings, copy_open, NULL, input);
 }
 

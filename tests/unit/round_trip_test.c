@@ -134,8 +134,29 @@ static void rows_read_back_the_same_and_in_silence(void **state)
     }
 }
 
+/* Its apostrophes change values, so only the number of rows is compared. */
+static void a_spreadsheet_reads_back_with_every_row(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < ROUNDS / 2; round++) {
+        random_seed(round);
+        struct sample sample = make_sample();
+        struct settings settings = {.jobs = 1, .memory = 1 << 30};
+        struct buffer written = convert(settings, TO_SPREADSHEET, &sample.json);
+        struct buffer read = convert(settings, TO_NDJSON, &written);
+        assert_int_equal(slice_count(buffer_slice(&read), '\n'),
+                         slice_count(buffer_slice(&sample.json), '\n'));
+        buffer_release(&written);
+        buffer_release(&read);
+        buffer_release(&sample.json);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(rows_read_back_the_same_and_in_silence)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rows_read_back_the_same_and_in_silence),
+        cmocka_unit_test(a_spreadsheet_reads_back_with_every_row),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -266,7 +266,8 @@ static enum scan_result refuse_wide_row(const struct csv_scanner *scanner, size_
     if (may_escape(scanner, delimiter) || may_escape(scanner, '"'))
         advice = ", or if a backslash escapes it, say so with --escape backslash";
     else if (layout_width(scanner) == 1)
-        advice = ", or name the file's own with --delimiter";
+        advice =
+            ", or name the file's own with --delimiter, or a decimal comma with --decimal comma";
     error_write(error, ERROR_DATA,
                 "%s has %zu cells and the header %zu; quote any cell that holds the delimiter%s",
                 phrase_quoted(scanner->raw).text, count, layout_width(scanner), advice);

@@ -205,8 +205,8 @@ static enum csv_row_kind judge_as_ruler(const struct csv_row *row,
     if (csv_is_row_count(lone) || (row->count != width && csv_is_row_count(slice_trim(text))) ||
         (fills_row && slice_ends_with(text, SLICE(" sec)")) && csv_is_row_count(text)))
         return width > 1 ? ROW_RULER : ROW_LIKE_RULER;
-    if (row->count < width && csv_is_client_timing(text))
-        return ROW_RULER;
+    if ((row->count < width || width == 1) && csv_is_client_timing(text))
+        return width > 1 ? ROW_RULER : ROW_LIKE_RULER;
     if (has_only_nulls(row, heading->nulls))
         return ROW_DATA;
     if (csv_is_ruler(text, heading->rules.delimiter)) {

@@ -46,7 +46,7 @@ static const char *find_closing_quote(const char *at, const char *end, struct cs
 static int escaped_byte(char c, char delimiter)
 {
     static const char letters[] = "bfnrtvZ0", bytes[] = "\b\f\n\r\t\v\x1A";
-    const char *letter = memchr(letters, c, strlen(letters));
+    const char *letter = c ? strchr(letters, c) : NULL;
     if (letter)
         return bytes[letter - letters];
     return c == delimiter || (c && strchr("\\\"'\r\n\t", c)) ? c : -1;

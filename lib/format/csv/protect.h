@@ -29,7 +29,7 @@ void csv_protector_add_header(struct csv_protector *protector, struct text_list 
 void csv_protector_check_row(struct csv_protector *protector, struct buffer *out, size_t start);
 
 /* Ends the row that `out` holds from `start` on. */
-static inline void csv_protector_end_row(struct csv_protector *protector, struct buffer *out,
+ALWAYS_INLINE void csv_protector_end_row(struct csv_protector *protector, struct buffer *out,
                                          size_t start, bool may_span_lines)
 {
     struct slice row = {out->data + start, out->size - start};

@@ -2,7 +2,7 @@
 
 #include "base/word.h"
 
-/* How many bytes of a word are hashed. */
+/* How many bytes of a word are compared. */
 enum {
     SHORT_WORD = 3,
     LONG_WORD = 5
@@ -36,19 +36,24 @@ void csv_sieve_add_name(struct csv_sieve *sieve, struct slice name)
     }
 }
 
-/* Which bit of `words` stands for the first `size` bytes of `text`, in any case. */
-static inline unsigned word_bit(const char *text, size_t size)
+/* The first `size` bytes of `text`, the same in any case, and never 0. */
+static inline uint64_t word_start(const char *text, size_t size)
 {
-    uint64_t bytes = load_short((struct slice){text, size}) | 0x20 * EACH_BYTE;
-    return (unsigned)(bytes * UINT64_C(0x9E3779B97F4A7C15) >> 53);
+    return load_short((struct slice){text, size}) | 0x20 * EACH_BYTE;
+}
+
+/* The slot of `words` that has `start`, or the empty one where it belongs. */
+static inline size_t word_slot(const struct csv_sieve *sieve, uint64_t start)
+{
+    size_t slot = (start * UINT64_C(0x9E3779B97F4A7C15) >> 56) % COUNT_OF(sieve->words);
+    while (sieve->words[slot] && sieve->words[slot] != start)
+        slot = (slot + 1) % COUNT_OF(sieve->words);
+    return slot;
 }
 
 static inline bool has_word(const struct csv_sieve *sieve, struct slice text, size_t size)
 {
-    if (text.size < size)
-        return false;
-    unsigned bit = word_bit(text.data, size);
-    return sieve->words[bit / 64] >> bit % 64 & 1;
+    return text.size >= size && sieve->words[word_slot(sieve, word_start(text.data, size))];
 }
 
 void csv_sieve_add_word(struct csv_sieve *sieve, struct slice word)
@@ -57,8 +62,8 @@ void csv_sieve_add_word(struct csv_sieve *sieve, struct slice word)
         csv_sieve_add_signs(sieve, word.data[0], word.data[1]);
         return;
     }
-    unsigned bit = word_bit(word.data, word.size < LONG_WORD ? SHORT_WORD : LONG_WORD);
-    sieve->words[bit / 64] |= UINT64_C(1) << bit % 64;
+    uint64_t start = word_start(word.data, word.size < LONG_WORD ? SHORT_WORD : LONG_WORD);
+    sieve->words[word_slot(sieve, start)] = start;
     add_pair(&sieve->starts, word.data[0], word.data[1]);
 }
 
@@ -103,8 +108,8 @@ bool csv_sieve_looks_closer(const struct csv_sieve *sieve, struct slice lead)
         if (byte_pairs_have(&sieve->signs, lead.data) || has_word(sieve, lead, LONG_WORD) ||
             has_word(sieve, lead, SHORT_WORD))
             return true;
-        const char *delimiter = word_find(lead.data, end, word_bytes_equal, sieve->delimiter);
-        if (may_be_name(sieve, slice_between(lead.data, delimiter)))
+        const char *delimiter = memchr(lead.data, sieve->delimiter, lead.size);
+        if (may_be_name(sieve, slice_between(lead.data, delimiter ? delimiter : end)))
             return true;
     }
     if (!byte_pairs_have(&sieve->endings, end - 2))

@@ -23,7 +23,7 @@ struct csv_sieve {
     bool has_odd_name; /* One whose cell cannot be found without following quotes. */
     struct byte_pairs starts, endings;
     struct byte_pairs signs; /* The starts that are caught whatever follows. */
-    uint64_t words[32];      /* A bit for the hash of each word's first bytes. */
+    uint64_t words[128];     /* A hash table of the words' first bytes, with room to spare. */
     uint64_t name_sizes;     /* Bit N is set if a name has N bytes, modulo 64. */
 };
 

@@ -21,7 +21,7 @@ bool csv_underlines(const struct csv_row *row, struct text_list names);
 /* A line such as "(3 rows)" or "3 rows selected.". */
 bool csv_is_row_count(struct slice line);
 
-/* A line such as "Time: 0.4 ms". */
+/* A line such as "Time: 0.4 ms", or a prompt. */
 bool csv_is_client_timing(struct slice line);
 
 /* Text that starts as a report's notes do, as in "Source: the census". */

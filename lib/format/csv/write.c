@@ -17,7 +17,7 @@ static inline uint64_t marks_specials(uint64_t word, char delimiter)
            word_bytes_equal(word, '\n') | word_bytes_equal(word, '\r');
 }
 
-static bool needs_quotes(struct slice text, struct csv_style style)
+ALWAYS_INLINE bool needs_quotes(struct slice text, struct csv_style style)
 {
     const char *end = slice_end(text);
     /* A spreadsheet may split on the last two, which would start a new cell in mid-text. */
@@ -26,8 +26,8 @@ static bool needs_quotes(struct slice text, struct csv_style style)
            (style.defuse_formulas && (slice_count(text, ';') || slice_count(text, '\t')));
 }
 
-bool csv_write_text(struct buffer *out, struct slice text, struct csv_style style,
-                    bool forces_quotes)
+ALWAYS_INLINE bool write_text(struct buffer *out, struct slice text, struct csv_style style,
+                              bool forces_quotes)
 {
     bool quoted = forces_quotes || needs_quotes(text, style);
     if (quoted)
@@ -43,6 +43,12 @@ bool csv_write_text(struct buffer *out, struct slice text, struct csv_style styl
     if (quoted)
         buffer_add_byte(out, '"');
     return quoted;
+}
+
+bool csv_write_text(struct buffer *out, struct slice text, struct csv_style style,
+                    bool forces_quotes)
+{
+    return write_text(out, text, style, forces_quotes);
 }
 
 static void write_with_comma(struct buffer *out, struct slice number, struct csv_style style)
@@ -81,7 +87,7 @@ bool csv_write_value(struct buffer *out, const struct value *value, struct csv_s
     }
     struct arena arena = {0};
     struct slice text = value_text(value, &arena);
-    bool quoted = csv_write_text(out, text, style, would_seem_escaped(value, text, style));
+    bool quoted = write_text(out, text, style, would_seem_escaped(value, text, style));
     if (arena.chunk)
         arena_release(&arena);
     return quoted;
