@@ -4,15 +4,19 @@
 
 #define CONFIG struct cdc_config
 
+static const char *const resnapshot_names[] = {"replace", "merge", NULL};
+
 /* clang-format off */
 static const struct cli_option log_options[] = {
     CLI_CHOICE("dialect", "NAME", cdc_dialect_names, CONFIG, dialect,
                "the kind of log, if not to be recognised"),
     CLI_LIST('k', "key", "A,B", CONFIG, keys, "the table's key, where the log does not name it"),
-    CLI_TEXT(0, "table", "NAME", CONFIG, table, "the table to keep, as NAME or SCHEMA.NAME"),
+    CLI_TEXT(0, "table", "NAME", CONFIG, table, "the table to keep, as [[DATABASE.]SCHEMA.]NAME"),
     CLI_OPTION(0, "split", "DIR", FILE, CLI_AT(CONFIG, split, const char *),
                "write every table, each to a file in DIR"),
     CLI_FILE(0, "base", CONFIG, base, "start from this snapshot of the table"),
+    CLI_CHOICE("resnapshot", "HOW", resnapshot_names, CONFIG, resnapshot,
+               "remove the rows that a later snapshot lacks, or keep them"),
     CLI_TEXT(0, "as-of", "TIME", CONFIG, as_of, "apply only what was committed by TIME"),
     CLI_TEXT(0, "until-position", "P", CONFIG, until_position,
              "apply only what is at or before P, as in 0/16B3748"),
@@ -54,6 +58,7 @@ static const struct cli_tool tool = {
              "transactions, only whole ones apply. With --state each run writes the whole\n"
              "table, and --batch is needed only with --changes or --history.\n"
              "--where and --set see the log's records, not the rows: filter the table in a pipe.\n"
+             "Read Kafka with kcat -J and --unwrap payload, so that tombstones have their keys.\n"
              "In memory: the tables' rows and deleted keys, and one transaction.\n"
              "Past --memory they go to $TMPDIR.\n",
     .groups = groups,

@@ -70,6 +70,7 @@ static bool finish(struct stream_operator *base, struct error *error)
         codec_put_bytes(state_body(self->state),
                         slice_of(self->log.dialect ? self->log.dialect->name : ""));
         debezium_save(self->log.debezium, state_body(self->state));
+        codec_put_count(state_body(self->state), self->log.has_metadata);
     }
     return tables_finish(&self->tables, self->state, error);
 }
@@ -143,6 +144,8 @@ static bool load_dialect(struct applier *self, struct byte_reader *reader, struc
 {
     const struct log_dialect *saved = log_dialect_named(codec_take_bytes(reader));
     debezium_load(self->log.debezium, reader);
+    if (state_version(self->state) > 1)
+        self->log.has_metadata = codec_take_count(reader);
     if (saved && self->log.dialect && saved != self->log.dialect)
         return error_data(error,
                           "%s: the state was made with --dialect %s, and was left as it is; use "
@@ -161,7 +164,7 @@ static bool set_up(struct applier *self, struct error *error)
         return false;
     if (config->position)
         return print_position(self, error);
-    /* A transaction that waits in the state may be finished by a run that needs its times. */
+    /* A snapshot that waits in the state may be settled by a run that needs its times. */
     bool wants_times = config->as_of || journal_has_times(&config->journal) || config->state.folder;
     log_init(&self->log, job, config->dialect, config->keys, wants_times);
     if (!sequence_init(&self->sequence, config, error) ||
@@ -170,7 +173,8 @@ static bool set_up(struct applier *self, struct error *error)
     struct byte_reader *reader = self->state ? state_reader(self->state) : NULL;
     if ((reader && !(sequence_load(&self->sequence, self->state, error) &&
                      load_dialect(self, reader, error))) ||
-        !tables_init(&self->tables, job, config, self->state, error) ||
+        !tables_init(&self->tables, job, config, self->state,
+                     self->log.dialect == &fivetran_dialect, error) ||
         (self->state && !state_loaded(self->state, error)))
         return false;
     job_warn_of_idle_time_options(job, true, journal_has_times(&config->journal));

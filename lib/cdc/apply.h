@@ -4,11 +4,19 @@
 
 #include "upsert/journal.h"
 
+/* After the first, in the order of the choices of --resnapshot. */
+enum resnapshot {
+    RESNAPSHOT_UNSAID,
+    RESNAPSHOT_REPLACE,
+    RESNAPSHOT_MERGE
+};
+
 struct cdc_config {
     struct text_list keys;
     const char *table, *split, *base;
     const char *as_of, *until_position, *time;
-    int dialect; /* Counts from 1 in cdc_dialect_names. */
+    int dialect;    /* Counts from 1 in cdc_dialect_names. */
+    int resnapshot; /* enum resnapshot */
     bool position;
     struct journal_config journal;
     struct state_config state;

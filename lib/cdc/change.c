@@ -12,6 +12,12 @@ void change_encode(const struct change *change, struct buffer *out)
     codec_put_bytes(out, change->position);
     codec_put_integer(out, change->time);
     codec_put_integer(out, change->seen);
+    codec_put_count(out, change->evidence.commit);
+    codec_put_count(out, change->evidence.server);
+    codec_put_count(out, change->message.topic);
+    codec_put_count(out, change->message.partition);
+    codec_put_count(out, change->message.offset);
+    codec_put_integer(out, change->message.time);
 }
 
 static struct record take_record(struct byte_reader *reader)
@@ -20,7 +26,7 @@ static struct record take_record(struct byte_reader *reader)
     return text.size ? record_of_json(text) : (struct record){0};
 }
 
-struct change change_decode(struct byte_reader *reader, struct arena *arena)
+struct change change_decode(struct byte_reader *reader, uint64_t format, struct arena *arena)
 {
     struct change change = {.op = (enum change_op)(codec_take_count(reader) % CHANGE_BEGIN)};
     change.flags = (unsigned)codec_take_count(reader);
@@ -32,5 +38,21 @@ struct change change_decode(struct byte_reader *reader, struct arena *arena)
     change.position = codec_take_text(reader);
     change.time = codec_take_integer(reader);
     change.seen = codec_take_integer(reader);
+    if (format == 1)
+        return change;
+    change.evidence.commit = codec_take_count(reader);
+    change.evidence.server = (uint32_t)codec_take_count(reader);
+    change.message.topic = (uint32_t)codec_take_count(reader);
+    change.message.partition = (uint32_t)codec_take_count(reader);
+    change.message.offset = codec_take_count(reader);
+    change.message.time = codec_take_integer(reader);
     return change;
+}
+
+uint32_t change_hash(struct slice text, uint32_t seed)
+{
+    if (!text.size)
+        return seed;
+    uint32_t hash = (uint32_t)hash_checksum(text) + seed * 0x9E3779B1U;
+    return hash ? hash : 1;
 }

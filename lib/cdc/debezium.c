@@ -1,39 +1,49 @@
-/* Debezium: the envelope, bare or under {schema, payload}, and the flattened form. */
-#include "cdc/logical_types.h"
+/* Debezium's forms: the envelope, bare or under {schema, payload}; a CloudEvent; and the flattened
+ * row. Any of them may be Avro's JSON, and may come in a Kafka message. */
+#include "cdc/avro_json.h"
+#include "cdc/debezium_source.h"
+#include "cdc/mongo.h"
+#include "cdc/placeholder.h"
 
-/* The workers extract these, so that a bare PostgreSQL event is never walked again. */
+/* The workers extract these and the common parts of the source, so that a bare event from
+ * PostgreSQL is never walked again. */
 enum {
     OP,
     BEFORE,
     AFTER,
     SOURCE,
-    LSN,
-    TABLE,
-    SCHEMA,
-    SNAPSHOT,
-    TIME,
+    TRANSACTION,
     SEEN,
     PARTS
 };
-static const char *const paths[PARTS] = {
-    "op",           "before",        "after",           "source",       "source.lsn",
-    "source.table", "source.schema", "source.snapshot", "source.ts_ms", "ts_ms"};
+static const char *const paths[PARTS] = {"op", "before", "after", "source", "transaction", "ts_ms"};
 
 struct debezium {
-    size_t columns[PARTS], count;
-    struct value
-        parts[PARTS]; /* Of the record at hand. The times are stale unless they are wanted. */
+    size_t columns[PARTS], column_count, source_columns[SOURCE_COMMON];
+    struct value parts[PARTS]; /* Of the record at hand. */
+    struct value schema;
+    struct debezium_source source;
     struct logical_types types;
-    bool enveloped, flattened, after_delete;
+    struct placeholder_filter placeholders;
+    bool enveloped, flattened, after_delete, is_mongo;
 };
 
-struct debezium *debezium_open(struct request *request, bool wants_times)
+static size_t request_path(struct request *request, struct slice path)
+{
+    return request_column(request, (struct column){path, COLUMN_VALUE, NEED_OPTIONAL});
+}
+
+struct debezium *debezium_open(struct log *log, struct request *request)
 {
     struct debezium *debezium = memory_zeroed(1, sizeof *debezium);
-    debezium->count = wants_times ? PARTS : TIME;
-    for (size_t i = 0; i < debezium->count; i++)
-        debezium->columns[i] = request_column(
-            request, (struct column){slice_of(paths[i]), COLUMN_VALUE, NEED_OPTIONAL});
+    debezium->column_count = log->wants_times ? PARTS : SEEN;
+    for (size_t i = 0; i < debezium->column_count; i++)
+        debezium->columns[i] = request_path(request, slice_of(paths[i]));
+    for (size_t i = 0; i < SOURCE_COMMON; i++) {
+        struct slice path = log_printf(log, "source.%s", debezium_source_names[i]);
+        debezium->source_columns[i] = request_path(request, arena_copy(&log->lasting, path));
+    }
+    placeholder_filter_init(&debezium->placeholders);
     return debezium;
 }
 
@@ -44,90 +54,74 @@ void debezium_close(struct debezium *debezium)
     memory_free(debezium);
 }
 
-#define PLACEHOLDER "__debezium_unavailable_value"
-#define PLACEHOLDER_BASE64 "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ=="
-#define PLACEHOLDER_NUMBERS \
-    "95,95,100,101,98,101,122,105,117,109,95,117,110,97,118,97,105,108,97,98,108,101,95,118,97," \
-    "108,117,101"
+/* Recognising */
 
-static bool mentions_placeholder(struct slice text)
+/* Whether the record is {schema, payload}, as Kafka Connect's JSON converter writes it. */
+static bool has_schema_wrapper(struct log *log)
 {
-    return (memchr(text.data, '_', text.size) &&
-            memmem(text.data, text.size, PLACEHOLDER, strlen(PLACEHOLDER))) ||
-           (memchr(text.data, 'X', text.size) &&
-            memmem(text.data, text.size, PLACEHOLDER_BASE64, strlen(PLACEHOLDER_BASE64))) ||
-           (memchr(text.data, '[', text.size) &&
-            memmem(text.data, text.size, PLACEHOLDER_NUMBERS, strlen(PLACEHOLDER_NUMBERS)));
+    struct field_list own = log_own_fields(log);
+    struct value payload = log_member(&own, "payload");
+    size_t expected = log_member(&own, "schema").type == VALUE_MISSING ? 1 : 2;
+    return (value_is_object(&payload) || payload.type == VALUE_NULL) && own.count == expected;
 }
 
-bool debezium_is_placeholder(const struct value *value)
+static bool is_cloud_event(struct log *log)
 {
-    static const char *const spellings[] = {PLACEHOLDER,
-                                            PLACEHOLDER_BASE64,
-                                            "[\"" PLACEHOLDER "\"]",
-                                            "[\"" PLACEHOLDER_BASE64 "\"]",
-                                            "[" PLACEHOLDER_NUMBERS "]",
-                                            "{\"" PLACEHOLDER "\":\"" PLACEHOLDER "\"}",
-                                            "{\\\"" PLACEHOLDER "\\\":\\\"" PLACEHOLDER "\\\"}"};
-    for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        if (slice_equal(value_spelling(value), slice_of(spellings[i])))
-            return true;
-    return false;
-}
-
-static bool is_wrapped(struct log *log)
-{
-    struct value payload = log_field(log, "payload");
-    size_t others = log_top(log)->count - 1 - log_has(log, "schema");
-    return (value_is_object(&payload) || payload.type == VALUE_NULL) &&
-           (!others || (log_has(log, "schema") && log->job->settings->input.unwrap));
+    return log_has(log, "specversion") && log_has(log, "iodebeziumop");
 }
 
 static bool recognises(struct log *log)
 {
-    return is_wrapped(log) ||
-           (log_has(log, "op") &&
-            (log_has(log, "after") || log_has(log, "before") || log_has(log, "source"))) ||
-           log_has(log, "__deleted") || log_has(log, "__op");
+    bool has_envelope = log_has(log, "op") &&
+                        (log_has(log, "after") || log_has(log, "before") || log_has(log, "source"));
+    return has_envelope || has_schema_wrapper(log) || is_cloud_event(log) ||
+           log_has_marker(log, "__deleted") || log_has_marker(log, "__op");
 }
 
-static struct slice position_of(struct log *log, const struct field_list *members,
-                                const char *prefix)
+static bool has_no_row(struct log *log, const struct field_list *own)
 {
-    static const char *const names[] = {"lsn",        "file",           "pos", "row", "commit_lsn",
-                                        "change_lsn", "event_serial_no"};
-    struct slice parts[COUNT_OF(names)] = {{0}}, start = slice_of(prefix);
-    for (const struct field *field = members->items; field < members->items + members->count;
-         field++) {
-        if (field->name.size < start.size ||
-            !slice_equal_ignoring_case((struct slice){field->name.data, start.size}, start))
-            continue;
-        for (size_t i = 0; i < COUNT_OF(names); i++)
-            if (slice_equal_ignoring_case(slice_from(field->name, start.size), slice_of(names[i])))
-                parts[i] = log_text(log, field->value);
-    }
-    if (parts[1].size && parts[2].size)
-        return log_printf(log, "%.*s:%.*s:%.*s", SLICE_ARGS(parts[1]), SLICE_ARGS(parts[2]),
-                          SLICE_ARGS(parts[3].size ? parts[3] : SLICE("0")));
-    if (parts[4].size && parts[5].size)
-        return log_printf(log, "%.*s:%.*s:%.*s", SLICE_ARGS(parts[4]), SLICE_ARGS(parts[5]),
-                          SLICE_ARGS(parts[6].size ? parts[6] : SLICE("0")));
-    return parts[4].size ? parts[4] : parts[0].size ? parts[0] : SLICE("");
+    if (log_has_marker(log, "__op") || log_has_marker(log, "__deleted"))
+        return false;
+    struct value status = log_member(own, "status"), source = log_member(own, "source");
+    bool is_heartbeat = own->count == 1 && log_member(own, "ts_ms").size;
+    bool is_transaction_mark =
+        (log_is(status, "BEGIN") || log_is(status, "END")) && log_member(own, "event_count").size;
+    bool is_schema_change = value_is_object(&source) &&
+                            (log_member(own, "ddl").size || log_member(own, "tableChanges").size);
+    return is_heartbeat || is_transaction_mark || is_schema_change;
 }
 
-/* The operation, or -1 for a message. */
-static bool read_op(struct value value, const char *field, int *op, bool *snapshot,
-                    struct error *error)
+bool debezium_has_no_row(struct log *log)
+{
+    struct field_list own = log_own_fields(log);
+    return has_no_row(log, &own);
+}
+
+/* Reading */
+
+/* Adds the change that the letter stands for. *change is NULL for a message, which has no row. */
+static bool add_change(struct log *log, struct value letter, const char *field,
+                       struct change **change, struct error *error)
 {
     static const char *const letters[] = {"c", "u", "d", "t", "r", "m", NULL};
     enum {
-        READ = 4
+        READ = 4,
+        MESSAGE
     };
-    if (!log_choose(value, field, letters, op, error))
+    int index;
+    *change = NULL;
+    if (!log_choose(letter, field, letters, &index, error))
         return false;
-    *snapshot = *op == READ;
-    *op = *op == READ ? CHANGE_INSERT : *op > READ ? -1 : *op;
+    if (index == MESSAGE)
+        return true;
+    *change = log_add(log, index == READ ? CHANGE_INSERT : (enum change_op)index);
+    (*change)->flags = index == READ ? CHANGE_SNAPSHOT : 0;
     return true;
+}
+
+static void forget_source(struct debezium *debezium)
+{
+    debezium->source = (struct debezium_source){.is_common_only = false};
 }
 
 static const struct map_key *given_key(struct log *log)
@@ -136,138 +130,288 @@ static const struct map_key *given_key(struct log *log)
     return request->key_count && entry_has_key(log->entry, request) ? &log->entry->key : NULL;
 }
 
-static bool read_envelope(struct log *log, const struct value *parts, struct value schema,
-                          struct error *error)
+/* The place of the change in its transaction, where the connector provides that. */
+static uint64_t order_in_transaction(struct log *log, struct value transaction)
 {
-    int op;
-    bool snapshot;
-    if (!read_op(parts[OP], "op", &op, &snapshot, error))
-        return false;
-    if (op < 0)
+    struct field_list members = log_inside(log, avro_unwrap(log, transaction));
+    return position_read_number(log_text(log, log_member(&members, "total_order")));
+}
+
+static bool check_is_row(struct value value, const char *field, struct error *error)
+{
+    if (value_is_null(&value) || value_is_object(&value))
         return true;
-    struct change *change = log_add(log, (enum change_op)op);
-    change->after = log_record(parts[AFTER]);
-    change->given_key = given_key(log);
-    change->before = log_record(parts[BEFORE]);
-    change->table = log_text(log, parts[TABLE]);
-    change->schema = log_text(log, parts[SCHEMA]);
-    change->position = log_text(log, parts[LSN]);
-    if (!change->position.size || !change->schema.size) {
-        struct field_list source = log_inside(log, parts[SOURCE]);
-        change->position = position_of(log, &source, "");
-        if (!change->schema.size)
-            change->schema = log_text(log, log_member(&source, "db"));
+    value_error(&value, "is not a row", error);
+    return error_prefix(error, "%s: ", field);
+}
+
+static bool read_rows(struct log *log, struct change *change, struct error *error)
+{
+    struct debezium *debezium = log->debezium;
+    struct value after = debezium->parts[AFTER], before = debezium->parts[BEFORE];
+    if (UNLIKELY(avro_is_wrapped_row(value_is_null(&after) ? before : after))) {
+        after = avro_unwrap(log, after);
+        before = avro_unwrap(log, before);
+    } else if (LIKELY(!debezium->schema.size)) {
+        change->given_key = given_key(log);
     }
-    if (log->wants_times) {
-        change->time = log_time(log, parts[TIME], MILLISECOND);
-        change->seen = log_time(log, parts[SEEN], MILLISECOND);
-    }
-    if (snapshot || (!value_is_null(&parts[SNAPSHOT]) && !log_is(parts[SNAPSHOT], "false")))
-        change->flags = CHANGE_SNAPSHOT;
-    /* An incremental snapshot reads a row as it is now, whatever position it is sent with. */
-    if (log_is(parts[SNAPSHOT], "incremental"))
-        change->position.size = 0;
-    if (change->after.data && mentions_placeholder(record_text(&change->after)))
+    if (!check_is_row(after, "after", error) || !check_is_row(before, "before", error))
+        return false;
+    change->after = log_record(after);
+    change->before = log_record(before);
+    change->flags |= CHANGE_ALL_COLUMNS;
+    if (change->after.data &&
+        placeholder_may_be_in(&debezium->placeholders, record_text(&change->after)))
         change->flags |= CHANGE_HAS_PLACEHOLDERS;
-    struct logical_types *types = &log->debezium->types;
-    return !value_is_object(&schema) ||
-           (logical_types_decode(types, log, schema, "after", &change->after, error) &&
-            logical_types_decode(types, log, schema, "before", &change->before, error));
+
+    struct logical_types *types = &debezium->types;
+    if (debezium->schema.size &&
+        (!logical_types_decode(types, log, debezium->schema, "after", &change->after, error) ||
+         !logical_types_decode(types, log, debezium->schema, "before", &change->before, error)))
+        return false;
+    if (change->op == CHANGE_DELETE && !change->before.data)
+        change->before = kafka_key(log);
+    return true;
 }
 
-static bool read_flattened(struct log *log, struct value schema, struct error *error)
+/* The parts and the source have been set. */
+static bool read_envelope(struct log *log, struct error *error)
 {
-    struct value letter = log_field(log, "__op");
-    int op = log_is(log_field(log, "__deleted"), "true") ? CHANGE_DELETE : CHANGE_UPDATE;
-    bool snapshot = false;
-    if (!value_is_null(&letter) && !read_op(letter, "__op", &op, &snapshot, error))
+    struct debezium *debezium = log->debezium;
+    const struct value *parts = debezium->parts, *source = debezium->source.parts;
+    struct change *change;
+    debezium->enveloped = true;
+    if (!add_change(log, parts[OP], "op", &change, error))
         return false;
-    if (op < 0)
+    if (!change)
         return true;
-    struct change *change = log_add(log, (enum change_op)op);
-    change->flags =
-        (snapshot ? CHANGE_SNAPSHOT : 0) |
-        (mentions_placeholder(record_text(&log->entry->record)) ? CHANGE_HAS_PLACEHOLDERS : 0);
-    change->table =
-        log_text(log, log_field(log, log_has(log, "__table") ? "__table" : "__source_table"));
-    change->schema = log_text(log, log_field(log, log_has(log, "__schema") ? "__schema" : "__db"));
-    change->position = position_of(log, log_top(log), "__");
-    if (!change->position.size)
-        change->position = position_of(log, log_top(log), "__source_");
-    change->time = log_time(log, log_field(log, "__source_ts_ms"), MILLISECOND);
-    change->seen = log_time(log, log_field(log, "__ts_ms"), MILLISECOND);
-    log->debezium->flattened = true;
-    log->debezium->after_delete = op == CHANGE_DELETE;
-    log_set_flat_row(log, change, "__", false);
-    return logical_types_decode(&log->debezium->types, log, schema, NULL,
-                                op == CHANGE_DELETE ? &change->before : &change->after, error);
+    debezium_source_read(&debezium->source, log, change);
+    if (log->wants_times)
+        change->seen = log_time(log, avro_unwrap(log, parts[SEEN]), MILLISECOND);
+    if (value_is_object(&parts[TRANSACTION]))
+        change->evidence.detail += order_in_transaction(log, parts[TRANSACTION]);
+    if (LIKELY(debezium->source.is_common_only))
+        return read_rows(log, change, error);
+
+    if (log_is(source[SOURCE_CONNECTOR], "cassandra"))
+        return error_data(error,
+                          "Cassandra's events hold cells and not rows, and cannot be applied");
+    if (!source[SOURCE_COLLECTION].size && !log_is(source[SOURCE_CONNECTOR], "mongodb"))
+        return read_rows(log, change, error);
+    debezium->is_mongo = true;
+    if (avro_is_wrapped_primitive(parts[AFTER]) || avro_is_wrapped_primitive(parts[SEEN]) ||
+        avro_is_wrapped_primitive(log_field(log, "ts_ms")))
+        avro_unwrap_fields(log, log_top(log));
+    return mongo_read_rows(log, change, error);
 }
 
-bool debezium_has_no_row(struct log *log)
+static void gather_source(struct log *log)
 {
-    size_t count = log_top(log)->count;
-    bool is_mark =
-        log_is(log_field(log, "status"), "BEGIN") || log_is(log_field(log, "status"), "END");
-    if (log_has(log, "__op") || log_has(log, "__deleted"))
+    struct debezium *debezium = log->debezium;
+    struct field_list members = log_inside(log, debezium->parts[SOURCE]);
+    forget_source(debezium);
+    debezium_source_gather(&debezium->source, log, &members, "");
+}
+
+static void take_parts_from_top(struct log *log)
+{
+    for (size_t i = 0; i < PARTS; i++)
+        log->debezium->parts[i] = log_field(log, paths[i]);
+}
+
+/* The record's fields become those of its payload. */
+static void take_off_schema_wrapper(struct log *log, const struct field_list *wrapper)
+{
+    struct value schema = log_member(wrapper, "schema");
+    log->debezium->schema = value_is_object(&schema) ? schema : (struct value){0};
+    log_set_top(log, log_member(wrapper, "payload"));
+    take_parts_from_top(log);
+}
+
+static bool read_cloud_event(struct log *log, struct error *error)
+{
+    struct debezium *debezium = log->debezium;
+    struct value op = log_field(log, "iodebeziumop"), data = log_field(log, "data");
+    if (!value_is_object(&data))
+        return error_data(error, "data: a CloudEvent's change must be JSON; set the converter's "
+                                 "data.serializer.type to json");
+    forget_source(debezium);
+    debezium_source_gather(&debezium->source, log, log_top(log), "iodebezium");
+    struct field_list members = log_inside(log, data);
+    if (log_member(&members, "payload").size) {
+        take_off_schema_wrapper(log, &members);
+    } else {
+        log_set_top(log, data);
+        take_parts_from_top(log);
+    }
+    debezium->parts[OP] = op;
+    return read_envelope(log, error);
+}
+
+static bool is_flattened_avro(struct log *log)
+{
+    return avro_is_wrapped_primitive(log_marker(log, "__op")) ||
+           avro_is_wrapped_primitive(log_marker(log, "__deleted")) ||
+           log_member(&log->envelope, "value_schema_id").size;
+}
+
+static bool add_flattened_change(struct log *log, struct change **change, struct error *error)
+{
+    struct value letter = log_marker(log, "__op"), mark = log_marker(log, "__deleted");
+    int is_deleted = value_is_null(&mark) ? 0 : value_truth(&mark);
+    if (is_deleted < 0) {
+        value_error(&mark, "is neither true nor false", error);
+        return error_prefix(error, "__deleted: ");
+    }
+    if (!value_is_null(&letter))
+        return add_change(log, letter, "__op", change, error);
+    *change = log_add(log, is_deleted ? CHANGE_DELETE : CHANGE_UPDATE);
+    return true;
+}
+
+static void remove_markers(struct field_list *fields)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < fields->count; i++)
+        if (!slice_starts_with(fields->items[i].name, SLICE("__")))
+            fields->items[kept++] = fields->items[i];
+    fields->count = kept;
+}
+
+static bool read_flattened(struct log *log, struct error *error)
+{
+    struct debezium *debezium = log->debezium;
+    struct change *change;
+    if (is_flattened_avro(log))
+        avro_unwrap_fields(log, log_top(log));
+    if (!add_flattened_change(log, &change, error))
         return false;
-    bool bare_envelope = log->job->settings->input.unwrap && log_has(log, "topic") &&
-                         log_has(log, "offset") && !log->debezium->flattened;
-    return !count || bare_envelope || (count == 1 && log_has(log, "ts_ms")) ||
-           (is_mark && log_has(log, "event_count")) ||
-           (log_has(log, "source") && (log_has(log, "ddl") || log_has(log, "tableChanges")));
+    if (!change)
+        return true;
+    debezium->flattened = true;
+    debezium->after_delete = change->op == CHANGE_DELETE;
+    change->flags |= CHANGE_NO_OLD_ROWS;
+
+    /* __ts_ms is the connector's time, and __source_ts_ms the database's. */
+    forget_source(debezium);
+    debezium_source_gather(&debezium->source, log, log_top(log), "__");
+    change->seen = log_time(log, debezium->source.parts[SOURCE_TIME], MILLISECOND);
+    debezium->source.parts[SOURCE_TIME] = (struct value){0};
+    debezium_source_gather(&debezium->source, log, log_top(log), "__source_");
+    debezium_source_read(&debezium->source, log, change);
+    if (!change->table.size && !change->database.size)
+        change->database = log->topic; /* Nothing else tells two tables apart. */
+
+    remove_markers(log_top(log));
+    log_set_flat_row(log, change);
+    struct record *row = change->op == CHANGE_DELETE ? &change->before : &change->after;
+    if (placeholder_may_be_in(&debezium->placeholders, record_text(row)))
+        change->flags |= CHANGE_HAS_PLACEHOLDERS;
+    return logical_types_decode(&debezium->types, log, debezium->schema, NULL, row, error);
+}
+
+bool debezium_read_tombstone(struct log *log, struct error *error)
+{
+    struct debezium *debezium = log->debezium;
+    bool is_sole_delete = debezium->flattened && !debezium->after_delete;
+    debezium->after_delete = false;
+    if (!log->blank.message.topic)
+        return !is_sole_delete ||
+               error_data(error, "this tombstone is a delete, but without Kafka's key its row is "
+                                 "not known; read the topic with kcat -J and --unwrap payload, or "
+                                 "have the transformation rewrite deletes");
+    struct change *change = kafka_add_tombstone(log, is_sole_delete);
+    if (debezium->is_mongo) {
+        change->before = mongo_row_of_key(log, change->before);
+        change->key = mongo_key;
+    }
+    return true;
+}
+
+static bool has_envelope(const struct value *parts)
+{
+    return parts[OP].type != VALUE_MISSING &&
+           (parts[AFTER].type != VALUE_MISSING || parts[BEFORE].type != VALUE_MISSING ||
+            value_is_object(&parts[SOURCE]));
+}
+
+/* Any record but a bare envelope. */
+static bool read_other_form(struct log *log, struct error *error)
+{
+    struct debezium *debezium = log->debezium;
+    struct field_list own = log_own_fields(log);
+    if (kafka_is_tombstone(log))
+        return debezium_read_tombstone(log, error);
+    if (is_cloud_event(log))
+        return read_cloud_event(log, error);
+    if (has_schema_wrapper(log)) {
+        if (log_member(&own, "payload").type == VALUE_NULL)
+            return debezium_read_tombstone(log, error);
+        take_off_schema_wrapper(log, &own);
+        own = *log_top(log);
+    }
+    if (has_envelope(debezium->parts)) {
+        gather_source(log);
+        return read_envelope(log, error);
+    }
+    if (has_no_row(log, &own)) {
+        debezium->after_delete = false;
+        return true;
+    }
+    if (debezium->enveloped)
+        return error_data(error, "op: no such field, so this is not like the events before it");
+    if (!own.count)
+        return error_data(error, "this has no fields, so it is neither a row nor a tombstone");
+    return read_flattened(log, error);
 }
 
 static bool read_record(struct log *log, struct error *error)
 {
     struct debezium *debezium = log->debezium;
-    struct value *parts = debezium->parts, schema = {0};
+    struct value *parts = debezium->parts, *source = debezium->source.parts;
     const struct cell *cells = log->entry->cells;
-
-    for (size_t i = 0, count = debezium->count; i < count; i++)
+    for (size_t i = 0, count = debezium->column_count; i < count; i++)
         parts[i] = cells[debezium->columns[i]].value;
-    if (parts[OP].type == VALUE_MISSING && is_wrapped(log)) {
-        struct value payload = log_field(log, "payload");
-        schema = log_field(log, "schema");
-        log->top.count = 0;
-        if (value_is_object(&payload))
-            fields_add_record(
-                &log->top, &(struct record){payload.data, payload.size, .shape = &shape_unlisted});
-        for (size_t i = 0; i < PARTS; i++)
-            parts[i] = fields_at_path(&log->top, slice_of(paths[i]));
-    }
-    bool has_envelope = parts[OP].type != VALUE_MISSING &&
-                        (parts[AFTER].type != VALUE_MISSING ||
-                         parts[BEFORE].type != VALUE_MISSING || value_is_object(&parts[SOURCE]));
-    debezium->enveloped |= has_envelope;
-    if (has_envelope)
-        return read_envelope(log, parts, schema, error);
-    if (!debezium_has_no_row(log))
-        return debezium->enveloped
-                   ? error_data(error, "op: no such field, so this is not like the events before "
-                                       "it")
-                   : read_flattened(log, schema, error);
-    bool stands_for_delete = debezium->flattened && !log_top(log)->count && !debezium->after_delete;
-    debezium->after_delete = false;
-    return !stands_for_delete ||
-           error_data(error, "this tombstone is a delete, but without Kafka's key its row is not "
-                             "known; have the transformation rewrite deletes");
+    /* With --unwrap payload, the schema is left beside it. */
+    debezium->schema =
+        UNLIKELY(log->envelope.count) ? log_member(&log->envelope, "schema") : (struct value){0};
+    if (UNLIKELY(!has_envelope(parts)))
+        return read_other_form(log, error);
+
+    for (size_t i = 0; i < SOURCE_COMMON; i++)
+        source[i] = cells[debezium->source_columns[i]].value;
+    debezium->source.is_common_only = true;
+    if (UNLIKELY(source[SOURCE_LSN].type != VALUE_NUMBER))
+        gather_source(log);
+    return read_envelope(log, error);
 }
 
 const struct log_dialect debezium_dialect = {
-    "debezium", recognises, read_record, {"payload.after", "after"}};
+    "debezium", recognises, read_record, {"payload.after", "after", "data.after"}};
+
+/* These numbers are stored. */
+enum {
+    WAS_ENVELOPED = 1 << 0,
+    WAS_FLATTENED = 1 << 1,
+    IS_AFTER_DELETE = 1 << 2,
+    IS_MONGO = 1 << 3
+};
 
 void debezium_save(const struct debezium *debezium, struct buffer *out)
 {
-    codec_put_count(out, (unsigned)debezium->enveloped | (unsigned)debezium->flattened << 1 |
-                             (unsigned)debezium->after_delete << 2);
+    codec_put_count(out, (debezium->enveloped ? WAS_ENVELOPED : 0) |
+                             (debezium->flattened ? WAS_FLATTENED : 0) |
+                             (debezium->after_delete ? IS_AFTER_DELETE : 0) |
+                             (debezium->is_mongo ? IS_MONGO : 0));
 }
 
 void debezium_load(struct debezium *debezium, struct byte_reader *reader)
 {
     uint64_t flags = codec_take_count(reader);
-    debezium->enveloped = flags & 1;
-    debezium->flattened = flags & 2;
-    debezium->after_delete = flags & 4;
+    debezium->enveloped = flags & WAS_ENVELOPED;
+    debezium->flattened = flags & WAS_FLATTENED;
+    debezium->after_delete = flags & IS_AFTER_DELETE;
+    debezium->is_mongo = flags & IS_MONGO;
 }
 
 bool debezium_is_enveloped(const struct debezium *debezium)

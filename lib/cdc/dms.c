@@ -14,16 +14,17 @@ static bool recognises(struct log *log)
 static bool read_flat(struct log *log, struct error *error)
 {
     static const char *const ops[] = {"I", "U", "D", NULL};
-    struct value op = log_field(log, "Op"),
-                 sequence = fields_remove(log_top(log), SLICE("AR_H_CHANGE_SEQ"));
+    struct value op = log_remove_marker(log, "Op");
+    struct value sequence = log_remove_marker(log, "AR_H_CHANGE_SEQ");
     int index = CHANGE_INSERT;
     if (!value_is_null(&op) && !log_choose(op, "Op", ops, &index, error))
         return false;
     struct change *change = log_add(log, (enum change_op)index);
     change->position = log_text(log, sequence);
-    change->flags = index == CHANGE_INSERT && !change->position.size ? CHANGE_SNAPSHOT : 0;
-    change->time = log_time(log, log_field(log, "AR_H_COMMIT_TIMESTAMP"), 0);
-    log_set_flat_row(log, change, "Op", true);
+    if (index == CHANGE_INSERT && !change->position.size)
+        change->flags = CHANGE_SNAPSHOT | (value_is_null(&op) ? CHANGE_WHOLE_SNAPSHOT : 0);
+    change->time = log_time(log, log_marker(log, "AR_H_COMMIT_TIMESTAMP"), 0);
+    log_set_flat_row(log, change);
     return true;
 }
 
@@ -55,8 +56,12 @@ static bool read_record(struct log *log, struct error *error)
     struct field_list metadata = log_inside(log, log_field(log, "metadata"));
     struct value type = log_member(&metadata, "record-type"), data = log_field(log, "data");
     int index;
+    if (type.type == VALUE_MISSING && log->has_metadata)
+        return error_data(error,
+                          "metadata: no such field, so this is not like the records before it");
     if (type.type == VALUE_MISSING)
         return read_flat(log, error);
+    log->has_metadata = true;
     if (!log_choose(log_member(&metadata, "operation"), "metadata.operation", operations, &index,
                     error))
         return log_is(type, "control");
@@ -65,6 +70,8 @@ static bool read_record(struct log *log, struct error *error)
     change->table = log_text(log, log_member(&metadata, "table-name"));
     change->seen = log_time(log, log_member(&metadata, "timestamp"), 0);
     change->time = log_time(log, log_member(&metadata, "commit-timestamp"), 0);
+    if (log_is(log_member(&metadata, "operation"), "load"))
+        change->flags = CHANGE_SNAPSHOT | CHANGE_WHOLE_SNAPSHOT;
     if (change->op == CHANGE_DELETE)
         change->before = log_record(data);
     else

@@ -1,22 +1,12 @@
-/* Applies one change to a replica: finds the old row, completes the new one, and moves it if its
- * key has changed. Every check comes before the first edit, so a bad record changes nothing. */
-#include "cdc/log.h"
-#include "cdc/replica.h"
+/* Applies a change to a row: finds the old row, completes the new one, and moves it if its key has
+ * changed. */
+#include "cdc/edit.h"
 
 #include "format/json/write.h"
+#include "stream/spellings.h"
 #include "value/key.h"
 
-struct edit {
-    struct replica *replica;
-    const struct change *change;
-    struct slice version;
-    uint64_t transaction;
-    struct version_times times;
-    struct error *error;
-};
-
-/* False if `record` lacks a part of the key, which `fallback` may supply. */
-static bool key_in(struct replica *replica, const struct record *record,
+bool edit_find_key(struct replica *replica, const struct record *record,
                    const struct record *fallback, int slot, struct map_key *key)
 {
     struct field_list *fields = &replica->fields;
@@ -35,8 +25,7 @@ static bool key_in(struct replica *replica, const struct record *record,
     return true;
 }
 
-/* After key_in has failed. */
-static bool lacks_key(struct replica *replica, struct error *error)
+bool edit_lacks_key(struct replica *replica, struct error *error)
 {
     for (size_t i = 0;; i++) {
         struct nearest nearest = {.wanted = replica->key.items[i]};
@@ -50,111 +39,136 @@ static bool lacks_key(struct replica *replica, struct error *error)
     }
 }
 
-static bool report(struct edit *edit, const struct upsert_change *change, enum upsert_effect effect)
+enum replica_result edit_refuse(struct edit *edit, const char *reason)
+{
+    error_write(edit->error, ERROR_DATA, "%s", reason);
+    return REPLICA_BAD;
+}
+
+struct record edit_copy(struct replica *replica, struct record record)
+{
+    record.data = arena_copy(&replica->scratch, record_text(&record)).data;
+    return record;
+}
+
+/* Writing a row */
+
+/* Of two versions of a key at one time, --scd2 keeps the one with the greater of these. Changes
+ * that are not ordered by time have been judged already, so the later one must always win. */
+static struct slice rank_for_scd2(const struct edit *edit)
+{
+    if (!edit->change)
+        return SLICE("");
+    return edit->stamp.flags & STAMP_BY_TIME ? edit->stamp.position : SLICE("\xFF");
+}
+
+/* `shown` is the row that --changes and --history write. */
+static bool report(struct edit *edit, struct map_key key, const struct record *shown,
+                   enum upsert_effect effect)
 {
     struct replica *replica = edit->replica;
-    if (effect <= EFFECT_NONE)
-        return true;
+    const struct cdc_config *config = replica->config;
     struct version_times times = edit->times;
     /* A database's clock may step back, and its log still says which version is the later. */
-    if (edit->change && journal_has_times(&replica->config->journal) && !replica->config->time &&
+    if (edit->change && journal_has_times(&config->journal) && !config->time &&
         !(edit->change->flags & CHANGE_NO_OLD_ROWS))
         times.valid_from =
-            journal_not_before_newest(&replica->journal, change->key.bytes, times.valid_from);
-    if (replica->config->journal.scd2)
-        journal_keep_version(&replica->journal, change, times.valid_from, false);
-    if (!edit->change || !journal_streams(&replica->config->journal))
-        return true;
-    return journal_write_change(&replica->journal,
-                                effect == EFFECT_DELETED ? &replica->upsert.previous
-                                                         : &change->contents.record,
-                                effect, times, edit->error);
-}
-
-/* With no record, a delete. A change that has no position leaves the key's as it was. */
-static bool put(struct edit *edit, struct map_key key, const struct record *record,
-                struct slice notes)
-{
-    struct upsert *upsert = &edit->replica->upsert;
-    struct upsert_change change = {
-        key, {edit->version, notes, record ? *record : (struct record){0}}, .deletes = !record};
-    const struct keyed_row *row =
-        edit->version.size ? NULL : keyed_table_find(&upsert->table, &key);
-    if (row)
-        change.contents.version =
-            arena_copy(&edit->replica->scratch, keyed_row_contents(row).version);
-    enum upsert_effect effect = upsert_apply(upsert, &change);
-    if (record && edit->replica->matcher.made)
-        matcher_add(&edit->replica->matcher, upsert->row);
-    return report(edit, &change, effect);
-}
-
-bool replica_choose_key(struct replica *replica, struct text_list named, struct error *error)
-{
-    struct text_list given = replica->config->keys,
-                     key = named.count && (!given.count || replica->config->split) ? named : given;
-    struct edit edit = {replica, .times = {TIME_MIN, TIME_MIN}, .error = error};
-    for (size_t i = 0; i < key.count; i++)
-        arena_append(&replica->arena, &replica->key, arena_copy(&replica->arena, key.items[i]));
-    replica->has_chosen_key = true;
-    struct keyed_cursor cursor = {.table = &replica->base};
-    for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
-        struct record record = keyed_row_contents(row).record;
-        struct map_key row_key = row->key;
-        arena_reset(&replica->scratch);
-        if (key.count && !key_in(replica, &record, NULL, 0, &row_key))
-            return lacks_key(replica, error) || error_prefix(error, "--base: ");
-        put(&edit, row_key, &record, SLICE(""));
+            journal_not_before_newest(&replica->journal, key.bytes, times.valid_from);
+    if (config->journal.scd2) {
+        struct upsert_change version = {
+            .key = key,
+            .contents = {.version = rank_for_scd2(edit), .record = *shown},
+            .deletes = effect == EFFECT_DELETED};
+        journal_keep_version(&replica->journal, &version, times.valid_from, false);
     }
-    keyed_table_release(&replica->base);
+    if (!edit->change || !journal_streams(&config->journal))
+        return true;
+    return journal_write_change(&replica->journal, shown, effect, times, edit->error);
+}
+
+static bool is_unseen(const struct keyed_row *row)
+{
+    return !row || (!row->live && !row->version_size);
+}
+
+/* Whatever takes the changes may have a row that this run has never seen. */
+static bool report_unseen_delete(struct edit *edit, struct map_key key)
+{
+    struct replica *replica = edit->replica;
+    const struct cdc_config *config = replica->config;
+    if (replica_passes_on(replica))
+        return report(edit, key, &edit->change->before, EFFECT_DELETED);
+    if (journal_streams(&config->journal) && !config->base && !replica->snapshots.count)
+        doubts_raise(replica->doubts,
+                     "this deletes a row that the state has never had, so no change is written for "
+                     "it; start a new state from a snapshot of the table, or from --base FILE");
     return true;
 }
 
-/* An equal position is the same event again; an equal time is another one. */
-static bool has_seen(const struct edit *edit, struct slice version)
+/* What storing the new row does to its key. */
+static unsigned role_of_new_row(const struct edit *edit, bool moves)
 {
-    return edit->version.size &&
-           slice_compare(edit->version, version) < (edit->change->flags & CHANGE_BY_TIME ? 0 : 1);
+    const struct change *change = edit->change;
+    bool inserts = change && change->op == CHANGE_INSERT && !(change->flags & CHANGE_SNAPSHOT);
+    return inserts || moves ? STAMP_INSERTS : 0;
 }
 
-static bool is_replayed_for(const struct edit *edit, const struct keyed_row *row)
+static bool put_as(struct edit *edit, struct map_key key, const struct keyed_row *row,
+                   struct row_contents contents, unsigned role)
 {
-    return row && has_seen(edit, keyed_row_contents(row).version);
+    struct replica *replica = edit->replica;
+    struct upsert *upsert = &replica->upsert;
+    bool deletes = role & STAMP_DELETES, deletes_unseen = deletes && is_unseen(row);
+    contents.version = replay_add_stamps(edit, key, row, role);
+    struct upsert_change change = {key, contents, .deletes = deletes, .is_newest = true};
+    enum upsert_effect effect = upsert_apply(upsert, &change);
+    if (!deletes && replica->matcher.made)
+        matcher_add(&replica->matcher, upsert->row);
+    if (UNLIKELY(deletes_unseen))
+        return report_unseen_delete(edit, key);
+    if (effect <= EFFECT_NONE || !upsert->compares)
+        return true;
+    return report(edit, key, deletes ? &upsert->previous : &contents.record, effect);
+}
+
+bool edit_put(struct edit *edit, struct map_key key, const struct keyed_row *row,
+              const struct record *record, struct slice notes)
+{
+    struct row_contents contents = {.notes = notes};
+    if (record)
+        contents.record = *record;
+    return put_as(edit, key, row, contents, record ? 0 : STAMP_DELETES);
 }
 
 /* Rows that are ordered by time come in any order, and an older one is still a version. */
 static enum replica_result pass_over(struct edit *edit, struct map_key key,
                                      const struct record *record)
 {
-    struct upsert_change change = {
-        key, {edit->version, .record = record ? *record : (struct record){0}}, .deletes = !record};
     if (!(edit->change->flags & CHANGE_BY_TIME) || !edit->replica->config->journal.scd2)
         return REPLICA_REPLAYED;
-    journal_keep_version(&edit->replica->journal, &change, edit->times.valid_from, false);
+    struct upsert_change version = {key, {.version = rank_for_scd2(edit)}, .deletes = !record};
+    if (record)
+        version.contents.record = *record;
+    journal_keep_version(&edit->replica->journal, &version, edit->times.valid_from, false);
     return REPLICA_APPLIED;
 }
 
-static enum replica_result truncate_table(struct edit *edit)
-{
-    struct replica *replica = edit->replica;
-    keyed_table_release(&replica->base);
-    struct keyed_cursor cursor = {.table = &replica->upsert.table};
-    for (struct keyed_row *row; (row = keyed_next(&cursor));)
-        if (row->live && !is_replayed_for(edit, row) && !put(edit, row->key, NULL, SLICE("")))
-            return REPLICA_FAILED;
-    if (edit->version.size)
-        replica->truncated_at.size = 0;
-    buffer_add(&replica->truncated_at, edit->version);
-    return REPLICA_APPLIED;
-}
-
-/* A deferred key lets a row move onto another that has yet to move off. That one waits in the
+/* Displaced rows
+ *
+ * A deferred key lets a row move onto another that has yet to move off. That one waits in the
  * row's notes, after the number of the transaction, and the old row tells the two apart. */
+
 static struct record displaced_by(const struct keyed_row *row)
 {
     struct slice notes = keyed_row_contents(row).notes;
     return notes.size > sizeof(uint64_t) ? record_of_json(slice_from(notes, sizeof(uint64_t)))
                                          : (struct record){0};
+}
+
+static bool displaces_in_this_transaction(const struct edit *edit, const struct keyed_row *row)
+{
+    return row->notes_size > sizeof(uint64_t) && edit->delivery->transaction &&
+           load_word(keyed_row_contents(row).notes.data) == edit->delivery->transaction;
 }
 
 static void add_as_json(struct replica *replica, struct buffer *out, const struct record *record)
@@ -172,8 +186,7 @@ static struct slice notes_for(struct edit *edit, const struct record *displaced)
 {
     struct replica *replica = edit->replica;
     replica->notes.size = 0;
-    buffer_add(&replica->notes,
-               (struct slice){(const char *)&edit->transaction, sizeof edit->transaction});
+    bytes_put_number(&replica->notes, edit->delivery->transaction, sizeof(uint64_t));
     add_as_json(replica, &replica->notes, displaced);
     return buffer_slice(&replica->notes);
 }
@@ -187,89 +200,45 @@ static bool means_displaced(struct edit *edit, const struct keyed_row *row)
            !matcher_compare(matcher, old, &current);
 }
 
-static struct record copy_of(struct replica *replica, struct record record)
-{
-    record.data = arena_copy(&replica->scratch, record_text(&record)).data;
-    return record;
-}
+/* Removing and storing */
 
-static bool remove_row(struct edit *edit, struct map_key key, const struct keyed_row *row)
+static bool remove_row(struct edit *edit, const struct keyed_row *row)
 {
     struct replica *replica = edit->replica;
-    if (!row || !row->live)
-        return put(edit, key, NULL, SLICE(""));
+    if (!row->live)
+        return edit_put(edit, row->key, row, NULL, SLICE(""));
     struct row_contents contents = keyed_row_contents(row);
     if (contents.notes.size) {
-        bool returns = edit->transaction && load_word(contents.notes.data) == edit->transaction,
-             stays = means_displaced(edit, row);
-        struct record left = copy_of(replica, stays ? contents.record : displaced_by(row));
-        if (stays || returns)
-            return put(edit, key, &left, SLICE(""));
+        bool stays = means_displaced(edit, row);
+        struct record left = edit_copy(replica, stays ? contents.record : displaced_by(row));
+        if (stays || displaces_in_this_transaction(edit, row))
+            return edit_put(edit, row->key, row, &left, SLICE(""));
     }
     replica->deleted.size = replica->deleted_at.size = 0;
-    if (edit->version.size) {
+    if (edit->stamp.position.size) {
         add_as_json(replica, &replica->deleted, &contents.record);
-        buffer_add(&replica->deleted_at,
-                   (struct slice){edit->version.data, edit->version.size - 1});
+        buffer_add(&replica->deleted_at, edit->stamp.position);
     }
-    return put(edit, key, NULL, SLICE(""));
+    return edit_put(edit, row->key, row, NULL, SLICE(""));
 }
 
-/* Fills what `after` leaves unsaid from `known`, keeping the order of the columns there. */
-static struct record fill_from(struct edit *edit, struct record after, const struct record *known,
-                               bool sets_order)
+enum replica_result edit_remove(struct edit *edit, const struct keyed_row *row)
 {
-    struct replica *replica = edit->replica;
-    struct record_pair *pair = &replica->pair;
-    bool partial = edit->change->flags & CHANGE_PARTIAL, known_first = partial && sets_order;
-    if (!known->data)
-        return after;
-    record_pair_load(pair, known_first ? known : &after, known_first ? &after : known);
-    struct field *new = known_first ? pair->right.items : pair->left.items,
-                 *old = known_first ? pair->left.items : pair->right.items;
-    size_t count = 0;
-    for (size_t i = 0; i < pair->left.count; i++) {
-        bool unsaid = partial
-                          ? new[i].value.type == VALUE_MISSING
-                          : debezium_is_placeholder(&new[i].value) && !value_is_null(&old[i].value);
-        if (unsaid)
-            new[i].value = old[i].value;
-        if (new[i].value.type != VALUE_MISSING)
-            new[count++] = new[i];
-    }
-    replica->text.size = 0;
-    json_write_object(&replica->text, new, count);
-    return copy_of(replica, record_of_json(buffer_slice(&replica->text)));
+    return remove_row(edit, row) ? REPLICA_APPLIED : REPLICA_FAILED;
 }
 
-static bool complete(struct edit *edit, const struct keyed_row *old, struct record *after)
+/* The stored row that a change builds on. Debezium sends a change of key as a delete and then an
+ * insert at one position. */
+static struct record known_row(struct edit *edit, const struct keyed_row *row)
 {
     struct replica *replica = edit->replica;
-    const struct change *change = edit->change;
-    struct record known = {0};
-    if (!(change->flags & (CHANGE_PARTIAL | CHANGE_HAS_PLACEHOLDERS)))
-        return true;
-    /* Debezium sends a change of key as a delete and an insert at one position. */
-    bool follows_delete = replica->deleted.size && edit->version.size &&
-                          slice_equal(buffer_slice(&replica->deleted_at),
-                                      (struct slice){edit->version.data, edit->version.size - 1});
-    if (old && old->live)
-        known = means_displaced(edit, old) ? displaced_by(old) : keyed_row_contents(old).record;
-    else if (follows_delete && !(change->flags & CHANGE_PARTIAL))
-        known = record_of_json(buffer_slice(&replica->deleted));
-    *after = fill_from(edit, fill_from(edit, *after, &change->before, false), &known, true);
-    if (change->flags & CHANGE_PARTIAL)
-        return true;
-    fields_clear(&replica->fields);
-    fields_add_record(&replica->fields, after);
-    for (const struct field *field = replica->fields.items;
-         field < replica->fields.items + replica->fields.count; field++)
-        if (debezium_is_placeholder(&field->value))
-            return error_data(edit->error,
-                              "%.*s: the value is unchanged, but no earlier row has it; start from "
-                              "a snapshot with --base FILE",
-                              SLICE_ARGS(field->name));
-    return true;
+    if (row && row->live)
+        return means_displaced(edit, row) ? displaced_by(row) : keyed_row_contents(row).record;
+    bool follows_delete = replica->deleted.size && edit->stamp.position.size &&
+                          slice_equal(buffer_slice(&replica->deleted_at), edit->stamp.position);
+    if (follows_delete && edit->change->flags & CHANGE_HAS_PLACEHOLDERS)
+        return record_of_json(buffer_slice(&replica->deleted));
+    return (struct record){0};
 }
 
 static bool read_time(struct edit *edit, const struct record *row, const char *name, int64_t *time)
@@ -281,182 +250,145 @@ static bool read_time(struct edit *edit, const struct record *row, const char *n
     fields_clear(&replica->fields);
     fields_add_record(&replica->fields, row);
     struct value value = fields_at_path(&replica->fields, slice_of(name));
-    enum time_result result = time_parse(format, NULL, &value, time);
     if (value_is_null(&value))
         return error_data(edit->error, "%s: the row has no value for it; check the name", name);
-    return result == TIME_OK || time_explain(format, &value, result, edit->error) ||
-           error_prefix(edit->error, "%s: ", name);
+    enum time_result result = time_parse(format, NULL, &value, time);
+    if (result == TIME_OK)
+        return true;
+    time_explain(format, &value, result, edit->error);
+    return error_prefix(edit->error, "%s: ", name);
 }
 
-static enum replica_result store_row(struct edit *edit, struct keyed_row *old, struct map_key key)
+/* Makes the new row whole, and takes its times. Failure means a bad record. */
+static bool prepare_row(struct edit *edit, const struct keyed_row *stored, struct record *after)
 {
-    struct replica *replica = edit->replica;
-    struct keyed_row *row = keyed_table_find(&replica->upsert.table, &key);
-    struct record after = edit->change->after;
-    bool moves = old && old != row, leaves_old = moves && !is_replayed_for(edit, old),
-         stale = is_replayed_for(edit, row);
-    if (stale && !leaves_old)
-        return pass_over(edit, key, &after);
-    if (!stale && !complete(edit, old && old->live ? old : row, &after))
-        return REPLICA_BAD;
+    const struct change *change = edit->change;
+    const struct cdc_config *config = edit->replica->config;
+    bool is_whole =
+        !(change->flags & (CHANGE_PARTIAL | CHANGE_HAS_PLACEHOLDERS)) && !change->patch.size;
+    if (!is_whole && !edit_complete(edit, known_row(edit, stored), after))
+        return false;
+    return read_time(edit, after, config->time, &edit->times.valid_from) &&
+           read_time(edit, after, config->journal.available_at, &edit->times.available_at);
+}
 
-    if ((replica->config->time || replica->config->journal.available_at) &&
-        (!read_time(edit, &after, replica->config->time, &edit->times.valid_from) ||
-         !read_time(edit, &after, replica->config->journal.available_at,
-                    &edit->times.available_at)))
-        return REPLICA_BAD;
-    struct slice notes = SLICE("");
-    if (moves && old->live && row && row->live) {
-        struct record displaced = keyed_row_contents(row).record;
-        notes = notes_for(edit, &displaced);
-    } else if (!moves && row && row->live && row->notes_size && edit->transaction &&
-               load_word(keyed_row_contents(row).notes.data) == edit->transaction) {
+/* What the key's row is to hold, with any row that is displaced there. */
+static struct row_contents contents_for(struct edit *edit, const struct keyed_row *row,
+                                        struct record after, bool moves_live_row)
+{
+    struct row_contents contents = {.notes = SLICE(""), .record = after};
+    if (!row || !row->live)
+        return contents;
+    struct record current = keyed_row_contents(row).record;
+    if (moves_live_row) {
+        contents.notes = notes_for(edit, &current);
+    } else if (UNLIKELY(displaces_in_this_transaction(edit, row))) {
         bool updates_displaced = means_displaced(edit, row);
         struct record displaced = updates_displaced ? after : displaced_by(row);
-        notes = notes_for(edit, &displaced);
+        contents.notes = notes_for(edit, &displaced);
         if (updates_displaced)
-            after = copy_of(replica, keyed_row_contents(row).record);
+            contents.record = edit_copy(edit->replica, current);
     }
-    return (!leaves_old || remove_row(edit, old->key, old)) &&
-                   (stale || put(edit, key, &after, notes))
-               ? REPLICA_APPLIED
-               : REPLICA_FAILED;
+    return contents;
 }
 
-static enum replica_result refuse(struct edit *edit, const char *reason)
+static void see_new_row(struct edit *edit, const struct keyed_row *row, const struct record *after)
 {
-    error_write(edit->error, ERROR_DATA, "%s", reason);
-    return REPLICA_BAD;
+    struct replica *replica = edit->replica;
+    const struct change *change = edit->change;
+    if (change->flags & CHANGE_WHOLE_SNAPSHOT)
+        snapshots_see_row(edit, row);
+    if (change->flags & CHANGE_ALL_COLUMNS)
+        columns_see(&replica->columns, after, change->flags & CHANGE_PARTIAL);
+    if (UNLIKELY(change->flags & CHANGE_NO_TRUNCATES) && change->op == CHANGE_INSERT && row &&
+        row->live && !replica->config->base)
+        doubts_raise(replica->doubts,
+                     "this inserts a key that the table has already, as happens after a TRUNCATE, "
+                     "which format 1 of wal2json leaves out; ask it for format-version=2");
 }
 
-static bool has_values(struct replica *replica)
+enum replica_result edit_store(struct edit *edit, struct keyed_row *old, struct map_key key)
 {
-    for (size_t i = 0; i < replica->fields.count; i++)
-        if (!value_is_null(&replica->fields.items[i].value))
+    struct keyed_row *row = keyed_table_find(&edit->replica->upsert.table, &key);
+    struct record after = edit->change->after;
+    bool moves = old && old != row;
+    unsigned role = role_of_new_row(edit, moves);
+    bool leaves_old = moves && replay_is_new(edit, old, STAMP_DELETES);
+    if (!replay_is_new(edit, row, role))
+        return leaves_old ? edit_remove(edit, old) : pass_over(edit, key, &after);
+
+    if (!prepare_row(edit, old && old->live ? old : row, &after))
+        return REPLICA_BAD;
+    see_new_row(edit, row, &after);
+    struct row_contents contents = contents_for(edit, row, after, moves && old->live);
+    if (leaves_old && !remove_row(edit, old))
+        return REPLICA_FAILED;
+    return put_as(edit, key, row, contents, role) ? REPLICA_APPLIED : REPLICA_FAILED;
+}
+
+/* A table with a key */
+
+static bool has_values(const struct field_list *fields)
+{
+    for (size_t i = 0; i < fields->count; i++)
+        if (!value_is_null(&fields->items[i].value))
             return true;
     return false;
 }
 
-/* For an event that its row's position cannot vouch for, and that is remembered by itself. */
-static struct map_key event_key(struct edit *edit)
+static enum replica_result delete_keyed(struct edit *edit, struct keyed_row *old, bool was_sought)
 {
-    struct buffer *key = &edit->replica->keys[0];
-    uint64_t prints[] = {hash_checksum(record_text(&edit->change->after)),
-                         hash_checksum(record_text(&edit->change->before))};
-    key->size = 0;
-    buffer_add(key, (struct slice){(const char *)prints, sizeof prints});
-    buffer_add(key, edit->version);
-    return map_key_of(buffer_slice(key));
+    struct replica *replica = edit->replica;
+    if (old && replay_is_new(edit, old, STAMP_DELETES))
+        return edit_remove(edit, old);
+    if (old) {
+        replay_expect_tombstone(edit, old);
+        return pass_over(edit, old->key, NULL);
+    }
+    if (!edit->change->before.data)
+        return edit_refuse(
+            edit, "this delete has no key and no old row; give the table a replica identity");
+    /* Once applied, a delete by other columns finds nothing; that is no fault in a replay. */
+    if (was_sought && replica->upsert.table.count) {
+        if (edit->delivery->is_framed || replica_passes_on(replica))
+            doubts_raise(replica->doubts,
+                         "this delete does not name the key, and no row matches its old row, so it "
+                         "was skipped; start from a snapshot with --base FILE");
+        return REPLICA_REPLAYED;
+    }
+    edit_lacks_key(replica, edit->error);
+    return REPLICA_BAD;
 }
 
-static enum replica_result apply_keyed(struct edit *edit)
+enum replica_result edit_keyed(struct edit *edit)
 {
     struct replica *replica = edit->replica;
     const struct change *change = edit->change;
     struct keyed_table *table = &replica->upsert.table;
     struct keyed_row *old = NULL;
-    struct map_key old_key, key;
-    bool has_old = change->op != CHANGE_INSERT && change->before.data,
-         names_key = has_old && key_in(replica, &change->before, NULL, 0, &old_key);
-    if (names_key) {
-        old = keyed_table_row(table, &old_key, 0);
-    } else if (has_old && has_values(replica) && !(change->flags & CHANGE_NO_OLD_ROWS)) {
-        old = matcher_find(&replica->matcher, table, &change->before);
-        /* Once applied, a delete by other columns finds nothing; that is no fault in a replay. */
-        if (!old && change->op == CHANGE_DELETE && table->count)
-            return REPLICA_REPLAYED;
+    struct map_key key;
+    bool was_sought = false;
+    if (change->op != CHANGE_INSERT && change->before.data) {
+        if (edit_find_key(replica, &change->before, NULL, 0, &key)) {
+            old = keyed_table_row(table, &key, 0);
+        } else if (has_values(&replica->fields) && !(change->flags & CHANGE_NO_OLD_ROWS)) {
+            old = matcher_find(&replica->matcher, table, &change->before);
+            was_sought = true;
+        }
     }
     if (change->op == CHANGE_DELETE) {
-        if (!old)
-            return has_old ? (lacks_key(replica, edit->error), REPLICA_BAD)
-                           : refuse(edit, "this delete has no key and no old row; give the table a "
-                                          "replica identity");
-        return is_replayed_for(edit, old)        ? pass_over(edit, old->key, NULL)
-               : remove_row(edit, old->key, old) ? REPLICA_APPLIED
-                                                 : REPLICA_FAILED;
+        if (old && !old->live)
+            spellings_see_key(replica->job, old->key.bytes, replica->key.count,
+                              edit->delivery->record);
+        return delete_keyed(edit, old, was_sought);
     }
     if (change->given_key && !replica->config->split)
-        return store_row(edit, old, *change->given_key);
-    if (key_in(replica, &change->after, change->flags & CHANGE_PARTIAL ? &change->before : NULL, 1,
-               &key))
-        return store_row(edit, old, key);
-    lacks_key(replica, edit->error);
-    return REPLICA_BAD;
-}
-
-/* A snapshot's row with no position applies as it comes, but only once: sent again, it would undo
- * later changes, which would then be skipped as replays. */
-static enum replica_result apply_unplaced(struct edit *edit)
-{
-    struct keyed_table *table = &edit->replica->upsert.table;
-    struct map_key event = event_key(edit), key;
-    event.bytes = arena_copy(&edit->replica->scratch, event.bytes);
-    const struct keyed_row *row =
-        edit->change->after.data && key_in(edit->replica, &edit->change->after, NULL, 1, &key)
-            ? keyed_table_find(table, &key)
-            : NULL;
-    if (row && row->version_size && keyed_table_find(table, &event))
-        return REPLICA_REPLAYED;
-    enum replica_result result = apply_keyed(edit);
-    if (result == REPLICA_APPLIED)
-        keyed_table_row(table, &event, 0);
-    return result;
-}
-
-static enum replica_result apply_keyless(struct edit *edit)
-{
-    struct replica *replica = edit->replica;
-    const struct change *change = edit->change;
-    struct keyed_table *table = &replica->upsert.table;
-    struct map_key event = event_key(edit);
-    if (keyed_table_find(table, &event))
-        return REPLICA_REPLAYED;
-    if (change->op != CHANGE_INSERT && !change->before.data)
-        return refuse(edit, "the log names neither a key nor an old row; name the key with -k A,B");
-    struct keyed_row *old = change->op == CHANGE_INSERT
-                                ? NULL
-                                : matcher_find(&replica->matcher, table, &change->before);
-    if (change->op != CHANGE_INSERT && !old)
-        return refuse(edit, "no row matches the old one; name the key with -k A,B, start from a "
-                            "snapshot with --base FILE");
-    bool remembers = edit->version.size;
-    if (old && remembers && slice_compare(edit->version, keyed_row_contents(old).version) <= 0)
-        edit->version.size = 0;
-    enum replica_result result =
-        change->op != CHANGE_DELETE
-            ? store_row(edit, old, old ? old->key : replica_next_number(replica))
-        : remove_row(edit, old->key, old) ? REPLICA_APPLIED
-                                          : REPLICA_FAILED;
-    if (remembers && result == REPLICA_APPLIED)
-        keyed_table_row(table, &event, 0);
-    return result;
-}
-
-enum replica_result replica_apply(struct replica *replica, const struct change *change,
-                                  struct slice version, uint64_t transaction, struct error *error)
-{
-    int64_t time = change->time != TIME_MIN ? change->time : change->seen;
-    struct edit edit = {replica, change, version, transaction, {time, MAX(change->seen, time)},
-                        error};
-    if (has_seen(&edit, buffer_slice(&replica->truncated_at)))
-        return REPLICA_REPLAYED;
-    if (change->op == CHANGE_TRUNCATE &&
-        !(replica->base.count && journal_streams(&replica->config->journal)))
-        return truncate_table(&edit);
-    if (!replica->has_chosen_key && !replica_choose_key(replica, change->key, error))
-        return REPLICA_FAILED;
-    if (change->op == CHANGE_TRUNCATE)
-        return truncate_table(&edit);
-    if (replica->scratch.used)
-        arena_reset(&replica->scratch);
-    if (change->op != CHANGE_DELETE && !change->after.data)
-        return refuse(&edit, "this change has no new row; correct it");
-    if (replica->key.count)
-        return change->flags & CHANGE_SNAPSHOT && !version.size ? apply_unplaced(&edit)
-                                                                : apply_keyed(&edit);
-    if (!(change->flags & CHANGE_NO_OLD_ROWS))
-        return apply_keyless(&edit);
-    error_write(error, ERROR_USAGE,
-                "this log names neither a key nor an old row; name the key with -k A,B");
-    return REPLICA_FAILED;
+        return edit_store(edit, old, *change->given_key);
+    const struct record *fallback = change->flags & CHANGE_PARTIAL ? &change->before : NULL;
+    if (!edit_find_key(replica, &change->after, fallback, 1, &key)) {
+        edit_lacks_key(replica, edit->error);
+        return REPLICA_BAD;
+    }
+    spellings_see_key(replica->job, key.bytes, replica->key.count, edit->delivery->record);
+    return edit_store(edit, old, key);
 }

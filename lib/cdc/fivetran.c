@@ -4,49 +4,79 @@
 
 static bool recognises(struct log *log)
 {
-    return log_has(log, "_fivetran_deleted") || log_has(log, "_fivetran_synced") ||
-           log_has(log, "_fivetran_active");
+    return log_has_marker(log, "_fivetran_deleted") || log_has_marker(log, "_fivetran_synced") ||
+           log_has_marker(log, "_fivetran_active");
 }
 
-static int64_t time_of(struct log *log, const char *name)
+/* The rows are in no order but that of these times, so one that cannot be read is a bad record. */
+static bool take_time(struct log *log, const char *name, int64_t *time, struct error *error)
 {
-    bool wanted = log->wants_times;
-    log->wants_times = true; /* They order the rows. */
-    int64_t time = log_time(log, log_field(log, name), 0);
-    log->wants_times = wanted;
-    return time;
+    struct value value = log_remove_marker(log, name);
+    *time = log_time(log, value, 0);
+    if (*time != TIME_MIN || value_is_null(&value))
+        return true;
+    struct time_format format = log->job->inputs[0].plan.time_format;
+    int64_t other;
+    format.also_auto = true;
+    format.needs_zone = false;
+    enum time_result result = time_parse(&format, NULL, &value, &other);
+    if (result == TIME_OK || result == TIME_UNBOUNDED)
+        return true;
+    time_explain(&format, &value, result, error);
+    return error_prefix(error, "%s: ", name);
+}
+
+static bool take_truth(struct log *log, const char *name, bool *truth, struct error *error)
+{
+    struct value value = log_remove_marker(log, name);
+    if (value_is_null(&value))
+        return true;
+    *truth = value_truth(&value) > 0;
+    if (value_truth(&value) >= 0)
+        return true;
+    value_error(&value, "is neither true nor false", error);
+    return error_prefix(error, "%s: ", name);
+}
+
+/* A table with no key of its own gets _fivetran_id. */
+static struct text_list own_key(struct log *log)
+{
+    struct text_list key = {0};
+    const struct field_list *top = log_top(log);
+    for (size_t i = 0; i < top->count; i++)
+        if (slice_equal_ignoring_case(top->items[i].name, SLICE("_fivetran_id")))
+            arena_append(&log->arena, &key, top->items[i].name);
+    return key;
 }
 
 static bool read_record(struct log *log, struct error *error)
 {
-    static const char *const truths[] = {"false", "true", "f", "t", "0", "1", NULL};
-    static struct slice own_key = {"_fivetran_id", 12};
-    bool history = log_has(log, "_fivetran_start");
-    const char *flag = history ? "_fivetran_active" : "_fivetran_deleted";
-    struct value value = log_field(log, flag);
-    int truth = history;
-    if (!value_is_null(&value) && !log_choose(value, flag, truths, &truth, error))
+    bool is_history = log_has_marker(log, "_fivetran_start");
+    bool is_deleted = false, is_active = true;
+    int64_t synced, start, end;
+    if (!take_truth(log, "_fivetran_deleted", &is_deleted, error) ||
+        !take_truth(log, "_fivetran_active", &is_active, error) ||
+        !take_time(log, "_fivetran_synced", &synced, error) ||
+        !take_time(log, "_fivetran_start", &start, error) ||
+        !take_time(log, "_fivetran_end", &end, error))
         return false;
-    int64_t synced = time_of(log, "_fivetran_synced"),
-            start = history ? time_of(log, "_fivetran_start") : synced,
-            end = time_of(log, "_fivetran_end");
-    struct change *change = log_add(log, !history && truth % 2 ? CHANGE_DELETE : CHANGE_UPDATE);
+    struct change *change = log_add(log, !is_history && is_deleted ? CHANGE_DELETE : CHANGE_UPDATE);
     change->flags = CHANGE_BY_TIME;
-    change->time = start;
+    change->time = is_history ? start : synced;
     change->seen = synced;
-    change->key = (struct text_list){&own_key, log_has(log, own_key.data)};
-    for (const char *const *name = (const char *const[]){"_fivetran_deleted", "_fivetran_synced",
-                                                         "_fivetran_start", "_fivetran_end", NULL};
-         *name; name++)
-        fields_remove(log_top(log), slice_of(*name));
-    log_set_flat_row(log, change, "_fivetran_active", true);
-    if (!history || truth % 2)
+    change->key = own_key(log);
+    log_set_flat_row(log, change);
+    if (!is_history || is_active)
         return true;
+
     /* A version that has ended is deleted then, unless another starts then or later. */
     struct change version = *change;
-    *log_add(log, CHANGE_DELETE) = (struct change){
-        CHANGE_DELETE,      version.flags | CHANGE_SNAPSHOT, .before = version.after,
-        .key = version.key, .time = MAX(end, start),         .seen = synced};
+    struct change *ending = log_add(log, CHANGE_DELETE);
+    ending->flags = version.flags | CHANGE_SNAPSHOT;
+    ending->before = version.after;
+    ending->key = version.key;
+    ending->time = MAX(end, start);
+    ending->seen = synced;
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cdc/apply.h"
+#include "format/json/document.h"
 #include "format/json/members.h"
 #include "format/json/write.h"
 
@@ -30,9 +31,23 @@ void log_init(struct log *log, struct job *job, int dialect, struct text_list ke
     struct text_list paths = {0};
     *log = (struct log){.job = job,
                         .dialect = dialect ? dialects[dialect - 1] : NULL,
+                        .keys = keys,
                         .wants_times = wants_times,
-                        .blank = {.time = TIME_MIN, .seen = TIME_MIN},
-                        .debezium = debezium_open(request, wants_times)};
+                        .topic = SLICE(""),
+                        .blank = {.database = SLICE(""),
+                                  .schema = SLICE(""),
+                                  .table = SLICE(""),
+                                  .transaction = SLICE(""),
+                                  .position = SLICE(""),
+                                  .time = TIME_MIN,
+                                  .seen = TIME_MIN}};
+    json_checker_init(&log->checker);
+    log->debezium = debezium_open(log, request);
+    if (job->settings->input.unwrap) {
+        request->wants_envelope = true;
+        request->envelope_column = request_column(
+            request, (struct column){SLICE("(the envelope)"), COLUMN_VALUE, NEED_OPTIONAL});
+    }
     job->inputs[0].plan.dialect.is_change_log = true;
     for (size_t i = 0; i < keys.count; i++) {
         buffer_printf(&log->text, "after.%.*s", SLICE_ARGS(keys.items[i]));
@@ -44,7 +59,11 @@ void log_init(struct log *log, struct job *job, int dialect, struct text_list ke
 
 void log_release(struct log *log)
 {
+    if (!log->job)
+        return;
     debezium_close(log->debezium);
+    logical_types_release(&log->key_types);
+    json_checker_release(&log->checker);
     fields_release(&log->top);
     fields_release(&log->scratch);
     memory_free(log->changes);
@@ -73,6 +92,21 @@ const struct log_dialect *log_dialect_of(struct job *job, const struct entry *en
     return dialect;
 }
 
+/* A dialect with an envelope has a delete of its own before any tombstone. */
+static bool read_tombstone(struct log *log, struct error *error)
+{
+    if (!log->dialect)
+        return debezium_read_tombstone(log, error);
+    bool is_flat =
+        !log->dialect->envelopes[0] || (log->dialect == &dms_dialect && !log->has_metadata);
+    if (is_flat && !log->blank.message.topic)
+        return error_data(error, "this tombstone is a delete, but without Kafka's key its row is "
+                                 "not known; read the topic with kcat -J and --unwrap payload");
+    if (is_flat)
+        kafka_add_tombstone(log, true);
+    return true;
+}
+
 bool log_read(struct log *log, const struct entry *entry, struct error *error)
 {
     log->entry = entry;
@@ -82,13 +116,24 @@ bool log_read(struct log *log, const struct entry *entry, struct error *error)
         arena_reset(&log->arena);
     if (log->scratch.arena.used)
         fields_clear(&log->scratch);
+    if (log->job->settings->input.unwrap)
+        kafka_read_envelope(log);
 
+    /* Debezium's reader looks for tombstones only once the record is no envelope. */
+    if (log->dialect != &debezium_dialect && kafka_is_tombstone(log))
+        return read_tombstone(log, error);
     if (!log->dialect)
         log->dialect = recognise(log);
     if (log->dialect)
         return log->dialect->read(log, error);
     if (debezium_has_no_row(log))
-        return true; /* Such as a tombstone, which shows no dialect. */
+        return true; /* Such as a heartbeat, which shows no dialect. */
+    if (log->wrapped.size)
+        return error_data(
+            error,
+            "%s is not a record of any known change log; if it is a row that Debezium "
+            "has flattened, add --dialect debezium",
+            phrase_quoted(log_text(log, log->wrapped)).text);
     return error_data(error,
                       "%s is not a record of any known change log; name its --dialect, or if it is "
                       "in an envelope, add --unwrap FIELD",
@@ -116,6 +161,54 @@ struct value log_field(struct log *log, const char *name)
     return log_member(log_top(log), name);
 }
 
+static struct field *find_marker(struct log *log, const char *name)
+{
+    struct field_list fields = *log_top(log);
+    fields.from_columns = true;
+    return fields_named(&fields, slice_of(name));
+}
+
+struct value log_marker(struct log *log, const char *name)
+{
+    const struct field *field = find_marker(log, name);
+    return field ? field->value : (struct value){0};
+}
+
+struct value log_remove_marker(struct log *log, const char *name)
+{
+    const struct field *field = find_marker(log, name);
+    return field ? fields_remove(&log->top, field->name) : (struct value){0};
+}
+
+struct field_list log_own_fields(struct log *log)
+{
+    if (log->wrapped.type == VALUE_MISSING)
+        return *log_top(log);
+    struct slice text = slice_trim(log_text(log, log->wrapped));
+    bool is_object = slice_starts_with(text, SLICE("{"));
+    return log_inside(log, is_object ? value_of(VALUE_NESTED, text) : value_null());
+}
+
+void log_set_top(struct log *log, struct value object)
+{
+    log_top(log)->count = 0;
+    log->top.from_columns = false;
+    if (value_is_object(&object))
+        json_add_members(&log->top, value_spelling(&object));
+}
+
+struct value log_parse(struct log *log, struct value value)
+{
+    if (value.type < VALUE_STRING)
+        return value;
+    struct slice text = log_text(log, value);
+    log->text.size = 0;
+    json_compact(&log->text, text);
+    if (!log->text.size || !json_checker_accepts(&log->checker, buffer_slice(&log->text)))
+        return (struct value){0};
+    return json_value_of(arena_copy(&log->arena, buffer_slice(&log->text)));
+}
+
 struct field_list log_inside(struct log *log, struct value value)
 {
     struct field_list *scratch = &log->scratch;
@@ -131,10 +224,14 @@ struct field_list log_inside(struct log *log, struct value value)
 
 int64_t log_time(const struct log *log, struct value value, int64_t unit)
 {
-    if (!log->wants_times)
-        return TIME_MIN;
-    struct time_format format = log->job->inputs[0].plan.time_format;
+    struct number number;
     int64_t time;
+    if (value_is_null(&value))
+        return TIME_MIN;
+    if (LIKELY(unit && value.type == VALUE_NUMBER && number_parse_long(&value, &number) &&
+               !__builtin_mul_overflow(number.coefficient, unit, &time)))
+        return time;
+    struct time_format format = log->job->inputs[0].plan.time_format;
     format.unit = unit;
     format.also_auto = true;
     format.needs_zone = false;
@@ -160,6 +257,13 @@ struct record log_record_of(struct log *log, const struct field_list *fields)
     return record_of_json(arena_copy(&log->arena, buffer_slice(&log->text)));
 }
 
+struct value log_array_of(struct log *log, const struct field_list *elements)
+{
+    log->text.size = 0;
+    json_write_array(&log->text, elements->items, elements->count);
+    return value_of(VALUE_NESTED, arena_copy(&log->arena, buffer_slice(&log->text)));
+}
+
 struct record log_overlay(struct log *log, struct value row, struct value changed)
 {
     struct field_list changes = log_inside(log, changed), *fields = &log->scratch;
@@ -177,21 +281,24 @@ struct record log_overlay(struct log *log, struct value row, struct value change
     return log_record_of(log, fields);
 }
 
-void log_set_flat_row(struct log *log, struct change *change, const char *prefix, bool whole_name)
+/* The row keeps its envelope's fields, and an offset among those differs when it is sent again. */
+static uint32_t print_of_own_fields(struct log *log)
 {
-    struct field_list *top = log_top(log);
-    struct slice marker = slice_of(prefix);
-    size_t kept = 0;
-    for (size_t i = 0; i < top->count; i++) {
-        struct slice name = top->items[i].name;
-        if (!slice_equal_ignoring_case(
-                (struct slice){name.data, whole_name ? name.size : MIN(name.size, marker.size)},
-                marker))
-            top->items[kept++] = top->items[i];
-    }
-    top->count = kept;
+    struct field_list own = log_own_fields(log);
+    uint32_t print = 0;
+    for (size_t i = 0; i < own.count; i++)
+        if (fields_named(&log->top, own.items[i].name))
+            print = change_hash(value_spelling(&own.items[i].value),
+                                change_hash(own.items[i].name, print));
+    return print;
+}
+
+void log_set_flat_row(struct log *log, struct change *change)
+{
+    if (log->wrapped.size)
+        change->row_print = print_of_own_fields(log);
     *(change->op == CHANGE_DELETE ? &change->before : &change->after) =
-        record_rebuild(&log->rebuilder, &log->entry->record, top, &log->job->shapes);
+        record_rebuild(&log->rebuilder, &log->entry->record, log_top(log), &log->job->shapes);
     change->flags |= CHANGE_NO_OLD_ROWS;
 }
 

@@ -4,6 +4,8 @@
 #define ETIDE_CDC_LOG_H
 
 #include "cdc/change.h"
+#include "cdc/logical_types.h"
+#include "format/json/scan.h"
 #include "format/rebuild.h"
 #include "stream/job.h"
 
@@ -23,12 +25,19 @@ extern const struct log_dialect debezium_dialect, wal2json_dialect, maxwell_dial
 struct log {
     struct job *job;
     const struct log_dialect *dialect; /* NULL until a record has shown it. */
-    bool wants_times;
+    struct text_list keys;             /* Of -k. */
+    bool wants_times;                  /* The connector's too; the database's are always read. */
+    bool has_metadata;                 /* DMS's records have come as {data, metadata}. */
     struct debezium *debezium;
 
     const struct entry *entry;
     struct field_list top;
     bool has_top;
+    struct field_list envelope; /* With --unwrap: the record's fields as it was read, */
+    struct value wrapped;       /* the one that was unwrapped, */
+    struct slice topic;         /* and Kafka's topic. */
+    struct logical_types key_types;
+    struct json_checker checker;
     struct change blank; /* Copying it is quicker than the instruction that would clear one. */
     struct change *changes;
     size_t count, capacity;
@@ -38,7 +47,7 @@ struct log {
     struct arena arena, lasting;
 };
 
-/* `dialect` counts from 1 in cdc_dialect_names, or is 0. `keys` only speeds up lookups. */
+/* `dialect` counts from 1 in cdc_dialect_names, or is 0. */
 void log_init(struct log *log, struct job *job, int dialect, struct text_list keys,
               bool wants_times);
 void log_release(struct log *log);
@@ -59,6 +68,26 @@ static inline bool log_has(struct log *log, const char *name)
     return log_field(log, name).type != VALUE_MISSING;
 }
 
+/* A field that a flat record adds to its row. Warehouses and exports change its letter case. */
+struct value log_marker(struct log *log, const char *name);
+
+static inline bool log_has_marker(struct log *log, const char *name)
+{
+    return log_marker(log, name).type != VALUE_MISSING;
+}
+
+/* Takes it out of the record's fields. */
+struct value log_remove_marker(struct log *log, const char *name);
+
+/* The record's fields, less those that --unwrap kept of its envelope. Do not add to it. */
+struct field_list log_own_fields(struct log *log);
+
+/* From now on the record's fields are this object's. */
+void log_set_top(struct log *log, struct value object);
+
+/* The JSON in a string, or a missing value if it holds none. Any other value is itself. */
+struct value log_parse(struct log *log, struct value value);
+
 /* An object's members or an array's elements; none for any other value. Do not add to it. */
 struct field_list log_inside(struct log *log, struct value value);
 struct value log_member(const struct field_list *members, const char *name);
@@ -75,7 +104,7 @@ static inline bool log_is(struct value value, const char *word)
            slice_equal_ignoring_case(value_spelling(&value), slice_of(word));
 }
 
-/* TIME_MIN unless times are wanted and this is one. `unit` is for numbers. */
+/* TIME_MIN unless this is a time. `unit` is for numbers. */
 int64_t log_time(const struct log *log, struct value value, int64_t unit);
 
 /* The texts in an array, or that member of each of its objects. */
@@ -88,12 +117,13 @@ static inline struct record log_record(struct value value)
 }
 
 struct record log_record_of(struct log *log, const struct field_list *fields);
+struct value log_array_of(struct log *log, const struct field_list *elements);
 
 /* `row` with the members of `changed` in place of its own. */
 struct record log_overlay(struct log *log, struct value row, struct value changed);
 
-/* The record itself without the fields whose names start with `prefix`, as a change's row. */
-void log_set_flat_row(struct log *log, struct change *change, const char *prefix, bool whole_name);
+/* Makes the record's fields the change's row. Take the markers out first. */
+void log_set_flat_row(struct log *log, struct change *change);
 
 struct slice log_printf(struct log *log, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -105,18 +135,28 @@ struct change *log_add(struct log *log, enum change_op op);
 bool log_choose(struct value value, const char *field, const char *const *words, int *index,
                 struct error *error);
 
+/* In kafka.c */
+
+/* Sets `envelope`, `wrapped` and `topic`, and the message that new changes get. */
+void kafka_read_envelope(struct log *log);
+bool kafka_is_tombstone(struct log *log);
+
+/* The message's key as a row. Its `data` is NULL if there is none that can be read. */
+struct record kafka_key(struct log *log);
+
+/* The change's `database` is the topic. */
+struct change *kafka_add_tombstone(struct log *log, bool is_sole_delete);
+
 /* In debezium.c */
-struct debezium *debezium_open(struct request *request, bool wants_times);
+
+struct debezium *debezium_open(struct log *log, struct request *request);
 void debezium_close(struct debezium *debezium);
 void debezium_save(const struct debezium *debezium, struct buffer *out);
 void debezium_load(struct debezium *debezium, struct byte_reader *reader);
-
 bool debezium_is_enveloped(const struct debezium *debezium);
 
-/* Whether the record is a tombstone, a heartbeat, a transaction mark or a schema change. */
+/* Whether the record is a heartbeat, a transaction mark or a schema change. */
 bool debezium_has_no_row(struct log *log);
-
-/* What Debezium sends for a large value that an update left unchanged. */
-bool debezium_is_placeholder(const struct value *value);
+bool debezium_read_tombstone(struct log *log, struct error *error);
 
 #endif

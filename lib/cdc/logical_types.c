@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #include "base/base64.h"
-#include "format/json/write.h"
+#include "cdc/log.h"
+#include "cdc/placeholder.h"
 
 enum temporal {
     DATE,
@@ -40,34 +41,76 @@ static bool write_decimal(struct log *log, struct value encoded, int64_t scale, 
     return decoded;
 }
 
+/* 1 or -1 for what PostgreSQL's infinities become, and otherwise 0. Its driver has a mark for each,
+ * which Debezium passes on as it is, in milliseconds, or as a date that has overflowed. */
+static int infinity_of(const struct temporal_type *type, int64_t count)
+{
+    const int64_t positive = INT64_C(9223372036825200000), negative = -INT64_C(9223372036832400000);
+    const int64_t overflowed_date = -2147472692, last_day = 2145042905, first_day = -2440588;
+    if (type->kind == DATE && count == overflowed_date)
+        return 1;
+    if (type->kind == TIMESTAMP &&
+        (count >= positive || (type->unit == MILLISECOND && count == positive / 1000)))
+        return 1;
+    if (type->kind == TIMESTAMP && count <= negative)
+        return -1;
+    int64_t days = floor_divide(count, DAY / type->unit);
+    if (days > last_day)
+        return 1;
+    return days < first_day ? -1 : 0;
+}
+
+static void write_time_of_day(const struct temporal_type *type, int64_t count, struct buffer *out)
+{
+    int64_t per_day = DAY / type->unit;
+    if (count < 0 && count > INT64_MIN) {
+        buffer_add_byte(out, '-');
+        count = -count;
+    }
+    int64_t days = floor_divide(count, per_day),
+            clock = floor_remainder(count, per_day) * type->unit;
+    struct time_text text = {0};
+    struct value written = time_write(&(struct time_style){0}, clock, &text);
+    buffer_printf(out, "%02" PRId64 "%.*s", days * 24 + clock / HOUR,
+                  (int)(written.size - strlen("1970-01-01T00Z")),
+                  written.data + strlen("1970-01-01T00"));
+}
+
 /* Not through an instant, since a column may hold the year 9999 or a span of 838 hours. */
 static void write_temporal(const struct temporal_type *type, int64_t count, struct buffer *out)
 {
-    int64_t per_day = DAY / type->unit, days = floor_divide(count, per_day);
-    if (type->kind == TIME_OF_DAY && count < 0 && count > INT64_MIN) {
-        buffer_add_byte(out, '-');
-        days = (count = -count) / per_day;
-    }
-    bool is_mark = count == INT64_C(9223372036825200000) || count == -INT64_C(9223372036832400000);
-    if (type->kind != TIME_OF_DAY &&
-        (is_mark || llabs(days) > 3000000)) { /* Or far past the year 9999. */
-        buffer_add(out, days < 0 ? SLICE("-infinity") : SLICE("infinity"));
-        return;
-    }
-    int64_t clock = floor_remainder(count, per_day) * type->unit;
-    struct time_text text = {0};
-    struct value written = time_write(&(struct time_style){0}, clock, &text);
     if (type->kind == TIME_OF_DAY) {
-        buffer_printf(out, "%02" PRId64 "%.*s", days * 24 + clock / HOUR,
-                      (int)(written.size - strlen("1970-01-01T00Z")),
-                      written.data + strlen("1970-01-01T00"));
+        write_time_of_day(type, count, out);
         return;
     }
-    struct date date = calendar_date(days);
+    int infinity = infinity_of(type, count);
+    if (infinity) {
+        buffer_add(out, infinity < 0 ? SLICE("-infinity") : SLICE("infinity"));
+        return;
+    }
+    int64_t per_day = DAY / type->unit;
+    struct date date = calendar_date(floor_divide(count, per_day));
     buffer_printf(out, "%s%04d-%02d-%02d", date.year < 0 ? "-" : "", abs(date.year), date.month,
                   date.day);
-    if (type->kind == TIMESTAMP)
-        buffer_add(out, slice_from(value_spelling(&written), strlen("1970-01-01")));
+    if (type->kind == DATE)
+        return;
+    struct time_text text = {0};
+    struct value clock =
+        time_write(&(struct time_style){0}, floor_remainder(count, per_day) * type->unit, &text);
+    buffer_add(out, slice_from(value_spelling(&clock), strlen("1970-01-01")));
+}
+
+/* With time.precision.mode=isostring, the same marks come as text. */
+static void write_iso_infinity(struct slice text, struct buffer *out)
+{
+    static const struct {
+        const char *start, *meaning;
+    } marks[] = {{"-5877611-06-21", "infinity"},   {"-5877611-06-22", "-infinity"},
+                 {"+294247-01-10T04", "infinity"}, {"-290308-12-21T19", "-infinity"},
+                 {"+292278994-08-1", "infinity"},  {"-292275055-05-1", "-infinity"}};
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (slice_starts_with(text, slice_of(marks[i].start)))
+            buffer_add(out, slice_of(marks[i].meaning));
 }
 
 static bool whole_number(struct value value, int64_t *whole)
@@ -96,14 +139,7 @@ static bool decode_array(struct log *log, const json_t *items, struct value *val
     for (size_t i = 0; i < elements.count; i++)
         if (!decode_value(log, items, &elements.items[i].value))
             return false;
-    log->text.size = 0;
-    for (size_t i = 0; i < elements.count; i++) {
-        buffer_add_byte(&log->text, i ? ',' : '[');
-        json_write_value(&log->text, &elements.items[i].value);
-    }
-    buffer_add_byte(&log->text, ']');
-    if (elements.count)
-        *value = value_of(VALUE_NESTED, arena_copy(&log->arena, buffer_slice(&log->text)));
+    *value = log_array_of(log, &elements);
     return true;
 }
 
@@ -114,11 +150,12 @@ static bool decode_value(struct log *log, const json_t *schema, struct value *va
     const json_t *items = json_object_get(schema, "items");
     enum value_type type = VALUE_NUMBER;
     int64_t number;
-    if (*text_of(items, "name") && value->type == VALUE_NESTED)
+    if (is_placeholder(value))
+        return true;
+    if (*text_of(items, "name") && value->type == VALUE_NESTED && !value_is_object(value))
         return decode_array(log, items, value);
     log->text.size = 0;
-    if (slice_ends_with(name, SLICE(".Decimal")) && value->type == VALUE_STRING &&
-        !debezium_is_placeholder(value)) {
+    if (slice_ends_with(name, SLICE(".Decimal")) && value->type == VALUE_STRING) {
         if (!write_decimal(
                 log, *value,
                 strtoll(text_of(json_object_get(schema, "parameters"), "scale"), NULL, 10),
@@ -129,6 +166,9 @@ static bool decode_value(struct log *log, const json_t *schema, struct value *va
         if (!whole_number(log_member(&parts, "scale"), &number) ||
             !write_decimal(log, log_member(&parts, "value"), number, &log->text))
             return false;
+    } else if (slice_starts_with(name, SLICE("io.debezium.time.")) && value->type == VALUE_STRING) {
+        type = VALUE_TEXT;
+        write_iso_infinity(value_spelling(value), &log->text);
     } else {
         type = VALUE_TEXT;
         for (size_t i = 0; i < COUNT_OF(temporal_types); i++)

@@ -4,7 +4,11 @@
 
 #include <jansson.h>
 
-#include "cdc/log.h"
+#include "base/buffer.h"
+#include "value/record.h"
+#include "value/value.h"
+
+struct log;
 
 /* The last schema seen: a log repeats it in every record. Zero it to begin. */
 struct logical_types {

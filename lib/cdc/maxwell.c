@@ -17,47 +17,74 @@ static struct slice position_of(struct log *log)
                          : position;
 }
 
-static bool read_record(struct log *log, struct error *error)
+static struct change *add(struct log *log, enum change_op op)
 {
-    static const char *const types[] = {"insert",          "update",
-                                        "delete",          "bootstrap-insert",
-                                        "bootstrap-start", "bootstrap-complete",
-                                        "heartbeat",       "table-create",
-                                        "table-alter",     "table-drop",
-                                        "database-create", "database-alter",
-                                        "database-drop",   NULL};
-    enum {
-        BOOTSTRAP_ROW = 3
-    };
-    int type;
-    if (!log_choose(log_field(log, "type"), "type", types, &type, error))
-        return false;
-    if (type > BOOTSTRAP_ROW)
-        return true;
-    struct change *change =
-        log_add(log, type == BOOTSTRAP_ROW ? CHANGE_INSERT : (enum change_op)type);
-    struct value data = log_field(log, "data");
+    struct change *change = log_add(log, op);
     change->schema = log_text(log, log_field(log, "database"));
     change->table = log_text(log, log_field(log, "table"));
     change->key = log_names(log, log_field(log, "primary_key_columns"), NULL);
     change->time = log_time(log, log_field(log, "ts"), SECOND);
-    if (type != CHANGE_DELETE)
+    return change;
+}
+
+static void read_change(struct log *log, enum change_op op)
+{
+    struct change *change = add(log, op);
+    struct value data = log_field(log, "data");
+    if (op != CHANGE_DELETE)
         change->after = log_record(data);
-    if (type == CHANGE_DELETE || type == CHANGE_UPDATE)
+    if (op != CHANGE_INSERT)
         change->before = log_overlay(log, data, log_field(log, "old"));
-    if (type == BOOTSTRAP_ROW) {
-        change->flags = CHANGE_SNAPSHOT;
-        return true;
-    }
     change->position = position_of(log);
+    position_read_server(change, log_text(log, log_field(log, "server_id")),
+                         log_text(log, log_field(log, "gtid")));
     change->transaction = log_text(log, log_field(log, "xid"));
     if (!change->transaction.size)
-        return true;
-    change->flags =
-        CHANGE_AWAITS_COMMIT | (log_is(log_field(log, "xoffset"), "0") ? CHANGE_OPENS : 0);
-    struct change commit = {CHANGE_COMMIT, .position = change->position, .time = change->time};
-    if (log_is(log_field(log, "commit"), "true"))
-        *log_add(log, CHANGE_COMMIT) = commit;
+        return;
+    change->flags |= CHANGE_AWAITS_COMMIT;
+    if (log_is(log_field(log, "xoffset"), "0"))
+        change->flags |= CHANGE_OPENS;
+    if (!log_is(log_field(log, "commit"), "true"))
+        return;
+    struct change last = *change;
+    struct change *commit = log_add(log, CHANGE_COMMIT);
+    commit->position = last.position;
+    commit->time = last.time;
+}
+
+static bool read_record(struct log *log, struct error *error)
+{
+    static const char *const types[] = {"insert",
+                                        "update",
+                                        "delete",
+                                        "bootstrap-insert",
+                                        "bootstrap-complete",
+                                        "table-drop",
+                                        "bootstrap-start",
+                                        "heartbeat",
+                                        "table-create",
+                                        "table-alter",
+                                        "database-create",
+                                        "database-alter",
+                                        "database-drop",
+                                        NULL};
+    enum {
+        BOOTSTRAP_ROW = 3,
+        BOOTSTRAP_END,
+        TABLE_DROP
+    };
+    int type;
+    if (!log_choose(log_field(log, "type"), "type", types, &type, error))
+        return false;
+    if (type < BOOTSTRAP_ROW) {
+        read_change(log, (enum change_op)type);
+    } else if (type == BOOTSTRAP_ROW) {
+        struct change *change = add(log, CHANGE_INSERT);
+        change->after = log_record(log_field(log, "data"));
+        change->flags = CHANGE_SNAPSHOT | CHANGE_WHOLE_SNAPSHOT | CHANGE_END_IS_MARKED;
+    } else if (type <= TABLE_DROP) {
+        add(log, type == TABLE_DROP ? CHANGE_DROP : CHANGE_SNAPSHOT_END);
+    }
     return true;
 }
 

@@ -10,8 +10,6 @@ static bool read_record(struct log *log, struct error *error)
 {
     static const char *const types[] = {"I", "U", "D", "T", NULL};
     int op;
-    if (!log_top(log)->count)
-        return true;
     if (!log_choose(log_field(log, "op_type"), "op_type", types, &op, error))
         return false;
     struct change *change = log_add(log, (enum change_op)op);

@@ -25,7 +25,7 @@ static bool add_decimal(struct buffer *out, struct slice digits)
     return true;
 }
 
-static bool read_hex(struct slice digits, uint64_t *number)
+static bool read_hex(struct slice digits, size_t most_digits, uint64_t *number)
 {
     for (size_t i = 0; i < digits.size; i++) {
         int32_t digit = value_hex_escape((char[]){'0', '0', '0', digits.data[i]});
@@ -33,16 +33,16 @@ static bool read_hex(struct slice digits, uint64_t *number)
             return false;
         *number = (i ? *number << 4 : 0) | (uint64_t)digit;
     }
-    return digits.size && digits.size <= 8;
+    return digits.size && digits.size <= most_digits;
 }
 
-static bool add_number(struct buffer *out, uint64_t number)
+void position_add_number(struct buffer *out, uint64_t number)
 {
     char digits[20], *at = digits + sizeof digits;
     do
         *--at = (char)('0' + number % 10);
     while (number /= 10);
-    return add_decimal(out, slice_between(at, digits + sizeof digits));
+    add_decimal(out, slice_between(at, digits + sizeof digits));
 }
 
 static struct slice take_part(struct slice *rest, char separator)
@@ -53,23 +53,73 @@ static struct slice take_part(struct slice *rest, char separator)
     return part;
 }
 
-bool position_add(struct buffer *out, struct slice text)
+/* PostgreSQL's 16/B374D848 is the two halves of one number. */
+static bool add_halves(struct buffer *out, struct slice text)
 {
     uint64_t high = 0, low = 0;
+    if (!read_hex(take_part(&text, '/'), 8, &high) || !read_hex(text, 8, &low))
+        return false;
+    position_add_number(out, high << 32 | low);
+    return true;
+}
+
+/* Informix's groups are decimal, and sort the same when they are read as hex. */
+static bool add_group(struct buffer *out, struct slice digits)
+{
+    uint64_t number = 0;
+    if (!read_hex(digits, 16, &number))
+        return add_decimal(out, digits);
+    position_add_number(out, number);
+    return true;
+}
+
+bool position_add(struct buffer *out, struct slice text)
+{
     if (add_decimal(out, text))
         return true;
     const char *dot = memrchr(text.data, '.', text.size);
     if (!dot && slice_count(text, '/'))
-        return read_hex(take_part(&text, '/'), &high) && read_hex(text, &low) &&
-               add_number(out, high << 32 | low);
+        return add_halves(out, text);
     if (dot)
         text = slice_between(dot + 1, slice_end(text)); /* A binlog file counts by its ending. */
     if (!slice_count(text, ':'))
         return false;
     while (text.size) {
         struct slice part = take_part(&text, ':');
-        if (dot ? !add_decimal(out, part) : !(read_hex(part, &low) && add_number(out, low)))
+        if (dot ? !add_decimal(out, part) : !add_group(out, part))
             return false;
     }
     return true;
+}
+
+struct slice position_first_number(struct slice bytes)
+{
+    return (struct slice){bytes.data, bytes.size ? MIN((uint8_t)*bytes.data, bytes.size) : 0};
+}
+
+uint64_t position_read_number(struct slice digits)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < digits.size; i++) {
+        if (!is_digit(digits.data[i]))
+            return 0;
+        number = number * 10 + (uint64_t)(digits.data[i] - '0');
+    }
+    return number;
+}
+
+/* MySQL's GTID is SERVER:NUMBER, and MariaDB's is DOMAIN-SERVER-NUMBER. A set of GTIDs, with commas
+ * or ranges, says nothing of one transaction. A snapshot's server_id is 0. */
+void position_read_server(struct change *change, struct slice server_id, struct slice gtid)
+{
+    struct evidence *evidence = &change->evidence;
+    evidence->server = position_read_number(server_id) ? change_hash(server_id, 0) : 0;
+    const char *last = memrchr(gtid.data, slice_count(gtid, ':') ? ':' : '-', gtid.size);
+    if (!last || slice_count(gtid, ',') || change->flags & CHANGE_SNAPSHOT)
+        return;
+    evidence->commit = position_read_number(slice_between(last + 1, slice_end(gtid)));
+    if (!evidence->commit)
+        return;
+    evidence->server = change_hash(slice_between(gtid.data, last), evidence->server);
+    change->flags |= CHANGE_NUMBERED;
 }

@@ -1,6 +1,11 @@
 #include "cdc/sequence.h"
 
+#include "store/state_file.h"
 #include "value/order.h"
+
+enum {
+    MOST_POSITION = STAMP_MOST_POSITION - 32 /* Bytes. There must be room for a step after it. */
+};
 
 /* A change, and the record to count or blame for it. Of a record's changes only the first counts.
  */
@@ -29,6 +34,7 @@ bool sequence_init(struct sequence *sequence, const struct cdc_config *config, s
 {
     struct stats *stats = &sequence->job->stats;
 
+    sequence->newest_time = TIME_MIN;
     sequence->held.patience = budget_share(&sequence->job->budget, 16);
     sequence->no_change = stats_counter(stats, "no_change", COUNTER_REASON);
     sequence->other_tables = stats_counter(stats, "other_tables", COUNTER_REASON);
@@ -48,10 +54,11 @@ bool sequence_init(struct sequence *sequence, const struct cdc_config *config, s
 
 void sequence_release(struct sequence *sequence)
 {
-    struct buffer *buffers[] = {&sequence->until.text,   &sequence->until.bytes,
-                                &sequence->reached.text, &sequence->reached.bytes,
-                                &sequence->transaction,  &sequence->item,
-                                &sequence->version,      NULL};
+    struct buffer *buffers[] = {&sequence->until.text,    &sequence->until.bytes,
+                                &sequence->reached.text,  &sequence->reached.bytes,
+                                &sequence->transaction,   &sequence->item,
+                                &sequence->version,       &sequence->stamps,
+                                &sequence->commit_stamps, NULL};
     for (size_t i = 0; buffers[i]; i++)
         buffer_release(buffers[i]);
     spool_release(&sequence->held);
@@ -68,7 +75,8 @@ static bool read_position(struct sequence *sequence, struct slice text, struct e
                           "--until-position %s is not of the same kind as this log's, such as %s",
                           phrase_quoted(until).text, phrase_quoted(text).text);
     if (text.size)
-        return position_add(&sequence->version, text) ||
+        return (position_add(&sequence->version, text) &&
+                sequence->version.size <= MOST_POSITION) ||
                error_data(error, "%s is not a position in a log", phrase_quoted(text).text);
     return !sequence->until.bytes.size ||
            error_data(error,
@@ -84,20 +92,26 @@ static inline bool is_past_until(const struct sequence *sequence)
                                        until) > 0;
 }
 
-static bool is_new_ground(const struct sequence *sequence)
-{
-    return slice_compare(buffer_slice(&sequence->version), buffer_slice(&sequence->reached.bytes)) >
-           0;
-}
-
-static void reach(struct sequence *sequence, struct slice text)
+static void reach(struct sequence *sequence, struct slice text, struct slice bytes, int64_t time)
 {
     struct position *reached = &sequence->reached;
-    if (!is_new_ground(sequence))
-        return;
     reached->text.size = reached->bytes.size = 0;
     buffer_add(&reached->text, text);
-    buffer_add(&reached->bytes, buffer_slice(&sequence->version));
+    buffer_add(&reached->bytes, bytes);
+    sequence->newest_time = MAX(sequence->newest_time, time);
+}
+
+/* The greatest position, unless the positions have started over. A key's stamps may have shown
+ * that; so does an earlier binlog file with the latest time so far. */
+static bool is_resume_point(const struct sequence *sequence, const struct change *change,
+                            struct slice bytes, bool went_back)
+{
+    struct slice reached = buffer_slice(&sequence->reached.bytes);
+    if (LIKELY(slice_compare(bytes, reached) > 0) || went_back)
+        return true;
+    return !(change->flags & (CHANGE_INTERLEAVES | CHANGE_SNAPSHOT)) &&
+           sequence->newest_time != TIME_MIN && change->time > sequence->newest_time &&
+           !slice_equal(position_first_number(bytes), position_first_number(reached));
 }
 
 static bool refuse(struct sequence *sequence, const struct item *item, struct error *error)
@@ -107,48 +121,98 @@ static bool refuse(struct sequence *sequence, const struct item *item, struct er
     return job_reject(sequence->job, item->record, error);
 }
 
+/* Counts what became of a change, and warns of any doubts about it. */
+static bool conclude(struct sequence *sequence, const struct item *item, enum replica_result result,
+                     struct error *error)
+{
+    struct tables *tables = sequence->tables;
+    if (UNLIKELY(tables->doubts.placed < tables->doubts.count))
+        tables_warn_of_doubts(tables, item->record);
+    if (LIKELY(result == REPLICA_APPLIED))
+        return true;
+    *sequence->replayed += result == REPLICA_REPLAYED && item->counts;
+    *sequence->no_change += result == REPLICA_NO_CHANGE && item->counts;
+    if (result == REPLICA_BAD)
+        return refuse(sequence, item, error);
+    return result != REPLICA_FAILED;
+}
+
+static bool check_has_time(const struct sequence *sequence, int64_t time, struct error *error)
+{
+    const struct cdc_config *config = sequence->tables->config;
+    if (time != TIME_MIN || !(config->as_of || journal_has_times(&config->journal)))
+        return true;
+    return error_data(error, "%s needs times, and this change has none; have the log include them",
+                      config->as_of ? "--as-of" : journal_mode(&config->journal));
+}
+
 static bool apply(struct sequence *sequence, const struct item *item, uint64_t transaction,
                   struct error *error)
 {
     const struct change *change = item->change;
-    const struct cdc_config *config = sequence->tables->config;
     struct buffer *version = &sequence->version;
-    bool framed =
-        transaction && change->flags & CHANGE_FRAMED; /* Its commit has been judged for it. */
+    bool is_framed = transaction && change->flags & CHANGE_FRAMED;
     int64_t time = change->time != TIME_MIN ? change->time : change->seen;
     version->size = 0;
-    if (time == TIME_MIN && (config->as_of || journal_has_times(&config->journal))) {
-        error_write(error, ERROR_DATA,
-                    "%s needs times, and this change has none; have the log include them",
-                    config->as_of ? "--as-of" : journal_mode(&config->journal));
+    if (!check_has_time(sequence, time, error) ||
+        (!is_framed && !read_position(sequence, change->position, error)))
         return refuse(sequence, item, error);
-    }
-    if (!framed && !read_position(sequence, change->position, error))
-        return refuse(sequence, item, error);
-    if (!framed && (time > sequence->as_of || is_past_until(sequence))) {
+    if (!is_framed && (time > sequence->as_of || is_past_until(sequence))) {
         *sequence->after_stop += item->counts;
         return true;
     }
-    if (version->size) {
-        reach(sequence, change->position);
-        /* At one position a snapshot's row comes first, and a delete before an insert. */
-        buffer_add_byte(version, 0);
-        buffer_add_byte(version, (char)(change->flags & CHANGE_SNAPSHOT ? 0
-                                        : change->op == CHANGE_DELETE   ? 1
-                                                                        : 2));
-    } else if (change->flags & CHANGE_BY_TIME && time != TIME_MIN) {
+
+    size_t position_size = version->size;
+    if (position_size && change->evidence.step) {
+        position_add_number(version, change->evidence.step);
+    } else if (!position_size && change->flags & CHANGE_BY_TIME && time != TIME_MIN) {
         order_add_time(version, time);
         buffer_add_byte(version, (char)!(change->flags & CHANGE_SNAPSHOT));
     }
-    sequence->lacks_positions |= !framed && !version->size;
+    sequence->lacks_positions |=
+        !is_framed && !version->size && !(change->flags & (CHANGE_NUMBERED | CHANGE_SNAPSHOT));
     struct replica *replica = tables_find(sequence->tables, change, error);
-    enum replica_result result =
-        replica ? replica_apply(replica, change, buffer_slice(version), transaction, error)
-                : REPLICA_FAILED;
-    *sequence->replayed += result == REPLICA_REPLAYED && item->counts;
-    if (result == REPLICA_FAILED)
-        return !replica && record_locate(item->record, error);
-    return result != REPLICA_BAD || refuse(sequence, item, error);
+    if (!replica)
+        return record_locate(item->record, error);
+    struct delivery delivery = {change, item->record, buffer_slice(version), transaction,
+                                is_framed};
+    enum replica_result result = replica_apply(replica, &delivery, error);
+    struct slice position = {delivery.position.data, position_size};
+    if (position_size && result != REPLICA_REPLAYED &&
+        is_resume_point(sequence, change, position, replica->went_back))
+        reach(sequence, change->position, position, change->time);
+    return conclude(sequence, item, result, error);
+}
+
+/* A tombstone has no place in the log. Where the run stops early, it must not stand in for a delete
+ * that comes after the stop. */
+static bool takes_tombstone(const struct sequence *sequence, const struct change *change)
+{
+    const struct cdc_config *config = sequence->tables->config;
+    if (change->flags & CHANGE_SOLE_DELETE)
+        return true;
+    return !config->as_of && !config->until_position &&
+           !(journal_has_times(&config->journal) && change->seen == TIME_MIN);
+}
+
+/* A change with no row: a tombstone, the end of a snapshot, or a dropped table. */
+static bool take_notice(struct sequence *sequence, const struct item *item, struct error *error)
+{
+    const struct change *change = item->change;
+    struct replica *replica = tables_find_kept(sequence->tables, change);
+    bool is_tombstone = change->op == CHANGE_TOMBSTONE;
+    if (!replica || (is_tombstone && !takes_tombstone(sequence, change)))
+        return conclude(sequence, item, REPLICA_NO_CHANGE, error);
+    if (is_tombstone && (!check_has_time(sequence, change->seen, error) ||
+                         !read_position(sequence, SLICE(""), error)))
+        return refuse(sequence, item, error);
+    if (MAX(change->time, change->seen) > sequence->as_of) {
+        *sequence->after_stop += item->counts;
+        return true;
+    }
+    struct delivery delivery = {.change = change, .record = item->record, .position = SLICE("")};
+    return tables_open_sink(sequence->tables, replica, error) &&
+           conclude(sequence, item, replica_apply(replica, &delivery, error), error);
 }
 
 static bool hold_bytes(struct sequence *sequence, struct slice bytes, struct error *error)
@@ -171,14 +235,15 @@ static bool hold(struct sequence *sequence, const struct item *item, struct erro
     return hold_bytes(sequence, buffer_slice(held), error);
 }
 
-static void take_held(struct sequence *sequence, struct byte_reader *reader, struct held_item *item)
+static void take_held(struct sequence *sequence, struct byte_reader *reader, uint64_t format,
+                      struct held_item *item)
 {
     item->counts = codec_take_count(reader);
     arena_reset(&sequence->arena);
     item->origin.file = arena_copy(&sequence->arena, codec_take_bytes(reader)).data;
     item->origin.first_line = codec_take_count(reader);
     struct slice raw = codec_take_bytes(reader);
-    item->change = change_decode(reader, &sequence->arena);
+    item->change = change_decode(reader, format, &sequence->arena);
     item->record = raw.size ? record_of_json(raw)
                    : item->change.after.data
                        ? item->change.after
@@ -216,7 +281,7 @@ static bool apply_held(struct sequence *sequence, int64_t commit_time, struct er
         struct held_item item;
         if (!(applied = spool_read(&reader, &bytes.rest, error)))
             break;
-        take_held(sequence, &bytes, &item);
+        take_held(sequence, &bytes, STATE_FORMAT, &item);
         if (commit_time != TIME_MIN)
             item.change.time = commit_time;
         applied =
@@ -243,6 +308,62 @@ static bool stops_before(struct sequence *sequence, const struct change *commit)
     return sequence->has_stopped |= past || commit->time > sequence->as_of;
 }
 
+/* The stamp of a commit whose position is in `version`. Transaction IDs mostly grow, so where
+ * there are no times, one that is greater than any before it shows that this is no replay. */
+static struct stamp stamp_of_commit(const struct sequence *sequence, const struct change *commit)
+{
+    struct stamp stamp = {.position = buffer_slice(&sequence->version), .time = commit->time};
+    if (commit->time == TIME_MIN)
+        stamp.commit = position_read_number(commit->transaction);
+    else
+        stamp.print = (uint32_t)(commit->time / MICROSECOND); /* A restore may reuse a position. */
+    return stamp;
+}
+
+static bool commit_is_replayed(struct sequence *sequence, const struct record *record,
+                               const struct stamp *stamp)
+{
+    struct tables *tables = sequence->tables;
+    struct slice reached = buffer_slice(&sequence->reached.bytes);
+    if (!sequence->commit_stamps.size && reached.size)
+        stamp_put(&sequence->commit_stamps, &(struct stamp){.position = reached, .time = TIME_MIN});
+    struct judgement judgement = stamps_judge(buffer_slice(&sequence->commit_stamps), stamp);
+    if (judgement.is_unproven && sequence->held_bytes)
+        doubts_raise(&tables->doubts,
+                     "this transaction was skipped as a replay, but only its position says so, and "
+                     "a new one after a restore would look the same; ask wal2json for "
+                     "include-timestamp (state from etide 0.1 has no times)");
+    bool goes_back =
+        judgement.verdict == VERDICT_NEW && slice_compare(stamp->position, reached) < 0;
+    if (goes_back)
+        doubts_raise(&tables->doubts,
+                     "the log's positions go back here while its commits go on, as after a "
+                     "failover or a restore, and this transaction was applied; the table keeps any "
+                     "changes that the database lost then, until it starts from a new snapshot");
+    tables_warn_of_doubts(tables, record);
+    return judgement.verdict != VERDICT_NEW;
+}
+
+static void remember_commit(struct sequence *sequence, const struct change *commit,
+                            const struct stamp *stamp)
+{
+    stamps_add(&sequence->stamps, buffer_slice(&sequence->commit_stamps), stamp);
+    sequence->commit_stamps.size = 0;
+    buffer_add(&sequence->commit_stamps, buffer_slice(&sequence->stamps));
+    reach(sequence, commit->position, stamp->position, commit->time);
+}
+
+static void doubt_empty_transaction(struct sequence *sequence, const struct record *record)
+{
+    struct tables *tables = sequence->tables;
+    if (!tables->count || !(tables->items[0]->upsert.table.count || tables->items[0]->base.count))
+        return;
+    doubts_raise(&tables->doubts,
+                 "this transaction is empty, which is all that format 1 of wal2json shows of a "
+                 "TRUNCATE; if there was one, its rows are still here. Ask for format-version=2");
+    tables_warn_of_doubts(tables, record);
+}
+
 static bool commit(struct sequence *sequence, const struct record *record,
                    const struct change *change, struct error *error)
 {
@@ -252,12 +373,15 @@ static bool commit(struct sequence *sequence, const struct record *record,
             close_transaction(sequence, sequence->after_stop);
         return apply_held(sequence, TIME_MIN, error);
     }
+    if (change->flags & CHANGE_NO_TRUNCATES)
+        doubt_empty_transaction(sequence, record);
     if (!sequence->held_bytes && !change->position.size && !sequence->has_loose_changes)
         return apply_held(sequence, TIME_MIN, error);
     if (!read_position(sequence, change->position, error))
         return record_locate(record, error);
-    bool replayed =
-        change->position.size && !is_new_ground(sequence) && !sequence->has_loose_changes;
+    struct stamp stamp = stamp_of_commit(sequence, change);
+    bool replayed = change->position.size && !sequence->has_loose_changes &&
+                    commit_is_replayed(sequence, record, &stamp);
     if (replayed || stops_before(sequence, change)) {
         close_transaction(sequence, replayed ? sequence->replayed : sequence->after_stop);
         return true;
@@ -269,7 +393,8 @@ static bool commit(struct sequence *sequence, const struct record *record,
         return record_locate(record, error);
     }
     sequence->lacks_positions |= !change->position.size;
-    reach(sequence, change->position);
+    if (change->position.size)
+        remember_commit(sequence, change, &stamp);
     return apply_held(sequence, change->time, error);
 }
 
@@ -306,6 +431,10 @@ bool sequence_take(struct sequence *sequence, const struct record *record,
         } else if (change->op == CHANGE_COMMIT) {
             if (!commit(sequence, record, change, error))
                 return false;
+        } else if (change->op > CHANGE_COMMIT) {
+            if (!take_notice(sequence, &(struct item){change, record, !picked}, error))
+                return false;
+            picked = true;
         } else if (tables_picks(sequence->tables, change)) {
             if (!take_change(sequence, &(struct item){change, record, !picked}, error))
                 return false;
@@ -338,6 +467,8 @@ bool sequence_save(const struct sequence *sequence, struct state *state, struct 
     codec_put_integer(out, sequence->as_of);
     codec_put_count(out, sequence->commits);
     codec_put_bytes(out, buffer_slice(&sequence->transaction));
+    codec_put_integer(out, sequence->newest_time);
+    codec_put_bytes(out, buffer_slice(&sequence->commit_stamps));
     codec_put_count(out, sequence->held_bytes);
     struct spool_reader reader = {.spool = &sequence->held};
     bool saved = true;
@@ -364,15 +495,21 @@ bool sequence_load(struct sequence *sequence, struct state *state, struct error 
         codec_take_integer(reader) == sequence->as_of && flags & 16 && sequence->as_of != TIME_MAX;
     sequence->commits = codec_take_count(reader);
     buffer_add(&sequence->transaction, codec_take_bytes(reader));
-    size_t size = codec_take_length(reader);
-    while (sequence->held_bytes < size && !reader->damaged) {
-        const char *start = reader->rest.data;
-        take_held(sequence, reader, &(struct held_item){0});
-        if (!hold_bytes(sequence, slice_between(start, reader->rest.data), error))
+    if (state_version(state) > 1) {
+        sequence->newest_time = codec_take_integer(reader);
+        buffer_add(&sequence->commit_stamps, codec_take_bytes(reader));
+    }
+    reader->damaged |= sequence->reached.bytes.size > MOST_POSITION;
+    size_t size = codec_take_length(reader), size_after = reader->rest.size - size;
+    while (reader->rest.size > size_after && !reader->damaged) {
+        struct held_item item;
+        take_held(sequence, reader, state_version(state), &item);
+        if (!hold(sequence, &(struct item){&item.change, &item.record, item.counts}, error))
             return false;
         state_let_go(state);
     }
-    reader->damaged |= sequence->held_bytes != size;
+    reader->damaged |= reader->rest.size != size_after;
+    sequence->held_records = 0; /* They were counted by the run that read them. */
     sequence->carried_size = spool_size(&sequence->held);
     return true;
 }

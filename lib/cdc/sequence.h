@@ -16,6 +16,8 @@ struct sequence {
     struct tables *tables;
     int64_t as_of;
     struct position until, reached;
+    int64_t newest_time;         /* Of the changes that moved `reached`. */
+    struct buffer commit_stamps; /* Of a log that marks transactions; see cdc/stamp.h. */
     bool is_framed, has_stopped, lacks_positions;
 
     bool is_open;     /* A transaction is being held. */
@@ -28,7 +30,7 @@ struct sequence {
     uint64_t carried_size; /* The part of `held` that an earlier run left. */
 
     uint64_t *no_change, *other_tables, *replayed, *after_stop, *unfinished;
-    struct buffer version;
+    struct buffer version, stamps;
     struct arena arena;
 };
 

@@ -1,11 +1,22 @@
 #include "cdc/tables.h"
 
-static struct slice full_name(struct tables *tables, struct slice schema, struct slice table)
+/* DATABASE.SCHEMA.TABLE, without the parts that are empty. It lasts until the next call. */
+static struct slice join_names(struct tables *tables, struct slice database, struct slice schema,
+                               struct slice table)
 {
     tables->name.size = 0;
-    buffer_printf(&tables->name, "%.*s%s%.*s", SLICE_ARGS(schema), schema.size ? "." : "",
-                  SLICE_ARGS(table.size ? table : SLICE("table")));
+    if (database.size)
+        buffer_printf(&tables->name, "%.*s.", SLICE_ARGS(database));
+    if (schema.size)
+        buffer_printf(&tables->name, "%.*s.", SLICE_ARGS(schema));
+    buffer_add(&tables->name, table.size ? table : SLICE("table"));
     return buffer_slice(&tables->name);
+}
+
+static struct slice name_of(struct tables *tables, const struct replica *replica)
+{
+    return join_names(tables, replica->is_namesake ? replica->database : SLICE(""), replica->schema,
+                      replica->table);
 }
 
 static struct replica *add(struct tables *tables)
@@ -14,24 +25,22 @@ static struct replica *add(struct tables *tables)
         tables->items =
             memory_grow(tables->items, &tables->capacity, tables->count + 1, sizeof(void *));
     return tables->items[tables->count++] =
-               replica_open(tables->job, tables->config, &tables->journal);
+               replica_open(tables->job, tables->config, &tables->journal, &tables->doubts);
 }
 
 /* A part's format follows the input, so its file is opened only once that has been seen. */
-static bool open_sink(struct tables *tables, struct replica *replica, struct error *error)
+bool tables_open_sink(struct tables *tables, struct replica *replica, struct error *error)
 {
     struct row_form form = journal_form(&replica->journal);
     if (!replica->journal.sink)
         replica->journal.sink =
-            tables->parts
-                ? parts_add(tables->parts, full_name(tables, replica->schema, replica->table), form,
-                            error)
-                : job_open_main(tables->job, form, error);
+            tables->parts ? parts_add(tables->parts, name_of(tables, replica), form, error)
+                          : job_open_main(tables->job, form, error);
     return replica->journal.sink;
 }
 
 bool tables_init(struct tables *tables, struct job *job, const struct cdc_config *config,
-                 struct state *state, struct error *error)
+                 struct state *state, bool by_time, struct error *error)
 {
     struct byte_reader *reader = state ? state_reader(state) : NULL;
     *tables = (struct tables){job, config,
@@ -40,10 +49,10 @@ bool tables_init(struct tables *tables, struct job *job, const struct cdc_config
         return false;
     for (size_t count = reader ? codec_take_length(reader) : 0;
          count && !reader->damaged && !job->budget.failure.kind; count--)
-        replica_load(add(tables), state);
+        replica_load(add(tables), state, by_time);
     if (config->split)
         return (tables->parts = parts_open(job, config->split, error));
-    return open_sink(tables, tables->count ? tables->items[0] : add(tables), error);
+    return tables_open_sink(tables, tables->count ? tables->items[0] : add(tables), error);
 }
 
 void tables_release(struct tables *tables)
@@ -52,55 +61,109 @@ void tables_release(struct tables *tables)
         replica_close(tables->items[i]);
     memory_free(tables->items);
     buffer_release(&tables->name);
+    doubts_release(&tables->doubts);
+}
+
+/* Takes `part`, and the dot before it, off the end of `name`. */
+static bool take_last_part(struct slice *name, struct slice part)
+{
+    if (!part.size || !slice_ends_with(*name, part))
+        return false;
+    size_t rest = name->size - part.size;
+    if (rest && name->data[rest - 1] != '.')
+        return false;
+    name->size = rest ? rest - 1 : 0;
+    return true;
 }
 
 bool tables_picks(struct tables *tables, const struct change *change)
 {
-    struct slice wanted = tables->passed_over.wanted;
-    if (!wanted.size || !change->table.size || slice_equal(wanted, change->table))
+    struct slice wanted = tables->passed_over.wanted, rest = wanted;
+    if (!wanted.size || !change->table.size)
         return true;
-    bool qualified = wanted.size == change->schema.size + 1 + change->table.size &&
-                     slice_starts_with(wanted, change->schema) &&
-                     wanted.data[change->schema.size] == '.' &&
-                     slice_ends_with(wanted, change->table);
-    if (!qualified && tables->passed_over.offered < 1000)
-        nearest_offer(&tables->passed_over, slice_count(wanted, '.')
-                                                ? full_name(tables, change->schema, change->table)
-                                                : change->table);
-    return qualified;
+    const struct slice parts[] = {change->table, change->schema, change->database};
+    for (size_t i = 0; i < COUNT_OF(parts) && take_last_part(&rest, parts[i]); i++)
+        if (!rest.size)
+            return true;
+    if (tables->passed_over.offered < 1000) {
+        size_t dots = slice_count(wanted, '.');
+        nearest_offer(&tables->passed_over,
+                      join_names(tables, dots > 1 ? change->database : SLICE(""),
+                                 dots ? change->schema : SLICE(""), change->table));
+    }
+    return false;
 }
 
-static inline bool is_for(const struct change *change, const struct replica *replica)
+static inline bool has_same_name(const struct change *change, const struct replica *replica)
 {
     return map_same_bytes(replica->table, change->table) &&
            map_same_bytes(replica->schema, change->schema);
 }
 
+static inline bool is_for(const struct change *change, const struct replica *replica)
+{
+    return has_same_name(change, replica) &&
+           (map_same_bytes(replica->database, change->database) || !change->database.size);
+}
+
+/* A table takes the names that it lacks from its first change. State of format 1 has no database,
+ * and had no schema for a flattened record. */
+static void adopt_names(struct replica *replica, const struct change *change)
+{
+    bool lacks_schema = !replica->schema.size && slice_equal(replica->table, change->table) &&
+                        replica->is_from_format_1 && !replica->config->split;
+    if (!replica->is_named || lacks_schema)
+        replica_name(replica, change->schema, change->table);
+    if (!replica->database.size && has_same_name(change, replica))
+        replica->database = arena_copy(&replica->arena, change->database);
+}
+
+static bool refuse_second_table(struct tables *tables, const struct change *change,
+                                struct error *error)
+{
+    const struct replica *kept = tables->items[0];
+    bool is_namesake = has_same_name(change, kept);
+    if (is_namesake && !change->table.size)
+        return error_data(error,
+                          "the log has rows from more than one topic or database, %s and %s; pick "
+                          "one with --where, or write them all with --split DIR",
+                          phrase_quoted(kept->database).text, phrase_quoted(change->database).text);
+    struct phrase first = phrase_quoted(
+        join_names(tables, is_namesake ? kept->database : SLICE(""), kept->schema, kept->table));
+    struct phrase second = phrase_quoted(join_names(
+        tables, is_namesake ? change->database : SLICE(""), change->schema, change->table));
+    return error_data(error,
+                      "the log has more than one table, %s and %s; pick one with --table "
+                      "%sSCHEMA.NAME, or write them all with --split DIR",
+                      first.text, second.text, is_namesake ? "DATABASE." : "");
+}
+
 NEVER_INLINE struct replica *find_other(struct tables *tables, const struct change *change,
                                         struct error *error)
 {
+    bool has_namesake = false;
     for (size_t i = 0; i < tables->count; i++) {
-        size_t index = tables->recent + i < tables->count ? tables->recent + i
-                                                          : tables->recent + i - tables->count;
+        size_t index = (tables->recent + i) % tables->count;
         struct replica *replica = tables->items[index];
-        if (!replica->is_named)
-            replica_name(replica, change->schema, change->table);
+        adopt_names(replica, change);
+        has_namesake |= has_same_name(change, replica);
         if (is_for(change, replica)) {
             tables->recent = index;
-            return open_sink(tables, replica, error) ? replica : NULL;
+            return tables_open_sink(tables, replica, error) ? replica : NULL;
         }
     }
-    if (tables->parts) {
-        add(tables);
-        return tables_find(tables, change, error);
+    if (!tables->parts) {
+        refuse_second_table(tables, change, error);
+        return NULL;
     }
-    struct phrase first =
-        phrase_quoted(full_name(tables, tables->items[0]->schema, tables->items[0]->table));
-    error_write(error, ERROR_DATA,
-                "the log has more than one table, %s and %s; pick one with --table SCHEMA.NAME, or "
-                "write them all with --split DIR",
-                first.text, phrase_quoted(full_name(tables, change->schema, change->table)).text);
-    return NULL;
+    struct replica *replica = add(tables);
+    adopt_names(replica, change);
+    replica->is_namesake = has_namesake;
+    if (has_namesake)
+        job_warn(tables->job,
+                 "two databases have a table of one name, so the second is written as %s",
+                 phrase_quoted(name_of(tables, replica)).text);
+    return find_other(tables, change, error);
 }
 
 struct replica *tables_find(struct tables *tables, const struct change *change, struct error *error)
@@ -109,6 +172,40 @@ struct replica *tables_find(struct tables *tables, const struct change *change, 
     return LIKELY(recent && recent->is_named && recent->journal.sink && is_for(change, recent))
                ? recent
                : find_other(tables, change, error);
+}
+
+/* A topic is mostly named after its table. That is all there is to go by until a change has come
+ * from it. */
+static bool is_of_topic(const struct tables *tables, const struct replica *replica,
+                        const struct change *tombstone)
+{
+    struct slice topic = tombstone->database;
+    if (replica->topic)
+        return replica->topic == tombstone->message.topic;
+    if (replica->table.size)
+        return take_last_part(&topic, replica->table) &&
+               (!replica->schema.size || take_last_part(&topic, replica->schema));
+    struct slice wanted = tables->passed_over.wanted;
+    return !wanted.size || take_last_part(&topic, wanted);
+}
+
+struct replica *tables_find_kept(struct tables *tables, const struct change *change)
+{
+    for (size_t i = 0; i < tables->count; i++) {
+        struct replica *replica = tables->items[(tables->recent + i) % tables->count];
+        if (change->op == CHANGE_TOMBSTONE ? is_of_topic(tables, replica, change)
+                                           : is_for(change, replica))
+            return replica;
+    }
+    return NULL;
+}
+
+void tables_warn_of_doubts(struct tables *tables, const struct record *record)
+{
+    struct doubts *doubts = &tables->doubts;
+    for (; doubts->placed < doubts->count; doubts->placed++)
+        job_warn(tables->job, "%s:%llu: %s", record->origin->file, record_line(record),
+                 doubts->items[doubts->placed].message);
 }
 
 static bool check_found(struct tables *tables, struct error *error)
@@ -135,8 +232,9 @@ bool tables_finish(struct tables *tables, struct state *state, struct error *err
         codec_put_count(state_body(state), tables->count);
     for (size_t i = 0; i < tables->count; i++) {
         struct replica *replica = tables->items[i];
-        if ((state && !replica_save(replica, state, error)) || !open_sink(tables, replica, error) ||
-            !replica_finish(replica, error))
+        if (!tables_open_sink(tables, replica, error) ||
+            !replica_settle(replica, name_of(tables, replica), state, error) ||
+            (state && !replica_save(replica, state, error)) || !replica_finish(replica, error))
             return false;
     }
     return true;

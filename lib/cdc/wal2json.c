@@ -11,7 +11,9 @@ static bool recognises(struct log *log)
 static struct change *add(struct log *log, enum change_op op, const struct field_list *members)
 {
     struct change *change = log_add(log, op);
-    change->flags = CHANGE_FRAMED | (op == CHANGE_UPDATE ? CHANGE_PARTIAL : 0);
+    change->flags = CHANGE_FRAMED | CHANGE_INTERLEAVES | CHANGE_ALL_COLUMNS;
+    if (op == CHANGE_UPDATE)
+        change->flags |= CHANGE_PARTIAL;
     change->schema = log_text(log, log_member(members, "schema"));
     change->table = log_text(log, log_member(members, "table"));
     change->transaction = log_text(log, log_field(log, "xid"));
@@ -86,12 +88,15 @@ static bool read_format_1(struct log *log, struct error *error)
         if (op > CHANGE_TRUNCATE)
             continue;
         struct change *change = add(log, (enum change_op)op, &members);
+        change->flags |= CHANGE_NO_TRUNCATES;
         change->key = log_names(log, log_member(&key, "pknames"), NULL);
         if (!row_of_arrays(log, &members, "columnnames", "columnvalues", &change->after, error) ||
             !row_of_arrays(log, &old, "keynames", "keyvalues", &change->before, error))
             return false;
     }
-    add(log, CHANGE_COMMIT, log_top(log));
+    struct change *commit = add(log, CHANGE_COMMIT, log_top(log));
+    if (!items.count)
+        commit->flags |= CHANGE_NO_TRUNCATES;
     return true;
 }
 

@@ -250,6 +250,7 @@ struct state *state_start(struct state *state)
 struct state *state_open(struct job *job, const struct state_config *config,
                          struct state_owner owner, struct error *error)
 {
+    job->commit.keeps_dead_letters = true;
     struct state *state = job_lock_folder(job, config->folder, error)
                               ? make_listed(job, config->folder, error)
                               : NULL;

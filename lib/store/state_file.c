@@ -10,7 +10,6 @@
 
 #define MAGIC "etide state\n"
 enum {
-    VERSION = 2,
     STEP = 2 << 20,
     WRITE_SIZE = 1 << 20
 };
@@ -70,7 +69,7 @@ bool state_file_open(struct state_file *file, const char *path, struct error *er
     struct slice checked = {file->mapped.data, file->mapped.size - sizeof(uint64_t)};
     file->body.rest = slice_from(checked, strlen(MAGIC));
     uint64_t version = file->version = codec_take_count(&file->body);
-    if ((file->is_newer = version > VERSION))
+    if ((file->is_newer = version > STATE_FORMAT))
         return error_data(error,
                           "%s: the state has format %llu, from a newer etide, and was left as it "
                           "is; use that release",
@@ -94,7 +93,7 @@ void state_file_begin(const json_t *header, struct buffer *out)
 {
     char *text = json_dumps(header, JSON_COMPACT);
     buffer_add(out, SLICE(MAGIC));
-    codec_put_count(out, VERSION);
+    codec_put_count(out, STATE_FORMAT);
     codec_put_bytes(out, slice_of(text));
     free(text);
 }

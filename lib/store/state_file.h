@@ -8,6 +8,10 @@
 #include "io/output.h"
 #include "store/codec.h"
 
+enum {
+    STATE_FORMAT = 2 /* The one that is written. */
+};
+
 struct state_file {
     const char *path;
     struct slice mapped;

@@ -117,12 +117,27 @@ bool parts_have_old_rows(struct parts *parts)
     return false;
 }
 
+/* With no input to take a format from, a part keeps the name that it had. */
+static struct slice old_ending_of(const struct parts *parts, struct slice stem)
+{
+    if (parts->job->settings->format || parts->job->inputs[0].first_shape)
+        return SLICE("");
+    for (size_t i = 0; i < parts->old.count; i++) {
+        struct slice old = parts->old.items[i];
+        if (slice_starts_with(old, stem) && !slice_count(slice_from(old, stem.size), '.'))
+            return slice_from(old, stem.size);
+    }
+    return SLICE("");
+}
+
 struct sink *parts_add(struct parts *parts, struct slice name, struct row_form form,
                        struct error *error)
 {
     struct buffer file = {0};
     output_add_safe_name(&file, name);
-    buffer_printf(&file, ".%s", ending_of(parts->job));
+    buffer_add_byte(&file, '.');
+    struct slice old_ending = old_ending_of(parts, buffer_slice(&file));
+    buffer_add(&file, old_ending.size ? old_ending : slice_of(ending_of(parts->job)));
     arena_append(&parts->arena, &parts->new, arena_copy(&parts->arena, buffer_slice(&file)));
     buffer_release(&file);
     return job_open_output(parts->job, path_of(parts, parts->new.items[parts->new.count - 1]),

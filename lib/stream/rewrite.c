@@ -2,22 +2,62 @@
 
 #include "format/json/write.h"
 
+bool rewrite_holds_null(const struct value *wrapped)
+{
+    return value_is_null(wrapped) ||
+           slice_equal(slice_trim(value_spelling(wrapped)), SLICE("null"));
+}
+
+/* kcat gives a null payload for one that it could not decode, and says why in payload_error. */
+static bool check_decoded(struct decoder *decoder, const struct record *envelope, struct slice name,
+                          struct error *error)
+{
+    fields_clear(&decoder->fields);
+    fields_add_record(&decoder->fields, envelope);
+    decoder->scratch.size = 0;
+    buffer_printf(&decoder->scratch, "%.*s_error", SLICE_ARGS(name));
+    const struct field *reason = fields_named(&decoder->fields, buffer_slice(&decoder->scratch));
+    if (!reason || value_is_null(&reason->value))
+        return true;
+    return error_data(error, "%.*s: it is null because it could not be decoded: %s",
+                      SLICE_ARGS(name), phrase_quoted(value_spelling(&reason->value)).text);
+}
+
+static struct value as_json(struct decoder *decoder, const struct record *record)
+{
+    if (!record->shape->delimiter)
+        return value_of(VALUE_NESTED, record_text(record));
+    fields_clear(&decoder->fields);
+    fields_add_record(&decoder->fields, record);
+    decoder->scratch.size = 0;
+    json_write_object(&decoder->scratch, decoder->fields.items, decoder->fields.count);
+    return value_of(VALUE_NESTED,
+                    arena_copy(decoder->context.arena, buffer_slice(&decoder->scratch)));
+}
+
 bool rewrite_unwrap(struct decoder *decoder, struct entry *entry, struct error *error)
 {
     const struct plan *plan = decoder->plan;
+    struct slice name = plan->unwrap_edits.drop.items[0];
     struct value wrapped = entry->cells[plan->scanned.count - 1].value;
-    struct record inner = record_of_json(SLICE("{}"));
-    if (!value_is_null(&wrapped) &&
-        !scanner_scan_json(&decoder->scanner, value_text(&wrapped, decoder->context.arena), &inner,
-                           entry->cells, error))
-        return error_prefix(error, "%.*s: ", SLICE_ARGS(plan->unwrap_edits.drop.items[0]));
-    row_fields(
-        &(struct row){.edits = &plan->unwrap_edits, .first = &inner, .second = &entry->record},
-        &decoder->fields);
+    struct record envelope = entry->record, inner = record_of_json(SLICE("{}"));
+    if (rewrite_holds_null(&wrapped)) {
+        if (!check_decoded(decoder, &envelope, name, error))
+            return false;
+    } else if (!scanner_scan_json(&decoder->scanner, value_text(&wrapped, decoder->context.arena),
+                                  &inner, entry->cells, error)) {
+        return error_prefix(error, "%.*s: ", SLICE_ARGS(name));
+    }
+    row_fields(&(struct row){.edits = &plan->unwrap_edits, .first = &inner, .second = &envelope},
+               &decoder->fields);
     decoder->scratch.size = 0;
     json_write_object(&decoder->scratch, decoder->fields.items, decoder->fields.count);
-    return scanner_scan_json(&decoder->scanner, buffer_slice(&decoder->scratch), &entry->record,
-                             entry->cells, error);
+    if (!scanner_scan_json(&decoder->scanner, buffer_slice(&decoder->scratch), &entry->record,
+                           entry->cells, error))
+        return false;
+    if (plan->request.wants_envelope)
+        entry->cells[plan->request.envelope_column].value = as_json(decoder, &envelope);
+    return true;
 }
 
 bool rewrite_assign(struct decoder *decoder, struct entry *entry, struct error *error)

@@ -11,4 +11,7 @@ bool rewrite_unwrap(struct decoder *decoder, struct entry *entry, struct error *
 bool rewrite_assign(struct decoder *decoder, struct entry *entry, struct error *error);
 void rewrite_assigned_record(struct decoder *decoder, struct entry *entry);
 
+/* Whether the field of --unwrap is null, or is JSON text that says null. */
+bool rewrite_holds_null(const struct value *wrapped);
+
 #endif

@@ -23,10 +23,15 @@ void fuzz(struct slice choices, struct slice input)
         {.as_of = "2026-03-02 09:10"},
         {.until_position = "0/10FF"},
         {.until_position = "b.1:15"},
+        {.resnapshot = RESNAPSHOT_REPLACE},
+        {.resnapshot = RESNAPSHOT_REPLACE, .journal.history = true},
+        {.resnapshot = RESNAPSHOT_MERGE, .journal.scd2 = true},
     };
     struct cdc_config config = CHOOSE(&choices, configs);
     config.keys = list_of(CHOOSE(&choices, keys));
     config.dialect = (int)choose(&choices, 1 + (size_t)count_dialects());
     struct settings settings = trial_settings(&choices);
+    if (slice_starts_with(input, SLICE("{\"topic\"")))
+        settings.input.unwrap = "payload";
     trial_run_in_blocks(&choices, settings, cdc_open, &config, input);
 }

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "cdc/apply.h"
-#include "store/batches.h"
 
 enum {
     ROUNDS = 250
@@ -32,17 +31,6 @@ static void run(const struct subject *subject, struct slice input, struct buffer
     if (!run_operator(settings, subject->open, subject->config, input, out))
         fail_msg("%s", buffer_text(out));
     unlink(rejects.text);
-}
-
-static void remove_states(const char *folder)
-{
-    struct arena arena = {0};
-    struct text_list batches = {0};
-    assert_true(batches_list(folder, &batches, &arena, &(struct error){0}));
-    for (size_t i = 0; i < batches.count; i++)
-        unlink(batches_path(folder, batches.items[i], &arena));
-    assert_int_equal(rmdir(folder), 0);
-    arena_release(&arena);
 }
 
 /* Returns the size of the output. */

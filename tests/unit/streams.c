@@ -1,5 +1,9 @@
 #include "streams.h"
 
+#include <unistd.h>
+
+#include "store/batches.h"
+
 struct slice stream_key = {"k", 1};
 
 static struct slice aggregates[] = {{"count", 5},         {"sum:v", 5},    {"a=first:n", 9},
@@ -122,4 +126,15 @@ struct buffer make_log(bool framed, struct buffer *table)
         if (values[id])
             buffer_printf(table, "{\"k\":%d,\"v\":%d}\n", id, values[id]);
     return out;
+}
+
+void remove_states(const char *folder)
+{
+    struct arena arena = {0};
+    struct text_list batches = {0};
+    assert_true(batches_list(folder, &batches, &arena, &(struct error){0}));
+    for (size_t i = 0; i < batches.count; i++)
+        unlink(batches_path(folder, batches.items[i], &arena));
+    assert_int_equal(rmdir(folder), 0);
+    arena_release(&arena);
 }

@@ -23,4 +23,7 @@ struct dedup_config make_dedup_config(size_t round, bool *streams_firsts);
  */
 struct buffer make_log(bool framed, struct buffer *table);
 
+/* Removes a --state folder and its batches. */
+void remove_states(const char *folder);
+
 #endif

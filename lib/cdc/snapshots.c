@@ -1,0 +1,160 @@
+/* A connector that has lost its place reads the whole table again. That snapshot has no deletes, so
+ * the rows that were deleted in the gap are those that it lacks.
+ *
+ * Snapshots are numbered, and each stamp has the number of the newest when it was made. When a
+ * snapshot is over, a row with an older number is one that it lacks. */
+#include "cdc/edit.h"
+
+static struct stamp first_stamp(const struct snapshots *snapshots)
+{
+    struct slice list = buffer_slice(&snapshots->first_stamp);
+    struct stamp stamp = {.position = SLICE(""), .time = TIME_MIN};
+    stamp_take(&list, &stamp);
+    return stamp;
+}
+
+bool snapshots_is_of_newest(const struct edit *edit)
+{
+    return edit->stamp.flags & STAMP_SNAPSHOT && edit->stamp.position.size &&
+           slice_equal(edit->stamp.position, first_stamp(&edit->replica->snapshots).position);
+}
+
+/* The stream goes on only once the snapshot is complete. A change from before it is a replay. */
+bool snapshots_is_over_at(const struct edit *edit)
+{
+    struct stamp first = first_stamp(&edit->replica->snapshots);
+    if (edit->change->op == CHANGE_TOMBSTONE)
+        return false;
+    if (first.position.size && edit->stamp.position.size)
+        return slice_compare(edit->stamp.position, first.position) >= 0;
+    return true;
+}
+
+static bool is_in_open_snapshot(const struct snapshots *snapshots, const struct keyed_row *row)
+{
+    struct stamp stamp;
+    return row && stamps_newest(keyed_row_contents(row).version, false, &stamp) &&
+           stamp.flags & STAMP_SNAPSHOT && stamp.snapshot == snapshots->count;
+}
+
+static bool begins_another(const struct edit *edit, const struct keyed_row *row)
+{
+    const struct snapshots *snapshots = &edit->replica->snapshots;
+    /* Kafka's partitions may put a snapshot's rows on either side of the changes after it. */
+    if (snapshots_is_of_newest(edit) || edit->is_seen_again)
+        return false;
+    if (!snapshots->is_open || edit->change->flags & CHANGE_FIRST_OF_SNAPSHOT)
+        return true;
+    return snapshots->shares_position || is_in_open_snapshot(snapshots, row);
+}
+
+void snapshots_see_row(struct edit *edit, const struct keyed_row *row)
+{
+    struct replica *replica = edit->replica;
+    struct snapshots *snapshots = &replica->snapshots;
+    if (!begins_another(edit, row)) {
+        snapshots->shares_position |= snapshots_is_of_newest(edit);
+        snapshots->follows_restore |= replica->went_back;
+        return;
+    }
+    snapshots->first_stamp.size = 0;
+    stamp_put(&snapshots->first_stamp, &edit->stamp);
+    snapshots->times = edit->times;
+    snapshots->is_open = true;
+    snapshots->end_is_marked = edit->change->flags & CHANGE_END_IS_MARKED;
+    snapshots->shares_position = false;
+    snapshots->follows_restore = replica->went_back;
+    snapshots->is_unsettled = replica->upsert.table.count > 0;
+    if (snapshots->count++ && !replica->config->resnapshot) {
+        snapshots->has_warned = true;
+        doubts_raise(replica->doubts,
+                     "another snapshot of the table begins here, and it does not say which rows "
+                     "were deleted since the last change; remove the rows that it lacks with "
+                     "--resnapshot replace, or keep them with --resnapshot merge");
+    }
+}
+
+/* From another partition, a change that is newer than the snapshot may have come before it. */
+static bool is_lacking(const struct snapshots *snapshots, const struct keyed_row *row)
+{
+    struct stamp stamp, first = first_stamp(snapshots);
+    if (!row->live)
+        return false;
+    if (!stamps_newest(keyed_row_contents(row).version, false, &stamp))
+        return true;
+    if (stamp.snapshot == snapshots->count)
+        return false;
+    bool same_server = !stamp.server || !first.server || stamp.server == first.server;
+    bool is_long_before = stamp.time != TIME_MIN && first.time != TIME_MIN &&
+                          stamp.time / HOUR < first.time / HOUR - 1;
+    bool is_newer = first.position.size && same_server && !snapshots->follows_restore &&
+                    !is_long_before && slice_compare(stamp.position, first.position) >= 0;
+    return !is_newer;
+}
+
+static bool remove_lacking(struct replica *replica, struct error *error)
+{
+    struct edit edit = {.replica = replica,
+                        .change = &(struct change){.op = CHANGE_DELETE},
+                        .stamp = {.position = SLICE(""), .time = TIME_MIN},
+                        .times = replica->snapshots.times,
+                        .error = error};
+    struct keyed_cursor cursor = {.table = &replica->upsert.table};
+    for (struct keyed_row *row; (row = keyed_next(&cursor));)
+        if (is_lacking(&replica->snapshots, row) &&
+            !edit_put(&edit, row->key, row, NULL, SLICE("")))
+            return false;
+    return true;
+}
+
+bool snapshots_end(struct replica *replica, struct error *error)
+{
+    struct snapshots *snapshots = &replica->snapshots;
+    int choice = replica->config->resnapshot;
+    snapshots->is_open = false;
+    if (!snapshots->is_unsettled || !choice)
+        return true;
+    snapshots->is_unsettled = false;
+    return choice == RESNAPSHOT_MERGE || remove_lacking(replica, error);
+}
+
+static uint64_t count_lacking(struct replica *replica)
+{
+    uint64_t count = 0;
+    struct keyed_cursor cursor = {.table = &replica->upsert.table};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
+        count += is_lacking(&replica->snapshots, row);
+    return count;
+}
+
+/* Until --resnapshot says what to do, the state remembers the question and each run asks it. */
+bool snapshots_settle(struct replica *replica, struct slice name, bool is_saved,
+                      struct error *error)
+{
+    struct snapshots *snapshots = &replica->snapshots;
+    int choice = replica->config->resnapshot;
+    if (!snapshots->is_unsettled)
+        return true;
+    bool is_unfinished = snapshots->is_open && snapshots->end_is_marked;
+    if (choice == RESNAPSHOT_MERGE || (choice && !is_unfinished)) {
+        bool was_open = snapshots->is_open;
+        bool settled = snapshots_end(replica, error);
+        snapshots->is_open = was_open; /* The next run may bring more of it. */
+        return settled;
+    }
+    uint64_t lacking = count_lacking(replica);
+    snapshots->is_unsettled = lacking > 0;
+    if (lacking && choice)
+        job_warn(replica->job,
+                 "%.*s: the snapshot is unfinished, so the rows that it lacks so far (%s) were "
+                 "kept%s",
+                 SLICE_ARGS(name), phrase_count(lacking).text,
+                 is_saved ? "; a later run removes them when it ends" : "");
+    else if (lacking && !snapshots->has_warned)
+        job_warn(replica->job,
+                 "%.*s: the newest snapshot lacks rows from before it (%s), which may have been "
+                 "deleted; remove them with --resnapshot replace, or keep them with --resnapshot "
+                 "merge",
+                 SLICE_ARGS(name), phrase_count(lacking).text);
+    return true;
+}

@@ -1,0 +1,253 @@
+#!/usr/bin/env bats
+# ecdc-apply: telling new changes from replays, second snapshots, and what a log cannot show.
+
+load helpers
+
+# change OP BEFORE AFTER SOURCE: Debezium's, with these members in its source.
+change() {
+    printf '{"before":%s,"after":%s,"source":{"schema":"s","table":"t",%s},"op":"%s"}\n' "$2" "$3" "$4" "$1"
+}
+
+row() {
+    printf '{"id":%s,"v":"%s"}' "$1" "$2"
+}
+
+# at SECONDS: a source's time, that long after 09:00.
+at() {
+    echo "\"ts_ms\":$((1772442000000 + $1 * 1000))"
+}
+
+# quietly COMMAND...: it must not warn.
+quietly() {
+    "$@" 2>said
+    same <said
+}
+
+# settles ROW...: the file log gives these rows. Sending it again, in one run or the next, changes nothing.
+settles() {
+    ecdc-apply -k id log | same "$@"
+    ecdc-apply -k id --changes log log | diff <(ecdc-apply -k id --changes log) -
+    rm -rf state
+    local lines batch
+    lines=$(wc -l <log)
+    for ((batch = 1; batch <= lines; batch++)); do
+        sed -n "${batch}p" log | ecdc-apply -k id --state state --batch $batch >/dev/null
+    done
+    ecdc-apply -k id --state state --batch 100 --changes log | same
+    head -1 log | ecdc-apply -k id --state state --batch 101 | same "$@"
+}
+
+@test "postgres: a transaction that is open at the snapshot is not a replay" {
+    {
+        change r null "$(row 1 old)" "$(at 5),\"snapshot\":\"true\",\"txId\":12,\"lsn\":2000"
+        change r null "$(row 2 gone)" "$(at 6),\"snapshot\":\"last\",\"txId\":12,\"lsn\":2000"
+        change u null "$(row 1 new)" "$(at 4),\"txId\":11,\"lsn\":1800"
+        change d '{"id":2}' null "$(at 4),\"txId\":11,\"lsn\":1900"
+    } >log
+    settles "$(row 1 new)"
+    quietly ecdc-apply -k id log log
+}
+
+@test "postgres: an insert that waited for a delete is new by its time, its sequence or its transaction" {
+    local evidence
+    # The members of the first insert, the delete, and the second insert.
+    for evidence in "$(at 0)|$(at 1)|$(at 2)" '"txId":5|"txId":6|"txId":7' \
+        '"sequence":"[\"50\",\"100\"]"|"sequence":"[\"150\",\"300\"]"|"sequence":"[\"350\",\"200\"]"'; do
+        IFS='|' read -r first second third <<<"$evidence"
+        { change c null "$(row 1 a)" "$first,\"lsn\":100" && change d '{"id":1}' null "$second,\"lsn\":300" &&
+            change c null "$(row 1 b)" "$third,\"lsn\":200"; } >log
+        settles "$(row 1 b)"
+        (head -2 log && head -1 log) | ecdc-apply -k id | same
+    done
+}
+
+@test "a log with nothing but positions warns when it skips a change" {
+    { change c null "$(row 1 a)" '"lsn":100' && change u null "$(row 1 b)" '"lsn":50'; } >log
+    fails 0 log:2 'only its position' -- ecdc-apply -k id log
+    rows '{"action":"B"}' '{"action":"I","table":"t","columns":[{"name":"id","value":1}]}' '{"action":"C","nextlsn":"0/9"}' >later
+    sed 's,0/9,0/5,' later >earlier
+    fails 0 earlier:3 include-timestamp -- ecdc-apply -k id later earlier
+}
+
+@test "a log with no positions warns when a row's time goes back" {
+    printf '{"database":"d","table":"t","pkNames":["id"],"type":"%s","es":%s,"data":[{"id":"1","v":"%s"}]}\n' \
+        INSERT 1772442000000 a UPDATE 1772442005000 b >log
+    quietly ecdc-apply log
+    fails 0 stdin:1 'may be a replay' -- ecdc-apply log - < <(head -1 log)
+}
+
+@test "mysql: a failover is followed, by the server, the GTID or the time" {
+    local old='"file":"bin.000412","pos":900,"row":0' new='"file":"bin.000003","pos":154,"row":0' evidence
+    for evidence in '"server_id":1|"server_id":2' '"gtid":"a-a:50"|"gtid":"b-b:1"' '"gtid":"a-a:50"|"gtid":"a-a:51"' \
+        '"gtid":"0-1-50"|"gtid":"0-2-51"' "$(at 0)|$(at 60)"; do
+        { change c null "$(row 1 a)" "${evidence%|*},$old" &&
+            change u "$(row 1 a)" "$(row 1 b)" "${evidence#*|},$new"; } >log
+        settles "$(row 1 b)"
+    done
+    fails 0 log:2 'positions go back' -- ecdc-apply -k id log
+    ecdc-apply --state state --position | same bin.000003:154:0
+}
+
+@test "mysql: the old row settles a failover to a server whose clock is behind" {
+    change c null "$(row 1 a)" "$(at 9),\"server_id\":1,\"file\":\"bin.9\",\"pos\":9" >first
+    change u "$(row 1 a)" "$(row 1 b)" "$(at 7),\"server_id\":2,\"file\":\"bin.1\",\"pos\":4" >second
+    quietly ecdc-apply -k id first second | same "$(row 1 b)"
+    sed 's/1772442009000/1772442001000/' first >older
+    fails 0 'another server' skipped -- ecdc-apply -k id second older
+    same "$(row 1 b)" <"$BATS_TEST_TMPDIR/stdout"
+}
+
+@test "changes that share a position apply once each, in order" {
+    local at_once
+    at_once="$(at 0),\"file\":\"bin.7\",\"pos\":236,\"row\":0"
+    { change c null "$(row 1 a)" "$at_once" && change u "$(row 1 a)" "$(row 1 b)" "$at_once" &&
+        change c null "$(row 2 x)" "$at_once" && change d "$(row 2 x)" null "$at_once" &&
+        change u "$(row 1 b)" "$(row 1 a)" "$at_once"; } >log
+    settles "$(row 1 a)"
+    # The same change a second time: only the order within the transaction tells it from a replay.
+    change u "$(row 1 a)" "$(row 1 b)" "$at_once" >>log
+    fails 0 log:6 'made it twice' -- ecdc-apply -k id log
+    same "$(row 1 b)" <"$BATS_TEST_TMPDIR/stdout"
+    jq -c '.transaction = {total_order: input_line_number}' log >numbered
+    mv numbered log
+    settles "$(row 1 b)"
+    quietly ecdc-apply -k id log log
+}
+
+@test "the halves of a change of primary key may swap" {
+    { change c null '{"id":1,"pk":1}' "$(at 0),\"lsn\":1" && change c null '{"id":1,"pk":2}' "$(at 1),\"lsn\":2" &&
+        change d '{"id":1,"pk":1}' null "$(at 1),\"lsn\":2"; } | ecdc-apply -k id | same '{"id":1,"pk":2}'
+}
+
+@test "oracle, db2, informix and sql server: commits order the changes" {
+    local places
+    for places in '"scn":"100","commit_scn":"300"|"scn":"90","commit_scn":"1000"' '"scn":"99"|"scn":"100"' \
+        '"commit_lsn":"00000000:00001a2b:00000000ffffffff"|"commit_lsn":"00000000:00001a2b:0000000100000000","change_lsn":"00000000:00000000:0000000004a1b2c3"' \
+        '"commit_lsn":"999999999999","change_lsn":"5"|"commit_lsn":"1000000000000","change_lsn":"4"' \
+        '"commit_lsn":"00000025:00000d98:0002","change_lsn":"00000025:00000d98:0001","event_serial_no":1|"commit_lsn":"00000025:00000d98:0002","change_lsn":"00000025:00000d98:0001","event_serial_no":2'; do
+        { change c null "$(row 1 a)" "$(at 0),${places%|*}" && change u null "$(row 1 b)" "$(at 0),${places#*|}"; } >log
+        settles "$(row 1 b)"
+        tac log | ecdc-apply -k id | same "$(row 1 b)"
+    done
+}
+
+@test "wal2json: a restored database's commits are new, and the log resumes among them" {
+    commit() {
+        rows '{"action":"B"}' "{\"action\":\"I\",\"table\":\"t\",\"columns\":[{\"name\":\"id\",\"value\":$1}]}" \
+            "{\"action\":\"C\",\"nextlsn\":\"$2\",\"timestamp\":\"2026-03-0$1 09:00:00+00\"}"
+    }
+    commit 1 5/0 | ecdc-apply -k id --state state >/dev/null
+    fails 0 'positions go back' -- ecdc-apply -k id --state state < <(commit 2 0/10)
+    (commit 1 5/0 && commit 2 0/10 && commit 3 0/20) | quietly ecdc-apply -k id --state state --batch 1 --changes |
+        same '{"id":3,"_op":"c"}'
+    ecdc-apply --state state --position | same 0/20
+}
+
+# snapshot LSN ID...: marked as Debezium 2 marks one.
+snapshot() {
+    local lsn=$1 mark=first
+    while shift && (($#)); do
+        (($# > 1)) || mark=last
+        change r null "$(row "$1" "at $lsn")" "$(at "$lsn"),\"snapshot\":\"$mark\",\"lsn\":$lsn"
+        mark=true
+    done
+}
+
+@test "a second snapshot warns, and --resnapshot settles it" {
+    { snapshot 100 1 2 3 && change c null "$(row 4 x)" "$(at 200),\"lsn\":200"; } >first
+    { snapshot 900 1 3 5 && change c null "$(row 6 x)" "$(at 950),\"lsn\":950"; } >second
+    ids() { ecdc-apply -k id --fields id --to csv "$@" | sed 1d | xargs; }
+    quietly ids first first | same '1 2 3 4'
+    fails 0 second:1 '--resnapshot replace' -- ecdc-apply -k id first second
+    quietly ids --resnapshot merge first second | same '1 2 3 4 5 6'
+    quietly ids --resnapshot replace first second first second | same '1 3 5 6'
+    ecdc-apply -k id --resnapshot replace --history --fields id,_op,valid_from --to csv first second | grep ,d, |
+        same 2,d,2026-03-02T09:15:00.000Z 4,d,2026-03-02T09:15:00.000Z
+    # With no marks, the position shows where it begins, and the end of input where it ends.
+    grep -h '"r"' first second | sed 's/"snapshot":"[a-z]*",//' | ids --resnapshot replace | same '1 3 5'
+    # Without a key the old rows all go.
+    ecdc-apply --resnapshot replace --fields id --to csv first second | sed 1d | xargs | same '1 3 5 6'
+}
+
+@test "the state asks about a second snapshot until it is told, and waits for its end" {
+    ids() { ecdc-apply -k id --fields id --to csv --state "$@" | sed 1d | xargs; }
+    snapshot 100 1 2 3 | ids asks >/dev/null
+    cp -r asks waits
+    snapshot 900 1 3 >second
+    ids asks second 2>/dev/null | same '1 2 3'
+    fails 0 's.t: the newest snapshot lacks' --resnapshot -- ecdc-apply -k id --state asks second
+    quietly ids asks --resnapshot replace /dev/null | same '1 3'
+    quietly ids asks second | same '1 3'
+
+    fails 0 unfinished -- ecdc-apply -k id --state waits --resnapshot replace < <(head -1 second)
+    [[ $(wc -l <"$BATS_TEST_TMPDIR/stdout") == 3 ]]
+    tail -1 second | quietly ids waits --resnapshot replace | same '1 3'
+}
+
+@test "a snapshot keeps newer changes from other partitions, and an incremental one removes nothing" {
+    { snapshot 100 1 2 && change c null "$(row 7 x)" "$(at 950),\"lsn\":950" && snapshot 900 1 3 &&
+        change r null "$(row 3 again)" "$(at 990),\"snapshot\":\"incremental\",\"lsn\":null"; } |
+        ecdc-apply -k id --resnapshot replace --to csv | same id,v '1,at 900' 7,x 3,again
+}
+
+@test "a snapshot of a restored database replaces rows with greater positions" {
+    { snapshot 500 1 2 && snapshot 20 1 3 | sed 's/17724420/17724480/'; } >log
+    ecdc-apply -q -k id --resnapshot replace --to csv log | same id,v '1,at 20' '3,at 20'
+}
+
+@test "a second bootstrap of maxwell's and a second load of DMS's are snapshots too" {
+    printf '{"database":"d","table":"t","type":"%s","ts":%s,"data":%s}\n' bootstrap-insert 1 '{"id":1}' bootstrap-insert 1 '{"id":2}' \
+        bootstrap-complete 2 '{}' bootstrap-insert 9 '{"id":1}' bootstrap-complete 9 '{}' >log
+    fails 0 log:4 --resnapshot -- ecdc-apply -k id log
+    ecdc-apply -k id --resnapshot replace log | same '{"id":1}'
+    rows Op,id ,1 ,2 I,3 ,1 | ecdc-apply -k id --dialect dms --resnapshot replace | same id 1
+}
+
+@test "with no key, a snapshot's equal rows are copies, and other equal rows at one position warn" {
+    change r null '{"v":1}' "$(at 0),\"lsn\":5" | jq -c '. + {ts_ns: (1, 2)}' >log
+    quietly ecdc-apply log | same '{"v":1}' '{"v":1}'
+    ecdc-apply -q log log | same '{"v":1}' '{"v":1}'
+    change c null '{"v":1}' "$(at 0),\"lsn\":5" | sed p >log
+    fails 0 log:2 'second copy' -- ecdc-apply log
+}
+
+@test "--changes with no state passes on the delete of a row that it has not seen, once" {
+    change d "$(row 1 a)" null "$(at 0),\"lsn\":5" >log
+    quietly ecdc-apply -k id --changes log log | same '{"id":1,"v":"a","_op":"d"}'
+    ecdc-apply -k id --history --fields id,_op log | same '{"id":1,"_op":"d"}'
+    change u "$(row 1 a)" "$(row 2 a)" "$(at 0),\"lsn\":5" | ecdc-apply -k id --changes --fields id,_op --to csv |
+        same id,_op 1,d 2,c
+    quietly ecdc-apply -k id --changes --base <(rows id,v 2,b) log | same
+    fails 0 'never had' -- ecdc-apply -k id --changes --state state --batch 1 log
+    fails 0 'truncates the table' -- ecdc-apply -k id --changes < <(change t null null '"lsn":5')
+}
+
+@test "wal2json warns of what it leaves out: unchanged values, truncates and altered columns" {
+    transaction() {
+        printf '{"change":[{"kind":"%s","table":"t","columnnames":%s,"columnvalues":%s,"oldkeys":{"keynames":["id"],"keyvalues":[1]}}]}\n' "$@"
+    }
+    transaction insert '["id","a"]' '[1,0]' >first
+    fails 0 'has not been seen' --base -- ecdc-apply -k id < <(transaction update '["id","a"]' '[1,0]')
+    fails 0 TRUNCATE format-version=2 -- ecdc-apply -k id first first
+    fails 0 stdin:1 TRUNCATE -- ecdc-apply -k id first - <<<'{"change":[]}'
+    fails 0 '"a" was dropped' -- ecdc-apply -k id first - < <(transaction insert '["id"]' '[2]')
+    quietly ecdc-apply -k id first - < <(transaction update '["id","a","b"]' '[1,0,0]')
+    quietly ecdc-apply -k id first - < <(transaction update '["id"]' '[1]')
+    ecdc-apply -q -k id --state state first
+    fails 0 '"b" was added' -- ecdc-apply -k id --state state < <(transaction insert '["id","a","b"]' '[2,0,0]')
+}
+
+@test "state of format 1 skips its replays, and goes on" {
+    cp -r "$ROOT"/tests/stored/changes-v1/* .
+    local name key
+    for name in debezium keyless maxwell fivetran; do
+        key=(-k id)
+        [[ $name != keyless ]] || key=()
+        # Each state has had the first four records of its log.
+        cp -r $name again
+        sed 1,4d $name.ndjson | ecdc-apply -q "${key[@]}" --state $name | diff $name-table.ndjson -
+        ecdc-apply -q "${key[@]}" --state again $name.ndjson | diff $name-table.ndjson -
+        ecdc-apply -q "${key[@]}" --state $name < <(head -2 $name.ndjson) | diff $name-table.ndjson -
+        rm -r again
+    done
+}
