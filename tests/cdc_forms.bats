@@ -83,9 +83,9 @@ from_kafka() {
 
 @test "every form of the placeholder keeps the stored value" {
     local text=__debezium_unavailable_value base64 hex numbers form
-    base64=$(printf $text | base64)
-    hex=$(printf $text | od -An -v -tx1 | tr -d ' \n')
-    numbers=$(printf $text | od -An -v -tu1 | xargs)
+    base64=$(printf %s $text | base64)
+    hex=$(printf %s $text | od -An -v -tx1 | tr -d ' \n')
+    numbers=$(printf %s $text | od -An -v -tu1 | xargs)
     for form in "\"$text\"" "\"$base64\"" "\"$hex\"" "[\"$text\"]" "[ \"$base64\" ]" "[\"$hex\"]" "[${numbers// /,}]" \
         "[${numbers// /, }]" '["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]' "{\"$text\": \"$text\"}" \
         "\"{\\\"$text\\\":\\\"$text\\\"}\""; do

@@ -26,7 +26,7 @@ static inline struct map_key map_key_of(struct slice bytes)
 }
 
 /* Most keys are short enough to compare without a call. */
-static inline bool map_same_bytes(struct slice a, struct slice b)
+ALWAYS_INLINE bool map_same_bytes(struct slice a, struct slice b)
 {
     if (a.size != b.size || a.size > 16)
         return slice_equal(a, b);

@@ -48,11 +48,3 @@ struct change change_decode(struct byte_reader *reader, uint64_t format, struct 
     change.message.time = codec_take_integer(reader);
     return change;
 }
-
-uint32_t change_hash(struct slice text, uint32_t seed)
-{
-    if (!text.size)
-        return seed;
-    uint32_t hash = (uint32_t)hash_checksum(text) + seed * 0x9E3779B1U;
-    return hash ? hash : 1;
-}

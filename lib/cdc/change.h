@@ -96,7 +96,15 @@ void change_encode(const struct change *change, struct buffer *out);
 struct change change_decode(struct byte_reader *reader, uint64_t format, struct arena *arena);
 
 /* A hash that is stored, and is never 0 unless `text` is empty. `seed` is an earlier one, or 0. */
-uint32_t change_hash(struct slice text, uint32_t seed);
+static inline uint32_t change_hash(struct slice text, uint32_t seed)
+{
+    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+    if (!text.size)
+        return seed;
+    uint64_t bits = text.size <= sizeof(uint64_t) ? load_short(text) : hash_checksum(text);
+    uint32_t hash = (uint32_t)((bits + seed * odd) * odd >> 32);
+    return hash ? hash : 1;
+}
 
 /* The rest is in position.c. */
 

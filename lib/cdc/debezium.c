@@ -100,21 +100,26 @@ bool debezium_has_no_row(struct log *log)
 /* Reading */
 
 /* Adds the change that the letter stands for. *change is NULL for a message, which has no row. */
-static bool add_change(struct log *log, struct value letter, const char *field,
-                       struct change **change, struct error *error)
+ALWAYS_INLINE bool add_change(struct log *log, struct value letter, const char *field,
+                              struct change **change, struct error *error)
 {
-    static const char *const letters[] = {"c", "u", "d", "t", "r", "m", NULL};
+    static const char *const letters[] = {"u", "c", "d", "r", "t", "m", NULL};
+    static const enum change_op ops[] = {CHANGE_UPDATE, CHANGE_INSERT, CHANGE_DELETE, CHANGE_INSERT,
+                                         CHANGE_TRUNCATE};
     enum {
-        READ = 4,
-        MESSAGE
+        READ = 3,
+        MESSAGE = 5
     };
-    int index;
+    int index = 0;
     *change = NULL;
-    if (!log_choose(letter, field, letters, &index, error))
+    while (letter.size == 1 && letters[index] && *letters[index] != *letter.data)
+        index++;
+    if (UNLIKELY(letter.size != 1 || !letters[index]) &&
+        !log_choose(letter, field, letters, &index, error))
         return false;
     if (index == MESSAGE)
         return true;
-    *change = log_add(log, index == READ ? CHANGE_INSERT : (enum change_op)index);
+    *change = log_add(log, ops[index]);
     (*change)->flags = index == READ ? CHANGE_SNAPSHOT : 0;
     return true;
 }
@@ -137,7 +142,7 @@ static uint64_t order_in_transaction(struct log *log, struct value transaction)
     return position_read_number(log_text(log, log_member(&members, "total_order")));
 }
 
-static bool check_is_row(struct value value, const char *field, struct error *error)
+ALWAYS_INLINE bool check_is_row(struct value value, const char *field, struct error *error)
 {
     if (value_is_null(&value) || value_is_object(&value))
         return true;
@@ -149,11 +154,11 @@ static bool read_rows(struct log *log, struct change *change, struct error *erro
 {
     struct debezium *debezium = log->debezium;
     struct value after = debezium->parts[AFTER], before = debezium->parts[BEFORE];
-    if (UNLIKELY(avro_is_wrapped_row(value_is_null(&after) ? before : after))) {
+    if (LIKELY(!debezium->schema.size))
+        change->given_key = given_key(log);
+    if (!change->given_key && avro_is_wrapped_row(value_is_null(&after) ? before : after)) {
         after = avro_unwrap(log, after);
         before = avro_unwrap(log, before);
-    } else if (LIKELY(!debezium->schema.size)) {
-        change->given_key = given_key(log);
     }
     if (!check_is_row(after, "after", error) || !check_is_row(before, "before", error))
         return false;

@@ -85,8 +85,8 @@ static uint64_t previous_commit(struct value sequence)
     return position_read_number(slice_between(start, at));
 }
 
-static void read_postgres(const struct debezium_source *source, struct log *log,
-                          struct change *change)
+static inline void read_postgres(const struct debezium_source *source, struct log *log,
+                                 struct change *change)
 {
     change->position = text_of(source, log, SOURCE_LSN);
     change->evidence.commit = previous_commit(source->parts[SOURCE_SEQUENCE]);

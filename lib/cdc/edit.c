@@ -268,6 +268,8 @@ static bool prepare_row(struct edit *edit, const struct keyed_row *stored, struc
         !(change->flags & (CHANGE_PARTIAL | CHANGE_HAS_PLACEHOLDERS)) && !change->patch.size;
     if (!is_whole && !edit_complete(edit, known_row(edit, stored), after))
         return false;
+    if (LIKELY(!config->time && !config->journal.available_at))
+        return true;
     return read_time(edit, after, config->time, &edit->times.valid_from) &&
            read_time(edit, after, config->journal.available_at, &edit->times.available_at);
 }

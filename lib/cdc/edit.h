@@ -10,9 +10,10 @@ struct edit {
     const struct change *change; /* NULL while the rows of --base are put in. */
     const struct delivery *delivery;
     struct stamp stamp;
-    bool is_known_new;  /* Its row's stamps need not be asked. */
-    bool is_seen_again; /* It is applied, though it has been before. */
-    bool is_tie;        /* Another change to its row had the same place. */
+    bool is_known_new;                 /* Its row's stamps need not be asked. */
+    bool is_seen_again;                /* It is applied, though it has been before. */
+    bool is_tie;                       /* Another change to its row had the same place. */
+    const struct keyed_row *succeeded; /* A row whose stamp this change's simply replaces. */
     struct version_times times;
     struct error *error;
 };

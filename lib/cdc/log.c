@@ -222,15 +222,11 @@ struct field_list log_inside(struct log *log, struct value value)
     return (struct field_list){.items = items, .count = scratch->count};
 }
 
-int64_t log_time(const struct log *log, struct value value, int64_t unit)
+int64_t log_any_time(const struct log *log, struct value value, int64_t unit)
 {
-    struct number number;
     int64_t time;
     if (value_is_null(&value))
         return TIME_MIN;
-    if (LIKELY(unit && value.type == VALUE_NUMBER && number_parse_long(&value, &number) &&
-               !__builtin_mul_overflow(number.coefficient, unit, &time)))
-        return time;
     struct time_format format = log->job->inputs[0].plan.time_format;
     format.unit = unit;
     format.also_auto = true;

@@ -105,7 +105,18 @@ static inline bool log_is(struct value value, const char *word)
 }
 
 /* TIME_MIN unless this is a time. `unit` is for numbers. */
-int64_t log_time(const struct log *log, struct value value, int64_t unit);
+int64_t log_any_time(const struct log *log, struct value value, int64_t unit);
+
+/* The same, and quick for an epoch number. */
+static inline int64_t log_time(const struct log *log, struct value value, int64_t unit)
+{
+    struct number number;
+    int64_t time;
+    if (LIKELY(unit && value.type == VALUE_NUMBER && number_parse_long(&value, &number) &&
+               !__builtin_mul_overflow(number.coefficient, unit, &time)))
+        return time;
+    return log_any_time(log, value, unit);
+}
 
 /* The texts in an array, or that member of each of its objects. */
 struct text_list log_names(struct log *log, struct value array, const char *member);

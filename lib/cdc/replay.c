@@ -59,9 +59,10 @@ static enum fit fit_of(struct edit *edit, const struct keyed_row *row, unsigned 
 
 bool replay_shares_place(const struct edit *edit)
 {
-    struct slice previous = buffer_slice(&edit->replica->previous.stamp);
+    struct slice stamps = buffer_slice(&edit->replica->new_stamps);
     struct stamp stamp;
-    return stamp_take(&previous, &stamp) && stamp_same_place(&stamp, &edit->stamp);
+    return edit->replica->previous.was_applied && stamp_take(&stamps, &stamp) &&
+           stamp_same_place(&stamp, &edit->stamp);
 }
 
 bool replay_continues_run(const struct edit *edit)
@@ -232,10 +233,8 @@ static void doubt_unplaced(struct edit *edit, const struct keyed_row *row, unsig
                      "positions, or read it on to its end");
 }
 
-bool replay_is_new(struct edit *edit, const struct keyed_row *row, unsigned role)
+NEVER_INLINE bool weigh_evidence(struct edit *edit, const struct keyed_row *row, unsigned role)
 {
-    if (!row || !row->version_size || edit->is_known_new)
-        return true;
     struct stamp stamp = placing_stamp(edit);
     stamp.flags |= (uint16_t)role;
     struct judgement judgement = stamps_judge(stamps_of(row), &stamp);
@@ -261,6 +260,16 @@ bool replay_is_new(struct edit *edit, const struct keyed_row *row, unsigned role
     if (UNLIKELY(judgement.goes_back))
         return going_back_is_new(edit);
     return LIKELY(!judgement.is_earlier) || earlier_is_new(edit, row, &stamp, &judgement.held);
+}
+
+bool replay_is_new(struct edit *edit, const struct keyed_row *row, unsigned role)
+{
+    if (!row || !row->version_size || edit->is_known_new)
+        return true;
+    if (UNLIKELY(!stamp_succeeds(stamps_of(row), &edit->stamp)))
+        return weigh_evidence(edit, row, role);
+    edit->succeeded = row;
+    return true;
 }
 
 bool replay_is_truncated(struct edit *edit)
@@ -290,9 +299,9 @@ void replay_expect_tombstone(struct edit *edit, struct keyed_row *row)
         return;
     struct stamp message = message_stamp(edit);
     message.flags |= STAMP_DELETES;
-    stamps_add(&replica->stamps[0], stamps_of(row), &message);
+    stamps_add(&replica->other_stamps, stamps_of(row), &message);
     struct row_contents contents = keyed_row_contents(row);
-    contents.version = buffer_slice(&replica->stamps[0]);
+    contents.version = buffer_slice(&replica->other_stamps);
     contents.notes = arena_copy(&replica->scratch, contents.notes);
     contents.record = edit_copy(replica, contents.record);
     keyed_table_set(&replica->upsert.table, row, &contents);
@@ -320,13 +329,15 @@ struct slice replay_add_stamps(struct edit *edit, struct map_key key, const stru
         struct stamp placing = placing_stamp(edit);
         remember_ties(replica, key.bytes, list, &placing);
     }
-    if (!list.size && !is_worth_keeping(&stamp))
-        replica->stamps[0].size = 0;
-    else
-        stamps_add(&replica->stamps[0], list, &stamp);
+    replica->new_stamps.size = 0;
+    if (UNLIKELY(list.size && row != edit->succeeded))
+        stamps_add(&replica->new_stamps, list, &stamp);
+    else if (is_worth_keeping(&stamp))
+        stamp_put(&replica->new_stamps, &stamp);
+    edit->succeeded = NULL;
     if (LIKELY(!edit->change || !edit->change->message.topic))
-        return buffer_slice(&replica->stamps[0]);
+        return buffer_slice(&replica->new_stamps);
     struct stamp message = message_stamp(edit);
-    stamps_add(&replica->stamps[1], buffer_slice(&replica->stamps[0]), &message);
-    return buffer_slice(&replica->stamps[1]);
+    stamps_add(&replica->other_stamps, buffer_slice(&replica->new_stamps), &message);
+    return buffer_slice(&replica->other_stamps);
 }

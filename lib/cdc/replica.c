@@ -28,11 +28,17 @@ struct replica *replica_open(struct job *job, const struct cdc_config *config,
 
 void replica_close(struct replica *replica)
 {
-    struct buffer *buffers[] = {
-        &replica->truncates, &replica->previous.stamp, &replica->snapshots.first_stamp,
-        &replica->deleted,   &replica->deleted_at,     &replica->keys[0],
-        &replica->keys[1],   &replica->stamps[0],      &replica->stamps[1],
-        &replica->text,      &replica->notes,          NULL};
+    struct buffer *buffers[] = {&replica->truncates,
+                                &replica->snapshots.first_stamp,
+                                &replica->deleted,
+                                &replica->deleted_at,
+                                &replica->keys[0],
+                                &replica->keys[1],
+                                &replica->new_stamps,
+                                &replica->other_stamps,
+                                &replica->text,
+                                &replica->notes,
+                                NULL};
     for (size_t i = 0; buffers[i]; i++)
         buffer_release(buffers[i]);
     keyed_table_release(&replica->base);
@@ -152,9 +158,9 @@ static enum replica_result truncate_table(struct edit *edit)
             return REPLICA_FAILED;
     }
     if (stamp_is_placed(&edit->stamp)) {
-        stamps_add(&replica->stamps[0], buffer_slice(&replica->truncates), &edit->stamp);
+        stamps_add(&replica->new_stamps, buffer_slice(&replica->truncates), &edit->stamp);
         replica->truncates.size = 0;
-        buffer_add(&replica->truncates, buffer_slice(&replica->stamps[0]));
+        buffer_add(&replica->truncates, buffer_slice(&replica->new_stamps));
     }
     return REPLICA_APPLIED;
 }
@@ -242,10 +248,9 @@ static void remember_as_previous(struct edit *edit, bool was_applied)
 {
     struct replica *replica = edit->replica;
     struct previous_change *previous = &replica->previous;
-    previous->stamp.size = 0;
-    if (!was_applied || !stamp_is_placed(&edit->stamp))
+    previous->was_applied = was_applied && stamp_is_placed(&edit->stamp);
+    if (!previous->was_applied)
         return;
-    stamp_put(&previous->stamp, &edit->stamp);
     previous->line = record_line(edit->delivery->record);
     previous->transaction = edit->delivery->transaction;
     previous->is_of_this_run = true;

@@ -24,7 +24,7 @@ struct snapshots {
 
 /* The change before the one at hand. */
 struct previous_change {
-    struct buffer stamp; /* Empty unless it was applied. */
+    bool was_applied; /* Then its stamp is the first in the replica's `new_stamps`. */
     uint64_t line, transaction;
     bool is_of_this_run;
 };
@@ -59,7 +59,8 @@ struct replica {
 
     struct field_list fields;
     struct record_pair pair;
-    struct buffer keys[2], stamps[2], text, notes;
+    struct buffer new_stamps; /* Those of the row that was last written, less any message's. */
+    struct buffer keys[2], other_stamps, text, notes;
     struct arena arena, scratch;
 };
 

@@ -60,7 +60,8 @@ bool replica_save(struct replica *replica, struct state *state, struct error *er
     codec_put_count(out, replica->connector);
     codec_put_count(out, replica->topic);
     codec_put_integer(out, replica->newest_time);
-    codec_put_bytes(out, buffer_slice(&replica->previous.stamp));
+    codec_put_bytes(out,
+                    replica->previous.was_applied ? buffer_slice(&replica->new_stamps) : SLICE(""));
     codec_put_count(out, replica->snapshots.count);
     codec_put_bytes(out, buffer_slice(&replica->snapshots.first_stamp));
     codec_put_integer(out, replica->snapshots.times.valid_from);
@@ -89,7 +90,8 @@ static void load_rest(struct replica *replica, struct state *state)
     replica->connector = (uint32_t)codec_take_count(reader);
     replica->topic = (uint32_t)codec_take_count(reader);
     replica->newest_time = codec_take_integer(reader);
-    buffer_add(&replica->previous.stamp, codec_take_bytes(reader));
+    buffer_add(&replica->new_stamps, codec_take_bytes(reader));
+    replica->previous.was_applied = replica->new_stamps.size > 0;
     replica->snapshots.count = (uint16_t)codec_take_count(reader);
     buffer_add(&replica->snapshots.first_stamp, codec_take_bytes(reader));
     replica->snapshots.times.valid_from = codec_take_integer(reader);

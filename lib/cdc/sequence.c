@@ -122,8 +122,8 @@ static bool refuse(struct sequence *sequence, const struct item *item, struct er
 }
 
 /* Counts what became of a change, and warns of any doubts about it. */
-static bool conclude(struct sequence *sequence, const struct item *item, enum replica_result result,
-                     struct error *error)
+static inline bool conclude(struct sequence *sequence, const struct item *item,
+                            enum replica_result result, struct error *error)
 {
     struct tables *tables = sequence->tables;
     if (UNLIKELY(tables->doubts.placed < tables->doubts.count))

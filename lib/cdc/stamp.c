@@ -252,6 +252,16 @@ struct judgement stamps_judge(struct slice list, const struct stamp *stamp)
     return judgement;
 }
 
+bool stamp_succeeds(struct slice list, const struct stamp *stamp)
+{
+    struct stamp held;
+    if (!take(&list, &held) || list.size || !held.position.size ||
+        (held.flags | stamp->flags) & (STAMP_SNAPSHOT | STAMP_NUMBERED))
+        return false;
+    return is_earlier(&held, stamp) && held.server == stamp->server &&
+           held.commit <= stamp->commit && slice_compare(held.position, stamp->position) < 0;
+}
+
 /* Keeping a list */
 
 ALWAYS_INLINE bool is_still_needed(const struct stamp *held, const struct stamp *newest)

@@ -67,6 +67,10 @@ void stamps_add(struct buffer *out, struct slice list, const struct stamp *stamp
 /* The newest stamp of a message, or else the newest of the others. False if there is none. */
 bool stamps_newest(struct slice list, bool of_message, struct stamp *stamp);
 
+/* A quick test for the common case: `list` is one stamp, and `stamp` is ahead of it in every way.
+ * The change is then new, and its stamp is the only one to keep. */
+bool stamp_succeeds(struct slice list, const struct stamp *stamp);
+
 enum verdict {
     VERDICT_NEW,
     VERDICT_OLD,  /* A replay, or an older change that came out of order. */

@@ -94,13 +94,13 @@ bool tables_picks(struct tables *tables, const struct change *change)
     return false;
 }
 
-static inline bool has_same_name(const struct change *change, const struct replica *replica)
+ALWAYS_INLINE bool has_same_name(const struct change *change, const struct replica *replica)
 {
     return map_same_bytes(replica->table, change->table) &&
            map_same_bytes(replica->schema, change->schema);
 }
 
-static inline bool is_for(const struct change *change, const struct replica *replica)
+ALWAYS_INLINE bool is_for(const struct change *change, const struct replica *replica)
 {
     return has_same_name(change, replica) &&
            (map_same_bytes(replica->database, change->database) || !change->database.size);
