@@ -6,6 +6,8 @@ CFLAGS ?= -O2 -g
 PYTHON ?= python3
 # The conda-forge environment with the other engines that test-interop runs.
 PEERS ?= $(BUILD)/peers
+# CI sets this to -Werror. It is not the default, since a newer compiler may have new warnings.
+WERROR ?=
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Ilib
@@ -14,21 +16,6 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CPPFLAGS) $(CFLAGS)
 # all of PostgreSQL's names, so ours are hidden (scanner_init) and jansson comes first (json_object).
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed -Wl,--exclude-libs,libetide.a $(LDFLAGS)
 LIBRARIES = -lcsv -ljansson -lz -lgmp -lsnappy -lzstd -lyaml -lnettle -lpg_query -lm $(LDLIBS)
-
-# HEADER:PACKAGE, in Debian's names.
-BUILD_NEEDS := stdio.h:libc6-dev csv.h:libcsv-dev jansson.h:libjansson-dev zlib.h:zlib1g-dev \
-	xxhash.h:libxxhash-dev gmp.h:libgmp-dev snappy-c.h:libsnappy-dev zstd.h:libzstd-dev \
-	yaml.h:libyaml-dev nettle/hmac.h:nettle-dev pg_query.h:libpg-query-dev
-TEST_NEEDS := cmocka.h:libcmocka-dev
-packages_of = $(foreach need,$(1),$(lastword $(subst :, ,$(need))))
-PACKAGES := $(call packages_of,$(BUILD_NEEDS) $(TEST_NEEDS)) python3 tzdata bats procps jq time parallel
-INTEROP_PACKAGES := postgresql postgresql-15-wal2json
-PEER_PACKAGES := python polars deltalake pyarrow duckdb-cli sqlglot pyspark>=4 openjdk=17
-FUZZ_PACKAGES := clang libclang-rt-14-dev
-ARM_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user \
-	$(addsuffix :arm64,libcsv-dev libjansson-dev zlib1g-dev libgmp-dev libsnappy-dev libzstd-dev libyaml-dev \
-	nettle-dev libcmocka-dev)
-LINT_PACKAGES := clang-format clang-tidy shellcheck mandoc zsh fish flake8 mypy
 
 # A tool is one file, or with verbs a folder. espark is a folder of Python.
 TOOLS := $(basename $(notdir $(wildcard cmd/*)))
@@ -74,67 +61,29 @@ help:
 
 # Packages
 
-define install_packages
-	@missing=$$(for package in $(1); do \
-		dpkg-query -W -f '$${Status}\n' $$package 2>/dev/null | grep -q 'ok installed' || echo $$package; \
-	done); \
-	if [ -n "$$missing" ]; then \
-		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-		set -x; $$sudo apt-get update && \
-		$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $$missing; \
-	fi
-endef
-
 deps:
-	$(call install_packages,$(PACKAGES))
+	@.packaging/provision build
 
-lint-deps: deps
-	$(call install_packages,$(LINT_PACKAGES))
+lint-deps fuzz-deps arm-deps: %-deps: deps
+	@.packaging/provision $*
 
-# Debian for amd64 must be told to take packages for arm64 too.
-arm-deps: deps
-	@dpkg --print-foreign-architectures | grep -qx arm64 || \
-		$$([ "$$(id -u)" = 0 ] || echo sudo) dpkg --add-architecture arm64
-	$(call install_packages,$(ARM_PACKAGES))
+package-deps: deps
+	@.packaging/provision packaging
 
 interop-deps: deps peers
-	$(call install_packages,$(INTEROP_PACKAGES))
+	@.packaging/provision interop
 
-# The environment keeps the list that it was made from, and is updated when that changes.
 peers:
-	@echo '$(PEER_PACKAGES)' | cmp -s - '$(PEERS)/etide-packages' && exit; \
-	if ! command -v micromamba >/dev/null; then \
-		echo "The other engines come from conda-forge through micromamba, which is not on the PATH." >&2; \
-		echo "It is one program: install your system's micromamba package, or unpack bin/micromamba" >&2; \
-		echo "from conda-forge's package of that name into a folder on the PATH." >&2; \
-		exit 1; \
-	fi; \
-	verb=$$([ -d '$(PEERS)/conda-meta' ] && echo install || echo create); \
-	set -x; micromamba $$verb -q -y -p '$(abspath $(PEERS))' -c conda-forge --override-channels \
-		$(PEER_PACKAGES:%='%') && echo '$(PEER_PACKAGES)' >'$(PEERS)/etide-packages'
-
-fuzz-deps: deps
-	$(call install_packages,$(FUZZ_PACKAGES))
-
-define check_headers
-	@mkdir -p $(@D)
-	@missing=$$(for need in $(1); do \
-		$(COMPILE) -E -include $${need%:*} -x c /dev/null >/dev/null 2>&1 || echo $${need#*:}; \
-	done); \
-	if [ -n "$$missing" ]; then \
-		echo "etide needs these Debian packages:" $$missing >&2; \
-		echo "Run 'make deps' to install them." >&2; \
-		exit 1; \
-	fi
-	@touch $@
-endef
+	@.packaging/provision peers '$(PEERS)'
 
 # With `make -j deps demo`, nothing is compiled until the packages are there.
 $(BUILD)/has-libraries: | $(filter deps,$(MAKECMDGOALS))
-	$(call check_headers,$(BUILD_NEEDS))
+	@.packaging/provision check build $(COMPILE)
+	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/has-test-libraries: | $(filter deps,$(MAKECMDGOALS))
-	$(call check_headers,$(TEST_NEEDS))
+	@.packaging/provision check test $(COMPILE)
+	@mkdir -p $(@D) && touch $@
 
 # Building
 
@@ -146,7 +95,7 @@ $(BUILD)/flags: always
 
 $(BUILD)/objects/%.o: %.c $(BUILD)/flags | $(BUILD)/has-libraries
 	@mkdir -p $(@D)
-	$(COMPILE) -MMD -MP -c -o $@ $<
+	$(COMPILE) $(WERROR) -MMD -MP -c -o $@ $<
 
 $(call objects_of,$(TEST_SOURCES)): | $(BUILD)/has-test-libraries
 
@@ -182,7 +131,7 @@ $(BUILD)/fuzzers/%: $(BUILD)/objects/tests/fuzz/%.o \
 # Without CFLAGS: it is loaded ahead of a sanitizer's library.
 $(BUILD)/tests/inject.so: tests/faults/inject.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) -shared -fPIC -o $@ $<
+	$(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) -shared -fPIC -o $@ $<
 
 -include $(SOURCES:%.c=$(BUILD)/objects/%.d)
 
@@ -220,9 +169,13 @@ test-arm:
 		CFLAGS='-O2 -Werror' LIBRARIES='$(filter-out -lpg_query,$(LIBRARIES))' $(ARM_TESTS:%=$(BUILD)/arm/tests/%)
 	@ETIDE_EMULATOR=qemu-aarch64 tests/run $(BUILD)/arm $(ARM_TESTS)
 
-# A full disk takes the same paths as an I/O error.
+# A full disk takes the same paths as an I/O error. The suites that are left out test documents and
+# scripts, and reach no code that the others do not.
+NOT_SANITIZED := $(addprefix tests/,docs.bats examples.bats project.bats spark.bats compare.bats)
+
 test-asan:
-	@ETIDE_FAULTS='kill EIO' $(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED)'
+	@ETIDE_FAULTS='kill EIO' $(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED)' \
+		TESTS='$(or $(TESTS),$(notdir $(UNIT_TESTS)) $(filter-out $(NOT_SANITIZED),$(wildcard tests/*.bats)))'
 
 test-tsan:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g1 -fsanitize=thread' \
@@ -241,15 +194,16 @@ fuzz:
 
 TIDIED := $(SOURCES:%.c=$(BUILD)/tidied/%)
 
-$(BUILD)/tidied/%: %.c $(HEADERS) .clang-tidy
+# The slow part. It is done again only for a file that has changed, or whose own headers have.
+$(BUILD)/tidied/%: %.c .clang-tidy
 	@mkdir -p $(@D)
+	@$(CC) $(LANGUAGE) -MM -MP -MT $@ -MF $@.d $<
 	clang-tidy --quiet $< -- $(LANGUAGE) $(WARNINGS) 2>$@.log || { cat $@.log; exit 1; }
 	@touch $@
 
-# The slow part, which is done again only for what has changed.
+-include $(TIDIED:=.d)
+
 lint-c: $(TIDIED)
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/strict CFLAGS='-O2 -Werror' \
-		$(SOURCES:%.c=$(BUILD)/strict/objects/%.o)
 
 lint: lint-c
 	@clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
@@ -258,8 +212,9 @@ lint: lint-c
 	for script in completions/*.fish; do fish --no-execute $$script || exit; done
 	mandoc -T lint -W warning man/*.[1-9]
 	tests/layers
-	flake8 --max-line-length 120 cmd/espark tests/bench tests/interop
+	flake8 --max-line-length 120 cmd/espark tests/bench tests/compare tests/interop
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy cmd/espark tests/bench
+	mypy --strict --cache-dir $(BUILD)/mypy tests/compare
 
 format:
 	@clang-format -i $(SOURCES) $(HEADERS)
@@ -275,13 +230,9 @@ generated: all
 # Releasing
 
 VERSION = $(shell sed -n 's/.*ETIDE_VERSION "\(.*\)"/\1/p' lib/base/version.h)
-PACKAGING_PACKAGES := dpkg-dev git man-db bash-completion
-SCRIPTS += .packaging/dist .packaging/deb
+SCRIPTS += $(wildcard .packaging/*)
 
 .PHONY: package-deps dist deb test-packages
-
-package-deps: deps
-	$(call install_packages,$(PACKAGING_PACKAGES))
 
 dist:
 	@.packaging/dist $(VERSION) $(BUILD)
