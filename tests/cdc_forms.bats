@@ -49,6 +49,8 @@ from_kafka() {
         message 3 '{"schema":{},"payload":{"id":1}}' && message 4 3; } >log
     from_kafka -k id --dialect debezium --fields id,v log log | same '{"id":2,"v":"b"}'
     fails 1 stdin:1 "Kafka's key" -- from_kafka -k id --dialect debezium log - < <(message 5 '{"pk":2}')
+    fails 1 stdin:1 "Kafka's key" -- from_kafka -k id --dialect debezium log - < <(message 5 $'\1\2')
+    message 5 'Struct{id=2}' | from_kafka -k id --dialect debezium log - | same
 
     message 0 '{"id":1}' "$(event c 1 null '{"id":1}')" | from_kafka -k id --state state >/dev/null
     message 7 '{"id":1}' '' c.s.other | from_kafka -k id --state state | same '{"id":1}'

@@ -114,6 +114,52 @@ settles() {
     quietly ecdc-apply -k id log log
 }
 
+@test "mysql: the row's number starts over within a compressed transaction" {
+    local gtid
+    for gtid in null '"a:5"'; do
+        in_row() { echo "$(at 0),\"gtid\":$gtid,\"file\":\"bin.7\",\"pos\":236,\"row\":$1"; }
+        { change c null "$(row 1 a)" "$(in_row 0)" && change c null "$(row 2 a)" "$(in_row 1)" &&
+            change u "$(row 2 a)" "$(row 2 b)" "$(in_row 0)"; } >log
+        settles "$(row 1 a)" "$(row 2 b)"
+    done
+}
+
+@test "mysql: a transaction that another server sends again applies once, and to its end" {
+    sent() {
+        change c null "$(row 1 a)" "$(at 0),\"gtid\":\"a:5\",\"file\":\"bin.$1\",\"pos\":100"
+        change u "$(row 1 a)" "$(row 1 b)" "$(at 0),\"gtid\":\"a:5\",\"file\":\"bin.$1\",\"pos\":200"
+        change u "$(row 1 b)" "$(row 1 c)" "$(at 0),\"gtid\":\"a:5\",\"file\":\"bin.$1\",\"pos\":300"
+    }
+    local file
+    for file in 3 500; do
+        { sent 412 | sed 3d && sent $file; } >log
+        settles "$(row 1 c)"
+        ecdc-apply -k id --changes --fields v,_op --to csv log | same v,_op a,c b,u c,u
+        ecdc-apply log | same "$(row 1 c)"
+    done
+    # With no GTID, only the old row shows that a later file has an earlier change.
+    { sent 3 | sed '3s/000,/999,/' && sent 412; } | sed 's/"gtid":"a:5",//' | sed 5,6d >log
+    fails 0 log:4 skipped -- ecdc-apply -k id log
+    same "$(row 1 c)" <"$BATS_TEST_TMPDIR/stdout"
+}
+
+@test "postgres: neither a greater sequence nor a snapshot lets an old change in" {
+    { change u null "$(row 1 a)" "$(at 0),\"txId\":1,\"lsn\":100,\"sequence\":\"[50,100]\"" &&
+        change u null "$(row 1 b)" "$(at 1),\"txId\":2,\"lsn\":200,\"sequence\":\"[110,200]\""; } >log
+    head -1 log | sed 's/\[50/[210/' | quietly ecdc-apply -k id log - | same "$(row 1 b)"
+    change r null "$(row 1 z)" "$(at 3000),\"lsn\":900" >snapshot
+    change u "$(row 1 a)" "$(row 1 b)" "$(at 1),\"lsn\":200" | quietly ecdc-apply -k id snapshot - | same "$(row 1 z)"
+    fails 0 log:1 'earlier than the snapshot' -- ecdc-apply -k id snapshot log
+}
+
+@test "maxwell's partitions may bring a transaction's rows in any order, and canal's GTIDs are a set" {
+    printf '{"database":"d","table":"t","type":"insert","ts":1,"xid":7,%s,"data":{"id":%s}}\n' \
+        '"xoffset":1' 2 '"xoffset":0' 1 '"commit":true' 3 | ecdc-apply -k id --to csv | same id 2 1 3
+    printf '{"database":"d","table":"t","pkNames":["id"],"es":1,"type":"%s","gtid":"%s","data":[{"id":"1","v":"%s"}]}\n' \
+        INSERT a:1-5 a UPDATE a:1-6 b UPDATE a:1-6,b:1 c >log
+    tac log | ecdc-apply log - | same '{"id":"1","v":"c"}'
+}
+
 @test "the halves of a change of primary key may swap" {
     { change c null '{"id":1,"pk":1}' "$(at 0),\"lsn\":1" && change c null '{"id":1,"pk":2}' "$(at 1),\"lsn\":2" &&
         change d '{"id":1,"pk":1}' null "$(at 1),\"lsn\":2"; } | ecdc-apply -k id | same '{"id":1,"pk":2}'
@@ -201,6 +247,11 @@ snapshot() {
     fails 0 log:4 --resnapshot -- ecdc-apply -k id log
     ecdc-apply -k id --resnapshot replace log | same '{"id":1}'
     rows Op,id ,1 ,2 I,3 ,1 | ecdc-apply -k id --dialect dms --resnapshot replace | same id 1
+    ecdc-apply -k id --resnapshot replace --changes log log | diff <(ecdc-apply -k id --resnapshot replace --changes log) -
+    # Nothing marks the start of a load, but the run does.
+    rows id 2 3 | ecdc-apply -q -k id --dialect dms --state state >/dev/null
+    rows id 1 3 | ecdc-apply -q -k id --dialect dms --state state --resnapshot replace | same id 3 1
+    fails 0 'nothing shows where' -- ecdc-apply -k id --dialect dms --resnapshot replace < <(rows id 2 3 1 3)
 }
 
 @test "with no key, a snapshot's equal rows are copies, and other equal rows at one position warn" {

@@ -1,4 +1,4 @@
-#include "cdc/log.h"
+#include "cdc/digest.h"
 #include "cdc/sequence.h"
 #include "stream/lineage.h"
 
@@ -12,12 +12,25 @@ struct applier {
     struct job *job;
     const struct cdc_config *config;
     struct log log;
+    struct log_digester digester;
     struct sequence sequence;
     struct tables tables;
     struct state *state;
     struct input_settings snapshot;
     struct slice snapshot_path;
 };
+
+static bool take_record(struct applier *self, const struct entry *entry, struct error *error)
+{
+    struct log *log = &self->log;
+    const struct digest *digest = log_take_digest(log, entry);
+    if (LIKELY(digest))
+        return sequence_take(&self->sequence, &entry->record, digest->changes, digest->count,
+                             error);
+    if (!log_read(log, entry, error))
+        return job_reject(self->job, &entry->record, error);
+    return sequence_take(&self->sequence, &entry->record, log->changes, log->count, error);
+}
 
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
                  struct error *error)
@@ -32,13 +45,10 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
             replica_add_base(tables->items[0], &entry->record);
             continue;
         }
-
+        log_prefetch_digests(entries, i);
         if (tables->count)
-            keyed_table_prefetch(&tables->items[tables->recent]->upsert.table, entries, i);
-        bool read = log_read(&self->log, entry, error);
-        if (!(read ? sequence_take(&self->sequence, &entry->record, self->log.changes,
-                                   self->log.count, error)
-                   : job_reject(self->job, &entry->record, error)))
+            keyed_table_prefetch_rows(&tables->items[tables->recent]->upsert.table, entries, i);
+        if (!take_record(self, entry, error))
             return false;
     }
     return true;
@@ -179,6 +189,7 @@ static bool set_up(struct applier *self, struct error *error)
         return false;
     job_warn_of_idle_time_options(job, true, journal_has_times(&config->journal));
     job_request(job, LOG)->writes_records = false;
+    log_digester_init(&self->digester, &self->log);
     if (!config->base || reader)
         return true;
     self->snapshot_path = slice_of(config->base);

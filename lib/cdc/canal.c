@@ -43,6 +43,7 @@ static bool read_record(struct log *log, struct error *error)
         struct change *change = add(log, op == INITIAL_ROWS ? CHANGE_INSERT : (enum change_op)op);
         struct value row = i < rows.count ? rows.items[i].value : value_null();
         change->key = key;
+        change->evidence.detail = i;
         change->flags |= CHANGE_ALL_COLUMNS;
         if (op == INITIAL_ROWS)
             change->flags |= CHANGE_SNAPSHOT | CHANGE_WHOLE_SNAPSHOT;

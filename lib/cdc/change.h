@@ -55,6 +55,11 @@ enum change_flag {
     CHANGE_NO_TRUNCATES = 1 << 15,
     /* Of a tombstone: the log's deletes come in no other form, so it must not be passed over. */
     CHANGE_SOLE_DELETE = 1 << 16,
+    /* Of a tombstone: Kafka's key has no names, and was taken for the value of -k. */
+    CHANGE_GUESSED_KEY = 1 << 17,
+    /* Its position is a binlog's file, offset and row. The row starts over at each statement of a
+     * compressed transaction, so it orders nothing. */
+    CHANGE_IN_BINLOG = 1 << 18,
 };
 
 /* What a log says of a change's place, besides its position. Each is 0 where it says nothing. */
@@ -79,11 +84,12 @@ struct change {
     uint32_t connector;          /* A hash of the name that the user gave it, or 0. */
     struct record after, before; /* `data` is NULL where there is none. */
     struct slice patch;          /* If set, it makes the row from the stored one: cdc/mongo.h. */
-    uint32_t row_print;          /* If not 0, it stands for the rows in telling replays. */
-    struct text_list key;        /* If the log names it. */
-    const struct map_key *given_key; /* The value of -k in `after`, if a worker has found it. */
+    uint32_t print;           /* What change_print gives, or 0 if that has yet to be worked out. */
+    struct text_list key;     /* If the log names it. */
+    struct map_key given_key; /* The value of -k in `after`, if a worker has found it. */
     struct slice transaction;
-    struct slice position; /* As the log spells it. Of a commit: where the log goes on. */
+    struct slice position;       /* As the log spells it. Of a commit: where the log goes on. */
+    struct slice position_bytes; /* What position_add makes of it, if a worker has done that. */
     struct slice commit_start;
     int64_t time, seen; /* In the database, and by the connector; TIME_MIN if not known. */
     struct evidence evidence;
@@ -94,6 +100,12 @@ struct change {
  * `format` is the version of the state that the change was stored in. */
 void change_encode(const struct change *change, struct buffer *out);
 struct change change_decode(struct byte_reader *reader, uint64_t format, struct arena *arena);
+
+/* A hash of what the change does, which is stored and is never 0. */
+uint32_t change_print(const struct change *change);
+
+/* Copies into `arena` all that the change borrows from elsewhere than `record`. */
+void change_keep(struct change *change, const struct record *record, struct arena *arena);
 
 /* A hash that is stored, and is never 0 unless `text` is empty. `seed` is an earlier one, or 0. */
 static inline uint32_t change_hash(struct slice text, uint32_t seed)
@@ -108,13 +120,17 @@ static inline uint32_t change_hash(struct slice text, uint32_t seed)
 
 /* The rest is in position.c. */
 
-/* Appends bytes that sort as positions do: 16/B374D848, 34078720, mysql-bin.000003:154:0 or
- * 00000025:00000d98:0002. Each is a list of numbers. False if `text` is none of them. */
+/* Puts in an empty buffer bytes that sort as positions do: 16/B374D848, 34078720,
+ * mysql-bin.000003:154:0 or 00000025:00000d98:0002. Each is a list of numbers. False if `text` is
+ * none of them. */
 bool position_add(struct buffer *out, struct slice text);
 void position_add_number(struct buffer *out, uint64_t number);
 
 /* The first number of such bytes. That of a binlog's position stands for its file. */
 struct slice position_first_number(struct slice bytes);
+
+/* The first two: a binlog's file and offset. */
+struct slice position_first_two_numbers(struct slice bytes);
 
 /* The whole number that `digits` spell, or 0. */
 uint64_t position_read_number(struct slice digits);

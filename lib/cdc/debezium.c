@@ -18,8 +18,12 @@ enum {
 };
 static const char *const paths[PARTS] = {"op", "before", "after", "source", "transaction", "ts_ms"};
 
+struct part_columns {
+    size_t own[PARTS], own_count, source[SOURCE_COMMON];
+};
+
 struct debezium {
-    size_t columns[PARTS], column_count, source_columns[SOURCE_COMMON];
+    struct part_columns columns;
     struct value parts[PARTS]; /* Of the record at hand. */
     struct value schema;
     struct debezium_source source;
@@ -36,14 +40,22 @@ static size_t request_path(struct request *request, struct slice path)
 struct debezium *debezium_open(struct log *log, struct request *request)
 {
     struct debezium *debezium = memory_zeroed(1, sizeof *debezium);
-    debezium->column_count = log->wants_times ? PARTS : SEEN;
-    for (size_t i = 0; i < debezium->column_count; i++)
-        debezium->columns[i] = request_path(request, slice_of(paths[i]));
+    debezium->columns.own_count = log->wants_times ? PARTS : SEEN;
+    for (size_t i = 0; i < debezium->columns.own_count; i++)
+        debezium->columns.own[i] = request_path(request, slice_of(paths[i]));
     for (size_t i = 0; i < SOURCE_COMMON; i++) {
         struct slice path = log_printf(log, "source.%s", debezium_source_names[i]);
-        debezium->source_columns[i] = request_path(request, arena_copy(&log->lasting, path));
+        debezium->columns.source[i] = request_path(request, arena_copy(&log->lasting, path));
     }
     placeholder_filter_init(&debezium->placeholders);
+    return debezium;
+}
+
+struct debezium *debezium_open_like(const struct debezium *model)
+{
+    struct debezium *debezium = memory_zeroed(1, sizeof *debezium);
+    debezium->columns = model->columns;
+    debezium->placeholders = model->placeholders;
     return debezium;
 }
 
@@ -129,12 +141,6 @@ static void forget_source(struct debezium *debezium)
     debezium->source = (struct debezium_source){.is_common_only = false};
 }
 
-static const struct map_key *given_key(struct log *log)
-{
-    const struct request *request = job_request(log->job, 0);
-    return request->key_count && entry_has_key(log->entry, request) ? &log->entry->key : NULL;
-}
-
 /* The place of the change in its transaction, where the connector provides that. */
 static uint64_t order_in_transaction(struct log *log, struct value transaction)
 {
@@ -154,9 +160,11 @@ static bool read_rows(struct log *log, struct change *change, struct error *erro
 {
     struct debezium *debezium = log->debezium;
     struct value after = debezium->parts[AFTER], before = debezium->parts[BEFORE];
-    if (LIKELY(!debezium->schema.size))
-        change->given_key = given_key(log);
-    if (!change->given_key && avro_is_wrapped_row(value_is_null(&after) ? before : after)) {
+    const struct request *request = job_request(log->job, 0);
+    if (LIKELY(!debezium->schema.size && request->key_count &&
+               entry_has_key(log->entry, request))) {
+        change->given_key = log->entry->key;
+    } else if (avro_is_wrapped_row(value_is_null(&after) ? before : after)) {
         after = avro_unwrap(log, after);
         before = avro_unwrap(log, before);
     }
@@ -304,8 +312,8 @@ static bool read_flattened(struct log *log, struct error *error)
     debezium->source.parts[SOURCE_TIME] = (struct value){0};
     debezium_source_gather(&debezium->source, log, log_top(log), "__source_");
     debezium_source_read(&debezium->source, log, change);
-    if (!change->table.size && !change->database.size)
-        change->database = log->topic; /* Nothing else tells two tables apart. */
+    if (!change->schema.size)
+        change->database = log->topic; /* Nothing else tells two tables of one name apart. */
 
     remove_markers(log_top(log));
     log_set_flat_row(log, change);
@@ -375,8 +383,8 @@ static bool read_record(struct log *log, struct error *error)
     struct debezium *debezium = log->debezium;
     struct value *parts = debezium->parts, *source = debezium->source.parts;
     const struct cell *cells = log->entry->cells;
-    for (size_t i = 0, count = debezium->column_count; i < count; i++)
-        parts[i] = cells[debezium->columns[i]].value;
+    for (size_t i = 0, count = debezium->columns.own_count; i < count; i++)
+        parts[i] = cells[debezium->columns.own[i]].value;
     /* With --unwrap payload, the schema is left beside it. */
     debezium->schema =
         UNLIKELY(log->envelope.count) ? log_member(&log->envelope, "schema") : (struct value){0};
@@ -384,7 +392,7 @@ static bool read_record(struct log *log, struct error *error)
         return read_other_form(log, error);
 
     for (size_t i = 0; i < SOURCE_COMMON; i++)
-        source[i] = cells[debezium->source_columns[i]].value;
+        source[i] = cells[debezium->columns.source[i]].value;
     debezium->source.is_common_only = true;
     if (UNLIKELY(source[SOURCE_LSN].type != VALUE_NUMBER))
         gather_source(log);
@@ -422,4 +430,15 @@ void debezium_load(struct debezium *debezium, struct byte_reader *reader)
 bool debezium_is_enveloped(const struct debezium *debezium)
 {
     return debezium->enveloped;
+}
+
+bool debezium_is_mongo(const struct debezium *debezium)
+{
+    return debezium->is_mongo;
+}
+
+void debezium_note_envelope(struct debezium *debezium, bool is_mongo)
+{
+    debezium->enveloped = true;
+    debezium->is_mongo |= is_mongo;
 }

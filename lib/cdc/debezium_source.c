@@ -100,6 +100,8 @@ static void read_mysql(const struct debezium_source *source, struct log *log, st
     if (file.size && offset.size)
         change->position = log_printf(log, "%.*s:%.*s:%.*s", SLICE_ARGS(file), SLICE_ARGS(offset),
                                       SLICE_ARGS(row.size ? row : SLICE("0")));
+    change->flags |= change->position.size ? CHANGE_IN_BINLOG : 0;
+    change->evidence.detail = position_read_number(row) << 32;
     position_read_server(change, text_of(source, log, SOURCE_SERVER),
                          text_of(source, log, SOURCE_GTID));
 }

@@ -1,13 +1,23 @@
 /* AWS DMS: {data, metadata} from Kafka or Kinesis, and flat rows with an Op column from S3. */
 #include "cdc/log.h"
 
+/* Debezium's envelope may lead with an `op` too, in lower case. */
+static bool leads_with_op(struct log *log)
+{
+    const struct field_list *top = log_top(log);
+    if (!top->count || !slice_equal_ignoring_case(top->items[0].name, SLICE("Op")) ||
+        top->items[0].value.size != 1)
+        return false;
+    char letter = *top->items[0].value.data;
+    if (strchr("IUD", letter))
+        return true;
+    return strchr("iud", letter) && !debezium_dialect.recognises(log);
+}
+
 static bool recognises(struct log *log)
 {
     struct field_list metadata = log_inside(log, log_field(log, "metadata"));
-    const struct field_list *top = log_top(log);
-    bool leads_with_op = top->count && slice_equal_ignoring_case(top->items[0].name, SLICE("Op")) &&
-                         top->items[0].value.size == 1 && strchr("IUD", *top->items[0].value.data);
-    return leads_with_op || log_member(&metadata, "record-type").type != VALUE_MISSING;
+    return leads_with_op(log) || log_member(&metadata, "record-type").type != VALUE_MISSING;
 }
 
 /* A full load has no Op. Its timestamp is that of the transfer, so times cannot order the rows. */
@@ -21,8 +31,9 @@ static bool read_flat(struct log *log, struct error *error)
         return false;
     struct change *change = log_add(log, (enum change_op)index);
     change->position = log_text(log, sequence);
+    bool is_of_load = value_is_null(&op) || sequence.type != VALUE_MISSING;
     if (index == CHANGE_INSERT && !change->position.size)
-        change->flags = CHANGE_SNAPSHOT | (value_is_null(&op) ? CHANGE_WHOLE_SNAPSHOT : 0);
+        change->flags = CHANGE_SNAPSHOT | (is_of_load ? CHANGE_WHOLE_SNAPSHOT : 0);
     change->time = log_time(log, log_marker(log, "AR_H_COMMIT_TIMESTAMP"), 0);
     log_set_flat_row(log, change);
     return true;

@@ -384,8 +384,8 @@ enum replica_result edit_keyed(struct edit *edit)
                               edit->delivery->record);
         return delete_keyed(edit, old, was_sought);
     }
-    if (change->given_key && !replica->config->split)
-        return edit_store(edit, old, *change->given_key);
+    if (change->given_key.bytes.data && !replica->config->split)
+        return edit_store(edit, old, change->given_key);
     const struct record *fallback = change->flags & CHANGE_PARTIAL ? &change->before : NULL;
     if (!edit_find_key(replica, &change->after, fallback, 1, &key)) {
         edit_lacks_key(replica, edit->error);

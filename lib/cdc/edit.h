@@ -11,7 +11,6 @@ struct edit {
     const struct delivery *delivery;
     struct stamp stamp;
     bool is_known_new;                 /* Its row's stamps need not be asked. */
-    bool is_seen_again;                /* It is applied, though it has been before. */
     bool is_tie;                       /* Another change to its row had the same place. */
     const struct keyed_row *succeeded; /* A row whose stamp this change's simply replaces. */
     struct version_times times;
@@ -77,12 +76,13 @@ bool replay_keeps_tie(void *context, struct keyed_row *tie);
 void snapshots_see_row(struct edit *edit, const struct keyed_row *row);
 bool snapshots_is_of_newest(const struct edit *edit);
 
-/* Whether this change, which is not a snapshot's, shows that the open snapshot is over. */
+/* Whether this change, which is not a whole snapshot's, shows that the open snapshot is over. */
 bool snapshots_is_over_at(const struct edit *edit);
 
 /* No more rows of the newest snapshot are to come. Rows that the caller held may be gone after it.
  */
 bool snapshots_end(struct replica *replica, struct error *error);
+bool snapshots_see_last_row(struct replica *replica, struct error *error);
 bool snapshots_settle(struct replica *replica, struct slice name, bool is_saved,
                       struct error *error);
 

@@ -59,11 +59,11 @@ enum replica_result edit_unplaced(struct edit *edit)
     struct map_key timeless = event_key(edit, 0);
     struct map_key event = time == TIME_MIN ? timeless : event_key(edit, (uint64_t)time);
     bool is_whole = edit->change->flags & CHANGE_WHOLE_SNAPSHOT;
-    edit->is_seen_again = time != TIME_MIN && has_seen(edit, &event);
-    bool may_be_again = !edit->is_seen_again && has_seen(edit, &timeless) &&
-                        !(is_whole && replica->config->resnapshot == RESNAPSHOT_REPLACE);
-    if ((edit->is_seen_again || may_be_again) && has_position_of_its_own(edit)) {
-        if (may_be_again && is_whole && !replica->config->resnapshot)
+    if (time != TIME_MIN && has_seen(edit, &event))
+        return REPLICA_REPLAYED;
+    bool is_said_to_be_new = is_whole && replica->config->resnapshot == RESNAPSHOT_REPLACE;
+    if (!is_said_to_be_new && has_seen(edit, &timeless) && has_position_of_its_own(edit)) {
+        if (is_whole && !replica->config->resnapshot)
             doubts_raise(replica->doubts,
                          "this row of a snapshot has come before, and was skipped as a replay; if "
                          "it is of a new snapshot, add --resnapshot replace");
@@ -115,18 +115,54 @@ static enum replica_result apply_without_key(struct edit *edit)
     return change->op == CHANGE_DELETE ? edit_remove(edit, old) : edit_store(edit, old, old->key);
 }
 
+/* A change with no position is known by its message, if it has one. */
+static enum replica_result apply_by_message(struct edit *edit)
+{
+    const struct change *change = edit->change;
+    if (!change->message.topic || edit->delivery->is_framed)
+        return apply_without_key(edit);
+    uint64_t place = (uint64_t)change->message.partition << 32 ^ change->message.offset;
+    struct map_key event = event_key(edit, place + (change->evidence.detail << 48));
+    if (has_seen(edit, &event))
+        return REPLICA_REPLAYED;
+    enum replica_result result = apply_without_key(edit);
+    if (result == REPLICA_APPLIED)
+        remember(edit, &event);
+    return result;
+}
+
+/* After a failover, another server may send a transaction again at other positions. So a change
+ * with a GTID is also remembered by that, with the binlog file that it came from as its notes. */
+static struct map_key key_by_gtid(struct edit *edit)
+{
+    struct edit unplaced = *edit;
+    unplaced.stamp.position = SLICE("");
+    return event_key(&unplaced, edit->stamp.server);
+}
+
 enum replica_result edit_keyless(struct edit *edit)
 {
+    struct keyed_table *table = &edit->replica->upsert.table;
     edit->is_known_new = true;
     if (!stamp_is_placed(&edit->stamp))
-        return apply_without_key(edit);
+        return apply_by_message(edit);
     struct map_key event = event_key(edit, 0), exact = event_key(edit, detail_of(edit));
     if (has_seen(edit, &event) && !is_another_copy(edit, &exact))
         return REPLICA_REPLAYED;
+    struct slice file = position_first_number(edit->stamp.position);
+    bool has_gtid = file.size && edit->stamp.flags & STAMP_NUMBERED;
+    struct map_key by_gtid = has_gtid ? key_by_gtid(edit) : event;
+    const struct keyed_row *sent = has_gtid ? keyed_table_find(table, &by_gtid) : NULL;
+    if (sent && !slice_equal(keyed_row_contents(sent).notes, file))
+        return REPLICA_REPLAYED;
+
     enum replica_result result = apply_without_key(edit);
-    if (result == REPLICA_APPLIED) {
-        remember(edit, &event);
-        remember(edit, &exact);
-    }
+    if (result != REPLICA_APPLIED)
+        return result;
+    remember(edit, &event);
+    remember(edit, &exact);
+    if (has_gtid)
+        keyed_table_set(table, keyed_table_row(table, &by_gtid, file.size),
+                        &(struct row_contents){.notes = file});
     return result;
 }

@@ -45,10 +45,22 @@ struct record kafka_key(struct log *log)
                    ? row
                    : (struct record){0};
     }
-    /* A transformation may leave just the value of a key that has one column. */
-    if (log->keys.count != 1)
+    return (struct record){0};
+}
+
+/* A transformation may leave just the value of a key that has one column, and Connect's string
+ * converter writes Struct{NAME=VALUE}. */
+static struct record guess_key(struct log *log)
+{
+    struct value raw = log_member(&log->envelope, "key"), parsed = log_parse(log, raw);
+    if (log->keys.count != 1 || value_is_null(&raw) || parsed.type == VALUE_NESTED)
         return (struct record){0};
-    struct field only = {log->keys.items[0], key.type == VALUE_MISSING ? raw : key};
+    struct field only = {log->keys.items[0], parsed.type == VALUE_MISSING ? raw : parsed};
+    struct slice text = log_text(log, raw);
+    struct slice start = log_printf(log, "Struct{%.*s=", SLICE_ARGS(only.name));
+    if (slice_starts_with(text, start) && slice_ends_with(text, SLICE("}")))
+        only.value =
+            value_of(VALUE_CELL, slice_between(text.data + start.size, slice_end(text) - 1));
     return log_record_of(log, &(struct field_list){.items = &only, .count = 1});
 }
 
@@ -68,5 +80,9 @@ struct change *kafka_add_tombstone(struct log *log, bool is_sole_delete)
     change->database = log->topic;
     change->seen = change->message.time;
     change->flags = CHANGE_NO_OLD_ROWS | (is_sole_delete ? CHANGE_SOLE_DELETE : 0);
+    if (!key.data) {
+        change->before = guess_key(log);
+        change->flags |= CHANGE_GUESSED_KEY;
+    }
     return change;
 }

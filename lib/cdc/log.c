@@ -24,13 +24,11 @@ const struct log_dialect *log_dialect_named(struct slice name)
     return NULL;
 }
 
-void log_init(struct log *log, struct job *job, int dialect, struct text_list keys,
-              bool wants_times)
+static void init(struct log *log, struct job *job, const struct log_dialect *dialect,
+                 struct text_list keys, bool wants_times)
 {
-    struct request *request = job_request(job, 0);
-    struct text_list paths = {0};
     *log = (struct log){.job = job,
-                        .dialect = dialect ? dialects[dialect - 1] : NULL,
+                        .dialect = dialect,
                         .keys = keys,
                         .wants_times = wants_times,
                         .topic = SLICE(""),
@@ -42,6 +40,20 @@ void log_init(struct log *log, struct job *job, int dialect, struct text_list ke
                                   .time = TIME_MIN,
                                   .seen = TIME_MIN}};
     json_checker_init(&log->checker);
+}
+
+void log_init_like(struct log *log, const struct log *model, const struct log_dialect *dialect)
+{
+    init(log, model->job, dialect, model->keys, model->wants_times);
+    log->debezium = debezium_open_like(model->debezium);
+}
+
+void log_init(struct log *log, struct job *job, int dialect, struct text_list keys,
+              bool wants_times)
+{
+    struct request *request = job_request(job, 0);
+    struct text_list paths = {0};
+    init(log, job, dialect ? dialects[dialect - 1] : NULL, keys, wants_times);
     log->debezium = debezium_open(log, request);
     if (job->settings->input.unwrap) {
         request->wants_envelope = true;
@@ -278,21 +290,23 @@ struct record log_overlay(struct log *log, struct value row, struct value change
 }
 
 /* The row keeps its envelope's fields, and an offset among those differs when it is sent again. */
-static uint32_t print_of_own_fields(struct log *log)
+static uint32_t print_of_own_fields(struct log *log, enum change_op op)
 {
     struct field_list own = log_own_fields(log);
     uint32_t print = 0;
-    for (size_t i = 0; i < own.count; i++)
-        if (fields_named(&log->top, own.items[i].name))
-            print = change_hash(value_spelling(&own.items[i].value),
-                                change_hash(own.items[i].name, print));
+    for (size_t i = 0; i < own.count; i++) {
+        if (!fields_named(&log->top, own.items[i].name))
+            continue;
+        print = change_hash(own.items[i].name, print + op);
+        print = change_hash(value_spelling(&own.items[i].value), print);
+    }
     return print;
 }
 
 void log_set_flat_row(struct log *log, struct change *change)
 {
     if (log->wrapped.size)
-        change->row_print = print_of_own_fields(log);
+        change->print = print_of_own_fields(log, change->op);
     *(change->op == CHANGE_DELETE ? &change->before : &change->after) =
         record_rebuild(&log->rebuilder, &log->entry->record, log_top(log), &log->job->shapes);
     change->flags |= CHANGE_NO_OLD_ROWS;

@@ -50,6 +50,9 @@ struct log {
 /* `dialect` counts from 1 in cdc_dialect_names, or is 0. */
 void log_init(struct log *log, struct job *job, int dialect, struct text_list keys,
               bool wants_times);
+
+/* Another reader of the same log, for another thread. */
+void log_init_like(struct log *log, const struct log *model, const struct log_dialect *dialect);
 void log_release(struct log *log);
 bool log_read(struct log *log, const struct entry *entry, struct error *error);
 const struct log_dialect *log_dialect_named(struct slice name);
@@ -161,10 +164,15 @@ struct change *kafka_add_tombstone(struct log *log, bool is_sole_delete);
 /* In debezium.c */
 
 struct debezium *debezium_open(struct log *log, struct request *request);
+struct debezium *debezium_open_like(const struct debezium *model);
 void debezium_close(struct debezium *debezium);
 void debezium_save(const struct debezium *debezium, struct buffer *out);
 void debezium_load(struct debezium *debezium, struct byte_reader *reader);
 bool debezium_is_enveloped(const struct debezium *debezium);
+bool debezium_is_mongo(const struct debezium *debezium);
+
+/* Another thread has read an envelope. */
+void debezium_note_envelope(struct debezium *debezium, bool is_mongo);
 
 /* Whether the record is a heartbeat, a transaction mark or a schema change. */
 bool debezium_has_no_row(struct log *log);

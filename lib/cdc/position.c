@@ -4,7 +4,8 @@
 #include "base/word.h"
 
 enum {
-    MOST_DIGITS = 100
+    MOST_DIGITS = 100,
+    MOST_BYTES = 220 /* A stamp has room for this, and for one more number. */
 };
 
 static bool add_decimal(struct buffer *out, struct slice digits)
@@ -89,12 +90,18 @@ bool position_add(struct buffer *out, struct slice text)
         if (dot ? !add_decimal(out, part) : !add_group(out, part))
             return false;
     }
-    return true;
+    return out->size <= MOST_BYTES;
 }
 
 struct slice position_first_number(struct slice bytes)
 {
     return (struct slice){bytes.data, bytes.size ? MIN((uint8_t)*bytes.data, bytes.size) : 0};
+}
+
+struct slice position_first_two_numbers(struct slice bytes)
+{
+    size_t first = position_first_number(bytes).size;
+    return (struct slice){bytes.data, first + position_first_number(slice_from(bytes, first)).size};
 }
 
 uint64_t position_read_number(struct slice digits)
@@ -108,18 +115,38 @@ uint64_t position_read_number(struct slice digits)
     return number;
 }
 
-/* MySQL's GTID is SERVER:NUMBER, and MariaDB's is DOMAIN-SERVER-NUMBER. A set of GTIDs, with commas
- * or ranges, says nothing of one transaction. A snapshot's server_id is 0. */
+/* How many transactions a set such as a:1-5:7,b:1-2 has. That only grows, whoever the server is. */
+static uint64_t count_gtids(struct slice set)
+{
+    uint64_t count = 0;
+    while (set.size) {
+        struct slice ranges = take_part(&set, ',');
+        take_part(&ranges, ':');
+        while (ranges.size) {
+            struct slice last = take_part(&ranges, ':');
+            uint64_t first = position_read_number(take_part(&last, '-'));
+            count += last.size ? position_read_number(last) - first + 1 : first > 0;
+        }
+    }
+    return count;
+}
+
+/* MySQL's GTID is SERVER:NUMBER, and MariaDB's is DOMAIN-SERVER-NUMBER. Canal gives the set of all
+ * so far instead. A snapshot's server_id is 0. */
 void position_read_server(struct change *change, struct slice server_id, struct slice gtid)
 {
     struct evidence *evidence = &change->evidence;
     evidence->server = position_read_number(server_id) ? change_hash(server_id, 0) : 0;
-    const char *last = memrchr(gtid.data, slice_count(gtid, ':') ? ':' : '-', gtid.size);
-    if (!last || slice_count(gtid, ',') || change->flags & CHANGE_SNAPSHOT)
+    bool is_mysql = slice_count(gtid, ':');
+    const char *last = memrchr(gtid.data, is_mysql ? ':' : '-', gtid.size);
+    if (!last || change->flags & CHANGE_SNAPSHOT)
         return;
-    evidence->commit = position_read_number(slice_between(last + 1, slice_end(gtid)));
-    if (!evidence->commit)
-        return;
-    evidence->server = change_hash(slice_between(gtid.data, last), evidence->server);
-    change->flags |= CHANGE_NUMBERED;
+    if (!slice_count(gtid, ','))
+        evidence->commit = position_read_number(slice_between(last + 1, slice_end(gtid)));
+    if (evidence->commit)
+        evidence->server = change_hash(slice_between(gtid.data, last), evidence->server);
+    else if (is_mysql && !change->position.size)
+        *evidence = (struct evidence){.commit = count_gtids(gtid), .server = 1};
+    if (evidence->commit)
+        change->flags |= CHANGE_NUMBERED;
 }

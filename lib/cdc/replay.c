@@ -8,6 +8,9 @@
 /* Two machines' clocks are taken to agree within this. */
 #define MOST_SKEW HOUR
 
+/* Few snapshots take longer. */
+#define USUAL_SNAPSHOT (10 * MINUTE)
+
 /* A statement may wait this long for a lock, and MySQL gives its change the time that it began. */
 #define MOST_WAIT MINUTE
 
@@ -68,15 +71,18 @@ bool replay_shares_place(const struct edit *edit)
 bool replay_continues_run(const struct edit *edit)
 {
     const struct previous_change *previous = &edit->replica->previous;
+    uint64_t line = record_line(edit->delivery->record);
+    bool goes_on =
+        line > previous->line || (line == previous->line && !edit->delivery->opens_record);
     return previous->is_of_this_run && previous->transaction == edit->delivery->transaction &&
-           previous->line < record_line(edit->delivery->record) && replay_shares_place(edit);
+           goes_on && replay_shares_place(edit);
 }
 
 /* Ties: changes to one key at one place. Each is remembered by its place, its print and the key. */
 
 static uint64_t place_of(const struct stamp *stamp)
 {
-    return hash_checksum(stamp->position) ^ (stamp->flags & STAMP_NUMBERED ? stamp->commit : 0);
+    return hash_checksum(stamp_place(stamp)) ^ (stamp->flags & STAMP_NUMBERED ? stamp->commit : 0);
 }
 
 enum {
@@ -178,23 +184,40 @@ static bool going_back_is_new(struct edit *edit)
     return true;
 }
 
-/* It is earlier than a change on another server, or than a snapshot that it may have overlapped. */
+/* A transaction that overlapped the snapshot found the row as the snapshot has it. A delete's old
+ * row cannot show that, since Debezium fills the columns outside the key with zeros. */
+static bool overlap_is_new(struct edit *edit, const struct keyed_row *row,
+                           const struct stamp *stamp, const struct stamp *snapshot)
+{
+    enum fit fit = stamp->flags & STAMP_DELETES ? FIT_UNKNOWN : fit_of(edit, row, stamp->flags);
+    bool is_far = is_far_before(stamp->time, snapshot->time, USUAL_SNAPSHOT);
+    if (fit == FIT_NO ? !is_far : is_far)
+        doubts_raise(edit->replica->doubts,
+                     "this change is earlier than the snapshot of its row, and the log does not "
+                     "show whether the snapshot has it already; it was %s. Check the order of the "
+                     "files",
+                     fit == FIT_NO ? "skipped" : "applied");
+    return fit != FIT_NO;
+}
+
+/* It is earlier than a stamp whose position says nothing about it. */
 static bool earlier_is_new(struct edit *edit, const struct keyed_row *row,
                            const struct stamp *stamp, const struct stamp *held)
 {
+    if (held->flags & STAMP_SNAPSHOT && stamp->flags & STAMP_INTERLEAVES)
+        return overlap_is_new(edit, row, stamp, held);
+    if (held->flags & STAMP_SNAPSHOT && (!held->server || held->server == stamp->server))
+        return true; /* A snapshot's time is when the row was read, long after its position. */
+    if (is_far_before(stamp->time, held->time, MOST_SKEW))
+        return false;
     enum fit fit = fit_of(edit, row, stamp->flags);
-    bool is_far = is_far_before(stamp->time, held->time, MOST_SKEW);
-    bool of_snapshot = held->flags & STAMP_SNAPSHOT && stamp->server == held->server;
-    bool applies = of_snapshot ? !(is_far && fit == FIT_NO) : !is_far && fit != FIT_NO;
-    bool is_sure = applies ? !is_far && (of_snapshot || fit == FIT_YES) : is_far;
-    if (!is_sure)
+    if (fit != FIT_YES || is_far_before(stamp->time, held->time, MOST_WAIT))
         doubts_raise(edit->replica->doubts,
-                     "this change has an earlier time than its row's last, which came from %s, and "
-                     "their positions do not show their order; it was %s. Check the order of the "
-                     "files",
-                     of_snapshot ? "a snapshot" : "another server",
-                     applies ? "applied" : "skipped");
-    return applies;
+                     "this change has an earlier time than its row's last, which may have come "
+                     "from another server, so their positions do not show their order; it was %s. "
+                     "Check the order of the files",
+                     fit == FIT_NO ? "skipped" : "applied");
+    return fit != FIT_NO;
 }
 
 static bool message_is_new(const struct edit *edit, const struct keyed_row *row)
@@ -250,6 +273,8 @@ NEVER_INLINE bool weigh_evidence(struct edit *edit, const struct keyed_row *row,
     case VERDICT_TIE:
         edit->is_tie = true;
         return tie_is_new(edit, row, &stamp, &judgement.held);
+    case VERDICT_RESENT:
+        return fit_of(edit, row, role) == FIT_YES; /* It may not all have come the first time. */
     case VERDICT_NEW:
         break;
     }
@@ -278,7 +303,7 @@ bool replay_is_truncated(struct edit *edit)
         stamps_judge(buffer_slice(&edit->replica->truncates), &edit->stamp);
     if (judgement.verdict == VERDICT_OLD && judgement.is_unproven)
         doubt_skipping(edit);
-    if (judgement.verdict == VERDICT_TIE)
+    if (judgement.verdict == VERDICT_TIE || judgement.verdict == VERDICT_RESENT)
         return !judgement.held.print;
     return judgement.verdict != VERDICT_NEW;
 }

@@ -107,19 +107,6 @@ bool replica_choose_key(struct replica *replica, struct text_list named, struct 
 
 /* Changes */
 
-static uint32_t print_of(const struct change *change)
-{
-    uint64_t sum = change->op + change->evidence.detail * 8;
-    const struct slice parts[] = {record_text(&change->after), record_text(&change->before),
-                                  change->patch};
-    sum += (uint64_t)change->row_print << 32;
-    for (size_t i = 0; !change->row_print && i < COUNT_OF(parts); i++)
-        if (parts[i].size)
-            sum += hash_checksum(parts[i]) * (2 * i + 1);
-    uint32_t print = (uint32_t)(sum ^ sum >> 32);
-    return print ? print : 1;
-}
-
 static struct stamp stamp_of(const struct delivery *delivery)
 {
     const struct change *change = delivery->change;
@@ -136,9 +123,10 @@ static struct stamp stamp_of(const struct delivery *delivery)
     stamp.transaction = change_hash(change->transaction, 0);
     stamp.flags = (change->flags & CHANGE_SNAPSHOT ? STAMP_SNAPSHOT : 0) |
                   (change->flags & CHANGE_INTERLEAVES ? STAMP_INTERLEAVES : 0) |
-                  (change->flags & CHANGE_NUMBERED ? STAMP_NUMBERED : 0);
+                  (change->flags & CHANGE_NUMBERED ? STAMP_NUMBERED : 0) |
+                  (change->flags & CHANGE_IN_BINLOG ? STAMP_IN_BINLOG : 0);
     if (stamp_is_placed(&stamp) || change->message.topic)
-        stamp.print = print_of(change);
+        stamp.print = change->print ? change->print : change_print(change);
     return stamp;
 }
 
@@ -172,14 +160,17 @@ static enum replica_result apply_tombstone(struct edit *edit)
     struct replica *replica = edit->replica;
     const struct change *change = edit->change;
     struct map_key key;
-    if (!replica->key.count || !change->before.data ||
-        !edit_find_key(replica, &change->before, NULL, 0, &key)) {
+    bool has_key = replica->key.count && change->before.data &&
+                   edit_find_key(replica, &change->before, NULL, 0, &key);
+    const struct keyed_row *row = has_key ? keyed_table_find(&replica->upsert.table, &key) : NULL;
+    /* A guess is borne out only by a row that has had that key. */
+    if (!has_key || (!row && change->flags & CHANGE_GUESSED_KEY)) {
         if (!(change->flags & CHANGE_SOLE_DELETE))
             return REPLICA_NO_CHANGE;
-        return edit_refuse(edit, "this tombstone is a delete, but Kafka's key does not have the "
-                                 "columns of -k; have the transformation rewrite deletes");
+        return edit_refuse(edit, "this tombstone is a delete, but Kafka's key is not JSON with the "
+                                 "columns of -k; have kcat decode the keys, or have the "
+                                 "transformation rewrite deletes");
     }
-    const struct keyed_row *row = keyed_table_find(&replica->upsert.table, &key);
     bool deletes =
         row ? row->live && replay_tombstone_is_new(edit, row) : replica_passes_on(replica);
     if (!deletes)
@@ -279,7 +270,7 @@ enum replica_result replica_apply(struct replica *replica, const struct delivery
                         .error = error};
     replica->went_back = false;
     see_names(replica, change);
-    if (UNLIKELY(replica->snapshots.is_open) && !(change->flags & CHANGE_SNAPSHOT) &&
+    if (UNLIKELY(replica->snapshots.is_open) && !(change->flags & CHANGE_WHOLE_SNAPSHOT) &&
         snapshots_is_over_at(&edit) && !snapshots_end(replica, error))
         return REPLICA_FAILED;
 
@@ -287,7 +278,7 @@ enum replica_result replica_apply(struct replica *replica, const struct delivery
     if (result != REPLICA_NO_CHANGE)
         remember_as_previous(&edit, result == REPLICA_APPLIED);
     if (UNLIKELY(change->flags & CHANGE_LAST_OF_SNAPSHOT) && result == REPLICA_APPLIED &&
-        !snapshots_end(replica, error))
+        !snapshots_see_last_row(replica, error))
         return REPLICA_FAILED;
     return result;
 }

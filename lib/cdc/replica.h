@@ -11,7 +11,9 @@
 
 /* The newest snapshot of the whole table. See snapshots.c. */
 struct snapshots {
-    uint16_t count;
+    uint16_t count;        /* Of the snapshots so far, and of the runs that went on with one. */
+    uint16_t first_number; /* What `count` was when it began. */
+    bool is_of_this_run;
     struct buffer first_stamp;  /* Of its first row, */
     struct version_times times; /* and that row's times. */
     bool is_open;               /* More of its rows may come. */
@@ -87,6 +89,7 @@ struct delivery {
     struct slice position;       /* As bytes that sort; empty if the change has none. */
     uint64_t transaction;        /* A number for the one being applied, or 0. */
     bool is_framed;              /* Its commit has shown that it is no replay. */
+    bool opens_record;           /* It is the first of its record's changes. */
 };
 
 enum replica_result replica_apply(struct replica *replica, const struct delivery *delivery,

@@ -63,6 +63,7 @@ bool replica_save(struct replica *replica, struct state *state, struct error *er
     codec_put_bytes(out,
                     replica->previous.was_applied ? buffer_slice(&replica->new_stamps) : SLICE(""));
     codec_put_count(out, replica->snapshots.count);
+    codec_put_count(out, replica->snapshots.first_number);
     codec_put_bytes(out, buffer_slice(&replica->snapshots.first_stamp));
     codec_put_integer(out, replica->snapshots.times.valid_from);
     codec_put_integer(out, replica->snapshots.times.available_at);
@@ -93,6 +94,7 @@ static void load_rest(struct replica *replica, struct state *state)
     buffer_add(&replica->new_stamps, codec_take_bytes(reader));
     replica->previous.was_applied = replica->new_stamps.size > 0;
     replica->snapshots.count = (uint16_t)codec_take_count(reader);
+    replica->snapshots.first_number = (uint16_t)codec_take_count(reader);
     buffer_add(&replica->snapshots.first_stamp, codec_take_bytes(reader));
     replica->snapshots.times.valid_from = codec_take_integer(reader);
     replica->snapshots.times.available_at = codec_take_integer(reader);

@@ -3,10 +3,6 @@
 #include "store/state_file.h"
 #include "value/order.h"
 
-enum {
-    MOST_POSITION = STAMP_MOST_POSITION - 32 /* Bytes. There must be room for a step after it. */
-};
-
 /* A change, and the record to count or blame for it. Of a record's changes only the first counts.
  */
 struct item {
@@ -75,8 +71,7 @@ static bool read_position(struct sequence *sequence, struct slice text, struct e
                           "--until-position %s is not of the same kind as this log's, such as %s",
                           phrase_quoted(until).text, phrase_quoted(text).text);
     if (text.size)
-        return (position_add(&sequence->version, text) &&
-                sequence->version.size <= MOST_POSITION) ||
+        return position_add(&sequence->version, text) ||
                error_data(error, "%s is not a position in a log", phrase_quoted(text).text);
     return !sequence->until.bytes.size ||
            error_data(error,
@@ -154,8 +149,11 @@ static bool apply(struct sequence *sequence, const struct item *item, uint64_t t
     bool is_framed = transaction && change->flags & CHANGE_FRAMED;
     int64_t time = change->time != TIME_MIN ? change->time : change->seen;
     version->size = 0;
-    if (!check_has_time(sequence, time, error) ||
-        (!is_framed && !read_position(sequence, change->position, error)))
+    if (!check_has_time(sequence, time, error))
+        return refuse(sequence, item, error);
+    if (LIKELY(change->position_bytes.size && !sequence->until.text.size && !is_framed))
+        buffer_add(version, change->position_bytes);
+    else if (!is_framed && !read_position(sequence, change->position, error))
         return refuse(sequence, item, error);
     if (!is_framed && (time > sequence->as_of || is_past_until(sequence))) {
         *sequence->after_stop += item->counts;
@@ -174,8 +172,12 @@ static bool apply(struct sequence *sequence, const struct item *item, uint64_t t
     struct replica *replica = tables_find(sequence->tables, change, error);
     if (!replica)
         return record_locate(item->record, error);
-    struct delivery delivery = {change, item->record, buffer_slice(version), transaction,
-                                is_framed};
+    struct delivery delivery = {.change = change,
+                                .record = item->record,
+                                .position = buffer_slice(version),
+                                .transaction = transaction,
+                                .is_framed = is_framed,
+                                .opens_record = item->counts};
     enum replica_result result = replica_apply(replica, &delivery, error);
     struct slice position = {delivery.position.data, position_size};
     if (position_size && result != REPLICA_REPLAYED &&
@@ -414,8 +416,12 @@ static bool take_change(struct sequence *sequence, const struct item *item, stru
         sequence->has_loose_changes = change->flags & CHANGE_FRAMED;
         return apply(sequence, item, 0, error);
     }
-    if (!continues || change->flags & CHANGE_OPENS)
+    bool opens = change->flags & CHANGE_OPENS;
+    if (!continues || (opens && !sequence->awaits_opener)) {
         open_transaction(sequence, change->transaction, framed);
+        sequence->awaits_opener = true;
+    }
+    sequence->awaits_opener &= !opens;
     return hold(sequence, item, error);
 }
 
@@ -460,10 +466,10 @@ bool sequence_save(const struct sequence *sequence, struct state *state, struct 
 {
     struct buffer *out = state_body(state);
     codec_put_bytes(out, buffer_slice(&sequence->reached.text));
-    codec_put_count(out, (unsigned)sequence->is_framed | (unsigned)sequence->is_open << 1 |
-                             (unsigned)sequence->is_headless << 2 |
-                             (unsigned)sequence->has_loose_changes << 3 |
-                             (unsigned)sequence->has_stopped << 4);
+    codec_put_count(
+        out, (unsigned)sequence->is_framed | (unsigned)sequence->is_open << 1 |
+                 (unsigned)sequence->is_headless << 2 | (unsigned)sequence->has_loose_changes << 3 |
+                 (unsigned)sequence->has_stopped << 4 | (unsigned)sequence->awaits_opener << 5);
     codec_put_integer(out, sequence->as_of);
     codec_put_count(out, sequence->commits);
     codec_put_bytes(out, buffer_slice(&sequence->transaction));
@@ -489,6 +495,7 @@ bool sequence_load(struct sequence *sequence, struct state *state, struct error 
     sequence->is_open = flags & 2;
     sequence->is_headless = flags & 4;
     sequence->has_loose_changes = flags & 8;
+    sequence->awaits_opener = flags & 32;
     /* Commit times need not rise, so a later transaction must not slip in ahead of one that waits.
      */
     sequence->has_stopped =
@@ -499,7 +506,6 @@ bool sequence_load(struct sequence *sequence, struct state *state, struct error 
         sequence->newest_time = codec_take_integer(reader);
         buffer_add(&sequence->commit_stamps, codec_take_bytes(reader));
     }
-    reader->damaged |= sequence->reached.bytes.size > MOST_POSITION;
     size_t size = codec_take_length(reader), size_after = reader->rest.size - size;
     while (reader->rest.size > size_after && !reader->damaged) {
         struct held_item item;

@@ -23,6 +23,7 @@ struct sequence {
     bool is_open;     /* A transaction is being held. */
     bool is_headless; /* Its beginning was not seen. */
     bool has_loose_changes;
+    bool awaits_opener; /* Its rows are numbered, and partitions have brought a later one first. */
     struct buffer transaction, item;
     struct spool held;
     uint64_t held_records, held_bytes;

@@ -30,33 +30,55 @@ bool snapshots_is_over_at(const struct edit *edit)
     return true;
 }
 
-static bool is_in_open_snapshot(const struct snapshots *snapshots, const struct keyed_row *row)
+/* The number that the row had in the open snapshot, or 0 if it has not been in that. */
+static uint16_t number_in_open_snapshot(const struct snapshots *snapshots,
+                                        const struct keyed_row *row)
 {
     struct stamp stamp;
-    return row && stamps_newest(keyed_row_contents(row).version, false, &stamp) &&
-           stamp.flags & STAMP_SNAPSHOT && stamp.snapshot == snapshots->count;
+    if (!row || !stamps_newest(keyed_row_contents(row).version, false, &stamp))
+        return 0;
+    return stamp.flags & STAMP_SNAPSHOT && stamp.snapshot >= snapshots->first_number
+               ? stamp.snapshot
+               : 0;
 }
 
-static bool begins_another(const struct edit *edit, const struct keyed_row *row)
+/* Nothing marked the start of this snapshot, and it shows only now that a key comes again. Its
+ * first rows have been taken for more of the last one, so all of this run's must count. */
+static void begin_earlier(struct edit *edit, uint16_t repeated_number)
 {
-    const struct snapshots *snapshots = &edit->replica->snapshots;
-    /* Kafka's partitions may put a snapshot's rows on either side of the changes after it. */
-    if (snapshots_is_of_newest(edit) || edit->is_seen_again)
-        return false;
-    if (!snapshots->is_open || edit->change->flags & CHANGE_FIRST_OF_SNAPSHOT)
-        return true;
-    return snapshots->shares_position || is_in_open_snapshot(snapshots, row);
+    struct snapshots *snapshots = &edit->replica->snapshots;
+    snapshots->first_number = snapshots->count - 1;
+    if (repeated_number >= snapshots->first_number &&
+        edit->replica->config->resnapshot == RESNAPSHOT_REPLACE)
+        doubts_raise(edit->replica->doubts,
+                     "this key comes again, so another snapshot has begun, but nothing shows "
+                     "where, and the rows that only the first has were kept; give each snapshot a "
+                     "run of its own, with --state");
 }
 
 void snapshots_see_row(struct edit *edit, const struct keyed_row *row)
 {
     struct replica *replica = edit->replica;
     struct snapshots *snapshots = &replica->snapshots;
-    if (!begins_another(edit, row)) {
-        snapshots->shares_position |= snapshots_is_of_newest(edit);
+    if (snapshots->is_open && !snapshots->is_of_this_run)
+        snapshots->count++;
+    snapshots->is_of_this_run = true;
+    /* Kafka's partitions may put a snapshot's rows on either side of the changes after it. */
+    if (snapshots_is_of_newest(edit)) {
+        snapshots->shares_position = true;
         snapshots->follows_restore |= replica->went_back;
         return;
     }
+    bool starts_here = !snapshots->is_open || snapshots->shares_position ||
+                       edit->change->flags & CHANGE_FIRST_OF_SNAPSHOT;
+    uint16_t repeated_number = starts_here ? 0 : number_in_open_snapshot(snapshots, row);
+    if (!starts_here && !repeated_number)
+        return;
+
+    bool is_another = snapshots->count > 0;
+    snapshots->first_number = ++snapshots->count;
+    if (!starts_here && !edit->stamp.position.size)
+        begin_earlier(edit, repeated_number);
     snapshots->first_stamp.size = 0;
     stamp_put(&snapshots->first_stamp, &edit->stamp);
     snapshots->times = edit->times;
@@ -65,7 +87,7 @@ void snapshots_see_row(struct edit *edit, const struct keyed_row *row)
     snapshots->shares_position = false;
     snapshots->follows_restore = replica->went_back;
     snapshots->is_unsettled = replica->upsert.table.count > 0;
-    if (snapshots->count++ && !replica->config->resnapshot) {
+    if (is_another && !replica->config->resnapshot) {
         snapshots->has_warned = true;
         doubts_raise(replica->doubts,
                      "another snapshot of the table begins here, and it does not say which rows "
@@ -82,11 +104,11 @@ static bool is_lacking(const struct snapshots *snapshots, const struct keyed_row
         return false;
     if (!stamps_newest(keyed_row_contents(row).version, false, &stamp))
         return true;
-    if (stamp.snapshot == snapshots->count)
+    if (stamp.snapshot >= snapshots->first_number)
         return false;
     bool same_server = !stamp.server || !first.server || stamp.server == first.server;
     bool is_long_before = stamp.time != TIME_MIN && first.time != TIME_MIN &&
-                          stamp.time / HOUR < first.time / HOUR - 1;
+                          stamp.time / SECOND < first.time / SECOND - 60;
     bool is_newer = first.position.size && same_server && !snapshots->follows_restore &&
                     !is_long_before && slice_compare(stamp.position, first.position) >= 0;
     return !is_newer;
@@ -105,6 +127,14 @@ static bool remove_lacking(struct replica *replica, struct error *error)
             !edit_put(&edit, row->key, row, NULL, SLICE("")))
             return false;
     return true;
+}
+
+/* Unless the first row has come too, the rest may still be on their way in other partitions. Only a
+ * row at another position is then of another snapshot. */
+bool snapshots_see_last_row(struct replica *replica, struct error *error)
+{
+    replica->snapshots.shares_position = true;
+    return !replica->snapshots.end_is_marked || snapshots_end(replica, error);
 }
 
 bool snapshots_end(struct replica *replica, struct error *error)

@@ -98,6 +98,7 @@ enum relation {
     AHEAD,
     LATER_BUT_LOWER, /* Only its time is ahead. */
     ELSEWHERE,       /* Their positions do not compare. */
+    RESENT,          /* The same GTID in another binlog file, where it has other positions. */
 };
 
 static inline bool both_have_times(const struct stamp *a, const struct stamp *b)
@@ -125,9 +126,22 @@ static inline bool in_one_transaction(const struct stamp *a, const struct stamp 
     return a->transaction && a->transaction == b->transaction;
 }
 
+static inline int compare_places(const struct stamp *a, const struct stamp *b)
+{
+    /* One from state of format 1 has no flag for a binlog, and no print to settle a tie. */
+    if (LIKELY(!(a->flags & b->flags & STAMP_IN_BINLOG)))
+        return slice_compare(a->position, b->position);
+    return slice_compare(stamp_place(a), stamp_place(b));
+}
+
+static inline bool in_other_files(const struct stamp *a, const struct stamp *b)
+{
+    return !slice_equal(position_first_number(a->position), position_first_number(b->position));
+}
+
 bool stamp_same_place(const struct stamp *a, const struct stamp *b)
 {
-    return slice_equal(a->position, b->position) && !((a->flags ^ b->flags) & STAMP_MESSAGE) &&
+    return compare_places(a, b) == 0 && !((a->flags ^ b->flags) & STAMP_MESSAGE) &&
            !on_other_servers(a, b) && (!both_are_numbered(a, b) || a->commit == b->commit);
 }
 
@@ -164,13 +178,11 @@ static enum relation relate_numbered(const struct stamp *held, const struct stam
         return AHEAD;
     if (change->commit < held->commit)
         return is_earlier(held, change) ? LATER_BUT_LOWER : COVERED;
-    if (held->print == change->print)
-        return AT_SAME_PLACE;
-    /* Another binlog file has the same transaction at other positions. */
-    if (is_earlier(held, change) || !slice_equal(position_first_number(held->position),
-                                                 position_first_number(change->position)))
+    if (in_other_files(held, change))
+        return RESENT;
+    if (is_earlier(held, change) && held->print != change->print)
         return AHEAD;
-    int order = slice_compare(change->position, held->position);
+    int order = compare_places(change, held);
     if (!order)
         return relate_at_one_position(held, change);
     return order > 0 ? AHEAD : COVERED;
@@ -178,13 +190,17 @@ static enum relation relate_numbered(const struct stamp *held, const struct stam
 
 static enum relation relate_from_below(const struct stamp *held, const struct stamp *change)
 {
-    /* A transaction that is open at a snapshot has positions below the snapshot's. */
-    if (held->flags & ~change->flags & STAMP_SNAPSHOT && change->flags & STAMP_INTERLEAVES)
+    /* A transaction that is open at a snapshot has positions below the snapshot's. But in state of
+     * format 1, which has no prints, a snapshot's row took the place of the changes before it. */
+    if (held->flags & ~change->flags & STAMP_SNAPSHOT && change->flags & STAMP_INTERLEAVES &&
+        held->print)
         return ELSEWHERE;
     bool commits_later = held->commit && change->commit > held->commit;
     if (is_earlier(held, change))
         return commits_later || may_have_waited(change, held) ? AHEAD : LATER_BUT_LOWER;
-    if (in_one_transaction(held, change))
+    /* After a restart, the connector may give a replay a greater sequence than it had. */
+    bool could_follow = can_wait(change) && held->flags & STAMP_DELETES;
+    if (in_one_transaction(held, change) || (is_earlier(change, held) && !could_follow))
         return COVERED;
     bool has_waited = may_have_waited(change, held) && held->flags & STAMP_REMOVED_ROW &&
                       held->transaction && change->transaction;
@@ -197,7 +213,11 @@ ALWAYS_INLINE enum relation relate(const struct stamp *held, const struct stamp 
         return ELSEWHERE;
     if (both_are_numbered(held, change))
         return relate_numbered(held, change);
-    int order = slice_compare(change->position, held->position);
+    int order = compare_places(change, held);
+    /* A replica's files have other numbers, so a later one does not outweigh an earlier time. */
+    if (UNLIKELY(order > 0 && change->flags & STAMP_IN_BINLOG && is_earlier(change, held) &&
+                 in_other_files(held, change)))
+        return ELSEWHERE;
     if (order > 0)
         return AHEAD;
     return order ? relate_from_below(held, change) : relate_at_one_position(held, change);
@@ -215,7 +235,7 @@ static bool is_proven_old(const struct stamp *held, const struct stamp *change)
 {
     if (change->flags & STAMP_BY_TIME || in_one_transaction(held, change))
         return true;
-    if (may_have_waited(change, held) && held->flags & STAMP_REMOVED_ROW)
+    if (may_have_waited(change, held))
         return false;
     bool servers_show_it = held->server && change->server && !(change->flags & STAMP_INTERLEAVES);
     return both_have_times(held, change) || (held->commit && change->commit) || servers_show_it;
@@ -231,7 +251,9 @@ struct judgement stamps_judge(struct slice list, const struct stamp *stamp)
         if (!are_comparable(&held, stamp))
             continue;
         enum relation relation = relate(&held, stamp);
-        if (relation == AT_SAME_PLACE && held.print == stamp->print)
+        if (relation == RESENT && follows_one)
+            continue; /* The new file has got further with this key than the old one did. */
+        if ((relation == AT_SAME_PLACE || relation == RESENT) && held.print == stamp->print)
             return (struct judgement){.verdict = VERDICT_SAME, .held = held};
         if (judgement.verdict == VERDICT_OLD)
             continue;
@@ -240,6 +262,9 @@ struct judgement stamps_judge(struct slice list, const struct stamp *stamp)
                 .verdict = VERDICT_OLD, .held = held, .is_unproven = !is_proven_old(&held, stamp)};
         } else if (relation == AT_SAME_PLACE) {
             judgement = (struct judgement){.verdict = VERDICT_TIE, .held = held};
+        } else if (relation == RESENT) {
+            if (judgement.verdict == VERDICT_NEW)
+                judgement = (struct judgement){.verdict = VERDICT_RESENT, .held = held};
         } else if (relation == AHEAD) {
             follows_one = true;
         } else if (judgement.verdict == VERDICT_NEW && !follows_one) {
@@ -259,7 +284,7 @@ bool stamp_succeeds(struct slice list, const struct stamp *stamp)
         (held.flags | stamp->flags) & (STAMP_SNAPSHOT | STAMP_NUMBERED))
         return false;
     return is_earlier(&held, stamp) && held.server == stamp->server &&
-           held.commit <= stamp->commit && slice_compare(held.position, stamp->position) < 0;
+           held.commit <= stamp->commit && compare_places(&held, stamp) < 0;
 }
 
 /* Keeping a list */

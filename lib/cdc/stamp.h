@@ -30,6 +30,7 @@ enum stamp_flag {
     STAMP_DELETES = 1 << 5,
     STAMP_REMOVED_ROW = 1 << 6, /* It deleted a row that was there. */
     STAMP_MESSAGE = 1 << 7,     /* It is a Kafka message's, and compares only with others such. */
+    STAMP_IN_BINLOG = 1 << 8,   /* As the change's flag. */
 };
 
 /* What is not known is 0, empty, or for the time TIME_MIN. */
@@ -47,6 +48,13 @@ struct stamp {
 static inline bool stamp_is_placed(const struct stamp *stamp)
 {
     return stamp->position.size || stamp->flags & STAMP_NUMBERED;
+}
+
+/* The part of its position that says something of order. */
+static inline struct slice stamp_place(const struct stamp *stamp)
+{
+    return stamp->flags & STAMP_IN_BINLOG ? position_first_two_numbers(stamp->position)
+                                          : stamp->position;
 }
 
 /* Whether they are of one position and commit, so that only their prints tell them apart. */
@@ -73,9 +81,10 @@ bool stamp_succeeds(struct slice list, const struct stamp *stamp);
 
 enum verdict {
     VERDICT_NEW,
-    VERDICT_OLD,  /* A replay, or an older change that came out of order. */
-    VERDICT_SAME, /* The very change that a stamp is of. */
-    VERDICT_TIE,  /* At the place of a stamp, but another change. */
+    VERDICT_OLD,    /* A replay, or an older change that came out of order. */
+    VERDICT_SAME,   /* The very change that a stamp is of. */
+    VERDICT_TIE,    /* At the place of a stamp, but another change. */
+    VERDICT_RESENT, /* Of a stamp's transaction, which another server is sending again. */
 };
 
 struct judgement {

@@ -123,7 +123,7 @@ static bool refuse_second_table(struct tables *tables, const struct change *chan
 {
     const struct replica *kept = tables->items[0];
     bool is_namesake = has_same_name(change, kept);
-    if (is_namesake && !change->table.size)
+    if (is_namesake && !change->schema.size)
         return error_data(error,
                           "the log has rows from more than one topic or database, %s and %s; pick "
                           "one with --where, or write them all with --split DIR",

@@ -110,20 +110,27 @@ void keyed_table_drop_first(struct keyed_table *table);
 void keyed_table_release(struct keyed_table *table);
 
 /* Starts the cache misses of looking up the entries a little after `index`. */
-ALWAYS_INLINE void keyed_table_prefetch(const struct keyed_table *table, struct entries entries,
-                                        size_t index)
+ALWAYS_INLINE void keyed_table_prefetch_rows(const struct keyed_table *table,
+                                             struct entries entries, size_t index)
 {
     enum {
         SLOT_AHEAD = 16,
         ROW_AHEAD = 8
     };
-    entries_prefetch(entries, index);
     entries_prefetch_slots(entries, index, SLOT_AHEAD, &table->map);
     const char *row = index + ROW_AHEAD < entries.count
                           ? map_guess(&table->map, entries_at(entries, index + ROW_AHEAD)->key.hash)
                           : NULL;
     if (row)
         prefetch_to_write(row, 4 * CACHE_LINE);
+}
+
+/* The same, and those of reading the entries themselves. */
+ALWAYS_INLINE void keyed_table_prefetch(const struct keyed_table *table, struct entries entries,
+                                        size_t index)
+{
+    entries_prefetch(entries, index);
+    keyed_table_prefetch_rows(table, entries, index);
 }
 
 /* In table_state.c. `keeps`, if not NULL, is given the payload's context and chooses the rows.

@@ -26,11 +26,15 @@ struct decoder *decoder_open(const struct plan *plan)
 
     scanner_init(&decoder->scanner, plan->kernels, plan->scanned, decoder->seen,
                  plan->request.writes_records ? plan->shapes : NULL);
+    if (plan->request.digester)
+        decoder->digester = plan->request.digester->open(plan->request.digester);
     return decoder;
 }
 
 void decoder_close(struct decoder *decoder)
 {
+    if (decoder->digester)
+        decoder->plan->request.digester->close(decoder->digester);
     scanner_release(&decoder->scanner);
     fields_release(&decoder->fields);
     buffer_release(&decoder->scratch);
@@ -240,6 +244,9 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
             }
         } else if (kept) {
             set_key(decoder, entry, batch);
+            if (UNLIKELY(decoder->digester))
+                entry->cells->digest =
+                    plan->request.digester->digest(decoder->digester, entry, &batch->arena);
             batch->count++;
         } else {
             batch->filtered++;

@@ -19,6 +19,7 @@ struct decoder {
     struct expr_context context;
     struct value *set_values;
     struct rebuilder rebuilder;
+    void *digester; /* This thread's own. */
 
     struct field_list fields;
     struct buffer scratch;

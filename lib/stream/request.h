@@ -28,11 +28,23 @@ struct column {
     enum column_need need;
 };
 
+struct entry;
+
+/* Work on each entry that depends on no other, and that the workers can therefore do. Each thread
+ * opens its own. What `digest` returns is put in the entry's first cell, which must be of type
+ * COLUMN_VALUE, and lasts as long as the entry if it is in `arena`. */
+struct digester {
+    void *(*open)(const struct digester *digester);
+    const void *(*digest)(void *own, const struct entry *entry, struct arena *arena);
+    void (*close)(void *own);
+};
+
 struct request {
     struct column *columns;
     size_t count, capacity;
     size_t *keys; /* The columns that make up each entry's key. */
     size_t key_count;
+    const struct digester *digester; /* Or NULL. */
     /* With --unwrap, the cell of `envelope_column` gets the record as it was read, as JSON. */
     bool wants_envelope;
     size_t envelope_column;

@@ -10,6 +10,7 @@ struct cell {
     union {
         struct number number; /* If the value has the flag VALUE_IS_NUMBER. */
         int64_t time;         /* If it has VALUE_IS_TIME. An ordered cell holds its time_rank. */
+        const void *digest;   /* See struct digester. */
     };
 };
 
