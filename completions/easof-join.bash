@@ -20,6 +20,9 @@ _easof-join() {
     --how) words='left inner' ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -44,7 +47,7 @@ _easof-join() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--with --key --time --right-key --right-time --right-time-format --right-where --take --strategy --explain --direction --strict --within --valid-to --available-at --refresh --lag --how --sorted --audit --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--with --key --time --right-key --right-time --right-time-format --right-where --take --strategy --explain --direction --strict --within --valid-to --available-at --refresh --lag --how --sorted --audit --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

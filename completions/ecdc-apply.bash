@@ -7,6 +7,7 @@ _ecdc-apply() {
     --table) ;;
     --split) return ;;
     --base) return ;;
+    --resnapshot) words='replace merge' ;;
     --as-of) ;;
     --until-position) ;;
     --available-at) ;;
@@ -17,6 +18,9 @@ _ecdc-apply() {
     --after) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -41,7 +45,7 @@ _ecdc-apply() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--dialect --key --table --split --base --as-of --until-position --changes --history --scd2 --available-at --available-time --time --state --batch --after --rewind --position --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--dialect --key --table --split --base --resnapshot --as-of --until-position --changes --history --scd2 --available-at --available-time --time --state --batch --after --rewind --position --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -7,6 +7,9 @@ _ediff() {
     --tolerance) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -31,7 +34,7 @@ _ediff() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --ignore --check --tolerance --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --ignore --check --tolerance --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

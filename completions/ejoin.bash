@@ -19,6 +19,9 @@ _ejoin() {
     --max-late) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -43,7 +46,7 @@ _ejoin() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--with --key --time --right-key --right-time --right-time-format --right-where --take --strategy --explain --how --unique --within --between --ignore-op --delay --late --max-late --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--with --key --time --right-key --right-time --right-time-format --right-where --take --strategy --explain --how --unique --within --between --ignore-op --delay --late --max-late --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -85,6 +85,9 @@ _elineage_mask() {
     --trust) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -105,7 +108,7 @@ _elineage_mask() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--tags --tag --method --key-file --events --dataset --trust --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--tags --tag --method --key-file --events --dataset --trust --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

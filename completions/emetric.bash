@@ -8,6 +8,9 @@ _emetric_query() {
     --until) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -29,7 +32,7 @@ _emetric_query() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --unwrap --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --unwrap --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -40,6 +43,9 @@ _emetric_refresh() {
     case $3 in
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -59,7 +65,7 @@ _emetric_refresh() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--full --ignore-op --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --unwrap --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--full --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --unwrap --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -93,6 +99,9 @@ _emetric_advise() {
     --new-per-day) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -112,7 +121,7 @@ _emetric_advise() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --unwrap --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --unwrap --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

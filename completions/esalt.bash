@@ -9,6 +9,9 @@ _esalt() {
     --split) return ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -32,7 +35,7 @@ _esalt() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --partitions --save-plan --plan --replicate --report --split --strip --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --partitions --save-plan --plan --replicate --report --split --strip --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -13,6 +13,9 @@ _etable_append() {
     --commit-every) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -33,7 +36,7 @@ _etable_append() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -51,6 +54,9 @@ _etable_replace() {
     --txn) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -71,7 +77,7 @@ _etable_replace() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--replace-where --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--replace-where --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -93,6 +99,9 @@ _etable_merge() {
     --commit-every) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
     --header) ;;
     --skip) ;;
     --null) ;;
@@ -113,7 +122,7 @@ _etable_merge() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --order --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --from --delimiter --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--key --order --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
