@@ -30,6 +30,48 @@ alike() {
     done
 }
 
+@test "upserts" {
+    alike clicks.ndjson ededup-upsert -k user --order ts --merge partial --changes
+    alike clicks.csv ededup-upsert -k user,page -t ts --scd2
+}
+
+@test "change logs" {
+    alike wal2json.ndjson ecdc-apply --table customers --history
+}
+
+@test "differences" {
+    sed '5d; s/north/east/' clicks.ndjson >changed.ndjson
+    ediff -k id -j 1 clicks.csv changed.ndjson >expected
+    [[ -s expected ]]
+    ETIDE_BLOCK_SIZE=90 ediff -k id -j 4 clicks.csv - <changed.ndjson | cmp expected -
+}
+
+# keyed_jobs FOLDER OPTION...: runs the keyed tools, and leaves all that they write in the folder.
+keyed_jobs() (
+    mkdir "$1" && cd "$1" || return
+    shift
+    for batch in 1 2; do
+        ededup-upsert "$@" -k id --order v --state upserts --batch $batch --changes -o changes$batch.csv \
+            --rejects upsert$batch.rejects --stats upsert$batch.stats ../$batch.csv || return
+        ecdc-apply "$@" -k id --set "_op='u'" --state replica -o table$batch.csv -q \
+            --rejects cdc$batch.rejects --stats cdc$batch.stats ../$batch.csv || return
+    done
+    ediff "$@" -k id -o diff.csv --rejects diff.rejects --stats diff.stats -q ../1.csv ../2.csv
+)
+
+@test "keyed tools write the same side files and go on from the same state, even when they spill" {
+    (echo id,v && seq 1 1500 | sed 's/.*/&,1&/; 700s/$/,extra/') >1.csv
+    (echo id,v && seq 1000 2500 | sed 's/.*/&,&5/; 900s/$/,extra/') >2.csv
+    keyed_jobs one -j 1
+    ETIDE_BLOCK_SIZE=300 keyed_jobs four -j 4 --memory 50K
+    [[ -s one/upsert2.rejects && -s one/cdc2.rejects && -s one/diff.rejects ]]
+    diff -r -x upserts -x replica one four
+    # That much memory does make each of them spill.
+    TMPDIR=nowhere fails 1 TMPDIR -- ededup-upsert -k id --memory 50K one/table1.csv
+    TMPDIR=nowhere fails 1 TMPDIR -- ecdc-apply -k id --set "_op='u'" --memory 50K one/table1.csv
+    TMPDIR=nowhere fails 1 TMPDIR -- ediff -k id --memory 50K one/table1.csv one/table2.csv
+}
+
 @test "files read side by side" {
     split -n r/5 clicks.ndjson part-
     ewatermark -t ts --interleave -j 1 part-* >expected

@@ -1,6 +1,9 @@
 /* Same input, same bytes: one thread with large blocks against four with tiny ones. */
 #include "copy.h"
 
+#include "cdc/apply.h"
+#include "diff/diff.h"
+#include "upsert/dedup.h"
 #include "watermark/marker.h"
 #include "window/window.h"
 
@@ -131,6 +134,104 @@ static void sorted_records_do_not_depend_on_threads_or_blocks(void **state)
     check_rounds(marker_open, &config);
 }
 
+/* Flat changes, which suit all three keyed tools. With `unique_keys` they are a snapshot. */
+static void make_changes(struct buffer *out, bool unique_keys)
+{
+    static const char *const operations[] = {"c", "u", "u", "d"};
+    bool is_csv = random_chance(2);
+    if (is_csv)
+        buffer_add(out, SLICE("k,t,v,_op\n"));
+    for (int row = 0, rows = (int)random_between(50, 200); row < rows; row++) {
+        int key = unique_keys ? 2 * row + (int)random_below(2) : (int)random_below(60);
+        int time = 1767225600 + row - (int)random_below(20), value = (int)random_below(4);
+        const char *operation = unique_keys ? "c" : PICK(operations);
+        if (row > 20 && random_chance(80))
+            buffer_add(out, SLICE("{,,,,,\n"));
+        else if (is_csv)
+            buffer_printf(out, "%d,%d,%d.50,%s\n", key, time, value, operation);
+        else
+            buffer_printf(out, "{\"k\":%d,\"t\":%d,\"v\":%d.50,\"_op\":\"%s\"}\n", key, time, value,
+                          operation);
+    }
+}
+
+/* Each run with four threads is made twice: with ample memory, and with so little that it spills.
+ * With `has_two_sides` the operator gets two snapshots, and otherwise one log of changes. */
+static void check_keyed_rounds(operator_opener *open, const void *config, bool has_two_sides)
+{
+    static const uint64_t memory_limits[] = {1 << 30, 1};
+    struct phrase rejects = scratch_path("rejects"), stats = scratch_path("stats");
+    struct phrase paths[] = {scratch_path("old"), scratch_path("input")};
+    struct slice files[] = {slice_of(paths[0].text), slice_of(paths[1].text)};
+    for (size_t round = 0; round < 8; round++) {
+        struct buffer old = {0}, input = {0}, expected = {0};
+        struct settings settings = {
+            .rejects = rejects.text, .stats = stats.text, .jobs = 1, .memory = 1 << 30};
+        random_seed(round);
+        make_changes(&input, has_two_sides);
+        if (has_two_sides) {
+            make_changes(&old, true);
+            write_file(paths[0].text, buffer_slice(&old));
+            settings.input.files = (struct text_list){files, COUNT_OF(files)};
+        }
+        run_with_side_files(settings, open, config, buffer_slice(&input), &expected);
+        if (!strstr(buffer_text(&expected), "records_in"))
+            fail_msg("round %zu did not finish: %s", round, buffer_text(&expected));
+        for (size_t i = 0; i < COUNT_OF(memory_limits); i++) {
+            struct buffer got = {0};
+            settings.jobs = 4;
+            settings.block_size = 1 + random_below(200);
+            settings.memory = memory_limits[i];
+            run_with_side_files(settings, open, config, buffer_slice(&input), &got);
+            assert_same_text(&expected, &got, round);
+            buffer_release(&got);
+        }
+        remove(paths[0].text);
+        buffer_release(&old);
+        buffer_release(&input);
+        buffer_release(&expected);
+    }
+}
+
+static struct slice key_field = {"k", 1}, time_field = {"t", 1};
+
+static void upserts_do_not_depend_on_threads_or_blocks(void **state)
+{
+    struct slice sum = SLICE("sum:v");
+    struct text_list keys = {&key_field, 1}, order = {&time_field, 1};
+    const struct dedup_config configs[] = {
+        {.keys = keys, .order = order},
+        {.keys = keys, .merge = MERGE_FIRST},
+        {.keys = keys, .order = order, .merge = MERGE_PARTIAL, .journal.changes = true},
+        {.keys = keys, .merge = MERGE_AGGREGATE, .aggregates = {&sum, 1}},
+        {.keys = keys, .time = "t", .journal.scd2 = true},
+    };
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(configs); i++)
+        check_keyed_rounds(dedup_open, &configs[i], false);
+}
+
+static void change_logs_do_not_depend_on_threads_or_blocks(void **state)
+{
+    struct text_list keys = {&key_field, 1};
+    const struct cdc_config configs[] = {
+        {.keys = keys},
+        {.keys = keys, .journal.changes = true},
+    };
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(configs); i++)
+        check_keyed_rounds(cdc_open, &configs[i], false);
+}
+
+static void differences_do_not_depend_on_threads_or_blocks(void **state)
+{
+    struct diff_config config = {.keys = {&key_field, 1}, .ignored = {&time_field, 1}};
+    (void)state;
+    check_keyed_rounds(diff_open, &config, true);
+    config.check = true;
+    check_keyed_rounds(diff_open, &config, true);
+}
+
 /* Reads all of its second input before any of its first, as a join would. */
 static struct stream_operator *open_two_inputs(struct job *job, const void *second,
                                                struct error *error)
@@ -165,6 +266,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(windows_do_not_depend_on_threads_or_blocks),
         cmocka_unit_test(sorted_records_do_not_depend_on_threads_or_blocks),
+        cmocka_unit_test(upserts_do_not_depend_on_threads_or_blocks),
+        cmocka_unit_test(change_logs_do_not_depend_on_threads_or_blocks),
+        cmocka_unit_test(differences_do_not_depend_on_threads_or_blocks),
         cmocka_unit_test(an_operator_chooses_which_input_comes_first),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
