@@ -54,7 +54,8 @@ def run_batches(script: Script, command: str, sources: list[str], ending: str = 
                       ending if number == len(sources) - 1 else "", source)
         script.run(start(script, script.tool), batch, by_old=number < handover)
         if script.chance(0.3):
-            script.run(start(script, script.tool), batch)
+            # OLD need not be able to read what NEW has saved.
+            script.run(start(script, script.tool), batch, by_old=number + 1 < handover)
     if script.chance(0.25):
         script.run(script.tool, command, f"--state state --batch b{len(sources) - 2}", script.maybe(0.8, "--rewind"),
                    sources[-2])

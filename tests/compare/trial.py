@@ -1,5 +1,6 @@
 """Plays a round with one build, and tells how two such plays differ."""
 import difflib
+import itertools
 import os
 import signal
 import subprocess
@@ -78,7 +79,8 @@ def short_diff(name: str, old: str, new: str) -> list[str]:
     same = len(os.path.commonprefix([old, new]))
     start = max(old.rfind("\n", 0, same) + 1, same - 150)
     old_lines, new_lines = (text[start:].split("\n")[:50] for text in (old, new))
-    lines = list(difflib.unified_diff(old_lines, new_lines, n=0, lineterm=""))[3:]
+    hunks = list(difflib.unified_diff(old_lines, new_lines, n=0, lineterm=""))[3:]
+    lines = list(itertools.takewhile(lambda line: not line.startswith("@@"), hunks))
     line_number = old.count("\n", 0, same) + 1
     return [f"{name} differs from line {line_number}:"] + [f"  {line[:300]}" for line in lines[:DIFF_LINES]]
 
