@@ -103,7 +103,8 @@ def mongo(change: Change) -> str:
 
 def canal(change: Change) -> str:
     def as_texts(row: Record) -> Json:
-        return json_array([json_object({name: None if row[name] is None else "".join(cell(row[name])) for name in row})])
+        texts: Record = {name: None if value is None else "".join(cell(value)) for name, value in row.items()}
+        return json_array([json_object(texts)])
 
     old = as_texts(change.before) if change.before and change.after else None
     return json_object({"database": "shop", "table": change.table, "es": change.time, "pkNames": Json('["id"]'),
