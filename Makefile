@@ -20,7 +20,7 @@ LIBRARIES = -lcsv -ljansson -lz -lgmp -lsnappy -lzstd -lyaml -lnettle -lpg_query
 # A tool is one file, or with verbs a folder. espark is a folder of Python.
 TOOLS := $(basename $(notdir $(wildcard cmd/*)))
 PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
-LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
+LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c lib/*/*/*/*.c)
 UNIT_SOURCES := $(wildcard tests/unit/*_test.c)
 SUPPORT_SOURCES := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 FUZZ_SOURCES := $(wildcard tests/fuzz/*_fuzz.c)
@@ -28,7 +28,7 @@ HARNESS_SOURCES := $(filter-out $(FUZZ_SOURCES),$(wildcard tests/fuzz/*.c))
 TEST_SOURCES := $(UNIT_SOURCES) $(SUPPORT_SOURCES) $(FUZZ_SOURCES) $(HARNESS_SOURCES)
 SOURCES := $(wildcard cmd/*.c cmd/*/*.c) $(LIBRARY_SOURCES) $(TEST_SOURCES) tests/faults/inject.c \
 	tests/bench/generate.c
-HEADERS := $(wildcard cmd/*/*.h lib/*/*.h lib/*/*/*.h tests/*/*.h)
+HEADERS := $(wildcard cmd/*/*.h lib/*/*.h lib/*/*/*.h lib/*/*/*/*.h tests/*/*.h)
 SCRIPTS := .ci/run tests/run tests/fuzz/run tests/faults/survive tests/layers cmd/espark/partition.bash \
 	$(wildcard tests/*.bats tests/*/*.bats tests/*.bash tests/*/*.bash completions/*.bash tests/examples/*/*.sh)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
@@ -212,7 +212,7 @@ lint: lint-c
 	for script in completions/*.fish; do fish --no-execute $$script || exit; done
 	mandoc -T lint -W warning man/*.[1-9]
 	tests/layers
-	flake8 --max-line-length 120 cmd/espark tests/bench tests/compare tests/interop
+	flake8 --max-line-length 120 cmd/espark tests/bench tests/compare tests/compare/run tests/interop
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy cmd/espark tests/bench
 	mypy --strict --cache-dir $(BUILD)/mypy tests/compare
 

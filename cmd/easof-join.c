@@ -1,6 +1,6 @@
 /* easof-join: join each record to what was known at its time. */
 #include "cli/cli.h"
-#include "join/join.h"
+#include "ops/join/join.h"
 
 #define CONFIG struct join_config
 

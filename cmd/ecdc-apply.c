@@ -1,6 +1,6 @@
 /* ecdc-apply: fold a change log into the current table. */
-#include "cdc/apply.h"
 #include "cli/cli.h"
+#include "ops/cdc/apply.h"
 
 #define CONFIG struct cdc_config
 

@@ -1,6 +1,6 @@
 /* ededup-upsert: keep one record for each key. */
 #include "cli/cli.h"
-#include "upsert/dedup.h"
+#include "ops/upsert/dedup.h"
 
 #define CONFIG struct dedup_config
 

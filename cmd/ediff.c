@@ -1,6 +1,6 @@
 /* ediff: compare two snapshots by key. */
 #include "cli/cli.h"
-#include "diff/diff.h"
+#include "ops/diff/diff.h"
 
 #define CONFIG struct diff_config
 

@@ -1,6 +1,6 @@
 /* ejoin: join records by key, and by an interval of time. */
 #include "cli/cli.h"
-#include "join/join.h"
+#include "ops/join/join.h"
 
 #define CONFIG struct join_config
 

@@ -1,7 +1,7 @@
 /* emetric: define a metric once, and answer it from a rollup. */
 #include "cli/cli.h"
-#include "metric/config.h"
-#include "metric/grain.h"
+#include "ops/metric/config.h"
+#include "ops/metric/model/grain.h"
 
 #define CONFIG struct metric_config
 #define METRIC_VERB .config_size = sizeof(CONFIG), .subject = "MODEL"

@@ -1,6 +1,6 @@
 /* esalt: spread hot keys over partitions. */
 #include "cli/cli.h"
-#include "salt/salt.h"
+#include "ops/salt/salt.h"
 
 #define CONFIG struct salt_config
 

@@ -1,6 +1,6 @@
 /* ewatermark: mark how far event time has come. */
 #include "cli/cli.h"
-#include "watermark/marker.h"
+#include "ops/watermark/marker.h"
 
 #define CONFIG struct marker_config
 

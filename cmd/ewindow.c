@@ -1,6 +1,6 @@
 /* ewindow: aggregate records over windows of event time. */
 #include "cli/cli.h"
-#include "window/window.h"
+#include "ops/window/window.h"
 
 #define CONFIG struct window_config
 

@@ -39,6 +39,8 @@ make_here() {
 @test "the layer check fails on an include from above" {
     cp -r "$ROOT/lib" .
     "$ROOT/tests/layers" .
-    echo '#include "window/window.h"' >>lib/value/key.c
-    fails 1 'lib/value/key.c includes window' -- "$ROOT/tests/layers" .
+    echo '#include "ops/window/window.h"' >>lib/value/key.c
+    fails 1 'lib/value/key.c includes ops/window' -- "$ROOT/tests/layers" .
+    echo 'struct job;' >>lib/ops/salt/salt.c
+    fails 1 'name the job' -- "$ROOT/tests/layers" .
 }

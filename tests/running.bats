@@ -184,3 +184,10 @@ skip_under_sanitizers() {
     { mark -o out.csv <<<'{"t":"x"}' || true; } | same
     { mark -o out.csv --behind /dev/stdout <<<'{"t":"x"}' || true; } | grep -aq 'ewatermark failed'
 }
+
+@test "a tool that fails before it starts --exec ends, though its stdout is a pipe" {
+    local status=0
+    timeout 20 ewatermark --set 'x=1 1' -t t --exec 'touch ran' | cat >/dev/null || status=$?
+    ((status == 2))
+    [[ ! -e ran ]]
+}

@@ -1,5 +1,5 @@
 /* elineage: follow columns through pipes and SQL, and mask what is personal. */
-#include "lineage/config.h"
+#include "ops/lineage/config.h"
 #include "verbs.h"
 
 #define CONFIG struct lineage_config

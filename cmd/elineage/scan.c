@@ -1,5 +1,5 @@
 /* elineage scan: lineage events from SQL or a dbt project. */
-#include "lineage/scan.h"
+#include "ops/lineage/scan.h"
 #include "verbs.h"
 
 /* clang-format off */

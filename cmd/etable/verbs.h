@@ -3,7 +3,7 @@
 #define ETIDE_ETABLE_VERBS_H
 
 #include "cli/cli.h"
-#include "table/verbs.h"
+#include "ops/table/verbs.h"
 
 #define CONFIG struct delta_config
 

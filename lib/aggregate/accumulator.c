@@ -90,9 +90,9 @@ void accumulator_merge(const struct aggregates *aggregates, struct accumulator *
     EACH_STATE (aggregates) {
         const struct state_type *type = state->type;
         type->merge(state_in(into, state), state_in(from, state));
-        if (has_stowed(type, state_in(from, state)))
-            stowed_merge(stowed_of(type, state_in(into, state)),
-                         *stowed_of(type, state_in(from, state)));
+        if (has_spilled(type, state_in(from, state)))
+            spilled_merge(spilled_of(type, state_in(into, state)),
+                          *spilled_of(type, state_in(from, state)));
     }
 }
 
@@ -102,7 +102,7 @@ void accumulator_clear(const struct aggregates *aggregates, struct accumulator *
         if (state->type->release)
             state->type->release(state_in(accumulator, state));
         if (state->type->keeps_values)
-            memory_free(*stowed_of(state->type, state_in(accumulator, state)));
+            memory_free(*spilled_of(state->type, state_in(accumulator, state)));
     }
     memset(accumulator, 0, aggregates->size);
 }
@@ -117,8 +117,8 @@ void accumulator_results(const struct aggregates *aggregates, struct accumulator
         void *state = aggregate->field.size
                           ? state_in(accumulator, &aggregates->states[aggregate->state])
                           : &accumulator->records;
-        values[i] = has_stowed(aggregate->function->type, state)
-                        ? stowed_write(aggregates->store, aggregate, state, text)
+        values[i] = has_spilled(aggregate->function->type, state)
+                        ? spilled_write(aggregates->store, aggregate, state, text)
                         : aggregate->function->write(aggregate, state, text);
         values[i].size = (uint32_t)(text->size - start);
     }
@@ -132,8 +132,8 @@ void accumulator_encode(const struct aggregates *aggregates, struct accumulator 
 {
     codec_put_count(out, accumulator->records);
     EACH_STATE (aggregates) {
-        if (has_stowed(state->type, state_in(accumulator, state)))
-            stowed_encode(aggregates->store, state->type, state_in(accumulator, state), out);
+        if (has_spilled(state->type, state_in(accumulator, state)))
+            spilled_encode(aggregates->store, state->type, state_in(accumulator, state), out);
         else
             state->type->encode(state_in(accumulator, state), out);
     }
@@ -152,14 +152,14 @@ bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accum
     return true;
 }
 
-void accumulator_stow(struct aggregates *aggregates, struct accumulator *accumulator,
-                      struct budget *budget, struct buffer *out)
+void accumulator_spill(struct aggregates *aggregates, struct accumulator *accumulator,
+                       struct budget *budget, struct buffer *out)
 {
     codec_put_count(out, accumulator->records);
     codec_put_count(out, accumulator->first_arrival);
     EACH_STATE (aggregates) {
         if (state->type->keeps_values)
-            stowed_put(aggregates, state->type, state_in(accumulator, state), budget, out);
+            spilled_put(aggregates, state->type, state_in(accumulator, state), budget, out);
         else
             state->type->encode(state_in(accumulator, state), out);
     }
@@ -172,7 +172,7 @@ void accumulator_recall(const struct aggregates *aggregates, struct accumulator 
     accumulator->first_arrival = codec_take_count(reader);
     EACH_STATE (aggregates) {
         if (state->type->keeps_values)
-            stowed_take(state->type, state_in(accumulator, state), reader, arrivals);
+            spilled_take(state->type, state_in(accumulator, state), reader, arrivals);
         else
             state->type->decode(state_in(accumulator, state), reader, arrivals);
     }

@@ -4,10 +4,10 @@
 #ifndef ETIDE_AGGREGATE_AGGREGATE_H
 #define ETIDE_AGGREGATE_AGGREGATE_H
 
+#include "base/budget.h"
 #include "store/codec.h"
-#include "stream/budget.h"
-#include "stream/entry.h"
-#include "stream/request.h"
+#include "value/entry.h"
+#include "value/request.h"
 
 struct aggregate {
     struct slice name, function_name, field; /* The field is empty for a plain count. */
@@ -106,8 +106,8 @@ bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accum
 /* The same for spilling. The values that it keeps go to disk and stay there, so the accumulator
  * that comes back is small. Its results read them in, or sort them if they are too many for that. A
  * failure, now or then, shows in the budget. */
-void accumulator_stow(struct aggregates *aggregates, struct accumulator *accumulator,
-                      struct budget *budget, struct buffer *out);
+void accumulator_spill(struct aggregates *aggregates, struct accumulator *accumulator,
+                       struct budget *budget, struct buffer *out);
 void accumulator_recall(const struct aggregates *aggregates, struct accumulator *accumulator,
                         struct byte_reader *reader, uint64_t *arrivals);
 

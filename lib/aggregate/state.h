@@ -62,25 +62,25 @@ result_writer write_percentile, write_distinct, write_collected;
 sorted_writer write_sorted_percentile, write_sorted_distinct;
 
 /* stowed.c. A state that keeps values is followed by a pointer to the list of those on disk. */
-static inline struct stowed **stowed_of(const struct state_type *type, const void *state)
+static inline struct spilled **spilled_of(const struct state_type *type, const void *state)
 {
-    return (struct stowed **)((char *)state + type->size);
+    return (struct spilled **)((char *)state + type->size);
 }
 
-static inline bool has_stowed(const struct state_type *type, const void *state)
+static inline bool has_spilled(const struct state_type *type, const void *state)
 {
-    return type->keeps_values && *stowed_of(type, state);
+    return type->keeps_values && *spilled_of(type, state);
 }
 
-void stowed_merge(struct stowed **into, const struct stowed *from);
-void stowed_put(struct aggregates *aggregates, const struct state_type *type, void *state,
-                struct budget *budget, struct buffer *out);
-void stowed_take(const struct state_type *type, void *state, struct byte_reader *reader,
-                 uint64_t *arrivals);
-struct value stowed_write(struct value_store *store, const struct aggregate *aggregate, void *state,
-                          struct buffer *out);
-void stowed_encode(struct value_store *store, const struct state_type *type, void *state,
-                   struct buffer *out);
+void spilled_merge(struct spilled **into, const struct spilled *from);
+void spilled_put(struct aggregates *aggregates, const struct state_type *type, void *state,
+                 struct budget *budget, struct buffer *out);
+void spilled_take(const struct state_type *type, void *state, struct byte_reader *reader,
+                  uint64_t *arrivals);
+struct value spilled_write(struct value_store *store, const struct aggregate *aggregate,
+                           void *state, struct buffer *out);
+void spilled_encode(struct value_store *store, const struct state_type *type, void *state,
+                    struct buffer *out);
 void value_store_close(struct value_store *store);
 
 /* For a sorted_writer: a failure ends the values, and shows in the budget. */

@@ -3,8 +3,8 @@
 #ifndef ETIDE_CLI_CLI_H
 #define ETIDE_CLI_CLI_H
 
-#include "stream/job.h"
-#include "value/duration.h"
+#include "operator/context.h"
+#include "value/time/duration.h"
 
 enum cli_kind {
     CLI_KIND_FLAG,
@@ -78,7 +78,8 @@ struct cli_tool {
     const struct cli_group *groups; /* Ended by CLI_END. */
     size_t config_size;
     /* Given the config, which started zeroed and outlives the operator. NULL on failure. */
-    struct stream_operator *(*open)(struct job *job, const void *config, struct error *error);
+    struct stream_operator *(*open)(struct context *context, const void *config,
+                                    struct error *error);
 
     bool is_untraced; /* It reads lineage, and adds no event of its own run. */
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
-#include "value/calendar.h"
+#include "value/time/calendar.h"
 
 #define ERASE_LINE "\r\033[K"
 

@@ -2,7 +2,7 @@
 #ifndef ETIDE_CLI_CONSOLE_H
 #define ETIDE_CLI_CONSOLE_H
 
-#include "stream/settings.h"
+#include "input/settings.h"
 
 struct console {
     struct reporter reporter;

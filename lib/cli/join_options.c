@@ -1,6 +1,6 @@
 /* The options that both joins have. */
 #include "cli/cli.h"
-#include "join/join.h"
+#include "ops/join/join.h"
 
 #define CONFIG struct join_config
 

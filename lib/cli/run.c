@@ -11,8 +11,9 @@
 
 #include "cli/console.h"
 #include "io/guard.h"
+#include "io/interrupt.h"
 #include "io/keeper.h"
-#include "stream/interrupt.h"
+#include "run/job.h"
 
 /* A closed stream stays unusable, but its number is kept from the files opened later. */
 static void occupy_standard_descriptors(void)
@@ -56,14 +57,11 @@ static bool run_job(struct command *command, struct console *console, bool *avoi
     machine_adapt_to_limits();
     command->shared.settings.jobs = MIN(command->shared.settings.jobs, machine_most_threads());
     struct job job;
-    struct stream_operator *consumer = NULL;
-    if (job_init(&job, &command->shared.settings, &console->reporter, error))
-        consumer = command->tool->open(&job, command->config, error);
-    bool done = consumer && job_run(&job, consumer, error);
-    if (consumer)
-        consumer->type->close(consumer);
-    *avoids_stdout = commit_avoids_stdout(&job.commit);
+    bool done = job_init(&job, &command->shared.settings, &console->reporter, error) &&
+                job_run(&job, command->tool->open, command->config, error);
+    *avoids_stdout = job_avoids_stdout(&job);
     job_release(&job);
+    keeper_dismiss_unused();
     return done;
 }
 

@@ -1,7 +1,7 @@
 /* The options of tools that carry state between runs, and of those that keep a table by key. */
 #include "cli/cli.h"
 
-#include "upsert/journal.h"
+#include "ops/upsert/journal.h"
 
 #define STATE struct state_config
 #define JOURNAL struct journal_config

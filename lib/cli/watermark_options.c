@@ -1,7 +1,7 @@
 /* The options of every tool that follows event time. */
 #include "cli/cli.h"
 
-#include "watermark/late.h"
+#include "ops/watermark/late.h"
 
 #define CONFIG struct watermark_config
 

@@ -3,7 +3,7 @@
 #include "expr/tree.h"
 
 #include "value/nested.h"
-#include "value/time_digits.h"
+#include "value/time/digits.h"
 
 enum time_result expr_time(const struct expr_call *call, size_t argument, int128 *time)
 {

@@ -2,7 +2,7 @@
 #include "expr/tree.h"
 
 #include "base/utf8.h"
-#include "value/time_far.h"
+#include "value/time/far.h"
 
 static struct buffer *begin_result(const struct expr_call *call)
 {

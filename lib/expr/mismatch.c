@@ -3,7 +3,7 @@
  * most of these are only suspicions, which the column's first plain text refutes. */
 #include "expr/tree.h"
 
-#include "value/time_spelling.h"
+#include "value/time/spelling.h"
 
 enum sort {
     SORT_TEXT,

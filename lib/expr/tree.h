@@ -79,7 +79,7 @@ bool expr_compare(const struct expr_call *call, bool for_equality, int *order);
 /* An argument as a time. Errors are left to the caller. */
 enum time_result expr_time(const struct expr_call *call, size_t argument, int128 *time);
 
-/* Notes that an argument has been read as a time; see value/time_digits.h. */
+/* Notes that an argument has been read as a time; see value/time/digits.h. */
 void expr_weigh_digits(const struct expr_call *call, size_t argument);
 
 /* In mismatch.c, for arguments that have been compared as text. `numeric` says which of the two are

@@ -3,9 +3,9 @@
 #ifndef ETIDE_FORMAT_WRITER_H
 #define ETIDE_FORMAT_WRITER_H
 
+#include "format/aligned.h"
 #include "format/csv/protect.h"
 #include "format/row.h"
-#include "format/table.h"
 
 /* In the order of the choices of --to. */
 enum output_format {

@@ -36,13 +36,13 @@ struct input *input_open_command(const char *command, struct error *error);
 bool input_read_all(struct input *input, struct buffer *out, struct error *error);
 
 /* Text that the program makes itself. `fill` appends some more, or nothing at the end. */
-struct maker {
+struct generator {
     const char *name;
-    bool (*fill)(struct maker *maker, struct buffer *out, struct error *error);
+    bool (*fill)(struct generator *generator, struct buffer *out, struct error *error);
 };
 
 /* The maker is borrowed. */
-struct input *input_open_made(struct maker *maker);
+struct input *input_open_generated(struct generator *generator);
 
 /* Each takes over `inner`, and closes it even on failure. Gunzip passes on what is not gzip. */
 struct input *input_gunzip(struct input *inner);

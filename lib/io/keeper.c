@@ -137,6 +137,13 @@ void keeper_prepare(const char *command)
     make_keeper(&prepared, command);
 }
 
+void keeper_dismiss_unused(void)
+{
+    if (prepared.process)
+        close(prepared.output);
+    keeper_finish(&prepared);
+}
+
 bool keeper_start(struct keeper *keeper, const char *command, struct error *error)
 {
     *keeper = prepared;

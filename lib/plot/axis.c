@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "value/duration.h"
-#include "value/time_write.h"
+#include "value/time/duration.h"
+#include "value/time/write.h"
 
 enum {
     DATE_SIZE = 10,

@@ -3,7 +3,7 @@
 #define ETIDE_PLOT_AXIS_H
 
 #include "base/error.h"
-#include "value/zone.h"
+#include "value/time/zone.h"
 
 enum axis_kind {
     AXIS_COUNT,

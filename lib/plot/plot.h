@@ -4,7 +4,7 @@
 #define ETIDE_PLOT_PLOT_H
 
 #include "base/buffer.h"
-#include "value/zone.h"
+#include "value/time/zone.h"
 
 enum plot_class {
     PLOT_ON_TIME,

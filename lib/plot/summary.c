@@ -1,6 +1,6 @@
 #include "plot/summary.h"
 
-#include "value/calendar.h"
+#include "value/time/calendar.h"
 
 struct plot *plot_open(struct plot_labels labels)
 {

@@ -4,7 +4,7 @@
 #include "plot/summary.h"
 
 #include "base/utf8.h"
-#include "value/calendar.h"
+#include "value/time/calendar.h"
 
 enum {
     WIDTH = 920,

@@ -3,8 +3,8 @@
 #define ETIDE_STORE_ENTRIES_H
 
 #include "store/codec.h"
-#include "stream/entry.h"
-#include "stream/request.h"
+#include "value/entry.h"
+#include "value/request.h"
 
 void entry_encode(const struct entry *entry, const struct request *request, struct buffer *out);
 

@@ -44,7 +44,7 @@ struct overflow {
 
 static bool has_plain_payload(const struct keyed_table *table)
 {
-    return !table->payload_type || !table->payload_type->stow;
+    return !table->payload_type || !table->payload_type->spill;
 }
 
 /* Returns the part of the item after its kind. */
@@ -65,7 +65,7 @@ static struct slice make_item(struct keyed_table *table, struct keyed_row *row, 
     if (has_plain_payload(table))
         buffer_add(item, (struct slice){keyed_row_payload(row), table->payload_size});
     else
-        table->payload_type->stow(table->payload_context, keyed_row_payload(row), item);
+        table->payload_type->spill(table->payload_context, keyed_row_payload(row), item);
     ((struct image *)(item->data + 1))->payload_size = (uint32_t)(item->size - before);
     return slice_from(buffer_slice(item), 1);
 }

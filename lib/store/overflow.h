@@ -2,7 +2,7 @@
 #ifndef ETIDE_STORE_OVERFLOW_H
 #define ETIDE_STORE_OVERFLOW_H
 
-#include "store/table.h"
+#include "store/keyed_table.h"
 
 bool overflow_spill(struct spiller *table, struct error *error);
 struct keyed_row *overflow_next(struct keyed_cursor *cursor);

@@ -7,9 +7,9 @@
 #define ETIDE_STORE_SORTER_H
 
 #include "base/arena.h"
-#include "base/map.h"
+#include "base/budget.h"
+#include "base/containers/map.h"
 #include "store/spool.h"
-#include "stream/budget.h"
 
 /* Zero it, and set `budget`, to begin. It must not move once it has items. */
 struct sorter {

@@ -1,62 +1,49 @@
-/* --state DIR --batch ID: what a tool carries from one run to the next.
- *
- * A run starts from the state of the greatest earlier ID and saves its own, last of all its
- * outputs, so running the newest batch again does the same again. Call state_open; if there is a
- * state_reader, load from it; call state_loaded; and at the end write to state_body. */
+/* Saved state, as what is stored sees it: the last batch's bytes to load from, and the next one's
+ * to append to. operator/batch_state.h chooses the files, and commits the new one. */
 #ifndef ETIDE_STORE_STATE_H
 #define ETIDE_STORE_STATE_H
 
-#include "store/codec.h"
-#include "stream/job.h"
+#include "base/reporter.h"
+#include "store/state_file.h"
+#include "value/shape.h"
 
-struct state_config {
-    const char *folder, *batch, *after;
-    bool rewind;
+struct state {
+    struct state_file previous;
+    struct state_writer writer;
+
+    /* For loading delimited rows: the run's shapes, and a draft with its --null and --decimal. */
+    struct shape_table *shapes;
+    struct shape cells;
+    struct reporter *reporter;
 };
-
-/* An option that the state depends on. An empty value is one that was not given. */
-struct state_option {
-    const char *name;
-    struct text_list value;
-};
-
-struct state_owner {
-    const char *tool;
-    const struct state_option *options;
-    size_t option_count;
-    bool needs_start; /* A first batch starts from something that it also replaces: see state_start.
-                       */
-};
-
-bool state_check_options(const struct state_config *config, bool needs_batch, struct error *error);
-
-/* Locks the folder. The job's commit owns the result, which is NULL on failure. */
-struct state *state_open(struct job *job, const struct state_config *config,
-                         struct state_owner owner, struct error *error);
-
-/* The newest state, only to read: it is not locked, its options are not checked, and none is saved.
- */
-struct state *state_peek(struct job *job, const char *folder, const char *tool,
-                         struct error *error);
-
-/* Where a first batch saves what it started from, so that a rerun can too; or NULL. It is published
- * before all else, as the state of a run with no ID. */
-struct state *state_start(struct state *state);
 
 /* NULL if this run is the first. What is taken lasts only until state_loaded. */
-struct byte_reader *state_reader(struct state *state);
+static inline struct byte_reader *state_reader(struct state *state)
+{
+    return state->previous.header ? &state->previous.body : NULL;
+}
+
 /* The format of what state_reader gives: 1 or 2, as etide-state(5) describes them. */
-uint64_t state_version(const struct state *state);
-bool state_loaded(struct state *state, struct error *error);
+static inline uint64_t state_version(const struct state *state)
+{
+    return state->previous.version;
+}
 
 /* Call this now and then while loading, so that what has been read stops taking memory. */
-void state_let_go(struct state *state);
+static inline void state_let_go(struct state *state)
+{
+    state_file_let_go(&state->previous, state->previous.body.rest.data);
+}
 
 /* Append the new state here, calling state_drain now and then so that it is never held whole. */
-struct buffer *state_body(struct state *state);
-bool state_drain(struct state *state, struct error *error);
+static inline struct buffer *state_body(struct state *state)
+{
+    return &state->writer.text;
+}
 
-/* The value of an option that has one text, which may be NULL. */
-struct text_list state_text(const char *text, struct arena *arena);
+static inline bool state_drain(struct state *state, struct error *error)
+{
+    return state_writer_drain(&state->writer, error);
+}
 
 #endif

@@ -1,6 +1,6 @@
 #include "value/cell.h"
 
-#include "value/time_far.h"
+#include "value/time/far.h"
 
 static bool has_digits_but_no_letters(struct slice text)
 {

@@ -3,7 +3,7 @@
 #define ETIDE_VALUE_CELL_H
 
 #include "value/number.h"
-#include "value/time_read.h"
+#include "value/time/read.h"
 
 struct cell {
     struct value value;

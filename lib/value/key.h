@@ -20,6 +20,17 @@ static inline struct slice key_of_value(const struct value *value, struct arena 
     return UNLIKELY(value_is_null(value)) ? KEY_NULL : key_of_text(value_text(value, arena), arena);
 }
 
+/* A quick test that every key such as 1.0 or 1.000 passes, and few others do. */
+static inline bool key_may_have_point(struct slice text)
+{
+    if (text.size < 3)
+        return false;
+    const char *last_two = slice_end(text) - 2;
+    if (LIKELY(memcmp(last_two, ".0", 2) != 0 && memcmp(last_two, "00", 2) != 0))
+        return false;
+    return memchr(text.data, '.', text.size) != NULL;
+}
+
 /* Appends one field of a key that has several. */
 void key_add_part(struct buffer *key, const struct value *value, struct arena *arena);
 

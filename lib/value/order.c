@@ -1,7 +1,7 @@
 #include "value/order.h"
 
 #include "value/key.h"
-#include "value/time_far.h"
+#include "value/time/far.h"
 
 enum {
     TAG_NULL,

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 
 #include "base/arena.h"
-#include "base/map.h"
+#include "base/containers/map.h"
 
 /* In the order of the choices of --decimal. */
 enum decimal_sign {

@@ -1,5 +1,5 @@
 /* Change logs of every dialect, test_decoding's text among them, folded by ecdc-apply. */
-#include "cdc/apply.h"
+#include "ops/cdc/apply.h"
 #include "trial.h"
 
 static int count_dialects(void)

@@ -7,10 +7,10 @@
 #include "../unit/data_file.h"
 #include "base/bytes.h"
 #include "base/utf8.h"
-#include "table/checkpoint.h"
-#include "table/statistics.h"
-#include "table/vector.h"
-#include "table/verbs.h"
+#include "lake/delta/checkpoint.h"
+#include "lake/delta/statistics.h"
+#include "lake/delta/vector.h"
+#include "ops/table/verbs.h"
 #include "trial.h"
 
 #define COLUMNS \

@@ -3,10 +3,10 @@
 #include <time.h>
 
 #include "harness.h"
-#include "value/duration.h"
 #include "value/exact.h"
 #include "value/nested.h"
-#include "value/time_far.h"
+#include "value/time/duration.h"
+#include "value/time/far.h"
 
 static void check_written_time(struct zone *zone, int64_t time)
 {

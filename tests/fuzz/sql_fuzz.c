@@ -1,7 +1,7 @@
 /* SQL scripts, dbt manifests and other producers' events. The events of a scan must be ones that
  * the graph can read. */
-#include "lineage/config.h"
-#include "lineage/scan.h"
+#include "ops/lineage/config.h"
+#include "ops/lineage/scan.h"
 #include "trial.h"
 
 void fuzz(struct slice choices, struct slice input)

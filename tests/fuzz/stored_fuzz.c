@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "base/base64.h"
-#include "cdc/apply.h"
-#include "salt/salt.h"
+#include "ops/cdc/apply.h"
+#include "ops/salt/salt.h"
+#include "ops/upsert/dedup.h"
+#include "ops/window/window.h"
 #include "trial.h"
-#include "upsert/dedup.h"
-#include "window/window.h"
 
 #define SECONDS(count) \
     { \

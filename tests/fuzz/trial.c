@@ -3,7 +3,7 @@
 #include "../unit/json_oracle.h"
 #include "base/utf8.h"
 #include "format/writer.h"
-#include "stream/interrupt.h"
+#include "io/interrupt.h"
 
 struct settings trial_settings(struct slice *choices)
 {

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "cdc/apply.h"
+#include "ops/cdc/apply.h"
 
 enum {
     ROUNDS = 250

@@ -1,9 +1,9 @@
 /* The map, heap, timers and timeline against plain arrays. */
 #include "support.h"
 
-#include "base/heap.h"
-#include "base/timers.h"
-#include "window/timeline.h"
+#include "base/containers/heap.h"
+#include "base/containers/timers.h"
+#include "ops/window/timeline.h"
 
 enum {
     SLOTS = 300

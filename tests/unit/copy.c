@@ -28,11 +28,11 @@ static void close_copy(struct stream_operator *base)
     memory_free(base);
 }
 
-struct stream_operator *copy_open(struct job *job, const void *config, struct error *error)
+struct stream_operator *copy_open(struct context *context, const void *config, struct error *error)
 {
     static const struct operator_type type = {
         .take = pass_on, .finish = finish_nothing, .close = close_copy};
-    struct sink *sink = job_open_main(job, (struct row_form){&no_edits, true}, error);
+    struct sink *sink = context_open_main(context, (struct row_form){&no_edits, true}, error);
     (void)config;
     if (!sink)
         return NULL;

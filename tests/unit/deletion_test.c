@@ -4,8 +4,8 @@
 #include <zlib.h>
 
 #include "base/bytes.h"
+#include "lake/delta/vector.h"
 #include "support.h"
-#include "table/vector.h"
 
 /* clang-format off */
 #define ONE_BITMAP "\1\0\0\0\0\0\0\0" "\0\0\0\0"

@@ -1,7 +1,7 @@
 /* Every strategy of the joins against a scan of all pairs, written from the rules in the manual. */
 #include "support.h"
 
-#include "join/join.h"
+#include "ops/join/join.h"
 
 enum {
     ROUNDS = 700,

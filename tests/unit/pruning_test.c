@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "data_file.h"
-#include "table/filter.h"
+#include "ops/table/filter.h"
 
 #define LONG "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcde"
 
@@ -191,13 +191,13 @@ static json_t *write_random_file(struct data_file *file)
 }
 
 /* 1 or 0; or -1 if it cannot be evaluated. */
-static int judge(struct slice condition, struct delta_scan *scan, const struct job *job)
+static int judge(struct slice condition, struct delta_scan *scan, const struct context *context)
 {
     struct arena arena = {0};
     struct text_list fields = {0};
     struct cell cells[COUNT_OF(operands)] = {0};
-    struct expr_context context = {cells, job->inputs[0].plan.time_format, job->inputs[0].plan.zone,
-                                   .arena = &arena};
+    struct expr_context evaluation = {cells, context->inputs[0].time_format,
+                                      context->time_style.zone, .arena = &arena};
     struct error error;
     bool holds;
     const struct expr *expr = expr_parse(condition, &fields, &arena, &error);
@@ -208,8 +208,8 @@ static int judge(struct slice condition, struct delta_scan *scan, const struct j
         assert_non_null(value);
         cells[i].value = *value;
     }
-    int verdict = expr_test(expr, &context, &holds, &error) ? holds : -1;
-    buffer_release(&context.scratch);
+    int verdict = expr_test(expr, &evaluation, &holds, &error) ? holds : -1;
+    buffer_release(&evaluation.scratch);
     arena_release(&arena);
     return verdict;
 }
@@ -219,20 +219,20 @@ struct tally {
 };
 
 static void try_condition(struct slice condition, const struct data_type *columns,
-                          const json_t *add, const struct job *job, struct tally *tally)
+                          const json_t *add, const struct context *context, struct tally *tally)
 {
     struct phrase folder = scratch_path("");
-    struct delta_scan scan = {folder.text, columns, .style = job->time_style};
+    struct delta_scan scan = {folder.text, columns, .style = context->time_style};
     struct delta_filter filter = {0};
     struct error error;
     if (!delta_filter_init(&filter, "--where", (struct text_list){&condition, 1}, columns,
-                           &scan.style, job, &error) ||
+                           &scan.style, context, &error) ||
         !delta_scan_open(&scan, add, &error))
         fail_msg("%s: %s", condition.data, error.message);
     bool is_pruned = !delta_filter_may_match(&filter, add), has_match = false;
     while (delta_scan_next(&scan)) {
         bool holds, is_tested = delta_filter_test(&filter, &scan, &holds, &error);
-        int verdict = judge(condition, &scan, job);
+        int verdict = judge(condition, &scan, context);
         if (verdict >= 0 && ((is_tested && holds != verdict) || (verdict && is_pruned)))
             fail_msg("%s is %d in row %d of a file that is %s: %s", condition.data, verdict,
                      (int)scan.row, is_pruned ? "pruned" : "read", tree_text_at(add, "stats").data);
@@ -251,9 +251,9 @@ static void check_pruning(struct settings settings, size_t rounds)
     struct buffer condition = {0};
     struct reporter reporter = {0};
     struct error error;
-    struct job job;
+    struct context context;
     settings.jobs = 1;
-    assert_true(job_init(&job, &settings, &reporter, &error));
+    assert_true(context_init(&context, &settings, &reporter, NULL, &error));
     for (size_t round = 0; round < rounds; round++) {
         struct data_file file;
         random_seed(round);
@@ -261,7 +261,7 @@ static void check_pruning(struct settings settings, size_t rounds)
         for (size_t i = 0; i < 40; i++) {
             condition.size = 0;
             add_condition(&condition, random_below(3));
-            try_condition(slice_of(buffer_text(&condition)), &file.root, add, &job, &tally);
+            try_condition(slice_of(buffer_text(&condition)), &file.root, add, &context, &tally);
         }
         json_decref(add);
         data_file_release(&file);
@@ -270,7 +270,8 @@ static void check_pruning(struct settings settings, size_t rounds)
     assert_in_range(tally.with_match, tally.without_match / 4, SIZE_MAX);
     unlink(scratch_path("part").text);
     buffer_release(&condition);
-    job_release(&job);
+    memory_charge_to(NULL);
+    context_release(&context);
 }
 
 static void a_pruned_file_has_no_matching_row_and_many_are_pruned(void **state)
@@ -312,21 +313,22 @@ static void a_greatest_value_that_was_cut_short_still_covers_the_whole(void **st
     struct reporter reporter = {0};
     struct data_file file;
     struct error error;
-    struct job job;
+    struct context context;
     (void)state;
-    assert_true(job_init(&job, &settings, &reporter, &error));
+    assert_true(context_init(&context, &settings, &reporter, NULL, &error));
     data_file_begin(&file, schema, PARTITIONS, CODEC_SNAPPY);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct slice condition = slice_of(cases[i].condition);
         struct delta_filter filter = {0};
         assert_true(delta_filter_init(&filter, "--where", (struct text_list){&condition, 1},
-                                      &file.root, &job.time_style, &job, &error));
+                                      &file.root, &context.time_style, &context, &error));
         if (delta_filter_may_match(&filter, add) != cases[i].may_match)
             fail_msg("%s", cases[i].condition);
         delta_filter_release(&filter);
     }
     data_file_release(&file);
-    job_release(&job);
+    memory_charge_to(NULL);
+    context_release(&context);
     json_decref(add);
 }
 

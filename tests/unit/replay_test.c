@@ -3,7 +3,7 @@
  * must end with the database's rows, and write each change once. */
 #include "streams.h"
 
-#include "cdc/apply.h"
+#include "ops/cdc/apply.h"
 
 enum {
     ROUNDS = 660,

@@ -1,10 +1,10 @@
 /* Same input, same bytes, whatever the memory limit. */
 #include "streams.h"
 
-#include "cdc/apply.h"
-#include "diff/diff.h"
+#include "ops/cdc/apply.h"
+#include "ops/diff/diff.h"
+#include "store/keyed_table.h"
 #include "store/sorter.h"
-#include "store/table.h"
 
 enum {
     ROUNDS = 240

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "store/batches.h"
+#include "store/state_folder.h"
 
 struct slice stream_key = {"k", 1};
 
@@ -132,9 +132,9 @@ void remove_states(const char *folder)
 {
     struct arena arena = {0};
     struct text_list batches = {0};
-    assert_true(batches_list(folder, &batches, &arena, &(struct error){0}));
+    assert_true(state_folder_list(folder, &batches, &arena, &(struct error){0}));
     for (size_t i = 0; i < batches.count; i++)
-        unlink(batches_path(folder, batches.items[i], &arena));
+        unlink(state_folder_path(folder, batches.items[i], &arena));
     assert_int_equal(rmdir(folder), 0);
     arena_release(&arena);
 }

@@ -4,8 +4,8 @@
 
 #include "support.h"
 
-#include "upsert/dedup.h"
-#include "window/window.h"
+#include "ops/upsert/dedup.h"
+#include "ops/window/window.h"
 
 extern struct slice stream_key;
 

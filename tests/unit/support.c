@@ -96,11 +96,7 @@ bool run_operator(struct settings settings, operator_opener *open, const void *c
     if (!settings.input.files.count)
         settings.input.files = (struct text_list){&file, 1};
     settings.output = output_path.text;
-    struct stream_operator *consumer =
-        job_init(&job, &settings, &reporter, &error) ? open(&job, config, &error) : NULL;
-    bool done = consumer && job_run(&job, consumer, &error);
-    if (consumer)
-        consumer->type->close(consumer);
+    bool done = job_init(&job, &settings, &reporter, &error) && job_run(&job, open, config, &error);
     job_release(&job);
     take_file(output_path.text, out);
     unlink(input_path.text);

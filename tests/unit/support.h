@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "stream/job.h"
+#include "run/job.h"
 
 #define PICK(choices) ((choices)[random_below(COUNT_OF(choices))])
 
@@ -32,9 +32,6 @@ void write_file(const char *path, struct slice bytes);
 
 /* Appends the file's bytes, if it exists, and removes it. */
 void take_file(const char *path, struct buffer *out);
-
-typedef struct stream_operator *operator_opener(struct job *job, const void *config,
-                                                struct error *error);
 
 /* Runs an operator over `input`. Appends the main output to `out`, and then any error's message. */
 bool run_operator(struct settings settings, operator_opener *open, const void *config,

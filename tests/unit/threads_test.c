@@ -1,11 +1,11 @@
 /* Same input, same bytes: one thread with large blocks against four with tiny ones. */
 #include "copy.h"
 
-#include "cdc/apply.h"
-#include "diff/diff.h"
-#include "upsert/dedup.h"
-#include "watermark/marker.h"
-#include "window/window.h"
+#include "ops/cdc/apply.h"
+#include "ops/diff/diff.h"
+#include "ops/upsert/dedup.h"
+#include "ops/watermark/marker.h"
+#include "ops/window/window.h"
 
 enum layout {
     LINES,
@@ -233,11 +233,11 @@ static void differences_do_not_depend_on_threads_or_blocks(void **state)
 }
 
 /* Reads all of its second input before any of its first, as a join would. */
-static struct stream_operator *open_two_inputs(struct job *job, const void *second,
+static struct stream_operator *open_two_inputs(struct context *context, const void *second,
                                                struct error *error)
 {
-    assert_true(job_add_input(job, second, error));
-    struct stream_operator *copy = copy_open(job, NULL, error);
+    assert_true(context_add_input(context, second, error));
+    struct stream_operator *copy = copy_open(context, NULL, error);
     copy->wanted_input = 1;
     return copy;
 }

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "value/grid.h"
+#include "value/time/grid.h"
 
 static const char *const zone_names[] = {"America/Anchorage",
                                          "Europe/Dublin",

@@ -1,7 +1,7 @@
 /* The merge engines against a model that sorts all of a key's records and then reads them. */
 #include "support.h"
 
-#include "upsert/dedup.h"
+#include "ops/upsert/dedup.h"
 #include "value/order.h"
 
 enum {

@@ -2,7 +2,7 @@
  */
 #include "support.h"
 
-#include "window/window.h"
+#include "ops/window/window.h"
 
 enum {
     MOST_WINDOWS = 4096,

@@ -5,7 +5,7 @@
 #define ETIDE_FORMAT_CSV_HEADING_H
 
 #include "base/buffer.h"
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "format/csv/lexer.h"
 #include "format/csv/sieve.h"
 

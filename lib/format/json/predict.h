@@ -9,7 +9,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
-#include "base/map.h"
+#include "base/containers/map.h"
 
 enum {
     JSON_MOST_DOTS = 15,

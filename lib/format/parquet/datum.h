@@ -5,7 +5,7 @@
 
 #include "format/json/scan.h"
 #include "format/parquet/type.h"
-#include "value/time_far.h"
+#include "value/time/far.h"
 
 struct datum {
     const char *borrowed; /* NULL if the bytes are its own. */

@@ -3,8 +3,8 @@
 #include "format/parquet/footer.h"
 
 #include "base/utf8.h"
-#include "value/calendar.h"
 #include "value/number.h"
+#include "value/time/calendar.h"
 
 enum {
     NO_ANNOTATION = -1

@@ -1,6 +1,6 @@
 #include "format/parquet/julian.h"
 
-#include "value/calendar.h"
+#include "value/time/calendar.h"
 
 /* In days since 1970. */
 enum {

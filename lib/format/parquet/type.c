@@ -1,7 +1,7 @@
 #include "format/parquet/type.h"
 
 #include "base/utf8.h"
-#include "value/calendar.h"
+#include "value/time/calendar.h"
 
 struct data_type *type_add_child(struct data_type *type, struct arena *arena)
 {

@@ -1,0 +1,13 @@
+/* Where a run's words for the user go. The library prints nothing itself. */
+#ifndef ETIDE_BASE_REPORTER_H
+#define ETIDE_BASE_REPORTER_H
+
+#include <stdint.h>
+
+struct reporter {
+    void (*warn)(struct reporter *reporter, const char *message);
+    void (*progress)(struct reporter *reporter, uint64_t records, uint64_t bytes);
+    void (*before_output)(struct reporter *reporter); /* Rows are about to be shown. */
+};
+
+#endif

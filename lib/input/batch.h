@@ -1,0 +1,90 @@
+/* A batch is one block of one file on its way through the pipeline: a source fills the block, a
+ * worker decodes it into entries, and the ordered stage hands those on. Batches are reused. */
+#ifndef ETIDE_INPUT_BATCH_H
+#define ETIDE_INPUT_BATCH_H
+
+#include "base/doubts.h"
+#include "format/csv/layout.h"
+#include "format/csv/units.h"
+#include "format/dialect.h"
+#include "value/entry.h"
+
+/* Bytes at [start, start + size) of `memory`, with SCAN_PADDING and one more to spare. */
+struct block {
+    char *memory;
+    size_t capacity, start, size;
+};
+
+static inline struct slice block_text(const struct block *block)
+{
+    return (struct slice){block->memory + block->start, block->size};
+}
+
+/* One file of a source, which owns it. Only the ordered stage may touch `next_line`, and change
+ * the fields from `layout` to `units`. */
+struct source_file {
+    const char *name;
+    struct dialect dialect;
+    size_t title_lines;
+    uint64_t next_line;
+    _Atomic(const struct csv_layout *) layout; /* At the end of the last batch that was settled. */
+    struct arena layouts;
+    struct doubts doubts; /* About its header, until the first batch takes them. */
+    struct csv_units_check units;
+    struct json_t *place; /* Both only for lineage. */
+    struct noted_input *noted;
+    struct source_file *previous;
+};
+
+/* A bad record, which came just before entry number `before`. */
+struct fault {
+    size_t before;
+    struct record record;
+    const char *reason;
+};
+
+/* The watermark of a record that --where dropped, which came just before entry number `before`. */
+struct dropped_watermark {
+    size_t before;
+    int64_t time;
+};
+
+/* A zeroed batch is ready for use. */
+struct batch {
+    struct block block;
+    struct source_file *file;
+    struct error failure;  /* Unless its kind is ERROR_NONE, ends the run after these records. */
+    bool failure_has_line; /* The failure is at the line after the block. */
+
+    struct origin origin;
+    char *entries;
+    size_t count, capacity, cell_count;
+    struct fault *faults;
+    size_t fault_count, fault_capacity;
+    struct dropped_watermark *watermarks; /* Each is later than the one before. */
+    size_t watermark_count, watermark_capacity;
+    bool may_have_pointed_key; /* Such as 1.0; see operator/key_spellings.h. */
+    struct doubts doubts;
+    const struct csv_layout *first_layout, *last_layout; /* As it was decoded. */
+    size_t filtered, totals, lines;
+    struct record first;         /* The first well-formed record, even if --where drops it. */
+    struct record first_as_read; /* Before --unwrap and --set. */
+    struct arena arena;
+};
+
+static inline struct entries batch_entries(const struct batch *batch)
+{
+    return (struct entries){batch->entries, batch->count, batch->cell_count};
+}
+
+static inline void batch_release(struct batch *batch)
+{
+    memory_free(batch->block.memory);
+    memory_free(batch->entries);
+    memory_free(batch->faults);
+    memory_free(batch->watermarks);
+    doubts_release(&batch->doubts);
+    arena_release(&batch->arena);
+}
+
+#endif

@@ -1,0 +1,326 @@
+#include "input/decoder.h"
+
+#include "input/field_check.h"
+#include "input/op_field.h"
+#include "input/rewrite.h"
+#include "io/guard.h"
+#include "value/key.h"
+
+/* The core that last ran the ordered stage on this batch still holds its entries. */
+enum {
+    ENTRIES_AHEAD = 8
+};
+
+struct decoder *decoder_open(const struct plan *plan)
+{
+    struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
+    decoder->plan = plan;
+    decoder->no_key = map_key_of(SLICE(""));
+    decoder->seen = memory_zeroed(plan->scanned.count, sizeof *decoder->seen);
+    decoder->time_caches = memory_zeroed(plan->request.count, sizeof *decoder->time_caches);
+    decoder->set_values = memory_zeroed(plan->set_edits.set.count, sizeof *decoder->set_values);
+    decoder->written_format = plan->time_format;
+    decoder->written_format.also_auto = true;
+    decoder->context = (struct expr_context){.time_format = plan->time_format, .zone = plan->zone};
+
+    scanner_init(&decoder->scanner, plan->kernels, plan->scanned, decoder->seen,
+                 plan->request.writes_records ? plan->shapes : NULL);
+    if (plan->request.digester)
+        decoder->digester = plan->request.digester->open(plan->request.digester);
+    return decoder;
+}
+
+void decoder_close(struct decoder *decoder)
+{
+    if (decoder->digester)
+        decoder->plan->request.digester->close(decoder->digester);
+    scanner_release(&decoder->scanner);
+    fields_release(&decoder->fields);
+    buffer_release(&decoder->scratch);
+    buffer_release(&decoder->rebuilder.text);
+    buffer_release(&decoder->context.scratch);
+    memory_free(decoder->set_values);
+    memory_free(decoder->time_caches);
+    memory_free(decoder->seen);
+    memory_free(decoder);
+}
+
+static bool explain_null(const struct entry *entry, const struct column *column,
+                         const struct value *value, struct error *error)
+{
+    if (value->type == VALUE_NULL)
+        return error_data(error,
+                          "has no value; give it one with --set, or leave such records out with "
+                          "--where '%.*s is not null'",
+                          SLICE_ARGS(column->name));
+    return field_check_explain_missing(&entry->record, column->name, error);
+}
+
+static inline bool parse_cell(struct decoder *decoder, size_t index, enum column_type type,
+                              struct cell *cell, struct error *error)
+{
+    const struct time_format *format = type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND
+                                           ? &decoder->written_format
+                                           : &decoder->context.time_format;
+    if (type == COLUMN_NUMBER) {
+        cell->value.flags |= VALUE_IS_NUMBER;
+        return LIKELY(number_parse_short(&cell->value, &cell->number)) ||
+               number_read(&cell->value, &cell->number, error);
+    }
+    if (type == COLUMN_ORDERED && LIKELY(cell->value.type >= VALUE_NUMBER &&
+                                         number_parse_short(&cell->value, &cell->number))) {
+        cell->value.flags |= VALUE_IS_NUMBER;
+        return true;
+    }
+    if (type == COLUMN_ORDERED)
+        return cell_parse_ordered(cell, format, &decoder->time_caches[index], error);
+    cell->value.flags |= VALUE_IS_TIME;
+    enum time_result result =
+        time_parse(format, &decoder->time_caches[index], &cell->value, &cell->time);
+    return LIKELY(result == TIME_OK) || (result == TIME_UNBOUNDED && type == COLUMN_BOUND) ||
+           time_explain(format, &cell->value, result, error);
+}
+
+static inline bool parse_cells(struct decoder *decoder, struct entry *entry, struct error *error)
+{
+    const struct plan *plan = decoder->plan;
+    for (const size_t *parsed = plan->parsed, *end = parsed + plan->parsed_count; parsed < end;
+         parsed++) {
+        size_t i = *parsed;
+        const struct column *column = &plan->request.columns[i];
+        struct cell *cell = &entry->cells[i];
+        bool good =
+            value_is_null(&cell->value)
+                ? column->need != NEED_VALUE || explain_null(entry, column, &cell->value, error)
+                : column->type == COLUMN_VALUE || parse_cell(decoder, i, column->type, cell, error);
+        if (UNLIKELY(!good)) {
+            field_check_trace(plan, column->name, error);
+            return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+        }
+    }
+    return true;
+}
+
+static inline void set_key(struct decoder *decoder, struct entry *entry, struct batch *batch)
+{
+    const struct request *request = &decoder->plan->request;
+    struct arena *arena = &batch->arena;
+    struct slice bytes;
+    if (!request->key_count) {
+        entry->key = decoder->no_key;
+        return;
+    }
+    if (LIKELY(request->key_count == 1)) {
+        bytes = key_of_value(&entry->cells[request->keys[0]].value, arena);
+        if (UNLIKELY(key_may_have_point(bytes)))
+            batch->may_have_pointed_key = true;
+    } else {
+        decoder->scratch.size = 0;
+        for (size_t i = 0; i < request->key_count; i++) {
+            const struct value *value = &entry->cells[request->keys[i]].value;
+            key_add_part(&decoder->scratch, value, arena);
+            if (!value_is_null(value) && UNLIKELY(key_may_have_point(value_spelling(value))))
+                batch->may_have_pointed_key = true;
+        }
+        bytes = arena_copy(arena, buffer_slice(&decoder->scratch));
+    }
+    entry->key.bytes = bytes;
+    entry->key.hash = hash_bytes(bytes);
+}
+
+/* The CSV scanner knows --null through the shape; JSON's strings are checked here. */
+static void apply_nulls(const struct plan *plan, struct entry *entry)
+{
+    for (size_t i = 0; i < plan->scanned.count; i++) {
+        struct value *value = &entry->cells[i].value;
+        if (!value_is_null(value) && is_null_marker(plan->dialect.nulls, value_spelling(value)))
+            value->type = VALUE_NULL;
+    }
+}
+
+static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, struct error *error)
+{
+    const struct plan *plan = decoder->plan;
+    if (plan->unwrap_edits.drop.count && !rewrite_unwrap(decoder, entry, error))
+        return false;
+    if (plan->dialect.nulls.count && !entry->record.shape->delimiter)
+        apply_nulls(plan, entry);
+    decoder->context.fields = entry->cells + plan->request.count;
+    bool computes = plan->request.computes;
+    if (plan->request.skips_changes && !op_is_fact(&entry->cells[plan->request.op_column].value))
+        return true;
+    if (plan->assignment_count && !computes && !rewrite_assign(decoder, entry, error))
+        return false;
+    for (size_t i = 0; i < plan->condition_count && *kept; i++)
+        if (!expr_test(plan->conditions[i], &decoder->context, kept, error))
+            return false;
+    if (*kept && computes)
+        return rewrite_assign(decoder, entry, error);
+    if (*kept && plan->assignment_count)
+        rewrite_assigned_record(decoder, entry);
+    return true;
+}
+
+static void add_fault(struct batch *batch, struct slice raw, uint32_t line,
+                      const struct error *error)
+{
+    struct record record = {raw.data, (uint32_t)raw.size, line, &shape_unlisted, &batch->origin};
+    ARRAY_RESERVE(batch->faults, batch->fault_capacity, batch->fault_count + 1);
+    batch->faults[batch->fault_count++] = (struct fault){
+        batch->count, record, arena_copy(&batch->arena, slice_of(error->message)).data};
+}
+
+/* A record that --where drops still says how far event time has come. */
+static void keep_watermark(struct decoder *decoder, struct entry *entry, struct batch *batch)
+{
+    size_t column = decoder->plan->request.watermark_column, count = batch->watermark_count;
+    struct cell *cell = &entry->cells[column];
+    if (value_is_null(&cell->value) ||
+        time_parse(&decoder->written_format, &decoder->time_caches[column], &cell->value,
+                   &cell->time) != TIME_OK)
+        return;
+    if (count && cell->time <= batch->watermarks[count - 1].time)
+        return;
+    ARRAY_RESERVE(batch->watermarks, batch->watermark_capacity, count + 1);
+    batch->watermarks[batch->watermark_count++] =
+        (struct dropped_watermark){batch->count, cell->time};
+}
+
+static void decode_block(struct decoder *decoder, struct batch *batch)
+{
+    const struct plan *plan = decoder->plan;
+    /* The scanner's extra cells overlap the next entry, which has not been written yet. */
+    size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
+    bool transforms = plan->unwrap_edits.drop.count || plan->assignment_count ||
+                      plan->condition_count || plan->dialect.nulls.count;
+    struct error error;
+    batch->count = batch->fault_count = batch->filtered = batch->totals = batch->lines = 0;
+    batch->watermark_count = 0;
+    batch->may_have_pointed_key = false;
+    batch->cell_count = plan->request.count;
+    batch->first.data = batch->first_as_read.data = NULL;
+    arena_reset(&batch->arena);
+    doubts_clear(&batch->doubts);
+    batch->first_layout = batch->last_layout = batch->file->layout;
+    if (!batch->block.size)
+        return;
+    memset(batch->block.memory + batch->block.start + batch->block.size,
+           batch->file->dialect.newline, 1 + SCAN_PADDING);
+    decoder->context.arena = &batch->arena;
+    decoder->context.doubts = &batch->doubts;
+    decoder->context.time_format.doubts = decoder->written_format.doubts = &batch->doubts;
+    scanner_set_doubts(&decoder->scanner, &batch->doubts);
+    scanner_begin(&decoder->scanner, &batch->file->dialect, block_text(&batch->block),
+                  &batch->arena);
+    if (batch->first_layout)
+        csv_scanner_set_layout(&decoder->scanner.csv, batch->first_layout);
+    for (;;) {
+        ARRAY_RESERVE(batch->entries, batch->capacity, batch->count * stride + room);
+        struct entry *entry = (struct entry *)(batch->entries + batch->count * stride);
+
+        prefetch_to_write((char *)entry + ENTRIES_AHEAD * stride, stride);
+        entry->record.origin = &batch->origin;
+        enum scan_result result =
+            scanner_next(&decoder->scanner, &entry->record, entry->cells, &error);
+        if (UNLIKELY(result == SCAN_END))
+            break;
+        if (UNLIKELY(result == SCAN_BLANK || result == SCAN_TOTALS)) {
+            batch->totals += result == SCAN_TOTALS;
+            doubts_place(&batch->doubts, entry->record.line);
+            continue;
+        }
+        if (UNLIKELY(!batch->first.data))
+            batch->first_as_read = result == SCAN_RECORD ? entry->record : (struct record){0};
+        bool kept = true, good = result == SCAN_RECORD &&
+                                 (!transforms || transform(decoder, entry, &kept, &error));
+        if (UNLIKELY(!batch->first.data) && good)
+            batch->first = entry->record;
+        if (UNLIKELY(!good || (kept && !parse_cells(decoder, entry, &error)))) {
+            add_fault(batch, scanner_raw(&decoder->scanner), entry->record.line, &error);
+            if (!plan->sets_aside) {
+                doubts_place(&batch->doubts, entry->record.line);
+                break;
+            }
+        } else if (kept) {
+            set_key(decoder, entry, batch);
+            if (UNLIKELY(decoder->digester))
+                entry->cells->digest =
+                    plan->request.digester->digest(decoder->digester, entry, &batch->arena);
+            batch->count++;
+        } else {
+            batch->filtered++;
+            if (plan->request.follows_watermark)
+                keep_watermark(decoder, entry, batch);
+        }
+        doubts_place(&batch->doubts, entry->record.line);
+    }
+    batch->lines = scanner_lines(&decoder->scanner);
+    if (batch->file->dialect.syntax == SYNTAX_CSV)
+        batch->last_layout = decoder->scanner.csv.layout;
+}
+
+/* A failed producer's last line is never valid, so it is looked for only when a record was bad. */
+static bool cut_at_guard_line(struct batch *batch)
+{
+    struct slice text = block_text(&batch->block);
+    const char *guard_line = guard_find(text, batch->file->name, &batch->failure);
+    if (!guard_line)
+        return false;
+    /* The guard writes a newline first, after a line that the producer may not have finished. */
+    const char *newline = guard_line > text.data
+                              ? memrchr(text.data, '\n', (size_t)(guard_line - 1 - text.data))
+                              : NULL;
+    batch->block.size = newline ? (size_t)(newline + 1 - text.data) : 0;
+    batch->failure_has_line = false;
+    return true;
+}
+
+void decoder_decode(struct decoder *decoder, struct batch *batch)
+{
+    decode_block(decoder, batch);
+    if (batch->fault_count && cut_at_guard_line(batch))
+        decode_block(decoder, batch);
+}
+
+/* Shows the file's first two rows to the check for a line of units. */
+static void check_for_units(struct batch *batch)
+{
+    struct source_file *file = batch->file;
+    const struct csv_heading *heading = &file->dialect.heading;
+    struct csv_lexer lexer = {.rules = heading->rules};
+    struct slice block = block_text(&batch->block), rest = block;
+    while (rest.size && !csv_units_check_is_done(&file->units)) {
+        const char *newline = csv_lexer_next_end(&lexer, rest);
+        struct slice row = newline ? slice_between(rest.data, newline) : rest;
+        rest = slice_from(rest, row.size + (newline != NULL));
+        bool ends_in_return = slice_ends_with(row, SLICE("\r"));
+        row.size -= ends_in_return;
+        struct csv_line line = {row, .ends_in_return = ends_in_return};
+        if (csv_is_blank_row(row, heading->rules.delimiter) ||
+            !csv_units_check_row(&file->units, heading, &line))
+            continue;
+        doubts_raise(&batch->doubts,
+                     "the row before this, %s, looks like units or a second line of names, and was "
+                     "read as a record; leave it out with --skip N --header A,B",
+                     phrase_quoted(buffer_slice(&file->units.first)).text);
+        size_t lines_before =
+            slice_count(slice_between(block.data, row.data), heading->rules.newline);
+        doubts_place(&batch->doubts, (uint32_t)lines_before);
+    }
+}
+
+void decoder_settle(struct decoder *decoder, struct batch *batch)
+{
+    struct source_file *file = batch->file;
+    if (file->dialect.syntax != SYNTAX_CSV)
+        return;
+    if (!csv_layout_equal(batch->first_layout, file->layout))
+        decoder_decode(decoder, batch);
+    if (!csv_layout_equal(batch->last_layout, file->layout))
+        file->layout = csv_layout_copy(batch->last_layout, &file->layouts);
+    if (!file->dialect.options.is_carried)
+        check_for_units(batch);
+    for (size_t i = 0; i < file->doubts.count; i++)
+        doubts_add(&batch->doubts, &file->doubts.items[i]);
+    doubts_clear(&file->doubts);
+}

@@ -1,0 +1,38 @@
+/* A worker's half of the hot path: scans a batch's block, applies --unwrap, --set and --where, and
+ * parses the requested columns. It decides nothing that depends on other records. */
+#ifndef ETIDE_INPUT_DECODER_H
+#define ETIDE_INPUT_DECODER_H
+
+#include "format/rebuild.h"
+#include "format/scanner.h"
+#include "input/batch.h"
+#include "input/plan.h"
+
+/* One for each thread and input. */
+struct decoder {
+    const struct plan *plan;
+    struct scanner scanner;
+    struct map_key no_key;
+    bool *seen; /* For each scanned column, whether a JSON record has had it. */
+    struct time_format written_format;
+    struct time_cache *time_caches;
+    struct expr_context context;
+    struct value *set_values;
+    struct rebuilder rebuilder;
+    void *digester; /* This thread's own. */
+
+    struct field_list fields;
+    struct buffer scratch;
+};
+
+struct decoder *decoder_open(const struct plan *plan);
+void decoder_decode(struct decoder *decoder, struct batch *batch);
+
+/* Call it in the ordered stage, for each batch in turn, before its entries are used. A worker
+ * cannot know of a repeated header in a batch that is still being decoded, so it goes by the last
+ * that was settled. If that was wrong, this decodes the batch again. */
+void decoder_settle(struct decoder *decoder, struct batch *batch);
+
+void decoder_close(struct decoder *decoder);
+
+#endif

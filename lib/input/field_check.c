@@ -1,0 +1,87 @@
+#include "input/field_check.h"
+
+/* A name that is itself asked for is no misspelling of another. */
+static struct nearest nearest_unused(const struct plan *plan, struct slice name,
+                                     struct text_list header)
+{
+    struct nearest nearest = {.wanted = name};
+    for (size_t i = 0; i < header.count; i++)
+        if (text_list_find(plan->expected, header.items[i]) < 0)
+            nearest_offer(&nearest, header.items[i]);
+    return nearest;
+}
+
+void field_check_trace(const struct plan *plan, struct slice name, struct error *error)
+{
+    int index = text_list_find(plan->request.written, name);
+    if (index >= 0)
+        error_write_note(error, "%s asks for it", plan->request.places.items[index].data);
+}
+
+static void explain_missing_column(struct slice name, const struct nearest *nearest,
+                                   struct text_list header, bool in_expression, struct error *error)
+{
+    if (nearest_is_slip(nearest))
+        error_write(error, ERROR_DATA, "no column %s%s", phrase_quoted(name).text,
+                    nearest_advice(nearest).text);
+    else if (in_expression)
+        error_write(error, ERROR_DATA,
+                    "no column %s%s. In an expression, text goes in single quotes",
+                    phrase_quoted(name).text, nearest_advice(nearest).text);
+    else
+        error_write(error, ERROR_DATA,
+                    "no column %s among the %zu in the header%s. If that is not the header, see "
+                    "--from, --delimiter, --header and --skip",
+                    phrase_quoted(name).text, header.count, nearest_advice(nearest).text);
+}
+
+bool field_check_bind_header(const struct plan *plan, struct dialect *dialect, struct error *error)
+{
+    struct text_list header = dialect->shape->names;
+    dialect->column_count = plan->scanned.count;
+    dialect->columns = memory_alloc(plan->scanned.count * sizeof *dialect->columns);
+    for (size_t i = 0; i < plan->scanned.count; i++) {
+        struct slice name = plan->scanned.items[i];
+        dialect->columns[i] = shape_find_column(header, name);
+        if (dialect->columns[i] == NAME_AMBIGUOUS)
+            return error_data(error,
+                              "more than one column is called %s; name them all with --header A,B, "
+                              "and --skip the lines up to this one",
+                              phrase_quoted(name).text);
+        if (dialect->columns[i] != NAME_ABSENT || text_list_find(plan->expected, name) < 0)
+            continue;
+        /* One file of several may be older than a column that is only aggregated or tested. */
+        struct nearest nearest = nearest_unused(plan, name, header);
+        if (plan->needs[i] >= NEED_PRESENT || plan->has_sole_file || nearest_is_slip(&nearest)) {
+            explain_missing_column(name, &nearest, header,
+                                   i >= plan->request.count && !plan->unwrap_edits.drop.count,
+                                   error);
+            field_check_trace(plan, name, error);
+            return false;
+        }
+    }
+    return true;
+}
+
+bool field_check_judge(struct slice name, enum column_need need, const struct field_list *sample,
+                       struct error *error)
+{
+    struct nearest nearest = {.wanted = name};
+    fields_offer_names(sample, &nearest);
+    bool fatal = need >= NEED_PRESENT || nearest_is_slip(&nearest);
+    error_write(error, ERROR_DATA, "no record has a field %s%s%s", phrase_quoted(name).text,
+                fatal ? "" : ", so it was null", nearest_advice(&nearest).text);
+    return !fatal;
+}
+
+bool field_check_explain_missing(const struct record *record, struct slice name,
+                                 struct error *error)
+{
+    struct nearest nearest = {.wanted = name};
+    struct field_list fields = {0};
+    fields_add_record(&fields, record);
+    fields_offer_names(&fields, &nearest);
+    error_write(error, ERROR_DATA, "no such field%s", nearest_advice(&nearest).text);
+    fields_release(&fields);
+    return false;
+}

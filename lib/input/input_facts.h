@@ -1,0 +1,24 @@
+/* What is known of one input, and what has come from it so far. The runtime keeps this up to date,
+ * and operators only read it. */
+#ifndef ETIDE_INPUT_INPUT_FACTS_H
+#define ETIDE_INPUT_INPUT_FACTS_H
+
+#include "input/settings.h"
+#include "value/time/read.h"
+
+struct entry;
+struct plan;
+
+struct input_facts {
+    const struct input_settings *settings;
+    struct time_format time_format;
+    const struct plan *plan; /* NULL while the operator opens. */
+
+    struct entry *sample;             /* The first good record, for the names in it. */
+    const struct shape *first_shape;  /* Of its first file that is not empty. */
+    uint64_t records, filtered, kept; /* What is neither filtered nor kept was bad. */
+    bool ended, has_content;
+    bool has_cells; /* Some file was delimited. */
+};
+
+#endif

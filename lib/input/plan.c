@@ -1,0 +1,96 @@
+#include "input/plan.h"
+
+#include "base/utf8.h"
+#include "format/json/predict.h"
+
+struct slice plan_assigned_name(struct slice assignment)
+{
+    const char *equals = memchr(assignment.data, '=', assignment.size);
+    return slice_trim(slice_between(assignment.data, equals ? equals : assignment.data));
+}
+
+static bool compile_assignment(struct plan *plan, struct slice text, struct text_list *variables,
+                               struct error *error)
+{
+    const char *equals = memchr(text.data, '=', text.size);
+    struct slice name = plan_assigned_name(text);
+    if (!name.size || !utf8_valid(name))
+        return error_usage(error, "--set %s: expected NAME=EXPR, as in 'net=amount - tax'",
+                           phrase_quoted(text).text);
+    const struct expr *expr =
+        expr_parse(slice_between(equals + 1, slice_end(text)), variables, &plan->arena, error);
+    if (!expr)
+        return error_prefix(error, "--set %.*s: ", SLICE_ARGS(name));
+
+    if (text_list_find(plan->set_edits.set, name) < 0)
+        arena_append(&plan->arena, &plan->set_edits.set, name);
+    plan->assignments[plan->assignment_count++] =
+        (struct assignment){expr, (size_t)text_list_find(plan->set_edits.set, name)};
+    return true;
+}
+
+bool plan_set_reaches(struct slice set, struct slice path, bool ignoring_case)
+{
+    if (path.size > set.size && path.data[set.size] == '.')
+        path.size = set.size;
+    return ignoring_case ? slice_equal_ignoring_case(set, path) : slice_equal(set, path);
+}
+
+static void add_scanned(struct plan *plan, struct slice name, enum column_need need, bool in_header)
+{
+    for (size_t i = 0; i < plan->set_edits.set.count; i++)
+        if (plan_set_reaches(plan->set_edits.set.items[i], name, true))
+            need = NEED_OPTIONAL;
+    plan->needs[plan->scanned.count] = need;
+    arena_append(&plan->arena, &plan->scanned, name);
+    if (need != NEED_OPTIONAL && in_header)
+        arena_append(&plan->arena, &plan->expected, name);
+}
+
+static void list_scanned(struct plan *plan, struct text_list variables, const char *unwrap)
+{
+    const struct request *request = &plan->request;
+    plan->needs =
+        arena_alloc(&plan->arena, (request->count + variables.count + 1) * sizeof *plan->needs);
+    for (size_t i = 0; i < request->count; i++)
+        add_scanned(plan, request->columns[i].name, request->columns[i].need, !unwrap);
+    for (size_t i = 0; i < variables.count; i++)
+        add_scanned(plan, variables.items[i], NEED_EXPECTED, !unwrap);
+    if (!unwrap)
+        return;
+    add_scanned(plan, slice_of(unwrap), NEED_PRESENT, true);
+    arena_append(&plan->arena, &plan->unwrap_edits.drop, slice_of(unwrap));
+    plan->unwrap_edits.clash = SLICE("_envelope");
+}
+
+bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error)
+{
+    struct text_list variables = {0};
+    plan->has_sole_file = input->files.count <= 1;
+    plan->assignments =
+        arena_alloc(&plan->arena, input->assignments.count * sizeof *plan->assignments);
+    plan->conditions = arena_alloc(&plan->arena, input->conditions.count * sizeof(void *));
+    for (size_t i = 0; i < input->assignments.count; i++)
+        if (!compile_assignment(plan, input->assignments.items[i], &variables, error))
+            return false;
+    for (size_t i = 0; i < input->conditions.count; i++)
+        if (!(plan->conditions[plan->condition_count++] =
+                  expr_parse(input->conditions.items[i], &variables, &plan->arena, error)))
+            return error_prefix(error, "--%swhere: ", input->is_right ? "right-" : "");
+    list_scanned(plan, variables, input->unwrap);
+    plan->parsed = arena_alloc(&plan->arena, plan->request.count * sizeof *plan->parsed);
+    for (size_t i = 0; i < plan->request.count; i++)
+        if (plan->request.columns[i].type != COLUMN_VALUE ||
+            plan->request.columns[i].need == NEED_VALUE)
+            plan->parsed[plan->parsed_count++] = i;
+    for (size_t i = 0; i < plan->scanned.count; i++)
+        if (slice_count(plan->scanned.items[i], '.') > JSON_MOST_DOTS)
+            return error_usage(error, "%s has more than %d dots",
+                               phrase_quoted(plan->scanned.items[i]).text, JSON_MOST_DOTS);
+    return true;
+}
+
+void plan_release(struct plan *plan)
+{
+    arena_release(&plan->arena);
+}

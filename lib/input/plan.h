@@ -1,0 +1,59 @@
+/* How one input is decoded: the operator's request, with --unwrap, --set and --where compiled in.
+ * It does not change once made, so every worker shares it. */
+#ifndef ETIDE_INPUT_PLAN_H
+#define ETIDE_INPUT_PLAN_H
+
+#include "expr/expr.h"
+#include "format/row.h"
+#include "input/settings.h"
+#include "value/request.h"
+
+struct assignment {
+    const struct expr *expr;
+    size_t index; /* Of its name in `set_edits`. */
+};
+
+struct plan {
+    const struct settings *settings;
+    struct dialect_options dialect;
+    const char *encoding;
+    struct generator
+        *generator;  /* If set, it makes the input, as NDJSON. See context_generate_input. */
+    int totals;      /* enum totals_choice */
+    bool sets_aside; /* Bad records go to --rejects. */
+    const struct kernels *kernels;
+    struct shape_table *shapes;
+    struct request request; /* Its lists are borrowed. */
+    struct time_format time_format;
+    struct zone *zone;
+
+    /* The scanner's columns: the request's, the expressions' variables, then the unwrapped field.
+     */
+    struct text_list scanned;
+    enum column_need *needs;
+    struct text_list expected; /* Those that a CSV header should name. */
+
+    bool has_sole_file, notes_places;
+
+    size_t *parsed; /* The request's columns that have a type, or must have a value. */
+    size_t parsed_count;
+    struct assignment *assignments;
+    size_t assignment_count;
+    const struct expr **conditions;
+    size_t condition_count;
+
+    struct row_edits set_edits, unwrap_edits;
+    struct arena arena;
+};
+
+/* The NAME of NAME=EXPR; empty if there is no equals sign. */
+struct slice plan_assigned_name(struct slice assignment);
+
+/* Whether setting the field `set` changes the value at `path`. */
+bool plan_set_reaches(struct slice set, struct slice path, bool ignoring_case);
+
+/* Compiles the rest, once the fields above `scanned` are set. */
+bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error);
+void plan_release(struct plan *plan);
+
+#endif

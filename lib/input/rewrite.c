@@ -1,0 +1,90 @@
+#include "input/rewrite.h"
+
+#include "format/json/write.h"
+
+bool rewrite_holds_null(const struct value *wrapped)
+{
+    return value_is_null(wrapped) ||
+           slice_equal(slice_trim(value_spelling(wrapped)), SLICE("null"));
+}
+
+/* kcat gives a null payload for one that it could not decode, and says why in payload_error. */
+static bool check_decoded(struct decoder *decoder, const struct record *envelope, struct slice name,
+                          struct error *error)
+{
+    fields_clear(&decoder->fields);
+    fields_add_record(&decoder->fields, envelope);
+    decoder->scratch.size = 0;
+    buffer_printf(&decoder->scratch, "%.*s_error", SLICE_ARGS(name));
+    const struct field *reason = fields_named(&decoder->fields, buffer_slice(&decoder->scratch));
+    if (!reason || value_is_null(&reason->value))
+        return true;
+    return error_data(error, "%.*s: it is null because it could not be decoded: %s",
+                      SLICE_ARGS(name), phrase_quoted(value_spelling(&reason->value)).text);
+}
+
+static struct value as_json(struct decoder *decoder, const struct record *record)
+{
+    if (!record->shape->delimiter)
+        return value_of(VALUE_NESTED, record_text(record));
+    fields_clear(&decoder->fields);
+    fields_add_record(&decoder->fields, record);
+    decoder->scratch.size = 0;
+    json_write_object(&decoder->scratch, decoder->fields.items, decoder->fields.count);
+    return value_of(VALUE_NESTED,
+                    arena_copy(decoder->context.arena, buffer_slice(&decoder->scratch)));
+}
+
+bool rewrite_unwrap(struct decoder *decoder, struct entry *entry, struct error *error)
+{
+    const struct plan *plan = decoder->plan;
+    struct slice name = plan->unwrap_edits.drop.items[0];
+    struct value wrapped = entry->cells[plan->scanned.count - 1].value;
+    struct record envelope = entry->record, inner = record_of_json(SLICE("{}"));
+    if (rewrite_holds_null(&wrapped)) {
+        if (!check_decoded(decoder, &envelope, name, error))
+            return false;
+    } else if (!scanner_scan_json(&decoder->scanner, value_text(&wrapped, decoder->context.arena),
+                                  &inner, entry->cells, error)) {
+        return error_prefix(error, "%.*s: ", SLICE_ARGS(name));
+    }
+    row_fields(&(struct row){.edits = &plan->unwrap_edits, .first = &inner, .second = &envelope},
+               &decoder->fields);
+    decoder->scratch.size = 0;
+    json_write_object(&decoder->scratch, decoder->fields.items, decoder->fields.count);
+    if (!scanner_scan_json(&decoder->scanner, buffer_slice(&decoder->scratch), &entry->record,
+                           entry->cells, error))
+        return false;
+    if (plan->request.wants_envelope)
+        entry->cells[plan->request.envelope_column].value = as_json(decoder, &envelope);
+    return true;
+}
+
+bool rewrite_assign(struct decoder *decoder, struct entry *entry, struct error *error)
+{
+    const struct plan *plan = decoder->plan;
+    for (const struct assignment *set = plan->assignments;
+         set < plan->assignments + plan->assignment_count; set++) {
+        struct field field = {.name = plan->set_edits.set.items[set->index]};
+        struct field_list alone = {
+            .items = &field, .count = 1, .from_columns = entry->record.shape->delimiter};
+        if (!expr_evaluate(set->expr, &decoder->context, &field.value, error))
+            return false;
+        decoder->set_values[set->index] = field.value;
+        for (size_t i = 0; i < plan->scanned.count; i++)
+            if (plan_set_reaches(field.name, plan->scanned.items[i], alone.from_columns))
+                entry->cells[i].value = fields_at_path(&alone, plan->scanned.items[i]);
+    }
+    return true;
+}
+
+void rewrite_assigned_record(struct decoder *decoder, struct entry *entry)
+{
+    struct record *record = &entry->record;
+    row_fields(&(struct row){.edits = &decoder->plan->set_edits,
+                             .values = decoder->set_values,
+                             .first = record},
+               &decoder->fields);
+    *record = record_rebuild(&decoder->rebuilder, record, &decoder->fields, decoder->plan->shapes);
+    record->data = arena_copy(decoder->context.arena, record_text(record)).data;
+}

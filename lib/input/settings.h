@@ -1,0 +1,48 @@
+/* What the options that every tool shares have said. All text is borrowed. */
+#ifndef ETIDE_INPUT_SETTINGS_H
+#define ETIDE_INPUT_SETTINGS_H
+
+#include "base/reporter.h"
+#include "format/dialect.h"
+
+enum {
+    MOST_INPUTS = 2
+};
+
+/* One input: the main one, or a join's right side. Its slices end in NUL. */
+struct input_settings {
+    struct text_list files; /* None means stdin. */
+    const char *command;
+    const char *time_format;
+    const char *unwrap;
+    struct text_list assignments, conditions;
+    /* A table that is carried forward, such as that of --into. It is read as the tools write it,
+     * its records are not counted, and a bad one is never set aside. */
+    bool is_carried;
+    bool is_right; /* Its options start with --right-. */
+};
+
+struct settings {
+    struct input_settings input;
+    struct dialect_options dialect;
+    int totals; /* enum totals_choice */
+    const char *encoding;
+    const char *zone, *input_zone;
+
+    const char *output;
+    int format;      /* enum output_format */
+    int time_output; /* Counts from 1 in time_output_names. */
+    struct text_list fields;
+    const char *rejects, *stats;
+    bool offers_rejects; /* The tool has that option. */
+    bool allow_empty;
+
+    const char *tool, *lineage; /* Its name, and the file for its event, if any. */
+
+    uint64_t jobs, memory;
+    size_t block_size; /* 0 for the default. */
+};
+
+extern const char *const time_output_names[];
+
+#endif

@@ -1,0 +1,311 @@
+#include "input/source.h"
+
+#include "base/pages.h"
+#include "format/comments.h"
+#include "format/framer.h"
+#include "input/field_check.h"
+#include "input/place.h"
+#include "io/guard.h"
+
+/* A block and its entries fit a core's second-level cache together. */
+enum {
+    DEFAULT_BLOCK_SIZE = 128 << 10,
+    PAGE = 4096,
+    EAGER_SNIFF_BYTES = 1 << 20
+};
+
+struct file_source {
+    struct source source;
+    const struct plan *plan;
+    struct text_list files;
+    const char *command;
+    size_t opened, block_size;
+    bool failed;
+
+    struct input *input; /* NULL between files. */
+    struct source_file *file;
+    struct block pending;
+    size_t framed; /* Bytes of `pending` that are whole records. */
+    struct framer framer;
+    struct comment_eraser eraser;
+    size_t held; /* Bytes at the end of `pending` that may start a comment, and are not framed. */
+
+    bool sniffed, past_mark;
+    uint64_t lines_to_skip;
+    size_t sniffed_size;
+};
+
+/* A block starts at the same offset in its page as it does in its file: the kernel copies several
+ * times faster between addresses that are aligned alike. */
+static void reserve(struct block *block, size_t extra)
+{
+    size_t needed = block->size + extra + 1 + SCAN_PADDING;
+    if (block->memory && block->start + needed <= block->capacity)
+        return;
+    size_t capacity = PAGE + needed + needed / 2, start = block->start % PAGE;
+    char *memory = pages_alloc(capacity);
+    if (block->memory)
+        memcpy(memory + start, block->memory + block->start, block->size);
+    memory_free(block->memory);
+    *block = (struct block){memory, capacity, start, block->size};
+}
+
+static void consume(struct file_source *self, size_t size)
+{
+    struct slice text = {block_text(&self->pending).data, size};
+    self->file->next_line +=
+        slice_count(text, (char)(self->file->dialect.newline == '\r' ? '\r' : '\n'));
+    self->pending.start += size;
+    self->pending.size -= size;
+}
+
+static bool open_next(struct file_source *self, struct error *error)
+{
+    const struct plan *plan = self->plan;
+    const char *path = self->files.count ? self->files.items[self->opened].data : "-";
+    struct source_file *file = memory_alloc(sizeof *file);
+    *file = (struct source_file){.name = path, .next_line = 1, .previous = self->file};
+    self->file = file;
+    self->opened++;
+    self->pending.start = self->pending.size = self->framed = self->sniffed_size = self->held = 0;
+    self->sniffed = self->past_mark = false;
+    self->lines_to_skip = plan->dialect.skip;
+    self->input = plan->generator ? input_open_generated(plan->generator)
+                  : self->command ? input_open_command(self->command, error)
+                                  : input_open_file(path, error);
+    if (self->input && plan->notes_places)
+        file->place = plan->generator ? place_of_path(plan->generator->name)
+                                      : place_of_descriptor(self->input->descriptor);
+    if (self->input && self->input->may_block)
+        self->input = self->source.backlog = input_backlog(self->input);
+    if (self->input && !plan->generator)
+        self->input = input_gunzip(self->input);
+    if (self->input && plan->encoding)
+        self->input = input_transcode(self->input, plan->encoding, error);
+    if (!self->input) {
+        self->source.backlog = NULL;
+        return false;
+    }
+    file->name = self->input->name;
+    self->source.descriptor = self->input->descriptor;
+    return true;
+}
+
+/* With its LF, CRLF or CR; 0 if its end is not known yet. */
+static size_t line_size(struct slice text)
+{
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == '\n' ||
+            (text.data[i] == '\r' && i + 1 < text.size && text.data[i + 1] != '\n'))
+            return i + 1;
+    return 0;
+}
+
+/* Takes a byte-order mark and the lines of --skip. False while more of them may follow. */
+static bool skip_prologue(struct file_source *self, bool ended)
+{
+    const struct slice mark = SLICE(BYTE_ORDER_MARK);
+    struct slice text = block_text(&self->pending);
+    if (!self->past_mark && !ended && slice_starts_with(mark, text) && text.size < mark.size)
+        return false;
+    if (!self->past_mark && slice_starts_with(text, mark))
+        consume(self, mark.size);
+    self->past_mark = true;
+    for (; self->lines_to_skip; self->lines_to_skip--) {
+        text = block_text(&self->pending);
+        size_t size = line_size(text);
+        if (!size && !ended)
+            return false;
+        self->pending.start += size ? size : text.size;
+        self->pending.size -= size ? size : text.size;
+        self->file->next_line++;
+    }
+    return true;
+}
+
+static void frame(struct file_source *self, size_t from)
+{
+    struct slice text = block_text(&self->pending);
+    if (self->eraser.comments.count) {
+        from -= self->held;
+        char *fresh = self->pending.memory + self->pending.start + from;
+        text.size = from + comment_eraser_advance(&self->eraser, fresh, text.size - from);
+        self->held = self->pending.size - text.size;
+    }
+    const char *boundary = framer_advance(&self->framer, slice_from(text, from));
+    if (boundary)
+        self->framed = (size_t)(boundary - text.data);
+}
+
+static bool sniff(struct file_source *self, bool ended, struct error *error)
+{
+    const struct plan *plan = self->plan;
+    struct source_file *file = self->file;
+    struct slice unread = block_text(&self->pending);
+    const char *guard_line = guard_find(unread, file->name, error);
+    if (!skip_prologue(self, ended) || (guard_line && guard_line < block_text(&self->pending).data))
+        return !guard_line;
+    self->sniffed_size = self->pending.size;
+    struct sniff sniff = {.options = &plan->dialect,
+                          .kernels = plan->kernels,
+                          .shapes = plan->shapes,
+                          .expected = plan->expected,
+                          .text = block_text(&self->pending),
+                          .ended = ended,
+                          .doubts = &file->doubts};
+    if (guard_line) { /* What comes before it is read as usual, and the decoder reports it. */
+        sniff.text = slice_between(sniff.text.data, guard_line);
+        sniff.ended = true;
+    }
+    struct error reason;
+    enum sniff_result result = dialect_sniff(&sniff, &file->dialect, &reason);
+    if (result == SNIFF_MORE)
+        return true;
+    bool usable = result == SNIFF_DONE;
+    if (usable)
+        consume(self, sniff.consumed);
+    usable = usable && (file->dialect.syntax != SYNTAX_CSV ||
+                        field_check_bind_header(plan, &file->dialect, &reason));
+    if (guard_line && (!usable || !file->dialect.syntax))
+        return false;
+    if (!usable)
+        return error_set(error, reason.kind, "%s:%llu: %s", file->name,
+                         (unsigned long long)file->next_line -
+                             (sniff.consumed && file->next_line > 1),
+                         reason.message);
+    error->kind = ERROR_NONE;
+    file->title_lines = sniff.title_lines;
+    file->dialect.totals = plan->totals;
+    self->sniffed = true;
+    comment_eraser_init(&self->eraser, plan->dialect.comments, &file->dialect);
+    framer_init(&self->framer, &file->dialect, plan->kernels);
+    frame(self, 0);
+    return true;
+}
+
+/* The batch gets the pending block's memory, and the bytes from `from` on move to the batch's. */
+static void exchange(struct file_source *self, struct batch *batch, size_t from)
+{
+    reserve(&self->pending, 0);
+    struct slice rest = slice_from(block_text(&self->pending), from);
+    struct block other = {batch->block.memory, batch->block.capacity,
+                          (self->pending.start + from) % PAGE, 0};
+    reserve(&other, rest.size);
+    memcpy(other.memory + other.start, rest.data, other.size = rest.size);
+    batch->block = self->pending;
+    batch->block.size = from;
+    self->pending = other;
+}
+
+static enum read_result deliver(struct file_source *self, struct batch *batch, size_t size)
+{
+    exchange(self, batch, size);
+    batch->file = self->file;
+    self->framed = 0;
+    self->failed = batch->failure.kind != ERROR_NONE;
+    return READ_DATA;
+}
+
+static enum read_result end_file(struct file_source *self, struct batch *batch)
+{
+    struct error *error = &batch->failure;
+    self->input->close(self->input);
+    self->input = self->source.backlog = NULL;
+    if (!self->sniffed && !sniff(self, true, error))
+        return deliver(self, batch, 0);
+    if (!guard_find(slice_from(block_text(&self->pending), self->framed), self->file->name, error))
+        batch->failure_has_line = !framer_finish(&self->framer, error);
+    return deliver(self, batch, self->file->dialect.syntax ? self->pending.size : 0);
+}
+
+static enum read_result read_more(struct file_source *self, struct error *error)
+{
+    size_t before = self->pending.size, unfinished = before - self->framed;
+    size_t size = MAX(before < self->block_size ? self->block_size - before : self->block_size,
+                      INPUT_LEAST_ROOM);
+    /* So that a record just past the limit is refused however the reads happen to fall. */
+    size = MIN(size,
+               MAX(RECORD_MOST_BYTES + 1 - MIN(unfinished, RECORD_MOST_BYTES), INPUT_LEAST_ROOM));
+    reserve(&self->pending, size);
+    enum read_result result = self->input->read(
+        self->input, self->pending.memory + self->pending.start + before, &size, error);
+    if (result != READ_DATA)
+        return result;
+    self->pending.size += size;
+    if (self->sniffed)
+        frame(self, before);
+    return READ_DATA;
+}
+
+static enum read_result read_block(struct source *source, struct batch *batch)
+{
+    struct file_source *self = (struct file_source *)source;
+    struct error *error = &batch->failure;
+    error->kind = ERROR_NONE;
+    batch->failure_has_line = false;
+    if (self->failed || (!self->input && self->opened >= MAX(self->files.count, 1)))
+        return READ_END;
+    if (!self->input && !open_next(self, error))
+        return deliver(self, batch, 0);
+    /* Read into the batch's own memory, which is likely in this core's cache. */
+    if (self->pending.size < PAGE)
+        exchange(self, batch, 0);
+    for (;;) {
+        enum read_result result = read_more(self, error);
+        if (result == READ_END)
+            return end_file(self, batch);
+        if (result == READ_FAILED)
+            return deliver(self, batch, self->framed);
+        size_t size = self->pending.size;
+        /* Sniffing starts over each time, so a very long first record is not tried on each read. */
+        bool worth_trying = size < EAGER_SNIFF_BYTES || size > self->sniffed_size * 2 ||
+                            size > RECORD_MOST_BYTES || result == READ_BLOCKED;
+        if (!self->sniffed && size > self->sniffed_size && worth_trying &&
+            !sniff(self, false, error))
+            return deliver(self, batch, 0);
+        if (self->sniffed && !framer_check(&self->framer, error)) {
+            batch->failure_has_line = true;
+            return deliver(self, batch, self->framed);
+        }
+        if (self->pending.size - self->framed > RECORD_MOST_BYTES) {
+            error_write(error, ERROR_DATA,
+                        "a record is longer than the limit of 64 MiB; look for a missing line end "
+                        "or an unclosed quote");
+            batch->failure_has_line = true;
+            return deliver(self, batch, self->framed);
+        }
+        if (self->framed && (result == READ_BLOCKED || self->pending.size >= self->block_size))
+            return deliver(self, batch, self->framed);
+        if (result == READ_BLOCKED)
+            return READ_BLOCKED;
+    }
+}
+
+static void close_source(struct source *source)
+{
+    struct file_source *self = (struct file_source *)source;
+    if (self->input)
+        self->input->close(self->input);
+    for (struct source_file *file = self->file, *previous; file; file = previous) {
+        previous = file->previous;
+        json_decref(file->place);
+        dialect_release(&file->dialect);
+        arena_release(&file->layouts);
+        doubts_release(&file->doubts);
+        csv_units_check_release(&file->units);
+        memory_free(file);
+    }
+    memory_free(self->pending.memory);
+    memory_free(self);
+}
+
+struct source *source_of_files(const struct plan *plan, struct text_list files, const char *command)
+{
+    struct file_source *self = memory_alloc(sizeof *self);
+    *self = (struct file_source){.source = {read_block, close_source, -1, NULL},
+                                 .plan = plan,
+                                 .files = files,
+                                 .command = command};
+    self->block_size = plan->settings->block_size ? plan->settings->block_size : DEFAULT_BLOCK_SIZE;
+    return &self->source;
+}

@@ -1,0 +1,21 @@
+/* Catches Ctrl-C, SIGTERM and SIGHUP, so that a live run can save its dead letters before it goes.
+ * Signals belong to the process, so this state is global. */
+#ifndef ETIDE_IO_INTERRUPT_H
+#define ETIDE_IO_INTERRUPT_H
+
+void interrupt_watch(void);
+
+/* After a signal the run must not wait for a reader that is stuck. If `output` is then full,
+ * writes to it fail as if its reader had gone. Stderr is always treated so. */
+void interrupt_may_abandon(int output);
+
+/* The signal that has arrived, or 0. */
+int interrupt_signal(void);
+
+/* Becomes readable when one arrives; -1 if none is watched for. */
+int interrupt_descriptor(void);
+
+/* Ends the process as the signal would have, had it not been caught, so the shell sees that. */
+_Noreturn void interrupt_end_by(int number);
+
+#endif

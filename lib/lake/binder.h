@@ -1,0 +1,38 @@
+/* A record's fields to a table's columns, by name and whatever their case. */
+#ifndef ETIDE_LAKE_BINDER_H
+#define ETIDE_LAKE_BINDER_H
+
+#include "format/finder.h"
+#include "format/parquet/type.h"
+#include "input/settings.h"
+
+/* Zero it, and set the first two, to begin. */
+struct delta_binder {
+    const struct settings *settings;
+    struct text_list spared; /* Fields that are stored only if the table has a column for them. */
+
+    struct field_list fields, whole, columns;
+    struct field_finder finder;
+    struct map by_folded_name; /* The finder ignores the case of ASCII letters only. */
+    struct buffer folded;
+    bool has_wide_names; /* Some column's name is not ASCII. */
+    struct value *row;
+    const struct field **sources;
+};
+
+/* Starts afresh with these columns, to which delta_binder_add_column adds. Names are borrowed. */
+void delta_binder_set_columns(struct delta_binder *binder, const struct data_type *root);
+void delta_binder_add_column(struct delta_binder *binder, struct slice name);
+void delta_binder_release(struct delta_binder *binder);
+
+/* Sets `fields` to those of the record that are to be stored, after --fields and --null. */
+void delta_binder_load(struct delta_binder *binder, const struct record *record);
+
+/* The index of a field's column, or -1. `guess` is tried first. */
+int delta_binder_find(struct delta_binder *binder, struct slice name, size_t guess);
+bool delta_binder_spares(const struct delta_binder *binder, struct slice name);
+
+/* Sets `row` from `fields`. Unless it is lenient, it fails where a value would be lost. */
+bool delta_binder_bind(struct delta_binder *binder, bool is_lenient, struct error *error);
+
+#endif

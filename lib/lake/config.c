@@ -1,0 +1,17 @@
+#include "lake/config.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+const char *const delta_mode_names[] = {"copy-on-write", "merge-on-read", NULL};
+
+bool delta_config_number(const char *option, const char *text, int64_t least, int64_t *number,
+                         struct error *error)
+{
+    char *end;
+    errno = 0;
+    *number = strtoll(text, &end, 10);
+    return (end > text && !*end && !errno && *number >= least) ||
+           error_usage(error, "%s: %s is not a whole number from %lld up", option,
+                       phrase_quoted(slice_of(text)).text, (long long)least);
+}

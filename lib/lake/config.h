@@ -1,0 +1,47 @@
+/* What the options of etable's verbs have said. All text is borrowed. */
+#ifndef ETIDE_LAKE_CONFIG_H
+#define ETIDE_LAKE_CONFIG_H
+
+#include "value/time/duration.h"
+
+/* After the first, in the order of the choices of --mode, and of --compression. */
+enum delta_mode {
+    MODE_UNSAID,
+    MODE_COPY_ON_WRITE,
+    MODE_MERGE_ON_READ
+};
+enum delta_compression {
+    COMPRESSION_UNSAID,
+    COMPRESSION_SNAPPY,
+    COMPRESSION_ZSTD
+};
+
+struct delta_config {
+    const char *folder;
+
+    const char *schema;
+    struct text_list partitions;
+    bool adds_columns, ignore_op;
+    int mode, compression;
+    const char *replace_where;
+    struct text_list keys, order, conditions;
+
+    const char *app, *txn, *offset_field;
+    struct text_list sources;
+    struct duration commit_every;
+
+    const char *snapshot, *as_of, *since, *version_field;
+    bool explain;
+
+    struct duration older_than;
+    uint64_t keep;
+    bool dry_run;
+};
+
+extern const char *const delta_mode_names[];
+
+/* An option's whole number, which is at least `least`. */
+bool delta_config_number(const char *option, const char *text, int64_t least, int64_t *number,
+                         struct error *error);
+
+#endif

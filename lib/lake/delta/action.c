@@ -1,0 +1,95 @@
+#include "lake/delta/action.h"
+
+#include "base/machine.h"
+#include "io/url.h"
+#include "value/time/calendar.h"
+#include "value/value.h"
+
+void delta_path_encode(struct buffer *out, struct slice path)
+{
+    for (const char *at = path.data; at < slice_end(path); at++) {
+        if (is_letter(*at) || is_digit(*at) || strchr("-._/=", *at))
+            buffer_add_byte(out, *at);
+        else
+            buffer_printf(out, "%%%02X", (unsigned char)*at);
+    }
+}
+
+void delta_path_decode(struct buffer *out, struct slice uri)
+{
+    for (const char *at = uri.data; at < slice_end(uri); at++) {
+        int32_t byte = *at == '%' && slice_end(uri) - at > 2
+                           ? value_hex_escape((char[]){'0', '0', at[1], at[2]})
+                           : -1;
+        buffer_add_byte(out, (char)(byte < 0 ? *at : byte));
+        at += byte < 0 ? 0 : 2;
+    }
+}
+
+/* Takes the scheme and host off a URI. False if they are not those of a file on this machine. */
+static bool take_local_path(struct slice *uri)
+{
+    struct slice scheme = url_scheme(*uri);
+    if (scheme.size && !slice_equal_ignoring_case(scheme, SLICE("file")))
+        return false;
+    if (scheme.size)
+        *uri = slice_from(*uri, scheme.size + 1);
+    if (slice_starts_with(*uri, SLICE("//localhost/")))
+        *uri = slice_from(*uri, strlen("//localhost"));
+    return !slice_starts_with(*uri, SLICE("//")) || slice_starts_with(*uri, SLICE("///"));
+}
+
+bool delta_path_locate(struct buffer *out, const char *folder, struct slice uri,
+                       struct error *error)
+{
+    struct slice path = uri;
+    if (!take_local_path(&path))
+        return error_data(error,
+                          "%s: the table names a file by the URL %.*s://..., and only local files "
+                          "can be read",
+                          folder, SLICE_ARGS(url_scheme(uri)));
+    out->size = 0;
+    if (!slice_starts_with(path, SLICE("/")))
+        buffer_printf(out, "%s/", folder);
+    delta_path_decode(out, path);
+    return strlen(buffer_text(out)) == out->size ||
+           error_data(error, "%s: the log is damaged: %s is not a path", folder,
+                      phrase_quoted(uri).text);
+}
+
+void delta_action_name_vector(struct buffer *out, const json_t *action)
+{
+    const json_t *vector = delta_action_vector(action);
+    buffer_add(out, tree_text_at(vector, "storageType"));
+    buffer_add(out, tree_text_at(vector, "pathOrInlineDv"));
+    buffer_printf(out, "@%lld", (long long)tree_integer_at(vector, "offset", 0));
+}
+
+bool delta_action_same_rows(const json_t *a, const json_t *b)
+{
+    if (!a || !b || a == b)
+        return a == b;
+    struct buffer left = {0}, right = {0};
+    delta_action_name_vector(&left, a);
+    delta_action_name_vector(&right, b);
+    bool same = slice_equal(buffer_slice(&left), buffer_slice(&right));
+    buffer_release(&left);
+    buffer_release(&right);
+    return same;
+}
+
+void delta_action_remove(json_t *actions, const json_t *add, bool changes_data)
+{
+    json_array_append_new(actions,
+                          json_pack("{s:{s:O,s:I,s:b,s:b,s:O*,s:O*,s:O*}}", "remove", "path",
+                                    json_object_get(add, "path"), "deletionTimestamp", delta_now(),
+                                    "dataChange", changes_data, "extendedFileMetadata", true,
+                                    "partitionValues", json_object_get(add, "partitionValues"),
+                                    "size", json_object_get(add, "size"), "deletionVector",
+                                    delta_action_vector(add)));
+}
+
+json_int_t delta_now(void)
+{
+    return machine_wall_clock() / MILLISECOND;
+}

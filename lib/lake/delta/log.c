@@ -1,0 +1,184 @@
+#include "lake/delta/log.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/input.h"
+#include "value/time/calendar.h"
+
+enum {
+    VERSION_DIGITS = 20
+};
+
+const char *delta_log_path(struct buffer *room, const char *folder, const char *name)
+{
+    room->size = 0;
+    buffer_printf(room, "%s/" DELTA_LOG "/%s", folder, name);
+    return buffer_text(room);
+}
+
+const char *delta_log_version_path(struct buffer *room, const char *folder, int64_t version,
+                                   const char *ending)
+{
+    delta_log_path(room, folder, "");
+    buffer_printf(room, "%0*lld%s", VERSION_DIGITS, (long long)version, ending);
+    return buffer_text(room);
+}
+
+/* N from .checkpoint.I.N.parquet, 1 for a checkpoint in one file, and 0 for anything else. */
+static size_t parts_in_name(const struct delta_entry *entry)
+{
+    const char *ending = entry->name + VERSION_DIGITS;
+    int length = 0;
+    if (strcmp(ending, DELTA_CHECKPOINT) == 0)
+        return 1;
+    return sscanf(ending, ".checkpoint.%*10[0-9].%*10[0-9].parquet%n", &length) == 0 &&
+                   length == sizeof ".checkpoint.0000000001.0000000002.parquet" - 1 &&
+                   !ending[length]
+               ? strtoul(ending + strlen(".checkpoint.0000000001."), NULL, 10)
+               : 0;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct delta_entry *a = left, *b = right;
+    return a->version != b->version ? COMPARE(a->version, b->version)
+           : a->parts != b->parts   ? COMPARE(a->parts, b->parts)
+                                    : strcmp(a->name, b->name);
+}
+
+/* What lies before a gap is of no use once a checkpoint follows. */
+static void find_snapshots(struct delta_listing *listing)
+{
+    int64_t reached = -1;
+    struct delta_entry *end = listing->entries + listing->count;
+    for (struct delta_entry *entry = listing->entries, *next; entry < end; entry = next) {
+        for (next = entry + 1; next < end && next->version == entry->version && entry->parts &&
+                               next->parts == entry->parts;
+             next++)
+            next->parts = 0;
+        if (entry->parts != (size_t)(next - entry))
+            entry->parts = 0;
+        if (entry->parts ? entry->version > reached : entry->is_commit && !entry->version)
+            listing->oldest = reached = entry->version;
+        reached += entry->is_commit && entry->version == reached + 1;
+        if (entry->parts || entry->is_commit)
+            listing->newest = entry->version;
+    }
+}
+
+static void add_entry(struct delta_listing *listing, const char *name)
+{
+    if (strspn(name, "0123456789") != VERSION_DIGITS || strncmp(name, "00", 2) != 0)
+        return;
+    struct delta_entry entry = {arena_copy(&listing->arena, slice_of(name)).data,
+                                strtoll(name, NULL, 10),
+                                .is_commit = strcmp(name + VERSION_DIGITS, DELTA_COMMIT) == 0};
+    entry.parts = parts_in_name(&entry);
+    ARRAY_RESERVE(listing->entries, listing->capacity, listing->count + 1);
+    listing->entries[listing->count++] = entry;
+}
+
+bool delta_log_list(struct delta_listing *listing, const char *folder, struct error *error)
+{
+    struct buffer path = {0};
+    DIR *log = opendir(delta_log_path(&path, folder, ""));
+    int failure = log || errno == ENOENT ? 0 : errno;
+    listing->count = 0;
+    listing->oldest = listing->newest = -1;
+    for (const struct dirent *item; log && (errno = 0, item = readdir(log), failure = errno, item);)
+        add_entry(listing, item->d_name);
+    if (log)
+        closedir(log);
+    buffer_release(&path);
+    if (listing->count)
+        qsort(listing->entries, listing->count, sizeof *listing->entries, compare_entries);
+    find_snapshots(listing);
+    errno = failure;
+    return !failure || error_system(error, folder, "open it as a table's folder");
+}
+
+void delta_listing_release(struct delta_listing *listing)
+{
+    memory_free(listing->entries);
+    arena_release(&listing->arena);
+}
+
+bool delta_log_time(struct delta_listing *listing, const char *folder, struct error *error)
+{
+    struct buffer path = {0};
+    bool timed = true;
+    int64_t last = -1;
+    for (struct delta_entry *entry = listing->entries;
+         timed && entry < listing->entries + listing->count; entry++) {
+        struct stat status;
+        if (!entry->is_commit)
+            continue;
+        if (stat(delta_log_path(&path, folder, entry->name), &status) == 0)
+            last = entry->time =
+                MAX(last + 1, MIN(status.st_mtim.tv_sec, TIME_MAX / SECOND / 2) * 1000 +
+                                  status.st_mtim.tv_nsec / MILLISECOND);
+        else if (errno == ENOENT)
+            entry->is_commit = false;
+        else
+            timed = error_system(error, path.data, "open");
+    }
+    buffer_release(&path);
+    return timed;
+}
+
+int64_t delta_log_version_at(const struct delta_listing *listing, int64_t time)
+{
+    for (size_t i = listing->count; i--;)
+        if (listing->entries[i].is_commit && listing->entries[i].time * MILLISECOND <= time)
+            return listing->entries[i].version;
+    return -1;
+}
+
+static bool parse_actions(struct slice text, const char *path, json_t *actions, struct error *error)
+{
+    for (size_t number = 1; text.size; number++) {
+        struct slice line = slice_take_line(&text);
+        json_error_t problem;
+
+        if (!slice_trim(line).size)
+            continue;
+        json_t *action = json_loadb(line.data, line.size, JSON_ALLOW_NUL, &problem);
+        if (!action)
+            return error_data(error, "%s:%zu: the commit is damaged: %s", path, number,
+                              problem.text);
+        json_array_append_new(actions, action);
+    }
+    return json_array_size(actions) ||
+           error_data(error, "%s: the commit is empty, so it is damaged", path);
+}
+
+bool delta_log_read(const char *folder, int64_t version, json_t **actions, struct error *error)
+{
+    struct buffer path = {0}, text = {0};
+    bool read = true;
+    *actions = NULL;
+    if (access(delta_log_version_path(&path, folder, version, DELTA_COMMIT), F_OK) == 0 ||
+        errno != ENOENT)
+        read = input_read_all(input_open_file(path.data, error), &text, error) &&
+               parse_actions(buffer_slice(&text), path.data, *actions = json_array(), error);
+    if (!read) {
+        json_decref(*actions);
+        *actions = NULL;
+    }
+    buffer_release(&path);
+    buffer_release(&text);
+    return read;
+}
+
+json_t *delta_log_action(const json_t *actions, const char *kind)
+{
+    for (size_t i = 0; i < json_array_size(actions); i++)
+        if (json_is_object(json_object_get(json_array_get(actions, i), kind)))
+            return json_object_get(json_array_get(actions, i), kind);
+    return NULL;
+}

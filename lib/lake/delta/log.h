@@ -1,0 +1,52 @@
+/* The folder _delta_log: which commits and checkpoints it has, and the actions in a commit. */
+#ifndef ETIDE_LAKE_DELTA_LOG_H
+#define ETIDE_LAKE_DELTA_LOG_H
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "format/json/tree.h"
+
+#define DELTA_LOG "_delta_log"
+#define DELTA_COMMIT ".json"
+#define DELTA_CHECKPOINT ".checkpoint.parquet"
+
+/* Each path is in `room`, whose contents it replaces. */
+const char *delta_log_path(struct buffer *room, const char *folder, const char *name);
+const char *delta_log_version_path(struct buffer *room, const char *folder, int64_t version,
+                                   const char *ending);
+
+/* A file whose name starts with a version. */
+struct delta_entry {
+    const char *name;
+    int64_t version;
+    bool is_commit;
+    bool states_time; /* Its time is from within the commit. See history.h. */
+    size_t parts;     /* On the first of a whole checkpoint's files, how many it has; else 0. */
+    int64_t time;     /* Of a commit, after delta_log_time. */
+};
+
+/* By version. It is empty where there is no log. Zero it to begin. */
+struct delta_listing {
+    struct delta_entry *entries;
+    size_t count, capacity;
+    int64_t oldest, newest; /* The snapshots that can be built; -1 for none. */
+    struct arena arena;
+};
+
+bool delta_log_list(struct delta_listing *listing, const char *folder, struct error *error);
+void delta_listing_release(struct delta_listing *listing);
+
+/* Gives each commit its file's time, in milliseconds, and at least one more than the commit before.
+ * delta_history_list starts from these. */
+bool delta_log_time(struct delta_listing *listing, const char *folder, struct error *error);
+
+/* The newest of the timed commits that was made by `time`, in nanoseconds; or -1. */
+int64_t delta_log_version_at(const struct delta_listing *listing, int64_t time);
+
+/* *actions becomes a new array, or NULL if there is no such commit. */
+bool delta_log_read(const char *folder, int64_t version, json_t **actions, struct error *error);
+
+/* The first action of this kind, or NULL. */
+json_t *delta_log_action(const json_t *actions, const char *kind);
+
+#endif

@@ -1,0 +1,21 @@
+/* What a table demands of those who read and write it. A feature that we lack is refused by name,
+ * unless the table only lists it and makes no use of it. */
+#ifndef ETIDE_LAKE_DELTA_PROTOCOL_H
+#define ETIDE_LAKE_DELTA_PROTOCOL_H
+
+#include "lake/delta/properties.h"
+#include "lake/delta/schema.h"
+
+bool delta_protocol_allows_reading(const json_t *protocol, const json_t *metadata,
+                                   struct error *error);
+bool delta_protocol_allows_writing(const json_t *protocol, const json_t *metadata,
+                                   const struct delta_schema *schema, struct error *error);
+/* For those who change its files but make no commit. */
+bool delta_protocol_allows_expiring(const json_t *protocol, const json_t *metadata,
+                                    const struct delta_schema *schema, struct error *error);
+bool delta_protocol_allows_removing(const json_t *metadata, struct error *error);
+
+/* Changes `protocol`, which the caller has copied, to have a feature for readers and writers. */
+void delta_protocol_require(json_t *protocol, const char *feature);
+
+#endif

@@ -1,0 +1,251 @@
+#include "lake/delta/statistics.h"
+
+#include "format/json/members.h"
+#include "format/json/write.h"
+#include "lake/delta/action.h"
+#include "lake/delta/properties.h"
+
+enum {
+    MOST_COLUMNS = 32,
+    LONGEST_TEXT = 64,
+    EXACT_DIGITS = 15,   /* Some engines write a decimal's bounds through a double. */
+    MICROSECONDS = 1000, /* The log's times have only milliseconds. */
+};
+
+#define LAST_CHARACTER "\xF4\x8F\xBF\xBF"
+#define LAST_MILLISECOND INT64_C(253402300799999000) /* Of the year 9999, in microseconds. */
+
+static bool is_timestamp(const struct data_type *column)
+{
+    return column->kind == TYPE_TIMESTAMP || column->kind == TYPE_LOCAL_TIMESTAMP;
+}
+
+/* How far the bounds in a log can be trusted, whoever wrote them. */
+static int range_kind(const struct data_type *column)
+{
+    if (column->kind == TYPE_STRING)
+        return RANGE_TEXTS;
+    if (column->kind == TYPE_DATE || is_timestamp(column))
+        return RANGE_TIMES;
+    return column->kind >= TYPE_BYTE && column->kind <= TYPE_DECIMAL &&
+                   column->kind != TYPE_FLOAT && column->precision <= EXACT_DIGITS
+               ? RANGE_NUMBERS
+               : RANGE_UNKNOWN;
+}
+
+/* Moves a timestamp outward by `slack` microseconds, and then to a whole millisecond. */
+static bool widen_time(struct datum *datum, bool is_most, int64_t slack)
+{
+    int64_t time = datum_integer(datum_bytes(datum));
+    if (time < INT64_MIN / 2 || time > INT64_MAX / 2)
+        return false;
+    time += is_most ? slack + MICROSECONDS - 1 : -slack;
+    *datum = (struct datum){
+        .size = sizeof time,
+        .own = {(uint64_t)(time - (time % MICROSECONDS + MICROSECONDS) % MICROSECONDS)}};
+    return true;
+}
+
+/* An upper bound ends in the last character, and so must be cut before a lesser one. */
+static void shorten_text(struct datum *datum, bool is_most, struct arena *arena)
+{
+    size_t size = LONGEST_TEXT;
+    while (size < datum->size && (datum->borrowed[size] & 0xC0) == 0x80)
+        size--;
+    while (is_most && size < datum->size && datum->borrowed[size] == *LAST_CHARACTER)
+        size += strlen(LAST_CHARACTER);
+    if (size >= datum->size)
+        return;
+    char *text = arena_alloc(arena, size + strlen(LAST_CHARACTER));
+    char *end = slice_copy(slice_copy(text, (struct slice){datum->borrowed, size}),
+                           is_most ? SLICE(LAST_CHARACTER) : SLICE(""));
+    *datum = (struct datum){.borrowed = text, .size = (size_t)(end - text)};
+}
+
+/* False if the column should have a bound, but a NaN or a year of five digits leaves it none. */
+static bool add_bound(struct field_list *bounds, const struct chunk *chunk, bool is_most,
+                      struct delta_respeller *respeller)
+{
+    struct data_type column = *chunk->leaf;
+    struct slice bytes = buffer_slice(is_most ? &chunk->statistics.most : &chunk->statistics.least);
+    struct datum datum = {.borrowed = bytes.data, .size = bytes.size};
+    struct value value;
+    if (chunk->statistics.has_nan)
+        return false;
+    if (!chunk->statistics.has_bounds || column.kind == TYPE_BOOLEAN || column.kind == TYPE_BINARY)
+        return true;
+    if (column.kind == TYPE_STRING || column.kind == TYPE_JSON) {
+        column.kind = TYPE_STRING;
+        shorten_text(&datum, is_most, &bounds->arena);
+    }
+    /* The end of 9999 often stands for "never", and cannot be rounded up. */
+    if (is_timestamp(&column) && datum_integer(bytes) <= LAST_MILLISECOND &&
+        !widen_time(&datum, is_most, 0))
+        return false;
+    if (!delta_respell_datum(respeller, &column, datum_bytes(&datum), &value, &(struct error){0}) ||
+        (range_kind(&column) == RANGE_TIMES && !(is_digit(*value.data) && value.data[4] == '-')))
+        return false;
+    fields_add(bounds, column.name, value);
+    return true;
+}
+
+static void add_count(struct field_list *list, struct slice name, uint64_t count)
+{
+    struct buffer digits = {0};
+    buffer_add_integer(&digits, (int64_t)count);
+    fields_add(list, name, value_of(VALUE_NUMBER, arena_copy(&list->arena, buffer_slice(&digits))));
+    buffer_release(&digits);
+}
+
+static json_t *string_of_fields(const struct field_list *list)
+{
+    struct buffer text = {0};
+    json_write_object(&text, list->items, list->count);
+    json_t *string = tree_of_text(buffer_slice(&text));
+    buffer_release(&text);
+    return string;
+}
+
+/* `place` counts the stored columns that are not nested. Other engines count more, so this gives at
+ * least the columns in which they look for statistics. */
+static bool is_to_be_stated(const json_t *metadata, const struct data_type *column, int64_t place)
+{
+    static const char listed[] = "delta.dataSkippingStatsColumns";
+    if (delta_property(metadata, listed).size)
+        return delta_property_lists(metadata, listed, column->name);
+    int64_t most =
+        delta_property_number(metadata, "delta.dataSkippingNumIndexedCols", MOST_COLUMNS);
+    return most < 0 || place < most;
+}
+
+/* To deltalake, no row can match a filter on a column that minValues or maxValues leaves out. So
+ * each of them has every column, or is itself left out. */
+json_t *delta_statistics_of(const struct parquet_writer *writer, const json_t *metadata)
+{
+    static const char *const names[] = {"minValues", "maxValues", "nullCount"};
+    const struct data_type *root = writer->root;
+    struct field_list top = {0}, parts[COUNT_OF(names)] = {{0}};
+    bool is_whole[COUNT_OF(names)] = {true, true, true};
+    struct delta_respeller respeller = {0};
+    int64_t place = 0;
+    for (const struct data_type *column = root->children; column < root->children + root->count;
+         column++) {
+        if (!column->leaf_count || type_is_nested(column) ||
+            !is_to_be_stated(metadata, column, place++))
+            continue;
+        is_whole[0] &= add_bound(&parts[0], &writer->chunks[column->leaf], false, &respeller);
+        is_whole[1] &= add_bound(&parts[1], &writer->chunks[column->leaf], true, &respeller);
+        add_count(&parts[2], column->name, writer->chunks[column->leaf].statistics.nulls);
+    }
+    add_count(&top, SLICE("numRecords"), writer->rows);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        json_t *part = string_of_fields(&parts[i]);
+        if (is_whole[i])
+            fields_add(&top, slice_of(names[i]),
+                       value_of(VALUE_NESTED, arena_copy(&top.arena, tree_text(part))));
+        json_decref(part);
+        fields_release(&parts[i]);
+    }
+    json_t *string = string_of_fields(&top);
+    fields_release(&top);
+    delta_respeller_release(&respeller);
+    return string;
+}
+
+json_t *delta_statistics_loosened(const json_t *add, uint64_t rows)
+{
+    struct delta_statistics statistics = {0};
+    delta_statistics_load(&statistics, add);
+    fields_remove(&statistics.top, SLICE("numRecords"));
+    fields_remove(&statistics.top, SLICE("tightBounds"));
+    add_count(&statistics.top, SLICE("numRecords"), rows);
+    fields_add(&statistics.top, SLICE("tightBounds"), value_of(VALUE_BOOLEAN, SLICE("false")));
+    json_t *string = string_of_fields(&statistics.top);
+    delta_statistics_release(&statistics);
+    return string;
+}
+
+/* Not through jansson, which would round the numbers. */
+void delta_statistics_load(struct delta_statistics *statistics, const json_t *add)
+{
+    struct slice text = slice_trim(tree_text_at(add, "stats"));
+    statistics->add = add;
+    fields_clear(&statistics->top);
+    delta_respeller_clear(&statistics->respeller);
+    if (!statistics->checker)
+        json_checker_init(statistics->checker = memory_alloc(sizeof *statistics->checker));
+    if (slice_starts_with(text, SLICE("{")) && json_checker_accepts(statistics->checker, text))
+        json_add_members(&statistics->top, text);
+}
+
+void delta_statistics_release(struct delta_statistics *statistics)
+{
+    if (statistics->checker)
+        json_checker_release(statistics->checker);
+    memory_free(statistics->checker);
+    fields_release(&statistics->top);
+    fields_release(&statistics->inner);
+    delta_respeller_release(&statistics->respeller);
+}
+
+static int64_t count_of(struct value value)
+{
+    struct number number;
+    return value.type == VALUE_NUMBER && number_parse(&value, &number) == NUMBER_OK &&
+                   !number.wide && !number.scale
+               ? number.coefficient
+               : -1;
+}
+
+int64_t delta_statistics_rows(const struct delta_statistics *statistics)
+{
+    int64_t rows = count_of(fields_at_path(&statistics->top, SLICE("numRecords")));
+    int64_t deleted = tree_integer_at(delta_action_vector(statistics->add), "cardinality", 0);
+    return deleted >= 0 && rows >= deleted ? rows - deleted : -1;
+}
+
+static struct value stated(struct delta_statistics *statistics, const char *part,
+                           const struct data_type *column)
+{
+    const struct field *field = fields_named(&statistics->top, slice_of(part));
+    fields_clear(&statistics->inner);
+    if (field && value_is_object(&field->value))
+        json_add_members(&statistics->inner, value_spelling(&field->value));
+    field = fields_named(&statistics->inner, column->name);
+    return field ? field->value : value_null();
+}
+
+/* Other engines cut a timestamp to its millisecond, whichever bound it is. */
+static struct value bound_of(struct delta_statistics *statistics, const struct data_type *column,
+                             bool is_most)
+{
+    struct value value = stated(statistics, is_most ? "maxValues" : "minValues", column);
+    struct datum datum;
+    struct error ignored;
+    bool is_known =
+        !value_is_null(&value) &&
+        datum_cast(&statistics->respeller.caster, column, &value, &datum, &ignored) &&
+        (!is_timestamp(column) || widen_time(&datum, is_most, MICROSECONDS - 1)) &&
+        delta_respell_datum(&statistics->respeller, column, datum_bytes(&datum), &value, &ignored);
+    return is_known && (value.type == VALUE_NUMBER) == (range_kind(column) == RANGE_NUMBERS)
+               ? value
+               : value_null();
+}
+
+struct expr_range delta_statistics_range(struct delta_statistics *statistics,
+                                         const struct data_type *column)
+{
+    struct expr_range range = {0};
+    if (column->is_omitted) {
+        if (delta_partition_value(&statistics->respeller, column, statistics->add, &range.least,
+                                  &(struct error){0}))
+            range = (struct expr_range){RANGE_EXACT, range.least, range.least, false};
+        return range;
+    }
+    if ((range.kind = range_kind(column))) {
+        range.least = bound_of(statistics, column, false);
+        range.most = bound_of(statistics, column, true);
+        range.has_no_nulls = count_of(stated(statistics, "nullCount", column)) == 0;
+    }
+    return range;
+}

@@ -1,0 +1,142 @@
+#include "lake/delta/vector.h"
+
+#include <sys/stat.h>
+#include <zlib.h>
+
+#include "base/bytes.h"
+#include "base/uuid.h"
+#include "io/input.h"
+
+enum {
+    VECTOR_MAGIC = 1681511377,
+    UUID_IN_Z85 = 20
+};
+
+static const char z85_digits[] =
+    "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
+
+/* Five digits for four bytes, the last of which are padded with zeros. */
+static void z85_encode(struct buffer *out, struct slice bytes)
+{
+    for (size_t at = 0; at < bytes.size; at += 4) {
+        uint32_t number = __builtin_bswap32(
+            (uint32_t)load_short((struct slice){bytes.data + at, MIN(bytes.size - at, 4)}));
+        for (uint32_t unit = 85 * 85 * 85 * 85; unit; unit /= 85)
+            buffer_add_byte(out, z85_digits[number / unit % 85]);
+    }
+}
+
+static bool z85_decode(struct buffer *out, struct slice text)
+{
+    uint32_t number = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        const char *digit = memchr(z85_digits, text.data[i], sizeof z85_digits - 1);
+        if (!digit)
+            return false;
+        number = (i % 5 ? number * 85 : 0) + (uint32_t)(digit - z85_digits);
+        if (i % 5 == 4)
+            bytes_put_number(out, __builtin_bswap32(number), 4);
+    }
+    return text.size % 5 == 0;
+}
+
+static bool damaged(const char *folder, const json_t *action, struct error *error)
+{
+    return error_data(error, "%s: the deletion vector of %s is damaged", folder,
+                      phrase_quoted(tree_text_at(action, "path")).text);
+}
+
+bool delta_vector_locate(struct buffer *path, const char *folder, const json_t *action,
+                         struct error *error)
+{
+    const json_t *vector = delta_action_vector(action);
+    struct slice storage = tree_text_at(vector, "storageType"),
+                 text = tree_text_at(vector, "pathOrInlineDv");
+    struct buffer uuid = {0};
+    path->size = 0;
+    if (!vector || slice_equal(storage, SLICE("i")))
+        return true;
+    if (slice_equal(storage, SLICE("p")))
+        return delta_path_locate(path, folder, text, error);
+    bool named = slice_equal(storage, SLICE("u")) && text.size >= UUID_IN_Z85 &&
+                 z85_decode(&uuid, slice_from(text, text.size - UUID_IN_Z85));
+    if (named) {
+        buffer_printf(path, "%s/%.*s/deletion_vector_", folder, (int)text.size - UUID_IN_Z85,
+                      text.data);
+        uuid_write(path, uuid.data);
+        buffer_printf(path, ".bin");
+    }
+    buffer_release(&uuid);
+    return named || damaged(folder, action, error);
+}
+
+/* In a file it stands between its size and its checksum, both big-endian. */
+static struct slice payload_of(struct byte_reader *reader, const json_t *vector, bool is_inline)
+{
+    uint64_t size = (uint64_t)tree_integer_at(vector, "sizeInBytes", -1);
+    if (is_inline)
+        return bytes_take(reader, size);
+    bytes_take(reader, (uint64_t)tree_integer_at(vector, "offset", 0));
+    uint64_t stated = __builtin_bswap32((uint32_t)bytes_take_number(reader, 4));
+    struct slice payload = bytes_take(reader, size);
+    uint64_t checksum = __builtin_bswap32((uint32_t)bytes_take_number(reader, 4));
+    reader->damaged |=
+        stated != size || checksum != crc32_z(0, (const Bytef *)payload.data, payload.size);
+    return payload;
+}
+
+static bool decode(struct row_set *deleted, struct slice stored, const json_t *vector,
+                   bool is_inline, uint64_t rows)
+{
+    struct byte_reader reader = {stored, false};
+    struct byte_reader payload = {payload_of(&reader, vector, is_inline), false};
+    return !reader.damaged && bytes_take_number(&payload, 4) == VECTOR_MAGIC &&
+           row_set_decode(deleted, payload.rest, rows) &&
+           (int64_t)deleted->count == tree_integer_at(vector, "cardinality", -1);
+}
+
+/* A pipe or a device might never end. */
+static bool read_file(const char *path, struct buffer *out, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_data(error, "%s: a deletion vector must be in a plain file", path);
+    return input_read_all(input_open_file(path, error), out, error);
+}
+
+/* The set takes a bit for every row up to its last, so the rows are limited. */
+bool delta_vector_load(struct row_set *deleted, const char *folder, const json_t *add,
+                       uint64_t rows, struct error *error)
+{
+    const json_t *vector = delta_action_vector(add);
+    struct buffer path = {0}, stored = {0};
+    if (!vector)
+        return true;
+    if (rows > UINT32_MAX)
+        return error_data(error, "%s: %s has a deletion vector, and more than the limit of %s rows",
+                          folder, phrase_quoted(tree_text_at(add, "path")).text,
+                          phrase_count(UINT32_MAX).text);
+    bool loaded = delta_vector_locate(&path, folder, add, error) &&
+                  (path.size ? read_file(buffer_text(&path), &stored, error)
+                             : z85_decode(&stored, tree_text_at(vector, "pathOrInlineDv")) ||
+                                   damaged(folder, add, error)) &&
+                  (decode(deleted, buffer_slice(&stored), vector, !path.size, rows) ||
+                   damaged(folder, add, error));
+    buffer_release(&path);
+    buffer_release(&stored);
+    return loaded;
+}
+
+json_t *delta_vector_describe(const struct row_set *deleted)
+{
+    struct buffer payload = {0}, text = {0};
+    bytes_put_number(&payload, VECTOR_MAGIC, 4);
+    row_set_encode(deleted, &payload);
+    z85_encode(&text, buffer_slice(&payload));
+    json_t *vector = json_pack("{s:s,s:o,s:I,s:I}", "storageType", "i", "pathOrInlineDv",
+                               tree_of_text(buffer_slice(&text)), "sizeInBytes",
+                               (json_int_t)payload.size, "cardinality", (json_int_t)deleted->count);
+    buffer_release(&payload);
+    buffer_release(&text);
+    return vector;
+}

@@ -1,0 +1,27 @@
+/* New columns, and their types, from a whole batch of records. A column gets a type that loses
+ * nothing of any value like its first; a value of another kind will be a bad record. */
+#ifndef ETIDE_LAKE_INFERENCE_H
+#define ETIDE_LAKE_INFERENCE_H
+
+#include "lake/binder.h"
+#include "lake/delta/schema.h"
+
+/* Zero it, and set the first three, to begin. The binder has the schema's columns, and gains those
+ * that the schema does. */
+struct delta_inference {
+    struct delta_schema *schema;
+    struct delta_binder *binder;
+    struct arena *arena;
+
+    struct evidence *columns; /* For the new ones, which are the last `count`. */
+    size_t count, capacity;
+};
+
+/* Takes note of the binder's fields. */
+void delta_inference_add(struct delta_inference *inference);
+
+/* Sets the new columns' types, and ends it. `untyped` gains the names of those that were all null.
+ */
+void delta_inference_finish(struct delta_inference *inference, struct buffer *untyped);
+
+#endif

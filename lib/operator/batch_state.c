@@ -1,0 +1,293 @@
+#include "operator/batch_state.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "operator/run_lock.h"
+#include "store/state_file.h"
+#include "store/state_folder.h"
+#include "trace/recorder.h"
+
+enum {
+    KEPT_STATES = 5
+};
+
+struct batch_state {
+    struct staged staged;
+    struct budget *budget;
+    const char *folder;
+    struct slice batch;
+    struct text_list batches;
+    size_t earlier; /* How many of those are before this one. */
+    struct state stored;
+    struct batch_state *start;
+    struct arena arena;
+};
+
+bool state_check_options(const struct state_config *config, bool needs_batch, struct error *error)
+{
+    const char *option = config->after ? "--after" : config->rewind ? "--rewind" : NULL;
+    if (!config->folder)
+        return !(option || config->batch) ||
+               error_usage(error, "%s needs --state DIR", option ? option : "--batch");
+    if (config->batch)
+        return strlen(config->batch) <= 80 ||
+               error_usage(error, "--batch: the ID is longer than 80 bytes");
+    return !(option || needs_batch) ||
+           error_usage(error, "%s needs --batch ID, so that a rerun can be told from the next run",
+                       option ? option : "--state");
+}
+
+struct text_list state_text(const char *text, struct arena *arena)
+{
+    struct text_list list = {0};
+    if (text)
+        arena_append(arena, &list, arena_copy(arena, slice_of(text)));
+    return list;
+}
+
+static struct batch_state *owner_of(struct state *stored)
+{
+    return (struct batch_state *)((char *)stored - offsetof(struct batch_state, stored));
+}
+
+static const char *path_of(struct batch_state *state, struct slice batch)
+{
+    return state_folder_path(state->folder, batch, &state->arena);
+}
+
+static bool prepare(struct staged *staged, struct error *error)
+{
+    struct batch_state *state = (struct batch_state *)staged;
+    struct output *output = state->stored.writer.output;
+    return !output || (state_writer_finish(&state->stored.writer, error) &&
+                       output->staged.prepare(&output->staged, error));
+}
+
+/* Later states go first, newest first, so that a crash leaves a shorter history but no gap. */
+static bool publish(struct staged *staged, struct error *error)
+{
+    struct batch_state *state = (struct batch_state *)staged;
+    if (!state->stored.writer.output)
+        return true;
+    for (size_t i = state->batches.count; i-- > state->earlier;) {
+        const char *path = path_of(state, state->batches.items[i]);
+        if (!slice_equal(state->batches.items[i], state->batch) && unlink(path) && errno != ENOENT)
+            return error_system(error, path, "remove");
+    }
+    if (!state->stored.writer.output->staged.publish(&state->stored.writer.output->staged, error))
+        return false;
+    for (size_t i = 0; i + KEPT_STATES <= state->earlier; i++)
+        unlink(path_of(state, state->batches.items[i]));
+    return true;
+}
+
+static void close_state(struct staged *staged)
+{
+    struct batch_state *state = (struct batch_state *)staged;
+    if (state->stored.writer.output)
+        state->stored.writer.output->staged.close(&state->stored.writer.output->staged);
+    state_file_close(&state->stored.previous);
+    state_writer_release(&state->stored.writer);
+    arena_release(&state->arena);
+    memory_free(state);
+}
+
+static const char *header_text(const json_t *object, const char *name)
+{
+    const char *text = json_string_value(json_object_get(object, name));
+    return text ? text : "";
+}
+
+static bool open_saved(struct batch_state *state, size_t index, const char *tool,
+                       struct error *error)
+{
+    state_file_close(&state->stored.previous);
+    if (!state_file_open(&state->stored.previous, path_of(state, state->batches.items[index]),
+                         error))
+        return false;
+    const char *owner = header_text(state->stored.previous.header, "tool");
+    return strcmp(owner, tool) == 0 ||
+           error_data(error, "%s: this is the state of %s; give each tool a --state of its own",
+                      state->stored.previous.path, phrase_quoted(slice_of(owner)).text);
+}
+
+static json_t *options_of(struct state_owner owner)
+{
+    json_t *options = json_object();
+    for (const struct state_option *option = owner.options;
+         option < owner.options + owner.option_count; option++) {
+        struct buffer text = {0};
+        for (size_t i = 0; i < option->value.count; i++)
+            buffer_printf(&text, "%s%.*s", i ? "," : "", SLICE_ARGS(option->value.items[i]));
+        if (text.size)
+            json_object_set_new(options, option->name, json_stringn(text.data, text.size));
+        buffer_release(&text);
+    }
+    return options;
+}
+
+static bool check_options(const struct batch_state *state, struct state_owner owner,
+                          const json_t *options, struct error *error)
+{
+    const json_t *saved = json_object_get(state->stored.previous.header, "options");
+    for (size_t i = 0; i < owner.option_count; i++) {
+        const char *name = owner.options[i].name, *then = header_text(saved, name),
+                   *now = header_text(options, name);
+        if (strcmp(then, now) != 0)
+            return error_data(error,
+                              "%s: the state was made with %s %s, not %s, and was left as it is; "
+                              "use the same, or a new --state",
+                              state->stored.previous.path, name,
+                              *then ? phrase_quoted(slice_of(then)).text : "unset",
+                              *now ? phrase_quoted(slice_of(now)).text : "unset");
+    }
+    return true;
+}
+
+static bool check_sequence(struct batch_state *state, const struct state_config *config,
+                           struct error *error)
+{
+    struct text_list batches = state->batches;
+    while (state->earlier < batches.count &&
+           state_folder_compare(batches.items[state->earlier], state->batch) < 0)
+        state->earlier++;
+    struct slice newest = batches.count ? batches.items[batches.count - 1] : SLICE("");
+    if (state_folder_compare(newest, state->batch) > 0 && !config->rewind)
+        return config->batch
+                   ? error_data(error,
+                                "%s: batch %s is older than the newest, %s; add --rewind to run it "
+                                "and discard the later ones",
+                                state->folder, phrase_quoted(state->batch).text,
+                                phrase_quoted(newest).text)
+                   : error_data(
+                         error,
+                         "%s: the state has batches, the newest %s; give this run a --batch too",
+                         state->folder, phrase_quoted(newest).text);
+    struct slice before = state->earlier ? batches.items[state->earlier - 1] : SLICE("");
+    return !config->after || state_folder_compare(before, slice_of(config->after)) == 0 ||
+           error_data(error, "%s: the batch before this one is %s, not %s; %s", state->folder,
+                      before.size ? phrase_quoted(before).text : "none",
+                      phrase_quoted(slice_of(config->after)).text,
+                      before.size && state_folder_compare(before, slice_of(config->after)) > 0
+                          ? "correct --after"
+                          : "run that first");
+}
+
+/* With no earlier state a run starts empty, which is right only if there never was one. */
+static bool check_first(struct batch_state *state, const char *tool, struct error *error)
+{
+    if (!open_saved(state, 0, tool, error))
+        return false;
+    bool first =
+        state_folder_compare(state->batch,
+                             slice_of(header_text(state->stored.previous.header, "first"))) <= 0;
+    state_file_close(&state->stored.previous);
+    return first || error_data(error,
+                               "%s: the state before batch %s is no longer kept; start a new "
+                               "--state from the first batch",
+                               state->folder, phrase_quoted(state->batch).text);
+}
+
+static struct batch_state *make(struct context *context, const char *folder, enum output_role role)
+{
+    struct batch_state *state = memory_alloc(sizeof *state);
+    const struct dialect_options *dialect = &context->settings->dialect;
+    *state = (struct batch_state){
+        .staged = {prepare, publish, close_state},
+        .budget = &context->budget,
+        .folder = folder,
+        .batch = SLICE(""),
+        .stored = {.shapes = &context->shapes,
+                   .cells = {.nulls = dialect->nulls, .decimal = dialect->decimal},
+                   .reporter = context->reporter}};
+    commit_add(context->commit, &state->staged, role);
+    return state;
+}
+
+static struct batch_state *make_listed(struct context *context, const char *folder,
+                                       struct error *error)
+{
+    struct batch_state *state = make(context, folder, ROLE_STATE);
+    return state_folder_list(folder, &state->batches, &state->arena, error) ? state : NULL;
+}
+
+static bool begin_file(struct batch_state *state, const char *tool, const char *first,
+                       json_t *options, struct error *error)
+{
+    json_t *header = json_pack("{ss ss ss sO}", "tool", tool, "batch", state->batch.data, "first",
+                               first, "options", options);
+    state_file_begin(header, &state->stored.writer.text);
+    json_decref(header);
+
+    return (state->stored.writer.output = output_open(path_of(state, state->batch), error));
+}
+
+static bool begin(struct context *context, struct batch_state *state,
+                  const struct state_config *config, struct state_owner owner, json_t *options,
+                  struct error *error)
+{
+    state->batch = slice_of(config->batch ? config->batch : "");
+    if (!check_sequence(state, config, error))
+        return false;
+    /* A run without an ID carries on from the last one, and replaces it. */
+    size_t usable = config->batch ? state->earlier : state->batches.count;
+    if (usable ? !open_saved(state, usable - 1, owner.tool, error) ||
+                     !check_options(state, owner, options, error)
+               : state->batches.count && !check_first(state, owner.tool, error))
+        return false;
+    trace_state(context->recorder, config->folder, usable);
+    if (!usable && owner.needs_start &&
+        !begin_file(state->start = make(context, state->folder, ROLE_REPORT), owner.tool, "",
+                    options, error))
+        return false;
+    return begin_file(state, owner.tool,
+                      usable         ? header_text(state->stored.previous.header, "first")
+                      : state->start ? ""
+                                     : state->batch.data,
+                      options, error);
+}
+
+struct state *state_start(struct state *stored)
+{
+    struct batch_state *start = owner_of(stored)->start;
+    return start ? &start->stored : NULL;
+}
+
+struct state *state_open(struct context *context, const struct state_config *config,
+                         struct state_owner owner, struct error *error)
+{
+    context->commit->keeps_dead_letters = true;
+    if (!context_lock_folder(context, config->folder, error))
+        return NULL;
+    struct batch_state *state = make_listed(context, config->folder, error);
+    if (!state)
+        return NULL;
+    json_t *options = options_of(owner);
+    bool begun = begin(context, state, config, owner, options, error);
+    json_decref(options);
+    return begun ? &state->stored : NULL;
+}
+
+struct state *state_peek(struct context *context, const char *folder, const char *tool,
+                         struct error *error)
+{
+    struct batch_state *state = make_listed(context, folder, error);
+    if (!state ||
+        (state->batches.count && !open_saved(state, state->batches.count - 1, tool, error)))
+        return NULL;
+    return &state->stored;
+}
+
+bool state_loaded(struct state *stored, struct error *error)
+{
+    if (!budget_relieve(owner_of(stored)->budget, error))
+        return false;
+    /* A state that is only peeked at need not be read to its end. */
+    const struct byte_reader *body = &stored->previous.body;
+    bool is_damaged = body->damaged || (stored->writer.output && body->rest.size);
+    if (is_damaged)
+        state_file_damaged(&stored->previous, error);
+    state_file_close(&stored->previous);
+    return !is_damaged;
+}

@@ -1,0 +1,143 @@
+/* All that an operator sees of the run that it is part of.
+ *
+ * While it opens, an operator describes what it needs (operator/description.h), and opens its sinks
+ * and counters. After that it writes rows to its sinks, and rejects, warns and counts through the
+ * context. The runtime owns the context, and it outlives the operator. */
+#ifndef ETIDE_OPERATOR_CONTEXT_H
+#define ETIDE_OPERATOR_CONTEXT_H
+
+#include <assert.h>
+
+#include "base/budget.h"
+#include "input/input_facts.h"
+#include "operator/description.h"
+#include "operator/key_spellings.h"
+#include "operator/operator.h"
+#include "operator/stats.h"
+#include "output/commit.h"
+#include "value/time/write.h"
+
+struct context {
+    /* What the options say. */
+    const struct settings *settings;
+    struct time_style time_style; /* Its zone is --tz. */
+    struct zone *input_zone;
+
+    /* Only to be read. */
+    struct description description;
+    struct input_facts inputs[MOST_INPUTS];
+
+    /* For the operator to use. */
+    struct stats stats;
+    struct budget budget;
+    struct shape_table shapes;
+    struct commit *commit;     /* Takes an output that is no sink. */
+    struct recorder *recorder; /* Of lineage; NULL unless that is wanted. */
+    struct reporter *reporter;
+    uint64_t rows_stored; /* By the operator itself, and not through a sink. */
+    size_t write_size;    /* If set: the most that files opened from now on hold before writing. */
+
+    /* Private to this folder and the runtime. */
+    bool is_frozen;
+    struct sink *main, *rejects;
+    struct error first_reject;
+    bool has_dead_letter_file;
+    struct key_spellings spellings;
+    struct doubts doubts;           /* Raised outside the workers. */
+    struct suspicion stored_digits; /* About the times that are read outside the workers. */
+};
+
+/* For the runtime. `commit` is borrowed. Call context_release even if this fails. */
+bool context_init(struct context *context, const struct settings *settings,
+                  struct reporter *reporter, struct commit *commit, struct error *error);
+void context_release(struct context *context);
+
+/* Describing */
+
+static inline struct description *context_describe(struct context *context)
+{
+    assert(!context->is_frozen);
+    return &context->description;
+}
+
+static inline struct request *context_request(struct context *context, size_t input)
+{
+    return &context_describe(context)->inputs[input].request;
+}
+
+/* The same request, to be read at any time. */
+static inline const struct request *context_requested(const struct context *context, size_t input)
+{
+    return &context->description.inputs[input].request;
+}
+
+/* Input 0 is the main one; a join adds its other side. */
+bool context_add_input(struct context *context, const struct input_settings *settings,
+                       struct error *error);
+
+/* The main input is what `generator` makes. */
+void context_generate_input(struct context *context, struct generator *generator);
+
+/* Records lineage even if no file is to get it, for an operator that acts on it. */
+void context_observe_lineage(struct context *context);
+
+/* A time that an option gives. Without a zone of its own it is in --tz, or else in --input-tz. */
+bool context_read_time(const struct context *context, const char *option, const char *text,
+                       int64_t *time, struct error *error);
+
+/* Outputs, in outputs.c. Each returns NULL on failure. */
+
+static inline const char *context_output_path(const struct context *context)
+{
+    return context->settings->output ? context->settings->output : "-";
+}
+
+struct sink *context_open_main(struct context *context, struct row_form form, struct error *error);
+
+/* Its format follows its name, or else the input. */
+struct sink *context_open_dead_letters(struct context *context, const char *path,
+                                       struct row_form form, struct error *error);
+
+/* One of several main outputs, or a report in rows: it too follows --to and --fields. */
+struct sink *context_open_output(struct context *context, const char *path, enum output_role role,
+                                 struct row_form form, struct error *error);
+
+/* A main output that tells of the rows instead of holding them, so that --fields is not for it. */
+struct sink *context_open_report(struct context *context, const struct row_edits *edits,
+                                 struct error *error);
+
+/* The new version of a carried table. It keeps the format of `input`, if there is that input. */
+struct sink *context_open_carried(struct context *context, size_t input, const char *path,
+                                  struct row_form form, struct error *error);
+
+/* The runtime does this, for --rejects. */
+bool context_open_rejects(struct context *context, struct error *error);
+
+/* Refusing and warning */
+
+/* `error` says what is wrong with `record`. Sets the record aside under --rejects; otherwise fails,
+ * adding its file and line, and the advice to use that option. */
+bool context_reject(struct context *context, const struct record *record, struct error *error);
+
+/* The same, unless it is `fatal`, which --rejects does not help. */
+static inline bool context_refuse(struct context *context, const struct entry *entry, bool fatal,
+                                  struct error *error)
+{
+    if (fatal)
+        return record_locate(&entry->record, error);
+    return context_reject(context, &entry->record, error);
+}
+
+/* Warns of options for times that cannot apply; a script may give them to every stage alike. The
+ * runtime does this from the description, so only an operator that learns it from its input must.
+ */
+void context_check_time_options(struct context *context, struct time_use use);
+
+/* Call this when `what` would lose rows because an input had no bytes. It fails without
+ * --allow-empty. */
+bool context_allows_empty(const struct context *context, const char *what, struct error *error);
+
+void context_warn(struct context *context, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+#endif

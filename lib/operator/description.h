@@ -1,0 +1,39 @@
+/* What an operator needs of the runtime. It fills this in while it opens, through context_describe.
+ * The description is then frozen: the runtime plans from it, and any thread may read it. */
+#ifndef ETIDE_OPERATOR_DESCRIPTION_H
+#define ETIDE_OPERATOR_DESCRIPTION_H
+
+#include "input/settings.h"
+#include "value/request.h"
+
+struct generator;
+
+struct input_description {
+    struct request request; /* The columns and the key that each entry is to have. */
+    int merge_column; /* Unless -1, the files are read side by side in the order of this time. */
+    /* If set, it makes the input, on any one thread at a time, and no file is read. */
+    struct generator *generator;
+    bool is_change_log; /* It may have tombstones, or be test_decoding's text. */
+};
+
+/* What it does with times, besides reading those in its requests. An option for times that cannot
+ * apply then gets a warning. */
+struct time_use {
+    bool is_known;
+    bool reads, writes;
+};
+
+struct description {
+    struct input_description inputs[MOST_INPUTS];
+    size_t input_count;
+
+    bool reads_nothing; /* It only reports, or its work is on something else than its input. */
+    bool reads_part;    /* It reads only what is new of an input, which says nothing of the rest. */
+    struct time_use times;
+
+    /* By default, a run that has nothing to spill fails once it holds more than --memory. This says
+     * that the operator keeps within the limit by other means. */
+    bool limits_itself;
+};
+
+#endif

@@ -1,0 +1,20 @@
+/* The operator for a tool that makes records instead of reading them. They take the usual path, so
+ * that --set, --where and --fields apply, and are written as they are. */
+#ifndef ETIDE_OPERATOR_RELAY_H
+#define ETIDE_OPERATOR_RELAY_H
+
+#include "io/input.h"
+#include "operator/context.h"
+
+struct relay_source {
+    struct generator generator;
+    void (*close)(struct relay_source *source);
+    struct text_list names; /* Of the records' fields, for a header when there are none. */
+    uint64_t filtered;      /* Records that it left out because --where would have. */
+};
+
+/* Takes over `source`, and closes it even on failure. */
+struct stream_operator *relay_open(struct context *context, struct relay_source *source,
+                                   struct error *error);
+
+#endif

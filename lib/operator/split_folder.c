@@ -1,0 +1,146 @@
+#include "operator/split_folder.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "operator/run_lock.h"
+
+struct parts {
+    struct staged staged;
+    struct context *context;
+    const char *folder, *list_path;
+    struct text_list old, new;
+    struct output *wide_list, *final_list;
+    struct arena arena;
+};
+
+static const char *path_of(struct parts *parts, struct slice name)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/%.*s", parts->folder, SLICE_ARGS(name));
+    const char *copy = arena_copy(&parts->arena, buffer_slice(&path)).data;
+    buffer_release(&path);
+    return copy;
+}
+
+static struct output *stage_list(struct parts *parts, bool with_old, struct error *error)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < parts->new.count; i++)
+        buffer_printf(&text, "%s\n", parts->new.items[i].data);
+    for (size_t i = 0; with_old && i < parts->old.count; i++)
+        buffer_printf(&text, "%s\n", parts->old.items[i].data);
+    struct output *list = output_open(parts->list_path, error);
+    if (list && !(output_write(list, buffer_slice(&text), error) &&
+                  list->staged.prepare(&list->staged, error))) {
+        list->staged.close(&list->staged);
+        list = NULL;
+    }
+    buffer_release(&text);
+    return list;
+}
+
+/* Old and new are listed together before any part appears, so a crash leaves none unlisted. */
+static bool prepare(struct staged *staged, struct error *error)
+{
+    struct parts *parts = (struct parts *)staged;
+    if (parts->new.count)
+        qsort(parts->new.items, parts->new.count, sizeof *parts->new.items, slice_compare_at);
+    return (parts->final_list = stage_list(parts, false, error)) &&
+           (parts->wide_list = stage_list(parts, true, error)) &&
+           parts->wide_list->staged.publish(&parts->wide_list->staged, error);
+}
+
+static bool publish(struct staged *staged, struct error *error)
+{
+    struct parts *parts = (struct parts *)staged;
+    for (size_t i = 0; i < parts->old.count; i++) {
+        const char *path = path_of(parts, parts->old.items[i]);
+        bool stays =
+            parts->new.count &&bsearch(&parts->old.items[i], parts->new.items, parts->new.count,
+                                       sizeof *parts->new.items, slice_compare_at);
+        if (!stays && unlink(path) && errno != ENOENT)
+            return error_system(error, path, "remove");
+    }
+    return parts->final_list->staged.publish(&parts->final_list->staged, error);
+}
+
+static void close_parts(struct staged *staged)
+{
+    struct parts *parts = (struct parts *)staged;
+    if (parts->wide_list)
+        parts->wide_list->staged.close(&parts->wide_list->staged);
+    if (parts->final_list)
+        parts->final_list->staged.close(&parts->final_list->staged);
+    arena_release(&parts->arena);
+    memory_free(parts);
+}
+
+struct parts *split_folder_open(struct context *context, const char *folder, struct error *error)
+{
+    if (!context_lock_folder(context, folder, error))
+        return NULL;
+    struct parts *parts = memory_alloc(sizeof *parts);
+    *parts = (struct parts){{prepare, publish, close_parts}, .context = context, .folder = folder};
+    parts->list_path = path_of(parts, SLICE(".etide-parts"));
+    FILE *list = fopen(parts->list_path, "re");
+    for (char line[512]; list && fgets(line, sizeof line, list);) {
+        struct slice name = {line, strcspn(line, "\n")};
+        if (name.size && !slice_count(name, '/'))
+            arena_append(&parts->arena, &parts->old, arena_copy(&parts->arena, name));
+    }
+    if (list)
+        fclose(list);
+    commit_add(context->commit, &parts->staged, ROLE_MAIN);
+    return parts;
+}
+
+static const char *ending_of(const struct context *context)
+{
+    const struct shape *first = context->inputs[0].first_shape;
+    int format = context->settings->format   ? context->settings->format
+                 : first && first->delimiter ? TO_CSV
+                                             : TO_NDJSON;
+    return format == TO_NDJSON  ? "ndjson"
+           : format == TO_TSV   ? "tsv"
+           : format == TO_TABLE ? "txt"
+                                : "csv";
+}
+
+bool split_folder_has_old_rows(struct parts *parts)
+{
+    for (size_t i = 0; i < parts->old.count; i++)
+        if (commit_file_has_rows(path_of(parts, parts->old.items[i])))
+            return true;
+    return false;
+}
+
+/* With no input to take a format from, a part keeps the name that it had. */
+static struct slice old_ending_of(const struct parts *parts, struct slice stem)
+{
+    if (parts->context->settings->format || parts->context->inputs[0].first_shape)
+        return SLICE("");
+    for (size_t i = 0; i < parts->old.count; i++) {
+        struct slice old = parts->old.items[i];
+        if (slice_starts_with(old, stem) && !slice_count(slice_from(old, stem.size), '.'))
+            return slice_from(old, stem.size);
+    }
+    return SLICE("");
+}
+
+struct sink *split_folder_add(struct parts *parts, struct slice name, struct row_form form,
+                              struct error *error)
+{
+    struct buffer file = {0};
+    output_add_safe_name(&file, name);
+    buffer_add_byte(&file, '.');
+    struct slice old_ending = old_ending_of(parts, buffer_slice(&file));
+    buffer_add(&file, old_ending.size ? old_ending : slice_of(ending_of(parts->context)));
+    arena_append(&parts->arena, &parts->new, arena_copy(&parts->arena, buffer_slice(&file)));
+    buffer_release(&file);
+    return context_open_output(parts->context,
+                               path_of(parts, parts->new.items[parts->new.count - 1]), ROLE_MAIN,
+                               form, error);
+}

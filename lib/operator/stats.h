@@ -1,0 +1,28 @@
+/* Where the records went. Each one read is used, or counted under exactly one reason. */
+#ifndef ETIDE_OPERATOR_STATS_H
+#define ETIDE_OPERATOR_STATS_H
+
+#include "base/buffer.h"
+
+enum counter_kind {
+    COUNTER_REASON, /* Records that were not used. */
+    COUNTER_NOTE,   /* Anything else worth knowing. */
+};
+
+struct stats {
+    uint64_t records, bytes, filtered, rejected;
+    struct {
+        const char *name;
+        enum counter_kind kind;
+        uint64_t value;
+    } counters[16];
+    size_t count;
+};
+
+/* A new counter, at 0. `name` is borrowed. */
+uint64_t *stats_counter(struct stats *stats, const char *name, enum counter_kind kind);
+
+/* The object that --stats holds. */
+void stats_write(const struct stats *stats, uint64_t rows_written, struct buffer *out);
+
+#endif

@@ -1,0 +1,86 @@
+#include "ops/cdc/change.h"
+
+void change_encode(const struct change *change, struct buffer *out)
+{
+    codec_put_count(out, change->op);
+    codec_put_count(out, change->flags);
+    codec_put_bytes(out, change->schema);
+    codec_put_bytes(out, change->table);
+    codec_put_bytes(out, record_text(&change->after));
+    codec_put_bytes(out, record_text(&change->before));
+    codec_put_texts(out, change->key);
+    codec_put_bytes(out, change->position);
+    codec_put_integer(out, change->time);
+    codec_put_integer(out, change->seen);
+    codec_put_count(out, change->evidence.commit);
+    codec_put_count(out, change->evidence.server);
+    codec_put_count(out, change->message.topic);
+    codec_put_count(out, change->message.partition);
+    codec_put_count(out, change->message.offset);
+    codec_put_integer(out, change->message.time);
+}
+
+static struct record take_record(struct byte_reader *reader)
+{
+    struct slice text = codec_take_bytes(reader);
+    return text.size ? record_of_json(text) : (struct record){0};
+}
+
+struct change change_decode(struct byte_reader *reader, uint64_t format, struct arena *arena)
+{
+    struct change change = {.op = (enum change_op)(codec_take_count(reader) % CHANGE_BEGIN)};
+    change.flags = (unsigned)codec_take_count(reader);
+    change.schema = codec_take_text(reader);
+    change.table = codec_take_text(reader);
+    change.after = take_record(reader);
+    change.before = take_record(reader);
+    change.key = codec_take_texts(reader, arena);
+    change.position = codec_take_text(reader);
+    change.time = codec_take_integer(reader);
+    change.seen = codec_take_integer(reader);
+    if (format == 1)
+        return change;
+    change.evidence.commit = codec_take_count(reader);
+    change.evidence.server = (uint32_t)codec_take_count(reader);
+    change.message.topic = (uint32_t)codec_take_count(reader);
+    change.message.partition = (uint32_t)codec_take_count(reader);
+    change.message.offset = codec_take_count(reader);
+    change.message.time = codec_take_integer(reader);
+    return change;
+}
+
+uint32_t change_print(const struct change *change)
+{
+    uint64_t sum = change->op + change->evidence.detail * UINT64_C(0x9E3779B97F4A7C15);
+    if (change->after.size)
+        sum += hash_checksum(record_text(&change->after));
+    if (change->before.size)
+        sum += hash_checksum(record_text(&change->before)) * 3;
+    if (change->patch.size)
+        sum += hash_checksum(change->patch) * 5;
+    uint32_t print = (uint32_t)(sum ^ sum >> 32);
+    return print ? print : 1;
+}
+
+ALWAYS_INLINE const char *keep(struct slice text, const struct record *record, struct arena *arena)
+{
+    bool is_in_record = (uintptr_t)text.data - (uintptr_t)record->data < record->size;
+    return LIKELY(is_in_record || !text.size) ? text.data : arena_copy(arena, text).data;
+}
+
+void change_keep(struct change *change, const struct record *record, struct arena *arena)
+{
+    change->database.data = keep(change->database, record, arena);
+    change->schema.data = keep(change->schema, record, arena);
+    change->table.data = keep(change->table, record, arena);
+    change->after.data = keep(record_text(&change->after), record, arena);
+    change->before.data = keep(record_text(&change->before), record, arena);
+    change->patch.data = keep(change->patch, record, arena);
+    change->transaction.data = keep(change->transaction, record, arena);
+    change->position.data = keep(change->position, record, arena);
+    change->commit_start.data = keep(change->commit_start, record, arena);
+    struct text_list key = change->key;
+    change->key = (struct text_list){0};
+    for (size_t i = 0; i < key.count; i++)
+        arena_append(arena, &change->key, arena_copy(arena, key.items[i]));
+}

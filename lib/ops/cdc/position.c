@@ -1,0 +1,152 @@
+/* Each number of a position is its decimal digits after their count, so that any size compares. */
+#include "ops/cdc/change.h"
+
+#include "base/word.h"
+
+enum {
+    MOST_DIGITS = 100,
+    MOST_BYTES = 220 /* A stamp has room for this, and for one more number. */
+};
+
+static bool add_decimal(struct buffer *out, struct slice digits)
+{
+    size_t checked = 0;
+    for (; checked + 8 <= digits.size; checked += 8)
+        if (word_non_digits(load_word(digits.data + checked)))
+            return false;
+    size_t rest = digits.size - checked;
+    if (word_non_digits(load_short(slice_from(digits, checked)) | '0' * EACH_BYTE << rest * 8))
+        return false;
+    if (!digits.size || digits.size > MOST_DIGITS)
+        return false;
+    while (digits.size && *digits.data == '0')
+        digits = slice_from(digits, 1);
+    buffer_add_byte(out, (char)(digits.size + 1));
+    buffer_add(out, digits);
+    return true;
+}
+
+static bool read_hex(struct slice digits, size_t most_digits, uint64_t *number)
+{
+    for (size_t i = 0; i < digits.size; i++) {
+        int32_t digit = value_hex_escape((char[]){'0', '0', '0', digits.data[i]});
+        if (digit < 0)
+            return false;
+        *number = (i ? *number << 4 : 0) | (uint64_t)digit;
+    }
+    return digits.size && digits.size <= most_digits;
+}
+
+void position_add_number(struct buffer *out, uint64_t number)
+{
+    char digits[20], *at = digits + sizeof digits;
+    do
+        *--at = (char)('0' + number % 10);
+    while (number /= 10);
+    add_decimal(out, slice_between(at, digits + sizeof digits));
+}
+
+static struct slice take_part(struct slice *rest, char separator)
+{
+    const char *end = memchr(rest->data, separator, rest->size);
+    struct slice part = slice_between(rest->data, end ? end : slice_end(*rest));
+    *rest = slice_from(*rest, part.size + (end != NULL));
+    return part;
+}
+
+/* PostgreSQL's 16/B374D848 is the two halves of one number. */
+static bool add_halves(struct buffer *out, struct slice text)
+{
+    uint64_t high = 0, low = 0;
+    if (!read_hex(take_part(&text, '/'), 8, &high) || !read_hex(text, 8, &low))
+        return false;
+    position_add_number(out, high << 32 | low);
+    return true;
+}
+
+/* Informix's groups are decimal, and sort the same when they are read as hex. */
+static bool add_group(struct buffer *out, struct slice digits)
+{
+    uint64_t number = 0;
+    if (!read_hex(digits, 16, &number))
+        return add_decimal(out, digits);
+    position_add_number(out, number);
+    return true;
+}
+
+bool position_add(struct buffer *out, struct slice text)
+{
+    if (add_decimal(out, text))
+        return true;
+    const char *dot = memrchr(text.data, '.', text.size);
+    if (!dot && slice_count(text, '/'))
+        return add_halves(out, text);
+    if (dot)
+        text = slice_between(dot + 1, slice_end(text)); /* A binlog file counts by its ending. */
+    if (!slice_count(text, ':'))
+        return false;
+    while (text.size) {
+        struct slice part = take_part(&text, ':');
+        if (dot ? !add_decimal(out, part) : !add_group(out, part))
+            return false;
+    }
+    return out->size <= MOST_BYTES;
+}
+
+struct slice position_first_number(struct slice bytes)
+{
+    return (struct slice){bytes.data, bytes.size ? MIN((uint8_t)*bytes.data, bytes.size) : 0};
+}
+
+struct slice position_first_two_numbers(struct slice bytes)
+{
+    size_t first = position_first_number(bytes).size;
+    return (struct slice){bytes.data, first + position_first_number(slice_from(bytes, first)).size};
+}
+
+uint64_t position_read_number(struct slice digits)
+{
+    uint64_t number = 0;
+    for (size_t i = 0; i < digits.size; i++) {
+        if (!is_digit(digits.data[i]))
+            return 0;
+        number = number * 10 + (uint64_t)(digits.data[i] - '0');
+    }
+    return number;
+}
+
+/* How many transactions a set such as a:1-5:7,b:1-2 has. That only grows, whoever the server is. */
+static uint64_t count_gtids(struct slice set)
+{
+    uint64_t count = 0;
+    while (set.size) {
+        struct slice ranges = take_part(&set, ',');
+        take_part(&ranges, ':');
+        while (ranges.size) {
+            struct slice last = take_part(&ranges, ':');
+            uint64_t first = position_read_number(take_part(&last, '-'));
+            count += last.size ? position_read_number(last) - first + 1 : first > 0;
+        }
+    }
+    return count;
+}
+
+/* MySQL's GTID is SERVER:NUMBER, and MariaDB's is DOMAIN-SERVER-NUMBER. Canal gives the set of all
+ * so far instead. A snapshot's server_id is 0. */
+void position_read_server(struct change *change, struct slice server_id, struct slice gtid)
+{
+    struct evidence *evidence = &change->evidence;
+    evidence->server = position_read_number(server_id) ? change_hash(server_id, 0) : 0;
+    bool is_mysql = slice_count(gtid, ':');
+    const char *last = memrchr(gtid.data, is_mysql ? ':' : '-', gtid.size);
+    if (!last || change->flags & CHANGE_SNAPSHOT)
+        return;
+    if (!slice_count(gtid, ','))
+        evidence->commit = position_read_number(slice_between(last + 1, slice_end(gtid)));
+    if (evidence->commit)
+        evidence->server = change_hash(slice_between(gtid.data, last), evidence->server);
+    else if (is_mysql && !change->position.size)
+        *evidence = (struct evidence){.commit = count_gtids(gtid), .server = 1};
+    if (evidence->commit)
+        change->flags |= CHANGE_NUMBERED;
+}

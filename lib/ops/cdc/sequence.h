@@ -1,0 +1,52 @@
+/* The order of a log: which changes are held until their transaction commits, which are replays,
+ * where --as-of and --until-position stop, and where the next run should resume. */
+#ifndef ETIDE_OPS_CDC_SEQUENCE_H
+#define ETIDE_OPS_CDC_SEQUENCE_H
+
+#include "ops/cdc/tables.h"
+#include "store/spool.h"
+
+struct position {
+    struct buffer text, bytes;
+};
+
+/* Zero it, and set the first two, to begin. */
+struct sequence {
+    struct context *context;
+    struct tables *tables;
+    int64_t as_of;
+    struct position until, reached;
+    int64_t newest_time;         /* Of the changes that moved `reached`. */
+    struct buffer commit_stamps; /* Of a log that marks transactions; see ops/cdc/stamp.h. */
+    bool is_framed, has_stopped, lacks_positions;
+
+    bool is_open;     /* A transaction is being held. */
+    bool is_headless; /* Its beginning was not seen. */
+    bool has_loose_changes;
+    bool awaits_opener; /* Its rows are numbered, and partitions have brought a later one first. */
+    struct buffer transaction, item;
+    struct spool held;
+    uint64_t held_records, held_bytes;
+    uint64_t commits;      /* Over all runs, so that each transaction has a number of its own. */
+    uint64_t carried_size; /* The part of `held` that an earlier run left. */
+
+    uint64_t *no_change, *other_tables, *replayed, *after_stop, *unfinished;
+    struct buffer version, stamps;
+    struct arena arena;
+};
+
+bool sequence_init(struct sequence *sequence, const struct cdc_config *config, struct error *error);
+void sequence_release(struct sequence *sequence);
+
+/* Takes the changes of one record. */
+bool sequence_take(struct sequence *sequence, const struct record *record,
+                   const struct change *changes, size_t count, struct error *error);
+
+/* At the end of input: warns of a transaction that is unfinished. */
+void sequence_finish(struct sequence *sequence, bool is_saved);
+
+/* The position comes first, so that it can be read alone. */
+bool sequence_save(const struct sequence *sequence, struct state *state, struct error *error);
+bool sequence_load(struct sequence *sequence, struct state *state, struct error *error);
+
+#endif

@@ -1,0 +1,45 @@
+/* The tables that are being kept: the one of --table, or with --split all of them. */
+#ifndef ETIDE_OPS_CDC_TABLES_H
+#define ETIDE_OPS_CDC_TABLES_H
+
+#include "operator/split_folder.h"
+#include "ops/cdc/replica.h"
+
+/* Zero it to begin. */
+struct tables {
+    struct context *context;
+    const struct cdc_config *config;
+    struct journal journal; /* The pattern for each table's. */
+    struct parts *parts;
+    struct replica **items;
+    size_t count, capacity, recent;
+    struct nearest passed_over; /* The names that --table did not pick. */
+    struct buffer name;
+    struct doubts doubts; /* Of all the tables. */
+};
+
+/* Call tables_release even if this fails. `state` may be NULL. `by_time` says that the
+ * log that it was made from is ordered by times. */
+bool tables_init(struct tables *tables, struct context *context, const struct cdc_config *config,
+                 struct state *state, bool by_time, struct error *error);
+void tables_release(struct tables *tables);
+
+bool tables_picks(struct tables *tables, const struct change *change);
+
+/* The table of a change that was picked. NULL on failure. */
+struct replica *tables_find(struct tables *tables, const struct change *change,
+                            struct error *error);
+
+/* The table that a change with no row is about, if that is being kept; else NULL. */
+struct replica *tables_find_kept(struct tables *tables, const struct change *change);
+
+/* A table needs its output before a change is applied to it. tables_find sees to that itself. */
+bool tables_open_sink(struct tables *tables, struct replica *replica, struct error *error);
+
+/* Warns of the doubts that have been raised since the last call, naming `record`. */
+void tables_warn_of_doubts(struct tables *tables, const struct record *record);
+
+/* Writes the tables, and saves them if there is a `state`. */
+bool tables_finish(struct tables *tables, struct state *state, struct error *error);
+
+#endif

@@ -1,0 +1,155 @@
+/* What the parts of a join share. Private to this folder.
+ *
+ * join.c takes the records, and a strategy finds each left one's partners. Those go to outcome.c,
+ * which says what is written of them. */
+#ifndef ETIDE_OPS_JOIN_CORE_H
+#define ETIDE_OPS_JOIN_CORE_H
+
+#include "ops/join/join.h"
+#include "ops/join/joined.h"
+#include "ops/join/rule.h"
+#include "value/time/grid.h"
+
+enum side {
+    LEFT,
+    RIGHT
+};
+
+enum {
+    JOIN_MOST_RULES = 3,
+    NO_COLUMN = -1
+};
+
+/* An as-of join has one rule, or for the nearest row both. An audit adds the naive joins' rules. */
+enum {
+    RULE_SAFE,
+    RULE_FORWARD,
+    RULE_CURRENT = 1,
+    RULE_EVENT_TIME
+};
+
+/* A left record. One that is not `usable` has a null key or time. */
+struct left_row {
+    const struct entry *entry;
+    int64_t time;
+    bool usable;
+};
+
+struct join;
+
+struct strategy_type {
+    /* `entry` is the row's. A row that is not usable matches nothing. */
+    bool (*take_right)(struct join *join, const struct entry *entry, const struct right_row *row,
+                       bool usable, struct error *error);
+    bool (*take_left)(struct join *join, struct entries entries, struct error *error);
+    bool (*end_side)(struct join *join, enum side side, struct error *error);
+    bool (*finish)(struct join *join, struct error *error);
+    void (*close)(struct join *join);
+};
+
+/* Where one side's entries have what a join needs. */
+struct side_columns {
+    int time, op;
+    uint64_t records; /* The good ones. */
+    struct phrase first_key;
+};
+
+struct join {
+    struct stream_operator base;
+    struct context *context;
+    const struct join_config *config;
+    bool is_asof;
+    struct rule rules[JOIN_MOST_RULES];
+    size_t rule_count;
+
+    const struct strategy_type *type;
+    void *strategy;
+    uint64_t rows_at_changeover;
+
+    struct input_settings inputs[2];
+    struct slice paths[2];
+    struct side_columns sides[2];
+    struct text_list right_keys;
+    struct right_intake *intake;
+    struct right_columns columns;
+    struct joined joined;
+    struct audit *audit;
+    struct buffer *plan;
+    uint64_t *matched, *unmatched, *right_unusable, *right_records;
+    bool has_match;
+};
+
+static inline bool keeps_lone_right(const struct join *join)
+{
+    return join->config->how == HOW_RIGHT || join->config->how == HOW_FULL;
+}
+
+static inline bool writes_pairs(const struct join *join)
+{
+    return join->config->how < HOW_SEMI;
+}
+
+static inline struct left_row left_row_of(const struct join *join, const struct entry *entry)
+{
+    int column = join->sides[LEFT].time;
+    bool has_time = column == NO_COLUMN || !value_is_null(&entry->cells[column].value);
+    return (struct left_row){entry,
+                             column == NO_COLUMN ? 0
+                             : has_time          ? entry->cells[column].time
+                                                 : TIME_MIN,
+                             has_time &&
+                                 entry_has_key(entry, context_requested(join->context, LEFT))};
+}
+
+/* options.c: checks them, and sets the rules. */
+bool join_read_options(struct join *join, struct error *error);
+
+/* intake.c: from the right side's entries to rows. A record that was set aside gives no row. */
+bool intake_open(struct join *join, struct error *error);
+bool intake_row(struct join *join, const struct entry *entry, struct right_row **row, bool *usable,
+                struct error *error);
+bool intake_end(struct join *join, struct error *error);
+bool intake_is_time(const struct join *join, struct slice name);
+bool intake_has_availability(const struct join *join);
+void intake_describe(const struct join *join, struct buffer *out);
+void intake_close(struct right_intake *intake);
+
+/* outcome.c. An as-of join gives each left row's answers, one for each rule and perhaps NULL. An
+ * equality join gives each pair if it writes those, and then says whether there was any. */
+bool outcome_answers(struct join *join, const struct left_row *left,
+                     const struct right_row *const *answers, struct error *error);
+bool outcome_pair(struct join *join, const struct entry *left, const struct right_row *right,
+                  struct error *error);
+bool outcome_left(struct join *join, const struct entry *left, bool matched, struct error *error);
+bool outcome_lone_right(struct join *join, const struct right_row *right, struct error *error);
+bool outcome_repeated_key(struct slice key, struct error *error);
+
+/* A key's bytes as people would write them. */
+struct phrase join_key_phrase(struct slice key);
+
+/* audit.c */
+bool audit_open(struct join *join, struct error *error);
+void audit_add(struct join *join, const struct left_row *left,
+               const struct right_row *const *answers);
+bool audit_write(struct join *join, struct error *error);
+void audit_close(struct audit *audit);
+
+/* explain.c */
+void explain_plan(const struct join *join, struct buffer *out);
+
+/* Each sets the join's `type` and `strategy`. */
+void broadcast_open(struct join *join);
+void shuffle_open(struct join *join);
+void sorted_open(struct join *join);
+bool interval_stream_open(struct join *join, struct error *error);
+
+extern const struct strategy_type broadcast_type;
+
+/* Starts the cache misses of holding the right entries a little after `index`. */
+void broadcast_prefetch(const struct join *join, struct entries entries, size_t index);
+
+/* For a broadcast that changes over. */
+bool shuffle_add_right(struct join *join, const struct map_key *key, const struct right_row *row,
+                       struct error *error);
+
+#endif

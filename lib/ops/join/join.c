@@ -1,0 +1,241 @@
+/* The operator: checks each record, and hands it to the strategy. */
+#include "ops/join/core.h"
+
+#include "input/op_field.h"
+#include "trace/recorder.h"
+
+/* Keeps the first key for the warning that nothing matched. */
+static inline bool admit(struct join *self, enum side side, const struct entry *entry,
+                         struct error *error)
+{
+    struct side_columns *columns = &self->sides[side];
+    if (UNLIKELY(!*columns->first_key.text) &&
+        entry_has_key(entry, context_requested(self->context, side)))
+        columns->first_key = join_key_phrase(entry->key.bytes);
+    return self->is_asof || columns->op == NO_COLUMN ||
+           check_is_fact(entry, &entry->cells[columns->op].value, error);
+}
+
+static bool take_right(struct join *self, const struct entry *entry, struct error *error)
+{
+    struct right_row *row;
+    bool usable;
+    if (!admit(self, RIGHT, entry, error) || !intake_row(self, entry, &row, &usable, error))
+        return false;
+    if (!row)
+        return true;
+    *self->right_records = ++self->sides[RIGHT].records;
+    *self->right_unusable += !usable;
+    return self->type->take_right(self, entry, row, usable, error);
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct join *self = (struct join *)base;
+    if (input == RIGHT) {
+        for (size_t i = 0; i < entries.count; i++) {
+            entries_prefetch(entries, i);
+            if (self->type == &broadcast_type)
+                broadcast_prefetch(self, entries, i);
+            if (!take_right(self, entries_at(entries, i), error))
+                return false;
+        }
+        return true;
+    }
+    size_t good = 0;
+    bool needs_look = !self->is_asof || !*self->sides[LEFT].first_key.text;
+    while (needs_look && good < entries.count &&
+           admit(self, LEFT, entries_at(entries, good), error))
+        good++;
+    good = needs_look ? good : entries.count;
+    self->sides[LEFT].records += good;
+    return (!good || self->type->take_left(self, entries_range(entries, 0, good), error)) &&
+           good == entries.count;
+}
+
+static bool end_input(struct stream_operator *base, size_t input, struct error *error)
+{
+    struct join *self = (struct join *)base;
+    const struct input_facts *side = &self->context->inputs[input];
+    if (side->records && !side->filtered && !self->sides[input].records)
+        return error_data(error,
+                          "every record of the %s side was bad, so nothing was written; the first "
+                          "bad record: %.800s",
+                          input == LEFT ? "left" : "right", self->context->first_reject.message);
+    return (input == LEFT || intake_end(self, error)) &&
+           self->type->end_side(self, (enum side)input, error);
+}
+
+static void warn_of_no_match(struct join *self)
+{
+    const char *left = self->sides[LEFT].first_key.text, *right = self->sides[RIGHT].first_key.text;
+    const char *times =
+        intake_has_availability(self)
+            ? "the times, and when the right rows became available (see --available-at)"
+            : "the times and their formats";
+    if (self->has_match || !self->sides[LEFT].records)
+        return;
+    if (!self->sides[RIGHT].records)
+        context_warn(self->context, "nothing matched: the right side, %s, has no records%s",
+                     self->config->with,
+                     self->context->inputs[RIGHT].filtered ? " that --right-where keeps" : "");
+    else if (self->config->keys.count)
+        context_warn(self->context,
+                     "nothing matched: a left key is %s and a right key is %s; check how they are "
+                     "spelled%s%s",
+                     *left ? left : "null", *right ? right : "null",
+                     self->config->time ? ", and " : "", self->config->time ? times : "");
+    else
+        context_warn(self->context, "nothing matched; check %s", times);
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct join *self = (struct join *)base;
+    const struct shape *header = self->context->inputs[LEFT].first_shape;
+    if (self->plan) {
+        explain_plan(self, self->plan);
+        return true;
+    }
+    bool finished = self->type->finish(self, error);
+    if (!finished && error->kind != ERROR_CHECK)
+        return false;
+    warn_of_no_match(self);
+    if (self->audit)
+        return audit_write(self, error);
+    /* With no rows, there is still a header. */
+    if (header && header->delimiter)
+        joined_see(&self->joined, &(struct record){.shape = header});
+    joined_name_columns(&self->joined);
+    return finished;
+}
+
+static void close_join(struct stream_operator *base)
+{
+    struct join *self = (struct join *)base;
+    if (self->type)
+        self->type->close(self);
+    audit_close(self->audit);
+    intake_close(self->intake);
+    joined_release(&self->joined);
+    right_columns_release(&self->columns);
+    memory_free(self);
+}
+
+static bool streams(const struct join_config *config)
+{
+    return config->sorted || config->delay.given;
+}
+
+/* --explain reads only what it must measure. */
+static bool add_inputs(struct join *self, struct error *error)
+{
+    const struct join_config *config = self->config;
+    struct context *context = self->context;
+    self->paths[LEFT] = SLICE("/dev/null");
+    self->paths[RIGHT] =
+        config->explain && config->delay.given ? self->paths[LEFT] : slice_of(config->with);
+    self->inputs[LEFT] = (struct input_settings){.files = {&self->paths[LEFT], 1}};
+    self->inputs[RIGHT] = (struct input_settings){
+        .files = {&self->paths[RIGHT], 1},
+        .time_format = config->right_time_format ? config->right_time_format
+                                                 : context->settings->input.time_format,
+        .conditions = config->right_conditions,
+        .is_right = true};
+    if (config->explain)
+        context->inputs[LEFT].settings = &self->inputs[LEFT];
+    struct request *request = context_request(context, LEFT);
+    request_key(request, config->keys, NEED_PRESENT);
+    self->sides[LEFT].time =
+        config->time ? (int)request_column(request, (struct column){slice_of(config->time),
+                                                                    COLUMN_TIME, NEED_PRESENT})
+                     : NO_COLUMN;
+    self->sides[LEFT].op =
+        self->is_asof || config->ignore_op ? NO_COLUMN : (int)request_op(request);
+    trace_requested(context->recorder, LEFT, context_requested(context, LEFT), DEPENDENCY_JOIN,
+                    DEPENDENCY_JOIN);
+    return context_add_input(context, &self->inputs[RIGHT], error) && intake_open(self, error);
+}
+
+static void add_counters(struct join *self)
+{
+    struct stats *stats = &self->context->stats;
+    int how = self->config->how;
+    bool drops_unmatched = how == HOW_INNER || how == HOW_RIGHT || how == HOW_SEMI;
+    self->matched =
+        stats_counter(stats, "matched", how == HOW_ANTI ? COUNTER_REASON : COUNTER_NOTE);
+    self->unmatched =
+        stats_counter(stats, "unmatched", drops_unmatched ? COUNTER_REASON : COUNTER_NOTE);
+    self->right_records = stats_counter(stats, "right_records", COUNTER_NOTE);
+    self->right_unusable =
+        stats_counter(stats, "right_null", keeps_lone_right(self) ? COUNTER_NOTE : COUNTER_REASON);
+}
+
+static bool open_strategy(struct join *self, struct error *error)
+{
+    const struct join_config *config = self->config;
+    if (config->sorted) {
+        sorted_open(self);
+        return true;
+    }
+    if (config->delay.given)
+        return interval_stream_open(self, error);
+    /* Unless it is told to broadcast, it changes over to shuffle in time. */
+    context_describe(self->context)->limits_itself = config->strategy != STRATEGY_BROADCAST;
+    if (config->strategy == STRATEGY_SHUFFLE)
+        shuffle_open(self);
+    else
+        broadcast_open(self);
+    return true;
+}
+
+static bool set_up(struct join *self, struct error *error)
+{
+    const struct join_config *config = self->config;
+    struct context *context = self->context;
+    if (!join_read_options(self, error) || !add_inputs(self, error))
+        return false;
+    context_describe(context)->times = (struct time_use){.is_known = true, .writes = config->audit};
+    add_counters(self);
+    self->base.takes_turns = streams(config);
+    if (!open_strategy(self, error))
+        return false;
+    if (config->explain)
+        return (self->plan = commit_add_report(context->commit, "-", error));
+    if (config->audit)
+        return audit_open(self, error);
+    return (self->joined.sink =
+                context_open_main(context, (struct row_form){&self->joined.edits, true}, error));
+}
+
+static struct stream_operator *join_open(struct context *context, const struct join_config *config,
+                                         bool is_asof, struct error *error)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_join, .end_input = end_input};
+    struct join *self = memory_alloc(sizeof *self);
+    *self = (struct join){
+        .base = {.type = &type, .wanted_input = RIGHT},
+        .context = context,
+        .config = config,
+        .is_asof = is_asof,
+        .right_keys = config->right_keys.count ? config->right_keys : config->keys,
+        .joined = {.context = context, .columns = &self->columns, .keys = config->keys}};
+    if (set_up(self, error))
+        return &self->base;
+    close_join(&self->base);
+    return NULL;
+}
+
+struct stream_operator *asof_join_open(struct context *context, const void *options,
+                                       struct error *error)
+{
+    return join_open(context, options, true, error);
+}
+
+struct stream_operator *equality_join_open(struct context *context, const void *options,
+                                           struct error *error)
+{
+    return join_open(context, options, false, error);
+}

@@ -1,0 +1,125 @@
+/* Which of a join's options go together, and the rules that they make. */
+#include "ops/join/core.h"
+
+static bool check_sides(const struct join_config *config, const struct input_settings *left,
+                        struct error *error)
+{
+    if (!config->with)
+        return error_usage(error, "name the right side's file with -w FILE");
+    bool left_is_stdin =
+        !left->command && (!left->files.count || text_list_find(left->files, SLICE("-")) >= 0);
+    if (left_is_stdin && strcmp(config->with, "-") == 0 && !config->explain)
+        return error_usage(error, "both sides would be stdin; name the left side's file");
+    if (config->right_keys.count && config->right_keys.count != config->keys.count)
+        return error_usage(error, "--right-key needs as many fields as -k has, %zu",
+                           config->keys.count);
+    if (!config->time && (config->right_time || config->right_time_format))
+        return error_usage(error,
+                           "--right-time%s needs the left's time too; name its field with -t FIELD",
+                           config->right_time ? "" : "-format");
+    return !config->take.items || config->take.count ||
+           error_usage(error, "--take names no field; leave it out to take them all");
+}
+
+static bool read_asof(struct join *join, struct error *error)
+{
+    const struct join_config *config = join->config;
+    int64_t within = config->within.nanoseconds;
+    struct rule backward = {config->within.given ? -within : TIME_MIN, -config->strict,
+                            .forward = false},
+                forward = {config->strict, config->within.given ? within : TIME_MAX,
+                           .forward = true};
+    if (!config->time)
+        return error_usage(error, "name the left side's time with -t FIELD");
+    if (config->direction == DIRECTION_FORWARD &&
+        (config->refresh.given || config->lag.nanoseconds))
+        return error_usage(error,
+                           "a row that is available only after its own time can never match "
+                           "forward, so %s cannot apply",
+                           config->refresh.given ? "--refresh" : "--lag");
+    if (config->sorted && config->strategy)
+        return error_usage(error, "--sorted streams both sides, so --strategy cannot apply");
+    if (config->audit && config->sorted)
+        return error_usage(error,
+                           "--audit must see the whole history first, so --sorted cannot apply");
+    if (config->audit && (config->direction > DIRECTION_BACKWARD || config->how))
+        return error_usage(
+            error, "--audit reports on a backward join of every left row, so %s cannot apply",
+            config->how ? "--how" : "that --direction");
+    join->rules[join->rule_count++] = config->direction == DIRECTION_FORWARD ? forward : backward;
+    if (config->direction == DIRECTION_NEAREST)
+        join->rules[join->rule_count++] = forward;
+    if (config->audit) {
+        backward.ignores_availability = true;
+        join->rules[join->rule_count++] = (struct rule){TIME_MIN, TIME_MAX, false, true, true};
+        join->rules[join->rule_count++] = backward;
+    }
+    return true;
+}
+
+static bool read_bound(struct slice text, int64_t *bound, struct error *error)
+{
+    char *copy = memory_copy_text(text.data, text.size);
+    struct duration duration;
+    bool read = duration_parse(copy, &duration, error) &&
+                (!duration.months ||
+                 error_usage(error, "%s has no fixed length; give it in days, as in 30d",
+                             phrase_quoted(text).text));
+    memory_free(copy);
+    *bound = read ? duration.nanoseconds : 0;
+    return read || error_prefix(error, "--between: ");
+}
+
+static bool read_between(const char *text, struct rule *rule, struct error *error)
+{
+    const char *comma = strchr(text, ',');
+    if (!comma)
+        return error_usage(error, "--between: %s is not LO,HI, as in -5m,1h",
+                           phrase_quoted(slice_of(text)).text);
+    return read_bound(slice_trim(slice_between(text, comma)), &rule->least, error) &&
+           read_bound(slice_trim(slice_of(comma + 1)), &rule->most, error) &&
+           (rule->least <= rule->most || error_usage(error, "--between: %s has LO after HI",
+                                                     phrase_quoted(slice_of(text)).text));
+}
+
+static bool read_equality(struct join *join, struct error *error)
+{
+    const struct join_config *config = join->config;
+    bool has_interval = config->within.given || config->between;
+    if (config->within.given && config->between)
+        return error_usage(error, "give just one of --within and --between");
+    if (has_interval != (config->time != NULL))
+        return error_usage(
+            error, "an interval join needs both -t FIELD, and --within D or --between LO,HI");
+    if (!config->keys.count && !has_interval)
+        return error_usage(error, "name the key's fields with -k A,B");
+    if (config->unique && !config->keys.count)
+        return error_usage(error, "--unique needs a key; name it with -k A,B");
+    if (config->delay.given && !has_interval)
+        return error_usage(
+            error,
+            "--delay needs an interval, or nothing could be let go; add -t FIELD --within D");
+    if (config->delay.given && (config->strategy || config->unique))
+        return error_usage(
+            error, "--delay streams both sides and holds only the interval, so %s cannot apply",
+            config->unique ? "--unique" : "--strategy");
+    if (!config->delay.given && (config->late.path || config->late.most))
+        return error_usage(error, "%s needs --delay; without it nothing is late",
+                           config->late.path ? "--late" : "--max-late");
+    if (config->take.count && !writes_pairs(join))
+        return error_usage(
+            error, "--how semi and anti write only the left's fields, so --take cannot apply");
+    if (keeps_lone_right(join) && text_list_find(config->keys, SLICE("_salt")) >= 0)
+        context_warn(join->context,
+                     "if the right side came from esalt --replicate, this join writes a "
+                     "copy as unmatched even where another copy matched; see JOINS in esalt(1)");
+    join->rules[join->rule_count++] =
+        (struct rule){-config->within.nanoseconds, config->within.nanoseconds, .forward = false};
+    return !config->between || read_between(config->between, &join->rules[0], error);
+}
+
+bool join_read_options(struct join *join, struct error *error)
+{
+    return check_sides(join->config, &join->context->settings->input, error) &&
+           (join->is_asof ? read_asof : read_equality)(join, error);
+}

@@ -1,0 +1,79 @@
+/* The right side's records, as rows: their times, and their values by column. The columns are all
+ * the fields that the side has shown so far, so every output row has the same ones. */
+#ifndef ETIDE_OPS_JOIN_RIGHT_H
+#define ETIDE_OPS_JOIN_RIGHT_H
+
+#include "base/buffer.h"
+#include "base/containers/map.h"
+#include "format/fields.h"
+
+/* It holds no pointers, so it may be copied anywhere, and its values follow it. */
+struct __attribute__((packed)) right_row {
+    int64_t time, available, until; /* The last two are TIME_MIN and TIME_MAX if there is none. */
+    /* The first two are ranks, as in value/time/far.h. */
+    uint64_t number; /* Its place in the file. */
+    uint32_t size;   /* With its values. */
+    bool deletes, matched;
+};
+
+static inline struct slice right_row_bytes(const struct right_row *row)
+{
+    return (struct slice){(const char *)row, row->size};
+}
+
+static inline struct right_row *right_row_copy(const struct right_row *row)
+{
+    return memcpy(memory_alloc(row->size), row, row->size);
+}
+
+/* How a value is kept. With the greatest `size`, the real one follows in four bytes. */
+struct __attribute__((packed)) right_value {
+    uint16_t column;
+    uint8_t type : 3, flags : 5, size;
+};
+
+/* Sets the values that the row has, by column. */
+static inline void right_row_values(const struct right_row *row, struct value *values)
+{
+    for (const char *at = (const char *)(row + 1), *end = slice_end(right_row_bytes(row));
+         at < end;) {
+        const struct right_value *kept = (const struct right_value *)at;
+        uint32_t size = kept->size;
+        at += sizeof *kept;
+        if (UNLIKELY(size == UINT8_MAX)) {
+            memcpy(&size, at, sizeof size);
+            at += sizeof size;
+        }
+        values[kept->column] = (struct value){at, size, kept->type, kept->flags};
+        at += size;
+    }
+}
+
+/* Zero it to begin. The first `key_count` columns are the key's, and have no names. */
+struct right_columns {
+    size_t key_count;
+    struct text_list names, omitted;
+    struct map known;
+    struct right_name **guesses; /* By position: the field that the last record had there. */
+    size_t guess_capacity;
+    struct buffer row;
+    struct field_list fields;
+    struct arena arena;
+};
+
+void right_columns_init(struct right_columns *columns, size_t key_count);
+void right_columns_release(struct right_columns *columns);
+
+/* A field of this name gets no column. */
+void right_columns_omit(struct right_columns *columns, struct slice name);
+size_t right_columns_add(struct right_columns *columns, struct slice name);
+
+/* A row is made by right_row_begin, any of the next two, and right_row_end. It lasts until the
+ * next. */
+void right_row_begin(struct right_columns *columns, struct right_row head);
+void right_row_add_value(struct right_columns *columns, size_t column, const struct value *value);
+bool right_row_add_record(struct right_columns *columns, const struct record *record,
+                          struct error *error);
+struct right_row *right_row_end(struct right_columns *columns);
+
+#endif

@@ -1,0 +1,295 @@
+#include "ops/lineage/dbt/manifest.h"
+
+#include <unistd.h>
+
+#include "ops/lineage/dbt/hooks.h"
+#include "ops/lineage/dbt/tags.h"
+
+struct project {
+    struct sql_reader *reader;
+    json_t *manifest, *catalog;
+    bool folds_up; /* The warehouse keeps unquoted names in upper case, and the parser in lower. */
+};
+
+bool dbt_is_json(struct slice text)
+{
+    text = slice_trim(text);
+    if (!slice_starts_with(text, SLICE("{")))
+        return false;
+    text = slice_trim(slice_from(text, 1));
+    return slice_starts_with(text, SLICE("\"")) || slice_starts_with(text, SLICE("}"));
+}
+
+/* `kind` is manifest or catalog. NULL on failure. */
+static json_t *parse_artifact(const char *path, struct slice text, const char *kind,
+                              struct error *error)
+{
+    json_error_t failure;
+    json_t *tree =
+        json_loadb(text.data, text.size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &failure);
+    if (!tree) {
+        error_write(error, ERROR_DATA, "%s:%d: bad JSON: %s", path, failure.line, failure.text);
+        return NULL;
+    }
+    if (json_is_object(json_object_get(tree, "nodes")) &&
+        strstr(tree_text_at(json_object_get(tree, "metadata"), "dbt_schema_version").data, kind))
+        return tree;
+    error_write(error, ERROR_DATA, "%s: this is not a dbt %s; dbt writes that to target/%s.json",
+                path, kind, kind);
+    json_decref(tree);
+    return NULL;
+}
+
+static bool load_catalog(struct project *project, const char *manifest_path, const char *path,
+                         struct error *error)
+{
+    struct buffer beside = {0}, text = {0};
+    const char *slash = strrchr(manifest_path, '/');
+    buffer_printf(&beside, "%.*scatalog.json", slash ? (int)(slash + 1 - manifest_path) : 0,
+                  manifest_path);
+    if (!path && strcmp(manifest_path, "-") != 0 && access(buffer_text(&beside), F_OK) == 0)
+        path = buffer_text(&beside);
+    if (path && sql_reader_load(project->reader, path, NULL, &text, error))
+        project->catalog = parse_artifact(path, buffer_slice(&text), "catalog", error);
+    bool loaded = !path || project->catalog;
+    buffer_release(&beside);
+    buffer_release(&text);
+    return loaded;
+}
+
+/* As compiled code refers to it. An ephemeral model is named as it would be if it were built. */
+static struct sql_table *table_of(struct sql_catalog *catalog, const json_t *node)
+{
+    struct slice name =
+        sql_parse_relation_name(&catalog->arena, tree_text_at(node, "relation_name"));
+    if (name.data)
+        return sql_catalog_table(catalog, name);
+    const char *last = json_object_get(node, "alias")        ? "alias"
+                       : json_object_get(node, "identifier") ? "identifier"
+                                                             : "name";
+    json_t *range = json_pack("{s:O*,s:O*,s:O*}", "catalogname", json_object_get(node, "database"),
+                              "schemaname", json_object_get(node, "schema"), "relname",
+                              json_object_get(node, last));
+    struct sql_table *table = sql_catalog_table_at(catalog, range);
+    json_decref(range);
+    return table;
+}
+
+static bool has_lower_case(struct slice name)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (is_letter(name.data[i]) && ascii_lower(name.data[i]) == name.data[i])
+            return true;
+    return false;
+}
+
+static double index_of(const json_t *column)
+{
+    return json_number_value(json_object_get(column, "index"));
+}
+
+static void declare_columns(const struct project *project, struct sql_table *table, json_t *columns)
+{
+    struct arena *arena = &project->reader->catalog->arena;
+    struct text_list *names = &table->declared;
+    double *indexes = memory_zeroed(json_object_size(columns) + 1, sizeof *indexes);
+    const json_t *column;
+    *names = (struct text_list){0};
+    EACH_MEMBER (columns, column) {
+        struct slice name =
+            dbt_copy_name(arena, MEMBER_NAME, project->folds_up && !has_lower_case(MEMBER_NAME));
+        size_t at = names->count;
+        arena_append(arena, names, name);
+        for (; at && indexes[at - 1] > index_of(column); at--) {
+            indexes[at] = indexes[at - 1];
+            names->items[at] = names->items[at - 1];
+        }
+        indexes[at] = index_of(column);
+        names->items[at] = name;
+    }
+    memory_free(indexes);
+}
+
+/* A column that the catalog lacks is left out wherever a star is expanded. */
+static void check_catalog(const struct project *project, const struct sql_table *table,
+                          const json_t *node)
+{
+    const json_t *column;
+    EACH_MEMBER (json_object_get(node, "columns"), column) {
+        struct slice name = dbt_column_name(&project->reader->catalog->arena, MEMBER_NAME, column);
+        if (slice_count(name, '.') || shape_find_column(table->declared, name) != NAME_ABSENT)
+            continue;
+        context_warn(
+            project->reader->context,
+            "the catalog has no column %s in %.*s, so stars leave it out; if it is new, run "
+            "`dbt docs generate`",
+            phrase_quoted(name).text, SLICE_ARGS(table->name.bytes));
+        return;
+    }
+}
+
+static struct text_list dependencies_of(const struct project *project, const json_t *node)
+{
+    struct sql_catalog *catalog = project->reader->catalog;
+    struct text_list tables = {0};
+    const json_t *id;
+    EACH_NODE (sql_field(node, "depends_on", "nodes"), id) {
+        const char *key = json_is_string(id) ? json_string_value(id) : "";
+        const json_t *other = sql_field(project->manifest, "nodes", key);
+        if (!other)
+            other = sql_field(project->manifest, "sources", key);
+        if (other)
+            arena_append(&catalog->arena, &tables, table_of(catalog, other)->name.bytes);
+    }
+    return tables;
+}
+
+/* dbt pastes such a model into its readers. Taking it as a dataset instead keeps its tags. */
+static void note_ephemeral(struct sql_catalog *catalog, struct sql_table *table, const json_t *node)
+{
+    static const char *const fields[] = {"name", "alias"};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        struct buffer cte = {0};
+        buffer_printf(&cte, "__dbt__cte__%s", tree_text_at(node, fields[i]).data);
+        struct slice name = sql_parse_relation_name(&catalog->arena, buffer_slice(&cte));
+        if (name.data)
+            sql_catalog_table(catalog, name)->stands_for = table;
+        buffer_release(&cte);
+    }
+}
+
+/* The query with the columns that dbt adds to a snapshot. Its lines keep their numbers. */
+static void write_snapshot(struct buffer *out, const json_t *config, struct slice code)
+{
+    static const char *const times[] = {"dbt_updated_at", "dbt_valid_from", "dbt_valid_to"};
+    const json_t *keys = json_object_get(config, "unique_key"),
+                 *names = json_object_get(config, "snapshot_meta_column_names"), *key;
+    const char *time = json_string_value(json_object_get(config, "updated_at"));
+    const char *name = json_string_value(json_object_get(names, "dbt_scd_id"));
+    buffer_printf(out, "select *, md5(concat(%s", time ? time : "now()");
+    if (json_is_string(keys))
+        buffer_printf(out, ", %s", json_string_value(keys));
+    EACH_NODE (keys, key)
+        buffer_printf(out, ", %s", json_is_string(key) ? json_string_value(key) : "null");
+    buffer_printf(out, ")) as %s", name ? name : "dbt_scd_id");
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        name = json_string_value(json_object_get(names, times[i]));
+        buffer_printf(out, ", %s as %s", time ? time : "now()", name ? name : times[i]);
+    }
+    buffer_add(out, SLICE(" from ("));
+    buffer_add(out, code);
+    buffer_add(out, SLICE("\n) as snapshot"));
+}
+
+/* Its data is NULL if there is none. Before dbt 1.3 it had another name. */
+static struct slice code_of(const json_t *node)
+{
+    struct slice code = tree_text(json_object_get(node, "compiled_code"));
+    return code.data ? code : tree_text(json_object_get(node, "compiled_sql"));
+}
+
+static bool read_code(struct sql_reader *reader, const json_t *node, struct sql_statement statement,
+                      struct error *error)
+{
+    struct slice code = code_of(node);
+    if (!code.data) {
+        error_write(error, ERROR_DATA,
+                    "the manifest has no compiled code for it; run `dbt compile`");
+        return sql_reader_refuse(reader, statement, error);
+    }
+    if (!sql_field_is(node, "resource_type", "snapshot"))
+        return sql_reader_take(reader, statement.source, code, error);
+    struct buffer query = {0};
+    write_snapshot(&query, json_object_get(node, "config"), code);
+    bool taken = sql_reader_take(reader, statement.source, buffer_slice(&query), error);
+    buffer_release(&query);
+    return taken;
+}
+
+static bool has_query(const json_t *node)
+{
+    return sql_word_in(tree_text_at(node, "resource_type"), " model snapshot ");
+}
+
+static struct sql_statement statement_of(const struct project *project, struct slice id,
+                                         const json_t *node, struct sql_table *table)
+{
+    struct slice file = tree_text_at(node, "original_file_path");
+    struct sql_source *source = sql_catalog_source(project->reader->catalog, file.size ? file : id,
+                                                   id, table ? table->name.bytes : id);
+    source->is_model = table != NULL;
+    source->depends_on = dependencies_of(project, node);
+    return (struct sql_statement){.source = source, .text = SLICE(""), .line = 1, .target = table};
+}
+
+static bool read_node(struct project *project, struct slice id, const json_t *node,
+                      const json_t *described, struct error *error)
+{
+    struct sql_reader *reader = project->reader;
+    struct sql_catalog *catalog = reader->catalog;
+    struct sql_table *table = table_of(catalog, node);
+    if (described)
+        declare_columns(project, table, json_object_get(described, "columns"));
+    if (table->declared.count && !has_query(node))
+        check_catalog(project, table, node);
+    dbt_read_tags(&catalog->arena, table, node);
+    if (sql_field_is(json_object_get(node, "config"), "materialized", "ephemeral"))
+        note_ephemeral(catalog, table, node);
+    struct sql_statement statement = statement_of(project, id, node, table);
+    dbt_read_hooks(reader, project->manifest, node, statement);
+    if (sql_field_is(node, "language", "python")) {
+        statement.failure = "it is a Python model";
+        context_warn(reader->context, "%s: lineage is broken: %s", statement.source->file,
+                     statement.failure);
+    } else if (has_query(node)) {
+        return read_code(reader, node, statement, error);
+    }
+    reader->context->stats.records++;
+    sql_catalog_add(catalog, statement, true);
+    return true;
+}
+
+static bool read_nodes(struct project *project, const char *list, struct error *error)
+{
+    const json_t *node;
+    EACH_MEMBER (json_object_get(project->manifest, list), node) {
+        struct slice type = tree_text_at(node, "resource_type");
+        if (sql_word_in(type, " operation "))
+            dbt_read_operation(project->reader, project->manifest, node,
+                               statement_of(project, MEMBER_NAME, node, NULL));
+        if ((has_query(node) || sql_word_in(type, " seed source ")) &&
+            !read_node(project, MEMBER_NAME, node,
+                       SAME_MEMBER_OF(json_object_get(project->catalog, list)), error))
+            return false;
+    }
+    return true;
+}
+
+/* Says it once, instead of for every model. */
+static bool check_compiled(const struct project *project, const char *path, struct error *error)
+{
+    const json_t *node;
+    bool has_models = false;
+    EACH_MEMBER (json_object_get(project->manifest, "nodes"), node) {
+        if (code_of(node).data)
+            return true;
+        has_models |= has_query(node);
+    }
+    return !has_models ||
+           error_data(error, "%s: the manifest has no compiled code; run `dbt compile`", path);
+}
+
+bool dbt_read(struct sql_reader *reader, const char *path, struct slice text,
+              const char *catalog_path, struct error *error)
+{
+    struct project project = {.reader = reader,
+                              .manifest = parse_artifact(path, text, "manifest", error)};
+    project.folds_up =
+        sql_field_is(json_object_get(project.manifest, "metadata"), "adapter_type", "snowflake");
+    bool taken = project.manifest && check_compiled(&project, path, error) &&
+                 load_catalog(&project, path, catalog_path, error) &&
+                 read_nodes(&project, "sources", error) && read_nodes(&project, "nodes", error);
+    json_decref(project.manifest);
+    json_decref(project.catalog);
+    return taken;
+}

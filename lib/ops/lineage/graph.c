@@ -1,0 +1,405 @@
+#include "ops/lineage/graph.h"
+
+#include "input/place.h"
+#include "ops/lineage/runs.h"
+
+struct stamped {
+    struct map_key key;
+    struct version *version;
+};
+
+static const json_t *facet_of(const json_t *dataset, const char *name)
+{
+    return json_object_get(json_object_get(dataset, "facets"), name);
+}
+
+void graph_add_tag(struct graph *graph, struct tag tag)
+{
+    ARRAY_RESERVE(graph->tags, graph->tag_capacity, graph->tag_count + 1);
+    graph->tags[graph->tag_count++] = tag;
+}
+
+static struct dataset *dataset_for(struct graph *graph, const json_t *named)
+{
+    struct slice space = tree_text_at(named, "namespace"), name = tree_text_at(named, "name");
+    graph->scratch.size = 0;
+    buffer_add(&graph->scratch, (struct slice){space.data, space.size + 1});
+    buffer_add(&graph->scratch, name);
+    struct map_key key = map_key_of(buffer_slice(&graph->scratch));
+    struct dataset *dataset = map_find(&graph->datasets, &key);
+    if (dataset)
+        return dataset;
+    dataset = map_add_copy(&graph->datasets, key, sizeof *dataset);
+    dataset->name = arena_copy(&graph->arena, name);
+    dataset->is_file = slice_equal(space, SLICE(PLACE_FILE));
+    dataset->is_pipe = slice_equal(space, SLICE(PLACE_PIPE));
+    dataset->fields = json_object();
+    dataset->schema = json_object();
+    *(graph->last ? &graph->last->next : &graph->first) = dataset;
+    return graph->last = dataset;
+}
+
+static void note_field(struct dataset *dataset, struct slice name)
+{
+    json_object_setn_new_nocheck(dataset->fields, name.data, name.size, json_true());
+}
+
+static void add_tags(struct graph *graph, const struct dataset *dataset, const json_t *tags,
+                     bool are_labels)
+{
+    for (size_t i = 0; i < json_array_size(tags); i++) {
+        const json_t *tag = json_array_get(tags, i), *value = json_object_get(tag, "value");
+        struct slice field = tree_text_at(tag, "field");
+        if (json_is_false(value) || slice_equal_ignoring_case(tree_text(value), SLICE("false")))
+            continue;
+        graph_add_tag(graph,
+                      (struct tag){.dataset = dataset->name,
+                                   .column = field.size ? arena_copy(&graph->arena, field)
+                                                        : SLICE(EVERY_COLUMN),
+                                   .name = arena_copy(&graph->arena, tree_text_at(tag, "key")),
+                                   .only = dataset,
+                                   .is_label = are_labels});
+    }
+}
+
+/* Takes in its schema and its tags too. */
+static struct dataset *meet(struct graph *graph, const json_t *described)
+{
+    struct dataset *dataset = dataset_for(graph, described);
+    const json_t *fields = json_object_get(facet_of(described, "schema"), "fields");
+    if (json_array_size(fields)) {
+        dataset->has_schema = true;
+        json_decref(dataset->last_schema);
+        dataset->last_schema = json_incref((json_t *)fields);
+    }
+    for (size_t i = 0; i < json_array_size(fields); i++) {
+        struct slice name = tree_text_at(json_array_get(fields, i), "name");
+        note_field(dataset, name);
+        json_object_setn_new_nocheck(dataset->schema, name.data, name.size, json_true());
+    }
+    add_tags(graph, dataset, json_object_get(facet_of(described, "tags"), "tags"), false);
+    add_tags(graph, dataset, json_object_get(facet_of(described, EVENT_FACET), "labels"), true);
+    return dataset;
+}
+
+static struct version *add_version(struct graph *graph, struct dataset *dataset,
+                                   struct slice context, struct slice stamp)
+{
+    struct version *version = arena_alloc(&graph->arena, sizeof *version);
+    *version = (struct version){dataset, dataset->latest,
+                                context.data ? arena_copy(&graph->arena, context) : context,
+                                .stamp = arena_copy(&graph->arena, stamp)};
+    return dataset->latest = version;
+}
+
+static void add_edge(struct graph *graph, struct edge draft)
+{
+    struct edge *edge = arena_alloc(&graph->arena, sizeof *edge);
+    *edge = draft;
+    edge->next_in = edge->to->in;
+    edge->next_out = edge->from->out;
+    edge->to->in = edge->from->out = edge;
+}
+
+static void add_gap(struct graph *graph, struct gap draft)
+{
+    struct gap *gap = arena_alloc(&graph->arena, sizeof *gap);
+    *gap = draft;
+    gap->next_in = gap->to->gaps_in;
+    gap->next_out = gap->from->gaps_out;
+    gap->to->gaps_in = gap->from->gaps_out = gap;
+}
+
+static void carry(struct graph *graph, struct version *from, struct version *to)
+{
+    add_edge(graph,
+             (struct edge){from, to, SLICE(EVERY_COLUMN), SLICE(EVERY_COLUMN), .is_same = true});
+}
+
+/* A reader is tied to the writers since the last reader, who held the pipe when it did, and whose
+ * rows add up to just what it read. So neither a reused inode nor a program in between ties two. */
+static struct version *read_pipe(struct graph *graph, struct dataset *pipe, const json_t *facet,
+                                 struct slice context)
+{
+    struct version *joined = add_version(graph, pipe, context, SLICE("")), *end = joined->older;
+    int64_t left = tree_integer_at(facet, "rows", -1);
+    for (; end && !end->is_joined && end->rows <= left &&
+           end->until >= tree_integer_at(facet, "from", 0);
+         end = end->older)
+        left -= end->rows;
+    joined->is_joined = true;
+    if (left || end == joined->older)
+        joined->broken = end == joined->older && (!end || end->is_joined)
+                             ? "another program wrote into it, or a tool that had no ETIDE_LINEAGE"
+                             : "another program wrote into it too, or read part of it";
+    for (struct version *writer = joined->older; writer != end; writer = writer->older)
+        carry(graph, writer, joined);
+    return joined;
+}
+
+/* A stamp that is another file's means that one was renamed. */
+static struct version *read_file(struct graph *graph, struct dataset *dataset, struct slice stamp)
+{
+    struct map_key key = map_key_of(stamp);
+    const struct stamped *known = stamp.size ? map_find(&graph->stamps, &key) : NULL;
+    struct version *latest = dataset->latest;
+    if (latest && stamp.size && slice_equal(latest->stamp, stamp))
+        return latest;
+    if (known && known->version->dataset == dataset)
+        return known->version;
+    if (known) {
+        carry(graph, known->version, add_version(graph, dataset, known->version->context, stamp));
+        json_object_update(dataset->fields, known->version->dataset->fields);
+    } else if (latest && stamp.size && latest->stamp.size) {
+        add_version(graph, dataset, (struct slice){0}, stamp)->broken =
+            "another program has changed it since an etide tool wrote it";
+    }
+    return dataset->latest ? dataset->latest
+                           : add_version(graph, dataset, (struct slice){0}, SLICE(""));
+}
+
+/* The columns of a source may be named with --header. Those that a tool wrote lose their lineage.
+ */
+static struct version *read_renamed(struct graph *graph, struct version *version,
+                                    const json_t *input)
+{
+    struct version *renamed = arena_alloc(&graph->arena, sizeof *renamed);
+    if (version->in) {
+        *renamed = (struct version){version->dataset, .context = version->context,
+                                    .broken = "its columns were given other names with --header",
+                                    .is_joined = true};
+        add_gap(graph, (struct gap){.from = version, .to = renamed, .reason = renamed->broken});
+        return renamed;
+    }
+    const json_t *fields = json_object_get(facet_of(input, "schema"), "fields");
+    *renamed = (struct version){version->dataset, .context = version->context, .is_renamed = true};
+    for (size_t i = 0; i < json_array_size(fields); i++)
+        arena_append(&graph->arena, &renamed->columns,
+                     arena_copy(&graph->arena, tree_text_at(json_array_get(fields, i), "name")));
+    carry(graph, version, renamed);
+    return renamed;
+}
+
+struct version *graph_read(struct graph *graph, const json_t *input, struct slice context)
+{
+    struct dataset *dataset = meet(graph, input);
+    const json_t *facet = facet_of(input, EVENT_FACET);
+    struct version *version = dataset->is_pipe
+                                  ? read_pipe(graph, dataset, facet, context)
+                                  : read_file(graph, dataset, tree_text_at(facet, "stamp"));
+    if (!json_object_get(facet, "renamed") || version->broken)
+        return version;
+    return read_renamed(graph, version, input);
+}
+
+/* The versions that one event has read, by their datasets' keys. */
+struct reading {
+    struct map_key key;
+    struct version *version;
+};
+
+static struct version *version_read(struct graph *graph, struct map *read, const json_t *input,
+                                    struct slice context)
+{
+    const struct dataset *dataset = dataset_for(graph, input);
+    struct map_key key = map_key_of(dataset->key.bytes);
+    struct reading *reading = map_find(read, &key);
+    if (!reading)
+        (reading = map_add_copy(read, key, sizeof *reading))->version =
+            graph_read(graph, input, context);
+    return reading->version;
+}
+
+/* What says nothing of how it bears is taken to go into the value. */
+static void add_edges(struct graph *graph, struct map *read, struct version *to,
+                      struct slice column, const json_t *inputs, bool has_failed)
+{
+    for (size_t i = 0; i < json_array_size(inputs); i++) {
+        const json_t *input = json_array_get(inputs, i),
+                     *ways = json_object_get(input, "transformations");
+        struct edge edge = {version_read(graph, read, input, to->context), to,
+                            arena_copy(&graph->arena, tree_text_at(input, "field")),
+                            .column = column, .has_failed = has_failed};
+        note_field(edge.from->dataset, edge.field);
+        for (size_t j = 0; j < MAX(json_array_size(ways), 1); j++) {
+            const json_t *way = json_array_get(ways, j);
+            edge.dependency =
+                !column.data || slice_equal(tree_text_at(way, "type"), SLICE("INDIRECT"))
+                    ? DEPENDENCY_FILTER
+                    : DEPENDENCY_TRANSFORMATION;
+            for (enum dependency dependency = 0; dependency_names[dependency]; dependency++)
+                if (slice_equal(tree_text_at(way, "subtype"),
+                                slice_of(dependency_names[dependency])) &&
+                    (column.data || dependency > DEPENDENCY_CONDITIONAL))
+                    edge.dependency = dependency;
+            edge.masks = json_is_true(json_object_get(way, "masking"));
+            add_edge(graph, edge);
+        }
+    }
+}
+
+static void describe(struct graph *graph, struct map *read, struct version *version,
+                     const json_t *output, bool has_failed)
+{
+    const json_t *lineage = facet_of(output, "columnLineage"), *column;
+    struct slice broken = tree_text_at(facet_of(output, EVENT_FACET), "broken");
+    if (broken.size)
+        version->broken = arena_copy(&graph->arena, broken).data;
+    EACH_MEMBER (json_object_get(lineage, "fields"), column) {
+        struct slice name = arena_copy(&graph->arena, MEMBER_NAME);
+        arena_append(&graph->arena, &version->columns, name);
+        note_field(version->dataset, name);
+        add_edges(graph, read, version, name, json_object_get(column, "inputFields"), has_failed);
+    }
+    add_edges(graph, read, version, (struct slice){0}, json_object_get(lineage, "dataset"),
+              has_failed);
+}
+
+static struct version *write_version(struct graph *graph, const json_t *output,
+                                     struct slice context)
+{
+    struct dataset *dataset = meet(graph, output);
+    const json_t *facet = facet_of(output, EVENT_FACET), *after = json_object_get(facet, "after");
+    struct version *former = after ? read_file(graph, dataset, tree_text_at(facet, "after")) : NULL;
+    struct version *version = add_version(graph, dataset, context, tree_text_at(facet, "stamp"));
+    struct map_key key = map_key_of(version->stamp);
+    version->rows = MAX(tree_integer_at(facet, "rows", 0), 0);
+    version->began = tree_integer_at(facet, "began", 0);
+    version->ended = tree_integer_at(facet, "ended", INT64_MAX);
+    version->until = tree_integer_at(facet, "until", INT64_MAX);
+    if (former && !former->context.data && !former->broken)
+        former->broken = "it had rows of unknown origin before a tool with lineage added to it";
+    if (former)
+        carry(graph, former, version);
+    struct stamped *stamped =
+        version->stamp.size ? map_find(&graph->stamps, &key) : &(struct stamped){0};
+    (stamped ? stamped : (struct stamped *)map_add_copy(&graph->stamps, key, sizeof *stamped))
+        ->version = version;
+    return version;
+}
+
+static struct slice context_of(const json_t *event)
+{
+    return tree_text_at(json_object_get(event, "job"), "name");
+}
+
+/* Where SQL was not followed, a dataset that has no schema may have any column. */
+static void allow_any_column(struct dataset *dataset)
+{
+    if (!dataset->has_schema)
+        note_field(dataset, SLICE(EVERY_COLUMN));
+}
+
+static bool is_own(const json_t *event)
+{
+    return slice_starts_with(tree_text_at(event, "producer"), SLICE("urn:etide:"));
+}
+
+/* Ties the output of a job's description to the inputs that its column lineage may not tell of. */
+static void add_gaps(struct graph *graph, struct map *read, const json_t *event,
+                     const json_t *output)
+{
+    const json_t *inputs = json_object_get(event, "inputs"), *trace = facet_of(output, EVENT_FACET);
+    struct gap gap = {.to = dataset_for(graph, output)->latest};
+    bool is_broken = tree_text_at(trace, "broken").size;
+    if (is_broken) {
+        gap.reason = arena_copy(&graph->arena, tree_text_at(trace, "broken")).data;
+        gap.to->has_unknown_inputs |=
+            !json_array_size(inputs) && !json_object_get(trace, "inputsListed");
+        allow_any_column(gap.to->dataset);
+    } else if (!is_own(event)) {
+        gap.described = json_object_get(facet_of(output, "columnLineage"), "fields");
+        gap.reason = gap.described ? "its job's columnLineage leaves the column out"
+                                   : "its job's events have no columnLineage";
+    }
+    for (size_t i = 0; gap.reason && i < json_array_size(inputs); i++) {
+        gap.from = version_read(graph, read, json_array_get(inputs, i), context_of(event));
+        add_gap(graph, gap);
+        if (!gap.described)
+            allow_any_column(gap.from->dataset);
+    }
+}
+
+static void apply(struct graph *graph, const json_t *event, bool is_static)
+{
+    const json_t *inputs = json_object_get(event, "inputs"),
+                 *outputs = json_object_get(event, "outputs");
+    bool has_failed = json_object_get(event, "failed");
+    struct map read = {0};
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        version_read(graph, &read, json_array_get(inputs, i), context_of(event));
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        const json_t *output = json_array_get(outputs, i);
+        struct version *version = is_static ? dataset_for(graph, output)->latest
+                                            : write_version(graph, output, context_of(event));
+        describe(graph, &read, version, output, has_failed);
+        if (is_static && !has_failed)
+            add_gaps(graph, &read, event, output);
+    }
+    map_release_items(&read);
+}
+
+/* Another producer's runs are taken to describe their jobs, since they have no stamps. */
+void graph_add_event(struct graph *graph, json_t *event)
+{
+    if (!is_own(event)) {
+        if (!graph->foreign)
+            graph->foreign = json_array();
+        json_array_append(graph->foreign, event);
+        return;
+    }
+    if (json_object_get(event, "run")) {
+        apply(graph, event, false);
+        return;
+    }
+    if (!graph->described)
+        graph->described = json_object();
+    graph->scratch.size = 0;
+    buffer_printf(
+        &graph->scratch, "%s %s %s", tree_text_at(json_object_get(event, "job"), "namespace").data,
+        context_of(event).data,
+        tree_text_at(json_array_get(json_object_get(event, "outputs"), 0), "namespace").data);
+    json_object_set(graph->described, buffer_text(&graph->scratch), event);
+}
+
+static void add_static_versions(struct graph *graph, const json_t *event)
+{
+    const json_t *outputs = json_object_get(event, "outputs");
+    if (json_object_get(event, "dataset"))
+        meet(graph, json_object_get(event, "dataset"));
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        struct dataset *dataset = meet(graph, json_array_get(outputs, i));
+        if (!dataset->latest || !dataset->latest->is_static)
+            add_version(graph, dataset, context_of(event), SLICE(""))->is_static = true;
+    }
+}
+
+/* Descriptions have no order: each dataset has one version, which all their readers read. */
+void graph_settle(struct graph *graph)
+{
+    json_t *descriptions = runs_add_up(graph->foreign), *event;
+    json_decref(graph->foreign);
+    graph->foreign = descriptions;
+    EACH_MEMBER (graph->described, event)
+        json_array_append(descriptions, event);
+    for (size_t i = 0; i < json_array_size(descriptions); i++)
+        add_static_versions(graph, json_array_get(descriptions, i));
+    for (size_t i = 0; i < json_array_size(descriptions); i++)
+        apply(graph, json_array_get(descriptions, i), true);
+}
+
+void graph_release(struct graph *graph)
+{
+    for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
+        json_decref(dataset->fields);
+        json_decref(dataset->schema);
+        json_decref(dataset->last_schema);
+    }
+    map_release_items(&graph->datasets);
+    map_release_items(&graph->stamps);
+    json_decref(graph->described);
+    json_decref(graph->foreign);
+    memory_free(graph->tags);
+    buffer_release(&graph->scratch);
+    arena_release(&graph->arena);
+}

@@ -1,0 +1,125 @@
+/* The lineage of many events. Each write of a dataset makes a version, and edges join the columns
+ * of versions, so a file that has been written again does not change what was made from it before.
+ */
+#ifndef ETIDE_OPS_LINEAGE_GRAPH_H
+#define ETIDE_OPS_LINEAGE_GRAPH_H
+
+#include "operator/context.h"
+#include "trace/event.h"
+
+struct edge {
+    struct version *from, *to;
+    struct slice field, column; /* The second has no data if it bears on all the rows. */
+    enum dependency dependency;
+    bool masks;
+    bool is_same;    /* The rows of `from` are rows of `to`: this is no step. */
+    bool has_failed; /* Its run failed, and may or may not have written rows. */
+    struct edge *next_in, *next_out;
+};
+
+/* A job made `to` from `from`, but it is not known which columns went where. */
+struct gap {
+    struct version *from, *to;
+    const char *reason;
+    const json_t *described; /* If set, only the columns that are not its members are unknown. */
+    struct gap *next_in, *next_out;
+};
+
+struct version {
+    struct dataset *dataset;
+    struct version *older;
+    struct slice context; /* That wrote it; no data for an original source. */
+    struct slice stamp;
+    const char *broken; /* Why it is not known where its rows come from; or NULL. */
+    struct text_list columns;
+    struct edge *in, *out;
+    int64_t began, ended; /* Of the run that wrote a folder, in milliseconds since 1970. */
+    struct gap *gaps_in, *gaps_out;
+    bool has_unknown_inputs;   /* It is broken, and its event does not say what it reads. */
+    bool is_renamed;           /* An original source, as it was read with --header. */
+    int64_t rows, until;       /* Of what was written into a pipe. */
+    bool is_static, is_joined; /* From SQL; what one reader got from a pipe. */
+};
+
+struct dataset {
+    struct map_key key;
+    struct slice name;
+    bool is_file, is_pipe, has_schema;
+    struct version *latest;
+    json_t *fields;      /* All that it has been seen to have, as the names of members. */
+    json_t *schema;      /* Those of them that a schema has listed. */
+    json_t *last_schema; /* The `fields` of the last schema facet. */
+    bool is_tagged;      /* Set when the tags are loaded. */
+    bool is_inspected;   /* Its commits have been searched for those that left no lineage. */
+    struct dataset *next;
+};
+
+struct tag {
+    struct slice dataset, column, name;
+    const struct dataset *only; /* If set, it is on just this one. */
+    struct slice place;         /* FILE:LINE, where it is from a file of tags. */
+    bool is_implied;            /* The user gave it for another column, which this one may hold. */
+    bool is_exact; /* Its column is seldom there, so what may be around that is not covered. */
+    bool is_label; /* From dbt's meta, or a whole model's tags. It may not count. */
+};
+
+/* Zero it to begin. */
+struct graph {
+    struct map datasets, stamps;
+    struct dataset *first, *last;
+    json_t *described; /* The events of scans: the last of each job. */
+    json_t *foreign;   /* Other producers' events; once it has settled, every description. */
+    const char
+        *loss; /* FILE:LINE of an event that is cut short, and whose absence would not show. */
+    struct tag *tags;
+    size_t tag_count, tag_capacity;
+    struct buffer scratch;
+    struct arena arena;
+};
+
+/* In events.c. With no files it reads $ETIDE_LINEAGE, and unless it `may_be_empty` needs that. */
+bool graph_load(struct graph *graph, struct text_list files, bool may_be_empty,
+                struct context *context, struct error *error);
+void graph_release(struct graph *graph);
+
+/* Add each event, and then settle. */
+void graph_add_event(struct graph *graph, json_t *event);
+void graph_settle(struct graph *graph);
+
+/* What a run got from one of the inputs in its event. */
+struct version *graph_read(struct graph *graph, const json_t *input, struct slice context);
+
+void graph_add_tag(struct graph *graph, struct tag tag);
+
+/* In names.c, as is the rest. Whether a user's name for a dataset, which may leave out folders or a
+ * database in front, or have wildcards, fits this one. */
+bool dataset_answers_to(const struct dataset *dataset, struct slice name);
+
+/* Whether a name that does not fit looks meant for it. */
+bool dataset_resembles(const struct dataset *dataset, struct slice name);
+
+/* As with t and public.t, which are one relation or two by the search path. */
+bool datasets_may_be_one(const struct dataset *a, const struct dataset *b);
+
+/* The one dataset that is meant, or NULL. */
+struct dataset *graph_find(struct graph *graph, struct slice name, struct error *error);
+
+/* Its version as it is now, which for a file may be one that no event knows. */
+struct version *graph_present(struct graph *graph, struct dataset *dataset);
+
+/* Whether `inner` is `outer`, in any case, or a path inside it. */
+bool column_holds(struct slice outer, struct slice inner);
+
+/* Whether it has the column, or may have. If not, `error` suggests another. */
+bool dataset_has_column(const struct dataset *dataset, struct slice column, struct error *error);
+
+/* False if the runs that wrote it listed all its columns, and this is not among them. */
+bool version_may_have(const struct version *version, struct slice column);
+
+/* Whether the gap leaves this column of its output unexplained. */
+bool gap_affects(const struct gap *gap, struct slice column);
+
+/* For messages: its name, or for a pipe which tool reads or writes it. */
+struct phrase version_phrase(const struct version *version);
+
+#endif

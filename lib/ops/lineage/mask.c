@@ -1,0 +1,301 @@
+/* mask: hides every value that a tag reaches. The records wait in a spool until the input has ended
+ * and every field has been judged, so a refusal writes nothing. */
+#include "ops/lineage/discretion.h"
+#include "ops/lineage/verdicts.h"
+
+#include <nettle/hmac.h>
+#include <stdlib.h>
+
+#include "format/json/members.h"
+#include "format/json/write.h"
+#include "format/rebuild.h"
+#include "io/input.h"
+#include "store/spool.h"
+#include "trace/recorder.h"
+
+enum {
+    SHORTEST_KEY = 16
+};
+
+struct masker {
+    struct stream_operator base;
+    struct context *context;
+    const struct lineage_config *config;
+    struct sink *sink;
+    struct verdicts verdicts;
+    struct hmac_sha256_ctx keyed;
+    struct spool spool;
+    struct discretion discretion;
+    struct field_list fields;
+    struct field_list unmasked;  /* The same fields as they came, once a namesake needs them. */
+    const struct record *record; /* The one that they are of. */
+    struct rebuilder rebuilder;
+    struct buffer packed, path;
+    json_t *hidden; /* The top-level fields that are hidden whole. */
+    uint64_t *masked;
+    bool has_warned_of_namesake;
+    bool is_judging; /* In the first pass, which writes nothing. */
+};
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct masker *self = (struct masker *)base;
+    (void)input;
+    for (size_t i = 0; i < entries.count; i++)
+        if (!spool_add(&self->spool, entry_pack(entries_at(entries, i), 0, &self->packed), error))
+            return false;
+    return true;
+}
+
+/* A hash is of the decoded text, as a key is, so that hashed columns still join. */
+static struct value hidden(struct masker *self, const struct value *value)
+{
+    uint8_t digest[SHA256_DIGEST_SIZE];
+    if (self->config->method != MASK_HASH || self->is_judging)
+        return self->config->method == MASK_NULL ? value_null()
+                                                 : value_of(VALUE_TEXT, SLICE("***"));
+    struct slice text = value_text(value, &self->fields.arena);
+    char *hex = arena_alloc(&self->fields.arena, 2 * sizeof digest);
+    hmac_sha256_update(&self->keyed, text.size, (const uint8_t *)text.data);
+    hmac_sha256_digest(&self->keyed, sizeof digest, digest);
+    for (size_t i = 0; i < 2 * sizeof digest; i++)
+        hex[i] = "0123456789abcdef"[digest[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return value_of(VALUE_TEXT, (struct slice){hex, 2 * sizeof digest});
+}
+
+/* Where a list of fields is in its record. */
+struct level {
+    bool are_named;  /* They are an object's members, and not an array's items. */
+    bool is_covered; /* Something around them is an envelope, or has a tag on a part. */
+};
+
+static bool mask_fields(struct masker *self, struct field_list *fields, struct level level,
+                        struct error *error);
+
+/* The items of an array have its path. */
+static bool mask_inside(struct masker *self, struct value *value, bool is_covered,
+                        struct error *error)
+{
+    struct field_list inner = {0};
+    struct buffer text = {0};
+    bool is_object = value_is_object(value);
+    uint64_t before = *self->masked;
+    (is_object ? json_add_members : json_add_elements)(&inner, value_spelling(value));
+    bool done = mask_fields(self, &inner, (struct level){is_object, is_covered}, error);
+    if (*self->masked > before) {
+        if (is_object)
+            json_write_object(&text, inner.items, inner.count);
+        for (size_t i = 0; !is_object && i < inner.count; i++) {
+            buffer_add_byte(&text, i ? ',' : '[');
+            json_write_value(&text, &inner.items[i].value);
+        }
+        buffer_repeat(&text, ']', !is_object);
+        *value = value_of(VALUE_NESTED, arena_copy(&self->fields.arena, buffer_slice(&text)));
+    }
+    buffer_release(&text);
+    fields_release(&inner);
+    return done;
+}
+
+/* A member with the name of a tagged column may be something else, as shop.email is beside a
+ * customer's email. It is hidden if it repeats that column's value, and else gets a warning. */
+static bool repeats_namesake(struct masker *self, const struct field *member)
+{
+    if (!self->unmasked.count)
+        fields_add_record(&self->unmasked, self->record);
+    for (size_t i = 0; i < self->unmasked.count; i++) {
+        const struct field *top = &self->unmasked.items[i];
+        if (path_name_is(member->name, top->name, false) &&
+            fields_same_value(&top->value, &member->value, &self->unmasked.arena))
+            return true;
+    }
+    if (!self->is_judging && !self->has_warned_of_namesake) {
+        self->has_warned_of_namesake = true;
+        context_warn(
+            self->context,
+            "%s is named like a tagged column, but no tag is on it, so it is not masked; to "
+            "hide it, tag it by that whole path",
+            phrase_quoted(buffer_slice(&self->path)).text);
+    }
+    return false;
+}
+
+/* The second of two columns with one name is called NAME_2, and has the tags of both names. */
+static bool cover_of_column(struct masker *self, size_t index, enum cover *cover,
+                            struct error *error)
+{
+    const struct shape *shape = self->record->shape;
+    *cover = COVERS_NOTHING;
+    if (shape->distinct.count) {
+        const struct verdict *first = verdict_on(&self->verdicts, shape->names.items[index], error);
+        if (!first)
+            return false;
+        *cover = first->cover;
+        if (*cover == COVERS_ALL)
+            return true;
+    }
+    const struct verdict *own = verdict_on(&self->verdicts, buffer_slice(&self->path), error);
+    if (own)
+        *cover = MAX(*cover, own->cover);
+    return own != NULL;
+}
+
+static bool cover_of_member(struct masker *self, const struct field *member, struct level level,
+                            enum cover *cover, struct error *error)
+{
+    const struct verdict *verdict = verdict_on(&self->verdicts, buffer_slice(&self->path), error);
+    if (!verdict)
+        return false;
+    *cover = verdict->cover;
+    if (*cover != COVERS_ALL && level.are_named && verdict->is_namesake &&
+        (level.is_covered || repeats_namesake(self, member)))
+        *cover = COVERS_ALL;
+    return true;
+}
+
+/* Where a tag is on part of what is only text here, all of the text goes. */
+static bool mask_value(struct masker *self, struct value *value, enum cover cover, bool is_covered,
+                       struct error *error)
+{
+    if (cover != COVERS_ALL && value->type == VALUE_NESTED)
+        return mask_inside(self, value, is_covered || cover, error);
+    bool may_be_row = cover == COVERS_MAYBE || is_covered;
+    if (cover >= COVERS_PART ||
+        (may_be_row && verdicts_tag_text(&self->verdicts, value_spelling(value)))) {
+        *value = hidden(self, value);
+        ++*self->masked;
+    }
+    return true;
+}
+
+static void declare_hidden(struct masker *self, struct slice name)
+{
+    if (json_object_getn(self->hidden, name.data, name.size))
+        return;
+    json_object_setn_new_nocheck(self->hidden, name.data, name.size, json_true());
+    trace_dependency(self->context->recorder, name, 0, name, DEPENDENCY_TRANSFORMATION, true);
+}
+
+static bool mask_fields(struct masker *self, struct field_list *fields, struct level level,
+                        struct error *error)
+{
+    size_t above = self->path.size;
+    bool is_top = fields == &self->fields;
+    for (size_t i = 0; i < fields->count; i++, self->path.size = above) {
+        struct field *field = &fields->items[i];
+        enum cover cover;
+        if (value_is_null(&field->value))
+            continue;
+        buffer_repeat(&self->path, '.', level.are_named && !is_top);
+        buffer_add(&self->path, field->name);
+        bool is_judged = is_top ? cover_of_column(self, i, &cover, error)
+                                : cover_of_member(self, field, level, &cover, error);
+        if (!is_judged || !mask_value(self, &field->value, cover, level.is_covered, error))
+            return false;
+        if (is_top && cover == COVERS_ALL)
+            declare_hidden(self, field->name);
+    }
+    return true;
+}
+
+static bool mask_all(struct masker *self, struct error *error)
+{
+    bool writes = !self->is_judging;
+    struct spool_reader reader = {.spool = &self->spool};
+    bool done = true;
+    *self->masked = 0;
+    for (struct slice item;
+         done && spool_has_more(&reader) && (done = spool_read(&reader, &item, error));) {
+        struct record record = entry_unpack(item, 0, &self->packed)->record;
+        uint64_t before = *self->masked;
+        fields_clear(&self->fields);
+        fields_add_record(&self->fields, &record);
+        if (self->unmasked.count)
+            fields_clear(&self->unmasked);
+        self->record = &record;
+        done = mask_fields(self, &self->fields, (struct level){.are_named = true}, error);
+        self->record = NULL;
+        if (done && writes && *self->masked > before)
+            record =
+                record_rebuild(&self->rebuilder, &record, &self->fields, &self->context->shapes);
+        done = done && (!writes ||
+                        sink_write(self->sink, &(struct row){&no_edits, .first = &record}, error));
+    }
+    spool_reader_release(&reader);
+    return done;
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct masker *self = (struct masker *)base;
+
+    self->is_judging = true;
+    discretion_end_reading(&self->discretion);
+    bool is_judged =
+        verdicts_init(&self->verdicts, self->context, self->config, error) && mask_all(self, error);
+    discretion_speak(&self->discretion, &self->verdicts, is_judged ? NULL : error);
+    if (!is_judged)
+        return false;
+    self->is_judging = false;
+    if (!*self->masked && spool_size(&self->spool))
+        context_warn(self->context, "no tag reaches any value, so nothing was masked");
+    return mask_all(self, error);
+}
+
+static bool read_key(struct masker *self, struct error *error)
+{
+    const char *file = self->config->key_file, *usual = getenv("ETIDE_MASK_KEY");
+    struct buffer text = {0};
+    if (self->config->method != MASK_HASH)
+        return !file || error_usage(error, "--key-file applies to --method hash");
+    bool read = !file || input_read_all(input_open_file(file, error), &text, error);
+    struct slice key = slice_trim(file ? buffer_slice(&text) : slice_of(usual ? usual : ""));
+    hmac_sha256_set_key(&self->keyed, key.size, (const uint8_t *)key.data);
+    if (read && key.size && key.size < SHORTEST_KEY)
+        context_warn(self->context, "the key has under %d bytes, so it could be guessed",
+                     SHORTEST_KEY);
+    buffer_release(&text);
+    return read &&
+           (key.size || error_usage(error, "a hash without a secret can be reversed by guessing; "
+                                           "give a key with --key-file FILE or ETIDE_MASK_KEY"));
+}
+
+static void close_masker(struct stream_operator *base)
+{
+    struct masker *self = (struct masker *)base;
+    discretion_release(&self->discretion);
+    verdicts_release(&self->verdicts);
+    fields_release(&self->unmasked);
+    spool_release(&self->spool);
+    fields_release(&self->fields);
+    buffer_release(&self->rebuilder.text);
+    buffer_release(&self->packed);
+    buffer_release(&self->path);
+    json_decref(self->hidden);
+    memory_free(self);
+}
+
+struct stream_operator *lineage_mask_open(struct context *context, const void *config,
+                                          struct error *error)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_masker};
+    struct masker *self = memory_alloc(sizeof *self);
+    *self = (struct masker){{.type = &type},
+                            context,
+                            config,
+                            .hidden = json_object(),
+                            .spool.patience = MIN(budget_share(&context->budget, 8), 16 << 20)};
+    self->masked = stats_counter(&context->stats, "masked", COUNTER_NOTE);
+    context_describe(context)->times = (struct time_use){.is_known = true};
+    context_describe(context)->limits_itself = true;
+    context_observe_lineage(context);
+    if (read_key(self, error) &&
+        (self->sink = context_open_main(context, (struct row_form){&no_edits, true}, error))) {
+        discretion_init(&self->discretion, context);
+        return &self->base;
+    }
+    close_masker(&self->base);
+    return NULL;
+}

@@ -1,0 +1,160 @@
+/* From the names that users give to the graph's datasets and columns. */
+#include "ops/lineage/graph.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "input/place.h"
+#include "input/plan.h"
+
+bool column_holds(struct slice outer, struct slice inner)
+{
+    return plan_set_reaches(outer, inner, true);
+}
+
+static bool fits(const char *pattern, const char *name, bool is_file)
+{
+    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, is_file ? 0 : FNM_CASEFOLD) == 0;
+}
+
+bool dataset_answers_to(const struct dataset *dataset, struct slice name)
+{
+    char pattern[4096];
+    while (slice_starts_with(name, SLICE("./")) || slice_starts_with(name, SLICE("../")))
+        name = slice_from(name, name.data[1] == '/' ? 2 : 3);
+    snprintf(pattern, sizeof pattern, "%.*s",
+             (int)name.size - (name.size > 1 && slice_ends_with(name, SLICE("/"))), name.data);
+    for (const char *rest = dataset->name.data; rest && !dataset->is_pipe;
+         rest = strchr(rest, dataset->is_file ? '/' : '.'), rest += rest != NULL)
+        if (fits(pattern, rest, dataset->is_file))
+            return true;
+    return false;
+}
+
+/* The letters and digits of what follows the last `separator`, in lower case. */
+static struct phrase gist_of(struct slice name, char separator)
+{
+    struct phrase gist = {{0}};
+    const char *last = memrchr(name.data, separator, name.size);
+    size_t size = 0;
+    for (const char *at = last ? last : name.data; at < slice_end(name); at++)
+        if ((is_letter(*at) || is_digit(*at)) && size + 1 < sizeof gist.text)
+            gist.text[size++] = (char)ascii_lower(*at);
+    return gist;
+}
+
+bool dataset_resembles(const struct dataset *dataset, struct slice name)
+{
+    char separator = dataset->is_file ? '/' : '.';
+    struct phrase given = gist_of(name, separator), own = gist_of(dataset->name, separator);
+    struct nearest nearest = {.wanted = slice_of(given.text)};
+    nearest_offer(&nearest, slice_of(own.text));
+    return strcmp(given.text, own.text) == 0 || nearest_is_slip(&nearest);
+}
+
+bool datasets_may_be_one(const struct dataset *a, const struct dataset *b)
+{
+    struct slice longer = a->name.size > b->name.size ? a->name : b->name,
+                 shorter = a->name.size > b->name.size ? b->name : a->name;
+    return !a->is_file && !a->is_pipe && longer.size > shorter.size &&
+           longer.data[longer.size - shorter.size - 1] == '.' && slice_ends_with(longer, shorter) &&
+           strcmp(a->key.bytes.data, b->key.bytes.data) == 0;
+}
+
+/* The name itself, or the path that it is from here, comes before any that it only fits. */
+struct dataset *graph_find(struct graph *graph, struct slice name, struct error *error)
+{
+    json_t *place = place_of_path(arena_copy(&graph->arena, name).data);
+    struct slice path = tree_text_at(place, "name");
+    struct dataset *found = NULL, *other = NULL, *exact = NULL;
+    struct nearest nearest = {.wanted = name};
+    for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
+        const char *slash = strrchr(dataset->name.data, '/');
+        if (slice_equal(dataset->name, dataset->is_file ? path : name))
+            exact = dataset;
+        else if (dataset_answers_to(dataset, name))
+            *(found ? &other : &found) = dataset;
+        else if (!dataset->is_pipe)
+            nearest_offer(&nearest, slash ? slice_of(slash + 1) : dataset->name);
+    }
+    if (!exact && json_object_get(place, "stamp")) { /* It may have been renamed. */
+        struct map_key stamp = map_key_of(tree_text_at(place, "stamp"));
+        json_t *input = json_pack("{s:s,s:O,s:{s:O}}", "namespace", PLACE_FILE, "name",
+                                  json_object_get(place, "name"), "facets", EVENT_FACET, place);
+        exact =
+            map_find(&graph->stamps, &stamp) ? graph_read(graph, input, SLICE(""))->dataset : NULL;
+        json_decref(input);
+    }
+    json_decref(place);
+    if (!exact && other)
+        error_write(error, ERROR_DATA, "%s may be %s or %s; give more of its name",
+                    phrase_quoted(name).text, found->name.data, other->name.data);
+    else if (!exact && !found)
+        error_write(error, ERROR_DATA, "the lineage has no dataset %s%s", phrase_quoted(name).text,
+                    nearest_advice(&nearest).text);
+    return exact ? exact : other ? NULL : found;
+}
+
+struct version *graph_present(struct graph *graph, struct dataset *dataset)
+{
+    json_t *input = json_pack("{s:s,s:o,s:{s:o}}", "namespace", dataset->key.bytes.data, "name",
+                              tree_of_text(dataset->name), "facets", EVENT_FACET,
+                              dataset->is_file ? place_of_path(dataset->name.data) : json_object());
+    struct version *version = graph_read(graph, input, SLICE(""));
+    json_decref(input);
+    return version;
+}
+
+bool dataset_has_column(const struct dataset *dataset, struct slice column, struct error *error)
+{
+    struct nearest nearest = {.wanted = column};
+    const json_t *field;
+    EACH_MEMBER (dataset->fields, field) {
+        if (column_holds(MEMBER_NAME, column) || column_holds(column, MEMBER_NAME))
+            return true;
+        nearest_offer(&nearest, MEMBER_NAME);
+    }
+    error_write(error, ERROR_DATA, "the lineage has no column %s in %s%s",
+                phrase_quoted(column).text, dataset->name.data, nearest_advice(&nearest).text);
+    return slice_equal(column, SLICE(EVERY_COLUMN)) ||
+           (json_object_get(dataset->fields, EVERY_COLUMN) && !nearest_is_slip(&nearest));
+}
+
+bool version_may_have(const struct version *version, struct slice column)
+{
+    if (!version->context.data || version->broken || version->is_static ||
+        slice_equal(column, SLICE(EVERY_COLUMN)))
+        return true;
+    for (size_t i = 0; i < version->columns.count; i++)
+        if (column_holds(version->columns.items[i], column) ||
+            column_holds(column, version->columns.items[i]))
+            return true;
+    for (const struct edge *edge = version->in; edge; edge = edge->next_in)
+        if (edge->is_same && version_may_have(edge->from, column))
+            return true;
+    return false;
+}
+
+bool gap_affects(const struct gap *gap, struct slice column)
+{
+    const json_t *lineage;
+    if (!gap->described)
+        return true;
+    EACH_MEMBER ((json_t *)gap->described, lineage)
+        if (slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)) || column_holds(MEMBER_NAME, column) ||
+            column_holds(column, MEMBER_NAME))
+            return false;
+    return true;
+}
+
+struct phrase version_phrase(const struct version *version)
+{
+    struct phrase phrase;
+    if (version->dataset->is_pipe)
+        snprintf(phrase.text, sizeof phrase.text, "the pipe %s %s",
+                 version->is_joined ? "into" : "from",
+                 version->context.data ? version->context.data : "a job");
+    else
+        snprintf(phrase.text, sizeof phrase.text, "%s", version->dataset->name.data);
+    return phrase;
+}

@@ -1,0 +1,288 @@
+/* upstream, downstream and tags: walks of the graph, as rows. Pipes are passed through, not shown.
+ */
+#include "operator/command.h"
+#include "operator/report.h"
+#include "ops/lineage/tags.h"
+#include "ops/lineage/untraced.h"
+
+struct query {
+    struct command command;
+    struct graph graph;
+    struct walk walk;
+    struct report *report;
+    json_t *said; /* The rows and warnings so far. */
+    struct buffer key;
+};
+
+static void release(struct command *command)
+{
+    struct query *self = (struct query *)command;
+    walk_release(&self->walk);
+    graph_release(&self->graph);
+    json_decref(self->said);
+    buffer_release(&self->key);
+}
+
+static bool begin(struct query *self, const char *columns, struct error *error)
+{
+    self->said = json_object();
+    return graph_load(&self->graph, self->command.context->settings->input.files, false,
+                      self->command.context, error) &&
+           (self->report = report_open(self->command.context, columns, true, error));
+}
+
+/* A key for `said`, until the next. */
+static const char *key_of(struct query *self, const void *thing, struct slice column,
+                          const void *more)
+{
+    self->key.size = 0;
+    buffer_printf(&self->key, "%p %p ", thing, more);
+    for (size_t i = 0; i < column.size; i++)
+        buffer_add_byte(&self->key, ascii_lower(column.data[i]));
+    return buffer_text(&self->key);
+}
+
+static bool is_news(struct query *self, const void *thing, struct slice column, const void *more)
+{
+    const char *key = key_of(self, thing, column, more);
+    return !json_object_get(self->said, key) &&
+           json_object_set_new_nocheck(self->said, key, json_true()) == 0;
+}
+
+/* Why the walk cannot go on from here as it should; or NULL. */
+static const char *break_at(const struct walk *walk, const struct reached *reached)
+{
+    const struct version *version = reached->version;
+    if (walk->goes_down) {
+        bool is_unread = version->dataset->is_pipe && !version->is_joined && !version->out;
+        return is_unread ? "no etide tool with lineage read all of it" : NULL;
+    }
+    if (version->broken)
+        return version->broken;
+    for (const struct gap *gap = version->gaps_in; gap; gap = gap->next_in)
+        if (!gap->described)
+            return gap->reason;
+    return NULL;
+}
+
+static void warn_of_namesakes(struct query *self, const struct dataset *dataset)
+{
+    if (dataset->is_file || dataset->is_pipe || !is_news(self, dataset, SLICE(""), &self->graph))
+        return;
+    for (const struct dataset *other = self->graph.first; other; other = other->next)
+        if (datasets_may_be_one(dataset, other) && is_news(self, other, SLICE(""), &self->graph))
+            context_warn(
+                self->command.context,
+                "%s and %s are taken for two relations; if they are one, write its name in "
+                "one way",
+                dataset->name.data, other->name.data);
+}
+
+static void warn_of_breaks(struct query *self)
+{
+    for (const struct reached *reached = self->walk.items;
+         reached < self->walk.items + self->walk.count; reached++) {
+        const struct version *version = reached->version;
+        const char *reason = break_at(&self->walk, reached);
+        if (reason && is_news(self, version, SLICE(""), NULL))
+            context_warn(self->command.context, "the lineage is broken at %s: %s",
+                         version_phrase(version).text, reason);
+        warn_of_untraced_commits(version, self->command.context);
+    }
+}
+
+static void warn_may_be_affected(struct query *self, const struct version *version,
+                                 const char *reason)
+{
+    if (is_news(self, version, SLICE(""), NULL))
+        context_warn(self->command.context,
+                     "%s and what is made from it may be affected too, but the lineage is broken "
+                     "there: %s",
+                     version_phrase(version).text, reason);
+}
+
+/* Takes a walk downstream on across each gap, as if every column went through, to find the next. */
+static void warn_of_gaps(struct query *self)
+{
+    struct walk *walk = &self->walk;
+    for (size_t i = 0; i < walk->count; i++) {
+        const struct reached reached = walk->items[i];
+        for (const struct gap *gap = reached.version->gaps_out; gap; gap = gap->next_out) {
+            if (gap->described)
+                continue;
+            warn_may_be_affected(self, gap->to, gap->reason);
+            walk_add(walk, gap->to, SLICE(EVERY_COLUMN));
+        }
+        for (const struct edge *edge = reached.version->out; edge; edge = edge->next_out)
+            if (edge->has_failed && column_holds(edge->field, reached.column) &&
+                is_news(self, edge->to, SLICE(""), &self->walk))
+                context_warn(self->command.context, "a run that failed may have written it to %s",
+                             version_phrase(edge->to).text);
+        walk_run(walk);
+    }
+    for (const struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next)
+        if (dataset->latest && dataset->latest->has_unknown_inputs)
+            warn_may_be_affected(self, dataset->latest,
+                                 "its event does not say what it reads; scan it again");
+}
+
+/* The colon is the last one that has a dataset before it. */
+static struct dataset *find_column(struct query *self, const char *text, struct slice *column,
+                                   struct error *error)
+{
+    const char *colon = strrchr(text, ':');
+    struct error later;
+    if (!colon || colon == text || !colon[1])
+        error_write(error, ERROR_USAGE, "%s is not DATASET:COLUMN, as in scores.csv:score",
+                    phrase_quoted(slice_of(text)).text);
+    for (struct error *reason = error; colon && colon > text && colon[1];
+         colon = memrchr(text, ':', (size_t)(colon - text)), reason = &later) {
+        struct dataset *dataset = graph_find(&self->graph, slice_between(text, colon), reason);
+        *column = slice_of(colon + 1);
+        if (dataset)
+            return dataset_has_column(dataset, *column, error) ? dataset : NULL;
+    }
+    return NULL;
+}
+
+/* What has been written over since depends on nothing any more. */
+static bool is_shown(const struct query *self, const struct reached *reached)
+{
+    const struct dataset *dataset = reached->version->dataset;
+    return reached->distance && !dataset->is_pipe &&
+           (!self->walk.goes_down || reached->version == dataset->latest);
+}
+
+static bool write_reached(struct query *self, struct error *error)
+{
+    const struct reached *first = self->walk.items, *end = first + self->walk.count;
+    for (const struct reached *reached = first; reached < end; reached++)
+        if (is_shown(self, reached) && reached->closeness != BY_INFLUENCE)
+            is_news(self, reached->version->dataset, reached->column, self);
+    is_news(self, first->version->dataset, first->column, NULL);
+    for (const struct reached *reached = first; reached < end; reached++) {
+        bool is_direct = json_object_get(
+            self->said, key_of(self, reached->version->dataset, reached->column, self));
+        if (!is_shown(self, reached) || (is_direct && reached->closeness == BY_INFLUENCE) ||
+            !is_news(self, reached->version->dataset, reached->column, NULL))
+            continue;
+        report_text(self->report, reached->version->dataset->name);
+        report_text(self->report, reached->column);
+        report_count(self->report, (int64_t)reached->distance);
+        report_text(self->report, slice_of(is_direct ? "direct" : "indirect"));
+        if (!report_write(self->report, error))
+            return false;
+    }
+    return true;
+}
+
+static bool follow(struct command *command, struct error *error)
+{
+    struct query *self = (struct query *)command;
+    const struct lineage_config *config = command->config;
+    struct slice column;
+    struct dataset *dataset = begin(self, "dataset column distance kind", error)
+                                  ? find_column(self, config->column, &column, error)
+                                  : NULL;
+    if (!dataset)
+        return false;
+    self->walk.follows = config->is_direct ? FOLLOW_DIRECT : FOLLOW_ALL;
+    struct version *version = graph_present(&self->graph, dataset);
+    if (!self->walk.goes_down && !version_may_have(version, column))
+        return error_data(error, "%s has been written again, without the column %s",
+                          dataset->name.data, phrase_quoted(column).text);
+    for (; version; version = self->walk.goes_down ? version->older : NULL)
+        walk_add(&self->walk, version, column);
+    walk_run(&self->walk);
+    warn_of_breaks(self);
+    for (size_t i = 0; i < self->walk.count; i++)
+        warn_of_namesakes(self, self->walk.items[i].version->dataset);
+    if (!write_reached(self, error))
+        return false;
+    if (self->walk.goes_down)
+        warn_of_gaps(self);
+    return true;
+}
+
+static bool write_tags_of(struct query *self, struct dataset *dataset, struct slice column,
+                          struct error *error)
+{
+    walk_clear(&self->walk);
+    walk_add(&self->walk, dataset->latest, column);
+    walk_run(&self->walk);
+    warn_of_breaks(self);
+    for (const struct reached *reached = self->walk.items;
+         reached < self->walk.items + self->walk.count; reached++) {
+        for (const struct tag *tag = self->graph.tags;
+             tag < self->graph.tags + self->graph.tag_count; tag++) {
+            if (tag_covers(tag, reached) < COVERS_PART || !is_news(self, dataset, column, tag))
+                continue;
+            report_text(self->report, dataset->name);
+            report_text(self->report, column);
+            report_text(self->report, tag->name);
+            report_text(self->report, reached->version->dataset->name);
+            report_text(self->report, tag->column);
+            report_count(self->report, (int64_t)reached->distance);
+            if (!report_write(self->report, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A tagged column is listed even if no event has used it. */
+static void place_tags(struct query *self)
+{
+    struct error error;
+    for (const struct tag *tag = self->graph.tags; tag < self->graph.tags + self->graph.tag_count;
+         tag++) {
+        for (struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next)
+            if (tag_is_on(tag, dataset) && !dataset->has_schema)
+                json_object_setn_new_nocheck(dataset->fields, tag->column.data, tag->column.size,
+                                             json_true());
+        if (tag->place.data && !tag_is_placed(&self->graph, tag))
+            context_warn(self->command.context, "%s: the lineage has no dataset %s",
+                         tag->place.data, phrase_quoted(tag->dataset).text);
+        else if (!tag_has_column(&self->graph, tag, &error))
+            context_warn(self->command.context, "%s", error.message);
+    }
+}
+
+static bool list_tags(struct command *command, struct error *error)
+{
+    struct query *self = (struct query *)command;
+    const json_t *field;
+    self->walk.follows = FOLLOW_TAGS;
+    if (!begin(self, "dataset column tag source_dataset source_column distance", error) ||
+        !tags_load(&self->graph, command->config, error))
+        return false;
+    place_tags(self);
+    for (struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next)
+        EACH_MEMBER (dataset->is_pipe || !dataset->latest ? NULL : dataset->fields, field)
+            if (!slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)) &&
+                !write_tags_of(self, dataset, MEMBER_NAME, error))
+                return false;
+    return true;
+}
+
+struct stream_operator *lineage_upstream_open(struct context *context, const void *config,
+                                              struct error *error)
+{
+    (void)error;
+    return command_open(context, config, sizeof(struct query), follow, release);
+}
+
+struct stream_operator *lineage_downstream_open(struct context *context, const void *config,
+                                                struct error *error)
+{
+    struct stream_operator *base = lineage_upstream_open(context, config, error);
+    ((struct query *)base)->walk.goes_down = true;
+    return base;
+}
+
+struct stream_operator *lineage_tags_open(struct context *context, const void *config,
+                                          struct error *error)
+{
+    (void)error;
+    return command_open(context, config, sizeof(struct query), list_tags, release);
+}

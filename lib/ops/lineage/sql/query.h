@@ -1,0 +1,47 @@
+/* The lineage of the parts of a statement. They nest in one another as the grammar does. */
+#ifndef ETIDE_OPS_LINEAGE_SQL_QUERY_H
+#define ETIDE_OPS_LINEAGE_SQL_QUERY_H
+
+#include "ops/lineage/sql/scope.h"
+
+/* sql_expression.c */
+
+/* Adds to `set` what bears on a node, or a list of them, or NULL. What bears on the rows of
+ * subqueries goes to those of the scope. */
+void sql_expression(struct sql_scope *scope, const json_t *node, struct sql_use use,
+                    const struct sql_flow **set);
+
+static inline void sql_rows_depend_on(struct sql_scope *scope, const json_t *node,
+                                      struct sql_use use)
+{
+    sql_expression(scope, node, use, &scope->from.rows);
+}
+
+/* sql_from.c */
+
+/* Brings an item of FROM, or a list of them, into the scope. */
+void sql_from(struct sql_scope *scope, const json_t *node);
+
+/* The same for the body of a RangeVar that names a table, and never a CTE. */
+void sql_from_table(struct sql_scope *scope, const json_t *range);
+
+/* sql_select.c */
+
+/* The scope inside the WITH clause of a statement's body, which need not have one. */
+struct sql_scope sql_with(const struct sql_scope *outer, const json_t *body);
+
+/* The columns of a list of ResTarget nodes, or of the expressions in a row of VALUES. */
+struct sql_relation sql_select_list(struct sql_scope *scope, const json_t *list);
+
+/* The result of a statement's node. */
+struct sql_relation sql_query(const struct sql_scope *outer, const json_t *node);
+
+/* sql_change.c */
+
+/* Adds the output of an INSERT, UPDATE or MERGE. Gives what that or a DELETE returns. */
+struct sql_relation sql_change(const struct sql_scope *outer, const json_t *node);
+
+/* The columns that the statement writes to a table; none at first. */
+struct sql_relation *sql_output_to(struct sql_resolver *resolver, struct sql_table *table);
+
+#endif

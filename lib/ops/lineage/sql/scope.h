@@ -1,0 +1,78 @@
+/* The resolving of one statement: what it has found so far, and what a name means at each place in
+ * it. Where lineage cannot be known the resolver is marked broken, and goes on with what it has. */
+#ifndef ETIDE_OPS_LINEAGE_SQL_SCOPE_H
+#define ETIDE_OPS_LINEAGE_SQL_SCOPE_H
+
+#include "ops/lineage/sql/flow.h"
+
+/* What a statement writes to one table. */
+struct sql_output {
+    struct sql_output *next;
+    struct sql_table *table;
+    struct sql_relation relation;
+};
+
+/* Set the first three fields. All else that it points to is in the arena. */
+struct sql_resolver {
+    struct arena *arena;
+    struct sql_catalog *catalog;
+    const struct sql_statement *statement;
+
+    struct sql_output *outputs;
+    struct text_list inputs, warnings;
+    const char *broken; /* The first reason. */
+    size_t queries;
+};
+
+/* A name for a relation: an item of FROM, or a CTE. */
+struct sql_range {
+    struct sql_range *next;
+    struct slice name;
+    const struct sql_table *table; /* If it is one. */
+    struct sql_relation relation;
+    bool is_pending, is_read; /* For a CTE. */
+};
+
+struct sql_scope {
+    struct sql_resolver *resolver;
+    const struct sql_scope *outer;
+    struct sql_range *ranges, *ctes;
+    struct sql_relation from;            /* What `*` gives, and all that bears on the rows. */
+    const struct sql_relation *selected; /* The select list, so far. */
+    bool is_selecting;
+    const json_t *windows;
+};
+
+static inline struct sql_scope sql_scope_within(const struct sql_scope *outer)
+{
+    return (struct sql_scope){.resolver = outer->resolver, .outer = outer};
+}
+
+/* Marks the lineage broken, and warns. `place` is the body of a node, for its line, or NULL. */
+void sql_break(struct sql_resolver *resolver, const json_t *place, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Only warns. */
+void sql_warn(struct sql_resolver *resolver, const json_t *place, const char *message);
+
+/* Reading a table makes it an input. */
+struct sql_relation sql_read_table(struct sql_resolver *resolver, const struct sql_table *table);
+
+/* A copy whose first columns have the `names`, a list of String nodes. */
+struct sql_relation sql_rename(struct sql_resolver *resolver, struct sql_relation relation,
+                               const json_t *names);
+
+struct sql_range *sql_range_add(struct sql_resolver *resolver, struct sql_range **list,
+                                struct slice name, struct sql_relation relation);
+
+/* What bears on the column of that name, which must be among those of `relation`. */
+const struct sql_flow *sql_column_flows(struct sql_resolver *resolver, struct sql_relation relation,
+                                        struct slice name, const json_t *place);
+
+/* What bears on the value of a ColumnRef. */
+const struct sql_flow *sql_reference_flows(const struct sql_scope *scope, const json_t *reference);
+
+/* If `node` is `*` or `t.*`, appends its columns to `out`. */
+bool sql_expand_star(const struct sql_scope *scope, const json_t *node, struct sql_relation *out);
+
+#endif

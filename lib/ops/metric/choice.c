@@ -1,0 +1,54 @@
+#include "ops/metric/choice.h"
+
+static bool has_members(const struct stored *stored, const struct question *question,
+                        struct error *reason)
+{
+    for (const struct measure *measure = question->measures.items;
+         measure < question->measures.items + question->measures.count; measure++)
+        if (measures_find(&stored->measures, measure) < 0)
+            return error_data(reason, "it lacks the metric %s%s", measure->metric->name.data,
+                              text_list_find(stored->rollup->metrics, measure->metric->name) < 0
+                                  ? ""
+                                  : " with the filter that is asked for");
+    for (size_t i = 0; i < question->by.count; i++)
+        if (text_list_find(stored->rollup->by, question->by.items[i]) < 0)
+            return error_data(reason, "it lacks the dimension %.*s",
+                              SLICE_ARGS(question->by.items[i]));
+    for (size_t i = 0; i < question->tested.count; i++)
+        if (text_list_find(stored->rollup->by, question->tested.items[i]) < 0)
+            return error_data(reason, "it lacks the dimension %.*s, which the filter needs",
+                              SLICE_ARGS(question->tested.items[i]));
+    return true;
+}
+
+/* `times` are the first and last that it covers, if it is open. */
+static bool fits_time(struct stored *stored, struct question *question, const json_t *times,
+                      struct error *reason)
+{
+    const char *grain = grain_name(stored->grain.number);
+    int64_t first =
+                json_array_size(times) ? json_integer_value(json_array_get(times, 0)) : TIME_MAX,
+            last = json_integer_value(json_array_get(times, 1));
+    if (!grain_nests(&stored->grain, &question->grain, first, last))
+        return error_data(reason, "its grain, %s, does not nest in a %s%s", grain,
+                          grain_name(question->grain.number), times ? " of that zone" : "");
+    const char *option = !grain_has_edge(&stored->grain, question->read_since) ? "--since"
+                         : !grain_has_edge(&stored->grain, question->until)    ? "--until"
+                                                                               : NULL;
+    return !option ||
+           error_data(reason, "the range does not nest: %s is not on an edge of its grain, %s",
+                      option, grain);
+}
+
+bool rollup_answers(struct stored *stored, struct question *question,
+                    const struct origin_state *origin, struct error *reason)
+{
+    if (!has_members(stored, question, reason) || !fits_time(stored, question, NULL, reason))
+        return false;
+    if (stored_open(stored, reason) == STORED_USABLE &&
+        (origin_compare(origin, stored_part(stored, "source"), reason) == ORIGIN_SAME ||
+         error_prefix(reason, "it is stale: ")))
+        return fits_time(stored, question, stored_part(stored, "times"), reason);
+    struct error cause = *reason;
+    return error_data(reason, "%.900s; run emetric refresh", cause.message);
+}

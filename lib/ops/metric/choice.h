@@ -1,0 +1,12 @@
+/* Whether a rollup can answer a question. */
+#ifndef ETIDE_OPS_METRIC_CHOICE_H
+#define ETIDE_OPS_METRIC_CHOICE_H
+
+#include "ops/metric/question.h"
+#include "ops/metric/stored.h"
+
+/* Opens it if need be. If it cannot, `reason` says why not. */
+bool rollup_answers(struct stored *stored, struct question *question,
+                    const struct origin_state *origin, struct error *reason);
+
+#endif

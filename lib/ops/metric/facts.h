@@ -1,0 +1,51 @@
+/* A model's source as the job's input: filtered, with the columns that some cubes need. */
+#ifndef ETIDE_OPS_METRIC_FACTS_H
+#define ETIDE_OPS_METRIC_FACTS_H
+
+#include "ops/metric/cube.h"
+#include "ops/metric/origin.h"
+
+/* A stretch of time, from `first` to just before `end`. */
+struct stretch {
+    int64_t first, end;
+};
+
+/* Zero it to begin. */
+struct facts {
+    struct context *context;
+    struct origin_state *origin;
+    struct input_settings settings; /* Its owner lists the files to read. */
+
+    struct delta_filter timely;
+    size_t op_column, time_column; /* Where there are those. */
+    const char *file;              /* Of the last record. */
+    bool ignores_op;
+};
+
+/* Fails on an option for reading files, if the source is a table; or if -o names an input. */
+bool facts_check_options(const struct context *context, const struct origin_state *origin,
+                         struct error *error);
+
+/* `conditions` are besides the model's. Call this before anything else is requested. */
+void facts_init(struct facts *facts, struct context *context, struct origin_state *origin,
+                struct text_list conditions, bool ignores_op);
+void facts_release(struct facts *facts);
+
+void facts_feed(struct facts *facts, struct cube *cube);
+
+/* For a table, once the cubes have been fed.  */
+bool facts_plan_table(struct facts *facts, struct error *error);
+
+/* Then whether a file may have rows that count, in any of the stretches. */
+bool facts_limit(struct facts *facts, const struct stretch *stretches, size_t count,
+                 struct error *error);
+bool facts_may_have(struct facts *facts, const json_t *add);
+
+/* Sets *time; or *is_bad if the record has been set aside. A change log is a failure. */
+bool facts_take(struct facts *facts, const struct entry *entry, int64_t *time, bool *is_bad,
+                struct error *error);
+
+/* Adds what a table's scan has left out to the job's counts. */
+void facts_finish(struct facts *facts);
+
+#endif

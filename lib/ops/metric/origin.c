@@ -1,0 +1,249 @@
+#include "ops/metric/origin.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "io/url.h"
+#include "lake/delta/history.h"
+
+static uint64_t bytes_of(json_t *files)
+{
+    uint64_t bytes = 0;
+    const json_t *add;
+    EACH_MEMBER (files, add)
+        bytes += (uint64_t)tree_integer_at(add, "size", 0);
+    return bytes;
+}
+
+/* A sum, since a checkpoint may list the files in any order. */
+static json_t *mark_of(const struct delta_snapshot *snapshot)
+{
+    struct buffer text = {0};
+    uint64_t sum = 0;
+    const json_t *add;
+    EACH_MEMBER (snapshot->files, add) {
+        text.size = 0;
+        buffer_add(&text, MEMBER_NAME);
+        delta_action_name_vector(&text, add);
+        sum += hash_checksum(buffer_slice(&text));
+    }
+    buffer_release(&text);
+    return json_pack("{s:o,s:I,s:o}", "table", tree_of_text(tree_text_at(snapshot->metadata, "id")),
+                     "version", (json_int_t)snapshot->version, "checksum",
+                     json_sprintf("%016llx", (unsigned long long)sum));
+}
+
+static bool open_table(struct origin_state *origin, const char *folder, struct context *context,
+                       struct error *error)
+{
+    const struct model *model = origin->model;
+    struct delta_snapshot *snapshot =
+        &(origin->table = delta_source_new(context, folder))->snapshot;
+    if (!delta_snapshot_load(snapshot, DELTA_NEWEST, error))
+        return false;
+    if (snapshot->version < 0)
+        return error_data(error,
+                          "%s:%zu: source: %s is a folder, but no table; name its files with a "
+                          "glob, as in \"%s/*.csv\"",
+                          model->path, model->source_line, folder, model->source.data);
+    for (size_t i = 0; i < model->fields.count; i++)
+        if (delta_filter_column(&snapshot->schema.root, folder, model->fields.items[i], error) < 0)
+            return error_prefix(error, "%s: ", model->field_places.items[i].data);
+    origin->table->scan.style = (struct time_style){0};
+    origin->mark = mark_of(snapshot);
+    origin->bytes = bytes_of(snapshot->files);
+    return true;
+}
+
+static json_int_t nanoseconds_of(struct timespec time)
+{
+    return time_add(time_multiply(time.tv_sec, SECOND), time.tv_nsec);
+}
+
+/* The time of the last change of status cannot be set back, as that of the contents can. */
+static bool add_file(struct origin_state *origin, const char *path, struct error *error)
+{
+    struct model *model = origin->model;
+    struct buffer name = {0};
+    struct stat status;
+    if (stat(path, &status))
+        return error_system(error, path, "open");
+    if (!S_ISREG(status.st_mode))
+        return error_data(error, "%s is not a plain file; make the glob leave it out", path);
+    delta_path_encode(
+        &name, slice_from(slice_of(path), *model->source.data == '/' ? 0 : model->folder.size));
+    arena_append(&model->arena, &origin->files,
+                 arena_copy(&model->arena, slice_of(strcmp(path, "-") == 0 ? "./-" : path)));
+    arena_append(&model->arena, &origin->names, arena_copy(&model->arena, buffer_slice(&name)));
+    json_object_set_new(json_object_get(origin->mark, "files"), buffer_text(&name),
+                        json_pack("[III]", (json_int_t)status.st_size,
+                                  nanoseconds_of(status.st_mtim), nanoseconds_of(status.st_ctim)));
+    origin->bytes += (uint64_t)status.st_size;
+    buffer_release(&name);
+    return true;
+}
+
+static bool add_matches(struct origin_state *origin, struct error *error)
+{
+    const struct model *model = origin->model;
+    struct buffer pattern = {0};
+    glob_t found;
+    for (size_t i = 0; *model->source.data != '/' && i < model->folder.size; i++) {
+        buffer_repeat(&pattern, '\\', strchr("*?[\\", model->folder.data[i]) != NULL);
+        buffer_add_byte(&pattern, model->folder.data[i]);
+    }
+    buffer_add(&pattern, model->source);
+    int result = glob(buffer_text(&pattern), GLOB_ERR, NULL, &found);
+    bool added =
+        !result ||
+        error_data(error, "there is no table or file at %s%s; paths start from the model's folder",
+                   phrase_quoted(buffer_slice(&pattern)).text,
+                   result == GLOB_NOMATCH ? "" : ", or a folder on the way cannot be read");
+    for (size_t i = 0; added && i < found.gl_pathc; i++)
+        added = add_file(origin, found.gl_pathv[i], error);
+    globfree(&found);
+    buffer_release(&pattern);
+    return added;
+}
+
+bool origin_open(struct origin_state *origin, struct model *model, struct context *context,
+                 struct error *error)
+{
+    if (!url_check_is_path(model->source, error))
+        return error_prefix(error, "%s:%zu: source: ", model->path, model->source_line);
+    const char *path = model_path(model, model->source).data;
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    origin->model = model;
+    if (exists && S_ISDIR(status.st_mode))
+        return open_table(origin, path, context, error);
+    origin->mark = json_pack("{s:{}}", "files");
+    return (exists ? add_file(origin, path, error) : add_matches(origin, error)) ||
+           error_prefix(error, "%s:%zu: source: ", model->path, model->source_line);
+}
+
+void origin_release(struct origin_state *origin)
+{
+    if (origin->table)
+        origin->table->base.close(&origin->table->base);
+    json_decref(origin->mark);
+}
+
+bool origin_has_file(const struct origin_state *origin, const json_t *earlier, struct slice name)
+{
+    return json_equal(
+        json_object_getn(json_object_get(origin->mark, "files"), name.data, name.size),
+        json_object_getn(json_object_get(earlier, "files"), name.data, name.size));
+}
+
+static enum origin_change compare_files(const struct origin_state *origin, const json_t *earlier,
+                                        struct error *reason)
+{
+    json_t *files = json_object_get(earlier, "files");
+    for (size_t i = 0; i < origin->names.count; i++) {
+        if (origin_has_file(origin, earlier, origin->names.items[i]))
+            continue;
+        error_write(reason, ERROR_DATA, "%s %s", origin->files.items[i].data,
+                    json_object_get(files, origin->names.items[i].data) ? "has changed" : "is new");
+        return ORIGIN_CHANGED;
+    }
+    error_write(reason, ERROR_DATA, "a file has gone");
+    return json_object_size(files) == origin->names.count ? ORIGIN_SAME : ORIGIN_CHANGED;
+}
+
+static bool are_there(const char *folder, json_t *files)
+{
+    struct buffer path = {0};
+    const json_t *add;
+    bool there = true;
+    EACH_MEMBER (files, add)
+        there = there &&
+                delta_path_locate(&path, folder, tree_text_at(add, "path"), &(struct error){0}) &&
+                access(path.data, F_OK) == 0;
+    buffer_release(&path);
+    return there;
+}
+
+static enum origin_change trace(const struct delta_snapshot *now, struct delta_snapshot *past,
+                                const json_t *earlier)
+{
+    struct error ignored;
+    int64_t version = tree_integer_at(earlier, "version", -1);
+    json_t *mark =
+        version >= 0 && version <= now->version && delta_snapshot_load(past, version, &ignored)
+            ? mark_of(past)
+            : NULL;
+    enum origin_change change = json_equal(mark, earlier) ? ORIGIN_SAME : ORIGIN_UNTRACEABLE;
+    while (change != ORIGIN_UNTRACEABLE && past->version < now->version) {
+        struct delta_step step;
+        if (!delta_snapshot_step(past, &step, &ignored) || !are_there(past->folder, step.added) ||
+            !are_there(past->folder, step.removed))
+            change = ORIGIN_UNTRACEABLE;
+        else if (json_object_size(step.added) || json_object_size(step.removed))
+            change = ORIGIN_CHANGED;
+        delta_step_release(&step);
+    }
+    json_decref(mark);
+    return change;
+}
+
+enum origin_change origin_compare(const struct origin_state *origin, const json_t *earlier,
+                                  struct error *reason)
+{
+    if (!origin->table && json_object_get(earlier, "files"))
+        return compare_files(origin, earlier, reason);
+    if (!origin->table ||
+        !json_equal(json_object_get(origin->mark, "table"), json_object_get(earlier, "table"))) {
+        error_write(reason, ERROR_DATA, "it was built from another table");
+        return ORIGIN_UNTRACEABLE;
+    }
+    const struct delta_snapshot *now = &origin->table->snapshot;
+    struct delta_snapshot past = {.folder = now->folder};
+    enum origin_change change =
+        json_equal(origin->mark, earlier) ? ORIGIN_SAME : trace(now, &past, earlier);
+    delta_snapshot_release(&past);
+    error_write(reason, ERROR_DATA, "it was built from version %lld%s, and the table is at %lld",
+                (long long)tree_integer_at(earlier, "version", -1),
+                change == ORIGIN_UNTRACEABLE ? ", which is gone" : "", (long long)now->version);
+    return change;
+}
+
+/* The oldest version is the first load, or stands for all before it, so it does not count. */
+static bool daily_table_bytes(const struct delta_snapshot *now, uint64_t *bytes,
+                              struct error *error)
+{
+    struct delta_listing listing = {0};
+    struct delta_snapshot past = {.folder = now->folder};
+    bool counted = delta_history_list(&listing, now, error);
+    int64_t newest = 0;
+    for (size_t i = 0; i < listing.count; i++)
+        newest = MAX(newest, listing.entries[i].time * MILLISECOND);
+    int64_t start = delta_log_version_at(&listing, newest - DAY);
+    counted = counted && delta_snapshot_load(&past, MAX(start, listing.oldest), error);
+    while (counted && past.version < now->version) {
+        struct delta_step step;
+        counted = delta_snapshot_step(&past, &step, error);
+        *bytes += bytes_of(step.added) + bytes_of(step.removed);
+        delta_step_release(&step);
+    }
+    delta_snapshot_release(&past);
+    delta_listing_release(&listing);
+    return counted;
+}
+
+bool origin_daily_bytes(const struct origin_state *origin, uint64_t *bytes, struct error *error)
+{
+    json_t *files = json_object_get(origin->mark, "files");
+    const json_t *file;
+    int64_t newest = TIME_MIN;
+    *bytes = 0;
+    EACH_MEMBER (files, file)
+        newest = MAX(newest, json_integer_value(json_array_get(file, 1)));
+    EACH_MEMBER (files, file)
+        if (json_integer_value(json_array_get(file, 1)) > time_subtract(newest, DAY))
+            *bytes += (uint64_t)json_integer_value(json_array_get(file, 0));
+    return !origin->table || daily_table_bytes(&origin->table->snapshot, bytes, error);
+}

@@ -1,0 +1,229 @@
+/* query: answers from the smallest rollup that can, or else from the source. */
+#include "ops/metric/answer.h"
+#include "ops/metric/choice.h"
+#include "ops/metric/facts.h"
+
+struct query {
+    struct stream_operator base;
+    struct context *context;
+    const struct metric_config *config;
+    struct model model;
+    struct question question;
+    struct origin_state origin;
+    struct stored *rollups, *chosen;
+    struct slice *misses; /* For each rollup, why it cannot answer; or nothing. */
+    size_t rollup_count;
+    struct facts facts;
+    struct cube cube;
+    struct report *report;
+    uint64_t *out_of_range, source_bytes;
+
+    /* For testing a rollup's cells. */
+    const struct expr **conditions;
+    struct text_list dimensions;
+    struct cell *cells;
+    struct expr_context evaluation;
+    struct arena results;
+};
+
+static bool is_in_range(const struct question *question, int64_t time)
+{
+    return time >= question->read_since && time < question->until;
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct query *self = (struct query *)base;
+    struct aggregates *aggregates = &self->question.measures.aggregates;
+    (void)input;
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct entry *entry = entries_at(entries, i);
+        int64_t time;
+        bool is_bad;
+        entries_prefetch_cells(entries, i);
+        if (!facts_take(&self->facts, entry, &time, &is_bad, error))
+            return false;
+        if (is_bad)
+            continue;
+        if (!is_in_range(&self->question, time))
+            ++*self->out_of_range;
+        else if (!aggregates->needs_check || aggregates_check(aggregates, entry, error))
+            cube_add(&self->cube, entry, time);
+        else if (!context_refuse(self->context, entry, aggregates->clashes, error))
+            return false;
+    }
+    return true;
+}
+
+static bool choose_cell(void *context, int64_t start, const struct value *values,
+                        struct accumulator **into, struct error *error)
+{
+    struct query *self = context;
+    const struct question *question = &self->question;
+    bool holds = is_in_range(question, start);
+    for (size_t i = 0; i < self->dimensions.count; i++)
+        self->cells[i].value = values[i];
+    arena_reset(&self->results);
+    for (size_t i = 0; holds && i < question->conditions.count; i++)
+        if (!expr_test(self->conditions[i], &self->evaluation, &holds, error))
+            return error_prefix(error, "%s: ", self->chosen->path);
+    for (size_t i = 0; holds && i < question->by.count; i++)
+        self->cube.values[i] = values[self->cube.columns[i]];
+    if (holds)
+        *into = cube_cell(&self->cube, grain_period(&self->cube.grain, start));
+    return true;
+}
+
+static bool read_rollup(struct query *self, struct error *error)
+{
+    const struct question *question = &self->question;
+    struct text_list by = self->chosen->rollup->by;
+    struct arena *arena = &self->model.arena;
+    if (stored_lacks_records(self->chosen))
+        context_warn(self->context,
+                     "%s leaves out records that were bad for some metric when it was refreshed",
+                     self->chosen->path);
+    self->dimensions = by; /* The conditions name no others, so it does not grow. */
+    self->cells = arena_zeroed(arena, by.count * sizeof *self->cells);
+    self->conditions = arena_alloc(arena, question->conditions.count * sizeof(void *));
+    self->evaluation =
+        (struct expr_context){self->cells, self->context->inputs[0].time_format,
+                              self->context->time_style.zone, .arena = &self->results};
+    for (size_t i = 0; i < question->conditions.count; i++)
+        self->conditions[i] =
+            expr_parse(question->conditions.items[i], &self->dimensions, arena, error);
+    cube_init(&self->cube, &self->chosen->measures, question->by, question->grain,
+              &self->context->budget);
+    for (size_t i = 0; i < question->by.count; i++)
+        self->cube.columns[i] = (size_t)text_list_find(by, question->by.items[i]);
+    return stored_read(self->chosen, choose_cell, self, &self->context->budget, error);
+}
+
+static bool explain(struct query *self, struct error *error)
+{
+    struct report *report = self->report;
+    for (size_t i = 0; i < self->rollup_count; i++) {
+        const struct stored *stored = &self->rollups[i];
+        report_text(report, stored->rollup->name);
+        report_text(report, SLICE("rollup"));
+        report_text(report, slice_of(stored == self->chosen ? "read"
+                                     : self->misses[i].data ? "missed"
+                                                            : "unused"));
+        report_count(report, self->misses[i].data ? -1 : (int64_t)stored->file.mapped.size);
+        report_text(report, self->misses[i].data || stored == self->chosen
+                                ? self->misses[i]
+                                : SLICE("another is smaller"));
+        if (!report_write(report, error))
+            return false;
+    }
+    report_text(report, self->model.source);
+    report_text(report, SLICE("source"));
+    report_text(report, slice_of(self->chosen ? "unused" : "read"));
+    report_count(report, (int64_t)(self->origin.table && !self->chosen ? self->source_bytes
+                                                                       : self->origin.bytes));
+    return report_write(report, error);
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct query *self = (struct query *)base;
+    facts_finish(&self->facts);
+    if (self->config->explain)
+        return explain(self, error);
+    return (!self->chosen || read_rollup(self, error)) &&
+           answer_write(&self->question, &self->cube, self->report, self->context, error);
+}
+
+static void choose_rollup(struct query *self)
+{
+    struct model *model = &self->model;
+    self->rollups = arena_alloc(&model->arena, model->rollup_names.count * sizeof *self->rollups);
+    self->misses = arena_zeroed(&model->arena, model->rollup_names.count * sizeof *self->misses);
+    for (size_t i = 0; i < model->rollup_names.count; i++) {
+        struct stored *stored = &self->rollups[self->rollup_count++];
+        struct error reason = {.message = "--no-rollup was given"};
+        stored_init(stored, &model->rollups[i], model, self->context, self->config->ignore_op);
+        if (self->config->no_rollup ||
+            !rollup_answers(stored, &self->question, &self->origin, &reason))
+            self->misses[i] = arena_copy(&model->arena, slice_of(reason.message));
+        else if (!self->chosen || stored->file.mapped.size < self->chosen->file.mapped.size)
+            self->chosen = stored;
+    }
+}
+
+static bool plan_scan(struct query *self, struct error *error)
+{
+    struct question *question = &self->question;
+    struct delta_source *table = self->origin.table;
+    json_t *add;
+    measures_settle(&question->measures);
+    cube_init(&self->cube, &question->measures, question->by, question->grain,
+              &self->context->budget);
+    facts_feed(&self->facts, &self->cube);
+    self->facts.settings.files = self->origin.files;
+    if (!table)
+        return true;
+    if (!facts_plan_table(&self->facts, error) ||
+        !facts_limit(&self->facts, &(struct stretch){question->read_since, question->until}, 1,
+                     error))
+        return false;
+    EACH_MEMBER (table->snapshot.files, add) {
+        if (!facts_may_have(&self->facts, add))
+            continue;
+        self->source_bytes += (uint64_t)tree_integer_at(add, "size", 0);
+        if (!delta_source_add_file(table, add, SLICE(""), error))
+            return false;
+    }
+    return true;
+}
+
+static bool set_up(struct query *self, struct error *error)
+{
+    const struct metric_config *config = self->config;
+    struct context *context = self->context;
+    if (!model_load(&self->model, config->model, error) ||
+        !question_init(&self->question, &self->model, config, context, error) ||
+        !origin_open(&self->origin, &self->model, context, error) ||
+        !facts_check_options(context, &self->origin, error))
+        return false;
+    facts_init(&self->facts, context, &self->origin, self->question.conditions, config->ignore_op);
+    self->out_of_range = stats_counter(&context->stats, "out_of_range", COUNTER_REASON);
+    context_describe(context)->times =
+        (struct time_use){.is_known = true, .reads = true, .writes = config->grain};
+    choose_rollup(self);
+    context_describe(context)->reads_nothing = self->chosen || config->explain;
+    self->report =
+        config->explain
+            ? report_open(context, "name kind status bytes reason", false, error)
+            : report_open_named(context, question_columns(&self->question, &self->model.arena),
+                                true, error);
+    return self->report && (self->chosen || plan_scan(self, error));
+}
+
+static void close_query(struct stream_operator *base)
+{
+    struct query *self = (struct query *)base;
+    cube_release(&self->cube);
+    for (size_t i = 0; i < self->rollup_count; i++)
+        stored_release(&self->rollups[i]);
+    facts_release(&self->facts);
+    origin_release(&self->origin);
+    question_release(&self->question);
+    model_release(&self->model);
+    buffer_release(&self->evaluation.scratch);
+    arena_release(&self->results);
+    memory_free(self);
+}
+
+struct stream_operator *metric_query_open(struct context *context, const void *config,
+                                          struct error *error)
+{
+    static const struct operator_type type = {.take = take, .finish = finish, .close = close_query};
+    struct query *self = memory_alloc(sizeof *self);
+    *self = (struct query){{.type = &type}, context, .config = config};
+    if (set_up(self, error))
+        return &self->base;
+    close_query(&self->base);
+    return NULL;
+}

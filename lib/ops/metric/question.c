@@ -1,0 +1,145 @@
+#include "ops/metric/question.h"
+
+struct text_list question_operands(const struct context *context, struct arena *arena)
+{
+    struct text_list given = context->settings->input.files, names = {0};
+    for (size_t i = 0; i < given.count; i++)
+        for (const char *name = given.items[i].data; *name;
+             name += strcspn(name, ","), name += *name == ',')
+            arena_append(arena, &names,
+                         arena_copy(arena, (struct slice){name, strcspn(name, ",")}));
+    return names;
+}
+
+struct text_list question_columns(const struct question *question, struct arena *arena)
+{
+    struct text_list names = {0};
+    for (size_t i = 0; i < question->by.count; i++)
+        arena_append(arena, &names, question->by.items[i]);
+    for (int i = 0; question->grain.number && i < 2; i++)
+        arena_append(arena, &names, slice_of(i ? "window_end" : "window_start"));
+    for (size_t i = 0; i < question->metrics.count; i++)
+        arena_append(arena, &names, question->metrics.items[i]);
+    return names;
+}
+
+static bool count_periods(struct question *question, struct formula *formula, struct error *error)
+{
+    const struct metric *cumulative = formula->cumulative;
+    for (size_t i = 0; i < formula->metric->parts.count; i++)
+        if (!count_periods(question, &formula->parts[i], error))
+            return false;
+    formula->periods = !cumulative ? 1
+                       : cumulative->window.given
+                           ? grain_count(&question->grain, cumulative->window)
+                           : ALL_PERIODS;
+    if (!cumulative)
+        return true;
+    question->most_periods = MAX(question->most_periods, formula->periods);
+    if (!question->grain.number)
+        return error_usage(error, "%s is cumulative, so it needs --grain", cumulative->name.data);
+    return formula->periods ||
+           error_usage(error, "the window of %s is not a whole number of %ss; use another --grain",
+                       cumulative->name.data, grain_name(question->grain.number));
+}
+
+static bool take_names(struct question *question, struct model *model, struct error *error)
+{
+    if (!question->metrics.count)
+        return error_usage(error, "name a metric after the model; emetric list shows them");
+    question->formulas =
+        arena_alloc(&model->arena, question->metrics.count * sizeof *question->formulas);
+    for (size_t i = 0; i < question->metrics.count; i++) {
+        int index = model_find(model->metric_names, "metric", question->metrics.items[i], error);
+        if (index < 0)
+            return error_prefix(error, "%s: ", model->path);
+        question->formulas[i] = measures_add(&question->measures, model, &model->metrics[index]);
+        if (!count_periods(question, &question->formulas[i], error))
+            return false;
+    }
+    for (size_t i = 0; i < question->by.count; i++)
+        if (model_find(model->dimensions, "dimension", question->by.items[i], error) < 0)
+            return error_prefix(error, "--by: ");
+    struct text_list columns = question_columns(question, &model->arena);
+    for (size_t i = 0; i < columns.count; i++)
+        if (text_list_find(columns, columns.items[i]) < (int)i)
+            return error_usage(error, "%s is asked for twice",
+                               phrase_quoted(columns.items[i]).text);
+    return true;
+}
+
+/* No record has a far time here, but one in a database that runs the SQL may. */
+static int128 far_bound(const struct context *context, const char *text)
+{
+    struct time_format format = {.zone = context->time_style.zone ? context->time_style.zone
+                                                                  : context->input_zone};
+    struct value value = value_of(VALUE_TEXT, slice_of(text ? text : ""));
+    int128 time;
+    if (time_parse_exact(&format, &value, &time) != TIME_UNBOUNDED)
+        return 0;
+    return time == TIME_INFINITY || time == -TIME_INFINITY ? 0 : time;
+}
+
+static bool take_range(struct question *question, const struct metric_config *config,
+                       const struct context *context, struct error *error)
+{
+    struct grain *grain = &question->grain;
+    if ((config->since &&
+         !context_read_time(context, "--since", config->since, &question->since, error)) ||
+        (config->until &&
+         !context_read_time(context, "--until", config->until, &question->until, error)))
+        return false;
+    question->far_bounds[0] = far_bound(context, config->since);
+    question->far_bounds[1] = far_bound(context, config->until);
+    if (question->since == TIME_MAX || question->until == TIME_MIN)
+        return error_usage(
+            error, "%s leaves out all of the years 1678 to 2261, which a model's time must be in",
+            question->since == TIME_MAX ? "--since" : "--until");
+    if (question->since >= question->until)
+        return error_usage(error, "--until must be after --since; the range leaves out its end");
+    question->read_since = question->since;
+    if (!question->most_periods || question->since == TIME_MIN)
+        return true;
+    int64_t first = grain_period(grain, question->since);
+    question->read_since = question->most_periods > first - grain_period(grain, TIME_MIN + 1)
+                               ? TIME_MIN
+                               : grain_start(grain, first - (question->most_periods - 1));
+    return grain_has_edge(grain, question->since) ||
+           error_usage(error, "with a cumulative metric, --since must be the start of a %s",
+                       grain_name(grain->number));
+}
+
+bool question_init(struct question *question, struct model *model,
+                   const struct metric_config *config, const struct context *context,
+                   struct error *error)
+{
+    const char *timed = config->grain   ? "--grain"
+                        : config->since ? "--since"
+                        : config->until ? "--until"
+                                        : NULL;
+    *question = (struct question){question_operands(context, &model->arena),
+                                  config->by,
+                                  context->settings->input.conditions,
+                                  .grain = grain_of(config->grain, context->time_style.zone),
+                                  .since = TIME_MIN,
+                                  .until = TIME_MAX};
+    if (timed && !model->time.data)
+        return error_usage(error, "%s needs the model's time; add `time: FIELD` to %s", timed,
+                           model->path);
+    for (size_t i = 0; i < question->conditions.count; i++)
+        if (!expr_parse(question->conditions.items[i], &question->tested, &model->arena, error))
+            return error_prefix(error, "--where: ");
+    for (size_t i = 0; i < question->tested.count; i++)
+        if (text_list_find(model->metric_names, question->tested.items[i]) >= 0 &&
+            text_list_find(model->fields, question->tested.items[i]) < 0)
+            return error_usage(
+                error,
+                "--where tests the source's records, and %s is a metric; filter the output instead",
+                phrase_quoted(question->tested.items[i]).text);
+    return take_names(question, model, error) && take_range(question, config, context, error);
+}
+
+void question_release(struct question *question)
+{
+    measures_release(&question->measures);
+}

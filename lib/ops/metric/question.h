@@ -1,0 +1,37 @@
+/* A query: the options of `query` and `sql`, held against the model. */
+#ifndef ETIDE_OPS_METRIC_QUESTION_H
+#define ETIDE_OPS_METRIC_QUESTION_H
+
+#include "ops/metric/config.h"
+#include "ops/metric/model/grain.h"
+#include "ops/metric/model/measure.h"
+
+#define ALL_PERIODS INT64_MAX
+
+/* Zero it to begin. */
+struct question {
+    struct text_list metrics, by, conditions;
+    struct text_list tested; /* The fields in the conditions. */
+    struct grain grain;
+    int64_t since, until; /* Half open; TIME_MIN and TIME_MAX where not given. */
+    int128
+        far_bounds[2];  /* The two again, if they are far times and so count as not given; or 0. */
+    int64_t read_since; /* Earlier, where a metric is cumulative. */
+    int64_t most_periods; /* That one row needs, if a metric is cumulative; else 0. */
+    struct measures measures;
+    struct formula *formulas;
+};
+
+/* Release it even if this fails. It borrows from the model. */
+bool question_init(struct question *question, struct model *model,
+                   const struct metric_config *config, const struct context *context,
+                   struct error *error);
+void question_release(struct question *question);
+
+/* The operands after the model, split at commas. The list is in `arena`. */
+struct text_list question_operands(const struct context *context, struct arena *arena);
+
+/* The names of the output's fields. */
+struct text_list question_columns(const struct question *question, struct arena *arena);
+
+#endif

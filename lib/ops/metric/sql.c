@@ -1,0 +1,331 @@
+/* sql: a question as one SELECT. `facts` has each record's dimensions (d1...), period and measures
+ * (m1...); `totals` aggregates those (t1...); the last step applies the formulas. A period is its
+ * start on the clock that the grain counts by. */
+#include <sys/stat.h>
+
+#include "operator/command.h"
+#include "ops/metric/question.h"
+#include "value/time/far.h"
+
+struct statement {
+    struct expr_sql sql;
+    struct buffer *out;
+    struct model model;
+    struct question question;
+    const struct context *context;
+    const struct formula *formula; /* The one whose parts an expression names. */
+    const struct formula **totals;
+    size_t total_count, total_capacity;
+};
+
+static void write_text(struct statement *writer, struct slice text)
+{
+    expr_write_sql(&writer->sql, expr_parse(text, &(struct text_list){0}, &writer->model.arena,
+                                            &(struct error){0}));
+}
+
+static void write_instant(struct statement *writer, int128 time)
+{
+    struct time_text text = {0};
+    buffer_add(writer->out, SLICE("TIMESTAMPTZ '"));
+    time_far_write(&(struct time_style){0}, time, &text, writer->out);
+    buffer_add_byte(writer->out, '\'');
+}
+
+static void write_zone(struct statement *writer)
+{
+    buffer_add(writer->out, SLICE(" AT TIME ZONE "));
+    sql_write_quoted(
+        writer->out,
+        slice_of(grain_follows_zone(&writer->question.grain) ? writer->sql.zone : "UTC"), '\'');
+}
+
+static void write_time(struct statement *writer)
+{
+    const struct time_format *format = &writer->context->inputs[0].time_format;
+    buffer_add(writer->out, slice_of(format->unit ? "to_timestamp(CAST(" : "CAST("));
+    sql_write_path(writer->out, writer->model.time);
+    if (!format->unit) {
+        buffer_add(writer->out, SLICE(" AS TIMESTAMPTZ)"));
+        return;
+    }
+    /* A double cannot hold a count of ticks, so that is first made a count since 1970. */
+    if (format->origin)
+        buffer_printf(writer->out, " - %lld", (long long)-format->origin * (SECOND / format->unit));
+    buffer_printf(writer->out, " AS DOUBLE PRECISION) / %lld)", (long long)(SECOND / format->unit));
+}
+
+static void write_interval(struct statement *writer, int64_t periods)
+{
+    const struct duration *size = &writer->question.grain.grid.size;
+    buffer_printf(writer->out, "INTERVAL '%lld %s'",
+                  (long long)periods * (size->months
+                                            ? size->months
+                                            : size->nanoseconds / (size->in_days ? DAY : MINUTE)),
+                  size->months    ? "month"
+                  : size->in_days ? "day"
+                                  : "minute");
+}
+
+/* Of the records' time, or with one that is not TIME_MIN, of that. */
+static void write_period(struct statement *writer, int64_t time)
+{
+    buffer_printf(writer->out, "CAST(date_trunc('%s', ", grain_name(writer->question.grain.number));
+    if (time == TIME_MIN)
+        write_time(writer);
+    else
+        write_instant(writer, time);
+    write_zone(writer);
+    buffer_add(writer->out, SLICE(") AS TIMESTAMP)"));
+}
+
+static void write_conditions(struct statement *writer)
+{
+    const struct question *question = &writer->question;
+    const char *joint = "\n  WHERE ", *next = "\n    AND ";
+    for (size_t i = !writer->model.where.data; i <= question->conditions.count; i++, joint = next) {
+        buffer_add(writer->out, slice_of(joint));
+        write_text(writer, i ? question->conditions.items[i - 1] : writer->model.where);
+    }
+    for (int i = 0; i < 2; i++) {
+        int128 bound = i ? question->until : question->read_since;
+        /* A cumulative metric reads back before its range. */
+        if (question->far_bounds[i] && (i || !question->most_periods))
+            bound = question->far_bounds[i];
+        if (bound == TIME_MIN || bound == TIME_MAX)
+            continue;
+        buffer_add(writer->out, slice_of(joint));
+        write_time(writer);
+        buffer_add(writer->out, slice_of(i ? " < " : " >= "));
+        write_instant(writer, bound);
+        joint = next;
+    }
+}
+
+/* A file's path is a name that DuckDB reads as it stands. */
+static void write_relation(struct statement *writer, const char *table)
+{
+    struct slice source = writer->model.source;
+    while (source.size > 1 && source.data[source.size - 1] == '/')
+        source.size--;
+    const char *slash = memrchr(source.data, '/', source.size);
+    struct slice name = slash ? slice_between(slash + 1, slice_end(source)) : source;
+    struct slice path = model_path(&writer->model, source);
+    struct stat status;
+    bool is_table = stat(path.data, &status) == 0
+                        ? S_ISDIR(status.st_mode)
+                        : !slice_count(name, '.') && !slice_count(source, '*');
+    if (!table)
+        sql_write_quoted(writer->out, is_table ? name : path, '"');
+    for (; table; table = strchr(table, '.') ? strchr(table, '.') + 1 : NULL) {
+        sql_write_quoted(writer->out, (struct slice){table, strcspn(table, ".")}, '"');
+        buffer_repeat(writer->out, '.', strchr(table, '.') != NULL);
+    }
+}
+
+static void write_facts(struct statement *writer, const char *table)
+{
+    const struct question *question = &writer->question;
+    buffer_add(writer->out, SLICE("WITH metric_facts AS (\n  SELECT"));
+    for (size_t i = 0; i < question->by.count; i++) {
+        buffer_add(writer->out, SLICE("\n    "));
+        sql_write_path(writer->out, question->by.items[i]);
+        buffer_printf(writer->out, " AS d%zu,", i + 1);
+    }
+    if (question->grain.number) {
+        buffer_add(writer->out, SLICE("\n    "));
+        write_period(writer, TIME_MIN);
+        buffer_add(writer->out, SLICE(" AS period,"));
+    }
+    for (size_t i = 0; i < question->measures.count; i++) {
+        buffer_add(writer->out, slice_of(i ? ",\n    " : "\n    "));
+        write_text(writer, question->measures.items[i].text.size ? question->measures.items[i].text
+                                                                 : SLICE("1"));
+        buffer_printf(writer->out, " AS m%zu", i + 1);
+    }
+    buffer_add(writer->out, SLICE("\n  FROM "));
+    write_relation(writer, table);
+    write_conditions(writer);
+    buffer_add(writer->out, SLICE("\n)"));
+}
+
+/* Each after `before`: the dimensions, from `owner`, and with `period` that too. */
+static void write_keys(struct statement *writer, const char *before, const char *owner,
+                       const char *period)
+{
+    for (size_t i = 0; i < writer->question.by.count; i++, before = ", ")
+        buffer_printf(writer->out, "%s%sd%zu", before, owner, i + 1);
+    if (period && writer->question.grain.number)
+        buffer_printf(writer->out, "%s%s", before, period);
+}
+
+/* Every period, for every group. */
+static void write_spine(struct statement *writer)
+{
+    const struct question *question = &writer->question;
+    buffer_add(writer->out, SLICE(", metric_bounds AS (\n  SELECT "));
+    for (int i = 0; i < 2; i++) {
+        if (i ? question->until == TIME_MAX : question->since == TIME_MIN)
+            buffer_add(writer->out, slice_of(i ? "(SELECT max(period) FROM metric_facts)"
+                                               : "(SELECT min(period) FROM metric_facts)"));
+        else
+            write_period(writer, i ? question->until - MICROSECOND : question->since);
+        buffer_add(writer->out, slice_of(i ? " AS latest" : " AS earliest,\n    "));
+    }
+    buffer_add(writer->out, SLICE("\n), metric_spine AS (\n  SELECT "));
+    write_keys(writer, "", "g.", "s.period");
+    buffer_add(writer->out,
+               SLICE("\n  FROM metric_bounds AS b, generate_series(b.earliest, b.latest, "));
+    write_interval(writer, 1);
+    buffer_add(writer->out, SLICE(") AS s(period)"));
+    write_keys(writer, ",\n    (SELECT DISTINCT ", "", NULL);
+    buffer_add(writer->out, slice_of(question->by.count ? " FROM metric_facts) AS g\n)" : "\n)"));
+}
+
+static size_t total_of(struct statement *writer, const struct formula *formula)
+{
+    for (size_t i = 0; i < writer->total_count; i++)
+        if (writer->totals[i]->measure == formula->measure &&
+            writer->totals[i]->periods == formula->periods)
+            return i + 1;
+    if (writer->total_count == writer->total_capacity)
+        writer->totals = memory_grow(writer->totals, &writer->total_capacity,
+                                     writer->total_count + 1, sizeof(void *));
+    writer->totals[writer->total_count++] = formula;
+    return writer->total_count;
+}
+
+static void list_totals(struct statement *writer, const struct formula *formula)
+{
+    for (size_t i = 0; i < formula->metric->parts.count; i++)
+        list_totals(writer, &formula->parts[i]);
+    if (!formula->parts)
+        total_of(writer, formula);
+}
+
+static void write_reach(struct statement *writer, const char *before, int64_t periods)
+{
+    buffer_printf(writer->out, "%sf.period > s.period - ", before);
+    write_interval(writer, periods);
+}
+
+static void write_total(struct statement *writer, size_t index)
+{
+    const struct formula *formula = writer->totals[index];
+    const char *function = formula->metric->function;
+    buffer_printf(writer->out, "%s\n    %s(%sf.m%zu)", index ? "," : "",
+                  strcmp(function, "mean") == 0       ? "avg"
+                  : strcmp(function, "distinct") == 0 ? "count"
+                                                      : function,
+                  strcmp(function, "distinct") == 0 ? "DISTINCT " : "", formula->measure + 1);
+    if (formula->periods < writer->question.most_periods) {
+        write_reach(writer, " FILTER (WHERE ", formula->periods);
+        buffer_add_byte(writer->out, ')');
+    }
+    buffer_printf(writer->out, " AS t%zu", index + 1);
+}
+
+static void write_totals(struct statement *writer)
+{
+    const struct question *question = &writer->question;
+    const char *owner = question->most_periods ? "s." : "f.",
+               *period = question->most_periods ? "s.period" : "f.period";
+    for (size_t i = 0; i < question->metrics.count; i++)
+        list_totals(writer, &question->formulas[i]);
+    buffer_add(writer->out, SLICE(", metric_totals AS (\n  SELECT"));
+    write_keys(writer, " ", owner, period);
+    buffer_repeat(writer->out, ',', question->by.count || question->grain.number);
+    for (size_t i = 0; i < writer->total_count; i++)
+        write_total(writer, i);
+    buffer_add(writer->out,
+               slice_of(question->most_periods ? "\n  FROM metric_spine AS s\n  LEFT JOIN "
+                                                 "metric_facts AS f ON f.period <= s.period"
+                                               : "\n  FROM metric_facts AS f"));
+    if (question->most_periods && question->most_periods != ALL_PERIODS)
+        write_reach(writer, " AND ", question->most_periods);
+    for (size_t i = 1; question->most_periods && i <= question->by.count; i++)
+        buffer_printf(writer->out, "\n    AND f.d%zu IS NOT DISTINCT FROM s.d%zu", i, i);
+    write_keys(writer, "\n  GROUP BY ", owner, period);
+    buffer_add(writer->out, SLICE("\n)"));
+}
+
+static void write_formula(struct statement *writer, const struct formula *formula)
+{
+    const struct formula *outer = writer->formula;
+    writer->formula = formula;
+    if (formula->parts)
+        expr_write_sql(&writer->sql, formula->metric->expr);
+    else
+        buffer_printf(writer->out, "t.t%zu", total_of(writer, formula));
+    writer->formula = outer;
+}
+
+static void write_part(struct expr_sql *sql, size_t index)
+{
+    struct statement *writer = (struct statement *)sql;
+    write_formula(writer, &writer->formula->parts[index]);
+}
+
+static void write_select(struct statement *writer)
+{
+    const struct question *question = &writer->question;
+    struct text_list columns = question_columns(question, &writer->model.arena);
+    size_t first_metric = columns.count - question->metrics.count;
+    writer->sql.write_field = write_part;
+    for (size_t i = 0; i < columns.count; i++) {
+        buffer_add(writer->out, slice_of(i ? ",\n  " : "\nSELECT\n  "));
+        if (i < question->by.count) {
+            buffer_printf(writer->out, "t.d%zu", i + 1);
+        } else if (i >= first_metric) {
+            write_formula(writer, &question->formulas[i - first_metric]);
+        } else {
+            buffer_add(writer->out,
+                       slice_of(i == question->by.count ? "(t.period" : "(t.period + "));
+            if (i > question->by.count)
+                write_interval(writer, 1);
+            buffer_add_byte(writer->out, ')');
+            write_zone(writer);
+        }
+        buffer_add(writer->out, SLICE(" AS "));
+        sql_write_quoted(writer->out, columns.items[i], '"');
+    }
+    buffer_add(writer->out,
+               slice_of(question->grain.number ? "\nFROM metric_totals AS t\nORDER BY t.period"
+                                               : "\nFROM metric_totals AS t"));
+    write_keys(writer, question->grain.number ? ", " : "\nORDER BY ", "t.", NULL);
+    buffer_add_byte(writer->out, '\n');
+}
+
+static bool write_sql(struct command *command, struct error *error)
+{
+    const struct metric_config *config = command->config;
+    struct context *context = command->context;
+    if (context->inputs[0].time_format.pattern)
+        return error_usage(error, "--time-format: SQL has no pattern that both engines read; load "
+                                  "the time as a timestamp");
+    struct buffer *out = commit_add_report(context->commit, context_output_path(context), error);
+    struct statement writer = {
+        {out, .zone = context->settings->zone ? context->settings->zone : "UTC"},
+        out,
+        .context = context};
+    bool asked = out && model_load(&writer.model, config->model, error) &&
+                 question_init(&writer.question, &writer.model, config, context, error);
+    if (asked) {
+        write_facts(&writer, config->table);
+        if (writer.question.most_periods)
+            write_spine(&writer);
+        write_totals(&writer);
+        write_select(&writer);
+    }
+    memory_free(writer.totals);
+    question_release(&writer.question);
+    model_release(&writer.model);
+    return asked;
+}
+
+struct stream_operator *metric_sql_open(struct context *context, const void *config,
+                                        struct error *error)
+{
+    (void)error;
+    return command_open(context, config, sizeof(struct command), write_sql, NULL);
+}

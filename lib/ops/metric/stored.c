@@ -1,0 +1,215 @@
+#include "ops/metric/stored.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define TOOL "emetric"
+
+const char *stored_folder(struct model *model)
+{
+    struct slice name = slice_from(slice_of(model->path), model->folder.size);
+    const char *dot = memrchr(name.data, '.', name.size);
+    struct buffer folder = {0};
+    buffer_printf(&folder, "%.*s.rollups", SLICE_ARGS(dot ? slice_between(name.data, dot) : name));
+    const char *path = model_path(model, buffer_slice(&folder)).data;
+    buffer_release(&folder);
+    return path;
+}
+
+static json_t *text_or_nothing(struct slice text)
+{
+    return text.data ? tree_of_text(text) : NULL;
+}
+
+/* As bytes that may be any, since the options need not be UTF-8. */
+static void add_option(json_t *options, const char *name, struct slice value)
+{
+    struct buffer text = {0};
+    buffer_add(&text, tree_text_at(options, name));
+    delta_path_encode(&text, value);
+    buffer_add_byte(&text, ';');
+    json_object_set_new(options, name, tree_of_text(buffer_slice(&text)));
+    buffer_release(&text);
+}
+
+/* Those that are given, and bear on what a record means. */
+static json_t *options_of(const struct settings *settings, bool ignores_op)
+{
+    const struct dialect_options *dialect = &settings->dialect;
+    const struct {
+        const char *name, *text;
+    } texts[] = {{"tz", settings->zone},
+                 {"input-tz", settings->input_zone},
+                 {"time-format", settings->input.time_format},
+                 {"unwrap", settings->input.unwrap},
+                 {"encoding", settings->encoding}};
+    const struct {
+        const char *name;
+        int64_t number;
+    } numbers[] = {{"from", dialect->format},        {"delimiter", dialect->delimiter},
+                   {"skip", (int64_t)dialect->skip}, {"decimal", dialect->decimal},
+                   {"totals", settings->totals},     {"ignore-op", ignores_op},
+                   {"quote", dialect->quote},        {"escape", dialect->escape}};
+    json_t *options = json_object();
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (texts[i].text && !(i == 0 && strcmp(texts[i].text, "UTC") == 0))
+            add_option(options, texts[i].name, slice_of(texts[i].text));
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (numbers[i].number)
+            json_object_set_new(options, numbers[i].name, json_integer(numbers[i].number));
+    for (size_t i = 0; i < dialect->comments.count; i++)
+        add_option(options, "comment", dialect->comments.items[i]);
+    for (size_t i = 0; i < dialect->header.count; i++)
+        add_option(options, "header", dialect->header.items[i]);
+    for (size_t i = 0; i < dialect->nulls.count; i++)
+        add_option(options, "null", dialect->nulls.items[i]);
+    return options;
+}
+
+void stored_init(struct stored *stored, const struct rollup *rollup, struct model *model,
+                 const struct context *context, bool ignores_op)
+{
+    struct buffer path = {0};
+    json_t *measures = json_array();
+    buffer_printf(&path, "%s/%s.rollup", stored_folder(model), rollup->name.data);
+    *stored = (struct stored){rollup, arena_copy(&model->arena, buffer_slice(&path)).data,
+                              .grain = grain_of(rollup->grain, context->time_style.zone),
+                              .takes_rejects = context->settings->rejects};
+    for (size_t i = 0; i < rollup->metrics.count; i++)
+        measures_add(&stored->measures, model, model_metric(model, rollup->metrics.items[i]));
+    measures_settle(&stored->measures);
+    for (const struct measure *measure = stored->measures.items;
+         measure < stored->measures.items + stored->measures.count; measure++)
+        json_array_append_new(
+            measures, json_pack("[so]", measure->metric->function, tree_of_text(measure->text)));
+    stored->definition = json_pack(
+        "{s:o*,s:o*,s:o,s:o,s:s,s:o}", "time", text_or_nothing(model->time), "where",
+        text_or_nothing(model->where), "metrics", measures, "by", tree_of_texts(rollup->by),
+        "grain", grain_name(rollup->grain), "options", options_of(context->settings, ignores_op));
+    buffer_release(&path);
+}
+
+void stored_release(struct stored *stored)
+{
+    measures_release(&stored->measures);
+    json_decref(stored->definition);
+    state_file_close(&stored->file);
+}
+
+/* The name of a member in which they differ, or NULL. */
+static const char *difference_of(json_t *a, json_t *b)
+{
+    const json_t *value;
+    EACH_MEMBER (a, value)
+        if (!json_equal(value, SAME_MEMBER_OF(b)))
+            return MEMBER_NAME.data;
+    return json_object_size(a) < json_object_size(b) ? difference_of(b, a) : NULL;
+}
+
+enum stored_status stored_open(struct stored *stored, struct error *reason)
+{
+    if (access(stored->path, F_OK) && errno == ENOENT) {
+        error_write(reason, ERROR_DATA, "it has not been built");
+        return STORED_UNUSABLE;
+    }
+    if (!state_file_open(&stored->file, stored->path, reason) ||
+        !slice_equal(tree_text_at(stored->file.header, "tool"), SLICE(TOOL))) {
+        error_write(reason, ERROR_DATA,
+                    stored->file.is_newer ? "%s is from a newer etide"
+                                          : "%s is damaged, or cannot be read",
+                    stored->path);
+        return stored->file.is_newer ? STORED_NEWER : STORED_UNUSABLE;
+    }
+    json_t *built = stored_part(stored, "definition");
+    const char *option = difference_of(json_object_get(stored->definition, "options"),
+                                       json_object_get(built, "options")),
+               *part = difference_of(stored->definition, built);
+    if (option)
+        error_write(reason, ERROR_DATA,
+                    "it was built with another --%s, which a query and the refresh must both give",
+                    option);
+    else if (part)
+        error_write(reason, ERROR_DATA, "it was built from another definition of its %s", part);
+    else if (stored_lacks_records(stored) && !stored->takes_rejects)
+        error_write(reason, ERROR_DATA,
+                    "it was built without some bad records, and --rejects is not given");
+    else
+        return STORED_USABLE;
+    return STORED_UNUSABLE;
+}
+
+bool stored_read(struct stored *stored, stored_chooser *choose, void *context,
+                 struct budget *budget, struct error *error)
+{
+    struct aggregates *aggregates = &stored->measures.aggregates;
+    struct byte_reader *body = &stored->file.body;
+    struct accumulator *cell = memory_zeroed(1, aggregates->size);
+    struct value *values = memory_zeroed(stored->rollup->by.count, sizeof *values);
+    uint64_t arrivals = 0;
+    bool read = true;
+    while (read && body->rest.size && !body->damaged) {
+        struct accumulator *into = NULL;
+        int64_t start = codec_take_integer(body);
+        for (size_t i = 0; i < stored->rollup->by.count; i++)
+            values[i] = codec_take_value(body);
+        struct byte_reader encoded = {codec_take_bytes(body), false};
+        read = body->damaged ||
+               (budget_relieve(budget, error) && choose(context, start, values, &into, error) &&
+                (!into || accumulator_decode(aggregates, cell, &encoded, &arrivals, error)));
+        body->damaged |= encoded.damaged;
+        if (into && read && !body->damaged)
+            accumulator_merge(aggregates, into, cell);
+        accumulator_clear(aggregates, cell);
+        state_file_let_go(&stored->file, body->rest.data);
+    }
+    memory_free(cell);
+    memory_free(values);
+    return read && (!body->damaged ||
+                    error_data(error, "%s is damaged; emetric refresh --full builds it anew",
+                               stored->path));
+}
+
+struct writing {
+    struct cube *cube;
+    struct state_writer writer;
+    struct buffer encoded;
+};
+
+static bool write_cell(void *context, int64_t period, struct slice group, struct error *error)
+{
+    struct writing *writing = context;
+    struct cube *cube = writing->cube;
+    struct buffer *out = &writing->writer.text;
+    struct accumulator *cell = cube_find(cube, period, group);
+    if (!cell)
+        return budget_relieve(cube->order.budget, error);
+    codec_put_integer(out, cube->grain.number ? grain_start(&cube->grain, period) : 0);
+    for (size_t i = 0; i < cube->by.count; i++)
+        codec_put_value(out, &cube->values[i]);
+    writing->encoded.size = 0;
+    accumulator_encode(&cube->measures->aggregates, cell, &writing->encoded);
+    codec_put_bytes(out, buffer_slice(&writing->encoded));
+    return state_writer_drain(&writing->writer, error);
+}
+
+bool stored_write(const struct stored *stored, struct cube *cube, struct stored_source source,
+                  struct output *output, uint64_t *bytes, struct error *error)
+{
+    struct writing writing = {cube, .writer.output = output};
+    json_t *times =
+        cube->core.table.count
+            ? json_pack("[II]", (json_int_t)grain_start(&cube->grain, cube->first_period),
+                        (json_int_t)grain_end(&cube->grain, cube->last_period) - 1)
+            : json_array();
+    json_t *header = json_pack("{s:s,s:O,s:O,s:O,s:o,s:b}", "tool", TOOL, "definition",
+                               stored->definition, "source", source.mark, "file_times",
+                               source.file_times, "times", times, "rejects", source.lacks_records);
+    state_file_begin(header, &writing.writer.text);
+    bool written = cube_each(cube, false, write_cell, &writing, error) &&
+                   state_writer_finish(&writing.writer, error);
+    *bytes = writing.writer.written;
+    json_decref(header);
+    state_writer_release(&writing.writer);
+    buffer_release(&writing.encoded);
+    return written;
+}

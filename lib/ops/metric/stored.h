@@ -1,0 +1,65 @@
+/* A rollup's file: what it was built from, and its cells. Users keep these, so every version must
+ * stay readable. The format is in etide-state(5). */
+#ifndef ETIDE_OPS_METRIC_STORED_H
+#define ETIDE_OPS_METRIC_STORED_H
+
+#include "ops/metric/cube.h"
+#include "ops/metric/origin.h"
+#include "store/state_file.h"
+
+/* It must not move. */
+struct stored {
+    const struct rollup *rollup;
+    const char *path;
+    struct measures measures;
+    struct grain grain;
+    bool takes_rejects;
+    json_t *definition; /* All that the cells depend on but the source's rows, as it is now. */
+    struct state_file file;
+};
+
+/* The folder of a model's rollups. */
+const char *stored_folder(struct model *model);
+
+void stored_init(struct stored *stored, const struct rollup *rollup, struct model *model,
+                 const struct context *context, bool ignores_op);
+void stored_release(struct stored *stored);
+
+enum stored_status {
+    STORED_USABLE,
+    STORED_UNUSABLE, /* Not there, damaged, or for another definition: it may be built anew. */
+    STORED_NEWER     /* From a later release. */
+};
+
+enum stored_status stored_open(struct stored *stored, struct error *reason);
+
+/* From an open file's header: the origin's mark; for each of its files, the first and last time in
+ * it, or nothing; and the same for all. */
+static inline json_t *stored_part(const struct stored *stored, const char *name)
+{
+    return json_object_get(stored->file.header, name);
+}
+
+/* `choose` gets each cell's start and values. It returns false on failure, and sets *into to the
+ * accumulator that the cell is to be merged into, or leaves it NULL. */
+typedef bool stored_chooser(void *context, int64_t start, const struct value *values,
+                            struct accumulator **into, struct error *error);
+bool stored_read(struct stored *stored, stored_chooser *choose, void *context,
+                 struct budget *budget, struct error *error);
+
+/* Whether records were set aside while it was built. */
+static inline bool stored_lacks_records(const struct stored *stored)
+{
+    return json_is_true(stored_part(stored, "rejects"));
+}
+
+struct stored_source {
+    json_t *mark, *file_times;
+    bool lacks_records;
+};
+
+/* Without an output it only counts the bytes. */
+bool stored_write(const struct stored *stored, struct cube *cube, struct stored_source source,
+                  struct output *output, uint64_t *bytes, struct error *error);
+
+#endif

@@ -1,0 +1,243 @@
+#include "ops/table/data_file_writer.h"
+
+#include <stdlib.h>
+
+#include "base/bytes.h"
+#include "io/folder.h"
+#include "lake/delta/statistics.h"
+
+enum {
+    MOST_HELD = 192 << 20,
+    LONGEST_FOLDER = 255,
+    CUT_FOLDER = 100,
+    MEASURE_EVERY = 64
+};
+
+#define NULL_FOLDER "__HIVE_DEFAULT_PARTITION__"
+
+struct writer_partition {
+    struct map_key key;
+    json_t *values;
+    struct buffer folder;
+    struct parquet_writer writer;
+    size_t size;
+};
+
+/* By the protocol only the log says what a file's partition is, but Polars takes it from the
+ * folder, and unescapes the value but not the name. A folder that has to be cut gets another name
+ * than the column's, so that Polars fails instead of reading what is left of the value. */
+static void add_folder(struct buffer *path, struct slice name, struct slice text)
+{
+    size_t start = path->size;
+    for (const char *at = name.data; at < slice_end(name); at++) {
+        if ((unsigned char)*at < ' ' || *at == '/' || *at == '=')
+            buffer_printf(path, "%%%02X", *at);
+        else
+            buffer_add_byte(path, *at);
+    }
+    buffer_add_byte(path, '=');
+    output_add_safe_name(path, text);
+    if (path->size - start > LONGEST_FOLDER) {
+        for (path->size = start + CUT_FOLDER; (path->data[path->size] & 0xC0) == 0x80;)
+            path->size--;
+        char *equals = memchr(path->data + start, '=', path->size - start);
+        if (equals)
+            *equals = '~';
+        buffer_add(path, SLICE("=cut"));
+    }
+    buffer_add_byte(path, '/');
+}
+
+/* In a key, each partition column is a size, 0 for null, and one byte fewer than that. */
+static bool describe(struct data_file_writer *writer, struct writer_partition *partition,
+                     struct error *error)
+{
+    struct byte_reader key = {buffer_slice(&writer->key), false};
+    delta_respeller_clear(&writer->respeller);
+    for (size_t i = 0; i < writer->schema->partitions.count; i++) {
+        const struct data_type *column =
+            type_child(&writer->schema->root, writer->schema->partitions.items[i]);
+        uint64_t size = bytes_take_varint(&key);
+        struct slice text = SLICE(NULL_FOLDER);
+        if (size && !delta_partition_text(&writer->respeller, column, bytes_take(&key, size - 1),
+                                          &text, error))
+            return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+        if (size && slice_equal(text, SLICE(NULL_FOLDER)))
+            context_warn(writer->transaction->context,
+                         "%.*s: the partition " NULL_FOLDER
+                         " is stored as text, but Polars will read "
+                         "it as null; if it stands for null, say so with --null",
+                         SLICE_ARGS(column->name));
+        json_object_setn_new_nocheck(partition->values, column->name.data, column->name.size,
+                                     size ? tree_of_text(text) : json_null());
+        add_folder(&partition->folder, column->name, text);
+    }
+    return true;
+}
+
+static void close_partition(struct data_file_writer *writer, struct writer_partition *partition)
+{
+    writer->size -= partition->size;
+    map_remove(&writer->partitions, &partition->key);
+    parquet_writer_release(&partition->writer);
+    buffer_release(&partition->folder);
+    json_decref(partition->values);
+    memory_free(partition);
+    writer->current = NULL;
+}
+
+static bool open_partition(struct data_file_writer *writer, struct map_key key, struct error *error)
+{
+    struct writer_partition *partition = map_add_copy(&writer->partitions, key, sizeof *partition);
+    partition->values = json_object();
+    if (!describe(writer, partition, error)) {
+        close_partition(writer, partition);
+        return false;
+    }
+    if (writer->count == writer->capacity)
+        writer->list =
+            memory_grow(writer->list, &writer->capacity, writer->count + 1, sizeof(void *));
+    writer->current = writer->list[writer->count++] = partition;
+    return true;
+}
+
+static bool find_partition(struct data_file_writer *writer, const struct value *row,
+                           struct error *error)
+{
+    const struct data_type *root = &writer->schema->root;
+    writer->key.size = 0;
+    for (size_t i = 0; i < writer->schema->partitions.count; i++) {
+        const struct data_type *column = type_child(root, writer->schema->partitions.items[i]);
+        const struct value *value = &row[column - root->children];
+        struct datum datum = {0};
+        if (value_is_null(value)
+                ? column->is_required && !shredder_refuse_null(error)
+                : !datum_cast(&writer->shredder.caster, column, value, &datum, error))
+            return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+        bytes_put_varint(&writer->key, datum.size + !value_is_null(value));
+        buffer_add(&writer->key, datum_bytes(&datum));
+    }
+    if (writer->current && slice_equal(writer->current->key.bytes, buffer_slice(&writer->key)))
+        return true;
+    struct map_key key = map_key_of(buffer_slice(&writer->key));
+    return (writer->current = map_find(&writer->partitions, &key)) ||
+           open_partition(writer, key, error);
+}
+
+bool data_file_writer_check(struct data_file_writer *writer, const struct value *row,
+                            struct error *error)
+{
+    const struct data_type *root = &writer->schema->root;
+    shredder_begin(&writer->shredder);
+    for (size_t i = 0; i < root->count; i++)
+        if (!root->children[i].is_omitted &&
+            !shredder_add(&writer->shredder, &root->children[i], &row[i], error))
+            return false;
+    return find_partition(writer, row, error);
+}
+
+static void note_file(struct data_file_writer *writer, const struct writer_partition *partition,
+                      struct slice path)
+{
+    struct buffer uri = {0};
+    delta_path_encode(&uri, path);
+    json_array_append_new(
+        writer->draft->actions,
+        json_pack("{s:{s:o,s:O,s:I,s:I,s:b,s:o}}", "add", "path", tree_of_text(buffer_slice(&uri)),
+                  "partitionValues", partition->values, "size",
+                  (json_int_t)partition->writer.written, "modificationTime", delta_now(),
+                  "dataChange", !writer->only_moves, "stats",
+                  delta_statistics_of(&partition->writer, writer->transaction->snapshot.metadata)));
+    buffer_release(&uri);
+}
+
+static bool write_file(struct data_file_writer *writer, struct writer_partition *partition,
+                       struct error *error)
+{
+    if (!partition->writer.rows)
+        return true;
+    struct buffer path = {0};
+    struct output *output = NULL;
+    bool is_taken;
+    buffer_printf(&path, "%s/", writer->transaction->config->folder);
+    size_t start = path.size;
+    buffer_add(&path, buffer_slice(&partition->folder));
+    bool written = delta_transaction_name_file(writer->transaction, &path, error) &&
+                   folder_make_for(buffer_text(&path), error) &&
+                   (output = output_open(path.data, error)) &&
+                   parquet_writer_finish(&partition->writer, output, error) &&
+                   output_publish_new(output, &is_taken, error) &&
+                   (!is_taken || error_data(error, "%s is there already", path.data));
+    if (output && output->visible)
+        json_array_append_new(writer->draft->paths, tree_of_text(buffer_slice(&path)));
+    if (written)
+        note_file(writer, partition, slice_from(buffer_slice(&path), start));
+    if (output)
+        output->staged.close(&output->staged);
+    parquet_writer_release(&partition->writer);
+    buffer_release(&path);
+    return written;
+}
+
+static bool write_those_from(struct data_file_writer *writer, size_t least_size,
+                             struct error *error)
+{
+    bool written = true;
+    size_t kept = 0;
+    for (size_t i = 0; i < writer->count; i++) {
+        if (writer->list[i]->size >= least_size &&
+            (written = written && write_file(writer, writer->list[i], error)))
+            close_partition(writer, writer->list[i]);
+        else
+            writer->list[kept++] = writer->list[i];
+    }
+    writer->count = kept;
+    return written;
+}
+
+/* Those of at least the mean size hold at least their share of the memory. */
+static bool make_room(struct data_file_writer *writer, struct error *error)
+{
+    size_t most = MIN(budget_share(&writer->transaction->context->budget, 4), MOST_HELD);
+    for (size_t goal = most; writer->size > goal; goal = most / 2)
+        if (!write_those_from(writer, writer->size / writer->count, error))
+            return false;
+    return true;
+}
+
+bool data_file_writer_put(struct data_file_writer *writer, struct error *error)
+{
+    struct writer_partition *partition = writer->current;
+    struct parquet_writer *encoder = &partition->writer;
+    if (UNLIKELY(!encoder->rows))
+        parquet_writer_init(encoder, &writer->schema->root,
+                            writer->transaction->config->compression == COMPRESSION_ZSTD
+                                ? CODEC_ZSTD
+                                : CODEC_SNAPPY);
+    parquet_writer_add(encoder, &writer->shredder);
+    if (LIKELY(encoder->rows % MEASURE_EVERY && encoder->rows > MEASURE_EVERY))
+        return true;
+    if ((encoder->rows >= MOST_FILE_ROWS || partition->size >= MOST_FILE_BYTES) &&
+        !write_file(writer, partition, error))
+        return false;
+    writer->size -= partition->size;
+    writer->size += partition->size = parquet_writer_size(encoder);
+    return make_room(writer, error);
+}
+
+bool data_file_writer_flush(struct data_file_writer *writer, struct error *error)
+{
+    return write_those_from(writer, 0, error);
+}
+
+void data_file_writer_release(struct data_file_writer *writer)
+{
+    for (size_t i = 0; i < writer->count; i++)
+        close_partition(writer, writer->list[i]);
+    memory_free(writer->list);
+    map_release(&writer->partitions);
+    shredder_release(&writer->shredder);
+    delta_respeller_release(&writer->respeller);
+    buffer_release(&writer->key);
+    *writer = (struct data_file_writer){0};
+}

@@ -1,0 +1,41 @@
+/* Rows to data files. Each partition's rows gather in memory, encoded, until they make a whole file
+ * or the room is needed. A row is checked before it is put, so a bad one leaves no trace. */
+#ifndef ETIDE_OPS_TABLE_DATA_FILE_WRITER_H
+#define ETIDE_OPS_TABLE_DATA_FILE_WRITER_H
+
+#include "format/parquet/writer.h"
+#include "lake/respell.h"
+#include "ops/table/transaction.h"
+
+enum {
+    MOST_FILE_ROWS = 1000000,
+    MOST_FILE_BYTES = 128 << 20
+};
+
+/* Zero it, and set the first four, to begin. */
+struct data_file_writer {
+    struct delta_transaction *transaction;
+    const struct delta_schema *schema;
+    struct delta_draft *draft;
+    bool only_moves; /* The rows are in the table already, and no others change. */
+
+    struct shredder shredder;
+    struct delta_respeller respeller;
+    struct map partitions;
+    struct writer_partition **list, *current;
+    size_t count, capacity, size;
+    struct buffer key;
+};
+
+/* `row` has a value for each column. Failure means that it is a bad record. */
+bool data_file_writer_check(struct data_file_writer *writer, const struct value *row,
+                            struct error *error);
+
+/* Adds the row that has just been checked, whose values must still be there. */
+bool data_file_writer_put(struct data_file_writer *writer, struct error *error);
+
+/* Writes all that it holds. */
+bool data_file_writer_flush(struct data_file_writer *writer, struct error *error);
+void data_file_writer_release(struct data_file_writer *writer);
+
+#endif

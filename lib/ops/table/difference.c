@@ -1,0 +1,118 @@
+#include "ops/table/difference.h"
+
+#include "lake/delta/vector.h"
+#include "store/keyed_table.h"
+#include "value/key.h"
+
+/* The payload of a key. */
+struct sides {
+    uint32_t added, removed;
+};
+
+struct differ {
+    struct delta_difference *asked;
+    struct keyed_table
+        rows; /* By their text. The payload is added less removed; the notes the key. */
+    struct keyed_table sides;
+    struct buffer text, key;
+    struct arena arena;
+};
+
+static bool count_row(struct differ *differ, int sign, struct error *error)
+{
+    differ->text.size = differ->key.size = 0;
+    arena_reset(&differ->arena);
+    if (!delta_projection_write(&differ->asked->source->projection, &differ->asked->source->scan,
+                                &differ->text, error))
+        return false;
+    for (size_t i = 0; i < differ->asked->key_count; i++)
+        key_add_part(&differ->key,
+                     delta_scan_value(&differ->asked->source->scan, differ->asked->keys[i], error),
+                     &differ->arena);
+    struct map_key text = map_key_of(buffer_slice(&differ->text));
+    struct keyed_row *row = keyed_table_row(&differ->rows, &text, differ->key.size);
+    keyed_table_set(&differ->rows, row,
+                    &(struct row_contents){.notes = buffer_slice(&differ->key)});
+    *(int64_t *)keyed_row_payload(row) += sign;
+    return budget_relieve(differ->rows.budget, error);
+}
+
+/* Of a file that is on both sides, only the rows that the `other` side has deleted differ. */
+static bool count_file(struct differ *differ, const json_t *add, const json_t *other, int sign,
+                       struct error *error)
+{
+    struct delta_scan *scan = &differ->asked->source->scan;
+    struct row_set differing = {0};
+    bool counted = delta_scan_open(scan, add, error) &&
+                   delta_vector_load(&differing, scan->folder, other, scan->file.rows, error);
+    while (counted && delta_scan_next(scan))
+        counted = (other && !row_set_has(&differing, scan->row)) || count_row(differ, sign, error);
+    row_set_release(&differing);
+    delta_scan_close(scan);
+    return counted;
+}
+
+static bool count_side(struct differ *differ, json_t *files, const json_t *others, int sign,
+                       struct error *error)
+{
+    const json_t *add;
+    EACH_MEMBER (files, add)
+        if (!count_file(differ, add, SAME_MEMBER_OF(others), sign, error))
+            return false;
+    return true;
+}
+
+enum pass {
+    NOTE_ADDED,
+    GIVE_REMOVED,
+    GIVE_ADDED
+};
+
+/* A removed row and an added one with the same key are one update. */
+static bool visit(struct differ *differ, struct keyed_row *row, enum pass pass, struct error *error)
+{
+    int64_t count = *(int64_t *)keyed_row_payload(row) * (pass == GIVE_REMOVED ? -1 : 1);
+    struct map_key key = map_key_of(keyed_row_contents(row).notes);
+    struct sides *sides = count > 0 && differ->asked->key_count
+                              ? keyed_row_payload(keyed_table_row(&differ->sides, &key, 0))
+                              : &(struct sides){0};
+    for (; count > 0; count--) {
+        if (pass == NOTE_ADDED) {
+            sides->added++;
+        } else if (pass == GIVE_REMOVED && sides->removed < sides->added) {
+            sides->removed++;
+        } else {
+            bool updates = pass == GIVE_ADDED && sides->removed;
+            sides->removed -= updates;
+            if (!differ->asked->take(differ->asked, row->key.bytes,
+                                     (char)(pass == GIVE_REMOVED ? 'd'
+                                            : updates            ? 'u'
+                                                                 : 'c'),
+                                     error))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool delta_difference_run(struct delta_difference *difference, const struct delta_step *step,
+                          struct error *error)
+{
+    struct budget *budget = &difference->source->context->budget;
+    struct differ differ = {difference, .rows = {.budget = budget, .payload_size = sizeof(int64_t)},
+                            .sides = {.budget = budget, .payload_size = sizeof(struct sides)}};
+    bool done = count_side(&differ, step->added, step->removed, 1, error) &&
+                count_side(&differ, step->removed, step->added, -1, error);
+    for (enum pass pass = difference->key_count ? NOTE_ADDED : GIVE_REMOVED;
+         done && pass <= GIVE_ADDED; pass++) {
+        struct keyed_cursor cursor = {.table = &differ.rows};
+        for (struct keyed_row *row; done && (row = keyed_next(&cursor));)
+            done = visit(&differ, row, pass, error);
+    }
+    keyed_table_release(&differ.rows);
+    keyed_table_release(&differ.sides);
+    buffer_release(&differ.text);
+    buffer_release(&differ.key);
+    arena_release(&differ.arena);
+    return done && budget_relieve(budget, error);
+}

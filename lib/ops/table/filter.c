@@ -1,0 +1,197 @@
+#include "ops/table/filter.h"
+
+#include "input/plan.h"
+
+/* One of the conditions that `and` joins. */
+struct filter_part {
+    const struct expr *expr;
+    size_t *fields, count;
+    int sole_column;   /* If it reads just one that files store; else -1. */
+    unsigned char bit; /* In that column's memos, this says tested and the next true; or 0. */
+};
+
+int delta_filter_column(const struct data_type *columns, const char *option, struct slice field,
+                        struct error *error)
+{
+    struct nearest nearest = {.wanted = field};
+    int found = -1;
+    for (size_t i = 0; i < columns->count; i++) {
+        const struct data_type *column = &columns->children[i];
+        bool reaches = type_is_nested(column) || column->kind == TYPE_JSON
+                           ? plan_set_reaches(column->name, field, false)
+                           : slice_equal(column->name, field);
+        if (reaches && (found < 0 || column->name.size > columns->children[found].name.size))
+            found = (int)i;
+        nearest_offer(&nearest, column->name);
+    }
+    if (found < 0)
+        error_write(error, ERROR_DATA, "%s: the table has no column %s%s%s", option,
+                    phrase_quoted(field).text, nearest_advice(&nearest).text,
+                    nearest_is_slip(&nearest) ? "" : ". Text goes in single quotes");
+    return found;
+}
+
+static unsigned char free_bit(const struct delta_filter *filter, int column)
+{
+    unsigned bit = 1;
+    for (size_t i = 0; bit < 0x100 && i < filter->count; i++)
+        if (filter->parts[i].sole_column == column)
+            bit <<= 2;
+    return (unsigned char)bit;
+}
+
+static void add_part(void *context, const struct expr *expr)
+{
+    struct delta_filter *filter = context;
+    bool *used = arena_zeroed(&filter->arena, filter->fields.count * sizeof *used);
+    struct filter_part part = {
+        expr, arena_alloc(&filter->arena, filter->fields.count * sizeof *part.fields),
+        .sole_column = -1};
+    expr_mark_fields(expr, used);
+    for (size_t i = 0; i < filter->fields.count; i++) {
+        if (used[i] && filter->column_of[i] < 0)
+            return;
+        if (used[i])
+            part.fields[part.count++] = i;
+    }
+    if (part.count == 1 && !filter->columns->children[filter->column_of[*part.fields]].is_omitted)
+        part.bit = free_bit(filter, part.sole_column = filter->column_of[*part.fields]);
+    ARRAY_RESERVE(filter->parts, filter->capacity, filter->count + 1);
+    filter->parts[filter->count++] = part;
+}
+
+static bool is_overridden(const struct delta_filter *filter, struct slice field)
+{
+    for (size_t i = 0; i < filter->overridden.count; i++)
+        if (plan_set_reaches(filter->overridden.items[i], field, false))
+            return true;
+    return false;
+}
+
+bool delta_filter_init(struct delta_filter *filter, const char *option, struct text_list conditions,
+                       const struct data_type *columns, const struct time_style *style,
+                       const struct context *context, struct error *error)
+{
+    const struct expr **exprs = arena_alloc(&filter->arena, conditions.count * sizeof(void *));
+    filter->columns = columns;
+    for (size_t i = 0; i < conditions.count; i++)
+        if (!(exprs[i] = expr_parse(conditions.items[i], &filter->fields, &filter->arena, error)))
+            return error_prefix(error, "%s: ", option);
+    size_t count = filter->fields.count;
+    filter->column_of = arena_alloc(&filter->arena, count * sizeof *filter->column_of);
+    filter->cells = arena_zeroed(&filter->arena, count * sizeof *filter->cells);
+    filter->ranges = arena_zeroed(&filter->arena, count * sizeof *filter->ranges);
+    for (size_t i = 0; i < count; i++) {
+        filter->column_of[i] = -1;
+        if (!is_overridden(filter, filter->fields.items[i]) &&
+            (filter->column_of[i] =
+                 delta_filter_column(columns, option, filter->fields.items[i], error)) < 0)
+            return false;
+    }
+    for (size_t i = 0; i < conditions.count; i++)
+        expr_split(exprs[i], add_part, filter);
+    filter->context = (struct expr_context){filter->cells, context->inputs[0].time_format,
+                                            context->time_style.zone, .arena = &filter->results};
+    filter->statistics.respeller.speller.time_style = *style;
+    filter->has_plain_times = !style->unit && !context->inputs[0].time_format.pattern;
+    return true;
+}
+
+void delta_filter_release(struct delta_filter *filter)
+{
+    memory_free(filter->parts);
+    buffer_release(&filter->context.scratch);
+    delta_statistics_release(&filter->statistics);
+    arena_release(&filter->arena);
+    arena_release(&filter->results);
+    *filter = (struct delta_filter){0};
+}
+
+/* Local times are out of order where clocks go forward. */
+bool delta_filter_may_match(struct delta_filter *filter, const json_t *add)
+{
+    delta_statistics_load(&filter->statistics, add);
+    arena_reset(&filter->results);
+    for (size_t i = 0; i < filter->fields.count; i++) {
+        if (filter->column_of[i] < 0)
+            continue;
+        const struct data_type *column = &filter->columns->children[filter->column_of[i]];
+        struct expr_range *range = &filter->ranges[i];
+        *range = delta_statistics_range(&filter->statistics, column);
+        if (range->kind == RANGE_TIMES &&
+            (!filter->has_plain_times ||
+             (column->kind == TYPE_LOCAL_TIMESTAMP && filter->context.time_format.zone)))
+            range->kind = RANGE_UNKNOWN;
+        filter->cells[i].value = range->least;
+    }
+    for (size_t i = 0; i < filter->count; i++)
+        if (!expr_may_hold(filter->parts[i].expr, &filter->context, filter->ranges))
+            return false;
+    return true;
+}
+
+static void load_field(struct delta_filter *filter, size_t index, const struct value *value)
+{
+    struct field column = {filter->columns->children[filter->column_of[index]].name, *value};
+    struct slice name = filter->fields.items[index];
+    filter->cells[index].value =
+        name.size == column.name.size
+            ? *value
+            : fields_at_path(&(struct field_list){.items = &column, .count = 1}, name);
+}
+
+static bool test_part(struct delta_filter *filter, const struct filter_part *part, bool *holds,
+                      struct error *error)
+{
+    if (filter->results.used)
+        arena_reset(&filter->results);
+    return expr_test(part->expr, &filter->context, holds, error);
+}
+
+uint64_t delta_filter_pass(const struct delta_filter *filter, struct delta_scan *scan)
+{
+    const struct filter_part *first = filter->parts;
+    if (!filter->count || !first->bit || scan->deleted.count)
+        return 0;
+    uint64_t count = parquet_reader_pass_marked(
+        scan->reader, scan->next_row, (size_t)first->sole_column, first->bit * 3u, first->bit);
+    scan->next_row += count;
+    return count;
+}
+
+bool delta_filter_test(struct delta_filter *filter, struct delta_scan *scan, bool *holds,
+                       struct error *error)
+{
+    *holds = true;
+    for (const struct filter_part *part = filter->parts;
+         *holds && part < filter->parts + filter->count; part++) {
+        for (size_t i = 0; i < part->count; i++) {
+            const struct value *value =
+                delta_scan_value(scan, (size_t)filter->column_of[part->fields[i]], error);
+            if (!value)
+                return false;
+            load_field(filter, part->fields[i], value);
+        }
+        unsigned char *memo =
+            part->bit ? parquet_reader_memo(scan->reader, (size_t)part->sole_column) : NULL;
+        if (memo && *memo & part->bit)
+            *holds = *memo & part->bit << 1;
+        else if (!test_part(filter, part, holds, error))
+            return delta_scan_locate(scan, error);
+        else if (memo)
+            *memo |= (unsigned char)(part->bit * (*holds ? 3 : 1));
+    }
+    return true;
+}
+
+bool delta_filter_test_values(struct delta_filter *filter, const struct value *row, bool *holds,
+                              struct error *error)
+{
+    *holds = true;
+    for (size_t i = 0; i < filter->fields.count; i++)
+        load_field(filter, i, &row[filter->column_of[i]]);
+    for (size_t i = 0; *holds && i < filter->count; i++)
+        if (!test_part(filter, &filter->parts[i], holds, error))
+            return false;
+    return true;
+}

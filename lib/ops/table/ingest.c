@@ -1,0 +1,408 @@
+/* append, replace and merge: from records to a transaction. Where columns are to be inferred, the
+ * records wait in a spool until the whole batch has been seen. */
+#include "ops/table/verbs.h"
+
+#include "base/machine.h"
+#include "input/op_field.h"
+#include "lake/declaration.h"
+#include "lake/inference.h"
+#include "ops/table/merge.h"
+#include "ops/table/positions.h"
+#include "store/spool.h"
+#include "trace/recorder.h"
+
+enum ingest_kind {
+    INGEST_APPEND,
+    INGEST_REPLACE,
+    INGEST_MERGE
+};
+
+struct ingest {
+    struct stream_operator base;
+    enum ingest_kind kind;
+    struct context *context;
+    const struct delta_config *config;
+    struct delta_transaction *transaction;
+    struct delta_declaration declaration;
+    struct slice slice_text;
+    size_t op_column;
+    bool existed;
+    uint64_t *deleted;
+    struct delta_positions positions;
+    struct delta_binder binder;
+    struct delta_deletion deletion;
+    struct delta_merge merge;
+    struct arena arena;
+
+    /* For the commit at hand. */
+    struct delta_schema schema;
+    struct delta_inference inference; /* Zero unless it is going on. */
+    struct spool spool;
+    struct data_file_writer writer;
+    struct delta_filter slice;
+    struct delta_respeller respeller;
+    struct buffer packed;
+    bool has_records;
+    uint64_t accepted;
+    int64_t due;
+    struct arena columns;
+};
+
+static void warn_of_unread_times(const struct ingest *self)
+{
+    const struct settings *settings = self->context->settings;
+    const struct data_type *root = &self->schema.root;
+    bool may_use = settings->input.conditions.count || settings->input.assignments.count ||
+                   self->config->order.count || self->config->replace_where ||
+                   delta_schema_has_kind(root, TYPE_DATE) ||
+                   delta_schema_has_kind(root, TYPE_TIMESTAMP) ||
+                   delta_schema_has_kind(root, TYPE_LOCAL_TIMESTAMP);
+    if (!may_use && (settings->input.time_format || settings->input_zone) &&
+        !self->context->rows_stored)
+        context_warn(self->context,
+                     "%s: --%s has no effect, since no column is a date or a timestamp; times are "
+                     "strings unless --schema says otherwise",
+                     self->config->folder,
+                     settings->input.time_format ? "time-format" : "input-tz");
+}
+
+static bool settle_schema(struct ingest *self, struct error *error)
+{
+    struct delta_transaction *transaction = self->transaction;
+    if (!delta_schema_settle(&self->schema, error))
+        return error_prefix(error, "%s: ", self->config->folder);
+    warn_of_unread_times(self);
+    delta_binder_set_columns(&self->binder, &self->schema.root);
+    self->writer = (struct data_file_writer){
+        .transaction = transaction, .schema = &self->schema, .draft = &transaction->given};
+    self->writer.shredder.caster.time_format = self->respeller.caster.time_format;
+    return delta_filter_init(&self->slice, "--replace-where", self->deletion.conditions,
+                             &self->schema.root, &(struct time_style){0}, self->context, error) &&
+           (self->kind != INGEST_MERGE || delta_merge_begin(&self->merge, &self->schema, error));
+}
+
+/* An offset is no data, unless the table is made from whatever the records have. */
+static void spare_fields(struct ingest *self, bool takes_all)
+{
+    const struct delta_config *config = self->config;
+    self->binder.spared = (struct text_list){0};
+    arena_append(&self->columns, &self->binder.spared, SLICE("_op"));
+    for (size_t i = 0; !takes_all && config->offset_field && i <= config->sources.count; i++)
+        arena_append(&self->columns, &self->binder.spared,
+                     i ? config->sources.items[i - 1] : slice_of(config->offset_field));
+}
+
+static bool begin_batch(struct ingest *self, struct error *error)
+{
+    bool takes_all = self->transaction->snapshot.version < 0 && !self->config->schema;
+    data_file_writer_release(&self->writer);
+    delta_filter_release(&self->slice);
+    arena_reset(&self->columns);
+    self->has_records = false;
+    self->accepted = 0;
+
+    spare_fields(self, takes_all);
+    if (!delta_declare(&self->declaration, &self->schema, &self->columns, error))
+        return false;
+    if (!takes_all && !self->config->adds_columns)
+        return settle_schema(self, error);
+    delta_binder_set_columns(&self->binder, &self->schema.root);
+    self->inference = (struct delta_inference){
+        .schema = &self->schema, .binder = &self->binder, .arena = &self->columns};
+    return true;
+}
+
+/* As the table will give the row back, so that the next replace finds it in the same slice. */
+static bool check_slice(struct ingest *self, struct error *error)
+{
+    struct delta_filter *slice = &self->slice;
+    bool holds;
+    delta_respeller_clear(&self->respeller);
+    struct value *row =
+        arena_alloc(&self->respeller.caster.arena, self->schema.root.count * sizeof *row);
+    for (const int *column = slice->column_of; column < slice->column_of + slice->fields.count;
+         column++)
+        if (!delta_respell(&self->respeller, &self->schema.root.children[*column],
+                           &self->binder.row[*column], &row[*column], error))
+            return false;
+    return delta_filter_test_values(slice, row, &holds, error) &&
+           (holds || error_data(error, "this record is outside --replace-where, so a rerun would "
+                                       "double it; leave such records out with --where"));
+}
+
+static bool check_record(struct ingest *self, const struct entry *entry, bool deletes,
+                         struct error *error)
+{
+    const struct value *op = &entry->cells[self->op_column].value;
+    if (self->kind == INGEST_MERGE && !check_op(op, error))
+        return false;
+    delta_binder_load(&self->binder, &entry->record);
+    return delta_binder_bind(&self->binder, deletes, error) &&
+           (deletes || data_file_writer_check(&self->writer, self->binder.row, error)) &&
+           (!self->slice.count || check_slice(self, error)) &&
+           (self->kind != INGEST_MERGE || delta_merge_check(&self->merge, deletes, error));
+}
+
+/* What is skipped is checked too if there is --rejects, so that a rerun writes that file again. */
+static bool store(struct ingest *self, const struct entry *entry, struct error *error)
+{
+    bool is_new,
+        deletes = self->kind == INGEST_MERGE && op_is(&entry->cells[self->op_column].value, 'd');
+    if (!delta_positions_read(&self->positions, entry, &is_new, error) ||
+        ((is_new || self->context->rejects) && !check_record(self, entry, deletes, error)))
+        return context_reject(self->context, &entry->record, error);
+    if (!is_new) {
+        ++*self->positions.skipped;
+        return true;
+    }
+    delta_positions_accept(&self->positions);
+    self->accepted++;
+    if (self->kind == INGEST_MERGE) {
+        delta_merge_put(&self->merge, &entry->record, &entry->cells[self->op_column].value);
+    } else {
+        self->transaction->given.rows_added++;
+        if (!data_file_writer_put(&self->writer, error))
+            return false;
+    }
+    return budget_relieve(&self->context->budget, error);
+}
+
+static size_t cell_count(struct ingest *self)
+{
+    return context_requested(self->context, 0)->count;
+}
+
+/* A CSV file with only a header still says what the columns are. */
+static bool end_inference(struct ingest *self, struct error *error)
+{
+    const struct shape *header = self->context->inputs[0].first_shape;
+    struct text_list names = self->context->settings->fields.count ? self->context->settings->fields
+                             : header                              ? header->names
+                                                                   : (struct text_list){0};
+    struct buffer untyped = {0};
+    fields_clear(&self->binder.fields);
+    for (size_t i = 0; !self->has_records && header && header->delimiter && i < names.count; i++)
+        fields_add(&self->binder.fields, names.items[i], value_null());
+    delta_inference_add(&self->inference);
+    delta_inference_finish(&self->inference, &untyped);
+    if (untyped.size && !(header && header->delimiter))
+        context_warn(
+            self->context,
+            "%s: no record had a value for %.500s, so the type is string; --schema gives another",
+            self->config->folder, buffer_text(&untyped));
+    buffer_release(&untyped);
+    if (!self->schema.root.count && !self->has_records)
+        return true;
+    struct spool_reader reader = {.spool = &self->spool};
+    bool stored = settle_schema(self, error);
+    for (struct slice item; stored && spool_has_more(&reader);)
+        stored = spool_read(&reader, &item, error) &&
+                 store(self, entry_unpack(item, cell_count(self), &self->packed), error);
+    spool_reader_release(&reader);
+    spool_clear(&self->spool);
+    return stored;
+}
+
+static bool end_batch(struct ingest *self, struct error *error)
+{
+    struct delta_transaction *transaction = self->transaction;
+    if ((self->inference.schema && !end_inference(self, error)) ||
+        !data_file_writer_flush(&self->writer, error))
+        return false;
+    if (!self->schema.root.count)
+        context_warn(self->context,
+                     "%s: there were no records and no --schema, so no table was made",
+                     self->config->folder);
+    delta_positions_report(&self->positions);
+    if (!self->schema.root.count || self->positions.is_repeat)
+        return true;
+    transaction->schema = &self->schema;
+    delta_positions_hand_over(&self->positions);
+    if (!delta_transaction_plan(transaction, error))
+        return false;
+    if (!transaction->schema) /* Another run has committed this batch. */
+        *self->positions.skipped += self->accepted;
+    if (self->kind == INGEST_MERGE)
+        delta_merge_report(&self->merge);
+    self->context->rows_stored += transaction->given.rows_added + transaction->planned.rows_added;
+    if (self->deleted)
+        *self->deleted += transaction->planned.rows_deleted;
+    return true;
+}
+
+/* Dead letters go first: a crash in between must not lose what the offsets have passed. */
+static bool commit_if_due(struct stream_operator *base, int64_t silence, struct error *error)
+{
+    struct ingest *self = (struct ingest *)base;
+    (void)silence;
+    if (!self->config->commit_every.given || !self->has_records ||
+        machine_steady_clock() < self->due)
+        return true;
+    return end_batch(self, error) && commit_show_dead_letters(self->context->commit, error) &&
+           delta_transaction_commit(self->transaction, error) && begin_batch(self, error);
+}
+
+static bool take_record(struct ingest *self, const struct entry *entry, struct error *error)
+{
+    if (self->kind != INGEST_MERGE && !self->config->ignore_op &&
+        !check_is_fact(entry, &entry->cells[self->op_column].value, error))
+        return false;
+    if (!self->inference.schema)
+        return store(self, entry, error);
+    delta_binder_load(&self->binder, &entry->record);
+    delta_inference_add(&self->inference);
+    return spool_add(&self->spool, entry_pack(entry, cell_count(self), &self->packed), error);
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct ingest *self = (struct ingest *)base;
+    (void)input;
+    if (!commit_if_due(base, 0, error))
+        return false;
+    if (!self->has_records)
+        self->due = time_add(machine_steady_clock(), self->config->commit_every.nanoseconds);
+    self->has_records = true;
+    for (size_t i = 0; i < entries.count; i++) {
+        entries_prefetch(entries, i);
+        if (!take_record(self, entries_at(entries, i), error))
+            return false;
+    }
+    return true;
+}
+
+/* Any old version can be restored, so a table keeps the lineage of all that was ever put in it. */
+static void declare_lineage(struct ingest *self)
+{
+    struct text_list columns = {0};
+    for (size_t i = 0; i < self->schema.root.count; i++)
+        arena_append(&self->columns, &columns, self->schema.root.children[i].name);
+    for (size_t i = 0; i < self->config->keys.count + self->config->order.count; i++) {
+        bool is_key = i < self->config->keys.count;
+        trace_dependency(self->context->recorder, ALL_ROWS, 0,
+                         is_key ? self->config->keys.items[i]
+                                : self->config->order.items[i - self->config->keys.count],
+                         is_key ? DEPENDENCY_GROUP_BY : DEPENDENCY_FILTER, false);
+    }
+    if (columns.count)
+        trace_output(self->context->recorder, self->config->folder, columns, true, self->existed);
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct ingest *self = (struct ingest *)base;
+    if (!end_batch(self, error))
+        return false;
+    delta_positions_report_rejects(&self->positions);
+    declare_lineage(self);
+    uint64_t deleted = self->transaction->planned.rows_deleted;
+    if (self->accepted || !deleted || self->context->settings->allow_empty)
+        return true;
+    if (!self->context->inputs[0].has_content)
+        return context_allows_empty(self->context, self->config->folder, error);
+    context_warn(
+        self->context,
+        "%s: no record was kept, so %s rows were replaced with none; etable restore brings "
+        "them back",
+        self->config->folder, phrase_count(deleted).text);
+    return true;
+}
+
+static bool set_up(struct ingest *self, struct error *error)
+{
+    static const char *const operations[] = {"WRITE", "WRITE", "MERGE"};
+    const struct delta_config *config = self->config;
+    struct context *context = self->context;
+    struct request *request = context_request(context, 0);
+    if (self->kind == INGEST_MERGE && !config->keys.count)
+        return error_usage(error, "name the key's columns with -k A,B");
+    if (self->kind == INGEST_REPLACE && config->offset_field)
+        return error_usage(
+            error, "--offset-field would skip part of the new slice; number the batch with --txn");
+    if (config->schema && !type_parse_children(slice_of(config->schema), &self->declaration.columns,
+                                               &self->arena, error))
+        return error_prefix(error, "--schema: ");
+    context_describe(context)->limits_itself = true; /* Files are cut to fit. */
+    if (!(self->transaction =
+              delta_transaction_open(context, config, operations[self->kind], error)) ||
+        !delta_positions_init(&self->positions, self->transaction, error))
+        return false;
+    self->declaration.config = config;
+    self->declaration.snapshot = &self->transaction->snapshot;
+    self->existed = self->transaction->snapshot.version >= 0;
+    request->writes_records = true;
+    self->op_column = request_op(request);
+    for (size_t i = 0; i < context->settings->fields.count; i++)
+        request_column(request, (struct column){context->settings->fields.items[i], COLUMN_VALUE,
+                                                NEED_EXPECTED});
+    self->slice_text = slice_of(config->replace_where ? config->replace_where : "");
+    if (config->replace_where &&
+        !expr_parse(self->slice_text, &(struct text_list){0}, &self->arena, error))
+        return error_prefix(error, "--replace-where: ");
+    if (self->kind == INGEST_MERGE)
+        delta_merge_init(&self->merge, self->transaction, &self->binder);
+    else
+        json_object_set_new(self->transaction->parameters, "mode",
+                            json_string(self->kind == INGEST_APPEND ? "Append" : "Overwrite"));
+    if (self->kind == INGEST_REPLACE)
+        delta_deletion_init(&self->deletion, self->transaction, "--replace-where",
+                            (struct text_list){&self->slice_text, config->replace_where != NULL});
+    if (self->kind != INGEST_APPEND)
+        self->deleted = stats_counter(&context->stats, "deleted", COUNTER_NOTE);
+    if (config->commit_every.given)
+        self->base.idle_interval = MAX(config->commit_every.nanoseconds / 8, MILLISECOND);
+    self->spool.patience = MIN(budget_share(&context->budget, 8), 16 << 20);
+    self->respeller.caster.time_format = context->inputs[0].time_format;
+    return begin_batch(self, error);
+}
+
+static void close_ingest(struct stream_operator *base)
+{
+    struct ingest *self = (struct ingest *)base;
+    memory_free(self->inference.columns);
+    data_file_writer_release(&self->writer);
+    delta_filter_release(&self->slice);
+    delta_filter_release(&self->deletion.filter);
+    delta_merge_release(&self->merge);
+    delta_positions_release(&self->positions);
+    delta_binder_release(&self->binder);
+    delta_respeller_release(&self->respeller);
+    spool_release(&self->spool);
+    buffer_release(&self->packed);
+    arena_release(&self->columns);
+    arena_release(&self->arena);
+    memory_free(self);
+}
+
+static struct stream_operator *open_ingest(enum ingest_kind kind, struct context *context,
+                                           const void *config, struct error *error)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_ingest, .idle = commit_if_due};
+    struct ingest *self = memory_alloc(sizeof *self);
+    *self = (struct ingest){
+        {.type = &type}, kind, context, config, .binder.settings = context->settings};
+    if (set_up(self, error))
+        return &self->base;
+    close_ingest(&self->base);
+    return NULL;
+}
+
+struct stream_operator *delta_append_open(struct context *context, const void *config,
+                                          struct error *error)
+{
+    return open_ingest(INGEST_APPEND, context, config, error);
+}
+
+struct stream_operator *delta_replace_open(struct context *context, const void *config,
+                                           struct error *error)
+{
+    return open_ingest(INGEST_REPLACE, context, config, error);
+}
+
+struct stream_operator *delta_merge_open(struct context *context, const void *config,
+                                         struct error *error)
+{
+    return open_ingest(INGEST_MERGE, context, config, error);
+}

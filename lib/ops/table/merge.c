@@ -1,0 +1,411 @@
+#include "ops/table/merge.h"
+
+#include "base/utf8.h"
+#include "input/op_field.h"
+#include "operator/key_spellings.h"
+#include "value/key.h"
+#include "value/order.h"
+
+struct merge_field {
+    int column, stored; /* In the rows' schema, and in the table's, where it may be -1. */
+    struct cell_kinds kinds;
+    bool has_bounds;
+    struct buffer least, most; /* Datums of the input's keys. */
+};
+
+/* The payload of a key's newest change. */
+struct change_notes {
+    uint32_t beaten_in;      /* The number of the last plan in which the table had a newer row. */
+    uint32_t is_partial : 1; /* It is an update that has no field for some column. */
+    uint32_t
+        emptied : 31; /* Such a column, from 1, in which an earlier change had a value; or 0. */
+};
+
+static struct change_notes *notes_of(struct keyed_row *row)
+{
+    return keyed_row_payload(row);
+}
+
+static const struct data_type *column_of(const struct delta_merge *merge, size_t field)
+{
+    return &merge->schema->root.children[merge->fields[field].column];
+}
+
+static struct map_key key_of(struct delta_merge *merge)
+{
+    return map_key_of(key_of_values(merge->values, merge->key_count, &merge->key,
+                                    &merge->respeller.caster.arena));
+}
+
+static bool make_version(struct delta_merge *merge, struct error *error)
+{
+    merge->version.size = 0;
+    for (size_t i = merge->key_count; i < merge->count; i++) {
+        struct cell cell = {.value = merge->values[i]};
+        /* Only text is as the input spelled it. */
+        bool is_text =
+            column_of(merge, i)->kind == TYPE_STRING || column_of(merge, i)->kind == TYPE_JSON;
+        if (!value_is_null(&cell.value) &&
+            !cell_parse_ordered(
+                &cell, is_text ? &merge->respeller.caster.time_format : &(struct time_format){0},
+                NULL, error))
+            return error_prefix(error, "%.*s: ", SLICE_ARGS(column_of(merge, i)->name));
+        if (!cell_kinds_check(&merge->fields[i].kinds, &cell, column_of(merge, i)->name, error))
+            return false;
+        order_add_cell(&merge->version, &cell, &merge->respeller.caster.arena);
+    }
+    return true;
+}
+
+static void widen_bounds(struct merge_field *field, const struct data_type *column,
+                         struct slice bytes)
+{
+    struct buffer *bounds[] = {&field->least, &field->most};
+    for (int i = 0; i < 2; i++) {
+        if (field->has_bounds &&
+            datum_compare(column, bytes, buffer_slice(bounds[i])) * (i ? 1 : -1) <= 0)
+            continue;
+        bounds[i]->size = 0;
+        buffer_add(bounds[i], bytes);
+    }
+    field->has_bounds = true;
+}
+
+static bool read_key_part(struct delta_merge *merge, size_t index, struct error *error)
+{
+    const struct data_type *column = column_of(merge, index);
+    const struct value *value = &merge->binder->row[merge->fields[index].column];
+    struct datum datum;
+    if (value_is_null(value))
+        return error_data(error, "has no value, which a key needs; give it one with --set");
+    if (!datum_cast(&merge->respeller.caster, column, value, &datum, error))
+        return false;
+    widen_bounds(&merge->fields[index], column, datum_bytes(&datum));
+    return delta_respell_datum(&merge->respeller, column, datum_bytes(&datum),
+                               &merge->values[index], error);
+}
+
+bool delta_merge_check(struct delta_merge *merge, bool deletes, struct error *error)
+{
+    delta_respeller_clear(&merge->respeller);
+    for (size_t i = 0; i < merge->key_count; i++)
+        if (!read_key_part(merge, i, error))
+            return error_prefix(error, "%.*s: ", SLICE_ARGS(column_of(merge, i)->name));
+    for (size_t i = merge->key_count; i < merge->count; i++)
+        if (!delta_respell(&merge->respeller, column_of(merge, i),
+                           &merge->binder->row[merge->fields[i].column], &merge->values[i], error))
+            return false;
+    if (deletes && merge->count > merge->key_count &&
+        value_is_null(&merge->values[merge->key_count]))
+        return error_data(error,
+                          "%.*s: has no value, so this delete would lose to any row that has; give "
+                          "it one with --set, or leave out --order",
+                          SLICE_ARGS(column_of(merge, merge->key_count)->name));
+    return make_version(merge, error);
+}
+
+static bool lacks(const struct delta_binder *binder, size_t column)
+{
+    return !binder->sources[column] || binder->row[column].type == VALUE_MISSING;
+}
+
+/* Lists the columns for which the binder's record has no field at all, not even a null. */
+static void list_lacking(struct delta_merge *merge)
+{
+    merge->lacking_count = 0;
+    for (size_t i = 0; i < merge->schema->root.count; i++)
+        if (lacks(merge->binder, i))
+            merge->lacking[merge->lacking_count++] = i;
+}
+
+/* Its fields have been checked before, so this cannot fail. */
+static void bind_change(struct delta_merge *merge, struct keyed_row *row)
+{
+    struct record record = keyed_row_contents(row).record;
+    struct error unused;
+    delta_binder_load(merge->binder, &record);
+    delta_binder_bind(merge->binder, true, &unused);
+}
+
+/* The first of the lacking columns in which this run has had a value for the key, from 1; or 0. */
+static uint32_t find_emptied_in_input(struct delta_merge *merge, const struct map_key *key)
+{
+    struct keyed_row *earlier = keyed_table_find(&merge->upsert.table, key);
+    if (!earlier || !earlier->live)
+        return 0;
+    bind_change(merge, earlier);
+    for (size_t i = 0; i < merge->lacking_count; i++) {
+        size_t column = merge->lacking[i];
+        if (!value_is_null(&merge->binder->row[column]) || notes_of(earlier)->emptied == column + 1)
+            return (uint32_t)column + 1;
+    }
+    return 0;
+}
+
+void delta_merge_put(struct delta_merge *merge, const struct record *record, const struct value *op)
+{
+    struct upsert_change change = {key_of(merge),
+                                   {buffer_slice(&merge->version), .record = *record},
+                                   .deletes = op_is(op, 'd')};
+    if (merge->has_text_key)
+        key_spellings_see_key(merge->removal.transaction->context, change.key.bytes,
+                              merge->key_count, record);
+    struct change_notes notes = {0};
+    if (op_is(op, 'u')) {
+        list_lacking(merge);
+        notes.is_partial = merge->lacking_count > 0;
+    }
+    if (notes.is_partial)
+        notes.emptied = find_emptied_in_input(merge, &change.key);
+    if (upsert_apply(&merge->upsert, &change) == EFFECT_STALE)
+        ++*merge->stale;
+    else
+        *notes_of(merge->upsert.row) = notes;
+}
+
+/* How one of a file's bounds stands to one of the input's; 0 if that is not known. The greatest of
+ * a file's texts may have been cut short. */
+static int compare_bound(struct delta_merge *merge, const struct data_type *column,
+                         const struct value *bound, const struct buffer *ours)
+{
+    struct datum datum;
+    if (value_is_null(bound) || column->kind == TYPE_FLOAT || column->kind == TYPE_DOUBLE ||
+        !datum_cast(&merge->statistics.respeller.caster, column, bound, &datum, &(struct error){0}))
+        return 0;
+    return column->kind == TYPE_STRING && slice_starts_with(buffer_slice(ours), datum_bytes(&datum))
+               ? 0
+               : datum_compare(column, datum_bytes(&datum), buffer_slice(ours));
+}
+
+static bool concerns(struct delta_planner *planner, const json_t *add)
+{
+    struct delta_merge *merge = (struct delta_merge *)planner;
+    delta_statistics_load(&merge->statistics, add);
+    for (size_t i = 0; i < merge->key_count; i++) {
+        const struct merge_field *field = &merge->fields[i];
+        if (!field->has_bounds || field->stored < 0)
+            return false;
+        struct expr_range range = delta_statistics_range(&merge->statistics, column_of(merge, i));
+        if (compare_bound(merge, column_of(merge, i), &range.least, &field->most) > 0 ||
+            compare_bound(merge, column_of(merge, i), &range.most, &field->least) < 0)
+            return false;
+    }
+    return true;
+}
+
+static bool load_values(struct delta_merge *merge, struct delta_scan *scan, size_t first,
+                        size_t end, struct error *error)
+{
+    for (size_t i = first; i < end; i++) {
+        const struct value *value =
+            merge->fields[i].stored < 0
+                ? &(struct value){0}
+                : delta_scan_value(scan, (size_t)merge->fields[i].stored, error);
+        if (!value)
+            return false;
+        merge->values[i] = *value;
+    }
+    return true;
+}
+
+static void note_emptied(struct delta_merge *merge, size_t column)
+{
+    if (!merge->emptied_rows++)
+        merge->first_emptied = column;
+}
+
+/* A partial change replaces the scan's row. Notes it if a value in that row will be lost. */
+static bool find_emptied_in_table(struct delta_merge *merge, struct keyed_row *row,
+                                  struct delta_scan *scan, struct error *error)
+{
+    bind_change(merge, row);
+    list_lacking(merge);
+    for (size_t i = 0; i < merge->lacking_count; i++) {
+        const struct data_type *stored =
+            type_child(scan->columns, merge->schema->root.children[merge->lacking[i]].name);
+        if (!stored)
+            continue;
+        const struct value *value =
+            delta_scan_value(scan, (size_t)(stored - scan->columns->children), error);
+        if (!value)
+            return false;
+        if (!value_is_null(value)) {
+            note_emptied(merge, merge->lacking[i]);
+            break;
+        }
+    }
+    return true;
+}
+
+static bool picks(struct delta_removal *removal, struct delta_scan *scan, bool *picked,
+                  struct error *error)
+{
+    struct delta_merge *merge = (struct delta_merge *)removal;
+    delta_respeller_clear(&merge->respeller);
+    if (!budget_relieve(merge->upsert.table.budget, error) ||
+        !load_values(merge, scan, 0, merge->key_count, error))
+        return false;
+    struct map_key key = key_of(merge);
+    if (merge->has_text_key)
+        key_spellings_see_key(removal->transaction->context, key.bytes, merge->key_count, NULL);
+    struct keyed_row *row = keyed_table_find(&merge->upsert.table, &key);
+    if (!(*picked = row))
+        return true;
+    if (!load_values(merge, scan, merge->key_count, merge->count, error) ||
+        !(make_version(merge, error) || delta_scan_locate(scan, error)))
+        return false;
+    struct change_notes *notes = notes_of(row);
+    *picked = slice_compare(buffer_slice(&merge->version), keyed_row_contents(row).version) <= 0;
+    if (!*picked)
+        notes->beaten_in = merge->plans;
+    else if (notes->is_partial && !notes->emptied)
+        return find_emptied_in_table(merge, row, scan, error);
+    return true;
+}
+
+static bool add_winners(struct delta_merge *merge, struct error *error)
+{
+    struct delta_transaction *transaction = merge->removal.transaction;
+    struct data_file_writer writer = {
+        .transaction = transaction, .schema = merge->schema, .draft = &transaction->planned};
+    struct keyed_cursor cursor = {.table = &merge->upsert.table};
+    bool added = true, forgets = false;
+    writer.shredder.caster.time_format = merge->respeller.caster.time_format;
+    for (struct keyed_row *row; added && (row = keyed_next(&cursor));) {
+        bool is_beaten = notes_of(row)->beaten_in == merge->plans;
+        merge->beaten += is_beaten;
+        forgets |= !row->live && !is_beaten && merge->count > merge->key_count;
+        if (!row->live || is_beaten)
+            continue;
+        if (notes_of(row)->emptied)
+            note_emptied(merge, notes_of(row)->emptied - 1);
+        struct record record = keyed_row_contents(row).record;
+        delta_binder_load(merge->binder, &record);
+        added = delta_binder_bind(merge->binder, false, error) &&
+                data_file_writer_check(&writer, merge->binder->row, error) &&
+                data_file_writer_put(&writer, error);
+        transaction->planned.rows_added++;
+    }
+    if (forgets && !merge->has_warned)
+        context_warn(
+            transaction->context,
+            "%s cannot remember a delete, so an older record in a later merge would bring its "
+            "key back; ededup-upsert --state --changes in front prevents that",
+            transaction->config->folder);
+    merge->has_warned |= forgets;
+    added = added && budget_relieve(merge->upsert.table.budget, error) &&
+            data_file_writer_flush(&writer, error);
+    data_file_writer_release(&writer);
+    return added;
+}
+
+static bool plan(struct delta_planner *planner, struct error *error)
+{
+    struct delta_merge *merge = (struct delta_merge *)planner;
+    const struct data_type *stored = &merge->removal.transaction->snapshot.schema.root;
+    merge->beaten = merge->emptied_rows = 0;
+    if (!merge->upsert.table.count)
+        return true;
+    merge->plans++;
+    for (size_t i = 0; i < merge->count; i++) {
+        const struct data_type *column = type_child(stored, column_of(merge, i)->name);
+        merge->fields[i].stored = column ? (int)(column - stored->children) : -1;
+    }
+    return delta_remove_rows(&merge->removal, error) && add_winners(merge, error);
+}
+
+void delta_merge_report(struct delta_merge *merge)
+{
+    const struct delta_transaction *transaction = merge->removal.transaction;
+    *merge->stale += merge->beaten;
+    if (merge->emptied_rows)
+        context_warn(
+            transaction->context,
+            "%s: an update has no field %s, so the value that its row had is now null (rows "
+            "that lost a value: %s); merge replaces whole rows, so give it every column, as "
+            "ecdc-apply does with --state",
+            transaction->config->folder,
+            phrase_quoted(merge->schema->root.children[merge->first_emptied].name).text,
+            phrase_count(merge->emptied_rows).text);
+    if (merge->beaten)
+        context_warn(transaction->context,
+                     "%s has newer rows, by --order, for %s of %s keys, and keeps those",
+                     transaction->config->folder, phrase_count(merge->beaten).text,
+                     phrase_count(merge->upsert.table.count).text);
+}
+
+static bool is_picked(const struct settings *settings, struct slice column)
+{
+    bool found = !settings->fields.count;
+    for (size_t i = 0; i < settings->fields.count; i++)
+        found |= utf8_equal_ignoring_case(settings->fields.items[i], column);
+    return found;
+}
+
+bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *schema,
+                       struct error *error)
+{
+    const struct delta_config *config = merge->removal.transaction->config;
+    json_t *keys = json_array();
+    bool found = true;
+    merge->schema = schema;
+    merge->lacking = memory_resize(merge->lacking, schema->root.count * sizeof *merge->lacking);
+    keyed_table_release(&merge->upsert.table);
+    for (size_t i = 0; found && i < merge->count; i++) {
+        bool is_key = i < merge->key_count;
+        const char *option = is_key ? "-k" : "--order";
+        merge->fields[i].has_bounds = false;
+        found = (merge->fields[i].column = delta_schema_find(
+                     schema, option,
+                     is_key ? config->keys.items[i] : config->order.items[i - merge->key_count],
+                     error)) >= 0 &&
+                (!type_is_nested(column_of(merge, i)) ||
+                 error_data(error, "%s: the column %s is nested", option,
+                            phrase_quoted(column_of(merge, i)->name).text));
+        if (found && !is_picked(merge->binder->settings, column_of(merge, i)->name))
+            found = error_usage(error, "--fields leaves out %s, which %s needs",
+                                phrase_quoted(column_of(merge, i)->name).text, option);
+        if (found && is_key && column_of(merge, i)->kind == TYPE_STRING)
+            merge->has_text_key = true;
+        if (found && is_key)
+            json_array_append_new(keys, tree_of_text(column_of(merge, i)->name));
+    }
+    merge->key.size = 0;
+    tree_write(&merge->key, keys);
+    json_object_set_new(merge->removal.transaction->parameters, "keys",
+                        tree_of_text(buffer_slice(&merge->key)));
+    json_decref(keys);
+    return found;
+}
+
+void delta_merge_init(struct delta_merge *merge, struct delta_transaction *transaction,
+                      struct delta_binder *binder)
+{
+    const struct delta_config *config = transaction->config;
+    *merge = (struct delta_merge){{{plan, concerns}, transaction, picks},
+                                  binder,
+                                  .key_count = config->keys.count,
+                                  .count = config->keys.count + config->order.count,
+                                  .upsert.table = {.budget = &transaction->context->budget,
+                                                   .payload_size = sizeof(struct change_notes)}};
+    merge->fields = arena_zeroed(&merge->arena, merge->count * sizeof *merge->fields);
+    merge->values = arena_zeroed(&merge->arena, merge->count * sizeof *merge->values);
+    merge->respeller.caster.time_format = transaction->context->inputs[0].time_format;
+    merge->stale = stats_counter(&transaction->context->stats, "stale", COUNTER_REASON);
+    transaction->planner = &merge->removal.planner;
+}
+
+void delta_merge_release(struct delta_merge *merge)
+{
+    for (size_t i = 0; i < merge->count; i++) {
+        buffer_release(&merge->fields[i].least);
+        buffer_release(&merge->fields[i].most);
+    }
+    memory_free(merge->lacking);
+    upsert_release(&merge->upsert);
+    delta_respeller_release(&merge->respeller);
+    delta_statistics_release(&merge->statistics);
+    buffer_release(&merge->key);
+    buffer_release(&merge->version);
+    arena_release(&merge->arena);
+}

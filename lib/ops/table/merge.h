@@ -1,0 +1,51 @@
+/* The planner of `merge`. The input's changes gather in the upsert core. Each then takes out the
+ * table's rows with its key, unless one of those is newer, and if it is no delete it is added. */
+#ifndef ETIDE_OPS_TABLE_MERGE_H
+#define ETIDE_OPS_TABLE_MERGE_H
+
+#include "lake/binder.h"
+#include "ops/table/removal.h"
+#include "ops/upsert/upsert.h"
+
+struct delta_merge {
+    struct delta_removal removal;
+    struct delta_binder *binder;
+    const struct delta_schema *schema;
+    struct merge_field *fields; /* Those of the key, then those of the order. */
+    size_t key_count, count;
+    struct value *values;
+    struct upsert upsert;
+    uint32_t plans;
+    uint64_t *stale;
+    uint64_t beaten;                /* Keys for which the last plan found a newer row. */
+    size_t *lacking, lacking_count; /* The columns that the update at hand has no field for. */
+    uint64_t emptied_rows; /* Rows in which the last plan loses a value to such an update. */
+    size_t first_emptied;  /* The column in which the first of them does. */
+    bool has_text_key;     /* In such a column 1 and 1.0 are two keys. */
+    bool has_warned;
+    struct delta_respeller respeller;
+    struct delta_statistics statistics;
+    struct buffer key, version;
+    struct arena arena;
+};
+
+/* It becomes the transaction's planner. */
+void delta_merge_init(struct delta_merge *merge, struct delta_transaction *transaction,
+                      struct delta_binder *binder);
+void delta_merge_release(struct delta_merge *merge);
+
+/* Starts on the changes for one commit. `schema` is borrowed, and is what the binder has. */
+bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *schema,
+                       struct error *error);
+
+/* Reads the key and version from the binder's row. Failure means a bad record. */
+bool delta_merge_check(struct delta_merge *merge, bool deletes, struct error *error);
+
+/* Takes the record that has just been checked, and its `_op`. */
+void delta_merge_put(struct delta_merge *merge, const struct record *record,
+                     const struct value *op);
+
+/* Counts, and warns of, what the plan has left out. */
+void delta_merge_report(struct delta_merge *merge);
+
+#endif

@@ -1,0 +1,269 @@
+#include "ops/table/positions.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/bytes.h"
+#include "base/utf8.h"
+#include "lake/delta/properties.h"
+
+/* Its key is the appId. */
+struct position_source {
+    struct map_key key;
+    bool has_committed, has_moved;
+    int64_t committed, newest;
+};
+
+static bool check_options(const struct delta_config *config, struct error *error)
+{
+    if (!config->app)
+        return !(config->txn || config->offset_field || config->sources.items) ||
+               error_usage(error, "--%s needs --app NAME, under which the table keeps the position",
+                           config->txn            ? "txn"
+                           : config->offset_field ? "offset-field"
+                                                  : "source");
+    if (!*config->app || strchr(config->app, '/') || !utf8_valid(slice_of(config->app)))
+        return error_usage(error, "--app needs a name in UTF-8, without a slash");
+    if (!config->txn == !config->offset_field)
+        return error_usage(
+            error,
+            "--app goes with one of --txn N, for a numbered batch, and --offset-field FIELD");
+    if (config->txn && config->commit_every.given)
+        return error_usage(
+            error, "--txn numbers one commit, so --commit-every cannot apply; use --offset-field");
+    return config->txn
+               ? !config->sources.items || error_usage(error, "--source goes with --offset-field")
+               : config->sources.count ||
+                     error_usage(error,
+                                 "say what the offsets count within: --source FIELD, such as "
+                                 "Kafka's partition, or --source none if there is one sequence");
+}
+
+static size_t source_count(const struct delta_config *config)
+{
+    return config->sources.count == 1 && slice_equal(*config->sources.items, SLICE("none"))
+               ? 0
+               : config->sources.count;
+}
+
+static void warn_if_lapsed(struct delta_positions *positions, struct slice app)
+{
+    const struct delta_snapshot *snapshot = &positions->transaction->snapshot;
+    if (positions->has_warned_of_lapse ||
+        !json_object_getn(snapshot->positions, app.data, app.size))
+        return;
+    context_warn(positions->transaction->context,
+                 "%s: the position of %s is older than the table's " DELTA_POSITION_RETENTION
+                 ", so it no longer counts, and a replay would be stored again",
+                 snapshot->folder, phrase_quoted(app).text);
+    positions->has_warned_of_lapse = true;
+}
+
+static struct position_source *source_of(struct delta_positions *positions, struct slice app)
+{
+    struct map_key key = map_key_of(app);
+    struct position_source *source = map_find(&positions->sources, &key);
+    if (!source) {
+        source = map_add_copy(&positions->sources, key, sizeof *source);
+        source->has_committed =
+            delta_snapshot_position(&positions->transaction->snapshot, app, &source->committed);
+        if (source->has_committed)
+            positions->is_resumed = true;
+        else
+            warn_if_lapsed(positions, app);
+    }
+    return source;
+}
+
+/* Positions that are counted within other fields would not be found, and the rows would come twice.
+ */
+static bool check_shape(const struct delta_transaction *transaction, struct error *error)
+{
+    const struct delta_config *config = transaction->config;
+    const json_t *action;
+    EACH_MEMBER (transaction->snapshot.positions, action) {
+        struct slice name = MEMBER_NAME;
+        if (slice_equal((struct slice){name.data, strcspn(name.data, "/")},
+                        slice_of(config->app)) &&
+            slice_count(name, '/') != source_count(config))
+            return error_data(error,
+                              "%s has positions of %s that count within %zu fields, not %zu; give "
+                              "the --source that made them, or another --app",
+                              config->folder, phrase_quoted(slice_of(config->app)).text,
+                              slice_count(name, '/'), source_count(config));
+    }
+    return true;
+}
+
+/* Exact for NDJSON, and 1 for any other file that has rows. A pipe or a device is not replaced by
+ * this run, and must not be read. */
+static uint64_t count_dead_letters(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode) || !commit_file_has_rows(path))
+        return 0;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 1;
+    uint64_t lines = 0;
+    if (getc(file) == '{')
+        for (int byte; (byte = getc(file)) != EOF;)
+            lines += byte == '\n';
+    fclose(file);
+    return MAX(lines, 1);
+}
+
+bool delta_positions_init(struct delta_positions *positions, struct delta_transaction *transaction,
+                          struct error *error)
+{
+    const struct delta_config *config = transaction->config;
+    struct context *context = transaction->context;
+    positions->transaction = transaction;
+    positions->seen =
+        (struct keyed_table){.budget = &context->budget, .payload_size = sizeof(uint64_t)};
+    if (!check_options(config, error) ||
+        (config->txn && !delta_config_number("--txn", config->txn, 0, &positions->batch, error)))
+        return false;
+    if (config->app && !check_shape(transaction, error))
+        return false;
+    if (config->offset_field && context->settings->rejects)
+        positions->earlier_rejects = count_dead_letters(context->settings->rejects);
+    if (config->app)
+        positions->skipped = stats_counter(&context->stats, "skipped", COUNTER_REASON);
+    if (config->txn) {
+        struct position_source *source = positions->source =
+            source_of(positions, slice_of(config->app));
+        positions->is_repeat = source->has_committed && positions->batch <= source->committed;
+        source->has_moved = !positions->is_repeat;
+        source->newest = positions->batch;
+    } else if (config->app) {
+        positions->offset_column = request_column(
+            context_request(context, 0),
+            (struct column){slice_of(config->offset_field), COLUMN_VALUE, NEED_VALUE});
+        positions->source_columns = arena_alloc(
+            &positions->arena, source_count(config) * sizeof *positions->source_columns);
+        for (size_t i = 0; i < source_count(config); i++)
+            positions->source_columns[i] =
+                request_column(context_request(context, 0),
+                               (struct column){config->sources.items[i], COLUMN_VALUE, NEED_VALUE});
+    }
+    return true;
+}
+
+void delta_positions_release(struct delta_positions *positions)
+{
+    map_release_items(&positions->sources);
+    keyed_table_release(&positions->seen);
+    datum_caster_release(&positions->caster);
+    buffer_release(&positions->key);
+    arena_release(&positions->arena);
+}
+
+/* A word of `seen` has 64 neighbouring offsets of one source. */
+static uint64_t *word_of(struct delta_positions *positions)
+{
+    uint64_t parts[] = {(uintptr_t)positions->source, (uint64_t)positions->offset / 64};
+    struct map_key key = map_key_of((struct slice){(const char *)parts, sizeof parts});
+    return keyed_row_payload(keyed_table_row(&positions->seen, &key, 0));
+}
+
+static void add_source_part(struct buffer *app, struct slice text)
+{
+    buffer_add_byte(app, '/');
+    for (const char *at = text.data; at < slice_end(text); at++) {
+        if (*at == '/' || *at == '%' || !*at)
+            buffer_printf(app, "%%%02X", *at);
+        else
+            buffer_add_byte(app, *at);
+    }
+}
+
+bool delta_positions_read(struct delta_positions *positions, const struct entry *entry,
+                          bool *is_new, struct error *error)
+{
+    static const struct data_type whole = {
+        .kind = TYPE_LONG, .physical = PHYSICAL_INT64, .width = sizeof(int64_t)};
+    const struct delta_config *config = positions->transaction->config;
+    *is_new = !positions->is_repeat;
+    if (!config->offset_field)
+        return true;
+    const struct value *offset = &entry->cells[positions->offset_column].value;
+    struct datum datum;
+    if (!datum_cast(&positions->caster, &whole, offset, &datum, error))
+        return value_error(offset, "is not a whole number, as an offset is", error) ||
+               error_prefix(error, "%s: ", config->offset_field);
+    positions->offset = datum_integer(datum_bytes(&datum));
+    positions->key.size = 0;
+    buffer_add(&positions->key, slice_of(config->app));
+    for (size_t i = 0; i < source_count(config); i++)
+        add_source_part(&positions->key,
+                        value_text(&entry->cells[positions->source_columns[i]].value,
+                                   &positions->caster.arena));
+    if (positions->caster.arena.used)
+        arena_reset(&positions->caster.arena);
+    const struct position_source *source = positions->source =
+        source_of(positions, buffer_slice(&positions->key));
+    *is_new = !(source->has_committed && positions->offset <= source->committed) &&
+              !(*word_of(positions) >> (uint64_t)positions->offset % 64 & 1);
+    return true;
+}
+
+void delta_positions_accept(struct delta_positions *positions)
+{
+    struct position_source *source = positions->source;
+    if (!positions->transaction->config->offset_field)
+        return;
+    *word_of(positions) |= UINT64_C(1) << (uint64_t)positions->offset % 64;
+    source->newest = source->has_moved ? MAX(source->newest, positions->offset) : positions->offset;
+    source->has_moved = true;
+}
+
+void delta_positions_hand_over(struct delta_positions *positions)
+{
+    size_t cursor = 0;
+    for (struct position_source *source; (source = map_next(&positions->sources, &cursor));
+         source->has_moved = false) {
+        if (!source->has_moved)
+            continue;
+        json_object_setn_new_nocheck(
+            positions->transaction->positions, source->key.bytes.data, source->key.bytes.size,
+            json_pack("{s:o*,s:I}", "from",
+                      source->has_committed ? json_integer(source->committed) : NULL, "to",
+                      (json_int_t)source->newest));
+        source->has_committed = true;
+        source->committed = source->newest;
+    }
+    keyed_table_release(&positions->seen);
+}
+
+void delta_positions_report(struct delta_positions *positions)
+{
+    const struct delta_config *config = positions->transaction->config;
+    struct context *context = positions->transaction->context;
+    if (positions->is_repeat)
+        context_warn(context, "%s has --txn %lld of %s already, so batch %lld was skipped",
+                     config->folder, (long long)positions->source->committed,
+                     phrase_quoted(slice_of(config->app)).text, (long long)positions->batch);
+    else if (config->app && *positions->skipped > positions->reported)
+        context_warn(
+            context,
+            "skipped %s of %s records: they came twice, or are at or below the offsets that "
+            "%s has for %s",
+            phrase_count(*positions->skipped).text, phrase_count(context->stats.records).text,
+            config->folder, phrase_quoted(slice_of(config->app)).text);
+    positions->reported = config->app ? *positions->skipped : 0;
+}
+
+/* A run that replays all the input writes the earlier dead letters again. */
+void delta_positions_report_rejects(const struct delta_positions *positions)
+{
+    struct context *context = positions->transaction->context;
+    if (!positions->earlier_rejects || !positions->is_resumed)
+        return;
+    if (*positions->skipped && context->stats.rejected >= positions->earlier_rejects)
+        return;
+    context_warn(context,
+                 "%s had records that an earlier run set aside, and this run, which resumes after "
+                 "them, replaces it; give each run a --rejects file of its own",
+                 context->settings->rejects);
+}

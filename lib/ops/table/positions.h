@@ -1,0 +1,50 @@
+/* Exactly once: how far --app has come is committed with the rows, and whatever is at or below that
+ * is skipped. With --txn a position is a whole batch's; with --offset-field each source has one. */
+#ifndef ETIDE_OPS_TABLE_POSITIONS_H
+#define ETIDE_OPS_TABLE_POSITIONS_H
+
+#include "lake/respell.h"
+#include "ops/table/transaction.h"
+#include "store/keyed_table.h"
+
+/* Zero it to begin. */
+struct delta_positions {
+    struct delta_transaction *transaction;
+    bool is_repeat;  /* This batch has been committed before. */
+    bool is_resumed; /* The table had a position for one of the sources that have been seen. */
+    bool has_warned_of_lapse;
+    uint64_t earlier_rejects; /* The records in the --rejects file that this run replaces. */
+    int64_t batch;
+    size_t offset_column, *source_columns;
+    uint64_t *skipped, reported;
+    struct map sources;
+    struct keyed_table seen; /* The offsets since the last commit, which may come in any order. */
+    struct position_source *source;
+    int64_t offset;
+    struct datum_caster caster;
+    struct buffer key;
+    struct arena arena;
+};
+
+/* Checks the options, and requests the fields. Release it even if this fails. */
+bool delta_positions_init(struct delta_positions *positions, struct delta_transaction *transaction,
+                          struct error *error);
+void delta_positions_release(struct delta_positions *positions);
+
+/* Sets *is_new unless the table, or this run, has the entry already. Failure means a bad record. */
+bool delta_positions_read(struct delta_positions *positions, const struct entry *entry,
+                          bool *is_new, struct error *error);
+
+/* The new entry that was just read is going into the table. */
+void delta_positions_accept(struct delta_positions *positions);
+
+/* Gives the transaction the positions that are to be committed now. */
+void delta_positions_hand_over(struct delta_positions *positions);
+
+/* Warns if more has been skipped. */
+void delta_positions_report(struct delta_positions *positions);
+
+/* At the end of the input: warns if an earlier run's dead letters are lost. */
+void delta_positions_report_rejects(const struct delta_positions *positions);
+
+#endif

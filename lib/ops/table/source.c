@@ -1,0 +1,279 @@
+#include "ops/table/source.h"
+
+#include "base/bytes.h"
+#include "base/machine.h"
+#include "format/json/write.h"
+#include "input/plan.h"
+#include "lake/delta/history.h"
+
+enum {
+    MOST_ROW_BYTES = 96 << 10,
+    MOST_AHEAD = 16 << 20,
+    MOST_LANES = 8
+};
+
+/* The first commit after `version` decides: would it count if its file had kept its time? */
+static bool is_next_retimed(const struct delta_listing *listing, const char *folder,
+                            int64_t version, int64_t time)
+{
+    const struct delta_entry *next = listing->entries, *end = next + listing->count;
+    while (next < end && !(next->is_commit && next->version > version))
+        next++;
+    json_t *actions;
+    if (next == end || !delta_log_read(folder, next->version, &actions, &(struct error){0}))
+        return false;
+    int64_t written = delta_history_written(actions);
+    json_decref(actions);
+    return written <= time / MILLISECOND && delta_history_is_retimed(next, written);
+}
+
+static bool version_at(const struct delta_listing *listing, const struct delta_config *config,
+                       struct context *context, int64_t time, int64_t *version, struct error *error)
+{
+    if (listing->newest < 0)
+        return true;
+    *version = delta_log_version_at(listing, time);
+    if (is_next_retimed(listing, config->folder, *version, time))
+        context_warn(
+            context,
+            "%s: --as-of %s leaves out a commit that says it was written by then, because its "
+            "file is newer; " DELTA_RETIMED_ADVICE,
+            config->folder, config->as_of);
+    return *version >= 0 ||
+           error_data(error,
+                      "%s: --as-of %s is before the oldest version that the table has; etable log "
+                      "lists them",
+                      config->folder, config->as_of);
+}
+
+static bool version_as_of(const struct delta_snapshot *snapshot, const struct delta_config *config,
+                          struct context *context, int64_t *version, struct error *error)
+{
+    struct delta_listing listing = {0};
+    int64_t time;
+    bool found = context_read_time(context, "--as-of", config->as_of, &time, error) &&
+                 delta_history_list(&listing, snapshot, error) &&
+                 version_at(&listing, config, context, time, version, error);
+    delta_listing_release(&listing);
+    return found;
+}
+
+bool delta_snapshot_choose(struct delta_snapshot *snapshot, const struct delta_config *config,
+                           struct context *context, struct error *error)
+{
+    int64_t version = DELTA_NEWEST;
+    if (config->snapshot && config->as_of)
+        return error_usage(error, "give just one of --snapshot and --as-of");
+    return (!config->snapshot ||
+            delta_config_number("--snapshot", config->snapshot, 0, &version, error)) &&
+           (!config->as_of || version_as_of(snapshot, config, context, &version, error)) &&
+           delta_snapshot_load(snapshot, version, error) && delta_snapshot_exists(snapshot, error);
+}
+
+static void end_row(struct buffer *out, struct slice ending)
+{
+    buffer_add(out, ending);
+    buffer_add(out, SLICE("}\n"));
+}
+
+/* An item is a number, then text: 0 and a whole row, or a file's place from 1 and its rows' ending.
+ * This takes some rows, or else a file for each lane. */
+static bool take_items(struct delta_source *source, struct buffer *out, struct error *error)
+{
+    size_t most_ahead =
+        MIN(budget_share(&source->context->budget, 8 * source->lane_count), MOST_AHEAD);
+    source->turn = source->busy = 0;
+    while (spool_has_more(&source->reader) && source->busy < source->lane_count &&
+           out->size < MOST_ROW_BYTES) {
+        struct byte_reader item = {0};
+        uint64_t offset = source->reader.offset;
+        if (!spool_read(&source->reader, &item.rest, error))
+            return false;
+        uint64_t file = bytes_take_varint(&item);
+        if (file ? out->size : source->busy) {
+            source->reader.offset = offset;
+            break;
+        }
+        if (file)
+            file_reader_begin(&source->lanes[source->busy], json_array_get(source->files, file - 1),
+                              item.rest, source->busy ? most_ahead : 0);
+        else
+            buffer_add(out, item.rest);
+        source->busy += file > 0;
+    }
+    return true;
+}
+
+static bool fill(struct generator *generator, struct buffer *out, struct error *error)
+{
+    struct delta_source *source = (struct delta_source *)generator;
+    while (!out->size && (source->turn < source->busy || spool_has_more(&source->reader))) {
+        if (source->turn == source->busy) {
+            if (!take_items(source, out, error))
+                return false;
+            continue;
+        }
+        struct file_reader *lane = &source->lanes[source->turn];
+        if (!file_reader_fill(lane, out, error))
+            return false;
+        source->base.filtered += lane->filtered;
+        lane->filtered = 0;
+        source->turn += !out->size;
+    }
+    return true;
+}
+
+bool delta_source_add_file(struct delta_source *source, json_t *add, struct slice ending,
+                           struct error *error)
+{
+    if (add && !delta_filter_may_match(&source->filter, add))
+        return true;
+    json_array_append(source->files,
+                      add); /* Which does nothing with NULL, so the place is empty. */
+    source->item.size = 0;
+    bytes_put_varint(&source->item, json_array_size(source->files) + !add);
+    end_row(&source->item, ending);
+    return spool_add(&source->queue, buffer_slice(&source->item), error);
+}
+
+bool delta_source_add_row(struct delta_source *source, struct slice row, struct slice ending,
+                          struct error *error)
+{
+    source->item.size = 0;
+    bytes_put_varint(&source->item, 0);
+    buffer_add(&source->item, row);
+    end_row(&source->item, ending);
+    return spool_add(&source->queue, buffer_slice(&source->item), error);
+}
+
+static void add_column(struct delta_source *source, size_t column)
+{
+    source->item.size = 0;
+    buffer_add_byte(&source->item, source->projection.count ? ',' : '{');
+    json_write_text(&source->item, source->scan.columns->children[column].name);
+    buffer_add_byte(&source->item, ':');
+    source->projection.labels[source->projection.count] =
+        arena_copy(&source->arena, buffer_slice(&source->item));
+    source->projection.columns[source->projection.count++] = column;
+}
+
+void delta_source_take_all(struct delta_source *source)
+{
+    for (source->projection.count = 0; source->projection.count < source->scan.columns->count;)
+        add_column(source, source->projection.count);
+}
+
+/* Notes the fields that --set makes, and those that it reads. The job reports what is malformed. */
+static void list_assignments(struct delta_source *source, struct text_list *needed)
+{
+    struct text_list assignments = source->context->inputs[0].settings->assignments;
+    for (const struct slice *text = assignments.items; text < assignments.items + assignments.count;
+         text++) {
+        size_t size = strcspn(text->data, "=");
+        arena_append(&source->arena, &source->filter.overridden, plan_assigned_name(*text));
+        expr_parse(slice_from(*text, MIN(size + 1, text->size)), needed, &source->arena,
+                   &(struct error){0});
+    }
+}
+
+static bool is_needed(struct slice column, struct text_list needed)
+{
+    for (size_t i = 0; i < needed.count; i++)
+        if (plan_set_reaches(column, needed.items[i], false))
+            return true;
+    return false;
+}
+
+/* Each has a filter of its own, since testing a row changes one. */
+static bool open_lanes(struct delta_source *source, struct error *error)
+{
+    const struct context *context = source->context;
+    size_t count =
+        MIN(context->settings->jobs ? context->settings->jobs : machine_cores(), MOST_LANES);
+    source->lanes = arena_zeroed(&source->arena, count * sizeof *source->lanes);
+    while (source->lane_count < count) {
+        struct file_reader *lane = &source->lanes[source->lane_count++];
+        *lane = (struct file_reader){
+            &source->projection,
+            {source->scan.folder, source->scan.columns, .style = source->scan.style},
+            .filter.overridden = source->filter.overridden};
+        if (!delta_filter_init(&lane->filter, "--where", context->inputs[0].settings->conditions,
+                               source->scan.columns, &source->scan.style, context, error))
+            return false;
+    }
+    return true;
+}
+
+bool delta_source_plan(struct delta_source *source, struct text_list fields, struct text_list extra,
+                       struct error *error)
+{
+    const struct data_type *root = source->scan.reader
+                                       ? source->scan.columns
+                                       : (source->scan.columns = &source->snapshot.schema.root);
+    struct text_list computed_from = {0};
+    if (!root->count)
+        return error_data(error, "%s has no columns", source->scan.folder);
+    list_assignments(source, &computed_from);
+    for (size_t i = 0; i < root->count + extra.count; i++)
+        arena_append(&source->arena, &source->base.names,
+                     i < root->count ? root->children[i].name : extra.items[i - root->count]);
+    for (size_t i = 0; i < extra.count; i++)
+        arena_append(&source->arena, &source->filter.overridden, extra.items[i]);
+    if (!delta_filter_init(&source->filter, "--where",
+                           source->context->inputs[0].settings->conditions, root,
+                           &source->scan.style, source->context, error))
+        return false;
+    source->projection.columns =
+        arena_alloc(&source->arena, root->count * sizeof *source->projection.columns);
+    source->projection.labels =
+        arena_alloc(&source->arena, root->count * sizeof *source->projection.labels);
+    for (size_t i = 0; i < root->count; i++) {
+        struct slice name = root->children[i].name;
+        if (!fields.count || is_needed(name, fields) || is_needed(name, computed_from) ||
+            is_needed(name, source->filter.fields))
+            add_column(source, i);
+    }
+    if (!source->projection.count)
+        add_column(source, 0);
+    return open_lanes(source, error);
+}
+
+static void close_source(struct relay_source *base)
+{
+    struct delta_source *source = (struct delta_source *)base;
+    for (size_t i = 0; i < source->lane_count; i++)
+        file_reader_release(&source->lanes[i]);
+    delta_filter_release(&source->filter);
+    delta_scan_release(&source->scan);
+    delta_snapshot_release(&source->snapshot);
+    json_decref(source->files);
+    spool_reader_release(&source->reader);
+    spool_release(&source->queue);
+
+    buffer_release(&source->item);
+    arena_release(&source->arena);
+    memory_free(source);
+}
+
+struct delta_source *delta_source_new(struct context *context, const char *folder)
+{
+    struct delta_source *source = memory_alloc(sizeof *source);
+    *source = (struct delta_source){{{folder, fill}, .close = close_source},
+                                    context,
+                                    {.folder = folder},
+                                    .scan = {folder, .style = context->time_style},
+                                    .files = json_array(),
+                                    .queue.patience = 1 << 20,
+                                    .reader.spool = &source->queue};
+    return source;
+}
+
+struct stream_operator *delta_source_relay(struct delta_source *source, bool reads_times,
+                                           struct error *error)
+{
+    context_describe(source->context)->times =
+        (struct time_use){.is_known = true,
+                          .reads = reads_times,
+                          .writes = delta_schema_has_kind(source->scan.columns, TYPE_TIMESTAMP)};
+    return relay_open(source->context, &source->base, error);
+}

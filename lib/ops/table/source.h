@@ -1,0 +1,57 @@
+/* A table's rows as a job's input. Whole files, and single rows, are queued, and then come out as
+ * NDJSON. Only the columns that --fields, --set and --where need are read, and files and rows that
+ * --where rules out are left out early. */
+#ifndef ETIDE_OPS_TABLE_SOURCE_H
+#define ETIDE_OPS_TABLE_SOURCE_H
+
+#include "lake/config.h"
+#include "lake/delta/snapshot.h"
+#include "operator/relay.h"
+#include "ops/table/file_reader.h"
+#include "store/spool.h"
+
+struct delta_source {
+    struct relay_source base;
+    struct context *context;
+    struct delta_snapshot snapshot;
+    struct delta_filter filter; /* These two are for planning. */
+    struct delta_scan scan;
+    struct delta_projection projection;
+
+    json_t *files;
+    struct spool queue;
+    struct spool_reader reader;
+    struct file_reader *lanes; /* A file each, of which those from `turn` to `busy` are to come. */
+    size_t lane_count, turn, busy;
+    struct buffer item;
+    struct arena arena;
+};
+
+/* Loads the version that --snapshot or --as-of names, or else the newest. It must exist. */
+bool delta_snapshot_choose(struct delta_snapshot *snapshot, const struct delta_config *config,
+                           struct context *context, struct error *error);
+
+/* It is freed by its `close`. Its owner loads the snapshot, or opens the scan on a bare file. */
+struct delta_source *delta_source_new(struct context *context, const char *folder);
+
+/* Chooses the columns: those that the input's assignments and conditions need, and `fields`, or
+ * with none of those all. The rows will also have the fields in `extra`. */
+bool delta_source_plan(struct delta_source *source, struct text_list fields, struct text_list extra,
+                       struct error *error);
+
+/* `ending` is JSON for the extra fields, each after a comma; or empty. `add` is NULL for a bare
+ * file, and `row` is as from delta_projection_write. */
+bool delta_source_add_file(struct delta_source *source, json_t *add, struct slice ending,
+                           struct error *error);
+bool delta_source_add_row(struct delta_source *source, struct slice row, struct slice ending,
+                          struct error *error);
+
+/* Reads every column from now on. */
+void delta_source_take_all(struct delta_source *source);
+
+/* The operator that writes the queued rows, and owns the source. `reads_times` says whether an
+ * option was read as a time. */
+struct stream_operator *delta_source_relay(struct delta_source *source, bool reads_times,
+                                           struct error *error);
+
+#endif

@@ -1,0 +1,475 @@
+#include "ops/upsert/intake.h"
+
+#include <errno.h>
+
+#include "operator/run_lock.h"
+#include "ops/upsert/dedup_state.h"
+#include "ops/upsert/returns.h"
+#include "ops/upsert/scd2.h"
+#include "store/spool.h"
+#include "trace/recorder.h"
+#include "value/key.h"
+
+enum {
+    INPUT,
+    CARRIED
+};
+
+struct dedup {
+    struct stream_operator base;
+    struct context *context;
+    const struct dedup_config *config;
+    struct intake intakes[2];
+    struct aggregates aggregates;
+    struct upsert upsert;
+    struct journal journal;
+    struct state *state;
+    struct dedup_memory memory;
+    struct input_settings carried;
+    struct sink *table_sink; /* Where the table goes at the end, if anywhere. */
+    struct sink *into_sink;
+    struct keyed_table replaced; /* The values of --replace's field in the input, */
+    struct spool waiting;        /* which is held until the file has been read. */
+    struct keyed_table returned; /* See returns.h. */
+    struct buffer packed;
+    uint64_t keyless_rows;
+    uint64_t *superseded, *deletes, *dropped;
+    bool has_doubted;
+    struct arena arena;
+};
+
+/* Engines other than `last` have no version but the merged row, which is as new as its newest part.
+ */
+static bool note_version(struct dedup *self, struct upsert_change *change,
+                         enum upsert_effect effect, struct version_times times, bool carried,
+                         struct error *error)
+{
+    struct journal *journal = &self->journal;
+    struct upsert *upsert = &self->upsert;
+    if (upsert->engine > MERGE_LAST && !carried) {
+        if (effect <= EFFECT_NONE)
+            return true;
+        change->deletes = effect == EFFECT_DELETED;
+        change->contents.record =
+            change->deletes ? upsert->previous : upsert_current(upsert, upsert->row);
+        change->contents.version = keyed_row_contents(upsert->row).version;
+    }
+    if (upsert->engine > MERGE_LAST)
+        times.valid_from = journal_not_before_newest(journal, change->key.bytes, times.valid_from);
+    if (self->config->journal.scd2) {
+        journal_keep_version(journal, change, times.valid_from, false);
+        return true;
+    }
+    bool news = journal_is_news(journal, change, times.valid_from);
+    if (carried)
+        return sink_write(journal->sink,
+                          &(struct row){.edits = &no_edits, .first = &change->entry->record},
+                          error);
+    *self->superseded += !news;
+    returns_note(&self->returned, upsert, &change->key, effect, news);
+    return !news || journal_write_change(journal, &change->contents.record,
+                                         change->deletes            ? EFFECT_DELETED
+                                         : effect == EFFECT_CREATED ? effect
+                                                                    : EFFECT_UPDATED,
+                                         times, error);
+}
+
+static bool report(struct dedup *self, struct upsert_change *change, enum upsert_effect effect,
+                   size_t input, struct error *error)
+{
+    const struct journal_config *config = &self->config->journal;
+    const struct intake *intake = &self->intakes[input];
+    const struct entry *entry = change->entry;
+    if (journal_has_times(config)) {
+        struct version_times times = {intake_time(entry, intake->time_column),
+                                      config->available_at && input == INPUT
+                                          ? intake_time(entry, intake->available_column)
+                                          : TIME_MIN};
+        if (!note_version(self, change, effect, times, input == CARRIED, error))
+            return false;
+        /* An SCD2 row that ends where no other begins stands for a delete. */
+        if (input == CARRIED && config->scd2 && intake_time(entry, intake->end_column) != TIME_MIN)
+            journal_keep_version(&self->journal,
+                                 &(struct upsert_change){.key = change->key, .deletes = true},
+                                 intake_time(entry, intake->end_column), true);
+        return true;
+    }
+    *self->superseded += effect == EFFECT_STALE && input == INPUT;
+    if (!config->changes || input == CARRIED || effect <= EFFECT_NONE)
+        return true;
+    struct record record = effect == EFFECT_DELETED
+                               ? self->upsert.previous
+                               : upsert_current(&self->upsert, self->upsert.row);
+    return journal_write_change(&self->journal, &record, effect,
+                                (struct version_times){TIME_MIN, TIME_MIN}, error);
+}
+
+static void warn_of_doubt(struct dedup *self, size_t input, const struct record *record)
+{
+    static const char *const messages[] = {
+        [DOUBT_DROPPED_SUCCESSOR] =
+            "this delete came after newer records, which --merge first had passed over, so their "
+            "key is left without them; sort the input by --order",
+        [DOUBT_KEPT_PREDECESSORS] =
+            "this delete came after newer records, so their aggregates still include the older "
+            "ones; sort the input by --order",
+        [DOUBT_FIELD_ORDER] =
+            "this record is older than its row in the file of --into, which cannot tell whether "
+            "each of its fields is as new, so they were kept; --state DIR --batch ID remembers "
+            "that",
+    };
+    enum upsert_doubt doubt = self->upsert.doubt;
+    self->upsert.doubt = DOUBT_NONE;
+    if (self->has_doubted || input == CARRIED)
+        return;
+    self->has_doubted = true;
+    context_warn(self->context, "%s:%llu: %s", record->origin->file, record_line(record),
+                 messages[doubt]);
+}
+
+/* A run that starts from nothing cannot know that the reader of its changes lacks the row too. */
+static bool passes_unseen_deletes(const struct dedup *self)
+{
+    return self->config->journal.changes && !self->state && !self->config->into;
+}
+
+static inline bool apply(struct dedup *self, size_t input, const struct entry *entry,
+                         struct error *error)
+{
+    struct intake *intake = &self->intakes[input];
+    struct upsert_change change;
+    if (UNLIKELY(!intake_read(intake, entry, &change, error)))
+        return context_refuse(self->context, entry, intake->fatal || input == CARRIED, error);
+    if (self->aggregates.needs_check && !aggregates_check(&self->aggregates, entry, error))
+        return context_refuse(self->context, entry, self->aggregates.clashes, error);
+    if (!self->config->keys.count) {
+        self->keyless_rows++;
+        change.key = map_key_of(
+            (struct slice){(const char *)&self->keyless_rows, sizeof self->keyless_rows});
+    }
+    *self->deletes += change.deletes && input == INPUT;
+    change.is_merged = input == CARRIED && !self->state;
+    uint64_t keys_before = self->upsert.table.count;
+    enum upsert_effect effect = upsert_apply(&self->upsert, &change);
+    if (UNLIKELY(change.deletes) && self->upsert.aggregates && effect != EFFECT_STALE &&
+        self->upsert.row->live)
+        self->upsert.doubt = DOUBT_KEPT_PREDECESSORS;
+    if (UNLIKELY(self->upsert.doubt))
+        warn_of_doubt(self, input, &entry->record);
+    if (UNLIKELY(change.deletes) && self->upsert.table.count > keys_before &&
+        passes_unseen_deletes(self))
+        return journal_write_change(&self->journal, &change.contents.record, EFFECT_DELETED,
+                                    (struct version_times){TIME_MIN, TIME_MIN}, error);
+    return report(self, &change, effect, input, error);
+}
+
+/* With --replace or --replace-where. */
+static bool take_sliced(struct dedup *self, size_t input, const struct entry *entry,
+                        size_t cell_count, struct error *error)
+{
+    struct intake *intake = &self->intakes[input];
+    bool inside;
+    if (!condition_test(&intake->slice, entry, &inside, error))
+        return context_refuse(self->context, entry, input == CARRIED, error);
+    if (self->config->replace) {
+        /* A record that will be set aside must not drop its slice. */
+        if (!intake_read(intake, entry, &(struct upsert_change){0}, error))
+            return context_refuse(self->context, entry, intake->fatal || input == CARRIED, error);
+        struct map_key value =
+            map_key_of(key_of_value(&entry->cells[intake->replace_column].value, &intake->scratch));
+        inside = input == INPUT ? keyed_table_row(&self->replaced, &value, 0)
+                                : keyed_table_find(&self->replaced, &value);
+    }
+    if (input == CARRIED) {
+        *self->dropped += inside;
+        return inside || apply(self, CARRIED, entry, error);
+    }
+    if (!inside && !self->config->keys.count) {
+        error_write(error, ERROR_DATA,
+                    "this record is outside --replace-where, so with no key a rerun would add it "
+                    "again; keep it out with --where, or add -k");
+        return context_reject(self->context, &entry->record, error);
+    }
+    if (!self->config->replace)
+        return apply(self, INPUT, entry, error);
+    return spool_add(&self->waiting, entry_pack(entry, cell_count, &self->packed), error);
+}
+
+static bool apply_waiting(struct dedup *self, struct error *error)
+{
+    struct spool_reader reader = {.spool = &self->waiting};
+    size_t cell_count = context_requested(self->context, INPUT)->count;
+    bool applied = true;
+    for (struct slice packed; applied && spool_has_more(&reader);)
+        applied = spool_read(&reader, &packed, error) &&
+                  apply(self, INPUT, entry_unpack(packed, cell_count, &self->packed), error) &&
+                  budget_relieve(&self->context->budget, error);
+    spool_reader_release(&reader);
+    return applied;
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct dedup *self = (struct dedup *)base;
+    bool sliced = self->config->replace || self->config->replace_where;
+    for (size_t i = 0; i < entries.count; i++) {
+        keyed_table_prefetch(&self->upsert.table, entries, i);
+        if (!(sliced ? take_sliced(self, input, entries_at(entries, i), entries.cell_count, error)
+                     : apply(self, input, entries_at(entries, i), error)) ||
+            !budget_relieve(&self->context->budget, error))
+            return false;
+    }
+    return true;
+}
+
+static bool count_forgotten_deletes(struct dedup *self, uint64_t *count, struct error *error)
+{
+    const struct dedup_config *config = self->config;
+    if (config->journal.scd2)
+        return scd2_count_traceless_deletes(&self->journal, &self->upsert.table, count, error);
+    if (config->journal.history || !config->order.count)
+        return true;
+    /* Unless the newest record wins, a delete matters even after its key has come back. */
+    if (config->merge > MERGE_LAST) {
+        *count = *self->deletes;
+        return true;
+    }
+    struct keyed_cursor cursor = {.table = &self->upsert.table};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
+        *count += !row->live;
+    return true;
+}
+
+static bool warn_of_forgotten_deletes(struct dedup *self, struct error *error)
+{
+    uint64_t count = 0;
+    if (!self->config->into || self->state || !*self->deletes)
+        return true;
+    if (!count_forgotten_deletes(self, &count, error))
+        return false;
+    if (count)
+        context_warn(self->context,
+                     "%s cannot remember its deletes (%s), so an older record in a later run would "
+                     "bring a key back; --state DIR --batch ID remembers them",
+                     self->config->into, phrase_count(count).text);
+    return true;
+}
+
+static void warn_of_returns(struct dedup *self)
+{
+    uint64_t count = returns_count(&self->returned, &self->upsert);
+    if (count)
+        context_warn(
+            self->context,
+            "some keys (%s) went back to a version that they had at the very same time, which "
+            "looks like a replay and was not written again, so their history ends with another; "
+            "name a field that tells such versions apart with --order",
+            phrase_count(count).text);
+}
+
+static bool save(struct dedup *self, struct state *state, struct error *error)
+{
+    return !state || dedup_save(&self->memory, state, error);
+}
+
+/* Once the file of --into has been read, or is found not to be there. */
+static bool save_start(struct dedup *self, struct error *error)
+{
+    return !self->state || save(self, state_start(self->state), error);
+}
+
+static bool end_input(struct stream_operator *base, size_t input, struct error *error)
+{
+    return input != CARRIED || save_start((struct dedup *)base, error);
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct dedup *self = (struct dedup *)base;
+    struct context *context = self->context;
+    if (!apply_waiting(self, error))
+        return false;
+    if (*self->dropped && !context->inputs[INPUT].has_content &&
+        !context_allows_empty(context, self->config->into, error))
+        return false;
+    warn_of_returns(self);
+    if (!warn_of_forgotten_deletes(self, error))
+        return false;
+    /* With state the file is only a copy of it, which a crash may have left out of date. */
+    if (self->into_sink && !context->stats.records && !*self->dropped && !self->state)
+        commit_withdraw(context->commit, self->into_sink);
+    if (self->table_sink &&
+        !journal_write_table(&self->journal, &self->upsert, self->table_sink, error))
+        return false;
+    return save(self, self->state, error);
+}
+
+static void close_dedup(struct stream_operator *base)
+{
+    struct dedup *self = (struct dedup *)base;
+    spool_release(&self->waiting);
+    buffer_release(&self->packed);
+    keyed_table_release(&self->replaced);
+    keyed_table_release(&self->returned);
+    upsert_release(&self->upsert);
+    journal_release(&self->journal);
+    aggregates_release(&self->aggregates);
+    intake_release(&self->intakes[INPUT]);
+    intake_release(&self->intakes[CARRIED]);
+    arena_release(&self->arena);
+    memory_free(self);
+}
+
+/* Here an aggregate takes its field's place unless it is named. */
+static bool set_up_aggregates(struct dedup *self, struct error *error)
+{
+    struct aggregates *aggregates = &self->aggregates;
+    struct text_list names = {0};
+    if (!aggregates_parse(aggregates, self->config->aggregates, error))
+        return error_prefix(error, "-a: ");
+    for (struct aggregate *item = aggregates->items; item < aggregates->items + aggregates->count;
+         item++) {
+        if (!item->is_named && item->field.size)
+            item->name = item->field;
+        if (text_list_find(names, item->name) >= 0 ||
+            text_list_find(self->config->keys, item->name) >= 0)
+            return error_usage(error,
+                               "-a: %s is a key, or has an aggregate already; name this one with "
+                               "NAME=FUNCTION:FIELD",
+                               phrase_quoted(item->name).text);
+        for (size_t i = 0; i < self->upsert.groups.count; i++)
+            if (text_list_find(self->upsert.groups.items[i], item->field) >= 0)
+                return error_usage(error,
+                                   "-a: %s follows a --group, so it cannot be aggregated too",
+                                   phrase_quoted(item->field).text);
+        arena_append(&self->arena, &names, item->name);
+        trace_dependency(self->context->recorder, item->name, INPUT, item->field,
+                         DEPENDENCY_AGGREGATION, aggregate_masks(item->function_name));
+    }
+    aggregates_request(aggregates, context_request(self->context, INPUT));
+    if (aggregates->count)
+        upsert_aggregate(&self->upsert, aggregates);
+    return true;
+}
+
+static bool set_up_carried(struct dedup *self, struct error *error)
+{
+    const char *path = self->config->into;
+    struct stat status;
+    if (stat(path, &status))
+        return errno == ENOENT || error_system(error, path, "read");
+    if (!S_ISREG(status.st_mode))
+        return error_usage(error, "--into: %s is not a file that can be read and replaced", path);
+    if (!status.st_size)
+        return true;
+    const struct context *context = self->context;
+    bool has_written_numbers =
+        context->time_style.unit && journal_has_times(&self->config->journal);
+    self->carried = (struct input_settings){
+        .time_format = has_written_numbers ? time_output_names[context->settings->time_output - 1]
+                                           : context->settings->input.time_format,
+        .is_carried = true};
+    arena_append(&self->arena, &self->carried.files, slice_of(path));
+    self->base.wanted_input = self->config->replace ? INPUT : CARRIED;
+    return context_add_input(self->context, &self->carried, error) &&
+           intake_init(&self->intakes[CARRIED], self->context, self->config, self->upsert.groups,
+                       &self->intakes[INPUT], error);
+}
+
+static bool open_sinks(struct dedup *self, struct error *error)
+{
+    const struct dedup_config *config = self->config;
+    struct row_form form = journal_form(&self->journal);
+    /* The changes are published first: once the file has them, a rerun would find none. */
+    if ((!config->into || config->journal.changes) &&
+        !context_open_main(self->context, form, error))
+        return false;
+    if (config->into && !(self->into_sink = context_open_carried(
+                              self->context, CARRIED, config->into,
+                              config->journal.changes ? table_form : form, error)))
+        return false;
+    if (!self->context->main)
+        self->context->main = self->into_sink;
+    self->journal.sink = self->context->main;
+    self->table_sink = config->journal.history   ? NULL
+                       : config->journal.changes ? self->into_sink
+                                                 : self->context->main;
+    return true;
+}
+
+static bool set_up(struct dedup *self, struct error *error)
+{
+    const struct dedup_config *config = self->config;
+    struct context *context = self->context;
+    if (!dedup_parse_groups(config, &self->upsert.groups, &self->arena, error) ||
+        !intake_init(&self->intakes[INPUT], context, config, self->upsert.groups, NULL, error) ||
+        !set_up_aggregates(self, error))
+        return false;
+    journal_declare_lineage(&self->journal, config->time);
+    self->superseded = stats_counter(&context->stats, "superseded", COUNTER_REASON);
+    self->deletes = stats_counter(&context->stats, "deletes", COUNTER_NOTE);
+    self->dropped = stats_counter(&context->stats, "replaced", COUNTER_NOTE);
+    if (config->state.folder &&
+        !(self->state = dedup_open_state(context, config, &self->aggregates, error)))
+        return false;
+    struct byte_reader *reader = self->state ? state_reader(self->state) : NULL;
+    if (reader)
+        dedup_load(&self->memory, self->state);
+    if (self->state && !state_loaded(self->state, error))
+        return false;
+    if (config->into && !(context_lock_file(context, config->into, error) &&
+                          (reader || set_up_carried(self, error))))
+        return false;
+    return (context->description.input_count > CARRIED || save_start(self, error)) &&
+           open_sinks(self, error);
+}
+
+static struct stream_operator *open_merging(struct context *context,
+                                            const struct dedup_config *config,
+                                            struct journal journal, struct error *error)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_dedup, .end_input = end_input};
+    struct dedup *self = memory_alloc(sizeof *self);
+    bool merges_versions = journal_has_times(&config->journal) && config->merge > MERGE_LAST;
+    *self = (struct dedup){
+        .base = {.type = &type},
+        .context = context,
+        .config = config,
+        .upsert = {.engine = (enum merge_engine)config->merge,
+                   .compares = config->journal.changes || merges_versions,
+                   .compares_ties = config->journal.history,
+                   .order = config->order,
+                   .table.budget = &context->budget},
+        .returned.budget = &context->budget,
+        .replaced.budget = &context->budget,
+        .waiting.patience = budget_share(&context->budget, 16),
+        .journal = journal,
+        .memory = {&self->upsert, &self->journal, &self->intakes[INPUT], &self->aggregates},
+    };
+
+    if (set_up(self, error))
+        return &self->base;
+    close_dedup(&self->base);
+    return NULL;
+}
+
+struct stream_operator *dedup_open(struct context *context, const void *options,
+                                   struct error *error)
+{
+    const struct dedup_config *config = options;
+    struct journal journal;
+    if (!dedup_check_options(config, context->settings, error) ||
+        !journal_init(&journal, context, &config->journal, false, error))
+        return NULL;
+    struct stream_operator *opened = dedup_streams_firsts(config)
+                                         ? firsts_open(context, config, error)
+                                         : open_merging(context, config, journal, error);
+    if (opened)
+        context_describe(context)->times =
+            (struct time_use){.is_known = true,
+                              .reads = config->delete_when || config->replace_where,
+                              .writes = journal_has_times(&config->journal)};
+    return opened;
+}

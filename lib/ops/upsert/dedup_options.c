@@ -1,0 +1,129 @@
+/* Which of ededup-upsert's options go together, and which its state depends on. */
+#include "ops/upsert/intake.h"
+
+bool dedup_streams_firsts(const struct dedup_config *config)
+{
+    return config->merge == MERGE_FIRST && !config->order.count && !config->into &&
+           !config->journal.changes && !journal_has_times(&config->journal);
+}
+
+static bool check_into(const struct dedup_config *config, const struct settings *settings,
+                       struct error *error)
+{
+    const struct journal_config *journal = &config->journal;
+    const char *replacing = config->replace         ? "--replace"
+                            : config->replace_where ? "--replace-where"
+                                                    : NULL;
+    if (!config->into)
+        return !replacing || error_usage(error, "%s needs --into FILE", replacing);
+    if (config->replace && config->replace_where)
+        return error_usage(error, "give just one of --replace and --replace-where");
+    if (replacing && (config->state.folder || journal->changes || journal_has_times(journal)))
+        return error_usage(error,
+                           "%s rewrites rows of a plain file, so --state, --changes, --history and "
+                           "--scd2 cannot apply",
+                           replacing);
+    if (config->merge == MERGE_AGGREGATE)
+        return error_usage(error,
+                           "a plain file cannot tell which records its sums hold, so a rerun would "
+                           "double them; use --state DIR --batch ID -o FILE instead of --into");
+    if (journal_has_times(journal) && config->merge > MERGE_LAST && !config->state.folder)
+        return error_usage(error, "a file of versions cannot tell how its rows were merged; with "
+                                  "that --merge, use --state DIR --batch ID");
+    if (journal->history && config->state.folder)
+        return error_usage(
+            error, "--history --into keeps every version in the file, so --state cannot apply");
+    return journal->changes || !(settings->output || settings->format || settings->fields.count) ||
+           error_usage(error, "--into FILE is the output, whole and in its own format; -o, --to "
+                              "and --fields apply only beside --changes");
+}
+
+bool dedup_check_options(const struct dedup_config *config, const struct settings *settings,
+                         struct error *error)
+{
+    bool timed = journal_has_times(&config->journal);
+    if (!config->keys.count && !config->replace && !config->replace_where)
+        return error_usage(error, "name the key's fields with -k A,B");
+    if (!config->keys.count && (config->order.count || config->merge || config->delete_when))
+        return error_usage(error,
+                           "--order, --merge and --delete-when need a key; name it with -k A,B");
+    if ((config->merge == MERGE_AGGREGATE) != (config->aggregates.count > 0))
+        return error_usage(error, "--merge aggregate and -a LIST go together");
+    if (config->groups.count && config->merge < MERGE_PARTIAL)
+        return error_usage(error, "--group applies to --merge partial and aggregate");
+    if (config->within.given && !dedup_streams_firsts(config))
+        return error_usage(error, "--within applies to --merge first while it streams: without "
+                                  "--order, --into, --changes, --history or --scd2");
+    if ((timed || config->within.given) && !config->time)
+        return error_usage(error, "%s needs a time; name its field with -t FIELD",
+                           timed ? journal_mode(&config->journal) : "--within");
+    if (config->time && !timed && !config->within.given)
+        return error_usage(error,
+                           "-t applies to --within, --history and --scd2; to keep the newest by "
+                           "time, use --order %s",
+                           config->time);
+    return state_check_options(&config->state, true, error) && check_into(config, settings, error);
+}
+
+static bool add_member(struct sequence_groups *groups, struct text_list keys, struct slice name,
+                       struct arena *arena, struct error *error)
+{
+    bool taken = text_list_find(keys, name) >= 0;
+    for (size_t i = 0; i < groups->count; i++)
+        taken |= text_list_find(groups->items[i], name) >= 0;
+    if (taken)
+        return error_usage(error, "--group: %s is a key, or in a group already",
+                           phrase_quoted(name).text);
+    arena_append(arena, &groups->items[groups->count - 1], name);
+    return true;
+}
+
+/* The list has been split at commas, so each item with a colon starts a group. */
+bool dedup_parse_groups(const struct dedup_config *config, struct sequence_groups *groups,
+                        struct arena *arena, struct error *error)
+{
+    groups->items = arena_zeroed(arena, config->groups.count * sizeof *groups->items);
+    for (size_t i = 0; i < config->groups.count; i++) {
+        struct slice item = config->groups.items[i];
+        const char *colon = memchr(item.data, ':', item.size);
+        if (colon ? colon == item.data || colon + 1 == slice_end(item) : !i)
+            return error_usage(error, "--group: %s is not SEQUENCE:A,B", phrase_quoted(item).text);
+        groups->count += colon != NULL;
+        if (colon &&
+            !add_member(groups, config->keys, slice_between(item.data, colon), arena, error))
+            return false;
+        if (!add_member(groups, config->keys,
+                        colon ? slice_between(colon + 1, slice_end(item)) : item, arena, error))
+            return false;
+    }
+    return true;
+}
+
+struct state *dedup_open_state(struct context *context, const struct dedup_config *config,
+                               const struct aggregates *aggregates, struct error *error)
+{
+    static const char *const engines[] = {"last", "last", "first", "partial", "aggregate"};
+    struct arena arena = {0};
+    const struct state_option options[] = {
+        {"--key", config->keys},
+        {"--order", config->order},
+        {"--merge",
+         state_text(dedup_streams_firsts(config) ? "first, streaming" : engines[config->merge],
+                    &arena)},
+        {"--aggregate", aggregates_describe(aggregates, &arena)},
+        {"--group", config->groups},
+        {"--null", context->settings->dialect.nulls},
+        {"--decimal",
+         state_text(context->settings->dialect.decimal == DECIMAL_COMMA ? "comma" : NULL, &arena)},
+        {"--time", state_text(config->time, &arena)},
+        {"--within",
+         state_text(config->within.given ? duration_phrase(config->within.nanoseconds).text : NULL,
+                    &arena)},
+        {"the versions of", state_text(journal_mode(&config->journal), &arena)},
+    };
+    struct state *state = state_open(
+        context, &config->state,
+        (struct state_owner){"ededup-upsert", options, COUNT_OF(options), config->into}, error);
+    arena_release(&arena);
+    return state;
+}

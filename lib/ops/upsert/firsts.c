@@ -1,0 +1,159 @@
+/* --merge first as a stream: a key's first record is written at once, and only keys are kept. */
+#include "ops/upsert/intake.h"
+
+/* A row's payload is the time of the record that was written. */
+struct firsts {
+    struct stream_operator base;
+    struct intake intake;
+    struct keyed_table seen;
+    struct sink *sink;
+    struct state *state;
+    int64_t newest;
+    uint64_t *duplicates, *deletes;
+    bool has_warned;
+};
+
+static bool has_expired(const struct firsts *self, struct keyed_row *row)
+{
+    const struct duration *within = &self->intake.config->within;
+    return within->given &&
+           time_subtract(self->newest, *(int64_t *)keyed_row_payload(row)) > within->nanoseconds;
+}
+
+/* A record that is forgotten as soon as it is written cannot be told from its own duplicates. After
+ * one time far in the future, that is every record. */
+static void warn_of_old_record(struct firsts *self, const struct entry *entry, int64_t time)
+{
+    struct context *context = self->intake.context;
+    struct time_text text = {0};
+    struct value newest = time_write(&context->time_style, self->newest, &text);
+    self->has_warned = true;
+    context_warn(
+        context,
+        "%s:%llu: this record is %s older than the newest time so far, %.*s, which is more "
+        "than --within, so its duplicates are not dropped; raise --within, or if that time is "
+        "wrong, keep it out with --where%s",
+        entry->record.origin->file, record_line(&entry->record),
+        duration_phrase(time_subtract(self->newest, time)).text,
+        SLICE_ARGS(value_spelling(&newest)),
+        self->state ? " and run its batch again with --rewind" : "");
+}
+
+static bool take_record(struct firsts *self, const struct entry *entry, struct error *error)
+{
+    struct intake *intake = &self->intake;
+    struct upsert_change change;
+    if (!intake_read(intake, entry, &change, error))
+        return context_refuse(intake->context, entry, intake->fatal, error);
+    int64_t time = intake->config->time ? intake_time(entry, intake->time_column) : 0;
+    self->newest = MAX(self->newest, time);
+    while (!self->seen.overflow && self->seen.first && has_expired(self, self->seen.first))
+        keyed_table_drop_first(&self->seen);
+    struct keyed_row *row = change.deletes ? keyed_table_find(&self->seen, &change.key)
+                                           : keyed_table_row(&self->seen, &change.key, 0);
+    bool written = row && row->live && !has_expired(self, row);
+    if (change.deletes && written) {
+        error_write(error, ERROR_DATA,
+                    "this deletes a record that has been written already; add --changes or "
+                    "--order");
+        return context_reject(intake->context, &entry->record, error);
+    }
+    if (!row || change.deletes || written) {
+        ++*(written ? self->duplicates : self->deletes);
+        return true;
+    }
+    row->live = true;
+    *(int64_t *)keyed_row_payload(row) = time;
+    if (UNLIKELY(has_expired(self, row)) && !self->has_warned)
+        warn_of_old_record(self, entry, time);
+    return sink_write(self->sink,
+                      &(struct row){.edits = &no_edits, .first = &change.contents.record}, error);
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    struct firsts *self = (struct firsts *)base;
+    (void)input;
+    for (size_t i = 0; i < entries.count; i++) {
+        keyed_table_prefetch(&self->seen, entries, i);
+        if (!take_record(self, entries_at(entries, i), error) ||
+            !budget_relieve(self->seen.budget, error))
+            return false;
+    }
+    return true;
+}
+
+static void save_time(void *context, void *payload, struct buffer *out)
+{
+    (void)context;
+    codec_put_integer(out, *(int64_t *)payload);
+}
+
+static void load_time(void *context, void *payload, struct byte_reader *reader)
+{
+    (void)context;
+    *(int64_t *)payload = codec_take_integer(reader);
+}
+
+static const struct payload_type time_payload = {.save = save_time, .load = load_time};
+
+static bool is_remembered(void *context, struct keyed_row *row)
+{
+    return !has_expired(context, row);
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct firsts *self = (struct firsts *)base;
+    if (self->state)
+        codec_put_integer(state_body(self->state), self->newest);
+    return !self->state || keyed_table_save(&self->seen, is_remembered, self->state, error);
+}
+
+static void close_firsts(struct stream_operator *base)
+{
+    struct firsts *self = (struct firsts *)base;
+    intake_release(&self->intake);
+    keyed_table_release(&self->seen);
+    memory_free(self);
+}
+
+static bool set_up(struct firsts *self, struct context *context, const struct dedup_config *config,
+                   struct error *error)
+{
+    if (!intake_init(&self->intake, context, config, (struct sequence_groups){0}, NULL, error))
+        return false;
+    self->duplicates = stats_counter(&context->stats, "superseded", COUNTER_REASON);
+    self->deletes = stats_counter(&context->stats, "deletes", COUNTER_NOTE);
+    if (config->state.folder &&
+        !(self->state = dedup_open_state(context, config, &(struct aggregates){0}, error)))
+        return false;
+    struct byte_reader *reader = self->state ? state_reader(self->state) : NULL;
+    if (reader) {
+        self->newest = codec_take_integer(reader);
+        keyed_table_load(&self->seen, self->state);
+        key_spellings_see_table(context, &self->seen);
+    }
+    return (!self->state || state_loaded(self->state, error)) &&
+           (self->sink = context_open_main(context, table_form, error));
+}
+
+struct stream_operator *firsts_open(struct context *context, const struct dedup_config *config,
+                                    struct error *error)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_firsts};
+    struct firsts *self = memory_alloc(sizeof *self);
+    *self = (struct firsts){.base = {.type = &type},
+                            .seen = {.budget = &context->budget,
+                                     .payload_size = sizeof(int64_t),
+                                     .payload_type = &time_payload,
+                                     .payload_context = self},
+                            .newest = TIME_MIN};
+
+    if (set_up(self, context, config, error))
+        return &self->base;
+    close_firsts(&self->base);
+    return NULL;
+}

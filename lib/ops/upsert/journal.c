@@ -1,0 +1,240 @@
+#include "ops/upsert/journal.h"
+
+#include "trace/recorder.h"
+#include "value/key.h"
+#include "value/order.h"
+
+static struct slice change_names[] = {{"_op", 3}, {"valid_from", 10}, {"available_at", 12}};
+static struct slice scd2_names[] = {{"valid_from", 10}, {"valid_to", 8}};
+
+static const struct row_edits without_op = {.drop = {change_names, 1}};
+const struct row_form table_form = {&without_op, true};
+
+const char *journal_mode(const struct journal_config *config)
+{
+    return config->history ? "--history" : config->scd2 ? "--scd2" : NULL;
+}
+
+/* A version's key starts with its row's, which may have kept the spelling of an object. */
+static struct slice upgrade_version_key(struct slice stored, struct arena *arena)
+{
+    struct byte_reader reader = {stored, false};
+    struct slice old = codec_take_bytes(&reader), row_key = key_upgrade(old, arena);
+    if (reader.damaged || row_key.data == old.data)
+        return stored;
+    struct buffer key = {0};
+    codec_put_bytes(&key, row_key);
+    buffer_add(&key, reader.rest);
+    stored = arena_copy(arena, buffer_slice(&key));
+    buffer_release(&key);
+    return stored;
+}
+
+bool journal_init(struct journal *journal, struct context *context,
+                  const struct journal_config *config, bool has_availability, struct error *error)
+{
+    bool stated = config->available_at || config->available_time;
+    *journal = (struct journal){context, config, .available_time = TIME_MIN,
+                                .versions.budget = &context->budget};
+    journal->versions.upgrader.key = upgrade_version_key;
+    if (config->changes + config->history + config->scd2 > 1)
+        return error_usage(error, "give just one of --changes, --history and --scd2");
+    if (stated && !config->history)
+        return error_usage(error, "--available-%s applies to --history",
+                           config->available_at ? "at" : "time");
+    if (config->available_at && config->available_time)
+        return error_usage(error, "give just one of --available-at and --available-time");
+    journal->edits.set =
+        config->scd2
+            ? (struct text_list){scd2_names, 2}
+            : (struct text_list){change_names, config->history ? 2U + (stated || has_availability)
+                                                               : config->changes};
+    if (!config->available_time)
+        return true;
+    struct time_format format = context->inputs[0].time_format;
+    struct value text = value_of(VALUE_TEXT, slice_of(config->available_time));
+    format.also_auto = true;
+    return time_parse(&format, NULL, &text, &journal->available_time) == TIME_OK ||
+           error_usage(error, "--available-time: %s is not a time, such as 2026-01-31T06:00:00Z",
+                       phrase_quoted(value_spelling(&text)).text);
+}
+
+void journal_declare_lineage(const struct journal *journal, const char *time)
+{
+    for (size_t i = 0; time && journal_has_times(journal->config) && i < COUNT_OF(scd2_names); i++)
+        trace_dependency(journal->context->recorder, scd2_names[i], 0, slice_of(time),
+                         DEPENDENCY_TRANSFORMATION, false);
+    if (journal->config->available_at)
+        trace_dependency(journal->context->recorder, SLICE("available_at"), 0,
+                         slice_of(journal->config->available_at), DEPENDENCY_TRANSFORMATION, false);
+}
+
+void journal_release(struct journal *journal)
+{
+    keyed_table_release(&journal->versions);
+    fields_release(&journal->fields);
+    buffer_release(&journal->key);
+}
+
+struct value journal_time(struct journal *journal, int64_t time, int slot)
+{
+    return time == TIME_MIN
+               ? value_null()
+               : time_write(&journal->context->time_style, time, &journal->texts[slot]);
+}
+
+bool journal_write_change(struct journal *journal, const struct record *record,
+                          enum upsert_effect effect, struct version_times times,
+                          struct error *error)
+{
+    char op = (char)effect;
+
+    struct value values[] = {
+        value_of(VALUE_STRING, (struct slice){&op, 1}), journal_time(journal, times.valid_from, 0),
+        journal_time(journal,
+                     journal->config->available_time ? journal->available_time : times.available_at,
+                     1)};
+    return sink_write(journal->sink,
+                      &(struct row){.edits = &journal->edits, .values = values, .first = record},
+                      error);
+}
+
+/* The key's size, the key, the time, and perhaps more. */
+static struct map_key version_key(struct journal *journal, struct slice key, int64_t time,
+                                  struct slice more)
+{
+    journal->key.size = 0;
+    codec_put_bytes(&journal->key, key);
+    order_add_time(&journal->key, time);
+    buffer_add(&journal->key, more);
+    return map_key_of(buffer_slice(&journal->key));
+}
+
+void journal_keep_version(struct journal *journal, const struct upsert_change *change,
+                          int64_t valid_from, bool weak)
+{
+    struct map_key key = version_key(journal, change->key.bytes, valid_from, SLICE(""));
+    if (weak && keyed_table_find(&journal->versions, &key))
+        return;
+    struct row_contents contents = {.version = weak ? SLICE("") : change->contents.version,
+                                    .record = change->deletes ? (struct record){0}
+                                                              : change->contents.record};
+    struct keyed_row *row =
+        keyed_table_row(&journal->versions, &key, contents.version.size + contents.record.size);
+    if (slice_compare(contents.version, keyed_row_contents(row).version) < 0)
+        return;
+    keyed_table_set(&journal->versions, row, &contents);
+    row->live = !change->deletes;
+}
+
+/* The same for a record in any format and order of fields. It is stored, and format 1 has
+ * objects and arrays `as_spelled`. */
+static uint64_t fingerprint(struct journal *journal, const struct record *record, bool as_spelled)
+{
+    struct field_list *fields = &journal->fields;
+    uint64_t sum = 1;
+    fields_clear(fields);
+    fields_add_record(fields, record);
+    for (const struct field *field = fields->items; field < fields->items + fields->count;
+         field++) {
+        if (value_is_null(&field->value))
+            continue;
+        journal->key.size = 0;
+        codec_put_bytes(&journal->key, field->name);
+        if (number_is_json(&field->value))
+            number_write_json(&journal->key, &field->value);
+        else if (as_spelled)
+            buffer_add(&journal->key, value_text(&field->value, &fields->arena));
+        else
+            buffer_add(&journal->key, key_of_value(&field->value, &fields->arena));
+        sum += hash_checksum(buffer_slice(&journal->key));
+    }
+    return sum;
+}
+
+static bool has_as_spelled(struct journal *journal, const struct upsert_change *change,
+                           int64_t valid_from)
+{
+    uint64_t print = fingerprint(journal, &change->contents.record, true);
+    struct map_key key = version_key(journal, change->key.bytes, valid_from,
+                                     (struct slice){(const char *)&print, sizeof print});
+    return keyed_table_find(&journal->versions, &key) != NULL;
+}
+
+bool journal_is_news(struct journal *journal, const struct upsert_change *change,
+                     int64_t valid_from)
+{
+    uint64_t print = change->deletes ? hash_checksum(change->contents.version)
+                                     : fingerprint(journal, &change->contents.record, false);
+    /* The arena holds something only if a value had to be respelled. */
+    if (!change->deletes && journal->fields.arena.used &&
+        has_as_spelled(journal, change, valid_from))
+        return false;
+    struct map_key key = version_key(journal, change->key.bytes, valid_from,
+                                     (struct slice){(const char *)&print, sizeof print});
+    if (keyed_table_find(&journal->versions, &key))
+        return false;
+    keyed_table_row(&journal->versions, &key, 0);
+    key = version_key(journal, change->key.bytes, valid_from, SLICE(""));
+    struct keyed_row *newest =
+        keyed_table_row(&journal->versions, &key, change->contents.version.size);
+    if (slice_compare(change->contents.version, keyed_row_contents(newest).version) < 0)
+        return false;
+    keyed_table_set(&journal->versions, newest,
+                    &(struct row_contents){.version = change->contents.version});
+    return true;
+}
+
+int64_t journal_not_before_newest(struct journal *journal, struct slice key, int64_t time)
+{
+    struct map_key last = version_key(journal, key, TIME_MAX, SLICE("newest"));
+    struct keyed_row *row = keyed_table_row(&journal->versions, &last, sizeof time);
+    if (row->notes_size == sizeof time)
+        time = MAX(time, (int64_t)load_word(keyed_row_contents(row).notes.data));
+    keyed_table_set(&journal->versions, row,
+                    &(struct row_contents){.notes = {(const char *)&time, sizeof time}});
+    return time;
+}
+
+/* All the rows are at hand, so a header can have the columns that only some of them do. */
+static void announce(struct keyed_table *table, struct upsert *upsert, struct sink *sink)
+{
+    const struct shape *announced = NULL;
+    struct keyed_cursor cursor = {.table = table};
+    for (struct keyed_row *row; sink->expect && (row = keyed_next(&cursor));) {
+        if (!row->live || !row->shape || (row->shape == announced && announced != &shape_unlisted))
+            continue;
+        struct record record =
+            upsert ? upsert_current(upsert, row) : keyed_row_contents(row).record;
+        if (!sink->expect(sink, &(struct row){.edits = &no_edits, .first = &record}))
+            return;
+        announced = row->shape;
+    }
+}
+
+bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct sink *sink,
+                        struct error *error)
+{
+    struct budget *budget = table->budget;
+    struct keyed_cursor cursor = {.table = table};
+    announce(table, upsert, sink);
+    for (struct keyed_row *row; (row = keyed_next(&cursor));) {
+        if (!row->live)
+            continue;
+        struct record record =
+            upsert ? upsert_current(upsert, row) : keyed_row_contents(row).record;
+
+        if (!sink_write(sink, &(struct row){.edits = &no_edits, .first = &record}, error))
+            return false;
+    }
+    return budget_relieve(budget, error);
+}
+
+bool journal_write_table(struct journal *journal, struct upsert *upsert, struct sink *sink,
+                         struct error *error)
+{
+    if (!journal->config->scd2)
+        return journal_write_rows(&upsert->table, upsert, sink, error);
+    announce(&journal->versions, NULL, sink);
+    return journal_write_scd2(journal, &upsert->table, sink, error);
+}

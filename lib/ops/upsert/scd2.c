@@ -1,0 +1,137 @@
+/* --scd2: each key's versions in time order, with the keys in the table's order. One sort brings a
+ * key's versions together behind its rank in the table, and a second orders them by that. */
+#include "ops/upsert/scd2.h"
+
+#include "store/sorter.h"
+
+/* What follows the key in the versions' table: a tag and a time. */
+enum {
+    TIME_KEY_SIZE = 9
+};
+
+/* The value of a sorted version. Its text follows. */
+struct __attribute__((packed)) version {
+    const struct shape *shape; /* NULL for a delete. */
+};
+
+struct sorting {
+    struct sorter by_key, by_rank;
+    struct buffer key, value;
+};
+
+static bool add_by_key(struct sorting *sorting, struct slice key, struct slice time,
+                       struct error *error)
+{
+    struct map_key group = map_key_of(key);
+    sorting->key.size = 0;
+    sort_key_add_group(&sorting->key, &group);
+    buffer_add(&sorting->key, time);
+    struct slice value = buffer_slice(&sorting->value);
+    sorting->value.size = 0;
+    return sorter_add(&sorting->by_key, buffer_slice(&sorting->key), value, error);
+}
+
+static bool sort_by_key(struct sorting *sorting, struct keyed_table *current,
+                        struct keyed_table *versions, struct error *error)
+{
+    struct keyed_cursor cursor = {.table = current};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
+        sort_key_add_number(&sorting->value, cursor.visited);
+        if (!add_by_key(sorting, row->key.bytes, SLICE(""), error))
+            return false;
+    }
+    cursor = (struct keyed_cursor){.table = versions};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
+        struct byte_reader parts = {row->key.bytes, false};
+        struct slice key = codec_take_bytes(&parts);
+        struct record record = keyed_row_contents(row).record;
+        struct version version = {row->live ? record.shape : NULL};
+        if (parts.rest.size != TIME_KEY_SIZE)
+            continue;
+        buffer_add(&sorting->value, (struct slice){(const char *)&version, sizeof version});
+        buffer_add(&sorting->value, record_text(&record));
+        if (!add_by_key(sorting, key, slice_from(parts.rest, 1), error))
+            return false;
+    }
+    return budget_relieve(current->budget, error) && sorter_finish(&sorting->by_key, error);
+}
+
+static bool sort_by_rank(struct sorting *sorting, struct error *error)
+{
+    struct sorter *by_key = &sorting->by_key;
+    for (uint64_t rank = 0; by_key->has_item;) {
+        struct slice time =
+            slice_between(slice_end(sort_key_group(by_key->key)), slice_end(by_key->key));
+        if (!time.size)
+            rank = sort_key_number(by_key->value.data);
+        sorting->key.size = 0;
+        sort_key_add_number(&sorting->key, rank);
+        buffer_add(&sorting->key, time);
+        if ((time.size &&
+             !sorter_add(&sorting->by_rank, buffer_slice(&sorting->key), by_key->value, error)) ||
+            !sorter_advance(by_key, error) || !budget_relieve(by_key->budget, error))
+            return false;
+    }
+    sorter_release(by_key);
+    return sorter_finish(&sorting->by_rank, error);
+}
+
+/* Writes the sorter's item, which is valid until the next of its key, and moves on. */
+static bool write_version(struct journal *journal, struct sorting *sorting, struct sink *sink,
+                          struct error *error)
+{
+    struct sorter *sorter = &sorting->by_rank;
+    uint64_t rank = sort_key_number(sorter->key.data);
+    int64_t from = sort_key_time(sorter->key.data + sizeof rank);
+    sorting->value.size = 0;
+    buffer_add(&sorting->value, slice_from(sorter->value, sizeof(struct version)));
+    struct record record = {sorting->value.data, (uint32_t)sorting->value.size,
+                            .shape = ((const struct version *)sorter->value.data)->shape};
+    if (!sorter_advance(sorter, error))
+        return false;
+    bool ends = sorter->has_item && sort_key_number(sorter->key.data) == rank;
+    struct value values[] = {
+        journal_time(journal, from, 0),
+        journal_time(journal, ends ? sort_key_time(sorter->key.data + sizeof rank) : TIME_MIN, 1)};
+    return !record.shape ||
+           sink_write(sink,
+                      &(struct row){.edits = &journal->edits, .values = values, .first = &record},
+                      error);
+}
+
+static void release_sorting(struct sorting *sorting)
+{
+    sorter_release(&sorting->by_key);
+    sorter_release(&sorting->by_rank);
+    buffer_release(&sorting->key);
+    buffer_release(&sorting->value);
+}
+
+bool scd2_count_traceless_deletes(struct journal *journal, struct keyed_table *current,
+                                  uint64_t *count, struct error *error)
+{
+    struct sorting sorting = {.by_key.budget = current->budget};
+    struct sorter *by_key = &sorting.by_key;
+    bool sorted = sort_by_key(&sorting, current, &journal->versions, error);
+    for (bool is_open = false; sorted && by_key->has_item; sorted = sorter_advance(by_key, error)) {
+        /* Each key begins with its rank, which has no time. */
+        bool is_version = slice_end(sort_key_group(by_key->key)) < slice_end(by_key->key);
+        bool has_record = is_version && ((const struct version *)by_key->value.data)->shape;
+        *count += is_version && !has_record && !is_open;
+        is_open = has_record;
+    }
+    release_sorting(&sorting);
+    return sorted;
+}
+
+bool journal_write_scd2(struct journal *journal, struct keyed_table *current, struct sink *sink,
+                        struct error *error)
+{
+    struct sorting sorting = {.by_key.budget = current->budget, .by_rank.budget = current->budget};
+    bool written =
+        sort_by_key(&sorting, current, &journal->versions, error) && sort_by_rank(&sorting, error);
+    while (written && sorting.by_rank.has_item)
+        written = write_version(journal, &sorting, sink, error);
+    release_sorting(&sorting);
+    return written;
+}

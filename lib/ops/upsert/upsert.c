@@ -1,0 +1,219 @@
+#include "ops/upsert/upsert.h"
+
+#include "format/json/write.h"
+
+static void store(struct upsert *upsert, struct keyed_row *row, struct row_contents contents,
+                  bool deletes)
+{
+    if (deletes)
+        contents.record = (struct record){0};
+    keyed_table_set(&upsert->table, row, &contents);
+    row->live = !deletes;
+}
+
+static bool merge_last(struct upsert *upsert, struct keyed_row *row,
+                       const struct upsert_change *change)
+{
+    if (!change->is_newest &&
+        slice_compare(change->contents.version, keyed_row_contents(row).version) < 0)
+        return false;
+    store(upsert, row, change->contents, change->deletes);
+    return true;
+}
+
+/* The notes of a row under MERGE_FIRST. */
+struct first_notes {
+    struct slice deleted; /* The version of the newest delete: nothing older counts. */
+    struct slice newest;  /* That of the newest record, which may have been passed over. */
+};
+
+static struct first_notes first_notes_of(const struct keyed_row *row)
+{
+    struct byte_reader reader = {keyed_row_contents(row).notes, false};
+    struct slice deleted = codec_take_bytes(&reader);
+    return (struct first_notes){deleted, reader.rest};
+}
+
+/* The result lasts until the next call. Without --order both are empty, and so is the result. */
+static struct slice write_first_notes(struct upsert *upsert, struct first_notes notes)
+{
+    upsert->notes.size = 0;
+    if (notes.deleted.size || notes.newest.size) {
+        codec_put_bytes(&upsert->notes, notes.deleted);
+        buffer_add(&upsert->notes, notes.newest);
+    }
+    return buffer_slice(&upsert->notes);
+}
+
+static void replace_first_notes(struct upsert *upsert, struct keyed_row *row,
+                                struct first_notes notes)
+{
+    struct row_contents contents = keyed_row_contents(row);
+    contents.notes = write_first_notes(upsert, notes);
+    if (contents.notes.size == row->notes_size) {
+        slice_copy(row->data + row->version_size, contents.notes);
+        return;
+    }
+    contents.record.data = arena_copy(&upsert->arena, record_text(&contents.record)).data;
+    store(upsert, row, contents, !row->live);
+    arena_reset(&upsert->arena);
+}
+
+static bool merge_first(struct upsert *upsert, struct keyed_row *row,
+                        const struct upsert_change *change)
+{
+    struct row_contents next = change->contents;
+    struct first_notes notes = first_notes_of(row);
+    if (slice_compare(next.version, notes.deleted) < 0)
+        return false;
+    bool is_oldest = !row->live || slice_compare(next.version, keyed_row_contents(row).version) < 0;
+    int against_newest = slice_compare(next.version, notes.newest);
+    if (change->deletes)
+        notes.deleted = next.version;
+    else if (against_newest > 0)
+        notes.newest = next.version;
+
+    if (change->deletes && row->live && is_oldest) {
+        replace_first_notes(upsert, row, notes);
+        return true;
+    }
+    if (!change->deletes && !is_oldest) {
+        if (against_newest > 0)
+            replace_first_notes(upsert, row, notes);
+        return false;
+    }
+    if (change->deletes && row->live && against_newest < 0)
+        upsert->doubt = DOUBT_DROPPED_SUCCESSOR;
+    next.notes = write_first_notes(upsert, notes);
+    store(upsert, row, next, change->deletes);
+    return true;
+}
+
+void upsert_upgrade_firsts(struct upsert *upsert)
+{
+    struct keyed_cursor cursor = {.table = &upsert->table};
+    for (struct keyed_row *row; (row = keyed_next(&cursor));) {
+        struct row_contents held = keyed_row_contents(row);
+        replace_first_notes(upsert, row, (struct first_notes){held.notes, held.version});
+    }
+}
+
+static void remember_previous(struct upsert *upsert, struct keyed_row *row)
+{
+    upsert->previous = upsert_current(upsert, row);
+    upsert->previous_text.size = 0;
+    buffer_add(&upsert->previous_text, record_text(&upsert->previous));
+    upsert->previous.data = upsert->previous_text.data;
+}
+
+enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_change *change)
+{
+    size_t version_size = change->contents.version.size;
+    size_t room = version_size + (change->deletes ? 0 : change->contents.record.size);
+    if (upsert->engine == MERGE_FIRST && version_size)
+        room += version_size + 1; /* For its notes. */
+    struct keyed_row *row = upsert->row = keyed_table_row(&upsert->table, &change->key, room);
+    bool was_live = row->live;
+    bool compares = upsert->compares ||
+                    (upsert->compares_ties &&
+                     slice_equal(change->contents.version, keyed_row_contents(row).version));
+    upsert->has_previous = compares && was_live;
+    if (upsert->has_previous)
+        remember_previous(upsert, row);
+    bool applied = upsert->engine <= MERGE_LAST    ? merge_last(upsert, row, change)
+                   : upsert->engine == MERGE_FIRST ? merge_first(upsert, row, change)
+                                                   : upsert_merge_fields(upsert, row, change);
+    if (!applied)
+        return EFFECT_STALE;
+    if (!row->live || !was_live)
+        return row->live ? EFFECT_CREATED : was_live ? EFFECT_DELETED : EFFECT_NONE;
+    if (!compares)
+        return EFFECT_UPDATED;
+    struct record current = upsert_current(upsert, row);
+    return record_pair_same(&upsert->pair, &upsert->previous, &current, (struct text_list){0})
+               ? EFFECT_NONE
+               : EFFECT_UPDATED;
+}
+
+struct record upsert_current(struct upsert *upsert, struct keyed_row *row)
+{
+    struct record record = keyed_row_contents(row).record;
+    const struct aggregates *aggregates = upsert->aggregates;
+    if (!aggregates)
+        return record;
+    struct field_list *fields = &upsert->pair.unsorted;
+    fields_clear(fields);
+    fields_add_record(fields, &record);
+    fields->from_columns =
+        true; /* It may have been made from cells, whose names match in any case. */
+    struct value *results = arena_alloc(&fields->arena, aggregates->count * sizeof *results);
+    accumulator_results(aggregates, keyed_row_payload(row), results, &upsert->results);
+    for (size_t i = 0; i < aggregates->count; i++) {
+        struct field *field = fields_named(fields, aggregates->items[i].name);
+        if (field)
+            field->value = results[i];
+        else
+            fields_add(fields, aggregates->items[i].name, results[i]);
+    }
+    upsert->text.size = 0;
+    json_write_object(&upsert->text, fields->items, fields->count);
+    return record_of_json(buffer_slice(&upsert->text));
+}
+
+static void save_accumulator(void *context, void *payload, struct buffer *out)
+{
+    accumulator_encode(((struct upsert *)context)->aggregates, payload, out);
+}
+
+static void load_accumulator(void *context, void *payload, struct byte_reader *reader)
+{
+    struct upsert *upsert = context;
+    reader->damaged |= !accumulator_decode(upsert->aggregates, payload, reader, &upsert->arrivals,
+                                           &(struct error){0});
+}
+
+static void spill_accumulator(void *context, void *payload, struct buffer *out)
+{
+    struct upsert *upsert = context;
+    accumulator_spill(upsert->aggregates, payload, upsert->table.budget, out);
+}
+
+static void recall_accumulator(void *context, void *payload, struct byte_reader *reader)
+{
+    struct upsert *upsert = context;
+    accumulator_recall(upsert->aggregates, payload, reader, &upsert->arrivals);
+}
+
+static void clear_accumulator(void *context, void *payload)
+{
+    accumulator_clear(((struct upsert *)context)->aggregates, payload);
+}
+
+void upsert_aggregate(struct upsert *upsert, struct aggregates *aggregates)
+{
+    static const struct payload_type type = {save_accumulator, load_accumulator, spill_accumulator,
+                                             recall_accumulator, clear_accumulator};
+    upsert->aggregates = aggregates;
+    upsert->table.payload_size = aggregates->size;
+    upsert->table.payload_type = &type;
+    upsert->table.payload_context = upsert;
+}
+
+void upsert_load(struct upsert *upsert, struct state *state)
+{
+    struct keyed_cursor cursor = {.table = &upsert->table};
+    keyed_table_load(&upsert->table, state);
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
+        state_reader(state)->damaged |= row->live && !row->shape;
+}
+
+void upsert_release(struct upsert *upsert)
+{
+    keyed_table_release(&upsert->table);
+    record_pair_release(&upsert->pair);
+    buffer_release(&upsert->previous_text);
+    buffer_release(&upsert->text);
+    buffer_release(&upsert->notes);
+    buffer_release(&upsert->results);
+    arena_release(&upsert->arena);
+}

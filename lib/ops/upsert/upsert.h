@@ -1,0 +1,93 @@
+/* The upsert core: one current record for each key. Deduplication and change logs both feed it.
+ * Versions sort with memcmp, and of equal ones the later arrival is the newer. */
+#ifndef ETIDE_OPS_UPSERT_UPSERT_H
+#define ETIDE_OPS_UPSERT_UPSERT_H
+
+#include "aggregate/aggregate.h"
+#include "format/pair.h"
+#include "operator/batch_state.h"
+#include "store/keyed_table.h"
+
+/* After the first, in the order of the choices of --merge. */
+enum merge_engine {
+    MERGE_UNSET,
+    MERGE_LAST,
+    MERGE_FIRST,
+    MERGE_PARTIAL,
+    MERGE_AGGREGATE
+};
+
+/* Fields that follow a sequence of their own. The first name is the sequence's. */
+struct sequence_groups {
+    struct text_list *items;
+    size_t count;
+};
+
+struct upsert_change {
+    struct map_key key;
+    struct row_contents contents; /* Notes are kept only by MERGE_LAST, for its caller. */
+    bool deletes;
+    bool is_newest; /* For MERGE_LAST: the caller has judged so, and the versions are its own. */
+    bool is_merged; /* It is a row that an earlier run merged, so its fields may be older. */
+    const struct slice *sequences; /* For each group, as a version; empty where it is null. */
+    const struct entry *entry;     /* For MERGE_AGGREGATE, with the time that orders it. */
+    int64_t time;
+};
+
+/* Why a row may not be what all of its key's records would have made it. */
+enum upsert_doubt {
+    DOUBT_NONE,
+    DOUBT_DROPPED_SUCCESSOR, /* A late delete should have left a record that was passed over. */
+    DOUBT_KEPT_PREDECESSORS, /* A late delete cannot take the older records out of aggregates. */
+    DOUBT_FIELD_ORDER        /* A change lost to a field of a row that `is_merged`. */
+};
+
+/* The last three are also the letters of `_op`. */
+enum upsert_effect {
+    EFFECT_STALE,
+    EFFECT_NONE,
+    EFFECT_CREATED = 'c',
+    EFFECT_UPDATED = 'u',
+    EFFECT_DELETED = 'd'
+};
+
+/* Zero it, and set the first group and the table's budget, to begin. */
+struct upsert {
+    enum merge_engine engine;
+    bool compares; /* Keep `previous`, and report an update that changes nothing as EFFECT_NONE. */
+    bool compares_ties;     /* The same, but only for a change whose version equals the row's. */
+    struct text_list order; /* The fields that make up a version, if the records have them. */
+    struct sequence_groups groups;
+    struct aggregates *aggregates; /* Through upsert_aggregate. */
+
+    struct keyed_table table;
+    struct keyed_row *row;  /* The one that the last change went to, */
+    struct record previous; /* and what it held before, if it was live. */
+    bool has_previous;
+    enum upsert_doubt doubt; /* A change may set it, and only the caller clears it. */
+    uint64_t arrivals;
+    struct record_pair pair;
+    struct buffer previous_text, text, notes, results;
+    struct arena arena;
+};
+
+void upsert_aggregate(struct upsert *upsert, struct aggregates *aggregates);
+
+enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_change *change);
+
+/* A live row's record, with any aggregates in it. It lasts until the next call on `upsert`. */
+struct record upsert_current(struct upsert *upsert, struct keyed_row *row);
+
+/* The table is saved as any other is. */
+void upsert_load(struct upsert *upsert, struct state *state);
+
+/* Under MERGE_FIRST, after loading version 1 of state, whose notes were the newest delete alone. */
+void upsert_upgrade_firsts(struct upsert *upsert);
+
+void upsert_release(struct upsert *upsert);
+
+/* In fieldwise.c: the engines that merge field by field. False if the change is stale. */
+bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
+                         const struct upsert_change *change);
+
+#endif

@@ -1,0 +1,218 @@
+/* --combine: merges the rows of --partial. They describe themselves, so keys, windows and
+ * aggregates default to theirs; options that are given choose among them or must agree. */
+#include "ops/window/engine.h"
+
+#include "value/key.h"
+
+struct combiner {
+    struct stream_operator base;
+    struct engine engine;
+    size_t column;
+    struct aggregates chosen;
+    struct partial_header asked;  /* What the options describe. */
+    struct partial_header first;  /* What the first row describes. */
+    struct partial_header merged; /* What the output is. */
+    bool started;
+    struct buffer checked; /* The last header found to fit. */
+    struct buffer bytes, key;
+    struct field_list fields;
+};
+
+static bool regroups(const struct combiner *self, const struct partial_header *header)
+{
+    return self->asked.kind == WINDOW_TUMBLING && header->kind == WINDOW_TUMBLING;
+}
+
+static bool start(struct combiner *self, struct slice encoded, struct error *error)
+{
+    struct engine *engine = &self->engine;
+    const struct window_config *config = engine->config;
+    struct arena *arena = &engine->results.arena;
+    partial_decode_header(arena_copy(arena, encoded), &self->first, arena);
+    self->started = true;
+    self->merged = self->first;
+    if (regroups(self, &self->first))
+        self->merged.windows = self->asked.windows;
+    if (config->keys.items)
+        self->merged.keys = config->keys;
+    if (!aggregates_parse(&engine->aggregates, self->first.specs, error))
+        return error_set(error, ERROR_DATA,
+                         PARTIAL_FIELD ": it holds an aggregate that this etide does not know");
+    groups_init(&engine->groups, &engine->aggregates, self->merged.keys.count);
+    engine->spans_merge = self->merged.kind == WINDOW_SESSION;
+    spill_allow(engine);
+    engine->key_values = memory_zeroed(self->merged.keys.count, sizeof *engine->key_values);
+    engine->scratch = memory_zeroed(1, engine->aggregates.size);
+    struct result_layout layout = {self->merged.keys,
+                                   self->merged.kind != WINDOW_WHOLE,
+                                   false,
+                                   config->partial ? &self->merged : NULL,
+                                   self->chosen.count ? &self->chosen : NULL,
+                                   SLICE("window_start"),
+                                   true};
+    /* With -t, the options are those that made the partial results. */
+    struct time_use times = {
+        .is_known = true, .reads = config->watermark.time, .writes = layout.has_bounds};
+    context_check_time_options(engine->context, times);
+    return results_lay_out(&engine->results, &engine->groups, layout, error);
+}
+
+/* A row that does not fit is no bad record to set aside: the wrong things are being combined. */
+static bool check_fit(struct combiner *self, const struct partial_header *header,
+                      struct error *error)
+{
+    const struct partial_header *expected = self->asked.kind ? &self->asked
+                                            : self->started  ? &self->first
+                                                             : header;
+    if (!regroups(self, header) && !slice_equal(header->windows, expected->windows))
+        return error_data(error,
+                          "this partial result is for the windows %s, not %s; only tumbling ones "
+                          "can be merged into others, with --tumble",
+                          phrase_quoted(header->windows).text,
+                          phrase_quoted(expected->windows).text);
+    if (self->asked.time_field.size && !slice_equal(header->time_field, self->asked.time_field))
+        return error_data(error, "this partial result was made with -t %s; leave out -t",
+                          phrase_quoted(header->time_field).text);
+    if (self->started && !text_list_equal(header->specs, self->first.specs))
+        return error_data(error, "this partial result holds other aggregates than the first; make "
+                                 "them all with the same -a");
+    if (self->started && !self->engine.config->keys.items &&
+        !text_list_equal(header->keys, self->first.keys))
+        return error_data(
+            error, "this partial result has other keys than the first; name those to keep with -k");
+    return true;
+}
+
+static bool adopt_header(struct combiner *self, const struct entry *entry, struct slice encoded,
+                         struct error *error)
+{
+    struct partial_header header;
+    fields_clear(&self->fields);
+    if (!partial_decode_header(encoded, &header, &self->fields.arena))
+        return partial_damaged(&entry->cells[self->column].value, error);
+    if (!check_fit(self, &header, error) || (!self->started && !start(self, encoded, error)))
+        return false;
+    self->checked.size = 0;
+    buffer_add(&self->checked, encoded);
+    return true;
+}
+
+static struct group *group_of(struct combiner *self, const struct entry *entry)
+{
+    struct engine *engine = &self->engine;
+    const struct request *request = context_requested(engine->context, 0);
+    struct text_list keys = self->merged.keys;
+    fields_clear(&self->fields);
+    if (!request->key_count)
+        fields_add_record(&self->fields, &entry->record);
+    for (size_t i = 0; i < keys.count; i++) {
+        engine->key_values[i] = request->key_count ? entry->cells[request->keys[i]].value
+                                                   : fields_at_path(&self->fields, keys.items[i]);
+    }
+    struct map_key key =
+        map_key_of(key_of_values(engine->key_values, keys.count, &self->key, &self->fields.arena));
+    struct group *group = map_find(&engine->groups.map, &key);
+    return group ? group : groups_add(&engine->groups, &key, engine->key_values);
+}
+
+static bool regroup(struct combiner *self, struct bounds *bounds, struct error *error)
+{
+    const struct grid *grid = &self->engine.grid;
+    int64_t window = grid_last(grid, MAX(bounds->start, TIME_MIN + 1)), end = bounds->end;
+    *bounds = (struct bounds){grid_start(grid, window), grid_end(grid, window)};
+    return end <= bounds->end ||
+           error_data(error,
+                      "this partial result does not lie within one window of %.*s; use a multiple "
+                      "of its size, and the --tz and --offset that made it",
+                      SLICE_ARGS(self->asked.windows));
+}
+
+static bool take_record(struct combiner *self, const struct entry *entry, struct error *error)
+{
+    struct engine *engine = &self->engine;
+    const struct value *value = &entry->cells[self->column].value;
+    struct partial partial;
+    if (!partial_read(value, &self->bytes, &partial, error))
+        return context_reject(engine->context, &entry->record, error);
+    bool known = self->started && slice_equal(partial.header, buffer_slice(&self->checked));
+    struct bounds bounds = {partial.start, partial.end};
+    if (!(known || adopt_header(self, entry, partial.header, error)) ||
+        (regroups(self, &self->first) && !regroup(self, &bounds, error)))
+        return record_locate(&entry->record, error);
+    accumulator_clear(&engine->aggregates, engine->scratch);
+    if (!accumulator_decode(&engine->aggregates, engine->scratch, &partial.accumulator,
+                            &engine->arrivals, error))
+        return context_refuse(engine->context, entry, engine->aggregates.clashes, error);
+    if (partial.accumulator.damaged || partial.accumulator.rest.size)
+        return partial_damaged(value, error) ||
+               context_reject(engine->context, &entry->record, error);
+    struct span *span = sessions_span(engine, group_of(self, entry), bounds, error);
+    if (span)
+        accumulator_merge(&engine->aggregates, span_accumulator(span), engine->scratch);
+    return span;
+}
+
+static bool take(struct stream_operator *base, size_t input, struct entries entries,
+                 struct error *error)
+{
+    (void)input;
+    for (size_t i = 0; i < entries.count; i++)
+        if (!take_record((struct combiner *)base, entries_at(entries, i), error))
+            return false;
+    return true;
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct engine *engine = &((struct combiner *)base)->engine;
+    return engine->spill.rounds
+               ? spill_finish(engine, &session_windows, error)
+               : groups_run_timers(&engine->groups, TIME_MAX, session_windows.timer, engine, error);
+}
+
+static void close_combiner(struct stream_operator *base)
+{
+    struct combiner *self = (struct combiner *)base;
+    engine_release(&self->engine);
+    aggregates_release(&self->chosen);
+    buffer_release(&self->checked);
+    buffer_release(&self->bytes);
+    buffer_release(&self->key);
+    fields_release(&self->fields);
+    memory_free(self);
+}
+
+static bool set_up(struct combiner *self, struct error *error)
+{
+    struct engine *engine = &self->engine;
+    const struct window_config *config = engine->config;
+    struct request *request = context_request(engine->context, 0);
+    self->asked =
+        partial_header_of(config, engine->context->settings->zone, &engine->results.arena);
+    self->column =
+        request_column(request, (struct column){SLICE(PARTIAL_FIELD), COLUMN_VALUE, NEED_VALUE});
+    request_key(request, config->keys, NEED_PRESENT);
+    if (!aggregates_parse(&self->chosen, config->aggregates, error))
+        return error_prefix(error, "-a: ");
+    if (config->tumble.given && !grid_init(&engine->grid, config->tumble, config->tumble,
+                                           config->offset, engine->context->time_style.zone, error))
+        return false;
+    return results_open(&engine->results, engine->context, error);
+}
+
+struct stream_operator *combine_open(struct context *context, const struct window_config *config,
+                                     struct error *error)
+{
+    static const struct operator_type type = {
+        .take = take, .finish = finish, .close = close_combiner};
+    struct combiner *self = memory_alloc(sizeof *self);
+    *self = (struct combiner){
+        .base = {.type = &type},
+        .engine = {.context = context, .config = config, .watermark.now = TIME_MIN},
+    };
+
+    if (set_up(self, error))
+        return &self->base;
+    close_combiner(&self->base);
+    return NULL;
+}

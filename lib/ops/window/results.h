@@ -1,0 +1,56 @@
+/* The rows of ewindow: keys, bounds, the aggregates or their mergeable form, and `_op`. */
+#ifndef ETIDE_OPS_WINDOW_RESULTS_H
+#define ETIDE_OPS_WINDOW_RESULTS_H
+
+#include "operator/context.h"
+#include "ops/window/groups.h"
+#include "ops/window/partial.h"
+
+struct bounds {
+    int64_t start, end;
+};
+
+struct result_layout {
+    struct text_list keys;
+    bool has_bounds, has_op;
+    const struct partial_header *partial; /* If not NULL, rows hold accumulators, not results. */
+    struct aggregates *chosen; /* If not NULL, just these of the aggregates, by these names. */
+    struct slice time;         /* For lineage: the field that the bounds come from. */
+    bool is_combined;
+};
+
+/* Zero it to begin. */
+struct results {
+    struct context *context;
+    const struct groups *groups;
+    struct result_layout layout;
+    struct row_edits edits;
+    struct aggregates shown; /* A shallow copy of the list to write. */
+    struct sink *sink;
+    struct value *values; /* One for each of edits.set. */
+    char op;
+    struct time_text start_text, end_text;
+    struct buffer text, header;
+    struct arena arena;
+};
+
+/* The sink is opened first, since --combine learns the layout only from its first record. */
+bool results_open(struct results *results, struct context *context, struct error *error);
+bool results_lay_out(struct results *results, const struct groups *groups,
+                     struct result_layout layout, struct error *error);
+void results_release(struct results *results);
+
+/* Sets `values`, and writes those as a row. `op` is c, u or d. */
+void results_make(struct results *results, const struct group *group, struct bounds bounds,
+                  struct accumulator *accumulator, char op);
+bool results_send(struct results *results, struct error *error);
+
+static inline bool results_write(struct results *results, const struct group *group,
+                                 struct bounds bounds, struct accumulator *accumulator, char op,
+                                 struct error *error)
+{
+    results_make(results, group, bounds, accumulator, op);
+    return results_send(results, error);
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* The operator of ewindow: aggregates records by key and window of event time. */
+#ifndef ETIDE_OPS_WINDOW_WINDOW_H
+#define ETIDE_OPS_WINDOW_WINDOW_H
+
+#include "operator/batch_state.h"
+#include "ops/watermark/late.h"
+
+struct window_config {
+    struct watermark_config watermark;
+    struct late_config late;
+    struct state_config state;
+    struct text_list keys, aggregates; /* Each has items, perhaps none, once its option is given. */
+    struct duration tumble, slide, every, session, offset;
+    struct duration lateness, early, idle;
+    bool flush, fill, partial, combine, ignore_op;
+};
+
+/* `options` is a window_config, borrowed. NULL on failure. */
+struct stream_operator *window_open(struct context *context, const void *options,
+                                    struct error *error);
+
+#endif

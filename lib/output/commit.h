@@ -1,0 +1,76 @@
+/* All of a run's outputs, and the order in which they appear. Everything is prepared before
+ * anything is published, and what a rerun reads is published last. */
+#ifndef ETIDE_OUTPUT_COMMIT_H
+#define ETIDE_OUTPUT_COMMIT_H
+
+#include <sys/stat.h>
+
+#include "output/file_sink.h"
+
+/* In the order of publication. */
+enum output_role {
+    ROLE_DEAD_LETTERS,
+    ROLE_REPORT,
+    ROLE_MAIN,
+    ROLE_STATE
+};
+
+enum outcome {
+    OUTCOME_DONE,
+    OUTCOME_CHECK_FAILED, /* Publishes reports and dead letters. */
+    OUTCOME_INTERRUPTED,  /* Publishes dead letters, if there are any. */
+    OUTCOME_FAILED,       /* Publishes nothing. */
+};
+
+/* Zero it to begin. It owns all that is added. */
+struct commit {
+    struct commit_item *items;
+    size_t count, capacity;
+    /* This run continues a stream, so it sets an earlier run's dead letters aside as FILE.1. */
+    bool keeps_dead_letters;
+};
+
+void commit_add(struct commit *commit, struct staged *staged, enum output_role role);
+
+/* Opens `path` for a copy of `draft`. NULL on failure. */
+struct sink *commit_add_sink(struct commit *commit, const char *path, enum output_role role,
+                             const struct file_sink *draft, struct error *error);
+
+/* Opens `path` for what the returned buffer holds at the end. NULL on failure. */
+struct buffer *commit_add_report(struct commit *commit, const char *path, struct error *error);
+
+bool commit_replaces_with_side_file(const struct commit *commit, const struct stat *file);
+
+/* Whether there is a main output, and neither it nor any other goes to stdout. */
+bool commit_avoids_stdout(const struct commit *commit);
+
+/* Whether the file has anything but a header. */
+bool commit_file_has_rows(const char *path);
+
+/* The name of a main output that has no rows, and would replace a file that has; or NULL. */
+const char *commit_erases_rows(const struct commit *commit);
+
+/* The rows written to all main outputs. */
+uint64_t commit_main_rows(const struct commit *commit);
+
+/* Leaves the file that `sink` would have replaced as it is. */
+void commit_withdraw(struct commit *commit, const struct sink *sink);
+
+/* Flushes the sinks that others can read already. */
+bool commit_flush(struct commit *commit, struct error *error);
+
+/* Whether there are dead letters out of sight; and to publish them, to be appended to from now. */
+bool commit_hides_dead_letters(const struct commit *commit);
+bool commit_show_dead_letters(struct commit *commit, struct error *error);
+
+/* After a signal, no output but the dead letters is to be waited for. See io/interrupt.h. */
+void commit_allow_interrupt(const struct commit *commit);
+
+bool commit_finish(struct commit *commit, enum outcome outcome, struct error *error);
+
+/* Publishes the dead letters alone, after commit_finish has failed on another output. */
+void commit_save_dead_letters(struct commit *commit);
+
+void commit_release(struct commit *commit);
+
+#endif

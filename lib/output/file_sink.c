@@ -1,0 +1,213 @@
+#include "output/file_sink.h"
+
+#include <unistd.h>
+
+#include "input/field_check.h"
+
+enum {
+    WRITE_SIZE = 128 << 10,
+    MOST_BEHIND = 4 /* Times that. */
+};
+
+static bool drain(struct file_sink *self, struct error *error)
+{
+    if (self->pending.size && self->on_terminal)
+        self->reporter->before_output(self->reporter);
+    pthread_mutex_lock(&self->writing);
+    if (self->failure_behind)
+        *error = *self->failure_behind;
+    bool written =
+        !self->failure_behind && output_write(self->output, buffer_slice(&self->pending), error);
+    pthread_mutex_unlock(&self->writing);
+    self->pending.size = 0;
+    return written;
+}
+
+static void start_behind(struct sink *base)
+{
+    struct file_sink *sink = (struct file_sink *)base;
+    sink->writes_behind = !sink->on_terminal;
+    buffer_reserve(&sink->pending, sink->write_size * (MOST_BEHIND + 1));
+}
+
+static bool set_aside(struct sink *base)
+{
+    struct file_sink *sink = (struct file_sink *)base;
+    if (sink->pending.size < sink->write_size / 2 || !sink->writes_behind ||
+        pthread_mutex_trylock(&sink->writing))
+        return false;
+    if (sink->failure_behind) { /* What is pending stays, so that a drain comes and reports it. */
+        pthread_mutex_unlock(&sink->writing);
+        return false;
+    }
+    struct buffer full = sink->pending;
+    sink->pending = sink->set_aside;
+    sink->set_aside = full;
+    buffer_reserve(&sink->pending, sink->write_size * (MOST_BEHIND + 1));
+    return true;
+}
+
+static void write_behind(struct sink *base)
+{
+    struct file_sink *sink = (struct file_sink *)base;
+    struct error error;
+    if (!output_write(sink->output, buffer_slice(&sink->set_aside), &error))
+        sink->failure_behind = memcpy(memory_alloc(sizeof error), &error, sizeof error);
+    sink->set_aside.size = 0;
+
+    pthread_mutex_unlock(&sink->writing);
+}
+
+/* A header, or an operator's own fields, shows a wrong name in --fields before any row is written.
+ */
+static bool sample_names(struct file_sink *self, const struct row *row, struct error *error)
+{
+    row_fields(row, &self->sample);
+    for (size_t i = 0; i < self->sample.count; i++) {
+        struct field *field = &self->sample.items[i];
+        field->name = arena_copy(&self->sample.arena, field->name);
+        field->value.data = arena_copy(&self->sample.arena, value_spelling(&field->value)).data;
+    }
+    for (size_t i = 0; self->sample.from_columns && i < self->pick.count; i++) {
+        if (fields_at_path(&self->sample, self->pick.items[i]).type != VALUE_MISSING)
+            continue;
+        if (!field_check_judge(self->pick.items[i], NEED_EXPECTED, &self->sample, error))
+            return error_prefix(error, "--fields: ");
+    }
+    return true;
+}
+
+/* With no input at all, a row that comes from state still shows how it was read. */
+static void start(struct file_sink *self, const struct row *row)
+{
+    const struct shape *shape =
+        *self->first_shape || !row || !row->first ? *self->first_shape : row->first->shape;
+    char delimiter = (char)(shape ? shape->delimiter : 0);
+    enum output_format format = self->format ? self->format : delimiter ? TO_CSV : TO_NDJSON;
+    writer_init(&self->writer, format, (char)(self->format ? ',' : delimiter), self->decimal,
+                self->pick);
+    self->writer.protector.comments = self->comments;
+    self->writer.style.adds_tabs = format == TO_TSV && delimiter != '\t';
+    self->started = true;
+}
+
+static bool explain_new_field(const struct file_sink *self, const struct row *row,
+                              struct error *error)
+{
+    struct error cause = *error;
+    error_write(error, ERROR_DATA, "%.400s to %.200s; %s", cause.message, self->output->name,
+                self->is_main ? "list the columns with --fields A,B, or write NDJSON"
+                              : "give that file the ending .ndjson");
+    return row->first && row->first->origin && record_locate(row->first, error);
+}
+
+static bool write_row(struct sink *sink, const struct row *row, struct error *error)
+{
+    struct file_sink *self = (struct file_sink *)sink;
+    if (UNLIKELY(self->failure->kind))
+        return error_set(error, self->failure->kind, "%s", self->failure->message);
+    if (UNLIKELY(sink->rows == 1)) {
+        if (!self->started)
+            start(self, row);
+        if (self->pick.count && !sample_names(self, row, error))
+            return false;
+    }
+    if (UNLIKELY(self->watcher))
+        self->watcher->see(self->watcher, row);
+    if (UNLIKELY(!writer_add(&self->writer, row, &self->pending, error)))
+        return explain_new_field(self, row, error);
+    return self->pending.size < self->write_size * (self->writes_behind ? MOST_BEHIND : 1) ||
+           drain(self, error);
+}
+
+static bool expect_row(struct sink *sink, const struct row *row)
+{
+    struct file_sink *self = (struct file_sink *)sink;
+    if (!self->started)
+        start(self, row);
+    return writer_expect(&self->writer, row);
+}
+
+void file_sink_init(struct file_sink *sink)
+{
+    static const struct writing_behind behind = {start_behind, set_aside, write_behind};
+    sink->sink.behind = &behind;
+    sink->sink.expect = expect_row;
+    sink->sink.write = write_row;
+    pthread_mutex_init(&sink->writing, NULL);
+    sink->write_size = sink->write_size ? MIN(sink->write_size, WRITE_SIZE) : WRITE_SIZE;
+    struct memory_meter *meter = memory_charge_to(NULL); /* The operator is not charged for this. */
+    buffer_reserve(&sink->pending, sink->write_size * 2);
+    memory_charge_to(meter);
+    sink->on_terminal = isatty(sink->output->descriptor);
+}
+
+void file_sink_release(struct file_sink *sink)
+{
+    writer_release(&sink->writer);
+    buffer_release(&sink->pending);
+    buffer_release(&sink->set_aside);
+    memory_free(sink->failure_behind);
+    pthread_mutex_destroy(&sink->writing);
+    fields_release(&sink->sample);
+}
+
+bool file_sink_flush(struct file_sink *sink, struct error *error)
+{
+    if (sink->flushed_rows == sink->sink.rows)
+        return true;
+    sink->flushed_rows = sink->sink.rows;
+    /* Elsewhere a table's alignment must not depend on when the input paused. */
+    if (sink->on_terminal)
+        writer_flush(&sink->writer, &sink->pending);
+    return drain(sink, error) && output_flush(sink->output, error);
+}
+
+static void write_lone_header(struct file_sink *self)
+{
+    const struct shape *shape = *self->first_shape;
+    bool has_columns = self->form.has_record && shape && shape->delimiter;
+    if (!self->pick.count && (self->form.has_record ? !has_columns : !self->form.edits->set.count))
+        return;
+    struct value *nulls = memory_zeroed(self->form.edits->set.count, sizeof *nulls);
+    struct record empty = {.data = "", .shape = shape};
+    if (!self->started)
+        start(self, NULL);
+    writer_add_header(&self->writer,
+                      &(struct row){self->form.edits, nulls, has_columns ? &empty : NULL, NULL},
+                      &self->pending);
+    memory_free(nulls);
+}
+
+static bool check_picked(struct file_sink *self, struct error *error)
+{
+    for (size_t i = 0; self->sink.rows && i < self->pick.count; i++) {
+        struct error finding;
+        if (self->writer.picked[i])
+            continue;
+        bool tolerable =
+            field_check_judge(self->pick.items[i], NEED_EXPECTED, &self->sample, &finding);
+        error_write_prefix(&finding, "--fields: ");
+        if (!tolerable)
+            return error_data(error, "%s", finding.message);
+        self->reporter->warn(self->reporter, finding.message);
+    }
+    return true;
+}
+
+bool file_sink_finish(struct file_sink *sink, bool complete, struct error *error)
+{
+    if (complete && *sink->writer.ambiguous.text) {
+        struct error warning;
+        error_write(
+            &warning, ERROR_DATA,
+            "%.200s: %s came from a file with semicolons, where it may be thousands, and now reads "
+            "as a fraction; say which sign is decimal with --decimal point or --decimal comma",
+            sink->output->name, sink->writer.ambiguous.text);
+        sink->reporter->warn(sink->reporter, warning.message);
+    }
+    if (complete && !sink->sink.rows)
+        write_lone_header(sink);
+    writer_flush(&sink->writer, &sink->pending);
+    return drain(sink, error) && (!complete || check_picked(sink, error));
+}

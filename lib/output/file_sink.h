@@ -1,0 +1,53 @@
+/* The sink that writes rows to a file or to stdout. */
+#ifndef ETIDE_OUTPUT_FILE_SINK_H
+#define ETIDE_OUTPUT_FILE_SINK_H
+
+#include <pthread.h>
+
+#include "base/reporter.h"
+#include "format/writer.h"
+#include "io/output.h"
+#include "output/sink.h"
+
+struct row_watcher {
+    void (*see)(struct row_watcher *watcher, const struct row *row);
+};
+
+/* Set the fields above `writer` and call file_sink_init. All of them are borrowed. */
+struct file_sink {
+    struct sink sink;
+    struct output *output;
+    enum output_format format; /* TO_AUTO follows the first input. */
+    int decimal;               /* enum decimal_sign */
+    struct text_list comments; /* No row may start with one of these. */
+    bool is_main;
+    struct text_list pick;
+    struct row_form form;
+    const struct shape *const *first_shape; /* The first input's header, once it is known. */
+    struct reporter *reporter;
+    const struct error *failure; /* Once there is one, rows may rest on data that was lost. */
+    size_t write_size;           /* 0 for the usual, which is also the most. */
+
+    struct writer writer;
+    struct row_watcher *watcher; /* Optional, and may be set later. */
+    bool started, on_terminal;
+    struct buffer pending;
+    struct field_list sample; /* The names in the first row, to suggest for --fields. */
+    uint64_t flushed_rows;
+
+    bool writes_behind;      /* So more may be pending. */
+    pthread_mutex_t writing; /* Guards the output, and these two. */
+    struct buffer set_aside;
+    struct error *failure_behind;
+};
+
+void file_sink_init(struct file_sink *sink);
+void file_sink_release(struct file_sink *sink);
+
+/* Hands every row so far to the system. */
+bool file_sink_flush(struct file_sink *sink, struct error *error);
+
+/* The same after the last row, with the header if nothing has written it. */
+bool file_sink_finish(struct file_sink *sink, bool complete, struct error *error);
+
+#endif

@@ -1,0 +1,40 @@
+/* A sink takes rows. Whoever writes to one never looks inside it. Most write a file
+ * (output/file_sink.h), and some only gather the rows or pass them on. */
+#ifndef ETIDE_OUTPUT_SINK_H
+#define ETIDE_OUTPUT_SINK_H
+
+#include "format/row.h"
+
+struct sink;
+
+/* So that the next rows can be made while the last are compressed and written. After `start`, if
+ * `set_aside` is true, the same thread must call `write`, and others may use the sink in between.
+ * A failure shows in a later call. */
+struct writing_behind {
+    void (*start)(struct sink *sink);
+    bool (*set_aside)(struct sink *sink);
+    void (*write)(struct sink *sink);
+};
+
+struct sink {
+    bool (*write)(struct sink *sink, const struct row *row, struct error *error);
+    /* Optional: a row like this will come, so a header needs its fields. False if none needs any.
+     */
+    bool (*expect)(struct sink *sink, const struct row *row);
+    const struct writing_behind *behind; /* Optional. */
+    uint64_t rows;
+};
+
+static inline bool sink_write(struct sink *sink, const struct row *row, struct error *error)
+{
+    sink->rows++;
+    return sink->write(sink, row, error);
+}
+
+/* What a sink's rows will be like, so that CSV has its header even when there are none. */
+struct row_form {
+    const struct row_edits *edits; /* Borrowed. */
+    bool has_record;               /* The rows are records of the first input, edited. */
+};
+
+#endif

@@ -1,0 +1,110 @@
+/* What can be judged only at the end: fields that no record had, options that never applied, and
+ * input that would leave nothing of an earlier output. */
+#include "run/job.h"
+
+#include "input/field_check.h"
+#include "trace/recorder.h"
+
+static const char *name_of_filter(const struct input_facts *input, struct slice field)
+{
+    if (text_list_find(input->plan->request.written, field) >= 0)
+        return "the filter";
+    return input->settings->is_right ? "--right-where" : "--where";
+}
+
+static bool check_fields(struct job *job, size_t index, struct error *error)
+{
+    struct context *context = &job->context;
+    const struct input_facts *input = &context->inputs[index];
+    const struct plan *plan = input->plan;
+    struct field_list sample = {0};
+    bool present = true;
+    for (size_t i = 0; present && input->sample && i < plan->scanned.count; i++) {
+        struct slice name = plan->scanned.items[i];
+        if (job->seen[index][i] || plan->needs[i] == NEED_OPTIONAL ||
+            text_list_find(plan->scanned, name) < (int)i)
+            continue;
+        fields_clear(&sample);
+        fields_add_record(&sample, &input->sample->record);
+        /* A filter on a field that is nowhere must not pass for an empty result. */
+        bool empties = i >= plan->request.count && !input->kept;
+        present = field_check_judge(name, empties ? NEED_PRESENT : plan->needs[i], &sample, error);
+        field_check_trace(plan, name, error);
+        if (empties)
+            error_write_prefix(error, "%s kept nothing (is text in single quotes?): ",
+                               name_of_filter(input, name));
+        error_write_prefix(error, "%s: ", input->sample->record.origin->file);
+        if (present)
+            context_warn(context, "%s", error->message);
+        else
+            trace_conceal(context->recorder, error);
+    }
+    fields_release(&sample);
+    return present;
+}
+
+static bool check_some_good(const struct context *context, struct error *error)
+{
+    return !context->stats.rejected || context->description.reads_part ||
+           context->stats.rejected < context->stats.records ||
+           error_data(error, "every record was bad, so nothing was written; the first: %.900s",
+                      context->first_reject.message);
+}
+
+static bool has_empty_input(const struct context *context)
+{
+    for (size_t i = 0; i < context->description.input_count; i++)
+        if (!context->inputs[i].has_content && !context->inputs[i].settings->is_carried)
+            return !context->description.reads_nothing;
+    return false;
+}
+
+static void warn_of_idle_cell_options(struct context *context)
+{
+    const char *option = dialect_delimited_option(&context->settings->dialect);
+    bool has_content = false;
+    for (const struct input_facts *input = context->inputs;
+         input < context->inputs + context->description.input_count; input++) {
+        if (input->settings->is_carried)
+            continue;
+        if (input->has_cells)
+            return;
+        has_content |= input->has_content;
+    }
+    if (option && has_content)
+        context_warn(
+            context,
+            "--%s has no effect, since it says how delimited input is read and the input is "
+            "JSON; --from csv reads it as delimited, and --to picks the output's format",
+            option);
+}
+
+bool job_check_input(struct job *job, struct error *error)
+{
+    struct context *context = &job->context;
+    const struct description *description = &context->description;
+    if (!check_some_good(context, error))
+        return false;
+    for (size_t i = 0; i < description->input_count && !description->reads_part; i++)
+        if (!check_fields(job, i, error))
+            return false;
+    warn_of_idle_cell_options(context);
+    return review_conclude(&job->review, error);
+}
+
+bool job_check_output(struct job *job, bool has_finished, struct error *error)
+{
+    struct context *context = &job->context;
+    /* The operator may have been holding records that it has only now refused. */
+    if (!check_some_good(context, error) || !review_conclude(&job->review, error))
+        return false;
+    const char *erased =
+        has_finished && has_empty_input(context) ? commit_erases_rows(&job->commit) : NULL;
+    if (erased && !context_allows_empty(context, erased, error))
+        return false;
+    if (context->stats.rejected)
+        context_warn(context, "%s of %s records were bad and went to %s",
+                     phrase_count(context->stats.rejected).text,
+                     phrase_count(context->stats.records).text, context->settings->rejects);
+    return true;
+}

@@ -1,0 +1,387 @@
+#include "run/feed.h"
+
+#include "base/containers/heap.h"
+#include "io/interrupt.h"
+#include "run/pipeline.h"
+#include "trace/recorder.h"
+
+/* Input from a pipe counts as live once the run has lasted this long. Before that, a pause is
+ * just a producer starting up, and its failure should leave the side files as they were. */
+#define LIVE_AFTER (500 * MILLISECOND)
+
+/* How far one lane's current batch has been handed on. */
+struct cursor {
+    size_t input;
+    struct batch *batch;
+    const struct source_file *file;
+    size_t entry, fault, watermark;
+};
+
+struct feed {
+    struct stage stage;
+    struct job *job;
+    struct context *context;
+    struct stream_operator *consumer;
+    struct sink *main; /* If it can write behind. */
+    struct cursor *cursors;
+    size_t lane_count, lanes_ended;
+    bool merging;
+    size_t lanes_started; /* While merging: those that have offered an entry, or ended. */
+    struct heap heads;    /* While merging: the cursors that have an entry, by its time. */
+
+    int64_t started, last_arrival;
+};
+
+static void begin_file(struct feed *feed, size_t index, const struct source_file *file)
+{
+    struct input_facts *input = &feed->context->inputs[index];
+    const struct dialect *dialect = &file->dialect;
+    input->has_content |= dialect->syntax != SYNTAX_NONE;
+    input->has_cells |= dialect->syntax == SYNTAX_CSV;
+    if (dialect->syntax && !input->first_shape)
+        input->first_shape = dialect->shape ? dialect->shape : &shape_unlisted;
+    for (size_t i = 0; i < dialect->column_count; i++) {
+        struct slice name = input->plan->scanned.items[i];
+        bool absent = dialect->columns[i] < 0 && text_list_find(input->plan->expected, name) >= 0;
+        if (absent && text_list_find(input->plan->scanned, name) == (int)i)
+            context_warn(feed->context, "%s: no column %s, so it is null in this file", file->name,
+                         phrase_quoted(name).text);
+        feed->job->seen[index][i] |= dialect->columns[i] >= 0;
+    }
+    for (size_t i = 0; dialect->shape && i < dialect->shape->distinct.count; i++) {
+        struct slice name = dialect->shape->names.items[i],
+                     distinct = dialect->shape->distinct.items[i];
+        if (!name.size || slice_equal(name, distinct))
+            continue;
+        context_warn(
+            feed->context,
+            "%s: more than one column is called %s, so where names must differ the next is "
+            "%s; name them all with --skip %llu --header A,B",
+            file->name, phrase_quoted(name).text, phrase_quoted(distinct).text,
+            (unsigned long long)file->next_line - 1);
+        break;
+    }
+    if (file->title_lines)
+        context_warn(feed->context, "%s: skipped %zu title line%s above the header", file->name,
+                     file->title_lines, file->title_lines > 1 ? "s" : "");
+}
+
+static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *batch)
+{
+    struct input_facts *input = &feed->context->inputs[cursor->input];
+    struct stats *stats = &feed->context->stats;
+    if (batch->file != cursor->file && (batch->block.size || !batch->failure.kind))
+        begin_file(feed, cursor->input, batch->file);
+    *cursor = (struct cursor){.input = cursor->input, .batch = batch, .file = batch->file};
+    batch->origin = (struct origin){batch->file->name, batch->file->next_line};
+    batch->file->next_line += batch->lines;
+    review_batch(&feed->job->review, cursor->input, batch);
+    key_spellings_see_entries(feed->context, batch_entries(batch), input->plan->request.key_count,
+                              batch->may_have_pointed_key);
+    if (!input->sample && batch->first.data)
+        input->sample = entry_copy(&(struct entry){.record = batch->first}, 0);
+    input->records += batch->count + batch->fault_count + batch->filtered;
+    trace_see_batch(feed->context->recorder, cursor->input, batch);
+    input->filtered += batch->filtered;
+    input->kept += batch->count;
+    if (!input->settings->is_carried) {
+        stats->records += batch->count + batch->fault_count + batch->filtered + batch->totals;
+        if (batch->totals)
+            *feed->job->totals_rows += batch->totals;
+        stats->filtered += batch->filtered;
+    }
+    stats->bytes += batch->block.size;
+    if (batch->count || batch->watermark_count)
+        feed->last_arrival = machine_steady_clock();
+    feed->context->reporter->progress(feed->context->reporter, stats->records, stats->bytes);
+}
+
+/* What is allocated between these two is the operator's. */
+static void begin_call(struct feed *feed)
+{
+    memory_charge_to(&feed->context->budget.meter);
+}
+
+static bool end_call(struct feed *feed, bool succeeded, struct error *error)
+{
+    succeeded = succeeded && budget_check(&feed->context->budget, error);
+    memory_charge_to(NULL);
+    return succeeded;
+}
+
+static bool hand_over(struct feed *feed, struct cursor *cursor, size_t count, struct error *error)
+{
+    struct entries entries = entries_range(batch_entries(cursor->batch), cursor->entry, count);
+    cursor->entry += count;
+    begin_call(feed);
+    return end_call(feed, feed->consumer->type->take(feed->consumer, cursor->input, entries, error),
+                    error);
+}
+
+/* The watermark of a dropped record that stands before the cursor's next entry, or NULL. */
+static const struct dropped_watermark *next_watermark(const struct cursor *cursor)
+{
+    const struct batch *batch = cursor->batch;
+    if (cursor->watermark == batch->watermark_count)
+        return NULL;
+    const struct dropped_watermark *next = &batch->watermarks[cursor->watermark];
+    return next->before == cursor->entry ? next : NULL;
+}
+
+static bool hand_over_watermark(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    int64_t time = cursor->batch->watermarks[cursor->watermark++].time;
+    begin_call(feed);
+    return end_call(feed, feed->consumer->type->take_watermark(feed->consumer, time, error), error);
+}
+
+/* Deals with what stands before the cursor's next entry: bad records, or the batch's failure. */
+static bool settle(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    const struct batch *batch = cursor->batch;
+    for (;
+         cursor->fault < batch->fault_count && batch->faults[cursor->fault].before == cursor->entry;
+         cursor->fault++) {
+        error_write(error, ERROR_DATA, "%s", batch->faults[cursor->fault].reason);
+        const struct record *record = &batch->faults[cursor->fault].record;
+        if (feed->context->inputs[cursor->input].settings->is_carried)
+            return record_locate(record, error);
+        if (!context_reject(feed->context, record, error))
+            return false;
+    }
+    if (cursor->entry < batch->count || !batch->failure.kind || next_watermark(cursor))
+        return true;
+    *error = batch->failure;
+    return batch->failure_has_line ? error_prefix(error, "%s:%llu: ", batch->file->name,
+                                                  (unsigned long long)batch->file->next_line)
+                                   : false;
+}
+
+static bool hand_over_batch(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    const struct batch *batch = cursor->batch;
+    while (settle(feed, cursor, error)) {
+        if (next_watermark(cursor)) {
+            if (!hand_over_watermark(feed, cursor, error))
+                break;
+            continue;
+        }
+        if (cursor->entry == batch->count)
+            return true;
+        size_t until =
+            cursor->fault < batch->fault_count ? batch->faults[cursor->fault].before : batch->count;
+        if (cursor->watermark < batch->watermark_count)
+            until = MIN(until, batch->watermarks[cursor->watermark].before);
+        if (!hand_over(feed, cursor, until - cursor->entry, error))
+            break;
+    }
+    return false;
+}
+
+/* A dropped record's watermark waits its turn too, or it would make the other files' records late.
+ */
+static int64_t time_of_head(const struct feed *feed, const struct cursor *cursor)
+{
+    const struct dropped_watermark *watermark = next_watermark(cursor);
+    if (watermark)
+        return watermark->time;
+    const struct entry *head = entries_at(batch_entries(cursor->batch), cursor->entry);
+    return head->cells[feed->context->description.inputs[cursor->input].merge_column].time;
+}
+
+/* Hands on the earliest head until some lane needs another batch. Ties go to the earlier file. */
+static bool merge(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    for (;;) {
+        size_t lane = (size_t)(cursor - feed->cursors);
+        if (cursor->batch) {
+            if (!settle(feed, cursor, error))
+                return false;
+            feed->stage.want = (int)lane;
+            if (cursor->entry == cursor->batch->count && !next_watermark(cursor))
+                return true;
+            heap_push(&feed->heads, (struct heap_item){time_of_head(feed, cursor), lane, cursor});
+        }
+        feed->lanes_started = MAX(feed->lanes_started, lane + 1);
+        if (feed->lanes_started < feed->lane_count || !feed->heads.count) {
+            feed->stage.want =
+                feed->lanes_started < feed->lane_count ? (int)feed->lanes_started : WANT_NOTHING;
+            return true;
+        }
+        cursor = heap_pop(&feed->heads).pointer;
+        bool handed = next_watermark(cursor) ? hand_over_watermark(feed, cursor, error)
+                                             : hand_over(feed, cursor, 1, error);
+        if (!handed)
+            return false;
+    }
+}
+
+/* Hands on entries of whichever of two inputs is wanted, until that needs another batch. */
+static bool take_turns(struct feed *feed, struct error *error)
+{
+    for (;;) {
+        int wanted = feed->consumer->wanted_input;
+        struct cursor *cursor =
+            &feed->cursors[feed->context->inputs[wanted].ended ? !wanted : wanted];
+        if (!cursor->batch)
+            return true;
+        if (!settle(feed, cursor, error))
+            return false;
+        if (cursor->entry == cursor->batch->count)
+            cursor->batch = NULL;
+        else if (!hand_over(feed, cursor, 1, error))
+            return false;
+    }
+}
+
+/* Unless they are merged, there is one lane for each input. */
+static void follow_operator(struct feed *feed)
+{
+    int wanted = feed->consumer->wanted_input;
+    if (feed->merging)
+        return;
+    if (feed->lanes_ended == feed->lane_count)
+        feed->stage.want = WANT_NOTHING;
+    else if (wanted < 0 || feed->context->inputs[wanted].ended)
+        feed->stage.want = WANT_ANY;
+    else
+        feed->stage.want = wanted;
+}
+
+static bool end_lane(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    const struct operator_type *type = feed->consumer->type;
+    cursor->batch = NULL;
+    feed->lanes_ended++;
+    if (feed->merging)
+        return true;
+    feed->context->inputs[cursor->input].ended = true;
+    begin_call(feed);
+    return end_call(feed, !type->end_input || type->end_input(feed->consumer, cursor->input, error),
+                    error);
+}
+
+static bool hand_over_what_is_due(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    if (feed->merging)
+        return merge(feed, cursor, error);
+    if (feed->consumer->takes_turns)
+        return take_turns(feed, error);
+    return !cursor->batch || hand_over_batch(feed, cursor, error);
+}
+
+static void write_behind(struct stage *stage)
+{
+    struct sink *main = ((struct feed *)stage)->main;
+    main->behind->write(main);
+}
+
+static bool take(struct stage *stage, size_t lane, struct batch *batch, struct error *error)
+{
+    struct feed *feed = (struct feed *)stage;
+    struct cursor *cursor = &feed->cursors[lane];
+    stage->afterwards = NULL;
+    if (batch)
+        begin_batch(feed, cursor, batch);
+    else if (!end_lane(feed, cursor, error))
+        return false;
+    if (!hand_over_what_is_due(feed, cursor, error))
+        return false;
+    follow_operator(feed);
+    if (feed->job->is_live && !commit_show_dead_letters(feed->context->commit, error))
+        return false;
+    if (feed->main && feed->main->behind->set_aside(feed->main))
+        stage->afterwards = write_behind;
+    return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+/* A pause that lasts past the run's start shows that the input is a stream, and not a file. */
+static void note_pause(struct feed *feed)
+{
+    struct context *context = feed->context;
+    if (machine_steady_clock() - feed->started < LIVE_AFTER)
+        return;
+    context->commit->keeps_dead_letters = true;
+    /* What --exec reads is committed only if the command succeeds, however long it takes. */
+    feed->job->is_live = !context->settings->input.command && context->stats.records;
+}
+
+static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t count, int64_t timeout,
+                           struct error *error)
+{
+    struct feed *feed = (struct feed *)stage;
+    struct stream_operator *consumer = feed->consumer;
+    struct commit *commit = feed->context->commit;
+    int64_t now = machine_steady_clock();
+    int wanted = stage->want;
+    begin_call(feed);
+    if (!end_call(feed,
+                  !consumer->type->idle ||
+                      consumer->type->idle(consumer, now - feed->last_arrival, error),
+                  error))
+        return false;
+    note_pause(feed);
+    /* Dead letters go first, since the reader of stdout may keep this waiting. */
+    if (feed->job->is_live && !commit_show_dead_letters(commit, error))
+        return false;
+    if (!commit_flush(commit, error))
+        return false;
+    if (!feed->context->settings->input.command && commit_hides_dead_letters(commit))
+        timeout = MIN(timeout, MAX(feed->started + LIVE_AFTER - now, 0));
+    if (now - feed->started >= LIVE_AFTER)
+        review_pause(&feed->job->review);
+    if (consumer->idle_interval)
+        timeout = MIN(timeout, consumer->idle_interval);
+    follow_operator(feed);
+    waits[count] = (struct pollfd){interrupt_descriptor(), POLLIN, 0};
+    if (stage->want == wanted)
+        poll(waits, count + 1, timeout == TIME_MAX ? -1 : (int)(timeout / MILLISECOND + 1));
+    note_pause(feed);
+    return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+bool feed_run(struct job *job, struct error *error)
+{
+    struct context *context = &job->context;
+    const struct settings *settings = context->settings;
+    struct feed feed = {.stage = {.take = take, .wait = wait_for_input},
+                        .job = job,
+                        .context = context,
+                        .consumer = job->consumer};
+    feed.merging = context->description.inputs[0].merge_column >= 0;
+    struct memory_meter *meter = memory_charge_to(NULL);
+    if (context->main && context->main->behind) {
+        feed.main = context->main;
+        feed.main->behind->start(feed.main);
+    }
+    feed.started = feed.last_arrival = machine_steady_clock();
+    size_t most_lanes = 0;
+    for (size_t i = 0; i < context->description.input_count; i++)
+        most_lanes += context->inputs[i].settings->files.count + 1;
+    struct lane *lanes = memory_alloc(most_lanes * sizeof *lanes);
+    feed.cursors = memory_zeroed(most_lanes, sizeof *feed.cursors);
+    for (size_t i = 0; i < context->description.input_count; i++) {
+        struct input_facts *input = &context->inputs[i];
+        struct text_list files = input->settings->files;
+        size_t count = feed.merging ? MAX(files.count, 1) : 1;
+        for (size_t file = 0; file < count; file++) {
+            struct text_list own = count > 1 ? (struct text_list){files.items + file, 1} : files;
+            feed.cursors[feed.lane_count].input = i;
+            lanes[feed.lane_count++] =
+                (struct lane){source_of_files(input->plan, own, input->settings->command),
+                              input->plan, job->seen[i]};
+        }
+    }
+    follow_operator(&feed);
+    bool fed = pipeline_run(lanes, feed.lane_count,
+                            settings->jobs ? settings->jobs : machine_cores(), &feed.stage, error);
+    if (!fed)
+        trace_conceal(context->recorder, error);
+    for (size_t i = 0; i < feed.lane_count; i++)
+        lanes[i].source->close(lanes[i].source);
+    heap_release(&feed.heads);
+    memory_free(feed.cursors);
+    memory_free(lanes);
+    memory_charge_to(meter);
+    return fed;
+}

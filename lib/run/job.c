@@ -1,0 +1,104 @@
+#include "run/job.h"
+
+#include "io/interrupt.h"
+#include "run/feed.h"
+#include "trace/recorder.h"
+
+bool job_init(struct job *job, const struct settings *settings, struct reporter *reporter,
+              struct error *error)
+{
+    *job = (struct job){0};
+    review_init(&job->review, &job->context);
+    return context_init(&job->context, settings, reporter, &job->commit, error);
+}
+
+void job_release(struct job *job)
+{
+    if (job->consumer)
+        job->consumer->type->close(job->consumer);
+    memory_charge_to(NULL);
+    recorder_close(job->context.recorder);
+    commit_release(&job->commit);
+    for (size_t i = 0; i < MOST_INPUTS; i++) {
+        plan_release(&job->plans[i]);
+        memory_free(job->seen[i]);
+    }
+    review_release(&job->review);
+    context_release(&job->context);
+}
+
+bool job_avoids_stdout(const struct job *job)
+{
+    return commit_avoids_stdout(&job->commit);
+}
+
+static bool process(struct job *job, struct error *error)
+{
+    struct context *context = &job->context;
+    if (!job_plan(job, error))
+        return false;
+    if (!context->description.reads_nothing && !feed_run(job, error))
+        return false;
+    if (!job_check_input(job, error))
+        return false;
+    bool has_finished = job->consumer->type->finish(job->consumer, error);
+    if (context->budget.failure.kind)
+        return budget_relieve(&context->budget, error);
+    if (!has_finished && error->kind != ERROR_CHECK)
+        return false;
+    return job_check_output(job, has_finished, error) && has_finished;
+}
+
+static enum outcome outcome_of_failure(const struct error *error)
+{
+    if (error->kind == ERROR_CHECK)
+        return OUTCOME_CHECK_FAILED;
+    return error->kind == ERROR_INTERRUPTED ? OUTCOME_INTERRUPTED : OUTCOME_FAILED;
+}
+
+/* Whether a run that could not commit has read records that no rerun will see again. */
+static bool must_save_dead_letters(const struct job *job, const struct error *error)
+{
+    bool was_stopped = error->kind == ERROR_CLOSED_PIPE || interrupt_signal();
+    return job->is_live || (job->reads_stream && was_stopped);
+}
+
+static void write_stats(struct job *job)
+{
+    const struct context *context = &job->context;
+    uint64_t rows = context->main ? context->main->rows : commit_main_rows(&job->commit);
+    stats_write(&context->stats, context->rows_stored + rows, job->stats_report);
+}
+
+/* The outputs have been published by now, so a failure here must not pass for theirs. */
+static void write_lineage(struct job *job, enum outcome outcome)
+{
+    struct error error;
+    if (!recorder_finish(job->context.recorder, outcome, &error))
+        context_warn(&job->context, "%s", error.message);
+}
+
+bool job_run(struct job *job, operator_opener *open, const void *config, struct error *error)
+{
+    job->consumer = open(&job->context, config, error);
+    if (!job->consumer)
+        return false;
+    bool done = process(job, error);
+    /* Ctrl-C also ends the programs before and after this one, which may be noticed first. */
+    if (interrupt_signal()) {
+        done = error_set(error, ERROR_INTERRUPTED, "interrupted");
+        job->commit.keeps_dead_letters = true;
+    }
+    enum outcome outcome = done ? OUTCOME_DONE : outcome_of_failure(error);
+    if (job->stats_report)
+        write_stats(job);
+    bool committed = commit_finish(&job->commit, outcome, error);
+    if ((!committed || outcome == OUTCOME_FAILED) && must_save_dead_letters(job, error)) {
+        job->commit.keeps_dead_letters = true;
+        commit_save_dead_letters(&job->commit);
+    }
+    if (!committed && interrupt_signal())
+        error_write(error, ERROR_INTERRUPTED, "interrupted");
+    write_lineage(job, committed ? outcome : OUTCOME_FAILED);
+    return committed && done;
+}

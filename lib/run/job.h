@@ -1,0 +1,50 @@
+/* One run of one operator, from its options to the commit.
+ *
+ * job_run opens the operator, freezes its description, and compiles a plan for each input from
+ * that. It then feeds the operator every record (run/feed.h), has it finish, checks what can only
+ * be checked at the end, and commits the outputs. The operator sees only the job's context. */
+#ifndef ETIDE_RUN_JOB_H
+#define ETIDE_RUN_JOB_H
+
+#include "input/plan.h"
+#include "operator/context.h"
+#include "run/review.h"
+
+struct job {
+    struct context context;
+    struct stream_operator *consumer;
+    struct commit commit;
+    struct plan plans[MOST_INPUTS];
+    bool *seen[MOST_INPUTS]; /* For each scanned column, whether any record has had it. */
+    struct review review;
+
+    struct buffer *stats_report;
+    uint64_t *totals_rows;
+    bool reads_stream; /* Some input is a pipe or a command, which a rerun may not get again. */
+    bool is_live;      /* It has paused, so dead letters are published as they come. */
+};
+
+/* The job must not move, and all that it is given is borrowed. Call job_release even if this fails.
+ */
+bool job_init(struct job *job, const struct settings *settings, struct reporter *reporter,
+              struct error *error);
+
+/* `config` is for `open`. An error of kind ERROR_CHECK comes after a whole run. */
+bool job_run(struct job *job, operator_opener *open, const void *config, struct error *error);
+
+/* Whether it has a main output, and all its outputs are files. */
+bool job_avoids_stdout(const struct job *job);
+
+void job_release(struct job *job);
+
+/* The rest is private to this folder. */
+
+/* In planning.c: all that comes between opening the operator and reading. */
+bool job_plan(struct job *job, struct error *error);
+
+/* In checks.c: what can be judged only once all the input has been read, and once the operator has
+ * finished. `has_finished` is false if a check of the operator's own has failed. */
+bool job_check_input(struct job *job, struct error *error);
+bool job_check_output(struct job *job, bool has_finished, struct error *error);
+
+#endif

@@ -1,0 +1,352 @@
+#include "run/pipeline.h"
+
+#include <pthread.h>
+
+#include "base/pages.h"
+#include "input/decoder.h"
+
+enum {
+    MOST_SLOTS = 64,
+    FREE_BACKLOG = 64 << 20
+};
+
+/* One process may be writing to two inputs, and be stuck on the one that is not wanted. So once the
+ * wanted one has been silent this long, the other is drained to disk: freely at first, and then a
+ * little each time this passes, in case it is only a fast producer beside an idle one. */
+#define STALL (100 * MILLISECOND)
+
+/* It goes back to the worker that made it, whose cache still holds it. */
+struct slot {
+    struct batch batch;
+    bool decoded;
+    struct worker *owner;
+    struct slot *next_spare;
+};
+
+/* Batches numbered from `released` up to `read` are in slots; the stage has had those below
+ * `taken`. */
+struct queue {
+    struct slot **slots;
+    uint64_t released, taken, read;
+    bool reading, blocked, exhausted, ended;
+    bool is_full; /* While the stage waits: nobody else will read its source. */
+};
+
+struct worker {
+    struct pipeline *pipeline;
+    pthread_t thread;
+    struct slot *spares;
+    struct decoder *
+        *decoders; /* By lane, made on first use. Lanes of one plan share the first's. */
+};
+
+/* All below `lock` is guarded by it. */
+struct pipeline {
+    const struct lane *lanes;
+    size_t lane_count, slot_count, most_threads;
+    struct stage *stage;
+    struct error *error;
+    struct pollfd *waits;
+    int64_t silent_since; /* 0 while batches are coming. These three are the stage's. */
+    uint64_t drained;     /* In this silence. */
+    bool has_stalled;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct queue *queues;
+    struct worker *workers, *keeper; /* The keeper, if any, was the last in the stage. */
+    size_t threads, sleeping, last_taken;
+    int want;
+    bool in_stage, failed;
+};
+
+static bool is_wanted(const struct pipeline *pipeline, size_t lane)
+{
+    return !pipeline->queues[lane].ended &&
+           (pipeline->want == WANT_ANY || pipeline->want == (int)lane);
+}
+
+static void wake_one(struct pipeline *pipeline)
+{
+    if (pipeline->sleeping)
+        pthread_cond_signal(&pipeline->changed);
+}
+
+static void put_spare(struct slot *slot)
+{
+    slot->next_spare = slot->owner->spares;
+    slot->owner->spares = slot;
+}
+
+static struct slot *take_spare(struct worker *worker)
+{
+    struct slot *slot = worker->spares ? worker->spares : memory_zeroed(1, sizeof *slot);
+    worker->spares = slot->next_spare;
+    slot->owner = worker;
+    slot->decoded = false;
+    return slot;
+}
+
+static void release_batches(const struct pipeline *pipeline, struct queue *queue, uint64_t until)
+{
+    while (queue->released < until)
+        put_spare(queue->slots[queue->released++ % pipeline->slot_count]);
+}
+
+static void enter_stage(struct pipeline *pipeline)
+{
+    pipeline->in_stage = true;
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+static void leave_stage(struct pipeline *pipeline, bool succeeded)
+{
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->in_stage = false;
+    pipeline->failed = !succeeded;
+    pipeline->want = succeeded ? pipeline->stage->want : WANT_NOTHING;
+    for (size_t lane = 0; lane < pipeline->lane_count; lane++) {
+        struct queue *queue = &pipeline->queues[lane];
+        queue->blocked = false;
+        if (is_wanted(pipeline, lane))
+            release_batches(pipeline, queue, queue->taken);
+    }
+    if (pipeline->want == WANT_NOTHING)
+        pthread_cond_broadcast(&pipeline->changed);
+    else
+        wake_one(pipeline);
+}
+
+static struct decoder *decoder_for(struct worker *worker, size_t lane)
+{
+    const struct lane *lanes = worker->pipeline->lanes;
+    size_t first = 0;
+    while (lanes[first].plan != lanes[lane].plan)
+        first++;
+    if (!worker->decoders[first])
+        worker->decoders[first] = decoder_open(lanes[first].plan);
+    return worker->decoders[first];
+}
+
+/* The try_ functions are called with the lock held, and say whether they found work. */
+static bool try_take(struct worker *worker)
+{
+    struct pipeline *pipeline = worker->pipeline;
+    for (size_t i = 1; !pipeline->in_stage && i <= pipeline->lane_count; i++) {
+        size_t lane = (pipeline->last_taken + i) % pipeline->lane_count;
+        struct queue *queue = &pipeline->queues[lane];
+        struct slot *slot = queue->slots[queue->taken % pipeline->slot_count];
+        bool empty = queue->taken == queue->read;
+        if (!is_wanted(pipeline, lane) || !(empty ? queue->exhausted : slot->decoded))
+            continue;
+        queue->ended = empty;
+        queue->taken += !empty;
+        pipeline->last_taken = lane;
+        pipeline->keeper = worker;
+        pipeline->silent_since = 0;
+        pipeline->drained = 0;
+        enter_stage(pipeline);
+        if (!empty)
+            decoder_settle(decoder_for(worker, lane), &slot->batch);
+        struct stage *stage = pipeline->stage;
+        bool taken = stage->take(stage, lane, empty ? NULL : &slot->batch, pipeline->error);
+        void (*afterwards)(struct stage *) = stage->afterwards;
+        leave_stage(pipeline, taken);
+        if (afterwards) {
+            pipeline->keeper = NULL; /* Or the stage would stand empty while the others read. */
+            pthread_mutex_unlock(&pipeline->lock);
+            afterwards(stage);
+            pthread_mutex_lock(&pipeline->lock);
+        }
+        return true;
+    }
+    return false;
+}
+
+static struct input *backlog_of(const struct pipeline *pipeline, size_t lane)
+{
+    struct input *backlog =
+        pipeline->queues[lane].is_full ? pipeline->lanes[lane].source->backlog : NULL;
+    return backlog && input_backlog_is_open(backlog) ? backlog : NULL;
+}
+
+static bool wait_or_drain(struct pipeline *pipeline, size_t count)
+{
+    int64_t timeout = TIME_MAX;
+    if (!pipeline->silent_since)
+        pipeline->silent_since = machine_steady_clock();
+    for (size_t lane = 0; lane < pipeline->lane_count; lane++) {
+        const struct input *backlog = backlog_of(pipeline, lane);
+        if (backlog && pipeline->has_stalled && pipeline->drained < FREE_BACKLOG)
+            pipeline->waits[count++] = (struct pollfd){backlog->descriptor, POLLIN, 0};
+        else if (backlog)
+            timeout = STALL;
+    }
+    if (!pipeline->stage->wait(pipeline->stage, pipeline->waits, count, timeout, pipeline->error))
+        return false;
+    pipeline->has_stalled |=
+        timeout == STALL && machine_steady_clock() - pipeline->silent_since >= STALL;
+    for (size_t lane = 0; pipeline->has_stalled && lane < pipeline->lane_count; lane++) {
+        struct input *backlog = backlog_of(pipeline, lane);
+        if (backlog && !input_backlog_drain(backlog, &pipeline->drained, pipeline->error))
+            return false;
+    }
+    return true;
+}
+
+static bool try_wait(struct pipeline *pipeline)
+{
+    size_t count = 0;
+    if (pipeline->in_stage)
+        return false;
+    for (size_t lane = 0; lane < pipeline->lane_count; lane++) {
+        struct queue *queue = &pipeline->queues[lane];
+        queue->is_full = queue->read - queue->released == pipeline->slot_count;
+        if (queue->reading ||
+            (is_wanted(pipeline, lane) && (!queue->blocked || queue->taken < queue->read)))
+            return false;
+        if (queue->blocked)
+            pipeline->waits[count++] =
+                (struct pollfd){pipeline->lanes[lane].source->descriptor, POLLIN, 0};
+    }
+    enter_stage(pipeline);
+    leave_stage(pipeline, wait_or_drain(pipeline, count));
+    return true;
+}
+
+static void *work(void *argument);
+
+/* Threads start only once there is a second block for them, which keeps small runs quick. */
+static void find_next_reader(struct pipeline *pipeline, const struct queue *queue)
+{
+    if (pipeline->sleeping || queue->read < 2 || pipeline->threads == pipeline->most_threads ||
+        pipeline->want == WANT_NOTHING) {
+        wake_one(pipeline);
+        return;
+    }
+    struct worker *worker = &pipeline->workers[pipeline->threads];
+    if (pthread_create(&worker->thread, NULL, work, worker) == 0)
+        pipeline->threads++;
+    else
+        pipeline->most_threads = pipeline->threads;
+}
+
+static bool try_read_lane(struct worker *worker, size_t lane)
+{
+    struct pipeline *pipeline = worker->pipeline;
+    struct queue *queue = &pipeline->queues[lane];
+    if (queue->reading || queue->blocked || queue->exhausted ||
+        queue->read - queue->released == pipeline->slot_count)
+        return false;
+    struct slot *slot = take_spare(worker);
+    struct source *source = pipeline->lanes[lane].source;
+    queue->reading = true;
+    pthread_mutex_unlock(&pipeline->lock);
+    enum read_result result = source->read(source, &slot->batch);
+    pthread_mutex_lock(&pipeline->lock);
+    queue->reading = false;
+    queue->blocked = result == READ_BLOCKED;
+    queue->exhausted = result == READ_END;
+    if (result != READ_DATA) {
+        put_spare(slot);
+        return true;
+    }
+    queue->slots[queue->read++ % pipeline->slot_count] = slot;
+    find_next_reader(pipeline, queue);
+    pthread_mutex_unlock(&pipeline->lock);
+    decoder_decode(decoder_for(worker, lane), &slot->batch);
+    pthread_mutex_lock(&pipeline->lock);
+    slot->decoded = true;
+    return true;
+}
+
+static bool try_read(struct worker *worker)
+{
+    const struct pipeline *pipeline = worker->pipeline;
+    size_t first = pipeline->want >= 0 ? (size_t)pipeline->want : pipeline->last_taken + 1;
+    for (size_t i = 0; i < pipeline->lane_count; i++)
+        if (try_read_lane(worker, (first + i) % pipeline->lane_count))
+            return true;
+    return false;
+}
+
+static bool try_prepare(struct pipeline *pipeline)
+{
+    if (!pages_claim_chore())
+        return false;
+    pthread_mutex_unlock(&pipeline->lock);
+    pages_prepare();
+    pthread_mutex_lock(&pipeline->lock);
+    return true;
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct pipeline *pipeline = worker->pipeline;
+    pthread_mutex_lock(&pipeline->lock);
+    while (pipeline->want != WANT_NOTHING) {
+        /* The operator's state is in its keeper's cache, so the others read while they can. */
+        bool found = !pipeline->keeper || pipeline->keeper == worker
+                         ? try_take(worker) || try_read(worker)
+                         : try_prepare(pipeline) || try_read(worker) || try_take(worker);
+        if (found || try_wait(pipeline))
+            continue;
+        pipeline->sleeping++;
+        pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+        pipeline->sleeping--;
+    }
+    pthread_mutex_unlock(&pipeline->lock);
+    return NULL;
+}
+
+static void retire(struct worker *worker)
+{
+    while (worker->spares) {
+        struct slot *slot = take_spare(worker);
+        batch_release(&slot->batch);
+        memory_free(slot);
+    }
+    for (size_t lane = 0; lane < worker->pipeline->lane_count; lane++) {
+        struct decoder *decoder = worker->decoders[lane];
+        for (size_t i = 0; decoder && i < decoder->plan->scanned.count; i++)
+            worker->pipeline->lanes[lane].seen[i] |= decoder->seen[i];
+        if (decoder)
+            decoder_close(decoder);
+    }
+}
+
+bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, struct stage *stage,
+                  struct error *error)
+{
+    struct arena arena = {0};
+    struct pipeline pipeline = {
+        .lanes = lanes,
+        .lane_count = lane_count,
+        .most_threads = threads,
+        .stage = stage,
+        .error = error,
+        .slot_count = MIN(1 + (threads > 1) * MAX(threads * 4 / lane_count, 1), MOST_SLOTS),
+        .waits = arena_alloc(&arena, (lane_count + 1) * sizeof *pipeline.waits),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .queues = arena_zeroed(&arena, lane_count * sizeof *pipeline.queues),
+        .workers = arena_zeroed(&arena, threads * sizeof *pipeline.workers),
+        .threads = 1,
+        .want = stage->want,
+    };
+    for (size_t i = 0; i < lane_count; i++)
+        pipeline.queues[i].slots = arena_zeroed(&arena, pipeline.slot_count * sizeof(void *));
+    for (size_t i = 0; i < threads; i++)
+        pipeline.workers[i] = (struct worker){
+            .pipeline = &pipeline, .decoders = arena_zeroed(&arena, lane_count * sizeof(void *))};
+    work(pipeline.keeper = pipeline.workers);
+    for (size_t i = 1; i < pipeline.threads; i++)
+        pthread_join(pipeline.workers[i].thread, NULL);
+    for (size_t lane = 0; lane < lane_count; lane++)
+        release_batches(&pipeline, &pipeline.queues[lane], pipeline.queues[lane].read);
+    for (size_t i = 0; i < pipeline.threads; i++)
+        retire(&pipeline.workers[i]);
+    arena_release(&arena);
+    return !pipeline.failed;
+}

@@ -1,0 +1,116 @@
+/* From an operator's description to a plan for each input, and the checks before any is read. */
+#include "run/job.h"
+
+#include <unistd.h>
+
+#include "base/machine.h"
+#include "io/interrupt.h"
+#include "trace/recorder.h"
+
+/* A carried table is read as the tools write it, whatever the options say of other input. */
+static struct dialect_options dialect_of(const struct context *context, size_t input)
+{
+    const struct input_description *description = &context->description.inputs[input];
+    struct dialect_options dialect = context->settings->dialect;
+    if (context->inputs[input].settings->is_carried)
+        dialect = (struct dialect_options){
+            .nulls = dialect.nulls, .decimal = dialect.decimal, .is_carried = true};
+    if (description->generator)
+        dialect.format = FROM_NDJSON;
+    dialect.is_change_log = description->is_change_log;
+    return dialect;
+}
+
+static bool compile_plan(struct job *job, size_t index, struct error *error)
+{
+    struct context *context = &job->context;
+    const struct settings *settings = context->settings;
+    struct input_facts *input = &context->inputs[index];
+    bool is_carried = input->settings->is_carried;
+    struct plan *plan = &job->plans[index];
+    *plan = (struct plan){.settings = settings,
+                          .dialect = dialect_of(context, index),
+                          .encoding = is_carried ? NULL : settings->encoding,
+                          .generator = context->description.inputs[index].generator,
+                          .totals = is_carried ? TOTALS_KEEP : settings->totals,
+                          .sets_aside = settings->rejects && !is_carried,
+                          .kernels = kernels_for(machine_instructions()),
+                          .shapes = &context->shapes,
+                          .request = *context_requested(context, index),
+                          .time_format = input->time_format,
+                          .zone = context->time_style.zone,
+                          .notes_places = context->recorder != NULL};
+    /* Lineage lists the fields, which is quick only for records whose shapes are known. */
+    plan->request.writes_records |= plan->notes_places;
+    input->plan = plan;
+    if (!plan_compile(plan, input->settings, error))
+        return false;
+    plan->has_sole_file &= !context->description.reads_part;
+    job->seen[index] = memory_zeroed(plan->scanned.count, sizeof(bool));
+    return true;
+}
+
+/* Finds an unreadable file before any work is done, and whether some input could keep us waiting.
+ */
+static bool check_files(const struct job *job, const struct input_settings *input, bool *live,
+                        struct error *error)
+{
+    if (input->command && input->files.count)
+        return error_usage(error, "--exec is the input; give it no files as well");
+    *live |= input->command != NULL;
+    for (size_t i = 0; !input->command && i < MAX(input->files.count, 1); i++) {
+        const char *path = input->files.count ? input->files.items[i].data : "-";
+        struct stat status;
+        if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status)
+                                   : stat(path, &status) || access(path, R_OK))
+            return error_system(error, path, "open");
+        if (commit_replaces_with_side_file(&job->commit, &status))
+            return error_usage(
+                error, "%s is an input, and a side file would replace it; give that another name",
+                path);
+        *live |= !S_ISREG(status.st_mode);
+    }
+    return true;
+}
+
+static bool open_side_files(struct job *job, struct error *error)
+{
+    struct context *context = &job->context;
+    const struct settings *settings = context->settings;
+    if (settings->totals == TOTALS_DROP)
+        job->totals_rows = stats_counter(&context->stats, "totals", COUNTER_REASON);
+    if (settings->rejects && !context_open_rejects(context, error))
+        return false;
+    if (settings->stats)
+        job->stats_report = commit_add_report(&job->commit, settings->stats, error);
+    return !settings->stats || job->stats_report;
+}
+
+bool job_plan(struct job *job, struct error *error)
+{
+    struct context *context = &job->context;
+    const struct description *description = &context->description;
+    context->is_frozen = true;
+    context->budget.is_lenient |= description->limits_itself;
+    context_check_time_options(context, description->times);
+    recorder_attach(context->recorder, (struct traced_run){.tool = context->settings->tool,
+                                                           .inputs = context->inputs,
+                                                           .plans = job->plans,
+                                                           .input_count = description->input_count,
+                                                           .rejects = &context->rejects});
+    for (size_t i = 0; i < description->input_count; i++)
+        if (!compile_plan(job, i, error))
+            return false;
+    if (!open_side_files(job, error))
+        return false;
+
+    for (size_t i = 0; i < description->input_count && !description->reads_nothing; i++)
+        if (!description->inputs[i].generator &&
+            !check_files(job, context->inputs[i].settings, &job->reads_stream, error))
+            return false;
+    if (context->settings->input.command || (job->reads_stream && context->has_dead_letter_file)) {
+        commit_allow_interrupt(&job->commit);
+        interrupt_watch();
+    }
+    return true;
+}

@@ -1,0 +1,91 @@
+#include "store/state_folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "io/output.h"
+#include "value/value.h"
+
+#define PREFIX "batch-"
+#define ENDING ".state"
+
+static struct slice take_number(struct slice *text)
+{
+    while (text->size > 1 && text->data[0] == '0' && is_digit(text->data[1]))
+        *text = slice_from(*text, 1);
+    struct slice digits = {text->data, 0};
+    while (digits.size < text->size && is_digit(text->data[digits.size]))
+        digits.size++;
+    *text = slice_from(*text, digits.size);
+    return digits;
+}
+
+int state_folder_compare(struct slice a, struct slice b)
+{
+    while (a.size && b.size) {
+        int order = COMPARE((unsigned char)*a.data, (unsigned char)*b.data);
+        if (is_digit(*a.data) && is_digit(*b.data)) {
+            struct slice left = take_number(&a), right = take_number(&b);
+            order = left.size != right.size ? COMPARE(left.size, right.size)
+                                            : slice_compare(left, right);
+        } else {
+            a = slice_from(a, 1);
+            b = slice_from(b, 1);
+        }
+        if (order)
+            return order;
+    }
+    return COMPARE(a.size, b.size);
+}
+
+const char *state_folder_path(const char *folder, struct slice batch, struct arena *arena)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/" PREFIX, folder);
+    output_add_safe_name(&path, batch);
+    buffer_add(&path, SLICE(ENDING));
+    const char *copy = arena_copy(arena, buffer_slice(&path)).data;
+    buffer_release(&path);
+    return copy;
+}
+
+static struct slice unescaped(struct slice name, struct arena *arena)
+{
+    char *text = arena_zeroed(arena, name.size + 1), *to = text;
+    for (size_t i = 0; i < name.size; i++) {
+        int32_t code =
+            name.data[i] == '%' && i + 2 < name.size
+                ? value_hex_escape((char[]){'0', '0', name.data[i + 1], name.data[i + 2]})
+                : -1;
+        *to++ = (char)(code < 0 ? name.data[i] : code);
+        i += code < 0 ? 0 : 2;
+    }
+    return slice_between(text, to);
+}
+
+static int compare_items(const void *a, const void *b)
+{
+    return state_folder_compare(*(const struct slice *)a, *(const struct slice *)b);
+}
+
+bool state_folder_list(const char *folder, struct text_list *batches, struct arena *arena,
+                       struct error *error)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return errno == ENOENT || error_system(error, folder, "list");
+    for (const struct dirent *item; errno = 0, (item = readdir(listing));) {
+        struct slice name = slice_of(item->d_name);
+        if (slice_starts_with(name, SLICE(PREFIX)) && slice_ends_with(name, SLICE(ENDING)))
+            arena_append(arena, batches,
+                         unescaped(slice_between(name.data + strlen(PREFIX),
+                                                 slice_end(name) - strlen(ENDING)),
+                                   arena));
+    }
+    bool listed = !errno || error_system(error, folder, "list");
+    closedir(listing);
+    if (batches->count)
+        qsort(batches->items, batches->count, sizeof *batches->items, compare_items);
+    return listed;
+}

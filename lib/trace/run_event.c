@@ -1,0 +1,418 @@
+/* From a run's notes to its event. A field is followed back through --set, a change log's envelope
+ * and --unwrap, to the field of each file that has it. */
+#include "trace/notes.h"
+
+#include "base/machine.h"
+#include "input/place.h"
+
+/* One column of one output, on its way back to the inputs. */
+struct tracing {
+    struct recorder *recorder;
+    json_t *event, *output;
+    struct slice column;
+    enum dependency dependency;
+    bool masks;
+    struct arena *arena;
+    bool *is_explained; /* If not NULL, it is set once the column's origin has been found. */
+};
+
+static json_t *dataset_of(json_t *event, const char *list, const json_t *place)
+{
+    return event_dataset(event, list, tree_text_at(place, "namespace").data,
+                         tree_text_at(place, "name"));
+}
+
+static json_t *add_dataset(json_t *event, const char *list, json_t *place, uint64_t rows)
+{
+    json_t *dataset = dataset_of(event, list, place), *facet = event_facet(dataset, EVENT_FACET);
+    json_object_update(facet, place);
+    json_object_del(facet, "namespace");
+    json_object_del(facet, "name");
+    if (slice_equal(tree_text_at(place, "namespace"), SLICE(PLACE_PIPE)))
+        json_object_set_new(facet, "rows",
+                            json_integer(tree_integer_at(facet, "rows", 0) + (json_int_t)rows));
+    return dataset;
+}
+
+/* The member of `names` that is `path`, in any case, or that it leads through; or no data. */
+static struct slice name_in(json_t *names, struct slice path)
+{
+    const json_t *member;
+    if (json_object_getn(names, path.data, path.size))
+        return path;
+    EACH_MEMBER (names, member)
+        if (plan_set_reaches(MEMBER_NAME, path, true))
+            return MEMBER_NAME;
+    return (struct slice){0};
+}
+
+static struct slice joined(struct arena *arena, struct slice head, const char *joint,
+                           struct slice tail)
+{
+    char *text = arena_alloc(arena, head.size + strlen(joint) + tail.size);
+    return slice_between(text,
+                         slice_copy(slice_copy(slice_copy(text, head), slice_of(joint)), tail));
+}
+
+static void note_explained(const struct tracing *tracing)
+{
+    if (tracing->is_explained)
+        *tracing->is_explained = true;
+}
+
+/* The second of two columns with one name bears under that name too, so that it has its tags. */
+static void bear(const struct tracing *tracing, const struct noted_input *input, struct slice field)
+{
+    const json_t *dataset = dataset_of(tracing->event, "inputs", input->place);
+    struct slice repeat = name_in(input->repeats, field);
+    event_add_dependency(tracing->output, tracing->column, dataset, field, tracing->dependency,
+                         tracing->masks);
+    if (repeat.data)
+        event_add_dependency(tracing->output, tracing->column, dataset,
+                             tree_text(json_object_getn(input->repeats, repeat.data, repeat.size)),
+                             tracing->dependency, tracing->masks);
+    note_explained(tracing);
+}
+
+/* Only a few records are looked at, and others may have the field on the other side of the wrapper.
+ * So that counts as a condition, which a tag follows. */
+static void trace_unwrapped(struct tracing tracing, const struct noted_input *input,
+                            struct slice field, const char *wrapper)
+{
+    const struct slice suffix = SLICE("_envelope");
+    struct slice inner = joined(tracing.arena, slice_of(wrapper), ".", field);
+    struct slice name = name_in(input->watch.names, field), stem = name;
+    while (slice_ends_with(stem, suffix)) {
+        stem.size -= suffix.size;
+        bear(&tracing, input, joined(tracing.arena, stem, "", slice_from(field, name.size)));
+    }
+    if (stem.size < name.size)
+        tracing.dependency = MAX(tracing.dependency, DEPENDENCY_CONDITIONAL);
+    bool is_outside = name_in(input->envelope, field).data &&
+                      !slice_equal(field, slice_of(wrapper)) &&
+                      !name_in(input->unwrapped, joined(tracing.arena, field, "", suffix)).data;
+    bear(&tracing, input, is_outside ? field : inner);
+    tracing.dependency = MAX(tracing.dependency, DEPENDENCY_CONDITIONAL);
+    bear(&tracing, input, is_outside ? inner : field);
+}
+
+/* Whether the records have `field` beside the one that --set gives this `name`. JSON may have both
+ * email and EMAIL, and any record may have both user and a field that is called user.email. */
+static bool survives_set(const struct noted_input *input, struct slice field, struct slice name)
+{
+    const json_t *member;
+    if (!json_object_getn(input->watch.names, name.data, name.size))
+        return false;
+    EACH_MEMBER (input->watch.names, member)
+        if (!slice_equal(MEMBER_NAME, name) && plan_set_reaches(MEMBER_NAME, field, false))
+            return true;
+    return false;
+}
+
+/* As it was before assignment number `before`. */
+static void trace_field(struct tracing tracing, const struct noted_input *input, struct slice field,
+                        size_t before)
+{
+    const struct input_facts *owner = &tracing.recorder->run.inputs[input->input];
+    const struct plan *plan = &tracing.recorder->run.plans[input->input];
+    while (before--) {
+        struct slice name = plan->set_edits.set.items[plan->assignments[before].index];
+        const struct expr *expr = plan->assignments[before].expr;
+        if (!plan_set_reaches(name, field, true))
+            continue;
+        note_explained(&tracing);
+        if (survives_set(input, field, name))
+            trace_field(tracing, input, field, before);
+        if (expr_field_name(expr).data) {
+            trace_field(
+                tracing, input,
+                joined(tracing.arena, expr_field_name(expr), "", slice_from(field, name.size)),
+                before);
+            return;
+        }
+        bool *used = arena_zeroed(tracing.arena, plan->scanned.count * sizeof *used);
+        expr_mark_fields(expr, used + plan->request.count);
+        tracing.dependency = MAX(tracing.dependency, DEPENDENCY_TRANSFORMATION);
+        for (size_t i = 0; i < plan->scanned.count; i++)
+            if (used[i])
+                trace_field(tracing, input, plan->scanned.items[i], before);
+        return;
+    }
+    if (text_list_find(tracing.recorder->generated, field) >= 0) {
+        note_explained(&tracing);
+        return;
+    }
+    struct slice name = name_in(input->watch.names, field);
+    if (slice_equal(field, SLICE(EVERY_COLUMN)) || !json_object_size(input->watch.names))
+        bear(&tracing, input, field);
+    else if (name.data && owner->settings->unwrap)
+        trace_unwrapped(tracing, input, field, owner->settings->unwrap);
+    else if (name.data)
+        bear(&tracing, input, joined(tracing.arena, name, "", slice_from(field, name.size)));
+}
+
+/* The first of the `paths`, which end with NULL, that the input has; or NULL. */
+static const char *first_present(const struct noted_input *input, const char *const *paths)
+{
+    while (*paths && !name_in(input->watch.names, slice_of(*paths)).data)
+        paths++;
+    return *paths;
+}
+
+/* Where a change log keeps its rows. One that has only deletes may have only their old rows. */
+static const char *envelope_of(const struct recorder *recorder, const struct noted_input *input)
+{
+    static const char *const old_rows[] = {"before", "identity", NULL};
+    if (!recorder->envelopes || !*recorder->envelopes)
+        return NULL;
+    const char *envelope = first_present(input, recorder->envelopes);
+    return envelope ? envelope : first_present(input, old_rows);
+}
+
+static void trace_input(const struct tracing *tracing, size_t index, struct slice field,
+                        bool is_of_row)
+{
+    const struct recorder *recorder = tracing->recorder;
+    const struct plan *plan = &tracing->recorder->run.plans[index];
+    bool may_be_wrapped = is_of_row && !index && !slice_equal(field, SLICE(EVERY_COLUMN));
+    for (const struct noted_input *input = recorder->inputs; input; input = input->next) {
+        bool is_empty = !json_object_size(input->watch.names) && !input->is_declared;
+        if (input->input != index || input->is_state || is_empty)
+            continue;
+        const char *envelope = may_be_wrapped ? envelope_of(recorder, input) : NULL;
+        trace_field(*tracing, input,
+                    envelope ? joined(tracing->arena, slice_of(envelope), ".", field) : field,
+                    plan->request.computes ? 0 : plan->assignment_count);
+    }
+}
+
+/* `below` is the rest of a path into the column. Returns whether the column masks its namesake. */
+static bool trace_declared(struct tracing tracing, const struct dependencies_of_column *list,
+                           struct slice below)
+{
+    bool masks_itself = false;
+    for (const struct noted_dependency *noted = list ? list->first : NULL; noted;
+         noted = noted->next) {
+        tracing.dependency = noted->dependency;
+        tracing.masks = noted->masks;
+        masks_itself |= noted->masks && slice_equal(noted->field, list->key.bytes);
+        trace_input(&tracing, noted->input,
+                    joined(tracing.arena, noted->field, "",
+                           noted->dependency == DEPENDENCY_IDENTITY ? below : SLICE("")),
+                    true);
+    }
+    return masks_itself;
+}
+
+static const struct dependencies_of_column *declared_for(const struct recorder *recorder,
+                                                         struct slice column)
+{
+    struct map_key key = map_key_of(column);
+    return map_find(&recorder->columns, &key);
+}
+
+static void bear_whole_inputs(struct tracing tracing)
+{
+    tracing.dependency = DEPENDENCY_TRANSFORMATION;
+    for (const struct noted_input *input = tracing.recorder->inputs; input; input = input->next)
+        bear(&tracing, input, SLICE(EVERY_COLUMN));
+}
+
+/* A field of a record that no input is seen to have must not pass for a constant, which no tag
+ * reaches. It is taken to come from anywhere. */
+static void trace_passed(struct tracing tracing, const struct noted_output *noted,
+                         bool is_explained)
+{
+    bool is_dead = noted->role == ROLE_DEAD_LETTERS;
+    tracing.is_explained = &is_explained;
+    for (size_t i = 0; i < tracing.recorder->run.input_count; i++)
+        if (tracing.recorder->passes[i] || is_dead)
+            trace_input(&tracing, i, tracing.column, !is_dead);
+    if (!is_explained && noted->sink && noted->sink->sink.rows)
+        bear_whole_inputs(tracing);
+}
+
+/* `name` is the field of the rows that the column is, or is inside. */
+static void trace_column(struct tracing tracing, const struct noted_output *noted,
+                         struct slice name, bool is_of_record)
+{
+    const struct recorder *recorder = tracing.recorder;
+    bool is_dead = noted->role == ROLE_DEAD_LETTERS;
+    event_add_field(tracing.output, tracing.column);
+    event_add_column(tracing.output, tracing.column);
+    if (noted->sink && &noted->sink->sink == *tracing.recorder->run.rejects) {
+        tracing.masks = recorder->hides_values;
+        if (!slice_equal(name, SLICE("file")) && !slice_equal(name, SLICE("line")))
+            bear_whole_inputs(tracing);
+        return;
+    }
+    const struct dependencies_of_column *declared =
+        is_dead && is_of_record ? NULL : declared_for(recorder, name);
+    bool is_masked = trace_declared(tracing, declared, slice_from(tracing.column, name.size));
+    bool is_absent = !json_object_getn(noted->watch.names, name.data, name.size);
+    bool has_state = false;
+    for (const struct noted_input *input = recorder->inputs; input; input = input->next)
+        has_state |= input->is_state;
+    if (is_of_record && !is_masked)
+        trace_passed(tracing, noted, declared || is_absent || has_state);
+    for (const struct noted_input *input = recorder->inputs; input; input = input->next)
+        if (input->is_state && !is_dead && !noted->is_state)
+            bear(&tracing, input, tracing.column);
+}
+
+/* What was declared under another name than its column's: in another case, as a CSV header allows,
+ * or inside it, as with _partial.amount, where an operator packs several things into one field. */
+static void trace_inner_columns(struct tracing tracing, json_t *columns)
+{
+    const struct recorder *recorder = tracing.recorder;
+    for (size_t i = 0; i < recorder->declared.count; i++) {
+        struct slice column = tracing.column = recorder->declared.items[i];
+        if (!json_object_getn(columns, column.data, column.size) && name_in(columns, column).data)
+            trace_declared(tracing, declared_for(recorder, column), SLICE(""));
+    }
+}
+
+static void trace_rows(struct tracing tracing)
+{
+    tracing.column = ALL_ROWS;
+    trace_declared(tracing, &tracing.recorder->all_rows, SLICE(""));
+    tracing.dependency = DEPENDENCY_FILTER;
+    for (size_t i = 0; i < tracing.recorder->run.input_count; i++) {
+        const struct plan *plan = &tracing.recorder->run.plans[i];
+        bool *used = arena_zeroed(tracing.arena, plan->scanned.count * sizeof *used);
+        for (size_t j = 0; plan->scanned.count && j < plan->condition_count; j++)
+            if (plan->conditions[j])
+                expr_mark_fields(plan->conditions[j], used + plan->request.count);
+        for (size_t j = 0; j < plan->scanned.count; j++)
+            if (used[j])
+                trace_input(&tracing, i, plan->scanned.items[j], false);
+    }
+}
+
+/* With no rows, an output still has the columns that it would have had. */
+static void guess_names(const struct recorder *recorder, const struct noted_output *noted)
+{
+    const struct row_form *form = &noted->sink->form;
+    for (const struct noted_input *input = recorder->inputs; form->has_record && input;
+         input = input->next)
+        if (recorder->passes[input->input])
+            json_object_update(noted->watch.names, input->watch.names);
+    for (size_t i = 0; i < form->edits->set.count; i++)
+        json_object_setn_new_nocheck(noted->watch.names, form->edits->set.items[i].data,
+                                     form->edits->set.items[i].size, json_false());
+}
+
+static void trace_columns(struct tracing tracing, const struct noted_output *noted, json_t *names,
+                          struct text_list picked)
+{
+    const json_t *origin;
+    for (size_t i = 0; i < picked.count; i++) {
+        struct slice name = name_in(names, tracing.column = picked.items[i]);
+        trace_column(tracing, noted, name.data ? name : tracing.column,
+                     !json_is_false(json_object_getn(names, name.data, name.size)));
+    }
+    EACH_MEMBER (picked.count ? NULL : names, origin) {
+        tracing.column = MEMBER_NAME;
+        trace_column(tracing, noted, tracing.column, json_is_true(origin));
+    }
+    trace_inner_columns(tracing, names);
+    trace_rows(tracing);
+}
+
+/* State holds what the main outputs do, and may hold any field of the records that wait in it. */
+static void describe_state(struct tracing tracing, const struct noted_output *state)
+{
+    const struct recorder *recorder = tracing.recorder;
+    for (const struct noted_output *other = recorder->outputs; other; other = other->next)
+        if (other->role == ROLE_MAIN)
+            json_object_update(state->watch.names, other->watch.names);
+    trace_columns(tracing, state, state->watch.names, (struct text_list){0});
+}
+
+static void add_output(struct tracing tracing, const struct noted_output *noted,
+                       enum outcome outcome)
+{
+    const struct output *output = noted->sink ? noted->sink->output : NULL;
+    if (outcome == OUTCOME_DONE ? output && !output->visible
+                                : !(output && output->target && output->visible))
+        return;
+    json_t *place = output && !output->target
+                        ? place_of_descriptor(output->descriptor)
+                        : place_of_path(output ? output->target : noted->path);
+    if (noted->before)
+        json_object_set(place, "after", json_object_get(noted->before, "stamp"));
+    if (noted->keeps_old)
+        json_object_set_new(place, "after", json_string(""));
+    if (!output) {
+        json_object_del(place, "stamp");
+        json_object_set_new(place, "began", json_integer(tracing.recorder->began / MILLISECOND));
+        json_object_set_new(place, "ended", json_integer(machine_wall_clock() / MILLISECOND));
+    }
+    tracing.output =
+        add_dataset(tracing.event, "outputs", place, output ? noted->sink->sink.rows : 0);
+    json_decref(place);
+    if (noted->is_state)
+        describe_state(tracing, noted);
+    else
+        trace_columns(tracing, noted, noted->watch.names,
+                      output ? noted->sink->pick : (struct text_list){0});
+}
+
+static void add_input(struct recorder *recorder, json_t *event, const struct noted_input *input)
+{
+    const struct input_facts *owner = &recorder->run.inputs[input->input];
+    const struct plan *plan = &recorder->run.plans[input->input];
+    json_t *dataset = add_dataset(event, "inputs", input->place, input->rows),
+           *names = owner->settings->unwrap ? input->envelope : input->watch.names;
+    const json_t *member;
+    if (plan->dialect.header.count)
+        json_object_set_new(event_facet(dataset, EVENT_FACET), "renamed", json_true());
+    if (plan->generator || json_object_get(json_object_get(dataset, "facets"), "schema"))
+        return;
+    EACH_MEMBER (names, member)
+        if (SAME_MEMBER_OF(input->envelope) || text_list_find(plan->set_edits.set, MEMBER_NAME) < 0)
+            event_add_field(dataset, MEMBER_NAME);
+}
+
+json_t *trace_event(struct recorder *recorder, enum outcome outcome)
+{
+    struct tracing tracing = {recorder,
+                              event_new(slice_of(recorder->run.tool ? recorder->run.tool : ""),
+                                        outcome == OUTCOME_DONE          ? "COMPLETE"
+                                        : outcome == OUTCOME_INTERRUPTED ? "ABORT"
+                                                                         : "FAIL"),
+                              .arena = &recorder->arena};
+    for (const struct noted_input *input = recorder->inputs; input; input = input->next)
+        add_input(recorder, tracing.event, input);
+    for (const struct noted_output *output = recorder->outputs; output; output = output->next)
+        if (output->sink && !output->sink->sink.rows && outcome != OUTCOME_FAILED)
+            guess_names(recorder, output);
+    for (const struct noted_output *output = recorder->outputs; output; output = output->next)
+        add_output(tracing, output, outcome);
+    return tracing.event;
+}
+
+/* An input that mask has refused may lack its header, so that the names of its columns are values.
+ */
+static void drop_input_schemas(json_t *event)
+{
+    const json_t *inputs = json_object_get(event, "inputs");
+    for (size_t i = 0; i < json_array_size(inputs); i++)
+        json_object_del(json_object_get(json_array_get(inputs, i), "facets"), "schema");
+}
+
+bool recorder_finish(struct recorder *recorder, enum outcome outcome, struct error *error)
+{
+    if (!recorder || !recorder->path)
+        return true;
+    struct buffer line = {0};
+    json_t *event = trace_event(recorder, outcome);
+    if (recorder->hides_values && outcome != OUTCOME_DONE)
+        drop_input_schemas(event);
+    tree_write(&line, event);
+    buffer_add_byte(&line, '\n');
+    bool appended = events_append(recorder->descriptor, buffer_slice(&line), recorder->path, error);
+    json_decref(event);
+    buffer_release(&line);
+    return appended;
+}

@@ -1,0 +1,97 @@
+/* An entry is a record as an operator sees it: with its key and the cells that were requested. */
+#ifndef ETIDE_VALUE_ENTRY_H
+#define ETIDE_VALUE_ENTRY_H
+
+#include "value/cell.h"
+#include "value/record.h"
+#include "value/request.h"
+
+struct entry {
+    struct record record;
+    struct map_key key;
+    struct cell cells[];
+};
+
+/* Consecutive entries of a batch, borrowed for the length of a call. */
+struct entries {
+    const char *bytes;
+    size_t count, cell_count;
+};
+
+static inline size_t entry_size(size_t cell_count)
+{
+    return sizeof(struct entry) + cell_count * sizeof(struct cell);
+}
+
+static inline const struct entry *entries_at(struct entries entries, size_t index)
+{
+    return (const struct entry *)(entries.bytes + index * entry_size(entries.cell_count));
+}
+
+static inline struct entries entries_range(struct entries entries, size_t first, size_t count)
+{
+    return (struct entries){(const char *)entries_at(entries, first), count, entries.cell_count};
+}
+
+/* Whether no part of the key is null. */
+static inline bool entry_has_key(const struct entry *entry, const struct request *request)
+{
+    for (size_t i = 0; i < request->key_count; i++)
+        if (value_is_null(&entry->cells[request->keys[i]].value))
+            return false;
+    return true;
+}
+
+/* Another core has often scanned the batch. This starts fetching the entries a little after
+ * `index`, and any key that a lookup will read. */
+ALWAYS_INLINE void entries_prefetch_cells(struct entries entries, size_t index)
+{
+    enum {
+        ENTRY_AHEAD = 40,
+        KEY_AHEAD = 8
+    };
+    if (index + ENTRY_AHEAD >= entries.count)
+        return;
+    for (size_t at = 0; UNLIKELY(!index) && at < ENTRY_AHEAD * entry_size(entries.cell_count);
+         at += CACHE_LINE)
+        __builtin_prefetch(entries.bytes + at);
+    for (size_t at = 0; at < entry_size(entries.cell_count); at += CACHE_LINE)
+        __builtin_prefetch((const char *)entries_at(entries, index + ENTRY_AHEAD) + at);
+    struct slice key = entries_at(entries, index + KEY_AHEAD)->key.bytes;
+    if (key.size > HASH_EXACT_SIZE)
+        __builtin_prefetch(key.data);
+}
+
+/* The same and the text too, for an operator that reads whole records. */
+ALWAYS_INLINE void entries_prefetch(struct entries entries, size_t index)
+{
+    enum {
+        TEXT_AHEAD = 6,
+        MOST_TEXT = 512
+    };
+    entries_prefetch_cells(entries, index);
+    const struct record *record = index + TEXT_AHEAD < entries.count
+                                      ? &entries_at(entries, index + TEXT_AHEAD)->record
+                                      : NULL;
+    for (size_t at = 0; record && at < MIN(record->size, MOST_TEXT); at += CACHE_LINE)
+        __builtin_prefetch(record->data + at);
+}
+
+/* Starts fetching the slot in `map` of the entry `ahead` after `index`, and at the start of a batch
+ * those before it too. */
+ALWAYS_INLINE void entries_prefetch_slots(struct entries entries, size_t index, size_t ahead,
+                                          const struct map *map)
+{
+    for (size_t i = LIKELY(index) ? index + ahead : 0; i <= index + ahead && i < entries.count; i++)
+        map_prefetch(map, entries_at(entries, i)->key.hash);
+}
+
+/* A copy that outlives the batch, with the first `cell_count` cells. Free it with memory_free. */
+struct entry *entry_copy(const struct entry *entry, size_t cell_count);
+
+/* The same copy as bytes for a temporary file, which mean nothing to another process; and the entry
+ * again. Each result is in `room`, whose contents it replaces. */
+struct slice entry_pack(const struct entry *entry, size_t cell_count, struct buffer *room);
+const struct entry *entry_unpack(struct slice packed, size_t cell_count, struct buffer *room);
+
+#endif

@@ -1,0 +1,74 @@
+/* The fields that an operator needs from one input. Workers extract and parse these and nothing
+ * else. The operator fills the request while it opens, and keeps the indexes that it is given. */
+#ifndef ETIDE_VALUE_REQUEST_H
+#define ETIDE_VALUE_REQUEST_H
+
+#include "base/arena.h"
+
+/* These numbers are stored. */
+enum column_type {
+    COLUMN_VALUE,
+    COLUMN_NUMBER,
+    COLUMN_TIME,
+    COLUMN_WRITTEN_TIME, /* One that a tool may have written: RFC 3339 will do too. */
+    COLUMN_ORDERED,      /* A number, a time or text. */
+    COLUMN_BOUND,        /* A written time, or infinity or a year such as 9999. */
+};
+
+enum column_need {
+    NEED_OPTIONAL, /* May be absent, and nothing is said. */
+    NEED_EXPECTED, /* If no record has it, that is a warning, or an error if it looks misspelt. */
+    NEED_PRESENT,  /* Some record must have it. */
+    NEED_VALUE,    /* A record in which it is null is bad. */
+};
+
+struct column {
+    struct slice name; /* Borrowed. */
+    enum column_type type;
+    enum column_need need;
+};
+
+struct entry;
+
+/* Work on each entry that depends on no other, and that the workers can therefore do. Each thread
+ * opens its own. What `digest` returns is put in the entry's first cell, which must be of type
+ * COLUMN_VALUE, and lasts as long as the entry if it is in `arena`. */
+struct digester {
+    void *(*open)(const struct digester *digester);
+    const void *(*digest)(void *own, const struct entry *entry, struct arena *arena);
+    void (*close)(void *own);
+};
+
+struct request {
+    struct column *columns;
+    size_t count, capacity;
+    size_t *keys; /* The columns that make up each entry's key. */
+    size_t key_count;
+    const struct digester *digester; /* Or NULL. */
+    /* With --unwrap, the cell of `envelope_column` gets the record as it was read, as JSON. */
+    bool wants_envelope;
+    size_t envelope_column;
+    bool writes_records; /* Most records are written out, so their shapes are worth listing. */
+    /* If set, the time in this column counts even in a record that --where drops. */
+    bool follows_watermark;
+    size_t watermark_column;
+    /* The input's assignments are the operator's own, and only make columns: they come after the
+     * conditions, and records stay as they are. */
+    bool computes;
+    /* If set, a record whose `_op`, in this column, says that it changes another is neither tested
+     * nor computed, so that the operator gets to refuse it. */
+    bool skips_changes;
+    size_t op_column;
+    /* Fields that a file asks for, not the command line, and the FILE:LINE of each. Borrowed. */
+    struct text_list written, places;
+};
+
+/* The index of the column in each entry's cells. Equal columns are shared. */
+size_t request_column(struct request *request, struct column column);
+
+/* Gives each entry a key. With no names, all have the same empty one. */
+void request_key(struct request *request, struct text_list names, enum column_need need);
+
+void request_release(struct request *request);
+
+#endif

@@ -1,0 +1,317 @@
+#include "value/time/read.h"
+
+#include "base/word.h"
+#include "value/time/spelling.h"
+#include "value/time/zone_names.h"
+
+/* The years that 64 bits of nanoseconds hold whole, and those in which `auto` tells epoch units
+ * apart. */
+enum {
+    FIRST_YEAR = 1678,
+    LAST_YEAR = 2261
+};
+#define AUTO_EARLIEST (631152000 * SECOND) /* 1990-01-01 */
+#define AUTO_LATEST (4133980800 * SECOND)  /* 2101-01-01 */
+
+/* In seconds after 1970. */
+#define YEAR_1 INT64_C(-62135596800)
+#define YEAR_1601 INT64_C(-11644473600)
+#define YEAR_10000 INT64_C(253402300800)
+
+int64_t time_unit_named(const char *name)
+{
+    static const char *const names[] = {"ns", "us", "ms", "s"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return number_powers_of_ten[i * 3];
+    return 0;
+}
+
+static bool has_conversion(const char *pattern, const char *letters)
+{
+    for (; *pattern; pattern++)
+        if (*pattern == '%' && pattern[1] && strchr(letters, *++pattern))
+            return true;
+    return false;
+}
+
+bool time_format_parse(const char *name, struct time_format *format, struct error *error)
+{
+    format->counts_clock = strcmp(name, "ticks") == 0;
+    if (format->counts_clock || strcmp(name, "filetime") == 0) {
+        format->unit = 100;
+        format->origin = format->counts_clock ? YEAR_1 : YEAR_1601;
+        return true;
+    }
+    format->unit = time_unit_named(strcmp(name, "%s") == 0 ? "s" : name);
+    if (format->unit || strcmp(name, "auto") == 0)
+        return true;
+    if (!has_conversion(name, "YyFDxc") || has_conversion(name, "s") || strlen(name) > 100)
+        return error_usage(error,
+                           "%s is not auto, s, ms, us, ns, ticks, filetime, or a pattern with a "
+                           "year, such as '%%d/%%m/%%Y %%H:%%M'",
+                           phrase_quoted(slice_of(name)).text);
+    format->pattern = name;
+    return true;
+}
+
+static int32_t offset_of_local(const struct time_format *format, int64_t seconds, struct slice text)
+{
+    int32_t offset;
+    enum local_time occurs = zone_place_local(format->zone, seconds, &offset);
+    if (UNLIKELY(occurs == LOCAL_TWICE))
+        doubts_raise(format->doubts,
+                     "%s occurs twice, since the clocks went back; such times are taken as the "
+                     "first, unless they have an offset or an abbreviation such as CET",
+                     phrase_quoted(text).text);
+    if (UNLIKELY(occurs == LOCAL_SKIPPED))
+        doubts_raise(format->doubts,
+                     "%s never occurred, since the clocks went forward; such times are moved "
+                     "forward too. Is --input-tz right?",
+                     phrase_quoted(text).text);
+    return offset;
+}
+
+static bool offset_of_name(const struct time_format *format, const struct clock_reading *reading,
+                           struct slice text, int32_t *offset)
+{
+    enum zone_name_result result = zone_name_offset(slice_of(reading->zone_name), format->zone,
+                                                    clock_reading_seconds(reading), offset);
+    if (result == ZONE_NAME_GUESSED && !reading->is_mail_date)
+        doubts_raise(format->doubts,
+                     "%s: %s has several meanings, and was taken as North America's; name the "
+                     "zone that uses it with --input-tz ZONE",
+                     phrase_quoted(text).text, reading->zone_name);
+    return result != ZONE_NAME_UNKNOWN;
+}
+
+static enum time_result resolve(const struct time_format *format,
+                                const struct clock_reading *reading, struct slice text,
+                                int128 *time)
+{
+    if (!clock_reading_exists(reading))
+        return TIME_UNREADABLE;
+    bool is_far = reading->date.year < FIRST_YEAR || reading->date.year > LAST_YEAR;
+    int64_t seconds = clock_reading_seconds(reading);
+    int32_t offset = 0;
+    if (reading->has_offset) {
+        offset = reading->offset;
+    } else if (reading->zone_name[0]) {
+        if (!offset_of_name(format, reading, text, &offset))
+            return TIME_UNREADABLE;
+    } else if (format->needs_zone && !is_far) {
+        return TIME_NO_ZONE;
+    } else if (format->zone && reading->is_date_alone) {
+        /* A date means the start of its day whatever the clocks do. */
+        offset = zone_offset_of_local(format->zone, seconds);
+    } else if (format->zone) {
+        offset = offset_of_local(format, seconds, text);
+    }
+    *time = (int128)(seconds - offset) * SECOND + reading->nanosecond;
+    return is_far ? TIME_UNBOUNDED : TIME_OK;
+}
+
+/* number * unit, rounded down to a nanosecond. False if that is beyond all times. */
+static bool scale_epoch(const struct number *number, const struct value *value, int64_t unit,
+                        int128 *time)
+{
+    struct exact exact = number->wide ? exact_of_number(number, value)
+                                      : exact_of(number->coefficient, number->scale);
+    int128 scaled = 0;
+    bool fits = !exact.is_big && !__builtin_mul_overflow(exact.small, (int128)unit, &scaled);
+    for (int32_t scale = exact.scale; fits && scale < 0; scale++)
+        fits = !__builtin_mul_overflow(scaled, (int128)10, &scaled);
+    for (int32_t scale = exact.scale; scale > 0; scale--)
+        scaled = (scaled - (scaled < 0 ? 9 : 0)) / 10;
+    exact_release(&exact);
+    *time = scaled;
+    return fits && scaled > -TIME_INFINITY && scaled < TIME_INFINITY;
+}
+
+/* Outside the years 1 to 9999 the unit is surely wrong. */
+static enum time_result read_count(const struct time_format *format, const struct number *number,
+                                   const struct value *value, int128 *time)
+{
+    if (!scale_epoch(number, value, format->unit, time))
+        return TIME_UNREADABLE;
+    *time += (int128)format->origin * SECOND;
+    if (format->counts_clock && format->zone && time_is_near(*time)) {
+        int64_t seconds = floor_divide((int64_t)*time, SECOND);
+        *time -= (int128)offset_of_local(format, seconds, value_spelling(value)) * SECOND;
+    }
+    if (LIKELY(time_is_near(*time)))
+        return TIME_OK;
+    bool is_plausible = *time >= (int128)YEAR_1 * SECOND && *time < (int128)YEAR_10000 * SECOND;
+    return is_plausible ? TIME_UNBOUNDED : TIME_UNREADABLE;
+}
+
+static bool guess_epoch(const struct number *number, const struct value *value, int128 *time)
+{
+    for (int64_t unit = SECOND; unit; unit /= 1000) {
+        if (!number->scale && !number->wide)
+            *time = (int128)number->coefficient * unit;
+        else if (!scale_epoch(number, value, unit, time))
+            continue;
+        if (*time >= AUTO_EARLIEST && *time < AUTO_LATEST)
+            return true;
+    }
+    return false;
+}
+
+static enum time_result parse_text(const struct time_format *format, struct slice text,
+                                   int128 *time)
+{
+    struct clock_reading reading;
+    bool automatic = format->also_auto || (!format->pattern && !format->unit);
+    if (automatic && time_spelling_parse(text, &reading))
+        return resolve(format, &reading, text, time);
+    bool negative = slice_starts_with(text, SLICE("-"));
+    *time = negative ? -TIME_INFINITY : TIME_INFINITY;
+    return slice_equal_ignoring_case(slice_from(text, negative), SLICE("infinity"))
+               ? TIME_UNBOUNDED
+               : TIME_UNREADABLE;
+}
+
+/* Tries the pattern, then numbers, and then the usual spellings. */
+enum time_result time_parse_exact(const struct time_format *format, const struct value *value,
+                                  int128 *time)
+{
+    struct clock_reading reading;
+    struct number number;
+    if (value->type < VALUE_NUMBER)
+        return TIME_UNREADABLE;
+    if (UNLIKELY(value->flags & VALUE_ESCAPED)) {
+        struct arena arena = {0};
+        struct value plain = value_of(VALUE_TEXT, value_text(value, &arena));
+        enum time_result result = time_parse_exact(format, &plain, time);
+        arena_release(&arena);
+        return result;
+    }
+    struct slice text = value_spelling(value);
+    if (format->pattern && time_spelling_parse_pattern(slice_trim(text), format->pattern, &reading))
+        return resolve(format, &reading, text, time);
+    bool dashed = value->size > 4 && value->data[4] == '-';
+    if (!dashed && (!format->pattern || format->also_auto) &&
+        number_parse(value, &number) == NUMBER_OK) {
+        if (format->unit)
+            return read_count(format, &number, value, time);
+        if (guess_epoch(&number, value, time))
+            return TIME_OK;
+    }
+    return parse_text(format, slice_trim(text), time);
+}
+
+/* The pairs of digits in a word such as "12:34:56", each in its first byte. Where `layout` has no
+ * '0' the word must have the same byte, or the result is 0xFF throughout. */
+static inline uint64_t read_pairs(uint64_t word, const char *layout)
+{
+    uint64_t marks = word_non_digits(load_word(layout)), literal = (marks >> 7) * 0xFF;
+    uint64_t digits = word ^ load_word(layout);
+    return (digits & literal) | word_non_digits(digits ^ '0' * EACH_BYTE)
+               ? UINT64_MAX
+               : digits * 10 + (digits >> 8);
+}
+
+NEVER_INLINE bool learn_date(struct time_cache *cache, const char *text)
+{
+    uint64_t front = read_pairs(load_word(text), "0000-00-"),
+             back = read_pairs(load_word(text + 2), "00-00-00");
+    struct clock_reading reading = {.date = {(int)(front & 0xFF) * 100 + (int)(front >> 16 & 0xFF),
+                                             (int)(front >> 40 & 0xFF), (int)(back >> 48 & 0xFF)}};
+    if (back == UINT64_MAX || !clock_reading_exists(&reading) || reading.date.year < FIRST_YEAR ||
+        reading.date.year > LAST_YEAR)
+        return false;
+    *cache = (struct time_cache){load_word(text), load_word(text + 2),
+                                 calendar_days(reading.date) * SECONDS_PER_DAY};
+    return true;
+}
+
+/* Up to eight digits that end at `end`, with eight readable bytes before that; or -1. */
+static inline int64_t read_fraction(const char *end, size_t digits)
+{
+    uint64_t kept = UINT64_MAX << (8 - digits) * 8,
+             word = (load_word(end - 8) & kept) | ('0' * EACH_BYTE & ~kept);
+    return word_non_digits(word)
+               ? -1
+               : (int64_t)number_of_eight_digits(word) * number_powers_of_ten[9 - digits];
+}
+
+/* YYYY-MM-DDTHH:MM:SS and up to eight digits of fraction, on the cache's day, as if in UTC. */
+ALWAYS_INLINE bool read_on_known_day(const struct time_cache *cache, struct slice text,
+                                     int64_t *time)
+{
+    enum {
+        WHOLE = sizeof "YYYY-MM-DDTHH:MM:SS" - 1
+    };
+    const char *at = text.data;
+    if (text.size - WHOLE > 9 || load_word(at) != cache->year_and_month ||
+        load_word(at + 2) != cache->day || !cache->day || (at[10] != 'T' && at[10] != ' '))
+        return false;
+    uint64_t clock = read_pairs(load_word(at + 11), "00:00:00");
+    int64_t hour = (int64_t)(clock & 0xFF), minute = (int64_t)(clock >> 24 & 0xFF),
+            second = (int64_t)(clock >> 48 & 0xFF);
+    int64_t fraction = text.size == WHOLE ? 0
+                       : at[WHOLE] == '.' && text.size > WHOLE + 1
+                           ? read_fraction(slice_end(text), text.size - WHOLE - 1)
+                           : -1;
+    *time = (cache->midnight + hour * 3600 + minute * 60 + second) * SECOND + fraction;
+    return hour <= 23 && minute <= 59 && second <= 59 && fraction >= 0;
+}
+
+/* The same on any day, followed by Z, +HH:MM or nothing. */
+static bool parse_common(const struct time_format *format, struct time_cache *cache,
+                         struct slice text, int64_t *time)
+{
+    const char *end = slice_end(text), *zone = text.data + strlen("YYYY-MM-DDTHH:MM:SS");
+    if (zone > end || (!(cache->day && load_word(text.data) == cache->year_and_month &&
+                         load_word(text.data + 2) == cache->day) &&
+                       !learn_date(cache, text.data)))
+        return false;
+    while (zone < end && (is_digit(*zone) || *zone == '.'))
+        zone++;
+    struct slice clock = slice_between(text.data, zone);
+    bool has_ninth = clock.size == strlen("YYYY-MM-DDTHH:MM:SS.123456789") && is_digit(zone[-1]);
+    int32_t offset = 0;
+    clock.size -= has_ninth;
+    if (!read_on_known_day(cache, clock, time) ||
+        (zone == end ? format->needs_zone : !zone_parse_offset(slice_between(zone, end), &offset)))
+        return false;
+    if (zone == end && format->zone)
+        offset = offset_of_local(format, floor_divide(*time, SECOND), text);
+    *time += (has_ninth ? zone[-1] - '0' : 0) - offset * SECOND;
+    return true;
+}
+
+NEVER_INLINE enum time_result parse_unusual(const struct time_format *format,
+                                            struct time_cache *cache, const struct value *value,
+                                            int64_t *time)
+{
+    if (cache && parse_common(format, cache, value_spelling(value), time))
+        return TIME_OK;
+    int128 exact = 0;
+    struct number number;
+    if (cache && !format->unit && number_parse_long(value, &number) &&
+        guess_epoch(&number, value, &exact)) {
+        *time = (int64_t)exact;
+        return TIME_OK;
+    }
+    enum time_result result = time_parse_exact(format, value, &exact);
+    if (result == TIME_UNBOUNDED)
+        *time = exact < 0 ? TIME_MIN : TIME_MAX;
+    else
+        *time = (int64_t)exact;
+    return result;
+}
+
+/* The hot path is a time in UTC on the same day as the last. */
+enum time_result time_parse(const struct time_format *format, struct time_cache *cache,
+                            const struct value *value, int64_t *time)
+{
+    if (UNLIKELY(!cache || format->pattern || (format->unit && !format->also_auto)))
+        return parse_unusual(format, NULL, value, time);
+    bool is_utc = value->size && value->data[value->size - 1] == 'Z';
+    if (LIKELY((is_utc || !(format->zone || format->needs_zone)) &&
+               read_on_known_day(cache, (struct slice){value->data, value->size - is_utc}, time)))
+        return TIME_OK;
+    return parse_unusual(format, cache, value, time);
+}
