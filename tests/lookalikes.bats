@@ -195,3 +195,39 @@ silent() {
     fails 0 '--delimiter has no effect' -- ewindow --delimiter ';' --to csv clicks.ndjson
     silent ewindow --delimiter , clicks.ndjson clicks.csv
 }
+
+@test "the spaces that align an SQL client's columns are no part of the cells" {
+    local text size
+    for text in \
+        '+----+------+\n| id | name |\n+----+------+\n|  1 | a    |\n| 22 | b c  |\n+----+------+\n' \
+        '| id | name |\n|---:|------|\n|  1 | a    |\n| 22 | b c  |\n' \
+        'id  ,name \r\n----,-----\r\n   1,a    \r\nid  ,name \r\n----,-----\r\n  22,b c  \r\n'; do
+        for size in 1 0; do
+            printf '%b' "$text" | ETIDE_BLOCK_SIZE=$size silent ededup-upsert -k id --totals drop --fields id,name --to csv |
+                same id,name 1,a '22,b c'
+        done
+    done
+    rows ' id ' ---- ' a' '(1 row)' | records --totals drop | same '{"id":"a"}'
+    rows 'id ,name' '1,a ' | records --totals drop | same '{"id":1,"name":"a "}'
+}
+
+@test "the header of a file with no rows is not taken for units" {
+    rows id,qty,price id,qty,price 1,2,3 | records | same '{"id":1,"qty":2,"price":3}'
+    printf 'id,qty,price\n\xef\xbb\xbfprice,id,qty\n3,1,2\n' | records | same '{"id":1,"qty":2,"price":3}'
+}
+
+@test "a comment that has as many cells as the header is warned of" {
+    fails 0 stdin:3 --comment -- ewindow < <(rows k,v a,1 '#restarted at noon, by hand')
+    rows k,v '#ff0000,1' '#1 hit,2' '#rust #go,3' '"#quoted as data",4' | silent ewindow | same count 4
+    rows '{"k":"#restarted at noon","v":1}' | esalt --strip --to csv | silent ewindow | same count 1
+}
+
+@test "a doubt about the file of --into names no option that would not apply to it" {
+    local line
+    rows id,v 2,b >new.csv
+    for line in '# restarted' '(1 row)'; do
+        rows id,v 1,a "$line" >all.csv
+        fails 0 all.csv:3 'give it as input' -- ededup-upsert -k id --into all.csv new.csv
+        silent ededup-upsert -k id --into all.csv new.csv
+    done
+}

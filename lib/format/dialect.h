@@ -82,7 +82,7 @@ struct dialect {
     struct dialect_options options;
 
     /* The rest is for CSV only. */
-    bool padded; /* The header has a space after each delimiter, so the cells are trimmed. */
+    bool padded; /* The header shows that spaces only set the cells apart, so they are trimmed. */
     int totals;  /* enum totals_choice */
     const struct shape *shape;
     int *columns; /* For each column asked for, its cell, or a NAME_ value. */

@@ -222,6 +222,34 @@ static void warn_of_comment(const struct search *search, const struct line *head
                      phrase_quoted(first).text);
 }
 
+static bool has_padded_name(const struct csv_row *header)
+{
+    for (size_t i = 0; i < header->count; i++)
+        if (slice_trim(header->cells[i].raw).size < header->cells[i].raw.size)
+            return true;
+    return false;
+}
+
+/* Whether the spaces around cells are no part of them. That is so if the header has one after each
+ * delimiter, or if it is padded and has a ruler below it, as when an SQL client aligns columns. */
+static enum sniff_result find_padding(struct search *search, const struct line *header,
+                                      bool *is_padded)
+{
+    const struct sniff *sniff = search->sniff;
+    bool is_named = sniff->options->header.count;
+    *is_padded = !is_named && csv_header_is_padded(&search->row);
+    if (*is_padded || is_named || sniff->options->is_carried || !has_padded_name(&search->row))
+        return SNIFF_DONE;
+    struct slice rest = slice_between(header->next, slice_end(sniff->text));
+    const char *newline = memchr(rest.data, search->newline, rest.size);
+    if (!newline)
+        return sniff->ended ? SNIFF_DONE : SNIFF_MORE;
+    struct slice below = slice_between(rest.data, newline);
+    below.size -= slice_ends_with(below, SLICE("\r"));
+    *is_padded = csv_is_ruler(below, header->delimiter);
+    return SNIFF_DONE;
+}
+
 static enum sniff_result adopt(struct search *search, struct line *header, struct dialect *dialect,
                                struct error *error)
 {
@@ -246,13 +274,16 @@ static enum sniff_result adopt(struct search *search, struct line *header, struc
         return SNIFF_FAILED;
     }
     split(search, header);
+    bool is_padded;
+    if (find_padding(search, header, &is_padded) == SNIFF_MORE)
+        return SNIFF_MORE;
     struct shape draft = {.delimiter = header->delimiter,
                           .names = named ? sniff->options->header : search->names,
                           .nulls = sniff->options->nulls,
                           .decimal = sniff->options->decimal};
     dialect->syntax = SYNTAX_CSV;
     dialect->newline = search->newline;
-    dialect->padded = !named && csv_header_is_padded(&search->row);
+    dialect->padded = is_padded;
     dialect->shape = shape_intern(sniff->shapes, &draft);
     dialect->heading = (struct csv_heading){
         .rules = rules_for(search, header->delimiter),

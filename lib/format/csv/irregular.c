@@ -79,7 +79,8 @@ static void follow_header(struct csv_scanner *scanner)
 {
     const struct csv_judge *judge = &scanner->judge;
     struct csv_layout *layout = arena_zeroed(scanner->arena, csv_layout_size(judge->named));
-    layout->is_padded = csv_header_is_padded(&judge->row);
+    bool is_copy = slice_equal(scanner->raw, buffer_slice(&scanner->dialect->heading.line));
+    layout->is_padded = is_copy ? scanner->dialect->padded : csv_header_is_padded(&judge->row);
     layout->count = judge->named;
     bool is_as_first = layout->count == scanner->dialect->shape->names.count &&
                        layout->is_padded == scanner->dialect->padded;
@@ -126,9 +127,21 @@ static enum scan_result act_on_header(struct csv_scanner *scanner, enum csv_row_
     return SCAN_BLANK;
 }
 
+/* The options that would settle it do not apply to a carried file, so this names none. */
+static enum scan_result warn_of_carried_row(struct csv_scanner *scanner)
+{
+    doubts_raise(scanner->doubts,
+                 "%s may not be one record, but was kept as one, since options such as --comment, "
+                 "--quote and --totals do not apply to this file; to use them, give it as input",
+                 phrase_quoted(scanner->raw).text);
+    return SCAN_RECORD;
+}
+
 static enum scan_result act_on_totals(struct csv_scanner *scanner, enum csv_row_kind kind,
                                       struct error *error)
 {
+    if (scanner->dialect->options.is_carried && kind == ROW_RULER)
+        return warn_of_carried_row(scanner);
     if (scanner->dialect->totals)
         return scanner->dialect->totals == TOTALS_DROP ? SCAN_TOTALS : SCAN_RECORD;
     if (kind == ROW_LIKE_RULER) {
@@ -253,6 +266,8 @@ enum scan_result csv_screen(struct csv_scanner *scanner, struct csv_line *line, 
         warn_of_short_row(scanner, line);
         return SCAN_RECORD;
     default:
+        if (scanner->dialect->options.is_carried && kind != ROW_LIKE_NOTE)
+            return warn_of_carried_row(scanner);
         warn_of_lookalike(scanner, kind);
         return SCAN_RECORD;
     }

@@ -14,6 +14,8 @@ void csv_judge_prepare(struct csv_heading *heading)
     csv_totals_add_starts(&heading->sieve);
     csv_sieve_add_signs(&heading->sieve, BYTE_ORDER_MARK[0], BYTE_ORDER_MARK[1]);
     csv_sieve_add_signs(&heading->sieve, '#', ' ');
+    for (int letter = 'a'; letter <= 'z'; letter++)
+        csv_sieve_add_signs(&heading->sieve, '#', (char)letter);
     csv_sieve_add_signs(&heading->sieve, '#', '#');
     csv_sieve_add_signs(&heading->sieve, '/', '/');
     if (heading->names.count > 1)
@@ -216,6 +218,13 @@ static enum csv_row_kind judge_as_ruler(const struct csv_row *row,
     return csv_underlines(row, heading->names) ? ROW_LIKE_RULER : ROW_DATA;
 }
 
+/* As in "#restarted at noon", but not a colour, a rank such as "#1 hit", or a list of hashtags. */
+static bool is_hash_and_words(struct slice cell)
+{
+    return cell.size > 1 && cell.data[0] == '#' && is_letter(cell.data[1]) &&
+           slice_count(cell, ' ') && slice_count(cell, '#') == 1;
+}
+
 static enum csv_row_kind judge_as_prose(const struct csv_row *row,
                                         const struct csv_heading *heading, struct slice text)
 {
@@ -224,7 +233,8 @@ static enum csv_row_kind judge_as_prose(const struct csv_row *row,
     /* A full row such as "#ff0000,red" is data. */
     bool is_spaced = slice_starts_with(text, SLICE("# ")) ||
                      slice_starts_with(text, SLICE("## ")) || slice_starts_with(text, SLICE("// "));
-    if (is_spaced || (row->count != width && comment_is_likely(slice_trim(text))))
+    if (is_spaced || (row->count != width && comment_is_likely(slice_trim(text))) ||
+        (!row->cells[0].is_quoted && is_hash_and_words(row->cells[0].text)))
         return ROW_LIKE_COMMENT;
     if (width > 1 && (lone.size || row->count < width) && csv_is_note(row->cells[0].text))
         return ROW_LIKE_NOTE;

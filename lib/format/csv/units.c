@@ -1,5 +1,6 @@
 #include "format/csv/units.h"
 
+#include "format/comments.h"
 #include "value/shape.h"
 
 static bool is_one_of(struct slice text, const char *const *words)
@@ -58,6 +59,20 @@ static bool labels_numbers(const struct csv_row *first, const struct csv_row *se
     return has_unit || has_two_words;
 }
 
+/* After a file with no rows, `cat` puts the next file's header directly below the first. */
+static bool has_only_names(struct csv_row *row, const struct csv_heading *heading)
+{
+    struct slice *first = &row->cells[0].text;
+    if (slice_starts_with(*first, SLICE(BYTE_ORDER_MARK)))
+        *first = slice_from(*first, strlen(BYTE_ORDER_MARK));
+    int *columns = arena_zeroed(&row->arena, row->count * sizeof *columns);
+    csv_heading_match(heading, row, columns, &row->arena);
+    for (size_t i = 0; i < row->count; i++)
+        if (columns[i] < 0)
+            return false;
+    return true;
+}
+
 bool csv_units_check_row(struct csv_units_check *check, const struct csv_heading *heading,
                          const struct csv_line *line)
 {
@@ -70,7 +85,7 @@ bool csv_units_check_row(struct csv_units_check *check, const struct csv_heading
     csv_row_split(&second, line->text, heading->rules, true);
     struct csv_line first_line = {.text = buffer_slice(&check->first)};
     bool found = labels_numbers(&first, &second, heading->nulls) &&
-                 !csv_is_marked(heading, &first, &first_line) &&
+                 !has_only_names(&first, heading) && !csv_is_marked(heading, &first, &first_line) &&
                  !csv_is_marked(heading, &second, line);
     csv_row_release(&first);
     csv_row_release(&second);

@@ -148,6 +148,14 @@ static bool take_half_day(struct cursor *cursor, int *hour)
     return valid;
 }
 
+/* SQL Server puts a colon before milliseconds. Two digits there would be the frames of a film. */
+static bool take_fraction_sign(struct cursor *cursor)
+{
+    if (next_is(cursor, ":") && digits_ahead(&(struct cursor){cursor->at + 1, cursor->end}) == 3)
+        return take_one_of(cursor, ":");
+    return take_one_of(cursor, ".,");
+}
+
 static bool take_clock(struct cursor *cursor, struct clock_reading *reading)
 {
     bool basic = digits_ahead(cursor) >= 4, has_seconds;
@@ -160,7 +168,7 @@ static bool take_clock(struct cursor *cursor, struct clock_reading *reading)
     has_seconds = basic ? digits_ahead(cursor) > 0 : take_one_of(cursor, ":");
     if (has_seconds && !take_number(cursor, 2, 2, &reading->second))
         return false;
-    if (has_seconds && take_one_of(cursor, ".,") && !take_fraction(cursor, &reading->nanosecond))
+    if (has_seconds && take_fraction_sign(cursor) && !take_fraction(cursor, &reading->nanosecond))
         return false;
     return take_half_day(cursor, &reading->hour);
 }
