@@ -1,7 +1,7 @@
 /* --memory: what an operator holds, and who can move some of that to disk.
  *
  * Whatever can spill joins the budget. The operator calls budget_relieve at points where it holds
- * no pointer into any of them; the job calls it too, after each call on the operator. */
+ * no pointer into any of them; the runtime calls it too, after each call on the operator. */
 #ifndef ETIDE_BASE_BUDGET_H
 #define ETIDE_BASE_BUDGET_H
 

@@ -1,6 +1,6 @@
 /* A doubt is a warning about a record that can still be used, such as a local time that occurs
  * twice. Code that runs on a worker cannot warn, so it raises a doubt, which travels with the
- * batch. The job then warns once of each kind, naming the first record that raised it.
+ * batch. The runtime then warns once of each kind, naming the first record that raised it.
  *
  * A suspicion is a doubt that any other record can refute, such as that a field's epoch times are
  * really dates. It is reported at the end of input, if none has. */

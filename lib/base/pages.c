@@ -5,7 +5,7 @@
 
 enum {
     PAGE = 4096,
-    FEW_PAGES = 4 /* A job that takes no more would only waste the last. */
+    FEW_PAGES = 4 /* A run that takes no more would only waste the last. */
 };
 
 static atomic_size_t taken;

@@ -1,4 +1,5 @@
-/* Catches Ctrl-C, SIGTERM and SIGHUP, so that a live run can save its dead letters before it goes.
+/* Catches Ctrl-C, SIGTERM and SIGHUP, so that a run can save its dead letters and end its --exec
+ * command before it goes. Only a run that has either watches for them; any other dies at once.
  * Signals belong to the process, so this state is global. */
 #ifndef ETIDE_IO_INTERRUPT_H
 #define ETIDE_IO_INTERRUPT_H

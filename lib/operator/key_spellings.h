@@ -1,9 +1,9 @@
 /* Keys compare as text, so 1.0 and 1 are two keys. That is rarely meant: pandas and spreadsheets
- * add the ".0" to a column of ids. This warns, once, when a job has a key in both spellings.
+ * add the ".0" to a column of ids. This warns, once, when a run has a key in both spellings.
  *
  * Ordinary keys must cost next to nothing, so only a sample of each spelling is kept. While both
  * samples are complete the warning needs a true pair; after that, one key of each spelling will do.
- * The job shows it every batch. An operator shows it the keys that come from elsewhere. */
+ * The runtime shows it every batch. An operator shows it the keys that come from elsewhere. */
 #ifndef ETIDE_OPERATOR_KEY_SPELLINGS_H
 #define ETIDE_OPERATOR_KEY_SPELLINGS_H
 

@@ -1,4 +1,4 @@
-/* A job's sinks, among them that of bad records. */
+/* A run's sinks, among them that of bad records. */
 #include "operator/context.h"
 
 #include "base/base64.h"

@@ -4,7 +4,7 @@
 
 #include "operator/context.h"
 
-/* It lasts as long as the job's outputs, and belongs to the job. */
+/* It lasts as long as the run's outputs, and belongs to the run. */
 struct report;
 
 /* `names` has a space between each two. It is the main output; NULL on failure. */

@@ -5,7 +5,7 @@
 
 #include "operator/context.h"
 
-/* The job's commit owns it. NULL on failure. */
+/* The run's commit owns it. NULL on failure. */
 struct parts *split_folder_open(struct context *context, const char *folder, struct error *error);
 
 /* A part called `name`, which may be any text: it is made safe, and gets the format's ending. */

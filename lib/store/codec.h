@@ -1,4 +1,5 @@
-/* The one binary encoding of what is stored: partial results, and any state or spill.
+/* The binary encoding of partial results, state and rollups. Temporary files use it too, but may
+ * also hold bytes that mean something only to their own process.
  * It is a released format, described in etide-state(5): add to it, never change it. */
 #ifndef ETIDE_STORE_CODEC_H
 #define ETIDE_STORE_CODEC_H

@@ -41,7 +41,7 @@ void trace_generated(struct recorder *recorder, struct slice field);
 void trace_hide_values(struct recorder *recorder);
 bool trace_hides_values(const struct recorder *recorder);
 
-/* A source of the first input that the job may not read itself. */
+/* A source of the first input that the run may not read itself. */
 void trace_source(struct recorder *recorder, const char *path);
 
 /* A folder whose rows, from earlier runs, come out again, and that gains this run's. */

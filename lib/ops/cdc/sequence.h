@@ -49,4 +49,37 @@ void sequence_finish(struct sequence *sequence, bool is_saved);
 bool sequence_save(const struct sequence *sequence, struct state *state, struct error *error);
 bool sequence_load(struct sequence *sequence, struct state *state, struct error *error);
 
+/* The rest is shared by sequence.c and transaction.c. */
+
+/* A change, and the record to count or blame for it. Of a record's changes only the first counts.
+ */
+struct logged_change {
+    const struct change *change;
+    const struct record *record;
+    bool counts;
+};
+
+/* False if `text` is no position. */
+bool position_set(struct position *position, struct slice text);
+
+/* Leaves the position's bytes in `version`, which the next function then goes by. */
+bool sequence_read_position(struct sequence *sequence, struct slice text, struct error *error);
+bool sequence_is_past_until(const struct sequence *sequence);
+
+/* This is where the log should resume. */
+void sequence_reach(struct sequence *sequence, struct slice text, struct slice bytes, int64_t time);
+
+/* `transaction` is a number for the one that has been held, or 0. */
+bool sequence_apply(struct sequence *sequence, const struct logged_change *item,
+                    uint64_t transaction, struct error *error);
+
+/* A transaction that is still open is dropped as unfinished. */
+void transaction_open(struct sequence *sequence, struct slice transaction, bool headless);
+
+/* Holds the change, or applies it if it belongs to no transaction. */
+bool transaction_take_change(struct sequence *sequence, const struct logged_change *item,
+                             struct error *error);
+bool transaction_commit(struct sequence *sequence, const struct record *record,
+                        const struct change *change, struct error *error);
+
 #endif

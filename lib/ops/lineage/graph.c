@@ -82,13 +82,13 @@ static struct dataset *meet(struct graph *graph, const json_t *described)
     return dataset;
 }
 
-static struct version *add_version(struct graph *graph, struct dataset *dataset,
-                                   struct slice context, struct slice stamp)
+static struct version *add_version(struct graph *graph, struct dataset *dataset, struct slice job,
+                                   struct slice stamp)
 {
     struct version *version = arena_alloc(&graph->arena, sizeof *version);
-    *version = (struct version){dataset, dataset->latest,
-                                context.data ? arena_copy(&graph->arena, context) : context,
-                                .stamp = arena_copy(&graph->arena, stamp)};
+    *version =
+        (struct version){dataset, dataset->latest, job.data ? arena_copy(&graph->arena, job) : job,
+                         .stamp = arena_copy(&graph->arena, stamp)};
     return dataset->latest = version;
 }
 
@@ -119,9 +119,9 @@ static void carry(struct graph *graph, struct version *from, struct version *to)
 /* A reader is tied to the writers since the last reader, who held the pipe when it did, and whose
  * rows add up to just what it read. So neither a reused inode nor a program in between ties two. */
 static struct version *read_pipe(struct graph *graph, struct dataset *pipe, const json_t *facet,
-                                 struct slice context)
+                                 struct slice job)
 {
-    struct version *joined = add_version(graph, pipe, context, SLICE("")), *end = joined->older;
+    struct version *joined = add_version(graph, pipe, job, SLICE("")), *end = joined->older;
     int64_t left = tree_integer_at(facet, "rows", -1);
     for (; end && !end->is_joined && end->rows <= left &&
            end->until >= tree_integer_at(facet, "from", 0);
@@ -148,7 +148,7 @@ static struct version *read_file(struct graph *graph, struct dataset *dataset, s
     if (known && known->version->dataset == dataset)
         return known->version;
     if (known) {
-        carry(graph, known->version, add_version(graph, dataset, known->version->context, stamp));
+        carry(graph, known->version, add_version(graph, dataset, known->version->job, stamp));
         json_object_update(dataset->fields, known->version->dataset->fields);
     } else if (latest && stamp.size && latest->stamp.size) {
         add_version(graph, dataset, (struct slice){0}, stamp)->broken =
@@ -165,14 +165,14 @@ static struct version *read_renamed(struct graph *graph, struct version *version
 {
     struct version *renamed = arena_alloc(&graph->arena, sizeof *renamed);
     if (version->in) {
-        *renamed = (struct version){version->dataset, .context = version->context,
+        *renamed = (struct version){version->dataset, .job = version->job,
                                     .broken = "its columns were given other names with --header",
                                     .is_joined = true};
         add_gap(graph, (struct gap){.from = version, .to = renamed, .reason = renamed->broken});
         return renamed;
     }
     const json_t *fields = json_object_get(facet_of(input, "schema"), "fields");
-    *renamed = (struct version){version->dataset, .context = version->context, .is_renamed = true};
+    *renamed = (struct version){version->dataset, .job = version->job, .is_renamed = true};
     for (size_t i = 0; i < json_array_size(fields); i++)
         arena_append(&graph->arena, &renamed->columns,
                      arena_copy(&graph->arena, tree_text_at(json_array_get(fields, i), "name")));
@@ -180,12 +180,12 @@ static struct version *read_renamed(struct graph *graph, struct version *version
     return renamed;
 }
 
-struct version *graph_read(struct graph *graph, const json_t *input, struct slice context)
+struct version *graph_read(struct graph *graph, const json_t *input, struct slice job)
 {
     struct dataset *dataset = meet(graph, input);
     const json_t *facet = facet_of(input, EVENT_FACET);
     struct version *version = dataset->is_pipe
-                                  ? read_pipe(graph, dataset, facet, context)
+                                  ? read_pipe(graph, dataset, facet, job)
                                   : read_file(graph, dataset, tree_text_at(facet, "stamp"));
     if (!json_object_get(facet, "renamed") || version->broken)
         return version;
@@ -199,14 +199,14 @@ struct reading {
 };
 
 static struct version *version_read(struct graph *graph, struct map *read, const json_t *input,
-                                    struct slice context)
+                                    struct slice job)
 {
     const struct dataset *dataset = dataset_for(graph, input);
     struct map_key key = map_key_of(dataset->key.bytes);
     struct reading *reading = map_find(read, &key);
     if (!reading)
         (reading = map_add_copy(read, key, sizeof *reading))->version =
-            graph_read(graph, input, context);
+            graph_read(graph, input, job);
     return reading->version;
 }
 
@@ -217,7 +217,7 @@ static void add_edges(struct graph *graph, struct map *read, struct version *to,
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         const json_t *input = json_array_get(inputs, i),
                      *ways = json_object_get(input, "transformations");
-        struct edge edge = {version_read(graph, read, input, to->context), to,
+        struct edge edge = {version_read(graph, read, input, to->job), to,
                             arena_copy(&graph->arena, tree_text_at(input, "field")),
                             .column = column, .has_failed = has_failed};
         note_field(edge.from->dataset, edge.field);
@@ -255,19 +255,18 @@ static void describe(struct graph *graph, struct map *read, struct version *vers
               has_failed);
 }
 
-static struct version *write_version(struct graph *graph, const json_t *output,
-                                     struct slice context)
+static struct version *write_version(struct graph *graph, const json_t *output, struct slice job)
 {
     struct dataset *dataset = meet(graph, output);
     const json_t *facet = facet_of(output, EVENT_FACET), *after = json_object_get(facet, "after");
     struct version *former = after ? read_file(graph, dataset, tree_text_at(facet, "after")) : NULL;
-    struct version *version = add_version(graph, dataset, context, tree_text_at(facet, "stamp"));
+    struct version *version = add_version(graph, dataset, job, tree_text_at(facet, "stamp"));
     struct map_key key = map_key_of(version->stamp);
     version->rows = MAX(tree_integer_at(facet, "rows", 0), 0);
     version->began = tree_integer_at(facet, "began", 0);
     version->ended = tree_integer_at(facet, "ended", INT64_MAX);
     version->until = tree_integer_at(facet, "until", INT64_MAX);
-    if (former && !former->context.data && !former->broken)
+    if (former && !former->job.data && !former->broken)
         former->broken = "it had rows of unknown origin before a tool with lineage added to it";
     if (former)
         carry(graph, former, version);
@@ -278,7 +277,7 @@ static struct version *write_version(struct graph *graph, const json_t *output,
     return version;
 }
 
-static struct slice context_of(const json_t *event)
+static struct slice job_of(const json_t *event)
 {
     return tree_text_at(json_object_get(event, "job"), "name");
 }

@@ -28,7 +28,7 @@ struct gap {
 struct version {
     struct dataset *dataset;
     struct version *older;
-    struct slice context; /* That wrote it; no data for an original source. */
+    struct slice job; /* That wrote it; no data for an original source. */
     struct slice stamp;
     const char *broken; /* Why it is not known where its rows come from; or NULL. */
     struct text_list columns;
@@ -87,7 +87,7 @@ void graph_add_event(struct graph *graph, json_t *event);
 void graph_settle(struct graph *graph);
 
 /* What a run got from one of the inputs in its event. */
-struct version *graph_read(struct graph *graph, const json_t *input, struct slice context);
+struct version *graph_read(struct graph *graph, const json_t *input, struct slice job);
 
 void graph_add_tag(struct graph *graph, struct tag tag);
 

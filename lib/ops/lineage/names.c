@@ -122,7 +122,7 @@ bool dataset_has_column(const struct dataset *dataset, struct slice column, stru
 
 bool version_may_have(const struct version *version, struct slice column)
 {
-    if (!version->context.data || version->broken || version->is_static ||
+    if (!version->job.data || version->broken || version->is_static ||
         slice_equal(column, SLICE(EVERY_COLUMN)))
         return true;
     for (size_t i = 0; i < version->columns.count; i++)
@@ -153,7 +153,7 @@ struct phrase version_phrase(const struct version *version)
     if (version->dataset->is_pipe)
         snprintf(phrase.text, sizeof phrase.text, "the pipe %s %s",
                  version->is_joined ? "into" : "from",
-                 version->context.data ? version->context.data : "a job");
+                 version->job.data ? version->job.data : "a job");
     else
         snprintf(phrase.text, sizeof phrase.text, "%s", version->dataset->name.data);
     return phrase;

@@ -121,12 +121,12 @@ bool sources_check(struct verdicts *self, struct context *context, struct error 
             continue;
         json_object_setn_new_nocheck(seen, dataset->name.data, dataset->name.size, json_true());
         note_tagged_names(self, dataset);
-        if (!reached->version->context.data && !is_trusted(self->config, dataset))
+        if (!reached->version->job.data && !is_trusted(self->config, dataset))
             warn_of_lost_columns(self, dataset, context);
         is_fine = check_tags_on(self, dataset, &is_tagged, error) &&
                   (is_trusted(self->config, dataset) || check_strays(self, dataset, error));
         has_tagged |= is_tagged;
-        if (is_tagged || reached->version->context.data || reached->version->broken)
+        if (is_tagged || reached->version->job.data || reached->version->broken)
             continue;
         buffer_printf(&untagged, "%s%s", untagged.size ? ", " : "", dataset->name.data);
     }

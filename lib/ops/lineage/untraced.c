@@ -43,7 +43,7 @@ static const char *untraced_writer(const struct dataset *table, int64_t version)
 void warn_of_untraced_commits(const struct version *version, struct context *context)
 {
     struct dataset *dataset = version->dataset;
-    if (!dataset->is_file || !version->context.data || version->is_static || version->stamp.size ||
+    if (!dataset->is_file || !version->job.data || version->is_static || version->stamp.size ||
         dataset->is_inspected)
         return;
     dataset->is_inspected = true;

@@ -66,7 +66,7 @@ static void lend_fields(const json_t *input, const struct version *named)
 {
     const json_t *schema = json_object_get(json_object_get(input, "facets"), "schema");
     const json_t *fields = json_object_get(schema, "fields");
-    if (named->context.data || named->dataset->has_schema)
+    if (named->job.data || named->dataset->has_schema)
         return;
     for (size_t i = 0; i < json_array_size(fields); i++)
         json_object_set_new(named->dataset->fields,
@@ -81,7 +81,7 @@ static bool find_inputs(struct verdicts *self, struct context *context, struct e
         struct version *version =
             graph_read(&self->graph, json_array_get(inputs, i), slice_of(context->settings->tool));
         /* Even with --dataset, what is known of the input still counts. */
-        if (!self->config->dataset || (version->context.data && !version->broken))
+        if (!self->config->dataset || (version->job.data && !version->broken))
             add_input(self, version);
     }
     bool found = !self->config->dataset || add_named_input(self, error);

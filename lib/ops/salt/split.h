@@ -1,7 +1,7 @@
 /* --split: one file for each partition, all open at once.
  *
  * split_init; split_write for each row; split_finish; split_release, which a zeroed split allows
- * too. The job's commit owns the files. */
+ * too. The run's commit owns the files. */
 #ifndef ETIDE_OPS_SALT_SPLIT_H
 #define ETIDE_OPS_SALT_SPLIT_H
 
