@@ -41,10 +41,10 @@ struct state *state_peek(struct context *context, const char *folder, const char
 
 /* Where a first batch saves what it started from, so that a rerun can too; or NULL. It is published
  * before all else, as the state of a run with no ID. */
-struct state *state_start(struct state *state);
+struct state *state_start(struct state *stored);
 
 /* Fails if what has been loaded was damaged, or is not all that there was. */
-bool state_loaded(struct state *state, struct error *error);
+bool state_loaded(struct state *stored, struct error *error);
 
 /* The value of an option that has one text, which may be NULL. */
 struct text_list state_text(const char *text, struct arena *arena);

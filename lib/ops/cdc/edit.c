@@ -118,7 +118,8 @@ static bool put_as(struct edit *edit, struct map_key key, const struct keyed_row
 {
     struct replica *replica = edit->replica;
     struct upsert *upsert = &replica->upsert;
-    bool deletes = role & STAMP_DELETES, deletes_unseen = deletes && is_unseen(row);
+    bool deletes = role & STAMP_DELETES;
+    bool deletes_unseen = deletes && edit->change && is_unseen(row);
     contents.version = replay_add_stamps(edit, key, row, role);
     struct upsert_change change = {key, contents, .deletes = deletes, .is_newest = true};
     enum upsert_effect effect = upsert_apply(upsert, &change);

@@ -312,7 +312,7 @@ static void add_gaps(struct graph *graph, struct map *read, const json_t *event,
                                    : "its job's events have no columnLineage";
     }
     for (size_t i = 0; gap.reason && i < json_array_size(inputs); i++) {
-        gap.from = version_read(graph, read, json_array_get(inputs, i), context_of(event));
+        gap.from = version_read(graph, read, json_array_get(inputs, i), job_of(event));
         add_gap(graph, gap);
         if (!gap.described)
             allow_any_column(gap.from->dataset);
@@ -326,11 +326,11 @@ static void apply(struct graph *graph, const json_t *event, bool is_static)
     bool has_failed = json_object_get(event, "failed");
     struct map read = {0};
     for (size_t i = 0; i < json_array_size(inputs); i++)
-        version_read(graph, &read, json_array_get(inputs, i), context_of(event));
+        version_read(graph, &read, json_array_get(inputs, i), job_of(event));
     for (size_t i = 0; i < json_array_size(outputs); i++) {
         const json_t *output = json_array_get(outputs, i);
         struct version *version = is_static ? dataset_for(graph, output)->latest
-                                            : write_version(graph, output, context_of(event));
+                                            : write_version(graph, output, job_of(event));
         describe(graph, &read, version, output, has_failed);
         if (is_static && !has_failed)
             add_gaps(graph, &read, event, output);
@@ -356,7 +356,7 @@ void graph_add_event(struct graph *graph, json_t *event)
     graph->scratch.size = 0;
     buffer_printf(
         &graph->scratch, "%s %s %s", tree_text_at(json_object_get(event, "job"), "namespace").data,
-        context_of(event).data,
+        job_of(event).data,
         tree_text_at(json_array_get(json_object_get(event, "outputs"), 0), "namespace").data);
     json_object_set(graph->described, buffer_text(&graph->scratch), event);
 }
@@ -369,7 +369,7 @@ static void add_static_versions(struct graph *graph, const json_t *event)
     for (size_t i = 0; i < json_array_size(outputs); i++) {
         struct dataset *dataset = meet(graph, json_array_get(outputs, i));
         if (!dataset->latest || !dataset->latest->is_static)
-            add_version(graph, dataset, context_of(event), SLICE(""))->is_static = true;
+            add_version(graph, dataset, job_of(event), SLICE(""))->is_static = true;
     }
 }
 
