@@ -80,7 +80,7 @@ static bool read_with_scanner(struct slice text, char delimiter, struct transcri
                               .shape = &shape,
                               .columns = (int[]){0, 1, 2, 3},
                               .column_count = CSV_WIDTH,
-                              .heading.rules = {delimiter, '\n'},
+                              .heading.rules = {.delimiter = delimiter, .newline = '\n'},
                               .heading.sieve.delimiter = delimiter};
     struct scanner scanner;
     struct field_list fields = {0};

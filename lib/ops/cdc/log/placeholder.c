@@ -23,7 +23,8 @@ static bool equals_apart_from_punctuation(struct slice text, const char *bare)
 bool is_placeholder(const struct value *value)
 {
     static const char *const alone[] = {TEXT, BASE64, HEX};
-    static const char *const inside[] = {TEXT, BASE64, HEX, UUID, NUMBERS, (TEXT ":" TEXT)};
+    static const char numbers[] = NUMBERS, map_entry[] = TEXT ":" TEXT;
+    static const char *const inside[] = {TEXT, BASE64, HEX, UUID, numbers, map_entry};
     struct slice text = value_spelling(value);
     if (value_is_null(value) || text.size < strlen(TEXT))
         return false;
