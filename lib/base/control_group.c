@@ -6,7 +6,7 @@
 
 #include "base/slice.h"
 
-#define ROOT "/sys/fs/cgroup"
+#define MOUNT "/sys/fs/cgroup"
 #define NO_LIMIT UINT64_MAX
 
 /* Reads the limit of the group whose files are in `folder`. */
@@ -91,14 +91,17 @@ static bool list_has(char *list, const char *controller)
 
 /* Each line of /proc/self/cgroup is ID:CONTROLLERS:GROUP. That of v2 names no controllers, and a
  * machine may use both versions at once. */
-static uint64_t tightest_limit(const char *controller, limit_reader *read_v1, limit_reader *read_v2)
+static uint64_t tightest_limit(const char *root, const char *controller, limit_reader *read_v1,
+                               limit_reader *read_v2)
 {
     uint64_t least = NO_LIMIT;
-    FILE *file = fopen("/proc/self/cgroup", "re");
+    char path[PATH_MAX], mount_v1[PATH_MAX / 4], mount_v2[PATH_MAX / 4];
+    snprintf(path, sizeof path, "%s/proc/self/cgroup", root);
+    FILE *file = fopen(path, "re");
     if (!file)
         return least;
-    char mount_v1[64];
-    snprintf(mount_v1, sizeof mount_v1, ROOT "/%s", controller);
+    snprintf(mount_v1, sizeof mount_v1, "%s" MOUNT "/%s", root, controller);
+    snprintf(mount_v2, sizeof mount_v2, "%s" MOUNT, root);
     for (char line[PATH_MAX - sizeof mount_v1]; fgets(line, sizeof line, file);) {
         line[strcspn(line, "\n")] = '\0';
         char *group = line;
@@ -108,7 +111,7 @@ static uint64_t tightest_limit(const char *controller, limit_reader *read_v1, li
             continue;
         uint64_t limit = NO_LIMIT;
         if (!*controllers)
-            limit = tightest_above(ROOT, group, read_v2);
+            limit = tightest_above(mount_v2, group, read_v2);
         else if (list_has(controllers, controller))
             limit = tightest_above(mount_v1, group, read_v1);
         least = MIN(least, limit);
@@ -117,12 +120,12 @@ static uint64_t tightest_limit(const char *controller, limit_reader *read_v1, li
     return least;
 }
 
-uint64_t control_group_memory(void)
+uint64_t control_group_memory(const char *root)
 {
-    return tightest_limit("memory", read_memory_v1, read_memory_v2);
+    return tightest_limit(root, "memory", read_memory_v1, read_memory_v2);
 }
 
-uint64_t control_group_cores(void)
+uint64_t control_group_cores(const char *root)
 {
-    return tightest_limit("cpu", read_cores_v1, read_cores_v2);
+    return tightest_limit(root, "cpu", read_cores_v1, read_cores_v2);
 }

@@ -51,14 +51,14 @@ size_t machine_cores(void)
     cpu_set_t allowed;
     long cores = sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN)
                                                                 : CPU_COUNT(&allowed);
-    uint64_t quota = MIN(control_group_cores(), machine_most_threads());
+    uint64_t quota = MIN(control_group_cores(""), machine_most_threads());
     return MAX(MIN((uint64_t)cores, quota), 1);
 }
 
 uint64_t machine_memory(void)
 {
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    uint64_t quota = control_group_memory(), addresses = address_limit();
+    uint64_t quota = control_group_memory(""), addresses = address_limit();
     /* Under a small limit, the program itself takes much of the half that is not the tool's. */
     if (addresses < 2 * (uint64_t)ADDRESSES_FOR_PROGRAM)
         addresses = 2 * (addresses - MIN(addresses, ADDRESSES_FOR_PROGRAM)) + 1;
