@@ -224,3 +224,60 @@ JOBS
     rows a,b,c,d,e,f,g,h,n SECRET,SECRET,SECRET,SECRET,SECRET,SECRET,SECRET,SECRET,plain | hidden --dataset v
     rows a plain | hidden --dataset w
 }
+
+@test "JSON text that has the tagged member is masked in a field of any name" {
+    rows 'u:email pii' >tags
+    rows '{"email":"SECRET","raw":"{\"email\":\"SECRET2\"}","in":{"a":["{\"email\" : \"SECRET3\"}"]},"n":"{\"plain\":\"email\"}"}' >u
+    hidden u
+    grep -q '"raw" holds JSON text' said
+    rm lineage
+    rows email,raw,n 'SECRET,"{""email"":""SECRET2""}",plain' >u
+    hidden u
+}
+
+@test "a tagged value is masked where its record repeats it" {
+    rows 'u:email pii' >tags
+    while read -r record; do
+        rm -f lineage
+        rows "$record" >u
+        hidden u
+        grep -q 'repeats a tagged value' said
+    done <<'RECORDS'
+{"email":"SECRET@x","note":"ask SECRET\u0040x.","in":[{"to":"<SECRET@x>"}],"n":"plain"}
+{"topic":"plain","key":"SECRET","payload":"{\"email\":\"SECRET\"}"}
+{"type":"plain","data":[{"email":"SECRET"}],"sql":"insert into t values ('SECRET')"}
+RECORDS
+    rm lineage
+    rows 'email,user.email,email (2),email.1,email1,n' SECRET@x,SECRET@x,SECRET2,SECRET3,SECRET@x,plain >u
+    hidden u
+}
+
+@test "a value that two fields may share by chance is left, with a warning only if it is long" {
+    rows 'u:age pii' 'u:born pii' 'u:city pii' >tags
+    rows age,born,city,count,day,shop 30,2000-01-01,Rome,30,2000-01-01,Rome >u
+    elineage mask u 2>&1 | same age,born,city,count,day,shop '***,***,***,30,2000-01-01,Rome'
+    sed -i s/Rome/London/g u
+    fails 0 '"shop" has no tag' 'not masked' -- elineage mask u
+    grep -q ',London$' "$BATS_TEST_TMPDIR/stdout"
+}
+
+@test "a column that SQL picks by position, pattern or string has every column's tags" {
+    rows 'users:email pii' >tags
+    rows 'create table users (id int, email text);' \
+        "create view v as select #2 a, 'x'||#2 b, \$2 c, identifier('email') d, id # 1 n from users where id = \$1;" \
+        "create view w as select id, columns('em.*') as a from users;" | elineage scan >/dev/null
+    rows a,b,c,d,n SECRET,SECRET,SECRET,SECRET,plain | hidden --dataset v
+    rows id,a 1,SECRET | refused COLUMNS --dataset w
+}
+
+@test "a header that is skipped, or replaced by one in another order, is refused" {
+    people
+    hidden u.csv
+    refused 'another place' --header id,email,ts,note --skip 1 u.csv
+    esalt --strip --header id,email,ts,note --skip 1 u.csv | refused 'another place'
+    refused --skip --skip 1 u.csv
+    refused --comment --comment id u.csv
+    hidden --header ts,id,email,note --skip 1 u.csv
+    sed -i '1i a title' u.csv
+    hidden --skip 1 u.csv
+}

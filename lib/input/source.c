@@ -5,6 +5,7 @@
 #include "format/framer.h"
 #include "input/field_check.h"
 #include "input/place.h"
+#include "input/skipped_line.h"
 #include "io/guard.h"
 
 /* A block and its entries fit a core's second-level cache together. */
@@ -116,6 +117,9 @@ static bool skip_prologue(struct file_source *self, bool ended)
         size_t size = line_size(text);
         if (!size && !ended)
             return false;
+        if (self->file->place)
+            skipped_line_note((struct slice){text.data, size}, &self->plan->dialect,
+                              self->file->place);
         self->pending.start += size ? size : text.size;
         self->pending.size -= size ? size : text.size;
         self->file->next_line++;

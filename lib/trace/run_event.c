@@ -365,6 +365,9 @@ static void add_input(struct recorder *recorder, json_t *event, const struct not
     json_t *dataset = add_dataset(event, "inputs", input->place, input->rows),
            *names = owner->settings->unwrap ? input->envelope : input->watch.names;
     const json_t *member;
+    /* Where lines are passed over, the header may be among them, and a record taken for it. */
+    if (plan->dialect.skip || plan->dialect.comments.count)
+        json_object_set_new(event_facet(dataset, EVENT_FACET), "skipped", json_true());
     if (plan->dialect.header.count)
         json_object_set_new(event_facet(dataset, EVENT_FACET), "renamed", json_true());
     if (plan->generator || json_object_get(json_object_get(dataset, "facets"), "schema"))

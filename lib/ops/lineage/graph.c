@@ -176,6 +176,10 @@ static struct version *read_renamed(struct graph *graph, struct version *version
     for (size_t i = 0; i < json_array_size(fields); i++)
         arena_append(&graph->arena, &renamed->columns,
                      arena_copy(&graph->arena, tree_text_at(json_array_get(fields, i), "name")));
+    const json_t *displaced = json_object_get(facet_of(input, EVENT_FACET), "displaced");
+    for (size_t i = 0; i < json_array_size(displaced); i++)
+        arena_append(&graph->arena, &renamed->displaced,
+                     arena_copy(&graph->arena, tree_text(json_array_get(displaced, i))));
     carry(graph, version, renamed);
     return renamed;
 }
@@ -187,7 +191,9 @@ struct version *graph_read(struct graph *graph, const json_t *input, struct slic
     struct version *version = dataset->is_pipe
                                   ? read_pipe(graph, dataset, facet, job)
                                   : read_file(graph, dataset, tree_text_at(facet, "stamp"));
-    if (!json_object_get(facet, "renamed") || version->broken)
+    /* A source whose header was skipped has taken its columns' names from a record. */
+    bool may_lack_header = json_object_get(facet, "skipped") && !version->in;
+    if (version->broken || !(json_object_get(facet, "renamed") || may_lack_header))
         return version;
     return read_renamed(graph, version, input);
 }

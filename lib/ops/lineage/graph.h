@@ -32,11 +32,12 @@ struct version {
     struct slice stamp;
     const char *broken; /* Why it is not known where its rows come from; or NULL. */
     struct text_list columns;
+    struct text_list displaced; /* Names that --header puts elsewhere than the file does. */
     struct edge *in, *out;
     int64_t began, ended; /* Of the run that wrote a folder, in milliseconds since 1970. */
     struct gap *gaps_in, *gaps_out;
     bool has_unknown_inputs;   /* It is broken, and its event does not say what it reads. */
-    bool is_renamed;           /* An original source, as it was read with --header. */
+    bool is_renamed;           /* An original source, read with --header, --skip or --comment. */
     int64_t rows, until;       /* Of what was written into a pipe. */
     bool is_static, is_joined; /* From SQL; what one reader got from a pipe. */
 };

@@ -1,5 +1,6 @@
 /* mask: hides every value that a tag reaches. The records wait in a spool until the input has ended
  * and every field has been judged, so a refusal writes nothing. */
+#include "ops/lineage/copies.h"
 #include "ops/lineage/discretion.h"
 #include "ops/lineage/verdicts.h"
 
@@ -33,8 +34,11 @@ struct masker {
     struct buffer packed, path;
     json_t *hidden; /* The top-level fields that are hidden whole. */
     uint64_t *masked;
-    bool has_warned_of_namesake;
-    bool is_judging; /* In the first pass, which writes nothing. */
+    struct copies copies;
+    bool has_warned_of_namesake, has_warned_of_json;
+    bool has_warned_of_copy[COPY_CERTAIN + 1];
+    bool seeks_copies; /* In the second walk over a record, once its tagged values are hidden. */
+    bool is_judging;   /* In the first pass, which writes nothing. */
 };
 
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
@@ -102,11 +106,14 @@ static bool mask_inside(struct masker *self, struct value *value, bool is_covere
  * customer's email. It is hidden if it repeats that column's value, and else gets a warning. */
 static bool repeats_namesake(struct masker *self, const struct field *member)
 {
+    struct slice path = buffer_slice(&self->path);
+    const char *dot = memrchr(path.data, '.', path.size);
+    struct slice name = slice_between(dot + 1, slice_end(path));
     if (!self->unmasked.count)
         fields_add_record(&self->unmasked, self->record);
     for (size_t i = 0; i < self->unmasked.count; i++) {
         const struct field *top = &self->unmasked.items[i];
-        if (path_name_is(member->name, top->name, false) &&
+        if (path_name_is(name, top->name, false) &&
             fields_same_value(&top->value, &member->value, &self->unmasked.arena))
             return true;
     }
@@ -136,9 +143,14 @@ static bool cover_of_column(struct masker *self, size_t index, enum cover *cover
             return true;
     }
     const struct verdict *own = verdict_on(&self->verdicts, buffer_slice(&self->path), error);
-    if (own)
-        *cover = MAX(*cover, own->cover);
-    return own != NULL;
+    if (!own)
+        return false;
+    *cover = MAX(*cover, own->cover);
+    /* A column such as user.email is a member that some program has flattened. */
+    if (*cover != COVERS_ALL && own->is_namesake &&
+        repeats_namesake(self, &self->fields.items[index]))
+        *cover = COVERS_ALL;
+    return true;
 }
 
 static bool cover_of_member(struct masker *self, const struct field *member, struct level level,
@@ -154,6 +166,46 @@ static bool cover_of_member(struct masker *self, const struct field *member, str
     return true;
 }
 
+static void hide(struct masker *self, struct value *value)
+{
+    *value = hidden(self, value);
+    ++*self->masked;
+}
+
+/* Text in a field of any name may be a row in JSON. */
+static bool is_tagged_json(struct masker *self, const struct value *value)
+{
+    if (!verdicts_tag_text(&self->verdicts, value_text(value, &self->fields.arena), true))
+        return false;
+    if (!self->is_judging && !self->has_warned_of_json) {
+        self->has_warned_of_json = true;
+        context_warn(self->context,
+                     "%s holds JSON text with a member that is named like a tagged column, so such "
+                     "text is masked whole",
+                     phrase_quoted(buffer_slice(&self->path)).text);
+    }
+    return true;
+}
+
+static bool mask_copy(struct masker *self, struct value *value, struct error *error)
+{
+    if (value->type == VALUE_NESTED)
+        return mask_inside(self, value, false, error);
+    enum copy_finding finding = copies_find(&self->copies, buffer_slice(&self->path), value);
+    if (finding == COPY_CERTAIN)
+        hide(self, value);
+    if (finding == COPY_NONE || self->has_warned_of_copy[finding])
+        return true;
+    self->has_warned_of_copy[finding] = true;
+    context_warn(
+        self->context,
+        "%s has no tag, but repeats a tagged value of its record, %s; to hide it always, tag it",
+        phrase_quoted(buffer_slice(&self->path)).text,
+        finding == COPY_CERTAIN ? "so it is masked where it does"
+                                : "which may be chance, so it is not masked");
+    return true;
+}
+
 /* Where a tag is on part of what is only text here, all of the text goes. */
 static bool mask_value(struct masker *self, struct value *value, enum cover cover, bool is_covered,
                        struct error *error)
@@ -162,9 +214,11 @@ static bool mask_value(struct masker *self, struct value *value, enum cover cove
         return mask_inside(self, value, is_covered || cover, error);
     bool may_be_row = cover == COVERS_MAYBE || is_covered;
     if (cover >= COVERS_PART ||
-        (may_be_row && verdicts_tag_text(&self->verdicts, value_spelling(value)))) {
-        *value = hidden(self, value);
-        ++*self->masked;
+        (may_be_row && verdicts_tag_text(&self->verdicts, value_spelling(value), false)) ||
+        is_tagged_json(self, value)) {
+        if (!self->is_judging)
+            copies_note(&self->copies, &self->verdicts, value, cover == COVERS_ALL);
+        hide(self, value);
     }
     return true;
 }
@@ -189,6 +243,11 @@ static bool mask_fields(struct masker *self, struct field_list *fields, struct l
             continue;
         buffer_repeat(&self->path, '.', level.are_named && !is_top);
         buffer_add(&self->path, field->name);
+        if (self->seeks_copies) {
+            if (!mask_copy(self, &field->value, error))
+                return false;
+            continue;
+        }
         bool is_judged = is_top ? cover_of_column(self, i, &cover, error)
                                 : cover_of_member(self, field, level, &cover, error);
         if (!is_judged || !mask_value(self, &field->value, cover, level.is_covered, error))
@@ -197,6 +256,17 @@ static bool mask_fields(struct masker *self, struct field_list *fields, struct l
             declare_hidden(self, field->name);
     }
     return true;
+}
+
+static bool mask_record(struct masker *self, struct error *error)
+{
+    const struct level top = {.are_named = true};
+    copies_clear(&self->copies);
+    self->seeks_copies = false;
+    if (!mask_fields(self, &self->fields, top, error))
+        return false;
+    self->seeks_copies = true;
+    return !self->copies.originals.count || mask_fields(self, &self->fields, top, error);
 }
 
 static bool mask_all(struct masker *self, struct error *error)
@@ -214,7 +284,7 @@ static bool mask_all(struct masker *self, struct error *error)
         if (self->unmasked.count)
             fields_clear(&self->unmasked);
         self->record = &record;
-        done = mask_fields(self, &self->fields, (struct level){.are_named = true}, error);
+        done = mask_record(self, error);
         self->record = NULL;
         if (done && writes && *self->masked > before)
             record =
@@ -266,6 +336,7 @@ static void close_masker(struct stream_operator *base)
     struct masker *self = (struct masker *)base;
     discretion_release(&self->discretion);
     verdicts_release(&self->verdicts);
+    copies_release(&self->copies);
     fields_release(&self->unmasked);
     spool_release(&self->spool);
     fields_release(&self->fields);

@@ -56,6 +56,26 @@ static bool drop_number(struct slice *name)
     return true;
 }
 
+/* Drops what other programs add to a repeated name: " (2)", pandas' ".1", readr's "...3", or ":1".
+ */
+static bool drop_copy_mark(struct slice *name)
+{
+    struct slice stem = *name;
+    bool is_bracketed = drop_suffix(&stem, SLICE(")"));
+    size_t end = stem.size;
+    while (stem.size && is_digit(stem.data[stem.size - 1]))
+        stem.size--;
+    if (stem.size == end)
+        return false;
+    bool is_marked = is_bracketed
+                         ? drop_suffix(&stem, SLICE("("))
+                         : drop_suffix(&stem, SLICE("...")) || drop_suffix(&stem, SLICE(".")) ||
+                               drop_suffix(&stem, SLICE(":"));
+    if (is_marked)
+        *name = stem;
+    return is_marked;
+}
+
 /* Padding is blanks, no-break spaces, a byte-order mark, and quotes that were left in a name. */
 static struct slice unpadded(struct slice name)
 {
@@ -79,7 +99,8 @@ static bool is_named_after(struct slice wanted, struct slice name, bool numbered
         name = unpadded(name);
         bool is_shorter = drop_suffix(&name, SLICE("_right")) ||
                           drop_suffix(&name, SLICE("_envelope")) ||
-                          drop_prefix(&name, SLICE("BI_")) || (numbered && drop_number(&name));
+                          drop_prefix(&name, SLICE("BI_")) || drop_copy_mark(&name) ||
+                          (numbered && drop_number(&name));
         if (!is_shorter)
             return false;
     }

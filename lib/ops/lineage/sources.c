@@ -44,7 +44,15 @@ static bool check_strays(const struct verdicts *self, const struct dataset *data
     return true;
 }
 
-/* With --header, the tagged column may have been given any name. */
+static bool is_displaced(const struct version *version, struct slice column)
+{
+    for (size_t i = 0; i < version->displaced.count; i++)
+        if (path_name_is(column, version->displaced.items[i], false))
+            return true;
+    return false;
+}
+
+/* With --header, --skip or --comment, the tagged column may have been given any name. */
 static bool check_renamed(const struct verdicts *self, const struct version *version,
                           struct error *error)
 {
@@ -54,12 +62,19 @@ static bool check_renamed(const struct verdicts *self, const struct version *ver
          tag++) {
         if (tag->is_implied || !tag_is_on(tag, version->dataset))
             continue;
+        if (is_displaced(version, tag->column))
+            return error_data(error,
+                              "%s was read with a --header that puts the tagged column %s in "
+                              "another place than the line that --skip passed over; correct "
+                              "--header, or leave both out",
+                              version->dataset->name.data, phrase_quoted(tag->column).text);
         bool is_found = slice_equal(tag->column, SLICE(EVERY_COLUMN));
         for (size_t i = 0; i < version->columns.count; i++)
             is_found |= path_cover(tag->column, version->columns.items[i], false) != COVERS_NOTHING;
         if (!is_found)
             return error_data(error,
-                              "%s was read with a --header that has no column %s, which is tagged; "
+                              "%s was read with --header, --skip or --comment, and so has no "
+                              "column %s, which is tagged; "
                               "keep that name, or tag the new one and name the file with --trust",
                               version->dataset->name.data, phrase_quoted(tag->column).text);
     }

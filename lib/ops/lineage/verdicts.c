@@ -224,7 +224,7 @@ static bool judge(struct verdicts *self, struct slice path, enum cover *cover, s
     return check_namesakes(self, path, error) && check_gaps(self, path, error);
 }
 
-static bool is_tagged_name(const struct verdicts *self, struct slice name)
+bool verdicts_tag_name(const struct verdicts *self, struct slice name)
 {
     for (size_t i = 0; i < self->tagged_names.count; i++)
         if (path_name_is(self->tagged_names.items[i], name, false))
@@ -244,19 +244,20 @@ const struct verdict *verdict_on(struct verdicts *self, struct slice path, struc
     const char *dot = path.size ? memrchr(path.data, '.', path.size) : NULL;
     verdict = map_add_copy(&self->known, key, sizeof *verdict);
     verdict->cover = cover;
-    verdict->is_namesake = dot && is_tagged_name(self, slice_between(dot + 1, slice_end(path)));
+    verdict->is_namesake = dot && verdicts_tag_name(self, slice_between(dot + 1, slice_end(path)));
     return verdict;
 }
 
 /* JSON inside JSON has backslashes before its quotes. */
-bool verdicts_tag_text(const struct verdicts *self, struct slice text)
+bool verdicts_tag_text(const struct verdicts *self, struct slice text, bool only_as_key)
 {
     const char *end = slice_end(text), *start = memchr(text.data, '{', text.size);
     for (const char *quote; start && (quote = memchr(start, '"', (size_t)(end - start)));) {
         struct slice word = slice_between(start, quote);
         while (slice_ends_with(word, SLICE("\\")))
             word.size--;
-        if (is_tagged_name(self, word))
+        bool is_key = slice_starts_with(slice_trim(slice_between(quote + 1, end)), SLICE(":"));
+        if ((is_key || !only_as_key) && verdicts_tag_name(self, word))
             return true;
         start = quote + 1;
     }

@@ -31,8 +31,12 @@ struct verdict {
 /* It lasts as long as `self`. NULL on failure. */
 const struct verdict *verdict_on(struct verdicts *self, struct slice path, struct error *error);
 
-/* Whether text looks like JSON in which a tagged column is named. */
-bool verdicts_tag_text(const struct verdicts *self, struct slice text);
+/* Whether a source of the input has a tagged column of this name. */
+bool verdicts_tag_name(const struct verdicts *self, struct slice name);
+
+/* Whether text looks like JSON in which a tagged column is named: anywhere, or as a member's key.
+ */
+bool verdicts_tag_text(const struct verdicts *self, struct slice text, bool only_as_key);
 
 /* Whether a tag or an event has such a column, or a tag nearly has. */
 bool verdicts_know_name(const struct verdicts *self, struct slice name);

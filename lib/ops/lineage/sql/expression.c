@@ -63,6 +63,33 @@ static void add_star_argument(struct sql_scope *scope, struct slice function, st
         sql_flows_add(scope->resolver->arena, set, scope->from.columns[i].flows, use);
 }
 
+/* For a column that is picked by its position, or by a name in a string, so that it may be any. */
+static void add_any_column(const struct sql_scope *scope, struct sql_use use,
+                           const struct sql_flow **set)
+{
+    struct sql_use value = sql_use_within(use, USED_AS(TRANSFORMATION));
+    for (const struct sql_scope *level = scope; level; level = level->outer)
+        for (size_t i = 0; i < level->from.count; i++)
+            sql_flows_add(scope->resolver->arena, set, level->from.columns[i].flows, value);
+}
+
+/* DuckDB's #2 parses as a prefix operator, and in a||#2 as the end of a longer one. A lone #
+ * between two values is PostgreSQL's exclusive or. */
+static bool is_positional_operator(const json_t *operation)
+{
+    struct slice name = sql_string(sql_last(json_object_get(operation, "name")));
+    return slice_ends_with(name, SLICE("#")) &&
+           (name.size > 1 || !json_object_get(operation, "lexpr"));
+}
+
+/* Snowflake's $2 is a column. Outside a select list it is far more likely a parameter. */
+static bool is_positional(const struct sql_scope *scope, const json_t *node)
+{
+    if (json_object_get(node, "ParamRef"))
+        return scope->is_selecting;
+    return is_positional_operator(json_object_get(node, "A_Expr"));
+}
+
 /* A function that was scanned may return any column of the tables that its body names. One that was
  * not is taken to be built in, unless it is in a schema of the user's. */
 static void add_tables_of_function(struct sql_scope *scope, const json_t *call, struct sql_use use,
@@ -106,6 +133,12 @@ static void add_call(struct sql_scope *scope, const json_t *call, struct sql_use
         sql_expression(scope, json_array_get(arguments, i), value, set);
     if (json_object_get(call, "agg_star"))
         add_star_argument(scope, name, value, set);
+    if (sql_word_in(name, " columns identifier "))
+        add_any_column(scope, value, set);
+    /* In a select list it stands for any number of columns, which moves all those after it. */
+    if (sql_word_in(name, " columns ") && scope->is_selecting)
+        sql_break(scope->resolver, call,
+                  "the columns that COLUMNS(...) gives are unknown; list them");
     add_tables_of_function(scope, call, value, set);
     sql_expression(scope, order,
                    json_object_get(call, "agg_within_group") ? value
@@ -155,6 +188,8 @@ void sql_expression(struct sql_scope *scope, const json_t *node, struct sql_use 
                     const struct sql_flow **set)
 {
     const json_t *part;
+    if (is_positional(scope, node))
+        add_any_column(scope, use, set);
     EACH_NODE (node, part)
         sql_expression(scope, part, use, set);
     EACH_MEMBER ((json_t *)node, part) {
