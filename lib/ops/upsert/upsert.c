@@ -27,9 +27,12 @@ struct first_notes {
     struct slice newest;  /* That of the newest record, which may have been passed over. */
 };
 
-static struct first_notes first_notes_of(const struct keyed_row *row)
+static inline struct first_notes first_notes_of(const struct keyed_row *row)
 {
     struct byte_reader reader = {keyed_row_contents(row).notes, false};
+    /* Most keys have had no delete, and an empty version is a count of zero. */
+    if (LIKELY(!reader.rest.size || !reader.rest.data[0]))
+        return (struct first_notes){.newest = slice_from(reader.rest, MIN(reader.rest.size, 1))};
     struct slice deleted = codec_take_bytes(&reader);
     return (struct first_notes){deleted, reader.rest};
 }
@@ -38,10 +41,11 @@ static struct first_notes first_notes_of(const struct keyed_row *row)
 static struct slice write_first_notes(struct upsert *upsert, struct first_notes notes)
 {
     upsert->notes.size = 0;
-    if (notes.deleted.size || notes.newest.size) {
+    if (UNLIKELY(notes.deleted.size))
         codec_put_bytes(&upsert->notes, notes.deleted);
-        buffer_add(&upsert->notes, notes.newest);
-    }
+    else if (notes.newest.size)
+        buffer_add_byte(&upsert->notes, 0);
+    buffer_add(&upsert->notes, notes.newest);
     return buffer_slice(&upsert->notes);
 }
 
@@ -59,15 +63,31 @@ static void replace_first_notes(struct upsert *upsert, struct keyed_row *row,
     arena_reset(&upsert->arena);
 }
 
+/* For a record that is passed over. Its version mostly has the size of the one that it replaces. */
+static void note_newest(struct upsert *upsert, struct keyed_row *row, struct first_notes notes,
+                        struct slice version)
+{
+    if (version.size == notes.newest.size) {
+        slice_copy(row->data + row->version_size + row->notes_size - version.size, version);
+        return;
+    }
+    replace_first_notes(upsert, row, (struct first_notes){notes.deleted, version});
+}
+
 static bool merge_first(struct upsert *upsert, struct keyed_row *row,
                         const struct upsert_change *change)
 {
     struct row_contents next = change->contents;
     struct first_notes notes = first_notes_of(row);
-    if (slice_compare(next.version, notes.deleted) < 0)
+    if (UNLIKELY(notes.deleted.size) && slice_compare(next.version, notes.deleted) < 0)
         return false;
     bool is_oldest = !row->live || slice_compare(next.version, keyed_row_contents(row).version) < 0;
     int against_newest = slice_compare(next.version, notes.newest);
+    if (!change->deletes && !is_oldest) {
+        if (against_newest > 0)
+            note_newest(upsert, row, notes, next.version);
+        return false;
+    }
     if (change->deletes)
         notes.deleted = next.version;
     else if (against_newest > 0)
@@ -76,11 +96,6 @@ static bool merge_first(struct upsert *upsert, struct keyed_row *row,
     if (change->deletes && row->live && is_oldest) {
         replace_first_notes(upsert, row, notes);
         return true;
-    }
-    if (!change->deletes && !is_oldest) {
-        if (against_newest > 0)
-            replace_first_notes(upsert, row, notes);
-        return false;
     }
     if (change->deletes && row->live && against_newest < 0)
         upsert->doubt = DOUBT_DROPPED_SUCCESSOR;
