@@ -64,13 +64,20 @@ static struct phrase place_of(const struct sighting *sighting)
     return place;
 }
 
-static void warn(struct context *context, size_t field, const struct sighting *pointed,
-                 const struct sighting *plain)
+static struct slice name_of(const struct key_spellings *self, const struct context *context,
+                            size_t field)
 {
+    if (field < self->names.count)
+        return self->names.items[field];
     const struct request *request = context_requested(context, 0);
-    struct slice name =
-        field < request->key_count ? request->columns[request->keys[field]].name : SLICE("KEY");
-    context->spellings.has_warned = true;
+    return field < request->key_count ? request->columns[request->keys[field]].name : SLICE("KEY");
+}
+
+static void warn(struct key_spellings *self, struct context *context, size_t field,
+                 const struct sighting *pointed, const struct sighting *plain)
+{
+    struct slice name = name_of(self, context, field);
+    self->has_warned = true;
     context_warn(context,
                  "%.*s has keys such as %s (%s) beside %s (%s); keys compare as text, so a number "
                  "spelled both ways is two keys; --set '%.*s=round(%.*s)' removes the point",
@@ -92,10 +99,9 @@ static void remember(struct field_spellings *field, struct sample *sample,
         sample->first = copy;
 }
 
-static void see_field(struct context *context, size_t index, struct slice text,
-                      const struct record *record)
+static void see_field(struct key_spellings *self, struct context *context, size_t index,
+                      struct slice text, const struct record *record)
 {
-    struct key_spellings *self = &context->spellings;
     struct field_spellings *field = &self->fields[index];
     struct sighting sighting = {0};
     if (!read_whole_number(text, &sighting))
@@ -112,17 +118,16 @@ static void see_field(struct context *context, size_t index, struct slice text,
     if (!twin && !other_is_complete)
         twin = other->first;
     if (twin && sighting.zeros)
-        warn(context, index, &sighting, twin);
+        warn(self, context, index, &sighting, twin);
     else if (twin)
-        warn(context, index, twin, &sighting);
+        warn(self, context, index, twin, &sighting);
     self->has_point |= sighting.zeros > 0;
     remember(field, own, &sighting);
 }
 
-static void see_key(struct context *context, struct slice key, size_t field_count,
-                    const struct record *record)
+static void see_key(struct key_spellings *self, struct context *context, struct slice key,
+                    size_t field_count, const struct record *record)
 {
-    struct key_spellings *self = &context->spellings;
     struct memory_meter *meter = memory_charge_to(NULL); /* The operator is not charged for this. */
     ARRAY_RESERVE(self->fields, self->capacity, field_count);
     while (self->field_count < field_count)
@@ -132,7 +137,7 @@ static void see_key(struct context *context, struct slice key, size_t field_coun
         /* In a key of several fields, each ends with a zero byte. */
         const char *end = field_count > 1 ? memchr(key.data, 0, key.size) : NULL;
         struct slice text = end ? slice_between(key.data, end) : key;
-        see_field(context, i, text, record);
+        see_field(self, context, i, text, record);
         key = slice_from(key, MIN(text.size + 1, key.size));
     }
     memory_charge_to(meter);
@@ -155,22 +160,38 @@ void key_spellings_see_entries(struct context *context, struct entries entries, 
             return;
         }
         const struct entry *entry = entries_at(entries, i);
-        see_key(context, entry->key.bytes, field_count, &entry->record);
+        see_key(self, context, entry->key.bytes, field_count, &entry->record);
     }
 }
 
-void key_spellings_see_key(struct context *context, struct slice key, size_t field_count,
-                           const struct record *record)
+static inline void sample_key(struct key_spellings *self, struct context *context, struct slice key,
+                              size_t field_count, const struct record *record)
 {
-    struct key_spellings *self = &context->spellings;
     if (self->has_warned || !key.size)
         return;
     bool may_have_point =
         field_count == 1 ? key_may_have_point(key) : memmem(key.data, key.size, ".0", 2) != NULL;
     if (may_have_point || wants_every_key(self))
-        see_key(context, key, field_count, record);
+        see_key(self, context, key, field_count, record);
     else
         self->has_skipped = true;
+}
+
+void key_spellings_see_key(struct context *context, struct slice key, size_t field_count,
+                           const struct record *record)
+{
+    sample_key(&context->spellings, context, key, field_count, record);
+}
+
+void key_spellings_name_fields(struct context *context, struct text_list names)
+{
+    context->spellings.names = names;
+}
+
+void key_spellings_see_value(struct key_spellings *spellings, struct context *context,
+                             struct slice text, const struct record *record)
+{
+    sample_key(spellings, context, text, 1, record);
 }
 
 void key_spellings_release(struct key_spellings *spellings)

@@ -17,6 +17,7 @@ struct keyed_table;
 struct key_spellings {
     struct field_spellings *fields; /* One for each field of the key. */
     size_t field_count, capacity;
+    struct text_list names; /* Borrowed. Without them, the fields are the main input's key. */
     uint64_t keys_seen;
     bool has_skipped; /* Some keys were passed over unseen. */
     bool has_point, has_warned;
@@ -30,6 +31,14 @@ void key_spellings_see_entries(struct context *context, struct entries entries, 
  * NULL if an earlier run stored it. */
 void key_spellings_see_key(struct context *context, struct slice key, size_t field_count,
                            const struct record *record);
+
+/* For an operator that makes its keys itself: says what a warning is to call their fields. */
+void key_spellings_name_fields(struct context *context, struct text_list names);
+
+/* For a field outside the key that is matched as text too. The caller owns `spellings`, and gives
+ * it that field's name. */
+void key_spellings_see_value(struct key_spellings *spellings, struct context *context,
+                             struct slice text, const struct record *record);
 
 /* For a loaded table whose keys are those of the main input. */
 void key_spellings_see_table(struct context *context, struct keyed_table *table);

@@ -202,6 +202,8 @@ static bool publish_item(const struct commit *commit, struct commit_item *item, 
 
 bool commit_show_dead_letters(struct commit *commit, struct error *error)
 {
+    /* Only a run that may never end publishes early, and such a run is one that gets restarted. */
+    commit->keeps_dead_letters = true;
     for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
         if (has_dead_letters(item) &&
             !(file_sink_flush(item->sink, error) && publish_item(commit, item, error)))

@@ -301,7 +301,6 @@ static void note_pause(struct feed *feed)
     struct context *context = feed->context;
     if (machine_steady_clock() - feed->started < LIVE_AFTER)
         return;
-    context->commit->keeps_dead_letters = true;
     /* What --exec reads is committed only if the command succeeds, however long it takes. */
     feed->job->is_live = !context->settings->input.command && context->stats.records;
 }

@@ -30,6 +30,7 @@ struct dedup {
     struct sink *into_sink;
     struct keyed_table replaced; /* The values of --replace's field in the input, */
     struct spool waiting;        /* which is held until the file has been read. */
+    struct key_spellings replaced_spellings;
     struct keyed_table returned; /* See returns.h. */
     struct buffer packed;
     uint64_t keyless_rows;
@@ -133,8 +134,8 @@ static bool passes_unseen_deletes(const struct dedup *self)
     return self->config->journal.changes && !self->state && !self->config->into;
 }
 
-static inline bool apply(struct dedup *self, size_t input, const struct entry *entry,
-                         struct error *error)
+static inline __attribute__((always_inline)) bool
+apply(struct dedup *self, size_t input, const struct entry *entry, struct error *error)
 {
     struct intake *intake = &self->intakes[input];
     struct upsert_change change;
@@ -177,6 +178,10 @@ static bool take_sliced(struct dedup *self, size_t input, const struct entry *en
             return context_refuse(self->context, entry, intake->fatal || input == CARRIED, error);
         struct map_key value =
             map_key_of(key_of_value(&entry->cells[intake->replace_column].value, &intake->scratch));
+        /* The job itself watches the fields of the key. */
+        if (self->replaced_spellings.names.count)
+            key_spellings_see_value(&self->replaced_spellings, self->context, value.bytes,
+                                    &entry->record);
         inside = input == INPUT ? keyed_table_row(&self->replaced, &value, 0)
                                 : keyed_table_find(&self->replaced, &value);
     }
@@ -268,6 +273,21 @@ static void warn_of_returns(struct dedup *self)
             phrase_count(count).text);
 }
 
+/* A rerun finds its records in the file of --into already, so it has no changes to write. */
+static void warn_of_erased_changes(struct dedup *self)
+{
+    struct context *context = self->context;
+    if (!self->into_sink || !self->config->journal.changes || self->state ||
+        !context->stats.records || context->main->rows)
+        return;
+    const char *erased = commit_erases_rows(context->commit);
+    if (erased && strcmp(erased, self->config->into) != 0)
+        context_warn(context,
+                     "the input changes nothing in %s, so %s loses the changes of an earlier run; "
+                     "with --state DIR --batch ID a rerun writes the same changes again",
+                     self->config->into, erased);
+}
+
 static bool save(struct dedup *self, struct state *state, struct error *error)
 {
     return !state || dedup_save(&self->memory, state, error);
@@ -302,6 +322,7 @@ static bool finish(struct stream_operator *base, struct error *error)
     if (self->table_sink &&
         !journal_write_table(&self->journal, &self->upsert, self->table_sink, error))
         return false;
+    warn_of_erased_changes(self);
     return save(self, self->state, error);
 }
 
@@ -311,6 +332,7 @@ static void close_dedup(struct stream_operator *base)
     spool_release(&self->waiting);
     buffer_release(&self->packed);
     keyed_table_release(&self->replaced);
+    key_spellings_release(&self->replaced_spellings);
     keyed_table_release(&self->returned);
     upsert_release(&self->upsert);
     journal_release(&self->journal);
@@ -406,6 +428,8 @@ static bool set_up(struct dedup *self, struct error *error)
         !intake_init(&self->intakes[INPUT], context, config, self->upsert.groups, NULL, error) ||
         !set_up_aggregates(self, error))
         return false;
+    if (config->replace && text_list_find(config->keys, slice_of(config->replace)) < 0)
+        arena_append(&self->arena, &self->replaced_spellings.names, slice_of(config->replace));
     journal_declare_lineage(&self->journal, config->time);
     self->superseded = stats_counter(&context->stats, "superseded", COUNTER_REASON);
     self->deletes = stats_counter(&context->stats, "deletes", COUNTER_NOTE);
