@@ -1,40 +1,19 @@
-/* How values of unstated type compare: as numbers, as instants, as truths, as objects and arrays,
- * or else as text. */
+/* How values of unstated type compare. The ways are tried in this order: as numbers, as truths, as
+ * instants, as objects and arrays, and last as text. Only the last two need a spelling. */
 #include "expr/tree.h"
 
 #include "value/nested.h"
-#include "value/time/digits.h"
-
-enum time_result expr_time(const struct expr_call *call, size_t argument, int128 *time)
-{
-    struct time_format format = call->context->time_format;
-    format.also_auto = true;
-    if (expr_is_own_text(&call->arguments[argument]) && call->context->zone) {
-        format.zone = call->context->zone;
-        format.needs_zone = false;
-    }
-    int64_t near = 0;
-    enum time_result result =
-        time_parse(&format, &(struct time_cache){0}, &call->arguments[argument], &near);
-    *time = near;
-    if (result == TIME_UNBOUNDED)
-        time_parse_exact(&format, &call->arguments[argument], time);
-    return result == TIME_UNBOUNDED ? TIME_OK : result;
-}
-
-void expr_weigh_digits(const struct expr_call *call, size_t argument)
-{
-    const struct expr *operand = call->expr->operands[argument];
-    if (operand->kind == EXPR_FIELD && !operand->suspicion->is_cleared)
-        time_digits_weigh(&call->context->time_format, &call->arguments[argument],
-                          operand->suspicion, DOUBT_WARNS_AT_END);
-}
 
 /* Values of one sort have met, so the equality could have held. */
 static void clear_inequality(const struct expr_call *call)
 {
     if (call->is_required && !call->expr->suspicion->is_cleared)
         doubts_refute(call->context->time_format.doubts, call->expr->suspicion);
+}
+
+static bool has_type(const struct expr_call *call, enum value_type type)
+{
+    return call->arguments[0].value.type == type || call->arguments[1].value.type == type;
 }
 
 enum attempt {
@@ -56,11 +35,10 @@ static enum attempt compare_times(const struct expr_call *call, size_t lead, boo
     if (results[!lead] == TIME_UNREADABLE && for_equality)
         return NOT_APPLICABLE;
     for (size_t i = 0; i < 2; i++) {
-        if (results[i] == TIME_OK)
-            continue;
-        time_explain(&call->context->time_format, &call->arguments[i], results[i], call->error);
-        expr_blame(call, i);
-        return FAILED;
+        if (results[i] != TIME_OK) {
+            expr_refuse_time(call, i, results[i]);
+            return FAILED;
+        }
     }
     expr_weigh_digits(call, !lead);
     clear_inequality(call);
@@ -80,51 +58,54 @@ static bool are_equal_numbers(void *context, const struct value *a, const struct
 /* Beside an object or array, text that is JSON is one too. */
 static int compare_texts(const struct expr_call *call)
 {
-    const struct value *values = call->arguments;
     struct arena *arena = call->context->arena;
-    struct slice left = value_text(&values[0], arena), right = value_text(&values[1], arena);
-    if (LIKELY(values[0].type != VALUE_NESTED && values[1].type != VALUE_NESTED))
+    struct slice left = expr_text(call, 0), right = expr_text(call, 1);
+    if (LIKELY(!has_type(call, VALUE_NESTED)))
         return slice_compare(left, right);
     if (nested_equal(left, right, are_equal_numbers, NULL))
         return 0;
     return slice_compare(nested_canonical(left, arena), nested_canonical(right, arena));
 }
 
-bool expr_compare(const struct expr_call *call, bool for_equality, int *order)
+/* Equality with quoted text goes by spelling, so that zip = '007' does not match 7. */
+static bool is_equality_by_value(const struct expr_call *call)
 {
-    const struct value *values = call->arguments;
-    struct number numbers[2];
-    enum number_result results[2] = {number_parse(&values[0], &numbers[0]),
-                                     number_parse(&values[1], &numbers[1])};
-    bool numeric[2] = {results[0] == NUMBER_OK, results[1] == NUMBER_OK};
-    bool has_number = values[0].type == VALUE_NUMBER || values[1].type == VALUE_NUMBER;
-    bool both_cells = values[0].type == VALUE_CELL && values[1].type == VALUE_CELL;
-    /* Equality with quoted text goes by spelling, so that zip = '007' does not match 7. */
-    bool by_spelling =
-        for_equality && (expr_is_own_text(&values[0]) || expr_is_own_text(&values[1]) ||
-                         !(has_number || both_cells));
+    const struct typed_value *left = &call->arguments[0], *right = &call->arguments[1];
+    if (typed_is_own_text(left) || typed_is_own_text(right))
+        return false;
+    return has_type(call, VALUE_NUMBER) ||
+           (left->value.type == VALUE_CELL && right->value.type == VALUE_CELL);
+}
+
+static bool compare_truths(const struct expr_call *call, int *order)
+{
+    int left = typed_read_truth(&call->arguments[0], call->context);
+    int right = typed_read_truth(&call->arguments[1], call->context);
+    if (left < 0 || right < 0)
+        return false;
+    clear_inequality(call);
+    *order = left - right;
+    return true;
+}
+
+/* `as_number` is what came of reading each argument as a number. */
+static bool compare_others(const struct expr_call *call, const enum number_result *as_number,
+                           bool for_equality, int *order)
+{
+    bool numeric[2] = {as_number[0] == NUMBER_OK, as_number[1] == NUMBER_OK};
+    bool has_number = has_type(call, VALUE_NUMBER);
     for (size_t i = 0; i < 2; i++)
-        if (results[i] == NUMBER_AMBIGUOUS && (has_number || !for_equality))
-            return number_read(&values[i], &numbers[i], call->error) || expr_blame(call, i);
-    if (numeric[0] && numeric[1] && !by_spelling) {
-        clear_inequality(call);
-        *order = exact_compare_numbers(&numbers[0], &values[0], &numbers[1], &values[1]);
+        if (as_number[i] == NUMBER_AMBIGUOUS && (has_number || !for_equality))
+            return expr_refuse_number(call, i);
+    if (has_type(call, VALUE_BOOLEAN) && compare_truths(call, order))
         return true;
-    }
-    if ((values[0].type == VALUE_BOOLEAN || values[1].type == VALUE_BOOLEAN) &&
-        value_truth(&values[0]) >= 0 && value_truth(&values[1]) >= 0) {
-        clear_inequality(call);
-        *order = value_truth(&values[0]) - value_truth(&values[1]);
-        return true;
-    }
     if (!numeric[0] || !numeric[1]) {
-        size_t lead = numeric[0] || (!numeric[1] && expr_is_own_text(&values[1]));
+        size_t lead = numeric[0] || (!numeric[1] && typed_is_own_text(&call->arguments[1]));
         enum attempt attempt = compare_times(call, lead, for_equality, order);
         if (attempt != NOT_APPLICABLE)
             return attempt == COMPARED;
         if (has_number && !for_equality)
-            return number_read(&values[lead], &numbers[lead], call->error) ||
-                   expr_blame(call, lead);
+            return expr_refuse_number(call, lead);
     }
     *order = compare_texts(call);
     if (!for_equality)
@@ -133,5 +114,17 @@ bool expr_compare(const struct expr_call *call, bool for_equality, int *order)
         clear_inequality(call);
     else if (UNLIKELY(call->is_required && !call->expr->suspicion->is_cleared))
         expr_weigh_inequality(call, numeric);
+    return true;
+}
+
+bool expr_compare(const struct expr_call *call, bool for_equality, int *order)
+{
+    struct typed_value *left = &call->arguments[0], *right = &call->arguments[1];
+    enum number_result as_number[2] = {typed_read_number(left), typed_read_number(right)};
+    bool are_numbers = as_number[0] == NUMBER_OK && as_number[1] == NUMBER_OK;
+    if (!are_numbers || (for_equality && !is_equality_by_value(call)))
+        return compare_others(call, as_number, for_equality, order);
+    clear_inequality(call);
+    *order = exact_compare_numbers(&left->number, &left->value, &right->number, &right->value);
     return true;
 }

@@ -1,3 +1,7 @@
+/* Walks a tree for one record. There are two walks, which call each other: `decide` gives the truth
+ * of a condition, and `compute` gives a typed value. Neither spells anything; only expr_evaluate
+ * does, for the final result. Operands are evaluated from the left, and no further than is needed,
+ * so a bad value that cannot matter is no error. */
 #include "expr/tree.h"
 
 enum truth {
@@ -6,32 +10,204 @@ enum truth {
     YES
 };
 
-static struct value of_truth(enum truth truth)
+static bool decide(const struct expr *expr, struct expr_context *context, enum truth *truth,
+                   struct error *error);
+
+bool expr_blame_field(const struct expr *expr, struct error *error)
 {
-    return truth == UNKNOWN ? value_null() : expr_boolean(truth == YES);
+    if (expr->kind != EXPR_FIELD)
+        return false;
+    return error_prefix(error, "%.*s: ", SLICE_ARGS(expr->name));
 }
 
-static bool blame(const struct expr *expr, struct error *error)
+static bool compute_call(const struct expr *expr, struct expr_context *context,
+                         struct typed_value *result, struct error *error);
+
+/* Most operands are leaves, which are not worth a call. */
+ALWAYS_INLINE bool compute(const struct expr *expr, struct expr_context *context,
+                           struct typed_value *result, struct error *error)
 {
-    return expr->kind == EXPR_FIELD ? error_prefix(error, "%.*s: ", SLICE_ARGS(expr->name)) : false;
+    if (expr->kind == EXPR_FIELD) {
+        const struct value *value = &context->fields[expr->field].value;
+        typed_set_value(result, value_is_null(value) ? value_null() : *value);
+        return true;
+    }
+    if (expr->is_constant) {
+        *result = expr->constant;
+        return true;
+    }
+    if (expr->kind == EXPR_CALL)
+        return compute_call(expr, context, result, error);
+    return expr_compute(expr, context, result, error);
 }
 
-bool expr_blame(const struct expr_call *call, size_t argument)
+static bool compute_call(const struct expr *expr, struct expr_context *context,
+                         struct typed_value *result, struct error *error)
 {
-    return blame(call->expr->operands[argument], call->error);
+    const struct expr_function *function = expr->function;
+    struct typed_value arguments[EXPR_MOST_ARGUMENTS];
+    size_t count = function->is_lazy ? 0 : expr->count;
+    typed_set_value(result, value_null());
+    for (size_t i = 0; i < count; i++) {
+        if (!compute(expr->operands[i], context, &arguments[i], error))
+            return false;
+        if (typed_is_null(&arguments[i]) && !function->takes_null)
+            return true;
+    }
+    struct expr_call call = {
+        .expr = expr, .context = context, .arguments = arguments, .count = count, .error = error};
+    return function->apply(&call, result);
 }
 
-static bool evaluate_truth(const struct expr *expr, struct expr_context *context, enum truth *truth,
+static bool compute_case(const struct expr *expr, struct expr_context *context,
+                         struct typed_value *result, struct error *error)
+{
+    for (size_t i = 0; i + 1 < expr->count; i += 2) {
+        enum truth truth;
+        if (!decide(expr->operands[i], context, &truth, error))
+            return false;
+        if (truth == YES)
+            return compute(expr->operands[i + 1], context, result, error);
+    }
+    return compute(expr->operands[expr->count - 1], context, result, error);
+}
+
+bool expr_compute(const struct expr *expr, struct expr_context *context, struct typed_value *result,
+                  struct error *error)
+{
+    if (expr->kind == EXPR_LITERAL || expr->kind == EXPR_FIELD || expr->kind == EXPR_CALL)
+        return compute(expr, context, result, error);
+    if (expr->kind == EXPR_CASE)
+        return compute_case(expr, context, result, error);
+    enum truth truth;
+    if (!decide(expr, context, &truth, error))
+        return false;
+    if (truth == UNKNOWN)
+        typed_set_value(result, value_null());
+    else
+        typed_set_truth(result, truth == YES);
+    return true;
+}
+
+/* `and` is settled by the first false operand, and `or` by the first true one. */
+static bool decide_chain(const struct expr *expr, struct expr_context *context, enum truth *truth,
+                         struct error *error)
+{
+    enum truth settles = expr->kind == EXPR_OR ? YES : NO;
+    *truth = settles == YES ? NO : YES;
+    for (size_t i = 0; i < expr->count && *truth != settles; i++) {
+        enum truth link;
+        if (!decide(expr->operands[i], context, &link, error))
+            return false;
+        if (link == settles || link == UNKNOWN)
+            *truth = link;
+    }
+    return true;
+}
+
+static int outcome_of_order(int order)
+{
+    if (order == 0)
+        return WHEN_EQUAL;
+    return order < 0 ? WHEN_LESS : WHEN_GREATER;
+}
+
+/* Compares the first operand with each of the others, until one gives an outcome that is wanted. */
+static bool decide_comparisons(const struct expr *expr, struct expr_context *context,
+                               enum truth *truth, struct error *error)
+{
+    struct typed_value pair[2];
+    struct expr_call call = {.expr = expr,
+                             .context = context,
+                             .arguments = pair,
+                             .count = 2,
+                             .error = error,
+                             .is_required = expr->outcomes == WHEN_EQUAL && expr->is_required &&
+                                            context->is_filtering};
+    bool for_equality = outcomes_are_of_equality(expr->outcomes);
+    *truth = NO;
+    if (!compute(expr->operands[0], context, &pair[0], error))
+        return false;
+    for (size_t i = 1; i < expr->count && *truth != YES; i++) {
+        if (!compute(expr->operands[i], context, &pair[1], error))
+            return false;
+        if (typed_is_null(&pair[0]) || typed_is_null(&pair[1])) {
+            *truth = UNKNOWN;
+            continue;
+        }
+        int order;
+        if (!expr_compare(&call, for_equality, &order))
+            return false;
+        if (expr->outcomes & outcome_of_order(order))
+            *truth = YES;
+    }
+    return true;
+}
+
+static bool decide_not(const struct expr *expr, struct expr_context *context, enum truth *truth,
+                       struct error *error)
+{
+    if (!decide(expr->operands[0], context, truth, error))
+        return false;
+    if (*truth != UNKNOWN)
+        *truth = *truth == YES ? NO : YES;
+    return true;
+}
+
+static bool decide_is_null(const struct expr *expr, struct expr_context *context, enum truth *truth,
                            struct error *error)
 {
-    struct value value;
-    if (!expr_evaluate(expr, context, &value, error))
+    struct typed_value typed;
+    if (!compute(expr->operands[0], context, &typed, error))
         return false;
-    *truth = value_is_null(&value) ? UNKNOWN : (enum truth)value_truth(&value);
-    if (*truth != UNKNOWN || value_is_null(&value))
+    *truth = typed_is_null(&typed) ? YES : NO;
+    return true;
+}
+
+/* A value that stands where a condition should, such as a field of `yes` and `no`. */
+static bool decide_value(const struct expr *expr, struct expr_context *context, enum truth *truth,
+                         struct error *error)
+{
+    struct typed_value typed;
+    *truth = UNKNOWN;
+    if (!compute(expr, context, &typed, error))
+        return false;
+    if (typed_is_null(&typed))
         return true;
-    value_error(&value, "is not true or false; compare it with something", error);
-    return blame(expr, error);
+    *truth = (enum truth)typed_read_truth(&typed, context);
+    if (*truth != UNKNOWN)
+        return true;
+    value_error(typed_value(&typed, context), "is not true or false; compare it with something",
+                error);
+    return expr_blame_field(expr, error);
+}
+
+static bool decide(const struct expr *expr, struct expr_context *context, enum truth *truth,
+                   struct error *error)
+{
+    switch (expr->kind) {
+    case EXPR_AND:
+    case EXPR_OR:
+        return decide_chain(expr, context, truth, error);
+    case EXPR_IN:
+    case EXPR_COMPARE:
+        return decide_comparisons(expr, context, truth, error);
+    case EXPR_NOT:
+        return decide_not(expr, context, truth, error);
+    case EXPR_IS_NULL:
+        return decide_is_null(expr, context, truth, error);
+    default:
+        return decide_value(expr, context, truth, error);
+    }
+}
+
+bool expr_evaluate(const struct expr *expr, struct expr_context *context, struct value *result,
+                   struct error *error)
+{
+    struct typed_value typed;
+    bool computed = compute(expr, context, &typed, error);
+    *result = computed ? *typed_value(&typed, context) : value_null();
+    return computed;
 }
 
 bool expr_test(const struct expr *expr, struct expr_context *context, bool *holds,
@@ -39,122 +215,8 @@ bool expr_test(const struct expr *expr, struct expr_context *context, bool *hold
 {
     enum truth truth = UNKNOWN;
     context->is_filtering = true;
-    bool evaluated = evaluate_truth(expr, context, &truth, error);
+    bool decided = decide(expr, context, &truth, error);
     context->is_filtering = false;
-    *holds = truth == YES;
-    return evaluated;
-}
-
-/* `and` is settled by the first false operand, and `or` by the first true one. */
-static bool evaluate_chain(const struct expr *expr, struct expr_context *context,
-                           struct value *result, struct error *error)
-{
-    enum truth settles = expr->kind == EXPR_OR ? YES : NO, outcome = settles == YES ? NO : YES;
-    for (size_t i = 0; i < expr->count && outcome != settles; i++) {
-        enum truth truth;
-        if (!evaluate_truth(expr->operands[i], context, &truth, error))
-            return false;
-        if (truth == settles || truth == UNKNOWN)
-            outcome = truth;
-    }
-    *result = of_truth(outcome);
-    return true;
-}
-
-/* Compares the first operand with each of the others, until one gives an outcome that is wanted. */
-static bool evaluate_comparisons(const struct expr *expr, int outcomes,
-                                 struct expr_context *context, struct value *result,
-                                 struct error *error)
-{
-    struct expr_call call = {.expr = expr, .context = context, .count = 2, .error = error};
-    bool for_equality = !(outcomes & WHEN_LESS) == !(outcomes & WHEN_GREATER);
-    call.is_required = outcomes == WHEN_EQUAL && expr->is_required && context->is_filtering;
-    enum truth truth = NO;
-    if (!expr_evaluate(expr->operands[0], context, &call.arguments[0], error))
-        return false;
-    for (size_t i = 1; i < expr->count && truth != YES; i++) {
-        int order;
-        if (!expr_evaluate(expr->operands[i], context, &call.arguments[1], error))
-            return false;
-        if (value_is_null(&call.arguments[0]) || value_is_null(&call.arguments[1]))
-            truth = UNKNOWN;
-        else if (!expr_compare(&call, for_equality, &order))
-            return false;
-        else if (outcomes & (order < 0 ? WHEN_LESS : order ? WHEN_GREATER : WHEN_EQUAL))
-            truth = YES;
-    }
-    *result = of_truth(truth);
-    return true;
-}
-
-static bool evaluate_call(const struct expr *expr, struct expr_context *context,
-                          struct value *result, struct error *error)
-{
-    struct expr_call call = {
-        .expr = expr, .context = context, .count = expr->count, .error = error};
-    *result = value_null();
-    for (size_t i = 0; i < expr->count; i++) {
-        if (!expr_evaluate(expr->operands[i], context, &call.arguments[i], error))
-            return false;
-        if (value_is_null(&call.arguments[i]) && !expr->function->takes_null)
-            return true;
-    }
-    return expr->function->apply(&call, result);
-}
-
-static bool evaluate_case(const struct expr *expr, struct expr_context *context,
-                          struct value *result, struct error *error)
-{
-    for (size_t i = 0; i + 1 < expr->count; i += 2) {
-        enum truth truth;
-        if (!evaluate_truth(expr->operands[i], context, &truth, error))
-            return false;
-        if (truth == YES)
-            return expr_evaluate(expr->operands[i + 1], context, result, error);
-    }
-    return expr_evaluate(expr->operands[expr->count - 1], context, result, error);
-}
-
-bool expr_evaluate(const struct expr *expr, struct expr_context *context, struct value *result,
-                   struct error *error)
-{
-    enum truth truth;
-    *result = value_null();
-    switch (expr->kind) {
-    case EXPR_LITERAL:
-        *result = expr->literal;
-        break;
-    case EXPR_FIELD:
-        if (!value_is_null(&context->fields[expr->index].value))
-            *result = context->fields[expr->index].value;
-        break;
-    case EXPR_COALESCE:
-        for (size_t i = 0; i < expr->count && value_is_null(result); i++)
-            if (!expr_evaluate(expr->operands[i], context, result, error))
-                return false;
-        break;
-    case EXPR_NOT:
-        if (!evaluate_truth(expr->operands[0], context, &truth, error))
-            return false;
-        if (truth != UNKNOWN)
-            *result = expr_boolean(truth == NO);
-        break;
-    case EXPR_IS_NULL:
-        if (!expr_evaluate(expr->operands[0], context, result, error))
-            return false;
-        *result = expr_boolean(value_is_null(result));
-        break;
-    case EXPR_AND:
-    case EXPR_OR:
-        return evaluate_chain(expr, context, result, error);
-    case EXPR_IN:
-    case EXPR_COMPARE:
-        return evaluate_comparisons(expr, expr->kind == EXPR_IN ? WHEN_EQUAL : expr->index, context,
-                                    result, error);
-    case EXPR_CALL:
-        return evaluate_call(expr, context, result, error);
-    case EXPR_CASE:
-        return evaluate_case(expr, context, result, error);
-    }
-    return true;
+    *holds = decided && truth == YES;
+    return decided;
 }

@@ -12,6 +12,10 @@ struct expr;
 const struct expr *expr_parse(struct slice text, struct text_list *fields, struct arena *arena,
                               struct error *error);
 
+enum {
+    EXPR_MOST_ARGUMENTS = 2
+};
+
 struct expr_context {
     const struct cell *fields;      /* One for each name in the parser's list. */
     struct time_format time_format; /* Of fields. */
@@ -19,7 +23,8 @@ struct expr_context {
     struct arena *arena;            /* Holds the results. */
     struct doubts *doubts;          /* Where to raise warnings, or NULL. */
     bool is_filtering;              /* Set during expr_test. */
-    struct buffer scratch;          /* The owner releases it. */
+    struct time_cache time_caches[EXPR_MOST_ARGUMENTS];
+    struct buffer scratch; /* The owner releases it. */
 };
 
 bool expr_evaluate(const struct expr *expr, struct expr_context *context, struct value *result,
@@ -46,7 +51,7 @@ void expr_write_sql(struct expr_sql *sql, const struct expr *expr);
 void sql_write_quoted(struct buffer *out, struct slice text, char quote);
 void sql_write_path(struct buffer *out, struct slice path);
 
-/* The rest is in range.c, for those who would rather not read every record. */
+/* The rest is for those who would rather not read every record. */
 
 /* Calls `visit` for each of the conditions that `and` joins at the top. */
 void expr_split(const struct expr *expr, void (*visit)(void *context, const struct expr *part),

@@ -23,7 +23,7 @@ static enum sort sort_of(const struct expr_call *call, const bool *numeric, size
 
 static struct phrase quoted(const struct expr_call *call, size_t argument)
 {
-    return phrase_quoted(value_spelling(&call->arguments[argument]));
+    return phrase_quoted(value_spelling(expr_argument(call, argument)));
 }
 
 static struct doubts *doubts_of(const struct expr_call *call)
@@ -104,11 +104,11 @@ static void suspect_order(const struct expr_call *call, size_t typed, enum sort 
 /* Neither is a number or a time, and both may be meant as one. */
 static void doubt_two_texts(const struct expr_call *call)
 {
-    struct slice left = value_spelling(&call->arguments[0]),
-                 right = value_spelling(&call->arguments[1]);
+    struct slice left = value_spelling(expr_argument(call, 0)),
+                 right = value_spelling(expr_argument(call, 1));
     if (!has_digit(right) || !has_digit(left))
         return;
-    time_doubt_unknown_zone(&call->context->time_format, &call->arguments[0]);
+    time_doubt_unknown_zone(&call->context->time_format, expr_argument(call, 0));
     if (is_date_with_year_last(left) && is_date_with_year_last(right))
         doubts_raise(doubts_of(call),
                      "%s and %s were compared as text, not as dates; give their form with "
@@ -129,8 +129,8 @@ static void doubt_two_texts(const struct expr_call *call)
 bool expr_check_text_order(const struct expr_call *call, const bool *numeric)
 {
     size_t fixed = fixed_argument(call), varying = !fixed;
-    struct slice fixed_text = value_spelling(&call->arguments[fixed]),
-                 varying_text = value_spelling(&call->arguments[varying]);
+    struct slice fixed_text = value_spelling(expr_argument(call, fixed)),
+                 varying_text = value_spelling(expr_argument(call, varying));
     if (numeric[fixed]) {
         if (is_amount(varying_text) || !has_digit(varying_text))
             suspect_order(call, fixed, SORT_NUMBER);
@@ -165,12 +165,9 @@ bool expr_check_text_order(const struct expr_call *call, const bool *numeric)
 /* 1.50 and '1.5'. Whole numbers in quotes are codes, and '007' is not meant to match 7. */
 static void weigh_spellings(const struct expr_call *call)
 {
-    const struct value *values = call->arguments;
-    struct number numbers[2];
-    number_parse(&values[0], &numbers[0]);
-    number_parse(&values[1], &numbers[1]);
-    if (numbers[0].scale != numbers[1].scale &&
-        exact_compare_numbers(&numbers[0], &values[0], &numbers[1], &values[1]) == 0)
+    const struct typed_value *left = &call->arguments[0], *right = &call->arguments[1];
+    if (left->number.scale != right->number.scale &&
+        exact_compare_numbers(&left->number, &left->value, &right->number, &right->value) == 0)
         doubts_suspect(doubts_of(call), call->expr->suspicion, DOUBT_WARNS_AT_END,
                        "nothing matched: %s and %s are compared by their spelling; leave out the "
                        "quotes to compare numbers",
@@ -181,7 +178,7 @@ void expr_weigh_inequality(const struct expr_call *call, const bool *numeric)
 {
     size_t fixed = fixed_argument(call), varying = !fixed;
     enum sort sort = sort_of(call, numeric, varying), other = sort_of(call, numeric, fixed);
-    struct slice text = value_spelling(&call->arguments[varying]);
+    struct slice text = value_spelling(expr_argument(call, varying));
     if (sort == SORT_NUMBER && other == SORT_NUMBER)
         weigh_spellings(call);
     else if (sort == SORT_TEXT && other == SORT_TIME && has_digit(text))

@@ -50,39 +50,29 @@ static void expect(struct parser *parser, const char *word, const char *complain
         fail(parser, complaint);
 }
 
-static void add_operand(struct parser *parser, struct expr *node, const struct expr *operand)
+static void check_depth(struct parser *parser, const struct expr *node)
 {
-    if ((node->count & (node->count - 1)) == 0) {
-        const struct expr **operands =
-            arena_alloc(parser->arena, MAX(node->count * 2, 1) * sizeof(void *));
-        for (size_t i = 0; i < node->count; i++)
-            operands[i] = node->operands[i];
-        node->operands = operands;
-    }
-    node->operands[node->count++] = operand;
-    node->depth = MAX(node->depth, operand->depth + 1);
     if (node->depth > MOST_DEPTH)
         fail(parser, "the expression is too deep");
+}
+
+static void add_operand(struct parser *parser, struct expr *node, const struct expr *operand)
+{
+    expr_add_operand(parser->arena, node, operand);
+    check_depth(parser, node);
 }
 
 static struct expr *make(struct parser *parser, enum expr_kind kind, const struct expr *first,
                          const struct expr *second)
 {
-    struct expr *node = arena_zeroed(parser->arena, sizeof *node);
-    node->kind = kind;
-    node->suspicion = arena_zeroed(parser->arena, sizeof *node->suspicion);
-    if (first)
-        add_operand(parser, node, first);
-    if (second)
-        add_operand(parser, node, second);
+    struct expr *node = expr_make(parser->arena, kind, first, second);
+    check_depth(parser, node);
     return node;
 }
 
 static struct expr *literal(struct parser *parser, struct value value)
 {
-    struct expr *node = make(parser, EXPR_LITERAL, NULL, NULL);
-    node->literal = value;
-    return node;
+    return expr_make_literal(parser->arena, value);
 }
 
 static struct expr *operation(struct parser *parser, const char *name, const struct expr *left,
@@ -90,6 +80,7 @@ static struct expr *operation(struct parser *parser, const char *name, const str
 {
     struct expr *node = make(parser, EXPR_CALL, left, right);
     node->function = expr_function_named(slice_of(name));
+    expr_fold(parser->arena, node);
     return node;
 }
 
@@ -97,7 +88,7 @@ static struct expr *comparison(struct parser *parser, int outcomes, const struct
                                const struct expr *right)
 {
     struct expr *node = make(parser, EXPR_COMPARE, left, right);
-    node->index = outcomes;
+    node->outcomes = outcomes;
     return node;
 }
 
@@ -111,20 +102,30 @@ static void parse_list(struct parser *parser, struct expr *node)
     expect(parser, ")", "expected ',' or ')'");
 }
 
+static void fail_on_unknown_function(struct parser *parser)
+{
+    struct buffer complaint = {0};
+    buffer_add(&complaint, SLICE("expected one of "));
+    expr_list_functions(&complaint);
+    fail(parser, buffer_text(&complaint));
+    buffer_release(&complaint);
+}
+
 static struct expr *parse_call(struct parser *parser, struct token name)
 {
-    bool coalesce = slice_equal_ignoring_case(name.text, SLICE("coalesce"));
-    struct expr *node = make(parser, coalesce ? EXPR_COALESCE : EXPR_CALL, NULL, NULL);
-    node->function = expr_function_named(name.text);
+    const struct expr_function *function = expr_function_named(name.text);
+    struct expr *node = make(parser, EXPR_CALL, NULL, NULL);
+    node->function = function;
     parse_list(parser, node);
-    if (coalesce || (node->function && node->count >= node->function->fewest &&
-                     node->count <= node->function->most))
+    if (function && node->count >= function->fewest && node->count <= function->most) {
+        expr_fold(parser->arena, node);
         return node;
+    }
     parser->token = name;
-    fail(parser,
-         node->function
-             ? "wrong number of arguments"
-             : "expected one of abs, coalesce, date, length, lower, nullif, round, trim and upper");
+    if (function)
+        fail(parser, "wrong number of arguments");
+    else
+        fail_on_unknown_function(parser);
     return node;
 }
 
@@ -161,16 +162,6 @@ static struct expr *parse_number(struct parser *parser)
     return literal(parser, value);
 }
 
-static struct expr *field(struct parser *parser, struct slice name)
-{
-    if (text_list_find(*parser->fields, name) < 0)
-        arena_append(parser->arena, parser->fields, name);
-    struct expr *node = make(parser, EXPR_FIELD, NULL, NULL);
-    node->name = name;
-    node->index = text_list_find(*parser->fields, name);
-    return node;
-}
-
 static struct expr *parse_primary(struct parser *parser)
 {
     struct token token = parser->token;
@@ -178,8 +169,10 @@ static struct expr *parse_primary(struct parser *parser)
         return parse_number(parser);
     if (accept(parser, "null"))
         return literal(parser, value_null());
-    if (accept(parser, "true") || accept(parser, "false"))
-        return literal(parser, expr_boolean(token.text.size == strlen("true")));
+    if (accept(parser, "true"))
+        return literal(parser, value_of(VALUE_BOOLEAN, SLICE("true")));
+    if (accept(parser, "false"))
+        return literal(parser, value_of(VALUE_BOOLEAN, SLICE("false")));
     if (accept(parser, "case"))
         return parse_case(parser);
     if (accept(parser, "(")) {
@@ -194,8 +187,9 @@ static struct expr *parse_primary(struct parser *parser)
     advance(parser);
     if (token.kind == TOKEN_TEXT)
         return literal(parser, value_of(VALUE_TEXT, token.text));
-    return token.kind == TOKEN_WORD && accept(parser, "(") ? parse_call(parser, token)
-                                                           : field(parser, token.text);
+    if (token.kind == TOKEN_WORD && accept(parser, "("))
+        return parse_call(parser, token);
+    return expr_make_field(parser->arena, parser->fields, token.text);
 }
 
 static struct expr *parse_signed(struct parser *parser)
@@ -204,9 +198,9 @@ static struct expr *parse_signed(struct parser *parser)
     while (accept(parser, "-"))
         negative = !negative;
     struct expr *node = parse_primary(parser);
-    return negative
-               ? operation(parser, "-", literal(parser, value_of(VALUE_NUMBER, SLICE("0"))), node)
-               : node;
+    if (!negative)
+        return node;
+    return operation(parser, "-", literal(parser, value_of(VALUE_NUMBER, SLICE("0"))), node);
 }
 
 static struct expr *parse_arithmetic(struct parser *parser, size_t level)
@@ -240,6 +234,7 @@ static struct expr *parse_membership(struct parser *parser, struct expr *left)
     if (!accept(parser, "in"))
         return NULL;
     struct expr *node = make(parser, EXPR_IN, left, NULL);
+    node->outcomes = WHEN_EQUAL;
     expect(parser, "(", "expected '('");
     parse_list(parser, node);
     return node;
@@ -260,17 +255,21 @@ static struct expr *parse_comparison(struct parser *parser)
         {">", WHEN_GREATER},
         {">=", WHEN_GREATER | WHEN_EQUAL},
     };
-    struct expr *left = parse_arithmetic(parser, 0), *test;
+    struct expr *left = parse_arithmetic(parser, 0);
     for (size_t i = 0; i < COUNT_OF(comparisons); i++)
         if (accept(parser, comparisons[i].symbol))
             return comparison(parser, comparisons[i].outcomes, left, parse_arithmetic(parser, 0));
-    bool is = accept(parser, "is"), negated = accept(parser, "not");
+    bool is = accept(parser, "is");
+    bool negated = accept(parser, "not");
     if (is)
         expect(parser, "null", "expected 'null'");
-    test = is ? make(parser, EXPR_IS_NULL, left, NULL) : parse_membership(parser, left);
-    if (!test && negated)
+    struct expr *test =
+        is ? make(parser, EXPR_IS_NULL, left, NULL) : parse_membership(parser, left);
+    if (test)
+        return negated ? make(parser, EXPR_NOT, test, NULL) : test;
+    if (negated)
         fail(parser, "expected 'in', 'like' or 'between'");
-    return !test ? left : negated ? make(parser, EXPR_NOT, test, NULL) : test;
+    return left;
 }
 
 static struct expr *parse_not(struct parser *parser)
@@ -320,8 +319,11 @@ const struct expr *expr_parse(struct slice text, struct text_list *fields, struc
                               struct error *error)
 {
     text = arena_copy(arena, text);
-    struct parser parser = {
-        token_read(text, arena), slice_end(text), fields, arena, error, false, 0};
+    struct parser parser = {.token = token_read(text, arena),
+                            .end = slice_end(text),
+                            .fields = fields,
+                            .arena = arena,
+                            .error = error};
     if (!utf8_valid(text))
         fail(&parser, "expected UTF-8");
     const struct expr *expr = parse_or(&parser);
@@ -331,9 +333,4 @@ const struct expr *expr_parse(struct slice text, struct text_list *fields, struc
         return NULL;
     expr_split(expr, mark_required, NULL);
     return expr;
-}
-
-struct slice expr_field_name(const struct expr *expr)
-{
-    return expr->name;
 }

@@ -17,67 +17,35 @@ struct knowledge {
     struct error ignored;
 };
 
-void expr_split(const struct expr *expr, void (*visit)(void *context, const struct expr *part),
-                void *context)
-{
-    if (expr->kind != EXPR_AND)
-        visit(context, expr);
-    for (size_t i = 0; expr->kind == EXPR_AND && i < expr->count; i++)
-        expr_split(expr->operands[i], visit, context);
-}
-
-void expr_mark_fields(const struct expr *expr, bool *used)
-{
-    if (expr->kind == EXPR_FIELD)
-        used[expr->index] = true;
-    for (size_t i = 0; i < expr->count; i++)
-        expr_mark_fields(expr->operands[i], used);
-}
-
 static bool is_constant(const struct expr *expr, const struct expr_range *ranges)
 {
     for (size_t i = 0; i < expr->count; i++)
         if (!is_constant(expr->operands[i], ranges))
             return false;
-    return expr->kind != EXPR_FIELD || ranges[expr->index].kind == RANGE_EXACT;
-}
-
-/* A bound for the dates of times that lie on one `side` of this: 1 after, and -1 before. There is
- * none next to a change of the clocks, which may go back across midnight. */
-static struct value date_of(struct knowledge *known, const struct expr *expr, struct value time,
-                            int side)
-{
-    struct expr_call call = {expr, known->context, {time}, 1, .error = &known->ignored};
-    struct zone *zone = known->context->zone;
-    struct value date;
-    int128 instant;
-    if (value_is_null(&time) || expr_time(&call, 0, &instant) != TIME_OK || !time_is_near(instant))
-        return value_null();
-    int64_t seconds = floor_divide((int64_t)instant, SECOND);
-    if (zone_offset(zone, seconds) != zone_offset(zone, seconds + side * SECONDS_PER_DAY))
-        return value_null();
-    return expr->function->apply(&call, &date) ? date : value_null();
+    return expr->kind != EXPR_FIELD || ranges[expr->field].kind == RANGE_EXACT;
 }
 
 static struct expr_range range_of(struct knowledge *known, const struct expr *expr)
 {
     if (expr->kind == EXPR_FIELD)
-        return known->ranges[expr->index];
-    if (expr->kind != EXPR_CALL || strcmp(expr->function->name, "date") != 0)
+        return known->ranges[expr->field];
+    if (expr->kind != EXPR_CALL || !expr->function->range)
         return (struct expr_range){0};
-    struct expr_range times = range_of(known, expr->operands[0]);
-    if (times.kind != RANGE_TIMES)
-        return (struct expr_range){0};
-    return (struct expr_range){RANGE_TIMES, date_of(known, expr, times.least, 1),
-                               date_of(known, expr, times.most, -1), times.has_no_nulls};
+    struct expr_range argument = range_of(known, expr->operands[0]);
+    struct typed_value arguments[EXPR_MOST_ARGUMENTS];
+    struct expr_call call = {.expr = expr,
+                             .context = known->context,
+                             .arguments = arguments,
+                             .count = expr->count,
+                             .error = &known->ignored};
+    return expr->function->range(&call, &argument);
 }
 
 /* A column of text that holds times, or numbers, is read so that mismatch.c gets to see it. */
 static bool is_plain_text(const struct expr_call *call, bool for_equality)
 {
-    struct number number;
     int128 time;
-    if (number_parse(&call->arguments[0], &number) == NUMBER_OK)
+    if (typed_read_number(&call->arguments[0]) == NUMBER_OK)
         return for_equality;
     return expr_time(call, 0, &time) == TIME_UNREADABLE;
 }
@@ -86,27 +54,35 @@ static bool is_plain_text(const struct expr_call *call, bool for_equality)
 static bool compare_bound(struct knowledge *known, const struct expr_range *range,
                           struct value bound, struct value constant, bool for_equality, int *order)
 {
-    struct expr_call call = {.context = known->context, .arguments = {bound, constant}, .count = 2};
-    struct number numbers[2];
-    int128 times[2];
     if (value_is_null(&bound))
         return false;
-    bool is_number = number_parse(&constant, &numbers[1]) == NUMBER_OK;
+    struct typed_value pair[2];
+    typed_set_value(&pair[0], bound);
+    typed_set_value(&pair[1], constant);
+    struct expr_call call = {.context = known->context, .arguments = pair, .count = 2};
+    int128 times[2];
+    bool is_number = typed_read_number(&pair[1]) == NUMBER_OK;
     enum time_result as_time = expr_time(&call, 1, &times[1]);
-    /* Beside any other constant, a value that is not a time is ordered as text. */
-    bool insists = constant.type == (is_number ? VALUE_NUMBER : VALUE_TEXT);
-    if (range->kind == RANGE_NUMBERS && is_number && number_parse(&bound, &numbers[0]) == NUMBER_OK)
-        *order = exact_compare_numbers(&numbers[0], &bound, &numbers[1], &constant);
-    else if (range->kind == RANGE_TIMES && as_time == TIME_OK && (for_equality || insists) &&
-             expr_time(&call, 0, &times[0]) == TIME_OK)
+    if (range->kind == RANGE_NUMBERS) {
+        if (!is_number || typed_read_number(&pair[0]) != NUMBER_OK)
+            return false;
+        *order = exact_compare_numbers(&pair[0].number, &bound, &pair[1].number, &constant);
+        return true;
+    }
+    if (range->kind == RANGE_TIMES) {
+        /* Beside any other constant, a value that is not a time is ordered as text. */
+        bool insists = constant.type == (is_number ? VALUE_NUMBER : VALUE_TEXT);
+        if (as_time != TIME_OK || !(for_equality || insists) ||
+            expr_time(&call, 0, &times[0]) != TIME_OK)
+            return false;
         *order = COMPARE(times[0], times[1]);
-    else if (range->kind == RANGE_TEXTS && constant.type == VALUE_TEXT &&
-             as_time == TIME_UNREADABLE && (for_equality || !is_number) &&
-             is_plain_text(&call, for_equality))
-        *order =
-            slice_compare(value_text(&bound, known->context->arena), value_spelling(&constant));
-    else
+        return true;
+    }
+    bool compares_as_text =
+        constant.type == VALUE_TEXT && as_time == TIME_UNREADABLE && (for_equality || !is_number);
+    if (range->kind != RANGE_TEXTS || !compares_as_text || !is_plain_text(&call, for_equality))
         return false;
+    *order = slice_compare(expr_text(&call, 0), value_spelling(&constant));
     return true;
 }
 
@@ -136,8 +112,8 @@ static int orders_of(struct knowledge *known, const struct expr *varying, const 
 static int outcomes_of_comparison(struct knowledge *known, const struct expr *left,
                                   const struct expr *right, int wanted)
 {
-    bool for_equality = !(wanted & WHEN_LESS) == !(wanted & WHEN_GREATER),
-         swaps = is_constant(left, known->ranges);
+    bool for_equality = outcomes_are_of_equality(wanted);
+    bool swaps = is_constant(left, known->ranges);
     if (swaps)
         wanted = (wanted & WHEN_EQUAL) | (wanted & WHEN_LESS ? WHEN_GREATER : 0) |
                  (wanted & WHEN_GREATER ? WHEN_LESS : 0);
@@ -145,15 +121,24 @@ static int outcomes_of_comparison(struct knowledge *known, const struct expr *le
     return (orders & wanted ? CAN_BE_TRUE : 0) | (orders & ~wanted ? CAN_BE_FALSE : 0);
 }
 
-static int outcomes_of(struct knowledge *known, const struct expr *expr)
+static int outcomes_of_constant(struct knowledge *known, const struct expr *expr)
 {
     struct value value;
+    if (!expr_evaluate(expr, known->context, &value, &known->ignored))
+        return CAN_BE_EITHER;
+    if (value_is_null(&value))
+        return 0;
+    int truth = value_truth(&value);
+    if (truth < 0)
+        return CAN_BE_EITHER;
+    return truth ? CAN_BE_TRUE : CAN_BE_FALSE;
+}
+
+/* Which of true and false a condition can be. One that is always null can be neither. */
+static int outcomes_of(struct knowledge *known, const struct expr *expr)
+{
     if (is_constant(expr, known->ranges))
-        return !expr_evaluate(expr, known->context, &value, &known->ignored) ? CAN_BE_EITHER
-               : value_is_null(&value)                                       ? 0
-               : value_truth(&value) < 0                                     ? CAN_BE_EITHER
-               : value_truth(&value)                                         ? CAN_BE_TRUE
-                                                                             : CAN_BE_FALSE;
+        return outcomes_of_constant(known, expr);
     int in_any = 0, in_all = CAN_BE_EITHER;
     switch (expr->kind) {
     case EXPR_NOT:
@@ -163,7 +148,7 @@ static int outcomes_of(struct knowledge *known, const struct expr *expr)
     case EXPR_IS_NULL:
         return range_of(known, expr->operands[0]).has_no_nulls ? CAN_BE_FALSE : CAN_BE_EITHER;
     case EXPR_COMPARE:
-        return outcomes_of_comparison(known, expr->operands[0], expr->operands[1], expr->index);
+        return outcomes_of_comparison(known, expr->operands[0], expr->operands[1], expr->outcomes);
     case EXPR_AND:
     case EXPR_OR:
     case EXPR_IN:

@@ -1,0 +1,88 @@
+/* The registry of functions and operators. A function is one row, in the table of its family's file
+ * and beside its code. The parser, the evaluator, the SQL writer and range analysis know functions
+ * only by their rows, so adding a row is all that a new function takes. */
+#ifndef ETIDE_EXPR_FUNCTION_H
+#define ETIDE_EXPR_FUNCTION_H
+
+#include "expr/typed.h"
+
+/* One application of a function, or one comparison. */
+struct expr_call {
+    const struct expr *expr;
+    struct expr_context *context;
+    struct typed_value *arguments;
+    size_t count;
+    struct error *error;
+    bool is_required; /* It is an equality without which a filter keeps nothing. */
+};
+
+struct expr_function {
+    const char *name;
+    size_t fewest, most; /* Arguments. Unless it `is_lazy`, at most EXPR_MOST_ARGUMENTS. */
+
+    /* The result is null until this sets it. */
+    bool (*apply)(const struct expr_call *call, struct typed_value *result);
+
+    /* SQL that PostgreSQL and DuckDB both run. $1 to $9 stand for operands, $* for all after the
+     * last one named, $, for the same with a comma before each, and $z for the zone. */
+    const char *sql;
+
+    /* Optional: the range of the result, given that of the first argument. The call has room for
+     * arguments, but none is set. Without this, nothing is known of the result. */
+    struct expr_range (*range)(const struct expr_call *call, const struct expr_range *argument);
+
+    bool is_operator; /* Messages do not offer it as a function. */
+    bool takes_null;  /* Otherwise a null argument gives null, without a call. */
+    bool is_lazy;     /* It gets no arguments, and evaluates the operands that it needs. */
+    bool is_pure;     /* It uses no zone, format or clock, so on constants it is applied once. */
+};
+
+/* The families. Each table ends with a row that has no name. */
+extern const struct expr_function expr_null_functions[], expr_number_functions[],
+    expr_text_functions[], expr_time_functions[];
+
+/* Every row in turn, and then NULL. */
+const struct expr_function *expr_function_at(size_t index);
+
+/* In either case. NULL if there is none. */
+const struct expr_function *expr_function_named(struct slice name);
+
+/* Writes "abs, coalesce and date", with every function that is not an operator. */
+void expr_list_functions(struct buffer *out);
+
+/* The rest is for the functions themselves. */
+
+static inline const struct value *expr_argument(const struct expr_call *call, size_t argument)
+{
+    return typed_value(&call->arguments[argument], call->context);
+}
+
+static inline struct slice expr_text(const struct expr_call *call, size_t argument)
+{
+    return value_text(expr_argument(call, argument), call->context->arena);
+}
+
+/* An argument as a time. Errors are left to the caller. */
+static inline enum time_result expr_time(const struct expr_call *call, size_t argument,
+                                         int128 *time)
+{
+    return typed_read_time(&call->arguments[argument], call->context,
+                           &call->context->time_caches[argument], time);
+}
+
+/* Notes that an argument has been read as a time; see value/time/digits.h. */
+void expr_weigh_digits(const struct expr_call *call, size_t argument);
+
+/* A result that is text is written to this buffer, and then finished. That returns true. */
+struct buffer *expr_begin_result(const struct expr_call *call);
+bool expr_finish_result(const struct expr_call *call, enum value_type type,
+                        struct typed_value *result);
+
+/* Fails, adding the field's name to the error if that argument is a field. */
+bool expr_blame(const struct expr_call *call, size_t argument);
+
+/* These fail with why an argument could not be read, and the fix. */
+bool expr_refuse_number(const struct expr_call *call, size_t argument);
+bool expr_refuse_time(const struct expr_call *call, size_t argument, enum time_result result);
+
+#endif

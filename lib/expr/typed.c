@@ -1,0 +1,100 @@
+#include "expr/typed.h"
+
+#include <assert.h>
+
+#include "value/time/far.h"
+
+/* Moves what the scratch buffer holds past `start` to the arena. */
+static struct slice take_scratch(struct expr_context *context, size_t start)
+{
+    struct slice text =
+        arena_copy(context->arena, slice_from(buffer_slice(&context->scratch), start));
+    context->scratch.size = start;
+    return text;
+}
+
+static struct value spell_exact(const struct exact *exact, struct expr_context *context)
+{
+    size_t start = context->scratch.size;
+    exact_write(&context->scratch, exact);
+    return value_of(VALUE_NUMBER, take_scratch(context, start));
+}
+
+static struct value spell_date(int128 local_time, struct expr_context *context)
+{
+    if (local_time == TIME_INFINITY || local_time == -TIME_INFINITY)
+        return value_of(VALUE_TEXT, local_time < 0 ? SLICE("-infinity") : SLICE("infinity"));
+    struct buffer *out = &context->scratch;
+    size_t start = out->size;
+    struct time_text text = {0};
+    time_far_write(&(struct time_style){0}, local_time, &text, out);
+    const char *clock = memchr(out->data + start, 'T', out->size - start);
+    out->size = (size_t)(clock - out->data);
+    return value_of(VALUE_TEXT, take_scratch(context, start));
+}
+
+void typed_set_exact(struct typed_value *typed, const struct exact *exact,
+                     struct expr_context *context)
+{
+    if (!exact->is_big && decimal_is_small(exact->small, exact->scale))
+        typed_set_small(typed, (int64_t)exact->small, exact->scale);
+    else
+        typed_set_value(typed, spell_exact(exact, context));
+}
+
+void typed_spell_date(struct typed_value *typed, int128 local_time, struct expr_context *context)
+{
+    typed_set_value(typed, spell_date(local_time, context));
+}
+
+void typed_spell(struct typed_value *typed, struct expr_context *context)
+{
+    if (typed->form == TYPED_DATE) {
+        typed->value = spell_date((int128)typed->day * DAY, context);
+    } else {
+        assert(typed->form == TYPED_NUMBER && !typed->number.wide);
+        struct exact exact = exact_of(typed->number.coefficient, typed->number.scale);
+        typed->value = spell_exact(&exact, context);
+    }
+    typed->is_spelled = true;
+}
+
+/* The expression's own text is in the zone of --tz, and a field's in that of --input-tz. */
+static struct time_format format_of(const struct typed_value *typed,
+                                    const struct expr_context *context)
+{
+    struct time_format format = context->time_format;
+    format.also_auto = true;
+    if (typed_is_own_text(typed) && context->zone) {
+        format.zone = context->zone;
+        format.needs_zone = false;
+    }
+    return format;
+}
+
+enum time_result typed_read_time(struct typed_value *typed, struct expr_context *context,
+                                 struct time_cache *cache, int128 *time)
+{
+    if (typed->form == TYPED_WORDS)
+        return TIME_UNREADABLE;
+    if (typed->form == TYPED_TIME) {
+        *time = typed->time;
+        return TIME_OK;
+    }
+    struct time_format format = format_of(typed, context);
+    /* A pattern gets the first try at any text, so then a date has to be spelled. */
+    if (typed->form == TYPED_DATE && !format.pattern && !format.needs_zone) {
+        int64_t midnight = typed->day * SECONDS_PER_DAY;
+        int64_t offset = format.zone ? zone_offset_of_local(format.zone, midnight) : 0;
+        *time = (int128)(midnight - offset) * SECOND;
+        return TIME_OK;
+    }
+    const struct value *value = typed_value(typed, context);
+    int64_t near = 0;
+    enum time_result result = time_parse(&format, cache, value, &near);
+    *time = near;
+    if (result != TIME_UNBOUNDED)
+        return result;
+    time_parse_exact(&format, value, time);
+    return TIME_OK;
+}

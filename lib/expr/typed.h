@@ -1,0 +1,123 @@
+/* A typed value is what one node of an expression hands to the next. Fields and constants come with
+ * their spelling, and remember what it has been read as. A computed number or date has no spelling
+ * until something needs one: the final result, a function of text, or a message.
+ *
+ * Typing never changes an answer: a typed value behaves exactly as its spelling would if that were
+ * read again. A typed value owns nothing; its text is borrowed, or in the context's arena. */
+#ifndef ETIDE_EXPR_TYPED_H
+#define ETIDE_EXPR_TYPED_H
+
+#include "expr/expr.h"
+
+enum typed_form {
+    TYPED_UNREAD, /* Only its spelling is known. Null has this form. */
+    TYPED_NUMBER,
+    TYPED_TRUTH,
+    TYPED_TIME,
+    TYPED_DATE,
+    TYPED_WORDS, /* Text that is known to be neither a number nor a time. */
+};
+
+struct typed_value {
+    struct value value; /* The type is always right, and the text only if `is_spelled`. */
+    union {
+        struct number number; /* A wide one is always spelled. */
+        bool truth;
+        int128 time;
+        int64_t day; /* Since 1970, on the calendar of the context's zone. */
+    };
+    enum typed_form form;
+    bool is_spelled;
+};
+
+/* A decimal is small if it has at most 18 digits, counting the one before its point. Aligning or
+ * multiplying two such cannot overflow 128 bits. */
+enum {
+    TYPED_MOST_DIGITS = 18
+};
+
+static inline bool decimal_is_small(int128 coefficient, int32_t scale)
+{
+    const int64_t limit = INT64_C(1000000000000000000);
+    return scale >= 0 && scale < TYPED_MOST_DIGITS && coefficient > -limit && coefficient < limit;
+}
+
+static inline void typed_set_value(struct typed_value *typed, struct value value)
+{
+    typed->value = value;
+    typed->form = TYPED_UNREAD;
+    typed->is_spelled = true;
+}
+
+static inline void typed_set_truth(struct typed_value *typed, bool truth)
+{
+    typed_set_value(typed, value_of(VALUE_BOOLEAN, truth ? SLICE("true") : SLICE("false")));
+    typed->form = TYPED_TRUTH;
+    typed->truth = truth;
+}
+
+/* The decimal must be small. */
+static inline void typed_set_small(struct typed_value *typed, int64_t coefficient, int32_t scale)
+{
+    *typed = (struct typed_value){.value.type = VALUE_NUMBER,
+                                  .number = {.coefficient = coefficient, .scale = scale},
+                                  .form = TYPED_NUMBER};
+}
+
+/* Any number. One that is not small is spelled at once. */
+void typed_set_exact(struct typed_value *typed, const struct exact *exact,
+                     struct expr_context *context);
+
+/* The day must not be a far one. */
+static inline void typed_set_date(struct typed_value *typed, int64_t day)
+{
+    *typed = (struct typed_value){.value.type = VALUE_TEXT, .day = day, .form = TYPED_DATE};
+}
+
+/* The date of any reading of a clock, or `infinity`, spelled at once. */
+void typed_spell_date(struct typed_value *typed, int128 local_time, struct expr_context *context);
+
+static inline bool typed_is_null(const struct typed_value *typed)
+{
+    return value_is_null(&typed->value);
+}
+
+/* Text that the expression itself spells or computes, as opposed to a field's. */
+static inline bool typed_is_own_text(const struct typed_value *typed)
+{
+    return typed->value.type == VALUE_TEXT;
+}
+
+void typed_spell(struct typed_value *typed, struct expr_context *context);
+
+/* Its value, spelled. What the caller has put in the context's scratch buffer stays there. */
+static inline const struct value *typed_value(struct typed_value *typed,
+                                              struct expr_context *context)
+{
+    if (!typed->is_spelled)
+        typed_spell(typed, context);
+    return &typed->value;
+}
+
+/* After NUMBER_OK, `number` is set. */
+static inline enum number_result typed_read_number(struct typed_value *typed)
+{
+    if (typed->form != TYPED_UNREAD)
+        return typed->form == TYPED_NUMBER ? NUMBER_OK : NUMBER_NOT_ONE;
+    enum number_result result = number_parse(&typed->value, &typed->number);
+    if (result == NUMBER_OK)
+        typed->form = TYPED_NUMBER;
+    return result;
+}
+
+/* As value_truth: 1, 0, or -1 if it is neither. */
+static inline int typed_read_truth(struct typed_value *typed, struct expr_context *context)
+{
+    return typed->form == TYPED_TRUTH ? typed->truth : value_truth(typed_value(typed, context));
+}
+
+/* Far times and infinity are TIME_OK too. `cache` is that of the typed value's column. */
+enum time_result typed_read_time(struct typed_value *typed, struct expr_context *context,
+                                 struct time_cache *cache, int128 *time);
+
+#endif
