@@ -44,7 +44,7 @@ const struct cli_tool read_verb = {
                                          {NULL, read_options, 0},
                                          CLI_END},
     .omitted = CLI_READING,
-    .open = delta_read_open,
+    .open = table_read_open,
 };
 
 const struct cli_tool changes_verb = {
@@ -61,7 +61,7 @@ const struct cli_tool changes_verb = {
                                          {NULL, version_options, 0},
                                          CLI_END},
     .omitted = CLI_READING,
-    .open = delta_changes_open,
+    .open = table_changes_open,
 };
 
 const struct cli_tool log_verb = {
@@ -71,7 +71,7 @@ const struct cli_tool log_verb = {
     .examples = "  etable append visits clicks.ndjson\n"
                 "  etable log visits --to table\n",
     .omitted = NO_RECORDS,
-    .open = delta_log_report_open,
+    .open = table_log_report_open,
 };
 
 const struct cli_tool info_verb = {
@@ -82,7 +82,7 @@ const struct cli_tool info_verb = {
                 "  etable info visits --fields version,rows,schema\n",
     .groups = (const struct cli_group[]){{"Version", version_options, 0}, CLI_END},
     .omitted = NO_RECORDS,
-    .open = delta_info_open,
+    .open = table_info_open,
 };
 
 const struct cli_tool offsets_verb = {
@@ -95,5 +95,5 @@ const struct cli_tool offsets_verb = {
                                          {NULL, version_options, 0},
                                          CLI_END},
     .omitted = NO_RECORDS "time-output ",
-    .open = delta_offsets_open,
+    .open = table_offsets_open,
 };

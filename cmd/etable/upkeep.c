@@ -27,7 +27,7 @@ const struct cli_tool restore_verb = {
                 "  etable restore visits --snapshot 0\n",
     .groups = (const struct cli_group[]){{"Version", version_options, 0}, CLI_END},
     .omitted = NO_ROWS "time-format input-tz memory ",
-    .open = delta_restore_open,
+    .open = table_restore_open,
 };
 
 const struct cli_tool compact_verb = {
@@ -42,7 +42,7 @@ const struct cli_tool compact_verb = {
                                          {NULL, compression_options, 0},
                                          CLI_END},
     .omitted = NO_ROWS "time-format stats ",
-    .open = delta_compact_open,
+    .open = table_compact_open,
 };
 
 const struct cli_tool checkpoint_verb = {
@@ -52,7 +52,7 @@ const struct cli_tool checkpoint_verb = {
     .examples = "  etable append visits clicks.ndjson\n"
                 "  etable checkpoint visits\n",
     .omitted = NO_ROWS "time-format input-tz tz stats memory ",
-    .open = delta_checkpoint_open,
+    .open = table_checkpoint_open,
 };
 
 const struct cli_tool expire_verb = {
@@ -64,5 +64,5 @@ const struct cli_tool expire_verb = {
     .notes = "This cannot be undone. Files that a commit in flight needs are spared.\n",
     .groups = (const struct cli_group[]){{"Expiry", expire_options, 0}, CLI_END},
     .omitted = CLI_READING CLI_RECORDS "decimal time-output tz stats jobs memory ",
-    .open = delta_expire_open,
+    .open = table_expire_open,
 };

@@ -5,7 +5,7 @@
 #include "cli/cli.h"
 #include "ops/table/verbs.h"
 
-#define CONFIG struct delta_config
+#define CONFIG struct table_config
 
 /* What every verb's description has. */
 #define TABLE_VERB .config_size = sizeof(CONFIG), .subject = "DIR"

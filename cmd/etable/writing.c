@@ -14,7 +14,7 @@ static const struct cli_option column_options[] = {
 };
 
 const struct cli_option mode_options[] = {
-    CLI_CHOICE("mode", "MODE", delta_mode_names, CONFIG, mode,
+    CLI_CHOICE("mode", "MODE", delete_mode_names, CONFIG, mode,
                "delete rows by writing their files again, or by deletion vectors; a first write or an append sets the table's default"),
     CLI_END,
 };
@@ -88,7 +88,7 @@ const struct cli_tool append_verb = {
     .groups =
         (const struct cli_group[]){TABLE_GROUPS, {NULL, fact_options, 0}, ONCE_GROUPS, CLI_END},
     .omitted = CLI_WRITING "allow-empty ",
-    .open = delta_append_open,
+    .open = table_append_open,
 };
 
 const struct cli_tool replace_verb = {
@@ -106,7 +106,7 @@ const struct cli_tool replace_verb = {
                                          {"Exactly once", batch_options, 0},
                                          CLI_END},
     .omitted = CLI_WRITING,
-    .open = delta_replace_open,
+    .open = table_replace_open,
 };
 
 const struct cli_tool merge_verb = {
@@ -124,7 +124,7 @@ const struct cli_tool merge_verb = {
     .groups =
         (const struct cli_group[]){{"Merging", key_options, 0}, TABLE_GROUPS, ONCE_GROUPS, CLI_END},
     .omitted = CLI_WRITING "allow-empty ",
-    .open = delta_merge_open,
+    .open = table_merge_open,
 };
 
 const struct cli_tool delete_verb = {
@@ -143,5 +143,5 @@ const struct cli_tool delete_verb = {
                                          {NULL, compression_options, 0},
                                          CLI_END},
     .omitted = CLI_READING CLI_WRITING "set where fields rejects progress jobs ",
-    .open = delta_delete_open,
+    .open = table_delete_open,
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -35,6 +36,21 @@ bool folder_make_for(const char *path, struct error *error)
     }
     memory_free(copy);
     return there;
+}
+
+void folder_remove_if_empty(const char *path)
+{
+    rmdir(path);
+}
+
+bool path_expand(const char *pattern, struct text_list *paths, struct arena *arena)
+{
+    glob_t found;
+    int result = glob(pattern, GLOB_ERR, NULL, &found);
+    for (size_t i = 0; result == 0 && i < found.gl_pathc; i++)
+        arena_append(arena, paths, arena_copy(arena, slice_of(found.gl_pathv[i])));
+    globfree(&found);
+    return result == 0 || result == GLOB_NOMATCH;
 }
 
 bool path_names(const char *path, const struct stat *file)

@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 
 /* Makes the folders on the way to the file `path`, and syncs those that gain one. */
@@ -11,6 +12,12 @@ bool folder_make_for(const char *path, struct error *error);
 
 /* Syncs the folder that has `path`. False with errno set. */
 bool folder_sync_for(const char *path);
+
+/* Does nothing unless it is empty. */
+void folder_remove_if_empty(const char *path);
+
+/* Appends the paths that match a shell's pattern, in order. False if a folder cannot be read. */
+bool path_expand(const char *pattern, struct text_list *paths, struct arena *arena);
 
 /* Whether `path` leads to `file`. */
 bool path_names(const char *path, const struct stat *file);

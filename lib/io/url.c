@@ -27,3 +27,13 @@ bool url_check_is_path(struct slice text, struct error *error)
                        "is a local path, put ./ in front",
                        SLICE_ARGS(scheme));
 }
+
+void url_add_escaped(struct buffer *out, struct slice path)
+{
+    for (const char *at = path.data; at < slice_end(path); at++) {
+        if (is_letter(*at) || is_digit(*at) || strchr("-._/=", *at))
+            buffer_add_byte(out, *at);
+        else
+            buffer_printf(out, "%%%02X", (unsigned char)*at);
+    }
+}

@@ -3,6 +3,7 @@
 #ifndef ETIDE_IO_URL_H
 #define ETIDE_IO_URL_H
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 /* What stands before the ":/" of a URL, such as "s3" or "jdbc:postgresql". Empty for a path. */
@@ -10,5 +11,8 @@ struct slice url_scheme(struct slice text);
 
 /* Fails if `text` is a URL. The message has only its scheme, as the rest may hold a password. */
 bool url_check_is_path(struct slice text, struct error *error);
+
+/* Appends a path with a URL's escapes. Slashes and equals signs stay as they are. */
+void url_add_escaped(struct buffer *out, struct slice path);
 
 #endif

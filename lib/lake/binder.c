@@ -16,14 +16,14 @@ static bool is_ascii(struct slice name)
     return true;
 }
 
-static struct map_key fold(struct delta_binder *binder, struct slice name)
+static struct map_key fold(struct column_binder *binder, struct slice name)
 {
     binder->folded.size = 0;
     utf8_add_in_case(&binder->folded, name, CASE_FOLDED);
     return map_key_of(buffer_slice(&binder->folded));
 }
 
-void delta_binder_add_column(struct delta_binder *binder, struct slice name)
+void column_binder_add_column(struct column_binder *binder, struct slice name)
 {
     struct map_key key = fold(binder, name);
     if (!map_find(&binder->by_folded_name, &key)) {
@@ -36,7 +36,7 @@ void delta_binder_add_column(struct delta_binder *binder, struct slice name)
     binder->sources = memory_resize(binder->sources, binder->columns.capacity * sizeof(void *));
 }
 
-void delta_binder_set_columns(struct delta_binder *binder, const struct data_type *root)
+void column_binder_set_columns(struct column_binder *binder, const struct data_type *root)
 {
     field_finder_release(&binder->finder);
     binder->finder = (struct field_finder){.list = &binder->columns};
@@ -45,10 +45,10 @@ void delta_binder_set_columns(struct delta_binder *binder, const struct data_typ
     binder->columns.count = 0;
     binder->columns.from_columns = true;
     for (size_t i = 0; i < root->count; i++)
-        delta_binder_add_column(binder, root->children[i].name);
+        column_binder_add_column(binder, root->children[i].name);
 }
 
-void delta_binder_release(struct delta_binder *binder)
+void column_binder_release(struct column_binder *binder)
 {
     field_finder_release(&binder->finder);
     map_release_items(&binder->by_folded_name);
@@ -60,7 +60,7 @@ void delta_binder_release(struct delta_binder *binder)
     memory_free(binder->sources);
 }
 
-void delta_binder_load(struct delta_binder *binder, const struct record *record)
+void column_binder_load(struct column_binder *binder, const struct record *record)
 {
     struct text_list picked = binder->settings->fields, nulls = binder->settings->dialect.nulls;
     struct field_list *fields = &binder->fields;
@@ -76,7 +76,7 @@ void delta_binder_load(struct delta_binder *binder, const struct record *record)
             fields->items[i].value = value_null();
 }
 
-int delta_binder_find(struct delta_binder *binder, struct slice name, size_t guess)
+int column_binder_find(struct column_binder *binder, struct slice name, size_t guess)
 {
     if (LIKELY(guess < binder->columns.count &&
                map_same_bytes(binder->columns.items[guess].name, name)))
@@ -91,7 +91,7 @@ int delta_binder_find(struct delta_binder *binder, struct slice name, size_t gue
     return found ? found->column : -1;
 }
 
-bool delta_binder_spares(const struct delta_binder *binder, struct slice name)
+bool column_binder_spares(const struct column_binder *binder, struct slice name)
 {
     for (size_t i = 0; i < binder->spared.count; i++)
         if (binder->fields.from_columns ? slice_equal_ignoring_case(binder->spared.items[i], name)
@@ -100,7 +100,7 @@ bool delta_binder_spares(const struct delta_binder *binder, struct slice name)
     return false;
 }
 
-static bool refuse_field(const struct delta_binder *binder, struct slice name, struct error *error)
+static bool refuse_field(const struct column_binder *binder, struct slice name, struct error *error)
 {
     struct nearest nearest = {.wanted = name};
     if (!name.size)
@@ -115,7 +115,7 @@ static bool refuse_field(const struct delta_binder *binder, struct slice name, s
                       nearest_is_slip(&nearest) ? nearest_advice(&nearest).text : ";");
 }
 
-bool delta_binder_bind(struct delta_binder *binder, bool is_lenient, struct error *error)
+bool column_binder_bind(struct column_binder *binder, bool is_lenient, struct error *error)
 {
     for (size_t i = 0; i < binder->columns.count; i++) {
         binder->row[i] = value_null();
@@ -124,10 +124,10 @@ bool delta_binder_bind(struct delta_binder *binder, bool is_lenient, struct erro
     size_t guess = 0;
     for (const struct field *field = binder->fields.items;
          field < binder->fields.items + binder->fields.count; field++) {
-        int column = delta_binder_find(binder, field->name, guess);
+        int column = column_binder_find(binder, field->name, guess);
         if (column < 0) {
             if (!is_lenient && !value_is_null(&field->value) &&
-                !delta_binder_spares(binder, field->name))
+                !column_binder_spares(binder, field->name))
                 return refuse_field(binder, field->name, error);
             continue;
         }

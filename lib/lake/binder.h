@@ -7,7 +7,7 @@
 #include "input/settings.h"
 
 /* Zero it, and set the first two, to begin. */
-struct delta_binder {
+struct column_binder {
     const struct settings *settings;
     struct text_list spared; /* Fields that are stored only if the table has a column for them. */
 
@@ -20,19 +20,19 @@ struct delta_binder {
     const struct field **sources;
 };
 
-/* Starts afresh with these columns, to which delta_binder_add_column adds. Names are borrowed. */
-void delta_binder_set_columns(struct delta_binder *binder, const struct data_type *root);
-void delta_binder_add_column(struct delta_binder *binder, struct slice name);
-void delta_binder_release(struct delta_binder *binder);
+/* Starts afresh with these columns, to which column_binder_add_column adds. Names are borrowed. */
+void column_binder_set_columns(struct column_binder *binder, const struct data_type *root);
+void column_binder_add_column(struct column_binder *binder, struct slice name);
+void column_binder_release(struct column_binder *binder);
 
 /* Sets `fields` to those of the record that are to be stored, after --fields and --null. */
-void delta_binder_load(struct delta_binder *binder, const struct record *record);
+void column_binder_load(struct column_binder *binder, const struct record *record);
 
 /* The index of a field's column, or -1. `guess` is tried first. */
-int delta_binder_find(struct delta_binder *binder, struct slice name, size_t guess);
-bool delta_binder_spares(const struct delta_binder *binder, struct slice name);
+int column_binder_find(struct column_binder *binder, struct slice name, size_t guess);
+bool column_binder_spares(const struct column_binder *binder, struct slice name);
 
 /* Sets `row` from `fields`. Unless it is lenient, it fails where a value would be lost. */
-bool delta_binder_bind(struct delta_binder *binder, bool is_lenient, struct error *error);
+bool column_binder_bind(struct column_binder *binder, bool is_lenient, struct error *error);
 
 #endif

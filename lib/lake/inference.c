@@ -34,26 +34,26 @@ static void add_number(struct evidence *evidence, const struct value *value)
     evidence->scale = MAX(evidence->scale, number.scale);
 }
 
-static int add_column(struct delta_inference *inference, struct slice name)
+static int add_column(struct column_inference *inference, struct slice name)
 {
     struct data_type *column = type_add_child(&inference->schema->root, inference->arena);
     column->name = arena_copy(inference->arena, name);
-    delta_binder_add_column(inference->binder, column->name);
+    column_binder_add_column(inference->binder, column->name);
     ARRAY_RESERVE(inference->columns, inference->capacity, inference->count + 1);
     inference->columns[inference->count++] = (struct evidence){0};
     return (int)inference->schema->root.count - 1;
 }
 
-void delta_inference_add(struct delta_inference *inference)
+void column_inference_add(struct column_inference *inference)
 {
-    struct delta_binder *binder = inference->binder;
+    struct column_binder *binder = inference->binder;
     size_t known = inference->schema->root.count - inference->count;
     int column = -1;
     for (const struct field *field = binder->fields.items;
          field < binder->fields.items + binder->fields.count; field++) {
-        column = delta_binder_find(binder, field->name, (size_t)column + 1);
+        column = column_binder_find(binder, field->name, (size_t)column + 1);
         if (column < 0 && field->name.size && binder->columns.count < RECORD_MOST_FIELDS &&
-            !delta_binder_spares(binder, field->name))
+            !column_binder_spares(binder, field->name))
             column = add_column(inference, field->name);
         if (column < (int)known || value_is_null(&field->value))
             continue;
@@ -80,7 +80,7 @@ static void choose_type(struct data_type *column, const struct evidence *evidenc
     }
 }
 
-void delta_inference_finish(struct delta_inference *inference, struct buffer *untyped)
+void column_inference_finish(struct column_inference *inference, struct buffer *untyped)
 {
     struct data_type *root = &inference->schema->root;
     for (size_t i = 0; i < inference->count; i++) {
@@ -91,5 +91,5 @@ void delta_inference_finish(struct delta_inference *inference, struct buffer *un
                           phrase_quoted(column->name).text);
     }
     memory_free(inference->columns);
-    *inference = (struct delta_inference){0};
+    *inference = (struct column_inference){0};
 }

@@ -8,9 +8,9 @@
 
 /* Zero it, and set the first three, to begin. The binder has the schema's columns, and gains those
  * that the schema does. */
-struct delta_inference {
-    struct delta_schema *schema;
-    struct delta_binder *binder;
+struct column_inference {
+    struct table_schema *schema;
+    struct column_binder *binder;
     struct arena *arena;
 
     struct evidence *columns; /* For the new ones, which are the last `count`. */
@@ -18,10 +18,10 @@ struct delta_inference {
 };
 
 /* Takes note of the binder's fields. */
-void delta_inference_add(struct delta_inference *inference);
+void column_inference_add(struct column_inference *inference);
 
 /* Sets the new columns' types, and ends it. `untyped` gains the names of those that were all null.
  */
-void delta_inference_finish(struct delta_inference *inference, struct buffer *untyped);
+void column_inference_finish(struct column_inference *inference, struct buffer *untyped);
 
 #endif

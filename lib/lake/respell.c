@@ -2,20 +2,20 @@
 
 #include "base/utf8.h"
 
-void delta_respeller_clear(struct delta_respeller *respeller)
+void respeller_clear(struct respeller *respeller)
 {
     if (respeller->caster.arena.used)
         arena_reset(&respeller->caster.arena);
 }
 
-void delta_respeller_release(struct delta_respeller *respeller)
+void respeller_release(struct respeller *respeller)
 {
     datum_caster_release(&respeller->caster);
     datum_speller_release(&respeller->speller);
 }
 
-bool delta_respell_datum(struct delta_respeller *respeller, const struct data_type *column,
-                         struct slice bytes, struct value *result, struct error *error)
+bool respell_datum(struct respeller *respeller, const struct data_type *column, struct slice bytes,
+                   struct value *result, struct error *error)
 {
     if (!datum_spell(&respeller->speller, column, bytes, result, error))
         return false;
@@ -23,8 +23,8 @@ bool delta_respell_datum(struct delta_respeller *respeller, const struct data_ty
     return true;
 }
 
-bool delta_respell(struct delta_respeller *respeller, const struct data_type *column,
-                   const struct value *value, struct value *result, struct error *error)
+bool respell(struct respeller *respeller, const struct data_type *column, const struct value *value,
+             struct value *result, struct error *error)
 {
     struct datum datum;
     if (value_is_null(value) || type_is_nested(column)) {
@@ -32,7 +32,7 @@ bool delta_respell(struct delta_respeller *respeller, const struct data_type *co
         return true;
     }
     return (datum_cast(&respeller->caster, column, value, &datum, error) &&
-            delta_respell_datum(respeller, column, datum_bytes(&datum), result, error)) ||
+            respell_datum(respeller, column, datum_bytes(&datum), result, error)) ||
            error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
 }
 
@@ -48,21 +48,21 @@ static struct slice partition_text_in(const json_t *add, struct slice column)
     return SLICE("");
 }
 
-bool delta_partition_value(struct delta_respeller *respeller, const struct data_type *column,
+bool delta_partition_value(struct respeller *respeller, const struct data_type *column,
                            const json_t *add, struct value *result, struct error *error)
 {
     struct slice text = partition_text_in(add, column->name);
     struct value value = text.size ? value_of(VALUE_TEXT, text) : value_null();
     return (text.size && column->kind == TYPE_BINARY
-                ? delta_respell_datum(respeller, column, text, result, error)
-                : delta_respell(respeller, column, &value, result, error)) ||
+                ? respell_datum(respeller, column, text, result, error)
+                : respell(respeller, column, &value, result, error)) ||
            error_data(error, "the partition value %s in the log is not a %s, as %s is",
                       phrase_quoted(text).text, type_kind_name(column->kind),
                       phrase_quoted(column->name).text);
 }
 
-bool delta_partition_text(struct delta_respeller *respeller, const struct data_type *column,
-                          struct slice bytes, struct slice *text, struct error *error)
+bool respell_for_partition(struct respeller *respeller, const struct data_type *column,
+                           struct slice bytes, struct slice *text, struct error *error)
 {
     struct value value;
     *text = bytes;
@@ -74,7 +74,7 @@ bool delta_partition_text(struct delta_respeller *respeller, const struct data_t
                     "null with --null ''")) &&
                (utf8_valid(bytes) ||
                 error_data(error, "bytes that are not UTF-8 cannot name a partition"));
-    if (!delta_respell_datum(respeller, column, bytes, &value, error))
+    if (!respell_datum(respeller, column, bytes, &value, error))
         return false;
     *text = value_spelling(&value);
     if (column->kind == TYPE_LOCAL_TIMESTAMP)

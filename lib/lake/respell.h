@@ -6,27 +6,27 @@
 #include "format/json/tree.h"
 #include "format/parquet/datum.h"
 
-/* Zero it to begin. Results last until delta_respeller_clear. */
-struct delta_respeller {
+/* Zero it to begin. Results last until respeller_clear. */
+struct respeller {
     struct datum_caster caster;
     struct datum_speller speller;
 };
 
-void delta_respeller_clear(struct delta_respeller *respeller);
-void delta_respeller_release(struct delta_respeller *respeller);
+void respeller_clear(struct respeller *respeller);
+void respeller_release(struct respeller *respeller);
 
 /* A null, and the value of a nested column, stay as they are. */
-bool delta_respell(struct delta_respeller *respeller, const struct data_type *column,
-                   const struct value *value, struct value *result, struct error *error);
-bool delta_respell_datum(struct delta_respeller *respeller, const struct data_type *column,
-                         struct slice bytes, struct value *result, struct error *error);
+bool respell(struct respeller *respeller, const struct data_type *column, const struct value *value,
+             struct value *result, struct error *error);
+bool respell_datum(struct respeller *respeller, const struct data_type *column, struct slice bytes,
+                   struct value *result, struct error *error);
 
 /* The value that all the rows of `add` have in a partition column. */
-bool delta_partition_value(struct delta_respeller *respeller, const struct data_type *column,
+bool delta_partition_value(struct respeller *respeller, const struct data_type *column,
                            const json_t *add, struct value *result, struct error *error);
 
 /* The log's text for a datum. The respeller's style is the default. */
-bool delta_partition_text(struct delta_respeller *respeller, const struct data_type *column,
-                          struct slice bytes, struct slice *text, struct error *error);
+bool respell_for_partition(struct respeller *respeller, const struct data_type *column,
+                           struct slice bytes, struct slice *text, struct error *error);
 
 #endif

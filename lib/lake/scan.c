@@ -1,14 +1,12 @@
 #include "lake/scan.h"
 
-#include <unistd.h>
-
 #include "lake/delta/vector.h"
 
-static bool load_constants(struct delta_scan *scan, const json_t *add, struct error *error)
+static bool load_constants(struct file_scan *scan, const json_t *add, struct error *error)
 {
     const struct data_type *columns = scan->columns;
     scan->respeller.speller.time_style = scan->style;
-    delta_respeller_clear(&scan->respeller);
+    respeller_clear(&scan->respeller);
     scan->constants =
         arena_zeroed(&scan->respeller.caster.arena, columns->count * sizeof *scan->constants);
     for (size_t i = 0; i < columns->count; i++)
@@ -19,9 +17,9 @@ static bool load_constants(struct delta_scan *scan, const json_t *add, struct er
     return true;
 }
 
-bool delta_scan_open(struct delta_scan *scan, const json_t *add, struct error *error)
+bool file_scan_open(struct file_scan *scan, const json_t *add, struct error *error)
 {
-    delta_scan_close(scan);
+    file_scan_close(scan);
     if (!add)
         buffer_add(&scan->path, slice_of(scan->folder));
     else if (!delta_path_locate(&scan->path, scan->folder, tree_text_at(add, "path"), error))
@@ -30,7 +28,7 @@ bool delta_scan_open(struct delta_scan *scan, const json_t *add, struct error *e
     bool opened = parquet_file_open(&scan->file, path, error);
     if (!add)
         scan->columns = &scan->file.root;
-    if (!opened && add && access(path, F_OK))
+    if (!opened && add && storage_kind_at(path) == STORAGE_ABSENT)
         error_write_prefix(error,
                            "this version needs a file that an expiry or vacuum may have removed: ");
     opened = ((opened && load_constants(scan, add, error)) || error_prefix(error, "%s: ", path)) &&
@@ -42,7 +40,7 @@ bool delta_scan_open(struct delta_scan *scan, const json_t *add, struct error *e
     return opened;
 }
 
-void delta_scan_close(struct delta_scan *scan)
+void file_scan_close(struct file_scan *scan)
 {
     if (scan->reader) {
         parquet_reader_close(scan->reader);
@@ -53,14 +51,14 @@ void delta_scan_close(struct delta_scan *scan)
     row_set_release(&scan->deleted);
 }
 
-void delta_scan_release(struct delta_scan *scan)
+void file_scan_release(struct file_scan *scan)
 {
-    delta_scan_close(scan);
+    file_scan_close(scan);
     buffer_release(&scan->path);
-    delta_respeller_release(&scan->respeller);
+    respeller_release(&scan->respeller);
 }
 
-bool delta_scan_locate(struct delta_scan *scan, struct error *error)
+bool file_scan_locate(struct file_scan *scan, struct error *error)
 {
     return error_prefix(error, "%s: row %llu: ", scan->path.data,
                         (unsigned long long)scan->row + 1);

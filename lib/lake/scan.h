@@ -3,11 +3,11 @@
 #define ETIDE_LAKE_SCAN_H
 
 #include "format/parquet/reader.h"
-#include "lake/delta/row_set.h"
 #include "lake/respell.h"
+#include "lake/row_set.h"
 
 /* Zero it, and set the first three, to begin. It may be opened on one file after another. */
-struct delta_scan {
+struct file_scan {
     const char *folder;
     const struct data_type *columns;
     struct time_style style;
@@ -18,16 +18,16 @@ struct delta_scan {
     struct row_set deleted;
     uint64_t row, next_row;
     struct value *constants;
-    struct delta_respeller respeller;
+    struct respeller respeller;
 };
 
 /* With a NULL `add`, the folder is a bare Parquet file, and `columns` becomes that file's. */
-bool delta_scan_open(struct delta_scan *scan, const json_t *add, struct error *error);
-void delta_scan_close(struct delta_scan *scan);
-void delta_scan_release(struct delta_scan *scan);
+bool file_scan_open(struct file_scan *scan, const json_t *add, struct error *error);
+void file_scan_close(struct file_scan *scan);
+void file_scan_release(struct file_scan *scan);
 
 /* Moves to the next row; false at the end. */
-static inline bool delta_scan_next(struct delta_scan *scan)
+static inline bool file_scan_next(struct file_scan *scan)
 {
     while (row_set_has(&scan->deleted, scan->next_row))
         scan->next_row++;
@@ -38,17 +38,17 @@ static inline bool delta_scan_next(struct delta_scan *scan)
 }
 
 /* Fails, putting the file and row in front of the error. */
-bool delta_scan_locate(struct delta_scan *scan, struct error *error);
+bool file_scan_locate(struct file_scan *scan, struct error *error);
 
 /* It lasts until the next row. NULL on failure. */
-static inline const struct value *delta_scan_value(struct delta_scan *scan, size_t column,
-                                                   struct error *error)
+static inline const struct value *file_scan_value(struct file_scan *scan, size_t column,
+                                                  struct error *error)
 {
     const struct value *value = scan->columns->children[column].is_omitted
                                     ? &scan->constants[column]
                                     : parquet_reader_value(scan->reader, scan->row, column, error);
     if (UNLIKELY(!value))
-        delta_scan_locate(scan, error);
+        file_scan_locate(scan, error);
     return value;
 }
 

@@ -1,8 +1,6 @@
 #include "operator/batch_state.h"
 
-#include <errno.h>
-#include <unistd.h>
-
+#include "io/storage.h"
 #include "operator/run_lock.h"
 #include "store/state_file.h"
 #include "store/state_folder.h"
@@ -72,13 +70,13 @@ static bool publish(struct staged *staged, struct error *error)
         return true;
     for (size_t i = state->batches.count; i-- > state->earlier;) {
         const char *path = path_of(state, state->batches.items[i]);
-        if (!slice_equal(state->batches.items[i], state->batch) && unlink(path) && errno != ENOENT)
-            return error_system(error, path, "remove");
+        if (!slice_equal(state->batches.items[i], state->batch) && !storage_remove(path, error))
+            return false;
     }
     if (!state->stored.writer.output->staged.publish(&state->stored.writer.output->staged, error))
         return false;
     for (size_t i = 0; i + KEPT_STATES <= state->earlier; i++)
-        unlink(path_of(state, state->batches.items[i]));
+        storage_remove(path_of(state, state->batches.items[i]), &(struct error){0});
     return true;
 }
 

@@ -154,10 +154,8 @@ bool context_allows_empty(const struct context *context, const char *what, struc
 
 void context_warn(struct context *context, const char *format, ...)
 {
-    char message[2048];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    reporter_warn_list(context->reporter, format, arguments);
     va_end(arguments);
-    context->reporter->warn(context->reporter, message);
 }

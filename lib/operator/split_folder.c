@@ -1,10 +1,8 @@
 #include "operator/split_folder.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "io/storage.h"
 #include "operator/run_lock.h"
 
 struct parts {
@@ -61,8 +59,8 @@ static bool publish(struct staged *staged, struct error *error)
         bool stays =
             parts->new.count &&bsearch(&parts->old.items[i], parts->new.items, parts->new.count,
                                        sizeof *parts->new.items, slice_compare_at);
-        if (!stays && unlink(path) && errno != ENOENT)
-            return error_system(error, path, "remove");
+        if (!stays && !storage_remove(path, error))
+            return false;
     }
     return parts->final_list->staged.publish(&parts->final_list->staged, error);
 }
@@ -78,6 +76,19 @@ static void close_parts(struct staged *staged)
     memory_free(parts);
 }
 
+/* Without a list that can be read, no file is known to be an old part, and none is removed. */
+static void read_list(struct parts *parts)
+{
+    struct buffer text = {0};
+    storage_read_all(parts->list_path, &text, NULL, &(struct error){0});
+    for (struct slice rest = buffer_slice(&text); rest.size;) {
+        struct slice name = slice_take_line(&rest);
+        if (name.size && !slice_count(name, '/'))
+            arena_append(&parts->arena, &parts->old, arena_copy(&parts->arena, name));
+    }
+    buffer_release(&text);
+}
+
 struct parts *split_folder_open(struct context *context, const char *folder, struct error *error)
 {
     if (!context_lock_folder(context, folder, error))
@@ -85,14 +96,7 @@ struct parts *split_folder_open(struct context *context, const char *folder, str
     struct parts *parts = memory_alloc(sizeof *parts);
     *parts = (struct parts){{prepare, publish, close_parts}, .context = context, .folder = folder};
     parts->list_path = path_of(parts, SLICE(".etide-parts"));
-    FILE *list = fopen(parts->list_path, "re");
-    for (char line[512]; list && fgets(line, sizeof line, list);) {
-        struct slice name = {line, strcspn(line, "\n")};
-        if (name.size && !slice_count(name, '/'))
-            arena_append(&parts->arena, &parts->old, arena_copy(&parts->arena, name));
-    }
-    if (list)
-        fclose(list);
+    read_list(parts);
     commit_add(context->commit, &parts->staged, ROLE_MAIN);
     return parts;
 }

@@ -1,12 +1,9 @@
 #include "store/state_file.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/hash.h"
+#include "io/mapping.h"
 
 #define MAGIC "etide state\n"
 enum {
@@ -22,27 +19,11 @@ bool state_file_damaged(const struct state_file *file, struct error *error)
         file->path);
 }
 
-static bool map_file(struct state_file *file, struct error *error)
-{
-    struct stat status = {0};
-    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
-    bool opened = descriptor >= 0 && fstat(descriptor, &status) == 0;
-    void *bytes = opened && status.st_size
-                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
-                      : NULL;
-    bool mapped = (opened && bytes != MAP_FAILED) || error_system(error, file->path, "read");
-    if (descriptor >= 0)
-        close(descriptor);
-    if (mapped && bytes)
-        file->mapped = (struct slice){bytes, (size_t)status.st_size};
-    return mapped;
-}
-
 void state_file_let_go(struct state_file *file, const char *until)
 {
     size_t size = (size_t)(until - file->mapped.data) / STEP * STEP;
     if (size > file->let_go)
-        madvise((void *)file->mapped.data, size, MADV_DONTNEED);
+        mapping_let_go(file->mapped, size);
     file->let_go = size;
 }
 
@@ -61,7 +42,7 @@ static uint64_t checksum_of(struct state_file *file, struct slice bytes)
 bool state_file_open(struct state_file *file, const char *path, struct error *error)
 {
     *file = (struct state_file){.path = path, .mapped = SLICE("")};
-    if (!map_file(file, error))
+    if (!mapping_open(file->path, &file->mapped, error))
         return false;
     if (!slice_starts_with(file->mapped, SLICE(MAGIC)) ||
         file->mapped.size < strlen(MAGIC) + sizeof(uint64_t))
@@ -83,8 +64,7 @@ bool state_file_open(struct state_file *file, const char *path, struct error *er
 
 void state_file_close(struct state_file *file)
 {
-    if (file->mapped.size)
-        munmap((void *)file->mapped.data, file->mapped.size);
+    mapping_close(file->mapped);
     json_decref(file->header);
     *file = (struct state_file){0};
 }

@@ -1,10 +1,9 @@
 #include "store/state_folder.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdlib.h>
 
 #include "io/output.h"
+#include "io/storage.h"
 #include "value/value.h"
 
 #define PREFIX "batch-"
@@ -72,19 +71,17 @@ static int compare_items(const void *a, const void *b)
 bool state_folder_list(const char *folder, struct text_list *batches, struct arena *arena,
                        struct error *error)
 {
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return errno == ENOENT || error_system(error, folder, "list");
-    for (const struct dirent *item; errno = 0, (item = readdir(listing));) {
-        struct slice name = slice_of(item->d_name);
+    struct storage_listing listing = {0};
+    bool listed = storage_list(folder, STORAGE_NAMES, &listing, error);
+    for (size_t i = 0; i < listing.count; i++) {
+        struct slice name = listing.entries[i].name;
         if (slice_starts_with(name, SLICE(PREFIX)) && slice_ends_with(name, SLICE(ENDING)))
             arena_append(arena, batches,
                          unescaped(slice_between(name.data + strlen(PREFIX),
                                                  slice_end(name) - strlen(ENDING)),
                                    arena));
     }
-    bool listed = !errno || error_system(error, folder, "list");
-    closedir(listing);
+    storage_listing_release(&listing);
     if (batches->count)
         qsort(batches->items, batches->count, sizeof *batches->items, compare_items);
     return listed;

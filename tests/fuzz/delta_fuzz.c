@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "../unit/data_file.h"
+#include "../unit/sample_file.h"
 #include "base/bytes.h"
 #include "base/utf8.h"
 #include "lake/delta/checkpoint.h"
@@ -48,19 +48,19 @@ static struct table make_table(struct buffer *data)
         "[null,1,19.90,\"2026-03-02T09:00:00Z\",\"ann\",[\"a\",null]]",
         "[null,2,null,\"2026-03-02T09:00:01.000001Z\",\"ann\",[]]",
         "[null,7,-0.01,null,\"bo\",null]"};
-    struct data_file file;
+    struct sample_file file;
     struct error error;
-    data_file_begin(&file, COLUMNS, 1, CODEC_SNAPPY);
+    sample_file_begin(&file, COLUMNS, 1, CODEC_SNAPPY);
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        assert_true(data_file_add(&file, slice_of(rows[i]), &error));
-    data_file_finish(&file, path_of("part"));
+        assert_true(sample_file_add(&file, slice_of(rows[i]), &error));
+    sample_file_finish(&file, path_of("part"));
     take_file(path_of("part"), data);
     struct table table = {
         .metadata = json_pack("{s:s,s:[s]}", "id", "1", "partitionColumns", "shop"),
         .add = json_pack("{s:s,s:{s:s},s:i,s:o}", "path", "part", "partitionValues", "shop",
                          "north", "size", 900, "stats", delta_statistics_of(&file.writer, NULL))};
     set_schema(&table, &file.root);
-    data_file_release(&file);
+    sample_file_release(&file);
     return table;
 }
 
@@ -124,12 +124,12 @@ static void as_types(struct table *table, struct slice input)
 {
     struct arena arena = {0};
     struct buffer text = {0}, again = {0};
-    struct delta_schema schema = {0};
+    struct table_schema schema = {0};
     struct error error;
     if (type_parse_children(slice_take_line(&input), &schema.root, &arena, &error)) {
         type_write_children(&text, &schema.root);
         assert_true(type_parse_children(buffer_slice(&text), &schema.root, &arena, &error));
-        if (delta_schema_settle(&schema, &error)) {
+        if (table_schema_settle(&schema, &error)) {
             set_schema(table, &schema.root);
             json_t *metadata = json_pack("{s:O}", "schemaString",
                                          json_object_get(table->metadata, "schemaString"));
@@ -208,16 +208,16 @@ static bool stays_inside(const char *folder)
 
 static void run_verb(struct slice choices, const char *folder)
 {
-    static delta_verb *const verbs[] = {
-        delta_read_open,    delta_changes_open,    delta_log_report_open, delta_info_open,
-        delta_offsets_open, delta_checkpoint_open, delta_delete_open,     delta_compact_open};
+    static table_verb *const verbs[] = {
+        table_read_open,    table_changes_open,    table_log_report_open, table_info_open,
+        table_offsets_open, table_checkpoint_open, table_delete_open,     table_compact_open};
     static const char *const conditions[] = {
         NULL, "id = 2 or shop = 'south'", "price between 1 and 20 and name > 'b'",
         "date(ts) in ('2026-03-02', null)", "not (ts < '2026-03-02T09:00:01Z' or id is null)"};
-    delta_verb *verb = CHOOSE(&choices, verbs);
+    table_verb *verb = CHOOSE(&choices, verbs);
     const char *condition = CHOOSE(&choices, conditions);
     struct slice text = slice_of(condition ? condition : "");
-    struct delta_config config = {folder, .since = "-1", .explain = choose(&choices, 2),
+    struct table_config config = {folder, .since = "-1", .explain = choose(&choices, 2),
                                   .mode = (int)choose(&choices, 3)};
     struct settings settings = trial_settings(&choices);
     settings.input.conditions = (struct text_list){&text, condition != NULL};

@@ -2,12 +2,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "data_file.h"
 #include "format/json/members.h"
 #include "format/json/write.h"
 #include "format/parquet/compression.h"
 #include "format/parquet/cursor.h"
 #include "format/parquet/reader.h"
+#include "sample_file.h"
 
 static void add_type(struct buffer *out, int depth);
 
@@ -128,7 +128,7 @@ static void add_value(struct buffer *out, const struct data_type *type)
 
 /* A file, and the rows that it was given. */
 struct sample {
-    struct data_file written;
+    struct sample_file written;
     struct text_list rows;
     struct parquet_file file;
     struct parquet_reader *reader;
@@ -138,14 +138,14 @@ struct sample {
 static void sample_begin(struct sample *sample, const char *schema)
 {
     *sample = (struct sample){0};
-    data_file_begin(&sample->written, schema, 0, random_chance(2) ? CODEC_SNAPPY : CODEC_ZSTD);
+    sample_file_begin(&sample->written, schema, 0, random_chance(2) ? CODEC_SNAPPY : CODEC_ZSTD);
 }
 
 static void sample_add(struct sample *sample, struct slice row)
 {
     struct error error;
     arena_append(&sample->arena, &sample->rows, row = arena_copy(&sample->arena, row));
-    if (!data_file_add(&sample->written, row, &error))
+    if (!sample_file_add(&sample->written, row, &error))
         fail_msg("%s", error.message);
 }
 
@@ -161,7 +161,7 @@ static void sample_open(struct sample *sample, const struct data_type *wanted)
 
 static void sample_finish(struct sample *sample, const struct data_type *wanted)
 {
-    data_file_finish(&sample->written, scratch_path("sample").text);
+    sample_file_finish(&sample->written, scratch_path("sample").text);
     sample_open(sample, wanted);
 }
 
@@ -169,7 +169,7 @@ static void sample_release(struct sample *sample)
 {
     parquet_reader_close(sample->reader);
     parquet_file_close(&sample->file);
-    data_file_release(&sample->written);
+    sample_file_release(&sample->written);
     arena_release(&sample->arena);
 }
 
@@ -347,7 +347,7 @@ static void a_value_that_does_not_fit_is_refused_and_leaves_no_trace(void **stat
         snprintf(text, sizeof text, "id long, a %s", cases[i][0]);
         sample_begin(&sample, text);
         snprintf(text, sizeof text, "[1,%s]", cases[i][2]);
-        if (data_file_add(&sample.written, slice_of(text), &error))
+        if (sample_file_add(&sample.written, slice_of(text), &error))
             fail_msg("%s took %s", cases[i][0], cases[i][2]);
         snprintf(text, sizeof text, "[2,%s]", cases[i][1]);
         sample_add(&sample, slice_of(text));
@@ -365,7 +365,7 @@ static void a_damaged_value_fails_however_often_it_is_asked_for(void **state)
     (void)state;
     sample_begin(&sample, "a long, b long");
     sample_add(&sample, SLICE("[1,2]"));
-    data_file_finish(&sample.written, scratch_path("sample").text);
+    sample_file_finish(&sample.written, scratch_path("sample").text);
     take_file(scratch_path("sample").text, &bytes);
     bytes.data[strlen(PARQUET_MAGIC) + sample.written.writer.chunks[0].pages.size - 1] ^= 1;
     write_file(scratch_path("sample").text, buffer_slice(&bytes));
@@ -395,18 +395,18 @@ static void a_row_that_starts_inside_a_list_is_damage(void **state)
 static void a_file_with_more_rows_than_values_is_not_opened(void **state)
 {
     struct phrase path = scratch_path("sample");
-    struct data_file written;
+    struct sample_file written;
     struct parquet_file file;
     struct error error;
     (void)state;
-    data_file_begin(&written, "a long", 0, CODEC_SNAPPY);
-    assert_true(data_file_add(&written, SLICE("[1]"), &error));
+    sample_file_begin(&written, "a long", 0, CODEC_SNAPPY);
+    assert_true(sample_file_add(&written, SLICE("[1]"), &error));
     written.writer.rows++;
-    data_file_finish(&written, path.text);
+    sample_file_finish(&written, path.text);
     assert_false(parquet_file_open(&file, path.text, &error));
     assert_non_null(strstr(error.message, "fewer values than rows"));
     parquet_file_close(&file);
-    data_file_release(&written);
+    sample_file_release(&written);
     unlink(path.text);
 }
 

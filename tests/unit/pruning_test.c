@@ -1,8 +1,8 @@
 /* A filter's short cuts change no answer. The judge is the whole expression, tried on every row. */
 #include <unistd.h>
 
-#include "data_file.h"
 #include "ops/table/filter.h"
+#include "sample_file.h"
 
 #define LONG "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcde"
 
@@ -153,7 +153,8 @@ static void add_condition(struct buffer *out, size_t depth)
     buffer_add_byte(out, ')');
 }
 
-static void add_row(struct data_file *file, const size_t *starts, size_t spread, json_t *partition)
+static void add_row(struct sample_file *file, const size_t *starts, size_t spread,
+                    json_t *partition)
 {
     struct buffer row = {0};
     struct error error;
@@ -170,28 +171,28 @@ static void add_row(struct data_file *file, const size_t *starts, size_t spread,
                                 at >= count ? json_null() : tree_of_text(bare));
     }
     buffer_add_byte(&row, ']');
-    if (!data_file_add(file, buffer_slice(&row), &error))
+    if (!sample_file_add(file, buffer_slice(&row), &error))
         fail_msg("%s", error.message);
     buffer_release(&row);
 }
 
 /* Returns its add action. */
-static json_t *write_random_file(struct data_file *file)
+static json_t *write_random_file(struct sample_file *file)
 {
     size_t starts[COUNT_OF(operands)], spread = 1 + random_below(4);
     json_t *partition = json_object();
-    data_file_begin(file, schema, PARTITIONS, CODEC_SNAPPY);
+    sample_file_begin(file, schema, PARTITIONS, CODEC_SNAPPY);
     for (size_t i = 0; i < COUNT_OF(operands); i++)
         starts[i] = random_below(count_of(operands[i].values) + 1);
     for (size_t rows = 1 + random_below(MOST_ROWS); rows; rows--)
         add_row(file, starts, spread, partition);
-    data_file_finish(file, scratch_path("part").text);
+    sample_file_finish(file, scratch_path("part").text);
     return json_pack("{s:s,s:o,s:o}", "path", "part", "partitionValues", partition, "stats",
                      delta_statistics_of(&file->writer, NULL));
 }
 
 /* 1 or 0; or -1 if it cannot be evaluated. */
-static int judge(struct slice condition, struct delta_scan *scan, const struct context *context)
+static int judge(struct slice condition, struct file_scan *scan, const struct context *context)
 {
     struct arena arena = {0};
     struct text_list fields = {0};
@@ -204,7 +205,7 @@ static int judge(struct slice condition, struct delta_scan *scan, const struct c
     for (size_t i = 0; i < fields.count; i++) {
         const struct data_type *column = type_child(scan->columns, fields.items[i]);
         const struct value *value =
-            delta_scan_value(scan, (size_t)(column - scan->columns->children), &error);
+            file_scan_value(scan, (size_t)(column - scan->columns->children), &error);
         assert_non_null(value);
         cells[i].value = *value;
     }
@@ -222,16 +223,16 @@ static void try_condition(struct slice condition, const struct data_type *column
                           const json_t *add, const struct context *context, struct tally *tally)
 {
     struct phrase folder = scratch_path("");
-    struct delta_scan scan = {folder.text, columns, .style = context->time_style};
-    struct delta_filter filter = {0};
+    struct file_scan scan = {folder.text, columns, .style = context->time_style};
+    struct row_filter filter = {0};
     struct error error;
-    if (!delta_filter_init(&filter, "--where", (struct text_list){&condition, 1}, columns,
-                           &scan.style, context, &error) ||
-        !delta_scan_open(&scan, add, &error))
+    if (!row_filter_init(&filter, "--where", (struct text_list){&condition, 1}, columns,
+                         &scan.style, context, &error) ||
+        !file_scan_open(&scan, add, &error))
         fail_msg("%s: %s", condition.data, error.message);
-    bool is_pruned = !delta_filter_may_match(&filter, add), has_match = false;
-    while (delta_scan_next(&scan)) {
-        bool holds, is_tested = delta_filter_test(&filter, &scan, &holds, &error);
+    bool is_pruned = !row_filter_may_match(&filter, add), has_match = false;
+    while (file_scan_next(&scan)) {
+        bool holds, is_tested = row_filter_test(&filter, &scan, &holds, &error);
         int verdict = judge(condition, &scan, context);
         if (verdict >= 0 && ((is_tested && holds != verdict) || (verdict && is_pruned)))
             fail_msg("%s is %d in row %d of a file that is %s: %s", condition.data, verdict,
@@ -241,8 +242,8 @@ static void try_condition(struct slice condition, const struct data_type *column
     tally->pruned += is_pruned;
     tally->with_match += has_match;
     tally->without_match += !has_match;
-    delta_scan_release(&scan);
-    delta_filter_release(&filter);
+    file_scan_release(&scan);
+    row_filter_release(&filter);
 }
 
 static void check_pruning(struct settings settings, size_t rounds)
@@ -255,7 +256,7 @@ static void check_pruning(struct settings settings, size_t rounds)
     settings.jobs = 1;
     assert_true(context_init(&context, &settings, &reporter, NULL, &error));
     for (size_t round = 0; round < rounds; round++) {
-        struct data_file file;
+        struct sample_file file;
         random_seed(round);
         json_t *add = write_random_file(&file);
         for (size_t i = 0; i < 40; i++) {
@@ -264,7 +265,7 @@ static void check_pruning(struct settings settings, size_t rounds)
             try_condition(slice_of(buffer_text(&condition)), &file.root, add, &context, &tally);
         }
         json_decref(add);
-        data_file_release(&file);
+        sample_file_release(&file);
     }
     assert_in_range(tally.pruned, tally.without_match / 4, tally.without_match);
     assert_in_range(tally.with_match, tally.without_match / 4, SIZE_MAX);
@@ -311,22 +312,22 @@ static void a_greatest_value_that_was_cut_short_still_covers_the_whole(void **st
                             "\"north\",\"n\":\"many\"}}");
     struct settings settings = {.jobs = 1};
     struct reporter reporter = {0};
-    struct data_file file;
+    struct sample_file file;
     struct error error;
     struct context context;
     (void)state;
     assert_true(context_init(&context, &settings, &reporter, NULL, &error));
-    data_file_begin(&file, schema, PARTITIONS, CODEC_SNAPPY);
+    sample_file_begin(&file, schema, PARTITIONS, CODEC_SNAPPY);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct slice condition = slice_of(cases[i].condition);
-        struct delta_filter filter = {0};
-        assert_true(delta_filter_init(&filter, "--where", (struct text_list){&condition, 1},
-                                      &file.root, &context.time_style, &context, &error));
-        if (delta_filter_may_match(&filter, add) != cases[i].may_match)
+        struct row_filter filter = {0};
+        assert_true(row_filter_init(&filter, "--where", (struct text_list){&condition, 1},
+                                    &file.root, &context.time_style, &context, &error));
+        if (row_filter_may_match(&filter, add) != cases[i].may_match)
             fail_msg("%s", cases[i].condition);
-        delta_filter_release(&filter);
+        row_filter_release(&filter);
     }
-    data_file_release(&file);
+    sample_file_release(&file);
     memory_charge_to(NULL);
     context_release(&context);
     json_decref(add);

@@ -1,9 +1,6 @@
 #include "format/parquet/footer.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "format/parquet/julian.h"
 
@@ -15,16 +12,7 @@ enum {
 bool parquet_file_read(const struct parquet_file *file, uint64_t offset, void *to, size_t size,
                        struct error *error)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t got =
-            pread(file->descriptor, (char *)to + done, size - done, (off_t)(offset + done));
-        if (got > 0)
-            done += (size_t)got;
-        else if (!got || errno != EINTR)
-            return error_data(error, "cannot read: %s",
-                              got ? strerror(errno) : "the file ends too soon");
-    }
-    return true;
+    return file->stored->read(file->stored, offset, to, size, error);
 }
 
 static bool refuse_encrypted(struct error *error)
@@ -77,14 +65,13 @@ static bool check_groups(struct parquet_file *file, struct error *error)
 
 bool parquet_file_open(struct parquet_file *file, const char *path, struct error *error)
 {
-    struct stat status;
     struct byte_reader footer;
-    *file = (struct parquet_file){.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
-    if (file->descriptor < 0 || fstat(file->descriptor, &status))
+    *file = (struct parquet_file){.stored = storage_open_range(path, error)};
+    if (!file->stored)
         return error_data(error, "cannot open: %s", strerror(errno));
-    if (!S_ISREG(status.st_mode))
+    if (file->stored->status.kind != STORAGE_FILE)
         return error_data(error, "Parquet is read from its end, so it must be a plain file");
-    file->size = (uint64_t)status.st_size;
+    file->size = file->stored->status.size;
     if (!read_footer(file, &footer, error))
         return false;
     const struct thrift *metadata = thrift_read(&footer, &file->arena);
@@ -101,8 +88,8 @@ bool parquet_file_open(struct parquet_file *file, const char *path, struct error
 
 void parquet_file_close(struct parquet_file *file)
 {
-    if (file->descriptor >= 0)
-        close(file->descriptor);
+    if (file->stored)
+        file->stored->close(file->stored);
     arena_release(&file->arena);
-    file->descriptor = -1;
+    file->stored = NULL;
 }

@@ -4,9 +4,10 @@
 
 #include "format/parquet/thrift.h"
 #include "format/parquet/type.h"
+#include "io/storage.h"
 
 struct parquet_file {
-    int descriptor;
+    struct storage_reader *stored;
     uint64_t size, rows;
     struct data_type root;
     const struct thrift *groups; /* The first row group. Each has a chunk for every leaf. */

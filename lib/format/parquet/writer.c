@@ -19,8 +19,8 @@ static void make_chunks(struct chunk *chunks, const struct data_type *type,
 void parquet_writer_init(struct parquet_writer *writer, const struct data_type *root,
                          enum parquet_codec codec)
 {
-    *writer = (struct parquet_writer){root, memory_alloc(root->leaf_count * sizeof *writer->chunks),
-                                      0, 0};
+    *writer = (struct parquet_writer){
+        .root = root, .chunks = memory_alloc(root->leaf_count * sizeof *writer->chunks)};
     make_chunks(writer->chunks, root, codec);
 }
 
@@ -29,6 +29,8 @@ void parquet_writer_release(struct parquet_writer *writer)
     for (size_t i = 0; writer->chunks && i < writer->root->leaf_count; i++)
         chunk_release(&writer->chunks[i]);
     memory_free(writer->chunks);
+    memory_free(writer->pieces.items);
+    buffer_release(&writer->footer);
     *writer = (struct parquet_writer){0};
 }
 
@@ -257,34 +259,24 @@ static void write_footer(const struct parquet_writer *writer, struct buffer *foo
     buffer_add(footer, SLICE(PARQUET_MAGIC));
 }
 
-static bool emit(struct parquet_writer *writer, struct output *output, struct slice bytes,
-                 struct error *error)
+static void add_piece(struct parquet_writer *writer, struct slice bytes)
 {
     writer->written += bytes.size;
-    return output_write(output, bytes, error);
+    writer->pieces.items[writer->pieces.count++] = bytes;
 }
 
 /* Small pieces go out together. */
-bool parquet_writer_finish(struct parquet_writer *writer, struct output *output,
-                           struct error *error)
+struct text_list parquet_writer_finish(struct parquet_writer *writer)
 {
-    struct buffer pending = {0};
-    bool written = true;
-    buffer_add(&pending, SLICE(PARQUET_MAGIC));
-    for (struct chunk *chunk = writer->chunks;
-         written && chunk < writer->chunks + writer->root->leaf_count; chunk++) {
+    size_t leaves = writer->root->leaf_count;
+    writer->pieces.items = memory_alloc((2 * leaves + 2) * sizeof *writer->pieces.items);
+    add_piece(writer, SLICE(PARQUET_MAGIC));
+    for (struct chunk *chunk = writer->chunks; chunk < writer->chunks + leaves; chunk++) {
         chunk_finish(chunk);
-        buffer_add(&pending, buffer_slice(&chunk->dictionary_page));
-        if (pending.size + chunk->pages.size < 1 << 16) {
-            buffer_add(&pending, buffer_slice(&chunk->pages));
-            continue;
-        }
-        written = emit(writer, output, buffer_slice(&pending), error) &&
-                  emit(writer, output, buffer_slice(&chunk->pages), error);
-        pending.size = 0;
+        add_piece(writer, buffer_slice(&chunk->dictionary_page));
+        add_piece(writer, buffer_slice(&chunk->pages));
     }
-    write_footer(writer, &pending);
-    written = written && emit(writer, output, buffer_slice(&pending), error);
-    buffer_release(&pending);
-    return written;
+    write_footer(writer, &writer->footer);
+    add_piece(writer, buffer_slice(&writer->footer));
+    return writer->pieces;
 }

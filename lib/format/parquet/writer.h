@@ -4,12 +4,13 @@
 #define ETIDE_FORMAT_PARQUET_WRITER_H
 
 #include "format/parquet/chunk.h"
-#include "io/output.h"
 
 struct parquet_writer {
     const struct data_type *root;
     struct chunk *chunks;   /* By leaf. */
     uint64_t rows, written; /* The second is in bytes. */
+    struct buffer footer;
+    struct text_list pieces;
 };
 
 /* `root` has been laid out, and is borrowed. */
@@ -23,8 +24,8 @@ void parquet_writer_add(struct parquet_writer *writer, const struct shredder *ro
 /* The memory that it holds. */
 size_t parquet_writer_size(const struct parquet_writer *writer);
 
-/* There must be a row. The chunks' statistics stay, until it is released. */
-bool parquet_writer_finish(struct parquet_writer *writer, struct output *output,
-                           struct error *error);
+/* Returns the file's bytes, in pieces. There must be a row. They, and the chunks' statistics, stay
+ * until it is released. */
+struct text_list parquet_writer_finish(struct parquet_writer *writer);
 
 #endif

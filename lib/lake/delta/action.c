@@ -5,16 +5,6 @@
 #include "value/time/calendar.h"
 #include "value/value.h"
 
-void delta_path_encode(struct buffer *out, struct slice path)
-{
-    for (const char *at = path.data; at < slice_end(path); at++) {
-        if (is_letter(*at) || is_digit(*at) || strchr("-._/=", *at))
-            buffer_add_byte(out, *at);
-        else
-            buffer_printf(out, "%%%02X", (unsigned char)*at);
-    }
-}
-
 void delta_path_decode(struct buffer *out, struct slice uri)
 {
     for (const char *at = uri.data; at < slice_end(uri); at++) {

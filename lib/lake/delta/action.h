@@ -5,8 +5,7 @@
 #include "base/error.h"
 #include "format/json/tree.h"
 
-/* Appends a path with a URI's escapes, and without them. */
-void delta_path_encode(struct buffer *out, struct slice path);
+/* Appends a path without its URI's escapes. */
 void delta_path_decode(struct buffer *out, struct slice uri);
 
 /* Replaces the contents of `out` with the file that `uri` names. Fails if that is not local. */

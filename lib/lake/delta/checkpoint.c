@@ -3,6 +3,7 @@
 #include "format/parquet/reader.h"
 #include "format/parquet/writer.h"
 #include "lake/delta/properties.h"
+#include "value/time/calendar.h"
 
 enum {
     USUAL_INTERVAL = 10
@@ -119,18 +120,18 @@ static bool add_row(struct writing *writing, size_t kind, const json_t *action, 
     return true;
 }
 
-static bool add_positions(struct writing *writing, const struct delta_snapshot *snapshot,
+static bool add_positions(struct writing *writing, const struct table_snapshot *snapshot,
                           struct error *error)
 {
     const json_t *txn;
     EACH_MEMBER (snapshot->positions, txn)
-        if (!delta_snapshot_has_lapsed(snapshot, txn) && !add_row(writing, POSITION, txn, error))
+        if (!table_snapshot_has_lapsed(snapshot, txn) && !add_row(writing, POSITION, txn, error))
             return false;
     return true;
 }
 
 /* The protocol requires the count of rows wherever there is a deletion vector. */
-static bool add_files(struct writing *writing, const struct delta_snapshot *snapshot,
+static bool add_files(struct writing *writing, const struct table_snapshot *snapshot,
                       struct error *error)
 {
     bool omits_statistics =
@@ -150,7 +151,7 @@ static bool add_files(struct writing *writing, const struct delta_snapshot *snap
 
 /* Other engines' vacuums remove every file that has no tombstone. So one is kept for the table's
  * retention, for at least a week, and for good if the retention cannot be understood. */
-static bool add_tombstones(struct writing *writing, const struct delta_snapshot *snapshot,
+static bool add_tombstones(struct writing *writing, const struct table_snapshot *snapshot,
                            struct error *error)
 {
     int64_t retention = 0;
@@ -166,7 +167,7 @@ static bool add_tombstones(struct writing *writing, const struct delta_snapshot 
     return true;
 }
 
-static bool add_rows(struct writing *writing, const struct delta_snapshot *snapshot,
+static bool add_rows(struct writing *writing, const struct table_snapshot *snapshot,
                      struct error *error)
 {
     return add_row(writing, PROTOCOL, snapshot->protocol, error) &&
@@ -176,20 +177,19 @@ static bool add_rows(struct writing *writing, const struct delta_snapshot *snaps
 }
 
 /* A hint that spares other engines listing the log. It may lag, but must not name what has gone. */
-static bool point_at(const struct delta_snapshot *snapshot, uint64_t rows, struct error *error)
+static bool point_at(const struct table_snapshot *snapshot, uint64_t rows, struct error *error)
 {
     struct buffer path = {0}, text = {0};
-    json_t *hint =
-        json_load_file(delta_log_path(&path, snapshot->folder, "_last_checkpoint"), 0, NULL);
-    bool written = tree_integer_at(hint, "version", -1) >= snapshot->version;
-    struct output *output = written ? NULL : output_open(path.data, error);
-    if (output) {
+    delta_log_path(&path, snapshot->folder, "_last_checkpoint");
+    storage_read_all(path.data, &text, NULL, &(struct error){0});
+    json_t *hint = json_loadb(buffer_text(&text), text.size, 0, NULL);
+    bool written = true;
+    if (tree_integer_at(hint, "version", -1) < snapshot->version) {
+        text.size = 0;
         buffer_printf(&text, "{\"version\":%lld,\"size\":%llu}\n", (long long)snapshot->version,
                       (unsigned long long)rows);
-        written = output_write(output, buffer_slice(&text), error) &&
-                  output->staged.prepare(&output->staged, error) &&
-                  output->staged.publish(&output->staged, error);
-        output->staged.close(&output->staged);
+        struct slice line = buffer_slice(&text);
+        written = storage_put(path.data, (struct storage_content){.pieces = {&line, 1}}, error);
     }
     json_decref(hint);
     buffer_release(&path);
@@ -197,12 +197,12 @@ static bool point_at(const struct delta_snapshot *snapshot, uint64_t rows, struc
     return written;
 }
 
-static bool wants_other_statistics(const struct delta_snapshot *snapshot)
+static bool wants_other_statistics(const struct table_snapshot *snapshot)
 {
     return delta_property_is_on(snapshot->metadata, "delta.checkpoint.writeStatsAsStruct");
 }
 
-bool delta_checkpoint_write(const struct delta_snapshot *snapshot, struct error *error)
+bool delta_checkpoint_write(const struct table_snapshot *snapshot, struct error *error)
 {
     if (wants_other_statistics(snapshot))
         return error_data(error,
@@ -213,18 +213,18 @@ bool delta_checkpoint_write(const struct delta_snapshot *snapshot, struct error 
     struct buffer path = {0};
     struct data_type root = checkpoint_type(&arena);
     struct writing writing = {.shredder.drops_unknown = true};
-    bool is_taken;
+
     parquet_writer_init(&writing.writer, &root, CODEC_SNAPPY);
-    struct output *output = output_open(
-        delta_log_version_path(&path, snapshot->folder, snapshot->version, DELTA_CHECKPOINT),
-        error);
-    bool written =
-        output && (add_rows(&writing, snapshot, error) || error_prefix(error, "%s: ", path.data)) &&
-        parquet_writer_finish(&writing.writer, output, error) &&
-        output_publish_new(output, &is_taken, error) &&
-        point_at(snapshot, writing.writer.rows, error);
-    if (output)
-        output->staged.close(&output->staged);
+    delta_log_version_path(&path, snapshot->folder, snapshot->version, DELTA_CHECKPOINT);
+    bool written = add_rows(&writing, snapshot, error);
+    if (written) {
+        struct storage_content content = {.pieces = parquet_writer_finish(&writing.writer)};
+        struct storage_receipt receipt;
+        written = storage_put_if_absent(path.data, content, &receipt, error) &&
+                  point_at(snapshot, writing.writer.rows, error);
+    } else {
+        error_write_prefix(error, "%s: ", path.data);
+    }
     parquet_writer_release(&writing.writer);
     shredder_release(&writing.shredder);
     buffer_release(&writing.text);
@@ -233,7 +233,7 @@ bool delta_checkpoint_write(const struct delta_snapshot *snapshot, struct error 
     return written;
 }
 
-bool delta_checkpoint_is_due(const struct delta_snapshot *snapshot)
+bool delta_checkpoint_is_due(const struct table_snapshot *snapshot)
 {
     int64_t interval = delta_property_number(snapshot->metadata, "delta.checkpointInterval", 0);
     return snapshot->version &&

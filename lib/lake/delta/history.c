@@ -4,7 +4,7 @@
 #include "value/time/calendar.h"
 
 /* INT64_MAX if no commit states its time. The newest version decides, for the older ones too. */
-static int64_t first_stated_version(const struct delta_snapshot *newest)
+static int64_t first_stated_version(const struct table_snapshot *newest)
 {
     const json_t *features = json_object_get(newest->protocol, "writerFeatures");
     if (!tree_lists(features, SLICE("inCommitTimestamp")) ||
@@ -35,21 +35,21 @@ static bool read_stated_time(const char *folder, struct delta_entry *entry, stru
     return true;
 }
 
-bool delta_history_list(struct delta_listing *listing, const struct delta_snapshot *snapshot,
+bool delta_history_list(struct delta_listing *listing, const struct table_snapshot *snapshot,
                         struct error *error)
 {
     const char *folder = snapshot->folder;
     if (!delta_log_list(listing, folder, error) || !delta_log_time(listing, folder, error))
         return false;
-    struct delta_snapshot loaded = {.folder = folder};
+    struct table_snapshot loaded = {.folder = folder};
     if (!snapshot->metadata || snapshot->version != listing->newest) {
         /* Older versions can be read even if the newest has a feature that we lack. Its properties
          * have been loaded by the time that is found out. */
-        delta_snapshot_load(&loaded, DELTA_NEWEST, &(struct error){0});
+        table_snapshot_load(&loaded, TABLE_NEWEST, &(struct error){0});
         snapshot = &loaded;
     }
     int64_t first_stated = first_stated_version(snapshot);
-    delta_snapshot_release(&loaded);
+    table_snapshot_release(&loaded);
     for (size_t i = 0; i < listing->count; i++) {
         struct delta_entry *entry = &listing->entries[i];
         if (entry->is_commit && entry->version >= first_stated &&

@@ -7,7 +7,7 @@
 
 /* Lists the log of the table, with the time of each commit. The snapshot needs only its folder and
  * version; if it is the newest, that saves loading it. Release the listing in any case. */
-bool delta_history_list(struct delta_listing *listing, const struct delta_snapshot *snapshot,
+bool delta_history_list(struct delta_listing *listing, const struct table_snapshot *snapshot,
                         struct error *error);
 
 /* Whether a commit's time is its file's, and is clearly later than `written`, the time by its

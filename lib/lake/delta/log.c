@@ -1,13 +1,9 @@
 #include "lake/delta/log.h"
 
-#include <dirent.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "io/input.h"
+#include "io/storage.h"
 #include "value/time/calendar.h"
 
 enum {
@@ -86,20 +82,20 @@ static void add_entry(struct delta_listing *listing, const char *name)
 bool delta_log_list(struct delta_listing *listing, const char *folder, struct error *error)
 {
     struct buffer path = {0};
-    DIR *log = opendir(delta_log_path(&path, folder, ""));
-    int failure = log || errno == ENOENT ? 0 : errno;
+    struct storage_listing stored = {0};
+    bool listed = storage_list(delta_log_path(&path, folder, ""), STORAGE_NAMES, &stored, error);
+    if (!listed)
+        error_write_system(error, folder, "open it as a table's folder");
     listing->count = 0;
     listing->oldest = listing->newest = -1;
-    for (const struct dirent *item; log && (errno = 0, item = readdir(log), failure = errno, item);)
-        add_entry(listing, item->d_name);
-    if (log)
-        closedir(log);
+    for (size_t i = 0; i < stored.count; i++)
+        add_entry(listing, stored.entries[i].name.data);
+    storage_listing_release(&stored);
     buffer_release(&path);
     if (listing->count)
         qsort(listing->entries, listing->count, sizeof *listing->entries, compare_entries);
     find_snapshots(listing);
-    errno = failure;
-    return !failure || error_system(error, folder, "open it as a table's folder");
+    return listed;
 }
 
 void delta_listing_release(struct delta_listing *listing)
@@ -115,17 +111,16 @@ bool delta_log_time(struct delta_listing *listing, const char *folder, struct er
     int64_t last = -1;
     for (struct delta_entry *entry = listing->entries;
          timed && entry < listing->entries + listing->count; entry++) {
-        struct stat status;
+        struct storage_status status;
         if (!entry->is_commit)
             continue;
-        if (stat(delta_log_path(&path, folder, entry->name), &status) == 0)
-            last = entry->time =
-                MAX(last + 1, MIN(status.st_mtim.tv_sec, TIME_MAX / SECOND / 2) * 1000 +
-                                  status.st_mtim.tv_nsec / MILLISECOND);
-        else if (errno == ENOENT)
+        timed = storage_stat(delta_log_path(&path, folder, entry->name), &status, error);
+        if (status.kind == STORAGE_ABSENT) { /* It has expired since the log was listed. */
             entry->is_commit = false;
-        else
-            timed = error_system(error, path.data, "open");
+            continue;
+        }
+        entry->time = MAX(last + 1, MIN(status.modified, TIME_MAX / 2) / MILLISECOND);
+        last = entry->time;
     }
     buffer_release(&path);
     return timed;
@@ -160,12 +155,14 @@ static bool parse_actions(struct slice text, const char *path, json_t *actions, 
 bool delta_log_read(const char *folder, int64_t version, json_t **actions, struct error *error)
 {
     struct buffer path = {0}, text = {0};
-    bool read = true;
+    bool is_absent;
     *actions = NULL;
-    if (access(delta_log_version_path(&path, folder, version, DELTA_COMMIT), F_OK) == 0 ||
-        errno != ENOENT)
-        read = input_read_all(input_open_file(path.data, error), &text, error) &&
-               parse_actions(buffer_slice(&text), path.data, *actions = json_array(), error);
+    delta_log_version_path(&path, folder, version, DELTA_COMMIT);
+    bool read = storage_read_all(path.data, &text, &is_absent, error);
+    if (read && !is_absent) {
+        *actions = json_array();
+        read = parse_actions(buffer_slice(&text), path.data, *actions, error);
+    }
     if (!read) {
         json_decref(*actions);
         *actions = NULL;

@@ -64,7 +64,7 @@ bool delta_protocol_allows_reading(const json_t *protocol, const json_t *metadat
 }
 
 bool delta_protocol_allows_writing(const json_t *protocol, const json_t *metadata,
-                                   const struct delta_schema *schema, struct error *error)
+                                   const struct table_schema *schema, struct error *error)
 {
     const char *name;
     const json_t *value;
@@ -78,7 +78,7 @@ bool delta_protocol_allows_writing(const json_t *protocol, const json_t *metadat
 
 /* In-commit timestamps ask something only of commits. */
 bool delta_protocol_allows_expiring(const json_t *protocol, const json_t *metadata,
-                                    const struct delta_schema *schema, struct error *error)
+                                    const struct table_schema *schema, struct error *error)
 {
     json_t *rest = json_deep_copy(protocol), *features = json_object_get(rest, "writerFeatures");
     for (size_t i = json_array_size(features); i--;)

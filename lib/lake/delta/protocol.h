@@ -9,10 +9,10 @@
 bool delta_protocol_allows_reading(const json_t *protocol, const json_t *metadata,
                                    struct error *error);
 bool delta_protocol_allows_writing(const json_t *protocol, const json_t *metadata,
-                                   const struct delta_schema *schema, struct error *error);
+                                   const struct table_schema *schema, struct error *error);
 /* For those who change its files but make no commit. */
 bool delta_protocol_allows_expiring(const json_t *protocol, const json_t *metadata,
-                                    const struct delta_schema *schema, struct error *error);
+                                    const struct table_schema *schema, struct error *error);
 bool delta_protocol_allows_removing(const json_t *metadata, struct error *error);
 
 /* Changes `protocol`, which the caller has copied, to have a feature for readers and writers. */

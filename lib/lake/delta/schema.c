@@ -8,7 +8,7 @@
 #define JSON_MARK "etide.json"
 
 struct reading {
-    struct delta_schema *schema;
+    struct table_schema *schema;
     struct arena *arena;
     struct error *error;
 };
@@ -96,7 +96,7 @@ json_t *delta_schema_document(const json_t *metadata)
     return json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL);
 }
 
-int delta_schema_find(const struct delta_schema *schema, const char *option, struct slice name,
+int table_schema_find(const struct table_schema *schema, const char *option, struct slice name,
                       struct error *error)
 {
     const struct data_type *root = &schema->root, *column = type_child(root, name);
@@ -110,10 +110,10 @@ int delta_schema_find(const struct delta_schema *schema, const char *option, str
     return -1;
 }
 
-static bool lay_out(struct delta_schema *schema, const char *option, struct error *error)
+static bool lay_out(struct table_schema *schema, const char *option, struct error *error)
 {
     for (size_t i = 0; i < schema->partitions.count; i++) {
-        int index = delta_schema_find(schema, option, schema->partitions.items[i], error);
+        int index = table_schema_find(schema, option, schema->partitions.items[i], error);
         if (index < 0)
             return false;
         struct data_type *column = &schema->root.children[index];
@@ -131,12 +131,12 @@ static bool lay_out(struct delta_schema *schema, const char *option, struct erro
     return true;
 }
 
-bool delta_schema_read(struct delta_schema *schema, const json_t *metadata, struct arena *arena,
+bool delta_schema_read(struct table_schema *schema, const json_t *metadata, struct arena *arena,
                        struct error *error)
 {
     json_t *document = delta_schema_document(metadata);
     const json_t *partitions = json_object_get(metadata, "partitionColumns");
-    *schema = (struct delta_schema){0};
+    *schema = (struct table_schema){0};
     for (size_t i = 0; i < json_array_size(partitions); i++)
         arena_append(arena, &schema->partitions,
                      arena_copy(arena, tree_text(json_array_get(partitions, i))));
@@ -175,9 +175,9 @@ json_t *delta_schema_field(const struct data_type *column)
                      column->kind == TYPE_JSON ? json_true() : NULL);
 }
 
-struct delta_schema delta_schema_copy(const struct delta_schema *schema, struct arena *arena)
+struct table_schema table_schema_copy(const struct table_schema *schema, struct arena *arena)
 {
-    struct delta_schema copy = {.root.kind = TYPE_STRUCT, .copied_count = schema->root.count};
+    struct table_schema copy = {.root.kind = TYPE_STRUCT, .copied_count = schema->root.count};
     for (size_t i = 0; i < schema->root.count; i++)
         *type_add_child(&copy.root, arena) = schema->root.children[i];
     for (size_t i = 0; i < schema->partitions.count; i++)
@@ -229,7 +229,7 @@ static bool check_children(const struct data_type *type, bool is_root, size_t fi
     return valid;
 }
 
-bool delta_schema_settle(struct delta_schema *schema, struct error *error)
+bool table_schema_settle(struct table_schema *schema, struct error *error)
 {
     if (!check_children(&schema->root, true, schema->copied_count, error) ||
         !lay_out(schema, "--partition-by", error))
@@ -238,7 +238,7 @@ bool delta_schema_settle(struct delta_schema *schema, struct error *error)
            error_data(error, "a table needs a column that is not in --partition-by");
 }
 
-bool delta_schema_agrees(const struct data_type *ours, const struct data_type *theirs,
+bool table_schema_agrees(const struct data_type *ours, const struct data_type *theirs,
                          struct error *error)
 {
     struct buffer our_text = {0}, their_text = {0};
@@ -255,10 +255,10 @@ bool delta_schema_agrees(const struct data_type *ours, const struct data_type *t
     return same;
 }
 
-bool delta_schema_has_kind(const struct data_type *type, enum type_kind kind)
+bool table_schema_has_kind(const struct data_type *type, enum type_kind kind)
 {
     for (size_t i = 0; i < type->count; i++)
-        if (delta_schema_has_kind(&type->children[i], kind))
+        if (table_schema_has_kind(&type->children[i], kind))
             return true;
     return type->kind == kind;
 }

@@ -1,9 +1,9 @@
 #include "lake/delta/snapshot.h"
 
-#include <unistd.h>
-
+#include "io/storage.h"
 #include "lake/delta/checkpoint.h"
 #include "lake/delta/protocol.h"
+#include "value/time/calendar.h"
 
 static void replace(json_t **held, json_t *next)
 {
@@ -11,32 +11,32 @@ static void replace(json_t **held, json_t *next)
     *held = next;
 }
 
-void delta_step_release(struct delta_step *step)
+void table_step_release(struct table_step *step)
 {
     replace(&step->info, NULL);
     replace(&step->added, NULL);
     replace(&step->removed, NULL);
 }
 
-static void clear(struct delta_snapshot *snapshot)
+static void clear(struct table_snapshot *snapshot)
 {
     json_t **parts[] = {&snapshot->protocol, &snapshot->metadata, &snapshot->files,
                         &snapshot->tombstones, &snapshot->positions};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         replace(parts[i], NULL);
     snapshot->version = -1;
-    snapshot->schema = (struct delta_schema){0};
+    snapshot->schema = (struct table_schema){0};
 }
 
-void delta_snapshot_release(struct delta_snapshot *snapshot)
+void table_snapshot_release(struct table_snapshot *snapshot)
 {
     clear(snapshot);
     arena_release(&snapshot->arena);
 }
 
 /* A path has one live action. A remove counts only if it names that one's deletion vector. */
-static bool apply_to_file(struct delta_snapshot *snapshot, json_t *action, bool adds,
-                          struct delta_step *step)
+static bool apply_to_file(struct table_snapshot *snapshot, json_t *action, bool adds,
+                          struct table_step *step)
 {
     struct buffer key = {0};
     delta_path_decode(&key, tree_text_at(action, "path"));
@@ -62,8 +62,8 @@ static bool apply_to_file(struct delta_snapshot *snapshot, json_t *action, bool 
     return size;
 }
 
-static bool apply_one(struct delta_snapshot *snapshot, const char *kind, json_t *action,
-                      struct delta_step *step)
+static bool apply_one(struct table_snapshot *snapshot, const char *kind, json_t *action,
+                      struct table_step *step)
 {
     struct slice app = tree_text_at(action, "appId");
     if (strcmp(kind, "protocol") == 0)
@@ -79,8 +79,8 @@ static bool apply_one(struct delta_snapshot *snapshot, const char *kind, json_t 
 }
 
 /* Adds go first, so that a file which only gets a new deletion vector keeps its place. */
-static bool apply(struct delta_snapshot *snapshot, int64_t version, const json_t *actions,
-                  struct delta_step *step, struct error *error)
+static bool apply(struct table_snapshot *snapshot, int64_t version, const json_t *actions,
+                  struct table_step *step, struct error *error)
 {
     static const char *const kinds[] = {"protocol", "metaData", "txn", "add", "remove"};
     snapshot->version = version;
@@ -93,12 +93,12 @@ static bool apply(struct delta_snapshot *snapshot, int64_t version, const json_t
         }
     }
     if (delta_log_action(actions, "metaData") || delta_log_action(actions, "protocol"))
-        snapshot->schema = (struct delta_schema){0};
+        snapshot->schema = (struct table_schema){0};
     return true;
 }
 
 /* Only the version that is asked for need be one that we can read. */
-static bool settle(struct delta_snapshot *snapshot, struct error *error)
+static bool settle(struct table_snapshot *snapshot, struct error *error)
 {
     if (snapshot->version < 0 || snapshot->schema.root.kind == TYPE_STRUCT)
         return true;
@@ -111,8 +111,8 @@ static bool settle(struct delta_snapshot *snapshot, struct error *error)
 }
 
 /* Stops at the first commit that is not there, which is a failure up to `needed`. */
-static bool advance(struct delta_snapshot *snapshot, int64_t needed, int64_t until,
-                    struct delta_step *step, struct error *error)
+static bool advance(struct table_snapshot *snapshot, int64_t needed, int64_t until,
+                    struct table_step *step, struct error *error)
 {
     while (snapshot->version < until) {
         json_t *actions;
@@ -133,25 +133,25 @@ static bool advance(struct delta_snapshot *snapshot, int64_t needed, int64_t unt
     return settle(snapshot, error);
 }
 
-bool delta_snapshot_step(struct delta_snapshot *snapshot, struct delta_step *step,
+bool table_snapshot_step(struct table_snapshot *snapshot, struct table_step *step,
                          struct error *error)
 {
     if (step)
-        *step = (struct delta_step){NULL, json_object(), json_object()};
+        *step = (struct table_step){NULL, json_object(), json_object()};
     return advance(snapshot, snapshot->version + 1, snapshot->version + 1, step, error);
 }
 
-static bool check_range(const struct delta_snapshot *snapshot, const struct delta_listing *listing,
+static bool check_range(const struct table_snapshot *snapshot, const struct delta_listing *listing,
                         int64_t version, struct error *error)
 {
     if (listing->newest < 0)
-        return version == DELTA_NEWEST || version < 0 || delta_snapshot_exists(snapshot, error);
+        return version == TABLE_NEWEST || version < 0 || table_snapshot_exists(snapshot, error);
     if (listing->oldest < 0)
         return error_data(error,
                           "%s: the log has lost its start, and has no checkpoint but perhaps those "
                           "of the feature \"v2Checkpoint\", which etable cannot read",
                           snapshot->folder);
-    return version == DELTA_NEWEST ||
+    return version == TABLE_NEWEST ||
            (version <= listing->newest && version >= listing->oldest - !listing->oldest) ||
            error_data(error, "%s: version %lld %s; the table has versions %lld to %lld",
                       snapshot->folder, (long long)version,
@@ -159,7 +159,7 @@ static bool check_range(const struct delta_snapshot *snapshot, const struct delt
                       (long long)listing->oldest, (long long)listing->newest);
 }
 
-static bool load_listed(struct delta_snapshot *snapshot, const struct delta_listing *listing,
+static bool load_listed(struct table_snapshot *snapshot, const struct delta_listing *listing,
                         int64_t version, struct error *error)
 {
     const struct delta_entry *checkpoint = NULL;
@@ -181,7 +181,7 @@ static bool load_listed(struct delta_snapshot *snapshot, const struct delta_list
 }
 
 /* Expiry may cut the log while it is read, and then the oldest version is another. */
-bool delta_snapshot_load(struct delta_snapshot *snapshot, int64_t version, struct error *error)
+bool table_snapshot_load(struct table_snapshot *snapshot, int64_t version, struct error *error)
 {
     struct delta_listing listing = {0};
     bool loaded = false;
@@ -193,7 +193,7 @@ bool delta_snapshot_load(struct delta_snapshot *snapshot, int64_t version, struc
     return loaded;
 }
 
-bool delta_snapshot_exists(const struct delta_snapshot *snapshot, struct error *error)
+bool table_snapshot_exists(const struct table_snapshot *snapshot, struct error *error)
 {
     return snapshot->version >= 0 ||
            error_data(error,
@@ -203,34 +203,34 @@ bool delta_snapshot_exists(const struct delta_snapshot *snapshot, struct error *
 }
 
 /* The log is cut from its start, so while one commit is there, no later one has gone. */
-bool delta_snapshot_refresh(struct delta_snapshot *snapshot, struct error *error)
+bool table_snapshot_refresh(struct table_snapshot *snapshot, struct error *error)
 {
     struct buffer path = {0};
-    if (!advance(snapshot, snapshot->version, DELTA_NEWEST, NULL, error))
+    if (!advance(snapshot, snapshot->version, TABLE_NEWEST, NULL, error))
         return false;
     bool is_whole =
         snapshot->version >= 0 &&
-        access(delta_log_version_path(&path, snapshot->folder, snapshot->version, DELTA_COMMIT),
-               F_OK) == 0;
+        storage_kind_at(delta_log_version_path(&path, snapshot->folder, snapshot->version,
+                                               DELTA_COMMIT)) != STORAGE_ABSENT;
     buffer_release(&path);
-    return is_whole || delta_snapshot_load(snapshot, DELTA_NEWEST, error);
+    return is_whole || table_snapshot_load(snapshot, TABLE_NEWEST, error);
 }
 
 /* We set the property for deletion vectors along with the feature. If a table has the feature
  * alone, its owner has turned them off since. */
-enum delta_mode delta_snapshot_mode(const struct delta_snapshot *snapshot)
+enum delete_mode table_snapshot_mode(const struct table_snapshot *snapshot)
 {
     const json_t *features = json_object_get(snapshot->protocol, "writerFeatures");
     bool allows_vectors = tree_lists(features, SLICE("deletionVectors"))
                               ? delta_property_is_on(snapshot->metadata, DELTA_VECTORS_PROPERTY)
                               : !delta_property_is_off(snapshot->metadata, DELTA_VECTORS_PROPERTY);
     bool wants_vectors = slice_equal(delta_property(snapshot->metadata, DELTA_MODE_PROPERTY),
-                                     slice_of(delta_mode_names[MODE_MERGE_ON_READ - 1]));
+                                     slice_of(delete_mode_names[MODE_MERGE_ON_READ - 1]));
     return allows_vectors && wants_vectors ? MODE_MERGE_ON_READ : MODE_COPY_ON_WRITE;
 }
 
 /* Forgetting a position can double rows, so one is kept wherever there is doubt. */
-bool delta_snapshot_has_lapsed(const struct delta_snapshot *snapshot, const json_t *txn)
+bool table_snapshot_has_lapsed(const struct table_snapshot *snapshot, const json_t *txn)
 {
     int64_t retention = TIME_MAX;
     struct error ignored;
@@ -238,10 +238,10 @@ bool delta_snapshot_has_lapsed(const struct delta_snapshot *snapshot, const json
     return tree_integer_at(txn, "lastUpdated", INT64_MAX) < delta_now() - retention / MILLISECOND;
 }
 
-bool delta_snapshot_position(const struct delta_snapshot *snapshot, struct slice app,
+bool table_snapshot_position(const struct table_snapshot *snapshot, struct slice app,
                              int64_t *position)
 {
     const json_t *action = json_object_getn(snapshot->positions, app.data, app.size);
     *position = tree_integer_at(action, "version", 0);
-    return action && !delta_snapshot_has_lapsed(snapshot, action);
+    return action && !table_snapshot_has_lapsed(snapshot, action);
 }

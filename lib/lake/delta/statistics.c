@@ -64,7 +64,7 @@ static void shorten_text(struct datum *datum, bool is_most, struct arena *arena)
 
 /* False if the column should have a bound, but a NaN or a year of five digits leaves it none. */
 static bool add_bound(struct field_list *bounds, const struct chunk *chunk, bool is_most,
-                      struct delta_respeller *respeller)
+                      struct respeller *respeller)
 {
     struct data_type column = *chunk->leaf;
     struct slice bytes = buffer_slice(is_most ? &chunk->statistics.most : &chunk->statistics.least);
@@ -82,7 +82,7 @@ static bool add_bound(struct field_list *bounds, const struct chunk *chunk, bool
     if (is_timestamp(&column) && datum_integer(bytes) <= LAST_MILLISECOND &&
         !widen_time(&datum, is_most, 0))
         return false;
-    if (!delta_respell_datum(respeller, &column, datum_bytes(&datum), &value, &(struct error){0}) ||
+    if (!respell_datum(respeller, &column, datum_bytes(&datum), &value, &(struct error){0}) ||
         (range_kind(&column) == RANGE_TIMES && !(is_digit(*value.data) && value.data[4] == '-')))
         return false;
     fields_add(bounds, column.name, value);
@@ -126,7 +126,7 @@ json_t *delta_statistics_of(const struct parquet_writer *writer, const json_t *m
     const struct data_type *root = writer->root;
     struct field_list top = {0}, parts[COUNT_OF(names)] = {{0}};
     bool is_whole[COUNT_OF(names)] = {true, true, true};
-    struct delta_respeller respeller = {0};
+    struct respeller respeller = {0};
     int64_t place = 0;
     for (const struct data_type *column = root->children; column < root->children + root->count;
          column++) {
@@ -148,7 +148,7 @@ json_t *delta_statistics_of(const struct parquet_writer *writer, const json_t *m
     }
     json_t *string = string_of_fields(&top);
     fields_release(&top);
-    delta_respeller_release(&respeller);
+    respeller_release(&respeller);
     return string;
 }
 
@@ -171,7 +171,7 @@ void delta_statistics_load(struct delta_statistics *statistics, const json_t *ad
     struct slice text = slice_trim(tree_text_at(add, "stats"));
     statistics->add = add;
     fields_clear(&statistics->top);
-    delta_respeller_clear(&statistics->respeller);
+    respeller_clear(&statistics->respeller);
     if (!statistics->checker)
         json_checker_init(statistics->checker = memory_alloc(sizeof *statistics->checker));
     if (slice_starts_with(text, SLICE("{")) && json_checker_accepts(statistics->checker, text))
@@ -185,7 +185,7 @@ void delta_statistics_release(struct delta_statistics *statistics)
     memory_free(statistics->checker);
     fields_release(&statistics->top);
     fields_release(&statistics->inner);
-    delta_respeller_release(&statistics->respeller);
+    respeller_release(&statistics->respeller);
 }
 
 static int64_t count_of(struct value value)
@@ -226,7 +226,7 @@ static struct value bound_of(struct delta_statistics *statistics, const struct d
         !value_is_null(&value) &&
         datum_cast(&statistics->respeller.caster, column, &value, &datum, &ignored) &&
         (!is_timestamp(column) || widen_time(&datum, is_most, MICROSECONDS - 1)) &&
-        delta_respell_datum(&statistics->respeller, column, datum_bytes(&datum), &value, &ignored);
+        respell_datum(&statistics->respeller, column, datum_bytes(&datum), &value, &ignored);
     return is_known && (value.type == VALUE_NUMBER) == (range_kind(column) == RANGE_NUMBERS)
                ? value
                : value_null();

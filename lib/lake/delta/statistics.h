@@ -16,7 +16,7 @@ struct delta_statistics {
     const json_t *add;
     struct field_list top, inner;
     struct json_checker *checker;
-    struct delta_respeller respeller;
+    struct respeller respeller;
 };
 
 /* Ranges from before end here. */

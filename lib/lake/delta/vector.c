@@ -1,11 +1,10 @@
 #include "lake/delta/vector.h"
 
-#include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/bytes.h"
 #include "base/uuid.h"
-#include "io/input.h"
+#include "io/storage.h"
 
 enum {
     VECTOR_MAGIC = 1681511377,
@@ -98,10 +97,10 @@ static bool decode(struct row_set *deleted, struct slice stored, const json_t *v
 /* A pipe or a device might never end. */
 static bool read_file(const char *path, struct buffer *out, struct error *error)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    enum storage_kind kind = storage_kind_at(path);
+    if (kind != STORAGE_ABSENT && kind != STORAGE_FILE)
         return error_data(error, "%s: a deletion vector must be in a plain file", path);
-    return input_read_all(input_open_file(path, error), out, error);
+    return storage_read_all(path, out, NULL, error);
 }
 
 /* The set takes a bit for every row up to its last, so the rows are limited. */

@@ -4,7 +4,7 @@
 #define ETIDE_LAKE_DELTA_VECTOR_H
 
 #include "lake/delta/action.h"
-#include "lake/delta/row_set.h"
+#include "lake/row_set.h"
 
 /* Fills an empty set from the vector of `add`, if it has one. The data file has `rows` rows. */
 bool delta_vector_load(struct row_set *deleted, const char *folder, const json_t *add,

@@ -13,9 +13,9 @@ static bool read_workload(const struct metric_config *config, int64_t *queries, 
     if (!config->queries_per_day)
         return error_usage(error,
                            "say how many queries a rollup would answer with --queries-per-day N");
-    return delta_config_number("--queries-per-day", config->queries_per_day, 0, queries, error) &&
+    return table_config_number("--queries-per-day", config->queries_per_day, 0, queries, error) &&
            (!config->refreshes_per_day ||
-            delta_config_number("--refreshes-per-day", config->refreshes_per_day, 1, refreshes,
+            table_config_number("--refreshes-per-day", config->refreshes_per_day, 1, refreshes,
                                 error));
 }
 

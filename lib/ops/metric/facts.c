@@ -83,7 +83,7 @@ void facts_init(struct facts *facts, struct context *context, struct origin_stat
 
 void facts_release(struct facts *facts)
 {
-    delta_filter_release(&facts->timely);
+    row_filter_release(&facts->timely);
 }
 
 void facts_feed(struct facts *facts, struct cube *cube)
@@ -105,12 +105,12 @@ void facts_feed(struct facts *facts, struct cube *cube)
 bool facts_plan_table(struct facts *facts, struct error *error)
 {
     const struct request *request = context_requested(facts->context, 0);
-    struct delta_source *table = facts->origin->table;
+    struct table_source *table = facts->origin->table;
     struct text_list needed = {0};
     for (size_t i = 0; i < request->count; i++)
         arena_append(&facts->origin->model->arena, &needed, request->columns[i].name);
     context_generate_input(facts->context, &table->base.generator);
-    return delta_source_plan(table, needed, (struct text_list){0}, error);
+    return table_source_plan(table, needed, (struct text_list){0}, error);
 }
 
 static void add_bound(struct buffer *text, struct slice field, const char *comparison, int64_t time)
@@ -138,18 +138,18 @@ bool facts_limit(struct facts *facts, const struct stretch *stretches, size_t co
         add_bound(&text, model->time, "<", stretches[i + step - 1].end);
     }
     struct slice condition = buffer_slice(&text);
-    delta_filter_release(&facts->timely);
-    bool made = delta_filter_init(&facts->timely, "time", (struct text_list){&condition, 1},
-                                  facts->origin->table->scan.columns, &(struct time_style){0},
-                                  facts->context, error);
+    row_filter_release(&facts->timely);
+    bool made = row_filter_init(&facts->timely, "time", (struct text_list){&condition, 1},
+                                facts->origin->table->scan.columns, &(struct time_style){0},
+                                facts->context, error);
     buffer_release(&text);
     return made;
 }
 
 bool facts_may_have(struct facts *facts, const json_t *add)
 {
-    return delta_filter_may_match(&facts->timely, add) &&
-           delta_filter_may_match(&facts->origin->table->filter, add);
+    return row_filter_may_match(&facts->timely, add) &&
+           row_filter_may_match(&facts->origin->table->filter, add);
 }
 
 static bool refuse_log(const struct entry *entry, const char *what, struct error *error)

@@ -16,7 +16,7 @@ struct facts {
     struct origin_state *origin;
     struct input_settings settings; /* Its owner lists the files to read. */
 
-    struct delta_filter timely;
+    struct row_filter timely;
     size_t op_column, time_column; /* Where there are those. */
     const char *file;              /* Of the last record. */
     bool ignores_op;

@@ -133,7 +133,7 @@ static void plan_files(struct update *update)
 }
 
 struct replay {
-    struct delta_difference difference;
+    struct table_difference difference;
     struct update *update;
     int64_t since;
     struct buffer ending, row;
@@ -148,7 +148,7 @@ static struct slice ending_for(struct replay *replay, int64_t version)
 }
 
 /* A row whose time cannot be read was never counted. */
-static bool take_change(struct delta_difference *difference, struct slice row, char op,
+static bool take_change(struct table_difference *difference, struct slice row, char op,
                         struct error *error)
 {
     struct replay *replay = (struct replay *)difference;
@@ -156,7 +156,7 @@ static bool take_change(struct delta_difference *difference, struct slice row, c
     struct time_format format = update->context->inputs[0].time_format;
     int64_t time = 0;
     if (op != 'd')
-        return delta_source_add_row(difference->source, row, ending_for(replay, replay->since),
+        return table_source_add_row(difference->source, row, ending_for(replay, replay->since),
                                     error);
     if (update->model.time.data) {
         replay->row.size = 0;
@@ -183,7 +183,7 @@ static bool queue_files(struct replay *replay, json_t *files, int64_t version, s
         if (!facts_may_have(&update->facts, add))
             continue;
         update->files_read++;
-        if (!delta_source_add_file(update->origin.table, add, ending_for(replay, version), error))
+        if (!table_source_add_file(update->origin.table, add, ending_for(replay, version), error))
             return false;
     }
     return true;
@@ -207,23 +207,23 @@ static void add_to_side(json_t *side, json_t *other, json_t *files)
 static bool replay_since(struct replay *replay, struct error *error)
 {
     struct update *update = replay->update;
-    const struct delta_snapshot *now = &update->origin.table->snapshot;
-    struct delta_snapshot past = {.folder = now->folder};
-    struct delta_step net = {NULL, json_object(), json_object()};
-    bool replayed = delta_snapshot_load(&past, replay->since, error);
+    const struct table_snapshot *now = &update->origin.table->snapshot;
+    struct table_snapshot past = {.folder = now->folder};
+    struct table_step net = {NULL, json_object(), json_object()};
+    bool replayed = table_snapshot_load(&past, replay->since, error);
     while (replayed && past.version < now->version) {
-        struct delta_step step;
-        replayed = delta_snapshot_step(&past, &step, error);
+        struct table_step step;
+        replayed = table_snapshot_step(&past, &step, error);
         add_to_side(net.removed, net.added, step.removed);
         add_to_side(net.added, net.removed, step.added);
-        delta_step_release(&step);
+        table_step_release(&step);
     }
     size_t removed = json_object_size(net.removed);
     update->files_read += removed ? removed + json_object_size(net.added) : 0;
-    replayed = replayed && (removed ? delta_difference_run(&replay->difference, &net, error)
+    replayed = replayed && (removed ? table_difference_run(&replay->difference, &net, error)
                                     : queue_files(replay, net.added, replay->since, error));
-    delta_step_release(&net);
-    delta_snapshot_release(&past);
+    table_step_release(&net);
+    table_snapshot_release(&past);
     return replayed;
 }
 
@@ -265,7 +265,7 @@ static bool queue_touched(struct replay *replay, struct error *error)
 
 static bool plan_table(struct update *update, struct error *error)
 {
-    struct delta_source *table = update->origin.table;
+    struct table_source *table = update->origin.table;
     struct replay replay = {{table, .take = take_change}, .update = update};
     update->part_column =
         request_column(context_request(update->context, 0),

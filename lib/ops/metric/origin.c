@@ -1,11 +1,8 @@
 #include "ops/metric/origin.h"
 
-#include <glob.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/hash.h"
+#include "io/folder.h"
+#include "io/storage.h"
 #include "io/url.h"
 #include "lake/delta/history.h"
 
@@ -19,7 +16,7 @@ static uint64_t bytes_of(json_t *files)
 }
 
 /* A sum, since a checkpoint may list the files in any order. */
-static json_t *mark_of(const struct delta_snapshot *snapshot)
+static json_t *mark_of(const struct table_snapshot *snapshot)
 {
     struct buffer text = {0};
     uint64_t sum = 0;
@@ -40,9 +37,9 @@ static bool open_table(struct origin_state *origin, const char *folder, struct c
                        struct error *error)
 {
     const struct model *model = origin->model;
-    struct delta_snapshot *snapshot =
-        &(origin->table = delta_source_new(context, folder))->snapshot;
-    if (!delta_snapshot_load(snapshot, DELTA_NEWEST, error))
+    struct table_snapshot *snapshot =
+        &(origin->table = table_source_new(context, folder))->snapshot;
+    if (!table_snapshot_load(snapshot, TABLE_NEWEST, error))
         return false;
     if (snapshot->version < 0)
         return error_data(error,
@@ -50,7 +47,7 @@ static bool open_table(struct origin_state *origin, const char *folder, struct c
                           "glob, as in \"%s/*.csv\"",
                           model->path, model->source_line, folder, model->source.data);
     for (size_t i = 0; i < model->fields.count; i++)
-        if (delta_filter_column(&snapshot->schema.root, folder, model->fields.items[i], error) < 0)
+        if (row_filter_column(&snapshot->schema.root, folder, model->fields.items[i], error) < 0)
             return error_prefix(error, "%s: ", model->field_places.items[i].data);
     origin->table->scan.style = (struct time_style){0};
     origin->mark = mark_of(snapshot);
@@ -58,53 +55,47 @@ static bool open_table(struct origin_state *origin, const char *folder, struct c
     return true;
 }
 
-static json_int_t nanoseconds_of(struct timespec time)
-{
-    return time_add(time_multiply(time.tv_sec, SECOND), time.tv_nsec);
-}
-
 /* The time of the last change of status cannot be set back, as that of the contents can. */
 static bool add_file(struct origin_state *origin, const char *path, struct error *error)
 {
     struct model *model = origin->model;
     struct buffer name = {0};
-    struct stat status;
-    if (stat(path, &status))
-        return error_system(error, path, "open");
-    if (!S_ISREG(status.st_mode))
+    struct storage_status status;
+    if (!storage_require(path, &status, error))
+        return false;
+    if (status.kind != STORAGE_FILE)
         return error_data(error, "%s is not a plain file; make the glob leave it out", path);
-    delta_path_encode(
+    url_add_escaped(
         &name, slice_from(slice_of(path), *model->source.data == '/' ? 0 : model->folder.size));
     arena_append(&model->arena, &origin->files,
                  arena_copy(&model->arena, slice_of(strcmp(path, "-") == 0 ? "./-" : path)));
     arena_append(&model->arena, &origin->names, arena_copy(&model->arena, buffer_slice(&name)));
     json_object_set_new(json_object_get(origin->mark, "files"), buffer_text(&name),
-                        json_pack("[III]", (json_int_t)status.st_size,
-                                  nanoseconds_of(status.st_mtim), nanoseconds_of(status.st_ctim)));
-    origin->bytes += (uint64_t)status.st_size;
+                        json_pack("[III]", (json_int_t)status.size, (json_int_t)status.modified,
+                                  (json_int_t)status.changed));
+    origin->bytes += status.size;
     buffer_release(&name);
     return true;
 }
 
 static bool add_matches(struct origin_state *origin, struct error *error)
 {
-    const struct model *model = origin->model;
+    struct model *model = origin->model;
     struct buffer pattern = {0};
-    glob_t found;
+    struct text_list found = {0};
     for (size_t i = 0; *model->source.data != '/' && i < model->folder.size; i++) {
         buffer_repeat(&pattern, '\\', strchr("*?[\\", model->folder.data[i]) != NULL);
         buffer_add_byte(&pattern, model->folder.data[i]);
     }
     buffer_add(&pattern, model->source);
-    int result = glob(buffer_text(&pattern), GLOB_ERR, NULL, &found);
+    bool is_readable = path_expand(buffer_text(&pattern), &found, &model->arena);
     bool added =
-        !result ||
+        found.count ||
         error_data(error, "there is no table or file at %s%s; paths start from the model's folder",
                    phrase_quoted(buffer_slice(&pattern)).text,
-                   result == GLOB_NOMATCH ? "" : ", or a folder on the way cannot be read");
-    for (size_t i = 0; added && i < found.gl_pathc; i++)
-        added = add_file(origin, found.gl_pathv[i], error);
-    globfree(&found);
+                   is_readable ? "" : ", or a folder on the way cannot be read");
+    for (size_t i = 0; added && i < found.count; i++)
+        added = add_file(origin, found.items[i].data, error);
     buffer_release(&pattern);
     return added;
 }
@@ -115,13 +106,12 @@ bool origin_open(struct origin_state *origin, struct model *model, struct contex
     if (!url_check_is_path(model->source, error))
         return error_prefix(error, "%s:%zu: source: ", model->path, model->source_line);
     const char *path = model_path(model, model->source).data;
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
+    enum storage_kind kind = storage_kind_at(path);
     origin->model = model;
-    if (exists && S_ISDIR(status.st_mode))
+    if (kind == STORAGE_FOLDER)
         return open_table(origin, path, context, error);
     origin->mark = json_pack("{s:{}}", "files");
-    return (exists ? add_file(origin, path, error) : add_matches(origin, error)) ||
+    return (kind != STORAGE_ABSENT ? add_file(origin, path, error) : add_matches(origin, error)) ||
            error_prefix(error, "%s:%zu: source: ", model->path, model->source_line);
 }
 
@@ -162,29 +152,29 @@ static bool are_there(const char *folder, json_t *files)
     EACH_MEMBER (files, add)
         there = there &&
                 delta_path_locate(&path, folder, tree_text_at(add, "path"), &(struct error){0}) &&
-                access(path.data, F_OK) == 0;
+                storage_kind_at(path.data) != STORAGE_ABSENT;
     buffer_release(&path);
     return there;
 }
 
-static enum origin_change trace(const struct delta_snapshot *now, struct delta_snapshot *past,
+static enum origin_change trace(const struct table_snapshot *now, struct table_snapshot *past,
                                 const json_t *earlier)
 {
     struct error ignored;
     int64_t version = tree_integer_at(earlier, "version", -1);
     json_t *mark =
-        version >= 0 && version <= now->version && delta_snapshot_load(past, version, &ignored)
+        version >= 0 && version <= now->version && table_snapshot_load(past, version, &ignored)
             ? mark_of(past)
             : NULL;
     enum origin_change change = json_equal(mark, earlier) ? ORIGIN_SAME : ORIGIN_UNTRACEABLE;
     while (change != ORIGIN_UNTRACEABLE && past->version < now->version) {
-        struct delta_step step;
-        if (!delta_snapshot_step(past, &step, &ignored) || !are_there(past->folder, step.added) ||
+        struct table_step step;
+        if (!table_snapshot_step(past, &step, &ignored) || !are_there(past->folder, step.added) ||
             !are_there(past->folder, step.removed))
             change = ORIGIN_UNTRACEABLE;
         else if (json_object_size(step.added) || json_object_size(step.removed))
             change = ORIGIN_CHANGED;
-        delta_step_release(&step);
+        table_step_release(&step);
     }
     json_decref(mark);
     return change;
@@ -200,11 +190,11 @@ enum origin_change origin_compare(const struct origin_state *origin, const json_
         error_write(reason, ERROR_DATA, "it was built from another table");
         return ORIGIN_UNTRACEABLE;
     }
-    const struct delta_snapshot *now = &origin->table->snapshot;
-    struct delta_snapshot past = {.folder = now->folder};
+    const struct table_snapshot *now = &origin->table->snapshot;
+    struct table_snapshot past = {.folder = now->folder};
     enum origin_change change =
         json_equal(origin->mark, earlier) ? ORIGIN_SAME : trace(now, &past, earlier);
-    delta_snapshot_release(&past);
+    table_snapshot_release(&past);
     error_write(reason, ERROR_DATA, "it was built from version %lld%s, and the table is at %lld",
                 (long long)tree_integer_at(earlier, "version", -1),
                 change == ORIGIN_UNTRACEABLE ? ", which is gone" : "", (long long)now->version);
@@ -212,24 +202,24 @@ enum origin_change origin_compare(const struct origin_state *origin, const json_
 }
 
 /* The oldest version is the first load, or stands for all before it, so it does not count. */
-static bool daily_table_bytes(const struct delta_snapshot *now, uint64_t *bytes,
+static bool daily_table_bytes(const struct table_snapshot *now, uint64_t *bytes,
                               struct error *error)
 {
     struct delta_listing listing = {0};
-    struct delta_snapshot past = {.folder = now->folder};
+    struct table_snapshot past = {.folder = now->folder};
     bool counted = delta_history_list(&listing, now, error);
     int64_t newest = 0;
     for (size_t i = 0; i < listing.count; i++)
         newest = MAX(newest, listing.entries[i].time * MILLISECOND);
     int64_t start = delta_log_version_at(&listing, newest - DAY);
-    counted = counted && delta_snapshot_load(&past, MAX(start, listing.oldest), error);
+    counted = counted && table_snapshot_load(&past, MAX(start, listing.oldest), error);
     while (counted && past.version < now->version) {
-        struct delta_step step;
-        counted = delta_snapshot_step(&past, &step, error);
+        struct table_step step;
+        counted = table_snapshot_step(&past, &step, error);
         *bytes += bytes_of(step.added) + bytes_of(step.removed);
-        delta_step_release(&step);
+        table_step_release(&step);
     }
-    delta_snapshot_release(&past);
+    table_snapshot_release(&past);
     delta_listing_release(&listing);
     return counted;
 }

@@ -10,7 +10,7 @@
 /* Zero it to begin. */
 struct origin_state {
     struct model *model;
-    struct delta_source *table;    /* NULL for files. */
+    struct table_source *table;    /* NULL for files. */
     struct text_list files, names; /* Their paths; and those as the mark has them. */
     json_t *mark;
     uint64_t bytes;

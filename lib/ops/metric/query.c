@@ -155,7 +155,7 @@ static void choose_rollup(struct query *self)
 static bool plan_scan(struct query *self, struct error *error)
 {
     struct question *question = &self->question;
-    struct delta_source *table = self->origin.table;
+    struct table_source *table = self->origin.table;
     json_t *add;
     measures_settle(&question->measures);
     cube_init(&self->cube, &question->measures, question->by, question->grain,
@@ -172,7 +172,7 @@ static bool plan_scan(struct query *self, struct error *error)
         if (!facts_may_have(&self->facts, add))
             continue;
         self->source_bytes += (uint64_t)tree_integer_at(add, "size", 0);
-        if (!delta_source_add_file(table, add, SLICE(""), error))
+        if (!table_source_add_file(table, add, SLICE(""), error))
             return false;
     }
     return true;

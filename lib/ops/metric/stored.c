@@ -1,7 +1,7 @@
 #include "ops/metric/stored.h"
 
-#include <errno.h>
-#include <unistd.h>
+#include "io/storage.h"
+#include "io/url.h"
 
 #define TOOL "emetric"
 
@@ -26,7 +26,7 @@ static void add_option(json_t *options, const char *name, struct slice value)
 {
     struct buffer text = {0};
     buffer_add(&text, tree_text_at(options, name));
-    delta_path_encode(&text, value);
+    url_add_escaped(&text, value);
     buffer_add_byte(&text, ';');
     json_object_set_new(options, name, tree_of_text(buffer_slice(&text)));
     buffer_release(&text);
@@ -108,7 +108,8 @@ static const char *difference_of(json_t *a, json_t *b)
 
 enum stored_status stored_open(struct stored *stored, struct error *reason)
 {
-    if (access(stored->path, F_OK) && errno == ENOENT) {
+    struct storage_status status;
+    if (storage_stat(stored->path, &status, reason) && status.kind == STORAGE_ABSENT) {
         error_write(reason, ERROR_DATA, "it has not been built");
         return STORED_UNUSABLE;
     }

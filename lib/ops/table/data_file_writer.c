@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "base/bytes.h"
-#include "io/folder.h"
+#include "io/output.h"
+#include "io/storage.h"
+#include "io/url.h"
 #include "lake/delta/statistics.h"
 
 enum {
@@ -53,14 +55,14 @@ static bool describe(struct data_file_writer *writer, struct writer_partition *p
                      struct error *error)
 {
     struct byte_reader key = {buffer_slice(&writer->key), false};
-    delta_respeller_clear(&writer->respeller);
+    respeller_clear(&writer->respeller);
     for (size_t i = 0; i < writer->schema->partitions.count; i++) {
         const struct data_type *column =
             type_child(&writer->schema->root, writer->schema->partitions.items[i]);
         uint64_t size = bytes_take_varint(&key);
         struct slice text = SLICE(NULL_FOLDER);
-        if (size && !delta_partition_text(&writer->respeller, column, bytes_take(&key, size - 1),
-                                          &text, error))
+        if (size && !respell_for_partition(&writer->respeller, column, bytes_take(&key, size - 1),
+                                           &text, error))
             return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
         if (size && slice_equal(text, SLICE(NULL_FOLDER)))
             context_warn(writer->transaction->context,
@@ -140,7 +142,7 @@ static void note_file(struct data_file_writer *writer, const struct writer_parti
                       struct slice path)
 {
     struct buffer uri = {0};
-    delta_path_encode(&uri, path);
+    url_add_escaped(&uri, path);
     json_array_append_new(
         writer->draft->actions,
         json_pack("{s:{s:o,s:O,s:I,s:I,s:b,s:o}}", "add", "path", tree_of_text(buffer_slice(&uri)),
@@ -157,23 +159,20 @@ static bool write_file(struct data_file_writer *writer, struct writer_partition 
     if (!partition->writer.rows)
         return true;
     struct buffer path = {0};
-    struct output *output = NULL;
-    bool is_taken;
+    struct storage_content content = {parquet_writer_finish(&partition->writer),
+                                      .makes_folders = true};
+    struct storage_receipt receipt = {0};
     buffer_printf(&path, "%s/", writer->transaction->config->folder);
     size_t start = path.size;
     buffer_add(&path, buffer_slice(&partition->folder));
-    bool written = delta_transaction_name_file(writer->transaction, &path, error) &&
-                   folder_make_for(buffer_text(&path), error) &&
-                   (output = output_open(path.data, error)) &&
-                   parquet_writer_finish(&partition->writer, output, error) &&
-                   output_publish_new(output, &is_taken, error) &&
-                   (!is_taken || error_data(error, "%s is there already", path.data));
-    if (output && output->visible)
+    bool written = table_transaction_name_file(writer->transaction, &path, error) &&
+                   storage_put_if_absent(buffer_text(&path), content, &receipt, error) &&
+                   (!receipt.is_taken || error_data(error, "%s is there already", path.data));
+    if (receipt.is_visible)
         json_array_append_new(writer->draft->paths, tree_of_text(buffer_slice(&path)));
     if (written)
         note_file(writer, partition, slice_from(buffer_slice(&path), start));
-    if (output)
-        output->staged.close(&output->staged);
+
     parquet_writer_release(&partition->writer);
     buffer_release(&path);
     return written;
@@ -237,7 +236,7 @@ void data_file_writer_release(struct data_file_writer *writer)
     memory_free(writer->list);
     map_release(&writer->partitions);
     shredder_release(&writer->shredder);
-    delta_respeller_release(&writer->respeller);
+    respeller_release(&writer->respeller);
     buffer_release(&writer->key);
     *writer = (struct data_file_writer){0};
 }

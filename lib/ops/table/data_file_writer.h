@@ -14,13 +14,13 @@ enum {
 
 /* Zero it, and set the first four, to begin. */
 struct data_file_writer {
-    struct delta_transaction *transaction;
-    const struct delta_schema *schema;
-    struct delta_draft *draft;
+    struct table_transaction *transaction;
+    const struct table_schema *schema;
+    struct table_draft *draft;
     bool only_moves; /* The rows are in the table already, and no others change. */
 
     struct shredder shredder;
-    struct delta_respeller respeller;
+    struct respeller respeller;
     struct map partitions;
     struct writer_partition **list, *current;
     size_t count, capacity, size;

@@ -5,15 +5,15 @@
 
 #include "lake/delta/protocol.h"
 
-bool delta_transaction_merges_on_read(const struct delta_transaction *transaction)
+bool table_transaction_merges_on_read(const struct table_transaction *transaction)
 {
     if (transaction->config->mode == MODE_UNSAID)
-        return delta_snapshot_mode(&transaction->snapshot) == MODE_MERGE_ON_READ;
+        return table_snapshot_mode(&transaction->snapshot) == MODE_MERGE_ON_READ;
     return transaction->config->mode == MODE_MERGE_ON_READ &&
            !delta_property_is_off(transaction->snapshot.metadata, DELTA_VECTORS_PROPERTY);
 }
 
-static json_t *new_metadata(const struct delta_transaction *transaction)
+static json_t *new_metadata(const struct table_transaction *transaction)
 {
     return json_pack("{s:s,s:{s:s,s:{}},s:s,s:o,s:{},s:I}", "id", transaction->run.text, "format",
                      "provider", "parquet", "options", "schemaString",
@@ -22,15 +22,15 @@ static json_t *new_metadata(const struct delta_transaction *transaction)
                      delta_now());
 }
 
-static bool check_fit(const struct delta_transaction *transaction, struct error *error)
+static bool check_fit(const struct table_transaction *transaction, struct error *error)
 {
-    const struct delta_schema *ours = transaction->schema, *theirs = &transaction->snapshot.schema;
+    const struct table_schema *ours = transaction->schema, *theirs = &transaction->snapshot.schema;
     if (!text_list_equal(ours->partitions, theirs->partitions))
         return error_data(error, "the table now has other partition columns");
     for (const struct data_type *column = theirs->root.children;
          column < theirs->root.children + theirs->root.count; column++) {
         const struct data_type *our = type_child(&ours->root, column->name);
-        if (our ? !delta_schema_agrees(our, column, error)
+        if (our ? !table_schema_agrees(our, column, error)
                 : column->is_required && !error_data(error, "the table's column %s may not be null",
                                                      phrase_quoted(column->name).text))
             return false;
@@ -42,7 +42,7 @@ static bool check_fit(const struct delta_transaction *transaction, struct error 
     return true;
 }
 
-static void add_columns(const struct delta_transaction *transaction, json_t *metadata,
+static void add_columns(const struct table_transaction *transaction, json_t *metadata,
                         json_t *protocol)
 {
     const struct data_type *ours = &transaction->schema->root,
@@ -55,7 +55,7 @@ static void add_columns(const struct delta_transaction *transaction, json_t *met
         if (type_child(theirs, column->name))
             continue;
         json_array_append_new(fields, delta_schema_field(column));
-        if (delta_schema_has_kind(column, TYPE_LOCAL_TIMESTAMP))
+        if (table_schema_has_kind(column, TYPE_LOCAL_TIMESTAMP))
             delta_protocol_require(protocol, "timestampNtz");
     }
     if (json_array_size(fields) > theirs->count) {
@@ -74,13 +74,13 @@ static void set_property(json_t *metadata, const char *name, const char *value)
 }
 
 /* Where --mode has no rows to delete, it says how later runs are to. */
-static void note_mode(const struct delta_transaction *transaction, json_t *metadata,
+static void note_mode(const struct table_transaction *transaction, json_t *metadata,
                       json_t *protocol)
 {
     const json_t *planned = transaction->planned.actions;
     int mode = transaction->config->mode;
     if (mode && transaction->schema && (transaction->snapshot.version < 0 || !transaction->planner))
-        set_property(metadata, DELTA_MODE_PROPERTY, delta_mode_names[mode - 1]);
+        set_property(metadata, DELTA_MODE_PROPERTY, delete_mode_names[mode - 1]);
     for (size_t i = 0; i < json_array_size(planned); i++) {
         if (!delta_action_vector(json_object_get(json_array_get(planned, i), "add")))
             continue;
@@ -105,10 +105,10 @@ static void append_if_changed(json_t *actions, const char *kind, json_t *next, c
     json_decref(next);
 }
 
-bool delta_transaction_define(const struct delta_transaction *transaction, json_t *actions,
+bool table_transaction_define(const struct table_transaction *transaction, json_t *actions,
                               struct error *error)
 {
-    const struct delta_snapshot *snapshot = &transaction->snapshot;
+    const struct table_snapshot *snapshot = &transaction->snapshot;
     bool exists = snapshot->version >= 0;
     if (!exists && !transaction->schema)
         return true;

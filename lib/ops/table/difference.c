@@ -10,7 +10,7 @@ struct sides {
 };
 
 struct differ {
-    struct delta_difference *asked;
+    struct table_difference *asked;
     struct keyed_table
         rows; /* By their text. The payload is added less removed; the notes the key. */
     struct keyed_table sides;
@@ -22,12 +22,12 @@ static bool count_row(struct differ *differ, int sign, struct error *error)
 {
     differ->text.size = differ->key.size = 0;
     arena_reset(&differ->arena);
-    if (!delta_projection_write(&differ->asked->source->projection, &differ->asked->source->scan,
+    if (!table_projection_write(&differ->asked->source->projection, &differ->asked->source->scan,
                                 &differ->text, error))
         return false;
     for (size_t i = 0; i < differ->asked->key_count; i++)
         key_add_part(&differ->key,
-                     delta_scan_value(&differ->asked->source->scan, differ->asked->keys[i], error),
+                     file_scan_value(&differ->asked->source->scan, differ->asked->keys[i], error),
                      &differ->arena);
     struct map_key text = map_key_of(buffer_slice(&differ->text));
     struct keyed_row *row = keyed_table_row(&differ->rows, &text, differ->key.size);
@@ -41,14 +41,14 @@ static bool count_row(struct differ *differ, int sign, struct error *error)
 static bool count_file(struct differ *differ, const json_t *add, const json_t *other, int sign,
                        struct error *error)
 {
-    struct delta_scan *scan = &differ->asked->source->scan;
+    struct file_scan *scan = &differ->asked->source->scan;
     struct row_set differing = {0};
-    bool counted = delta_scan_open(scan, add, error) &&
+    bool counted = file_scan_open(scan, add, error) &&
                    delta_vector_load(&differing, scan->folder, other, scan->file.rows, error);
-    while (counted && delta_scan_next(scan))
+    while (counted && file_scan_next(scan))
         counted = (other && !row_set_has(&differing, scan->row)) || count_row(differ, sign, error);
     row_set_release(&differing);
-    delta_scan_close(scan);
+    file_scan_close(scan);
     return counted;
 }
 
@@ -95,7 +95,7 @@ static bool visit(struct differ *differ, struct keyed_row *row, enum pass pass, 
     return true;
 }
 
-bool delta_difference_run(struct delta_difference *difference, const struct delta_step *step,
+bool table_difference_run(struct table_difference *difference, const struct table_step *step,
                           struct error *error)
 {
     struct budget *budget = &difference->source->context->budget;

@@ -6,16 +6,16 @@
 
 #include "ops/table/source.h"
 
-struct delta_difference {
-    struct delta_source *source;
+struct table_difference {
+    struct table_source *source;
     const size_t *keys; /* Columns by which a removed and an added row are one update; or none. */
     size_t key_count;
-    /* `row` is as from delta_projection_write, and `op` is c, u or d. Deletes come first. */
-    bool (*take)(struct delta_difference *difference, struct slice row, char op,
+    /* `row` is as from table_projection_write, and `op` is c, u or d. Deletes come first. */
+    bool (*take)(struct table_difference *difference, struct slice row, char op,
                  struct error *error);
 };
 
-bool delta_difference_run(struct delta_difference *difference, const struct delta_step *step,
+bool table_difference_run(struct table_difference *difference, const struct table_step *step,
                           struct error *error);
 
 #endif

@@ -1,22 +1,20 @@
 /* expire: forgets old versions, and removes the files that only they need. A file is known by its
- * inode, however the log spells its path. One that the log has never named is left alone, unless it
- * is what a run of ours that has ended left behind. */
+ * identity, however the log spells its path. One that the log has never named is left alone, unless
+ * it is what a run of ours that has ended left behind. */
 #include "ops/table/verbs.h"
 
-#include <errno.h>
-#include <fts.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <stdlib.h>
 
+#include "io/folder.h"
+#include "io/storage.h"
 #include "lake/delta/checkpoint.h"
 #include "lake/delta/history.h"
 #include "lake/delta/protocol.h"
 #include "lake/delta/vector.h"
+#include "lake/writer_lease.h"
 #include "operator/command.h"
 #include "operator/report.h"
 #include "ops/table/retention.h"
-#include "ops/table/writer_lease.h"
 
 struct removed_file {
     struct slice path;
@@ -26,13 +24,13 @@ struct removed_file {
 
 struct expiry {
     struct command command;
-    const struct delta_config *config;
+    const struct table_config *config;
     struct report *report;
-    int log;
+    struct folder_lock log;
     struct delta_retention retention;
     uint64_t stray_change_files;
     struct delta_listing listing;
-    struct delta_snapshot snapshot;
+    struct table_snapshot snapshot;
     struct map files;
     struct removed_file *removed;
     size_t count, capacity;
@@ -44,22 +42,24 @@ struct known_file {
     bool is_needed;
 };
 
-static struct known_file *known_file(struct expiry *self, const struct stat *status, bool adds)
+static struct known_file *known_file(struct expiry *self, const struct storage_status *status,
+                                     bool adds)
 {
-    uint64_t identity[] = {status->st_dev, status->st_ino};
-    struct map_key key = map_key_of((struct slice){(const char *)identity, sizeof identity});
+    struct map_key key =
+        map_key_of((struct slice){(const char *)status->identity, sizeof status->identity});
     struct known_file *file = map_find(&self->files, &key);
     return file || !adds ? file : map_add_copy(&self->files, key, sizeof *file);
 }
 
 static bool note_path(struct expiry *self, bool is_needed, struct error *error)
 {
-    struct stat status;
+    struct storage_status status;
     if (!self->path.size)
         return true;
-    if (stat(buffer_text(&self->path), &status))
-        return errno == ENOENT || error_system(error, self->path.data, "open");
-    known_file(self, &status, true)->is_needed |= is_needed;
+    if (!storage_stat(buffer_text(&self->path), &status, error))
+        return false;
+    if (status.kind != STORAGE_ABSENT)
+        known_file(self, &status, true)->is_needed |= is_needed;
     return true;
 }
 
@@ -114,7 +114,7 @@ static bool note_change_files(struct expiry *self, int64_t version, struct error
 static bool step_to(struct expiry *self, int64_t version, struct error *error)
 {
     while (self->snapshot.version < version)
-        if (!delta_snapshot_step(&self->snapshot, NULL, error))
+        if (!table_snapshot_step(&self->snapshot, NULL, error))
             return false;
     return true;
 }
@@ -122,13 +122,13 @@ static bool step_to(struct expiry *self, int64_t version, struct error *error)
 /* Whatever a kept version has is in the last one, or was removed on the way there. */
 static bool replay(struct expiry *self, struct error *error)
 {
-    struct delta_snapshot *snapshot = &self->snapshot;
+    struct table_snapshot *snapshot = &self->snapshot;
     const struct delta_listing *listing = &self->listing;
     for (size_t i = 0; i < listing->count; i++)
         if (listing->entries[i].is_commit &&
             !note_change_files(self, listing->entries[i].version, error))
             return false;
-    if (!delta_snapshot_load(snapshot, listing->oldest, error) ||
+    if (!table_snapshot_load(snapshot, listing->oldest, error) ||
         !step_to(self, self->retention.oldest_logged, error))
         return false;
     if (!self->config->dry_run && snapshot->version > listing->oldest &&
@@ -138,7 +138,7 @@ static bool replay(struct expiry *self, struct error *error)
         !note_removed_files(self, error) || !note_needed_files(self, snapshot->files, error))
         return false;
     json_object_clear(snapshot->tombstones);
-    return delta_snapshot_refresh(snapshot, error) &&
+    return table_snapshot_refresh(snapshot, error) &&
            note_needed_files(self, snapshot->files, error) &&
            note_needed_files(self, snapshot->tombstones, error);
 }
@@ -151,8 +151,7 @@ static bool remove_file(struct expiry *self, const char *path, const char *reaso
     ARRAY_RESERVE(self->removed, self->capacity, self->count + 1);
     self->removed[self->count++] =
         (struct removed_file){arena_copy(arena, slice_of(path)), reason, size};
-    return self->config->dry_run || unlink(path) == 0 || errno == ENOENT ||
-           error_system(error, path, "remove");
+    return self->config->dry_run || storage_remove(path, error);
 }
 
 static bool list_removed(struct expiry *self, struct error *error)
@@ -168,48 +167,73 @@ static bool list_removed(struct expiry *self, struct error *error)
     return true;
 }
 
-static bool is_change_file(const struct expiry *self, const FTSENT *item)
+static bool is_change_file(const struct expiry *self, const char *path)
 {
-    const char *within_table = item->fts_path + strlen(self->config->folder) - 1;
+    const char *within_table = path + strlen(self->config->folder) - 1;
     return strstr(within_table, "/_change_data/") &&
-           slice_ends_with(slice_of(item->fts_name), SLICE(".parquet"));
+           slice_ends_with(slice_of(path), SLICE(".parquet"));
 }
 
-static bool visit(struct expiry *self, FTS *walk, FTSENT *item, struct error *error)
+static bool visit_file(struct expiry *self, const char *path, const struct storage_entry *entry,
+                       struct error *error)
 {
-    const struct stat *status = item->fts_statp;
-    if (item->fts_info == FTS_D && item->fts_level &&
-        access(delta_log_path(&self->path, item->fts_path, ""), F_OK) == 0)
-        fts_set(walk, item, FTS_SKIP); /* Another table. */
-    if (item->fts_info == FTS_DP && item->fts_level && strchr(item->fts_name, '=') &&
-        !self->config->dry_run && !writer_lease_any(self->log))
-        rmdir(item->fts_path); /* A partition's folder, if it is empty. */
-    if (item->fts_info != FTS_F)
+    int64_t size = (int64_t)entry->status.size;
+    const struct known_file *file = known_file(self, &entry->status, false);
+    if (file)
+        return file->is_needed || remove_file(self, path, "expired", size, error);
+    if (entry->status.modified / SECOND > self->retention.cutoff / SECOND)
         return true;
-    const struct known_file *file = known_file(self, status, false);
-    bool is_old_stray = !file && status->st_mtim.tv_sec <= self->retention.cutoff / SECOND;
-    bool is_abandoned = is_old_stray && writer_lease_on(self->log, item->fts_name) == CLAIM_ENDED;
-    if (is_old_stray && !is_abandoned && is_change_file(self, item))
+    if (writer_lease_has_ended(&self->log, entry->name.data))
+        return remove_file(self, path, "abandoned", size, error);
+    if (is_change_file(self, path))
         self->stray_change_files++;
-    return !(is_abandoned || (file && !file->is_needed)) ||
-           remove_file(self, item->fts_path, is_abandoned ? "abandoned" : "expired",
-                       status->st_size, error);
+    return true;
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b)
+static bool remove_data(struct expiry *self, const char *folder, struct error *error);
+
+static bool visit_folder(struct expiry *self, const char *path, struct slice name,
+                         struct error *error)
 {
-    return strcmp((*a)->fts_name, (*b)->fts_name);
+    bool is_another_table =
+        storage_kind_at(delta_log_path(&self->path, path, "")) != STORAGE_ABSENT;
+    if (is_another_table)
+        return true;
+    if (!remove_data(self, path, error))
+        return false;
+    bool is_partition = slice_count(name, '=') > 0;
+    if (is_partition && !self->config->dry_run && !folder_lock_has_marks(&self->log))
+        folder_remove_if_empty(path);
+    return true;
 }
 
-static bool remove_data(struct expiry *self, struct error *error)
+static int by_name(const void *a, const void *b)
 {
-    FTS *walk = fts_open((char *[]){(char *)self->config->folder, NULL},
-                         FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_name);
-    bool removed = walk || error_system(error, self->config->folder, "open");
-    for (FTSENT *item; removed && (item = fts_read(walk));)
-        removed = visit(self, walk, item, error);
-    if (walk)
-        fts_close(walk);
+    return slice_compare(((const struct storage_entry *)a)->name,
+                         ((const struct storage_entry *)b)->name);
+}
+
+/* It follows no links, and passes over a folder that cannot be read. */
+static bool remove_data(struct expiry *self, const char *folder, struct error *error)
+{
+    struct storage_listing listing = {0};
+    struct buffer path = {0};
+    const char *slash = slice_ends_with(slice_of(folder), SLICE("/")) ? "" : "/";
+    storage_list(folder, STORAGE_STATUSES, &listing, &(struct error){0});
+    if (listing.count)
+        qsort(listing.entries, listing.count, sizeof *listing.entries, by_name);
+    bool removed = true;
+    for (size_t i = 0; removed && i < listing.count; i++) {
+        const struct storage_entry *entry = &listing.entries[i];
+        path.size = 0;
+        buffer_printf(&path, "%s%s%s", folder, slash, entry->name.data);
+        if (entry->status.kind == STORAGE_FOLDER)
+            removed = visit_folder(self, buffer_text(&path), entry->name, error);
+        else if (entry->status.kind == STORAGE_FILE)
+            removed = visit_file(self, buffer_text(&path), entry, error);
+    }
+    buffer_release(&path);
+    storage_listing_release(&listing);
     return removed;
 }
 
@@ -220,9 +244,10 @@ static bool cut_log(struct expiry *self, struct error *error)
          entry < self->listing.entries + self->listing.count &&
          entry->version < self->retention.oldest_logged;
          entry++) {
-        struct stat status;
+        struct storage_status status;
         const char *path = delta_log_path(&self->path, self->config->folder, entry->name);
-        if (!remove_file(self, path, "log", stat(path, &status) ? -1 : status.st_size, error))
+        int64_t size = storage_require(path, &status, error) ? (int64_t)status.size : -1;
+        if (!remove_file(self, path, "log", size, error))
             return false;
     }
     return true;
@@ -231,22 +256,23 @@ static bool cut_log(struct expiry *self, struct error *error)
 /* Writers wait meanwhile, so the properties that count are those of the refreshed snapshot. */
 static bool expire_locked(struct expiry *self, struct error *error)
 {
-    struct delta_snapshot *snapshot = &self->snapshot;
-    return delta_snapshot_refresh(snapshot, error) &&
+    struct table_snapshot *snapshot = &self->snapshot;
+    return table_snapshot_refresh(snapshot, error) &&
            delta_history_list(&self->listing, snapshot, error) &&
            delta_retention_choose(&self->retention, &self->listing, snapshot->metadata,
                                   self->config, self->command.context, error) &&
-           replay(self, error) && remove_data(self, error) && cut_log(self, error);
+           replay(self, error) && remove_data(self, self->config->folder, error) &&
+           cut_log(self, error);
 }
 
 static bool expire(struct command *command, struct error *error)
 {
     struct expiry *self = (struct expiry *)command;
-    const struct delta_config *config = self->config = command->config;
-    struct delta_snapshot *snapshot = &self->snapshot;
+    const struct table_config *config = self->config = command->config;
+    struct table_snapshot *snapshot = &self->snapshot;
     snapshot->folder = config->folder;
-    if (!delta_snapshot_load(snapshot, DELTA_NEWEST, error) ||
-        !delta_snapshot_exists(snapshot, error))
+    if (!table_snapshot_load(snapshot, TABLE_NEWEST, error) ||
+        !table_snapshot_exists(snapshot, error))
         return false;
     if (!delta_protocol_allows_expiring(snapshot->protocol, snapshot->metadata, &snapshot->schema,
                                         error))
@@ -254,12 +280,11 @@ static bool expire(struct command *command, struct error *error)
     self->report = report_open(command->context, "file reason bytes", true, error);
     if (!self->report)
         return false;
-    self->log = delta_log_open(config->folder, error);
-    if (self->log < 0)
+    if (!writer_lease_open(&self->log, config->folder, DELTA_LOG, error))
         return false;
-    delta_log_lock(self->log, LOCK_EX, command->context, config->folder);
+    writer_lease_lock(&self->log, LOCK_ALONE, command->context->reporter, config->folder);
     bool expired = expire_locked(self, error);
-    close(self->log);
+    folder_lock_close(&self->log);
     if (self->stray_change_files)
         context_warn(
             command->context,
@@ -273,13 +298,13 @@ static void release(struct command *command)
 {
     struct expiry *self = (struct expiry *)command;
     delta_listing_release(&self->listing);
-    delta_snapshot_release(&self->snapshot);
+    table_snapshot_release(&self->snapshot);
     map_release_items(&self->files);
     memory_free(self->removed);
     buffer_release(&self->path);
 }
 
-struct stream_operator *delta_expire_open(struct context *context, const void *config,
+struct stream_operator *table_expire_open(struct context *context, const void *config,
                                           struct error *error)
 {
     (void)error;

@@ -6,11 +6,11 @@ enum {
     FILL_SIZE = 96 << 10
 };
 
-bool delta_projection_write(const struct delta_projection *projection, struct delta_scan *scan,
+bool table_projection_write(const struct table_projection *projection, struct file_scan *scan,
                             struct buffer *out, struct error *error)
 {
     for (size_t i = 0; i < projection->count; i++) {
-        const struct value *value = delta_scan_value(scan, projection->columns[i], error);
+        const struct value *value = file_scan_value(scan, projection->columns[i], error);
         if (!value)
             return false;
         char *to = buffer_reserve(out, projection->labels[i].size + value->size + 4);
@@ -27,13 +27,13 @@ static void produce(struct file_reader *reader, struct buffer *out, size_t most)
     struct error unheard;
     if (reader->failure.kind ||
         !(reader->is_opened =
-              reader->is_opened || delta_scan_open(&reader->scan, reader->add, &reader->failure)))
+              reader->is_opened || file_scan_open(&reader->scan, reader->add, &reader->failure)))
         return;
-    for (bool holds; out->size < most && delta_scan_next(&reader->scan);) {
+    for (bool holds; out->size < most && file_scan_next(&reader->scan);) {
         size_t start = out->size;
-        if (delta_filter_test(&reader->filter, &reader->scan, &holds, &unheard) && !holds) {
-            reader->filtered += 1 + delta_filter_pass(&reader->filter, &reader->scan);
-        } else if (delta_projection_write(reader->projection, &reader->scan, out,
+        if (row_filter_test(&reader->filter, &reader->scan, &holds, &unheard) && !holds) {
+            reader->filtered += 1 + row_filter_pass(&reader->filter, &reader->scan);
+        } else if (table_projection_write(reader->projection, &reader->scan, out,
                                           &reader->failure)) {
             buffer_add(out, buffer_slice(&reader->ending));
         } else {
@@ -89,8 +89,8 @@ bool file_reader_fill(struct file_reader *reader, struct buffer *out, struct err
 void file_reader_release(struct file_reader *reader)
 {
     catch_up(reader);
-    delta_filter_release(&reader->filter);
-    delta_scan_release(&reader->scan);
+    row_filter_release(&reader->filter);
+    file_scan_release(&reader->scan);
     buffer_release(&reader->ending);
     buffer_release(&reader->ahead);
 }

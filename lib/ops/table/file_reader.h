@@ -8,20 +8,20 @@
 #include "ops/table/filter.h"
 
 /* The columns that are written, and what comes before each one's value. */
-struct delta_projection {
+struct table_projection {
     size_t *columns, count;
     struct slice *labels;
 };
 
 /* Appends the scan's row as an object without its closing brace. */
-bool delta_projection_write(const struct delta_projection *projection, struct delta_scan *scan,
+bool table_projection_write(const struct table_projection *projection, struct file_scan *scan,
                             struct buffer *out, struct error *error);
 
 /* Zero it, and set up the first three, to begin. */
 struct file_reader {
-    const struct delta_projection *projection;
-    struct delta_scan scan;
-    struct delta_filter filter;
+    const struct table_projection *projection;
+    struct file_scan scan;
+    struct row_filter filter;
     uint64_t filtered;
 
     const json_t *add;
@@ -32,7 +32,7 @@ struct file_reader {
     struct error failure;
 };
 
-/* `add` is as for delta_scan_open; `ending` closes each row. Up to `most_ahead` bytes are made now,
+/* `add` is as for file_scan_open; `ending` closes each row. Up to `most_ahead` bytes are made now,
  * in the background. */
 void file_reader_begin(struct file_reader *reader, const json_t *add, struct slice ending,
                        size_t most_ahead);

@@ -10,8 +10,8 @@ struct filter_part {
     unsigned char bit; /* In that column's memos, this says tested and the next true; or 0. */
 };
 
-int delta_filter_column(const struct data_type *columns, const char *option, struct slice field,
-                        struct error *error)
+int row_filter_column(const struct data_type *columns, const char *option, struct slice field,
+                      struct error *error)
 {
     struct nearest nearest = {.wanted = field};
     int found = -1;
@@ -31,7 +31,7 @@ int delta_filter_column(const struct data_type *columns, const char *option, str
     return found;
 }
 
-static unsigned char free_bit(const struct delta_filter *filter, int column)
+static unsigned char free_bit(const struct row_filter *filter, int column)
 {
     unsigned bit = 1;
     for (size_t i = 0; bit < 0x100 && i < filter->count; i++)
@@ -42,7 +42,7 @@ static unsigned char free_bit(const struct delta_filter *filter, int column)
 
 static void add_part(void *context, const struct expr *expr)
 {
-    struct delta_filter *filter = context;
+    struct row_filter *filter = context;
     bool *used = arena_zeroed(&filter->arena, filter->fields.count * sizeof *used);
     struct filter_part part = {
         expr, arena_alloc(&filter->arena, filter->fields.count * sizeof *part.fields),
@@ -60,7 +60,7 @@ static void add_part(void *context, const struct expr *expr)
     filter->parts[filter->count++] = part;
 }
 
-static bool is_overridden(const struct delta_filter *filter, struct slice field)
+static bool is_overridden(const struct row_filter *filter, struct slice field)
 {
     for (size_t i = 0; i < filter->overridden.count; i++)
         if (plan_set_reaches(filter->overridden.items[i], field, false))
@@ -68,9 +68,9 @@ static bool is_overridden(const struct delta_filter *filter, struct slice field)
     return false;
 }
 
-bool delta_filter_init(struct delta_filter *filter, const char *option, struct text_list conditions,
-                       const struct data_type *columns, const struct time_style *style,
-                       const struct context *context, struct error *error)
+bool row_filter_init(struct row_filter *filter, const char *option, struct text_list conditions,
+                     const struct data_type *columns, const struct time_style *style,
+                     const struct context *context, struct error *error)
 {
     const struct expr **exprs = arena_alloc(&filter->arena, conditions.count * sizeof(void *));
     filter->columns = columns;
@@ -85,7 +85,7 @@ bool delta_filter_init(struct delta_filter *filter, const char *option, struct t
         filter->column_of[i] = -1;
         if (!is_overridden(filter, filter->fields.items[i]) &&
             (filter->column_of[i] =
-                 delta_filter_column(columns, option, filter->fields.items[i], error)) < 0)
+                 row_filter_column(columns, option, filter->fields.items[i], error)) < 0)
             return false;
     }
     for (size_t i = 0; i < conditions.count; i++)
@@ -97,18 +97,18 @@ bool delta_filter_init(struct delta_filter *filter, const char *option, struct t
     return true;
 }
 
-void delta_filter_release(struct delta_filter *filter)
+void row_filter_release(struct row_filter *filter)
 {
     memory_free(filter->parts);
     buffer_release(&filter->context.scratch);
     delta_statistics_release(&filter->statistics);
     arena_release(&filter->arena);
     arena_release(&filter->results);
-    *filter = (struct delta_filter){0};
+    *filter = (struct row_filter){0};
 }
 
 /* Local times are out of order where clocks go forward. */
-bool delta_filter_may_match(struct delta_filter *filter, const json_t *add)
+bool row_filter_may_match(struct row_filter *filter, const json_t *add)
 {
     delta_statistics_load(&filter->statistics, add);
     arena_reset(&filter->results);
@@ -130,7 +130,7 @@ bool delta_filter_may_match(struct delta_filter *filter, const json_t *add)
     return true;
 }
 
-static void load_field(struct delta_filter *filter, size_t index, const struct value *value)
+static void load_field(struct row_filter *filter, size_t index, const struct value *value)
 {
     struct field column = {filter->columns->children[filter->column_of[index]].name, *value};
     struct slice name = filter->fields.items[index];
@@ -140,7 +140,7 @@ static void load_field(struct delta_filter *filter, size_t index, const struct v
             : fields_at_path(&(struct field_list){.items = &column, .count = 1}, name);
 }
 
-static bool test_part(struct delta_filter *filter, const struct filter_part *part, bool *holds,
+static bool test_part(struct row_filter *filter, const struct filter_part *part, bool *holds,
                       struct error *error)
 {
     if (filter->results.used)
@@ -148,7 +148,7 @@ static bool test_part(struct delta_filter *filter, const struct filter_part *par
     return expr_test(part->expr, &filter->context, holds, error);
 }
 
-uint64_t delta_filter_pass(const struct delta_filter *filter, struct delta_scan *scan)
+uint64_t row_filter_pass(const struct row_filter *filter, struct file_scan *scan)
 {
     const struct filter_part *first = filter->parts;
     if (!filter->count || !first->bit || scan->deleted.count)
@@ -159,15 +159,15 @@ uint64_t delta_filter_pass(const struct delta_filter *filter, struct delta_scan 
     return count;
 }
 
-bool delta_filter_test(struct delta_filter *filter, struct delta_scan *scan, bool *holds,
-                       struct error *error)
+bool row_filter_test(struct row_filter *filter, struct file_scan *scan, bool *holds,
+                     struct error *error)
 {
     *holds = true;
     for (const struct filter_part *part = filter->parts;
          *holds && part < filter->parts + filter->count; part++) {
         for (size_t i = 0; i < part->count; i++) {
             const struct value *value =
-                delta_scan_value(scan, (size_t)filter->column_of[part->fields[i]], error);
+                file_scan_value(scan, (size_t)filter->column_of[part->fields[i]], error);
             if (!value)
                 return false;
             load_field(filter, part->fields[i], value);
@@ -177,15 +177,15 @@ bool delta_filter_test(struct delta_filter *filter, struct delta_scan *scan, boo
         if (memo && *memo & part->bit)
             *holds = *memo & part->bit << 1;
         else if (!test_part(filter, part, holds, error))
-            return delta_scan_locate(scan, error);
+            return file_scan_locate(scan, error);
         else if (memo)
             *memo |= (unsigned char)(part->bit * (*holds ? 3 : 1));
     }
     return true;
 }
 
-bool delta_filter_test_values(struct delta_filter *filter, const struct value *row, bool *holds,
-                              struct error *error)
+bool row_filter_test_values(struct row_filter *filter, const struct value *row, bool *holds,
+                            struct error *error)
 {
     *holds = true;
     for (size_t i = 0; i < filter->fields.count; i++)

@@ -8,7 +8,7 @@
 #include "operator/context.h"
 
 /* Zero it, and perhaps set `overridden`, to begin. With no conditions it keeps everything. */
-struct delta_filter {
+struct row_filter {
     struct text_list overridden; /* Fields that --set makes. A condition on one is left out. */
 
     const struct data_type *columns;
@@ -25,26 +25,26 @@ struct delta_filter {
 };
 
 /* Rows will be spelled in `style`. Fails on a field that is no column. Release it in any case. */
-bool delta_filter_init(struct delta_filter *filter, const char *option, struct text_list conditions,
-                       const struct data_type *columns, const struct time_style *style,
-                       const struct context *context, struct error *error);
-void delta_filter_release(struct delta_filter *filter);
+bool row_filter_init(struct row_filter *filter, const char *option, struct text_list conditions,
+                     const struct data_type *columns, const struct time_style *style,
+                     const struct context *context, struct error *error);
+void row_filter_release(struct row_filter *filter);
 
 /* The column that a field is, or is inside; or -1, with the nearest name. */
-int delta_filter_column(const struct data_type *columns, const char *option, struct slice field,
-                        struct error *error);
+int row_filter_column(const struct data_type *columns, const char *option, struct slice field,
+                      struct error *error);
 
 /* False only if the file has no such row. */
-bool delta_filter_may_match(struct delta_filter *filter, const json_t *add);
+bool row_filter_may_match(struct row_filter *filter, const json_t *add);
 
 /* Moves the scan past rows that are quickly known to fail, and returns how many. */
-uint64_t delta_filter_pass(const struct delta_filter *filter, struct delta_scan *scan);
+uint64_t row_filter_pass(const struct row_filter *filter, struct file_scan *scan);
 
 /* Of the scan's row; and of a value for each column, of which only those in `column_of` are read.
  */
-bool delta_filter_test(struct delta_filter *filter, struct delta_scan *scan, bool *holds,
-                       struct error *error);
-bool delta_filter_test_values(struct delta_filter *filter, const struct value *row, bool *holds,
-                              struct error *error);
+bool row_filter_test(struct row_filter *filter, struct file_scan *scan, bool *holds,
+                     struct error *error);
+bool row_filter_test_values(struct row_filter *filter, const struct value *row, bool *holds,
+                            struct error *error);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "base/machine.h"
 #include "input/op_field.h"
-#include "lake/declaration.h"
 #include "lake/inference.h"
+#include "ops/table/declaration.h"
 #include "ops/table/merge.h"
 #include "ops/table/positions.h"
 #include "store/spool.h"
@@ -21,26 +21,26 @@ struct ingest {
     struct stream_operator base;
     enum ingest_kind kind;
     struct context *context;
-    const struct delta_config *config;
-    struct delta_transaction *transaction;
-    struct delta_declaration declaration;
+    const struct table_config *config;
+    struct table_transaction *transaction;
+    struct table_declaration declaration;
     struct slice slice_text;
     size_t op_column;
     bool existed;
     uint64_t *deleted;
-    struct delta_positions positions;
-    struct delta_binder binder;
-    struct delta_deletion deletion;
-    struct delta_merge merge;
+    struct table_positions positions;
+    struct column_binder binder;
+    struct table_deletion deletion;
+    struct table_merge merge;
     struct arena arena;
 
     /* For the commit at hand. */
-    struct delta_schema schema;
-    struct delta_inference inference; /* Zero unless it is going on. */
+    struct table_schema schema;
+    struct column_inference inference; /* Zero unless it is going on. */
     struct spool spool;
     struct data_file_writer writer;
-    struct delta_filter slice;
-    struct delta_respeller respeller;
+    struct row_filter slice;
+    struct respeller respeller;
     struct buffer packed;
     bool has_records;
     uint64_t accepted;
@@ -54,9 +54,9 @@ static void warn_of_unread_times(const struct ingest *self)
     const struct data_type *root = &self->schema.root;
     bool may_use = settings->input.conditions.count || settings->input.assignments.count ||
                    self->config->order.count || self->config->replace_where ||
-                   delta_schema_has_kind(root, TYPE_DATE) ||
-                   delta_schema_has_kind(root, TYPE_TIMESTAMP) ||
-                   delta_schema_has_kind(root, TYPE_LOCAL_TIMESTAMP);
+                   table_schema_has_kind(root, TYPE_DATE) ||
+                   table_schema_has_kind(root, TYPE_TIMESTAMP) ||
+                   table_schema_has_kind(root, TYPE_LOCAL_TIMESTAMP);
     if (!may_use && (settings->input.time_format || settings->input_zone) &&
         !self->context->rows_stored)
         context_warn(self->context,
@@ -68,23 +68,23 @@ static void warn_of_unread_times(const struct ingest *self)
 
 static bool settle_schema(struct ingest *self, struct error *error)
 {
-    struct delta_transaction *transaction = self->transaction;
-    if (!delta_schema_settle(&self->schema, error))
+    struct table_transaction *transaction = self->transaction;
+    if (!table_schema_settle(&self->schema, error))
         return error_prefix(error, "%s: ", self->config->folder);
     warn_of_unread_times(self);
-    delta_binder_set_columns(&self->binder, &self->schema.root);
+    column_binder_set_columns(&self->binder, &self->schema.root);
     self->writer = (struct data_file_writer){
         .transaction = transaction, .schema = &self->schema, .draft = &transaction->given};
     self->writer.shredder.caster.time_format = self->respeller.caster.time_format;
-    return delta_filter_init(&self->slice, "--replace-where", self->deletion.conditions,
-                             &self->schema.root, &(struct time_style){0}, self->context, error) &&
-           (self->kind != INGEST_MERGE || delta_merge_begin(&self->merge, &self->schema, error));
+    return row_filter_init(&self->slice, "--replace-where", self->deletion.conditions,
+                           &self->schema.root, &(struct time_style){0}, self->context, error) &&
+           (self->kind != INGEST_MERGE || table_merge_begin(&self->merge, &self->schema, error));
 }
 
 /* An offset is no data, unless the table is made from whatever the records have. */
 static void spare_fields(struct ingest *self, bool takes_all)
 {
-    const struct delta_config *config = self->config;
+    const struct table_config *config = self->config;
     self->binder.spared = (struct text_list){0};
     arena_append(&self->columns, &self->binder.spared, SLICE("_op"));
     for (size_t i = 0; !takes_all && config->offset_field && i <= config->sources.count; i++)
@@ -96,18 +96,18 @@ static bool begin_batch(struct ingest *self, struct error *error)
 {
     bool takes_all = self->transaction->snapshot.version < 0 && !self->config->schema;
     data_file_writer_release(&self->writer);
-    delta_filter_release(&self->slice);
+    row_filter_release(&self->slice);
     arena_reset(&self->columns);
     self->has_records = false;
     self->accepted = 0;
 
     spare_fields(self, takes_all);
-    if (!delta_declare(&self->declaration, &self->schema, &self->columns, error))
+    if (!table_declare(&self->declaration, &self->schema, &self->columns, error))
         return false;
     if (!takes_all && !self->config->adds_columns)
         return settle_schema(self, error);
-    delta_binder_set_columns(&self->binder, &self->schema.root);
-    self->inference = (struct delta_inference){
+    column_binder_set_columns(&self->binder, &self->schema.root);
+    self->inference = (struct column_inference){
         .schema = &self->schema, .binder = &self->binder, .arena = &self->columns};
     return true;
 }
@@ -115,17 +115,17 @@ static bool begin_batch(struct ingest *self, struct error *error)
 /* As the table will give the row back, so that the next replace finds it in the same slice. */
 static bool check_slice(struct ingest *self, struct error *error)
 {
-    struct delta_filter *slice = &self->slice;
+    struct row_filter *slice = &self->slice;
     bool holds;
-    delta_respeller_clear(&self->respeller);
+    respeller_clear(&self->respeller);
     struct value *row =
         arena_alloc(&self->respeller.caster.arena, self->schema.root.count * sizeof *row);
     for (const int *column = slice->column_of; column < slice->column_of + slice->fields.count;
          column++)
-        if (!delta_respell(&self->respeller, &self->schema.root.children[*column],
-                           &self->binder.row[*column], &row[*column], error))
+        if (!respell(&self->respeller, &self->schema.root.children[*column],
+                     &self->binder.row[*column], &row[*column], error))
             return false;
-    return delta_filter_test_values(slice, row, &holds, error) &&
+    return row_filter_test_values(slice, row, &holds, error) &&
            (holds || error_data(error, "this record is outside --replace-where, so a rerun would "
                                        "double it; leave such records out with --where"));
 }
@@ -136,11 +136,11 @@ static bool check_record(struct ingest *self, const struct entry *entry, bool de
     const struct value *op = &entry->cells[self->op_column].value;
     if (self->kind == INGEST_MERGE && !check_op(op, error))
         return false;
-    delta_binder_load(&self->binder, &entry->record);
-    return delta_binder_bind(&self->binder, deletes, error) &&
+    column_binder_load(&self->binder, &entry->record);
+    return column_binder_bind(&self->binder, deletes, error) &&
            (deletes || data_file_writer_check(&self->writer, self->binder.row, error)) &&
            (!self->slice.count || check_slice(self, error)) &&
-           (self->kind != INGEST_MERGE || delta_merge_check(&self->merge, deletes, error));
+           (self->kind != INGEST_MERGE || table_merge_check(&self->merge, deletes, error));
 }
 
 /* What is skipped is checked too if there is --rejects, so that a rerun writes that file again. */
@@ -148,17 +148,17 @@ static bool store(struct ingest *self, const struct entry *entry, struct error *
 {
     bool is_new,
         deletes = self->kind == INGEST_MERGE && op_is(&entry->cells[self->op_column].value, 'd');
-    if (!delta_positions_read(&self->positions, entry, &is_new, error) ||
+    if (!table_positions_read(&self->positions, entry, &is_new, error) ||
         ((is_new || self->context->rejects) && !check_record(self, entry, deletes, error)))
         return context_reject(self->context, &entry->record, error);
     if (!is_new) {
         ++*self->positions.skipped;
         return true;
     }
-    delta_positions_accept(&self->positions);
+    table_positions_accept(&self->positions);
     self->accepted++;
     if (self->kind == INGEST_MERGE) {
-        delta_merge_put(&self->merge, &entry->record, &entry->cells[self->op_column].value);
+        table_merge_put(&self->merge, &entry->record, &entry->cells[self->op_column].value);
     } else {
         self->transaction->given.rows_added++;
         if (!data_file_writer_put(&self->writer, error))
@@ -183,8 +183,8 @@ static bool end_inference(struct ingest *self, struct error *error)
     fields_clear(&self->binder.fields);
     for (size_t i = 0; !self->has_records && header && header->delimiter && i < names.count; i++)
         fields_add(&self->binder.fields, names.items[i], value_null());
-    delta_inference_add(&self->inference);
-    delta_inference_finish(&self->inference, &untyped);
+    column_inference_add(&self->inference);
+    column_inference_finish(&self->inference, &untyped);
     if (untyped.size && !(header && header->delimiter))
         context_warn(
             self->context,
@@ -205,7 +205,7 @@ static bool end_inference(struct ingest *self, struct error *error)
 
 static bool end_batch(struct ingest *self, struct error *error)
 {
-    struct delta_transaction *transaction = self->transaction;
+    struct table_transaction *transaction = self->transaction;
     if ((self->inference.schema && !end_inference(self, error)) ||
         !data_file_writer_flush(&self->writer, error))
         return false;
@@ -213,17 +213,17 @@ static bool end_batch(struct ingest *self, struct error *error)
         context_warn(self->context,
                      "%s: there were no records and no --schema, so no table was made",
                      self->config->folder);
-    delta_positions_report(&self->positions);
+    table_positions_report(&self->positions);
     if (!self->schema.root.count || self->positions.is_repeat)
         return true;
     transaction->schema = &self->schema;
-    delta_positions_hand_over(&self->positions);
-    if (!delta_transaction_plan(transaction, error))
+    table_positions_hand_over(&self->positions);
+    if (!table_transaction_plan(transaction, error))
         return false;
     if (!transaction->schema) /* Another run has committed this batch. */
         *self->positions.skipped += self->accepted;
     if (self->kind == INGEST_MERGE)
-        delta_merge_report(&self->merge);
+        table_merge_report(&self->merge);
     self->context->rows_stored += transaction->given.rows_added + transaction->planned.rows_added;
     if (self->deleted)
         *self->deleted += transaction->planned.rows_deleted;
@@ -239,7 +239,7 @@ static bool commit_if_due(struct stream_operator *base, int64_t silence, struct 
         machine_steady_clock() < self->due)
         return true;
     return end_batch(self, error) && commit_show_dead_letters(self->context->commit, error) &&
-           delta_transaction_commit(self->transaction, error) && begin_batch(self, error);
+           table_transaction_commit(self->transaction, error) && begin_batch(self, error);
 }
 
 static bool take_record(struct ingest *self, const struct entry *entry, struct error *error)
@@ -249,8 +249,8 @@ static bool take_record(struct ingest *self, const struct entry *entry, struct e
         return false;
     if (!self->inference.schema)
         return store(self, entry, error);
-    delta_binder_load(&self->binder, &entry->record);
-    delta_inference_add(&self->inference);
+    column_binder_load(&self->binder, &entry->record);
+    column_inference_add(&self->inference);
     return spool_add(&self->spool, entry_pack(entry, cell_count(self), &self->packed), error);
 }
 
@@ -294,7 +294,7 @@ static bool finish(struct stream_operator *base, struct error *error)
     struct ingest *self = (struct ingest *)base;
     if (!end_batch(self, error))
         return false;
-    delta_positions_report_rejects(&self->positions);
+    table_positions_report_rejects(&self->positions);
     declare_lineage(self);
     uint64_t deleted = self->transaction->planned.rows_deleted;
     if (self->accepted || !deleted || self->context->settings->allow_empty)
@@ -312,7 +312,7 @@ static bool finish(struct stream_operator *base, struct error *error)
 static bool set_up(struct ingest *self, struct error *error)
 {
     static const char *const operations[] = {"WRITE", "WRITE", "MERGE"};
-    const struct delta_config *config = self->config;
+    const struct table_config *config = self->config;
     struct context *context = self->context;
     struct request *request = context_request(context, 0);
     if (self->kind == INGEST_MERGE && !config->keys.count)
@@ -325,8 +325,8 @@ static bool set_up(struct ingest *self, struct error *error)
         return error_prefix(error, "--schema: ");
     context_describe(context)->limits_itself = true; /* Files are cut to fit. */
     if (!(self->transaction =
-              delta_transaction_open(context, config, operations[self->kind], error)) ||
-        !delta_positions_init(&self->positions, self->transaction, error))
+              table_transaction_open(context, config, operations[self->kind], error)) ||
+        !table_positions_init(&self->positions, self->transaction, error))
         return false;
     self->declaration.config = config;
     self->declaration.snapshot = &self->transaction->snapshot;
@@ -341,12 +341,12 @@ static bool set_up(struct ingest *self, struct error *error)
         !expr_parse(self->slice_text, &(struct text_list){0}, &self->arena, error))
         return error_prefix(error, "--replace-where: ");
     if (self->kind == INGEST_MERGE)
-        delta_merge_init(&self->merge, self->transaction, &self->binder);
+        table_merge_init(&self->merge, self->transaction, &self->binder);
     else
         json_object_set_new(self->transaction->parameters, "mode",
                             json_string(self->kind == INGEST_APPEND ? "Append" : "Overwrite"));
     if (self->kind == INGEST_REPLACE)
-        delta_deletion_init(&self->deletion, self->transaction, "--replace-where",
+        table_deletion_init(&self->deletion, self->transaction, "--replace-where",
                             (struct text_list){&self->slice_text, config->replace_where != NULL});
     if (self->kind != INGEST_APPEND)
         self->deleted = stats_counter(&context->stats, "deleted", COUNTER_NOTE);
@@ -362,12 +362,12 @@ static void close_ingest(struct stream_operator *base)
     struct ingest *self = (struct ingest *)base;
     memory_free(self->inference.columns);
     data_file_writer_release(&self->writer);
-    delta_filter_release(&self->slice);
-    delta_filter_release(&self->deletion.filter);
-    delta_merge_release(&self->merge);
-    delta_positions_release(&self->positions);
-    delta_binder_release(&self->binder);
-    delta_respeller_release(&self->respeller);
+    row_filter_release(&self->slice);
+    row_filter_release(&self->deletion.filter);
+    table_merge_release(&self->merge);
+    table_positions_release(&self->positions);
+    column_binder_release(&self->binder);
+    respeller_release(&self->respeller);
     spool_release(&self->spool);
     buffer_release(&self->packed);
     arena_release(&self->columns);
@@ -389,19 +389,19 @@ static struct stream_operator *open_ingest(enum ingest_kind kind, struct context
     return NULL;
 }
 
-struct stream_operator *delta_append_open(struct context *context, const void *config,
+struct stream_operator *table_append_open(struct context *context, const void *config,
                                           struct error *error)
 {
     return open_ingest(INGEST_APPEND, context, config, error);
 }
 
-struct stream_operator *delta_replace_open(struct context *context, const void *config,
+struct stream_operator *table_replace_open(struct context *context, const void *config,
                                            struct error *error)
 {
     return open_ingest(INGEST_REPLACE, context, config, error);
 }
 
-struct stream_operator *delta_merge_open(struct context *context, const void *config,
+struct stream_operator *table_merge_open(struct context *context, const void *config,
                                          struct error *error)
 {
     return open_ingest(INGEST_MERGE, context, config, error);

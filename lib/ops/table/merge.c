@@ -26,18 +26,18 @@ static struct change_notes *notes_of(struct keyed_row *row)
     return keyed_row_payload(row);
 }
 
-static const struct data_type *column_of(const struct delta_merge *merge, size_t field)
+static const struct data_type *column_of(const struct table_merge *merge, size_t field)
 {
     return &merge->schema->root.children[merge->fields[field].column];
 }
 
-static struct map_key key_of(struct delta_merge *merge)
+static struct map_key key_of(struct table_merge *merge)
 {
     return map_key_of(key_of_values(merge->values, merge->key_count, &merge->key,
                                     &merge->respeller.caster.arena));
 }
 
-static bool make_version(struct delta_merge *merge, struct error *error)
+static bool make_version(struct table_merge *merge, struct error *error)
 {
     merge->version.size = 0;
     for (size_t i = merge->key_count; i < merge->count; i++) {
@@ -71,7 +71,7 @@ static void widen_bounds(struct merge_field *field, const struct data_type *colu
     field->has_bounds = true;
 }
 
-static bool read_key_part(struct delta_merge *merge, size_t index, struct error *error)
+static bool read_key_part(struct table_merge *merge, size_t index, struct error *error)
 {
     const struct data_type *column = column_of(merge, index);
     const struct value *value = &merge->binder->row[merge->fields[index].column];
@@ -81,19 +81,19 @@ static bool read_key_part(struct delta_merge *merge, size_t index, struct error 
     if (!datum_cast(&merge->respeller.caster, column, value, &datum, error))
         return false;
     widen_bounds(&merge->fields[index], column, datum_bytes(&datum));
-    return delta_respell_datum(&merge->respeller, column, datum_bytes(&datum),
-                               &merge->values[index], error);
+    return respell_datum(&merge->respeller, column, datum_bytes(&datum), &merge->values[index],
+                         error);
 }
 
-bool delta_merge_check(struct delta_merge *merge, bool deletes, struct error *error)
+bool table_merge_check(struct table_merge *merge, bool deletes, struct error *error)
 {
-    delta_respeller_clear(&merge->respeller);
+    respeller_clear(&merge->respeller);
     for (size_t i = 0; i < merge->key_count; i++)
         if (!read_key_part(merge, i, error))
             return error_prefix(error, "%.*s: ", SLICE_ARGS(column_of(merge, i)->name));
     for (size_t i = merge->key_count; i < merge->count; i++)
-        if (!delta_respell(&merge->respeller, column_of(merge, i),
-                           &merge->binder->row[merge->fields[i].column], &merge->values[i], error))
+        if (!respell(&merge->respeller, column_of(merge, i),
+                     &merge->binder->row[merge->fields[i].column], &merge->values[i], error))
             return false;
     if (deletes && merge->count > merge->key_count &&
         value_is_null(&merge->values[merge->key_count]))
@@ -104,13 +104,13 @@ bool delta_merge_check(struct delta_merge *merge, bool deletes, struct error *er
     return make_version(merge, error);
 }
 
-static bool lacks(const struct delta_binder *binder, size_t column)
+static bool lacks(const struct column_binder *binder, size_t column)
 {
     return !binder->sources[column] || binder->row[column].type == VALUE_MISSING;
 }
 
 /* Lists the columns for which the binder's record has no field at all, not even a null. */
-static void list_lacking(struct delta_merge *merge)
+static void list_lacking(struct table_merge *merge)
 {
     merge->lacking_count = 0;
     for (size_t i = 0; i < merge->schema->root.count; i++)
@@ -119,16 +119,16 @@ static void list_lacking(struct delta_merge *merge)
 }
 
 /* Its fields have been checked before, so this cannot fail. */
-static void bind_change(struct delta_merge *merge, struct keyed_row *row)
+static void bind_change(struct table_merge *merge, struct keyed_row *row)
 {
     struct record record = keyed_row_contents(row).record;
     struct error unused;
-    delta_binder_load(merge->binder, &record);
-    delta_binder_bind(merge->binder, true, &unused);
+    column_binder_load(merge->binder, &record);
+    column_binder_bind(merge->binder, true, &unused);
 }
 
 /* The first of the lacking columns in which this run has had a value for the key, from 1; or 0. */
-static uint32_t find_emptied_in_input(struct delta_merge *merge, const struct map_key *key)
+static uint32_t find_emptied_in_input(struct table_merge *merge, const struct map_key *key)
 {
     struct keyed_row *earlier = keyed_table_find(&merge->upsert.table, key);
     if (!earlier || !earlier->live)
@@ -142,7 +142,7 @@ static uint32_t find_emptied_in_input(struct delta_merge *merge, const struct ma
     return 0;
 }
 
-void delta_merge_put(struct delta_merge *merge, const struct record *record, const struct value *op)
+void table_merge_put(struct table_merge *merge, const struct record *record, const struct value *op)
 {
     struct upsert_change change = {key_of(merge),
                                    {buffer_slice(&merge->version), .record = *record},
@@ -165,7 +165,7 @@ void delta_merge_put(struct delta_merge *merge, const struct record *record, con
 
 /* How one of a file's bounds stands to one of the input's; 0 if that is not known. The greatest of
  * a file's texts may have been cut short. */
-static int compare_bound(struct delta_merge *merge, const struct data_type *column,
+static int compare_bound(struct table_merge *merge, const struct data_type *column,
                          const struct value *bound, const struct buffer *ours)
 {
     struct datum datum;
@@ -177,9 +177,9 @@ static int compare_bound(struct delta_merge *merge, const struct data_type *colu
                : datum_compare(column, datum_bytes(&datum), buffer_slice(ours));
 }
 
-static bool concerns(struct delta_planner *planner, const json_t *add)
+static bool concerns(struct table_planner *planner, const json_t *add)
 {
-    struct delta_merge *merge = (struct delta_merge *)planner;
+    struct table_merge *merge = (struct table_merge *)planner;
     delta_statistics_load(&merge->statistics, add);
     for (size_t i = 0; i < merge->key_count; i++) {
         const struct merge_field *field = &merge->fields[i];
@@ -193,14 +193,14 @@ static bool concerns(struct delta_planner *planner, const json_t *add)
     return true;
 }
 
-static bool load_values(struct delta_merge *merge, struct delta_scan *scan, size_t first,
-                        size_t end, struct error *error)
+static bool load_values(struct table_merge *merge, struct file_scan *scan, size_t first, size_t end,
+                        struct error *error)
 {
     for (size_t i = first; i < end; i++) {
         const struct value *value =
             merge->fields[i].stored < 0
                 ? &(struct value){0}
-                : delta_scan_value(scan, (size_t)merge->fields[i].stored, error);
+                : file_scan_value(scan, (size_t)merge->fields[i].stored, error);
         if (!value)
             return false;
         merge->values[i] = *value;
@@ -208,15 +208,15 @@ static bool load_values(struct delta_merge *merge, struct delta_scan *scan, size
     return true;
 }
 
-static void note_emptied(struct delta_merge *merge, size_t column)
+static void note_emptied(struct table_merge *merge, size_t column)
 {
     if (!merge->emptied_rows++)
         merge->first_emptied = column;
 }
 
 /* A partial change replaces the scan's row. Notes it if a value in that row will be lost. */
-static bool find_emptied_in_table(struct delta_merge *merge, struct keyed_row *row,
-                                  struct delta_scan *scan, struct error *error)
+static bool find_emptied_in_table(struct table_merge *merge, struct keyed_row *row,
+                                  struct file_scan *scan, struct error *error)
 {
     bind_change(merge, row);
     list_lacking(merge);
@@ -226,7 +226,7 @@ static bool find_emptied_in_table(struct delta_merge *merge, struct keyed_row *r
         if (!stored)
             continue;
         const struct value *value =
-            delta_scan_value(scan, (size_t)(stored - scan->columns->children), error);
+            file_scan_value(scan, (size_t)(stored - scan->columns->children), error);
         if (!value)
             return false;
         if (!value_is_null(value)) {
@@ -237,11 +237,11 @@ static bool find_emptied_in_table(struct delta_merge *merge, struct keyed_row *r
     return true;
 }
 
-static bool picks(struct delta_removal *removal, struct delta_scan *scan, bool *picked,
+static bool picks(struct table_removal *removal, struct file_scan *scan, bool *picked,
                   struct error *error)
 {
-    struct delta_merge *merge = (struct delta_merge *)removal;
-    delta_respeller_clear(&merge->respeller);
+    struct table_merge *merge = (struct table_merge *)removal;
+    respeller_clear(&merge->respeller);
     if (!budget_relieve(merge->upsert.table.budget, error) ||
         !load_values(merge, scan, 0, merge->key_count, error))
         return false;
@@ -252,7 +252,7 @@ static bool picks(struct delta_removal *removal, struct delta_scan *scan, bool *
     if (!(*picked = row))
         return true;
     if (!load_values(merge, scan, merge->key_count, merge->count, error) ||
-        !(make_version(merge, error) || delta_scan_locate(scan, error)))
+        !(make_version(merge, error) || file_scan_locate(scan, error)))
         return false;
     struct change_notes *notes = notes_of(row);
     *picked = slice_compare(buffer_slice(&merge->version), keyed_row_contents(row).version) <= 0;
@@ -263,9 +263,9 @@ static bool picks(struct delta_removal *removal, struct delta_scan *scan, bool *
     return true;
 }
 
-static bool add_winners(struct delta_merge *merge, struct error *error)
+static bool add_winners(struct table_merge *merge, struct error *error)
 {
-    struct delta_transaction *transaction = merge->removal.transaction;
+    struct table_transaction *transaction = merge->removal.transaction;
     struct data_file_writer writer = {
         .transaction = transaction, .schema = merge->schema, .draft = &transaction->planned};
     struct keyed_cursor cursor = {.table = &merge->upsert.table};
@@ -280,8 +280,8 @@ static bool add_winners(struct delta_merge *merge, struct error *error)
         if (notes_of(row)->emptied)
             note_emptied(merge, notes_of(row)->emptied - 1);
         struct record record = keyed_row_contents(row).record;
-        delta_binder_load(merge->binder, &record);
-        added = delta_binder_bind(merge->binder, false, error) &&
+        column_binder_load(merge->binder, &record);
+        added = column_binder_bind(merge->binder, false, error) &&
                 data_file_writer_check(&writer, merge->binder->row, error) &&
                 data_file_writer_put(&writer, error);
         transaction->planned.rows_added++;
@@ -299,9 +299,9 @@ static bool add_winners(struct delta_merge *merge, struct error *error)
     return added;
 }
 
-static bool plan(struct delta_planner *planner, struct error *error)
+static bool plan(struct table_planner *planner, struct error *error)
 {
-    struct delta_merge *merge = (struct delta_merge *)planner;
+    struct table_merge *merge = (struct table_merge *)planner;
     const struct data_type *stored = &merge->removal.transaction->snapshot.schema.root;
     merge->beaten = merge->emptied_rows = 0;
     if (!merge->upsert.table.count)
@@ -311,12 +311,12 @@ static bool plan(struct delta_planner *planner, struct error *error)
         const struct data_type *column = type_child(stored, column_of(merge, i)->name);
         merge->fields[i].stored = column ? (int)(column - stored->children) : -1;
     }
-    return delta_remove_rows(&merge->removal, error) && add_winners(merge, error);
+    return table_remove_rows(&merge->removal, error) && add_winners(merge, error);
 }
 
-void delta_merge_report(struct delta_merge *merge)
+void table_merge_report(struct table_merge *merge)
 {
-    const struct delta_transaction *transaction = merge->removal.transaction;
+    const struct table_transaction *transaction = merge->removal.transaction;
     *merge->stale += merge->beaten;
     if (merge->emptied_rows)
         context_warn(
@@ -342,10 +342,10 @@ static bool is_picked(const struct settings *settings, struct slice column)
     return found;
 }
 
-bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *schema,
+bool table_merge_begin(struct table_merge *merge, const struct table_schema *schema,
                        struct error *error)
 {
-    const struct delta_config *config = merge->removal.transaction->config;
+    const struct table_config *config = merge->removal.transaction->config;
     json_t *keys = json_array();
     bool found = true;
     merge->schema = schema;
@@ -355,7 +355,7 @@ bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *sch
         bool is_key = i < merge->key_count;
         const char *option = is_key ? "-k" : "--order";
         merge->fields[i].has_bounds = false;
-        found = (merge->fields[i].column = delta_schema_find(
+        found = (merge->fields[i].column = table_schema_find(
                      schema, option,
                      is_key ? config->keys.items[i] : config->order.items[i - merge->key_count],
                      error)) >= 0 &&
@@ -378,11 +378,11 @@ bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *sch
     return found;
 }
 
-void delta_merge_init(struct delta_merge *merge, struct delta_transaction *transaction,
-                      struct delta_binder *binder)
+void table_merge_init(struct table_merge *merge, struct table_transaction *transaction,
+                      struct column_binder *binder)
 {
-    const struct delta_config *config = transaction->config;
-    *merge = (struct delta_merge){{{plan, concerns}, transaction, picks},
+    const struct table_config *config = transaction->config;
+    *merge = (struct table_merge){{{plan, concerns}, transaction, picks},
                                   binder,
                                   .key_count = config->keys.count,
                                   .count = config->keys.count + config->order.count,
@@ -395,7 +395,7 @@ void delta_merge_init(struct delta_merge *merge, struct delta_transaction *trans
     transaction->planner = &merge->removal.planner;
 }
 
-void delta_merge_release(struct delta_merge *merge)
+void table_merge_release(struct table_merge *merge)
 {
     for (size_t i = 0; i < merge->count; i++) {
         buffer_release(&merge->fields[i].least);
@@ -403,7 +403,7 @@ void delta_merge_release(struct delta_merge *merge)
     }
     memory_free(merge->lacking);
     upsert_release(&merge->upsert);
-    delta_respeller_release(&merge->respeller);
+    respeller_release(&merge->respeller);
     delta_statistics_release(&merge->statistics);
     buffer_release(&merge->key);
     buffer_release(&merge->version);

@@ -7,10 +7,10 @@
 #include "ops/table/removal.h"
 #include "ops/upsert/upsert.h"
 
-struct delta_merge {
-    struct delta_removal removal;
-    struct delta_binder *binder;
-    const struct delta_schema *schema;
+struct table_merge {
+    struct table_removal removal;
+    struct column_binder *binder;
+    const struct table_schema *schema;
     struct merge_field *fields; /* Those of the key, then those of the order. */
     size_t key_count, count;
     struct value *values;
@@ -23,29 +23,29 @@ struct delta_merge {
     size_t first_emptied;  /* The column in which the first of them does. */
     bool has_text_key;     /* In such a column 1 and 1.0 are two keys. */
     bool has_warned;
-    struct delta_respeller respeller;
+    struct respeller respeller;
     struct delta_statistics statistics;
     struct buffer key, version;
     struct arena arena;
 };
 
 /* It becomes the transaction's planner. */
-void delta_merge_init(struct delta_merge *merge, struct delta_transaction *transaction,
-                      struct delta_binder *binder);
-void delta_merge_release(struct delta_merge *merge);
+void table_merge_init(struct table_merge *merge, struct table_transaction *transaction,
+                      struct column_binder *binder);
+void table_merge_release(struct table_merge *merge);
 
 /* Starts on the changes for one commit. `schema` is borrowed, and is what the binder has. */
-bool delta_merge_begin(struct delta_merge *merge, const struct delta_schema *schema,
+bool table_merge_begin(struct table_merge *merge, const struct table_schema *schema,
                        struct error *error);
 
 /* Reads the key and version from the binder's row. Failure means a bad record. */
-bool delta_merge_check(struct delta_merge *merge, bool deletes, struct error *error);
+bool table_merge_check(struct table_merge *merge, bool deletes, struct error *error);
 
 /* Takes the record that has just been checked, and its `_op`. */
-void delta_merge_put(struct delta_merge *merge, const struct record *record,
+void table_merge_put(struct table_merge *merge, const struct record *record,
                      const struct value *op);
 
 /* Counts, and warns of, what the plan has left out. */
-void delta_merge_report(struct delta_merge *merge);
+void table_merge_report(struct table_merge *merge);
 
 #endif

@@ -1,10 +1,8 @@
 #include "ops/table/positions.h"
 
-#include <stdio.h>
-#include <sys/stat.h>
-
 #include "base/bytes.h"
 #include "base/utf8.h"
+#include "io/storage.h"
 #include "lake/delta/properties.h"
 
 /* Its key is the appId. */
@@ -14,7 +12,7 @@ struct position_source {
     int64_t committed, newest;
 };
 
-static bool check_options(const struct delta_config *config, struct error *error)
+static bool check_options(const struct table_config *config, struct error *error)
 {
     if (!config->app)
         return !(config->txn || config->offset_field || config->sources.items) ||
@@ -39,16 +37,16 @@ static bool check_options(const struct delta_config *config, struct error *error
                                  "Kafka's partition, or --source none if there is one sequence");
 }
 
-static size_t source_count(const struct delta_config *config)
+static size_t source_count(const struct table_config *config)
 {
     return config->sources.count == 1 && slice_equal(*config->sources.items, SLICE("none"))
                ? 0
                : config->sources.count;
 }
 
-static void warn_if_lapsed(struct delta_positions *positions, struct slice app)
+static void warn_if_lapsed(struct table_positions *positions, struct slice app)
 {
-    const struct delta_snapshot *snapshot = &positions->transaction->snapshot;
+    const struct table_snapshot *snapshot = &positions->transaction->snapshot;
     if (positions->has_warned_of_lapse ||
         !json_object_getn(snapshot->positions, app.data, app.size))
         return;
@@ -59,14 +57,14 @@ static void warn_if_lapsed(struct delta_positions *positions, struct slice app)
     positions->has_warned_of_lapse = true;
 }
 
-static struct position_source *source_of(struct delta_positions *positions, struct slice app)
+static struct position_source *source_of(struct table_positions *positions, struct slice app)
 {
     struct map_key key = map_key_of(app);
     struct position_source *source = map_find(&positions->sources, &key);
     if (!source) {
         source = map_add_copy(&positions->sources, key, sizeof *source);
         source->has_committed =
-            delta_snapshot_position(&positions->transaction->snapshot, app, &source->committed);
+            table_snapshot_position(&positions->transaction->snapshot, app, &source->committed);
         if (source->has_committed)
             positions->is_resumed = true;
         else
@@ -77,9 +75,9 @@ static struct position_source *source_of(struct delta_positions *positions, stru
 
 /* Positions that are counted within other fields would not be found, and the rows would come twice.
  */
-static bool check_shape(const struct delta_transaction *transaction, struct error *error)
+static bool check_shape(const struct table_transaction *transaction, struct error *error)
 {
-    const struct delta_config *config = transaction->config;
+    const struct table_config *config = transaction->config;
     const json_t *action;
     EACH_MEMBER (transaction->snapshot.positions, action) {
         struct slice name = MEMBER_NAME;
@@ -99,30 +97,34 @@ static bool check_shape(const struct delta_transaction *transaction, struct erro
  * this run, and must not be read. */
 static uint64_t count_dead_letters(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) || !S_ISREG(status.st_mode) || !commit_file_has_rows(path))
+    if (storage_kind_at(path) != STORAGE_FILE || !commit_file_has_rows(path))
         return 0;
-    FILE *file = fopen(path, "re");
+    struct error ignored;
+    struct storage_reader *file = storage_open_range(path, &ignored);
     if (!file)
         return 1;
+    char block[1 << 14];
     uint64_t lines = 0;
-    if (getc(file) == '{')
-        for (int byte; (byte = getc(file)) != EOF;)
-            lines += byte == '\n';
-    fclose(file);
+    for (uint64_t offset = 0; offset < file->status.size; offset += sizeof block) {
+        size_t size = MIN(sizeof block, file->status.size - offset);
+        if (!file->read(file, offset, block, size, &ignored) || (!offset && *block != '{'))
+            break;
+        lines += slice_count((struct slice){block, size}, '\n');
+    }
+    file->close(file);
     return MAX(lines, 1);
 }
 
-bool delta_positions_init(struct delta_positions *positions, struct delta_transaction *transaction,
+bool table_positions_init(struct table_positions *positions, struct table_transaction *transaction,
                           struct error *error)
 {
-    const struct delta_config *config = transaction->config;
+    const struct table_config *config = transaction->config;
     struct context *context = transaction->context;
     positions->transaction = transaction;
     positions->seen =
         (struct keyed_table){.budget = &context->budget, .payload_size = sizeof(uint64_t)};
     if (!check_options(config, error) ||
-        (config->txn && !delta_config_number("--txn", config->txn, 0, &positions->batch, error)))
+        (config->txn && !table_config_number("--txn", config->txn, 0, &positions->batch, error)))
         return false;
     if (config->app && !check_shape(transaction, error))
         return false;
@@ -150,7 +152,7 @@ bool delta_positions_init(struct delta_positions *positions, struct delta_transa
     return true;
 }
 
-void delta_positions_release(struct delta_positions *positions)
+void table_positions_release(struct table_positions *positions)
 {
     map_release_items(&positions->sources);
     keyed_table_release(&positions->seen);
@@ -160,7 +162,7 @@ void delta_positions_release(struct delta_positions *positions)
 }
 
 /* A word of `seen` has 64 neighbouring offsets of one source. */
-static uint64_t *word_of(struct delta_positions *positions)
+static uint64_t *word_of(struct table_positions *positions)
 {
     uint64_t parts[] = {(uintptr_t)positions->source, (uint64_t)positions->offset / 64};
     struct map_key key = map_key_of((struct slice){(const char *)parts, sizeof parts});
@@ -178,12 +180,12 @@ static void add_source_part(struct buffer *app, struct slice text)
     }
 }
 
-bool delta_positions_read(struct delta_positions *positions, const struct entry *entry,
+bool table_positions_read(struct table_positions *positions, const struct entry *entry,
                           bool *is_new, struct error *error)
 {
     static const struct data_type whole = {
         .kind = TYPE_LONG, .physical = PHYSICAL_INT64, .width = sizeof(int64_t)};
-    const struct delta_config *config = positions->transaction->config;
+    const struct table_config *config = positions->transaction->config;
     *is_new = !positions->is_repeat;
     if (!config->offset_field)
         return true;
@@ -208,7 +210,7 @@ bool delta_positions_read(struct delta_positions *positions, const struct entry 
     return true;
 }
 
-void delta_positions_accept(struct delta_positions *positions)
+void table_positions_accept(struct table_positions *positions)
 {
     struct position_source *source = positions->source;
     if (!positions->transaction->config->offset_field)
@@ -218,7 +220,7 @@ void delta_positions_accept(struct delta_positions *positions)
     source->has_moved = true;
 }
 
-void delta_positions_hand_over(struct delta_positions *positions)
+void table_positions_hand_over(struct table_positions *positions)
 {
     size_t cursor = 0;
     for (struct position_source *source; (source = map_next(&positions->sources, &cursor));
@@ -236,9 +238,9 @@ void delta_positions_hand_over(struct delta_positions *positions)
     keyed_table_release(&positions->seen);
 }
 
-void delta_positions_report(struct delta_positions *positions)
+void table_positions_report(struct table_positions *positions)
 {
-    const struct delta_config *config = positions->transaction->config;
+    const struct table_config *config = positions->transaction->config;
     struct context *context = positions->transaction->context;
     if (positions->is_repeat)
         context_warn(context, "%s has --txn %lld of %s already, so batch %lld was skipped",
@@ -255,7 +257,7 @@ void delta_positions_report(struct delta_positions *positions)
 }
 
 /* A run that replays all the input writes the earlier dead letters again. */
-void delta_positions_report_rejects(const struct delta_positions *positions)
+void table_positions_report_rejects(const struct table_positions *positions)
 {
     struct context *context = positions->transaction->context;
     if (!positions->earlier_rejects || !positions->is_resumed)

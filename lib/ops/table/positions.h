@@ -8,8 +8,8 @@
 #include "store/keyed_table.h"
 
 /* Zero it to begin. */
-struct delta_positions {
-    struct delta_transaction *transaction;
+struct table_positions {
+    struct table_transaction *transaction;
     bool is_repeat;  /* This batch has been committed before. */
     bool is_resumed; /* The table had a position for one of the sources that have been seen. */
     bool has_warned_of_lapse;
@@ -27,24 +27,24 @@ struct delta_positions {
 };
 
 /* Checks the options, and requests the fields. Release it even if this fails. */
-bool delta_positions_init(struct delta_positions *positions, struct delta_transaction *transaction,
+bool table_positions_init(struct table_positions *positions, struct table_transaction *transaction,
                           struct error *error);
-void delta_positions_release(struct delta_positions *positions);
+void table_positions_release(struct table_positions *positions);
 
 /* Sets *is_new unless the table, or this run, has the entry already. Failure means a bad record. */
-bool delta_positions_read(struct delta_positions *positions, const struct entry *entry,
+bool table_positions_read(struct table_positions *positions, const struct entry *entry,
                           bool *is_new, struct error *error);
 
 /* The new entry that was just read is going into the table. */
-void delta_positions_accept(struct delta_positions *positions);
+void table_positions_accept(struct table_positions *positions);
 
 /* Gives the transaction the positions that are to be committed now. */
-void delta_positions_hand_over(struct delta_positions *positions);
+void table_positions_hand_over(struct table_positions *positions);
 
 /* Warns if more has been skipped. */
-void delta_positions_report(struct delta_positions *positions);
+void table_positions_report(struct table_positions *positions);
 
 /* At the end of the input: warns if an earlier run's dead letters are lost. */
-void delta_positions_report_rejects(const struct delta_positions *positions);
+void table_positions_report_rejects(const struct table_positions *positions);
 
 #endif

@@ -1,38 +1,36 @@
 /* read: a snapshot's rows, or a bare Parquet file's; or with --explain, which files that takes. */
 #include "ops/table/verbs.h"
 
-#include <sys/stat.h>
-
 #include "operator/command.h"
 #include "operator/report.h"
 #include "ops/table/source.h"
 #include "trace/recorder.h"
 
-static bool load(struct delta_source *source, const struct delta_config *config,
+static bool load(struct table_source *source, const struct table_config *config,
                  struct error *error)
 {
-    struct stat status;
+    enum storage_kind kind = storage_kind_at(config->folder);
     const char *option = config->snapshot  ? "--snapshot"
                          : config->as_of   ? "--as-of"
                          : config->explain ? "--explain"
                                            : NULL;
-    bool is_bare = stat(config->folder, &status)
+    bool is_bare = kind == STORAGE_ABSENT
                        ? slice_ends_with(slice_of(config->folder), SLICE(".parquet"))
-                       : !S_ISDIR(status.st_mode);
+                       : kind != STORAGE_FOLDER;
     if (is_bare && option)
         return error_usage(error, "%s applies to a table's folder, and %s is a file", option,
                            config->folder);
-    return (is_bare ? delta_scan_open(&source->scan, NULL, error)
-                    : delta_snapshot_choose(&source->snapshot, config, source->context, error)) &&
-           delta_source_plan(source, source->context->settings->fields, (struct text_list){0},
+    return (is_bare ? file_scan_open(&source->scan, NULL, error)
+                    : table_snapshot_choose(&source->snapshot, config, source->context, error)) &&
+           table_source_plan(source, source->context->settings->fields, (struct text_list){0},
                              error);
 }
 
-static bool report_file(struct report *report, struct delta_source *source, struct slice path,
+static bool report_file(struct report *report, struct table_source *source, struct slice path,
                         const json_t *add, struct error *error)
 {
     report_text(report, path);
-    report_text(report, slice_of(delta_filter_may_match(&source->filter, add) ? "read" : "pruned"));
+    report_text(report, slice_of(row_filter_may_match(&source->filter, add) ? "read" : "pruned"));
     report_count(report, delta_statistics_rows(&source->filter.statistics));
     report_count(report, tree_integer_at(delta_action_vector(add), "cardinality", 0));
     report_count(report, tree_integer_at(add, "size", -1));
@@ -41,8 +39,8 @@ static bool report_file(struct report *report, struct delta_source *source, stru
 
 static bool explain(struct command *command, struct error *error)
 {
-    const struct delta_config *config = command->config;
-    struct delta_source *source = delta_source_new(command->context, config->folder);
+    const struct table_config *config = command->config;
+    struct table_source *source = table_source_new(command->context, config->folder);
     struct report *report =
         load(source, config, error)
             ? report_open(command->context, "file status rows deleted bytes", false, error)
@@ -60,20 +58,20 @@ static bool explain(struct command *command, struct error *error)
     return written;
 }
 
-struct stream_operator *delta_read_open(struct context *context, const void *options,
+struct stream_operator *table_read_open(struct context *context, const void *options,
                                         struct error *error)
 {
-    const struct delta_config *config = options;
+    const struct table_config *config = options;
     if (config->explain)
         return command_open(context, config, sizeof(struct command), explain, NULL);
-    struct delta_source *source = delta_source_new(context, config->folder);
+    struct table_source *source = table_source_new(context, config->folder);
     bool loaded = load(source, config, error) &&
-                  (!source->scan.reader || delta_source_add_file(source, NULL, SLICE(""), error));
+                  (!source->scan.reader || table_source_add_file(source, NULL, SLICE(""), error));
     json_t *add;
     EACH_MEMBER (source->snapshot.files, add)
-        loaded = loaded && delta_source_add_file(source, add, SLICE(""), error);
+        loaded = loaded && table_source_add_file(source, add, SLICE(""), error);
     if (loaded)
-        return delta_source_relay(source, config->as_of, error);
+        return table_source_relay(source, config->as_of, error);
     source->base.close(&source->base);
     return NULL;
 }

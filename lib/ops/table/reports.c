@@ -11,7 +11,7 @@
 
 struct reporting {
     struct command command;
-    struct delta_snapshot snapshot;
+    struct table_snapshot snapshot;
     struct delta_listing listing;
     struct delta_statistics statistics;
     struct buffer text;
@@ -21,7 +21,7 @@ struct reporting {
 static void release(struct command *command)
 {
     struct reporting *self = (struct reporting *)command;
-    delta_snapshot_release(&self->snapshot);
+    table_snapshot_release(&self->snapshot);
     delta_listing_release(&self->listing);
     delta_statistics_release(&self->statistics);
     buffer_release(&self->text);
@@ -29,13 +29,13 @@ static void release(struct command *command)
 
 static struct report *begin(struct reporting *self, const char *names, struct error *error)
 {
-    const struct delta_config *config = self->command.config;
+    const struct table_config *config = self->command.config;
     self->snapshot.folder = config->folder;
     trace_source(self->command.context->recorder, config->folder);
     for (int i = 0; i < 2; i++) /* They may quote any column's value. */
         trace_dependency(self->command.context->recorder, slice_of(i ? "source" : "parameters"), 0,
                          SLICE(EVERY_COLUMN), DEPENDENCY_TRANSFORMATION, false);
-    if (!delta_snapshot_choose(&self->snapshot, config, self->command.context, error) ||
+    if (!table_snapshot_choose(&self->snapshot, config, self->command.context, error) ||
         !delta_history_list(&self->listing, &self->snapshot, error))
         return NULL;
     return report_open(self->command.context, names, true, error);
@@ -128,7 +128,7 @@ static void report_names(struct reporting *self, struct report *report, const js
 static bool write_info(struct command *command, struct error *error)
 {
     struct reporting *self = (struct reporting *)command;
-    const struct delta_snapshot *snapshot = &self->snapshot;
+    const struct table_snapshot *snapshot = &self->snapshot;
     struct report *report = begin(self,
                                   "version time oldest_version files rows deleted_rows bytes "
                                   "partition_by mode features schema id",
@@ -148,7 +148,7 @@ static bool write_info(struct command *command, struct error *error)
     report_count(report, (int64_t)json_object_size(snapshot->files));
     report_totals(self, report);
     report_names(self, report, json_object_get(snapshot->metadata, "partitionColumns"));
-    report_text(report, slice_of(delta_mode_names[delta_snapshot_mode(snapshot) - 1]));
+    report_text(report, slice_of(delete_mode_names[table_snapshot_mode(snapshot) - 1]));
     report_names(self, report, json_object_get(snapshot->protocol, "writerFeatures"));
     self->text.size = 0;
     type_write_children(&self->text, &snapshot->schema.root);
@@ -166,7 +166,7 @@ static int compare_names(const void *a, const void *b)
 static bool write_offsets(struct command *command, struct error *error)
 {
     struct reporting *self = (struct reporting *)command;
-    const char *wanted = ((const struct delta_config *)command->config)->app;
+    const char *wanted = ((const struct table_config *)command->config)->app;
     struct report *report = begin(self, "app source offset", error);
     struct text_list names = {0};
     const json_t *action;
@@ -180,7 +180,7 @@ static bool write_offsets(struct command *command, struct error *error)
         int64_t position;
         if (wanted && !slice_equal(app, slice_of(wanted)))
             continue;
-        if (!delta_snapshot_position(&self->snapshot, *name, &position))
+        if (!table_snapshot_position(&self->snapshot, *name, &position))
             continue;
         report_text(report, app);
         report_text(report,
@@ -192,21 +192,21 @@ static bool write_offsets(struct command *command, struct error *error)
     return report;
 }
 
-struct stream_operator *delta_log_report_open(struct context *context, const void *config,
+struct stream_operator *table_log_report_open(struct context *context, const void *config,
                                               struct error *error)
 {
     (void)error;
     return command_open(context, config, sizeof(struct reporting), write_log, release);
 }
 
-struct stream_operator *delta_info_open(struct context *context, const void *config,
+struct stream_operator *table_info_open(struct context *context, const void *config,
                                         struct error *error)
 {
     (void)error;
     return command_open(context, config, sizeof(struct reporting), write_info, release);
 }
 
-struct stream_operator *delta_offsets_open(struct context *context, const void *config,
+struct stream_operator *table_offsets_open(struct context *context, const void *config,
                                            struct error *error)
 {
     (void)error;

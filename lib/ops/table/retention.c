@@ -6,7 +6,7 @@
 #define USUAL_RETENTION (7 * DAY)
 
 static void warn_if_overridden(const json_t *metadata, const char *property,
-                               const struct delta_config *config, struct context *context)
+                               const struct table_config *config, struct context *context)
 {
     int64_t asked = 0;
     if (delta_property_duration(metadata, property, &asked, &(struct error){0}) &&
@@ -26,7 +26,7 @@ static int64_t oldest_kept(const struct delta_listing *listing, int64_t cutoff, 
 }
 
 bool delta_retention_choose(struct delta_retention *retention, const struct delta_listing *listing,
-                            const json_t *metadata, const struct delta_config *config,
+                            const json_t *metadata, const struct table_config *config,
                             struct context *context, struct error *error)
 {
     int64_t for_log = USUAL_RETENTION, for_files;

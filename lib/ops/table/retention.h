@@ -3,9 +3,9 @@
 #ifndef ETIDE_OPS_TABLE_RETENTION_H
 #define ETIDE_OPS_TABLE_RETENTION_H
 
-#include "lake/config.h"
 #include "lake/delta/log.h"
 #include "operator/context.h"
+#include "ops/table/config.h"
 
 struct delta_retention {
     int64_t cutoff;          /* Data files that were in use after this instant are kept. */
@@ -16,7 +16,7 @@ struct delta_retention {
 
 /* `listing` has its times, and `metadata` is the newest version's. */
 bool delta_retention_choose(struct delta_retention *retention, const struct delta_listing *listing,
-                            const json_t *metadata, const struct delta_config *config,
+                            const json_t *metadata, const struct table_config *config,
                             struct context *context, struct error *error);
 
 #endif

@@ -27,7 +27,7 @@ static bool is_next_retimed(const struct delta_listing *listing, const char *fol
     return written <= time / MILLISECOND && delta_history_is_retimed(next, written);
 }
 
-static bool version_at(const struct delta_listing *listing, const struct delta_config *config,
+static bool version_at(const struct delta_listing *listing, const struct table_config *config,
                        struct context *context, int64_t time, int64_t *version, struct error *error)
 {
     if (listing->newest < 0)
@@ -46,7 +46,7 @@ static bool version_at(const struct delta_listing *listing, const struct delta_c
                       config->folder, config->as_of);
 }
 
-static bool version_as_of(const struct delta_snapshot *snapshot, const struct delta_config *config,
+static bool version_as_of(const struct table_snapshot *snapshot, const struct table_config *config,
                           struct context *context, int64_t *version, struct error *error)
 {
     struct delta_listing listing = {0};
@@ -58,16 +58,16 @@ static bool version_as_of(const struct delta_snapshot *snapshot, const struct de
     return found;
 }
 
-bool delta_snapshot_choose(struct delta_snapshot *snapshot, const struct delta_config *config,
+bool table_snapshot_choose(struct table_snapshot *snapshot, const struct table_config *config,
                            struct context *context, struct error *error)
 {
-    int64_t version = DELTA_NEWEST;
+    int64_t version = TABLE_NEWEST;
     if (config->snapshot && config->as_of)
         return error_usage(error, "give just one of --snapshot and --as-of");
     return (!config->snapshot ||
-            delta_config_number("--snapshot", config->snapshot, 0, &version, error)) &&
+            table_config_number("--snapshot", config->snapshot, 0, &version, error)) &&
            (!config->as_of || version_as_of(snapshot, config, context, &version, error)) &&
-           delta_snapshot_load(snapshot, version, error) && delta_snapshot_exists(snapshot, error);
+           table_snapshot_load(snapshot, version, error) && table_snapshot_exists(snapshot, error);
 }
 
 static void end_row(struct buffer *out, struct slice ending)
@@ -78,7 +78,7 @@ static void end_row(struct buffer *out, struct slice ending)
 
 /* An item is a number, then text: 0 and a whole row, or a file's place from 1 and its rows' ending.
  * This takes some rows, or else a file for each lane. */
-static bool take_items(struct delta_source *source, struct buffer *out, struct error *error)
+static bool take_items(struct table_source *source, struct buffer *out, struct error *error)
 {
     size_t most_ahead =
         MIN(budget_share(&source->context->budget, 8 * source->lane_count), MOST_AHEAD);
@@ -106,7 +106,7 @@ static bool take_items(struct delta_source *source, struct buffer *out, struct e
 
 static bool fill(struct generator *generator, struct buffer *out, struct error *error)
 {
-    struct delta_source *source = (struct delta_source *)generator;
+    struct table_source *source = (struct table_source *)generator;
     while (!out->size && (source->turn < source->busy || spool_has_more(&source->reader))) {
         if (source->turn == source->busy) {
             if (!take_items(source, out, error))
@@ -123,10 +123,10 @@ static bool fill(struct generator *generator, struct buffer *out, struct error *
     return true;
 }
 
-bool delta_source_add_file(struct delta_source *source, json_t *add, struct slice ending,
+bool table_source_add_file(struct table_source *source, json_t *add, struct slice ending,
                            struct error *error)
 {
-    if (add && !delta_filter_may_match(&source->filter, add))
+    if (add && !row_filter_may_match(&source->filter, add))
         return true;
     json_array_append(source->files,
                       add); /* Which does nothing with NULL, so the place is empty. */
@@ -136,7 +136,7 @@ bool delta_source_add_file(struct delta_source *source, json_t *add, struct slic
     return spool_add(&source->queue, buffer_slice(&source->item), error);
 }
 
-bool delta_source_add_row(struct delta_source *source, struct slice row, struct slice ending,
+bool table_source_add_row(struct table_source *source, struct slice row, struct slice ending,
                           struct error *error)
 {
     source->item.size = 0;
@@ -146,7 +146,7 @@ bool delta_source_add_row(struct delta_source *source, struct slice row, struct 
     return spool_add(&source->queue, buffer_slice(&source->item), error);
 }
 
-static void add_column(struct delta_source *source, size_t column)
+static void add_column(struct table_source *source, size_t column)
 {
     source->item.size = 0;
     buffer_add_byte(&source->item, source->projection.count ? ',' : '{');
@@ -157,14 +157,14 @@ static void add_column(struct delta_source *source, size_t column)
     source->projection.columns[source->projection.count++] = column;
 }
 
-void delta_source_take_all(struct delta_source *source)
+void table_source_take_all(struct table_source *source)
 {
     for (source->projection.count = 0; source->projection.count < source->scan.columns->count;)
         add_column(source, source->projection.count);
 }
 
 /* Notes the fields that --set makes, and those that it reads. The job reports what is malformed. */
-static void list_assignments(struct delta_source *source, struct text_list *needed)
+static void list_assignments(struct table_source *source, struct text_list *needed)
 {
     struct text_list assignments = source->context->inputs[0].settings->assignments;
     for (const struct slice *text = assignments.items; text < assignments.items + assignments.count;
@@ -185,7 +185,7 @@ static bool is_needed(struct slice column, struct text_list needed)
 }
 
 /* Each has a filter of its own, since testing a row changes one. */
-static bool open_lanes(struct delta_source *source, struct error *error)
+static bool open_lanes(struct table_source *source, struct error *error)
 {
     const struct context *context = source->context;
     size_t count =
@@ -197,14 +197,14 @@ static bool open_lanes(struct delta_source *source, struct error *error)
             &source->projection,
             {source->scan.folder, source->scan.columns, .style = source->scan.style},
             .filter.overridden = source->filter.overridden};
-        if (!delta_filter_init(&lane->filter, "--where", context->inputs[0].settings->conditions,
-                               source->scan.columns, &source->scan.style, context, error))
+        if (!row_filter_init(&lane->filter, "--where", context->inputs[0].settings->conditions,
+                             source->scan.columns, &source->scan.style, context, error))
             return false;
     }
     return true;
 }
 
-bool delta_source_plan(struct delta_source *source, struct text_list fields, struct text_list extra,
+bool table_source_plan(struct table_source *source, struct text_list fields, struct text_list extra,
                        struct error *error)
 {
     const struct data_type *root = source->scan.reader
@@ -219,9 +219,9 @@ bool delta_source_plan(struct delta_source *source, struct text_list fields, str
                      i < root->count ? root->children[i].name : extra.items[i - root->count]);
     for (size_t i = 0; i < extra.count; i++)
         arena_append(&source->arena, &source->filter.overridden, extra.items[i]);
-    if (!delta_filter_init(&source->filter, "--where",
-                           source->context->inputs[0].settings->conditions, root,
-                           &source->scan.style, source->context, error))
+    if (!row_filter_init(&source->filter, "--where",
+                         source->context->inputs[0].settings->conditions, root, &source->scan.style,
+                         source->context, error))
         return false;
     source->projection.columns =
         arena_alloc(&source->arena, root->count * sizeof *source->projection.columns);
@@ -240,12 +240,12 @@ bool delta_source_plan(struct delta_source *source, struct text_list fields, str
 
 static void close_source(struct relay_source *base)
 {
-    struct delta_source *source = (struct delta_source *)base;
+    struct table_source *source = (struct table_source *)base;
     for (size_t i = 0; i < source->lane_count; i++)
         file_reader_release(&source->lanes[i]);
-    delta_filter_release(&source->filter);
-    delta_scan_release(&source->scan);
-    delta_snapshot_release(&source->snapshot);
+    row_filter_release(&source->filter);
+    file_scan_release(&source->scan);
+    table_snapshot_release(&source->snapshot);
     json_decref(source->files);
     spool_reader_release(&source->reader);
     spool_release(&source->queue);
@@ -255,10 +255,10 @@ static void close_source(struct relay_source *base)
     memory_free(source);
 }
 
-struct delta_source *delta_source_new(struct context *context, const char *folder)
+struct table_source *table_source_new(struct context *context, const char *folder)
 {
-    struct delta_source *source = memory_alloc(sizeof *source);
-    *source = (struct delta_source){{{folder, fill}, .close = close_source},
+    struct table_source *source = memory_alloc(sizeof *source);
+    *source = (struct table_source){{{folder, fill}, .close = close_source},
                                     context,
                                     {.folder = folder},
                                     .scan = {folder, .style = context->time_style},
@@ -268,12 +268,12 @@ struct delta_source *delta_source_new(struct context *context, const char *folde
     return source;
 }
 
-struct stream_operator *delta_source_relay(struct delta_source *source, bool reads_times,
+struct stream_operator *table_source_relay(struct table_source *source, bool reads_times,
                                            struct error *error)
 {
     context_describe(source->context)->times =
         (struct time_use){.is_known = true,
                           .reads = reads_times,
-                          .writes = delta_schema_has_kind(source->scan.columns, TYPE_TIMESTAMP)};
+                          .writes = table_schema_has_kind(source->scan.columns, TYPE_TIMESTAMP)};
     return relay_open(source->context, &source->base, error);
 }

@@ -4,19 +4,19 @@
 #ifndef ETIDE_OPS_TABLE_SOURCE_H
 #define ETIDE_OPS_TABLE_SOURCE_H
 
-#include "lake/config.h"
 #include "lake/delta/snapshot.h"
 #include "operator/relay.h"
+#include "ops/table/config.h"
 #include "ops/table/file_reader.h"
 #include "store/spool.h"
 
-struct delta_source {
+struct table_source {
     struct relay_source base;
     struct context *context;
-    struct delta_snapshot snapshot;
-    struct delta_filter filter; /* These two are for planning. */
-    struct delta_scan scan;
-    struct delta_projection projection;
+    struct table_snapshot snapshot;
+    struct row_filter filter; /* These two are for planning. */
+    struct file_scan scan;
+    struct table_projection projection;
 
     json_t *files;
     struct spool queue;
@@ -28,30 +28,30 @@ struct delta_source {
 };
 
 /* Loads the version that --snapshot or --as-of names, or else the newest. It must exist. */
-bool delta_snapshot_choose(struct delta_snapshot *snapshot, const struct delta_config *config,
+bool table_snapshot_choose(struct table_snapshot *snapshot, const struct table_config *config,
                            struct context *context, struct error *error);
 
 /* It is freed by its `close`. Its owner loads the snapshot, or opens the scan on a bare file. */
-struct delta_source *delta_source_new(struct context *context, const char *folder);
+struct table_source *table_source_new(struct context *context, const char *folder);
 
 /* Chooses the columns: those that the input's assignments and conditions need, and `fields`, or
  * with none of those all. The rows will also have the fields in `extra`. */
-bool delta_source_plan(struct delta_source *source, struct text_list fields, struct text_list extra,
+bool table_source_plan(struct table_source *source, struct text_list fields, struct text_list extra,
                        struct error *error);
 
 /* `ending` is JSON for the extra fields, each after a comma; or empty. `add` is NULL for a bare
- * file, and `row` is as from delta_projection_write. */
-bool delta_source_add_file(struct delta_source *source, json_t *add, struct slice ending,
+ * file, and `row` is as from table_projection_write. */
+bool table_source_add_file(struct table_source *source, json_t *add, struct slice ending,
                            struct error *error);
-bool delta_source_add_row(struct delta_source *source, struct slice row, struct slice ending,
+bool table_source_add_row(struct table_source *source, struct slice row, struct slice ending,
                           struct error *error);
 
 /* Reads every column from now on. */
-void delta_source_take_all(struct delta_source *source);
+void table_source_take_all(struct table_source *source);
 
 /* The operator that writes the queued rows, and owns the source. `reads_times` says whether an
  * option was read as a time. */
-struct stream_operator *delta_source_relay(struct delta_source *source, bool reads_times,
+struct stream_operator *table_source_relay(struct table_source *source, bool reads_times,
                                            struct error *error);
 
 #endif

@@ -1,30 +1,24 @@
 #include "ops/table/transaction.h"
 
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
-
 #include "base/version.h"
-#include "io/output.h"
+#include "io/storage.h"
 #include "lake/delta/checkpoint.h"
 #include "lake/delta/properties.h"
-#include "ops/table/writer_lease.h"
 
 enum {
     MOST_PLANS = 10
 };
 
-static void empty_draft(struct delta_draft *draft, bool is_committed)
+static void empty_draft(struct table_draft *draft, bool is_committed)
 {
     for (size_t i = 0; !is_committed && i < json_array_size(draft->paths); i++)
-        unlink(json_string_value(json_array_get(draft->paths, i)));
+        storage_remove(json_string_value(json_array_get(draft->paths, i)), &(struct error){0});
     json_array_clear(draft->paths);
     json_array_clear(draft->actions);
     draft->rows_added = draft->rows_deleted = 0;
 }
 
-static void drop_plan(struct delta_transaction *self, bool is_committed)
+static void drop_plan(struct table_transaction *self, bool is_committed)
 {
     empty_draft(&self->planned, is_committed);
     json_decref(self->metadata);
@@ -33,7 +27,7 @@ static void drop_plan(struct delta_transaction *self, bool is_committed)
     self->metadata = self->planned_files = self->planned_metadata = NULL;
 }
 
-static void empty(struct delta_transaction *self, bool is_committed)
+static void empty(struct table_transaction *self, bool is_committed)
 {
     drop_plan(self, is_committed);
     empty_draft(&self->given, is_committed);
@@ -41,23 +35,25 @@ static void empty(struct delta_transaction *self, bool is_committed)
     self->schema = NULL;
 }
 
-static void lock(struct delta_transaction *self, int how)
+static void lock(struct table_transaction *self, enum lock_mode mode)
 {
-    delta_log_lock(self->log, how, self->context, self->config->folder);
+    writer_lease_lock(&self->log, mode, self->context->reporter, self->config->folder);
 }
 
 /* No claim begins during an expiry, which may therefore remove empty folders if it sees none. */
-static bool claim(struct delta_transaction *self, struct error *error)
+static bool claim(struct table_transaction *self, struct error *error)
 {
-    if (self->log >= 0 || (self->log = delta_log_open(self->config->folder, error)) < 0)
-        return self->log >= 0;
-    lock(self, LOCK_SH);
-    writer_lease(self->log, &self->run);
-    lock(self, LOCK_UN);
+    if (self->log.is_open)
+        return true;
+    if (!writer_lease_open(&self->log, self->config->folder, DELTA_LOG, error))
+        return false;
+    lock(self, LOCK_SHARED);
+    writer_lease_take(&self->log, &self->run);
+    lock(self, LOCK_RELEASED);
     return true;
 }
 
-bool delta_transaction_name_file(struct delta_transaction *self, struct buffer *out,
+bool table_transaction_name_file(struct table_transaction *self, struct buffer *out,
                                  struct error *error)
 {
     writer_lease_add_name(out, &self->run, self->files_named++,
@@ -65,15 +61,15 @@ bool delta_transaction_name_file(struct delta_transaction *self, struct buffer *
     return claim(self, error);
 }
 
-static bool check_fit(const struct delta_transaction *self, struct error *error)
+static bool check_fit(const struct table_transaction *self, struct error *error)
 {
     json_t *unused = json_array();
-    bool fits = delta_transaction_define(self, unused, error);
+    bool fits = table_transaction_define(self, unused, error);
     json_decref(unused);
     return fits;
 }
 
-static const json_t *first_concern(const struct delta_transaction *self, json_t *files,
+static const json_t *first_concern(const struct table_transaction *self, json_t *files,
                                    const json_t *others)
 {
     const json_t *add;
@@ -85,9 +81,9 @@ static const json_t *first_concern(const struct delta_transaction *self, json_t 
 }
 
 /* Whether the plan still stands, and if not why. */
-static bool plan_stands(const struct delta_transaction *self, struct error *reason)
+static bool plan_stands(const struct table_transaction *self, struct error *reason)
 {
-    const struct delta_snapshot *snapshot = &self->snapshot;
+    const struct table_snapshot *snapshot = &self->snapshot;
     if (!self->planned_files)
         return true;
     if (self->planned_metadata != snapshot->metadata &&
@@ -113,14 +109,14 @@ static bool plan_stands(const struct delta_transaction *self, struct error *reas
 
 /* A batch that another run has committed meanwhile is just dropped. Offsets may have been passed
  * in part, which only a new run can sort out. */
-static bool check_positions(struct delta_transaction *self, struct error *error)
+static bool check_positions(struct table_transaction *self, struct error *error)
 {
     const json_t *move;
     EACH_MEMBER (self->positions, move) {
         struct slice app = MEMBER_NAME;
         const json_t *from = json_object_get(move, "from");
         int64_t now;
-        if (!delta_snapshot_position(&self->snapshot, app, &now) ||
+        if (!table_snapshot_position(&self->snapshot, app, &now) ||
             (from && json_integer_value(from) == now))
             continue;
         if (!self->config->txn)
@@ -141,7 +137,7 @@ static bool check_positions(struct delta_transaction *self, struct error *error)
     return true;
 }
 
-static bool plan_once(struct delta_transaction *self, struct error *error)
+static bool plan_once(struct table_transaction *self, struct error *error)
 {
     bool has_rows = self->schema;
     drop_plan(self, false);
@@ -155,10 +151,10 @@ static bool plan_once(struct delta_transaction *self, struct error *error)
 }
 
 /* A file that it reads may have been replaced, and have expired, meanwhile. */
-bool delta_transaction_plan(struct delta_transaction *self, struct error *error)
+bool table_transaction_plan(struct table_transaction *self, struct error *error)
 {
     int64_t failed_at = INT64_MIN;
-    for (int plans = 0; plans < MOST_PLANS && delta_snapshot_refresh(&self->snapshot, error) &&
+    for (int plans = 0; plans < MOST_PLANS && table_snapshot_refresh(&self->snapshot, error) &&
                         self->snapshot.version != failed_at;
          plans++) {
         if (plan_once(self, error))
@@ -168,7 +164,7 @@ bool delta_transaction_plan(struct delta_transaction *self, struct error *error)
     return false;
 }
 
-static bool check_files_are_there(const struct delta_transaction *self, const json_t *actions,
+static bool check_files_are_there(const struct table_transaction *self, const json_t *actions,
                                   struct error *error)
 {
     struct buffer path = {0};
@@ -177,7 +173,7 @@ static bool check_files_are_there(const struct delta_transaction *self, const js
         const json_t *add = json_object_get(json_array_get(actions, i), "add");
         there = !add ||
                 (delta_path_locate(&path, self->config->folder, tree_text_at(add, "path"), error) &&
-                 (access(path.data, F_OK) == 0 ||
+                 (storage_kind_at(path.data) != STORAGE_ABSENT ||
                   error_data(error,
                              "%s is gone, perhaps by an expiry or a vacuum, so nothing was written",
                              path.data)));
@@ -187,10 +183,10 @@ static bool check_files_are_there(const struct delta_transaction *self, const js
 }
 
 /* Leaves them empty if there is nothing to commit. */
-static bool list_actions(const struct delta_transaction *self, json_t *actions, struct error *error)
+static bool list_actions(const struct table_transaction *self, json_t *actions, struct error *error)
 {
     const json_t *move;
-    if (!delta_transaction_define(self, actions, error))
+    if (!table_transaction_define(self, actions, error))
         return false;
     EACH_MEMBER (self->positions, move)
         json_array_append_new(
@@ -211,51 +207,46 @@ static bool list_actions(const struct delta_transaction *self, json_t *actions, 
     return check_files_are_there(self, actions, error);
 }
 
-/* The file's time is the commit's, and the kernel's own is a few milliseconds behind. */
-static bool write_commit(struct delta_transaction *self, const json_t *actions, bool *is_taken,
+static bool write_commit(struct table_transaction *self, const json_t *actions, bool *is_taken,
                          struct error *error)
 {
     struct buffer path = {0}, text = {0};
-    struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}};
     for (size_t i = 0; i < json_array_size(actions); i++) {
         tree_write(&text, json_array_get(actions, i));
         buffer_add_byte(&text, '\n');
     }
-    struct output *output =
-        output_open(delta_log_version_path(&path, self->config->folder, self->snapshot.version + 1,
-                                           DELTA_COMMIT),
-                    error);
-    bool written = output && output_write(output, buffer_slice(&text), error);
-    if (written && clock_gettime(CLOCK_REALTIME, &times[1]) == 0)
-        futimens(output->descriptor, times);
-    written = written && output_publish_new(output, is_taken, error);
-    bool may_be_committed = output && output->target && (output->visible || output->is_in_doubt);
+    struct slice lines = buffer_slice(&text);
+    struct storage_receipt receipt;
+    delta_log_version_path(&path, self->config->folder, self->snapshot.version + 1, DELTA_COMMIT);
+    bool written = storage_put_if_absent(path.data, (struct storage_content){.pieces = {&lines, 1}},
+                                         &receipt, error);
+    *is_taken = receipt.is_taken;
+    bool may_be_committed = receipt.is_visible || receipt.is_in_doubt;
     if (may_be_committed)
         empty(self, true);
     if (may_be_committed && !written)
         error_write_note(
             error, "version %lld %s committed; see etable log before you run this again",
-            (long long)self->snapshot.version + 1, output->visible ? "was" : "may have been");
-    if (output)
-        output->staged.close(&output->staged);
+            (long long)self->snapshot.version + 1, receipt.is_visible ? "was" : "may have been");
+
     buffer_release(&path);
     buffer_release(&text);
     return written;
 }
 
 /* The commit is safe by now, so trouble here is no reason to run it again. */
-static void keep_up(struct delta_transaction *self)
+static void keep_up(struct table_transaction *self)
 {
     struct error error;
-    if (!delta_snapshot_step(&self->snapshot, NULL, &error) ||
+    if (!table_snapshot_step(&self->snapshot, NULL, &error) ||
         (delta_checkpoint_is_due(&self->snapshot) &&
          !delta_checkpoint_write(&self->snapshot, &error)))
         context_warn(self->context, "committed, but made no checkpoint: %s", error.message);
 }
 
-static bool catch_up(struct delta_transaction *self, int *plans, struct error *error)
+static bool catch_up(struct table_transaction *self, int *plans, struct error *error)
 {
-    while (delta_snapshot_refresh(&self->snapshot, error) && check_positions(self, error)) {
+    while (table_snapshot_refresh(&self->snapshot, error) && check_positions(self, error)) {
         if (plan_stands(self, error))
             return true;
         if (++*plans > MOST_PLANS)
@@ -263,14 +254,14 @@ static bool catch_up(struct delta_transaction *self, int *plans, struct error *e
                 error,
                 "%s: nothing was written, because other writers came first %d times; the last ",
                 self->config->folder, MOST_PLANS);
-        lock(self, LOCK_EX);
-        if (!delta_transaction_plan(self, error))
+        lock(self, LOCK_ALONE);
+        if (!table_transaction_plan(self, error))
             break;
     }
     return false;
 }
 
-bool delta_transaction_commit(struct delta_transaction *self, struct error *error)
+bool table_transaction_commit(struct table_transaction *self, struct error *error)
 {
     if (self->snapshot.version < 0 && !self->schema)
         return true;
@@ -278,7 +269,7 @@ bool delta_transaction_commit(struct delta_transaction *self, struct error *erro
         return false;
     json_t *actions = json_array();
     bool fine = true, is_taken = true;
-    lock(self, LOCK_SH);
+    lock(self, LOCK_SHARED);
     for (int plans = 1; fine && is_taken;) {
         json_array_clear(actions);
         is_taken = false;
@@ -287,44 +278,43 @@ bool delta_transaction_commit(struct delta_transaction *self, struct error *erro
     }
     if (fine && json_array_size(actions))
         keep_up(self);
-    lock(self, LOCK_UN);
+    lock(self, LOCK_RELEASED);
     json_decref(actions);
     empty(self, false);
     return fine;
 }
 
-bool delta_transaction_checkpoint(struct delta_transaction *self, struct error *error)
+bool table_transaction_checkpoint(struct table_transaction *self, struct error *error)
 {
     if (!claim(self, error))
         return false;
-    lock(self, LOCK_SH);
-    bool written = delta_snapshot_refresh(&self->snapshot, error) && check_fit(self, error) &&
+    lock(self, LOCK_SHARED);
+    bool written = table_snapshot_refresh(&self->snapshot, error) && check_fit(self, error) &&
                    delta_checkpoint_write(&self->snapshot, error);
-    lock(self, LOCK_UN);
+    lock(self, LOCK_RELEASED);
     return written;
 }
 
 static bool publish(struct staged *staged, struct error *error)
 {
-    return delta_transaction_commit((struct delta_transaction *)staged, error);
+    return table_transaction_commit((struct table_transaction *)staged, error);
 }
 
 static void close_transaction(struct staged *staged)
 {
-    struct delta_transaction *self = (struct delta_transaction *)staged;
+    struct table_transaction *self = (struct table_transaction *)staged;
     json_t *parts[] = {self->parameters,  self->positions,       self->given.actions,
                        self->given.paths, self->planned.actions, self->planned.paths};
     empty(self, false);
     for (size_t i = 0; i < sizeof parts / sizeof(void *); i++)
         json_decref(parts[i]);
-    delta_snapshot_release(&self->snapshot);
-    if (self->log >= 0)
-        close(self->log);
+    table_snapshot_release(&self->snapshot);
+    folder_lock_close(&self->log);
     memory_free(self);
 }
 
 /* These properties ask for a second description of the table, which other programs read. */
-static void warn_of_mirrors(const struct delta_transaction *self)
+static void warn_of_mirrors(const struct table_transaction *self)
 {
     static const char *const properties[] = {"delta.compatibility.symlinkFormatManifest.enabled",
                                              "delta.universalFormat.enabledFormats"};
@@ -339,12 +329,12 @@ static void warn_of_mirrors(const struct delta_transaction *self)
                 self->config->folder, properties[i]);
 }
 
-struct delta_transaction *delta_transaction_open(struct context *context,
-                                                 const struct delta_config *config,
+struct table_transaction *table_transaction_open(struct context *context,
+                                                 const struct table_config *config,
                                                  const char *operation, struct error *error)
 {
-    struct delta_transaction *self = memory_alloc(sizeof *self);
-    *self = (struct delta_transaction){{NULL, publish, close_transaction},
+    struct table_transaction *self = memory_alloc(sizeof *self);
+    *self = (struct table_transaction){{NULL, publish, close_transaction},
                                        context,
                                        config,
                                        {.folder = config->folder},
@@ -353,14 +343,13 @@ struct delta_transaction *delta_transaction_open(struct context *context,
                                        .planned = {json_array(), .paths = json_array()},
                                        .positions = json_object(),
                                        .operation = operation,
-                                       .run = uuid_random(),
-                                       .log = -1};
+                                       .run = uuid_random()};
     commit_add(context->commit, &self->staged, ROLE_MAIN);
-    if (!delta_snapshot_load(&self->snapshot, DELTA_NEWEST, error) || !check_fit(self, error))
+    if (!table_snapshot_load(&self->snapshot, TABLE_NEWEST, error) || !check_fit(self, error))
         return NULL;
     if (*operation)
         warn_of_mirrors(self);
-    if (config->mode == MODE_MERGE_ON_READ && !delta_transaction_merges_on_read(self))
+    if (config->mode == MODE_MERGE_ON_READ && !table_transaction_merges_on_read(self))
         context_warn(context,
                      "%s has " DELTA_VECTORS_PROPERTY
                      " set to false, so its files are written again "

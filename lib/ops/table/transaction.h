@@ -7,66 +7,67 @@
 #define ETIDE_OPS_TABLE_TRANSACTION_H
 
 #include "base/uuid.h"
-#include "lake/config.h"
 #include "lake/delta/snapshot.h"
+#include "lake/writer_lease.h"
 #include "operator/context.h"
+#include "ops/table/config.h"
 
 /* Actions, and the files that were written for them. */
-struct delta_draft {
+struct table_draft {
     json_t *actions, *paths;
     uint64_t rows_added, rows_deleted;
 };
 
-struct delta_planner {
+struct table_planner {
     /* Fills the transaction's `planned`, from its snapshot. */
-    bool (*plan)(struct delta_planner *planner, struct error *error);
+    bool (*plan)(struct table_planner *planner, struct error *error);
     /* Optional: whether the last plan might differ if this file came or went. */
-    bool (*concerns)(struct delta_planner *planner, const json_t *add);
+    bool (*concerns)(struct table_planner *planner, const json_t *add);
 };
 
-struct delta_transaction {
+struct table_transaction {
     struct staged staged;
     struct context *context;
-    const struct delta_config *config;
-    struct delta_snapshot snapshot;
+    const struct table_config *config;
+    struct table_snapshot snapshot;
 
     /* For the verb to set. */
     json_t *parameters;
-    const struct delta_schema *schema; /* Of the new rows, if there are to be any. */
-    struct delta_planner *planner;
-    struct delta_draft given, planned;
+    const struct table_schema *schema; /* Of the new rows, if there are to be any. */
+    struct table_planner *planner;
+    struct table_draft given, planned;
     json_t *metadata;  /* A plan's replacement for the table's. */
     json_t *positions; /* By appId: "from", unless there was none, and "to". */
 
     const char *operation;
     json_t *planned_files, *planned_metadata;
     struct uuid run;
-    int log; /* The folder, once it is claimed. */
+    struct folder_lock log; /* It is opened when the lease is taken. */
     unsigned files_named;
 };
 
 /* It belongs to the job, which commits it at the end. NULL on failure. */
-struct delta_transaction *delta_transaction_open(struct context *context,
-                                                 const struct delta_config *config,
+struct table_transaction *table_transaction_open(struct context *context,
+                                                 const struct table_config *config,
                                                  const char *operation, struct error *error);
 
 /* Looks at the table afresh, checks that the change fits it, and makes the plan. If its batch
  * turns out to have been committed, it is emptied, and `schema` becomes NULL. */
-bool delta_transaction_plan(struct delta_transaction *transaction, struct error *error);
+bool table_transaction_plan(struct table_transaction *transaction, struct error *error);
 
 /* Commits now what has been planned, and leaves it empty for more. */
-bool delta_transaction_commit(struct delta_transaction *transaction, struct error *error);
+bool table_transaction_commit(struct table_transaction *transaction, struct error *error);
 
-bool delta_transaction_checkpoint(struct delta_transaction *transaction, struct error *error);
+bool table_transaction_checkpoint(struct table_transaction *transaction, struct error *error);
 
 /* Appends a new name for a data file, which expiry will spare for as long as this process lives. */
-bool delta_transaction_name_file(struct delta_transaction *transaction, struct buffer *out,
+bool table_transaction_name_file(struct table_transaction *transaction, struct buffer *out,
                                  struct error *error);
 
-bool delta_transaction_merges_on_read(const struct delta_transaction *transaction);
+bool table_transaction_merges_on_read(const struct table_transaction *transaction);
 
 /* In definition.c. Appends the protocol and metaData actions that the change needs, if any. */
-bool delta_transaction_define(const struct delta_transaction *transaction, json_t *actions,
+bool table_transaction_define(const struct table_transaction *transaction, json_t *actions,
                               struct error *error);
 
 #endif

@@ -3,7 +3,6 @@
 #include "ops/table/verbs.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "operator/command.h"
 
@@ -14,14 +13,14 @@
 
 struct upkeep {
     struct command command;
-    struct delta_planner planner;
-    struct delta_transaction *transaction;
-    struct delta_deletion deletion;
-    struct delta_snapshot target;
+    struct table_planner planner;
+    struct table_transaction *transaction;
+    struct table_deletion deletion;
+    struct table_snapshot target;
     struct delta_statistics statistics;
 };
 
-static struct upkeep *upkeep_of(struct delta_planner *planner)
+static struct upkeep *upkeep_of(struct table_planner *planner)
 {
     return (struct upkeep *)((char *)planner - offsetof(struct upkeep, planner));
 }
@@ -29,26 +28,26 @@ static struct upkeep *upkeep_of(struct delta_planner *planner)
 static void release(struct command *command)
 {
     struct upkeep *self = (struct upkeep *)command;
-    delta_filter_release(&self->deletion.filter);
-    delta_snapshot_release(&self->target);
+    row_filter_release(&self->deletion.filter);
+    table_snapshot_release(&self->target);
     delta_statistics_release(&self->statistics);
 }
 
 static bool begin(struct upkeep *self, const char *operation, struct error *error)
 {
-    if (!(self->transaction = delta_transaction_open(self->command.context, self->command.config,
+    if (!(self->transaction = table_transaction_open(self->command.context, self->command.config,
                                                      operation, error)))
         return false;
     self->transaction->planner = &self->planner;
     trace_output(self->command.context->recorder, self->transaction->config->folder,
                  (struct text_list){0}, false, true);
-    return delta_snapshot_exists(&self->transaction->snapshot, error);
+    return table_snapshot_exists(&self->transaction->snapshot, error);
 }
 
 static bool plan(struct upkeep *self, struct error *error)
 {
-    const struct delta_draft *planned = &self->transaction->planned;
-    if (!delta_transaction_plan(self->transaction, error))
+    const struct table_draft *planned = &self->transaction->planned;
+    if (!table_transaction_plan(self->transaction, error))
         return false;
     self->command.context->rows_stored = planned->rows_added;
     *stats_counter(&self->command.context->stats, "deleted", COUNTER_NOTE) = planned->rows_deleted;
@@ -60,7 +59,7 @@ static bool delete_rows(struct command *command, struct error *error)
     struct upkeep *self = (struct upkeep *)command;
     if (!begin(self, "DELETE", error))
         return false;
-    delta_deletion_init(&self->deletion, self->transaction, "--where",
+    table_deletion_init(&self->deletion, self->transaction, "--where",
                         self->transaction->config->conditions);
     if (!plan(self, error))
         return false;
@@ -82,19 +81,19 @@ static bool add_again(struct upkeep *self, const json_t *add, struct error *erro
     json_t *again = json_deep_copy(add);
     json_object_set_new(again, "dataChange", json_true());
     json_array_append_new(self->transaction->planned.actions, json_pack("{s:o}", "add", again));
-    bool there = delta_vector_locate(&path, self->target.folder, add, error) &&
-                 (!path.size || access(buffer_text(&path), F_OK) == 0 ||
-                  error_system(error, path.data, "open"));
+    bool there =
+        delta_vector_locate(&path, self->target.folder, add, error) &&
+        (!path.size || storage_require(buffer_text(&path), &(struct storage_status){0}, error));
     buffer_release(&path);
     return there;
 }
 
-static bool plan_restore(struct delta_planner *planner, struct error *error)
+static bool plan_restore(struct table_planner *planner, struct error *error)
 {
     static const char *const restored[] = {"schemaString", "partitionColumns"};
     struct upkeep *self = upkeep_of(planner);
-    struct delta_transaction *transaction = self->transaction;
-    struct delta_draft *planned = &transaction->planned;
+    struct table_transaction *transaction = self->transaction;
+    struct table_draft *planned = &transaction->planned;
     const json_t *add;
     transaction->metadata = json_deep_copy(transaction->snapshot.metadata);
     for (size_t i = 0; i < COUNT_OF(restored); i++)
@@ -116,7 +115,7 @@ static bool plan_restore(struct delta_planner *planner, struct error *error)
     return true;
 }
 
-static bool all_concern(struct delta_planner *planner, const json_t *add)
+static bool all_concern(struct table_planner *planner, const json_t *add)
 {
     (void)planner, (void)add;
     return true;
@@ -125,11 +124,11 @@ static bool all_concern(struct delta_planner *planner, const json_t *add)
 static bool restore(struct command *command, struct error *error)
 {
     struct upkeep *self = (struct upkeep *)command;
-    const struct delta_config *config = command->config;
-    self->planner = (struct delta_planner){plan_restore, all_concern};
+    const struct table_config *config = command->config;
+    self->planner = (struct table_planner){plan_restore, all_concern};
     self->target.folder = config->folder;
     if (!begin(self, "RESTORE", error) ||
-        !delta_snapshot_choose(&self->target, config, command->context, error))
+        !table_snapshot_choose(&self->target, config, command->context, error))
         return false;
     json_object_set_new(self->transaction->parameters, "version",
                         json_sprintf("%lld", (long long)self->target.version));
@@ -152,7 +151,7 @@ static json_t *gather_candidates(struct upkeep *self)
         char *key =
             json_dumps(json_object_get(add, "partitionValues"), JSON_SORT_KEYS | JSON_ENCODE_ANY);
         if (key && (is_small || delta_action_vector(add)) &&
-            delta_filter_may_match(&self->deletion.filter, add)) {
+            row_filter_may_match(&self->deletion.filter, add)) {
             if (!json_object_get(partitions, key))
                 json_object_set_new(partitions, key, json_array());
             json_array_append(json_object_get(partitions, key), add);
@@ -162,16 +161,16 @@ static json_t *gather_candidates(struct upkeep *self)
     return partitions;
 }
 
-static bool plan_compaction(struct delta_planner *planner, struct error *error)
+static bool plan_compaction(struct table_planner *planner, struct error *error)
 {
     struct upkeep *self = upkeep_of(planner);
-    struct delta_filter *filter = &self->deletion.filter;
-    delta_filter_release(filter);
-    if (!delta_filter_init(filter, "--where", self->transaction->config->conditions,
-                           &self->transaction->snapshot.schema.root, &(struct time_style){0},
-                           self->command.context, error))
+    struct row_filter *filter = &self->deletion.filter;
+    row_filter_release(filter);
+    if (!row_filter_init(filter, "--where", self->transaction->config->conditions,
+                         &self->transaction->snapshot.schema.root, &(struct time_style){0},
+                         self->command.context, error))
         return false;
-    struct delta_copier copier = {.transaction = self->transaction, .writer.only_moves = true};
+    struct table_copier copier = {.transaction = self->transaction, .writer.only_moves = true};
     json_t *partitions = gather_candidates(self);
     const json_t *files;
     bool copied = true;
@@ -181,10 +180,10 @@ static bool plan_compaction(struct delta_planner *planner, struct error *error)
              (json_array_size(files) > 1 || delta_action_vector(json_array_get(files, 0))) &&
              i < json_array_size(files);
              i++)
-            copied = delta_copier_move(&copier, json_array_get(files, i), NULL, error);
+            copied = table_copier_move(&copier, json_array_get(files, i), NULL, error);
         copied = copied && data_file_writer_flush(&copier.writer, error);
     }
-    delta_copier_release(&copier);
+    table_copier_release(&copier);
     json_decref(partitions);
     return copied;
 }
@@ -193,44 +192,44 @@ static bool compact(struct command *command, struct error *error)
 {
     struct upkeep *self = (struct upkeep *)command;
     self->planner.plan = plan_compaction;
-    return begin(self, "OPTIMIZE", error) && delta_transaction_plan(self->transaction, error);
+    return begin(self, "OPTIMIZE", error) && table_transaction_plan(self->transaction, error);
 }
 
 static bool checkpoint(struct command *command, struct error *error)
 {
     struct upkeep *self = (struct upkeep *)command;
-    return begin(self, "", error) && delta_transaction_checkpoint(self->transaction, error);
+    return begin(self, "", error) && table_transaction_checkpoint(self->transaction, error);
 }
 
-struct stream_operator *delta_delete_open(struct context *context, const void *config,
+struct stream_operator *table_delete_open(struct context *context, const void *config,
                                           struct error *error)
 {
-    if (((const struct delta_config *)config)->conditions.count)
+    if (((const struct table_config *)config)->conditions.count)
         return command_open(context, config, sizeof(struct upkeep), delete_rows, release);
     error_write(error, ERROR_USAGE,
                 "say which rows with --where EXPR; --where true deletes them all");
     return NULL;
 }
 
-struct stream_operator *delta_restore_open(struct context *context, const void *config,
+struct stream_operator *table_restore_open(struct context *context, const void *config,
                                            struct error *error)
 {
-    if (((const struct delta_config *)config)->snapshot ||
-        ((const struct delta_config *)config)->as_of)
+    if (((const struct table_config *)config)->snapshot ||
+        ((const struct table_config *)config)->as_of)
         return command_open(context, config, sizeof(struct upkeep), restore, release);
     error_write(error, ERROR_USAGE,
                 "say which version with --snapshot N or --as-of TIME; etable log lists them");
     return NULL;
 }
 
-struct stream_operator *delta_compact_open(struct context *context, const void *config,
+struct stream_operator *table_compact_open(struct context *context, const void *config,
                                            struct error *error)
 {
     (void)error;
     return command_open(context, config, sizeof(struct upkeep), compact, release);
 }
 
-struct stream_operator *delta_checkpoint_open(struct context *context, const void *config,
+struct stream_operator *table_checkpoint_open(struct context *context, const void *config,
                                               struct error *error)
 {
     (void)error;

@@ -1,24 +1,24 @@
-/* The operators of etable's verbs. Each takes a `struct delta_config`. */
+/* The operators of etable's verbs. Each takes a `struct table_config`. */
 #ifndef ETIDE_OPS_TABLE_VERBS_H
 #define ETIDE_OPS_TABLE_VERBS_H
 
-#include "lake/config.h"
 #include "operator/context.h"
+#include "ops/table/config.h"
 
-typedef struct stream_operator *delta_verb(struct context *context, const void *config,
+typedef struct stream_operator *table_verb(struct context *context, const void *config,
                                            struct error *error);
 
 /* In ingest.c. */
-delta_verb delta_append_open, delta_replace_open, delta_merge_open;
+table_verb table_append_open, table_replace_open, table_merge_open;
 
 /* In read.c and changes.c. */
-delta_verb delta_read_open, delta_changes_open;
+table_verb table_read_open, table_changes_open;
 
 /* In reports.c. */
-delta_verb delta_log_report_open, delta_info_open, delta_offsets_open;
+table_verb table_log_report_open, table_info_open, table_offsets_open;
 
 /* In upkeep.c and expire.c. */
-delta_verb delta_delete_open, delta_restore_open, delta_compact_open, delta_checkpoint_open,
-    delta_expire_open;
+table_verb table_delete_open, table_restore_open, table_compact_open, table_checkpoint_open,
+    table_expire_open;
 
 #endif

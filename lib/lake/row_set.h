@@ -1,6 +1,6 @@
 /* A set of the rows in one file, and its form as a Roaring bitmap. */
-#ifndef ETIDE_LAKE_DELTA_ROW_SET_H
-#define ETIDE_LAKE_DELTA_ROW_SET_H
+#ifndef ETIDE_LAKE_ROW_SET_H
+#define ETIDE_LAKE_ROW_SET_H
 
 #include "base/buffer.h"
 

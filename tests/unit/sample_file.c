@@ -1,12 +1,13 @@
-#include "data_file.h"
+#include "sample_file.h"
 
 #include "format/json/members.h"
+#include "io/storage.h"
 
-void data_file_begin(struct data_file *file, const char *schema, size_t partitions,
-                     enum parquet_codec codec)
+void sample_file_begin(struct sample_file *file, const char *schema, size_t partitions,
+                       enum parquet_codec codec)
 {
     struct error error;
-    *file = (struct data_file){0};
+    *file = (struct sample_file){0};
     if (!type_parse_children(slice_of(schema), &file->root, &file->arena, &error))
         fail_msg("%s: %s", schema, error.message);
     for (size_t i = 0; i < partitions; i++)
@@ -15,7 +16,7 @@ void data_file_begin(struct data_file *file, const char *schema, size_t partitio
     parquet_writer_init(&file->writer, &file->root, codec);
 }
 
-bool data_file_add(struct data_file *file, struct slice row, struct error *error)
+bool sample_file_add(struct sample_file *file, struct slice row, struct error *error)
 {
     fields_clear(&file->row);
     json_add_elements(&file->row, row);
@@ -30,17 +31,15 @@ bool data_file_add(struct data_file *file, struct slice row, struct error *error
     return true;
 }
 
-void data_file_finish(struct data_file *file, const char *path)
+void sample_file_finish(struct sample_file *file, const char *path)
 {
+    struct storage_content content = {.pieces = parquet_writer_finish(&file->writer)};
     struct error error;
-    struct output *output = output_open(path, &error);
-    assert_true(output && parquet_writer_finish(&file->writer, output, &error) &&
-                output->staged.prepare(&output->staged, &error) &&
-                output->staged.publish(&output->staged, &error));
-    output->staged.close(&output->staged);
+    if (!storage_put(path, content, &error))
+        fail_msg("%s", error.message);
 }
 
-void data_file_release(struct data_file *file)
+void sample_file_release(struct sample_file *file)
 {
     parquet_writer_release(&file->writer);
     shredder_release(&file->shredder);

@@ -1,22 +1,11 @@
 /* What the options of etable's verbs have said. All text is borrowed. */
-#ifndef ETIDE_LAKE_CONFIG_H
-#define ETIDE_LAKE_CONFIG_H
+#ifndef ETIDE_OPS_TABLE_CONFIG_H
+#define ETIDE_OPS_TABLE_CONFIG_H
 
+#include "lake/choices.h"
 #include "value/time/duration.h"
 
-/* After the first, in the order of the choices of --mode, and of --compression. */
-enum delta_mode {
-    MODE_UNSAID,
-    MODE_COPY_ON_WRITE,
-    MODE_MERGE_ON_READ
-};
-enum delta_compression {
-    COMPRESSION_UNSAID,
-    COMPRESSION_SNAPPY,
-    COMPRESSION_ZSTD
-};
-
-struct delta_config {
+struct table_config {
     const char *folder;
 
     const char *schema;
@@ -38,10 +27,8 @@ struct delta_config {
     bool dry_run;
 };
 
-extern const char *const delta_mode_names[];
-
 /* An option's whole number, which is at least `least`. */
-bool delta_config_number(const char *option, const char *text, int64_t least, int64_t *number,
+bool table_config_number(const char *option, const char *text, int64_t least, int64_t *number,
                          struct error *error);
 
 #endif

@@ -1,8 +1,8 @@
-#include "lake/declaration.h"
+#include "ops/table/declaration.h"
 
 #include "base/utf8.h"
 
-static bool declare_columns(const struct delta_declaration *self, struct delta_schema *schema,
+static bool declare_columns(const struct table_declaration *self, struct table_schema *schema,
                             struct arena *arena, struct error *error)
 {
     for (const struct data_type *column = self->columns.children;
@@ -18,14 +18,14 @@ static bool declare_columns(const struct delta_declaration *self, struct delta_s
                               phrase_quoted(column->name).text);
         if (!stored)
             *type_add_child(&schema->root, arena) = *column;
-        else if (!delta_schema_agrees(column, stored, error))
+        else if (!table_schema_agrees(column, stored, error))
             return error_prefix(error,
                                 "a type cannot be changed, so pipe etable read into a new table: ");
     }
     return true;
 }
 
-static bool declare_partitions(const struct delta_declaration *self, struct delta_schema *schema,
+static bool declare_partitions(const struct table_declaration *self, struct table_schema *schema,
                                struct arena *arena, struct error *error)
 {
     struct text_list wanted = self->config->partitions, *stored = &schema->partitions;
@@ -39,10 +39,10 @@ static bool declare_partitions(const struct delta_declaration *self, struct delt
                              "be changed; etable info shows them");
 }
 
-bool delta_declare(const struct delta_declaration *self, struct delta_schema *schema,
+bool table_declare(const struct table_declaration *self, struct table_schema *schema,
                    struct arena *arena, struct error *error)
 {
-    *schema = delta_schema_copy(&self->snapshot->schema, arena);
+    *schema = table_schema_copy(&self->snapshot->schema, arena);
     return ((declare_columns(self, schema, arena, error) || error_prefix(error, "--schema: ")) &&
             declare_partitions(self, schema, arena, error)) ||
            error_prefix(error, "%s: ", self->snapshot->folder);

@@ -1,11 +1,9 @@
-#include "lake/config.h"
+#include "ops/table/config.h"
 
 #include <errno.h>
 #include <stdlib.h>
 
-const char *const delta_mode_names[] = {"copy-on-write", "merge-on-read", NULL};
-
-bool delta_config_number(const char *option, const char *text, int64_t least, int64_t *number,
+bool table_config_number(const char *option, const char *text, int64_t least, int64_t *number,
                          struct error *error)
 {
     char *end;

@@ -1,12 +1,12 @@
 /* Writes a Parquet file from rows of JSON text. */
-#ifndef ETIDE_TESTS_DATA_FILE_H
-#define ETIDE_TESTS_DATA_FILE_H
+#ifndef ETIDE_TESTS_SAMPLE_FILE_H
+#define ETIDE_TESTS_SAMPLE_FILE_H
 
 #include "support.h"
 
 #include "format/parquet/writer.h"
 
-struct data_file {
+struct sample_file {
     struct data_type root;
     struct parquet_writer writer;
     struct shredder shredder;
@@ -15,12 +15,12 @@ struct data_file {
 };
 
 /* `schema` is as for --schema. Its first `partitions` columns are left out of the file. */
-void data_file_begin(struct data_file *file, const char *schema, size_t partitions,
-                     enum parquet_codec codec);
+void sample_file_begin(struct sample_file *file, const char *schema, size_t partitions,
+                       enum parquet_codec codec);
 
 /* `row` is an array with a value for each column. False if one does not fit. */
-bool data_file_add(struct data_file *file, struct slice row, struct error *error);
-void data_file_finish(struct data_file *file, const char *path);
-void data_file_release(struct data_file *file);
+bool sample_file_add(struct sample_file *file, struct slice row, struct error *error);
+void sample_file_finish(struct sample_file *file, const char *path);
+void sample_file_release(struct sample_file *file);
 
 #endif

@@ -1,4 +1,4 @@
-#include "lake/delta/row_set.h"
+#include "lake/row_set.h"
 
 #include "base/bytes.h"
 

@@ -1,0 +1,90 @@
+#include "io/storage.h"
+
+#include <errno.h>
+
+/* Every path is a local one, since the options refuse URLs. */
+static const struct storage *storage_for(const char *path)
+{
+    (void)path;
+    return &local_storage;
+}
+
+struct storage_reader *storage_open_range(const char *path, struct error *error)
+{
+    return storage_for(path)->open_range(path, error);
+}
+
+bool storage_put(const char *path, struct storage_content content, struct error *error)
+{
+    return storage_for(path)->put(path, content, error);
+}
+
+bool storage_put_if_absent(const char *path, struct storage_content content,
+                           struct storage_receipt *receipt, struct error *error)
+{
+    *receipt = (struct storage_receipt){0};
+    return storage_for(path)->put_if_absent(path, content, receipt, error);
+}
+
+bool storage_list(const char *folder, enum storage_detail detail, struct storage_listing *listing,
+                  struct error *error)
+{
+    return storage_for(folder)->list(folder, detail, listing, error);
+}
+
+void storage_listing_release(struct storage_listing *listing)
+{
+    memory_free(listing->entries);
+    arena_release(&listing->arena);
+    *listing = (struct storage_listing){0};
+}
+
+bool storage_stat(const char *path, struct storage_status *status, struct error *error)
+{
+    *status = (struct storage_status){.kind = STORAGE_ABSENT};
+    return storage_for(path)->stat(path, status, error);
+}
+
+bool storage_remove(const char *path, struct error *error)
+{
+    return storage_for(path)->remove(path, error);
+}
+
+enum storage_kind storage_kind_at(const char *path)
+{
+    struct storage_status status;
+    struct error ignored;
+    storage_stat(path, &status, &ignored);
+    return status.kind;
+}
+
+bool storage_require(const char *path, struct storage_status *status, struct error *error)
+{
+    if (!storage_stat(path, status, error))
+        return false;
+    if (status->kind != STORAGE_ABSENT)
+        return true;
+    errno = ENOENT;
+    return error_system(error, path, "open");
+}
+
+bool storage_read_all(const char *path, struct buffer *out, bool *is_absent, struct error *error)
+{
+    struct error failure;
+    struct storage_reader *reader = storage_open_range(path, &failure);
+    if (is_absent)
+        *is_absent = !reader && errno == ENOENT;
+    if (is_absent && *is_absent)
+        return true; /* The caller's error may hold an earlier failure, and must stay as it is. */
+    if (!reader) {
+        *error = failure;
+        return false;
+    }
+    size_t size = reader->status.size;
+    bool is_read = reader->read(reader, 0, buffer_reserve(out, size), size, error);
+    reader->close(reader);
+    if (!is_read)
+        return error_prefix(error, "%s: ", path);
+    out->size += size;
+    return true;
+}

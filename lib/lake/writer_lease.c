@@ -1,0 +1,51 @@
+#include "lake/writer_lease.h"
+
+#include <stdio.h>
+
+#include "base/hash.h"
+
+bool writer_lease_open(struct folder_lock *lock, const char *table, const char *log,
+                       struct error *error)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, "%s/%s/", table, log);
+    bool opened = folder_lock_open(lock, buffer_text(&path), error);
+    buffer_release(&path);
+    return opened;
+}
+
+/* Another commit is over in moments, and not worth a word. */
+void writer_lease_lock(struct folder_lock *lock, enum lock_mode mode, struct reporter *reporter,
+                       const char *table)
+{
+    if (folder_lock_try(lock, mode))
+        return;
+    reporter_warn(reporter, "%s: waiting for another run to finish with it", table);
+    folder_lock_wait(lock, mode);
+}
+
+static uint64_t mark_of(const struct uuid *run)
+{
+    return hash_checksum(slice_of(run->text));
+}
+
+void writer_lease_take(struct folder_lock *lock, const struct uuid *run)
+{
+    folder_lock_mark(lock, mark_of(run));
+}
+
+void writer_lease_add_name(struct buffer *out, const struct uuid *run, unsigned number,
+                           const char *codec)
+{
+    buffer_printf(out, "part-%05u-%s.etide.%s.parquet", number, run->text, codec);
+}
+
+bool writer_lease_has_ended(const struct folder_lock *lock, const char *name)
+{
+    struct uuid run;
+    int length = 0;
+    int found =
+        sscanf(name, "part-%*[0-9]-%36[0-9a-f-].etide.%*[a-z].parquet%n", run.text, &length);
+    bool is_ours = found == 1 && length && !name[length];
+    return is_ours && !folder_lock_has_mark(lock, mark_of(&run));
+}
