@@ -248,7 +248,7 @@ JOBS
 {"type":"plain","data":[{"email":"SECRET"}],"sql":"insert into t values ('SECRET')"}
 RECORDS
     rm lineage
-    rows 'email,user.email,email (2),email.1,email1,n' SECRET@x,SECRET@x,SECRET2,SECRET3,SECRET@x,plain >u
+    rows 'email,user.email,email (2),email.1,email1,n' SECRET,SECRET,SECRET2,SECRET3,SECRET,plain >u
     hidden u
 }
 

@@ -109,22 +109,25 @@ static enum copy_finding weight_of(struct slice original)
     return may_be_measure ? COPY_POSSIBLE : COPY_CERTAIN;
 }
 
-static bool is_called(struct slice path, const char *name)
+/* A message's key is made from its row, a statement spells the row out, and email1 is likely a
+ * second email. */
+static bool is_made_from(const struct verdicts *verdicts, struct slice path, struct slice text,
+                         struct slice original)
 {
     const char *dot = path.size ? memrchr(path.data, '.', path.size) : NULL;
-    return path_name_is(slice_of(name), dot ? slice_between(dot + 1, slice_end(path)) : path,
-                        false);
+    struct slice name = dot ? slice_between(dot + 1, slice_end(path)) : path;
+    if (path_name_is(SLICE("sql"), name, false) || path_name_is(SLICE("query"), name, false))
+        return true;
+    if (!slice_equal(text, original))
+        return false;
+    struct slice stem = name;
+    while (stem.size && is_digit(stem.data[stem.size - 1]))
+        stem.size--;
+    return path_name_is(SLICE("key"), name, false) || verdicts_tag_name(verdicts, stem);
 }
 
-/* A message's key is made from its row, and a statement spells the row out. */
-static bool is_made_from(struct slice path, struct slice text, struct slice original)
-{
-    if (is_called(path, "key"))
-        return slice_equal(text, original);
-    return is_called(path, "sql") || is_called(path, "query");
-}
-
-enum copy_finding copies_find(struct copies *self, struct slice path, const struct value *value)
+enum copy_finding copies_find(struct copies *self, const struct verdicts *verdicts,
+                              struct slice path, const struct value *value)
 {
     struct slice text = value_text(value, &self->arena);
     enum copy_finding finding = COPY_NONE;
@@ -133,7 +136,7 @@ enum copy_finding copies_find(struct copies *self, struct slice path, const stru
         if (original.size > text.size || !has_whole(text, original))
             continue;
         enum copy_finding own =
-            is_made_from(path, text, original) ? COPY_CERTAIN : weight_of(original);
+            is_made_from(verdicts, path, text, original) ? COPY_CERTAIN : weight_of(original);
         finding = MAX(finding, own);
     }
     return finding;

@@ -25,7 +25,8 @@ void copies_note(struct copies *self, const struct verdicts *verdicts, const str
                  bool is_tagged);
 
 /* What the field at `path`, which is neither an object nor an array, has of the noted values. */
-enum copy_finding copies_find(struct copies *self, struct slice path, const struct value *value);
+enum copy_finding copies_find(struct copies *self, const struct verdicts *verdicts,
+                              struct slice path, const struct value *value);
 
 /* Starts on the next record. */
 void copies_clear(struct copies *self);

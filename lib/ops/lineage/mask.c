@@ -191,7 +191,8 @@ static bool mask_copy(struct masker *self, struct value *value, struct error *er
 {
     if (value->type == VALUE_NESTED)
         return mask_inside(self, value, false, error);
-    enum copy_finding finding = copies_find(&self->copies, buffer_slice(&self->path), value);
+    enum copy_finding finding =
+        copies_find(&self->copies, &self->verdicts, buffer_slice(&self->path), value);
     if (finding == COPY_CERTAIN)
         hide(self, value);
     if (finding == COPY_NONE || self->has_warned_of_copy[finding])
