@@ -52,7 +52,8 @@ settles() {
     local evidence
     # The members of the first insert, the delete, and the second insert.
     for evidence in "$(at 0)|$(at 1)|$(at 2)" '"txId":5|"txId":6|"txId":7' \
-        '"sequence":"[\"50\",\"100\"]"|"sequence":"[\"150\",\"300\"]"|"sequence":"[\"350\",\"200\"]"'; do
+        '"sequence":"[\"50\",\"100\"]"|"sequence":"[\"150\",\"300\"]"|"sequence":"[\"350\",\"200\"]"' \
+        '"sequence":"[null,\"100\"]"|"sequence":"[null,\"300\"]"|"sequence":"[\"350\",\"200\"]"'; do
         IFS='|' read -r first second third <<<"$evidence"
         { change c null "$(row 1 a)" "$first,\"lsn\":100" && change d '{"id":1}' null "$second,\"lsn\":300" &&
             change c null "$(row 1 b)" "$third,\"lsn\":200"; } >log

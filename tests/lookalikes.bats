@@ -231,3 +231,12 @@ silent() {
         silent ededup-upsert -k id --into all.csv new.csv
     done
 }
+
+@test "the snapshot of --base is read as the options say" {
+    rows id,v '1,\N' '# restarted' v,id '"b \"c\"",2' '(2 rows)' >base.csv
+    rows '{"id":3,"v":"d","_op":"c"}' >log.ndjson
+    silent ecdc-apply -k id --base base.csv --escape backslash --comment '#' --totals drop log.ndjson |
+        same '{"id":1,"v":null}' '{"id":2,"v":"b \"c\""}' '{"id":3,"v":"d"}'
+    rows id,v 1,5 Total,5 >base.csv
+    fails 0 base.csv:3 '--totals drop' -- ecdc-apply -k id --base base.csv log.ndjson
+}

@@ -70,6 +70,8 @@ struct dialect_options {
     bool is_change_log;
     /* The tools wrote it, so it has only one header. */
     bool is_carried;
+    /* What looks like totals or a footer gets a warning, and is not a bad record. */
+    bool tolerates_totals;
 };
 
 /* The name of an option that is given and that applies only to delimited text, or NULL. */

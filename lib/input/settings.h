@@ -19,6 +19,9 @@ struct input_settings {
     /* A table that is carried forward, such as that of --into. It is read as the tools write it,
      * its records are not counted, and a bad one is never set aside. */
     bool is_carried;
+    /* A carried table that another program may have written, such as that of --base. The options
+     * for quotes, escapes, comments and totals apply to it. */
+    bool is_export;
     bool is_right; /* Its options start with --right-. */
 };
 

@@ -65,7 +65,7 @@ static void warn_of_idle_cell_options(struct context *context)
     bool has_content = false;
     for (const struct input_facts *input = context->inputs;
          input < context->inputs + context->description.input_count; input++) {
-        if (input->settings->is_carried)
+        if (input->settings->is_carried && !input->settings->is_export)
             continue;
         if (input->has_cells)
             return;

@@ -12,7 +12,14 @@ static struct dialect_options dialect_of(const struct context *context, size_t i
 {
     const struct input_description *description = &context->description.inputs[input];
     struct dialect_options dialect = context->settings->dialect;
-    if (context->inputs[input].settings->is_carried)
+    if (context->inputs[input].settings->is_export)
+        dialect = (struct dialect_options){.nulls = dialect.nulls,
+                                           .decimal = dialect.decimal,
+                                           .quote = dialect.quote,
+                                           .escape = dialect.escape,
+                                           .comments = dialect.comments,
+                                           .tolerates_totals = true};
+    else if (context->inputs[input].settings->is_carried)
         dialect = (struct dialect_options){
             .nulls = dialect.nulls, .decimal = dialect.decimal, .is_carried = true};
     if (description->generator)
@@ -32,7 +39,8 @@ static bool compile_plan(struct job *job, size_t index, struct error *error)
                           .dialect = dialect_of(context, index),
                           .encoding = is_carried ? NULL : settings->encoding,
                           .generator = context->description.inputs[index].generator,
-                          .totals = is_carried ? TOTALS_KEEP : settings->totals,
+                          .totals = is_carried && !input->settings->is_export ? TOTALS_KEEP
+                                                                              : settings->totals,
                           .sets_aside = settings->rejects && !is_carried,
                           .kernels = kernels_for(machine_instructions()),
                           .shapes = &context->shapes,

@@ -151,6 +151,14 @@ static enum scan_result act_on_totals(struct csv_scanner *scanner, enum csv_row_
                      phrase_quoted(scanner->raw).text);
         return SCAN_RECORD;
     }
+    if (scanner->dialect->options.tolerates_totals) {
+        doubts_raise(
+            scanner->doubts,
+            "%s looks like totals or an SQL client's footer, and was read as a record; say "
+            "which it is with --totals drop or --totals keep",
+            phrase_quoted(scanner->raw).text);
+        return SCAN_RECORD;
+    }
     error_write(error, ERROR_DATA,
                 "%s looks like %s; say which it is with --totals drop or --totals keep",
                 phrase_quoted(scanner->raw).text,

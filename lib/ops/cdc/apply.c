@@ -195,8 +195,8 @@ static bool set_up(struct applier *self, struct error *error)
     if (!config->base || reader)
         return true;
     self->snapshot_path = slice_of(config->base);
-    self->snapshot =
-        (struct input_settings){.files = {&self->snapshot_path, 1}, .is_carried = true};
+    self->snapshot = (struct input_settings){
+        .files = {&self->snapshot_path, 1}, .is_carried = true, .is_export = true};
     self->base.wanted_input = BASE;
     return context_add_input(context, &self->snapshot, error);
 }

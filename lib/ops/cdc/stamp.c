@@ -195,11 +195,13 @@ static enum relation relate_from_below(const struct stamp *held, const struct st
     if (held->flags & ~change->flags & STAMP_SNAPSHOT && change->flags & STAMP_INTERLEAVES &&
         held->print)
         return ELSEWHERE;
-    bool commits_later = held->commit && change->commit > held->commit;
+    /* PostgreSQL's first transaction after a connector starts has no commit before it. */
+    bool could_follow = can_wait(change) && held->flags & STAMP_DELETES;
+    bool commits_later =
+        change->commit > held->commit && (held->commit || (could_follow && held->print));
     if (is_earlier(held, change))
         return commits_later || may_have_waited(change, held) ? AHEAD : LATER_BUT_LOWER;
     /* After a restart, the connector may give a replay a greater sequence than it had. */
-    bool could_follow = can_wait(change) && held->flags & STAMP_DELETES;
     if (in_one_transaction(held, change) || (is_earlier(change, held) && !could_follow))
         return COVERED;
     bool has_waited = may_have_waited(change, held) && held->flags & STAMP_REMOVED_ROW &&

@@ -68,12 +68,17 @@ void debezium_close(struct debezium *debezium)
 
 /* Recognising */
 
+static bool has(const struct field_list *fields, const char *name)
+{
+    return log_member(fields, name).type != VALUE_MISSING;
+}
+
 /* Whether the record is {schema, payload}, as Kafka Connect's JSON converter writes it. */
 static bool has_schema_wrapper(struct log *log)
 {
     struct field_list own = log_own_fields(log);
     struct value payload = log_member(&own, "payload");
-    size_t expected = log_member(&own, "schema").type == VALUE_MISSING ? 1 : 2;
+    size_t expected = has(&own, "schema") ? 2 : 1;
     return (value_is_object(&payload) || payload.type == VALUE_NULL) && own.count == expected;
 }
 
@@ -95,11 +100,11 @@ static bool has_no_row(struct log *log, const struct field_list *own)
     if (log_has_marker(log, "__op") || log_has_marker(log, "__deleted"))
         return false;
     struct value status = log_member(own, "status"), source = log_member(own, "source");
-    bool is_heartbeat = own->count == 1 && log_member(own, "ts_ms").size;
+    bool is_heartbeat = own->count == 1 && has(own, "ts_ms");
     bool is_transaction_mark =
-        (log_is(status, "BEGIN") || log_is(status, "END")) && log_member(own, "event_count").size;
-    bool is_schema_change = value_is_object(&source) &&
-                            (log_member(own, "ddl").size || log_member(own, "tableChanges").size);
+        (log_is(status, "BEGIN") || log_is(status, "END")) && has(own, "event_count");
+    bool is_schema_change =
+        value_is_object(&source) && (has(own, "ddl") || has(own, "tableChanges"));
     return is_heartbeat || is_transaction_mark || is_schema_change;
 }
 
@@ -251,7 +256,7 @@ static bool read_cloud_event(struct log *log, struct error *error)
     forget_source(debezium);
     debezium_source_gather(&debezium->source, log, log_top(log), "iodebezium");
     struct field_list members = log_inside(log, data);
-    if (log_member(&members, "payload").size) {
+    if (has(&members, "payload")) {
         take_off_schema_wrapper(log, &members);
     } else {
         log_set_top(log, data);
@@ -265,7 +270,7 @@ static bool is_flattened_avro(struct log *log)
 {
     return avro_is_wrapped_primitive(log_marker(log, "__op")) ||
            avro_is_wrapped_primitive(log_marker(log, "__deleted")) ||
-           log_member(&log->envelope, "value_schema_id").size;
+           has(&log->envelope, "value_schema_id");
 }
 
 static bool add_flattened_change(struct log *log, struct change **change, struct error *error)
