@@ -17,7 +17,7 @@ enum {
     FRACTION_SIZE = 4
 };
 
-static void add_big_endian(struct buffer *out, uint64_t number, size_t size)
+ALWAYS_INLINE void add_big_endian(struct buffer *out, uint64_t number, size_t size)
 {
     uint64_t swapped = __builtin_bswap64(number << (8 - size) * 8);
     memcpy(buffer_reserve(out, sizeof swapped), &swapped, sizeof swapped);
