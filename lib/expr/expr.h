@@ -7,8 +7,8 @@
 
 struct expr;
 
-/* Each field that `text` names is looked up in `fields`, and added if it is new. NULL on failure.
- */
+/* For checking or describing an expression; one that is to meet records comes from binder.h. Each
+ * field that `text` names is looked up in `fields`, and added if it is new. NULL on failure. */
 const struct expr *expr_parse(struct slice text, struct text_list *fields, struct arena *arena,
                               struct error *error);
 
@@ -17,7 +17,7 @@ enum {
 };
 
 struct expr_context {
-    const struct cell *fields;      /* One for each name in the parser's list. */
+    const struct cell *fields;      /* One for each name in the binder's list. */
     struct time_format time_format; /* Of fields. */
     struct zone *zone;              /* Of date(), and of times in the expression itself. */
     struct arena *arena;            /* Holds the results. */

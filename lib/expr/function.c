@@ -54,21 +54,6 @@ void expr_weigh_digits(const struct expr_call *call, size_t argument)
                           operand->suspicion, DOUBT_WARNS_AT_END);
 }
 
-struct buffer *expr_begin_result(const struct expr_call *call)
-{
-    call->context->scratch.size = 0;
-    return &call->context->scratch;
-}
-
-bool expr_finish_result(const struct expr_call *call, enum value_type type,
-                        struct typed_value *result)
-{
-    struct expr_context *context = call->context;
-    struct slice text = arena_copy(context->arena, buffer_slice(&context->scratch));
-    typed_set_value(result, value_of(type, text));
-    return true;
-}
-
 bool expr_blame(const struct expr_call *call, size_t argument)
 {
     return expr_blame_field(call->expr->operands[argument], call->error);

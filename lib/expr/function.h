@@ -74,9 +74,20 @@ static inline enum time_result expr_time(const struct expr_call *call, size_t ar
 void expr_weigh_digits(const struct expr_call *call, size_t argument);
 
 /* A result that is text is written to this buffer, and then finished. That returns true. */
-struct buffer *expr_begin_result(const struct expr_call *call);
-bool expr_finish_result(const struct expr_call *call, enum value_type type,
-                        struct typed_value *result);
+static inline struct buffer *expr_begin_result(const struct expr_call *call)
+{
+    call->context->scratch.size = 0;
+    return &call->context->scratch;
+}
+
+static inline bool expr_finish_result(const struct expr_call *call, enum value_type type,
+                                      struct typed_value *result)
+{
+    struct expr_context *context = call->context;
+    struct slice text = arena_copy(context->arena, buffer_slice(&context->scratch));
+    typed_set_value(result, value_of(type, text));
+    return true;
+}
 
 /* Fails, adding the field's name to the error if that argument is a field. */
 bool expr_blame(const struct expr_call *call, size_t argument);

@@ -13,6 +13,7 @@ enum {
 struct parser {
     struct token token;
     const char *end;
+    const struct expr_binder *binder; /* Or NULL. */
     struct text_list *fields;
     struct arena *arena;
     struct error *error;
@@ -70,9 +71,22 @@ static struct expr *make(struct parser *parser, enum expr_kind kind, const struc
     return node;
 }
 
+static struct expr *bind_if_constant(struct parser *parser, struct expr *node)
+{
+    if (parser->binder && node->is_constant)
+        expr_bind_constant(parser->binder, &node->constant);
+    return node;
+}
+
 static struct expr *literal(struct parser *parser, struct value value)
 {
-    return expr_make_literal(parser->arena, value);
+    return bind_if_constant(parser, expr_make_literal(parser->arena, value));
+}
+
+static struct expr *finish_call(struct parser *parser, struct expr *node)
+{
+    expr_fold(parser->arena, node);
+    return bind_if_constant(parser, node);
 }
 
 static struct expr *operation(struct parser *parser, const char *name, const struct expr *left,
@@ -80,8 +94,7 @@ static struct expr *operation(struct parser *parser, const char *name, const str
 {
     struct expr *node = make(parser, EXPR_CALL, left, right);
     node->function = expr_function_named(slice_of(name));
-    expr_fold(parser->arena, node);
-    return node;
+    return finish_call(parser, node);
 }
 
 static struct expr *comparison(struct parser *parser, int outcomes, const struct expr *left,
@@ -117,10 +130,8 @@ static struct expr *parse_call(struct parser *parser, struct token name)
     struct expr *node = make(parser, EXPR_CALL, NULL, NULL);
     node->function = function;
     parse_list(parser, node);
-    if (function && node->count >= function->fewest && node->count <= function->most) {
-        expr_fold(parser->arena, node);
-        return node;
-    }
+    if (function && node->count >= function->fewest && node->count <= function->most)
+        return finish_call(parser, node);
     parser->token = name;
     if (function)
         fail(parser, "wrong number of arguments");
@@ -315,12 +326,14 @@ static void mark_required(void *context, const struct expr *part)
     ((struct expr *)part)->is_required = true;
 }
 
-const struct expr *expr_parse(struct slice text, struct text_list *fields, struct arena *arena,
-                              struct error *error)
+const struct expr *expr_parse_for(const struct expr_binder *binder, struct slice text,
+                                  struct text_list *fields, struct arena *arena,
+                                  struct error *error)
 {
     text = arena_copy(arena, text);
     struct parser parser = {.token = token_read(text, arena),
                             .end = slice_end(text),
+                            .binder = binder,
                             .fields = fields,
                             .arena = arena,
                             .error = error};
@@ -333,4 +346,10 @@ const struct expr *expr_parse(struct slice text, struct text_list *fields, struc
         return NULL;
     expr_split(expr, mark_required, NULL);
     return expr;
+}
+
+const struct expr *expr_parse(struct slice text, struct text_list *fields, struct arena *arena,
+                              struct error *error)
+{
+    return expr_parse_for(NULL, text, fields, arena, error);
 }

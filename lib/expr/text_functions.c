@@ -5,10 +5,14 @@
 
 static bool concatenate(const struct expr_call *call, struct typed_value *result)
 {
-    struct buffer *out = expr_begin_result(call);
-    buffer_add(out, expr_text(call, 0));
-    buffer_add(out, expr_text(call, 1));
-    return expr_finish_result(call, VALUE_TEXT, result);
+    struct slice left = expr_text(call, 0), right = expr_text(call, 1);
+    size_t size = left.size + right.size;
+    char *joined = arena_alloc(call->context->arena, size + 1);
+    memcpy(joined, left.data, left.size);
+    memcpy(joined + left.size, right.data, right.size);
+    joined[size] = '\0';
+    typed_set_value(result, value_of(VALUE_TEXT, (struct slice){joined, size}));
+    return true;
 }
 
 static bool change_case(const struct expr_call *call, enum letter_case wanted,

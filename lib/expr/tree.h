@@ -2,6 +2,7 @@
 #ifndef ETIDE_EXPR_TREE_H
 #define ETIDE_EXPR_TREE_H
 
+#include "expr/binder.h"
 #include "expr/function.h"
 
 enum expr_kind {
@@ -58,6 +59,14 @@ struct expr *expr_make_field(struct arena *arena, struct text_list *fields, stru
 
 /* Makes a finished call a constant, if it is one. One that fails is left to fail on a record. */
 void expr_fold(struct arena *arena, struct expr *call);
+
+/* In parse.c. As expr_parse; but if there is a binder, it is shown each constant. */
+const struct expr *expr_parse_for(const struct expr_binder *binder, struct slice text,
+                                  struct text_list *fields, struct arena *arena,
+                                  struct error *error);
+
+/* In binder.c. Settles whether a constant text is a time, and which. */
+void expr_bind_constant(const struct expr_binder *binder, struct typed_value *constant);
 
 /* In evaluate.c. The result may not be spelled yet. */
 bool expr_compute(const struct expr *expr, struct expr_context *context, struct typed_value *result,

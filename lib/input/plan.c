@@ -1,6 +1,7 @@
 #include "input/plan.h"
 
 #include "base/utf8.h"
+#include "expr/binder.h"
 #include "format/json/predict.h"
 
 struct slice plan_assigned_name(struct slice assignment)
@@ -9,7 +10,7 @@ struct slice plan_assigned_name(struct slice assignment)
     return slice_trim(slice_between(assignment.data, equals ? equals : assignment.data));
 }
 
-static bool compile_assignment(struct plan *plan, struct slice text, struct text_list *variables,
+static bool compile_assignment(struct plan *plan, struct slice text, struct expr_binder *binder,
                                struct error *error)
 {
     const char *equals = memchr(text.data, '=', text.size);
@@ -17,8 +18,7 @@ static bool compile_assignment(struct plan *plan, struct slice text, struct text
     if (!name.size || !utf8_valid(name))
         return error_usage(error, "--set %s: expected NAME=EXPR, as in 'net=amount - tax'",
                            phrase_quoted(text).text);
-    const struct expr *expr =
-        expr_parse(slice_between(equals + 1, slice_end(text)), variables, &plan->arena, error);
+    const struct expr *expr = expr_bind(binder, slice_between(equals + 1, slice_end(text)), error);
     if (!expr)
         return error_prefix(error, "--set %.*s: ", SLICE_ARGS(name));
 
@@ -63,21 +63,31 @@ static void list_scanned(struct plan *plan, struct text_list variables, const ch
     plan->unwrap_edits.clash = SLICE("_envelope");
 }
 
-bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error)
+/* The fields that the expressions name are scanned after the request's columns. */
+static bool compile_expressions(struct plan *plan, const struct input_settings *input,
+                                struct error *error)
 {
-    struct text_list variables = {0};
-    plan->has_sole_file = input->files.count <= 1;
+    struct expr_binder binder;
+    expr_binder_init(&binder, &plan->time_format, plan->zone, &plan->arena);
     plan->assignments =
         arena_alloc(&plan->arena, input->assignments.count * sizeof *plan->assignments);
-    plan->conditions = arena_alloc(&plan->arena, input->conditions.count * sizeof(void *));
     for (size_t i = 0; i < input->assignments.count; i++)
-        if (!compile_assignment(plan, input->assignments.items[i], &variables, error))
+        if (!compile_assignment(plan, input->assignments.items[i], &binder, error))
             return false;
-    for (size_t i = 0; i < input->conditions.count; i++)
-        if (!(plan->conditions[plan->condition_count++] =
-                  expr_parse(input->conditions.items[i], &variables, &plan->arena, error)))
-            return error_prefix(error, "--%swhere: ", input->is_right ? "right-" : "");
-    list_scanned(plan, variables, input->unwrap);
+    const char *option = input->is_right ? "--right-where" : "--where";
+    plan->conditions = expr_bind_all(&binder, option, input->conditions, error);
+    if (!plan->conditions)
+        return false;
+    plan->condition_count = input->conditions.count;
+    list_scanned(plan, binder.fields, input->unwrap);
+    return true;
+}
+
+bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error)
+{
+    plan->has_sole_file = input->files.count <= 1;
+    if (!compile_expressions(plan, input, error))
+        return false;
     plan->parsed = arena_alloc(&plan->arena, plan->request.count * sizeof *plan->parsed);
     for (size_t i = 0; i < plan->request.count; i++)
         if (plan->request.columns[i].type != COLUMN_VALUE ||

@@ -6,29 +6,25 @@ bool condition_init(struct condition *condition, const char *option, const char 
 {
     if (!text)
         return true;
-    if (!(condition->expr =
-              expr_parse(slice_of(text), &condition->fields, &condition->arena, error)))
-        return error_prefix(error, "%s: ", option);
-    condition->columns =
-        arena_alloc(&condition->arena, condition->fields.count * sizeof *condition->columns);
-    condition->cells =
-        arena_alloc(&condition->arena, condition->fields.count * sizeof *condition->cells);
-    for (size_t i = 0; i < condition->fields.count; i++)
+    struct predicate *predicate = &condition->predicate;
+    struct slice source = slice_of(text);
+    predicate_init(predicate, &context->inputs[input].time_format, context->time_style.zone);
+    if (!predicate_bind(predicate, option, (struct text_list){&source, 1}, error))
+        return false;
+    condition->expr = predicate->conditions[0];
+
+    struct text_list fields = predicate->binder.fields;
+    struct request *request = context_request(context, input);
+    condition->columns = arena_alloc(&predicate->arena, fields.count * sizeof *condition->columns);
+    for (size_t i = 0; i < fields.count; i++)
         condition->columns[i] =
-            request_column(context_request(context, input),
-                           (struct column){condition->fields.items[i], COLUMN_VALUE, need});
-    condition->context = (struct expr_context){.fields = condition->cells,
-                                               .time_format = context->inputs[input].time_format,
-                                               .zone = context->time_style.zone,
-                                               .arena = &condition->results};
+            request_column(request, (struct column){fields.items[i], COLUMN_VALUE, need});
     return true;
 }
 
 void condition_release(struct condition *condition)
 {
-    buffer_release(&condition->context.scratch);
-    arena_release(&condition->arena);
-    arena_release(&condition->results);
+    predicate_release(&condition->predicate);
 }
 
 bool condition_test(struct condition *condition, const struct entry *entry, bool *holds,
@@ -37,8 +33,8 @@ bool condition_test(struct condition *condition, const struct entry *entry, bool
     *holds = false;
     if (!condition->expr)
         return true;
-    arena_reset(&condition->results);
-    for (size_t i = 0; i < condition->fields.count; i++)
-        condition->cells[i] = entry->cells[condition->columns[i]];
-    return expr_test(condition->expr, &condition->context, holds, error);
+    struct predicate *predicate = &condition->predicate;
+    for (size_t i = 0; i < predicate->binder.fields.count; i++)
+        predicate->cells[i] = entry->cells[condition->columns[i]];
+    return predicate_test_part(predicate, condition->expr, holds, error);
 }

@@ -3,17 +3,14 @@
 #ifndef ETIDE_OPERATOR_CONDITION_H
 #define ETIDE_OPERATOR_CONDITION_H
 
-#include "expr/expr.h"
+#include "expr/predicate.h"
 #include "operator/context.h"
 
 /* A zeroed condition never holds. */
 struct condition {
-    const struct expr *expr;
-    struct text_list fields;
-    size_t *columns;
-    struct cell *cells;
-    struct expr_context context;
-    struct arena arena, results;
+    const struct expr *expr; /* NULL if none was given. */
+    struct predicate predicate;
+    size_t *columns; /* The requested column of each of its fields. */
 };
 
 /* `text` may be NULL. Call condition_release even if this fails. */

@@ -1,6 +1,8 @@
 /* The expression language, case by case. The results are SQL's. */
 #include "evaluation.h"
 
+#include "expr/function.h"
+
 static void check(const char *const (*cases)[2], size_t count, bool whole)
 {
     for (size_t i = 0; i < count; i++) {
@@ -113,10 +115,70 @@ static void mistakes_say_where_and_what(void **state)
     check(cases, COUNT_OF(cases), false);
 }
 
+/* A result of more than 18 digits leaves the machine integers, and must not show it. */
+static void arithmetic_is_alike_on_both_sides_of_eighteen_digits(void **state)
+{
+    static const char *const cases[][2] = {
+        {"999999999999999998 + 1 + 1 - 1", "999999999999999999"},
+        {"999999999999999999 * -999999999999999999", "-999999999999999998000000000000000001"},
+        {"999999999999999999 + 0.00000000000000001", "999999999999999999.00000000000000001"},
+        {"0.000000001 * 0.000000001 * 10", "0.000000000000000010"},
+        {"1e2 * 0.10", "10"},
+        {"(1e2 + 0) * 0.10", "10.00"},
+        {"1 / 262144", "0.000003814697265625"},
+        {"1 / 524288", "0.0000019073486328125"},
+        {"100 / 0.25", "400"},
+        {"n / -2", "-9.95"},
+        {"9007199254740993 / 3", "3002399751580331"},
+        {"1 / 0000000000000000000000", "null"},
+        {"n % 0.7", "0.30"},
+        {"round(9999999999999999.95, 1)", "10000000000000000.0"},
+        {"round(-0.04, 1)", "0.0"},
+    };
+    (void)state;
+    check(cases, COUNT_OF(cases), true);
+}
+
+static void computed_values_are_spelled_where_text_is_needed(void **state)
+{
+    static const char *const cases[][2] = {
+        {"(n + 1) || '/' || (n * 2) || date(ts)", "\"20.90/39.802026-03-02\""},
+        {"length(n * 10)", "6"},
+        {"n * 1 = '19.90'", "true"},
+        {"n * 1 = '19.9'", "false"},
+        {"zip - 6 and yes", "true"},
+        {"date(epoch + 86400) > date(ts)", "true"},
+        {"date(ts) like '2026-03-%'", "true"},
+        {"n + 1 and yes", "\"20.90\" is not true or false; compare it with something"},
+        {"yes or 'x' + 1", "true"},
+    };
+    (void)state;
+    check(cases, COUNT_OF(cases), true);
+}
+
+static void every_function_has_a_whole_row_and_its_own_name(void **state)
+{
+    const struct expr_function *row;
+    (void)state;
+    assert_non_null(expr_function_at(0));
+    for (size_t i = 0; (row = expr_function_at(i)); i++) {
+        assert_ptr_equal(expr_function_named(slice_of(row->name)), row);
+        assert_non_null(row->apply);
+        assert_non_null(row->sql);
+        assert_true(row->fewest <= row->most);
+        assert_true(row->is_lazy || row->most <= EXPR_MOST_ARGUMENTS);
+        /* The SQL leaves out no optional argument. */
+        assert_true(row->fewest == row->most || strstr(row->sql, "$*") || strstr(row->sql, "$,"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arithmetic_is_exact),
+        cmocka_unit_test(arithmetic_is_alike_on_both_sides_of_eighteen_digits),
+        cmocka_unit_test(computed_values_are_spelled_where_text_is_needed),
+        cmocka_unit_test(every_function_has_a_whole_row_and_its_own_name),
         cmocka_unit_test(logic_has_three_values),
         cmocka_unit_test(text_numbers_and_times_compare_as_what_they_are),
         cmocka_unit_test(mistakes_say_where_and_what),

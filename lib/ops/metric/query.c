@@ -1,4 +1,7 @@
 /* query: answers from the smallest rollup that can, or else from the source. */
+#include <assert.h>
+
+#include "expr/predicate.h"
 #include "ops/metric/answer.h"
 #include "ops/metric/choice.h"
 #include "ops/metric/facts.h"
@@ -19,11 +22,8 @@ struct query {
     uint64_t *out_of_range, source_bytes;
 
     /* For testing a rollup's cells. */
-    const struct expr **conditions;
-    struct text_list dimensions;
-    struct cell *cells;
-    struct expr_context evaluation;
-    struct arena results;
+    struct predicate where;
+    size_t *dimension_of; /* For each of its fields, the place among the rollup's dimensions. */
 };
 
 static bool is_in_range(const struct question *question, int64_t time)
@@ -62,12 +62,10 @@ static bool choose_cell(void *context, int64_t start, const struct value *values
     struct query *self = context;
     const struct question *question = &self->question;
     bool holds = is_in_range(question, start);
-    for (size_t i = 0; i < self->dimensions.count; i++)
-        self->cells[i].value = values[i];
-    arena_reset(&self->results);
-    for (size_t i = 0; holds && i < question->conditions.count; i++)
-        if (!expr_test(self->conditions[i], &self->evaluation, &holds, error))
-            return error_prefix(error, "%s: ", self->chosen->path);
+    for (size_t i = 0; i < self->where.binder.fields.count; i++)
+        self->where.cells[i].value = values[self->dimension_of[i]];
+    if (holds && !predicate_test(&self->where, &holds, error))
+        return error_prefix(error, "%s: ", self->chosen->path);
     for (size_t i = 0; holds && i < question->by.count; i++)
         self->cube.values[i] = values[self->cube.columns[i]];
     if (holds)
@@ -75,24 +73,32 @@ static bool choose_cell(void *context, int64_t start, const struct value *values
     return true;
 }
 
+static bool bind_to_dimensions(struct query *self, struct text_list dimensions, struct error *error)
+{
+    struct predicate *where = &self->where;
+    predicate_init(where, &self->context->inputs[0].time_format, self->context->time_style.zone);
+    if (!predicate_bind(where, "--where", self->question.conditions, error))
+        return false;
+    struct text_list fields = where->binder.fields;
+    self->dimension_of = arena_alloc(&where->arena, fields.count * sizeof *self->dimension_of);
+    for (size_t i = 0; i < fields.count; i++) {
+        int place = text_list_find(dimensions, fields.items[i]);
+        assert(place >= 0); /* Otherwise this rollup would not have been chosen. */
+        self->dimension_of[i] = (size_t)place;
+    }
+    return true;
+}
+
 static bool read_rollup(struct query *self, struct error *error)
 {
     const struct question *question = &self->question;
     struct text_list by = self->chosen->rollup->by;
-    struct arena *arena = &self->model.arena;
     if (stored_lacks_records(self->chosen))
         context_warn(self->context,
                      "%s leaves out records that were bad for some metric when it was refreshed",
                      self->chosen->path);
-    self->dimensions = by; /* The conditions name no others, so it does not grow. */
-    self->cells = arena_zeroed(arena, by.count * sizeof *self->cells);
-    self->conditions = arena_alloc(arena, question->conditions.count * sizeof(void *));
-    self->evaluation =
-        (struct expr_context){self->cells, self->context->inputs[0].time_format,
-                              self->context->time_style.zone, .arena = &self->results};
-    for (size_t i = 0; i < question->conditions.count; i++)
-        self->conditions[i] =
-            expr_parse(question->conditions.items[i], &self->dimensions, arena, error);
+    if (!bind_to_dimensions(self, by, error))
+        return false;
     cube_init(&self->cube, &self->chosen->measures, question->by, question->grain,
               &self->context->budget);
     for (size_t i = 0; i < question->by.count; i++)
@@ -211,8 +217,7 @@ static void close_query(struct stream_operator *base)
     origin_release(&self->origin);
     question_release(&self->question);
     model_release(&self->model);
-    buffer_release(&self->evaluation.scratch);
-    arena_release(&self->results);
+    predicate_release(&self->where);
     memory_free(self);
 }
 
