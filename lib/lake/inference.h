@@ -4,7 +4,7 @@
 #define ETIDE_LAKE_INFERENCE_H
 
 #include "lake/binder.h"
-#include "lake/delta/schema.h"
+#include "lake/schema.h"
 
 /* Zero it, and set the first three, to begin. The binder has the schema's columns, and gains those
  * that the schema does. */

@@ -36,31 +36,6 @@ bool respell(struct respeller *respeller, const struct data_type *column, const 
            error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
 }
 
-static struct slice partition_text_in(const json_t *add, struct slice column)
-{
-    json_t *values = json_object_get(add, "partitionValues");
-    const json_t *member = json_object_getn(values, column.data, column.size);
-    if (member)
-        return tree_text(member);
-    EACH_MEMBER (values, member)
-        if (utf8_equal_ignoring_case(MEMBER_NAME, column))
-            return tree_text(member);
-    return SLICE("");
-}
-
-bool delta_partition_value(struct respeller *respeller, const struct data_type *column,
-                           const json_t *add, struct value *result, struct error *error)
-{
-    struct slice text = partition_text_in(add, column->name);
-    struct value value = text.size ? value_of(VALUE_TEXT, text) : value_null();
-    return (text.size && column->kind == TYPE_BINARY
-                ? respell_datum(respeller, column, text, result, error)
-                : respell(respeller, column, &value, result, error)) ||
-           error_data(error, "the partition value %s in the log is not a %s, as %s is",
-                      phrase_quoted(text).text, type_kind_name(column->kind),
-                      phrase_quoted(column->name).text);
-}
-
 bool respell_for_partition(struct respeller *respeller, const struct data_type *column,
                            struct slice bytes, struct slice *text, struct error *error)
 {

@@ -3,7 +3,6 @@
 #ifndef ETIDE_LAKE_RESPELL_H
 #define ETIDE_LAKE_RESPELL_H
 
-#include "format/json/tree.h"
 #include "format/parquet/datum.h"
 
 /* Zero it to begin. Results last until respeller_clear. */
@@ -20,10 +19,6 @@ bool respell(struct respeller *respeller, const struct data_type *column, const 
              struct value *result, struct error *error);
 bool respell_datum(struct respeller *respeller, const struct data_type *column, struct slice bytes,
                    struct value *result, struct error *error);
-
-/* The value that all the rows of `add` have in a partition column. */
-bool delta_partition_value(struct respeller *respeller, const struct data_type *column,
-                           const json_t *add, struct value *result, struct error *error);
 
 /* The log's text for a datum. The respeller's style is the default. */
 bool respell_for_partition(struct respeller *respeller, const struct data_type *column,

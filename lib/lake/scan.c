@@ -1,8 +1,9 @@
 #include "lake/scan.h"
 
-#include "lake/delta/vector.h"
+#include "lake/table_format.h"
 
-static bool load_constants(struct file_scan *scan, const json_t *add, struct error *error)
+static bool load_constants(struct file_scan *scan, const struct data_file *file,
+                           struct error *error)
 {
     const struct data_type *columns = scan->columns;
     scan->respeller.speller.time_style = scan->style;
@@ -11,28 +12,41 @@ static bool load_constants(struct file_scan *scan, const json_t *add, struct err
         arena_zeroed(&scan->respeller.caster.arena, columns->count * sizeof *scan->constants);
     for (size_t i = 0; i < columns->count; i++)
         if (columns->children[i].is_omitted &&
-            !delta_partition_value(&scan->respeller, &columns->children[i], add,
-                                   &scan->constants[i], error))
+            !file->format->files.partition_value(file, &columns->children[i], &scan->respeller,
+                                                 &scan->constants[i], error))
             return false;
     return true;
 }
 
-bool file_scan_open(struct file_scan *scan, const json_t *add, struct error *error)
+static bool open_bare_file(struct file_scan *scan, struct error *error)
 {
-    file_scan_close(scan);
-    if (!add)
-        buffer_add(&scan->path, slice_of(scan->folder));
-    else if (!delta_path_locate(&scan->path, scan->folder, tree_text_at(add, "path"), error))
+    buffer_add(&scan->path, slice_of(scan->folder));
+    scan->columns = &scan->file.root;
+    if (!parquet_file_open(&scan->file, buffer_text(&scan->path), error))
+        return error_prefix(error, "%s: ", scan->folder);
+    return true;
+}
+
+static bool open_data_file(struct file_scan *scan, const struct data_file *file,
+                           struct error *error)
+{
+    const struct file_operations *operations = &file->format->files;
+    if (!operations->locate(file, scan->folder, &scan->path, error))
         return false;
     const char *path = buffer_text(&scan->path);
     bool opened = parquet_file_open(&scan->file, path, error);
-    if (!add)
-        scan->columns = &scan->file.root;
-    if (!opened && add && storage_kind_at(path) == STORAGE_ABSENT)
+    if (!opened && storage_kind_at(path) == STORAGE_ABSENT)
         error_write_prefix(error,
                            "this version needs a file that an expiry or vacuum may have removed: ");
-    opened = ((opened && load_constants(scan, add, error)) || error_prefix(error, "%s: ", path)) &&
-             delta_vector_load(&scan->deleted, scan->folder, add, scan->file.rows, error);
+    if (!opened || !load_constants(scan, file, error))
+        return error_prefix(error, "%s: ", path);
+    return operations->load_deletes(file, scan->folder, scan->file.rows, &scan->deleted, error);
+}
+
+bool file_scan_open(struct file_scan *scan, const struct data_file *file, struct error *error)
+{
+    file_scan_close(scan);
+    bool opened = file ? open_data_file(scan, file, error) : open_bare_file(scan, error);
     if (opened)
         scan->reader = parquet_reader_open(&scan->file, scan->columns, &scan->style);
     else

@@ -1,8 +1,9 @@
-/* The rows of one data file: those that its deletion vector leaves, with the partition's values. */
+/* The rows of one data file: those that have not been deleted, with the partition's values. */
 #ifndef ETIDE_LAKE_SCAN_H
 #define ETIDE_LAKE_SCAN_H
 
 #include "format/parquet/reader.h"
+#include "lake/data_file.h"
 #include "lake/respell.h"
 #include "lake/row_set.h"
 
@@ -21,8 +22,8 @@ struct file_scan {
     struct respeller respeller;
 };
 
-/* With a NULL `add`, the folder is a bare Parquet file, and `columns` becomes that file's. */
-bool file_scan_open(struct file_scan *scan, const json_t *add, struct error *error);
+/* With a NULL `file`, the folder is a bare Parquet file, and `columns` becomes that file's. */
+bool file_scan_open(struct file_scan *scan, const struct data_file *file, struct error *error);
 void file_scan_close(struct file_scan *scan);
 void file_scan_release(struct file_scan *scan);
 

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/utf8.h"
 #include "lake/delta/checkpoint.h"
+#include "lake/delta/schema.h"
 #include "lake/delta/statistics.h"
 #include "lake/delta/vector.h"
 #include "ops/table/verbs.h"

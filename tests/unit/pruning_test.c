@@ -1,6 +1,8 @@
 /* A filter's short cuts change no answer. The judge is the whole expression, tried on every row. */
 #include <unistd.h>
 
+#include "lake/delta/file.h"
+#include "lake/delta/statistics.h"
 #include "ops/table/filter.h"
 #include "sample_file.h"
 
@@ -219,18 +221,19 @@ struct tally {
     size_t without_match, pruned, with_match;
 };
 
-static void try_condition(struct slice condition, const struct data_type *columns,
-                          const json_t *add, const struct context *context, struct tally *tally)
+static void try_condition(struct slice condition, const struct data_type *columns, json_t *add,
+                          const struct context *context, struct tally *tally)
 {
     struct phrase folder = scratch_path("");
+    const struct data_file *stored = delta_file_new(add);
     struct file_scan scan = {folder.text, columns, .style = context->time_style};
     struct row_filter filter = {0};
     struct error error;
     if (!row_filter_init(&filter, "--where", (struct text_list){&condition, 1}, columns,
                          &scan.style, context, &error) ||
-        !file_scan_open(&scan, add, &error))
+        !file_scan_open(&scan, stored, &error))
         fail_msg("%s: %s", condition.data, error.message);
-    bool is_pruned = !row_filter_may_match(&filter, add), has_match = false;
+    bool is_pruned = !row_filter_may_match(&filter, stored), has_match = false;
     while (file_scan_next(&scan)) {
         bool holds, is_tested = row_filter_test(&filter, &scan, &holds, &error);
         int verdict = judge(condition, &scan, context);
@@ -243,6 +246,7 @@ static void try_condition(struct slice condition, const struct data_type *column
     tally->with_match += has_match;
     tally->without_match += !has_match;
     file_scan_release(&scan);
+    data_file_release(stored);
     row_filter_release(&filter);
 }
 
@@ -310,6 +314,7 @@ static void a_greatest_value_that_was_cut_short_still_covers_the_whole(void **st
     json_t *add = json_pack("{s:s}", "stats",
                             "{\"maxValues\":{\"ts\":\"2026-03-02T10:00:00.001+01:00\",\"name\":"
                             "\"north\",\"n\":\"many\"}}");
+    const struct data_file *stored = delta_file_new(add);
     struct settings settings = {.jobs = 1};
     struct reporter reporter = {0};
     struct sample_file file;
@@ -323,13 +328,14 @@ static void a_greatest_value_that_was_cut_short_still_covers_the_whole(void **st
         struct row_filter filter = {0};
         assert_true(row_filter_init(&filter, "--where", (struct text_list){&condition, 1},
                                     &file.root, &context.time_style, &context, &error));
-        if (row_filter_may_match(&filter, add) != cases[i].may_match)
+        if (row_filter_may_match(&filter, stored) != cases[i].may_match)
             fail_msg("%s", cases[i].condition);
         row_filter_release(&filter);
     }
     sample_file_release(&file);
     memory_charge_to(NULL);
     context_release(&context);
+    data_file_release(stored);
     json_decref(add);
 }
 

@@ -11,6 +11,19 @@ void tree_write(struct buffer *out, const json_t *tree)
     json_dump_callback(tree, append, out, JSON_COMPACT | JSON_ENCODE_ANY);
 }
 
+void tree_write_sorted(struct buffer *out, const json_t *tree)
+{
+    json_dump_callback(tree, append, out, JSON_COMPACT | JSON_ENCODE_ANY | JSON_SORT_KEYS);
+}
+
+struct text_list tree_texts(const json_t *array, struct arena *arena)
+{
+    struct text_list texts = {0};
+    for (size_t i = 0; i < json_array_size(array); i++)
+        arena_append(arena, &texts, tree_text(json_array_get(array, i)));
+    return texts;
+}
+
 json_t *tree_of_texts(struct text_list texts)
 {
     json_t *array = json_array();

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "base/arena.h"
 #include "base/buffer.h"
 
 /* Goes through an object, which may be NULL, in the order in which its members were first set. */
@@ -19,6 +20,12 @@
 
 /* Appends it on one line. */
 void tree_write(struct buffer *out, const json_t *tree);
+
+/* The same with members in order of name, so that equal trees give equal bytes. */
+void tree_write_sorted(struct buffer *out, const json_t *tree);
+
+/* The items of an array, which may be NULL, each as from tree_text. Only the list is in `arena`. */
+struct text_list tree_texts(const json_t *array, struct arena *arena);
 
 /* Its data is NULL if it is not a string, and else ends in NUL. */
 static inline struct slice tree_text(const json_t *string)

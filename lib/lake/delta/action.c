@@ -55,30 +55,6 @@ void delta_action_name_vector(struct buffer *out, const json_t *action)
     buffer_printf(out, "@%lld", (long long)tree_integer_at(vector, "offset", 0));
 }
 
-bool delta_action_same_rows(const json_t *a, const json_t *b)
-{
-    if (!a || !b || a == b)
-        return a == b;
-    struct buffer left = {0}, right = {0};
-    delta_action_name_vector(&left, a);
-    delta_action_name_vector(&right, b);
-    bool same = slice_equal(buffer_slice(&left), buffer_slice(&right));
-    buffer_release(&left);
-    buffer_release(&right);
-    return same;
-}
-
-void delta_action_remove(json_t *actions, const json_t *add, bool changes_data)
-{
-    json_array_append_new(actions,
-                          json_pack("{s:{s:O,s:I,s:b,s:b,s:O*,s:O*,s:O*}}", "remove", "path",
-                                    json_object_get(add, "path"), "deletionTimestamp", delta_now(),
-                                    "dataChange", changes_data, "extendedFileMetadata", true,
-                                    "partitionValues", json_object_get(add, "partitionValues"),
-                                    "size", json_object_get(add, "size"), "deletionVector",
-                                    delta_action_vector(add)));
-}
-
 json_int_t delta_now(void)
 {
     return machine_wall_clock() / MILLISECOND;

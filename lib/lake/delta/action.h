@@ -22,16 +22,10 @@ static inline json_t *delta_action_vector(const json_t *action)
 /* Appends what tells one of a file's deletion vectors from another. */
 void delta_action_name_vector(struct buffer *out, const json_t *action);
 
-/* Of two actions on one path, either of which may be NULL: whether they mean the same rows. */
-bool delta_action_same_rows(const json_t *a, const json_t *b);
-
 static inline bool delta_action_changes_data(const json_t *action)
 {
     return !json_is_false(json_object_get(action, "dataChange"));
 }
-
-/* Appends to `actions` one that removes what `add` added. */
-void delta_action_remove(json_t *actions, const json_t *add, bool changes_data);
 
 /* Milliseconds since 1970, as the log has them. */
 json_int_t delta_now(void);

@@ -2,6 +2,7 @@
 
 #include "format/parquet/reader.h"
 #include "format/parquet/writer.h"
+#include "lake/delta/file.h"
 #include "lake/delta/properties.h"
 #include "value/time/calendar.h"
 
@@ -124,8 +125,8 @@ static bool add_positions(struct writing *writing, const struct table_snapshot *
                           struct error *error)
 {
     const json_t *txn;
-    EACH_MEMBER (snapshot->positions, txn)
-        if (!table_snapshot_has_lapsed(snapshot, txn) && !add_row(writing, POSITION, txn, error))
+    EACH_MEMBER (delta_state_of(snapshot)->positions, txn)
+        if (!delta_snapshot_has_lapsed(snapshot, txn) && !add_row(writing, POSITION, txn, error))
             return false;
     return true;
 }
@@ -134,10 +135,11 @@ static bool add_positions(struct writing *writing, const struct table_snapshot *
 static bool add_files(struct writing *writing, const struct table_snapshot *snapshot,
                       struct error *error)
 {
-    bool omits_statistics =
-        delta_property_is_off(snapshot->metadata, "delta.checkpoint.writeStatsAsJson");
-    json_t *add;
-    EACH_MEMBER (snapshot->files, add) {
+    bool omits_statistics = delta_property_is_off(delta_state_of(snapshot)->metadata,
+                                                  "delta.checkpoint.writeStatsAsJson");
+    const struct data_file *file;
+    EACH_FILE (&snapshot->files, file) {
+        json_t *add = delta_file_action(file);
         json_t *row = omits_statistics ? json_copy(add) : json_incref(add);
         if (omits_statistics && !delta_action_vector(add))
             json_object_del(row, "stats");
@@ -156,11 +158,12 @@ static bool add_tombstones(struct writing *writing, const struct table_snapshot 
 {
     int64_t retention = 0;
     struct error ignored;
-    if (!delta_property_duration(snapshot->metadata, DELTA_FILE_RETENTION, &retention, &ignored))
+    if (!delta_property_duration(delta_state_of(snapshot)->metadata, DELTA_FILE_RETENTION,
+                                 &retention, &ignored))
         retention = TIME_MAX;
     int64_t horizon = delta_now() - MAX(retention, 7 * DAY) / MILLISECOND;
     const json_t *remove;
-    EACH_MEMBER (snapshot->tombstones, remove)
+    EACH_MEMBER (delta_state_of(snapshot)->tombstones, remove)
         if (tree_integer_at(remove, "deletionTimestamp", INT64_MAX) >= horizon &&
             !add_row(writing, REMOVE, remove, error))
             return false;
@@ -170,8 +173,8 @@ static bool add_tombstones(struct writing *writing, const struct table_snapshot 
 static bool add_rows(struct writing *writing, const struct table_snapshot *snapshot,
                      struct error *error)
 {
-    return add_row(writing, PROTOCOL, snapshot->protocol, error) &&
-           add_row(writing, METADATA, snapshot->metadata, error) &&
+    return add_row(writing, PROTOCOL, delta_state_of(snapshot)->protocol, error) &&
+           add_row(writing, METADATA, delta_state_of(snapshot)->metadata, error) &&
            add_positions(writing, snapshot, error) && add_files(writing, snapshot, error) &&
            add_tombstones(writing, snapshot, error);
 }
@@ -199,11 +202,24 @@ static bool point_at(const struct table_snapshot *snapshot, uint64_t rows, struc
 
 static bool wants_other_statistics(const struct table_snapshot *snapshot)
 {
-    return delta_property_is_on(snapshot->metadata, "delta.checkpoint.writeStatsAsStruct");
+    return delta_property_is_on(delta_state_of(snapshot)->metadata,
+                                "delta.checkpoint.writeStatsAsStruct");
 }
 
-bool delta_checkpoint_write(const struct table_snapshot *snapshot, struct error *error)
+static bool is_due(const struct table_snapshot *snapshot)
 {
+    int64_t interval =
+        delta_property_number(delta_state_of(snapshot)->metadata, "delta.checkpointInterval", 0);
+    return snapshot->version &&
+           snapshot->version % (interval > 0 ? interval : USUAL_INTERVAL) == 0 &&
+           !wants_other_statistics(snapshot);
+}
+
+bool delta_checkpoint_write(const struct table_snapshot *snapshot, bool only_if_due,
+                            struct error *error)
+{
+    if (only_if_due && !is_due(snapshot))
+        return true;
     if (wants_other_statistics(snapshot))
         return error_data(error,
                           "%s: the table has delta.checkpoint.writeStatsAsStruct set, and etable "
@@ -231,12 +247,4 @@ bool delta_checkpoint_write(const struct table_snapshot *snapshot, struct error 
     buffer_release(&path);
     arena_release(&arena);
     return written;
-}
-
-bool delta_checkpoint_is_due(const struct table_snapshot *snapshot)
-{
-    int64_t interval = delta_property_number(snapshot->metadata, "delta.checkpointInterval", 0);
-    return snapshot->version &&
-           snapshot->version % (interval > 0 ? interval : USUAL_INTERVAL) == 0 &&
-           !wants_other_statistics(snapshot);
 }

@@ -9,10 +9,9 @@
 bool delta_checkpoint_read(const char *folder, const struct delta_entry *first, json_t *actions,
                            struct error *error);
 
-/* Does nothing if this version has one. */
-bool delta_checkpoint_write(const struct table_snapshot *snapshot, struct error *error);
-
-/* Whether the table's properties ask for one at this version, of a kind that we write. */
-bool delta_checkpoint_is_due(const struct table_snapshot *snapshot);
+/* Does nothing if this version has one. One is due if the table's properties ask for one at this
+ * version, of a kind that we write. */
+bool delta_checkpoint_write(const struct table_snapshot *snapshot, bool only_if_due,
+                            struct error *error);
 
 #endif

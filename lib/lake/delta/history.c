@@ -6,11 +6,12 @@
 /* INT64_MAX if no commit states its time. The newest version decides, for the older ones too. */
 static int64_t first_stated_version(const struct table_snapshot *newest)
 {
-    const json_t *features = json_object_get(newest->protocol, "writerFeatures");
+    const json_t *features = json_object_get(delta_state_of(newest)->protocol, "writerFeatures");
     if (!tree_lists(features, SLICE("inCommitTimestamp")) ||
-        !delta_property_is_on(newest->metadata, "delta.enableInCommitTimestamps"))
+        !delta_property_is_on(delta_state_of(newest)->metadata, "delta.enableInCommitTimestamps"))
         return INT64_MAX;
-    return delta_property_number(newest->metadata, "delta.inCommitTimestampEnablementVersion", 0);
+    return delta_property_number(delta_state_of(newest)->metadata,
+                                 "delta.inCommitTimestampEnablementVersion", 0);
 }
 
 static bool read_stated_time(const char *folder, struct delta_entry *entry, struct error *error)
@@ -35,20 +36,21 @@ static bool read_stated_time(const char *folder, struct delta_entry *entry, stru
     return true;
 }
 
-bool delta_history_list(struct delta_listing *listing, const struct table_snapshot *snapshot,
-                        struct error *error)
+static bool list_with_times(struct delta_listing *listing, const struct table_snapshot *snapshot,
+                            struct error *error)
 {
     const char *folder = snapshot->folder;
     if (!delta_log_list(listing, folder, error) || !delta_log_time(listing, folder, error))
         return false;
     struct table_snapshot loaded = {.folder = folder};
-    if (!snapshot->metadata || snapshot->version != listing->newest) {
+    if (!snapshot->native || !delta_state_of(snapshot)->metadata ||
+        snapshot->version != listing->newest) {
         /* Older versions can be read even if the newest has a feature that we lack. Its properties
          * have been loaded by the time that is found out. */
         table_snapshot_load(&loaded, TABLE_NEWEST, &(struct error){0});
         snapshot = &loaded;
     }
-    int64_t first_stated = first_stated_version(snapshot);
+    int64_t first_stated = snapshot->native ? first_stated_version(snapshot) : INT64_MAX;
     table_snapshot_release(&loaded);
     for (size_t i = 0; i < listing->count; i++) {
         struct delta_entry *entry = &listing->entries[i];
@@ -59,13 +61,80 @@ bool delta_history_list(struct delta_listing *listing, const struct table_snapsh
     return true;
 }
 
-/* A writer notes its time a little before it writes the file, perhaps by another clock. */
-bool delta_history_is_retimed(const struct delta_entry *entry, int64_t written)
+static void copy_commits(struct table_history *history, const struct delta_listing *listing)
 {
-    return !entry->states_time && written < entry->time - MINUTE / MILLISECOND;
+    history->oldest = listing->oldest;
+    history->newest = listing->newest;
+    ARRAY_RESERVE(history->commits, history->capacity, listing->count + 1);
+    for (size_t i = 0; i < listing->count; i++) {
+        const struct delta_entry *entry = &listing->entries[i];
+        if (entry->is_commit)
+            history->commits[history->count++] =
+                (struct table_commit){entry->version, entry->time, entry->states_time};
+    }
 }
 
-int64_t delta_history_written(const json_t *actions)
+bool delta_history_list_log(struct table_history *history, struct delta_listing *listing,
+                            const struct table_snapshot *snapshot, struct error *error)
 {
-    return tree_integer_at(delta_log_action(actions, "commitInfo"), "timestamp", INT64_MAX);
+    if (!list_with_times(listing, snapshot, error))
+        return false;
+    copy_commits(history, listing);
+    return true;
+}
+
+bool delta_history_list(struct table_history *history, const struct table_snapshot *snapshot,
+                        bool is_timed, struct error *error)
+{
+    struct delta_listing listing = {0};
+    bool listed = is_timed ? list_with_times(&listing, snapshot, error)
+                           : delta_log_list(&listing, snapshot->folder, error);
+    copy_commits(history, &listing);
+    delta_listing_release(&listing);
+    return listed;
+}
+
+static struct slice copy_text(const json_t *object, const char *name, struct arena *arena)
+{
+    struct slice text = tree_text(json_object_get(object, name));
+    return text.data ? arena_copy(arena, text) : text;
+}
+
+static struct slice copy_parameters(const json_t *info, struct arena *arena)
+{
+    const json_t *parameters = json_object_get(info, "operationParameters");
+    if (!json_is_object(parameters))
+        return (struct slice){0};
+    struct buffer text = {0};
+    tree_write(&text, parameters);
+    struct slice copy = arena_copy(arena, buffer_slice(&text));
+    buffer_release(&text);
+    return copy;
+}
+
+bool delta_history_summarize(const char *folder, int64_t version, struct commit_summary *summary,
+                             struct arena *arena, struct error *error)
+{
+    json_t *actions;
+    if (!delta_log_read(folder, version, &actions, error))
+        return false;
+    const json_t *info = delta_log_action(actions, "commitInfo");
+    const json_t *metrics = json_object_get(info, "operationMetrics");
+    *summary = (struct commit_summary){
+        .operation = copy_text(info, "operation", arena),
+        .engine = copy_text(info, "engineInfo", arena),
+        .parameters = copy_parameters(info, arena),
+        .written = tree_integer_at(info, "timestamp", INT64_MAX),
+        .rows_added = tree_integer_at(metrics, "num_added_rows", -1),
+        .rows_deleted = tree_integer_at(metrics, "num_deleted_rows", -1),
+    };
+    for (size_t i = 0; i < json_array_size(actions); i++) {
+        const json_t *add = json_object_get(json_array_get(actions, i), "add");
+        const json_t *remove = json_object_get(json_array_get(actions, i), "remove");
+        summary->files_added += json_is_object(add);
+        summary->files_removed += json_is_object(remove);
+        summary->adds_rows |= add && delta_action_changes_data(add);
+    }
+    json_decref(actions);
+    return true;
 }

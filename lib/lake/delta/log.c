@@ -126,14 +126,6 @@ bool delta_log_time(struct delta_listing *listing, const char *folder, struct er
     return timed;
 }
 
-int64_t delta_log_version_at(const struct delta_listing *listing, int64_t time)
-{
-    for (size_t i = listing->count; i--;)
-        if (listing->entries[i].is_commit && listing->entries[i].time * MILLISECOND <= time)
-            return listing->entries[i].version;
-    return -1;
-}
-
 static bool parse_actions(struct slice text, const char *path, json_t *actions, struct error *error)
 {
     for (size_t number = 1; text.size; number++) {

@@ -37,11 +37,8 @@ bool delta_log_list(struct delta_listing *listing, const char *folder, struct er
 void delta_listing_release(struct delta_listing *listing);
 
 /* Gives each commit its file's time, in milliseconds, and at least one more than the commit before.
- * delta_history_list starts from these. */
+ * history.c starts from these. */
 bool delta_log_time(struct delta_listing *listing, const char *folder, struct error *error);
-
-/* The newest of the timed commits that was made by `time`, in nanoseconds; or -1. */
-int64_t delta_log_version_at(const struct delta_listing *listing, int64_t time);
 
 /* *actions becomes a new array, or NULL if there is no such commit. */
 bool delta_log_read(const char *folder, int64_t version, json_t **actions, struct error *error);

@@ -1,17 +1,9 @@
-/* A table's schema, between the log's JSON and a tree of types. The partition columns are the
- * tree's omitted ones. */
+/* A table's schema, between the log's JSON and a tree of types. */
 #ifndef ETIDE_LAKE_DELTA_SCHEMA_H
 #define ETIDE_LAKE_DELTA_SCHEMA_H
 
 #include "format/json/tree.h"
-#include "format/parquet/type.h"
-
-struct table_schema {
-    struct data_type root; /* Laid out. */
-    struct text_list partitions;
-    size_t copied_count; /* In a copy, how many columns the table had already. */
-    const char *duty;    /* A feature that some column asks of writers and we lack; or NULL. */
-};
+#include "lake/schema.h"
 
 /* From a metaData action. All of the result is in `arena`. */
 bool delta_schema_read(struct table_schema *schema, const json_t *metadata, struct arena *arena,
@@ -22,21 +14,5 @@ json_t *delta_schema_document(const json_t *metadata);
 
 /* A new item for such a document's "fields". */
 json_t *delta_schema_field(const struct data_type *column);
-
-/* A copy whose columns can be changed and added to, before table_schema_settle. */
-struct table_schema table_schema_copy(const struct table_schema *schema, struct arena *arena);
-
-/* Marks the partition columns and lays the rest out. Fails on what no table may have. */
-bool table_schema_settle(struct table_schema *schema, struct error *error);
-
-/* The index of the column that an option names, whatever its case; or -1, with the nearest name. */
-int table_schema_find(const struct table_schema *schema, const char *option, struct slice name,
-                      struct error *error);
-
-/* Fails, naming both types, unless `ours` has the type of the table's `theirs`. */
-bool table_schema_agrees(const struct data_type *ours, const struct data_type *theirs,
-                         struct error *error);
-
-bool table_schema_has_kind(const struct data_type *type, enum type_kind kind);
 
 #endif

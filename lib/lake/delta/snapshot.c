@@ -2,6 +2,7 @@
 
 #include "io/storage.h"
 #include "lake/delta/checkpoint.h"
+#include "lake/delta/file.h"
 #include "lake/delta/protocol.h"
 #include "value/time/calendar.h"
 
@@ -11,55 +12,59 @@ static void replace(json_t **held, json_t *next)
     *held = next;
 }
 
-void table_step_release(struct table_step *step)
+void delta_snapshot_release(void *native)
 {
-    replace(&step->info, NULL);
-    replace(&step->added, NULL);
-    replace(&step->removed, NULL);
+    struct delta_state *state = native;
+    json_decref(state->protocol);
+    json_decref(state->metadata);
+    json_decref(state->tombstones);
+    json_decref(state->positions);
+    memory_free(state);
 }
 
+/* Goes back to before the first commit. */
 static void clear(struct table_snapshot *snapshot)
 {
-    json_t **parts[] = {&snapshot->protocol, &snapshot->metadata, &snapshot->files,
-                        &snapshot->tombstones, &snapshot->positions};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        replace(parts[i], NULL);
+    if (snapshot->native)
+        delta_snapshot_release(snapshot->native);
+    struct delta_state *state = memory_alloc(sizeof *state);
+    *state = (struct delta_state){.tombstones = json_object(), .positions = json_object()};
+    snapshot->native = state;
     snapshot->version = -1;
     snapshot->schema = (struct table_schema){0};
-}
-
-void table_snapshot_release(struct table_snapshot *snapshot)
-{
-    clear(snapshot);
-    arena_release(&snapshot->arena);
+    file_set_release(&snapshot->files);
 }
 
 /* A path has one live action. A remove counts only if it names that one's deletion vector. */
 static bool apply_to_file(struct table_snapshot *snapshot, json_t *action, bool adds,
                           struct table_step *step)
 {
-    struct buffer key = {0};
-    delta_path_decode(&key, tree_text_at(action, "path"));
-    size_t size = key.size;
-    delta_action_name_vector(&key, action);
-    json_t *former = json_object_getn(snapshot->files, key.data, size);
-    bool ends_former = former && delta_action_same_rows(former, action) != adds;
+    json_t *tombstones = delta_state_of(snapshot)->tombstones;
+    const struct data_file *file = delta_file_new(action);
+    const struct data_file *former = file_set_find(&snapshot->files, file->name);
+    bool is_same = data_file_same_rows(former, file);
+    bool ends_former = former && (adds ? !is_same : is_same);
     if (step && delta_action_changes_data(action)) {
         if (ends_former)
-            json_object_setn_nocheck(step->removed, key.data, size, former);
-        if (adds && (!former || ends_former))
-            json_object_setn_nocheck(step->added, key.data, size, action);
+            file_set_put(&step->removed, file->name, former);
+        if (adds && !is_same)
+            file_set_put(&step->added, file->name, file);
     }
+    struct buffer key = {0};
+    buffer_add(&key, file->name);
+    buffer_add(&key, file->deletes);
     if (adds) {
-        json_object_setn_nocheck(snapshot->files, key.data, size, action);
-        json_object_deln(snapshot->tombstones, key.data, key.size);
+        file_set_put(&snapshot->files, file->name, file);
+        json_object_deln(tombstones, key.data, key.size);
     } else {
         if (ends_former)
-            json_object_deln(snapshot->files, key.data, size);
-        json_object_setn_nocheck(snapshot->tombstones, key.data, key.size, action);
+            file_set_remove(&snapshot->files, file->name);
+        json_object_setn_nocheck(tombstones, key.data, key.size, action);
     }
+    bool has_path = file->name.size > 0;
     buffer_release(&key);
-    return size;
+    data_file_release(file);
+    return has_path;
 }
 
 static bool apply_one(struct table_snapshot *snapshot, const char *kind, json_t *action,
@@ -67,12 +72,13 @@ static bool apply_one(struct table_snapshot *snapshot, const char *kind, json_t 
 {
     struct slice app = tree_text_at(action, "appId");
     if (strcmp(kind, "protocol") == 0)
-        replace(&snapshot->protocol, json_incref(action));
+        replace(&delta_state_of(snapshot)->protocol, json_incref(action));
     else if (strcmp(kind, "metaData") == 0)
-        replace(&snapshot->metadata, json_incref(action));
+        replace(&delta_state_of(snapshot)->metadata, json_incref(action));
     else if (strcmp(kind, "txn") == 0)
         return json_is_integer(json_object_get(action, "version")) &&
-               json_object_setn_nocheck(snapshot->positions, app.data, app.size, action) == 0;
+               json_object_setn_nocheck(delta_state_of(snapshot)->positions, app.data, app.size,
+                                        action) == 0;
     else
         return apply_to_file(snapshot, action, strcmp(kind, "add") == 0, step);
     return json_is_object(action);
@@ -102,12 +108,28 @@ static bool settle(struct table_snapshot *snapshot, struct error *error)
 {
     if (snapshot->version < 0 || snapshot->schema.root.kind == TYPE_STRUCT)
         return true;
-    if (!snapshot->protocol || !snapshot->metadata)
+    if (!delta_state_of(snapshot)->protocol || !delta_state_of(snapshot)->metadata)
         return error_data(error, "%s: the log is damaged: it has no %s", snapshot->folder,
-                          snapshot->protocol ? "metaData" : "protocol");
-    return (delta_protocol_allows_reading(snapshot->protocol, snapshot->metadata, error) &&
-            delta_schema_read(&snapshot->schema, snapshot->metadata, &snapshot->arena, error)) ||
+                          delta_state_of(snapshot)->protocol ? "metaData" : "protocol");
+    return (delta_protocol_allows_reading(delta_state_of(snapshot)->protocol,
+                                          delta_state_of(snapshot)->metadata, error) &&
+            delta_schema_read(&snapshot->schema, delta_state_of(snapshot)->metadata,
+                              &snapshot->arena, error)) ||
            error_prefix(error, "%s: ", snapshot->folder);
+}
+
+/* Our merges record their keys, as the text of a JSON array. */
+static void note_keys(struct table_step *step, const json_t *actions)
+{
+    const json_t *info = delta_log_action(actions, "commitInfo");
+    struct slice recorded = tree_text_at(json_object_get(info, "operationParameters"), "keys");
+    if (!recorded.size)
+        return;
+    json_t *names = json_loadb(recorded.data, recorded.size, 0, NULL);
+    step->keys = tree_texts(names, &step->arena);
+    for (size_t i = 0; i < step->keys.count; i++)
+        step->keys.items[i] = arena_copy(&step->arena, step->keys.items[i]);
+    json_decref(names);
 }
 
 /* Stops at the first commit that is not there, which is a failure up to `needed`. */
@@ -124,7 +146,7 @@ static bool advance(struct table_snapshot *snapshot, int64_t needed, int64_t unt
         if (!actions)
             break;
         if (step)
-            replace(&step->info, json_incref(delta_log_action(actions, "commitInfo")));
+            note_keys(step, actions);
         bool applied = apply(snapshot, snapshot->version + 1, actions, step, error);
         json_decref(actions);
         if (!applied)
@@ -133,11 +155,9 @@ static bool advance(struct table_snapshot *snapshot, int64_t needed, int64_t unt
     return settle(snapshot, error);
 }
 
-bool table_snapshot_step(struct table_snapshot *snapshot, struct table_step *step,
+bool delta_snapshot_step(struct table_snapshot *snapshot, struct table_step *step,
                          struct error *error)
 {
-    if (step)
-        *step = (struct table_step){NULL, json_object(), json_object()};
     return advance(snapshot, snapshot->version + 1, snapshot->version + 1, step, error);
 }
 
@@ -164,9 +184,7 @@ static bool load_listed(struct table_snapshot *snapshot, const struct delta_list
 {
     const struct delta_entry *checkpoint = NULL;
     clear(snapshot);
-    snapshot->files = json_object();
-    snapshot->tombstones = json_object();
-    snapshot->positions = json_object();
+
     if (!check_range(snapshot, listing, version, error))
         return false;
     for (size_t i = 0; i < listing->count; i++)
@@ -181,7 +199,7 @@ static bool load_listed(struct table_snapshot *snapshot, const struct delta_list
 }
 
 /* Expiry may cut the log while it is read, and then the oldest version is another. */
-bool table_snapshot_load(struct table_snapshot *snapshot, int64_t version, struct error *error)
+bool delta_snapshot_load(struct table_snapshot *snapshot, int64_t version, struct error *error)
 {
     struct delta_listing listing = {0};
     bool loaded = false;
@@ -193,17 +211,8 @@ bool table_snapshot_load(struct table_snapshot *snapshot, int64_t version, struc
     return loaded;
 }
 
-bool table_snapshot_exists(const struct table_snapshot *snapshot, struct error *error)
-{
-    return snapshot->version >= 0 ||
-           error_data(error,
-                      "%s: there is no table here (no commit in " DELTA_LOG
-                      "); the first append, replace or merge makes one",
-                      snapshot->folder);
-}
-
 /* The log is cut from its start, so while one commit is there, no later one has gone. */
-bool table_snapshot_refresh(struct table_snapshot *snapshot, struct error *error)
+bool delta_snapshot_refresh(struct table_snapshot *snapshot, struct error *error)
 {
     struct buffer path = {0};
     if (!advance(snapshot, snapshot->version, TABLE_NEWEST, NULL, error))
@@ -213,35 +222,75 @@ bool table_snapshot_refresh(struct table_snapshot *snapshot, struct error *error
         storage_kind_at(delta_log_version_path(&path, snapshot->folder, snapshot->version,
                                                DELTA_COMMIT)) != STORAGE_ABSENT;
     buffer_release(&path);
-    return is_whole || table_snapshot_load(snapshot, TABLE_NEWEST, error);
+    return is_whole || delta_snapshot_load(snapshot, TABLE_NEWEST, error);
 }
 
 /* We set the property for deletion vectors along with the feature. If a table has the feature
  * alone, its owner has turned them off since. */
-enum delete_mode table_snapshot_mode(const struct table_snapshot *snapshot)
+enum delete_mode delta_snapshot_mode(const struct table_snapshot *snapshot, enum delete_mode wanted)
 {
-    const json_t *features = json_object_get(snapshot->protocol, "writerFeatures");
-    bool allows_vectors = tree_lists(features, SLICE("deletionVectors"))
-                              ? delta_property_is_on(snapshot->metadata, DELTA_VECTORS_PROPERTY)
-                              : !delta_property_is_off(snapshot->metadata, DELTA_VECTORS_PROPERTY);
-    bool wants_vectors = slice_equal(delta_property(snapshot->metadata, DELTA_MODE_PROPERTY),
-                                     slice_of(delete_mode_names[MODE_MERGE_ON_READ - 1]));
+    if (wanted != MODE_UNSAID)
+        return delta_property_is_off(delta_state_of(snapshot)->metadata, DELTA_VECTORS_PROPERTY)
+                   ? MODE_COPY_ON_WRITE
+                   : wanted;
+    const json_t *features = json_object_get(delta_state_of(snapshot)->protocol, "writerFeatures");
+    bool allows_vectors =
+        tree_lists(features, SLICE("deletionVectors"))
+            ? delta_property_is_on(delta_state_of(snapshot)->metadata, DELTA_VECTORS_PROPERTY)
+            : !delta_property_is_off(delta_state_of(snapshot)->metadata, DELTA_VECTORS_PROPERTY);
+    bool wants_vectors =
+        slice_equal(delta_property(delta_state_of(snapshot)->metadata, DELTA_MODE_PROPERTY),
+                    slice_of(delete_mode_names[MODE_MERGE_ON_READ - 1]));
     return allows_vectors && wants_vectors ? MODE_MERGE_ON_READ : MODE_COPY_ON_WRITE;
 }
 
 /* Forgetting a position can double rows, so one is kept wherever there is doubt. */
-bool table_snapshot_has_lapsed(const struct table_snapshot *snapshot, const json_t *txn)
+bool delta_snapshot_has_lapsed(const struct table_snapshot *snapshot, const json_t *txn)
 {
     int64_t retention = TIME_MAX;
     struct error ignored;
-    delta_property_duration(snapshot->metadata, DELTA_POSITION_RETENTION, &retention, &ignored);
+    delta_property_duration(delta_state_of(snapshot)->metadata, DELTA_POSITION_RETENTION,
+                            &retention, &ignored);
     return tree_integer_at(txn, "lastUpdated", INT64_MAX) < delta_now() - retention / MILLISECOND;
 }
 
-bool table_snapshot_position(const struct table_snapshot *snapshot, struct slice app,
-                             int64_t *position)
+enum position_status delta_snapshot_position(const struct table_snapshot *snapshot,
+                                             struct slice app, int64_t *position)
 {
-    const json_t *action = json_object_getn(snapshot->positions, app.data, app.size);
-    *position = tree_integer_at(action, "version", 0);
-    return action && !table_snapshot_has_lapsed(snapshot, action);
+    const json_t *txn = json_object_getn(delta_state_of(snapshot)->positions, app.data, app.size);
+    *position = tree_integer_at(txn, "version", 0);
+    if (!txn)
+        return POSITION_NONE;
+    return delta_snapshot_has_lapsed(snapshot, txn) ? POSITION_LAPSED : POSITION_HELD;
+}
+
+struct text_list delta_snapshot_apps(const struct table_snapshot *snapshot, struct arena *arena)
+{
+    struct text_list apps = {0};
+    const json_t *txn;
+    EACH_MEMBER (delta_state_of(snapshot)->positions, txn)
+        arena_append(arena, &apps, tree_text_at(txn, "appId"));
+    return apps;
+}
+
+bool delta_snapshot_same_positions(const struct table_snapshot *a, const struct table_snapshot *b)
+{
+    return json_equal(delta_state_of(a)->positions, delta_state_of(b)->positions);
+}
+
+void delta_snapshot_name_definition(const struct table_snapshot *snapshot, struct buffer *out)
+{
+    const struct delta_state *state = delta_state_of(snapshot);
+    if (state->metadata)
+        tree_write_sorted(out, state->metadata);
+}
+
+struct table_facts delta_snapshot_facts(const struct table_snapshot *snapshot, struct arena *arena)
+{
+    const struct delta_state *state = delta_state_of(snapshot);
+    return (struct table_facts){
+        .id = tree_text_at(state->metadata, "id"),
+        .partitions = tree_texts(json_object_get(state->metadata, "partitionColumns"), arena),
+        .features = tree_texts(json_object_get(state->protocol, "writerFeatures"), arena),
+    };
 }

@@ -2,7 +2,7 @@
 
 #include "format/json/members.h"
 #include "format/json/write.h"
-#include "lake/delta/action.h"
+#include "lake/delta/file.h"
 #include "lake/delta/properties.h"
 
 enum {
@@ -14,6 +14,12 @@ enum {
 
 #define LAST_CHARACTER "\xF4\x8F\xBF\xBF"
 #define LAST_MILLISECOND INT64_C(253402300799999000) /* Of the year 9999, in microseconds. */
+
+/* The members of "stats", and those of the one that was last looked into. */
+struct parsed_statistics {
+    struct field_list top, inner;
+    struct json_checker checker;
+};
 
 static bool is_timestamp(const struct data_type *column)
 {
@@ -152,40 +158,41 @@ json_t *delta_statistics_of(const struct parquet_writer *writer, const json_t *m
     return string;
 }
 
-json_t *delta_statistics_loosened(const json_t *add, uint64_t rows)
+json_t *delta_statistics_loosened(const struct data_file *file, uint64_t rows)
 {
-    struct delta_statistics statistics = {0};
-    delta_statistics_load(&statistics, add);
-    fields_remove(&statistics.top, SLICE("numRecords"));
-    fields_remove(&statistics.top, SLICE("tightBounds"));
-    add_count(&statistics.top, SLICE("numRecords"), rows);
-    fields_add(&statistics.top, SLICE("tightBounds"), value_of(VALUE_BOOLEAN, SLICE("false")));
-    json_t *string = string_of_fields(&statistics.top);
-    delta_statistics_release(&statistics);
+    struct file_statistics statistics = {0};
+    file_statistics_load(&statistics, file);
+    struct field_list *top = &((struct parsed_statistics *)statistics.native)->top;
+    fields_remove(top, SLICE("numRecords"));
+    fields_remove(top, SLICE("tightBounds"));
+    add_count(top, SLICE("numRecords"), rows);
+    fields_add(top, SLICE("tightBounds"), value_of(VALUE_BOOLEAN, SLICE("false")));
+    json_t *string = string_of_fields(top);
+    file_statistics_release(&statistics);
     return string;
 }
 
 /* Not through jansson, which would round the numbers. */
-void delta_statistics_load(struct delta_statistics *statistics, const json_t *add)
+void delta_statistics_load(struct file_statistics *statistics)
 {
-    struct slice text = slice_trim(tree_text_at(add, "stats"));
-    statistics->add = add;
-    fields_clear(&statistics->top);
-    respeller_clear(&statistics->respeller);
-    if (!statistics->checker)
-        json_checker_init(statistics->checker = memory_alloc(sizeof *statistics->checker));
-    if (slice_starts_with(text, SLICE("{")) && json_checker_accepts(statistics->checker, text))
-        json_add_members(&statistics->top, text);
+    struct parsed_statistics *parsed = statistics->native;
+    if (!parsed) {
+        parsed = statistics->native = memory_zeroed(1, sizeof *parsed);
+        json_checker_init(&parsed->checker);
+    }
+    struct slice text = slice_trim(tree_text_at(delta_file_action(statistics->file), "stats"));
+    fields_clear(&parsed->top);
+    if (slice_starts_with(text, SLICE("{")) && json_checker_accepts(&parsed->checker, text))
+        json_add_members(&parsed->top, text);
 }
 
-void delta_statistics_release(struct delta_statistics *statistics)
+void delta_statistics_release(void *native)
 {
-    if (statistics->checker)
-        json_checker_release(statistics->checker);
-    memory_free(statistics->checker);
-    fields_release(&statistics->top);
-    fields_release(&statistics->inner);
-    respeller_release(&statistics->respeller);
+    struct parsed_statistics *parsed = native;
+    json_checker_release(&parsed->checker);
+    fields_release(&parsed->top);
+    fields_release(&parsed->inner);
+    memory_free(parsed);
 }
 
 static int64_t count_of(struct value value)
@@ -197,14 +204,13 @@ static int64_t count_of(struct value value)
                : -1;
 }
 
-int64_t delta_statistics_rows(const struct delta_statistics *statistics)
+int64_t delta_statistics_stored_rows(const struct file_statistics *statistics)
 {
-    int64_t rows = count_of(fields_at_path(&statistics->top, SLICE("numRecords")));
-    int64_t deleted = tree_integer_at(delta_action_vector(statistics->add), "cardinality", 0);
-    return deleted >= 0 && rows >= deleted ? rows - deleted : -1;
+    struct parsed_statistics *parsed = statistics->native;
+    return count_of(fields_at_path(&parsed->top, SLICE("numRecords")));
 }
 
-static struct value stated(struct delta_statistics *statistics, const char *part,
+static struct value stated(struct parsed_statistics *statistics, const char *part,
                            const struct data_type *column)
 {
     const struct field *field = fields_named(&statistics->top, slice_of(part));
@@ -216,10 +222,10 @@ static struct value stated(struct delta_statistics *statistics, const char *part
 }
 
 /* Other engines cut a timestamp to its millisecond, whichever bound it is. */
-static struct value bound_of(struct delta_statistics *statistics, const struct data_type *column,
+static struct value bound_of(struct file_statistics *statistics, const struct data_type *column,
                              bool is_most)
 {
-    struct value value = stated(statistics, is_most ? "maxValues" : "minValues", column);
+    struct value value = stated(statistics->native, is_most ? "maxValues" : "minValues", column);
     struct datum datum;
     struct error ignored;
     bool is_known =
@@ -232,20 +238,14 @@ static struct value bound_of(struct delta_statistics *statistics, const struct d
                : value_null();
 }
 
-struct expr_range delta_statistics_range(struct delta_statistics *statistics,
+struct expr_range delta_statistics_range(struct file_statistics *statistics,
                                          const struct data_type *column)
 {
-    struct expr_range range = {0};
-    if (column->is_omitted) {
-        if (delta_partition_value(&statistics->respeller, column, statistics->add, &range.least,
-                                  &(struct error){0}))
-            range = (struct expr_range){RANGE_EXACT, range.least, range.least, false};
-        return range;
-    }
-    if ((range.kind = range_kind(column))) {
+    struct expr_range range = {.kind = range_kind(column)};
+    if (range.kind != RANGE_UNKNOWN) {
         range.least = bound_of(statistics, column, false);
         range.most = bound_of(statistics, column, true);
-        range.has_no_nulls = count_of(stated(statistics, "nullCount", column)) == 0;
+        range.has_no_nulls = count_of(stated(statistics->native, "nullCount", column)) == 0;
     }
     return range;
 }

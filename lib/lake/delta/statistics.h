@@ -2,32 +2,19 @@
 #ifndef ETIDE_LAKE_DELTA_STATISTICS_H
 #define ETIDE_LAKE_DELTA_STATISTICS_H
 
-#include "expr/expr.h"
-#include "format/fields.h"
+#include "format/json/tree.h"
 #include "format/parquet/writer.h"
-#include "lake/respell.h"
+#include "lake/statistics.h"
 
 /* Each is a new string for "stats": of a finished file, and of one that gains a deletion vector. */
 json_t *delta_statistics_of(const struct parquet_writer *writer, const json_t *metadata);
-json_t *delta_statistics_loosened(const json_t *add, uint64_t rows);
+json_t *delta_statistics_loosened(const struct data_file *file, uint64_t rows);
 
-/* Zero it to begin. What cannot be understood is taken as unknown. */
-struct delta_statistics {
-    const json_t *add;
-    struct field_list top, inner;
-    struct json_checker *checker;
-    struct respeller respeller;
-};
-
-/* Ranges from before end here. */
-void delta_statistics_load(struct delta_statistics *statistics, const json_t *add);
-void delta_statistics_release(struct delta_statistics *statistics);
-
-/* The rows that no deletion vector has taken, or -1. */
-int64_t delta_statistics_rows(const struct delta_statistics *statistics);
-
-/* For a partition column it is RANGE_EXACT, and both bounds are the value. */
-struct expr_range delta_statistics_range(struct delta_statistics *statistics,
+/* As in `struct statistics_operations`. */
+void delta_statistics_load(struct file_statistics *statistics);
+int64_t delta_statistics_stored_rows(const struct file_statistics *statistics);
+struct expr_range delta_statistics_range(struct file_statistics *statistics,
                                          const struct data_type *column);
+void delta_statistics_release(void *native);
 
 #endif

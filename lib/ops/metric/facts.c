@@ -146,10 +146,10 @@ bool facts_limit(struct facts *facts, const struct stretch *stretches, size_t co
     return made;
 }
 
-bool facts_may_have(struct facts *facts, const json_t *add)
+bool facts_may_have(struct facts *facts, const struct data_file *file)
 {
-    return row_filter_may_match(&facts->timely, add) &&
-           row_filter_may_match(&facts->origin->table->filter, add);
+    return row_filter_may_match(&facts->timely, file) &&
+           row_filter_may_match(&facts->origin->table->filter, file);
 }
 
 static bool refuse_log(const struct entry *entry, const char *what, struct error *error)

@@ -39,7 +39,7 @@ bool facts_plan_table(struct facts *facts, struct error *error);
 /* Then whether a file may have rows that count, in any of the stretches. */
 bool facts_limit(struct facts *facts, const struct stretch *stretches, size_t count,
                  struct error *error);
-bool facts_may_have(struct facts *facts, const json_t *add);
+bool facts_may_have(struct facts *facts, const struct data_file *file);
 
 /* Sets *time; or *is_bad if the record has been set aside. A change log is a failure. */
 bool facts_take(struct facts *facts, const struct entry *entry, int64_t *time, bool *is_bad,

@@ -175,31 +175,32 @@ static bool take_change(struct table_difference *difference, struct slice row, c
     return true;
 }
 
-static bool queue_files(struct replay *replay, json_t *files, int64_t version, struct error *error)
+static bool queue_files(struct replay *replay, const struct file_set *files, int64_t version,
+                        struct error *error)
 {
     struct update *update = replay->update;
-    json_t *add;
-    EACH_MEMBER (files, add) {
-        if (!facts_may_have(&update->facts, add))
+    const struct data_file *file;
+    EACH_FILE (files, file) {
+        if (!facts_may_have(&update->facts, file))
             continue;
         update->files_read++;
-        if (!table_source_add_file(update->origin.table, add, ending_for(replay, version), error))
+        if (!table_source_add_file(update->origin.table, file, ending_for(replay, version), error))
             return false;
     }
     return true;
 }
 
 /* A file that leaves one side of `net` with the rows that it came with was never there. */
-static void add_to_side(json_t *side, json_t *other, json_t *files)
+static void add_to_side(struct file_set *side, struct file_set *other, const struct file_set *files)
 {
-    json_t *add;
-    EACH_MEMBER (files, add) {
-        if (delta_action_same_rows(add, SAME_MEMBER_OF(other)))
-            json_object_deln(other, MEMBER_NAME.data, MEMBER_NAME.size);
-        else if (!SAME_MEMBER_OF(side))
-            json_object_setn_nocheck(side, MEMBER_NAME.data, MEMBER_NAME.size, add);
+    const struct data_file *file;
+    EACH_FILE (files, file) {
+        if (data_file_same_rows(file, SAME_FILE_IN(other)))
+            file_set_remove(other, file->name);
+        else if (!SAME_FILE_IN(side))
+            file_set_put(side, file->name, file);
         else /* Restored after a compaction: it counts twice, under any other name. */
-            json_object_set(side, uuid_random().text, add);
+            file_set_put(side, slice_of(uuid_random().text), file);
     }
 }
 
@@ -209,19 +210,19 @@ static bool replay_since(struct replay *replay, struct error *error)
     struct update *update = replay->update;
     const struct table_snapshot *now = &update->origin.table->snapshot;
     struct table_snapshot past = {.folder = now->folder};
-    struct table_step net = {NULL, json_object(), json_object()};
+    struct table_step net = {0};
     bool replayed = table_snapshot_load(&past, replay->since, error);
     while (replayed && past.version < now->version) {
         struct table_step step;
         replayed = table_snapshot_step(&past, &step, error);
-        add_to_side(net.removed, net.added, step.removed);
-        add_to_side(net.added, net.removed, step.added);
+        add_to_side(&net.removed, &net.added, &step.removed);
+        add_to_side(&net.added, &net.removed, &step.added);
         table_step_release(&step);
     }
-    size_t removed = json_object_size(net.removed);
-    update->files_read += removed ? removed + json_object_size(net.added) : 0;
+    size_t removed = file_set_count(&net.removed);
+    update->files_read += removed ? removed + file_set_count(&net.added) : 0;
     replayed = replayed && (removed ? table_difference_run(&replay->difference, &net, error)
-                                    : queue_files(replay, net.added, replay->since, error));
+                                    : queue_files(replay, &net.added, replay->since, error));
     table_step_release(&net);
     table_snapshot_release(&past);
     return replayed;
@@ -258,7 +259,7 @@ static bool queue_touched(struct replay *replay, struct error *error)
             all[count++] = target->touched[i];
     }
     bool queued = facts_limit(&update->facts, all, join_stretches(all, count), error) &&
-                  queue_files(replay, update->origin.table->snapshot.files, -1, error);
+                  queue_files(replay, &update->origin.table->snapshot.files, -1, error);
     memory_free(all);
     return queued;
 }

@@ -4,14 +4,15 @@
 #include "io/folder.h"
 #include "io/storage.h"
 #include "io/url.h"
-#include "lake/delta/history.h"
+#include "lake/history.h"
+#include "lake/table_format.h"
 
-static uint64_t bytes_of(json_t *files)
+static uint64_t bytes_of(const struct file_set *files)
 {
     uint64_t bytes = 0;
-    const json_t *add;
-    EACH_MEMBER (files, add)
-        bytes += (uint64_t)tree_integer_at(add, "size", 0);
+    const struct data_file *file;
+    EACH_FILE (files, file)
+        bytes += (uint64_t)MAX(file->size, 0);
     return bytes;
 }
 
@@ -20,17 +21,19 @@ static json_t *mark_of(const struct table_snapshot *snapshot)
 {
     struct buffer text = {0};
     uint64_t sum = 0;
-    const json_t *add;
-    EACH_MEMBER (snapshot->files, add) {
+    const struct data_file *file;
+    EACH_FILE (&snapshot->files, file) {
         text.size = 0;
-        buffer_add(&text, MEMBER_NAME);
-        delta_action_name_vector(&text, add);
+        buffer_add(&text, file->name);
+        buffer_add(&text, file->deletes);
         sum += hash_checksum(buffer_slice(&text));
     }
     buffer_release(&text);
-    return json_pack("{s:o,s:I,s:o}", "table", tree_of_text(tree_text_at(snapshot->metadata, "id")),
-                     "version", (json_int_t)snapshot->version, "checksum",
-                     json_sprintf("%016llx", (unsigned long long)sum));
+    struct arena arena = {0};
+    json_t *id = tree_of_text(table_snapshot_facts(snapshot, &arena).id);
+    arena_release(&arena);
+    return json_pack("{s:o,s:I,s:o}", "table", id, "version", (json_int_t)snapshot->version,
+                     "checksum", json_sprintf("%016llx", (unsigned long long)sum));
 }
 
 static bool open_table(struct origin_state *origin, const char *folder, struct context *context,
@@ -51,7 +54,7 @@ static bool open_table(struct origin_state *origin, const char *folder, struct c
             return error_prefix(error, "%s: ", model->field_places.items[i].data);
     origin->table->scan.style = (struct time_style){0};
     origin->mark = mark_of(snapshot);
-    origin->bytes = bytes_of(snapshot->files);
+    origin->bytes = bytes_of(&snapshot->files);
     return true;
 }
 
@@ -144,14 +147,13 @@ static enum origin_change compare_files(const struct origin_state *origin, const
     return json_object_size(files) == origin->names.count ? ORIGIN_SAME : ORIGIN_CHANGED;
 }
 
-static bool are_there(const char *folder, json_t *files)
+static bool are_there(const char *folder, const struct file_set *files)
 {
     struct buffer path = {0};
-    const json_t *add;
+    const struct data_file *file;
     bool there = true;
-    EACH_MEMBER (files, add)
-        there = there &&
-                delta_path_locate(&path, folder, tree_text_at(add, "path"), &(struct error){0}) &&
+    EACH_FILE (files, file)
+        there = there && file->format->files.locate(file, folder, &path, &(struct error){0}) &&
                 storage_kind_at(path.data) != STORAGE_ABSENT;
     buffer_release(&path);
     return there;
@@ -169,10 +171,10 @@ static enum origin_change trace(const struct table_snapshot *now, struct table_s
     enum origin_change change = json_equal(mark, earlier) ? ORIGIN_SAME : ORIGIN_UNTRACEABLE;
     while (change != ORIGIN_UNTRACEABLE && past->version < now->version) {
         struct table_step step;
-        if (!table_snapshot_step(past, &step, &ignored) || !are_there(past->folder, step.added) ||
-            !are_there(past->folder, step.removed))
+        if (!table_snapshot_step(past, &step, &ignored) || !are_there(past->folder, &step.added) ||
+            !are_there(past->folder, &step.removed))
             change = ORIGIN_UNTRACEABLE;
-        else if (json_object_size(step.added) || json_object_size(step.removed))
+        else if (file_set_count(&step.added) || file_set_count(&step.removed))
             change = ORIGIN_CHANGED;
         table_step_release(&step);
     }
@@ -205,22 +207,22 @@ enum origin_change origin_compare(const struct origin_state *origin, const json_
 static bool daily_table_bytes(const struct table_snapshot *now, uint64_t *bytes,
                               struct error *error)
 {
-    struct delta_listing listing = {0};
+    struct table_history history = {0};
     struct table_snapshot past = {.folder = now->folder};
-    bool counted = delta_history_list(&listing, now, error);
+    bool counted = table_history_list(&history, now, error);
     int64_t newest = 0;
-    for (size_t i = 0; i < listing.count; i++)
-        newest = MAX(newest, listing.entries[i].time * MILLISECOND);
-    int64_t start = delta_log_version_at(&listing, newest - DAY);
-    counted = counted && table_snapshot_load(&past, MAX(start, listing.oldest), error);
+    for (size_t i = 0; i < history.count; i++)
+        newest = MAX(newest, history.commits[i].time * MILLISECOND);
+    int64_t start = table_history_version_at(&history, newest - DAY);
+    counted = counted && table_snapshot_load(&past, MAX(start, history.oldest), error);
     while (counted && past.version < now->version) {
         struct table_step step;
         counted = table_snapshot_step(&past, &step, error);
-        *bytes += bytes_of(step.added) + bytes_of(step.removed);
+        *bytes += bytes_of(&step.added) + bytes_of(&step.removed);
         table_step_release(&step);
     }
     table_snapshot_release(&past);
-    delta_listing_release(&listing);
+    table_history_release(&history);
     return counted;
 }
 

@@ -4,6 +4,7 @@
 #ifndef ETIDE_OPS_METRIC_ORIGIN_H
 #define ETIDE_OPS_METRIC_ORIGIN_H
 
+#include "format/json/tree.h"
 #include "ops/metric/model/model.h"
 #include "ops/table/source.h"
 

@@ -162,7 +162,7 @@ static bool plan_scan(struct query *self, struct error *error)
 {
     struct question *question = &self->question;
     struct table_source *table = self->origin.table;
-    json_t *add;
+    const struct data_file *file;
     measures_settle(&question->measures);
     cube_init(&self->cube, &question->measures, question->by, question->grain,
               &self->context->budget);
@@ -174,11 +174,11 @@ static bool plan_scan(struct query *self, struct error *error)
         !facts_limit(&self->facts, &(struct stretch){question->read_since, question->until}, 1,
                      error))
         return false;
-    EACH_MEMBER (table->snapshot.files, add) {
-        if (!facts_may_have(&self->facts, add))
+    EACH_FILE (&table->snapshot.files, file) {
+        if (!facts_may_have(&self->facts, file))
             continue;
-        self->source_bytes += (uint64_t)tree_integer_at(add, "size", 0);
-        if (!table_source_add_file(table, add, SLICE(""), error))
+        self->source_bytes += (uint64_t)MAX(file->size, 0);
+        if (!table_source_add_file(table, file, SLICE(""), error))
             return false;
     }
     return true;

@@ -28,22 +28,22 @@ static struct slice ending_of(struct changes *self, char op)
 }
 
 /* Those of -k, or else those that a merge has recorded, if the table still has them. */
-static bool find_keys(struct changes *self, const json_t *info, struct error *error)
+static bool find_keys(struct changes *self, struct text_list recorded, struct error *error)
 {
     const struct table_schema *schema = &self->source->snapshot.schema;
-    struct slice recorded = tree_text_at(json_object_get(info, "operationParameters"), "keys");
-    json_t *names = self->config->keys.count ? tree_of_texts(self->config->keys)
-                                             : json_loadb(recorded.data, recorded.size, 0, NULL);
-    size_t count = json_array_size(names);
-    self->keys = memory_resize(self->keys, count * sizeof *self->keys);
-    int column = 0;
-    for (size_t i = 0; column >= 0 && i < count; i++)
-        self->keys[i] = (size_t)(column = table_schema_find(
-                                     schema, "-k", tree_text(json_array_get(names, i)), error));
+    bool are_given = self->config->keys.count > 0;
+    struct text_list names = are_given ? self->config->keys : recorded;
+    self->keys = memory_resize(self->keys, names.count * sizeof *self->keys);
     self->difference.keys = self->keys;
-    self->difference.key_count = column < 0 ? 0 : count;
-    json_decref(names);
-    return column >= 0 || !self->config->keys.count;
+    self->difference.key_count = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        int column = table_schema_find(schema, "-k", names.items[i], error);
+        if (column < 0)
+            return !are_given;
+        self->keys[i] = (size_t)column;
+    }
+    self->difference.key_count = names.count;
+    return true;
 }
 
 static bool queue_row(struct table_difference *difference, struct slice row, char op,
@@ -55,15 +55,15 @@ static bool queue_row(struct table_difference *difference, struct slice row, cha
 
 static bool queue_commit(struct changes *self, const struct table_step *step, struct error *error)
 {
-    json_t *add;
-    if (!json_object_size(step->removed)) {
-        EACH_MEMBER (step->added, add)
-            if (!table_source_add_file(self->source, add, ending_of(self, 'c'), error))
+    const struct data_file *file;
+    if (!file_set_count(&step->removed)) {
+        EACH_FILE (&step->added, file)
+            if (!table_source_add_file(self->source, file, ending_of(self, 'c'), error))
                 return false;
         return true;
     }
     table_source_take_all(self->source);
-    return find_keys(self, step->info, error) &&
+    return find_keys(self, step->keys, error) &&
            table_difference_run(&self->difference, step, error);
 }
 
@@ -85,7 +85,7 @@ static bool queue_changes(struct changes *self, struct error *error)
         !table_snapshot_choose(&source->snapshot, config, source->context, error) ||
         !table_snapshot_load(&self->past, since, error) ||
         !table_source_plan(source, source->context->settings->fields, extras, error) ||
-        !find_keys(self, NULL, error))
+        !find_keys(self, (struct text_list){0}, error))
         return false;
     for (size_t i = 0; i < extras.count; i++)
         if (type_child(source->scan.columns, extra[i]))

@@ -2,7 +2,7 @@
 #ifndef ETIDE_OPS_TABLE_DECLARATION_H
 #define ETIDE_OPS_TABLE_DECLARATION_H
 
-#include "lake/delta/snapshot.h"
+#include "lake/snapshot.h"
 #include "ops/table/config.h"
 
 struct table_declaration {

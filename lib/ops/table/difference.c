@@ -1,6 +1,6 @@
 #include "ops/table/difference.h"
 
-#include "lake/delta/vector.h"
+#include "lake/table_format.h"
 #include "store/keyed_table.h"
 #include "value/key.h"
 
@@ -38,13 +38,15 @@ static bool count_row(struct differ *differ, int sign, struct error *error)
 }
 
 /* Of a file that is on both sides, only the rows that the `other` side has deleted differ. */
-static bool count_file(struct differ *differ, const json_t *add, const json_t *other, int sign,
-                       struct error *error)
+static bool count_file(struct differ *differ, const struct data_file *file,
+                       const struct data_file *other, int sign, struct error *error)
 {
     struct file_scan *scan = &differ->asked->source->scan;
     struct row_set differing = {0};
-    bool counted = file_scan_open(scan, add, error) &&
-                   delta_vector_load(&differing, scan->folder, other, scan->file.rows, error);
+    bool counted = file_scan_open(scan, file, error);
+    if (counted && other)
+        counted = other->format->files.load_deletes(other, scan->folder, scan->file.rows,
+                                                    &differing, error);
     while (counted && file_scan_next(scan))
         counted = (other && !row_set_has(&differing, scan->row)) || count_row(differ, sign, error);
     row_set_release(&differing);
@@ -52,12 +54,12 @@ static bool count_file(struct differ *differ, const json_t *add, const json_t *o
     return counted;
 }
 
-static bool count_side(struct differ *differ, json_t *files, const json_t *others, int sign,
-                       struct error *error)
+static bool count_side(struct differ *differ, const struct file_set *files,
+                       const struct file_set *others, int sign, struct error *error)
 {
-    const json_t *add;
-    EACH_MEMBER (files, add)
-        if (!count_file(differ, add, SAME_MEMBER_OF(others), sign, error))
+    const struct data_file *file;
+    EACH_FILE (files, file)
+        if (!count_file(differ, file, SAME_FILE_IN(others), sign, error))
             return false;
     return true;
 }
@@ -101,8 +103,8 @@ bool table_difference_run(struct table_difference *difference, const struct tabl
     struct budget *budget = &difference->source->context->budget;
     struct differ differ = {difference, .rows = {.budget = budget, .payload_size = sizeof(int64_t)},
                             .sides = {.budget = budget, .payload_size = sizeof(struct sides)}};
-    bool done = count_side(&differ, step->added, step->removed, 1, error) &&
-                count_side(&differ, step->removed, step->added, -1, error);
+    bool done = count_side(&differ, &step->added, &step->removed, 1, error) &&
+                count_side(&differ, &step->removed, &step->added, -1, error);
     for (enum pass pass = difference->key_count ? NOTE_ADDED : GIVE_REMOVED;
          done && pass <= GIVE_ADDED; pass++) {
         struct keyed_cursor cursor = {.table = &differ.rows};

@@ -27,7 +27,7 @@ static void produce(struct file_reader *reader, struct buffer *out, size_t most)
     struct error unheard;
     if (reader->failure.kind ||
         !(reader->is_opened =
-              reader->is_opened || file_scan_open(&reader->scan, reader->add, &reader->failure)))
+              reader->is_opened || file_scan_open(&reader->scan, reader->file, &reader->failure)))
         return;
     for (bool holds; out->size < most && file_scan_next(&reader->scan);) {
         size_t start = out->size;
@@ -50,10 +50,10 @@ static void *work_ahead(void *context)
     return NULL;
 }
 
-void file_reader_begin(struct file_reader *reader, const json_t *add, struct slice ending,
-                       size_t most_ahead)
+void file_reader_begin(struct file_reader *reader, const struct data_file *file,
+                       struct slice ending, size_t most_ahead)
 {
-    reader->add = add;
+    reader->file = file;
     reader->is_opened = false;
     reader->most_ahead = most_ahead;
     reader->ending.size = 0;

@@ -24,7 +24,7 @@ struct file_reader {
     struct row_filter filter;
     uint64_t filtered;
 
-    const json_t *add;
+    const struct data_file *file; /* Borrowed. */
     struct buffer ending, ahead;
     size_t most_ahead;
     bool is_opened, has_thread;
@@ -32,10 +32,10 @@ struct file_reader {
     struct error failure;
 };
 
-/* `add` is as for file_scan_open; `ending` closes each row. Up to `most_ahead` bytes are made now,
+/* `file` is as for file_scan_open; `ending` closes each row. Up to `most_ahead` bytes are made now,
  * in the background. */
-void file_reader_begin(struct file_reader *reader, const json_t *add, struct slice ending,
-                       size_t most_ahead);
+void file_reader_begin(struct file_reader *reader, const struct data_file *file,
+                       struct slice ending, size_t most_ahead);
 
 /* Puts more rows in the empty `out`, or none at the end of the file. */
 bool file_reader_fill(struct file_reader *reader, struct buffer *out, struct error *error);

@@ -101,23 +101,23 @@ void row_filter_release(struct row_filter *filter)
 {
     memory_free(filter->parts);
     buffer_release(&filter->context.scratch);
-    delta_statistics_release(&filter->statistics);
+    file_statistics_release(&filter->statistics);
     arena_release(&filter->arena);
     arena_release(&filter->results);
     *filter = (struct row_filter){0};
 }
 
 /* Local times are out of order where clocks go forward. */
-bool row_filter_may_match(struct row_filter *filter, const json_t *add)
+bool row_filter_may_match(struct row_filter *filter, const struct data_file *file)
 {
-    delta_statistics_load(&filter->statistics, add);
+    file_statistics_load(&filter->statistics, file);
     arena_reset(&filter->results);
     for (size_t i = 0; i < filter->fields.count; i++) {
         if (filter->column_of[i] < 0)
             continue;
         const struct data_type *column = &filter->columns->children[filter->column_of[i]];
         struct expr_range *range = &filter->ranges[i];
-        *range = delta_statistics_range(&filter->statistics, column);
+        *range = file_statistics_range(&filter->statistics, column);
         if (range->kind == RANGE_TIMES &&
             (!filter->has_plain_times ||
              (column->kind == TYPE_LOCAL_TIMESTAMP && filter->context.time_format.zone)))

@@ -3,8 +3,8 @@
 #ifndef ETIDE_OPS_TABLE_FILTER_H
 #define ETIDE_OPS_TABLE_FILTER_H
 
-#include "lake/delta/statistics.h"
 #include "lake/scan.h"
+#include "lake/statistics.h"
 #include "operator/context.h"
 
 /* Zero it, and perhaps set `overridden`, to begin. With no conditions it keeps everything. */
@@ -20,7 +20,7 @@ struct row_filter {
     size_t count, capacity;
     bool has_plain_times; /* They compare as their bounds do. */
     struct expr_context context;
-    struct delta_statistics statistics;
+    struct file_statistics statistics;
     struct arena arena, results;
 };
 
@@ -35,7 +35,7 @@ int row_filter_column(const struct data_type *columns, const char *option, struc
                       struct error *error);
 
 /* False only if the file has no such row. */
-bool row_filter_may_match(struct row_filter *filter, const json_t *add);
+bool row_filter_may_match(struct row_filter *filter, const struct data_file *file);
 
 /* Moves the scan past rows that are quickly known to fail, and returns how many. */
 uint64_t row_filter_pass(const struct row_filter *filter, struct file_scan *scan);

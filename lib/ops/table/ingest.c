@@ -8,6 +8,7 @@
 #include "ops/table/declaration.h"
 #include "ops/table/merge.h"
 #include "ops/table/positions.h"
+#include "ops/table/writing.h"
 #include "store/spool.h"
 #include "trace/recorder.h"
 
@@ -74,7 +75,7 @@ static bool settle_schema(struct ingest *self, struct error *error)
     warn_of_unread_times(self);
     column_binder_set_columns(&self->binder, &self->schema.root);
     self->writer = (struct data_file_writer){
-        .transaction = transaction, .schema = &self->schema, .draft = &transaction->given};
+        .transaction = transaction, .schema = &self->schema, .draft = &transaction->change.given};
     self->writer.shredder.caster.time_format = self->respeller.caster.time_format;
     return row_filter_init(&self->slice, "--replace-where", self->deletion.conditions,
                            &self->schema.root, &(struct time_style){0}, self->context, error) &&
@@ -160,7 +161,7 @@ static bool store(struct ingest *self, const struct entry *entry, struct error *
     if (self->kind == INGEST_MERGE) {
         table_merge_put(&self->merge, &entry->record, &entry->cells[self->op_column].value);
     } else {
-        self->transaction->given.rows_added++;
+        self->transaction->change.given.rows_added++;
         if (!data_file_writer_put(&self->writer, error))
             return false;
     }
@@ -216,17 +217,18 @@ static bool end_batch(struct ingest *self, struct error *error)
     table_positions_report(&self->positions);
     if (!self->schema.root.count || self->positions.is_repeat)
         return true;
-    transaction->schema = &self->schema;
+    transaction->change.schema = &self->schema;
     table_positions_hand_over(&self->positions);
     if (!table_transaction_plan(transaction, error))
         return false;
-    if (!transaction->schema) /* Another run has committed this batch. */
+    if (!transaction->change.schema) /* Another run has committed this batch. */
         *self->positions.skipped += self->accepted;
     if (self->kind == INGEST_MERGE)
         table_merge_report(&self->merge);
-    self->context->rows_stored += transaction->given.rows_added + transaction->planned.rows_added;
+    self->context->rows_stored +=
+        transaction->change.given.rows_added + transaction->change.planned.rows_added;
     if (self->deleted)
-        *self->deleted += transaction->planned.rows_deleted;
+        *self->deleted += transaction->change.planned.rows_deleted;
     return true;
 }
 
@@ -296,7 +298,7 @@ static bool finish(struct stream_operator *base, struct error *error)
         return false;
     table_positions_report_rejects(&self->positions);
     declare_lineage(self);
-    uint64_t deleted = self->transaction->planned.rows_deleted;
+    uint64_t deleted = self->transaction->change.planned.rows_deleted;
     if (self->accepted || !deleted || self->context->settings->allow_empty)
         return true;
     if (!self->context->inputs[0].has_content)
@@ -311,7 +313,9 @@ static bool finish(struct stream_operator *base, struct error *error)
 
 static bool set_up(struct ingest *self, struct error *error)
 {
-    static const char *const operations[] = {"WRITE", "WRITE", "MERGE"};
+    static const enum table_operation operations[] = {[INGEST_APPEND] = OPERATION_APPEND,
+                                                      [INGEST_REPLACE] = OPERATION_REPLACE,
+                                                      [INGEST_MERGE] = OPERATION_MERGE};
     const struct table_config *config = self->config;
     struct context *context = self->context;
     struct request *request = context_request(context, 0);
@@ -324,9 +328,9 @@ static bool set_up(struct ingest *self, struct error *error)
                                                &self->arena, error))
         return error_prefix(error, "--schema: ");
     context_describe(context)->limits_itself = true; /* Files are cut to fit. */
-    if (!(self->transaction =
-              table_transaction_open(context, config, operations[self->kind], error)) ||
-        !table_positions_init(&self->positions, self->transaction, error))
+    self->transaction = table_writing_begin(context, config, operations[self->kind], error);
+    if (!self->transaction ||
+        !table_positions_init(&self->positions, self->transaction, context, config, error))
         return false;
     self->declaration.config = config;
     self->declaration.snapshot = &self->transaction->snapshot;
@@ -341,12 +345,9 @@ static bool set_up(struct ingest *self, struct error *error)
         !expr_parse(self->slice_text, &(struct text_list){0}, &self->arena, error))
         return error_prefix(error, "--replace-where: ");
     if (self->kind == INGEST_MERGE)
-        table_merge_init(&self->merge, self->transaction, &self->binder);
-    else
-        json_object_set_new(self->transaction->parameters, "mode",
-                            json_string(self->kind == INGEST_APPEND ? "Append" : "Overwrite"));
+        table_merge_init(&self->merge, self->transaction, context, config, &self->binder);
     if (self->kind == INGEST_REPLACE)
-        table_deletion_init(&self->deletion, self->transaction, "--replace-where",
+        table_deletion_init(&self->deletion, self->transaction, context, "--replace-where",
                             (struct text_list){&self->slice_text, config->replace_where != NULL});
     if (self->kind != INGEST_APPEND)
         self->deleted = stats_counter(&context->stats, "deleted", COUNTER_NOTE);

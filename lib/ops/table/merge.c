@@ -148,8 +148,7 @@ void table_merge_put(struct table_merge *merge, const struct record *record, con
                                    {buffer_slice(&merge->version), .record = *record},
                                    .deletes = op_is(op, 'd')};
     if (merge->has_text_key)
-        key_spellings_see_key(merge->removal.transaction->context, change.key.bytes,
-                              merge->key_count, record);
+        key_spellings_see_key(merge->context, change.key.bytes, merge->key_count, record);
     struct change_notes notes = {0};
     if (op_is(op, 'u')) {
         list_lacking(merge);
@@ -177,15 +176,15 @@ static int compare_bound(struct table_merge *merge, const struct data_type *colu
                : datum_compare(column, datum_bytes(&datum), buffer_slice(ours));
 }
 
-static bool concerns(struct table_planner *planner, const json_t *add)
+static bool concerns(struct table_planner *planner, const struct data_file *file)
 {
     struct table_merge *merge = (struct table_merge *)planner;
-    delta_statistics_load(&merge->statistics, add);
+    file_statistics_load(&merge->statistics, file);
     for (size_t i = 0; i < merge->key_count; i++) {
         const struct merge_field *field = &merge->fields[i];
         if (!field->has_bounds || field->stored < 0)
             return false;
-        struct expr_range range = delta_statistics_range(&merge->statistics, column_of(merge, i));
+        struct expr_range range = file_statistics_range(&merge->statistics, column_of(merge, i));
         if (compare_bound(merge, column_of(merge, i), &range.least, &field->most) > 0 ||
             compare_bound(merge, column_of(merge, i), &range.most, &field->least) < 0)
             return false;
@@ -247,7 +246,7 @@ static bool picks(struct table_removal *removal, struct file_scan *scan, bool *p
         return false;
     struct map_key key = key_of(merge);
     if (merge->has_text_key)
-        key_spellings_see_key(removal->transaction->context, key.bytes, merge->key_count, NULL);
+        key_spellings_see_key(merge->context, key.bytes, merge->key_count, NULL);
     struct keyed_row *row = keyed_table_find(&merge->upsert.table, &key);
     if (!(*picked = row))
         return true;
@@ -267,7 +266,7 @@ static bool add_winners(struct table_merge *merge, struct error *error)
 {
     struct table_transaction *transaction = merge->removal.transaction;
     struct data_file_writer writer = {
-        .transaction = transaction, .schema = merge->schema, .draft = &transaction->planned};
+        .transaction = transaction, .schema = merge->schema, .draft = &transaction->change.planned};
     struct keyed_cursor cursor = {.table = &merge->upsert.table};
     bool added = true, forgets = false;
     writer.shredder.caster.time_format = merge->respeller.caster.time_format;
@@ -284,14 +283,14 @@ static bool add_winners(struct table_merge *merge, struct error *error)
         added = column_binder_bind(merge->binder, false, error) &&
                 data_file_writer_check(&writer, merge->binder->row, error) &&
                 data_file_writer_put(&writer, error);
-        transaction->planned.rows_added++;
+        transaction->change.planned.rows_added++;
     }
     if (forgets && !merge->has_warned)
         context_warn(
-            transaction->context,
+            merge->context,
             "%s cannot remember a delete, so an older record in a later merge would bring its "
             "key back; ededup-upsert --state --changes in front prevents that",
-            transaction->config->folder);
+            merge->config->folder);
     merge->has_warned |= forgets;
     added = added && budget_relieve(merge->upsert.table.budget, error) &&
             data_file_writer_flush(&writer, error);
@@ -316,21 +315,20 @@ static bool plan(struct table_planner *planner, struct error *error)
 
 void table_merge_report(struct table_merge *merge)
 {
-    const struct table_transaction *transaction = merge->removal.transaction;
     *merge->stale += merge->beaten;
     if (merge->emptied_rows)
         context_warn(
-            transaction->context,
+            merge->context,
             "%s: an update has no field %s, so the value that its row had is now null (rows "
             "that lost a value: %s); merge replaces whole rows, so give it every column, as "
             "ecdc-apply does with --state",
-            transaction->config->folder,
+            merge->config->folder,
             phrase_quoted(merge->schema->root.children[merge->first_emptied].name).text,
             phrase_count(merge->emptied_rows).text);
     if (merge->beaten)
-        context_warn(transaction->context,
+        context_warn(merge->context,
                      "%s has newer rows, by --order, for %s of %s keys, and keeps those",
-                     transaction->config->folder, phrase_count(merge->beaten).text,
+                     merge->config->folder, phrase_count(merge->beaten).text,
                      phrase_count(merge->upsert.table.count).text);
 }
 
@@ -345,8 +343,8 @@ static bool is_picked(const struct settings *settings, struct slice column)
 bool table_merge_begin(struct table_merge *merge, const struct table_schema *schema,
                        struct error *error)
 {
-    const struct table_config *config = merge->removal.transaction->config;
-    json_t *keys = json_array();
+    const struct table_config *config = merge->config;
+    struct text_list keys = merge->removal.transaction->change.keys;
     bool found = true;
     merge->schema = schema;
     merge->lacking = memory_resize(merge->lacking, schema->root.count * sizeof *merge->lacking);
@@ -368,31 +366,30 @@ bool table_merge_begin(struct table_merge *merge, const struct table_schema *sch
         if (found && is_key && column_of(merge, i)->kind == TYPE_STRING)
             merge->has_text_key = true;
         if (found && is_key)
-            json_array_append_new(keys, tree_of_text(column_of(merge, i)->name));
+            keys.items[i] = column_of(merge, i)->name;
     }
-    merge->key.size = 0;
-    tree_write(&merge->key, keys);
-    json_object_set_new(merge->removal.transaction->parameters, "keys",
-                        tree_of_text(buffer_slice(&merge->key)));
-    json_decref(keys);
     return found;
 }
 
 void table_merge_init(struct table_merge *merge, struct table_transaction *transaction,
+                      struct context *context, const struct table_config *config,
                       struct column_binder *binder)
 {
-    const struct table_config *config = transaction->config;
-    *merge = (struct table_merge){{{plan, concerns}, transaction, picks},
-                                  binder,
-                                  .key_count = config->keys.count,
-                                  .count = config->keys.count + config->order.count,
-                                  .upsert.table = {.budget = &transaction->context->budget,
-                                                   .payload_size = sizeof(struct change_notes)}};
+    *merge = (struct table_merge){
+        {{plan, concerns}, transaction, picks},
+        context,
+        config,
+        binder,
+        .key_count = config->keys.count,
+        .count = config->keys.count + config->order.count,
+        .upsert.table = {.budget = &context->budget, .payload_size = sizeof(struct change_notes)}};
     merge->fields = arena_zeroed(&merge->arena, merge->count * sizeof *merge->fields);
     merge->values = arena_zeroed(&merge->arena, merge->count * sizeof *merge->values);
-    merge->respeller.caster.time_format = transaction->context->inputs[0].time_format;
-    merge->stale = stats_counter(&transaction->context->stats, "stale", COUNTER_REASON);
+    merge->respeller.caster.time_format = merge->context->inputs[0].time_format;
+    merge->stale = stats_counter(&merge->context->stats, "stale", COUNTER_REASON);
     transaction->planner = &merge->removal.planner;
+    transaction->change.keys = (struct text_list){
+        arena_zeroed(&merge->arena, merge->key_count * sizeof(struct slice)), merge->key_count};
 }
 
 void table_merge_release(struct table_merge *merge)
@@ -404,7 +401,7 @@ void table_merge_release(struct table_merge *merge)
     memory_free(merge->lacking);
     upsert_release(&merge->upsert);
     respeller_release(&merge->respeller);
-    delta_statistics_release(&merge->statistics);
+    file_statistics_release(&merge->statistics);
     buffer_release(&merge->key);
     buffer_release(&merge->version);
     arena_release(&merge->arena);

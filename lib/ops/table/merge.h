@@ -4,11 +4,14 @@
 #define ETIDE_OPS_TABLE_MERGE_H
 
 #include "lake/binder.h"
+#include "ops/table/config.h"
 #include "ops/table/removal.h"
 #include "ops/upsert/upsert.h"
 
 struct table_merge {
     struct table_removal removal;
+    struct context *context;
+    const struct table_config *config;
     struct column_binder *binder;
     const struct table_schema *schema;
     struct merge_field *fields; /* Those of the key, then those of the order. */
@@ -24,13 +27,14 @@ struct table_merge {
     bool has_text_key;     /* In such a column 1 and 1.0 are two keys. */
     bool has_warned;
     struct respeller respeller;
-    struct delta_statistics statistics;
+    struct file_statistics statistics;
     struct buffer key, version;
     struct arena arena;
 };
 
 /* It becomes the transaction's planner. */
 void table_merge_init(struct table_merge *merge, struct table_transaction *transaction,
+                      struct context *context, const struct table_config *config,
                       struct column_binder *binder);
 void table_merge_release(struct table_merge *merge);
 

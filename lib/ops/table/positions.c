@@ -3,9 +3,8 @@
 #include "base/bytes.h"
 #include "base/utf8.h"
 #include "io/storage.h"
-#include "lake/delta/properties.h"
 
-/* Its key is the appId. */
+/* Its key is the name under which the table keeps it. */
 struct position_source {
     struct map_key key;
     bool has_committed, has_moved;
@@ -44,16 +43,15 @@ static size_t source_count(const struct table_config *config)
                : config->sources.count;
 }
 
-static void warn_if_lapsed(struct table_positions *positions, struct slice app)
+static void warn_of_lapse(struct table_positions *positions, struct slice app)
 {
     const struct table_snapshot *snapshot = &positions->transaction->snapshot;
-    if (positions->has_warned_of_lapse ||
-        !json_object_getn(snapshot->positions, app.data, app.size))
+    if (positions->has_warned_of_lapse)
         return;
-    context_warn(positions->transaction->context,
-                 "%s: the position of %s is older than the table's " DELTA_POSITION_RETENTION
-                 ", so it no longer counts, and a replay would be stored again",
-                 snapshot->folder, phrase_quoted(app).text);
+    context_warn(positions->context,
+                 "%s: the position of %s is older than the table's %s, so it no longer counts, and "
+                 "a replay would be stored again",
+                 snapshot->folder, phrase_quoted(app).text, snapshot->format->position_retention);
     positions->has_warned_of_lapse = true;
 }
 
@@ -63,24 +61,26 @@ static struct position_source *source_of(struct table_positions *positions, stru
     struct position_source *source = map_find(&positions->sources, &key);
     if (!source) {
         source = map_add_copy(&positions->sources, key, sizeof *source);
-        source->has_committed =
+        enum position_status status =
             table_snapshot_position(&positions->transaction->snapshot, app, &source->committed);
+        source->has_committed = status == POSITION_HELD;
         if (source->has_committed)
             positions->is_resumed = true;
-        else
-            warn_if_lapsed(positions, app);
+        else if (status == POSITION_LAPSED)
+            warn_of_lapse(positions, app);
     }
     return source;
 }
 
 /* Positions that are counted within other fields would not be found, and the rows would come twice.
  */
-static bool check_shape(const struct table_transaction *transaction, struct error *error)
+static bool check_shape(struct table_positions *positions, struct error *error)
 {
-    const struct table_config *config = transaction->config;
-    const json_t *action;
-    EACH_MEMBER (transaction->snapshot.positions, action) {
-        struct slice name = MEMBER_NAME;
+    const struct table_config *config = positions->config;
+    struct text_list apps =
+        table_snapshot_apps(&positions->transaction->snapshot, &positions->arena);
+    for (size_t i = 0; i < apps.count; i++) {
+        struct slice name = apps.items[i];
         if (slice_equal((struct slice){name.data, strcspn(name.data, "/")},
                         slice_of(config->app)) &&
             slice_count(name, '/') != source_count(config))
@@ -116,17 +116,18 @@ static uint64_t count_dead_letters(const char *path)
 }
 
 bool table_positions_init(struct table_positions *positions, struct table_transaction *transaction,
+                          struct context *context, const struct table_config *config,
                           struct error *error)
 {
-    const struct table_config *config = transaction->config;
-    struct context *context = transaction->context;
+    positions->context = context;
+    positions->config = config;
     positions->transaction = transaction;
     positions->seen =
         (struct keyed_table){.budget = &context->budget, .payload_size = sizeof(uint64_t)};
     if (!check_options(config, error) ||
         (config->txn && !table_config_number("--txn", config->txn, 0, &positions->batch, error)))
         return false;
-    if (config->app && !check_shape(transaction, error))
+    if (config->app && !check_shape(positions, error))
         return false;
     if (config->offset_field && context->settings->rejects)
         positions->earlier_rejects = count_dead_letters(context->settings->rejects);
@@ -185,7 +186,7 @@ bool table_positions_read(struct table_positions *positions, const struct entry 
 {
     static const struct data_type whole = {
         .kind = TYPE_LONG, .physical = PHYSICAL_INT64, .width = sizeof(int64_t)};
-    const struct table_config *config = positions->transaction->config;
+    const struct table_config *config = positions->config;
     *is_new = !positions->is_repeat;
     if (!config->offset_field)
         return true;
@@ -213,7 +214,7 @@ bool table_positions_read(struct table_positions *positions, const struct entry 
 void table_positions_accept(struct table_positions *positions)
 {
     struct position_source *source = positions->source;
-    if (!positions->transaction->config->offset_field)
+    if (!positions->config->offset_field)
         return;
     *word_of(positions) |= UINT64_C(1) << (uint64_t)positions->offset % 64;
     source->newest = source->has_moved ? MAX(source->newest, positions->offset) : positions->offset;
@@ -227,11 +228,11 @@ void table_positions_hand_over(struct table_positions *positions)
          source->has_moved = false) {
         if (!source->has_moved)
             continue;
-        json_object_setn_new_nocheck(
-            positions->transaction->positions, source->key.bytes.data, source->key.bytes.size,
-            json_pack("{s:o*,s:I}", "from",
-                      source->has_committed ? json_integer(source->committed) : NULL, "to",
-                      (json_int_t)source->newest));
+        struct position_move move = {.app = source->key.bytes,
+                                     .had_position = source->has_committed,
+                                     .from = source->committed,
+                                     .to = source->newest};
+        table_change_move_position(&positions->transaction->change, move);
         source->has_committed = true;
         source->committed = source->newest;
     }
@@ -240,8 +241,8 @@ void table_positions_hand_over(struct table_positions *positions)
 
 void table_positions_report(struct table_positions *positions)
 {
-    const struct table_config *config = positions->transaction->config;
-    struct context *context = positions->transaction->context;
+    const struct table_config *config = positions->config;
+    struct context *context = positions->context;
     if (positions->is_repeat)
         context_warn(context, "%s has --txn %lld of %s already, so batch %lld was skipped",
                      config->folder, (long long)positions->source->committed,
@@ -259,7 +260,7 @@ void table_positions_report(struct table_positions *positions)
 /* A run that replays all the input writes the earlier dead letters again. */
 void table_positions_report_rejects(const struct table_positions *positions)
 {
-    struct context *context = positions->transaction->context;
+    struct context *context = positions->context;
     if (!positions->earlier_rejects || !positions->is_resumed)
         return;
     if (*positions->skipped && context->stats.rejected >= positions->earlier_rejects)

@@ -4,12 +4,16 @@
 #define ETIDE_OPS_TABLE_POSITIONS_H
 
 #include "lake/respell.h"
-#include "ops/table/transaction.h"
+#include "lake/transaction.h"
+#include "operator/context.h"
+#include "ops/table/config.h"
 #include "store/keyed_table.h"
 
 /* Zero it to begin. */
 struct table_positions {
     struct table_transaction *transaction;
+    struct context *context;
+    const struct table_config *config;
     bool is_repeat;  /* This batch has been committed before. */
     bool is_resumed; /* The table had a position for one of the sources that have been seen. */
     bool has_warned_of_lapse;
@@ -28,6 +32,7 @@ struct table_positions {
 
 /* Checks the options, and requests the fields. Release it even if this fails. */
 bool table_positions_init(struct table_positions *positions, struct table_transaction *transaction,
+                          struct context *context, const struct table_config *config,
                           struct error *error);
 void table_positions_release(struct table_positions *positions);
 

@@ -1,6 +1,7 @@
 /* read: a snapshot's rows, or a bare Parquet file's; or with --explain, which files that takes. */
 #include "ops/table/verbs.h"
 
+#include "io/storage.h"
 #include "operator/command.h"
 #include "operator/report.h"
 #include "ops/table/source.h"
@@ -26,14 +27,14 @@ static bool load(struct table_source *source, const struct table_config *config,
                              error);
 }
 
-static bool report_file(struct report *report, struct table_source *source, struct slice path,
-                        const json_t *add, struct error *error)
+static bool report_file(struct report *report, struct table_source *source,
+                        const struct data_file *file, struct error *error)
 {
-    report_text(report, path);
-    report_text(report, slice_of(row_filter_may_match(&source->filter, add) ? "read" : "pruned"));
-    report_count(report, delta_statistics_rows(&source->filter.statistics));
-    report_count(report, tree_integer_at(delta_action_vector(add), "cardinality", 0));
-    report_count(report, tree_integer_at(add, "size", -1));
+    report_text(report, file->name);
+    report_text(report, slice_of(row_filter_may_match(&source->filter, file) ? "read" : "pruned"));
+    report_count(report, file_statistics_rows(&source->filter.statistics));
+    report_count(report, file->deleted_rows);
+    report_count(report, file->size);
     return report_write(report, error);
 }
 
@@ -51,9 +52,9 @@ static bool explain(struct command *command, struct error *error)
                          source->snapshot.schema.partitions.items[i], DEPENDENCY_TRANSFORMATION,
                          false);
     bool written = report;
-    const json_t *add;
-    EACH_MEMBER (source->snapshot.files, add)
-        written = written && report_file(report, source, MEMBER_NAME, add, error);
+    const struct data_file *file;
+    EACH_FILE (&source->snapshot.files, file)
+        written = written && report_file(report, source, file, error);
     source->base.close(&source->base);
     return written;
 }
@@ -67,9 +68,9 @@ struct stream_operator *table_read_open(struct context *context, const void *opt
     struct table_source *source = table_source_new(context, config->folder);
     bool loaded = load(source, config, error) &&
                   (!source->scan.reader || table_source_add_file(source, NULL, SLICE(""), error));
-    json_t *add;
-    EACH_MEMBER (source->snapshot.files, add)
-        loaded = loaded && table_source_add_file(source, add, SLICE(""), error);
+    const struct data_file *file;
+    EACH_FILE (&source->snapshot.files, file)
+        loaded = loaded && table_source_add_file(source, file, SLICE(""), error);
     if (loaded)
         return table_source_relay(source, config->as_of, error);
     source->base.close(&source->base);

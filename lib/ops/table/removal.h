@@ -3,7 +3,7 @@
 #ifndef ETIDE_OPS_TABLE_REMOVAL_H
 #define ETIDE_OPS_TABLE_REMOVAL_H
 
-#include "ops/table/data_file_writer.h"
+#include "lake/data_file_writer.h"
 #include "ops/table/filter.h"
 
 /* Zero it, and set the transaction, to begin. Release it after each plan. */
@@ -16,8 +16,8 @@ struct table_copier {
     struct arena arena;
 };
 
-/* Plans to remove the file, and puts its rows in the depot, but for any in `skipped`. */
-bool table_copier_move(struct table_copier *copier, const json_t *add,
+/* Plans to remove the file, and puts its rows in the writer, but for any in `skipped`. */
+bool table_copier_move(struct table_copier *copier, const struct data_file *file,
                        const struct row_set *skipped, struct error *error);
 void table_copier_release(struct table_copier *copier);
 
@@ -34,6 +34,7 @@ bool table_remove_rows(struct table_removal *removal, struct error *error);
 /* The planner that removes the rows for which conditions hold; with none, all rows. */
 struct table_deletion {
     struct table_removal removal;
+    const struct context *context;
     const char *option;
     struct text_list conditions;
     struct table_schema schema;
@@ -42,6 +43,7 @@ struct table_deletion {
 
 /* It becomes the transaction's planner. */
 void table_deletion_init(struct table_deletion *deletion, struct table_transaction *transaction,
-                         const char *option, struct text_list conditions);
+                         const struct context *context, const char *option,
+                         struct text_list conditions);
 
 #endif

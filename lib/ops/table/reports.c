@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-#include "lake/delta/history.h"
+#include "lake/history.h"
+#include "lake/table_format.h"
 #include "operator/command.h"
 #include "operator/report.h"
 #include "ops/table/source.h"
@@ -12,8 +13,9 @@
 struct reporting {
     struct command command;
     struct table_snapshot snapshot;
-    struct delta_listing listing;
-    struct delta_statistics statistics;
+    struct table_history history;
+    struct arena arena;
+    struct file_statistics statistics;
     struct buffer text;
     bool has_warned;
 };
@@ -22,8 +24,9 @@ static void release(struct command *command)
 {
     struct reporting *self = (struct reporting *)command;
     table_snapshot_release(&self->snapshot);
-    delta_listing_release(&self->listing);
-    delta_statistics_release(&self->statistics);
+    table_history_release(&self->history);
+    arena_release(&self->arena);
+    file_statistics_release(&self->statistics);
     buffer_release(&self->text);
 }
 
@@ -36,49 +39,35 @@ static struct report *begin(struct reporting *self, const char *names, struct er
         trace_dependency(self->command.context->recorder, slice_of(i ? "source" : "parameters"), 0,
                          SLICE(EVERY_COLUMN), DEPENDENCY_TRANSFORMATION, false);
     if (!table_snapshot_choose(&self->snapshot, config, self->command.context, error) ||
-        !delta_history_list(&self->listing, &self->snapshot, error))
+        !table_history_list(&self->history, &self->snapshot, error))
         return NULL;
     return report_open(self->command.context, names, true, error);
 }
 
-static int64_t count_actions(const json_t *actions, const char *kind)
-{
-    int64_t count = 0;
-    for (size_t i = 0; i < json_array_size(actions); i++)
-        count += json_is_object(json_object_get(json_array_get(actions, i), kind));
-    return count;
-}
-
 static bool report_commit(struct reporting *self, struct report *report,
-                          const struct delta_entry *entry, struct error *error)
+                          const struct table_commit *commit, struct error *error)
 {
-    json_t *actions;
-    if (!delta_log_read(self->snapshot.folder, entry->version, &actions, error))
+    struct commit_summary summary;
+    arena_reset(&self->arena);
+    if (!table_history_read(&self->history, commit->version, &summary, &self->arena, error))
         return false;
-    const json_t *info = delta_log_action(actions, "commitInfo"),
-                 *metrics = json_object_get(info, "operationMetrics"),
-                 *parameters = json_object_get(info, "operationParameters");
-    if (!self->has_warned && delta_history_is_retimed(entry, delta_history_written(actions))) {
+    if (!self->has_warned && table_commit_is_retimed(commit, summary.written)) {
         context_warn(
             self->command.context,
-            "%s: the file of version %lld is newer than the commit in it; " DELTA_RETIMED_ADVICE,
-            self->snapshot.folder, (long long)entry->version);
+            "%s: the file of version %lld is newer than the commit in it; " TABLE_RETIMED_ADVICE,
+            self->snapshot.folder, (long long)commit->version);
         self->has_warned = true;
     }
-    report_count(report, entry->version);
-    report_time(report, entry->time * MILLISECOND);
-    report_text(report, tree_text(json_object_get(info, "operation")));
-    report_count(report, tree_integer_at(metrics, "num_added_rows", -1));
-    report_count(report, tree_integer_at(metrics, "num_deleted_rows", -1));
-    report_count(report, count_actions(actions, "add"));
-    report_count(report, count_actions(actions, "remove"));
-    report_text(report, tree_text(json_object_get(info, "engineInfo")));
-    self->text.size = 0;
-    if (json_is_object(parameters))
-        tree_write(&self->text, parameters);
-    report_value(report, self->text.size ? value_of(VALUE_NESTED, buffer_slice(&self->text))
-                                         : value_null());
-    json_decref(actions);
+    report_count(report, commit->version);
+    report_time(report, commit->time * MILLISECOND);
+    report_text(report, summary.operation);
+    report_count(report, summary.rows_added);
+    report_count(report, summary.rows_deleted);
+    report_count(report, summary.files_added);
+    report_count(report, summary.files_removed);
+    report_text(report, summary.engine);
+    report_value(report, summary.parameters.size ? value_of(VALUE_NESTED, summary.parameters)
+                                                 : value_null());
     return report_write(report, error);
 }
 
@@ -89,9 +78,8 @@ static bool write_log(struct command *command, struct error *error)
                                   "version time operation rows_added rows_deleted files_added "
                                   "files_removed engine parameters",
                                   error);
-    for (const struct delta_entry *entry = self->listing.entries;
-         report && entry < self->listing.entries + self->listing.count; entry++)
-        if (entry->is_commit && !report_commit(self, report, entry, error))
+    for (size_t i = 0; report && i < self->history.count; i++)
+        if (!report_commit(self, report, &self->history.commits[i], error))
             return false;
     return report;
 }
@@ -100,12 +88,10 @@ static bool write_log(struct command *command, struct error *error)
 static void report_totals(struct reporting *self, struct report *report)
 {
     int64_t totals[3] = {0};
-    const json_t *add;
-    EACH_MEMBER (self->snapshot.files, add) {
-        delta_statistics_load(&self->statistics, add);
-        int64_t parts[] = {delta_statistics_rows(&self->statistics),
-                           tree_integer_at(delta_action_vector(add), "cardinality", 0),
-                           tree_integer_at(add, "size", -1)};
+    const struct data_file *file;
+    EACH_FILE (&self->snapshot.files, file) {
+        file_statistics_load(&self->statistics, file);
+        int64_t parts[] = {file_statistics_rows(&self->statistics), file->deleted_rows, file->size};
         for (size_t i = 0; i < COUNT_OF(totals); i++)
             if (totals[i] < 0 || parts[i] < 0 ||
                 __builtin_add_overflow(totals[i], parts[i], &totals[i]))
@@ -115,12 +101,12 @@ static void report_totals(struct reporting *self, struct report *report)
         report_count(report, totals[i]);
 }
 
-static void report_names(struct reporting *self, struct report *report, const json_t *names)
+static void report_names(struct reporting *self, struct report *report, struct text_list names)
 {
     self->text.size = 0;
-    for (size_t i = 0; i < json_array_size(names); i++) {
+    for (size_t i = 0; i < names.count; i++) {
         buffer_repeat(&self->text, ',', i > 0);
-        buffer_add(&self->text, tree_text(json_array_get(names, i)));
+        buffer_add(&self->text, names.items[i]);
     }
     report_text(report, self->text.size ? buffer_slice(&self->text) : (struct slice){0});
 }
@@ -135,25 +121,27 @@ static bool write_info(struct command *command, struct error *error)
                                   error);
     if (!report)
         return false;
-    const struct delta_entry *entry = self->listing.entries + self->listing.count;
-    while (entry > self->listing.entries &&
-           !(entry[-1].is_commit && entry[-1].version == snapshot->version))
-        entry--;
+    struct table_facts facts = table_snapshot_facts(snapshot, &self->arena);
+    const struct table_commit *commit = NULL;
+    for (size_t i = 0; i < self->history.count; i++)
+        if (self->history.commits[i].version == snapshot->version)
+            commit = &self->history.commits[i];
     report_count(report, snapshot->version);
-    if (entry > self->listing.entries)
-        report_time(report, entry[-1].time * MILLISECOND);
+    if (commit)
+        report_time(report, commit->time * MILLISECOND);
     else
         report_value(report, value_null());
-    report_count(report, self->listing.oldest);
-    report_count(report, (int64_t)json_object_size(snapshot->files));
+    report_count(report, self->history.oldest);
+    report_count(report, (int64_t)file_set_count(&snapshot->files));
     report_totals(self, report);
-    report_names(self, report, json_object_get(snapshot->metadata, "partitionColumns"));
-    report_text(report, slice_of(delete_mode_names[table_snapshot_mode(snapshot) - 1]));
-    report_names(self, report, json_object_get(snapshot->protocol, "writerFeatures"));
+    report_names(self, report, facts.partitions);
+    enum delete_mode mode = snapshot->format->snapshots.mode(snapshot, MODE_UNSAID);
+    report_text(report, slice_of(delete_mode_names[mode - 1]));
+    report_names(self, report, facts.features);
     self->text.size = 0;
     type_write_children(&self->text, &snapshot->schema.root);
     report_text(report, buffer_slice(&self->text));
-    report_text(report, tree_text_at(snapshot->metadata, "id"));
+    report_text(report, facts.id);
     return report_write(report, error);
 }
 
@@ -168,19 +156,17 @@ static bool write_offsets(struct command *command, struct error *error)
     struct reporting *self = (struct reporting *)command;
     const char *wanted = ((const struct table_config *)command->config)->app;
     struct report *report = begin(self, "app source offset", error);
-    struct text_list names = {0};
-    const json_t *action;
-    EACH_MEMBER (self->snapshot.positions, action)
-        arena_append(&self->snapshot.arena, &names, tree_text_at(action, "appId"));
+    if (!report)
+        return false;
+    struct text_list names = table_snapshot_apps(&self->snapshot, &self->arena);
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, compare_names);
-    for (const struct slice *name = names.items; report && name < names.items + names.count;
-         name++) {
+    for (const struct slice *name = names.items; name < names.items + names.count; name++) {
         struct slice app = {name->data, strcspn(name->data, "/")};
         int64_t position;
         if (wanted && !slice_equal(app, slice_of(wanted)))
             continue;
-        if (!table_snapshot_position(&self->snapshot, *name, &position))
+        if (table_snapshot_position(&self->snapshot, *name, &position) != POSITION_HELD)
             continue;
         report_text(report, app);
         report_text(report,

@@ -4,7 +4,7 @@
 #include "base/machine.h"
 #include "format/json/write.h"
 #include "input/plan.h"
-#include "lake/delta/history.h"
+#include "lake/history.h"
 
 enum {
     MOST_ROW_BYTES = 96 << 10,
@@ -12,32 +12,39 @@ enum {
     MOST_LANES = 8
 };
 
+struct queued_file {
+    const struct data_file *file; /* Shared; or NULL, for a bare Parquet file. */
+};
+
 /* The first commit after `version` decides: would it count if its file had kept its time? */
-static bool is_next_retimed(const struct delta_listing *listing, const char *folder,
-                            int64_t version, int64_t time)
+static bool is_next_retimed(const struct table_history *history, int64_t version, int64_t time)
 {
-    const struct delta_entry *next = listing->entries, *end = next + listing->count;
-    while (next < end && !(next->is_commit && next->version > version))
+    size_t next = 0;
+    while (next < history->count && history->commits[next].version <= version)
         next++;
-    json_t *actions;
-    if (next == end || !delta_log_read(folder, next->version, &actions, &(struct error){0}))
+    if (next == history->count)
         return false;
-    int64_t written = delta_history_written(actions);
-    json_decref(actions);
-    return written <= time / MILLISECOND && delta_history_is_retimed(next, written);
+    const struct table_commit *commit = &history->commits[next];
+    struct commit_summary summary;
+    struct arena arena = {0};
+    bool is_read =
+        table_history_read(history, commit->version, &summary, &arena, &(struct error){0});
+    arena_release(&arena);
+    return is_read && summary.written <= time / MILLISECOND &&
+           table_commit_is_retimed(commit, summary.written);
 }
 
-static bool version_at(const struct delta_listing *listing, const struct table_config *config,
+static bool version_at(const struct table_history *history, const struct table_config *config,
                        struct context *context, int64_t time, int64_t *version, struct error *error)
 {
-    if (listing->newest < 0)
+    if (history->newest < 0)
         return true;
-    *version = delta_log_version_at(listing, time);
-    if (is_next_retimed(listing, config->folder, *version, time))
+    *version = table_history_version_at(history, time);
+    if (is_next_retimed(history, *version, time))
         context_warn(
             context,
             "%s: --as-of %s leaves out a commit that says it was written by then, because its "
-            "file is newer; " DELTA_RETIMED_ADVICE,
+            "file is newer; " TABLE_RETIMED_ADVICE,
             config->folder, config->as_of);
     return *version >= 0 ||
            error_data(error,
@@ -49,12 +56,12 @@ static bool version_at(const struct delta_listing *listing, const struct table_c
 static bool version_as_of(const struct table_snapshot *snapshot, const struct table_config *config,
                           struct context *context, int64_t *version, struct error *error)
 {
-    struct delta_listing listing = {0};
+    struct table_history history = {0};
     int64_t time;
     bool found = context_read_time(context, "--as-of", config->as_of, &time, error) &&
-                 delta_history_list(&listing, snapshot, error) &&
-                 version_at(&listing, config, context, time, version, error);
-    delta_listing_release(&listing);
+                 table_history_list(&history, snapshot, error) &&
+                 version_at(&history, config, context, time, version, error);
+    table_history_release(&history);
     return found;
 }
 
@@ -95,8 +102,8 @@ static bool take_items(struct table_source *source, struct buffer *out, struct e
             break;
         }
         if (file)
-            file_reader_begin(&source->lanes[source->busy], json_array_get(source->files, file - 1),
-                              item.rest, source->busy ? most_ahead : 0);
+            file_reader_begin(&source->lanes[source->busy], source->files[file - 1].file, item.rest,
+                              source->busy ? most_ahead : 0);
         else
             buffer_add(out, item.rest);
         source->busy += file > 0;
@@ -123,15 +130,15 @@ static bool fill(struct generator *generator, struct buffer *out, struct error *
     return true;
 }
 
-bool table_source_add_file(struct table_source *source, json_t *add, struct slice ending,
-                           struct error *error)
+bool table_source_add_file(struct table_source *source, const struct data_file *file,
+                           struct slice ending, struct error *error)
 {
-    if (add && !row_filter_may_match(&source->filter, add))
+    if (file && !row_filter_may_match(&source->filter, file))
         return true;
-    json_array_append(source->files,
-                      add); /* Which does nothing with NULL, so the place is empty. */
+    ARRAY_RESERVE(source->files, source->file_capacity, source->file_count + 1);
+    source->files[source->file_count++].file = file ? data_file_share(file) : NULL;
     source->item.size = 0;
-    bytes_put_varint(&source->item, json_array_size(source->files) + !add);
+    bytes_put_varint(&source->item, source->file_count);
     end_row(&source->item, ending);
     return spool_add(&source->queue, buffer_slice(&source->item), error);
 }
@@ -246,7 +253,9 @@ static void close_source(struct relay_source *base)
     row_filter_release(&source->filter);
     file_scan_release(&source->scan);
     table_snapshot_release(&source->snapshot);
-    json_decref(source->files);
+    for (size_t i = 0; i < source->file_count; i++)
+        data_file_release(source->files[i].file);
+    memory_free(source->files);
     spool_reader_release(&source->reader);
     spool_release(&source->queue);
 
@@ -262,7 +271,7 @@ struct table_source *table_source_new(struct context *context, const char *folde
                                     context,
                                     {.folder = folder},
                                     .scan = {folder, .style = context->time_style},
-                                    .files = json_array(),
+
                                     .queue.patience = 1 << 20,
                                     .reader.spool = &source->queue};
     return source;

@@ -4,7 +4,7 @@
 #ifndef ETIDE_OPS_TABLE_SOURCE_H
 #define ETIDE_OPS_TABLE_SOURCE_H
 
-#include "lake/delta/snapshot.h"
+#include "lake/snapshot.h"
 #include "operator/relay.h"
 #include "ops/table/config.h"
 #include "ops/table/file_reader.h"
@@ -18,7 +18,8 @@ struct table_source {
     struct file_scan scan;
     struct table_projection projection;
 
-    json_t *files;
+    struct queued_file *files;
+    size_t file_count, file_capacity;
     struct spool queue;
     struct spool_reader reader;
     struct file_reader *lanes; /* A file each, of which those from `turn` to `busy` are to come. */
@@ -39,10 +40,10 @@ struct table_source *table_source_new(struct context *context, const char *folde
 bool table_source_plan(struct table_source *source, struct text_list fields, struct text_list extra,
                        struct error *error);
 
-/* `ending` is JSON for the extra fields, each after a comma; or empty. `add` is NULL for a bare
+/* `ending` is JSON for the extra fields, each after a comma; or empty. `file` is NULL for a bare
  * file, and `row` is as from table_projection_write. */
-bool table_source_add_file(struct table_source *source, json_t *add, struct slice ending,
-                           struct error *error);
+bool table_source_add_file(struct table_source *source, const struct data_file *file,
+                           struct slice ending, struct error *error);
 bool table_source_add_row(struct table_source *source, struct slice row, struct slice ending,
                           struct error *error);
 

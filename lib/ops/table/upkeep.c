@@ -2,13 +2,11 @@
  */
 #include "ops/table/verbs.h"
 
-#include <stdlib.h>
-
 #include "operator/command.h"
 
-#include "lake/delta/vector.h"
 #include "ops/table/removal.h"
 #include "ops/table/source.h"
+#include "ops/table/writing.h"
 #include "trace/recorder.h"
 
 struct upkeep {
@@ -17,7 +15,7 @@ struct upkeep {
     struct table_transaction *transaction;
     struct table_deletion deletion;
     struct table_snapshot target;
-    struct delta_statistics statistics;
+    struct file_statistics statistics;
 };
 
 static struct upkeep *upkeep_of(struct table_planner *planner)
@@ -25,28 +23,35 @@ static struct upkeep *upkeep_of(struct table_planner *planner)
     return (struct upkeep *)((char *)planner - offsetof(struct upkeep, planner));
 }
 
+static struct text_list conditions_of(const struct upkeep *self)
+{
+    const struct table_config *config = self->command.config;
+    return config->conditions;
+}
+
 static void release(struct command *command)
 {
     struct upkeep *self = (struct upkeep *)command;
     row_filter_release(&self->deletion.filter);
     table_snapshot_release(&self->target);
-    delta_statistics_release(&self->statistics);
+    file_statistics_release(&self->statistics);
 }
 
-static bool begin(struct upkeep *self, const char *operation, struct error *error)
+static bool begin(struct upkeep *self, enum table_operation operation, struct error *error)
 {
-    if (!(self->transaction = table_transaction_open(self->command.context, self->command.config,
-                                                     operation, error)))
+    self->transaction =
+        table_writing_begin(self->command.context, self->command.config, operation, error);
+    if (!self->transaction)
         return false;
     self->transaction->planner = &self->planner;
-    trace_output(self->command.context->recorder, self->transaction->config->folder,
+    trace_output(self->command.context->recorder, self->transaction->options.folder,
                  (struct text_list){0}, false, true);
     return table_snapshot_exists(&self->transaction->snapshot, error);
 }
 
 static bool plan(struct upkeep *self, struct error *error)
 {
-    const struct table_draft *planned = &self->transaction->planned;
+    const struct table_draft *planned = &self->transaction->change.planned;
     if (!table_transaction_plan(self->transaction, error))
         return false;
     self->command.context->rows_stored = planned->rows_added;
@@ -57,32 +62,31 @@ static bool plan(struct upkeep *self, struct error *error)
 static bool delete_rows(struct command *command, struct error *error)
 {
     struct upkeep *self = (struct upkeep *)command;
-    if (!begin(self, "DELETE", error))
+    if (!begin(self, OPERATION_DELETE, error))
         return false;
-    table_deletion_init(&self->deletion, self->transaction, "--where",
-                        self->transaction->config->conditions);
+    table_deletion_init(&self->deletion, self->transaction, command->context, "--where",
+                        conditions_of(self));
     if (!plan(self, error))
         return false;
-    if (!self->transaction->planned.rows_deleted)
+    if (!self->transaction->change.planned.rows_deleted)
         context_warn(command->context, "%s: no row matched, so nothing was deleted",
-                     self->transaction->config->folder);
+                     self->transaction->options.folder);
     return true;
 }
 
-static int64_t rows_in(struct upkeep *self, const json_t *add)
+static int64_t rows_in(struct upkeep *self, const struct data_file *file)
 {
-    delta_statistics_load(&self->statistics, add);
-    return delta_statistics_rows(&self->statistics);
+    file_statistics_load(&self->statistics, file);
+    return file_statistics_rows(&self->statistics);
 }
 
-static bool add_again(struct upkeep *self, const json_t *add, struct error *error)
+static bool add_again(struct upkeep *self, const struct data_file *file, struct error *error)
 {
     struct buffer path = {0};
-    json_t *again = json_deep_copy(add);
-    json_object_set_new(again, "dataChange", json_true());
-    json_array_append_new(self->transaction->planned.actions, json_pack("{s:o}", "add", again));
+    table_draft_edit(&self->transaction->change.planned,
+                     (struct file_edit){.kind = FILE_ADDED, .file = file});
     bool there =
-        delta_vector_locate(&path, self->target.folder, add, error) &&
+        file->format->files.locate_deletes(file, self->target.folder, &path, error) &&
         (!path.size || storage_require(buffer_text(&path), &(struct storage_status){0}, error));
     buffer_release(&path);
     return there;
@@ -90,34 +94,30 @@ static bool add_again(struct upkeep *self, const json_t *add, struct error *erro
 
 static bool plan_restore(struct table_planner *planner, struct error *error)
 {
-    static const char *const restored[] = {"schemaString", "partitionColumns"};
     struct upkeep *self = upkeep_of(planner);
     struct table_transaction *transaction = self->transaction;
-    struct table_draft *planned = &transaction->planned;
-    const json_t *add;
-    transaction->metadata = json_deep_copy(transaction->snapshot.metadata);
-    for (size_t i = 0; i < COUNT_OF(restored); i++)
-        json_object_set(transaction->metadata, restored[i],
-                        json_object_get(self->target.metadata, restored[i]));
-    EACH_MEMBER (transaction->snapshot.files, add) {
-        if (delta_action_same_rows(add, SAME_MEMBER_OF(self->target.files)))
+    struct table_draft *planned = &transaction->change.planned;
+    const struct data_file *file;
+    transaction->change.restored = &self->target;
+    EACH_FILE (&transaction->snapshot.files, file) {
+        if (data_file_same_rows(file, SAME_FILE_IN(&self->target.files)))
             continue;
-        delta_action_remove(planned->actions, add, true);
-        planned->rows_deleted += (uint64_t)MAX(rows_in(self, add), 0);
+        table_draft_edit(planned, (struct file_edit){.kind = FILE_REMOVED, .file = file});
+        planned->rows_deleted += (uint64_t)MAX(rows_in(self, file), 0);
     }
-    EACH_MEMBER (self->target.files, add) {
-        if (delta_action_same_rows(add, SAME_MEMBER_OF(transaction->snapshot.files)))
+    EACH_FILE (&self->target.files, file) {
+        if (data_file_same_rows(file, SAME_FILE_IN(&transaction->snapshot.files)))
             continue;
-        if (!add_again(self, add, error))
+        if (!add_again(self, file, error))
             return false;
-        planned->rows_added += (uint64_t)MAX(rows_in(self, add), 0);
+        planned->rows_added += (uint64_t)MAX(rows_in(self, file), 0);
     }
     return true;
 }
 
-static bool all_concern(struct table_planner *planner, const json_t *add)
+static bool all_concern(struct table_planner *planner, const struct data_file *file)
 {
-    (void)planner, (void)add;
+    (void)planner, (void)file;
     return true;
 }
 
@@ -127,12 +127,10 @@ static bool restore(struct command *command, struct error *error)
     const struct table_config *config = command->config;
     self->planner = (struct table_planner){plan_restore, all_concern};
     self->target.folder = config->folder;
-    if (!begin(self, "RESTORE", error) ||
+    if (!begin(self, OPERATION_RESTORE, error) ||
         !table_snapshot_choose(&self->target, config, command->context, error))
         return false;
-    json_object_set_new(self->transaction->parameters, "version",
-                        json_sprintf("%lld", (long long)self->target.version));
-    if (!json_equal(self->target.positions, self->transaction->snapshot.positions))
+    if (!self->target.format->snapshots.same_positions(&self->target, &self->transaction->snapshot))
         context_warn(
             command->context,
             "%s: offsets do not go back, so what was written after version %lld will still be "
@@ -141,24 +139,52 @@ static bool restore(struct command *command, struct error *error)
     return plan(self, error);
 }
 
-/* The files that are small or have deleted rows, in an array for each partition. */
-static json_t *gather_candidates(struct upkeep *self)
+/* The files of one partition that are small or have deleted rows. */
+struct candidates {
+    struct map_key key;
+    struct file_set files;
+    struct candidates *next;
+};
+
+static bool is_candidate(struct upkeep *self, const struct data_file *file)
 {
-    json_t *partitions = json_object(), *add;
-    EACH_MEMBER (self->transaction->snapshot.files, add) {
-        bool is_small = rows_in(self, add) < MOST_FILE_ROWS / 2 &&
-                        tree_integer_at(add, "size", 0) < MOST_FILE_BYTES / 2;
-        char *key =
-            json_dumps(json_object_get(add, "partitionValues"), JSON_SORT_KEYS | JSON_ENCODE_ANY);
-        if (key && (is_small || delta_action_vector(add)) &&
-            row_filter_may_match(&self->deletion.filter, add)) {
-            if (!json_object_get(partitions, key))
-                json_object_set_new(partitions, key, json_array());
-            json_array_append(json_object_get(partitions, key), add);
+    bool is_small = rows_in(self, file) < MOST_FILE_ROWS / 2 && file->size < MOST_FILE_BYTES / 2;
+    return (is_small || file->has_deletes) && row_filter_may_match(&self->deletion.filter, file);
+}
+
+/* Adds them to `partitions`, and returns the first, in the order of their oldest files. */
+static struct candidates *gather_candidates(struct upkeep *self, struct map *partitions)
+{
+    struct candidates *first = NULL, **end = &first;
+    struct buffer name = {0};
+    const struct data_file *file;
+    EACH_FILE (&self->transaction->snapshot.files, file) {
+        name.size = 0;
+        if (!is_candidate(self, file) || !file->format->files.name_partition(file, &name))
+            continue;
+        struct map_key key = map_key_of(buffer_slice(&name));
+        struct candidates *partition = map_find(partitions, &key);
+        if (!partition) {
+            partition = *end = map_add_copy(partitions, key, sizeof *partition);
+            end = &partition->next;
         }
-        free(key);
+        file_set_put(&partition->files, file->name, file);
     }
-    return partitions;
+    buffer_release(&name);
+    return first;
+}
+
+/* A lone file gains nothing by being written again, unless it has deleted rows. */
+static bool compact_partition(struct table_copier *copier, const struct file_set *files,
+                              struct error *error)
+{
+    if (file_set_count(files) == 1 && !files->first->file->has_deletes)
+        return true;
+    const struct data_file *file;
+    EACH_FILE (files, file)
+        if (!table_copier_move(copier, file, NULL, error))
+            return false;
+    return data_file_writer_flush(&copier->writer, error);
 }
 
 static bool plan_compaction(struct table_planner *planner, struct error *error)
@@ -166,25 +192,19 @@ static bool plan_compaction(struct table_planner *planner, struct error *error)
     struct upkeep *self = upkeep_of(planner);
     struct row_filter *filter = &self->deletion.filter;
     row_filter_release(filter);
-    if (!row_filter_init(filter, "--where", self->transaction->config->conditions,
+    if (!row_filter_init(filter, "--where", conditions_of(self),
                          &self->transaction->snapshot.schema.root, &(struct time_style){0},
                          self->command.context, error))
         return false;
     struct table_copier copier = {.transaction = self->transaction, .writer.only_moves = true};
-    json_t *partitions = gather_candidates(self);
-    const json_t *files;
+    struct map partitions = {0};
     bool copied = true;
-    EACH_MEMBER (partitions, files) {
-        for (size_t i = 0;
-             copied &&
-             (json_array_size(files) > 1 || delta_action_vector(json_array_get(files, 0))) &&
-             i < json_array_size(files);
-             i++)
-            copied = table_copier_move(&copier, json_array_get(files, i), NULL, error);
-        copied = copied && data_file_writer_flush(&copier.writer, error);
+    for (struct candidates *each = gather_candidates(self, &partitions); each; each = each->next) {
+        copied = copied && compact_partition(&copier, &each->files, error);
+        file_set_release(&each->files);
     }
     table_copier_release(&copier);
-    json_decref(partitions);
+    map_release_items(&partitions);
     return copied;
 }
 
@@ -192,13 +212,15 @@ static bool compact(struct command *command, struct error *error)
 {
     struct upkeep *self = (struct upkeep *)command;
     self->planner.plan = plan_compaction;
-    return begin(self, "OPTIMIZE", error) && table_transaction_plan(self->transaction, error);
+    return begin(self, OPERATION_COMPACT, error) &&
+           table_transaction_plan(self->transaction, error);
 }
 
 static bool checkpoint(struct command *command, struct error *error)
 {
     struct upkeep *self = (struct upkeep *)command;
-    return begin(self, "", error) && table_transaction_checkpoint(self->transaction, error);
+    return begin(self, OPERATION_NONE, error) &&
+           table_transaction_checkpoint(self->transaction, error);
 }
 
 struct stream_operator *table_delete_open(struct context *context, const void *config,

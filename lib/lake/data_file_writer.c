@@ -1,12 +1,10 @@
-#include "ops/table/data_file_writer.h"
+#include "lake/data_file_writer.h"
 
 #include <stdlib.h>
 
 #include "base/bytes.h"
 #include "io/output.h"
 #include "io/storage.h"
-#include "io/url.h"
-#include "lake/delta/statistics.h"
 
 enum {
     MOST_HELD = 192 << 20,
@@ -19,7 +17,8 @@ enum {
 
 struct writer_partition {
     struct map_key key;
-    json_t *values;
+    struct text_list values; /* As in `struct written_file`. */
+    struct buffer texts;     /* What those point into. */
     struct buffer folder;
     struct parquet_writer writer;
     size_t size;
@@ -65,14 +64,24 @@ static bool describe(struct data_file_writer *writer, struct writer_partition *p
                                            &text, error))
             return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
         if (size && slice_equal(text, SLICE(NULL_FOLDER)))
-            context_warn(writer->transaction->context,
-                         "%.*s: the partition " NULL_FOLDER
-                         " is stored as text, but Polars will read "
-                         "it as null; if it stands for null, say so with --null",
-                         SLICE_ARGS(column->name));
-        json_object_setn_new_nocheck(partition->values, column->name.data, column->name.size,
-                                     size ? tree_of_text(text) : json_null());
+            reporter_warn(writer->transaction->options.reporter,
+                          "%.*s: the partition " NULL_FOLDER
+                          " is stored as text, but Polars will read "
+                          "it as null; if it stands for null, say so with --null",
+                          SLICE_ARGS(column->name));
+        if (size)
+            buffer_add(&partition->texts, text);
+        partition->values.items[i] = size ? text : (struct slice){0};
         add_folder(&partition->folder, column->name, text);
+    }
+    /* Only now has the copy of the texts stopped moving. */
+    const char *copy = partition->texts.data;
+    for (size_t i = 0; i < partition->values.count; i++) {
+        struct slice *value = &partition->values.items[i];
+        if (!value->data)
+            continue;
+        value->data = copy;
+        copy += value->size;
     }
     return true;
 }
@@ -83,7 +92,8 @@ static void close_partition(struct data_file_writer *writer, struct writer_parti
     map_remove(&writer->partitions, &partition->key);
     parquet_writer_release(&partition->writer);
     buffer_release(&partition->folder);
-    json_decref(partition->values);
+    memory_free(partition->values.items);
+    buffer_release(&partition->texts);
     memory_free(partition);
     writer->current = NULL;
 }
@@ -91,7 +101,8 @@ static void close_partition(struct data_file_writer *writer, struct writer_parti
 static bool open_partition(struct data_file_writer *writer, struct map_key key, struct error *error)
 {
     struct writer_partition *partition = map_add_copy(&writer->partitions, key, sizeof *partition);
-    partition->values = json_object();
+    partition->values.count = writer->schema->partitions.count;
+    partition->values.items = memory_zeroed(partition->values.count + 1, sizeof(struct slice));
     if (!describe(writer, partition, error)) {
         close_partition(writer, partition);
         return false;
@@ -141,16 +152,14 @@ bool data_file_writer_check(struct data_file_writer *writer, const struct value 
 static void note_file(struct data_file_writer *writer, const struct writer_partition *partition,
                       struct slice path)
 {
-    struct buffer uri = {0};
-    url_add_escaped(&uri, path);
-    json_array_append_new(
-        writer->draft->actions,
-        json_pack("{s:{s:o,s:O,s:I,s:I,s:b,s:o}}", "add", "path", tree_of_text(buffer_slice(&uri)),
-                  "partitionValues", partition->values, "size",
-                  (json_int_t)partition->writer.written, "modificationTime", delta_now(),
-                  "dataChange", !writer->only_moves, "stats",
-                  delta_statistics_of(&partition->writer, writer->transaction->snapshot.metadata)));
-    buffer_release(&uri);
+    const struct table_snapshot *snapshot = &writer->transaction->snapshot;
+    struct written_file written = {.path = path,
+                                   .partition_columns = writer->schema->partitions,
+                                   .partition_values = partition->values,
+                                   .writer = &partition->writer};
+    const struct data_file *file = snapshot->format->files.describe(snapshot, &written);
+    table_draft_edit(writer->draft, (struct file_edit){FILE_ADDED, file, writer->only_moves});
+    data_file_release(file);
 }
 
 static bool write_file(struct data_file_writer *writer, struct writer_partition *partition,
@@ -162,14 +171,14 @@ static bool write_file(struct data_file_writer *writer, struct writer_partition 
     struct storage_content content = {parquet_writer_finish(&partition->writer),
                                       .makes_folders = true};
     struct storage_receipt receipt = {0};
-    buffer_printf(&path, "%s/", writer->transaction->config->folder);
+    buffer_printf(&path, "%s/", writer->transaction->options.folder);
     size_t start = path.size;
     buffer_add(&path, buffer_slice(&partition->folder));
     bool written = table_transaction_name_file(writer->transaction, &path, error) &&
                    storage_put_if_absent(buffer_text(&path), content, &receipt, error) &&
                    (!receipt.is_taken || error_data(error, "%s is there already", path.data));
     if (receipt.is_visible)
-        json_array_append_new(writer->draft->paths, tree_of_text(buffer_slice(&path)));
+        table_draft_note_written(writer->draft, buffer_slice(&path));
     if (written)
         note_file(writer, partition, slice_from(buffer_slice(&path), start));
 
@@ -197,7 +206,7 @@ static bool write_those_from(struct data_file_writer *writer, size_t least_size,
 /* Those of at least the mean size hold at least their share of the memory. */
 static bool make_room(struct data_file_writer *writer, struct error *error)
 {
-    size_t most = MIN(budget_share(&writer->transaction->context->budget, 4), MOST_HELD);
+    size_t most = MIN(budget_share(writer->transaction->options.budget, 4), MOST_HELD);
     for (size_t goal = most; writer->size > goal; goal = most / 2)
         if (!write_those_from(writer, writer->size / writer->count, error))
             return false;
@@ -210,7 +219,7 @@ bool data_file_writer_put(struct data_file_writer *writer, struct error *error)
     struct parquet_writer *encoder = &partition->writer;
     if (UNLIKELY(!encoder->rows))
         parquet_writer_init(encoder, &writer->schema->root,
-                            writer->transaction->config->compression == COMPRESSION_ZSTD
+                            writer->transaction->options.compression == COMPRESSION_ZSTD
                                 ? CODEC_ZSTD
                                 : CODEC_SNAPPY);
     parquet_writer_add(encoder, &writer->shredder);

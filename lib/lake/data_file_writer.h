@@ -1,11 +1,11 @@
 /* Rows to data files. Each partition's rows gather in memory, encoded, until they make a whole file
  * or the room is needed. A row is checked before it is put, so a bad one leaves no trace. */
-#ifndef ETIDE_OPS_TABLE_DATA_FILE_WRITER_H
-#define ETIDE_OPS_TABLE_DATA_FILE_WRITER_H
+#ifndef ETIDE_LAKE_DATA_FILE_WRITER_H
+#define ETIDE_LAKE_DATA_FILE_WRITER_H
 
 #include "format/parquet/writer.h"
 #include "lake/respell.h"
-#include "ops/table/transaction.h"
+#include "lake/transaction.h"
 
 enum {
     MOST_FILE_ROWS = 1000000,

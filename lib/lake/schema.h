@@ -1,0 +1,37 @@
+/* A table's columns, as a tree of types. The partition columns are the tree's omitted ones. */
+#ifndef ETIDE_LAKE_SCHEMA_H
+#define ETIDE_LAKE_SCHEMA_H
+
+#include "format/parquet/type.h"
+
+struct table_schema {
+    struct data_type root; /* Laid out. */
+    struct text_list partitions;
+    size_t copied_count; /* In a copy, how many columns the table had already. */
+    const char *duty;    /* A feature that some column asks of writers and we lack; or NULL. */
+};
+
+/* Marks the partition columns and lays the rest out. `option` is where the former were named. */
+bool table_schema_lay_out(struct table_schema *schema, const char *option, struct error *error);
+
+/* Fails unless rows with the columns `ours` can go into a table that has `theirs`. */
+bool table_schema_fits(const struct table_schema *ours, const struct table_schema *theirs,
+                       bool adds_columns, struct error *error);
+
+/* A copy whose columns can be changed and added to, before table_schema_settle. */
+struct table_schema table_schema_copy(const struct table_schema *schema, struct arena *arena);
+
+/* Lays it out. Fails on what no table may have. */
+bool table_schema_settle(struct table_schema *schema, struct error *error);
+
+/* The index of the column that an option names, whatever its case; or -1, with the nearest name. */
+int table_schema_find(const struct table_schema *schema, const char *option, struct slice name,
+                      struct error *error);
+
+/* Fails, naming both types, unless `ours` has the type of the table's `theirs`. */
+bool table_schema_agrees(const struct data_type *ours, const struct data_type *theirs,
+                         struct error *error);
+
+bool table_schema_has_kind(const struct data_type *type, enum type_kind kind);
+
+#endif

@@ -1,0 +1,65 @@
+#include "lake/snapshot.h"
+
+#include "lake/table_format.h"
+
+bool table_snapshot_load(struct table_snapshot *snapshot, int64_t version, struct error *error)
+{
+    if (!snapshot->format)
+        snapshot->format = table_format_at(snapshot->folder);
+    return snapshot->format->snapshots.load(snapshot, version, error);
+}
+
+void table_snapshot_release(struct table_snapshot *snapshot)
+{
+    if (snapshot->native)
+        snapshot->format->snapshots.release(snapshot->native);
+    file_set_release(&snapshot->files);
+    arena_release(&snapshot->arena);
+    *snapshot = (struct table_snapshot){.folder = snapshot->folder, .version = -1};
+}
+
+bool table_snapshot_exists(const struct table_snapshot *snapshot, struct error *error)
+{
+    if (snapshot->version >= 0)
+        return true;
+    return error_data(error,
+                      "%s: there is no table here (no commit in %s); the first append, replace or "
+                      "merge makes one",
+                      snapshot->folder, snapshot->format->log_folder);
+}
+
+bool table_snapshot_refresh(struct table_snapshot *snapshot, struct error *error)
+{
+    return snapshot->format->snapshots.refresh(snapshot, error);
+}
+
+bool table_snapshot_step(struct table_snapshot *snapshot, struct table_step *step,
+                         struct error *error)
+{
+    if (step)
+        *step = (struct table_step){0};
+    return snapshot->format->snapshots.step(snapshot, step, error);
+}
+
+void table_step_release(struct table_step *step)
+{
+    file_set_release(&step->added);
+    file_set_release(&step->removed);
+    arena_release(&step->arena);
+}
+
+enum position_status table_snapshot_position(const struct table_snapshot *snapshot,
+                                             struct slice app, int64_t *position)
+{
+    return snapshot->format->snapshots.position(snapshot, app, position);
+}
+
+struct text_list table_snapshot_apps(const struct table_snapshot *snapshot, struct arena *arena)
+{
+    return snapshot->format->snapshots.apps(snapshot, arena);
+}
+
+struct table_facts table_snapshot_facts(const struct table_snapshot *snapshot, struct arena *arena)
+{
+    return snapshot->format->snapshots.facts(snapshot, arena);
+}

@@ -1,0 +1,43 @@
+#include "lake/statistics.h"
+
+#include <assert.h>
+
+#include "lake/table_format.h"
+
+void file_statistics_load(struct file_statistics *statistics, const struct data_file *file)
+{
+    assert(!statistics->format || statistics->format == file->format);
+    statistics->format = file->format;
+    statistics->file = file;
+    respeller_clear(&statistics->respeller);
+    file->format->statistics.load(statistics);
+}
+
+void file_statistics_release(struct file_statistics *statistics)
+{
+    if (statistics->native)
+        statistics->format->statistics.release(statistics->native);
+    statistics->native = NULL;
+    respeller_release(&statistics->respeller);
+}
+
+int64_t file_statistics_rows(const struct file_statistics *statistics)
+{
+    int64_t rows = statistics->format->statistics.stored_rows(statistics);
+    int64_t deleted = statistics->file->deleted_rows;
+    return deleted >= 0 && rows >= deleted ? rows - deleted : -1;
+}
+
+struct expr_range file_statistics_range(struct file_statistics *statistics,
+                                        const struct data_type *column)
+{
+    const struct table_format *format = statistics->format;
+    if (!column->is_omitted)
+        return format->statistics.range(statistics, column);
+    struct value value;
+    struct error ignored;
+    if (!format->files.partition_value(statistics->file, column, &statistics->respeller, &value,
+                                       &ignored))
+        return (struct expr_range){0};
+    return (struct expr_range){.kind = RANGE_EXACT, .least = value, .most = value};
+}

@@ -1,0 +1,128 @@
+/* What a table format does for the rest of lib/lake. Each format is a folder below this one, and
+ * shows nothing but one of these tables of functions. Where an operation has a function of the same
+ * name in snapshot.h, history.h or statistics.h, that says what it does. */
+#ifndef ETIDE_LAKE_TABLE_FORMAT_H
+#define ETIDE_LAKE_TABLE_FORMAT_H
+
+#include "base/reporter.h"
+#include "format/parquet/writer.h"
+#include "io/storage.h"
+#include "lake/change.h"
+#include "lake/history.h"
+#include "lake/row_set.h"
+#include "lake/statistics.h"
+
+/* A data file that has just been written. */
+struct written_file {
+    struct slice path; /* From the table's folder. */
+    /* The partition columns, and the text of each one's value. That of a null has no data. */
+    struct text_list partition_columns, partition_values;
+    const struct parquet_writer *writer;
+};
+
+/* Forgetting old versions. The format decides which, and says what files they and the rest need. */
+struct expiry_plan {
+    struct table_snapshot *snapshot; /* The format may move it to any version. */
+    const int64_t *older_than;       /* Nanoseconds; or NULL, to go by the table's properties. */
+    uint64_t keep;                   /* At least so many versions stay. */
+    bool dry_run;
+    struct reporter *reporter;
+    /* Hears of each file that some version names, perhaps many times. */
+    bool (*note)(struct expiry_plan *plan, const char *path, bool is_needed, struct error *error);
+
+    /* For the format to set. */
+    int64_t cutoff;            /* Files that were in use after this instant are kept. */
+    struct text_list metadata; /* Its own files that are to go, in a safe order. */
+    struct arena arena;
+};
+
+struct snapshot_operations {
+    bool (*load)(struct table_snapshot *snapshot, int64_t version, struct error *error);
+    bool (*refresh)(struct table_snapshot *snapshot, struct error *error);
+    bool (*step)(struct table_snapshot *snapshot, struct table_step *step, struct error *error);
+    void (*release)(void *native);
+    struct table_facts (*facts)(const struct table_snapshot *snapshot, struct arena *arena);
+    enum position_status (*position)(const struct table_snapshot *snapshot, struct slice app,
+                                     int64_t *position);
+    struct text_list (*apps)(const struct table_snapshot *snapshot, struct arena *arena);
+    bool (*same_positions)(const struct table_snapshot *a, const struct table_snapshot *b);
+    /* Appends bytes that change whenever the table's schema or properties do. */
+    void (*name_definition)(const struct table_snapshot *snapshot, struct buffer *out);
+    /* How rows will be deleted if a writer asks for `wanted`. It is never MODE_UNSAID. */
+    enum delete_mode (*mode)(const struct table_snapshot *snapshot, enum delete_mode wanted);
+};
+
+/* `folder` is the table's. Those that read may be called on any thread. */
+struct file_operations {
+    /* Each replaces the contents of `path`; the second with nothing if there is no such file. */
+    bool (*locate)(const struct data_file *file, const char *folder, struct buffer *path,
+                   struct error *error);
+    bool (*locate_deletes)(const struct data_file *file, const char *folder, struct buffer *path,
+                           struct error *error);
+    /* Fills an empty set with those of its `rows` rows that have been deleted. */
+    bool (*load_deletes)(const struct data_file *file, const char *folder, uint64_t rows,
+                         struct row_set *deleted, struct error *error);
+    /* The value that all its rows have in a partition column. */
+    bool (*partition_value)(const struct data_file *file, const struct data_type *column,
+                            struct respeller *respeller, struct value *result, struct error *error);
+    /* Appends bytes that only the files of one partition share. False if it has none. */
+    bool (*name_partition)(const struct data_file *file, struct buffer *out);
+    /* Each returns a new reference. `deleted` has all that are to be gone, of the `rows` rows. */
+    const struct data_file *(*describe)(const struct table_snapshot *snapshot,
+                                        const struct written_file *written);
+    const struct data_file *(*with_deletes)(const struct data_file *file,
+                                            const struct row_set *deleted, uint64_t rows);
+    void (*release)(void *native);
+};
+
+struct statistics_operations {
+    void (*load)(struct file_statistics *statistics);
+    int64_t (*stored_rows)(const struct file_statistics *statistics); /* The deleted ones too. */
+    /* Of a column that files store. */
+    struct expr_range (*range)(struct file_statistics *statistics, const struct data_type *column);
+    void (*release)(void *native);
+};
+
+struct commit_operations {
+    bool (*list)(struct table_history *history, const struct table_snapshot *snapshot,
+                 bool is_timed, struct error *error);
+    bool (*summarize)(const char *folder, int64_t version, struct commit_summary *summary,
+                      struct arena *arena, struct error *error);
+    /* Fails if we cannot make this change to this version. */
+    bool (*check)(const struct table_snapshot *snapshot, const struct table_change *change,
+                  struct error *error);
+    /* Warns of what the table's properties will make of a change that is beginning. */
+    void (*warn)(const struct table_snapshot *snapshot, const struct table_change *change,
+                 struct reporter *reporter);
+    /* Checks the change and makes it the snapshot's next version, unless another writer has taken
+     * that. If it would change nothing, it succeeds and leaves the receipt as it is. */
+    bool (*commit)(const struct table_snapshot *snapshot, const struct table_change *change,
+                   struct storage_receipt *receipt, struct error *error);
+    /* Makes the snapshot quick to load: always, or only if the table's properties say so. */
+    bool (*checkpoint)(const struct table_snapshot *snapshot, bool only_if_due,
+                       struct error *error);
+    bool (*allows_expiring)(const struct table_snapshot *snapshot, struct error *error);
+    /* No writer commits meanwhile. */
+    bool (*plan_expiry)(struct expiry_plan *plan, struct error *error);
+};
+
+struct table_format {
+    const char *log_folder;         /* Within the table's. It has the metadata. */
+    const char *change_folder;      /* Where other engines write the rows that a commit changed. */
+    const char *position_retention; /* The property by which positions lapse, for messages. */
+    struct snapshot_operations snapshots;
+    struct file_operations files;
+    struct statistics_operations statistics;
+    struct commit_operations commits;
+};
+
+extern const struct table_format delta_format;
+
+/* The format of the table in a folder, or of one that would be made there. */
+static inline const struct table_format *table_format_at(const char *folder)
+{
+    (void)folder;
+    return &delta_format;
+}
+
+#endif

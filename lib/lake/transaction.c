@@ -1,0 +1,309 @@
+#include "lake/transaction.h"
+
+enum {
+    MOST_PLANS = 10
+};
+
+static void drop_plan(struct table_transaction *self, bool is_committed)
+{
+    table_draft_clear(&self->change.planned, is_committed);
+    self->change.restored = NULL;
+    self->has_plan = false;
+    file_set_release(&self->planned_files);
+    buffer_release(&self->planned_definition);
+}
+
+static void empty(struct table_transaction *self, bool is_committed)
+{
+    drop_plan(self, is_committed);
+    table_draft_clear(&self->change.given, is_committed);
+    self->change.move_count = 0;
+    self->change.schema = NULL;
+}
+
+static void lock(struct table_transaction *self, enum lock_mode mode)
+{
+    writer_lease_lock(&self->log, mode, self->options.reporter, self->options.folder);
+}
+
+/* No claim begins during an expiry, which may therefore remove empty folders if it sees none. */
+static bool claim(struct table_transaction *self, struct error *error)
+{
+    if (self->log.is_open)
+        return true;
+    if (!writer_lease_open(&self->log, self->options.folder, self->snapshot.format->log_folder,
+                           error))
+        return false;
+    lock(self, LOCK_SHARED);
+    writer_lease_take(&self->log, &self->change.run);
+    lock(self, LOCK_RELEASED);
+    return true;
+}
+
+bool table_transaction_name_file(struct table_transaction *self, struct buffer *out,
+                                 struct error *error)
+{
+    writer_lease_add_name(out, &self->change.run, self->files_named++,
+                          self->options.compression == COMPRESSION_ZSTD ? "zstd" : "snappy");
+    return claim(self, error);
+}
+
+static bool check_fit(const struct table_transaction *self, struct error *error)
+{
+    return self->snapshot.format->commits.check(&self->snapshot, &self->change, error);
+}
+
+bool table_transaction_merges_on_read(const struct table_transaction *self)
+{
+    const struct table_snapshot *snapshot = &self->snapshot;
+    return snapshot->format->snapshots.mode(snapshot, self->change.mode) == MODE_MERGE_ON_READ;
+}
+
+/* The first of `files` that `others` lacks and the planner cares about; or NULL. */
+static const struct data_file *first_concern(const struct table_transaction *self,
+                                             const struct file_set *files,
+                                             const struct file_set *others)
+{
+    struct table_planner *planner = self->planner;
+    const struct data_file *file;
+    if (!planner->concerns)
+        return NULL;
+    EACH_FILE (files, file)
+        if (!data_file_same_rows(file, SAME_FILE_IN(others)) && planner->concerns(planner, file))
+            return file;
+    return NULL;
+}
+
+/* The first file that the plan removes and the table no longer has as it was; or NULL. */
+static const struct data_file *first_lost_removal(const struct table_transaction *self)
+{
+    const struct table_draft *planned = &self->change.planned;
+    for (size_t i = 0; i < planned->count; i++) {
+        const struct data_file *file = planned->edits[i].file;
+        if (planned->edits[i].kind == FILE_REMOVED &&
+            !data_file_same_rows(file, file_set_find(&self->snapshot.files, file->name)))
+            return file;
+    }
+    return NULL;
+}
+
+static bool has_planned_definition(const struct table_transaction *self)
+{
+    struct buffer now = {0};
+    self->snapshot.format->snapshots.name_definition(&self->snapshot, &now);
+    bool is_same = slice_equal(buffer_slice(&now), buffer_slice(&self->planned_definition));
+    buffer_release(&now);
+    return is_same;
+}
+
+/* Whether the plan still stands, and if not why. */
+static bool plan_stands(const struct table_transaction *self, struct error *reason)
+{
+    if (!self->has_plan)
+        return true;
+    if (!has_planned_definition(self))
+        return error_data(reason, "changed its schema or properties");
+    const struct data_file *file = first_lost_removal(self);
+    if (!file)
+        file = first_concern(self, &self->planned_files, &self->snapshot.files);
+    if (file)
+        return error_data(reason, "changed or removed %s", phrase_quoted(file->spelling).text);
+    file = first_concern(self, &self->snapshot.files, &self->planned_files);
+    if (file)
+        return error_data(reason, "added %s, which may have rows that this concerns",
+                          phrase_quoted(file->spelling).text);
+    return true;
+}
+
+/* A batch that another run has committed meanwhile is just dropped. Offsets may have been passed
+ * in part, which only a new run can sort out. */
+static bool check_positions(struct table_transaction *self, struct error *error)
+{
+    for (size_t i = 0; i < self->change.move_count; i++) {
+        const struct position_move *move = &self->change.moves[i];
+        struct slice app = move->app;
+        int64_t now;
+        if (table_snapshot_position(&self->snapshot, app, &now) != POSITION_HELD ||
+            (move->had_position && move->from == now))
+            continue;
+        if (!self->options.numbers_batches)
+            return error_data(
+                error,
+                "%s: nothing was written, because another run moved the offset of %s to %lld "
+                "meanwhile; run this again, and it will skip what that one wrote",
+                self->options.folder, phrase_quoted(app).text, (long long)now);
+        if (now < move->to)
+            continue;
+        reporter_warn(
+            self->options.reporter,
+            "%s: another run has just committed --txn %lld of %s, so this batch was skipped",
+            self->options.folder, (long long)now, phrase_quoted(app).text);
+        empty(self, false);
+        break;
+    }
+    return true;
+}
+
+static bool plan_once(struct table_transaction *self, struct error *error)
+{
+    bool has_rows = self->change.schema;
+    drop_plan(self, false);
+    if (!check_positions(self, error) || !check_fit(self, error))
+        return false;
+    if (!self->planner || (has_rows && !self->change.schema))
+        return true;
+    self->has_plan = true;
+    file_set_put_all(&self->planned_files, &self->snapshot.files);
+    self->snapshot.format->snapshots.name_definition(&self->snapshot, &self->planned_definition);
+    return self->planner->plan(self->planner, error) && check_fit(self, error);
+}
+
+/* A file that it reads may have been replaced, and have expired, meanwhile. */
+bool table_transaction_plan(struct table_transaction *self, struct error *error)
+{
+    int64_t failed_at = INT64_MIN;
+    for (int plans = 0; plans < MOST_PLANS && table_snapshot_refresh(&self->snapshot, error) &&
+                        self->snapshot.version != failed_at;
+         plans++) {
+        if (plan_once(self, error))
+            return true;
+        failed_at = self->snapshot.version;
+    }
+    return false;
+}
+
+static bool check_files_are_there(const struct table_transaction *self,
+                                  const struct table_draft *draft, struct error *error)
+{
+    struct buffer path = {0};
+    bool there = true;
+    for (size_t i = 0; there && i < draft->count; i++) {
+        const struct data_file *file = draft->edits[i].file;
+        if (draft->edits[i].kind != FILE_ADDED)
+            continue;
+        there = file->format->files.locate(file, self->options.folder, &path, error);
+        if (there && storage_kind_at(path.data) == STORAGE_ABSENT)
+            there = error_data(
+                error, "%s is gone, perhaps by an expiry or a vacuum, so nothing was written",
+                path.data);
+    }
+    buffer_release(&path);
+    return there;
+}
+
+/* If the commit may have been made, its files must stay, even though it has failed. */
+static bool try_commit(struct table_transaction *self, struct storage_receipt *receipt,
+                       struct error *error)
+{
+    if (!check_files_are_there(self, &self->change.planned, error) ||
+        !check_files_are_there(self, &self->change.given, error))
+        return false;
+    bool written =
+        self->snapshot.format->commits.commit(&self->snapshot, &self->change, receipt, error);
+    if (!receipt->is_visible && !receipt->is_in_doubt)
+        return written;
+    empty(self, true);
+    if (!written)
+        error_write_note(
+            error, "version %lld %s committed; see etable log before you run this again",
+            (long long)self->snapshot.version + 1, receipt->is_visible ? "was" : "may have been");
+    return written;
+}
+
+/* The commit is safe by now, so trouble here is no reason to run it again. */
+static void keep_up(struct table_transaction *self)
+{
+    struct error error;
+    if (!table_snapshot_step(&self->snapshot, NULL, &error) ||
+        !self->snapshot.format->commits.checkpoint(&self->snapshot, true, &error))
+        reporter_warn(self->options.reporter, "committed, but made no checkpoint: %s",
+                      error.message);
+}
+
+static bool catch_up(struct table_transaction *self, int *plans, struct error *error)
+{
+    while (table_snapshot_refresh(&self->snapshot, error) && check_positions(self, error)) {
+        if (plan_stands(self, error))
+            return true;
+        if (++*plans > MOST_PLANS)
+            return error_prefix(
+                error,
+                "%s: nothing was written, because other writers came first %d times; the last ",
+                self->options.folder, MOST_PLANS);
+        lock(self, LOCK_ALONE);
+        if (!table_transaction_plan(self, error))
+            break;
+    }
+    return false;
+}
+
+bool table_transaction_commit(struct table_transaction *self, struct error *error)
+{
+    if (self->snapshot.version < 0 && !self->change.schema)
+        return true;
+    if (!claim(self, error))
+        return false;
+    struct storage_receipt receipt;
+    int plans = 1;
+    bool fine;
+    lock(self, LOCK_SHARED);
+    do {
+        receipt = (struct storage_receipt){0};
+        fine = catch_up(self, &plans, error) && try_commit(self, &receipt, error);
+    } while (fine && receipt.is_taken);
+    if (fine && receipt.is_visible)
+        keep_up(self);
+    lock(self, LOCK_RELEASED);
+    empty(self, false);
+    return fine;
+}
+
+bool table_transaction_checkpoint(struct table_transaction *self, struct error *error)
+{
+    if (!claim(self, error))
+        return false;
+    lock(self, LOCK_SHARED);
+    bool written = table_snapshot_refresh(&self->snapshot, error) && check_fit(self, error) &&
+                   self->snapshot.format->commits.checkpoint(&self->snapshot, false, error);
+    lock(self, LOCK_RELEASED);
+    return written;
+}
+
+static bool publish(struct staged *staged, struct error *error)
+{
+    return table_transaction_commit((struct table_transaction *)staged, error);
+}
+
+static void close_transaction(struct staged *staged)
+{
+    struct table_transaction *self = (struct table_transaction *)staged;
+    empty(self, false);
+    memory_free(self->change.moves);
+    buffer_release(&self->change.predicate);
+    table_snapshot_release(&self->snapshot);
+    folder_lock_close(&self->log);
+    memory_free(self);
+}
+
+struct table_transaction *table_transaction_new(struct transaction_options options)
+{
+    struct table_transaction *self = memory_alloc(sizeof *self);
+    *self = (struct table_transaction){
+        .staged = {.publish = publish, .close = close_transaction},
+        .options = options,
+        .snapshot = {.folder = options.folder},
+        .change = {.operation = options.operation,
+                   .run = uuid_random(),
+                   .mode = options.mode,
+                   .adds_columns = options.adds_columns},
+    };
+    return self;
+}
+
+bool table_transaction_begin(struct table_transaction *self, struct error *error)
+{
+    if (!table_snapshot_load(&self->snapshot, TABLE_NEWEST, error) || !check_fit(self, error))
+        return false;
+    self->snapshot.format->commits.warn(&self->snapshot, &self->change, self->options.reporter);
+    return true;
+}

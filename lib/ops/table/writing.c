@@ -1,0 +1,19 @@
+#include "ops/table/writing.h"
+
+struct table_transaction *table_writing_begin(struct context *context,
+                                              const struct table_config *config,
+                                              enum table_operation operation, struct error *error)
+{
+    struct table_transaction *transaction = table_transaction_new((struct transaction_options){
+        .folder = config->folder,
+        .operation = operation,
+        .mode = (enum delete_mode)config->mode,
+        .compression = (enum table_compression)config->compression,
+        .adds_columns = config->adds_columns,
+        .numbers_batches = config->txn != NULL,
+        .reporter = context->reporter,
+        .budget = &context->budget,
+    });
+    commit_add(context->commit, &transaction->staged, ROLE_MAIN);
+    return table_transaction_begin(transaction, error) ? transaction : NULL;
+}
