@@ -43,4 +43,8 @@ make_here() {
     fails 1 'lib/value/key.c includes ops/window' -- "$ROOT/tests/layers" .
     echo 'struct job;' >>lib/ops/salt/salt.c
     fails 1 'name the job' -- "$ROOT/tests/layers" .
+    echo '#include "lake/delta/log.h"' >>lib/ops/table/read.c
+    fails 1 'only lib/lake/delta knows' -- "$ROOT/tests/layers" .
+    echo 'unlink(path);' >>lib/lake/scan.c
+    fails 1 'only lib/io calls the file system' -- "$ROOT/tests/layers" .
 }

@@ -102,6 +102,9 @@ bool storage_remove(const char *path, struct error *error);
 /* What is at the path; STORAGE_ABSENT also if that cannot be found out. */
 enum storage_kind storage_kind_at(const char *path);
 
+/* Whether both paths lead to one file that is there. */
+bool storage_is_same_file(const char *a, const char *b);
+
 /* As storage_stat, but it fails if nothing is there. */
 bool storage_require(const char *path, struct storage_status *status, struct error *error);
 

@@ -2,7 +2,7 @@
 
 #include "input/field_check.h"
 #include "input/op_field.h"
-#include "io/folder.h"
+#include "io/storage.h"
 #include "ops/cdc/log/log.h"
 #include "ops/metric/tracing.h"
 
@@ -39,11 +39,11 @@ bool facts_check_options(const struct context *context, const struct origin_stat
 {
     const struct settings *settings = context->settings;
     const char *option = option_for_files(settings);
-    struct stat output;
-    bool replaces =
-        settings->output && stat(settings->output, &output) == 0 && S_ISREG(output.st_mode);
+
+    bool replaces = settings->output && storage_kind_at(settings->output) == STORAGE_FILE;
     for (size_t i = 0; replaces && i <= origin->files.count; i++)
-        if (path_names(i ? origin->files.items[i - 1].data : origin->model->path, &output))
+        if (storage_is_same_file(i ? origin->files.items[i - 1].data : origin->model->path,
+                                 settings->output))
             return error_usage(error, "-o %s would replace %s; give it another name",
                                settings->output, i ? "a file of the source" : "the model");
     return !option || !origin->table ||

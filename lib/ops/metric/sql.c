@@ -1,8 +1,8 @@
 /* sql: a question as one SELECT. `facts` has each record's dimensions (d1...), period and measures
  * (m1...); `totals` aggregates those (t1...); the last step applies the formulas. A period is its
  * start on the clock that the grain counts by. */
-#include <sys/stat.h>
 
+#include "io/storage.h"
 #include "operator/command.h"
 #include "ops/metric/question.h"
 #include "value/time/far.h"
@@ -111,10 +111,9 @@ static void write_relation(struct statement *writer, const char *table)
     const char *slash = memrchr(source.data, '/', source.size);
     struct slice name = slash ? slice_between(slash + 1, slice_end(source)) : source;
     struct slice path = model_path(&writer->model, source);
-    struct stat status;
-    bool is_table = stat(path.data, &status) == 0
-                        ? S_ISDIR(status.st_mode)
-                        : !slice_count(name, '.') && !slice_count(source, '*');
+    enum storage_kind kind = storage_kind_at(path.data);
+    bool is_table = kind != STORAGE_ABSENT ? kind == STORAGE_FOLDER
+                                           : !slice_count(name, '.') && !slice_count(source, '*');
     if (!table)
         sql_write_quoted(writer->out, is_table ? name : path, '"');
     for (; table; table = strchr(table, '.') ? strchr(table, '.') + 1 : NULL) {
