@@ -113,37 +113,24 @@ bool facts_plan_table(struct facts *facts, struct error *error)
     return table_source_plan(table, needed, (struct text_list){0}, error);
 }
 
-static void add_bound(struct buffer *text, struct slice field, const char *comparison, int64_t time)
-{
-    if (time == TIME_MIN || time == TIME_MAX)
-        return;
-    struct time_text spelled = {0};
-    struct value value = time_write(&(struct time_style){0}, time, &spelled);
-    buffer_add(text, SLICE(" and "));
-    sql_write_quoted(text, field, '"');
-    buffer_printf(text, " %s '%.*s'", comparison, SLICE_ARGS(value_spelling(&value)));
-}
-
 /* They are in order. Very many are taken as one. */
 bool facts_limit(struct facts *facts, const struct stretch *stretches, size_t count,
                  struct error *error)
 {
-    const struct model *model = facts->origin->model;
-    struct buffer text = {0};
-    size_t step = count > MOST_STRETCHES ? count : 1;
-    buffer_add(&text, SLICE("false"));
-    for (size_t i = 0; i < count; i += step) {
-        buffer_add(&text, SLICE(" or true"));
-        add_bound(&text, model->time, ">=", stretches[i].first);
-        add_bound(&text, model->time, "<", stretches[i + step - 1].end);
-    }
-    struct slice condition = buffer_slice(&text);
+    const struct context *context = facts->context;
+    struct predicate *predicate = &facts->timely.predicate;
     row_filter_release(&facts->timely);
-    bool made = row_filter_init(&facts->timely, "time", (struct text_list){&condition, 1},
-                                facts->origin->table->scan.columns, &(struct time_style){0},
-                                facts->context, error);
-    buffer_release(&text);
-    return made;
+    predicate_init(predicate, &context->inputs[0].time_format, context->time_style.zone);
+
+    const struct expr *choices[MOST_STRETCHES];
+    size_t choice_count = 0;
+    size_t step = count > MOST_STRETCHES ? count : 1;
+    for (size_t i = 0; i < count; i += step)
+        choices[choice_count++] = expr_bind_within(&predicate->binder, facts->origin->model->time,
+                                                   stretches[i].first, stretches[i + step - 1].end);
+    predicate_adopt(predicate, expr_bind_any(&predicate->binder, choices, choice_count));
+    return row_filter_attach(&facts->timely, "time", facts->origin->table->scan.columns,
+                             &(struct time_style){0}, error);
 }
 
 bool facts_may_have(struct facts *facts, const struct data_file *file)

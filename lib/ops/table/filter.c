@@ -40,13 +40,14 @@ static unsigned char free_bit(const struct row_filter *filter, int column)
     return (unsigned char)bit;
 }
 
+/* A part that names an overridden field is left out. */
 static void add_part(void *context, const struct expr *expr)
 {
     struct row_filter *filter = context;
-    bool *used = arena_zeroed(&filter->arena, filter->fields.count * sizeof *used);
-    struct filter_part part = {
-        expr, arena_alloc(&filter->arena, filter->fields.count * sizeof *part.fields),
-        .sole_column = -1};
+    struct arena *arena = &filter->predicate.arena;
+    bool *used = arena_zeroed(arena, filter->fields.count * sizeof *used);
+    struct filter_part part = {.expr = expr, .sole_column = -1};
+    part.fields = arena_alloc(arena, filter->fields.count * sizeof *part.fields);
     expr_mark_fields(expr, used);
     for (size_t i = 0; i < filter->fields.count; i++) {
         if (used[i] && filter->column_of[i] < 0)
@@ -54,8 +55,10 @@ static void add_part(void *context, const struct expr *expr)
         if (used[i])
             part.fields[part.count++] = i;
     }
-    if (part.count == 1 && !filter->columns->children[filter->column_of[*part.fields]].is_omitted)
-        part.bit = free_bit(filter, part.sole_column = filter->column_of[*part.fields]);
+    if (part.count == 1 && !filter->columns->children[filter->column_of[*part.fields]].is_omitted) {
+        part.sole_column = filter->column_of[*part.fields];
+        part.bit = free_bit(filter, part.sole_column);
+    }
     ARRAY_RESERVE(filter->parts, filter->capacity, filter->count + 1);
     filter->parts[filter->count++] = part;
 }
@@ -68,42 +71,46 @@ static bool is_overridden(const struct row_filter *filter, struct slice field)
     return false;
 }
 
+bool row_filter_attach(struct row_filter *filter, const char *option,
+                       const struct data_type *columns, const struct time_style *style,
+                       struct error *error)
+{
+    struct predicate *predicate = &filter->predicate;
+    filter->columns = columns;
+    filter->fields = predicate->binder.fields;
+    size_t count = filter->fields.count;
+    filter->column_of = arena_alloc(&predicate->arena, count * sizeof *filter->column_of);
+    filter->ranges = arena_zeroed(&predicate->arena, count * sizeof *filter->ranges);
+    for (size_t i = 0; i < count; i++) {
+        filter->column_of[i] = -1;
+        if (is_overridden(filter, filter->fields.items[i]))
+            continue;
+        filter->column_of[i] = row_filter_column(columns, option, filter->fields.items[i], error);
+        if (filter->column_of[i] < 0)
+            return false;
+    }
+    for (size_t i = 0; i < predicate->count; i++)
+        expr_split(predicate->conditions[i], add_part, filter);
+    filter->statistics.respeller.speller.time_style = *style;
+    filter->has_plain_times = !style->unit && !predicate->context.time_format.pattern;
+    return true;
+}
+
 bool row_filter_init(struct row_filter *filter, const char *option, struct text_list conditions,
                      const struct data_type *columns, const struct time_style *style,
                      const struct context *context, struct error *error)
 {
-    const struct expr **exprs = arena_alloc(&filter->arena, conditions.count * sizeof(void *));
-    filter->columns = columns;
-    for (size_t i = 0; i < conditions.count; i++)
-        if (!(exprs[i] = expr_parse(conditions.items[i], &filter->fields, &filter->arena, error)))
-            return error_prefix(error, "%s: ", option);
-    size_t count = filter->fields.count;
-    filter->column_of = arena_alloc(&filter->arena, count * sizeof *filter->column_of);
-    filter->cells = arena_zeroed(&filter->arena, count * sizeof *filter->cells);
-    filter->ranges = arena_zeroed(&filter->arena, count * sizeof *filter->ranges);
-    for (size_t i = 0; i < count; i++) {
-        filter->column_of[i] = -1;
-        if (!is_overridden(filter, filter->fields.items[i]) &&
-            (filter->column_of[i] =
-                 row_filter_column(columns, option, filter->fields.items[i], error)) < 0)
-            return false;
-    }
-    for (size_t i = 0; i < conditions.count; i++)
-        expr_split(exprs[i], add_part, filter);
-    filter->context = (struct expr_context){filter->cells, context->inputs[0].time_format,
-                                            context->time_style.zone, .arena = &filter->results};
-    filter->statistics.respeller.speller.time_style = *style;
-    filter->has_plain_times = !style->unit && !context->inputs[0].time_format.pattern;
-    return true;
+    predicate_init(&filter->predicate, &context->inputs[0].time_format, context->time_style.zone);
+    if (!predicate_bind(&filter->predicate, option, conditions, error))
+        return false;
+    return row_filter_attach(filter, option, columns, style, error);
 }
 
 void row_filter_release(struct row_filter *filter)
 {
     memory_free(filter->parts);
-    buffer_release(&filter->context.scratch);
     file_statistics_release(&filter->statistics);
-    arena_release(&filter->arena);
-    arena_release(&filter->results);
+    predicate_release(&filter->predicate);
     *filter = (struct row_filter){0};
 }
 
@@ -111,7 +118,7 @@ void row_filter_release(struct row_filter *filter)
 bool row_filter_may_match(struct row_filter *filter, const struct data_file *file)
 {
     file_statistics_load(&filter->statistics, file);
-    arena_reset(&filter->results);
+    arena_reset(&filter->predicate.results);
     for (size_t i = 0; i < filter->fields.count; i++) {
         if (filter->column_of[i] < 0)
             continue;
@@ -120,12 +127,12 @@ bool row_filter_may_match(struct row_filter *filter, const struct data_file *fil
         *range = file_statistics_range(&filter->statistics, column);
         if (range->kind == RANGE_TIMES &&
             (!filter->has_plain_times ||
-             (column->kind == TYPE_LOCAL_TIMESTAMP && filter->context.time_format.zone)))
+             (column->kind == TYPE_LOCAL_TIMESTAMP && filter->predicate.context.time_format.zone)))
             range->kind = RANGE_UNKNOWN;
-        filter->cells[i].value = range->least;
+        filter->predicate.cells[i].value = range->least;
     }
     for (size_t i = 0; i < filter->count; i++)
-        if (!expr_may_hold(filter->parts[i].expr, &filter->context, filter->ranges))
+        if (!expr_may_hold(filter->parts[i].expr, &filter->predicate.context, filter->ranges))
             return false;
     return true;
 }
@@ -134,18 +141,10 @@ static void load_field(struct row_filter *filter, size_t index, const struct val
 {
     struct field column = {filter->columns->children[filter->column_of[index]].name, *value};
     struct slice name = filter->fields.items[index];
-    filter->cells[index].value =
+    filter->predicate.cells[index].value =
         name.size == column.name.size
             ? *value
             : fields_at_path(&(struct field_list){.items = &column, .count = 1}, name);
-}
-
-static bool test_part(struct row_filter *filter, const struct filter_part *part, bool *holds,
-                      struct error *error)
-{
-    if (filter->results.used)
-        arena_reset(&filter->results);
-    return expr_test(part->expr, &filter->context, holds, error);
 }
 
 uint64_t row_filter_pass(const struct row_filter *filter, struct file_scan *scan)
@@ -176,7 +175,7 @@ bool row_filter_test(struct row_filter *filter, struct file_scan *scan, bool *ho
             part->bit ? parquet_reader_memo(scan->reader, (size_t)part->sole_column) : NULL;
         if (memo && *memo & part->bit)
             *holds = *memo & part->bit << 1;
-        else if (!test_part(filter, part, holds, error))
+        else if (!predicate_test_part(&filter->predicate, part->expr, holds, error))
             return file_scan_locate(scan, error);
         else if (memo)
             *memo |= (unsigned char)(part->bit * (*holds ? 3 : 1));
@@ -191,7 +190,7 @@ bool row_filter_test_values(struct row_filter *filter, const struct value *row, 
     for (size_t i = 0; i < filter->fields.count; i++)
         load_field(filter, i, &row[filter->column_of[i]]);
     for (size_t i = 0; *holds && i < filter->count; i++)
-        if (!test_part(filter, &filter->parts[i], holds, error))
+        if (!predicate_test_part(&filter->predicate, filter->parts[i].expr, holds, error))
             return false;
     return true;
 }

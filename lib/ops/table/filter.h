@@ -3,6 +3,7 @@
 #ifndef ETIDE_OPS_TABLE_FILTER_H
 #define ETIDE_OPS_TABLE_FILTER_H
 
+#include "expr/predicate.h"
 #include "lake/scan.h"
 #include "lake/statistics.h"
 #include "operator/context.h"
@@ -12,16 +13,14 @@ struct row_filter {
     struct text_list overridden; /* Fields that --set makes. A condition on one is left out. */
 
     const struct data_type *columns;
-    struct text_list fields;
+    struct predicate predicate;
+    struct text_list fields; /* Those that the conditions name. */
     int *column_of; /* For each field, the column that it is or is inside; -1 if overridden. */
-    struct cell *cells;
     struct expr_range *ranges;
     struct filter_part *parts;
     size_t count, capacity;
     bool has_plain_times; /* They compare as their bounds do. */
-    struct expr_context context;
     struct file_statistics statistics;
-    struct arena arena, results;
 };
 
 /* Rows will be spelled in `style`. Fails on a field that is no column. Release it in any case. */
@@ -29,6 +28,11 @@ bool row_filter_init(struct row_filter *filter, const char *option, struct text_
                      const struct data_type *columns, const struct time_style *style,
                      const struct context *context, struct error *error);
 void row_filter_release(struct row_filter *filter);
+
+/* In place of row_filter_init, for a caller that has bound `predicate` itself. */
+bool row_filter_attach(struct row_filter *filter, const char *option,
+                       const struct data_type *columns, const struct time_style *style,
+                       struct error *error);
 
 /* The column that a field is, or is inside; or -1, with the nearest name. */
 int row_filter_column(const struct data_type *columns, const char *option, struct slice field,
