@@ -289,8 +289,15 @@ snapshot() {
     fails 0 '"b" was added' -- ecdc-apply -k id --state state < <(transaction insert '["id","a","b"]' '[2,0,0]')
 }
 
-@test "state of format 1 skips its replays, and goes on" {
-    cp -r "$ROOT"/tests/stored/changes-v1/* .
+@test "a key that is spelled both as 1 and as 1.0 warns, by its name" {
+    fails 0 'id has' 1.0 -- ecdc-apply -k id --base <(rows id,v 1.0,a) < <(change u null "$(row 1 b)" '"lsn":1')
+    fails 0 'id has' 1.0 -- ecdc-apply -k id <<<$'{"id":1,"_op":"c"}\n{"id":1.0,"_op":"d"}'
+}
+
+# goes_on FOLDER: from each state in that folder of tests/stored.
+goes_on() {
+    cp "$ROOT"/tests/stored/changes-v1/*.ndjson .
+    cp -r "$ROOT/tests/stored/$1"/*/ .
     local name key
     for name in debezium keyless maxwell fivetran; do
         key=(-k id)
@@ -302,4 +309,12 @@ snapshot() {
         ecdc-apply -q "${key[@]}" --state $name < <(head -2 $name.ndjson) | diff $name-table.ndjson -
         rm -r again
     done
+}
+
+@test "state of format 1 skips its replays, and goes on" {
+    goes_on changes-v1
+}
+
+@test "state of format 2 skips its replays, and goes on" {
+    goes_on changes-v2
 }

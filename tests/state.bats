@@ -71,8 +71,9 @@ total() {
     fails 2 'needs a watermark' -- window --tumble 1s --state other --batch 1 < <(events 1)
 }
 
-@test "each tool's state of format 1 still opens" {
-    cp -r "$ROOT"/tests/stored/state-v1/* .
+# goes_on FOLDER: from each tool's state in that folder of tests/stored.
+goes_on() {
+    cp -r "$ROOT/tests/stored/$1"/* .
     local windows=(-t ts -k user --session 20s --delay 30s --source shop --max-late 9 -a 'count,median:amount,last:page')
     local merges=(-k user --order ts --merge aggregate -a sum:amount)
     # The states hold the first 60 clicks, and the first 7 lines of the log.
@@ -84,6 +85,14 @@ total() {
     ecdc-apply --state ecdc-apply --position | same 0/10B0
     sed 1,7d wal2json.ndjson | ecdc-apply --table customers --state ecdc-apply |
         diff <(ecdc-apply --table customers wal2json.ndjson) -
+}
+
+@test "each tool's state of format 1 still opens" {
+    goes_on state-v1
+}
+
+@test "each tool's state of format 2 still opens" {
+    goes_on state-v2
 }
 
 @test "a jump at the end of a batch is judged by the next" {

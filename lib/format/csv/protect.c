@@ -55,8 +55,8 @@ static void learn_header(struct csv_protector *protector, struct slice line)
 void csv_protector_add_header(struct csv_protector *protector, struct text_list names,
                               struct csv_style style, struct buffer *out)
 {
-    protector->heading =
-        (struct csv_heading){.rules = {style.delimiter, '\n'}, .is_unquoted = true};
+    protector->heading = (struct csv_heading){
+        .rules = {.delimiter = style.delimiter, .newline = '\n'}, .is_unquoted = true};
     protector->guessed_delimiter = style.decimal == DECIMAL_COMMA ? ';' : ',';
     protector->checks_every_row = true;
 

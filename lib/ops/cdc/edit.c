@@ -3,7 +3,6 @@
 #include "ops/cdc/edit.h"
 
 #include "format/json/write.h"
-#include "operator/key_spellings.h"
 #include "value/key.h"
 
 bool edit_find_key(struct replica *replica, const struct record *record,
@@ -381,8 +380,7 @@ enum replica_result edit_keyed(struct edit *edit)
     }
     if (change->op == CHANGE_DELETE) {
         if (old && !old->live)
-            key_spellings_see_key(replica->context, old->key.bytes, replica->key.count,
-                                  edit->delivery->record);
+            replica_see_key(replica, old->key.bytes, edit->delivery->record);
         return delete_keyed(edit, old, was_sought);
     }
     if (change->given_key.bytes.data && !replica->config->split)
@@ -392,6 +390,6 @@ enum replica_result edit_keyed(struct edit *edit)
         edit_lacks_key(replica, edit->error);
         return REPLICA_BAD;
     }
-    key_spellings_see_key(replica->context, key.bytes, replica->key.count, edit->delivery->record);
+    replica_see_key(replica, key.bytes, edit->delivery->record);
     return edit_store(edit, old, key);
 }

@@ -90,6 +90,9 @@ bool snapshots_settle(struct replica *replica, struct slice name, bool is_saved,
 struct map_key replica_next_number(struct replica *replica);
 bool replica_choose_key(struct replica *replica, struct text_list named, struct error *error);
 
+/* For the warning of keys such as 1.0 beside 1. `record` is NULL for a key that was stored. */
+void replica_see_key(struct replica *replica, struct slice key, const struct record *record);
+
 /* Whether the output is changes to a table that the run has not seen whole. */
 static inline bool replica_passes_on(const struct replica *replica)
 {

@@ -2,7 +2,6 @@
 #include "ops/cdc/edit.h"
 
 #include "base/hash.h"
-#include "operator/key_spellings.h"
 #include "value/order.h"
 
 struct replica *replica_open(struct context *context, const struct cdc_config *config,
@@ -68,6 +67,12 @@ struct map_key replica_next_number(struct replica *replica)
     return map_key_of(buffer_slice(&replica->keys[1]));
 }
 
+void replica_see_key(struct replica *replica, struct slice key, const struct record *record)
+{
+    key_spellings_name_fields(replica->context, replica->key);
+    key_spellings_see_key(replica->context, key, replica->key.count, record);
+}
+
 void replica_add_base(struct replica *replica, const struct record *record)
 {
     struct map_key key = replica_next_number(replica);
@@ -98,7 +103,7 @@ bool replica_choose_key(struct replica *replica, struct text_list named, struct 
             return error_prefix(error, "--base: ");
         }
         if (key.count)
-            key_spellings_see_key(replica->context, row_key.bytes, key.count, NULL);
+            replica_see_key(replica, row_key.bytes, NULL);
         edit_put(&edit, row_key, NULL, &record, SLICE(""));
     }
     keyed_table_release(&replica->base);

@@ -2,7 +2,6 @@
 #include "ops/cdc/edit.h"
 
 #include "format/json/scan.h"
-#include "operator/key_spellings.h"
 
 /* These numbers are stored. */
 enum {
@@ -127,7 +126,7 @@ static void show_keys(struct replica *replica)
     struct keyed_cursor cursor = {.table = &replica->upsert.table};
     for (const struct keyed_row *row; replica->key.count && (row = keyed_next(&cursor));)
         if (row->live)
-            key_spellings_see_key(replica->context, row->key.bytes, replica->key.count, NULL);
+            replica_see_key(replica, row->key.bytes, NULL);
 }
 
 void replica_load(struct replica *replica, struct state *state, bool by_time)
