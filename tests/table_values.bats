@@ -46,7 +46,11 @@ load helpers
     "${job[@]}" first
     run -0 "${job[@]}" first
     [[ $output != *'replaces it'* ]]
-    echo '{"at":3,"v":3}' | fails 0 'bad had records' -- "${job[@]}"
+    echo '{"at":3,"v":3}' >second
+    fails 0 'bad had records' -- "${job[@]}" second
+    "${job[@]}" first
+    run -0 "${job[@]}" < <(echo '{"at":4,"v":4}')
+    [[ $output == *'now in bad.1'* && $output != *'replaces it'* ]]
 }
 
 @test "a partition that Polars would take for null is pointed out" {

@@ -1,6 +1,6 @@
 #include "lake/data_file_writer.h"
 
-#include <stdlib.h>
+#include <assert.h>
 
 #include "base/bytes.h"
 #include "io/output.h"
@@ -17,8 +17,7 @@ enum {
 
 struct writer_partition {
     struct map_key key;
-    struct text_list values; /* As in `struct written_file`. */
-    struct buffer texts;     /* What those point into. */
+    struct text_list values; /* As in `struct written_file`. Each text is its own copy. */
     struct buffer folder;
     struct parquet_writer writer;
     size_t size;
@@ -70,18 +69,9 @@ static bool describe(struct data_file_writer *writer, struct writer_partition *p
                           "it as null; if it stands for null, say so with --null",
                           SLICE_ARGS(column->name));
         if (size)
-            buffer_add(&partition->texts, text);
-        partition->values.items[i] = size ? text : (struct slice){0};
+            partition->values.items[i] =
+                (struct slice){memory_copy_text(text.data, text.size), text.size};
         add_folder(&partition->folder, column->name, text);
-    }
-    /* Only now has the copy of the texts stopped moving. */
-    const char *copy = partition->texts.data;
-    for (size_t i = 0; i < partition->values.count; i++) {
-        struct slice *value = &partition->values.items[i];
-        if (!value->data)
-            continue;
-        value->data = copy;
-        copy += value->size;
     }
     return true;
 }
@@ -92,8 +82,9 @@ static void close_partition(struct data_file_writer *writer, struct writer_parti
     map_remove(&writer->partitions, &partition->key);
     parquet_writer_release(&partition->writer);
     buffer_release(&partition->folder);
+    for (size_t i = 0; i < partition->values.count; i++)
+        memory_free((char *)partition->values.items[i].data);
     memory_free(partition->values.items);
-    buffer_release(&partition->texts);
     memory_free(partition);
     writer->current = NULL;
 }
@@ -123,9 +114,12 @@ static bool find_partition(struct data_file_writer *writer, const struct value *
         const struct data_type *column = type_child(root, writer->schema->partitions.items[i]);
         const struct value *value = &row[column - root->children];
         struct datum datum = {0};
-        if (value_is_null(value)
-                ? column->is_required && !shredder_refuse_null(error)
-                : !datum_cast(&writer->shredder.caster, column, value, &datum, error))
+        bool fits = true;
+        if (!value_is_null(value))
+            fits = datum_cast(&writer->shredder.caster, column, value, &datum, error);
+        else if (column->is_required)
+            fits = shredder_refuse_null(error);
+        if (!fits)
             return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
         bytes_put_varint(&writer->key, datum.size + !value_is_null(value));
         buffer_add(&writer->key, datum_bytes(&datum));
@@ -133,8 +127,8 @@ static bool find_partition(struct data_file_writer *writer, const struct value *
     if (writer->current && slice_equal(writer->current->key.bytes, buffer_slice(&writer->key)))
         return true;
     struct map_key key = map_key_of(buffer_slice(&writer->key));
-    return (writer->current = map_find(&writer->partitions, &key)) ||
-           open_partition(writer, key, error);
+    writer->current = map_find(&writer->partitions, &key);
+    return writer->current || open_partition(writer, key, error);
 }
 
 bool data_file_writer_check(struct data_file_writer *writer, const struct value *row,
@@ -193,11 +187,14 @@ static bool write_those_from(struct data_file_writer *writer, size_t least_size,
     bool written = true;
     size_t kept = 0;
     for (size_t i = 0; i < writer->count; i++) {
-        if (writer->list[i]->size >= least_size &&
-            (written = written && write_file(writer, writer->list[i], error)))
-            close_partition(writer, writer->list[i]);
+        struct writer_partition *partition = writer->list[i];
+        bool is_due = written && partition->size >= least_size;
+        if (is_due)
+            written = write_file(writer, partition, error);
+        if (is_due && written)
+            close_partition(writer, partition);
         else
-            writer->list[kept++] = writer->list[i];
+            writer->list[kept++] = partition;
     }
     writer->count = kept;
     return written;
@@ -207,9 +204,11 @@ static bool write_those_from(struct data_file_writer *writer, size_t least_size,
 static bool make_room(struct data_file_writer *writer, struct error *error)
 {
     size_t most = MIN(budget_share(writer->transaction->options.budget, 4), MOST_HELD);
-    for (size_t goal = most; writer->size > goal; goal = most / 2)
+    for (size_t goal = most; writer->size > goal; goal = most / 2) {
+        assert(writer->count > 0); /* The size is the sum of the partitions' sizes. */
         if (!write_those_from(writer, writer->size / writer->count, error))
             return false;
+    }
     return true;
 }
 

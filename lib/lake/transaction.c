@@ -1,3 +1,15 @@
+/* How a change is committed.
+ *
+ * New data files are written first, under names that no other run uses. Nothing refers to them
+ * yet, so no reader sees them, and the run's lease keeps an expiry from removing them. Then:
+ *
+ * 1. The snapshot moves on to the newest version.
+ * 2. If another writer has touched what the plan depends on, the plan is made again. From then on
+ *    this writer holds the lock alone, so that a slow plan cannot lose to quick ones for ever.
+ * 3. The format puts the next version's commit, if that is absent. This one step decides the race.
+ *    A writer that loses goes back to the first step.
+ *
+ * The locks only spare wasted work and keep expiry out. They are not what makes a commit safe. */
 #include "lake/transaction.h"
 
 enum {
@@ -26,8 +38,8 @@ static void lock(struct table_transaction *self, enum lock_mode mode)
     writer_lease_lock(&self->log, mode, self->options.reporter, self->options.folder);
 }
 
-/* No claim begins during an expiry, which may therefore remove empty folders if it sees none. */
-static bool claim(struct table_transaction *self, struct error *error)
+/* No lease begins during an expiry, which may therefore remove empty folders if it sees none. */
+static bool take_lease(struct table_transaction *self, struct error *error)
 {
     if (self->log.is_open)
         return true;
@@ -45,7 +57,7 @@ bool table_transaction_name_file(struct table_transaction *self, struct buffer *
 {
     writer_lease_add_name(out, &self->change.run, self->files_named++,
                           self->options.compression == COMPRESSION_ZSTD ? "zstd" : "snappy");
-    return claim(self, error);
+    return take_lease(self, error);
 }
 
 static bool check_fit(const struct table_transaction *self, struct error *error)
@@ -158,13 +170,14 @@ static bool plan_once(struct table_transaction *self, struct error *error)
     return self->planner->plan(self->planner, error) && check_fit(self, error);
 }
 
-/* A file that it reads may have been replaced, and have expired, meanwhile. */
+/* A file that the planner reads may have been replaced, and have expired, meanwhile. So a plan that
+ * fails is tried again if the table has moved on, and otherwise its error stands. */
 bool table_transaction_plan(struct table_transaction *self, struct error *error)
 {
     int64_t failed_at = INT64_MIN;
-    for (int plans = 0; plans < MOST_PLANS && table_snapshot_refresh(&self->snapshot, error) &&
-                        self->snapshot.version != failed_at;
-         plans++) {
+    for (int plans = 0; plans < MOST_PLANS; plans++) {
+        if (!table_snapshot_refresh(&self->snapshot, error) || self->snapshot.version == failed_at)
+            return false;
         if (plan_once(self, error))
             return true;
         failed_at = self->snapshot.version;
@@ -241,7 +254,7 @@ bool table_transaction_commit(struct table_transaction *self, struct error *erro
 {
     if (self->snapshot.version < 0 && !self->change.schema)
         return true;
-    if (!claim(self, error))
+    if (!take_lease(self, error))
         return false;
     struct storage_receipt receipt;
     int plans = 1;
@@ -260,7 +273,7 @@ bool table_transaction_commit(struct table_transaction *self, struct error *erro
 
 bool table_transaction_checkpoint(struct table_transaction *self, struct error *error)
 {
-    if (!claim(self, error))
+    if (!take_lease(self, error))
         return false;
     lock(self, LOCK_SHARED);
     bool written = table_snapshot_refresh(&self->snapshot, error) && check_fit(self, error) &&

@@ -7,13 +7,16 @@
 
 void delta_path_decode(struct buffer *out, struct slice uri)
 {
-    for (const char *at = uri.data; at < slice_end(uri); at++) {
-        int32_t byte = *at == '%' && slice_end(uri) - at > 2
-                           ? value_hex_escape((char[]){'0', '0', at[1], at[2]})
-                           : -1;
-        buffer_add_byte(out, (char)(byte < 0 ? *at : byte));
-        at += byte < 0 ? 0 : 2;
+    for (const char *percent; (percent = memchr(uri.data, '%', uri.size));) {
+        buffer_add(out, slice_between(uri.data, percent));
+        uri = slice_between(percent, slice_end(uri));
+        int32_t byte =
+            uri.size > 2 ? value_hex_escape((char[]){'0', '0', percent[1], percent[2]}) : -1;
+        bool is_escape = byte >= 0; /* Otherwise the sign stands for itself. */
+        buffer_add_byte(out, (char)(is_escape ? byte : '%'));
+        uri = slice_from(uri, is_escape ? 3 : 1);
     }
+    buffer_add(out, uri);
 }
 
 /* Takes the scheme and host off a URI. False if they are not those of a file on this machine. */
@@ -52,7 +55,8 @@ void delta_action_name_vector(struct buffer *out, const json_t *action)
     const json_t *vector = delta_action_vector(action);
     buffer_add(out, tree_text_at(vector, "storageType"));
     buffer_add(out, tree_text_at(vector, "pathOrInlineDv"));
-    buffer_printf(out, "@%lld", (long long)tree_integer_at(vector, "offset", 0));
+    buffer_add_byte(out, '@');
+    buffer_add_integer(out, tree_integer_at(vector, "offset", 0));
 }
 
 json_int_t delta_now(void)

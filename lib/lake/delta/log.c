@@ -32,19 +32,20 @@ static size_t parts_in_name(const struct delta_entry *entry)
     int length = 0;
     if (strcmp(ending, DELTA_CHECKPOINT) == 0)
         return 1;
-    return sscanf(ending, ".checkpoint.%*10[0-9].%*10[0-9].parquet%n", &length) == 0 &&
-                   length == sizeof ".checkpoint.0000000001.0000000002.parquet" - 1 &&
-                   !ending[length]
-               ? strtoul(ending + strlen(".checkpoint.0000000001."), NULL, 10)
-               : 0;
+    int found = sscanf(ending, ".checkpoint.%*10[0-9].%*10[0-9].parquet%n", &length);
+    bool is_part = found == 0 && length == sizeof ".checkpoint.0000000001.0000000002.parquet" - 1 &&
+                   !ending[length];
+    return is_part ? strtoul(ending + strlen(".checkpoint.0000000001."), NULL, 10) : 0;
 }
 
 static int compare_entries(const void *left, const void *right)
 {
     const struct delta_entry *a = left, *b = right;
-    return a->version != b->version ? COMPARE(a->version, b->version)
-           : a->parts != b->parts   ? COMPARE(a->parts, b->parts)
-                                    : strcmp(a->name, b->name);
+    if (a->version != b->version)
+        return COMPARE(a->version, b->version);
+    if (a->parts != b->parts)
+        return COMPARE(a->parts, b->parts);
+    return strcmp(a->name, b->name);
 }
 
 /* What lies before a gap is of no use once a checkpoint follows. */

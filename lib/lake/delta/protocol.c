@@ -54,13 +54,15 @@ bool delta_protocol_allows_reading(const json_t *protocol, const json_t *metadat
 {
     struct slice mapping = delta_property(metadata, "delta.columnMapping.mode"),
                  provider = tree_text_at(json_object_get(metadata, "format"), "provider");
-    return check_version(protocol, "minReaderVersion", READER_WITH_FEATURES, error) &&
-           check_features(json_object_get(protocol, "readerFeatures"), true, error) &&
-           (!mapping.size || slice_equal_ignoring_case(mapping, SLICE("none")) ||
-            refuse(SLICE("columnMapping"), "read", error)) &&
-           (!provider.size || slice_equal_ignoring_case(provider, SLICE("parquet")) ||
-            error_data(error, "the table's files are %s, not Parquet",
-                       phrase_quoted(provider).text));
+    if (!check_version(protocol, "minReaderVersion", READER_WITH_FEATURES, error) ||
+        !check_features(json_object_get(protocol, "readerFeatures"), true, error))
+        return false;
+    if (mapping.size && !slice_equal_ignoring_case(mapping, SLICE("none")))
+        return refuse(SLICE("columnMapping"), "read", error);
+    if (provider.size && !slice_equal_ignoring_case(provider, SLICE("parquet")))
+        return error_data(error, "the table's files are %s, not Parquet",
+                          phrase_quoted(provider).text);
+    return true;
 }
 
 bool delta_protocol_allows_writing(const json_t *protocol, const json_t *metadata,

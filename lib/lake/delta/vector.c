@@ -115,12 +115,14 @@ bool delta_vector_load(struct row_set *deleted, const char *folder, const json_t
         return error_data(error, "%s: %s has a deletion vector, and more than the limit of %s rows",
                           folder, phrase_quoted(tree_text_at(add, "path")).text,
                           phrase_count(UINT32_MAX).text);
-    bool loaded = delta_vector_locate(&path, folder, add, error) &&
-                  (path.size ? read_file(buffer_text(&path), &stored, error)
-                             : z85_decode(&stored, tree_text_at(vector, "pathOrInlineDv")) ||
-                                   damaged(folder, add, error)) &&
-                  (decode(deleted, buffer_slice(&stored), vector, !path.size, rows) ||
-                   damaged(folder, add, error));
+    bool loaded = delta_vector_locate(&path, folder, add, error);
+    bool is_inline = !path.size;
+    if (loaded && !is_inline)
+        loaded = read_file(buffer_text(&path), &stored, error);
+    if (loaded && is_inline && !z85_decode(&stored, tree_text_at(vector, "pathOrInlineDv")))
+        loaded = damaged(folder, add, error);
+    if (loaded && !decode(deleted, buffer_slice(&stored), vector, is_inline, rows))
+        loaded = damaged(folder, add, error);
     buffer_release(&path);
     buffer_release(&stored);
     return loaded;

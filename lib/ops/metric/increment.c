@@ -75,13 +75,14 @@ static bool decide(struct update *update, struct target *target, struct error *e
                           target->stored.path);
     if (status != STORED_USABLE)
         reason = *error;
-    enum origin_change change =
-        status != STORED_USABLE || update->config->full
-            ? ORIGIN_UNTRACEABLE
-            : origin_compare(&update->origin, stored_part(&target->stored, "source"), &reason);
-    target->action = change == ORIGIN_SAME      ? TARGET_FRESH
-                     : change == ORIGIN_CHANGED ? TARGET_UPDATED
-                                                : TARGET_BUILT;
+    enum origin_change change = ORIGIN_UNTRACEABLE;
+    if (status == STORED_USABLE && !update->config->full)
+        change = origin_compare(&update->origin, stored_part(&target->stored, "source"), &reason);
+    target->action = TARGET_BUILT;
+    if (change == ORIGIN_SAME)
+        target->action = TARGET_FRESH;
+    else if (change == ORIGIN_CHANGED)
+        target->action = TARGET_UPDATED;
     target->version = tree_integer_at(stored_part(&target->stored, "source"), "version", -1);
     if (change != ORIGIN_SAME)
         target->reason = arena_copy(&update->model.arena, slice_of(reason.message));

@@ -42,9 +42,12 @@ static bool needs(const struct update *self, const struct target *target, const 
     if (!self->origin.table)
         return target->takes_file || is_touched;
     int64_t part = entry->cells[self->part_column].number.coefficient;
-    return target->action == TARGET_BUILT ? part < 0
-           : part < 0                     ? is_touched
-                                          : part == target->version && !is_touched;
+    bool is_of_whole_table = part < 0;
+    if (target->action == TARGET_BUILT)
+        return is_of_whole_table;
+    if (is_of_whole_table)
+        return is_touched;
+    return part == target->version && !is_touched;
 }
 
 static bool take_record(struct update *self, const struct entry *entry, int64_t time,

@@ -86,11 +86,10 @@ static bool visit(struct differ *differ, struct keyed_row *row, enum pass pass, 
         } else {
             bool updates = pass == GIVE_ADDED && sides->removed;
             sides->removed -= updates;
-            if (!differ->asked->take(differ->asked, row->key.bytes,
-                                     (char)(pass == GIVE_REMOVED ? 'd'
-                                            : updates            ? 'u'
-                                                                 : 'c'),
-                                     error))
+            char op = updates ? 'u' : 'c';
+            if (pass == GIVE_REMOVED)
+                op = 'd';
+            if (!differ->asked->take(differ->asked, row->key.bytes, op, error))
                 return false;
         }
     }

@@ -177,9 +177,9 @@ static size_t cell_count(struct ingest *self)
 static bool end_inference(struct ingest *self, struct error *error)
 {
     const struct shape *header = self->context->inputs[0].first_shape;
-    struct text_list names = self->context->settings->fields.count ? self->context->settings->fields
-                             : header                              ? header->names
-                                                                   : (struct text_list){0};
+    struct text_list names = self->context->settings->fields;
+    if (!names.count && header)
+        names = header->names;
     struct buffer untyped = {0};
     fields_clear(&self->binder.fields);
     for (size_t i = 0; !self->has_records && header && header->delimiter && i < names.count; i++)

@@ -387,6 +387,7 @@ void table_merge_init(struct table_merge *merge, struct table_transaction *trans
     merge->values = arena_zeroed(&merge->arena, merge->count * sizeof *merge->values);
     merge->respeller.caster.time_format = merge->context->inputs[0].time_format;
     merge->stale = stats_counter(&merge->context->stats, "stale", COUNTER_REASON);
+    key_spellings_name_fields(context, config->keys);
     transaction->planner = &merge->removal.planner;
     transaction->change.keys = (struct text_list){
         arena_zeroed(&merge->arena, merge->key_count * sizeof(struct slice)), merge->key_count};

@@ -11,14 +11,23 @@ struct position_source {
     int64_t committed, newest;
 };
 
+static const char *option_that_needs_app(const struct table_config *config)
+{
+    if (config->txn)
+        return "txn";
+    if (config->offset_field)
+        return "offset-field";
+    return config->sources.items ? "source" : NULL;
+}
+
 static bool check_options(const struct table_config *config, struct error *error)
 {
+    const char *option = option_that_needs_app(config);
+    if (!config->app && option)
+        return error_usage(error, "--%s needs --app NAME, under which the table keeps the position",
+                           option);
     if (!config->app)
-        return !(config->txn || config->offset_field || config->sources.items) ||
-               error_usage(error, "--%s needs --app NAME, under which the table keeps the position",
-                           config->txn            ? "txn"
-                           : config->offset_field ? "offset-field"
-                                                  : "source");
+        return true;
     if (!*config->app || strchr(config->app, '/') || !utf8_valid(slice_of(config->app)))
         return error_usage(error, "--app needs a name in UTF-8, without a slash");
     if (!config->txn == !config->offset_field)
@@ -28,12 +37,12 @@ static bool check_options(const struct table_config *config, struct error *error
     if (config->txn && config->commit_every.given)
         return error_usage(
             error, "--txn numbers one commit, so --commit-every cannot apply; use --offset-field");
-    return config->txn
-               ? !config->sources.items || error_usage(error, "--source goes with --offset-field")
-               : config->sources.count ||
-                     error_usage(error,
-                                 "say what the offsets count within: --source FIELD, such as "
-                                 "Kafka's partition, or --source none if there is one sequence");
+    if (config->txn && config->sources.items)
+        return error_usage(error, "--source goes with --offset-field");
+    if (!config->txn && !config->sources.count)
+        return error_usage(error, "say what the offsets count within: --source FIELD, such as "
+                                  "Kafka's partition, or --source none if there is one sequence");
+    return true;
 }
 
 static size_t source_count(const struct table_config *config)
@@ -74,9 +83,9 @@ static struct position_source *source_of(struct table_positions *positions, stru
 
 /* Positions that are counted within other fields would not be found, and the rows would come twice.
  */
-static bool check_shape(struct table_positions *positions, struct error *error)
+static bool check_shape(struct table_positions *positions, const struct table_config *config,
+                        struct error *error)
 {
-    const struct table_config *config = positions->config;
     struct text_list apps =
         table_snapshot_apps(&positions->transaction->snapshot, &positions->arena);
     for (size_t i = 0; i < apps.count; i++) {
@@ -127,19 +136,19 @@ bool table_positions_init(struct table_positions *positions, struct table_transa
     if (!check_options(config, error) ||
         (config->txn && !table_config_number("--txn", config->txn, 0, &positions->batch, error)))
         return false;
-    if (config->app && !check_shape(positions, error))
+    if (config->app && !check_shape(positions, config, error))
         return false;
     if (config->offset_field && context->settings->rejects)
         positions->earlier_rejects = count_dead_letters(context->settings->rejects);
     if (config->app)
         positions->skipped = stats_counter(&context->stats, "skipped", COUNTER_REASON);
-    if (config->txn) {
+    if (config->app && config->txn) {
         struct position_source *source = positions->source =
             source_of(positions, slice_of(config->app));
         positions->is_repeat = source->has_committed && positions->batch <= source->committed;
         source->has_moved = !positions->is_repeat;
         source->newest = positions->batch;
-    } else if (config->app) {
+    } else if (config->offset_field) {
         positions->offset_column = request_column(
             context_request(context, 0),
             (struct column){slice_of(config->offset_field), COLUMN_VALUE, NEED_VALUE});
@@ -262,6 +271,8 @@ void table_positions_report_rejects(const struct table_positions *positions)
 {
     struct context *context = positions->context;
     if (!positions->earlier_rejects || !positions->is_resumed)
+        return;
+    if (context->commit->keeps_dead_letters)
         return;
     if (*positions->skipped && context->stats.rejected >= positions->earlier_rejects)
         return;

@@ -7,24 +7,37 @@
 #include "ops/table/source.h"
 #include "trace/recorder.h"
 
+static const char *option_for_tables(const struct table_config *config)
+{
+    if (config->snapshot)
+        return "--snapshot";
+    if (config->as_of)
+        return "--as-of";
+    return config->explain ? "--explain" : NULL;
+}
+
+/* If nothing is there, the name decides which message the user gets. */
+static bool is_bare_file(const char *path)
+{
+    enum storage_kind kind = storage_kind_at(path);
+    if (kind == STORAGE_ABSENT)
+        return slice_ends_with(slice_of(path), SLICE(".parquet"));
+    return kind != STORAGE_FOLDER;
+}
+
 static bool load(struct table_source *source, const struct table_config *config,
                  struct error *error)
 {
-    enum storage_kind kind = storage_kind_at(config->folder);
-    const char *option = config->snapshot  ? "--snapshot"
-                         : config->as_of   ? "--as-of"
-                         : config->explain ? "--explain"
-                                           : NULL;
-    bool is_bare = kind == STORAGE_ABSENT
-                       ? slice_ends_with(slice_of(config->folder), SLICE(".parquet"))
-                       : kind != STORAGE_FOLDER;
+    const char *option = option_for_tables(config);
+    bool is_bare = is_bare_file(config->folder);
     if (is_bare && option)
         return error_usage(error, "%s applies to a table's folder, and %s is a file", option,
                            config->folder);
-    return (is_bare ? file_scan_open(&source->scan, NULL, error)
-                    : table_snapshot_choose(&source->snapshot, config, source->context, error)) &&
-           table_source_plan(source, source->context->settings->fields, (struct text_list){0},
-                             error);
+    bool opened = is_bare
+                      ? file_scan_open(&source->scan, NULL, error)
+                      : table_snapshot_choose(&source->snapshot, config, source->context, error);
+    return opened && table_source_plan(source, source->context->settings->fields,
+                                       (struct text_list){0}, error);
 }
 
 static bool report_file(struct report *report, struct table_source *source,
