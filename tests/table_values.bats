@@ -81,3 +81,15 @@ far_dates=(-0044-03-15 0001-01-01 1600-01-01 2026-01-01 2999-12-31 9999-12-31 +1
         etable read t --to csv | same k,d "$early,$late" "$late,$late"
     done
 }
+
+@test "a partition's timestamp that Spark wrote with no zone warns" {
+    echo '{"v":1,"at":"2026-03-02T09:00:00Z"}' | etable append t --schema 'v int, at timestamp' --partition-by at
+    sed -i -E 's/("partitionValues":\{"at":)"[^"]*"/\1"2026-03-02 09:00:00"/' t/_delta_log/*0.json
+    etable read t 2>said | same '{"v":1,"at":"2026-03-02T09:00:00.000Z"}'
+    same <said
+    local file
+    file=$(echo t/*/*.parquet)
+    mv "$file" "${file/.etide./.c000.}"
+    sed -i 's/\.etide\./.c000./' t/_delta_log/*0.json
+    fails 0 '"at" with no zone' -- etable read t
+}

@@ -28,6 +28,12 @@ bool table_snapshot_exists(const struct table_snapshot *snapshot, struct error *
                       snapshot->folder, snapshot->format->log_folder);
 }
 
+void table_snapshot_warn_of_assumptions(const struct table_snapshot *snapshot,
+                                        struct reporter *reporter)
+{
+    snapshot->format->snapshots.warn_of_assumptions(snapshot, reporter);
+}
+
 bool table_snapshot_refresh(struct table_snapshot *snapshot, struct error *error)
 {
     return snapshot->format->snapshots.refresh(snapshot, error);

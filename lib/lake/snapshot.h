@@ -3,6 +3,7 @@
 #ifndef ETIDE_LAKE_SNAPSHOT_H
 #define ETIDE_LAKE_SNAPSHOT_H
 
+#include "base/reporter.h"
 #include "lake/data_file.h"
 #include "lake/schema.h"
 
@@ -25,6 +26,10 @@ void table_snapshot_release(struct table_snapshot *snapshot);
 
 /* Fails if there is no table. */
 bool table_snapshot_exists(const struct table_snapshot *snapshot, struct error *error);
+
+/* Warns of what the metadata leaves open, and that reading its rows must therefore assume. */
+void table_snapshot_warn_of_assumptions(const struct table_snapshot *snapshot,
+                                        struct reporter *reporter);
 
 /* Moves on to the newest version, even if older ones have expired meanwhile. */
 bool table_snapshot_refresh(struct table_snapshot *snapshot, struct error *error);

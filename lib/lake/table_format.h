@@ -48,6 +48,7 @@ struct snapshot_operations {
     bool (*same_positions)(const struct table_snapshot *a, const struct table_snapshot *b);
     /* Appends bytes that change whenever the table's schema or properties do. */
     void (*name_definition)(const struct table_snapshot *snapshot, struct buffer *out);
+    void (*warn_of_assumptions)(const struct table_snapshot *snapshot, struct reporter *reporter);
     /* How rows will be deleted if a writer asks for `wanted`. It is never MODE_UNSAID. */
     enum delete_mode (*mode)(const struct table_snapshot *snapshot, enum delete_mode wanted);
 };

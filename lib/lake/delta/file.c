@@ -79,6 +79,35 @@ bool delta_file_partition_value(const struct data_file *file, const struct data_
                       phrase_quoted(column->name).text);
 }
 
+/* Spark has written a partition's timestamp in its session's zone, and named none. Other engines
+ * mean UTC by that, and only Spark's partitioned files have a name such as NAME.c000.parquet. */
+static bool may_be_in_another_zone(const struct data_file *file, struct slice column)
+{
+    struct slice text = partition_text_in(delta_file_action(file), column);
+    return text.size && !slice_ends_with(text, SLICE("Z")) &&
+           memmem(file->name.data, file->name.size, ".c00", strlen(".c00"));
+}
+
+void delta_files_warn_of_zones(const struct table_snapshot *snapshot, struct reporter *reporter)
+{
+    const struct table_schema *schema = &snapshot->schema;
+    for (size_t i = 0; i < schema->partitions.count; i++) {
+        const struct data_type *column = type_child(&schema->root, schema->partitions.items[i]);
+        if (!column || column->kind != TYPE_TIMESTAMP)
+            continue;
+        const struct data_file *file;
+        EACH_FILE (&snapshot->files, file) {
+            if (!may_be_in_another_zone(file, column->name))
+                continue;
+            reporter_warn(reporter,
+                          "%s: Spark wrote the partition column %s with no zone, and it is read as "
+                          "UTC; if Spark's session had another zone, these times are off by that",
+                          snapshot->folder, phrase_quoted(column->name).text);
+            break;
+        }
+    }
+}
+
 bool delta_file_name_partition(const struct data_file *file, struct buffer *out)
 {
     const json_t *values = json_object_get(delta_file_action(file), "partitionValues");

@@ -23,6 +23,7 @@ bool delta_file_load_deletes(const struct data_file *file, const char *folder, u
 bool delta_file_partition_value(const struct data_file *file, const struct data_type *column,
                                 struct respeller *respeller, struct value *result,
                                 struct error *error);
+void delta_files_warn_of_zones(const struct table_snapshot *snapshot, struct reporter *reporter);
 bool delta_file_name_partition(const struct data_file *file, struct buffer *out);
 const struct data_file *delta_file_describe(const struct table_snapshot *snapshot,
                                             const struct written_file *written);

@@ -25,6 +25,7 @@ const struct table_format delta_format = {
             .apps = delta_snapshot_apps,
             .same_positions = delta_snapshot_same_positions,
             .name_definition = delta_snapshot_name_definition,
+            .warn_of_assumptions = delta_files_warn_of_zones,
             .mode = delta_snapshot_mode,
         },
     .files =

@@ -71,10 +71,15 @@ bool table_snapshot_choose(struct table_snapshot *snapshot, const struct table_c
     int64_t version = TABLE_NEWEST;
     if (config->snapshot && config->as_of)
         return error_usage(error, "give just one of --snapshot and --as-of");
-    return (!config->snapshot ||
-            table_config_number("--snapshot", config->snapshot, 0, &version, error)) &&
-           (!config->as_of || version_as_of(snapshot, config, context, &version, error)) &&
-           table_snapshot_load(snapshot, version, error) && table_snapshot_exists(snapshot, error);
+    if (config->snapshot &&
+        !table_config_number("--snapshot", config->snapshot, 0, &version, error))
+        return false;
+    if (config->as_of && !version_as_of(snapshot, config, context, &version, error))
+        return false;
+    if (!table_snapshot_load(snapshot, version, error) || !table_snapshot_exists(snapshot, error))
+        return false;
+    table_snapshot_warn_of_assumptions(snapshot, context->reporter);
+    return true;
 }
 
 static void end_row(struct buffer *out, struct slice ending)
