@@ -16,7 +16,7 @@ def is_left_out(system: Any, entry: Any, read: set[str]) -> bool:
     """Whether an entry of a folder holds data, none of which is read."""
     path = entry.getPath()
     if path.getName().startswith(("_", ".")):
-        return entry.isFile() and path.getName().removesuffix(".gz").endswith(DATA_ENDINGS)
+        return bool(entry.isFile()) and path.getName().removesuffix(".gz").endswith(DATA_ENDINGS)
     if not entry.isDirectory() or not system.listFiles(path, True).hasNext():
         return False
     return not any(file.startswith(path.toUri().getRawPath() + "/") for file in read)

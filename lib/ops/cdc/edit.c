@@ -62,7 +62,7 @@ static struct slice rank_for_scd2(const struct edit *edit)
 }
 
 /* `shown` is the row that --changes and --history write. */
-static bool report(struct edit *edit, struct map_key key, const struct record *shown,
+static bool report(struct edit *edit, struct map_key key, struct record shown,
                    enum upsert_effect effect)
 {
     struct replica *replica = edit->replica;
@@ -76,13 +76,13 @@ static bool report(struct edit *edit, struct map_key key, const struct record *s
     if (config->journal.scd2) {
         struct upsert_change version = {
             .key = key,
-            .contents = {.version = rank_for_scd2(edit), .record = *shown},
+            .contents = {.version = rank_for_scd2(edit), .record = shown},
             .deletes = effect == EFFECT_DELETED};
         journal_keep_version(&replica->journal, &version, times.valid_from, false);
     }
     if (!edit->change || !journal_streams(&config->journal))
         return true;
-    return journal_write_change(&replica->journal, shown, effect, times, edit->error);
+    return journal_write_change(&replica->journal, &shown, effect, times, edit->error);
 }
 
 static bool is_unseen(const struct keyed_row *row)
@@ -96,7 +96,7 @@ static bool report_unseen_delete(struct edit *edit, struct map_key key)
     struct replica *replica = edit->replica;
     const struct cdc_config *config = replica->config;
     if (replica_passes_on(replica))
-        return report(edit, key, &edit->change->before, EFFECT_DELETED);
+        return report(edit, key, edit->change->before, EFFECT_DELETED);
     if (journal_streams(&config->journal) && !config->base && !replica->snapshots.count)
         doubts_raise(replica->doubts,
                      "this deletes a row that the state has never had, so no change is written for "
@@ -128,7 +128,7 @@ static bool put_as(struct edit *edit, struct map_key key, const struct keyed_row
         return report_unseen_delete(edit, key);
     if (effect <= EFFECT_NONE || !upsert->compares)
         return true;
-    return report(edit, key, deletes ? &upsert->previous : &contents.record, effect);
+    return report(edit, key, deletes ? upsert->previous : contents.record, effect);
 }
 
 bool edit_put(struct edit *edit, struct map_key key, const struct keyed_row *row,
