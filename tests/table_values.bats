@@ -92,4 +92,6 @@ far_dates=(-0044-03-15 0001-01-01 1600-01-01 2026-01-01 2999-12-31 9999-12-31 +1
     mv "$file" "${file/.etide./.c000.}"
     sed -i 's/\.etide\./.c000./' t/_delta_log/*0.json
     fails 0 '"at" with no zone' -- etable read t
+    rows 'source: t' 'time: at' metrics: '  total: {sum: v}' >m.yaml
+    fails 0 '"at" with no zone' -- emetric query m.yaml total
 }

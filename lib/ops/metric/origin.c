@@ -52,6 +52,7 @@ static bool open_table(struct origin_state *origin, const char *folder, struct c
     for (size_t i = 0; i < model->fields.count; i++)
         if (row_filter_column(&snapshot->schema.root, folder, model->fields.items[i], error) < 0)
             return error_prefix(error, "%s: ", model->field_places.items[i].data);
+    table_snapshot_warn_of_assumptions(snapshot, context->reporter);
     origin->table->scan.style = (struct time_style){0};
     origin->mark = mark_of(snapshot);
     origin->bytes = bytes_of(&snapshot->files);
