@@ -153,13 +153,13 @@ bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accum
 }
 
 void accumulator_spill(struct aggregates *aggregates, struct accumulator *accumulator,
-                       struct budget *budget, struct buffer *out)
+                       struct workspace *workspace, struct buffer *out)
 {
     codec_put_count(out, accumulator->records);
     codec_put_count(out, accumulator->first_arrival);
     EACH_STATE (aggregates) {
         if (state->type->keeps_values)
-            spilled_put(aggregates, state->type, state_in(accumulator, state), budget, out);
+            spilled_put(aggregates, state->type, state_in(accumulator, state), workspace, out);
         else
             state->type->encode(state_in(accumulator, state), out);
     }

@@ -4,8 +4,8 @@
 #ifndef ETIDE_AGGREGATE_AGGREGATE_H
 #define ETIDE_AGGREGATE_AGGREGATE_H
 
-#include "base/budget.h"
 #include "store/codec.h"
+#include "store/workspace.h"
 #include "value/entry.h"
 #include "value/request.h"
 
@@ -105,9 +105,9 @@ bool accumulator_decode(struct aggregates *aggregates, struct accumulator *accum
 
 /* The same for spilling. The values that it keeps go to disk and stay there, so the accumulator
  * that comes back is small. Its results read them in, or sort them if they are too many for that. A
- * failure, now or then, shows in the budget. */
+ * failure, now or then, is noted in the workspace. */
 void accumulator_spill(struct aggregates *aggregates, struct accumulator *accumulator,
-                       struct budget *budget, struct buffer *out);
+                       struct workspace *workspace, struct buffer *out);
 void accumulator_recall(const struct aggregates *aggregates, struct accumulator *accumulator,
                         struct byte_reader *reader, uint64_t *arrivals);
 

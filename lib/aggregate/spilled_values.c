@@ -9,7 +9,7 @@ enum {
 };
 
 struct value_store {
-    struct budget *budget;
+    struct workspace *workspace;
     struct spool pieces;
     struct spool_reader reader;
     struct buffer bytes;
@@ -61,24 +61,24 @@ static struct piece encode_held(struct value_store *store, const struct state_ty
 }
 
 void spilled_put(struct aggregates *aggregates, const struct state_type *type, void *state,
-                 struct budget *budget, struct buffer *out)
+                 struct workspace *workspace, struct buffer *out)
 {
     struct value_store *store = aggregates->store;
     struct error error;
     if (!store) {
         store = aggregates->store = memory_alloc(sizeof *store);
-        *store =
-            (struct value_store){budget, .reader = {&store->pieces, .read_size = PIECE_READ_SIZE}};
+        *store = (struct value_store){workspace,
+                                      .reader = {&store->pieces, .read_size = PIECE_READ_SIZE}};
     }
     const struct spilled *list = *spilled_of(type, state);
     for (size_t i = 0; list && i < list->count; i++)
         put_piece(out, list->pieces[i]);
     struct piece piece = encode_held(store, type, state);
     if (piece.count && (spool_add(&store->pieces, buffer_slice(&store->bytes), &error) ||
-                        budget_fail(budget, &error)))
+                        workspace_fail(workspace, &error)))
         put_piece(out, piece);
     codec_put_count(out, 0);
-    if (store->bytes.size > budget_share(budget, 64))
+    if (store->bytes.size > budget_share(workspace->budget, 64))
         buffer_release(&store->bytes);
 }
 
@@ -98,7 +98,7 @@ static struct byte_reader read_piece(struct value_store *store, const struct pie
     struct error error;
     store->reader.offset = piece->offset;
     if (!spool_read(&store->reader, &reader.rest, &error))
-        budget_fail(store->budget, &error);
+        workspace_fail(store->workspace, &error);
     return reader;
 }
 
@@ -116,12 +116,12 @@ static void *load(struct value_store *store, const struct state_type *type, cons
     const struct spilled *list = *spilled_of(type, state);
     void *whole = memory_zeroed(1, type->size);
     struct error error;
-    if (loaded_size(list) > budget_share(store->budget, 1)) {
-        budget_exceeded(store->budget,
+    if (loaded_size(list) > budget_share(store->workspace->budget, 1)) {
+        budget_exceeded(store->workspace->budget,
                         "use smaller groups: all of one group's values must fit for collect, "
                         "--partial and --state",
                         &error);
-        budget_fail(store->budget, &error);
+        workspace_fail(store->workspace, &error);
         return whole;
     }
     for (size_t i = 0; i < list->count; i++) {
@@ -165,7 +165,7 @@ static struct value write_by_sorting(struct value_store *store, const struct agg
 {
     const struct state_type *type = aggregate->function->type;
     const struct spilled *list = *spilled_of(type, state);
-    struct sorter sorter = {.budget = store->budget};
+    struct sorter sorter = {.workspace = store->workspace};
     struct error error;
     uint64_t count = 0;
     encode_held(store, type, state);
@@ -176,7 +176,7 @@ static struct value write_by_sorting(struct value_store *store, const struct agg
         sorted = sort_piece(&sorter, type, read_piece(store, &list->pieces[i]), &count, &error);
     spool_reader_release(&store->reader);
     if (!sorted || !sorter_finish(&sorter, &error))
-        budget_fail(store->budget, &error);
+        workspace_fail(store->workspace, &error);
     struct value result = aggregate->function->write_sorted(aggregate, &sorter, count, out);
     sorter_release(&sorter);
     return result;
@@ -186,8 +186,8 @@ struct value spilled_write(struct value_store *store, const struct aggregate *ag
                            void *state, struct buffer *out)
 {
     const struct aggregate_function *function = aggregate->function;
-    if (function->write_sorted &&
-        loaded_size(*spilled_of(function->type, state)) > (uint64_t)store->budget->limit / 8)
+    if (function->write_sorted && loaded_size(*spilled_of(function->type, state)) >
+                                      (uint64_t)store->workspace->budget->limit / 8)
         return write_by_sorting(store, aggregate, state, out);
     void *whole = load(store, function->type, state);
     struct value result = function->write(aggregate, whole, out);
@@ -199,7 +199,7 @@ void sorted_advance(struct sorter *values)
 {
     struct error error;
     if (!sorter_advance(values, &error))
-        values->has_item = budget_fail(values->budget, &error);
+        values->has_item = workspace_fail(values->workspace, &error);
 }
 
 void value_store_close(struct value_store *store)

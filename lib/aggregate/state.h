@@ -74,7 +74,7 @@ static inline bool has_spilled(const struct state_type *type, const void *state)
 
 void spilled_merge(struct spilled **into, const struct spilled *from);
 void spilled_put(struct aggregates *aggregates, const struct state_type *type, void *state,
-                 struct budget *budget, struct buffer *out);
+                 struct workspace *workspace, struct buffer *out);
 void spilled_take(const struct state_type *type, void *state, struct byte_reader *reader,
                   uint64_t *arrivals);
 struct value spilled_write(struct value_store *store, const struct aggregate *aggregate,
@@ -83,7 +83,7 @@ void spilled_encode(struct value_store *store, const struct state_type *type, vo
                     struct buffer *out);
 void value_store_close(struct value_store *store);
 
-/* For a sorted_writer: a failure ends the values, and shows in the budget. */
+/* For a sorted_writer: a failure ends the values, and is noted in the workspace. */
 void sorted_advance(struct sorter *values);
 
 #endif

@@ -69,10 +69,6 @@ static bool spill_those_with(struct budget *budget, size_t least, struct error *
 
 bool budget_spill(struct budget *budget, struct error *error)
 {
-    if (budget->failure.kind) {
-        *error = budget->failure;
-        return false;
-    }
     size_t most = 0;
     int64_t before = budget->meter.now;
     for (const struct spiller *spiller = budget->spillers; spiller; spiller = spiller->next)
@@ -83,8 +79,7 @@ bool budget_spill(struct budget *budget, struct error *error)
         return false;
     if (before - budget->meter.now > LEAST_WORKSPACE / 4)
         memory_return();
-    if (!budget->failure.kind)
-        set_trigger(budget);
+    set_trigger(budget);
     return budget->meter.now <= (int64_t)budget_share(budget, 1) ||
            budget_exceeded(budget, advice_of(budget), error);
 }
@@ -94,12 +89,4 @@ bool budget_check(struct budget *budget, struct error *error)
     return budget_relieve(budget, error) &&
            (budget->is_lenient || budget->meter.peak <= MAX(budget->limit, LEAST_LIMIT) ||
             budget_exceeded(budget, advice_of(budget), error));
-}
-
-bool budget_fail(struct budget *budget, const struct error *error)
-{
-    if (!budget->failure.kind)
-        budget->failure = *error;
-    budget->trigger = INT64_MIN;
-    return false;
 }

@@ -1,7 +1,7 @@
 /* --memory: what an operator holds, and who can move some of that to disk.
  *
- * Whatever can spill joins the budget. The operator calls budget_relieve at points where it holds
- * no pointer into any of them; the runtime calls it too, after each call on the operator. */
+ * Whatever can spill joins the budget. budget_relieve has those spill if memory is tight, so it is
+ * called only where no pointer into any of them is held. See also store/workspace.h. */
 #ifndef ETIDE_BASE_BUDGET_H
 #define ETIDE_BASE_BUDGET_H
 
@@ -23,7 +23,6 @@ struct budget {
     /* Optional, for advice that depends on what is held by then. It is given `adviser`. */
     const char *(*find_advice)(const void *adviser);
     const void *adviser;
-    struct error failure; /* For code that cannot return one: set it through budget_fail. */
 };
 
 void budget_init(struct budget *budget, uint64_t limit);
@@ -40,20 +39,11 @@ static inline bool budget_is_tight(const struct budget *budget)
 /* The bytes that a buffer may take, if it is to be one `parts`th of what there is. */
 size_t budget_share(const struct budget *budget, size_t parts);
 
-/* Makes every later budget_relieve fail with `error`. It is false. */
-bool budget_fail(struct budget *budget, const struct error *error);
-
 bool budget_spill(struct budget *budget, struct error *error);
 
 static inline bool budget_relieve(struct budget *budget, struct error *error)
 {
     return !budget_is_tight(budget) || budget_spill(budget, error);
-}
-
-/* The same for a caller that cannot return the error, which the next budget_relieve gives. */
-static inline bool budget_go_on(struct budget *budget)
-{
-    return budget_relieve(budget, &budget->failure) || budget_fail(budget, &budget->failure);
 }
 
 /* budget_relieve; and where nothing can spill it fails if the limit has been passed at any time. */

@@ -12,7 +12,7 @@ enum {
 
 struct batch_state {
     struct staged staged;
-    struct budget *budget;
+    struct workspace *workspace;
     const char *folder;
     struct slice batch;
     struct text_list batches;
@@ -193,7 +193,7 @@ static struct batch_state *make(struct context *context, const char *folder, enu
     const struct dialect_options *dialect = &context->settings->dialect;
     *state = (struct batch_state){
         .staged = {prepare, publish, close_state},
-        .budget = &context->budget,
+        .workspace = &context->workspace,
         .folder = folder,
         .batch = SLICE(""),
         .stored = {.shapes = &context->shapes,
@@ -279,7 +279,7 @@ struct state *state_peek(struct context *context, const char *folder, const char
 
 bool state_loaded(struct state *stored, struct error *error)
 {
-    if (!budget_relieve(owner_of(stored)->budget, error))
+    if (!workspace_relieve(owner_of(stored)->workspace, error))
         return false;
     /* A state that is only peeked at need not be read to its end. */
     const struct byte_reader *body = &stored->previous.body;

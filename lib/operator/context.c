@@ -31,6 +31,7 @@ bool context_init(struct context *context, const struct settings *settings,
         .settings = settings, .reporter = reporter, .commit = commit, .doubts.is_shared = true};
     shape_table_init(&context->shapes);
     budget_init(&context->budget, settings->memory ? settings->memory : machine_memory() / 2);
+    context->workspace.budget = &context->budget;
     memory_charge_to(&context->budget.meter);
     if (settings->time_output)
         context->time_style.unit = time_unit_named(time_output_names[settings->time_output - 1]);

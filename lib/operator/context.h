@@ -8,13 +8,13 @@
 
 #include <assert.h>
 
-#include "base/budget.h"
 #include "input/input_facts.h"
 #include "operator/description.h"
 #include "operator/key_spellings.h"
 #include "operator/operator.h"
 #include "operator/stats.h"
 #include "output/commit.h"
+#include "store/workspace.h"
 #include "value/time/write.h"
 
 struct context {
@@ -30,8 +30,8 @@ struct context {
     /* For the operator to use. */
     struct stats stats;
     struct budget budget;
+    struct workspace workspace;
     struct shape_table shapes;
-    struct commit *commit;     /* Takes an output that is no sink. */
     struct recorder *recorder; /* Of lineage; NULL unless that is wanted. */
     struct reporter *reporter;
     uint64_t rows_stored; /* By the operator itself, and not through a sink. */
@@ -39,6 +39,7 @@ struct context {
 
     /* Private to this folder and the runtime. */
     bool is_frozen;
+    struct commit *commit;
     struct sink *main, *rejects;
     struct error first_reject;
     bool has_dead_letter_file;
@@ -109,6 +110,28 @@ struct sink *context_open_report(struct context *context, const struct row_edits
 /* The new version of a carried table. It keeps the format of `input`, if there is that input. */
 struct sink *context_open_carried(struct context *context, size_t input, const char *path,
                                   struct row_form form, struct error *error);
+
+/* A file that gets what the returned buffer holds at the end, such as a plot. */
+struct buffer *context_open_document(struct context *context, const char *path,
+                                     struct error *error);
+
+/* Takes over an output of any other kind, and publishes it with the rest. */
+void context_add_output(struct context *context, struct staged *output, enum output_role role);
+
+/* Leaves the file that `sink` would have replaced as it is. */
+void context_withdraw_output(struct context *context, const struct sink *sink);
+
+/* Publishes the dead letters so far, for an operator that is about to commit a table itself. */
+bool context_show_dead_letters(struct context *context, struct error *error);
+
+/* Whether an earlier run's dead letters are set aside, and not replaced. */
+bool context_keeps_dead_letters(const struct context *context);
+
+/* The name of a main output that has no rows, and would replace a file that has; or NULL. */
+const char *context_erased_output(const struct context *context);
+
+/* Whether a report or a file of dead letters would replace this file. */
+bool context_replaces_file(const struct context *context, const struct stat *file);
 
 /* The runtime does this, for --rejects. */
 bool context_open_rejects(struct context *context, struct error *error);

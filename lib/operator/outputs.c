@@ -1,4 +1,4 @@
-/* A run's sinks, among them that of bad records. */
+/* A run's outputs, among them that of bad records. */
 #include "operator/context.h"
 
 #include "base/base64.h"
@@ -18,7 +18,8 @@ static struct sink *open_sink(struct context *context, const char *path, enum ou
     draft.reporter = context->reporter;
     draft.decimal = context->settings->dialect.decimal;
     draft.comments = context->settings->dialect.comments;
-    draft.failure = &context->budget.failure;
+    /* Dead letters are copies of the input, so they are right whatever else has been lost. */
+    draft.failure = role == ROLE_DEAD_LETTERS ? NULL : &context->workspace.failure;
     draft.write_size = context->write_size;
     context->has_dead_letter_file |= role == ROLE_DEAD_LETTERS;
     struct sink *sink = commit_add_sink(context->commit, path, role, &draft, error);
@@ -84,6 +85,41 @@ struct sink *context_open_dead_letters(struct context *context, const char *path
     return open_sink(context, path, ROLE_DEAD_LETTERS,
                      (struct file_sink){.format = output_format_of_path(path), .form = form},
                      error);
+}
+
+struct buffer *context_open_document(struct context *context, const char *path, struct error *error)
+{
+    return commit_add_report(context->commit, path, error);
+}
+
+void context_add_output(struct context *context, struct staged *output, enum output_role role)
+{
+    commit_add(context->commit, output, role);
+}
+
+void context_withdraw_output(struct context *context, const struct sink *sink)
+{
+    commit_withdraw(context->commit, sink);
+}
+
+bool context_show_dead_letters(struct context *context, struct error *error)
+{
+    return commit_show_dead_letters(context->commit, error);
+}
+
+bool context_keeps_dead_letters(const struct context *context)
+{
+    return context->commit->keeps_dead_letters;
+}
+
+const char *context_erased_output(const struct context *context)
+{
+    return commit_erases_rows(context->commit);
+}
+
+bool context_replaces_file(const struct context *context, const struct stat *file)
+{
+    return commit_replaces_with_side_file(context->commit, file);
 }
 
 bool context_open_rejects(struct context *context, struct error *error)

@@ -9,8 +9,17 @@ enum {
     MOST_BEHIND = 4 /* Times that. */
 };
 
+static bool is_barred(const struct file_sink *self)
+{
+    return self->failure && self->failure->kind != ERROR_NONE;
+}
+
 static bool drain(struct file_sink *self, struct error *error)
 {
+    if (is_barred(self)) {
+        *error = *self->failure;
+        return false;
+    }
     if (self->pending.size && self->on_terminal)
         self->reporter->before_output(self->reporter);
     pthread_mutex_lock(&self->writing);
@@ -33,7 +42,7 @@ static void start_behind(struct sink *base)
 static bool set_aside(struct sink *base)
 {
     struct file_sink *sink = (struct file_sink *)base;
-    if (sink->pending.size < sink->write_size / 2 || !sink->writes_behind ||
+    if (sink->pending.size < sink->write_size / 2 || !sink->writes_behind || is_barred(sink) ||
         pthread_mutex_trylock(&sink->writing))
         return false;
     if (sink->failure_behind) { /* What is pending stays, so that a drain comes and reports it. */
@@ -104,8 +113,6 @@ static bool explain_new_field(const struct file_sink *self, const struct row *ro
 static bool write_row(struct sink *sink, const struct row *row, struct error *error)
 {
     struct file_sink *self = (struct file_sink *)sink;
-    if (UNLIKELY(self->failure->kind))
-        return error_set(error, self->failure->kind, "%s", self->failure->message);
     if (UNLIKELY(sink->rows == 1)) {
         if (!self->started)
             start(self, row);

@@ -25,7 +25,7 @@ struct file_sink {
     struct row_form form;
     const struct shape *const *first_shape; /* The first input's header, once it is known. */
     struct reporter *reporter;
-    const struct error *failure; /* Once there is one, rows may rest on data that was lost. */
+    const struct error *failure; /* Optional. Once it is set, nothing more is let out. */
     size_t write_size;           /* 0 for the usual, which is also the most. */
 
     struct writer writer;

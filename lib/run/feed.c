@@ -104,7 +104,9 @@ static void begin_call(struct feed *feed)
 
 static bool end_call(struct feed *feed, bool succeeded, struct error *error)
 {
-    succeeded = succeeded && budget_check(&feed->context->budget, error);
+    /* Whatever else went wrong may have come of the workspace's failure. */
+    succeeded = workspace_check(&feed->context->workspace, error) && succeeded &&
+                budget_check(&feed->context->budget, error);
     memory_charge_to(NULL);
     return succeeded;
 }

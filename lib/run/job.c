@@ -42,8 +42,8 @@ static bool process(struct job *job, struct error *error)
     if (!job_check_input(job, error))
         return false;
     bool has_finished = job->consumer->type->finish(job->consumer, error);
-    if (context->budget.failure.kind)
-        return budget_relieve(&context->budget, error);
+    if (!workspace_check(&context->workspace, error))
+        return false;
     if (!has_finished && error->kind != ERROR_CHECK)
         return false;
     return job_check_output(job, has_finished, error) && has_finished;

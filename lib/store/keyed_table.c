@@ -35,7 +35,7 @@ struct keyed_row *keyed_table_row(struct keyed_table *table, const struct map_ke
     if (UNLIKELY(!table->count++)) {
         table->spiller.spill = overflow_spill;
         table->spiller.count = &table->map.count;
-        budget_join(table->budget, &table->spiller);
+        budget_join(table->workspace->budget, &table->spiller);
     }
     row = keyed_table_hold(table, key, size);
     *(table->last ? &table->last->next : &table->first) = row;
@@ -114,7 +114,7 @@ void keyed_table_free_held(struct keyed_table *table)
 void keyed_table_release(struct keyed_table *table)
 {
     if (table->spiller.spill)
-        budget_leave(table->budget, &table->spiller);
+        budget_leave(table->workspace->budget, &table->spiller);
     keyed_table_free_held(table);
     overflow_close(table->overflow);
     table->overflow = NULL;
@@ -124,7 +124,7 @@ void keyed_table_release(struct keyed_table *table)
 struct keyed_row *keyed_next(struct keyed_cursor *cursor)
 {
     struct keyed_table *table = cursor->table;
-    if (cursor->visited == table->count || !budget_go_on(table->budget))
+    if (cursor->visited == table->count || !workspace_go_on(table->workspace))
         return NULL;
     cursor->row = table->overflow   ? overflow_next(cursor)
                   : cursor->visited ? cursor->row->next

@@ -2,14 +2,14 @@
  *
  * Past its budget it moves its rows to disk and fetches each back when it is asked for, so its
  * owner works the same way, and as promptly, at any size. A row therefore lasts only until
- * budget_relieve or keyed_next is called, for any table. A failure of the disk shows in the next
- * budget_relieve; until then the row seems not to be there. */
+ * workspace_relieve or keyed_next is called, for any table. A failure of the disk shows in the next
+ * workspace_relieve; until then the row seems not to be there. */
 #ifndef ETIDE_STORE_KEYED_TABLE_H
 #define ETIDE_STORE_KEYED_TABLE_H
 
-#include "base/budget.h"
 #include "base/containers/pool.h"
 #include "store/state.h"
+#include "store/workspace.h"
 #include "value/entry.h"
 
 /* The owner's payload follows it, then the key's bytes.  */
@@ -50,7 +50,7 @@ struct row_upgrader {
 /* Zero it, and set the first group, to begin. It must not move once it has rows. */
 struct keyed_table {
     struct spiller spiller;
-    struct budget *budget;
+    struct workspace *workspace;
     size_t payload_size;                     /* A multiple of 8. */
     const struct payload_type *payload_type; /* Needed only to save one. */
     void *payload_context;

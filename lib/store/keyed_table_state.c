@@ -49,7 +49,7 @@ bool keyed_table_save(struct keyed_table *table,
             return false;
     }
     codec_put_count(out, TAG_END);
-    return budget_relieve(table->budget, error);
+    return workspace_relieve(table->workspace, error);
 }
 
 static const struct shape *take_header(struct byte_reader *reader, const struct state *state)
@@ -97,7 +97,7 @@ void keyed_table_load(struct keyed_table *table, struct state *state)
     struct upgrading upgrading = {0};
     bool is_old = state_version(state) < 2;
     for (uint64_t tag;
-         !table->budget->failure.kind && (tag = codec_take_count(reader)) != TAG_END;) {
+         !workspace_has_failed(table->workspace) && (tag = codec_take_count(reader)) != TAG_END;) {
         if (tag == TAG_CELLS_WITH_HEADER)
             header = take_header(reader, state);
         struct map_key key = map_key_of(codec_take_bytes(reader));
@@ -126,7 +126,7 @@ void keyed_table_load(struct keyed_table *table, struct state *state)
         if (table->payload_type)
             table->payload_type->load(table->payload_context, keyed_row_payload(row), reader);
         state_let_go(state);
-        budget_go_on(table->budget);
+        workspace_go_on(table->workspace);
     }
     json_checker_release(&checker);
     arena_release(&upgrading.arena);

@@ -123,7 +123,7 @@ bool overflow_spill(struct spiller *spiller, struct error *error)
     struct overflow *overflow = table->overflow;
     if (!overflow) {
         overflow = table->overflow = memory_zeroed(1, sizeof *overflow);
-        overflow->index.filter_bytes = budget_share(table->budget, 8);
+        overflow->index.filter_bytes = budget_share(table->workspace->budget, 8);
         overflow->lookup = (struct spool_reader){&overflow->items, .read_size = LOOKUP_SIZE};
         overflow->scan.spool = &overflow->items;
     }
@@ -203,7 +203,7 @@ struct keyed_row *keyed_table_fetch(struct keyed_table *table, const struct map_
         if (slice_equal(key_in(item), key->bytes))
             return admit(table, key, item, where);
     }
-    budget_fail(table->budget, &error);
+    workspace_fail(table->workspace, &error);
     return NULL;
 }
 
@@ -231,7 +231,7 @@ struct keyed_row *overflow_next(struct keyed_cursor *cursor)
         read = read_next_home(overflow, &where, &item, &error);
     cursor->on_disk = true;
     if (!read) {
-        budget_fail(table->budget, &error);
+        workspace_fail(table->workspace, &error);
         return NULL;
     }
     struct map_key key = map_key_of(key_in(item));

@@ -141,7 +141,7 @@ bool sorter_add(struct sorter *sorter, struct slice key, struct slice value, str
 {
     if (!sorter->spiller.spill) {
         sorter->spiller = (struct spiller){write_run, &sorter->count, NULL};
-        budget_join(sorter->budget, &sorter->spiller);
+        budget_join(sorter->workspace->budget, &sorter->spiller);
     }
     part_size sizes[] = {(part_size)(sizeof(part_size) + key.size + value.size),
                          (part_size)key.size};
@@ -150,7 +150,8 @@ bool sorter_add(struct sorter *sorter, struct slice key, struct slice value, str
     ARRAY_RESERVE(sorter->slots, sorter->capacity, sorter->count + 1);
     sorter->slots[sorter->count++] = (struct sorter_slot){prefix_of(key, 0), item};
     sorter->bytes += sizes[0] + sizeof(struct sorter_slot);
-    return !budget_is_tight(sorter->budget) || sorter->bytes < (size_t)sorter->budget->limit / 8 ||
+    return !budget_is_tight(sorter->workspace->budget) ||
+           sorter->bytes < (size_t)sorter->workspace->budget->limit / 8 ||
            write_run(&sorter->spiller, error);
 }
 
@@ -193,7 +194,7 @@ static void close_runs(struct sorter *sorter)
 
 static bool open_runs(struct sorter *sorter, size_t first, size_t count, struct error *error)
 {
-    size_t read_size = MIN(budget_share(sorter->budget, 8) / MAX(count, 1), MOST_READ);
+    size_t read_size = MIN(budget_share(sorter->workspace->budget, 8) / MAX(count, 1), MOST_READ);
     sorter->runs = memory_zeroed(count, sizeof *sorter->runs);
     sorter->heap = memory_alloc(count * sizeof(void *));
     sorter->open_count = sorter->heap_count = count;
@@ -236,7 +237,7 @@ static void show_item(struct sorter *sorter)
 /* While there are too many runs to read at once, the oldest are merged into one more. */
 static bool start_merge(struct sorter *sorter, struct error *error)
 {
-    size_t most = budget_share(sorter->budget, 8) / LEAST_READ, first = 0;
+    size_t most = budget_share(sorter->workspace->budget, 8) / LEAST_READ, first = 0;
     for (size_t count; sorter->run_count - first > most; first += count) {
         count = MIN(most, sorter->run_count - first - most + 1);
         if (!open_runs(sorter, first, count, error))
@@ -254,9 +255,10 @@ static bool start_merge(struct sorter *sorter, struct error *error)
 
 bool sorter_finish(struct sorter *sorter, struct error *error)
 {
-    budget_leave(sorter->budget, &sorter->spiller);
+    budget_leave(sorter->workspace->budget, &sorter->spiller);
     /* From here on it cannot spill, so it must leave room for whatever its items go to. */
-    bool stays = !sorter->run_count && sorter->bytes <= (size_t)sorter->budget->limit / 8;
+    bool stays =
+        !sorter->run_count && sorter->bytes <= (size_t)sorter->workspace->budget->limit / 8;
     if (stays && sorter->count)
         sort_slots(sorter->slots, sorter->count, 0);
     if (!stays &&
@@ -277,13 +279,13 @@ bool sorter_advance(struct sorter *sorter, struct error *error)
 
 void sorter_release(struct sorter *sorter)
 {
-    if (sorter->budget)
-        budget_leave(sorter->budget, &sorter->spiller);
+    if (sorter->workspace)
+        budget_leave(sorter->workspace->budget, &sorter->spiller);
     release_held(sorter);
     close_runs(sorter);
     spool_release(&sorter->spool);
     memory_free(sorter->run_ends);
-    *sorter = (struct sorter){.budget = sorter->budget};
+    *sorter = (struct sorter){.workspace = sorter->workspace};
 }
 
 /* Part of the hash comes first, so that keys with a long common start are told apart early. */

@@ -7,14 +7,14 @@
 #define ETIDE_STORE_SORTER_H
 
 #include "base/arena.h"
-#include "base/budget.h"
 #include "base/containers/map.h"
 #include "store/spool.h"
+#include "store/workspace.h"
 
-/* Zero it, and set `budget`, to begin. It must not move once it has items. */
+/* Zero it, and set `workspace`, to begin. It must not move once it has items. */
 struct sorter {
     struct spiller spiller;
-    struct budget *budget;
+    struct workspace *workspace;
     bool has_item;
     struct slice key, value; /* Not aligned. They last until sorter_advance. */
 

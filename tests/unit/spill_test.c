@@ -121,6 +121,7 @@ static void the_sorter_agrees_with_qsort(void **state)
     (void)state;
     for (size_t round = 0; round < 24; round++) {
         struct budget budget;
+        struct workspace workspace = {.budget = &budget};
         struct arena arena = {0};
         struct text_list keys = {0};
         struct error error;
@@ -135,7 +136,7 @@ static void the_sorter_agrees_with_qsort(void **state)
         }
         budget_init(&budget, limits[round % 4]);
         memory_charge_to(&budget.meter);
-        struct sorter sorter = {.budget = &budget};
+        struct sorter sorter = {.workspace = &workspace};
         for (size_t i = 0; i < keys.count; i++)
             assert_true(sorter_add(&sorter, keys.items[i], keys.items[i], &error));
         assert_true(sorter_finish(&sorter, &error));
@@ -163,6 +164,7 @@ static void a_table_on_disk_keeps_its_rows_and_their_order(void **state)
     static char text[2000];
     static size_t sizes[KEYS], order[KEYS];
     struct budget budget;
+    struct workspace workspace = {.budget = &budget};
     size_t count = 0;
     (void)state;
     random_seed(0);
@@ -170,7 +172,7 @@ static void a_table_on_disk_keeps_its_rows_and_their_order(void **state)
         text[i] = (char)random_bits();
     budget_init(&budget, 100000);
     memory_charge_to(&budget.meter);
-    struct keyed_table table = {.budget = &budget};
+    struct keyed_table table = {.workspace = &workspace};
     for (size_t step = 0; step < KEYS * 5; step++) {
         size_t number = random_below(KEYS);
         struct map_key key = map_key_of((struct slice){(const char *)&number, sizeof number});
@@ -182,7 +184,7 @@ static void a_table_on_disk_keeps_its_rows_and_their_order(void **state)
         sizes[number] = 1 + random_below(random_chance(9) ? 1500 : 60);
         keyed_table_set(&table, row,
                         &(struct row_contents){.notes = {text + number % 500, sizes[number]}});
-        assert_true(budget_go_on(&budget));
+        assert_true(workspace_go_on(&workspace));
     }
     struct keyed_cursor cursor = {.table = &table};
     for (size_t i = 0; i < count; i++) {

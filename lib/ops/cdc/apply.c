@@ -39,7 +39,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     struct tables *tables = &self->tables;
     for (size_t i = 0; i < entries.count; i++) {
         const struct entry *entry = entries_at(entries, i);
-        if (!budget_relieve(&self->context->budget, error))
+        if (!workspace_relieve(&self->context->workspace, error))
             return false;
         if (input == BASE) {
             replica_add_base(tables->items[0], &entry->record);
@@ -118,7 +118,7 @@ static bool print_position(struct applier *self, struct error *error)
         return error_usage(error, "--position only prints; it reads no log");
     struct state *state = state_peek(context, self->config->state.folder, "ecdc-apply", error);
     struct buffer *out =
-        state ? commit_add_report(context->commit, context_output_path(context), error) : NULL;
+        state ? context_open_document(context, context_output_path(context), error) : NULL;
     if (!out)
         return false;
     struct slice position = state_reader(state) ? codec_take_text(state_reader(state)) : SLICE("");

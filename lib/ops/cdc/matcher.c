@@ -77,7 +77,8 @@ static struct match_index *index_for(struct matcher *matcher, struct keyed_table
     release_index(index);
     for (size_t i = 0; i < names.count; i++)
         arena_append(&index->arena, &index->names, arena_copy(&index->arena, names.items[i]));
-    index->chains = (struct keyed_table){.budget = table->budget, .payload_size = sizeof(uint64_t)};
+    index->chains =
+        (struct keyed_table){.workspace = table->workspace, .payload_size = sizeof(uint64_t)};
     struct keyed_cursor cursor = {.table = table};
     for (struct keyed_row *row; (row = keyed_next(&cursor));)
         if (row->live)

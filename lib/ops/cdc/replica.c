@@ -16,10 +16,12 @@ struct replica *replica_open(struct context *context, const struct cdc_config *c
         .database = SLICE(""),
         .schema = SLICE(""),
         .table = SLICE(""),
-        .base.budget = &context->budget,
-        .upsert = {.engine = MERGE_LAST, .compares = reports, .table.budget = &context->budget},
+        .base.workspace = &context->workspace,
+        .upsert = {.engine = MERGE_LAST,
+                   .compares = reports,
+                   .table.workspace = &context->workspace},
         .journal = *journal,
-        .ties = {.budget = &context->budget, .payload_context = replica},
+        .ties = {.workspace = &context->workspace, .payload_context = replica},
         .newest_time = TIME_MIN,
     };
     return replica;

@@ -48,7 +48,7 @@ bool tables_init(struct tables *tables, struct context *context, const struct cd
     if (!journal_init(&tables->journal, context, &config->journal, true, error))
         return false;
     for (size_t count = reader ? codec_take_length(reader) : 0;
-         count && !reader->damaged && !context->budget.failure.kind; count--)
+         count && !reader->damaged && !workspace_has_failed(&context->workspace); count--)
         replica_load(add(tables), state, by_time);
     if (config->split)
         return (tables->parts = split_folder_open(context, config->split, error));

@@ -83,7 +83,7 @@ static bool apply_held(struct sequence *sequence, int64_t commit_time, struct er
                       sequence,
                       &(struct logged_change){&item.change, &item.record, item.counts && !carried},
                       number, error) &&
-                  budget_relieve(&sequence->context->budget, error);
+                  workspace_relieve(&sequence->context->workspace, error);
     }
     spool_reader_release(&reader);
     close_transaction(sequence, NULL);

@@ -74,7 +74,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     for (size_t i = 0; i < entries.count; i++) {
         keyed_table_prefetch(&self->tables[OLD], entries, i);
         if (!take_record(self, (enum side)input, entries_at(entries, i), error) ||
-            !budget_relieve(&self->context->budget, error))
+            !workspace_relieve(&self->context->workspace, error))
             return false;
     }
     return true;
@@ -193,8 +193,8 @@ static bool set_up(struct sides *self, struct error *error)
     if (!context_add_input(context, &self->inputs[NEW], error))
         return false;
     for (size_t side = OLD; side <= NEW; side++) {
-        self->tables[side] =
-            (struct keyed_table){.budget = &context->budget, .payload_size = sizeof(uint64_t)};
+        self->tables[side] = (struct keyed_table){.workspace = &context->workspace,
+                                                  .payload_size = sizeof(uint64_t)};
         context_request(context, side)->writes_records = true;
         request_key(context_request(context, side), config->keys, NEED_VALUE);
         declare_lineage(self, side);

@@ -202,7 +202,7 @@ static bool set_up(struct join *self, struct error *error)
     if (!open_strategy(self, error))
         return false;
     if (config->explain)
-        return (self->plan = commit_add_report(context->commit, "-", error));
+        return (self->plan = context_open_document(context, "-", error));
     if (config->audit)
         return audit_open(self, error);
     return (self->joined.sink =

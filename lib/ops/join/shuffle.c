@@ -176,7 +176,8 @@ static bool sweep(struct join *join, struct error *error)
                    error_prefix(error, "%s: ", join->config->with);
         if (!(join->is_asof ? meet_answer : meet_partners)(
                 join, place, (const struct right_row *)meetings->value.data, error) ||
-            !sorter_advance(meetings, error) || !budget_relieve(&join->context->budget, error))
+            !sorter_advance(meetings, error) ||
+            !workspace_relieve(&join->context->workspace, error))
             return false;
     }
     return pass_queued(join, TIME_MAX, error);
@@ -280,8 +281,8 @@ void shuffle_open(struct join *join)
                                               close_shuffle};
     struct budget *budget = &join->context->budget;
     struct shuffle *self = join->strategy = memory_alloc(sizeof *self);
-    *self = (struct shuffle){.meetings.budget = budget,
-                             .found.budget = budget,
+    *self = (struct shuffle){.meetings.workspace = &join->context->workspace,
+                             .found.workspace = &join->context->workspace,
                              .contenders.copies = true,
                              .queue.patience = budget_share(budget, 16),
                              .reader.spool = &self->queue};

@@ -118,7 +118,7 @@ static bool draw(struct command *command, struct error *error)
     bool is_mermaid = config->drawing ? config->drawing == DRAWING_MERMAID
                                       : slice_ends_with(slice_of(path), SLICE(".mmd"));
     struct picture picture = {!is_mermaid, json_object(), json_object(),
-                              .out = commit_add_report(command->context->commit, path, error)};
+                              .out = context_open_document(command->context, path, error)};
     struct graph graph = {0};
     struct walk walk = {.follows = config->is_direct ? FOLLOW_DIRECT : FOLLOW_ALL,
                         .stays_near = true};

@@ -50,7 +50,7 @@ static bool stage_addition(struct scan *self, struct error *error)
     struct addition *addition = memory_alloc(sizeof *addition);
     *addition =
         (struct addition){{NULL, publish_addition, close_addition}, descriptor, path, self->events};
-    commit_add(self->command.context->commit, &addition->staged, ROLE_STATE);
+    context_add_output(self->command.context, &addition->staged, ROLE_STATE);
     return true;
 }
 
@@ -165,7 +165,7 @@ struct stream_operator *lineage_scan_open(struct context *context, const void *c
         error_write(error, ERROR_USAGE, "--namespace needs a name");
         return NULL;
     }
-    struct buffer *events = commit_add_report(context->commit, context_output_path(context), error);
+    struct buffer *events = context_open_document(context, context_output_path(context), error);
     if (!events)
         return NULL;
     struct scan *self = (struct scan *)command_open(context, config, sizeof *self, run, release);

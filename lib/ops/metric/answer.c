@@ -155,7 +155,7 @@ static bool write_accumulated(struct answer *answer, struct group_state *state, 
         accumulator_results(answer->aggregates, sum, total->results, &total->text);
     }
     return write_row(answer, state->values, period, error) &&
-           budget_relieve(answer->cube->order.budget, error);
+           workspace_relieve(answer->cube->order.workspace, error);
 }
 
 /* Every group gets every period. */

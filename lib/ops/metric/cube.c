@@ -7,7 +7,7 @@ enum {
 };
 
 void cube_init(struct cube *cube, struct measures *measures, struct text_list by,
-               struct grain grain, struct budget *budget)
+               struct grain grain, struct workspace *workspace)
 {
     *cube = (struct cube){measures,
                           by,
@@ -16,8 +16,8 @@ void cube_init(struct cube *cube, struct measures *measures, struct text_list by
                           INT64_MIN,
                           memory_zeroed(by.count, sizeof *cube->columns),
                           memory_zeroed(by.count, sizeof *cube->values),
-                          .core.table.budget = budget,
-                          .order.budget = budget};
+                          .core.table.workspace = workspace,
+                          .order.workspace = workspace};
     upsert_aggregate(&cube->core, &measures->aggregates);
 }
 
@@ -99,13 +99,13 @@ bool cube_each(struct cube *cube, bool by_group, cube_visitor *visit, void *cont
         buffer_add(&key, (struct slice){row->key.bytes.data, by_group ? PERIOD_SIZE : 0});
         fine = sorter_add(order, buffer_slice(&key), SLICE(""), error);
     }
-    fine = fine && budget_relieve(order->budget, error) && sorter_finish(order, error);
+    fine = fine && workspace_relieve(order->workspace, error) && sorter_finish(order, error);
     for (; fine && order->has_item; key.size = 0) {
         buffer_add(&key, order->key);
         struct slice group = {key.data + (by_group ? 0 : PERIOD_SIZE), key.size - PERIOD_SIZE};
         fine =
             visit(context, sort_key_time(by_group ? slice_end(group) : key.data), group, error) &&
-            sorter_advance(order, error) && budget_relieve(order->budget, error);
+            sorter_advance(order, error) && workspace_relieve(order->workspace, error);
     }
     sorter_release(order);
     buffer_release(&key);

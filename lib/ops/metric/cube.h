@@ -27,7 +27,7 @@ struct cube {
 
 /* `measures` has been settled, and is borrowed. A zeroed cube may be released too. */
 void cube_init(struct cube *cube, struct measures *measures, struct text_list by,
-               struct grain grain, struct budget *budget);
+               struct grain grain, struct workspace *workspace);
 void cube_release(struct cube *cube);
 
 /* Requests the columns; and adds an entry that has them, and that aggregates_check has passed. */

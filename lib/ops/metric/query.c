@@ -100,10 +100,10 @@ static bool read_rollup(struct query *self, struct error *error)
     if (!bind_to_dimensions(self, by, error))
         return false;
     cube_init(&self->cube, &self->chosen->measures, question->by, question->grain,
-              &self->context->budget);
+              &self->context->workspace);
     for (size_t i = 0; i < question->by.count; i++)
         self->cube.columns[i] = (size_t)text_list_find(by, question->by.items[i]);
-    return stored_read(self->chosen, choose_cell, self, &self->context->budget, error);
+    return stored_read(self->chosen, choose_cell, self, &self->context->workspace, error);
 }
 
 static bool explain(struct query *self, struct error *error)
@@ -165,7 +165,7 @@ static bool plan_scan(struct query *self, struct error *error)
     const struct data_file *file;
     measures_settle(&question->measures);
     cube_init(&self->cube, &question->measures, question->by, question->grain,
-              &self->context->budget);
+              &self->context->workspace);
     facts_feed(&self->facts, &self->cube);
     self->facts.settings.files = self->origin.files;
     if (!table)

@@ -302,7 +302,7 @@ static bool write_sql(struct command *command, struct error *error)
     if (context->inputs[0].time_format.pattern)
         return error_usage(error, "--time-format: SQL has no pattern that both engines read; load "
                                   "the time as a timestamp");
-    struct buffer *out = commit_add_report(context->commit, context_output_path(context), error);
+    struct buffer *out = context_open_document(context, context_output_path(context), error);
     struct statement writer = {
         {out, .zone = context->settings->zone ? context->settings->zone : "UTC"},
         out,

@@ -140,7 +140,7 @@ enum stored_status stored_open(struct stored *stored, struct error *reason)
 }
 
 bool stored_read(struct stored *stored, stored_chooser *choose, void *context,
-                 struct budget *budget, struct error *error)
+                 struct workspace *workspace, struct error *error)
 {
     struct aggregates *aggregates = &stored->measures.aggregates;
     struct byte_reader *body = &stored->file.body;
@@ -154,9 +154,10 @@ bool stored_read(struct stored *stored, stored_chooser *choose, void *context,
         for (size_t i = 0; i < stored->rollup->by.count; i++)
             values[i] = codec_take_value(body);
         struct byte_reader encoded = {codec_take_bytes(body), false};
-        read = body->damaged ||
-               (budget_relieve(budget, error) && choose(context, start, values, &into, error) &&
-                (!into || accumulator_decode(aggregates, cell, &encoded, &arrivals, error)));
+        read =
+            body->damaged ||
+            (workspace_relieve(workspace, error) && choose(context, start, values, &into, error) &&
+             (!into || accumulator_decode(aggregates, cell, &encoded, &arrivals, error)));
         body->damaged |= encoded.damaged;
         if (into && read && !body->damaged)
             accumulator_merge(aggregates, into, cell);
@@ -183,7 +184,7 @@ static bool write_cell(void *context, int64_t period, struct slice group, struct
     struct buffer *out = &writing->writer.text;
     struct accumulator *cell = cube_find(cube, period, group);
     if (!cell)
-        return budget_relieve(cube->order.budget, error);
+        return workspace_relieve(cube->order.workspace, error);
     codec_put_integer(out, cube->grain.number ? grain_start(&cube->grain, period) : 0);
     for (size_t i = 0; i < cube->by.count; i++)
         codec_put_value(out, &cube->values[i]);

@@ -45,7 +45,7 @@ static inline json_t *stored_part(const struct stored *stored, const char *name)
 typedef bool stored_chooser(void *context, int64_t start, const struct value *values,
                             struct accumulator **into, struct error *error);
 bool stored_read(struct stored *stored, stored_chooser *choose, void *context,
-                 struct budget *budget, struct error *error);
+                 struct workspace *workspace, struct error *error);
 
 /* Whether records were set aside while it was built. */
 static inline bool stored_lacks_records(const struct stored *stored)

@@ -107,7 +107,8 @@ static bool keep_untouched(void *context, int64_t start, const struct value *val
 
 static bool load_cells(struct target *target, struct error *error)
 {
-    return stored_read(&target->stored, keep_untouched, target, target->cube.order.budget, error);
+    return stored_read(&target->stored, keep_untouched, target, target->cube.order.workspace,
+                       error);
 }
 
 /* One that is fresh is written again if its table has moved on, so that expiry cannot strand it. */
@@ -122,7 +123,7 @@ static bool save(struct update *self, struct target *target, struct error *error
     if (self->saves && !(output = output_open(stored->path, error)))
         return false;
     if (output)
-        commit_add(self->context->commit, &output->staged, ROLE_STATE);
+        context_add_output(self->context, &output->staged, ROLE_STATE);
     bool lacks_records = stored_lacks_records(stored) ||
                          (target->action != TARGET_FRESH && self->context->stats.rejected);
     return (target->action != TARGET_FRESH || load_cells(target, error)) &&
@@ -163,7 +164,7 @@ static bool list_targets(struct update *self, struct error *error)
         struct target *target = &self->targets[self->count++];
         stored_init(&target->stored, rollup, model, self->context, self->config->ignore_op);
         cube_init(&target->cube, &target->stored.measures, rollup->by, target->stored.grain,
-                  &self->context->budget);
+                  &self->context->workspace);
     }
     return true;
 }

@@ -301,7 +301,7 @@ static bool set_up_salting(struct salter *self, struct error *error)
     if (!config->plan)
         census_init(&self->census, &self->plan, !config->report, &context->budget);
     return !config->save_plan ||
-           (self->saved_plan = commit_add_report(context->commit, config->save_plan, error));
+           (self->saved_plan = context_open_document(context, config->save_plan, error));
 }
 
 static bool set_up(struct salter *self, struct error *error)

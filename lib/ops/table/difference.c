@@ -34,7 +34,7 @@ static bool count_row(struct differ *differ, int sign, struct error *error)
     keyed_table_set(&differ->rows, row,
                     &(struct row_contents){.notes = buffer_slice(&differ->key)});
     *(int64_t *)keyed_row_payload(row) += sign;
-    return budget_relieve(differ->rows.budget, error);
+    return workspace_relieve(differ->rows.workspace, error);
 }
 
 /* Of a file that is on both sides, only the rows that the `other` side has deleted differ. */
@@ -99,9 +99,10 @@ static bool visit(struct differ *differ, struct keyed_row *row, enum pass pass, 
 bool table_difference_run(struct table_difference *difference, const struct table_step *step,
                           struct error *error)
 {
-    struct budget *budget = &difference->source->context->budget;
-    struct differ differ = {difference, .rows = {.budget = budget, .payload_size = sizeof(int64_t)},
-                            .sides = {.budget = budget, .payload_size = sizeof(struct sides)}};
+    struct workspace *workspace = &difference->source->context->workspace;
+    struct differ differ = {
+        difference, .rows = {.workspace = workspace, .payload_size = sizeof(int64_t)},
+        .sides = {.workspace = workspace, .payload_size = sizeof(struct sides)}};
     bool done = count_side(&differ, &step->added, &step->removed, 1, error) &&
                 count_side(&differ, &step->removed, &step->added, -1, error);
     for (enum pass pass = difference->key_count ? NOTE_ADDED : GIVE_REMOVED;
@@ -115,5 +116,5 @@ bool table_difference_run(struct table_difference *difference, const struct tabl
     buffer_release(&differ.text);
     buffer_release(&differ.key);
     arena_release(&differ.arena);
-    return done && budget_relieve(budget, error);
+    return done && workspace_relieve(workspace, error);
 }

@@ -165,7 +165,7 @@ static bool store(struct ingest *self, const struct entry *entry, struct error *
         if (!data_file_writer_put(&self->writer, error))
             return false;
     }
-    return budget_relieve(&self->context->budget, error);
+    return workspace_relieve(&self->context->workspace, error);
 }
 
 static size_t cell_count(struct ingest *self)
@@ -240,7 +240,7 @@ static bool commit_if_due(struct stream_operator *base, int64_t silence, struct 
     if (!self->config->commit_every.given || !self->has_records ||
         machine_steady_clock() < self->due)
         return true;
-    return end_batch(self, error) && commit_show_dead_letters(self->context->commit, error) &&
+    return end_batch(self, error) && context_show_dead_letters(self->context, error) &&
            table_transaction_commit(self->transaction, error) && begin_batch(self, error);
 }
 

@@ -241,7 +241,7 @@ static bool picks(struct table_removal *removal, struct file_scan *scan, bool *p
 {
     struct table_merge *merge = (struct table_merge *)removal;
     respeller_clear(&merge->respeller);
-    if (!budget_relieve(merge->upsert.table.budget, error) ||
+    if (!workspace_relieve(merge->upsert.table.workspace, error) ||
         !load_values(merge, scan, 0, merge->key_count, error))
         return false;
     struct map_key key = key_of(merge);
@@ -292,7 +292,7 @@ static bool add_winners(struct table_merge *merge, struct error *error)
             "key back; ededup-upsert --state --changes in front prevents that",
             merge->config->folder);
     merge->has_warned |= forgets;
-    added = added && budget_relieve(merge->upsert.table.budget, error) &&
+    added = added && workspace_relieve(merge->upsert.table.workspace, error) &&
             data_file_writer_flush(&writer, error);
     data_file_writer_release(&writer);
     return added;
@@ -375,14 +375,14 @@ void table_merge_init(struct table_merge *merge, struct table_transaction *trans
                       struct context *context, const struct table_config *config,
                       struct column_binder *binder)
 {
-    *merge = (struct table_merge){
-        {{plan, concerns}, transaction, picks},
-        context,
-        config,
-        binder,
-        .key_count = config->keys.count,
-        .count = config->keys.count + config->order.count,
-        .upsert.table = {.budget = &context->budget, .payload_size = sizeof(struct change_notes)}};
+    *merge = (struct table_merge){{{plan, concerns}, transaction, picks},
+                                  context,
+                                  config,
+                                  binder,
+                                  .key_count = config->keys.count,
+                                  .count = config->keys.count + config->order.count,
+                                  .upsert.table = {.workspace = &context->workspace,
+                                                   .payload_size = sizeof(struct change_notes)}};
     merge->fields = arena_zeroed(&merge->arena, merge->count * sizeof *merge->fields);
     merge->values = arena_zeroed(&merge->arena, merge->count * sizeof *merge->values);
     merge->respeller.caster.time_format = merge->context->inputs[0].time_format;

@@ -132,7 +132,7 @@ bool table_positions_init(struct table_positions *positions, struct table_transa
     positions->config = config;
     positions->transaction = transaction;
     positions->seen =
-        (struct keyed_table){.budget = &context->budget, .payload_size = sizeof(uint64_t)};
+        (struct keyed_table){.workspace = &context->workspace, .payload_size = sizeof(uint64_t)};
     if (!check_options(config, error) ||
         (config->txn && !table_config_number("--txn", config->txn, 0, &positions->batch, error)))
         return false;
@@ -272,7 +272,7 @@ void table_positions_report_rejects(const struct table_positions *positions)
     struct context *context = positions->context;
     if (!positions->earlier_rejects || !positions->is_resumed)
         return;
-    if (context->commit->keeps_dead_letters)
+    if (context_keeps_dead_letters(context))
         return;
     if (*positions->skipped && context->stats.rejected >= positions->earlier_rejects)
         return;

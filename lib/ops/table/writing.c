@@ -14,6 +14,6 @@ struct table_transaction *table_writing_begin(struct context *context,
         .reporter = context->reporter,
         .budget = &context->budget,
     });
-    commit_add(context->commit, &transaction->staged, ROLE_MAIN);
+    context_add_output(context, &transaction->staged, ROLE_MAIN);
     return table_transaction_begin(transaction, error) ? transaction : NULL;
 }

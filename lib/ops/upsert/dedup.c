@@ -208,7 +208,7 @@ static bool apply_waiting(struct dedup *self, struct error *error)
     for (struct slice packed; applied && spool_has_more(&reader);)
         applied = spool_read(&reader, &packed, error) &&
                   apply(self, INPUT, entry_unpack(packed, cell_count, &self->packed), error) &&
-                  budget_relieve(&self->context->budget, error);
+                  workspace_relieve(&self->context->workspace, error);
     spool_reader_release(&reader);
     return applied;
 }
@@ -222,7 +222,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
         keyed_table_prefetch(&self->upsert.table, entries, i);
         if (!(sliced ? take_sliced(self, input, entries_at(entries, i), entries.cell_count, error)
                      : apply(self, input, entries_at(entries, i), error)) ||
-            !budget_relieve(&self->context->budget, error))
+            !workspace_relieve(&self->context->workspace, error))
             return false;
     }
     return true;
@@ -280,7 +280,7 @@ static void warn_of_erased_changes(struct dedup *self)
     if (!self->into_sink || !self->config->journal.changes || self->state ||
         !context->stats.records || context->main->rows)
         return;
-    const char *erased = commit_erases_rows(context->commit);
+    const char *erased = context_erased_output(context);
     if (erased && strcmp(erased, self->config->into) != 0)
         context_warn(context,
                      "the input changes nothing in %s, so %s loses the changes of an earlier run; "
@@ -318,7 +318,7 @@ static bool finish(struct stream_operator *base, struct error *error)
         return false;
     /* With state the file is only a copy of it, which a crash may have left out of date. */
     if (self->into_sink && !context->stats.records && !*self->dropped && !self->state)
-        commit_withdraw(context->commit, self->into_sink);
+        context_withdraw_output(context, self->into_sink);
     if (self->table_sink &&
         !journal_write_table(&self->journal, &self->upsert, self->table_sink, error))
         return false;
@@ -465,9 +465,9 @@ static struct stream_operator *open_merging(struct context *context,
                    .compares = config->journal.changes || merges_versions,
                    .compares_ties = config->journal.history,
                    .order = config->order,
-                   .table.budget = &context->budget},
-        .returned.budget = &context->budget,
-        .replaced.budget = &context->budget,
+                   .table.workspace = &context->workspace},
+        .returned.workspace = &context->workspace,
+        .replaced.workspace = &context->workspace,
         .waiting.patience = budget_share(&context->budget, 16),
         .journal = journal,
         .memory = {&self->upsert, &self->journal, &self->intakes[INPUT], &self->aggregates},

@@ -78,7 +78,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     for (size_t i = 0; i < entries.count; i++) {
         keyed_table_prefetch(&self->seen, entries, i);
         if (!take_record(self, entries_at(entries, i), error) ||
-            !budget_relieve(self->seen.budget, error))
+            !workspace_relieve(self->seen.workspace, error))
             return false;
     }
     return true;
@@ -146,7 +146,7 @@ struct stream_operator *firsts_open(struct context *context, const struct dedup_
         .take = take, .finish = finish, .close = close_firsts};
     struct firsts *self = memory_alloc(sizeof *self);
     *self = (struct firsts){.base = {.type = &type},
-                            .seen = {.budget = &context->budget,
+                            .seen = {.workspace = &context->workspace,
                                      .payload_size = sizeof(int64_t),
                                      .payload_type = &time_payload,
                                      .payload_context = self},

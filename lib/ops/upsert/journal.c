@@ -35,7 +35,7 @@ bool journal_init(struct journal *journal, struct context *context,
 {
     bool stated = config->available_at || config->available_time;
     *journal = (struct journal){context, config, .available_time = TIME_MIN,
-                                .versions.budget = &context->budget};
+                                .versions.workspace = &context->workspace};
     journal->versions.upgrader.key = upgrade_version_key;
     if (config->changes + config->history + config->scd2 > 1)
         return error_usage(error, "give just one of --changes, --history and --scd2");
@@ -215,7 +215,7 @@ static void announce(struct keyed_table *table, struct upsert *upsert, struct si
 bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct sink *sink,
                         struct error *error)
 {
-    struct budget *budget = table->budget;
+    struct workspace *workspace = table->workspace;
     struct keyed_cursor cursor = {.table = table};
     announce(table, upsert, sink);
     for (struct keyed_row *row; (row = keyed_next(&cursor));) {
@@ -227,7 +227,7 @@ bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct
         if (!sink_write(sink, &(struct row){.edits = &no_edits, .first = &record}, error))
             return false;
     }
-    return budget_relieve(budget, error);
+    return workspace_relieve(workspace, error);
 }
 
 bool journal_write_table(struct journal *journal, struct upsert *upsert, struct sink *sink,

@@ -53,7 +53,7 @@ static bool sort_by_key(struct sorting *sorting, struct keyed_table *current,
         if (!add_by_key(sorting, key, slice_from(parts.rest, 1), error))
             return false;
     }
-    return budget_relieve(current->budget, error) && sorter_finish(&sorting->by_key, error);
+    return workspace_relieve(current->workspace, error) && sorter_finish(&sorting->by_key, error);
 }
 
 static bool sort_by_rank(struct sorting *sorting, struct error *error)
@@ -69,7 +69,7 @@ static bool sort_by_rank(struct sorting *sorting, struct error *error)
         buffer_add(&sorting->key, time);
         if ((time.size &&
              !sorter_add(&sorting->by_rank, buffer_slice(&sorting->key), by_key->value, error)) ||
-            !sorter_advance(by_key, error) || !budget_relieve(by_key->budget, error))
+            !sorter_advance(by_key, error) || !workspace_relieve(by_key->workspace, error))
             return false;
     }
     sorter_release(by_key);
@@ -110,7 +110,7 @@ static void release_sorting(struct sorting *sorting)
 bool scd2_count_traceless_deletes(struct journal *journal, struct keyed_table *current,
                                   uint64_t *count, struct error *error)
 {
-    struct sorting sorting = {.by_key.budget = current->budget};
+    struct sorting sorting = {.by_key.workspace = current->workspace};
     struct sorter *by_key = &sorting.by_key;
     bool sorted = sort_by_key(&sorting, current, &journal->versions, error);
     for (bool is_open = false; sorted && by_key->has_item; sorted = sorter_advance(by_key, error)) {
@@ -127,7 +127,8 @@ bool scd2_count_traceless_deletes(struct journal *journal, struct keyed_table *c
 bool journal_write_scd2(struct journal *journal, struct keyed_table *current, struct sink *sink,
                         struct error *error)
 {
-    struct sorting sorting = {.by_key.budget = current->budget, .by_rank.budget = current->budget};
+    struct sorting sorting = {.by_key.workspace = current->workspace,
+                              .by_rank.workspace = current->workspace};
     bool written =
         sort_by_key(&sorting, current, &journal->versions, error) && sort_by_rank(&sorting, error);
     while (written && sorting.by_rank.has_item)

@@ -190,7 +190,7 @@ static void load_accumulator(void *context, void *payload, struct byte_reader *r
 static void spill_accumulator(void *context, void *payload, struct buffer *out)
 {
     struct upsert *upsert = context;
-    accumulator_spill(upsert->aggregates, payload, upsert->table.budget, out);
+    accumulator_spill(upsert->aggregates, payload, upsert->table.workspace, out);
 }
 
 static void recall_accumulator(void *context, void *payload, struct byte_reader *reader)

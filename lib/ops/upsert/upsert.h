@@ -51,7 +51,7 @@ enum upsert_effect {
     EFFECT_DELETED = 'd'
 };
 
-/* Zero it, and set the first group and the table's budget, to begin. */
+/* Zero it, and set the first group and the table's workspace, to begin. */
 struct upsert {
     enum merge_engine engine;
     bool compares; /* Keep `previous`, and report an update that changes nothing as EFFECT_NONE. */

@@ -77,7 +77,7 @@ bool watermark_init(struct watermark *watermark, struct context *context,
                                                      config->arrival,
                                                      {use.fates[0], use.fates[1], use.fates[2]},
                                                      context->time_style.zone});
-    watermark->plot_file = commit_add_report(context->commit, config->plot, error);
+    watermark->plot_file = context_open_document(context, config->plot, error);
     return watermark->plot_file;
 }
 

@@ -39,7 +39,7 @@ static bool spill_group(struct engine *engine, struct group *group, struct error
     for (struct span *span; (span = timeline_ceiling(&group->timeline, TIME_MIN));
          group_drop_span(&engine->groups, group, span)) {
         codec_put_integer(&spill->value, span->end);
-        accumulator_spill(&engine->aggregates, span_accumulator(span), &engine->context->budget,
+        accumulator_spill(&engine->aggregates, span_accumulator(span), &engine->context->workspace,
                           &spill->value);
         if (!add_item(spill, group, SPAN, span->node.start, error))
             return false;
@@ -66,7 +66,7 @@ void spill_allow(struct engine *engine)
 {
     struct window_spill *spill = &engine->spill;
     spill->spiller = (struct spiller){spill_groups, &engine->groups.map.count, NULL};
-    spill->spans.budget = spill->rows.budget = &engine->context->budget;
+    spill->spans.workspace = spill->rows.workspace = &engine->context->workspace;
     budget_join(&engine->context->budget, &spill->spiller);
 }
 
@@ -84,7 +84,7 @@ bool spill_hold_row(struct engine *engine, const struct group *group, struct bou
         codec_put_value(&spill->value, &engine->results.values[i]);
     return sorter_add(&spill->rows, buffer_slice(&spill->key), buffer_slice(&spill->value),
                       error) &&
-           budget_relieve(&engine->context->budget, error);
+           workspace_relieve(&engine->context->workspace, error);
 }
 
 static bool merge_span(struct engine *engine, const struct window_type *type, struct group *group,

@@ -12,8 +12,7 @@ bool sql_reader_load(struct sql_reader *reader, const char *path, const char *en
 {
     static const char mark[] = "\xEF\xBB\xBF";
     struct stat status;
-    if (stat(path, &status) == 0 &&
-        commit_replaces_with_side_file(reader->context->commit, &status))
+    if (stat(path, &status) == 0 && context_replaces_file(reader->context, &status))
         return error_usage(
             error, "%s is an input, and an output would replace it; give that another name", path);
     struct input *input = input_open_file(path, error);
