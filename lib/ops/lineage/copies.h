@@ -7,7 +7,7 @@
 #include "ops/lineage/verdicts.h"
 #include "value/value.h"
 
-/* The hidden values of one record. Zero it to begin. */
+/* The hidden values of one record. A zeroed one is empty. */
 struct copies {
     struct text_list originals;
     struct arena arena;

@@ -88,6 +88,19 @@ static void write_box(struct picture *picture, size_t number, struct slice label
     buffer_add(picture->out, picture->is_dot ? SLICE("  }\n") : SLICE("  end\n"));
 }
 
+/* `ends` is a key of `arrows`. An indirect arrow is dashed. */
+static void write_arrow(struct picture *picture, const char *ends, bool is_direct)
+{
+    const char *space = strchr(ends, ' '), *to = space + 1;
+    struct slice from = slice_between(ends, space);
+    if (picture->is_dot)
+        buffer_printf(picture->out, "  %.*s -> %s%s;\n", SLICE_ARGS(from), to,
+                      is_direct ? "" : " [style=dashed]");
+    else
+        buffer_printf(picture->out, "  %.*s %s %s\n", SLICE_ARGS(from), is_direct ? "-->" : "-.->",
+                      to);
+}
+
 static void write_picture(struct picture *picture)
 {
     size_t number = 0;
@@ -97,17 +110,8 @@ static void write_picture(struct picture *picture)
                                  : SLICE("flowchart LR\n"));
     EACH_MEMBER (picture->boxes, member)
         write_box(picture, ++number, MEMBER_NAME, member);
-    EACH_MEMBER (picture->arrows, member) {
-        const char *from = MEMBER_NAME.data, *to = strchr(from, ' ');
-        buffer_printf(picture->out, "  %.*s %s%s%s\n", (int)(to - from), from,
-                      picture->is_dot        ? "->"
-                      : json_is_true(member) ? "-->"
-                                             : "-.->",
-                      to,
-                      !picture->is_dot       ? ""
-                      : json_is_true(member) ? ";"
-                                             : " [style=dashed];");
-    }
+    EACH_MEMBER (picture->arrows, member)
+        write_arrow(picture, MEMBER_NAME.data, json_is_true(member));
     buffer_add(picture->out, slice_of(picture->is_dot ? "}\n" : ""));
 }
 
@@ -117,7 +121,9 @@ static bool draw(struct command *command, struct error *error)
     const char *path = context_output_path(command->context);
     bool is_mermaid = config->drawing ? config->drawing == DRAWING_MERMAID
                                       : slice_ends_with(slice_of(path), SLICE(".mmd"));
-    struct picture picture = {!is_mermaid, json_object(), json_object(),
+    struct picture picture = {.is_dot = !is_mermaid,
+                              .boxes = json_object(),
+                              .arrows = json_object(),
                               .out = context_open_document(command->context, path, error)};
     struct graph graph = {0};
     struct walk walk = {.follows = config->is_direct ? FOLLOW_DIRECT : FOLLOW_ALL,
@@ -125,11 +131,14 @@ static bool draw(struct command *command, struct error *error)
     const json_t *field;
     bool drawn = picture.out && graph_load(&graph, command->context->settings->input.files, false,
                                            command->context, error);
-    for (struct dataset *dataset = graph.first; drawn && dataset; dataset = dataset->next)
-        EACH_MEMBER (dataset->is_pipe || !dataset->latest ? NULL : dataset->fields, field)
+    for (struct dataset *dataset = graph.first; drawn && dataset; dataset = dataset->next) {
+        if (dataset->is_pipe || !dataset->latest)
+            continue;
+        EACH_MEMBER (dataset->fields, field)
             if (!slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)) ||
                 text_list_find(dataset->latest->columns, MEMBER_NAME) >= 0)
                 add_arrows(&picture, &walk, dataset->latest, MEMBER_NAME);
+    }
     if (drawn)
         write_picture(&picture);
     walk_release(&walk);

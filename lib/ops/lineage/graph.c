@@ -1,8 +1,11 @@
 #include "ops/lineage/graph.h"
 
+#include <assert.h>
+
 #include "input/place.h"
 #include "ops/lineage/runs.h"
 
+/* An item of `graph->stamps`: the last version that was written with a stamp. */
 struct stamped {
     struct map_key key;
     struct version *version;
@@ -19,6 +22,8 @@ void graph_add_tag(struct graph *graph, struct tag tag)
     graph->tags[graph->tag_count++] = tag;
 }
 
+/* Finds or adds the dataset. Its key is its namespace, a NUL and its name, so the key's bytes can
+ * also be read as the namespace alone. */
 static struct dataset *dataset_for(struct graph *graph, const json_t *named)
 {
     struct slice space = tree_text_at(named, "namespace"), name = tree_text_at(named, "name");
@@ -35,8 +40,12 @@ static struct dataset *dataset_for(struct graph *graph, const json_t *named)
     dataset->is_pipe = slice_equal(space, SLICE(PLACE_PIPE));
     dataset->fields = json_object();
     dataset->schema = json_object();
-    *(graph->last ? &graph->last->next : &graph->first) = dataset;
-    return graph->last = dataset;
+    if (graph->last)
+        graph->last->next = dataset;
+    else
+        graph->first = dataset;
+    graph->last = dataset;
+    return dataset;
 }
 
 static void note_field(struct dataset *dataset, struct slice name)
@@ -62,8 +71,8 @@ static void add_tags(struct graph *graph, const struct dataset *dataset, const j
     }
 }
 
-/* Takes in its schema and its tags too. */
-static struct dataset *meet(struct graph *graph, const json_t *described)
+/* Finds or adds the dataset that an event describes, and records its schema and its tags. */
+static struct dataset *learn_dataset(struct graph *graph, const json_t *described)
 {
     struct dataset *dataset = dataset_for(graph, described);
     const json_t *fields = json_object_get(facet_of(described, "schema"), "fields");
@@ -86,10 +95,12 @@ static struct version *add_version(struct graph *graph, struct dataset *dataset,
                                    struct slice stamp)
 {
     struct version *version = arena_alloc(&graph->arena, sizeof *version);
-    *version =
-        (struct version){dataset, dataset->latest, job.data ? arena_copy(&graph->arena, job) : job,
-                         .stamp = arena_copy(&graph->arena, stamp)};
-    return dataset->latest = version;
+    *version = (struct version){.dataset = dataset,
+                                .older = dataset->latest,
+                                .job = job.data ? arena_copy(&graph->arena, job) : job,
+                                .stamp = arena_copy(&graph->arena, stamp)};
+    dataset->latest = version;
+    return version;
 }
 
 static void add_edge(struct graph *graph, struct edge draft)
@@ -110,69 +121,90 @@ static void add_gap(struct graph *graph, struct gap draft)
     gap->to->gaps_in = gap->from->gaps_out = gap;
 }
 
-static void carry(struct graph *graph, struct version *from, struct version *to)
+/* Records that the rows of `from` are among those of `to`, unchanged. */
+static void pass_rows_on(struct graph *graph, struct version *from, struct version *to)
 {
-    add_edge(graph,
-             (struct edge){from, to, SLICE(EVERY_COLUMN), SLICE(EVERY_COLUMN), .is_same = true});
+    add_edge(graph, (struct edge){.from = from,
+                                  .to = to,
+                                  .field = SLICE(EVERY_COLUMN),
+                                  .column = SLICE(EVERY_COLUMN),
+                                  .is_same = true});
 }
 
-/* A reader is tied to the writers since the last reader, who held the pipe when it did, and whose
- * rows add up to just what it read. So neither a reused inode nor a program in between ties two. */
+/* Makes the version that a reader got from a pipe. Its writers are those that came after the last
+ * reader and still held the pipe when this one began. The lineage is whole only if their rows add
+ * up to exactly what was read, which rules out a reused inode and another program in between. */
 static struct version *read_pipe(struct graph *graph, struct dataset *pipe, const json_t *facet,
                                  struct slice job)
 {
-    struct version *joined = add_version(graph, pipe, job, SLICE("")), *end = joined->older;
-    int64_t left = tree_integer_at(facet, "rows", -1);
-    for (; end && !end->is_joined && end->rows <= left &&
-           end->until >= tree_integer_at(facet, "from", 0);
-         end = end->older)
-        left -= end->rows;
+    struct version *joined = add_version(graph, pipe, job, SLICE(""));
     joined->is_joined = true;
-    if (left || end == joined->older)
-        joined->broken = end == joined->older && (!end || end->is_joined)
-                             ? "another program wrote into it, or a tool that had no ETIDE_LINEAGE"
-                             : "another program wrote into it too, or read part of it";
-    for (struct version *writer = joined->older; writer != end; writer = writer->older)
-        carry(graph, writer, joined);
+
+    int64_t unexplained_rows = tree_integer_at(facet, "rows", -1);
+    int64_t reading_began = tree_integer_at(facet, "from", 0);
+    struct version *writer = joined->older;
+    for (; writer && !writer->is_joined; writer = writer->older) {
+        if (writer->rows > unexplained_rows || writer->until < reading_began)
+            break;
+        unexplained_rows -= writer->rows;
+        pass_rows_on(graph, writer, joined);
+    }
+
+    bool has_candidates = joined->older && !joined->older->is_joined;
+    bool has_writers = writer != joined->older;
+    if (!has_candidates)
+        joined->broken = "another program wrote into it, or a tool that had no ETIDE_LINEAGE";
+    else if (!has_writers || unexplained_rows)
+        joined->broken = "another program wrote into it too, or read part of it";
     return joined;
 }
 
-/* A stamp that is another file's means that one was renamed. */
+/* The version of a file that has this stamp, which is empty if the event gives none. */
 static struct version *read_file(struct graph *graph, struct dataset *dataset, struct slice stamp)
 {
-    struct map_key key = map_key_of(stamp);
-    const struct stamped *known = stamp.size ? map_find(&graph->stamps, &key) : NULL;
+    const struct slice no_job = {0};
     struct version *latest = dataset->latest;
     if (latest && stamp.size && slice_equal(latest->stamp, stamp))
         return latest;
+
+    struct map_key key = map_key_of(stamp);
+    const struct stamped *known = stamp.size ? map_find(&graph->stamps, &key) : NULL;
     if (known && known->version->dataset == dataset)
         return known->version;
     if (known) {
-        carry(graph, known->version, add_version(graph, dataset, known->version->job, stamp));
+        /* The stamp was written under another name, so that file has been renamed to this. */
+        struct version *moved = add_version(graph, dataset, known->version->job, stamp);
+        pass_rows_on(graph, known->version, moved);
         json_object_update(dataset->fields, known->version->dataset->fields);
-    } else if (latest && stamp.size && latest->stamp.size) {
-        add_version(graph, dataset, (struct slice){0}, stamp)->broken =
-            "another program has changed it since an etide tool wrote it";
+        return moved;
     }
-    return dataset->latest ? dataset->latest
-                           : add_version(graph, dataset, (struct slice){0}, SLICE(""));
+
+    if (!latest)
+        return add_version(graph, dataset, no_job, SLICE(""));
+    if (!stamp.size || !latest->stamp.size)
+        return latest;
+    struct version *changed = add_version(graph, dataset, no_job, stamp);
+    changed->broken = "another program has changed it since an etide tool wrote it";
+    return changed;
 }
 
-/* The columns of a source may be named with --header. Those that a tool wrote lose their lineage.
- */
+/* What a reader sees of a version whose columns it names itself, as with --header. That is harmless
+ * for an original source, but columns that a tool wrote lose their lineage. */
 static struct version *read_renamed(struct graph *graph, struct version *version,
                                     const json_t *input)
 {
     struct version *renamed = arena_alloc(&graph->arena, sizeof *renamed);
     if (version->in) {
-        *renamed = (struct version){version->dataset, .job = version->job,
+        *renamed = (struct version){.dataset = version->dataset,
+                                    .job = version->job,
                                     .broken = "its columns were given other names with --header",
                                     .is_joined = true};
         add_gap(graph, (struct gap){.from = version, .to = renamed, .reason = renamed->broken});
         return renamed;
     }
     const json_t *fields = json_object_get(facet_of(input, "schema"), "fields");
-    *renamed = (struct version){version->dataset, .job = version->job, .is_renamed = true};
+    *renamed =
+        (struct version){.dataset = version->dataset, .job = version->job, .is_renamed = true};
     for (size_t i = 0; i < json_array_size(fields); i++)
         arena_append(&graph->arena, &renamed->columns,
                      arena_copy(&graph->arena, tree_text_at(json_array_get(fields, i), "name")));
@@ -180,20 +212,21 @@ static struct version *read_renamed(struct graph *graph, struct version *version
     for (size_t i = 0; i < json_array_size(displaced); i++)
         arena_append(&graph->arena, &renamed->displaced,
                      arena_copy(&graph->arena, tree_text(json_array_get(displaced, i))));
-    carry(graph, version, renamed);
+    pass_rows_on(graph, version, renamed);
     return renamed;
 }
 
 struct version *graph_read(struct graph *graph, const json_t *input, struct slice job)
 {
-    struct dataset *dataset = meet(graph, input);
+    struct dataset *dataset = learn_dataset(graph, input);
     const json_t *facet = facet_of(input, EVENT_FACET);
     struct version *version = dataset->is_pipe
                                   ? read_pipe(graph, dataset, facet, job)
                                   : read_file(graph, dataset, tree_text_at(facet, "stamp"));
     /* A source whose header was skipped has taken its columns' names from a record. */
     bool may_lack_header = json_object_get(facet, "skipped") && !version->in;
-    if (version->broken || !(json_object_get(facet, "renamed") || may_lack_header))
+    bool is_renamed = json_object_get(facet, "renamed") || may_lack_header;
+    if (version->broken || !is_renamed)
         return version;
     return read_renamed(graph, version, input);
 }
@@ -210,42 +243,52 @@ static struct version *version_read(struct graph *graph, struct map *read, const
     const struct dataset *dataset = dataset_for(graph, input);
     struct map_key key = map_key_of(dataset->key.bytes);
     struct reading *reading = map_find(read, &key);
-    if (!reading)
-        (reading = map_add_copy(read, key, sizeof *reading))->version =
-            graph_read(graph, input, job);
+    if (!reading) {
+        reading = map_add_copy(read, key, sizeof *reading);
+        reading->version = graph_read(graph, input, job);
+    }
     return reading->version;
 }
 
-/* What says nothing of how it bears is taken to go into the value. */
+/* The dependency that one of OpenLineage's transformations describes. One that is NULL or says
+ * nothing is taken to go into the column's value, or with no column to filter the rows. */
+static enum dependency dependency_of(const json_t *transformation, bool has_column)
+{
+    struct slice subtype = tree_text_at(transformation, "subtype");
+    for (enum dependency dependency = 0; dependency_names[dependency]; dependency++) {
+        bool needs_column = dependency <= DEPENDENCY_CONDITIONAL;
+        if (slice_equal(subtype, slice_of(dependency_names[dependency])) &&
+            (has_column || !needs_column))
+            return dependency;
+    }
+    bool is_indirect = slice_equal(tree_text_at(transformation, "type"), SLICE("INDIRECT"));
+    return has_column && !is_indirect ? DEPENDENCY_TRANSFORMATION : DEPENDENCY_FILTER;
+}
+
+/* Adds an edge into `column` for each transformation of each input field, and at least one. */
 static void add_edges(struct graph *graph, struct map *read, struct version *to,
                       struct slice column, const json_t *inputs, bool has_failed)
 {
     for (size_t i = 0; i < json_array_size(inputs); i++) {
-        const json_t *input = json_array_get(inputs, i),
-                     *ways = json_object_get(input, "transformations");
-        struct edge edge = {version_read(graph, read, input, to->job), to,
-                            arena_copy(&graph->arena, tree_text_at(input, "field")),
-                            .column = column, .has_failed = has_failed};
+        const json_t *input = json_array_get(inputs, i);
+        const json_t *transformations = json_object_get(input, "transformations");
+        struct edge edge = {.from = version_read(graph, read, input, to->job),
+                            .to = to,
+                            .field = arena_copy(&graph->arena, tree_text_at(input, "field")),
+                            .column = column,
+                            .has_failed = has_failed};
         note_field(edge.from->dataset, edge.field);
-        for (size_t j = 0; j < MAX(json_array_size(ways), 1); j++) {
-            const json_t *way = json_array_get(ways, j);
-            edge.dependency =
-                !column.data || slice_equal(tree_text_at(way, "type"), SLICE("INDIRECT"))
-                    ? DEPENDENCY_FILTER
-                    : DEPENDENCY_TRANSFORMATION;
-            for (enum dependency dependency = 0; dependency_names[dependency]; dependency++)
-                if (slice_equal(tree_text_at(way, "subtype"),
-                                slice_of(dependency_names[dependency])) &&
-                    (column.data || dependency > DEPENDENCY_CONDITIONAL))
-                    edge.dependency = dependency;
-            edge.masks = json_is_true(json_object_get(way, "masking"));
+        for (size_t j = 0; j < MAX(json_array_size(transformations), 1); j++) {
+            const json_t *transformation = json_array_get(transformations, j);
+            edge.dependency = dependency_of(transformation, column.data != NULL);
+            edge.masks = json_is_true(json_object_get(transformation, "masking"));
             add_edge(graph, edge);
         }
     }
 }
 
-static void describe(struct graph *graph, struct map *read, struct version *version,
-                     const json_t *output, bool has_failed)
+static void add_column_lineage(struct graph *graph, struct map *read, struct version *version,
+                               const json_t *output, bool has_failed)
 {
     const json_t *lineage = facet_of(output, "columnLineage"), *column;
     struct slice broken = tree_text_at(facet_of(output, EVENT_FACET), "broken");
@@ -261,25 +304,36 @@ static void describe(struct graph *graph, struct map *read, struct version *vers
               has_failed);
 }
 
+static void index_by_stamp(struct graph *graph, struct version *version)
+{
+    struct map_key key = map_key_of(version->stamp);
+    struct stamped *stamped = map_find(&graph->stamps, &key);
+    if (!stamped)
+        stamped = map_add_copy(&graph->stamps, key, sizeof *stamped);
+    stamped->version = version;
+}
+
+/* Makes the version that a run wrote. If the run added to a file, "after" is its earlier stamp. */
 static struct version *write_version(struct graph *graph, const json_t *output, struct slice job)
 {
-    struct dataset *dataset = meet(graph, output);
-    const json_t *facet = facet_of(output, EVENT_FACET), *after = json_object_get(facet, "after");
-    struct version *former = after ? read_file(graph, dataset, tree_text_at(facet, "after")) : NULL;
+    struct dataset *dataset = learn_dataset(graph, output);
+    const json_t *facet = facet_of(output, EVENT_FACET);
+    struct version *former = NULL;
+    if (json_object_get(facet, "after"))
+        former = read_file(graph, dataset, tree_text_at(facet, "after"));
+
     struct version *version = add_version(graph, dataset, job, tree_text_at(facet, "stamp"));
-    struct map_key key = map_key_of(version->stamp);
     version->rows = MAX(tree_integer_at(facet, "rows", 0), 0);
     version->began = tree_integer_at(facet, "began", 0);
     version->ended = tree_integer_at(facet, "ended", INT64_MAX);
     version->until = tree_integer_at(facet, "until", INT64_MAX);
-    if (former && !former->job.data && !former->broken)
-        former->broken = "it had rows of unknown origin before a tool with lineage added to it";
-    if (former)
-        carry(graph, former, version);
-    struct stamped *stamped =
-        version->stamp.size ? map_find(&graph->stamps, &key) : &(struct stamped){0};
-    (stamped ? stamped : (struct stamped *)map_add_copy(&graph->stamps, key, sizeof *stamped))
-        ->version = version;
+    if (former) {
+        if (!former->job.data && !former->broken)
+            former->broken = "it had rows of unknown origin before a tool with lineage added to it";
+        pass_rows_on(graph, former, version);
+    }
+    if (version->stamp.size)
+        index_by_stamp(graph, version);
     return version;
 }
 
@@ -325,7 +379,8 @@ static void add_gaps(struct graph *graph, struct map *read, const json_t *event,
     }
 }
 
-static void apply(struct graph *graph, const json_t *event, bool is_static)
+/* Adds the edges of a run, or if `is_static` those of a job's description. */
+static void add_job(struct graph *graph, const json_t *event, bool is_static)
 {
     const json_t *inputs = json_object_get(event, "inputs"),
                  *outputs = json_object_get(event, "outputs");
@@ -337,14 +392,16 @@ static void apply(struct graph *graph, const json_t *event, bool is_static)
         const json_t *output = json_array_get(outputs, i);
         struct version *version = is_static ? dataset_for(graph, output)->latest
                                             : write_version(graph, output, job_of(event));
-        describe(graph, &read, version, output, has_failed);
+        assert(version); /* graph_settle has made the static ones. */
+        add_column_lineage(graph, &read, version, output, has_failed);
         if (is_static && !has_failed)
             add_gaps(graph, &read, event, output);
     }
     map_release_items(&read);
 }
 
-/* Another producer's runs are taken to describe their jobs, since they have no stamps. */
+/* Only etide's own runs go into the graph at once. Descriptions of jobs wait for graph_settle, and
+ * so do other producers' runs, which have no stamps to tell one version from another. */
 void graph_add_event(struct graph *graph, json_t *event)
 {
     if (!is_own(event)) {
@@ -354,16 +411,16 @@ void graph_add_event(struct graph *graph, json_t *event)
         return;
     }
     if (json_object_get(event, "run")) {
-        apply(graph, event, false);
+        add_job(graph, event, false);
         return;
     }
     if (!graph->described)
         graph->described = json_object();
     graph->scratch.size = 0;
-    buffer_printf(
-        &graph->scratch, "%s %s %s", tree_text_at(json_object_get(event, "job"), "namespace").data,
-        job_of(event).data,
-        tree_text_at(json_array_get(json_object_get(event, "outputs"), 0), "namespace").data);
+    const json_t *first_output = json_array_get(json_object_get(event, "outputs"), 0);
+    buffer_printf(&graph->scratch, "%s %s %s",
+                  tree_text_at(json_object_get(event, "job"), "namespace").data, job_of(event).data,
+                  tree_text_at(first_output, "namespace").data);
     json_object_set(graph->described, buffer_text(&graph->scratch), event);
 }
 
@@ -371,9 +428,9 @@ static void add_static_versions(struct graph *graph, const json_t *event)
 {
     const json_t *outputs = json_object_get(event, "outputs");
     if (json_object_get(event, "dataset"))
-        meet(graph, json_object_get(event, "dataset"));
+        learn_dataset(graph, json_object_get(event, "dataset"));
     for (size_t i = 0; i < json_array_size(outputs); i++) {
-        struct dataset *dataset = meet(graph, json_array_get(outputs, i));
+        struct dataset *dataset = learn_dataset(graph, json_array_get(outputs, i));
         if (!dataset->latest || !dataset->latest->is_static)
             add_version(graph, dataset, job_of(event), SLICE(""))->is_static = true;
     }
@@ -390,7 +447,7 @@ void graph_settle(struct graph *graph)
     for (size_t i = 0; i < json_array_size(descriptions); i++)
         add_static_versions(graph, json_array_get(descriptions, i));
     for (size_t i = 0; i < json_array_size(descriptions); i++)
-        apply(graph, json_array_get(descriptions, i), true);
+        add_job(graph, json_array_get(descriptions, i), true);
 }
 
 void graph_release(struct graph *graph)

@@ -7,12 +7,14 @@
 #include "operator/context.h"
 #include "trace/event.h"
 
+/* `column` of the version `to` depends on `field` of the version `from`. */
 struct edge {
     struct version *from, *to;
-    struct slice field, column; /* The second has no data if it bears on all the rows. */
+    struct slice field;
+    struct slice column; /* It has no data if `field` affects whole rows, as in a filter. */
     enum dependency dependency;
     bool masks;
-    bool is_same;    /* The rows of `from` are rows of `to`: this is no step. */
+    bool is_same;    /* The rows of `from` are rows of `to`, so a walk adds no distance here. */
     bool has_failed; /* Its run failed, and may or may not have written rows. */
     struct edge *next_in, *next_out;
 };
@@ -25,21 +27,23 @@ struct gap {
     struct gap *next_in, *next_out;
 };
 
+/* The contents of a dataset after one write, or as a reader found them. */
 struct version {
     struct dataset *dataset;
     struct version *older;
-    struct slice job; /* That wrote it; no data for an original source. */
-    struct slice stamp;
+    struct slice job;   /* The job that wrote it. It has no data for an original source. */
+    struct slice stamp; /* Identifies a file's contents, even after a rename. It may be empty. */
     const char *broken; /* Why it is not known where its rows come from; or NULL. */
     struct text_list columns;
     struct text_list displaced; /* Names that --header puts elsewhere than the file does. */
     struct edge *in, *out;
     int64_t began, ended; /* Of the run that wrote a folder, in milliseconds since 1970. */
     struct gap *gaps_in, *gaps_out;
-    bool has_unknown_inputs;   /* It is broken, and its event does not say what it reads. */
-    bool is_renamed;           /* An original source, read with --header, --skip or --comment. */
-    int64_t rows, until;       /* Of what was written into a pipe. */
-    bool is_static, is_joined; /* From SQL; what one reader got from a pipe. */
+    bool has_unknown_inputs; /* It is broken, and its event does not say what it reads. */
+    bool is_renamed;         /* An original source, read with --header, --skip or --comment. */
+    int64_t rows, until;     /* For a pipe: how many rows were written, and until when. */
+    bool is_static;          /* It comes from a job's description, such as SQL, not from a run. */
+    bool is_joined;          /* It is what one reader got, as from all the writers of a pipe. */
 };
 
 struct dataset {
@@ -64,21 +68,22 @@ struct tag {
     bool is_label; /* From dbt's meta, or a whole model's tags. It may not count. */
 };
 
-/* Zero it to begin. */
+/* A zeroed graph is empty. */
 struct graph {
     struct map datasets, stamps;
     struct dataset *first, *last;
     json_t *described; /* The events of scans: the last of each job. */
     json_t *foreign;   /* Other producers' events; once it has settled, every description. */
-    const char
-        *loss; /* FILE:LINE of an event that is cut short, and whose absence would not show. */
+    /* FILE:LINE of an event that is cut short, and whose absence would not show. */
+    const char *loss;
     struct tag *tags;
     size_t tag_count, tag_capacity;
     struct buffer scratch;
     struct arena arena;
 };
 
-/* In events.c. With no files it reads $ETIDE_LINEAGE, and unless it `may_be_empty` needs that. */
+/* In events.c. With no `files` it reads the one that $ETIDE_LINEAGE names. It fails if there is
+ * none either, unless the graph `may_be_empty`. */
 bool graph_load(struct graph *graph, struct text_list files, bool may_be_empty,
                 struct context *context, struct error *error);
 void graph_release(struct graph *graph);
@@ -110,6 +115,12 @@ struct version *graph_present(struct graph *graph, struct dataset *dataset);
 
 /* Whether `inner` is `outer`, in any case, or a path inside it. */
 bool column_holds(struct slice outer, struct slice inner);
+
+/* Whether either column holds the other. */
+static inline bool columns_overlap(struct slice a, struct slice b)
+{
+    return column_holds(a, b) || column_holds(b, a);
+}
 
 /* Whether it has the column, or may have. If not, `error` suggests another. */
 bool dataset_has_column(const struct dataset *dataset, struct slice column, struct error *error);

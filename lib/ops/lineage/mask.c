@@ -56,9 +56,10 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
 static struct value hidden(struct masker *self, const struct value *value)
 {
     uint8_t digest[SHA256_DIGEST_SIZE];
+    if (self->config->method == MASK_NULL)
+        return value_null();
     if (self->config->method != MASK_HASH || self->is_judging)
-        return self->config->method == MASK_NULL ? value_null()
-                                                 : value_of(VALUE_TEXT, SLICE("***"));
+        return value_of(VALUE_TEXT, SLICE("***"));
     struct slice text = value_text(value, &self->fields.arena);
     char *hex = arena_alloc(&self->fields.arena, 2 * sizeof digest);
     hmac_sha256_update(&self->keyed, text.size, (const uint8_t *)text.data);
@@ -77,7 +78,18 @@ struct level {
 static bool mask_fields(struct masker *self, struct field_list *fields, struct level level,
                         struct error *error);
 
-/* The items of an array have its path. */
+static void write_array(struct buffer *out, const struct field_list *items)
+{
+    buffer_add_byte(out, '[');
+    for (size_t i = 0; i < items->count; i++) {
+        if (i)
+            buffer_add_byte(out, ',');
+        json_write_value(out, &items->items[i].value);
+    }
+    buffer_add_byte(out, ']');
+}
+
+/* Masks the parts of an object or array. The items of an array have the array's own path. */
 static bool mask_inside(struct masker *self, struct value *value, bool is_covered,
                         struct error *error)
 {
@@ -85,16 +97,17 @@ static bool mask_inside(struct masker *self, struct value *value, bool is_covere
     struct buffer text = {0};
     bool is_object = value_is_object(value);
     uint64_t before = *self->masked;
-    (is_object ? json_add_members : json_add_elements)(&inner, value_spelling(value));
-    bool done = mask_fields(self, &inner, (struct level){is_object, is_covered}, error);
+    if (is_object)
+        json_add_members(&inner, value_spelling(value));
+    else
+        json_add_elements(&inner, value_spelling(value));
+    struct level level = {.are_named = is_object, .is_covered = is_covered};
+    bool done = mask_fields(self, &inner, level, error);
     if (*self->masked > before) {
         if (is_object)
             json_write_object(&text, inner.items, inner.count);
-        for (size_t i = 0; !is_object && i < inner.count; i++) {
-            buffer_add_byte(&text, i ? ',' : '[');
-            json_write_value(&text, &inner.items[i].value);
-        }
-        buffer_repeat(&text, ']', !is_object);
+        else
+            write_array(&text, &inner);
         *value = value_of(VALUE_NESTED, arena_copy(&self->fields.arena, buffer_slice(&text)));
     }
     buffer_release(&text);
@@ -160,8 +173,9 @@ static bool cover_of_member(struct masker *self, const struct field *member, str
     if (!verdict)
         return false;
     *cover = verdict->cover;
-    if (*cover != COVERS_ALL && level.are_named && verdict->is_namesake &&
-        (level.is_covered || repeats_namesake(self, member)))
+    if (*cover == COVERS_ALL || !level.are_named || !verdict->is_namesake)
+        return true;
+    if (level.is_covered || repeats_namesake(self, member))
         *cover = COVERS_ALL;
     return true;
 }
@@ -270,28 +284,33 @@ static bool mask_record(struct masker *self, struct error *error)
     return !self->copies.originals.count || mask_fields(self, &self->fields, top, error);
 }
 
+/* Masks one spooled record, and writes it unless this is the first pass. */
+static bool mask_spooled(struct masker *self, struct slice item, struct error *error)
+{
+    struct record record = entry_unpack(item, 0, &self->packed)->record;
+    uint64_t before = *self->masked;
+    fields_clear(&self->fields);
+    fields_add_record(&self->fields, &record);
+    if (self->unmasked.count)
+        fields_clear(&self->unmasked);
+    self->record = &record;
+    bool done = mask_record(self, error);
+    self->record = NULL;
+    if (!done || self->is_judging)
+        return done;
+    if (*self->masked > before)
+        record = record_rebuild(&self->rebuilder, &record, &self->fields, &self->context->shapes);
+    return sink_write(self->sink, &(struct row){.edits = &no_edits, .first = &record}, error);
+}
+
 static bool mask_all(struct masker *self, struct error *error)
 {
-    bool writes = !self->is_judging;
     struct spool_reader reader = {.spool = &self->spool};
     bool done = true;
     *self->masked = 0;
-    for (struct slice item;
-         done && spool_has_more(&reader) && (done = spool_read(&reader, &item, error));) {
-        struct record record = entry_unpack(item, 0, &self->packed)->record;
-        uint64_t before = *self->masked;
-        fields_clear(&self->fields);
-        fields_add_record(&self->fields, &record);
-        if (self->unmasked.count)
-            fields_clear(&self->unmasked);
-        self->record = &record;
-        done = mask_record(self, error);
-        self->record = NULL;
-        if (done && writes && *self->masked > before)
-            record =
-                record_rebuild(&self->rebuilder, &record, &self->fields, &self->context->shapes);
-        done = done && (!writes ||
-                        sink_write(self->sink, &(struct row){&no_edits, .first = &record}, error));
+    while (done && spool_has_more(&reader)) {
+        struct slice item;
+        done = spool_read(&reader, &item, error) && mask_spooled(self, item, error);
     }
     spool_reader_release(&reader);
     return done;
@@ -320,16 +339,22 @@ static bool read_key(struct masker *self, struct error *error)
     struct buffer text = {0};
     if (self->config->method != MASK_HASH)
         return !file || error_usage(error, "--key-file applies to --method hash");
-    bool read = !file || input_read_all(input_open_file(file, error), &text, error);
-    struct slice key = slice_trim(file ? buffer_slice(&text) : slice_of(usual ? usual : ""));
+    if (file && !input_read_all(input_open_file(file, error), &text, error)) {
+        buffer_release(&text);
+        return false;
+    }
+    if (!usual)
+        usual = "";
+    struct slice key = slice_trim(file ? buffer_slice(&text) : slice_of(usual));
     hmac_sha256_set_key(&self->keyed, key.size, (const uint8_t *)key.data);
-    if (read && key.size && key.size < SHORTEST_KEY)
+    buffer_release(&text);
+    if (!key.size)
+        return error_usage(error, "a hash without a secret can be reversed by guessing; "
+                                  "give a key with --key-file FILE or ETIDE_MASK_KEY");
+    if (key.size < SHORTEST_KEY)
         context_warn(self->context, "the key has under %d bytes, so it could be guessed",
                      SHORTEST_KEY);
-    buffer_release(&text);
-    return read &&
-           (key.size || error_usage(error, "a hash without a secret can be reversed by guessing; "
-                                           "give a key with --key-file FILE or ETIDE_MASK_KEY"));
+    return true;
 }
 
 static void close_masker(struct stream_operator *base)
@@ -363,11 +388,12 @@ struct stream_operator *lineage_mask_open(struct context *context, const void *c
     context_describe(context)->times = (struct time_use){.is_known = true};
     context_describe(context)->limits_itself = true;
     context_observe_lineage(context);
-    if (read_key(self, error) &&
-        (self->sink = context_open_main(context, (struct row_form){&no_edits, true}, error))) {
-        discretion_init(&self->discretion, context);
-        return &self->base;
+    if (read_key(self, error))
+        self->sink = context_open_main(context, (struct row_form){&no_edits, true}, error);
+    if (!self->sink) {
+        close_masker(&self->base);
+        return NULL;
     }
-    close_masker(&self->base);
-    return NULL;
+    discretion_init(&self->discretion, context);
+    return &self->base;
 }

@@ -19,16 +19,24 @@ static bool fits(const char *pattern, const char *name, bool is_file)
 
 bool dataset_answers_to(const struct dataset *dataset, struct slice name)
 {
-    char pattern[4096];
+    if (dataset->is_pipe)
+        return false;
     while (slice_starts_with(name, SLICE("./")) || slice_starts_with(name, SLICE("../")))
         name = slice_from(name, name.data[1] == '/' ? 2 : 3);
-    snprintf(pattern, sizeof pattern, "%.*s",
-             (int)name.size - (name.size > 1 && slice_ends_with(name, SLICE("/"))), name.data);
-    for (const char *rest = dataset->name.data; rest && !dataset->is_pipe;
-         rest = strchr(rest, dataset->is_file ? '/' : '.'), rest += rest != NULL)
-        if (fits(pattern, rest, dataset->is_file))
-            return true;
-    return false;
+    if (name.size > 1 && slice_ends_with(name, SLICE("/")))
+        name.size--;
+    char pattern[4096];
+    snprintf(pattern, sizeof pattern, "%.*s", SLICE_ARGS(name));
+
+    /* For db.shop.orders this tries the whole name, then shop.orders, and then orders. */
+    const char *rest = dataset->name.data;
+    while (!fits(pattern, rest, dataset->is_file)) {
+        const char *separator = strchr(rest, dataset->is_file ? '/' : '.');
+        if (!separator)
+            return false;
+        rest = separator + 1;
+    }
+    return true;
 }
 
 /* The letters and digits of what follows the last `separator`, in lower case. */
@@ -54,11 +62,27 @@ bool dataset_resembles(const struct dataset *dataset, struct slice name)
 
 bool datasets_may_be_one(const struct dataset *a, const struct dataset *b)
 {
-    struct slice longer = a->name.size > b->name.size ? a->name : b->name,
-                 shorter = a->name.size > b->name.size ? b->name : a->name;
-    return !a->is_file && !a->is_pipe && longer.size > shorter.size &&
-           longer.data[longer.size - shorter.size - 1] == '.' && slice_ends_with(longer, shorter) &&
-           strcmp(a->key.bytes.data, b->key.bytes.data) == 0;
+    if (a->is_file || a->is_pipe || a->name.size == b->name.size)
+        return false;
+    struct slice longer = a->name.size > b->name.size ? a->name : b->name;
+    struct slice shorter = a->name.size > b->name.size ? b->name : a->name;
+    if (longer.data[longer.size - shorter.size - 1] != '.' || !slice_ends_with(longer, shorter))
+        return false;
+    /* Read as a string, a key is the dataset's namespace. */
+    return strcmp(a->key.bytes.data, b->key.bytes.data) == 0;
+}
+
+/* The dataset of a file that a run wrote under another name, known by its stamp; or NULL. */
+static struct dataset *find_by_stamp(struct graph *graph, json_t *place)
+{
+    struct map_key stamp = map_key_of(tree_text_at(place, "stamp"));
+    if (!json_object_get(place, "stamp") || !map_find(&graph->stamps, &stamp))
+        return NULL;
+    json_t *input = json_pack("{s:s,s:O,s:{s:O}}", "namespace", PLACE_FILE, "name",
+                              json_object_get(place, "name"), "facets", EVENT_FACET, place);
+    struct dataset *dataset = graph_read(graph, input, SLICE(""))->dataset;
+    json_decref(input);
+    return dataset;
 }
 
 /* The name itself, or the path that it is from here, comes before any that it only fits. */
@@ -70,29 +94,32 @@ struct dataset *graph_find(struct graph *graph, struct slice name, struct error 
     struct nearest nearest = {.wanted = name};
     for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
         const char *slash = strrchr(dataset->name.data, '/');
-        if (slice_equal(dataset->name, dataset->is_file ? path : name))
+        if (slice_equal(dataset->name, dataset->is_file ? path : name)) {
             exact = dataset;
-        else if (dataset_answers_to(dataset, name))
-            *(found ? &other : &found) = dataset;
-        else if (!dataset->is_pipe)
+        } else if (dataset_answers_to(dataset, name)) {
+            if (found)
+                other = dataset;
+            else
+                found = dataset;
+        } else if (!dataset->is_pipe) {
             nearest_offer(&nearest, slash ? slice_of(slash + 1) : dataset->name);
+        }
     }
-    if (!exact && json_object_get(place, "stamp")) { /* It may have been renamed. */
-        struct map_key stamp = map_key_of(tree_text_at(place, "stamp"));
-        json_t *input = json_pack("{s:s,s:O,s:{s:O}}", "namespace", PLACE_FILE, "name",
-                                  json_object_get(place, "name"), "facets", EVENT_FACET, place);
-        exact =
-            map_find(&graph->stamps, &stamp) ? graph_read(graph, input, SLICE(""))->dataset : NULL;
-        json_decref(input);
-    }
+    if (!exact)
+        exact = find_by_stamp(graph, place);
     json_decref(place);
-    if (!exact && other)
+
+    if (exact)
+        return exact;
+    if (other) {
         error_write(error, ERROR_DATA, "%s may be %s or %s; give more of its name",
                     phrase_quoted(name).text, found->name.data, other->name.data);
-    else if (!exact && !found)
+        return NULL;
+    }
+    if (!found)
         error_write(error, ERROR_DATA, "the lineage has no dataset %s%s", phrase_quoted(name).text,
                     nearest_advice(&nearest).text);
-    return exact ? exact : other ? NULL : found;
+    return found;
 }
 
 struct version *graph_present(struct graph *graph, struct dataset *dataset)
@@ -110,7 +137,7 @@ bool dataset_has_column(const struct dataset *dataset, struct slice column, stru
     struct nearest nearest = {.wanted = column};
     const json_t *field;
     EACH_MEMBER (dataset->fields, field) {
-        if (column_holds(MEMBER_NAME, column) || column_holds(column, MEMBER_NAME))
+        if (columns_overlap(MEMBER_NAME, column))
             return true;
         nearest_offer(&nearest, MEMBER_NAME);
     }
@@ -126,8 +153,7 @@ bool version_may_have(const struct version *version, struct slice column)
         slice_equal(column, SLICE(EVERY_COLUMN)))
         return true;
     for (size_t i = 0; i < version->columns.count; i++)
-        if (column_holds(version->columns.items[i], column) ||
-            column_holds(column, version->columns.items[i]))
+        if (columns_overlap(version->columns.items[i], column))
             return true;
     for (const struct edge *edge = version->in; edge; edge = edge->next_in)
         if (edge->is_same && version_may_have(edge->from, column))
@@ -141,8 +167,7 @@ bool gap_affects(const struct gap *gap, struct slice column)
     if (!gap->described)
         return true;
     EACH_MEMBER ((json_t *)gap->described, lineage)
-        if (slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)) || column_holds(MEMBER_NAME, column) ||
-            column_holds(column, MEMBER_NAME))
+        if (slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)) || columns_overlap(MEMBER_NAME, column))
             return false;
     return true;
 }

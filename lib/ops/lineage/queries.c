@@ -10,43 +10,51 @@ struct query {
     struct graph graph;
     struct walk walk;
     struct report *report;
-    json_t *said; /* The rows and warnings so far. */
+    json_t *marks; /* The set of keys from key_of, which keeps rows and warnings from repeating. */
     struct buffer key;
 };
+
+/* Only their addresses matter. Each keeps one kind of mark apart from the others. */
+static const char namesake_warning, failure_warning, direct_column;
 
 static void release(struct command *command)
 {
     struct query *self = (struct query *)command;
     walk_release(&self->walk);
     graph_release(&self->graph);
-    json_decref(self->said);
+    json_decref(self->marks);
     buffer_release(&self->key);
 }
 
 static bool begin(struct query *self, const char *columns, struct error *error)
 {
-    self->said = json_object();
-    return graph_load(&self->graph, self->command.context->settings->input.files, false,
-                      self->command.context, error) &&
-           (self->report = report_open(self->command.context, columns, true, error));
+    struct context *context = self->command.context;
+    self->marks = json_object();
+    if (!graph_load(&self->graph, context->settings->input.files, false, context, error))
+        return false;
+    self->report = report_open(context, columns, true, error);
+    return self->report != NULL;
 }
 
-/* A key for `said`, until the next. */
+/* The key of a mark on a column of a dataset or version. `kind` is any address, or NULL, and tells
+ * different marks on one column apart. The key lasts until the next call. */
 static const char *key_of(struct query *self, const void *thing, struct slice column,
-                          const void *more)
+                          const void *kind)
 {
     self->key.size = 0;
-    buffer_printf(&self->key, "%p %p ", thing, more);
+    buffer_printf(&self->key, "%p %p ", thing, kind);
     for (size_t i = 0; i < column.size; i++)
         buffer_add_byte(&self->key, ascii_lower(column.data[i]));
     return buffer_text(&self->key);
 }
 
-static bool is_news(struct query *self, const void *thing, struct slice column, const void *more)
+/* Sets the mark. False if it was set already. */
+static bool mark_once(struct query *self, const void *thing, struct slice column, const void *kind)
 {
-    const char *key = key_of(self, thing, column, more);
-    return !json_object_get(self->said, key) &&
-           json_object_set_new_nocheck(self->said, key, json_true()) == 0;
+    const char *key = key_of(self, thing, column, kind);
+    if (json_object_get(self->marks, key))
+        return false;
+    return json_object_set_new_nocheck(self->marks, key, json_true()) == 0;
 }
 
 /* Why the walk cannot go on from here as it should; or NULL. */
@@ -67,10 +75,12 @@ static const char *break_at(const struct walk *walk, const struct reached *reach
 
 static void warn_of_namesakes(struct query *self, const struct dataset *dataset)
 {
-    if (dataset->is_file || dataset->is_pipe || !is_news(self, dataset, SLICE(""), &self->graph))
+    if (dataset->is_file || dataset->is_pipe ||
+        !mark_once(self, dataset, SLICE(""), &namesake_warning))
         return;
     for (const struct dataset *other = self->graph.first; other; other = other->next)
-        if (datasets_may_be_one(dataset, other) && is_news(self, other, SLICE(""), &self->graph))
+        if (datasets_may_be_one(dataset, other) &&
+            mark_once(self, other, SLICE(""), &namesake_warning))
             context_warn(
                 self->command.context,
                 "%s and %s are taken for two relations; if they are one, write its name in "
@@ -84,7 +94,7 @@ static void warn_of_breaks(struct query *self)
          reached < self->walk.items + self->walk.count; reached++) {
         const struct version *version = reached->version;
         const char *reason = break_at(&self->walk, reached);
-        if (reason && is_news(self, version, SLICE(""), NULL))
+        if (reason && mark_once(self, version, SLICE(""), NULL))
             context_warn(self->command.context, "the lineage is broken at %s: %s",
                          version_phrase(version).text, reason);
         warn_of_untraced_commits(version, self->command.context);
@@ -94,7 +104,7 @@ static void warn_of_breaks(struct query *self)
 static void warn_may_be_affected(struct query *self, const struct version *version,
                                  const char *reason)
 {
-    if (is_news(self, version, SLICE(""), NULL))
+    if (mark_once(self, version, SLICE(""), NULL))
         context_warn(self->command.context,
                      "%s and what is made from it may be affected too, but the lineage is broken "
                      "there: %s",
@@ -115,7 +125,7 @@ static void warn_of_gaps(struct query *self)
         }
         for (const struct edge *edge = reached.version->out; edge; edge = edge->next_out)
             if (edge->has_failed && column_holds(edge->field, reached.column) &&
-                is_news(self, edge->to, SLICE(""), &self->walk))
+                mark_once(self, edge->to, SLICE(""), &failure_warning))
                 context_warn(self->command.context, "a run that failed may have written it to %s",
                              version_phrase(edge->to).text);
         walk_run(walk);
@@ -126,23 +136,27 @@ static void warn_of_gaps(struct query *self)
                                  "its event does not say what it reads; scan it again");
 }
 
-/* The colon is the last one that has a dataset before it. */
+/* Reads DATASET:COLUMN. Either may contain colons, so the text is split at the last colon that has
+ * a dataset before it. If none has, the error is that of the last colon. */
 static struct dataset *find_column(struct query *self, const char *text, struct slice *column,
                                    struct error *error)
 {
     const char *colon = strrchr(text, ':');
-    struct error later;
-    if (!colon || colon == text || !colon[1])
+    if (!colon || colon == text || !colon[1]) {
         error_write(error, ERROR_USAGE, "%s is not DATASET:COLUMN, as in scores.csv:score",
                     phrase_quoted(slice_of(text)).text);
-    for (struct error *reason = error; colon && colon > text && colon[1];
-         colon = memrchr(text, ':', (size_t)(colon - text)), reason = &later) {
-        struct dataset *dataset = graph_find(&self->graph, slice_between(text, colon), reason);
-        *column = slice_of(colon + 1);
-        if (dataset)
-            return dataset_has_column(dataset, *column, error) ? dataset : NULL;
+        return NULL;
     }
-    return NULL;
+    struct dataset *dataset = graph_find(&self->graph, slice_between(text, colon), error);
+    while (!dataset) {
+        struct error ignored;
+        colon = memrchr(text, ':', (size_t)(colon - text));
+        if (!colon || colon == text)
+            return NULL;
+        dataset = graph_find(&self->graph, slice_between(text, colon), &ignored);
+    }
+    *column = slice_of(colon + 1);
+    return dataset_has_column(dataset, *column, error) ? dataset : NULL;
 }
 
 /* What has been written over since depends on nothing any more. */
@@ -153,20 +167,25 @@ static bool is_shown(const struct query *self, const struct reached *reached)
            (!self->walk.goes_down || reached->version == dataset->latest);
 }
 
+/* Writes each column once, and not the start. One that is reached both ways counts as direct. */
 static bool write_reached(struct query *self, struct error *error)
 {
     const struct reached *first = self->walk.items, *end = first + self->walk.count;
     for (const struct reached *reached = first; reached < end; reached++)
         if (is_shown(self, reached) && reached->closeness != BY_INFLUENCE)
-            is_news(self, reached->version->dataset, reached->column, self);
-    is_news(self, first->version->dataset, first->column, NULL);
+            mark_once(self, reached->version->dataset, reached->column, &direct_column);
+    mark_once(self, first->version->dataset, first->column, NULL);
     for (const struct reached *reached = first; reached < end; reached++) {
-        bool is_direct = json_object_get(
-            self->said, key_of(self, reached->version->dataset, reached->column, self));
-        if (!is_shown(self, reached) || (is_direct && reached->closeness == BY_INFLUENCE) ||
-            !is_news(self, reached->version->dataset, reached->column, NULL))
+        const struct dataset *dataset = reached->version->dataset;
+        if (!is_shown(self, reached))
             continue;
-        report_text(self->report, reached->version->dataset->name);
+        bool is_direct =
+            json_object_get(self->marks, key_of(self, dataset, reached->column, &direct_column));
+        if (is_direct && reached->closeness == BY_INFLUENCE)
+            continue;
+        if (!mark_once(self, dataset, reached->column, NULL))
+            continue;
+        report_text(self->report, dataset->name);
         report_text(self->report, reached->column);
         report_count(self->report, (int64_t)reached->distance);
         report_text(self->report, slice_of(is_direct ? "direct" : "indirect"));
@@ -180,10 +199,10 @@ static bool follow(struct command *command, struct error *error)
 {
     struct query *self = (struct query *)command;
     const struct lineage_config *config = command->config;
+    if (!begin(self, "dataset column distance kind", error))
+        return false;
     struct slice column;
-    struct dataset *dataset = begin(self, "dataset column distance kind", error)
-                                  ? find_column(self, config->column, &column, error)
-                                  : NULL;
+    struct dataset *dataset = find_column(self, config->column, &column, error);
     if (!dataset)
         return false;
     self->walk.follows = config->is_direct ? FOLLOW_DIRECT : FOLLOW_ALL;
@@ -191,8 +210,11 @@ static bool follow(struct command *command, struct error *error)
     if (!self->walk.goes_down && !version_may_have(version, column))
         return error_data(error, "%s has been written again, without the column %s",
                           dataset->name.data, phrase_quoted(column).text);
-    for (; version; version = self->walk.goes_down ? version->older : NULL)
-        walk_add(&self->walk, version, column);
+    walk_add(&self->walk, version, column);
+    /* What was made from an earlier version still holds the column's values. */
+    if (self->walk.goes_down)
+        for (struct version *older = version->older; older; older = older->older)
+            walk_add(&self->walk, older, column);
     walk_run(&self->walk);
     warn_of_breaks(self);
     for (size_t i = 0; i < self->walk.count; i++)
@@ -215,7 +237,7 @@ static bool write_tags_of(struct query *self, struct dataset *dataset, struct sl
          reached < self->walk.items + self->walk.count; reached++) {
         for (const struct tag *tag = self->graph.tags;
              tag < self->graph.tags + self->graph.tag_count; tag++) {
-            if (tag_covers(tag, reached) < COVERS_PART || !is_news(self, dataset, column, tag))
+            if (tag_covers(tag, reached) < COVERS_PART || !mark_once(self, dataset, column, tag))
                 continue;
             report_text(self->report, dataset->name);
             report_text(self->report, column);
@@ -257,11 +279,16 @@ static bool list_tags(struct command *command, struct error *error)
         !tags_load(&self->graph, command->config, error))
         return false;
     place_tags(self);
-    for (struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next)
-        EACH_MEMBER (dataset->is_pipe || !dataset->latest ? NULL : dataset->fields, field)
-            if (!slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)) &&
-                !write_tags_of(self, dataset, MEMBER_NAME, error))
+    for (struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next) {
+        if (dataset->is_pipe || !dataset->latest)
+            continue;
+        EACH_MEMBER (dataset->fields, field) {
+            if (slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)))
+                continue;
+            if (!write_tags_of(self, dataset, MEMBER_NAME, error))
                 return false;
+        }
+    }
     return true;
 }
 

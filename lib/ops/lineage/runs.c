@@ -249,7 +249,8 @@ json_t *runs_add_up(const json_t *events)
     struct timed_event *timed = memory_zeroed(count + 1, sizeof *timed);
     for (size_t i = 0; i < count; i++) {
         const json_t *event = json_array_get(events, i);
-        timed[i] = (struct timed_event){event, time_of(event), state_of(event), i};
+        timed[i] = (struct timed_event){
+            .event = event, .time = time_of(event), .state = state_of(event), .line = i};
     }
     qsort(timed, count, sizeof *timed, compare_events);
     for (size_t i = 0; i < count; i++)

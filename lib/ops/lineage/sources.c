@@ -23,7 +23,8 @@ static bool check_tags_on(const struct verdicts *self, const struct dataset *dat
     return true;
 }
 
-/* One file of tags serves many pipelines, so a line may well name a dataset that is not here. */
+/* Refuses a tag whose dataset is not in the lineage and looks like a misspelling of this one. Other
+ * such tags are fine, since one file of tags serves many pipelines. */
 static bool check_strays(const struct verdicts *self, const struct dataset *dataset,
                          struct error *error)
 {
@@ -126,7 +127,8 @@ bool sources_check(struct verdicts *self, struct context *context, struct error 
     for (const struct reached *reached = self->walk.items;
          is_fine && reached < self->walk.items + self->walk.count; reached++) {
         const struct dataset *dataset = reached->version->dataset;
-        has_tagged |= reached->version->broken != NULL; /* That is for each field to meet. */
+        /* A break may hide a tag. It is reported later, for each field that reaches it. */
+        has_tagged |= reached->version->broken != NULL;
         if (!is_trusted(self->config, dataset)) {
             warn_of_untraced_commits(reached->version, context);
             is_fine = check_renamed(self, reached->version, error);

@@ -34,30 +34,49 @@ enum cover tag_covers(const struct tag *tag, const struct reached *reached)
     return cover == COVERS_PART && reached->closeness != BY_IDENTITY ? COVERS_ALL : cover;
 }
 
+/* Where the column ends in a line. The tags are its last word, and any words before that which end
+ * in a comma, as in "people.csv:first name pii, gdpr". */
+static const char *end_of_column(struct slice line)
+{
+    const char *end = slice_end(line);
+    do {
+        while (end > line.data && !is_blank(end[-1]))
+            end--;
+        end = slice_end(slice_trim(slice_between(line.data, end)));
+    } while (end > line.data && end[-1] == ',');
+    return end;
+}
+
 /* DATASET:COLUMN, blanks, and tags with commas between them. The column may have blanks. */
 static bool add_line(struct graph *graph, struct slice line, struct slice place,
                      struct error *error)
 {
-    const char *names = slice_end(line);
-    for (bool is_first = true; names > line.data && (is_first || names[-1] == ',');
-         is_first = false) {
-        while (names > line.data && !is_blank(names[-1]))
-            names--;
-        names = slice_end(slice_trim(slice_between(line.data, names)));
-    }
+    const char *names = end_of_column(line);
     const char *colon = memrchr(line.data, ':', (size_t)(names - line.data));
     if (!colon || colon == line.data || colon + 1 == names)
         return error_data(error,
                           "%s: %s is not DATASET:COLUMN and a tag, as in customers.csv:email pii",
                           place.data, phrase_quoted(line).text);
     struct slice column = slice_trim(slice_between(colon + 1, names));
-    for (const char *end; names < slice_end(line); names = end + 1) {
-        end = memchr(names, ',', (size_t)(slice_end(line) - names));
-        end = end ? end : slice_end(line);
-        graph_add_tag(graph, (struct tag){slice_between(line.data, colon), column,
-                                          slice_trim(slice_between(names, end)), .place = place});
+    while (names < slice_end(line)) {
+        const char *comma = memchr(names, ',', (size_t)(slice_end(line) - names));
+        const char *end = comma ? comma : slice_end(line);
+        graph_add_tag(graph, (struct tag){.dataset = slice_between(line.data, colon),
+                                          .column = column,
+                                          .name = slice_trim(slice_between(names, end)),
+                                          .place = place});
+        names = end + 1;
     }
     return true;
+}
+
+/* A comment starts with a # that opens the line or follows a blank. */
+static struct slice without_comment(struct slice line)
+{
+    for (size_t i = 0; i < line.size; i++)
+        if (line.data[i] == '#' && (i == 0 || is_blank(line.data[i - 1])))
+            return (struct slice){line.data, i};
+    return line;
 }
 
 static bool read_file(struct graph *graph, const char *path, struct error *error)
@@ -70,18 +89,15 @@ static bool read_file(struct graph *graph, const char *path, struct error *error
     struct slice rest = arena_copy(&graph->arena, buffer_slice(&text));
     if (slice_starts_with(rest, SLICE(BYTE_ORDER_MARK)))
         rest = slice_from(rest, strlen(BYTE_ORDER_MARK));
-    read = read && (strlen(rest.data) == rest.size ||
-                    error_data(error, "%s is not UTF-8 text; save it so", path));
-    for (size_t number = 1; read && rest.size; number++, place.size = 0) {
-        struct slice line = slice_take_line(&rest);
-        const char *comment = memchr(line.data, '#', line.size);
-        while (comment && comment > line.data && !is_blank(comment[-1]))
-            comment = memchr(comment + 1, '#', (size_t)(slice_end(line) - comment - 1));
-
-        line = slice_trim(comment ? slice_between(line.data, comment) : line);
+    if (read && strlen(rest.data) != rest.size)
+        read = error_data(error, "%s is not UTF-8 text; save it so", path);
+    for (size_t number = 1; read && rest.size; number++) {
+        struct slice line = slice_trim(without_comment(slice_take_line(&rest)));
+        if (!line.size)
+            continue;
+        place.size = 0;
         buffer_printf(&place, "%s:%zu", path, number);
-        read = !line.size ||
-               add_line(graph, line, arena_copy(&graph->arena, buffer_slice(&place)), error);
+        read = add_line(graph, line, arena_copy(&graph->arena, buffer_slice(&place)), error);
     }
     buffer_release(&text);
     buffer_release(&place);
@@ -116,7 +132,7 @@ static bool is_enveloped(const struct dataset *dataset, struct slice column)
     struct nearest nearest = {.wanted = column};
     const json_t *field;
     EACH_MEMBER (dataset->has_schema ? dataset->schema : dataset->fields, field) {
-        if (column_holds(MEMBER_NAME, column) || column_holds(column, MEMBER_NAME))
+        if (columns_overlap(MEMBER_NAME, column))
             return false;
         if (path_unwrapped(MEMBER_NAME).size)
             nearest_offer(&nearest, MEMBER_NAME);
@@ -182,10 +198,15 @@ static void spread(struct graph *graph, struct tag tag)
 
 bool tag_has_column(const struct graph *graph, const struct tag *tag, struct error *error)
 {
+    bool is_from_events = !tag->place.data;
+    if (is_from_events) {
+        if (!tag->only->has_schema || dataset_has_column(tag->only, tag->column, error))
+            return true;
+        return error_prefix(error, "the events' tag %s: ", phrase_quoted(tag->name).text);
+    }
+
+    /* The tags that came from one line share its place, and it is enough that one of them fits. */
     bool is_judged = false;
-    if (!tag->place.data)
-        return !tag->only->has_schema || dataset_has_column(tag->only, tag->column, error) ||
-               error_prefix(error, "the events' tag %s: ", phrase_quoted(tag->name).text);
     for (const struct tag *other = graph->tags; other < graph->tags + graph->tag_count; other++) {
         if (other->place.data != tag->place.data)
             continue;
@@ -202,12 +223,13 @@ bool tag_has_column(const struct graph *graph, const struct tag *tag, struct err
 
 bool tag_is_placed(const struct graph *graph, const struct tag *tag)
 {
-    for (const struct tag *other = graph->tags; other < graph->tags + graph->tag_count; other++)
-        for (const struct dataset *dataset = other->place.data == tag->place.data ? graph->first
-                                                                                  : NULL;
-             dataset; dataset = dataset->next)
+    for (const struct tag *other = graph->tags; other < graph->tags + graph->tag_count; other++) {
+        if (other->place.data != tag->place.data)
+            continue;
+        for (const struct dataset *dataset = graph->first; dataset; dataset = dataset->next)
             if (tag_is_on(other, dataset))
                 return true;
+    }
     return false;
 }
 

@@ -52,11 +52,19 @@ static bool add_named_input(struct verdicts *self, struct error *error)
     }
     if (is_ambiguous)
         return error_prefix(error, "--dataset: ");
+    if (dataset && dataset->latest) {
+        add_input(self, dataset->latest);
+        return true;
+    }
+
+    /* Nothing has written it, so it is read as an original source. */
     const char *space = strchr(name.data, '/') ? "file" : "";
-    json_t *named = json_pack("{s:s,s:o}", "namespace", dataset ? dataset->key.bytes.data : space,
-                              "name", tree_of_text(dataset ? dataset->name : name));
-    add_input(self, dataset && dataset->latest ? dataset->latest
-                                               : graph_read(&self->graph, named, SLICE("")));
+    if (dataset) {
+        space = dataset->key.bytes.data;
+        name = dataset->name;
+    }
+    json_t *named = json_pack("{s:s,s:o}", "namespace", space, "name", tree_of_text(name));
+    add_input(self, graph_read(&self->graph, named, SLICE("")));
     json_decref(named);
     return true;
 }
@@ -84,9 +92,12 @@ static bool find_inputs(struct verdicts *self, struct context *context, struct e
         if (!self->config->dataset || (version->job.data && !version->broken))
             add_input(self, version);
     }
-    bool found = !self->config->dataset || add_named_input(self, error);
-    for (size_t i = 0; found && self->config->dataset && i < json_array_size(inputs); i++)
-        lend_fields(json_array_get(inputs, i), self->inputs[self->input_count - 1]);
+    bool found = true;
+    if (self->config->dataset) {
+        found = add_named_input(self, error);
+        for (size_t i = 0; found && i < json_array_size(inputs); i++)
+            lend_fields(json_array_get(inputs, i), self->inputs[self->input_count - 1]);
+    }
     json_decref(event);
     return found;
 }
@@ -105,8 +116,9 @@ bool verdicts_init(struct verdicts *self, struct context *context,
             error,
             "%s: this event is cut short, so the lineage is not whole; remove it, and scan again",
             self->graph.loss);
-    return find_inputs(self, context, error) && tags_load(&self->graph, config, error) &&
-           (!context->inputs[0].kept || check_sources(self, context, error));
+    if (!find_inputs(self, context, error) || !tags_load(&self->graph, config, error))
+        return false;
+    return !context->inputs[0].kept || check_sources(self, context, error);
 }
 
 void verdicts_release(struct verdicts *self)
@@ -118,16 +130,20 @@ void verdicts_release(struct verdicts *self)
     json_decref(self->event_names);
 }
 
-/* Such as a field that is named otherwise than it was written. */
+/* Whether the walk has reached a column that the lineage does not have, as when a field is read
+ * under another name than it was written with. */
 static bool is_unknown(const struct verdicts *self, const struct reached *reached)
 {
     const struct version *version = reached->version;
-    bool is_named = self->config->dataset && version == self->inputs[self->input_count - 1] &&
-                    version->dataset->has_schema;
-    return !reached->is_same && !is_trusted(self->config, version->dataset) &&
-           (!version_may_have(version, reached->column) ||
-            (is_named &&
-             !dataset_has_column(version->dataset, reached->column, &(struct error){0})));
+    if (reached->is_same || is_trusted(self->config, version->dataset))
+        return false;
+    if (!version_may_have(version, reached->column))
+        return true;
+    bool is_named_input = self->config->dataset && version == self->inputs[self->input_count - 1];
+    if (!is_named_input || !version->dataset->has_schema)
+        return false;
+    struct error ignored = {0};
+    return !dataset_has_column(version->dataset, reached->column, &ignored);
 }
 
 static enum cover cover_of(const struct verdicts *self, const struct reached *reached)
@@ -252,7 +268,10 @@ const struct verdict *verdict_on(struct verdicts *self, struct slice path, struc
 bool verdicts_tag_text(const struct verdicts *self, struct slice text, bool only_as_key)
 {
     const char *end = slice_end(text), *start = memchr(text.data, '{', text.size);
-    for (const char *quote; start && (quote = memchr(start, '"', (size_t)(end - start)));) {
+    while (start) {
+        const char *quote = memchr(start, '"', (size_t)(end - start));
+        if (!quote)
+            break;
         struct slice word = slice_between(start, quote);
         while (slice_ends_with(word, SLICE("\\")))
             word.size--;

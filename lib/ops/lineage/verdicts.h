@@ -4,7 +4,7 @@
 
 #include "ops/lineage/tags.h"
 
-/* Zero it to begin. */
+/* It must be zeroed before verdicts_init, and can then be released even without that call. */
 struct verdicts {
     const struct lineage_config *config;
     struct graph graph;

@@ -1,5 +1,7 @@
 #include "ops/lineage/walk.h"
 
+#include <assert.h>
+
 /* A cycle could otherwise make a path ever longer. */
 enum {
     MOST_DOTS = 16
@@ -12,10 +14,10 @@ static bool is_every(struct slice column)
 
 static void add_one(struct walk *walk, struct reached reached)
 {
+    /* A version is larger than any closeness, so this sum is distinct for each pair. */
+    uintptr_t identity = (uintptr_t)reached.version + reached.closeness;
     walk->key.size = 0;
-    buffer_add(&walk->key, (struct slice){(const char *)&(uintptr_t){(uintptr_t)reached.version +
-                                                                     reached.closeness},
-                                          sizeof(uintptr_t)});
+    buffer_add(&walk->key, (struct slice){(const char *)&identity, sizeof identity});
     buffer_add(&walk->key, reached.column);
     struct map_key key = map_key_of(buffer_slice(&walk->key));
     if (map_find(&walk->seen, &key))
@@ -29,12 +31,13 @@ static void add_one(struct walk *walk, struct reached reached)
     for (const struct edge *(edge) = (walk)->goes_down ? (version)->out : (version)->in; edge; \
          (edge) = (walk)->goes_down ? (edge)->next_out : (edge)->next_in)
 
-/* With the versions that have the same rows, since those are no further off. */
+/* Also adds the column in the versions that share its rows, since those are no further off. */
 static void add(struct walk *walk, struct reached reached)
 {
     size_t first = walk->count;
-    for (add_one(walk, reached); first < walk->count; first++) {
-        const struct version *version = walk->items[first].version;
+    add_one(walk, reached);
+    for (size_t i = first; i < walk->count; i++) {
+        const struct version *version = walk->items[i].version;
         EACH_EDGE (edge, walk, version) {
             reached.version = walk->goes_down ? edge->to : edge->from;
             reached.is_same = true;
@@ -46,8 +49,9 @@ static void add(struct walk *walk, struct reached reached)
 
 void walk_add(struct walk *walk, struct version *version, struct slice column)
 {
-    add(walk,
-        (struct reached){version, arena_copy(&walk->arena, column), .closeness = BY_IDENTITY});
+    add(walk, (struct reached){.version = version,
+                               .column = arena_copy(&walk->arena, column),
+                               .closeness = BY_IDENTITY});
 }
 
 static bool follows(const struct walk *walk, const struct edge *edge)
@@ -61,35 +65,55 @@ static bool follows(const struct walk *walk, const struct edge *edge)
     return walk->follows == FOLLOW_ALL || edge->dependency <= DEPENDENCY_AGGREGATION;
 }
 
+static enum closeness closeness_of(enum dependency dependency)
+{
+    if (dependency == DEPENDENCY_IDENTITY)
+        return BY_IDENTITY;
+    return dependency <= DEPENDENCY_AGGREGATION ? BY_VALUE : BY_INFLUENCE;
+}
+
+/* Whether an edge whose end is `near` concerns the column. An end with no data concerns all. */
+static bool concerns(struct slice near, struct slice column)
+{
+    return !near.data || is_every(near) || is_every(column) || columns_overlap(near, column);
+}
+
+/* Adds what lies at the far end of the edge, if its near end concerns the column of `from`. */
 static void cross(struct walk *walk, struct reached from, const struct edge *edge)
 {
-    struct slice near = walk->goes_down ? edge->field : edge->column,
-                 far = walk->goes_down ? edge->column : edge->field;
-    bool is_identity = edge->dependency == DEPENDENCY_IDENTITY;
-    struct reached to = {walk->goes_down ? edge->to : edge->from, far, from.distance + 1,
-                         .closeness =
-                             MAX(from.closeness, is_identity ? BY_IDENTITY
-                                                 : edge->dependency <= DEPENDENCY_AGGREGATION
-                                                     ? BY_VALUE
-                                                     : BY_INFLUENCE)};
-    if (near.data && !is_every(near) && !is_every(from.column) &&
-        !column_holds(near, from.column) && !column_holds(from.column, near))
+    assert(from.column.data); /* Only an edge's end may stand for whole rows. */
+    struct slice near = walk->goes_down ? edge->field : edge->column;
+    struct slice far = walk->goes_down ? edge->column : edge->field;
+    if (!concerns(near, from.column))
         return;
+    struct reached to = {.version = walk->goes_down ? edge->to : edge->from,
+                         .column = far,
+                         .distance = from.distance + 1,
+                         .closeness = MAX(from.closeness, closeness_of(edge->dependency))};
+
+    /* What affects whole rows influences every column of them. */
+    if (!far.data) {
+        to.closeness = BY_INFLUENCE;
+        for (size_t i = 0; i < to.version->columns.count; i++) {
+            to.column = to.version->columns.items[i];
+            add(walk, to);
+        }
+        return;
+    }
+
+    bool is_identity = edge->dependency == DEPENDENCY_IDENTITY;
     if (is_identity && is_every(near) && is_every(far)) {
         to.column = from.column;
-    } else if (is_identity && far.data && column_holds(near, from.column) &&
+    } else if (is_identity && column_holds(near, from.column) &&
                slice_count(from.column, '.') < MOST_DOTS) {
+        /* If `user` is passed on as `buyer`, then user.email becomes buyer.email. */
         struct slice below = slice_from(from.column, near.size);
         char *path = arena_alloc(&walk->arena, far.size + below.size);
         to.column = slice_between(path, slice_copy(slice_copy(path, far), below));
     } else {
         to.closeness = MAX(to.closeness, BY_VALUE);
     }
-    if (far.data)
-        add(walk, to);
-    for (size_t i = 0; !far.data && i < to.version->columns.count; i++)
-        add(walk, (struct reached){to.version, to.version->columns.items[i], to.distance,
-                                   .closeness = BY_INFLUENCE});
+    add(walk, to);
 }
 
 void walk_run(struct walk *walk)

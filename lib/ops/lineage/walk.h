@@ -5,7 +5,7 @@
 
 #include "ops/lineage/graph.h"
 
-/* How it is joined to the start, by the loosest edge on the way. */
+/* How a column is related to the start of the walk. The loosest edge on the way decides. */
 enum closeness {
     BY_IDENTITY,
     BY_VALUE,
@@ -20,7 +20,7 @@ struct reached {
     bool is_same; /* It has only some of the rows of a version that has been reached. */
 };
 
-/* Zero it, and set the first group, to begin. */
+/* A zeroed walk goes upstream along every edge. The first three members are options. */
 struct walk {
     bool goes_down;
     enum {
@@ -28,10 +28,11 @@ struct walk {
         FOLLOW_DIRECT,
         FOLLOW_TAGS
     } follows;
-    bool stays_near; /* It goes on only through pipes. */
+    bool stays_near; /* After the first step, the walk goes on only through pipes. */
 
     struct reached *items;
-    size_t count, capacity, taken;
+    size_t count, capacity;
+    size_t taken; /* The edges of the items before this one have been followed. */
     struct map seen;
     struct buffer key;
     struct arena arena;

@@ -5,12 +5,15 @@
 /* The manifest has hooks as templates, of which only {{ this }} can be filled in. */
 static void fill_in(struct buffer *code, struct slice rest, const json_t *node)
 {
-    for (const char *open, *close;
-         (open = strstr(rest.data, "{{")) && (close = strstr(open + 2, "}}"));
-         rest = slice_between(close + 2, slice_end(rest))) {
+    for (;;) {
+        const char *open = strstr(rest.data, "{{");
+        const char *close = open ? strstr(open + 2, "}}") : NULL;
+        if (!close)
+            break;
         bool is_this = slice_equal(slice_trim(slice_between(open + 2, close)), SLICE("this"));
         buffer_add(code, slice_between(rest.data, open));
         buffer_add(code, is_this ? tree_text_at(node, "relation_name") : SLICE("?"));
+        rest = slice_between(close + 2, slice_end(rest));
     }
     buffer_add(code, rest);
     buffer_add_byte(code, ';');

@@ -64,9 +64,11 @@ static struct sql_table *table_of(struct sql_catalog *catalog, const json_t *nod
         sql_parse_relation_name(&catalog->arena, tree_text_at(node, "relation_name"));
     if (name.data)
         return sql_catalog_table(catalog, name);
-    const char *last = json_object_get(node, "alias")        ? "alias"
-                       : json_object_get(node, "identifier") ? "identifier"
-                                                             : "name";
+    const char *last = "name";
+    if (json_object_get(node, "alias"))
+        last = "alias";
+    else if (json_object_get(node, "identifier"))
+        last = "identifier";
     json_t *range = json_pack("{s:O*,s:O*,s:O*}", "catalogname", json_object_get(node, "database"),
                               "schemaname", json_object_get(node, "schema"), "relname",
                               json_object_get(node, last));
@@ -257,9 +259,10 @@ static bool read_nodes(struct project *project, const char *list, struct error *
         if (sql_word_in(type, " operation "))
             dbt_read_operation(project->reader, project->manifest, node,
                                statement_of(project, MEMBER_NAME, node, NULL));
-        if ((has_query(node) || sql_word_in(type, " seed source ")) &&
-            !read_node(project, MEMBER_NAME, node,
-                       SAME_MEMBER_OF(json_object_get(project->catalog, list)), error))
+        if (!has_query(node) && !sql_word_in(type, " seed source "))
+            continue;
+        const json_t *described = SAME_MEMBER_OF(json_object_get(project->catalog, list));
+        if (!read_node(project, MEMBER_NAME, node, described, error))
             return false;
     }
     return true;

@@ -25,7 +25,7 @@ struct sql_table {
     struct sql_statement *definition; /* The last. */
     bool is_altered;                  /* So its definition no longer tells its columns. */
     struct text_list declared;        /* Its columns in dbt's catalog. */
-    struct sql_tags tags, labels;     /* From dbt; see dbt_tags.h. */
+    struct sql_tags tags, labels;     /* From dbt; see dbt/tags.h. */
     struct text_list bases;       /* Of a view: the relations that may get what is written to it. */
     struct sql_table *stands_for; /* If this names the CTE that dbt makes of a model. */
 };
@@ -60,7 +60,7 @@ struct sql_statements {
 struct sql_catalog {
     struct arena arena;
     struct map tables;
-    struct sql_routine *routines; /* These two lists are sql_routines.c's. */
+    struct sql_routine *routines; /* These two lists are routines.c's. */
     struct sql_trigger *triggers;
     struct sql_statements statements;
     struct sql_statements agenda; /* The last is to be resolved first. */

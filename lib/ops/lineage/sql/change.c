@@ -173,10 +173,13 @@ struct sql_relation sql_change(const struct sql_scope *outer, const json_t *node
     struct sql_table *table =
         sql_catalog_table_at(resolver->catalog, json_object_get(body, "relation"));
     struct sql_scope with = sql_with(outer, body), scope = sql_scope_within(&with);
-    struct sql_relation written = json_object_get(node, "InsertStmt") ? insert(&scope, body, table)
-                                  : json_object_get(node, "MergeStmt")
-                                      ? merge(&scope, body, table)
-                                      : update_or_delete(&scope, body);
+    struct sql_relation written;
+    if (json_object_get(node, "InsertStmt"))
+        written = insert(&scope, body, table);
+    else if (json_object_get(node, "MergeStmt"))
+        written = merge(&scope, body, table);
+    else
+        written = update_or_delete(&scope, body);
     struct sql_relation returned = sql_select_list(&scope, json_object_get(body, "returningList"));
     sql_flows_add(resolver->arena, &written.rows, scope.from.rows, USED_AS(IDENTITY));
     if (!json_object_get(node, "DeleteStmt")) {

@@ -42,9 +42,11 @@ static int compare_flows(const void *first, const void *second)
     int order = slice_compare(a->table->name.bytes, b->table->name.bytes);
     if (!order)
         order = slice_compare(a->field, b->field);
-    return order ? order
-                 : COMPARE(2 * a->use.dependency + a->use.masks,
-                           2 * b->use.dependency + b->use.masks);
+    if (!order)
+        order = COMPARE(a->use.dependency, b->use.dependency);
+    if (!order)
+        order = COMPARE(a->use.masks, b->use.masks);
+    return order;
 }
 
 static void add_dependencies(struct event_writer *writer, json_t *event, json_t *output,
@@ -117,13 +119,16 @@ static void write_event(struct event_writer *writer, const struct sql_resolver *
     json_decref(event);
 }
 
-/* It has parsed once, so nothing but memory can be wanting. */
+/* Parses the statement again. It has parsed once, so this can fail only for want of memory. */
 static void start(struct sql_statement *statement)
 {
     struct error ignored;
     size_t offset;
     statement->progress = SQL_STARTED;
-    if (statement->text.size && !(statement->tree = sql_parse(statement->text, &offset, &ignored)))
+    if (!statement->text.size)
+        return;
+    statement->tree = sql_parse(statement->text, &offset, &ignored);
+    if (!statement->tree)
         memory_exhausted();
 }
 

@@ -1,4 +1,4 @@
-/* How the columns in an expression bear on its value. */
+/* How the columns in an expression affect its value. */
 #include <stdio.h>
 
 #include "ops/lineage/sql/query.h"

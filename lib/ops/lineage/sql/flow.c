@@ -27,9 +27,10 @@ void sql_flows_add(struct arena *arena, const struct sql_flow **set, const struc
         return;
     }
     for (; flows; flows = flows->next)
-        sql_flow_add(
-            arena, set,
-            (struct sql_flow){NULL, flows->table, flows->field, sql_use_within(use, flows->use)});
+        sql_flow_add(arena, set,
+                     (struct sql_flow){.table = flows->table,
+                                       .field = flows->field,
+                                       .use = sql_use_within(use, flows->use)});
 }
 
 size_t sql_flows_count(const struct sql_flow *flows)

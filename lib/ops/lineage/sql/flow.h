@@ -1,4 +1,4 @@
-/* Which columns of tables bear on the columns and rows of a query. All of it lives in an arena. A
+/* Which columns of tables affect the columns and rows of a query. All of it lives in an arena. A
  * set of flows is a list that only ever grows at its head, so that sets can be shared. */
 #ifndef ETIDE_OPS_LINEAGE_SQL_FLOW_H
 #define ETIDE_OPS_LINEAGE_SQL_FLOW_H
@@ -29,7 +29,7 @@ struct sql_column {
 struct sql_relation {
     struct sql_column *columns;
     size_t count, capacity;
-    const struct sql_flow *rows; /* What bears on all of them. */
+    const struct sql_flow *rows; /* What affects whole rows, as a filter does. */
 };
 
 static inline bool sql_is_star(struct slice name)
@@ -48,7 +48,7 @@ size_t sql_flows_count(const struct sql_flow *flows);
 void sql_relation_add(struct arena *arena, struct sql_relation *relation, struct slice name,
                       const struct sql_flow *flows);
 
-/* Appends the columns of `other`, and takes on what bears on its rows. */
+/* Appends the columns of `other`, and adds the flows that affect its rows. */
 void sql_relation_extend(struct arena *arena, struct sql_relation *relation,
                          struct sql_relation other);
 

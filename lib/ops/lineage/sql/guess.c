@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "ops/lineage/sql/token.h"
 
+/* How deep to look into quotes within quotes, as in a function's body that builds a statement. */
 enum {
     MOST_QUOTES = 4
 };
@@ -14,8 +15,11 @@ static struct slice take_name(struct arena *arena, struct slice *rest)
     while (sql_word_in(first, " if not exists only "))
         first = sql_token_take(rest);
     struct slice last = first;
-    for (struct slice ahead = *rest; slice_equal(sql_token_take(&ahead), SLICE(".")); *rest = ahead)
+    struct slice ahead = *rest;
+    while (slice_equal(sql_token_take(&ahead), SLICE("."))) {
         last = sql_token_take(&ahead);
+        *rest = ahead;
+    }
     struct slice spelling = slice_between(first.data, slice_end(last));
     return utf8_valid(spelling) ? sql_parse_relation_name(arena, spelling) : (struct slice){0};
 }
@@ -29,16 +33,22 @@ static bool sets_next(struct slice rest)
     return false;
 }
 
+/* The text inside '...', E'...' or $tag$...$tag$. It is empty for any other token. */
 static struct slice unquoted(struct slice token)
 {
     if (token.size > 1 && ascii_lower(token.data[0]) == 'e' && token.data[1] == '\'')
         token = slice_from(token, 1);
-    const char *end = token.data[0] == '$'    ? memchr(token.data + 1, '$', token.size - 1)
-                      : token.data[0] == '\'' ? token.data
-                                              : NULL;
-    size_t mark = end ? (size_t)(end + 1 - token.data) : 0;
-    return mark && token.size >= 2 * mark ? (struct slice){token.data + mark, token.size - 2 * mark}
-                                          : SLICE("");
+    size_t quote_size = 0;
+    if (token.data[0] == '\'') {
+        quote_size = 1;
+    } else if (token.data[0] == '$') {
+        const char *tag_end = memchr(token.data + 1, '$', token.size - 1);
+        if (tag_end)
+            quote_size = (size_t)(tag_end + 1 - token.data);
+    }
+    if (!quote_size || token.size < 2 * quote_size)
+        return SLICE("");
+    return (struct slice){token.data + quote_size, token.size - 2 * quote_size};
 }
 
 static void include(struct arena *arena, struct text_list *names, struct slice name)
@@ -60,11 +70,13 @@ static struct slice take_template_name(struct arena *arena, struct slice *rest)
     if (!is_source && !sql_word_in(token, " ref "))
         return name;
     struct buffer spelling = {0};
-    while ((token = sql_token_take(rest)).size && !sql_word_in(token, " ) = ")) {
+    while (sql_token_next(rest, &token) && !sql_word_in(token, " ) = ")) {
         if (token.size < 2 || !strchr("'\"", token.data[0]))
             continue;
-        spelling.size = is_source ? spelling.size : 0;
-        buffer_repeat(&spelling, '.', spelling.size > 0);
+        if (!is_source) /* In ref('package', 'name') only the last is the table. */
+            spelling.size = 0;
+        if (spelling.size)
+            buffer_add_byte(&spelling, '.');
         buffer_add(&spelling, (struct slice){token.data + 1, token.size - 2});
     }
     if (spelling.size && utf8_valid(buffer_slice(&spelling)))
@@ -86,7 +98,8 @@ static struct slice take_table(struct arena *arena, struct slice *rest)
     struct buffer plain = {0};
     for (const char *at = ahead.data;
          at < slice_end(ahead) && !is_blank(*at) && !strchr(",;)", *at); at++)
-        buffer_repeat(&plain, *at, *at != '`');
+        if (*at != '`')
+            buffer_add_byte(&plain, *at);
     struct slice name = {0};
     if (plain.size && utf8_valid(buffer_slice(&plain)))
         name = sql_parse_relation_name(arena, buffer_slice(&plain));
@@ -94,22 +107,30 @@ static struct slice take_table(struct arena *arena, struct slice *rest)
     return name;
 }
 
-/* One bit for each level of parentheses says whether a FROM clause is open there. FROM counts only
- * after a word that starts a statement, since extract(day from t) reads no table. */
+/* Whether an item of a FROM clause comes after `token`. FROM counts only after a word that starts a
+ * statement, since extract(day from t) reads no table. Nor does IS DISTINCT FROM. */
+static bool precedes_from_item(struct slice last, struct slice token, bool in_statement,
+                               bool in_from)
+{
+    if (sql_word_in(token, " join "))
+        return true;
+    if (sql_word_in(token, " from using "))
+        return in_statement && !sql_word_in(last, " distinct ");
+    if (slice_equal(token, SLICE("(")))
+        return in_from && sql_word_in(last, " from join , ");
+    return in_from && slice_equal(token, SLICE(","));
+}
+
 static void list_read(struct arena *arena, struct slice rest, int quotes, struct text_list *tables)
 {
+    /* Each is a stack with a bit for each level of parentheses. The lowest is the current one. */
     uint64_t in_statement = 0, in_from = 0;
-    for (struct slice token, last = SLICE(""); (token = sql_token_take(&rest)).size; last = token) {
+    for (struct slice token, last = SLICE(""); sql_token_next(&rest, &token); last = token) {
         struct slice ahead = rest;
         if (quotes < MOST_QUOTES)
             list_read(arena, unquoted(token), quotes + 1, tables);
-        bool opens = slice_equal(token, SLICE("("));
-        bool starts_item = sql_word_in(token, " join ") ||
-                           (sql_word_in(token, " from using ") && in_statement & 1 &&
-                            !sql_word_in(last, " distinct ")) ||
-                           (slice_equal(token, SLICE(",")) && in_from & 1) ||
-                           (opens && sql_word_in(last, " from join , ") && in_from & 1);
-        if (opens) {
+        bool starts_item = precedes_from_item(last, token, in_statement & 1, in_from & 1);
+        if (slice_equal(token, SLICE("("))) {
             in_statement <<= 1;
             in_from <<= 1;
         } else if (slice_equal(token, SLICE(")"))) {
@@ -136,7 +157,7 @@ void sql_guess_reads(struct arena *arena, struct slice text, struct text_list *t
 static void list_called(struct arena *arena, struct slice rest, int quotes,
                         struct text_list *functions)
 {
-    for (struct slice token; (token = sql_token_take(&rest)).size;) {
+    for (struct slice token; sql_token_next(&rest, &token);) {
         if (quotes < MOST_QUOTES)
             list_called(arena, unquoted(token), quotes + 1, functions);
         if (slice_equal(peek(rest), SLICE("(")))
@@ -153,9 +174,9 @@ void sql_guess_calls(struct arena *arena, struct slice text, struct text_list *f
 static bool body_has(struct slice text,
                      bool (*test)(struct slice last, struct slice token, struct slice rest))
 {
-    for (struct slice quoted; (quoted = sql_token_take(&text)).size;) {
+    for (struct slice quoted; sql_token_next(&text, &quoted);) {
         struct slice rest = unquoted(quoted), last = SLICE("");
-        for (struct slice token; (token = sql_token_take(&rest)).size; last = token)
+        for (struct slice token; sql_token_next(&rest, &token); last = token)
             if (test(last, token, rest))
                 return true;
     }
@@ -179,14 +200,14 @@ static bool uses_no_other_column(struct slice rest, struct slice column)
 {
     static const char harmless[] = " new old null true false current_timestamp current_date "
                                    "current_user localtimestamp at time zone interval ";
-    for (struct slice token, last = SLICE(""); (token = sql_token_take(&rest)).size; last = token) {
+    for (struct slice token, last = SLICE(""); sql_token_next(&rest, &token); last = token) {
         if (slice_equal(token, SLICE(";")))
             break;
         bool is_word = is_letter(*token.data) || *token.data == '_' || *token.data == '"';
         bool is_whole_row = sql_word_in(token, " new old ") && !slice_equal(peek(rest), SLICE("."));
         bool is_type = slice_equal(last, SLICE(":")), is_call = slice_equal(peek(rest), SLICE("("));
-        if (is_whole_row || (is_word && !is_type && !is_call && !sql_word_in(token, harmless) &&
-                             !slice_equal_ignoring_case(token, column)))
+        bool is_column = is_word && !is_type && !is_call && !sql_word_in(token, harmless);
+        if (is_whole_row || (is_column && !slice_equal_ignoring_case(token, column)))
             return false;
     }
     return true;
@@ -218,17 +239,23 @@ static void list_written(struct arena *arena, struct slice rest, int quotes,
                          struct text_list *names)
 {
     bool creates = false;
-    for (struct slice token, last = SLICE(""); (token = sql_token_take(&rest)).size; last = token) {
+    for (struct slice token, last = SLICE(""); sql_token_next(&rest, &token); last = token) {
         if (quotes < MOST_QUOTES)
             list_written(arena, unquoted(token), quotes + 1, names);
         bool updates = sql_word_in(token, " update ") && !sql_word_in(last, " do then for on ");
         /* In a procedure, SELECT INTO names a variable. */
-        bool names_one =
-            updates || (creates && sql_word_in(token, " table view ")) ||
-            (sql_word_in(token, " into ") && (!quotes || sql_word_in(last, " insert merge ")));
-        creates = sql_word_in(token, " create ") ||
-                  (creates && !names_one && !sql_word_in(token, " as ( ; "));
-        struct slice ahead = rest, name = names_one ? take_name(arena, &ahead) : (struct slice){0};
+        bool inserts =
+            sql_word_in(token, " into ") && (!quotes || sql_word_in(last, " insert merge "));
+        bool defines = creates && sql_word_in(token, " table view ");
+        bool precedes_name = updates || inserts || defines;
+        if (sql_word_in(token, " create "))
+            creates = true;
+        else if (precedes_name || sql_word_in(token, " as ( ; "))
+            creates = false;
+        if (!precedes_name)
+            continue;
+        struct slice ahead = rest;
+        struct slice name = take_name(arena, &ahead);
         if (!updates || sets_next(ahead))
             include(arena, names, name);
     }

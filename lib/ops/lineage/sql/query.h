@@ -4,9 +4,9 @@
 
 #include "ops/lineage/sql/scope.h"
 
-/* sql_expression.c */
+/* expression.c */
 
-/* Adds to `set` what bears on a node, or a list of them, or NULL. What bears on the rows of
+/* Adds to `set` the flows into a node, or a list of them, or NULL. What affects the rows of
  * subqueries goes to those of the scope. */
 void sql_expression(struct sql_scope *scope, const json_t *node, struct sql_use use,
                     const struct sql_flow **set);
@@ -17,7 +17,7 @@ static inline void sql_rows_depend_on(struct sql_scope *scope, const json_t *nod
     sql_expression(scope, node, use, &scope->from.rows);
 }
 
-/* sql_from.c */
+/* from.c */
 
 /* Brings an item of FROM, or a list of them, into the scope. */
 void sql_from(struct sql_scope *scope, const json_t *node);
@@ -25,7 +25,7 @@ void sql_from(struct sql_scope *scope, const json_t *node);
 /* The same for the body of a RangeVar that names a table, and never a CTE. */
 void sql_from_table(struct sql_scope *scope, const json_t *range);
 
-/* sql_select.c */
+/* select.c */
 
 /* The scope inside the WITH clause of a statement's body, which need not have one. */
 struct sql_scope sql_with(const struct sql_scope *outer, const json_t *body);
@@ -36,7 +36,7 @@ struct sql_relation sql_select_list(struct sql_scope *scope, const json_t *list)
 /* The result of a statement's node. */
 struct sql_relation sql_query(const struct sql_scope *outer, const json_t *node);
 
-/* sql_change.c */
+/* change.c */
 
 /* Adds the output of an INSERT, UPDATE or MERGE. Gives what that or a DELETE returns. */
 struct sql_relation sql_change(const struct sql_scope *outer, const json_t *node);

@@ -87,7 +87,8 @@ struct sql_range *sql_range_add(struct sql_resolver *resolver, struct sql_range 
 {
     struct sql_range *range = arena_alloc(resolver->arena, sizeof *range);
     *range = (struct sql_range){.next = *list, .name = name, .relation = relation};
-    return *list = range;
+    *list = range;
+    return range;
 }
 
 static void consider(struct search *search, const struct sql_column *column)
@@ -99,7 +100,9 @@ static void consider(struct search *search, const struct sql_column *column)
             found.field = search->name;
         sql_flow_add(search->resolver->arena, &search->flows, found);
     }
-    search->candidates += !search->candidates || search->flows != before;
+    /* A further column is a rival only if it comes from somewhere new. */
+    if (!search->candidates || search->flows != before)
+        search->candidates++;
 }
 
 /* True if the name is certainly there. Other engines ignore case, so a near name is a candidate. */
@@ -173,27 +176,33 @@ static const struct sql_flow *whole_row(struct arena *arena, const struct sql_ra
 {
     const struct sql_flow *flows = NULL;
     if (range->table)
-        sql_flow_add(
-            arena, &flows,
-            (struct sql_flow){NULL, range->table, SLICE(EVERY_COLUMN), USED_AS(TRANSFORMATION)});
+        sql_flow_add(arena, &flows,
+                     (struct sql_flow){.table = range->table,
+                                       .field = SLICE(EVERY_COLUMN),
+                                       .use = USED_AS(TRANSFORMATION)});
     for (size_t i = 0; !range->table && i < range->relation.count; i++)
         sql_flows_add(arena, &flows, range->relation.columns[i].flows, USED_AS(TRANSFORMATION));
     return flows;
 }
 
-/* Those from columns that `known` does not cover. */
+/* Whether `known` has a flow from the same column, or from a star of its table. */
+static bool is_covered(const struct sql_flow *flow, const struct sql_flow *known)
+{
+    for (; known; known = known->next)
+        if (known->table == flow->table &&
+            (sql_is_star(known->field) || slice_equal(known->field, flow->field)))
+            return true;
+    return false;
+}
+
+/* The flows that `known` does not cover. */
 static const struct sql_flow *flows_beyond(struct arena *arena, const struct sql_flow *flows,
                                            const struct sql_flow *known)
 {
     const struct sql_flow *rest = NULL;
-    for (; flows; flows = flows->next) {
-        const struct sql_flow *cover = known;
-        while (cover && (cover->table != flows->table ||
-                         !(sql_is_star(cover->field) || slice_equal(cover->field, flows->field))))
-            cover = cover->next;
-        if (!cover)
+    for (; flows; flows = flows->next)
+        if (!is_covered(flows, known))
             sql_flow_add(arena, &rest, *flows);
-    }
     return rest;
 }
 
@@ -251,17 +260,21 @@ const struct sql_flow *sql_reference_flows(const struct sql_scope *scope, const 
     }
     size_t last = json_array_size(fields) - 1, column = last;
     const struct sql_range *range = NULL;
-    while (column && !(range = find_range(scope, fields, column)))
-        column--;
+    /* The longest prefix that names a range is the qualifier, and the column comes after it. */
+    for (; column > 0; column--) {
+        range = find_range(scope, fields, column);
+        if (range)
+            break;
+    }
     struct slice name = sql_string(json_array_get(fields, column));
     /* PostgreSQL takes t.f for f(t) where t has no column f. */
     if (range && sql_word_in(name, " to_json to_jsonb row_to_json ") &&
         !sql_relation_find(range->relation, name))
         return whole_row(resolver->arena, range);
-    const struct sql_flow *flows = NULL,
-                          *found =
-                              range ? sql_column_flows(resolver, range->relation, name, reference)
-                                    : unqualified_flows(scope, reference);
+    const struct sql_flow *flows = NULL;
+    const struct sql_flow *found =
+        range ? sql_column_flows(resolver, range->relation, name, reference)
+              : unqualified_flows(scope, reference);
     /* Any names after the column's reach inside its value. */
     sql_flows_add(resolver->arena, &flows, found,
                   column == last ? USED_AS(IDENTITY) : USED_AS(TRANSFORMATION));

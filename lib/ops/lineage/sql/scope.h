@@ -12,7 +12,7 @@ struct sql_output {
     struct sql_relation relation;
 };
 
-/* Set the first three fields. All else that it points to is in the arena. */
+/* It borrows `arena`, `catalog` and `statement`. All that it finds is kept in the arena. */
 struct sql_resolver {
     struct arena *arena;
     struct sql_catalog *catalog;
@@ -37,7 +37,7 @@ struct sql_scope {
     struct sql_resolver *resolver;
     const struct sql_scope *outer;
     struct sql_range *ranges, *ctes;
-    struct sql_relation from;            /* What `*` gives, and all that bears on the rows. */
+    struct sql_relation from;            /* What `*` gives, and all that affects the rows. */
     const struct sql_relation *selected; /* The select list, so far. */
     bool is_selecting;
     const json_t *windows;
@@ -65,11 +65,11 @@ struct sql_relation sql_rename(struct sql_resolver *resolver, struct sql_relatio
 struct sql_range *sql_range_add(struct sql_resolver *resolver, struct sql_range **list,
                                 struct slice name, struct sql_relation relation);
 
-/* What bears on the column of that name, which must be among those of `relation`. */
+/* The flows into the column of that name, which must be among those of `relation`. */
 const struct sql_flow *sql_column_flows(struct sql_resolver *resolver, struct sql_relation relation,
                                         struct slice name, const json_t *place);
 
-/* What bears on the value of a ColumnRef. */
+/* The flows into the value of a ColumnRef. */
 const struct sql_flow *sql_reference_flows(const struct sql_scope *scope, const json_t *reference);
 
 /* If `node` is `*` or `t.*`, appends its columns to `out`. */

@@ -33,8 +33,8 @@ bool sql_reader_refuse(struct sql_reader *reader, struct sql_statement statement
 {
     struct context *context = reader->context;
     struct origin origin = {statement.source->file, statement.line};
-    struct record record = {statement.text.data,
-                            (uint32_t)MIN(statement.text.size, RECORD_MOST_BYTES),
+    struct record record = {.data = statement.text.data,
+                            .size = (uint32_t)MIN(statement.text.size, RECORD_MOST_BYTES),
                             .origin = &origin};
     struct error located = *error;
     record_locate(&record, &located);
@@ -77,7 +77,7 @@ static bool check_script(struct slice text, size_t *offset, struct error *error)
     *offset = strnlen(text.data, text.size);
     if (*offset < text.size)
         return error_data(error, "there is a NUL byte; if this is UTF-16, say so with --encoding");
-    for (struct slice rest = text, token; (token = sql_token_take(&rest)).size;) {
+    for (struct slice rest = text, token; sql_token_next(&rest, &token);) {
         *offset = (size_t)(token.data - text.data);
         /* The rows after COPY may hold anything. */
         if (sql_word_in(token, " stdin "))
@@ -92,12 +92,15 @@ static bool check_script(struct slice text, size_t *offset, struct error *error)
 /* Looks for what the parser would accept and misread. */
 static bool check_statement(struct slice text, size_t *offset, struct error *error)
 {
-    for (size_t size; *offset < text.size; *offset += size)
-        if (!(size = text.data[*offset] & 0x80 ? utf8_sequence(text.data + *offset, slice_end(text))
-                                               : 1))
+    while (*offset < text.size) {
+        const char *at = text.data + *offset;
+        size_t size = *at & 0x80 ? utf8_sequence(at, slice_end(text)) : 1;
+        if (!size)
             return error_data(error, "this is not UTF-8; name its encoding with --encoding");
+        *offset += size;
+    }
     struct slice before = SLICE(""), last = before;
-    for (struct slice rest = text, token; (token = sql_token_take(&rest)).size;
+    for (struct slice rest = text, token; sql_token_next(&rest, &token);
          before = last, last = token) {
         *offset = (size_t)(token.data - text.data);
         if (token.data[0] == '`')
@@ -165,7 +168,8 @@ static void keep(struct sql_reader *reader, struct sql_statement statement)
         context_warn(reader->context, "%s:%llu: what CALL writes is not followed",
                      statement.source->file, (unsigned long long)statement.line);
     reader->context->stats.records++;
-    *reader->ignored += !sql_statement_add(reader->catalog, statement);
+    if (!sql_statement_add(reader->catalog, statement))
+        ++*reader->ignored;
 }
 
 bool sql_reader_take(struct sql_reader *reader, const struct sql_source *source, struct slice text,
@@ -176,7 +180,7 @@ bool sql_reader_take(struct sql_reader *reader, const struct sql_source *source,
     if (!check_script(text, &offset, error))
         return refuse_at(reader, statement, offset, error);
     const char *counted = text.data;
-    for (struct slice rest = text, first; (first = sql_token_take(&rest)).size;) {
+    for (struct slice rest = text, first; sql_token_next(&rest, &first);) {
         if (first.data[0] == '\\') /* A command of psql's. */
             sql_skip_past(&rest, SLICE("\n"));
         if (first.data[0] == '\\' || first.data[0] == ';')

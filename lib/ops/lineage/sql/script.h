@@ -5,7 +5,7 @@
 #include "operator/context.h"
 #include "ops/lineage/sql/catalog.h"
 
-/* Set the first three fields, which are borrowed. */
+/* It borrows `context`, `catalog` and `ignored`, and needs no release. */
 struct sql_reader {
     struct context *context;
     struct sql_catalog *catalog;

@@ -32,9 +32,9 @@ static const json_t *move_of(const json_t *node)
 {
     const json_t *rename = json_object_get(node, "RenameStmt"),
                  *move = json_object_get(node, "AlterObjectSchemaStmt");
-    return is_relation_kind(rename, "renameType") ? rename
-           : is_relation_kind(move, "objectType") ? move
-                                                  : NULL;
+    if (is_relation_kind(rename, "renameType"))
+        return rename;
+    return is_relation_kind(move, "objectType") ? move : NULL;
 }
 
 static struct sql_table *moved_to(struct sql_catalog *catalog, const json_t *move)
@@ -48,13 +48,21 @@ static struct sql_table *moved_to(struct sql_catalog *catalog, const json_t *mov
     return table;
 }
 
+/* The RangeVar of the table or view that a statement creates, or NULL. */
+static const json_t *created_range(const json_t *node)
+{
+    if (into_of(node))
+        return json_object_get(into_of(node), "rel");
+    if (creation_of(node))
+        return json_object_get(creation_of(node), "relation");
+    return sql_field(node, "ViewStmt", "view");
+}
+
 static struct sql_table *defined_by(struct sql_catalog *catalog,
                                     const struct sql_statement *statement)
 {
     const json_t *node = statement->tree;
-    const json_t *range = into_of(node)       ? json_object_get(into_of(node), "rel")
-                          : creation_of(node) ? json_object_get(creation_of(node), "relation")
-                                              : sql_field(node, "ViewStmt", "view");
+    const json_t *range = created_range(node);
     if (range)
         return sql_catalog_table_at(catalog, range);
     if (move_of(node))
@@ -194,11 +202,12 @@ static struct sql_relation create_table(struct sql_resolver *resolver, const jso
     EACH_NODE (json_object_get(body, "tableElts"), node) {
         struct slice name = tree_text(sql_field(node, "ColumnDef", "colname"));
         const json_t *model = sql_field(node, "TableLikeClause", "relation");
-        add_bare_columns(resolver->arena, &created,
-                         model ? sql_catalog_columns(resolver->catalog,
-                                                     sql_catalog_table_at(resolver->catalog, model),
-                                                     resolver->statement)
-                               : (struct text_list){&name, name.data != NULL});
+        struct text_list names = {&name, name.data ? 1 : 0};
+        if (model) {
+            struct sql_table *like = sql_catalog_table_at(resolver->catalog, model);
+            names = sql_catalog_columns(resolver->catalog, like, resolver->statement);
+        }
+        add_bare_columns(resolver->arena, &created, names);
         if (formula_of(json_object_get(node, "ColumnDef")))
             add_formula(resolver, json_object_get(body, "relation"),
                         json_object_get(node, "ColumnDef"),

@@ -10,6 +10,13 @@
  * is empty at the end. A quote or a comment that is never closed takes all the rest. */
 struct slice sql_token_take(struct slice *rest);
 
+/* The same, for loops: false at the end. */
+static inline bool sql_token_next(struct slice *rest, struct slice *token)
+{
+    *token = sql_token_take(rest);
+    return token->size > 0;
+}
+
 /* Takes all up to the end of the next `mark`. False, and takes everything, if there is none. */
 bool sql_skip_past(struct slice *rest, struct slice mark);
 

@@ -62,12 +62,14 @@ static json_t *first_statement(const char *json, struct error *error)
     json_t *tree = json_loads(json, 0, &failure);
     json_t *node =
         json_incref(json_object_get(json_array_get(json_object_get(tree, "stmts"), 0), "stmt"));
-    if (!node)
-        error_write(error, ERROR_DATA, "%s",
-                    tree ? "there is no statement"
-                    : json_error_code(&failure) == json_error_stack_overflow
-                        ? "the statement is nested too deeply; split it into views"
-                        : failure.text);
+    if (!node) {
+        const char *problem = failure.text;
+        if (tree)
+            problem = "there is no statement";
+        else if (json_error_code(&failure) == json_error_stack_overflow)
+            problem = "the statement is nested too deeply; split it into views";
+        error_write(error, ERROR_DATA, "%s", problem);
+    }
     json_decref(tree);
     return node;
 }
@@ -204,7 +206,7 @@ struct slice sql_target_name(struct arena *arena, const json_t *target)
         name = firm_name(arena, value);
     if (!name.data)
         name = last_string(json_object_get(sql_field(value, "TypeCast", "typeName"), "names"));
-    return name.data                            ? name
-           : json_object_get(value, "CaseExpr") ? SLICE("case")
-                                                : SLICE("?column?");
+    if (name.data)
+        return name;
+    return json_object_get(value, "CaseExpr") ? SLICE("case") : SLICE("?column?");
 }
