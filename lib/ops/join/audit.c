@@ -54,8 +54,9 @@ bool audit_open(struct join *join, struct error *error)
     trace_dependency(join->context->recorder, SLICE("correct"), RIGHT, SLICE(EVERY_COLUMN),
                      DEPENDENCY_TRANSFORMATION, false);
     join->audit = memory_zeroed(1, sizeof *join->audit);
-    return (join->audit->sink =
-                context_open_main(join->context, (struct row_form){&report_edits, false}, error));
+    join->audit->sink =
+        context_open_main(join->context, (struct row_form){&report_edits, false}, error);
+    return join->audit->sink != NULL;
 }
 
 void audit_close(struct audit *audit)
@@ -67,7 +68,7 @@ void audit_close(struct audit *audit)
     memory_free(audit);
 }
 
-static struct value kept(struct audit *audit, struct value value)
+static struct value copy_value(struct audit *audit, struct value value)
 {
     value.data = arena_copy(&audit->arena, value_spelling(&value)).data;
     return value;
@@ -77,7 +78,7 @@ static struct value count_value(struct audit *audit, uint64_t count)
 {
     struct buffer text = {0};
     buffer_add_integer(&text, (int64_t)count);
-    struct value value = kept(audit, value_of(VALUE_NUMBER, buffer_slice(&text)));
+    struct value value = copy_value(audit, value_of(VALUE_NUMBER, buffer_slice(&text)));
     buffer_release(&text);
     return value;
 }
@@ -90,7 +91,7 @@ static struct value time_value(struct join *join, int64_t time)
     struct buffer out = {0};
     enum value_type type =
         time_far_write(&join->context->time_style, time_of_rank(time), &text, &out);
-    struct value value = kept(join->audit, value_of(type, buffer_slice(&out)));
+    struct value value = copy_value(join->audit, value_of(type, buffer_slice(&out)));
     buffer_release(&out);
     return value;
 }
@@ -98,7 +99,8 @@ static struct value time_value(struct join *join, int64_t time)
 static struct value key_value(struct join *join, const struct entry *entry)
 {
     struct slice key = entry->key.bytes;
-    key.size -= join->config->keys.count > 1;
+    if (join->config->keys.count > 1) /* Each part of such a key ends in a NUL. */
+        key.size--;
     char *text = (char *)arena_copy(&join->audit->arena, key).data;
     for (size_t i = 0; i < key.size; i++)
         text[i] = (char)(text[i] ? text[i] : ',');
@@ -115,8 +117,8 @@ static void add_example(struct join *join, struct leaks *leaks, const struct lef
     example[LINE] = count_value(audit, record_line(&left->entry->record));
     example[KEY] = key_value(join, left->entry);
     example[TIME] = time_value(join, left->time);
-    example[LEAKED] = kept(audit, audit->leaked[column]);
-    example[CORRECT] = kept(audit, audit->correct[column]);
+    example[LEAKED] = copy_value(audit, audit->leaked[column]);
+    example[CORRECT] = copy_value(audit, audit->correct[column]);
     example[KNOWN_AT] = time_value(join, known_at);
 }
 
@@ -127,7 +129,8 @@ static void load(const struct join *join, const struct right_row *row, struct va
         right_row_values(row, values);
 }
 
-/* A key whose newest version has ended is gone from the current table, as if it had been deleted
+/* Counts a leak if the naive join of `rule` answers with a row that was not known at the left time.
+ * A key whose newest version has ended is gone from the current table, as if it had been deleted
  * then. */
 static void add_naive(struct join *join, size_t rule, const struct left_row *left,
                       const struct right_row *const *answers)
@@ -135,10 +138,15 @@ static void add_naive(struct join *join, size_t rule, const struct left_row *lef
     struct audit *audit = join->audit;
     struct leaks *leaks = &audit->leaks[rule - RULE_CURRENT];
     const struct right_row *row = answers[rule], *safe = answers[RULE_SAFE];
-    bool is_gone = row && rule == RULE_CURRENT && row->until != TIME_MAX;
-    int64_t known_at =
-        !row ? TIME_MIN : MAX(MAX(row->time, row->available), is_gone ? row->until : TIME_MIN);
-    if (known_at <= left->time || ((is_gone || row->deletes) && (!safe || safe->deletes)))
+    if (!row)
+        return;
+    bool is_gone = rule == RULE_CURRENT && row->until != TIME_MAX;
+    int64_t known_at = MAX(row->time, row->available);
+    if (is_gone)
+        known_at = MAX(known_at, row->until);
+    bool naive_is_empty = is_gone || row->deletes;
+    bool safe_is_empty = !safe || safe->deletes;
+    if (known_at <= left->time || (naive_is_empty && safe_is_empty))
         return;
     leaks->rows++;
     load(join, safe, audit->correct);

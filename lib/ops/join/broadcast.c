@@ -3,6 +3,7 @@
  * filtered. */
 #include "ops/join/core.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Left records that are looked up together, so that their cache misses overlap. */
@@ -59,6 +60,7 @@ static void close_broadcast(struct join *join)
     release(join->strategy);
 }
 
+/* Hands the rows so far to a shuffle, which becomes the join's strategy. */
 static bool change_over(struct join *join, struct error *error)
 {
     struct broadcast *self = join->strategy;
@@ -72,7 +74,7 @@ static bool change_over(struct join *join, struct error *error)
     return moved;
 }
 
-/* With the steps that are still to be made. */
+/* Whether the right side is too large, counting the steps that end_side will make of its rows. */
 static bool has_outgrown(const struct join *join, const struct broadcast *self)
 {
     const struct budget *budget = &join->context->budget;
@@ -86,9 +88,9 @@ static struct right_key *add_key(const struct join *join, struct broadcast *self
 {
     size_t fixed = sizeof(struct right_key) + join->rule_count * sizeof(struct steps);
     struct right_key *key = arena_zeroed(&self->key_arena, fixed + wanted->bytes.size);
-    key->key = (struct map_key){
-        {memcpy((char *)key + fixed, wanted->bytes.data, wanted->bytes.size), wanted->bytes.size},
-        wanted->hash};
+    char *bytes = (char *)key + fixed;
+    memcpy(bytes, wanted->bytes.data, wanted->bytes.size);
+    key->key = (struct map_key){.bytes = {bytes, wanted->bytes.size}, .hash = wanted->hash};
     map_insert(&self->keys, &key->key);
     return key;
 }
@@ -100,15 +102,20 @@ static bool take_right(struct join *join, const struct entry *entry, const struc
     struct right_key *key = usable ? map_find(&self->keys, &entry->key) : NULL;
     if (!usable && !keeps_lone_right(join))
         return true;
-    if (key && join->config->unique)
-        return outcome_repeated_key(entry->key.bytes, error) ||
-               record_locate(&entry->record, error);
+    if (key && join->config->unique) {
+        outcome_repeated_key(entry->key.bytes, error);
+        return record_locate(&entry->record, error);
+    }
     ARRAY_RESERVE(self->rows, self->capacity, self->count + 1);
-    self->rows[self->count++] =
-        (struct held_row){usable && !key ? add_key(join, self, &entry->key) : key,
-                          memcpy(arena_alloc(&self->arena, row->size), row, row->size)};
-    return join->config->strategy == STRATEGY_BROADCAST || LIKELY(!has_outgrown(join, self)) ||
-           change_over(join, error);
+    if (usable && !key)
+        key = add_key(join, self, &entry->key);
+    struct right_row *copy = arena_alloc(&self->arena, row->size);
+    memcpy(copy, row, row->size);
+    self->rows[self->count++] = (struct held_row){.key = key, .row = copy};
+
+    if (join->config->strategy == STRATEGY_BROADCAST || LIKELY(!has_outgrown(join, self)))
+        return true;
+    return change_over(join, error);
 }
 
 void broadcast_prefetch(const struct join *join, struct entries entries, size_t index)
@@ -148,8 +155,8 @@ static void sort_steps(struct steps steps, int (*compare)(const void *, const vo
         }
 }
 
-/* Gives each key its rows, in `sorted`, as steps. An as-of join's are from the start of their
- * reach. */
+/* Gives each key a range of `sorted`, and fills it with a step for each of the key's rows. In an
+ * as-of join a step starts where the row's reach does, and otherwise at the row's time. */
 static void gather(const struct join *join, struct broadcast *self, size_t rule)
 {
     const struct held_row *end = self->rows + self->count;
@@ -159,13 +166,15 @@ static void gather(const struct join *join, struct broadcast *self, size_t rule)
         if (held->key)
             held->key->steps[rule].count++;
     for (const struct held_row *held = self->rows; held < end; held++) {
-        struct steps *steps = held->key ? &held->key->steps[rule] : NULL;
-        if (steps && !steps->items) {
+        if (!held->key)
+            continue;
+        struct steps *steps = &held->key->steps[rule];
+        if (!steps->items) {
             steps->items = next;
             next += steps->count;
             steps->count = 0;
         }
-        if (steps && rule_reach(&join->rules[rule], held->row, &reach))
+        if (rule_reach(&join->rules[rule], held->row, &reach))
             steps->items[steps->count++] =
                 (struct step){join->is_asof ? reach.first : held->row->time, held->row};
     }
@@ -177,15 +186,19 @@ static void add_scratch(struct broadcast *self, struct step step)
     self->scratch[self->scratch_count++] = step;
 }
 
+/* Adds a step at `time` if the answer changes there. It replaces one that starts at that time. */
 static void note_answer(struct broadcast *self, int64_t time)
 {
     struct right_row *best = (struct right_row *)contenders_best(&self->contenders, time);
     if (self->scratch_count && self->scratch[self->scratch_count - 1].from == time)
         self->scratch_count--;
-    if (best != (self->scratch_count ? self->scratch[self->scratch_count - 1].row : NULL))
+    const struct right_row *previous =
+        self->scratch_count ? self->scratch[self->scratch_count - 1].row : NULL;
+    if (best != previous)
         add_scratch(self, (struct step){time, best});
 }
 
+/* Adds a step wherever the best row's reach ends, up to the time `before`. */
 static void note_endings(struct broadcast *self, int64_t before)
 {
     const struct contenders *contenders = &self->contenders;
@@ -193,6 +206,7 @@ static void note_endings(struct broadcast *self, int64_t before)
         note_answer(self, contenders->items[contenders->count - 1].last + 1);
 }
 
+/* Sweeps through one key's sorted rows, and returns the steps of its answers. */
 static struct steps answers_of(struct broadcast *self, const struct rule *rule, struct steps rows)
 {
     struct reach reach;
@@ -205,10 +219,13 @@ static struct steps answers_of(struct broadcast *self, const struct rule *rule, 
     }
     note_endings(self, TIME_MAX);
     contenders_clear(&self->contenders);
-    size_t size = self->scratch_count * sizeof *self->scratch;
-    return (struct steps){size ? memcpy(arena_alloc(&self->arena, size), self->scratch, size)
-                               : NULL,
-                          self->scratch_count};
+    struct steps answers = {.count = self->scratch_count};
+    if (answers.count) {
+        size_t size = answers.count * sizeof *answers.items;
+        answers.items = arena_alloc(&self->arena, size);
+        memcpy(answers.items, self->scratch, size);
+    }
+    return answers;
 }
 
 static bool end_side(struct join *join, enum side side, struct error *error)
@@ -217,6 +234,7 @@ static bool end_side(struct join *join, enum side side, struct error *error)
     (void)error;
     if (side == LEFT)
         return true;
+    assert(!self->sorted);
     self->sorted = memory_alloc(self->count * sizeof *self->sorted);
     for (size_t rule = 0; rule < join->rule_count; rule++) {
         size_t cursor = 0;
@@ -253,6 +271,21 @@ struct lookup {
     const struct right_row *answers[JOIN_MOST_RULES];
 };
 
+/* Starts loading the first cache lines of a key's steps, ahead of the search. */
+static inline void prefetch_steps(const struct steps *steps)
+{
+    enum {
+        STEPS_PER_LINE = CACHE_LINE / sizeof(struct step),
+        MOST_STEPS = 5 * STEPS_PER_LINE
+    };
+    if (!steps->count)
+        return;
+    size_t end = MIN(steps->count + STEPS_PER_LINE - 1, MOST_STEPS);
+    for (size_t step = 0; step < end; step += STEPS_PER_LINE)
+        __builtin_prefetch(steps->items + MIN(step, steps->count - 1));
+}
+
+/* Each pass prefetches for the next: the map's slots, then the keys, and then their steps. */
 static void find_keys(const struct join *join, struct entries entries, struct lookup *lookups)
 {
     const struct broadcast *self = join->strategy;
@@ -265,11 +298,9 @@ static void find_keys(const struct join *join, struct entries entries, struct lo
     }
     for (size_t i = 0; i < entries.count; i++) {
         const struct entry *entry = lookups[i].left.entry;
-        const struct right_key *key = lookups[i].key =
-            lookups[i].left.usable ? map_find(&self->keys, &entry->key) : NULL;
-        for (size_t step = 0; key && key->steps->count && step < MIN(key->steps->count + 3, 20);
-             step += 4)
-            __builtin_prefetch(key->steps->items + MIN(step, key->steps->count - 1));
+        lookups[i].key = lookups[i].left.usable ? map_find(&self->keys, &entry->key) : NULL;
+        if (lookups[i].key)
+            prefetch_steps(lookups[i].key->steps);
     }
 }
 
@@ -277,17 +308,20 @@ static void find_answers(const struct join *join, struct lookup *lookup)
 {
     const struct record *record = &lookup->left.entry->record;
     for (size_t rule = 0; rule < join->rule_count; rule++) {
-        size_t count = lookup->key ? steps_until(lookup->key->steps[rule],
-                                                 rule_view(&join->rules[rule], lookup->left.time))
-                                   : 0;
-        const struct right_row *row = lookup->answers[rule] =
-            count ? lookup->key->steps[rule].items[count - 1].row : NULL;
+        const struct right_row *row = NULL;
+        if (lookup->key) {
+            struct steps steps = lookup->key->steps[rule];
+            size_t count = steps_until(steps, rule_view(&join->rules[rule], lookup->left.time));
+            if (count)
+                row = steps.items[count - 1].row;
+        }
+        lookup->answers[rule] = row;
         if (row) {
             __builtin_prefetch(row);
-            __builtin_prefetch((const char *)row + 64);
+            __builtin_prefetch((const char *)row + CACHE_LINE);
         }
     }
-    for (size_t at = 0; at < MIN(record->size, 256); at += 64)
+    for (size_t at = 0; at < MIN(record->size, 4 * CACHE_LINE); at += CACHE_LINE)
         __builtin_prefetch(record->data + at);
 }
 
@@ -300,8 +334,8 @@ static bool write_partners(struct join *join, const struct lookup *lookup, struc
         return outcome_left(join, lookup->left.entry, false, error);
     struct steps rows = lookup->key->steps[0];
     int64_t time = lookup->left.time;
-    size_t first = steps_until(rows, time_subtract(time_add(time, rule->least), 1)),
-           end = steps_until(rows, time_add(time, rule->most));
+    size_t first = steps_until(rows, time_subtract(time_add(time, rule->least), 1));
+    size_t end = steps_until(rows, time_add(time, rule->most));
     self->scratch_count = 0;
     for (size_t i = first; i < end && writes_pairs(join); i++)
         add_scratch(self, rows.items[i]);
@@ -322,10 +356,14 @@ static bool take_left(struct join *join, struct entries entries, struct error *e
         find_keys(join, entries_range(entries, start, count), lookups);
         for (size_t i = 0; i < count; i++)
             find_answers(join, &lookups[i]);
-        for (size_t i = 0; i < count; i++)
-            if (!(join->is_asof ? outcome_answers(join, &lookups[i].left, lookups[i].answers, error)
-                                : write_partners(join, &lookups[i], error)))
+        for (size_t i = 0; i < count; i++) {
+            const struct lookup *lookup = &lookups[i];
+            bool written = join->is_asof
+                               ? outcome_answers(join, &lookup->left, lookup->answers, error)
+                               : write_partners(join, lookup, error);
+            if (!written)
                 return false;
+        }
     }
     return true;
 }
@@ -339,8 +377,13 @@ static bool finish(struct join *join, struct error *error)
     return true;
 }
 
-const struct strategy_type broadcast_type = {take_right, take_left, end_side, finish,
-                                             close_broadcast};
+const struct strategy_type broadcast_type = {
+    .take_right = take_right,
+    .take_left = take_left,
+    .end_side = end_side,
+    .finish = finish,
+    .close = close_broadcast,
+};
 
 void broadcast_open(struct join *join)
 {

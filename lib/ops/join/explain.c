@@ -22,7 +22,8 @@ static void add_bound(struct buffer *out, int64_t bound)
 static void add_times(const struct join *join, struct buffer *out)
 {
     const struct join_config *config = join->config;
-    const struct rule *last = &join->rules[config->direction == DIRECTION_NEAREST];
+    const struct rule *last =
+        &join->rules[config->direction == DIRECTION_NEAREST ? RULE_FORWARD : RULE_SAFE];
     buffer_printf(out, "left time: %s\n", config->time);
     intake_describe(join, out);
     if (config->refresh.given || config->lag.given)

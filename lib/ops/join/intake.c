@@ -7,35 +7,41 @@
 #include "value/time/digits.h"
 #include "value/time/far.h"
 
-/* A field that plays a part: because an option names it, or else if the first record has that
- * part's name. */
-struct part {
+/* A field that holds one of a row's times. Either an option names it, or it has the usual name,
+ * such as valid_from, and counts only if the records have it. */
+struct time_field {
     struct slice name;
     int column;
-    bool is_named, is_seen;
+    bool is_named; /* By an option. */
+    bool is_seen;  /* In any record so far. */
 };
 
 struct right_intake {
-    struct part time, namesake, valid_to, available;
+    struct time_field time, valid_to, available;
+    struct time_field namesake; /* Named like the left's time, and used if `time` is absent. */
     struct time_cache cache;
     struct suspicion namesake_digits;
     struct grid refresh;
-    size_t *taken;
-    bool *has_key;
+    size_t *taken; /* The cell of each field in --take. */
+    bool *has_key; /* For each field of the key, whether any record has had it. */
 };
 
-static struct part request_part(struct request *request, const char *named, const char *usual,
-                                enum column_type type)
+/* `named` is the option's value and `usual` the default; either may be NULL. Where there is a
+ * default, "none" turns it off. */
+static struct time_field request_field(struct request *request, const char *named,
+                                       const char *usual, enum column_type type)
 {
-    bool none = named && usual && strcmp(named, "none") == 0;
-    struct part part = {slice_of(named   ? named
-                                 : usual ? usual
-                                         : ""),
-                        NO_COLUMN, named && !none, false};
-    if (!none && part.name.size)
-        part.column = (int)request_column(
-            request, (struct column){part.name, type, named ? NEED_PRESENT : NEED_OPTIONAL});
-    return part;
+    const char *name = named ? named : usual;
+    struct time_field field = {.name = slice_of(name ? name : ""), .column = NO_COLUMN};
+    if (named && usual && strcmp(named, "none") == 0)
+        return field;
+    field.is_named = named != NULL;
+    if (field.name.size) {
+        struct column column = {
+            .name = field.name, .type = type, .need = named ? NEED_PRESENT : NEED_OPTIONAL};
+        field.column = (int)request_column(request, column);
+    }
+    return field;
 }
 
 static void request_times(struct join *join, struct request *request)
@@ -43,25 +49,26 @@ static void request_times(struct join *join, struct request *request)
     const struct join_config *config = join->config;
     struct right_intake *self = join->intake;
     self->time = self->namesake = self->valid_to = self->available =
-        (struct part){.column = NO_COLUMN};
+        (struct time_field){.column = NO_COLUMN};
     if (!join->is_asof) {
-        self->time = request_part(request, config->right_time ? config->right_time : config->time,
-                                  NULL, COLUMN_TIME);
+        self->time = request_field(request, config->right_time ? config->right_time : config->time,
+                                   NULL, COLUMN_TIME);
         return;
     }
-    self->time = request_part(request, config->right_time, "valid_from", COLUMN_BOUND);
-    self->valid_to = request_part(request, config->valid_to, "valid_to", COLUMN_BOUND);
-    self->available = request_part(request, config->available_at, "available_at", COLUMN_BOUND);
+    self->time = request_field(request, config->right_time, "valid_from", COLUMN_BOUND);
+    self->valid_to = request_field(request, config->valid_to, "valid_to", COLUMN_BOUND);
+    self->available = request_field(request, config->available_at, "available_at", COLUMN_BOUND);
     /* Beside a valid_from it is just another field, so it is parsed only once it is needed. */
     if (!self->time.is_named)
-        self->namesake = request_part(request, NULL, config->time, COLUMN_VALUE);
+        self->namesake = request_field(request, NULL, config->time, COLUMN_VALUE);
 }
 
 bool intake_open(struct join *join, struct error *error)
 {
     const struct join_config *config = join->config;
     struct request *request = context_request(join->context, RIGHT);
-    struct right_intake *self = join->intake = memory_zeroed(1, sizeof *self);
+    struct right_intake *self = memory_zeroed(1, sizeof *self);
+    join->intake = self;
     request_key(request, join->right_keys, NEED_PRESENT);
     request_times(join, request);
     join->sides[RIGHT].op =
@@ -92,26 +99,27 @@ void intake_close(struct right_intake *intake)
     memory_free(intake);
 }
 
-/* NULL if the part is not played in this record. */
-static const struct cell *cell_of(struct part *part, const struct entry *entry)
+/* NULL if no option names the field, and no record up to this one has had it. */
+static const struct cell *cell_of(struct time_field *field, const struct entry *entry)
 {
-    const struct cell *cell = part->column == NO_COLUMN ? NULL : &entry->cells[part->column];
+    const struct cell *cell = field->column == NO_COLUMN ? NULL : &entry->cells[field->column];
     bool has = cell && cell->value.type != VALUE_MISSING;
-    part->is_seen |= has;
-    return part->is_seen || part->is_named ? cell : NULL;
+    field->is_seen |= has;
+    return field->is_seen || field->is_named ? cell : NULL;
 }
 
-/* Had the first record shown it, the records without it would have matched nothing. */
-static bool check_not_new(const struct join *join, const struct part *part,
+/* Refuses a field with the usual name that first appears after the first record. Had the first
+ * record shown it, the records without it would have matched nothing. */
+static bool check_not_new(const struct join *join, const struct time_field *field,
                           const struct entry *entry, const char *option, struct error *error)
 {
-    if (LIKELY(part->is_seen || part->is_named || part->column == NO_COLUMN) ||
-        !join->sides[RIGHT].records || entry->cells[part->column].value.type == VALUE_MISSING)
+    if (LIKELY(field->is_seen || field->is_named || field->column == NO_COLUMN) ||
+        !join->sides[RIGHT].records || entry->cells[field->column].value.type == VALUE_MISSING)
         return true;
     error_write(error, ERROR_DATA,
                 "this record has %.*s, and the earlier ones do not; say whether it counts with %s "
                 "%.*s or %s none",
-                SLICE_ARGS(part->name), option, SLICE_ARGS(part->name), option);
+                SLICE_ARGS(field->name), option, SLICE_ARGS(field->name), option);
     return record_locate(&entry->record, error);
 }
 
@@ -145,9 +153,10 @@ static bool read_time(struct join *join, const struct entry *entry, struct right
         time = rank_of(join, &cell->value, cell->time);
     } else if (namesake && !value_is_null(&namesake->value)) {
         enum time_result result = time_parse(format, &self->cache, &namesake->value, &time);
-        if (result > TIME_UNBOUNDED)
-            return time_explain(format, &namesake->value, result, error) ||
-                   error_prefix(error, "%s: ", join->config->time);
+        if (result > TIME_UNBOUNDED) {
+            time_explain(format, &namesake->value, result, error);
+            return error_prefix(error, "%s: ", join->config->time);
+        }
         if (UNLIKELY(!self->namesake_digits.is_cleared) && result == TIME_OK)
             time_digits_weigh(format, &namesake->value, &self->namesake_digits,
                               DOUBT_REFUSES_AT_END);
@@ -159,7 +168,8 @@ static bool read_time(struct join *join, const struct entry *entry, struct right
     return true;
 }
 
-/* What is not known to have been available is never used. */
+/* Sets `until` and `available`. A row whose time of availability is null is not usable, since it
+ * cannot be shown to have been known at any left time. */
 static void read_validity(struct join *join, const struct entry *entry, struct right_row *head,
                           bool *usable)
 {
@@ -195,7 +205,8 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
     const struct request *request = context_requested(join->context, RIGHT);
     struct right_intake *self = join->intake;
     struct right_columns *columns = &join->columns;
-    struct right_row head = {0, TIME_MIN, TIME_MAX, join->sides[RIGHT].records, .size = 0};
+    struct right_row head = {
+        .available = TIME_MIN, .until = TIME_MAX, .number = join->sides[RIGHT].records};
     *row = NULL;
     *usable = entry_has_key(entry, request);
     if (!check_not_new(join, &self->time, entry, "--right-time", error) ||
@@ -223,8 +234,8 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
     return true;
 }
 
-static bool lacks(const struct join *join, struct slice name, const char *option,
-                  struct error *error)
+static bool refuse_missing(const struct join *join, struct slice name, const char *option,
+                           struct error *error)
 {
     const struct record *sample = &join->context->inputs[RIGHT].sample->record;
     struct field_list fields = {0};
@@ -240,11 +251,11 @@ static bool lacks(const struct join *join, struct slice name, const char *option
 static void declare_lineage(const struct join *join)
 {
     const struct right_intake *self = join->intake;
-    const struct part parts[] = {self->time.is_seen ? self->time : self->namesake, self->valid_to,
-                                 self->available};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (parts[i].is_seen)
-            trace_dependency(join->context->recorder, ALL_ROWS, RIGHT, parts[i].name,
+    const struct time_field fields[] = {self->time.is_seen ? self->time : self->namesake,
+                                        self->valid_to, self->available};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (fields[i].is_seen)
+            trace_dependency(join->context->recorder, ALL_ROWS, RIGHT, fields[i].name,
                              DEPENDENCY_JOIN, false);
     for (size_t i = 0; i < join->right_keys.count; i++) {
         trace_dependency(join->context->recorder, ALL_ROWS, RIGHT, join->right_keys.items[i],
@@ -255,53 +266,62 @@ static void declare_lineage(const struct join *join)
     }
 }
 
+/* Delimited text with no records still gives the output its columns. */
+static bool add_columns_of_header(struct join *join, struct error *error)
+{
+    const struct shape *header = join->context->inputs[RIGHT].first_shape;
+    bool has_header = header && header->delimiter;
+    bool takes_all = !join->config->take.count && writes_pairs(join);
+    right_row_begin(&join->columns, (struct right_row){0});
+    if (!has_header || !takes_all)
+        return true;
+    return right_row_add_record(&join->columns, &(struct record){.data = "", .shape = header},
+                                error);
+}
+
 /* A misspelt name is found here, and not only after every left row has gone out unmatched. */
 bool intake_end(struct join *join, struct error *error)
 {
     const struct right_intake *self = join->intake;
-    const struct shape *header = join->context->inputs[RIGHT].first_shape;
     declare_lineage(join);
-    if (!join->sides[RIGHT].records) {
-        right_row_begin(&join->columns, (struct right_row){0});
-        return !header || !header->delimiter || join->config->take.count || !writes_pairs(join) ||
-               right_row_add_record(&join->columns, &(struct record){.data = "", .shape = header},
-                                    error);
-    }
+    if (!join->sides[RIGHT].records)
+        return add_columns_of_header(join, error);
     for (size_t i = 0; i < join->right_keys.count; i++)
         if (!self->has_key[i])
-            return lacks(join, join->right_keys.items[i], "--right-key", error);
+            return refuse_missing(join, join->right_keys.items[i], "--right-key", error);
     if (join->config->time && !self->time.is_seen && !self->namesake.is_seen)
-        return lacks(join, self->time.is_named ? self->time.name : self->namesake.name,
-                     "--right-time", error);
+        return refuse_missing(join, self->time.is_named ? self->time.name : self->namesake.name,
+                              "--right-time", error);
     if (self->valid_to.is_named && !self->valid_to.is_seen)
-        return lacks(join, self->valid_to.name, "--valid-to", error);
-    return !self->available.is_named || self->available.is_seen ||
-           lacks(join, self->available.name, "--available-at", error);
+        return refuse_missing(join, self->valid_to.name, "--valid-to", error);
+    if (self->available.is_named && !self->available.is_seen)
+        return refuse_missing(join, self->available.name, "--available-at", error);
+    return true;
 }
 
 bool intake_is_time(const struct join *join, struct slice name)
 {
     const struct right_intake *self = join->intake;
-    const struct part *parts[] = {&self->time, &self->namesake, &self->valid_to, &self->available,
-                                  NULL};
-    for (size_t i = 0; parts[i]; i++)
-        if (parts[i]->is_seen && slice_equal_ignoring_case(parts[i]->name, name))
+    const struct time_field *fields[] = {&self->time, &self->namesake, &self->valid_to,
+                                         &self->available, NULL};
+    for (size_t i = 0; fields[i]; i++)
+        if (fields[i]->is_seen && slice_equal_ignoring_case(fields[i]->name, name))
             return true;
     return false;
 }
 
-static void describe_part(struct buffer *out, const char *label, const struct part *part)
+static void describe_field(struct buffer *out, const char *label, const struct time_field *field)
 {
-    if (part->is_seen || part->is_named)
-        buffer_printf(out, "%s: %.*s\n", label, SLICE_ARGS(part->name));
+    if (field->is_seen || field->is_named)
+        buffer_printf(out, "%s: %.*s\n", label, SLICE_ARGS(field->name));
 }
 
 void intake_describe(const struct join *join, struct buffer *out)
 {
-    describe_part(out, "right time", &join->intake->time);
-    describe_part(out, "right time", &join->intake->namesake);
-    describe_part(out, "valid until", &join->intake->valid_to);
-    describe_part(out, "available at", &join->intake->available);
+    describe_field(out, "right time", &join->intake->time);
+    describe_field(out, "right time", &join->intake->namesake);
+    describe_field(out, "valid until", &join->intake->valid_to);
+    describe_field(out, "available at", &join->intake->available);
 }
 
 bool intake_has_availability(const struct join *join)

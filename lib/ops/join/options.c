@@ -1,6 +1,8 @@
 /* Which of a join's options go together, and the rules that they make. */
 #include "ops/join/core.h"
 
+#include <assert.h>
+
 static bool check_sides(const struct join_config *config, const struct input_settings *left,
                         struct error *error)
 {
@@ -17,18 +19,46 @@ static bool check_sides(const struct join_config *config, const struct input_set
         return error_usage(error,
                            "--right-time%s needs the left's time too; name its field with -t FIELD",
                            config->right_time ? "" : "-format");
-    return !config->take.items || config->take.count ||
-           error_usage(error, "--take names no field; leave it out to take them all");
+    if (config->take.items && !config->take.count)
+        return error_usage(error, "--take names no field; leave it out to take them all");
+    return true;
+}
+
+static void add_rule(struct join *join, struct rule rule)
+{
+    assert(join->rule_count < JOIN_MOST_RULES);
+    join->rules[join->rule_count++] = rule;
+}
+
+/* They are added in the order of RULE_SAFE and its fellows in core.h. */
+static void add_asof_rules(struct join *join)
+{
+    const struct join_config *config = join->config;
+    int64_t least_gap = config->strict ? 1 : 0;
+    struct rule backward = {.least = TIME_MIN, .most = -least_gap};
+    struct rule forward = {.least = least_gap, .most = TIME_MAX, .forward = true};
+    if (config->within.given) {
+        backward.least = -config->within.nanoseconds;
+        forward.most = config->within.nanoseconds;
+    }
+    add_rule(join, config->direction == DIRECTION_FORWARD ? forward : backward);
+    if (config->direction == DIRECTION_NEAREST)
+        add_rule(join, forward);
+    if (config->audit) {
+        struct rule current = {.least = TIME_MIN,
+                               .most = TIME_MAX,
+                               .ignores_availability = true,
+                               .ignores_validity = true};
+        struct rule event_time = backward;
+        event_time.ignores_availability = true;
+        add_rule(join, current);
+        add_rule(join, event_time);
+    }
 }
 
 static bool read_asof(struct join *join, struct error *error)
 {
     const struct join_config *config = join->config;
-    int64_t within = config->within.nanoseconds;
-    struct rule backward = {config->within.given ? -within : TIME_MIN, -config->strict,
-                            .forward = false},
-                forward = {config->strict, config->within.given ? within : TIME_MAX,
-                           .forward = true};
     if (!config->time)
         return error_usage(error, "name the left side's time with -t FIELD");
     if (config->direction == DIRECTION_FORWARD &&
@@ -46,14 +76,7 @@ static bool read_asof(struct join *join, struct error *error)
         return error_usage(
             error, "--audit reports on a backward join of every left row, so %s cannot apply",
             config->how ? "--how" : "that --direction");
-    join->rules[join->rule_count++] = config->direction == DIRECTION_FORWARD ? forward : backward;
-    if (config->direction == DIRECTION_NEAREST)
-        join->rules[join->rule_count++] = forward;
-    if (config->audit) {
-        backward.ignores_availability = true;
-        join->rules[join->rule_count++] = (struct rule){TIME_MIN, TIME_MAX, false, true, true};
-        join->rules[join->rule_count++] = backward;
-    }
+    add_asof_rules(join);
     return true;
 }
 
@@ -61,13 +84,15 @@ static bool read_bound(struct slice text, int64_t *bound, struct error *error)
 {
     char *copy = memory_copy_text(text.data, text.size);
     struct duration duration;
-    bool read = duration_parse(copy, &duration, error) &&
-                (!duration.months ||
-                 error_usage(error, "%s has no fixed length; give it in days, as in 30d",
-                             phrase_quoted(text).text));
+    bool read = duration_parse(copy, &duration, error);
     memory_free(copy);
-    *bound = read ? duration.nanoseconds : 0;
-    return read || error_prefix(error, "--between: ");
+    if (!read)
+        return error_prefix(error, "--between: ");
+    if (duration.months)
+        return error_usage(error, "--between: %s has no fixed length; give it in days, as in 30d",
+                           phrase_quoted(text).text);
+    *bound = duration.nanoseconds;
+    return true;
 }
 
 static bool read_between(const char *text, struct rule *rule, struct error *error)
@@ -76,10 +101,13 @@ static bool read_between(const char *text, struct rule *rule, struct error *erro
     if (!comma)
         return error_usage(error, "--between: %s is not LO,HI, as in -5m,1h",
                            phrase_quoted(slice_of(text)).text);
-    return read_bound(slice_trim(slice_between(text, comma)), &rule->least, error) &&
-           read_bound(slice_trim(slice_of(comma + 1)), &rule->most, error) &&
-           (rule->least <= rule->most || error_usage(error, "--between: %s has LO after HI",
-                                                     phrase_quoted(slice_of(text)).text));
+    if (!read_bound(slice_trim(slice_between(text, comma)), &rule->least, error) ||
+        !read_bound(slice_trim(slice_of(comma + 1)), &rule->most, error))
+        return false;
+    if (rule->least > rule->most)
+        return error_usage(error, "--between: %s has LO after HI",
+                           phrase_quoted(slice_of(text)).text);
+    return true;
 }
 
 static bool read_equality(struct join *join, struct error *error)
@@ -113,13 +141,14 @@ static bool read_equality(struct join *join, struct error *error)
         context_warn(join->context,
                      "if the right side came from esalt --replicate, this join writes a "
                      "copy as unmatched even where another copy matched; see JOINS in esalt(1)");
-    join->rules[join->rule_count++] =
-        (struct rule){-config->within.nanoseconds, config->within.nanoseconds, .forward = false};
+    int64_t within = config->within.nanoseconds;
+    add_rule(join, (struct rule){.least = -within, .most = within});
     return !config->between || read_between(config->between, &join->rules[0], error);
 }
 
 bool join_read_options(struct join *join, struct error *error)
 {
-    return check_sides(join->config, &join->context->settings->input, error) &&
-           (join->is_asof ? read_asof : read_equality)(join, error);
+    if (!check_sides(join->config, &join->context->settings->input, error))
+        return false;
+    return join->is_asof ? read_asof(join, error) : read_equality(join, error);
 }

@@ -25,8 +25,9 @@ bool outcome_answers(struct join *join, const struct left_row *left,
         audit_add(join, left, answers);
         return true;
     }
-    return (!row && join->config->how == HOW_INNER) ||
-           joined_write(&join->joined, &left->entry->record, row, error);
+    if (!row && join->config->how == HOW_INNER)
+        return true;
+    return joined_write(&join->joined, &left->entry->record, row, error);
 }
 
 bool outcome_pair(struct join *join, const struct entry *left, const struct right_row *right,
@@ -35,33 +36,45 @@ bool outcome_pair(struct join *join, const struct entry *left, const struct righ
     return joined_write(&join->joined, &left->record, right, error);
 }
 
+/* Whether a left record is written with no right row beside it. */
+static inline bool writes_left_alone(int how, bool matched)
+{
+    if (matched)
+        return how == HOW_SEMI;
+    return how == HOW_UNSET || how == HOW_LEFT || how == HOW_FULL || how == HOW_ANTI;
+}
+
 bool outcome_left(struct join *join, const struct entry *left, bool matched, struct error *error)
 {
-    int how = join->config->how;
     join->has_match |= matched;
     ++*(matched ? join->matched : join->unmatched);
-    if (matched ? how == HOW_SEMI : how <= HOW_LEFT || how == HOW_FULL || how == HOW_ANTI)
+    if (writes_left_alone(join->config->how, matched))
         return joined_write(&join->joined, &left->record, NULL, error);
     if (keeps_lone_right(join))
         joined_see(&join->joined, &left->record);
     return true;
 }
 
-/* A left side may have a header and no records. */
 bool outcome_lone_right(struct join *join, const struct right_row *right, struct error *error)
 {
+    /* If no left record has shown the left's columns yet, a sample does, or else a header. */
     const struct input_facts *left = &join->context->inputs[LEFT];
-    if (!join->joined.last_shape && left->first_shape &&
-        (left->sample || left->first_shape->delimiter))
-        joined_see(&join->joined, left->sample ? &left->sample->record
-                                               : &(struct record){.shape = left->first_shape});
+    if (!join->joined.last_shape && left->first_shape) {
+        if (left->sample)
+            joined_see(&join->joined, &left->sample->record);
+        else if (left->first_shape->delimiter)
+            joined_see(&join->joined, &(struct record){.shape = left->first_shape});
+    }
     return !keeps_lone_right(join) || joined_write(&join->joined, NULL, right, error);
 }
 
 struct phrase join_key_phrase(struct slice key)
 {
     char text[128];
-    size_t size = MIN(key.size - slice_ends_with(key, (struct slice){"", 1}), sizeof text);
+    if (slice_ends_with(key,
+                        (struct slice){"", 1})) /* Each part of a compound key ends in a NUL. */
+        key.size--;
+    size_t size = MIN(key.size, sizeof text);
     for (size_t i = 0; i < size; i++)
         text[i] = (char)(key.data[i] ? key.data[i] : ',');
     return phrase_quoted((struct slice){text, size});

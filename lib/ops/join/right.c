@@ -45,7 +45,8 @@ void right_columns_omit(struct right_columns *columns, struct slice name)
     arena_append(&columns->arena, &columns->omitted, make_name(columns, name, OMITTED)->key.bytes);
 }
 
-/* An omitted name is a header's whatever its case, unless the header has it as it is too. */
+/* A header's column is omitted even if its case differs from the omitted name's, unless the header
+ * also has a column that is spelled exactly so. */
 static bool is_omitted(const struct right_columns *columns, struct slice text)
 {
     const struct field_list *fields = &columns->fields;
@@ -59,10 +60,10 @@ static struct right_name *look_up(struct right_columns *columns, struct slice te
 {
     struct map_key key = map_key_of(text);
     struct right_name *name = map_find(&columns->known, &key);
-    return name ? name
-                : make_name(columns, text,
-                            is_omitted(columns, text) ? OMITTED
-                                                      : (int)right_columns_add(columns, text));
+    if (name)
+        return name;
+    int column = is_omitted(columns, text) ? OMITTED : (int)right_columns_add(columns, text);
+    return make_name(columns, text, column);
 }
 
 void right_row_begin(struct right_columns *columns, struct right_row head)
@@ -73,8 +74,10 @@ void right_row_begin(struct right_columns *columns, struct right_row head)
 
 void right_row_add_value(struct right_columns *columns, size_t column, const struct value *value)
 {
-    struct right_value kept = {(uint16_t)column, value->type & 0x7, value->flags & 0x1F,
-                               (uint8_t)MIN(value->size, UINT8_MAX)};
+    struct right_value kept = {.column = (uint16_t)column,
+                               .type = value->type & 0x7,
+                               .flags = value->flags & 0x1F,
+                               .size = (uint8_t)MIN(value->size, UINT8_MAX)};
     if (value_is_null(value))
         return;
     buffer_add(&columns->row, (struct slice){(const char *)&kept, sizeof kept});
@@ -92,7 +95,8 @@ bool right_row_add_record(struct right_columns *columns, const struct record *re
     fields_add_record(fields, record);
     if (fields->count > columns->guess_capacity) {
         memory_free(columns->guesses);
-        columns->guesses = memory_zeroed(columns->guess_capacity = fields->count, sizeof(void *));
+        columns->guess_capacity = fields->count;
+        columns->guesses = memory_zeroed(fields->count, sizeof(void *));
     }
     for (size_t i = 0; i < fields->count; i++) {
         const struct field *field = &fields->items[i];

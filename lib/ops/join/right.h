@@ -7,12 +7,14 @@
 #include "base/containers/map.h"
 #include "format/fields.h"
 
-/* It holds no pointers, so it may be copied anywhere, and its values follow it. */
+/* The head of a row. Its values follow it. It holds no pointers, so it may be copied anywhere.
+ * `time` and `available` are ranks, as in value/time/far.h. */
 struct __attribute__((packed)) right_row {
-    int64_t time, available, until; /* The last two are TIME_MIN and TIME_MAX if there is none. */
-    /* The first two are ranks, as in value/time/far.h. */
-    uint64_t number; /* Its place in the file. */
-    uint32_t size;   /* With its values. */
+    int64_t time;
+    int64_t available; /* When it became known, or TIME_MIN if the side does not say. */
+    int64_t until;     /* When its validity ends, or TIME_MAX if it does not. */
+    uint64_t number;   /* Its place in the file. */
+    uint32_t size;     /* With its values. */
     bool deletes, matched;
 };
 
@@ -26,7 +28,8 @@ static inline struct right_row *right_row_copy(const struct right_row *row)
     return memcpy(memory_alloc(row->size), row, row->size);
 }
 
-/* How a value is kept. With the greatest `size`, the real one follows in four bytes. */
+/* The head of a value in a row, followed by the value's bytes. If `size` is UINT8_MAX, the real
+ * size comes first, in four bytes. */
 struct __attribute__((packed)) right_value {
     uint16_t column;
     uint8_t type : 3, flags : 5, size;
@@ -44,12 +47,14 @@ static inline void right_row_values(const struct right_row *row, struct value *v
             memcpy(&size, at, sizeof size);
             at += sizeof size;
         }
-        values[kept->column] = (struct value){at, size, kept->type, kept->flags};
+        values[kept->column] =
+            (struct value){.data = at, .size = size, .type = kept->type, .flags = kept->flags};
         at += size;
     }
 }
 
-/* Zero it to begin. The first `key_count` columns are the key's, and have no names. */
+/* It must be zeroed before right_columns_init, and can then be released even without that call.
+ * The first `key_count` columns are the key's, and have no names. */
 struct right_columns {
     size_t key_count;
     struct text_list names, omitted;

@@ -23,13 +23,17 @@ bool rule_reach(const struct rule *rule, const struct right_row *row, struct rea
     return first <= last;
 }
 
+/* Forward, the earlier row wins, and then the first in the file. Backward, the later row wins, then
+ * the one that became known later, and then the last in the file. */
 static bool is_better(const struct rule *rule, const struct right_row *a, const struct right_row *b)
 {
     if (rule->forward)
         return a->time != b->time ? a->time < b->time : a->number < b->number;
-    return a->time != b->time             ? a->time > b->time
-           : a->available != b->available ? a->available > b->available
-                                          : a->number > b->number;
+    if (a->time != b->time)
+        return a->time > b->time;
+    if (a->available != b->available)
+        return a->available > b->available;
+    return a->number > b->number;
 }
 
 static void drop(const struct contenders *contenders, size_t index)
@@ -41,6 +45,7 @@ static void drop(const struct contenders *contenders, size_t index)
 void contenders_offer(struct contenders *contenders, const struct rule *rule,
                       const struct right_row *row, int64_t last)
 {
+    /* The row's place is after all that are worse. Usually that is the end. */
     size_t place = contenders->count;
     if (place && !is_better(rule, row, contenders->items[place - 1].row)) {
         for (size_t low = 0; low < place;) {
@@ -51,8 +56,10 @@ void contenders_offer(struct contenders *contenders, const struct rule *rule,
                 place = middle;
         }
         if (contenders->items[place].last >= last)
-            return;
+            return; /* A better row lasts as long, so this one can never be the answer. */
     }
+
+    /* For the same reason, the worse rows that it outlasts are dropped. */
     size_t kept = place, better = contenders->count - place;
     while (kept && contenders->items[kept - 1].last <= last)
         drop(contenders, --kept);

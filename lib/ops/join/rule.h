@@ -10,26 +10,27 @@
 #include "value/time/calendar.h"
 
 struct rule {
-    int64_t least, most; /* Of the right time less the left's. */
+    int64_t least, most; /* Bounds on the right time minus the left time, both included. */
     bool forward;
     bool ignores_availability, ignores_validity;
 };
 
-/* From `first` to `last`, both included, as the rule sees times. */
+/* The left times that a row may answer: from `first` to `last`, both included, after rule_view. */
 struct reach {
     int64_t first, last;
 };
 
+/* A time as the rule sees it. The complement reverses the order of times, and cannot overflow. */
 static inline int64_t rule_view(const struct rule *rule, int64_t time)
 {
     return rule->forward ? ~time : time;
 }
 
-/* False if there is no such time. */
+/* Sets the row's reach. False if that is empty. */
 bool rule_reach(const struct rule *rule, const struct right_row *row, struct reach *reach);
 
 /* The rows that may yet be the answer: each is better than those before it, and ends sooner.
- * Zero it to begin. */
+ * A zeroed list is empty. */
 struct contenders {
     struct contender {
         int64_t last;
@@ -42,7 +43,8 @@ struct contenders {
 void contenders_offer(struct contenders *contenders, const struct rule *rule,
                       const struct right_row *row, int64_t last);
 
-/* The answer at a time that never goes back, or NULL. It lasts until the next call. */
+/* Drops the rows whose reach ends before `time`, and returns the best of the rest, or NULL. So
+ * `time` must never go back. The row lasts until the next call. */
 const struct right_row *contenders_best(struct contenders *contenders, int64_t time);
 
 void contenders_clear(struct contenders *contenders);

@@ -3,6 +3,8 @@
  * records themselves are only written and read again in sequence. */
 #include "ops/join/core.h"
 
+#include <assert.h>
+
 #include "store/sorter.h"
 
 /* What follows the group in a key of `meetings`. At one time, rows come before probes. */
@@ -13,12 +15,13 @@ struct __attribute__((packed)) place {
     char number[8];
 };
 
-/* Stands for the left record of the rows that matched none, which come last. */
+/* The left number of the right rows that matched nothing. It sorts them last. */
 #define NO_LEFT UINT64_MAX
 
 struct shuffle {
-    struct sorter meetings, found;
-    struct spool lefts;
+    struct sorter meetings; /* Right rows and probes, by key and then by `struct place`. */
+    struct sorter found;    /* The right rows that the probes found, by the left record's number. */
+    struct spool lefts;     /* Each left record, after its time. */
     uint64_t left_count;
     struct buffer key, group, packed;
     struct contenders contenders;
@@ -26,9 +29,11 @@ struct shuffle {
     /* For an equality join: the rows that are within reach, oldest first. */
     struct spool queue;
     struct spool_reader reader;
-    uint64_t head, probed; /* Offsets: the rows before `probed` have met a probe. */
+    uint64_t head;   /* The offset of the first row that is still in the queue. */
+    uint64_t probed; /* The rows before this offset have met a probe. */
 };
 
+/* Adds a right row, or if `row` is NULL a probe. `number` is the place of either in its side. */
 static bool add_meeting(struct shuffle *self, const struct map_key *key, size_t rule, int64_t time,
                         uint64_t number, const struct right_row *row, struct error *error)
 {
@@ -42,7 +47,8 @@ static bool add_meeting(struct shuffle *self, const struct map_key *key, size_t 
                       row ? right_row_bytes(row) : SLICE(""), error);
 }
 
-/* `order` is the rule that found it, or its own number. */
+/* `order` sorts one left record's rows. It is the rule in an as-of join, and otherwise the row's
+ * own number. */
 static bool add_found(struct shuffle *self, uint64_t left, uint64_t order,
                       const struct right_row *row, struct error *error)
 {
@@ -63,11 +69,13 @@ bool shuffle_add_right(struct join *join, const struct map_key *key, const struc
     struct reach reach;
     if (join->config->explain)
         return true;
-    for (size_t rule = 0; key && rule < join->rule_count; rule++)
+    if (!key)
+        return add_lone(join, row, error);
+    for (size_t rule = 0; rule < join->rule_count; rule++)
         if (rule_reach(&join->rules[rule], row, &reach) &&
             !add_meeting(join->strategy, key, rule, reach.first, row->number, row, error))
             return false;
-    return key || add_lone(join, row, error);
+    return true;
 }
 
 static bool take_right(struct join *join, const struct entry *entry, const struct right_row *row,
@@ -79,7 +87,7 @@ static bool take_right(struct join *join, const struct entry *entry, const struc
 static bool take_left(struct join *join, struct entries entries, struct error *error)
 {
     struct shuffle *self = join->strategy;
-    for (size_t i = 0; i < entries.count; i++, self->left_count++) {
+    for (size_t i = 0; i < entries.count; i++) {
         struct left_row left = left_row_of(join, entries_at(entries, i));
         for (size_t rule = 0; left.usable && rule < join->rule_count; rule++)
             if (!add_meeting(self, &left.entry->key, rule, rule_view(&join->rules[rule], left.time),
@@ -89,6 +97,7 @@ static bool take_left(struct join *join, struct entries entries, struct error *e
                              (struct slice){(const char *)&left.time, sizeof left.time},
                              entry_pack(left.entry, 0, &self->packed), error))
             return false;
+        self->left_count++;
     }
     return true;
 }
@@ -108,8 +117,8 @@ static bool pass_queued(struct join *join, int64_t time, struct error *error)
     struct shuffle *self = join->strategy;
     const struct right_row *row;
     struct reach reach;
-    for (self->reader.offset = self->head; spool_has_more(&self->reader);
-         self->head = self->reader.offset) {
+    self->reader.offset = self->head;
+    while (spool_has_more(&self->reader)) {
         if (!read_queued(self, &row, error))
             return false;
         rule_reach(join->rules, row, &reach);
@@ -117,12 +126,14 @@ static bool pass_queued(struct join *join, int64_t time, struct error *error)
             return true;
         if (self->head >= self->probed && !add_lone(join, row, error))
             return false;
+        self->head = self->reader.offset;
     }
     spool_clear(&self->queue);
     self->head = self->probed = 0;
     return true;
 }
 
+/* In an equality join's sweep, a row joins the queue, and a probe finds all that are in it. */
 static bool meet_partners(struct join *join, const struct place *place, const struct right_row *row,
                           struct error *error)
 {
@@ -132,7 +143,8 @@ static bool meet_partners(struct join *join, const struct place *place, const st
     if (!place->is_probe)
         return spool_add(&self->queue, right_row_bytes(row), error);
     self->probed = spool_size(&self->queue);
-    for (self->reader.offset = self->head; spool_has_more(&self->reader);) {
+    self->reader.offset = self->head;
+    while (spool_has_more(&self->reader)) {
         if (!read_queued(self, &row, error) ||
             !add_found(self, sort_key_number(place->number), row->number, row, error))
             return false;
@@ -142,6 +154,7 @@ static bool meet_partners(struct join *join, const struct place *place, const st
     return true;
 }
 
+/* In an as-of join's sweep, a row joins the contenders, and a probe finds the best of them. */
 static bool meet_answer(struct join *join, const struct place *place, const struct right_row *row,
                         struct error *error)
 {
@@ -160,23 +173,31 @@ static bool sweep(struct join *join, struct error *error)
 {
     struct shuffle *self = join->strategy;
     struct sorter *meetings = &self->meetings;
-    for (uint64_t rows = 0; meetings->has_item;) {
-        struct slice key = sort_key_group(meetings->key),
-                     group = slice_between(meetings->key.data, slice_end(key) + 1);
+    bool group_has_row = false;
+    while (meetings->has_item) {
+        struct slice key = sort_key_group(meetings->key);
         const struct place *place = (const struct place *)slice_end(key);
+        /* Each key is swept once for each rule, so the rule is part of the group. */
+        struct slice group = slice_between(meetings->key.data, slice_end(key) + sizeof place->rule);
         if (!slice_equal(group, buffer_slice(&self->group))) {
-            self->group.size = rows = 0;
+            group_has_row = false;
+            self->group.size = 0;
             buffer_add(&self->group, group);
             contenders_clear(&self->contenders);
             if (!pass_queued(join, TIME_MAX, error))
                 return false;
         }
-        if (!place->is_probe && rows++ && join->config->unique)
-            return outcome_repeated_key(key, error) ||
-                   error_prefix(error, "%s: ", join->config->with);
-        if (!(join->is_asof ? meet_answer : meet_partners)(
-                join, place, (const struct right_row *)meetings->value.data, error) ||
-            !sorter_advance(meetings, error) ||
+        if (!place->is_probe) {
+            if (group_has_row && join->config->unique) {
+                outcome_repeated_key(key, error);
+                return error_prefix(error, "%s: ", join->config->with);
+            }
+            group_has_row = true;
+        }
+        const struct right_row *row = (const struct right_row *)meetings->value.data;
+        bool met = join->is_asof ? meet_answer(join, place, row, error)
+                                 : meet_partners(join, place, row, error);
+        if (!met || !sorter_advance(meetings, error) ||
             !workspace_relieve(&join->context->workspace, error))
             return false;
     }
@@ -193,12 +214,13 @@ static bool write_partners(struct join *join, const struct left_row *left, uint6
 {
     struct sorter *found = &((struct shuffle *)join->strategy)->found;
     bool matched = is_found_for(found, number);
-    while (is_found_for(found, number))
-        if ((writes_pairs(join) &&
-             !outcome_pair(join, left->entry, (const struct right_row *)found->value.data,
-                           error)) ||
-            !sorter_advance(found, error))
+    while (is_found_for(found, number)) {
+        const struct right_row *row = (const struct right_row *)found->value.data;
+        if (writes_pairs(join) && !outcome_pair(join, left->entry, row, error))
             return false;
+        if (!sorter_advance(found, error))
+            return false;
+    }
     return outcome_left(join, left->entry, matched, error);
 }
 
@@ -225,11 +247,14 @@ static bool write_lefts(struct join *join, struct error *error)
     struct buffer copies[JOIN_MOST_RULES] = {{0}};
     struct slice item;
     bool written = true;
-    for (uint64_t number = 0;
-         written && spool_has_more(&reader) && (written = spool_read(&reader, &item, error));
-         number++) {
-        struct left_row left = {entry_unpack(slice_from(item, sizeof left.time), 0, &self->packed),
-                                (int64_t)load_word(item.data), true};
+    for (uint64_t number = 0; written && spool_has_more(&reader); number++) {
+        written = spool_read(&reader, &item, error);
+        if (!written)
+            break;
+        struct left_row left = {
+            .entry = entry_unpack(slice_from(item, sizeof left.time), 0, &self->packed),
+            .time = (int64_t)load_word(item.data),
+            .usable = true};
         written = join->is_asof ? write_answers(join, &left, number, copies, error)
                                 : write_partners(join, &left, number, error);
     }
@@ -253,10 +278,12 @@ static bool finish(struct join *join, struct error *error)
     sorter_release(&self->meetings);
     if (!sorter_finish(&self->found, error) || !write_lefts(join, error))
         return false;
-    while (self->found.has_item)
-        if (!outcome_lone_right(join, (const struct right_row *)self->found.value.data, error) ||
-            !sorter_advance(&self->found, error))
+    while (self->found.has_item) {
+        assert(is_found_for(&self->found, NO_LEFT));
+        const struct right_row *row = (const struct right_row *)self->found.value.data;
+        if (!outcome_lone_right(join, row, error) || !sorter_advance(&self->found, error))
             return false;
+    }
     return true;
 }
 
@@ -277,16 +304,22 @@ static void close_shuffle(struct join *join)
 
 void shuffle_open(struct join *join)
 {
-    static const struct strategy_type type = {take_right, take_left, end_side, finish,
-                                              close_shuffle};
+    static const struct strategy_type type = {
+        .take_right = take_right,
+        .take_left = take_left,
+        .end_side = end_side,
+        .finish = finish,
+        .close = close_shuffle,
+    };
     struct budget *budget = &join->context->budget;
-    struct shuffle *self = join->strategy = memory_alloc(sizeof *self);
+    struct shuffle *self = memory_alloc(sizeof *self);
     *self = (struct shuffle){.meetings.workspace = &join->context->workspace,
                              .found.workspace = &join->context->workspace,
                              .contenders.copies = true,
                              .queue.patience = budget_share(budget, 16),
                              .reader.spool = &self->queue};
     join->type = &type;
+    join->strategy = self;
     budget->advice =
         join->is_asof ? "close the ranges of validity that one key has open at once" : NULL;
 }

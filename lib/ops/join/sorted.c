@@ -8,7 +8,7 @@ enum {
     LEAST_SWEEP = 1024
 };
 
-/* A copy of a row follows it. */
+/* A right row that has been read ahead of the left side. A copy of the row follows it. */
 struct row_ahead {
     struct row_ahead *next;
     struct sorted_key *key;
@@ -16,9 +16,9 @@ struct row_ahead {
 
 struct sorted_key {
     struct map_key key;
-    struct contenders behind;
-    struct row_ahead *first, *last; /* For a forward rule. */
-    size_t waiting;                 /* Its rows in the heap. */
+    struct contenders behind;       /* For a backward rule: the rows whose reach has begun. */
+    struct row_ahead *first, *last; /* For a forward rule: a queue in time order. */
+    size_t waiting;                 /* How many of its rows are in the heap. */
 };
 
 struct sorted {
@@ -27,7 +27,7 @@ struct sorted {
     bool ended[2];
     struct map keys;
     struct heap waiting; /* Rows for a backward rule, by the start of their reach. */
-    size_t until_sweep;
+    size_t until_sweep;  /* How many more rows are held before idle keys are forgotten. */
 };
 
 static const struct right_row *row_in(const struct row_ahead *ahead)
@@ -43,11 +43,14 @@ static struct row_ahead *copy_ahead(struct sorted_key *key, const struct right_r
     return ahead;
 }
 
+/* Drops the rows up to and including `time` from the forward queue. */
 static void drop_passed(struct sorted_key *key, int64_t time)
 {
-    for (struct row_ahead *first; (first = key->first) && row_in(first)->time <= time;
-         memory_free(first))
-        key->first = first->next;
+    while (key->first && row_in(key->first)->time <= time) {
+        struct row_ahead *passed = key->first;
+        key->first = passed->next;
+        memory_free(passed);
+    }
 }
 
 static void release_key(struct sorted_key *key)
@@ -75,6 +78,17 @@ static void sweep(struct sorted *self)
     self->until_sweep = kept.count * 4 + LEAST_SWEEP;
 }
 
+static struct sorted_key *find_or_add_key(struct sorted *self, const struct map_key *bytes)
+{
+    struct sorted_key *key = map_find(&self->keys, bytes);
+    if (!key) {
+        key = map_add_copy(&self->keys, *bytes, sizeof *key);
+        key->behind.copies = true;
+    }
+    return key;
+}
+
+/* Keeps a copy of the row for each rule by which it could still answer a left record. */
 static void hold(struct join *join, const struct map_key *bytes, const struct right_row *row)
 {
     struct sorted *self = join->strategy;
@@ -83,29 +97,38 @@ static void hold(struct join *join, const struct map_key *bytes, const struct ri
     if (!self->until_sweep--)
         sweep(self);
     for (const struct rule *rule = join->rules; rule < join->rules + join->rule_count; rule++) {
-        if (!rule_reach(rule, row, &reach) ||
-            (rule->forward ? ~reach.first : reach.last) < self->newest[LEFT])
+        if (!rule_reach(rule, row, &reach))
             continue;
-        if (!key && !(key = map_find(&self->keys, bytes)))
-            (key = map_add_copy(&self->keys, *bytes, sizeof *key))->behind.copies = true;
+        /* A forward rule's reach is mirrored, so its start is the latest left time. */
+        int64_t latest = rule->forward ? rule_view(rule, reach.first) : reach.last;
+        if (latest < self->newest[LEFT])
+            continue;
+        if (!key)
+            key = find_or_add_key(self, bytes);
         struct row_ahead *ahead = copy_ahead(key, row);
         if (rule->forward) {
-            *(key->first ? &key->last->next : &key->first) = ahead;
+            if (key->first)
+                key->last->next = ahead;
+            else
+                key->first = ahead;
             key->last = ahead;
         } else {
             key->waiting++;
-            heap_push(&self->waiting, (struct heap_item){reach.first, row->number, ahead});
+            heap_push(&self->waiting, (struct heap_item){.priority = reach.first,
+                                                         .order = row->number,
+                                                         .pointer = ahead});
         }
     }
 }
 
+/* Moves the rows whose reach has begun from the heap to their keys' contenders. */
 static void offer_reached(struct join *join, struct sorted *self)
 {
     struct reach reach;
     while (heap_has_at_most(&self->waiting, self->newest[LEFT])) {
         struct row_ahead *ahead = heap_pop(&self->waiting).pointer;
         rule_reach(join->rules, row_in(ahead), &reach);
-        contenders_best(&ahead->key->behind, self->newest[LEFT]);
+        contenders_best(&ahead->key->behind, self->newest[LEFT]); /* Drops those that have ended. */
         contenders_offer(&ahead->key->behind, join->rules, row_in(ahead), reach.last);
         ahead->key->waiting--;
         memory_free(ahead);
@@ -123,7 +146,7 @@ static const struct right_row *first_ahead(struct sorted_key *key, const struct 
     return NULL;
 }
 
-/* False if rows that are still to come could change them. */
+/* Finds the waiting left record's answers. False if right rows still to come could change them. */
 static bool find_answers(struct join *join, struct sorted *self, const struct right_row **answers)
 {
     int64_t time = self->left.time, read = self->newest[RIGHT];
@@ -138,30 +161,37 @@ static bool find_answers(struct join *join, struct sorted *self, const struct ri
         if (key)
             answers[i] =
                 rule->forward ? first_ahead(key, rule, time) : contenders_best(&key->behind, time);
-        if (i && answers[RULE_SAFE]) /* Nothing further off than that can be the nearest. */
-            needed = MIN(needed, time_add(time, time_subtract(time, answers[RULE_SAFE]->time)) - 1);
-        if (!self->ended[RIGHT] && read <= needed && !(rule->forward && answers[i]))
+        if (i != RULE_SAFE && answers[RULE_SAFE]) {
+            /* To be the nearest, a row ahead must be closer than the one behind. */
+            int64_t distance = time_subtract(time, answers[RULE_SAFE]->time);
+            needed = MIN(needed, time_add(time, distance) - 1);
+        }
+        if (self->ended[RIGHT] || read > needed)
+            continue;
+        bool is_final = rule->forward && answers[i]; /* No later row beats the first one ahead. */
+        if (!is_final)
             return false;
     }
     return true;
 }
 
-static bool go_on(struct join *join, struct error *error)
+/* Answers the waiting left record if it can, and chooses the side to read next. */
+static bool advance(struct join *join, struct error *error)
 {
     struct sorted *self = join->strategy;
     const struct right_row *answers[JOIN_MOST_RULES] = {0};
     offer_reached(join, self);
-    bool answered = self->left.entry && find_answers(join, self, answers);
-    if (answered && !outcome_answers(join, &self->left, answers, error))
-        return false;
-    if (answered)
+    if (self->left.entry && find_answers(join, self, answers)) {
+        if (!outcome_answers(join, &self->left, answers, error))
+            return false;
         self->left.entry = NULL;
+    }
     join->base.wanted_input = self->left.entry ? RIGHT : LEFT;
     return true;
 }
 
-static bool follow(struct join *join, enum side side, const struct entry *entry, int64_t time,
-                   struct error *error)
+static bool check_order(struct join *join, enum side side, const struct entry *entry, int64_t time,
+                        struct error *error)
 {
     struct sorted *self = join->strategy;
     if (time >= self->newest[side]) {
@@ -181,25 +211,26 @@ static bool take_right(struct join *join, const struct entry *entry, const struc
                        bool usable, struct error *error)
 {
     const struct sorted *self = join->strategy;
-    if (usable && !follow(join, RIGHT, entry, row->time, error))
+    if (usable && !check_order(join, RIGHT, entry, row->time, error))
         return false;
     if (usable && !self->ended[LEFT])
         hold(join, &entry->key, row);
-    return go_on(join, error);
+    return advance(join, error);
 }
 
 static bool take_left(struct join *join, struct entries entries, struct error *error)
 {
     struct sorted *self = join->strategy;
     self->left = left_row_of(join, entries_at(entries, 0));
-    return (!self->left.usable || follow(join, LEFT, self->left.entry, self->left.time, error)) &&
-           go_on(join, error);
+    if (self->left.usable && !check_order(join, LEFT, self->left.entry, self->left.time, error))
+        return false;
+    return advance(join, error);
 }
 
 static bool end_side(struct join *join, enum side side, struct error *error)
 {
     ((struct sorted *)join->strategy)->ended[side] = true;
-    return go_on(join, error);
+    return advance(join, error);
 }
 
 static bool finish(struct join *join, struct error *error)
@@ -223,11 +254,17 @@ static void close_sorted(struct join *join)
 
 void sorted_open(struct join *join)
 {
-    static const struct strategy_type type = {take_right, take_left, end_side, finish,
-                                              close_sorted};
-    struct sorted *self = join->strategy = memory_alloc(sizeof *self);
+    static const struct strategy_type type = {
+        .take_right = take_right,
+        .take_left = take_left,
+        .end_side = end_side,
+        .finish = finish,
+        .close = close_sorted,
+    };
+    struct sorted *self = memory_alloc(sizeof *self);
     *self = (struct sorted){.newest = {TIME_MIN, TIME_MIN}, .until_sweep = LEAST_SWEEP};
     join->type = &type;
+    join->strategy = self;
     join->context->budget.advice =
         "add --within D, or leave out --sorted so that the join can go to disk";
 }
