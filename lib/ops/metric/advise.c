@@ -33,9 +33,11 @@ static bool write_advice(struct update *update, const struct target *target, int
                               time_add(new_bytes, time_multiply(refreshes, rollup))};
     int64_t totals[COUNT_OF(strategies)];
     size_t best = 0;
-    for (size_t i = 0; i < COUNT_OF(strategies); i++)
-        if ((totals[i] = time_add(by_queries[i], by_refreshes[i])) < totals[best])
+    for (size_t i = 0; i < COUNT_OF(strategies); i++) {
+        totals[i] = time_add(by_queries[i], by_refreshes[i]);
+        if (totals[i] < totals[best])
             best = i;
+    }
     for (size_t i = 0; i < COUNT_OF(strategies); i++) {
         report_text(update->report, target->stored.rollup->name);
         report_text(update->report, slice_of(strategies[i]));

@@ -1,5 +1,7 @@
 #include "ops/metric/answer.h"
 
+#include <assert.h>
+
 enum {
     MOST_PERIODS = 1000000
 };
@@ -43,13 +45,16 @@ static struct span_total *total_for(struct answer *answer, int64_t periods)
     ARRAY_RESERVE(answer->totals, answer->capacity, answer->count + 1);
     struct span_total *total = &answer->totals[answer->count++];
     *total = (struct span_total){
-        periods, *all, arena_zeroed(&answer->arena, all->size),
+        .periods = periods,
+        .needed = *all,
+        .accumulator = arena_zeroed(&answer->arena, all->size),
         .results = arena_alloc(&answer->arena, all->count * sizeof *total->results)};
     total->needed.states = arena_alloc(&answer->arena, all->state_count * sizeof *all->states);
     total->needed.state_count = 0;
     return total;
 }
 
+/* Makes a total for each span of periods in the formula, and notes the states that it needs. */
 static void plan_totals(struct answer *answer, const struct formula *formula)
 {
     for (size_t i = 0; i < formula->metric->parts.count; i++)
@@ -59,11 +64,12 @@ static void plan_totals(struct answer *answer, const struct formula *formula)
     struct aggregates *needed = &total_for(answer, formula->periods)->needed;
     const struct aggregate *aggregate =
         &answer->aggregates->items[answer->places[formula->measure]];
-    bool is_new = aggregate->field.size;
-    for (size_t i = 0; is_new && i < needed->state_count; i++)
-        is_new = needed->states[i].offset != answer->aggregates->states[aggregate->state].offset;
-    if (is_new)
-        needed->states[needed->state_count++] = answer->aggregates->states[aggregate->state];
+    if (!aggregate->field.size) /* A count of rows has no state of its own. */
+        return;
+    for (size_t i = 0; i < needed->state_count; i++)
+        if (needed->states[i].offset == answer->aggregates->states[aggregate->state].offset)
+            return;
+    needed->states[needed->state_count++] = answer->aggregates->states[aggregate->state];
 }
 
 static bool evaluate(struct answer *answer, const struct formula *formula, struct value *result,
@@ -83,7 +89,7 @@ static bool evaluate(struct answer *answer, const struct formula *formula, struc
            error_prefix(error, "metric %s: ", formula->metric->name.data);
 }
 
-/* The totals have their results. */
+/* The caller has put the row's results in the totals. `values` are its dimensions. */
 static bool write_row(struct answer *answer, const struct value *values, int64_t period,
                       struct error *error)
 {
@@ -113,13 +119,14 @@ static bool write_cell(void *context, int64_t period, struct slice group, struct
     return write_row(answer, answer->cube->values, period, error);
 }
 
+/* Lists the group, unless it is the last one listed. A group's cells come together. */
 static bool note_group(void *context, int64_t period, struct slice group, struct error *error)
 {
     struct answer *answer = context;
     (void)error;
-    if ((answer->group_count &&
-         slice_equal(answer->groups[answer->group_count - 1].group, group)) ||
-        (answer->question->by.count && !cube_find(answer->cube, period, group)))
+    if (answer->group_count && slice_equal(answer->groups[answer->group_count - 1].group, group))
+        return true;
+    if (answer->question->by.count && !cube_find(answer->cube, period, group))
         return true;
     struct value *values = arena_alloc(&answer->arena, answer->question->by.count * sizeof *values);
     for (size_t i = 0; i < answer->question->by.count; i++) {
@@ -128,26 +135,32 @@ static bool note_group(void *context, int64_t period, struct slice group, struct
     }
     ARRAY_RESERVE(answer->groups, answer->group_capacity, answer->group_count + 1);
     answer->groups[answer->group_count++] =
-        (struct group_state){arena_copy(&answer->arena, group), values,
-                             arena_zeroed(&answer->arena, answer->aggregates->size), period};
+        (struct group_state){.group = arena_copy(&answer->arena, group),
+                             .values = values,
+                             .running = arena_zeroed(&answer->arena, answer->aggregates->size),
+                             .first_period = period};
     return true;
 }
 
-/* A running total takes in what it lacks, which before the first row is every earlier period. */
+/* Writes a group's row for a period. A running total keeps its sum and adds this period, or for the
+ * first row all periods up to it. A total over a window is summed afresh each time. */
 static bool write_accumulated(struct answer *answer, struct group_state *state, int64_t period,
                               bool is_first, struct error *error)
 {
     for (struct span_total *total = answer->totals; total < answer->totals + answer->count;
          total++) {
-        bool runs = total->periods == ALL_PERIODS;
-        struct accumulator *sum = runs ? state->running : total->accumulator;
-        int64_t from = !runs      ? time_subtract(period, total->periods - 1)
-                       : is_first ? INT64_MIN
-                                  : period;
-        if (!runs)
+        struct accumulator *sum;
+        int64_t from;
+        if (total->periods == ALL_PERIODS) {
+            sum = state->running;
+            from = is_first ? INT64_MIN : period;
+        } else {
+            sum = total->accumulator;
             accumulator_clear(answer->aggregates, sum);
-        for (from = MAX(from, state->first_period); from <= MIN(period, answer->cube->last_period);
-             from++) {
+            from = time_subtract(period, total->periods - 1);
+        }
+        int64_t last = MIN(period, answer->cube->last_period);
+        for (from = MAX(from, state->first_period); from <= last; from++) {
             const struct accumulator *cell = cube_find(answer->cube, from, state->group);
             if (cell)
                 accumulator_merge(&total->needed, sum, cell);
@@ -172,30 +185,43 @@ static bool write_cumulative(struct answer *answer, struct error *error)
                           "a cumulative metric fills every period, and these would be %s; narrow "
                           "--since and --until, or use a coarser --grain",
                           phrase_count((uint64_t)(last - first + 1)).text);
-    bool written = cube_each(cube, true, note_group, answer, error) &&
-                   (question->by.count || note_group(answer, INT64_MAX, SLICE(""), error));
-    for (int64_t period = first; written && period <= last; period++)
-        for (size_t i = 0; written && i < answer->group_count; i++)
-            written = write_accumulated(answer, &answer->groups[i], period, period == first, error);
-    return written;
+    if (!cube_each(cube, true, note_group, answer, error))
+        return false;
+    /* With no --by there is one group, even if there are no cells. */
+    if (!question->by.count && !note_group(answer, INT64_MAX, SLICE(""), error))
+        return false;
+    for (int64_t period = first; period <= last; period++)
+        for (size_t i = 0; i < answer->group_count; i++)
+            if (!write_accumulated(answer, &answer->groups[i], period, period == first, error))
+                return false;
+    return true;
 }
 
 bool answer_write(const struct question *question, struct cube *cube, struct report *report,
                   const struct context *context, struct error *error)
 {
-    struct answer answer = {question, cube, &cube->measures->aggregates, .report = report};
+    struct answer answer = {.question = question,
+                            .cube = cube,
+                            .aggregates = &cube->measures->aggregates,
+                            .report = report};
     answer.context = (struct expr_context){.time_format = context->inputs[0].time_format,
                                            .zone = context->time_style.zone,
                                            .arena = &answer.results};
     answer.places = arena_alloc(&answer.arena, question->measures.count * sizeof *answer.places);
-    for (size_t i = 0; i < question->measures.count; i++)
-        answer.places[i] = (size_t)measures_find(cube->measures, &question->measures.items[i]);
+    for (size_t i = 0; i < question->measures.count; i++) {
+        int place = measures_find(cube->measures, &question->measures.items[i]);
+        assert(place >= 0);
+        answer.places[i] = (size_t)place;
+    }
     for (size_t i = 0; i < question->metrics.count; i++)
         plan_totals(&answer, &question->formulas[i]);
-    bool written = question->most_periods ? write_cumulative(&answer, error)
-                   : question->by.count || question->grain.number
-                       ? cube_each(cube, false, write_cell, &answer, error)
-                       : write_cell(&answer, 0, SLICE(""), error);
+    bool written;
+    if (question->most_periods)
+        written = write_cumulative(&answer, error);
+    else if (question->by.count || question->grain.number)
+        written = cube_each(cube, false, write_cell, &answer, error);
+    else
+        written = write_cell(&answer, 0, SLICE(""), error);
     for (size_t i = 0; i < answer.group_count; i++)
         accumulator_clear(answer.aggregates, answer.groups[i].running);
     for (size_t i = 0; i < answer.count; i++) {

@@ -21,23 +21,35 @@ static bool has_members(const struct stored *stored, const struct question *ques
     return true;
 }
 
-/* `times` are the first and last that it covers, if it is open. */
+/* `times` are the first and last that the rollup covers, or NULL before it has been opened. */
 static bool fits_time(struct stored *stored, struct question *question, const json_t *times,
                       struct error *reason)
 {
     const char *grain = grain_name(stored->grain.number);
     int64_t first =
-                json_array_size(times) ? json_integer_value(json_array_get(times, 0)) : TIME_MAX,
-            last = json_integer_value(json_array_get(times, 1));
+        json_array_size(times) ? json_integer_value(json_array_get(times, 0)) : TIME_MAX;
+    int64_t last = json_integer_value(json_array_get(times, 1));
     if (!grain_nests(&stored->grain, &question->grain, first, last))
         return error_data(reason, "its grain, %s, does not nest in a %s%s", grain,
                           grain_name(question->grain.number), times ? " of that zone" : "");
-    const char *option = !grain_has_edge(&stored->grain, question->read_since) ? "--since"
-                         : !grain_has_edge(&stored->grain, question->until)    ? "--until"
-                                                                               : NULL;
+    const char *option = NULL;
+    if (!grain_has_edge(&stored->grain, question->read_since))
+        option = "--since";
+    else if (!grain_has_edge(&stored->grain, question->until))
+        option = "--until";
     return !option ||
            error_data(reason, "the range does not nest: %s is not on an edge of its grain, %s",
                       option, grain);
+}
+
+static bool open_if_fresh(struct stored *stored, const struct origin_state *origin,
+                          struct error *reason)
+{
+    if (stored_open(stored, reason) != STORED_USABLE)
+        return false;
+    if (origin_compare(origin, stored_part(stored, "source"), reason) != ORIGIN_SAME)
+        return error_prefix(reason, "it is stale: ");
+    return true;
 }
 
 bool rollup_answers(struct stored *stored, struct question *question,
@@ -45,9 +57,7 @@ bool rollup_answers(struct stored *stored, struct question *question,
 {
     if (!has_members(stored, question, reason) || !fits_time(stored, question, NULL, reason))
         return false;
-    if (stored_open(stored, reason) == STORED_USABLE &&
-        (origin_compare(origin, stored_part(stored, "source"), reason) == ORIGIN_SAME ||
-         error_prefix(reason, "it is stale: ")))
+    if (open_if_fresh(stored, origin, reason))
         return fits_time(stored, question, stored_part(stored, "times"), reason);
     struct error cause = *reason;
     return error_data(reason, "%.900s; run emetric refresh", cause.message);

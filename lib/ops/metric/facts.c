@@ -40,12 +40,17 @@ bool facts_check_options(const struct context *context, const struct origin_stat
     const struct settings *settings = context->settings;
     const char *option = option_for_files(settings);
 
-    bool replaces = settings->output && storage_kind_at(settings->output) == STORAGE_FILE;
-    for (size_t i = 0; replaces && i <= origin->files.count; i++)
-        if (storage_is_same_file(i ? origin->files.items[i - 1].data : origin->model->path,
-                                 settings->output))
-            return error_usage(error, "-o %s would replace %s; give it another name",
-                               settings->output, i ? "a file of the source" : "the model");
+    const char *output = settings->output;
+    if (output && storage_kind_at(output) == STORAGE_FILE) {
+        if (storage_is_same_file(origin->model->path, output))
+            return error_usage(error, "-o %s would replace the model; give it another name",
+                               output);
+        for (size_t i = 0; i < origin->files.count; i++)
+            if (storage_is_same_file(origin->files.items[i].data, output))
+                return error_usage(error,
+                                   "-o %s would replace a file of the source; give it another name",
+                                   output);
+    }
     return !option || !origin->table ||
            error_usage(error, "--%s applies to files, and the source is a table", option);
 }

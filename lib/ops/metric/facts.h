@@ -10,7 +10,7 @@ struct stretch {
     int64_t first, end;
 };
 
-/* Zero it to begin. */
+/* A zeroed one is ready for facts_init, and can be released without that call. */
 struct facts {
     struct context *context;
     struct origin_state *origin;

@@ -40,8 +40,8 @@ static bool open_table(struct origin_state *origin, const char *folder, struct c
                        struct error *error)
 {
     const struct model *model = origin->model;
-    struct table_snapshot *snapshot =
-        &(origin->table = table_source_new(context, folder))->snapshot;
+    origin->table = table_source_new(context, folder);
+    struct table_snapshot *snapshot = &origin->table->snapshot;
     if (!table_snapshot_load(snapshot, TABLE_NEWEST, error))
         return false;
     if (snapshot->version < 0)

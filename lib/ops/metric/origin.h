@@ -8,7 +8,7 @@
 #include "ops/metric/model/model.h"
 #include "ops/table/source.h"
 
-/* Zero it to begin. */
+/* A zeroed one is ready for origin_open, and can be released without that call. */
 struct origin_state {
     struct model *model;
     struct table_source *table;    /* NULL for files. */

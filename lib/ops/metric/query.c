@@ -111,15 +111,20 @@ static bool explain(struct query *self, struct error *error)
     struct report *report = self->report;
     for (size_t i = 0; i < self->rollup_count; i++) {
         const struct stored *stored = &self->rollups[i];
+        struct slice reason = self->misses[i];
+        bool is_missed = reason.data;
+        const char *use = "unused";
+        if (stored == self->chosen)
+            use = "read";
+        else if (is_missed)
+            use = "missed";
+        else
+            reason = SLICE("another is smaller");
         report_text(report, stored->rollup->name);
         report_text(report, SLICE("rollup"));
-        report_text(report, slice_of(stored == self->chosen ? "read"
-                                     : self->misses[i].data ? "missed"
-                                                            : "unused"));
-        report_count(report, self->misses[i].data ? -1 : (int64_t)stored->file.mapped.size);
-        report_text(report, self->misses[i].data || stored == self->chosen
-                                ? self->misses[i]
-                                : SLICE("another is smaller"));
+        report_text(report, slice_of(use));
+        report_count(report, is_missed ? -1 : (int64_t)stored->file.mapped.size);
+        report_text(report, reason);
         if (!report_write(report, error))
             return false;
     }

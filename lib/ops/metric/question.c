@@ -3,11 +3,16 @@
 struct text_list question_operands(const struct context *context, struct arena *arena)
 {
     struct text_list given = context->settings->input.files, names = {0};
-    for (size_t i = 0; i < given.count; i++)
-        for (const char *name = given.items[i].data; *name;
-             name += strcspn(name, ","), name += *name == ',')
-            arena_append(arena, &names,
-                         arena_copy(arena, (struct slice){name, strcspn(name, ",")}));
+    for (size_t i = 0; i < given.count; i++) {
+        const char *rest = given.items[i].data;
+        while (*rest) {
+            struct slice name = {rest, strcspn(rest, ",")};
+            arena_append(arena, &names, arena_copy(arena, name));
+            rest = slice_end(name);
+            if (*rest == ',')
+                rest++;
+        }
+    }
     return names;
 }
 
@@ -16,8 +21,10 @@ struct text_list question_columns(const struct question *question, struct arena 
     struct text_list names = {0};
     for (size_t i = 0; i < question->by.count; i++)
         arena_append(arena, &names, question->by.items[i]);
-    for (int i = 0; question->grain.number && i < 2; i++)
-        arena_append(arena, &names, slice_of(i ? "window_end" : "window_start"));
+    if (question->grain.number) {
+        arena_append(arena, &names, SLICE("window_start"));
+        arena_append(arena, &names, SLICE("window_end"));
+    }
     for (size_t i = 0; i < question->metrics.count; i++)
         arena_append(arena, &names, question->metrics.items[i]);
     return names;
@@ -29,12 +36,12 @@ static bool count_periods(struct question *question, struct formula *formula, st
     for (size_t i = 0; i < formula->metric->parts.count; i++)
         if (!count_periods(question, &formula->parts[i], error))
             return false;
-    formula->periods = !cumulative ? 1
-                       : cumulative->window.given
-                           ? grain_count(&question->grain, cumulative->window)
-                           : ALL_PERIODS;
-    if (!cumulative)
+    if (!cumulative) {
+        formula->periods = 1;
         return true;
+    }
+    formula->periods =
+        cumulative->window.given ? grain_count(&question->grain, cumulative->window) : ALL_PERIODS;
     question->most_periods = MAX(question->most_periods, formula->periods);
     if (!question->grain.number)
         return error_usage(error, "%s is cumulative, so it needs --grain", cumulative->name.data);
@@ -84,10 +91,11 @@ static bool take_range(struct question *question, const struct metric_config *co
                        const struct context *context, struct error *error)
 {
     struct grain *grain = &question->grain;
-    if ((config->since &&
-         !context_read_time(context, "--since", config->since, &question->since, error)) ||
-        (config->until &&
-         !context_read_time(context, "--until", config->until, &question->until, error)))
+    if (config->since &&
+        !context_read_time(context, "--since", config->since, &question->since, error))
+        return false;
+    if (config->until &&
+        !context_read_time(context, "--until", config->until, &question->until, error))
         return false;
     question->far_bounds[0] = far_bound(context, config->since);
     question->far_bounds[1] = far_bound(context, config->until);
@@ -109,17 +117,24 @@ static bool take_range(struct question *question, const struct metric_config *co
                        grain_name(grain->number));
 }
 
+/* The first option that was given of those that need the model's time, or NULL. */
+static const char *timed_option(const struct metric_config *config)
+{
+    if (config->grain)
+        return "--grain";
+    if (config->since)
+        return "--since";
+    return config->until ? "--until" : NULL;
+}
+
 bool question_init(struct question *question, struct model *model,
                    const struct metric_config *config, const struct context *context,
                    struct error *error)
 {
-    const char *timed = config->grain   ? "--grain"
-                        : config->since ? "--since"
-                        : config->until ? "--until"
-                                        : NULL;
-    *question = (struct question){question_operands(context, &model->arena),
-                                  config->by,
-                                  context->settings->input.conditions,
+    const char *timed = timed_option(config);
+    *question = (struct question){.metrics = question_operands(context, &model->arena),
+                                  .by = config->by,
+                                  .conditions = context->settings->input.conditions,
                                   .grain = grain_of(config->grain, context->time_style.zone),
                                   .since = TIME_MIN,
                                   .until = TIME_MAX};

@@ -8,15 +8,15 @@
 
 #define ALL_PERIODS INT64_MAX
 
-/* Zero it to begin. */
+/* A zeroed one is ready for question_init, and can be released without that call. */
 struct question {
     struct text_list metrics, by, conditions;
     struct text_list tested; /* The fields in the conditions. */
     struct grain grain;
     int64_t since, until; /* Half open; TIME_MIN and TIME_MAX where not given. */
-    int128
-        far_bounds[2];  /* The two again, if they are far times and so count as not given; or 0. */
-    int64_t read_since; /* Earlier, where a metric is cumulative. */
+    /* `since` and `until` again, if they are far times and so count as not given; or else 0. */
+    int128 far_bounds[2];
+    int64_t read_since;   /* Earlier, where a metric is cumulative. */
     int64_t most_periods; /* That one row needs, if a metric is cumulative; else 0. */
     struct measures measures;
     struct formula *formulas;

@@ -58,16 +58,17 @@ static void write_time(struct statement *writer)
 static void write_interval(struct statement *writer, int64_t periods)
 {
     const struct duration *size = &writer->question.grain.grid.size;
-    buffer_printf(writer->out, "INTERVAL '%lld %s'",
-                  (long long)periods * (size->months
-                                            ? size->months
-                                            : size->nanoseconds / (size->in_days ? DAY : MINUTE)),
-                  size->months    ? "month"
-                  : size->in_days ? "day"
-                                  : "minute");
+    if (size->months)
+        buffer_printf(writer->out, "INTERVAL '%lld month'", (long long)periods * size->months);
+    else if (size->in_days)
+        buffer_printf(writer->out, "INTERVAL '%lld day'",
+                      (long long)periods * (size->nanoseconds / DAY));
+    else
+        buffer_printf(writer->out, "INTERVAL '%lld minute'",
+                      (long long)periods * (size->nanoseconds / MINUTE));
 }
 
-/* Of the records' time, or with one that is not TIME_MIN, of that. */
+/* Writes the period that `time` is in, or with TIME_MIN the period of each record's time. */
 static void write_period(struct statement *writer, int64_t time)
 {
     buffer_printf(writer->out, "CAST(date_trunc('%s', ", grain_name(writer->question.grain.number));
@@ -79,26 +80,56 @@ static void write_period(struct statement *writer, int64_t time)
     buffer_add(writer->out, SLICE(") AS TIMESTAMP)"));
 }
 
+static void begin_condition(struct statement *writer, bool *is_first)
+{
+    buffer_add(writer->out, slice_of(*is_first ? "\n  WHERE " : "\n    AND "));
+    *is_first = false;
+}
+
+static void write_bound(struct statement *writer, const char *comparison, int128 bound,
+                        bool *is_first)
+{
+    if (bound == TIME_MIN || bound == TIME_MAX)
+        return;
+    begin_condition(writer, is_first);
+    write_time(writer);
+    buffer_printf(writer->out, " %s ", comparison);
+    write_instant(writer, bound);
+}
+
 static void write_conditions(struct statement *writer)
 {
     const struct question *question = &writer->question;
-    const char *joint = "\n  WHERE ", *next = "\n    AND ";
-    for (size_t i = !writer->model.where.data; i <= question->conditions.count; i++, joint = next) {
-        buffer_add(writer->out, slice_of(joint));
-        write_text(writer, i ? question->conditions.items[i - 1] : writer->model.where);
+    bool is_first = true;
+    if (writer->model.where.data) {
+        begin_condition(writer, &is_first);
+        write_text(writer, writer->model.where);
     }
-    for (int i = 0; i < 2; i++) {
-        int128 bound = i ? question->until : question->read_since;
-        /* A cumulative metric reads back before its range. */
-        if (question->far_bounds[i] && (i || !question->most_periods))
-            bound = question->far_bounds[i];
-        if (bound == TIME_MIN || bound == TIME_MAX)
-            continue;
-        buffer_add(writer->out, slice_of(joint));
-        write_time(writer);
-        buffer_add(writer->out, slice_of(i ? " < " : " >= "));
-        write_instant(writer, bound);
-        joint = next;
+    for (size_t i = 0; i < question->conditions.count; i++) {
+        begin_condition(writer, &is_first);
+        write_text(writer, question->conditions.items[i]);
+    }
+
+    int128 since = question->read_since, until = question->until;
+    /* A cumulative metric reads back before its range. */
+    if (question->far_bounds[0] && !question->most_periods)
+        since = question->far_bounds[0];
+    if (question->far_bounds[1])
+        until = question->far_bounds[1];
+    write_bound(writer, ">=", since, &is_first);
+    write_bound(writer, "<", until, &is_first);
+}
+
+/* Quotes each part of a name such as shop.orders. */
+static void write_dotted_name(struct buffer *out, const char *name)
+{
+    for (;;) {
+        size_t size = strcspn(name, ".");
+        sql_write_quoted(out, (struct slice){name, size}, '"');
+        if (!name[size])
+            return;
+        buffer_add_byte(out, '.');
+        name += size + 1;
     }
 }
 
@@ -114,12 +145,10 @@ static void write_relation(struct statement *writer, const char *table)
     enum storage_kind kind = storage_kind_at(path.data);
     bool is_table = kind != STORAGE_ABSENT ? kind == STORAGE_FOLDER
                                            : !slice_count(name, '.') && !slice_count(source, '*');
-    if (!table)
+    if (table)
+        write_dotted_name(writer->out, table);
+    else
         sql_write_quoted(writer->out, is_table ? name : path, '"');
-    for (; table; table = strchr(table, '.') ? strchr(table, '.') + 1 : NULL) {
-        sql_write_quoted(writer->out, (struct slice){table, strcspn(table, ".")}, '"');
-        buffer_repeat(writer->out, '.', strchr(table, '.') != NULL);
-    }
 }
 
 static void write_facts(struct statement *writer, const char *table)
@@ -148,7 +177,8 @@ static void write_facts(struct statement *writer, const char *table)
     buffer_add(writer->out, SLICE("\n)"));
 }
 
-/* Each after `before`: the dimensions, from `owner`, and with `period` that too. */
+/* Writes `before` and a list of the dimensions, each qualified by `owner`, and then `period` if
+ * that is given and there is a grain. If the list would be empty it writes nothing. */
 static void write_keys(struct statement *writer, const char *before, const char *owner,
                        const char *period)
 {
@@ -163,14 +193,16 @@ static void write_spine(struct statement *writer)
 {
     const struct question *question = &writer->question;
     buffer_add(writer->out, SLICE(", metric_bounds AS (\n  SELECT "));
-    for (int i = 0; i < 2; i++) {
-        if (i ? question->until == TIME_MAX : question->since == TIME_MIN)
-            buffer_add(writer->out, slice_of(i ? "(SELECT max(period) FROM metric_facts)"
-                                               : "(SELECT min(period) FROM metric_facts)"));
-        else
-            write_period(writer, i ? question->until - MICROSECOND : question->since);
-        buffer_add(writer->out, slice_of(i ? " AS latest" : " AS earliest,\n    "));
-    }
+    if (question->since == TIME_MIN)
+        buffer_add(writer->out, SLICE("(SELECT min(period) FROM metric_facts)"));
+    else
+        write_period(writer, question->since);
+    buffer_add(writer->out, SLICE(" AS earliest,\n    "));
+    if (question->until == TIME_MAX)
+        buffer_add(writer->out, SLICE("(SELECT max(period) FROM metric_facts)"));
+    else
+        write_period(writer, question->until - MICROSECOND);
+    buffer_add(writer->out, SLICE(" AS latest"));
     buffer_add(writer->out, SLICE("\n), metric_spine AS (\n  SELECT "));
     write_keys(writer, "", "g.", "s.period");
     buffer_add(writer->out,
@@ -181,6 +213,7 @@ static void write_spine(struct statement *writer)
     buffer_add(writer->out, slice_of(question->by.count ? " FROM metric_facts) AS g\n)" : "\n)"));
 }
 
+/* Finds or adds the total that a simple formula needs, and returns its number, from 1. */
 static size_t total_of(struct statement *writer, const struct formula *formula)
 {
     for (size_t i = 0; i < writer->total_count; i++)
@@ -212,11 +245,13 @@ static void write_total(struct statement *writer, size_t index)
 {
     const struct formula *formula = writer->totals[index];
     const char *function = formula->metric->function;
-    buffer_printf(writer->out, "%s\n    %s(%sf.m%zu)", index ? "," : "",
-                  strcmp(function, "mean") == 0       ? "avg"
-                  : strcmp(function, "distinct") == 0 ? "count"
-                                                      : function,
-                  strcmp(function, "distinct") == 0 ? "DISTINCT " : "", formula->measure + 1);
+    bool is_distinct = strcmp(function, "distinct") == 0;
+    if (is_distinct)
+        function = "count";
+    else if (strcmp(function, "mean") == 0)
+        function = "avg";
+    buffer_printf(writer->out, "%s\n    %s(%sf.m%zu)", index ? "," : "", function,
+                  is_distinct ? "DISTINCT " : "", formula->measure + 1);
     if (formula->periods < writer->question.most_periods) {
         write_reach(writer, " FILTER (WHERE ", formula->periods);
         buffer_add_byte(writer->out, ')');
@@ -304,8 +339,8 @@ static bool write_sql(struct command *command, struct error *error)
                                   "the time as a timestamp");
     struct buffer *out = context_open_document(context, context_output_path(context), error);
     struct statement writer = {
-        {out, .zone = context->settings->zone ? context->settings->zone : "UTC"},
-        out,
+        .sql = {.out = out, .zone = context->settings->zone ? context->settings->zone : "UTC"},
+        .out = out,
         .context = context};
     bool asked = out && model_load(&writer.model, config->model, error) &&
                  question_init(&writer.question, &writer.model, config, context, error);

@@ -32,7 +32,7 @@ static void add_option(json_t *options, const char *name, struct slice value)
     buffer_release(&text);
 }
 
-/* Those that are given, and bear on what a record means. */
+/* Those that are given, and affect what a record means. */
 static json_t *options_of(const struct settings *settings, bool ignores_op)
 {
     const struct dialect_options *dialect = &settings->dialect;

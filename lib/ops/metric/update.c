@@ -85,8 +85,9 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
         int64_t time;
         bool is_bad;
         entries_prefetch_cells(entries, i);
-        if (!facts_take(&self->facts, entries_at(entries, i), &time, &is_bad, error) ||
-            (!is_bad && !take_record(self, entries_at(entries, i), time, error)))
+        if (!facts_take(&self->facts, entries_at(entries, i), &time, &is_bad, error))
+            return false;
+        if (!is_bad && !take_record(self, entries_at(entries, i), time, error))
             return false;
     }
     return true;
@@ -111,7 +112,8 @@ static bool load_cells(struct target *target, struct error *error)
                        error);
 }
 
-/* One that is fresh is written again if its table has moved on, so that expiry cannot strand it. */
+/* A rollup that is fresh is still written again if its table has a newer version. Otherwise the
+ * version that it names could be expired, and it could then not be updated. */
 static bool save(struct update *self, struct target *target, struct error *error)
 {
     struct stored *stored = &target->stored;
@@ -120,16 +122,19 @@ static bool save(struct update *self, struct target *target, struct error *error
     if (target->action == TARGET_FRESH &&
         json_equal(self->origin.mark, stored_part(stored, "source")))
         return true;
-    if (self->saves && !(output = output_open(stored->path, error)))
-        return false;
-    if (output)
+    if (self->saves) {
+        output = output_open(stored->path, error);
+        if (!output)
+            return false;
         context_add_output(self->context, &output->staged, ROLE_STATE);
-    bool lacks_records = stored_lacks_records(stored) ||
-                         (target->action != TARGET_FRESH && self->context->stats.rejected);
-    return (target->action != TARGET_FRESH || load_cells(target, error)) &&
-           stored_write(stored, &target->cube,
-                        (struct stored_source){self->origin.mark, self->file_times, lacks_records},
-                        output, &target->bytes, error);
+    }
+    bool has_rejects = target->action != TARGET_FRESH && self->context->stats.rejected;
+    struct stored_source source = {.mark = self->origin.mark,
+                                   .file_times = self->file_times,
+                                   .lacks_records = stored_lacks_records(stored) || has_rejects};
+    if (target->action == TARGET_FRESH && !load_cells(target, error))
+        return false;
+    return stored_write(stored, &target->cube, source, output, &target->bytes, error);
 }
 
 static bool finish(struct stream_operator *base, struct error *error)
@@ -173,17 +178,21 @@ static bool list_targets(struct update *self, struct error *error)
 static bool set_up(struct update *self, const char *columns, struct error *error)
 {
     struct context *context = self->context;
-    if (!model_load(&self->model, self->config->model, error) || !list_targets(self, error) ||
-        (self->saves && !context_lock_folder(context, stored_folder(&self->model), error)) ||
-        !origin_open(&self->origin, &self->model, context, error) ||
+    if (!model_load(&self->model, self->config->model, error) || !list_targets(self, error))
+        return false;
+    if (self->saves && !context_lock_folder(context, stored_folder(&self->model), error))
+        return false;
+    if (!origin_open(&self->origin, &self->model, context, error) ||
         !facts_check_options(context, &self->origin, error))
         return false;
     facts_init(&self->facts, context, &self->origin, (struct text_list){0},
                self->config->ignore_op);
     self->unneeded = stats_counter(&context->stats, "unneeded", COUNTER_REASON);
-    if (!(self->report = report_open(context, columns, true, error)) || !update_plan(self, error))
+    self->report = report_open(context, columns, true, error);
+    if (!self->report || !update_plan(self, error))
         return false;
-    /* Before the new records, which must agree with the old on what kind of value a field has. */
+    /* The stored cells are loaded before the new records, which must agree with them on what kind
+     * of value a field has. */
     context_describe(context)->reads_part = true;
     for (struct target *target = self->targets; target < self->targets + self->count; target++) {
         context_describe(context)->reads_part &= target->action != TARGET_BUILT;

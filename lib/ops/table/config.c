@@ -9,7 +9,9 @@ bool table_config_number(const char *option, const char *text, int64_t least, in
     char *end;
     errno = 0;
     *number = strtoll(text, &end, 10);
-    return (end > text && !*end && !errno && *number >= least) ||
-           error_usage(error, "%s: %s is not a whole number from %lld up", option,
+    bool is_number = end > text && !*end && !errno;
+    if (is_number && *number >= least)
+        return true;
+    return error_usage(error, "%s: %s is not a whole number from %lld up", option,
                        phrase_quoted(slice_of(text)).text, (long long)least);
 }

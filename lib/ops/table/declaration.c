@@ -43,7 +43,9 @@ bool table_declare(const struct table_declaration *self, struct table_schema *sc
                    struct arena *arena, struct error *error)
 {
     *schema = table_schema_copy(&self->snapshot->schema, arena);
-    return ((declare_columns(self, schema, arena, error) || error_prefix(error, "--schema: ")) &&
-            declare_partitions(self, schema, arena, error)) ||
-           error_prefix(error, "%s: ", self->snapshot->folder);
+    if (!declare_columns(self, schema, arena, error))
+        error_write_prefix(error, "--schema: ");
+    else if (declare_partitions(self, schema, arena, error))
+        return true;
+    return error_prefix(error, "%s: ", self->snapshot->folder);
 }

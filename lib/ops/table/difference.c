@@ -4,15 +4,17 @@
 #include "store/keyed_table.h"
 #include "value/key.h"
 
-/* The payload of a key. */
+/* The payload of a key: how many rows with it were added, and how many removed rows have been
+ * paired with those, and wait to be given as updates. */
 struct sides {
     uint32_t added, removed;
 };
 
 struct differ {
     struct table_difference *asked;
-    struct keyed_table
-        rows; /* By their text. The payload is added less removed; the notes the key. */
+    /* By a row's text. The payload is how often it was added, less how often it was removed, and
+     * the notes are its key. */
+    struct keyed_table rows;
     struct keyed_table sides;
     struct buffer text, key;
     struct arena arena;
@@ -48,7 +50,8 @@ static bool count_file(struct differ *differ, const struct data_file *file,
         counted = other->format->files.load_deletes(other, scan->folder, scan->file.rows,
                                                     &differing, error);
     while (counted && file_scan_next(scan))
-        counted = (other && !row_set_has(&differing, scan->row)) || count_row(differ, sign, error);
+        if (!other || row_set_has(&differing, scan->row))
+            counted = count_row(differ, sign, error);
     row_set_release(&differing);
     file_scan_close(scan);
     return counted;

@@ -17,7 +17,7 @@ struct table_projection {
 bool table_projection_write(const struct table_projection *projection, struct file_scan *scan,
                             struct buffer *out, struct error *error);
 
-/* Zero it, and set up the first three, to begin. */
+/* Its owner sets `projection`, `scan` and `filter`, and leaves the rest zero. */
 struct file_reader {
     const struct table_projection *projection;
     struct file_scan scan;

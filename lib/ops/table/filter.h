@@ -8,7 +8,8 @@
 #include "lake/statistics.h"
 #include "operator/context.h"
 
-/* Zero it, and perhaps set `overridden`, to begin. With no conditions it keeps everything. */
+/* It must be zeroed before row_filter_init, except that `overridden` may be set. With no conditions
+ * it keeps everything. */
 struct row_filter {
     struct text_list overridden; /* Fields that --set makes. A condition on one is left out. */
 

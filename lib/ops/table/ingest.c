@@ -77,20 +77,24 @@ static bool settle_schema(struct ingest *self, struct error *error)
     self->writer = (struct data_file_writer){
         .transaction = transaction, .schema = &self->schema, .draft = &transaction->change.given};
     self->writer.shredder.caster.time_format = self->respeller.caster.time_format;
-    return row_filter_init(&self->slice, "--replace-where", self->deletion.conditions,
-                           &self->schema.root, &(struct time_style){0}, self->context, error) &&
-           (self->kind != INGEST_MERGE || table_merge_begin(&self->merge, &self->schema, error));
+    if (!row_filter_init(&self->slice, "--replace-where", self->deletion.conditions,
+                         &self->schema.root, &(struct time_style){0}, self->context, error))
+        return false;
+    return self->kind != INGEST_MERGE || table_merge_begin(&self->merge, &self->schema, error);
 }
 
-/* An offset is no data, unless the table is made from whatever the records have. */
+/* Lists the fields that need no column: _op, and those that give a record's offset and source. The
+ * last two do get columns if the table is made from whatever the records have. */
 static void spare_fields(struct ingest *self, bool takes_all)
 {
     const struct table_config *config = self->config;
     self->binder.spared = (struct text_list){0};
     arena_append(&self->columns, &self->binder.spared, SLICE("_op"));
-    for (size_t i = 0; !takes_all && config->offset_field && i <= config->sources.count; i++)
-        arena_append(&self->columns, &self->binder.spared,
-                     i ? config->sources.items[i - 1] : slice_of(config->offset_field));
+    if (takes_all || !config->offset_field)
+        return;
+    arena_append(&self->columns, &self->binder.spared, slice_of(config->offset_field));
+    for (size_t i = 0; i < config->sources.count; i++)
+        arena_append(&self->columns, &self->binder.spared, config->sources.items[i]);
 }
 
 static bool begin_batch(struct ingest *self, struct error *error)
@@ -113,7 +117,8 @@ static bool begin_batch(struct ingest *self, struct error *error)
     return true;
 }
 
-/* As the table will give the row back, so that the next replace finds it in the same slice. */
+/* Refuses a record outside --replace-where. Its values are tested as the table will give them back,
+ * so that the next replace finds the row in the same slice. */
 static bool check_slice(struct ingest *self, struct error *error)
 {
     struct row_filter *slice = &self->slice;
@@ -126,9 +131,10 @@ static bool check_slice(struct ingest *self, struct error *error)
         if (!respell(&self->respeller, &self->schema.root.children[*column],
                      &self->binder.row[*column], &row[*column], error))
             return false;
-    return row_filter_test_values(slice, row, &holds, error) &&
-           (holds || error_data(error, "this record is outside --replace-where, so a rerun would "
-                                       "double it; leave such records out with --where"));
+    if (!row_filter_test_values(slice, row, &holds, error))
+        return false;
+    return holds || error_data(error, "this record is outside --replace-where, so a rerun would "
+                                      "double it; leave such records out with --where");
 }
 
 static bool check_record(struct ingest *self, const struct entry *entry, bool deletes,
@@ -138,19 +144,23 @@ static bool check_record(struct ingest *self, const struct entry *entry, bool de
     if (self->kind == INGEST_MERGE && !check_op(op, error))
         return false;
     column_binder_load(&self->binder, &entry->record);
-    return column_binder_bind(&self->binder, deletes, error) &&
-           (deletes || data_file_writer_check(&self->writer, self->binder.row, error)) &&
-           (!self->slice.count || check_slice(self, error)) &&
-           (self->kind != INGEST_MERGE || table_merge_check(&self->merge, deletes, error));
+    if (!column_binder_bind(&self->binder, deletes, error))
+        return false;
+    if (!deletes && !data_file_writer_check(&self->writer, self->binder.row, error))
+        return false;
+    if (self->slice.count && !check_slice(self, error))
+        return false;
+    return self->kind != INGEST_MERGE || table_merge_check(&self->merge, deletes, error);
 }
 
 /* What is skipped is checked too if there is --rejects, so that a rerun writes that file again. */
 static bool store(struct ingest *self, const struct entry *entry, struct error *error)
 {
-    bool is_new,
-        deletes = self->kind == INGEST_MERGE && op_is(&entry->cells[self->op_column].value, 'd');
-    if (!table_positions_read(&self->positions, entry, &is_new, error) ||
-        ((is_new || self->context->rejects) && !check_record(self, entry, deletes, error)))
+    bool is_new;
+    bool deletes = self->kind == INGEST_MERGE && op_is(&entry->cells[self->op_column].value, 'd');
+    if (!table_positions_read(&self->positions, entry, &is_new, error))
+        return context_reject(self->context, &entry->record, error);
+    if ((is_new || self->context->rejects) && !check_record(self, entry, deletes, error))
         return context_reject(self->context, &entry->record, error);
     if (!is_new) {
         ++*self->positions.skipped;
@@ -207,8 +217,9 @@ static bool end_inference(struct ingest *self, struct error *error)
 static bool end_batch(struct ingest *self, struct error *error)
 {
     struct table_transaction *transaction = self->transaction;
-    if ((self->inference.schema && !end_inference(self, error)) ||
-        !data_file_writer_flush(&self->writer, error))
+    if (self->inference.schema && !end_inference(self, error))
+        return false;
+    if (!data_file_writer_flush(&self->writer, error))
         return false;
     if (!self->schema.root.count)
         context_warn(self->context,
@@ -280,13 +291,12 @@ static void declare_lineage(struct ingest *self)
     struct text_list columns = {0};
     for (size_t i = 0; i < self->schema.root.count; i++)
         arena_append(&self->columns, &columns, self->schema.root.children[i].name);
-    for (size_t i = 0; i < self->config->keys.count + self->config->order.count; i++) {
-        bool is_key = i < self->config->keys.count;
-        trace_dependency(self->context->recorder, ALL_ROWS, 0,
-                         is_key ? self->config->keys.items[i]
-                                : self->config->order.items[i - self->config->keys.count],
-                         is_key ? DEPENDENCY_GROUP_BY : DEPENDENCY_FILTER, false);
-    }
+    for (size_t i = 0; i < self->config->keys.count; i++)
+        trace_dependency(self->context->recorder, ALL_ROWS, 0, self->config->keys.items[i],
+                         DEPENDENCY_GROUP_BY, false);
+    for (size_t i = 0; i < self->config->order.count; i++)
+        trace_dependency(self->context->recorder, ALL_ROWS, 0, self->config->order.items[i],
+                         DEPENDENCY_FILTER, false);
     if (columns.count)
         trace_output(self->context->recorder, self->config->folder, columns, true, self->existed);
 }

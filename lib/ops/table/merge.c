@@ -17,8 +17,8 @@ struct merge_field {
 struct change_notes {
     uint32_t beaten_in;      /* The number of the last plan in which the table had a newer row. */
     uint32_t is_partial : 1; /* It is an update that has no field for some column. */
-    uint32_t
-        emptied : 31; /* Such a column, from 1, in which an earlier change had a value; or 0. */
+    /* The number, from 1, of such a column in which an earlier change had a value; or 0. */
+    uint32_t emptied : 31;
 };
 
 static struct change_notes *notes_of(struct keyed_row *row)
@@ -60,13 +60,13 @@ static bool make_version(struct table_merge *merge, struct error *error)
 static void widen_bounds(struct merge_field *field, const struct data_type *column,
                          struct slice bytes)
 {
-    struct buffer *bounds[] = {&field->least, &field->most};
-    for (int i = 0; i < 2; i++) {
-        if (field->has_bounds &&
-            datum_compare(column, bytes, buffer_slice(bounds[i])) * (i ? 1 : -1) <= 0)
-            continue;
-        bounds[i]->size = 0;
-        buffer_add(bounds[i], bytes);
+    if (!field->has_bounds || datum_compare(column, bytes, buffer_slice(&field->least)) < 0) {
+        field->least.size = 0;
+        buffer_add(&field->least, bytes);
+    }
+    if (!field->has_bounds || datum_compare(column, bytes, buffer_slice(&field->most)) > 0) {
+        field->most.size = 0;
+        buffer_add(&field->most, bytes);
     }
     field->has_bounds = true;
 }
@@ -144,9 +144,10 @@ static uint32_t find_emptied_in_input(struct table_merge *merge, const struct ma
 
 void table_merge_put(struct table_merge *merge, const struct record *record, const struct value *op)
 {
-    struct upsert_change change = {key_of(merge),
-                                   {buffer_slice(&merge->version), .record = *record},
-                                   .deletes = op_is(op, 'd')};
+    struct upsert_change change = {
+        .key = key_of(merge),
+        .contents = {.version = buffer_slice(&merge->version), .record = *record},
+        .deletes = op_is(op, 'd')};
     if (merge->has_text_key)
         key_spellings_see_key(merge->context, change.key.bytes, merge->key_count, record);
     struct change_notes notes = {0};
@@ -171,9 +172,9 @@ static int compare_bound(struct table_merge *merge, const struct data_type *colu
     if (value_is_null(bound) || column->kind == TYPE_FLOAT || column->kind == TYPE_DOUBLE ||
         !datum_cast(&merge->statistics.respeller.caster, column, bound, &datum, &(struct error){0}))
         return 0;
-    return column->kind == TYPE_STRING && slice_starts_with(buffer_slice(ours), datum_bytes(&datum))
-               ? 0
-               : datum_compare(column, datum_bytes(&datum), buffer_slice(ours));
+    if (column->kind == TYPE_STRING && slice_starts_with(buffer_slice(ours), datum_bytes(&datum)))
+        return 0;
+    return datum_compare(column, datum_bytes(&datum), buffer_slice(ours));
 }
 
 static bool concerns(struct table_planner *planner, const struct data_file *file)
@@ -236,6 +237,7 @@ static bool find_emptied_in_table(struct table_merge *merge, struct keyed_row *r
     return true;
 }
 
+/* Picks a stored row for removal if the input has a change for its key that is no older. */
 static bool picks(struct table_removal *removal, struct file_scan *scan, bool *picked,
                   struct error *error)
 {
@@ -248,11 +250,13 @@ static bool picks(struct table_removal *removal, struct file_scan *scan, bool *p
     if (merge->has_text_key)
         key_spellings_see_key(merge->context, key.bytes, merge->key_count, NULL);
     struct keyed_row *row = keyed_table_find(&merge->upsert.table, &key);
-    if (!(*picked = row))
+    *picked = false;
+    if (!row)
         return true;
-    if (!load_values(merge, scan, merge->key_count, merge->count, error) ||
-        !(make_version(merge, error) || file_scan_locate(scan, error)))
+    if (!load_values(merge, scan, merge->key_count, merge->count, error))
         return false;
+    if (!make_version(merge, error))
+        return file_scan_locate(scan, error);
     struct change_notes *notes = notes_of(row);
     *picked = slice_compare(buffer_slice(&merge->version), keyed_row_contents(row).version) <= 0;
     if (!*picked)
@@ -340,35 +344,44 @@ static bool is_picked(const struct settings *settings, struct slice column)
     return found;
 }
 
+/* Finds the column of a field of the key or the order. */
+static bool bind_field(struct table_merge *merge, size_t index, struct error *error)
+{
+    const struct table_config *config = merge->config;
+    struct merge_field *field = &merge->fields[index];
+    bool is_key = index < merge->key_count;
+    const char *option = is_key ? "-k" : "--order";
+    struct slice name =
+        is_key ? config->keys.items[index] : config->order.items[index - merge->key_count];
+    field->has_bounds = false;
+    field->column = table_schema_find(merge->schema, option, name, error);
+    if (field->column < 0)
+        return false;
+
+    const struct data_type *column = column_of(merge, index);
+    if (type_is_nested(column))
+        return error_data(error, "%s: the column %s is nested", option,
+                          phrase_quoted(column->name).text);
+    if (!is_picked(merge->binder->settings, column->name))
+        return error_usage(error, "--fields leaves out %s, which %s needs",
+                           phrase_quoted(column->name).text, option);
+    if (is_key) {
+        merge->has_text_key |= column->kind == TYPE_STRING;
+        merge->removal.transaction->change.keys.items[index] = column->name;
+    }
+    return true;
+}
+
 bool table_merge_begin(struct table_merge *merge, const struct table_schema *schema,
                        struct error *error)
 {
-    const struct table_config *config = merge->config;
-    struct text_list keys = merge->removal.transaction->change.keys;
-    bool found = true;
     merge->schema = schema;
     merge->lacking = memory_resize(merge->lacking, schema->root.count * sizeof *merge->lacking);
     keyed_table_release(&merge->upsert.table);
-    for (size_t i = 0; found && i < merge->count; i++) {
-        bool is_key = i < merge->key_count;
-        const char *option = is_key ? "-k" : "--order";
-        merge->fields[i].has_bounds = false;
-        found = (merge->fields[i].column = table_schema_find(
-                     schema, option,
-                     is_key ? config->keys.items[i] : config->order.items[i - merge->key_count],
-                     error)) >= 0 &&
-                (!type_is_nested(column_of(merge, i)) ||
-                 error_data(error, "%s: the column %s is nested", option,
-                            phrase_quoted(column_of(merge, i)->name).text));
-        if (found && !is_picked(merge->binder->settings, column_of(merge, i)->name))
-            found = error_usage(error, "--fields leaves out %s, which %s needs",
-                                phrase_quoted(column_of(merge, i)->name).text, option);
-        if (found && is_key && column_of(merge, i)->kind == TYPE_STRING)
-            merge->has_text_key = true;
-        if (found && is_key)
-            keys.items[i] = column_of(merge, i)->name;
-    }
-    return found;
+    for (size_t i = 0; i < merge->count; i++)
+        if (!bind_field(merge, i, error))
+            return false;
+    return true;
 }
 
 void table_merge_init(struct table_merge *merge, struct table_transaction *transaction,

@@ -233,10 +233,10 @@ void table_positions_accept(struct table_positions *positions)
 void table_positions_hand_over(struct table_positions *positions)
 {
     size_t cursor = 0;
-    for (struct position_source *source; (source = map_next(&positions->sources, &cursor));
-         source->has_moved = false) {
+    for (struct position_source *source; (source = map_next(&positions->sources, &cursor));) {
         if (!source->has_moved)
             continue;
+        source->has_moved = false;
         struct position_move move = {.app = source->key.bytes,
                                      .had_position = source->has_committed,
                                      .from = source->committed,

@@ -9,7 +9,7 @@
 #include "ops/table/config.h"
 #include "store/keyed_table.h"
 
-/* Zero it to begin. */
+/* A zeroed one is ready for table_positions_init, and can be released without that call. */
 struct table_positions {
     struct table_transaction *transaction;
     struct context *context;

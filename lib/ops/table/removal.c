@@ -25,9 +25,9 @@ static bool copy_row(struct table_copier *copier, struct error *error)
             return false;
         copier->row[i] = *value;
     }
-    return (data_file_writer_check(&copier->writer, copier->row, error) ||
-            file_scan_locate(&copier->scan, error)) &&
-           data_file_writer_put(&copier->writer, error);
+    if (!data_file_writer_check(&copier->writer, copier->row, error))
+        return file_scan_locate(&copier->scan, error);
+    return data_file_writer_put(&copier->writer, error);
 }
 
 bool table_copier_move(struct table_copier *copier, const struct data_file *file,
@@ -36,11 +36,18 @@ bool table_copier_move(struct table_copier *copier, const struct data_file *file
     if (!copier->row)
         start_copier(copier);
     table_draft_edit(copier->writer.draft,
-                     (struct file_edit){FILE_REMOVED, file, copier->writer.only_moves});
-    bool copied = file_scan_open(&copier->scan, file, error);
-    while (copied && file_scan_next(&copier->scan))
-        copied = (skipped && row_set_has(skipped, copier->scan.row)) || copy_row(copier, error);
-    return copied;
+                     (struct file_edit){.kind = FILE_REMOVED,
+                                        .file = file,
+                                        .only_moves = copier->writer.only_moves});
+    if (!file_scan_open(&copier->scan, file, error))
+        return false;
+    while (file_scan_next(&copier->scan)) {
+        if (skipped && row_set_has(skipped, copier->scan.row))
+            continue;
+        if (!copy_row(copier, error))
+            return false;
+    }
+    return true;
 }
 
 void table_copier_release(struct table_copier *copier)
@@ -67,7 +74,8 @@ static bool remove_from(struct table_removal *removal, const struct data_file *f
     if (!file_scan_open(scan, file, error))
         return false;
     uint64_t before = scan->deleted.count;
-    for (bool picked; file_scan_next(scan);) {
+    while (file_scan_next(scan)) {
+        bool picked;
         if (!removal->picks(removal, scan, &picked, error))
             return false;
         if (picked)
@@ -94,8 +102,8 @@ bool table_remove_rows(struct table_removal *removal, struct error *error)
     const struct data_file *file;
     bool removed = true;
     EACH_FILE (&snapshot->files, file)
-        removed = removed && (!removal->planner.concerns(&removal->planner, file) ||
-                              remove_from(removal, file, &scan, &copier, error));
+        if (removed && removal->planner.concerns(&removal->planner, file))
+            removed = remove_from(removal, file, &scan, &copier, error);
     table_copier_release(&copier);
     file_scan_release(&scan);
     return removed;
@@ -118,10 +126,12 @@ static bool plan_deletion(struct table_planner *planner, struct error *error)
     const struct table_transaction *transaction = self->removal.transaction;
     row_filter_release(&self->filter);
     self->schema = transaction->snapshot.schema;
-    return transaction->snapshot.version < 0 ||
-           (row_filter_init(&self->filter, self->option, self->conditions, &self->schema.root,
-                            &(struct time_style){0}, self->context, error) &&
-            table_remove_rows(&self->removal, error));
+    if (transaction->snapshot.version < 0) /* There is no table yet. */
+        return true;
+    if (!row_filter_init(&self->filter, self->option, self->conditions, &self->schema.root,
+                         &(struct time_style){0}, self->context, error))
+        return false;
+    return table_remove_rows(&self->removal, error);
 }
 
 void table_deletion_init(struct table_deletion *deletion, struct table_transaction *transaction,
@@ -129,7 +139,9 @@ void table_deletion_init(struct table_deletion *deletion, struct table_transacti
                          struct text_list conditions)
 {
     *deletion = (struct table_deletion){
-        .removal = {{plan_deletion, deletion_concerns}, transaction, deletion_picks},
+        .removal = {.planner = {.plan = plan_deletion, .concerns = deletion_concerns},
+                    .transaction = transaction,
+                    .picks = deletion_picks},
         .context = context,
         .option = option,
         .conditions = conditions,

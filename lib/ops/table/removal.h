@@ -6,7 +6,8 @@
 #include "lake/data_file_writer.h"
 #include "ops/table/filter.h"
 
-/* Zero it, and set the transaction, to begin. Release it after each plan. */
+/* Copies rows from a table's files into new ones. It needs only `transaction` to be set, and starts
+ * itself at the first file. Release it after each plan. */
 struct table_copier {
     struct table_transaction *transaction;
     struct table_schema schema;

@@ -9,14 +9,15 @@
 enum {
     MOST_ROW_BYTES = 96 << 10,
     MOST_AHEAD = 16 << 20,
-    MOST_LANES = 8
+    MOST_FILE_READERS = 8
 };
 
 struct queued_file {
     const struct data_file *file; /* Shared; or NULL, for a bare Parquet file. */
 };
 
-/* The first commit after `version` decides: would it count if its file had kept its time? */
+/* Whether the first commit after `version` says that it was written by `time`, so that only the
+ * newer time of its file leaves it out. */
 static bool is_next_retimed(const struct table_history *history, int64_t version, int64_t time)
 {
     size_t next = 0;
@@ -88,30 +89,33 @@ static void end_row(struct buffer *out, struct slice ending)
     buffer_add(out, SLICE("}\n"));
 }
 
-/* An item is a number, then text: 0 and a whole row, or a file's place from 1 and its rows' ending.
- * This takes some rows, or else a file for each lane. */
+/* Takes from the queue either some rows, into `out`, or a file for each file reader. An item is a
+ * number and then text: 0 and a whole row, or a file's place from 1 and its rows' ending. */
 static bool take_items(struct table_source *source, struct buffer *out, struct error *error)
 {
     size_t most_ahead =
-        MIN(budget_share(&source->context->budget, 8 * source->lane_count), MOST_AHEAD);
+        MIN(budget_share(&source->context->budget, 8 * source->file_reader_count), MOST_AHEAD);
     source->turn = source->busy = 0;
-    while (spool_has_more(&source->reader) && source->busy < source->lane_count &&
+    while (spool_has_more(&source->reader) && source->busy < source->file_reader_count &&
            out->size < MOST_ROW_BYTES) {
         struct byte_reader item = {0};
         uint64_t offset = source->reader.offset;
         if (!spool_read(&source->reader, &item.rest, error))
             return false;
         uint64_t file = bytes_take_varint(&item);
-        if (file ? out->size : source->busy) {
+        bool is_other_kind = file ? out->size > 0 : source->busy > 0;
+        if (is_other_kind) {
             source->reader.offset = offset;
             break;
         }
-        if (file)
-            file_reader_begin(&source->lanes[source->busy], source->files[file - 1].file, item.rest,
-                              source->busy ? most_ahead : 0);
-        else
+        if (!file) {
             buffer_add(out, item.rest);
-        source->busy += file > 0;
+            continue;
+        }
+        /* The first file is wanted at once, so only the others are read ahead. */
+        file_reader_begin(&source->file_readers[source->busy], source->files[file - 1].file,
+                          item.rest, source->busy ? most_ahead : 0);
+        source->busy++;
     }
     return true;
 }
@@ -125,11 +129,11 @@ static bool fill(struct generator *generator, struct buffer *out, struct error *
                 return false;
             continue;
         }
-        struct file_reader *lane = &source->lanes[source->turn];
-        if (!file_reader_fill(lane, out, error))
+        struct file_reader *reader = &source->file_readers[source->turn];
+        if (!file_reader_fill(reader, out, error))
             return false;
-        source->base.filtered += lane->filtered;
-        lane->filtered = 0;
+        source->base.filtered += reader->filtered;
+        reader->filtered = 0;
         source->turn += !out->size;
     }
     return true;
@@ -171,8 +175,9 @@ static void add_column(struct table_source *source, size_t column)
 
 void table_source_take_all(struct table_source *source)
 {
-    for (source->projection.count = 0; source->projection.count < source->scan.columns->count;)
-        add_column(source, source->projection.count);
+    source->projection.count = 0;
+    for (size_t i = 0; i < source->scan.columns->count; i++)
+        add_column(source, i);
 }
 
 /* Notes the fields that --set makes, and those that it reads. The job reports what is malformed. */
@@ -197,19 +202,20 @@ static bool is_needed(struct slice column, struct text_list needed)
 }
 
 /* Each has a filter of its own, since testing a row changes one. */
-static bool open_lanes(struct table_source *source, struct error *error)
+static bool open_file_readers(struct table_source *source, struct error *error)
 {
     const struct context *context = source->context;
     size_t count =
-        MIN(context->settings->jobs ? context->settings->jobs : machine_cores(), MOST_LANES);
-    source->lanes = arena_zeroed(&source->arena, count * sizeof *source->lanes);
-    while (source->lane_count < count) {
-        struct file_reader *lane = &source->lanes[source->lane_count++];
-        *lane = (struct file_reader){
-            &source->projection,
-            {source->scan.folder, source->scan.columns, .style = source->scan.style},
-            .filter.overridden = source->filter.overridden};
-        if (!row_filter_init(&lane->filter, "--where", context->inputs[0].settings->conditions,
+        MIN(context->settings->jobs ? context->settings->jobs : machine_cores(), MOST_FILE_READERS);
+    source->file_readers = arena_zeroed(&source->arena, count * sizeof *source->file_readers);
+    while (source->file_reader_count < count) {
+        struct file_reader *reader = &source->file_readers[source->file_reader_count++];
+        *reader = (struct file_reader){.projection = &source->projection,
+                                       .scan = {.folder = source->scan.folder,
+                                                .columns = source->scan.columns,
+                                                .style = source->scan.style},
+                                       .filter.overridden = source->filter.overridden};
+        if (!row_filter_init(&reader->filter, "--where", context->inputs[0].settings->conditions,
                              source->scan.columns, &source->scan.style, context, error))
             return false;
     }
@@ -219,18 +225,19 @@ static bool open_lanes(struct table_source *source, struct error *error)
 bool table_source_plan(struct table_source *source, struct text_list fields, struct text_list extra,
                        struct error *error)
 {
-    const struct data_type *root = source->scan.reader
-                                       ? source->scan.columns
-                                       : (source->scan.columns = &source->snapshot.schema.root);
+    if (!source->scan.reader) /* A bare file is open already, and has its own columns. */
+        source->scan.columns = &source->snapshot.schema.root;
+    const struct data_type *root = source->scan.columns;
     struct text_list computed_from = {0};
     if (!root->count)
         return error_data(error, "%s has no columns", source->scan.folder);
     list_assignments(source, &computed_from);
-    for (size_t i = 0; i < root->count + extra.count; i++)
-        arena_append(&source->arena, &source->base.names,
-                     i < root->count ? root->children[i].name : extra.items[i - root->count]);
-    for (size_t i = 0; i < extra.count; i++)
+    for (size_t i = 0; i < root->count; i++)
+        arena_append(&source->arena, &source->base.names, root->children[i].name);
+    for (size_t i = 0; i < extra.count; i++) {
+        arena_append(&source->arena, &source->base.names, extra.items[i]);
         arena_append(&source->arena, &source->filter.overridden, extra.items[i]);
+    }
     if (!row_filter_init(&source->filter, "--where",
                          source->context->inputs[0].settings->conditions, root, &source->scan.style,
                          source->context, error))
@@ -247,14 +254,14 @@ bool table_source_plan(struct table_source *source, struct text_list fields, str
     }
     if (!source->projection.count)
         add_column(source, 0);
-    return open_lanes(source, error);
+    return open_file_readers(source, error);
 }
 
 static void close_source(struct relay_source *base)
 {
     struct table_source *source = (struct table_source *)base;
-    for (size_t i = 0; i < source->lane_count; i++)
-        file_reader_release(&source->lanes[i]);
+    for (size_t i = 0; i < source->file_reader_count; i++)
+        file_reader_release(&source->file_readers[i]);
     row_filter_release(&source->filter);
     file_scan_release(&source->scan);
     table_snapshot_release(&source->snapshot);
@@ -272,13 +279,13 @@ static void close_source(struct relay_source *base)
 struct table_source *table_source_new(struct context *context, const char *folder)
 {
     struct table_source *source = memory_alloc(sizeof *source);
-    *source = (struct table_source){{{folder, fill}, .close = close_source},
-                                    context,
-                                    {.folder = folder},
-                                    .scan = {folder, .style = context->time_style},
-
-                                    .queue.patience = 1 << 20,
-                                    .reader.spool = &source->queue};
+    *source = (struct table_source){
+        .base = {.generator = {.name = folder, .fill = fill}, .close = close_source},
+        .context = context,
+        .snapshot.folder = folder,
+        .scan = {.folder = folder, .style = context->time_style},
+        .queue.patience = 1 << 20,
+        .reader.spool = &source->queue};
     return source;
 }
 

@@ -22,8 +22,10 @@ struct table_source {
     size_t file_count, file_capacity;
     struct spool queue;
     struct spool_reader reader;
-    struct file_reader *lanes; /* A file each, of which those from `turn` to `busy` are to come. */
-    size_t lane_count, turn, busy;
+    /* Each reads one file. The first `busy` have been given one, and their rows come out in order;
+     * `turn` is the one whose rows are next. */
+    struct file_reader *file_readers;
+    size_t file_reader_count, turn, busy;
     struct buffer item;
     struct arena arena;
 };

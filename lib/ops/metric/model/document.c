@@ -14,39 +14,50 @@ static bool explain(const struct document *document, const yaml_parser_t *parser
             slice_count((struct slice){text.data, MIN(parser->problem_offset, text.size)}, '\n') +
                 1,
             parser->problem);
-    size_t line = parser->problem_mark.line + 1,
-           start = parser->context ? parser->context_mark.line + 1 : line;
-    bool is_unclosed =
-        parser->context && (strstr(parser->context, "flow") || strstr(parser->context, "quoted"));
+    const char *problem = parser->problem ? parser->problem : "";
+    const char *context = parser->context ? parser->context : "";
+    /* A bracket or quote that is never closed is reported where it opens. */
+    bool is_unclosed = strstr(context, "flow") || strstr(context, "quoted");
+    size_t line = (is_unclosed ? parser->context_mark.line : parser->problem_mark.line) + 1;
     return error_data(document->error,
                       "%s:%zu: this is not YAML: %s%s%s; use plain spaces, not tabs or no-break "
                       "ones, and " QUOTING,
-                      document->path, is_unclosed ? start : line,
-                      parser->problem ? parser->problem : "", parser->context ? " " : "",
-                      parser->context ? parser->context : "");
+                      document->path, line, problem, parser->context ? " " : "", context);
+}
+
+/* The tree has been loaded. It must not be empty, and nothing may follow it. */
+static bool check_single(struct document *document, yaml_parser_t *parser, struct slice text)
+{
+    yaml_document_t next;
+    if (!yaml_parser_load(parser, &next))
+        return explain(document, parser, text);
+    const yaml_node_t *second = yaml_document_get_root_node(&next);
+    bool is_single =
+        !second || document_fail(document, second,
+                                 "a second document starts here; keep each model in its own file");
+    yaml_document_delete(&next);
+    if (!is_single)
+        return false;
+    if (!yaml_document_get_root_node(&document->tree))
+        return error_data(document->error, "%s:1: the file is empty; see emetric(5)",
+                          document->path);
+    return true;
 }
 
 static bool parse(struct document *document, struct slice text)
 {
     yaml_parser_t parser;
-    yaml_document_t next;
     if (!yaml_parser_initialize(&parser))
         memory_exhausted();
     yaml_parser_set_input_string(&parser, (const unsigned char *)text.data, text.size);
-    bool loaded = yaml_parser_load(&parser, &document->tree),
-         parsed = (loaded && yaml_parser_load(&parser, &next)) || explain(document, &parser, text);
-    if (parsed) {
-        const yaml_node_t *second = yaml_document_get_root_node(&next);
-        parsed =
-            second ? document_fail(document, second,
-                                   "a second document starts here; keep each model in its own file")
-                   : yaml_document_get_root_node(&document->tree) ||
-                         error_data(document->error, "%s:1: the file is empty; see emetric(5)",
-                                    document->path);
-        yaml_document_delete(&next);
+    bool parsed;
+    if (yaml_parser_load(&parser, &document->tree)) {
+        parsed = check_single(document, &parser, text);
+        if (!parsed)
+            yaml_document_delete(&document->tree);
+    } else {
+        parsed = explain(document, &parser, text);
     }
-    if (loaded && !parsed)
-        yaml_document_delete(&document->tree);
     yaml_parser_delete(&parser);
     return parsed;
 }
@@ -55,7 +66,7 @@ const yaml_node_t *document_open(struct document *document, const char *path, st
                                  struct error *error)
 {
     struct buffer text = {0};
-    *document = (struct document){path, .arena = arena, .error = error};
+    *document = (struct document){.path = path, .arena = arena, .error = error};
     bool parsed = input_read_all(input_open_file(path, error), &text, error) &&
                   parse(document, buffer_slice(&text));
     buffer_release(&text);
@@ -101,10 +112,11 @@ const yaml_node_t *document_item(struct document *document, const yaml_node_t *l
 bool document_list(struct document *document, const yaml_node_t *node, const char *what,
                    struct text_list *list)
 {
-    size_t count = !node || is_empty(node) ? 0
-                   : node->type == YAML_SEQUENCE_NODE
-                       ? (size_t)(node->data.sequence.items.top - node->data.sequence.items.start)
-                       : 1;
+    if (!node || is_empty(node))
+        return true;
+    size_t count = 1; /* A single name stands for a list of one. */
+    if (node->type == YAML_SEQUENCE_NODE)
+        count = (size_t)(node->data.sequence.items.top - node->data.sequence.items.start);
     for (size_t i = 0; i < count; i++) {
         const yaml_node_t *item = document_item(document, node, i);
         struct slice text = {0};
@@ -137,10 +149,8 @@ bool document_pairs(struct document *document, const yaml_node_t *node, const ch
     for (size_t i = 0; i < count; i++) {
         struct slice key = {0};
         pairs->values[i] = yaml_document_get_node(&document->tree, first[i].value);
-        if (!document_text(document,
-                           pairs->key_nodes[i] =
-                               yaml_document_get_node(&document->tree, first[i].key),
-                           "a key", &key))
+        pairs->key_nodes[i] = yaml_document_get_node(&document->tree, first[i].key);
+        if (!document_text(document, pairs->key_nodes[i], "a key", &key))
             return false;
         int earlier = text_list_find(pairs->keys, key);
         if (earlier >= 0)
@@ -161,11 +171,14 @@ static bool refuse_key(struct document *document, const struct document_pairs *p
         nearest_offer(&nearest, names.items[i]);
         buffer_printf(&all, "%s%s", i ? ", " : "; it takes ", names.items[i].data);
     }
+    struct phrase suggestion = nearest_advice(&nearest);
+    const char *advice = buffer_text(&all);
+    if (nearest_is_slip(&nearest))
+        advice = suggestion.text;
+    else if (is_empty(pairs->values[index]))
+        advice = "; put a space after a key's colon, and " QUOTING;
     error_write(document->error, ERROR_DATA, "%s has no key %s%s", what,
-                phrase_quoted(nearest.wanted).text,
-                nearest_is_slip(&nearest)        ? nearest_advice(&nearest).text
-                : is_empty(pairs->values[index]) ? "; put a space after a key's colon, and " QUOTING
-                                                 : buffer_text(&all));
+                phrase_quoted(nearest.wanted).text, advice);
     buffer_release(&all);
     return document_locate(document, pairs->key_nodes[index]);
 }
@@ -175,8 +188,10 @@ bool document_members(struct document *document, const yaml_node_t *node, const 
 {
     struct document_pairs pairs;
     struct text_list known = {0};
-    for (; names[known.count]; arena_append(document->arena, &known, slice_of(names[known.count])))
-        values[known.count] = NULL;
+    for (size_t i = 0; names[i]; i++) {
+        arena_append(document->arena, &known, slice_of(names[i]));
+        values[i] = NULL;
+    }
     if (!document_pairs(document, node, what, &pairs))
         return false;
     for (size_t i = 0; i < pairs.keys.count; i++) {

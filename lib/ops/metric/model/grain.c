@@ -57,9 +57,10 @@ bool grain_nests(struct grain *fine, struct grain *coarse, int64_t first, int64_
     struct duration size = coarse->grid.size;
     if (!coarse->number)
         return true;
-    if (!grain_count(fine, size.months && !fine->grid.size.months
-                               ? (struct duration){.nanoseconds = DAY}
-                               : size))
+    /* Months differ in length, so a grain below a month nests in them only if it nests in a day. */
+    if (size.months && !fine->grid.size.months)
+        size = (struct duration){.nanoseconds = DAY};
+    if (!grain_count(fine, size))
         return false;
     if (!coarse->grid.zone || grain_follows_zone(fine) || !grain_follows_zone(coarse) ||
         first > last)

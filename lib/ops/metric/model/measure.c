@@ -26,11 +26,20 @@ static struct slice name_of_computed(struct model *model, const struct measure *
     return model->computed_names.items[model->computed.count - 1];
 }
 
+/* Whether aggregates_parse would read this back as the name of a field. */
+static bool is_plain_field(struct slice field)
+{
+    return field.size && slice_trim(field).size == field.size && !slice_equal(field, SLICE("*"));
+}
+
 static size_t add_measure(struct measures *measures, struct model *model,
                           const struct metric *metric, struct slice filters)
 {
-    struct measure measure = {metric, metric->expr ? metric->definition : SLICE(""),
-                              metric->expr ? expr_field_name(metric->expr) : SLICE(""), false};
+    struct measure measure = {.metric = metric, .text = SLICE(""), .field = SLICE("")};
+    if (metric->expr) {
+        measure.text = metric->definition;
+        measure.field = expr_field_name(metric->expr);
+    }
     if (filters.size) {
         struct buffer text = {0};
         buffer_printf(&text, "case when %.*s then %s end", SLICE_ARGS(filters),
@@ -38,11 +47,7 @@ static size_t add_measure(struct measures *measures, struct model *model,
         measure.text = arena_copy(&model->arena, buffer_slice(&text));
         buffer_release(&text);
     }
-    /* A name that -a would misread is computed too. */
-    measure.is_computed = filters.size || !measure.field.data ||
-                          slice_trim(measure.field).size != measure.field.size ||
-                          slice_equal(measure.field, SLICE("*")) ||
-                          (metric->expr && !measure.field.size);
+    measure.is_computed = filters.size || (metric->expr && !is_plain_field(measure.field));
     if (measure.is_computed)
         measure.field = name_of_computed(model, &measure);
     int index = measures_find(measures, &measure);
@@ -89,7 +94,8 @@ void measures_settle(struct measures *measures)
     struct buffer spec = {0};
     struct arena arena = {0};
     for (const struct measure *measure = measures->items;
-         measure < measures->items + measures->count; measure++, spec.size = 0) {
+         measure < measures->items + measures->count; measure++) {
+        spec.size = 0;
         buffer_printf(&spec, "%s:%.*s", measure->metric->function, SLICE_ARGS(measure->field));
         arena_append(&arena, &specs, arena_copy(&arena, buffer_slice(&spec)));
     }

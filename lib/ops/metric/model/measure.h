@@ -14,7 +14,7 @@ struct measure {
     bool is_computed;   /* Else the field is the source's own. */
 };
 
-/* Zero it to begin. */
+/* A zeroed one is empty. */
 struct measures {
     struct measure *items;
     size_t count, capacity;

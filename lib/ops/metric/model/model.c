@@ -49,19 +49,27 @@ static void note_fields(struct loader *loader, struct text_list fields, const ya
     buffer_release(&place);
 }
 
+/* Fails, putting the key and the place of its value in front of the error. */
+static bool locate_value(struct loader *loader, const char *key, const yaml_node_t *node)
+{
+    error_write_prefix(loader->error, "%s: ", key);
+    return document_locate(&loader->document, node);
+}
+
 /* An expression over the source's fields. `expr` may be NULL. */
 static bool take_expression(struct loader *loader, const yaml_node_t *node, const char *key,
                             struct slice *text, const struct expr **expr)
 {
     struct text_list fields = {0};
-    if (!node || !document_text(&loader->document, node, key, text))
-        return !node;
+    if (!node)
+        return true;
+    if (!document_text(&loader->document, node, key, text))
+        return false;
     const struct expr *parsed = expr_parse(*text, &fields, &loader->model->arena, loader->error);
     note_fields(loader, fields, node);
     if (expr)
         *expr = parsed;
-    return parsed || error_prefix(loader->error, "%s: ", key) ||
-           document_locate(&loader->document, node);
+    return parsed || locate_value(loader, key, node);
 }
 
 /* A list whose items are all among `names`, each once. With no `what`, they may be anything. */
@@ -94,37 +102,57 @@ static bool check_name(struct loader *loader, const yaml_node_t *node, struct sl
                          phrase_quoted(name).text);
 }
 
+/* A ratio is a derived metric whose definition is "a" / "b". */
+static bool take_ratio(struct loader *loader, struct metric *metric, const yaml_node_t *node)
+{
+    struct text_list pair = {0};
+    if (!document_list(&loader->document, node, "ratio", &pair) || pair.count != 2)
+        return document_fail(&loader->document, node,
+                             "ratio needs two metrics, as in [revenue, orders]");
+    struct buffer text = {0};
+    sql_write_quoted(&text, pair.items[0], '"');
+    buffer_add(&text, SLICE(" / "));
+    sql_write_quoted(&text, pair.items[1], '"');
+    metric->definition = arena_copy(&loader->model->arena, buffer_slice(&text));
+    buffer_release(&text);
+    return true;
+}
+
+/* Reads the definition of a metric that is made from other metrics, which are its parts. */
 static bool take_parts(struct loader *loader, struct metric *metric, const yaml_node_t *node)
 {
     struct model *model = loader->model;
-    struct text_list pair = {0};
-    struct buffer text = {0};
-    if (!slice_equal(metric->type, SLICE("ratio"))) {
-        if (!document_text(&loader->document, node, metric->type.data, &metric->definition))
-            return false;
-    } else if (document_list(&loader->document, node, "ratio", &pair) && pair.count == 2) {
-        sql_write_quoted(&text, pair.items[0], '"');
-        buffer_add(&text, SLICE(" / "));
-        sql_write_quoted(&text, pair.items[1], '"');
-        metric->definition = arena_copy(&model->arena, buffer_slice(&text));
-        buffer_release(&text);
-    } else {
-        return document_fail(&loader->document, node,
-                             "ratio needs two metrics, as in [revenue, orders]");
-    }
-    if (metric->kind == METRIC_CUMULATIVE)
+    const char *key = metric->type.data;
+    bool is_defined = slice_equal(metric->type, SLICE("ratio"))
+                          ? take_ratio(loader, metric, node)
+                          : document_text(&loader->document, node, key, &metric->definition);
+    if (!is_defined)
+        return false;
+    if (metric->kind == METRIC_CUMULATIVE) {
         arena_append(&model->arena, &metric->parts, metric->definition);
-    else if (!(metric->expr =
-                   expr_parse(metric->definition, &metric->parts, &model->arena, loader->error)))
-        return error_prefix(loader->error, "%s: ", metric->type.data) ||
-               document_locate(&loader->document, node);
+    } else {
+        metric->expr = expr_parse(metric->definition, &metric->parts, &model->arena, loader->error);
+        if (!metric->expr)
+            return locate_value(loader, key, node);
+    }
     for (size_t i = 0; i < metric->parts.count; i++)
         if (model_find(model->metric_names, "metric", metric->parts.items[i], loader->error) < 0)
-            return error_prefix(loader->error, "%s: ", metric->type.data) ||
-                   document_locate(&loader->document, node);
+            return locate_value(loader, key, node);
     return metric->parts.count ||
            document_fail(&loader->document, node,
                          "derived names no metric; compute it from some, as in revenue / 1000");
+}
+
+/* `key` is the metric's type as the model spells it, and `node` that key's value. */
+static bool take_definition(struct loader *loader, struct metric *metric, const char *key,
+                            const yaml_node_t *node)
+{
+    if (metric->kind != METRIC_SIMPLE)
+        return take_parts(loader, metric, node);
+    if (!document_text(&loader->document, node, key, &metric->definition))
+        return false;
+    bool counts_rows = strcmp(key, "count") == 0 && slice_equal(metric->definition, SLICE("*"));
+    return counts_rows || take_expression(loader, node, key, &metric->definition, &metric->expr);
 }
 
 static bool take_window(struct loader *loader, struct metric *metric, const yaml_node_t *node)
@@ -137,7 +165,7 @@ static bool take_window(struct loader *loader, struct metric *metric, const yaml
     if (!document_text(&loader->document, node, "window", &text))
         return false;
     if (!duration_parse(text.data, &metric->window, loader->error))
-        return error_prefix(loader->error, "window: ") || document_locate(&loader->document, node);
+        return locate_value(loader, "window", node);
     return metric->window.months > 0 || metric->window.nanoseconds > 0 ||
            document_fail(&loader->document, node, "window must be more than zero, such as 7d");
 }
@@ -149,7 +177,6 @@ static bool take_metric(struct loader *loader, struct metric *metric, const yaml
                                        "avg",    "distinct", "ratio",       "derived", "cumulative",
                                        "window", "where",    "description", NULL};
     enum {
-        COUNT = 1,
         MEAN = 4,
         AVERAGE,
         RATIO = 7,
@@ -172,10 +199,12 @@ static bool take_metric(struct loader *loader, struct metric *metric, const yaml
                              "time; rename the metric",
                              phrase_quoted(metric->name).text);
     for (int i = 0; i <= CUMULATIVE; i++) {
-        if (values[i] && type >= 0)
+        if (!values[i])
+            continue;
+        if (type >= 0)
             return document_fail(document, key, "%s has both %s and %s; make it two metrics",
                                  metric->name.data, keys[type], keys[i]);
-        type = values[i] ? i : type;
+        type = i;
     }
     if (type < 0)
         return document_fail(
@@ -185,19 +214,18 @@ static bool take_metric(struct loader *loader, struct metric *metric, const yaml
     if (type == CUMULATIVE && !loader->model->time.data)
         return document_fail(document, key, "cumulative needs the model's time; add `time: FIELD`");
     metric->line = node_line(key);
-    metric->type = slice_of(metric->function = keys[type == AVERAGE ? MEAN : type]);
-    metric->kind = type < RATIO        ? METRIC_SIMPLE
-                   : type < CUMULATIVE ? METRIC_COMPUTED
-                                       : METRIC_CUMULATIVE;
-    bool counts_rows = type == COUNT &&
-                       document_text(document, values[type], "count", &metric->definition) &&
-                       slice_equal(metric->definition, SLICE("*"));
-    return (counts_rows ||
-            (metric->kind == METRIC_SIMPLE ? take_expression(loader, values[type], keys[type],
-                                                             &metric->definition, &metric->expr)
-                                           : take_parts(loader, metric, values[type]))) &&
-           (!values[WINDOW] || take_window(loader, metric, values[WINDOW])) &&
-           take_expression(loader, values[WHERE], "where", &metric->where, NULL) &&
+    metric->function = keys[type == AVERAGE ? MEAN : type];
+    metric->type = slice_of(metric->function);
+    if (type < RATIO)
+        metric->kind = METRIC_SIMPLE;
+    else
+        metric->kind = type == CUMULATIVE ? METRIC_CUMULATIVE : METRIC_COMPUTED;
+
+    if (!take_definition(loader, metric, keys[type], values[type]))
+        return false;
+    if (values[WINDOW] && !take_window(loader, metric, values[WINDOW]))
+        return false;
+    return take_expression(loader, values[WHERE], "where", &metric->where, NULL) &&
            document_text(document, values[DESCRIPTION], "description", &metric->description);
 }
 
@@ -214,9 +242,11 @@ static bool refuse_cycle(const struct model *model, const struct metric *metric,
     error_write(error, ERROR_DATA,
                 "%s, which is a cycle; define one of them from the source's fields",
                 metric->name.data);
-    for (const struct trail *step = trail; step;
-         step = step->metric == metric ? NULL : step->before)
+    for (const struct trail *step = trail; step; step = step->before) {
         error_write_prefix(error, "%s -> ", step->metric->name.data);
+        if (step->metric == metric)
+            break;
+    }
     return error_prefix(error, "%s:%zu: ", model->path, metric->line);
 }
 
@@ -281,9 +311,12 @@ static bool take_grain(struct loader *loader, struct rollup *rollup, const yaml_
     if (!loader->model->time.data)
         return document_fail(&loader->document, node,
                              "grain needs the model's time; add `time: FIELD`");
-    while (grain_names[rollup->grain])
-        if (slice_equal(name, slice_of(grain_names[rollup->grain++])))
+    for (int i = 0; grain_names[i]; i++) {
+        if (slice_equal(name, slice_of(grain_names[i]))) {
+            rollup->grain = i + 1; /* 0 stands for no grain. */
             return true;
+        }
+    }
     return document_fail(&loader->document, node,
                          "no grain %s; use minute, hour, day, week, month, quarter or year",
                          phrase_quoted(name).text);
@@ -293,18 +326,28 @@ static bool take_rollup(struct loader *loader, struct rollup *rollup, const yaml
                         const yaml_node_t *node)
 {
     static const char *const keys[] = {"metrics", "by", "grain", NULL};
+    enum {
+        METRICS,
+        BY,
+        GRAIN
+    };
     const struct model *model = loader->model;
     const yaml_node_t *values[COUNT_OF(keys)];
-    return check_name(loader, key, rollup->name) &&
-           document_members(&loader->document, node, "a rollup", keys, values) &&
-           take_names(loader, values[0], keys[0], model->metric_names, "metric",
-                      &rollup->metrics) &&
-           take_names(loader, values[1], keys[1], model->dimensions, "dimension", &rollup->by) &&
-           (!values[2] || take_grain(loader, rollup, values[2])) &&
-           (rollup->metrics.count ||
-            document_fail(&loader->document, key,
-                          "%s needs metrics, as in {metrics: [revenue], grain: day}",
-                          rollup->name.data));
+    if (!check_name(loader, key, rollup->name) ||
+        !document_members(&loader->document, node, "a rollup", keys, values))
+        return false;
+    if (!take_names(loader, values[METRICS], "metrics", model->metric_names, "metric",
+                    &rollup->metrics))
+        return false;
+    if (!take_names(loader, values[BY], "by", model->dimensions, "dimension", &rollup->by))
+        return false;
+    if (values[GRAIN] && !take_grain(loader, rollup, values[GRAIN]))
+        return false;
+    if (!rollup->metrics.count)
+        return document_fail(&loader->document, key,
+                             "%s needs metrics, as in {metrics: [revenue], grain: day}",
+                             rollup->name.data);
+    return true;
 }
 
 static bool take_rollups(struct loader *loader, const yaml_node_t *node)

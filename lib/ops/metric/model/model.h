@@ -30,7 +30,7 @@ struct rollup {
     int grain;
 };
 
-/* Zero it to begin. */
+/* A zeroed one is ready for model_load, and can be released without that call. */
 struct model {
     const char *path;
     struct slice folder; /* With its slash; or empty. */
