@@ -8,7 +8,7 @@
 #include "operator/context.h"
 #include "store/keyed_table.h"
 
-/* Each is a JSON object, or empty. Zero it to begin. */
+/* Each is a JSON object, or empty. A zeroed one is empty. */
 struct columns {
     struct buffer first;
     struct buffer newest_whole;   /* A row as the log sent it. */

@@ -15,7 +15,10 @@ static struct record fill_from(struct edit *edit, struct record after, const str
     bool partial = edit->change->flags & CHANGE_PARTIAL, known_first = partial && is_stored;
     if (!known->data)
         return after;
-    record_pair_load(pair, known_first ? known : &after, known_first ? &after : known);
+    if (known_first)
+        record_pair_load(pair, known, &after);
+    else
+        record_pair_load(pair, &after, known);
     struct field *new = known_first ? pair->right.items : pair->left.items;
     const struct field *old = known_first ? pair->left.items : pair->right.items;
     size_t count = 0;

@@ -25,7 +25,7 @@ static struct slice target_of(const struct keyed_row *link)
     return keyed_row_contents(link).notes;
 }
 
-static void aim(struct match_index *index, struct keyed_row *link, struct slice target)
+static void set_target(struct match_index *index, struct keyed_row *link, struct slice target)
 {
     keyed_table_set(&index->chains, link, &(struct row_contents){.notes = target});
 }
@@ -49,9 +49,13 @@ static void add_to(struct matcher *matcher, struct match_index *index, struct ke
     struct record record = keyed_row_contents(row).record;
     struct map_key key = key_in(matcher, index, &record);
     uint64_t *length = length_of(keyed_table_row(&index->chains, &key, 0));
-    if (!*length ||
-        !slice_equal(target_of(link_at(matcher, index, key.bytes, *length - 1)), row->key.bytes))
-        aim(index, link_at(matcher, index, key.bytes, (*length)++), row->key.bytes);
+    if (*length) {
+        const struct keyed_row *last = link_at(matcher, index, key.bytes, *length - 1);
+        if (slice_equal(target_of(last), row->key.bytes))
+            return;
+    }
+    set_target(index, link_at(matcher, index, key.bytes, *length), row->key.bytes);
+    ++*length;
 }
 
 void matcher_add(struct matcher *matcher, struct keyed_row *row)
@@ -106,9 +110,10 @@ enum match matcher_compare(struct matcher *matcher, const struct record *old,
 struct keyed_row *matcher_find(struct matcher *matcher, struct keyed_table *table,
                                const struct record *old)
 {
+    /* More columns would narrow little, and each pattern of nulls would need its own index. */
     enum {
         MOST_NAMES = 3
-    }; /* More would narrow little, and each pattern of nulls would need an index. */
+    };
     struct text_list names = {0};
     fields_clear(&matcher->fields);
     fields_add_record(&matcher->fields, old);
@@ -119,14 +124,16 @@ struct keyed_row *matcher_find(struct matcher *matcher, struct keyed_table *tabl
     struct map_key key = key_in(matcher, index, old);
     struct keyed_row *head = keyed_table_find(&index->chains, &key), *best = NULL;
     enum match best_match = names.count ? MATCH_NONE : MATCH_SOME;
-    /* Of equal matches the least key, which does not depend on when the index was built. */
+    /* Of equal matches the least key wins, so it does not matter when the index was built. */
     for (uint64_t i = head ? *length_of(head) : 0; i--;) {
         struct keyed_row *link = link_at(matcher, index, key.bytes, i);
         struct map_key target = map_key_of(target_of(link));
         struct keyed_row *row = keyed_table_find(table, &target);
         if (!row || !row->live) {
-            if (i < --*length_of(head))
-                aim(index, link, target_of(link_at(matcher, index, key.bytes, *length_of(head))));
+            /* The row is gone, so the chain's last link takes the place of this one. */
+            uint64_t last = --*length_of(head);
+            if (i < last)
+                set_target(index, link, target_of(link_at(matcher, index, key.bytes, last)));
             continue;
         }
         struct record record = keyed_row_contents(row).record;

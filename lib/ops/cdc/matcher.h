@@ -11,7 +11,7 @@ enum {
     MATCHER_MOST_INDEXES = 8
 };
 
-/* Zero it to begin. */
+/* A zeroed one is empty. */
 struct matcher {
     struct match_index {
         struct text_list names;

@@ -192,7 +192,8 @@ static bool overlap_is_new(struct edit *edit, const struct keyed_row *row,
 {
     enum fit fit = stamp->flags & STAMP_DELETES ? FIT_UNKNOWN : fit_of(edit, row, stamp->flags);
     bool is_far = is_far_before(stamp->time, snapshot->time, USUAL_SNAPSHOT);
-    if (fit == FIT_NO ? !is_far : is_far)
+    bool is_doubtful = fit == FIT_NO ? !is_far : is_far; /* The row and the time disagree. */
+    if (is_doubtful)
         doubts_raise(edit->replica->doubts,
                      "this change is earlier than the snapshot of its row, and the log does not "
                      "show whether the snapshot has it already; it was %s. Check the order of the "

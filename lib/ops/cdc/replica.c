@@ -170,7 +170,7 @@ static enum replica_result apply_tombstone(struct edit *edit)
     bool has_key = replica->key.count && change->before.data &&
                    edit_find_key(replica, &change->before, NULL, 0, &key);
     const struct keyed_row *row = has_key ? keyed_table_find(&replica->upsert.table, &key) : NULL;
-    /* A guess is borne out only by a row that has had that key. */
+    /* A key that was only guessed counts if some row has had it. */
     if (!has_key || (!row && change->flags & CHANGE_GUESSED_KEY)) {
         if (!(change->flags & CHANGE_SOLE_DELETE))
             return REPLICA_NO_CHANGE;

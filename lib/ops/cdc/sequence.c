@@ -23,12 +23,11 @@ bool sequence_init(struct sequence *sequence, const struct cdc_config *config, s
     if (config->as_of &&
         !context_read_time(sequence->context, "--as-of", config->as_of, &sequence->as_of, error))
         return false;
-    return !config->until_position ||
-           position_set(&sequence->until, slice_of(config->until_position)) ||
-           error_usage(
-               error,
-               "--until-position: %s is not a position, such as 0/16B3748 or mysql-bin.000003:154",
-               phrase_quoted(slice_of(config->until_position)).text);
+    if (!config->until_position || position_set(&sequence->until, slice_of(config->until_position)))
+        return true;
+    return error_usage(
+        error, "--until-position: %s is not a position, such as 0/16B3748 or mysql-bin.000003:154",
+        phrase_quoted(slice_of(config->until_position)).text);
 }
 
 void sequence_release(struct sequence *sequence)
@@ -64,9 +63,11 @@ bool sequence_read_position(struct sequence *sequence, struct slice text, struct
 inline bool sequence_is_past_until(const struct sequence *sequence)
 {
     struct slice until = buffer_slice(&sequence->until.bytes);
-    return until.size && slice_compare((struct slice){buffer_slice(&sequence->version).data,
-                                                      MIN(sequence->version.size, until.size)},
-                                       until) > 0;
+    if (!until.size)
+        return false;
+    struct slice start = buffer_slice(&sequence->version);
+    start.size = MIN(start.size, until.size);
+    return slice_compare(start, until) > 0;
 }
 
 void sequence_reach(struct sequence *sequence, struct slice text, struct slice bytes, int64_t time)
@@ -78,8 +79,9 @@ void sequence_reach(struct sequence *sequence, struct slice text, struct slice b
     sequence->newest_time = MAX(sequence->newest_time, time);
 }
 
-/* The greatest position, unless the positions have started over. A key's stamps may have shown
- * that; so does an earlier binlog file with the latest time so far. */
+/* Whether the log should be resumed from this change. That is so for the greatest position, unless
+ * the positions have started over. A key's stamps may have shown that (`went_back`); so does an
+ * earlier binlog file with the latest time so far. */
 static bool is_resume_point(const struct sequence *sequence, const struct change *change,
                             struct slice bytes, bool went_back)
 {
@@ -93,8 +95,8 @@ static bool is_resume_point(const struct sequence *sequence, const struct change
 
 static bool refuse(struct sequence *sequence, const struct logged_change *item, struct error *error)
 {
-    sequence->context->stats.records +=
-        !item->counts; /* It stands in the count as a record of its own. */
+    if (!item->counts) /* A further change of one record is rejected as a record of its own. */
+        sequence->context->stats.records++;
     return context_reject(sequence->context, item->record, error);
 }
 

@@ -141,8 +141,10 @@ static inline bool in_other_files(const struct stamp *a, const struct stamp *b)
 
 bool stamp_same_place(const struct stamp *a, const struct stamp *b)
 {
-    return compare_places(a, b) == 0 && !((a->flags ^ b->flags) & STAMP_MESSAGE) &&
-           !on_other_servers(a, b) && (!both_are_numbered(a, b) || a->commit == b->commit);
+    if (compare_places(a, b) != 0 || (a->flags ^ b->flags) & STAMP_MESSAGE ||
+        on_other_servers(a, b))
+        return false;
+    return !both_are_numbered(a, b) || a->commit == b->commit;
 }
 
 /* An insert is written to the log before it waits on the unique index, so its position may be below
@@ -152,7 +154,7 @@ static inline bool can_wait(const struct stamp *stamp)
     return stamp->flags & STAMP_INSERTS && stamp->flags & STAMP_INTERLEAVES;
 }
 
-/* True if no time or commit rules that out. */
+/* Whether the insert may have waited for `other`, a delete. Times or commits may rule that out. */
 static inline bool may_have_waited(const struct stamp *insert, const struct stamp *other)
 {
     return can_wait(insert) && other->flags & STAMP_DELETES && !is_earlier(insert, other) &&
@@ -188,12 +190,13 @@ static enum relation relate_numbered(const struct stamp *held, const struct stam
     return order > 0 ? AHEAD : COVERED;
 }
 
+/* The change has a lower position than `held`, so it is covered unless something else is ahead. */
 static enum relation relate_from_below(const struct stamp *held, const struct stamp *change)
 {
     /* A transaction that is open at a snapshot has positions below the snapshot's. But in state of
      * format 1, which has no prints, a snapshot's row took the place of the changes before it. */
-    if (held->flags & ~change->flags & STAMP_SNAPSHOT && change->flags & STAMP_INTERLEAVES &&
-        held->print)
+    bool is_below_snapshot = held->flags & ~change->flags & STAMP_SNAPSHOT;
+    if (is_below_snapshot && change->flags & STAMP_INTERLEAVES && held->print)
         return ELSEWHERE;
     /* PostgreSQL's first transaction after a connector starts has no commit before it. */
     bool could_follow = can_wait(change) && held->flags & STAMP_DELETES;
@@ -282,8 +285,10 @@ struct judgement stamps_judge(struct slice list, const struct stamp *stamp)
 bool stamp_succeeds(struct slice list, const struct stamp *stamp)
 {
     struct stamp held;
-    if (!take(&list, &held) || list.size || !held.position.size ||
-        (held.flags | stamp->flags) & (STAMP_SNAPSHOT | STAMP_NUMBERED))
+    bool is_only_stamp = take(&list, &held) && !list.size;
+    if (!is_only_stamp || !held.position.size)
+        return false;
+    if ((held.flags | stamp->flags) & (STAMP_SNAPSHOT | STAMP_NUMBERED))
         return false;
     return is_earlier(&held, stamp) && held.server == stamp->server &&
            held.commit <= stamp->commit && compare_places(&held, stamp) < 0;
@@ -325,7 +330,10 @@ void stamps_add(struct buffer *out, struct slice list, const struct stamp *stamp
     while (take(&list, &held)) {
         if (LIKELY(!is_still_needed(&held, stamp)))
             continue;
-        if (++count < MOST_STAMPS)
+        /* The stamps that do not fit are merged into the last place. A message's cannot be merged
+         * with the others, so it gives way to them. */
+        count++;
+        if (count < MOST_STAMPS)
             stamp_put(out, &held);
         else if (count == MOST_STAMPS || oldest.flags & STAMP_MESSAGE)
             oldest = held;
@@ -339,7 +347,7 @@ void stamps_add(struct buffer *out, struct slice list, const struct stamp *stamp
 bool stamps_newest(struct slice list, bool of_message, struct stamp *stamp)
 {
     while (take(&list, stamp))
-        if (!(stamp->flags & STAMP_MESSAGE) == !of_message)
+        if ((bool)(stamp->flags & STAMP_MESSAGE) == of_message)
             return true;
     return false;
 }

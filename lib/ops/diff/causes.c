@@ -13,22 +13,25 @@ static const char *const side_names[] = {"OLD", "NEW"};
 /* What one column says of the idea that side `ahead` has what the other lacks. */
 struct evidence {
     struct slice name;
-    bool is_time;
-    int64_t behind_newest, least_unshared;
-    bool always_newer;                    /* In the rows that differ. */
+    bool is_time;           /* It holds a time in every unshared or differing row of `ahead`. */
+    int64_t least_unshared; /* The least of those times. */
+    int64_t behind_newest;  /* The greatest time on the other side. */
+    bool always_newer;      /* In the rows that differ, `ahead` has the later time. */
     struct slice values[MOST_PARTITIONS]; /* Of the rows that only `ahead` has; dates, for times. */
     size_t value_count;
-    bool too_many, shared;
+    bool too_many; /* Those rows have more values than fit. */
+    bool shared;   /* The other side has one of the values too. */
 };
 
+/* A test of the idea that side `ahead` has newer or more data than the other, which is behind. */
 struct inquiry {
     struct sides *sides;
     enum side ahead;
     struct time_format format;
     struct evidence columns[MOST_COLUMNS];
     size_t count;
-    uint64_t unshared, differing;
-    struct field_list fields[2];
+    uint64_t unshared, differing; /* Rows that only `ahead` has, and rows that differ. */
+    struct field_list fields[2];  /* Of the row at hand, and of the other side's with its key. */
     struct arena arena;
 };
 
@@ -60,9 +63,12 @@ static bool lists(const struct evidence *column, struct slice value)
 
 static void weigh_ahead(struct inquiry *inquiry, const struct keyed_row *other)
 {
-    if (other)
+    if (other) {
         load(&inquiry->fields[1], other);
-    ++*(other ? &inquiry->differing : &inquiry->unshared);
+        inquiry->differing++;
+    } else {
+        inquiry->unshared++;
+    }
     for (struct evidence *column = inquiry->columns; column < inquiry->columns + inquiry->count;
          column++) {
         struct value value = fields_at_path(&inquiry->fields[0], column->name),
@@ -94,6 +100,20 @@ static void weigh_behind(struct inquiry *inquiry)
     }
 }
 
+/* The columns that are weighed are those of the row at hand. */
+static void choose_columns(struct inquiry *inquiry)
+{
+    const struct field_list *fields = &inquiry->fields[0];
+    inquiry->count = MIN(fields->count, MOST_COLUMNS);
+    for (size_t i = 0; i < inquiry->count; i++)
+        inquiry->columns[i] =
+            (struct evidence){.name = arena_copy(&inquiry->arena, fields->items[i].name),
+                              .is_time = true,
+                              .behind_newest = TIME_MIN,
+                              .least_unshared = TIME_MAX,
+                              .always_newer = true};
+}
+
 static void gather(struct inquiry *inquiry)
 {
     struct sides *sides = inquiry->sides;
@@ -103,13 +123,8 @@ static void gather(struct inquiry *inquiry)
         if (other && !row->marked)
             continue;
         load(&inquiry->fields[0], row);
-        for (bool first = !inquiry->count;
-             first && inquiry->count < MIN(inquiry->fields[0].count, MOST_COLUMNS);
-             inquiry->count++)
-            inquiry->columns[inquiry->count] = (struct evidence){
-                arena_copy(&inquiry->arena, inquiry->fields[0].items[inquiry->count].name),
-                .is_time = true, .behind_newest = TIME_MIN, .least_unshared = TIME_MAX,
-                .always_newer = true};
+        if (!inquiry->count)
+            choose_columns(inquiry);
         weigh_ahead(inquiry, other);
     }
     cursor = (struct keyed_cursor){.table = &sides->tables[!inquiry->ahead]};
@@ -127,7 +142,7 @@ static void add_quoted(struct buffer *out, struct slice text)
 static void name_partition(const struct inquiry *inquiry, struct buffer *out)
 {
     const struct evidence *best = NULL;
-    /* Values that only repeat the rows' count prove nothing, unless they are dates. */
+    /* A column with a new value in each row, like an id, proves nothing unless it has dates. */
     for (const struct evidence *column = inquiry->columns;
          column < inquiry->columns + inquiry->count; column++) {
         bool fits = column->value_count && !column->too_many && !column->shared &&
@@ -176,8 +191,9 @@ void find_causes(struct sides *sides, struct buffer *out)
                 side_names[side], phrase_count(sides->records[side]).text,
                 phrase_count(sides->tables[side].count).text);
     for (int side = OLD; side <= NEW; side++) {
-        struct inquiry inquiry = {sides, (enum side)side, sides->context->inputs[OLD].time_format,
-                                  .count = 0};
+        struct inquiry inquiry = {.sides = sides,
+                                  .ahead = (enum side)side,
+                                  .format = sides->context->inputs[OLD].time_format};
         inquiry.format.doubts = NULL; /* Every field is tried as a time. */
         gather(&inquiry);
         name_stale_side(&inquiry, out);

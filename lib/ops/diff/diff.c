@@ -148,30 +148,32 @@ static bool parse_tolerance(struct sides *self, struct error *error)
     struct number number;
     if (!self->config->check)
         return error_usage(error, "--tolerance applies to --check; changes are always exact");
-    if (number_parse(&value, &number) == NUMBER_OK)
+    if (number_parse(&value, &number) == NUMBER_OK) {
         self->tolerance = exact_of_number(&number, &value);
-    else
-        self->tolerance = exact_of(-1, 0);
-    return exact_sign(&self->tolerance) >= 0 ||
-           error_usage(error, "--tolerance: %s is not a number of 0 or more, such as 0.01",
+        if (exact_sign(&self->tolerance) >= 0)
+            return true;
+    }
+    return error_usage(error, "--tolerance: %s is not a number of 0 or more, such as 0.01",
                        phrase_quoted(value_spelling(&value)).text);
 }
 
-/* A report shows keys, and the values of any field. */
 static void declare_lineage(const struct sides *self, size_t side)
 {
-    trace_passing(self->context->recorder, side);
-    trace_requested(self->context->recorder, side, context_requested(self->context, side),
-                    DEPENDENCY_JOIN, DEPENDENCY_JOIN);
-    for (size_t i = 0; self->config->check && i < self->config->keys.count; i++)
-        trace_dependency(self->context->recorder, SLICE("key"), side, self->config->keys.items[i],
+    struct recorder *recorder = self->context->recorder;
+    trace_passing(recorder, side);
+    trace_requested(recorder, side, context_requested(self->context, side), DEPENDENCY_JOIN,
+                    DEPENDENCY_JOIN);
+    if (!self->config->check)
+        return;
+
+    /* A report shows keys, and the values of any field. */
+    for (size_t i = 0; i < self->config->keys.count; i++)
+        trace_dependency(recorder, SLICE("key"), side, self->config->keys.items[i],
                          DEPENDENCY_TRANSFORMATION, false);
-    for (int i = 0; self->config->check && i < 2; i++)
-        trace_dependency(self->context->recorder,
-                         slice_of(i             ? "note"
-                                  : side == OLD ? "old"
-                                                : "new"),
-                         side, SLICE(EVERY_COLUMN), DEPENDENCY_TRANSFORMATION, false);
+    trace_dependency(recorder, side == OLD ? SLICE("old") : SLICE("new"), side, SLICE(EVERY_COLUMN),
+                     DEPENDENCY_TRANSFORMATION, false);
+    trace_dependency(recorder, SLICE("note"), side, SLICE(EVERY_COLUMN), DEPENDENCY_TRANSFORMATION,
+                     false);
 }
 
 static bool set_up(struct sides *self, struct error *error)
@@ -204,12 +206,14 @@ static bool set_up(struct sides *self, struct error *error)
     context_describe(context)->times =
         (struct time_use){.is_known = true, .reads = config->check, .writes = config->check};
     self->unchanged = stats_counter(&context->stats, "unchanged", COUNTER_NOTE);
-    if (!config->check)
-        return (self->sink =
-                    context_open_main(context, (struct row_form){&change_edits, true}, error));
-    return (self->sink = context->main =
-                context_open_output(context, context_output_path(context), ROLE_REPORT,
-                                    (struct row_form){&report_edits, false}, error));
+    if (config->check) {
+        self->sink = context_open_output(context, context_output_path(context), ROLE_REPORT,
+                                         (struct row_form){&report_edits, false}, error);
+        context->main = self->sink;
+    } else {
+        self->sink = context_open_main(context, (struct row_form){&change_edits, true}, error);
+    }
+    return self->sink != NULL;
 }
 
 struct stream_operator *diff_open(struct context *context, const void *options, struct error *error)

@@ -12,6 +12,7 @@ struct total {
     bool has_number, has_other;
 };
 
+/* Finds or adds a column's total. `position` is a guess at its index, which spares a search. */
 static struct total *total_of(struct sides *sides, struct slice name, size_t position)
 {
     struct field_list *names = &sides->total_names;
@@ -43,17 +44,21 @@ void reconcile_add_totals(struct sides *sides, enum side side, const struct reco
             continue;
         struct total *total = total_of(sides, fields->items[i].name, position++);
         struct number number;
-        bool numeric = number_parse(value, &number) == NUMBER_OK;
-        if (numeric)
+        if (number_parse(value, &number) == NUMBER_OK) {
             exact_add_number(&total->sums[side], &number, value);
-        *(numeric ? &total->has_number : &total->has_other) = true;
+            total->has_number = true;
+        } else {
+            total->has_other = true;
+        }
     }
 }
 
 void reconcile_release(struct sides *sides)
 {
-    for (size_t i = 0; i < sides->total_names.count * 2; i++)
-        exact_release(&sides->totals[i / 2].sums[i % 2]);
+    for (size_t i = 0; i < sides->total_names.count; i++) {
+        exact_release(&sides->totals[i].sums[OLD]);
+        exact_release(&sides->totals[i].sums[NEW]);
+    }
     memory_free(sides->totals);
     field_finder_release(&sides->total_finder);
     fields_release(&sides->total_names);
@@ -223,20 +228,26 @@ static bool write_total(struct report *report, struct slice field, const struct 
 {
     bool close = within(sums, tolerance);
     report->counts[TOTAL] += !close;
-    return write_numbers(report, TOTAL, NULL, field, sums,
-                         slice_of(!field.size ? (close ? "rows agree" : "rows differ")
-                                  : close     ? "sums agree"
-                                              : "sums differ"));
+    const char *note = close ? "sums agree" : "sums differ";
+    if (!field.size) /* The total with no field is the count of rows. */
+        note = close ? "rows agree" : "rows differ";
+    return write_numbers(report, TOTAL, NULL, field, sums, slice_of(note));
 }
 
+/* Always fails: if nothing else does, with the error that says how the sides differ. */
 static bool write_causes(struct report *report)
 {
     struct buffer causes = {0};
     bool written = true;
     find_causes(report->sides, &causes);
-    for (const char *at = buffer_text(&causes), *end; written && (end = strchr(at, '\n'));
-         at = end + 1)
-        written = write_finding(report, CAUSE, NULL, SLICE(""), NULL, slice_between(at, end));
+    const char *line = buffer_text(&causes);
+    while (written) {
+        const char *end = strchr(line, '\n');
+        if (!end)
+            break;
+        written = write_finding(report, CAUSE, NULL, SLICE(""), NULL, slice_between(line, end));
+        line = end + 1;
+    }
     const uint64_t *counts = report->counts;
     if (written)
         error_write(report->error, ERROR_CHECK,
@@ -259,10 +270,9 @@ static bool write_report(struct report *report)
             if (!check_row(report, (enum side)side, row))
                 return false;
     }
-    if (!write_total(
-            report, SLICE(""),
-            (struct exact[]){{.small = sides->records[OLD]}, {.small = sides->records[NEW]}},
-            &(struct exact){0}))
+    const struct exact records[] = {{.small = sides->records[OLD]}, {.small = sides->records[NEW]}};
+    const struct exact no_tolerance = {0};
+    if (!write_total(report, SLICE(""), records, &no_tolerance))
         return false;
     for (size_t i = 0; i < sides->total_names.count; i++) {
         const struct total *total = &sides->totals[i];

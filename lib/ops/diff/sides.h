@@ -21,12 +21,12 @@ struct sides {
     struct keyed_table tables[2];
     struct sink *sink;
     struct record_pair pair;
-    struct text_list unmet;        /* The names in --ignore that no record has had yet, */
-    const struct shape *met_shape; /* and the last shape that they were sought in. */
+    struct text_list unmet;        /* The names in --ignore that no record has had yet. */
+    const struct shape *met_shape; /* The last shape that they were sought in. */
     struct arena arena;
     struct exact tolerance;
-    struct field_list total_names; /* For --check: the columns, in the order met, */
-    struct total *totals;          /* and their totals. */
+    struct field_list total_names; /* For --check: the columns, in the order met. */
+    struct total *totals;          /* One for each of those. */
     struct field_finder total_finder;
     size_t total_capacity;
     uint64_t *unchanged, records[2], rejected_before_new;

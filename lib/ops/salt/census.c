@@ -61,10 +61,12 @@ bool census_add(struct census *census, const struct entry *entry, struct error *
     struct record_head head = {record->shape, {record->origin->file, record_line(record)}};
     census->total++;
     sketch_add(&census->sketch, entry->key.hash);
-    return spool_add(&census->keys, entry->key.bytes, error) &&
-           (!census->keeps_records ||
-            spool_add_parts(&census->records, (struct slice){(const char *)&head, sizeof head},
-                            record_text(record), error));
+    if (!spool_add(&census->keys, entry->key.bytes, error))
+        return false;
+    if (!census->keeps_records)
+        return true;
+    return spool_add_parts(&census->records, (struct slice){(const char *)&head, sizeof head},
+                           record_text(record), error);
 }
 
 static int by_falling_count(const void *left, const void *right)
@@ -90,7 +92,7 @@ static void list_frequent(struct census *census, uint64_t threshold)
 }
 
 /* The sketch only saves counting keys that cannot be frequent. The result is exact, so the seed of
- * its hashes has no bearing on the output. */
+ * its hashes does not affect the output. */
 bool census_count(struct census *census, uint64_t *loads, struct error *error)
 {
     uint64_t threshold = MAX(census->total / most_frequent_keys(census), 1);
@@ -126,7 +128,10 @@ bool census_next(struct census *census, struct record *record, struct map_key *k
     memcpy(&head, item.data, sizeof head);
     item = slice_from(item, sizeof head);
     census->origin = head.origin;
-    *record = (struct record){item.data, (uint32_t)item.size, 0, head.shape, &census->origin};
+    *record = (struct record){.data = item.data,
+                              .size = (uint32_t)item.size,
+                              .shape = head.shape,
+                              .origin = &census->origin};
     *key = map_key_of(bytes);
     return true;
 }

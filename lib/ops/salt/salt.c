@@ -211,16 +211,26 @@ static bool reads_stdin(const struct input_settings *input)
            (!input->files.count || text_list_find(input->files, SLICE("-")) >= 0);
 }
 
+/* The first option that was given of those that only salting uses, or NULL. */
+static const char *salting_option(const struct salt_config *config)
+{
+    if (config->keys.items)
+        return "-k";
+    if (config->partitions)
+        return "-n";
+    if (config->plan)
+        return "--plan";
+    if (config->save_plan)
+        return "--save-plan";
+    if (config->replicate)
+        return "--replicate";
+    return config->report ? "--report" : NULL;
+}
+
 static bool check(const struct salt_config *config, const struct settings *settings,
                   struct error *error)
 {
-    const char *salting = config->keys.items   ? "-k"
-                          : config->partitions ? "-n"
-                          : config->plan       ? "--plan"
-                          : config->save_plan  ? "--save-plan"
-                          : config->replicate  ? "--replicate"
-                          : config->report     ? "--report"
-                                               : NULL;
+    const char *salting = salting_option(config);
     if (only_strips(config))
         return !salting || error_usage(error,
                                        "without --split, --strip only removes _salt and "
@@ -248,8 +258,10 @@ static bool read_partitions(const char *text, size_t *count, struct error *error
 {
     char *rest;
     *count = strtoul(text, &rest, 10);
-    return (is_digit(*text) && !*rest && *count && *count <= SALT_MOST_PARTITIONS) ||
-           error_usage(error, "--partitions: %s is not a number from 1 to %d",
+    bool is_number = is_digit(*text) && !*rest;
+    if (is_number && *count >= 1 && *count <= SALT_MOST_PARTITIONS)
+        return true;
+    return error_usage(error, "--partitions: %s is not a number from 1 to %d",
                        phrase_quoted(slice_of(text)).text, SALT_MOST_PARTITIONS);
 }
 
@@ -272,10 +284,11 @@ static bool begin_plan(struct salt_plan *plan, const struct salt_config *config,
     if (partitions && partitions != plan->partitions)
         return error_usage(error, "%s was made with -n %zu, not %zu; leave out -n to follow it",
                            config->plan, plan->partitions, partitions);
-    return !config->keys.count || config->keys.count == plan->fields.count ||
-           error_usage(error, "%s was made for a key of %zu field%s, and -k names %zu",
-                       config->plan, plan->fields.count, plan->fields.count > 1 ? "s" : "",
-                       config->keys.count);
+    if (config->keys.count && config->keys.count != plan->fields.count)
+        return error_usage(error, "%s was made for a key of %zu field%s, and -k names %zu",
+                           config->plan, plan->fields.count, plan->fields.count > 1 ? "s" : "",
+                           config->keys.count);
+    return true;
 }
 
 static bool set_up_salting(struct salter *self, struct error *error)
@@ -300,24 +313,31 @@ static bool set_up_salting(struct salter *self, struct error *error)
     self->loads.salted = memory_zeroed(self->plan.partitions, sizeof *self->loads.salted);
     if (!config->plan)
         census_init(&self->census, &self->plan, !config->report, &context->budget);
-    return !config->save_plan ||
-           (self->saved_plan = context_open_document(context, config->save_plan, error));
+    if (!config->save_plan)
+        return true;
+    self->saved_plan = context_open_document(context, config->save_plan, error);
+    return self->saved_plan != NULL;
 }
 
 static bool set_up(struct salter *self, struct error *error)
 {
     const struct salt_config *config = self->config;
     struct context *context = self->context;
-    if (!check(config, context->settings, error) ||
-        !(only_strips(config) || set_up_salting(self, error)))
+    if (!check(config, context->settings, error))
+        return false;
+    if (!only_strips(config) && !set_up_salting(self, error))
         return false;
     context_describe(context)->times = (struct time_use){.is_known = true};
     context->budget.advice = only_strips(config) ? NULL : "lower -n";
-    self->edits = config->report ? &salt_report_edits : config->strip ? &stripping : &adding;
+    if (config->report)
+        self->edits = &salt_report_edits;
+    else
+        self->edits = config->strip ? &stripping : &adding;
     struct row_form form = {self->edits, !config->report};
     if (config->split)
         return split_init(&self->split, context, config->split, self->plan.partitions, form, error);
-    return (self->main = context_open_main(context, form, error));
+    self->main = context_open_main(context, form, error);
+    return self->main != NULL;
 }
 
 struct stream_operator *salt_open(struct context *context, const void *config, struct error *error)

@@ -34,7 +34,8 @@ bool split_init(struct split *split, struct context *context, const char *folder
     if (context->write_size < LEAST_WRITE_SIZE)
         return budget_exceeded(&context->budget, "lower -n, since each part has a buffer", error);
     context_request(context, 0)->writes_records = true;
-    return (split->parts = split_folder_open(context, folder, error));
+    split->parts = split_folder_open(context, folder, error);
+    return split->parts != NULL;
 }
 
 void split_release(struct split *split)
@@ -49,7 +50,8 @@ static bool open_files(struct split *split, const struct row *first, struct erro
     for (size_t i = 0; i < split->count; i++) {
         char name[32];
         snprintf(name, sizeof name, "part-%05zu", i);
-        if (!(split->sinks[i] = split_folder_add(split->parts, slice_of(name), split->form, error)))
+        split->sinks[i] = split_folder_add(split->parts, slice_of(name), split->form, error);
+        if (!split->sinks[i])
             return false;
         if (first)
             split->sinks[i]->expect(split->sinks[i], first);
@@ -59,8 +61,9 @@ static bool open_files(struct split *split, const struct row *first, struct erro
 
 bool split_write(struct split *split, size_t partition, const struct row *row, struct error *error)
 {
-    return (split->sinks || open_files(split, row, error)) &&
-           sink_write(split->sinks[partition], row, error);
+    if (!split->sinks && !open_files(split, row, error))
+        return false;
+    return sink_write(split->sinks[partition], row, error);
 }
 
 bool split_finish(struct split *split, struct error *error)

@@ -28,8 +28,9 @@ static int group_of(const struct merge *merge, size_t field)
     return -1;
 }
 
-/* The held field has won by its version. It may not have deserved to, if that is only a bound. */
-static void doubt_victory(const struct merge *merge, size_t field)
+/* The held value has been kept because its version is the newer. If that version is only an upper
+ * bound, the offered value may really be newer, so a difference between them raises a doubt. */
+static void doubt_field_order(const struct merge *merge, size_t field)
 {
     struct upsert *upsert = merge->upsert;
     const struct value *held = &merge->held[field].value, *offered = &merge->offered[field].value;
@@ -40,8 +41,9 @@ static void doubt_victory(const struct merge *merge, size_t field)
         upsert->doubt = DOUBT_FIELD_ORDER;
 }
 
-/* A group that is as new replaces all its fields, with nulls too. Each holds the group's sequence.
- */
+/* A field in no group takes the offered value if that is not null and its version is no older. The
+ * fields of a group are replaced together, by nulls too, if the change's sequence for the group is
+ * no older than the newest in their stamps. */
 static void take_fields(struct merge *merge)
 {
     struct slice version = merge->change->contents.version;
@@ -55,11 +57,14 @@ static void take_fields(struct merge *merge)
     for (size_t i = 0; i < merge->count; i++) {
         int group = group_of(merge, i);
         struct slice sequence = group < 0 ? (struct slice){0} : merge->change->sequences[group];
-        bool wins = group < 0 ? !value_is_null(&merge->offered[i].value) &&
-                                    slice_compare(version, merge->stamps[i].version) >= 0
-                              : sequence.size && slice_compare(sequence, newest[group]) >= 0;
+        bool wins;
+        if (group < 0)
+            wins = !value_is_null(&merge->offered[i].value) &&
+                   slice_compare(version, merge->stamps[i].version) >= 0;
+        else
+            wins = sequence.size && slice_compare(sequence, newest[group]) >= 0;
         if (!wins) {
-            doubt_victory(merge, i);
+            doubt_field_order(merge, i);
             continue;
         }
         if (group < 0 && merge->change->is_merged)
@@ -91,8 +96,9 @@ static void store(struct merge *merge, struct keyed_row *row, struct slice versi
         codec_put_bytes(&upsert->notes, merge->stamps[i].sequence);
     }
     keyed_table_set(&upsert->table, row,
-                    &(struct row_contents){version, buffer_slice(&upsert->notes),
-                                           record_of_json(buffer_slice(&upsert->text))});
+                    &(struct row_contents){.version = version,
+                                           .notes = buffer_slice(&upsert->notes),
+                                           .record = record_of_json(buffer_slice(&upsert->text))});
 }
 
 bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
@@ -106,18 +112,25 @@ bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
         return false;
     bool newest = slice_compare(version, held.version) >= 0;
     struct record nothing = record_of_json(SLICE("{}"));
-    row->live = change->deletes ? row->live && !newest : row->live;
+    if (change->deletes && newest)
+        row->live = false;
     record_pair_load(&upsert->pair, row->live ? &held.record : &nothing,
                      change->deletes ? &nothing : &change->contents.record);
     arena_reset(&upsert->arena);
-    struct merge merge = {upsert, change, upsert->pair.left.items, upsert->pair.right.items,
+    struct merge merge = {.upsert = upsert,
+                          .change = change,
+                          .held = upsert->pair.left.items,
+                          .offered = upsert->pair.right.items,
                           .count = upsert->pair.left.count};
     merge.stamps = arena_zeroed(&upsert->arena, merge.count * sizeof *merge.stamps);
     for (size_t i = 0; i < merge.count && row->live && notes.rest.size; i++) {
         merge.stamps[i].version = codec_take_bytes(&notes);
         merge.stamps[i].sequence = codec_take_bytes(&notes);
     }
-    (change->deletes ? forget_fields : take_fields)(&merge);
+    if (change->deletes)
+        forget_fields(&merge);
+    else
+        take_fields(&merge);
     store(&merge, row, newest ? version : held.version, change->deletes ? version : floor);
     row->live |= !change->deletes;
     if (upsert->aggregates && !row->live)

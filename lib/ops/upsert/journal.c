@@ -12,7 +12,9 @@ const struct row_form table_form = {&without_op, true};
 
 const char *journal_mode(const struct journal_config *config)
 {
-    return config->history ? "--history" : config->scd2 ? "--scd2" : NULL;
+    if (config->history)
+        return "--history";
+    return config->scd2 ? "--scd2" : NULL;
 }
 
 /* A version's key starts with its row's, which may have kept the spelling of an object. */
@@ -30,6 +32,16 @@ static struct slice upgrade_version_key(struct slice stored, struct arena *arena
     return stored;
 }
 
+/* The fields that are added to each row. */
+static struct text_list added_fields(const struct journal_config *config, bool has_availability)
+{
+    if (config->scd2)
+        return (struct text_list){scd2_names, COUNT_OF(scd2_names)};
+    if (config->history)
+        return (struct text_list){change_names, has_availability ? 3 : 2};
+    return (struct text_list){change_names, config->changes ? 1 : 0};
+}
+
 bool journal_init(struct journal *journal, struct context *context,
                   const struct journal_config *config, bool has_availability, struct error *error)
 {
@@ -44,11 +56,7 @@ bool journal_init(struct journal *journal, struct context *context,
                            config->available_at ? "at" : "time");
     if (config->available_at && config->available_time)
         return error_usage(error, "give just one of --available-at and --available-time");
-    journal->edits.set =
-        config->scd2
-            ? (struct text_list){scd2_names, 2}
-            : (struct text_list){change_names, config->history ? 2U + (stated || has_availability)
-                                                               : config->changes};
+    journal->edits.set = added_fields(config, stated || has_availability);
     if (!config->available_time)
         return true;
     struct time_format format = context->inputs[0].time_format;
@@ -89,17 +97,18 @@ bool journal_write_change(struct journal *journal, const struct record *record,
 {
     char op = (char)effect;
 
-    struct value values[] = {
-        value_of(VALUE_STRING, (struct slice){&op, 1}), journal_time(journal, times.valid_from, 0),
-        journal_time(journal,
-                     journal->config->available_time ? journal->available_time : times.available_at,
-                     1)};
+    if (journal->config->available_time)
+        times.available_at = journal->available_time;
+    struct value values[] = {value_of(VALUE_STRING, (struct slice){&op, 1}),
+                             journal_time(journal, times.valid_from, 0),
+                             journal_time(journal, times.available_at, 1)};
     return sink_write(journal->sink,
                       &(struct row){.edits = &journal->edits, .values = values, .first = record},
                       error);
 }
 
-/* The key's size, the key, the time, and perhaps more. */
+/* A key of the versions' table: the size of the row's key, that key, the time, and then `more`. It
+ * lasts until `journal->key` is next used. */
 static struct map_key version_key(struct journal *journal, struct slice key, int64_t time,
                                   struct slice more)
 {
@@ -127,8 +136,8 @@ void journal_keep_version(struct journal *journal, const struct upsert_change *c
     row->live = !change->deletes;
 }
 
-/* The same for a record in any format and order of fields. It is stored, and format 1 has
- * objects and arrays `as_spelled`. */
+/* A hash of a record's fields, whatever their order and the record's format. It is stored in state,
+ * so it must not change. Format 1 of the state hashed objects and arrays `as_spelled`. */
 static uint64_t fingerprint(struct journal *journal, const struct record *record, bool as_spelled)
 {
     struct field_list *fields = &journal->fields;
@@ -202,7 +211,8 @@ static void announce(struct keyed_table *table, struct upsert *upsert, struct si
     const struct shape *announced = NULL;
     struct keyed_cursor cursor = {.table = table};
     for (struct keyed_row *row; sink->expect && (row = keyed_next(&cursor));) {
-        if (!row->live || !row->shape || (row->shape == announced && announced != &shape_unlisted))
+        bool is_announced = row->shape == announced && announced != &shape_unlisted;
+        if (!row->live || !row->shape || is_announced)
             continue;
         struct record record =
             upsert ? upsert_current(upsert, row) : keyed_row_contents(row).record;

@@ -59,24 +59,29 @@ static bool sort_by_key(struct sorting *sorting, struct keyed_table *current,
 static bool sort_by_rank(struct sorting *sorting, struct error *error)
 {
     struct sorter *by_key = &sorting->by_key;
-    for (uint64_t rank = 0; by_key->has_item;) {
+    uint64_t rank = 0;
+    while (by_key->has_item) {
         struct slice time =
             slice_between(slice_end(sort_key_group(by_key->key)), slice_end(by_key->key));
-        if (!time.size)
+        if (time.size) {
+            sorting->key.size = 0;
+            sort_key_add_number(&sorting->key, rank);
+            buffer_add(&sorting->key, time);
+            if (!sorter_add(&sorting->by_rank, buffer_slice(&sorting->key), by_key->value, error))
+                return false;
+        } else {
+            /* Each key begins with its rank, which has no time. */
             rank = sort_key_number(by_key->value.data);
-        sorting->key.size = 0;
-        sort_key_add_number(&sorting->key, rank);
-        buffer_add(&sorting->key, time);
-        if ((time.size &&
-             !sorter_add(&sorting->by_rank, buffer_slice(&sorting->key), by_key->value, error)) ||
-            !sorter_advance(by_key, error) || !workspace_relieve(by_key->workspace, error))
+        }
+        if (!sorter_advance(by_key, error) || !workspace_relieve(by_key->workspace, error))
             return false;
     }
     sorter_release(by_key);
     return sorter_finish(&sorting->by_rank, error);
 }
 
-/* Writes the sorter's item, which is valid until the next of its key, and moves on. */
+/* Writes the sorter's current version and advances. Its valid_to is the time of the key's next
+ * version, if there is one. A delete only ends the version before it, and is not written. */
 static bool write_version(struct journal *journal, struct sorting *sorting, struct sink *sink,
                           struct error *error)
 {
@@ -85,7 +90,8 @@ static bool write_version(struct journal *journal, struct sorting *sorting, stru
     int64_t from = sort_key_time(sorter->key.data + sizeof rank);
     sorting->value.size = 0;
     buffer_add(&sorting->value, slice_from(sorter->value, sizeof(struct version)));
-    struct record record = {sorting->value.data, (uint32_t)sorting->value.size,
+    struct record record = {.data = sorting->value.data,
+                            .size = (uint32_t)sorting->value.size,
                             .shape = ((const struct version *)sorter->value.data)->shape};
     if (!sorter_advance(sorter, error))
         return false;
@@ -113,12 +119,14 @@ bool scd2_count_traceless_deletes(struct journal *journal, struct keyed_table *c
     struct sorting sorting = {.by_key.workspace = current->workspace};
     struct sorter *by_key = &sorting.by_key;
     bool sorted = sort_by_key(&sorting, current, &journal->versions, error);
-    for (bool is_open = false; sorted && by_key->has_item; sorted = sorter_advance(by_key, error)) {
+    bool is_open = false; /* The item before was a record, which a delete would end. */
+    while (sorted && by_key->has_item) {
         /* Each key begins with its rank, which has no time. */
         bool is_version = slice_end(sort_key_group(by_key->key)) < slice_end(by_key->key);
         bool has_record = is_version && ((const struct version *)by_key->value.data)->shape;
         *count += is_version && !has_record && !is_open;
         is_open = has_record;
+        sorted = sorter_advance(by_key, error);
     }
     release_sorting(&sorting);
     return sorted;

@@ -56,4 +56,9 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect canal_dialect = {"canal", recognises, read_record, {"data"}};
+const struct log_dialect canal_dialect = {
+    .name = "canal",
+    .recognises = recognises,
+    .read = read_record,
+    .envelopes = {"data"},
+};

@@ -91,8 +91,9 @@ static bool recognises(struct log *log)
 {
     bool has_envelope = log_has(log, "op") &&
                         (log_has(log, "after") || log_has(log, "before") || log_has(log, "source"));
-    return has_envelope || has_schema_wrapper(log) || is_cloud_event(log) ||
-           log_has_marker(log, "__deleted") || log_has_marker(log, "__op");
+    if (has_envelope || has_schema_wrapper(log) || is_cloud_event(log))
+        return true;
+    return log_has_marker(log, "__deleted") || log_has_marker(log, "__op");
 }
 
 static bool has_no_row(struct log *log, const struct field_list *own)
@@ -405,7 +406,11 @@ static bool read_record(struct log *log, struct error *error)
 }
 
 const struct log_dialect debezium_dialect = {
-    "debezium", recognises, read_record, {"payload.after", "after", "data.after"}};
+    .name = "debezium",
+    .recognises = recognises,
+    .read = read_record,
+    .envelopes = {"payload.after", "after", "data.after"},
+};
 
 /* These numbers are stored. */
 enum {

@@ -92,4 +92,9 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect dms_dialect = {"dms", recognises, read_record, {"data"}};
+const struct log_dialect dms_dialect = {
+    .name = "dms",
+    .recognises = recognises,
+    .read = read_record,
+    .envelopes = {"data"},
+};

@@ -19,4 +19,8 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect etide_dialect = {"etide", recognises, read_record, {NULL}};
+const struct log_dialect etide_dialect = {
+    .name = "etide",
+    .recognises = recognises,
+    .read = read_record,
+};

@@ -80,4 +80,8 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect fivetran_dialect = {"fivetran", recognises, read_record, {NULL}};
+const struct log_dialect fivetran_dialect = {
+    .name = "fivetran",
+    .recognises = recognises,
+    .read = read_record,
+};

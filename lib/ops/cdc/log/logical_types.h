@@ -10,7 +10,7 @@
 
 struct log;
 
-/* The last schema seen: a log repeats it in every record. Zero it to begin. */
+/* The last schema seen: a log repeats it in every record. A zeroed one is empty. */
 struct logical_types {
     struct buffer text;
     json_t *schema;

@@ -10,11 +10,13 @@ static bool recognises(struct log *log)
 /* Rows of one event share a position. The last of a transaction has no offset, and is after all. */
 static struct slice position_of(struct log *log)
 {
-    struct slice position = log_text(log, log_field(log, "position")),
-                 offset = log_text(log, log_field(log, "xoffset"));
-    return position.size ? log_printf(log, "%.*s:%.*s", SLICE_ARGS(position),
-                                      SLICE_ARGS(offset.size ? offset : SLICE("9999999999")))
-                         : position;
+    struct slice position = log_text(log, log_field(log, "position"));
+    struct slice offset = log_text(log, log_field(log, "xoffset"));
+    if (!position.size)
+        return position;
+    if (!offset.size)
+        offset = SLICE("9999999999");
+    return log_printf(log, "%.*s:%.*s", SLICE_ARGS(position), SLICE_ARGS(offset));
 }
 
 static struct change *add(struct log *log, enum change_op op)
@@ -88,4 +90,9 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect maxwell_dialect = {"maxwell", recognises, read_record, {"data"}};
+const struct log_dialect maxwell_dialect = {
+    .name = "maxwell",
+    .recognises = recognises,
+    .read = read_record,
+    .envelopes = {"data"},
+};

@@ -27,4 +27,9 @@ static bool read_record(struct log *log, struct error *error)
     return true;
 }
 
-const struct log_dialect ogg_dialect = {"ogg", recognises, read_record, {"after"}};
+const struct log_dialect ogg_dialect = {
+    .name = "ogg",
+    .recognises = recognises,
+    .read = read_record,
+    .envelopes = {"after"},
+};

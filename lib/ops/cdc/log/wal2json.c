@@ -106,4 +106,8 @@ static bool read_record(struct log *log, struct error *error)
 }
 
 const struct log_dialect wal2json_dialect = {
-    "wal2json", recognises, read_record, {"columns", "change"}};
+    .name = "wal2json",
+    .recognises = recognises,
+    .read = read_record,
+    .envelopes = {"columns", "change"},
+};
