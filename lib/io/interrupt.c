@@ -1,5 +1,6 @@
-/* The handler only notes the signal. The job looks for it between batches, but may be blocked in a
- * write, so a thread of its own then frees it, and as a last resort ends the process. */
+/* The handler only notes the signal, and the job looks for it between batches. But the job may be
+ * blocked in a write to a full pipe. So a thread waits for the signal, makes such writes fail, and
+ * as a last resort ends the process. */
 #include "io/interrupt.h"
 
 #include <dirent.h>
@@ -67,7 +68,7 @@ static void abandon_if_full(int output)
     restart_blocked_writes();
 }
 
-static void *see_the_run_out(void *unused)
+static void *enforce_deadline(void *unused)
 {
     while (!caught)
         poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, -1);
@@ -89,7 +90,7 @@ void interrupt_watch(void)
     descriptor = eventfd(0, EFD_CLOEXEC);
     if (descriptor < 0)
         return;
-    if (pthread_create(&thread, NULL, see_the_run_out, NULL) == 0)
+    if (pthread_create(&thread, NULL, enforce_deadline, NULL) == 0)
         pthread_detach(thread);
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART}, before;

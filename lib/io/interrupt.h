@@ -1,9 +1,12 @@
 /* Catches Ctrl-C, SIGTERM and SIGHUP, so that a run can save its dead letters and end its --exec
- * command before it goes. Only a run that has either watches for them; any other dies at once.
+ * command before it goes. A run watches for them only if it has such a command, or if it reads a
+ * stream and has a file for dead letters. Any other run dies at once, and publishes nothing more.
  * Signals belong to the process, so this state is global. */
 #ifndef ETIDE_IO_INTERRUPT_H
 #define ETIDE_IO_INTERRUPT_H
 
+/* A signal that is ignored stays so, as under nohup. Once one has been caught, the run has about
+ * eight seconds to finish before the process is ended for it. */
 void interrupt_watch(void);
 
 /* After a signal the run must not wait for a reader that is stuck. If `output` is then full,

@@ -1,5 +1,29 @@
+/* The commit has two phases, so that a run that fails leaves earlier results as they were.
+ *
+ * While the job runs, a regular file is written out of sight (io/output.h). Stdout, pipes and
+ * devices cannot be, and are `visible` from the start.
+ *
+ * First every output is prepared: its last rows are written, and it is synced. Whatever can fail
+ * for lack of space fails here, before any file is replaced. Then the outputs are published, one by
+ * one and in the order of their roles. Several renames are not atomic, so that order is what makes
+ * a crash safe: dead letters come first, since they may be the only copy of their records, and
+ * state comes last, so that it never tells a rerun of work whose output is missing.
+ *
+ * The outcome of the run decides which outputs are published:
+ *
+ *   done           all
+ *   check failed   dead letters and reports
+ *   interrupted    dead letters that have rows
+ *   failed         none, though the job may then call commit_save_dead_letters
+ *
+ * After the last two there is already an error to report, so further ones are ignored. Whatever was
+ * not published is discarded by commit_release.
+ *
+ * A run over a stream may never reach its end. It publishes its dead letters early, with
+ * commit_show_dead_letters, and appends to the visible file from then on. */
 #include "output/commit.h"
 
+#include <assert.h>
 #include <unistd.h>
 
 #include "io/aside.h"
@@ -10,11 +34,21 @@
 struct commit_item {
     struct staged *staged;
     enum output_role role;
-    struct output *output; /* The same as `staged`, for a sink or a report. */
+    struct output *output; /* The same as `staged`, for a sink or a report; otherwise NULL. */
     struct file_sink *sink;
     struct buffer *report;
     bool withdrawn;
 };
+
+#define EACH_ITEM(commit) \
+    for (struct commit_item *item = (commit)->items; item < (commit)->items + (commit)->count; \
+         item++)
+
+/* The file that publishing the item replaces. NULL if it is no file, or is written in place. */
+static const char *target_of(const struct commit_item *item)
+{
+    return item->output ? item->output->target : NULL;
+}
 
 void commit_add(struct commit *commit, struct staged *staged, enum output_role role)
 {
@@ -35,22 +69,31 @@ static bool check_ending(const char *path, struct error *error)
     return true;
 }
 
+static bool has_target(const struct commit *commit, const char *target)
+{
+    EACH_ITEM (commit)
+        if (target_of(item) && strcmp(target_of(item), target) == 0)
+            return true;
+    return false;
+}
+
 static struct commit_item *add_file(struct commit *commit, const char *path, enum output_role role,
                                     struct error *error)
 {
-    struct output *output = check_ending(path, error) ? output_open(path, error) : NULL;
+    if (!check_ending(path, error))
+        return NULL;
+    struct output *output = output_open(path, error);
     if (!output)
         return NULL;
+    bool is_repeat = output->target && has_target(commit, output->target);
+    /* Even a repeat is added, so that commit_release closes it. */
     commit_add(commit, &output->staged, role);
     struct commit_item *added = &commit->items[commit->count - 1];
     added->output = output;
-    for (const struct commit_item *item = commit->items; output->target && item < added; item++) {
-        if (item->output && item->output->target &&
-            strcmp(item->output->target, output->target) == 0) {
-            error_write(error, ERROR_USAGE, "%s is named for two outputs; give each its own file",
-                        path);
-            return NULL;
-        }
+    if (is_repeat) {
+        error_write(error, ERROR_USAGE, "%s is named for two outputs; give each its own file",
+                    path);
+        return NULL;
     }
     return added;
 }
@@ -61,7 +104,8 @@ struct sink *commit_add_sink(struct commit *commit, const char *path, enum outpu
     struct commit_item *item = add_file(commit, path, role, error);
     if (!item)
         return NULL;
-    item->sink = memcpy(memory_alloc(sizeof *draft), draft, sizeof *draft);
+    item->sink = memory_alloc(sizeof *item->sink);
+    *item->sink = *draft;
     item->sink->output = item->output;
     item->sink->is_main = role == ROLE_MAIN;
     file_sink_init(item->sink);
@@ -71,15 +115,16 @@ struct sink *commit_add_sink(struct commit *commit, const char *path, enum outpu
 struct buffer *commit_add_report(struct commit *commit, const char *path, struct error *error)
 {
     struct commit_item *item = add_file(commit, path, ROLE_REPORT, error);
-    return item ? item->report = memory_zeroed(1, sizeof *item->report) : NULL;
+    if (!item)
+        return NULL;
+    item->report = memory_zeroed(1, sizeof *item->report);
+    return item->report;
 }
 
 bool commit_replaces_with_side_file(const struct commit *commit, const struct stat *file)
 {
-    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
-         item++) {
-        if (item->role < ROLE_MAIN && item->output && item->output->target &&
-            path_names(item->output->target, file))
+    EACH_ITEM (commit) {
+        if (item->role < ROLE_MAIN && target_of(item) && path_names(target_of(item), file))
             return true;
     }
     return false;
@@ -95,8 +140,7 @@ static bool is_stdout(int descriptor)
 bool commit_avoids_stdout(const struct commit *commit)
 {
     bool has_main = false;
-    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
-         item++) {
+    EACH_ITEM (commit) {
         if (!item->output)
             continue;
         if (is_stdout(item->output->descriptor))
@@ -108,17 +152,23 @@ bool commit_avoids_stdout(const struct commit *commit)
 
 bool commit_file_has_rows(const char *path)
 {
+    enum {
+        READ_SIZE = 64 << 10,
+        MOST_READ = 1 << 20
+    };
     struct error ignored;
     struct input *input = input_open_file(path, &ignored);
     if (!input)
         return false;
     struct buffer start = {0};
     input = input_gunzip(input);
-    for (size_t size = 1 << 16;
-         start.size < 1 << 20 &&
-         input->read(input, buffer_reserve(&start, size), &size, &ignored) == READ_DATA;
-         size = 1 << 16)
+    while (start.size < MOST_READ) {
+        size_t size = READ_SIZE;
+        if (input->read(input, buffer_reserve(&start, size), &size, &ignored) != READ_DATA)
+            break;
         start.size += size;
+    }
+    /* A JSON record is a row. Any other first line is a header, so a second must follow it. */
     struct slice text = slice_trim(buffer_slice(&start));
     bool found = slice_starts_with(text, SLICE("{")) || slice_count(text, '\n');
     input->close(input);
@@ -128,32 +178,35 @@ bool commit_file_has_rows(const char *path)
 
 const char *commit_erases_rows(const struct commit *commit)
 {
-    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
-         item++)
-        if (item->role == ROLE_MAIN && !item->withdrawn && item->sink && !item->sink->sink.rows &&
-            item->output->target && commit_file_has_rows(item->output->target))
+    EACH_ITEM (commit) {
+        if (item->role != ROLE_MAIN || item->withdrawn || !item->sink)
+            continue;
+        bool is_empty = !item->sink->sink.rows;
+        if (is_empty && target_of(item) && commit_file_has_rows(target_of(item)))
             return item->output->name;
+    }
     return NULL;
 }
 
 uint64_t commit_main_rows(const struct commit *commit)
 {
     uint64_t rows = 0;
-    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
-         item++)
-        rows += item->role == ROLE_MAIN && item->sink ? item->sink->sink.rows : 0;
+    EACH_ITEM (commit)
+        if (item->role == ROLE_MAIN && item->sink)
+            rows += item->sink->sink.rows;
     return rows;
 }
 
 void commit_withdraw(struct commit *commit, const struct sink *sink)
 {
-    for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
-        item->withdrawn |= item->sink && &item->sink->sink == sink;
+    EACH_ITEM (commit)
+        if (item->sink && &item->sink->sink == sink)
+            item->withdrawn = true;
 }
 
 bool commit_flush(struct commit *commit, struct error *error)
 {
-    for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+    EACH_ITEM (commit)
         if (item->sink && item->output->visible && !file_sink_flush(item->sink, error))
             return false;
     return true;
@@ -166,8 +219,7 @@ static bool has_dead_letters(const struct commit_item *item)
 
 bool commit_hides_dead_letters(const struct commit *commit)
 {
-    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
-         item++)
+    EACH_ITEM (commit)
         if (has_dead_letters(item) && !item->output->visible)
             return true;
     return false;
@@ -177,8 +229,12 @@ bool commit_hides_dead_letters(const struct commit *commit)
 static bool keep_earlier_dead_letters(const struct commit *commit, const struct commit_item *item,
                                       struct error *error)
 {
-    if (!commit->keeps_dead_letters || item->role != ROLE_DEAD_LETTERS || !item->sink ||
-        item->output->visible || !commit_file_has_rows(item->output->target))
+    if (!commit->keeps_dead_letters || item->role != ROLE_DEAD_LETTERS || !item->sink)
+        return true;
+    if (item->output->visible)
+        return true;
+    assert(item->output->target); /* What is written in place is always visible. */
+    if (!commit_file_has_rows(item->output->target))
         return true;
     unsigned number;
     if (!aside_keep_replaced(item->output, &number, error))
@@ -204,40 +260,59 @@ bool commit_show_dead_letters(struct commit *commit, struct error *error)
 {
     /* Only a run that may never end publishes early, and such a run is one that gets restarted. */
     commit->keeps_dead_letters = true;
-    for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
-        if (has_dead_letters(item) &&
-            !(file_sink_flush(item->sink, error) && publish_item(commit, item, error)))
+    EACH_ITEM (commit) {
+        if (!has_dead_letters(item))
+            continue;
+        if (!file_sink_flush(item->sink, error) || !publish_item(commit, item, error))
             return false;
+    }
     return true;
 }
 
 void commit_allow_interrupt(const struct commit *commit)
 {
-    for (const struct commit_item *item = commit->items; item < commit->items + commit->count;
-         item++)
+    EACH_ITEM (commit)
         if (item->role != ROLE_DEAD_LETTERS && item->output && !item->output->target)
             interrupt_may_abandon(item->output->descriptor);
 }
 
-static bool is_published(const struct commit_item *item, enum outcome outcome)
+static bool ran_to_end(enum outcome outcome)
+{
+    return outcome == OUTCOME_DONE || outcome == OUTCOME_CHECK_FAILED;
+}
+
+static bool should_publish(const struct commit_item *item, enum outcome outcome)
 {
     if (item->withdrawn)
         return false;
-    return outcome == OUTCOME_DONE || (outcome == OUTCOME_CHECK_FAILED && item->role < ROLE_MAIN) ||
-           (outcome == OUTCOME_INTERRUPTED && has_dead_letters(item));
+    switch (outcome) {
+    case OUTCOME_DONE:
+        return true;
+    case OUTCOME_CHECK_FAILED:
+        return item->role < ROLE_MAIN;
+    case OUTCOME_INTERRUPTED:
+        return has_dead_letters(item);
+    default:
+        return false;
+    }
+}
+
+/* Rows already on their way to a reader go on their way, so that what it gets never depends on the
+ * size of a buffer. A compressed stream is left without its end, since it is not whole. */
+static bool drain_unpublished(struct commit_item *item, enum outcome outcome, struct error *error)
+{
+    if (!item->sink || !item->output->visible)
+        return true;
+    return file_sink_finish(item->sink, ran_to_end(outcome), error) &&
+           output_flush(item->output, error);
 }
 
 static bool prepare(struct commit_item *item, enum outcome outcome, struct error *error)
 {
-    bool published = is_published(item, outcome);
-    /* Rows already on their way to a reader go on their way, so that what it gets never depends on
-     * the size of a buffer. A compressed stream is left without its end: it is not whole. */
-    if (!published && !(item->sink && item->output->visible))
-        return true;
-    if (item->sink && !file_sink_finish(item->sink, outcome <= OUTCOME_CHECK_FAILED, error))
+    if (!should_publish(item, outcome))
+        return drain_unpublished(item, outcome, error);
+    if (item->sink && !file_sink_finish(item->sink, ran_to_end(outcome), error))
         return false;
-    if (!published)
-        return output_flush(item->output, error);
     if (item->report && !output_write(item->output, buffer_slice(item->report), error))
         return false;
     return !item->staged->prepare || item->staged->prepare(item->staged, error);
@@ -246,7 +321,7 @@ static bool prepare(struct commit_item *item, enum outcome outcome, struct error
 static bool publish(const struct commit *commit, struct commit_item *item, enum outcome outcome,
                     struct error *error)
 {
-    return !is_published(item, outcome) || publish_item(commit, item, error);
+    return !should_publish(item, outcome) || publish_item(commit, item, error);
 }
 
 /* Saves what can be saved, side files first: whoever reads stdout may be gone, or stuck. */
@@ -254,7 +329,7 @@ static void salvage(struct commit *commit, enum outcome outcome)
 {
     struct error ignored;
     for (int role = 0; role <= ROLE_STATE; role++)
-        for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+        EACH_ITEM (commit)
             if ((int)item->role == role && prepare(item, outcome, &ignored))
                 publish(commit, item, outcome, &ignored);
 }
@@ -262,24 +337,24 @@ static void salvage(struct commit *commit, enum outcome outcome)
 void commit_save_dead_letters(struct commit *commit)
 {
     struct error ignored;
-    for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+    EACH_ITEM (commit)
         if (has_dead_letters(item) && prepare(item, OUTCOME_INTERRUPTED, &ignored))
             publish_item(commit, item, &ignored);
 }
 
 bool commit_finish(struct commit *commit, enum outcome outcome, struct error *error)
 {
-    if (outcome > OUTCOME_CHECK_FAILED) {
+    if (!ran_to_end(outcome)) {
         salvage(commit, outcome);
         return true;
     }
     /* The main output is prepared first: a report may follow it on the same descriptor. */
     for (int role = ROLE_STATE; role >= 0; role--)
-        for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+        EACH_ITEM (commit)
             if ((int)item->role == role && !prepare(item, outcome, error))
                 return false;
     for (int role = 0; role <= ROLE_STATE; role++)
-        for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++)
+        EACH_ITEM (commit)
             if ((int)item->role == role && !publish(commit, item, outcome, error))
                 return false;
     return true;
@@ -287,7 +362,7 @@ bool commit_finish(struct commit *commit, enum outcome outcome, struct error *er
 
 void commit_release(struct commit *commit)
 {
-    for (struct commit_item *item = commit->items; item < commit->items + commit->count; item++) {
+    EACH_ITEM (commit) {
         if (item->sink)
             file_sink_release(item->sink);
         if (item->report)

@@ -39,6 +39,7 @@ struct sink *commit_add_sink(struct commit *commit, const char *path, enum outpu
 /* Opens `path` for what the returned buffer holds at the end. NULL on failure. */
 struct buffer *commit_add_report(struct commit *commit, const char *path, struct error *error);
 
+/* Whether `file` would be replaced by dead letters or a report. */
 bool commit_replaces_with_side_file(const struct commit *commit, const struct stat *file);
 
 /* Whether there is a main output, and neither it nor any other goes to stdout. */
@@ -59,16 +60,20 @@ void commit_withdraw(struct commit *commit, const struct sink *sink);
 /* Flushes the sinks that others can read already. */
 bool commit_flush(struct commit *commit, struct error *error);
 
-/* Whether there are dead letters out of sight; and to publish them, to be appended to from now. */
+/* Whether some dead letters have been written to a file that is not published yet. */
 bool commit_hides_dead_letters(const struct commit *commit);
+
+/* Publishes such files before the run has ended. Later dead letters are appended to them. */
 bool commit_show_dead_letters(struct commit *commit, struct error *error);
 
 /* After a signal, no output but the dead letters is to be waited for. See io/interrupt.h. */
 void commit_allow_interrupt(const struct commit *commit);
 
+/* Prepares and publishes the outputs that `outcome` allows. After a run that was interrupted or
+ * has failed, it saves what it can and returns true. */
 bool commit_finish(struct commit *commit, enum outcome outcome, struct error *error);
 
-/* Publishes the dead letters alone, after commit_finish has failed on another output. */
+/* Publishes the dead letters alone, after the run or commit_finish has failed. */
 void commit_save_dead_letters(struct commit *commit);
 
 void commit_release(struct commit *commit);

@@ -35,7 +35,7 @@ void codec_put_exact(struct buffer *out, const struct exact *exact)
 
 void codec_put_value(struct buffer *out, const struct value *value)
 {
-    codec_put_count(out, (uint64_t)value->flags << 3 | value->type);
+    codec_put_count(out, (uint64_t)value->flags << CODEC_TYPE_BITS | value->type);
     codec_put_bytes(out, value_spelling(value));
 }
 
@@ -49,8 +49,8 @@ struct byte_reader codec_unseal(struct slice bytes)
 {
     struct slice sealed = {bytes.data, bytes.size - MIN(bytes.size, CHECKSUM_SIZE)};
     uint64_t checksum = hash_checksum(sealed);
-    return (struct byte_reader){
-        sealed, !slice_ends_with(bytes, (struct slice){(const char *)&checksum, CHECKSUM_SIZE})};
+    bool is_intact = slice_ends_with(bytes, (struct slice){(const char *)&checksum, CHECKSUM_SIZE});
+    return (struct byte_reader){.rest = sealed, .damaged = !is_intact};
 }
 
 uint64_t codec_take_count(struct byte_reader *reader)
@@ -83,18 +83,25 @@ struct exact codec_take_exact(struct byte_reader *reader)
     return exact;
 }
 
+static bool needs_no_escape(struct slice text)
+{
+    bool is_plain = true;
+    for (size_t i = 0; i < text.size; i++)
+        is_plain &=
+            (unsigned char)text.data[i] >= ' ' && text.data[i] != '"' && text.data[i] != '\\';
+    return is_plain;
+}
+
 /* JSON's own spellings are written out as they are, so they must still be JSON. */
 static bool is_well_spelled(const struct value *value)
 {
     struct slice spelling = value_spelling(value);
-    bool needs_no_escape = true, escaped = value->flags & VALUE_ESCAPED;
-    if (value_is_null(value) ||
-        (escaped && value->type != VALUE_STRING && value->type != VALUE_CELL))
-        return !escaped;
-    for (size_t i = 0; i < spelling.size; i++)
-        needs_no_escape &= (unsigned char)spelling.data[i] >= ' ' && spelling.data[i] != '"' &&
-                           spelling.data[i] != '\\';
-    if (value->type >= VALUE_TEXT || (value->type == VALUE_STRING && needs_no_escape))
+    bool may_be_escaped = value->type == VALUE_STRING || value->type == VALUE_CELL;
+    if (value->flags & VALUE_ESCAPED && !may_be_escaped)
+        return false;
+    if (value_is_null(value))
+        return true;
+    if (value->type >= VALUE_TEXT || (value->type == VALUE_STRING && needs_no_escape(spelling)))
         return utf8_valid(spelling);
     if (value->type == VALUE_NUMBER)
         return spelling.size && number_json_length(spelling) == spelling.size;

@@ -23,7 +23,8 @@ static bool write_window(struct disk_index *index, struct error *error)
            scratch_write(&index->file, index->window_start * sizeof *index->window, bytes, error);
 }
 
-/* NULL on failure. */
+/* Moves the window to the `width` slots around `position`, unless it has that one. NULL on failure.
+ */
 static struct index_slot *slot_at(struct disk_index *index, uint64_t position, size_t width,
                                   struct error *error)
 {
@@ -51,31 +52,45 @@ static uint64_t filter_mask(uint64_t hash)
            UINT64_C(1) << (hash >> 12 & 63);
 }
 
+/* Where the search for a hash starts. */
+static uint64_t home_of(const struct disk_index *index, uint64_t hash)
+{
+    return hash >> (64 - index->bits);
+}
+
 static bool place(struct disk_index *index, struct index_slot added, size_t width,
                   struct error *error)
 {
     struct index_slot *slot;
-    for (uint64_t position = added.hash >> (64 - index->bits);
-         (slot = slot_at(index, position, width, error)) && slot->number;)
-        position++;
-    if (!slot)
-        return false;
+    for (uint64_t position = home_of(index, added.hash);; position++) {
+        slot = slot_at(index, position, width, error);
+        if (!slot)
+            return false;
+        if (!slot->number)
+            break;
+    }
     *slot = added;
     *filter_word(index, added.hash) |= filter_mask(added.hash);
-    return index->window_changed = true;
+    index->window_changed = true;
+    return true;
 }
 
 static bool copy_slots(struct disk_index *to, struct disk_index *from, struct error *error)
 {
     for (uint64_t position = 0, copied = 0; copied < from->count; position++) {
         const struct index_slot *slot = slot_at(from, position, WIDE, error);
-        if (!slot || (slot->number && !place(to, *slot, WIDE, error)))
+        if (!slot)
             return false;
-        copied += slot->number != 0;
+        if (!slot->number)
+            continue;
+        if (!place(to, *slot, WIDE, error))
+            return false;
+        copied++;
     }
     return true;
 }
 
+/* Rebuilds the index in a larger file, if `count` slots would fill more than 5/8 of it. */
 static bool reserve(struct disk_index *index, uint64_t count, struct error *error)
 {
     struct disk_index old = *index;
@@ -84,14 +99,17 @@ static bool reserve(struct disk_index *index, uint64_t count, struct error *erro
         bits++;
     if (bits == old.bits)
         return true;
+    /* The filter gets a word for every eight slots, as far as its memory goes. */
     while (filter_bits + 3 < bits && sizeof(uint64_t) << (filter_bits + 1) <= old.filter_bytes)
         filter_bits++;
     memory_free(old.filter);
     old.filter = NULL;
     *index =
-        (struct disk_index){old.filter_bytes, .count = old.count,
+        (struct disk_index){.filter_bytes = old.filter_bytes,
+                            .count = old.count,
                             .filter = memory_zeroed((size_t)1 << filter_bits, sizeof(uint64_t)),
-                            .bits = bits, .filter_bits = filter_bits};
+                            .bits = bits,
+                            .filter_bits = filter_bits};
     bool copied = copy_slots(index, &old, error);
     disk_index_release(&old);
     return copied;
@@ -110,9 +128,9 @@ bool disk_index_add(struct disk_index *index, struct index_slot *slots, size_t c
     if (!reserve(index, index->count + count, error))
         return false;
     qsort(slots, count, sizeof *slots, compare_slots);
-    size_t width = count >= (UINT64_C(1) << index->bits) / SLOTS_IN_PAGE / 2
-                       ? MIN(WIDE, (size_t)1 << index->bits)
-                       : NARROW;
+    size_t slot_count = (size_t)1 << index->bits;
+    bool touches_most_pages = count >= slot_count / SLOTS_IN_PAGE / 2;
+    size_t width = touches_most_pages ? MIN(WIDE, slot_count) : NARROW;
     for (size_t i = 0; i < count; i++)
         if (!place(index, slots[i], width, error))
             return false;
@@ -131,13 +149,17 @@ bool disk_index_find(struct disk_index *index, uint64_t hash, uint64_t *cursor, 
     *number = 0;
     if (!index->count || (*filter_word(index, hash) & filter_mask(hash)) != filter_mask(hash))
         return true;
-    const struct index_slot *slot;
-    do
-        slot = slot_at(index, (hash >> (64 - index->bits)) + (*cursor)++, NARROW, error);
-    while (slot && slot->number && slot->hash != hash);
-    if (slot)
-        *number = slot->number;
-    return slot;
+    for (;;) {
+        const struct index_slot *slot =
+            slot_at(index, home_of(index, hash) + *cursor, NARROW, error);
+        ++*cursor;
+        if (!slot)
+            return false;
+        if (!slot->number || slot->hash == hash) {
+            *number = slot->number;
+            return true;
+        }
+    }
 }
 
 void disk_index_release(struct disk_index *index)

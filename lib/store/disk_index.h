@@ -9,12 +9,16 @@ struct index_slot {
     uint64_t hash, number; /* The number is never 0. */
 };
 
-/* Zero it, and set `filter_bytes`, to begin. */
+/* Begin with `{.filter_bytes = size}`. */
 struct disk_index {
-    size_t filter_bytes; /* At most. */
+    size_t filter_bytes; /* The most memory that the filter may take. */
     struct scratch file;
-    uint64_t count, *filter;
-    unsigned bits, filter_bits;
+    uint64_t count;
+    uint64_t *filter;     /* A Bloom filter, in which a hash sets three bits of one word. */
+    unsigned bits;        /* How many of a hash's highest bits choose its slot in the file. */
+    unsigned filter_bits; /* How many choose its word of the filter. */
+
+    /* The slots that are in memory, from number `window_start` on. */
     struct index_slot *window;
     uint64_t window_start;
     size_t window_count, window_capacity;

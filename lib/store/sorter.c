@@ -1,15 +1,38 @@
+/* An external merge sort.
+ *
+ * Adding. Each item is copied into an arena, and gets a slot that holds its address and the first
+ * eight bytes of its key as a number, the prefix. Only slots are moved, and most comparisons are
+ * settled by the prefixes without a look at the items.
+ *
+ * Spilling. When the memory budget is tight, the items in memory are sorted, appended to the spool
+ * as one run, and freed. All runs lie end to end in that one temporary file, and `run_ends` has
+ * their boundaries. The budget may ask for a run, or sorter_add may write one of its own accord.
+ *
+ * Sorting in memory. A radix sort distributes the slots by the highest byte in which their prefixes
+ * differ, and then sorts each bucket. Where a bucket's prefixes are all equal, they are replaced by
+ * the next eight bytes of the keys. Small buckets, and keys with a very long common start, go to
+ * qsort.
+ *
+ * Reading. If nothing was spilled and the items take little of the budget, they are read straight
+ * from the sorted slots. Otherwise they become the last run, and the runs are merged through a heap
+ * that is ordered by each run's next item. Every open run needs a read buffer, so when there are
+ * too many runs, the oldest are first merged into longer ones at the end of the spool. */
 #include "store/sorter.h"
 
+#include <assert.h>
+#include <stddef.h>
 #include <stdlib.h>
 
 #include "base/pages.h"
 #include "store/codec.h"
 
 enum {
-    LEAST_READ = 16 << 10,
+    LEAST_READ = 16 << 10, /* The limits of one run's read buffer. */
     MOST_READ = 256 << 10,
+    BUDGET_PARTS = 8, /* What cannot spill, such as those buffers, may take an eighth of it. */
     GROUP_HASH_SIZE = 3,
-    FEW = 24
+    MOST_FOR_QSORT = 24,
+    DEEPEST_RADIX = 64 /* In bytes of the key. */
 };
 
 /* An item is its key's size, the key and the value. In memory its whole size comes first. */
@@ -22,8 +45,9 @@ struct sorter_slot {
 
 struct sorter_run {
     struct spool_reader reader;
-    uint64_t end, prefix;
-    struct slice item;
+    uint64_t end; /* In the spool. */
+    uint64_t prefix;
+    struct slice item; /* The run's head: the least item that it has left. */
 };
 
 static part_size size_at(const char *bytes)
@@ -43,21 +67,26 @@ static struct slice key_in(struct slice item)
     return (struct slice){item.data + sizeof(part_size), size_at(item.data)};
 }
 
+/* The eight bytes of `key` from `depth` on, padded with zeros, as a number that sorts as they do.
+ */
 static uint64_t prefix_of(struct slice key, size_t depth)
 {
-    return key.size <= depth ? 0
-                             : __builtin_bswap64(load_short(
-                                   (struct slice){key.data + depth, MIN(key.size - depth, 8)}));
+    if (key.size <= depth)
+        return 0;
+    struct slice bytes = {key.data + depth, MIN(key.size - depth, 8)};
+    return __builtin_bswap64(load_short(bytes));
 }
 
 static int compare_slots(const void *left, const void *right)
 {
     const struct sorter_slot *a = left, *b = right;
-    return a->prefix != b->prefix ? COMPARE(a->prefix, b->prefix)
-                                  : slice_compare(key_in(item_in(a)), key_in(item_in(b)));
+    if (a->prefix != b->prefix)
+        return COMPARE(a->prefix, b->prefix);
+    return slice_compare(key_in(item_in(a)), key_in(item_in(b)));
 }
 
-/* Moves the slots into the order of one byte of their prefixes, and tells where each value ends. */
+/* Moves the slots into 256 buckets by the byte of their prefixes at `shift`, and sets `ends` to the
+ * index after each bucket. */
 static void distribute(struct sorter_slot *slots, size_t count, unsigned shift, size_t *ends)
 {
     size_t next[256];
@@ -66,7 +95,8 @@ static void distribute(struct sorter_slot *slots, size_t count, unsigned shift, 
         ends[slots[i].prefix >> shift & 0xFF]++;
     for (size_t byte = 0, sum = 0; byte < 256; byte++) {
         next[byte] = sum;
-        ends[byte] = sum += ends[byte];
+        sum += ends[byte];
+        ends[byte] = sum;
     }
     for (size_t byte = 0; byte < 256; byte++) {
         while (next[byte] < ends[byte]) {
@@ -78,29 +108,40 @@ static void distribute(struct sorter_slot *slots, size_t count, unsigned shift, 
     }
 }
 
-/* A radix sort of keys that agree in their first `depth` bytes and have the next eight as prefixes.
- */
+/* The keys agree in their first `depth` bytes, and the prefixes hold the next eight. */
 static void sort_slots(struct sorter_slot *slots, size_t count, size_t depth)
 {
-    enum {
-        DEEPEST = 64
-    };
     uint64_t differing = 0;
     for (size_t i = 1; i < count; i++)
         differing |= slots[i].prefix ^ slots[0].prefix;
-    if (count <= FEW || (!differing && depth >= DEEPEST)) {
+    if (count <= MOST_FOR_QSORT || (!differing && depth >= DEEPEST_RADIX)) {
         qsort(slots, count, sizeof *slots, compare_slots);
     } else if (differing) {
         size_t ends[256];
-        distribute(slots, count, (63 - (unsigned)__builtin_clzll(differing)) / 8 * 8, ends);
-        for (size_t byte = 0, start = 0; byte < 256; start = ends[byte++])
+        unsigned highest_bit = 63 - (unsigned)__builtin_clzll(differing);
+        distribute(slots, count, highest_bit / 8 * 8, ends);
+        size_t start = 0;
+        for (size_t byte = 0; byte < 256; byte++) {
             if (ends[byte] - start > 1)
                 sort_slots(slots + start, ends[byte] - start, depth);
+            start = ends[byte];
+        }
     } else {
         for (size_t i = 0; i < count; i++)
             slots[i].prefix = prefix_of(key_in(item_in(&slots[i])), depth + 8);
         sort_slots(slots, count, depth + 8);
     }
+}
+
+/* The budget keeps the address of a sorter that has joined it. */
+static inline bool has_moved(const struct sorter *sorter)
+{
+    return sorter->spiller.spill && sorter->spiller.count != &sorter->count;
+}
+
+static size_t share_of_limit(const struct sorter *sorter)
+{
+    return (size_t)sorter->workspace->budget->limit / BUDGET_PARTS;
 }
 
 static void release_held(struct sorter *sorter)
@@ -123,7 +164,9 @@ static bool write_run(struct spiller *spiller, struct error *error)
     enum {
         AHEAD = 8
     };
+    static_assert(offsetof(struct sorter, spiller) == 0, "the spiller is cast to its sorter");
     struct sorter *sorter = (struct sorter *)spiller;
+    assert(!has_moved(sorter));
     sort_slots(sorter->slots, sorter->count, 0);
     for (size_t i = 0; i < sorter->count; i++) {
         __builtin_prefetch(sorter->slots[MIN(i + AHEAD, sorter->count - 1)].item);
@@ -140,19 +183,24 @@ static bool write_run(struct spiller *spiller, struct error *error)
 bool sorter_add(struct sorter *sorter, struct slice key, struct slice value, struct error *error)
 {
     if (!sorter->spiller.spill) {
-        sorter->spiller = (struct spiller){write_run, &sorter->count, NULL};
+        sorter->spiller = (struct spiller){.spill = write_run, .count = &sorter->count};
         budget_join(sorter->workspace->budget, &sorter->spiller);
     }
-    part_size sizes[] = {(part_size)(sizeof(part_size) + key.size + value.size),
-                         (part_size)key.size};
-    char *item = arena_alloc(&sorter->arena, sizeof(part_size) + sizes[0]);
-    memcpy(mempcpy(mempcpy(item, sizes, sizeof sizes), key.data, key.size), value.data, value.size);
+    part_size item_size = (part_size)(sizeof(part_size) + key.size + value.size);
+    part_size sizes[] = {item_size, (part_size)key.size};
+    char *item = arena_alloc(&sorter->arena, sizeof(part_size) + item_size);
+    char *to = mempcpy(item, sizes, sizeof sizes);
+    to = mempcpy(to, key.data, key.size);
+    memcpy(to, value.data, value.size);
+
     ARRAY_RESERVE(sorter->slots, sorter->capacity, sorter->count + 1);
     sorter->slots[sorter->count++] = (struct sorter_slot){prefix_of(key, 0), item};
-    sorter->bytes += sizes[0] + sizeof(struct sorter_slot);
-    return !budget_is_tight(sorter->workspace->budget) ||
-           sorter->bytes < (size_t)sorter->workspace->budget->limit / 8 ||
-           write_run(&sorter->spiller, error);
+    sorter->bytes += item_size + sizeof(struct sorter_slot);
+
+    /* Where something else has filled the budget, this must not write a run for every item. */
+    if (budget_is_tight(sorter->workspace->budget) && sorter->bytes >= share_of_limit(sorter))
+        return write_run(&sorter->spiller, error);
+    return true;
 }
 
 static bool is_before(const struct sorter_run *a, const struct sorter_run *b)
@@ -164,11 +212,14 @@ static bool is_before(const struct sorter_run *a, const struct sorter_run *b)
 static void sift_down(struct sorter *sorter, size_t at)
 {
     struct sorter_run **heap = sorter->heap, *run = heap[at];
-    for (size_t child; (child = at * 2 + 1) < sorter->heap_count; at = child) {
-        child += child + 1 < sorter->heap_count && is_before(heap[child + 1], heap[child]);
+    for (size_t child = at * 2 + 1; child < sorter->heap_count; child = at * 2 + 1) {
+        bool is_right_less =
+            child + 1 < sorter->heap_count && is_before(heap[child + 1], heap[child]);
+        child += is_right_less;
         if (!is_before(heap[child], run))
             break;
         heap[at] = heap[child];
+        at = child;
     }
     heap[at] = run;
 }
@@ -192,18 +243,23 @@ static void close_runs(struct sorter *sorter)
     sorter->open_count = sorter->heap_count = 0;
 }
 
+/* Reads the heads of `count` runs, from number `first` on, and makes a heap of them. */
 static bool open_runs(struct sorter *sorter, size_t first, size_t count, struct error *error)
 {
-    size_t read_size = MIN(budget_share(sorter->workspace->budget, 8) / MAX(count, 1), MOST_READ);
+    assert(!sorter->open_count && first + count <= sorter->run_count);
+    size_t for_buffers = budget_share(sorter->workspace->budget, BUDGET_PARTS);
+    size_t read_size = MIN(for_buffers / MAX(count, 1), MOST_READ);
     sorter->runs = memory_zeroed(count, sizeof *sorter->runs);
     sorter->heap = memory_alloc(count * sizeof(void *));
     sorter->open_count = sorter->heap_count = count;
     for (size_t i = 0; i < count; i++) {
-        struct sorter_run *run = sorter->heap[i] = &sorter->runs[i];
+        struct sorter_run *run = &sorter->runs[i];
+        size_t number = first + i;
+        uint64_t start = number ? sorter->run_ends[number - 1] : 0;
         run->reader =
-            (struct spool_reader){&sorter->spool, first + i ? sorter->run_ends[first + i - 1] : 0,
-                                  .read_size = read_size};
-        run->end = sorter->run_ends[first + i];
+            (struct spool_reader){.spool = &sorter->spool, .offset = start, .read_size = read_size};
+        run->end = sorter->run_ends[number];
+        sorter->heap[i] = run;
         if (!read_head(run, error))
             return false;
     }
@@ -212,6 +268,7 @@ static bool open_runs(struct sorter *sorter, size_t first, size_t count, struct 
     return true;
 }
 
+/* Moves past the least item of the open runs. A run that has no more leaves the heap. */
 static bool pass_head(struct sorter *sorter, struct error *error)
 {
     struct sorter_run *run = sorter->heap[0];
@@ -234,36 +291,49 @@ static void show_item(struct sorter *sorter)
     sorter->value = slice_between(slice_end(sorter->key), slice_end(item));
 }
 
-/* While there are too many runs to read at once, the oldest are merged into one more. */
+/* Merges `count` runs, from number `first` on, into a new one at the end of the spool. */
+static bool merge_into_run(struct sorter *sorter, size_t first, size_t count, struct error *error)
+{
+    if (!open_runs(sorter, first, count, error))
+        return false;
+    while (sorter->heap_count) {
+        if (!spool_add(&sorter->spool, sorter->heap[0]->item, error) || !pass_head(sorter, error))
+            return false;
+    }
+    close_runs(sorter);
+    return end_run(sorter, error);
+}
+
 static bool start_merge(struct sorter *sorter, struct error *error)
 {
-    size_t most = budget_share(sorter->workspace->budget, 8) / LEAST_READ, first = 0;
-    for (size_t count; sorter->run_count - first > most; first += count) {
-        count = MIN(most, sorter->run_count - first - most + 1);
-        if (!open_runs(sorter, first, count, error))
+    size_t most_open = budget_share(sorter->workspace->budget, BUDGET_PARTS) / LEAST_READ;
+    assert(most_open > 1); /* Otherwise a merge would not lessen the number of runs. */
+    size_t first = 0;
+    while (sorter->run_count - first > most_open) {
+        size_t excess = sorter->run_count - first - most_open;
+        size_t count = MIN(most_open, excess + 1);
+        if (!merge_into_run(sorter, first, count, error))
             return false;
-        while (sorter->heap_count)
-            if (!spool_add(&sorter->spool, sorter->heap[0]->item, error) ||
-                !pass_head(sorter, error))
-                return false;
-        close_runs(sorter);
-        if (!end_run(sorter, error))
-            return false;
+        first += count;
     }
     return open_runs(sorter, first, sorter->run_count - first, error);
 }
 
 bool sorter_finish(struct sorter *sorter, struct error *error)
 {
+    assert(!has_moved(sorter));
     budget_leave(sorter->workspace->budget, &sorter->spiller);
-    /* From here on it cannot spill, so it must leave room for whatever its items go to. */
-    bool stays =
-        !sorter->run_count && sorter->bytes <= (size_t)sorter->workspace->budget->limit / 8;
-    if (stays && sorter->count)
-        sort_slots(sorter->slots, sorter->count, 0);
-    if (!stays &&
-        ((sorter->count && !write_run(&sorter->spiller, error)) || !start_merge(sorter, error)))
-        return false;
+    /* From here on the sorter cannot spill, so it must leave room for whatever its items go to. */
+    bool stays_in_memory = !sorter->run_count && sorter->bytes <= share_of_limit(sorter);
+    if (stays_in_memory) {
+        if (sorter->count)
+            sort_slots(sorter->slots, sorter->count, 0);
+    } else {
+        if (sorter->count && !write_run(&sorter->spiller, error))
+            return false;
+        if (!start_merge(sorter, error))
+            return false;
+    }
     show_item(sorter);
     return true;
 }
@@ -279,6 +349,7 @@ bool sorter_advance(struct sorter *sorter, struct error *error)
 
 void sorter_release(struct sorter *sorter)
 {
+    assert(!has_moved(sorter));
     if (sorter->workspace)
         budget_leave(sorter->workspace->budget, &sorter->spiller);
     release_held(sorter);

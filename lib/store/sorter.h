@@ -11,19 +11,26 @@
 #include "store/spool.h"
 #include "store/workspace.h"
 
-/* Zero it, and set `workspace`, to begin. It must not move once it has items. */
+/* Begin with `{.workspace = workspace}`. It must not move between sorter_add and sorter_release. */
 struct sorter {
     struct spiller spiller;
     struct workspace *workspace;
     bool has_item;
     struct slice key, value; /* Not aligned. They last until sorter_advance. */
 
+    /* The items in memory. */
     struct arena arena;
     struct sorter_slot *slots;
-    size_t count, capacity, bytes, taken;
+    size_t count, capacity;
+    size_t bytes; /* Of the items and their slots. */
+    size_t taken; /* How many items sorter_advance has passed. */
+
+    /* The runs on disk. */
     struct spool spool;
     uint64_t *run_ends;
     size_t run_count, run_capacity;
+
+    /* The runs that are being merged. The heap has those with items left. */
     struct sorter_run *runs, **heap;
     size_t open_count, heap_count;
 };
@@ -32,7 +39,7 @@ bool sorter_add(struct sorter *sorter, struct slice key, struct slice value, str
 bool sorter_finish(struct sorter *sorter, struct error *error);
 bool sorter_advance(struct sorter *sorter, struct error *error);
 
-/* Leaves it as it began. */
+/* Leaves the sorter empty, and ready for sorter_add. */
 void sorter_release(struct sorter *sorter);
 
 /* Parts of a key, and reading them back. Numbers and times take eight bytes, and sort by value. */
@@ -57,7 +64,8 @@ static inline int64_t sort_key_time(const char *bytes)
     return (int64_t)ordered_bits((int64_t)sort_key_number(bytes));
 }
 
-/* Keeps equal groups together, in an order that differs from run to run. */
+/* Keeps equal groups together. They sort by hash, so their order differs from process to process.
+ */
 void sort_key_add_group(struct buffer *key, const struct map_key *group);
 
 /* The text that sort_key_add_group put at the start of `key`. What follows it is the rest of the

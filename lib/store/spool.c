@@ -30,8 +30,10 @@ bool spool_add_parts(struct spool *spool, struct slice first, struct slice secon
     buffer_add(&spool->tail, (struct slice){(const char *)&size, sizeof size});
     buffer_add(&spool->tail, first);
     buffer_add(&spool->tail, second);
-    return spool->tail.size < MAX(spool->stored ? 0 : spool->patience, WRITE_SIZE) ||
-           write_tail(spool, error);
+    size_t patience = spool->stored ? 0 : spool->patience;
+    if (spool->tail.size < MAX(patience, WRITE_SIZE))
+        return true;
+    return write_tail(spool, error);
 }
 
 bool spool_overwrite(struct spool *spool, uint64_t offset, struct slice bytes, struct error *error)
@@ -64,19 +66,23 @@ void spool_release(struct spool *spool)
     buffer_release(&spool->tail);
 }
 
-/* The `size` bytes at the reader's offset, or NULL. */
+/* The `size` bytes at the reader's offset, in the spool's tail or read into the reader's window.
+ * NULL on failure. */
 static const char *look(struct spool_reader *reader, size_t size, struct error *error)
 {
     const struct spool *spool = reader->spool;
     struct buffer *window = &reader->window;
     if (reader->offset >= spool->stored)
         return spool->tail.data + (reader->offset - spool->stored);
-    if (reader->edits == spool->edits && reader->offset >= reader->window_start &&
+    bool is_current = reader->edits == spool->edits;
+    if (is_current && reader->offset >= reader->window_start &&
         reader->offset + size <= reader->window_start + window->size)
         return window->data + (reader->offset - reader->window_start);
     size_t usual = reader->read_size ? reader->read_size : READ_SIZE;
     size = MAX(size, MIN(usual, spool->stored - reader->offset));
-    if (window->capacity > 2 * MAX(size, usual) + 64 || window->capacity <= size)
+    /* Growing the window would copy it, and one large item must not leave it large for good. */
+    bool is_oversized = window->capacity > 2 * MAX(size, usual) + 64;
+    if (is_oversized || window->capacity <= size)
         buffer_release(window);
     window->size = 0;
     if (!scratch_read(&spool->file, reader->offset, buffer_reserve(window, size), size, error))
@@ -94,7 +100,8 @@ bool spool_read(struct spool_reader *reader, struct slice *item, struct error *e
     if (!bytes)
         return false;
     memcpy(&size, bytes, sizeof size);
-    if (!(bytes = look(reader, sizeof size + size, error)))
+    bytes = look(reader, sizeof size + size, error);
+    if (!bytes)
         return false;
     *item = (struct slice){bytes + sizeof size, size};
     reader->offset += sizeof size + size;

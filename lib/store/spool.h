@@ -10,7 +10,8 @@
 struct spool {
     size_t patience; /* If set: the bytes to hold before a file is worth making. */
     struct scratch file;
-    uint64_t stored, edits;
+    uint64_t stored; /* The bytes in the file. */
+    uint64_t edits;  /* Counts changes to earlier items, which put readers' windows out of date. */
     struct buffer tail; /* The items after the `stored` bytes. */
 };
 
@@ -39,12 +40,12 @@ bool spool_flush(struct spool *spool, struct error *error);
 void spool_clear(struct spool *spool);
 void spool_release(struct spool *spool);
 
-/* Zero it and set `spool` to begin. `offset` may be set to any item's at any time. */
+/* Begin with `{.spool = spool}`. `offset` may be set to any item's at any time. */
 struct spool_reader {
     const struct spool *spool;
     uint64_t offset;
-    size_t read_size; /* 0 suits reading in order. */
-    struct buffer window;
+    size_t read_size;     /* Bytes to read at once; 0 for a size that suits reading in order. */
+    struct buffer window; /* A copy of the file from `window_start` on, as of `edits`. */
     uint64_t window_start, edits;
 };
 
