@@ -81,8 +81,10 @@ static struct slice take_item(struct slice *rest)
 
 static struct slice without_enclosure(struct slice item)
 {
-    bool is_enclosed = item.size > 1 && ((item.data[0] == '"' && slice_end(item)[-1] == '"') ||
-                                         (item.data[0] == '(' && slice_end(item)[-1] == ')'));
+    if (item.size < 2)
+        return item;
+    char first = item.data[0], last = slice_end(item)[-1];
+    bool is_enclosed = (first == '"' && last == '"') || (first == '(' && last == ')');
     return is_enclosed ? (struct slice){item.data + 1, item.size - 2} : item;
 }
 
@@ -201,10 +203,9 @@ bool access_log_to_json(struct buffer *out, struct slice line, struct error *err
     bool read = !comment_is_likely(line) && split_line(line, parts, &others, &arena);
     for (int i = 0; i < FIELDS; i++) {
         bool null = !parts[i].size || slice_equal(parts[i], SLICE("-"));
-        fields[i] = (struct field){
-            slice_of(names[i]),
-            null ? value_null()
-                 : value_of(i == STATUS || i == BYTES ? VALUE_CELL : VALUE_TEXT, parts[i])};
+        enum value_type type = i == STATUS || i == BYTES ? VALUE_CELL : VALUE_TEXT;
+        fields[i] =
+            (struct field){slice_of(names[i]), null ? value_null() : value_of(type, parts[i])};
     }
     if (read)
         json_write_object(out, fields, parts[HOST].size ? FIELDS : HOST);

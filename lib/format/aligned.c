@@ -24,8 +24,10 @@ void text_table_add(struct text_table *table, const struct value *values, size_t
 {
     bool header = !table->layout;
     struct arena arena = {0};
-    if (header)
-        table->layout = memory_zeroed(table->columns = count, sizeof *table->layout);
+    if (header) {
+        table->columns = count;
+        table->layout = memory_zeroed(count, sizeof *table->layout);
+    }
     ARRAY_RESERVE(table->cells, table->capacity, table->count + count);
     for (size_t i = 0; i < count; i++) {
         struct table_column *column = &table->layout[i];

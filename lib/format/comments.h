@@ -27,8 +27,8 @@ struct comment_eraser {
 void comment_eraser_init(struct comment_eraser *eraser, struct text_list comments,
                          const struct dialect *dialect);
 
-/* Carries on over `text`, and returns how many bytes it has settled. The rest may be the start of a
- * comment, and must be given again with what follows. */
+/* Follows `text`, the next bytes of the file, and returns how many bytes it has settled. The rest
+ * may be the start of a comment, and must be given again with what follows. */
 size_t comment_eraser_advance(struct comment_eraser *eraser, char *text, size_t size);
 
 #endif

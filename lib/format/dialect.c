@@ -73,7 +73,7 @@ void dialect_release(struct dialect *dialect)
 static const char *skip_to_content(const struct sniff *sniff, const char *at)
 {
     const char *end = slice_end(sniff->text);
-    while ((at = skip_blanks(at, end)) < end) {
+    for (at = skip_blanks(at, end); at < end; at = skip_blanks(at, end)) {
         enum comment_match match = comment_at(sniff->options->comments, slice_between(at, end));
         if (match == COMMENT_POSSIBLE && !sniff->ended)
             return end;
@@ -94,6 +94,15 @@ const char *dialect_delimited_option(const struct dialect_options *options)
     if (options->quote)
         return "quote";
     return options->escape ? "escape" : NULL;
+}
+
+/* For a change log that does not start like JSON. It may start with a tombstone, which is `null`.
+ */
+static enum syntax syntax_of_log_line(struct slice line)
+{
+    if (slice_equal(line, SLICE("null")))
+        return SYNTAX_JSON_LINES;
+    return test_decoding_starts(line) ? SYNTAX_TEST_DECODING : SYNTAX_NONE;
 }
 
 enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, struct error *error)
@@ -119,9 +128,7 @@ enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, st
         struct slice line = slice_trim(slice_between(start, newline ? newline : end));
         if (!newline && !sniff->ended)
             return SNIFF_MORE;
-        dialect->syntax = slice_equal(line, SLICE("null")) ? SYNTAX_JSON_LINES
-                          : test_decoding_starts(line)     ? SYNTAX_TEST_DECODING
-                                                           : SYNTAX_NONE;
+        dialect->syntax = syntax_of_log_line(line);
         if (dialect->syntax)
             return SNIFF_DONE;
     }

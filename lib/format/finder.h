@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "format/fields.h"
 
-/* Zero it, and set `list`, to begin. */
+/* Begin with `{.list = list}`. */
 struct field_finder {
     const struct field_list *list;
     size_t lookups, indexed;
@@ -17,8 +17,8 @@ struct field_finder {
 struct field *field_finder_find(struct field_finder *finder, struct slice name);
 void field_finder_release(struct field_finder *finder);
 
-/* A key under which names that differ only in case or padding meet, and no name as it is. It is in
- * `room`. */
+/* A key that is the same for names that differ only in case or padding. It never equals the key of
+ * a name as it is spelled, so one map can hold both kinds. Its bytes are in `room`. */
 struct map_key field_folded_name(struct slice name, struct buffer *room);
 
 #endif

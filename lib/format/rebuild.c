@@ -26,6 +26,9 @@ struct record record_rebuild(struct rebuilder *rebuilder, const struct record *o
         rebuilder->before = shape;
         rebuilder->after = shape_intern(shapes, &draft);
     }
-    return (struct record){buffer_slice(out).data, (uint32_t)out->size, original->line,
-                           shape == &shape_unlisted ? shape : rebuilder->after, original->origin};
+    return (struct record){.data = buffer_slice(out).data,
+                           .size = (uint32_t)out->size,
+                           .line = original->line,
+                           .shape = shape == &shape_unlisted ? shape : rebuilder->after,
+                           .origin = original->origin};
 }

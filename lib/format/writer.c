@@ -12,10 +12,12 @@ struct header_name {
 void writer_init(struct writer *writer, enum output_format format, char delimiter, int decimal,
                  struct text_list pick)
 {
-    struct csv_style style = {(char)(format == TO_CSV   ? delimiter
-                                     : format == TO_TSV ? '\t'
-                                                        : ','),
-                              .defuse_formulas = format == TO_SPREADSHEET, .decimal = decimal};
+    if (format == TO_TSV)
+        delimiter = '\t';
+    else if (format != TO_CSV)
+        delimiter = ',';
+    struct csv_style style = {
+        .delimiter = delimiter, .defuse_formulas = format == TO_SPREADSHEET, .decimal = decimal};
     *writer = (struct writer){.format = format,
                               .style = style,
                               .pick = pick,
@@ -112,9 +114,10 @@ static int column_of(struct writer *writer, const struct field_list *fields, siz
 
 static void index_column(struct writer *writer, struct map_key key)
 {
-    if (!map_find(&writer->header_index, &key))
-        ((struct header_name *)map_add_copy(&writer->header_index, key, sizeof(struct header_name)))
-            ->index = writer->header.count;
+    if (map_find(&writer->header_index, &key))
+        return;
+    struct header_name *added = map_add_copy(&writer->header_index, key, sizeof *added);
+    added->index = writer->header.count;
 }
 
 static void add_column(struct writer *writer, struct slice text)
@@ -244,7 +247,8 @@ NEVER_INLINE void plan(struct writer *writer, const struct row *row, const struc
         struct buffer prefix = {0};
         writer->prefixes = (struct text_list){0};
         writer->prefixes_size = 0;
-        for (size_t i = 0; i < row->edits->set.count; i++, prefix.size = 0) {
+        for (size_t i = 0; i < row->edits->set.count; i++) {
+            prefix.size = 0;
             buffer_add_byte(&prefix, ',');
             json_write_text(&prefix, row->edits->set.items[i]);
             buffer_add_byte(&prefix, ':');
@@ -265,8 +269,9 @@ static void splice_json(const struct writer *writer, const struct row *row, stru
     struct slice open =
         row->first ? (struct slice){row->first->data, row->first->size - 1} : SLICE("{");
     size_t count = writer->prefixes.count, most = open.size + writer->prefixes_size + 2;
-    bool empty = open.size == 1 || (is_blank(open.data[1]) && slice_trim(open).size == 1),
-         plain = true;
+    /* In an object with no members, the first prefix goes without its comma. */
+    bool empty = open.size == 1 || (is_blank(open.data[1]) && slice_trim(open).size == 1);
+    bool plain = true;
     for (size_t i = 0; i < count; i++) {
         most += row->values[i].size + strlen("null");
         plain &= row->values[i].type <= VALUE_STRING;
@@ -293,8 +298,8 @@ static void splice_csv(struct writer *writer, const struct row *row, struct buff
         buffer_add_byte(out, writer->style.delimiter);
         csv_write_value(out, &row->values[i], writer->style);
     }
-    /* Between commas, a record that seems to be several has a cell to carry the mark, and keeps it.
-     */
+    /* With commas, a record that spans lines need not be judged again: if it could be taken for
+     * several, it had the mark of csv/judge.h in one of its cells, and splicing has kept that. */
     csv_protector_end_row(&writer->protector, out, start, writer->style.delimiter != ',');
 }
 

@@ -23,8 +23,8 @@ struct writer {
     struct text_list pick; /* --fields. Borrowed. */
     bool *picked;          /* For each of those, whether any row has had it. */
 
-    struct phrase
-        ambiguous; /* The first cell such as 1.234 that has left a file with semicolons. */
+    /* The first cell such as 1.234 that has left a file with semicolons. */
+    struct phrase ambiguous;
 
     bool has_header;
     struct text_list header;

@@ -14,8 +14,10 @@ static inline uint16_t csv_number_flags(const struct shape *shape)
 /* The value of a cell, given with any quotes, in a record whose quoting is regular. */
 static inline struct value csv_cell_value(struct slice cell, const struct shape *shape)
 {
-    struct value value = {cell.data, (uint32_t)cell.size, cell.size ? VALUE_CELL : VALUE_NULL,
-                          csv_number_flags(shape)};
+    struct value value = {.data = cell.data,
+                          .size = (uint32_t)cell.size,
+                          .type = cell.size ? VALUE_CELL : VALUE_NULL,
+                          .flags = csv_number_flags(shape)};
     if (cell.size && *cell.data == '"') {
         value.data++;
         value.size -= 2;

@@ -21,7 +21,8 @@ struct csv_framer {
 static inline struct csv_framer csv_framer_start(const struct kernels *kernels, char delimiter,
                                                  char newline)
 {
-    return (struct csv_framer){kernels, delimiter, newline, 0, 1};
+    return (struct csv_framer){
+        .kernels = kernels, .delimiter = delimiter, .newline = newline, .inside = 0, .may_open = 1};
 }
 
 /* Follows `size` bytes, 1 to 64, and returns the mask of those in quotes: from an opening quote up
@@ -51,7 +52,8 @@ static inline uint64_t csv_follow_quotes(struct csv_framer *framer, struct csv_m
     return inside;
 }
 
-/* Carries on over `text`. Returns the point after the last record that ends in it, or NULL. */
+/* Follows `text`, the next bytes of the input. Returns the point after the last record that ends in
+ * it, or NULL. */
 const char *csv_frame(struct csv_framer *framer, struct slice text);
 
 /* The newline that ends the first record of `text`, or NULL. */

@@ -31,8 +31,10 @@ struct search {
 static struct csv_rules rules_for(const struct search *search, char delimiter)
 {
     const struct dialect_options *options = search->sniff->options;
-    return (struct csv_rules){delimiter, search->newline, options->quote == QUOTE_NONE,
-                              options->escape == ESCAPE_BACKSLASH};
+    return (struct csv_rules){.delimiter = delimiter,
+                              .newline = search->newline,
+                              .ignores_quotes = options->quote == QUOTE_NONE,
+                              .has_escapes = options->escape == ESCAPE_BACKSLASH};
 }
 
 /* Lists the names in the line that has been split. Where quotes are written only as needed, they
@@ -128,8 +130,8 @@ static enum sniff_result choose_header(struct search *search, const char *at, st
             continue; /* The top of the box that MySQL and others draw. */
         if (!lines)
             search->first_line = line.text;
-        if (lines && !search->sniff->options->format && !search->sniff->options->delimiter &&
-            csv_line_starts_json(line.text)) {
+        bool is_guessing = !search->sniff->options->format && !search->sniff->options->delimiter;
+        if (lines && is_guessing && csv_line_starts_json(line.text)) {
             search->json_start = at;
             return SNIFF_DONE;
         }
@@ -150,7 +152,7 @@ static enum sniff_result choose_header(struct search *search, const char *at, st
     return lines > CSV_MOST_TITLE_LINES || search->sniff->ended ? SNIFF_DONE : SNIFF_MORE;
 }
 
-/* 0 while it cannot be told. */
+/* The byte that ends this file's lines, or 0 if more must be read to tell. */
 static char find_newline(const struct sniff *sniff)
 {
     bool quoted = false;
@@ -161,7 +163,9 @@ static char find_newline(const struct sniff *sniff)
         if (*at == '\r' && !quoted && at + 1 < end && at[1] != '\r')
             return at[1] == '\n' ? '\n' : '\r';
     }
-    return (char)(!sniff->ended ? 0 : slice_ends_with(sniff->text, SLICE("\r")) ? '\r' : '\n');
+    if (!sniff->ended)
+        return 0;
+    return slice_ends_with(sniff->text, SLICE("\r")) ? '\r' : '\n';
 }
 
 char csv_separator_named(struct slice line)

@@ -218,9 +218,12 @@ static void warn_of_escapes(struct csv_scanner *scanner, const struct csv_line *
 #define LITERAL_BACKSLASHES \
     "%s looks as if it has backslash escapes, and was read as it stands; say which with " \
     "--escape backslash or --escape none"
-    if (scanner->dialect->options.escape || scanner->dialect->options.is_carried ||
-        !scanner->doubts || !memchr(line->text.data, '\\', line->text.size) ||
-        doubts_have(scanner->doubts, LITERAL_BACKSLASHES) || !has_escapes(scanner, line))
+    const struct dialect_options *options = &scanner->dialect->options;
+    if (options->escape || options->is_carried || !scanner->doubts)
+        return;
+    if (!memchr(line->text.data, '\\', line->text.size))
+        return;
+    if (doubts_have(scanner->doubts, LITERAL_BACKSLASHES) || !has_escapes(scanner, line))
         return;
     doubts_raise(scanner->doubts, LITERAL_BACKSLASHES, phrase_quoted(line->text).text);
 #undef LITERAL_BACKSLASHES

@@ -66,9 +66,12 @@ bool csv_is_blank_row(struct slice text, char delimiter)
 
 static bool is_row_of_nulls(const struct csv_heading *heading, const struct csv_line *line)
 {
-    return heading->is_unquoted && !heading->ends_in_return && !heading->rules.ignores_quotes &&
-           line->cells == heading->names.count && line->text.size == line->cells + 1 &&
-           slice_starts_with(line->text, SLICE("\"\"")) &&
+    bool may_be_ours =
+        heading->is_unquoted && !heading->ends_in_return && !heading->rules.ignores_quotes;
+    if (!may_be_ours || line->cells != heading->names.count)
+        return false;
+    /* One pair of quotes, and then only the delimiters. */
+    return line->text.size == line->cells + 1 && slice_starts_with(line->text, SLICE("\"\"")) &&
            slice_count(line->text, heading->rules.delimiter) == line->cells - 1;
 }
 
@@ -123,9 +126,8 @@ static enum csv_row_kind judge_as_header(struct csv_judge *judge, const struct c
     if (cells > width && likeness.words > 1)
         return ROW_FOREIGN_HEADER;
     bool has_enough = likeness.words > 1 || cells < width;
-    return has_enough && likeness.names >= likeness.others && !likeness.other_numbers
-               ? ROW_LIKE_HEADER
-               : ROW_DATA;
+    bool is_mostly_names = likeness.names >= likeness.others && !likeness.other_numbers;
+    return has_enough && is_mostly_names ? ROW_LIKE_HEADER : ROW_DATA;
 }
 
 static bool is_header_by_other_delimiter(struct csv_judge *judge, const struct csv_heading *heading,
@@ -198,16 +200,25 @@ static bool has_only_nulls(const struct csv_row *row, struct text_list nulls)
     return true;
 }
 
+/* Whether it is an SQL client's count of rows, or its timing. */
+static bool is_client_footer(const struct csv_row *row, size_t width, struct slice text)
+{
+    struct slice lone = lone_cell(row);
+    if (csv_is_row_count(lone))
+        return true;
+    if (row->count != width && csv_is_row_count(slice_trim(text)))
+        return true;
+    bool fills_row = row->count == width && (width == 1 || !lone.size);
+    if (fills_row && slice_ends_with(text, SLICE(" sec)")) && csv_is_row_count(text))
+        return true;
+    return (row->count < width || width == 1) && csv_is_client_timing(text);
+}
+
 static enum csv_row_kind judge_as_ruler(const struct csv_row *row,
                                         const struct csv_heading *heading, struct slice text)
 {
     size_t width = heading->names.count;
-    struct slice lone = lone_cell(row);
-    bool fills_row = row->count == width && (width == 1 || !lone.size);
-    if (csv_is_row_count(lone) || (row->count != width && csv_is_row_count(slice_trim(text))) ||
-        (fills_row && slice_ends_with(text, SLICE(" sec)")) && csv_is_row_count(text)))
-        return width > 1 ? ROW_RULER : ROW_LIKE_RULER;
-    if ((row->count < width || width == 1) && csv_is_client_timing(text))
+    if (is_client_footer(row, width, text))
         return width > 1 ? ROW_RULER : ROW_LIKE_RULER;
     if (has_only_nulls(row, heading->nulls))
         return ROW_DATA;
@@ -233,8 +244,9 @@ static enum csv_row_kind judge_as_prose(const struct csv_row *row,
     /* A full row such as "#ff0000,red" is data. */
     bool is_spaced = slice_starts_with(text, SLICE("# ")) ||
                      slice_starts_with(text, SLICE("## ")) || slice_starts_with(text, SLICE("// "));
-    if (is_spaced || (row->count != width && comment_is_likely(slice_trim(text))) ||
-        (!row->cells[0].is_quoted && is_hash_and_words(row->cells[0].text)))
+    if (is_spaced || (row->count != width && comment_is_likely(slice_trim(text))))
+        return ROW_LIKE_COMMENT;
+    if (!row->cells[0].is_quoted && is_hash_and_words(row->cells[0].text))
         return ROW_LIKE_COMMENT;
     if (width > 1 && (lone.size || row->count < width) && csv_is_note(row->cells[0].text))
         return ROW_LIKE_NOTE;

@@ -53,7 +53,7 @@ enum csv_row_kind csv_judge_row(struct csv_judge *judge, const struct csv_headin
 
 bool csv_is_blank_row(struct slice text, char delimiter);
 
-/* Whether a row, already split, carries the writer's mark. */
+/* Whether a row, already split, has the writer's mark. */
 bool csv_is_marked(const struct csv_heading *heading, const struct csv_row *row,
                    const struct csv_line *line);
 

@@ -101,11 +101,13 @@ static struct csv_cell read_cell(struct slice rest, struct csv_rules rules, bool
     struct slice text = trims ? trim_spaces(raw) : raw;
     if (!opens) {
         bool is_null = !text.size || (rules.has_escapes && slice_equal(text, SLICE("\\N")));
-        return (struct csv_cell){decode(text, false, rules, arena), raw, .is_null = is_null};
+        return (struct csv_cell){
+            .text = decode(text, false, rules, arena), .raw = raw, .is_null = is_null};
     }
     if (closing == end || slice_end(text) != closing + 1)
-        return (struct csv_cell){text, raw, .is_malformed = true};
-    return (struct csv_cell){decode(slice_between(start + 1, closing), true, rules, arena), raw,
+        return (struct csv_cell){.text = text, .raw = raw, .is_malformed = true};
+    return (struct csv_cell){.text = decode(slice_between(start + 1, closing), true, rules, arena),
+                             .raw = raw,
                              .is_quoted = true};
 }
 

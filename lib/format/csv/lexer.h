@@ -17,14 +17,14 @@ static inline bool csv_rules_are_usual(struct csv_rules rules)
     return !rules.ignores_quotes && !rules.has_escapes;
 }
 
-/* Finds where records end. Set `rules`, and zero the rest, at the start of a record. */
+/* Finds where records end. Begin with `{.rules = rules}` at the start of a record. */
 struct csv_lexer {
     struct csv_rules rules;
     bool in_quotes, in_bare_cell, after_backslash;
 };
 
-/* Carries on over `text`. Stops after the first newline that ends a record, and returns that
- * newline; or NULL. */
+/* Follows `text`, the next bytes of the input. Stops after the first newline that ends a record,
+ * and returns that newline; or NULL. */
 const char *csv_lexer_next_end(struct csv_lexer *lexer, struct slice text);
 
 struct csv_cell {

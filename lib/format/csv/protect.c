@@ -71,8 +71,9 @@ void csv_protector_add_header(struct csv_protector *protector, struct text_list 
             buffer_add_byte(out, style.delimiter);
         bool hides_header =
             csv_name_hides_header(name) || comment_at(protector->comments, name) == COMMENT_PRESENT;
-        bool is_quoted = slice_trim(name).size < name.size || has_any_of(name, rivals) ||
-                         (!i && hides_header) || (follows_blanks && csv_name_starts_json(name));
+        bool is_padded = slice_trim(name).size < name.size;
+        bool misleads = (!i && hides_header) || (follows_blanks && csv_name_starts_json(name));
+        bool is_quoted = is_padded || has_any_of(name, rivals) || misleads;
         if (name.size || i == shown)
             csv_write_text(out, name, style, is_quoted);
     }
@@ -153,8 +154,9 @@ static bool misleads_in_one_column(struct csv_protector *protector, struct slice
         return true;
     if (protector->rows > CSV_MOST_TITLE_LINES)
         return false;
-    return (follows_split_row && protector->follows_split_row) || csv_line_starts_json(row) ||
-           (protector->rows == 1 && protector->follows_separator_line);
+    if (follows_split_row && protector->follows_split_row)
+        return true; /* Two rows in a row that split would pass for a header and its data. */
+    return csv_line_starts_json(row) || (protector->rows == 1 && protector->follows_separator_line);
 }
 
 static bool needs_first_cell_quoted(struct csv_protector *protector, struct slice row)
@@ -166,7 +168,8 @@ static bool needs_first_cell_quoted(struct csv_protector *protector, struct slic
 
 static enum csv_row_kind judge(struct csv_protector *protector, struct slice row)
 {
-    struct csv_line line = {row, protector->heading.names.count,
+    struct csv_line line = {.text = row,
+                            .cells = protector->heading.names.count,
                             .spans_lines = memchr(row.data, '\n', row.size)};
     return csv_judge_row(&protector->judge, &protector->heading, &line);
 }

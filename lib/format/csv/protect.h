@@ -6,7 +6,7 @@
 #include "format/csv/units.h"
 #include "format/csv/write.h"
 
-/* Zero it, set `comments`, and write the header first. */
+/* Begin with `{.comments = comments}`, and add the header before any row. */
 struct csv_protector {
     struct text_list comments; /* Those of --comment, with which no line may start. Borrowed. */
 

@@ -162,7 +162,7 @@ NEVER_INLINE enum scan_result scan_unusual(struct csv_scanner *scanner, const ui
                                            struct cell *cells, bool *is_regular,
                                            struct error *error)
 {
-    struct csv_line line = {scanner->raw, count, .spans_lines = odd.spans_lines};
+    struct csv_line line = {.text = scanner->raw, .cells = count, .spans_lines = odd.spans_lines};
     line.ends_in_return = slice_end(line.text) < scanner->block.data + separators[count - 1];
     if (scanner->next_backslash < scanner->at)
         find_next_backslash(scanner);

@@ -16,7 +16,7 @@ static inline bool byte_pairs_have(const struct byte_pairs *pairs, const char *b
     return pairs->seconds[bytes[0] & 127] >> (bytes[1] & 31) & 1;
 }
 
-/* Zero it, set the delimiter, and add what it must catch. */
+/* Begin with `{.delimiter = delimiter}`, and add what it must catch. */
 struct csv_sieve {
     char delimiter;
     bool has_one_column;

@@ -59,15 +59,16 @@ static bool is_label(struct slice text, bool are_expected)
     return false;
 }
 
-/* Spelled in any way, but not a date or a time of day. */
+/* Whether text is a number, spelled in any way, and not a date or a time of day. */
 static bool is_amount(struct slice text)
 {
     bool has_digit = false;
     for (size_t i = 0; i < text.size; i++) {
-        if (is_letter(text.data[i]) || text.data[i] == ':' || text.data[i] == '/' ||
-            (text.data[i] == '-' && has_digit && i + 1 < text.size))
+        char c = text.data[i];
+        bool is_inner_dash = c == '-' && has_digit && i + 1 < text.size;
+        if (is_letter(c) || c == ':' || c == '/' || is_inner_dash)
             return false;
-        has_digit |= is_digit(text.data[i]);
+        has_digit |= is_digit(c);
     }
     return has_digit;
 }
@@ -150,9 +151,10 @@ bool csv_is_row_count(struct slice line)
         return false;
     if (is_enclosed)
         return line.data[0] == ')' || line.data[0] == ' ';
-    return take_one_of(&line, verbs) &&
-           (!line.size || slice_ends_with(line, SLICE(".")) || slice_ends_with(line, SLICE(")")) ||
-            slice_starts_with(line, SLICE(". Time Elapsed")));
+    if (!take_one_of(&line, verbs))
+        return false;
+    return !line.size || slice_ends_with(line, SLICE(".")) || slice_ends_with(line, SLICE(")")) ||
+           slice_starts_with(line, SLICE(". Time Elapsed"));
 }
 
 bool csv_is_client_timing(struct slice line)

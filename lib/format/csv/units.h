@@ -7,7 +7,7 @@
 
 /* Zero it at the start of a file. */
 struct csv_units_check {
-    size_t rows; /* How many it has been shown. */
+    size_t rows; /* How many rows have been checked. */
     struct buffer first;
 };
 
@@ -16,8 +16,8 @@ static inline bool csv_units_check_is_done(const struct csv_units_check *check)
     return check->rows >= 2;
 }
 
-/* Shows it the next row that is not blank. True if this row, the second, reveals that `first` is
- * such a line. The writer's mark on either row rules that out. */
+/* Takes the next row that is not blank. True if this row, the second, reveals that `first` is such
+ * a line. The writer's mark on either row rules that out. */
 bool csv_units_check_row(struct csv_units_check *check, const struct csv_heading *heading,
                          const struct csv_line *line);
 

@@ -7,8 +7,9 @@
 static bool could_be_formula(struct slice text)
 {
     struct slice trimmed = slice_trim(text);
-    return (trimmed.size && *trimmed.data && strchr("=+-@", *trimmed.data)) ||
-           (text.size && (*text.data == '\t' || *text.data == '\r'));
+    if (trimmed.size && *trimmed.data && strchr("=+-@", *trimmed.data))
+        return true;
+    return text.size && (*text.data == '\t' || *text.data == '\r');
 }
 
 static inline uint64_t marks_specials(uint64_t word, char delimiter)
@@ -20,10 +21,12 @@ static inline uint64_t marks_specials(uint64_t word, char delimiter)
 ALWAYS_INLINE bool needs_quotes(struct slice text, struct csv_style style)
 {
     const char *end = slice_end(text);
-    /* A spreadsheet may split on the last two, which would start a new cell in mid-text. */
-    return !text.size || word_find(text.data, end, marks_specials, style.delimiter) < end ||
-           (style.is_alone && slice_count(text, ',')) ||
-           (style.defuse_formulas && (slice_count(text, ';') || slice_count(text, '\t')));
+    if (!text.size || word_find(text.data, end, marks_specials, style.delimiter) < end)
+        return true;
+    if (style.is_alone && slice_count(text, ','))
+        return true;
+    /* A spreadsheet may split on these two, which would start a new cell in mid-text. */
+    return style.defuse_formulas && (slice_count(text, ';') || slice_count(text, '\t'));
 }
 
 ALWAYS_INLINE bool write_text(struct buffer *out, struct slice text, struct csv_style style,
@@ -34,10 +37,13 @@ ALWAYS_INLINE bool write_text(struct buffer *out, struct slice text, struct csv_
         buffer_add_byte(out, '"');
     if (style.defuse_formulas && could_be_formula(text))
         buffer_add_byte(out, '\'');
-    for (const char *quote; quoted && (quote = memchr(text.data, '"', text.size));
-         text = slice_between(quote + 1, slice_end(text))) {
+    while (quoted) { /* Each quote in the text is doubled. */
+        const char *quote = memchr(text.data, '"', text.size);
+        if (!quote)
+            break;
         buffer_add(out, slice_between(text.data, quote + 1));
         buffer_add_byte(out, '"');
+        text = slice_between(quote + 1, slice_end(text));
     }
     buffer_add(out, text);
     if (quoted)
@@ -78,8 +84,10 @@ bool csv_write_value(struct buffer *out, const struct value *value, struct csv_s
         value->flags & VALUE_DECIMAL_COMMA && (has_semicolons || style.decimal == DECIMAL_COMMA);
     if (!keeps_comma && number_is_json(value)) {
         /* So that it reads back as the same number. */
-        if (style.decimal ? style.decimal == DECIMAL_COMMA
-                          : has_semicolons && number_is_ambiguous(value_spelling(value)))
+        bool needs_comma = style.decimal
+                               ? style.decimal == DECIMAL_COMMA
+                               : has_semicolons && number_is_ambiguous(value_spelling(value));
+        if (needs_comma)
             write_with_comma(out, value_spelling(value), style);
         else
             number_write_json(out, value);

@@ -14,7 +14,7 @@ struct json_framer {
     bool in_record, in_string, after_backslash;
 };
 
-/* It then moves no further. */
+/* A framer that is too deep moves no further. */
 static inline bool json_framer_is_too_deep(const struct json_framer *framer)
 {
     return framer->open_arrays > RECORD_MOST_DEPTH;
@@ -26,7 +26,8 @@ const char *json_framer_to_record(struct json_framer *framer, const char *at, co
 /* Moves past the record begun, or to `end` with `in_record` still set. */
 const char *json_framer_past_record(struct json_framer *framer, const char *at, const char *end);
 
-/* Carries on over `text`. Returns the last point that is between records, or NULL. */
+/* Follows `text`, the next bytes of the input. Returns the last point that is between records, or
+ * NULL. */
 const char *json_frame(struct json_framer *framer, struct slice text);
 
 /* Appends `text` on one line, without the blanks that mean nothing. */

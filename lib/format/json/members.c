@@ -23,9 +23,14 @@ static inline uint64_t marks_scalar_ends(uint64_t word, char comma)
 
 ALWAYS_INLINE const char *take_string(const char *at, const char *end, struct value *value)
 {
-    *value = (struct value){++at, 0, VALUE_STRING, 0};
-    for (; UNLIKELY(*(at = word_find(at, end, marks_string_stops, '"')) == '\\'); at += 2)
+    at++;
+    *value = (struct value){.data = at, .type = VALUE_STRING};
+    for (;; at += 2) {
+        at = word_find(at, end, marks_string_stops, '"');
+        if (LIKELY(*at != '\\'))
+            break;
         value->flags = VALUE_ESCAPED;
+    }
     value->size = (uint32_t)(at - value->data);
     return at + 1;
 }
@@ -41,14 +46,21 @@ static const char *skip_nested(const char *at, const char *end)
     return at;
 }
 
+/* For a value that is no string. */
+ALWAYS_INLINE enum value_type type_starting_with(char first)
+{
+    if (first == '{' || first == '[')
+        return VALUE_NESTED;
+    if (first == 'n')
+        return VALUE_NULL;
+    return is_letter(first) ? VALUE_BOOLEAN : VALUE_NUMBER;
+}
+
 ALWAYS_INLINE const char *take_value(const char *at, const char *end, struct value *value)
 {
     if (*at == '"')
         return take_string(at, end, value);
-    enum value_type type = *at == '{' || *at == '[' ? VALUE_NESTED
-                           : *at == 'n'             ? VALUE_NULL
-                           : is_letter(*at)         ? VALUE_BOOLEAN
-                                                    : VALUE_NUMBER;
+    enum value_type type = type_starting_with(*at);
     const char *past =
         type == VALUE_NESTED ? skip_nested(at, end) : word_find(at, end, marks_scalar_ends, ',');
     *value = value_of(type, slice_between(at, past));

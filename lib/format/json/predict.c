@@ -34,13 +34,15 @@ static void start_afresh(struct json_predictor *predictor)
         struct slice path = predictor->columns.items[i];
         uint16_t most = (uint16_t)((1U << slice_count(path, '.')) - 1);
         predictor->top->paths[predictor->top->path_count++] =
-            (struct json_binding){(uint32_t)i, 0, most, path};
+            (struct json_binding){.column = (uint32_t)i, .least = 0, .most = most, .rest = path};
     }
 }
 
 void json_predictor_init(struct json_predictor *predictor, struct text_list columns, bool *seen)
 {
-    *predictor = (struct json_predictor){columns, seen, .unlearnt = {.start = blank_member()},
+    *predictor = (struct json_predictor){.columns = columns,
+                                         .seen = seen,
+                                         .unlearnt = {.start = blank_member()},
                                          .unlearnt_close = blank_member()};
     predictor->unlearnt.start.inside = predictor->unlearnt.start.elements = &predictor->unlearnt;
     predictor->unlearnt_close.closes = true;
@@ -87,7 +89,10 @@ static bool follow(const struct json_binding *path, struct slice name, struct js
     struct slice rest = last ? (struct slice){0} : slice_from(path->rest, name.size + 1);
     unsigned below = (1U << slice_count(rest, '.')) - 1;
     unsigned most = last ? path->most : path->most & ~(below + 1);
-    *binding = (struct json_binding){path->column, (uint16_t)(most & ~below), (uint16_t)most, rest};
+    *binding = (struct json_binding){.column = path->column,
+                                     .least = (uint16_t)(most & ~below),
+                                     .most = (uint16_t)most,
+                                     .rest = rest};
     return true;
 }
 

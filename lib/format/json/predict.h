@@ -52,14 +52,14 @@ struct json_predictor {
     struct text_list columns;
     bool *seen; /* Set for each column whose path some record has had. */
     struct json_object *top;
-    struct json_object
-        unlearnt; /* Stands in for objects, and its `start` for members, once full. */
+    /* Once the cache is full, this stands in for new objects, and its `start` for new members. */
+    struct json_object unlearnt;
     struct json_member unlearnt_close;
     bool full;
     size_t bytes;
     struct map members;
-    struct json_member
-        *recent[1 << JSON_RECENT_BITS]; /* By their first bytes, for keys that move. */
+    /* Members by a hash of their first bytes, for records whose keys change places. */
+    struct json_member *recent[1 << JSON_RECENT_BITS];
     struct arena arena;
     struct buffer scratch;
 };

@@ -80,16 +80,20 @@ NEVER_INLINE const char *finish_string(struct json_scanner *scanner, const char 
     for (; *at != '"'; at = next_stop(scanner->text, at)) {
         if (*at == '\\') {
             *flags = VALUE_ESCAPED;
-            if (!(at = skip_escape(scanner, at)))
+            at = skip_escape(scanner, at);
+            if (!at)
                 return NULL;
         } else if (!(*at & 0x80)) {
             return expected(scanner, at,
                             *at == '\n' ? "a closing quote"
                                         : "an escape for this control character");
         }
-        for (size_t size; *at & 0x80; at += size)
-            if (!(size = utf8_sequence(at, scanner->text->end)))
+        while (*at & 0x80) {
+            size_t size = utf8_sequence(at, scanner->text->end);
+            if (!size)
                 return expected(scanner, at, not_utf8);
+            at += size;
+        }
     }
     return at;
 }
@@ -101,11 +105,13 @@ ALWAYS_INLINE const char *scan_string(struct json_scanner *scanner, const struct
     uint8_t flags = 0;
     if (UNLIKELY(*end != '"')) {
         uint8_t found = 0;
-        if (!(end = finish_string(scanner, end, &found)))
+        end = finish_string(scanner, end, &found);
+        if (!end)
             return NULL;
         flags = found;
     }
-    *value = (struct value){at, (uint32_t)(end - at), VALUE_STRING, flags};
+    *value = (struct value){
+        .data = at, .size = (uint32_t)(end - at), .type = VALUE_STRING, .flags = flags};
     return end + 1;
 }
 
@@ -126,12 +132,14 @@ ALWAYS_INLINE const char *scan_number(struct json_scanner *scanner, const char *
     if (UNLIKELY((at == digits) | ((*digits == '0') & (at > digits + 1))))
         return expected(scanner, start, "a number without leading zeros");
     if (*at == '.') {
-        at = skip_digits(digits = at + 1);
+        digits = at + 1;
+        at = skip_digits(digits);
         if (UNLIKELY(at == digits))
             return expected(scanner, at, "a digit");
     }
     if (UNLIKELY((*at | 0x20) == 'e')) {
-        at = skip_digits(digits = at + 1 + (at[1] == '+' || at[1] == '-'));
+        digits = at + 1 + (at[1] == '+' || at[1] == '-');
+        at = skip_digits(digits);
         if (at == digits)
             return expected(scanner, at, "a digit");
     }
@@ -150,8 +158,10 @@ ALWAYS_INLINE bool has_value(const struct json_scanner *scanner, size_t column)
     return scanner->cells[column].value.type != VALUE_MISSING;
 }
 
-/* Whether the binding outranks what its column holds, which it then replaces. */
-ALWAYS_INLINE bool claim(struct json_scanner *scanner, const struct json_binding *binding)
+/* False if the column holds a value of a higher rank than the binding's. Otherwise the column gets
+ * the binding's rank, and the caller replaces its value. */
+ALWAYS_INLINE bool take_over_column(struct json_scanner *scanner,
+                                    const struct json_binding *binding)
 {
     if (scanner->ranks[binding->column] > binding->most)
         return false;
@@ -166,18 +176,20 @@ ALWAYS_INLINE void bind_ranked(struct json_scanner *scanner, const struct json_m
                                struct value value)
 {
     const struct json_binding *binding = member->bindings, *end = binding + member->binding_count;
-    for (bool object = value_is_object(&value); binding < end && !(object && binding->rest.data);
-         binding++)
-        if (claim(scanner, binding))
+    bool is_object = value_is_object(&value);
+    /* The bindings that lead inside an object were followed while it was scanned. */
+    for (; binding < end && !(is_object && binding->rest.data); binding++)
+        if (take_over_column(scanner, binding))
             scanner->cells[binding->column].value = binding->rest.data ? (struct value){0} : value;
 }
 
-/* What an earlier object of the same name gave is void. */
+/* Of two objects with one name the last counts, so this clears the columns that the first filled.
+ */
 static void enter_ranked(struct json_scanner *scanner, const struct json_object *object)
 {
     for (const struct json_binding *path = object->paths; path < object->paths + object->path_count;
          path++)
-        if (claim(scanner, path))
+        if (take_over_column(scanner, path))
             scanner->cells[path->column].value = (struct value){0};
 }
 
@@ -207,7 +219,8 @@ ALWAYS_INLINE const char *scan_any(struct json_scanner *scanner, struct json_mem
     at = skip_blanks(at);
     enum value_type type = VALUE_BOOLEAN;
     if (*at == '{' || *at == '[') {
-        if (!(end = scan_nested(scanner, member, in_array, at, depth)))
+        end = scan_nested(scanner, member, in_array, at, depth);
+        if (!end)
             return NULL;
         type = VALUE_NESTED;
     } else if (memcmp(at, "null", 4) == 0) {
@@ -232,21 +245,22 @@ static const char *scan_array(struct json_scanner *scanner, struct json_member *
     if (*skip_blanks(at + 1) == ']')
         return skip_blanks(at + 1) + 1;
     do {
-        if (!(at = scan_any(scanner, member, true, at + 1, depth, &ignored)))
+        at = scan_any(scanner, member, true, at + 1, depth, &ignored);
+        if (!at)
             return NULL;
         at = skip_blanks(at);
     } while (*at == ',');
     return *at == ']' ? at + 1 : expected(scanner, at, "',' or ']'");
 }
 
-/* In their first 16 bytes. */
+/* Whether the text at `at` agrees with the member's literal in the first 16 bytes. */
 ALWAYS_INLINE bool starts_alike(const struct json_member *member, const char *at)
 {
     return !(((load_word(at) & member->mask[0]) ^ member->text[0]) |
              ((load_word(at + 8) & member->mask[1]) ^ member->text[1]));
 }
 
-/* In the rest, for a member that has more. */
+/* Whether they agree in the rest too, for a literal of more than 16 bytes. */
 ALWAYS_INLINE bool ends_alike(const struct json_text *text, const struct json_member *member,
                               const char *at)
 {
@@ -276,7 +290,8 @@ static const char *scan_literal(struct json_scanner *scanner, const char *at, bo
     at = skip_blanks(at + !first);
     if (*at != '"')
         return expected(scanner, at, "a name in double quotes");
-    if (!(at = scan_string(scanner, scanner->text, at, name)))
+    at = scan_string(scanner, scanner->text, at, name);
+    if (!at)
         return NULL;
     at = skip_blanks(at);
     return *at == ':' ? skip_blanks(at + 1) : expected(scanner, at, "':'");
@@ -287,7 +302,7 @@ struct step {
     const char *at;
 };
 
-/* The general path. */
+/* The general path: scans the next member's literal, and finds that member or learns it. */
 NEVER_INLINE struct step read_member(struct json_scanner *scanner, struct json_object *object,
                                      bool first, const char *at)
 {
@@ -326,7 +341,8 @@ ALWAYS_INLINE const char *skip_plain_number(const char *start)
         return NULL;
     if (*at == '.') {
         const char *fraction = at + 1;
-        if (UNLIKELY((at = skip_digits(fraction)) == fraction))
+        at = skip_digits(fraction);
+        if (UNLIKELY(at == fraction))
             return NULL;
     }
     return UNLIKELY((*at | 0x20) == 'e') ? NULL : at;
@@ -349,7 +365,10 @@ ALWAYS_INLINE const char *scan_plain(const struct json_text *text, const char *s
 
 ALWAYS_INLINE struct walk past(struct walk walk, struct json_member *member, const char *end)
 {
-    return (struct walk){member, end, sign(walk.signature, member), walk.fields + 1};
+    return (struct walk){.member = member,
+                         .at = end,
+                         .signature = sign(walk.signature, member),
+                         .fields = walk.fields + 1};
 }
 
 /* The hot path: goes on while each member is the one predicted, and plain. It calls nothing, so
@@ -358,8 +377,8 @@ NEVER_INLINE void walk_predicted(const struct json_scanner *scanner, struct walk
 {
     const struct json_text text = *scanner->text;
     struct walk now = *walk;
-    for (struct json_member *next;
-         (next = now.member->next)->is_plain && matches(&text, next, now.at);) {
+    for (struct json_member *next = now.member->next;
+         next->is_plain && matches(&text, next, now.at); next = now.member->next) {
         struct value value;
         const char *end = scan_plain(&text, now.at + next->size, &value);
         if (UNLIKELY(!end))
@@ -395,9 +414,10 @@ ALWAYS_INLINE size_t recent_place(const struct json_object *object, const char *
     return (bytes + (uintptr_t)object) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - JSON_RECENT_BITS);
 }
 
-/* When the next member is not the one that came last time: looks up each, for as long as they are
- * plain, and gives the one at which it stopped. A branch on what was found would be guessed wrong,
- * and late, so neither the value's place nor its store has one. */
+/* For records whose members change places. This looks up each member among the recent ones, goes on
+ * for as long as they are plain, and returns the one at which it stopped. A branch on which member
+ * was found would be mispredicted, and late. So the value's position comes from guess_size, and a
+ * value that no column wants is stored too, in `unwanted`. */
 NEVER_INLINE struct step walk_moving(struct json_scanner *scanner, struct json_object *object,
                                      struct walk *walk)
 {
@@ -405,12 +425,13 @@ NEVER_INLINE struct step walk_moving(struct json_scanner *scanner, struct json_o
     const struct json_text text = *scanner->text;
     struct walk now = *walk;
     struct cell unwanted, *cells[] = {scanner->cells, &unwanted};
-    struct json_member *unlearnt, **place,
-        **link = json_member_is_learnt(predictor, now.member) ? &now.member->next : &unlearnt;
+    struct json_member *unlearnt, **place;
+    struct json_member **link =
+        json_member_is_learnt(predictor, now.member) ? &now.member->next : &unlearnt;
     for (;; link = &now.member->next) {
         size_t size = guess_size(&text, now.at);
-        struct json_member *next =
-            *(place = &predictor->recent[recent_place(object, now.at, size)]);
+        place = &predictor->recent[recent_place(object, now.at, size)];
+        struct json_member *next = *place;
         if (UNLIKELY(next->object != object || !matches(&text, next, now.at) ||
                      (*now.at == '{') != !now.fields))
             break;
@@ -438,26 +459,32 @@ NEVER_INLINE struct step walk_moving(struct json_scanner *scanner, struct json_o
 static const char *scan_object(struct json_scanner *scanner, struct json_object *object,
                                const char *at, int depth)
 {
-    struct walk walk = {&object->start, at, 0, 0};
+    struct walk walk = {.member = &object->start, .at = at, .signature = 0, .fields = 0};
     for (bool predicts = true;; walk.fields++) {
         if (predicts && walk.member->next->is_plain)
             walk_predicted(scanner, &walk);
         struct step step = {walk.member->next, walk.at + walk.member->next->size};
         predicts = matches(scanner->text, step.member, walk.at);
-        if (UNLIKELY(!predicts) && !(step = walk_moving(scanner, object, &walk)).member)
-            return NULL;
+        if (UNLIKELY(!predicts)) {
+            step = walk_moving(scanner, object, &walk);
+            if (!step.member)
+                return NULL;
+        }
         struct json_member *member = walk.member = step.member;
         if (member->closes) {
             scanner->signature = walk.signature;
-            return walk.fields > RECORD_MOST_FIELDS && depth == 1
-                       ? expected(scanner, step.at - 1, "at most 65,536 fields")
-                       : step.at;
+            if (walk.fields > RECORD_MOST_FIELDS && depth == 1)
+                return expected(scanner, step.at - 1, "at most 65,536 fields");
+            return step.at;
         }
         walk.signature = sign(walk.signature, member);
         struct value value = {0};
-        walk.at = *step.at == '"'      ? scan_string(scanner, scanner->text, step.at, &value)
-                  : is_digit(*step.at) ? scan_number(scanner, step.at, &value)
-                                       : scan_any(scanner, member, false, step.at, depth, &value);
+        if (*step.at == '"')
+            walk.at = scan_string(scanner, scanner->text, step.at, &value);
+        else if (is_digit(*step.at))
+            walk.at = scan_number(scanner, step.at, &value);
+        else
+            walk.at = scan_any(scanner, member, false, step.at, depth, &value);
         if (UNLIKELY(!walk.at)) {
             scanner->problem_field = member->name;
             return NULL;
@@ -487,7 +514,8 @@ const char *json_scan_line(struct json_scanner *scanner, const struct json_text 
     const char *start = skip_blanks(at);
     if (UNLIKELY(*start != '{'))
         return expected(scanner, start, "an object");
-    if (!(at = scan_object(scanner, scanner->predictor.top, start, 1)))
+    at = scan_object(scanner, scanner->predictor.top, start, 1);
+    if (!at)
         return NULL;
     *object = slice_between(start, at);
     at = skip_blanks(at);
@@ -513,10 +541,10 @@ bool json_scanner_explain(const struct json_scanner *scanner, struct slice line,
                     rest.size ? phrase_quoted(rest).text : "the end of the line",
                     comment_is_likely(rest) ? "correct it, or skip whole lines with --comment TEXT"
                                             : "correct it");
-    return scanner->problem_field.size
-               ? error_prefix(error, "%.*s: ", (int)MIN(scanner->problem_field.size, 80),
-                              scanner->problem_field.data)
-               : false;
+    struct slice field = scanner->problem_field;
+    if (field.size)
+        error_write_prefix(error, "%.*s: ", (int)MIN(field.size, 80), field.data);
+    return false;
 }
 
 void json_checker_init(struct json_checker *checker)

@@ -7,8 +7,12 @@ static void write_escape(struct buffer *out, char c)
 {
     if (c == '"' || c == '\\')
         buffer_add(out, c == '"' ? SLICE("\\\"") : SLICE("\\\\"));
-    else if (c == '\n' || c == '\r' || c == '\t')
-        buffer_add(out, c == '\n' ? SLICE("\\n") : c == '\r' ? SLICE("\\r") : SLICE("\\t"));
+    else if (c == '\n')
+        buffer_add(out, SLICE("\\n"));
+    else if (c == '\r')
+        buffer_add(out, SLICE("\\r"));
+    else if (c == '\t')
+        buffer_add(out, SLICE("\\t"));
     else
         buffer_printf(out, "\\u%04x", c);
 }

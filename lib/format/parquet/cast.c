@@ -30,12 +30,14 @@ static bool read_number(const struct data_type *type, const struct value *value,
         return false;
     struct slice text = slice_trim(value_spelling(value));
     text = slice_from(text, *text.data == '-' || *text.data == '+');
-    return text.size < 2 || *text.data != '0' || !is_digit(text.data[1]) ||
-           datum_misfit(type, value, "it would lose its leading zero, which a string column keeps",
-                        error);
+    bool has_leading_zero = text.size >= 2 && *text.data == '0' && is_digit(text.data[1]);
+    if (has_leading_zero)
+        return datum_misfit(type, value,
+                            "it would lose its leading zero, which a string column keeps", error);
+    return true;
 }
 
-/* The number in units of its type's last place. */
+/* Sets *scaled to the number in units of its type's last place. Returns why it cannot, or NULL. */
 static const char *scale_number(const struct data_type *type, const struct number *number,
                                 const struct value *value, int128 *scaled)
 {
@@ -44,9 +46,11 @@ static const char *scale_number(const struct data_type *type, const struct numbe
         return NULL;
     struct exact exact = exact_of_number(number, value);
     exact_trim(&exact, type->scale);
-    const char *why = exact.scale > type->scale ? "it would be rounded"
-                      : exact.is_big            ? "it is too large"
-                                                : NULL;
+    const char *why = NULL;
+    if (exact.scale > type->scale)
+        why = "it would be rounded";
+    else if (exact.is_big)
+        why = "it is too large";
     *scaled = why ? 0 : exact.small;
     for (int32_t scale = exact.scale; !why && scale < type->scale; scale++)
         if (__builtin_mul_overflow(*scaled, (int128)10, scaled))
@@ -78,18 +82,26 @@ static bool cast_exact(const struct data_type *type, const struct value *value, 
     if (why || !is_in_range(type, scaled))
         return datum_misfit(type, value, why ? why : "it is too large", error);
     datum->own[0] = (uint64_t)scaled;
-    for (size_t i = type->width; type->physical == PHYSICAL_FIXED && i--; scaled >>= 8)
-        ((char *)datum->own)[i] = (char)scaled;
+    if (type->physical == PHYSICAL_FIXED) { /* The highest byte comes first. */
+        for (size_t i = type->width; i--;) {
+            ((char *)datum->own)[i] = (char)scaled;
+            scaled >>= 8;
+        }
+    }
     return true;
 }
 
 static bool read_non_finite(struct slice text, double *real)
 {
+    if (slice_equal_ignoring_case(text, SLICE("NaN"))) {
+        *real = NAN;
+        return true;
+    }
     bool negative = slice_starts_with(text, SLICE("-"));
-    *real = slice_equal_ignoring_case(text, SLICE("NaN")) ? NAN : negative ? -INFINITY : INFINITY;
-    return isnan(*real) ||
-           slice_equal_ignoring_case(slice_from(text, negative), SLICE("Infinity")) ||
-           slice_equal_ignoring_case(slice_from(text, negative), SLICE("inf"));
+    struct slice word = slice_from(text, negative);
+    *real = negative ? -INFINITY : INFINITY;
+    return slice_equal_ignoring_case(word, SLICE("Infinity")) ||
+           slice_equal_ignoring_case(word, SLICE("inf"));
 }
 
 static bool cast_real(const struct data_type *type, const struct value *value, struct datum *datum,
@@ -124,17 +136,22 @@ static bool cast_time(struct datum_caster *caster, const struct data_type *type,
     if (!time_far_parse(&format, &caster->time_caches[type->leaf % COUNT_OF(caster->time_caches)],
                         value, &time, error))
         return false;
-    int128 count = type->kind == TYPE_DATE         ? time / DAY
-                   : LIKELY(time == (int64_t)time) ? (int64_t)time / MICROSECOND
-                                                   : time / MICROSECOND;
-    if (count * (type->kind == TYPE_DATE ? DAY : MICROSECOND) != time)
-        return datum_misfit(type, value,
-                            type->kind == TYPE_DATE ? "it has a time of day"
-                                                    : "it would be rounded to a microsecond",
-                            error);
+    int128 count;
+    bool fits;
+    if (type->kind == TYPE_DATE) {
+        count = time / DAY;
+        if (count * DAY != time)
+            return datum_misfit(type, value, "it has a time of day", error);
+        fits = count == (int32_t)count;
+    } else {
+        /* Dividing 64 bits is much the cheaper. */
+        count = LIKELY(time == (int64_t)time) ? (int64_t)time / MICROSECOND : time / MICROSECOND;
+        if (count * MICROSECOND != time)
+            return datum_misfit(type, value, "it would be rounded to a microsecond", error);
+        fits = count == (int64_t)count;
+    }
     datum->own[0] = (uint64_t)count;
-    return count == (type->kind == TYPE_DATE ? (int32_t)count : (int64_t)count) ||
-           datum_misfit(type, value, "it is too far off", error);
+    return fits || datum_misfit(type, value, "it is too far off", error);
 }
 
 static bool cast_bytes(struct datum_caster *caster, const struct data_type *type,

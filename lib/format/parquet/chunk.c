@@ -148,6 +148,11 @@ static uint32_t index_of(struct chunk *chunk, struct slice bytes)
     return word->index;
 }
 
+void chunk_init(struct chunk *chunk, const struct data_type *leaf, enum parquet_codec codec)
+{
+    *chunk = (struct chunk){.leaf = leaf, .codec = codec};
+}
+
 void chunk_add(struct chunk *chunk, const struct shred *shred)
 {
     if (UNLIKELY(chunk->definitions.count >= PAGE_ENTRIES || chunk->values.size >= PAGE_BYTES ||

@@ -17,7 +17,6 @@ struct number_list {
     size_t count, capacity;
 };
 
-/* Zero it, and set the first two, to begin. */
 struct chunk {
     const struct data_type *leaf;
     enum parquet_codec codec;
@@ -34,6 +33,8 @@ struct chunk {
     struct number_list repetitions, definitions, codes;
 };
 
+/* `leaf` is borrowed. */
+void chunk_init(struct chunk *chunk, const struct data_type *leaf, enum parquet_codec codec);
 void chunk_add(struct chunk *chunk, const struct shred *shred);
 void chunk_finish(struct chunk *chunk);
 void chunk_release(struct chunk *chunk);

@@ -26,9 +26,12 @@ static bool gunzip(struct slice stored, char *to, size_t size)
                        .next_out = (Bytef *)to,
                        .avail_out = (uInt)size};
     int result = inflateInit2(&stream, MAX_WBITS + 32);
-    while (result == Z_OK && (result = inflate(&stream, Z_FINISH)) == Z_STREAM_END &&
-           stream.avail_in)
+    while (result == Z_OK) { /* A page may be several gzip members. */
+        result = inflate(&stream, Z_FINISH);
+        if (result != Z_STREAM_END || !stream.avail_in)
+            break;
         result = inflateReset(&stream);
+    }
     inflateEnd(&stream);
     return result == Z_STREAM_END && !stream.avail_out;
 }
@@ -55,11 +58,12 @@ bool page_decompress(int64_t codec, struct slice stored, size_t size, struct buf
     if (size > stored.size * ratios[codec])
         return damaged(error);
     char *to = buffer_reserve(out, size);
-    size_t made = size;
+    size_t produced = size;
     if (codec == CODEC_NONE) {
         memcpy(to, stored.data, size);
     } else if (codec == CODEC_SNAPPY) {
-        whole = snappy_uncompress(stored.data, stored.size, to, &made) == SNAPPY_OK && made == size;
+        whole = snappy_uncompress(stored.data, stored.size, to, &produced) == SNAPPY_OK &&
+                produced == size;
     } else if (codec == CODEC_ZSTD) {
         whole = ZSTD_decompress(to, size, stored.data, stored.size) == size;
     } else {

@@ -15,7 +15,8 @@ static bool fail_with(struct page_cursor *cursor, const struct error *error)
     if (!cursor->failure->kind)
         *cursor->failure = *error;
     cursor->chunk_left = cursor->page_left = 0;
-    return cursor->has_entry = false;
+    cursor->has_entry = false;
+    return false;
 }
 
 static bool damaged(const char *what, struct error *error)
@@ -30,12 +31,19 @@ bool page_cursor_fail(struct page_cursor *cursor, const char *what)
     return fail_with(cursor, &error);
 }
 
+void page_cursor_init(struct page_cursor *cursor, const struct parquet_file *file,
+                      const struct data_type *leaf, struct error *failure)
+{
+    *cursor = (struct page_cursor){.file = file, .leaf = leaf, .failure = failure, .index = -1};
+}
+
 void page_cursor_open(struct page_cursor *cursor, const struct thrift *chunk)
 {
     const struct thrift *column = thrift_field(chunk, CHUNK_COLUMN);
     uint64_t data = (uint64_t)thrift_number(column, COLUMN_DATA_OFFSET),
              dictionary = (uint64_t)thrift_number(column, COLUMN_DICTIONARY_OFFSET);
-    cursor->offset = dictionary && (dictionary < data || !data) ? dictionary : data;
+    bool starts_with_dictionary = dictionary && (dictionary < data || !data);
+    cursor->offset = starts_with_dictionary ? dictionary : data;
     cursor->chunk_left = (uint64_t)thrift_number(column, COLUMN_ENTRIES);
     cursor->codec = thrift_number(column, COLUMN_CODEC);
     cursor->page_left = cursor->dictionary_count = 0;
@@ -113,7 +121,8 @@ static bool read_body(struct page_cursor *cursor, const struct thrift *header, s
         return damaged("page header", error);
     page->size = 0;
     buffer_add(page, (struct slice){cursor->stored.data, levels});
-    return page_decompress(compressed->id && !compressed->number ? CODEC_NONE : cursor->codec,
+    bool is_uncompressed = compressed->id && !compressed->number;
+    return page_decompress(is_uncompressed ? CODEC_NONE : cursor->codec,
                            slice_from(buffer_slice(&cursor->stored), levels), size - levels, page,
                            error);
 }
@@ -181,22 +190,25 @@ static bool begin_page(struct page_cursor *cursor, const struct thrift *header,
         int64_t encoding = thrift_number(details, levels[i].encoding_field);
         if (!is_second && levels[i].most && encoding != ENCODING_RLE)
             return encoding_refuse(encoding, error);
-        struct slice bytes =
-            is_second ? bytes_take(&page, (uint64_t)thrift_number(details, levels[i].size_field))
-            : levels[i].most ? take_plain(&page, 0)
-                             : SLICE("");
+        struct slice bytes = SLICE("");
+        if (is_second)
+            bytes = bytes_take(&page, (uint64_t)thrift_number(details, levels[i].size_field));
+        else if (levels[i].most)
+            bytes = take_plain(&page, 0);
         *levels[i].hybrid = hybrid_of(bytes, hybrid_width(levels[i].most));
     }
-    return (!page.damaged || damaged("levels", error)) &&
-           begin_values(cursor, thrift_number(details, is_second ? V2_ENCODING : DATA_ENCODING),
-                        page, error);
+    if (page.damaged)
+        return damaged("levels", error);
+    int64_t encoding = thrift_number(details, is_second ? V2_ENCODING : DATA_ENCODING);
+    return begin_values(cursor, encoding, page, error);
 }
 
 /* Pages of up to `*skippable` entries are passed over, and taken from it. */
 bool page_cursor_next_page(struct page_cursor *cursor, uint64_t *skippable)
 {
     struct error error;
-    for (const struct thrift *header; cursor->chunk_left;) {
+    while (cursor->chunk_left) {
+        const struct thrift *header;
         if (!read_header(cursor, &header, &error))
             return fail_with(cursor, &error);
         int64_t type = thrift_number(header, HEADER_TYPE);
@@ -235,10 +247,12 @@ bool page_cursor_take(struct page_cursor *cursor, struct slice *bytes)
     if (UNLIKELY(cursor->codes.reader.damaged ||
                  (cursor->form == VALUES_INDEXED && code >= cursor->dictionary_count)))
         return page_cursor_fail(cursor, "values");
-    if (cursor->form == VALUES_BITS)
+    if (cursor->form == VALUES_BITS) {
         *bytes = code ? SLICE("\1") : SLICE("\0");
-    else
-        *bytes = cursor->dictionary[cursor->index = code];
+    } else {
+        cursor->index = code;
+        *bytes = cursor->dictionary[code];
+    }
     return true;
 }
 
@@ -262,8 +276,13 @@ static void skip_values(struct page_cursor *cursor, uint64_t count)
 void page_cursor_skip_rows(struct page_cursor *cursor, uint64_t rows)
 {
     struct slice ignored;
-    while ((cursor->leaf->repeats || cursor->has_entry) && page_cursor_peek(cursor) &&
-           (rows || cursor->repetition)) {
+    /* Where a row may have several entries, each must be looked at to find where the next starts.
+     * Otherwise only an entry that was peeked already is taken here. */
+    while (cursor->leaf->repeats || cursor->has_entry) {
+        if (!page_cursor_peek(cursor))
+            break;
+        if (!rows && !cursor->repetition)
+            break;
         rows -= !cursor->repetition;
         page_cursor_take(cursor, &ignored);
     }
@@ -283,12 +302,13 @@ uint64_t page_cursor_pass_marked(struct page_cursor *cursor, uint64_t most,
         definitions->value != cursor->leaf->defined)
         return 0;
     uint64_t count = 0;
-    for (most = MIN(most, MIN(cursor->page_left, definitions->left)); count < most;
-         count++, hybrid_next(codes)) {
+    most = MIN(most, MIN(cursor->page_left, definitions->left));
+    for (; count < most; count++) {
         uint32_t code = hybrid_peek(codes);
         if (codes->reader.damaged || code >= cursor->dictionary_count ||
             (memos[code] & mask) != mark)
             break;
+        hybrid_next(codes);
     }
     cursor->page_left -= count;
     definitions->left -= count;

@@ -7,7 +7,6 @@
 #include "format/parquet/footer.h"
 #include "format/parquet/hybrid.h"
 
-/* Zero it, and set the first three, to begin. It can then be opened on one chunk after another. */
 struct page_cursor {
     const struct parquet_file *file;
     const struct data_type *leaf;
@@ -35,10 +34,13 @@ struct page_cursor {
     struct arena arena;
 };
 
+/* All three are borrowed. The cursor can then be opened on one chunk after another. */
+void page_cursor_init(struct page_cursor *cursor, const struct parquet_file *file,
+                      const struct data_type *leaf, struct error *failure);
 void page_cursor_open(struct page_cursor *cursor, const struct thrift *chunk);
 void page_cursor_release(struct page_cursor *cursor);
 
-/* Says that the column is damaged. It is false. */
+/* Notes in `failure` that the column is damaged, and returns false. */
 bool page_cursor_fail(struct page_cursor *cursor, const char *what);
 
 bool page_cursor_next_page(struct page_cursor *cursor, uint64_t *skippable);
@@ -53,18 +55,19 @@ static inline bool page_cursor_peek(struct page_cursor *cursor)
     cursor->page_left--;
     cursor->repetition = hybrid_next(&cursor->repetitions);
     cursor->definition = hybrid_next(&cursor->definitions);
-    return cursor->has_entry =
-               LIKELY(!cursor->repetitions.reader.damaged && !cursor->definitions.reader.damaged &&
-                      cursor->repetition <= cursor->leaf->repeats &&
-                      cursor->definition <= cursor->leaf->defined) ||
-               page_cursor_fail(cursor, "levels");
+    if (UNLIKELY(cursor->repetitions.reader.damaged || cursor->definitions.reader.damaged ||
+                 cursor->repetition > cursor->leaf->repeats ||
+                 cursor->definition > cursor->leaf->defined))
+        return page_cursor_fail(cursor, "levels");
+    cursor->has_entry = true;
+    return true;
 }
 
 /* Passes the peeked entry. False if it has no value. The bytes last until the next peek. */
 bool page_cursor_take(struct page_cursor *cursor, struct slice *bytes);
 
-/* Passes up to `most` rows of this page, for as long as their dictionary entries have `mark` alone
- * of the bits of `mask` in `memos`. Returns how many; it may stop sooner. */
+/* Passes up to `most` rows of this page, for as long as `(memos[index] & mask) == mark` for their
+ * indexes in the dictionary. Returns how many; it may stop sooner. */
 uint64_t page_cursor_pass_marked(struct page_cursor *cursor, uint64_t most,
                                  const unsigned char *memos, unsigned mask, unsigned mark);
 

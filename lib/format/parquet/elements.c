@@ -17,6 +17,8 @@ struct parser {
     bool damaged;
 };
 
+/* What an element's ancestors add up to: Parquet's definition and repetition levels, and nesting.
+ */
 struct levels {
     unsigned defined, repeats, depth;
 };
@@ -38,24 +40,28 @@ static bool is_annotated(const struct thrift *element, int logical, int converte
     return logical_of(element, logical) || converted_of(element) == converted;
 }
 
+static int64_t nanoseconds_in(const struct thrift *unit)
+{
+    if (thrift_field(unit, UNIT_MILLIS)->id)
+        return MILLISECOND;
+    return thrift_field(unit, UNIT_NANOS)->id ? 1 : MICROSECOND;
+}
+
 static enum type_kind kind_of_time(const struct thrift *element, struct data_type *type)
 {
     const struct thrift *instant = logical_of(element, LOGICAL_TIMESTAMP),
                         *timing = instant ? instant : logical_of(element, LOGICAL_TIME);
     int64_t converted = converted_of(element);
     if (!timing) {
-        type->unit = converted == CONVERTED_TIME_MILLIS || converted == CONVERTED_TIMESTAMP_MILLIS
-                         ? MILLISECOND
-                         : MICROSECOND;
+        bool is_millis =
+            converted == CONVERTED_TIME_MILLIS || converted == CONVERTED_TIMESTAMP_MILLIS;
+        type->unit = is_millis ? MILLISECOND : MICROSECOND;
         return converted <= CONVERTED_TIME_MICROS ? TYPE_TIME : TYPE_TIMESTAMP;
     }
-    const struct thrift *unit = thrift_field(timing, TIMING_UNIT);
-    type->unit = thrift_field(unit, UNIT_MILLIS)->id  ? MILLISECOND
-                 : thrift_field(unit, UNIT_NANOS)->id ? 1
-                                                      : MICROSECOND;
-    return !instant                               ? TYPE_TIME
-           : thrift_number(timing, TIMING_IS_UTC) ? TYPE_TIMESTAMP
-                                                  : TYPE_LOCAL_TIMESTAMP;
+    type->unit = nanoseconds_in(thrift_field(timing, TIMING_UNIT));
+    if (!instant)
+        return TYPE_TIME;
+    return thrift_number(timing, TIMING_IS_UTC) ? TYPE_TIMESTAMP : TYPE_LOCAL_TIMESTAMP;
 }
 
 static enum type_kind kind_of_integer(const struct thrift *element, struct data_type *type)
@@ -67,51 +73,74 @@ static enum type_kind kind_of_integer(const struct thrift *element, struct data_
     if (logical_of(element, LOGICAL_TIME) || logical_of(element, LOGICAL_TIMESTAMP) ||
         (converted >= CONVERTED_TIME_MILLIS && converted <= CONVERTED_TIMESTAMP_MICROS))
         return kind_of_time(element, type);
-    if (integer ? !thrift_number(integer, INTEGER_IS_SIGNED)
-                : converted >= CONVERTED_UINT_8 && converted <= CONVERTED_UINT_64)
+    bool is_unsigned = integer ? !thrift_number(integer, INTEGER_IS_SIGNED)
+                               : converted >= CONVERTED_UINT_8 && converted <= CONVERTED_UINT_64;
+    if (is_unsigned)
         return TYPE_UNSIGNED;
     return type->physical == PHYSICAL_INT32 ? TYPE_INTEGER : TYPE_LONG;
 }
 
 static enum type_kind kind_of_bytes(const struct thrift *element, const struct data_type *type)
 {
-    return is_annotated(element, LOGICAL_STRING, CONVERTED_UTF8) ||
-                   is_annotated(element, LOGICAL_ENUM, CONVERTED_ENUM)
-               ? TYPE_STRING
-           : is_annotated(element, LOGICAL_JSON, CONVERTED_JSON)      ? TYPE_JSON
-           : logical_of(element, LOGICAL_UUID) && type->width == 16   ? TYPE_UUID
-           : logical_of(element, LOGICAL_FLOAT16) && type->width == 2 ? TYPE_HALF
-                                                                      : TYPE_BINARY;
+    if (is_annotated(element, LOGICAL_STRING, CONVERTED_UTF8) ||
+        is_annotated(element, LOGICAL_ENUM, CONVERTED_ENUM))
+        return TYPE_STRING;
+    if (is_annotated(element, LOGICAL_JSON, CONVERTED_JSON))
+        return TYPE_JSON;
+    if (logical_of(element, LOGICAL_UUID) && type->width == 16)
+        return TYPE_UUID;
+    if (logical_of(element, LOGICAL_FLOAT16) && type->width == 2)
+        return TYPE_HALF;
+    return TYPE_BINARY;
+}
+
+static enum type_kind kind_of_leaf(const struct thrift *element, struct data_type *type)
+{
+    switch (type->physical) {
+    case PHYSICAL_BOOLEAN:
+        return TYPE_BOOLEAN;
+    case PHYSICAL_INT96:
+        return TYPE_TIMESTAMP;
+    case PHYSICAL_FLOAT:
+        return TYPE_FLOAT;
+    case PHYSICAL_DOUBLE:
+        return TYPE_DOUBLE;
+    default:
+        break;
+    }
+    if (is_annotated(element, LOGICAL_DECIMAL, CONVERTED_DECIMAL))
+        return TYPE_DECIMAL;
+    if (type->physical == PHYSICAL_INT32 || type->physical == PHYSICAL_INT64)
+        return kind_of_integer(element, type);
+    return kind_of_bytes(element, type);
 }
 
 static void read_leaf(struct parser *parser, const struct thrift *element, struct data_type *type)
 {
-    static const enum type_kind plain_kinds[] = {
-        [PHYSICAL_INT96] = TYPE_TIMESTAMP, TYPE_FLOAT, TYPE_DOUBLE};
     const struct thrift *decimal = logical_of(element, LOGICAL_DECIMAL);
     uint64_t physical = (uint64_t)thrift_number(element, ELEMENT_PHYSICAL),
              width = (uint64_t)thrift_number(element, ELEMENT_WIDTH),
              scale = (uint64_t)(decimal ? thrift_number(decimal, DECIMAL_SCALE)
                                         : thrift_number(element, ELEMENT_SCALE));
     parser->leaves++;
-    if ((parser->damaged |= physical > PHYSICAL_FIXED || scale > NUMBER_MOST_DIGITS ||
-                            (physical == PHYSICAL_FIXED && (!width || width > INT32_MAX))))
+    bool has_bad_width = physical == PHYSICAL_FIXED && (!width || width > INT32_MAX);
+    if (physical > PHYSICAL_FIXED || scale > NUMBER_MOST_DIGITS || has_bad_width)
+        parser->damaged = true;
+    if (parser->damaged)
         return;
     type->physical = (enum parquet_physical)physical;
     type->width = physical == PHYSICAL_FIXED ? width : type_physical_width(type->physical);
     type->scale = (int)scale;
-    bool is_integer = physical == PHYSICAL_INT32 || physical == PHYSICAL_INT64;
-    type->kind = !is_integer && physical < PHYSICAL_BYTES                    ? plain_kinds[physical]
-                 : is_annotated(element, LOGICAL_DECIMAL, CONVERTED_DECIMAL) ? TYPE_DECIMAL
-                 : is_integer ? kind_of_integer(element, type)
-                              : kind_of_bytes(element, type);
+    type->kind = kind_of_leaf(element, type);
 }
 
 static const struct thrift *take_element(struct parser *parser, struct levels levels)
 {
     const struct thrift *element = parser->next;
-    if ((parser->damaged |= !element || levels.depth > TYPE_MOST_DEPTH ||
-                            !utf8_valid(thrift_field(element, ELEMENT_NAME)->bytes)))
+    if (!element || levels.depth > TYPE_MOST_DEPTH ||
+        !utf8_valid(thrift_field(element, ELEMENT_NAME)->bytes))
+        parser->damaged = true;
+    if (parser->damaged)
         return NULL;
     parser->next = element->next;
     return element;
@@ -148,7 +177,9 @@ static bool wraps_element(const struct parser *parser, const struct thrift *grou
 static void read_items(struct parser *parser, const struct thrift *items, enum type_kind kind,
                        bool is_wrapper, struct data_type *type, struct levels levels)
 {
-    levels = (struct levels){levels.defined + 1, levels.repeats + 1, levels.depth + 1};
+    levels.defined++;
+    levels.repeats++;
+    levels.depth++;
     type->kind = kind;
     type->repeats = levels.repeats;
     if (is_wrapper)
@@ -162,8 +193,9 @@ static void read_group(struct parser *parser, const struct thrift *element, stru
 {
     bool is_map = is_annotated(element, LOGICAL_MAP, CONVERTED_MAP) ||
                   converted_of(element) == CONVERTED_MAP_KEY_VALUE;
-    if (!(is_map || is_annotated(element, LOGICAL_LIST, CONVERTED_LIST)) ||
-        thrift_number(element, ELEMENT_CHILDREN) != 1 || !is_repeated(parser->next)) {
+    bool is_collection = is_map || is_annotated(element, LOGICAL_LIST, CONVERTED_LIST);
+    bool has_items = thrift_number(element, ELEMENT_CHILDREN) == 1 && is_repeated(parser->next);
+    if (!is_collection || !has_items) {
         levels.depth++;
         type->kind = logical_of(element, LOGICAL_VARIANT) ? TYPE_VARIANT : TYPE_STRUCT;
         read_fields(parser, element, type, levels);
@@ -173,9 +205,9 @@ static void read_group(struct parser *parser, const struct thrift *element, stru
     if (!items)
         return;
     is_map &= thrift_number(items, ELEMENT_CHILDREN) == 2;
-    read_items(parser, items, is_map ? TYPE_MAP : TYPE_ARRAY,
-               is_map || wraps_element(parser, items, thrift_field(element, ELEMENT_NAME)->bytes),
-               type, levels);
+    bool is_wrapper =
+        is_map || wraps_element(parser, items, thrift_field(element, ELEMENT_NAME)->bytes);
+    read_items(parser, items, is_map ? TYPE_MAP : TYPE_ARRAY, is_wrapper, type, levels);
 }
 
 /* `levels` already count the element's own repetition. */
@@ -213,7 +245,7 @@ static void read_field(struct parser *parser, struct data_type *type, struct lev
 bool elements_read(const struct thrift *list, struct data_type *root, struct arena *arena,
                    struct error *error)
 {
-    struct parser parser = {list->first, arena, 0, false};
+    struct parser parser = {.next = list->first, .arena = arena};
     const struct thrift *element = take_element(&parser, (struct levels){0});
     *root = (struct data_type){.kind = TYPE_STRUCT};
     if (element)

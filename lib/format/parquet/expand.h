@@ -9,8 +9,11 @@
 /* Numbers as their differences, in blocks whose parts are each packed to a width of their own. */
 struct deltas {
     struct byte_reader reader;
-    uint64_t parts, each; /* In a block; and the numbers in a part. */
-    uint64_t left, value, least;
+    uint64_t parts; /* In a block. */
+    uint64_t each;  /* The numbers in a part. */
+    uint64_t left;  /* The numbers that are still to come. */
+    uint64_t value; /* The number last taken. */
+    uint64_t least; /* The block's least difference, which is added to each packed one. */
     bool has_begun;
     struct slice widths; /* Of the block's parts that are still to come. */
     const char *packed;
@@ -22,7 +25,8 @@ struct deltas {
 struct expansion {
     int64_t encoding;
     size_t width, taken;
-    struct deltas numbers, shared;
+    struct deltas numbers; /* The values, or for strings their lengths. */
+    struct deltas shared;  /* How many bytes each string shares with the one before. */
     struct byte_reader bytes;
     struct buffer value;
 };

@@ -7,12 +7,14 @@ enum {
 
 struct hybrid hybrid_of(struct slice bytes, unsigned width)
 {
-    return (struct hybrid){{bytes, width > MOST_WIDTH}, width, width ? 0 : UINT64_MAX, NULL, 0, 0};
+    return (struct hybrid){
+        .reader = {bytes, width > MOST_WIDTH}, .width = width, .left = width ? 0 : UINT64_MAX};
 }
 
 struct hybrid hybrid_of_bits(struct slice bytes)
 {
-    return (struct hybrid){{SLICE(""), false}, 1, bytes.size * 8, bytes.data, 0, 0};
+    return (struct hybrid){
+        .reader = {SLICE(""), false}, .width = 1, .left = bytes.size * 8, .packed = bytes.data};
 }
 
 void hybrid_next_run(struct hybrid *hybrid)
@@ -32,7 +34,7 @@ void hybrid_next_run(struct hybrid *hybrid)
         }
     }
     if (reader->damaged)
-        *hybrid = (struct hybrid){*reader, .left = UINT64_MAX};
+        *hybrid = (struct hybrid){.reader = *reader, .left = UINT64_MAX};
 }
 
 void hybrid_skip(struct hybrid *hybrid, uint64_t count)

@@ -1,5 +1,7 @@
 #include "format/parquet/reader.h"
 
+#include <assert.h>
+
 #include "format/json/write.h"
 #include "format/parquet/cursor.h"
 #include "value/record.h"
@@ -17,8 +19,8 @@ struct leaf {
 /* A part of a column. It has `leaf_count` leaves from `leaves` on, or none if the file lacks it. */
 struct node {
     const struct data_type *stored;
-    struct slice
-        label; /* Its name and a colon; empty if it is read only for its parent's levels. */
+    /* Its name and a colon; empty if it is read only for its parent's levels. */
+    struct slice label;
     struct node *children;
     size_t count, leaf_count;
     struct leaf *leaves;
@@ -50,7 +52,8 @@ struct parquet_reader *parquet_reader_open(const struct parquet_file *file,
                                            const struct time_style *style)
 {
     struct parquet_reader *reader = memory_alloc(sizeof *reader);
-    *reader = (struct parquet_reader){file, wanted, style, .next_group = file->groups};
+    *reader = (struct parquet_reader){
+        .file = file, .wanted = wanted, .style = style, .next_group = file->groups};
     reader->columns = arena_zeroed(&reader->arena, wanted->count * sizeof *reader->columns);
     return reader;
 }
@@ -80,12 +83,13 @@ static struct leaf *make_leaf(struct parquet_reader *reader, const struct data_t
 {
     struct leaf *leaf = arena_zeroed(&reader->arena, sizeof *leaf);
     leaf->type = *stored;
-    if ((is_between(stored->kind, TYPE_STRING, TYPE_BINARY) &&
-         is_between(wanted, TYPE_STRING, TYPE_BINARY)) ||
-        (is_between(stored->kind, TYPE_TIMESTAMP, TYPE_LOCAL_TIMESTAMP) &&
-         is_between(wanted, TYPE_TIMESTAMP, TYPE_LOCAL_TIMESTAMP)))
+    bool are_bytes = is_between(stored->kind, TYPE_STRING, TYPE_BINARY) &&
+                     is_between(wanted, TYPE_STRING, TYPE_BINARY);
+    bool are_timestamps = is_between(stored->kind, TYPE_TIMESTAMP, TYPE_LOCAL_TIMESTAMP) &&
+                          is_between(wanted, TYPE_TIMESTAMP, TYPE_LOCAL_TIMESTAMP);
+    if (are_bytes || are_timestamps)
         leaf->type.kind = wanted;
-    leaf->cursor = (struct page_cursor){reader->file, &leaf->type, &reader->failure, .index = -1};
+    page_cursor_init(&leaf->cursor, reader->file, &leaf->type, &reader->failure);
     leaf->speller.time_style = *reader->style;
     return leaf;
 }
@@ -112,7 +116,8 @@ static const struct data_type *stored_child(const struct data_type *stored,
     return found;
 }
 
-/* Links the node's leaves from *last on, and returns where the next would go. */
+/* Fills in `node`, for reading the file's `stored` as `wanted`. Links the node's leaves from *last
+ * on, and returns where the next would go. */
 static struct leaf **plan(struct parquet_reader *reader, struct node *node,
                           const struct data_type *wanted, const struct data_type *stored,
                           struct leaf **last)
@@ -120,8 +125,8 @@ static struct leaf **plan(struct parquet_reader *reader, struct node *node,
     struct leaf **first = last;
     if (!stored || !stored->leaf_count)
         return last;
-    if (stored->kind == TYPE_VARIANT ||
-        ((type_is_nested(wanted) || type_is_nested(stored)) && wanted->kind != stored->kind)) {
+    bool is_either_nested = type_is_nested(wanted) || type_is_nested(stored);
+    if (stored->kind == TYPE_VARIANT || (is_either_nested && wanted->kind != stored->kind)) {
         error_write(
             &reader->failure, ERROR_DATA, "the file has the type %s, which cannot be read as %s",
             type_kind_name(stored->kind), wanted == stored ? "JSON" : type_kind_name(wanted->kind));
@@ -138,12 +143,13 @@ static struct leaf **plan(struct parquet_reader *reader, struct node *node,
     for (size_t i = 0; i < wanted->count; i++) {
         const struct data_type *child = &wanted->children[i];
         node->children[i].label = label_of(reader, child->name);
-        last = plan(reader, &node->children[node->count++], child,
-                    stored->kind == TYPE_STRUCT && wanted != stored
-                        ? stored_child(stored, wanted, child)
-                        : &stored->children[i],
-                    last);
+        bool is_by_name = stored->kind == TYPE_STRUCT && wanted != stored;
+        const struct data_type *in_file =
+            is_by_name ? stored_child(stored, wanted, child) : &stored->children[i];
+        last = plan(reader, &node->children[node->count++], child, in_file, last);
     }
+    /* If the file has none of the wanted fields, another's levels must tell a null struct from a
+     * struct of nulls. */
     for (size_t i = 0; !*first && i < stored->count; i++)
         last = plan(reader, &node->children[node->count++], &stored->children[i],
                     &stored->children[i], last);
@@ -175,10 +181,12 @@ static inline void read_leaf(struct parquet_reader *reader, struct leaf *leaf, s
         leaf->memos = arena_zeroed(&leaf->arena, leaf->cursor.dictionary_count);
     }
     struct value *known = &leaf->known[leaf->cursor.index];
-    if (UNLIKELY(!known->type) &&
-        datum_spell(&leaf->speller, &leaf->type, bytes, known, &reader->failure) &&
-        known->data != bytes.data)
-        known->data = arena_copy(&leaf->arena, value_spelling(known)).data;
+    if (UNLIKELY(!known->type)) {
+        bool is_spelled = datum_spell(&leaf->speller, &leaf->type, bytes, known, &reader->failure);
+        /* The dictionary's own bytes last, but the speller's do not. */
+        if (is_spelled && known->data != bytes.data)
+            known->data = arena_copy(&leaf->arena, value_spelling(known)).data;
+    }
     *value = *known;
 }
 
@@ -195,7 +203,10 @@ static void assemble(struct parquet_reader *reader, const struct node *node, str
 
 static bool is_too_long(struct parquet_reader *reader, const struct buffer *out)
 {
-    return out->size > RECORD_MOST_BYTES && !datum_refuse_length(&reader->failure);
+    if (out->size <= RECORD_MOST_BYTES)
+        return false;
+    datum_refuse_length(&reader->failure);
+    return true;
 }
 
 /* JSON's keys are strings, whatever the map's are. Escapes double in each key within a key. */
@@ -221,13 +232,17 @@ static void assemble_items(struct parquet_reader *reader, const struct node *nod
         pass_entry(node);
         return;
     }
-    for (;; buffer_add_byte(out, ',')) {
-        if (node->stored->kind == TYPE_MAP)
-            assemble_key(reader, node->children, out);
-        assemble(reader, &node->children[node->stored->kind == TYPE_MAP], out);
-        if (is_too_long(reader, out) || reader->failure.kind || !page_cursor_peek(lead) ||
-            lead->repetition < node->stored->repeats)
+    bool is_map = node->stored->kind == TYPE_MAP;
+    for (;;) {
+        if (is_map)
+            assemble_key(reader, &node->children[0], out);
+        assemble(reader, &node->children[is_map ? 1 : 0], out);
+        if (is_too_long(reader, out) || reader->failure.kind)
             return;
+        bool has_more = page_cursor_peek(lead) && lead->repetition >= node->stored->repeats;
+        if (!has_more)
+            return;
+        buffer_add_byte(out, ',');
     }
 }
 
@@ -252,7 +267,10 @@ static void assemble(struct parquet_reader *reader, const struct node *node, str
     } else if (node->leaves && peek(node->leaves) &&
                node->leaves->cursor.definition >= node->stored->defined) {
         buffer_add_byte(out, node->stored->kind == TYPE_ARRAY ? '[' : '{');
-        (node->stored->kind == TYPE_STRUCT ? assemble_fields : assemble_items)(reader, node, out);
+        if (node->stored->kind == TYPE_STRUCT)
+            assemble_fields(reader, node, out);
+        else
+            assemble_items(reader, node, out);
         buffer_add_byte(out, node->stored->kind == TYPE_ARRAY ? ']' : '}');
         return;
     } else if (node->leaves) {
@@ -263,6 +281,7 @@ static void assemble(struct parquet_reader *reader, const struct node *node, str
 
 static void enter_group(struct parquet_reader *reader, uint64_t row)
 {
+    assert(row < reader->file->rows);
     const struct thrift *group;
     do {
         group = reader->next_group;
@@ -270,8 +289,8 @@ static void enter_group(struct parquet_reader *reader, uint64_t row)
         reader->group_start = reader->group_end;
         reader->group_end += (uint64_t)thrift_number(group, GROUP_ROWS);
     } while (row >= reader->group_end);
-    const struct thrift **chunk = reader->chunks =
-        arena_alloc(&reader->arena, reader->file->root.leaf_count * sizeof(void *));
+    reader->chunks = arena_alloc(&reader->arena, reader->file->root.leaf_count * sizeof(void *));
+    const struct thrift **chunk = reader->chunks;
     for (const struct thrift *item = thrift_field(group, GROUP_CHUNKS)->first; item;
          item = item->next)
         *chunk++ = item;
@@ -281,11 +300,13 @@ NEVER_INLINE void open_column(struct parquet_reader *reader, uint64_t row, size_
 {
     struct column_reader *column = &reader->columns[index];
     const struct data_type *root = &reader->file->root, *wanted = &reader->wanted->children[index];
-    if (!column->is_planned)
-        plan(reader, &column->root, wanted,
-             reader->wanted == root ? wanted : stored_child(root, reader->wanted, wanted),
-             &(struct leaf *){NULL});
-    column->is_planned = true;
+    if (!column->is_planned) {
+        const struct data_type *stored =
+            reader->wanted == root ? wanted : stored_child(root, reader->wanted, wanted);
+        struct leaf *first = NULL;
+        plan(reader, &column->root, wanted, stored, &first);
+        column->is_planned = true;
+    }
     if (row >= reader->group_end)
         enter_group(reader, row);
     column->chunks = reader->chunks;
@@ -341,9 +362,9 @@ const struct value *parquet_reader_value(struct parquet_reader *reader, uint64_t
 unsigned char *parquet_reader_memo(struct parquet_reader *reader, size_t column)
 {
     const struct node *root = &reader->columns[column].root;
-    return root->leaves && !root->children && root->leaves->cursor.index >= 0
-               ? &root->leaves->memos[root->leaves->cursor.index]
-               : NULL;
+    if (!root->leaves || root->children || root->leaves->cursor.index < 0)
+        return NULL;
+    return &root->leaves->memos[root->leaves->cursor.index];
 }
 
 uint64_t parquet_reader_pass_marked(struct parquet_reader *reader, uint64_t row, size_t index,

@@ -20,12 +20,14 @@ void parquet_reader_close(struct parquet_reader *reader);
 const struct value *parquet_reader_value(struct parquet_reader *reader, uint64_t row, size_t index,
                                          struct error *error);
 
-/* A byte for the caller, at first 0, that goes with the column's last value wherever its dictionary
- * gives that value again. NULL if it came from no dictionary. */
+/* A byte, at first 0, in which the caller can remember something about the column's last value,
+ * such as whether it passed a filter. There is one for each entry of the column's dictionary. NULL
+ * if the value came from no dictionary. */
 unsigned char *parquet_reader_memo(struct parquet_reader *reader, size_t column);
 
-/* How many rows from `row` on are known to have values whose memos, under `mask`, are `mark`. Those
- * may not be asked for any more. It is quick, and gives 0 wherever it could not be. */
+/* Skips rows from `row` on for as long as `(memo & mask) == mark`, and returns how many. They may
+ * not be asked for afterwards. It stops early, perhaps at once, wherever going on would not be
+ * quick. */
 uint64_t parquet_reader_pass_marked(struct parquet_reader *reader, uint64_t row, size_t index,
                                     unsigned mask, unsigned mark);
 

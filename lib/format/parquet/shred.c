@@ -79,7 +79,9 @@ static bool shred_items(struct shredder *shredder, const struct data_type *type,
 {
     if (!members->count)
         add_gap(shredder, type, repetition, type->defined);
-    for (size_t i = 0; i < members->count; i++, repetition = type->repeats) {
+    for (size_t i = 0; i < members->count; i++) {
+        if (i) /* The first item has the repetition level of whatever the list starts. */
+            repetition = type->repeats;
         if (type->kind == TYPE_MAP) {
             struct value key =
                 value_of(VALUE_TEXT, arena_copy(&shredder->caster.arena, members->items[i].name));
@@ -112,13 +114,18 @@ NEVER_INLINE bool shred_nested(struct shredder *shredder, const struct data_type
     struct value nested = *value;
     struct field_list members = {0};
     bool is_array = type->kind == TYPE_ARRAY;
-    if ((value->type != VALUE_NESTED && !holds_json(value, &shredder->caster.arena, &nested)) ||
-        nested.type != VALUE_NESTED || value_is_object(&nested) == is_array)
+    bool is_json =
+        value->type == VALUE_NESTED || holds_json(value, &shredder->caster.arena, &nested);
+    if (!is_json || nested.type != VALUE_NESTED || value_is_object(&nested) == is_array)
         return datum_misfit(type, value, is_array ? "it is not an array" : "it is not an object",
                             error);
-    (is_array ? json_add_elements : json_add_members)(&members, value_spelling(&nested));
-    bool shredded = (type->kind == TYPE_STRUCT ? shred_struct : shred_items)(
-        shredder, type, &members, repetition, error);
+    if (is_array)
+        json_add_elements(&members, value_spelling(&nested));
+    else
+        json_add_members(&members, value_spelling(&nested));
+    bool shredded = type->kind == TYPE_STRUCT
+                        ? shred_struct(shredder, type, &members, repetition, error)
+                        : shred_items(shredder, type, &members, repetition, error);
     fields_release(&members);
     return shredded;
 }

@@ -31,8 +31,10 @@ static bool spell_string(struct datum_speller *speller, struct slice bytes, stru
     *value = value_of(VALUE_STRING, bytes);
     if (escapes) {
         json_write_text(&speller->text, bytes);
-        *value = (struct value){speller->text.data + 1, (uint32_t)speller->text.size - 2,
-                                VALUE_STRING, VALUE_ESCAPED};
+        *value = (struct value){.data = speller->text.data + 1,
+                                .size = (uint32_t)speller->text.size - 2,
+                                .type = VALUE_STRING,
+                                .flags = VALUE_ESCAPED};
     }
     return true;
 }
@@ -41,8 +43,10 @@ static bool spell_string(struct datum_speller *speller, struct slice bytes, stru
 static bool spell_json(struct datum_speller *speller, struct slice bytes, struct value *value,
                        struct error *error)
 {
-    if (!speller->checker)
-        json_checker_init(speller->checker = memory_alloc(sizeof *speller->checker));
+    if (!speller->checker) {
+        speller->checker = memory_alloc(sizeof *speller->checker);
+        json_checker_init(speller->checker);
+    }
     if (memchr(bytes.data, '\n', bytes.size))
         json_compact(&speller->text, bytes);
     else
@@ -55,13 +59,18 @@ static bool spell_json(struct datum_speller *speller, struct slice bytes, struct
     return spell_string(speller, bytes, value, error);
 }
 
+/* IEEE 754's binary16: a sign, five bits of exponent and ten of fraction. */
 static double half_of(uint64_t bits)
 {
     int exponent = (int)(bits >> 10 & 31);
     double fraction = (double)(bits & 1023);
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                  : exponent     ? ldexp(fraction + 1024, exponent - 25)
-                                 : ldexp(fraction, -24);
+    double size;
+    if (exponent == 31)
+        size = fraction ? NAN : INFINITY;
+    else if (exponent)
+        size = ldexp(fraction + 1024, exponent - 25);
+    else
+        size = ldexp(fraction, -24);
     return bits >> 15 ? -size : size;
 }
 
@@ -70,7 +79,8 @@ static enum value_type spell_real(struct buffer *out, const struct data_type *ty
 {
     double real = type->kind == TYPE_HALF ? half_of(load_short(bytes)) : datum_real(bytes);
     if (!isfinite(real)) {
-        buffer_add(out, slice_of(isnan(real) ? "NaN" : real < 0 ? "-Infinity" : "Infinity"));
+        const char *infinity = real < 0 ? "-Infinity" : "Infinity";
+        buffer_add(out, slice_of(isnan(real) ? "NaN" : infinity));
         return VALUE_STRING;
     }
     real_write(out, real, type->kind != TYPE_DOUBLE);
@@ -113,7 +123,8 @@ static enum value_type spell_time(struct datum_speller *speller, const struct da
     out->size -= type->kind == TYPE_DATE ? strlen("T00:00:00.000Z") : strlen("Z");
     if (type->kind == TYPE_TIME) {
         const char *clock = strchr(buffer_text(out), 'T') + 1;
-        memmove(out->data, clock, out->size = strlen(clock));
+        out->size = strlen(clock);
+        memmove(out->data, clock, out->size);
         if (time == DAY)
             slice_copy(out->data, SLICE("24"));
     }

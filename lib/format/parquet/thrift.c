@@ -1,5 +1,7 @@
 #include "format/parquet/thrift.h"
 
+#include <assert.h>
+
 enum {
     MOST_DEPTH = 32,
     LONG_LIST = 15
@@ -16,13 +18,17 @@ static struct thrift *read_value(struct parser *parser, unsigned type);
 static void read_fields(struct parser *parser, struct thrift *parent)
 {
     struct thrift **last = &parent->first;
-    for (int16_t id = 0;; last = &(*last)->next) {
-        unsigned header = (unsigned)bytes_take_number(parser->reader, 1), type = header & 15;
+    int16_t id = 0;
+    for (;;) {
+        unsigned header = (unsigned)bytes_take_number(parser->reader, 1);
+        unsigned type = header & 15, step = header >> 4;
         if (type == THRIFT_STOP || parser->reader->damaged)
             return;
-        id = (int16_t)(header >> 4 ? id + (int)(header >> 4) : bytes_take_zigzag(parser->reader));
+        /* An id is a step up from the last one, or else is written out. */
+        id = (int16_t)(step ? id + (int)step : bytes_take_zigzag(parser->reader));
         *last = read_value(parser, type);
         (*last)->id = id;
+        last = &(*last)->next;
     }
 }
 
@@ -59,8 +65,9 @@ static struct thrift *read_value(struct parser *parser, unsigned type)
         read_items(parser, value, (unsigned)bytes_take_number(reader, count > 0), count * 2);
     } else {
         unsigned header = (unsigned)bytes_take_number(reader, 1);
-        read_items(parser, value, (header & 15) * 0x11,
-                   header >> 4 == LONG_LIST ? bytes_take_varint(reader) : header >> 4);
+        unsigned item_type = header & 15;
+        uint64_t count = header >> 4 == LONG_LIST ? bytes_take_varint(reader) : header >> 4;
+        read_items(parser, value, item_type << 4 | item_type, count);
     }
     parser->depth--;
     return value;
@@ -85,7 +92,9 @@ static void put_header(struct thrift_writer *writer, int id, enum thrift_type ty
 {
     if (!id)
         return;
-    buffer_add_byte(writer->out, (char)((id - writer->last_ids[writer->depth]) << 4 | (int)type));
+    int step = id - writer->last_ids[writer->depth];
+    assert(step > 0 && step <= 15);
+    buffer_add_byte(writer->out, (char)(step << 4 | (int)type));
     writer->last_ids[writer->depth] = id;
 }
 
@@ -121,7 +130,9 @@ void thrift_begin_list(struct thrift_writer *writer, int id, enum thrift_type ty
 void thrift_begin(struct thrift_writer *writer, int id)
 {
     put_header(writer, id, THRIFT_STRUCT);
-    writer->last_ids[++writer->depth] = 0;
+    writer->depth++;
+    assert((size_t)writer->depth < COUNT_OF(writer->last_ids));
+    writer->last_ids[writer->depth] = 0;
 }
 
 void thrift_end(struct thrift_writer *writer)

@@ -42,7 +42,7 @@ static inline int64_t thrift_number(const struct thrift *parent, int id)
     return thrift_field(parent, id)->number;
 }
 
-/* Zero it and set `out` to begin the outermost struct. Every struct ends with thrift_end. */
+/* `{.out = buffer}` begins the outermost struct. Every struct ends with thrift_end. */
 struct thrift_writer {
     struct buffer *out;
     int depth, last_ids[8];

@@ -5,6 +5,7 @@
 
 struct data_type *type_add_child(struct data_type *type, struct arena *arena)
 {
+    /* The array doubles, so it is full whenever the count is 0 or a power of two. */
     if ((type->count & (type->count - 1)) == 0) {
         struct data_type *children =
             arena_zeroed(arena, MAX(type->count * 2, 1) * sizeof *children);
@@ -26,22 +27,41 @@ struct data_type *type_child(const struct data_type *type, struct slice name)
     return NULL;
 }
 
+static enum parquet_physical physical_for(const struct data_type *type)
+{
+    switch (type->kind) {
+    case TYPE_BOOLEAN:
+        return PHYSICAL_BOOLEAN;
+    case TYPE_BYTE:
+    case TYPE_SHORT:
+    case TYPE_INTEGER:
+    case TYPE_DATE:
+        return PHYSICAL_INT32;
+    case TYPE_LONG:
+    case TYPE_TIMESTAMP:
+    case TYPE_LOCAL_TIMESTAMP:
+        return PHYSICAL_INT64;
+    case TYPE_FLOAT:
+        return PHYSICAL_FLOAT;
+    case TYPE_DOUBLE:
+        return PHYSICAL_DOUBLE;
+    case TYPE_DECIMAL:
+        if (type->precision <= 9)
+            return PHYSICAL_INT32;
+        return type->precision <= 18 ? PHYSICAL_INT64 : PHYSICAL_FIXED;
+    default:
+        return PHYSICAL_BYTES;
+    }
+}
+
 static void choose_storage(struct data_type *type)
 {
-    enum type_kind kind = type->kind;
-    if (kind == TYPE_DECIMAL)
-        kind = type->precision <= 9 ? TYPE_INTEGER : type->precision <= 18 ? TYPE_LONG : kind;
     type->unit = MICROSECOND;
-    type->physical = kind == TYPE_BOOLEAN                        ? PHYSICAL_BOOLEAN
-                     : kind <= TYPE_INTEGER || kind == TYPE_DATE ? PHYSICAL_INT32
-                     : kind == TYPE_FLOAT                        ? PHYSICAL_FLOAT
-                     : kind == TYPE_DOUBLE                       ? PHYSICAL_DOUBLE
-                     : kind == TYPE_DECIMAL                      ? PHYSICAL_FIXED
-                     : kind <= TYPE_LOCAL_TIMESTAMP              ? PHYSICAL_INT64
-                                                                 : PHYSICAL_BYTES;
-    /* A digit takes 3.322 bits, and the sign one. */
-    type->width = kind == TYPE_DECIMAL ? ((size_t)type->precision * 3322 / 1000 + 9) / 8
-                                       : type_physical_width(type->physical);
+    type->physical = physical_for(type);
+    if (type->physical == PHYSICAL_FIXED) /* A digit takes 3.322 bits, and the sign one. */
+        type->width = ((size_t)type->precision * 3322 / 1000 + 9) / 8;
+    else
+        type->width = type_physical_width(type->physical);
 }
 
 static void lay_out(struct data_type *type, unsigned defined, unsigned repeats, size_t *leaves)

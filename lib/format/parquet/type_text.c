@@ -112,13 +112,19 @@ static bool parse_name(struct parser *parser, struct slice *name)
         skip(parser, name->size);
         return name->size || expected(parser, "a column's name");
     }
+    char quote = *rest.data;
     char *text = arena_zeroed(parser->arena, rest.size), *to = text;
-    for (size_t i = 1; i < rest.size; *to++ = rest.data[i++]) {
-        if (rest.data[i] == *rest.data && (++i == rest.size || rest.data[i] != *rest.data)) {
-            *name = slice_between(text, to);
-            skip(parser, i);
-            return true;
+    for (size_t i = 1; i < rest.size; i++) {
+        if (rest.data[i] == quote) {
+            i++;
+            bool is_doubled = i < rest.size && rest.data[i] == quote;
+            if (!is_doubled) {
+                *name = slice_between(text, to);
+                skip(parser, i);
+                return true;
+            }
         }
+        *to++ = rest.data[i];
     }
     return expected(parser, "a closing quote for the name");
 }
@@ -132,14 +138,25 @@ static bool parse_count(struct parser *parser, int *count)
     return size;
 }
 
+/* Reads `(12)` or `(12,2)`. */
+static bool accept_precision(struct parser *parser, struct data_type *type)
+{
+    if (!accept(parser, '(') || !parse_count(parser, &type->precision))
+        return false;
+    if (accept(parser, ',') && !parse_count(parser, &type->scale))
+        return false;
+    return accept(parser, ')');
+}
+
 static bool parse_digits(struct parser *parser, struct data_type *type)
 {
     struct parser start = *parser;
-    return (accept(parser, '(') && parse_count(parser, &type->precision) &&
-            (!accept(parser, ',') || parse_count(parser, &type->scale)) && accept(parser, ')') &&
-            type->precision && type->precision <= TYPE_MOST_PRECISION &&
-            type->scale <= type->precision) ||
-           expected(&start,
+    if (accept_precision(parser, type)) {
+        bool is_in_range = type->precision && type->precision <= TYPE_MOST_PRECISION;
+        if (is_in_range && type->scale <= type->precision)
+            return true;
+    }
+    return expected(&start,
                     "up to 38 digits in all and those after the point, as in decimal(12,2),");
 }
 
@@ -167,19 +184,31 @@ static bool parse_children(struct parser *parser, struct data_type *type, int de
 
 static bool parse_type(struct parser *parser, struct data_type *type, int depth)
 {
-    if (!parse_kind(parser, type) || (type->kind == TYPE_DECIMAL && !parse_digits(parser, type)))
+    if (!parse_kind(parser, type))
         return false;
-    if (type_is_nested(type) && !((accept(parser, '<') || expected(parser, "'<'")) &&
-                                  parse_children(parser, type, depth + 1) &&
-                                  (accept(parser, '>') || expected(parser, "'>'"))))
+    if (type->kind == TYPE_DECIMAL && !parse_digits(parser, type))
         return false;
+    if (type_is_nested(type)) {
+        if (!accept(parser, '<'))
+            return expected(parser, "'<'");
+        if (!parse_children(parser, type, depth + 1))
+            return false;
+        if (!accept(parser, '>'))
+            return expected(parser, "'>'");
+    }
     type->is_required = accept_word(parser, "not");
-    return !type->is_required || accept_word(parser, "null") || expected(parser, "'null'");
+    if (type->is_required && !accept_word(parser, "null"))
+        return expected(parser, "'null'");
+    return true;
 }
 
 static bool parse_children(struct parser *parser, struct data_type *type, int depth)
 {
-    size_t wanted = type->kind == TYPE_ARRAY ? 1 : type->kind == TYPE_MAP ? 2 : SIZE_MAX;
+    size_t wanted = SIZE_MAX;
+    if (type->kind == TYPE_ARRAY)
+        wanted = 1;
+    else if (type->kind == TYPE_MAP)
+        wanted = 2;
     if (depth > TYPE_MOST_DEPTH / 2)
         return expected(parser, "less nesting");
     do {
@@ -190,9 +219,11 @@ static bool parse_children(struct parser *parser, struct data_type *type, int de
         if (!parse_type(parser, child, depth))
             return false;
     } while (type->count < wanted && accept(parser, ','));
-    type->children->is_required |= type->kind == TYPE_MAP;
-    return type->kind == TYPE_STRUCT || type->count == wanted ||
-           expected(parser, "',' and the type of the values");
+    if (type->kind == TYPE_MAP)
+        type->children[0].is_required = true; /* A key is never null. */
+    if (type->kind != TYPE_STRUCT && type->count != wanted)
+        return expected(parser, "',' and the type of the values");
+    return true;
 }
 
 bool type_parse_children(struct slice text, struct data_type *root, struct arena *arena,
@@ -200,5 +231,7 @@ bool type_parse_children(struct slice text, struct data_type *root, struct arena
 {
     struct parser parser = {slice_trim(text), arena, error};
     *root = (struct data_type){.kind = TYPE_STRUCT};
-    return parse_children(&parser, root, 0) && (!parser.rest.size || expected(&parser, "','"));
+    if (!parse_children(&parser, root, 0))
+        return false;
+    return !parser.rest.size || expected(&parser, "','");
 }

@@ -11,7 +11,7 @@ static void make_chunks(struct chunk *chunks, const struct data_type *type,
                         enum parquet_codec codec)
 {
     if (type->leaf_count && !type_is_nested(type))
-        chunks[type->leaf] = (struct chunk){.leaf = type, .codec = codec};
+        chunk_init(&chunks[type->leaf], type, codec);
     for (size_t i = 0; i < type->count; i++)
         make_chunks(chunks, &type->children[i], codec);
 }
@@ -104,15 +104,18 @@ static void put_annotations(struct thrift_writer *out, const struct data_type *t
 /* The name of the repeated group between an array or map and its children; or NULL. */
 static const char *wrapper_of(const struct data_type *type)
 {
-    return type->kind == TYPE_ARRAY ? "list" : type->kind == TYPE_MAP ? "key_value" : NULL;
+    if (type->kind == TYPE_ARRAY)
+        return "list";
+    return type->kind == TYPE_MAP ? "key_value" : NULL;
 }
 
 static struct slice child_name(const struct data_type *type, size_t index)
 {
-    return type->kind == TYPE_STRUCT ? type->children[index].name
-                                     : slice_of(type->kind == TYPE_ARRAY ? "element"
-                                                : index                  ? "value"
-                                                                         : "key");
+    if (type->kind == TYPE_STRUCT)
+        return type->children[index].name;
+    if (type->kind == TYPE_ARRAY)
+        return SLICE("element");
+    return index ? SLICE("value") : SLICE("key");
 }
 
 static size_t count_elements(const struct data_type *type)
@@ -265,7 +268,6 @@ static void add_piece(struct parquet_writer *writer, struct slice bytes)
     writer->pieces.items[writer->pieces.count++] = bytes;
 }
 
-/* Small pieces go out together. */
 struct text_list parquet_writer_finish(struct parquet_writer *writer)
 {
     size_t leaves = writer->root->leaf_count;

@@ -7,8 +7,9 @@
 
 struct parquet_writer {
     const struct data_type *root;
-    struct chunk *chunks;   /* By leaf. */
-    uint64_t rows, written; /* The second is in bytes. */
+    struct chunk *chunks; /* By leaf. */
+    uint64_t rows;
+    uint64_t written; /* The file's size, once it is finished. */
     struct buffer footer;
     struct text_list pieces;
 };
