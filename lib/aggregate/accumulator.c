@@ -123,8 +123,10 @@ void accumulator_results(const struct aggregates *aggregates, struct accumulator
         values[i].size = (uint32_t)(text->size - start);
     }
     const char *at = buffer_slice(text).data; /* Only now has the buffer stopped moving. */
-    for (size_t i = 0; i < aggregates->count; at += values[i++].size)
+    for (size_t i = 0; i < aggregates->count; i++) {
         values[i].data = at;
+        at += values[i].size;
+    }
 }
 
 void accumulator_encode(const struct aggregates *aggregates, struct accumulator *accumulator,

@@ -11,7 +11,7 @@
 
 struct aggregate {
     struct slice name, function_name, field; /* The field is empty for a plain count. */
-    bool is_named;                           /* Not by default. */
+    bool is_named;                           /* The user gave the name. */
     const struct aggregate_function *function;
     struct number percent;
     size_t state; /* Index into `states`; aggregates such as sum and mean of one field share one. */
@@ -30,11 +30,11 @@ struct aggregates {
     size_t count;
     struct aggregate_state *states;
     size_t state_count;
-    size_t size;      /* Of an accumulator. */
-    bool needs_check; /* aggregates_check can fail. */
-    bool clashes;
+    size_t size;       /* Of an accumulator. */
+    bool needs_check;  /* aggregates_check can fail. */
+    bool clashes;      /* It has failed, and an earlier record is to blame. */
     bool keeps_values; /* An accumulator grows with its records, so copies of it are dear. */
-    struct value_store *store; /* Of the values that have been stowed. */
+    struct value_store *store; /* Holds the values that accumulator_spill has put on disk. */
     struct arena arena;
 };
 
@@ -90,8 +90,8 @@ void accumulator_merge(const struct aggregates *aggregates, struct accumulator *
 /* Frees what it holds and leaves it empty. */
 void accumulator_clear(const struct aggregates *aggregates, struct accumulator *accumulator);
 
-/* One value for each aggregate, borrowing from `text`. It may reorder what the accumulator keeps.
- */
+/* One value for each aggregate, borrowing from `text`. It may reorder what the accumulator
+ * keeps. */
 void accumulator_results(const struct aggregates *aggregates, struct accumulator *accumulator,
                          struct value *values, struct buffer *text);
 

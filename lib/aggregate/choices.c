@@ -42,8 +42,12 @@ static void offer_extreme(struct choice *choice, const struct cell *cell, int di
 {
     const struct value *held = &choice->cell.value;
     int order = value_is_null(held) ? direction : cell_compare(cell, &choice->cell);
-    int tie = order ? 0 : slice_compare(value_spelling(&cell->value), value_spelling(held));
-    if (order * direction > 0 || tie < 0 || (!order && !tie && cell->value.type < held->type))
+    bool wins = order * direction > 0;
+    if (!order) {
+        int tie = slice_compare(value_spelling(&cell->value), value_spelling(held));
+        wins = tie ? tie < 0 : cell->value.type < held->type;
+    }
+    if (wins)
         keep(choice, cell, (struct moment){0});
 }
 

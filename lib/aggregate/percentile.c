@@ -131,9 +131,8 @@ static struct place place_among(const struct aggregate *aggregate, size_t count)
     int32_t scale = aggregate->percent.scale + 2;
     int128 position = (int128)aggregate->percent.coefficient * (count - 1);
     size_t rank = (size_t)(position / number_powers_of_ten[scale]);
-    return (struct place){rank,
-                          MIN(rank + 1, count - 1),
-                          {.small = position % number_powers_of_ten[scale], .scale = scale}};
+    struct exact fraction = {.small = position % number_powers_of_ten[scale], .scale = scale};
+    return (struct place){.rank = rank, .next = MIN(rank + 1, count - 1), .fraction = fraction};
 }
 
 static struct value interpolate(const struct exact *low, const struct exact *high,
@@ -173,12 +172,13 @@ struct value write_sorted_percentile(const struct aggregate *aggregate, struct s
     struct place place = place_among(aggregate, MAX(count, 1));
     struct exact low = {0}, high = {0};
     int32_t least_scale = INT32_MAX;
-    for (size_t i = 0; values->has_item; sorted_advance(values), i++) {
+    for (size_t i = 0; values->has_item; i++) {
         least_scale = MIN(least_scale, scale_of(values->value));
         if (i == place.rank)
             exact_parse(values->value, &low);
         if (i == place.next)
             exact_parse(values->value, &high);
+        sorted_advance(values);
     }
     struct value result = interpolate(&low, &high, &place.fraction, least_scale, out);
     exact_release(&low);

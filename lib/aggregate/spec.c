@@ -18,26 +18,32 @@ static const struct aggregate_function functions[] = {
     {"collect", &collect_state, write_collected, NULL},
 };
 
-static const struct aggregate_function percentile = {"pNN", &numbers_state, write_percentile,
-                                                     write_sorted_percentile};
+static const struct aggregate_function percentile = {.name = "pNN",
+                                                     .type = &numbers_state,
+                                                     .write = write_percentile,
+                                                     .write_sorted = write_sorted_percentile};
 
 static bool find_function(struct aggregate *aggregate, struct error *error)
 {
     struct slice name = aggregate->function_name;
     aggregate->percent = (struct number){.coefficient = 50};
-    for (aggregate->function = functions; aggregate->function < functions + COUNT_OF(functions);
-         aggregate->function++)
-        if (slice_equal(name, slice_of(aggregate->function->name)))
+    for (size_t i = 0; i < COUNT_OF(functions); i++) {
+        if (slice_equal(name, slice_of(functions[i].name))) {
+            aggregate->function = &functions[i];
             return true;
+        }
+    }
     aggregate->function = &percentile;
     if (name.size > 1 && name.data[0] == 'p' && is_digit(name.data[1])) {
         struct value digits = value_of(VALUE_TEXT, slice_from(name, 1));
         struct number *percent = &aggregate->percent;
         bool read = number_parse(&digits, percent) == NUMBER_OK && !percent->wide &&
                     percent->scale >= 0 && percent->scale <= 9;
-        return (read && percent->coefficient <= 100 * number_powers_of_ten[percent->scale]) ||
-               error_usage(error, "%s is not a percentile from p0 to p100, such as p95 or p99.9",
-                           phrase_quoted(name).text);
+        if (!read || percent->coefficient > 100 * number_powers_of_ten[percent->scale])
+            return error_usage(error,
+                               "%s is not a percentile from p0 to p100, such as p95 or p99.9",
+                               phrase_quoted(name).text);
+        return true;
     }
     return error_usage(error,
                        "unknown function %s; use count, sum, min, max, mean, stddev, first, last, "
@@ -130,7 +136,8 @@ struct text_list aggregates_describe(const struct aggregates *aggregates, struct
     struct text_list specs = {0};
     struct buffer spec = {0};
     for (const struct aggregate *item = aggregates->items;
-         item < aggregates->items + aggregates->count; item++, spec.size = 0) {
+         item < aggregates->items + aggregates->count; item++) {
+        spec.size = 0;
         if (!slice_count(item->name, ':')) /* Such a name can only be the default. */
             buffer_printf(&spec, "%.*s=", SLICE_ARGS(item->name));
         buffer_printf(&spec, "%.*s:%.*s", SLICE_ARGS(item->function_name), SLICE_ARGS(item->field));

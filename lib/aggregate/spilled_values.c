@@ -1,4 +1,4 @@
-/* The values of median, pNN, distinct and collect, once they are on disk. Each stowing writes one
+/* The values of median, pNN, distinct and collect, once they are on disk. Each spill writes one
  * piece, in the state's own encoding; merging two states only joins their lists of pieces. */
 #include "aggregate/state.h"
 
@@ -17,7 +17,7 @@ struct value_store {
 
 struct piece {
     uint64_t offset, size, count;
-    uint64_t arrivals; /* Those before its values. */
+    uint64_t arrivals; /* How many records had arrived before its first value. */
 };
 
 struct spilled {
@@ -55,9 +55,9 @@ static struct piece encode_held(struct value_store *store, const struct state_ty
 {
     store->bytes.size = 0;
     type->encode(state, &store->bytes);
+    uint64_t count = codec_take_count(&(struct byte_reader){buffer_slice(&store->bytes), false});
     return (struct piece){
-        spool_size(&store->pieces), store->bytes.size,
-        codec_take_count(&(struct byte_reader){buffer_slice(&store->bytes), false}), 0};
+        .offset = spool_size(&store->pieces), .size = store->bytes.size, .count = count};
 }
 
 void spilled_put(struct aggregates *aggregates, const struct state_type *type, void *state,
@@ -67,17 +67,21 @@ void spilled_put(struct aggregates *aggregates, const struct state_type *type, v
     struct error error;
     if (!store) {
         store = aggregates->store = memory_alloc(sizeof *store);
-        *store = (struct value_store){workspace,
-                                      .reader = {&store->pieces, .read_size = PIECE_READ_SIZE}};
+        *store =
+            (struct value_store){.workspace = workspace,
+                                 .reader = {.spool = &store->pieces, .read_size = PIECE_READ_SIZE}};
     }
     const struct spilled *list = *spilled_of(type, state);
     for (size_t i = 0; list && i < list->count; i++)
         put_piece(out, list->pieces[i]);
     struct piece piece = encode_held(store, type, state);
-    if (piece.count && (spool_add(&store->pieces, buffer_slice(&store->bytes), &error) ||
-                        workspace_fail(workspace, &error)))
-        put_piece(out, piece);
-    codec_put_count(out, 0);
+    if (piece.count) {
+        if (spool_add(&store->pieces, buffer_slice(&store->bytes), &error))
+            put_piece(out, piece);
+        else
+            workspace_fail(workspace, &error);
+    }
+    codec_put_count(out, 0); /* No piece is empty, so this ends the list. */
     if (store->bytes.size > budget_share(workspace->budget, 64))
         buffer_release(&store->bytes);
 }
@@ -85,10 +89,14 @@ void spilled_put(struct aggregates *aggregates, const struct state_type *type, v
 void spilled_take(const struct state_type *type, void *state, struct byte_reader *reader,
                   uint64_t *arrivals)
 {
-    for (uint64_t count; (count = codec_take_count(reader)); *arrivals += count) {
-        uint64_t offset = codec_take_count(reader);
-        add_piece(spilled_of(type, state),
-                  (struct piece){offset, codec_take_count(reader), count, *arrivals});
+    for (;;) {
+        struct piece piece = {.count = codec_take_count(reader), .arrivals = *arrivals};
+        if (!piece.count)
+            return;
+        piece.offset = codec_take_count(reader);
+        piece.size = codec_take_count(reader);
+        add_piece(spilled_of(type, state), piece);
+        *arrivals += piece.count;
     }
 }
 
@@ -151,10 +159,12 @@ static bool sort_piece(struct sorter *sorter, const struct state_type *type,
 {
     struct buffer key = {0};
     bool added = true;
-    for (size_t left = codec_take_length(&reader); added && left; left--, ++*count, key.size = 0) {
+    for (size_t left = codec_take_length(&reader); added && left; left--) {
         struct slice value = codec_take_bytes(&reader);
+        key.size = 0;
         type->add_sort_key(&key, value);
         added = sorter_add(sorter, buffer_slice(&key), value, error);
+        ++*count;
     }
     buffer_release(&key);
     return added;
@@ -198,8 +208,10 @@ struct value spilled_write(struct value_store *store, const struct aggregate *ag
 void sorted_advance(struct sorter *values)
 {
     struct error error;
-    if (!sorter_advance(values, &error))
-        values->has_item = workspace_fail(values->workspace, &error);
+    if (!sorter_advance(values, &error)) {
+        workspace_fail(values->workspace, &error);
+        values->has_item = false;
+    }
 }
 
 void value_store_close(struct value_store *store)

@@ -15,8 +15,8 @@ struct state_type {
     void (*encode)(void *state, struct buffer *out);
     void (*decode)(void *state, struct byte_reader *reader, uint64_t *arrivals);
     void (*release)(void *state);
-    /* For one that keeps values, encoded as a count and as many runs of bytes: a value's sort key.
-     */
+    /* Appends the key by which a value sorts. Only for a state that keeps values, and is encoded as
+     * a count and then that many runs of bytes. */
     void (*add_sort_key)(struct buffer *key, struct slice value);
     /* For one whose result depends on the order of its values. See rank.h. */
     void (*add_ranked)(void *state, const struct cell *cell, struct moment moment,
@@ -61,7 +61,8 @@ extern const struct state_type numbers_state, distinct_state, collect_state;
 result_writer write_percentile, write_distinct, write_collected;
 sorted_writer write_sorted_percentile, write_sorted_distinct;
 
-/* stowed.c. A state that keeps values is followed by a pointer to the list of those on disk. */
+/* spilled_values.c. A state that keeps values is followed by a pointer to the list of those on
+ * disk. */
 static inline struct spilled **spilled_of(const struct state_type *type, const void *state)
 {
     return (struct spilled **)((char *)state + type->size);

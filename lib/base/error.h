@@ -50,7 +50,7 @@ struct phrase {
  * a pasted name would look right. */
 struct phrase phrase_quoted(struct slice text);
 
-/* 90,114 */
+/* A count with its thousands set apart, as in 90,114. */
 struct phrase phrase_count(uint64_t count);
 
 #endif

@@ -29,8 +29,11 @@ void *memory_charge(void *memory)
 {
     if (!memory)
         memory_exhausted();
-    if (charged && (charged->now += (int64_t)malloc_usable_size(memory)) > charged->peak)
-        charged->peak = charged->now;
+    if (charged) {
+        charged->now += (int64_t)malloc_usable_size(memory);
+        if (charged->now > charged->peak)
+            charged->peak = charged->now;
+    }
     return memory;
 }
 

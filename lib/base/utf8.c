@@ -43,17 +43,26 @@ static bool changes_direction(uint32_t code)
     return (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
 }
 
+static bool is_unprintable_past_ascii(uint32_t code)
+{
+    bool is_control = code >= 0x80 && code < 0xA0;
+    return is_control || changes_direction(code) || code == 0xFFFE || code == 0xFFFF;
+}
+
 void utf8_add_printable(struct buffer *out, struct slice text)
 {
     for (const char *at = text.data, *end = slice_end(text); at < end;) {
         size_t size = *at & 0x80 ? utf8_sequence(at, end) : 1;
         uint32_t code = size ? decode(at, size) : 0;
-        if (code == '\n' || code == '\r' || code == '\t')
-            buffer_printf(out, "\\%c", code == '\n' ? 'n' : code == '\r' ? 'r' : 't');
+        if (code == '\n')
+            buffer_add(out, SLICE("\\n"));
+        else if (code == '\r')
+            buffer_add(out, SLICE("\\r"));
+        else if (code == '\t')
+            buffer_add(out, SLICE("\\t"));
         else if (code < 0x20 || code == 0x7F)
             buffer_printf(out, "\\x%02X", (unsigned char)*at);
-        else if ((code >= 0x80 && code < 0xA0) || changes_direction(code) || code == 0xFFFE ||
-                 code == 0xFFFF)
+        else if (is_unprintable_past_ascii(code))
             buffer_printf(out, "\\u%04X", code);
         else
             buffer_add(out, (struct slice){at, size});

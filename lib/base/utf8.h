@@ -13,6 +13,7 @@ static inline size_t utf8_sequence(const char *at, const char *end)
     size_t size = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
     if (lead < 0xC2 || lead > 0xF4 || size > (size_t)(end - at))
         return 0;
+    /* The second byte's range rules out overlong forms, surrogates and codes past U+10FFFF. */
     unsigned least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
     unsigned most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
     if (bytes[1] < least || bytes[1] > most)

@@ -24,7 +24,9 @@ static bool store_list(struct arena *arena, struct text_list *list, const char *
     char *item = arena_alloc(arena, strlen(argument) + 1), *to = item;
     if (!list->items)
         list->items = arena_alloc(arena, sizeof *list->items);
-    for (const char *at = argument; *argument; at++) {
+    if (!*argument)
+        return true;
+    for (const char *at = argument;; at++) {
         if (*at && *at != ',') {
             at += at[0] == '\\' && at[1] == ',';
             *to++ = *at;
@@ -50,9 +52,12 @@ void command_add_choices(struct buffer *out, const struct cli_option *option, co
 static bool store_choice(const struct cli_option *option, int *target, const char *argument,
                          struct error *error)
 {
-    for (*target = 1; option->choices[*target - 1]; ++*target)
-        if (strcmp(argument, option->choices[*target - 1]) == 0)
+    for (int i = 0; option->choices[i]; i++) {
+        if (strcmp(argument, option->choices[i]) == 0) {
+            *target = i + 1; /* 0 means that the option was not given. */
             return true;
+        }
+    }
     struct buffer complaint = {0};
     buffer_add(&complaint, SLICE("is not one of "));
     command_add_choices(&complaint, option, ", ");
@@ -65,8 +70,11 @@ static bool store_delimiter(char *target, const char *argument, struct error *er
 {
     bool tab = strcmp(argument, "tab") == 0 || strcmp(argument, "\\t") == 0;
     *target = (char)(tab ? '\t' : argument[0]);
-    return ((tab || strlen(argument) == 1) && csv_is_delimiter(*target)) ||
-           refuse(argument, "cannot separate cells; give one character such as ';', or tab", error);
+    bool is_one_byte = tab || strlen(argument) == 1;
+    if (!is_one_byte || !csv_is_delimiter(*target))
+        return refuse(argument, "cannot separate cells; give one character such as ';', or tab",
+                      error);
+    return true;
 }
 
 /* The power of two that a suffix such as K, MB or GiB stands for, or -1. */
@@ -77,7 +85,9 @@ static int suffix_bits(const char *suffix)
     struct slice rest = slice_of(suffix + (letter != NULL));
     bool known = !rest.size || slice_equal_ignoring_case(rest, SLICE("B")) ||
                  (letter && slice_equal_ignoring_case(rest, SLICE("iB")));
-    return !known ? -1 : letter ? 10 * (int)(letter - letters + 1) : 0;
+    if (!known)
+        return -1;
+    return letter ? 10 * (int)(letter - letters + 1) : 0;
 }
 
 static bool store_number(enum cli_kind kind, uint64_t *target, const char *argument,
@@ -87,11 +97,14 @@ static bool store_number(enum cli_kind kind, uint64_t *target, const char *argum
     errno = 0;
     *target = strtoull(argument, &rest, 10);
     bool read = is_digit(*argument) && !errno;
+    bool is_whole = read && !*rest;
     if (kind == CLI_KIND_COUNT)
-        return (read && !*rest) || refuse(argument, "is not a whole number", error);
-    if (kind == CLI_KIND_THREADS)
-        return (read && !*rest && *target && *target <= MOST_THREADS) ||
-               refuse(argument, "is not a number from 1 to 1024", error);
+        return is_whole || refuse(argument, "is not a whole number", error);
+    if (kind == CLI_KIND_THREADS) {
+        if (!is_whole || !*target || *target > MOST_THREADS)
+            return refuse(argument, "is not a number from 1 to 1024", error);
+        return true;
+    }
     int bits = suffix_bits(rest);
     if (!read || !*target || bits < 0 || *target > UINT64_MAX >> bits)
         return refuse(argument, "is not a size, such as 512M or 2G", error);
@@ -109,7 +122,9 @@ static bool store_duration(enum cli_kind kind, struct duration *target, const ch
         return refuse(argument, "has no fixed length; give it in days, as in 30d", error);
     if (kind == CLI_KIND_DELAY)
         return amount >= 0 || refuse(argument, "is negative", error);
-    return kind == CLI_KIND_SHIFT || amount > 0 || refuse(argument, "is not more than zero", error);
+    if (kind == CLI_KIND_SHIFT)
+        return true;
+    return amount > 0 || refuse(argument, "is not more than zero", error);
 }
 
 bool command_check_path(const char *placeholder, const char *argument, struct error *error)
@@ -125,8 +140,10 @@ bool command_store(struct command *command, const struct command_option *entry,
                    const char *argument, struct error *error)
 {
     enum cli_kind kind = entry->option->kind;
-    if (kind == CLI_KIND_FLAG)
-        return *(bool *)entry->target = true;
+    if (kind == CLI_KIND_FLAG) {
+        *(bool *)entry->target = true;
+        return true;
+    }
     if (!command_check_path(entry->option->argument, argument, error))
         return false;
     if (kind != CLI_KIND_FILE && !utf8_valid(slice_of(argument)))

@@ -63,8 +63,8 @@ struct cli_option {
         0 \
     }
 
-/* Options under one heading, or with no title under the last, whose offsets start `offset` bytes
- * into the tool's config. */
+/* Options under one heading of --help. A group with no title continues the one before. The options'
+ * offsets count from `offset` bytes into the tool's config. */
 struct cli_group {
     const char *title;
     const struct cli_option *options;
@@ -83,8 +83,8 @@ struct cli_tool {
 
     bool is_untraced; /* It reads lineage, and adds no event of its own run. */
 
-    /* A tool with verbs has only the first five fields, and this list, ended by NULL. A verb is a
-     * tool whose name has the verb after a space. */
+    /* A tool with verbs has only `name` to `notes`, and this list, ended by NULL. A verb is a tool
+     * whose name has the verb after a space. */
     const struct cli_tool *const *verbs;
     /* If set, what the first operand is called. It is stored at the start of the config, as a
      * `const char *`. Any more are files, and are allowed only if `operands` is set. */

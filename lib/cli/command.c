@@ -7,6 +7,7 @@
 #include "base/nearest.h"
 
 enum {
+    OPERAND_CODE = 1, /* What getopt gives for an operand, when its letters start with '-'. */
     FIRST_LONG_CODE = 256
 };
 
@@ -16,8 +17,10 @@ static bool is_omitted(const struct cli_tool *tool, const char *option)
     snprintf(word, sizeof word, " %s ", option);
     if (tool->verbs)
         return !strstr(" help version completions ", word);
-    return (strchr(tool->name, ' ') && strcmp(word, " completions ") == 0) ||
-           (tool->omitted && strstr(tool->omitted, word));
+    bool is_verb = strchr(tool->name, ' ');
+    if (is_verb && strcmp(option, "completions") == 0)
+        return true;
+    return tool->omitted && strstr(tool->omitted, word);
 }
 
 static void add_groups(struct command *command, const struct cli_group *groups, void *config,
@@ -28,8 +31,11 @@ static void add_groups(struct command *command, const struct cli_group *groups, 
             if (groups == cli_shared_groups && is_omitted(command->tool, option->name))
                 continue;
             ARRAY_RESERVE(command->options, *capacity, command->count + 1);
-            command->options[command->count++] = (struct command_option){
-                option, group, (char *)config + group->offset + option->offset, false};
+            command->options[command->count++] =
+                (struct command_option){.option = option,
+                                        .group = group,
+                                        .target = (char *)config + group->offset + option->offset,
+                                        .given = false};
         }
     }
 }
@@ -75,7 +81,8 @@ static bool unknown_option(const struct command *command, const struct option *l
                            (int)strcspn(word, "="), word);
     struct nearest nearest = {.wanted = {word, strcspn(word, "=")}};
     struct buffer name = {0};
-    for (const struct option *option = longs; option->name; option++, name.size = 0) {
+    for (const struct option *option = longs; option->name; option++) {
+        name.size = 0;
         buffer_printf(&name, "--%s", option->name);
         nearest_offer(&nearest, buffer_slice(&name));
     }
@@ -98,22 +105,26 @@ static bool take_option(struct command *command, const struct option *longs, int
 {
     bool failed = code == '?' || code == ':';
     struct command_option *entry = option_of(command, failed ? optopt : code);
-    const char *word = argv[optind - 1 - (!failed && optarg == argv[optind - 1])];
-    if (!entry)
-        return unknown_option(command, longs, optopt ? (char[]){'-', (char)optopt, '\0'} : word,
-                              error);
+    /* The word that names the option comes before its argument, if that is a word of its own. */
+    bool has_separate_argument = !failed && optarg == argv[optind - 1];
+    const char *word = argv[optind - (has_separate_argument ? 2 : 1)];
+    if (!entry) {
+        const char letter[] = {'-', (char)optopt, '\0'};
+        return unknown_option(command, longs, optopt ? letter : word, error);
+    }
     const struct cli_option *option = entry->option;
+    if (failed && option->argument)
+        return error_usage(error, "--%s needs a value: %s", option->name, option->argument);
     if (failed)
-        return error_usage(error, "--%s %s%s", option->name,
-                           option->argument ? "needs a value: " : "takes no value",
-                           option->argument ? option->argument : "");
+        return error_usage(error, "--%s takes no value", option->name);
     /* getopt takes abbreviations, which a later release's new options would break. */
-    if (code >= FIRST_LONG_CODE && !slice_equal(long_name_in(word), slice_of(option->name)))
-        return is_shared(word)
-                   ? unknown_option(command, longs, word, error)
-                   : error_usage(error, "unknown option %s; did you mean \"--%s\"?",
-                                 phrase_quoted((struct slice){word, strcspn(word, "=")}).text,
-                                 option->name);
+    if (code >= FIRST_LONG_CODE && !slice_equal(long_name_in(word), slice_of(option->name))) {
+        if (is_shared(word))
+            return unknown_option(command, longs, word, error);
+        struct slice given = {word, strcspn(word, "=")};
+        return error_usage(error, "unknown option %s; did you mean \"--%s\"?",
+                           phrase_quoted(given).text, option->name);
+    }
     bool repeats = option->kind == CLI_KIND_FLAG || option->kind == CLI_KIND_LIST ||
                    option->kind == CLI_KIND_REPEATED;
     if (entry->given && !repeats)
@@ -130,8 +141,9 @@ bool command_parse(struct command *command, int argc, char **argv, struct error 
          *letter = stpcpy(letters, "-:");
     for (size_t i = 0; i < command->count; i++) {
         const struct cli_option *option = command->options[i].option;
-        longs[i] = (struct option){option->name, option->argument ? required_argument : no_argument,
-                                   NULL, FIRST_LONG_CODE + (int)i};
+        longs[i] = (struct option){.name = option->name,
+                                   .has_arg = option->argument ? required_argument : no_argument,
+                                   .val = FIRST_LONG_CODE + (int)i};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && option->argument)
@@ -139,8 +151,11 @@ bool command_parse(struct command *command, int argc, char **argv, struct error 
     }
     struct text_list *files = &command->shared.settings.input.files;
     optind = 0;
-    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;) {
-        if (code == 1)
+    for (;;) {
+        int code = getopt_long(argc, argv, letters, longs, NULL);
+        if (code == -1)
+            break;
+        if (code == OPERAND_CODE)
             arena_append(&command->arena, files, slice_of(optarg));
         else if (!take_option(command, longs, code, argv, error))
             return false;
@@ -175,9 +190,10 @@ bool command_take_subject(struct command *command, struct error *error)
         return error_usage(error, "give it %s", tool->subject);
     *(const char **)command->config = files->items->data;
     *files = (struct text_list){files->items + 1, files->count - 1};
-    return tool->operands || !files->count ||
-           error_usage(error, "%s is one operand too many; it takes only %s",
-                       phrase_quoted(*files->items).text, tool->subject);
+    if (files->count && !tool->operands)
+        return error_usage(error, "%s is one operand too many; it takes only %s",
+                           phrase_quoted(*files->items).text, tool->subject);
+    return true;
 }
 
 const char *command_verb_name(const struct cli_tool *verb)

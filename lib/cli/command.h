@@ -1,5 +1,5 @@
-/* One invocation of a tool: every option that it has, and what argv said. Private to this folder.
- */
+/* One invocation of a tool: every option that it has, and what argv said. Private to this
+ * folder. */
 #ifndef ETIDE_CLI_COMMAND_H
 #define ETIDE_CLI_COMMAND_H
 

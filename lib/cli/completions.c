@@ -103,10 +103,10 @@ static void write_zsh_option(const struct cli_option *option, struct buffer *out
     if (option->argument) {
         buffer_add_byte(out, ':');
         add_quoted(out, option->argument, "", ":");
-        buffer_printf(out, ":%s",
-                      option->choices                 ? "("
-                      : option->kind == CLI_KIND_FILE ? "_files"
-                                                      : " ");
+        if (option->choices)
+            buffer_add(out, SLICE(":("));
+        else
+            buffer_add(out, option->kind == CLI_KIND_FILE ? SLICE(":_files") : SLICE(": "));
     }
     if (option->choices)
         command_add_choices(out, option, " ");

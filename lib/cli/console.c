@@ -61,11 +61,11 @@ void console_init(struct console *console, const char *tool, bool quiet, bool fo
     bool on_terminal = isatty(STDERR_FILENO);
     int64_t now = machine_steady_clock();
     *console =
-        (struct console){{warn, progress, before_output},
-                         tool,
-                         quiet,
-                         on_terminal,
-                         force_progress || (on_terminal && !quiet),
+        (struct console){.reporter = {warn, progress, before_output},
+                         .tool = tool,
+                         .quiet = quiet,
+                         .on_terminal = on_terminal,
+                         .shows_progress = force_progress || (on_terminal && !quiet),
                          .started = now,
                          .next_progress = now + (force_progress ? 250 * MILLISECOND : 2 * SECOND)};
 }

@@ -8,8 +8,8 @@ struct console {
     struct reporter reporter;
     const char *tool;
     bool quiet, on_terminal, shows_progress;
-    bool line_shown; /* The progress line is on the terminal, and must be erased before other text.
-                      */
+    /* The progress line is on the terminal, and must be erased before other text. */
+    bool line_shown;
     int64_t started, next_progress;
     uint64_t records, bytes;
 };

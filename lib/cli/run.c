@@ -32,8 +32,9 @@ static bool describe(const struct command *command, const char *program, struct 
         buffer_printf(&text, "%s (etide) " ETIDE_VERSION "\n", program);
     else
         command_write_completions(command, &text);
-    bool written = (fputs(buffer_text(&text), stdout) >= 0 && fflush(stdout) == 0) ||
-                   error_system(error, "stdout", "write");
+    bool written = fputs(buffer_text(&text), stdout) >= 0 && fflush(stdout) == 0;
+    if (!written)
+        error_write_system(error, "stdout", "write");
     buffer_release(&text);
     return written;
 }
@@ -109,9 +110,12 @@ int cli_run(const struct cli_tool *tool, int argc, char **argv)
     console_init(&console, tool->name, false, false);
     const struct cli_tool *chosen = argc > 1 ? verb_named(tool, argv[1]) : tool;
     command_init(&command, chosen);
+    if (chosen != tool) { /* The verb takes the place of the program's name. */
+        argc--;
+        argv++;
+    }
     bool done = guard_start(&guard, tool->name, &error) &&
-                run(&command, argc - (chosen != tool), argv + (chosen != tool), &console,
-                    &avoids_stdout, &error);
+                run(&command, argc, argv, &console, &avoids_stdout, &error);
     command_release(&command);
     if (!done && error.kind != ERROR_CLOSED_PIPE && error.kind != ERROR_INTERRUPTED)
         console_say(&console, error.message);

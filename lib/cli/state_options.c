@@ -1,4 +1,4 @@
-/* The options of tools that carry state between runs, and of those that keep a table by key. */
+/* The options of tools that keep state between runs, and of those that keep a table by key. */
 #include "cli/cli.h"
 
 #include "ops/upsert/journal.h"

@@ -96,8 +96,8 @@ const char *dialect_delimited_option(const struct dialect_options *options)
     return options->escape ? "escape" : NULL;
 }
 
-/* For a change log that does not start like JSON. It may start with a tombstone, which is `null`.
- */
+/* For a change log that does not start like JSON. It may start with a tombstone, which is
+ * `null`. */
 static enum syntax syntax_of_log_line(struct slice line)
 {
     if (slice_equal(line, SLICE("null")))

@@ -68,8 +68,8 @@ struct dialect_options {
     uint64_t skip;
     /* The input may be PostgreSQL's test_decoding, and `null` is an empty record. */
     bool is_change_log;
-    /* The input is a table that the tools wrote, such as that of --into, so it has only one header.
-     */
+    /* The input is a table that the tools wrote, such as that of --into, so it has only one
+     * header. */
     bool is_carried;
     /* What looks like totals or a footer gets a warning, and is not a bad record. */
     bool tolerates_totals;

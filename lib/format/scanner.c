@@ -103,8 +103,8 @@ static bool scan_copy(struct scanner *scanner, struct slice text, struct record 
     return true;
 }
 
-/* Whether `text` has a bare word of --null, such as NaN. If so, `with_nulls` is the text without.
- */
+/* Whether `text` has a bare word of --null, such as NaN. If so, `with_nulls` is the text
+ * without. */
 static bool replace_null_words(struct scanner *scanner, struct slice text)
 {
     struct text_list markers = scanner->dialect->options.nulls;

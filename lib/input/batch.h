@@ -31,7 +31,7 @@ struct source_file {
     struct arena layouts;
     struct doubts doubts; /* About its header, until the first batch takes them. */
     struct csv_units_check units;
-    struct json_t *place; /* Both only for lineage. */
+    struct json_t *place; /* This and `noted` are only for lineage. */
     struct noted_input *noted;
     struct source_file *previous;
 };

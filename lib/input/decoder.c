@@ -6,7 +6,8 @@
 #include "io/guard.h"
 #include "value/key.h"
 
-/* The core that last ran the ordered stage on this batch still holds its entries. */
+/* How far ahead entries are prefetched for writing. They are still in the cache of the core that
+ * last ran the ordered stage on this batch. */
 enum {
     ENTRIES_AHEAD = 8
 };
@@ -164,7 +165,11 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
 static void add_fault(struct batch *batch, struct slice raw, uint32_t line,
                       const struct error *error)
 {
-    struct record record = {raw.data, (uint32_t)raw.size, line, &shape_unlisted, &batch->origin};
+    struct record record = {.data = raw.data,
+                            .size = (uint32_t)raw.size,
+                            .line = line,
+                            .shape = &shape_unlisted,
+                            .origin = &batch->origin};
     ARRAY_RESERVE(batch->faults, batch->fault_capacity, batch->fault_count + 1);
     batch->faults[batch->fault_count++] = (struct fault){
         batch->count, record, arena_copy(&batch->arena, slice_of(error->message)).data};
@@ -186,24 +191,21 @@ static void keep_watermark(struct decoder *decoder, struct entry *entry, struct 
         (struct dropped_watermark){batch->count, cell->time};
 }
 
-static void decode_block(struct decoder *decoder, struct batch *batch)
+static void clear_results(struct batch *batch, size_t cell_count)
 {
-    const struct plan *plan = decoder->plan;
-    /* The scanner's extra cells overlap the next entry, which has not been written yet. */
-    size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
-    bool transforms = plan->unwrap_edits.drop.count || plan->assignment_count ||
-                      plan->condition_count || plan->dialect.nulls.count;
-    struct error error;
     batch->count = batch->fault_count = batch->filtered = batch->totals = batch->lines = 0;
     batch->watermark_count = 0;
     batch->may_have_pointed_key = false;
-    batch->cell_count = plan->request.count;
+    batch->cell_count = cell_count;
     batch->first.data = batch->first_as_read.data = NULL;
     arena_reset(&batch->arena);
     doubts_clear(&batch->doubts);
     batch->first_layout = batch->last_layout = batch->file->layout;
-    if (!batch->block.size)
-        return;
+}
+
+/* Pads the block, and points the scanner and the expressions at its batch. */
+static void begin_block(struct decoder *decoder, struct batch *batch)
+{
     memset(batch->block.memory + batch->block.start + batch->block.size,
            batch->file->dialect.newline, 1 + SCAN_PADDING);
     decoder->context.arena = &batch->arena;
@@ -214,6 +216,20 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
                   &batch->arena);
     if (batch->first_layout)
         csv_scanner_set_layout(&decoder->scanner.csv, batch->first_layout);
+}
+
+static void decode_block(struct decoder *decoder, struct batch *batch)
+{
+    const struct plan *plan = decoder->plan;
+    /* The scanner's extra cells overlap the next entry, which has not been written yet. */
+    size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
+    bool transforms = plan->unwrap_edits.drop.count || plan->assignment_count ||
+                      plan->condition_count || plan->dialect.nulls.count;
+    struct error error;
+    clear_results(batch, plan->request.count);
+    if (!batch->block.size)
+        return;
+    begin_block(decoder, batch);
     for (;;) {
         ARRAY_RESERVE(batch->entries, batch->capacity, batch->count * stride + room);
         struct entry *entry = (struct entry *)(batch->entries + batch->count * stride);
@@ -231,8 +247,9 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
         }
         if (UNLIKELY(!batch->first.data))
             batch->first_as_read = result == SCAN_RECORD ? entry->record : (struct record){0};
-        bool kept = true, good = result == SCAN_RECORD &&
-                                 (!transforms || transform(decoder, entry, &kept, &error));
+        bool kept = true;
+        bool good =
+            result == SCAN_RECORD && (!transforms || transform(decoder, entry, &kept, &error));
         if (UNLIKELY(!batch->first.data) && good)
             batch->first = entry->record;
         if (UNLIKELY(!good || (kept && !parse_cells(decoder, entry, &error)))) {
@@ -295,7 +312,7 @@ static void check_for_units(struct batch *batch)
         rest = slice_from(rest, row.size + (newline != NULL));
         bool ends_in_return = slice_ends_with(row, SLICE("\r"));
         row.size -= ends_in_return;
-        struct csv_line line = {row, .ends_in_return = ends_in_return};
+        struct csv_line line = {.text = row, .ends_in_return = ends_in_return};
         if (csv_is_blank_row(row, heading->rules.delimiter) ||
             !csv_units_check_row(&file->units, heading, &line))
             continue;

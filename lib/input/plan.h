@@ -17,8 +17,8 @@ struct plan {
     const struct settings *settings;
     struct dialect_options dialect;
     const char *encoding;
-    struct generator
-        *generator;  /* If set, it makes the input, as NDJSON. See context_generate_input. */
+    /* If set, it makes the input, as NDJSON. See context_generate_input. */
+    struct generator *generator;
     int totals;      /* enum totals_choice */
     bool sets_aside; /* Bad records go to --rejects. */
     const struct kernels *kernels;
@@ -27,8 +27,8 @@ struct plan {
     struct time_format time_format;
     struct zone *zone;
 
-    /* The scanner's columns: the request's, the expressions' variables, then the unwrapped field.
-     */
+    /* The scanner's columns: the request's, the expressions' variables, then the unwrapped
+     * field. */
     struct text_list scanned;
     enum column_need *needs;
     struct text_list expected; /* Those that a CSV header should name. */

@@ -16,11 +16,12 @@ struct input_settings {
     const char *time_format;
     const char *unwrap;
     struct text_list assignments, conditions;
-    /* A table that is carried forward, such as that of --into. It is read as the tools write it,
-     * its records are not counted, and a bad one is never set aside. */
+    /* The input is a table that an earlier run left and this one updates, such as that of --into.
+     * It is read as the tools write it, its records are not counted, and a bad one is never set
+     * aside. */
     bool is_carried;
-    /* A carried table that another program may have written, such as that of --base. The options
-     * for quotes, escapes, comments and totals apply to it. */
+    /* Such a table, but one that another program may have written, such as that of --base. The
+     * options for quotes, escapes, comments and totals apply to it. */
     bool is_export;
     bool is_right; /* Its options start with --right-. */
 };

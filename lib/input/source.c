@@ -48,7 +48,8 @@ static void reserve(struct block *block, size_t extra)
     if (block->memory)
         memcpy(memory + start, block->memory + block->start, block->size);
     memory_free(block->memory);
-    *block = (struct block){memory, capacity, start, block->size};
+    *block =
+        (struct block){.memory = memory, .capacity = capacity, .start = start, .size = block->size};
 }
 
 static void consume(struct file_source *self, size_t size)
@@ -58,6 +59,32 @@ static void consume(struct file_source *self, size_t size)
         slice_count(text, (char)(self->file->dialect.newline == '\r' ? '\r' : '\n'));
     self->pending.start += size;
     self->pending.size -= size;
+}
+
+/* Opens the bytes of `file`, and stacks on them what decompresses and converts. NULL on failure. */
+static struct input *open_input(struct file_source *self, struct source_file *file,
+                                struct error *error)
+{
+    const struct plan *plan = self->plan;
+    struct input *input;
+    if (plan->generator)
+        input = input_open_generated(plan->generator);
+    else if (self->command)
+        input = input_open_command(self->command, error);
+    else
+        input = input_open_file(file->name, error);
+    if (!input)
+        return NULL;
+    if (plan->notes_places)
+        file->place = plan->generator ? place_of_path(plan->generator->name)
+                                      : place_of_descriptor(input->descriptor);
+    if (input->may_block) {
+        input = input_backlog(input);
+        self->source.backlog = input;
+    }
+    if (!plan->generator)
+        input = input_gunzip(input);
+    return plan->encoding ? input_transcode(input, plan->encoding, error) : input;
 }
 
 static bool open_next(struct file_source *self, struct error *error)
@@ -71,18 +98,7 @@ static bool open_next(struct file_source *self, struct error *error)
     self->pending.start = self->pending.size = self->framed = self->sniffed_size = self->held = 0;
     self->sniffed = self->past_mark = false;
     self->lines_to_skip = plan->dialect.skip;
-    self->input = plan->generator ? input_open_generated(plan->generator)
-                  : self->command ? input_open_command(self->command, error)
-                                  : input_open_file(path, error);
-    if (self->input && plan->notes_places)
-        file->place = plan->generator ? place_of_path(plan->generator->name)
-                                      : place_of_descriptor(self->input->descriptor);
-    if (self->input && self->input->may_block)
-        self->input = self->source.backlog = input_backlog(self->input);
-    if (self->input && !plan->generator)
-        self->input = input_gunzip(self->input);
-    if (self->input && plan->encoding)
-        self->input = input_transcode(self->input, plan->encoding, error);
+    self->input = open_input(self, file, error);
     if (!self->input) {
         self->source.backlog = NULL;
         return false;
@@ -141,14 +157,18 @@ static void frame(struct file_source *self, size_t from)
         self->framed = (size_t)(boundary - text.data);
 }
 
+/* Tries to find the file's dialect in the pending bytes, and sets `sniffed` if it has. It is no
+ * failure that more must be read first. */
 static bool sniff(struct file_source *self, bool ended, struct error *error)
 {
     const struct plan *plan = self->plan;
     struct source_file *file = self->file;
     struct slice unread = block_text(&self->pending);
     const char *guard_line = guard_find(unread, file->name, error);
-    if (!skip_prologue(self, ended) || (guard_line && guard_line < block_text(&self->pending).data))
+    if (!skip_prologue(self, ended))
         return !guard_line;
+    if (guard_line && guard_line < block_text(&self->pending).data)
+        return false; /* The guard's line was among those of --skip. */
     self->sniffed_size = self->pending.size;
     struct sniff sniff = {.options = &plan->dialect,
                           .kernels = plan->kernels,
@@ -166,17 +186,18 @@ static bool sniff(struct file_source *self, bool ended, struct error *error)
     if (result == SNIFF_MORE)
         return true;
     bool usable = result == SNIFF_DONE;
-    if (usable)
+    if (usable) {
         consume(self, sniff.consumed);
-    usable = usable && (file->dialect.syntax != SYNTAX_CSV ||
-                        field_check_bind_header(plan, &file->dialect, &reason));
+        if (file->dialect.syntax == SYNTAX_CSV)
+            usable = field_check_bind_header(plan, &file->dialect, &reason);
+    }
     if (guard_line && (!usable || !file->dialect.syntax))
-        return false;
-    if (!usable)
-        return error_set(error, reason.kind, "%s:%llu: %s", file->name,
-                         (unsigned long long)file->next_line -
-                             (sniff.consumed && file->next_line > 1),
-                         reason.message);
+        return false; /* With the error that guard_find wrote. */
+    if (!usable) {
+        bool is_past_header = sniff.consumed && file->next_line > 1;
+        unsigned long long line = file->next_line - is_past_header;
+        return error_set(error, reason.kind, "%s:%llu: %s", file->name, line, reason.message);
+    }
     error->kind = ERROR_NONE;
     file->title_lines = sniff.title_lines;
     file->dialect.totals = plan->totals;
@@ -192,10 +213,13 @@ static void exchange(struct file_source *self, struct batch *batch, size_t from)
 {
     reserve(&self->pending, 0);
     struct slice rest = slice_from(block_text(&self->pending), from);
-    struct block other = {batch->block.memory, batch->block.capacity,
-                          (self->pending.start + from) % PAGE, 0};
+    struct block other = {.memory = batch->block.memory,
+                          .capacity = batch->block.capacity,
+                          .start = (self->pending.start + from) % PAGE,
+                          .size = 0};
     reserve(&other, rest.size);
-    memcpy(other.memory + other.start, rest.data, other.size = rest.size);
+    memcpy(other.memory + other.start, rest.data, rest.size);
+    other.size = rest.size;
     batch->block = self->pending;
     batch->block.size = from;
     self->pending = other;
@@ -306,10 +330,11 @@ static void close_source(struct source *source)
 struct source *source_of_files(const struct plan *plan, struct text_list files, const char *command)
 {
     struct file_source *self = memory_alloc(sizeof *self);
-    *self = (struct file_source){.source = {read_block, close_source, -1, NULL},
-                                 .plan = plan,
-                                 .files = files,
-                                 .command = command};
+    *self = (struct file_source){
+        .source = {.read = read_block, .close = close_source, .descriptor = -1},
+        .plan = plan,
+        .files = files,
+        .command = command};
     self->block_size = plan->settings->block_size ? plan->settings->block_size : DEFAULT_BLOCK_SIZE;
     return &self->source;
 }

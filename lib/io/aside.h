@@ -1,5 +1,5 @@
-/* Keeps a file that is about to be replaced, under the first free name of FILE.1, FILE.2 and so on.
- */
+/* Keeps a file that is about to be replaced, under the first free name of FILE.1, FILE.2 and so
+ * on. */
 #ifndef ETIDE_IO_ASIDE_H
 #define ETIDE_IO_ASIDE_H
 

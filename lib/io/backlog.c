@@ -31,7 +31,8 @@ static enum read_result read_backlog(struct input *input, char *to, size_t *size
     *size = MIN(*size, self->written - self->read);
     if (!scratch_read(&self->file, self->read, to, *size, error))
         return READ_FAILED;
-    if ((self->read += *size) == self->written) {
+    self->read += *size;
+    if (self->read == self->written) {
         scratch_release(&self->file);
         self->read = self->written = 0;
     }
@@ -73,8 +74,9 @@ static void close_backlog(struct input *input)
 struct input *input_backlog(struct input *inner)
 {
     struct backlog *self = memory_alloc(sizeof *self);
-    *self = (struct backlog){{read_backlog, close_backlog, inner->name, inner->descriptor, true},
-                             inner,
-                             .after = READ_DATA};
+    *self = (struct backlog){
+        .input = {read_backlog, close_backlog, inner->name, inner->descriptor, true},
+        .inner = inner,
+        .after = READ_DATA};
     return &self->input;
 }

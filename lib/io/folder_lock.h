@@ -24,7 +24,7 @@ enum lock_mode {
 bool folder_lock_open(struct folder_lock *lock, const char *folder, struct error *error);
 void folder_lock_close(struct folder_lock *lock);
 
-/* The first gives up after about a second, and is then false. The second waits for good. */
+/* folder_lock_try gives up after about a second, and returns false. folder_lock_wait never does. */
 bool folder_lock_try(struct folder_lock *lock, enum lock_mode mode);
 void folder_lock_wait(struct folder_lock *lock, enum lock_mode mode);
 

@@ -32,7 +32,8 @@ static void close_generated(struct input *input)
 struct input *input_open_generated(struct generator *generator)
 {
     struct made_input *self = memory_alloc(sizeof *self);
-    *self = (struct made_input){{read_generated, close_generated, generator->name, -1, false},
-                                .generator = generator};
+    *self =
+        (struct made_input){.input = {read_generated, close_generated, generator->name, -1, false},
+                            .generator = generator};
     return &self->input;
 }

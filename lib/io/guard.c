@@ -38,7 +38,7 @@ bool guard_start(struct guard *guard, const char *tool, struct error *error)
         return true;
     if (pipe2(ends, O_CLOEXEC))
         return error_system(error, "stdout", "guard the pipe");
-    /* The guard is born deaf to signals: Ctrl-C reaches it too. */
+    /* The guard starts with all signals blocked, since Ctrl-C reaches it too. */
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &before);
@@ -47,10 +47,12 @@ bool guard_start(struct guard *guard, const char *tool, struct error *error)
         close(ends[1]);
         stand_guard(ends[0], tool);
     }
-    bool started = process > 0 || error_system(error, "stdout", "guard the pipe");
+    bool started = process > 0;
     /* It has a group of its own, since `timeout -s KILL` and others kill the tool's whole group. */
     if (started)
         setpgid(process, process);
+    else
+        error_write_system(error, "stdout", "guard the pipe");
     sigprocmask(SIG_SETMASK, &before, NULL);
     close(ends[0]);
     *guard = (struct guard){started ? process : 0, ends[1]};
@@ -69,23 +71,30 @@ void guard_finish(struct guard *guard, bool succeeded)
     guard->process = 0;
 }
 
+/* Any high byte will do for the 0xFF, which --encoding may have converted. */
+static bool starts_with_closing(struct slice text)
+{
+    return slice_starts_with(text, SLICE(CLOSING)) && text.size > strlen(CLOSING) &&
+           text.data[strlen(CLOSING)] & 0x80;
+}
+
 const char *guard_find(struct slice text, const char *input_name, struct error *error)
 {
     const char *end = slice_end(text);
-    for (const char *at = text.data;
-         (at = memmem(at, (size_t)(end - at), OPENING, strlen(OPENING))); at++) {
+    for (const char *at = text.data;; at++) {
+        at = memmem(at, (size_t)(end - at), OPENING, strlen(OPENING));
+        if (!at)
+            return NULL;
         const char *tool = at + strlen(OPENING), *tool_end = tool;
         while (tool_end < end && (is_letter(*tool_end) || *tool_end == '-'))
             tool_end++;
         struct slice rest = slice_between(tool_end, end);
-        /* Any high byte will do for the 0xFF, which --encoding may have converted. */
-        if ((at == text.data || at[-1] == '\n') && slice_starts_with(rest, SLICE(CLOSING)) &&
-            rest.size > strlen(CLOSING) && rest.data[strlen(CLOSING)] & 0x80) {
+        bool starts_line = at == text.data || at[-1] == '\n';
+        if (starts_line && starts_with_closing(rest)) {
             error_write(error, ERROR_DATA,
                         "%s: %.*s failed earlier in the pipeline, so this input is not whole",
                         input_name, (int)MIN(tool_end - tool, 40), tool);
             return at;
         }
     }
-    return NULL;
 }

@@ -137,8 +137,11 @@ static void close_gunzip(struct input *input)
 struct input *input_gunzip(struct input *inner)
 {
     struct gunzip *self = memory_zeroed(1, sizeof *self);
-    self->input =
-        (struct input){read_gunzip, close_gunzip, inner->name, inner->descriptor, inner->may_block};
+    self->input = (struct input){.read = read_gunzip,
+                                 .close = close_gunzip,
+                                 .name = inner->name,
+                                 .descriptor = inner->descriptor,
+                                 .may_block = inner->may_block};
     self->inner = inner;
     return &self->input;
 }

@@ -41,7 +41,7 @@ struct generator {
     bool (*fill)(struct generator *generator, struct buffer *out, struct error *error);
 };
 
-/* The maker is borrowed. */
+/* The generator is borrowed. */
 struct input *input_open_generated(struct generator *generator);
 
 /* Each takes over `inner`, and closes it even on failure. Gunzip passes on what is not gzip. */
@@ -50,8 +50,9 @@ struct input *input_transcode(struct input *inner, const char *encoding, struct 
 
 bool input_check_encoding(const char *encoding, struct error *error);
 
-/* Takes over `inner`, a pipe, so that it can be drained: what is ready goes to a temporary file, to
- * be read from there, and *bytes grows by its size. It is open until the pipe has ended. */
+/* A backlog lets a pipe be emptied before its bytes are wanted. The first function takes over
+ * `inner`, the pipe. The second moves what is ready to a temporary file, from which later reads
+ * come, and adds its size to *bytes. The third is true until the pipe has ended. */
 struct input *input_backlog(struct input *inner);
 bool input_backlog_drain(struct input *input, uint64_t *bytes, struct error *error);
 bool input_backlog_is_open(const struct input *input);

@@ -32,8 +32,9 @@ static void send_number(int channel, int number)
 static bool receive_number(int channel, int *number)
 {
     ssize_t got;
-    while ((got = recv(channel, number, sizeof *number, MSG_WAITALL)) < 0 && errno == EINTR)
-        continue;
+    do
+        got = recv(channel, number, sizeof *number, MSG_WAITALL);
+    while (got < 0 && errno == EINTR);
     return got == sizeof *number;
 }
 
@@ -110,7 +111,7 @@ static bool make_keeper(struct keeper *keeper, const char *command)
         close(output[1]);
         return false;
     }
-    /* The keeper is born deaf to signals, since Ctrl-C reaches it too. */
+    /* The keeper starts with all signals blocked, since Ctrl-C reaches it too. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

@@ -22,8 +22,8 @@ struct keeper {
  * keep a copy of all the state that the tool has loaded by then. */
 void keeper_prepare(const char *command);
 
-/* Ends that keeper if its command was never started. It holds all that was open when it was made.
- */
+/* Ends that keeper if its command was never started. It holds all that was open when it was
+ * made. */
 void keeper_dismiss_unused(void);
 
 bool keeper_start(struct keeper *keeper, const char *command, struct error *error);

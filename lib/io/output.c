@@ -70,8 +70,9 @@ static bool prepare(struct staged *staged, struct error *error)
     struct output *output = (struct output *)staged;
     if (output->gzip && !compress_all(output, SLICE(""), Z_FINISH, error))
         return false;
-    return !output->target || fsync(output->descriptor) == 0 ||
-           error_system(error, output->name, "write");
+    if (output->target && fsync(output->descriptor) != 0)
+        return error_system(error, output->name, "write");
+    return true;
 }
 
 /* The part of an absolute path up to and including its last slash. */
@@ -136,10 +137,9 @@ static bool give_name(struct output *output)
 {
     char *name = temporary_name(output->target, hash_checksum);
     flock(output->descriptor, LOCK_EX);
-    bool linked;
-    while (!(linked = link_as(output, name)) && errno == EEXIST && !output->is_in_doubt &&
-           lock_remove_stale(name))
-        continue;
+    bool linked = link_as(output, name);
+    while (!linked && errno == EEXIST && !output->is_in_doubt && lock_remove_stale(name))
+        linked = link_as(output, name);
     if (linked)
         output->temporary = name;
     else
@@ -233,6 +233,8 @@ char *output_target(const char *path)
     return target.data;
 }
 
+/* Opens the hidden file that is to become `path`, with the owner and mode of any `existing` one.
+ * False, with errno set, on failure. */
 static bool stage(struct output *output, const char *path, const struct stat *existing)
 {
     output->target = output_target(path);
@@ -271,9 +273,10 @@ static bool open_descriptor(struct output *output, const char *path)
 struct output *output_open(const char *path, struct error *error)
 {
     struct output *output = memory_alloc(sizeof *output);
-    *output = (struct output){{prepare, publish, close_output},
-                              .name = strcmp(path, "-") == 0 ? "stdout" : path,
-                              .descriptor = -1};
+    *output =
+        (struct output){.staged = {.prepare = prepare, .publish = publish, .close = close_output},
+                        .name = strcmp(path, "-") == 0 ? "stdout" : path,
+                        .descriptor = -1};
     bool opened = open_descriptor(output, path);
     if (opened && slice_ends_with(slice_of(path), SLICE(".gz"))) {
         output->gzip = memory_zeroed(1, sizeof *output->gzip);
@@ -291,7 +294,9 @@ void output_add_safe_name(struct buffer *out, struct slice text)
 {
     for (size_t i = 0; i < text.size; i++) {
         char c = text.data[i];
-        if (is_letter(c) || is_digit(c) || c == '_' || c & 0x80 || (i && (c == '.' || c == '-')))
+        bool may_lead = is_letter(c) || is_digit(c) || c == '_' || c & 0x80;
+        bool may_follow = c == '.' || c == '-';
+        if (may_lead || (i && may_follow))
             buffer_add_byte(out, c);
         else
             buffer_printf(out, "%%%02X", c);

@@ -31,7 +31,8 @@ static int open_nameless(void)
         return descriptor;
     /* NFS, for one, has no nameless files. */
     snprintf(path, sizeof path, "%s/etide-XXXXXX", folder());
-    if ((descriptor = mkostemp(path, O_CLOEXEC)) >= 0)
+    descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
         unlink(path);
     return descriptor;
 }
@@ -57,10 +58,15 @@ bool scratch_read(const struct scratch *scratch, uint64_t offset, void *to, size
                   struct error *error)
 {
     size_t done = 0;
-    for (ssize_t got = 1; scratch->descriptor && got && done < size; done += (size_t)got)
-        if ((got = pread(scratch->descriptor, (char *)to + done, size - done,
-                         (off_t)(offset + done))) < 0)
+    while (scratch->descriptor && done < size) {
+        ssize_t got =
+            pread(scratch->descriptor, (char *)to + done, size - done, (off_t)(offset + done));
+        if (got < 0)
             return fail("read", error);
+        if (!got)
+            break;
+        done += (size_t)got;
+    }
     memset((char *)to + done, 0, size - done);
     return true;
 }

@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 struct scratch {
-    int descriptor; /* Never 0, which is stdin's. */
+    int descriptor; /* 0 until there is a file. No file gets that number, which is stdin's. */
 };
 
 bool scratch_write(struct scratch *scratch, uint64_t offset, struct slice bytes,

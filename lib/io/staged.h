@@ -2,7 +2,7 @@
  *
  * A commit prepares every output before it publishes any. Whatever can fail for lack of space
  * belongs in `prepare`. `close` always comes last, frees the output, and aborts it if it was not
- * published. The first two may be NULL, for what is only to be held until then. */
+ * published. `prepare` and `publish` may be NULL, as for a lock that is only held until `close`. */
 #ifndef ETIDE_IO_STAGED_H
 #define ETIDE_IO_STAGED_H
 

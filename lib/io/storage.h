@@ -20,7 +20,7 @@ enum storage_kind {
 struct storage_status {
     enum storage_kind kind;
     uint64_t size;
-    /* Nanoseconds since 1970. A program can set the first back, but not the second. */
+    /* Nanoseconds since 1970. A program can set `modified` back, but not `changed`. */
     int64_t modified, changed;
     uint64_t identity[2]; /* The same for every path that leads to one file. */
 };

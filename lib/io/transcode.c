@@ -92,8 +92,11 @@ struct input *input_transcode(struct input *inner, const char *encoding, struct 
         return NULL;
     }
     struct transcode *self = memory_zeroed(1, sizeof *self);
-    self->input = (struct input){read_transcoded, close_transcoded, inner->name, inner->descriptor,
-                                 inner->may_block};
+    self->input = (struct input){.read = read_transcoded,
+                                 .close = close_transcoded,
+                                 .name = inner->name,
+                                 .descriptor = inner->descriptor,
+                                 .may_block = inner->may_block};
     self->inner = inner;
     self->encoding = encoding;
     self->converter = converter;

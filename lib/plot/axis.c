@@ -27,15 +27,16 @@ double axis_pixel(const struct axis *axis, int64_t value)
 {
     const double margin = 0.02, lag_ratio = 40;
     uint64_t offset = (uint64_t)MAX(MIN(value, axis->most), axis->least) - (uint64_t)axis->least;
-    double share = extent(axis) > 0         ? (double)offset / extent(axis)
-                   : axis->kind == AXIS_LAG ? 0
-                                            : 0.5;
+    double share = axis->kind == AXIS_LAG ? 0 : 0.5; /* For an axis that has just one value. */
+    if (extent(axis) > 0)
+        share = (double)offset / extent(axis);
     if (axis->kind == AXIS_LAG)
         share = log1p(share * lag_ratio) / log1p(lag_ratio);
     return axis->from_pixel +
            (margin + share * (1 - 2 * margin)) * (axis->to_pixel - axis->from_pixel);
 }
 
+/* The first of 1, 2, 5, 10, 20, 50 and so on that is large enough. */
 static int64_t round_count(double at_least)
 {
     int64_t step = 1;
@@ -79,22 +80,19 @@ static struct phrase time_label(const struct axis *axis, int64_t time, int64_t s
         return time_phrase(axis, time, 0, DATE_SIZE);
     if (!within_a_day(axis))
         return time_phrase(axis, time, strlen("YYYY-"), strlen("MM-DD HH:MM"));
-    return time_phrase(axis, time, CLOCK_AT,
-                       strlen(step >= MINUTE   ? "HH:MM"
-                              : step >= SECOND ? "HH:MM:SS"
-                                               : "HH:MM:SS.mmm"));
+    if (step >= MINUTE)
+        return time_phrase(axis, time, CLOCK_AT, strlen("HH:MM"));
+    return time_phrase(axis, time, CLOCK_AT, strlen(step >= SECOND ? "HH:MM:SS" : "HH:MM:SS.mmm"));
 }
 
 struct phrase axis_context(const struct axis *axis)
 {
-    struct phrase context;
-    snprintf(
-        context.text, sizeof context.text, "from %.10s, UTC%.6s",
-        time_phrase(axis, axis->least, 0, DATE_SIZE).text,
-        zone_offset(axis->zone, axis->least / SECOND)
-            ? time_phrase(axis, axis->least / SECOND * SECOND, strlen("YYYY-MM-DD HH:MM:SS.mmm"), 6)
-                  .text
-            : "");
+    struct phrase date = time_phrase(axis, axis->least, 0, DATE_SIZE), offset = {""}, context;
+    int64_t second = axis->least / SECOND;
+    if (zone_offset(axis->zone, second))
+        offset =
+            time_phrase(axis, second * SECOND, strlen("YYYY-MM-DD HH:MM:SS.mmm"), strlen("+HH:MM"));
+    snprintf(context.text, sizeof context.text, "from %.10s, UTC%.6s", date.text, offset.text);
     return context;
 }
 
@@ -124,10 +122,10 @@ size_t axis_ticks(const struct axis *axis, double spacing, struct tick ticks[AXI
     for (int64_t value = time_add(axis->least, floor_remainder(-(axis->least + shift), step));
          value <= axis->most && count < AXIS_MOST_TICKS; value = time_add(value, step)) {
         /* Days are labelled at noon, which a change of clocks cannot move to another date. */
-        ticks[count++] = (struct tick){
-            axis_pixel(axis, value),
-            times ? time_label(axis, step >= DAY ? time_add(value, DAY / 2) : value, step)
-                  : phrase_count((uint64_t)value)};
+        int64_t labelled = step >= DAY ? time_add(value, DAY / 2) : value;
+        struct phrase label =
+            times ? time_label(axis, labelled, step) : phrase_count((uint64_t)value);
+        ticks[count++] = (struct tick){axis_pixel(axis, value), label};
     }
     return count;
 }

@@ -8,8 +8,8 @@
 enum axis_kind {
     AXIS_COUNT,
     AXIS_TIME,
-    AXIS_LAG, /* From 0, and logarithmic, since most lags are tiny and the few that matter are not.
-               */
+    /* From 0, and logarithmic, since most lags are tiny and the few that matter are not. */
+    AXIS_LAG,
 };
 
 struct axis {

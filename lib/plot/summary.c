@@ -66,7 +66,10 @@ void plot_window(struct plot *plot, int64_t start, int64_t end, uint64_t opened_
 {
     size_t opening = opened_by ? MIN((opened_by - 1) / plot->stretch_size, plot->stretch_count - 1)
                                : plot->stretch_count - 1;
-    struct box box = {start, end, plot->stretches[opening].arrival, plot->arrival};
+    struct box box = {.start = start,
+                      .end = end,
+                      .opened = plot->stretches[opening].arrival,
+                      .fired = plot->arrival};
     /* Many keys share one window, and fire together. */
     if (plot->windows && start == plot->last_window.start && end == plot->last_window.end) {
         struct box *drawn = &plot->boxes[plot->box_count - 1];

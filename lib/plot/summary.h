@@ -26,8 +26,8 @@ enum {
 struct stretch {
     uint64_t counts[PLOT_CLASSES];
     struct point samples[PLOT_CLASSES][SAMPLES];
-    int64_t arrival, watermark,
-        newest; /* As its last record found them; the arrival never goes back. */
+    /* As the stretch's last record found them. The arrival never goes back. */
+    int64_t arrival, watermark, newest;
 };
 
 struct box {

@@ -233,10 +233,14 @@ static void draw_titles(struct buffer *out, const struct plot *plot, const struc
 void plot_write(const struct plot *plot, struct buffer *out)
 {
     struct zone *zone = plot->labels.zone;
-    struct axis x = {plot->labels.arrival_field ? AXIS_TIME : AXIS_COUNT, LEFT, RIGHT,
+    struct axis x = {.kind = plot->labels.arrival_field ? AXIS_TIME : AXIS_COUNT,
+                     .from_pixel = LEFT,
+                     .to_pixel = RIGHT,
                      .zone = zone};
-    struct panel times = {&x, {AXIS_TIME, MIDDLE, TOP, .zone = zone}},
-                 lags = {&x, {AXIS_LAG, LOWER, BOTTOM, .has_range = true}};
+    struct panel times = {&x,
+                          {.kind = AXIS_TIME, .from_pixel = MIDDLE, .to_pixel = TOP, .zone = zone}};
+    struct panel lags = {
+        &x, {.kind = AXIS_LAG, .from_pixel = LOWER, .to_pixel = BOTTOM, .has_range = true}};
     struct buffer text = {0};
     fit(plot, &x, &times);
     fit(plot, &x, &lags);

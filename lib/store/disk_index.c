@@ -23,8 +23,8 @@ static bool write_window(struct disk_index *index, struct error *error)
            scratch_write(&index->file, index->window_start * sizeof *index->window, bytes, error);
 }
 
-/* Moves the window to the `width` slots around `position`, unless it has that one. NULL on failure.
- */
+/* Moves the window to the `width` slots around `position`, unless it has that one. NULL on
+ * failure. */
 static struct index_slot *slot_at(struct disk_index *index, uint64_t position, size_t width,
                                   struct error *error)
 {

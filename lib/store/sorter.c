@@ -67,8 +67,8 @@ static struct slice key_in(struct slice item)
     return (struct slice){item.data + sizeof(part_size), size_at(item.data)};
 }
 
-/* The eight bytes of `key` from `depth` on, padded with zeros, as a number that sorts as they do.
- */
+/* The eight bytes of `key` from `depth` on, padded with zeros, as a number that sorts as they
+ * do. */
 static uint64_t prefix_of(struct slice key, size_t depth)
 {
     if (key.size <= depth)

@@ -64,8 +64,8 @@ static inline int64_t sort_key_time(const char *bytes)
     return (int64_t)ordered_bits((int64_t)sort_key_number(bytes));
 }
 
-/* Keeps equal groups together. They sort by hash, so their order differs from process to process.
- */
+/* Keeps equal groups together. They sort by hash, so their order differs from process to
+ * process. */
 void sort_key_add_group(struct buffer *key, const struct map_key *group);
 
 /* The text that sort_key_add_group put at the start of `key`. What follows it is the rest of the

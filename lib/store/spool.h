@@ -54,8 +54,8 @@ static inline bool spool_has_more(const struct spool_reader *reader)
     return reader->offset < spool_size(reader->spool);
 }
 
-/* There must be an item. It is not aligned, and lasts until the next read, or change to the spool.
- */
+/* There must be an item. It is not aligned, and lasts until the next read, or change to the
+ * spool. */
 bool spool_read(struct spool_reader *reader, struct slice *item, struct error *error);
 void spool_reader_release(struct spool_reader *reader);
 

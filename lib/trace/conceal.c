@@ -15,8 +15,12 @@ void conceal_quoted(struct error *error, struct text_list names)
 {
     const struct error original = *error;
     const char *first = strchr(original.message, '"');
-    for (size_t size; first && (size = quoted_name_size(first, names));)
+    while (first) { /* Quoted names of fields are no secret, and stay. */
+        size_t size = quoted_name_size(first, names);
+        if (!size)
+            break;
         first = strchr(first + size, '"');
+    }
     if (!first)
         return;
     const char *last = strrchr(first + 1, '"');

@@ -58,7 +58,7 @@ json_t *event_dataset(json_t *event, const char *list, const char *space, struct
     return json_array_get(datasets, json_array_size(datasets) - 1);
 }
 
-/* It is `fresh` if there is none yet. */
+/* The object's member `name`, which becomes `fresh` if there is none yet. Takes over `fresh`. */
 static json_t *member_of(json_t *object, const char *name, json_t *fresh)
 {
     if (json_object_get(object, name))
@@ -106,7 +106,7 @@ void event_add_label(json_t *dataset, struct slice column, struct slice label)
         json_pack("{s:o,s:o}", "key", string_of(label), "field", string_of(column)));
 }
 
-/* The list of what bears on a column, or on all the rows. */
+/* The list of the fields on which a column depends, or all the rows. */
 static json_t *inputs_of(json_t *output, struct slice column)
 {
     json_t *facet = event_facet(output, "columnLineage"),
@@ -126,8 +126,8 @@ void event_add_column(json_t *output, struct slice column)
     inputs_of(output, column);
 }
 
-/* Takes over `item`. Returns the one in the array that agrees with it in its first `count` members.
- */
+/* Takes over `item`. Returns the one in the array that agrees with it in its first `count`
+ * members. */
 static json_t *include(json_t *array, json_t *item, size_t count)
 {
     for (size_t i = json_array_size(array); i--;) {
@@ -154,8 +154,9 @@ void event_add_dependency(json_t *output, struct slice column, const json_t *inp
     json_t *how = json_pack("{s:s,s:s,s:b}", "type",
                             dependency <= DEPENDENCY_AGGREGATION ? "DIRECT" : "INDIRECT", "subtype",
                             dependency_names[dependency], "masking", masks);
-    include(json_object_get(include(inputs_of(output, column), source, 3), "transformations"), how,
-            3);
+    /* A source is known by its namespace, name and field. */
+    json_t *listed = include(inputs_of(output, column), source, 3);
+    include(json_object_get(listed, "transformations"), how, 3);
 }
 
 void event_mark_broken(json_t *output, const char *reason)
@@ -172,20 +173,35 @@ int events_open(const char *path, struct error *error)
     return descriptor;
 }
 
-/* A line that a killed run left unfinished must not swallow the next. */
+static bool ends_in_mid_line(int descriptor)
+{
+    off_t size = lseek(descriptor, 0, SEEK_END);
+    char last;
+    return size > 0 && pread(descriptor, &last, 1, size - 1) == 1 && last != '\n';
+}
+
+/* False, with errno set, on failure. */
+static bool write_lines(int descriptor, struct slice lines)
+{
+    /* A line that a killed run left unfinished must not swallow the next. */
+    if (ends_in_mid_line(descriptor) && write(descriptor, "\n", 1) < 0)
+        return false;
+    while (lines.size) {
+        ssize_t written = write(descriptor, lines.data, lines.size);
+        if (written < 0)
+            return false;
+        lines = slice_from(lines, (size_t)written);
+    }
+    return true;
+}
+
 bool events_append(int descriptor, struct slice lines, const char *path, struct error *error)
 {
     while (flock(descriptor, LOCK_EX) && errno == EINTR)
         continue;
-    off_t size = lseek(descriptor, 0, SEEK_END);
-    char last = '\n';
-    ssize_t written = size > 0 && pread(descriptor, &last, 1, size - 1) == 1 && last != '\n'
-                          ? write(descriptor, "\n", 1)
-                          : 0;
-    while (written >= 0 && lines.size)
-        if ((written = write(descriptor, lines.data, lines.size)) > 0)
-            lines = slice_from(lines, (size_t)written);
-    bool appended = written >= 0 || error_system(error, path, "add lineage to it");
+    bool appended = write_lines(descriptor, lines);
+    if (!appended)
+        error_write_system(error, path, "add lineage to it");
     flock(descriptor, LOCK_UN);
     return appended;
 }

@@ -12,7 +12,7 @@
 /* As a column: every one. From "*" to "*" by identity, any column that is not listed passes on. */
 #define EVERY_COLUMN "*"
 
-/* How a column bears on another. In the first three its value goes in. */
+/* How a column depends on another. In the first three, the other's value goes into it. */
 enum dependency {
     DEPENDENCY_IDENTITY,
     DEPENDENCY_TRANSFORMATION,
@@ -44,11 +44,12 @@ void event_add_tag(json_t *dataset, struct slice column, struct slice tag);
 /* A label is like a tag, but only some labels count as tags, so it goes in our own facet. */
 void event_add_label(json_t *dataset, struct slice column, struct slice label);
 
-/* Lists a column of an output in its lineage, though nothing may bear on it. */
+/* Lists a column of an output in its lineage, though it may depend on nothing. */
 void event_add_column(json_t *output, struct slice column);
 
-/* Says that `field` of the dataset `input` bears on `column`, or if that has no data, on all the
- * rows. It `masks` if the value cannot be had back, as from a count. A repeat changes nothing. */
+/* Says that `column`, or if that has no data, all the rows, depend on `field` of the dataset
+ * `input`. It `masks` if the value cannot be had back, as from a count. A repeat changes
+ * nothing. */
 void event_add_dependency(json_t *output, struct slice column, const json_t *input,
                           struct slice field, enum dependency dependency, bool masks);
 

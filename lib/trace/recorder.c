@@ -74,9 +74,12 @@ void trace_dependency(struct recorder *recorder, struct slice column, size_t inp
         return;
     struct dependencies_of_column *list =
         column.data ? dependencies_of(recorder, column) : &recorder->all_rows;
-    struct noted_dependency *noted = *list->last = arena_alloc(&recorder->arena, sizeof *noted);
-    *noted = (struct noted_dependency){arena_copy(&recorder->arena, field), input, dependency,
-                                       masks, NULL};
+    struct noted_dependency *noted = arena_alloc(&recorder->arena, sizeof *noted);
+    *noted = (struct noted_dependency){.field = arena_copy(&recorder->arena, field),
+                                       .input = input,
+                                       .dependency = dependency,
+                                       .masks = masks};
+    *list->last = noted;
     list->last = &noted->next;
 }
 
@@ -141,8 +144,8 @@ void trace_conceal(const struct recorder *recorder, struct error *error)
 static struct noted_input *add_input(struct recorder *recorder, size_t index, json_t *place)
 {
     struct noted_input *input = arena_alloc(&recorder->arena, sizeof *input);
-    *input = (struct noted_input){index,
-                                  place,
+    *input = (struct noted_input){.input = index,
+                                  .place = place,
                                   .watch.names = json_object(),
                                   .envelope = json_object(),
                                   .unwrapped = json_object(),
@@ -198,7 +201,9 @@ void trace_output(struct recorder *recorder, const char *path, struct text_list 
 static void note_name(json_t *names, struct slice name, bool is_of_record)
 {
     const json_t *known = json_object_getn(names, name.data, name.size);
-    if (known ? is_of_record && json_is_false(known) : json_object_size(names) < RECORD_MOST_FIELDS)
+    bool is_news =
+        known ? is_of_record && json_is_false(known) : json_object_size(names) < RECORD_MOST_FIELDS;
+    if (is_news)
         json_object_setn_new_nocheck(names, name.data, name.size, json_boolean(is_of_record));
 }
 
@@ -207,11 +212,15 @@ static void name_watch_see(struct name_watch *watch, const struct row *row,
 {
     const struct shape *first = row->first ? row->first->shape : NULL,
                        *second = row->second ? row->second->shape : NULL;
-    if (first == watch->shapes[0] && second == watch->shapes[1] && first != &shape_unlisted &&
-        second != &shape_unlisted && row->edits == watch->edits &&
-        row->edits->revision == watch->revision)
+    /* Records whose shape is unlisted may have any names, so each is looked at. */
+    bool has_same_shapes = first == watch->shapes[0] && second == watch->shapes[1] &&
+                           first != &shape_unlisted && second != &shape_unlisted;
+    if (has_same_shapes && row->edits == watch->edits && row->edits->revision == watch->revision)
         return;
-    *watch = (struct name_watch){watch->names, {first, second}, row->edits, row->edits->revision};
+    *watch = (struct name_watch){.names = watch->names,
+                                 .shapes = {first, second},
+                                 .edits = row->edits,
+                                 .revision = row->edits->revision};
     row_fields(row, scratch);
     for (size_t i = 0; i < scratch->count; i++)
         note_name(watch->names, scratch->items[i].name,
@@ -222,7 +231,8 @@ static void see_record(struct recorder *recorder, struct name_watch *watch,
                        const struct record *record)
 {
     if (record->data)
-        name_watch_see(watch, &(struct row){&no_edits, .first = record}, &recorder->fields);
+        name_watch_see(watch, &(struct row){.edits = &no_edits, .first = record},
+                       &recorder->fields);
 }
 
 static void note_repeats(struct noted_input *input, const struct shape *shape)

@@ -14,8 +14,8 @@ struct recorder;
 
 /* For operators */
 
-/* `field` of an input bears on `column` of the main outputs, or with ALL_ROWS, on all their rows.
- * One that `masks` itself does not also pass through. */
+/* Declares that `column` of the main outputs depends on `field` of an input; or with ALL_ROWS, that
+ * their rows do. A column that `masks` the field of its own name does not also pass through. */
 #define ALL_ROWS ((struct slice){0})
 void trace_dependency(struct recorder *recorder, struct slice column, size_t input,
                       struct slice field, enum dependency dependency, bool masks);
@@ -24,7 +24,8 @@ void trace_dependency(struct recorder *recorder, struct slice column, size_t inp
 void trace_expression(struct recorder *recorder, struct slice column, struct slice text,
                       enum dependency dependency, bool masks);
 
-/* What has been requested of an input so far bears on all the rows: its key, and the rest. */
+/* Declares that the rows depend on all that has been requested of an input so far: on the fields of
+ * its key as `of_key`, and on the others as `of_rest`. */
 void trace_requested(struct recorder *recorder, size_t input, const struct request *request,
                      enum dependency of_key, enum dependency of_rest);
 

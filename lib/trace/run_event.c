@@ -60,8 +60,10 @@ static void note_explained(const struct tracing *tracing)
         *tracing->is_explained = true;
 }
 
-/* The second of two columns with one name bears under that name too, so that it has its tags. */
-static void bear(const struct tracing *tracing, const struct noted_input *input, struct slice field)
+/* Notes that the traced column depends on `field`. Where a header has email twice, whatever depends
+ * on the second, email_2, depends on email too, so that it gets the tags of that name. */
+static void add_dependency(const struct tracing *tracing, const struct noted_input *input,
+                           struct slice field)
 {
     const json_t *dataset = dataset_of(tracing->event, "inputs", input->place);
     struct slice repeat = name_in(input->repeats, field);
@@ -74,8 +76,9 @@ static void bear(const struct tracing *tracing, const struct noted_input *input,
     note_explained(tracing);
 }
 
-/* Only a few records are looked at, and others may have the field on the other side of the wrapper.
- * So that counts as a condition, which a tag follows. */
+/* Under --unwrap a field may come from inside the wrapper or from beside it. The recorder sees only
+ * a few records as they were read, and others may have the field on the other side. So that side
+ * is noted too, as a conditional dependency, which is enough for a tag to follow. */
 static void trace_unwrapped(struct tracing tracing, const struct noted_input *input,
                             struct slice field, const char *wrapper)
 {
@@ -84,16 +87,17 @@ static void trace_unwrapped(struct tracing tracing, const struct noted_input *in
     struct slice name = name_in(input->watch.names, field), stem = name;
     while (slice_ends_with(stem, suffix)) {
         stem.size -= suffix.size;
-        bear(&tracing, input, joined(tracing.arena, stem, "", slice_from(field, name.size)));
+        add_dependency(&tracing, input,
+                       joined(tracing.arena, stem, "", slice_from(field, name.size)));
     }
     if (stem.size < name.size)
         tracing.dependency = MAX(tracing.dependency, DEPENDENCY_CONDITIONAL);
     bool is_outside = name_in(input->envelope, field).data &&
                       !slice_equal(field, slice_of(wrapper)) &&
                       !name_in(input->unwrapped, joined(tracing.arena, field, "", suffix)).data;
-    bear(&tracing, input, is_outside ? field : inner);
+    add_dependency(&tracing, input, is_outside ? field : inner);
     tracing.dependency = MAX(tracing.dependency, DEPENDENCY_CONDITIONAL);
-    bear(&tracing, input, is_outside ? inner : field);
+    add_dependency(&tracing, input, is_outside ? inner : field);
 }
 
 /* Whether the records have `field` beside the one that --set gives this `name`. JSON may have both
@@ -109,7 +113,7 @@ static bool survives_set(const struct noted_input *input, struct slice field, st
     return false;
 }
 
-/* As it was before assignment number `before`. */
+/* Follows `field` back through the first `before` assignments of --set, the last one first. */
 static void trace_field(struct tracing tracing, const struct noted_input *input, struct slice field,
                         size_t before)
 {
@@ -123,11 +127,10 @@ static void trace_field(struct tracing tracing, const struct noted_input *input,
         note_explained(&tracing);
         if (survives_set(input, field, name))
             trace_field(tracing, input, field, before);
-        if (expr_field_name(expr).data) {
-            trace_field(
-                tracing, input,
-                joined(tracing.arena, expr_field_name(expr), "", slice_from(field, name.size)),
-                before);
+        struct slice copied = expr_field_name(expr);
+        if (copied.data) {
+            struct slice source = joined(tracing.arena, copied, "", slice_from(field, name.size));
+            trace_field(tracing, input, source, before);
             return;
         }
         bool *used = arena_zeroed(tracing.arena, plan->scanned.count * sizeof *used);
@@ -144,11 +147,12 @@ static void trace_field(struct tracing tracing, const struct noted_input *input,
     }
     struct slice name = name_in(input->watch.names, field);
     if (slice_equal(field, SLICE(EVERY_COLUMN)) || !json_object_size(input->watch.names))
-        bear(&tracing, input, field);
+        add_dependency(&tracing, input, field);
     else if (name.data && owner->settings->unwrap)
         trace_unwrapped(tracing, input, field, owner->settings->unwrap);
     else if (name.data)
-        bear(&tracing, input, joined(tracing.arena, name, "", slice_from(field, name.size)));
+        add_dependency(&tracing, input,
+                       joined(tracing.arena, name, "", slice_from(field, name.size)));
 }
 
 /* The first of the `paths`, which end with NULL, that the input has; or NULL. */
@@ -196,10 +200,8 @@ static bool trace_declared(struct tracing tracing, const struct dependencies_of_
         tracing.dependency = noted->dependency;
         tracing.masks = noted->masks;
         masks_itself |= noted->masks && slice_equal(noted->field, list->key.bytes);
-        trace_input(&tracing, noted->input,
-                    joined(tracing.arena, noted->field, "",
-                           noted->dependency == DEPENDENCY_IDENTITY ? below : SLICE("")),
-                    true);
+        struct slice path = noted->dependency == DEPENDENCY_IDENTITY ? below : SLICE("");
+        trace_input(&tracing, noted->input, joined(tracing.arena, noted->field, "", path), true);
     }
     return masks_itself;
 }
@@ -211,25 +213,26 @@ static const struct dependencies_of_column *declared_for(const struct recorder *
     return map_find(&recorder->columns, &key);
 }
 
-static void bear_whole_inputs(struct tracing tracing)
+static void depend_on_whole_inputs(struct tracing tracing)
 {
     tracing.dependency = DEPENDENCY_TRANSFORMATION;
     for (const struct noted_input *input = tracing.recorder->inputs; input; input = input->next)
-        bear(&tracing, input, SLICE(EVERY_COLUMN));
+        add_dependency(&tracing, input, SLICE(EVERY_COLUMN));
 }
 
-/* A field of a record that no input is seen to have must not pass for a constant, which no tag
- * reaches. It is taken to come from anywhere. */
+/* Traces a column that passes through from the inputs. If no input is seen to have it, it is taken
+ * to come from all of their columns: otherwise it would pass for a constant, which no tag
+ * reaches. */
 static void trace_passed(struct tracing tracing, const struct noted_output *noted,
                          bool is_explained)
 {
-    bool is_dead = noted->role == ROLE_DEAD_LETTERS;
+    bool is_dead_letters = noted->role == ROLE_DEAD_LETTERS;
     tracing.is_explained = &is_explained;
     for (size_t i = 0; i < tracing.recorder->run.input_count; i++)
-        if (tracing.recorder->passes[i] || is_dead)
-            trace_input(&tracing, i, tracing.column, !is_dead);
+        if (tracing.recorder->passes[i] || is_dead_letters)
+            trace_input(&tracing, i, tracing.column, !is_dead_letters);
     if (!is_explained && noted->sink && noted->sink->sink.rows)
-        bear_whole_inputs(tracing);
+        depend_on_whole_inputs(tracing);
 }
 
 /* `name` is the field of the rows that the column is, or is inside. */
@@ -237,17 +240,17 @@ static void trace_column(struct tracing tracing, const struct noted_output *note
                          struct slice name, bool is_of_record)
 {
     const struct recorder *recorder = tracing.recorder;
-    bool is_dead = noted->role == ROLE_DEAD_LETTERS;
+    bool is_dead_letters = noted->role == ROLE_DEAD_LETTERS;
     event_add_field(tracing.output, tracing.column);
     event_add_column(tracing.output, tracing.column);
     if (noted->sink && &noted->sink->sink == *tracing.recorder->run.rejects) {
         tracing.masks = recorder->hides_values;
         if (!slice_equal(name, SLICE("file")) && !slice_equal(name, SLICE("line")))
-            bear_whole_inputs(tracing);
+            depend_on_whole_inputs(tracing);
         return;
     }
     const struct dependencies_of_column *declared =
-        is_dead && is_of_record ? NULL : declared_for(recorder, name);
+        is_dead_letters && is_of_record ? NULL : declared_for(recorder, name);
     bool is_masked = trace_declared(tracing, declared, slice_from(tracing.column, name.size));
     bool is_absent = !json_object_getn(noted->watch.names, name.data, name.size);
     bool has_state = false;
@@ -256,8 +259,8 @@ static void trace_column(struct tracing tracing, const struct noted_output *note
     if (is_of_record && !is_masked)
         trace_passed(tracing, noted, declared || is_absent || has_state);
     for (const struct noted_input *input = recorder->inputs; input; input = input->next)
-        if (input->is_state && !is_dead && !noted->is_state)
-            bear(&tracing, input, tracing.column);
+        if (input->is_state && !is_dead_letters && !noted->is_state)
+            add_dependency(&tracing, input, tracing.column);
 }
 
 /* What was declared under another name than its column's: in another case, as a CSV header allows,
@@ -266,7 +269,8 @@ static void trace_inner_columns(struct tracing tracing, json_t *columns)
 {
     const struct recorder *recorder = tracing.recorder;
     for (size_t i = 0; i < recorder->declared.count; i++) {
-        struct slice column = tracing.column = recorder->declared.items[i];
+        struct slice column = recorder->declared.items[i];
+        tracing.column = column;
         if (!json_object_getn(columns, column.data, column.size) && name_in(columns, column).data)
             trace_declared(tracing, declared_for(recorder, column), SLICE(""));
     }
@@ -307,9 +311,10 @@ static void trace_columns(struct tracing tracing, const struct noted_output *not
 {
     const json_t *origin;
     for (size_t i = 0; i < picked.count; i++) {
-        struct slice name = name_in(names, tracing.column = picked.items[i]);
-        trace_column(tracing, noted, name.data ? name : tracing.column,
-                     !json_is_false(json_object_getn(names, name.data, name.size)));
+        tracing.column = picked.items[i];
+        struct slice name = name_in(names, tracing.column);
+        bool is_of_record = !json_is_false(json_object_getn(names, name.data, name.size));
+        trace_column(tracing, noted, name.data ? name : tracing.column, is_of_record);
     }
     EACH_MEMBER (picked.count ? NULL : names, origin) {
         tracing.column = MEMBER_NAME;
@@ -329,16 +334,29 @@ static void describe_state(struct tracing tracing, const struct noted_output *st
     trace_columns(tracing, state, state->watch.names, (struct text_list){0});
 }
 
+/* After a run that was not done, only a file that was published all the same is in the event.
+ * `output` is NULL for what is no sink, such as a table or a folder of state. */
+static bool is_in_event(const struct output *output, enum outcome outcome)
+{
+    if (outcome == OUTCOME_DONE)
+        return !output || output->visible;
+    return output && output->target && output->visible;
+}
+
+static json_t *place_of_output(const struct output *output, const char *path)
+{
+    if (!output)
+        return place_of_path(path);
+    return output->target ? place_of_path(output->target) : place_of_descriptor(output->descriptor);
+}
+
 static void add_output(struct tracing tracing, const struct noted_output *noted,
                        enum outcome outcome)
 {
     const struct output *output = noted->sink ? noted->sink->output : NULL;
-    if (outcome == OUTCOME_DONE ? output && !output->visible
-                                : !(output && output->target && output->visible))
+    if (!is_in_event(output, outcome))
         return;
-    json_t *place = output && !output->target
-                        ? place_of_descriptor(output->descriptor)
-                        : place_of_path(output ? output->target : noted->path);
+    json_t *place = place_of_output(output, noted->path);
     if (noted->before)
         json_object_set(place, "after", json_object_get(noted->before, "stamp"));
     if (noted->keeps_old)
@@ -377,13 +395,18 @@ static void add_input(struct recorder *recorder, json_t *event, const struct not
             event_add_field(dataset, MEMBER_NAME);
 }
 
+static const char *event_type_of(enum outcome outcome)
+{
+    if (outcome == OUTCOME_DONE)
+        return "COMPLETE";
+    return outcome == OUTCOME_INTERRUPTED ? "ABORT" : "FAIL";
+}
+
 json_t *trace_event(struct recorder *recorder, enum outcome outcome)
 {
-    struct tracing tracing = {recorder,
-                              event_new(slice_of(recorder->run.tool ? recorder->run.tool : ""),
-                                        outcome == OUTCOME_DONE          ? "COMPLETE"
-                                        : outcome == OUTCOME_INTERRUPTED ? "ABORT"
-                                                                         : "FAIL"),
+    struct slice job = slice_of(recorder->run.tool ? recorder->run.tool : "");
+    struct tracing tracing = {.recorder = recorder,
+                              .event = event_new(job, event_type_of(outcome)),
                               .arena = &recorder->arena};
     for (const struct noted_input *input = recorder->inputs; input; input = input->next)
         add_input(recorder, tracing.event, input);
@@ -395,8 +418,8 @@ json_t *trace_event(struct recorder *recorder, enum outcome outcome)
     return tracing.event;
 }
 
-/* An input that mask has refused may lack its header, so that the names of its columns are values.
- */
+/* An input that mask has refused may lack its header, so that the names of its columns are
+ * values. */
 static void drop_input_schemas(json_t *event)
 {
     const json_t *inputs = json_object_get(event, "inputs");

@@ -94,7 +94,9 @@ void cell_upgrade(struct cell *cell, const struct time_format *format)
 
 static const char *kind_name(int kind)
 {
-    return kind == VALUE_IS_NUMBER ? "a number" : kind == VALUE_IS_TIME ? "a time" : "text";
+    if (kind == VALUE_IS_NUMBER)
+        return "a number";
+    return kind == VALUE_IS_TIME ? "a time" : "text";
 }
 
 bool cell_kinds_decide(struct cell_kinds *kinds, const struct cell *cell, struct slice field,

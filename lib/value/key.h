@@ -40,8 +40,8 @@ void key_add_text(struct buffer *key, struct slice text);
 /* The reverse: removes the first field from `key`, and returns its text, or KEY_NULL, in `room`. */
 struct slice key_take_part(struct slice *key, struct buffer *room);
 
-/* The same bytes that an entry's key has, from `count` values. They borrow from all the arguments.
- */
+/* The same bytes that an entry's key has, from `count` values. They borrow from all the
+ * arguments. */
 struct slice key_of_values(const struct value *values, size_t count, struct buffer *scratch,
                            struct arena *arena);
 
@@ -49,8 +49,7 @@ struct slice key_of_values(const struct value *values, size_t count, struct buff
  * spelling of objects and arrays. The result is `stored` itself unless it differs. */
 struct slice key_upgrade(struct slice stored, struct arena *arena);
 
-/* Two stored keys may turn out to be one. The second is then given this one, which no record has.
- */
+/* key_upgrade may make two stored keys equal. This gives the second a key that no record has. */
 struct slice key_set_apart(struct slice key, struct arena *arena);
 
 #define KEY_CLASH_WARNING \

@@ -1,5 +1,5 @@
-/* The text may come from a CSV cell that no JSON scanner has seen, so it is checked as it is read.
- */
+/* The text may come from a CSV cell that no JSON scanner has seen, so it is checked as it is
+ * read. */
 #include "value/nested.h"
 
 #include <stdlib.h>
@@ -216,7 +216,7 @@ struct slice nested_canonical(struct slice text, struct arena *arena)
     return text;
 }
 
-/* Both texts are canonical, so all but their leaves must be the same bytes. */
+/* Both texts are canonical, so all but their strings and numbers must be the same bytes. */
 static bool leaves_agree(struct slice a, struct slice b, nested_judge *agree, void *context)
 {
     while (a.size && b.size) {

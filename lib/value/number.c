@@ -75,6 +75,21 @@ static const char *skip_group(const char *at, const char *end, char sign)
     return NULL;
 }
 
+/* Whether the digits from `first` to `at` are followed by a point and just three more, as in
+ * 1.234. */
+static bool may_be_thousands(const char *first, const char *at, const char *end)
+{
+    return end - at == 4 && *at == '.' && can_lead_groups(first, at) && skip_group(at, end, '.');
+}
+
+/* With a decimal comma a point is decimal too, unless the user has said that it groups digits. */
+static bool is_decimal_sign(char c, bool comma, bool grouped)
+{
+    if (c == ',')
+        return comma;
+    return c == '.' && !(comma && grouped);
+}
+
 enum number_result number_parse(const struct value *value, struct number *number)
 {
     if (value->type < VALUE_NUMBER)
@@ -87,13 +102,18 @@ enum number_result number_parse(const struct value *value, struct number *number
     const char *at = add_digits(first, end, &sum);
     ptrdiff_t digits = at - first, scale = 0;
     bool comma = value->flags & VALUE_DECIMAL_COMMA, grouped = value->flags & VALUE_GROUPED;
-    if (comma && !grouped && end - at == 4 && *at == '.' && can_lead_groups(first, at) &&
-        skip_group(at, end, '.'))
+    if (comma && !grouped && may_be_thousands(first, at, end))
         return NUMBER_AMBIGUOUS;
-    if (grouped && can_lead_groups(first, at))
-        for (const char *next; (next = skip_group(at, end, comma ? '.' : ',')); digits += 3)
+    if (grouped && can_lead_groups(first, at)) {
+        for (;;) {
+            const char *next = skip_group(at, end, comma ? '.' : ',');
+            if (!next)
+                break;
             at = add_digits(next - 3, next, &sum);
-    if (at < end && (*at == ',' ? comma : *at == '.' && !(comma && grouped))) {
+            digits += 3;
+        }
+    }
+    if (at < end && is_decimal_sign(*at, comma, grouped)) {
         const char *fraction = at + 1;
         at = add_digits(fraction, end, &sum);
         scale = at - fraction;
@@ -165,14 +185,21 @@ size_t number_json_length(struct slice text)
     return json_length(text, false);
 }
 
-/* Leaves out what groups the digits, and makes the decimal sign a point. It needs no more room. */
+/* The high bytes are those of no-break spaces. */
+static bool is_in_separator(char c)
+{
+    return c & 0x80 || strchr(".,' ", c);
+}
+
+/* Copies a number without its plus and what groups its digits, and with a point as its decimal
+ * sign. The copy is never the longer. */
 static char *put_plain(char *to, const struct value *value)
 {
     char sign = value->flags & VALUE_DECIMAL_COMMA ? ',' : '.';
     for (const char *at = value->data; at < value->data + value->size; at++) {
-        bool groups = value->flags & VALUE_GROUPED && *at != sign &&
-                      (*at & 0x80 || strchr(".,' ", *at) || (*at == '+' && at == value->data));
-        if (!groups)
+        bool is_dropped = value->flags & VALUE_GROUPED && *at != sign &&
+                          (is_in_separator(*at) || (*at == '+' && at == value->data));
+        if (!is_dropped)
             *to++ = (char)(*at == sign ? '.' : *at);
     }
     return to;
@@ -199,11 +226,14 @@ bool number_is_json(const struct value *value)
     if (value->type != VALUE_CELL || !text.size)
         return value->type == VALUE_NUMBER;
     bool is_plain = json_length(text, comma) == text.size;
-    if (LIKELY(!(value->flags & VALUE_GROUPED)) || (is_plain && !(comma && slice_count(text, '.'))))
+    if (LIKELY(!(value->flags & VALUE_GROUPED)))
         return is_plain;
+    if (is_plain && !(comma && slice_count(text, '.')))
+        return true;
     /* A telephone number has a plus and spaces, but no sign that only a number would. */
-    return (*text.data != '+' || slice_count(text, ',') || slice_count(text, '.')) &&
-           is_grouped_number(value);
+    bool is_like_telephone =
+        *text.data == '+' && !slice_count(text, ',') && !slice_count(text, '.');
+    return !is_like_telephone && is_grouped_number(value);
 }
 
 void number_write_json(struct buffer *out, const struct value *value)
@@ -218,7 +248,10 @@ void number_write_json(struct buffer *out, const struct value *value)
 
 bool number_is_ambiguous(struct slice text)
 {
-    struct value value = {text.data, (uint32_t)text.size, VALUE_CELL, VALUE_DECIMAL_COMMA};
+    struct value value = {.data = text.data,
+                          .size = (uint32_t)text.size,
+                          .type = VALUE_CELL,
+                          .flags = VALUE_DECIMAL_COMMA};
     return text.size >= strlen("1.234") && text.data[text.size - 4] == '.' &&
            number_parse(&value, &(struct number){0}) == NUMBER_AMBIGUOUS;
 }

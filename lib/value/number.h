@@ -79,7 +79,7 @@ static inline bool number_parse_short(const struct value *value, struct number *
     return true;
 }
 
-/* The same, with a message that names the fix. */
+/* As number_parse, but it fails with a message that names the fix. */
 bool number_read(const struct value *value, struct number *number, struct error *error);
 
 /* The length of the JSON number that `text` starts with, or 0. */

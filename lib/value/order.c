@@ -53,18 +53,25 @@ static void add_number(struct buffer *out, const struct cell *cell)
     const struct number *number = &cell->number;
     struct buffer rest = {0};
     int digits = 0;
-    bool negative = number->wide ? *slice_trim(value_spelling(&cell->value)).data == '-'
-                                 : number->coefficient < 0;
-    uint64_t leading = number->wide
-                           ? split_digits(value_spelling(&cell->value), &digits, &rest)
-                           : (uint64_t)(negative ? -number->coefficient : number->coefficient);
-    if (!number->wide && leading) {
-        digits = (64 - __builtin_clzll(leading)) * 1233 >> 12; /* Times log10(2). */
-        digits += leading >= (uint64_t)number_powers_of_ten[digits];
+    bool negative;
+    uint64_t leading;
+    if (number->wide) {
+        struct slice spelling = value_spelling(&cell->value);
+        negative = *slice_trim(spelling).data == '-';
+        leading = split_digits(spelling, &digits, &rest);
+    } else {
+        negative = number->coefficient < 0;
+        leading = (uint64_t)(negative ? -number->coefficient : number->coefficient);
+        if (leading) {
+            digits = (64 - __builtin_clzll(leading)) * 1233 >> 12; /* Times log10(2). */
+            digits += leading >= (uint64_t)number_powers_of_ten[digits];
+        }
     }
-    buffer_add_byte(out, (char)(!leading ? TAG_ZERO : negative ? TAG_NEGATIVE : TAG_POSITIVE));
-    if (!leading)
+    if (!leading) {
+        buffer_add_byte(out, TAG_ZERO);
         return;
+    }
+    buffer_add_byte(out, negative ? TAG_NEGATIVE : TAG_POSITIVE);
     size_t start = out->size;
     add_big_endian(out, (uint64_t)(EXPONENT_BIAS + digits - number->scale), 2);
     add_big_endian(
@@ -132,7 +139,8 @@ static struct cell cell_of_part(struct slice part)
     if (part.data[0] == TAG_TEXT && part.size > 1) {
         cell.value = value_of(VALUE_TEXT, (struct slice){part.data + 1, part.size - 2});
     } else if (part.data[0] == TAG_TIME && part.size > 8 && is_unranked(time_in(part))) {
-        cell.value = (struct value){"", 0, VALUE_TEXT, VALUE_IS_TIME};
+        cell.value =
+            (struct value){.data = "", .size = 0, .type = VALUE_TEXT, .flags = VALUE_IS_TIME};
         cell.time = time_in(part);
     }
     return cell;

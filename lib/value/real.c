@@ -7,8 +7,8 @@
 
 #include "value/exact.h"
 
-/* Most data has a few decimal places. Dividing two exact doubles rounds as reading the text would.
- */
+/* Most data has a few decimal places. Dividing two exact doubles rounds as reading the text
+ * would. */
 static bool write_short(struct buffer *out, double number)
 {
     enum {
@@ -42,10 +42,8 @@ void real_write(struct buffer *out, double number, bool is_single)
         return;
     bool is_power = fabs(frexp(number, &(int){0})) == 0.5,
          is_tiny = fabs(number) < (is_single ? FLT_MIN : DBL_MIN);
-    for (int digits = is_tiny     ? 1
-                      : is_single ? FLT_DIG
-                                  : DBL_DIG;
-         digits <= DBL_DECIMAL_DIG; digits++) {
+    int usual_digits = is_single ? FLT_DIG : DBL_DIG;
+    for (int digits = is_tiny ? 1 : usual_digits; digits <= DBL_DECIMAL_DIG; digits++) {
         snprintf(text, sizeof text, "%.*g", digits, number);
         if (is_power && read_back(text, is_single) != number)
             snprintf(text, sizeof text, "%.*Lg", digits,

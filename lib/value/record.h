@@ -28,7 +28,11 @@ struct record {
 
 static inline struct record record_of_json(struct slice object)
 {
-    return (struct record){object.data, (uint32_t)object.size, 0, &shape_unlisted, NULL};
+    return (struct record){.data = object.data,
+                           .size = (uint32_t)object.size,
+                           .line = 0,
+                           .shape = &shape_unlisted,
+                           .origin = NULL};
 }
 
 static inline struct slice record_text(const struct record *record)

@@ -70,12 +70,12 @@ static const struct shape *add_shape(struct shape_table *table, const struct sha
         }
     }
     struct shape *shape = arena_alloc(&table->arena, sizeof *shape);
-    *shape = (struct shape){{arena_copy(&table->arena, key.bytes), key.hash},
-                            draft->delimiter,
-                            {0},
-                            draft->nulls,
-                            draft->decimal,
-                            {0}};
+    *shape = (struct shape){.key = {arena_copy(&table->arena, key.bytes), key.hash},
+                            .delimiter = draft->delimiter,
+                            .names = {0},
+                            .nulls = draft->nulls,
+                            .decimal = draft->decimal,
+                            .distinct = {0}};
     for (size_t i = 0; i < draft->names.count; i++)
         arena_append(&table->arena, &shape->names,
                      arena_copy(&table->arena, draft->names.items[i]));

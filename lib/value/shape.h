@@ -23,8 +23,8 @@ struct shape {
     struct text_list names;
     struct text_list nulls; /* Cells that --null makes null. */
     int decimal;            /* enum decimal_sign */
-    /* Only where a header has a name twice: the names with _2, _3 and so on added to the repeats.
-     */
+    /* Only where a header has a name twice: the names with _2, _3 and so on added to the
+     * repeats. */
     struct text_list distinct;
 };
 

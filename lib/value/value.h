@@ -23,8 +23,7 @@ enum value_flag {
     VALUE_DECIMAL_COMMA = 2, /* A cell of a `;` file, where 12,50 is a number. */
     VALUE_IS_NUMBER = 4,     /* What the cell holding this value has parsed it as. */
     VALUE_IS_TIME = 8,
-    VALUE_GROUPED =
-        16, /* A cell whose decimal sign the user has named, so the other groups digits. */
+    VALUE_GROUPED = 16, /* A cell under --decimal, where the other sign groups digits. */
 };
 
 struct value {
@@ -40,7 +39,8 @@ struct field {
 
 static inline struct value value_of(enum value_type type, struct slice spelling)
 {
-    return (struct value){spelling.data, (uint32_t)spelling.size, (uint16_t)type, 0};
+    return (struct value){
+        .data = spelling.data, .size = (uint32_t)spelling.size, .type = (uint16_t)type, .flags = 0};
 }
 
 static inline struct value value_null(void)

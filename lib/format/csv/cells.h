@@ -35,8 +35,8 @@ static inline struct value csv_cell_value(struct slice cell, const struct shape 
 /* For a record that the scanner has passed. Cells past its end are null. */
 void csv_add_cells(struct field_list *list, struct slice record, const struct shape *shape);
 
-/* For any record, through libcsv: nameless fields of decoded text, null where empty and unquoted.
- */
+/* For any record, through libcsv: nameless fields of decoded text, null where empty and
+ * unquoted. */
 void csv_add_decoded(struct field_list *list, struct slice record, char delimiter, bool trim);
 
 #endif

@@ -29,8 +29,8 @@ static const char *find_newline(struct csv_framer *state, struct slice text, boo
 }
 
 /* The last record's end from the end of the text alone, or NULL. A line starts either in quotes or
- * outside them, and the two readings mostly meet, since a quote opens only at the start of a cell.
- */
+ * outside them, and the two readings mostly meet, since a quote opens only at the start of a
+ * cell. */
 static const char *find_in_tail(struct csv_framer *framer, struct slice text)
 {
     const char *before = memchr(slice_end(text) - CSV_FRAME_TAIL, framer->newline, CSV_FRAME_TAIL);

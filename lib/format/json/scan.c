@@ -183,8 +183,8 @@ ALWAYS_INLINE void bind_ranked(struct json_scanner *scanner, const struct json_m
             scanner->cells[binding->column].value = binding->rest.data ? (struct value){0} : value;
 }
 
-/* Of two objects with one name the last counts, so this clears the columns that the first filled.
- */
+/* Of two objects with one name the last counts, so this clears the columns that the first
+ * filled. */
 static void enter_ranked(struct json_scanner *scanner, const struct json_object *object)
 {
     for (const struct json_binding *path = object->paths; path < object->paths + object->path_count;

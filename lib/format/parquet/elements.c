@@ -17,8 +17,8 @@ struct parser {
     bool damaged;
 };
 
-/* What an element's ancestors add up to: Parquet's definition and repetition levels, and nesting.
- */
+/* What an element's ancestors add up to: Parquet's definition and repetition levels, and
+ * nesting. */
 struct levels {
     unsigned defined, repeats, depth;
 };

@@ -1,5 +1,5 @@
-/* The numbers that Parquet's specification gives to its choices, and to the fields that are used.
- */
+/* The numbers that Parquet's specification gives to its choices, and to the fields that are
+ * used. */
 #ifndef ETIDE_FORMAT_PARQUET_NUMBERS_H
 #define ETIDE_FORMAT_PARQUET_NUMBERS_H
 

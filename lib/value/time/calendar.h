@@ -19,21 +19,25 @@
 static inline int64_t time_add(int64_t time, int64_t span)
 {
     int64_t sum;
-    return __builtin_add_overflow(time, span, &sum) ? (span < 0 ? TIME_MIN : TIME_MAX) : sum;
+    if (__builtin_add_overflow(time, span, &sum))
+        return span < 0 ? TIME_MIN : TIME_MAX;
+    return sum;
 }
 
 static inline int64_t time_subtract(int64_t time, int64_t span)
 {
     int64_t difference;
-    return __builtin_sub_overflow(time, span, &difference) ? (span > 0 ? TIME_MIN : TIME_MAX)
-                                                           : difference;
+    if (__builtin_sub_overflow(time, span, &difference))
+        return span > 0 ? TIME_MIN : TIME_MAX;
+    return difference;
 }
 
 static inline int64_t time_multiply(int64_t count, int64_t unit)
 {
     int64_t product;
-    return __builtin_mul_overflow(count, unit, &product) ? (count < 0 ? TIME_MIN : TIME_MAX)
-                                                         : product;
+    if (__builtin_mul_overflow(count, unit, &product))
+        return count < 0 ? TIME_MIN : TIME_MAX;
+    return product;
 }
 
 /* Division that rounds down, also before 1970, and what it leaves. `unit` is positive. */

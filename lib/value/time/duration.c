@@ -34,8 +34,9 @@ static bool add_term(const char **text, int128 *nanoseconds, int128 *months, boo
     struct slice name = {*text + amount.size, strcspn(*text + amount.size, "0123456789.")};
     const struct unit *unit = find_unit(name);
     struct number number;
-    if (!unit || number_parse(&amount, &number) != NUMBER_OK || number.wide ||
-        (unit->months && number.scale))
+    if (!unit || number_parse(&amount, &number) != NUMBER_OK || number.wide)
+        return false;
+    if (unit->months && number.scale) /* A fraction of a month has no length. */
         return false;
     int128 scaled = (int128)number.coefficient * unit->nanoseconds;
     *nanoseconds += scaled / number_powers_of_ten[number.scale];
@@ -62,8 +63,10 @@ bool duration_parse(const char *text, struct duration *duration, struct error *e
             return error_usage(error, "%s is longer than the limit of %d years", quoted.text,
                                MOST_YEARS);
     } while (*text);
-    *duration =
-        (struct duration){true, in_days, sign * (int32_t)months, sign * (int64_t)nanoseconds};
+    *duration = (struct duration){.given = true,
+                                  .in_days = in_days,
+                                  .months = sign * (int32_t)months,
+                                  .nanoseconds = sign * (int64_t)nanoseconds};
     return true;
 }
 

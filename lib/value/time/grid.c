@@ -18,7 +18,7 @@ static bool follows_calendar(const struct grid *grid)
 bool grid_init(struct grid *grid, struct duration size, struct duration step,
                struct duration offset, struct zone *zone, struct error *error)
 {
-    *grid = (struct grid){size, step, offset, zone};
+    *grid = (struct grid){.size = size, .step = step, .offset = offset, .zone = zone};
     if (size.months && !follows_calendar(grid))
         return error_usage(error, "a window of months must step by days, weeks or months; give its "
                                   "size in days, as in 30d");
@@ -35,7 +35,9 @@ bool grid_init(struct grid *grid, struct duration size, struct duration step,
 
 static int64_t clamp(int128 time)
 {
-    return time < TIME_MIN ? TIME_MIN : time > TIME_MAX ? TIME_MAX : (int64_t)time;
+    if (time < TIME_MIN)
+        return TIME_MIN;
+    return time > TIME_MAX ? TIME_MAX : (int64_t)time;
 }
 
 static int64_t origin(const struct grid *grid)
@@ -110,5 +112,8 @@ struct pane grid_pane(const struct grid *grid, int64_t time)
     int64_t first = grid_first(grid, time), last = grid_last(grid, time);
     int64_t start = grid_start(grid, last), next_start = grid_start(grid, last + 1);
     int64_t previous_end = grid_end(grid, first - 1), end = grid_end(grid, first);
-    return (struct pane){MAX(start, previous_end), MIN(next_start, end), first, last};
+    return (struct pane){.from = MAX(start, previous_end),
+                         .until = MIN(next_start, end),
+                         .first = first,
+                         .last = last};
 }

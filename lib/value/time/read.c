@@ -236,6 +236,13 @@ static inline int64_t read_fraction(const char *end, size_t digits)
                : (int64_t)number_of_eight_digits(word) * number_powers_of_ten[9 - digits];
 }
 
+/* Whether `text` starts with the date that the cache holds. */
+ALWAYS_INLINE bool is_cached_date(const struct time_cache *cache, const char *text)
+{
+    return load_word(text) == cache->year_and_month && load_word(text + 2) == cache->day &&
+           cache->day;
+}
+
 /* YYYY-MM-DDTHH:MM:SS and up to eight digits of fraction, on the cache's day, as if in UTC. */
 ALWAYS_INLINE bool read_on_known_day(const struct time_cache *cache, struct slice text,
                                      int64_t *time)
@@ -244,16 +251,19 @@ ALWAYS_INLINE bool read_on_known_day(const struct time_cache *cache, struct slic
         WHOLE = sizeof "YYYY-MM-DDTHH:MM:SS" - 1
     };
     const char *at = text.data;
-    if (text.size - WHOLE > 9 || load_word(at) != cache->year_and_month ||
-        load_word(at + 2) != cache->day || !cache->day || (at[10] != 'T' && at[10] != ' '))
+    /* The difference wraps around for text that is too short. */
+    if (text.size - WHOLE > 9 || !is_cached_date(cache, at))
+        return false;
+    if (at[10] != 'T' && at[10] != ' ')
         return false;
     uint64_t clock = read_pairs(load_word(at + 11), "00:00:00");
     int64_t hour = (int64_t)(clock & 0xFF), minute = (int64_t)(clock >> 24 & 0xFF),
             second = (int64_t)(clock >> 48 & 0xFF);
-    int64_t fraction = text.size == WHOLE ? 0
-                       : at[WHOLE] == '.' && text.size > WHOLE + 1
-                           ? read_fraction(slice_end(text), text.size - WHOLE - 1)
-                           : -1;
+    int64_t fraction = 0;
+    if (text.size != WHOLE) {
+        bool has_digits = at[WHOLE] == '.' && text.size > WHOLE + 1;
+        fraction = has_digits ? read_fraction(slice_end(text), text.size - WHOLE - 1) : -1;
+    }
     *time = (cache->midnight + hour * 3600 + minute * 60 + second) * SECOND + fraction;
     return hour <= 23 && minute <= 59 && second <= 59 && fraction >= 0;
 }
@@ -263,9 +273,9 @@ static bool parse_common(const struct time_format *format, struct time_cache *ca
                          struct slice text, int64_t *time)
 {
     const char *end = slice_end(text), *zone = text.data + strlen("YYYY-MM-DDTHH:MM:SS");
-    if (zone > end || (!(cache->day && load_word(text.data) == cache->year_and_month &&
-                         load_word(text.data + 2) == cache->day) &&
-                       !learn_date(cache, text.data)))
+    if (zone > end)
+        return false;
+    if (!is_cached_date(cache, text.data) && !learn_date(cache, text.data))
         return false;
     while (zone < end && (is_digit(*zone) || *zone == '.'))
         zone++;
@@ -273,11 +283,16 @@ static bool parse_common(const struct time_format *format, struct time_cache *ca
     bool has_ninth = clock.size == strlen("YYYY-MM-DDTHH:MM:SS.123456789") && is_digit(zone[-1]);
     int32_t offset = 0;
     clock.size -= has_ninth;
-    if (!read_on_known_day(cache, clock, time) ||
-        (zone == end ? format->needs_zone : !zone_parse_offset(slice_between(zone, end), &offset)))
+    if (!read_on_known_day(cache, clock, time))
         return false;
-    if (zone == end && format->zone)
+    if (zone < end) {
+        if (!zone_parse_offset(slice_between(zone, end), &offset))
+            return false;
+    } else if (format->needs_zone) {
+        return false;
+    } else if (format->zone) {
         offset = offset_of_local(format, floor_divide(*time, SECOND), text);
+    }
     *time += (has_ninth ? zone[-1] - '0' : 0) - offset * SECOND;
     return true;
 }

@@ -62,7 +62,7 @@ enum time_result time_parse(const struct time_format *format, struct time_cache 
 enum time_result time_parse_exact(const struct time_format *format, const struct value *value,
                                   int128 *time);
 
-/* The rest is in time_explain.c. */
+/* The rest is in explain.c. */
 
 /* Warns if a value that could not be read is a time but for its zone, since it will be compared as
  * text. */

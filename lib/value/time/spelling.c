@@ -17,9 +17,11 @@ bool clock_reading_exists(const struct clock_reading *reading)
     struct date date = reading->date;
     bool end_of_day =
         reading->hour == 24 && !reading->minute && !reading->second && !reading->nanosecond;
-    return date.month >= 1 && date.month <= 12 && date.day >= 1 &&
-           date.day <= calendar_month_length(date.year, date.month) &&
-           (reading->hour < 24 || end_of_day) && reading->minute < 60 && reading->second <= 60;
+    if (date.month < 1 || date.month > 12)
+        return false;
+    if (date.day < 1 || date.day > calendar_month_length(date.year, date.month))
+        return false;
+    return (reading->hour < 24 || end_of_day) && reading->minute < 60 && reading->second <= 60;
 }
 
 int64_t clock_reading_seconds(const struct clock_reading *reading)

@@ -18,9 +18,11 @@ ALWAYS_INLINE char *put_digits(char *to, uint32_t number, int count, char after)
 
 static char *put_offset(char *to, int32_t minutes)
 {
-    *to++ = (char)(minutes == 0 ? 'Z' : minutes < 0 ? '-' : '+');
-    if (!minutes)
+    if (!minutes) {
+        *to++ = 'Z';
         return to;
+    }
+    *to++ = minutes < 0 ? '-' : '+';
     to = put_digits(to, (uint32_t)abs(minutes) / 60, 2, ':');
     return put_digits(to, (uint32_t)abs(minutes) % 60, 2, '\0') - 1;
 }

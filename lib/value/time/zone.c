@@ -229,8 +229,8 @@ bool zone_open(const char *name, struct zone **zone, struct error *error)
                            "unknown time zone %s; use a name from the tzdata package, such as "
                            "Europe/Paris, or an offset, such as +05:30",
                            phrase_quoted(slice_of(name)).text);
-    /* This means the same as no TZ. Adding it later would move the environment under other threads.
-     */
+    /* This means the same as no TZ. Adding it later would move the environment under other
+     * threads. */
     setenv("TZ", ":/etc/localtime", 0);
     *zone = memory_zeroed(1, sizeof **zone);
     (*zone)->name = is_fixed ? NULL : memory_copy_text(name, strlen(name));
