@@ -36,7 +36,7 @@ static const struct cli_option late_options[] = {
 };
 
 static const struct cli_option flush_options[] = {
-    CLI_FLAG(0, "flush", CONFIG, flush, "close the open windows, instead of keeping them"),
+    CLI_FLAG(0, "flush", CONFIG, state.flush, "close the open windows, instead of keeping them"),
     CLI_END,
 };
 /* clang-format on */
@@ -69,7 +69,7 @@ static const struct cli_tool tool = {
              "--max-late is given. With --lateness or --early, rows carry _op: upsert them\n"
              "on the key, window_start and window_end.\n"
              "In memory: the open windows; distinct, median, pNN and collect keep values.\n"
-             "With no watermark, they go to $TMPDIR past --memory.\n",
+             "Past --memory they go to $TMPDIR.\n",
     .groups = groups,
     .config_size = sizeof(CONFIG),
     .open = window_open,

@@ -37,6 +37,9 @@ has_temporary_file() {
     spills ediff -k id a.csv b.csv
     spills ewindow -k k -a count,median:v,distinct:id a.csv
     spills ewindow -k k -t t --session 2s -a first:v a.csv
+    spills ewindow -k id -t t --tumble 1d --delay 1m --early 3h -a count,median:v a.csv
+    spills ewindow -k k -t t --session 9h --delay 1m -a first:v a.csv
+    spills ejoin -k id -t t --within 5h --delay 1m --how full -w b.csv a.csv
     spills easof-join -k k -t t --direction nearest -w b.csv a.csv
     spills easof-join -k k -t t --lag 1m --audit -w b.csv a.csv
     spills ejoin -k k -t t --within 2s --how full -w b.csv a.csv
@@ -71,7 +74,8 @@ has_temporary_file() {
     hot 60000 1 >a.csv
     echo old >out.csv
     small_files() { (ulimit -f 64 && "$@"); }
-    for tool in 'ededup-upsert -k id' 'ewindow -k id' 'ewindow -a median:v' 'ejoin -k id -w a.csv'; do
+    for tool in 'ededup-upsert -k id' 'ewindow -k id' 'ewindow -a median:v' 'ewindow -k id -t t --tumble 1y --delay 1m' \
+        'ejoin -k id -t t --within 9d --delay 1m -w a.csv' 'ejoin -k id -w a.csv'; do
         read -ra command <<<"$tool"
         fails 1 'cannot write a temporary file' TMPDIR -- small_files "${command[@]}" --memory 512K -o out.csv a.csv
         same old <out.csv
@@ -80,11 +84,25 @@ has_temporary_file() {
 
 @test "what cannot spill says what to change" {
     hot 100000 1 >a.csv
-    fails 1 --memory 'shorter --delay' -- ewindow -k id -t t --tumble 1y --delay 1m --memory 1M -o out.csv a.csv
+    # One key's open windows are kept together.
+    fails 1 --memory 'shorter --delay' -- ewindow -t t --tumble 1s --delay 9d --memory 1M -o out.csv a.csv
     fails 1 --memory collect -- ewindow -a collect:pad --memory 1M -o out.csv a.csv
     fails 1 --memory '--strategy broadcast' -- ejoin -k id --strategy broadcast --memory 1M -w a.csv -o out.csv a.csv
-    fails 1 --memory interval -- ejoin -k id -t t --within 9d --delay 1m --memory 1M -w a.csv -o out.csv a.csv
     [[ ! -e out.csv ]]
+}
+
+@test "a stream that has more than --memory on disk warns, and says what to change" {
+    hot 30000 1 >a.csv
+    fails 0 TMPDIR 'shorter --delay' -- ewindow -k id -t t --tumble 1y --delay 1m --memory 1M a.csv
+    fails 0 TMPDIR interval -- ejoin -k id -t t --within 9d --delay 1m --memory 1M -w a.csv a.csv
+}
+
+@test "windows that have closed leave the disk" {
+    mkdir tmp
+    # About 20,000 sessions are open at a time. All 400,000 would take 30 MB on disk.
+    seq 400000 | awk 'BEGIN { print "k,t" } { print "k" $1 "," 1767225600 + int($1 / 20) }' >a.csv
+    (ulimit -f 8192 && TMPDIR=$PWD/tmp ewindow -k k -t t --session 1000s --delay 0s --memory 1M a.csv) |
+        wc -l | same 400001
 }
 
 @test "streaming joins hold only what can still match" {

@@ -49,25 +49,10 @@ void aggregates_load_kinds(struct aggregates *aggregates, struct byte_reader *re
     }
 }
 
-static inline void count_record(struct accumulator *accumulator, struct moment moment)
-{
-    if (!accumulator->records++)
-        accumulator->first_arrival = moment.arrival;
-}
-
-void accumulator_add(const struct aggregates *aggregates, struct accumulator *accumulator,
-                     const struct entry *entry, struct moment moment)
-{
-    count_record(accumulator, moment);
-    EACH_STATE (aggregates)
-        if (LIKELY(!value_is_null(&entry->cells[state->column].value)))
-            state->type->add(state_in(accumulator, state), &entry->cells[state->column], moment);
-}
-
 void accumulator_add_ranked(const struct aggregates *aggregates, struct accumulator *accumulator,
                             const struct entry *entry, struct moment moment, struct slice rank)
 {
-    count_record(accumulator, moment);
+    accumulator_count(accumulator, moment);
     EACH_STATE (aggregates) {
         const struct cell *cell = &entry->cells[state->column];
         if (value_is_null(&cell->value))

@@ -17,8 +17,15 @@ struct aggregate {
     size_t state; /* Index into `states`; aggregates such as sum and mean of one field share one. */
 };
 
+/* Where a record stands. Arrivals count from 1, and break ties in time. */
+struct moment {
+    int64_t time;
+    uint64_t arrival;
+};
+
 struct aggregate_state {
     const struct state_type *type;
+    void (*add)(void *state, const struct cell *cell, struct moment moment); /* The type's. */
     struct slice field;
     size_t offset, column;
     struct cell_kinds kinds; /* For min and max. */
@@ -43,12 +50,6 @@ struct accumulator {
     uint64_t records;
     uint64_t first_arrival;
     uint64_t states[];
-};
-
-/* Where a record stands. Arrivals count from 1, and break ties in time. */
-struct moment {
-    int64_t time;
-    uint64_t arrival;
 };
 
 /* Each of `specs` is [NAME=]FUNCTION[:FIELD]. */
@@ -76,8 +77,24 @@ bool aggregates_check(struct aggregates *aggregates, const struct entry *entry,
 void aggregates_save_kinds(const struct aggregates *aggregates, struct buffer *out);
 void aggregates_load_kinds(struct aggregates *aggregates, struct byte_reader *reader);
 
-void accumulator_add(const struct aggregates *aggregates, struct accumulator *accumulator,
-                     const struct entry *entry, struct moment moment);
+static inline void accumulator_count(struct accumulator *accumulator, struct moment moment)
+{
+    if (!accumulator->records++)
+        accumulator->first_arrival = moment.arrival;
+}
+
+static inline void accumulator_add(const struct aggregates *aggregates,
+                                   struct accumulator *accumulator, const struct entry *entry,
+                                   struct moment moment)
+{
+    accumulator_count(accumulator, moment);
+    for (size_t i = 0; i < aggregates->state_count; i++) {
+        const struct aggregate_state *state = &aggregates->states[i];
+        const struct cell *cell = &entry->cells[state->column];
+        if (LIKELY(!value_is_null(&cell->value)))
+            state->add((char *)accumulator + state->offset, cell, moment);
+    }
+}
 
 /* The same for an order that does not fit in a time. Where times are equal, first, last and collect
  * go by `rank`, which sorts with memcmp. Such accumulators are not to be merged. */

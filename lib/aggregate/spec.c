@@ -93,8 +93,8 @@ bool aggregates_can_answer(const struct aggregates *aggregates, struct aggregate
 static size_t add_state(struct aggregates *aggregates, const struct state_type *type,
                         struct slice field)
 {
-    aggregates->states[aggregates->state_count] =
-        (struct aggregate_state){.type = type, .field = field, .offset = aggregates->size};
+    aggregates->states[aggregates->state_count] = (struct aggregate_state){
+        .type = type, .add = type->add, .field = field, .offset = aggregates->size};
     aggregates->size += type->size + (type->keeps_values ? sizeof(void *) : 0);
     aggregates->needs_check |= type->column_type == COLUMN_ORDERED;
     aggregates->keeps_values |= type->keeps_values;

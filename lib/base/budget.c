@@ -54,9 +54,10 @@ bool budget_exceeded(const struct budget *budget, const char *advice, struct err
                       advice ? advice : "");
 }
 
-static const char *advice_of(const struct budget *budget)
+const char *budget_advice(const struct budget *budget)
 {
-    return budget->find_advice ? budget->find_advice(budget->adviser) : budget->advice;
+    const char *found = budget->find_advice ? budget->find_advice(budget->adviser) : NULL;
+    return found ? found : budget->advice;
 }
 
 static bool spill_those_with(struct budget *budget, size_t least, struct error *error)
@@ -81,12 +82,12 @@ bool budget_spill(struct budget *budget, struct error *error)
         memory_return();
     set_trigger(budget);
     return budget->meter.now <= (int64_t)budget_share(budget, 1) ||
-           budget_exceeded(budget, advice_of(budget), error);
+           budget_exceeded(budget, budget_advice(budget), error);
 }
 
 bool budget_check(struct budget *budget, struct error *error)
 {
     return budget_relieve(budget, error) &&
            (budget->is_lenient || budget->meter.peak <= MAX(budget->limit, LEAST_LIMIT) ||
-            budget_exceeded(budget, advice_of(budget), error));
+            budget_exceeded(budget, budget_advice(budget), error));
 }

@@ -49,6 +49,9 @@ static inline bool budget_relieve(struct budget *budget, struct error *error)
 /* budget_relieve; and where nothing can spill it fails if the limit has been passed at any time. */
 bool budget_check(struct budget *budget, struct error *error);
 
+/* What the user could change to need less, or NULL. */
+const char *budget_advice(const struct budget *budget);
+
 /* Fails, saying that the limit is too low and what else to change. */
 bool budget_exceeded(const struct budget *budget, const char *advice, struct error *error);
 

@@ -36,7 +36,7 @@ void *pages_alloc(size_t size)
     return ready ? memory_charge(ready) : huge_pages(size);
 }
 
-bool pages_claim_chore(void)
+bool pages_take_request(void)
 {
     return is_wanted && atomic_exchange(&is_wanted, false) && !prepared;
 }

@@ -21,7 +21,7 @@ MEMORY_RESULT void *pages_alloc(size_t size);
 void pages_save_addresses(void);
 
 /* True once for each page that is to be got ready. The caller then calls pages_prepare. */
-bool pages_claim_chore(void);
+bool pages_take_request(void);
 void pages_prepare(void);
 
 #endif

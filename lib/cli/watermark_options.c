@@ -1,8 +1,6 @@
 /* The options of every tool that follows event time. */
 #include "cli/cli.h"
 
-#include "ops/watermark/late.h"
-
 #define CONFIG struct watermark_config
 
 /* clang-format off */

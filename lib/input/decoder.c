@@ -60,9 +60,6 @@ static bool explain_null(const struct entry *entry, const struct column *column,
 static inline bool parse_cell(struct decoder *decoder, size_t index, enum column_type type,
                               struct cell *cell, struct error *error)
 {
-    const struct time_format *format = type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND
-                                           ? &decoder->written_format
-                                           : &decoder->context.time_format;
     if (type == COLUMN_NUMBER) {
         cell->value.flags |= VALUE_IS_NUMBER;
         return LIKELY(number_parse_short(&cell->value, &cell->number)) ||
@@ -73,6 +70,9 @@ static inline bool parse_cell(struct decoder *decoder, size_t index, enum column
         cell->value.flags |= VALUE_IS_NUMBER;
         return true;
     }
+    bool is_written = type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND;
+    const struct time_format *format =
+        is_written ? &decoder->written_format : &decoder->context.time_format;
     if (type == COLUMN_ORDERED)
         return cell_parse_ordered(cell, format, &decoder->time_caches[index], error);
     cell->value.flags |= VALUE_IS_TIME;

@@ -6,7 +6,7 @@
 #include "format/parquet/type.h"
 #include "input/settings.h"
 
-/* Zero it, and set the first two, to begin. */
+/* Begin one with a designated initialiser that sets `settings`, and perhaps `spared`. */
 struct column_binder {
     const struct settings *settings;
     struct text_list spared; /* Fields that are stored only if the table has a column for them. */

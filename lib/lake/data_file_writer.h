@@ -12,7 +12,7 @@ enum {
     MOST_FILE_BYTES = 128 << 20
 };
 
-/* Zero it, and set the first four, to begin. */
+/* Begin one with a designated initialiser that sets the members up to `only_moves`. */
 struct data_file_writer {
     struct table_transaction *transaction;
     const struct table_schema *schema;

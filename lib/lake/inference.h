@@ -6,8 +6,8 @@
 #include "lake/binder.h"
 #include "lake/schema.h"
 
-/* Zero it, and set the first three, to begin. The binder has the schema's columns, and gains those
- * that the schema does. */
+/* Begin one with a designated initialiser that sets `schema`, `binder` and `arena`. The binder has
+ * the schema's columns, and gains those that the schema does. */
 struct column_inference {
     struct table_schema *schema;
     struct column_binder *binder;

@@ -7,7 +7,8 @@
 #include "lake/respell.h"
 #include "lake/row_set.h"
 
-/* Zero it, and set the first three, to begin. It may be opened on one file after another. */
+/* Begin one with a designated initialiser that sets `folder`, `columns` and perhaps `style`.
+ * It may be opened on one file after another. */
 struct file_scan {
     const char *folder;
     const struct data_type *columns;

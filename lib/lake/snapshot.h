@@ -9,7 +9,7 @@
 
 #define TABLE_NEWEST INT64_MAX
 
-/* Zero it, and set the folder, to begin. */
+/* Begin one with a designated initialiser that sets `folder`. */
 struct table_snapshot {
     const char *folder;
     const struct table_format *format; /* It is set by loading, even where there is no table. */

@@ -19,7 +19,8 @@ struct stream_operator *command_open(struct context *context, const void *config
 {
     static const struct operator_type type = {.finish = finish, .close = close_command};
     struct command *command = memory_zeroed(1, size);
-    *command = (struct command){{.type = &type}, context, config, run, release};
+    *command = (struct command){
+        .base.type = &type, .context = context, .config = config, .run = run, .release = release};
     context_describe(context)->reads_nothing = true;
     context_describe(context)->limits_itself = true;
     return &command->base;

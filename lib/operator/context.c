@@ -27,8 +27,12 @@ static bool check_settings(const struct settings *settings, struct error *error)
 bool context_init(struct context *context, const struct settings *settings,
                   struct reporter *reporter, struct commit *commit, struct error *error)
 {
-    *context = (struct context){
-        .settings = settings, .reporter = reporter, .commit = commit, .doubts.is_shared = true};
+    *context = (struct context){.settings = settings,
+                                .watermark = TIME_MIN,
+                                .reporter = reporter,
+                                .commit = commit,
+                                .doubts.is_shared = true};
+    merger_init(&context->merger, &context->workspace);
     shape_table_init(&context->shapes);
     budget_init(&context->budget, settings->memory ? settings->memory : machine_memory() / 2);
     context->workspace.budget = &context->budget;
@@ -52,6 +56,10 @@ void context_release(struct context *context)
         request_release(&context->description.inputs[i].request);
         memory_free(context->inputs[i].sample);
     }
+    keyed_table_release(&context->own_table);
+    merger_release(&context->merger);
+    plot_close(context->plot);
+    arena_release(&context->arena);
     key_spellings_release(&context->spellings);
     shape_table_release(&context->shapes);
     doubts_release(&context->doubts);
@@ -65,6 +73,7 @@ bool context_add_input(struct context *context, const struct input_settings *set
     struct description *description = context_describe(context);
     assert(description->input_count < MOST_INPUTS);
     size_t index = description->input_count++;
+    description->inputs[index].time_column = -1;
     description->inputs[index].merge_column = -1;
     struct input_facts *input = &context->inputs[index];
     input->settings = settings;

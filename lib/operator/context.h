@@ -1,7 +1,7 @@
 /* All that an operator sees of the run that it is part of.
  *
  * While it opens, an operator describes what it needs (operator/description.h), and opens its sinks
- * and counters. After that it writes rows to its sinks, and rejects, warns and counts through the
+ * and counters. After that it emits rows to its sinks, and rejects, warns and counts through the
  * context. The runtime owns the context, and it outlives the operator. */
 #ifndef ETIDE_OPERATOR_CONTEXT_H
 #define ETIDE_OPERATOR_CONTEXT_H
@@ -11,9 +11,11 @@
 #include "input/input_facts.h"
 #include "operator/description.h"
 #include "operator/key_spellings.h"
+#include "operator/late.h"
 #include "operator/operator.h"
 #include "operator/stats.h"
 #include "output/commit.h"
+#include "output/merger.h"
 #include "store/workspace.h"
 #include "value/time/write.h"
 
@@ -26,12 +28,18 @@ struct context {
     /* Only to be read. */
     struct description description;
     struct input_facts inputs[MOST_INPUTS];
+    int64_t watermark;  /* W as it stands for the call at hand, or TIME_MIN if there is none. */
+    bool has_watermark; /* From the first record on: there is a W, or there is going to be. */
+    bool is_resumed;    /* From `start` on: an earlier batch's state has been loaded. */
+    bool is_ending;     /* The stream is over, and not just this batch. Every timer fires. */
 
     /* For the operator to use. */
     struct stats stats;
     struct budget budget;
     struct workspace workspace;
     struct shape_table shapes;
+    struct merger merger;
+    struct plot *plot;         /* NULL without --plot. */
     struct recorder *recorder; /* Of lineage; NULL unless that is wanted. */
     struct reporter *reporter;
     uint64_t rows_stored; /* By the operator itself, and not through a sink. */
@@ -41,6 +49,11 @@ struct context {
     bool is_frozen;
     struct commit *commit;
     struct sink *main, *rejects;
+    struct buffer *plot_file;
+    struct late_records late;
+    struct keyed_table own_table;
+    struct value *key_values;
+    struct arena arena;
     struct error first_reject;
     bool has_dead_letter_file;
     struct key_spellings spellings;
@@ -85,6 +98,24 @@ void context_observe_lineage(struct context *context);
 /* A time that an option gives. Without a zone of its own it is in --tz, or else in --input-tz. */
 bool context_read_time(const struct context *context, const char *option, const char *text,
                        int64_t *time, struct error *error);
+
+static inline bool context_has_state(const struct context *context)
+{
+    return context->description.state.config.folder != NULL;
+}
+
+/* For `settle`: the next batch is to start with W at least this high. */
+static inline void context_raise_watermark(struct context *context, int64_t watermark)
+{
+    context->watermark = MAX(context->watermark, watermark);
+}
+
+/* Writes a row that comes of the record or the timer at hand. */
+static inline bool context_emit(struct context *context, struct sink *sink, const struct row *row,
+                                struct error *error)
+{
+    return merger_emit(&context->merger, sink, row, error);
+}
 
 /* Outputs, in outputs.c. Each returns NULL on failure. */
 

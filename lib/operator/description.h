@@ -1,15 +1,20 @@
-/* What an operator needs of the runtime. It fills this in while it opens, through context_describe.
- * The description is then frozen: the runtime plans from it, and any thread may read it. */
+/* What an operator needs of the runtime. It fills this in while it opens, through context_describe
+ * and the functions of the headers below. It is then frozen: the runtime plans from it, and any
+ * thread may read it. */
 #ifndef ETIDE_OPERATOR_DESCRIPTION_H
 #define ETIDE_OPERATOR_DESCRIPTION_H
 
 #include "input/settings.h"
+#include "operator/event_time.h"
+#include "operator/keyed_rows.h"
+#include "operator/state_use.h"
 #include "value/request.h"
 
 struct generator;
 
 struct input_description {
     struct request request; /* The columns and the key that each entry is to have. */
+    int time_column;        /* Of its event time, or -1. */
     int merge_column; /* Unless -1, the files are read side by side in the order of this time. */
     /* If set, it makes the input, on any one thread at a time, and no file is read. */
     struct generator *generator;
@@ -26,6 +31,10 @@ struct time_use {
 struct description {
     struct input_description inputs[MOST_INPUTS];
     size_t input_count;
+
+    struct event_time event_time;
+    struct table_description table;
+    struct state_description state;
 
     bool reads_nothing; /* It only reports, or its work is on something else than its input. */
     bool reads_part;    /* It reads only what is new of an input, which says nothing of the rest. */

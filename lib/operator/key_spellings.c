@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "operator/context.h"
-#include "store/keyed_table.h"
 
 enum {
     SAMPLE_SIZE = 1024
@@ -202,12 +201,4 @@ void key_spellings_release(struct key_spellings *spellings)
         arena_release(&spellings->fields[i].file_names);
     }
     memory_free(spellings->fields);
-}
-
-void key_spellings_see_table(struct context *context, struct keyed_table *table)
-{
-    struct keyed_cursor cursor = {.table = table};
-    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
-        key_spellings_see_key(context, row->key.bytes, context_requested(context, 0)->key_count,
-                              NULL);
 }

@@ -11,7 +11,6 @@
 #include "value/key.h"
 
 struct context;
-struct keyed_table;
 
 /* Zero it to begin. */
 struct key_spellings {
@@ -39,9 +38,6 @@ void key_spellings_name_fields(struct context *context, struct text_list names);
  * it that field's name. */
 void key_spellings_see_value(struct key_spellings *spellings, struct context *context,
                              struct slice text, const struct record *record);
-
-/* For a loaded table whose keys are those of the main input. */
-void key_spellings_see_table(struct context *context, struct keyed_table *table);
 
 void key_spellings_release(struct key_spellings *spellings);
 

@@ -1,31 +1,81 @@
-/* An operator takes records and writes rows. It is called in input order, on one thread at a time.
- * It knows nothing of argv, threads or exit statuses, and reaches all else through its context
- * (operator/context.h). */
+/* An operator is a tool's own logic: it takes records and writes rows. It knows nothing of argv,
+ * threads or exit statuses, and reaches all else through its context (operator/context.h).
+ *
+ * The runtime calls it on one thread at a time, in this order:
+ *
+ *     open         It describes what it needs.
+ *     start        Any saved state has been loaded.
+ *     take_one     For each record, in input order. The watermark then moves past the record, and
+ *                  the timers that it has reached fire.
+ *     settle       The input has ended, and the remaining timers have fired. State is saved next.
+ *     finish       It writes what is left.
+ *     close        Even after a failure.
+ *
+ * Only `take_one` and `close` are needed. An operator that has no use for keyed rows or event time
+ * may have `take` instead, and get many records at once. */
 #ifndef ETIDE_OPERATOR_OPERATOR_H
 #define ETIDE_OPERATOR_OPERATOR_H
 
 #include "value/entry.h"
 
+/* A record, with what the sequencer knows of its place in the stream. It is borrowed. */
+struct arrival {
+    const struct entry *entry;
+    size_t input;
+    uint64_t number;        /* Among this run's records, from 1. */
+    int64_t time;           /* Its event time: TIME_MIN if that is null, 0 if there is none. */
+    int64_t watermark;      /* The W that it met, or TIME_MIN if there was none yet. */
+    int64_t next_watermark; /* W once it is counted. */
+    int64_t clock;          /* When it arrived, if the operator asked for that. */
+    bool is_diverted;       /* The operator sets this if the record is lost to its main output. */
+};
+
+enum admission {
+    ADMITTED,
+    BAD_RECORD,  /* `error` says why. The runtime adds its place, and may set it aside. */
+    FATAL_RECORD /* `error` is complete, and ends the run. */
+};
+
 struct stream_operator;
 
 struct operator_type {
+    bool (*take_one)(struct stream_operator *self, struct arrival *arrival, struct error *error);
     bool (*take)(struct stream_operator *self, size_t input, struct entries entries,
                  struct error *error);
-    /* Every input has ended. An error of kind ERROR_CHECK still publishes reports and dead letters.
-     */
-    bool (*finish)(struct stream_operator *self, struct error *error);
     void (*close)(struct stream_operator *self);
 
-    /* Optional: one input of several has ended. */
+    /* The rest are optional. */
+
+    /* It may still describe itself, such as by adding an input that a first batch starts from. */
+    bool (*start)(struct stream_operator *self, struct error *error);
+    /* Before `take_one`, for the checks that need every record in order, whatever its key. A record
+     * that is not admitted does not move W. `next_watermark` is not set yet. */
+    enum admission (*admit)(struct stream_operator *self, const struct arrival *arrival,
+                            struct error *error);
+    /* Timers up to `until` are about to fire. At the end of the stream that is TIME_MAX. */
+    bool (*before_timers)(struct stream_operator *self, int64_t until, struct error *error);
+    /* W has reached the operator's `alarm`, and the timers up to W have fired. */
+    bool (*on_alarm)(struct stream_operator *self, struct error *error);
+    /* One input of several has ended. */
     bool (*end_input)(struct stream_operator *self, size_t input, struct error *error);
-    /* For a request that `follows_watermark`: a record that --where dropped carried this one. */
-    bool (*take_watermark)(struct stream_operator *self, int64_t watermark, struct error *error);
-    /* Optional: there is nothing to read, and no record has come for `silence` nanoseconds. */
+    /* There is nothing to read, and no record has come for `silence` nanoseconds. */
     bool (*idle)(struct stream_operator *self, int64_t silence, struct error *error);
+    bool (*settle)(struct stream_operator *self, struct error *error);
+    /* An error of kind ERROR_CHECK still publishes reports and dead letters. */
+    bool (*finish)(struct stream_operator *self, struct error *error);
+    /* What the user could change to need less memory, or NULL. */
+    const char *(*memory_advice)(const struct stream_operator *self);
 };
 
 enum {
     OPERATOR_ANY_INPUT = -1
+};
+
+/* The records that `admit` need not see: those with a time in [from, until), and no value in
+ * `column` unless that is -1. A zeroed one has none. It spares most records a call. */
+struct plain_records {
+    int64_t from, until;
+    int column;
 };
 
 struct stream_operator {
@@ -35,6 +85,8 @@ struct stream_operator {
      * entry then lasts until its input is wanted again. */
     bool takes_turns;
     int64_t idle_interval; /* How often to repeat `idle`; 0 for once each time input stops. */
+    int64_t alarm;         /* For `on_alarm`: a timer that belongs to no key. */
+    struct plain_records plain;
 };
 
 struct context;

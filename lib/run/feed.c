@@ -22,6 +22,7 @@ struct feed {
     struct job *job;
     struct context *context;
     struct stream_operator *consumer;
+    struct sequencer *sequencer;
     struct sink *main; /* If it can write behind. */
     struct cursor *cursors;
     size_t lane_count, lanes_ended;
@@ -116,8 +117,7 @@ static bool hand_over(struct feed *feed, struct cursor *cursor, size_t count, st
     struct entries entries = entries_range(batch_entries(cursor->batch), cursor->entry, count);
     cursor->entry += count;
     begin_call(feed);
-    return end_call(feed, feed->consumer->type->take(feed->consumer, cursor->input, entries, error),
-                    error);
+    return end_call(feed, sequencer_take(feed->sequencer, cursor->input, entries, error), error);
 }
 
 /* The watermark of a dropped record that stands before the cursor's next entry, or NULL. */
@@ -134,29 +134,39 @@ static bool hand_over_watermark(struct feed *feed, struct cursor *cursor, struct
 {
     int64_t time = cursor->batch->watermarks[cursor->watermark++].time;
     begin_call(feed);
-    return end_call(feed, feed->consumer->type->take_watermark(feed->consumer, time, error), error);
+    return end_call(feed, sequencer_take_watermark(feed->sequencer, time, error), error);
+}
+
+/* The index of the entry that the cursor's next bad record stands before, or else of the end. */
+static size_t next_fault_place(const struct cursor *cursor)
+{
+    const struct batch *batch = cursor->batch;
+    return cursor->fault < batch->fault_count ? batch->faults[cursor->fault].before : batch->count;
+}
+
+static bool reject_fault(struct feed *feed, struct cursor *cursor, struct error *error)
+{
+    const struct fault *fault = &cursor->batch->faults[cursor->fault++];
+    error_write(error, ERROR_DATA, "%s", fault->reason);
+    if (feed->context->inputs[cursor->input].settings->is_carried)
+        return record_locate(&fault->record, error);
+    return context_reject(feed->context, &fault->record, error);
 }
 
 /* Deals with what stands before the cursor's next entry: bad records, or the batch's failure. */
 static bool settle(struct feed *feed, struct cursor *cursor, struct error *error)
 {
     const struct batch *batch = cursor->batch;
-    for (;
-         cursor->fault < batch->fault_count && batch->faults[cursor->fault].before == cursor->entry;
-         cursor->fault++) {
-        error_write(error, ERROR_DATA, "%s", batch->faults[cursor->fault].reason);
-        const struct record *record = &batch->faults[cursor->fault].record;
-        if (feed->context->inputs[cursor->input].settings->is_carried)
-            return record_locate(record, error);
-        if (!context_reject(feed->context, record, error))
+    while (cursor->fault < batch->fault_count && next_fault_place(cursor) == cursor->entry)
+        if (!reject_fault(feed, cursor, error))
             return false;
-    }
     if (cursor->entry < batch->count || !batch->failure.kind || next_watermark(cursor))
         return true;
     *error = batch->failure;
-    return batch->failure_has_line ? error_prefix(error, "%s:%llu: ", batch->file->name,
-                                                  (unsigned long long)batch->file->next_line)
-                                   : false;
+    if (batch->failure_has_line)
+        error_write_prefix(error, "%s:%llu: ", batch->file->name,
+                           (unsigned long long)batch->file->next_line);
+    return false;
 }
 
 static bool hand_over_batch(struct feed *feed, struct cursor *cursor, struct error *error)
@@ -170,8 +180,7 @@ static bool hand_over_batch(struct feed *feed, struct cursor *cursor, struct err
         }
         if (cursor->entry == batch->count)
             return true;
-        size_t until =
-            cursor->fault < batch->fault_count ? batch->faults[cursor->fault].before : batch->count;
+        size_t until = next_fault_place(cursor);
         if (cursor->watermark < batch->watermark_count)
             until = MIN(until, batch->watermarks[cursor->watermark].before);
         if (!hand_over(feed, cursor, until - cursor->entry, error))
@@ -205,9 +214,12 @@ static bool merge(struct feed *feed, struct cursor *cursor, struct error *error)
             heap_push(&feed->heads, (struct heap_item){time_of_head(feed, cursor), lane, cursor});
         }
         feed->lanes_started = MAX(feed->lanes_started, lane + 1);
-        if (feed->lanes_started < feed->lane_count || !feed->heads.count) {
-            feed->stage.want =
-                feed->lanes_started < feed->lane_count ? (int)feed->lanes_started : WANT_NOTHING;
+        if (feed->lanes_started < feed->lane_count) {
+            feed->stage.want = (int)feed->lanes_started;
+            return true;
+        }
+        if (!feed->heads.count) {
+            feed->stage.want = WANT_NOTHING;
             return true;
         }
         cursor = heap_pop(&feed->heads).pointer;
@@ -252,15 +264,15 @@ static void follow_operator(struct feed *feed)
 
 static bool end_lane(struct feed *feed, struct cursor *cursor, struct error *error)
 {
-    const struct operator_type *type = feed->consumer->type;
     cursor->batch = NULL;
     feed->lanes_ended++;
     if (feed->merging)
         return true;
     feed->context->inputs[cursor->input].ended = true;
     begin_call(feed);
-    return end_call(feed, !type->end_input || type->end_input(feed->consumer, cursor->input, error),
-                    error);
+    bool ended = sequencer_end_input(feed->sequencer, cursor->input, error) &&
+                 job_save_start(feed->job, error);
+    return end_call(feed, ended, error);
 }
 
 static bool hand_over_what_is_due(struct feed *feed, struct cursor *cursor, struct error *error)
@@ -316,10 +328,7 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
     int64_t now = machine_steady_clock();
     int wanted = stage->want;
     begin_call(feed);
-    if (!end_call(feed,
-                  !consumer->type->idle ||
-                      consumer->type->idle(consumer, now - feed->last_arrival, error),
-                  error))
+    if (!end_call(feed, sequencer_idle(feed->sequencer, now - feed->last_arrival, error), error))
         return false;
     note_pause(feed);
     /* Dead letters go first, since the reader of stdout may keep this waiting. */
@@ -341,41 +350,51 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
     return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
 }
 
+/* Each input has one lane, unless its files are merged: then each file has. The caller frees them.
+ */
+static struct lane *open_lanes(struct feed *feed)
+{
+    const struct context *context = feed->context;
+    size_t most_lanes = 0;
+    for (size_t i = 0; i < context->description.input_count; i++)
+        most_lanes += context->inputs[i].settings->files.count + 1;
+    struct lane *lanes = memory_alloc(most_lanes * sizeof *lanes);
+    feed->cursors = memory_zeroed(most_lanes, sizeof *feed->cursors);
+    for (size_t i = 0; i < context->description.input_count; i++) {
+        const struct input_facts *input = &context->inputs[i];
+        struct text_list files = input->settings->files;
+        size_t count = feed->merging ? MAX(files.count, 1) : 1;
+        for (size_t file = 0; file < count; file++) {
+            struct text_list own = count > 1 ? (struct text_list){files.items + file, 1} : files;
+            feed->cursors[feed->lane_count].input = i;
+            lanes[feed->lane_count++] =
+                (struct lane){.source = source_of_files(input->plan, own, input->settings->command),
+                              .plan = input->plan,
+                              .seen = feed->job->seen[i]};
+        }
+    }
+    return lanes;
+}
+
 bool feed_run(struct job *job, struct error *error)
 {
     struct context *context = &job->context;
-    const struct settings *settings = context->settings;
     struct feed feed = {.stage = {.take = take, .wait = wait_for_input},
                         .job = job,
                         .context = context,
-                        .consumer = job->consumer};
-    feed.merging = context->description.inputs[0].merge_column >= 0;
+                        .consumer = job->consumer,
+                        .sequencer = &job->sequencer,
+                        .merging = context->description.inputs[0].merge_column >= 0};
     struct memory_meter *meter = memory_charge_to(NULL);
     if (context->main && context->main->behind) {
         feed.main = context->main;
         feed.main->behind->start(feed.main);
     }
     feed.started = feed.last_arrival = machine_steady_clock();
-    size_t most_lanes = 0;
-    for (size_t i = 0; i < context->description.input_count; i++)
-        most_lanes += context->inputs[i].settings->files.count + 1;
-    struct lane *lanes = memory_alloc(most_lanes * sizeof *lanes);
-    feed.cursors = memory_zeroed(most_lanes, sizeof *feed.cursors);
-    for (size_t i = 0; i < context->description.input_count; i++) {
-        struct input_facts *input = &context->inputs[i];
-        struct text_list files = input->settings->files;
-        size_t count = feed.merging ? MAX(files.count, 1) : 1;
-        for (size_t file = 0; file < count; file++) {
-            struct text_list own = count > 1 ? (struct text_list){files.items + file, 1} : files;
-            feed.cursors[feed.lane_count].input = i;
-            lanes[feed.lane_count++] =
-                (struct lane){source_of_files(input->plan, own, input->settings->command),
-                              input->plan, job->seen[i]};
-        }
-    }
+    struct lane *lanes = open_lanes(&feed);
     follow_operator(&feed);
-    bool fed = pipeline_run(lanes, feed.lane_count,
-                            settings->jobs ? settings->jobs : machine_cores(), &feed.stage, error);
+    size_t threads = context->settings->jobs ? context->settings->jobs : machine_cores();
+    bool fed = pipeline_run(lanes, feed.lane_count, threads, &feed.stage, error);
     if (!fed)
         trace_conceal(context->recorder, error);
     for (size_t i = 0; i < feed.lane_count; i++)

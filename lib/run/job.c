@@ -16,6 +16,7 @@ void job_release(struct job *job)
 {
     if (job->consumer)
         job->consumer->type->close(job->consumer);
+    sequencer_release(&job->sequencer);
     memory_charge_to(NULL);
     recorder_close(job->context.recorder);
     commit_release(&job->commit);
@@ -32,6 +33,29 @@ bool job_avoids_stdout(const struct job *job)
     return commit_avoids_stdout(&job->commit);
 }
 
+static bool start(struct job *job, struct error *error)
+{
+    struct stream_operator *consumer = job->consumer;
+    sequencer_init(&job->sequencer, &job->context, consumer);
+    if (!job_load_state(job, error))
+        return false;
+    if (consumer->type->start && !consumer->type->start(consumer, error))
+        return false;
+    sequencer_start(&job->sequencer);
+    return job_save_start(job, error);
+}
+
+/* An error of kind ERROR_CHECK comes only once all has been written. */
+static bool finish(struct job *job, struct error *error)
+{
+    struct stream_operator *consumer = job->consumer;
+    if (!sequencer_end(&job->sequencer, error) || !job_save_state(job, error))
+        return false;
+    if (consumer->type->finish && !consumer->type->finish(consumer, error))
+        return false;
+    return context_check_late(&job->context, job->sequencer.records, error);
+}
+
 static bool process(struct job *job, struct error *error)
 {
     struct context *context = &job->context;
@@ -41,7 +65,7 @@ static bool process(struct job *job, struct error *error)
         return false;
     if (!job_check_input(job, error))
         return false;
-    bool has_finished = job->consumer->type->finish(job->consumer, error);
+    bool has_finished = finish(job, error);
     if (!workspace_check(&context->workspace, error))
         return false;
     if (!has_finished && error->kind != ERROR_CHECK)
@@ -81,7 +105,7 @@ static void write_lineage(struct job *job, enum outcome outcome)
 bool job_run(struct job *job, operator_opener *open, const void *config, struct error *error)
 {
     job->consumer = open(&job->context, config, error);
-    if (!job->consumer)
+    if (!job->consumer || !start(job, error))
         return false;
     bool done = process(job, error);
     /* Ctrl-C also ends the programs before and after this one, which may be noticed first. */

@@ -1,18 +1,23 @@
 /* One run of one operator, from its options to the commit.
  *
- * job_run opens the operator, freezes its description, and compiles a plan for each input from
- * that. It then feeds the operator every record (run/feed.h), has it finish, checks what can only
- * be checked at the end, and commits the outputs. The operator sees only the job's context. */
+ * job_run opens the operator and loads its state. It freezes the description, and compiles a plan
+ * for each input from that. It then feeds every record (run/feed.h) through the sequencer, saves
+ * the state, has the operator finish, checks what can only be checked at the end, and commits the
+ * outputs. The operator sees only the job's context. */
 #ifndef ETIDE_RUN_JOB_H
 #define ETIDE_RUN_JOB_H
 
 #include "input/plan.h"
 #include "operator/context.h"
 #include "run/review.h"
+#include "run/sequencer.h"
 
 struct job {
     struct context context;
     struct stream_operator *consumer;
+    struct sequencer sequencer;
+    struct state *state; /* NULL without --state. The commit owns it. */
+    bool has_saved_start;
     struct commit commit;
     struct plan plans[MOST_INPUTS];
     bool *seen[MOST_INPUTS]; /* For each scanned column, whether any record has had it. */
@@ -41,6 +46,12 @@ void job_release(struct job *job);
 
 /* In planning.c: all that comes between opening the operator and reading. */
 bool job_plan(struct job *job, struct error *error);
+
+/* In state_parts.c. job_save_start does something only once, and only for an operator that
+ * `saves_start`, when no carried input is left to read. */
+bool job_load_state(struct job *job, struct error *error);
+bool job_save_start(struct job *job, struct error *error);
+bool job_save_state(struct job *job, struct error *error);
 
 /* In checks.c: what can be judged only once all the input has been read, and once the operator has
  * finished. `has_finished` is false if a check of the operator's own has failed. */

@@ -1,5 +1,24 @@
+/* How the threads share a run.
+ *
+ * No thread has a fixed job. Each loops over the same three, under one lock that is held only while
+ * it chooses:
+ *
+ *   Read    Take the next block from a lane's source, and decode it. One thread reads a lane at a
+ *           time, but any number decode. A lane has a ring of slots, so reading ahead is bounded.
+ *   Take    If the ordered stage is free and the next batch of a wanted lane is decoded, run the
+ *           stage on it. Afterwards, write the rows that it set aside, outside the stage.
+ *   Wait    If every wanted lane has nothing to read, have the stage flush its outputs and poll.
+ *
+ * A thread that finds none of them sleeps until another has changed something.
+ *
+ * The operator's tables are in the cache of the last thread that ran the stage, the keeper. So the
+ * keeper takes before it reads, and the others read before they take. A keeper that leaves to write
+ * gives that up, or the stage would stand empty meanwhile.
+ *
+ * Threads start only once there is a second block, which keeps small runs quick. */
 #include "run/pipeline.h"
 
+#include <assert.h>
 #include <pthread.h>
 
 #include "base/pages.h"
@@ -36,8 +55,8 @@ struct worker {
     struct pipeline *pipeline;
     pthread_t thread;
     struct slot *spares;
-    struct decoder *
-        *decoders; /* By lane, made on first use. Lanes of one plan share the first's. */
+    /* By lane, made on first use. Lanes of one plan share the first's. */
+    struct decoder **decoders;
 };
 
 /* All below `lock` is guarded by it. */
@@ -95,6 +114,7 @@ static void release_batches(const struct pipeline *pipeline, struct queue *queue
 
 static void enter_stage(struct pipeline *pipeline)
 {
+    assert(!pipeline->in_stage);
     pipeline->in_stage = true;
     pthread_mutex_unlock(&pipeline->lock);
 }
@@ -128,37 +148,59 @@ static struct decoder *decoder_for(struct worker *worker, size_t lane)
     return worker->decoders[first];
 }
 
+/* Whether the stage can have the lane's next batch, or hear of its end. */
+static bool is_ready(const struct pipeline *pipeline, size_t lane)
+{
+    const struct queue *queue = &pipeline->queues[lane];
+    if (!is_wanted(pipeline, lane))
+        return false;
+    if (queue->taken == queue->read)
+        return queue->exhausted;
+    return queue->slots[queue->taken % pipeline->slot_count]->decoded;
+}
+
+static void take_from(struct worker *worker, size_t lane)
+{
+    struct pipeline *pipeline = worker->pipeline;
+    struct queue *queue = &pipeline->queues[lane];
+    struct batch *batch = NULL;
+    if (queue->taken == queue->read)
+        queue->ended = true;
+    else
+        batch = &queue->slots[queue->taken++ % pipeline->slot_count]->batch;
+    pipeline->last_taken = lane;
+    pipeline->keeper = worker;
+    pipeline->silent_since = 0;
+    pipeline->drained = 0;
+
+    enter_stage(pipeline);
+    if (batch)
+        decoder_settle(decoder_for(worker, lane), batch);
+    struct stage *stage = pipeline->stage;
+    bool taken = stage->take(stage, lane, batch, pipeline->error);
+    void (*afterwards)(struct stage *) = stage->afterwards;
+    leave_stage(pipeline, taken);
+
+    if (afterwards) {
+        pipeline->keeper = NULL;
+        pthread_mutex_unlock(&pipeline->lock);
+        afterwards(stage);
+        pthread_mutex_lock(&pipeline->lock);
+    }
+}
+
 /* The try_ functions are called with the lock held, and say whether they found work. */
 static bool try_take(struct worker *worker)
 {
-    struct pipeline *pipeline = worker->pipeline;
-    for (size_t i = 1; !pipeline->in_stage && i <= pipeline->lane_count; i++) {
+    const struct pipeline *pipeline = worker->pipeline;
+    if (pipeline->in_stage)
+        return false;
+    for (size_t i = 1; i <= pipeline->lane_count; i++) {
         size_t lane = (pipeline->last_taken + i) % pipeline->lane_count;
-        struct queue *queue = &pipeline->queues[lane];
-        struct slot *slot = queue->slots[queue->taken % pipeline->slot_count];
-        bool empty = queue->taken == queue->read;
-        if (!is_wanted(pipeline, lane) || !(empty ? queue->exhausted : slot->decoded))
-            continue;
-        queue->ended = empty;
-        queue->taken += !empty;
-        pipeline->last_taken = lane;
-        pipeline->keeper = worker;
-        pipeline->silent_since = 0;
-        pipeline->drained = 0;
-        enter_stage(pipeline);
-        if (!empty)
-            decoder_settle(decoder_for(worker, lane), &slot->batch);
-        struct stage *stage = pipeline->stage;
-        bool taken = stage->take(stage, lane, empty ? NULL : &slot->batch, pipeline->error);
-        void (*afterwards)(struct stage *) = stage->afterwards;
-        leave_stage(pipeline, taken);
-        if (afterwards) {
-            pipeline->keeper = NULL; /* Or the stage would stand empty while the others read. */
-            pthread_mutex_unlock(&pipeline->lock);
-            afterwards(stage);
-            pthread_mutex_lock(&pipeline->lock);
+        if (is_ready(pipeline, lane)) {
+            take_from(worker, lane);
+            return true;
         }
-        return true;
     }
     return false;
 }
@@ -202,8 +244,8 @@ static bool try_wait(struct pipeline *pipeline)
     for (size_t lane = 0; lane < pipeline->lane_count; lane++) {
         struct queue *queue = &pipeline->queues[lane];
         queue->is_full = queue->read - queue->released == pipeline->slot_count;
-        if (queue->reading ||
-            (is_wanted(pipeline, lane) && (!queue->blocked || queue->taken < queue->read)))
+        bool may_have_batch = !queue->blocked || queue->taken < queue->read;
+        if (queue->reading || (is_wanted(pipeline, lane) && may_have_batch))
             return false;
         if (queue->blocked)
             pipeline->waits[count++] =
@@ -216,11 +258,11 @@ static bool try_wait(struct pipeline *pipeline)
 
 static void *work(void *argument);
 
-/* Threads start only once there is a second block for them, which keeps small runs quick. */
 static void find_next_reader(struct pipeline *pipeline, const struct queue *queue)
 {
-    if (pipeline->sleeping || queue->read < 2 || pipeline->threads == pipeline->most_threads ||
-        pipeline->want == WANT_NOTHING) {
+    bool may_start = pipeline->threads < pipeline->most_threads && queue->read >= 2 &&
+                     pipeline->want != WANT_NOTHING;
+    if (pipeline->sleeping || !may_start) {
         wake_one(pipeline);
         return;
     }
@@ -270,14 +312,22 @@ static bool try_read(struct worker *worker)
     return false;
 }
 
-static bool try_prepare(struct pipeline *pipeline)
+static bool try_prepare_page(struct pipeline *pipeline)
 {
-    if (!pages_claim_chore())
+    if (!pages_take_request())
         return false;
     pthread_mutex_unlock(&pipeline->lock);
     pages_prepare();
     pthread_mutex_lock(&pipeline->lock);
     return true;
+}
+
+static bool try_work(struct worker *worker)
+{
+    struct pipeline *pipeline = worker->pipeline;
+    if (!pipeline->keeper || pipeline->keeper == worker)
+        return try_take(worker) || try_read(worker);
+    return try_prepare_page(pipeline) || try_read(worker) || try_take(worker);
 }
 
 static void *work(void *argument)
@@ -286,11 +336,7 @@ static void *work(void *argument)
     struct pipeline *pipeline = worker->pipeline;
     pthread_mutex_lock(&pipeline->lock);
     while (pipeline->want != WANT_NOTHING) {
-        /* The operator's state is in its keeper's cache, so the others read while they can. */
-        bool found = !pipeline->keeper || pipeline->keeper == worker
-                         ? try_take(worker) || try_read(worker)
-                         : try_prepare(pipeline) || try_read(worker) || try_take(worker);
-        if (found || try_wait(pipeline))
+        if (try_work(worker) || try_wait(pipeline))
             continue;
         pipeline->sleeping++;
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
@@ -316,6 +362,13 @@ static void retire(struct worker *worker)
     }
 }
 
+/* One for the batch that the stage has, and a few for each thread to read ahead into. */
+static size_t slots_for_lane(size_t threads, size_t lane_count)
+{
+    size_t ahead = threads > 1 ? MAX(threads * 4 / lane_count, 1) : 0;
+    return MIN(1 + ahead, MOST_SLOTS);
+}
+
 bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, struct stage *stage,
                   struct error *error)
 {
@@ -326,7 +379,7 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
         .most_threads = threads,
         .stage = stage,
         .error = error,
-        .slot_count = MIN(1 + (threads > 1) * MAX(threads * 4 / lane_count, 1), MOST_SLOTS),
+        .slot_count = slots_for_lane(threads, lane_count),
         .waits = arena_alloc(&arena, (lane_count + 1) * sizeof *pipeline.waits),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -340,7 +393,8 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
     for (size_t i = 0; i < threads; i++)
         pipeline.workers[i] = (struct worker){
             .pipeline = &pipeline, .decoders = arena_zeroed(&arena, lane_count * sizeof(void *))};
-    work(pipeline.keeper = pipeline.workers);
+    pipeline.keeper = &pipeline.workers[0];
+    work(&pipeline.workers[0]);
     for (size_t i = 1; i < pipeline.threads; i++)
         pthread_join(pipeline.workers[i].thread, NULL);
     for (size_t lane = 0; lane < lane_count; lane++)

@@ -99,7 +99,7 @@ bool job_plan(struct job *job, struct error *error)
     struct context *context = &job->context;
     const struct description *description = &context->description;
     context->is_frozen = true;
-    context->budget.is_lenient |= description->limits_itself;
+    context->budget.is_lenient |= description->limits_itself || description->table.rows;
     context_check_time_options(context, description->times);
     recorder_attach(context->recorder, (struct traced_run){.tool = context->settings->tool,
                                                            .inputs = context->inputs,

@@ -1,4 +1,10 @@
+/* A keyed table's rows in memory. Each is one allocation: the header, the payload, the key, and
+ * room for its contents. Contents that outgrow the room move out to an allocation of their own. */
 #include "store/overflow.h"
+
+#include <assert.h>
+
+#include "store/keyed_timers.h"
 
 /* A key's next record is mostly a few bytes longer or shorter than its last. */
 enum {
@@ -7,49 +13,92 @@ enum {
 
 static size_t fixed_size(const struct keyed_table *table, size_t key_size)
 {
-    return sizeof(struct keyed_row) + table->payload_size + key_size;
+    size_t reminders_size = table->timers ? sizeof(uint64_t) : 0;
+    return sizeof(struct keyed_row) + table->payload_size + reminders_size + key_size;
 }
 
 struct keyed_row *keyed_table_hold(struct keyed_table *table, const struct map_key *key,
                                    size_t size)
 {
-    size_t fixed = fixed_size(table, key->bytes.size),
-           total =
-               (fixed + MAX(size + SLACK, sizeof(size_t)) + POOL_STEP - 1) / POOL_STEP * POOL_STEP;
+    size_t fixed = fixed_size(table, key->bytes.size);
+    size_t room = MAX(size + SLACK, sizeof(size_t));
+    size_t total = (fixed + room + POOL_STEP - 1) / POOL_STEP * POOL_STEP;
     struct keyed_row *row = pool_alloc(&table->pool, total);
-    char *bytes = memcpy((char *)row + fixed - key->bytes.size, key->bytes.data, key->bytes.size);
-    *row = (struct keyed_row){{{bytes, key->bytes.size}, key->hash},
+    char *key_bytes = (char *)row + fixed - key->bytes.size;
+    slice_copy(key_bytes, key->bytes);
+    *row = (struct keyed_row){.key = {{key_bytes, key->bytes.size}, key->hash},
                               .data = (char *)row + fixed,
                               .capacity = (uint32_t)(total - fixed)};
+    if (table->timers) {
+        row->due = NO_TIMER;
+        *reminders_of(table, row) = 0;
+    }
     if (table->payload_size)
         memset(keyed_row_payload(row), 0, table->payload_size);
     map_insert(&table->map, &row->key);
+    table->held_count++;
+    return row;
+}
+
+static struct keyed_row *add_row(struct keyed_table *table, const struct map_key *key, size_t size)
+{
+    if (UNLIKELY(!table->spiller.spill) && !table->is_spilled_by_owner) {
+        assert(table->payload_size % 8 == 0);
+        table->spiller = (struct spiller){.spill = overflow_spill, .count = &table->held_count};
+        budget_join(table->workspace->budget, &table->spiller);
+    }
+    table->count++;
+    struct keyed_row *row = keyed_table_hold(table, key, size);
+    if (table->timers)
+        return row;
+    if (table->last)
+        table->last->next = row;
+    else
+        table->first = row;
+    table->last = row;
     return row;
 }
 
 struct keyed_row *keyed_table_row(struct keyed_table *table, const struct map_key *key, size_t size)
 {
     struct keyed_row *row = keyed_table_find(table, key);
-    if (row)
-        return row;
-    if (UNLIKELY(!table->count++)) {
-        table->spiller.spill = overflow_spill;
-        table->spiller.count = &table->map.count;
-        budget_join(table->workspace->budget, &table->spiller);
-    }
-    row = keyed_table_hold(table, key, size);
-    *(table->last ? &table->last->next : &table->first) = row;
-    return table->last = row;
+    return row ? row : add_row(table, key, size);
 }
 
-/* The room that a row was made with then holds just its own size, which freeing the row needs. */
+struct keyed_row *keyed_table_add(struct keyed_table *table, const struct map_key *key,
+                                  const struct value *values)
+{
+    struct buffer *notes = &table->scratch;
+    notes->size = 0;
+    for (size_t i = 0; i < table->value_count; i++) {
+        struct value value = values[i];
+        if (value.type == VALUE_MISSING)
+            value = value_null();
+        codec_put_value(notes, &value);
+    }
+    struct keyed_row *row = add_row(table, key, notes->size);
+    slice_copy(row->data, buffer_slice(notes));
+    row->notes_size = (uint32_t)notes->size;
+    return row;
+}
+
+void keyed_row_values(const struct keyed_table *table, const struct keyed_row *row,
+                      struct value *values)
+{
+    struct byte_reader notes = {.rest = keyed_row_contents(row).notes};
+    for (size_t i = 0; i < table->value_count; i++)
+        values[i] = codec_take_own_value(&notes);
+}
+
+/* Gives the row room for `size` bytes elsewhere, and copies `kept` to the start of that. The room
+ * that the row was made with then holds just its own size, which freeing the row needs. */
 static void move_out(struct keyed_table *table, struct keyed_row *row, size_t size,
-                     struct slice *version)
+                     struct slice *kept)
 {
     size_t capacity = size + size / 8 + SLACK, old_capacity = row->capacity;
     char *data = pool_alloc(&table->pool, capacity);
-    if (version->size)
-        version->data = memcpy(data, version->data, version->size);
+    if (kept->size)
+        kept->data = memcpy(data, kept->data, kept->size);
     if (row->moved_out)
         pool_free(&table->pool, row->data, old_capacity);
     else
@@ -76,10 +125,29 @@ void keyed_table_set(struct keyed_table *table, struct keyed_row *row,
     row->shape = contents->record.shape;
 }
 
+void keyed_table_set_record(struct keyed_table *table, struct keyed_row *row,
+                            const struct record *record)
+{
+    assert(!table->holds_no_records);
+    struct slice kept = {row->data, (size_t)row->version_size + row->notes_size};
+    if (kept.size + record->size > row->capacity)
+        move_out(table, row, kept.size + record->size, &kept);
+    slice_copy(row->data + kept.size, record_text(record));
+    row->text_size = record->size;
+    row->shape = record->shape;
+    row->live = true;
+}
+
+static bool payload_owns_memory(const struct keyed_table *table)
+{
+    return table->payload_type && table->payload_type->release;
+}
+
 static void free_row(struct keyed_table *table, struct keyed_row *row)
 {
     size_t room = row->capacity;
-    if (table->payload_type && table->payload_type->release)
+    table->held_count--;
+    if (payload_owns_memory(table))
         table->payload_type->release(table->payload_context, keyed_row_payload(row));
     if (row->moved_out) {
         pool_free(&table->pool, row->data, row->capacity);
@@ -88,8 +156,27 @@ static void free_row(struct keyed_table *table, struct keyed_row *row)
     pool_free(&table->pool, row, fixed_size(table, row->key.bytes.size) + room);
 }
 
+void keyed_table_let_go(struct keyed_table *table, struct keyed_row *row)
+{
+    if (row->is_removed && !row->is_fetched && !*reminders_of(table, row))
+        free_row(table, row);
+}
+
+void keyed_table_remove(struct keyed_table *table, struct keyed_row *row)
+{
+    assert(table->timers && !row->is_removed);
+    if (UNLIKELY(row->is_fetched))
+        overflow_remove(table, row);
+    table->count--;
+    map_remove(&table->map, &row->key);
+    row->is_removed = true;
+    row->due = NO_TIMER;
+    keyed_table_let_go(table, row);
+}
+
 void keyed_table_drop_first(struct keyed_table *table)
 {
+    assert(!table->timers && !table->overflow);
     struct keyed_row *row = table->first;
     table->first = row->next;
     if (!table->first)
@@ -101,13 +188,15 @@ void keyed_table_drop_first(struct keyed_table *table)
 
 void keyed_table_free_held(struct keyed_table *table)
 {
-    bool owns_more = table->payload_type && table->payload_type->release;
-    size_t cursor = 0;
-    for (struct keyed_row *row;
-         (owns_more || table->pool.outsized) && (row = map_next(&table->map, &cursor));)
-        free_row(table, row);
+    /* Otherwise all that the rows hold goes with the pool. */
+    if (payload_owns_memory(table) || table->pool.outsized) {
+        size_t cursor = 0;
+        for (struct keyed_row *row; (row = keyed_row_at(map_next(&table->map, &cursor)));)
+            free_row(table, row);
+    }
     map_release(&table->map);
     pool_release(&table->pool);
+    table->held_count = 0;
     table->first = table->last = NULL;
 }
 
@@ -115,20 +204,41 @@ void keyed_table_release(struct keyed_table *table)
 {
     if (table->spiller.spill)
         budget_leave(table->workspace->budget, &table->spiller);
+    table->spiller.spill = NULL;
+    overflow_close(table);
+    keyed_timers_forget_removed(table);
     keyed_table_free_held(table);
-    overflow_close(table->overflow);
-    table->overflow = NULL;
+    keyed_timers_close(table);
+    buffer_release(&table->scratch);
     table->count = 0;
 }
 
 struct keyed_row *keyed_next(struct keyed_cursor *cursor)
 {
     struct keyed_table *table = cursor->table;
+    assert(!table->timers || table->overflow);
     if (cursor->visited == table->count || !workspace_go_on(table->workspace))
         return NULL;
-    cursor->row = table->overflow   ? overflow_next(cursor)
-                  : cursor->visited ? cursor->row->next
-                                    : table->first;
+    if (table->overflow)
+        cursor->row = overflow_next(cursor);
+    else
+        cursor->row = cursor->visited ? cursor->row->next : table->first;
     cursor->visited++;
     return cursor->row;
+}
+
+bool keyed_table_each(struct keyed_table *table, keyed_visitor *visit, void *context,
+                      struct error *error)
+{
+    struct keyed_row *row;
+    if (!table->overflow) {
+        for (size_t slot = 0; (row = keyed_row_at(map_next(&table->map, &slot)));)
+            if (!visit(context, row, error))
+                return false;
+        return true;
+    }
+    for (struct keyed_cursor cursor = {.table = table}; (row = keyed_next(&cursor));)
+        if (!visit(context, row, error))
+            return false;
+    return workspace_check(table->workspace, error);
 }

@@ -1,9 +1,18 @@
-/* The keyed table: one kept record for each key, in the order in which the keys first came.
+/* The keyed table: a row for each key, which is where operators keep what they remember.
  *
- * Past its budget it moves its rows to disk and fetches each back when it is asked for, so its
- * owner works the same way, and as promptly, at any size. A row therefore lasts only until
- * workspace_relieve or keyed_next is called, for any table. A failure of the disk shows in the next
- * workspace_relieve; until then the row seems not to be there. */
+ * A row has the owner's payload, of a fixed size, and may keep a record and some bytes beside it.
+ * A table is of one of two kinds:
+ *
+ *   - As it begins, it is ordered: it goes through its rows in the order in which their keys came.
+ *   - After keyed_table_use_timers it is timed: each row may have a timer (store/keyed_timers.h),
+ *     and may be removed. It has no order of arrival.
+ *
+ * Rows live in a hash map. When memory is tight they all move to a temporary file, and each is
+ * fetched back when it is asked for (overflow.c), so the owner works the same way at any size. A
+ * pointer to a row is therefore good only until the next workspace_relieve or keyed_next, on any
+ * table. If the disk fails, the row seems not to be there and the workspace has the error.
+ *
+ * Between runs a table is part of a state file (keyed_table_state.c). */
 #ifndef ETIDE_STORE_KEYED_TABLE_H
 #define ETIDE_STORE_KEYED_TABLE_H
 
@@ -12,17 +21,26 @@
 #include "store/workspace.h"
 #include "value/entry.h"
 
-/* The owner's payload follows it, then the key's bytes.  */
+#define NO_TIMER INT64_MIN
+
+/* The owner's payload follows it; then in a timed table a count of reminders; then the key's bytes.
+ * What a lookup reads comes last, so that it shares cache lines with the payload. */
 struct keyed_row {
-    struct map_key key;
-    struct keyed_row *next;
     const struct shape *shape; /* NULL while it has never had a record. */
     char *data;                /* The version, the notes, then the record's text. */
-    uint32_t version_size, notes_size, text_size;
+    uint32_t version_size, notes_size;
+    uint32_t text_size : 29;
+    uint32_t is_fetched : 1; /* It is on disk too. */
+    uint32_t is_removed : 1; /* It is freed once the timers and the overflow forget it. */
     uint32_t capacity : 29;
     uint32_t moved_out : 1; /* `data` is an allocation of its own. */
-    uint32_t live : 1;      /* A row that is not live remembers a delete. */
+    uint32_t live : 1;      /* For the owner. Upserts clear it to remember a delete. */
     uint32_t marked : 1;    /* For the owner; not saved. */
+    struct map_key key;
+    union {
+        struct keyed_row *next; /* In an ordered table. */
+        int64_t due;            /* In a timed one; NO_TIMER if it has none. */
+    };
 };
 
 /* What a row holds. The version sorts with memcmp; the notes are the owner's. */
@@ -31,7 +49,8 @@ struct row_contents {
     struct record record;
 };
 
-/* What to do with a payload. The last three are for one that points at more memory. */
+/* How to store a payload. Without one of these, a payload is taken to be an array of int64_t.
+ * `spill`, `recall` and `release` are only for one that points at more memory. */
 struct payload_type {
     void (*save)(void *context, void *payload, struct buffer *out);
     void (*load)(void *context, void *payload, struct byte_reader *reader);
@@ -47,21 +66,39 @@ struct row_upgrader {
     void *context;
 };
 
-/* Zero it, and set the first group, to begin. It must not move once it has rows. */
+/* Begin one with a designated initialiser that sets `workspace`, and any of the members up to
+ * `upgrader`. It must not move once it has rows. */
 struct keyed_table {
     struct spiller spiller;
     struct workspace *workspace;
-    size_t payload_size;                     /* A multiple of 8. */
-    const struct payload_type *payload_type; /* Needed only to save one. */
+    size_t payload_size; /* A multiple of 8. A new row's payload is zeroed. */
+    const struct payload_type *payload_type;
     void *payload_context;
+    /* If not 0, the notes of each row are this many values: its key as it was first spelled. */
+    size_t value_count;
+    /* Its rows hold those values and a payload, and never a record. They are saved more briefly. */
+    bool holds_no_records;
+    bool is_spilled_by_owner; /* It stays in memory, since its owner has a better way to disk. */
+    /* Optional: chooses the rows of an ordered table to save. It is given `payload_context`. */
+    bool (*is_worth_saving)(void *context, struct keyed_row *row);
     struct row_upgrader upgrader;
 
     uint64_t count;
-    struct map map; /* The rows in memory. */
-    struct pool pool;
-    struct keyed_row *first, *last; /* Those that have never been on disk. */
-    struct overflow *overflow;
+    size_t held_count; /* The rows that take memory, among them some that have been removed. */
+    struct map map;    /* The rows in memory. */
+    struct pool pool;  /* A payload may allocate from it too. It is emptied when the rows spill. */
+    struct keyed_row *first, *last; /* If it is ordered: the rows that have never been on disk. */
+    struct overflow *overflow;      /* NULL until it first spills. */
+    struct keyed_timers *timers;    /* NULL if it is ordered. */
+    int64_t next_due;               /* If it is timed: no timer is due before this. */
+    struct buffer scratch;
 };
+
+/* The row of an item of the table's map, or NULL for NULL. */
+static inline struct keyed_row *keyed_row_at(void *item)
+{
+    return item ? (struct keyed_row *)((char *)item - offsetof(struct keyed_row, key)) : NULL;
+}
 
 static inline void *keyed_row_payload(struct keyed_row *row)
 {
@@ -79,14 +116,48 @@ static inline struct row_contents keyed_row_contents(const struct keyed_row *row
 /* In overflow.c. The row from disk, or NULL. */
 struct keyed_row *keyed_table_fetch(struct keyed_table *table, const struct map_key *key);
 
+/* The bytes that it takes on disk. */
+uint64_t keyed_table_spilled_size(const struct keyed_table *table);
+
 static inline struct keyed_row *keyed_table_find(struct keyed_table *table,
                                                  const struct map_key *key)
 {
-    struct keyed_row *row = map_find(&table->map, key);
-    return row || LIKELY(!table->overflow) ? row : keyed_table_fetch(table, key);
+    void *item = map_find(&table->map, key);
+    if (LIKELY(item))
+        return keyed_row_at(item);
+    return UNLIKELY(table->overflow) ? keyed_table_fetch(table, key) : NULL;
 }
 
-/* Goes through the rows in order. They may change meanwhile, but none may be added. */
+/* The key's row. A new one is empty and not live, with room for about `size` bytes. */
+struct keyed_row *keyed_table_row(struct keyed_table *table, const struct map_key *key,
+                                  size_t size);
+
+/* A row for a key that has none, with `value_count` values. */
+struct keyed_row *keyed_table_add(struct keyed_table *table, const struct map_key *key,
+                                  const struct value *values);
+
+/* Sets those values again. They borrow from the row. */
+void keyed_row_values(const struct keyed_table *table, const struct keyed_row *row,
+                      struct value *values);
+
+/* `contents` may borrow its version from the row itself, but nothing else. */
+void keyed_table_set(struct keyed_table *table, struct keyed_row *row,
+                     const struct row_contents *contents);
+
+/* Keeps a copy of `record` in the row, and makes it live. Its version and notes stay. */
+void keyed_table_set_record(struct keyed_table *table, struct keyed_row *row,
+                            const struct record *record);
+
+/* Takes a row out of a timed table, with its timer. */
+void keyed_table_remove(struct keyed_table *table, struct keyed_row *row);
+
+/* Takes the oldest row out of an ordered table that has never spilled. */
+void keyed_table_drop_first(struct keyed_table *table);
+
+/* Leaves it empty, and ordered. */
+void keyed_table_release(struct keyed_table *table);
+
+/* Goes through the rows of an ordered table. They may change meanwhile, but none may be added. */
 struct keyed_cursor {
     struct keyed_table *table;
     struct keyed_row *row;
@@ -97,34 +168,37 @@ struct keyed_cursor {
 /* NULL at the end, and on failure. */
 struct keyed_row *keyed_next(struct keyed_cursor *cursor);
 
-/* The key's row. A new one is empty and not live, with room for about `size` bytes. */
-struct keyed_row *keyed_table_row(struct keyed_table *table, const struct map_key *key,
-                                  size_t size);
+/* Calls `visit` for each row of either kind of table, in no order that output may depend on. It
+ * may change the row, but not add or remove one, or relieve the workspace. */
+typedef bool keyed_visitor(void *context, struct keyed_row *row, struct error *error);
+bool keyed_table_each(struct keyed_table *table, keyed_visitor *visit, void *context,
+                      struct error *error);
 
-/* `contents` may borrow its version from the row itself, but nothing else. */
-void keyed_table_set(struct keyed_table *table, struct keyed_row *row,
-                     const struct row_contents *contents);
-
-/* Only while there is no `overflow`. */
-void keyed_table_drop_first(struct keyed_table *table);
-
-/* Leaves it empty. */
-void keyed_table_release(struct keyed_table *table);
+ALWAYS_INLINE void keyed_row_prefetch(const struct keyed_table *table, const struct keyed_row *row)
+{
+    if (table->holds_no_records)
+        prefetch_to_write(&row->key, 3 * CACHE_LINE);
+    else
+        prefetch_to_write(row, 4 * CACHE_LINE);
+}
 
 /* Starts the cache misses of looking up the entries a little after `index`. */
 ALWAYS_INLINE void keyed_table_prefetch_rows(const struct keyed_table *table,
                                              struct entries entries, size_t index)
 {
     enum {
-        SLOT_AHEAD = 16,
-        ROW_AHEAD = 8
+        SLOT_AHEAD = 20,
+        ROW_AHEAD = 10
     };
     entries_prefetch_slots(entries, index, SLOT_AHEAD, &table->map);
-    const char *row = index + ROW_AHEAD < entries.count
-                          ? map_guess(&table->map, entries_at(entries, index + ROW_AHEAD)->key.hash)
-                          : NULL;
+    if (index + ROW_AHEAD >= entries.count)
+        return;
+    const struct map_key *key = &entries_at(entries, index + ROW_AHEAD)->key;
+    const struct keyed_row *row = keyed_row_at(map_guess(&table->map, key->hash));
     if (row)
-        prefetch_to_write(row, 4 * CACHE_LINE);
+        keyed_row_prefetch(table, row);
+    else
+        __builtin_prefetch(key->bytes.data); /* A new row copies them. */
 }
 
 /* The same, and those of reading the entries themselves. */
@@ -135,11 +209,8 @@ ALWAYS_INLINE void keyed_table_prefetch(const struct keyed_table *table, struct 
     keyed_table_prefetch_rows(table, entries, index);
 }
 
-/* In table_state.c. `keeps`, if not NULL, is given the payload's context and chooses the rows.
- * Damage is left for the caller to find in the state's reader. */
-bool keyed_table_save(struct keyed_table *table,
-                      bool (*keeps)(void *context, struct keyed_row *row), struct state *state,
-                      struct error *error);
+/* In keyed_table_state.c. Loading leaves damage for the caller to find in the state's reader. */
+bool keyed_table_save(struct keyed_table *table, struct state *state, struct error *error);
 void keyed_table_load(struct keyed_table *table, struct state *state);
 
 #endif

@@ -1,17 +1,10 @@
 /* An external merge sort.
  *
- * Adding. Each item is copied into an arena, and gets a slot that holds its address and the first
- * eight bytes of its key as a number, the prefix. Only slots are moved, and most comparisons are
- * settled by the prefixes without a look at the items.
+ * Adding. Each item is copied into an arena, and gets a slot for base/containers/prefix_sort.h.
  *
  * Spilling. When the memory budget is tight, the items in memory are sorted, appended to the spool
  * as one run, and freed. All runs lie end to end in that one temporary file, and `run_ends` has
  * their boundaries. The budget may ask for a run, or sorter_add may write one of its own accord.
- *
- * Sorting in memory. A radix sort distributes the slots by the highest byte in which their prefixes
- * differ, and then sorts each bucket. Where a bucket's prefixes are all equal, they are replaced by
- * the next eight bytes of the keys. Small buckets, and keys with a very long common start, go to
- * qsort.
  *
  * Reading. If nothing was spilled and the items take little of the budget, they are read straight
  * from the sorted slots. Otherwise they become the last run, and the runs are merged through a heap
@@ -21,8 +14,8 @@
 
 #include <assert.h>
 #include <stddef.h>
-#include <stdlib.h>
 
+#include "base/containers/prefix_sort.h"
 #include "base/pages.h"
 #include "store/codec.h"
 
@@ -30,18 +23,11 @@ enum {
     LEAST_READ = 16 << 10, /* The limits of one run's read buffer. */
     MOST_READ = 256 << 10,
     BUDGET_PARTS = 8, /* What cannot spill, such as those buffers, may take an eighth of it. */
-    GROUP_HASH_SIZE = 3,
-    MOST_FOR_QSORT = 24,
-    DEEPEST_RADIX = 64 /* In bytes of the key. */
+    GROUP_HASH_SIZE = 3
 };
 
 /* An item is its key's size, the key and the value. In memory its whole size comes first. */
 typedef uint32_t part_size;
-
-struct sorter_slot {
-    uint64_t prefix; /* Eight bytes of the key, as a number. */
-    const char *item;
-};
 
 struct sorter_run {
     struct spool_reader reader;
@@ -57,9 +43,9 @@ static part_size size_at(const char *bytes)
     return size;
 }
 
-static struct slice item_in(const struct sorter_slot *slot)
+static struct slice item_at(const char *held)
 {
-    return (struct slice){slot->item + sizeof(part_size), size_at(slot->item)};
+    return (struct slice){held + sizeof(part_size), size_at(held)};
 }
 
 static struct slice key_in(struct slice item)
@@ -67,70 +53,9 @@ static struct slice key_in(struct slice item)
     return (struct slice){item.data + sizeof(part_size), size_at(item.data)};
 }
 
-/* The eight bytes of `key` from `depth` on, padded with zeros, as a number that sorts as they
- * do. */
-static uint64_t prefix_of(struct slice key, size_t depth)
+static struct slice key_at(const void *held)
 {
-    if (key.size <= depth)
-        return 0;
-    struct slice bytes = {key.data + depth, MIN(key.size - depth, 8)};
-    return __builtin_bswap64(load_short(bytes));
-}
-
-static int compare_slots(const void *left, const void *right)
-{
-    const struct sorter_slot *a = left, *b = right;
-    if (a->prefix != b->prefix)
-        return COMPARE(a->prefix, b->prefix);
-    return slice_compare(key_in(item_in(a)), key_in(item_in(b)));
-}
-
-/* Moves the slots into 256 buckets by the byte of their prefixes at `shift`, and sets `ends` to the
- * index after each bucket. */
-static void distribute(struct sorter_slot *slots, size_t count, unsigned shift, size_t *ends)
-{
-    size_t next[256];
-    memset(ends, 0, sizeof next);
-    for (size_t i = 0; i < count; i++)
-        ends[slots[i].prefix >> shift & 0xFF]++;
-    for (size_t byte = 0, sum = 0; byte < 256; byte++) {
-        next[byte] = sum;
-        sum += ends[byte];
-        ends[byte] = sum;
-    }
-    for (size_t byte = 0; byte < 256; byte++) {
-        while (next[byte] < ends[byte]) {
-            struct sorter_slot *from = &slots[next[byte]], slot = *from;
-            struct sorter_slot *to = &slots[next[slot.prefix >> shift & 0xFF]++];
-            *from = *to;
-            *to = slot;
-        }
-    }
-}
-
-/* The keys agree in their first `depth` bytes, and the prefixes hold the next eight. */
-static void sort_slots(struct sorter_slot *slots, size_t count, size_t depth)
-{
-    uint64_t differing = 0;
-    for (size_t i = 1; i < count; i++)
-        differing |= slots[i].prefix ^ slots[0].prefix;
-    if (count <= MOST_FOR_QSORT || (!differing && depth >= DEEPEST_RADIX)) {
-        qsort(slots, count, sizeof *slots, compare_slots);
-    } else if (differing) {
-        size_t ends[256];
-        unsigned highest_bit = 63 - (unsigned)__builtin_clzll(differing);
-        distribute(slots, count, highest_bit / 8 * 8, ends);
-        size_t start = 0;
-        for (size_t byte = 0; byte < 256; byte++) {
-            if (ends[byte] - start > 1)
-                sort_slots(slots + start, ends[byte] - start, depth);
-            start = ends[byte];
-        }
-    } else {
-        for (size_t i = 0; i < count; i++)
-            slots[i].prefix = prefix_of(key_in(item_in(&slots[i])), depth + 8);
-        sort_slots(slots, count, depth + 8);
-    }
+    return key_in(item_at(held));
 }
 
 /* The budget keeps the address of a sorter that has joined it. */
@@ -167,10 +92,10 @@ static bool write_run(struct spiller *spiller, struct error *error)
     static_assert(offsetof(struct sorter, spiller) == 0, "the spiller is cast to its sorter");
     struct sorter *sorter = (struct sorter *)spiller;
     assert(!has_moved(sorter));
-    sort_slots(sorter->slots, sorter->count, 0);
+    prefix_sort(sorter->slots, sorter->count, key_at);
     for (size_t i = 0; i < sorter->count; i++) {
         __builtin_prefetch(sorter->slots[MIN(i + AHEAD, sorter->count - 1)].item);
-        if (!spool_add(&sorter->spool, item_in(&sorter->slots[i]), error))
+        if (!spool_add(&sorter->spool, item_at(sorter->slots[i].item), error))
             return false;
     }
     bool large = sorter->bytes > HUGE_PAGE;
@@ -194,8 +119,9 @@ bool sorter_add(struct sorter *sorter, struct slice key, struct slice value, str
     memcpy(to, value.data, value.size);
 
     ARRAY_RESERVE(sorter->slots, sorter->capacity, sorter->count + 1);
-    sorter->slots[sorter->count++] = (struct sorter_slot){prefix_of(key, 0), item};
-    sorter->bytes += item_size + sizeof(struct sorter_slot);
+    sorter->slots[sorter->count++] =
+        (struct sort_slot){.prefix = sort_prefix(key, 0), .item = item};
+    sorter->bytes += item_size + sizeof(struct sort_slot);
 
     /* Where something else has filled the budget, this must not write a run for every item. */
     if (budget_is_tight(sorter->workspace->budget) && sorter->bytes >= share_of_limit(sorter))
@@ -228,7 +154,7 @@ static bool read_head(struct sorter_run *run, struct error *error)
 {
     if (!spool_read(&run->reader, &run->item, error))
         return false;
-    run->prefix = prefix_of(key_in(run->item), 0);
+    run->prefix = sort_prefix(key_in(run->item), 0);
     return true;
 }
 
@@ -286,7 +212,7 @@ static void show_item(struct sorter *sorter)
     if (!sorter->has_item)
         return;
     struct slice item =
-        sorter->run_count ? sorter->heap[0]->item : item_in(&sorter->slots[sorter->taken]);
+        sorter->run_count ? sorter->heap[0]->item : item_at(sorter->slots[sorter->taken].item);
     sorter->key = key_in(item);
     sorter->value = slice_between(slice_end(sorter->key), slice_end(item));
 }
@@ -327,7 +253,7 @@ bool sorter_finish(struct sorter *sorter, struct error *error)
     bool stays_in_memory = !sorter->run_count && sorter->bytes <= share_of_limit(sorter);
     if (stays_in_memory) {
         if (sorter->count)
-            sort_slots(sorter->slots, sorter->count, 0);
+            prefix_sort(sorter->slots, sorter->count, key_at);
     } else {
         if (sorter->count && !write_run(&sorter->spiller, error))
             return false;

@@ -20,7 +20,7 @@ struct sorter {
 
     /* The items in memory. */
     struct arena arena;
-    struct sorter_slot *slots;
+    struct sort_slot *slots;
     size_t count, capacity;
     size_t bytes; /* Of the items and their slots. */
     size_t taken; /* How many items sorter_advance has passed. */

@@ -1,11 +1,13 @@
 /* Saved state, as what is stored sees it: the last batch's bytes to load from, and the next one's
- * to append to. operator/batch_state.h chooses the files, and commits the new one. */
+ * to append to. run/batch_state.h chooses the files, and commits the new one. */
 #ifndef ETIDE_STORE_STATE_H
 #define ETIDE_STORE_STATE_H
 
 #include "base/reporter.h"
 #include "store/state_file.h"
 #include "value/shape.h"
+
+struct keyed_table;
 
 struct state {
     struct state_file previous;
@@ -15,6 +17,11 @@ struct state {
     struct shape_table *shapes;
     struct shape cells;
     struct reporter *reporter;
+
+    /* Optional: `see_key` is shown each key that is loaded into this table. */
+    const struct keyed_table *watched_table;
+    void (*see_key)(void *watcher, struct slice key);
+    void *watcher;
 };
 
 /* NULL if this run is the first. What is taken lasts only until state_loaded. */

@@ -62,19 +62,24 @@ ALWAYS_INLINE void entries_prefetch_cells(struct entries entries, size_t index)
         __builtin_prefetch(key.data);
 }
 
-/* The same and the text too, for an operator that reads whole records. */
-ALWAYS_INLINE void entries_prefetch(struct entries entries, size_t index)
+/* The same for their text, for an operator that reads whole records. */
+ALWAYS_INLINE void entries_prefetch_text(struct entries entries, size_t index)
 {
     enum {
         TEXT_AHEAD = 6,
         MOST_TEXT = 512
     };
-    entries_prefetch_cells(entries, index);
     const struct record *record = index + TEXT_AHEAD < entries.count
                                       ? &entries_at(entries, index + TEXT_AHEAD)->record
                                       : NULL;
     for (size_t at = 0; record && at < MIN(record->size, MOST_TEXT); at += CACHE_LINE)
         __builtin_prefetch(record->data + at);
+}
+
+ALWAYS_INLINE void entries_prefetch(struct entries entries, size_t index)
+{
+    entries_prefetch_cells(entries, index);
+    entries_prefetch_text(entries, index);
 }
 
 /* Starts fetching the slot in `map` of the entry `ahead` after `index`, and at the start of a batch

@@ -43,7 +43,8 @@ static void resume(struct settings settings, operator_opener *open, const void *
     uint64_t checksum = hash_checksum(bytes);
     buffer_add(&file, bytes);
     buffer_add(&file, (struct slice){(const char *)&checksum, sizeof checksum});
-    *state = (struct state_config){.folder = path_of("state"), .batch = "2"};
+    state->folder = path_of("state");
+    state->batch = "2";
     assert_int_equal(mkdir(state->folder, 0700), 0);
     write_file(path_of(files[0]), buffer_slice(&file));
     if (trial_run(settings, open, config, slice_of(input))) {
@@ -74,7 +75,8 @@ static void resume_window(struct slice choices, struct settings settings, struct
     config.watermark.time = "ts";
     config.watermark.delay = (struct duration)SECONDS(30);
     config.late.most = "9";
-    config.flush = !choose(&choices, 2);
+    config.state.flush = !choose(&choices, 2);
+    settings.tool = "ewindow";
     resume(settings, window_open, &config, &config.state, bytes, clicks);
 }
 
@@ -89,6 +91,7 @@ static void resume_dedup(struct slice choices, struct settings settings, struct 
     };
     struct dedup_config config = CHOOSE(&choices, configs);
     config.keys = list_of("user");
+    settings.tool = "ededup-upsert";
     resume(settings, dedup_open, &config, &config.state, bytes, clicks);
 }
 
@@ -96,6 +99,7 @@ static void resume_cdc(struct slice choices, struct settings settings, struct sl
 {
     static const struct journal_config journals[] = {{0}, {.scd2 = true}, {.history = true}};
     struct cdc_config config = {.table = "customers", .journal = CHOOSE(&choices, journals)};
+    settings.tool = "ecdc-apply";
     resume(settings, cdc_open, &config, &config.state, bytes, changes);
 }
 

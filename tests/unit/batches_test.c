@@ -13,7 +13,7 @@ struct subject {
     operator_opener *open;
     void *config;
     struct state_config *state;
-    bool *flush;  /* Set for the last batch. */
+    bool flushes; /* Set for the last batch. */
     bool streams; /* The batches' outputs add up, where otherwise the last is the whole. */
     bool spills;  /* It may be given next to no memory. */
     /* Without state, --changes also passes on the deletes of keys that it has not seen. */
@@ -24,7 +24,7 @@ static void run(const struct subject *subject, struct slice input, struct buffer
 {
     struct phrase rejects = scratch_path("rejects");
     struct settings settings = {.input.time_format = "s",
-                                .rejects = subject->flush ? rejects.text : NULL,
+                                .rejects = subject->flushes ? rejects.text : NULL,
                                 .format = TO_NDJSON,
                                 .jobs = 1,
                                 .memory = subject->spills && random_chance(3) ? 1 : 1 << 30};
@@ -51,8 +51,7 @@ static size_t check_batches(struct subject subject, struct buffer *input, size_t
             end = (size_t)(strchr(buffer_text(input) + end, '\n') + 1 - input->data);
         struct slice piece = {input->data + at, end - at};
         snprintf(batch.text, sizeof batch.text, "%zu", number);
-        if (subject.flush)
-            *subject.flush = end == input->size;
+        subject.state->flush = subject.flushes && end == input->size;
         once.size = again.size = 0;
         run(&subject, piece, &once);
         if (random_chance(2)) {
@@ -87,8 +86,8 @@ static void windows_carry_over(void **state)
         config.watermark.max_jump = seconds(3, 30, random_chance(2));
         config.watermark.source = random_chance(3) ? "s" : NULL;
         struct buffer input = make_records(false);
-        written += check_batches((struct subject){window_open, &config, &config.state,
-                                                  &config.flush, true, false, false},
+        written += check_batches((struct subject){window_open, &config, &config.state, true, true,
+                                                  true, false},
                                  &input, round) > 0;
     }
     assert_true(written > ROUNDS * 9 / 10);
@@ -103,7 +102,7 @@ static void upserts_carry_over(void **state)
         bool firsts;
         struct dedup_config config = make_dedup_config(round, &firsts);
         struct buffer input = make_records(!firsts);
-        written += check_batches((struct subject){dedup_open, &config, &config.state, NULL,
+        written += check_batches((struct subject){dedup_open, &config, &config.state, false,
                                                   firsts || journal_streams(&config.journal), true,
                                                   config.journal.changes},
                                  &input, round) > 0;
@@ -120,7 +119,7 @@ static void change_logs_carry_over_and_end_as_the_database_did(void **state)
         size_t mode = round / 2 % 4;
         struct buffer input = make_log(round % 2, &table);
         struct cdc_config config = {.keys = {&stream_key, random_chance(4) ? 0 : 1}};
-        struct subject subject = {cdc_open, &config, &config.state, NULL, mode == 1 || mode == 2,
+        struct subject subject = {cdc_open, &config, &config.state, false, mode == 1 || mode == 2,
                                   true,     false};
         run(&subject, buffer_slice(&input), &got);
         assert_int_equal(got.size, table.size);

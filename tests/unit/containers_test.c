@@ -31,35 +31,41 @@ static void a_map_finds_exactly_what_was_inserted_and_not_removed(void **state)
     map_release_items(&map);
 }
 
+/* Each item is its own time. Some are added for the past,
+ * and the largest rounds have lists too long to sort, and more late timers than are tolerated. */
 static void timers_and_the_heap_give_times_in_order(void **state)
 {
+    enum {
+        MOST_STEPS = 40000
+    };
+    static int64_t dues[MOST_STEPS];
     struct timers *timers = memory_alloc(sizeof *timers);
     (void)state;
     for (size_t round = 0; round < 60; round++) {
         struct heap heap = {0};
-        int64_t clock = -(INT64_C(1) << round), taken = 0;
+        int64_t clock = -(INT64_C(1) << round);
+        size_t steps = round % 4 ? 3000 : MOST_STEPS, added = 0, taken = 0;
         random_seed(round);
         timers_init(timers);
-        for (int step = 0; step < 3000 || heap.count; step++) {
-            if (step < 3000 && !random_chance(3)) {
-                int64_t due =
-                    time_add(clock, random_between(0, INT64_C(1) << random_below(round + 4)));
-                timers_add(timers, due, NULL);
-                heap_push(&heap, (struct heap_item){due, (uint64_t)step, NULL});
+        for (size_t step = 0; step < steps || heap.count; step++) {
+            bool is_burst = step / 10000 % 2;
+            if (step < steps && (is_burst || !random_chance(3))) {
+                int64_t ahead = random_between(0, INT64_C(1) << random_below(round + 4));
+                dues[step] = time_add(clock, random_chance(20) ? -ahead : ahead);
+                timers_add(timers, dues[step], &dues[step]);
+                heap_push(&heap, (struct heap_item){.priority = dues[step], .order = step});
+                added++;
             } else if (heap.count) {
-                assert_true(timers->earliest >= clock &&
-                            timers->earliest == heap.items[0].priority);
-                clock = timers->earliest;
-                uint64_t order = 0;
-                for (size_t count = timers_take(timers)->count; count; count--, taken++) {
-                    struct heap_item item = heap_pop(&heap);
-                    assert_true(item.priority == clock && item.order >= order);
-                    order = item.order;
-                }
-                assert_false(heap_has_at_most(&heap, clock));
+                int64_t due = heap_pop(&heap).priority;
+                assert_true(timers->earliest == due);
+                int64_t *item = timers_take(timers);
+                assert_true(*item == due);
+                *item = ~due; /* It must not come again. */
+                clock = MAX(clock, due);
+                taken++;
             }
         }
-        assert_true(taken > 1000 && !timers->count);
+        assert_true(taken == added && !timers->count && timers->earliest == INT64_MAX);
         timers_release(timers);
         heap_release(&heap);
     }
@@ -69,7 +75,8 @@ static void timers_and_the_heap_give_times_in_order(void **state)
 static void a_timeline_finds_neighbours_and_merges_ranges(void **state)
 {
     struct aggregates aggregates = {.size = sizeof(struct accumulator)};
-    struct span_store store = {.aggregates = &aggregates};
+    struct pool pool = {0};
+    struct span_store store = {.aggregates = &aggregates, .pool = &pool};
     struct timeline timeline = {0};
     struct span *spans[SLOTS] = {0};
     struct accumulator scratch = {0};
@@ -113,7 +120,7 @@ static void a_timeline_finds_neighbours_and_merges_ranges(void **state)
     }
     for (struct span *span; (span = timeline_floor(&timeline, TIME_MAX)); memory_free(span))
         timeline_remove(&timeline, &store, span);
-    pool_release(&store.pool);
+    pool_release(&pool);
 }
 
 /* Keys can be built to collide under any hash that is known, such as the checksum. */

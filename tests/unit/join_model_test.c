@@ -284,8 +284,9 @@ static void a_streaming_join_is_the_batch_join_of_what_was_not_late(void **state
         round.config.delay = (struct duration){.given = true, .nanoseconds = delay * SECOND};
         round.config.late.path = path.text;
         run(&round, equality_join_open, (struct settings){.jobs = 1}, &got);
-        run(&round, equality_join_open,
-            (struct settings){.jobs = 3, .block_size = 1 + random_below(60)}, &again);
+        struct settings tight = any_settings();
+        tight.memory = random_chance(2) ? 1 : 30000 + random_below(60000);
+        run(&round, equality_join_open, tight, &again);
         assert_same_text(&got, &again, number);
         size_t count = take_late(path.text, late);
         assert_true(disorder > delay || !count);

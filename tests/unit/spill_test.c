@@ -67,6 +67,23 @@ static void windows_without_a_watermark_spill(void **state)
     }
 }
 
+static void windows_behind_a_watermark_spill(void **state)
+{
+    struct phrase plot = scratch_path("plot");
+    (void)state;
+    for (size_t round = 0; round < ROUNDS; round++) {
+        random_seed(round);
+        struct window_config config = make_window_config(round);
+        config.watermark.delay = seconds(0, 30, true);
+        config.late.most = "100%";
+        config.lateness = seconds(0, 20, random_chance(2));
+        config.early = seconds(1, 9, random_chance(3));
+        config.watermark.plot = random_chance(4) ? plot.text : NULL;
+        assert_true(
+            check_limits((struct settings){0}, window_open, &config, make_records(false), round));
+    }
+}
+
 static void upserts_spill(void **state)
 {
     (void)state;
@@ -204,6 +221,7 @@ int main(void)
         cmocka_unit_test(the_sorter_agrees_with_qsort),
         cmocka_unit_test(a_table_on_disk_keeps_its_rows_and_their_order),
         cmocka_unit_test(windows_without_a_watermark_spill),
+        cmocka_unit_test(windows_behind_a_watermark_spill),
         cmocka_unit_test(upserts_spill),
         cmocka_unit_test(change_logs_spill),
         cmocka_unit_test(differences_spill)};

@@ -96,6 +96,7 @@ bool run_operator(struct settings settings, operator_opener *open, const void *c
     if (!settings.input.files.count)
         settings.input.files = (struct text_list){&file, 1};
     settings.output = output_path.text;
+    settings.tool = settings.tool ? settings.tool : "test";
     bool done = job_init(&job, &settings, &reporter, &error) && job_run(&job, open, config, &error);
     job_release(&job);
     take_file(output_path.text, out);

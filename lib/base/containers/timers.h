@@ -1,20 +1,19 @@
-/* A queue of things that are due at some time, for a clock that never goes back: nothing may be
- * added for a time before the last one taken. It is a radix heap, so a timer is moved a few times
- * between arrays, in sequence, where a binary heap would miss the cache at each level. */
+/* A queue of items that are due at some time. Items with one time come out in no set order.
+ *
+ * It is made for millions of timers and a clock that moves forward, where a binary heap would miss
+ * the cache at each level. It knows the next few timers in advance, so that its owner can prefetch
+ * their items. timers.c says how. */
 #ifndef ETIDE_BASE_CONTAINERS_TIMERS_H
 #define ETIDE_BASE_CONTAINERS_TIMERS_H
 
-#include "base/slice.h"
+#include "base/containers/heap.h"
+#include "base/containers/prefix_sort.h"
 
-struct timer {
-    int64_t due;
-    void *pointer;
-};
-
+/* Each slot's prefix is the ordered bits of a time. */
 struct timer_list {
-    struct timer *items;
+    struct sort_slot *items;
     size_t count, capacity;
-    int64_t earliest;
+    uint64_t earliest;
 };
 
 enum {
@@ -25,27 +24,35 @@ enum {
 struct timers {
     int64_t earliest; /* INT64_MAX if there is none. */
     size_t count;
+
+    struct timer_list near; /* Sorted. Those before `near_taken` have been taken. */
+    size_t near_taken;
+    uint64_t far_from;
+    struct heap late;
+
     uint64_t clock;
     uint64_t occupied[TIMER_LEVELS];
     struct timer_list lists[TIMER_LEVELS][1 << TIMER_DIGIT_BITS];
-    struct timer_list taken;
-    /* Optional, to prefetch what timers point at: is shown a few that are about to be taken, and
-     * the few after those. Either list may be empty. */
-    void (*nearly_due)(struct timers *timers, const struct timer_list *next,
-                       const struct timer_list *after);
 };
 
 void timers_init(struct timers *timers);
 void timers_release(struct timers *timers);
 
-void timers_add(struct timers *timers, int64_t due, void *pointer);
+void timers_add(struct timers *timers, int64_t due, void *item);
 
 static inline bool timers_due_by(const struct timers *timers, int64_t time)
 {
     return timers->earliest <= time && timers->count;
 }
 
-/* Removes all that are due at the earliest time. The list is the caller's until the next take. */
-struct timer_list *timers_take(struct timers *timers);
+/* Removes one that is due at `earliest`, and returns it. There must be one. */
+void *timers_take(struct timers *timers);
+
+/* The timer that will probably be taken after `ahead` others, or NULL if that is not known. */
+static inline const struct sort_slot *timers_peek(const struct timers *timers, size_t ahead)
+{
+    size_t index = timers->near_taken + ahead;
+    return index < timers->near.count ? &timers->near.items[index] : NULL;
+}
 
 #endif

@@ -15,7 +15,6 @@ struct applier {
     struct log_digester digester;
     struct sequence sequence;
     struct tables tables;
-    struct state *state;
     struct input_settings snapshot;
     struct slice snapshot_path;
 };
@@ -67,23 +66,17 @@ static void declare_lineage(const struct applier *self)
                          DEPENDENCY_GROUP_BY, false);
 }
 
-static bool finish(struct stream_operator *base, struct error *error)
+static bool settle(struct stream_operator *base, struct error *error)
 {
     struct applier *self = (struct applier *)base;
-    if (!self->config->position)
-        declare_lineage(self);
-    if (self->config->position)
-        return true;
-    sequence_finish(&self->sequence, self->state);
-    if (self->state) {
-        if (!sequence_save(&self->sequence, self->state, error))
-            return false;
-        codec_put_bytes(state_body(self->state),
-                        slice_of(self->log.dialect ? self->log.dialect->name : ""));
-        debezium_save(self->log.debezium, state_body(self->state));
-        codec_put_count(state_body(self->state), self->log.has_metadata);
-    }
-    return tables_finish(&self->tables, self->state, error);
+    declare_lineage(self);
+    sequence_finish(&self->sequence, context_has_state(self->context));
+    return tables_settle(&self->tables, error);
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    return tables_write(&((struct applier *)base)->tables, error);
 }
 
 static void close_applier(struct stream_operator *base)
@@ -95,68 +88,45 @@ static void close_applier(struct stream_operator *base)
     memory_free(self);
 }
 
-static bool check_options(const struct cdc_config *config, const struct settings *settings,
+static bool check_options(struct context *context, const struct cdc_config *config,
                           struct error *error)
 {
     if (config->position && !config->state.folder)
         return error_usage(error, "--position needs --state DIR");
-    if (config->split && (config->table || config->base || settings->output))
+    if (config->split && (config->table || config->base || context->settings->output))
         return error_usage(
             error,
             "--split writes every table into its folder, so --table, --base and -o cannot apply");
     if (config->time && !journal_has_times(&config->journal))
         return error_usage(error, "-t applies to --history and --scd2");
-    return state_check_options(&config->state,
-                               journal_streams(&config->journal) && !config->position, error);
+    struct state_use use = {.needs_no_batch = !journal_streams(&config->journal),
+                            .only_reads = config->position};
+    return context_use_state(context, &config->state, use, error);
 }
 
-/* It takes no lock, since the run that holds one may be waiting for a producer that asks this. */
-static bool print_position(struct applier *self, struct error *error)
+static bool save_log(void *owner, struct state *state, struct error *error)
 {
-    struct context *context = self->context;
-    if (context->settings->input.files.count || context->settings->input.command)
-        return error_usage(error, "--position only prints; it reads no log");
-    struct state *state = state_peek(context, self->config->state.folder, "ecdc-apply", error);
-    struct buffer *out =
-        state ? context_open_document(context, context_output_path(context), error) : NULL;
-    if (!out)
+    struct applier *self = owner;
+    if (!sequence_save(&self->sequence, state, error))
         return false;
-    struct slice position = state_reader(state) ? codec_take_text(state_reader(state)) : SLICE("");
-    if (position.size)
-        buffer_printf(out, "%.*s\n", SLICE_ARGS(position));
-    context_describe(context)->reads_nothing = true;
-    return state_loaded(state, error);
+    struct buffer *out = state_body(state);
+    codec_put_bytes(out, slice_of(self->log.dialect ? self->log.dialect->name : ""));
+    debezium_save(self->log.debezium, out);
+    codec_put_count(out, self->log.has_metadata);
+    return true;
 }
 
-static struct state *open_state(struct applier *self, struct error *error)
+static bool load_log(void *owner, struct state *state, struct error *error)
 {
-    const struct cdc_config *config = self->config;
-    struct arena arena = {0};
-    const struct state_option options[] = {
-        {"--key", config->keys},
-        {"--null", self->context->settings->dialect.nulls},
-        {"--decimal",
-         state_text(self->context->settings->dialect.decimal == DECIMAL_COMMA ? "comma" : NULL,
-                    &arena)},
-        {"--table", state_text(config->table, &arena)},
-        {"--split", state_text(config->split ? "on" : NULL, &arena)},
-        {"--scd2", state_text(config->journal.scd2 ? "on" : NULL, &arena)},
-        {"--time", state_text(config->journal.scd2 ? config->time : NULL, &arena)},
-    };
-    struct state *state =
-        state_open(self->context, &config->state,
-                   (struct state_owner){"ecdc-apply", options, COUNT_OF(options), false}, error);
-    arena_release(&arena);
-    return state;
-}
-
-/* Positions mean something only within one log, so the dialect must stay what it was. */
-static bool load_dialect(struct applier *self, struct byte_reader *reader, struct error *error)
-{
+    struct applier *self = owner;
+    if (!sequence_load(&self->sequence, state, error))
+        return false;
+    struct byte_reader *reader = state_reader(state);
     const struct log_dialect *saved = log_dialect_named(codec_take_bytes(reader));
     debezium_load(self->log.debezium, reader);
-    if (state_version(self->state) > 1)
+    if (state_version(state) > 1)
         self->log.has_metadata = codec_take_count(reader);
+    /* Positions mean something only within one log, so the dialect must stay what it was. */
     if (saved && self->log.dialect && saved != self->log.dialect)
         return error_data(error,
                           "%s: the state was made with --dialect %s, and was left as it is; use "
@@ -167,34 +137,61 @@ static bool load_dialect(struct applier *self, struct byte_reader *reader, struc
     return true;
 }
 
+static bool save_tables(void *owner, struct state *state, struct error *error)
+{
+    return tables_save(&((struct applier *)owner)->tables, state, error);
+}
+
+static bool load_tables(void *owner, struct state *state, struct error *error)
+{
+    struct applier *self = owner;
+    (void)error;
+    tables_load(&self->tables, state, self->log.dialect == &fivetran_dialect);
+    return true;
+}
+
+static void describe_state(struct applier *self)
+{
+    const struct cdc_config *config = self->config;
+    struct context *context = self->context;
+    context_depend_on_list(context, "--key", config->keys);
+    context_depend_on_cells(context);
+    context_depend_on_text(context, "--table", config->table);
+    context_depend_on_flag(context, "--split", config->split != NULL);
+    context_depend_on_flag(context, "--scd2", config->journal.scd2);
+    context_depend_on_text(context, "--time", config->journal.scd2 ? config->time : NULL);
+    context_keep(context, (struct state_part){save_log, load_log, self});
+    context_keep(context, (struct state_part){save_tables, load_tables, self});
+}
+
 static bool set_up(struct applier *self, struct error *error)
 {
     const struct cdc_config *config = self->config;
     struct context *context = self->context;
-    if (!check_options(config, context->settings, error))
-        return false;
-    if (config->position)
-        return print_position(self, error);
     /* A snapshot that waits in the state may be settled by a run that needs its times. */
     bool wants_times = config->as_of || journal_has_times(&config->journal) || config->state.folder;
     log_init(&self->log, context, config->dialect, config->keys, wants_times);
-    if (!sequence_init(&self->sequence, config, error) ||
-        (config->state.folder && !(self->state = open_state(self, error))))
-        return false;
-    struct byte_reader *reader = self->state ? state_reader(self->state) : NULL;
-    if ((reader && !(sequence_load(&self->sequence, self->state, error) &&
-                     load_dialect(self, reader, error))) ||
-        !tables_init(&self->tables, context, config, self->state,
-                     self->log.dialect == &fivetran_dialect, error) ||
-        (self->state && !state_loaded(self->state, error)))
+    if (!sequence_init(&self->sequence, context, &self->tables, config, error) ||
+        !tables_init(&self->tables, context, config, error))
         return false;
     context_describe(context)->times = (struct time_use){
         .is_known = true, .reads = true, .writes = journal_has_times(&config->journal)};
+    describe_state(self);
+    return true;
+}
+
+/* The state may have said what the dialect is. With a state, --base is not read again. */
+static bool start(struct stream_operator *base, struct error *error)
+{
+    struct applier *self = (struct applier *)base;
+    struct context *context = self->context;
+    if (!tables_open_outputs(&self->tables, error))
+        return false;
     context_request(context, LOG)->writes_records = false;
     log_digester_init(&self->digester, &self->log);
-    if (!config->base || reader)
+    if (!self->config->base || context->is_resumed)
         return true;
-    self->snapshot_path = slice_of(config->base);
+    self->snapshot_path = slice_of(self->config->base);
     self->snapshot = (struct input_settings){
         .files = {&self->snapshot_path, 1}, .is_carried = true, .is_export = true};
     self->base.wanted_input = BASE;
@@ -204,12 +201,14 @@ static bool set_up(struct applier *self, struct error *error)
 struct stream_operator *cdc_open(struct context *context, const void *options, struct error *error)
 {
     static const struct operator_type type = {
-        .take = take, .finish = finish, .close = close_applier};
+        .start = start, .take = take, .settle = settle, .finish = finish, .close = close_applier};
+    const struct cdc_config *config = options;
+    if (!check_options(context, config, error))
+        return NULL;
+    if (config->position)
+        return cdc_open_position(context, error);
     struct applier *self = memory_alloc(sizeof *self);
-    *self = (struct applier){.base = {.type = &type},
-                             .context = context,
-                             .config = options,
-                             .sequence = {context, &self->tables, .as_of = TIME_MAX}};
+    *self = (struct applier){.base = {.type = &type}, .context = context, .config = config};
     context->budget.advice = "keep one table with --table";
     if (set_up(self, error))
         return &self->base;

@@ -27,4 +27,7 @@ extern const char *const cdc_dialect_names[];
 /* `options` is a cdc_config, borrowed. NULL on failure. */
 struct stream_operator *cdc_open(struct context *context, const void *options, struct error *error);
 
+/* In resume.c: the operator for --position. */
+struct stream_operator *cdc_open_position(struct context *context, struct error *error);
+
 #endif

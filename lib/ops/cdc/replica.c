@@ -21,7 +21,9 @@ struct replica *replica_open(struct context *context, const struct cdc_config *c
                    .compares = reports,
                    .table.workspace = &context->workspace},
         .journal = *journal,
-        .ties = {.workspace = &context->workspace, .payload_context = replica},
+        .ties = {.workspace = &context->workspace,
+                 .payload_context = replica,
+                 .is_worth_saving = replay_keeps_tie},
         .newest_time = TIME_MIN,
     };
     return replica;

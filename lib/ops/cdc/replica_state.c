@@ -50,9 +50,9 @@ bool replica_save(struct replica *replica, struct state *state, struct error *er
     codec_put_bytes(out, buffer_slice(&replica->truncates));
     codec_put_bytes(out, buffer_slice(&replica->deleted));
     codec_put_bytes(out, buffer_slice(&replica->deleted_at));
-    if (!keyed_table_save(&replica->base, NULL, state, error) ||
-        !keyed_table_save(&replica->upsert.table, NULL, state, error) ||
-        !keyed_table_save(&replica->journal.versions, NULL, state, error))
+    if (!keyed_table_save(&replica->base, state, error) ||
+        !keyed_table_save(&replica->upsert.table, state, error) ||
+        !keyed_table_save(&replica->journal.versions, state, error))
         return false;
 
     codec_put_bytes(out, replica->database);
@@ -67,7 +67,7 @@ bool replica_save(struct replica *replica, struct state *state, struct error *er
     codec_put_integer(out, replica->snapshots.times.valid_from);
     codec_put_integer(out, replica->snapshots.times.available_at);
     codec_put_bytes(out, buffer_slice(&replica->columns.first));
-    return keyed_table_save(&replica->ties, replay_keeps_tie, state, error);
+    return keyed_table_save(&replica->ties, state, error);
 }
 
 /* A row that is walked later without another look. */

@@ -9,8 +9,10 @@ bool position_set(struct position *position, struct slice text)
     return !text.size || position_add(&position->bytes, text);
 }
 
-bool sequence_init(struct sequence *sequence, const struct cdc_config *config, struct error *error)
+bool sequence_init(struct sequence *sequence, struct context *context, struct tables *tables,
+                   const struct cdc_config *config, struct error *error)
 {
+    *sequence = (struct sequence){.context = context, .tables = tables, .as_of = TIME_MAX};
     struct stats *stats = &sequence->context->stats;
 
     sequence->newest_time = TIME_MIN;

@@ -10,7 +10,6 @@ struct position {
     struct buffer text, bytes;
 };
 
-/* Zero it, and set the first two, to begin. */
 struct sequence {
     struct context *context;
     struct tables *tables;
@@ -35,7 +34,9 @@ struct sequence {
     struct arena arena;
 };
 
-bool sequence_init(struct sequence *sequence, const struct cdc_config *config, struct error *error);
+/* Both `context` and `tables` are borrowed. Call sequence_release even if this fails. */
+bool sequence_init(struct sequence *sequence, struct context *context, struct tables *tables,
+                   const struct cdc_config *config, struct error *error);
 void sequence_release(struct sequence *sequence);
 
 /* Takes the changes of one record. */

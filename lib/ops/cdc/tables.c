@@ -40,19 +40,20 @@ bool tables_open_sink(struct tables *tables, struct replica *replica, struct err
 }
 
 bool tables_init(struct tables *tables, struct context *context, const struct cdc_config *config,
-                 struct state *state, bool by_time, struct error *error)
+                 struct error *error)
 {
-    struct byte_reader *reader = state ? state_reader(state) : NULL;
-    *tables = (struct tables){context, config,
+    *tables = (struct tables){.context = context,
+                              .config = config,
                               .passed_over.wanted = slice_of(config->table ? config->table : "")};
-    if (!journal_init(&tables->journal, context, &config->journal, true, error))
-        return false;
-    for (size_t count = reader ? codec_take_length(reader) : 0;
-         count && !reader->damaged && !workspace_has_failed(&context->workspace); count--)
-        replica_load(add(tables), state, by_time);
-    if (config->split)
-        return (tables->parts = split_folder_open(context, config->split, error));
-    return tables_open_sink(tables, tables->count ? tables->items[0] : add(tables), error);
+    return journal_init(&tables->journal, context, &config->journal, true, error);
+}
+
+bool tables_open_outputs(struct tables *tables, struct error *error)
+{
+    if (!tables->config->split)
+        return tables_open_sink(tables, tables->count ? tables->items[0] : add(tables), error);
+    tables->parts = split_folder_open(tables->context, tables->config->split, error);
+    return tables->parts != NULL;
 }
 
 void tables_release(struct tables *tables)
@@ -224,18 +225,43 @@ static bool check_found(struct tables *tables, struct error *error)
     return !nearest_is_slip(passed);
 }
 
-bool tables_finish(struct tables *tables, struct state *state, struct error *error)
+bool tables_settle(struct tables *tables, struct error *error)
 {
     if (!check_found(tables, error))
         return false;
-    if (state)
-        codec_put_count(state_body(state), tables->count);
+    bool is_saved = context_has_state(tables->context);
     for (size_t i = 0; i < tables->count; i++) {
         struct replica *replica = tables->items[i];
         if (!tables_open_sink(tables, replica, error) ||
-            !replica_settle(replica, name_of(tables, replica), state, error) ||
-            (state && !replica_save(replica, state, error)) || !replica_finish(replica, error))
+            !replica_settle(replica, name_of(tables, replica), is_saved, error))
             return false;
     }
     return true;
+}
+
+bool tables_write(struct tables *tables, struct error *error)
+{
+    for (size_t i = 0; i < tables->count; i++)
+        if (!replica_finish(tables->items[i], error))
+            return false;
+    return true;
+}
+
+bool tables_save(struct tables *tables, struct state *state, struct error *error)
+{
+    codec_put_count(state_body(state), tables->count);
+    for (size_t i = 0; i < tables->count; i++)
+        if (!replica_save(tables->items[i], state, error))
+            return false;
+    return true;
+}
+
+void tables_load(struct tables *tables, struct state *state, bool by_time)
+{
+    struct byte_reader *reader = state_reader(state);
+    for (size_t count = codec_take_length(reader); count; count--) {
+        if (reader->damaged || workspace_has_failed(&tables->context->workspace))
+            return;
+        replica_load(add(tables), state, by_time);
+    }
 }

@@ -18,10 +18,12 @@ struct tables {
     struct doubts doubts; /* Of all the tables. */
 };
 
-/* Call tables_release even if this fails. `state` may be NULL. `by_time` says that the
- * log that it was made from is ordered by times. */
+/* Call tables_release even if this fails. */
 bool tables_init(struct tables *tables, struct context *context, const struct cdc_config *config,
-                 struct state *state, bool by_time, struct error *error);
+                 struct error *error);
+
+/* This comes after any tables_load. */
+bool tables_open_outputs(struct tables *tables, struct error *error);
 void tables_release(struct tables *tables);
 
 bool tables_picks(struct tables *tables, const struct change *change);
@@ -39,7 +41,12 @@ bool tables_open_sink(struct tables *tables, struct replica *replica, struct err
 /* Warns of the doubts that have been raised since the last call, naming `record`. */
 void tables_warn_of_doubts(struct tables *tables, const struct record *record);
 
-/* Writes the tables, and saves them if there is a `state`. */
-bool tables_finish(struct tables *tables, struct state *state, struct error *error);
+/* At the end of input: settles every table; and, once they have been saved, writes them. */
+bool tables_settle(struct tables *tables, struct error *error);
+bool tables_write(struct tables *tables, struct error *error);
+
+/* `by_time` says that the log that the state was made from is ordered by times. */
+bool tables_save(struct tables *tables, struct state *state, struct error *error);
+void tables_load(struct tables *tables, struct state *state, bool by_time);
 
 #endif

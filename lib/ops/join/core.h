@@ -42,6 +42,7 @@ struct strategy_type {
     bool (*take_right)(struct join *join, const struct entry *entry, const struct right_row *row,
                        bool usable, struct error *error);
     bool (*take_left)(struct join *join, struct entries entries, struct error *error);
+    /* These two are optional. */
     bool (*end_side)(struct join *join, enum side side, struct error *error);
     bool (*finish)(struct join *join, struct error *error);
     void (*close)(struct join *join);
@@ -64,6 +65,7 @@ struct join {
 
     const struct strategy_type *type;
     void *strategy;
+    struct arrival *arrival; /* Under --delay: of the record at hand. */
     uint64_t rows_at_changeover;
 
     struct input_settings inputs[2];
@@ -108,6 +110,7 @@ bool join_read_options(struct join *join, struct error *error);
 bool intake_open(struct join *join, struct error *error);
 bool intake_row(struct join *join, const struct entry *entry, struct right_row **row, bool *usable,
                 struct error *error);
+int intake_time_column(const struct join *join);
 bool intake_end(struct join *join, struct error *error);
 bool intake_is_time(const struct join *join, struct slice name);
 bool intake_has_availability(const struct join *join);

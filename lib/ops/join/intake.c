@@ -90,6 +90,11 @@ bool intake_open(struct join *join, struct error *error)
                      join->context->time_style.zone, error);
 }
 
+int intake_time_column(const struct join *join)
+{
+    return join->intake->time.column;
+}
+
 void intake_close(struct right_intake *intake)
 {
     if (!intake)

@@ -29,29 +29,47 @@ static bool take_right(struct join *self, const struct entry *entry, struct erro
     return self->type->take_right(self, entry, row, usable, error);
 }
 
+static bool take_left(struct join *self, struct entries entries, struct error *error)
+{
+    /* An as-of join refuses no left record, so it looks at them only until it has seen a key. */
+    size_t good = entries.count;
+    if (!self->is_asof || !*self->sides[LEFT].first_key.text) {
+        good = 0;
+        while (good < entries.count && admit(self, LEFT, entries_at(entries, good), error))
+            good++;
+    }
+    self->sides[LEFT].records += good;
+    if (good && !self->type->take_left(self, entries_range(entries, 0, good), error))
+        return false;
+    return good == entries.count;
+}
+
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
                  struct error *error)
 {
     struct join *self = (struct join *)base;
-    if (input == RIGHT) {
-        for (size_t i = 0; i < entries.count; i++) {
-            entries_prefetch(entries, i);
-            if (self->type == &broadcast_type)
-                broadcast_prefetch(self, entries, i);
-            if (!take_right(self, entries_at(entries, i), error))
-                return false;
-        }
-        return true;
+    if (input == LEFT)
+        return take_left(self, entries, error);
+    for (size_t i = 0; i < entries.count; i++) {
+        entries_prefetch(entries, i);
+        if (self->type == &broadcast_type)
+            broadcast_prefetch(self, entries, i);
+        if (!take_right(self, entries_at(entries, i), error))
+            return false;
     }
-    size_t good = 0;
-    bool needs_look = !self->is_asof || !*self->sides[LEFT].first_key.text;
-    while (needs_look && good < entries.count &&
-           admit(self, LEFT, entries_at(entries, good), error))
-        good++;
-    good = needs_look ? good : entries.count;
-    self->sides[LEFT].records += good;
-    return (!good || self->type->take_left(self, entries_range(entries, 0, good), error)) &&
-           good == entries.count;
+    return true;
+}
+
+static bool take_one(struct stream_operator *base, struct arrival *arrival, struct error *error)
+{
+    struct join *self = (struct join *)base;
+    self->arrival = arrival;
+    if (arrival->input == RIGHT)
+        return take_right(self, arrival->entry, error);
+    struct entries alone = {.bytes = (const char *)arrival->entry,
+                            .count = 1,
+                            .cell_count = context_requested(self->context, LEFT)->count};
+    return take_left(self, alone, error);
 }
 
 static bool end_input(struct stream_operator *base, size_t input, struct error *error)
@@ -63,8 +81,9 @@ static bool end_input(struct stream_operator *base, size_t input, struct error *
                           "every record of the %s side was bad, so nothing was written; the first "
                           "bad record: %.800s",
                           input == LEFT ? "left" : "right", self->context->first_reject.message);
-    return (input == LEFT || intake_end(self, error)) &&
-           self->type->end_side(self, (enum side)input, error);
+    if (input == RIGHT && !intake_end(self, error))
+        return false;
+    return !self->type->end_side || self->type->end_side(self, (enum side)input, error);
 }
 
 static void warn_of_no_match(struct join *self)
@@ -98,8 +117,7 @@ static bool finish(struct stream_operator *base, struct error *error)
         explain_plan(self, self->plan);
         return true;
     }
-    bool finished = self->type->finish(self, error);
-    if (!finished && error->kind != ERROR_CHECK)
+    if (self->type->finish && !self->type->finish(self, error))
         return false;
     warn_of_no_match(self);
     if (self->audit)
@@ -108,7 +126,7 @@ static bool finish(struct stream_operator *base, struct error *error)
     if (header && header->delimiter)
         joined_see(&self->joined, &(struct record){.shape = header});
     joined_name_columns(&self->joined);
-    return finished;
+    return true;
 }
 
 static void close_join(struct stream_operator *base)
@@ -121,11 +139,6 @@ static void close_join(struct stream_operator *base)
     joined_release(&self->joined);
     right_columns_release(&self->columns);
     memory_free(self);
-}
-
-static bool streams(const struct join_config *config)
-{
-    return config->sorted || config->delay.given;
 }
 
 /* --explain reads only what it must measure. */
@@ -198,7 +211,7 @@ static bool set_up(struct join *self, struct error *error)
         return false;
     context_describe(context)->times = (struct time_use){.is_known = true, .writes = config->audit};
     add_counters(self);
-    self->base.takes_turns = streams(config);
+    self->base.takes_turns = config->sorted;
     if (!open_strategy(self, error))
         return false;
     if (config->explain)
@@ -212,16 +225,18 @@ static bool set_up(struct join *self, struct error *error)
 static struct stream_operator *join_open(struct context *context, const struct join_config *config,
                                          bool is_asof, struct error *error)
 {
-    static const struct operator_type type = {
-        .take = take, .finish = finish, .close = close_join, .end_input = end_input};
+    static const struct operator_type of_batches = {
+        .take = take, .end_input = end_input, .finish = finish, .close = close_join};
+    static const struct operator_type of_streams = {
+        .take_one = take_one, .end_input = end_input, .finish = finish, .close = close_join};
     struct join *self = memory_alloc(sizeof *self);
     *self = (struct join){
-        .base = {.type = &type, .wanted_input = RIGHT},
+        .base = {.type = config->delay.given ? &of_streams : &of_batches, .wanted_input = RIGHT},
         .context = context,
         .config = config,
         .is_asof = is_asof,
-        .right_keys = config->right_keys.count ? config->right_keys : config->keys,
-        .joined = {.context = context, .columns = &self->columns, .keys = config->keys}};
+        .right_keys = config->right_keys.count ? config->right_keys : config->keys};
+    joined_init(&self->joined, context, &self->columns, config->keys);
     if (set_up(self, error))
         return &self->base;
     close_join(&self->base);

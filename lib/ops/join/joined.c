@@ -187,8 +187,8 @@ static bool write_lone(struct joined *joined, struct error *error)
         lone[place] = value_of(VALUE_NESTED,
                                arena_copy(&joined->fields.arena, buffer_slice(&joined->nested)));
     }
-    return sink_write(joined->sink, &(struct row){.edits = &joined->lone_edits, .values = lone},
-                      error);
+    return context_emit(joined->context, joined->sink,
+                        &(struct row){.edits = &joined->lone_edits, .values = lone}, error);
 }
 
 bool joined_write(struct joined *joined, const struct record *left, const struct right_row *right,
@@ -209,8 +209,8 @@ bool joined_write(struct joined *joined, const struct record *left, const struct
         right_row_values(right, joined->values);
     if (!left)
         return write_lone(joined, error);
-    return sink_write(
-        joined->sink,
+    return context_emit(
+        joined->context, joined->sink,
         &(struct row){&joined->edits, joined->values + columns->key_count, left, NULL}, error);
 }
 

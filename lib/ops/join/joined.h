@@ -6,7 +6,6 @@
 #include "operator/context.h"
 #include "ops/join/right.h"
 
-/* Zero it, and set the first four, to begin. */
 struct joined {
     struct context *context;
     const struct right_columns *columns;
@@ -23,6 +22,13 @@ struct joined {
     struct buffer name, nested;
     struct arena arena, names_arena;
 };
+
+/* All is borrowed. */
+static inline void joined_init(struct joined *joined, struct context *context,
+                               const struct right_columns *columns, struct text_list keys)
+{
+    *joined = (struct joined){.context = context, .columns = columns, .keys = keys};
+}
 
 void joined_release(struct joined *joined);
 

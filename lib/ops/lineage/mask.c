@@ -379,9 +379,9 @@ struct stream_operator *lineage_mask_open(struct context *context, const void *c
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_masker};
     struct masker *self = memory_alloc(sizeof *self);
-    *self = (struct masker){{.type = &type},
-                            context,
-                            config,
+    *self = (struct masker){.base.type = &type,
+                            .context = context,
+                            .config = config,
                             .hidden = json_object(),
                             .spool.patience = MIN(budget_share(&context->budget, 8), 16 << 20)};
     self->masked = stats_counter(&context->stats, "masked", COUNTER_NOTE);

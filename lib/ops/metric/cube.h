@@ -4,9 +4,9 @@
 #ifndef ETIDE_OPS_METRIC_CUBE_H
 #define ETIDE_OPS_METRIC_CUBE_H
 
+#include "aggregate/rows.h"
 #include "ops/metric/model/grain.h"
 #include "ops/metric/model/measure.h"
-#include "ops/upsert/upsert.h"
 #include "store/sorter.h"
 
 /* It must not move. */
@@ -14,14 +14,15 @@ struct cube {
     struct measures *measures;
     struct text_list by;
     struct grain grain;
-    int64_t first_period,
-        last_period; /* Of all the cells; the first is greater if there are none. */
+    /* Of all the cells. The first is greater if there are none. */
+    int64_t first_period, last_period;
 
     size_t *columns;
-    struct value *values; /* For the owner too: one for each dimension. */
-    struct upsert core;   /* Its table, whose notes are the values. */
+    struct value *values;     /* For the owner too: one for each dimension. */
+    struct keyed_table cells; /* By period and group. */
+    struct accumulator_rows accumulators;
     struct sorter order;
-    struct buffer key, notes;
+    struct buffer key;
     struct arena arena;
 };
 

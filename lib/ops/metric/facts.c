@@ -61,10 +61,11 @@ void facts_init(struct facts *facts, struct context *context, struct origin_stat
     struct model *model = origin->model;
     struct request *request = context_request(context, 0);
     const struct input_settings *given = &context->settings->input;
-    *facts = (struct facts){context,
-                            origin,
-                            {.time_format = given->time_format, .unwrap = given->unwrap},
-                            .ignores_op = ignores_op};
+    *facts =
+        (struct facts){.context = context,
+                       .origin = origin,
+                       .settings = {.time_format = given->time_format, .unwrap = given->unwrap},
+                       .ignores_op = ignores_op};
     context->inputs[0].settings = &facts->settings;
     context->inputs[0].first_shape =
         &shape_unlisted; /* The output is alike from a rollup and from CSV. */

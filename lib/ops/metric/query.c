@@ -231,7 +231,7 @@ struct stream_operator *metric_query_open(struct context *context, const void *c
 {
     static const struct operator_type type = {.take = take, .finish = finish, .close = close_query};
     struct query *self = memory_alloc(sizeof *self);
-    *self = (struct query){{.type = &type}, context, .config = config};
+    *self = (struct query){.base.type = &type, .context = context, .config = config};
     if (set_up(self, error))
         return &self->base;
     close_query(&self->base);

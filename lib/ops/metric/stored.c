@@ -72,7 +72,8 @@ void stored_init(struct stored *stored, const struct rollup *rollup, struct mode
     struct buffer path = {0};
     json_t *measures = json_array();
     buffer_printf(&path, "%s/%s.rollup", stored_folder(model), rollup->name.data);
-    *stored = (struct stored){rollup, arena_copy(&model->arena, buffer_slice(&path)).data,
+    *stored = (struct stored){.rollup = rollup,
+                              .path = arena_copy(&model->arena, buffer_slice(&path)).data,
                               .grain = grain_of(rollup->grain, context->time_style.zone),
                               .takes_rejects = context->settings->rejects};
     for (size_t i = 0; i < rollup->metrics.count; i++)
@@ -199,7 +200,7 @@ bool stored_write(const struct stored *stored, struct cube *cube, struct stored_
 {
     struct writing writing = {cube, .writer.output = output};
     json_t *times =
-        cube->core.table.count
+        cube->cells.count
             ? json_pack("[II]", (json_int_t)grain_start(&cube->grain, cube->first_period),
                         (json_int_t)grain_end(&cube->grain, cube->last_period) - 1)
             : json_array();

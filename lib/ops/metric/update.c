@@ -225,9 +225,9 @@ struct stream_operator *update_open(struct context *context, const struct metric
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_update};
     struct update *self = memory_alloc(sizeof *self);
-    *self = (struct update){{.type = &type},
-                            context,
-                            config,
+    *self = (struct update){.base.type = &type,
+                            .context = context,
+                            .config = config,
                             .file_times = json_object(),
                             .first_time = TIME_MAX,
                             .last_time = TIME_MIN,

@@ -104,7 +104,8 @@ bool table_difference_run(struct table_difference *difference, const struct tabl
 {
     struct workspace *workspace = &difference->source->context->workspace;
     struct differ differ = {
-        difference, .rows = {.workspace = workspace, .payload_size = sizeof(int64_t)},
+        .asked = difference,
+        .rows = {.workspace = workspace, .payload_size = sizeof(int64_t)},
         .sides = {.workspace = workspace, .payload_size = sizeof(struct sides)}};
     bool done = count_side(&differ, &step->added, &step->removed, 1, error) &&
                 count_side(&differ, &step->removed, &step->added, -1, error);

@@ -392,8 +392,11 @@ static struct stream_operator *open_ingest(enum ingest_kind kind, struct context
     static const struct operator_type type = {
         .take = take, .finish = finish, .close = close_ingest, .idle = commit_if_due};
     struct ingest *self = memory_alloc(sizeof *self);
-    *self = (struct ingest){
-        {.type = &type}, kind, context, config, .binder.settings = context->settings};
+    *self = (struct ingest){.base.type = &type,
+                            .kind = kind,
+                            .context = context,
+                            .config = config,
+                            .binder.settings = context->settings};
     if (set_up(self, error))
         return &self->base;
     close_ingest(&self->base);

@@ -23,7 +23,7 @@ struct dedup {
     struct aggregates aggregates;
     struct upsert upsert;
     struct journal journal;
-    struct state *state;
+    bool has_state;
     struct dedup_memory memory;
     struct input_settings carried;
     struct sink *table_sink; /* Where the table goes at the end, if anywhere. */
@@ -38,6 +38,15 @@ struct dedup {
     bool has_doubted;
     struct arena arena;
 };
+
+/* A version that is stale in the table is still an update in the history. */
+static enum upsert_effect effect_of_version(const struct upsert_change *change,
+                                            enum upsert_effect effect)
+{
+    if (change->deletes)
+        return EFFECT_DELETED;
+    return effect == EFFECT_CREATED ? EFFECT_CREATED : EFFECT_UPDATED;
+}
 
 /* Engines other than `last` have no version but the merged row, which is as new as its newest part.
  */
@@ -69,10 +78,7 @@ static bool note_version(struct dedup *self, struct upsert_change *change,
     *self->superseded += !news;
     returns_note(&self->returned, upsert, &change->key, effect, news);
     return !news || journal_write_change(journal, &change->contents.record,
-                                         change->deletes            ? EFFECT_DELETED
-                                         : effect == EFFECT_CREATED ? effect
-                                                                    : EFFECT_UPDATED,
-                                         times, error);
+                                         effect_of_version(change, effect), times, error);
 }
 
 static bool report(struct dedup *self, struct upsert_change *change, enum upsert_effect effect,
@@ -131,11 +137,11 @@ static void warn_of_doubt(struct dedup *self, size_t input, const struct record 
 /* A run that starts from nothing cannot know that the reader of its changes lacks the row too. */
 static bool passes_unseen_deletes(const struct dedup *self)
 {
-    return self->config->journal.changes && !self->state && !self->config->into;
+    return self->config->journal.changes && !self->has_state && !self->config->into;
 }
 
-static inline __attribute__((always_inline)) bool
-apply(struct dedup *self, size_t input, const struct entry *entry, struct error *error)
+ALWAYS_INLINE bool apply(struct dedup *self, size_t input, const struct entry *entry,
+                         struct error *error)
 {
     struct intake *intake = &self->intakes[input];
     struct upsert_change change;
@@ -149,7 +155,7 @@ apply(struct dedup *self, size_t input, const struct entry *entry, struct error 
             (struct slice){(const char *)&self->keyless_rows, sizeof self->keyless_rows});
     }
     *self->deletes += change.deletes && input == INPUT;
-    change.is_merged = input == CARRIED && !self->state;
+    change.is_merged = input == CARRIED && !self->has_state;
     uint64_t keys_before = self->upsert.table.count;
     enum upsert_effect effect = upsert_apply(&self->upsert, &change);
     if (UNLIKELY(change.deletes) && self->upsert.aggregates && effect != EFFECT_STALE &&
@@ -166,7 +172,7 @@ apply(struct dedup *self, size_t input, const struct entry *entry, struct error 
 
 /* With --replace or --replace-where. */
 static bool take_sliced(struct dedup *self, size_t input, const struct entry *entry,
-                        size_t cell_count, struct error *error)
+                        struct error *error)
 {
     struct intake *intake = &self->intakes[input];
     bool inside;
@@ -197,6 +203,7 @@ static bool take_sliced(struct dedup *self, size_t input, const struct entry *en
     }
     if (!self->config->replace)
         return apply(self, INPUT, entry, error);
+    size_t cell_count = context_requested(self->context, INPUT)->count;
     return spool_add(&self->waiting, entry_pack(entry, cell_count, &self->packed), error);
 }
 
@@ -213,19 +220,12 @@ static bool apply_waiting(struct dedup *self, struct error *error)
     return applied;
 }
 
-static bool take(struct stream_operator *base, size_t input, struct entries entries,
-                 struct error *error)
+static bool take_one(struct stream_operator *base, struct arrival *arrival, struct error *error)
 {
     struct dedup *self = (struct dedup *)base;
-    bool sliced = self->config->replace || self->config->replace_where;
-    for (size_t i = 0; i < entries.count; i++) {
-        keyed_table_prefetch(&self->upsert.table, entries, i);
-        if (!(sliced ? take_sliced(self, input, entries_at(entries, i), entries.cell_count, error)
-                     : apply(self, input, entries_at(entries, i), error)) ||
-            !workspace_relieve(&self->context->workspace, error))
-            return false;
-    }
-    return true;
+    if (UNLIKELY(self->config->replace || self->config->replace_where))
+        return take_sliced(self, arrival->input, arrival->entry, error);
+    return apply(self, arrival->input, arrival->entry, error);
 }
 
 static bool count_forgotten_deletes(struct dedup *self, uint64_t *count, struct error *error)
@@ -249,7 +249,7 @@ static bool count_forgotten_deletes(struct dedup *self, uint64_t *count, struct 
 static bool warn_of_forgotten_deletes(struct dedup *self, struct error *error)
 {
     uint64_t count = 0;
-    if (!self->config->into || self->state || !*self->deletes)
+    if (!self->config->into || self->has_state || !*self->deletes)
         return true;
     if (!count_forgotten_deletes(self, &count, error))
         return false;
@@ -277,7 +277,7 @@ static void warn_of_returns(struct dedup *self)
 static void warn_of_erased_changes(struct dedup *self)
 {
     struct context *context = self->context;
-    if (!self->into_sink || !self->config->journal.changes || self->state ||
+    if (!self->into_sink || !self->config->journal.changes || self->has_state ||
         !context->stats.records || context->main->rows)
         return;
     const char *erased = context_erased_output(context);
@@ -286,22 +286,6 @@ static void warn_of_erased_changes(struct dedup *self)
                      "the input changes nothing in %s, so %s loses the changes of an earlier run; "
                      "with --state DIR --batch ID a rerun writes the same changes again",
                      self->config->into, erased);
-}
-
-static bool save(struct dedup *self, struct state *state, struct error *error)
-{
-    return !state || dedup_save(&self->memory, state, error);
-}
-
-/* Once the file of --into has been read, or is found not to be there. */
-static bool save_start(struct dedup *self, struct error *error)
-{
-    return !self->state || save(self, state_start(self->state), error);
-}
-
-static bool end_input(struct stream_operator *base, size_t input, struct error *error)
-{
-    return input != CARRIED || save_start((struct dedup *)base, error);
 }
 
 static bool finish(struct stream_operator *base, struct error *error)
@@ -317,13 +301,13 @@ static bool finish(struct stream_operator *base, struct error *error)
     if (!warn_of_forgotten_deletes(self, error))
         return false;
     /* With state the file is only a copy of it, which a crash may have left out of date. */
-    if (self->into_sink && !context->stats.records && !*self->dropped && !self->state)
+    if (self->into_sink && !context->stats.records && !*self->dropped && !self->has_state)
         context_withdraw_output(context, self->into_sink);
     if (self->table_sink &&
         !journal_write_table(&self->journal, &self->upsert, self->table_sink, error))
         return false;
     warn_of_erased_changes(self);
-    return save(self, self->state, error);
+    return true;
 }
 
 static void close_dedup(struct stream_operator *base)
@@ -402,21 +386,23 @@ static bool set_up_carried(struct dedup *self, struct error *error)
 static bool open_sinks(struct dedup *self, struct error *error)
 {
     const struct dedup_config *config = self->config;
+    const struct journal_config *journal = &config->journal;
+    struct context *context = self->context;
     struct row_form form = journal_form(&self->journal);
     /* The changes are published first: once the file has them, a rerun would find none. */
-    if ((!config->into || config->journal.changes) &&
-        !context_open_main(self->context, form, error))
+    if ((!config->into || journal->changes) && !context_open_main(context, form, error))
         return false;
-    if (config->into && !(self->into_sink = context_open_carried(
-                              self->context, CARRIED, config->into,
-                              config->journal.changes ? table_form : form, error)))
-        return false;
-    if (!self->context->main)
-        self->context->main = self->into_sink;
-    self->journal.sink = self->context->main;
-    self->table_sink = config->journal.history   ? NULL
-                       : config->journal.changes ? self->into_sink
-                                                 : self->context->main;
+    if (config->into) {
+        self->into_sink = context_open_carried(context, CARRIED, config->into,
+                                               journal->changes ? table_form : form, error);
+        if (!self->into_sink)
+            return false;
+    }
+    if (!context->main)
+        context->main = self->into_sink;
+    self->journal.sink = context->main;
+    if (!journal->history)
+        self->table_sink = journal->changes ? self->into_sink : context->main;
     return true;
 }
 
@@ -434,19 +420,22 @@ static bool set_up(struct dedup *self, struct error *error)
     self->superseded = stats_counter(&context->stats, "superseded", COUNTER_REASON);
     self->deletes = stats_counter(&context->stats, "deletes", COUNTER_NOTE);
     self->dropped = stats_counter(&context->stats, "replaced", COUNTER_NOTE);
-    if (config->state.folder &&
-        !(self->state = dedup_open_state(context, config, &self->aggregates, error)))
+    context_use_table(context, &self->upsert.table, NULL, NULL);
+    dedup_depend_on_options(context, config, &self->aggregates);
+    dedup_keep(&self->memory);
+    return true;
+}
+
+/* Once there is a state, the file of --into is only a copy of that, and is not read. */
+static bool start(struct stream_operator *base, struct error *error)
+{
+    struct dedup *self = (struct dedup *)base;
+    const char *into = self->config->into;
+    if (into && !context_lock_file(self->context, into, error))
         return false;
-    struct byte_reader *reader = self->state ? state_reader(self->state) : NULL;
-    if (reader)
-        dedup_load(&self->memory, self->state);
-    if (self->state && !state_loaded(self->state, error))
+    if (into && !self->context->is_resumed && !set_up_carried(self, error))
         return false;
-    if (config->into && !(context_lock_file(context, config->into, error) &&
-                          (reader || set_up_carried(self, error))))
-        return false;
-    return (context->description.input_count > CARRIED || save_start(self, error)) &&
-           open_sinks(self, error);
+    return open_sinks(self, error);
 }
 
 static struct stream_operator *open_merging(struct context *context,
@@ -454,13 +443,14 @@ static struct stream_operator *open_merging(struct context *context,
                                             struct journal journal, struct error *error)
 {
     static const struct operator_type type = {
-        .take = take, .finish = finish, .close = close_dedup, .end_input = end_input};
+        .start = start, .take_one = take_one, .finish = finish, .close = close_dedup};
     struct dedup *self = memory_alloc(sizeof *self);
     bool merges_versions = journal_has_times(&config->journal) && config->merge > MERGE_LAST;
     *self = (struct dedup){
         .base = {.type = &type},
         .context = context,
         .config = config,
+        .has_state = context_has_state(context),
         .upsert = {.engine = (enum merge_engine)config->merge,
                    .compares = config->journal.changes || merges_versions,
                    .compares_ties = config->journal.history,
@@ -484,7 +474,7 @@ struct stream_operator *dedup_open(struct context *context, const void *options,
 {
     const struct dedup_config *config = options;
     struct journal journal;
-    if (!dedup_check_options(config, context->settings, error) ||
+    if (!dedup_check_options(context, config, error) ||
         !journal_init(&journal, context, &config->journal, false, error))
         return NULL;
     struct stream_operator *opened = dedup_streams_firsts(config)

@@ -11,9 +11,9 @@ static bool check_into(const struct dedup_config *config, const struct settings 
                        struct error *error)
 {
     const struct journal_config *journal = &config->journal;
-    const char *replacing = config->replace         ? "--replace"
-                            : config->replace_where ? "--replace-where"
-                                                    : NULL;
+    const char *replacing = config->replace_where ? "--replace-where" : NULL;
+    if (config->replace)
+        replacing = "--replace";
     if (!config->into)
         return !replacing || error_usage(error, "%s needs --into FILE", replacing);
     if (config->replace && config->replace_where)
@@ -38,7 +38,7 @@ static bool check_into(const struct dedup_config *config, const struct settings 
                               "and --fields apply only beside --changes");
 }
 
-bool dedup_check_options(const struct dedup_config *config, const struct settings *settings,
+bool dedup_check_options(struct context *context, const struct dedup_config *config,
                          struct error *error)
 {
     bool timed = journal_has_times(&config->journal);
@@ -62,7 +62,9 @@ bool dedup_check_options(const struct dedup_config *config, const struct setting
                            "-t applies to --within, --history and --scd2; to keep the newest by "
                            "time, use --order %s",
                            config->time);
-    return state_check_options(&config->state, true, error) && check_into(config, settings, error);
+    struct state_use use = {.saves_start = config->into != NULL};
+    return context_use_state(context, &config->state, use, error) &&
+           check_into(config, context->settings, error);
 }
 
 static bool add_member(struct sequence_groups *groups, struct text_list keys, struct slice name,
@@ -99,31 +101,21 @@ bool dedup_parse_groups(const struct dedup_config *config, struct sequence_group
     return true;
 }
 
-struct state *dedup_open_state(struct context *context, const struct dedup_config *config,
-                               const struct aggregates *aggregates, struct error *error)
+void dedup_depend_on_options(struct context *context, const struct dedup_config *config,
+                             const struct aggregates *aggregates)
 {
     static const char *const engines[] = {"last", "last", "first", "partial", "aggregate"};
     struct arena arena = {0};
-    const struct state_option options[] = {
-        {"--key", config->keys},
-        {"--order", config->order},
-        {"--merge",
-         state_text(dedup_streams_firsts(config) ? "first, streaming" : engines[config->merge],
-                    &arena)},
-        {"--aggregate", aggregates_describe(aggregates, &arena)},
-        {"--group", config->groups},
-        {"--null", context->settings->dialect.nulls},
-        {"--decimal",
-         state_text(context->settings->dialect.decimal == DECIMAL_COMMA ? "comma" : NULL, &arena)},
-        {"--time", state_text(config->time, &arena)},
-        {"--within",
-         state_text(config->within.given ? duration_phrase(config->within.nanoseconds).text : NULL,
-                    &arena)},
-        {"the versions of", state_text(journal_mode(&config->journal), &arena)},
-    };
-    struct state *state = state_open(
-        context, &config->state,
-        (struct state_owner){"ededup-upsert", options, COUNT_OF(options), config->into}, error);
+    context_depend_on_list(context, "--key", config->keys);
+    context_depend_on_list(context, "--order", config->order);
+    context_depend_on_text(context, "--merge",
+                           dedup_streams_firsts(config) ? "first, streaming"
+                                                        : engines[config->merge]);
+    context_depend_on_list(context, "--aggregate", aggregates_describe(aggregates, &arena));
+    context_depend_on_list(context, "--group", config->groups);
+    context_depend_on_cells(context);
+    context_depend_on_text(context, "--time", config->time);
+    context_depend_on_duration(context, "--within", &config->within);
+    context_depend_on_text(context, "the versions of", journal_mode(&config->journal));
     arena_release(&arena);
-    return state;
 }

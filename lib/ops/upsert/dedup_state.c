@@ -4,17 +4,6 @@
 #include "store/kinds.h"
 #include "value/order.h"
 
-bool dedup_save(const struct dedup_memory *memory, struct state *state, struct error *error)
-{
-    if (!keyed_table_save(&memory->upsert->table, NULL, state, error) ||
-        !keyed_table_save(&memory->journal->versions, NULL, state, error))
-        return false;
-    for (size_t i = 0; i < memory->intake->ordered.count; i++)
-        kinds_save(&memory->intake->kinds[i], state_body(state));
-    aggregates_save_kinds(memory->aggregates, state_body(state));
-    return true;
-}
-
 /* The first byte of a version that starts with such a value. */
 static char tag_of(struct cell cell)
 {
@@ -88,20 +77,48 @@ static void upgrade_version_1(const struct dedup_memory *memory)
         upsert_upgrade_firsts(memory->upsert);
 }
 
-void dedup_load(const struct dedup_memory *memory, struct state *state)
+static bool save_rows(void *owner, struct state *state, struct error *error)
 {
-    struct context *context = memory->intake->context;
-    struct byte_reader *reader = state_reader(state);
+    const struct dedup_memory *memory = owner;
+    return keyed_table_save(&memory->upsert->table, state, error);
+}
+
+static bool load_rows(void *owner, struct state *state, struct error *error)
+{
+    const struct dedup_memory *memory = owner;
+    (void)error;
     upgrade_load_rows(memory->upsert, memory->intake, state);
-    keyed_table_load(&memory->journal->versions, state);
-    if (reader->damaged)
-        return;
-    key_spellings_see_table(context, &memory->upsert->table);
+    return true;
+}
+
+static bool save_kinds(void *owner, struct state *state, struct error *error)
+{
+    const struct dedup_memory *memory = owner;
+    (void)error;
+    for (size_t i = 0; i < memory->intake->ordered.count; i++)
+        kinds_save(&memory->intake->kinds[i], state_body(state));
+    aggregates_save_kinds(memory->aggregates, state_body(state));
+    return true;
+}
+
+static bool load_kinds(void *owner, struct state *state, struct error *error)
+{
+    const struct dedup_memory *memory = owner;
+    (void)error;
     if (state_version(state) < STATE_VERSION_WITH_KINDS) {
         upgrade_version_1(memory);
-        return;
+        return true;
     }
     for (size_t i = 0; i < memory->intake->ordered.count; i++)
-        kinds_load(&memory->intake->kinds[i], reader);
-    aggregates_load_kinds(memory->aggregates, reader);
+        kinds_load(&memory->intake->kinds[i], state_reader(state));
+    aggregates_load_kinds(memory->aggregates, state_reader(state));
+    return true;
+}
+
+void dedup_keep(struct dedup_memory *memory)
+{
+    struct context *context = memory->intake->context;
+    context_keep(context, (struct state_part){save_rows, load_rows, memory});
+    context_keep_table(context, &memory->journal->versions);
+    context_keep(context, (struct state_part){save_kinds, load_kinds, memory});
 }

@@ -13,9 +13,7 @@ struct dedup_memory {
     struct aggregates *aggregates;
 };
 
-bool dedup_save(const struct dedup_memory *memory, struct state *state, struct error *error);
-
-/* Damage is left for the caller to find through state_loaded. */
-void dedup_load(const struct dedup_memory *memory, struct state *state);
+/* Names the parts to the runtime. `memory` is borrowed. */
+void dedup_keep(struct dedup_memory *memory);
 
 #endif

@@ -137,6 +137,7 @@ bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
         accumulator_clear(upsert->aggregates, keyed_row_payload(row));
     if (upsert->aggregates && !change->deletes)
         accumulator_add_ranked(upsert->aggregates, keyed_row_payload(row), change->entry,
-                               (struct moment){change->time, ++upsert->arrivals}, version);
+                               (struct moment){change->time, ++upsert->accumulators.arrivals},
+                               version);
     return true;
 }

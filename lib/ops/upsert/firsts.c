@@ -7,7 +7,6 @@ struct firsts {
     struct intake intake;
     struct keyed_table seen;
     struct sink *sink;
-    struct state *state;
     int64_t newest;
     uint64_t *duplicates, *deletes;
     bool has_warned;
@@ -36,11 +35,13 @@ static void warn_of_old_record(struct firsts *self, const struct entry *entry, i
         entry->record.origin->file, record_line(&entry->record),
         duration_phrase(time_subtract(self->newest, time)).text,
         SLICE_ARGS(value_spelling(&newest)),
-        self->state ? " and run its batch again with --rewind" : "");
+        context_has_state(context) ? " and run its batch again with --rewind" : "");
 }
 
-static bool take_record(struct firsts *self, const struct entry *entry, struct error *error)
+static bool take_one(struct stream_operator *base, struct arrival *arrival, struct error *error)
 {
+    struct firsts *self = (struct firsts *)base;
+    const struct entry *entry = arrival->entry;
     struct intake *intake = &self->intake;
     struct upsert_change change;
     if (!intake_read(intake, entry, &change, error))
@@ -66,49 +67,20 @@ static bool take_record(struct firsts *self, const struct entry *entry, struct e
     *(int64_t *)keyed_row_payload(row) = time;
     if (UNLIKELY(has_expired(self, row)) && !self->has_warned)
         warn_of_old_record(self, entry, time);
-    return sink_write(self->sink,
-                      &(struct row){.edits = &no_edits, .first = &change.contents.record}, error);
+    return context_emit(intake->context, self->sink,
+                        &(struct row){.edits = &no_edits, .first = &change.contents.record}, error);
 }
-
-static bool take(struct stream_operator *base, size_t input, struct entries entries,
-                 struct error *error)
-{
-    struct firsts *self = (struct firsts *)base;
-    (void)input;
-    for (size_t i = 0; i < entries.count; i++) {
-        keyed_table_prefetch(&self->seen, entries, i);
-        if (!take_record(self, entries_at(entries, i), error) ||
-            !workspace_relieve(self->seen.workspace, error))
-            return false;
-    }
-    return true;
-}
-
-static void save_time(void *context, void *payload, struct buffer *out)
-{
-    (void)context;
-    codec_put_integer(out, *(int64_t *)payload);
-}
-
-static void load_time(void *context, void *payload, struct byte_reader *reader)
-{
-    (void)context;
-    *(int64_t *)payload = codec_take_integer(reader);
-}
-
-static const struct payload_type time_payload = {.save = save_time, .load = load_time};
 
 static bool is_remembered(void *context, struct keyed_row *row)
 {
     return !has_expired(context, row);
 }
 
-static bool finish(struct stream_operator *base, struct error *error)
+static bool start(struct stream_operator *base, struct error *error)
 {
     struct firsts *self = (struct firsts *)base;
-    if (self->state)
-        codec_put_integer(state_body(self->state), self->newest);
-    return !self->state || keyed_table_save(&self->seen, is_remembered, self->state, error);
+    self->sink = context_open_main(self->intake.context, table_form, error);
+    return self->sink != NULL;
 }
 
 static void close_firsts(struct stream_operator *base)
@@ -126,29 +98,23 @@ static bool set_up(struct firsts *self, struct context *context, const struct de
         return false;
     self->duplicates = stats_counter(&context->stats, "superseded", COUNTER_REASON);
     self->deletes = stats_counter(&context->stats, "deletes", COUNTER_NOTE);
-    if (config->state.folder &&
-        !(self->state = dedup_open_state(context, config, &(struct aggregates){0}, error)))
-        return false;
-    struct byte_reader *reader = self->state ? state_reader(self->state) : NULL;
-    if (reader) {
-        self->newest = codec_take_integer(reader);
-        keyed_table_load(&self->seen, self->state);
-        key_spellings_see_table(context, &self->seen);
-    }
-    return (!self->state || state_loaded(self->state, error)) &&
-           (self->sink = context_open_main(context, table_form, error));
+    context_use_table(context, &self->seen, NULL, NULL);
+    dedup_depend_on_options(context, config, &(struct aggregates){0});
+    context_keep_integer(context, &self->newest);
+    context_keep_table(context, &self->seen);
+    return true;
 }
 
 struct stream_operator *firsts_open(struct context *context, const struct dedup_config *config,
                                     struct error *error)
 {
     static const struct operator_type type = {
-        .take = take, .finish = finish, .close = close_firsts};
+        .start = start, .take_one = take_one, .close = close_firsts};
     struct firsts *self = memory_alloc(sizeof *self);
     *self = (struct firsts){.base = {.type = &type},
                             .seen = {.workspace = &context->workspace,
                                      .payload_size = sizeof(int64_t),
-                                     .payload_type = &time_payload,
+                                     .is_worth_saving = is_remembered,
                                      .payload_context = self},
                             .newest = TIME_MIN};
 

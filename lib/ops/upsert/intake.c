@@ -77,21 +77,22 @@ void intake_release(struct intake *intake)
 /* A current table has no `_op`, and a version's times are written afresh. */
 static struct record stripped(struct intake *intake, const struct record *record)
 {
-    static const char *const names[] = {"_op", "valid_from", "valid_to", "available_at"};
     const struct journal_config *journal = &intake->config->journal;
-    fields_clear(&intake->fields);
-    fields_add_record(&intake->fields, record);
-    size_t count = intake->fields.count;
-    for (size_t i = 0; i < (journal_has_times(journal) ? COUNT_OF(names) : 1); i++) {
-        bool is_ours =
-            i < 2 || (i == 2 ? journal->scd2 : journal->available_at || journal->available_time);
-        if (is_ours)
-            fields_remove(&intake->fields, slice_of(names[i]));
+    struct field_list *fields = &intake->fields;
+    fields_clear(fields);
+    fields_add_record(fields, record);
+    size_t count = fields->count;
+    fields_remove(fields, SLICE("_op"));
+    if (journal_has_times(journal)) {
+        fields_remove(fields, SLICE("valid_from"));
+        if (journal->scd2)
+            fields_remove(fields, SLICE("valid_to"));
+        if (journal->available_at || journal->available_time)
+            fields_remove(fields, SLICE("available_at"));
     }
-    return intake->fields.count == count
-               ? *record
-               : record_rebuild(&intake->rebuilder, record, &intake->fields,
-                                &intake->context->shapes);
+    if (fields->count == count)
+        return *record;
+    return record_rebuild(&intake->rebuilder, record, fields, &intake->context->shapes);
 }
 
 static bool read_version(struct intake *intake, const struct entry *entry,

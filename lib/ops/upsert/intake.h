@@ -40,12 +40,12 @@ static inline int64_t intake_time(const struct entry *entry, size_t column)
 
 /* In dedup_options.c. Whether records are written as they come, being each key's first. */
 bool dedup_streams_firsts(const struct dedup_config *config);
-bool dedup_check_options(const struct dedup_config *config, const struct settings *settings,
+bool dedup_check_options(struct context *context, const struct dedup_config *config,
                          struct error *error);
 bool dedup_parse_groups(const struct dedup_config *config, struct sequence_groups *groups,
                         struct arena *arena, struct error *error);
-struct state *dedup_open_state(struct context *context, const struct dedup_config *config,
-                               const struct aggregates *aggregates, struct error *error);
+void dedup_depend_on_options(struct context *context, const struct dedup_config *config,
+                             const struct aggregates *aggregates);
 
 /* In firsts.c: the operator for that case. */
 struct stream_operator *firsts_open(struct context *context, const struct dedup_config *config,

@@ -46,7 +46,9 @@ bool journal_init(struct journal *journal, struct context *context,
                   const struct journal_config *config, bool has_availability, struct error *error)
 {
     bool stated = config->available_at || config->available_time;
-    *journal = (struct journal){context, config, .available_time = TIME_MIN,
+    *journal = (struct journal){.context = context,
+                                .config = config,
+                                .available_time = TIME_MIN,
                                 .versions.workspace = &context->workspace};
     journal->versions.upgrader.key = upgrade_version_key;
     if (config->changes + config->history + config->scd2 > 1)

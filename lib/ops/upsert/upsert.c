@@ -121,6 +121,17 @@ static void remember_previous(struct upsert *upsert, struct keyed_row *row)
     upsert->previous.data = upsert->previous_text.data;
 }
 
+/* False if the change is stale. */
+static inline bool merge(struct upsert *upsert, struct keyed_row *row,
+                         const struct upsert_change *change)
+{
+    if (upsert->engine <= MERGE_LAST)
+        return merge_last(upsert, row, change);
+    if (upsert->engine == MERGE_FIRST)
+        return merge_first(upsert, row, change);
+    return upsert_merge_fields(upsert, row, change);
+}
+
 enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_change *change)
 {
     size_t version_size = change->contents.version.size;
@@ -135,13 +146,12 @@ enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_chang
     upsert->has_previous = compares && was_live;
     if (upsert->has_previous)
         remember_previous(upsert, row);
-    bool applied = upsert->engine <= MERGE_LAST    ? merge_last(upsert, row, change)
-                   : upsert->engine == MERGE_FIRST ? merge_first(upsert, row, change)
-                                                   : upsert_merge_fields(upsert, row, change);
-    if (!applied)
+    if (!merge(upsert, row, change))
         return EFFECT_STALE;
-    if (!row->live || !was_live)
-        return row->live ? EFFECT_CREATED : was_live ? EFFECT_DELETED : EFFECT_NONE;
+    if (!was_live)
+        return row->live ? EFFECT_CREATED : EFFECT_NONE;
+    if (!row->live)
+        return EFFECT_DELETED;
     if (!compares)
         return EFFECT_UPDATED;
     struct record current = upsert_current(upsert, row);
@@ -159,8 +169,8 @@ struct record upsert_current(struct upsert *upsert, struct keyed_row *row)
     struct field_list *fields = &upsert->pair.unsorted;
     fields_clear(fields);
     fields_add_record(fields, &record);
-    fields->from_columns =
-        true; /* It may have been made from cells, whose names match in any case. */
+    /* It may have been made from cells, whose names match in any case. */
+    fields->from_columns = true;
     struct value *results = arena_alloc(&fields->arena, aggregates->count * sizeof *results);
     accumulator_results(aggregates, keyed_row_payload(row), results, &upsert->results);
     for (size_t i = 0; i < aggregates->count; i++) {
@@ -175,43 +185,10 @@ struct record upsert_current(struct upsert *upsert, struct keyed_row *row)
     return record_of_json(buffer_slice(&upsert->text));
 }
 
-static void save_accumulator(void *context, void *payload, struct buffer *out)
-{
-    accumulator_encode(((struct upsert *)context)->aggregates, payload, out);
-}
-
-static void load_accumulator(void *context, void *payload, struct byte_reader *reader)
-{
-    struct upsert *upsert = context;
-    reader->damaged |= !accumulator_decode(upsert->aggregates, payload, reader, &upsert->arrivals,
-                                           &(struct error){0});
-}
-
-static void spill_accumulator(void *context, void *payload, struct buffer *out)
-{
-    struct upsert *upsert = context;
-    accumulator_spill(upsert->aggregates, payload, upsert->table.workspace, out);
-}
-
-static void recall_accumulator(void *context, void *payload, struct byte_reader *reader)
-{
-    struct upsert *upsert = context;
-    accumulator_recall(upsert->aggregates, payload, reader, &upsert->arrivals);
-}
-
-static void clear_accumulator(void *context, void *payload)
-{
-    accumulator_clear(((struct upsert *)context)->aggregates, payload);
-}
-
 void upsert_aggregate(struct upsert *upsert, struct aggregates *aggregates)
 {
-    static const struct payload_type type = {save_accumulator, load_accumulator, spill_accumulator,
-                                             recall_accumulator, clear_accumulator};
     upsert->aggregates = aggregates;
-    upsert->table.payload_size = aggregates->size;
-    upsert->table.payload_type = &type;
-    upsert->table.payload_context = upsert;
+    accumulator_rows_init(&upsert->accumulators, &upsert->table, aggregates);
 }
 
 void upsert_load(struct upsert *upsert, struct state *state)

@@ -3,9 +3,9 @@
 #ifndef ETIDE_OPS_UPSERT_UPSERT_H
 #define ETIDE_OPS_UPSERT_UPSERT_H
 
-#include "aggregate/aggregate.h"
+#include "aggregate/rows.h"
 #include "format/pair.h"
-#include "operator/batch_state.h"
+#include "operator/context.h"
 #include "store/keyed_table.h"
 
 /* After the first, in the order of the choices of --merge. */
@@ -51,7 +51,8 @@ enum upsert_effect {
     EFFECT_DELETED = 'd'
 };
 
-/* Zero it, and set the first group and the table's workspace, to begin. */
+/* Begin one with a designated initialiser that sets `table.workspace`, and any of the members up to
+ * `groups`. */
 struct upsert {
     enum merge_engine engine;
     bool compares; /* Keep `previous`, and report an update that changes nothing as EFFECT_NONE. */
@@ -65,7 +66,7 @@ struct upsert {
     struct record previous; /* and what it held before, if it was live. */
     bool has_previous;
     enum upsert_doubt doubt; /* A change may set it, and only the caller clears it. */
-    uint64_t arrivals;
+    struct accumulator_rows accumulators;
     struct record_pair pair;
     struct buffer previous_text, text, notes, results;
     struct arena arena;

@@ -1,6 +1,6 @@
 #include "ops/watermark/advice.h"
 
-#include "ops/watermark/late.h"
+#include "operator/late.h"
 #include "value/exact.h"
 
 static struct slice names[] = {{"delay", 5}, {"lost", 4}, {"lost_percent", 12}};

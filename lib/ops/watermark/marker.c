@@ -1,8 +1,7 @@
 #include "ops/watermark/marker.h"
 
+#include "base/containers/heap.h"
 #include "ops/watermark/advice.h"
-#include "ops/watermark/jump.h"
-#include "ops/watermark/late.h"
 #include "trace/recorder.h"
 
 enum {
@@ -11,16 +10,15 @@ enum {
 };
 
 struct marker {
-    struct stream_operator base;
+    struct stream_operator base; /* Its alarm is the time of the first record that is held. */
     struct context *context;
     const struct marker_config *config;
-    struct watermark watermark;
     struct sink *main, *behind;
     struct slice names[2];
     struct row_edits edits;
     struct time_text texts[2];
     uint64_t *behind_count, records;
-    int64_t stamp, furthest_behind;
+    int64_t furthest_behind;
     struct heap held; /* Copies waiting for W. Each has one cell, whose time is its stamp. */
     struct grid grid;
     struct advice advice;
@@ -33,9 +31,9 @@ static bool write_record(struct marker *self, struct sink *sink, const struct en
     struct value values[2] = {time_write(style, watermark, &self->texts[WATERMARK_VALUE])};
     if (self->config->stamp)
         values[STAMP_VALUE] = time_write(style, stamp, &self->texts[STAMP_VALUE]);
-    return sink_write(
-        sink, &(struct row){.edits = &self->edits, .values = values, .first = &entry->record},
-        error);
+    return context_emit(
+        self->context, sink,
+        &(struct row){.edits = &self->edits, .values = values, .first = &entry->record}, error);
 }
 
 static bool release_held(struct marker *self, int64_t until, struct error *error)
@@ -49,15 +47,24 @@ static bool release_held(struct marker *self, int64_t until, struct error *error
         if (!written)
             return false;
     }
+    self->base.alarm = self->held.count ? self->held.items[0].priority : TIME_MAX;
     return true;
 }
 
-static bool hold(struct marker *self, const struct entry *entry, int64_t time, struct error *error)
+static bool release_reached(struct stream_operator *base, struct error *error)
 {
-    struct entry *copy = entry_copy(entry, 1);
-    copy->cells[0].time = self->stamp;
-    heap_push(&self->held, (struct heap_item){time, self->records, copy});
-    return release_held(self, self->watermark.now, error);
+    struct marker *self = (struct marker *)base;
+    return release_held(self, self->context->watermark, error);
+}
+
+static void hold(struct marker *self, const struct arrival *arrival)
+{
+    struct entry *copy = entry_copy(arrival->entry, 1);
+    copy->cells[0].time = arrival->clock;
+    heap_push(
+        &self->held,
+        (struct heap_item){.priority = arrival->time, .order = arrival->number, .pointer = copy});
+    self->base.alarm = MIN(self->base.alarm, arrival->time);
 }
 
 static void drop_behind(struct marker *self, const struct entry *entry, int64_t behind)
@@ -71,64 +78,50 @@ static void drop_behind(struct marker *self, const struct entry *entry, int64_t 
     self->furthest_behind = MAX(self->furthest_behind, behind);
 }
 
-static bool take_record(struct marker *self, const struct entry *entry, struct error *error)
-{
-    struct watermark *watermark = &self->watermark;
-    int64_t time = watermark->time_column < 0 ? self->stamp : watermark_time(watermark, entry),
-            met = watermark->now;
-    bool behind = time < met, diverted = behind && (self->behind || self->config->sort);
-    watermark_plot(watermark, entry, time,
-                   diverted ? PLOT_DEAD
-                   : behind ? PLOT_ACCEPTED
-                            : PLOT_ON_TIME);
-    watermark_advance(watermark, entry, time);
-    self->records++;
-    *self->behind_count += behind;
-    if (self->config->advise) {
-        advice_add(&self->advice, time, met == TIME_MIN ? met : time_add(met, watermark->delay));
-        return true;
-    }
-    if (!diverted && self->config->sort)
-        return hold(self, entry, time, error);
-    if (!diverted || self->behind)
-        return write_record(self, diverted ? self->behind : self->main, entry, watermark->now,
-                            self->stamp, error) &&
-               release_held(self, watermark->now, error);
-    drop_behind(self, entry, time_subtract(met, time));
-    return release_held(self, watermark->now, error);
-}
-
-static bool take(struct stream_operator *base, size_t input, struct entries entries,
-                 struct error *error)
+static bool take_one(struct stream_operator *base, struct arrival *arrival, struct error *error)
 {
     struct marker *self = (struct marker *)base;
-    (void)input;
-    if (self->config->stamp) {
-        int64_t now = machine_wall_clock();
-        self->stamp = MAX(self->stamp, now - now % MILLISECOND);
+    const struct marker_config *config = self->config;
+    bool is_behind = arrival->time < arrival->watermark;
+    bool is_diverted = is_behind && (self->behind || config->sort);
+    self->records++;
+    *self->behind_count += is_behind;
+    if (UNLIKELY(config->advise)) {
+        int64_t newest = arrival->watermark;
+        if (newest != TIME_MIN)
+            newest = time_add(newest, config->watermark.delay.nanoseconds);
+        advice_add(&self->advice, arrival->time, newest);
+        return true;
     }
-    for (size_t i = 0; i < entries.count; i++) {
-        entries_prefetch(entries, i);
-        if (!take_record(self, entries_at(entries, i), error))
-            return false;
+
+    arrival->is_diverted = is_diverted;
+    if (is_diverted && !self->behind) {
+        drop_behind(self, arrival->entry, time_subtract(arrival->watermark, arrival->time));
+        return true;
     }
-    return true;
+    if (!is_diverted && config->sort) {
+        hold(self, arrival);
+        return true;
+    }
+    return write_record(self, is_diverted ? self->behind : self->main, arrival->entry,
+                        arrival->next_watermark, arrival->clock, error);
 }
 
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct marker *self = (struct marker *)base;
-    watermark_finish(&self->watermark);
     if (self->config->advise)
         return advice_write(&self->advice, self->main, error);
     if (!release_held(self, TIME_MAX, error))
         return false;
     return !self->furthest_behind ||
-           error_set(error, ERROR_CHECK,
-                     "%s of %s records were behind the watermark and dropped; --delay %s would "
-                     "keep them, --behind FILE saves them",
-                     phrase_count(*self->behind_count).text, phrase_count(self->records).text,
-                     late_delay_phrase(self->watermark.delay, self->furthest_behind).text);
+           error_set(
+               error, ERROR_CHECK,
+               "%s of %s records were behind the watermark and dropped; --delay %s would "
+               "keep them, --behind FILE saves them",
+               phrase_count(*self->behind_count).text, phrase_count(self->records).text,
+               late_delay_phrase(self->config->watermark.delay.nanoseconds, self->furthest_behind)
+                   .text);
 }
 
 static void close_marker(struct stream_operator *base)
@@ -137,7 +130,6 @@ static void close_marker(struct stream_operator *base)
     for (size_t i = 0; i < self->held.count; i++)
         memory_free(self->held.items[i].pointer);
     heap_release(&self->held);
-    watermark_release(&self->watermark);
     memory_free(self);
 }
 
@@ -147,12 +139,18 @@ static bool stamp_is_time(const struct marker_config *config)
            (!config->watermark.time || strcmp(config->watermark.time, config->stamp) == 0);
 }
 
+static const char *option_for_records(const struct marker_config *config)
+{
+    if (config->sort)
+        return "--sort";
+    if (config->behind)
+        return "--behind";
+    return config->stamp ? "--stamp" : NULL;
+}
+
 static bool check(const struct marker_config *config, struct error *error)
 {
-    const char *excluded = config->sort     ? "--sort"
-                           : config->behind ? "--behind"
-                           : config->stamp  ? "--stamp"
-                                            : NULL;
+    const char *excluded = option_for_records(config);
     if (!config->watermark.time && !config->stamp)
         return error_usage(error, "name the event time's field with -t FIELD");
     if (config->advise && excluded)
@@ -179,10 +177,10 @@ static bool set_up(struct marker *self, struct error *error)
     const struct marker_config *config = self->config;
     struct context *context = self->context;
     struct watermark_use use = {
-        .supplies_time = stamp_is_time(config),
+        .reads_clock = config->stamp != NULL,
+        .clock_is_time = stamp_is_time(config),
         .fates = {"on time", "behind, passed on", config->behind ? "diverted" : "dropped"}};
-    if (!check(config, error) ||
-        !watermark_init(&self->watermark, context, &config->watermark, use, error))
+    if (!check(config, error) || !context_follow_time(context, &config->watermark, use, error))
         return false;
     context_describe(context)->times =
         (struct time_use){.is_known = true, .writes = !config->advise};
@@ -194,14 +192,14 @@ static bool set_up(struct marker *self, struct error *error)
                        context->time_style.zone, error))
             return false;
         advice_init(&self->advice, config->tumble.given ? &self->grid : NULL,
-                    self->watermark.delay);
+                    config->watermark.delay.nanoseconds);
         return (self->main =
                     context_open_main(context, (struct row_form){&advice_edits, false}, error));
     }
     self->names[WATERMARK_VALUE] = SLICE(WATERMARK_FIELD);
     self->names[STAMP_VALUE] = slice_of(config->stamp ? config->stamp : "");
     self->edits.set = (struct text_list){self->names, config->stamp ? 2 : 1};
-    if (!use.supplies_time)
+    if (!use.clock_is_time)
         trace_dependency(context->recorder, SLICE(WATERMARK_FIELD), 0,
                          slice_of(config->watermark.time), DEPENDENCY_TRANSFORMATION, false);
     if (config->sort || config->behind)
@@ -214,26 +212,18 @@ static bool set_up(struct marker *self, struct error *error)
     return (self->main = context_open_main(context, form, error));
 }
 
-static const char *find_memory_advice(const void *adviser)
-{
-    const struct marker *self = adviser;
-    const char *of_sources = watermark_memory_advice(&self->watermark);
-    if (of_sources || !self->config->sort)
-        return of_sources;
-    return "hold fewer records with a shorter --delay";
-}
-
 struct stream_operator *marker_open(struct context *context, const void *config,
                                     struct error *error)
 {
     static const struct operator_type type = {
-        .take = take, .finish = finish, .close = close_marker};
+        .take_one = take_one, .on_alarm = release_reached, .finish = finish, .close = close_marker};
     struct marker *self = memory_alloc(sizeof *self);
-    *self = (struct marker){.base = {.type = &type}, .context = context, .config = config};
-    context->budget.find_advice = find_memory_advice;
-    context->budget.adviser = self;
+    *self = (struct marker){
+        .base = {.type = &type, .alarm = TIME_MAX}, .context = context, .config = config};
+    if (self->config->sort)
+        context->budget.advice = "hold fewer records with a shorter --delay";
     if (set_up(self, error))
-        return jump_guard(&self->base, context, &self->config->watermark, &self->watermark);
+        return &self->base;
     close_marker(&self->base);
     return NULL;
 }

@@ -2,7 +2,7 @@
 #ifndef ETIDE_OPS_WATERMARK_MARKER_H
 #define ETIDE_OPS_WATERMARK_MARKER_H
 
-#include "ops/watermark/watermark.h"
+#include "operator/context.h"
 
 struct marker_config {
     struct watermark_config watermark;

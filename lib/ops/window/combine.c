@@ -38,18 +38,15 @@ static bool start(struct combiner *self, struct slice encoded, struct error *err
     if (!aggregates_parse(&engine->aggregates, self->first.specs, error))
         return error_set(error, ERROR_DATA,
                          PARTIAL_FIELD ": it holds an aggregate that this etide does not know");
-    groups_init(&engine->groups, &engine->aggregates, self->merged.keys.count);
+    engine_set_up_groups(engine, self->merged.keys.count);
     engine->spans_merge = self->merged.kind == WINDOW_SESSION;
     spill_allow(engine);
-    engine->key_values = memory_zeroed(self->merged.keys.count, sizeof *engine->key_values);
-    engine->scratch = memory_zeroed(1, engine->aggregates.size);
-    struct result_layout layout = {self->merged.keys,
-                                   self->merged.kind != WINDOW_WHOLE,
-                                   false,
-                                   config->partial ? &self->merged : NULL,
-                                   self->chosen.count ? &self->chosen : NULL,
-                                   SLICE("window_start"),
-                                   true};
+    struct result_layout layout = {.keys = self->merged.keys,
+                                   .has_bounds = self->merged.kind != WINDOW_WHOLE,
+                                   .partial = config->partial ? &self->merged : NULL,
+                                   .chosen = self->chosen.count ? &self->chosen : NULL,
+                                   .time = SLICE("window_start"),
+                                   .is_combined = true};
     /* With -t, the options are those that made the partial results. */
     struct time_use times = {
         .is_known = true, .reads = config->watermark.time, .writes = layout.has_bounds};
@@ -61,9 +58,9 @@ static bool start(struct combiner *self, struct slice encoded, struct error *err
 static bool check_fit(struct combiner *self, const struct partial_header *header,
                       struct error *error)
 {
-    const struct partial_header *expected = self->asked.kind ? &self->asked
-                                            : self->started  ? &self->first
-                                                             : header;
+    const struct partial_header *expected = self->started ? &self->first : header;
+    if (self->asked.kind != WINDOW_WHOLE)
+        expected = &self->asked;
     if (!regroups(self, header) && !slice_equal(header->windows, expected->windows))
         return error_data(error,
                           "this partial result is for the windows %s, not %s; only tumbling ones "
@@ -111,8 +108,10 @@ static struct group *group_of(struct combiner *self, const struct entry *entry)
     }
     struct map_key key =
         map_key_of(key_of_values(engine->key_values, keys.count, &self->key, &self->fields.arena));
-    struct group *group = map_find(&engine->groups.map, &key);
-    return group ? group : groups_add(&engine->groups, &key, engine->key_values);
+    struct group *group = groups_find(&engine->groups, &key);
+    if (group)
+        return group;
+    return group_begin(keyed_table_add(&engine->groups.table, &key, engine->key_values));
 }
 
 static bool regroup(struct combiner *self, struct bounds *bounds, struct error *error)
@@ -136,16 +135,18 @@ static bool take_record(struct combiner *self, const struct entry *entry, struct
         return context_reject(engine->context, &entry->record, error);
     bool known = self->started && slice_equal(partial.header, buffer_slice(&self->checked));
     struct bounds bounds = {partial.start, partial.end};
-    if (!(known || adopt_header(self, entry, partial.header, error)) ||
-        (regroups(self, &self->first) && !regroup(self, &bounds, error)))
+    if (!known && !adopt_header(self, entry, partial.header, error))
+        return record_locate(&entry->record, error);
+    if (regroups(self, &self->first) && !regroup(self, &bounds, error))
         return record_locate(&entry->record, error);
     accumulator_clear(&engine->aggregates, engine->scratch);
     if (!accumulator_decode(&engine->aggregates, engine->scratch, &partial.accumulator,
-                            &engine->arrivals, error))
+                            &engine->stored_arrivals, error))
         return context_refuse(engine->context, entry, engine->aggregates.clashes, error);
-    if (partial.accumulator.damaged || partial.accumulator.rest.size)
-        return partial_damaged(value, error) ||
-               context_reject(engine->context, &entry->record, error);
+    if (partial.accumulator.damaged || partial.accumulator.rest.size) {
+        partial_damaged(value, error);
+        return context_reject(engine->context, &entry->record, error);
+    }
     struct span *span = sessions_span(engine, group_of(self, entry), bounds, error);
     if (span)
         accumulator_merge(&engine->aggregates, span_accumulator(span), engine->scratch);
@@ -162,12 +163,10 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     return true;
 }
 
-static bool finish(struct stream_operator *base, struct error *error)
+static bool before_timers(struct stream_operator *base, int64_t until, struct error *error)
 {
-    struct engine *engine = &((struct combiner *)base)->engine;
-    return engine->spill.rounds
-               ? spill_finish(engine, &session_windows, error)
-               : groups_run_timers(&engine->groups, TIME_MAX, session_windows.timer, engine, error);
+    (void)until;
+    return spill_finish(&((struct combiner *)base)->engine, error);
 }
 
 static void close_combiner(struct stream_operator *base)
@@ -197,20 +196,17 @@ static bool set_up(struct combiner *self, struct error *error)
     if (config->tumble.given && !grid_init(&engine->grid, config->tumble, config->tumble,
                                            config->offset, engine->context->time_style.zone, error))
         return false;
-    return results_open(&engine->results, engine->context, error);
+    return results_open(&engine->results, error);
 }
 
 struct stream_operator *combine_open(struct context *context, const struct window_config *config,
                                      struct error *error)
 {
     static const struct operator_type type = {
-        .take = take, .finish = finish, .close = close_combiner};
+        .take = take, .before_timers = before_timers, .close = close_combiner};
     struct combiner *self = memory_alloc(sizeof *self);
-    *self = (struct combiner){
-        .base = {.type = &type},
-        .engine = {.context = context, .config = config, .watermark.now = TIME_MIN},
-    };
-
+    *self = (struct combiner){.base = {.type = &type}};
+    engine_init(&self->engine, context, config, &session_windows);
     if (set_up(self, error))
         return &self->base;
     close_combiner(&self->base);

@@ -1,31 +1,56 @@
 #include "ops/window/engine.h"
 
-struct group *engine_add_group(struct engine *engine, const struct entry *entry)
+/* The one value of a row for the plot. */
+struct plotted_window {
+    struct bounds bounds;
+    uint64_t opened_by;
+};
+
+static struct slice plotted_name = {"window", 6};
+static const struct row_edits plotted_edits = {.set = {&plotted_name, 1}};
+
+static bool plot_row(struct sink *sink, const struct row *row, struct error *error)
 {
-    const struct request *request = context_requested(engine->context, 0);
-    for (size_t i = 0; i < request->key_count; i++)
-        engine->key_values[i] = entry->cells[request->keys[i]].value;
-    return groups_add(&engine->groups, &entry->key, engine->key_values);
+    struct plotted_window window;
+    (void)error;
+    memcpy(&window, row->values[0].data, sizeof window);
+    plot_window(((struct plot_sink *)sink)->plot, window.bounds.start, window.bounds.end,
+                window.opened_by);
+    return true;
 }
 
-void engine_plot(struct engine *engine, struct bounds bounds, uint64_t first_arrival)
+static bool fire_group(void *owner, struct keyed_row *row, int64_t due, struct error *error)
 {
-    if (engine->watermark.plot && engine->results.layout.has_bounds)
-        plot_window(engine->watermark.plot, bounds.start, bounds.end, first_arrival);
+    struct engine *engine = owner;
+    struct group *group = keyed_row_payload(row);
+    if (!engine->type->on_timer(engine, group, due, error))
+        return false;
+    if (!group_is_scheduled(group))
+        keyed_table_remove(&engine->groups.table, row);
+    return true;
 }
 
-bool engine_fire(struct engine *engine, const struct group *group, struct bounds bounds,
-                 struct accumulator *accumulator, char op, struct error *error)
+void engine_init(struct engine *engine, struct context *context, const struct window_config *config,
+                 const struct window_type *type)
 {
-    uint64_t first_arrival =
-        MAX(accumulator->first_arrival, engine->carried_arrivals + !!accumulator->records) -
-        engine->carried_arrivals;
-    engine->last_end = MAX(engine->last_end, bounds.end);
-    results_make(&engine->results, group, bounds, accumulator, op);
-    if (UNLIKELY(engine->spill.is_merging))
-        return spill_hold_row(engine, group, bounds, first_arrival, error);
-    engine_plot(engine, bounds, first_arrival);
-    return results_send(&engine->results, error);
+    *engine = (struct engine){.context = context,
+                              .config = config,
+                              .type = type,
+                              .plot_sink.sink.write = plot_row,
+                              .lateness = config->lateness.nanoseconds,
+                              .stored_arrivals = WRITTEN_ARRIVAL,
+                              .early_arrival = WRITTEN_ARRIVAL,
+                              .last_end = TIME_MIN};
+    engine->results.context = context;
+    context_use_table(context, &engine->groups.table, fire_group, engine);
+}
+
+void engine_set_up_groups(struct engine *engine, size_t key_count)
+{
+    groups_init(&engine->groups, &engine->context->workspace, &engine->aggregates, key_count,
+                &stored_groups, engine);
+    engine->key_values = memory_zeroed(key_count, sizeof *engine->key_values);
+    engine->scratch = memory_zeroed(1, engine->aggregates.size);
 }
 
 void engine_release(struct engine *engine)
@@ -38,31 +63,51 @@ void engine_release(struct engine *engine)
     groups_release(&engine->groups);
     results_release(&engine->results);
     aggregates_release(&engine->aggregates);
-    watermark_release(&engine->watermark);
+}
+
+static bool plot_fired(struct engine *engine, struct bounds bounds,
+                       const struct accumulator *accumulator, struct error *error)
+{
+    /* A window that an earlier batch opened counts as opened by this one's first record. */
+    struct plotted_window window = {.bounds = bounds};
+    if (accumulator->records)
+        window.opened_by = MAX(accumulator->first_arrival, LIVE_ARRIVALS + 1) - LIVE_ARRIVALS;
+    struct value value = value_of(VALUE_TEXT, (struct slice){(const char *)&window, sizeof window});
+    engine->plot_sink.plot = engine->context->plot;
+    return context_emit(engine->context, &engine->plot_sink.sink,
+                        &(struct row){.edits = &plotted_edits, .values = &value}, error);
+}
+
+bool engine_fire(struct engine *engine, const struct group *group, struct bounds bounds,
+                 struct accumulator *accumulator, char op, struct error *error)
+{
+    engine->last_end = MAX(engine->last_end, bounds.end);
+    bool is_plotted = engine->context->plot && engine->results.layout.has_bounds;
+    if (UNLIKELY(is_plotted) && !plot_fired(engine, bounds, accumulator, error))
+        return false;
+    return results_write(&engine->results, group, bounds, accumulator, op, error);
 }
 
 /* A window is held for its own length, then the delay, then the lateness: the longest is to blame.
  */
-const char *engine_memory_advice(const void *adviser)
+const char *engine_memory_advice(const struct engine *engine)
 {
-    const struct engine *engine = adviser;
     const struct window_config *config = engine->config;
-    const char *of_sources = watermark_memory_advice(&engine->watermark);
-    if (of_sources || engine->watermark.now == TIME_MIN)
-        return of_sources;
+    if (engine->context->watermark == TIME_MIN)
+        return NULL;
     int64_t length = MAX(config->tumble.nanoseconds, config->slide.nanoseconds);
     length = MAX(length, config->session.nanoseconds);
     if (!length)
         length = TIME_MAX;
-    int64_t delay = engine->watermark.delay;
+    int64_t delay = config->watermark.delay.nanoseconds;
     if (engine->lateness > MAX(length, delay))
         return "forget windows sooner with a shorter --lateness";
     if (delay >= length)
         return "let windows close sooner with a shorter --delay; with no watermark at all, they "
-               "spill to disk";
+               "are sorted on disk";
     if (engine->aggregates.keeps_values)
         return "keep fewer values for median, pNN, distinct and collect with shorter windows or "
-               "--delay; with no watermark at all, they spill to disk";
+               "--delay; with no watermark at all, they are sorted on disk";
     return "keep fewer windows open, with fewer keys, shorter windows or a shorter --delay; with "
-           "no watermark at all, they spill to disk";
+           "no watermark at all, they are sorted on disk";
 }

@@ -1,10 +1,21 @@
-/* What the kinds of window share while a stream runs. Private to this folder. */
+/* What the kinds of window share while a stream runs. Private to this folder.
+ *
+ * window.c takes each record and hands it to a `window_type`, which puts it in a span of its key's
+ * group and sets the group's timer. When that fires, the type writes the windows that have closed.
+ */
 #ifndef ETIDE_OPS_WINDOW_ENGINE_H
 #define ETIDE_OPS_WINDOW_ENGINE_H
 
 #include "ops/window/results.h"
-#include "store/sorter.h"
 #include "value/time/grid.h"
+
+/* Accumulators break ties by a number of arrival, and there are three ranges of those:
+ *
+ *     1                    the first record of a stored window that has been written early;
+ *     up to LIVE_ARRIVALS  all else that is read back from state, from disk or from --partial;
+ *     above that           this run's records, by the sequencer's numbers. */
+#define WRITTEN_ARRIVAL 1
+#define LIVE_ARRIVALS (UINT64_C(1) << 62)
 
 /* The first window that ends after some time which only moves forward. */
 struct frontier {
@@ -14,77 +25,63 @@ struct frontier {
 /* What spill.c keeps. */
 struct window_spill {
     struct spiller spiller;
+    struct engine *engine;
     uint64_t rounds;
-    bool is_merging;
-    struct sorter spans, rows;
+    struct sorter spans;
     struct buffer key, value;
 };
 
+/* Takes the windows that fire to the plot, by way of the merger. */
+struct plot_sink {
+    struct sink sink;
+    struct plot *plot;
+};
+
 struct engine {
-    struct window_spill spill;
     struct context *context;
     const struct window_config *config;
-    struct watermark watermark;
+    const struct window_type *type;
     struct aggregates aggregates;
     struct groups groups;
     struct results results;
+    struct window_spill spill;
+    struct plot_sink plot_sink;
     struct value *key_values;
+    struct accumulator *scratch;
     int64_t lateness;
-    uint64_t arrivals;
-    uint64_t
-        early_arrival;  /* Every window that had a record by this arrival has been written early. */
-    int64_t next_early; /* TIME_MIN until there is a W; TIME_MAX without --early. */
-    uint64_t carried_arrivals; /* Those that belong to what earlier batches left. */
-    int64_t last_end;          /* Of all that have fired. */
-    bool finishing;
-    bool spans_merge; /* They are sessions. */
+    uint64_t stored_arrivals; /* The last number that was given to something read back. */
+    uint64_t early_arrival;   /* Each window with a record by this arrival was written early. */
+    int64_t last_end;         /* Of all that have fired. */
+    bool spans_merge;         /* They are sessions. */
 
     /* For windows on a grid. */
     struct grid grid;
     struct pane panes[2]; /* The last two looked up. */
     struct frontier open, remembered;
     int64_t first_window, last_window; /* Of all the records so far. */
-    struct accumulator *scratch;
     uint64_t *partly_late, *between_windows;
 };
 
-struct open_window {
-    struct group *group;
-    struct bounds bounds;
-};
-
-struct open_windows {
-    struct open_window *items;
-    size_t count, capacity;
-};
-
-static inline void open_windows_add(struct open_windows *list, struct group *group,
-                                    struct bounds bounds)
-{
-    ARRAY_RESERVE(list->items, list->capacity, list->count + 1);
-    list->items[list->count++] = (struct open_window){group, bounds};
-}
-
-/* What became of a record. */
-struct placement {
-    enum {
-        PLACED,
-        PLACED_LATE,
-        PLACED_OUT_OF_RANGE
-    } outcome;
-    int64_t late_from; /* For a late one: the least W at which it is so. */
-};
+/* Is given each open window of a group. */
+typedef bool window_visitor(void *context, const struct group *group, struct bounds bounds,
+                            struct error *error);
 
 struct window_type {
+    /* Whether a record at this time would need a window that reaches past the times there are. It
+     * may widen `*sound`, a stretch of times for which that cannot be so. */
+    bool (*is_out_of_range)(struct engine *engine, const struct arrival *arrival,
+                            struct bounds *sound);
     /* The general path. `group` is the key's, or NULL if it has none yet. */
-    bool (*add)(struct engine *engine, struct group *group, const struct entry *entry,
-                struct moment moment, struct placement *placement, struct error *error);
-    group_timer *timer; /* Its context is the engine. */
+    bool (*add)(struct engine *engine, struct group *group, struct arrival *arrival,
+                struct error *error);
+    /* Writes and drops what is over by `due`, and schedules the group if anything is left. */
+    bool (*on_timer)(struct engine *engine, struct group *group, int64_t due, struct error *error);
     /* The span that a spilled one belongs in. NULL on failure. */
     struct span *(*adopt)(struct engine *engine, struct group *group, struct bounds bounds,
                           struct error *error);
-    void (*list_open)(struct engine *engine, struct group *group, struct open_windows *list);
-    bool (*write_early)(struct engine *engine, const struct open_window *window,
+    bool (*each_open)(struct engine *engine, const struct group *group, window_visitor *visit,
+                      void *context, struct error *error);
+    bool (*write_early)(struct engine *engine, struct group *group, struct bounds bounds,
                         struct error *error);
 };
 
@@ -102,34 +99,42 @@ struct span *sessions_span(struct engine *engine, struct group *group, struct bo
 /* The whole input's one window. */
 #define WHOLE_BOUNDS ((struct bounds){0, TIME_MAX})
 
-struct group *engine_add_group(struct engine *engine, const struct entry *entry);
+/* The engine must not move. engine_set_up_groups comes once the aggregates are known. */
+void engine_init(struct engine *engine, struct context *context, const struct window_config *config,
+                 const struct window_type *type);
+void engine_set_up_groups(struct engine *engine, size_t key_count);
+void engine_release(struct engine *engine);
+
+static inline struct moment moment_of(const struct arrival *arrival)
+{
+    return (struct moment){.time = arrival->time, .arrival = LIVE_ARRIVALS + arrival->number};
+}
 
 /* Writes a window that W has closed, and plots it. */
 bool engine_fire(struct engine *engine, const struct group *group, struct bounds bounds,
                  struct accumulator *accumulator, char op, struct error *error);
 
-void engine_plot(struct engine *engine, struct bounds bounds, uint64_t first_arrival);
+/* What to change when the open windows outgrow --memory. */
+const char *engine_memory_advice(const struct engine *engine);
 
-/* What to change when the open windows outgrow --memory. `adviser` is the engine. */
-const char *engine_memory_advice(const void *adviser);
+/* In early.c: writes every open window as it stands, in the order in which they will close. */
+bool early_write_all(struct engine *engine, struct error *error);
 
-void engine_release(struct engine *engine);
-
-/* In spill.c: while there is no watermark, the groups may go to disk. If any has, spill_finish
- * fires all the windows, and engine_fire hands each to spill_hold_row. */
+/* In spill.c: while there is no watermark, the groups may go to a sorter. At the end of input,
+ * spill_finish fires all the windows if any has. */
 void spill_allow(struct engine *engine);
-bool spill_finish(struct engine *engine, const struct window_type *type, struct error *error);
-bool spill_hold_row(struct engine *engine, const struct group *group, struct bounds bounds,
-                    uint64_t first_arrival, struct error *error);
+bool spill_finish(struct engine *engine, struct error *error);
 void spill_release(struct engine *engine);
 
-/* In carry.c: what waits in --state for the next batch. */
-struct state *window_state_open(struct engine *engine, const struct partial_header *description,
-                                struct error *error);
-bool window_state_save(struct engine *engine, struct state *state, struct error *error);
+/* In stored.c: how a group is written to state and to disk; and the rest of what --state keeps.
+ * `next_early` is the W of the next early results. */
+extern const struct payload_type stored_groups;
+void window_describe_state(struct engine *engine, const struct partial_header *description,
+                           int64_t *next_early);
 
 /* In options.c: fails on options that cannot apply together. */
-bool window_check_options(const struct window_config *config, struct error *error);
+bool window_check_options(struct context *context, const struct window_config *config,
+                          struct error *error);
 
 /* In combine.c: the operator for --combine. */
 struct stream_operator *combine_open(struct context *context, const struct window_config *config,

@@ -28,7 +28,8 @@ static bool check_kind(const struct window_config *config, struct error *error)
                    OPTIONS({"--offset", config->offset.given}, {"--fill", config->fill}), error);
 }
 
-bool window_check_options(const struct window_config *config, struct error *error)
+bool window_check_options(struct context *context, const struct window_config *config,
+                          struct error *error)
 {
     const struct watermark_config *watermark = &config->watermark;
     bool bounded = window_kind_of(config) != WINDOW_WHOLE;
@@ -52,11 +53,11 @@ bool window_check_options(const struct window_config *config, struct error *erro
                            "-k names no field; leave it out to put all records in one group");
     if (config->aggregates.items && !config->aggregates.count)
         return error_usage(error, "-a names no aggregate; leave it out to count");
-    if (config->flush && !config->state.folder)
+    if (config->state.flush && !config->state.folder)
         return error_usage(
             error, "--flush applies to --state; without that, every window closes at the end");
-    return state_check_options(&config->state, true, error) && check_kind(config, error) &&
-           require(!config->combine, not_combining, closing, error) &&
+    return context_use_state(context, &config->state, (struct state_use){0}, error) &&
+           check_kind(config, error) && require(!config->combine, not_combining, closing, error) &&
            require(!config->combine, not_combining, streaming, error) &&
            require(config->combine || watermark->time,
                    "needs the event time; name its field with -t FIELD", timed, error) &&

@@ -3,7 +3,6 @@
  * those are never merged again. */
 #include "ops/window/engine.h"
 
-#define NO_WINDOW INT64_MAX
 #define MOST_FILLED_ROWS 100000000
 
 static const struct pane *pane_of(struct engine *engine, int64_t time)
@@ -52,7 +51,7 @@ static void schedule(struct engine *engine, struct group *group)
 {
     if (group->next_window != NO_WINDOW) {
         groups_schedule(&engine->groups, group, grid_end(&engine->grid, group->next_window));
-    } else if (group->timeline.root && !engine->finishing) {
+    } else if (group->timeline.root && !engine->context->is_ending) {
         int64_t last =
             pane_of(engine, timeline_floor(&group->timeline, TIME_MAX)->node.start)->last;
         groups_schedule(&engine->groups, group,
@@ -93,62 +92,98 @@ static struct span *span_for(struct engine *engine, struct group *group, struct 
 {
     struct span *span = timeline_floor(&group->timeline, pane.from);
     if (!span || span->node.start != pane.from)
-        timeline_insert(&group->timeline, &engine->groups.spans,
-                        span = group_make_span(&engine->groups, group, pane.from, pane.until));
+        span = group_add_span(&engine->groups, group, pane.from, pane.until);
     if (!span->node.stale)
         timeline_touch(&group->timeline, span);
-    return group->recent = span;
+    group->recent = span;
+    return span;
 }
 
-static bool add(struct engine *engine, struct group *group, const struct entry *entry,
-                struct moment moment, struct placement *placement, struct error *error)
+/* Where W stands among the windows. Those from `first_remembered` up to `first_open` have been
+ * written, but --lateness lets them change. */
+struct standing {
+    int64_t first_open, first_remembered;
+};
+
+static struct standing standing_at(struct engine *engine, int64_t watermark)
 {
-    const struct grid *grid = &engine->grid;
-    struct pane pane = *pane_of(engine, moment.time);
-    int64_t now = engine->watermark.now, forgetting = time_subtract(now, engine->lateness);
-    if (pane.first > pane.last) {
-        if (moment.time < forgetting)
-            *placement = (struct placement){PLACED_LATE, moment.time + engine->lateness + 1};
-        else
-            ++*engine->between_windows;
-        return true;
+    int64_t forgetting = time_subtract(watermark, engine->lateness);
+    return (struct standing){
+        .first_open = first_ending_after(&engine->grid, &engine->open, watermark),
+        .first_remembered = first_ending_after(&engine->grid, &engine->remembered, forgetting)};
+}
+
+static bool is_between_windows(struct pane pane)
+{
+    return pane.first > pane.last;
+}
+
+static bool is_out_of_range(struct engine *engine, const struct arrival *arrival,
+                            struct bounds *sound)
+{
+    struct pane pane = *pane_of(engine, arrival->time);
+    if (is_between_windows(pane))
+        return false;
+    if (grid_start(&engine->grid, pane.first) == TIME_MIN ||
+        grid_end(&engine->grid, pane.last) == TIME_MAX) {
+        bool is_late = pane.last < standing_at(engine, arrival->watermark).first_remembered;
+        return !is_late;
     }
-    int64_t first_open = first_ending_after(grid, &engine->open, now),
-            first_remembered = first_ending_after(grid, &engine->remembered, forgetting);
-    if (pane.last < first_remembered) {
-        *placement = (struct placement){PLACED_LATE, grid_end(grid, pane.last) + engine->lateness};
-        return true;
-    }
-    if (pane.last > engine->last_window || pane.first < engine->first_window) {
-        if (grid_start(grid, pane.first) == TIME_MIN || grid_end(grid, pane.last) == TIME_MAX) {
-            placement->outcome = PLACED_OUT_OF_RANGE;
-            return true;
-        }
-        engine->first_window = MIN(engine->first_window, pane.first);
-        engine->last_window = MAX(engine->last_window, pane.last);
-    }
-    if (!group)
-        group = engine_add_group(engine, entry);
-    accumulator_add(&engine->aggregates, span_accumulator(span_for(engine, group, pane)), entry,
-                    moment);
-    *engine->partly_late += pane.first < first_remembered;
-    int64_t next =
-        pane.last >= first_open || engine->config->fill ? MAX(pane.first, first_open) : NO_WINDOW;
-    if (next < group->next_window || !group->scheduled) {
-        group->next_window = MIN(group->next_window, next);
-        schedule(engine, group);
-    }
-    if (pane.first >= first_open)
-        return true;
-    int64_t oldest = MAX(pane.first, first_remembered), newest = MIN(pane.last, first_open - 1);
+    *sound = (struct bounds){MIN(sound->start, pane.from), MAX(sound->end, pane.until)};
+    return false;
+}
+
+/* A record has joined windows that have been written, so they are written again. */
+static bool revise(struct engine *engine, struct group *group, struct pane pane,
+                   struct standing standing, struct error *error)
+{
+    int64_t oldest = MAX(pane.first, standing.first_remembered);
+    int64_t newest = MIN(pane.last, standing.first_open - 1);
     if (!engine->config->fill)
         return fire_again(engine, group, newest, oldest, error);
     /* A late record from before the key's first window leaves a gap, which is filled now. */
-    newest = MAX(newest, MIN(group->first_filled, first_open) - 1);
-    bool fired =
-        check_fill(newest - oldest, 1, error) && fire_again(engine, group, newest, oldest, error);
+    newest = MAX(newest, MIN(group->first_filled, standing.first_open) - 1);
+    if (!check_fill(newest - oldest, 1, error) || !fire_again(engine, group, newest, oldest, error))
+        return false;
     group->first_filled = MIN(group->first_filled, oldest);
-    return fired;
+    return true;
+}
+
+static bool pass_over(struct engine *engine, struct arrival *arrival, struct error *error)
+{
+    if (arrival->time < time_subtract(arrival->watermark, engine->lateness))
+        return context_drop_late(engine->context, arrival, arrival->time + engine->lateness + 1,
+                                 error);
+    ++*engine->between_windows;
+    return true;
+}
+
+static bool add(struct engine *engine, struct group *group, struct arrival *arrival,
+                struct error *error)
+{
+    struct pane pane = *pane_of(engine, arrival->time);
+    if (is_between_windows(pane))
+        return pass_over(engine, arrival, error);
+    struct standing standing = standing_at(engine, arrival->watermark);
+    if (pane.last < standing.first_remembered)
+        return context_drop_late(engine->context, arrival,
+                                 grid_end(&engine->grid, pane.last) + engine->lateness, error);
+
+    engine->first_window = MIN(engine->first_window, pane.first);
+    engine->last_window = MAX(engine->last_window, pane.last);
+    if (!group)
+        group = group_begin(context_add_row(engine->context, arrival->entry));
+    accumulator_add(&engine->aggregates, span_accumulator(span_for(engine, group, pane)),
+                    arrival->entry, moment_of(arrival));
+    *engine->partly_late += pane.first < standing.first_remembered;
+
+    bool has_next = pane.last >= standing.first_open || engine->config->fill;
+    int64_t next = has_next ? MAX(pane.first, standing.first_open) : NO_WINDOW;
+    if (next < group->next_window || !group_is_scheduled(group)) {
+        group->next_window = MIN(group->next_window, next);
+        schedule(engine, group);
+    }
+    return pane.first >= standing.first_open || revise(engine, group, pane, standing, error);
 }
 
 static bool fire_next(struct engine *engine, struct group *group, struct bounds bounds,
@@ -165,43 +200,56 @@ static bool fire_next(struct engine *engine, struct group *group, struct bounds 
            engine_fire(engine, group, bounds, accumulator, op_of(engine, accumulator), error);
 }
 
-static bool on_timer(void *context, struct group *group, int64_t due, struct error *error)
+/* Drops the panes that no window will be merged from once W has reached `due`. */
+static void forget(struct engine *engine, struct group *group, int64_t due)
 {
-    struct engine *engine = context;
+    if (due == TIME_MAX) {
+        group_drop_spans(&engine->groups, group);
+        return;
+    }
+    int64_t forgetting = time_subtract(due, engine->lateness);
+    if (forgetting == TIME_MIN)
+        return;
+    int64_t keep_from = grid_start(&engine->grid, grid_first(&engine->grid, forgetting));
+    struct span *span = group_first_span(group);
+    for (; span && span->node.start < keep_from; span = group_first_span(group))
+        group_drop_span(&engine->groups, group, span);
+}
+
+static bool on_timer(struct engine *engine, struct group *group, int64_t due, struct error *error)
+{
     while (group->next_window != NO_WINDOW) {
         struct bounds bounds = bounds_of(engine, group->next_window);
-        if (engine->finishing && group->next_window > engine->last_window)
+        if (engine->context->is_ending && group->next_window > engine->last_window)
             group->next_window = NO_WINDOW;
         else if (bounds.end > due)
             break;
         else if (!fire_next(engine, group, bounds, error))
             return false;
     }
-    int64_t forgetting = time_subtract(due, engine->lateness);
-    int64_t keep_from = forgetting == TIME_MIN
-                            ? TIME_MIN
-                            : grid_start(&engine->grid, grid_first(&engine->grid, forgetting));
-    for (struct span *span; (span = timeline_ceiling(&group->timeline, TIME_MIN)) &&
-                            (span->node.start < keep_from || due == TIME_MAX);)
-        group_drop_span(&engine->groups, group, span);
+    forget(engine, group, due);
     schedule(engine, group);
     return true;
 }
 
-static void list_open(struct engine *engine, struct group *group, struct open_windows *list)
+static bool each_open(struct engine *engine, const struct group *group, window_visitor *visit,
+                      void *context, struct error *error)
 {
-    for (int64_t window = group->next_window;
-         window != NO_WINDOW && (window = next_with_records(engine, group, window)) != NO_WINDOW;
-         window++)
-        open_windows_add(list, group, bounds_of(engine, window));
+    if (group->next_window == NO_WINDOW)
+        return true;
+    int64_t window = next_with_records(engine, group, group->next_window);
+    for (; window != NO_WINDOW; window = next_with_records(engine, group, window + 1))
+        if (!visit(context, group, bounds_of(engine, window), error))
+            return false;
+    return true;
 }
 
-static bool write_early(struct engine *engine, const struct open_window *window,
+static bool write_early(struct engine *engine, struct group *group, struct bounds bounds,
                         struct error *error)
 {
-    struct accumulator *accumulator = merged(engine, window->group, window->bounds);
-    return results_write(&engine->results, window->group, window->bounds, accumulator,
-                         op_of(engine, accumulator), error);
+    struct accumulator *accumulator = merged(engine, group, bounds);
+    return results_write(&engine->results, group, bounds, accumulator, op_of(engine, accumulator),
+                         error);
 }
 
 static struct span *adopt(struct engine *engine, struct group *group, struct bounds bounds,
@@ -214,13 +262,22 @@ static struct span *adopt(struct engine *engine, struct group *group, struct bou
     return span_for(engine, group, pane);
 }
 
-const struct window_type grid_windows = {add, on_timer, adopt, list_open, write_early};
+const struct window_type grid_windows = {.is_out_of_range = is_out_of_range,
+                                         .add = add,
+                                         .on_timer = on_timer,
+                                         .adopt = adopt,
+                                         .each_open = each_open,
+                                         .write_early = write_early};
 
 bool grid_check_fill(struct engine *engine, int64_t until, struct error *error)
 {
-    int64_t first = grid_first(&engine->grid, engine->groups.timers.earliest - 1);
-    int64_t last = engine->finishing ? engine->last_window : grid_first(&engine->grid, until);
-    return check_fill(last - first, engine->groups.map.count, error);
+    const struct keyed_table *table = &engine->groups.table;
+    if (!table->count)
+        return true;
+    int64_t first = grid_first(&engine->grid, table->next_due - 1);
+    int64_t last =
+        engine->context->is_ending ? engine->last_window : grid_first(&engine->grid, until);
+    return check_fill(last - first, table->count, error);
 }
 
 bool grid_check_whole_fill(const struct engine *engine, size_t keys, struct error *error)

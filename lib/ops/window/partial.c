@@ -7,10 +7,11 @@
 
 enum window_kind window_kind_of(const struct window_config *config)
 {
-    return config->tumble.given    ? WINDOW_TUMBLING
-           : config->slide.given   ? WINDOW_SLIDING
-           : config->session.given ? WINDOW_SESSION
-                                   : WINDOW_WHOLE;
+    if (config->tumble.given)
+        return WINDOW_TUMBLING;
+    if (config->slide.given)
+        return WINDOW_SLIDING;
+    return config->session.given ? WINDOW_SESSION : WINDOW_WHOLE;
 }
 
 static void describe(struct buffer *out, const char *option, const struct duration *duration)
@@ -38,11 +39,11 @@ struct partial_header partial_header_of(const struct window_config *config, cons
     describe(&text, "--offset", &config->offset);
     if (zone && strcmp(zone, "UTC") != 0 && (step->months || step->in_days))
         buffer_printf(&text, " --tz %s", zone);
-    struct partial_header header = {window_kind_of(config),
-                                    arena_copy(arena, buffer_slice(&text)),
-                                    slice_of(config->watermark.time ? config->watermark.time : ""),
-                                    config->keys,
-                                    {0}};
+    struct partial_header header = {
+        .kind = window_kind_of(config),
+        .windows = arena_copy(arena, buffer_slice(&text)),
+        .time_field = slice_of(config->watermark.time ? config->watermark.time : ""),
+        .keys = config->keys};
     buffer_release(&text);
     return header;
 }
@@ -87,10 +88,15 @@ void partial_write(struct slice header, int64_t start, int64_t end,
     buffer_release(&bytes);
 }
 
+static bool refuse(const struct value *value, const char *complaint, struct error *error)
+{
+    value_error(value, complaint, error);
+    return error_prefix(error, PARTIAL_FIELD ": ");
+}
+
 bool partial_damaged(const struct value *value, struct error *error)
 {
-    return value_error(value, "is damaged, or was not written by ewindow --partial", error) ||
-           error_prefix(error, PARTIAL_FIELD ": ");
+    return refuse(value, "is damaged, or was not written by ewindow --partial", error);
 }
 
 bool partial_read(const struct value *value, struct buffer *scratch, struct partial *partial,
@@ -104,8 +110,7 @@ bool partial_read(const struct value *value, struct buffer *scratch, struct part
     bool decoded = known && base64_decode(scratch, slice_from(text, strlen(VERSION_PREFIX)));
     arena_release(&arena);
     if (newer)
-        return value_error(value, "was written by a newer etide; use that to combine it", error) ||
-               error_prefix(error, PARTIAL_FIELD ": ");
+        return refuse(value, "was written by a newer etide; use that to combine it", error);
     partial->accumulator = codec_unseal(buffer_slice(scratch));
     partial->header = codec_take_bytes(&partial->accumulator);
     partial->start = codec_take_integer(&partial->accumulator);

@@ -2,11 +2,11 @@
 
 #include "trace/recorder.h"
 
-bool results_open(struct results *results, struct context *context, struct error *error)
+bool results_open(struct results *results, struct error *error)
 {
-    results->context = context;
-    results->sink = context_open_main(context, (struct row_form){&results->edits, false}, error);
-    return results->sink;
+    results->sink =
+        context_open_main(results->context, (struct row_form){.edits = &results->edits}, error);
+    return results->sink != NULL;
 }
 
 /* Points the states of `chosen` at where the accumulators of `all` keep them. */
@@ -39,10 +39,13 @@ static void declare_lineage(const struct results *results)
         trace_dependency(context->recorder, ALL_ROWS, 0, layout->keys.items[i], DEPENDENCY_GROUP_BY,
                          false);
     }
-    for (int i = 0; layout->has_bounds && i < 3; i++)
-        trace_dependency(
-            context->recorder, i == 2 ? ALL_ROWS : slice_of(i ? "window_end" : "window_start"), 0,
-            layout->time, i == 2 ? DEPENDENCY_WINDOW : DEPENDENCY_TRANSFORMATION, false);
+    if (layout->has_bounds) {
+        trace_dependency(context->recorder, SLICE("window_start"), 0, layout->time,
+                         DEPENDENCY_TRANSFORMATION, false);
+        trace_dependency(context->recorder, SLICE("window_end"), 0, layout->time,
+                         DEPENDENCY_TRANSFORMATION, false);
+        trace_dependency(context->recorder, ALL_ROWS, 0, layout->time, DEPENDENCY_WINDOW, false);
+    }
     for (const struct aggregate *item = results->shown.items;
          item < results->shown.items + results->shown.count; item++, packed.size = 0) {
         buffer_printf(&packed, PARTIAL_FIELD ".%.*s", SLICE_ARGS(item->field));
@@ -97,13 +100,12 @@ void results_release(struct results *results)
     arena_release(&results->arena);
 }
 
-void results_make(struct results *results, const struct group *group, struct bounds bounds,
-                  struct accumulator *accumulator, char op)
+bool results_write(struct results *results, const struct group *group, struct bounds bounds,
+                   struct accumulator *accumulator, char op, struct error *error)
 {
-    results->op = op;
     results->shown.store = results->groups->spans.aggregates->store;
     struct value *value = results->values + results->layout.keys.count;
-    group_key_values(results->groups, group, results->values);
+    keyed_row_values(&results->groups->table, group_row(group), results->values);
     if (results->layout.has_bounds) {
         *value++ = time_write(&results->context->time_style, bounds.start, &results->start_text);
         *value++ = time_write(&results->context->time_style, bounds.end, &results->end_text);
@@ -117,11 +119,7 @@ void results_make(struct results *results, const struct group *group, struct bou
     }
     if (results->layout.has_op)
         results->values[results->edits.set.count - 1] =
-            value_of(VALUE_STRING, (struct slice){&results->op, 1});
-}
-
-bool results_send(struct results *results, struct error *error)
-{
-    return sink_write(results->sink,
-                      &(struct row){.edits = &results->edits, .values = results->values}, error);
+            value_of(VALUE_STRING, (struct slice){&op, 1});
+    return context_emit(results->context, results->sink,
+                        &(struct row){.edits = &results->edits, .values = results->values}, error);
 }

@@ -19,7 +19,7 @@ struct result_layout {
     bool is_combined;
 };
 
-/* Zero it to begin. */
+/* engine_init begins it. */
 struct results {
     struct context *context;
     const struct groups *groups;
@@ -28,29 +28,19 @@ struct results {
     struct aggregates shown; /* A shallow copy of the list to write. */
     struct sink *sink;
     struct value *values; /* One for each of edits.set. */
-    char op;
     struct time_text start_text, end_text;
     struct buffer text, header;
     struct arena arena;
 };
 
 /* The sink is opened first, since --combine learns the layout only from its first record. */
-bool results_open(struct results *results, struct context *context, struct error *error);
+bool results_open(struct results *results, struct error *error);
 bool results_lay_out(struct results *results, const struct groups *groups,
                      struct result_layout layout, struct error *error);
 void results_release(struct results *results);
 
-/* Sets `values`, and writes those as a row. `op` is c, u or d. */
-void results_make(struct results *results, const struct group *group, struct bounds bounds,
-                  struct accumulator *accumulator, char op);
-bool results_send(struct results *results, struct error *error);
-
-static inline bool results_write(struct results *results, const struct group *group,
-                                 struct bounds bounds, struct accumulator *accumulator, char op,
-                                 struct error *error)
-{
-    results_make(results, group, bounds, accumulator, op);
-    return results_send(results, error);
-}
+/* `op` is c, u or d. */
+bool results_write(struct results *results, const struct group *group, struct bounds bounds,
+                   struct accumulator *accumulator, char op, struct error *error);
 
 #endif

@@ -6,11 +6,6 @@ static struct bounds bounds_of(const struct span *span)
     return (struct bounds){span->node.start, span->end};
 }
 
-static struct span *following(const struct group *group, const struct span *span)
-{
-    return timeline_ceiling(&group->timeline, span->node.start + 1);
-}
-
 /* The first span that overlaps or touches `bounds`. */
 static struct span *first_touching(const struct group *group, struct bounds bounds)
 {
@@ -36,7 +31,8 @@ static bool widen(struct engine *engine, struct group *group, struct span *span,
     if (!retract(engine, group, span, error))
         return false;
     span->end = MAX(span->end, bounds.end);
-    for (struct span *next; (next = following(group, span)) && next->node.start <= span->end;) {
+    struct span *next = group_next_span(group, span);
+    for (; next && next->node.start <= span->end; next = group_next_span(group, span)) {
         if (!retract(engine, group, next, error))
             return false;
         span->end = MAX(span->end, next->end);
@@ -51,22 +47,33 @@ static bool widen(struct engine *engine, struct group *group, struct span *span,
     return true;
 }
 
+/* NULL on failure. */
+static struct span *find_or_add(struct engine *engine, struct group *group, struct bounds bounds,
+                                struct error *error)
+{
+    if (!engine->spans_merge) {
+        struct span *same = timeline_floor(&group->timeline, bounds.start);
+        if (same && same->node.start == bounds.start)
+            return same;
+        return group_add_span(&engine->groups, group, bounds.start, bounds.end);
+    }
+    struct span *span = first_touching(group, bounds);
+    if (!span)
+        return group_add_span(&engine->groups, group, bounds.start, bounds.end);
+    bool covers = span->node.start <= bounds.start && bounds.end <= span->end;
+    return covers || widen(engine, group, span, bounds, error) ? span : NULL;
+}
+
 struct span *sessions_span(struct engine *engine, struct group *group, struct bounds bounds,
                            struct error *error)
 {
-    bool merges = engine->spans_merge;
-    struct span *span =
-        merges ? first_touching(group, bounds) : timeline_floor(&group->timeline, bounds.start);
-    if (!span || (!merges && span->node.start != bounds.start))
-        timeline_insert(&group->timeline, &engine->groups.spans,
-                        span = group_make_span(&engine->groups, group, bounds.start, bounds.end));
-    else if (merges && (bounds.start < span->node.start || bounds.end > span->end) &&
-             !widen(engine, group, span, bounds, error))
+    struct span *span = find_or_add(engine, group, bounds, error);
+    if (!span)
         return NULL;
     group->recent = timeline_floor(&group->timeline, TIME_MAX);
+    bool is_open = span->end > engine->context->watermark;
     groups_schedule(&engine->groups, group,
-                    span->end > engine->watermark.now ? span->end
-                                                      : time_add(span->end, engine->lateness));
+                    is_open ? span->end : time_add(span->end, engine->lateness));
     return span;
 }
 
@@ -81,72 +88,91 @@ static bool write_span(struct engine *engine, const struct group *group, struct 
                          error);
 }
 
-static bool add(struct engine *engine, struct group *group, const struct entry *entry,
-                struct moment moment, struct placement *placement, struct error *error)
+static bool is_out_of_range(struct engine *engine, const struct arrival *arrival,
+                            struct bounds *sound)
 {
-    int64_t gap = engine->config->session.nanoseconds, now = engine->watermark.now;
-    struct bounds bounds =
-        gap ? (struct bounds){moment.time, time_add(moment.time, gap)} : WHOLE_BOUNDS;
-    if (gap && bounds.end == TIME_MAX) {
-        placement->outcome = PLACED_OUT_OF_RANGE;
-        return true;
-    }
+    int64_t gap = engine->config->session.nanoseconds;
+    *sound = (struct bounds){TIME_MIN, TIME_MAX - gap};
+    return gap && arrival->time >= sound->end;
+}
+
+static bool add(struct engine *engine, struct group *group, struct arrival *arrival,
+                struct error *error)
+{
+    int64_t gap = engine->config->session.nanoseconds;
+    struct bounds bounds = gap ? (struct bounds){arrival->time, arrival->time + gap} : WHOLE_BOUNDS;
     /* Whatever is remembered is not late, so neither is what merges with it. */
-    if (time_add(bounds.end, engine->lateness) <= now &&
-        !(group && first_touching(group, bounds))) {
-        *placement = (struct placement){PLACED_LATE, bounds.end + engine->lateness};
-        return true;
-    }
+    int64_t late_from = time_add(bounds.end, engine->lateness);
+    if (late_from <= arrival->watermark && !(group && first_touching(group, bounds)))
+        return context_drop_late(engine->context, arrival, late_from, error);
+
     if (!group)
-        group = engine_add_group(engine, entry);
+        group = group_begin(context_add_row(engine->context, arrival->entry));
     struct span *span = sessions_span(engine, group, bounds, error);
     if (!span)
         return false;
-    accumulator_add(&engine->aggregates, span_accumulator(span), entry, moment);
-    return span->end > now || write_span(engine, group, span, true, error);
+    accumulator_add(&engine->aggregates, span_accumulator(span), arrival->entry,
+                    moment_of(arrival));
+    return span->end > arrival->watermark || write_span(engine, group, span, true, error);
 }
 
-static bool on_timer(void *context, struct group *group, int64_t due, struct error *error)
+/* Without --lateness a span is dropped as soon as it has been written. */
+static bool close_spans(struct engine *engine, struct group *group, int64_t due,
+                        struct error *error)
 {
-    struct engine *engine = context;
-    struct timeline *timeline = &group->timeline;
-    struct span *span;
-    if (!engine->lateness) {
-        for (; (span = timeline_ceiling(timeline, TIME_MIN)) && span->end <= due;
-             group_drop_span(&engine->groups, group, span))
-            if (!write_span(engine, group, span, true, error))
-                return false;
-        if (span)
-            groups_schedule(&engine->groups, group, span->end);
-        return true;
-    }
-    /* Sessions that have fired linger at the front, and a key's sessions never overlap. */
-    span = timeline_floor(timeline, due - 1);
-    if (span && span->end == due && !write_span(engine, group, span, true, error))
-        return false;
-    struct span *open = span && span->end > due ? span : timeline_ceiling(timeline, due);
-    while ((span = timeline_ceiling(timeline, TIME_MIN)) &&
-           time_add(span->end, engine->lateness) <= due)
+    struct span *span = group_first_span(group);
+    for (; span && span->end <= due; span = group_first_span(group)) {
+        if (!write_span(engine, group, span, true, error))
+            return false;
         group_drop_span(&engine->groups, group, span);
+    }
     if (span)
-        groups_schedule(&engine->groups, group,
-                        MIN(open ? open->end : TIME_MAX, time_add(span->end, engine->lateness)));
+        groups_schedule(&engine->groups, group, span->end);
     return true;
 }
 
-static void list_open(struct engine *engine, struct group *group, struct open_windows *list)
+static bool on_timer(struct engine *engine, struct group *group, int64_t due, struct error *error)
 {
-    for (struct span *span = timeline_ceiling(&group->timeline, TIME_MIN); span;
-         span = following(group, span))
-        if (span->end > engine->watermark.now)
-            open_windows_add(list, group, bounds_of(span));
+    if (!engine->lateness)
+        return close_spans(engine, group, due, error);
+
+    /* A key's sessions never overlap, so at most one ends now. Those before it have fired. */
+    struct span *last_begun = timeline_floor(&group->timeline, due - 1);
+    if (last_begun && last_begun->end == due && !write_span(engine, group, last_begun, true, error))
+        return false;
+    bool goes_on = last_begun && last_begun->end > due;
+    const struct span *open = goes_on ? last_begun : timeline_ceiling(&group->timeline, due);
+    int64_t next_end = open ? open->end : TIME_MAX;
+
+    struct span *oldest = group_first_span(group);
+    for (; oldest && time_add(oldest->end, engine->lateness) <= due;
+         oldest = group_first_span(group))
+        group_drop_span(&engine->groups, group, oldest);
+    if (oldest)
+        groups_schedule(&engine->groups, group,
+                        MIN(next_end, time_add(oldest->end, engine->lateness)));
+    return true;
 }
 
-static bool write_early(struct engine *engine, const struct open_window *window,
+static bool each_open(struct engine *engine, const struct group *group, window_visitor *visit,
+                      void *context, struct error *error)
+{
+    for (struct span *span = group_first_span(group); span; span = group_next_span(group, span))
+        if (span->end > engine->context->watermark &&
+            !visit(context, group, bounds_of(span), error))
+            return false;
+    return true;
+}
+
+static bool write_early(struct engine *engine, struct group *group, struct bounds bounds,
                         struct error *error)
 {
-    return write_span(engine, window->group,
-                      timeline_floor(&window->group->timeline, window->bounds.start), false, error);
+    return write_span(engine, group, timeline_floor(&group->timeline, bounds.start), false, error);
 }
 
-const struct window_type session_windows = {add, on_timer, sessions_span, list_open, write_early};
+const struct window_type session_windows = {.is_out_of_range = is_out_of_range,
+                                            .add = add,
+                                            .on_timer = on_timer,
+                                            .adopt = sessions_span,
+                                            .each_open = each_open,
+                                            .write_early = write_early};

@@ -1,10 +1,11 @@
-/* Windows that outgrow --memory while there is no watermark. In each round all the spans go to a
- * sorter, by key and start. At the end each key's come back in order, and its windows fire as they
- * would behind a watermark, so even the largest key needs little memory. A second sorter puts the
- * rows in the order in which they would have fired. */
+/* Windows that outgrow --memory while there is no watermark. Nothing is due before the end of
+ * input then, so a sorter is a better way to disk than the table's own: all its I/O is sequential.
+ *
+ * In each round all the spans go to the sorter, by key and start. At the end each key's come back
+ * in order, and its windows fire as they would behind a watermark, so even the largest key needs
+ * little memory. The merger puts the rows of all keys in the order in which they would have fired.
+ */
 #include "ops/window/engine.h"
-
-#include "value/key.h"
 
 /* After the group in a sort key. Its values come first, as the earliest round spelled them. */
 enum item_kind {
@@ -15,88 +16,79 @@ enum item_kind {
 /* More arrivals than one round can have. */
 #define ROUND_ARRIVALS (UINT64_C(1) << 36)
 
-static bool add_item(struct window_spill *spill, const struct group *group, enum item_kind kind,
-                     int64_t start, struct error *error)
+static bool add_item(struct window_spill *spill, const struct keyed_row *row, enum item_kind kind,
+                     int64_t start, struct slice value, struct error *error)
 {
     spill->key.size = 0;
-    sort_key_add_group(&spill->key, &group->key);
+    sort_key_add_group(&spill->key, &row->key);
     buffer_add_byte(&spill->key, (char)kind);
     sort_key_add_time(&spill->key, start);
     sort_key_add_number(&spill->key, spill->rounds);
-    struct slice value = buffer_slice(&spill->value);
-    spill->value.size = 0;
     return sorter_add(&spill->spans, buffer_slice(&spill->key), value, error);
 }
 
-static bool spill_group(struct engine *engine, struct group *group, struct error *error)
+static bool spill_group(void *context, struct keyed_row *row, struct error *error)
 {
+    struct engine *engine = context;
     struct window_spill *spill = &engine->spill;
-    group_key_values(&engine->groups, group, engine->key_values);
-    for (size_t i = 0; i < engine->groups.key_count; i++)
-        codec_put_value(&spill->value, &engine->key_values[i]);
-    if (!add_item(spill, group, KEY_VALUES, 0, error))
+    struct group *group = keyed_row_payload(row);
+    if (!add_item(spill, row, KEY_VALUES, 0, keyed_row_contents(row).notes, error))
         return false;
-    for (struct span *span; (span = timeline_ceiling(&group->timeline, TIME_MIN));
-         group_drop_span(&engine->groups, group, span)) {
+    for (struct span *span = group_first_span(group); span; span = group_first_span(group)) {
+        spill->value.size = 0;
         codec_put_integer(&spill->value, span->end);
         accumulator_spill(&engine->aggregates, span_accumulator(span), &engine->context->workspace,
                           &spill->value);
-        if (!add_item(spill, group, SPAN, span->node.start, error))
+        if (!add_item(spill, row, SPAN, span->node.start, buffer_slice(&spill->value), error))
             return false;
+        group_drop_span(&engine->groups, group, span);
     }
     return true;
 }
 
 static bool spill_groups(struct spiller *spiller, struct error *error)
 {
-    struct engine *engine = (struct engine *)spiller;
-    size_t cursor = 0, key_count = engine->groups.key_count;
-    if (engine->watermark.now != TIME_MIN)
+    struct engine *engine = ((struct window_spill *)spiller)->engine;
+    if (engine->context->watermark != TIME_MIN)
         return true;
-    for (struct group *group; (group = map_next(&engine->groups.map, &cursor));)
-        if (!spill_group(engine, group, error))
-            return false;
-    groups_release(&engine->groups);
-    groups_init(&engine->groups, &engine->aggregates, key_count);
+    if (!keyed_table_each(&engine->groups.table, spill_group, engine, error))
+        return false;
+    groups_clear(&engine->groups);
     engine->spill.rounds++;
     return true;
 }
 
 void spill_allow(struct engine *engine)
 {
-    struct window_spill *spill = &engine->spill;
-    spill->spiller = (struct spiller){spill_groups, &engine->groups.map.count, NULL};
-    spill->spans.workspace = spill->rows.workspace = &engine->context->workspace;
-    budget_join(&engine->context->budget, &spill->spiller);
+    struct keyed_table *table = &engine->groups.table;
+    assert(!table->count);
+    table->is_spilled_by_owner = true;
+    engine->spill =
+        (struct window_spill){.spiller = {.spill = spill_groups, .count = &table->map.count},
+                              .engine = engine,
+                              .spans.workspace = &engine->context->workspace};
+    budget_join(&engine->context->budget, &engine->spill.spiller);
 }
 
-bool spill_hold_row(struct engine *engine, const struct group *group, struct bounds bounds,
-                    uint64_t first_arrival, struct error *error)
+/* The group that the sorter's item belongs to, which is made again if its timer has ended it. */
+static struct group *group_at_hand(struct engine *engine, const struct map_key *key)
 {
-    struct window_spill *spill = &engine->spill;
-    struct value key = value_of(VALUE_TEXT, group->key.bytes);
-    spill->key.size = spill->value.size = 0;
-    sort_key_add_time(&spill->key, bounds.end);
-    key_add_part(&spill->key, &key, NULL);
-    sort_key_add_time(&spill->key, bounds.start);
-    codec_put_count(&spill->value, first_arrival);
-    for (size_t i = 0; i < engine->results.edits.set.count; i++)
-        codec_put_value(&spill->value, &engine->results.values[i]);
-    return sorter_add(&spill->rows, buffer_slice(&spill->key), buffer_slice(&spill->value),
-                      error) &&
-           workspace_relieve(&engine->context->workspace, error);
+    struct group *group = groups_find(&engine->groups, key);
+    if (group)
+        return group;
+    return group_begin(keyed_table_add(&engine->groups.table, key, engine->key_values));
 }
 
-static bool merge_span(struct engine *engine, const struct window_type *type, struct group *group,
-                       const char *place, struct error *error)
+/* `place` is the rest of the item's sort key: the span's start, and its round. */
+static bool merge_span(struct engine *engine, const struct map_key *key, const char *place,
+                       struct error *error)
 {
-    struct byte_reader reader = {engine->spill.spans.value, false};
-    struct bounds bounds = {sort_key_time(place), codec_take_integer(&reader)};
-    uint64_t arrivals = sort_key_number(place + sizeof(uint64_t)) * ROUND_ARRIVALS;
-    struct span *span = groups_run_alone(&engine->groups, group, time_subtract(bounds.start, 1),
-                                         type->timer, engine, error)
-                            ? type->adopt(engine, group, bounds, error)
-                            : NULL;
+    struct byte_reader reader = {.rest = engine->spill.spans.value};
+    struct bounds bounds = {.start = sort_key_time(place), .end = codec_take_integer(&reader)};
+    uint64_t arrivals = sort_key_number(place + sizeof(int64_t)) * ROUND_ARRIVALS;
+    if (!context_fire_timers(engine->context, time_subtract(bounds.start, 1), error))
+        return false;
+    struct span *span = engine->type->adopt(engine, group_at_hand(engine, key), bounds, error);
     if (!span)
         return false;
     accumulator_clear(&engine->aggregates, engine->scratch);
@@ -105,55 +97,47 @@ static bool merge_span(struct engine *engine, const struct window_type *type, st
     return true;
 }
 
-static bool merge_group(struct engine *engine, const struct window_type *type, struct error *error)
+static bool merge_group(struct engine *engine, struct error *error)
 {
-    struct sorter *spans = &engine->spill.spans;
-    struct byte_reader reader = {spans->value, false};
-    struct map_key key = map_key_of(sort_key_group(spans->key));
-    for (size_t i = 0; i < engine->groups.key_count; i++)
-        engine->key_values[i] = codec_take_own_value(&reader);
-    struct group *group = groups_add(&engine->groups, &key, engine->key_values);
-    for (struct slice bytes;
-         spans->has_item && slice_equal(bytes = sort_key_group(spans->key), group->key.bytes);)
-        if ((*slice_end(bytes) == SPAN &&
-             !merge_span(engine, type, group, slice_end(bytes) + 1, error)) ||
-            !sorter_advance(spans, error))
+    /* The sorter's first item of a group is its key's values. Both are needed to its last item. */
+    struct window_spill *spill = &engine->spill;
+    struct sorter *spans = &spill->spans;
+    spill->key.size = spill->value.size = 0;
+    buffer_add(&spill->key, sort_key_group(spans->key));
+    buffer_add(&spill->value, spans->value);
+    struct map_key key = map_key_of(buffer_slice(&spill->key));
+    struct byte_reader values = {.rest = buffer_slice(&spill->value)};
+    for (size_t i = 0; i < engine->groups.table.value_count; i++)
+        engine->key_values[i] = codec_take_own_value(&values);
+
+    while (spans->has_item && slice_equal(sort_key_group(spans->key), key.bytes)) {
+        const char *kind = slice_end(sort_key_group(spans->key));
+        if (*kind == SPAN && !merge_span(engine, &key, kind + 1, error))
             return false;
-    return groups_run_alone(&engine->groups, group, TIME_MAX, type->timer, engine, error);
+        if (!sorter_advance(spans, error))
+            return false;
+    }
+    return context_fire_timers(engine->context, TIME_MAX, error);
 }
 
-static bool write_row(struct engine *engine, struct error *error)
-{
-    const struct sorter *rows = &engine->spill.rows;
-    struct byte_reader reader = {rows->value, false};
-    struct bounds bounds = {sort_key_time(slice_end(rows->key) - sizeof(uint64_t)),
-                            sort_key_time(rows->key.data)};
-    engine_plot(engine, bounds, codec_take_count(&reader));
-    for (size_t i = 0; i < engine->results.edits.set.count; i++)
-        engine->results.values[i] = codec_take_own_value(&reader);
-    return results_send(&engine->results, error);
-}
-
-bool spill_finish(struct engine *engine, const struct window_type *type, struct error *error)
+bool spill_finish(struct engine *engine, struct error *error)
 {
     struct window_spill *spill = &engine->spill;
+    struct merger *merger = &engine->context->merger;
     budget_leave(&engine->context->budget, &spill->spiller);
+    if (!spill->rounds)
+        return true;
     if (!spill_groups(&spill->spiller, error) || !sorter_finish(&spill->spans, error))
         return false;
-    if (!engine->scratch)
-        engine->scratch = memory_zeroed(1, engine->aggregates.size);
-    spill->is_merging = engine->groups.has_no_timers = true;
-    for (size_t keys = 1; spill->spans.has_item; keys++)
-        if ((engine->config->fill && !grid_check_whole_fill(engine, keys, error)) ||
-            !merge_group(engine, type, error))
+    merger_hold(merger);
+    for (size_t keys = 1; spill->spans.has_item; keys++) {
+        if (engine->config->fill && !grid_check_whole_fill(engine, keys, error))
             return false;
+        if (!merge_group(engine, error))
+            return false;
+    }
     sorter_release(&spill->spans);
-    if (!sorter_finish(&spill->rows, error))
-        return false;
-    while (spill->rows.has_item)
-        if (!write_row(engine, error) || !sorter_advance(&spill->rows, error))
-            return false;
-    return true;
+    return merger_write_held(merger, error);
 }
 
 void spill_release(struct engine *engine)
@@ -161,7 +145,6 @@ void spill_release(struct engine *engine)
     struct window_spill *spill = &engine->spill;
     budget_leave(&engine->context->budget, &spill->spiller);
     sorter_release(&spill->spans);
-    sorter_release(&spill->rows);
     buffer_release(&spill->key);
     buffer_release(&spill->value);
 }

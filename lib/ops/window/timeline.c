@@ -36,7 +36,7 @@ void timeline_insert(struct timeline *timeline, struct span_store *store, struct
     if (*place) {
         unsigned bits =
             64 - (unsigned)__builtin_clzll(ordered_bits(start) ^ ordered_bits((*place)->start));
-        struct branch *branch = pool_alloc(&store->pool, sizeof *branch);
+        struct branch *branch = pool_alloc(store->pool, sizeof *branch);
         *branch = (struct branch){
             {time_of(ordered_bits(start) & ~low_bits(bits)), (uint8_t)bits, .stale = true},
             {*place, *place},
@@ -79,7 +79,7 @@ void timeline_remove(struct timeline *timeline, struct span_store *store, struct
         accumulator_clear(store->aggregates, branch->merged);
         memory_free(branch->merged);
     }
-    pool_free(&store->pool, branch, sizeof *branch);
+    pool_free(store->pool, branch, sizeof *branch);
 }
 
 /* The span nearest to `time` among those at or after it, or at or before it. */

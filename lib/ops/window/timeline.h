@@ -26,7 +26,7 @@ struct span {
 /* What all the timelines of a run share. */
 struct span_store {
     const struct aggregates *aggregates;
-    struct pool pool;
+    struct pool *pool;
 };
 
 /* Zero it to begin. */
@@ -37,12 +37,6 @@ struct timeline {
 static inline struct accumulator *span_accumulator(struct span *span)
 {
     return (struct accumulator *)(span + 1);
-}
-
-ALWAYS_INLINE void span_prefetch(const struct span *span)
-{
-    if (span)
-        prefetch_to_write(span, 2 * CACHE_LINE);
 }
 
 static inline size_t span_size(const struct span_store *store)

@@ -2,8 +2,7 @@
 #ifndef ETIDE_OPS_WINDOW_WINDOW_H
 #define ETIDE_OPS_WINDOW_WINDOW_H
 
-#include "operator/batch_state.h"
-#include "ops/watermark/late.h"
+#include "operator/context.h"
 
 struct window_config {
     struct watermark_config watermark;
@@ -12,7 +11,7 @@ struct window_config {
     struct text_list keys, aggregates; /* Each has items, perhaps none, once its option is given. */
     struct duration tumble, slide, every, session, offset;
     struct duration lateness, early, idle;
-    bool flush, fill, partial, combine, ignore_op;
+    bool fill, partial, combine, ignore_op;
 };
 
 /* `options` is a window_config, borrowed. NULL on failure. */

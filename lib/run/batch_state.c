@@ -1,4 +1,4 @@
-#include "operator/batch_state.h"
+#include "run/batch_state.h"
 
 #include "io/storage.h"
 #include "operator/run_lock.h"
@@ -21,28 +21,6 @@ struct batch_state {
     struct batch_state *start;
     struct arena arena;
 };
-
-bool state_check_options(const struct state_config *config, bool needs_batch, struct error *error)
-{
-    const char *option = config->after ? "--after" : config->rewind ? "--rewind" : NULL;
-    if (!config->folder)
-        return !(option || config->batch) ||
-               error_usage(error, "%s needs --state DIR", option ? option : "--batch");
-    if (config->batch)
-        return strlen(config->batch) <= 80 ||
-               error_usage(error, "--batch: the ID is longer than 80 bytes");
-    return !(option || needs_batch) ||
-           error_usage(error, "%s needs --batch ID, so that a rerun can be told from the next run",
-                       option ? option : "--state");
-}
-
-struct text_list state_text(const char *text, struct arena *arena)
-{
-    struct text_list list = {0};
-    if (text)
-        arena_append(arena, &list, arena_copy(arena, slice_of(text)));
-    return list;
-}
 
 static struct batch_state *owner_of(struct state *stored)
 {
@@ -110,37 +88,68 @@ static bool open_saved(struct batch_state *state, size_t index, const char *tool
                       state->stored.previous.path, phrase_quoted(slice_of(owner)).text);
 }
 
-static json_t *options_of(struct state_owner owner)
+static json_t *options_of(const struct state_description *description)
 {
     json_t *options = json_object();
-    for (const struct state_option *option = owner.options;
-         option < owner.options + owner.option_count; option++) {
-        struct buffer text = {0};
-        for (size_t i = 0; i < option->value.count; i++)
-            buffer_printf(&text, "%s%.*s", i ? "," : "", SLICE_ARGS(option->value.items[i]));
-        if (text.size)
-            json_object_set_new(options, option->name, json_stringn(text.data, text.size));
-        buffer_release(&text);
+    for (size_t i = 0; i < description->option_count; i++) {
+        const struct state_option *option = &description->options[i];
+        if (option->value.size)
+            json_object_set_new(options, option->name,
+                                json_stringn(option->value.data, option->value.size));
     }
     return options;
 }
 
-static bool check_options(const struct batch_state *state, struct state_owner owner,
-                          const json_t *options, struct error *error)
+static struct phrase value_phrase(const char *value)
+{
+    return *value ? phrase_quoted(slice_of(value)) : (struct phrase){"unset"};
+}
+
+static bool check_options(const struct batch_state *state,
+                          const struct state_description *description, const json_t *options,
+                          struct error *error)
 {
     const json_t *saved = json_object_get(state->stored.previous.header, "options");
-    for (size_t i = 0; i < owner.option_count; i++) {
-        const char *name = owner.options[i].name, *then = header_text(saved, name),
-                   *now = header_text(options, name);
+    for (size_t i = 0; i < description->option_count; i++) {
+        const char *name = description->options[i].name;
+        const char *then = header_text(saved, name), *now = header_text(options, name);
         if (strcmp(then, now) != 0)
             return error_data(error,
                               "%s: the state was made with %s %s, not %s, and was left as it is; "
                               "use the same, or a new --state",
-                              state->stored.previous.path, name,
-                              *then ? phrase_quoted(slice_of(then)).text : "unset",
-                              *now ? phrase_quoted(slice_of(now)).text : "unset");
+                              state->stored.previous.path, name, value_phrase(then).text,
+                              value_phrase(now).text);
     }
     return true;
+}
+
+static bool check_newest(const struct batch_state *state, const struct state_config *config,
+                         struct error *error)
+{
+    struct text_list batches = state->batches;
+    struct slice newest = batches.count ? batches.items[batches.count - 1] : SLICE("");
+    if (config->rewind || state_folder_compare(newest, state->batch) <= 0)
+        return true;
+    if (!config->batch)
+        return error_data(error,
+                          "%s: the state has batches, the newest %s; give this run a --batch too",
+                          state->folder, phrase_quoted(newest).text);
+    return error_data(error,
+                      "%s: batch %s is older than the newest, %s; add --rewind to run it and "
+                      "discard the later ones",
+                      state->folder, phrase_quoted(state->batch).text, phrase_quoted(newest).text);
+}
+
+static bool check_after(const struct batch_state *state, const char *after, struct error *error)
+{
+    struct slice before = state->earlier ? state->batches.items[state->earlier - 1] : SLICE("");
+    int order = state_folder_compare(before, slice_of(after));
+    if (order == 0)
+        return true;
+    return error_data(error, "%s: the batch before this one is %s, not %s; %s", state->folder,
+                      before.size ? phrase_quoted(before).text : "none",
+                      phrase_quoted(slice_of(after)).text,
+                      before.size && order > 0 ? "correct --after" : "run that first");
 }
 
 static bool check_sequence(struct batch_state *state, const struct state_config *config,
@@ -150,26 +159,8 @@ static bool check_sequence(struct batch_state *state, const struct state_config 
     while (state->earlier < batches.count &&
            state_folder_compare(batches.items[state->earlier], state->batch) < 0)
         state->earlier++;
-    struct slice newest = batches.count ? batches.items[batches.count - 1] : SLICE("");
-    if (state_folder_compare(newest, state->batch) > 0 && !config->rewind)
-        return config->batch
-                   ? error_data(error,
-                                "%s: batch %s is older than the newest, %s; add --rewind to run it "
-                                "and discard the later ones",
-                                state->folder, phrase_quoted(state->batch).text,
-                                phrase_quoted(newest).text)
-                   : error_data(
-                         error,
-                         "%s: the state has batches, the newest %s; give this run a --batch too",
-                         state->folder, phrase_quoted(newest).text);
-    struct slice before = state->earlier ? batches.items[state->earlier - 1] : SLICE("");
-    return !config->after || state_folder_compare(before, slice_of(config->after)) == 0 ||
-           error_data(error, "%s: the batch before this one is %s, not %s; %s", state->folder,
-                      before.size ? phrase_quoted(before).text : "none",
-                      phrase_quoted(slice_of(config->after)).text,
-                      before.size && state_folder_compare(before, slice_of(config->after)) > 0
-                          ? "correct --after"
-                          : "run that first");
+    return check_newest(state, config, error) &&
+           (!config->after || check_after(state, config->after, error));
 }
 
 /* With no earlier state a run starts empty, which is right only if there never was one. */
@@ -217,33 +208,40 @@ static bool begin_file(struct batch_state *state, const char *tool, const char *
                                first, "options", options);
     state_file_begin(header, &state->stored.writer.text);
     json_decref(header);
-
-    return (state->stored.writer.output = output_open(path_of(state, state->batch), error));
+    state->stored.writer.output = output_open(path_of(state, state->batch), error);
+    return state->stored.writer.output != NULL;
 }
 
-static bool begin(struct context *context, struct batch_state *state,
-                  const struct state_config *config, struct state_owner owner, json_t *options,
+static bool begin(struct context *context, struct batch_state *state, json_t *options,
                   struct error *error)
 {
+    const struct state_description *description = &context->description.state;
+    const struct state_config *config = &description->config;
+    const char *tool = context->settings->tool;
     state->batch = slice_of(config->batch ? config->batch : "");
     if (!check_sequence(state, config, error))
         return false;
+
     /* A run without an ID carries on from the last one, and replaces it. */
     size_t usable = config->batch ? state->earlier : state->batches.count;
-    if (usable ? !open_saved(state, usable - 1, owner.tool, error) ||
-                     !check_options(state, owner, options, error)
-               : state->batches.count && !check_first(state, owner.tool, error))
+    const char *first = state->batch.data;
+    if (usable) {
+        if (!open_saved(state, usable - 1, tool, error) ||
+            !check_options(state, description, options, error))
+            return false;
+        first = header_text(state->stored.previous.header, "first");
+    } else if (state->batches.count && !check_first(state, tool, error)) {
         return false;
+    }
     trace_state(context->recorder, config->folder, usable);
-    if (!usable && owner.needs_start &&
-        !begin_file(state->start = make(context, state->folder, ROLE_REPORT), owner.tool, "",
-                    options, error))
-        return false;
-    return begin_file(state, owner.tool,
-                      usable         ? header_text(state->stored.previous.header, "first")
-                      : state->start ? ""
-                                     : state->batch.data,
-                      options, error);
+
+    if (!usable && description->use.saves_start) {
+        first = "";
+        state->start = make(context, state->folder, ROLE_REPORT);
+        if (!begin_file(state->start, tool, first, options, error))
+            return false;
+    }
+    return begin_file(state, tool, first, options, error);
 }
 
 struct state *state_start(struct state *stored)
@@ -252,36 +250,41 @@ struct state *state_start(struct state *stored)
     return start ? &start->stored : NULL;
 }
 
-struct state *state_open(struct context *context, const struct state_config *config,
-                         struct state_owner owner, struct error *error)
-{
-    context->commit->keeps_dead_letters = true;
-    if (!context_lock_folder(context, config->folder, error))
-        return NULL;
-    struct batch_state *state = make_listed(context, config->folder, error);
-    if (!state)
-        return NULL;
-    json_t *options = options_of(owner);
-    bool begun = begin(context, state, config, owner, options, error);
-    json_decref(options);
-    return begun ? &state->stored : NULL;
-}
-
-struct state *state_peek(struct context *context, const char *folder, const char *tool,
-                         struct error *error)
+static struct state *open_to_read(struct context *context, const char *folder, struct error *error)
 {
     struct batch_state *state = make_listed(context, folder, error);
-    if (!state ||
-        (state->batches.count && !open_saved(state, state->batches.count - 1, tool, error)))
+    if (!state)
+        return NULL;
+    size_t count = state->batches.count;
+    if (count && !open_saved(state, count - 1, context->settings->tool, error))
         return NULL;
     return &state->stored;
+}
+
+struct state *state_open(struct context *context, struct error *error)
+{
+    const struct state_description *description = &context->description.state;
+    const char *folder = description->config.folder;
+    if (description->use.only_reads)
+        return open_to_read(context, folder, error);
+
+    context->commit->keeps_dead_letters = true;
+    if (!context_lock_folder(context, folder, error))
+        return NULL;
+    struct batch_state *state = make_listed(context, folder, error);
+    if (!state)
+        return NULL;
+    json_t *options = options_of(description);
+    bool begun = begin(context, state, options, error);
+    json_decref(options);
+    return begun ? &state->stored : NULL;
 }
 
 bool state_loaded(struct state *stored, struct error *error)
 {
     if (!workspace_relieve(owner_of(stored)->workspace, error))
         return false;
-    /* A state that is only peeked at need not be read to its end. */
+    /* A state that is only read need not be read to its end. */
     const struct byte_reader *body = &stored->previous.body;
     bool is_damaged = body->damaged || (stored->writer.output && body->rest.size);
     if (is_damaged)

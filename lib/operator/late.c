@@ -1,4 +1,4 @@
-#include "ops/watermark/late.h"
+#include "operator/context.h"
 
 #include "value/exact.h"
 
@@ -21,44 +21,58 @@ static bool parse_most(struct late_records *late, const char *text, struct error
                        phrase_quoted(slice_of(text)).text);
 }
 
-bool late_init(struct late_records *late, struct context *context, const struct late_config *config,
-               const struct watermark_config *watermark, struct error *error)
+bool context_allow_late(struct context *context, const struct late_config *config,
+                        struct error *error)
 {
-    *late = (struct late_records){context, config, watermark,
+    struct late_records *late = &context->late;
+    *late = (struct late_records){.config = config,
                                   .edits.set = {late_names, context->description.input_count},
                                   .count = stats_counter(&context->stats, "late", COUNTER_REASON)};
     if (config->most && !parse_most(late, config->most, error))
         return false;
-    return !config->path ||
-           (late->sink = context_open_dead_letters(context, config->path,
-                                                   (struct row_form){&late->edits, true}, error));
+    if (!config->path)
+        return true;
+    struct row_form form = {.edits = &late->edits, .has_record = true};
+    late->sink = context_open_dead_letters(context, config->path, form, error);
+    return late->sink != NULL;
 }
 
-bool late_add(struct late_records *late, const struct entry *entry, int64_t overdue,
-              struct error *error)
+/* A header needs the fields of both inputs. */
+static void expect_both_inputs(const struct context *context, struct sink *sink)
 {
-    int64_t needed = late_extra_delay(overdue);
+    for (size_t i = 0; i < context->description.input_count; i++) {
+        const struct entry *sample = context->inputs[i].sample;
+        if (sample)
+            sink->expect(sink, &(struct row){.edits = &no_edits, .first = &sample->record});
+    }
+}
+
+bool context_drop_late(struct context *context, struct arrival *arrival, int64_t late_from,
+                       struct error *error)
+{
+    struct late_records *late = &context->late;
+    assert(late->config);
+    const struct record *record = &arrival->entry->record;
+    int64_t needed = late_extra_delay(time_subtract(arrival->watermark, late_from));
+    arrival->is_diverted = true;
     late->longest = MAX(late->longest, needed);
-    if (!(*late->count)++ && !late->sink && !late->config->most)
+    ++*late->count;
+    if (*late->count == 1 && !late->sink && !late->config->most)
         context_warn(
-            late->context,
+            context,
             "%s:%llu: this record is late by %s and was dropped; the run will end with status 3",
-            entry->record.origin->file, record_line(&entry->record), duration_phrase(needed).text);
+            record->origin->file, record_line(record), duration_phrase(needed).text);
     if (!late->sink)
         return true;
+
+    if (context->description.input_count > 1 && *late->count == 1)
+        expect_both_inputs(context, late->sink);
     struct time_text text = {0};
     struct value values[] = {time_write(&(struct time_style){.unit = SECOND}, needed, &text),
-                             value_of(VALUE_TEXT, slice_of(late->side ? late->side : ""))};
-    /* A header needs the fields of both inputs. */
-    for (size_t i = 0;
-         late->side && !late->sink->rows && i < late->context->description.input_count; i++)
-        if (late->context->inputs[i].sample)
-            late->sink->expect(late->sink,
-                               &(struct row){.edits = &no_edits,
-                                             .first = &late->context->inputs[i].sample->record});
-    return sink_write(
-        late->sink, &(struct row){.edits = &late->edits, .values = values, .first = &entry->record},
-        error);
+                             value_of(VALUE_TEXT, slice_of(arrival->input ? "right" : "left"))};
+    return context_emit(context, late->sink,
+                        &(struct row){.edits = &late->edits, .values = values, .first = record},
+                        error);
 }
 
 static bool is_tolerated(const struct late_records *late, uint64_t records)
@@ -77,9 +91,11 @@ struct phrase late_delay_phrase(int64_t delay, int64_t extra)
     return duration_phrase(time_add(sum, floor_remainder(-sum, SECOND)));
 }
 
-bool late_finish(const struct late_records *late, uint64_t records, struct error *error)
+bool context_check_late(const struct context *context, uint64_t records, struct error *error)
 {
-    if (is_tolerated(late, records))
+    const struct late_records *late = &context->late;
+    const struct duration *delay = &context->description.event_time.config.delay;
+    if (!late->config || is_tolerated(late, records))
         return true;
     struct buffer message = {0};
     buffer_printf(&message, "%s of %s records were late", phrase_count(*late->count).text,
@@ -89,10 +105,9 @@ bool late_finish(const struct late_records *late, uint64_t records, struct error
     else
         buffer_printf(&message, " and dropped");
     buffer_printf(&message,
-                  late->watermark->delay.given
-                      ? "; --delay %s would keep them"
-                      : "; %s more of the watermark's --delay would keep them",
-                  late_delay_phrase(late->watermark->delay.nanoseconds, late->longest).text);
+                  delay->given ? "; --delay %s would keep them"
+                               : "; %s more of the watermark's --delay would keep them",
+                  late_delay_phrase(delay->nanoseconds, late->longest).text);
     error_write(error, ERROR_CHECK, "%s%s", buffer_text(&message),
                 late->sink ? "" : ", --late FILE saves them");
     buffer_release(&message);

@@ -1,0 +1,52 @@
+/* The merger puts the rows that a stream emits into the one order that every run must give.
+ *
+ * Each row is tagged with what caused it: a record, by its number; or a timer, by the number of the
+ * last record before it, its time and its key. Rows go to their sinks in the order of their tags,
+ * and those with one tag in the order in which they were emitted.
+ *
+ * A shard that takes all the keys together emits in that order already, so its rows pass straight
+ * through. While keys are taken apart from each other, the merger holds the rows and sorts them. */
+#ifndef ETIDE_OUTPUT_MERGER_H
+#define ETIDE_OUTPUT_MERGER_H
+
+#include "output/sink.h"
+#include "store/sorter.h"
+
+struct merger {
+    uint64_t record_number; /* Of the record at hand. The shard sets it. */
+    bool is_holding;
+
+    struct sorter held;
+    uint64_t held_count;
+    struct buffer timer_tag, key, item;
+    uint64_t timer_tag_number; /* The `record_number` that `timer_tag` goes with. */
+};
+
+void merger_init(struct merger *merger, struct workspace *workspace);
+void merger_release(struct merger *merger);
+
+/* From here on rows may be emitted in any order, until merger_write_held. Their sinks and edits
+ * must stay as they are until then. */
+void merger_hold(struct merger *merger);
+bool merger_write_held(struct merger *merger, struct error *error);
+
+void merger_note_timer(struct merger *merger, int64_t due, struct slice key);
+bool merger_add(struct merger *merger, struct sink *sink, const struct row *row,
+                struct error *error);
+
+/* The rows that follow come of this timer. */
+static inline void merger_tag_timer(struct merger *merger, int64_t due, struct slice key)
+{
+    if (UNLIKELY(merger->is_holding))
+        merger_note_timer(merger, due, key);
+}
+
+static inline bool merger_emit(struct merger *merger, struct sink *sink, const struct row *row,
+                               struct error *error)
+{
+    if (UNLIKELY(merger->is_holding))
+        return merger_add(merger, sink, row, error);
+    return sink_write(sink, row, error);
+}
+
+#endif

@@ -1,0 +1,328 @@
+#include "run/sequencer.h"
+
+#include "base/machine.h"
+
+/* Fewer rows than this stay in the cache by themselves. */
+enum {
+    MANY_ROWS = 2048
+};
+
+#define IDLE_TICK (100 * MILLISECOND)
+
+static const struct event_time *event_time_of(const struct sequencer *sequencer)
+{
+    return &sequencer->context->description.event_time;
+}
+
+static bool ends_stream(const struct context *context)
+{
+    return !context_has_state(context) || context->description.state.config.flush;
+}
+
+static const char *find_memory_advice(const void *adviser)
+{
+    const struct sequencer *sequencer = adviser;
+    const struct stream_operator *logic = sequencer->logic;
+    const char *of_sources =
+        watermark_memory_advice(&sequencer->watermark, &sequencer->context->budget);
+    if (of_sources || !logic->type->memory_advice)
+        return of_sources;
+    return logic->type->memory_advice(logic);
+}
+
+void sequencer_init(struct sequencer *sequencer, struct context *context,
+                    struct stream_operator *logic)
+{
+    assert(logic->type->take_one || !context->description.event_time.is_wanted);
+    *sequencer = (struct sequencer){.context = context, .logic = logic};
+    watermark_init(&sequencer->watermark, event_time_of(sequencer));
+    jumps_init(&sequencer->jumps, context);
+    context->budget.find_advice = find_memory_advice;
+    context->budget.adviser = sequencer;
+}
+
+void sequencer_start(struct sequencer *sequencer)
+{
+    struct context *context = sequencer->context;
+    struct stream_operator *logic = sequencer->logic;
+    const struct event_time *event_time = event_time_of(sequencer);
+    shard_init(&sequencer->shard, context, logic);
+    if (event_time->use.idle.given)
+        logic->idle_interval = MIN(event_time->use.idle.nanoseconds, IDLE_TICK);
+    if (event_time->basis == FOLLOW_INPUTS) {
+        logic->takes_turns = true;
+        logic->wanted_input = sequencer->watermark.input_behind;
+    }
+    if (sequencer->jumps.limit && !ends_stream(context))
+        sequencer->awaiting = stats_counter(&context->stats, "awaiting_witnesses", COUNTER_REASON);
+}
+
+void sequencer_release(struct sequencer *sequencer)
+{
+    watermark_release(&sequencer->watermark);
+    jumps_release(&sequencer->jumps);
+}
+
+/* The first record */
+
+static bool accept_no_watermark(struct context *context, struct error *error)
+{
+    const char *advice = "add --delay D, or pipe the records through ewatermark";
+    const char *option = context->description.event_time.use.needed_by;
+    const struct late_config *late = context->late.config;
+    if (option)
+        return error_usage(error, "%s needs a watermark; %s", option, advice);
+    if (late && (late->path || late->most))
+        context_warn(context, "there is no watermark, so nothing can be late; %s", advice);
+    return true;
+}
+
+static bool check_watermark_field(const struct sequencer *sequencer, const struct entry *first,
+                                  const struct cell *field, struct error *error)
+{
+    if (sequencer->jumps.limit)
+        return error_usage(
+            error, "--max-jump is too late here, since a jump has already moved " WATERMARK_FIELD
+                   "; give it to ewatermark, or add --delay D");
+    int64_t time = first->cells[sequencer->context->description.inputs[0].time_column].time;
+    if (!number_is_json(&field->value) || time_subtract(time, field->time) < 20 * 365 * DAY)
+        return true;
+    value_error(&field->value,
+                "is not in the unit of the event time; leave out ewatermark's --time-output",
+                error);
+    error_write_prefix(error, WATERMARK_FIELD ": ");
+    return record_locate(&first->record, error);
+}
+
+/* The first record shows whether the input has a watermark of its own, and if that can be read. */
+static bool begin(struct sequencer *sequencer, const struct entry *first, struct error *error)
+{
+    const struct event_time *event_time = event_time_of(sequencer);
+    struct context *context = sequencer->context;
+    sequencer->has_begun = true;
+    context->has_watermark = event_time->basis != FOLLOW_NOTHING;
+    if (event_time->basis != FOLLOW_FIELD)
+        return true;
+    const struct cell *field = &first->cells[event_time->field_column];
+    context->has_watermark = !value_is_null(&field->value);
+    if (!context->has_watermark)
+        return accept_no_watermark(context, error);
+    return check_watermark_field(sequencer, first, field, error);
+}
+
+/* Each record */
+
+static void follow_input_behind(struct sequencer *sequencer)
+{
+    if (sequencer->watermark.basis == FOLLOW_INPUTS)
+        sequencer->logic->wanted_input = sequencer->watermark.input_behind;
+}
+
+static inline bool is_plain(const struct plain_records *plain, const struct arrival *arrival)
+{
+    return arrival->time >= plain->from && arrival->time < plain->until &&
+           (plain->column < 0 || value_is_null(&arrival->entry->cells[plain->column].value));
+}
+
+ALWAYS_INLINE bool sequence_one(struct sequencer *sequencer, struct arrival *arrival,
+                                struct error *error)
+{
+    struct stream_operator *logic = sequencer->logic;
+    arrival->number = sequencer->records + 1;
+    arrival->watermark = sequencer->watermark.now;
+    arrival->is_diverted = false;
+    if (logic->type->admit && UNLIKELY(!is_plain(&logic->plain, arrival))) {
+        enum admission admission = logic->type->admit(logic, arrival, error);
+        if (admission == BAD_RECORD)
+            return context_reject(sequencer->context, &arrival->entry->record, error);
+        if (admission == FATAL_RECORD)
+            return false;
+    }
+
+    sequencer->records++;
+    watermark_advance(&sequencer->watermark, arrival);
+    arrival->next_watermark = sequencer->watermark.now;
+    return shard_take(&sequencer->shard, arrival, error);
+}
+
+/* The records have passed --max-jump. */
+static bool sequence(struct sequencer *sequencer, size_t input, struct entries entries,
+                     struct error *error)
+{
+    const struct input_description *description = &sequencer->context->description.inputs[input];
+    const struct watermark_use *use = &event_time_of(sequencer)->use;
+    if (!sequencer->has_begun && !begin(sequencer, entries_at(entries, 0), error))
+        return false;
+    sequencer->followed_idle = 0;
+    if (use->reads_clock) {
+        int64_t now = machine_wall_clock();
+        sequencer->clock = MAX(sequencer->clock, now - now % MILLISECOND);
+    }
+
+    const struct keyed_table *table = sequencer->shard.table;
+    bool prefetches_rows = table && table->map.count > MANY_ROWS;
+    bool prefetches_text = description->request.writes_records;
+    int time_column = description->time_column;
+    struct arrival arrival = {.input = input,
+                              .time = use->clock_is_time ? sequencer->clock : 0,
+                              .clock = sequencer->clock};
+    for (size_t i = 0; i < entries.count; i++) {
+        entries_prefetch_cells(entries, i);
+        if (prefetches_text)
+            entries_prefetch_text(entries, i);
+        if (prefetches_rows)
+            keyed_table_prefetch_rows(table, entries, i);
+        arrival.entry = entries_at(entries, i);
+        if (time_column >= 0) {
+            const struct cell *time = &arrival.entry->cells[time_column];
+            arrival.time = UNLIKELY(value_is_null(&time->value)) ? TIME_MIN : time->time;
+        }
+        if (!sequence_one(sequencer, &arrival, error))
+            return false;
+    }
+    follow_input_behind(sequencer);
+    shard_check_spill(&sequencer->shard);
+    return true;
+}
+
+/* Jumps */
+
+static bool release_suspect(struct sequencer *sequencer, enum jump_verdict verdict,
+                            struct error *error)
+{
+    struct entry *entry = jumps_take_first(&sequencer->jumps, verdict);
+    struct entries alone = {.bytes = (const char *)entry,
+                            .count = 1,
+                            .cell_count = context_requested(sequencer->context, 0)->count};
+    bool released = verdict == JUMP_REAL ? sequence(sequencer, 0, alone, error)
+                                         : jumps_refuse(&sequencer->jumps, entry, error);
+    memory_free(entry);
+    return released;
+}
+
+static bool release_judged(struct sequencer *sequencer, bool is_final, struct error *error)
+{
+    for (;;) {
+        enum jump_verdict verdict = jumps_judge(&sequencer->jumps, is_final);
+        if (verdict == JUMP_UNDECIDED)
+            return true;
+        if (!release_suspect(sequencer, verdict, error))
+            return false;
+    }
+}
+
+static bool sequence_guarded(struct sequencer *sequencer, struct entries entries,
+                             struct error *error)
+{
+    while (entries.count) {
+        size_t count = jumps_pass(&sequencer->jumps, entries);
+        if (count) {
+            if (!sequence(sequencer, 0, entries_range(entries, 0, count), error))
+                return false;
+        } else {
+            jumps_hold(&sequencer->jumps, entries_at(entries, 0));
+            if (!release_judged(sequencer, false, error))
+                return false;
+            count = 1;
+        }
+        entries = entries_range(entries, count, entries.count - count);
+    }
+    return true;
+}
+
+bool sequencer_take(struct sequencer *sequencer, size_t input, struct entries entries,
+                    struct error *error)
+{
+    struct stream_operator *logic = sequencer->logic;
+    if (!logic->type->take_one)
+        return logic->type->take(logic, input, entries, error);
+    if (sequencer->jumps.limit)
+        return sequence_guarded(sequencer, entries, error);
+    return sequence(sequencer, input, entries, error);
+}
+
+/* Moving W without a record */
+
+bool sequencer_take_watermark(struct sequencer *sequencer, int64_t time, struct error *error)
+{
+    sequencer->followed_idle = 0;
+    watermark_raise(&sequencer->watermark, time);
+    return shard_advance(&sequencer->shard, sequencer->watermark.now, error);
+}
+
+/* W moves at the clock's pace from where it stood. It does not leap to the present, which would
+ * make the rest of a backlog late. */
+static bool follow_clock(struct sequencer *sequencer, int64_t silence, struct error *error)
+{
+    /* A suspect must not wait for witnesses that may never come. */
+    while (silence >= sequencer->logic->idle_interval &&
+           jumps_judge(&sequencer->jumps, true) == JUMP_REAL)
+        if (!release_suspect(sequencer, JUMP_REAL, error))
+            return false;
+
+    struct watermark *watermark = &sequencer->watermark;
+    if (silence < event_time_of(sequencer)->use.idle.nanoseconds || watermark->now == TIME_MIN)
+        return true;
+    watermark_raise(watermark, time_add(watermark->now, silence - sequencer->followed_idle));
+    sequencer->followed_idle = silence;
+    return shard_advance(&sequencer->shard, watermark->now, error);
+}
+
+bool sequencer_idle(struct sequencer *sequencer, int64_t silence, struct error *error)
+{
+    struct stream_operator *logic = sequencer->logic;
+    if (event_time_of(sequencer)->use.idle.given && !follow_clock(sequencer, silence, error))
+        return false;
+    return !logic->type->idle || logic->type->idle(logic, silence, error);
+}
+
+bool sequencer_end_input(struct sequencer *sequencer, size_t input, struct error *error)
+{
+    struct stream_operator *logic = sequencer->logic;
+    if (logic->type->end_input && !logic->type->end_input(logic, input, error))
+        return false;
+    if (sequencer->watermark.basis != FOLLOW_INPUTS)
+        return true;
+    watermark_advance_input(&sequencer->watermark, input, TIME_MAX);
+    follow_input_behind(sequencer);
+    return shard_advance(&sequencer->shard, sequencer->watermark.now, error);
+}
+
+bool sequencer_end(struct sequencer *sequencer, struct error *error)
+{
+    struct context *context = sequencer->context;
+    struct stream_operator *logic = sequencer->logic;
+    if (sequencer->awaiting)
+        *sequencer->awaiting = sequencer->jumps.held_count;
+    if (ends_stream(context) &&
+        !(release_judged(sequencer, true, error) && shard_end(&sequencer->shard, error)))
+        return false;
+    if (logic->type->settle && !logic->type->settle(logic, error))
+        return false;
+    watermark_raise(&sequencer->watermark, context->watermark);
+    if (context->plot)
+        plot_write(context->plot, context->plot_file);
+    return true;
+}
+
+/* State */
+
+void sequencer_save(const struct sequencer *sequencer, struct buffer *out)
+{
+    if (!event_time_of(sequencer)->is_wanted)
+        return;
+    assert(sequencer->watermark.basis != FOLLOW_INPUTS);
+    watermark_save(&sequencer->watermark, out);
+    jumps_save(&sequencer->jumps, out);
+    watermark_save_sources(&sequencer->watermark, out);
+}
+
+void sequencer_load(struct sequencer *sequencer, struct byte_reader *reader)
+{
+    if (!event_time_of(sequencer)->is_wanted)
+        return;
+    watermark_load(&sequencer->watermark, reader);
+    jumps_load(&sequencer->jumps, reader);
+    watermark_load_sources(&sequencer->watermark, reader);
+    sequencer->context->watermark = sequencer->watermark.now;
+}

@@ -1,0 +1,52 @@
+/* The sequencer does all that needs every record in one order, and little else. It judges jumps,
+ * lets the operator admit each record, numbers it, and stamps it with the watermark before and
+ * after it. The record then goes to the shard, which needs to know nothing of any other.
+ *
+ * The records of an operator that has only `take` pass through untouched. */
+#ifndef ETIDE_RUN_SEQUENCER_H
+#define ETIDE_RUN_SEQUENCER_H
+
+#include "run/jumps.h"
+#include "run/shard.h"
+#include "run/watermark.h"
+
+struct sequencer {
+    struct context *context;
+    struct stream_operator *logic;
+    struct watermark watermark;
+    struct jumps jumps;
+    struct shard shard;
+    uint64_t records; /* Those that have been admitted. */
+    bool has_begun;
+    int64_t clock;         /* When the records at hand arrived. It never goes back. */
+    int64_t followed_idle; /* How much of the present silence W has followed. */
+    uint64_t *awaiting;    /* Counts the suspects that are left for the next batch. */
+};
+
+/* Call this once the operator has opened, and sequencer_start once it has started. Both arguments
+ * are borrowed, and the sequencer must not move. A zeroed one may be released too. */
+void sequencer_init(struct sequencer *sequencer, struct context *context,
+                    struct stream_operator *logic);
+void sequencer_start(struct sequencer *sequencer);
+void sequencer_release(struct sequencer *sequencer);
+
+bool sequencer_take(struct sequencer *sequencer, size_t input, struct entries entries,
+                    struct error *error);
+
+/* A record that --where dropped carried this watermark. */
+bool sequencer_take_watermark(struct sequencer *sequencer, int64_t time, struct error *error);
+
+/* There is nothing to read, and no record has come for `silence` nanoseconds. */
+bool sequencer_idle(struct sequencer *sequencer, int64_t silence, struct error *error);
+
+bool sequencer_end_input(struct sequencer *sequencer, size_t input, struct error *error);
+
+/* Every input has ended. Unless a later batch is to go on, the remaining timers fire. Then the
+ * operator settles. */
+bool sequencer_end(struct sequencer *sequencer, struct error *error);
+
+/* What it carries to the next batch, if the operator follows event time. */
+void sequencer_save(const struct sequencer *sequencer, struct buffer *out);
+void sequencer_load(struct sequencer *sequencer, struct byte_reader *reader);
+
+#endif

@@ -1,0 +1,78 @@
+/* Loading and saving what the sequencer and the operator carry between batches. */
+#include "run/batch_state.h"
+#include "run/job.h"
+
+static void see_stored_key(void *watcher, struct slice key)
+{
+    struct context *context = watcher;
+    key_spellings_see_key(context, key, context_requested(context, 0)->key_count, NULL);
+}
+
+static bool load_parts(struct job *job, struct error *error)
+{
+    struct context *context = &job->context;
+    const struct state_description *description = &context->description.state;
+    struct state *state = job->state;
+    state->watched_table = context->description.table.rows;
+    state->see_key = see_stored_key;
+    state->watcher = context;
+
+    struct byte_reader *reader = state_reader(state);
+    sequencer_load(&job->sequencer, reader);
+    for (size_t i = 0; i < description->part_count && !reader->damaged; i++) {
+        const struct state_part *part = &description->parts[i];
+        if (!part->load(part->owner, state, error))
+            return false;
+    }
+    return true;
+}
+
+bool job_load_state(struct job *job, struct error *error)
+{
+    struct context *context = &job->context;
+    if (!context_has_state(context))
+        return true;
+    job->state = state_open(context, error);
+    if (!job->state)
+        return false;
+    context->is_resumed = state_reader(job->state) != NULL;
+    if (context->is_resumed && !load_parts(job, error))
+        return false;
+    return state_loaded(job->state, error);
+}
+
+static bool save_parts(struct job *job, struct state *state, struct error *error)
+{
+    const struct state_description *description = &job->context.description.state;
+    sequencer_save(&job->sequencer, state_body(state));
+    for (size_t i = 0; i < description->part_count; i++) {
+        const struct state_part *part = &description->parts[i];
+        if (!part->save(part->owner, state, error))
+            return false;
+    }
+    return true;
+}
+
+static bool awaits_carried_input(const struct context *context)
+{
+    for (size_t i = 0; i < context->description.input_count; i++)
+        if (context->inputs[i].settings->is_carried && !context->inputs[i].ended)
+            return true;
+    return false;
+}
+
+bool job_save_start(struct job *job, struct error *error)
+{
+    struct state *start = job->state ? state_start(job->state) : NULL;
+    if (!start || job->has_saved_start || awaits_carried_input(&job->context))
+        return true;
+    job->has_saved_start = true;
+    return save_parts(job, start, error);
+}
+
+bool job_save_state(struct job *job, struct error *error)
+{
+    if (!job->state || job->context.description.state.use.only_reads)
+        return true;
+    return save_parts(job, job->state, error);
+}
