@@ -34,11 +34,6 @@ static const struct cli_option late_options[] = {
                  "after D of silence, let the watermark move with the clock"),
     CLI_END,
 };
-
-static const struct cli_option flush_options[] = {
-    CLI_FLAG(0, "flush", CONFIG, state.flush, "close the open windows, instead of keeping them"),
-    CLI_END,
-};
 /* clang-format on */
 
 static const struct cli_group groups[] = {
@@ -47,7 +42,7 @@ static const struct cli_group groups[] = {
     {"Late and early", cli_late_options, offsetof(CONFIG, late)},
     {NULL, late_options, 0},
     {"State between runs", cli_state_options, offsetof(CONFIG, state)},
-    {NULL, flush_options, 0},
+    {NULL, cli_flush_options, offsetof(CONFIG, state)},
     CLI_END,
 };
 

@@ -27,7 +27,7 @@ complete -c ewindow -l state -r -d 'start from what earlier runs left in DIR, an
 complete -c ewindow -l batch -x -d 'this run\'s ID, such as the hour; running the newest again does the same again'
 complete -c ewindow -l after -x -d 'fail unless ID is the batch before this one'
 complete -c ewindow -l rewind -d 'allow an older ID, and discard the states after it'
-complete -c ewindow -l flush -d 'close the open windows, instead of keeping them'
+complete -c ewindow -l flush -d 'this batch ends the stream: write what waits for the watermark, instead of keeping it'
 complete -c ewindow -l from -x -a 'ndjson csv tsv access-log' -d 'the input\'s format, if not to be recognised'
 complete -c ewindow -l delimiter -x -d 'the character between cells, or tab'
 complete -c ewindow -l quote -x -a 'double none' -d 'whether a cell may be in double quotes, or a quote is an ordinary character'

@@ -102,8 +102,11 @@ struct cli_tool {
 /* For a `struct watermark_config`, and a `struct late_config`. */
 extern const struct cli_option cli_watermark_options[], cli_late_options[];
 
-/* For a `struct state_config`, and a `struct journal_config`. */
-extern const struct cli_option cli_state_options[], cli_journal_options[];
+/* For a `struct state_config`. The second is for an operator that waits for the watermark. */
+extern const struct cli_option cli_state_options[], cli_flush_options[];
+
+/* For a `struct journal_config`. */
+extern const struct cli_option cli_journal_options[];
 
 /* For a `struct join_config`. */
 extern const struct cli_option cli_join_options[];

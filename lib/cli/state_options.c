@@ -17,6 +17,12 @@ const struct cli_option cli_state_options[] = {
     CLI_END,
 };
 
+const struct cli_option cli_flush_options[] = {
+    CLI_FLAG(0, "flush", STATE, flush,
+             "this batch ends the stream: write what waits for the watermark, instead of keeping it"),
+    CLI_END,
+};
+
 const struct cli_option cli_journal_options[] = {
     CLI_FLAG(0, "changes", JOURNAL, changes, "write each change as it happens, with _op c, u or d"),
     CLI_FLAG(0, "history", JOURNAL, history,

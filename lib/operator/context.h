@@ -34,6 +34,7 @@ struct context {
     bool is_ending;     /* The stream is over, and not just this batch. Every timer fires. */
 
     /* For the operator to use. */
+    struct arena arena; /* For what lasts as long as the run, such as the operator itself. */
     struct stats stats;
     struct budget budget;
     struct workspace workspace;
@@ -53,7 +54,6 @@ struct context {
     struct late_records late;
     struct keyed_table own_table;
     struct value *key_values;
-    struct arena arena;
     struct error first_reject;
     bool has_dead_letter_file;
     struct key_spellings spellings;

@@ -11,7 +11,7 @@
  *     finish       It writes what is left.
  *     close        Even after a failure.
  *
- * Only `take_one` and `close` are needed. An operator that has no use for keyed rows or event time
+ * Only `take_one` is needed. An operator that has no use for keyed rows or event time
  * may have `take` instead, and get many records at once. */
 #ifndef ETIDE_OPERATOR_OPERATOR_H
 #define ETIDE_OPERATOR_OPERATOR_H
@@ -42,7 +42,6 @@ struct operator_type {
     bool (*take_one)(struct stream_operator *self, struct arrival *arrival, struct error *error);
     bool (*take)(struct stream_operator *self, size_t input, struct entries entries,
                  struct error *error);
-    void (*close)(struct stream_operator *self);
 
     /* The rest are optional. */
 
@@ -63,6 +62,7 @@ struct operator_type {
     bool (*settle)(struct stream_operator *self, struct error *error);
     /* An error of kind ERROR_CHECK still publishes reports and dead letters. */
     bool (*finish)(struct stream_operator *self, struct error *error);
+    void (*close)(struct stream_operator *self);
     /* What the user could change to need less memory, or NULL. */
     const char *(*memory_advice)(const struct stream_operator *self);
 };

@@ -14,7 +14,7 @@ bool job_init(struct job *job, const struct settings *settings, struct reporter 
 
 void job_release(struct job *job)
 {
-    if (job->consumer)
+    if (job->consumer && job->consumer->type->close)
         job->consumer->type->close(job->consumer);
     sequencer_release(&job->sequencer);
     memory_charge_to(NULL);

@@ -1,5 +1,8 @@
 #include "value/number.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 enum {
     MOST_NARROW_DIGITS = 18
 };
@@ -254,4 +257,10 @@ bool number_is_ambiguous(struct slice text)
                           .flags = VALUE_DECIMAL_COMMA};
     return text.size >= strlen("1.234") && text.data[text.size - 4] == '.' &&
            number_parse(&value, &(struct number){0}) == NUMBER_AMBIGUOUS;
+}
+
+struct value number_write_integer(int64_t integer, struct integer_text *text)
+{
+    int size = snprintf(text->bytes, sizeof text->bytes, "%" PRId64, integer);
+    return value_of(VALUE_NUMBER, (struct slice){text->bytes, (size_t)size});
 }

@@ -92,6 +92,14 @@ bool number_is_json(const struct value *value);
 /* Writes such a value as JSON spells it. */
 void number_write_json(struct buffer *out, const struct value *value);
 
+/* Holds a written integer. */
+struct integer_text {
+    char bytes[24];
+};
+
+/* The value borrows `text`. */
+struct value number_write_integer(int64_t integer, struct integer_text *text);
+
 /* Whether `text` would be NUMBER_AMBIGUOUS in a file with semicolons. */
 bool number_is_ambiguous(struct slice text);
 

@@ -388,10 +388,12 @@ void table_merge_init(struct table_merge *merge, struct table_transaction *trans
                       struct context *context, const struct table_config *config,
                       struct column_binder *binder)
 {
-    *merge = (struct table_merge){{{plan, concerns}, transaction, picks},
-                                  context,
-                                  config,
-                                  binder,
+    *merge = (struct table_merge){.removal = {.planner = {.plan = plan, .concerns = concerns},
+                                              .transaction = transaction,
+                                              .picks = picks},
+                                  .context = context,
+                                  .config = config,
+                                  .binder = binder,
                                   .key_count = config->keys.count,
                                   .count = config->keys.count + config->order.count,
                                   .upsert.table = {.workspace = &context->workspace,
