@@ -40,6 +40,20 @@ struct keyed_row *keyed_table_hold(struct keyed_table *table, const struct map_k
     return row;
 }
 
+/* While a table fits in the cache, a lookup costs most when it meets another key's slot first,
+ * which the processor cannot predict. So a small table is kept sparse, where there is memory for
+ * that. */
+static void keep_sparse(struct keyed_table *table)
+{
+    enum {
+        FEW_ROWS = 512,
+        SPARSENESS = 6,
+        LEAST_MEMORY = 16 << 20
+    };
+    if (table->map.count < FEW_ROWS && table->workspace->budget->limit >= LEAST_MEMORY)
+        map_reserve(&table->map, table->map.count * SPARSENESS);
+}
+
 static struct keyed_row *add_row(struct keyed_table *table, const struct map_key *key, size_t size)
 {
     if (UNLIKELY(!table->spiller.spill) && !table->is_spilled_by_owner) {
@@ -48,6 +62,7 @@ static struct keyed_row *add_row(struct keyed_table *table, const struct map_key
         budget_join(table->workspace->budget, &table->spiller);
     }
     table->count++;
+    keep_sparse(table);
     struct keyed_row *row = keyed_table_hold(table, key, size);
     if (table->timers)
         return row;

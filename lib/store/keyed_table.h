@@ -187,8 +187,8 @@ ALWAYS_INLINE void keyed_table_prefetch_rows(const struct keyed_table *table,
                                              struct entries entries, size_t index)
 {
     enum {
-        SLOT_AHEAD = 20,
-        ROW_AHEAD = 10
+        SLOT_AHEAD = 28,
+        ROW_AHEAD = 14
     };
     entries_prefetch_slots(entries, index, SLOT_AHEAD, &table->map);
     if (index + ROW_AHEAD >= entries.count)

@@ -57,7 +57,7 @@ static inline bool number_parse_long(const struct value *value, struct number *n
 /* The hot path: up to eight bytes of digits with at most one point, or a long whole number. False
  * for anything else. It has no loop, since the lengths in a column vary and a loop would mispredict
  * its end. */
-static inline bool number_parse_short(const struct value *value, struct number *number)
+ALWAYS_INLINE bool number_parse_short(const struct value *value, struct number *number)
 {
     unsigned size = value->size;
     if (size - 1 >= 8)

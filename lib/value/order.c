@@ -14,7 +14,8 @@ enum {
 enum {
     LEADING_DIGITS = 18,
     EXPONENT_BIAS = 0x8000,
-    FRACTION_SIZE = 4
+    FRACTION_SIZE = 4,
+    NUMBER_HEAD_SIZE = 11 /* The sign, the exponent and the leading digits. */
 };
 
 ALWAYS_INLINE void add_big_endian(struct buffer *out, uint64_t number, size_t size)
@@ -47,8 +48,20 @@ static uint64_t split_digits(struct slice text, int *digits, struct buffer *rest
     return leading;
 }
 
+/* The first 18 digits as a number of exactly that many. */
+static inline uint64_t pad_digits(uint64_t leading, int digits)
+{
+    return leading * (uint64_t)number_powers_of_ten[LEADING_DIGITS - MIN(digits, LEADING_DIGITS)];
+}
+
+static inline int count_digits(uint64_t positive)
+{
+    int digits = (64 - __builtin_clzll(positive)) * 1233 >> 12; /* Times log10(2). */
+    return digits + (positive >= (uint64_t)number_powers_of_ten[digits]);
+}
+
 /* The sign, the exponent, 18 digits, any further ones, and a 0; all inverted if negative. */
-static void add_number(struct buffer *out, const struct cell *cell)
+NEVER_INLINE void add_number(struct buffer *out, const struct cell *cell)
 {
     const struct number *number = &cell->number;
     struct buffer rest = {0};
@@ -62,10 +75,8 @@ static void add_number(struct buffer *out, const struct cell *cell)
     } else {
         negative = number->coefficient < 0;
         leading = (uint64_t)(negative ? -number->coefficient : number->coefficient);
-        if (leading) {
-            digits = (64 - __builtin_clzll(leading)) * 1233 >> 12; /* Times log10(2). */
-            digits += leading >= (uint64_t)number_powers_of_ten[digits];
-        }
+        if (leading)
+            digits = count_digits(leading);
     }
     if (!leading) {
         buffer_add_byte(out, TAG_ZERO);
@@ -74,9 +85,7 @@ static void add_number(struct buffer *out, const struct cell *cell)
     buffer_add_byte(out, negative ? TAG_NEGATIVE : TAG_POSITIVE);
     size_t start = out->size;
     add_big_endian(out, (uint64_t)(EXPONENT_BIAS + digits - number->scale), 2);
-    add_big_endian(
-        out, leading * (uint64_t)number_powers_of_ten[LEADING_DIGITS - MIN(digits, LEADING_DIGITS)],
-        8);
+    add_big_endian(out, pad_digits(leading, digits), 8);
     if (rest.data) {
         buffer_add(out, buffer_slice(&rest));
         buffer_release(&rest);
@@ -86,12 +95,31 @@ static void add_number(struct buffer *out, const struct cell *cell)
         out->data[i] = (char)~out->data[i];
 }
 
+/* The same bytes for the usual version, a narrow positive number. They are stored as two whole
+ * words, since a comparison that follows at once would wait for many small stores. */
+static inline void add_narrow_positive(struct buffer *out, const struct number *number)
+{
+    int digits = count_digits((uint64_t)number->coefficient);
+    uint64_t exponent = (uint16_t)(EXPONENT_BIAS + digits - number->scale);
+    uint64_t padded = pad_digits((uint64_t)number->coefficient, digits);
+    uint64_t first =
+        __builtin_bswap64((uint64_t)TAG_POSITIVE << 56 | exponent << 40 | padded >> 24);
+    uint64_t second = __builtin_bswap64(padded << 40);
+    char *to = buffer_reserve(out, sizeof first + sizeof second);
+    out->size += NUMBER_HEAD_SIZE + 1;
+    memcpy(to, &first, sizeof first);
+    memcpy(to + sizeof first, &second, sizeof second);
+}
+
 void order_add_cell(struct buffer *out, const struct cell *cell, struct arena *arena)
 {
     if (value_is_null(&cell->value)) {
         buffer_add_byte(out, TAG_NULL);
     } else if (cell_kind(cell) == VALUE_IS_NUMBER) {
-        add_number(out, cell);
+        if (LIKELY(!cell->number.wide && cell->number.coefficient > 0))
+            add_narrow_positive(out, &cell->number);
+        else
+            add_number(out, cell);
     } else if (cell_kind(cell) == VALUE_IS_TIME) {
         order_add_time(out, cell->time);
         if (UNLIKELY(time_rank_is_far(cell->time)))
@@ -116,8 +144,7 @@ static bool is_unranked(int64_t time)
 static size_t part_size(struct slice stored)
 {
     enum {
-        TIME_SIZE = 9,
-        NUMBER_HEAD_SIZE = 11
+        TIME_SIZE = 9
     };
     char tag = stored.data[0];
     if (tag == TAG_NULL || tag == TAG_ZERO)
