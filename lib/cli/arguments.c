@@ -43,6 +43,14 @@ static bool store_list(struct arena *arena, struct text_list *list, const char *
     return true;
 }
 
+static void store_unsplit_list(struct arena *arena, struct text_list *list, const char *argument)
+{
+    if (!list->items)
+        list->items = arena_alloc(arena, sizeof *list->items);
+    if (*argument)
+        arena_append(arena, list, slice_of(argument));
+}
+
 void command_add_choices(struct buffer *out, const struct cli_option *option, const char *separator)
 {
     for (const char *const *choice = option->choices; *choice; choice++)
@@ -155,6 +163,9 @@ bool command_store(struct command *command, const struct command_option *entry,
         return *argument || error_usage(error, "the value is empty");
     case CLI_KIND_LIST:
         return store_list(&command->arena, entry->target, argument, error);
+    case CLI_KIND_UNSPLIT_LIST:
+        store_unsplit_list(&command->arena, entry->target, argument);
+        return true;
     case CLI_KIND_REPEATED:
         arena_append(&command->arena, entry->target, slice_of(argument));
         return true;

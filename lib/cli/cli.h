@@ -10,7 +10,8 @@ enum cli_kind {
     CLI_KIND_FLAG,
     CLI_KIND_TEXT,
     CLI_KIND_FILE,
-    CLI_KIND_LIST, /* Split at commas; may be repeated. */
+    CLI_KIND_LIST,         /* Split at commas; may be repeated. */
+    CLI_KIND_UNSPLIT_LIST, /* The same, but the tool splits it. An empty one is left out. */
     CLI_KIND_REPEATED,
     CLI_KIND_CHOICE, /* Counts from 1. */
     CLI_KIND_DELIMITER,
@@ -48,6 +49,9 @@ struct cli_option {
     CLI_OPTION(letter, name, "FILE", FILE, CLI_AT(type, member, const char *), help)
 #define CLI_LIST(letter, name, argument, type, member, help) \
     CLI_OPTION(letter, name, argument, LIST, CLI_AT(type, member, struct text_list), help)
+/* -a, for formulas_parse. */
+#define CLI_AGGREGATES(type, member, help) \
+    CLI_OPTION('a', "aggregate", "LIST", UNSPLIT_LIST, CLI_AT(type, member, struct text_list), help)
 #define CLI_REPEATED(name, argument, type, member, help) \
     CLI_OPTION(0, name, argument, REPEATED, CLI_AT(type, member, struct text_list), help)
 #define CLI_NUMBER(kind, letter, name, argument, type, member, help) \

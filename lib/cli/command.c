@@ -126,7 +126,7 @@ static bool take_option(struct command *command, const struct option *longs, int
                            phrase_quoted(given).text, option->name);
     }
     bool repeats = option->kind == CLI_KIND_FLAG || option->kind == CLI_KIND_LIST ||
-                   option->kind == CLI_KIND_REPEATED;
+                   option->kind == CLI_KIND_UNSPLIT_LIST || option->kind == CLI_KIND_REPEATED;
     if (entry->given && !repeats)
         return error_usage(error, "--%s is given twice", option->name);
     entry->given = true;

@@ -91,8 +91,8 @@ static void add_quoted(struct buffer *out, const char *text, const char *quote, 
 
 static void write_zsh_option(const struct cli_option *option, struct buffer *out)
 {
-    const char *repeats =
-        option->kind == CLI_KIND_LIST || option->kind == CLI_KIND_REPEATED ? "'*'" : "";
+    bool is_list = option->kind == CLI_KIND_LIST || option->kind == CLI_KIND_UNSPLIT_LIST;
+    const char *repeats = is_list || option->kind == CLI_KIND_REPEATED ? "'*'" : "";
     if (option->letter)
         buffer_printf(out, "    %s{-%c%s,--%s%s}'[", repeats, option->letter,
                       option->argument ? "+" : "", option->name, option->argument ? "=" : "");

@@ -96,7 +96,9 @@ static inline bool parse_cells(struct decoder *decoder, struct entry *entry, str
                 : column->type == COLUMN_VALUE || parse_cell(decoder, i, column->type, cell, error);
         if (UNLIKELY(!good)) {
             field_check_trace(plan, column->name, error);
-            return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+            const struct computed_column *computed = request_computed(&plan->request, i);
+            struct slice label = computed ? computed->label : column->name;
+            return error_prefix(error, "%.*s: ", SLICE_ARGS(label));
         }
     }
     return true;
@@ -139,6 +141,17 @@ static void apply_nulls(const struct plan *plan, struct entry *entry)
     }
 }
 
+static bool compute_columns(struct decoder *decoder, struct entry *entry, struct error *error)
+{
+    const struct plan *plan = decoder->plan;
+    for (size_t i = 0; i < plan->request.computed_count; i++) {
+        struct value *value = &entry->cells[plan->request.computed[i].column].value;
+        if (!expr_evaluate(plan->computed[i], &decoder->context, value, error))
+            return false;
+    }
+    return true;
+}
+
 static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, struct error *error)
 {
     const struct plan *plan = decoder->plan;
@@ -155,9 +168,13 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
     for (size_t i = 0; i < plan->condition_count && *kept; i++)
         if (!expr_test(plan->conditions[i], &decoder->context, kept, error))
             return false;
-    if (*kept && computes)
-        return rewrite_assign(decoder, entry, error);
-    if (*kept && plan->assignment_count)
+    if (!*kept)
+        return true;
+    if (computes && !rewrite_assign(decoder, entry, error))
+        return false;
+    if (!compute_columns(decoder, entry, error))
+        return false;
+    if (plan->assignment_count && !computes)
         rewrite_assigned_record(decoder, entry);
     return true;
 }
@@ -224,7 +241,8 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     /* The scanner's extra cells overlap the next entry, which has not been written yet. */
     size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
     bool transforms = plan->unwrap_edits.drop.count || plan->assignment_count ||
-                      plan->condition_count || plan->dialect.nulls.count;
+                      plan->condition_count || plan->dialect.nulls.count ||
+                      plan->request.computed_count;
     struct error error;
     clear_results(batch, plan->request.count);
     if (!batch->block.size)

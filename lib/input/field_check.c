@@ -18,6 +18,13 @@ void field_check_trace(const struct plan *plan, struct slice name, struct error 
         error_write_note(error, "%s asks for it", plan->request.places.items[index].data);
 }
 
+void field_check_advise(const struct plan *plan, struct slice name, struct error *error)
+{
+    int index = text_list_find(plan->request.doubted, name);
+    if (index >= 0)
+        error_write_note(error, "%s", plan->request.advice.items[index].data);
+}
+
 static void explain_missing_column(struct slice name, const struct nearest *nearest,
                                    struct text_list header, bool in_expression, struct error *error)
 {
@@ -56,6 +63,7 @@ bool field_check_bind_header(const struct plan *plan, struct dialect *dialect, s
             bool in_expression = i >= plan->request.count && !plan->unwrap_edits.drop.count;
             explain_missing_column(name, &nearest, header, in_expression, error);
             field_check_trace(plan, name, error);
+            field_check_advise(plan, name, error);
             return false;
         }
     }

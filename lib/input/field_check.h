@@ -16,6 +16,9 @@ bool field_check_judge(struct slice name, enum column_need need, const struct fi
 /* Adds to a complaint about a field the line of the file that asks for it, if one does. */
 void field_check_trace(const struct plan *plan, struct slice name, struct error *error);
 
+/* Adds to a complaint that the input lacks a field what else its name may have meant. */
+void field_check_advise(const struct plan *plan, struct slice name, struct error *error);
+
 /* Fails, for a record that lacks the field, with the nearest name that it has. */
 bool field_check_explain_missing(const struct record *record, struct slice name,
                                  struct error *error);

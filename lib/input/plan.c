@@ -52,8 +52,12 @@ static void list_scanned(struct plan *plan, struct text_list variables, const ch
     const struct request *request = &plan->request;
     plan->needs =
         arena_alloc(&plan->arena, (request->count + variables.count + 1) * sizeof *plan->needs);
-    for (size_t i = 0; i < request->count; i++)
-        add_scanned(plan, request->columns[i].name, request->columns[i].need, !unwrap);
+    for (size_t i = 0; i < request->count; i++) {
+        /* A computed column only needs its cell. Whatever the scanner puts there is replaced. */
+        struct slice name =
+            request_computed(request, i) ? SLICE("(computed)") : request->columns[i].name;
+        add_scanned(plan, name, request->columns[i].need, !unwrap);
+    }
     for (size_t i = 0; i < variables.count; i++)
         add_scanned(plan, variables.items[i], NEED_EXPECTED, !unwrap);
     if (!unwrap)
@@ -61,6 +65,20 @@ static void list_scanned(struct plan *plan, struct text_list variables, const ch
     add_scanned(plan, slice_of(unwrap), NEED_PRESENT, true);
     arena_append(&plan->arena, &plan->unwrap_edits.drop, slice_of(unwrap));
     plan->unwrap_edits.clash = SLICE("_envelope");
+}
+
+static bool compile_computed(struct plan *plan, struct expr_binder *binder, struct error *error)
+{
+    const struct request *request = &plan->request;
+    plan->record_variable_count = binder->fields.count;
+    plan->computed = arena_alloc(&plan->arena, request->computed_count * sizeof(void *));
+    for (size_t i = 0; i < request->computed_count; i++) {
+        const struct computed_column *computed = &request->computed[i];
+        plan->computed[i] = expr_bind(binder, request->columns[computed->column].name, error);
+        if (!plan->computed[i])
+            return error_prefix(error, "%.*s: ", SLICE_ARGS(computed->label));
+    }
+    return true;
 }
 
 /* The fields that the expressions name are scanned after the request's columns. */
@@ -79,6 +97,8 @@ static bool compile_expressions(struct plan *plan, const struct input_settings *
     if (!plan->conditions)
         return false;
     plan->condition_count = input->conditions.count;
+    if (!compile_computed(plan, &binder, error))
+        return false;
     list_scanned(plan, binder.fields, input->unwrap);
     return true;
 }

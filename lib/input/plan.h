@@ -41,6 +41,8 @@ struct plan {
     size_t assignment_count;
     const struct expr **conditions;
     size_t condition_count;
+    const struct expr **computed; /* One for each of the request's computed columns. */
+    size_t record_variable_count; /* The first variables: those that --set and --where name. */
 
     struct row_edits set_edits, unwrap_edits;
     struct arena arena;

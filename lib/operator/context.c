@@ -127,7 +127,7 @@ static bool may_hold_times(const struct context *context, size_t input)
     for (size_t i = 0; i < request->count; i++)
         if (request->columns[i].type != COLUMN_VALUE && request->columns[i].type != COLUMN_NUMBER)
             return true;
-    return settings->conditions.count || settings->assignments.count;
+    return settings->conditions.count || settings->assignments.count || request->computed_count;
 }
 
 static const char *option_for_reading_times(const struct settings *settings, bool writes_times)

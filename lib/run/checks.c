@@ -27,9 +27,12 @@ static bool check_fields(struct job *job, size_t index, struct error *error)
         fields_clear(&sample);
         fields_add_record(&sample, &input->sample->record);
         /* A filter on a field that is nowhere must not pass for an empty result. */
-        bool empties = i >= plan->request.count && !input->kept;
+        bool is_variable =
+            i >= plan->request.count && i < plan->request.count + plan->record_variable_count;
+        bool empties = is_variable && !input->kept;
         present = field_check_judge(name, empties ? NEED_PRESENT : plan->needs[i], &sample, error);
         field_check_trace(plan, name, error);
+        field_check_advise(plan, name, error);
         if (empties)
             error_write_prefix(error, "%s kept nothing (is text in single quotes?): ",
                                name_of_filter(input, name));

@@ -97,6 +97,8 @@ void trace_requested(struct recorder *recorder, size_t input, const struct reque
                      enum dependency of_key, enum dependency of_rest)
 {
     for (size_t i = 0; recorder && i < request->count; i++) {
+        if (request_computed(request, i))
+            continue;
         bool is_key = false;
         for (size_t j = 0; j < request->key_count; j++)
             is_key |= request->keys[j] == i;

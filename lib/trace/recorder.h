@@ -25,7 +25,7 @@ void trace_expression(struct recorder *recorder, struct slice column, struct sli
                       enum dependency dependency, bool masks);
 
 /* Declares that the rows depend on all that has been requested of an input so far: on the fields of
- * its key as `of_key`, and on the others as `of_rest`. */
+ * its key as `of_key`, and on the others as `of_rest`. Computed columns are left to the caller. */
 void trace_requested(struct recorder *recorder, size_t input, const struct request *request,
                      enum dependency of_key, enum dependency of_rest);
 

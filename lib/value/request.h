@@ -28,6 +28,13 @@ struct column {
     enum column_need need;
 };
 
+/* A column that is no field. Its name is an expression, which the workers evaluate after --set and
+ * --where, and then parse as the column's type. The record stays as it is. */
+struct computed_column {
+    size_t column;
+    struct slice label; /* What a message calls its value. Borrowed. */
+};
+
 struct entry;
 
 /* Work on each entry that depends on no other, and that the workers can therefore do. Each thread
@@ -42,6 +49,8 @@ struct digester {
 struct request {
     struct column *columns;
     size_t count, capacity;
+    struct computed_column *computed;
+    size_t computed_count, computed_capacity;
     size_t *keys; /* The columns that make up each entry's key. */
     size_t key_count;
     const struct digester *digester; /* Or NULL. */
@@ -61,10 +70,21 @@ struct request {
     size_t op_column;
     /* Fields that a file asks for, not the command line, and the FILE:LINE of each. Borrowed. */
     struct text_list written, places;
+    /* Fields that may have been meant as something else, and what to say of each if the input lacks
+     * it. Borrowed. */
+    struct text_list doubted, advice;
 };
 
 /* The index of the column in each entry's cells. Equal columns are shared. */
 size_t request_column(struct request *request, struct column column);
+
+/* Adds a computed column after all the others; it is never shared. The caller has checked that the
+ * expression parses. Both texts are borrowed. */
+size_t request_expression(struct request *request, struct slice expression, struct slice label,
+                          enum column_type type);
+
+/* NULL if the column is a field. */
+const struct computed_column *request_computed(const struct request *request, size_t column);
 
 /* Gives each entry a key. With no names, all have the same empty one. */
 void request_key(struct request *request, struct text_list names, enum column_need need);
