@@ -17,8 +17,9 @@ static const struct cli_option merge_options[] = {
                "keep the newest record, the oldest, each field's newest value, or aggregates"),
     CLI_LIST(0, "group", "SEQ:A,B", CONFIG, groups,
              "with partial or aggregate, A and B follow the field SEQ; may be repeated"),
-    CLI_LIST('a', "aggregate", "LIST", CONFIG, aggregates,
-             "[NAME=]FUNCTION:FIELD,... as in ewindow; unless named, each replaces its field"),
+    CLI_AGGREGATES(CONFIG, aggregates,
+                   "[NAME=]FUNCTION:FIELD or NAME=EXPR,... as in etide-aggregates(7); unless "
+                   "named, each replaces its field"),
     CLI_TEXT('t', "time", "FIELD", CONFIG, time, "the time, for --within, --history and --scd2"),
     CLI_DURATION(PERIOD, "within", "D", CONFIG, within,
                  "with --merge first, forget a key D after its first record"),

@@ -7,9 +7,10 @@
 /* clang-format off */
 static const struct cli_option window_options[] = {
     CLI_LIST('k', "key", "A,B", CONFIG, keys, "the fields to group by"),
-    CLI_LIST('a', "aggregate", "LIST", CONFIG, aggregates,
-             "[NAME=]FUNCTION[:FIELD],... of count (the default), sum, min, max, mean, stddev, "
-             "first, last, distinct, median, pNN and collect; the default NAME is FIELD_FUNCTION"),
+    CLI_AGGREGATES(CONFIG, aggregates,
+                   "[NAME=]FUNCTION[:FIELD],... of count (the default), sum, min, max, mean, "
+                   "stddev, first, last, distinct, median, pNN, collect and increase; or NAME=EXPR "
+                   "in SQL, with more functions: see etide-aggregates(7)"),
     CLI_DURATION(WINDOW, "tumble", "SIZE", CONFIG, tumble,
                  "windows of SIZE, end to end; days and longer follow --tz"),
     CLI_DURATION(WINDOW, "slide", "SIZE", CONFIG, slide, "windows of SIZE that may overlap"),
@@ -53,6 +54,9 @@ static const struct cli_tool tool = {
         "  # Revenue per shop and minute; records up to 30s out of order still count\n"
         "  ewindow -t ts -k shop --tumble 1m --delay 30s -a count,revenue=sum:amount \\\n"
         "      --late late.ndjson clicks.ndjson\n"
+        "  # Aggregates in SQL: filters, and formulas over several\n"
+        "  ewindow -k shop -a 'users=count(distinct user), n=count(*)' \\\n"
+        "      -a 'big_share=count(*) filter (where amount > 50) / n' clicks.ndjson\n"
         "  # Each user's visits, from a file in any order\n"
         "  ewindow -t ts -k user --session 5m -a count,first:page clicks.ndjson\n"
         "  # Local days, as a table\n"
@@ -63,8 +67,8 @@ static const struct cli_tool tool = {
              "one row per key. Late records end the run with status 3 unless --late or\n"
              "--max-late is given. With --lateness or --early, rows carry _op: upsert them\n"
              "on the key, window_start and window_end.\n"
-             "In memory: the open windows; distinct, median, pNN and collect keep values.\n"
-             "Past --memory they go to $TMPDIR.\n",
+             "In memory: the open windows; distinct, median, pNN, collect and increase keep\n"
+             "values. Past --memory they go to $TMPDIR.\n",
     .groups = groups,
     .config_size = sizeof(CONFIG),
     .open = window_open,

@@ -4,7 +4,7 @@ complete -c ededup-upsert -l order -x -d 'the fields that say which record is ne
 complete -c ededup-upsert -l delete-when -x -d 'a record for which this is true deletes its key, as one with _op d does'
 complete -c ededup-upsert -l merge -x -a 'last first partial aggregate' -d 'keep the newest record, the oldest, each field\'s newest value, or aggregates'
 complete -c ededup-upsert -l group -x -d 'with partial or aggregate, A and B follow the field SEQ; may be repeated'
-complete -c ededup-upsert -l aggregate -s a -x -d '[NAME=]FUNCTION:FIELD,... as in ewindow; unless named, each replaces its field'
+complete -c ededup-upsert -l aggregate -s a -x -d '[NAME=]FUNCTION:FIELD or NAME=EXPR,... as in etide-aggregates(7); unless named, each replaces its field'
 complete -c ededup-upsert -l time -s t -x -d 'the time, for --within, --history and --scd2'
 complete -c ededup-upsert -l within -x -d 'with --merge first, forget a key D after its first record'
 complete -c ededup-upsert -l into -r -d 'read FILE first if it exists, and replace it'

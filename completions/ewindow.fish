@@ -1,6 +1,6 @@
 # Written by `ewindow --completions fish`.
 complete -c ewindow -l key -s k -x -d 'the fields to group by'
-complete -c ewindow -l aggregate -s a -x -d '[NAME=]FUNCTION[:FIELD],... of count (the default), sum, min, max, mean, stddev, first, last, distinct, median, pNN and collect; the default NAME is FIELD_FUNCTION'
+complete -c ewindow -l aggregate -s a -x -d '[NAME=]FUNCTION[:FIELD],... of count (the default), sum, min, max, mean, stddev, first, last, distinct, median, pNN, collect and increase; or NAME=EXPR in SQL, with more functions: see etide-aggregates(7)'
 complete -c ewindow -l tumble -x -d 'windows of SIZE, end to end; days and longer follow --tz'
 complete -c ewindow -l slide -x -d 'windows of SIZE that may overlap'
 complete -c ewindow -l every -x -d 'how often a sliding window starts'

@@ -30,7 +30,7 @@ load helpers
     fails 2 'negative' -- ewindow -t ts --tumble 1m --delay -1s clicks.csv
     fails 2 'no fixed length' -- ewindow -t ts --session 1mo clicks.csv
     fails 2 'ndjson, csv, tsv, table, spreadsheet' -- ewindow --to xml clicks.csv
-    fails 2 '"avg"' mean -- ewindow -a avg:amount clicks.csv
+    fails 2 '"average"' mean -- ewindow -a average:amount clicks.csv
     fails 2 'sum needs a field' -- ewindow -a sum clicks.csv
     fails 2 '"p101"' -- ewindow -a p101:amount clicks.csv
     fails 2 '"Mars/Olympus"' -- ewindow -t ts --tumble 1d --tz Mars/Olympus clicks.csv

@@ -92,12 +92,39 @@ void accumulator_clear(const struct aggregates *aggregates, struct accumulator *
     memset(accumulator, 0, aggregates->size);
 }
 
+bool accumulator_keep_latest(const struct aggregates *aggregates, struct accumulator *previous,
+                             const struct accumulator *from)
+{
+    bool has_all = true;
+    EACH_STATE (aggregates) {
+        if (state->type != &readings_state)
+            continue;
+        void *latest = state_in(previous, state);
+        if (has_spilled(state->type, state_in(from, state)))
+            spilled_visit(aggregates->store, state->type, state_in(from, state),
+                          readings_keep_latest, latest);
+        readings_keep_latest(latest, state_in(from, state));
+        has_all &= !readings_are_empty(latest);
+    }
+    return has_all;
+}
+
 void accumulator_results(const struct aggregates *aggregates, struct accumulator *accumulator,
                          struct value *values, struct buffer *text)
 {
+    accumulator_results_after(aggregates, accumulator, NULL, values, text);
+}
+
+void accumulator_results_after(const struct aggregates *aggregates, struct accumulator *accumulator,
+                               const struct accumulator *previous, struct value *values,
+                               struct buffer *text)
+{
     text->size = 0;
     for (size_t i = 0; i < aggregates->count; i++) {
-        const struct aggregate *aggregate = &aggregates->items[i];
+        struct aggregate *aggregate = &aggregates->items[i];
+        if (aggregate->function->type == &readings_state)
+            aggregate->previous =
+                previous ? state_in(previous, &aggregates->states[aggregate->state]) : NULL;
         size_t start = text->size;
         void *state = aggregate->field.size
                           ? state_in(accumulator, &aggregates->states[aggregate->state])

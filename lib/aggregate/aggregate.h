@@ -1,6 +1,6 @@
-/* A list of aggregates, as in `-a count,revenue=sum:amount`, and the accumulators that hold one
- * group's progress. Accumulators merge exactly, in any order, which is what panes, sessions and
- * --combine all rest on. */
+/* A list of aggregate calls, and the accumulators that hold one group's progress. Accumulators
+ * merge exactly, in any order, which is what panes, sessions and --combine all rest on. formulas.h
+ * makes such a list from `-a`, and the outputs from its results. */
 #ifndef ETIDE_AGGREGATE_AGGREGATE_H
 #define ETIDE_AGGREGATE_AGGREGATE_H
 
@@ -9,12 +9,22 @@
 #include "value/entry.h"
 #include "value/request.h"
 
+/* How a call's cell is made, unless it is just a field. */
+struct computed_argument {
+    struct slice expression; /* With the call's filter: it is null for a record that fails that. */
+    struct slice carried;    /* For arg_min and arg_max: the expression of the value to return. */
+};
+
 struct aggregate {
-    struct slice name, function_name, field; /* The field is empty for a plain count. */
-    bool is_named;                           /* The user gave the name. */
+    struct slice name, function_name;
+    /* A field, or what messages call the computed argument. It is empty for a plain count. */
+    struct slice field;
+    struct computed_argument computed; /* Empty for a field. */
+    bool is_named;                     /* The user gave the name. */
     const struct aggregate_function *function;
     struct number percent;
     size_t state; /* Index into `states`; aggregates such as sum and mean of one field share one. */
+    const void *previous; /* Only while an increase is written: the state that it counts from. */
 };
 
 /* Where a record stands. Arrivals count from 1, and break ties in time. */
@@ -27,7 +37,9 @@ struct aggregate_state {
     const struct state_type *type;
     void (*add)(void *state, const struct cell *cell, struct moment moment); /* The type's. */
     struct slice field;
-    size_t offset, column;
+    struct computed_argument computed;
+    size_t offset;
+    size_t column; /* Of its cell. The value that arg_min or arg_max carries is in the next. */
     struct cell_kinds kinds; /* For min and max. */
 };
 
@@ -41,6 +53,7 @@ struct aggregates {
     bool needs_check;  /* aggregates_check can fail. */
     bool clashes;      /* It has failed, and an earlier record is to blame. */
     bool keeps_values; /* An accumulator grows with its records, so copies of it are dear. */
+    bool has_increase; /* Its results depend on the record before the group's first. */
     struct value_store *store; /* Holds the values that accumulator_spill has put on disk. */
     struct arena arena;
 };
@@ -52,16 +65,13 @@ struct accumulator {
     uint64_t states[];
 };
 
-/* Each of `specs` is [NAME=]FUNCTION[:FIELD]. */
+/* Each of `specs` is in the short form, [NAME=]FUNCTION[:FIELD]. */
 bool aggregates_parse(struct aggregates *aggregates, struct text_list specs, struct error *error);
 void aggregates_request(struct aggregates *aggregates, struct request *request);
 void aggregates_release(struct aggregates *aggregates);
 
 /* Whether its result says nothing of any one value, as a count does. */
 bool aggregate_masks(struct slice function_name);
-
-/* Each as NAME=FUNCTION:FIELD, which aggregates_parse reads back. */
-struct text_list aggregates_describe(const struct aggregates *aggregates, struct arena *arena);
 
 /* Whether these accumulators also hold what `aggregate`, of another list, needs; as those of a
  * median do for any percentile. If so its `state` is made to refer to them. */
@@ -111,6 +121,16 @@ void accumulator_clear(const struct aggregates *aggregates, struct accumulator *
  * keeps. */
 void accumulator_results(const struct aggregates *aggregates, struct accumulator *accumulator,
                          struct value *values, struct buffer *text);
+
+/* The same, where each increase counts from its reading in `previous`. See below. */
+void accumulator_results_after(const struct aggregates *aggregates, struct accumulator *accumulator,
+                               const struct accumulator *previous, struct value *values,
+                               struct buffer *text);
+
+/* `previous` is an accumulator that holds only the latest reading of each counter. This offers it
+ * those of `from`, and returns whether every counter has one now. */
+bool accumulator_keep_latest(const struct aggregates *aggregates, struct accumulator *previous,
+                             const struct accumulator *from);
 
 void accumulator_encode(const struct aggregates *aggregates, struct accumulator *accumulator,
                         struct buffer *out);

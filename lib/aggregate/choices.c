@@ -1,4 +1,4 @@
-/* min, max, first and last: each keeps one value, as it was spelled. */
+/* min, max, first, last, arg_min and arg_max: each keeps one value, as it was spelled. */
 #include "aggregate/rank.h"
 #include "aggregate/state.h"
 
@@ -210,4 +210,116 @@ struct value write_choice(const struct aggregate *aggregate, void *state, struct
     }
     buffer_add(out, value_spelling(value));
     return value_is_null(value) ? value_null() : *value;
+}
+
+/* arg_min and arg_max. Of the records with the extreme order, the first one's value is kept. */
+struct carried_choice {
+    struct choice order; /* With the record's moment and rank. */
+    struct choice carried;
+};
+
+static void offer_carried(struct carried_choice *choice, const struct cell *order,
+                          const struct cell *carried, struct moment moment, struct slice rank,
+                          int direction)
+{
+    const struct choice *held = &choice->order;
+    if (!value_is_null(&held->cell.value)) {
+        int comparison = cell_compare(order, &held->cell);
+        bool wins = comparison ? COMPARE(comparison, 0) == direction
+                               : rank_compare(moment, rank, held->moment, rank_of(held)) < 0;
+        if (!wins)
+            return;
+    }
+    keep_ranked(&choice->order, order, moment, rank);
+    keep(&choice->carried, carried, (struct moment){0});
+}
+
+static void add_arg_min_ranked(void *state, const struct cell *cell, struct moment moment,
+                               struct slice rank)
+{
+    offer_carried(state, cell, cell + 1, moment, rank, -1);
+}
+
+static void add_arg_max_ranked(void *state, const struct cell *cell, struct moment moment,
+                               struct slice rank)
+{
+    offer_carried(state, cell, cell + 1, moment, rank, 1);
+}
+
+static void add_arg_min(void *state, const struct cell *cell, struct moment moment)
+{
+    add_arg_min_ranked(state, cell, moment, SLICE(""));
+}
+
+static void add_arg_max(void *state, const struct cell *cell, struct moment moment)
+{
+    add_arg_max_ranked(state, cell, moment, SLICE(""));
+}
+
+static void merge_carried(void *into, const struct carried_choice *from, int direction)
+{
+    if (!value_is_null(&from->order.cell.value))
+        offer_carried(into, &from->order.cell, &from->carried.cell, from->order.moment,
+                      rank_of(&from->order), direction);
+}
+
+static void merge_arg_min(void *into, const void *from)
+{
+    merge_carried(into, from, -1);
+}
+
+static void merge_arg_max(void *into, const void *from)
+{
+    merge_carried(into, from, 1);
+}
+
+static void encode_carried(void *state, struct buffer *out)
+{
+    struct carried_choice *choice = state;
+    encode(&choice->order, out);
+    codec_put_value(out, &choice->carried.cell.value);
+}
+
+static void decode_carried(void *state, struct byte_reader *reader, uint64_t *arrivals)
+{
+    struct carried_choice *choice = state;
+    decode(&choice->order, reader, arrivals);
+    struct cell carried = {.value = codec_take_value(reader)};
+    reader->damaged |= value_is_null(&carried.value) != value_is_null(&choice->order.cell.value);
+    if (!value_is_null(&carried.value))
+        keep(&choice->carried, &carried, (struct moment){0});
+}
+
+static void release_carried(void *state)
+{
+    struct carried_choice *choice = state;
+    release(&choice->order);
+    release(&choice->carried);
+}
+
+const struct state_type arg_min_state = {
+    .size = sizeof(struct carried_choice),
+    .column_type = COLUMN_ORDERED,
+    .add = add_arg_min,
+    .add_ranked = add_arg_min_ranked,
+    .merge = merge_arg_min,
+    .encode = encode_carried,
+    .decode = decode_carried,
+    .release = release_carried,
+};
+
+const struct state_type arg_max_state = {
+    .size = sizeof(struct carried_choice),
+    .column_type = COLUMN_ORDERED,
+    .add = add_arg_max,
+    .add_ranked = add_arg_max_ranked,
+    .merge = merge_arg_max,
+    .encode = encode_carried,
+    .decode = decode_carried,
+    .release = release_carried,
+};
+
+struct value write_carried(const struct aggregate *aggregate, void *state, struct buffer *out)
+{
+    return write_choice(aggregate, &((struct carried_choice *)state)->carried, out);
 }

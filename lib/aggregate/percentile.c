@@ -120,24 +120,19 @@ static void move_into_place(struct exact *items, ptrdiff_t count, ptrdiff_t rank
     }
 }
 
-/* The percentile lies that fraction of the way from the value of one rank to that of the next. */
-struct place {
-    size_t rank, next;
-    struct exact fraction;
-};
-
-static struct place place_among(const struct aggregate *aggregate, size_t count)
+struct percentile_place percentile_place_among(const struct aggregate *aggregate, size_t count)
 {
     int32_t scale = aggregate->percent.scale + 2;
     int128 position = (int128)aggregate->percent.coefficient * (count - 1);
     size_t rank = (size_t)(position / number_powers_of_ten[scale]);
     struct exact fraction = {.small = position % number_powers_of_ten[scale], .scale = scale};
-    return (struct place){.rank = rank, .next = MIN(rank + 1, count - 1), .fraction = fraction};
+    return (struct percentile_place){
+        .rank = rank, .next = MIN(rank + 1, count - 1), .fraction = fraction};
 }
 
-static struct value interpolate(const struct exact *low, const struct exact *high,
-                                const struct exact *fraction, int32_t least_scale,
-                                struct buffer *out)
+struct value percentile_interpolate(const struct exact *low, const struct exact *high,
+                                    const struct exact *fraction, int32_t least_scale,
+                                    struct buffer *out)
 {
     struct exact result = exact_copy(high);
     exact_subtract(&result, low);
@@ -154,7 +149,7 @@ struct value write_percentile(const struct aggregate *aggregate, void *state, st
     struct numbers *numbers = state;
     if (!numbers->count)
         return result_of_type(VALUE_NULL);
-    struct place place = place_among(aggregate, numbers->count);
+    struct percentile_place place = percentile_place_among(aggregate, numbers->count);
     struct exact *items = numbers->items;
     int32_t least_scale = INT32_MAX;
     move_into_place(items, (ptrdiff_t)numbers->count, (ptrdiff_t)place.rank);
@@ -163,13 +158,14 @@ struct value write_percentile(const struct aggregate *aggregate, void *state, st
         if (i > place.rank && compare(&items[i], &items[place.next]) < 0)
             place.next = i;
     }
-    return interpolate(&items[place.rank], &items[place.next], &place.fraction, least_scale, out);
+    return percentile_interpolate(&items[place.rank], &items[place.next], &place.fraction,
+                                  least_scale, out);
 }
 
 struct value write_sorted_percentile(const struct aggregate *aggregate, struct sorter *values,
                                      uint64_t count, struct buffer *out)
 {
-    struct place place = place_among(aggregate, MAX(count, 1));
+    struct percentile_place place = percentile_place_among(aggregate, MAX(count, 1));
     struct exact low = {0}, high = {0};
     int32_t least_scale = INT32_MAX;
     for (size_t i = 0; values->has_item; i++) {
@@ -180,7 +176,7 @@ struct value write_sorted_percentile(const struct aggregate *aggregate, struct s
             exact_parse(values->value, &high);
         sorted_advance(values);
     }
-    struct value result = interpolate(&low, &high, &place.fraction, least_scale, out);
+    struct value result = percentile_interpolate(&low, &high, &place.fraction, least_scale, out);
     exact_release(&low);
     exact_release(&high);
     return result;

@@ -1,5 +1,6 @@
-/* The values of median, pNN, distinct and collect, once they are on disk. Each spill writes one
- * piece, in the state's own encoding; merging two states only joins their lists of pieces. */
+/* The values of median, pNN, distinct, collect and increase, once they are on disk. Each spill
+ * writes one piece, in the state's own encoding; merging two states only joins their lists of
+ * pieces. */
 #include "aggregate/state.h"
 
 /* About what a value takes in memory, beyond its encoding. */
@@ -7,6 +8,9 @@ enum {
     VALUE_OVERHEAD = 96,
     PIECE_READ_SIZE = 256
 };
+
+/* The values that are still in memory arrived after those on disk. */
+#define AFTER_ALL_PIECES (UINT64_C(1) << 63)
 
 struct value_store {
     struct workspace *workspace;
@@ -154,8 +158,22 @@ void spilled_encode(struct value_store *store, const struct state_type *type, vo
     unload(type, whole);
 }
 
+void spilled_visit(struct value_store *store, const struct state_type *type, const void *state,
+                   void (*visit)(void *context, const void *piece), void *context)
+{
+    const struct spilled *list = *spilled_of(type, state);
+    for (size_t i = 0; i < list->count; i++) {
+        void *piece = memory_zeroed(1, type->size);
+        struct byte_reader reader = read_piece(store, &list->pieces[i]);
+        type->decode(piece, &reader, &(uint64_t){list->pieces[i].arrivals});
+        visit(context, piece);
+        unload(type, piece);
+    }
+}
+
 static bool sort_piece(struct sorter *sorter, const struct state_type *type,
-                       struct byte_reader reader, uint64_t *count, struct error *error)
+                       struct byte_reader reader, uint64_t arrivals, uint64_t *count,
+                       struct error *error)
 {
     struct buffer key = {0};
     bool added = true;
@@ -163,6 +181,8 @@ static bool sort_piece(struct sorter *sorter, const struct state_type *type,
         struct slice value = codec_take_bytes(&reader);
         key.size = 0;
         type->add_sort_key(&key, value);
+        if (type->sorts_by_arrival)
+            sort_key_add_number(&key, ++arrivals);
         added = sorter_add(sorter, buffer_slice(&key), value, error);
         ++*count;
     }
@@ -179,11 +199,12 @@ static struct value write_by_sorting(struct value_store *store, const struct agg
     struct error error;
     uint64_t count = 0;
     encode_held(store, type, state);
-    bool sorted = sort_piece(
-        &sorter, type, (struct byte_reader){buffer_slice(&store->bytes), false}, &count, &error);
+    struct byte_reader held = {.rest = buffer_slice(&store->bytes)};
+    bool sorted = sort_piece(&sorter, type, held, AFTER_ALL_PIECES, &count, &error);
     buffer_release(&store->bytes);
     for (size_t i = 0; sorted && i < list->count; i++)
-        sorted = sort_piece(&sorter, type, read_piece(store, &list->pieces[i]), &count, &error);
+        sorted = sort_piece(&sorter, type, read_piece(store, &list->pieces[i]),
+                            list->pieces[i].arrivals, &count, &error);
     spool_reader_release(&store->reader);
     if (!sorted || !sorter_finish(&sorter, &error))
         workspace_fail(store->workspace, &error);

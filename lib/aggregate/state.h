@@ -18,6 +18,7 @@ struct state_type {
     /* Appends the key by which a value sorts. Only for a state that keeps values, and is encoded as
      * a count and then that many runs of bytes. */
     void (*add_sort_key)(struct buffer *key, struct slice value);
+    bool sorts_by_arrival; /* Values with equal keys must come in the order of their arrival. */
     /* For one whose result depends on the order of its values. See rank.h. */
     void (*add_ranked)(void *state, const struct cell *cell, struct moment moment,
                        struct slice rank);
@@ -36,6 +37,12 @@ struct aggregate_function {
     const struct state_type *type;
     result_writer *write;
     sorted_writer *write_sorted;
+    enum {
+        TAKES_VALUE,
+        TAKES_TRUTH,
+        TAKES_FRACTION, /* A value and then a constant, as in quantile_cont(x, 0.9). */
+        TAKES_ORDER,    /* A value and then what to choose it by, as in arg_max(x, y). */
+    } takes;
 };
 
 static inline int moment_compare(struct moment a, struct moment b)
@@ -54,12 +61,41 @@ result_writer write_count, write_sum, write_mean, write_deviation;
 
 /* choices.c. A state of these types begins with the cell that it has chosen. */
 extern const struct state_type least_state, greatest_state, first_state, last_state;
-result_writer write_choice;
+extern const struct state_type arg_min_state, arg_max_state;
+result_writer write_choice, write_carried;
+
+/* truths.c */
+extern const struct state_type truths_state;
+result_writer write_all_true, write_any_true;
+
+/* distinct_sketch.c and quantile_sketch.c */
+extern const struct state_type distinct_sketch_state, quantile_sketch_state;
+result_writer write_approximate_distinct, write_approximate_quantile;
+
+/* increase.c. The first leaves `previous` with the later of its own reading and the last of
+ * `readings`; both are states of this type. */
+void readings_keep_latest(void *previous, const void *readings);
+bool readings_are_empty(const void *readings);
+extern const struct state_type readings_state;
+result_writer write_increase;
+sorted_writer write_sorted_increase;
 
 /* percentile.c, distinct.c and collect.c */
 extern const struct state_type numbers_state, distinct_state, collect_state;
 result_writer write_percentile, write_distinct, write_collected;
 sorted_writer write_sorted_percentile, write_sorted_distinct;
+
+/* Among `count` sorted values, a percentile lies that fraction of the way from the value of one
+ * rank to that of the next. */
+struct percentile_place {
+    size_t rank, next;
+    struct exact fraction;
+};
+
+struct percentile_place percentile_place_among(const struct aggregate *aggregate, size_t count);
+struct value percentile_interpolate(const struct exact *low, const struct exact *high,
+                                    const struct exact *fraction, int32_t least_scale,
+                                    struct buffer *out);
 
 /* spilled_values.c. A state that keeps values is followed by a pointer to the list of those on
  * disk. */
@@ -82,6 +118,9 @@ struct value spilled_write(struct value_store *store, const struct aggregate *ag
                            void *state, struct buffer *out);
 void spilled_encode(struct value_store *store, const struct state_type *type, void *state,
                     struct buffer *out);
+/* Calls `visit` with a state for each piece on disk, which lasts for that call. */
+void spilled_visit(struct value_store *store, const struct state_type *type, const void *state,
+                   void (*visit)(void *context, const void *piece), void *context);
 void value_store_close(struct value_store *store);
 
 /* For a sorted_writer: a failure ends the values, and is noted in the workspace. */

@@ -6,6 +6,7 @@
 
 enum {
     MOST_WINDOWS = 4096,
+    MOST_RECORDS = 80,
     KEYS = 3,
     NO_WATERMARK = INT32_MIN
 };
@@ -13,13 +14,20 @@ enum {
 /* Times are whole milliseconds. */
 struct rules {
     int size, step, gap, offset, delay, lateness, early;
-    bool has_watermark, has_lateness, fill;
+    bool has_watermark, has_lateness, fill, has_increase;
 };
 
 struct window {
     int key, start, end;
     int count, sum, least, first_time, first, last_time, last, last_arrival, first_arrival;
+    int evens, least_time;
     bool fired, written;
+};
+
+/* A record that some window took. */
+struct reading {
+    int key, time, value;
+    bool is_closed; /* Its session has fired. */
 };
 
 struct model {
@@ -30,8 +38,55 @@ struct model {
     int fill_from[KEYS];    /* The start of each key's next window to fill, once it has one. */
     int filled_since[KEYS]; /* And of its first. */
     bool filling[KEYS];
+    struct reading readings[MOST_RECORDS]; /* By time, and then by arrival. */
+    size_t reading_count;
     struct buffer rows, late;
 };
+
+static void add_reading(struct model *model, const struct window *record)
+{
+    size_t place = model->reading_count++;
+    for (; place && model->readings[place - 1].time > record->first_time; place--)
+        model->readings[place] = model->readings[place - 1];
+    model->readings[place] = (struct reading){record->key, record->first_time, record->sum, false};
+}
+
+static bool is_in(const struct reading *reading, const struct window *window)
+{
+    return reading->key == window->key && !reading->is_closed && reading->time >= window->start &&
+           reading->time < window->end;
+}
+
+static int increase_in(const struct model *model, const struct window *window)
+{
+    const struct reading *before = NULL, *end = model->readings + model->reading_count;
+    for (const struct reading *reading = model->readings; reading < end; reading++)
+        if (reading->key == window->key && (reading->is_closed || reading->time < window->start))
+            before = reading;
+    int total = 0;
+    for (const struct reading *reading = model->readings; reading < end; reading++) {
+        if (!is_in(reading, window) || (before && reading->time < before->time))
+            continue;
+        if (before)
+            total += reading->value - (reading->value < before->value ? 0 : before->value);
+        before = reading;
+    }
+    return total;
+}
+
+static void write_sql_results(struct model *model, const struct window *window)
+{
+    struct buffer *out = &model->rows;
+    buffer_printf(out, ",\"odds\":%d", window->count - window->evens);
+    if (window->count)
+        buffer_printf(out, ",\"at\":%d", window->least_time);
+    else
+        buffer_printf(out, ",\"at\":null");
+    if (model->rules.has_increase && window->count)
+        buffer_printf(out, ",\"up\":%d", increase_in(model, window));
+    else if (model->rules.has_increase)
+        buffer_printf(out, ",\"up\":null");
+}
 
 static void write_window(struct model *model, struct window *window, bool retract)
 {
@@ -43,6 +98,7 @@ static void write_window(struct model *model, struct window *window, bool retrac
                       window->least, window->first, window->last);
     else
         buffer_printf(out, "\"v_sum\":null,\"v_min\":null,\"v_first\":null,\"v_last\":null");
+    write_sql_results(model, window);
     if (model->rules.has_lateness || model->rules.early)
         buffer_printf(out, ",\"_op\":\"%c\"", retract ? 'd' : window->written ? 'u' : 'c');
     buffer_printf(out, "}\n");
@@ -51,8 +107,11 @@ static void write_window(struct model *model, struct window *window, bool retrac
 
 static void absorb(struct window *into, const struct window *from)
 {
-    if (!into->count || from->least < into->least)
+    bool is_earlier = from->least_time < into->least_time;
+    if (!into->count || from->least < into->least || (from->least == into->least && is_earlier)) {
         into->least = from->least;
+        into->least_time = from->least_time;
+    }
     if (!into->count || from->first_time < into->first_time ||
         (from->first_time == into->first_time && from->first_arrival < into->first_arrival)) {
         into->first_time = from->first_time;
@@ -67,6 +126,7 @@ static void absorb(struct window *into, const struct window *from)
     }
     into->count += from->count;
     into->sum += from->sum;
+    into->evens += from->evens;
 }
 
 static struct window *find_or_add(struct model *model, int key, int start, int end)
@@ -88,8 +148,11 @@ static int by_end_then_key(const void *left, const void *right)
 static void fire_if_closed(struct model *model, struct window *window)
 {
     window->fired = window->end <= model->watermark;
-    if (window->fired)
-        write_window(model, window, false);
+    if (!window->fired)
+        return;
+    write_window(model, window, false);
+    for (size_t i = 0; model->rules.gap && i < model->reading_count; i++)
+        model->readings[i].is_closed |= is_in(&model->readings[i], window);
 }
 
 /* Returns the least W at which the record is late, or INT32_MAX if a window took it. */
@@ -103,6 +166,8 @@ static int add_to_grid(struct model *model, const struct window *record, int tim
         if (start + rules->size + rules->lateness > model->watermark)
             oldest = start;
     bool accepted = oldest != INT32_MAX;
+    if (accepted)
+        add_reading(model, record);
     if (!model->filling[record->key])
         *filled = INT32_MAX;
     while (rules->fill && top + rules->step < *filled &&
@@ -153,6 +218,7 @@ static int add_to_session(struct model *model, const struct window *record, int 
     model->count = kept;
     if (merged.end + model->rules.lateness <= model->watermark)
         return merged.end + model->rules.lateness;
+    add_reading(model, record);
     fire_if_closed(model, &merged);
     model->windows[model->count++] = merged;
     return INT32_MAX;
@@ -194,6 +260,8 @@ static void add_record(struct model *model, int key, int time, int value, struct
                             .count = 1,
                             .sum = value,
                             .least = value,
+                            .least_time = time,
+                            .evens = value % 2 == 0,
                             .first_time = time,
                             .first = value,
                             .last_time = time,
@@ -232,16 +300,17 @@ static struct rules random_rules(bool sessions, bool slides)
         rules.lateness = rules.has_lateness ? (int)random_between(0, 25) : 0;
         rules.early = random_chance(3) ? (int)random_between(1, 9) : 0;
     }
+    rules.has_increase = !rules.lateness && rules.size >= rules.step;
     return rules;
 }
 
 static void check_rounds(bool sessions, bool slides)
 {
-    static struct slice key = {"k", 1}, aggregates[] = {{"count", 5},
-                                                        {"sum:v", 5},
-                                                        {"min:v", 5},
-                                                        {"first:v", 7},
-                                                        {"last:v", 6}};
+    struct slice key = SLICE("k");
+    struct slice aggregates[] = {
+        SLICE("count,sum:v,min:v,first:v,last:v"),
+        SLICE("odds=count(*) - count(v) filter (where v % 2 = 0), at=arg_min(t, v)"),
+        SLICE("up=increase(v)")};
     struct model *model = memory_alloc(sizeof *model);
     struct phrase late_path = scratch_path("late");
     size_t late_rounds = 0;
@@ -251,7 +320,7 @@ static void check_rounds(bool sessions, bool slides)
         struct buffer input = {0}, got = {0};
         *model = (struct model){rules, .watermark = NO_WATERMARK, .last_early = NO_WATERMARK,
                                 .newest_start = INT32_MIN};
-        for (int clock = -60, left = (int)random_between(1, 80); left--;) {
+        for (int clock = -60, left = (int)random_between(1, MOST_RECORDS); left--;) {
             clock += (int)random_between(0, random_chance(10) ? 30 : 3);
             int behind = (int)random_between(0, random_chance(4) ? 45 : 4),
                 which = (int)random_below(KEYS);
@@ -264,7 +333,7 @@ static void check_rounds(bool sessions, bool slides)
             .watermark = {.time = "t", .delay = milliseconds(rules.delay, rules.has_watermark)},
             .late.path = late_path.text,
             .keys = {&key, 1},
-            .aggregates = {aggregates, COUNT_OF(aggregates)},
+            .aggregates = {aggregates, COUNT_OF(aggregates) - !rules.has_increase},
             .tumble = milliseconds(slides ? 0 : rules.size, !sessions && !slides),
             .slide = milliseconds(slides ? rules.size : 0, slides),
             .every = milliseconds(slides ? rules.step : 0, slides),

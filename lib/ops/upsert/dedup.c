@@ -7,7 +7,7 @@
 #include "ops/upsert/returns.h"
 #include "ops/upsert/scd2.h"
 #include "store/spool.h"
-#include "trace/recorder.h"
+#include "trace/formula.h"
 #include "value/key.h"
 
 enum {
@@ -20,7 +20,8 @@ struct dedup {
     struct context *context;
     const struct dedup_config *config;
     struct intake intakes[2];
-    struct aggregates aggregates;
+    struct formulas formulas;
+    struct aggregates aggregates; /* The formulas' calls. */
     struct upsert upsert;
     struct journal journal;
     bool has_state;
@@ -321,41 +322,55 @@ static void close_dedup(struct stream_operator *base)
     upsert_release(&self->upsert);
     journal_release(&self->journal);
     aggregates_release(&self->aggregates);
+    formulas_release(&self->formulas);
     intake_release(&self->intakes[INPUT]);
     intake_release(&self->intakes[CARRIED]);
     arena_release(&self->arena);
     memory_free(self);
 }
 
+static bool check_formula(const struct dedup *self, const struct formula *formula,
+                          struct text_list earlier_names, struct error *error)
+{
+    if (text_list_find(earlier_names, formula->name) >= 0 ||
+        text_list_find(self->config->keys, formula->name) >= 0)
+        return error_usage(error,
+                           "-a: %s is a key, or has an aggregate already; name this one with "
+                           "NAME=FUNCTION:FIELD",
+                           phrase_quoted(formula->name).text);
+    for (size_t i = 0; i < formula->source_count; i++) {
+        const struct formula_source *source = &formula->sources[i];
+        for (size_t j = 0; source->use == SOURCE_AGGREGATED && j < self->upsert.groups.count; j++)
+            if (text_list_find(self->upsert.groups.items[j], source->field) >= 0)
+                return error_usage(error,
+                                   "-a: %s follows a --group, so it cannot be aggregated too",
+                                   phrase_quoted(source->field).text);
+    }
+    return true;
+}
+
 /* Here an aggregate takes its field's place unless it is named. */
 static bool set_up_aggregates(struct dedup *self, struct error *error)
 {
-    struct aggregates *aggregates = &self->aggregates;
-    struct text_list names = {0};
-    if (!aggregates_parse(aggregates, self->config->aggregates, error))
+    struct context *context = self->context;
+    struct formulas *formulas = &self->formulas;
+    struct formula_options options = {.time_format = context->inputs[INPUT].time_format,
+                                      .zone = context->time_style.zone,
+                                      .takes_outputs = true,
+                                      .keeps_field_names = true};
+    if (!formulas_parse(formulas, &self->aggregates, self->config->aggregates, &options, error))
         return error_prefix(error, "-a: ");
-    for (struct aggregate *item = aggregates->items; item < aggregates->items + aggregates->count;
-         item++) {
-        if (!item->is_named && item->field.size)
-            item->name = item->field;
-        if (text_list_find(names, item->name) >= 0 ||
-            text_list_find(self->config->keys, item->name) >= 0)
-            return error_usage(error,
-                               "-a: %s is a key, or has an aggregate already; name this one with "
-                               "NAME=FUNCTION:FIELD",
-                               phrase_quoted(item->name).text);
-        for (size_t i = 0; i < self->upsert.groups.count; i++)
-            if (text_list_find(self->upsert.groups.items[i], item->field) >= 0)
-                return error_usage(error,
-                                   "-a: %s follows a --group, so it cannot be aggregated too",
-                                   phrase_quoted(item->field).text);
-        arena_append(&self->arena, &names, item->name);
-        trace_dependency(self->context->recorder, item->name, INPUT, item->field,
-                         DEPENDENCY_AGGREGATION, aggregate_masks(item->function_name));
+    struct text_list names = {0};
+    for (size_t i = 0; i < formulas->count; i++) {
+        const struct formula *formula = &formulas->items[i];
+        if (!check_formula(self, formula, names, error))
+            return false;
+        arena_append(&self->arena, &names, formula->name);
+        trace_formula(context->recorder, formula->name, INPUT, formula);
     }
-    aggregates_request(aggregates, context_request(self->context, INPUT));
-    if (aggregates->count)
-        upsert_aggregate(&self->upsert, aggregates);
+    formulas_request(formulas, &self->aggregates, context_request(context, INPUT));
+    if (formulas->count)
+        upsert_aggregate(&self->upsert, formulas, &self->aggregates);
     return true;
 }
 
@@ -421,7 +436,7 @@ static bool set_up(struct dedup *self, struct error *error)
     self->deletes = stats_counter(&context->stats, "deletes", COUNTER_NOTE);
     self->dropped = stats_counter(&context->stats, "replaced", COUNTER_NOTE);
     context_use_table(context, &self->upsert.table, NULL, NULL);
-    dedup_depend_on_options(context, config, &self->aggregates);
+    dedup_depend_on_options(context, config, &self->formulas);
     dedup_keep(&self->memory);
     return true;
 }

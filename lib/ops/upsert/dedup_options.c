@@ -102,7 +102,7 @@ bool dedup_parse_groups(const struct dedup_config *config, struct sequence_group
 }
 
 void dedup_depend_on_options(struct context *context, const struct dedup_config *config,
-                             const struct aggregates *aggregates)
+                             const struct formulas *formulas)
 {
     static const char *const engines[] = {"last", "last", "first", "partial", "aggregate"};
     struct arena arena = {0};
@@ -111,7 +111,7 @@ void dedup_depend_on_options(struct context *context, const struct dedup_config 
     context_depend_on_text(context, "--merge",
                            dedup_streams_firsts(config) ? "first, streaming"
                                                         : engines[config->merge]);
-    context_depend_on_list(context, "--aggregate", aggregates_describe(aggregates, &arena));
+    context_depend_on_list(context, "--aggregate", formulas_describe(formulas, &arena));
     context_depend_on_list(context, "--group", config->groups);
     context_depend_on_cells(context);
     context_depend_on_text(context, "--time", config->time);

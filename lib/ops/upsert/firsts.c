@@ -99,7 +99,7 @@ static bool set_up(struct firsts *self, struct context *context, const struct de
     self->duplicates = stats_counter(&context->stats, "superseded", COUNTER_REASON);
     self->deletes = stats_counter(&context->stats, "deletes", COUNTER_NOTE);
     context_use_table(context, &self->seen, NULL, NULL);
-    dedup_depend_on_options(context, config, &(struct aggregates){0});
+    dedup_depend_on_options(context, config, &(struct formulas){0});
     context_keep_integer(context, &self->newest);
     context_keep_table(context, &self->seen);
     return true;

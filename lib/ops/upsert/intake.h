@@ -45,7 +45,7 @@ bool dedup_check_options(struct context *context, const struct dedup_config *con
 bool dedup_parse_groups(const struct dedup_config *config, struct sequence_groups *groups,
                         struct arena *arena, struct error *error);
 void dedup_depend_on_options(struct context *context, const struct dedup_config *config,
-                             const struct aggregates *aggregates);
+                             const struct formulas *formulas);
 
 /* In firsts.c: the operator for that case. */
 struct stream_operator *firsts_open(struct context *context, const struct dedup_config *config,

@@ -98,7 +98,8 @@ bool journal_write_change(struct journal *journal, const struct record *record,
                           struct error *error)
 {
     char op = (char)effect;
-
+    if (!workspace_check(journal->versions.workspace, error)) /* See upsert_current. */
+        return false;
     if (journal->config->available_time)
         times.available_at = journal->available_time;
     struct value values[] = {value_of(VALUE_STRING, (struct slice){&op, 1}),
@@ -235,7 +236,8 @@ bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct
             continue;
         struct record record =
             upsert ? upsert_current(upsert, row) : keyed_row_contents(row).record;
-
+        if (!workspace_check(workspace, error))
+            return false;
         if (!sink_write(sink, &(struct row){.edits = &no_edits, .first = &record}, error))
             return false;
     }

@@ -171,22 +171,32 @@ struct record upsert_current(struct upsert *upsert, struct keyed_row *row)
     fields_add_record(fields, &record);
     /* It may have been made from cells, whose names match in any case. */
     fields->from_columns = true;
-    struct value *results = arena_alloc(&fields->arena, aggregates->count * sizeof *results);
-    accumulator_results(aggregates, keyed_row_payload(row), results, &upsert->results);
-    for (size_t i = 0; i < aggregates->count; i++) {
-        struct field *field = fields_named(fields, aggregates->items[i].name);
+    struct formulas *formulas = upsert->formulas;
+    struct value *results = arena_alloc(&fields->arena, formulas->count * sizeof *results);
+    struct error error;
+    accumulator_results(aggregates, keyed_row_payload(row), formulas->calls, &upsert->results);
+    if (!formulas_evaluate(formulas, NULL, results, &error)) {
+        error_write_prefix(&error, "-a: ");
+        error_write_note(&error, "in the row %s", phrase_quoted(record_text(&record)).text);
+        workspace_fail(upsert->table.workspace, &error);
+        return record;
+    }
+    for (size_t i = 0; i < formulas->count; i++) {
+        struct field *field = fields_named(fields, formulas->items[i].name);
         if (field)
             field->value = results[i];
         else
-            fields_add(fields, aggregates->items[i].name, results[i]);
+            fields_add(fields, formulas->items[i].name, results[i]);
     }
     upsert->text.size = 0;
     json_write_object(&upsert->text, fields->items, fields->count);
     return record_of_json(buffer_slice(&upsert->text));
 }
 
-void upsert_aggregate(struct upsert *upsert, struct aggregates *aggregates)
+void upsert_aggregate(struct upsert *upsert, struct formulas *formulas,
+                      struct aggregates *aggregates)
 {
+    upsert->formulas = formulas;
     upsert->aggregates = aggregates;
     accumulator_rows_init(&upsert->accumulators, &upsert->table, aggregates);
 }

@@ -3,6 +3,7 @@
 #ifndef ETIDE_OPS_UPSERT_UPSERT_H
 #define ETIDE_OPS_UPSERT_UPSERT_H
 
+#include "aggregate/formulas.h"
 #include "aggregate/rows.h"
 #include "format/pair.h"
 #include "operator/context.h"
@@ -59,7 +60,8 @@ struct upsert {
     bool compares_ties;     /* The same, but only for a change whose version equals the row's. */
     struct text_list order; /* The fields that make up a version, if the records have them. */
     struct sequence_groups groups;
-    struct aggregates *aggregates; /* Through upsert_aggregate. */
+    struct formulas *formulas; /* These two through upsert_aggregate. */
+    struct aggregates *aggregates;
 
     struct keyed_table table;
     struct keyed_row *row;  /* The one that the last change went to, */
@@ -72,11 +74,14 @@ struct upsert {
     struct arena arena;
 };
 
-void upsert_aggregate(struct upsert *upsert, struct aggregates *aggregates);
+void upsert_aggregate(struct upsert *upsert, struct formulas *formulas,
+                      struct aggregates *aggregates);
 
 enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_change *change);
 
-/* A live row's record, with any aggregates in it. It lasts until the next call on `upsert`. */
+/* A live row's record, with any aggregates in it. It lasts until the next call on `upsert`. If a
+ * formula fails, that is noted in the workspace, which is to be checked before the record is used.
+ */
 struct record upsert_current(struct upsert *upsert, struct keyed_row *row);
 
 /* The table is saved as any other is. */

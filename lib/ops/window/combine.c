@@ -8,7 +8,8 @@ struct combiner {
     struct stream_operator base;
     struct engine engine;
     size_t column;
-    struct aggregates chosen;
+    struct formulas chosen; /* Those of -a, if it is given. */
+    struct aggregates chosen_calls;
     struct partial_header asked;  /* What the options describe. */
     struct partial_header first;  /* What the first row describes. */
     struct partial_header merged; /* What the output is. */
@@ -35,7 +36,9 @@ static bool start(struct combiner *self, struct slice encoded, struct error *err
         self->merged.windows = self->asked.windows;
     if (config->keys.items)
         self->merged.keys = config->keys;
-    if (!aggregates_parse(&engine->aggregates, self->first.specs, error))
+    struct formula_options options = engine_formula_options(engine);
+    if (!formulas_parse_described(&engine->formulas, &engine->aggregates, self->first.specs,
+                                  &options, error))
         return error_set(error, ERROR_DATA,
                          PARTIAL_FIELD ": it holds an aggregate that this etide does not know");
     engine_set_up_groups(engine, self->merged.keys.count);
@@ -44,7 +47,9 @@ static bool start(struct combiner *self, struct slice encoded, struct error *err
     struct result_layout layout = {.keys = self->merged.keys,
                                    .has_bounds = self->merged.kind != WINDOW_WHOLE,
                                    .partial = config->partial ? &self->merged : NULL,
-                                   .chosen = self->chosen.count ? &self->chosen : NULL,
+                                   .formulas =
+                                       self->chosen.count ? &self->chosen : &engine->formulas,
+                                   .chosen = self->chosen.count ? &self->chosen_calls : NULL,
                                    .time = SLICE("window_start"),
                                    .is_combined = true};
     /* With -t, the options are those that made the partial results. */
@@ -80,6 +85,20 @@ static bool check_fit(struct combiner *self, const struct partial_header *header
     return true;
 }
 
+/* Each key has a counter of its own, and the readings of two make no sense as one. */
+static bool check_counters(const struct combiner *self, const struct partial_header *header,
+                           struct error *error)
+{
+    for (size_t i = 0; self->engine.results.shown.has_increase && i < header->keys.count; i++)
+        if (text_list_find(self->merged.keys, header->keys.items[i]) < 0)
+            return error_usage(error,
+                               "increase cannot be merged over the key %s, since each of its "
+                               "values has its own counter; keep it in -k, and sum the results "
+                               "with a second ewindow",
+                               phrase_quoted(header->keys.items[i]).text);
+    return true;
+}
+
 static bool adopt_header(struct combiner *self, const struct entry *entry, struct slice encoded,
                          struct error *error)
 {
@@ -88,6 +107,8 @@ static bool adopt_header(struct combiner *self, const struct entry *entry, struc
     if (!partial_decode_header(encoded, &header, &self->fields.arena))
         return partial_damaged(&entry->cells[self->column].value, error);
     if (!check_fit(self, &header, error) || (!self->started && !start(self, encoded, error)))
+        return false;
+    if (!check_counters(self, &header, error))
         return false;
     self->checked.size = 0;
     buffer_add(&self->checked, encoded);
@@ -173,7 +194,8 @@ static void close_combiner(struct stream_operator *base)
 {
     struct combiner *self = (struct combiner *)base;
     engine_release(&self->engine);
-    aggregates_release(&self->chosen);
+    aggregates_release(&self->chosen_calls);
+    formulas_release(&self->chosen);
     buffer_release(&self->checked);
     buffer_release(&self->bytes);
     buffer_release(&self->key);
@@ -191,7 +213,8 @@ static bool set_up(struct combiner *self, struct error *error)
     self->column =
         request_column(request, (struct column){SLICE(PARTIAL_FIELD), COLUMN_VALUE, NEED_VALUE});
     request_key(request, config->keys, NEED_PRESENT);
-    if (!aggregates_parse(&self->chosen, config->aggregates, error))
+    struct formula_options options = engine_formula_options(engine);
+    if (!formulas_parse(&self->chosen, &self->chosen_calls, config->aggregates, &options, error))
         return error_prefix(error, "-a: ");
     if (config->tumble.given && !grid_init(&engine->grid, config->tumble, config->tumble,
                                            config->offset, engine->context->time_style.zone, error))

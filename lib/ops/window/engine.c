@@ -25,9 +25,18 @@ static bool fire_group(void *owner, struct keyed_row *row, int64_t due, struct e
     struct group *group = keyed_row_payload(row);
     if (!engine->type->on_timer(engine, group, due, error))
         return false;
-    if (!group_is_scheduled(group))
+    /* A counter's last reading is kept for the key's next window, however late that comes. */
+    if (!group_is_scheduled(group) && !engine->aggregates.has_increase)
         keyed_table_remove(&engine->groups.table, row);
     return true;
+}
+
+struct formula_options engine_formula_options(const struct engine *engine)
+{
+    return (struct formula_options){.time_format = engine->context->inputs[0].time_format,
+                                    .zone = engine->context->time_style.zone,
+                                    .takes_fields = true,
+                                    .takes_outputs = true};
 }
 
 void engine_init(struct engine *engine, struct context *context, const struct window_config *config,
@@ -63,6 +72,15 @@ void engine_release(struct engine *engine)
     groups_release(&engine->groups);
     results_release(&engine->results);
     aggregates_release(&engine->aggregates);
+    formulas_release(&engine->formulas);
+}
+
+void engine_retire_span(struct engine *engine, struct group *group, struct span *span)
+{
+    if (engine->aggregates.has_increase)
+        accumulator_keep_latest(&engine->aggregates, group_readings(&engine->groups, group),
+                                span_accumulator(span));
+    group_drop_span(&engine->groups, group, span);
 }
 
 static bool plot_fired(struct engine *engine, struct bounds bounds,
@@ -106,8 +124,9 @@ const char *engine_memory_advice(const struct engine *engine)
         return "let windows close sooner with a shorter --delay; with no watermark at all, they "
                "are sorted on disk";
     if (engine->aggregates.keeps_values)
-        return "keep fewer values for median, pNN, distinct and collect with shorter windows or "
-               "--delay; with no watermark at all, they are sorted on disk";
+        return "keep fewer values for median, pNN, distinct, collect and increase with shorter "
+               "windows or --delay, or use approx_quantile and approx_count_distinct; with no "
+               "watermark at all, they are sorted on disk";
     return "keep fewer windows open, with fewer keys, shorter windows or a shorter --delay; with "
            "no watermark at all, they are sorted on disk";
 }

@@ -41,7 +41,8 @@ struct engine {
     struct context *context;
     const struct window_config *config;
     const struct window_type *type;
-    struct aggregates aggregates;
+    struct formulas formulas;
+    struct aggregates aggregates; /* The formulas' calls. */
     struct groups groups;
     struct results results;
     struct window_spill spill;
@@ -99,6 +100,9 @@ struct span *sessions_span(struct engine *engine, struct group *group, struct bo
 /* The whole input's one window. */
 #define WHOLE_BOUNDS ((struct bounds){0, TIME_MAX})
 
+/* How ewindow reads -a. */
+struct formula_options engine_formula_options(const struct engine *engine);
+
 /* The engine must not move. engine_set_up_groups comes once the aggregates are known. */
 void engine_init(struct engine *engine, struct context *context, const struct window_config *config,
                  const struct window_type *type);
@@ -109,6 +113,9 @@ static inline struct moment moment_of(const struct arrival *arrival)
 {
     return (struct moment){.time = arrival->time, .arrival = LIVE_ARRIVALS + arrival->number};
 }
+
+/* Drops a span that no window will be merged from again. increase counts on from its readings. */
+void engine_retire_span(struct engine *engine, struct group *group, struct span *span);
 
 /* Writes a window that W has closed, and plots it. */
 bool engine_fire(struct engine *engine, const struct group *group, struct bounds bounds,

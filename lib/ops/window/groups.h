@@ -1,6 +1,7 @@
 /* The keys that have something open. Each is a row of a timed table, and its timer says when it
  * next needs attention. A group exists only while it has a timer, so memory follows the open
- * windows and not the keys ever seen. */
+ * windows and not the keys ever seen. The exception is increase, which needs each key's last
+ * reading. */
 #ifndef ETIDE_OPS_WINDOW_GROUPS_H
 #define ETIDE_OPS_WINDOW_GROUPS_H
 
@@ -10,7 +11,7 @@
 #define NO_WINDOW INT64_MAX
 
 /* A row's payload. Room for one span follows it, since most keys have just one, and that is then
- * found with no other cache miss. */
+ * found with no other cache miss. For increase, group_readings follows that. */
 struct group {
     struct span *recent; /* The span that the next record most likely belongs to, or NULL. */
     struct timeline timeline;
@@ -41,6 +42,13 @@ static inline struct group *groups_find(struct groups *groups, const struct map_
 {
     struct keyed_row *row = keyed_table_find(&groups->table, key);
     return row ? keyed_row_payload(row) : NULL;
+}
+
+/* Only with increase: an accumulator with the last readings of the spans that are gone. */
+static inline struct accumulator *group_readings(const struct groups *groups,
+                                                 const struct group *group)
+{
+    return (struct accumulator *)((char *)(group + 1) + span_size(&groups->spans));
 }
 
 /* The group of a row that has just been added. The caller must schedule it. */

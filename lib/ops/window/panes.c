@@ -204,7 +204,8 @@ static bool fire_next(struct engine *engine, struct group *group, struct bounds 
 static void forget(struct engine *engine, struct group *group, int64_t due)
 {
     if (due == TIME_MAX) {
-        group_drop_spans(&engine->groups, group);
+        while (group->timeline.root)
+            engine_retire_span(engine, group, group_first_span(group));
         return;
     }
     int64_t forgetting = time_subtract(due, engine->lateness);
@@ -213,7 +214,7 @@ static void forget(struct engine *engine, struct group *group, int64_t due)
     int64_t keep_from = grid_start(&engine->grid, grid_first(&engine->grid, forgetting));
     struct span *span = group_first_span(group);
     for (; span && span->node.start < keep_from; span = group_first_span(group))
-        group_drop_span(&engine->groups, group, span);
+        engine_retire_span(engine, group, span);
 }
 
 static bool on_timer(struct engine *engine, struct group *group, int64_t due, struct error *error)

@@ -48,7 +48,7 @@ struct partial_header partial_header_of(const struct window_config *config, cons
     return header;
 }
 
-void partial_encode_header(const struct partial_header *header, const struct aggregates *aggregates,
+void partial_encode_header(const struct partial_header *header, const struct formulas *formulas,
                            struct buffer *out)
 {
     struct arena arena = {0};
@@ -56,7 +56,7 @@ void partial_encode_header(const struct partial_header *header, const struct agg
     codec_put_bytes(out, header->windows);
     codec_put_bytes(out, header->time_field);
     codec_put_texts(out, header->keys);
-    codec_put_texts(out, aggregates_describe(aggregates, &arena));
+    codec_put_texts(out, formulas_describe(formulas, &arena));
     arena_release(&arena);
 }
 

@@ -3,7 +3,7 @@
 #ifndef ETIDE_OPS_WINDOW_PARTIAL_H
 #define ETIDE_OPS_WINDOW_PARTIAL_H
 
-#include "aggregate/aggregate.h"
+#include "aggregate/formulas.h"
 #include "ops/window/window.h"
 
 #define PARTIAL_FIELD "_partial"
@@ -30,7 +30,7 @@ enum window_kind window_kind_of(const struct window_config *config);
 struct partial_header partial_header_of(const struct window_config *config, const char *zone,
                                         struct arena *arena);
 
-void partial_encode_header(const struct partial_header *header, const struct aggregates *aggregates,
+void partial_encode_header(const struct partial_header *header, const struct formulas *formulas,
                            struct buffer *out);
 
 /* The header borrows from `encoded` and `arena`. False if it is damaged. */

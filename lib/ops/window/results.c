@@ -1,12 +1,28 @@
 #include "ops/window/results.h"
 
-#include "trace/recorder.h"
+#include "trace/formula.h"
 
 bool results_open(struct results *results, struct error *error)
 {
     results->sink =
         context_open_main(results->context, (struct row_form){.edits = &results->edits}, error);
     return results->sink != NULL;
+}
+
+static bool refuse_choice(const struct aggregate *wanted, struct error *error)
+{
+    struct buffer call = {0};
+    if (wanted->computed.expression.size)
+        buffer_add(&call, wanted->name);
+    else
+        buffer_printf(&call, "%.*s:%.*s", SLICE_ARGS(wanted->function_name),
+                      SLICE_ARGS(wanted->field));
+    error_write(error, ERROR_USAGE,
+                "-a: the partial results do not hold %s; ask for it with --partial too, or leave "
+                "out -a",
+                buffer_text(&call));
+    buffer_release(&call);
+    return false;
 }
 
 /* Points the states of `chosen` at where the accumulators of `all` keep them. */
@@ -17,22 +33,39 @@ static bool choose(struct results *results, const struct aggregates *all, struct
     for (size_t i = 0; i < chosen->count; i++) {
         struct aggregate wanted = chosen->items[i];
         if (!aggregates_can_answer(all, &wanted))
-            return error_usage(error,
-                               "-a: the partial results do not hold %.*s:%.*s; ask for it with "
-                               "--partial too, or leave out -a",
-                               SLICE_ARGS(wanted.function_name), SLICE_ARGS(wanted.field));
+            return refuse_choice(&wanted, error);
         if (wanted.field.size)
             chosen->states[chosen->items[i].state].offset = all->states[wanted.state].offset;
     }
     return true;
 }
 
-/* A partial result holds each aggregated field as a column inside it. */
+/* A partial result holds each field that its calls read as a column inside it. */
+static void declare_source(const struct results *results, const struct formula *formula,
+                           const struct formula_source *source)
+{
+    const struct result_layout *layout = &results->layout;
+    struct recorder *recorder = results->context->recorder;
+    enum dependency dependency = dependency_of_source(source);
+    if (source->use == SOURCE_OUTSIDE) {
+        bool is_key = text_list_find(layout->keys, source->field) >= 0;
+        if (!layout->partial)
+            trace_dependency(recorder, formula->name, 0, is_key ? source->field : layout->time,
+                             dependency, false);
+        return;
+    }
+    struct buffer packed = {0};
+    buffer_printf(&packed, PARTIAL_FIELD ".%.*s", SLICE_ARGS(source->field));
+    trace_dependency(recorder, layout->partial ? buffer_slice(&packed) : formula->name, 0,
+                     layout->is_combined ? buffer_slice(&packed) : source->field, dependency,
+                     !layout->partial && source->masks);
+    buffer_release(&packed);
+}
+
 static void declare_lineage(const struct results *results)
 {
     const struct result_layout *layout = &results->layout;
     struct context *context = results->context;
-    struct buffer packed = {0};
     for (size_t i = 0; i < layout->keys.count; i++) {
         trace_dependency(context->recorder, layout->keys.items[i], 0, layout->keys.items[i],
                          DEPENDENCY_IDENTITY, false);
@@ -46,16 +79,32 @@ static void declare_lineage(const struct results *results)
                          DEPENDENCY_TRANSFORMATION, false);
         trace_dependency(context->recorder, ALL_ROWS, 0, layout->time, DEPENDENCY_WINDOW, false);
     }
-    for (const struct aggregate *item = results->shown.items;
-         item < results->shown.items + results->shown.count; item++, packed.size = 0) {
-        buffer_printf(&packed, PARTIAL_FIELD ".%.*s", SLICE_ARGS(item->field));
-        if (item->field.size)
-            trace_dependency(
-                context->recorder, layout->partial ? buffer_slice(&packed) : item->name, 0,
-                layout->is_combined ? buffer_slice(&packed) : item->field, DEPENDENCY_AGGREGATION,
-                !layout->partial && aggregate_masks(item->function_name));
+    for (size_t i = 0; i < layout->formulas->count; i++) {
+        const struct formula *formula = &layout->formulas->items[i];
+        for (size_t j = 0; j < formula->source_count; j++)
+            declare_source(results, formula, &formula->sources[j]);
     }
-    buffer_release(&packed);
+}
+
+/* Outside its calls, a formula may name what all of a window's records share. */
+static bool find_fields(struct results *results, struct error *error)
+{
+    const struct result_layout *layout = &results->layout;
+    struct text_list names = layout->formulas->fields;
+    struct text_list shared = {results->edits.set.items,
+                               layout->keys.count + (layout->has_bounds ? 2 : 0)};
+    results->fields = arena_alloc(&results->arena, names.count * sizeof *results->fields);
+    results->field_places = arena_alloc(&results->arena, names.count * sizeof(size_t));
+    for (size_t i = 0; i < names.count; i++) {
+        int place = text_list_find(shared, names.items[i]);
+        if (place < 0)
+            return error_usage(error,
+                               "-a: %s is outside any aggregate, and is no key, bound of a window "
+                               "or earlier result; put it in one, as in last(%.*s)",
+                               phrase_quoted(names.items[i]).text, SLICE_ARGS(names.items[i]));
+        results->field_places[i] = (size_t)place;
+    }
+    return true;
 }
 
 bool results_lay_out(struct results *results, const struct groups *groups,
@@ -76,12 +125,16 @@ bool results_lay_out(struct results *results, const struct groups *groups,
     }
     if (layout.partial) {
         arena_append(arena, names, SLICE(PARTIAL_FIELD));
-        partial_encode_header(layout.partial, &results->shown, &results->header);
+        partial_encode_header(layout.partial, layout.formulas, &results->header);
     }
-    for (size_t i = 0; !layout.partial && i < results->shown.count; i++)
-        arena_append(arena, names, results->shown.items[i].name);
+    for (size_t i = 0; !layout.partial && i < layout.formulas->count; i++)
+        arena_append(arena, names, layout.formulas->items[i].name);
     if (layout.has_op)
         arena_append(arena, names, SLICE("_op"));
+    if (!find_fields(results, error))
+        return false;
+    if (results->shown.has_increase)
+        results->previous = arena_zeroed(arena, groups->spans.aggregates->size);
     declare_lineage(results);
     results->values = arena_alloc(arena, names->count * sizeof *results->values);
     for (size_t i = 0; i < names->count; i++)
@@ -95,9 +148,75 @@ bool results_lay_out(struct results *results, const struct groups *groups,
 
 void results_release(struct results *results)
 {
+    if (results->previous)
+        accumulator_clear(results->groups->spans.aggregates, results->previous);
     buffer_release(&results->text);
     buffer_release(&results->header);
     arena_release(&results->arena);
+}
+
+/* The key's latest readings before `start`: in its earlier spans, or else in those that are gone.
+ */
+static const struct accumulator *readings_before(struct results *results, const struct group *group,
+                                                 int64_t start)
+{
+    const struct aggregates *shown = &results->shown;
+    const struct accumulator *retired = group_readings(results->groups, group);
+    struct span *span = timeline_floor(&group->timeline, time_subtract(start, 1));
+    if (!span || span->node.start >= start)
+        return retired;
+    accumulator_clear(results->groups->spans.aggregates, results->previous);
+    while (span && !accumulator_keep_latest(shown, results->previous, span_accumulator(span)))
+        span = timeline_floor(&group->timeline, span->node.start - 1);
+    accumulator_keep_latest(shown, results->previous, retired);
+    return results->previous;
+}
+
+static void fill_in_fields(struct results *results, struct bounds bounds)
+{
+    size_t key_count = results->layout.keys.count;
+    for (size_t i = 0; i < results->layout.formulas->fields.count; i++) {
+        size_t place = results->field_places[i];
+        if (place < key_count) {
+            results->fields[i] = results->values[place];
+            continue;
+        }
+        struct time_style style = {.zone = results->context->time_style.zone};
+        results->fields[i] = time_write(&style, place == key_count ? bounds.start : bounds.end,
+                                        &results->bound_texts[place - key_count]);
+    }
+}
+
+/* Adds the row's key and start to the error of a formula. */
+static bool blame_row(const struct results *results, struct error *error)
+{
+    struct buffer row = {0};
+    size_t count = results->layout.keys.count + results->layout.has_bounds;
+    for (size_t i = 0; i < count; i++) {
+        const struct value *value = &results->values[i];
+        buffer_printf(&row, "%s%.*s is %s", i ? " and " : "",
+                      SLICE_ARGS(results->edits.set.items[i]),
+                      value_is_null(value) ? "null" : phrase_quoted(value_spelling(value)).text);
+    }
+    if (count)
+        error_write_note(error, "where %s", buffer_text(&row));
+    buffer_release(&row);
+    return error_prefix(error, "-a: ");
+}
+
+static bool compute_outputs(struct results *results, const struct group *group,
+                            struct bounds bounds, struct accumulator *accumulator,
+                            struct value *outputs, struct error *error)
+{
+    struct formulas *formulas = results->layout.formulas;
+    const struct accumulator *previous =
+        results->shown.has_increase ? readings_before(results, group, bounds.start) : NULL;
+    accumulator_results_after(&results->shown, accumulator, previous, formulas->calls,
+                              &results->text);
+    fill_in_fields(results, bounds);
+    if (!formulas_evaluate(formulas, results->fields, outputs, error))
+        return blame_row(results, error);
+    return true;
 }
 
 bool results_write(struct results *results, const struct group *group, struct bounds bounds,
@@ -114,8 +233,8 @@ bool results_write(struct results *results, const struct group *group, struct bo
         partial_write(buffer_slice(&results->header), bounds.start, bounds.end, &results->shown,
                       accumulator, &results->text);
         *value = value_of(VALUE_STRING, buffer_slice(&results->text));
-    } else {
-        accumulator_results(&results->shown, accumulator, value, &results->text);
+    } else if (!compute_outputs(results, group, bounds, accumulator, value, error)) {
+        return false;
     }
     if (results->layout.has_op)
         results->values[results->edits.set.count - 1] =

@@ -14,8 +14,9 @@ struct result_layout {
     struct text_list keys;
     bool has_bounds, has_op;
     const struct partial_header *partial; /* If not NULL, rows hold accumulators, not results. */
-    struct aggregates *chosen; /* If not NULL, just these of the aggregates, by these names. */
-    struct slice time;         /* For lineage: the field that the bounds come from. */
+    struct formulas *formulas;            /* The outputs. */
+    struct aggregates *chosen;            /* Their calls, unless those are the accumulators' own. */
+    struct slice time;                    /* For lineage: the field that the bounds come from. */
     bool is_combined;
 };
 
@@ -28,7 +29,11 @@ struct results {
     struct aggregates shown; /* A shallow copy of the list to write. */
     struct sink *sink;
     struct value *values; /* One for each of edits.set. */
+    struct value *fields; /* One for each of the formulas' fields, which are keys or bounds. */
+    size_t *field_places; /* Of those among `values`. */
+    struct accumulator *previous; /* For increase: the readings before the window at hand. */
     struct time_text start_text, end_text;
+    struct time_text bound_texts[2]; /* For formulas, whatever --time-output says. */
     struct buffer text, header;
     struct arena arena;
 };

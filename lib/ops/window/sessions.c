@@ -124,7 +124,7 @@ static bool close_spans(struct engine *engine, struct group *group, int64_t due,
     for (; span && span->end <= due; span = group_first_span(group)) {
         if (!write_span(engine, group, span, true, error))
             return false;
-        group_drop_span(&engine->groups, group, span);
+        engine_retire_span(engine, group, span);
     }
     if (span)
         groups_schedule(&engine->groups, group, span->end);

@@ -117,7 +117,12 @@ static bool merge_group(struct engine *engine, struct error *error)
         if (!sorter_advance(spans, error))
             return false;
     }
-    return context_fire_timers(engine->context, TIME_MAX, error);
+    if (!context_fire_timers(engine->context, TIME_MAX, error))
+        return false;
+    struct group *left = groups_find(&engine->groups, &key); /* With its last readings. */
+    if (left)
+        keyed_table_remove(&engine->groups.table, group_row(left));
+    return true;
 }
 
 bool spill_finish(struct engine *engine, struct error *error)

@@ -30,6 +30,8 @@ static void save_group(void *owner, void *payload, struct buffer *out)
         accumulator_encode(&engine->aggregates, span_accumulator(span), out);
     }
     codec_put_count(out, NO_MORE_SPANS);
+    if (engine->aggregates.has_increase)
+        accumulator_encode(&engine->aggregates, group_readings(&engine->groups, group), out);
 }
 
 static void load_span(struct engine *engine, struct group *group, bool is_written,
@@ -52,11 +54,18 @@ static void load_span(struct engine *engine, struct group *group, bool is_writte
 
 static void load_group(void *owner, void *payload, struct byte_reader *reader)
 {
+    struct engine *engine = owner;
     struct group *group = payload;
     group->next_window = codec_take_integer(reader);
     group->first_filled = codec_take_integer(reader);
     for (uint64_t mark; (mark = codec_take_count(reader)) != NO_MORE_SPANS;)
-        load_span(owner, group, mark >= SPAN_WRITTEN, reader);
+        load_span(engine, group, mark >= SPAN_WRITTEN, reader);
+    if (!engine->aggregates.has_increase)
+        return;
+    struct error ignored;
+    uint64_t arrivals = 0; /* They came before any that a span has. */
+    reader->damaged |= !accumulator_decode(
+        &engine->aggregates, group_readings(&engine->groups, group), reader, &arrivals, &ignored);
 }
 
 /* Within a run, each span must also keep the number of the record that opened it. */
@@ -78,7 +87,10 @@ static void recall_group(void *owner, void *payload, struct byte_reader *reader)
 
 static void release_group(void *owner, void *payload)
 {
-    group_drop_spans(&((struct engine *)owner)->groups, payload);
+    struct engine *engine = owner;
+    group_drop_spans(&engine->groups, payload);
+    if (engine->aggregates.has_increase)
+        accumulator_clear(&engine->aggregates, group_readings(&engine->groups, payload));
 }
 
 const struct payload_type stored_groups = {.save = save_group,
@@ -113,7 +125,7 @@ void window_describe_state(struct engine *engine, const struct partial_header *d
     context_depend_on_text(context, "--time", config->watermark.time);
     context_depend_on_list(context, "--key", config->keys);
     context_depend_on_list(context, "--aggregate",
-                           aggregates_describe(&engine->aggregates, &engine->results.arena));
+                           formulas_describe(&engine->formulas, &engine->results.arena));
     context_depend_on_text(context, "--source", config->watermark.source);
     context_depend_on_duration(context, "--lateness", &config->lateness);
     context_depend_on_duration(context, "--early", &config->early);

@@ -169,6 +169,34 @@ static const char *option_that_needs_watermark(const struct window_config *confi
     return config->state.folder ? "--state" : NULL;
 }
 
+static bool may_leave_gaps(const struct window_config *config)
+{
+    const struct duration *size = &config->slide, *step = &config->every;
+    if (size->months && step->months)
+        return size->months < step->months;
+    int128 shortest_size = size->months ? (int128)size->months * 28 * DAY : size->nanoseconds;
+    int128 longest_step = step->months ? (int128)step->months * 31 * DAY : step->nanoseconds;
+    return shortest_size < longest_step;
+}
+
+/* increase counts from the key's previous record, which these options would hide or change. */
+static bool check_increase(const struct window_config *config, struct error *error)
+{
+    if (config->lateness.nanoseconds)
+        return error_usage(error, "-a: increase cannot follow --lateness, since a late reading "
+                                  "changes the next window too; use a longer --delay instead");
+    if (config->partial && config->slide.given)
+        return error_usage(error, "-a: increase cannot be merged from windows that overlap; leave "
+                                  "out --partial, or use --tumble");
+    if (config->partial && !config->watermark.time)
+        return error_usage(error, "-a: increase with --partial needs -t FIELD, so that --combine "
+                                  "can put the readings in order");
+    if (config->slide.given && may_leave_gaps(config))
+        return error_usage(error, "-a: increase would miss the readings between windows; give "
+                                  "--slide a SIZE of at least --every's STEP");
+    return true;
+}
+
 static bool request_input(struct windower *self, struct error *error)
 {
     struct engine *engine = &self->engine;
@@ -182,12 +210,15 @@ static bool request_input(struct windower *self, struct error *error)
         return false;
 
     struct slice count = SLICE("count");
-    struct text_list specs =
+    struct text_list lists =
         config->aggregates.count ? config->aggregates : (struct text_list){&count, 1};
-    if (!aggregates_parse(&engine->aggregates, specs, error))
+    struct formula_options options = engine_formula_options(engine);
+    if (!formulas_parse(&engine->formulas, &engine->aggregates, lists, &options, error))
         return error_prefix(error, "-a: ");
+    if (engine->aggregates.has_increase && !check_increase(config, error))
+        return false;
     struct request *request = context_request(engine->context, 0);
-    aggregates_request(&engine->aggregates, request);
+    formulas_request(&engine->formulas, &engine->aggregates, request);
     request_key(request, config->keys, NEED_PRESENT);
     self->op_column = config->ignore_op ? -1 : (int)request_op(request);
     return true;
@@ -218,6 +249,7 @@ static bool set_up(struct windower *self, struct error *error)
 
     self->partial = partial_header_of(config, context->settings->zone, &engine->results.arena);
     struct result_layout layout = {.keys = config->keys,
+                                   .formulas = &engine->formulas,
                                    .has_bounds = self->kind != WINDOW_WHOLE,
                                    .has_op = (config->lateness.given || config->early.given) &&
                                              !config->partial,

@@ -8,7 +8,8 @@ struct window_config {
     struct watermark_config watermark;
     struct late_config late;
     struct state_config state;
-    struct text_list keys, aggregates; /* Each has items, perhaps none, once its option is given. */
+    /* Each has items, perhaps none, once its option is given. The aggregates are not split yet. */
+    struct text_list keys, aggregates;
     struct duration tumble, slide, every, session, offset;
     struct duration lateness, early, idle;
     bool fill, partial, combine, ignore_op;
