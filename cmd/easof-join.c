@@ -15,11 +15,6 @@ static const struct cli_option options[] = {
     CLI_DURATION(DELAY, "within", "D", CONFIG, within, "the greatest distance between the times"),
     CLI_TEXT(0, "valid-to", "FIELD", CONFIG, valid_to,
              "a right row holds only before this time (valid_to, if it has that; or none)"),
-    CLI_TEXT(0, "available-at", "FIELD", CONFIG, available_at,
-             "a right row is known only from this time (available_at, if it has that; or none)"),
-    CLI_DURATION(WINDOW, "refresh", "PERIOD", CONFIG, refresh,
-                 "a right row is known only from the first PERIOD boundary after its time"),
-    CLI_DURATION(DELAY, "lag", "D", CONFIG, lag, "and only D after that, or after its time"),
     CLI_CHOICE("how", "KIND", kinds, CONFIG, how, "keep the left records that match nothing, or drop them"),
     CLI_FLAG(0, "sorted", CONFIG, sorted, "both sides come in time order: stream them"),
     CLI_FLAG(0, "audit", CONFIG, audit,
@@ -29,8 +24,14 @@ static const struct cli_option options[] = {
 /* clang-format on */
 
 static const struct cli_group groups[] = {
-    {"The two sides", cli_join_options, 0},
+    {"The two sides", cli_right_options, offsetof(CONFIG, right)},
+    {NULL, cli_join_options, 0},
     {"Choosing the right row", options, 0},
+    {NULL, cli_availability_options, offsetof(CONFIG, availability)},
+    {"Streaming", cli_join_stream_options, 0},
+    {NULL, cli_late_options, offsetof(CONFIG, late)},
+    {"State between runs", cli_state_options, offsetof(CONFIG, state)},
+    {NULL, cli_flush_options, offsetof(CONFIG, state)},
     CLI_END,
 };
 
@@ -42,6 +43,8 @@ static const struct cli_tool tool = {
                 "  easof-join -k shop -t ts -w ratings.csv clicks.csv\n"
                 "  # The same for a table that is loaded hourly and ready ten minutes later\n"
                 "  easof-join -k shop -t ts --refresh 1h --lag 10m -w ratings.csv clicks.csv\n"
+                "  # The same as a stream, which goes on while the ratings are quiet\n"
+                "  easof-join -k shop -t ts --delay 5m --idle 10s -w ratings.csv clicks.csv\n"
                 "  # How much would a naive join have leaked?\n"
                 "  easof-join -k shop -t ts --audit --to table -w ratings.csv clicks.csv\n",
     .notes =
@@ -49,8 +52,9 @@ static const struct cli_tool tool = {
         "themselves;\n"
         "without valid_from, the right time has the name that -t gives. A right row with _op d\n"
         "ends a key's history. Neither side need be sorted.\n"
-        "In memory: the right side, while it fits in --memory; with --sorted, what can still "
-        "match.\n",
+        "With --delay, a row is written when the watermark has passed its answer.\n"
+        "In memory: the right side, while it fits in --memory; with --sorted or --delay, what can\n"
+        "still match.\n",
     .groups = groups,
     .config_size = sizeof(CONFIG),
     .open = asof_join_open,

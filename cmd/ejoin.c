@@ -16,19 +16,16 @@ static const struct cli_option options[] = {
     CLI_FLAG(0, "ignore-op", CONFIG, ignore_op, "join records whose _op is u or d like any others"),
     CLI_END,
 };
-
-static const struct cli_option streaming_options[] = {
-    CLI_DURATION(DELAY, "delay", "D", CONFIG, delay,
-                 "stream both sides, each of which may be out of order by D"),
-    CLI_END,
-};
 /* clang-format on */
 
 static const struct cli_group groups[] = {
-    {"The two sides", cli_join_options, 0},
+    {"The two sides", cli_right_options, offsetof(CONFIG, right)},
+    {NULL, cli_join_options, 0},
     {"Matching", options, 0},
-    {"Streaming an interval join", streaming_options, 0},
+    {"Streaming an interval join", cli_join_stream_options, 0},
     {NULL, cli_late_options, offsetof(CONFIG, late)},
+    {"State between runs", cli_state_options, offsetof(CONFIG, state)},
+    {NULL, cli_flush_options, offsetof(CONFIG, state)},
     CLI_END,
 };
 

@@ -3,21 +3,32 @@ _easof-join() {
     local words=
     case $3 in
     -w | --with) return ;;
-    -k | --key) ;;
-    -t | --time) ;;
+    --right-exec) ;;
     --right-key) ;;
     --right-time) ;;
     --right-time-format) ;;
+    --right-set) ;;
     --right-where) ;;
+    -k | --key) ;;
+    -t | --time) ;;
     --take) ;;
+    --prefix) ;;
     --strategy) words='auto broadcast shuffle' ;;
     --direction) words='backward forward nearest' ;;
     --within) ;;
     --valid-to) ;;
+    --how) words='left inner' ;;
     --available-at) ;;
     --refresh) ;;
     --lag) ;;
-    --how) words='left inner' ;;
+    --delay) ;;
+    --idle) ;;
+    --until) ;;
+    --late) return ;;
+    --max-late) ;;
+    --state) return ;;
+    --batch) ;;
+    --after) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -47,7 +58,7 @@ _easof-join() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--with --key --time --right-key --right-time --right-time-format --right-where --take --strategy --explain --direction --strict --within --valid-to --available-at --refresh --lag --how --sorted --audit --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--with --right-exec --right-key --right-time --right-time-format --right-set --right-where --key --time --take --prefix --strategy --explain --direction --strict --within --valid-to --how --sorted --audit --available-at --refresh --lag --delay --idle --until --late --max-late --state --batch --after --rewind --flush --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -3,20 +3,28 @@ _ejoin() {
     local words=
     case $3 in
     -w | --with) return ;;
-    -k | --key) ;;
-    -t | --time) ;;
+    --right-exec) ;;
     --right-key) ;;
     --right-time) ;;
     --right-time-format) ;;
+    --right-set) ;;
     --right-where) ;;
+    -k | --key) ;;
+    -t | --time) ;;
     --take) ;;
+    --prefix) ;;
     --strategy) words='auto broadcast shuffle' ;;
     --how) words='left inner right full semi anti' ;;
     --within) ;;
     --between) ;;
     --delay) ;;
+    --idle) ;;
+    --until) ;;
     --late) return ;;
     --max-late) ;;
+    --state) return ;;
+    --batch) ;;
+    --after) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -46,7 +54,7 @@ _ejoin() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--with --key --time --right-key --right-time --right-time-format --right-where --take --strategy --explain --how --unique --within --between --ignore-op --delay --late --max-late --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--with --right-exec --right-key --right-time --right-time-format --right-set --right-where --key --time --take --prefix --strategy --explain --how --unique --within --between --ignore-op --delay --idle --until --late --max-late --state --batch --after --rewind --flush --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -7,6 +7,7 @@ _ewatermark() {
     --source) ;;
     --source-idle) ;;
     --max-jump) ;;
+    --until) ;;
     --plot) return ;;
     --arrival) ;;
     --behind) return ;;
@@ -41,7 +42,7 @@ _ewatermark() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--time --delay --source --source-idle --max-jump --interleave --plot --arrival --behind --sort --advise --tumble --stamp --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --behind --sort --advise --tumble --stamp --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -4,6 +4,7 @@ complete -c ewatermark -l delay -x -d 'how far the watermark trails the newest t
 complete -c ewatermark -l source -x -d 'keep a watermark for each value of FIELD seen so far, and use the least'
 complete -c ewatermark -l source-idle -x -d 'a source that trails the newest by D stops holding the watermark back'
 complete -c ewatermark -l max-jump -x -d 'a lone record more than D ahead of the others is a bad record'
+complete -c ewatermark -l until -x -d 'move the watermark to TIME at the end of input, to close what a quiet source left open'
 complete -c ewatermark -l interleave -d 'read the files side by side, in event-time order'
 complete -c ewatermark -l plot -r -d 'draw event time against arrival, as SVG'
 complete -c ewatermark -l arrival -x -d 'the arrival time for --plot, instead of the position in the input'

@@ -14,6 +14,7 @@ _ewindow() {
     --source) ;;
     --source-idle) ;;
     --max-jump) ;;
+    --until) ;;
     --plot) return ;;
     --arrival) ;;
     --late) return ;;
@@ -53,7 +54,7 @@ _ewindow() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --aggregate --tumble --slide --every --session --offset --fill --partial --combine --ignore-op --time --delay --source --source-idle --max-jump --interleave --plot --arrival --late --max-late --lateness --early --idle --state --batch --after --rewind --flush --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --aggregate --tumble --slide --every --session --offset --fill --partial --combine --ignore-op --time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --late --max-late --lateness --early --idle --state --batch --after --rewind --flush --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

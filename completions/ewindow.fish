@@ -15,6 +15,7 @@ complete -c ewindow -l delay -x -d 'how far the watermark trails the newest time
 complete -c ewindow -l source -x -d 'keep a watermark for each value of FIELD seen so far, and use the least'
 complete -c ewindow -l source-idle -x -d 'a source that trails the newest by D stops holding the watermark back'
 complete -c ewindow -l max-jump -x -d 'a lone record more than D ahead of the others is a bad record'
+complete -c ewindow -l until -x -d 'move the watermark to TIME at the end of input, to close what a quiet source left open'
 complete -c ewindow -l interleave -d 'read the files side by side, in event-time order'
 complete -c ewindow -l plot -r -d 'draw event time against arrival, as SVG'
 complete -c ewindow -l arrival -x -d 'the arrival time for --plot, instead of the position in the input'

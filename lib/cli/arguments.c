@@ -154,12 +154,15 @@ bool command_store(struct command *command, const struct command_option *entry,
     }
     if (!command_check_path(entry->option->argument, argument, error))
         return false;
-    if (kind != CLI_KIND_FILE && !utf8_valid(slice_of(argument)))
+    if (!command_takes_file(entry->option) && !utf8_valid(slice_of(argument)))
         return refuse(argument, "is not UTF-8", error);
     switch (kind) {
     case CLI_KIND_TEXT:
     case CLI_KIND_FILE:
         *(const char **)entry->target = argument;
+        return *argument || error_usage(error, "the value is empty");
+    case CLI_KIND_FILES:
+        arena_append(&command->arena, entry->target, slice_of(argument));
         return *argument || error_usage(error, "the value is empty");
     case CLI_KIND_LIST:
         return store_list(&command->arena, entry->target, argument, error);

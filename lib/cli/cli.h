@@ -10,6 +10,7 @@ enum cli_kind {
     CLI_KIND_FLAG,
     CLI_KIND_TEXT,
     CLI_KIND_FILE,
+    CLI_KIND_FILES,        /* One each time that it is given. */
     CLI_KIND_LIST,         /* Split at commas; may be repeated. */
     CLI_KIND_UNSPLIT_LIST, /* The same, but the tool splits it. An empty one is left out. */
     CLI_KIND_REPEATED,
@@ -112,8 +113,11 @@ extern const struct cli_option cli_state_options[], cli_flush_options[];
 /* For a `struct journal_config`. */
 extern const struct cli_option cli_journal_options[];
 
-/* For a `struct join_config`. */
-extern const struct cli_option cli_join_options[];
+/* For a `struct right_config`, and a `struct availability_config`. */
+extern const struct cli_option cli_right_options[], cli_availability_options[];
+
+/* Both are for a `struct join_config`. */
+extern const struct cli_option cli_join_options[], cli_join_stream_options[];
 
 /* Returns the exit status. */
 int cli_run(const struct cli_tool *tool, int argc, char **argv);

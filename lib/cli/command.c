@@ -125,8 +125,7 @@ static bool take_option(struct command *command, const struct option *longs, int
         return error_usage(error, "unknown option %s; did you mean \"--%s\"?",
                            phrase_quoted(given).text, option->name);
     }
-    bool repeats = option->kind == CLI_KIND_FLAG || option->kind == CLI_KIND_LIST ||
-                   option->kind == CLI_KIND_UNSPLIT_LIST || option->kind == CLI_KIND_REPEATED;
+    bool repeats = option->kind == CLI_KIND_FLAG || command_gathers_values(option);
     if (entry->given && !repeats)
         return error_usage(error, "--%s is given twice", option->name);
     entry->given = true;

@@ -43,6 +43,18 @@ const char *command_verb_name(const struct cli_tool *verb);
 /* Fails, for a tool with verbs that was given none of them. */
 bool command_refuse_verb(const struct command *command, struct error *error);
 
+static inline bool command_takes_file(const struct cli_option *option)
+{
+    return option->kind == CLI_KIND_FILE || option->kind == CLI_KIND_FILES;
+}
+
+/* Whether it adds to a list each time that it is given. */
+static inline bool command_gathers_values(const struct cli_option *option)
+{
+    return option->kind == CLI_KIND_FILES || option->kind == CLI_KIND_LIST ||
+           option->kind == CLI_KIND_UNSPLIT_LIST || option->kind == CLI_KIND_REPEATED;
+}
+
 /* In arguments.c: checks one option's argument and stores it. */
 bool command_store(struct command *command, const struct command_option *entry,
                    const char *argument, struct error *error);

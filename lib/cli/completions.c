@@ -49,7 +49,7 @@ static void write_bash_function(const struct command *command, struct buffer *ou
             command_add_choices(out, option, " ");
             buffer_add(out, SLICE("' "));
         }
-        buffer_add(out, option->kind == CLI_KIND_FILE ? SLICE("return ;;\n") : SLICE(";;\n"));
+        buffer_add(out, command_takes_file(option) ? SLICE("return ;;\n") : SLICE(";;\n"));
     }
     buffer_add(out, SLICE("    *)\n        [[ $2 == -* ]] || return 0\n        words='"));
     EACH_OPTION (option, command)
@@ -91,8 +91,7 @@ static void add_quoted(struct buffer *out, const char *text, const char *quote, 
 
 static void write_zsh_option(const struct cli_option *option, struct buffer *out)
 {
-    bool is_list = option->kind == CLI_KIND_LIST || option->kind == CLI_KIND_UNSPLIT_LIST;
-    const char *repeats = is_list || option->kind == CLI_KIND_REPEATED ? "'*'" : "";
+    const char *repeats = command_gathers_values(option) ? "'*'" : "";
     if (option->letter)
         buffer_printf(out, "    %s{-%c%s,--%s%s}'[", repeats, option->letter,
                       option->argument ? "+" : "", option->name, option->argument ? "=" : "");
@@ -106,7 +105,7 @@ static void write_zsh_option(const struct cli_option *option, struct buffer *out
         if (option->choices)
             buffer_add(out, SLICE(":("));
         else
-            buffer_add(out, option->kind == CLI_KIND_FILE ? SLICE(":_files") : SLICE(": "));
+            buffer_add(out, command_takes_file(option) ? SLICE(":_files") : SLICE(": "));
     }
     if (option->choices)
         command_add_choices(out, option, " ");
@@ -169,7 +168,7 @@ static void write_fish(const struct command *command, struct buffer *out)
         if (option->letter)
             buffer_printf(out, " -s %c", option->letter);
         if (option->argument)
-            buffer_add(out, option->kind == CLI_KIND_FILE ? SLICE(" -r") : SLICE(" -x"));
+            buffer_add(out, command_takes_file(option) ? SLICE(" -r") : SLICE(" -x"));
         if (option->choices) {
             buffer_add(out, SLICE(" -a '"));
             command_add_choices(out, option, " ");

@@ -39,6 +39,18 @@ static bool describe(const struct command *command, const char *program, struct 
     return written;
 }
 
+/* A command is to have the limits that this tool was given, so its keeper comes first. */
+static void prepare_keepers(const struct command *command)
+{
+    if (command->shared.settings.input.command)
+        keeper_prepare(command->shared.settings.input.command, false);
+    for (size_t i = 0; i < command->count; i++) {
+        const struct command_option *entry = &command->options[i];
+        if (entry->given && strcmp(entry->option->name, "right-exec") == 0)
+            keeper_prepare(*(const char **)entry->target, true);
+    }
+}
+
 static bool run_job(struct command *command, struct console *console, bool *avoids_stdout,
                     struct error *error)
 {
@@ -52,9 +64,7 @@ static bool run_job(struct command *command, struct console *console, bool *avoi
     command->shared.settings.tool = command->tool->name;
     command->shared.settings.lineage =
         lineage && *lineage && !command->tool->is_untraced ? lineage : NULL;
-    /* The command is to have the limits that this tool was given, so its keeper comes first. */
-    if (command->shared.settings.input.command)
-        keeper_prepare(command->shared.settings.input.command);
+    prepare_keepers(command);
     machine_adapt_to_limits();
     command->shared.settings.jobs = MIN(command->shared.settings.jobs, machine_most_threads());
     struct job job;

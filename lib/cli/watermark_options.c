@@ -14,6 +14,8 @@ const struct cli_option cli_watermark_options[] = {
                  "a source that trails the newest by D stops holding the watermark back"),
     CLI_DURATION(PERIOD, "max-jump", "D", CONFIG, max_jump,
                  "a lone record more than D ahead of the others is a bad record"),
+    CLI_TEXT(0, "until", "TIME", CONFIG, until,
+             "move the watermark to TIME at the end of input, to close what a quiet source left open"),
     CLI_FLAG(0, "interleave", CONFIG, interleave,
              "read the files side by side, in event-time order"),
     CLI_FILE(0, "plot", CONFIG, plot, "draw event time against arrival, as SVG"),

@@ -15,12 +15,13 @@ static bool compile_assignment(struct plan *plan, struct slice text, struct expr
 {
     const char *equals = memchr(text.data, '=', text.size);
     struct slice name = plan_assigned_name(text);
+    const char *option = plan->time_format.is_right ? "--right-set" : "--set";
     if (!name.size || !utf8_valid(name))
-        return error_usage(error, "--set %s: expected NAME=EXPR, as in 'net=amount - tax'",
+        return error_usage(error, "%s %s: expected NAME=EXPR, as in 'net=amount - tax'", option,
                            phrase_quoted(text).text);
     const struct expr *expr = expr_bind(binder, slice_between(equals + 1, slice_end(text)), error);
     if (!expr)
-        return error_prefix(error, "--set %.*s: ", SLICE_ARGS(name));
+        return error_prefix(error, "%s %.*s: ", option, SLICE_ARGS(name));
 
     if (text_list_find(plan->set_edits.set, name) < 0)
         arena_append(&plan->arena, &plan->set_edits.set, name);

@@ -70,7 +70,7 @@ static struct input *open_input(struct file_source *self, struct source_file *fi
     if (plan->generator)
         input = input_open_generated(plan->generator);
     else if (self->command)
-        input = input_open_command(self->command, error);
+        input = input_open_command(self->command, plan->time_format.is_right, error);
     else
         input = input_open_file(file->name, error);
     if (!input)

@@ -85,12 +85,12 @@ struct input *input_open_file(const char *path, struct error *error)
     return NULL;
 }
 
-struct input *input_open_command(const char *command, struct error *error)
+struct input *input_open_command(const char *command, bool is_right, struct error *error)
 {
     struct keeper keeper;
-    if (!keeper_start(&keeper, command, error))
+    if (!keeper_start(&keeper, command, is_right, error))
         return NULL;
-    struct input *input = of_descriptor(keeper.output, "--exec");
+    struct input *input = of_descriptor(keeper.output, keeper.option);
     ((struct descriptor_input *)input)->keeper = keeper;
     return input;
 }

@@ -29,7 +29,7 @@ struct input {
 
 /* "-" is stdin. Each returns NULL on failure. */
 struct input *input_open_file(const char *path, struct error *error);
-struct input *input_open_command(const char *command, struct error *error);
+struct input *input_open_command(const char *command, bool is_right, struct error *error);
 
 /* Appends all that is left of `input`, which may be NULL for one that failed to open; and closes
  * it. */

@@ -20,7 +20,7 @@
 
 #include "io/descendants.h"
 
-static struct keeper prepared;
+static struct keeper prepared[2]; /* By `is_right`. */
 
 static void send_number(int channel, int number)
 {
@@ -101,7 +101,7 @@ static _Noreturn void keep(int channel, int output, const char *command, const s
 }
 
 /* False, with errno set, on failure. */
-static bool make_keeper(struct keeper *keeper, const char *command)
+static bool make_keeper(struct keeper *keeper, const char *command, bool is_right)
 {
     int output[2], channel[2];
     if (pipe2(output, O_CLOEXEC))
@@ -118,6 +118,8 @@ static bool make_keeper(struct keeper *keeper, const char *command)
     pid_t process = fork();
     if (process == 0) {
         close(channel[0]);
+        if (is_right)
+            dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
         keep(channel[1], output[1], command, &before);
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -132,25 +134,29 @@ static bool make_keeper(struct keeper *keeper, const char *command)
     return true;
 }
 
-void keeper_prepare(const char *command)
+void keeper_prepare(const char *command, bool is_right)
 {
     /* If this fails, keeper_start tries again and says why. */
-    make_keeper(&prepared, command);
+    make_keeper(&prepared[is_right], command, is_right);
 }
 
 void keeper_dismiss_unused(void)
 {
-    if (prepared.process)
-        close(prepared.output);
-    keeper_finish(&prepared);
+    for (size_t i = 0; i < COUNT_OF(prepared); i++) {
+        if (prepared[i].process)
+            close(prepared[i].output);
+        keeper_finish(&prepared[i]);
+    }
 }
 
-bool keeper_start(struct keeper *keeper, const char *command, struct error *error)
+bool keeper_start(struct keeper *keeper, const char *command, bool is_right, struct error *error)
 {
-    *keeper = prepared;
-    prepared = (struct keeper){0};
-    if (!keeper->process && !make_keeper(keeper, command))
-        return error_system(error, "--exec", "start bash");
+    const char *option = is_right ? "--right-exec" : "--exec";
+    *keeper = prepared[is_right];
+    prepared[is_right] = (struct keeper){0};
+    if (!keeper->process && !make_keeper(keeper, command, is_right))
+        return error_system(error, option, "start bash");
+    keeper->option = option;
     int failure = ECHILD;
     send_number(keeper->channel, 0);
     if (receive_number(keeper->channel, &failure) && !failure)
@@ -158,20 +164,22 @@ bool keeper_start(struct keeper *keeper, const char *command, struct error *erro
     close(keeper->output);
     keeper_finish(keeper);
     errno = failure;
-    return error_system(error, "--exec", "start bash");
+    return error_system(error, option, "start bash");
 }
 
 bool keeper_check(struct keeper *keeper, struct error *error)
 {
     int status;
     if (!receive_number(keeper->channel, &status))
-        return error_data(error, "--exec: the process that watches the command was killed, so its "
-                                 "output may not be whole");
+        return error_data(error,
+                          "%s: the process that watches the command was killed, so its "
+                          "output may not be whole",
+                          keeper->option);
     if (status == 0) {
         send_number(keeper->channel, 0);
         return true;
     }
-    return error_data(error, "--exec: the command %s %d, so its output is not whole",
+    return error_data(error, "%s: the command %s %d, so its output is not whole", keeper->option,
                       WIFEXITED(status) ? "exited with status" : "was killed by signal",
                       WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
 }

@@ -16,17 +16,21 @@ struct keeper {
     pid_t process; /* 0 if there is none. */
     int output;    /* The command's stdout, which the caller closes. */
     int channel;
+    const char *option; /* For messages. */
 };
 
-/* Optional: makes the keeper for the next keeper_start now. A process that is forked later would
- * keep a copy of all the state that the tool has loaded by then. */
-void keeper_prepare(const char *command);
+/* Where `is_right` is set, the command is that of --right-exec. It gets no stdin, which may be the
+ * left side. */
 
-/* Ends that keeper if its command was never started. It holds all that was open when it was
+/* Optional: makes the keeper for that side's next keeper_start now. A process that is forked later
+ * would keep a copy of all the state that the tool has loaded by then. */
+void keeper_prepare(const char *command, bool is_right);
+
+/* Ends those keepers whose commands were never started. They hold all that was open when they were
  * made. */
 void keeper_dismiss_unused(void);
 
-bool keeper_start(struct keeper *keeper, const char *command, struct error *error);
+bool keeper_start(struct keeper *keeper, const char *command, bool is_right, struct error *error);
 
 /* Fails unless the command exited with status 0. If it did, what it left running is left alone. */
 bool keeper_check(struct keeper *keeper, struct error *error);

@@ -6,6 +6,8 @@ static const char *option_that_needs_time(const struct watermark_config *config)
         return "--delay";
     if (config->source)
         return "--source";
+    if (config->until)
+        return "--until";
     return config->plot ? "--plot" : NULL;
 }
 
@@ -76,6 +78,28 @@ static bool open_plot(struct context *context, struct event_time *event_time, st
     return context->plot_file != NULL;
 }
 
+/* A time that is none by the usual rules may be one as the input writes them, as 90 is under
+ * --time-format s. */
+static bool read_until(struct context *context, struct event_time *event_time, struct error *error)
+{
+    const char *text = event_time->config.until;
+    if (!text)
+        return true;
+    if (!context_read_time(context, "--until", text, &event_time->until, error)) {
+        struct value value = value_of(VALUE_TEXT, slice_of(text));
+        const struct time_format *format = &context->inputs[0].time_format;
+        if (time_parse(format, NULL, &value, &event_time->until) != TIME_OK)
+            return false;
+        *error = (struct error){0};
+    }
+    if (!time_is_near(event_time->until))
+        return error_usage(error,
+                           "--until: %s is outside the years 1678 to 2261; --flush closes all "
+                           "that is open",
+                           phrase_quoted(slice_of(text)).text);
+    return true;
+}
+
 bool context_follow_time(struct context *context, const struct watermark_config *config,
                          struct watermark_use use, struct error *error)
 {
@@ -89,16 +113,49 @@ bool context_follow_time(struct context *context, const struct watermark_config 
     if (config->interleave)
         input->merge_column = input->time_column;
     choose_basis(context, &description->event_time);
+    if (!read_until(context, &description->event_time, error))
+        return false;
     return !config->plot || open_plot(context, &description->event_time, error);
 }
 
-void context_follow_both_inputs(struct context *context, struct duration delay, int first_column,
-                                int second_column)
+static const char *option_for_one_input(const struct watermark_config *config)
+{
+    if (config->source)
+        return "--source";
+    if (config->source_idle.given)
+        return "--source-idle";
+    if (config->max_jump.given)
+        return "--max-jump";
+    if (config->interleave)
+        return "--interleave";
+    if (config->arrival)
+        return "--arrival";
+    return config->plot ? "--plot" : NULL;
+}
+
+bool context_follow_both_inputs(struct context *context, const struct watermark_config *config,
+                                struct watermark_use use, int first_column, int second_column,
+                                struct error *error)
 {
     struct description *description = context_describe(context);
     assert(description->input_count == 2);
-    description->event_time =
-        (struct event_time){.is_wanted = true, .basis = FOLLOW_INPUTS, .config.delay = delay};
+    const char *refused = option_for_one_input(config);
+    if (refused)
+        return error_usage(error,
+                           "%s cannot apply where the watermark follows two sides; give it to an "
+                           "ewatermark in front of one",
+                           refused);
+    description->event_time = (struct event_time){
+        .is_wanted = true, .basis = FOLLOW_INPUTS, .config = *config, .use.idle = use.idle};
     description->inputs[0].time_column = first_column;
     description->inputs[1].time_column = second_column;
+    return read_until(context, &description->event_time, error);
+}
+
+void context_read_second_time(struct context *context, time_reader *read, void *owner)
+{
+    struct event_time *event_time = &context_describe(context)->event_time;
+    assert(event_time->basis == FOLLOW_INPUTS);
+    event_time->read_second_time = read;
+    event_time->time_owner = owner;
 }

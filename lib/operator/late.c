@@ -37,31 +37,40 @@ bool context_allow_late(struct context *context, const struct late_config *confi
     return late->sink != NULL;
 }
 
-/* A header needs the fields of both inputs. */
+static void expect_fields(struct sink *sink, struct text_list names)
+{
+    struct value *missing = memory_zeroed(names.count, sizeof *missing);
+    sink->expect(sink,
+                 &(struct row){.edits = &(struct row_edits){.set = names}, .values = missing});
+    memory_free(missing);
+}
+
+/* A header needs the fields of both inputs, and this batch may not have shown those of one yet. */
 static void expect_both_inputs(const struct context *context, struct sink *sink)
 {
     for (size_t i = 0; i < context->description.input_count; i++) {
         const struct entry *sample = context->inputs[i].sample;
+        if (context->late.earlier_fields[i].count)
+            expect_fields(sink, context->late.earlier_fields[i]);
         if (sample)
             sink->expect(sink, &(struct row){.edits = &no_edits, .first = &sample->record});
     }
 }
 
-bool context_drop_late(struct context *context, struct arrival *arrival, int64_t late_from,
-                       struct error *error)
+/* `fate` is for the warning. */
+static bool note_late(struct context *context, const struct arrival *arrival, int64_t late_from,
+                      const char *fate, struct error *error)
 {
     struct late_records *late = &context->late;
     assert(late->config);
     const struct record *record = &arrival->entry->record;
     int64_t needed = late_extra_delay(time_subtract(arrival->watermark, late_from));
-    arrival->is_diverted = true;
     late->longest = MAX(late->longest, needed);
     ++*late->count;
     if (*late->count == 1 && !late->sink && !late->config->most)
-        context_warn(
-            context,
-            "%s:%llu: this record is late by %s and was dropped; the run will end with status 3",
-            record->origin->file, record_line(record), duration_phrase(needed).text);
+        context_warn(context,
+                     "%s:%llu: this record is late by %s and %s; the run will end with status 3",
+                     record->origin->file, record_line(record), duration_phrase(needed).text, fate);
     if (!late->sink)
         return true;
 
@@ -73,6 +82,21 @@ bool context_drop_late(struct context *context, struct arrival *arrival, int64_t
     return context_emit(context, late->sink,
                         &(struct row){.edits = &late->edits, .values = values, .first = record},
                         error);
+}
+
+bool context_drop_late(struct context *context, struct arrival *arrival, int64_t late_from,
+                       struct error *error)
+{
+    arrival->is_diverted = true;
+    return note_late(context, arrival, late_from, "was dropped", error);
+}
+
+bool context_use_late(struct context *context, struct arrival *arrival, int64_t late_from,
+                      struct error *error)
+{
+    context->late.used++;
+    return note_late(context, arrival, late_from, "counts only for the rows still to be written",
+                     error);
 }
 
 static bool is_tolerated(const struct late_records *late, uint64_t records)
@@ -102,7 +126,7 @@ bool context_check_late(const struct context *context, uint64_t records, struct 
                   phrase_count(records).text);
     if (late->config->most)
         buffer_printf(&message, ", more than --max-late %s", late->config->most);
-    else
+    else if (!late->used)
         buffer_printf(&message, " and dropped");
     buffer_printf(&message,
                   delay->given ? "; --delay %s would keep them"

@@ -3,6 +3,7 @@
 #ifndef ETIDE_OPERATOR_LATE_H
 #define ETIDE_OPERATOR_LATE_H
 
+#include "input/settings.h"
 #include "operator/operator.h"
 #include "output/sink.h"
 #include "value/time/duration.h"
@@ -21,6 +22,9 @@ struct late_records {
     bool most_is_percent;
     uint64_t *count;
     int64_t longest; /* The most extra delay that any needed. */
+    uint64_t used;   /* How many of them the operator has used all the same. */
+    struct text_list
+        earlier_fields[MOST_INPUTS]; /* Those that each input had in earlier batches. */
 };
 
 /* While the operator opens, and once it has added its inputs. `config` is borrowed. */
@@ -31,6 +35,11 @@ bool context_allow_late(struct context *context, const struct late_config *confi
  * which that is so. */
 bool context_drop_late(struct context *context, struct arrival *arrival, int64_t late_from,
                        struct error *error);
+
+/* The same for a record that the operator still uses from here on, such as a change of a table, but
+ * that came too late for rows that have been written. */
+bool context_use_late(struct context *context, struct arrival *arrival, int64_t late_from,
+                      struct error *error);
 
 /* For the runtime: fails the check if more were late than was allowed, of `records` in all. */
 bool context_check_late(const struct context *context, uint64_t records, struct error *error);

@@ -22,7 +22,7 @@
 struct arrival {
     const struct entry *entry;
     size_t input;
-    uint64_t number;        /* Among this run's records, from 1. */
+    uint64_t number;        /* From 1. With two inputs it goes on through the batches. */
     int64_t time;           /* Its event time: TIME_MIN if that is null, 0 if there is none. */
     int64_t watermark;      /* The W that it met, or TIME_MIN if there was none yet. */
     int64_t next_watermark; /* W once it is counted. */

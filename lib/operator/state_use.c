@@ -14,6 +14,9 @@ static bool check_options(const struct state_config *config, bool needs_batch, s
 
     if (!config->folder && (option || config->batch))
         return error_usage(error, "%s needs --state DIR", option ? option : "--batch");
+    if (!config->folder && config->flush)
+        return error_usage(error, "--flush applies to --state; without that, all that waits is "
+                                  "written at the end");
     if (config->batch && strlen(config->batch) > LONGEST_BATCH_ID)
         return error_usage(error, "--batch: the ID is longer than %d bytes", LONGEST_BATCH_ID);
     if (config->folder && !config->batch && (option || needs_batch))

@@ -42,7 +42,7 @@ struct state_option {
 };
 
 enum {
-    MOST_STATE_OPTIONS = 16,
+    MOST_STATE_OPTIONS = 32,
     MOST_STATE_PARTS = 8
 };
 

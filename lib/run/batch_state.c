@@ -105,6 +105,12 @@ static struct phrase value_phrase(const char *value)
     return *value ? phrase_quoted(slice_of(value)) : (struct phrase){"unset"};
 }
 
+/* A state that has held no suspects can start to. The reverse would lose those that it holds. */
+static bool may_be_added(const char *option)
+{
+    return strcmp(option, "--max-jump") == 0;
+}
+
 static bool check_options(const struct batch_state *state,
                           const struct state_description *description, const json_t *options,
                           struct error *error)
@@ -113,6 +119,8 @@ static bool check_options(const struct batch_state *state,
     for (size_t i = 0; i < description->option_count; i++) {
         const char *name = description->options[i].name;
         const char *then = header_text(saved, name), *now = header_text(options, name);
+        if (!*then && may_be_added(name))
+            continue;
         if (strcmp(then, now) != 0)
             return error_data(error,
                               "%s: the state was made with %s %s, not %s, and was left as it is; "

@@ -3,6 +3,7 @@
 #include "base/containers/heap.h"
 #include "io/interrupt.h"
 #include "run/pipeline.h"
+#include "run/stray_files.h"
 #include "trace/recorder.h"
 
 /* Input from a pipe counts as live once the run has lasted this long. Before that, a pause is
@@ -29,6 +30,7 @@ struct feed {
     bool merging;
     size_t lanes_started; /* While merging: those that have offered an entry, or ended. */
     struct heap heads;    /* While merging: the cursors that have an entry, by its time. */
+    struct stray_files stray_files;
 
     int64_t started, last_arrival;
 };
@@ -76,6 +78,7 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
     *cursor = (struct cursor){.input = cursor->input, .batch = batch, .file = batch->file};
     batch->origin = (struct origin){batch->file->name, batch->file->next_line};
     batch->file->next_line += batch->lines;
+    stray_files_see(&feed->stray_files, cursor->input, batch);
     review_batch(&feed->job->review, cursor->input, batch);
     key_spellings_see_entries(feed->context, batch_entries(batch), input->plan->request.key_count,
                               batch->may_have_pointed_key);
@@ -230,13 +233,19 @@ static bool merge(struct feed *feed, struct cursor *cursor, struct error *error)
     }
 }
 
+static struct cursor *cursor_in_turn(const struct feed *feed)
+{
+    int wanted = feed->consumer->wanted_input;
+    if (wanted == OPERATOR_ANY_INPUT)
+        return &feed->cursors[feed->cursors[0].batch ? 0 : 1];
+    return &feed->cursors[feed->context->inputs[wanted].ended ? !wanted : wanted];
+}
+
 /* Hands on entries of whichever of two inputs is wanted, until that needs another batch. */
 static bool take_turns(struct feed *feed, struct error *error)
 {
     for (;;) {
-        int wanted = feed->consumer->wanted_input;
-        struct cursor *cursor =
-            &feed->cursors[feed->context->inputs[wanted].ended ? !wanted : wanted];
+        struct cursor *cursor = cursor_in_turn(feed);
         if (!cursor->batch)
             return true;
         if (!settle(feed, cursor, error))
@@ -316,7 +325,7 @@ static void note_pause(struct feed *feed)
     if (machine_steady_clock() - feed->started < LIVE_AFTER)
         return;
     /* What --exec reads is committed only if the command succeeds, however long it takes. */
-    feed->job->is_live = !context->settings->input.command && context->stats.records;
+    feed->job->is_live = !feed->job->runs_command && context->stats.records;
 }
 
 static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t count, int64_t timeout,
@@ -330,13 +339,16 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
     begin_call(feed);
     if (!end_call(feed, sequencer_idle(feed->sequencer, now - feed->last_arrival, error), error))
         return false;
+    /* --idle may have given up on one input, and so let the other's records through. */
+    if (consumer->takes_turns && !take_turns(feed, error))
+        return false;
     note_pause(feed);
     /* Dead letters go first, since the reader of stdout may keep this waiting. */
     if (feed->job->is_live && !commit_show_dead_letters(commit, error))
         return false;
     if (!commit_flush(commit, error))
         return false;
-    if (!feed->context->settings->input.command && commit_hides_dead_letters(commit))
+    if (!feed->job->runs_command && commit_hides_dead_letters(commit))
         timeout = MIN(timeout, MAX(feed->started + LIVE_AFTER - now, 0));
     if (now - feed->started >= LIVE_AFTER)
         review_pause(&feed->job->review);
@@ -391,6 +403,7 @@ bool feed_run(struct job *job, struct error *error)
         feed.main->behind->start(feed.main);
     }
     feed.started = feed.last_arrival = machine_steady_clock();
+    stray_files_init(&feed.stray_files, context);
     struct lane *lanes = open_lanes(&feed);
     follow_operator(&feed);
     size_t threads = context->settings->jobs ? context->settings->jobs : machine_cores();
@@ -399,6 +412,7 @@ bool feed_run(struct job *job, struct error *error)
         trace_conceal(context->recorder, error);
     for (size_t i = 0; i < feed.lane_count; i++)
         lanes[i].source->close(lanes[i].source);
+    stray_files_release(&feed.stray_files);
     heap_release(&feed.heads);
     memory_free(feed.cursors);
     memory_free(lanes);

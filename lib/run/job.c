@@ -53,7 +53,8 @@ static bool finish(struct job *job, struct error *error)
         return false;
     if (consumer->type->finish && !consumer->type->finish(consumer, error))
         return false;
-    return context_check_late(&job->context, job->sequencer.records, error);
+    uint64_t records = job->sequencer.records - job->sequencer.earlier_records;
+    return context_check_late(&job->context, records, error);
 }
 
 static bool process(struct job *job, struct error *error)

@@ -74,6 +74,20 @@ enum jump_verdict jumps_judge(const struct jumps *jumps, bool is_final)
     return has_support && confirmations * 2 >= witnesses ? JUMP_REAL : JUMP_LONE;
 }
 
+void jumps_vouch(struct jumps *jumps, int64_t time)
+{
+    if (jumps->limit)
+        jumps->newest = MAX(jumps->newest, time);
+}
+
+bool jumps_hold_any_before(const struct jumps *jumps, int64_t time)
+{
+    for (size_t i = 0; i < jumps->held_count; i++)
+        if (time_cell(jumps, jumps->held[i])->time < time)
+            return true;
+    return false;
+}
+
 struct entry *jumps_take_first(struct jumps *jumps, enum jump_verdict verdict)
 {
     struct entry *entry = jumps->held[0];

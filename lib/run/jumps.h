@@ -40,6 +40,11 @@ void jumps_hold(struct jumps *jumps, const struct entry *entry);
  * to be waited for. */
 enum jump_verdict jumps_judge(const struct jumps *jumps, bool is_final);
 
+/* Time is known to have come this far, so nothing up to it is a jump. */
+void jumps_vouch(struct jumps *jumps, int64_t time);
+
+bool jumps_hold_any_before(const struct jumps *jumps, int64_t time);
+
 /* Gives up that entry, for the caller to use or refuse, and then free. */
 struct entry *jumps_take_first(struct jumps *jumps, enum jump_verdict verdict);
 

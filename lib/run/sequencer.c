@@ -9,14 +9,9 @@ enum {
 
 #define IDLE_TICK (100 * MILLISECOND)
 
-static const struct event_time *event_time_of(const struct sequencer *sequencer)
+static bool has_two_inputs(const struct sequencer *sequencer)
 {
-    return &sequencer->context->description.event_time;
-}
-
-static bool ends_stream(const struct context *context)
-{
-    return !context_has_state(context) || context->description.state.config.flush;
+    return sequencer->watermark.basis == FOLLOW_INPUTS;
 }
 
 static const char *find_memory_advice(const void *adviser)
@@ -35,8 +30,10 @@ void sequencer_init(struct sequencer *sequencer, struct context *context,
 {
     assert(logic->type->take_one || !context->description.event_time.is_wanted);
     *sequencer = (struct sequencer){.context = context, .logic = logic};
-    watermark_init(&sequencer->watermark, event_time_of(sequencer));
+    watermark_init(&sequencer->watermark, sequencer_event_time(sequencer));
     jumps_init(&sequencer->jumps, context);
+    if (has_two_inputs(sequencer))
+        waiting_init(&sequencer->waiting, context);
     context->budget.find_advice = find_memory_advice;
     context->budget.adviser = sequencer;
 }
@@ -45,15 +42,13 @@ void sequencer_start(struct sequencer *sequencer)
 {
     struct context *context = sequencer->context;
     struct stream_operator *logic = sequencer->logic;
-    const struct event_time *event_time = event_time_of(sequencer);
+    const struct event_time *event_time = sequencer_event_time(sequencer);
     shard_init(&sequencer->shard, context, logic);
     if (event_time->use.idle.given)
         logic->idle_interval = MIN(event_time->use.idle.nanoseconds, IDLE_TICK);
-    if (event_time->basis == FOLLOW_INPUTS) {
-        logic->takes_turns = true;
-        logic->wanted_input = sequencer->watermark.input_behind;
-    }
-    if (sequencer->jumps.limit && !ends_stream(context))
+    if (has_two_inputs(sequencer))
+        turns_start(sequencer);
+    if (sequencer->jumps.limit && !sequencer_ends_stream(sequencer))
         sequencer->awaiting = stats_counter(&context->stats, "awaiting_witnesses", COUNTER_REASON);
 }
 
@@ -61,6 +56,7 @@ void sequencer_release(struct sequencer *sequencer)
 {
     watermark_release(&sequencer->watermark);
     jumps_release(&sequencer->jumps);
+    waiting_release(&sequencer->waiting);
 }
 
 /* The first record */
@@ -68,7 +64,8 @@ void sequencer_release(struct sequencer *sequencer)
 static bool accept_no_watermark(struct context *context, struct error *error)
 {
     const char *advice = "add --delay D, or pipe the records through ewatermark";
-    const char *option = context->description.event_time.use.needed_by;
+    const struct event_time *event_time = &context->description.event_time;
+    const char *option = event_time->config.until ? "--until" : event_time->use.needed_by;
     const struct late_config *late = context->late.config;
     if (option)
         return error_usage(error, "%s needs a watermark; %s", option, advice);
@@ -97,7 +94,7 @@ static bool check_watermark_field(const struct sequencer *sequencer, const struc
 /* The first record shows whether the input has a watermark of its own, and if that can be read. */
 static bool begin(struct sequencer *sequencer, const struct entry *first, struct error *error)
 {
-    const struct event_time *event_time = event_time_of(sequencer);
+    const struct event_time *event_time = sequencer_event_time(sequencer);
     struct context *context = sequencer->context;
     sequencer->has_begun = true;
     context->has_watermark = event_time->basis != FOLLOW_NOTHING;
@@ -111,12 +108,6 @@ static bool begin(struct sequencer *sequencer, const struct entry *first, struct
 }
 
 /* Each record */
-
-static void follow_input_behind(struct sequencer *sequencer)
-{
-    if (sequencer->watermark.basis == FOLLOW_INPUTS)
-        sequencer->logic->wanted_input = sequencer->watermark.input_behind;
-}
 
 static inline bool is_plain(const struct plain_records *plain, const struct arrival *arrival)
 {
@@ -150,7 +141,7 @@ static bool sequence(struct sequencer *sequencer, size_t input, struct entries e
                      struct error *error)
 {
     const struct input_description *description = &sequencer->context->description.inputs[input];
-    const struct watermark_use *use = &event_time_of(sequencer)->use;
+    const struct watermark_use *use = &sequencer_event_time(sequencer)->use;
     if (!sequencer->has_begun && !begin(sequencer, entries_at(entries, 0), error))
         return false;
     sequencer->followed_idle = 0;
@@ -180,7 +171,28 @@ static bool sequence(struct sequencer *sequencer, size_t input, struct entries e
         if (!sequence_one(sequencer, &arrival, error))
             return false;
     }
-    follow_input_behind(sequencer);
+    shard_check_spill(&sequencer->shard);
+    return true;
+}
+
+static int64_t time_of_turn(const struct sequencer *sequencer, size_t input,
+                            const struct entry *entry)
+{
+    const struct description *description = &sequencer->context->description;
+    const struct event_time *event_time = &description->event_time;
+    if (input == 1 && event_time->read_second_time)
+        return event_time->read_second_time(event_time->time_owner, entry);
+    const struct cell *time = &entry->cells[description->inputs[input].time_column];
+    return value_is_null(&time->value) ? TIME_MIN : time->time;
+}
+
+bool sequencer_pass(struct sequencer *sequencer, size_t input, const struct entry *entry,
+                    struct error *error)
+{
+    struct arrival arrival = {
+        .entry = entry, .input = input, .time = time_of_turn(sequencer, input, entry)};
+    if (!sequence_one(sequencer, &arrival, error))
+        return false;
     shard_check_spill(&sequencer->shard);
     return true;
 }
@@ -238,7 +250,10 @@ bool sequencer_take(struct sequencer *sequencer, size_t input, struct entries en
         return logic->type->take(logic, input, entries, error);
     if (sequencer->jumps.limit)
         return sequence_guarded(sequencer, entries, error);
-    return sequence(sequencer, input, entries, error);
+    if (!has_two_inputs(sequencer))
+        return sequence(sequencer, input, entries, error);
+    assert(entries.count == 1);
+    return turns_take(sequencer, input, entries_at(entries, 0), error);
 }
 
 /* Moving W without a record */
@@ -252,50 +267,91 @@ bool sequencer_take_watermark(struct sequencer *sequencer, int64_t time, struct 
 
 /* W moves at the clock's pace from where it stood. It does not leap to the present, which would
  * make the rest of a backlog late. */
-static bool follow_clock(struct sequencer *sequencer, int64_t silence, struct error *error)
+bool sequencer_follow_clock(struct sequencer *sequencer, int64_t silence, struct error *error)
 {
-    /* A suspect must not wait for witnesses that may never come. */
-    while (silence >= sequencer->logic->idle_interval &&
-           jumps_judge(&sequencer->jumps, true) == JUMP_REAL)
-        if (!release_suspect(sequencer, JUMP_REAL, error))
-            return false;
-
     struct watermark *watermark = &sequencer->watermark;
-    if (silence < event_time_of(sequencer)->use.idle.nanoseconds || watermark->now == TIME_MIN)
+    if (silence < sequencer_event_time(sequencer)->use.idle.nanoseconds ||
+        watermark->now == TIME_MIN)
         return true;
     watermark_raise(watermark, time_add(watermark->now, silence - sequencer->followed_idle));
     sequencer->followed_idle = silence;
     return shard_advance(&sequencer->shard, watermark->now, error);
 }
 
+static bool pass_silence(struct sequencer *sequencer, int64_t silence, struct error *error)
+{
+    if (has_two_inputs(sequencer))
+        return turns_idle(sequencer, silence, error);
+    /* A suspect must not wait for witnesses that may never come. */
+    while (silence >= sequencer->logic->idle_interval &&
+           jumps_judge(&sequencer->jumps, true) == JUMP_REAL)
+        if (!release_suspect(sequencer, JUMP_REAL, error))
+            return false;
+    return sequencer_follow_clock(sequencer, silence, error);
+}
+
 bool sequencer_idle(struct sequencer *sequencer, int64_t silence, struct error *error)
 {
     struct stream_operator *logic = sequencer->logic;
-    if (event_time_of(sequencer)->use.idle.given && !follow_clock(sequencer, silence, error))
+    if (sequencer_event_time(sequencer)->use.idle.given && !pass_silence(sequencer, silence, error))
         return false;
     return !logic->type->idle || logic->type->idle(logic, silence, error);
 }
+
+/* The end */
 
 bool sequencer_end_input(struct sequencer *sequencer, size_t input, struct error *error)
 {
     struct stream_operator *logic = sequencer->logic;
     if (logic->type->end_input && !logic->type->end_input(logic, input, error))
         return false;
-    if (sequencer->watermark.basis != FOLLOW_INPUTS)
-        return true;
-    watermark_advance_input(&sequencer->watermark, input, TIME_MAX);
-    follow_input_behind(sequencer);
-    return shard_advance(&sequencer->shard, sequencer->watermark.now, error);
+    return !has_two_inputs(sequencer) || turns_end_input(sequencer, input, error);
+}
+
+/* --until shows that a jump up to its time is real. Nor may a record before that time go on waiting
+ * behind a suspect, since it would then be late. */
+static bool release_before(struct sequencer *sequencer, int64_t until, struct error *error)
+{
+    struct jumps *jumps = &sequencer->jumps;
+    jumps_vouch(jumps, until);
+    while (jumps_hold_any_before(jumps, until))
+        if (!release_suspect(sequencer, jumps_judge(jumps, true), error))
+            return false;
+    return release_judged(sequencer, false, error);
+}
+
+static bool move_to_until(struct sequencer *sequencer, struct error *error)
+{
+    int64_t until = sequencer_event_time(sequencer)->until;
+    if (has_two_inputs(sequencer))
+        return turns_reach(sequencer, until, error);
+    if (!release_before(sequencer, until, error))
+        return false;
+    if (sequencer_ends_stream(sequencer) && !release_judged(sequencer, true, error))
+        return false;
+    return sequencer_take_watermark(sequencer, until, error);
+}
+
+static bool end_stream(struct sequencer *sequencer, struct error *error)
+{
+    if (!release_judged(sequencer, true, error) || !shard_end(&sequencer->shard, error))
+        return false;
+    /* Should another batch follow, it must not reach back among the records that were flushed. */
+    if (has_two_inputs(sequencer))
+        context_raise_watermark(sequencer->context,
+                                time_add(watermark_newest(&sequencer->watermark), 1));
+    return true;
 }
 
 bool sequencer_end(struct sequencer *sequencer, struct error *error)
 {
     struct context *context = sequencer->context;
     struct stream_operator *logic = sequencer->logic;
+    if (sequencer_event_time(sequencer)->config.until && !move_to_until(sequencer, error))
+        return false;
     if (sequencer->awaiting)
-        *sequencer->awaiting = sequencer->jumps.held_count;
-    if (ends_stream(context) &&
-        !(release_judged(sequencer, true, error) && shard_end(&sequencer->shard, error)))
+        *sequencer->awaiting = sequencer->jumps.held_count + waiting_count(&sequencer->waiting);
+    if (sequencer_ends_stream(sequencer) && !end_stream(sequencer, error))
         return false;
     if (logic->type->settle && !logic->type->settle(logic, error))
         return false;
@@ -307,22 +363,32 @@ bool sequencer_end(struct sequencer *sequencer, struct error *error)
 
 /* State */
 
-void sequencer_save(const struct sequencer *sequencer, struct buffer *out)
+bool sequencer_save(struct sequencer *sequencer, struct state *state, struct error *error)
 {
-    if (!event_time_of(sequencer)->is_wanted)
-        return;
-    assert(sequencer->watermark.basis != FOLLOW_INPUTS);
+    struct buffer *out = state_body(state);
+    if (!sequencer_event_time(sequencer)->is_wanted)
+        return true;
     watermark_save(&sequencer->watermark, out);
+    if (has_two_inputs(sequencer))
+        return turns_save(sequencer, state, error);
     jumps_save(&sequencer->jumps, out);
     watermark_save_sources(&sequencer->watermark, out);
+    return true;
 }
 
-void sequencer_load(struct sequencer *sequencer, struct byte_reader *reader)
+bool sequencer_load(struct sequencer *sequencer, struct state *state, struct error *error)
 {
-    if (!event_time_of(sequencer)->is_wanted)
-        return;
+    struct byte_reader *reader = state_reader(state);
+    if (!sequencer_event_time(sequencer)->is_wanted)
+        return true;
     watermark_load(&sequencer->watermark, reader);
+    sequencer->context->watermark = sequencer->watermark.now;
+    if (has_two_inputs(sequencer))
+        return turns_load(sequencer, state, error);
     jumps_load(&sequencer->jumps, reader);
     watermark_load_sources(&sequencer->watermark, reader);
-    sequencer->context->watermark = sequencer->watermark.now;
+    /* Where --max-jump has only now been added, it measures from what the earlier batches saw. */
+    if (sequencer->jumps.newest == TIME_MIN)
+        jumps_vouch(&sequencer->jumps, watermark_newest(&sequencer->watermark));
+    return true;
 }

@@ -8,6 +8,7 @@
 
 #include "run/jumps.h"
 #include "run/shard.h"
+#include "run/waiting.h"
 #include "run/watermark.h"
 
 struct sequencer {
@@ -17,10 +18,16 @@ struct sequencer {
     struct jumps jumps;
     struct shard shard;
     uint64_t records; /* Those that have been admitted. */
+    uint64_t
+        earlier_records; /* How many of those were in earlier batches. Only two inputs count on. */
     bool has_begun;
     int64_t clock;         /* When the records at hand arrived. It never goes back. */
     int64_t followed_idle; /* How much of the present silence W has followed. */
-    uint64_t *awaiting;    /* Counts the suspects that are left for the next batch. */
+    uint64_t *awaiting;    /* Counts the records that are left for the next batch. */
+
+    /* For two inputs. */
+    struct waiting waiting;
+    int64_t stalled_since; /* When it began to wait for the one behind, or 0. */
 };
 
 /* Call this once the operator has opened, and sequencer_start once it has started. Both arguments
@@ -41,12 +48,41 @@ bool sequencer_idle(struct sequencer *sequencer, int64_t silence, struct error *
 
 bool sequencer_end_input(struct sequencer *sequencer, size_t input, struct error *error);
 
-/* Every input has ended. Unless a later batch is to go on, the remaining timers fire. Then the
- * operator settles. */
+/* Every input has ended. W moves to --until; and unless a later batch is to go on, the remaining
+ * timers fire. Then the operator settles. */
 bool sequencer_end(struct sequencer *sequencer, struct error *error);
 
 /* What it carries to the next batch, if the operator follows event time. */
-void sequencer_save(const struct sequencer *sequencer, struct buffer *out);
-void sequencer_load(struct sequencer *sequencer, struct byte_reader *reader);
+bool sequencer_save(struct sequencer *sequencer, struct state *state, struct error *error);
+bool sequencer_load(struct sequencer *sequencer, struct state *state, struct error *error);
+
+/* The rest is private to the sequencer's two files. */
+
+static inline const struct event_time *sequencer_event_time(const struct sequencer *sequencer)
+{
+    return &sequencer->context->description.event_time;
+}
+
+static inline bool sequencer_ends_stream(const struct sequencer *sequencer)
+{
+    const struct context *context = sequencer->context;
+    return !context_has_state(context) || context->description.state.config.flush;
+}
+
+/* In sequencer.c. The first takes a record whose turn has come. The second moves W by the length of
+ * a silence, once that has lasted --idle. */
+bool sequencer_pass(struct sequencer *sequencer, size_t input, const struct entry *entry,
+                    struct error *error);
+bool sequencer_follow_clock(struct sequencer *sequencer, int64_t silence, struct error *error);
+
+/* In turns.c: the parts of the functions above that are for two inputs. */
+void turns_start(struct sequencer *sequencer);
+bool turns_take(struct sequencer *sequencer, size_t input, const struct entry *entry,
+                struct error *error);
+bool turns_idle(struct sequencer *sequencer, int64_t silence, struct error *error);
+bool turns_end_input(struct sequencer *sequencer, size_t input, struct error *error);
+bool turns_reach(struct sequencer *sequencer, int64_t watermark, struct error *error);
+bool turns_save(struct sequencer *sequencer, struct state *state, struct error *error);
+bool turns_load(struct sequencer *sequencer, struct state *state, struct error *error);
 
 #endif

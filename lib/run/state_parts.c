@@ -13,12 +13,16 @@ static bool load_parts(struct job *job, struct error *error)
     struct context *context = &job->context;
     const struct state_description *description = &context->description.state;
     struct state *state = job->state;
-    state->watched_table = context->description.table.rows;
+    /* The rows of an operator with two inputs are records, and their keys are none of the user's.
+     */
+    if (context->description.event_time.basis != FOLLOW_INPUTS)
+        state->watched_table = context->description.table.rows;
     state->see_key = see_stored_key;
     state->watcher = context;
 
     struct byte_reader *reader = state_reader(state);
-    sequencer_load(&job->sequencer, reader);
+    if (!sequencer_load(&job->sequencer, state, error))
+        return false;
     for (size_t i = 0; i < description->part_count && !reader->damaged; i++) {
         const struct state_part *part = &description->parts[i];
         if (!part->load(part->owner, state, error))
@@ -44,7 +48,8 @@ bool job_load_state(struct job *job, struct error *error)
 static bool save_parts(struct job *job, struct state *state, struct error *error)
 {
     const struct state_description *description = &job->context.description.state;
-    sequencer_save(&job->sequencer, state_body(state));
+    if (!sequencer_save(&job->sequencer, state, error))
+        return false;
     for (size_t i = 0; i < description->part_count; i++) {
         const struct state_part *part = &description->parts[i];
         if (!part->save(part->owner, state, error))

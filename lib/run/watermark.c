@@ -14,7 +14,7 @@ void watermark_init(struct watermark *watermark, const struct event_time *descri
                                     .now = TIME_MIN,
                                     .delay = description->config.delay.nanoseconds,
                                     .newest = TIME_MIN,
-                                    .newest_of_input = {TIME_MIN, TIME_MIN}};
+                                    .inputs = {{.newest = TIME_MIN}, {.newest = TIME_MIN}}};
 }
 
 void watermark_release(struct watermark *watermark)
@@ -24,23 +24,71 @@ void watermark_release(struct watermark *watermark)
     arena_release(&watermark->scratch);
 }
 
-/* There is no W until both have had a record or ended, since a joined row needs the names of both.
- * From then on there is one, however low, so that a timer can be set to fire at once. */
+int64_t watermark_newest(const struct watermark *watermark)
+{
+    if (watermark->basis == FOLLOW_INPUTS)
+        return MAX(watermark->inputs[0].newest, watermark->inputs[1].newest);
+    if (watermark->basis == FOLLOW_SOURCES)
+        return watermark->newest;
+    return watermark->now == TIME_MIN ? TIME_MIN : time_add(watermark->now, watermark->delay);
+}
+
+/* Two inputs */
+
+static bool holds_back(const struct input_progress *input)
+{
+    return !input->has_ended && !input->is_idle;
+}
+
+static int find_input_behind(const struct input_progress *inputs)
+{
+    if (!holds_back(&inputs[0]) || !holds_back(&inputs[1]))
+        return holds_back(&inputs[1]);
+    if (!inputs[0].has_heard || !inputs[1].has_heard)
+        return inputs[0].has_heard;
+    return inputs[1].newest < inputs[0].newest;
+}
+
+/* There is no W until both have had a record or stopped holding it back, since a joined row needs
+ * the names of both. From then on there is one, however low, so that a timer can be set to fire at
+ * once. */
+static void follow_inputs(struct watermark *watermark)
+{
+    watermark->input_behind = find_input_behind(watermark->inputs);
+    const struct input_progress *behind = &watermark->inputs[watermark->input_behind];
+    if (holds_back(behind) && !behind->has_heard)
+        return;
+    int64_t reached = holds_back(behind) ? behind->newest : watermark_newest(watermark);
+    watermark_raise(watermark, TIME_MIN + 1);
+    watermark_raise(watermark, time_subtract(reached, watermark->delay));
+}
+
 void watermark_advance_input(struct watermark *watermark, size_t input, int64_t time)
 {
-    int64_t *newest = watermark->newest_of_input;
-    newest[input] = MAX(newest[input], time);
-    watermark->has_heard[input] = true;
-    if (!watermark->has_heard[!input]) {
-        watermark->input_behind = !input;
-        return;
-    }
-    watermark->input_behind = newest[1] < newest[0];
-    int64_t slower = newest[watermark->input_behind];
-    watermark_raise(watermark, TIME_MIN + 1);
-    watermark_raise(watermark,
-                    slower == TIME_MAX ? TIME_MAX : time_subtract(slower, watermark->delay));
+    struct input_progress *progress = &watermark->inputs[input];
+    progress->newest = MAX(progress->newest, time);
+    progress->has_heard = true;
+    follow_inputs(watermark);
 }
+
+void watermark_end_input(struct watermark *watermark, size_t input)
+{
+    watermark->inputs[input].has_ended = true;
+    watermark->inputs[input].is_idle = false;
+    follow_inputs(watermark);
+}
+
+/* An input that wakes does not move W here, but with its record. */
+void watermark_set_idle(struct watermark *watermark, size_t input, bool is_idle)
+{
+    watermark->inputs[input].is_idle = is_idle;
+    if (is_idle)
+        follow_inputs(watermark);
+    else
+        watermark->input_behind = find_input_behind(watermark->inputs);
+}
+
+/* Sources */
 
 static struct watermark_source *find_source(struct watermark *watermark, struct slice name,
                                             int64_t time)
@@ -101,6 +149,8 @@ const char *watermark_memory_advice(const struct watermark *watermark, const str
                        : "stop waiting for the slowest --source with --source-idle D";
 }
 
+/* State */
+
 void watermark_save(const struct watermark *watermark, struct buffer *out)
 {
     codec_put_integer(out, watermark->now);
@@ -117,6 +167,14 @@ void watermark_save_sources(const struct watermark *watermark, struct buffer *ou
     }
 }
 
+void watermark_save_inputs(const struct watermark *watermark, struct buffer *out)
+{
+    for (size_t i = 0; i < MOST_INPUTS; i++) {
+        codec_put_count(out, watermark->inputs[i].has_heard);
+        codec_put_integer(out, watermark->inputs[i].newest);
+    }
+}
+
 void watermark_load(struct watermark *watermark, struct byte_reader *reader)
 {
     watermark->now = codec_take_integer(reader);
@@ -129,4 +187,13 @@ void watermark_load_sources(struct watermark *watermark, struct byte_reader *rea
         struct slice name = key_of_text(codec_take_bytes(reader), &watermark->scratch);
         find_source(watermark, name, codec_take_integer(reader));
     }
+}
+
+void watermark_load_inputs(struct watermark *watermark, struct byte_reader *reader)
+{
+    for (size_t i = 0; i < MOST_INPUTS; i++) {
+        watermark->inputs[i].has_heard = codec_take_count(reader) != 0;
+        watermark->inputs[i].newest = codec_take_integer(reader);
+    }
+    watermark->input_behind = find_input_behind(watermark->inputs);
 }

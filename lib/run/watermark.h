@@ -6,6 +6,14 @@
 #include "base/containers/heap.h"
 #include "operator/context.h"
 
+/* How far one of two inputs has come. */
+struct input_progress {
+    int64_t newest;
+    bool has_heard; /* It has had a record, in this batch or an earlier one. */
+    bool has_ended; /* For good, and not only until the next batch. */
+    bool is_idle;   /* --idle has given up waiting for it, until its next record. */
+};
+
 struct watermark {
     const struct event_time *description;
     enum watermark_basis basis;
@@ -19,9 +27,8 @@ struct watermark {
     struct arena scratch;
 
     /* For FOLLOW_INPUTS. */
-    bool has_heard[MOST_INPUTS];
-    int64_t newest_of_input[MOST_INPUTS]; /* TIME_MAX once it has ended. */
-    int input_behind;                     /* The one to read next. */
+    struct input_progress inputs[MOST_INPUTS];
+    int input_behind; /* The one that holds W back, if any does. */
 };
 
 void watermark_init(struct watermark *watermark, const struct event_time *description);
@@ -30,18 +37,32 @@ void watermark_release(struct watermark *watermark);
 /* What to change if it is the sources that have used up `budget`; otherwise NULL. */
 const char *watermark_memory_advice(const struct watermark *watermark, const struct budget *budget);
 
-/* For --state, which has W and the sources apart. Damage is left for the caller to find. */
+/* For --state, which has W apart from the sources or the inputs. Damage is left for the caller to
+ * find. */
 void watermark_save(const struct watermark *watermark, struct buffer *out);
 void watermark_save_sources(const struct watermark *watermark, struct buffer *out);
+void watermark_save_inputs(const struct watermark *watermark, struct buffer *out);
 void watermark_load(struct watermark *watermark, struct byte_reader *reader);
 void watermark_load_sources(struct watermark *watermark, struct byte_reader *reader);
+void watermark_load_inputs(struct watermark *watermark, struct byte_reader *reader);
 
 /* The least of the sources' newest times, once this entry is counted. */
 int64_t watermark_slowest_source(struct watermark *watermark, const struct entry *entry,
                                  int64_t time);
 
-/* An input of two has reached this time. */
+/* The newest time that has moved W, or TIME_MIN. Where only W was kept, it is reckoned from that.
+ */
+int64_t watermark_newest(const struct watermark *watermark);
+
+/* An input of two has reached this time; has ended its stream; is idle, or no longer. */
 void watermark_advance_input(struct watermark *watermark, size_t input, int64_t time);
+void watermark_end_input(struct watermark *watermark, size_t input);
+void watermark_set_idle(struct watermark *watermark, size_t input, bool is_idle);
+
+static inline bool watermark_has_idle_input(const struct watermark *watermark)
+{
+    return watermark->inputs[0].is_idle || watermark->inputs[1].is_idle;
+}
 
 static inline void watermark_raise(struct watermark *watermark, int64_t time)
 {

@@ -93,7 +93,7 @@ static bool needs_no_escape(struct slice text)
 }
 
 /* JSON's own spellings are written out as they are, so they must still be JSON. */
-static bool is_well_spelled(const struct value *value)
+bool codec_is_well_spelled(const struct value *value)
 {
     struct slice spelling = value_spelling(value);
     bool may_be_escaped = value->type == VALUE_STRING || value->type == VALUE_CELL;
@@ -118,7 +118,7 @@ static bool is_well_spelled(const struct value *value)
 struct value codec_take_value(struct byte_reader *reader)
 {
     struct value value = codec_take_own_value(reader);
-    reader->damaged |= !is_well_spelled(&value);
+    reader->damaged |= !codec_is_well_spelled(&value);
     return reader->damaged ? value_null() : value;
 }
 

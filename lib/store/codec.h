@@ -41,6 +41,9 @@ struct exact codec_take_exact(struct byte_reader *reader);
 struct value codec_take_value(struct byte_reader *reader);
 struct cell codec_take_cell(struct byte_reader *reader);
 
+/* The check that codec_take_value makes, for a value that was stored in another way. */
+bool codec_is_well_spelled(const struct value *value);
+
 /* For a value that this process has put itself. Its spelling is not checked. */
 static inline struct value codec_take_own_value(struct byte_reader *reader)
 {

@@ -8,16 +8,9 @@
 #include "ops/join/join.h"
 #include "ops/join/joined.h"
 #include "ops/join/rule.h"
-#include "value/time/grid.h"
-
-enum side {
-    LEFT,
-    RIGHT
-};
 
 enum {
-    JOIN_MOST_RULES = 3,
-    NO_COLUMN = -1
+    JOIN_MOST_RULES = 3
 };
 
 /* An as-of join has one rule, or for the nearest row both. An audit adds the naive joins' rules. */
@@ -42,8 +35,9 @@ struct strategy_type {
     bool (*take_right)(struct join *join, const struct entry *entry, const struct right_row *row,
                        bool usable, struct error *error);
     bool (*take_left)(struct join *join, struct entries entries, struct error *error);
-    /* These two are optional. */
+    /* These three are optional. */
     bool (*end_side)(struct join *join, enum side side, struct error *error);
+    bool (*settle)(struct join *join, struct error *error);
     bool (*finish)(struct join *join, struct error *error);
     void (*close)(struct join *join);
 };
@@ -51,7 +45,8 @@ struct strategy_type {
 /* Where one side's entries have what a join needs. */
 struct side_columns {
     int time, op;
-    uint64_t records; /* The good ones. */
+    uint64_t records; /* The good ones of this run. */
+    int64_t newest;   /* Under --delay: of the records before the one at hand. */
     struct phrase first_key;
 };
 
@@ -67,9 +62,9 @@ struct join {
     void *strategy;
     struct arrival *arrival; /* Under --delay: of the record at hand. */
     uint64_t rows_at_changeover;
+    uint64_t earlier_right_records; /* Those of earlier batches. */
 
-    struct input_settings inputs[2];
-    struct slice paths[2];
+    struct input_settings no_input; /* For --explain. */
     struct side_columns sides[2];
     struct text_list right_keys;
     struct right_intake *intake;
@@ -91,6 +86,20 @@ static inline bool writes_pairs(const struct join *join)
     return join->config->how < HOW_SEMI;
 }
 
+static inline uint64_t right_records_so_far(const struct join *join)
+{
+    return join->earlier_right_records + join->sides[RIGHT].records;
+}
+
+/* Of a record behind W: it is within --delay on its own side, and only --idle has moved W past it.
+ * That was a guess, so the record is still used where it can be. */
+static inline bool was_passed_while_idle(const struct join *join, const struct arrival *arrival)
+{
+    const struct join_config *config = join->config;
+    int64_t newest = join->sides[arrival->input].newest;
+    return config->idle.given && arrival->time >= time_subtract(newest, config->delay.nanoseconds);
+}
+
 static inline struct left_row left_row_of(const struct join *join, const struct entry *entry)
 {
     int column = join->sides[LEFT].time;
@@ -103,8 +112,11 @@ static inline struct left_row left_row_of(const struct join *join, const struct 
                                  entry_has_key(entry, context_requested(join->context, LEFT))};
 }
 
-/* options.c: checks them, and sets the rules. */
+/* options.c: checks them, and sets the rules; and names some for people. */
 bool join_read_options(struct join *join, struct error *error);
+const char *join_right_name(const struct join_config *config);
+const char *join_how_name(const struct join_config *config);
+const char *join_direction_name(const struct join_config *config);
 
 /* intake.c: from the right side's entries to rows. A record that was set aside gives no row. */
 bool intake_open(struct join *join, struct error *error);
@@ -114,8 +126,14 @@ int intake_time_column(const struct join *join);
 bool intake_end(struct join *join, struct error *error);
 bool intake_is_time(const struct join *join, struct slice name);
 bool intake_has_availability(const struct join *join);
+bool intake_has_field_of_availability(const struct join *join);
 void intake_describe(const struct join *join, struct buffer *out);
 void intake_close(struct right_intake *intake);
+
+/* For a stream: an as-of join's time_reader, and which fields the side has shown. */
+int64_t intake_time_reached(void *owner, const struct entry *entry);
+void intake_save(const struct right_intake *intake, struct buffer *out);
+void intake_load(struct right_intake *intake, struct byte_reader *reader);
 
 /* outcome.c. An as-of join gives each left row's answers, one for each rule and perhaps NULL. An
  * equality join gives each pair if it writes those, and then says whether there was any. */
@@ -144,7 +162,11 @@ void explain_plan(const struct join *join, struct buffer *out);
 void broadcast_open(struct join *join);
 void shuffle_open(struct join *join);
 void sorted_open(struct join *join);
-bool interval_stream_open(struct join *join, struct error *error);
+void interval_stream_open(struct join *join);
+void asof_stream_open(struct join *join);
+
+/* stream.c: sets up --delay, and opens one of the last two. */
+bool stream_open(struct join *join, struct error *error);
 
 extern const struct strategy_type broadcast_type;
 

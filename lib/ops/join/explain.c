@@ -26,11 +26,11 @@ static void add_times(const struct join *join, struct buffer *out)
         &join->rules[config->direction == DIRECTION_NEAREST ? RULE_FORWARD : RULE_SAFE];
     buffer_printf(out, "left time: %s\n", config->time);
     intake_describe(join, out);
-    if (config->refresh.given || config->lag.given)
+    if (config->availability.refresh.given || config->availability.lag.given)
         buffer_printf(out, "available at: %s, plus %s\n",
-                      config->refresh.given ? "the next refresh after the right time"
-                                            : "the right time",
-                      duration_phrase(config->lag.nanoseconds).text);
+                      config->availability.refresh.given ? "the next refresh after the right time"
+                                                         : "the right time",
+                      duration_phrase(config->availability.lag.nanoseconds).text);
     buffer_printf(out, "right time less left time: ");
     add_bound(out, join->rules->least);
     buffer_printf(out, " to ");
@@ -43,7 +43,8 @@ static void add_strategy(const struct join *join, struct buffer *out)
     const struct join_config *config = join->config;
     const struct budget *budget = &join->context->budget;
     if (config->delay.given) {
-        buffer_printf(out, "strategy: stream, holding the interval and %s of delay\n",
+        buffer_printf(out, "strategy: stream, holding %s and %s of delay\n",
+                      join->is_asof ? "the right rows that can still match" : "the interval",
                       duration_phrase(config->delay.nanoseconds).text);
         return;
     }
@@ -68,15 +69,13 @@ static void add_strategy(const struct join *join, struct buffer *out)
 
 void explain_plan(const struct join *join, struct buffer *out)
 {
-    static const char *const hows[] = {"left", "left", "inner", "right", "full", "semi", "anti"};
-    static const char *const directions[] = {"backward", "backward", "forward", "nearest"};
     const struct join_config *config = join->config;
     const struct right_columns *columns = &join->columns;
     if (join->is_asof)
-        buffer_printf(out, "join: %s, as of, %s\n", hows[config->how],
-                      directions[config->direction]);
+        buffer_printf(out, "join: %s, as of, %s\n", join_how_name(config),
+                      join_direction_name(config));
     else
-        buffer_printf(out, "join: %s, %s\n", hows[config->how],
+        buffer_printf(out, "join: %s, %s\n", join_how_name(config),
                       config->time ? "interval" : "equality");
     add_line(out, "left key", config->keys);
     add_line(out, "right key", join->right_keys);

@@ -5,62 +5,36 @@
 #include "input/op_field.h"
 #include "trace/recorder.h"
 #include "value/time/digits.h"
-#include "value/time/far.h"
-
-/* A field that holds one of a row's times. Either an option names it, or it has the usual name,
- * such as valid_from, and counts only if the records have it. */
-struct time_field {
-    struct slice name;
-    int column;
-    bool is_named; /* By an option. */
-    bool is_seen;  /* In any record so far. */
-};
 
 struct right_intake {
-    struct time_field time, valid_to, available;
+    struct time_field time, valid_to;
+    struct availability availability;
     struct time_field namesake; /* Named like the left's time, and used if `time` is absent. */
     struct time_cache cache;
     struct suspicion namesake_digits;
-    struct grid refresh;
     size_t *taken; /* The cell of each field in --take. */
     bool *has_key; /* For each field of the key, whether any record has had it. */
 };
 
-/* `named` is the option's value and `usual` the default; either may be NULL. Where there is a
- * default, "none" turns it off. */
-static struct time_field request_field(struct request *request, const char *named,
-                                       const char *usual, enum column_type type)
-{
-    const char *name = named ? named : usual;
-    struct time_field field = {.name = slice_of(name ? name : ""), .column = NO_COLUMN};
-    if (named && usual && strcmp(named, "none") == 0)
-        return field;
-    field.is_named = named != NULL;
-    if (field.name.size) {
-        struct column column = {
-            .name = field.name, .type = type, .need = named ? NEED_PRESENT : NEED_OPTIONAL};
-        field.column = (int)request_column(request, column);
-    }
-    return field;
-}
-
-static void request_times(struct join *join, struct request *request)
+static bool request_times(struct join *join, struct request *request, struct error *error)
 {
     const struct join_config *config = join->config;
     struct right_intake *self = join->intake;
-    self->time = self->namesake = self->valid_to = self->available =
+    self->time = self->namesake = self->valid_to = self->availability.field =
         (struct time_field){.column = NO_COLUMN};
     if (!join->is_asof) {
-        self->time = request_field(request, config->right_time ? config->right_time : config->time,
-                                   NULL, COLUMN_TIME);
-        return;
+        const char *name = config->right.time ? config->right.time : config->time;
+        self->time = time_field_request(request, name, NULL, COLUMN_TIME);
+        return true;
     }
-    self->time = request_field(request, config->right_time, "valid_from", COLUMN_BOUND);
-    self->valid_to = request_field(request, config->valid_to, "valid_to", COLUMN_BOUND);
-    self->available = request_field(request, config->available_at, "available_at", COLUMN_BOUND);
+    self->time = time_field_request(request, config->right.time, "valid_from", COLUMN_BOUND);
+    self->valid_to = time_field_request(request, config->valid_to, "valid_to", COLUMN_BOUND);
+    if (!availability_open(&self->availability, join->context, &config->availability, error))
+        return false;
     /* Beside a valid_from it is just another field, so it is parsed only once it is needed. */
     if (!self->time.is_named)
-        self->namesake = request_field(request, NULL, config->time, COLUMN_VALUE);
+        self->namesake = time_field_request(request, NULL, config->time, COLUMN_VALUE);
+    return true;
 }
 
 bool intake_open(struct join *join, struct error *error)
@@ -69,8 +43,8 @@ bool intake_open(struct join *join, struct error *error)
     struct request *request = context_request(join->context, RIGHT);
     struct right_intake *self = memory_zeroed(1, sizeof *self);
     join->intake = self;
-    request_key(request, join->right_keys, NEED_PRESENT);
-    request_times(join, request);
+    if (!request_times(join, request, error))
+        return false;
     join->sides[RIGHT].op =
         join->is_asof || !config->ignore_op ? (int)request_op(request) : NO_COLUMN;
     self->has_key = memory_zeroed(request->key_count, sizeof *self->has_key);
@@ -85,9 +59,7 @@ bool intake_open(struct join *join, struct error *error)
         right_columns_omit(&join->columns, join->right_keys.items[i]);
     if (join->is_asof) /* A joined row is a fact, whichever change its values came from. */
         right_columns_omit(&join->columns, SLICE("_op"));
-    return !config->refresh.given ||
-           grid_init(&self->refresh, config->refresh, config->refresh, (struct duration){0},
-                     join->context->time_style.zone, error);
+    return true;
 }
 
 int intake_time_column(const struct join *join)
@@ -104,58 +76,18 @@ void intake_close(struct right_intake *intake)
     memory_free(intake);
 }
 
-/* NULL if no option names the field, and no record up to this one has had it. */
-static const struct cell *cell_of(struct time_field *field, const struct entry *entry)
-{
-    const struct cell *cell = field->column == NO_COLUMN ? NULL : &entry->cells[field->column];
-    bool has = cell && cell->value.type != VALUE_MISSING;
-    field->is_seen |= has;
-    return field->is_seen || field->is_named ? cell : NULL;
-}
-
-/* Refuses a field with the usual name that first appears after the first record. Had the first
- * record shown it, the records without it would have matched nothing. */
-static bool check_not_new(const struct join *join, const struct time_field *field,
-                          const struct entry *entry, const char *option, struct error *error)
-{
-    if (LIKELY(field->is_seen || field->is_named || field->column == NO_COLUMN) ||
-        !join->sides[RIGHT].records || entry->cells[field->column].value.type == VALUE_MISSING)
-        return true;
-    error_write(error, ERROR_DATA,
-                "this record has %.*s, and the earlier ones do not; say whether it counts with %s "
-                "%.*s or %s none",
-                SLICE_ARGS(field->name), option, SLICE_ARGS(field->name), option);
-    return record_locate(&entry->record, error);
-}
-
-/* The rank of a time that was parsed as TIME_MIN or TIME_MAX. Infinity stays one of those. */
-static int64_t rank_far(const struct join *join, const struct value *value, int64_t parsed)
-{
-    struct time_format format = join->context->inputs[RIGHT].time_format;
-    format.also_auto = true;
-    int128 time;
-    time_parse_exact(&format, value, &time);
-    return time == TIME_INFINITY || time == -TIME_INFINITY ? parsed : time_rank(time);
-}
-
-static inline int64_t rank_of(const struct join *join, const struct value *value, int64_t parsed)
-{
-    return LIKELY(parsed != TIME_MIN && parsed != TIME_MAX) ? parsed
-                                                            : rank_far(join, value, parsed);
-}
-
 static bool read_time(struct join *join, const struct entry *entry, struct right_row *head,
                       bool *usable, struct error *error)
 {
     struct right_intake *self = join->intake;
-    const struct cell *cell = cell_of(&self->time, entry),
-                      *namesake = cell ? NULL : cell_of(&self->namesake, entry);
+    const struct cell *cell = time_field_cell(&self->time, entry),
+                      *namesake = cell ? NULL : time_field_cell(&self->namesake, entry);
     const struct time_format *format = &join->context->inputs[RIGHT].time_format;
     if (!join->config->time)
         return true;
     int64_t time = TIME_MIN;
     if (cell && !value_is_null(&cell->value)) {
-        time = rank_of(join, &cell->value, cell->time);
+        time = right_time_rank(join->context, &cell->value, cell->time);
     } else if (namesake && !value_is_null(&namesake->value)) {
         enum time_result result = time_parse(format, &self->cache, &namesake->value, &time);
         if (result > TIME_UNBOUNDED) {
@@ -165,7 +97,7 @@ static bool read_time(struct join *join, const struct entry *entry, struct right
         if (UNLIKELY(!self->namesake_digits.is_cleared) && result == TIME_OK)
             time_digits_weigh(format, &namesake->value, &self->namesake_digits,
                               DOUBT_REFUSES_AT_END);
-        time = rank_of(join, &namesake->value, time);
+        time = right_time_rank(join->context, &namesake->value, time);
     } else {
         *usable = false;
     }
@@ -173,34 +105,61 @@ static bool read_time(struct join *join, const struct entry *entry, struct right
     return true;
 }
 
-/* Sets `until` and `available`. A row whose time of availability is null is not usable, since it
- * cannot be shown to have been known at any left time. */
-static void read_validity(struct join *join, const struct entry *entry, struct right_row *head,
-                          bool *usable)
+/* Rows may come in the order of their own times or of when they became known, and the lesser of the
+ * two is safe for both. A far time says nothing of the rest, and nor does a bad record. */
+int64_t intake_time_reached(void *owner, const struct entry *entry)
 {
-    const struct join_config *config = join->config;
+    const struct join *join = owner;
     struct right_intake *self = join->intake;
-    const struct cell *until = cell_of(&self->valid_to, entry),
-                      *available = cell_of(&self->available, entry);
+    const struct time_field *available = &self->availability.field;
+    int64_t time = TIME_MIN;
+    if (time_field_is_in(&self->time, entry)) {
+        const struct cell *cell = &entry->cells[self->time.column];
+        time = value_is_null(&cell->value) ? TIME_MIN : cell->time;
+    } else if (!self->time.is_seen && time_field_is_in(&self->namesake, entry)) {
+        const struct value *value = &entry->cells[self->namesake.column].value;
+        const struct time_format *format = &join->context->inputs[RIGHT].time_format;
+        if (value_is_null(value) || time_parse(format, &self->cache, value, &time) != TIME_OK)
+            return TIME_MIN;
+    }
+    struct error ignored;
+    if (!time_is_near(time) || !check_op(&entry->cells[join->sides[RIGHT].op].value, &ignored))
+        return TIME_MIN;
+    if (!time_field_is_in(available, entry))
+        return time;
+    const struct cell *known = &entry->cells[available->column];
+    if (value_is_null(&known->value) || !time_is_near(known->time))
+        return time;
+    return MIN(time, known->time);
+}
+
+/* Sets `until` and `available`. */
+static void read_validity(struct right_intake *self, const struct entry *entry,
+                          struct right_row *head, bool *usable)
+{
+    const struct cell *until = time_field_cell(&self->valid_to, entry);
     if (until && !value_is_null(&until->value))
         head->until = until->time;
-    if (available && value_is_null(&available->value)) {
-        if (*usable && !self->available.is_named)
-            doubts_raise(
-                join->context->inputs[RIGHT].time_format.doubts,
-                "%s:%llu: available_at has no value, so such records match nothing; if "
-                "that is meant, add --available-at available_at, and else --available-at none",
-                entry->record.origin->file, (unsigned long long)record_line(&entry->record));
-        *usable = false;
-    } else if (available) {
-        head->available = rank_of(join, &available->value, available->time);
-    }
-    if ((config->refresh.given || config->lag.given) && head->time >= -TIME_RANKS_FAR) {
-        int64_t refreshed = config->refresh.given && !time_rank_is_far(head->time)
-                                ? grid_end(&self->refresh, grid_last(&self->refresh, head->time))
-                                : head->time;
-        head->available = MAX(head->available, time_add(refreshed, config->lag.nanoseconds));
-    }
+    head->available = availability_of(&self->availability, entry, head->time, usable);
+}
+
+static bool check_no_new_times(const struct right_intake *self, const struct entry *entry,
+                               struct error *error)
+{
+    return time_field_check_not_new(&self->time, entry, "--right-time", error) &&
+           time_field_check_not_new(&self->availability.field, entry, "--available-at", error);
+}
+
+/* intake_end refuses this, but a live side may never end, and W would stand still meanwhile. */
+static void warn_of_no_time(const struct join *join, const struct entry *first)
+{
+    const struct right_intake *self = join->intake;
+    if (join->is_asof && join->config->delay.given && !self->time.is_named && !self->time.is_seen &&
+        !self->namesake.is_seen)
+        context_warn(join->context,
+                     "%s:%llu: this record has neither valid_from nor %s; name the right side's "
+                     "time with --right-time",
+                     first->record.origin->file, record_line(&first->record), join->config->time);
 }
 
 bool intake_row(struct join *join, const struct entry *entry, struct right_row **row, bool *usable,
@@ -211,16 +170,18 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
     struct right_intake *self = join->intake;
     struct right_columns *columns = &join->columns;
     struct right_row head = {
-        .available = TIME_MIN, .until = TIME_MAX, .number = join->sides[RIGHT].records};
+        .available = TIME_MIN, .until = TIME_MAX, .number = right_records_so_far(join)};
     *row = NULL;
     *usable = entry_has_key(entry, request);
-    if (!check_not_new(join, &self->time, entry, "--right-time", error) ||
-        !check_not_new(join, &self->available, entry, "--available-at", error))
+    if (head.number && !check_no_new_times(self, entry, error))
         return false;
     const struct value *op = join->is_asof ? &entry->cells[join->sides[RIGHT].op].value : NULL;
     if ((op && !check_op(op, error)) || !read_time(join, entry, &head, usable, error))
         return context_reject(join->context, &entry->record, error);
-    read_validity(join, entry, &head, usable);
+    if (UNLIKELY(!head.number))
+        warn_of_no_time(join, entry);
+    if (join->is_asof)
+        read_validity(self, entry, &head, usable);
     head.deletes = op && op_is(op, 'd');
 
     right_row_begin(columns, head);
@@ -257,7 +218,7 @@ static void declare_lineage(const struct join *join)
 {
     const struct right_intake *self = join->intake;
     const struct time_field fields[] = {self->time.is_seen ? self->time : self->namesake,
-                                        self->valid_to, self->available};
+                                        self->valid_to, self->availability.field};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (fields[i].is_seen)
             trace_dependency(join->context->recorder, ALL_ROWS, RIGHT, fields[i].name,
@@ -291,6 +252,8 @@ bool intake_end(struct join *join, struct error *error)
     declare_lineage(join);
     if (!join->sides[RIGHT].records)
         return add_columns_of_header(join, error);
+    if (join->earlier_right_records || !join->context->inputs[RIGHT].sample)
+        return true; /* An earlier batch has been through these checks, or had these records. */
     for (size_t i = 0; i < join->right_keys.count; i++)
         if (!self->has_key[i])
             return refuse_missing(join, join->right_keys.items[i], "--right-key", error);
@@ -299,8 +262,8 @@ bool intake_end(struct join *join, struct error *error)
                               "--right-time", error);
     if (self->valid_to.is_named && !self->valid_to.is_seen)
         return refuse_missing(join, self->valid_to.name, "--valid-to", error);
-    if (self->available.is_named && !self->available.is_seen)
-        return refuse_missing(join, self->available.name, "--available-at", error);
+    if (self->availability.field.is_named && !self->availability.field.is_seen)
+        return refuse_missing(join, self->availability.field.name, "--available-at", error);
     return true;
 }
 
@@ -308,7 +271,7 @@ bool intake_is_time(const struct join *join, struct slice name)
 {
     const struct right_intake *self = join->intake;
     const struct time_field *fields[] = {&self->time, &self->namesake, &self->valid_to,
-                                         &self->available, NULL};
+                                         &self->availability.field, NULL};
     for (size_t i = 0; fields[i]; i++)
         if (fields[i]->is_seen && slice_equal_ignoring_case(fields[i]->name, name))
             return true;
@@ -326,11 +289,38 @@ void intake_describe(const struct join *join, struct buffer *out)
     describe_field(out, "right time", &join->intake->time);
     describe_field(out, "right time", &join->intake->namesake);
     describe_field(out, "valid until", &join->intake->valid_to);
-    describe_field(out, "available at", &join->intake->available);
+    describe_field(out, "available at", &join->intake->availability.field);
 }
 
 bool intake_has_availability(const struct join *join)
 {
-    return join->intake->available.is_seen || join->config->refresh.given ||
-           join->config->lag.given;
+    return join->is_asof && availability_applies(&join->intake->availability);
+}
+
+bool intake_has_field_of_availability(const struct join *join)
+{
+    const struct time_field *field = &join->intake->availability.field;
+    return field->is_seen || field->is_named;
+}
+
+void intake_save(const struct right_intake *intake, struct buffer *out)
+{
+    codec_put_count(out, intake->time.is_seen);
+    codec_put_count(out, intake->namesake.is_seen);
+    codec_put_count(out, intake->valid_to.is_seen);
+    codec_put_count(out, intake->availability.field.is_seen);
+}
+
+static void load_field(struct time_field *field, struct byte_reader *reader)
+{
+    field->is_seen = codec_take_count(reader) != 0;
+    reader->damaged |= field->is_seen && field->column == NO_COLUMN;
+}
+
+void intake_load(struct right_intake *intake, struct byte_reader *reader)
+{
+    load_field(&intake->time, reader);
+    load_field(&intake->namesake, reader);
+    load_field(&intake->valid_to, reader);
+    load_field(&intake->availability.field, reader);
 }

@@ -63,20 +63,29 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
 static bool take_one(struct stream_operator *base, struct arrival *arrival, struct error *error)
 {
     struct join *self = (struct join *)base;
-    self->arrival = arrival;
-    if (arrival->input == RIGHT)
-        return take_right(self, arrival->entry, error);
     struct entries alone = {.bytes = (const char *)arrival->entry,
                             .count = 1,
                             .cell_count = context_requested(self->context, LEFT)->count};
-    return take_left(self, alone, error);
+    self->arrival = arrival;
+    bool taken = arrival->input == RIGHT ? take_right(self, arrival->entry, error)
+                                         : take_left(self, alone, error);
+    struct side_columns *side = &self->sides[arrival->input];
+    side->newest = MAX(side->newest, arrival->time);
+    return taken;
+}
+
+/* Under --state, good records may be waiting for the other side's next batch. */
+static bool has_only_bad_records(const struct join *self, size_t input)
+{
+    const struct input_facts *side = &self->context->inputs[input];
+    uint64_t good = context_has_state(self->context) ? side->kept : self->sides[input].records;
+    return side->records && !side->filtered && !good;
 }
 
 static bool end_input(struct stream_operator *base, size_t input, struct error *error)
 {
     struct join *self = (struct join *)base;
-    const struct input_facts *side = &self->context->inputs[input];
-    if (side->records && !side->filtered && !self->sides[input].records)
+    if (has_only_bad_records(self, input))
         return error_data(error,
                           "every record of the %s side was bad, so nothing was written; the first "
                           "bad record: %.800s",
@@ -86,6 +95,18 @@ static bool end_input(struct stream_operator *base, size_t input, struct error *
     return !self->type->end_side || self->type->end_side(self, (enum side)input, error);
 }
 
+static bool settle(struct stream_operator *base, struct error *error)
+{
+    struct join *self = (struct join *)base;
+    return self->type->settle(self, error);
+}
+
+/* One batch of a stream may well have no match, or a side with no records. */
+static bool is_too_early_to_judge(const struct join *self)
+{
+    return context_has_state(self->context) && (!*self->unmatched || !self->sides[RIGHT].records);
+}
+
 static void warn_of_no_match(struct join *self)
 {
     const char *left = self->sides[LEFT].first_key.text, *right = self->sides[RIGHT].first_key.text;
@@ -93,11 +114,11 @@ static void warn_of_no_match(struct join *self)
         intake_has_availability(self)
             ? "the times, and when the right rows became available (see --available-at)"
             : "the times and their formats";
-    if (self->has_match || !self->sides[LEFT].records)
+    if (self->has_match || !self->sides[LEFT].records || is_too_early_to_judge(self))
         return;
     if (!self->sides[RIGHT].records)
         context_warn(self->context, "nothing matched: the right side, %s, has no records%s",
-                     self->config->with,
+                     join_right_name(self->config),
                      self->context->inputs[RIGHT].filtered ? " that --right-where keeps" : "");
     else if (self->config->keys.count)
         context_warn(self->context,
@@ -142,22 +163,26 @@ static void close_join(struct stream_operator *base)
 }
 
 /* --explain reads only what it must measure. */
-static bool add_inputs(struct join *self, struct error *error)
+static bool add_right_input(struct join *self, struct error *error)
+{
+    static struct slice no_file = {"/dev/null", sizeof "/dev/null" - 1};
+    const struct join_config *config = self->config;
+    struct right_config right = config->right;
+    if (config->explain) {
+        self->no_input.files = (struct text_list){&no_file, 1};
+        self->context->inputs[LEFT].settings = &self->no_input;
+    }
+    if (config->explain && config->delay.given && right_is_given(&right)) {
+        right.files = self->no_input.files;
+        right.command = NULL;
+    }
+    return context_add_right_input(self->context, &right, config->keys, config->time, error);
+}
+
+static void request_left(struct join *self)
 {
     const struct join_config *config = self->config;
     struct context *context = self->context;
-    self->paths[LEFT] = SLICE("/dev/null");
-    self->paths[RIGHT] =
-        config->explain && config->delay.given ? self->paths[LEFT] : slice_of(config->with);
-    self->inputs[LEFT] = (struct input_settings){.files = {&self->paths[LEFT], 1}};
-    self->inputs[RIGHT] = (struct input_settings){
-        .files = {&self->paths[RIGHT], 1},
-        .time_format = config->right_time_format ? config->right_time_format
-                                                 : context->settings->input.time_format,
-        .conditions = config->right_conditions,
-        .is_right = true};
-    if (config->explain)
-        context->inputs[LEFT].settings = &self->inputs[LEFT];
     struct request *request = context_request(context, LEFT);
     request_key(request, config->keys, NEED_PRESENT);
     self->sides[LEFT].time =
@@ -168,7 +193,6 @@ static bool add_inputs(struct join *self, struct error *error)
         self->is_asof || config->ignore_op ? NO_COLUMN : (int)request_op(request);
     trace_requested(context->recorder, LEFT, context_requested(context, LEFT), DEPENDENCY_JOIN,
                     DEPENDENCY_JOIN);
-    return context_add_input(context, &self->inputs[RIGHT], error) && intake_open(self, error);
 }
 
 static void add_counters(struct join *self)
@@ -193,7 +217,7 @@ static bool open_strategy(struct join *self, struct error *error)
         return true;
     }
     if (config->delay.given)
-        return interval_stream_open(self, error);
+        return stream_open(self, error);
     /* Unless it is told to broadcast, it changes over to shuffle in time. */
     context_describe(self->context)->limits_itself = config->strategy != STRATEGY_BROADCAST;
     if (config->strategy == STRATEGY_SHUFFLE)
@@ -207,7 +231,10 @@ static bool set_up(struct join *self, struct error *error)
 {
     const struct join_config *config = self->config;
     struct context *context = self->context;
-    if (!join_read_options(self, error) || !add_inputs(self, error))
+    if (!add_right_input(self, error) || !join_read_options(self, error))
+        return false;
+    request_left(self);
+    if (!intake_open(self, error))
         return false;
     context_describe(context)->times = (struct time_use){.is_known = true, .writes = config->audit};
     add_counters(self);
@@ -227,16 +254,20 @@ static struct stream_operator *join_open(struct context *context, const struct j
 {
     static const struct operator_type of_batches = {
         .take = take, .end_input = end_input, .finish = finish, .close = close_join};
-    static const struct operator_type of_streams = {
-        .take_one = take_one, .end_input = end_input, .finish = finish, .close = close_join};
+    static const struct operator_type of_streams = {.take_one = take_one,
+                                                    .end_input = end_input,
+                                                    .settle = settle,
+                                                    .finish = finish,
+                                                    .close = close_join};
     struct join *self = memory_alloc(sizeof *self);
     *self = (struct join){
         .base = {.type = config->delay.given ? &of_streams : &of_batches, .wanted_input = RIGHT},
         .context = context,
         .config = config,
         .is_asof = is_asof,
-        .right_keys = config->right_keys.count ? config->right_keys : config->keys};
-    joined_init(&self->joined, context, &self->columns, config->keys);
+        .sides = {{.newest = TIME_MIN}, {.newest = TIME_MIN}},
+        .right_keys = right_key_names(&config->right, config->keys)};
+    joined_init(&self->joined, context, &self->columns, config->keys, config->prefix);
     if (set_up(self, error))
         return &self->base;
     close_join(&self->base);

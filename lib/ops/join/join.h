@@ -2,7 +2,7 @@
 #ifndef ETIDE_OPS_JOIN_JOIN_H
 #define ETIDE_OPS_JOIN_JOIN_H
 
-#include "operator/context.h"
+#include "operator/availability.h"
 
 /* Each after its first value, in the order of the option's choices. */
 enum join_how {
@@ -28,22 +28,27 @@ enum join_direction {
 };
 
 struct join_config {
-    const char *with, *time, *right_time, *right_time_format;
-    struct text_list keys, right_keys, right_conditions, take;
+    struct right_config right;
+    const char *time, *prefix;
+    struct text_list keys, take;
     int how, strategy;
     struct duration within;
     bool explain;
 
+    /* Streaming */
+    struct duration delay, idle;
+    const char *until;
+    struct late_config late;
+    struct state_config state;
+
     /* easof-join */
     int direction;
-    const char *valid_to, *available_at;
-    struct duration refresh, lag;
+    const char *valid_to;
+    struct availability_config availability;
     bool strict, sorted, audit;
 
     /* ejoin */
     const char *between;
-    struct duration delay;
-    struct late_config late;
     bool unique, ignore_op;
 };
 

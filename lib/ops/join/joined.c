@@ -27,6 +27,11 @@ static bool left_has(struct joined *joined, struct slice name)
            has(&joined->left_known, folded(joined, name));
 }
 
+static bool has_written(const struct joined *joined)
+{
+    return joined->wrote_earlier || (joined->sink && joined->sink->rows);
+}
+
 static void see_name(struct joined *joined, struct slice name, bool is_column)
 {
     struct map_key exact = map_key_of(name);
@@ -35,7 +40,7 @@ static void see_name(struct joined *joined, struct slice name, bool is_column)
     bool clashes = has(&joined->right_named, is_column ? folded(joined, name) : exact);
     if (joined->left_names.count >= RECORD_MOST_FIELDS && !clashes)
         return;
-    if (clashes && joined->sink && joined->sink->rows)
+    if (clashes && has_written(joined))
         context_warn(
             joined->context,
             "a left record has %s, which in the rows so far was the right's; from here on the "
@@ -45,6 +50,7 @@ static void see_name(struct joined *joined, struct slice name, bool is_column)
     if (is_column)
         include(&joined->left_known, folded(joined, name));
     arena_append(&joined->arena, &joined->left_names, arena_copy(&joined->arena, name));
+    buffer_add_byte(&joined->left_kinds, is_column);
     joined->columns_named = clashes ? 0 : joined->columns_named;
 }
 
@@ -75,6 +81,14 @@ static bool is_taken(struct joined *joined, struct slice name)
     return left_has(joined, name) || has(&joined->right_named, map_key_of(name));
 }
 
+static struct slice with_prefix(struct joined *joined, struct slice name)
+{
+    if (!joined->prefix.size)
+        return name;
+    char *text = arena_alloc(&joined->names_arena, joined->prefix.size + name.size);
+    return slice_between(text, slice_copy(slice_copy(text, joined->prefix), name));
+}
+
 /* Names that do not clash are given first, so that they keep their own. */
 void joined_name_columns(struct joined *joined)
 {
@@ -84,12 +98,15 @@ void joined_name_columns(struct joined *joined)
     arena_reset(&joined->names_arena);
     map_release_items(&joined->right_named);
     struct slice *given = arena_zeroed(&joined->names_arena, count * sizeof *given);
-    for (size_t i = 0; i < count; i++)
-        if (!is_taken(joined, names[i]))
-            give_name(joined, &given[i], names[i]);
+    for (size_t i = 0; i < count; i++) {
+        struct slice name = with_prefix(joined, names[i]);
+        if (!is_taken(joined, name))
+            give_name(joined, &given[i], name);
+    }
     for (size_t i = 0; i < count; i++) {
         struct buffer name = {0};
-        for (buffer_add(&name, names[i]); !given[i].data && is_taken(joined, buffer_slice(&name));)
+        buffer_add(&name, with_prefix(joined, names[i]));
+        while (!given[i].data && is_taken(joined, buffer_slice(&name)))
             buffer_add(&name, SLICE("_right"));
         if (!given[i].data)
             give_name(joined, &given[i], arena_copy(&joined->names_arena, buffer_slice(&name)));
@@ -214,12 +231,35 @@ bool joined_write(struct joined *joined, const struct record *left, const struct
         &(struct row){&joined->edits, joined->values + columns->key_count, left, NULL}, error);
 }
 
+void joined_save(const struct joined *joined, struct buffer *out)
+{
+    codec_put_count(out, joined->left_names.count);
+    for (size_t i = 0; i < joined->left_names.count; i++) {
+        codec_put_bytes(out, joined->left_names.items[i]);
+        codec_put_count(out, (uint64_t)joined->left_kinds.data[i]);
+    }
+    codec_put_count(out, has_written(joined));
+}
+
+void joined_load(struct joined *joined, struct byte_reader *reader)
+{
+    for (size_t count = codec_take_length(reader); count; count--) {
+        struct slice name = codec_take_text(reader);
+        see_name(joined, name, codec_take_count(reader) != 0);
+    }
+    joined->wrote_earlier = codec_take_count(reader) != 0;
+    /* So that it is noticed if a new left field takes a name that those rows had. */
+    if (joined->wrote_earlier)
+        joined_name_columns(joined);
+}
+
 void joined_release(struct joined *joined)
 {
     memory_free(joined->values);
     map_release_items(&joined->left_known);
     map_release_items(&joined->right_named);
     fields_release(&joined->fields);
+    buffer_release(&joined->left_kinds);
     buffer_release(&joined->name);
     buffer_release(&joined->nested);
     arena_release(&joined->arena);

@@ -1,5 +1,5 @@
 /* The rows of a join: the left record, and then the right side's columns. A right name gets
- * `_right` once any left record has had it too. */
+ * --prefix in front, and then `_right` once any left record has had it too. */
 #ifndef ETIDE_OPS_JOIN_JOINED_H
 #define ETIDE_OPS_JOIN_JOINED_H
 
@@ -10,12 +10,15 @@ struct joined {
     struct context *context;
     const struct right_columns *columns;
     struct text_list keys; /* The left's. */
-    struct sink *sink;     /* The owner's to open, with `edits`. */
+    struct slice prefix;
+    struct sink *sink; /* The owner's to open, with `edits`. */
 
     struct row_edits edits, lone_edits; /* The second is for a right row with no left. */
     struct value *values;               /* By column, and then those of a lone right row. */
     size_t value_capacity, columns_named, left_named;
     struct text_list left_names;
+    struct buffer left_kinds; /* For each of those, 1 if a header had it, and 0 if JSON did. */
+    bool wrote_earlier;       /* In an earlier batch. */
     struct map left_known, right_named;
     const struct shape *last_shape;
     struct field_list fields;
@@ -23,11 +26,15 @@ struct joined {
     struct arena arena, names_arena;
 };
 
-/* All is borrowed. */
+/* All is borrowed. `prefix` may be NULL. */
 static inline void joined_init(struct joined *joined, struct context *context,
-                               const struct right_columns *columns, struct text_list keys)
+                               const struct right_columns *columns, struct text_list keys,
+                               const char *prefix)
 {
-    *joined = (struct joined){.context = context, .columns = columns, .keys = keys};
+    *joined = (struct joined){.context = context,
+                              .columns = columns,
+                              .keys = keys,
+                              .prefix = slice_of(prefix ? prefix : "")};
 }
 
 void joined_release(struct joined *joined);
@@ -35,6 +42,10 @@ void joined_release(struct joined *joined);
 /* Learns the names of a left record, which joined_write does too; and brings `edits` up to date. */
 void joined_see(struct joined *joined, const struct record *left);
 void joined_name_columns(struct joined *joined);
+
+/* For --state, after the columns. Loading leaves damage for the caller to find in `reader`. */
+void joined_save(const struct joined *joined, struct buffer *out);
+void joined_load(struct joined *joined, struct byte_reader *reader);
 
 /* Either may be NULL, and its fields are then null. */
 bool joined_write(struct joined *joined, const struct record *left, const struct right_row *right,

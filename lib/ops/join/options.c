@@ -3,25 +3,50 @@
 
 #include <assert.h>
 
-static bool check_sides(const struct join_config *config, const struct input_settings *left,
-                        struct error *error)
+const char *join_right_name(const struct join_config *config)
 {
-    if (!config->with)
-        return error_usage(error, "name the right side's file with -w FILE");
-    bool left_is_stdin =
-        !left->command && (!left->files.count || text_list_find(left->files, SLICE("-")) >= 0);
-    if (left_is_stdin && strcmp(config->with, "-") == 0 && !config->explain)
-        return error_usage(error, "both sides would be stdin; name the left side's file");
-    if (config->right_keys.count && config->right_keys.count != config->keys.count)
-        return error_usage(error, "--right-key needs as many fields as -k has, %zu",
-                           config->keys.count);
-    if (!config->time && (config->right_time || config->right_time_format))
-        return error_usage(error,
-                           "--right-time%s needs the left's time too; name its field with -t FIELD",
-                           config->right_time ? "" : "-format");
+    struct text_list files = config->right.files;
+    if (files.count == 1)
+        return files.items->data;
+    return files.count ? "the files of -w" : "--right-exec";
+}
+
+const char *join_how_name(const struct join_config *config)
+{
+    static const char *const names[] = {"left", "left", "inner", "right", "full", "semi", "anti"};
+    return names[config->how];
+}
+
+const char *join_direction_name(const struct join_config *config)
+{
+    static const char *const names[] = {"backward", "backward", "forward", "nearest"};
+    return names[config->direction];
+}
+
+static const char *option_of_stream(const struct join_config *config)
+{
+    if (config->idle.given)
+        return "--idle";
+    if (config->until)
+        return "--until";
+    return config->state.folder ? "--state" : NULL;
+}
+
+static bool check_shared(struct join *join, struct error *error)
+{
+    const struct join_config *config = join->config;
     if (config->take.items && !config->take.count)
         return error_usage(error, "--take names no field; leave it out to take them all");
-    return true;
+    if (config->delay.given)
+        return true;
+    if (config->late.path || config->late.most)
+        return error_usage(error, "%s needs --delay; without it nothing is late",
+                           config->late.path ? "--late" : "--max-late");
+    if (option_of_stream(config))
+        return error_usage(error, "%s needs a watermark; add --delay D to stream both sides",
+                           option_of_stream(config));
+    /* This refuses the options that need --state. */
+    return context_use_state(join->context, &config->state, (struct state_use){0}, error);
 }
 
 static void add_rule(struct join *join, struct rule rule)
@@ -62,16 +87,21 @@ static bool read_asof(struct join *join, struct error *error)
     if (!config->time)
         return error_usage(error, "name the left side's time with -t FIELD");
     if (config->direction == DIRECTION_FORWARD &&
-        (config->refresh.given || config->lag.nanoseconds))
+        (config->availability.refresh.given || config->availability.lag.nanoseconds))
         return error_usage(error,
                            "a row that is available only after its own time can never match "
                            "forward, so %s cannot apply",
-                           config->refresh.given ? "--refresh" : "--lag");
+                           config->availability.refresh.given ? "--refresh" : "--lag");
     if (config->sorted && config->strategy)
         return error_usage(error, "--sorted streams both sides, so --strategy cannot apply");
-    if (config->audit && config->sorted)
-        return error_usage(error,
-                           "--audit must see the whole history first, so --sorted cannot apply");
+    if (config->delay.given && (config->strategy || config->sorted))
+        return error_usage(error, "--delay streams both sides, in any order, so %s cannot apply",
+                           config->sorted ? "--sorted" : "--strategy");
+    if (config->audit && (config->sorted || config->delay.given))
+        return error_usage(error, "--audit must see the whole history first, so %s cannot apply",
+                           config->sorted ? "--sorted" : "--delay");
+    if (config->audit && config->prefix)
+        return error_usage(error, "--audit writes a report and no rows, so --prefix cannot apply");
     if (config->audit && (config->direction > DIRECTION_BACKWARD || config->how))
         return error_usage(
             error, "--audit reports on a backward join of every left row, so %s cannot apply",
@@ -131,12 +161,10 @@ static bool read_equality(struct join *join, struct error *error)
         return error_usage(
             error, "--delay streams both sides and holds only the interval, so %s cannot apply",
             config->unique ? "--unique" : "--strategy");
-    if (!config->delay.given && (config->late.path || config->late.most))
-        return error_usage(error, "%s needs --delay; without it nothing is late",
-                           config->late.path ? "--late" : "--max-late");
-    if (config->take.count && !writes_pairs(join))
-        return error_usage(
-            error, "--how semi and anti write only the left's fields, so --take cannot apply");
+    if ((config->take.count || config->prefix) && !writes_pairs(join))
+        return error_usage(error,
+                           "--how semi and anti write only the left's fields, so %s cannot apply",
+                           config->take.count ? "--take" : "--prefix");
     if (keeps_lone_right(join) && text_list_find(config->keys, SLICE("_salt")) >= 0)
         context_warn(join->context,
                      "if the right side came from esalt --replicate, this join writes a "
@@ -148,7 +176,7 @@ static bool read_equality(struct join *join, struct error *error)
 
 bool join_read_options(struct join *join, struct error *error)
 {
-    if (!check_sides(join->config, &join->context->settings->input, error))
+    if (!check_shared(join, error))
         return false;
     return join->is_asof ? read_asof(join, error) : read_equality(join, error);
 }

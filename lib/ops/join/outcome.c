@@ -59,7 +59,9 @@ bool outcome_lone_right(struct join *join, const struct right_row *right, struct
 {
     /* If no left record has shown the left's columns yet, a sample does, or else a header. */
     const struct input_facts *left = &join->context->inputs[LEFT];
-    if (!join->joined.last_shape && left->first_shape) {
+    bool knows_left =
+        join->joined.last_shape || (join->context->is_resumed && join->joined.left_names.count);
+    if (!knows_left && left->first_shape) {
         if (left->sample)
             joined_see(&join->joined, &left->sample->record);
         else if (left->first_shape->delimiter)

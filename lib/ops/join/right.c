@@ -1,5 +1,10 @@
 #include "ops/join/right.h"
 
+#include <assert.h>
+
+static_assert(sizeof(struct right_row) == 38 && sizeof(struct right_value) == 4,
+              "a row is stored as it is");
+
 enum {
     OMITTED = -1
 };
@@ -121,4 +126,56 @@ struct right_row *right_row_end(struct right_columns *columns)
     struct right_row *row = (struct right_row *)columns->row.data;
     row->size = (uint32_t)columns->row.size;
     return row;
+}
+
+/* State */
+
+void right_columns_save(const struct right_columns *columns, struct buffer *out)
+{
+    codec_put_texts(out, (struct text_list){columns->names.items + columns->key_count,
+                                            columns->names.count - columns->key_count});
+}
+
+/* Those of --take are there already. */
+void right_columns_load(struct right_columns *columns, struct byte_reader *reader)
+{
+    size_t count = codec_take_length(reader);
+    for (size_t column = columns->key_count; column < columns->key_count + count; column++) {
+        struct slice name = codec_take_text(reader);
+        if (column == columns->names.count)
+            make_name(columns, name, (int)right_columns_add(columns, name));
+    }
+}
+
+static bool take_sound_value(const struct right_columns *columns, struct byte_reader *reader)
+{
+    struct slice head = bytes_take(reader, sizeof(struct right_value));
+    if (reader->damaged)
+        return false;
+    const struct right_value *kept = (const struct right_value *)head.data;
+    uint32_t size = kept->size;
+    if (size == UINT8_MAX) {
+        struct slice long_size = bytes_take(reader, sizeof size);
+        if (reader->damaged)
+            return false;
+        memcpy(&size, long_size.data, sizeof size);
+    }
+    struct value value = value_of((enum value_type)kept->type, bytes_take(reader, size));
+    value.flags = kept->flags;
+    return !reader->damaged && kept->column < columns->names.count && codec_is_well_spelled(&value);
+}
+
+bool right_row_is_sound(const struct right_columns *columns, struct slice bytes)
+{
+    if (bytes.size < sizeof(struct right_row))
+        return false;
+    const struct right_row *row = (const struct right_row *)bytes.data;
+    unsigned char deletes = (unsigned char)bytes.data[offsetof(struct right_row, deletes)];
+    if (row->size != bytes.size || deletes > 1)
+        return false;
+    struct byte_reader reader = {.rest = slice_from(bytes, sizeof *row)};
+    while (reader.rest.size)
+        if (!take_sound_value(columns, &reader))
+            return false;
+    return true;
 }

@@ -6,9 +6,11 @@
 #include "base/buffer.h"
 #include "base/containers/map.h"
 #include "format/fields.h"
+#include "store/codec.h"
 
 /* The head of a row. Its values follow it. It holds no pointers, so it may be copied anywhere.
- * `time` and `available` are ranks, as in value/time/far.h. */
+ * `time` and `available` are ranks, as in value/time/far.h. --state keeps these very bytes, so the
+ * layout, which etide-state(5) describes, must not change. */
 struct __attribute__((packed)) right_row {
     int64_t time;
     int64_t available; /* When it became known, or TIME_MIN if the side does not say. */
@@ -72,6 +74,13 @@ void right_columns_release(struct right_columns *columns);
 /* A field of this name gets no column. */
 void right_columns_omit(struct right_columns *columns, struct slice name);
 size_t right_columns_add(struct right_columns *columns, struct slice name);
+
+/* For --state. Loading leaves damage for the caller to find in `reader`. */
+void right_columns_save(const struct right_columns *columns, struct buffer *out);
+void right_columns_load(struct right_columns *columns, struct byte_reader *reader);
+
+/* Whether bytes that were loaded are a row of these columns, with values that can be written. */
+bool right_row_is_sound(const struct right_columns *columns, struct slice bytes);
 
 /* A row is made by right_row_begin, any of the next two, and right_row_end. It lasts until the
  * next. */

@@ -190,7 +190,7 @@ static bool sweep(struct join *join, struct error *error)
         if (!place->is_probe) {
             if (group_has_row && join->config->unique) {
                 outcome_repeated_key(key, error);
-                return error_prefix(error, "%s: ", join->config->with);
+                return error_prefix(error, "%s: ", join_right_name(join->config));
             }
             group_has_row = true;
         }

@@ -35,7 +35,8 @@ bool window_check_options(struct context *context, const struct window_config *c
     bool bounded = window_kind_of(config) != WINDOW_WHOLE;
     const struct given *closing =
         OPTIONS({"--lateness", config->lateness.given}, {"--idle", config->idle.given},
-                {"--late", config->late.path}, {"--max-late", config->late.most});
+                {"--late", config->late.path}, {"--max-late", config->late.most},
+                {"--until", watermark->until});
     const struct given *streaming =
         OPTIONS({"--delay", watermark->delay.given}, {"--source", watermark->source},
                 {"--source-idle", watermark->source_idle.given},
