@@ -96,14 +96,14 @@ compiled_programs() {
     works_from "$EXTRACTED/usr"
 }
 
-@test "the package depends on the libraries that its programs link, and on the time zones" {
+@test "the package depends on the libraries that its programs link or load, and on the time zones" {
     compiled_programs | xargs -d '\n' readelf --dynamic | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | sort -u >linked
     grep -q '^libc\.so' linked
     while read -r library; do
         dpkg-query --search "*/$(gcc -print-multiarch)/$library" | cut -d : -f 1
     done <linked >owners
     dpkg-deb --field "$PACKAGE" Depends | tr , '\n' | awk '{ print $1 }' | sort -u |
-        diff <(echo tzdata | sort -u owners -) -
+        diff <(rows libpcre2-8-0 tzdata | sort -u owners -) -
 }
 
 @test "the package's programs are stripped, and its files lie where Debian looks" {
