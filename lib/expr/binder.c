@@ -23,7 +23,7 @@ void expr_bind_constant(const struct expr_binder *binder, struct typed_value *co
     int128 time;
     enum time_result result = typed_read_time(constant, &context, &context.time_caches[0], &time);
     if (!doubts.count && result == TIME_OK) {
-        constant->form = TYPED_TIME;
+        constant->form = TYPED_TIME_TEXT;
         constant->time = time;
     } else if (!doubts.count && result == TIME_UNREADABLE) {
         constant->form = TYPED_WORDS;

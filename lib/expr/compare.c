@@ -94,9 +94,11 @@ static bool compare_others(const struct expr_call *call, const enum number_resul
 {
     bool numeric[2] = {as_number[0] == NUMBER_OK, as_number[1] == NUMBER_OK};
     bool has_number = has_type(call, VALUE_NUMBER);
-    for (size_t i = 0; i < 2; i++)
-        if (as_number[i] == NUMBER_AMBIGUOUS && (has_number || !for_equality))
+    for (size_t i = 0; i < 2; i++) {
+        bool has_months = call->arguments[i].form == TYPED_INTERVAL;
+        if (has_months || (as_number[i] == NUMBER_AMBIGUOUS && (has_number || !for_equality)))
             return expr_refuse_number(call, i);
+    }
     if (has_type(call, VALUE_BOOLEAN) && compare_truths(call, order))
         return true;
     if (!numeric[0] || !numeric[1]) {

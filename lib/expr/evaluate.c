@@ -206,7 +206,7 @@ bool expr_evaluate(const struct expr *expr, struct expr_context *context, struct
 {
     struct typed_value typed;
     bool computed = compute(expr, context, &typed, error);
-    *result = computed ? *typed_value(&typed, context) : value_null();
+    *result = computed ? typed_result(&typed, context) : value_null();
     return computed;
 }
 

@@ -13,18 +13,19 @@ const struct expr *expr_parse(struct slice text, struct text_list *fields, struc
                               struct error *error);
 
 enum {
-    EXPR_MOST_ARGUMENTS = 2
+    EXPR_MOST_ARGUMENTS = 4
 };
 
 struct expr_context {
     const struct cell *fields;      /* One for each name in the binder's list. */
     struct time_format time_format; /* Of fields. */
-    struct zone *zone;              /* Of date(), and of times in the expression itself. */
+    struct zone *zone;              /* Of calendars, and of times in the expression itself. */
     struct arena *arena;            /* Holds the results. */
     struct doubts *doubts;          /* Where to raise warnings, or NULL. */
     bool is_filtering;              /* Set during expr_test. */
     struct time_cache time_caches[EXPR_MOST_ARGUMENTS];
     struct buffer scratch; /* The owner releases it. */
+    int64_t time_unit;     /* Of --time-output, for a result that is a computed time; or 0. */
 };
 
 bool expr_evaluate(const struct expr *expr, struct expr_context *context, struct value *result,
@@ -37,15 +38,26 @@ bool expr_test(const struct expr *expr, struct expr_context *context, bool *hold
 /* Its name if it is just a field; else a slice whose data is NULL. */
 struct slice expr_field_name(const struct expr *expr);
 
+/* Whether some part of it computes a time, and whether some part calls now(). */
+bool expr_computes_time(const struct expr *expr);
+bool expr_reads_clock(const struct expr *expr);
+
 /* In sql.c: SQL that PostgreSQL and DuckDB both run, given columns of fitting types. */
 struct expr_sql {
     struct buffer *out;
-    const char *zone; /* Of date(). */
+    const char *zone; /* Of calendars. */
     /* Optional: writes what a field stands for, in place of its name. */
     void (*write_field)(struct expr_sql *sql, size_t index);
+    struct slice time_field;        /* Optional: a field that is known to hold times. */
+    struct time_format time_format; /* If it has a unit, fields hold times as such numbers. */
+    /* Once this has a kind, something had no such SQL, and what was written must not be used. */
+    struct error refusal;
 };
 
 void expr_write_sql(struct expr_sql *sql, const struct expr *expr);
+
+/* A field that holds times, as a TIMESTAMPTZ. */
+void sql_write_time_field(struct expr_sql *sql, struct slice name);
 
 /* In double quotes, or with '\'' in single ones; and a path, each of whose parts is a name. */
 void sql_write_quoted(struct buffer *out, struct slice text, char quote);

@@ -4,6 +4,7 @@
 #ifndef ETIDE_EXPR_FUNCTION_H
 #define ETIDE_EXPR_FUNCTION_H
 
+#include "base/nearest.h"
 #include "expr/typed.h"
 
 /* One application of a function, or one comparison. */
@@ -16,20 +17,39 @@ struct expr_call {
     bool is_required; /* It is an equality without which a filter keeps nothing. */
 };
 
+/* Fields have no stated types, so much is of no known type until it meets a record. */
+enum expr_type {
+    GIVES_ANY,
+    GIVES_NUMBER,
+    GIVES_TEXT,
+    GIVES_TRUTH,
+    GIVES_TIME,
+    GIVES_DATE,
+    GIVES_INTERVAL,
+    GIVES_DIFFERENCE, /* The seconds from one time to another. */
+};
+
 struct expr_function {
     const char *name;
     size_t fewest, most; /* Arguments. Unless it `is_lazy`, at most EXPR_MOST_ARGUMENTS. */
 
     /* The result is null until this sets it. */
     bool (*apply)(const struct expr_call *call, struct typed_value *result);
+    enum expr_type gives;
 
-    /* SQL that PostgreSQL and DuckDB both run. $1 to $9 stand for operands, $* for all after the
-     * last one named, $, for the same with a comma before each, and $z for the zone. */
+    /* SQL that PostgreSQL and DuckDB both run alike, as a pattern of sql.h, or where no one pattern
+     * will do, code that writes it. A function that has neither is refused in SQL. */
     const char *sql;
+    void (*write_sql)(struct expr_sql *sql, const struct expr *call);
 
-    /* Optional: the range of the result, given that of the first argument. The call has room for
-     * arguments, but none is set. Without this, nothing is known of the result. */
-    struct expr_range (*range)(const struct expr_call *call, const struct expr_range *argument);
+    /* Optional: checks the operands that are constant, once, so that a mistake in them is a usage
+     * error. What it works out from them it may keep as the call's `prepared`. */
+    bool (*prepare)(struct expr *call, struct arena *arena, struct error *error);
+
+    /* Optional: the range of the result, given that of the one argument that varies. The others are
+     * set in the call, and are not null. Without this, nothing is known of the result. */
+    struct expr_range (*range)(const struct expr_call *call, size_t varying,
+                               const struct expr_range *range);
 
     bool is_operator; /* Messages do not offer it as a function. */
     bool takes_null;  /* Otherwise a null argument gives null, without a call. */
@@ -37,9 +57,11 @@ struct expr_function {
     bool is_pure;     /* It uses no zone, format or clock, so on constants it is applied once. */
 };
 
-/* The families. Each table ends with a row that has no name. */
-extern const struct expr_function expr_null_functions[], expr_number_functions[],
-    expr_text_functions[], expr_time_functions[];
+/* The families, each in the file of its name in functions/. A table ends with a row that has no
+ * name. */
+extern const struct expr_function expr_arithmetic[], expr_arrays[], expr_calendar[], expr_casts[],
+    expr_choices[], expr_like[], expr_mathematics[], expr_patterns[], expr_texts[], expr_times[],
+    expr_time_patterns[];
 
 /* Every row in turn, and then NULL. */
 const struct expr_function *expr_function_at(size_t index);
@@ -47,8 +69,8 @@ const struct expr_function *expr_function_at(size_t index);
 /* In either case. NULL if there is none. */
 const struct expr_function *expr_function_named(struct slice name);
 
-/* Writes "abs, coalesce and date", with every function that is not an operator. */
-void expr_list_functions(struct buffer *out);
+/* Offers the name of every function that is not an operator. */
+void expr_offer_functions(struct nearest *nearest);
 
 /* The rest is for the functions themselves. */
 
@@ -88,6 +110,18 @@ static inline bool expr_finish_result(const struct expr_call *call, enum value_t
     typed_set_value(result, value_of(type, text));
     return true;
 }
+
+/* Fails if a result would be longer than a record may be. */
+bool expr_check_size(const struct expr_call *call, size_t size);
+
+/* These read an argument, or fail with why it could not be read. A whole number is below 10^18, and
+ * the caller releases an exact one. */
+bool expr_read_whole(const struct expr_call *call, size_t argument, int64_t *whole);
+bool expr_read_exact(const struct expr_call *call, size_t argument, struct exact *exact);
+bool expr_read_time(const struct expr_call *call, size_t argument, int128 *time);
+
+/* Fails with the quoted argument, followed by `complaint`. */
+bool expr_refuse(const struct expr_call *call, size_t argument, const char *complaint);
 
 /* Fails, adding the field's name to the error if that argument is a field. */
 bool expr_blame(const struct expr_call *call, size_t argument);

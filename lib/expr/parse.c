@@ -1,8 +1,11 @@
-/* Recursive descent, loosest binding first: or, and, not, comparisons, ||, + -, * / %, signs. */
+/* Recursive descent, loosest binding first: or, and, not, comparisons, ||, + -, * / %, signs, and
+ * what follows a value: [0], .name and ::type. Beyond SQL's operators no word is reserved:
+ * `interval` or `date` is a field unless what follows it could not follow a field. */
 #include "expr/token.h"
 #include "expr/tree.h"
 
 #include "base/utf8.h"
+#include "expr/functions/casts.h"
 #include "value/exact.h"
 
 enum {
@@ -21,25 +24,44 @@ struct parser {
     int nesting;
 };
 
-static void advance(struct parser *parser)
+static struct token token_after(const struct parser *parser, struct token token)
 {
-    parser->token = token_read(slice_between(parser->token.end, parser->end), parser->arena);
+    return token_read(slice_between(token.end, parser->end), parser->arena);
 }
 
-static void fail(struct parser *parser, const char *complaint)
+static void advance(struct parser *parser)
 {
-    struct slice rest = slice_between(parser->token.start, parser->end);
+    parser->token = token_after(parser, parser->token);
+}
+
+/* Only the first failure is reported. */
+static void fail_with(struct parser *parser, const struct error *reason)
+{
     if (!parser->failed)
-        error_write(parser->error, ERROR_USAGE, "%s at %s", complaint,
-                    rest.size ? phrase_quoted(rest).text : "the end");
+        error_write(parser->error, ERROR_USAGE, "%s", reason->message);
     parser->failed = true;
     parser->token = (struct token){TOKEN_END, {parser->end, 0}, parser->end, parser->end};
 }
 
+/* It keeps its error off the stack of the recursive rules. */
+NEVER_INLINE void fail(struct parser *parser, const char *complaint)
+{
+    struct slice rest = slice_between(parser->token.start, parser->end);
+    struct error reason;
+    error_write(&reason, ERROR_USAGE, "%s at %s", complaint,
+                rest.size ? phrase_quoted(rest).text : "the end");
+    fail_with(parser, &reason);
+}
+
+static bool token_is(struct token token, const char *word)
+{
+    return (token.kind == TOKEN_WORD || token.kind == TOKEN_SYMBOL) &&
+           slice_equal_ignoring_case(token.text, slice_of(word));
+}
+
 static bool accept(struct parser *parser, const char *word)
 {
-    bool found = (parser->token.kind == TOKEN_WORD || parser->token.kind == TOKEN_SYMBOL) &&
-                 slice_equal_ignoring_case(parser->token.text, slice_of(word));
+    bool found = token_is(parser->token, word);
     if (found)
         advance(parser);
     return found;
@@ -83,8 +105,16 @@ static struct expr *literal(struct parser *parser, struct value value)
     return bind_if_constant(parser, expr_make_literal(parser->arena, value));
 }
 
-static struct expr *finish_call(struct parser *parser, struct expr *node)
+NEVER_INLINE struct expr *finish_call(struct parser *parser, struct expr *node)
 {
+    struct error reason;
+    if (parser->failed)
+        return node;
+    if (node->function->prepare && !node->function->prepare(node, parser->arena, &reason)) {
+        error_write_prefix(&reason, "%s: ", node->function->name);
+        fail_with(parser, &reason);
+        return node;
+    }
     expr_fold(parser->arena, node);
     return bind_if_constant(parser, node);
 }
@@ -115,29 +145,85 @@ static void parse_list(struct parser *parser, struct expr *node)
     expect(parser, ")", "expected ',' or ')'");
 }
 
-static void fail_on_unknown_function(struct parser *parser)
+/* A precision or a scale. */
+static int32_t parse_digit_count(struct parser *parser, int32_t least, int32_t most)
 {
-    struct buffer complaint = {0};
-    buffer_add(&complaint, SLICE("expected one of "));
-    expr_list_functions(&complaint);
-    fail(parser, buffer_text(&complaint));
-    buffer_release(&complaint);
+    struct value value = value_of(VALUE_NUMBER, parser->token.text);
+    struct number count;
+    if (parser->token.kind != TOKEN_NUMBER || number_parse(&value, &count) != NUMBER_OK ||
+        count.wide || count.scale || count.coefficient < least || count.coefficient > most) {
+        fail(parser, "expected a precision of 1 to 38, and a scale that is no greater,");
+        return least;
+    }
+    advance(parser);
+    return (int32_t)count.coefficient;
+}
+
+static struct cast_type parse_type(struct parser *parser)
+{
+    struct cast_type type = {0};
+    if (parser->token.kind != TOKEN_WORD || !cast_type_named(parser->token.text, &type))
+        fail(parser, "expected bigint, decimal(P,S), double, varchar, boolean, date or timestamp");
+    advance(parser);
+    if (type.kind == CAST_DOUBLE)
+        accept(parser, "precision");
+    if (type.kind == CAST_DECIMAL && accept(parser, "(")) {
+        type.precision = parse_digit_count(parser, 1, CAST_MOST_PRECISION);
+        type.scale = accept(parser, ",") ? parse_digit_count(parser, 0, type.precision) : 0;
+        expect(parser, ")", "expected ')'");
+    }
+    return type;
+}
+
+/* `name` is cast or try_cast. */
+static struct expr *make_cast(struct parser *parser, struct slice name, const struct expr *operand,
+                              struct cast_type type)
+{
+    struct expr *node = make(parser, EXPR_CALL, operand, NULL);
+    struct cast_type *kept = arena_alloc(parser->arena, sizeof *kept);
+    *kept = type;
+    node->function = expr_function_named(name);
+    node->prepared = kept;
+    return finish_call(parser, node);
+}
+
+static struct expr *parse_cast(struct parser *parser, struct token name)
+{
+    struct expr *operand = parse_or(parser);
+    expect(parser, "as", "expected 'as' and a type");
+    struct cast_type type = parse_type(parser);
+    expect(parser, ")", "expected ')'");
+    return make_cast(parser, name.text, operand, type);
+}
+
+NEVER_INLINE void fail_on_unknown_function(struct parser *parser, struct slice name)
+{
+    struct nearest nearest = {.wanted = name};
+    struct error reason;
+    expr_offer_functions(&nearest);
+    error_write(&reason, ERROR_USAGE, "no function is called %s%s (etide-expressions(7) has all)",
+                phrase_quoted(name).text, nearest_advice(&nearest).text);
+    fail_with(parser, &reason);
 }
 
 static struct expr *parse_call(struct parser *parser, struct token name)
 {
+    if (token_is(name, "cast") || token_is(name, "try_cast"))
+        return parse_cast(parser, name);
     const struct expr_function *function = expr_function_named(name.text);
+    if (!function) {
+        fail_on_unknown_function(parser, name.text);
+        return literal(parser, value_null());
+    }
     struct expr *node = make(parser, EXPR_CALL, NULL, NULL);
     node->function = function;
-    parse_list(parser, node);
-    if (function && node->count >= function->fewest && node->count <= function->most)
-        return finish_call(parser, node);
-    parser->token = name;
-    if (function)
+    if (function->fewest > 0 || !accept(parser, ")"))
+        parse_list(parser, node);
+    if (node->count < function->fewest || node->count > function->most) {
+        parser->token = name;
         fail(parser, "wrong number of arguments");
-    else
-        fail_on_unknown_function(parser);
-    return node;
+    }
+    return finish_call(parser, node);
 }
 
 static struct expr *parse_case(struct parser *parser)
@@ -173,6 +259,67 @@ static struct expr *parse_number(struct parser *parser)
     return literal(parser, value);
 }
 
+static const struct time_unit *unit_named_by(struct token token)
+{
+    return token.kind == TOKEN_WORD ? time_unit_find(token.text) : NULL;
+}
+
+/* Whether the word `interval`, which has just been read, starts one. Else it is a field, as in
+ * `interval - 2`. */
+static bool starts_interval(const struct parser *parser)
+{
+    struct token next = parser->token;
+    if (!token_is(next, "-"))
+        return next.kind == TOKEN_TEXT || next.kind == TOKEN_NUMBER || token_is(next, "(");
+    next = token_after(parser, next);
+    return next.kind == TOKEN_NUMBER && unit_named_by(token_after(parser, next));
+}
+
+NEVER_INLINE struct expr *parse_interval_text(struct parser *parser)
+{
+    struct interval interval = {0};
+    struct error reason;
+    if (!interval_parse(parser->token.text, &interval, &reason))
+        fail_with(parser, &reason);
+    advance(parser);
+    return expr_make_interval(parser->arena, interval);
+}
+
+static struct expr *parse_signed(struct parser *parser);
+static struct expr *parse_primary(struct parser *parser);
+
+/* interval '90s'; or interval 2 day, interval '2' day or interval (n) day, which are products. */
+static struct expr *parse_interval(struct parser *parser)
+{
+    if (parser->token.kind == TOKEN_TEXT && !unit_named_by(token_after(parser, parser->token)))
+        return parse_interval_text(parser);
+    if (parser->token.kind == TOKEN_TEXT)
+        parser->token.kind = TOKEN_NUMBER;
+    struct expr *amount = parse_signed(parser);
+    const struct time_unit *unit = unit_named_by(parser->token);
+    if (!unit) {
+        fail(parser, "expected a unit, as in interval 2 day,");
+        return amount;
+    }
+    advance(parser);
+    return operation(parser, "*", amount, expr_make_interval(parser->arena, unit->size));
+}
+
+/* What starts with a word, which has been read. */
+static struct expr *parse_word(struct parser *parser, struct token word)
+{
+    struct cast_type type;
+    if (token_is(word, "interval") && starts_interval(parser))
+        return parse_interval(parser);
+    if (accept(parser, "("))
+        return parse_call(parser, word);
+    /* As in date '2026-03-02'. */
+    if (parser->token.kind == TOKEN_TEXT && cast_type_named(word.text, &type) &&
+        (type.kind == CAST_DATE || type.kind == CAST_TIMESTAMP))
+        return make_cast(parser, SLICE("cast"), parse_primary(parser), type);
+    return expr_make_field(parser->arena, parser->fields, word.text);
+}
+
 static struct expr *parse_primary(struct parser *parser)
 {
     struct token token = parser->token;
@@ -198,9 +345,41 @@ static struct expr *parse_primary(struct parser *parser)
     advance(parser);
     if (token.kind == TOKEN_TEXT)
         return literal(parser, value_of(VALUE_TEXT, token.text));
-    if (token.kind == TOKEN_WORD && accept(parser, "("))
-        return parse_call(parser, token);
+    if (token.kind == TOKEN_WORD)
+        return parse_word(parser, token);
     return expr_make_field(parser->arena, parser->fields, token.text);
+}
+
+/* The name after a dot. A word may have more dots of its own. */
+static struct expr *parse_member(struct parser *parser, const struct expr *object)
+{
+    struct token name = parser->token;
+    if (name.kind != TOKEN_WORD && name.kind != TOKEN_QUOTED_NAME)
+        fail(parser, "expected the name of a field");
+    /* The last dot of `of."x y"` belongs to the next name. */
+    if (!parser->failed && name.kind == TOKEN_WORD && slice_ends_with(name.text, SLICE("."))) {
+        name.text.size--;
+        parser->token.end = slice_end(name.text);
+    }
+    advance(parser);
+    return operation(parser, ".", object, literal(parser, value_of(VALUE_TEXT, name.text)));
+}
+
+static struct expr *parse_suffixed(struct parser *parser)
+{
+    struct expr *node = parse_primary(parser);
+    for (;;) {
+        if (accept(parser, "::")) {
+            node = make_cast(parser, SLICE("cast"), node, parse_type(parser));
+        } else if (accept(parser, "[")) {
+            node = operation(parser, "[]", node, parse_or(parser));
+            expect(parser, "]", "expected ']'");
+        } else if (node->kind == EXPR_CALL && accept(parser, ".")) {
+            node = parse_member(parser, node);
+        } else {
+            return node;
+        }
+    }
 }
 
 static struct expr *parse_signed(struct parser *parser)
@@ -208,9 +387,11 @@ static struct expr *parse_signed(struct parser *parser)
     bool negative = false;
     while (accept(parser, "-"))
         negative = !negative;
-    struct expr *node = parse_primary(parser);
-    if (!negative)
+    struct expr *node = parse_suffixed(parser);
+    if (!negative || parser->failed)
         return node;
+    if (expr_type_of(node, (struct slice){0}) == GIVES_INTERVAL)
+        return operation(parser, "*", literal(parser, value_of(VALUE_NUMBER, SLICE("-1"))), node);
     return operation(parser, "-", literal(parser, value_of(VALUE_NUMBER, SLICE("0"))), node);
 }
 
@@ -230,11 +411,13 @@ static struct expr *parse_arithmetic(struct parser *parser, size_t level)
     return left;
 }
 
-/* in, like or between, which `not` may precede. NULL if none of them follows. */
+/* in, like, ilike or between, which `not` may precede. NULL if none of them follows. */
 static struct expr *parse_membership(struct parser *parser, struct expr *left)
 {
     if (accept(parser, "like"))
         return operation(parser, "like", left, parse_arithmetic(parser, 0));
+    if (accept(parser, "ilike"))
+        return operation(parser, "ilike", left, parse_arithmetic(parser, 0));
     if (accept(parser, "between")) {
         struct expr *above =
             comparison(parser, WHEN_GREATER | WHEN_EQUAL, left, parse_arithmetic(parser, 0));

@@ -25,20 +25,40 @@ static bool is_constant(const struct expr *expr, const struct expr_range *ranges
     return expr->kind != EXPR_FIELD || ranges[expr->field].kind == RANGE_EXACT;
 }
 
+/* Evaluates the operands that are constant. False unless just one varies and none is null. */
+static bool set_constants(struct knowledge *known, const struct expr_call *call, size_t *varying)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < call->count; i++) {
+        const struct expr *operand = call->expr->operands[i];
+        if (!is_constant(operand, known->ranges)) {
+            *varying = i;
+            count++;
+        } else if (!expr_compute(operand, known->context, &call->arguments[i], &known->ignored) ||
+                   typed_is_null(&call->arguments[i])) {
+            return false;
+        }
+    }
+    return count == 1;
+}
+
 static struct expr_range range_of(struct knowledge *known, const struct expr *expr)
 {
     if (expr->kind == EXPR_FIELD)
         return known->ranges[expr->field];
     if (expr->kind != EXPR_CALL || !expr->function->range)
         return (struct expr_range){0};
-    struct expr_range argument = range_of(known, expr->operands[0]);
     struct typed_value arguments[EXPR_MOST_ARGUMENTS];
     struct expr_call call = {.expr = expr,
                              .context = known->context,
                              .arguments = arguments,
                              .count = expr->count,
                              .error = &known->ignored};
-    return expr->function->range(&call, &argument);
+    size_t varying = 0;
+    if (!set_constants(known, &call, &varying))
+        return (struct expr_range){0};
+    struct expr_range range = range_of(known, expr->operands[varying]);
+    return expr->function->range(&call, varying, &range);
 }
 
 /* A column of text that holds times, or numbers, is read so that mismatch.c gets to see it. */

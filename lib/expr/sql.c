@@ -1,6 +1,6 @@
 /* An expression as SQL. Every operation is in brackets, and where the engines differ from us or
  * from each other, as over dividing whole numbers or by zero, the SQL says what we do. */
-#include "expr/tree.h"
+#include "expr/sql.h"
 
 #include <assert.h>
 
@@ -33,36 +33,114 @@ static void write_operands(struct expr_sql *sql, const struct expr *expr, size_t
     }
 }
 
-/* struct expr_function explains patterns. */
-static void write_pattern(struct expr_sql *sql, const struct expr *expr, const char *pattern)
+void sql_refuse(struct expr_sql *sql, const char *what)
+{
+    if (sql->refusal.kind == ERROR_NONE)
+        error_write(&sql->refusal, ERROR_USAGE,
+                    "%s has no SQL that DuckDB and PostgreSQL run alike; compute it into a column "
+                    "of the source first",
+                    what);
+}
+
+enum expr_type sql_type_of(const struct expr_sql *sql, const struct expr *expr)
+{
+    bool holds_times = !sql->write_field && !sql->time_format.unit;
+    return expr_type_of(expr, holds_times ? sql->time_field : (struct slice){0});
+}
+
+static void write_cast(struct expr_sql *sql, const struct expr *operand, const char *type)
+{
+    buffer_add(sql->out, SLICE("CAST("));
+    expr_write_sql(sql, operand);
+    buffer_printf(sql->out, " AS %s)", type);
+}
+
+void sql_write_text(struct expr_sql *sql, const struct expr *operand)
+{
+    enum expr_type type = sql_type_of(sql, operand);
+    if (type == GIVES_TIME || type == GIVES_DIFFERENCE)
+        sql_refuse(sql, "the text of a time");
+    if (type == GIVES_TEXT && operand->kind == EXPR_LITERAL)
+        expr_write_sql(sql, operand);
+    else
+        write_cast(sql, operand, "TEXT");
+}
+
+/* `form` is the letter between a pattern's $ and the operand's number. */
+static void write_operand(struct expr_sql *sql, const struct expr *operand, char form)
+{
+    switch (form) {
+    case 's':
+        sql_write_text(sql, operand);
+        break;
+    case 'i':
+        write_cast(sql, operand, "INTEGER");
+        break;
+    case 'd':
+        write_cast(sql, operand, "DOUBLE PRECISION");
+        break;
+    case 't':
+        sql_write_instant(sql, operand);
+        break;
+    case 'l':
+        sql_write_local(sql, operand);
+        break;
+    default:
+        expr_write_sql(sql, operand);
+        break;
+    }
+}
+
+void sql_write_pattern(struct expr_sql *sql, const struct expr *expr, const char *pattern)
 {
     size_t next = 0;
     for (; *pattern; pattern++) {
+        if (*pattern == '{' && expr->count < expr->function->most)
+            pattern = strchr(pattern, '}');
+        if (*pattern == '{' || *pattern == '}')
+            continue;
         if (*pattern != '$') {
             buffer_add_byte(sql->out, *pattern);
             continue;
         }
         char code = *++pattern;
-        if (code == 'z') {
+        if (code == '$') {
+            buffer_add_byte(sql->out, '$');
+        } else if (code == 'z') {
             sql_write_quoted(sql->out, slice_of(sql->zone), '\'');
-        } else if (code == '*' || code == ',') {
-            if (code == ',' && next < expr->count)
-                buffer_add(sql->out, SLICE(", "));
+        } else if (code == '*') {
             write_operands(sql, expr, next, ", ");
         } else {
-            next = (size_t)(code - '0');
+            pattern += !is_digit(code);
+            next = (size_t)(*pattern - '0');
             assert(next >= 1 && next <= expr->count);
-            expr_write_sql(sql, expr->operands[next - 1]);
+            write_operand(sql, expr->operands[next - 1], code);
         }
     }
 }
 
-static void write_literal(struct expr_sql *sql, const struct value *value)
+static void write_call(struct expr_sql *sql, const struct expr *call)
 {
+    const struct expr_function *function = call->function;
+    if (function->write_sql)
+        function->write_sql(sql, call);
+    else if (function->sql)
+        sql_write_pattern(sql, call, function->sql);
+    else
+        sql_refuse(sql, function->is_operator ? "an element or member of a value" : function->name);
+}
+
+static void write_literal(struct expr_sql *sql, const struct typed_value *literal)
+{
+    const struct value *value = &literal->value;
+    if (literal->form == TYPED_INTERVAL && literal->interval.months)
+        sql_refuse(sql, "an interval of months that is not added to a time");
     if (value_is_null(value))
         buffer_add(sql->out, SLICE("NULL"));
     else if (value->type == VALUE_TEXT)
         sql_write_quoted(sql->out, value_spelling(value), '\'');
+    else if (*value->data == '-')
+        buffer_printf(sql->out, "(%.*s)", SLICE_ARGS(value_spelling(value)));
     else
         buffer_add(sql->out, value_spelling(value));
 }
@@ -91,7 +169,7 @@ void expr_write_sql(struct expr_sql *sql, const struct expr *expr)
                                               [WHEN_LESS | WHEN_GREATER] = "($1 <> $2)"};
     switch (expr->kind) {
     case EXPR_LITERAL:
-        write_literal(sql, &expr->constant.value);
+        write_literal(sql, &expr->constant);
         break;
     case EXPR_FIELD:
         if (sql->write_field)
@@ -100,7 +178,7 @@ void expr_write_sql(struct expr_sql *sql, const struct expr *expr)
             sql_write_path(sql->out, expr->name);
         break;
     case EXPR_CALL:
-        write_pattern(sql, expr, expr->function->sql);
+        write_call(sql, expr);
         break;
     case EXPR_CASE:
         write_case(sql, expr);
@@ -112,16 +190,16 @@ void expr_write_sql(struct expr_sql *sql, const struct expr *expr)
         buffer_add_byte(sql->out, ')');
         break;
     case EXPR_NOT:
-        write_pattern(sql, expr, "(NOT $1)");
+        sql_write_pattern(sql, expr, "(NOT $1)");
         break;
     case EXPR_IS_NULL:
-        write_pattern(sql, expr, "($1 IS NULL)");
+        sql_write_pattern(sql, expr, "($1 IS NULL)");
         break;
     case EXPR_IN:
-        write_pattern(sql, expr, "($1 IN ($*))");
+        sql_write_pattern(sql, expr, "($1 IN ($*))");
         break;
     case EXPR_COMPARE:
-        write_pattern(sql, expr, comparisons[expr->outcomes]);
+        sql_write_pattern(sql, expr, comparisons[expr->outcomes]);
         break;
     }
 }

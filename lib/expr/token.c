@@ -22,7 +22,7 @@ static struct token read_quoted(const char *start, const char *end, struct arena
 
 static size_t symbol_size(struct slice text)
 {
-    static const char *const pairs[] = {"<=", ">=", "<>", "!=", "==", "||"};
+    static const char *const pairs[] = {"<=", ">=", "<>", "!=", "==", "||", "::"};
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         if (slice_starts_with(text, slice_of(pairs[i])))
             return 2;

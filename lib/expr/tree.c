@@ -27,21 +27,35 @@ struct expr *expr_make(struct arena *arena, enum expr_kind kind, const struct ex
     return node;
 }
 
-static void make_constant(struct expr *node, struct value value)
+/* A constant is spelled and read once, so that no record need do either. */
+static void make_constant(struct expr *node, struct typed_value typed, struct expr_context *context)
 {
+    typed_value(&typed, context);
+    if (typed.value.type == VALUE_BOOLEAN)
+        typed_set_truth(&typed, value_truth(&typed.value));
+    else if (typed.form == TYPED_UNREAD)
+        typed_read_number(&typed);
     node->is_constant = true;
-    if (value.type == VALUE_BOOLEAN) {
-        typed_set_truth(&node->constant, value_truth(&value));
-        return;
-    }
-    typed_set_value(&node->constant, value);
-    typed_read_number(&node->constant);
+    node->constant = typed;
 }
 
 struct expr *expr_make_literal(struct arena *arena, struct value value)
 {
     struct expr *node = expr_make(arena, EXPR_LITERAL, NULL, NULL);
-    make_constant(node, value);
+    struct typed_value typed = {0};
+    typed_set_value(&typed, value);
+    make_constant(node, typed, &(struct expr_context){.arena = arena});
+    return node;
+}
+
+struct expr *expr_make_interval(struct arena *arena, struct interval interval)
+{
+    struct expr *node = expr_make(arena, EXPR_LITERAL, NULL, NULL);
+    struct expr_context context = {.arena = arena};
+    struct typed_value typed = {0};
+    typed_set_interval(&typed, interval, &context);
+    make_constant(node, typed, &context);
+    buffer_release(&context.scratch);
     return node;
 }
 
@@ -55,20 +69,75 @@ struct expr *expr_make_field(struct arena *arena, struct text_list *fields, stru
     return node;
 }
 
+/* Arithmetic reads a zone and a format only if it is given text, or adds an interval to a number.
+ */
+static bool is_plain_arithmetic(const struct expr *call)
+{
+    if (!expr_is_call(call, "+") && !expr_is_call(call, "-"))
+        return false;
+    enum typed_form left = call->operands[0]->constant.form;
+    return left == call->operands[1]->constant.form &&
+           (left == TYPED_NUMBER || left == TYPED_INTERVAL);
+}
+
 /* The node keeps its operands, so that SQL shows it as it was written. */
 void expr_fold(struct arena *arena, struct expr *call)
 {
-    if (!call->function->is_pure)
-        return;
     for (size_t i = 0; i < call->count; i++)
         if (!call->operands[i]->is_constant)
             return;
+    if (!call->function->is_pure && !is_plain_arithmetic(call))
+        return;
     struct expr_context context = {.arena = arena};
     struct error ignored;
-    struct value result;
-    if (expr_evaluate(call, &context, &result, &ignored))
-        make_constant(call, result);
+    struct typed_value result = {0};
+    if (expr_compute(call, &context, &result, &ignored))
+        make_constant(call, result, &context);
     buffer_release(&context.scratch);
+}
+
+bool expr_constant_text(const struct expr *call, size_t operand, struct slice *text)
+{
+    if (operand >= call->count || !call->operands[operand]->is_constant)
+        return false;
+    const struct value *value = &call->operands[operand]->constant.value;
+    *text = value_spelling(value);
+    /* An element of a constant array may have escapes. */
+    return !value_is_null(value) && !(value->flags & VALUE_ESCAPED);
+}
+
+bool expr_is_call(const struct expr *expr, const char *name)
+{
+    return expr->kind == EXPR_CALL && strcmp(expr->function->name, name) == 0;
+}
+
+static bool has_part(const struct expr *expr, bool (*is_wanted)(const struct expr *part))
+{
+    for (size_t i = 0; i < expr->count; i++)
+        if (has_part(expr->operands[i], is_wanted))
+            return true;
+    return is_wanted(expr);
+}
+
+static bool is_time_or_interval(const struct expr *part)
+{
+    enum expr_type type = expr_type_of(part, (struct slice){0});
+    return type == GIVES_TIME || type == GIVES_INTERVAL || expr_is_call(part, "epoch_ms");
+}
+
+bool expr_computes_time(const struct expr *expr)
+{
+    return has_part(expr, is_time_or_interval);
+}
+
+static bool is_now(const struct expr *part)
+{
+    return expr_is_call(part, "now");
+}
+
+bool expr_reads_clock(const struct expr *expr)
+{
+    return has_part(expr, is_now);
 }
 
 struct slice expr_field_name(const struct expr *expr)

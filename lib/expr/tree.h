@@ -39,6 +39,7 @@ struct expr {
     size_t field;      /* Its place in the list of fields. */
     int outcomes;      /* Of a comparison, or of `in`. */
     const struct expr_function *function;
+    const void *prepared; /* What the function's `prepare` has worked out, or NULL. */
 
     bool is_required;            /* The whole expression can be true only if this is. */
     struct suspicion *suspicion; /* Of a field's digits, or of what a comparison is given. */
@@ -55,15 +56,25 @@ struct expr *expr_make(struct arena *arena, enum expr_kind kind, const struct ex
                        const struct expr *second);
 void expr_add_operand(struct arena *arena, struct expr *node, const struct expr *operand);
 struct expr *expr_make_literal(struct arena *arena, struct value value);
+struct expr *expr_make_interval(struct arena *arena, struct interval interval);
 struct expr *expr_make_field(struct arena *arena, struct text_list *fields, struct slice name);
 
 /* Makes a finished call a constant, if it is one. One that fails is left to fail on a record. */
 void expr_fold(struct arena *arena, struct expr *call);
 
+/* The text of an operand that is there, constant and not null. Otherwise false. */
+bool expr_constant_text(const struct expr *call, size_t operand, struct slice *text);
+
+/* Whether it is a call of the function or operator with this name. */
+bool expr_is_call(const struct expr *expr, const char *name);
+
 /* In parse.c. As expr_parse; but if there is a binder, it is shown each constant. */
 const struct expr *expr_parse_for(const struct expr_binder *binder, struct slice text,
                                   struct text_list *fields, struct arena *arena,
                                   struct error *error);
+
+/* In types.c. What it gives, where that can be told without a record. */
+enum expr_type expr_type_of(const struct expr *expr, struct slice time_field);
 
 /* In binder.c. Settles whether a constant text is a time, and which. */
 void expr_bind_constant(const struct expr_binder *binder, struct typed_value *constant);

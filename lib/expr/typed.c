@@ -20,10 +20,21 @@ static struct value spell_exact(const struct exact *exact, struct expr_context *
     return value_of(VALUE_NUMBER, take_scratch(context, start));
 }
 
+static struct value spell_time(int128 time, int64_t unit, struct expr_context *context)
+{
+    if (time_is_infinite(time))
+        return value_of(VALUE_TEXT, time < 0 ? SLICE("-infinity") : SLICE("infinity"));
+    size_t start = context->scratch.size;
+    struct time_style style = {.unit = unit, .zone = context->zone};
+    struct time_text text = {0};
+    enum value_type type = time_far_write(&style, time, &text, &context->scratch);
+    return value_of(type == VALUE_NUMBER ? VALUE_NUMBER : VALUE_TEXT, take_scratch(context, start));
+}
+
 static struct value spell_date(int128 local_time, struct expr_context *context)
 {
-    if (local_time == TIME_INFINITY || local_time == -TIME_INFINITY)
-        return value_of(VALUE_TEXT, local_time < 0 ? SLICE("-infinity") : SLICE("infinity"));
+    if (time_is_infinite(local_time))
+        return spell_time(local_time, 0, context);
     struct buffer *out = &context->scratch;
     size_t start = out->size;
     struct time_text text = {0};
@@ -42,6 +53,17 @@ void typed_set_exact(struct typed_value *typed, const struct exact *exact,
         typed_set_value(typed, spell_exact(exact, context));
 }
 
+void typed_set_interval(struct typed_value *typed, struct interval interval,
+                        struct expr_context *context)
+{
+    size_t start = context->scratch.size;
+    interval_write(&context->scratch, interval);
+    enum value_type type = interval.months ? VALUE_TEXT : VALUE_NUMBER;
+    typed_set_value(typed, value_of(type, take_scratch(context, start)));
+    typed->form = TYPED_INTERVAL;
+    typed->interval = interval;
+}
+
 void typed_spell_date(struct typed_value *typed, int128 local_time, struct expr_context *context)
 {
     typed_set_value(typed, spell_date(local_time, context));
@@ -51,12 +73,21 @@ void typed_spell(struct typed_value *typed, struct expr_context *context)
 {
     if (typed->form == TYPED_DATE) {
         typed->value = spell_date((int128)typed->day * DAY, context);
+    } else if (typed->form == TYPED_TIME) {
+        typed->value = spell_time(typed->time, 0, context);
     } else {
         assert(typed->form == TYPED_NUMBER && !typed->number.wide);
         struct exact exact = exact_of(typed->number.coefficient, typed->number.scale);
         typed->value = spell_exact(&exact, context);
     }
     typed->is_spelled = true;
+}
+
+struct value typed_result(struct typed_value *typed, struct expr_context *context)
+{
+    if (typed->form == TYPED_TIME && context->time_unit)
+        return spell_time(typed->time, context->time_unit, context);
+    return *typed_value(typed, context);
 }
 
 /* The expression's own text is in the zone of --tz, and a field's in that of --input-tz. */
@@ -75,9 +106,9 @@ static struct time_format format_of(const struct typed_value *typed,
 enum time_result typed_read_time(struct typed_value *typed, struct expr_context *context,
                                  struct time_cache *cache, int128 *time)
 {
-    if (typed->form == TYPED_WORDS)
+    if (typed->form == TYPED_WORDS || typed->form == TYPED_INTERVAL || typed->is_difference)
         return TIME_UNREADABLE;
-    if (typed->form == TYPED_TIME) {
+    if (typed->form == TYPED_TIME || typed->form == TYPED_TIME_TEXT) {
         *time = typed->time;
         return TIME_OK;
     }

@@ -3,10 +3,13 @@
 #include "format/json/members.h"
 #include "format/json/write.h"
 
-static const char record[] = "{\"n\":19.90,\"zip\":\"007\",\"name\":\"Zo\\u00eb\",\"none\":null,"
-                             "\"yes\":true,\"ts\":\"2026-03-01T23:30:00-02:00\","
-                             "\"epoch\":1772415000,\"user\":{\"id\":7},\"odd "
-                             "name\":\"n/a\",\"big\":123456789012345678901234567890}";
+static const char record[] =
+    "{\"n\":19.90,\"zip\":\"007\",\"name\":\"Zo\\u00eb\",\"none\":null,"
+    "\"yes\":true,\"ts\":\"2026-03-01T23:30:00-02:00\","
+    "\"epoch\":1772415000,\"user\":{\"id\":7},\"odd "
+    "name\":\"n/a\",\"big\":123456789012345678901234567890,"
+    "\"items\":[{\"sku\":\"a\",\"of\":{\"x y\":[5, 6]}}, null,{\"sku\":\"]\\\"\"}],"
+    "\"interval\":5,\"cast\":6,\"left\":7,\"year\":8,\"date\":9,\"ilike\":10}";
 
 bool evaluate(struct slice text, struct buffer *out)
 {

@@ -102,7 +102,7 @@ static void mistakes_say_where_and_what(void **state)
         {"n >", "expected a value at the end"},
         {"n = 'x", "a quote is not closed"},
         {"n 5", "expected an operator at \"5\""},
-        {"sqrt(n)", "expected one of abs"},
+        {"sqrtt(n)", "no function is called \"sqrtt\"; did you mean \"sqrt\"?"},
         {"round()", "expected a value"},
         {"abs(1, 2)", "wrong number of arguments"},
         {"ts > 10am", "put text in single quotes"},
@@ -164,11 +164,11 @@ static void every_function_has_a_whole_row_and_its_own_name(void **state)
     for (size_t i = 0; (row = expr_function_at(i)); i++) {
         assert_ptr_equal(expr_function_named(slice_of(row->name)), row);
         assert_non_null(row->apply);
-        assert_non_null(row->sql);
         assert_true(row->fewest <= row->most);
         assert_true(row->is_lazy || row->most <= EXPR_MOST_ARGUMENTS);
         /* The SQL leaves out no optional argument. */
-        assert_true(row->fewest == row->most || strstr(row->sql, "$*") || strstr(row->sql, "$,"));
+        if (row->sql && row->fewest < row->most)
+            assert_true(strstr(row->sql, "$*") || strchr(row->sql, '{'));
     }
 }
 

@@ -29,7 +29,8 @@ void regex_free(struct regex *regex);
 /* Groups are numbered from 1, and 0 is the whole match. */
 size_t regex_group_count(const struct regex *regex);
 
-/* The name of a group such as (?<status>\d+), which lasts as long as the regex; else it is empty. */
+/* The name of a group such as (?<status>\d+), which lasts as long as the regex; else it is empty.
+ */
 struct slice regex_group_name(const struct regex *regex, size_t group);
 
 /* It is good until this thread's next search. */

@@ -85,11 +85,18 @@ void json_add_members(struct field_list *list, struct slice object)
     }
 }
 
+bool json_take_element(struct slice *rest, struct value *element)
+{
+    const char *at = skip_punctuation(rest->data), *end = slice_end(*rest);
+    if (*at == ']')
+        return false;
+    *rest = slice_between(take_value(at, end, element), end);
+    return true;
+}
+
 void json_add_elements(struct field_list *list, struct slice array)
 {
-    for (const char *at = skip_punctuation(array.data + 1); *at != ']'; at = skip_punctuation(at)) {
-        struct value value;
-        at = take_value(at, slice_end(array), &value);
-        fields_add(list, SLICE(""), value);
-    }
+    struct value element;
+    for (struct slice rest = slice_from(array, 1); json_take_element(&rest, &element);)
+        fields_add(list, SLICE(""), element);
 }

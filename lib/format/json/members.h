@@ -9,6 +9,9 @@ void json_add_members(struct field_list *list, struct slice object);
 /* The one valid value that `text` holds, with no blanks before it. */
 struct value json_value_of(struct slice text);
 
+/* Removes the next element from what is left of an array after its `[`. False at its end. */
+bool json_take_element(struct slice *rest, struct value *element);
+
 /* The fields get no names. */
 void json_add_elements(struct field_list *list, struct slice array);
 

@@ -42,17 +42,7 @@ static void write_zone(struct statement *writer)
 
 static void write_time(struct statement *writer)
 {
-    const struct time_format *format = &writer->context->inputs[0].time_format;
-    buffer_add(writer->out, slice_of(format->unit ? "to_timestamp(CAST(" : "CAST("));
-    sql_write_path(writer->out, writer->model.time);
-    if (!format->unit) {
-        buffer_add(writer->out, SLICE(" AS TIMESTAMPTZ)"));
-        return;
-    }
-    /* A double cannot hold a count of ticks, so that is first made a count since 1970. */
-    if (format->origin)
-        buffer_printf(writer->out, " - %lld", (long long)-format->origin * (SECOND / format->unit));
-    buffer_printf(writer->out, " AS DOUBLE PRECISION) / %lld)", (long long)(SECOND / format->unit));
+    sql_write_time_field(&writer->sql, writer->model.time);
 }
 
 static void write_interval(struct statement *writer, int64_t periods)
@@ -345,11 +335,18 @@ static bool write_sql(struct command *command, struct error *error)
     bool asked = out && model_load(&writer.model, config->model, error) &&
                  question_init(&writer.question, &writer.model, config, context, error);
     if (asked) {
+        writer.sql.time_field = writer.model.time;
+        writer.sql.time_format = context->inputs[0].time_format;
         write_facts(&writer, config->table);
         if (writer.question.most_periods)
             write_spine(&writer);
         write_totals(&writer);
         write_select(&writer);
+    }
+    if (writer.sql.refusal.kind != ERROR_NONE) {
+        *error = writer.sql.refusal;
+        out->size = 0;
+        asked = false;
     }
     memory_free(writer.totals);
     question_release(&writer.question);

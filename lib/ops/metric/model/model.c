@@ -12,6 +12,7 @@ struct loader {
     struct model *model;
     struct document document;
     struct error *error;
+    bool reads_clock; /* An expression over the source calls now(). */
 };
 
 int model_find(struct text_list names, const char *what, struct slice name, struct error *error)
@@ -67,6 +68,7 @@ static bool take_expression(struct loader *loader, const yaml_node_t *node, cons
         return false;
     const struct expr *parsed = expr_parse(*text, &fields, &loader->model->arena, loader->error);
     note_fields(loader, fields, node);
+    loader->reads_clock |= parsed && expr_reads_clock(parsed);
     if (expr)
         *expr = parsed;
     return parsed || locate_value(loader, key, node);
@@ -356,6 +358,11 @@ static bool take_rollups(struct loader *loader, const yaml_node_t *node)
     struct document_pairs pairs;
     if (!document_pairs(&loader->document, node, "rollups", &pairs))
         return false;
+    if (pairs.keys.count && loader->reads_clock)
+        return document_fail(
+            &loader->document, node,
+            "the model calls now(), so what a rollup stores would go stale; remove "
+            "the rollups, or bound the query with --since instead");
     model->rollup_names = pairs.keys;
     model->rollups = arena_zeroed(&model->arena, pairs.keys.count * sizeof *model->rollups);
     for (size_t i = 0; i < pairs.keys.count; i++) {

@@ -1,7 +1,9 @@
 /* Exact arithmetic. Each function has two ways to the same digits. Nearly all decimals are small
- * (see typed.h), and are worked on in machine integers. The rest go to value/exact.h. */
-#include "expr/function.h"
+ * (see typed.h), and are worked on in machine integers. The rest go to value/exact.h. Times and
+ * intervals are left to times.c. */
+#include "expr/functions/times.h"
 
+#include "expr/sql.h"
 #include "value/real.h"
 
 ALWAYS_INLINE bool read_numbers(const struct expr_call *call)
@@ -10,6 +12,19 @@ ALWAYS_INLINE bool read_numbers(const struct expr_call *call)
         if (UNLIKELY(typed_read_number(&call->arguments[i]) != NUMBER_OK))
             return expr_refuse_number(call, i);
     return true;
+}
+
+static bool is_interval(const struct expr_call *call, size_t argument)
+{
+    return call->arguments[argument].form == TYPED_INTERVAL;
+}
+
+/* Whether both arguments are numbers. An interval is left as it is. */
+ALWAYS_INLINE bool read_plain_numbers(const struct expr_call *call)
+{
+    return !is_interval(call, 0) && !is_interval(call, 1) &&
+           typed_read_number(&call->arguments[0]) == NUMBER_OK &&
+           typed_read_number(&call->arguments[1]) == NUMBER_OK;
 }
 
 static bool is_small(const struct number *number)
@@ -85,8 +100,8 @@ static bool apply_exactly(void (*operation)(struct exact *, const struct exact *
 
 static bool add(const struct expr_call *call, struct typed_value *result)
 {
-    if (!read_numbers(call))
-        return false;
+    if (UNLIKELY(!read_plain_numbers(call)))
+        return times_add(call, result);
     if (!are_both_small(call))
         return apply_exactly(exact_add, call, result);
     struct aligned terms = align(call);
@@ -95,8 +110,8 @@ static bool add(const struct expr_call *call, struct typed_value *result)
 
 static bool subtract(const struct expr_call *call, struct typed_value *result)
 {
-    if (!read_numbers(call))
-        return false;
+    if (UNLIKELY(!read_plain_numbers(call)))
+        return times_subtract(call, result);
     if (!are_both_small(call))
         return apply_exactly(exact_subtract, call, result);
     struct aligned terms = align(call);
@@ -105,6 +120,8 @@ static bool subtract(const struct expr_call *call, struct typed_value *result)
 
 static bool multiply(const struct expr_call *call, struct typed_value *result)
 {
+    if (UNLIKELY(is_interval(call, 0) != is_interval(call, 1)))
+        return times_multiply_interval(call, result);
     if (!read_numbers(call))
         return false;
     if (!are_both_small(call))
@@ -170,6 +187,9 @@ static bool divide_small(const struct expr_call *call, struct typed_value *resul
 
 static bool divide(const struct expr_call *call, struct typed_value *result)
 {
+    if (UNLIKELY(is_interval(call, 0) && !is_interval(call, 1) &&
+                 !call->arguments[1].is_difference))
+        return times_divide_interval(call, result);
     if (!read_numbers(call))
         return false;
     if (is_zero(call, 1))
@@ -229,15 +249,20 @@ static bool round_to_places(const struct expr_call *call, struct typed_value *re
     return true;
 }
 
-const struct expr_function expr_number_functions[] = {
-    {"+", 2, 2, add, "($1 + $2)", .is_operator = true, .is_pure = true},
-    {"-", 2, 2, subtract, "($1 - $2)", .is_operator = true, .is_pure = true},
-    {"*", 2, 2, multiply, "($1 * $2)", .is_operator = true, .is_pure = true},
-    {"/", 2, 2, divide, "(CAST($1 AS DOUBLE PRECISION) / NULLIF($2, 0))", .is_operator = true,
+/* Adding and subtracting are not pure, since they may read times. expr_fold knows when they do not.
+ */
+const struct expr_function expr_arithmetic[] = {
+    {"+", 2, 2, add, .write_sql = sql_write_sum, .range = times_range_of_shift,
+     .is_operator = true},
+    {"-", 2, 2, subtract, .write_sql = sql_write_sum, .range = times_range_of_shift,
+     .is_operator = true},
+    {"*", 2, 2, multiply, .sql = "($1 * $2)", .is_operator = true, .is_pure = true},
+    {"/", 2, 2, divide, .sql = "($d1 / NULLIF($2, 0))", .is_operator = true, .is_pure = true},
+    {"%", 2, 2, take_remainder, GIVES_NUMBER, "($1 % NULLIF($2, 0))", .is_operator = true,
      .is_pure = true},
-    {"%", 2, 2, take_remainder, "($1 % NULLIF($2, 0))", .is_operator = true, .is_pure = true},
-    {"abs", 1, 1, absolute, "abs($1)", .is_pure = true},
+    {"abs", 1, 1, absolute, GIVES_NUMBER, "abs($1)", .is_pure = true},
     /* PostgreSQL rounds no double to a number of places. */
-    {"round", 1, 2, round_to_places, "round(CAST($1 AS DECIMAL(38, 12))$,)", .is_pure = true},
+    {"round", 1, 2, round_to_places, GIVES_NUMBER, "round(CAST($1 AS DECIMAL(38, 12)){, $2})",
+     .is_pure = true},
     {0},
 };

@@ -1,0 +1,22 @@
+#include "value/time/now.h"
+
+#include <pthread.h>
+#include <time.h>
+
+#include "value/time/calendar.h"
+
+static int64_t now;
+
+static void read_clock(void)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_REALTIME, &clock);
+    now = clock.tv_sec * SECOND + clock.tv_nsec / MICROSECOND * MICROSECOND;
+}
+
+int64_t time_now(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_clock);
+    return now;
+}
