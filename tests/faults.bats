@@ -86,6 +86,16 @@ halves() {
     survives ejoin -k user -t ts --within 1s --delay 1s --late late.csv -w ../clicks.csv -o out.csv ../clicks.csv
 }
 
+@test "both joins as streams, with state" {
+    halves
+    for tool in 'ejoin --within 1s' easof-join; do
+        rm -rf old new
+        read -ra job <<<"$tool -k user -t ts --delay 1s --late late.csv -o out.csv --state state"
+        earlier "${job[@]}" --batch 1 -w ../clicks.csv ../first.csv
+        survives "${job[@]}" --batch 2 -w /dev/null --until 2026-03-02T09:04:00Z ../second.csv
+    done
+}
+
 @test "esalt --split, with fewer parts than before" {
     earlier esalt -k shop -n 3 --split parts --save-plan plan ../clicks.csv
     survives esalt -k shop -n 2 --split parts --save-plan plan ../clicks.csv

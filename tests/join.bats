@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# easof-join and ejoin. Their rules are held against a model in unit/join_model_test.c.
+# easof-join and ejoin. Their rules are held against a model in unit/join_model_test.c, and
+# join_streams.bats has more of --delay.
 
 load helpers
 
@@ -243,4 +244,50 @@ change() {
 @test "a streaming join does not hold records that have no time" {
     rows k,t a,1 >right.csv
     seq 100000 | sed 's/$/,/; 1i k,t' | interval -q -k k --within 1s --delay 1s --memory 1M -w right.csv | wc -l | same 100001
+}
+
+@test "the right side may be several files, each with its own format" {
+    rows k,t a,5 b,5 >left.csv
+    rows k,t,v a,1,x >one.csv
+    rows '{"k":"b","t":2,"v":"y"}' | asof -k k --take v -w one.csv -w - left.csv | same k,t,v a,5,x b,5,y
+    fails 1 missing.csv -- asof -k k -w one.csv -w missing.csv left.csv
+    fails 2 'both sides would be stdin' -- asof -k k -w one.csv -w -
+}
+
+@test "a left file that looks like the right side's warns" {
+    rows k,t,size a,5,1 | tee trades1.csv >trades2.csv
+    rows k,t,bid a,1,9 | tee q1.csv >q2.csv
+    fails 0 'q2.csv is read as a left file, but unlike trades1.csv' 'a -w of its own' -- asof -k k --to ndjson -w q*.csv trades1.csv
+    fails 0 'q2.csv is read as a left file' -- asof -k k --to ndjson --delay 9s trades1.csv -w q*.csv
+    ejoin -k k -w q1.csv -w q2.csv trades*.csv 2>&1 >/dev/null | same
+    ejoin -k k -w q1.csv q*.csv 2>&1 >/dev/null | same
+}
+
+@test "--right-exec is committed only if it succeeds, and leaves stdin to the left" {
+    rows k,t a,5 >left.csv
+    rows k,t,v a,1,x >right.csv
+    asof -k k --take v --right-exec 'cat - right.csv' <left.csv | same k,t,v a,5,x
+    asof -k k --take v --exec 'cat left.csv' --right-exec 'cat right.csv' | same k,t,v a,5,x
+    echo old >result
+    fails 1 '--right-exec: the command exited with status 7' -- asof -k k --delay 0s --right-exec 'cat right.csv; exit 7' -o result left.csv
+    same old <result
+    fails 2 'no -w as well' -- asof -k k --right-exec true -w right.csv left.csv
+}
+
+@test "--right-set makes the right's key, time or fields, before --right-where" {
+    rows k,t a,5 >left.csv
+    rows K,ms,cents A,1000,250 A,2000,-1 >right.csv
+    asof -k k --right-key key --right-set 'key=lower(K)' --right-set t=ms/1000 --right-set price=cents/100 \
+        --right-where 'price > 0' --take price -w right.csv left.csv | same k,t,price a,5,2.5
+    fails 2 '--right-set t: ' -- asof -k k --right-set 't=(' -w right.csv left.csv
+}
+
+@test "--prefix keeps two feature tables apart" {
+    rows k,t,b_n a,5,mine >labels.csv
+    rows k,t,n a,1,10 >first.csv
+    rows k,t,n a,2,20 >second.csv
+    asof -k k --prefix a_ -w first.csv labels.csv | asof -k k --prefix b_ --take n -w second.csv |
+        same k,t,b_n,a_t,a_n,b_n_right a,5,mine,1,10,20
+    rows k b | ejoin -q -k k --how right --prefix a_ -w first.csv | same k,a_t,a_n a,1,10
+    fails 2 '--prefix cannot apply' -- ejoin -k k --how semi --prefix a_ -w first.csv labels.csv
 }

@@ -151,6 +151,21 @@ JOBS
     hidden late
 }
 
+@test "a field of either side is masked after waiting unseen in a join's state" {
+    rows 'left1:card pii' 'right1:email pii' >tags
+    rows '{"id":1,"t":5,"card":"SECRET"}' >left1
+    rows '{"id":1,"t":1}' '{"id":2,"t":9}' '{"id":1,"t":4,"email":"SECRET","note":"plain"}' \
+        '{"id":2,"t":0,"email":"SECRET","note":"plain"}' >right1
+    rows '{"id":2,"t":20}' >left2
+    job=(ejoin -k id -t t --time-format s --within 2s --delay 3s --how inner --prefix r_ --right-set 'copy=upper(email)'
+        --state state --late late)
+    "${job[@]}" --batch 1 -w right1 left1 | same
+    "${job[@]}" --batch 2 -w /dev/null -o out left2
+    hidden out
+    jq -c '[.id, .r_t, .r_note, has("card"), has("r_copy")]' masked | same '[1,4,"plain",true,true]'
+    hidden late
+}
+
 @test "a table's changes are masked, and their own fields pass" {
     people
     etable append t u.csv

@@ -139,7 +139,8 @@ changed_clicks() {
         'ewatermark -t ts --sort --delay 2m' 'ededup-upsert -k id --merge first' 'ededup-upsert -k id --changes' \
         'ededup-upsert -k id --history -t ts' "ecdc-apply -k id --set _op='c' --changes --state s --batch 1" \
         'ediff -k id old.csv -' 'easof-join -k shop -t ts -w ratings.csv' 'ejoin -k shop -w ratings.csv' \
-        'ejoin -k id -t ts --within 0s --delay 5m -w clicks.csv' 'esalt --plan plan')
+        'ejoin -k id -t ts --within 0s --delay 5m -w clicks.csv' \
+        'easof-join -k shop -t ts --delay 10s --max-late 100% -w ratings.csv' 'esalt --plan plan')
 }
 
 @test "no tool lets a record's text control a terminal or a spreadsheet" {

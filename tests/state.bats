@@ -107,3 +107,36 @@ goes_on() {
     rows k,v 1,a | ededup-upsert -k k --state table --batch 1 | same k,v 1,a
     ededup-upsert -k k --state table --batch 2 </dev/null | same k,v 1,a
 }
+
+@test "--until closes a quiet source's windows, in an empty batch too, and W does not go back" {
+    job=(window --tumble 10s --delay 5s --fields 'window_start,count' --to csv --state s)
+    events 1 12 | "${job[@]}" --batch 1 --until 9 | same window_start,count
+    "${job[@]}" --batch 2 --until 10 </dev/null | same window_start,count 0,1
+    "${job[@]}" --batch 3 --until 1970-01-01T00:00:20Z </dev/null | same window_start,count 10,1
+    events 19 | fails 3 'late' -- "${job[@]}" --batch 4 --until 0
+    fails 2 '--until: "soon" is not a time' -- "${job[@]}" --batch 4 --until soon
+    fails 2 '--flush closes' -- "${job[@]}" --batch 4 --until infinity
+    events 1 | fails 2 '--until needs a watermark' -- window --tumble 10s --until 20
+}
+
+@test "--until fills the windows of a silence, and follows the input's own watermark too" {
+    events 1 | mark | window --tumble 10s --fill --until 30 --fields window_start,count |
+        same window_start,count 0,1 10,0 20,0
+}
+
+@test "--until settles the jumps before its time, and leaves a later one to its witnesses" {
+    job=(window --tumble 10s --delay 0s --max-jump 20s --fields 'window_start,count' --rejects bad --state s)
+    events 1 2 3 100 | "${job[@]}" --batch 1 --until 110 | same window_start,count 0,3 100,1
+    events 9000 111 | "${job[@]}" -q --batch 2 --until 120 | same window_start,count 110,1
+    jq -r .line bad | same 2
+    events 500 | "${job[@]}" --batch 3 --until 130 --stats stats | same window_start,count
+    jq .awaiting_witnesses stats | same 1
+}
+
+@test "--max-jump may be added to a state, and measures from its earlier batches" {
+    job=(window --tumble 10s --delay 0s --fields 'window_start,count' --state s)
+    events 1 2 | "${job[@]}" --batch 1 | same window_start,count
+    events 9000 | fails 1 'more than --max-jump' -- "${job[@]}" --batch 2 --max-jump 1m --flush
+    events 11 | "${job[@]}" --batch 2 --max-jump 1m | same window_start,count 0,2
+    events 12 | fails 1 'made with --max-jump "on"' -- "${job[@]}" --batch 3
+}

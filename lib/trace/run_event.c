@@ -173,6 +173,19 @@ static const char *envelope_of(const struct recorder *recorder, const struct not
     return envelope ? envelope : first_present(input, old_rows);
 }
 
+/* The state of a run with a right side holds whole records of both sides, which no output need have
+ * shown yet. So its columns are not the output's, but _left and _right, with the fields inside. */
+static bool has_right_side(const struct recorder *recorder)
+{
+    return recorder->run.input_count > 1 && recorder->run.inputs[1].settings->is_right;
+}
+
+static struct slice column_of_side(struct arena *arena, size_t index, struct slice field)
+{
+    struct slice side = index ? SLICE("_right") : SLICE("_left");
+    return slice_equal(field, SLICE(EVERY_COLUMN)) ? side : joined(arena, side, ".", field);
+}
+
 static void trace_input(const struct tracing *tracing, size_t index, struct slice field,
                         bool is_of_row)
 {
@@ -180,6 +193,8 @@ static void trace_input(const struct tracing *tracing, size_t index, struct slic
     const struct plan *plan = &tracing->recorder->run.plans[index];
     bool may_be_wrapped = is_of_row && !index && !slice_equal(field, SLICE(EVERY_COLUMN));
     for (const struct noted_input *input = recorder->inputs; input; input = input->next) {
+        if (input->is_state && has_right_side(recorder))
+            add_dependency(tracing, input, column_of_side(tracing->arena, index, field));
         bool is_empty = !json_object_size(input->watch.names) && !input->is_declared;
         if (input->input != index || input->is_state || is_empty)
             continue;
@@ -259,7 +274,7 @@ static void trace_column(struct tracing tracing, const struct noted_output *note
     if (is_of_record && !is_masked)
         trace_passed(tracing, noted, declared || is_absent || has_state);
     for (const struct noted_input *input = recorder->inputs; input; input = input->next)
-        if (input->is_state && !is_dead_letters && !noted->is_state)
+        if (input->is_state && !is_dead_letters && !noted->is_state && !has_right_side(recorder))
             add_dependency(&tracing, input, tracing.column);
 }
 
@@ -324,6 +339,24 @@ static void trace_columns(struct tracing tracing, const struct noted_output *not
     trace_rows(tracing);
 }
 
+static void describe_state_of_sides(struct tracing tracing)
+{
+    const struct recorder *recorder = tracing.recorder;
+    for (size_t i = 0; i < recorder->run.input_count; i++) {
+        struct slice side = column_of_side(tracing.arena, i, SLICE(EVERY_COLUMN));
+        event_add_field(tracing.output, side);
+        event_add_column(tracing.output, side);
+    }
+    for (const struct noted_input *input = recorder->inputs; input; input = input->next) {
+        const json_t *member;
+        EACH_MEMBER (input->watch.names, member) {
+            tracing.column = column_of_side(tracing.arena, input->input, MEMBER_NAME);
+            trace_field(tracing, input, MEMBER_NAME,
+                        recorder->run.plans[input->input].assignment_count);
+        }
+    }
+}
+
 /* State holds what the main outputs do, and may hold any field of the records that wait in it. */
 static void describe_state(struct tracing tracing, const struct noted_output *state)
 {
@@ -369,7 +402,9 @@ static void add_output(struct tracing tracing, const struct noted_output *noted,
     tracing.output =
         add_dataset(tracing.event, "outputs", place, output ? noted->sink->sink.rows : 0);
     json_decref(place);
-    if (noted->is_state)
+    if (noted->is_state && has_right_side(tracing.recorder))
+        describe_state_of_sides(tracing);
+    else if (noted->is_state)
         describe_state(tracing, noted);
     else
         trace_columns(tracing, noted, noted->watch.names,

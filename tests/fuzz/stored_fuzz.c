@@ -5,6 +5,7 @@
 
 #include "base/base64.h"
 #include "ops/cdc/apply.h"
+#include "ops/join/join.h"
 #include "ops/salt/salt.h"
 #include "ops/upsert/dedup.h"
 #include "ops/window/window.h"
@@ -103,6 +104,29 @@ static void resume_cdc(struct slice choices, struct settings settings, struct sl
     resume(settings, cdc_open, &config, &config.state, bytes, changes);
 }
 
+static void resume_join(struct slice choices, struct settings settings, struct slice bytes)
+{
+    bool is_asof = choose(&choices, 2);
+    struct join_config config = {.right.files = list_of(path_of("right")),
+                                 .keys = list_of("user"),
+                                 .time = "ts",
+                                 .delay = SECONDS(30),
+                                 .late.most = "100%",
+                                 .state.flush = !choose(&choices, 2)};
+    if (is_asof) {
+        config.direction = DIRECTION_NEAREST;
+        config.strict = true;
+    } else {
+        config.between = "1s,20s";
+        config.how = HOW_FULL;
+    }
+    settings.tool = is_asof ? "easof-join" : "ejoin";
+    write_file(path_of("right"), slice_of(clicks));
+    resume(settings, is_asof ? asof_join_open : equality_join_open, &config, &config.state, bytes,
+           clicks);
+    unlink(path_of("right"));
+}
+
 /* `bytes` is a value before its checksum and base64. Two rows have it, so that it is merged. */
 static void combine(struct slice choices, struct settings settings, struct slice bytes)
 {
@@ -132,7 +156,7 @@ static void follow_plan(struct slice choices, struct settings settings, struct s
 void fuzz(struct slice choices, struct slice input)
 {
     static void (*const readers[])(struct slice, struct settings, struct slice) = {
-        resume_window, resume_dedup, resume_cdc, combine, follow_plan};
+        resume_window, resume_dedup, resume_cdc, combine, follow_plan, resume_join};
     size_t reader = choose(&choices, COUNT_OF(readers));
     struct settings settings = trial_settings(&choices);
     readers[reader](choices, settings, input);
