@@ -51,6 +51,7 @@ last_row() {
     rows k,u '1,"x=sum:y,z"' 2,w >in
     ewindow -a "a=count(*) filter (where k in (1, 3) and u = 'x=sum:y,z'), \"b=,\"=max(u) = 'w', count" in |
         same 'a,"b=,",count' 1,false,2
+    ewindow -a "a=count(*) filter (where u in ('x=sum:y', 'w'))" in | same a 1
     ewindow -a "a=count(*) filter (where k in (1, 3) and u like '%=sum:%')" --partial in | ewindow --combine | same a 1
 }
 

@@ -278,9 +278,9 @@ static bool parse_sql(struct parser *parser, struct slice item, struct error *er
 
 static bool parse_list(struct parser *parser, struct slice list, struct error *error)
 {
-    struct list_item item = {0};
-    for (struct slice rest = list; !item.is_last;) {
-        item = list_take_item(&rest, parser->arena);
+    struct list_reader reader;
+    list_reader_init(&reader, list, parser->arena);
+    for (struct list_item item; list_next(&reader, &item);) {
         if (!item.text.size)
             return error_usage(error, "%s has an empty item; separate them with single commas",
                                phrase_quoted(list).text);

@@ -1,8 +1,8 @@
 /* Splits the argument of `-a` into its items. Private to this folder.
  *
  * An item in the short form ends at the first comma that is not written `\,`, and its field may
- * hold any other character. So the text up to there is tried as that first, and only what cannot be
- * meant so is read as SQL, which ends at a comma outside all parentheses and quotes. */
+ * hold any other character. One in SQL ends at a comma outside all parentheses and quotes. A list
+ * that can be read wholly in the short form always is; in any other, each item is judged alone. */
 #ifndef ETIDE_AGGREGATE_LIST_H
 #define ETIDE_AGGREGATE_LIST_H
 
@@ -11,11 +11,18 @@
 struct list_item {
     struct slice text; /* Trimmed, and perhaps empty. It may be in the arena. */
     bool is_sql;
-    bool is_last;
 };
 
-/* Takes the first item, and its comma, off `list`. */
-struct list_item list_take_item(struct slice *list, struct arena *arena);
+struct list_reader {
+    struct slice rest;
+    bool is_all_short, has_ended;
+    struct arena *arena;
+};
+
+void list_reader_init(struct list_reader *reader, struct slice list, struct arena *arena);
+
+/* False after the last item. */
+bool list_next(struct list_reader *reader, struct list_item *item);
 
 struct named_expression {
     struct slice name; /* Empty if there is none. */

@@ -69,6 +69,12 @@ static inline struct span *group_next_span(const struct group *group, const stru
     return timeline_ceiling(&group->timeline, span->node.start + 1);
 }
 
+/* The last span that starts before `time`, or NULL. */
+static inline struct span *group_span_before(const struct group *group, int64_t time)
+{
+    return time == TIME_MIN ? NULL : timeline_floor(&group->timeline, time - 1);
+}
+
 static inline bool group_is_scheduled(const struct group *group)
 {
     return group_row(group)->due != NO_TIMER;

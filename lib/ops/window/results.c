@@ -162,12 +162,12 @@ static const struct accumulator *readings_before(struct results *results, const 
 {
     const struct aggregates *shown = &results->shown;
     const struct accumulator *retired = group_readings(results->groups, group);
-    struct span *span = timeline_floor(&group->timeline, time_subtract(start, 1));
-    if (!span || span->node.start >= start)
+    struct span *span = group_span_before(group, start);
+    if (!span)
         return retired;
     accumulator_clear(results->groups->spans.aggregates, results->previous);
     while (span && !accumulator_keep_latest(shown, results->previous, span_accumulator(span)))
-        span = timeline_floor(&group->timeline, span->node.start - 1);
+        span = group_span_before(group, span->node.start);
     accumulator_keep_latest(shown, results->previous, retired);
     return results->previous;
 }
