@@ -204,6 +204,19 @@ last_row() {
     jq -c 'del(.id, .ts, .received, .user, .page, .amount)' table | sort | diff expected -
 }
 
+# The samples hold the first 60 clicks, and the numbers up to 2,000.
+@test "SQL's state and partial results, as they were first stored, still open" {
+    local window=(ewindow -t ts -k shop --tumble 1m --delay 2m -a "$SQL, up=increase(amount)")
+    cp -r "$ROOT"/tests/stored/sql-v1/* .
+    "${window[@]}" clicks.ndjson >expected
+    sed 1,60d clicks.ndjson | "${window[@]}" --partial | ewindow --combine clicks-partial.ndjson - | diff expected -
+    window[8]=30s
+    sed 1,60d clicks.ndjson | "${window[@]}" --max-late 9 --state ewindow --batch 2 --flush >got
+    "${window[@]}" --max-late 9 clicks.ndjson | tail -n "$(wc -l <got)" | diff - got
+    (echo v && seq 1000 3000) | ewindow -a approx_count_distinct:v --partial --to ndjson |
+        ewindow --combine --to csv numbers-partial.ndjson.gz - | diff <( (echo v && seq 3000) | ewindow -a approx_count_distinct:v) -
+}
+
 @test "past --memory the results are the same" {
     local list='up=increase(v), odd=increase(v) filter (where t % 2 = 1), a=approx_count_distinct(v),
         q=approx_quantile(v, 0.9), best=arg_max(t, v), r=sum(v * t) / count(*)'
@@ -213,7 +226,7 @@ last_row() {
         # shellcheck disable=SC2086
         window $options -a "$list" in >expected
         # shellcheck disable=SC2086
-        window $options -a "$list" --memory 1M --stats stats in | cmp - expected
+        window $options -a "$list" --memory 1M in | cmp - expected
     done
 }
 

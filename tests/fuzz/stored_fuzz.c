@@ -32,6 +32,9 @@ static const char changes[] = CHANGE("B", "2000", "") CHANGE("U", "2010", CUSTOM
 static const char every_aggregate[] =
     "count sum:amount min:amount max:ts mean:amount stddev:amount first:page last:page "
     "distinct:page p95:amount collect:id";
+static const char every_call[] =
+    "a=arg_max(page,amount) b=bool_or(amount>50) d=approx_count_distinct(page) "
+    "q=approx_quantile(amount,0.9) r=increase(amount)/count(*)filter(id>1)";
 
 /* `bytes` is the state of batch 1, less its checksum. A batch that succeeds must save a state that
  * the next can read. */
@@ -70,6 +73,7 @@ static void resume_window(struct slice choices, struct settings settings, struct
         {.tumble = SECONDS(60), .lateness = SECONDS(60), .aggregates = list_of(every_aggregate)},
         {.slide = SECONDS(60), .every = SECONDS(20), .watermark.max_jump = SECONDS(3600)},
         {.session = SECONDS(20), .lateness = SECONDS(60), .early = SECONDS(10)},
+        {.tumble = SECONDS(60), .aggregates = list_of(every_call)},
     };
     struct window_config config = CHOOSE(&choices, configs);
     config.keys = list_of("user");
