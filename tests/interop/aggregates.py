@@ -34,7 +34,7 @@ def make_records() -> list[Row]:
             if random.random() < 0.15:
                 record[name] = None
         records.append({"id": number, "t": time, "k": key, **record})
-    return sorted(records, key=lambda record: record["t"] + random.randint(0, 40))
+    return sorted(records, key=lambda record: int(record["t"]) + random.randint(0, 40))
 
 
 def literal(text: str) -> str:
@@ -141,14 +141,15 @@ def choose_windows() -> tuple[list[str], str]:
     """The options, and SQL that gives each of the `records` the start of each of its windows."""
     size, step = random.choice([60, 120, 300]), random.choice([20, 60])
     gap = random.choice([5, 15])
-    return random.choice([
+    choices: list[tuple[list[str], str]] = [
         ([], "select *, 0 window_start from records"),
         (["--tumble", f"{size}s"], f"select *, t // {size} * {size} window_start from records"),
         (["--slide", f"{size}s", "--every", f"{step}s"],
          f"select *, t // {step} * {step} - unnest(range(0, {size}, {step})) window_start from records"),
         (["--session", f"{gap}s"],
          "select *, max(case when starts then t end) over (partition by k order by t) window_start from (select *,"
-         f" coalesce(t - lag(t) over (partition by k order by t) > {gap}, true) starts from records)")])
+         f" coalesce(t - lag(t) over (partition by k order by t) > {gap}, true) starts from records)")]
+    return random.choice(choices)
 
 
 def agree(ours: Any, theirs: Any) -> bool:
