@@ -29,6 +29,11 @@ halves() {
     survives ewatermark -t ts --sort --behind behind.csv -o out.csv ../clicks.csv
 }
 
+@test "eselect, while it spills" {
+    earlier eselect -o out.csv ../monday.csv
+    survives eselect -k item --sort 'stock desc' --limit 1 --memory 1 --rejects bad -o out.csv ../tuesday.csv
+}
+
 @test "ededup-upsert --into" {
     earlier ededup-upsert -k id --into table.csv ../monday.csv
     survives ededup-upsert -k id --into table.csv ../tuesday.csv

@@ -135,7 +135,7 @@ changed_clicks() {
             wait $follower || true
             end_live
         done
-    done 9< <(rows 'ewindow -t ts -k shop --tumble 1m --delay 0s --max-late 100%' 'ewatermark -t ts' \
+    done 9< <(rows 'ewindow -t ts -k shop --tumble 1m --delay 0s --max-late 100%' 'ewatermark -t ts' eselect \
         'ewatermark -t ts --sort --delay 2m' 'ededup-upsert -k id --merge first' 'ededup-upsert -k id --changes' \
         'ededup-upsert -k id --history -t ts' "ecdc-apply -k id --set _op='c' --changes --state s --batch 1" \
         'ediff -k id old.csv -' 'easof-join -k shop -t ts -w ratings.csv' 'ejoin -k shop -w ratings.csv' \

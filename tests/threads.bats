@@ -27,6 +27,8 @@ alike() {
 @test "records" {
     for file in clicks.ndjson clicks.csv; do
         alike $file ewatermark -t ts --source shop --set 'cents=amount * 100' --to table
+        alike $file eselect --where 'amount > 9' --rename paid=amount --drop page --limit 70
+        alike $file eselect -k shop --sort 'page desc,amount' --limit 9
     done
 }
 

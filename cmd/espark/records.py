@@ -20,7 +20,7 @@ FRACTION = r"(?<=:\d\d)[.,](\d+)"
 # The years 1990 to 2100, in which a number's unit can be told.
 EARLIEST, LATEST = 631152000 * 10**9, 4133980800 * 10**9
 
-NOT_JSON = "is not one JSON object in UTF-8. Only NDJSON is read; convert CSV with esalt --strip -o NEW.ndjson OLD.csv"
+NOT_JSON = "is not one JSON object in UTF-8. Only NDJSON is read; convert CSV with eselect -o NEW.ndjson OLD.csv"
 
 
 def fail(*parts: Column | str) -> Column:

@@ -8,7 +8,7 @@ OPENING = """espark: run a pipeline on Apache Spark, partitioned by key
 
 Examples:
   # Each click with its shop's rating at the time; add --master URL for a cluster
-  esalt --strip -o ratings.ndjson ratings.csv
+  eselect -o ratings.ndjson ratings.csv
   espark -k shop -n 2 -w ratings.ndjson clicks.ndjson training -- \\
     easof-join -k shop -t ts -w right.ndjson --take rating
   cat training/part-*

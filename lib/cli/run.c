@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "cli/console.h"
+#include "io/enough.h"
 #include "io/guard.h"
 #include "io/interrupt.h"
 #include "io/keeper.h"
@@ -124,6 +125,7 @@ int cli_run(const struct cli_tool *tool, int argc, char **argv)
         argc--;
         argv++;
     }
+    enough_listen();
     bool done = guard_start(&guard, tool->name, &error) &&
                 run(&command, argc, argv, &console, &avoids_stdout, &error);
     command_release(&command);

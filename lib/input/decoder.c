@@ -65,8 +65,9 @@ static inline bool parse_cell(struct decoder *decoder, size_t index, enum column
         return LIKELY(number_parse_short(&cell->value, &cell->number)) ||
                number_read(&cell->value, &cell->number, error);
     }
-    if (type == COLUMN_ORDERED && LIKELY(cell->value.type >= VALUE_NUMBER &&
-                                         number_parse_short(&cell->value, &cell->number))) {
+    bool has_any_kind = type == COLUMN_ORDERED || type == COLUMN_SORTED;
+    if (has_any_kind && LIKELY(cell->value.type >= VALUE_NUMBER &&
+                               number_parse_short(&cell->value, &cell->number))) {
         cell->value.flags |= VALUE_IS_NUMBER;
         return true;
     }
@@ -75,6 +76,8 @@ static inline bool parse_cell(struct decoder *decoder, size_t index, enum column
         is_written ? &decoder->written_format : &decoder->context.time_format;
     if (type == COLUMN_ORDERED)
         return cell_parse_ordered(cell, format, &decoder->time_caches[index], error);
+    if (type == COLUMN_SORTED)
+        return cell_parse_sorted(cell, format, &decoder->time_caches[index], error);
     cell->value.flags |= VALUE_IS_TIME;
     enum time_result result =
         time_parse(format, &decoder->time_caches[index], &cell->value, &cell->time);
@@ -152,6 +155,33 @@ static bool compute_columns(struct decoder *decoder, struct entry *entry, struct
     return true;
 }
 
+static inline bool test_conditions(struct decoder *decoder, bool *kept, struct error *error)
+{
+    const struct plan *plan = decoder->plan;
+    for (size_t i = 0; i < plan->condition_count && *kept; i++)
+        if (!expr_test(plan->conditions[i], &decoder->context, kept, error))
+            return false;
+    return true;
+}
+
+/* The row that a change replaces may have passed the conditions, so the change is never dropped. */
+static bool filter_change(struct decoder *decoder, struct entry *entry, struct error *error)
+{
+    struct value *op = &entry->cells[decoder->plan->request.op_column].value;
+    bool passes = true;
+    if (!op_is(op, 'd') && !test_conditions(decoder, &passes, error))
+        return false;
+    if (!passes && !op_is(op, 'u')) {
+        value_error(op, "is not c, u or d; correct it with --set, or add --ignore-op", error);
+        return error_prefix(error, "_op: ");
+    }
+    if (decoder->plan->assignment_count)
+        rewrite_assigned_record(decoder, entry);
+    if (!passes)
+        rewrite_as_delete(decoder, entry);
+    return true;
+}
+
 static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, struct error *error)
 {
     const struct plan *plan = decoder->plan;
@@ -165,9 +195,10 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
         return true;
     if (plan->assignment_count && !computes && !rewrite_assign(decoder, entry, error))
         return false;
-    for (size_t i = 0; i < plan->condition_count && *kept; i++)
-        if (!expr_test(plan->conditions[i], &decoder->context, kept, error))
-            return false;
+    if (plan->request.keeps_changes && !op_is_fact(&entry->cells[plan->request.op_column].value))
+        return filter_change(decoder, entry, error);
+    if (!test_conditions(decoder, kept, error))
+        return false;
     if (!*kept)
         return true;
     if (computes && !rewrite_assign(decoder, entry, error))

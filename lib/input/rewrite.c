@@ -88,3 +88,20 @@ void rewrite_assigned_record(struct decoder *decoder, struct entry *entry)
     *record = record_rebuild(&decoder->rebuilder, record, &decoder->fields, decoder->plan->shapes);
     record->data = arena_copy(decoder->context.arena, record_text(record)).data;
 }
+
+void rewrite_as_delete(struct decoder *decoder, struct entry *entry)
+{
+    const struct request *request = &decoder->plan->request;
+    struct record *record = &entry->record;
+    struct value *op = &entry->cells[request->op_column].value;
+    *op = value_of(VALUE_TEXT, SLICE("d"));
+    struct slice name = request->columns[request->op_column].name;
+    struct row_edits edits = {.set = {&name, 1}};
+    row_fields(&(struct row){.edits = &edits, .values = op, .first = record}, &decoder->fields);
+
+    /* The names stay as they are, and so does the shape. */
+    struct rebuilder rebuilder = {record->shape, record->shape, decoder->scratch};
+    *record = record_rebuild(&rebuilder, record, &decoder->fields, decoder->plan->shapes);
+    record->data = arena_copy(decoder->context.arena, record_text(record)).data;
+    decoder->scratch = rebuilder.text;
+}

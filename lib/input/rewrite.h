@@ -14,4 +14,7 @@ void rewrite_assigned_record(struct decoder *decoder, struct entry *entry);
 /* Whether the field of --unwrap is null, or is JSON text that says null. */
 bool rewrite_holds_null(const struct value *wrapped);
 
+/* Makes the `_op` of a change d. */
+void rewrite_as_delete(struct decoder *decoder, struct entry *entry);
+
 #endif

@@ -63,6 +63,9 @@ struct operator_type {
     /* An error of kind ERROR_CHECK still publishes reports and dead letters. */
     bool (*finish)(struct stream_operator *self, struct error *error);
     void (*close)(struct stream_operator *self);
+    /* Fails with ERROR_CHECK if the records so far have been lost or the like. It comes after
+     * `finish`, or in its place when the reader of stdout has had enough. */
+    bool (*check)(struct stream_operator *self, struct error *error);
     /* What the user could change to need less memory, or NULL. */
     const char *(*memory_advice)(const struct stream_operator *self);
 };
@@ -84,6 +87,8 @@ struct stream_operator {
     /* It takes one entry at a time, so where it changes inputs never depends on their blocks. An
      * entry then lasts until its input is wanted again. */
     bool takes_turns;
+    /* It needs no more records, though it may still be given some (run/early_end.h). */
+    bool has_enough;
     int64_t idle_interval; /* How often to repeat `idle`; 0 for once each time input stops. */
     int64_t alarm;         /* For `on_alarm`: a timer that belongs to no key. */
     struct plain_records plain;

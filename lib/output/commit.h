@@ -45,6 +45,9 @@ bool commit_replaces_with_side_file(const struct commit *commit, const struct st
 /* Whether there is a main output, and neither it nor any other goes to stdout. */
 bool commit_avoids_stdout(const struct commit *commit);
 
+/* Whether its one output is rows on stdout. */
+bool commit_has_only_stdout(const struct commit *commit);
+
 /* Whether the file has anything but a header. */
 bool commit_file_has_rows(const char *path);
 

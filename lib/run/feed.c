@@ -175,10 +175,12 @@ static bool settle(struct feed *feed, struct cursor *cursor, struct error *error
 static bool hand_over_batch(struct feed *feed, struct cursor *cursor, struct error *error)
 {
     const struct batch *batch = cursor->batch;
-    while (settle(feed, cursor, error)) {
+    while (!early_end_ask_operator(&feed->job->early_end)) {
+        if (!settle(feed, cursor, error))
+            return false;
         if (next_watermark(cursor)) {
             if (!hand_over_watermark(feed, cursor, error))
-                break;
+                return false;
             continue;
         }
         if (cursor->entry == batch->count)
@@ -187,9 +189,9 @@ static bool hand_over_batch(struct feed *feed, struct cursor *cursor, struct err
         if (cursor->watermark < batch->watermark_count)
             until = MIN(until, batch->watermarks[cursor->watermark].before);
         if (!hand_over(feed, cursor, until - cursor->entry, error))
-            break;
+            return false;
     }
-    return false;
+    return true;
 }
 
 /* A dropped record's watermark waits its turn too, or it would make the other files' records late.
@@ -299,11 +301,34 @@ static void write_behind(struct stage *stage)
     main->behind->write(main);
 }
 
+static bool check_interrupt(struct error *error)
+{
+    return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
+}
+
+/* No more records are wanted, but a pipe's writer may still be ending, or turn out to have failed.
+ * `batch` may be NULL. */
+static bool wind_down(struct feed *feed, const struct batch *batch, struct error *error)
+{
+    if (batch && batch->failure.kind && feed->job->reads_stream) {
+        *error = batch->failure;
+        return false;
+    }
+    bool is_over =
+        feed->lanes_ended == feed->lane_count || early_end_is_over(&feed->job->early_end);
+    feed->stage.want = is_over ? WANT_NOTHING : WANT_ANY;
+    return commit_flush(feed->context->commit, error) && check_interrupt(error);
+}
+
 static bool take(struct stage *stage, size_t lane, struct batch *batch, struct error *error)
 {
     struct feed *feed = (struct feed *)stage;
     struct cursor *cursor = &feed->cursors[lane];
     stage->afterwards = NULL;
+    if (feed->job->early_end.cause) {
+        feed->lanes_ended += !batch;
+        return wind_down(feed, batch, error);
+    }
     if (batch)
         begin_batch(feed, cursor, batch);
     else if (!end_lane(feed, cursor, error))
@@ -313,9 +338,11 @@ static bool take(struct stage *stage, size_t lane, struct batch *batch, struct e
     follow_operator(feed);
     if (feed->job->is_live && !commit_show_dead_letters(feed->context->commit, error))
         return false;
+    if (stage->want != WANT_NOTHING && early_end_ask_reader(&feed->job->early_end))
+        return wind_down(feed, batch, error);
     if (feed->main && feed->main->behind->set_aside(feed->main))
         stage->afterwards = write_behind;
-    return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
+    return check_interrupt(error);
 }
 
 /* A pause that lasts past the run's start shows that the input is a stream, and not a file. */
@@ -328,6 +355,21 @@ static void note_pause(struct feed *feed)
     feed->job->is_live = !feed->job->runs_command && context->stats.records;
 }
 
+/* Returns once there is input, `timeout` has passed, or the run is to end early. */
+static void poll_input(struct feed *feed, struct pollfd *waits, size_t count, int64_t timeout)
+{
+    struct early_end *early_end = &feed->job->early_end;
+    waits[count] = (struct pollfd){interrupt_descriptor(), POLLIN, 0};
+    for (;;) {
+        int64_t step = MIN(timeout, early_end_patience(early_end));
+        int ready = poll(waits, count + 1, step == TIME_MAX ? -1 : (int)(step / MILLISECOND + 1));
+        if (early_end_ask_reader(early_end) || ready || step == timeout)
+            return;
+        if (timeout != TIME_MAX)
+            timeout -= step;
+    }
+}
+
 static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t count, int64_t timeout,
                            struct error *error)
 {
@@ -336,6 +378,10 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
     struct commit *commit = feed->context->commit;
     int64_t now = machine_steady_clock();
     int wanted = stage->want;
+    if (feed->job->early_end.cause) {
+        poll_input(feed, waits, count, timeout);
+        return wind_down(feed, NULL, error);
+    }
     begin_call(feed);
     if (!end_call(feed, sequencer_idle(feed->sequencer, now - feed->last_arrival, error), error))
         return false;
@@ -355,11 +401,10 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
     if (consumer->idle_interval)
         timeout = MIN(timeout, consumer->idle_interval);
     follow_operator(feed);
-    waits[count] = (struct pollfd){interrupt_descriptor(), POLLIN, 0};
     if (stage->want == wanted)
-        poll(waits, count + 1, timeout == TIME_MAX ? -1 : (int)(timeout / MILLISECOND + 1));
+        poll_input(feed, waits, count, timeout);
     note_pause(feed);
-    return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
+    return check_interrupt(error);
 }
 
 /* Each input has one lane, unless its files are merged: then each file has. The caller frees them.
@@ -404,6 +449,7 @@ bool feed_run(struct job *job, struct error *error)
     }
     feed.started = feed.last_arrival = machine_steady_clock();
     stray_files_init(&feed.stray_files, context);
+    early_end_init(&job->early_end, context, job->consumer, job->reads_stream);
     struct lane *lanes = open_lanes(&feed);
     follow_operator(&feed);
     size_t threads = context->settings->jobs ? context->settings->jobs : machine_cores();

@@ -45,6 +45,15 @@ static bool start(struct job *job, struct error *error)
     return job_save_start(job, error);
 }
 
+static bool check_losses(struct job *job, struct error *error)
+{
+    struct stream_operator *consumer = job->consumer;
+    if (consumer->type->check && !consumer->type->check(consumer, error))
+        return false;
+    uint64_t records = job->sequencer.records - job->sequencer.earlier_records;
+    return context_check_late(&job->context, records, error);
+}
+
 /* An error of kind ERROR_CHECK comes only once all has been written. */
 static bool finish(struct job *job, struct error *error)
 {
@@ -53,8 +62,7 @@ static bool finish(struct job *job, struct error *error)
         return false;
     if (consumer->type->finish && !consumer->type->finish(consumer, error))
         return false;
-    uint64_t records = job->sequencer.records - job->sequencer.earlier_records;
-    return context_check_late(&job->context, records, error);
+    return check_losses(job, error);
 }
 
 static bool process(struct job *job, struct error *error)
@@ -66,6 +74,8 @@ static bool process(struct job *job, struct error *error)
         return false;
     if (!job_check_input(job, error))
         return false;
+    if (job->early_end.cause == EARLY_FOR_READER)
+        return check_losses(job, error);
     bool has_finished = finish(job, error);
     if (!workspace_check(&context->workspace, error))
         return false;

@@ -9,6 +9,7 @@
 
 #include "input/plan.h"
 #include "operator/context.h"
+#include "run/early_end.h"
 #include "run/review.h"
 #include "run/sequencer.h"
 
@@ -22,6 +23,7 @@ struct job {
     struct plan plans[MOST_INPUTS];
     bool *seen[MOST_INPUTS]; /* For each scanned column, whether any record has had it. */
     struct review review;
+    struct early_end early_end;
 
     struct buffer *stats_report;
     uint64_t *totals_rows;

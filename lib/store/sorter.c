@@ -58,6 +58,13 @@ static struct slice key_at(const void *held)
     return key_in(item_at(held));
 }
 
+/* Its size is not known until it has been read, so this fetches enough for a usual record. */
+ALWAYS_INLINE void prefetch_item(const char *held)
+{
+    for (size_t line = 0; line < 3; line++)
+        __builtin_prefetch(held + line * CACHE_LINE);
+}
+
 /* The budget keeps the address of a sorter that has joined it. */
 static inline bool has_moved(const struct sorter *sorter)
 {
@@ -94,7 +101,7 @@ static bool write_run(struct spiller *spiller, struct error *error)
     assert(!has_moved(sorter));
     prefix_sort(sorter->slots, sorter->count, key_at);
     for (size_t i = 0; i < sorter->count; i++) {
-        __builtin_prefetch(sorter->slots[MIN(i + AHEAD, sorter->count - 1)].item);
+        prefetch_item(sorter->slots[MIN(i + AHEAD, sorter->count - 1)].item);
         if (!spool_add(&sorter->spool, item_at(sorter->slots[i].item), error))
             return false;
     }
@@ -266,7 +273,12 @@ bool sorter_finish(struct sorter *sorter, struct error *error)
 
 bool sorter_advance(struct sorter *sorter, struct error *error)
 {
+    enum {
+        AHEAD = 8
+    };
     sorter->taken++;
+    if (sorter->taken + AHEAD < sorter->count)
+        prefetch_item(sorter->slots[sorter->taken + AHEAD].item);
     if (sorter->run_count && !pass_head(sorter, error))
         return false;
     show_item(sorter);

@@ -13,8 +13,9 @@ static bool has_digits_but_no_letters(struct slice text)
     return digits;
 }
 
-bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
-                        struct time_cache *cache, struct error *error)
+/* Leaves it as text if it is neither a number nor a time. */
+static bool parse_any_kind(struct cell *cell, const struct time_format *format,
+                           struct time_cache *cache, struct error *error)
 {
     struct value *value = &cell->value;
     enum number_result number = number_parse(value, &cell->number);
@@ -38,11 +39,55 @@ bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
         return true;
     }
     time_doubt_unknown_zone(&lenient, value);
-    return !has_digits_but_no_letters(value_spelling(value)) ||
-           value_error(value,
+    return true;
+}
+
+bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
+                        struct time_cache *cache, struct error *error)
+{
+    if (!parse_any_kind(cell, format, cache, error))
+        return false;
+    if (cell_kind(cell) || !has_digits_but_no_letters(value_spelling(&cell->value)))
+        return true;
+    return value_error(&cell->value,
                        "is neither a plain number nor a known time, so it cannot be ordered; use "
                        "--time-format PATTERN",
                        error);
+}
+
+/* A 0 in `layout` stands for any digit. */
+static bool starts_like(struct slice text, const char *layout)
+{
+    for (size_t i = 0; layout[i]; i++)
+        if (i == text.size || (layout[i] == '0' ? !is_digit(text.data[i]) : text.data[i] != layout[i]))
+            return false;
+    return true;
+}
+
+/* A path, an address, a time of day or a month: nobody expects another order than their text's. */
+static bool is_plainly_text(struct slice text)
+{
+    bool is_address = slice_count(text, '.') == 3 && !slice_count(text, ',');
+    bool is_month = text.size == strlen("0000-00") && starts_like(text, "0000-00");
+    return starts_like(text, "/") || is_address || starts_like(text, "00:00") || is_month;
+}
+
+bool cell_parse_sorted(struct cell *cell, const struct time_format *format,
+                       struct time_cache *cache, struct error *error)
+{
+    static const char doubt[] =
+        "%s is neither a plain number nor a known time, so it is sorted as text; use --time-format "
+        "PATTERN, or say that this is meant with --sort 'FIELD as text'";
+    if (cell->value.type == VALUE_NESTED)
+        return value_error(&cell->value, "has no order; sort by a field inside it", error);
+    if (!parse_any_kind(cell, format, cache, error))
+        return false;
+    struct slice text = value_spelling(&cell->value);
+    if (cell_kind(cell) || !has_digits_but_no_letters(text) || is_plainly_text(text))
+        return true;
+    if (format->doubts && !doubts_have(format->doubts, doubt))
+        doubts_raise(format->doubts, doubt, phrase_quoted(text).text);
+    return true;
 }
 
 /* No zone changes a fraction, so the default format will do. */

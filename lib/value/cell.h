@@ -25,6 +25,10 @@ static inline int cell_kind(const struct cell *cell)
 bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
                         struct time_cache *cache, struct error *error);
 
+/* The same, but such a value stays text and raises a doubt. */
+bool cell_parse_sorted(struct cell *cell, const struct time_format *format,
+                       struct time_cache *cache, struct error *error);
+
 /* The fraction of a second that the rank of a far time leaves out. */
 int64_t cell_far_nanoseconds(const struct cell *cell);
 

@@ -13,6 +13,7 @@ enum column_type {
     COLUMN_WRITTEN_TIME, /* One that a tool may have written: RFC 3339 will do too. */
     COLUMN_ORDERED,      /* A number, a time or text. */
     COLUMN_BOUND,        /* A written time, or infinity or a year such as 9999. */
+    COLUMN_SORTED,       /* The same as ordered, but what might be a number or a time only warns. */
 };
 
 enum column_need {
@@ -67,6 +68,8 @@ struct request {
     /* If set, a record whose `_op`, in this column, says that it changes another is neither tested
      * nor computed, so that the operator gets to refuse it. */
     bool skips_changes;
+    /* If set, a delete there passes the conditions, and an update that fails them becomes one. */
+    bool keeps_changes;
     size_t op_column;
     /* Fields that a file asks for, not the command line, and the FILE:LINE of each. Borrowed. */
     struct text_list written, places;

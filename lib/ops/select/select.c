@@ -1,39 +1,289 @@
+/* The runtime has done --set and --where before a record comes here. The workers also rename and
+ * drop its fields and work out its place in the order, so that the ordered stage only copies it:
+ * to the output, or into the ranking. */
 #include "ops/select/select.h"
+
+#include "input/op_field.h"
+#include "input/plan.h"
+#include "ops/select/plan.h"
 
 struct selection {
     struct stream_operator base;
     struct context *context;
+    const struct select_config *config;
+    struct select_plan plan;
+    struct digester digester;
+    bool is_digested;
+    /* Few of the records will be written, so they are reshaped only then. */
+    bool reshapes_last;
+    struct reshaper reshaper;
+    struct row_edits header_edits;
     struct sink *main;
+    struct ranking ranking;
+    uint64_t open_group; /* Under --grouped, the number of the last record's. */
+    uint64_t *past_limit;
+    bool has_warned_of_changes;
 };
 
-static bool take(struct stream_operator *base, size_t input, struct entries entries,
+/* On the workers */
+
+/* What a worker has made of an entry. */
+struct prepared {
+    struct record record;
+    struct slice place;
+};
+
+struct preparer {
+    const struct selection *selection;
+    struct reshaper reshaper;
+    struct buffer place;
+};
+
+static void *open_preparer(const struct digester *digester)
+{
+    const struct selection *self =
+        (const struct selection *)((const char *)digester - offsetof(struct selection, digester));
+    struct preparer *preparer = memory_alloc(sizeof *preparer);
+    *preparer = (struct preparer){
+        .selection = self,
+        .reshaper = {.reshaping = &self->plan.reshaping, .shapes = &self->context->shapes}};
+    return preparer;
+}
+
+static void close_preparer(void *own)
+{
+    struct preparer *preparer = own;
+    reshaper_release(&preparer->reshaper);
+    buffer_release(&preparer->place);
+    memory_free(preparer);
+}
+
+static bool has_watermark_to_drop(const struct select_plan *plan, const struct entry *entry)
+{
+    return plan->watermark_column >= 0 &&
+           entry->cells[plan->watermark_column].value.type != VALUE_MISSING;
+}
+
+static const void *prepare(void *own, const struct entry *entry, struct arena *arena)
+{
+    struct preparer *preparer = own;
+    const struct select_plan *plan = &preparer->selection->plan;
+    preparer->place.size = 0;
+    ordering_add_place(&plan->ordering, entry, &preparer->place, arena);
+    struct slice place = buffer_slice(&preparer->place);
+    struct prepared *prepared = arena_alloc(arena, sizeof *prepared + place.size);
+    char *copy = (char *)(prepared + 1);
+    slice_copy(copy, place);
+    *prepared = (struct prepared){.record = entry->record, .place = {copy, place.size}};
+
+    bool needs_reshaping = plan->reshapes || has_watermark_to_drop(plan, entry);
+    if (needs_reshaping && !preparer->selection->reshapes_last) {
+        prepared->record = reshape(&preparer->reshaper, &entry->record);
+        prepared->record.data = arena_copy(arena, record_text(&prepared->record)).data;
+    }
+    return prepared;
+}
+
+/* In the ordered stage */
+
+static const struct record *record_of(const struct selection *self, const struct entry *entry)
+{
+    return self->is_digested ? &((const struct prepared *)entry->cells[0].digest)->record
+                             : &entry->record;
+}
+
+static inline bool write_record(struct selection *self, const struct record *record,
+                                struct error *error)
+{
+    if (UNLIKELY(record->shape->delimiter && !record->shape->names.count))
+        return error_data(error, "no column is left to write; --drop fewer of them");
+    return context_emit(self->context, self->main,
+                        &(struct row){.edits = &no_edits, .first = record}, error);
+}
+
+static bool write_held(void *owner, const struct record *record, struct error *error)
+{
+    struct selection *self = owner;
+    if (!self->reshapes_last)
+        return write_record(self, record, error);
+    struct record reshaped = reshape(&self->reshaper, record);
+    return write_record(self, &reshaped, error);
+}
+
+/* With neither a key nor an order. */
+static bool pass_on(struct stream_operator *base, size_t input, struct entries entries,
+                    struct error *error)
+{
+    struct selection *self = (struct selection *)base;
+    size_t count = MIN(entries.count, self->plan.limit - self->main->rows);
+    (void)input;
+    for (size_t i = 0; i < count; i++) {
+        entries_prefetch(entries, i);
+        if (!write_record(self, record_of(self, entries_at(entries, i)), error))
+            return false;
+    }
+    *self->past_limit += entries.count - count;
+    base->has_enough = self->main->rows == self->plan.limit;
+    return true;
+}
+
+static void warn_of_changes(struct selection *self, const struct entry *entry)
+{
+    const struct value *op = &entry->cells[self->plan.op_column].value;
+    if (LIKELY(!op_changes(op)) || self->has_warned_of_changes)
+        return;
+    self->has_warned_of_changes = true;
+    context_warn(self->context,
+                 "%s:%llu: _op: %s changes an earlier record, and is sorted as a record of its "
+                 "own; merge the changes first, or say that this is meant with --ignore-op",
+                 entry->record.origin->file, record_line(&entry->record),
+                 phrase_quoted(value_spelling(op)).text);
+}
+
+/* Records of that key have been written, so this is no bad record to set aside. */
+static bool refuse_scattered_key(const struct selection *self, const struct entry *entry,
+                                 struct error *error)
+{
+    const struct request *request = context_requested(self->context, 0);
+    struct buffer key = {0};
+    for (size_t i = 0; i < request->key_count; i++) {
+        const struct value *value = &entry->cells[request->keys[i]].value;
+        buffer_printf(&key, "%s%.*s: %s", i ? ", " : "",
+                      SLICE_ARGS(request->columns[request->keys[i]].name),
+                      value_is_null(value) ? "null" : phrase_quoted(value_spelling(value)).text);
+    }
+    error_write(error, ERROR_DATA,
+                "%.600s comes again after another key, so the records are not grouped by it; "
+                "leave out --grouped",
+                buffer_text(&key));
+    buffer_release(&key);
+    return record_locate(&entry->record, error);
+}
+
+/* Under --grouped a new key ends the one before. */
+static bool follow_groups(struct selection *self, const struct entry *entry, struct error *error)
+{
+    uint64_t number = ranked_group_in(ranking_group_of(&self->ranking, &entry->key))->number;
+    if (LIKELY(number == self->open_group))
+        return true;
+    if (number < self->open_group)
+        return refuse_scattered_key(self, entry, error);
+    self->open_group = number;
+    return !self->plan.holds || ranking_write(&self->ranking, write_held, self, error);
+}
+
+static bool rank_one(struct selection *self, const struct entry *entry, struct error *error)
+{
+    struct select_plan *plan = &self->plan;
+    bool is_fatal = false;
+    if (!ordering_check(&plan->ordering, entry, &is_fatal, error))
+        return context_refuse(self->context, entry, is_fatal, error);
+    if (plan->ordering.count && plan->op_column >= 0)
+        warn_of_changes(self, entry);
+    if (self->config->grouped && !follow_groups(self, entry, error))
+        return false;
+
+    struct keyed_row *row = ranking_group_of(&self->ranking, &entry->key);
+    struct ranked_group *group = ranked_group_in(row);
+    bool is_full = group->records == plan->limit && (!plan->ordering.count || !plan->limit);
+    if (is_full) {
+        ++*self->past_limit;
+        return true;
+    }
+    if (!plan->holds) {
+        group->records++;
+        return write_record(self, record_of(self, entry), error);
+    }
+    const struct prepared *prepared = entry->cells[0].digest;
+    return ranking_add(&self->ranking, row, prepared->place, &prepared->record, error);
+}
+
+static bool rank(struct stream_operator *base, size_t input, struct entries entries,
                  struct error *error)
 {
     struct selection *self = (struct selection *)base;
     (void)input;
     for (size_t i = 0; i < entries.count; i++) {
-        entries_prefetch(entries, i);
-        struct row row = {.edits = &no_edits, .first = &entries_at(entries, i)->record};
-        if (!context_emit(self->context, self->main, &row, error))
+        entries_prefetch_cells(entries, i);
+        if (self->plan.has_keys)
+            keyed_table_prefetch_rows(&self->ranking.groups, entries, i);
+        if (!rank_one(self, entries_at(entries, i), error) ||
+            !workspace_relieve(&self->context->workspace, error))
             return false;
     }
     return true;
 }
 
+/* Delimited output has a header even with no rows. The sink would take it from the input. */
+static void expect_header(struct selection *self)
+{
+    const struct input_facts *input = &self->context->inputs[0];
+    if (!input->first_shape || !input->first_shape->delimiter)
+        return;
+    struct record nulls = {.data = "", .shape = input->first_shape};
+    const struct row_edits *set = &input->plan->set_edits;
+    struct value *values = arena_zeroed(&self->plan.arena, set->set.count * sizeof *values);
+    struct field_list fields = {0};
+    struct rebuilder rebuilder = {0};
+    row_fields(&(struct row){.edits = set, .values = values, .first = &nulls}, &fields);
+    struct record assigned = record_rebuild(&rebuilder, &nulls, &fields, &self->context->shapes);
+    struct record reshaped = reshape(&self->reshaper, &assigned);
+    self->main->expect(self->main, &(struct row){.edits = &no_edits, .first = &reshaped});
+    self->header_edits.drop = input->first_shape->names;
+    buffer_release(&rebuilder.text);
+    fields_release(&fields);
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct selection *self = (struct selection *)base;
+    if (self->plan.holds && !ranking_write(&self->ranking, write_held, self, error))
+        return false;
+    if (!self->main->rows)
+        expect_header(self);
+    return true;
+}
+
 static void close_selection(struct stream_operator *base)
 {
-    memory_free(base);
+    struct selection *self = (struct selection *)base;
+    ranking_release(&self->ranking);
+    reshaper_release(&self->reshaper);
+    arena_release(&self->plan.arena);
+    memory_free(self);
+}
+
+static bool set_up(struct selection *self, struct error *error)
+{
+    static const struct operator_type passing = {
+        .take = pass_on, .finish = finish, .close = close_selection};
+    static const struct operator_type ranking = {
+        .take = rank, .finish = finish, .close = close_selection};
+    struct context *context = self->context;
+    struct select_plan *plan = &self->plan;
+    if (!select_plan_make(plan, context, self->config, error))
+        return false;
+    self->base.type = plan->holds || plan->has_keys ? &ranking : &passing;
+    self->base.has_enough = !plan->limit;
+    self->reshaper = (struct reshaper){.reshaping = &plan->reshaping, .shapes = &context->shapes};
+    self->reshapes_last = plan->holds && plan->limit != NO_LIMIT;
+    self->is_digested = plan->holds || plan->reshapes;
+    self->digester = (struct digester){open_preparer, prepare, close_preparer};
+    if (self->is_digested)
+        context_request(context, 0)->digester = &self->digester;
+    self->past_limit = stats_counter(&context->stats, "past_limit", COUNTER_REASON);
+    ranking_init(&self->ranking, &context->workspace, plan->limit, self->past_limit);
+    self->main = context_open_main(context, (struct row_form){&self->header_edits, true}, error);
+    return self->main != NULL;
 }
 
 struct stream_operator *select_open(struct context *context, const void *config,
                                     struct error *error)
 {
-    static const struct operator_type type = {.take = take, .close = close_selection};
-    (void)config;
-    struct sink *main = context_open_main(context, (struct row_form){&no_edits, true}, error);
-    if (!main)
-        return NULL;
     struct selection *self = memory_alloc(sizeof *self);
-    *self = (struct selection){.base.type = &type, .context = context, .main = main};
-    return &self->base;
+    *self = (struct selection){.context = context, .config = config};
+    if (set_up(self, error))
+        return &self->base;
+    close_selection(&self->base);
+    return NULL;
 }

@@ -112,8 +112,12 @@ static bool finish(struct stream_operator *base, struct error *error)
     struct marker *self = (struct marker *)base;
     if (self->config->advise)
         return advice_write(&self->advice, self->main, error);
-    if (!release_held(self, TIME_MAX, error))
-        return false;
+    return release_held(self, TIME_MAX, error);
+}
+
+static bool check_dropped(struct stream_operator *base, struct error *error)
+{
+    struct marker *self = (struct marker *)base;
     return !self->furthest_behind ||
            error_set(
                error, ERROR_CHECK,
@@ -216,7 +220,7 @@ struct stream_operator *marker_open(struct context *context, const void *config,
                                     struct error *error)
 {
     static const struct operator_type type = {
-        .take_one = take_one, .on_alarm = release_reached, .finish = finish, .close = close_marker};
+        .take_one = take_one, .on_alarm = release_reached, .finish = finish, .check = check_dropped, .close = close_marker};
     struct marker *self = memory_alloc(sizeof *self);
     *self = (struct marker){
         .base = {.type = &type, .alarm = TIME_MAX}, .context = context, .config = config};
