@@ -22,6 +22,8 @@ static const struct cli_option options[] = {
 static const struct cli_group groups[] = {
     {"Event time", cli_watermark_options, offsetof(CONFIG, watermark)},
     {"Records", options, 0},
+    {"State between runs", cli_state_options, offsetof(CONFIG, state)},
+    {NULL, cli_flush_options, offsetof(CONFIG, state)},
     CLI_END,
 };
 
@@ -38,7 +40,8 @@ static const struct cli_tool tool = {
     .notes = "Each record gains _watermark: the greatest time so far, its own included, less\n"
              "--delay (0s). With --sort it is the record's own time, and a record behind the\n"
              "watermark ends the run with status 3 unless --behind is given.\n"
-             "In memory: one time per --source; with --sort, the records of the last --delay.\n",
+             "In memory: one time per --source; with --sort, the records of the last --delay.\n"
+             "Past --memory those go to $TMPDIR, and with --state to the next batch.\n",
     .groups = groups,
     .config_size = sizeof(CONFIG),
     .open = marker_open,

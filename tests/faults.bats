@@ -29,6 +29,13 @@ halves() {
     survives ewatermark -t ts --sort --behind behind.csv -o out.csv ../clicks.csv
 }
 
+@test "ewatermark --sort, with state" {
+    halves
+    job=(ewatermark -t ts --sort --delay 30s --behind behind.csv -o out.csv --state state)
+    earlier "${job[@]}" --batch 1 ../first.csv
+    survives "${job[@]}" --batch 2 ../second.csv
+}
+
 @test "eselect, while it spills" {
     earlier eselect -o out.csv ../monday.csv
     survives eselect -k item --sort 'stock desc' --limit 1 --memory 1 --rejects bad -o out.csv ../tuesday.csv

@@ -59,6 +59,28 @@ load helpers
     [[ $(wc -l <behind) == 2 ]]
 }
 
+@test "--sort spills, and gives what sort(1) does" {
+    (echo t,i && seq 6000 | awk '{ print $1 * 7919 % 1000 "," $1 }') >in
+    tail -n +2 in | sort -s -t, -k1,1n >expected
+    mark --sort --delay 1h --memory 100K -q --fields t,i in | tail -n +2 | cmp expected -
+    TMPDIR=nowhere fails 1 TMPDIR -- mark --sort --delay 1h --memory 100K in
+}
+
+@test "held records keep their columns and stamps in --state, and --flush moves the watermark past them" {
+    batch() { mark --sort --delay 10s --stamp at --state state --batch "$@"; }
+    rows t,k 8,a 5,b | batch 1 --fields t | same t
+    local between
+    between=$(date +%s.%3N)
+    rows k,t c,5 | batch 2 --flush --to ndjson >out
+    jq -r '.k + (.t | tostring)' out | same b5 c5 a8
+    jq -e "select(.k != \"c\") | .at <= $between and .at > $between - 600" out
+    rows t,k 7,d 8,e | batch 3 --flush --behind behind --fields k | same k e
+    cut -d, -f2 behind | same k d
+    fails 1 --sort -- mark --stamp at --state state --batch 4 /dev/null
+    fails 2 --state -- mark --flush /dev/null
+    fails 2 --state -- mark --advise --state state --batch 4 /dev/null
+}
+
 @test "--advise gives exactly what each delay then loses, and the least that loses nothing" {
     local delay lost
     ewatermark -t ts --advise --tumble 1m --source shop --delay 7s clicks.csv | sed 1d >advice

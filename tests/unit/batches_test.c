@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "ops/cdc/apply.h"
+#include "ops/watermark/marker.h"
 
 enum {
     ROUNDS = 250
@@ -93,6 +94,29 @@ static void windows_carry_over(void **state)
     assert_true(written > ROUNDS * 9 / 10);
 }
 
+static void watermarks_and_sorted_records_carry_over(void **state)
+{
+    size_t written = 0;
+    (void)state;
+    for (size_t round = 0; round < ROUNDS / 2; round++) {
+        random_seed(round);
+        struct marker_config config = {.watermark.time = "t", .sort = round % 4 != 0};
+        config.behind = config.sort || random_chance(2) ? "/dev/null" : NULL;
+        config.watermark.delay = seconds(0, 30, true);
+        config.watermark.max_jump = seconds(3, 30, random_chance(2));
+        config.watermark.source = random_chance(3) ? "s" : NULL;
+        struct buffer input = make_records(false);
+        struct subject subject = {.open = marker_open,
+                                  .config = &config,
+                                  .state = &config.state,
+                                  .flushes = true,
+                                  .streams = true,
+                                  .spills = true};
+        written += check_batches(subject, &input, round) > 0;
+    }
+    assert_true(written > ROUNDS / 3);
+}
+
 static void upserts_carry_over(void **state)
 {
     size_t written = 0;
@@ -136,7 +160,7 @@ static void change_logs_carry_over_and_end_as_the_database_did(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(windows_carry_over), cmocka_unit_test(upserts_carry_over),
+        cmocka_unit_test(windows_carry_over), cmocka_unit_test(watermarks_and_sorted_records_carry_over), cmocka_unit_test(upserts_carry_over),
         cmocka_unit_test(change_logs_carry_over_and_end_as_the_database_did)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 #include "ops/watermark/marker.h"
 
-#include "base/containers/heap.h"
 #include "ops/watermark/advice.h"
+#include "ops/watermark/held.h"
 #include "trace/recorder.h"
 
 enum {
@@ -10,7 +10,7 @@ enum {
 };
 
 struct marker {
-    struct stream_operator base; /* Its alarm is the time of the first record that is held. */
+    struct stream_operator base;
     struct context *context;
     const struct marker_config *config;
     struct sink *main, *behind;
@@ -19,12 +19,12 @@ struct marker {
     struct time_text texts[2];
     uint64_t *behind_count, records;
     int64_t furthest_behind;
-    struct heap held; /* Copies waiting for W. Each has one cell, whose time is its stamp. */
+    struct held_records held;
     struct grid grid;
     struct advice advice;
 };
 
-static bool write_record(struct marker *self, struct sink *sink, const struct entry *entry,
+static bool write_record(struct marker *self, struct sink *sink, const struct record *record,
                          int64_t watermark, int64_t stamp, struct error *error)
 {
     const struct time_style *style = &self->context->time_style;
@@ -33,38 +33,14 @@ static bool write_record(struct marker *self, struct sink *sink, const struct en
         values[STAMP_VALUE] = time_write(style, stamp, &self->texts[STAMP_VALUE]);
     return context_emit(
         self->context, sink,
-        &(struct row){.edits = &self->edits, .values = values, .first = &entry->record}, error);
+        &(struct row){.edits = &self->edits, .values = values, .first = record}, error);
 }
 
-static bool release_held(struct marker *self, int64_t until, struct error *error)
+static bool write_held(void *owner, const struct record *record, int64_t time, int64_t stamp,
+                       struct error *error)
 {
-    while (heap_has_at_most(&self->held, until)) {
-        struct heap_item item = heap_pop(&self->held);
-        struct entry *entry = item.pointer;
-        bool written =
-            write_record(self, self->main, entry, item.priority, entry->cells[0].time, error);
-        memory_free(entry);
-        if (!written)
-            return false;
-    }
-    self->base.alarm = self->held.count ? self->held.items[0].priority : TIME_MAX;
-    return true;
-}
-
-static bool release_reached(struct stream_operator *base, struct error *error)
-{
-    struct marker *self = (struct marker *)base;
-    return release_held(self, self->context->watermark, error);
-}
-
-static void hold(struct marker *self, const struct arrival *arrival)
-{
-    struct entry *copy = entry_copy(arrival->entry, 1);
-    copy->cells[0].time = arrival->clock;
-    heap_push(
-        &self->held,
-        (struct heap_item){.priority = arrival->time, .order = arrival->number, .pointer = copy});
-    self->base.alarm = MIN(self->base.alarm, arrival->time);
+    struct marker *self = owner;
+    return write_record(self, self->main, record, time, stamp, error);
 }
 
 static void drop_behind(struct marker *self, const struct entry *entry, int64_t behind)
@@ -100,19 +76,27 @@ static bool take_one(struct stream_operator *base, struct arrival *arrival, stru
         return true;
     }
     if (!is_diverted && config->sort) {
-        hold(self, arrival);
+        held_add(&self->held, arrival);
         return true;
     }
-    return write_record(self, is_diverted ? self->behind : self->main, arrival->entry,
+    return write_record(self, is_diverted ? self->behind : self->main, &arrival->entry->record,
                         arrival->next_watermark, arrival->clock, error);
+}
+
+/* After --flush, a record from before the last that was written can no longer be put in order. */
+static bool settle(struct stream_operator *base, struct error *error)
+{
+    struct marker *self = (struct marker *)base;
+    (void)error;
+    if (self->config->sort)
+        context_raise_watermark(self->context, self->held.last_time);
+    return true;
 }
 
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct marker *self = (struct marker *)base;
-    if (self->config->advise)
-        return advice_write(&self->advice, self->main, error);
-    return release_held(self, TIME_MAX, error);
+    return !self->config->advise || advice_write(&self->advice, self->main, error);
 }
 
 static bool check_dropped(struct stream_operator *base, struct error *error)
@@ -126,15 +110,6 @@ static bool check_dropped(struct stream_operator *base, struct error *error)
                phrase_count(*self->behind_count).text, phrase_count(self->records).text,
                late_delay_phrase(self->config->watermark.delay.nanoseconds, self->furthest_behind)
                    .text);
-}
-
-static void close_marker(struct stream_operator *base)
-{
-    struct marker *self = (struct marker *)base;
-    for (size_t i = 0; i < self->held.count; i++)
-        memory_free(self->held.items[i].pointer);
-    heap_release(&self->held);
-    memory_free(self);
 }
 
 static bool stamp_is_time(const struct marker_config *config)
@@ -160,6 +135,11 @@ static bool check(const struct marker_config *config, struct error *error)
     if (config->advise && excluded)
         return error_usage(error, "--advise writes advice, not records, so %s cannot apply",
                            excluded);
+    if (config->advise && config->state.folder)
+        return error_usage(error, "--advise weighs one input by itself, so --state cannot apply");
+    if (config->state.flush && !config->state.folder)
+        return error_usage(error,
+                           "--flush applies to --state; without that, nothing waits at the end");
     if (config->tumble.given && !config->advise)
         return error_usage(error,
                            "--tumble applies to --advise; ewindow makes the windows themselves");
@@ -176,6 +156,16 @@ static bool check(const struct marker_config *config, struct error *error)
            error_usage(error, "--stamp cannot be called " WATERMARK_FIELD);
 }
 
+/* Without --sort the table stays empty, and W is all that there is to keep. */
+static void describe_state(struct marker *self)
+{
+    const struct marker_config *config = self->config;
+    if (config->sort || config->state.folder)
+        held_open(&self->held, self->context, write_held, self);
+    context_depend_on_flag(self->context, "--sort", config->sort);
+    context_depend_on_text(self->context, "--stamp", config->stamp);
+}
+
 static bool set_up(struct marker *self, struct error *error)
 {
     const struct marker_config *config = self->config;
@@ -184,8 +174,11 @@ static bool set_up(struct marker *self, struct error *error)
         .reads_clock = config->stamp != NULL,
         .clock_is_time = stamp_is_time(config),
         .fates = {"on time", "behind, passed on", config->behind ? "diverted" : "dropped"}};
-    if (!check(config, error) || !context_follow_time(context, &config->watermark, use, error))
+    if (!check(config, error) ||
+        !context_use_state(context, &config->state, (struct state_use){0}, error) ||
+        !context_follow_time(context, &config->watermark, use, error))
         return false;
+    describe_state(self);
     context_describe(context)->times =
         (struct time_use){.is_known = true, .writes = !config->advise};
     self->behind_count = stats_counter(
@@ -220,14 +213,10 @@ struct stream_operator *marker_open(struct context *context, const void *config,
                                     struct error *error)
 {
     static const struct operator_type type = {
-        .take_one = take_one, .on_alarm = release_reached, .finish = finish, .check = check_dropped, .close = close_marker};
-    struct marker *self = memory_alloc(sizeof *self);
-    *self = (struct marker){
-        .base = {.type = &type, .alarm = TIME_MAX}, .context = context, .config = config};
+        .take_one = take_one, .settle = settle, .finish = finish, .check = check_dropped};
+    struct marker *self = arena_alloc(&context->arena, sizeof *self);
+    *self = (struct marker){.base.type = &type, .context = context, .config = config};
     if (self->config->sort)
         context->budget.advice = "hold fewer records with a shorter --delay";
-    if (set_up(self, error))
-        return &self->base;
-    close_marker(&self->base);
-    return NULL;
+    return set_up(self, error) ? &self->base : NULL;
 }

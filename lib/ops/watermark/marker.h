@@ -6,6 +6,7 @@
 
 struct marker_config {
     struct watermark_config watermark;
+    struct state_config state;
     const char *behind, *stamp;
     bool sort, advise;
     struct duration tumble;
