@@ -4,6 +4,8 @@
 
 #define CONFIG struct window_config
 
+static const char *const alignments[] = {"utc", "local", NULL};
+
 /* clang-format off */
 static const struct cli_option window_options[] = {
     CLI_LIST('k', "key", "A,B", CONFIG, keys, "the fields to group by"),
@@ -18,6 +20,8 @@ static const struct cli_option window_options[] = {
     CLI_DURATION(PERIOD, "session", "GAP", CONFIG, session,
                  "windows that end when a key has no record for GAP"),
     CLI_DURATION(SHIFT, "offset", "D", CONFIG, offset, "start the windows D later"),
+    CLI_CHOICE("align", "CLOCK", alignments, CONFIG, align,
+               "the clock that windows shorter than a day start on; local is that of --tz"),
     CLI_FLAG(0, "fill", CONFIG, fill, "write empty windows too, from each key's first"),
     CLI_FLAG(0, "partial", CONFIG, partial, "write results that --combine can merge"),
     CLI_FLAG(0, "combine", CONFIG, combine,

@@ -81,3 +81,42 @@ load helpers
     bounds --tumble 1y --offset 3mo | same 2023-04-01,2024-04-01,1
     bounds --slide 2mo --every 1mo | same 2024-01-01,2024-03-01,1 2024-02-01,2024-04-01,1
 }
+
+# local_windows ZONE FROM MINUTES OPTION...: one record a minute; prints each window's start and count.
+local_windows() {
+    local from
+    from=$(date -d "$2" +%s)
+    (echo t && seq "$from" 60 $((from + $3 * 60 - 1))) |
+        ewindow -t t --align local --tz "$1" --fields window_start,count "${@:4}" | sed -E '1d; s/.*T(.{5}).{7}/\1/' | xargs
+}
+
+@test "--align local starts windows on the zone's clock, on either side of a change" {
+    local_windows Asia/Kolkata 2026-03-02T00:00Z 120 --tumble 1h | same '05:00+05:30,30 06:00+05:30,60 07:00+05:30,30'
+    local_windows -03:30 2026-03-02T03:30Z 60 --tumble 1h --offset 15m | same '23:15-03:30,15 00:15-03:30,45'
+    local_windows Europe/Paris 2026-10-24T22:00Z 780 --tumble 6h | same '00:00+02:00,420 06:00+01:00,360'
+    local_windows Europe/Paris 2026-03-28T23:00Z 660 --tumble 6h | same '00:00+01:00,300 06:00+02:00,360'
+    local_windows Europe/Paris 2026-10-25T00:00Z 120 --tumble 30m |
+        same '02:00+02:00,30 02:30+02:00,30 02:00+01:00,30 02:30+01:00,30'
+    local_windows Europe/Paris 2026-03-28T23:00Z 300 --tumble 2h --fill | same '00:00+01:00,120 03:00+02:00,60 04:00+02:00,120'
+    local_windows Europe/Paris 2026-03-29T00:00Z 120 --tumble 1h --fill | same '01:00+01:00,60 03:00+02:00,60'
+    local_windows Australia/Lord_Howe 2026-04-04T14:00Z 150 --tumble 1h | same '01:00+11:00,90 02:00+10:30,60'
+    local_windows Asia/Kathmandu 2026-03-01T18:15Z 60 --slide 2h --every 1h | same '23:00+05:45,60 00:00+05:45,60'
+    fails 2 --tz -- ewindow -t ts --tumble 1h --align local clicks.csv
+    fails 2 --align -- ewindow -t ts --session 1h --align local --tz Asia/Kolkata clicks.csv
+}
+
+@test "local windows are the same in batches and from partial results, and do not mix with others" {
+    (echo t && seq 1792850000 1700 1792950000 | sed 20,35d) >in.csv
+    job=(ewindow -t t --tz America/St_Johns --align local)
+    "${job[@]}" --tumble 6h --fill in.csv >expected
+    for batch in 1 2; do
+        sed -n "1p; $((batch * 25 - 23)),$((batch * 25 + 1))p" in.csv |
+            "${job[@]}" --tumble 6h --fill --delay 0s --state state --batch $batch >"out$batch"
+    done
+    "${job[@]}" --tumble 6h --fill --delay 0s --state state --batch 3 --flush --to csv /dev/null >out3
+    tail -qn +2 out? | cmp <(tail -n +2 expected) -
+    fails 1 '--align local' -- ewindow -t t --tz America/St_Johns --tumble 6h --fill --delay 0s --state state --batch 4 /dev/null
+    "${job[@]}" --tumble 1h --partial in.csv >hours.csv
+    "${job[@]}" --combine --tumble 6h hours.csv | cmp <(grep -v ',0$' expected) -
+    fails 1 --align -- ewindow --combine --tumble 6h hours.csv
+}

@@ -143,7 +143,7 @@ static bool regroup(struct combiner *self, struct bounds *bounds, struct error *
     return end <= bounds->end ||
            error_data(error,
                       "this partial result does not lie within one window of %.*s; use a multiple "
-                      "of its size, and the --tz and --offset that made it",
+                      "of its size, and the --tz, --align and --offset that made it",
                       SLICE_ARGS(self->asked.windows));
 }
 
@@ -216,8 +216,7 @@ static bool set_up(struct combiner *self, struct error *error)
     struct formula_options options = engine_formula_options(engine);
     if (!formulas_parse(&self->chosen, &self->chosen_calls, config->aggregates, &options, error))
         return error_prefix(error, "-a: ");
-    if (config->tumble.given && !grid_init(&engine->grid, config->tumble, config->tumble,
-                                           config->offset, engine->context->time_style.zone, error))
+    if (config->tumble.given && !window_lay_out_grid(engine, error))
         return false;
     return results_open(&engine->results, error);
 }

@@ -143,6 +143,9 @@ void window_describe_state(struct engine *engine, const struct partial_header *d
 bool window_check_options(struct context *context, const struct window_config *config,
                           struct error *error);
 
+/* Sets up the engine's grid from the options of --tumble or --slide. */
+bool window_lay_out_grid(struct engine *engine, struct error *error);
+
 /* In combine.c: the operator for --combine. */
 struct stream_operator *combine_open(struct context *context, const struct window_config *config,
                                      struct error *error);

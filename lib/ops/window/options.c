@@ -25,7 +25,7 @@ static bool check_kind(const struct window_config *config, struct error *error)
     if (config->slide.given != config->every.given)
         return error_usage(error, "--slide SIZE and --every STEP go together");
     return require(config->tumble.given || config->slide.given, "applies to --tumble and --slide",
-                   OPTIONS({"--offset", config->offset.given}, {"--fill", config->fill}), error);
+                   OPTIONS({"--offset", config->offset.given}, {"--align", config->align}, {"--fill", config->fill}), error);
 }
 
 bool window_check_options(struct context *context, const struct window_config *config,
@@ -54,6 +54,8 @@ bool window_check_options(struct context *context, const struct window_config *c
                            "-k names no field; leave it out to put all records in one group");
     if (config->aggregates.items && !config->aggregates.count)
         return error_usage(error, "-a names no aggregate; leave it out to count");
+    if (config->align == ALIGN_LOCAL && !context->settings->zone)
+        return error_usage(error, "--align local needs the zone of that clock; add --tz ZONE");
     if (config->state.flush && !config->state.folder)
         return error_usage(
             error, "--flush applies to --state; without that, every window closes at the end");
@@ -73,4 +75,17 @@ bool window_check_options(struct context *context, const struct window_config *c
                    OPTIONS({"--lateness", config->lateness.nanoseconds},
                            {"--early", config->early.given}),
                    error);
+}
+
+bool window_lay_out_grid(struct engine *engine, struct error *error)
+{
+    const struct window_config *config = engine->config;
+    bool tumbles = config->tumble.given;
+    if (!grid_init(&engine->grid, tumbles ? config->tumble : config->slide,
+                   tumbles ? config->tumble : config->every, config->offset,
+                   engine->context->time_style.zone, error))
+        return false;
+    if (config->align == ALIGN_LOCAL)
+        grid_align_locally(&engine->grid);
+    return true;
 }

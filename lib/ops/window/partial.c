@@ -37,8 +37,11 @@ struct partial_header partial_header_of(const struct window_config *config, cons
     describe(&text, "--every", &config->every);
     describe(&text, "--session", &config->session);
     describe(&text, "--offset", &config->offset);
-    if (zone && strcmp(zone, "UTC") != 0 && (step->months || step->in_days))
+    bool has_zone = zone && strcmp(zone, "UTC") != 0;
+    if (has_zone && (step->months || step->in_days))
         buffer_printf(&text, " --tz %s", zone);
+    else if (has_zone && config->align == ALIGN_LOCAL)
+        buffer_printf(&text, " --align local --tz %s", zone);
     struct partial_header header = {
         .kind = window_kind_of(config),
         .windows = arena_copy(arena, buffer_slice(&text)),

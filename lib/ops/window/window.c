@@ -226,14 +226,10 @@ static bool request_input(struct windower *self, struct error *error)
 
 static bool set_up_grid(struct engine *engine, struct error *error)
 {
-    const struct window_config *config = engine->config;
-    bool tumbles = config->tumble.given;
     engine->open.end = engine->remembered.end = TIME_MIN;
     engine->first_window = INT64_MAX;
     engine->last_window = INT64_MIN;
-    return grid_init(&engine->grid, tumbles ? config->tumble : config->slide,
-                     tumbles ? config->tumble : config->every, config->offset,
-                     engine->context->time_style.zone, error);
+    return window_lay_out_grid(engine, error);
 }
 
 static bool set_up(struct windower *self, struct error *error)

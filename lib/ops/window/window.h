@@ -4,6 +4,13 @@
 
 #include "operator/context.h"
 
+/* In the order of the choices of --align. */
+enum alignment {
+    ALIGN_UNSAID,
+    ALIGN_UTC,
+    ALIGN_LOCAL
+};
+
 struct window_config {
     struct watermark_config watermark;
     struct late_config late;
@@ -12,6 +19,7 @@ struct window_config {
     struct text_list keys, aggregates;
     struct duration tumble, slide, every, session, offset;
     struct duration lateness, early, idle;
+    int align; /* enum alignment */
     bool fill, partial, combine, ignore_op;
 };
 

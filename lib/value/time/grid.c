@@ -33,6 +33,13 @@ bool grid_init(struct grid *grid, struct duration size, struct duration step,
     return true;
 }
 
+void grid_align_locally(struct grid *grid)
+{
+    grid->is_local = grid->zone && !follows_calendar(grid);
+    if (grid->is_local)
+        grid->usual_lead = zone_offset(grid->zone, MONDAY_2000_01_03 / SECOND) * SECOND;
+}
+
 static int64_t clamp(int128 time)
 {
     if (time < TIME_MIN)
@@ -53,6 +60,26 @@ static int128 add_months(int128 midnight, int64_t months)
            DAY;
 }
 
+/* How far a local grid's clock is ahead of UTC while the zone has this offset. Whole steps are left
+ * out of its changes: they move no boundary, and would give two windows one number. */
+static int64_t lead_of(const struct grid *grid, int32_t offset)
+{
+    return grid->usual_lead + (offset * SECOND - grid->usual_lead) % grid->step.nanoseconds;
+}
+
+/* The first instant at which a local grid's clock shows `reading` or later. */
+static int128 instant_of(const struct grid *grid, int128 reading)
+{
+    int64_t about = floor_divide(clamp(reading - grid->usual_lead), SECOND);
+    struct zone_change change = zone_change_near(grid->zone, about);
+    int128 before = reading - lead_of(grid, change.before);
+    int128 changed_at = (int128)change.at * SECOND;
+    if (change.before == change.after || before < changed_at)
+        return before;
+    int128 after = reading - lead_of(grid, change.after);
+    return MAX(after, changed_at);
+}
+
 /* The window's start or end, first on the clock that the grid counts by and then in UTC. */
 static int64_t boundary(const struct grid *grid, int64_t window, bool end)
 {
@@ -66,7 +93,7 @@ static int64_t boundary(const struct grid *grid, int64_t window, bool end)
     if (grid->zone && follows_calendar(grid))
         time -=
             (int128)zone_offset_of_local(grid->zone, floor_divide(clamp(time), SECOND)) * SECOND;
-    return clamp(time);
+    return clamp(grid->is_local ? instant_of(grid, time) : time);
 }
 
 int64_t grid_start(const struct grid *grid, int64_t window)
@@ -83,12 +110,12 @@ int64_t grid_end(const struct grid *grid, int64_t window)
 static int64_t last_reached(const struct grid *grid, int64_t time, bool end)
 {
     time = MIN(time, TIME_MAX - 1);
-    int128 shifted = (int128)time - rough_length(&grid->offset) - origin(grid) -
+    int128 shifted = (int128)time + grid->usual_lead - rough_length(&grid->offset) - origin(grid) -
                      (end ? rough_length(&grid->size) : 0);
     int64_t step = rough_length(&grid->step);
     int64_t window = shifted == clamp(shifted) ? floor_divide((int64_t)shifted, step)
                                                : (int64_t)(shifted / step - (shifted % step < 0));
-    if (!follows_calendar(grid))
+    if (!follows_calendar(grid) && !grid->is_local)
         return window;
     while (boundary(grid, window, end) > time)
         window--;

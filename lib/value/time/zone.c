@@ -149,6 +149,24 @@ int32_t zone_offset_of_local(struct zone *zone, int64_t local_seconds)
     return offset;
 }
 
+struct zone_change zone_change_near(struct zone *zone, int64_t seconds)
+{
+    int64_t early = seconds - SECONDS_PER_DAY, late = seconds + SECONDS_PER_DAY;
+    struct zone_change change = {.before = zone_offset(zone, early),
+                                 .after = zone_offset(zone, late)};
+    if (LIKELY(change.before == change.after))
+        return change;
+    while (late - early > 1) {
+        int64_t middle = early + (late - early) / 2;
+        if (zone_offset(zone, middle) == change.before)
+            early = middle;
+        else
+            late = middle;
+    }
+    change.at = late;
+    return change;
+}
+
 bool zone_find_name(struct zone *zone, struct slice name, int64_t local_seconds, int32_t *offset)
 {
     /* The nearest use counts. Half a year away is the other of summer and winter time. */

@@ -26,6 +26,14 @@ enum local_time {
 
 enum local_time zone_place_local(struct zone *zone, int64_t local_seconds, int32_t *offset);
 
+/* The change of offset, if there is one, within a day of an instant. */
+struct zone_change {
+    int64_t at; /* The first second of the new offset. Set only if the two differ. */
+    int32_t before, after;
+};
+
+struct zone_change zone_change_near(struct zone *zone, int64_t seconds);
+
 /* The offset of an abbreviation such as CEST, if the zone uses it around that clock reading. */
 bool zone_find_name(struct zone *zone, struct slice name, int64_t local_seconds, int32_t *offset);
 
