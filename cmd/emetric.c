@@ -102,7 +102,7 @@ static const struct cli_tool sql = {
     .groups =
         (const struct cli_group[]){{"Query", question_options, 0}, {NULL, sql_options, 0}, CLI_END},
     .omitted = CLI_READING
-    "set input-tz decimal to fields time-output rejects stats jobs memory progress ",
+    "set input-tz ambiguous decimal to fields time-output rejects stats jobs memory progress ",
     .open = metric_sql_open,
 };
 

@@ -25,6 +25,6 @@ const struct cli_tool scan_verb = {
     .is_untraced = true,
     .omitted = " from delimiter quote escape comment header skip null decimal totals exec unwrap "
                "allow-empty set where "
-               "time-format input-tz progress to fields time-output tz jobs memory ",
+               "time-format input-tz ambiguous progress to fields time-output tz jobs memory ",
     .open = lineage_scan_open,
 };

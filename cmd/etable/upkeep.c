@@ -26,7 +26,7 @@ const struct cli_tool restore_verb = {
                 "  etable delete visits --where true\n"
                 "  etable restore visits --snapshot 0\n",
     .groups = (const struct cli_group[]){{"Version", version_options, 0}, CLI_END},
-    .omitted = NO_ROWS "time-format input-tz memory ",
+    .omitted = NO_ROWS "time-format input-tz ambiguous memory ",
     .open = table_restore_open,
 };
 
@@ -51,7 +51,7 @@ const struct cli_tool checkpoint_verb = {
     .summary = "sum up the log in one file now, as every tenth commit does",
     .examples = "  etable append visits clicks.ndjson\n"
                 "  etable checkpoint visits\n",
-    .omitted = NO_ROWS "time-format input-tz tz stats memory ",
+    .omitted = NO_ROWS "time-format input-tz ambiguous tz stats memory ",
     .open = table_checkpoint_open,
 };
 

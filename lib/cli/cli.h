@@ -101,7 +101,7 @@ struct cli_tool {
 #define CLI_READING \
     " from delimiter quote escape comment header skip null totals encoding exec unwrap " \
     "allow-empty "
-#define CLI_RECORDS " set where time-format input-tz rejects progress "
+#define CLI_RECORDS " set where time-format input-tz ambiguous rejects progress "
 #define CLI_WRITING " output to time-output "
 
 /* For a `struct watermark_config`, and a `struct late_config`. */

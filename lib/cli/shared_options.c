@@ -9,6 +9,7 @@ static const char *const decimal_signs[] = {"point", "comma", NULL};
 static const char *const totals_choices[] = {"drop", "keep", NULL};
 static const char *const quote_choices[] = {"double", "none", NULL};
 static const char *const escape_choices[] = {"none", "backslash", NULL};
+static const char *const ambiguous_choices[] = {"first", "last", "infer", NULL};
 const char *const cli_shells[] = {"bash", "zsh", "fish", NULL};
 
 /* clang-format off */
@@ -39,6 +40,8 @@ static const struct cli_option input_options[] = {
              "how times are read: auto, s, ms, us, ns, ticks, filetime, or a pattern such as '%d/%m/%Y %H:%M'"),
     CLI_TEXT(0, "input-tz", "ZONE", SHARED, settings.input_zone,
              "the zone of times that name none (UTC)"),
+    CLI_CHOICE("ambiguous", "WHICH", ambiguous_choices, SHARED, settings.ambiguous,
+               "the occurrence of a local time that occurs twice; infer sees the clock go back"),
     CLI_TEXT(0, "exec", "CMD", SHARED, settings.input.command,
              "read the output of a bash command, and commit only if it succeeds"),
     CLI_TEXT(0, "unwrap", "FIELD", SHARED, settings.input.unwrap,

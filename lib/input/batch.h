@@ -64,6 +64,7 @@ struct batch {
     struct dropped_watermark *watermarks; /* Each is later than the one before. */
     size_t watermark_count, watermark_capacity;
     bool may_have_pointed_key; /* Such as 1.0; see operator/key_spellings.h. */
+    bool is_near_repeated_hour; /* See input/clock_watcher.h. */
     struct doubts doubts;
     const struct csv_layout *first_layout, *last_layout; /* As it was decoded. */
     size_t filtered, totals, lines;

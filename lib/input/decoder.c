@@ -23,6 +23,11 @@ struct decoder *decoder_open(const struct plan *plan)
     decoder->written_format = plan->time_format;
     decoder->written_format.also_auto = true;
     decoder->context = (struct expr_context){.time_format = plan->time_format, .zone = plan->zone};
+    if (plan->trails) {
+        clock_watcher_init(&decoder->watcher, plan);
+        decoder->context.time_format.watch = &decoder->watcher.watch;
+        decoder->written_format.watch = &decoder->watcher.watch;
+    }
 
     scanner_init(&decoder->scanner, plan->kernels, plan->scanned, decoder->seen,
                  plan->request.writes_records ? plan->shapes : NULL);
@@ -210,6 +215,18 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
     return true;
 }
 
+static bool prepare_record(struct decoder *decoder, struct batch *batch, struct entry *entry,
+                           bool *kept, struct error *error)
+{
+    if (UNLIKELY(decoder->plan->trails))
+        clock_watcher_begin_record(&decoder->watcher, batch, entry);
+    if (!transform(decoder, entry, kept, error))
+        return false;
+    if (UNLIKELY(decoder->plan->trails))
+        clock_watcher_see_unread(&decoder->watcher, *kept);
+    return true;
+}
+
 static void add_fault(struct batch *batch, struct slice raw, uint32_t line,
                       const struct error *error)
 {
@@ -243,7 +260,7 @@ static void clear_results(struct batch *batch, size_t cell_count)
 {
     batch->count = batch->fault_count = batch->filtered = batch->totals = batch->lines = 0;
     batch->watermark_count = 0;
-    batch->may_have_pointed_key = false;
+    batch->may_have_pointed_key = batch->is_near_repeated_hour = false;
     batch->cell_count = cell_count;
     batch->first.data = batch->first_as_read.data = NULL;
     arena_reset(&batch->arena);
@@ -273,7 +290,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
     size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
     bool transforms = plan->unwrap_edits.drop.count || plan->assignment_count ||
                       plan->condition_count || plan->dialect.nulls.count ||
-                      plan->request.computed_count;
+                      plan->request.computed_count || plan->trails;
     struct error error;
     clear_results(batch, plan->request.count);
     if (!batch->block.size)
@@ -298,7 +315,7 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
             batch->first_as_read = result == SCAN_RECORD ? entry->record : (struct record){0};
         bool kept = true;
         bool good =
-            result == SCAN_RECORD && (!transforms || transform(decoder, entry, &kept, &error));
+            result == SCAN_RECORD && (!transforms || prepare_record(decoder, batch, entry, &kept, &error));
         if (UNLIKELY(!batch->first.data) && good)
             batch->first = entry->record;
         if (UNLIKELY(!good || (kept && !parse_cells(decoder, entry, &error)))) {
@@ -378,10 +395,16 @@ static void check_for_units(struct batch *batch)
 void decoder_settle(struct decoder *decoder, struct batch *batch)
 {
     struct source_file *file = batch->file;
-    if (file->dialect.syntax != SYNTAX_CSV)
-        return;
-    if (!csv_layout_equal(batch->first_layout, file->layout))
+    bool is_delimited = file->dialect.syntax == SYNTAX_CSV;
+    if (is_delimited && !csv_layout_equal(batch->first_layout, file->layout))
         decoder_decode(decoder, batch);
+    if (UNLIKELY(batch->is_near_repeated_hour)) {
+        decoder->watcher.is_in_order = true;
+        decoder_decode(decoder, batch);
+        decoder->watcher.is_in_order = false;
+    }
+    if (!is_delimited)
+        return;
     if (!csv_layout_equal(batch->last_layout, file->layout))
         file->layout = csv_layout_copy(batch->last_layout, &file->layouts);
     if (!file->dialect.options.is_carried)

@@ -6,6 +6,7 @@
 #include "format/rebuild.h"
 #include "format/scanner.h"
 #include "input/batch.h"
+#include "input/clock_watcher.h"
 #include "input/plan.h"
 
 /* One for each thread and input. */
@@ -16,6 +17,7 @@ struct decoder {
     bool *seen; /* For each scanned column, whether a JSON record has had it. */
     struct time_format written_format;
     struct time_cache *time_caches;
+    struct clock_watcher watcher;
     struct expr_context context;
     struct value *set_values;
     struct rebuilder rebuilder;
@@ -30,7 +32,7 @@ void decoder_decode(struct decoder *decoder, struct batch *batch);
 
 /* Call it in the ordered stage, for each batch in turn, before its entries are used. A worker
  * cannot know of a repeated header in a batch that is still being decoded, so it goes by the last
- * that was settled. If that was wrong, this decodes the batch again. */
+ * that was settled. If that was wrong, or a local time depends on earlier ones, this decodes the batch again. */
 void decoder_settle(struct decoder *decoder, struct batch *batch);
 
 void decoder_close(struct decoder *decoder);

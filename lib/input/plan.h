@@ -26,6 +26,7 @@ struct plan {
     struct request request; /* Its lists are borrowed. */
     struct time_format time_format;
     struct zone *zone;
+    struct clock_trails *trails; /* NULL without --ambiguous infer. Only for the ordered stage. */
 
     /* The scanner's columns: the request's, the expressions' variables, then the unwrapped
      * field. */

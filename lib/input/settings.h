@@ -32,6 +32,7 @@ struct settings {
     int totals; /* enum totals_choice */
     const char *encoding;
     const char *zone, *input_zone;
+    int ambiguous; /* enum ambiguous_choice */
 
     const char *output;
     int format;      /* enum output_format */

@@ -45,6 +45,9 @@ bool context_init(struct context *context, const struct settings *settings,
         return error_prefix(error, "--input-tz: ");
     if (!check_settings(settings, error))
         return false;
+    if (settings->ambiguous && !settings->input_zone)
+        context_warn(context, "--ambiguous has no effect, since no hour of UTC occurs twice; name "
+                              "the zone of the input's times with --input-tz");
     if (settings->lineage && !(context->recorder = recorder_open(settings->lineage, error)))
         return false;
     return context_add_input(context, &settings->input, error);
@@ -81,6 +84,7 @@ bool context_add_input(struct context *context, const struct input_settings *set
         (struct time_format){.is_right = settings->is_right,
                              .zone = context->input_zone,
                              .needs_zone = context->time_style.zone && !context->input_zone,
+                             .ambiguous = context->settings->ambiguous,
                              .doubts = &context->doubts,
                              .digits = &context->stored_digits};
     if (settings->time_format &&

@@ -93,6 +93,9 @@ bool job_check_input(struct job *job, struct error *error)
         if (!check_fields(job, i, error))
             return false;
     warn_of_idle_cell_options(context);
+    bool ends_stream = !context_has_state(context) || description->state.config.flush;
+    for (size_t i = 0; ends_stream && i < description->input_count; i++)
+        clock_trails_end(&job->trails[i], &context->doubts);
     return review_conclude(&job->review, error);
 }
 

@@ -23,6 +23,7 @@ void job_release(struct job *job)
     for (size_t i = 0; i < MOST_INPUTS; i++) {
         plan_release(&job->plans[i]);
         memory_free(job->seen[i]);
+        clock_trails_release(&job->trails[i]);
     }
     review_release(&job->review);
     context_release(&job->context);

@@ -7,6 +7,7 @@
 #ifndef ETIDE_RUN_JOB_H
 #define ETIDE_RUN_JOB_H
 
+#include "input/clock_watcher.h"
 #include "input/plan.h"
 #include "operator/context.h"
 #include "run/early_end.h"
@@ -22,6 +23,7 @@ struct job {
     struct commit commit;
     struct plan plans[MOST_INPUTS];
     bool *seen[MOST_INPUTS]; /* For each scanned column, whether any record has had it. */
+    struct clock_trails trails[MOST_INPUTS];
     struct review review;
     struct early_end early_end;
 

@@ -28,6 +28,23 @@ static struct dialect_options dialect_of(const struct context *context, size_t i
     return dialect;
 }
 
+/* A carried table is in the order of its keys, so it shows no clock going back. */
+static bool plan_inference(struct job *job, size_t index, struct error *error)
+{
+    const struct context *context = &job->context;
+    if (context->settings->ambiguous != AMBIGUOUS_INFER ||
+        context->inputs[index].settings->is_carried)
+        return true;
+    struct clock_trails *trails = &job->trails[index];
+    trails->is_by_file = context->description.inputs[index].merge_column >= 0;
+    job->plans[index].trails = trails;
+    if (trails->is_by_file && context_has_state(context))
+        return error_usage(error,
+                           "--ambiguous infer cannot tell which file of the last batch each file "
+                           "of --interleave goes on from; leave out one of those, or --state");
+    return true;
+}
+
 static bool compile_plan(struct job *job, size_t index, struct error *error)
 {
     struct context *context = &job->context;
@@ -51,7 +68,7 @@ static bool compile_plan(struct job *job, size_t index, struct error *error)
     /* Lineage lists the fields, which is quick only for records whose shapes are known. */
     plan->request.writes_records |= plan->notes_places;
     input->plan = plan;
-    if (!plan_compile(plan, input->settings, error))
+    if (!plan_compile(plan, input->settings, error) || !plan_inference(job, index, error))
         return false;
     plan->has_sole_file &= !context->description.reads_part;
     job->seen[index] = memory_zeroed(plan->scanned.count, sizeof(bool));

@@ -1,6 +1,7 @@
 /* Loading and saving what the sequencer and the operator carry between batches. */
 #include "run/batch_state.h"
 #include "run/job.h"
+#include "run/stored_trails.h"
 
 static void see_stored_key(void *watcher, struct slice key)
 {
@@ -28,6 +29,7 @@ static bool load_parts(struct job *job, struct error *error)
         if (!part->load(part->owner, state, error))
             return false;
     }
+    stored_trails_load(job->trails, reader);
     return true;
 }
 
@@ -55,6 +57,8 @@ static bool save_parts(struct job *job, struct state *state, struct error *error
         if (!part->save(part->owner, state, error))
             return false;
     }
+    if (job->context.settings->ambiguous == AMBIGUOUS_INFER)
+        stored_trails_save(job->trails, state_body(state));
     return true;
 }
 

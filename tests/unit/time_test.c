@@ -185,7 +185,8 @@ static void a_time_lies_in_exactly_the_windows_of_its_pane(void **state)
 {
     static const char *const shapes[][2] = {{"1d", "1d"}, {"1w", "1w"},  {"1mo", "1mo"},
                                             {"1y", "1q"}, {"1mo", "1d"}, {"3d", "1d"},
-                                            {"8h", "1d"}, {"1d", "7m"},  {"90s", "90s"}};
+                                            {"8h", "1d"}, {"1d", "7m"},  {"90s", "90s"},
+ {"1h", "1h"}, {"2h", "2h"}, {"6h", "90m"}, {"45m", "45m"}, {"24h", "24h"}};
     struct error error;
     (void)state;
     for (size_t round = 0; round < 400; round++) {
@@ -199,6 +200,8 @@ static void a_time_lies_in_exactly_the_windows_of_its_pane(void **state)
         assert_true(grid_init(
             &grid, size, step,
             (struct duration){.nanoseconds = random_between(-60, 60) * 30 * MINUTE}, zone, &error));
+        if (random_chance(2))
+            grid_align_locally(&grid);
         for (int i = 0; i < 100; i++) {
             int64_t time = (1293840000 + random_between(0, INT64_C(17600) * 2) * 900) * SECOND -
                            random_between(0, 1); /* 2011, when Samoa skipped a day. */

@@ -49,7 +49,8 @@ static json_t *options_of(const struct settings *settings, bool ignores_op)
     } numbers[] = {{"from", dialect->format},        {"delimiter", dialect->delimiter},
                    {"skip", (int64_t)dialect->skip}, {"decimal", dialect->decimal},
                    {"totals", settings->totals},     {"ignore-op", ignores_op},
-                   {"quote", dialect->quote},        {"escape", dialect->escape}};
+                   {"quote", dialect->quote},        {"escape", dialect->escape},
+                   {"ambiguous", settings->ambiguous}};
     json_t *options = json_object();
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (texts[i].text && !(i == 0 && strcmp(texts[i].text, "UTC") == 0))

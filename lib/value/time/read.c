@@ -55,15 +55,37 @@ bool time_format_parse(const char *name, struct time_format *format, struct erro
     return true;
 }
 
+static int32_t offset_of_repeated(const struct time_format *format, int64_t seconds,
+                                  struct slice text)
+{
+    struct zone_change change = zone_change_near(format->zone, seconds);
+    if (format->ambiguous == AMBIGUOUS_LAST)
+        return change.after;
+    if (format->ambiguous == AMBIGUOUS_UNSAID)
+        doubts_raise(format->doubts,
+                     "%s occurs twice, since the clocks went back; such times are taken as the "
+                     "first, unless they have an offset or an abbreviation such as CET. Choose with "
+                     "--ambiguous first, last or infer",
+                     phrase_quoted(text).text);
+    if (format->ambiguous == AMBIGUOUS_INFER)
+        doubts_raise(format->doubts,
+                     "%s occurs twice, and was taken as the first: --ambiguous infer cannot follow "
+                     "the clock here, since this time is not read in the order of the input",
+                     phrase_quoted(text).text);
+    return change.before;
+}
+
 static int32_t offset_of_local(const struct time_format *format, int64_t seconds, struct slice text)
 {
+    if (UNLIKELY(format->watch)) {
+        struct zone_change change = zone_change_near(format->zone, seconds);
+        if (change.before > change.after)
+            return format->watch->place(format->watch, change, seconds, text);
+    }
     int32_t offset;
     enum local_time occurs = zone_place_local(format->zone, seconds, &offset);
     if (UNLIKELY(occurs == LOCAL_TWICE))
-        doubts_raise(format->doubts,
-                     "%s occurs twice, since the clocks went back; such times are taken as the "
-                     "first, unless they have an offset or an abbreviation such as CET",
-                     phrase_quoted(text).text);
+        return offset_of_repeated(format, seconds, text);
     if (UNLIKELY(occurs == LOCAL_SKIPPED))
         doubts_raise(format->doubts,
                      "%s never occurred, since the clocks went forward; such times are moved "

@@ -20,6 +20,21 @@ static inline bool time_is_near(int128 time)
     return time >= TIME_NEAR_START && time < TIME_NEAR_END;
 }
 
+/* In the order of the choices of --ambiguous. */
+enum ambiguous_choice {
+    AMBIGUOUS_UNSAID,
+    AMBIGUOUS_FIRST,
+    AMBIGUOUS_LAST,
+    AMBIGUOUS_INFER
+};
+
+/* Gives the offset of each local time within a day of the clocks going back, for --ambiguous infer.
+ * `reading` is in seconds, and `text` is what was read. */
+struct time_watch {
+    int32_t (*place)(struct time_watch *watch, struct zone_change change, int64_t reading,
+                     struct slice text);
+};
+
 /* A zeroed format is `auto` in UTC. */
 struct time_format {
     int64_t unit;   /* Nanoseconds in one, for epoch numbers of a stated unit. */
@@ -32,6 +47,8 @@ struct time_format {
     bool also_auto;        /* What the unit or pattern cannot read is tried as `auto`. */
     struct doubts *doubts; /* Where to raise warnings, or NULL. */
     struct suspicion *digits; /* For value/time/digits.h, where a caller has none of its own. */
+    int ambiguous;            /* enum ambiguous_choice */
+    struct time_watch *watch; /* NULL where times are not read in the order of the input. */
 };
 
 /* Sets the unit or pattern from `auto`, `s`, `ms`, `us`, `ns`, `ticks`, `filetime` or a pattern,
