@@ -33,7 +33,8 @@ static const struct cli_tool tool = {
         "  # Filter, compute a field, and change the format\n"
         "  eselect --where 'amount > 50' --set 'cents=amount * 100' --to csv clicks.ndjson\n"
         "  # The three users with the most clicks, among those with over five\n"
-        "  ewindow -k user clicks.ndjson | eselect --where 'count > 5' --sort 'count desc' --limit 3\n"
+        "  ewindow -k user clicks.ndjson | eselect --where 'count > 5' --sort 'count desc' --limit "
+        "3\n"
         "  # The busiest page of each minute\n"
         "  ewindow -t ts -k page --tumble 1m clicks.ndjson |\n"
         "      eselect -k window_start --grouped --sort 'count desc,page' --limit 1\n",

@@ -171,9 +171,9 @@ sorted() {
 
 @test "a tool that waits for input hears that its reader has had enough" {
     start_live bash -o pipefail -c 'eselect | eselect --limit 1 -o first'
-    rows v 1 2 >&7
+    rows k,v a,1 b,2 >&7
     wait "${live_pid:?}"
-    same v 1 <first
+    same k,v a,1 <first
 }
 
 @test "stopping early hides no failure before it, and loses no other output" {

@@ -63,7 +63,7 @@ struct batch {
     size_t fault_count, fault_capacity;
     struct dropped_watermark *watermarks; /* Each is later than the one before. */
     size_t watermark_count, watermark_capacity;
-    bool may_have_pointed_key; /* Such as 1.0; see operator/key_spellings.h. */
+    bool may_have_pointed_key;  /* Such as 1.0; see operator/key_spellings.h. */
     bool is_near_repeated_hour; /* See input/clock_watcher.h. */
     struct doubts doubts;
     const struct csv_layout *first_layout, *last_layout; /* As it was decoded. */

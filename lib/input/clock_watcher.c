@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 #define NEVER_WENT_BACK \
-    "%.*s: the clock never went back in the hour that occurs twice, so --ambiguous infer took its " \
+    "%.*s: the clock never went back in the hour that occurs twice, so --ambiguous infer took " \
+    "its " \
     "times as the first; say which they are with --ambiguous first or last"
 
 struct field_trail *clock_trails_find(struct clock_trails *trails, struct slice field,

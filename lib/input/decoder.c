@@ -314,8 +314,8 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
         if (UNLIKELY(!batch->first.data))
             batch->first_as_read = result == SCAN_RECORD ? entry->record : (struct record){0};
         bool kept = true;
-        bool good =
-            result == SCAN_RECORD && (!transforms || prepare_record(decoder, batch, entry, &kept, &error));
+        bool good = result == SCAN_RECORD &&
+                    (!transforms || prepare_record(decoder, batch, entry, &kept, &error));
         if (UNLIKELY(!batch->first.data) && good)
             batch->first = entry->record;
         if (UNLIKELY(!good || (kept && !parse_cells(decoder, entry, &error)))) {

@@ -32,7 +32,8 @@ void decoder_decode(struct decoder *decoder, struct batch *batch);
 
 /* Call it in the ordered stage, for each batch in turn, before its entries are used. A worker
  * cannot know of a repeated header in a batch that is still being decoded, so it goes by the last
- * that was settled. If that was wrong, or a local time depends on earlier ones, this decodes the batch again. */
+ * that was settled. If that was wrong, or a local time depends on earlier ones, this decodes the
+ * batch again. */
 void decoder_settle(struct decoder *decoder, struct batch *batch);
 
 void decoder_close(struct decoder *decoder);

@@ -1,6 +1,6 @@
-/* "Enough" crosses the pipe backwards. In `a | b --limit 5`, b must not just close the pipe: a would
- * die of SIGPIPE, which `set -o pipefail` takes for a failure, and would publish nothing. So b says
- * that it has had enough and goes on emptying the pipe, until a has ended in good order.
+/* "Enough" crosses the pipe backwards. In `a | b --limit 5`, b must not just close the pipe: a
+ * would die of SIGPIPE, which `set -o pipefail` takes for a failure, and would publish nothing. So
+ * b says that it has had enough and goes on emptying the pipe, until a has ended in good order.
  *
  * Each side speaks by holding an advisory lock on one byte of the pipe itself. The data is not
  * touched, another program at either end notices nothing, and a lock goes with its process. */

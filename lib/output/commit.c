@@ -152,7 +152,8 @@ bool commit_avoids_stdout(const struct commit *commit)
 
 bool commit_has_only_stdout(const struct commit *commit)
 {
-    return commit->count == 1 && commit->items->sink && is_stdout(commit->items->output->descriptor);
+    return commit->count == 1 && commit->items->sink &&
+           is_stdout(commit->items->output->descriptor);
 }
 
 bool commit_file_has_rows(const char *path)

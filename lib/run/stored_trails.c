@@ -16,7 +16,8 @@ static void save_trail(const struct clock_trail *trail, struct buffer *out)
     codec_put_integer(out, trail->last_reading);
     codec_put_count(out, (uint64_t)trail->run);
     codec_put_count(out, (uint64_t)trail->hourly_run);
-    codec_put_count(out, (trail->was_early ? WAS_EARLY : 0) | (trail->has_repeats ? HAS_REPEATS : 0) |
+    codec_put_count(out, (trail->was_early ? WAS_EARLY : 0) |
+                             (trail->has_repeats ? HAS_REPEATS : 0) |
                              (trail->has_gone_back ? HAS_GONE_BACK : 0));
 }
 

@@ -59,7 +59,8 @@ bool cell_parse_ordered(struct cell *cell, const struct time_format *format,
 static bool starts_like(struct slice text, const char *layout)
 {
     for (size_t i = 0; layout[i]; i++)
-        if (i == text.size || (layout[i] == '0' ? !is_digit(text.data[i]) : text.data[i] != layout[i]))
+        if (i == text.size ||
+            (layout[i] == '0' ? !is_digit(text.data[i]) : text.data[i] != layout[i]))
             return false;
     return true;
 }

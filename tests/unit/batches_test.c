@@ -160,7 +160,9 @@ static void change_logs_carry_over_and_end_as_the_database_did(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(windows_carry_over), cmocka_unit_test(watermarks_and_sorted_records_carry_over), cmocka_unit_test(upserts_carry_over),
+        cmocka_unit_test(windows_carry_over),
+        cmocka_unit_test(watermarks_and_sorted_records_carry_over),
+        cmocka_unit_test(upserts_carry_over),
         cmocka_unit_test(change_logs_carry_over_and_end_as_the_database_did)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

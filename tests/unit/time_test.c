@@ -183,10 +183,10 @@ static void a_repeated_hour_is_its_first_and_a_skipped_one_moves_forward(void **
 
 static void a_time_lies_in_exactly_the_windows_of_its_pane(void **state)
 {
-    static const char *const shapes[][2] = {{"1d", "1d"}, {"1w", "1w"},  {"1mo", "1mo"},
-                                            {"1y", "1q"}, {"1mo", "1d"}, {"3d", "1d"},
-                                            {"8h", "1d"}, {"1d", "7m"},  {"90s", "90s"},
- {"1h", "1h"}, {"2h", "2h"}, {"6h", "90m"}, {"45m", "45m"}, {"24h", "24h"}};
+    static const char *const shapes[][2] = {
+        {"1d", "1d"}, {"1w", "1w"},  {"1mo", "1mo"}, {"1y", "1q"},   {"1mo", "1d"},
+        {"3d", "1d"}, {"8h", "1d"},  {"1d", "7m"},   {"90s", "90s"}, {"1h", "1h"},
+        {"2h", "2h"}, {"6h", "90m"}, {"45m", "45m"}, {"24h", "24h"}};
     struct error error;
     (void)state;
     for (size_t round = 0; round < 400; round++) {

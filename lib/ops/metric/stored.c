@@ -46,10 +46,10 @@ static json_t *options_of(const struct settings *settings, bool ignores_op)
     const struct {
         const char *name;
         int64_t number;
-    } numbers[] = {{"from", dialect->format},        {"delimiter", dialect->delimiter},
-                   {"skip", (int64_t)dialect->skip}, {"decimal", dialect->decimal},
-                   {"totals", settings->totals},     {"ignore-op", ignores_op},
-                   {"quote", dialect->quote},        {"escape", dialect->escape},
+    } numbers[] = {{"from", dialect->format},         {"delimiter", dialect->delimiter},
+                   {"skip", (int64_t)dialect->skip},  {"decimal", dialect->decimal},
+                   {"totals", settings->totals},      {"ignore-op", ignores_op},
+                   {"quote", dialect->quote},         {"escape", dialect->escape},
                    {"ambiguous", settings->ambiguous}};
     json_t *options = json_object();
     for (size_t i = 0; i < COUNT_OF(texts); i++)

@@ -104,7 +104,8 @@ bool ordering_check(struct ordering *ordering, const struct entry *entry, bool *
             continue;
         *is_fatal = cell_kinds_blame_first(&term->kinds);
         struct error cause = *error;
-        return error_data(error, "%.700s, or order all by their spelling with --sort '%.*s as text'",
+        return error_data(error,
+                          "%.700s, or order all by their spelling with --sort '%.*s as text'",
                           cause.message, SLICE_ARGS(term->field));
     }
     return true;

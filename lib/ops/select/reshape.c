@@ -27,7 +27,8 @@ static bool add_rename(struct reshaping *reshaping, struct slice text, struct ar
         return error_usage(error, "--rename: %s is given two names; copy a field with --set",
                            phrase_quoted(old_name).text);
     if (text_list_find(reshaping->drops, old_name) >= 0)
-        return error_usage(error, "%s is in both --rename and --drop; a renamed field is gone already",
+        return error_usage(error,
+                           "%s is in both --rename and --drop; a renamed field is gone already",
                            phrase_quoted(old_name).text);
     arena_append(arena, &reshaping->new_names, new_name);
     arena_append(arena, &reshaping->old_names, old_name);

@@ -12,8 +12,8 @@ typedef bool held_writer(void *owner, const struct record *record, int64_t time,
 
 struct held_records {
     struct keyed_table *table;
-    int64_t arrivals;   /* In this batch and all before it. */
-    int64_t last_time;  /* Of the last record that this run has let go, or TIME_MIN. */
+    int64_t arrivals;  /* In this batch and all before it. */
+    int64_t last_time; /* Of the last record that this run has let go, or TIME_MIN. */
     held_writer *write;
     void *owner;
 };

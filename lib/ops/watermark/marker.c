@@ -31,9 +31,9 @@ static bool write_record(struct marker *self, struct sink *sink, const struct re
     struct value values[2] = {time_write(style, watermark, &self->texts[WATERMARK_VALUE])};
     if (self->config->stamp)
         values[STAMP_VALUE] = time_write(style, stamp, &self->texts[STAMP_VALUE]);
-    return context_emit(
-        self->context, sink,
-        &(struct row){.edits = &self->edits, .values = values, .first = record}, error);
+    return context_emit(self->context, sink,
+                        &(struct row){.edits = &self->edits, .values = values, .first = record},
+                        error);
 }
 
 static bool write_held(void *owner, const struct record *record, int64_t time, int64_t stamp,

@@ -25,7 +25,9 @@ static bool check_kind(const struct window_config *config, struct error *error)
     if (config->slide.given != config->every.given)
         return error_usage(error, "--slide SIZE and --every STEP go together");
     return require(config->tumble.given || config->slide.given, "applies to --tumble and --slide",
-                   OPTIONS({"--offset", config->offset.given}, {"--align", config->align}, {"--fill", config->fill}), error);
+                   OPTIONS({"--offset", config->offset.given}, {"--align", config->align},
+                           {"--fill", config->fill}),
+                   error);
 }
 
 bool window_check_options(struct context *context, const struct window_config *config,

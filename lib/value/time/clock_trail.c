@@ -1,9 +1,10 @@
 /* Say that the clocks go back from 03:00 to 02:00. A reading in between is its first occurrence,
  * unless that would put it well behind the newest time so far: then the clock has gone back.
  *
- * Two kinds of input need more. In an hourly series the clock only stands still, at 02:00, 02:00; so
- * once that reading has had as many records as 01:00 had, the rest are the second. And a file may
- * hold several series, one after another; so the trail starts over when it is back before 02:00. */
+ * Two kinds of input need more. In an hourly series the clock only stands still, at 02:00, 02:00;
+ * so once that reading has had as many records as 01:00 had, the rest are the second. And a file
+ * may hold several series, one after another; so the trail starts over when it is back before
+ * 02:00. */
 #include "value/time/clock_trail.h"
 
 /* In seconds: how far out of order a record may be without the clock having gone back; and once it

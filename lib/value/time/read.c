@@ -62,11 +62,12 @@ static int32_t offset_of_repeated(const struct time_format *format, int64_t seco
     if (format->ambiguous == AMBIGUOUS_LAST)
         return change.after;
     if (format->ambiguous == AMBIGUOUS_UNSAID)
-        doubts_raise(format->doubts,
-                     "%s occurs twice, since the clocks went back; such times are taken as the "
-                     "first, unless they have an offset or an abbreviation such as CET. Choose with "
-                     "--ambiguous first, last or infer",
-                     phrase_quoted(text).text);
+        doubts_raise(
+            format->doubts,
+            "%s occurs twice, since the clocks went back; such times are taken as the "
+            "first, unless they have an offset or an abbreviation such as CET. Choose with "
+            "--ambiguous first, last or infer",
+            phrase_quoted(text).text);
     if (format->ambiguous == AMBIGUOUS_INFER)
         doubts_raise(format->doubts,
                      "%s occurs twice, and was taken as the first: --ambiguous infer cannot follow "
