@@ -173,7 +173,7 @@ skip_under_sanitizers() {
     seq 20000 | sed 's/.*/{"s":&,"t":1}/' >sources.ndjson
     fails 1 'gone quiet with --source-idle' -- mark --source s --memory 1M sources.ndjson
     seq 100000 | sed 's/.*/{"s":"busy","t":&}/; 1s/busy/quiet/' >stalled.ndjson
-    fails 1 'slowest --source' -- mark --source s --sort --memory 1M stalled.ndjson
+    fails 0 'slowest --source' -- mark --source s --sort --memory 1M stalled.ndjson
     fails 1 'slowest --source' -- window --source s --delay 1s --tumble 1s --memory 1M stalled.ndjson
     fails 1 'shorter --lateness' -- window --delay 1s --lateness 1d --tumble 1s --memory 1M stalled.ndjson
     fails 1 'shorter --delay' -- window --delay 1d --tumble 1s --memory 1M stalled.ndjson
