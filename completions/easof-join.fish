@@ -45,6 +45,7 @@ complete -c easof-join -l totals -x -a 'drop keep' -d 'what to do with a row of 
 complete -c easof-join -l encoding -x -d 'the input\'s encoding, if not UTF-8'
 complete -c easof-join -l time-format -x -d 'how times are read: auto, s, ms, us, ns, ticks, filetime, or a pattern such as \'%d/%m/%Y %H:%M\''
 complete -c easof-join -l input-tz -x -d 'the zone of times that name none (UTC)'
+complete -c easof-join -l ambiguous -x -a 'first last infer' -d 'the occurrence of a local time that occurs twice; infer sees the clock go back'
 complete -c easof-join -l exec -x -d 'read the output of a bash command, and commit only if it succeeds'
 complete -c easof-join -l unwrap -x -d 'lift the object or JSON text in FIELD to the top'
 complete -c easof-join -l set -x -d 'compute a field in each input record, as in \'net=amount - tax\''

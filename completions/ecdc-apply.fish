@@ -31,6 +31,7 @@ complete -c ecdc-apply -l totals -x -a 'drop keep' -d 'what to do with a row of 
 complete -c ecdc-apply -l encoding -x -d 'the input\'s encoding, if not UTF-8'
 complete -c ecdc-apply -l time-format -x -d 'how times are read: auto, s, ms, us, ns, ticks, filetime, or a pattern such as \'%d/%m/%Y %H:%M\''
 complete -c ecdc-apply -l input-tz -x -d 'the zone of times that name none (UTC)'
+complete -c ecdc-apply -l ambiguous -x -a 'first last infer' -d 'the occurrence of a local time that occurs twice; infer sees the clock go back'
 complete -c ecdc-apply -l exec -x -d 'read the output of a bash command, and commit only if it succeeds'
 complete -c ecdc-apply -l unwrap -x -d 'lift the object or JSON text in FIELD to the top'
 complete -c ecdc-apply -l set -x -d 'compute a field in each input record, as in \'net=amount - tax\''

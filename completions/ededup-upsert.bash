@@ -31,6 +31,7 @@ _ededup-upsert() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
     --set) ;;
@@ -47,7 +48,7 @@ _ededup-upsert() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --order --delete-when --merge --group --aggregate --time --within --into --replace --replace-where --changes --history --scd2 --available-at --available-time --state --batch --after --rewind --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --order --delete-when --merge --group --aggregate --time --within --into --replace --replace-where --changes --history --scd2 --available-at --available-time --state --batch --after --rewind --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

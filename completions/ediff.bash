@@ -18,6 +18,7 @@ _ediff() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
     --set) ;;
@@ -34,7 +35,7 @@ _ediff() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --ignore --check --tolerance --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --ignore --check --tolerance --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -16,6 +16,7 @@ complete -c ediff -l totals -x -a 'drop keep' -d 'what to do with a row of Total
 complete -c ediff -l encoding -x -d 'the input\'s encoding, if not UTF-8'
 complete -c ediff -l time-format -x -d 'how times are read: auto, s, ms, us, ns, ticks, filetime, or a pattern such as \'%d/%m/%Y %H:%M\''
 complete -c ediff -l input-tz -x -d 'the zone of times that name none (UTC)'
+complete -c ediff -l ambiguous -x -a 'first last infer' -d 'the occurrence of a local time that occurs twice; infer sees the clock go back'
 complete -c ediff -l exec -x -d 'read the output of a bash command, and commit only if it succeeds'
 complete -c ediff -l unwrap -x -d 'lift the object or JSON text in FIELD to the top'
 complete -c ediff -l set -x -d 'compute a field in each input record, as in \'net=amount - tax\''

@@ -96,6 +96,7 @@ _elineage_mask() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --exec) ;;
     --where) ;;
     -o | --output) return ;;
@@ -108,7 +109,7 @@ _elineage_mask() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--tags --tag --method --key-file --events --dataset --trust --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--tags --tag --method --key-file --events --dataset --trust --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -62,6 +62,7 @@ complete -c elineage -n '__fish_seen_subcommand_from mask' -l totals -x -a 'drop
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l encoding -x -d 'the input\'s encoding, if not UTF-8'
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l time-format -x -d 'how times are read: auto, s, ms, us, ns, ticks, filetime, or a pattern such as \'%d/%m/%Y %H:%M\''
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l input-tz -x -d 'the zone of times that name none (UTC)'
+complete -c elineage -n '__fish_seen_subcommand_from mask' -l ambiguous -x -a 'first last infer' -d 'the occurrence of a local time that occurs twice; infer sees the clock go back'
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l exec -x -d 'read the output of a bash command, and commit only if it succeeds'
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l where -x -d 'keep only the input records for which this SQL condition is true'
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l output -s o -r -d 'replace FILE whole or not at all; the ending picks the format, and .gz compresses'

@@ -19,6 +19,7 @@ _emetric_query() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --unwrap) ;;
     --where) ;;
     -o | --output) return ;;
@@ -32,7 +33,7 @@ _emetric_query() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --unwrap --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -54,6 +55,7 @@ _emetric_refresh() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --unwrap) ;;
     -o | --output) return ;;
     --to) words='ndjson csv tsv table spreadsheet' ;;
@@ -65,7 +67,7 @@ _emetric_refresh() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--full --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --unwrap --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--full --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -110,6 +112,7 @@ _emetric_advise() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --unwrap) ;;
     -o | --output) return ;;
     --to) words='ndjson csv tsv table spreadsheet' ;;
@@ -121,7 +124,7 @@ _emetric_advise() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --unwrap --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -20,6 +20,7 @@ _esalt() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
     --set) ;;
@@ -35,7 +36,7 @@ _esalt() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --partitions --save-plan --plan --replicate --report --split --strip --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --partitions --save-plan --plan --replicate --report --split --strip --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

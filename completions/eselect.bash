@@ -2,6 +2,11 @@
 _eselect() {
     local words=
     case $3 in
+    --rename) ;;
+    --drop) ;;
+    --sort) ;;
+    --limit) ;;
+    -k | --key) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -15,6 +20,7 @@ _eselect() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
     --set) ;;
@@ -31,7 +37,7 @@ _eselect() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--rename --drop --sort --limit --key --grouped --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -24,6 +24,7 @@ _etable_append() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
     --set) ;;
@@ -36,7 +37,7 @@ _etable_append() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -65,6 +66,7 @@ _etable_replace() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
     --set) ;;
@@ -77,7 +79,7 @@ _etable_replace() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--replace-where --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--replace-where --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -110,6 +112,7 @@ _etable_merge() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
     --set) ;;
@@ -122,7 +125,7 @@ _etable_merge() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --order --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--key --order --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -137,12 +140,13 @@ _etable_delete() {
     --decimal) words='point comma' ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --tz) ;;
     --stats) return ;;
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--where --mode --compression --decimal --time-format --input-tz --tz --stats --memory --quiet --help --version'
+        words='--where --mode --compression --decimal --time-format --input-tz --ambiguous --tz --stats --memory --quiet --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -156,6 +160,7 @@ _etable_read() {
     --decimal) words='point comma' ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --set) ;;
     --where) ;;
     -o | --output) return ;;
@@ -169,7 +174,7 @@ _etable_read() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--snapshot --as-of --explain --decimal --time-format --input-tz --set --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--snapshot --as-of --explain --decimal --time-format --input-tz --ambiguous --set --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -186,6 +191,7 @@ _etable_changes() {
     --decimal) words='point comma' ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --set) ;;
     --where) ;;
     -o | --output) return ;;
@@ -199,7 +205,7 @@ _etable_changes() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--since --key --version-field --snapshot --as-of --decimal --time-format --input-tz --set --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--since --key --version-field --snapshot --as-of --decimal --time-format --input-tz --ambiguous --set --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -278,11 +284,12 @@ _etable_compact() {
     --where) ;;
     --compression) words='snappy zstd' ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --tz) ;;
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--where --compression --input-tz --tz --memory --quiet --help --version'
+        words='--where --compression --input-tz --ambiguous --tz --memory --quiet --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -13,6 +13,9 @@ _ewatermark() {
     --behind) return ;;
     --tumble) ;;
     --stamp) ;;
+    --state) return ;;
+    --batch) ;;
+    --after) ;;
     --from) words='ndjson csv tsv access-log' ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -26,6 +29,7 @@ _ewatermark() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
     --set) ;;
@@ -42,7 +46,7 @@ _ewatermark() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --behind --sort --advise --tumble --stamp --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --behind --sort --advise --tumble --stamp --state --batch --after --rewind --flush --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

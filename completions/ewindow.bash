@@ -9,6 +9,7 @@ _ewindow() {
     --every) ;;
     --session) ;;
     --offset) ;;
+    --align) words='utc local' ;;
     -t | --time) ;;
     --delay) ;;
     --source) ;;
@@ -38,6 +39,7 @@ _ewindow() {
     --encoding) ;;
     --time-format) ;;
     --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
     --set) ;;
@@ -54,7 +56,7 @@ _ewindow() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --aggregate --tumble --slide --every --session --offset --fill --partial --combine --ignore-op --time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --late --max-late --lateness --early --idle --state --batch --after --rewind --flush --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --aggregate --tumble --slide --every --session --offset --align --fill --partial --combine --ignore-op --time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --late --max-late --lateness --early --idle --state --batch --after --rewind --flush --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
