@@ -1,7 +1,7 @@
 #include "ops/watermark/marker.h"
 
 #include "ops/watermark/advice.h"
-#include "ops/watermark/held.h"
+#include "ops/watermark/time_sort.h"
 #include "trace/recorder.h"
 
 enum {
@@ -19,7 +19,7 @@ struct marker {
     struct time_text texts[2];
     uint64_t *behind_count, records;
     int64_t furthest_behind;
-    struct held_records held;
+    struct time_sort held;
     struct grid grid;
     struct advice advice;
 };
@@ -76,7 +76,7 @@ static bool take_one(struct stream_operator *base, struct arrival *arrival, stru
         return true;
     }
     if (!is_diverted && config->sort) {
-        held_add(&self->held, arrival);
+        time_sort_add(&self->held, arrival);
         return true;
     }
     return write_record(self, is_diverted ? self->behind : self->main, &arrival->entry->record,
@@ -161,7 +161,7 @@ static void describe_state(struct marker *self)
 {
     const struct marker_config *config = self->config;
     if (config->sort || config->state.folder)
-        held_open(&self->held, self->context, write_held, self);
+        time_sort_open(&self->held, self->context, write_held, self);
     context_depend_on_flag(self->context, "--sort", config->sort);
     context_depend_on_text(self->context, "--stamp", config->stamp);
 }

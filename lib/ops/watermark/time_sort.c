@@ -1,4 +1,4 @@
-#include "ops/watermark/held.h"
+#include "ops/watermark/time_sort.h"
 
 /* A row's payload. Its place is only for messages, and is not saved. */
 struct held_record {
@@ -20,7 +20,7 @@ static void load_stamp(void *context, void *payload, struct byte_reader *reader)
 
 static bool let_go(void *owner, struct keyed_row *row, int64_t due, struct error *error)
 {
-    struct held_records *held = owner;
+    struct time_sort *held = owner;
     const struct held_record *payload = keyed_row_payload(row);
     struct record record = keyed_row_contents(row).record;
     if (UNLIKELY(!record.shape))
@@ -32,16 +32,17 @@ static bool let_go(void *owner, struct keyed_row *row, int64_t due, struct error
     return written;
 }
 
-void held_open(struct held_records *held, struct context *context, held_writer *write, void *owner)
+void time_sort_open(struct time_sort *held, struct context *context, time_sort_writer *write,
+                    void *owner)
 {
     static const struct payload_type stamp_only = {.save = save_stamp, .load = load_stamp};
-    *held = (struct held_records){.last_time = TIME_MIN, .write = write, .owner = owner};
+    *held = (struct time_sort){.last_time = TIME_MIN, .write = write, .owner = owner};
     context_keep_integer(context, &held->arrivals);
     held->table = context_open_table(context, sizeof(struct held_record), let_go, held);
     held->table->payload_type = &stamp_only;
 }
 
-void held_add(struct held_records *held, const struct arrival *arrival)
+void time_sort_add(struct time_sort *held, const struct arrival *arrival)
 {
     const struct record *record = &arrival->entry->record;
     uint64_t number = (uint64_t)held->arrivals + 1;
