@@ -193,7 +193,7 @@ sorted() {
 
 @test "lineage follows a rename, so that mask does" {
     export ETIDE_LINEAGE=$PWD/events
-    echo 'users.csv email pii' >tags
+    echo 'users.csv:email pii' >tags
     eselect --rename who=email --sort user --limit 1 users.csv | eselect --limit 5 |
         elineage mask --tags tags --fields who | same who '***'
 }
