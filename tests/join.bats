@@ -274,6 +274,13 @@ change() {
     fails 2 'no -w as well' -- asof -k k --right-exec true -w right.csv left.csv
 }
 
+@test "once --right-exec has succeeded, a live left side's rejects are written as they come" {
+    start_live easof-join -k k -t t --time-format s --rejects bad --right-exec 'printf "k,t\na,1\n"'
+    rows k,t a,5 a,never >&7
+    eventually grep -q never bad
+    end_live
+}
+
 @test "--right-set makes the right's key, time or fields, before --right-where" {
     rows k,t a,5 >left.csv
     rows K,ms,cents A,1000,250 A,2000,-1 >right.csv

@@ -111,6 +111,12 @@ end_both() {
     same k,t,t_right <"$BATS_TEST_TMPDIR/stdout"
 }
 
+@test "looking forward with no limit holds only the records that still wait" {
+    seq 100000 | sed 's/^/a,/; 1i k,t' >both.csv
+    TMPDIR=/nowhere asof --delay 1s --direction forward --strict --memory 2M -w both.csv both.csv | tail -2 |
+        same a,99999,100000 a,100000,
+}
+
 @test "what is beyond the other side's batch waits and is counted, and --until lets it through" {
     rows k,t a,10 a,20 a,30 a,40 >left.csv
     rows k,t,v a,5,x a,15,y >right.csv

@@ -345,14 +345,22 @@ static bool take(struct stage *stage, size_t lane, struct batch *batch, struct e
     return check_interrupt(error);
 }
 
+/* What a command writes is committed only if it succeeds, however long it takes. Once that of
+ * --right-exec has, the left side may well be live. */
+static bool depends_on_command(const struct context *context)
+{
+    const struct input_facts *right = &context->inputs[1];
+    bool awaits_right = right->settings && right->settings->command && !right->ended;
+    return context->settings->input.command || awaits_right;
+}
+
 /* A pause that lasts past the run's start shows that the input is a stream, and not a file. */
 static void note_pause(struct feed *feed)
 {
     struct context *context = feed->context;
     if (machine_steady_clock() - feed->started < LIVE_AFTER)
         return;
-    /* What --exec reads is committed only if the command succeeds, however long it takes. */
-    feed->job->is_live = !feed->job->runs_command && context->stats.records;
+    feed->job->is_live = !depends_on_command(context) && context->stats.records;
 }
 
 /* Returns once there is input, `timeout` has passed, or the run is to end early. */
@@ -394,7 +402,7 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
         return false;
     if (!commit_flush(commit, error))
         return false;
-    if (!feed->job->runs_command && commit_hides_dead_letters(commit))
+    if (!depends_on_command(feed->context) && commit_hides_dead_letters(commit))
         timeout = MIN(timeout, MAX(feed->started + LIVE_AFTER - now, 0));
     if (now - feed->started >= LIVE_AFTER)
         review_pause(&feed->job->review);

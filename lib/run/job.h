@@ -30,7 +30,6 @@ struct job {
     struct buffer *stats_report;
     uint64_t *totals_rows;
     bool reads_stream; /* Some input is a pipe or a command, which a rerun may not get again. */
-    bool runs_command; /* Some input is that of --exec or --right-exec. */
     bool is_live;      /* It has paused, so dead letters are published as they come. */
 };
 

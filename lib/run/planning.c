@@ -133,12 +133,12 @@ bool job_plan(struct job *job, struct error *error)
         if (!description->inputs[i].generator &&
             !check_files(job, context->inputs[i].settings, &job->reads_stream, error))
             return false;
-    job->runs_command = context->settings->input.command != NULL;
+    bool runs_command = context->settings->input.command != NULL;
     for (size_t i = 0; i < description->input_count; i++)
-        job->runs_command |= context->inputs[i].settings->command != NULL;
+        runs_command |= context->inputs[i].settings->command != NULL;
     /* A pipe may be a stream, however soon it ends, and then no rerun sees its records again. */
     job->commit.keeps_dead_letters |= job->reads_stream;
-    if (job->runs_command || (job->reads_stream && context->has_dead_letter_file)) {
+    if (runs_command || (job->reads_stream && context->has_dead_letter_file)) {
         commit_allow_interrupt(&job->commit);
         interrupt_watch();
     }

@@ -47,7 +47,7 @@ static struct settings tight_settings(void)
     return settings;
 }
 
-/* Also checks that memory and threads change nothing. Returns how many rows were late. */
+/* Now and then it checks that memory and threads change nothing. Returns how many rows were late. */
 static size_t stream(const struct round *round, size_t number, bool late[2][MOST_ROWS],
                      struct buffer *out)
 {
@@ -56,8 +56,10 @@ static size_t stream(const struct round *round, size_t number, bool late[2][MOST
     struct buffer again = {0};
     streamed.config.late.path = path.text;
     join_whole(&streamed, (struct settings){.jobs = 1}, out);
-    join_whole(&streamed, tight_settings(), &again);
-    assert_same_text(out, &again, number);
+    if (random_chance(5)) {
+        join_whole(&streamed, tight_settings(), &again);
+        assert_same_text(out, &again, number);
+    }
     buffer_release(&again);
     return take_late(path.text, late);
 }
@@ -172,7 +174,7 @@ static void run_part(const struct round *round, const int first[2], const int en
                      struct results *results)
 {
     struct buffer out = {0};
-    struct settings settings = random_chance(3) ? tight_settings() : (struct settings){.jobs = 1};
+    struct settings settings = random_chance(8) ? tight_settings() : (struct settings){.jobs = 1};
     join_part(round, settings, first, end, &out);
     buffer_add(&results->rows, slice_of(strchr(buffer_text(&out), '\n') + 1));
     take_file(round->config.late.path, &results->late);

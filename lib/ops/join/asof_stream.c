@@ -168,8 +168,24 @@ static int64_t last_time_ahead(const struct asof_stream *self, int64_t time,
     return (int64_t)MIN(last, TIME_MAX);
 }
 
-/* The row keeps its backward answer as its notes. Its timer is for just after that of a right row
- * at the time `last`. */
+/* A waiting record gives up just after a right row at the time `last` would have come up. */
+static int64_t time_to_give_up(int64_t last)
+{
+    return time_add(last, 2);
+}
+
+/* A row's memory is freed only once its timer has come up, even if it is answered long before. So
+ * the timer goes ahead in growing steps, and not straight to a time that W may never reach. */
+static void wait_longer(struct asof_stream *self, struct keyed_row *row, int64_t now, int64_t last)
+{
+    int64_t waited = time_subtract(now, held_in(row)->time);
+    int64_t next = time_add(time_add(now, waited), time_add(waited, SECOND));
+    if (self->join->context->is_ending)
+        next = TIME_MAX;
+    keyed_table_set_timer(&self->held.table, row, MIN(next, time_to_give_up(last)));
+}
+
+/* The row keeps its backward answer as its notes. */
 static void wait_for_row_ahead(struct asof_stream *self, struct keyed_row *row,
                                struct keyed_row *key_row, const struct right_row *before,
                                int64_t last)
@@ -185,7 +201,7 @@ static void wait_for_row_ahead(struct asof_stream *self, struct keyed_row *row,
     held_list_insert(&history_in(key_row)->waiting,
                      (struct listed){.time = held_in(row)->time, .number = held_number(row)});
     held_in(row)->is_listed = true;
-    keyed_table_set_timer(&self->held.table, row, time_add(last, 2));
+    wait_longer(self, row, held_in(row)->time, last);
 }
 
 static bool look_up(struct asof_stream *self, struct keyed_row *row, struct error *error)
@@ -226,11 +242,19 @@ static bool give_up(struct asof_stream *self, struct keyed_row *row, struct erro
     return answer(self, row, held_right(row), NULL, error);
 }
 
-static bool left_comes_up(struct asof_stream *self, struct keyed_row *row, struct error *error)
+static bool left_comes_up(struct asof_stream *self, struct keyed_row *row, int64_t due,
+                          struct error *error)
 {
-    if (!held_in(row)->is_usable)
+    const struct held *held = held_in(row);
+    if (!held->is_usable)
         return answer(self, row, NULL, NULL, error);
-    return held_in(row)->is_listed ? give_up(self, row, error) : look_up(self, row, error);
+    if (!held->is_listed || !self->forward)
+        return look_up(self, row, error);
+    int64_t last = last_time_ahead(self, held->time, held_right(row));
+    if (due >= time_to_give_up(last))
+        return give_up(self, row, error);
+    wait_longer(self, row, due, last);
+    return true;
 }
 
 /* Right rows come up */
@@ -318,7 +342,7 @@ static bool right_comes_up(struct asof_stream *self, struct keyed_row *row, int6
 static bool come_up(void *owner, struct keyed_row *row, int64_t due, struct error *error)
 {
     struct asof_stream *self = owner;
-    bool done = held_kind(row) == HELD_LEFT ? left_comes_up(self, row, error)
+    bool done = held_kind(row) == HELD_LEFT ? left_comes_up(self, row, due, error)
                                             : right_comes_up(self, row, due, error);
     if (!done)
         return false;
