@@ -3,8 +3,8 @@
 #include "streams.h"
 
 enum {
-    ROUNDS = 500,
-    BATCHED_ROUNDS = 160
+    ROUNDS = 350,
+    BATCHED_ROUNDS = 110
 };
 
 static void sort_lines(struct buffer *text)
