@@ -212,7 +212,7 @@ lint: lint-c
 	for script in completions/*.fish; do fish --no-execute $$script || exit; done
 	mandoc -T lint -W warning man/*.[1-9]
 	tests/layers
-	flake8 --max-line-length 120 cmd/espark tests/bench tests/compare tests/compare/run tests/interop
+	flake8 --max-line-length 120 cmd/espark tests/bench tests/compare tests/compare/run tests/interop tests/*.py
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy cmd/espark tests/bench
 	mypy --strict --cache-dir $(BUILD)/mypy tests/compare
 

@@ -41,6 +41,13 @@ halves() {
     survives eselect -k item --sort 'stock desc' --limit 1 --memory 1 --rejects bad -o out.csv ../tuesday.csv
 }
 
+@test "eover, with state and a right side" {
+    halves
+    job=(eover -t ts -k user --range 9s --delay 5s -a 'count,p=lag(page)' --late late.csv -o out.csv --state state)
+    earlier "${job[@]}" --batch 1 -w ../first.csv ../first.csv
+    survives "${job[@]}" --batch 2 -w ../second.csv ../second.csv
+}
+
 @test "ededup-upsert --into" {
     earlier ededup-upsert -k id --into table.csv ../monday.csv
     survives ededup-upsert -k id --into table.csv ../tuesday.csv

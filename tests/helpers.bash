@@ -112,7 +112,7 @@ end_live() {
 every_job() {
     rows 'ewindow -t ts -k shop --tumble 1m -a count,sum:amount' 'ewatermark -t ts' 'ededup-upsert -k user --order ts' \
         "ecdc-apply -k user --set _op='u'" 'easof-join -k shop -t ts -w ratings.csv' 'ejoin -k shop -w ratings.csv' \
-        'esalt -k shop -n 2' 'ediff -k id clicks.csv' eselect
+        'esalt -k shop -n 2' 'ediff -k id clicks.csv' 'eover -t ts -k shop --range 1m -a count,max:amount' eselect
 }
 
 # Runs a transcript on stdin: "$ " starts a command, "\" or "|" continues it, and what follows it

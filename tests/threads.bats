@@ -32,6 +32,11 @@ alike() {
     done
 }
 
+@test "frames" {
+    alike clicks.ndjson eover -t ts -k user --range 10s,1m -a 'sum:amount, distinct:page, next=lead(id)'
+    alike clicks.csv eover -t ts -k user --rows 3 --delay 5s --max-late 100% -w clicks.ndjson -a median:amount
+}
+
 @test "upserts" {
     alike clicks.ndjson ededup-upsert -k user --order ts --merge partial --changes
     alike clicks.csv ededup-upsert -k user,page -t ts --scd2

@@ -38,15 +38,17 @@ static struct slice rank_of(const struct choice *choice)
 }
 
 /* Of equal values, such as 1.5 and 1.50, the spelling decides, so that arrival order cannot. */
+int choice_compare_spellings(const struct value *a, const struct value *b)
+{
+    int order = slice_compare(value_spelling(a), value_spelling(b));
+    return order ? order : COMPARE(a->type, b->type);
+}
+
 static void offer_extreme(struct choice *choice, const struct cell *cell, int direction)
 {
     const struct value *held = &choice->cell.value;
     int order = value_is_null(held) ? direction : cell_compare(cell, &choice->cell);
-    bool wins = order * direction > 0;
-    if (!order) {
-        int tie = slice_compare(value_spelling(&cell->value), value_spelling(held));
-        wins = tie ? tie < 0 : cell->value.type < held->type;
-    }
+    bool wins = order ? order * direction > 0 : choice_compare_spellings(&cell->value, held) < 0;
     if (wins)
         keep(choice, cell, (struct moment){0});
 }

@@ -7,6 +7,12 @@ static void add_count(void *state, const struct cell *cell, struct moment moment
     ++*(uint64_t *)state;
 }
 
+static void remove_count(void *state, const struct cell *cell)
+{
+    (void)cell;
+    --*(uint64_t *)state;
+}
+
 static void merge_count(void *into, const void *from)
 {
     *(uint64_t *)into += *(const uint64_t *)from;
@@ -27,6 +33,7 @@ const struct state_type count_state = {
     .size = sizeof(uint64_t),
     .column_type = COLUMN_VALUE,
     .add = add_count,
+    .remove = remove_count,
     .merge = merge_count,
     .encode = encode_count,
     .decode = decode_count,
@@ -43,6 +50,20 @@ static void add_sum(void *state, const struct cell *cell, struct moment moment)
     (void)moment;
     sum->count++;
     exact_add_number(&sum->total, &cell->number, &cell->value);
+}
+
+static void remove_sum(void *state, const struct cell *cell)
+{
+    struct sum *sum = state;
+    struct exact term = exact_of_number(&cell->number, &cell->value);
+    sum->count--;
+    exact_subtract(&sum->total, &term);
+    exact_release(&term);
+}
+
+void sum_trim(void *state, int32_t scale)
+{
+    exact_trim(&((struct sum *)state)->total, scale);
 }
 
 static void merge_sum(void *into, const void *from)
@@ -72,6 +93,7 @@ const struct state_type sum_state = {
     .size = sizeof(struct sum),
     .column_type = COLUMN_NUMBER,
     .add = add_sum,
+    .remove = remove_sum,
     .merge = merge_sum,
     .encode = encode_sum,
     .decode = decode_sum,
@@ -83,13 +105,27 @@ struct squares {
     struct exact total;
 };
 
-static void add_squares(void *state, const struct cell *cell, struct moment moment)
+static struct exact square_of(const struct cell *cell)
 {
     struct exact square = exact_of_number(&cell->number, &cell->value);
     exact_multiply(&square, &square);
+    return square;
+}
+
+static void add_squares(void *state, const struct cell *cell, struct moment moment)
+{
+    struct exact square = square_of(cell);
     exact_add(&((struct squares *)state)->total, &square);
     exact_release(&square);
     add_sum(state, cell, moment);
+}
+
+static void remove_squares(void *state, const struct cell *cell)
+{
+    struct exact square = square_of(cell);
+    exact_subtract(&((struct squares *)state)->total, &square);
+    exact_release(&square);
+    remove_sum(state, cell);
 }
 
 static void merge_squares(void *into, const void *from)
@@ -120,6 +156,7 @@ const struct state_type squares_state = {
     .size = sizeof(struct squares),
     .column_type = COLUMN_NUMBER,
     .add = add_squares,
+    .remove = remove_squares,
     .merge = merge_squares,
     .encode = encode_squares,
     .decode = decode_squares,

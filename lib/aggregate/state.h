@@ -1,5 +1,5 @@
 /* What each kind of aggregate state must do. Zeroed bytes are an empty state, and no state is
- * given a null. Shared by the files of this folder only. */
+ * given a null. Shared by the files of this folder and of sliding/ only. */
 #ifndef ETIDE_AGGREGATE_STATE_H
 #define ETIDE_AGGREGATE_STATE_H
 
@@ -11,6 +11,8 @@ struct state_type {
     enum column_type column_type;
     bool keeps_values;
     void (*add)(void *state, const struct cell *cell, struct moment moment);
+    /* Optional: takes out a cell that has been added. */
+    void (*remove)(void *state, const struct cell *cell);
     void (*merge)(void *into, const void *from);
     void (*encode)(void *state, struct buffer *out);
     void (*decode)(void *state, struct byte_reader *reader, uint64_t *arrivals);
@@ -59,10 +61,16 @@ static inline struct value result_of_type(enum value_type type)
 extern const struct state_type count_state, sum_state, squares_state;
 result_writer write_count, write_sum, write_mean, write_deviation;
 
+/* After a removal: `scale` is the greatest among the terms that are left. */
+void sum_trim(void *state, int32_t scale);
+
 /* choices.c. A state of these types begins with the cell that it has chosen. */
 extern const struct state_type least_state, greatest_state, first_state, last_state;
 extern const struct state_type arg_min_state, arg_max_state;
 result_writer write_choice, write_carried;
+
+/* Negative if min and max would rather write `a`, of two equal values. */
+int choice_compare_spellings(const struct value *a, const struct value *b);
 
 /* truths.c */
 extern const struct state_type truths_state;

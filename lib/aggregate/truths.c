@@ -14,6 +14,14 @@ static void add(void *state, const struct cell *cell, struct moment moment)
     truths->falses += !is_true;
 }
 
+static void remove_truth(void *state, const struct cell *cell)
+{
+    struct truths *truths = state;
+    bool is_true = cell->value.data[0] == 't';
+    truths->trues -= is_true;
+    truths->falses -= !is_true;
+}
+
 static void merge(void *into, const void *from)
 {
     ((struct truths *)into)->trues += ((const struct truths *)from)->trues;
@@ -39,6 +47,7 @@ const struct state_type truths_state = {
     .size = sizeof(struct truths),
     .column_type = COLUMN_VALUE,
     .add = add,
+    .remove = remove_truth,
     .merge = merge,
     .encode = encode,
     .decode = decode,

@@ -9,7 +9,10 @@ struct row_edits {
     struct text_list set;  /* Each replaces the field of that name, or else is added at the end. */
     struct text_list drop; /* Fields left out of the last record. */
     struct slice clash;    /* Added to a name of the second record that the first has too. */
-    uint64_t revision;     /* Goes up when any of those changes. */
+    /* The record's fields and those that are set are just those of --fields, in that order, and the
+     * record has no blanks between them. So the writer has nothing to pick. */
+    bool are_all_picked;
+    uint64_t revision; /* Goes up when any of those changes. */
 };
 
 extern const struct row_edits no_edits;

@@ -218,7 +218,7 @@ static bool can_splice(struct writer *writer, const struct row *row)
 {
     const struct shape *shape = row->first ? row->first->shape : NULL;
     struct text_list set = row->edits->set;
-    if (writer->pick.count || row->edits->drop.count)
+    if ((writer->pick.count && !row->edits->are_all_picked) || row->edits->drop.count)
         return false;
     if (writer->format == TO_NDJSON) {
         if (shape && shape->delimiter)
@@ -262,6 +262,8 @@ NEVER_INLINE void plan(struct writer *writer, const struct row *row, const struc
     writer->revision = row->edits->revision;
     writer->shape = shape;
     writer->splices = can_splice(writer, row);
+    for (size_t i = 0; writer->splices && i < writer->pick.count; i++)
+        writer->picked[i] = true;
 }
 
 static void splice_json(const struct writer *writer, const struct row *row, struct buffer *out)

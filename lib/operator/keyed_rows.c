@@ -9,7 +9,7 @@ void context_use_table(struct context *context, struct keyed_table *table, timer
         (struct table_description){.rows = table, .on_timer = on_timer, .owner = owner};
 }
 
-static void depend_on_key_and_time(struct context *context)
+void context_depend_on_key_and_time(struct context *context)
 {
     const struct request *request = context_requested(context, 0);
     const struct watermark_config *time = &context->description.event_time.config;
@@ -33,7 +33,7 @@ struct keyed_table *context_open_table(struct context *context, size_t payload_s
     keyed_table_use_timers(table);
     context_use_table(context, table, on_timer, owner);
     context_keep_table(context, table);
-    depend_on_key_and_time(context);
+    context_depend_on_key_and_time(context);
     return table;
 }
 

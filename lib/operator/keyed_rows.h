@@ -36,6 +36,9 @@ struct keyed_row *context_add_row(struct context *context, const struct entry *e
 void context_use_table(struct context *context, struct keyed_table *table, timer_handler *on_timer,
                        void *owner);
 
+/* Such an operator's state needs this too, which context_open_table does by itself. */
+void context_depend_on_key_and_time(struct context *context);
+
 /* Fires the timers that are due by `until`. The runtime does this; an operator needs to only if it
  * replays its keys one by one, with the merger holding its rows. */
 bool context_fire_timers(struct context *context, int64_t until, struct error *error);

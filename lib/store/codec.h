@@ -27,7 +27,7 @@ void codec_put_texts(struct buffer *out, struct text_list texts);
 /* Appends four bytes of a checksum of all that is in `out`. */
 void codec_seal(struct buffer *out);
 
-/* The functions that take check their input, except for codec_take_own_value. The first fault sets
+/* The functions that take check their input, except for those named own. The first fault sets
  * `damaged`, and every later take gives an empty result, so one check at the end is enough. Bytes,
  * text, values and cells borrow from the input; the caller releases an exact number. */
 
@@ -48,10 +48,21 @@ bool codec_is_well_spelled(const struct value *value);
 static inline struct value codec_take_own_value(struct byte_reader *reader)
 {
     uint64_t tag = codec_take_count(reader);
-    struct value value =
-        value_of((enum value_type)(tag & CODEC_TYPE_MASK), codec_take_bytes(reader));
+    struct slice spelling = codec_take_bytes(reader);
+    struct value value = value_of((enum value_type)(tag & CODEC_TYPE_MASK), spelling);
     value.flags = (uint8_t)(tag >> CODEC_TYPE_BITS);
     return value;
+}
+
+/* The same for a cell. */
+static inline void codec_take_own_cell(struct byte_reader *reader, struct cell *cell)
+{
+    cell->value = codec_take_own_value(reader);
+    if (cell->value.flags & VALUE_IS_TIME)
+        cell->time = bytes_take_zigzag(reader);
+    else if (cell->value.flags & VALUE_IS_NUMBER &&
+             !number_parse_short(&cell->value, &cell->number))
+        number_parse(&cell->value, &cell->number);
 }
 
 /* For these two, text that is not UTF-8 is damage. The list and its texts are copied to `arena`. */

@@ -6,6 +6,7 @@
 #include "base/base64.h"
 #include "ops/cdc/apply.h"
 #include "ops/join/join.h"
+#include "ops/over/over.h"
 #include "ops/salt/salt.h"
 #include "ops/upsert/dedup.h"
 #include "ops/window/window.h"
@@ -131,6 +132,23 @@ static void resume_join(struct slice choices, struct settings settings, struct s
     unlink(path_of("right"));
 }
 
+static void resume_over(struct slice choices, struct settings settings, struct slice bytes)
+{
+    const struct over_config configs[] = {
+        {.ranges = list_of("20s 1m"), .aggregates = list_of(every_aggregate)},
+        {.rows = "3", .aggregates = list_of("increase:id gap=id-lag(id) e=ewma(amount,0.5)")},
+        {.aggregates = list_of("max:page stddev:amount collect:id distinct:page")},
+    };
+    struct over_config config = CHOOSE(&choices, configs);
+    config.keys = list_of("user");
+    config.watermark.time = "ts";
+    config.watermark.delay = (struct duration)SECONDS(30);
+    config.late.most = "9";
+    config.state.flush = !choose(&choices, 2);
+    settings.tool = "eover";
+    resume(settings, over_open, &config, &config.state, bytes, clicks);
+}
+
 /* `bytes` is a value before its checksum and base64. Two rows have it, so that it is merged. */
 static void combine(struct slice choices, struct settings settings, struct slice bytes)
 {
@@ -160,7 +178,7 @@ static void follow_plan(struct slice choices, struct settings settings, struct s
 void fuzz(struct slice choices, struct slice input)
 {
     static void (*const readers[])(struct slice, struct settings, struct slice) = {
-        resume_window, resume_dedup, resume_cdc, combine, follow_plan, resume_join};
+        resume_window, resume_dedup, resume_cdc, combine, follow_plan, resume_join, resume_over};
     size_t reader = choose(&choices, COUNT_OF(readers));
     struct settings settings = trial_settings(&choices);
     readers[reader](choices, settings, input);

@@ -39,6 +39,14 @@ struct heap_item heap_pop(struct heap *heap)
     return top;
 }
 
+struct heap heap_copy(const struct heap *heap)
+{
+    struct heap copy = {0};
+    for (size_t i = 0; i < heap->count; i++)
+        heap_push(&copy, heap->items[i]);
+    return copy;
+}
+
 void heap_release(struct heap *heap)
 {
     memory_free(heap->items);

@@ -24,6 +24,7 @@ static inline bool heap_has_at_most(const struct heap *heap, int64_t priority)
 void heap_push(struct heap *heap, struct heap_item item);
 /* The heap must not be empty. */
 struct heap_item heap_pop(struct heap *heap);
+struct heap heap_copy(const struct heap *heap);
 void heap_release(struct heap *heap);
 
 #endif

@@ -1,0 +1,69 @@
+# Written by `eover --completions bash`.
+_eover() {
+    local words=
+    case $3 in
+    -k | --key) ;;
+    -a | --aggregate) ;;
+    --range) ;;
+    --rows) ;;
+    -w | --with) return ;;
+    --right-exec) ;;
+    --right-key) ;;
+    --right-time) ;;
+    --right-time-format) ;;
+    --right-set) ;;
+    --right-where) ;;
+    --available-at) ;;
+    --refresh) ;;
+    --lag) ;;
+    -t | --time) ;;
+    --delay) ;;
+    --source) ;;
+    --source-idle) ;;
+    --max-jump) ;;
+    --until) ;;
+    --plot) return ;;
+    --arrival) ;;
+    --idle) ;;
+    --late) return ;;
+    --max-late) ;;
+    --state) return ;;
+    --batch) ;;
+    --after) ;;
+    --from) words='ndjson csv tsv access-log' ;;
+    --delimiter) ;;
+    --quote) words='double none' ;;
+    --escape) words='none backslash' ;;
+    --comment) ;;
+    --header) ;;
+    --skip) ;;
+    --null) ;;
+    --decimal) words='point comma' ;;
+    --totals) words='drop keep' ;;
+    --encoding) ;;
+    --time-format) ;;
+    --input-tz) ;;
+    --ambiguous) words='first last infer' ;;
+    --exec) ;;
+    --unwrap) ;;
+    --set) ;;
+    --where) ;;
+    -o | --output) return ;;
+    --to) words='ndjson csv tsv table spreadsheet' ;;
+    --fields) ;;
+    --time-output) words='iso s ms us ns' ;;
+    --tz) ;;
+    --rejects) return ;;
+    --stats) return ;;
+    -j | --jobs) ;;
+    --memory) ;;
+    --completions) words='bash zsh fish' ;;
+    *)
+        [[ $2 == -* ]] || return 0
+        words='--key --aggregate --range --rows --strict --ignore-op --with --right-exec --right-key --right-time --right-time-format --right-set --right-where --available-at --refresh --lag --time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --idle --late --max-late --state --batch --after --rewind --flush --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        ;;
+    esac
+    compopt +o default 2>/dev/null || true
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$2")
+}
+complete -o default -F _eover eover

@@ -1,0 +1,138 @@
+#include "ops/over/answer.h"
+
+#include "ops/over/packing.h"
+#include "trace/formula.h"
+
+/* An output with no aggregate is the same in every frame, so it is written once. */
+static bool is_written(const struct formula *formula, size_t frame)
+{
+    return frame == 0 || formula->uses_aggregates;
+}
+
+static struct slice name_of(const struct over_plan *plan, const struct formula *formula,
+                            size_t frame)
+{
+    if (plan->frame_count == 1 || !formula->uses_aggregates)
+        return formula->name;
+    struct buffer name = {0};
+    buffer_printf(&name, "%.*s_%.*s", SLICE_ARGS(formula->name),
+                  SLICE_ARGS(plan->frames[frame].spelling));
+    struct slice copy = arena_copy(&plan->context->arena, buffer_slice(&name));
+    buffer_release(&name);
+    return copy;
+}
+
+static void declare_lineage(const struct over_plan *plan, const struct formula *formula,
+                            struct slice name)
+{
+    const struct over_config *config = plan->config;
+    struct recorder *recorder = plan->context->recorder;
+    trace_formula(recorder, name, plan->fact_input, formula);
+    for (size_t input = LEFT; input <= plan->fact_input; input++) {
+        bool is_right = input == RIGHT;
+        struct text_list keys =
+            is_right ? right_key_names(&config->right, config->keys) : config->keys;
+        const char *time =
+            is_right && config->right.time ? config->right.time : config->watermark.time;
+        for (size_t i = 0; i < keys.count; i++)
+            trace_dependency(recorder, name, input, keys.items[i], DEPENDENCY_WINDOW, false);
+        if (time)
+            trace_dependency(recorder, name, input, slice_of(time), DEPENDENCY_WINDOW, false);
+    }
+}
+
+static bool add_name(struct answers *answers, struct slice name, struct error *error)
+{
+    struct arena *arena = &answers->plan->context->arena;
+    if (text_list_find(answers->edits.set, name) >= 0)
+        return error_usage(error,
+                           "-a: two results would be called %s; rename one, as in NAME=sum:amount",
+                           phrase_quoted(name).text);
+    arena_append(arena, &answers->edits.set, name);
+    arena_append(arena, &answers->watermark_edits.set, name);
+    return true;
+}
+
+static struct value *make_values(const struct over_plan *plan, size_t count)
+{
+    return arena_zeroed(&plan->context->arena, count * sizeof(struct value));
+}
+
+bool answers_init(struct answers *answers, struct over_plan *plan, struct error *error)
+{
+    const struct formulas *formulas = &plan->formulas;
+    *answers = (struct answers){
+        .plan = plan,
+        .fields = make_values(plan, formulas->fields.count),
+        .results = make_values(plan, plan->frame_count * formulas->aggregate_count),
+        .outputs = make_values(plan, formulas->count),
+        .values = make_values(plan, plan->frame_count * formulas->count + 1)};
+    for (size_t frame = 0; frame < plan->frame_count; frame++) {
+        for (size_t i = 0; i < formulas->count; i++) {
+            if (!is_written(&formulas->items[i], frame))
+                continue;
+            struct slice name = name_of(plan, &formulas->items[i], frame);
+            if (!add_name(answers, name, error))
+                return false;
+            declare_lineage(plan, &formulas->items[i], name);
+        }
+    }
+    if (text_list_find(answers->edits.set, SLICE(WATERMARK_FIELD)) < 0)
+        arena_append(&plan->context->arena, &answers->watermark_edits.set, SLICE(WATERMARK_FIELD));
+    return true;
+}
+
+bool answers_open(struct answers *answers, struct error *error)
+{
+    struct row_form form = {.edits = &answers->edits, .has_record = true};
+    answers->sink = context_open_main(answers->plan->context, form, error);
+    return answers->sink != NULL;
+}
+
+void answers_release(struct answers *answers)
+{
+    arena_release(&answers->copies);
+}
+
+/* Fills `values`, and returns the place after the last. NULL on failure. */
+static struct value *evaluate(struct answers *answers, struct slice answer, struct error *error)
+{
+    const struct over_plan *plan = answers->plan;
+    struct formulas *formulas = &answers->plan->formulas;
+    size_t aggregate_count = formulas->aggregate_count;
+    for (size_t i = 0; i < plan->frame_count * aggregate_count; i++)
+        answers->results[i] = result_take(&answer);
+    for (size_t i = 0; i < plan->call_count; i++)
+        formulas->calls[aggregate_count + i] = result_take(&answer);
+    if (answers->copies.used)
+        arena_reset(&answers->copies);
+
+    struct value *next = answers->values;
+    for (size_t frame = 0; frame < plan->frame_count; frame++) {
+        for (size_t i = 0; i < aggregate_count; i++)
+            formulas->calls[i] = answers->results[frame * aggregate_count + i];
+        if (!formulas_evaluate(formulas, answers->fields, answers->outputs, error))
+            return NULL;
+        for (size_t i = 0; i < formulas->count; i++) {
+            if (!is_written(&formulas->items[i], frame))
+                continue;
+            *next = answers->outputs[i];
+            if (formulas->items[i].expr && frame + 1 < plan->frame_count)
+                next->data = arena_copy(&answers->copies, value_spelling(next)).data;
+            next++;
+        }
+    }
+    return next;
+}
+
+bool answers_write(struct answers *answers, const struct record *record, struct slice answer,
+                   const struct row_edits *edits, struct error *error)
+{
+    struct context *context = answers->plan->context;
+    struct value *end = evaluate(answers, answer, error);
+    if (!end)
+        return context_reject(context, record, error);
+    *end = answers->watermark;
+    struct row row = {.edits = edits, .values = answers->values, .first = record};
+    return context_emit(context, answers->sink, &row, error);
+}

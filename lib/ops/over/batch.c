@@ -1,0 +1,142 @@
+#include "ops/over/batch.h"
+
+#include "ops/over/packing.h"
+#include "ops/over/sweep.h"
+
+enum {
+    MOST_HELD = 8 << 20 /* Of records, before a file is worth making. */
+};
+
+/* A record that is put aside is this head; then if the plan has formulas its origin and its packed
+ * fields; and then its text. */
+struct aside_head {
+    const struct shape *shape;
+    uint8_t partition;
+    bool is_narrowed;
+} __attribute__((packed));
+
+static_assert(MOST_PARTITIONS - 1 <= UINT8_MAX, "a head has room for its partition");
+
+void over_batch_init(struct over_batch *batch, struct histories *histories, struct answers *answers)
+{
+    const struct over_plan *plan = answers->plan;
+    struct context *context = plan->context;
+    size_t most_held = MIN(budget_share(&context->budget, 32), MOST_HELD);
+    *batch = (struct over_batch){
+        .plan = plan, .histories = histories, .answers = answers, .records.patience = most_held};
+    context_describe(context)->limits_itself = true;
+    partitions_init(&batch->events, &context->budget);
+    partitions_init(&batch->parts, &context->budget);
+    /* A record that is set aside must be whole. */
+    if (!plan->has_formula || !context->settings->rejects)
+        narrowing_open(&batch->narrowing, context, &answers->edits);
+}
+
+void over_batch_release(struct over_batch *batch)
+{
+    spool_release(&batch->records);
+    partitions_release(&batch->events);
+    partitions_release(&batch->parts);
+    buffer_release(&batch->item);
+}
+
+static bool add_event(struct over_batch *batch, const struct entry *entry, struct event event,
+                      struct error *error)
+{
+    batch->item.size = 0;
+    sweep_pack_event(batch->plan, entry, event, &batch->item);
+    return partitions_add(&batch->events, partition_of_hash(&batch->events, entry->key.hash),
+                          buffer_slice(&batch->item), error);
+}
+
+static bool put_aside(struct over_batch *batch, const struct entry *entry, struct error *error)
+{
+    const struct record *narrowed = narrowed_record(&batch->narrowing, entry);
+    const struct record *record = narrowed ? narrowed : &entry->record;
+    size_t partition = partition_of_hash(&batch->events, entry->key.hash);
+    struct aside_head head = {
+        .shape = record->shape, .partition = (uint8_t)partition, .is_narrowed = narrowed != NULL};
+    struct buffer *item = &batch->item;
+    item->size = 0;
+    buffer_add(item, (struct slice){(const char *)&head, sizeof head});
+    if (batch->plan->has_formula) {
+        struct origin place = {.file = record->origin->file, .first_line = record_line(record)};
+        buffer_add(item, (struct slice){(const char *)&place, sizeof place});
+        pack_fields(batch->plan, entry, item);
+    }
+    return spool_add_parts(&batch->records, buffer_slice(item), record_text(record), error);
+}
+
+bool over_batch_add_subject(struct over_batch *batch, const struct entry *entry, int64_t time,
+                            struct error *error)
+{
+    struct event event = {.at = time, .time = time, .is_subject = true};
+    return put_aside(batch, entry, error) && add_event(batch, entry, event, error);
+}
+
+bool over_batch_add_fact(struct over_batch *batch, const struct entry *entry, int64_t time,
+                         int64_t known, struct error *error)
+{
+    return add_event(batch, entry, (struct event){.at = known, .time = time}, error);
+}
+
+/* An answer in one part is used where it lies. */
+static bool read_answer(struct over_batch *batch, size_t partition, struct slice *answer,
+                        struct error *error)
+{
+    size_t part_count = sweep_part_count(batch->plan);
+    if (part_count == 1)
+        return partitions_read(&batch->parts, partition, answer, error);
+    batch->item.size = 0;
+    for (size_t i = 0; i < part_count; i++) {
+        struct slice part;
+        if (!partitions_read(&batch->parts, partition, &part, error))
+            return false;
+        buffer_add(&batch->item, part);
+    }
+    *answer = buffer_slice(&batch->item);
+    return true;
+}
+
+static bool write_subject(struct over_batch *batch, struct slice aside, struct error *error)
+{
+    struct byte_reader reader = {.rest = aside};
+    struct aside_head head;
+    struct origin place;
+    memcpy(&head, bytes_take(&reader, sizeof head).data, sizeof head);
+    struct record record = {.shape = head.shape};
+    if (batch->plan->has_formula) {
+        memcpy(&place, bytes_take(&reader, sizeof place).data, sizeof place);
+        record.origin = &place;
+        for (size_t i = 0; i < batch->plan->formulas.fields.count; i++)
+            batch->answers->fields[i] = codec_take_own_value(&reader);
+    }
+    record.data = reader.rest.data;
+    record.size = (uint32_t)reader.rest.size;
+    const struct row_edits *edits =
+        head.is_narrowed ? &batch->narrowing.edits : &batch->answers->edits;
+    struct slice answer;
+    return read_answer(batch, head.partition, &answer, error) &&
+           answers_write(batch->answers, &record, answer, edits, error);
+}
+
+static bool write_subjects(struct over_batch *batch, struct error *error)
+{
+    struct spool_reader reader = {.spool = &batch->records};
+    bool written = true;
+    while (written && spool_has_more(&reader)) {
+        struct slice aside;
+        written = spool_read(&reader, &aside, error) && write_subject(batch, aside, error);
+    }
+    spool_reader_release(&reader);
+    return written;
+}
+
+bool over_batch_finish(struct over_batch *batch, struct error *error)
+{
+    for (size_t i = 0; i < batch->events.count; i++)
+        if (!sweep_partition(batch->histories, &batch->events, &batch->parts, i, error))
+            return false;
+    partitions_release(&batch->events);
+    return write_subjects(batch, error);
+}

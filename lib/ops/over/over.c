@@ -1,0 +1,316 @@
+#include "ops/over/over.h"
+
+#include "input/op_field.h"
+#include "ops/over/batch.h"
+#include "ops/over/stream.h"
+#include "trace/recorder.h"
+
+enum ordering {
+    BY_ARRIVAL,
+    BY_SORTING,
+    BY_WATERMARK
+};
+
+struct over {
+    struct stream_operator base;
+    struct over_plan plan;
+    struct histories histories;
+    struct answers answers;
+    int op_columns[2]; /* Or NO_COLUMN. */
+
+    enum ordering ordering;
+    struct over_batch batch;
+    struct over_stream stream;
+    struct keyed_table keys; /* By arrival: each payload is a history. */
+    struct buffer answer;
+
+    struct availability availability;
+    int64_t has_seen_availability, has_had_right; /* As --state keeps them. */
+    uint64_t *right_records, *right_unusable;
+};
+
+static bool check_availability(const struct over *self, const struct entry *entry,
+                               struct error *error)
+{
+    const struct over_plan *plan = &self->plan;
+    const struct time_field *field = &self->availability.field;
+    if (self->has_had_right && !time_field_check_not_new(field, entry, "--available-at", error))
+        return false;
+    if (!time_field_is_in(field, entry))
+        return true;
+    if (!plan->step_count && !over_plan_calls(plan, CALL_EWMA))
+        return true;
+    return error_usage(error,
+                       "%s needs the records in order of time, but by %.*s they may become known "
+                       "in another; compute it on the right side first, or use --refresh or --lag "
+                       "with --available-at none",
+                       plan->step_count ? "increase" : "ewma", SLICE_ARGS(field->name));
+}
+
+static enum admission admit(struct stream_operator *base, const struct arrival *arrival,
+                            struct error *error)
+{
+    struct over *self = (struct over *)base;
+    struct aggregates *aggregates = &self->plan.aggregates;
+    const struct entry *entry = arrival->entry;
+    int op_column = self->op_columns[arrival->input];
+    if (op_column != NO_COLUMN && !check_is_fact(entry, &entry->cells[op_column].value, error))
+        return FATAL_RECORD;
+    if (arrival->input == RIGHT && !check_availability(self, entry, error))
+        return FATAL_RECORD;
+    bool is_checked = arrival->input == self->plan.fact_input && aggregates->needs_check;
+    if (!is_checked || aggregates_check(aggregates, entry, error))
+        return ADMITTED;
+    if (!aggregates->clashes)
+        return BAD_RECORD;
+    record_locate(&entry->record, error);
+    return FATAL_RECORD;
+}
+
+static bool take_right(struct over *self, struct arrival *arrival, struct error *error)
+{
+    struct context *context = self->plan.context;
+    const struct entry *entry = arrival->entry;
+    bool is_usable =
+        arrival->time != TIME_MIN && entry_has_key(entry, context_requested(context, RIGHT));
+    int64_t available = availability_of(&self->availability, entry, arrival->time, &is_usable);
+    self->has_seen_availability = self->availability.field.is_seen;
+    self->has_had_right = true;
+    ++*self->right_records;
+    if (!is_usable || available >= TIME_NEAR_END) {
+        ++*self->right_unusable;
+        return true;
+    }
+    /* To leave out the records of a subject's own time, each becomes known just after its own. */
+    int64_t known = MAX(arrival->time + self->plan.config->strict, available);
+    if (self->ordering == BY_WATERMARK)
+        return over_stream_add_fact(&self->stream, arrival, known, error);
+    return over_batch_add_fact(&self->batch, entry, arrival->time, known, error);
+}
+
+static bool answer_at_once(struct over *self, const struct arrival *arrival, struct error *error)
+{
+    const struct over_plan *plan = &self->plan;
+    const struct entry *entry = arrival->entry;
+    struct fact *draft = self->histories.draft;
+    draft->moment.arrival = arrival->number;
+    for (size_t i = 0; i < plan->cell_count; i++)
+        draft->cells[i] = entry->cells[plan->columns[i]];
+    for (size_t i = 0; i < plan->formulas.fields.count; i++)
+        self->answers.fields[i] = entry->cells[plan->field_columns[i]].value;
+
+    struct history *history = keyed_row_payload(keyed_table_row(&self->keys, &entry->key, 0));
+    self->answer.size = 0;
+    history_add_and_answer_frames(&self->histories, history, &self->answer);
+    history_answer_calls(&self->histories, history, &self->answer);
+    return answers_write(&self->answers, &entry->record, buffer_slice(&self->answer),
+                         &self->answers.edits, error);
+}
+
+static bool take_one(struct stream_operator *base, struct arrival *arrival, struct error *error)
+{
+    struct over *self = (struct over *)base;
+    if (arrival->input == RIGHT)
+        return take_right(self, arrival, error);
+    if (self->ordering == BY_SORTING)
+        return over_batch_add_subject(&self->batch, arrival->entry, arrival->time, error);
+    if (self->ordering == BY_WATERMARK)
+        return over_stream_add_subject(&self->stream, arrival, error);
+    return answer_at_once(self, arrival, error);
+}
+
+static bool start(struct stream_operator *base, struct error *error)
+{
+    struct over *self = (struct over *)base;
+    (void)error;
+    self->availability.field.is_seen = self->has_seen_availability;
+    return true;
+}
+
+static bool settle(struct stream_operator *base, struct error *error)
+{
+    struct over *self = (struct over *)base;
+    return self->ordering != BY_WATERMARK || over_stream_settle(&self->stream, error);
+}
+
+static void review_right(const struct over *self)
+{
+    struct context *context = self->plan.context;
+    const struct time_field *available = &self->availability.field;
+    struct text_list outputs = self->answers.edits.set;
+    for (size_t i = 0; available->is_seen && i < outputs.count; i++)
+        trace_dependency(context->recorder, outputs.items[i], RIGHT, available->name,
+                         DEPENDENCY_WINDOW, false);
+    if (self->histories.has_met_fact || !self->answers.sink->rows || context_has_state(context))
+        return;
+    if (!*self->right_records)
+        context_warn(context, "every frame was empty: the right side has no records%s",
+                     context->inputs[RIGHT].filtered ? " that --right-where keeps" : "");
+    else
+        context_warn(context,
+                     "every frame was empty; check how the keys are spelled on both sides, and "
+                     "their times%s",
+                     availability_applies(&self->availability) ? " and availability" : "");
+}
+
+static bool finish(struct stream_operator *base, struct error *error)
+{
+    struct over *self = (struct over *)base;
+    if (self->ordering == BY_SORTING && !over_batch_finish(&self->batch, error))
+        return false;
+    if (self->plan.has_right)
+        review_right(self);
+    return true;
+}
+
+static const char *memory_advice(const struct stream_operator *base)
+{
+    (void)base;
+    return "shorten --range or --rows, since the frames of one key must fit in memory";
+}
+
+static void close_over(struct stream_operator *base)
+{
+    struct over *self = (struct over *)base;
+    over_batch_release(&self->batch);
+    over_stream_release(&self->stream);
+    keyed_table_release(&self->keys);
+    buffer_release(&self->answer);
+    answers_release(&self->answers);
+    histories_release(&self->histories);
+    over_plan_release(&self->plan);
+}
+
+static int request_time(struct context *context, size_t input, const char *name,
+                        enum column_need need)
+{
+    struct column column = {.name = slice_of(name), .type = COLUMN_TIME, .need = need};
+    return (int)request_column(context_request(context, input), column);
+}
+
+static bool add_right(struct over *self, struct error *error)
+{
+    struct context *context = self->plan.context;
+    const struct over_config *config = self->plan.config;
+    const char *time = config->watermark.time;
+    if (!context_add_right_input(context, &config->right, config->keys, time, error) ||
+        !availability_open(&self->availability, context, &config->availability, error))
+        return false;
+    int left_time = request_time(context, LEFT, time, NEED_VALUE);
+    int right_time =
+        request_time(context, RIGHT, config->right.time ? config->right.time : time, NEED_PRESENT);
+    self->right_records = stats_counter(&context->stats, "right_records", COUNTER_NOTE);
+    self->right_unusable = stats_counter(&context->stats, "right_null", COUNTER_REASON);
+    self->base.wanted_input = RIGHT;
+    if (self->ordering == BY_WATERMARK)
+        return context_follow_both_inputs(context, &config->watermark,
+                                          (struct watermark_use){.idle = config->idle}, left_time,
+                                          right_time, error);
+    context_describe(context)->inputs[LEFT].time_column = left_time;
+    context_describe(context)->inputs[RIGHT].time_column = right_time;
+    return true;
+}
+
+static bool request_inputs(struct over *self, struct error *error)
+{
+    struct context *context = self->plan.context;
+    const struct over_config *config = self->plan.config;
+    struct watermark_use use = {
+        .idle = config->idle, .fates[PLOT_DEAD] = config->late.path ? "dead-lettered" : "dropped"};
+    request_key(context_request(context, LEFT), config->keys, NEED_PRESENT);
+    bool is_added = self->plan.has_right
+                        ? add_right(self, error)
+                        : context_follow_time(context, &config->watermark, use, error);
+    if (!is_added)
+        return false;
+    for (size_t input = LEFT; input <= self->plan.fact_input; input++)
+        self->op_columns[input] =
+            config->ignore_op ? NO_COLUMN : (int)request_op(context_request(context, input));
+    context_request(context, LEFT)->writes_records = true;
+    over_plan_request(&self->plan);
+    return true;
+}
+
+static bool save_kinds(void *aggregates, struct state *state, struct error *error)
+{
+    (void)error;
+    aggregates_save_kinds(aggregates, state_body(state));
+    return true;
+}
+
+static bool load_kinds(void *aggregates, struct state *state, struct error *error)
+{
+    (void)error;
+    aggregates_load_kinds(aggregates, state_reader(state));
+    return true;
+}
+
+static void describe_state(struct over *self)
+{
+    struct context *context = self->plan.context;
+    const struct over_config *config = self->plan.config;
+    context_depend_on_key_and_time(context);
+    context_depend_on_list(context, "--aggregate",
+                           formulas_describe(&self->plan.formulas, &context->arena));
+    context_depend_on_list(context, "--range", config->ranges);
+    context_depend_on_text(context, "--rows", config->rows);
+    context_depend_on_flag(context, "--strict", config->strict);
+    context_depend_on_flag(context, "--with", self->plan.has_right);
+    context_keep_integer(context, &self->has_had_right);
+    context_keep_integer(context, &self->has_seen_availability);
+    context_keep(context, (struct state_part){.save = save_kinds,
+                                              .load = load_kinds,
+                                              .owner = &self->plan.aggregates});
+}
+
+static enum ordering ordering_of(const struct over_plan *plan)
+{
+    if (plan->config->watermark.delay.given)
+        return BY_WATERMARK;
+    bool must_sort = plan->config->watermark.time || over_plan_calls(plan, CALL_LEAD);
+    return must_sort ? BY_SORTING : BY_ARRIVAL;
+}
+
+static bool set_up(struct over *self, struct context *context, const struct over_config *config,
+                   struct error *error)
+{
+    if (!over_plan_init(&self->plan, context, config, error) ||
+        !context_use_state(context, &config->state, (struct state_use){0}, error))
+        return false;
+    if (!answers_init(&self->answers, &self->plan, error))
+        return false;
+    self->ordering = ordering_of(&self->plan);
+    if (self->ordering == BY_SORTING)
+        over_batch_init(&self->batch, &self->histories, &self->answers);
+    if (!request_inputs(self, error))
+        return false;
+
+    histories_init(&self->histories, &self->plan);
+    if (self->ordering == BY_ARRIVAL) {
+        histories_fill_table(&self->histories, &self->keys);
+        context_use_table(context, &self->keys, NULL, NULL);
+    } else if (self->ordering == BY_WATERMARK) {
+        over_stream_init(&self->stream, &self->histories, &self->answers);
+        describe_state(self);
+        if (!context_allow_late(context, &config->late, error))
+            return false;
+    }
+    return answers_open(&self->answers, error);
+}
+
+struct stream_operator *over_open(struct context *context, const void *options, struct error *error)
+{
+    static const struct operator_type type = {.start = start,
+                                              .admit = admit,
+                                              .take_one = take_one,
+                                              .settle = settle,
+                                              .finish = finish,
+                                              .memory_advice = memory_advice,
+                                              .close = close_over};
+    struct over *self = arena_zeroed(&context->arena, sizeof *self);
+    self->base.type = &type;
+    if (set_up(self, context, options, error))
+        return &self->base;
+    close_over(&self->base);
+    return NULL;
+}
