@@ -78,7 +78,7 @@ over() {
 @test "a formula that fails makes a bad record, with its line, in every mode" {
     events 1:a:1 2:a:x 3:a:2 >in
     for mode in '' '-t t' '-t t --delay 1s'; do
-        # shellcheck disable=SC2086
+        # shellcheck disable=SC2206
         job=(eover $mode --time-format s -q -a 'y=v * count(*)')
         fails 1 in:3: 'y: v: "x"' -- "${job[@]}" in
         "${job[@]}" --rejects bad --fields y in | same y 1 6
@@ -132,13 +132,13 @@ over() {
 @test "stored states go on as one run does" {
     cp -r "$ROOT"/tests/stored/state-v2/eover/* .
     (head -1 clicks.csv && tail -60 clicks.csv) >second.csv
-    job=(eover -t ts -k user --range 30s --delay 40s
+    job=(eover -t ts -k user --range 30s --delay 40s --max-late 9
         -a 'max:amount, grown=increase(id), gap=ts - lag(ts), e=ewma(amount, 0.5)')
     "${job[@]}" --state own --batch 2 --flush second.csv | tail -n +2 >rest
     (($(wc -l <rest) > 60))
     "${job[@]}" clicks.csv | tail -n "$(wc -l <rest)" | cmp - rest
 
-    job=(eover -t ts -k user --delay 40s --available-at received -a 'sum:amount, last:page')
+    job=(eover -t ts -k user --delay 40s --max-late 9 --available-at received -a 'sum:amount, last:page')
     "${job[@]}" --state right --batch 2 --flush -w second.csv second.csv | tail -n +2 >rest
     (($(wc -l <rest) > 60))
     "${job[@]}" -w clicks.csv clicks.csv | tail -n "$(wc -l <rest)" | cmp - rest
@@ -147,7 +147,7 @@ over() {
 @test "each mode spills, and gives the same bytes" {
     (echo t,k,v && seq 30000 | awk '{print int($1 / 9) - $1 % 7 "," ($1 % 3 ? $1 % 9000 : 0) "," $1}') >in
     for mode in '' '-t t --range 2s' '-t t --rows 3 --delay 1h'; do
-        # shellcheck disable=SC2086
+        # shellcheck disable=SC2206
         job=(eover -q $mode --time-format s -k k -a 'sum:v, max:v, p=lag(v)' in)
         "${job[@]}" >expected
         "${job[@]}" --memory 300K | cmp expected -

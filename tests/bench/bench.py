@@ -143,7 +143,8 @@ def scan(options: argparse.Namespace) -> None:
 
 def starting(_: argparse.Namespace) -> None:
     commands = ["true", "ewindow", "ewatermark -t t", "ededup-upsert -k k", "ecdc-apply", "ediff -k k - /dev/null",
-                "easof-join -t t -w /dev/null", "ejoin -k k -w /dev/null", "esalt -k k -n 2", "eselect"]
+                "easof-join -t t -w /dev/null", "ejoin -k k -w /dev/null", "esalt -k k -n 2", "eselect",
+                "eover"]
     true, *tools = (statistics.median(milliseconds(command) for _ in range(100)) for command in commands)
     print(f"starting    {min(tools):.1f} to {max(tools):.1f} ms into a pipe, where true(1) takes {true:.1f}")
 

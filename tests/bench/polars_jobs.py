@@ -32,6 +32,12 @@ def session() -> pl.LazyFrame:
             .group_by("session").agg(pl.col("user").first(), pl.col("ts").min().alias("window_start"), *SUMS))
 
 
+def rolling() -> pl.LazyFrame:
+    ordered = clicks().select("id", "user", "ts", "amount").sort("user", "ts")
+    frames = ordered.rolling("ts", period="1h", closed="both", group_by="user").agg(SUMS)
+    return pl.concat([ordered.select("id"), frames.select("n", "s")], how="horizontal")
+
+
 def dedup() -> pl.LazyFrame:
     orders = pl.scan_ndjson("orders.ndjson", schema={**ROW, "version": pl.Int64, "updated_at": pl.String})
     return orders.sort("version").unique("id", keep="last")
@@ -61,6 +67,7 @@ JOBS: dict[str, Callable[[], pl.LazyFrame]] = {
     "gzip": lambda: tumble("clicks.ndjson.gz"),
     "pipe": lambda: tumble("clicks.ndjson"),
     "session": session,
+    "rolling": rolling,
     "dedup": dedup,
     "cdc": cdc,
     "asof": asof,

@@ -87,6 +87,11 @@ WORKLOADS = {
             select "user", min(ts) window_start, max(ts) + interval 30 minute window_end, count(*) n, sum(amount) s
             from numbered group by "user", visit""",
         windows("user")),
+    "rolling": Workload(
+        f"eover -t ts -k user --range 1h {SUMS} --fields id,n,s clicks.ndjson",
+        f"""select id, count(*) over recent n, sum(amount) over recent s from {CLICKS}
+            window recent as (partition by "user" order by ts range interval 1 hour preceding)""",
+        "id::bigint, n::bigint, coalesce(s::decimal(18, 2), 0)"),
     "dedup": Workload(
         "ededup-upsert -k id --order version orders.ndjson",
         """select unnest(arg_max(orders, version)) from read_ndjson('orders.ndjson', columns = {id: bigint,

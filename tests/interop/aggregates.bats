@@ -8,6 +8,10 @@ load lake
     PATH=$PEERS/bin:$PATH timeout -k 5 110 python3 -B "$ROOT/tests/interop/aggregates.py" "${ETIDE_TEST_SEED:-0}" 100
 }
 
+@test "so do those over eover's frames, of a record's own side and of another" {
+    PATH=$PEERS/bin:$PATH timeout -k 5 110 python3 -B "$ROOT/tests/interop/frames.py" "${ETIDE_TEST_SEED:-0}" 100
+}
+
 @test "approx_count_distinct of millions of values is within three standard errors of the count" {
     duckdb -c "copy (select 'user' || hash(range) % 3000000 as u from range(4000000)) to 'users.csv'"
     exact=$(duckdb -csv -noheader -c "select count(distinct u) from 'users.csv'")

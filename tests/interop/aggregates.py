@@ -199,4 +199,5 @@ def main() -> None:
     print(f"{compared} results agree")
 
 
-main()
+if __name__ == "__main__":
+    main()
