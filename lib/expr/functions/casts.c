@@ -202,25 +202,30 @@ static struct expr_range range_of_cast(const struct expr_call *call, size_t vary
     return times_range_of_rising(call, varying, range);
 }
 
-/* A double becomes a decimal first, since the engines round its halves to even, and we do not. */
+/* PostgreSQL casts a truth only to an integer, and a field may hold one. */
+static const char *pattern_of_number(enum expr_type from)
+{
+    if (from == GIVES_TRUTH)
+        return "CAST($1 AS INTEGER)";
+    if (from == GIVES_ANY)
+        return "CASE $s1 WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE $s1 END";
+    return "$1";
+}
+
+/* A whole number is made from a decimal, since the engines round a double's halves to even. */
 static void write_number_cast(struct expr_sql *sql, const struct expr *call)
 {
     const struct cast_type *type = call->prepared;
-    bool is_truth = sql_type_of(sql, call->operands[0]) == GIVES_TRUTH;
-    buffer_add(sql->out, SLICE("CAST("));
-    if (is_truth)
-        sql_write_pattern(sql, call, "CAST($1 AS INTEGER)");
-    else if (type->kind == CAST_INTEGER || type->kind == CAST_BIGINT)
-        sql_write_pattern(sql, call, "CAST($1 AS DECIMAL(38, 12))");
-    else
-        sql_write_pattern(sql, call, "$1");
-    if (type->kind == CAST_DECIMAL)
+    bool is_whole = type->kind == CAST_INTEGER || type->kind == CAST_BIGINT;
+    buffer_add(sql->out, is_whole ? SLICE("CAST(CAST(") : SLICE("CAST("));
+    sql_write_pattern(sql, call, pattern_of_number(sql_type_of(sql, call->operands[0])));
+    if (is_whole)
+        buffer_printf(sql->out, " AS DECIMAL(38, 12)) AS %s)",
+                      type->kind == CAST_BIGINT ? "BIGINT" : "INTEGER");
+    else if (type->kind == CAST_DECIMAL)
         buffer_printf(sql->out, " AS DECIMAL(%d, %d))", type->precision, type->scale);
-    else if (type->kind == CAST_DOUBLE)
-        buffer_add(sql->out, SLICE(" AS DOUBLE PRECISION)"));
     else
-        buffer_add(sql->out,
-                   type->kind == CAST_BIGINT ? SLICE(" AS BIGINT)") : SLICE(" AS INTEGER)"));
+        buffer_add(sql->out, SLICE(" AS DOUBLE PRECISION)"));
 }
 
 /* PostgreSQL casts no number but an integer to a truth, and a field may hold one or a word. */
