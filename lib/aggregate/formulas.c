@@ -317,6 +317,7 @@ static bool parse_each(struct formulas *formulas, struct aggregates *aggregates,
 {
     formulas->context = (struct expr_context){.time_format = options->time_format,
                                               .zone = options->zone,
+                                              .time_unit = options->time_unit,
                                               .arena = &formulas->results,
                                               .doubts = options->time_format.doubts};
     /* An operand may be a time that a tool has written, such as the start of a window. */
@@ -439,4 +440,12 @@ void formulas_release(struct formulas *formulas)
     buffer_release(&formulas->context.scratch);
     arena_release(&formulas->arena);
     arena_release(&formulas->results);
+}
+
+bool formulas_compute_time(const struct formulas *formulas)
+{
+    for (size_t i = 0; i < formulas->count; i++)
+        if (formulas->items[i].expr && expr_computes_time(formulas->items[i].expr))
+            return true;
+    return false;
 }

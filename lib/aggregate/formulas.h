@@ -14,6 +14,7 @@
 struct formula_options {
     struct time_format time_format; /* Of the input. Its doubts get the formulas' too. */
     struct zone *zone;
+    int64_t time_unit;                /* Of --time-output. */
     const char *const *own_functions; /* NULL, or names in small letters that end with NULL. */
     bool takes_fields;                /* A formula may name fields outside its calls. */
     bool takes_outputs;               /* A name there that an earlier output has means that. */
@@ -102,5 +103,8 @@ bool formulas_evaluate(struct formulas *formulas, const struct value *fields, st
                        struct error *error);
 
 void formulas_release(struct formulas *formulas);
+
+/* Whether one of them computes a time, which --time-output then applies to. */
+bool formulas_compute_time(const struct formulas *formulas);
 
 #endif

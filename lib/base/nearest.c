@@ -42,11 +42,24 @@ bool nearest_is_slip(const struct nearest *nearest)
     return nearest->offered && nearest->distance <= MIN(nearest->wanted.size / 4, 2);
 }
 
+/* As in items[0].sku or items[-1], which an expression can reach and a field's name cannot. */
+static bool has_index(struct slice name)
+{
+    for (size_t i = 1; i + 2 < name.size; i++)
+        if (name.data[i] == '[' && is_digit(name.data[i + 1 + (name.data[i + 1] == '-')]))
+            return true;
+    return false;
+}
+
 struct phrase nearest_advice(const struct nearest *nearest)
 {
     struct phrase advice = {{0}};
     if (nearest_is_slip(nearest))
         snprintf(advice.text, sizeof advice.text, "; did you mean %.200s?", nearest->best.text);
+    else if (has_index(nearest->wanted))
+        snprintf(advice.text, sizeof advice.text,
+                 "; to reach into an array, first make a field with --set 'NAME=%.*s'",
+                 (int)MIN(nearest->wanted.size, 150), nearest->wanted.data);
     else if (nearest->offered)
         snprintf(advice.text, sizeof advice.text, "; the nearest name is %.200s",
                  nearest->best.text);

@@ -13,8 +13,8 @@ void expr_binder_init(struct expr_binder *binder, const struct time_format *time
  * zone, is left unread. The warning or error then names the first record that meets it. */
 void expr_bind_constant(const struct expr_binder *binder, struct typed_value *constant)
 {
-    if (!typed_is_own_text(constant) || typed_read_number(constant) != NUMBER_NOT_ONE ||
-        constant->form != TYPED_UNREAD)
+    if (!typed_is_own_text(constant) || constant->form != TYPED_UNREAD ||
+        typed_read_number(constant) != NUMBER_NOT_ONE)
         return;
     struct doubts doubts = {0};
     struct expr_context context = {

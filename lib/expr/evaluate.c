@@ -36,6 +36,13 @@ ALWAYS_INLINE bool compute(const struct expr *expr, struct expr_context *context
         *result = expr->constant;
         return true;
     }
+    if (expr->quick_operator) {
+        struct number number = expr_compute_quickly(expr, context->fields);
+        if (LIKELY(!number.wide)) {
+            typed_set_small(result, number.coefficient, number.scale);
+            return true;
+        }
+    }
     if (expr->kind == EXPR_CALL)
         return compute_call(expr, context, result, error);
     return expr_compute(expr, context, result, error);
@@ -107,9 +114,23 @@ static bool decide_chain(const struct expr *expr, struct expr_context *context, 
 
 static int outcome_of_order(int order)
 {
-    if (order == 0)
-        return WHEN_EQUAL;
-    return order < 0 ? WHEN_LESS : WHEN_GREATER;
+    /* It has no branch, since a column's values would mispredict one. */
+    return (order < 0) * WHEN_LESS + (order == 0) * WHEN_EQUAL + (order > 0) * WHEN_GREATER;
+}
+
+/* A filter that keeps nothing warns of an equality that could never have held. Until a record shows
+ * that it could, each must be compared in the general way. */
+static inline bool is_under_suspicion(const struct expr *expr, const struct expr_context *context)
+{
+    return expr->is_required && expr->outcomes == WHEN_EQUAL && context->is_filtering &&
+           !expr->suspicion->is_cleared;
+}
+
+/* Beside a constant that is neither a number nor a time, plain text is equal only by its bytes. */
+static inline bool are_plain_words(const struct typed_value *pair)
+{
+    return pair[1].form == TYPED_WORDS && pair[0].form != TYPED_INTERVAL && pair[0].is_spelled &&
+           pair[0].value.type >= VALUE_STRING && !(pair[0].value.flags & VALUE_ESCAPED);
 }
 
 /* Compares the first operand with each of the others, until one gives an outcome that is wanted. */
@@ -136,7 +157,9 @@ static bool decide_comparisons(const struct expr *expr, struct expr_context *con
             continue;
         }
         int order;
-        if (!expr_compare(&call, for_equality, &order))
+        if (for_equality && are_plain_words(pair) && !is_under_suspicion(expr, context))
+            order = !slice_equal(value_spelling(&pair[0].value), value_spelling(&pair[1].value));
+        else if (!expr_compare(&call, for_equality, &order))
             return false;
         if (expr->outcomes & outcome_of_order(order))
             *truth = YES;
@@ -185,6 +208,12 @@ static bool decide_value(const struct expr *expr, struct expr_context *context, 
 static bool decide(const struct expr *expr, struct expr_context *context, enum truth *truth,
                    struct error *error)
 {
+    int order;
+    if (expr->is_quick_comparison && !is_under_suspicion(expr, context) &&
+        expr_order_quickly(expr, context->fields, &order)) {
+        *truth = expr->outcomes & outcome_of_order(order) ? YES : NO;
+        return true;
+    }
     switch (expr->kind) {
     case EXPR_AND:
     case EXPR_OR:
@@ -201,13 +230,29 @@ static bool decide(const struct expr *expr, struct expr_context *context, enum t
     }
 }
 
+bool expr_evaluate_timed(const struct expr *expr, struct expr_context *context,
+                         struct value *result, int64_t *time, struct error *error)
+{
+    struct typed_value typed;
+    *time = TIME_MIN;
+    if (!compute(expr, context, &typed, error)) {
+        *result = value_null();
+        return false;
+    }
+    if (typed.form == TYPED_TIME && time_is_near(typed.time))
+        *time = (int64_t)typed.time;
+    if (!typed.is_spelled && typed.form == TYPED_NUMBER)
+        *result = typed_spell_small(&typed.number, context->arena);
+    else
+        *result = typed_result(&typed, context);
+    return true;
+}
+
 bool expr_evaluate(const struct expr *expr, struct expr_context *context, struct value *result,
                    struct error *error)
 {
-    struct typed_value typed;
-    bool computed = compute(expr, context, &typed, error);
-    *result = computed ? typed_result(&typed, context) : value_null();
-    return computed;
+    int64_t ignored;
+    return expr_evaluate_timed(expr, context, result, &ignored, error);
 }
 
 bool expr_test(const struct expr *expr, struct expr_context *context, bool *holds,

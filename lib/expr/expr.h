@@ -31,6 +31,11 @@ struct expr_context {
 bool expr_evaluate(const struct expr *expr, struct expr_context *context, struct value *result,
                    struct error *error);
 
+/* The same. If the result is a computed time in the years of event time it sets *time to that, and
+ * otherwise to TIME_MIN. */
+bool expr_evaluate_timed(const struct expr *expr, struct expr_context *context,
+                         struct value *result, int64_t *time, struct error *error);
+
 /* Sets *holds if the result is true, and not false or null. */
 bool expr_test(const struct expr *expr, struct expr_context *context, bool *holds,
                struct error *error);

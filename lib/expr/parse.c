@@ -116,6 +116,7 @@ NEVER_INLINE struct expr *finish_call(struct parser *parser, struct expr *node)
         return node;
     }
     expr_fold(parser->arena, node);
+    expr_mark_quick(node);
     return bind_if_constant(parser, node);
 }
 
@@ -132,6 +133,7 @@ static struct expr *comparison(struct parser *parser, int outcomes, const struct
 {
     struct expr *node = make(parser, EXPR_COMPARE, left, right);
     node->outcomes = outcomes;
+    expr_mark_quick(node);
     return node;
 }
 

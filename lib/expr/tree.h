@@ -41,6 +41,10 @@ struct expr {
     const struct expr_function *function;
     const void *prepared; /* What the function's `prepare` has worked out, or NULL. */
 
+    /* '+', '-' or '*', if it is that operation on fields, numbers and other such nodes. */
+    char quick_operator;
+    bool is_quick_comparison; /* It compares two such with each other, or one with a number. */
+
     bool is_required;            /* The whole expression can be true only if this is. */
     struct suspicion *suspicion; /* Of a field's digits, or of what a comparison is given. */
 };
@@ -75,6 +79,13 @@ const struct expr *expr_parse_for(const struct expr_binder *binder, struct slice
 
 /* In types.c. What it gives, where that can be told without a record. */
 enum expr_type expr_type_of(const struct expr *expr, struct slice time_field);
+
+/* In quick.c: a short cut for the commonest work, which is arithmetic on small decimals. The first
+ * marks a finished call or comparison that can take it. For a record that needs the general way,
+ * the second gives a wide number, and the third false. */
+void expr_mark_quick(struct expr *node);
+struct number expr_compute_quickly(const struct expr *expr, const struct cell *fields);
+bool expr_order_quickly(const struct expr *comparison, const struct cell *fields, int *order);
 
 /* In binder.c. Settles whether a constant text is a time, and which. */
 void expr_bind_constant(const struct expr_binder *binder, struct typed_value *constant);

@@ -1,6 +1,7 @@
 #include "expr/typed.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 #include "value/time/far.h"
 
@@ -18,6 +19,60 @@ static struct value spell_exact(const struct exact *exact, struct expr_context *
     size_t start = context->scratch.size;
     exact_write(&context->scratch, exact);
     return value_of(VALUE_NUMBER, take_scratch(context, start));
+}
+
+/* The digits of a number below 10^8 in the bytes of a word, the first in the lowest. Each step
+ * halves every lane, and divides by multiplying. */
+static inline uint64_t eight_digits_of(uint64_t number)
+{
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007F0000007F);
+    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000F000F000F000F);
+    return tens | (pairs - tens * 10) << 8;
+}
+
+/* Writes up to seven digits and a point so that they end at `end`, and returns their start. It has
+ * no loop, since the lengths in a column vary, and its one store is quick to read back. */
+static inline char *put_short(char *end, uint64_t magnitude, int32_t scale)
+{
+    uint64_t word = eight_digits_of(magnitude), last_whole = UINT64_C(1) << 56;
+    if (scale) {
+        uint64_t point = last_whole >> scale * 8, fraction = word & -(point << 8);
+        word = (word - fraction) >> 8 | point * ('.' ^ '0') | fraction;
+        last_whole = point >> 8;
+    }
+    uint64_t text = word ^ '0' * EACH_BYTE;
+    memcpy(end - sizeof text, &text, sizeof text);
+    return end - sizeof text + __builtin_ctzll(word | last_whole) / 8;
+}
+
+static char *put_long(char *end, uint64_t magnitude, int32_t scale)
+{
+    for (int32_t place = 0; place < scale; place++, magnitude /= 10)
+        *--end = (char)('0' + magnitude % 10);
+    if (scale)
+        *--end = '.';
+    do
+        *--end = (char)('0' + magnitude % 10);
+    while (magnitude /= 10);
+    return end;
+}
+
+struct value typed_spell_small(const struct number *number, struct arena *arena)
+{
+    enum {
+        MOST_BYTES = 24
+    };
+    assert(decimal_is_small(number->coefficient, number->scale));
+    char *end = (char *)arena_alloc(arena, MOST_BYTES) + MOST_BYTES - 1;
+    uint64_t magnitude = (uint64_t)llabs(number->coefficient);
+    bool is_short = magnitude < 10000000 && number->scale < 7;
+    char *start = is_short ? put_short(end, magnitude, number->scale)
+                           : put_long(end, magnitude, number->scale);
+    *end = '\0';
+    start[-1] = '-';
+    return value_of(VALUE_NUMBER, slice_between(start - (number->coefficient < 0), end));
 }
 
 static struct value spell_time(int128 time, int64_t unit, struct expr_context *context)
@@ -77,8 +132,7 @@ void typed_spell(struct typed_value *typed, struct expr_context *context)
         typed->value = spell_time(typed->time, 0, context);
     } else {
         assert(typed->form == TYPED_NUMBER && !typed->number.wide);
-        struct exact exact = exact_of(typed->number.coefficient, typed->number.scale);
-        typed->value = spell_exact(&exact, context);
+        typed->value = typed_spell_small(&typed->number, context->arena);
     }
     typed->is_spelled = true;
 }

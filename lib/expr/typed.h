@@ -112,6 +112,9 @@ static inline bool typed_is_own_text(const struct typed_value *typed)
 
 void typed_spell(struct typed_value *typed, struct expr_context *context);
 
+/* What exact_write gives for a small decimal. */
+struct value typed_spell_small(const struct number *number, struct arena *arena);
+
 /* Its value, spelled. What the caller has put in the context's scratch buffer stays there. */
 static inline const struct value *typed_value(struct typed_value *typed,
                                               struct expr_context *context)
@@ -129,7 +132,9 @@ static inline enum number_result typed_read_number(struct typed_value *typed)
 {
     if (typed->form > TYPED_INTERVAL)
         return typed->form == TYPED_NUMBER ? NUMBER_OK : NUMBER_NOT_ONE;
-    enum number_result result = number_parse(&typed->value, &typed->number);
+    bool is_short =
+        typed->value.type >= VALUE_NUMBER && number_parse_short(&typed->value, &typed->number);
+    enum number_result result = is_short ? NUMBER_OK : number_parse(&typed->value, &typed->number);
     if (result == NUMBER_OK)
         typed->form = TYPED_NUMBER;
     return result;

@@ -1,5 +1,6 @@
 #include "format/rebuild.h"
 
+#include "base/word.h"
 #include "format/csv/write.h"
 #include "format/json/write.h"
 
@@ -31,4 +32,104 @@ struct record record_rebuild(struct rebuilder *rebuilder, const struct record *o
                            .line = original->line,
                            .shape = shape == &shape_unlisted ? shape : rebuilder->after,
                            .origin = original->origin};
+}
+
+static inline uint64_t marks_blank_or_backslash(uint64_t word, char backslash)
+{
+    return word_bytes_below(word, ' ' + 1) | word_bytes_equal(word, backslash);
+}
+
+/* Whether an object surely has no escape in a name, and no blank between its parts. Such a blank
+ * comes before a name or a punctuation mark, or else right after a name's colon. */
+static bool is_compact_json(struct slice object)
+{
+    const char *end = slice_end(object);
+    for (const char *at = object.data + 1;
+         (at = word_find(at, end, marks_blank_or_backslash, '\\')) < end; at++) {
+        bool is_before_mark = at[1] == '"' || at[1] == ':' || at[1] == ',' || at[1] == '}';
+        if (*at != ' ' || is_before_mark || (at[-1] == ':' && at[-2] == '"'))
+            return false;
+    }
+    return true;
+}
+
+static inline uint64_t marks_quote_or_line_end(uint64_t word, char quote)
+{
+    return word_bytes_equal(word, quote) | word_bytes_equal(word, '\r') |
+           word_bytes_equal(word, '\n');
+}
+
+/* Whether each cell is surely as we would write it: in quotes only for the delimiter that it has.
+ */
+static bool is_plain_csv(struct slice row, const struct shape *shape)
+{
+    if (shape->delimiter == ';' || shape->decimal || shape->nulls.count || shape->distinct.count)
+        return false;
+    const char *end = slice_end(row);
+    for (const char *at = row.data;
+         (at = word_find(at, end, marks_quote_or_line_end, '"')) < end;) {
+        const char *close = word_find(at + 1, end, marks_quote_or_line_end, '"');
+        bool opens_cell = *at == '"' && (at == row.data || at[-1] == shape->delimiter);
+        bool closes_cell =
+            close < end && *close == '"' && (close + 1 == end || close[1] == shape->delimiter);
+        if (!opens_cell || !closes_cell || !memchr(at, shape->delimiter, (size_t)(close - at)))
+            return false;
+        at = close + 1;
+    }
+    return true;
+}
+
+/* What stands before each added value, as in ,"name": */
+static void spell_prefixes(struct rebuilder *rebuilder, struct text_list names)
+{
+    struct buffer *text = &rebuilder->text;
+    for (size_t i = 0; i < names.count; i++) {
+        text->size = 0;
+        buffer_add_byte(text, ',');
+        json_write_text(text, names.items[i]);
+        buffer_add_byte(text, ':');
+        arena_append(&rebuilder->arena, &rebuilder->prefixes,
+                     arena_copy(&rebuilder->arena, buffer_slice(text)));
+    }
+}
+
+void rebuilder_release(struct rebuilder *rebuilder)
+{
+    buffer_release(&rebuilder->text);
+    arena_release(&rebuilder->arena);
+}
+
+bool record_append(struct rebuilder *rebuilder, struct record *record, struct text_list names,
+                   const struct value *values)
+{
+    const struct shape *shape = record->shape;
+    struct slice text = record_text(record);
+    if (shape != rebuilder->before || !shape->names.count ||
+        rebuilder->after->names.count != shape->names.count + names.count)
+        return false;
+    if (shape->delimiter ? !is_plain_csv(text, shape) : !is_compact_json(text))
+        return false;
+    if (!rebuilder->prefixes.count)
+        spell_prefixes(rebuilder, names);
+
+    struct buffer *out = &rebuilder->text;
+    out->size = 0;
+    if (shape->delimiter) {
+        buffer_add(out, text);
+        for (size_t i = 0; i < names.count; i++) {
+            buffer_add_byte(out, shape->delimiter);
+            csv_write_value(out, &values[i], (struct csv_style){.delimiter = shape->delimiter});
+        }
+    } else {
+        buffer_add(out, (struct slice){text.data, text.size - 1});
+        for (size_t i = 0; i < names.count; i++) {
+            buffer_add(out, rebuilder->prefixes.items[i]);
+            json_write_value(out, &values[i]);
+        }
+        buffer_add_byte(out, '}');
+    }
+    record->data = out->data;
+    record->size = (uint32_t)out->size;
+    record->shape = rebuilder->after;
+    return true;
 }

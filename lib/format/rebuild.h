@@ -9,10 +9,20 @@
 struct rebuilder {
     const struct shape *before, *after;
     struct buffer text;
+    struct text_list prefixes; /* For record_append, in `arena`. */
+    struct arena arena;
 };
+
+void rebuilder_release(struct rebuilder *rebuilder);
 
 /* The record borrows from the rebuilder until its next use, and has the place of `original`. */
 struct record record_rebuild(struct rebuilder *rebuilder, const struct record *original,
                              struct field_list *fields, struct shape_table *shapes);
+
+/* A short cut to the same record, for an edit that sets these fields: it appends them to the text
+ * as it stands. False, with nothing done, unless record_rebuild has last seen this shape gain just
+ * those, and would change nothing else of the text. */
+bool record_append(struct rebuilder *rebuilder, struct record *record, struct text_list names,
+                   const struct value *values);
 
 #endif

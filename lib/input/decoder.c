@@ -1,5 +1,6 @@
 #include "input/decoder.h"
 
+#include "input/assign.h"
 #include "input/field_check.h"
 #include "input/op_field.h"
 #include "input/rewrite.h"
@@ -22,7 +23,8 @@ struct decoder *decoder_open(const struct plan *plan)
     decoder->set_values = memory_zeroed(plan->set_edits.set.count, sizeof *decoder->set_values);
     decoder->written_format = plan->time_format;
     decoder->written_format.also_auto = true;
-    decoder->context = (struct expr_context){.time_format = plan->time_format, .zone = plan->zone};
+    decoder->context = (struct expr_context){
+        .time_format = plan->time_format, .zone = plan->zone, .time_unit = plan->time_unit};
     if (plan->trails) {
         clock_watcher_init(&decoder->watcher, plan);
         decoder->context.time_format.watch = &decoder->watcher.watch;
@@ -43,7 +45,7 @@ void decoder_close(struct decoder *decoder)
     scanner_release(&decoder->scanner);
     fields_release(&decoder->fields);
     buffer_release(&decoder->scratch);
-    buffer_release(&decoder->rebuilder.text);
+    rebuilder_release(&decoder->rebuilder);
     buffer_release(&decoder->context.scratch);
     memory_free(decoder->set_values);
     memory_free(decoder->time_caches);
@@ -83,6 +85,8 @@ static inline bool parse_cell(struct decoder *decoder, size_t index, enum column
         return cell_parse_ordered(cell, format, &decoder->time_caches[index], error);
     if (type == COLUMN_SORTED)
         return cell_parse_sorted(cell, format, &decoder->time_caches[index], error);
+    if (UNLIKELY(cell->value.flags & VALUE_IS_TIME)) /* --set has computed it. */
+        return true;
     cell->value.flags |= VALUE_IS_TIME;
     enum time_result result =
         time_parse(format, &decoder->time_caches[index], &cell->value, &cell->time);
@@ -181,7 +185,7 @@ static bool filter_change(struct decoder *decoder, struct entry *entry, struct e
         return error_prefix(error, "_op: ");
     }
     if (decoder->plan->assignment_count)
-        rewrite_assigned_record(decoder, entry);
+        assign_record(decoder, entry);
     if (!passes)
         rewrite_as_delete(decoder, entry);
     return true;
@@ -198,7 +202,7 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
     bool computes = plan->request.computes;
     if (plan->request.skips_changes && !op_is_fact(&entry->cells[plan->request.op_column].value))
         return true;
-    if (plan->assignment_count && !computes && !rewrite_assign(decoder, entry, error))
+    if (plan->assignment_count && !computes && !assign_cells(decoder, entry, error))
         return false;
     if (plan->request.keeps_changes && !op_is_fact(&entry->cells[plan->request.op_column].value))
         return filter_change(decoder, entry, error);
@@ -206,12 +210,12 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
         return false;
     if (!*kept)
         return true;
-    if (computes && !rewrite_assign(decoder, entry, error))
+    if (computes && !assign_cells(decoder, entry, error))
         return false;
     if (!compute_columns(decoder, entry, error))
         return false;
     if (plan->assignment_count && !computes)
-        rewrite_assigned_record(decoder, entry);
+        assign_record(decoder, entry);
     return true;
 }
 
@@ -245,9 +249,11 @@ static void keep_watermark(struct decoder *decoder, struct entry *entry, struct 
 {
     size_t column = decoder->plan->request.watermark_column, count = batch->watermark_count;
     struct cell *cell = &entry->cells[column];
-    if (value_is_null(&cell->value) ||
-        time_parse(&decoder->written_format, &decoder->time_caches[column], &cell->value,
-                   &cell->time) != TIME_OK)
+    if (value_is_null(&cell->value))
+        return;
+    bool is_computed = cell->value.flags & VALUE_IS_TIME;
+    if (!is_computed && time_parse(&decoder->written_format, &decoder->time_caches[column],
+                                   &cell->value, &cell->time) != TIME_OK)
         return;
     if (count && cell->time <= batch->watermarks[count - 1].time)
         return;
@@ -275,6 +281,7 @@ static void begin_block(struct decoder *decoder, struct batch *batch)
            batch->file->dialect.newline, 1 + SCAN_PADDING);
     decoder->context.arena = &batch->arena;
     decoder->context.doubts = &batch->doubts;
+    decoder->has_assigned_in_block = false;
     decoder->context.time_format.doubts = decoder->written_format.doubts = &batch->doubts;
     scanner_set_doubts(&decoder->scanner, &batch->doubts);
     scanner_begin(&decoder->scanner, &batch->file->dialect, block_text(&batch->block),

@@ -20,6 +20,7 @@ struct decoder {
     struct clock_watcher watcher;
     struct expr_context context;
     struct value *set_values;
+    bool has_assigned_in_block;
     struct rebuilder rebuilder;
     void *digester; /* This thread's own. */
 

@@ -25,8 +25,8 @@ static bool compile_assignment(struct plan *plan, struct slice text, struct expr
 
     if (text_list_find(plan->set_edits.set, name) < 0)
         arena_append(&plan->arena, &plan->set_edits.set, name);
-    plan->assignments[plan->assignment_count++] =
-        (struct assignment){expr, (size_t)text_list_find(plan->set_edits.set, name)};
+    plan->assignments[plan->assignment_count++] = (struct assignment){
+        .expr = expr, .index = (size_t)text_list_find(plan->set_edits.set, name)};
     return true;
 }
 
@@ -68,6 +68,26 @@ static void list_scanned(struct plan *plan, struct text_list variables, const ch
     plan->unwrap_edits.clash = SLICE("_envelope");
 }
 
+static bool is_time_column(const struct request *request, size_t cell)
+{
+    if (cell >= request->count)
+        return false;
+    enum column_type type = request->columns[cell].type;
+    return type == COLUMN_TIME || type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND;
+}
+
+static void list_assigned_cells(struct plan *plan, struct assignment *set)
+{
+    struct slice name = plan->set_edits.set.items[set->index];
+    set->cells = arena_alloc(&plan->arena, plan->scanned.count * sizeof *set->cells);
+    for (size_t i = 0; i < plan->scanned.count; i++)
+        if (plan_set_reaches(name, plan->scanned.items[i], true))
+            set->cells[set->cell_count++] =
+                (struct assigned_cell){.index = i,
+                                       .has_same_name = slice_equal(name, plan->scanned.items[i]),
+                                       .is_time = is_time_column(&plan->request, i)};
+}
+
 static bool compile_computed(struct plan *plan, struct expr_binder *binder, struct error *error)
 {
     const struct request *request = &plan->request;
@@ -101,6 +121,8 @@ static bool compile_expressions(struct plan *plan, const struct input_settings *
     if (!compile_computed(plan, &binder, error))
         return false;
     list_scanned(plan, binder.fields, input->unwrap);
+    for (size_t i = 0; i < plan->assignment_count; i++)
+        list_assigned_cells(plan, &plan->assignments[i]);
     return true;
 }
 

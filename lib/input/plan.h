@@ -8,9 +8,18 @@
 #include "input/settings.h"
 #include "value/request.h"
 
+/* One of the scanner's cells whose value an assignment may change. */
+struct assigned_cell {
+    size_t index;
+    bool has_same_name; /* Otherwise its name differs in case, or is a path into the value. */
+    bool is_time;       /* The operator wants it as one. */
+};
+
 struct assignment {
     const struct expr *expr;
     size_t index; /* Of its name in `set_edits`. */
+    struct assigned_cell *cells;
+    size_t cell_count;
 };
 
 struct plan {
@@ -26,6 +35,7 @@ struct plan {
     struct request request; /* Its lists are borrowed. */
     struct time_format time_format;
     struct zone *zone;
+    int64_t time_unit;           /* Of --time-output. */
     struct clock_trails *trails; /* NULL without --ambiguous infer. Only for the ordered stage. */
 
     /* The scanner's columns: the request's, the expressions' variables, then the unwrapped

@@ -60,35 +60,6 @@ bool rewrite_unwrap(struct decoder *decoder, struct entry *entry, struct error *
     return true;
 }
 
-bool rewrite_assign(struct decoder *decoder, struct entry *entry, struct error *error)
-{
-    const struct plan *plan = decoder->plan;
-    for (const struct assignment *set = plan->assignments;
-         set < plan->assignments + plan->assignment_count; set++) {
-        struct field field = {.name = plan->set_edits.set.items[set->index]};
-        struct field_list alone = {
-            .items = &field, .count = 1, .from_columns = entry->record.shape->delimiter};
-        if (!expr_evaluate(set->expr, &decoder->context, &field.value, error))
-            return false;
-        decoder->set_values[set->index] = field.value;
-        for (size_t i = 0; i < plan->scanned.count; i++)
-            if (plan_set_reaches(field.name, plan->scanned.items[i], alone.from_columns))
-                entry->cells[i].value = fields_at_path(&alone, plan->scanned.items[i]);
-    }
-    return true;
-}
-
-void rewrite_assigned_record(struct decoder *decoder, struct entry *entry)
-{
-    struct record *record = &entry->record;
-    row_fields(&(struct row){.edits = &decoder->plan->set_edits,
-                             .values = decoder->set_values,
-                             .first = record},
-               &decoder->fields);
-    *record = record_rebuild(&decoder->rebuilder, record, &decoder->fields, decoder->plan->shapes);
-    record->data = arena_copy(decoder->context.arena, record_text(record)).data;
-}
-
 void rewrite_as_delete(struct decoder *decoder, struct entry *entry)
 {
     const struct request *request = &decoder->plan->request;
@@ -100,7 +71,8 @@ void rewrite_as_delete(struct decoder *decoder, struct entry *entry)
     row_fields(&(struct row){.edits = &edits, .values = op, .first = record}, &decoder->fields);
 
     /* The names stay as they are, and so does the shape. */
-    struct rebuilder rebuilder = {record->shape, record->shape, decoder->scratch};
+    struct rebuilder rebuilder = {
+        .before = record->shape, .after = record->shape, .text = decoder->scratch};
     *record = record_rebuild(&rebuilder, record, &decoder->fields, decoder->plan->shapes);
     record->data = arena_copy(decoder->context.arena, record_text(record)).data;
     decoder->scratch = rebuilder.text;

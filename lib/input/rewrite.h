@@ -1,15 +1,11 @@
-/* The two options that change a record before any operator sees it. Each replaces the entry's
- * record by one in the batch's arena, and brings its cells up to date. */
+/* Changes to a record before any operator sees it, but for those of --set (assign.h). Each replaces
+ * the entry's record by one in the batch's arena, and brings its cells up to date. */
 #ifndef ETIDE_INPUT_REWRITE_H
 #define ETIDE_INPUT_REWRITE_H
 
 #include "input/decoder.h"
 
 bool rewrite_unwrap(struct decoder *decoder, struct entry *entry, struct error *error);
-
-/* --set in two steps, so that a record that --where drops is never rebuilt. */
-bool rewrite_assign(struct decoder *decoder, struct entry *entry, struct error *error);
-void rewrite_assigned_record(struct decoder *decoder, struct entry *entry);
 
 /* Whether the field of --unwrap is null, or is JSON text that says null. */
 bool rewrite_holds_null(const struct value *wrapped);

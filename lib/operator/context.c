@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/machine.h"
+#include "expr/expr.h"
 #include "io/input.h"
 #include "trace/recorder.h"
 #include "value/time/digits.h"
@@ -134,6 +135,24 @@ static bool may_hold_times(const struct context *context, size_t input)
     return settings->conditions.count || settings->assignments.count || request->computed_count;
 }
 
+static bool sets_time(const struct context *context, size_t input)
+{
+    struct text_list assignments = context->inputs[input].settings->assignments;
+    struct arena arena = {0};
+    bool found = false;
+    for (size_t i = 0; i < assignments.count && !found; i++) {
+        const char *equals = memchr(assignments.items[i].data, '=', assignments.items[i].size);
+        if (!equals)
+            continue;
+        struct slice text = slice_between(equals + 1, slice_end(assignments.items[i]));
+        const struct expr *expr =
+            expr_parse(text, &(struct text_list){0}, &arena, &(struct error){0});
+        found = expr && expr_computes_time(expr);
+    }
+    arena_release(&arena);
+    return found;
+}
+
 static const char *option_for_reading_times(const struct settings *settings, bool writes_times)
 {
     if (settings->input.time_format)
@@ -147,8 +166,10 @@ void context_check_time_options(struct context *context, struct time_use use)
 {
     if (!use.is_known)
         return;
-    for (size_t i = 0; i < context->description.input_count; i++)
+    for (size_t i = 0; i < context->description.input_count; i++) {
         use.reads |= may_hold_times(context, i);
+        use.writes |= context->settings->time_output && sets_time(context, i);
+    }
     const char *option = option_for_reading_times(context->settings, use.writes);
     if (option && !use.reads)
         context_warn(context, "--%s has no effect, since no field is read as a time", option);

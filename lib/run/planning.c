@@ -64,6 +64,7 @@ static bool compile_plan(struct job *job, size_t index, struct error *error)
                           .request = *context_requested(context, index),
                           .time_format = input->time_format,
                           .zone = context->time_style.zone,
+                          .time_unit = context->time_style.unit,
                           .notes_places = context->recorder != NULL};
     /* Lineage lists the fields, which is quick only for records whose shapes are known. */
     plan->request.writes_records |= plan->notes_places;

@@ -28,6 +28,45 @@ static bool write_short(struct buffer *out, double number)
     return false;
 }
 
+__extension__ typedef unsigned __int128 uint128;
+
+/* What the loop over snprintf in real_write finds, in whole numbers and about ten times as fast. It
+ * takes the numbers that %g writes with no exponent, but for powers of two.
+ *
+ * The number is mantissa / 2^shift. Times 10^places, and rounded, that gives its digits. They read
+ * back as the number if they are less than half of the mantissa's last bit from it. */
+static bool write_usual(struct buffer *out, double number)
+{
+    int exponent;
+    double fraction = frexp(fabs(number), &exponent);
+    if (fabs(number) < 1e-4 || fabs(number) >= 1e15 || fraction == 0.5)
+        return false;
+    uint64_t mantissa = (uint64_t)ldexp(fraction, DBL_MANT_DIG);
+    int shift = DBL_MANT_DIG - exponent;
+    uint128 one = (uint128)1 << shift, power = 1;
+    int32_t places = 0;
+    for (; mantissa * power >> shift < (uint128)number_powers_of_ten[DBL_DIG - 1]; places++)
+        power *= 10;
+    for (int count = DBL_DIG; count <= DBL_DECIMAL_DIG; count++, places++, power *= 10) {
+        int64_t digits = (int64_t)(mantissa * power >> shift);
+        uint128 distance = mantissa * power & (one - 1);
+        if (distance * 2 > one || (distance * 2 == one && digits % 2)) {
+            digits++;
+            distance = one - distance;
+        }
+        if (distance * 2 == power)
+            return false;
+        if (distance * 2 > power)
+            continue;
+        for (; places > 0 && digits % 10 == 0; places--)
+            digits /= 10;
+        struct exact exact = exact_of(number < 0 ? -digits : digits, places);
+        exact_write(out, &exact);
+        return true;
+    }
+    return false;
+}
+
 static double read_back(const char *text, bool is_single)
 {
     return is_single ? strtof(text, NULL) : strtod(text, NULL);
@@ -38,7 +77,7 @@ static double read_back(const char *text, bool is_single)
 void real_write(struct buffer *out, double number, bool is_single)
 {
     char text[48];
-    if (!is_single && write_short(out, number))
+    if (!is_single && (write_short(out, number) || write_usual(out, number)))
         return;
     bool is_power = fabs(frexp(number, &(int){0})) == 0.5,
          is_tiny = fabs(number) < (is_single ? FLT_MIN : DBL_MIN);

@@ -59,6 +59,7 @@ struct request {
     bool wants_envelope;
     size_t envelope_column;
     bool writes_records; /* Most records are written out, so their shapes are worth listing. */
+    bool ignores_text;   /* The operator uses only the cells, so --set need not rebuild a record. */
     /* If set, the time in this column counts even in a record that --where drops. */
     bool follows_watermark;
     size_t watermark_column;

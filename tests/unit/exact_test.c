@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "value/exact.h"
+#include "value/real.h"
 
 /* Reads digits with an optional point and exponent, by itself. */
 static void to_rational(mpq_t out, const char *text)
@@ -156,11 +157,43 @@ static void short_numbers_parse_as_long_ones_do(void **state)
     }
 }
 
+static double random_double(void)
+{
+    double quotient = (double)random_between(-100000, 100000) / (double)random_between(1, 100000);
+    if (random_chance(2))
+        return quotient;
+    /* Few bits make digits that end in exactly a half. */
+    uint64_t mantissa = random_bits() >> (11 + random_below(40));
+    return ldexp((double)mantissa, (int)random_between(-70, 2));
+}
+
+static void a_double_is_written_as_the_shortest_of_printfs_that_reads_back(void **state)
+{
+    struct buffer got = {0};
+    (void)state;
+    for (uint64_t round = 0; round < 100000; round++) {
+        random_seed(round);
+        double number = random_double();
+        char wanted[40];
+        for (int digits = 15; digits <= 17; digits++) {
+            snprintf(wanted, sizeof wanted, "%.*g", digits, number);
+            if (strtod(wanted, NULL) == number)
+                break;
+        }
+        got.size = 0;
+        real_write(&got, number, false);
+        if (fabs(frexp(number, &(int){0})) != 0.5)
+            assert_string_equal(buffer_text(&got), wanted);
+    }
+    buffer_release(&got);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_differences_products_and_order_are_exact),
         cmocka_unit_test(ratios_and_roots_are_rounded_once_to_the_nearest_double),
+        cmocka_unit_test(a_double_is_written_as_the_shortest_of_printfs_that_reads_back),
         cmocka_unit_test(short_numbers_parse_as_long_ones_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -70,6 +70,8 @@ static const char *const times[] = {"'0001-01-01T00:00:00'",        "'1969-12-31
                                     "'9999-12-31T23:59:59.999999'", NULL};
 static const char *const days[] = {"'2010-11-06'", "'2010-11-07'", "'2026-03-01'",
                                    "'2026-03-02'", "'2026-03-29'", NULL};
+static const char *const years[] = {"-1", "1", "1969", "1970", "2026", "9999", NULL};
+static const char *const epochs[] = {"-0.0005", "0", "1289097030", "1772409600.000999", NULL};
 static const char *const truths[] = {"false", "true", NULL};
 
 enum {
@@ -96,6 +98,18 @@ static const struct operand {
                 {"date(ts)", days},
                 {"date(wall)", days},
                 {"date(born)", days},
+                {"ts::date", days},
+                {"wall::timestamp", times},
+                {"date_trunc('day', ts)", days},
+                {"date_trunc('hour', wall)", times},
+                {"date_trunc('month', born)", dates},
+                {"ts + interval '90m'", times},
+                {"wall - interval 1 day", times},
+                {"ts + interval 1 month", times},
+                {"date(ts - interval '2h')", days},
+                {"year(born)", years},
+                {"epoch(ts)", epochs},
+                {"ts - day", wholes},
                 {"part + 1", wholes},
                 {"-n", wholes},
                 {"lower(name)", texts},
@@ -271,7 +285,9 @@ static void check_pruning(struct settings settings, size_t rounds)
         json_decref(add);
         sample_file_release(&file);
     }
-    assert_in_range(tally.pruned, tally.without_match / 4, tally.without_match);
+    /* Times that are written as numbers prune nothing, and most conditions are on times. */
+    assert_in_range(tally.pruned, tally.without_match / (settings.time_output ? 8 : 4),
+                    tally.without_match);
     assert_in_range(tally.with_match, tally.without_match / 4, SIZE_MAX);
     unlink(scratch_path("part").text);
     buffer_release(&condition);

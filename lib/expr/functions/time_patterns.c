@@ -281,10 +281,10 @@ static bool prepare_reading(struct expr *call, struct arena *arena, struct error
 static bool parse_time(const struct expr_call *call, struct typed_value *result)
 {
     struct expr_context *context = call->context;
-    struct time_format format = {.pattern = call->expr->prepared,
-                                 .zone = context->time_format.zone,
-                                 .needs_zone = context->time_format.needs_zone,
-                                 .doubts = context->time_format.doubts};
+    struct time_format format = context->time_format;
+    format.pattern = call->expr->prepared;
+    format.unit = 0;
+    format.also_auto = false;
     if (call->expr->operands[0]->is_constant && context->zone) {
         format.zone = context->zone;
         format.needs_zone = false;

@@ -366,7 +366,7 @@ static void close_masker(struct stream_operator *base)
     fields_release(&self->unmasked);
     spool_release(&self->spool);
     fields_release(&self->fields);
-    buffer_release(&self->rebuilder.text);
+    rebuilder_release(&self->rebuilder);
     buffer_release(&self->packed);
     buffer_release(&self->path);
     json_decref(self->hidden);

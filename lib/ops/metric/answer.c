@@ -206,7 +206,8 @@ bool answer_write(const struct question *question, struct cube *cube, struct rep
                             .report = report};
     answer.context = (struct expr_context){.time_format = context->inputs[0].time_format,
                                            .zone = context->time_style.zone,
-                                           .arena = &answer.results};
+                                           .arena = &answer.results,
+                                           .time_unit = context->time_style.unit};
     answer.places = arena_alloc(&answer.arena, question->measures.count * sizeof *answer.places);
     for (size_t i = 0; i < question->measures.count; i++) {
         int place = measures_find(cube->measures, &question->measures.items[i]);

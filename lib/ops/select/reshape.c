@@ -201,5 +201,5 @@ void reshaper_release(struct reshaper *reshaper)
     fields_release(&reshaper->after);
     memory_free(reshaper->sources);
     buffer_release(&reshaper->object);
-    buffer_release(&reshaper->rebuilder.text);
+    rebuilder_release(&reshaper->rebuilder);
 }

@@ -230,7 +230,7 @@ static void expect_header(struct selection *self)
     struct record reshaped = reshape(&self->reshaper, &assigned);
     self->main->expect(self->main, &(struct row){.edits = &no_edits, .first = &reshaped});
     self->header_edits.drop = input->first_shape->names;
-    buffer_release(&rebuilder.text);
+    rebuilder_release(&rebuilder);
     fields_release(&fields);
 }
 

@@ -356,6 +356,7 @@ static bool set_up_aggregates(struct dedup *self, struct error *error)
     struct formulas *formulas = &self->formulas;
     struct formula_options options = {.time_format = context->inputs[INPUT].time_format,
                                       .zone = context->time_style.zone,
+                                      .time_unit = context->time_style.unit,
                                       .takes_outputs = true,
                                       .keeps_field_names = true};
     if (!formulas_parse(formulas, &self->aggregates, self->config->aggregates, &options, error))

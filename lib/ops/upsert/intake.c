@@ -68,7 +68,7 @@ void intake_release(struct intake *intake)
     condition_release(&intake->delete_when);
     condition_release(&intake->slice);
     buffer_release(&intake->version);
-    buffer_release(&intake->rebuilder.text);
+    rebuilder_release(&intake->rebuilder);
     fields_release(&intake->fields);
     arena_release(&intake->arena);
     arena_release(&intake->scratch);

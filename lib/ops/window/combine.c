@@ -53,8 +53,9 @@ static bool start(struct combiner *self, struct slice encoded, struct error *err
                                    .time = SLICE("window_start"),
                                    .is_combined = true};
     /* With -t, the options are those that made the partial results. */
-    struct time_use times = {
-        .is_known = true, .reads = config->watermark.time, .writes = layout.has_bounds};
+    struct time_use times = {.is_known = true,
+                             .reads = config->watermark.time,
+                             .writes = layout.has_bounds || formulas_compute_time(layout.formulas)};
     context_check_time_options(engine->context, times);
     return results_lay_out(&engine->results, &engine->groups, layout, error);
 }

@@ -35,6 +35,7 @@ struct formula_options engine_formula_options(const struct engine *engine)
 {
     return (struct formula_options){.time_format = engine->context->inputs[0].time_format,
                                     .zone = engine->context->time_style.zone,
+                                    .time_unit = engine->context->time_style.unit,
                                     .takes_fields = true,
                                     .takes_outputs = true};
 }

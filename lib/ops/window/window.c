@@ -254,8 +254,8 @@ static bool set_up(struct windower *self, struct error *error)
     if (!results_lay_out(&engine->results, &engine->groups, layout, error) ||
         !context_allow_late(context, &config->late, error))
         return false;
-    context_describe(context)->times =
-        (struct time_use){.is_known = true, .writes = layout.has_bounds};
+    context_describe(context)->times = (struct time_use){
+        .is_known = true, .writes = layout.has_bounds || formulas_compute_time(layout.formulas)};
     engine->partly_late = stats_counter(&context->stats, "partly_late", COUNTER_NOTE);
     engine->between_windows = stats_counter(&context->stats, "between_windows", COUNTER_REASON);
     window_describe_state(engine, &self->partial, &self->base.alarm);
@@ -294,8 +294,10 @@ struct stream_operator *window_open(struct context *context, const void *options
         .sound_times = {.start = TIME_MAX, .end = TIME_MIN}};
     engine_init(&self->engine, context, config, is_on_grid ? &grid_windows : &session_windows);
     self->engine.spans_merge = kind == WINDOW_SESSION;
-    if (set_up(self, error))
-        return &self->base;
-    close_windower(&self->base);
-    return NULL;
+    if (!set_up(self, error)) {
+        close_windower(&self->base);
+        return NULL;
+    }
+    context_request(context, 0)->ignores_text = !context->late.sink;
+    return &self->base;
 }

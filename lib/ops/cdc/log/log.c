@@ -79,7 +79,7 @@ void log_release(struct log *log)
     fields_release(&log->top);
     fields_release(&log->scratch);
     memory_free(log->changes);
-    buffer_release(&log->rebuilder.text);
+    rebuilder_release(&log->rebuilder);
     buffer_release(&log->text);
     arena_release(&log->arena);
     arena_release(&log->lasting);
