@@ -28,7 +28,7 @@ Row = dict[str, Any]
 
 
 def run(*command: str, text: str = "") -> str:
-    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=60,
+    done = subprocess.run(command, input=text, capture_output=True, text=True, errors="replace", timeout=60,
                           env={**os.environ, "PGTZ": "America/Lima"})
     assert done.returncode == 0, f"{command[0]}: {done.stderr}"
     return done.stdout

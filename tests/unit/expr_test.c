@@ -2,6 +2,7 @@
 #include "evaluation.h"
 
 #include "expr/function.h"
+#include "io/storage.h"
 
 static void check(const char *const (*cases)[2], size_t count, bool whole)
 {
@@ -139,6 +140,78 @@ static void arithmetic_is_alike_on_both_sides_of_eighteen_digits(void **state)
     check(cases, COUNT_OF(cases), true);
 }
 
+/* Writes a random sum or product twice. In `general`, coalesce keeps it off the short cut. */
+static void add_arithmetic(struct buffer *quick, struct buffer *general, size_t depth)
+{
+    static const char *const leaves[] = {"n",       "n",
+                                         "zip",     "epoch",
+                                         "user.id", "big",
+                                         "none",    "name",
+                                         "0",       "7",
+                                         "0.001",   "0.00000000000000009",
+                                         "1e3",     "999999999999999999",
+                                         "'2'"};
+    static const char *const operators[] = {" + ", " - ", " * "};
+    if (!depth) {
+        const char *leaf = PICK(leaves);
+        buffer_add(quick, slice_of(leaf));
+        buffer_printf(general, "coalesce(%s, absent)", leaf);
+        return;
+    }
+    const char *parts[] = {"(", PICK(operators), ")"};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (i > 0)
+            add_arithmetic(quick, general, random_below(depth));
+        buffer_add(quick, slice_of(parts[i]));
+        buffer_add(general, slice_of(parts[i]));
+    }
+}
+
+static void the_short_cut_for_small_decimals_changes_no_answer(void **state)
+{
+    static const char *const comparisons[] = {" = ", " <> ", " < ", " >= "};
+    (void)state;
+    for (uint64_t round = 0; round < 5000; round++) {
+        struct buffer quick = {0}, general = {0}, got = {0}, wanted = {0};
+        random_seed(round);
+        add_arithmetic(&quick, &general, random_below(4));
+        if (random_chance(2)) {
+            struct slice comparison = slice_of(PICK(comparisons));
+            buffer_add(&quick, comparison);
+            buffer_add(&general, comparison);
+            add_arithmetic(&quick, &general, random_below(2));
+        }
+        bool is_done = evaluate(buffer_slice(&quick), &got);
+        if (is_done != evaluate(buffer_slice(&general), &wanted) ||
+            (is_done && !slice_equal(buffer_slice(&got), buffer_slice(&wanted))))
+            fail_msg("%s gave %s, not %s", buffer_text(&quick), buffer_text(&got),
+                     buffer_text(&wanted));
+        buffer_release(&quick);
+        buffer_release(&general);
+        buffer_release(&got);
+        buffer_release(&wanted);
+    }
+}
+
+static void a_small_decimal_is_spelled_as_any_exact_number_is(void **state)
+{
+    struct buffer wanted = {0};
+    struct arena arena = {0};
+    (void)state;
+    for (uint64_t round = 0; round < 100000; round++) {
+        random_seed(round);
+        int64_t most = number_powers_of_ten[random_below(TYPED_MOST_DIGITS + 1)] - 1;
+        struct number number = {random_chance(20) ? most : random_between(-most, most),
+                                (int32_t)random_below(TYPED_MOST_DIGITS), false};
+        struct exact exact = exact_of(number.coefficient, number.scale);
+        wanted.size = 0;
+        exact_write(&wanted, &exact);
+        assert_string_equal(typed_spell_small(&number, &arena).data, buffer_text(&wanted));
+    }
+    buffer_release(&wanted);
+    arena_release(&arena);
+}
+
 static void computed_values_are_spelled_where_text_is_needed(void **state)
 {
     static const char *const cases[][2] = {
@@ -172,13 +245,39 @@ static void every_function_has_a_whole_row_and_its_own_name(void **state)
     }
 }
 
+static void every_function_is_in_the_manual_and_the_fuzzers_dictionary(void **state)
+{
+    static const struct {
+        const char *path, *entry;
+    } lists[] = {{"man/etide-expressions.7", "\n.It Ic %s Ns ("},
+                 {"tests/fuzz/expr.dict", "\n\"%s("}};
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        struct buffer text = {0};
+        struct error error;
+        const struct expr_function *row;
+        if (!storage_read_all(lists[i].path, &text, NULL, &error))
+            fail_msg("%s", error.message);
+        for (size_t j = 0; (row = expr_function_at(j)); j++) {
+            char entry[100];
+            snprintf(entry, sizeof entry, lists[i].entry, row->name);
+            if (!row->is_operator && !strstr(buffer_text(&text), entry))
+                fail_msg("%s lacks %s", lists[i].path, row->name);
+        }
+        buffer_release(&text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arithmetic_is_exact),
         cmocka_unit_test(arithmetic_is_alike_on_both_sides_of_eighteen_digits),
+        cmocka_unit_test(the_short_cut_for_small_decimals_changes_no_answer),
+        cmocka_unit_test(a_small_decimal_is_spelled_as_any_exact_number_is),
         cmocka_unit_test(computed_values_are_spelled_where_text_is_needed),
         cmocka_unit_test(every_function_has_a_whole_row_and_its_own_name),
+        cmocka_unit_test(every_function_is_in_the_manual_and_the_fuzzers_dictionary),
         cmocka_unit_test(logic_has_three_values),
         cmocka_unit_test(text_numbers_and_times_compare_as_what_they_are),
         cmocka_unit_test(mistakes_say_where_and_what),
