@@ -45,7 +45,7 @@ static enum expr_type type_of_sum(const struct expr *sum, struct slice time_fiel
         return is_length_too ? GIVES_INTERVAL : GIVES_TIME;
     }
     if (left != GIVES_TIME && right != GIVES_TIME)
-        return left == GIVES_ANY || right == GIVES_ANY ? GIVES_ANY : GIVES_NUMBER;
+        return left == GIVES_ANY && right == GIVES_ANY ? GIVES_ANY : GIVES_NUMBER;
     if (is_length(left) || is_length(right) || expr_is_call(sum, "+"))
         return GIVES_TIME;
     return GIVES_DIFFERENCE;
