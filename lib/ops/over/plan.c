@@ -15,6 +15,7 @@ bool over_plan_init(struct over_plan *plan, struct context *context,
 
     struct formula_options options = {.time_format = context->inputs[LEFT].time_format,
                                       .zone = context->time_style.zone,
+                                      .time_unit = context->time_style.unit,
                                       .own_functions = sequence_function_names,
                                       .takes_fields = true};
     struct slice count = SLICE("count");
