@@ -204,3 +204,10 @@ end_both() {
     end_both || status=$?
     ((status == 1))
 }
+
+@test "a right side with no time is refused even if all of it would wait for the left" {
+    rows k,at a,0 >right.csv
+    fails 1 right.csv --right-time -- asof --delay 0s --state s --batch 1 -w right.csv /dev/null
+    rows K,T a,0 >right.csv
+    asof --delay 0s --state s --batch 1 -w right.csv /dev/null
+}

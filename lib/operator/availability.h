@@ -35,8 +35,11 @@ static inline bool time_field_is_in(const struct time_field *field, const struct
 static inline const struct cell *time_field_cell(struct time_field *field,
                                                  const struct entry *entry)
 {
-    field->is_seen |= time_field_is_in(field, entry);
-    return field->is_seen || field->is_named ? &entry->cells[field->column] : NULL;
+    if (field->column == NO_COLUMN)
+        return NULL;
+    const struct cell *cell = &entry->cells[field->column];
+    field->is_seen |= cell->value.type != VALUE_MISSING;
+    return field->is_seen || field->is_named ? cell : NULL;
 }
 
 /* The slow parts of the two functions below. */

@@ -175,14 +175,18 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
     *usable = entry_has_key(entry, request);
     if (head.number && !check_no_new_times(self, entry, error))
         return false;
-    const struct value *op = join->is_asof ? &entry->cells[join->sides[RIGHT].op].value : NULL;
-    if ((op && !check_op(op, error)) || !read_time(join, entry, &head, usable, error))
+    if (join->is_asof) {
+        const struct value *op = &entry->cells[join->sides[RIGHT].op].value;
+        if (!check_op(op, error))
+            return context_reject(join->context, &entry->record, error);
+        head.deletes = op_is(op, 'd');
+    }
+    if (!read_time(join, entry, &head, usable, error))
         return context_reject(join->context, &entry->record, error);
     if (UNLIKELY(!head.number))
         warn_of_no_time(join, entry);
     if (join->is_asof)
         read_validity(self, entry, &head, usable);
-    head.deletes = op && op_is(op, 'd');
 
     right_row_begin(columns, head);
     for (size_t i = 0; i < request->key_count; i++) {
@@ -245,13 +249,32 @@ static bool add_columns_of_header(struct join *join, struct error *error)
                                 error);
 }
 
+/* Under --state a whole batch may wait unread. It is judged by its first record now, while the
+ * options can still be put right. */
+static bool check_waiting_has_time(const struct join *join, struct error *error)
+{
+    const struct right_intake *self = join->intake;
+    const struct input_facts *side = &join->context->inputs[RIGHT];
+    if (!side->kept || join->earlier_right_records || !join->is_asof || self->time.is_named)
+        return true;
+    struct field_list fields = {0};
+    fields_add_record(&fields, &side->sample->record);
+    bool has_time = fields_at_path(&fields, self->time.name).type != VALUE_MISSING ||
+                    fields_at_path(&fields, self->namesake.name).type != VALUE_MISSING;
+    fields_release(&fields);
+    return has_time || refuse_missing(join, self->namesake.name, "--right-time", error);
+}
+
 /* A misspelt name is found here, and not only after every left row has gone out unmatched. */
 bool intake_end(struct join *join, struct error *error)
 {
     const struct right_intake *self = join->intake;
     declare_lineage(join);
-    if (!join->sides[RIGHT].records)
+    if (!join->sides[RIGHT].records) {
+        if (context_has_state(join->context) && !check_waiting_has_time(join, error))
+            return false;
         return add_columns_of_header(join, error);
+    }
     if (join->earlier_right_records || !join->context->inputs[RIGHT].sample)
         return true; /* An earlier batch has been through these checks, or had these records. */
     for (size_t i = 0; i < join->right_keys.count; i++)
