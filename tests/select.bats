@@ -23,6 +23,19 @@ sorted() {
     for file in clicks.csv clicks.ndjson; do eselect $file | cmp $file -; done
 }
 
+@test "--fields gives what it gives in any other tool" {
+    rows '{"a":{"b":1.50},"c":"\u00e9"}' '{}' '{"c":null,"a.b":2,"n":0}' '{"a":[1]}' >odd.ndjson
+    rows 'A;c;x;x' '1,50;"q;""";1;2' ';;3;' >repeats.csv
+    rows 'A;c' '1,50;"q;"""' '2;' >odd.csv
+    for file in odd.ndjson odd.csv repeats.csv; do
+        for format in ndjson csv; do
+            esalt --strip -q --fields c,a,a.b,c --to $format $file >expected
+            eselect -q --fields c,a,a.b,c --to $format $file | cmp expected -
+        done
+    done
+    fails 1 '"amount"' -- eselect --fields id,amont clicks.ndjson
+}
+
 @test "renames are in place and all at once, and replace a field of the new name" {
     rows a,b,c 1,2,3 | eselect --rename b=a,a=b | same b,a,c 1,2,3
     rows a,b,c 1,2,3 | eselect --rename a=c | same b,a 2,3

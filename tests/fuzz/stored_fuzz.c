@@ -9,6 +9,7 @@
 #include "ops/over/over.h"
 #include "ops/salt/salt.h"
 #include "ops/upsert/dedup.h"
+#include "ops/watermark/marker.h"
 #include "ops/window/window.h"
 #include "trial.h"
 

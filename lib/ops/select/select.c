@@ -17,7 +17,8 @@ struct selection {
     /* Few of the records will be written, so they are reshaped only then. */
     bool reshapes_last;
     struct reshaper reshaper;
-    struct row_edits header_edits;
+    struct row_edits header_edits, picked_edits;
+    struct value *picked_values;
     struct sink *main;
     struct ranking ranking;
     uint64_t open_group; /* Under --grouped, the number of the last record's. */
@@ -101,6 +102,19 @@ static inline bool write_record(struct selection *self, const struct record *rec
                         &(struct row){.edits = &no_edits, .first = record}, error);
 }
 
+/* The sink gets the first record whole, since it checks --fields against the names in that. */
+static inline bool write_entry(struct selection *self, const struct entry *entry,
+                               struct error *error)
+{
+    const size_t *columns = self->plan.picked_columns;
+    if (!columns || !self->main->rows || entry->record.shape->distinct.count)
+        return write_record(self, record_of(self, entry), error);
+    for (size_t i = 0; i < self->picked_edits.set.count; i++)
+        self->picked_values[i] = entry->cells[columns[i]].value;
+    struct row row = {.edits = &self->picked_edits, .values = self->picked_values};
+    return context_emit(self->context, self->main, &row, error);
+}
+
 static bool write_held(void *owner, const struct record *record, struct error *error)
 {
     struct selection *self = owner;
@@ -119,7 +133,7 @@ static bool pass_on(struct stream_operator *base, size_t input, struct entries e
     (void)input;
     for (size_t i = 0; i < count; i++) {
         entries_prefetch(entries, i);
-        if (!write_record(self, record_of(self, entries_at(entries, i)), error))
+        if (!write_entry(self, entries_at(entries, i), error))
             return false;
     }
     *self->past_limit += entries.count - count;
@@ -192,7 +206,7 @@ static bool rank_one(struct selection *self, const struct entry *entry, struct e
     }
     if (!plan->holds) {
         group->records++;
-        return write_record(self, record_of(self, entry), error);
+        return write_entry(self, entry, error);
     }
     const struct prepared *prepared = entry->cells[0].digest;
     return ranking_add(&self->ranking, row, prepared->place, &prepared->record, error);
@@ -271,6 +285,9 @@ static bool set_up(struct selection *self, struct error *error)
     self->digester = (struct digester){open_preparer, prepare, close_preparer};
     if (self->is_digested)
         context_request(context, 0)->digester = &self->digester;
+    self->picked_edits.set = context->settings->fields;
+    self->picked_values =
+        arena_alloc(&plan->arena, self->picked_edits.set.count * sizeof *self->picked_values);
     self->past_limit = stats_counter(&context->stats, "past_limit", COUNTER_REASON);
     ranking_init(&self->ranking, &context->workspace, plan->limit, self->past_limit);
     self->main = context_open_main(context, (struct row_form){&self->header_edits, true}, error);

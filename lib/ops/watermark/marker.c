@@ -75,10 +75,8 @@ static bool take_one(struct stream_operator *base, struct arrival *arrival, stru
         drop_behind(self, arrival->entry, time_subtract(arrival->watermark, arrival->time));
         return true;
     }
-    if (!is_diverted && config->sort) {
-        time_sort_add(&self->held, arrival);
-        return true;
-    }
+    if (!is_diverted && config->sort)
+        return time_sort_add(&self->held, arrival, error);
     return write_record(self, is_diverted ? self->behind : self->main, &arrival->entry->record,
                         arrival->next_watermark, arrival->clock, error);
 }

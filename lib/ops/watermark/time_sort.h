@@ -19,9 +19,10 @@ struct time_sort {
 };
 
 /* Call this while the operator opens. The struct must not move. */
-void time_sort_open(struct time_sort *held, struct context *context, time_sort_writer *write,
+void time_sort_open(struct time_sort *sort, struct context *context, time_sort_writer *write,
                     void *owner);
 
-void time_sort_add(struct time_sort *held, const struct arrival *arrival);
+/* Holds a record that is not behind W, or writes it if it need not wait. */
+bool time_sort_add(struct time_sort *sort, const struct arrival *arrival, struct error *error);
 
 #endif
