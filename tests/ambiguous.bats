@@ -82,3 +82,10 @@ night() {
     eselect "${PARIS[@]}" --where '"end" <= t' pairs.csv | same t,at,end
     eselect "${PARIS[@]}" --sort 't desc' in.csv | cmp <(eselect --sort 'at desc' in.csv) -
 }
+
+@test "a stored state with held records and a clock that has gone back still opens" {
+    # It was made from 02:50 and 02:10.
+    cp -r "$ROOT/tests/stored/sorting-v2" state
+    clock 02:12 02:55 | ewatermark -t t "${PARIS[@]}" --sort --delay 1h --state state --batch 2 --flush --fields _watermark |
+        same _watermark 2026-10-25T{00:50,01:10,01:12,01:55}:00.000Z
+}

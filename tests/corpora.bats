@@ -13,7 +13,7 @@ needs() {
     as_text='if type == "array" then .[] else . end |  map_values(. // "" | tostring)'
     for file in "$ETIDE_CORPORA"/csv-spectrum/csvs/*.csv; do
         echo "$file"
-        esalt --strip --to ndjson "$file" | jq -c "$as_text" |
+        eselect --to ndjson "$file" | jq -c "$as_text" |
             diff <(jq -c "$as_text" "$ETIDE_CORPORA/csv-spectrum/json/$(basename "$file" .csv).json") -
     done
 }

@@ -54,15 +54,15 @@ sources() {
 @test "many runs at once each get a whole line, even after one that was cut short" {
     printf '{"eventType":"COMP' >lineage
     jq -nc '[range(400) | {key: "field_\(.)", value: .}] | from_entries' >wide
-    seq 24 | xargs -P 12 -I{} esalt --strip wide -o out{}
+    seq 24 | xargs -P 12 -I{} eselect wide -o out{}
     tail -n +2 lineage | jq -r '.outputs[0].name' | sort -u | wc -l | same 24
     fails 0 'left out 1 of 25' -- elineage upstream out7:field_9
 }
 
 @test "--set, --fields, --unwrap and paths into objects are followed" {
     echo '{"key":"k","payload":"{\"who\":{\"mail\":\"a@b\",\"age\":3},\"n\":1}"}' >in
-    esalt --strip --unwrap payload --set 'person=who' --set 'n=n * 2' --set "all=key || n" in |
-        esalt --strip --fields person.mail,all,key -o out
+    eselect --unwrap payload --set 'person=who' --set 'n=n * 2' --set "all=key || n" in |
+        eselect --fields person.mail,all,key -o out
     sources out:person.mail | same in:payload.who.mail:2
     sources out:all | same 'in:key:2 in:payload.n:2'
     sources out:key | same in:key:2
@@ -90,7 +90,7 @@ sources() {
     etable append t --set 'paid=stock' --fields paid monday.csv
     etable delete t --where 'ts is null'
     etable read t --fields paid >part
-    esalt --strip --set paid=rating --fields paid ratings.csv --to ndjson >>part
+    eselect --set paid=rating --fields paid ratings.csv --to ndjson >>part
     mv part all
     sources all:paid | same 'clicks.ndjson:amount:2 monday.csv:stock:2 ratings.csv:rating:1 t:paid:1'
     sed -i 's/clicks.ndjson/t/; s/amount/paid/' shops.yaml
@@ -103,9 +103,9 @@ sources() {
 }
 
 @test "a file that is written again keeps its old lineage only in what was made from it" {
-    esalt --strip monday.csv -o step
-    esalt --strip step -o first
-    esalt --strip tuesday.csv -o step
+    eselect monday.csv -o step
+    eselect step -o first
+    eselect tuesday.csv -o step
     sources first:item | same 'monday.csv:item:2 step:item:1'
     sources step:item | same tuesday.csv:item:1
     walk downstream monday.csv:item | same first:item:2
@@ -114,32 +114,32 @@ sources() {
 @test "a pipe ties its own two ends only, though its inode is used again" {
     mkfifo pipe
     through() {
-        "$1" --strip "$2" >pipe 3>&- &
+        "$1" "$2" >pipe 3>&- &
         "${@:3}" <pipe
         wait $!
     }
-    plain() { cat "$2"; }
-    through esalt monday.csv esalt --strip -o one
-    through esalt tuesday.csv esalt --strip -o two
-    through esalt monday.csv cat
+    plain() { cat "$1"; }
+    through eselect monday.csv eselect -o one
+    through eselect tuesday.csv eselect -o two
+    through eselect monday.csv cat
     sleep 0.02 # A process's start is known only to a hundredth of a second.
-    through plain monday.csv esalt --strip -o three
+    through plain monday.csv eselect -o three
     sources one:item | same monday.csv:item:2
     sources two:item | same tuesday.csv:item:2
-    fails 0 'broken at the pipe into esalt' -- elineage upstream three:item
+    fails 0 'broken at the pipe into eselect' -- elineage upstream three:item
     same <"$BATS_TEST_TMPDIR/stdout"
 }
 
 @test "several writers, --exec and process substitution are tied; another program is not" {
-    (esalt --strip monday.csv && esalt --strip tuesday.csv) | esalt --strip -o both
+    (eselect monday.csv && eselect tuesday.csv) | eselect -o both
     sources both:id | same 'monday.csv:id:2 tuesday.csv:id:2'
-    ejoin -k id --exec 'esalt --strip monday.csv' -w <(esalt --strip tuesday.csv) -o joined
+    ejoin -k id --exec 'eselect monday.csv' -w <(eselect tuesday.csv) -o joined
     sources joined:item | same monday.csv:item:2
     sources joined:item_right | same tuesday.csv:item:2
-    esalt --strip clicks.ndjson | jq -c . | esalt --strip -o cut
-    fails 0 'broken at the pipe into esalt' -- elineage upstream cut:id
-    fails 0 'broken at the pipe from esalt' -- elineage downstream clicks.ndjson:id
-    (esalt --strip monday.csv && echo 9,x,9) | esalt --strip -o mixed
+    eselect clicks.ndjson | jq -c . | eselect -o cut
+    fails 0 'broken at the pipe into eselect' -- elineage upstream cut:id
+    fails 0 'broken at the pipe from eselect' -- elineage downstream clicks.ndjson:id
+    (eselect monday.csv && echo 9,x,9) | eselect -o mixed
     fails 0 'another program wrote into it too' -- elineage upstream mixed:id
     echo 9,x,9 >>both
     fails 0 'another program has changed it' -- elineage upstream both:id
@@ -147,7 +147,7 @@ sources() {
 
 @test "a name that is wrong or ambiguous says so" {
     mkdir a b
-    for folder in a b; do esalt --strip monday.csv -o $folder/out.csv; done
+    for folder in a b; do eselect monday.csv -o $folder/out.csv; done
     fails 1 'may be' a/out.csv b/out.csv -- elineage upstream out.csv:id
     sources b/out.csv:ID | same monday.csv:id:1
     fails 1 '"monday.csv"' -- elineage downstream mondey.csv:id
@@ -159,7 +159,7 @@ sources() {
 
 @test "the graph has an arrow for each use, and names are only labels" {
     echo '{"a\"]; x[\"<b>":1,"k":2}' >in
-    esalt --strip --where 'k > 0' in | esalt --strip -o out
+    eselect --where 'k > 0' in | eselect -o out
     elineage graph >graph.dot
     grep -c -- '->' graph.dot | same 3
     grep -c dashed graph.dot | same 1
@@ -196,10 +196,10 @@ three_steps() {
     echo '{"id":1,"who":{"mail":"a@b","age":3},"kin":[{"mail":"c@d"},{"age":4}]}' >in
     echo 'in:who.mail pii' >tags
     echo 'in:kin.mail secret, family # Both.' >>tags
-    esalt --strip --set person=who --fields id,person,kin in | elineage mask --tags tags |
+    eselect --set person=who --fields id,person,kin in | elineage mask --tags tags |
         same '{"id":1,"person":{"mail":"***","age":3},"kin":[{"mail":"***"},{"age":4}]}'
-    esalt --strip --to csv in | elineage mask --tags tags --tag family --fields id,kin | same id,kin '1,***'
-    esalt --strip --set "text=who || ''" --fields text in | elineage mask --tags tags | same '{"text":"***"}'
+    eselect --to csv in | elineage mask --tags tags --tag family --fields id,kin | same id,kin '1,***'
+    eselect --set "text=who || ''" --fields text in | elineage mask --tags tags | same '{"text":"***"}'
 }
 
 @test "rejects and reports carry the tags of what they quote" {
@@ -212,14 +212,14 @@ three_steps() {
 }
 
 @test "mask refuses to guess, and writes nothing" {
-    esalt --strip users.csv --to ndjson | jq -c '{who: .email}' | esalt --strip |
-        fails 1 '"who"' 'broken at the pipe into esalt' -- elineage mask --tags tags.txt
+    eselect users.csv --to ndjson | jq -c '{who: .email}' | eselect |
+        fails 1 '"who"' 'broken at the pipe into eselect' -- elineage mask --tags tags.txt
     same <"$BATS_TEST_TMPDIR/stdout"
     cut -d, -f2 users.csv >copy.csv
     fails 1 'copy.csv, which has no lineage and no tag' -- elineage mask --tags tags.txt copy.csv
     fails 0 'nothing was masked' -- elineage mask --tags tags.txt --trust copy.csv copy.csv
     cut -d, -f2 users.csv | elineage mask --tags tags.txt --dataset users.csv | sort -u | same '***' email
-    esalt --strip --fields user users.csv -o out.csv
+    eselect --fields user users.csv -o out.csv
     paste -d, out.csv copy.csv >both && cp both out.csv
     fails 1 'another program has changed it' -- elineage mask --tags tags.txt out.csv
     echo 'users.csv:emial pii' >typo
@@ -230,13 +230,13 @@ three_steps() {
 
 @test "mask refuses fields that are not named as they were written, and rows of unknown origin" {
     masking=(elineage mask --tags tags.txt)
-    esalt --strip users.csv | esalt --strip --header a,b,c --skip 1 | fails 1 --header -- "${masking[@]}"
-    esalt --strip users.csv | fails 1 'has no column "user,email,country"' -- "${masking[@]}" --delimiter ';'
+    eselect users.csv | eselect --header a,b,c --skip 1 | fails 1 --header -- "${masking[@]}"
+    eselect users.csv | fails 1 'has no column "user,email,country"' -- "${masking[@]}" --delimiter ';'
     sed 1s/email/m/ users.csv | fails 1 'has no column "m"' -- "${masking[@]}" --dataset users.csv
-    esalt --strip --set who=email --fields user,who users.csv -o w.csv
+    eselect --set who=email --fields user,who users.csv -o w.csv
     "${masking[@]}" --dataset users.csv w.csv | sed -n 2p | same 'u1,***'
     echo '{"country":"a@b"}' >mixed
-    esalt --strip users.csv --to ndjson >>mixed
+    eselect users.csv --to ndjson >>mixed
     fails 1 'unknown origin' -- "${masking[@]}" mixed
     echo 'users.csv:email pii gdpr' >blanks
     fails 1 blanks:1 '"email pii"' -- elineage mask --tags blanks users.csv

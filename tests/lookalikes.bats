@@ -219,7 +219,7 @@ silent() {
 @test "a comment that has as many cells as the header is warned of" {
     fails 0 stdin:3 --comment -- ewindow < <(rows k,v a,1 '#restarted at noon, by hand')
     rows k,v '#ff0000,1' '#1 hit,2' '#rust #go,3' '"#quoted as data",4' | silent ewindow | same count 4
-    rows '{"k":"#restarted at noon","v":1}' | esalt --strip --to csv | silent ewindow | same count 1
+    rows '{"k":"#restarted at noon","v":1}' | eselect --to csv | silent ewindow | same count 1
 }
 
 @test "a doubt about the file of --into names no option that would not apply to it" {

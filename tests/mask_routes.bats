@@ -31,12 +31,12 @@ people() {
     hidden u.csv
     grep -q 'more than one column is called "email"' said
     hidden u.csv --to ndjson
-    esalt --strip u.csv | hidden
-    esalt --strip u.csv --to ndjson | esalt --strip --set other=email_2 --fields other,note | hidden
+    eselect u.csv | hidden
+    eselect u.csv --to ndjson | eselect --set other=email_2 --fields other,note | hidden
     rows id,email 1,public >v.csv
     ejoin -k id -w u.csv v.csv | hidden
     grep -q public masked
-    ETIDE_LINEAGE='' esalt --strip u.csv --to ndjson >copy
+    ETIDE_LINEAGE='' eselect u.csv --to ndjson >copy
     rm lineage
     hidden --dataset u.csv copy
 }
@@ -46,22 +46,22 @@ people() {
     rows line,line_2 SECRET,plain >u.csv
     hidden u.csv
     same <said
-    esalt --strip u.csv --to ndjson | hidden
+    eselect u.csv --to ndjson | hidden
 }
 
 @test "case, padding and the endings of clashes do not hide a name in JSON" {
     rows 'u:émail pii' >tags
     rows '{"émail":"SECRET","émail":"SECRET","ÉMAIL":"SECRET"," émail\u00a0":"SECRET","émail_right":"SECRET","émail_envelope":"SECRET","n":"plain"}' >u
     hidden u
-    esalt --strip u | hidden
+    eselect u | hidden
 }
 
 @test "a field is not taken for the one that --set gives a similar name" {
     rows 'u:email pii' 'u:who.mail pii' >tags
     rows '{"email":"SECRET","who.mail":"SECRET"}' >u
-    esalt --strip --set "EMAIL='plain'" --set who=1 --set "n='plain'" u | hidden
+    eselect --set "EMAIL='plain'" --set who=1 --set "n='plain'" u | hidden
     people
-    esalt --strip --set "EMAIL='plain'" --fields email u.csv | hidden
+    eselect --set "EMAIL='plain'" --fields email u.csv | hidden
 }
 
 @test "a tag follows a name that an option spells in another case, and a key inside an object" {
@@ -75,14 +75,14 @@ people() {
     rows 'log:email pii' >tags
     rows '{"email":"SECRET","key":"{\"email\":\"SECRET\"}","payload":"{\"email\":\"SECRET\",\"n\":\"plain\"}","data":"plain"}' >log
     hidden log
-    esalt --strip --unwrap payload log | hidden
+    eselect --unwrap payload log | hidden
     rows '{"email":"SECRET","after":{"db.t.Value":{"email":{"string":"SECRET"},"n":"plain"}},"before-image":{"email":"SECRET"},"BI_email":"SECRET"}' >log
     hidden log
     rows '{"email":"SECRET","columns":[{"name":"email","value":"SECRET"}],"table":"plain"}' >log
     hidden log
     rows 'in:who.mail pii' >tags
     rows '{"who":{"mail":"SECRET"},"body":{"who":{"mail":"SECRET"},"n":"plain"}}' >in
-    esalt --strip --unwrap body --fields who_envelope.mail,who.mail,n in | hidden
+    eselect --unwrap body --fields who_envelope.mail,who.mail,n in | hidden
 }
 
 @test "a tag on a change's new row is on its old row, and on the statement" {
@@ -94,7 +94,7 @@ people() {
     done
     jq -c '{payload: tojson}' log >wrapped
     rows 'wrapped:email pii' >>tags
-    esalt --strip --unwrap payload wrapped | elineage mask | jq -c .source | same '{"lsn":1}'
+    eselect --unwrap payload wrapped | elineage mask | jq -c .source | same '{"lsn":1}'
     jq -c '.source.query = "update t set email = SECRET"' log | hidden --dataset log
     rm lineage
     jq -c '{topic: "plain", payload: tojson}' log | hidden --dataset log
@@ -117,7 +117,7 @@ people() {
     people
     hidden u.csv
     refused --header --header a,b,c,d --skip 1 u.csv
-    esalt --strip --header a,b,c,d --skip 1 u.csv | refused --header
+    eselect --header a,b,c,d --skip 1 u.csv | refused --header
     hidden --header a,b,email,d --skip 1 u.csv
 }
 
@@ -143,6 +143,7 @@ ewatermark -t ts --delay 1h
 ededup-upsert -k id -t ts --scd2
 ededup-upsert -k id --changes --state state --batch 1
 esalt -k email -n 2
+eselect --rename contact=email --sort contact --limit 1
 ediff -k id w.csv
 ejoin -k id --how full -w w.csv
 easof-join -k id -t ts -w w.csv
@@ -289,7 +290,7 @@ RECORDS
     people
     hidden u.csv
     refused 'another place' --header id,email,ts,note --skip 1 u.csv
-    esalt --strip --header id,email,ts,note --skip 1 u.csv | refused 'another place'
+    eselect --header id,email,ts,note --skip 1 u.csv | refused 'another place'
     refused --skip --skip 1 u.csv
     refused --comment --comment id u.csv
     hidden --header ts,id,email,note --skip 1 u.csv

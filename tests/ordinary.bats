@@ -124,7 +124,7 @@ gives_expected() {
     ewindow -a sum:v --decimal comma table.csv | ewindow -a sum:v_sum --decimal comma --to ndjson | same '{"v_sum_sum":3.625}'
     ewindow -k id -a sum:v first.csv | ewindow -a sum:v_sum --to ndjson | same '{"v_sum_sum":1.125}'
     ewindow -a sum:v first.csv | ewindow -a sum:v_sum --to ndjson | same '{"v_sum_sum":1.125}'
-    rows 'id;v' '1;a,b' | esalt --strip --fields v | esalt --strip --to ndjson | same '{"v":"a,b"}'
+    rows 'id;v' '1;a,b' | eselect --fields v | eselect --to ndjson | same '{"v":"a,b"}'
     rows v 1,5 2,25 | ewindow -a sum:v --decimal comma | same v_sum 3,75
     echo '{"id":1,"v":1.125}' | ediff -k id first.csv - | same 'id;v;_op'
 }

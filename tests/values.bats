@@ -12,7 +12,7 @@ instants() {
 
 # kept CONDITION VALUE...: the values of a column v for which it holds. Warnings go to ./said.
 kept() {
-    rows v "${@:2}" | esalt --strip --delimiter tab --where "$1" 2>said | tail -n +2
+    rows v "${@:2}" | eselect --delimiter tab --where "$1" 2>said | tail -n +2
 }
 
 @test "--input-tz settles an abbreviation, and with it a repeated hour" {
@@ -63,8 +63,8 @@ kept() {
     fails 1 hours.csv:2 "--time-format '%Y%m%d%H'" -- ewindow -t t --tumble 1d hours.csv
     fails 1 --time-format -- etable append t --schema 't timestamp' hours.csv
     rows t 2026-03-02 | fails 1 --right-time-format -- easof-join -t t -w hours.csv
-    fails 0 --time-format -- esalt --strip --where "t < '2027-01-01'" hours.csv
-    esalt --strip --where "t < '2026-03-02 10:00'" --time-format %Y%m%d%H hours.csv | same t 2026030209
+    fails 0 --time-format -- eselect --where "t < '2027-01-01'" hours.csv
+    eselect --where "t < '2026-03-02 10:00'" --time-format %Y%m%d%H hours.csv | same t 2026030209
     rows t 639080388000000000 | fails 1 "'ticks'" -- ewindow -t t --tumble 1d
     rows t 134169156000000000 | fails 1 "'filetime'" -- ewindow -t t --tumble 1d
     rows t 20260302090000123 | fails 1 '%S%f' -- ewindow -t t --tumble 1d
@@ -90,7 +90,7 @@ kept() {
         ewindow -a min:v,max:v pair.csv | same v_min,v_max "${times[i - 1]},${times[i]}"
     done
     kept "date(v) = '9999-12-31'" 9999-12-3{0,1}T10:00:00Z | same 9999-12-31T10:00:00Z
-    rows v 9999-07-01T10:00:00Z | esalt --strip --tz Europe/Paris --where "v = '9999-07-01 12:00'" |
+    rows v 9999-07-01T10:00:00Z | eselect --tz Europe/Paris --where "v = '9999-07-01 12:00'" |
         same v 9999-07-01T10:00:00Z
 }
 
@@ -112,7 +112,7 @@ kept() {
 
 @test "a time or number that is compared with other text is not passed over" {
     rows v 2026-01-01T10:00:01Z >time.csv
-    fails 1 'time.csv:2: v:' '"09:30"' -- esalt --strip --where "v between '09:30' and '16:00'" time.csv
+    fails 1 'time.csv:2: v:' '"09:30"' -- eselect --where "v between '09:30' and '16:00'" time.csv
     etable append t --schema 'v string' time.csv
     fails 1 '"16:00"' -- etable delete t --where "v > '16:00'"
     while IFS='|' read -r condition value; do
@@ -147,13 +147,13 @@ CASES
     rows '{"id":1,"a":{"x":[1,{"p":"é/","q":null}],"y":2}}' >old.ndjson
     rows '{"id":1,"a":{ "y":0, "y":2, "x":[1, {"q":null,"p":"\u00e9\/"}] }}' >new.ndjson
     ediff -k id old.ndjson new.ndjson | same
-    esalt --strip --to csv new.ndjson | ediff -k a old.ndjson - | same
+    eselect --to csv new.ndjson | ediff -k a old.ndjson - | same
     ewindow -k a -a count,distinct:a --fields count,a_distinct old.ndjson new.ndjson | same '{"count":2,"a_distinct":1}'
     ededup-upsert -k id --changes --fields _op old.ndjson new.ndjson | same '{"_op":"c"}'
     ejoin -k id,a --how semi --fields id -w old.ndjson new.ndjson | same '{"id":1}'
     rows '{"a":{"x":1,"y":2},"b":{"y":2.0,"x":1}}' '{"a":[1,2],"b":[2,1]}' '{"a":[1],"b":["1"]}' \
         '{"a":{"x":1},"b":{"y":1}}' '{"a":"[1, 2]","b":"[1,2]"}' |
-        esalt --strip --set 'same=a = b' | jq .same | same true false false false false
+        eselect --set 'same=a = b' | jq .same | same true false false false false
     sed 's/"y":2/"y":2.001/' new.ndjson >near.ndjson
     fails 3 '1 differing' -- ediff -k id --check old.ndjson near.ndjson
     ediff -k id --check --tolerance 0.01 old.ndjson near.ndjson >/dev/null

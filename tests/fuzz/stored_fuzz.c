@@ -87,6 +87,18 @@ static void resume_window(struct slice choices, struct settings settings, struct
     resume(settings, window_open, &config, &config.state, bytes, clicks);
 }
 
+static void resume_marker(struct slice choices, struct settings settings, struct slice bytes)
+{
+    struct marker_config config = {
+        .watermark = {.time = "ts", .delay = SECONDS(30)}, .sort = true, .behind = "/dev/null"};
+    config.state.flush = !choose(&choices, 2);
+    settings.tool = "ewatermark";
+    settings.input_zone = "Europe/Paris";
+    settings.ambiguous = AMBIGUOUS_INFER;
+    resume(settings, marker_open, &config, &config.state, bytes,
+           "{\"ts\":\"2026-10-25 02:20\"}\n{\"ts\":\"2026-10-25 03:00\"}\n");
+}
+
 static void resume_dedup(struct slice choices, struct settings settings, struct slice bytes)
 {
     const struct dedup_config configs[] = {
@@ -179,7 +191,8 @@ static void follow_plan(struct slice choices, struct settings settings, struct s
 void fuzz(struct slice choices, struct slice input)
 {
     static void (*const readers[])(struct slice, struct settings, struct slice) = {
-        resume_window, resume_dedup, resume_cdc, combine, follow_plan, resume_join, resume_over};
+        resume_window, resume_dedup, resume_cdc,  combine,
+        follow_plan,   resume_join,  resume_over, resume_marker};
     size_t reader = choose(&choices, COUNT_OF(readers));
     struct settings settings = trial_settings(&choices);
     readers[reader](choices, settings, input);

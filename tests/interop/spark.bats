@@ -44,7 +44,7 @@ awkward_records() {
     { sed -E "s/\"shop\":(\"[a-z]+\")/&,\"who\":{\"it's\":\\1}/" clicks.ndjson && awkward_records; } >all.ndjson
     head -n 60 all.ndjson | gzip >in/a.ndjson.gz
     { echo && tail -n +61 all.ndjson; } >in/b.ndjson
-    esalt --strip --to ndjson ratings.csv | sed 's/"shop"/"name"/' >ratings.ndjson
+    eselect --to ndjson ratings.csv | sed 's/"shop"/"name"/' >ratings.ndjson
     echo stale >out/part-00009-old.txt
     # Each job marks its rows. With no delay, a record out of time order would be late, and fail the run.
     cat >three.bash <<'JOBS'
