@@ -19,6 +19,8 @@ static bool check(const struct watermark_config *config, struct watermark_use us
     if (!timed && needs_time)
         return error_usage(error, "%s needs the event time; name its field with -t FIELD",
                            needs_time);
+    if (!timed && !use.is_optional)
+        return error_usage(error, "name the event time's field with -t FIELD");
     if ((!config->time || use.clock_is_time) && (config->max_jump.given || config->interleave))
         return error_usage(error,
                            "%s needs an event time in the records; name its field with -t FIELD",

@@ -23,6 +23,7 @@ struct watermark_config {
 
 /* What differs between the tools. All of it may be left zero. */
 struct watermark_use {
+    bool is_optional;      /* The tool works without -t too. Every record's time is then 0. */
     bool follows_field;    /* Without --delay, W comes from _watermark, if the records have it. */
     const char *needed_by; /* Then an option that cannot do without a W, if one was given. */
     bool reads_clock;      /* Each arrival is to have its `clock`. */

@@ -47,7 +47,8 @@ static struct settings tight_settings(void)
     return settings;
 }
 
-/* Now and then it checks that memory and threads change nothing. Returns how many rows were late. */
+/* Now and then it checks that memory and threads change nothing. Returns how many rows were late.
+ */
 static size_t stream(const struct round *round, size_t number, bool late[2][MOST_ROWS],
                      struct buffer *out)
 {

@@ -215,8 +215,10 @@ static bool request_inputs(struct over *self, struct error *error)
 {
     struct context *context = self->plan.context;
     const struct over_config *config = self->plan.config;
-    struct watermark_use use = {
-        .idle = config->idle, .fates[PLOT_DEAD] = config->late.path ? "dead-lettered" : "dropped"};
+    struct watermark_use use = {.is_optional = true,
+                                .idle = config->idle,
+                                .fates[PLOT_DEAD] =
+                                    config->late.path ? "dead-lettered" : "dropped"};
     request_key(context_request(context, LEFT), config->keys, NEED_PRESENT);
     bool is_added = self->plan.has_right
                         ? add_right(self, error)

@@ -201,7 +201,8 @@ static bool request_input(struct windower *self, struct error *error)
 {
     struct engine *engine = &self->engine;
     const struct window_config *config = engine->config;
-    struct watermark_use use = {.follows_field = true,
+    struct watermark_use use = {.is_optional = true,
+                                .follows_field = true,
                                 .needed_by = option_that_needs_watermark(config),
                                 .idle = config->idle,
                                 .fates[PLOT_DEAD] =
