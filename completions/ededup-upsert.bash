@@ -18,7 +18,8 @@ _ededup-upsert() {
     --state) return ;;
     --batch) ;;
     --after) ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -34,6 +35,7 @@ _ededup-upsert() {
     --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
+    --explode) ;;
     --set) ;;
     --where) ;;
     -o | --output) return ;;
@@ -48,7 +50,7 @@ _ededup-upsert() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --order --delete-when --merge --group --aggregate --time --within --into --replace --replace-where --changes --history --scd2 --available-at --available-time --state --batch --after --rewind --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --order --delete-when --merge --group --aggregate --time --within --into --replace --replace-where --changes --history --scd2 --available-at --available-time --state --batch --after --rewind --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -5,7 +5,8 @@ _ediff() {
     -k | --key) ;;
     --ignore) ;;
     --tolerance) ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -21,6 +22,7 @@ _ediff() {
     --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
+    --explode) ;;
     --set) ;;
     --where) ;;
     -o | --output) return ;;
@@ -35,7 +37,7 @@ _ediff() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --ignore --check --tolerance --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --ignore --check --tolerance --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -83,7 +83,8 @@ _elineage_mask() {
     --events) ;;
     --dataset) ;;
     --trust) ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -98,6 +99,7 @@ _elineage_mask() {
     --input-tz) ;;
     --ambiguous) words='first last infer' ;;
     --exec) ;;
+    --explode) ;;
     --where) ;;
     -o | --output) return ;;
     --to) words='ndjson csv tsv table spreadsheet' ;;
@@ -109,7 +111,7 @@ _elineage_mask() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--tags --tag --method --key-file --events --dataset --trust --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--tags --tag --method --key-file --events --dataset --trust --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --explode --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -6,7 +6,8 @@ _emetric_query() {
     --grain) words='minute hour day week month quarter year' ;;
     --since) ;;
     --until) ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -21,6 +22,7 @@ _emetric_query() {
     --input-tz) ;;
     --ambiguous) words='first last infer' ;;
     --unwrap) ;;
+    --explode) ;;
     --where) ;;
     -o | --output) return ;;
     --to) words='ndjson csv tsv table spreadsheet' ;;
@@ -33,7 +35,7 @@ _emetric_query() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -42,7 +44,8 @@ _emetric_query() {
 _emetric_refresh() {
     local words=
     case $3 in
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -57,6 +60,7 @@ _emetric_refresh() {
     --input-tz) ;;
     --ambiguous) words='first last infer' ;;
     --unwrap) ;;
+    --explode) ;;
     -o | --output) return ;;
     --to) words='ndjson csv tsv table spreadsheet' ;;
     --fields) ;;
@@ -67,7 +71,7 @@ _emetric_refresh() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--full --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--full --ignore-op --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -99,7 +103,8 @@ _emetric_advise() {
     --queries-per-day) ;;
     --refreshes-per-day) ;;
     --new-per-day) ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -114,6 +119,7 @@ _emetric_advise() {
     --input-tz) ;;
     --ambiguous) words='first last infer' ;;
     --unwrap) ;;
+    --explode) ;;
     -o | --output) return ;;
     --to) words='ndjson csv tsv table spreadsheet' ;;
     --fields) ;;
@@ -124,7 +130,7 @@ _emetric_advise() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

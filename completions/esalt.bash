@@ -7,7 +7,8 @@ _esalt() {
     --save-plan) return ;;
     --plan) return ;;
     --split) return ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -23,6 +24,7 @@ _esalt() {
     --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
+    --explode) ;;
     --set) ;;
     --where) ;;
     -o | --output) return ;;
@@ -36,7 +38,7 @@ _esalt() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --partitions --save-plan --plan --replicate --report --split --strip --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --partitions --save-plan --plan --replicate --report --split --strip --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

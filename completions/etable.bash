@@ -11,7 +11,8 @@ _etable_append() {
     --offset-field) ;;
     --source) ;;
     --commit-every) ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -27,6 +28,7 @@ _etable_append() {
     --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
+    --explode) ;;
     --set) ;;
     --where) ;;
     --fields) ;;
@@ -37,7 +39,7 @@ _etable_append() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -53,7 +55,8 @@ _etable_replace() {
     --compression) words='snappy zstd' ;;
     --app) ;;
     --txn) ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -69,6 +72,7 @@ _etable_replace() {
     --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
+    --explode) ;;
     --set) ;;
     --where) ;;
     --fields) ;;
@@ -79,7 +83,7 @@ _etable_replace() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--replace-where --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--replace-where --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -99,7 +103,8 @@ _etable_merge() {
     --offset-field) ;;
     --source) ;;
     --commit-every) ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -115,6 +120,7 @@ _etable_merge() {
     --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
+    --explode) ;;
     --set) ;;
     --where) ;;
     --fields) ;;
@@ -125,7 +131,7 @@ _etable_merge() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --order --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--key --order --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -16,7 +16,8 @@ _ewatermark() {
     --state) return ;;
     --batch) ;;
     --after) ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -32,6 +33,7 @@ _ewatermark() {
     --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
+    --explode) ;;
     --set) ;;
     --where) ;;
     -o | --output) return ;;
@@ -46,7 +48,7 @@ _ewatermark() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --behind --sort --advise --tumble --stamp --state --batch --after --rewind --flush --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --behind --sort --advise --tumble --stamp --state --batch --after --rewind --flush --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

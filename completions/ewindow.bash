@@ -26,7 +26,8 @@ _ewindow() {
     --state) return ;;
     --batch) ;;
     --after) ;;
-    --from) words='ndjson csv tsv access-log' ;;
+    --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
     --escape) words='none backslash' ;;
@@ -42,6 +43,7 @@ _ewindow() {
     --ambiguous) words='first last infer' ;;
     --exec) ;;
     --unwrap) ;;
+    --explode) ;;
     --set) ;;
     --where) ;;
     -o | --output) return ;;
@@ -56,7 +58,7 @@ _ewindow() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --aggregate --tumble --slide --every --session --offset --align --fill --partial --combine --ignore-op --time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --late --max-late --lateness --early --idle --state --batch --after --rewind --flush --from --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --aggregate --tumble --slide --every --session --offset --align --fill --partial --combine --ignore-op --time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --late --max-late --lateness --early --idle --state --batch --after --rewind --flush --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -24,7 +24,7 @@ const struct cli_tool scan_verb = {
     .config_size = sizeof(struct scan_config),
     .is_untraced = true,
     .omitted = " from delimiter quote escape comment header skip null decimal totals exec unwrap "
-               "allow-empty set where "
+               "explode year pattern allow-empty set where "
                "time-format input-tz ambiguous progress to fields time-output tz jobs memory ",
     .open = lineage_scan_open,
 };

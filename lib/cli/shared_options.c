@@ -3,7 +3,8 @@
 
 #define SHARED struct shared_config
 
-static const char *const input_formats[] = {"ndjson", "csv", "tsv", "access-log", NULL};
+static const char *const input_formats[] = {"ndjson", "csv",    "tsv", "access-log",
+                                            "logfmt", "syslog", "w3c", NULL};
 static const char *const output_formats[] = {"ndjson", "csv", "tsv", "table", "spreadsheet", NULL};
 static const char *const decimal_signs[] = {"point", "comma", NULL};
 static const char *const totals_choices[] = {"drop", "keep", NULL};
@@ -16,6 +17,8 @@ const char *const cli_shells[] = {"bash", "zsh", "fish", NULL};
 static const struct cli_option input_options[] = {
     CLI_CHOICE("from", "FORMAT", input_formats, SHARED, settings.dialect.format,
                "the input's format, if not to be recognised"),
+    CLI_TEXT(0, "year", "YEAR", SHARED, settings.dialect.year,
+             "the year of the first line, for syslog that has none"),
     CLI_OPTION(0, "delimiter", "C", DELIMITER, CLI_AT(SHARED, settings.dialect.delimiter, char),
                "the character between cells, or tab"),
     CLI_CHOICE("quote", "HOW", quote_choices, SHARED, settings.dialect.quote,
@@ -45,7 +48,9 @@ static const struct cli_option input_options[] = {
     CLI_TEXT(0, "exec", "CMD", SHARED, settings.input.command,
              "read the output of a bash command, and commit only if it succeeds"),
     CLI_TEXT(0, "unwrap", "FIELD", SHARED, settings.input.unwrap,
-             "lift the object or JSON text in FIELD to the top"),
+             "lift the object or JSON text in FIELD to the top; of an array, each element in turn"),
+    CLI_TEXT(0, "explode", "FIELD", SHARED, settings.input.explode,
+             "make a record for each element of the array in FIELD, with the element in its place"),
     CLI_REPEATED("set", "NAME=EXPR", SHARED, settings.input.assignments,
                  "compute a field in each input record, as in 'net=amount - tax'"),
     CLI_REPEATED("where", "EXPR", SHARED, settings.input.conditions,

@@ -3,6 +3,7 @@
 #include "format/comments.h"
 #include "format/csv/header.h"
 #include "format/json/document.h"
+#include "format/log/recognise.h"
 #include "format/test_decoding.h"
 
 static const char *skip_blanks(const char *at, const char *end)
@@ -14,22 +15,26 @@ static const char *skip_blanks(const char *at, const char *end)
 
 /* One object a line, unless the first line shows otherwise. A first line that is merely cut short
  * is followed by another object, and must not turn the whole file into one bad record. */
-static enum syntax json_layout(const char *start, const char *end, bool ended)
+static enum syntax json_layout(const struct sniff *sniff, const char *start)
 {
+    const char *end = slice_end(sniff->text);
+    bool ended = sniff->ended, is_too_long = sniff->text.size > RECORD_MOST_BYTES;
     if (*start == '[')
         return SYNTAX_JSON_DOCUMENT;
     if (*start != '{')
         return SYNTAX_JSON_LINES;
     const char *newline = memchr(start, '\n', (size_t)(end - start));
-    if (!newline && !ended)
-        return SYNTAX_NONE;
     struct slice line = slice_trim(slice_between(start, newline ? newline : end));
     struct json_framer framer = {.in_record = true};
     const char *rest =
         skip_blanks(json_framer_past_record(&framer, start, slice_end(line)), slice_end(line));
+    /* Files without a last line end run together like this, after `cat`. */
+    if (!framer.in_record && rest < slice_end(line) && (*rest == '{' || *rest == ','))
+        return SYNTAX_JSON_DOCUMENT;
+    if (!newline && !ended)
+        return is_too_long ? SYNTAX_JSON_DOCUMENT : SYNTAX_NONE;
     if (!framer.in_record)
-        return rest < slice_end(line) && (*rest == '{' || *rest == ',') ? SYNTAX_JSON_DOCUMENT
-                                                                        : SYNTAX_JSON_LINES;
+        return SYNTAX_JSON_LINES;
     if (framer.in_string)
         return SYNTAX_JSON_LINES;
     if (slice_ends_with(line, SLICE("[")))
@@ -89,11 +94,63 @@ const char *dialect_delimited_option(const struct dialect_options *options)
 {
     if (options->delimiter)
         return "delimiter";
-    if (options->header.count)
+    if (options->header.count && options->format != FROM_W3C)
         return "header";
     if (options->quote)
         return "quote";
     return options->escape ? "escape" : NULL;
+}
+
+bool dialect_check_options(const struct dialect_options *options, bool has_totals,
+                           struct error *error)
+{
+    const char *option = dialect_delimited_option(options);
+    if (!option && has_totals)
+        option = "totals";
+    if (option && (options->format == FROM_NDJSON || log_format_of(options)))
+        return error_usage(error, "--%s applies to CSV and TSV, which --from rules out", option);
+    if (text_list_find(options->comments, SLICE("")) >= 0)
+        return error_usage(error, "--comment needs the text that starts a comment, as in '#'");
+    if (options->year && options->format != FROM_SYSLOG)
+        return error_usage(error, "--year applies only to --from syslog");
+    return !options->year || year_tracker_init(&(struct year_tracker){0}, options->year, error);
+}
+
+/* A log's lines end in LF or CRLF. One with CR alone would pass for a single long line. */
+static enum sniff_result adopt_log(const struct sniff *sniff, const struct log_format *format,
+                                   struct dialect *dialect, struct error *error)
+{
+    struct slice text = sniff->text;
+    if (!memchr(text.data, '\n', text.size)) {
+        if (!sniff->ended)
+            return SNIFF_MORE;
+        if (slice_count(slice_trim(text), '\r')) {
+            error_write(error, ERROR_DATA,
+                        "the lines of this log end in CR alone; read it with --exec \"tr '\\r' "
+                        "'\\n' <FILE\"");
+            return SNIFF_FAILED;
+        }
+    }
+    dialect->syntax = SYNTAX_LOG;
+    dialect->log = format;
+    return SNIFF_DONE;
+}
+
+/* `start` is past any lines of --comment, which may have been a log's directives. */
+static enum sniff_result sniff_log_or_header(struct sniff *sniff, const char *start,
+                                             struct dialect *dialect, struct error *error)
+{
+    const struct log_format *log;
+    if (!log_recognise(slice_between(start, slice_end(sniff->text)), sniff->ended, &log))
+        return SNIFF_MORE;
+    if (log)
+        return adopt_log(sniff, log, dialect, error);
+    if (sniff->options->comments.count && !log_recognise(sniff->text, sniff->ended, &log))
+        return SNIFF_MORE;
+    if (log == &log_w3c)
+        sniff->advice = "--comment has skipped a #Fields line, so the first row was read as the "
+                        "header; read such a log with --from w3c alone";
+    return csv_find_header(sniff, dialect, error);
 }
 
 /* For a change log that does not start like JSON. It may start with a tombstone, which is
@@ -118,10 +175,9 @@ enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, st
         error_write(error, ERROR_DATA, "this is %s", foreign);
         return SNIFF_FAILED;
     }
-    if (options->format == FROM_ACCESS_LOG) {
-        dialect->syntax = SYNTAX_ACCESS_LOG;
-        return SNIFF_DONE;
-    }
+    const struct log_format *log = log_format_of(options);
+    if (log)
+        return adopt_log(sniff, log, dialect, error);
     if (options->is_change_log && options->format <= FROM_NDJSON && *start != '{' &&
         *start != '[') {
         const char *newline = memchr(start, '\n', (size_t)(end - start));
@@ -139,8 +195,10 @@ enum sniff_result dialect_sniff(struct sniff *sniff, struct dialect *dialect, st
         *start == '{' || (*start == '[' && (second == end || strchr("{[]\"", *second)));
     bool said_delimited = options->format || options->header.count;
     if (options->format == FROM_NDJSON || (like_json && !said_delimited)) {
-        dialect->syntax = json_layout(start, end, sniff->ended);
+        dialect->syntax = json_layout(sniff, start);
         return dialect->syntax ? SNIFF_DONE : SNIFF_MORE;
     }
+    if (log_may_be_guessed(options))
+        return sniff_log_or_header(sniff, start, dialect, error);
     return csv_find_header(sniff, dialect, error);
 }

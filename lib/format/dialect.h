@@ -16,7 +16,10 @@ enum input_format {
     FROM_NDJSON,
     FROM_CSV,
     FROM_TSV,
-    FROM_ACCESS_LOG
+    FROM_ACCESS_LOG,
+    FROM_LOGFMT,
+    FROM_SYSLOG,
+    FROM_W3C
 };
 
 enum syntax {
@@ -24,7 +27,7 @@ enum syntax {
     SYNTAX_JSON_LINES,
     SYNTAX_JSON_DOCUMENT,
     SYNTAX_CSV,
-    SYNTAX_ACCESS_LOG,
+    SYNTAX_LOG,
     SYNTAX_TEST_DECODING
 };
 
@@ -66,6 +69,8 @@ struct dialect_options {
     char delimiter;
     struct text_list header, nulls, comments;
     uint64_t skip;
+    const char *year, *pattern;
+    bool needs_year; /* The field `time` is used, so a syslog line is bad unless it has a year. */
     /* The input may be PostgreSQL's test_decoding, and `null` is an empty record. */
     bool is_change_log;
     /* The input is a table that the tools wrote, such as that of --into, so it has only one
@@ -78,11 +83,16 @@ struct dialect_options {
 /* The name of an option that is given and that applies only to delimited text, or NULL. */
 const char *dialect_delimited_option(const struct dialect_options *options);
 
+/* Fails if the options contradict each other. `has_totals` is whether --totals was given. */
+bool dialect_check_options(const struct dialect_options *options, bool has_totals,
+                           struct error *error);
+
 struct dialect {
     enum syntax syntax; /* SYNTAX_NONE for a file with no records and no header. */
     char newline;
     bool has_tombstones;
     struct dialect_options options;
+    const struct log_format *log; /* For SYNTAX_LOG. */
 
     /* The rest is for CSV only. */
     bool padded; /* The header shows that spaces only set the cells apart, so they are trimmed. */
@@ -109,6 +119,7 @@ struct sniff {
     /* Results */
     size_t consumed; /* Bytes before the first record. */
     size_t title_lines;
+    const char *advice; /* If not NULL: why the header that was found may be none. */
 };
 
 enum sniff_result {

@@ -1,6 +1,5 @@
 #include "format/scanner.h"
 
-#include "format/access_log.h"
 #include "format/json/document.h"
 #include "format/json/members.h"
 #include "format/json/words.h"
@@ -19,6 +18,7 @@ void scanner_release(struct scanner *scanner)
     json_text_release(&scanner->block);
     json_text_release(&scanner->single);
     csv_scanner_release(&scanner->csv);
+    log_reader_release(&scanner->log);
     buffer_release(&scanner->converted);
     buffer_release(&scanner->compact);
     buffer_release(&scanner->with_nulls);
@@ -27,7 +27,7 @@ void scanner_release(struct scanner *scanner)
 
 void scanner_set_doubts(struct scanner *scanner, struct doubts *doubts)
 {
-    scanner->csv.doubts = scanner->json.doubts = doubts;
+    scanner->csv.doubts = scanner->json.doubts = scanner->log.doubts = doubts;
 }
 
 void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struct slice block,
@@ -87,20 +87,25 @@ static inline void set_text(struct record *record, struct slice text, const stru
     record->shape = shape;
 }
 
-static bool scan_copy(struct scanner *scanner, struct slice text, struct record *record,
-                      struct cell *cells, struct error *error)
+bool scanner_scan_json_line(struct scanner *scanner, struct slice text, struct record *record,
+                            struct cell *cells, struct error *error)
 {
-    struct buffer *compact = &scanner->compact;
-    compact->size = 0;
-    json_compact(compact, text);
-    char *copy = arena_alloc(scanner->arena, compact->size + 1 + SCAN_PADDING);
-    memset(mempcpy(copy, compact->data, compact->size), '\n', 1 + SCAN_PADDING);
-    struct slice line = {copy, compact->size}, object;
+    char *copy = arena_alloc(scanner->arena, text.size + 1 + SCAN_PADDING);
+    memset(mempcpy(copy, text.data, text.size), '\n', 1 + SCAN_PADDING);
+    struct slice line = {copy, text.size}, object;
     json_text_set(&scanner->single, scanner->kernels, line);
     if (!json_scan_line(&scanner->json, &scanner->single, copy, cells, &object))
         return json_scanner_explain(&scanner->json, line, error);
     set_text(record, object, shape_of(scanner, object));
     return true;
+}
+
+static bool scan_copy(struct scanner *scanner, struct slice text, struct record *record,
+                      struct cell *cells, struct error *error)
+{
+    scanner->compact.size = 0;
+    json_compact(&scanner->compact, text);
+    return scanner_scan_json_line(scanner, buffer_slice(&scanner->compact), record, cells, error);
 }
 
 /* Whether `text` has a bare word of --null, such as NaN. If so, `with_nulls` is the text
@@ -181,27 +186,20 @@ static enum scan_result next_in_document(struct scanner *scanner, struct record 
                : SCAN_BAD;
 }
 
-static enum scan_result
-scan_converted(struct scanner *scanner,
-               bool (*convert)(struct buffer *, struct slice, struct error *),
-               struct record *record, struct cell *cells, struct error *error)
-{
-    scanner->converted.size = 0;
-    if (!slice_trim(scanner->raw).size)
-        return SCAN_BLANK;
-    return convert(&scanner->converted, scanner->raw, error) &&
-                   scanner_scan_json(scanner, buffer_slice(&scanner->converted), record, cells,
-                                     error)
-               ? SCAN_RECORD
-               : SCAN_BAD;
-}
-
 static enum scan_result next_log_line(struct scanner *scanner, struct record *record,
                                       struct cell *cells, struct error *error)
 {
+    struct log_reader *log = &scanner->log;
     record->line = scanner->line++;
+    const char *start = scanner->at;
     take_line(scanner);
-    return scan_converted(scanner, access_log_to_json, record, cells, error);
+    enum scan_result result =
+        log_reader_read(log, scanner->dialect, slice_between(start, scanner->at - 1), error);
+    if (result != SCAN_RECORD)
+        return result;
+    return scanner_scan_json_line(scanner, buffer_slice(&log->json), record, cells, error)
+               ? SCAN_RECORD
+               : SCAN_BAD;
 }
 
 static enum scan_result next_decoded_change(struct scanner *scanner, struct record *record,
@@ -212,7 +210,14 @@ static enum scan_result next_decoded_change(struct scanner *scanner, struct reco
     scanner->at = slice_end(scanner->raw) + 1;
     record->line = scanner->line;
     scanner->line += 1 + (uint32_t)slice_count(scanner->raw, '\n');
-    return scan_converted(scanner, test_decoding_to_json, record, cells, error);
+    if (!slice_trim(scanner->raw).size)
+        return SCAN_BLANK;
+    scanner->converted.size = 0;
+    if (!test_decoding_to_json(&scanner->converted, scanner->raw, error))
+        return SCAN_BAD;
+    return scanner_scan_json(scanner, buffer_slice(&scanner->converted), record, cells, error)
+               ? SCAN_RECORD
+               : SCAN_BAD;
 }
 
 enum scan_result scanner_next_other(struct scanner *scanner, struct record *record,
@@ -221,6 +226,6 @@ enum scan_result scanner_next_other(struct scanner *scanner, struct record *reco
     enum syntax syntax = scanner->dialect->syntax;
     if (syntax == SYNTAX_TEST_DECODING)
         return next_decoded_change(scanner, record, cells, error);
-    return syntax == SYNTAX_ACCESS_LOG ? next_log_line(scanner, record, cells, error)
-                                       : next_in_document(scanner, record, cells, error);
+    return syntax == SYNTAX_LOG ? next_log_line(scanner, record, cells, error)
+                                : next_in_document(scanner, record, cells, error);
 }

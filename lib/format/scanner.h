@@ -7,6 +7,7 @@
 
 #include "format/csv/scan.h"
 #include "format/json/scan.h"
+#include "format/log/reader.h"
 
 struct scanner {
     const struct kernels *kernels;
@@ -19,6 +20,7 @@ struct scanner {
     struct json_scanner json;
     struct json_text block, single;
     struct csv_scanner csv;
+    struct log_reader log;
     struct buffer converted, compact, with_nulls;
     struct field_list fields;
     struct {
@@ -62,6 +64,10 @@ static inline enum scan_result scanner_next(struct scanner *scanner, struct reco
 /* Scans a copy of `text`, one JSON object in any layout, and sets the record's text and shape. */
 bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record *record,
                        struct cell *cells, struct error *error);
+
+/* The same for one that is on one line already, and keeps its blanks. */
+bool scanner_scan_json_line(struct scanner *scanner, struct slice text, struct record *record,
+                            struct cell *cells, struct error *error);
 
 /* The last record as it stands in the block, whether or not it was rewritten. */
 struct slice scanner_raw(const struct scanner *scanner);

@@ -7,6 +7,7 @@
 #include "format/csv/layout.h"
 #include "format/csv/units.h"
 #include "format/dialect.h"
+#include "format/log/state.h"
 #include "value/entry.h"
 
 /* Bytes at [start, start + size) of `memory`, with SCAN_PADDING and one more to spare. */
@@ -49,12 +50,29 @@ struct dropped_watermark {
     int64_t time;
 };
 
+/* One of the pieces that a record is spread into; see input/spread.h. */
+struct spread_place {
+    uint64_t copy;
+    size_t unwrapped, exploded;
+};
+
 /* A zeroed batch is ready for use. */
 struct batch {
     struct block block;
     struct source_file *file;
+    struct saved_log_state log; /* If the file is a log: at the start of the block. */
     struct error failure;  /* Unless its kind is ERROR_NONE, ends the run after these records. */
     bool failure_has_line; /* The failure is at the line after the block. */
+    /* The block is a part of a long array (format/json/long_array.h), and ends no line. */
+    bool is_part_of_record;
+    size_t elements_before;
+
+    /* A block that makes very many entries is decoded and handed on a share at a time. The next
+     * share starts at `next_place`, in the record that is `rest_offset` bytes into the block. */
+    bool has_more;
+    bool is_settled; /* This share has been to the ordered stage. */
+    size_t rest_offset;
+    struct spread_place first_place, next_place;
 
     struct origin origin;
     char *entries;
@@ -67,8 +85,9 @@ struct batch {
     bool is_near_repeated_hour; /* See input/clock_watcher.h. */
     struct doubts doubts;
     const struct csv_layout *first_layout, *last_layout; /* As it was decoded. */
-    size_t filtered, totals, lines;
-    struct record first;         /* The first well-formed record, even if --where drops it. */
+    size_t filtered, totals, empty_arrays, lines;
+    size_t later_pieces; /* Of all that are counted here, those that are not a record's first. */
+    struct record first; /* The first well-formed record, even if --where drops it. */
     struct record first_as_read; /* Before --unwrap and --set. */
     struct arena arena;
 };
@@ -81,6 +100,7 @@ static inline struct entries batch_entries(const struct batch *batch)
 static inline void batch_release(struct batch *batch)
 {
     memory_free(batch->block.memory);
+    buffer_release(&batch->log.text);
     memory_free(batch->entries);
     memory_free(batch->faults);
     memory_free(batch->watermarks);

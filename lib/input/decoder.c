@@ -13,6 +13,11 @@ enum {
     ENTRIES_AHEAD = 8
 };
 
+/* A share of a batch ends once its pieces take this much, and twice the size of the block. */
+enum {
+    SHARE_BYTES = 4 << 20
+};
+
 struct decoder *decoder_open(const struct plan *plan)
 {
     struct decoder *decoder = memory_zeroed(1, sizeof *decoder);
@@ -33,6 +38,7 @@ struct decoder *decoder_open(const struct plan *plan)
 
     scanner_init(&decoder->scanner, plan->kernels, plan->scanned, decoder->seen,
                  plan->request.writes_records ? plan->shapes : NULL);
+    spread_init(decoder);
     if (plan->request.digester)
         decoder->digester = plan->request.digester->open(plan->request.digester);
     return decoder;
@@ -43,6 +49,7 @@ void decoder_close(struct decoder *decoder)
     if (decoder->digester)
         decoder->plan->request.digester->close(decoder->digester);
     scanner_release(&decoder->scanner);
+    spread_release(&decoder->spreader);
     fields_release(&decoder->fields);
     buffer_release(&decoder->scratch);
     rebuilder_release(&decoder->rebuilder);
@@ -108,6 +115,9 @@ static inline bool parse_cells(struct decoder *decoder, struct entry *entry, str
                 : column->type == COLUMN_VALUE || parse_cell(decoder, i, column->type, cell, error);
         if (UNLIKELY(!good)) {
             field_check_trace(plan, column->name, error);
+            if (decoder->scanner.dialect->log == &log_w3c &&
+                slice_equal(column->name, SLICE("time")))
+                error_write_note(error, "in a W3C log, timestamp has both the date and the time");
             const struct computed_column *computed = request_computed(&plan->request, i);
             struct slice label = computed ? computed->label : column->name;
             return error_prefix(error, "%.*s: ", SLICE_ARGS(label));
@@ -194,8 +204,6 @@ static bool filter_change(struct decoder *decoder, struct entry *entry, struct e
 static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, struct error *error)
 {
     const struct plan *plan = decoder->plan;
-    if (plan->unwrap_edits.drop.count && !rewrite_unwrap(decoder, entry, error))
-        return false;
     if (plan->dialect.nulls.count && !entry->record.shape->delimiter)
         apply_nulls(plan, entry);
     decoder->context.fields = entry->cells + plan->request.count;
@@ -265,8 +273,8 @@ static void keep_watermark(struct decoder *decoder, struct entry *entry, struct 
 static void clear_results(struct batch *batch, size_t cell_count)
 {
     batch->count = batch->fault_count = batch->filtered = batch->totals = batch->lines = 0;
-    batch->watermark_count = 0;
-    batch->may_have_pointed_key = batch->is_near_repeated_hour = false;
+    batch->watermark_count = batch->empty_arrays = batch->later_pieces = 0;
+    batch->may_have_pointed_key = batch->is_near_repeated_hour = batch->has_more = false;
     batch->cell_count = cell_count;
     batch->first.data = batch->first_as_read.data = NULL;
     arena_reset(&batch->arena);
@@ -286,66 +294,131 @@ static void begin_block(struct decoder *decoder, struct batch *batch)
     scanner_set_doubts(&decoder->scanner, &batch->doubts);
     scanner_begin(&decoder->scanner, &batch->file->dialect, block_text(&batch->block),
                   &batch->arena);
+    decoder->spread_bytes = 0;
+    if (batch->file->dialect.log)
+        log_reader_resume(&decoder->scanner.log, &batch->log.state);
     if (batch->first_layout)
         csv_scanner_set_layout(&decoder->scanner.csv, batch->first_layout);
+}
+
+/* The scanner's extra cells overlap the next entry, which has not been written yet. */
+ALWAYS_INLINE struct entry *next_entry(struct batch *batch, size_t stride, size_t room)
+{
+    ARRAY_RESERVE(batch->entries, batch->capacity, batch->count * stride + room);
+    struct entry *entry = (struct entry *)(batch->entries + batch->count * stride);
+    prefetch_to_write((char *)entry + ENTRIES_AHEAD * stride, stride);
+    entry->record.origin = &batch->origin;
+    return entry;
+}
+
+/* Makes a scanned record an entry of the batch, unless --where drops it. False if it is bad. */
+ALWAYS_INLINE bool admit(struct decoder *decoder, struct batch *batch, struct entry *entry,
+                         bool transforms, struct error *error)
+{
+    const struct plan *plan = decoder->plan;
+    bool kept = true;
+    if (transforms && !prepare_record(decoder, batch, entry, &kept, error))
+        return false;
+    if (UNLIKELY(!batch->first.data))
+        batch->first = entry->record;
+    if (!kept) {
+        batch->filtered++;
+        if (plan->request.follows_watermark)
+            keep_watermark(decoder, entry, batch);
+        return true;
+    }
+    if (UNLIKELY(!parse_cells(decoder, entry, error)))
+        return false;
+    set_key(decoder, entry, batch);
+    if (UNLIKELY(decoder->digester))
+        entry->cells->digest =
+            plan->request.digester->digest(decoder->digester, entry, &batch->arena);
+    batch->count++;
+    return true;
+}
+
+static void end_share(struct decoder *decoder, struct batch *batch)
+{
+    batch->has_more = true;
+    batch->next_place = decoder->spreader.place;
+    batch->rest_offset =
+        (size_t)(scanner_raw(&decoder->scanner).data - block_text(&batch->block).data);
+    batch->lines = decoder->spreader.record.line;
+}
+
+/* Admits each piece of the record in `entry`, from `place` on. False if decoding must stop. */
+NEVER_INLINE bool admit_pieces(struct decoder *decoder, struct batch *batch, struct entry *entry,
+                               struct spread_place place, struct error *error)
+{
+    const struct plan *plan = decoder->plan;
+    size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
+    uint32_t line = entry->record.line;
+    spread_begin(decoder, entry, place);
+    do {
+        if (decoder->spread_bytes > SHARE_BYTES + 2 * batch->block.size) {
+            end_share(decoder, batch);
+            return false;
+        }
+        place = decoder->spreader.place;
+        batch->later_pieces +=
+            place.copy || place.unwrapped || place.exploded || batch->elements_before;
+        entry = next_entry(batch, stride, room);
+        enum spread_result result = spread_make(decoder, entry, error);
+        if (result == SPREAD_EMPTY) {
+            batch->empty_arrays++;
+        } else if (result == SPREAD_RECORD && admit(decoder, batch, entry, true, error)) {
+            decoder->spread_bytes += entry->record.size + stride + SCAN_PADDING;
+        } else {
+            struct slice raw = spread_reject(decoder, batch->elements_before, error);
+            add_fault(batch, raw, line, error);
+            decoder->spread_bytes += raw.size + sizeof *error;
+            if (!plan->sets_aside)
+                return false;
+        }
+    } while (spread_advance(&decoder->spreader));
+    return true;
 }
 
 static void decode_block(struct decoder *decoder, struct batch *batch)
 {
     const struct plan *plan = decoder->plan;
-    /* The scanner's extra cells overlap the next entry, which has not been written yet. */
+    const struct dialect *dialect = &batch->file->dialect;
     size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
-    bool transforms = plan->unwrap_edits.drop.count || plan->assignment_count ||
-                      plan->condition_count || plan->dialect.nulls.count ||
-                      plan->request.computed_count || plan->trails;
+    bool transforms = plan->assignment_count || plan->condition_count ||
+                      plan->dialect.nulls.count || plan->request.computed_count || plan->trails;
+    bool spreads =
+        plan->unwrap_edits.drop.count || plan->explode.data || dialect->log == &log_syslog;
+    struct spread_place place = batch->first_place;
     struct error error;
     clear_results(batch, plan->request.count);
     if (!batch->block.size)
         return;
     begin_block(decoder, batch);
-    for (;;) {
-        ARRAY_RESERVE(batch->entries, batch->capacity, batch->count * stride + room);
-        struct entry *entry = (struct entry *)(batch->entries + batch->count * stride);
-
-        prefetch_to_write((char *)entry + ENTRIES_AHEAD * stride, stride);
-        entry->record.origin = &batch->origin;
+    for (bool goes_on = true; goes_on;) {
+        struct entry *entry = next_entry(batch, stride, room);
         enum scan_result result =
             scanner_next(&decoder->scanner, &entry->record, entry->cells, &error);
         if (UNLIKELY(result == SCAN_END))
             break;
+        uint32_t line = entry->record.line;
+        if (UNLIKELY(!batch->first.data) && result == SCAN_RECORD)
+            batch->first_as_read = entry->record;
         if (UNLIKELY(result == SCAN_BLANK || result == SCAN_TOTALS)) {
             batch->totals += result == SCAN_TOTALS;
-            doubts_place(&batch->doubts, entry->record.line);
-            continue;
+        } else if (UNLIKELY(spreads) && result == SCAN_RECORD) {
+            goes_on = admit_pieces(decoder, batch, entry, place, &error);
+            place = (struct spread_place){0};
+        } else if (UNLIKELY(result == SCAN_BAD ||
+                            !admit(decoder, batch, entry, transforms, &error))) {
+            add_fault(batch, scanner_raw(&decoder->scanner), line, &error);
+            goes_on = plan->sets_aside;
         }
-        if (UNLIKELY(!batch->first.data))
-            batch->first_as_read = result == SCAN_RECORD ? entry->record : (struct record){0};
-        bool kept = true;
-        bool good = result == SCAN_RECORD &&
-                    (!transforms || prepare_record(decoder, batch, entry, &kept, &error));
-        if (UNLIKELY(!batch->first.data) && good)
-            batch->first = entry->record;
-        if (UNLIKELY(!good || (kept && !parse_cells(decoder, entry, &error)))) {
-            add_fault(batch, scanner_raw(&decoder->scanner), entry->record.line, &error);
-            if (!plan->sets_aside) {
-                doubts_place(&batch->doubts, entry->record.line);
-                break;
-            }
-        } else if (kept) {
-            set_key(decoder, entry, batch);
-            if (UNLIKELY(decoder->digester))
-                entry->cells->digest =
-                    plan->request.digester->digest(decoder->digester, entry, &batch->arena);
-            batch->count++;
-        } else {
-            batch->filtered++;
-            if (plan->request.follows_watermark)
-                keep_watermark(decoder, entry, batch);
-        }
-        doubts_place(&batch->doubts, entry->record.line);
+        doubts_place(&batch->doubts, line);
     }
-    batch->lines = scanner_lines(&decoder->scanner);
-    if (batch->file->dialect.syntax == SYNTAX_CSV)
+    if (!batch->has_more)
+        batch->lines = batch->is_part_of_record ? slice_count(block_text(&batch->block), '\n')
+                                                : scanner_lines(&decoder->scanner);
+    if (dialect->syntax == SYNTAX_CSV)
         batch->last_layout = decoder->scanner.csv.layout;
 }
 
@@ -365,11 +438,34 @@ static bool cut_at_guard_line(struct batch *batch)
     return true;
 }
 
-void decoder_decode(struct decoder *decoder, struct batch *batch)
+static void decode_share(struct decoder *decoder, struct batch *batch)
 {
     decode_block(decoder, batch);
     if (batch->fault_count && cut_at_guard_line(batch))
         decode_block(decoder, batch);
+}
+
+void decoder_decode(struct decoder *decoder, struct batch *batch)
+{
+    batch->first_place = (struct spread_place){0};
+    batch->is_settled = false;
+    decode_share(decoder, batch);
+}
+
+/* Drops from the block the records that are done with, and decodes the next share. */
+static void decode_next_share(struct decoder *decoder, struct batch *batch)
+{
+    const struct log_format *log = batch->file->dialect.log;
+    struct block *block = &batch->block;
+    if (log && log->skim) {
+        struct log_state state = batch->log.state;
+        log->skim(&state, (struct slice){block_text(block).data, batch->rest_offset});
+        log_state_save(&batch->log, &state);
+    }
+    block->start += batch->rest_offset;
+    block->size -= batch->rest_offset;
+    batch->first_place = batch->next_place;
+    decode_share(decoder, batch);
 }
 
 /* Shows the file's first two rows to the check for a line of units. */
@@ -402,12 +498,15 @@ static void check_for_units(struct batch *batch)
 void decoder_settle(struct decoder *decoder, struct batch *batch)
 {
     struct source_file *file = batch->file;
+    if (batch->is_settled)
+        decode_next_share(decoder, batch);
+    batch->is_settled = true;
     bool is_delimited = file->dialect.syntax == SYNTAX_CSV;
     if (is_delimited && !csv_layout_equal(batch->first_layout, file->layout))
-        decoder_decode(decoder, batch);
+        decode_share(decoder, batch);
     if (UNLIKELY(batch->is_near_repeated_hour)) {
         decoder->watcher.is_in_order = true;
-        decoder_decode(decoder, batch);
+        decode_share(decoder, batch);
         decoder->watcher.is_in_order = false;
     }
     if (!is_delimited)

@@ -1,5 +1,5 @@
-/* A worker's half of the hot path: scans a batch's block, applies --unwrap, --set and --where, and
- * parses the requested columns. It decides nothing that depends on other records. */
+/* A worker's half of the hot path: scans a batch's block, applies --unwrap, --explode, --set and
+ * --where, and parses the requested columns. It decides nothing that depends on other records. */
 #ifndef ETIDE_INPUT_DECODER_H
 #define ETIDE_INPUT_DECODER_H
 
@@ -8,6 +8,7 @@
 #include "input/batch.h"
 #include "input/clock_watcher.h"
 #include "input/plan.h"
+#include "input/spread.h"
 
 /* One for each thread and input. */
 struct decoder {
@@ -22,7 +23,9 @@ struct decoder {
     struct value *set_values;
     bool has_assigned_in_block;
     struct rebuilder rebuilder;
-    void *digester; /* This thread's own. */
+    struct spreader spreader;
+    size_t spread_bytes; /* What the pieces in this share of the batch take. */
+    void *digester;      /* This thread's own. */
 
     struct field_list fields;
     struct buffer scratch;
@@ -34,7 +37,9 @@ void decoder_decode(struct decoder *decoder, struct batch *batch);
 /* Call it in the ordered stage, for each batch in turn, before its entries are used. A worker
  * cannot know of a repeated header in a batch that is still being decoded, so it goes by the last
  * that was settled. If that was wrong, or a local time depends on earlier ones, this decodes the
- * batch again. */
+ * batch again.
+ *
+ * If the batch then `has_more`, call this again for the next share once its entries are used. */
 void decoder_settle(struct decoder *decoder, struct batch *batch);
 
 void decoder_close(struct decoder *decoder);

@@ -60,7 +60,8 @@ bool field_check_bind_header(const struct plan *plan, struct dialect *dialect, s
         /* One file of several may be older than a column that is only aggregated or tested. */
         struct nearest nearest = nearest_unused(plan, name, header);
         if (plan->needs[i] >= NEED_PRESENT || plan->has_sole_file || nearest_is_slip(&nearest)) {
-            bool in_expression = i >= plan->request.count && !plan->unwrap_edits.drop.count;
+            bool in_expression = i >= plan->request.count && !plan->unwrap_edits.drop.count &&
+                                 !slice_equal(name, plan->explode);
             explain_missing_column(name, &nearest, header, in_expression, error);
             field_check_trace(plan, name, error);
             field_check_advise(plan, name, error);

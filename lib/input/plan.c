@@ -42,6 +42,10 @@ static void add_scanned(struct plan *plan, struct slice name, enum column_need n
     for (size_t i = 0; i < plan->set_edits.set.count; i++)
         if (plan_set_reaches(plan->set_edits.set.items[i], name, true))
             need = NEED_OPTIONAL;
+    /* A header cannot name what is inside the elements of a cell. */
+    if (plan->explode.data && name.size > plan->explode.size &&
+        plan_set_reaches(plan->explode, name, true))
+        in_header = false;
     plan->needs[plan->scanned.count] = need;
     arena_append(&plan->arena, &plan->scanned, name);
     if (need != NEED_OPTIONAL && in_header)
@@ -52,7 +56,7 @@ static void list_scanned(struct plan *plan, struct text_list variables, const ch
 {
     const struct request *request = &plan->request;
     plan->needs =
-        arena_alloc(&plan->arena, (request->count + variables.count + 1) * sizeof *plan->needs);
+        arena_alloc(&plan->arena, (request->count + variables.count + 2) * sizeof *plan->needs);
     for (size_t i = 0; i < request->count; i++) {
         /* A computed column only needs its cell. Whatever the scanner puts there is replaced. */
         struct slice name =
@@ -61,6 +65,11 @@ static void list_scanned(struct plan *plan, struct text_list variables, const ch
     }
     for (size_t i = 0; i < variables.count; i++)
         add_scanned(plan, variables.items[i], NEED_EXPECTED, !unwrap);
+    if (plan->explode.data) {
+        plan->explode_column = plan->scanned.count;
+        plan->explode_is_absent = arena_zeroed(&plan->arena, sizeof *plan->explode_is_absent);
+        add_scanned(plan, plan->explode, NEED_EXPECTED, !unwrap);
+    }
     if (!unwrap)
         return;
     add_scanned(plan, slice_of(unwrap), NEED_PRESENT, true);
@@ -129,8 +138,13 @@ static bool compile_expressions(struct plan *plan, const struct input_settings *
 bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error)
 {
     plan->has_sole_file = input->files.count <= 1;
+    plan->file_count = input->files.count;
+    plan->is_right = input->is_right;
+    if (input->explode)
+        plan->explode = slice_of(input->explode);
     if (!compile_expressions(plan, input, error))
         return false;
+    plan->dialect.needs_year = text_list_find(plan->scanned, SLICE("time")) >= 0;
     plan->parsed = arena_alloc(&plan->arena, plan->request.count * sizeof *plan->parsed);
     for (size_t i = 0; i < plan->request.count; i++)
         if (plan->request.columns[i].type != COLUMN_VALUE ||

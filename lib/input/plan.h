@@ -1,5 +1,5 @@
-/* How one input is decoded: the operator's request, with --unwrap, --set and --where compiled in.
- * It does not change once made, so every worker shares it. */
+/* How one input is decoded: the operator's request, with --unwrap, --explode, --set and --where
+ * compiled in. It does not change once made, so every worker shares it. */
 #ifndef ETIDE_INPUT_PLAN_H
 #define ETIDE_INPUT_PLAN_H
 
@@ -38,13 +38,17 @@ struct plan {
     int64_t time_unit;           /* Of --time-output. */
     struct clock_trails *trails; /* NULL without --ambiguous infer. Only for the ordered stage. */
 
-    /* The scanner's columns: the request's, the expressions' variables, then the unwrapped
-     * field. */
+    /* The scanner's columns: the request's, the expressions' variables, the exploded field, and
+     * then the unwrapped one. */
     struct text_list scanned;
     enum column_need *needs;
     struct text_list expected; /* Those that a CSV header should name. */
 
     bool has_sole_file, notes_places;
+    bool reads_part; /* The input is only a part of the data, so a field may be absent from it all.
+                      */
+    bool is_right;
+    size_t file_count;
 
     size_t *parsed; /* The request's columns that have a type, or must have a value. */
     size_t parsed_count;
@@ -54,6 +58,10 @@ struct plan {
     size_t condition_count;
     const struct expr **computed; /* One for each of the request's computed columns. */
     size_t record_variable_count; /* The first variables: those that --set and --where name. */
+
+    struct slice explode; /* Its data is NULL without that option. */
+    size_t explode_column;
+    struct suspicion *explode_is_absent;
 
     struct row_edits set_edits, unwrap_edits;
     struct arena arena;

@@ -3,6 +3,8 @@
 #include "base/pages.h"
 #include "format/comments.h"
 #include "format/framer.h"
+#include "format/json/long_array.h"
+#include "format/log/reader.h"
 #include "input/field_check.h"
 #include "input/place.h"
 #include "input/skipped_line.h"
@@ -31,7 +33,12 @@ struct file_source {
     struct comment_eraser eraser;
     size_t held; /* Bytes at the end of `pending` that may start a comment, and are not framed. */
 
+    struct saved_log_state log; /* After the last block that was delivered. */
+
+    struct long_array long_array;
+
     bool sniffed, past_mark;
+    bool has_line_end; /* Until it is sniffed: whether one has been read. */
     uint64_t lines_to_skip;
     size_t sniffed_size;
 };
@@ -96,7 +103,8 @@ static bool open_next(struct file_source *self, struct error *error)
     self->file = file;
     self->opened++;
     self->pending.start = self->pending.size = self->framed = self->sniffed_size = self->held = 0;
-    self->sniffed = self->past_mark = false;
+    self->sniffed = self->past_mark = self->has_line_end = false;
+    log_state_begin_file(&self->log.state);
     self->lines_to_skip = plan->dialect.skip;
     self->input = open_input(self, file, error);
     if (!self->input) {
@@ -193,7 +201,11 @@ static bool sniff(struct file_source *self, bool ended, struct error *error)
     }
     if (guard_line && (!usable || !file->dialect.syntax))
         return false; /* With the error that guard_find wrote. */
+    if (sniff.advice && usable)
+        doubts_raise(&file->doubts, "%s", sniff.advice);
     if (!usable) {
+        if (sniff.advice)
+            error_write_note(&reason, "%s", sniff.advice);
         bool is_past_header = sniff.consumed && file->next_line > 1;
         unsigned long long line = file->next_line - is_past_header;
         return error_set(error, reason.kind, "%s:%llu: %s", file->name, line, reason.message);
@@ -225,9 +237,22 @@ static void exchange(struct file_source *self, struct batch *batch, size_t from)
     self->pending = other;
 }
 
+/* Gives the batch the state of the log at its start, and moves on to that at its end. */
+static void follow_log(struct file_source *self, struct batch *batch)
+{
+    const struct log_format *format = self->file->dialect.log;
+    if (!format || !format->skim)
+        return;
+    struct log_state state = self->log.state;
+    log_state_save(&batch->log, &state);
+    format->skim(&state, block_text(&batch->block));
+    log_state_save(&self->log, &state);
+}
+
 static enum read_result deliver(struct file_source *self, struct batch *batch, size_t size)
 {
     exchange(self, batch, size);
+    follow_log(self, batch);
     batch->file = self->file;
     self->framed = 0;
     self->failed = batch->failure.kind != ERROR_NONE;
@@ -241,9 +266,13 @@ static enum read_result end_file(struct file_source *self, struct batch *batch)
     self->input = self->source.backlog = NULL;
     if (!self->sniffed && !sniff(self, true, error))
         return deliver(self, batch, 0);
-    if (!guard_find(slice_from(block_text(&self->pending), self->framed), self->file->name, error))
-        batch->failure_has_line = !framer_finish(&self->framer, error);
-    return deliver(self, batch, self->file->dialect.syntax ? self->pending.size : 0);
+    bool has_records = self->file->dialect.syntax && !self->long_array.is_open;
+    if (guard_find(slice_from(block_text(&self->pending), self->framed), self->file->name, error))
+        return deliver(self, batch, has_records ? self->pending.size : 0);
+    if (self->long_array.is_open)
+        error_write(error, ERROR_DATA, "the array of --unwrap never ends; is the file cut short?");
+    batch->failure_has_line = self->long_array.is_open || !framer_finish(&self->framer, error);
+    return deliver(self, batch, has_records ? self->pending.size : 0);
 }
 
 static enum read_result read_more(struct file_source *self, struct error *error)
@@ -260,9 +289,60 @@ static enum read_result read_more(struct file_source *self, struct error *error)
     if (result != READ_DATA)
         return result;
     self->pending.size += size;
+    const char *fresh = block_text(&self->pending).data + before;
     if (self->sniffed)
         frame(self, before);
+    else if (!self->has_line_end)
+        self->has_line_end = memchr(fresh, '\n', size) || memchr(fresh, '\r', size);
     return READ_DATA;
+}
+
+/* Sniffing starts over each time, so a very long first record is not tried on each read. */
+static bool is_worth_sniffing(const struct file_source *self, bool is_blocked)
+{
+    size_t size = self->pending.size;
+    if (self->sniffed || size <= self->sniffed_size)
+        return false;
+    return size < EAGER_SNIFF_BYTES || size > self->sniffed_size * 2 || size > RECORD_MOST_BYTES ||
+           (is_blocked && self->has_line_end);
+}
+
+/* Whether the pending bytes start with a record that can be read in parts. */
+static bool open_long_array(struct file_source *self)
+{
+    struct text_list unwrap = self->plan->unwrap_edits.drop;
+    enum syntax syntax = self->file->dialect.syntax;
+    bool is_json = syntax == SYNTAX_JSON_LINES || syntax == SYNTAX_JSON_DOCUMENT;
+    return is_json && unwrap.count && !self->framed && !self->long_array.is_open &&
+           long_array_open(&self->long_array, block_text(&self->pending), unwrap.items[0]);
+}
+
+/* Fills the batch with the next part of a long array, or with a failure. False if more must be read
+ * first. */
+static bool deliver_part(struct file_source *self, struct batch *batch)
+{
+    struct slice text = block_text(&self->pending);
+    struct long_array_part part;
+    if (!long_array_cut(&self->long_array, text, &part, &batch->failure)) {
+        batch->failure_has_line = true;
+        deliver(self, batch, 0);
+        return true;
+    }
+    if (!part.used)
+        return false;
+    struct block *block = &batch->block;
+    block->start = block->size = 0;
+    reserve(block, part.head.size + part.size + part.tail.size);
+    char *to = slice_copy(block->memory, part.head);
+    to = slice_copy(slice_copy(to, (struct slice){text.data, part.size}), part.tail);
+    block->size = (size_t)(to - block->memory);
+    batch->file = self->file;
+    batch->is_part_of_record = true;
+    batch->elements_before = part.elements_before;
+    self->pending.start += part.used;
+    self->pending.size -= part.used;
+    self->framed -= MIN(self->framed, part.used);
+    return true;
 }
 
 static enum read_result read_block(struct source *source, struct batch *batch)
@@ -270,7 +350,8 @@ static enum read_result read_block(struct source *source, struct batch *batch)
     struct file_source *self = (struct file_source *)source;
     struct error *error = &batch->failure;
     error->kind = ERROR_NONE;
-    batch->failure_has_line = false;
+    batch->failure_has_line = batch->is_part_of_record = false;
+    batch->elements_before = 0;
     if (self->failed || (!self->input && self->opened >= MAX(self->files.count, 1)))
         return READ_END;
     if (!self->input && !open_next(self, error))
@@ -279,23 +360,25 @@ static enum read_result read_block(struct source *source, struct batch *batch)
     if (self->pending.size < PAGE)
         exchange(self, batch, 0);
     for (;;) {
+        if (self->long_array.is_open && deliver_part(self, batch))
+            return READ_DATA;
         enum read_result result = read_more(self, error);
         if (result == READ_END)
             return end_file(self, batch);
         if (result == READ_FAILED)
             return deliver(self, batch, self->framed);
-        size_t size = self->pending.size;
-        /* Sniffing starts over each time, so a very long first record is not tried on each read. */
-        bool worth_trying = size < EAGER_SNIFF_BYTES || size > self->sniffed_size * 2 ||
-                            size > RECORD_MOST_BYTES || result == READ_BLOCKED;
-        if (!self->sniffed && size > self->sniffed_size && worth_trying &&
-            !sniff(self, false, error))
+        if (self->long_array.is_open && result == READ_DATA &&
+            self->long_array.followed <= RECORD_MOST_BYTES)
+            continue;
+        if (is_worth_sniffing(self, result == READ_BLOCKED) && !sniff(self, false, error))
             return deliver(self, batch, 0);
         if (self->sniffed && !framer_check(&self->framer, error)) {
             batch->failure_has_line = true;
             return deliver(self, batch, self->framed);
         }
         if (self->pending.size - self->framed > RECORD_MOST_BYTES) {
+            if (open_long_array(self))
+                continue;
             error_write(error, ERROR_DATA,
                         "a record is longer than the limit of 64 MiB; look for a missing line end "
                         "or an unclosed quote");
@@ -323,6 +406,8 @@ static void close_source(struct source *source)
         csv_units_check_release(&file->units);
         memory_free(file);
     }
+    buffer_release(&self->log.text);
+    buffer_release(&self->long_array.head);
     memory_free(self->pending.memory);
     memory_free(self);
 }
@@ -336,5 +421,8 @@ struct source *source_of_files(const struct plan *plan, struct text_list files, 
         .files = files,
         .command = command};
     self->block_size = plan->settings->block_size ? plan->settings->block_size : DEFAULT_BLOCK_SIZE;
+    if (plan->dialect.year)
+        year_tracker_init(&self->log.state.year, plan->dialect.year, &(struct error){0});
+    self->log.state.year.has_siblings = plan->is_right || files.count < plan->file_count;
     return &self->source;
 }

@@ -13,15 +13,8 @@ const char *const time_output_names[] = {"iso", "s", "ms", "us", "ns", NULL};
 
 static bool check_settings(const struct settings *settings, struct error *error)
 {
-    const struct dialect_options *dialect = &settings->dialect;
-    bool delimited = dialect->format != FROM_NDJSON && dialect->format != FROM_ACCESS_LOG;
-    const char *option = dialect_delimited_option(dialect);
-    if (!option && settings->totals)
-        option = "totals";
-    if (!delimited && option)
-        return error_usage(error, "--%s applies to CSV and TSV, which --from rules out", option);
-    if (text_list_find(dialect->comments, SLICE("")) >= 0)
-        return error_usage(error, "--comment needs the text that starts a comment, as in '#'");
+    if (!dialect_check_options(&settings->dialect, settings->totals, error))
+        return false;
     return !settings->encoding || input_check_encoding(settings->encoding, error);
 }
 

@@ -19,7 +19,7 @@ static void put(json_t *object, const char *name, uint64_t count)
 
 void stats_write(const struct stats *stats, uint64_t rows_written, struct buffer *out)
 {
-    uint64_t used = stats->records - stats->filtered - stats->rejected;
+    uint64_t used = stats->records - stats->filtered - stats->rejected - stats->empty_arrays;
     for (size_t i = 0; i < stats->count; i++)
         used -= stats->counters[i].kind == COUNTER_REASON ? stats->counters[i].value : 0;
     json_t *object = json_object();
@@ -28,6 +28,8 @@ void stats_write(const struct stats *stats, uint64_t rows_written, struct buffer
     put(object, "used", used);
     put(object, "filtered", stats->filtered);
     put(object, "rejected", stats->rejected);
+    if (stats->explodes || stats->empty_arrays)
+        put(object, "empty_arrays", stats->empty_arrays);
     for (size_t i = 0; i < stats->count; i++)
         put(object, stats->counters[i].name, stats->counters[i].value);
     tree_write(out, object);

@@ -11,6 +11,8 @@ enum counter_kind {
 
 struct stats {
     uint64_t records, bytes, filtered, rejected;
+    uint64_t empty_arrays; /* It is listed once there is one, or if `explodes`. */
+    bool explodes;
     struct {
         const char *name;
         enum counter_kind kind;

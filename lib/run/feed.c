@@ -93,8 +93,10 @@ static void begin_batch(struct feed *feed, struct cursor *cursor, struct batch *
         if (batch->totals)
             *feed->job->totals_rows += batch->totals;
         stats->filtered += batch->filtered;
+        stats->records += batch->empty_arrays;
+        stats->empty_arrays += batch->empty_arrays;
     }
-    stats->bytes += batch->block.size;
+    stats->bytes += batch->has_more ? batch->rest_offset : batch->block.size;
     if (batch->count || batch->watermark_count)
         feed->last_arrival = machine_steady_clock();
     feed->context->reporter->progress(feed->context->reporter, stats->records, stats->bytes);
@@ -163,7 +165,8 @@ static bool settle(struct feed *feed, struct cursor *cursor, struct error *error
     while (cursor->fault < batch->fault_count && next_fault_place(cursor) == cursor->entry)
         if (!reject_fault(feed, cursor, error))
             return false;
-    if (cursor->entry < batch->count || !batch->failure.kind || next_watermark(cursor))
+    if (cursor->entry < batch->count || batch->has_more || !batch->failure.kind ||
+        next_watermark(cursor))
         return true;
     *error = batch->failure;
     if (batch->failure_has_line)

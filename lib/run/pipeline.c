@@ -167,15 +167,18 @@ static void take_from(struct worker *worker, size_t lane)
     if (queue->taken == queue->read)
         queue->ended = true;
     else
-        batch = &queue->slots[queue->taken++ % pipeline->slot_count]->batch;
+        batch = &queue->slots[queue->taken % pipeline->slot_count]->batch;
     pipeline->last_taken = lane;
     pipeline->keeper = worker;
     pipeline->silent_since = 0;
     pipeline->drained = 0;
 
     enter_stage(pipeline);
-    if (batch)
+    if (batch) {
         decoder_settle(decoder_for(worker, lane), batch);
+        /* No other thread looks at `taken` while one is in the stage. */
+        queue->taken += !batch->has_more;
+    }
     struct stage *stage = pipeline->stage;
     bool taken = stage->take(stage, lane, batch, pipeline->error);
     void (*afterwards)(struct stage *) = stage->afterwards;

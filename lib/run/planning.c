@@ -72,6 +72,8 @@ static bool compile_plan(struct job *job, size_t index, struct error *error)
     if (!plan_compile(plan, input->settings, error) || !plan_inference(job, index, error))
         return false;
     plan->has_sole_file &= !context->description.reads_part;
+    plan->reads_part = context->description.reads_part;
+    context->stats.explodes |= plan->explode.data != NULL;
     job->seen[index] = memory_zeroed(plan->scanned.count, sizeof(bool));
     return true;
 }

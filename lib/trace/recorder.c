@@ -254,7 +254,8 @@ void trace_see_batch(struct recorder *recorder, size_t index, const struct batch
     if (!batch->file->noted)
         batch->file->noted = add_input(recorder, index, json_incref(batch->file->place));
     struct noted_input *input = batch->file->noted;
-    input->rows += batch->count + batch->fault_count + batch->filtered + batch->totals;
+    input->rows += batch->count + batch->fault_count + batch->filtered + batch->totals +
+                   batch->empty_arrays - batch->later_pieces;
     see_record(recorder, &input->watch, &batch->first);
     for (size_t i = 0; i < batch->count; i++)
         see_record(recorder, &input->watch, &entries_at(batch_entries(batch), i)->record);

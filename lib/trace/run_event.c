@@ -302,6 +302,8 @@ static void trace_rows(struct tracing tracing)
         for (size_t j = 0; plan->scanned.count && j < plan->condition_count; j++)
             if (plan->conditions[j])
                 expr_mark_fields(plan->conditions[j], used + plan->request.count);
+        if (plan->explode.data)
+            used[plan->explode_column] = true;
         for (size_t j = 0; j < plan->scanned.count; j++)
             if (used[j])
                 trace_input(&tracing, i, plan->scanned.items[j], false);
@@ -421,7 +423,7 @@ static void add_input(struct recorder *recorder, json_t *event, const struct not
     /* Where lines are passed over, the header may be among them, and a record taken for it. */
     if (plan->dialect.skip || plan->dialect.comments.count)
         json_object_set_new(event_facet(dataset, EVENT_FACET), "skipped", json_true());
-    if (plan->dialect.header.count)
+    if (plan->dialect.header.count || plan->dialect.pattern)
         json_object_set_new(event_facet(dataset, EVENT_FACET), "renamed", json_true());
     if (plan->generator || json_object_get(json_object_get(dataset, "facets"), "schema"))
         return;

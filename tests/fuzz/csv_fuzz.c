@@ -42,6 +42,7 @@ static void check_file(struct slice choices, struct slice input)
     settings.dialect.escape = choose(&choices, 2) ? ESCAPE_BACKSLASH : ESCAPE_UNSAID;
     settings.dialect.comments = list_of(choose(&choices, 2) ? "# //" : "");
     settings.totals = (int)choose(&choices, TOTALS_KEEP + 1);
+    settings.input.explode = choose(&choices, 4) == 3 ? "b" : NULL;
     trial_run_in_blocks(&choices, settings, copy_open, NULL, input);
 }
 

@@ -1,4 +1,4 @@
-/* The JSON scanner against jansson; and whole files of lines, documents and access logs. */
+/* The JSON scanner against jansson; and whole files of lines and documents. */
 #include "../unit/copy.h"
 #include "../unit/json_oracle.h"
 #include "trial.h"
@@ -19,13 +19,14 @@ static void check_scanner(struct slice input)
 
 static void check_file(struct slice choices, struct slice input)
 {
-    static const int formats[] = {FROM_AUTO, FROM_NDJSON, FROM_ACCESS_LOG};
+    static const int formats[] = {FROM_AUTO, FROM_NDJSON};
     int format = CHOOSE(&choices, formats);
     struct settings settings = trial_settings(&choices);
     settings.dialect.format = format;
     settings.dialect.nulls = list_of(choose(&choices, 2) ? "x NaN -Infinity" : "");
     settings.input.unwrap = choose(&choices, 2) ? "a" : NULL;
     settings.dialect.comments = list_of(choose(&choices, 2) ? "# //" : "");
+    settings.input.explode = choose(&choices, 2) ? "b" : NULL;
     trial_run_in_blocks(&choices, settings, copy_open, NULL, input);
 }
 

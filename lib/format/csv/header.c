@@ -4,6 +4,7 @@
 #include "format/comments.h"
 #include "format/csv/judge.h"
 #include "format/csv/totals.h"
+#include "format/log/recognise.h"
 #include "value/record.h"
 
 /* One record, read with the delimiter that suits it best. */
@@ -254,6 +255,33 @@ static enum sniff_result find_padding(struct search *search, const struct line *
     return SNIFF_DONE;
 }
 
+/* A line of a log is no header. One that has all the names asked for may be, as may a directive
+ * that lists names, so those only warn. */
+static bool check_is_no_log(const struct search *search, const struct line *header,
+                            struct error *error)
+{
+    const struct sniff *sniff = search->sniff;
+    if (!log_may_be_guessed(sniff->options))
+        return true;
+    struct slice line = header->text;
+    const struct log_format *format = log_resembled_by(line);
+    if (!format)
+        return true;
+    if (log_resembled_by(search->first_line) == format)
+        line = search->first_line;
+    bool has_names = header->fit == sniff->expected.count && (header->fit || format == &log_w3c);
+    if (!has_names)
+        return error_data(error,
+                          "%s looks like a line of a log, not a header; read it with --from %s or "
+                          "--pattern REGEX, or say --from csv",
+                          phrase_quoted(line).text, format->name);
+    doubts_raise(sniff->doubts,
+                 "%s was read as a header; if it is a line of a log, say --from %s, and otherwise "
+                 "--from csv",
+                 phrase_quoted(line).text, format->name);
+    return true;
+}
+
 static enum sniff_result adopt(struct search *search, struct line *header, struct dialect *dialect,
                                struct error *error)
 {
@@ -266,6 +294,8 @@ static enum sniff_result adopt(struct search *search, struct line *header, struc
             phrase_quoted(header->text).text);
         return SNIFF_FAILED;
     }
+    if (!check_is_no_log(search, header, error))
+        return SNIFF_FAILED;
     if (!named && header->cells > RECORD_MOST_FIELDS) {
         error_write(error, ERROR_DATA,
                     "the header has more columns than the limit of 65,536; check --delimiter");

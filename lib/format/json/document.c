@@ -1,18 +1,36 @@
 #include "format/json/document.h"
 
+#include "base/word.h"
+
 static bool is_punctuation(char c)
 {
     return is_blank(c) || c == ',' || c == '[' || c == ']';
 }
 
-/* Follows one byte, and says whether it is part of a string. */
-static inline bool follow_string(struct json_framer *framer, char c)
+static inline uint64_t marks_quote_or_backslash(uint64_t word, char quote)
 {
-    bool inside = framer->in_string || c == '"';
-    if (c == '"' && !framer->after_backslash)
-        framer->in_string = !framer->in_string;
-    framer->after_backslash = framer->in_string && c == '\\' && !framer->after_backslash;
-    return inside;
+    return word_bytes_equal(word, quote) | word_bytes_equal(word, '\\');
+}
+
+const char *json_framer_past_string(struct json_framer *framer, const char *at, const char *end)
+{
+    at += !framer->in_string;
+    framer->in_string = true;
+    while (at < end) {
+        if (framer->after_backslash) {
+            framer->after_backslash = false;
+            at++;
+        }
+        at = word_find(at, end, marks_quote_or_backslash, '"');
+        if (at == end)
+            break;
+        if (*at++ == '"') {
+            framer->in_string = false;
+            break;
+        }
+        framer->after_backslash = true;
+    }
+    return at;
 }
 
 const char *json_framer_to_record(struct json_framer *framer, const char *at, const char *end)
@@ -27,8 +45,8 @@ const char *json_framer_past_record(struct json_framer *framer, const char *at, 
 {
     struct json_framer state = *framer;
     while (at < end && state.in_record) {
-        if (follow_string(&state, *at)) {
-            at++;
+        if (state.in_string || *at == '"') {
+            at = json_framer_past_string(&state, at, end);
         } else if (!state.depth && is_punctuation(*at)) {
             state.in_record = false;
         } else {
@@ -62,11 +80,16 @@ void json_compact(struct buffer *out, struct slice text)
 {
     struct json_framer state = {0};
     char *start = buffer_reserve(out, text.size), *to = start;
-    for (const char *at = text.data, *end = slice_end(text); at < end; at++) {
-        if (follow_string(&state, *at) || !is_blank(*at))
+    for (const char *at = text.data, *end = slice_end(text), *next; at < end; at = next) {
+        next = at + 1;
+        if (*at == '"') {
+            next = json_framer_past_string(&state, at, end);
+            to = slice_copy(to, slice_between(at, next));
+        } else if (!is_blank(*at)) {
             *to++ = *at;
-        else if (to > start && at + 1 < end && is_in_word(to[-1]) && is_in_word(at[1]))
+        } else if (to > start && next < end && is_in_word(to[-1]) && is_in_word(*next)) {
             *to++ = ' '; /* Or "1 2" would become a valid number. */
+        }
     }
     out->size += (size_t)(to - start);
 }

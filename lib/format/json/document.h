@@ -26,6 +26,10 @@ const char *json_framer_to_record(struct json_framer *framer, const char *at, co
 /* Moves past the record begun, or to `end` with `in_record` still set. */
 const char *json_framer_past_record(struct json_framer *framer, const char *at, const char *end);
 
+/* From an opening quote, or from inside a string: moves past it, or to `end` with `in_string` set.
+ */
+const char *json_framer_past_string(struct json_framer *framer, const char *at, const char *end);
+
 /* Follows `text`, the next bytes of the input. Returns the last point that is between records, or
  * NULL. */
 const char *json_frame(struct json_framer *framer, struct slice text);

@@ -27,6 +27,9 @@ static const char *option_for_files(const struct settings *settings)
                    {"null", dialect->nulls.count > 0},
                    {"totals", settings->totals != 0},
                    {"encoding", settings->encoding != NULL},
+                   {"year", dialect->year != NULL},
+                   {"pattern", dialect->pattern != NULL},
+                   {"explode", settings->input.explode != NULL},
                    {"unwrap", settings->input.unwrap != NULL}};
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (options[i].is_given)
@@ -61,11 +64,12 @@ void facts_init(struct facts *facts, struct context *context, struct origin_stat
     struct model *model = origin->model;
     struct request *request = context_request(context, 0);
     const struct input_settings *given = &context->settings->input;
-    *facts =
-        (struct facts){.context = context,
-                       .origin = origin,
-                       .settings = {.time_format = given->time_format, .unwrap = given->unwrap},
-                       .ignores_op = ignores_op};
+    *facts = (struct facts){.context = context,
+                            .origin = origin,
+                            .settings = {.time_format = given->time_format,
+                                         .unwrap = given->unwrap,
+                                         .explode = given->explode},
+                            .ignores_op = ignores_op};
     context->inputs[0].settings = &facts->settings;
     context->inputs[0].first_shape =
         &shape_unlisted; /* The output is alike from a rollup and from CSV. */

@@ -42,6 +42,9 @@ static json_t *options_of(const struct settings *settings, bool ignores_op)
                  {"input-tz", settings->input_zone},
                  {"time-format", settings->input.time_format},
                  {"unwrap", settings->input.unwrap},
+                 {"explode", settings->input.explode},
+                 {"year", dialect->year},
+                 {"pattern", dialect->pattern},
                  {"encoding", settings->encoding}};
     const struct {
         const char *name;

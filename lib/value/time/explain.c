@@ -78,6 +78,9 @@ static bool explain(const struct time_format *format, const struct value *value,
                            error);
     if (time_spelling_parse(text, &reading))
         return value_error(value, "is not a date and time that exists; correct it", error);
+    if (time_spelling_parse_pattern(text, "%b %d %H:%M:%S", &reading))
+        return value_error(value, "has no year; give --year where it is read with --from syslog",
+                           error);
     if (time_spelling_guess(text, &guess) && guess.first && guess.second)
         return explain_order_of_parts(value, &guess, error);
     return value_error(value, "is not a time; give its form with --time-format PATTERN", error);

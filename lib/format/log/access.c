@@ -1,9 +1,13 @@
-#include "format/access_log.h"
+#include "format/log/access.h"
 
 #include <arpa/inet.h>
 
 #include "format/comments.h"
 #include "format/json/write.h"
+#include "format/log/reader.h"
+#include "format/log/syslog_line.h"
+#include "format/log/text.h"
+#include "value/time/spelling.h"
 
 enum {
     IP,
@@ -58,7 +62,7 @@ static bool take_quoted(struct slice *rest, struct slice *text, struct arena *ar
 static void split_request(struct slice request, struct slice *parts)
 {
     if (slice_count(request, ' '))
-        parts[METHOD] = take_until(&request, SLICE(" "));
+        parts[METHOD] = text_take_until(&request, ' ');
     const char *space = memrchr(request.data, ' ', request.size);
     if (space)
         parts[PROTOCOL] = slice_between(space + 1, slice_end(request));
@@ -135,7 +139,7 @@ static void split_front(const struct slice *items, size_t count, struct slice *p
     for (size_t i = 0; i < count; i++) {
         struct slice item = items[i];
         if (i == client) {
-            parts[IP] = take_until(&item, SLICE(","));
+            parts[IP] = text_take_until(&item, ',');
             add_word(others, slice_trim(item));
         } else if (slice_equal(item, SLICE("-"))) {
             continue;
@@ -176,8 +180,8 @@ static bool split_line(struct slice rest, struct slice *parts, struct buffer *ot
     if (!take_quoted(&rest, &request, arena))
         return false;
     split_request(request, parts);
-    parts[STATUS] = take_until(&rest, SLICE(" "));
-    parts[BYTES] = take_until(&rest, SLICE(" "));
+    parts[STATUS] = text_take_until(&rest, ' ');
+    parts[BYTES] = text_take_until(&rest, ' ');
     for (int i = REFERER; i <= AGENT; i++)
         if (slice_starts_with(rest, SLICE("\"")) && !take_quoted(&rest, &parts[i], arena))
             return false;
@@ -194,25 +198,44 @@ static bool split_line(struct slice rest, struct slice *parts, struct buffer *ot
     return parts[BYTES].size > 0;
 }
 
-bool access_log_to_json(struct buffer *out, struct slice line, struct error *error)
+static enum scan_result read_line(struct log_reader *reader, struct slice line, struct error *error)
 {
     struct slice parts[FIELDS] = {{0}};
     struct field fields[FIELDS];
-    struct arena arena = {0};
-    struct buffer others = {0};
-    bool read = !comment_is_likely(line) && split_line(line, parts, &others, &arena);
+    if (comment_is_likely(line) ||
+        !split_line(line, parts, &reader->scratch, &reader->fields.arena))
+        return log_refuse_line(line, "a line of an access log", error);
     for (int i = 0; i < FIELDS; i++) {
         bool null = !parts[i].size || slice_equal(parts[i], SLICE("-"));
         enum value_type type = i == STATUS || i == BYTES ? VALUE_CELL : VALUE_TEXT;
         fields[i] =
             (struct field){slice_of(names[i]), null ? value_null() : value_of(type, parts[i])};
     }
-    if (read)
-        json_write_object(out, fields, parts[HOST].size ? FIELDS : HOST);
+    json_write_object(&reader->json, fields, parts[HOST].size ? FIELDS : HOST);
+    return SCAN_RECORD;
+}
+
+static bool is_number(struct slice text)
+{
+    return text_take_digits(&text).size && !text.size;
+}
+
+bool access_log_is_likely(struct slice line)
+{
+    struct slice parts[FIELDS] = {{0}};
+    struct arena arena = {0};
+    struct buffer others = {0};
+    struct clock_reading reading = {0};
+    /* A server may also log through syslog, whose time and host then come first. */
+    struct syslog_line wrapper;
+    struct slice start = line;
+    bool is_likely = !comment_is_likely(line) && !syslog_line_take_start(&start, &wrapper) &&
+                     split_line(line, parts, &others, &arena) && parts[STATUS].size == 3 &&
+                     is_number(parts[STATUS]) && is_number(parts[BYTES]) &&
+                     time_spelling_parse(parts[TIME], &reading);
     buffer_release(&others);
     arena_release(&arena);
-    return read ||
-           error_data(error, "%s is not a line of an access log; %s", phrase_quoted(line).text,
-                      comment_is_likely(line) ? "skip such lines with --comment TEXT"
-                                              : "check --from");
+    return is_likely;
 }
+
+const struct log_format log_access = {.name = "access-log", .read = read_line};
