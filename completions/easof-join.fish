@@ -33,6 +33,7 @@ complete -c easof-join -l after -x -d 'fail unless ID is the batch before this o
 complete -c easof-join -l rewind -d 'allow an older ID, and discard the states after it'
 complete -c easof-join -l flush -d 'this batch ends the stream: write what waits for the watermark, instead of keeping it'
 complete -c easof-join -l from -x -a 'ndjson csv tsv access-log logfmt syslog w3c' -d 'the input\'s format, if not to be recognised'
+complete -c easof-join -l pattern -x -d 'read lines of text, and make fields of the named groups, as in \'(?<level>\\w+): (?<text>.*)\''
 complete -c easof-join -l year -x -d 'the year of the first line, for syslog that has none'
 complete -c easof-join -l delimiter -x -d 'the character between cells, or tab'
 complete -c easof-join -l quote -x -a 'double none' -d 'whether a cell may be in double quotes, or a quote is an ordinary character'

@@ -19,6 +19,7 @@ complete -c ecdc-apply -l after -x -d 'fail unless ID is the batch before this o
 complete -c ecdc-apply -l rewind -d 'allow an older ID, and discard the states after it'
 complete -c ecdc-apply -l position -d 'print where the log should resume, and stop'
 complete -c ecdc-apply -l from -x -a 'ndjson csv tsv access-log logfmt syslog w3c' -d 'the input\'s format, if not to be recognised'
+complete -c ecdc-apply -l pattern -x -d 'read lines of text, and make fields of the named groups, as in \'(?<level>\\w+): (?<text>.*)\''
 complete -c ecdc-apply -l year -x -d 'the year of the first line, for syslog that has none'
 complete -c ecdc-apply -l delimiter -x -d 'the character between cells, or tab'
 complete -c ecdc-apply -l quote -x -a 'double none' -d 'whether a cell may be in double quotes, or a quote is an ordinary character'

@@ -20,6 +20,7 @@ complete -c ededup-upsert -l batch -x -d 'this run\'s ID, such as the hour; runn
 complete -c ededup-upsert -l after -x -d 'fail unless ID is the batch before this one'
 complete -c ededup-upsert -l rewind -d 'allow an older ID, and discard the states after it'
 complete -c ededup-upsert -l from -x -a 'ndjson csv tsv access-log logfmt syslog w3c' -d 'the input\'s format, if not to be recognised'
+complete -c ededup-upsert -l pattern -x -d 'read lines of text, and make fields of the named groups, as in \'(?<level>\\w+): (?<text>.*)\''
 complete -c ededup-upsert -l year -x -d 'the year of the first line, for syslog that has none'
 complete -c ededup-upsert -l delimiter -x -d 'the character between cells, or tab'
 complete -c ededup-upsert -l quote -x -a 'double none' -d 'whether a cell may be in double quotes, or a quote is an ordinary character'

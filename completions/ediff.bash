@@ -6,6 +6,7 @@ _ediff() {
     --ignore) ;;
     --tolerance) ;;
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --pattern) ;;
     --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -37,7 +38,7 @@ _ediff() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --ignore --check --tolerance --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --ignore --check --tolerance --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

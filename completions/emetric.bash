@@ -7,6 +7,7 @@ _emetric_query() {
     --since) ;;
     --until) ;;
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --pattern) ;;
     --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -35,7 +36,7 @@ _emetric_query() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --where --output --to --fields --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -45,6 +46,7 @@ _emetric_refresh() {
     local words=
     case $3 in
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --pattern) ;;
     --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -71,7 +73,7 @@ _emetric_refresh() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--full --ignore-op --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--full --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -104,6 +106,7 @@ _emetric_advise() {
     --refreshes-per-day) ;;
     --new-per-day) ;;
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --pattern) ;;
     --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -130,7 +133,7 @@ _emetric_advise() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -31,6 +31,7 @@ _eover() {
     --batch) ;;
     --after) ;;
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --pattern) ;;
     --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -62,7 +63,7 @@ _eover() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --aggregate --range --rows --strict --ignore-op --with --right-exec --right-key --right-time --right-time-format --right-set --right-where --available-at --refresh --lag --time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --idle --late --max-late --state --batch --after --rewind --flush --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --aggregate --range --rows --strict --ignore-op --with --right-exec --right-key --right-time --right-time-format --right-set --right-where --available-at --refresh --lag --time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --idle --late --max-late --state --batch --after --rewind --flush --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -8,6 +8,7 @@ _esalt() {
     --plan) return ;;
     --split) return ;;
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --pattern) ;;
     --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -38,7 +39,7 @@ _esalt() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --partitions --save-plan --plan --replicate --report --split --strip --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --partitions --save-plan --plan --replicate --report --split --strip --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

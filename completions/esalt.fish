@@ -8,6 +8,7 @@ complete -c esalt -l report -d 'write the hot keys and each partition\'s load in
 complete -c esalt -l split -r -d 'write one file for each partition, part-00000.ndjson on'
 complete -c esalt -l strip -d 'remove _salt and _partition; with --split, leave them out of the parts'
 complete -c esalt -l from -x -a 'ndjson csv tsv access-log logfmt syslog w3c' -d 'the input\'s format, if not to be recognised'
+complete -c esalt -l pattern -x -d 'read lines of text, and make fields of the named groups, as in \'(?<level>\\w+): (?<text>.*)\''
 complete -c esalt -l year -x -d 'the year of the first line, for syslog that has none'
 complete -c esalt -l delimiter -x -d 'the character between cells, or tab'
 complete -c esalt -l quote -x -a 'double none' -d 'whether a cell may be in double quotes, or a quote is an ordinary character'

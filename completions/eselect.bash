@@ -8,6 +8,7 @@ _eselect() {
     --limit) ;;
     -k | --key) ;;
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --pattern) ;;
     --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -39,7 +40,7 @@ _eselect() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--rename --drop --sort --limit --key --grouped --ignore-op --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--rename --drop --sort --limit --key --grouped --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --output --to --fields --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

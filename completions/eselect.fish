@@ -7,6 +7,7 @@ complete -c eselect -l key -s k -x -d 'sort and limit within each key; keys come
 complete -c eselect -l grouped -d 'each key\'s records are consecutive, so write them as soon as the next key comes'
 complete -c eselect -l ignore-op -d 'filter and sort records whose _op is u or d like any others'
 complete -c eselect -l from -x -a 'ndjson csv tsv access-log logfmt syslog w3c' -d 'the input\'s format, if not to be recognised'
+complete -c eselect -l pattern -x -d 'read lines of text, and make fields of the named groups, as in \'(?<level>\\w+): (?<text>.*)\''
 complete -c eselect -l year -x -d 'the year of the first line, for syslog that has none'
 complete -c eselect -l delimiter -x -d 'the character between cells, or tab'
 complete -c eselect -l quote -x -a 'double none' -d 'whether a cell may be in double quotes, or a quote is an ordinary character'

@@ -12,6 +12,7 @@ _etable_append() {
     --source) ;;
     --commit-every) ;;
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --pattern) ;;
     --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -39,7 +40,7 @@ _etable_append() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -56,6 +57,7 @@ _etable_replace() {
     --app) ;;
     --txn) ;;
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --pattern) ;;
     --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -83,7 +85,7 @@ _etable_replace() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--replace-where --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--replace-where --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -104,6 +106,7 @@ _etable_merge() {
     --source) ;;
     --commit-every) ;;
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
+    --pattern) ;;
     --year) ;;
     --delimiter) ;;
     --quote) words='double none' ;;
@@ -131,7 +134,7 @@ _etable_merge() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --order --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--key --order --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

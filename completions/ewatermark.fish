@@ -19,6 +19,7 @@ complete -c ewatermark -l after -x -d 'fail unless ID is the batch before this o
 complete -c ewatermark -l rewind -d 'allow an older ID, and discard the states after it'
 complete -c ewatermark -l flush -d 'this batch ends the stream: write what waits for the watermark, instead of keeping it'
 complete -c ewatermark -l from -x -a 'ndjson csv tsv access-log logfmt syslog w3c' -d 'the input\'s format, if not to be recognised'
+complete -c ewatermark -l pattern -x -d 'read lines of text, and make fields of the named groups, as in \'(?<level>\\w+): (?<text>.*)\''
 complete -c ewatermark -l year -x -d 'the year of the first line, for syslog that has none'
 complete -c ewatermark -l delimiter -x -d 'the character between cells, or tab'
 complete -c ewatermark -l quote -x -a 'double none' -d 'whether a cell may be in double quotes, or a quote is an ordinary character'

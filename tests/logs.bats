@@ -174,6 +174,36 @@ days() {
     fails 1 --encoding -- eselect --from logfmt <<<$'a=caf\xe9'
 }
 
+@test "--pattern makes fields of named groups, and a line that does not match is bad" {
+    pattern='^(?<level>[A-Z]+) (?<n>\d*)(?: \[(?P<text>.*)\])?$'
+    printf '%s\r\n' 'INFO 7 [say "hé"]' '' 'WARN 007' 'OK ' '  at Main.java' >log
+    eselect -q --pattern "$pattern" --rejects bad log | same \
+        '{"level":"INFO","n":7,"text":"say \"hé\""}' '{"level":"WARN","n":"007","text":null}' '{"level":"OK","n":null,"text":null}'
+    jq -c '[.line, .raw]' bad | same '[5,"  at Main.java"]'
+    fails 1 log:5 'does not match --pattern' -- eselect --pattern "$pattern" log
+    rows '{a=1' '[b:2' | eselect --pattern '(?J)(?<k>\w)=(?<v>\d)|(?<k>\w):(?<v>\d)' | same '{"k":"a","v":1}' '{"k":"b","v":2}'
+    fails 1 stdin:1 backtracks -- eselect --pattern '^(?<a>(a+)+)$' <<<"$(printf 'a%.0s' {1..60})b"
+    fails 1 --encoding -- eselect --pattern '(?<a>.*)' <<<$'caf\xe9'
+}
+
+@test "a pattern that cannot apply is bad usage" {
+    fails 2 --pattern 'not a regular expression' -- eselect --pattern '(?<a>' auth.log
+    fails 2 'no named group' -- eselect --pattern '(\d+)' auth.log
+    fails 2 regexp_extract -- eselect --pattern '(?<a>.)' --from syslog auth.log
+    fails 2 '--pattern rules out' -- eselect --pattern '(?<a>.)' --delimiter ';' auth.log
+}
+
+@test "a mask follows a log's fields, and is not led past a tag by --pattern" {
+    export ETIDE_LINEAGE=events ETIDE_TAGS=tags
+    rows 'auth.log:message pii' 'users.csv:email pii' >tags
+    syslog --set copy=message auth.log | elineage mask >out
+    grep -q sshd out
+    run ! grep 203.0.113.9 out
+    eselect --pattern '(?<line>.*)' auth.log | fails 1 -- elineage mask
+    eselect users.csv | eselect --pattern '(?<line>.*)' | fails 1 -- elineage mask
+    run ! grep @ "$BATS_TEST_TMPDIR/stdout"
+}
+
 @test "what reaches back to earlier lines does not depend on blocks or threads" {
     awk 'BEGIN {
         split("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec", month)

@@ -17,6 +17,8 @@ const char *const cli_shells[] = {"bash", "zsh", "fish", NULL};
 static const struct cli_option input_options[] = {
     CLI_CHOICE("from", "FORMAT", input_formats, SHARED, settings.dialect.format,
                "the input's format, if not to be recognised"),
+    CLI_TEXT(0, "pattern", "REGEX", SHARED, settings.dialect.pattern,
+             "read lines of text, and make fields of the named groups, as in '(?<level>\\w+): (?<text>.*)'"),
     CLI_TEXT(0, "year", "YEAR", SHARED, settings.dialect.year,
              "the year of the first line, for syslog that has none"),
     CLI_OPTION(0, "delimiter", "C", DELIMITER, CLI_AT(SHARED, settings.dialect.delimiter, char),

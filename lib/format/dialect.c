@@ -3,6 +3,7 @@
 #include "format/comments.h"
 #include "format/csv/header.h"
 #include "format/json/document.h"
+#include "format/log/pattern.h"
 #include "format/log/recognise.h"
 #include "format/test_decoding.h"
 
@@ -101,6 +102,17 @@ const char *dialect_delimited_option(const struct dialect_options *options)
     return options->escape ? "escape" : NULL;
 }
 
+static bool check_pattern(const struct dialect_options *options, struct error *error)
+{
+    if (options->format)
+        return error_usage(error, "--pattern says how whole lines are read, so give no --from; "
+                                  "to take a field apart, use --set with regexp_extract");
+    struct line_pattern *pattern = line_pattern_compile(options->pattern, error);
+    bool is_valid = pattern != NULL;
+    line_pattern_free(pattern);
+    return is_valid;
+}
+
 bool dialect_check_options(const struct dialect_options *options, bool has_totals,
                            struct error *error)
 {
@@ -108,7 +120,10 @@ bool dialect_check_options(const struct dialect_options *options, bool has_total
     if (!option && has_totals)
         option = "totals";
     if (option && (options->format == FROM_NDJSON || log_format_of(options)))
-        return error_usage(error, "--%s applies to CSV and TSV, which --from rules out", option);
+        return error_usage(error, "--%s applies to CSV and TSV, which --%s rules out", option,
+                           options->format ? "from" : "pattern");
+    if (options->pattern && !check_pattern(options, error))
+        return false;
     if (text_list_find(options->comments, SLICE("")) >= 0)
         return error_usage(error, "--comment needs the text that starts a comment, as in '#'");
     if (options->year && options->format != FROM_SYSLOG)

@@ -89,6 +89,6 @@ void array_field_release(struct array_field *field)
     memory_free(field->checker);
     fields_release(&field->elements);
     fields_release(&field->cells);
-    buffer_release(&field->rebuilder.text);
+    rebuilder_release(&field->rebuilder);
     buffer_release(&field->text);
 }

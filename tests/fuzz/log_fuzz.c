@@ -28,5 +28,7 @@ void fuzz(struct slice choices, struct slice input)
     settings.dialect.year = format == FROM_SYSLOG ? year : NULL;
     settings.dialect.comments = list_of(choose(&choices, 2) ? "//" : "");
     settings.input.explode = choose(&choices, 2) ? "b" : NULL;
+    if (format == FROM_AUTO && year)
+        settings.dialect.pattern = "(?J)^(?<a>\\S*) (?:(?<b>\\[.*)|(?<c>\\d+)(?<b>.)?)";
     trial_run_in_blocks(&choices, settings, copy_open, NULL, input);
 }

@@ -1,12 +1,15 @@
 #include "format/log/reader.h"
 
 #include "format/comments.h"
+#include "format/log/pattern.h"
 #include "format/log/text.h"
 #include "format/log/w3c_columns.h"
 
 const struct log_format *log_format_of(const struct dialect_options *options)
 {
     switch (options->format) {
+    case FROM_AUTO:
+        return options->pattern ? &log_pattern : NULL;
     case FROM_ACCESS_LOG:
         return &log_access;
     case FROM_LOGFMT:
@@ -44,6 +47,7 @@ void log_reader_release(struct log_reader *reader)
     buffer_release(&reader->json);
     buffer_release(&reader->scratch);
     fields_release(&reader->fields);
+    line_pattern_free(reader->pattern);
     w3c_columns_discard(&reader->columns);
 }
 

@@ -17,18 +17,19 @@ struct log_reader {
 
     struct field_list fields; /* These two are scratch for one line. */
     struct buffer scratch;
-    struct w3c_columns *columns; /* Made from the state's directives, when a row needs them. */
+    struct w3c_columns *columns;  /* Made from the state's directives, when a row needs them. */
+    struct line_pattern *pattern; /* Compiled at the first line. */
 };
 
 struct log_format {
-    const char *name; /* As --from has it. */
+    const char *name; /* As --from has it, if it does. */
     /* The line is not blank. SCAN_BLANK is for one that is no record, such as a directive. */
     enum scan_result (*read)(struct log_reader *reader, struct slice line, struct error *error);
     /* Changes the state as reading all the lines of `block` would. NULL if none does. */
     void (*skim)(struct log_state *state, struct slice block);
 };
 
-extern const struct log_format log_access, log_logfmt, log_syslog, log_w3c;
+extern const struct log_format log_access, log_logfmt, log_syslog, log_w3c, log_pattern;
 
 /* What reads the input that the options describe; NULL unless they say that it is a log. */
 const struct log_format *log_format_of(const struct dialect_options *options);

@@ -195,10 +195,11 @@ static struct version *read_renamed(struct graph *graph, struct version *version
 {
     struct version *renamed = arena_alloc(&graph->arena, sizeof *renamed);
     if (version->in) {
-        *renamed = (struct version){.dataset = version->dataset,
-                                    .job = version->job,
-                                    .broken = "its columns were given other names with --header",
-                                    .is_joined = true};
+        *renamed = (struct version){
+            .dataset = version->dataset,
+            .job = version->job,
+            .broken = "its columns were given other names with --header or --pattern",
+            .is_joined = true};
         add_gap(graph, (struct gap){.from = version, .to = renamed, .reason = renamed->broken});
         return renamed;
     }
