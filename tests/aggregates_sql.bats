@@ -71,6 +71,17 @@ last_row() {
     fails 2 '"shop" is outside' -- ededup-upsert -k shop --merge aggregate -a 'x=shop || count(*)' clicks.csv
 }
 
+@test "formulas and arguments have times, casts and arrays" {
+    rows '{"t":"2026-03-02T09:00:01Z","items":[{"p":2},{"p":3}],"end":1}' '{"t":"2026-03-02T09:00:31.5Z","items":[{"p":5}]}' >in
+    last_row ewindow -a 'a=sum(items[-1].p), b=avg(items[0].p)::decimal(4,2), c=last(items)[0].p, d=max(t) - min(t), e=sum(end)' in |
+        same 8,3.50,5,30.5,1
+    last_row ewindow -t t --tumble 1m --time-output ms -a 'rate=30 * count(*) / (window_end - window_start), wait=min(t) - window_start' in |
+        same 1772442000000,1772442060000,1,1
+    ewindow --time-output s -a "due=min(t) + interval '1m'" in 2>&1 | same '{"due":1772442061}'
+    ededup-upsert --set k=1 -k k --merge aggregate --time-output s -a "due=min(t) + interval '1m'" --fields due in 2>&1 |
+        same '{"due":1772442061}'
+}
+
 @test "a mistake in the list is refused, with the fix" {
     refuses() { fails 2 "${@:2}" -- ewindow -a "$1" clicks.csv; }
     refuses 'x=summ(amount)' 'x: ' 'the aggregates are count, sum'
