@@ -95,6 +95,15 @@ static size_t place_of(const struct sketch *sketch, int64_t number)
     return low + (sketch->buckets[low].number < number);
 }
 
+/* For one more bucket. The room doubles, but never past what the sketch can need. */
+static void make_room(struct sketch *sketch)
+{
+    if (sketch->count < sketch->capacity)
+        return;
+    sketch->capacity = MIN(2 * sketch->count + 4, MOST_BUCKETS + 1);
+    sketch->buckets = memory_resize(sketch->buckets, sketch->capacity * sizeof *sketch->buckets);
+}
+
 /* Counts the buckets nearest to zero as zero, the negative one first, until few enough are left. */
 static void shrink(struct sketch *sketch)
 {
@@ -125,7 +134,7 @@ static void add(void *state, const struct cell *cell, struct moment moment)
         sketch->buckets[place].count++;
         return;
     }
-    ARRAY_RESERVE(sketch->buckets, sketch->capacity, sketch->count + 1);
+    make_room(sketch);
     memmove(sketch->buckets + place + 1, sketch->buckets + place,
             (sketch->count - place) * sizeof *sketch->buckets);
     sketch->buckets[place] = (struct bucket){.number = number, .count = 1};
@@ -188,7 +197,7 @@ static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
         if (reader->damaged)
             return;
         number += (int64_t)step;
-        ARRAY_RESERVE(sketch->buckets, sketch->capacity, sketch->count + 1);
+        make_room(sketch);
         sketch->buckets[sketch->count++] = (struct bucket){number, codec_take_count(reader)};
         reader->damaged |= !number;
     }
