@@ -78,6 +78,7 @@ last_row() {
     last_row ewindow -t t --tumble 1m --time-output ms -a 'rate=30 * count(*) / (window_end - window_start), wait=min(t) - window_start' in |
         same 1772442000000,1772442060000,1,1
     ewindow --time-output s -a "due=min(t) + interval '1m'" in 2>&1 | same '{"due":1772442061}'
+    ewindow --time-output s -a "due=min(t + interval '1m')" in 2>&1 | same '{"due":1772442061}'
     ededup-upsert --set k=1 -k k --merge aggregate --time-output s -a "due=min(t) + interval '1m'" --fields due in 2>&1 |
         same '{"due":1772442061}'
 }

@@ -117,14 +117,18 @@ static void take_distinct(struct call *call, struct arena *arena)
     *first = slice_trim(slice_between(word.end, slice_end(*first)));
 }
 
-static bool check_inner(struct slice text, const char *const *own_functions,
-                        struct text_list *fields, struct arena *arena, struct error *error)
+/* An argument or a filter. NULL on failure. */
+static const struct expr *parse_inner(struct slice text, const char *const *own_functions,
+                                      struct text_list *fields, struct arena *arena,
+                                      struct error *error)
 {
     const char *inner = call_find(text, own_functions, arena);
-    if (inner)
-        return refuse_at("one aggregate cannot be inside another; pipe into a second run for that,",
-                         slice_between(inner, slice_end(text)), error);
-    return expr_parse(text, fields, arena, error) != NULL;
+    if (!inner)
+        return expr_parse(text, fields, arena, error);
+    error_write(error, ERROR_USAGE,
+                "one call cannot be inside another, as at %s; pipe this run into a second",
+                phrase_quoted(slice_between(inner, slice_end(text))).text);
+    return NULL;
 }
 
 bool call_read(struct slice text, const char *const *own_functions, struct call *call,
@@ -148,12 +152,15 @@ bool call_read(struct slice text, const char *const *own_functions, struct call 
     if (call->is_distinct && !slice_equal(call->name, SLICE("count")))
         return refuse_at("only count takes distinct", call->text, error);
 
-    for (size_t i = 0; i < call->arguments.count; i++)
-        if (!check_inner(call->arguments.items[i], own_functions, &call->argument_fields, arena,
-                         error))
+    for (size_t i = 0; i < call->arguments.count; i++) {
+        const struct expr *argument = parse_inner(call->arguments.items[i], own_functions,
+                                                  &call->argument_fields, arena, error);
+        if (!argument)
             return error_prefix(error, "%.*s: ", SLICE_ARGS(call->name));
+        call->has_time_argument |= expr_computes_time(argument);
+    }
     if (call->filter.size &&
-        !check_inner(call->filter, own_functions, &call->filter_fields, arena, error))
+        !parse_inner(call->filter, own_functions, &call->filter_fields, arena, error))
         return error_prefix(error, "filter: ");
     return true;
 }

@@ -11,6 +11,7 @@ struct call {
     struct slice name; /* In small letters. */
     int own_function;  /* Its place among the tool's own functions, or -1 for an aggregate. */
     bool is_distinct;
+    bool has_time_argument;     /* Some part of an argument computes a time. */
     struct text_list arguments; /* None for count(*). */
     struct slice filter;        /* The condition, or empty. */
     struct text_list argument_fields, filter_fields;

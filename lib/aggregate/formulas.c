@@ -133,6 +133,7 @@ static bool add_call(struct parser *parser, const struct call *call, struct erro
         add_sources(parser->formula, call->argument_fields, SOURCE_AGGREGATED,
                     aggregate_masks(aggregate.function_name));
     }
+    parser->formula->has_time_argument |= call->has_time_argument;
     add_sources(parser->formula, call->filter_fields, SOURCE_FILTERS, false);
     ARRAY_RESERVE(parser->call_operands, parser->call_capacity, parser->call_texts.count + 1);
     parser->call_operands[parser->call_texts.count] = operand;
@@ -444,8 +445,10 @@ void formulas_release(struct formulas *formulas)
 
 bool formulas_compute_time(const struct formulas *formulas)
 {
-    for (size_t i = 0; i < formulas->count; i++)
-        if (formulas->items[i].expr && expr_computes_time(formulas->items[i].expr))
+    for (size_t i = 0; i < formulas->count; i++) {
+        const struct formula *formula = &formulas->items[i];
+        if (formula->has_time_argument || (formula->expr && expr_computes_time(formula->expr)))
             return true;
+    }
     return false;
 }

@@ -56,6 +56,7 @@ struct formula {
     struct slice name;
     struct slice stored; /* As state and partial results have it. */
     bool uses_aggregates;
+    bool has_time_argument;  /* An argument of one of its calls computes a time. */
     const struct expr *expr; /* NULL if the output is just its one operand. */
     struct formula_operand *operands;
     size_t operand_count;

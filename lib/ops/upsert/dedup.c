@@ -369,6 +369,7 @@ static bool set_up_aggregates(struct dedup *self, struct error *error)
         arena_append(&self->arena, &names, formula->name);
         trace_formula(context->recorder, formula->name, INPUT, formula);
     }
+    context_describe(context)->times.writes |= formulas_compute_time(formulas);
     formulas_request(formulas, &self->aggregates, context_request(context, INPUT));
     if (formulas->count)
         upsert_aggregate(&self->upsert, formulas, &self->aggregates);
@@ -493,13 +494,11 @@ struct stream_operator *dedup_open(struct context *context, const void *options,
     if (!dedup_check_options(context, config, error) ||
         !journal_init(&journal, context, &config->journal, false, error))
         return NULL;
-    struct stream_operator *opened = dedup_streams_firsts(config)
-                                         ? firsts_open(context, config, error)
-                                         : open_merging(context, config, journal, error);
-    if (opened)
-        context_describe(context)->times =
-            (struct time_use){.is_known = true,
-                              .reads = config->delete_when || config->replace_where,
-                              .writes = journal_has_times(&config->journal)};
-    return opened;
+    context_describe(context)->times =
+        (struct time_use){.is_known = true,
+                          .reads = config->delete_when || config->replace_where,
+                          .writes = journal_has_times(&config->journal)};
+    if (dedup_streams_firsts(config))
+        return firsts_open(context, config, error);
+    return open_merging(context, config, journal, error);
 }
