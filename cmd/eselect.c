@@ -42,7 +42,7 @@ static const struct cli_tool tool = {
              "Of a stream of changes, a u that fails --where is written as a d, and a d always\n"
              "passes. Sorting drops _watermark, which would no longer be true.\n"
              "In memory: with --sort or -k, the records, or about twice --limit of each key;\n"
-             "with --grouped, only one key's. Past --memory they go to $TMPDIR.\n",
+             "with --grouped, one key's and the keys. Past --memory they go to $TMPDIR.\n",
     .groups = groups,
     .config_size = sizeof(CONFIG),
     .open = select_open,

@@ -209,4 +209,9 @@ sorted() {
     echo 'users.csv:email pii' >tags
     eselect --rename who=email --sort user --limit 1 users.csv | eselect --limit 5 |
         elineage mask --tags tags --fields who | same who '***'
+    eselect --rename email=country,country=email --limit 1 users.csv | elineage mask --tags tags --fields email,country |
+        same email,country 'FR,***'
+    eselect --where false --rename who=email --drop country users.csv -o empty.csv
+    tail -1 events | jq -r '.outputs[0].facets.schema.fields[].name' | same user who
+    elineage upstream empty.csv:who | grep -q email
 }

@@ -63,6 +63,7 @@ struct recorder {
     bool passes[MOST_INPUTS];
     const char *const *envelopes;
     struct text_list generated;
+    struct text_list lost_names, new_names; /* Of trace_renamed. */
     bool hides_values;
     struct field_list fields;
     struct arena arena;

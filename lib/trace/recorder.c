@@ -125,6 +125,17 @@ void trace_generated(struct recorder *recorder, struct slice field)
         arena_append(&recorder->arena, &recorder->generated, arena_copy(&recorder->arena, field));
 }
 
+void trace_renamed(struct recorder *recorder, struct slice field, struct slice new_name)
+{
+    if (!recorder)
+        return;
+    arena_append(&recorder->arena, &recorder->lost_names, arena_copy(&recorder->arena, field));
+    if (!new_name.size)
+        return;
+    arena_append(&recorder->arena, &recorder->new_names, arena_copy(&recorder->arena, new_name));
+    trace_dependency(recorder, new_name, 0, field, DEPENDENCY_IDENTITY, false);
+}
+
 bool trace_hides_values(const struct recorder *recorder)
 {
     return recorder && recorder->hides_values;

@@ -38,6 +38,10 @@ void trace_envelope(struct recorder *recorder, const char *const *paths);
 /* The first input has this field, but it is made by the tool and comes from no source. */
 void trace_generated(struct recorder *recorder, struct slice field);
 
+/* The first input's `field` does not pass through: it is dropped, or becomes the column `new_name`
+ * unless that is empty. */
+void trace_renamed(struct recorder *recorder, struct slice field, struct slice new_name);
+
 /* From now on no value of the input is to appear in an error or among the rejects. */
 void trace_hide_values(struct recorder *recorder);
 bool trace_hides_values(const struct recorder *recorder);

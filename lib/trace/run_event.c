@@ -271,7 +271,8 @@ static void trace_column(struct tracing tracing, const struct noted_output *note
     bool has_state = false;
     for (const struct noted_input *input = recorder->inputs; input; input = input->next)
         has_state |= input->is_state;
-    if (is_of_record && !is_masked)
+    bool is_renamed = declared && text_list_find(recorder->lost_names, name) >= 0;
+    if (is_of_record && !is_masked && !is_renamed)
         trace_passed(tracing, noted, declared || is_absent || has_state);
     for (const struct noted_input *input = recorder->inputs; input; input = input->next)
         if (input->is_state && !is_dead_letters && !noted->is_state && !has_right_side(recorder))
@@ -310,6 +311,12 @@ static void trace_rows(struct tracing tracing)
     }
 }
 
+static void add_made_names(json_t *names, struct text_list made)
+{
+    for (size_t i = 0; i < made.count; i++)
+        json_object_setn_new_nocheck(names, made.items[i].data, made.items[i].size, json_false());
+}
+
 /* With no rows, an output still has the columns that it would have had. */
 static void guess_names(const struct recorder *recorder, const struct noted_output *noted)
 {
@@ -318,9 +325,12 @@ static void guess_names(const struct recorder *recorder, const struct noted_outp
          input = input->next)
         if (recorder->passes[input->input])
             json_object_update(noted->watch.names, input->watch.names);
-    for (size_t i = 0; i < form->edits->set.count; i++)
-        json_object_setn_new_nocheck(noted->watch.names, form->edits->set.items[i].data,
-                                     form->edits->set.items[i].size, json_false());
+    for (size_t i = 0; form->has_record && i < recorder->lost_names.count; i++)
+        json_object_deln(noted->watch.names, recorder->lost_names.items[i].data,
+                         recorder->lost_names.items[i].size);
+    if (form->has_record)
+        add_made_names(noted->watch.names, recorder->new_names);
+    add_made_names(noted->watch.names, form->edits->set);
 }
 
 static void trace_columns(struct tracing tracing, const struct noted_output *noted, json_t *names,

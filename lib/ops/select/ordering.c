@@ -44,8 +44,6 @@ static struct sort_term term_of(struct slice text)
 bool ordering_parse(struct ordering *ordering, struct text_list items, struct arena *arena,
                     struct error *error)
 {
-    if (items.items && !items.count)
-        return error_usage(error, "--sort names no field; give it some, as in 'amount desc,id'");
     *ordering = (struct ordering){
         .terms = arena_alloc(arena, items.count * sizeof *ordering->terms), .count = items.count};
     for (size_t i = 0; i < items.count; i++) {

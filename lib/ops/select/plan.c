@@ -22,8 +22,10 @@ static bool parse_limit(const char *text, uint64_t *limit, struct error *error)
     return true;
 }
 
-static bool check_keys(const struct select_config *config, struct error *error)
+static bool check_options(const struct select_config *config, struct error *error)
 {
+    if (config->sort.items && !config->sort.count)
+        return error_usage(error, "--sort names no field; give it some, as in 'amount desc,id'");
     if (config->keys.items && !config->keys.count)
         return error_usage(error, "-k names no field; leave it out to take all records together");
     if (config->grouped && !config->keys.count)
@@ -131,17 +133,21 @@ static bool describe_input(struct select_plan *plan, struct context *context,
     request_picked(plan, context);
     request_present(request, reshaping->drops);
     request_present(request, reshaping->old_names);
-    for (size_t i = 0; i < reshaping->new_names.count; i++)
-        trace_dependency(context->recorder, reshaping->new_names.items[i], 0,
-                         reshaping->old_names.items[i], DEPENDENCY_IDENTITY, false);
-    return !plan->holds || drop_watermark(plan, context, error);
+    if (plan->holds && !drop_watermark(plan, context, error))
+        return false;
+    for (size_t i = 0; i < reshaping->drops.count; i++)
+        trace_renamed(context->recorder, reshaping->drops.items[i], SLICE(""));
+    for (size_t i = 0; i < reshaping->old_names.count; i++)
+        trace_renamed(context->recorder, reshaping->old_names.items[i],
+                      reshaping->new_names.items[i]);
+    return true;
 }
 
 bool select_plan_make(struct select_plan *plan, struct context *context,
                       const struct select_config *config, struct error *error)
 {
     *plan = (struct select_plan){.op_column = -1, .watermark_column = -1};
-    if (!check_keys(config, error) || !parse_limit(config->limit, &plan->limit, error))
+    if (!check_options(config, error) || !parse_limit(config->limit, &plan->limit, error))
         return false;
     if (!reshaping_parse(&plan->reshaping, config->renames, config->drops, &plan->arena, error))
         return false;

@@ -21,7 +21,7 @@ struct select_plan {
 };
 
 /* Checks the options, and describes the input and the lineage to the context. Release the arena
- * even if this fails. The first column is of type COLUMN_VALUE, for a digester. */
+ * even if this fails. If it holds or reshapes, the first column is one that a digester can use. */
 bool select_plan_make(struct select_plan *plan, struct context *context,
                       const struct select_config *config, struct error *error);
 
