@@ -89,3 +89,11 @@ night() {
     clock 02:12 02:55 | ewatermark -t t "${PARIS[@]}" --sort --delay 1h --state state --batch 2 --flush --fields _watermark |
         same _watermark 2026-10-25T{00:50,01:10,01:12,01:55}:00.000Z
 }
+
+@test "a time that is read later than its record warns, and --set settles it at once" {
+    clock 02:40 02:10 >in.csv
+    fails 0 'cast(FIELD as timestamp)' -- etable append unsettled --schema 't timestamp' "${PARIS[@]}" in.csv
+    etable append settled --schema 't timestamp' "${PARIS[@]}" --set 't=cast(t as timestamp)' in.csv 2>&1 | same
+    etable read settled | jq -r .t | same 2026-10-25T{00:40,01:10}:00.000Z
+    eover -t t "${PARIS[@]}" --set 't=cast(t as timestamp)' -a 'gap=t-lag(t)' --fields gap in.csv 2>&1 | tail -1 | same 1800
+}

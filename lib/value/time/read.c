@@ -69,10 +69,12 @@ static int32_t offset_of_repeated(const struct time_format *format, int64_t seco
             "--ambiguous first, last or infer",
             phrase_quoted(text).text);
     if (format->ambiguous == AMBIGUOUS_INFER)
-        doubts_raise(format->doubts,
-                     "%s occurs twice, and was taken as the first: --ambiguous infer cannot follow "
-                     "the clock here, since this time is not read in the order of the input",
-                     phrase_quoted(text).text);
+        doubts_raise(
+            format->doubts,
+            "%s occurs twice, and was taken as the first, since --ambiguous infer sees only "
+            "what is read as a time when it comes; read it then with --set 'FIELD=cast(FIELD as "
+            "timestamp)'",
+            phrase_quoted(text).text);
     return change.before;
 }
 
