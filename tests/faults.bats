@@ -48,6 +48,12 @@ halves() {
     survives "${job[@]}" --batch 2 -w ../second.csv ../second.csv
 }
 
+@test "a log, with an element set aside" {
+    rows 'v="[1,2]"' 'v="[3,\"x\"]"' >app.log
+    earlier ewindow -o out.csv ../iis.log
+    survives ewindow -q --from logfmt --explode v -a sum:v --rejects bad -o out.csv ../app.log
+}
+
 @test "ededup-upsert --into" {
     earlier ededup-upsert -k id --into table.csv ../monday.csv
     survives ededup-upsert -k id --into table.csv ../tuesday.csv

@@ -31,6 +31,8 @@ days() {
     fails 1 '--from logfmt' -- ewindow -k level <<<$'level=info msg="a, b"\nlevel=warn msg=c'
     fails 1 '--from w3c' -- ewindow --comment '#' -k c-ip iis.log
     fails 0 '--from w3c' -- ewindow --comment '#' <<<$'#Fields: a b\n1 2\n3 4'
+    fails 0 '--from access-log' -- ewindow <(echo 'ml HTTP/1.1" 200 5' && sed 1q access.log)
+    fails 1 '--from logfmt' -- ewindow -k level <<<$'starting\nlevel=warn msg=c'
     rows 'a=1 b=2' x | ewindow --from csv | same count 1
 }
 
@@ -233,10 +235,11 @@ days() {
     done
 }
 
-@test "a failed producer is no line of a log" {
+@test "a log from a failed producer, or in gzip that is cut short, is an error under --rejects too" {
     for format in access-log:access.log syslog:auth.log w3c:iis.log; do
-        printf '\n"etide: ewindow failed\xFF' | cat "${format#*:}" - >cut
-        fails 1 'ewindow failed' -- eselect --from "${format%:*}" --rejects bad cut
+        printf '\n"etide: ewindow failed\xFF' | cat "${format#*:}" - >failed
+        fails 1 'ewindow failed' -- eselect --from "${format%:*}" --rejects bad failed
+        gzip <"${format#*:}" | head -c -9 | fails 1 gzip -- eselect --from "${format%:*}" --rejects bad
     done
     fails 1 'CR alone' -- syslog <(tr '\n' '\r' <auth.log)
 }

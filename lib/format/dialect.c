@@ -163,8 +163,9 @@ static enum sniff_result sniff_log_or_header(struct sniff *sniff, const char *st
     if (sniff->options->comments.count && !log_recognise(sniff->text, sniff->ended, &log))
         return SNIFF_MORE;
     if (log == &log_w3c)
-        sniff->advice = "--comment has skipped a #Fields line, so the first row was read as the "
-                        "header; read such a log with --from w3c alone";
+        sniff->advice = (struct phrase){
+            "--comment has skipped a #Fields line, so the first row was read as the "
+            "header; read such a log with --from w3c alone"};
     return csv_find_header(sniff, dialect, error);
 }
 

@@ -119,7 +119,7 @@ struct sniff {
     /* Results */
     size_t consumed; /* Bytes before the first record. */
     size_t title_lines;
-    const char *advice; /* If not NULL: why the header that was found may be none. */
+    struct phrase advice; /* Unless it is empty: why the header that was found may be none. */
 };
 
 enum sniff_result {

@@ -415,9 +415,9 @@ static void decode_block(struct decoder *decoder, struct batch *batch)
         }
         doubts_place(&batch->doubts, line);
     }
+    bool ends_in_no_line = batch->is_part_of_record && dialect->syntax == SYNTAX_JSON_LINES;
     if (!batch->has_more)
-        batch->lines = batch->is_part_of_record ? slice_count(block_text(&batch->block), '\n')
-                                                : scanner_lines(&decoder->scanner);
+        batch->lines = ends_in_no_line ? 0 : scanner_lines(&decoder->scanner);
     if (dialect->syntax == SYNTAX_CSV)
         batch->last_layout = decoder->scanner.csv.layout;
 }

@@ -201,11 +201,11 @@ static bool sniff(struct file_source *self, bool ended, struct error *error)
     }
     if (guard_line && (!usable || !file->dialect.syntax))
         return false; /* With the error that guard_find wrote. */
-    if (sniff.advice && usable)
-        doubts_raise(&file->doubts, "%s", sniff.advice);
+    if (*sniff.advice.text && usable)
+        doubts_raise(&file->doubts, "%s", sniff.advice.text);
     if (!usable) {
-        if (sniff.advice)
-            error_write_note(&reason, "%s", sniff.advice);
+        if (*sniff.advice.text)
+            error_write_note(&reason, "%s", sniff.advice.text);
         bool is_past_header = sniff.consumed && file->next_line > 1;
         unsigned long long line = file->next_line - is_past_header;
         return error_set(error, reason.kind, "%s:%llu: %s", file->name, line, reason.message);

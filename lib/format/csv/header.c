@@ -1,5 +1,7 @@
 #include "format/csv/header.h"
 
+#include <stdio.h>
+
 #include "base/utf8.h"
 #include "format/comments.h"
 #include "format/csv/judge.h"
@@ -25,8 +27,9 @@ struct search {
     char delimiters[sizeof CSV_GUESSED_DELIMITERS];
     struct csv_row row;
     struct text_list names;
-    struct slice first_line; /* That is neither blank nor named by --comment. */
-    const char *json_start;  /* Of a line that came where the header should have. */
+    struct slice first_line;      /* That is neither blank nor named by --comment. */
+    const char *json_start;       /* Of a line that came where the header should have. */
+    const struct log_format *log; /* That the last of the lines searched looks like, if any. */
 };
 
 static struct csv_rules rules_for(const struct search *search, char delimiter)
@@ -136,6 +139,7 @@ static enum sniff_result choose_header(struct search *search, const char *at, st
             search->json_start = at;
             return SNIFF_DONE;
         }
+        search->log = log_resembled_by(line.text);
         line.lines_before = lines++;
         if (!header->next || line.fit > header->fit)
             *header = line;
@@ -255,30 +259,32 @@ static enum sniff_result find_padding(struct search *search, const struct line *
     return SNIFF_DONE;
 }
 
-/* A line of a log is no header. One that has all the names asked for may be, as may a directive
- * that lists names, so those only warn. */
+/* A line of a log is no header. But one that has all the names asked for may be, as may a directive
+ * that lists names, or some other first line above a log. For those there is only advice. */
 static bool check_is_no_log(const struct search *search, const struct line *header,
                             struct error *error)
 {
-    const struct sniff *sniff = search->sniff;
+    struct sniff *sniff = search->sniff;
     if (!log_may_be_guessed(sniff->options))
         return true;
-    struct slice line = header->text;
-    const struct log_format *format = log_resembled_by(line);
-    if (!format)
-        return true;
-    if (log_resembled_by(search->first_line) == format)
-        line = search->first_line;
-    bool has_names = header->fit == sniff->expected.count && (header->fit || format == &log_w3c);
-    if (!has_names)
+    const struct log_format *format = log_resembled_by(header->text);
+    bool lacks_names = header->fit < sniff->expected.count;
+    bool may_be_header = !lacks_names && (header->fit || format == &log_w3c);
+    if (format && !may_be_header && !*sniff->advice.text) {
+        bool starts_so = log_resembled_by(search->first_line) == format;
         return error_data(error,
                           "%s looks like a line of a log, not a header; read it with --from %s or "
                           "--pattern REGEX, or say --from csv",
-                          phrase_quoted(line).text, format->name);
-    doubts_raise(sniff->doubts,
-                 "%s was read as a header; if it is a line of a log, say --from %s, and otherwise "
-                 "--from csv",
-                 phrase_quoted(line).text, format->name);
+                          phrase_quoted(starts_so ? search->first_line : header->text).text,
+                          format->name);
+    }
+    if (!format && (lacks_names || (!header->fit && header->cells == 1)))
+        format = search->log;
+    if (format && !*sniff->advice.text)
+        snprintf(sniff->advice.text, sizeof sniff->advice.text,
+                 "this looks like a log, but was read as delimited text with a header; say --from "
+                 "%s, or else --from csv",
+                 format->name);
     return true;
 }
 
