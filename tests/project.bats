@@ -36,6 +36,12 @@ make_here() {
     grep -q '^mycc .* -mine .*-Lmine .*bin/ewindow' commands
 }
 
+@test "no two files of the library define one name, which the linker would not notice" {
+    nm --defined-only --extern-only --format=just-symbols "${ETIDE_BUILD:-$ROOT/build}/libetide.a" >names
+    grep -qx context_reject names
+    grep -v -e ':$' -e '^$' names | sort | uniq -d | same
+}
+
 @test "the layer check fails on an include from above" {
     cp -r "$ROOT/lib" .
     "$ROOT/tests/layers" .

@@ -1,27 +1,21 @@
 #include "operator/narrowing.h"
 
-#include "format/rebuild.h"
+#include "input/plan.h"
 
-/* Each worker has one. */
-struct narrower {
-    const struct narrowing *narrowing;
-    struct field_list fields;
-    struct rebuilder rebuilder;
-};
-
-static void *open_narrower(const struct digester *digester)
+/* In delimited text a path leads into JSON, whose values a cell could not hold as they are; and of
+ * two columns with one name, the scanner and the writer might not choose the same. */
+static bool can_narrow_shape(const struct narrowing *narrowing, const struct shape *shape)
 {
-    static_assert(offsetof(struct narrowing, digester) == 0, "the digester is cast to its owner");
-    struct narrower *narrower = memory_zeroed(1, sizeof *narrower);
-    narrower->narrowing = (const struct narrowing *)digester;
-    return narrower;
+    return narrowing->is_on && !shape->distinct.count && !(narrowing->has_path && shape->delimiter);
 }
 
 /* A record that lacks a field stays whole, so that a message can suggest one that it has. */
-static const void *narrow(void *own, const struct entry *entry, struct arena *arena)
+const struct record *narrow(struct narrower *narrower, const struct entry *entry,
+                            struct arena *arena)
 {
-    struct narrower *narrower = own;
     const struct narrowing *narrowing = narrower->narrowing;
+    if (!can_narrow_shape(narrowing, entry->record.shape))
+        return NULL;
     fields_clear(&narrower->fields);
     for (size_t i = 0; i < narrowing->names.count; i++) {
         const struct value *value = &entry->cells[narrowing->columns[i]].value;
@@ -36,21 +30,47 @@ static const void *narrow(void *own, const struct entry *entry, struct arena *ar
     return record;
 }
 
-static void close_narrower(void *own)
+void narrower_release(struct narrower *narrower)
 {
-    struct narrower *narrower = own;
     fields_release(&narrower->fields);
-    buffer_release(&narrower->rebuilder.text);
+    rebuilder_release(&narrower->rebuilder);
+}
+
+static void *open_narrower(const struct digester *digester)
+{
+    static_assert(offsetof(struct narrowing, digester) == 0, "the digester is cast to its owner");
+    struct narrower *narrower = memory_alloc(sizeof *narrower);
+    *narrower = (struct narrower){.narrowing = (const struct narrowing *)digester};
+    return narrower;
+}
+
+static const void *digest(void *narrower, const struct entry *entry, struct arena *arena)
+{
+    return narrow(narrower, entry, arena);
+}
+
+static void close_narrower(void *narrower)
+{
+    narrower_release(narrower);
     memory_free(narrower);
 }
 
-/* The cells of a path, or under --null, are not spelled as the writer would find them. */
-static bool can_narrow(const struct settings *settings)
+void narrowing_use_digester(struct narrowing *narrowing, struct context *context)
 {
-    for (size_t i = 0; i < settings->fields.count; i++)
-        if (slice_count(settings->fields.items[i], '.'))
-            return false;
-    return !settings->dialect.nulls.count;
+    if (!narrowing->is_on)
+        return;
+    assert(narrowing->columns[0] == 0);
+    narrowing->digester = (struct digester){open_narrower, digest, close_narrower};
+    context_request(context, 0)->digester = &narrowing->digester;
+}
+
+/* Whether a set field, or another that is picked, could be taken for `name` or for a part of it. */
+static bool is_reached(struct slice name, struct text_list others)
+{
+    for (size_t i = 0; i < others.count; i++)
+        if (plan_set_reaches(slice_trim(others.items[i]), slice_trim(name), true))
+            return true;
+    return false;
 }
 
 static bool lists_in_order(struct text_list fields, struct text_list first, struct text_list second)
@@ -69,29 +89,25 @@ void narrowing_open(struct narrowing *narrowing, struct context *context,
                     const struct row_edits *edits)
 {
     struct text_list fields = context->settings->fields, *names = &narrowing->names;
-    *narrowing = (struct narrowing){
-        .digester = {.open = open_narrower, .digest = narrow, .close = close_narrower},
-        .shapes = &context->shapes,
-        .edits = *edits};
+    *narrowing = (struct narrowing){.shapes = &context->shapes, .edits = *edits};
     for (size_t i = 0; i < fields.count; i++) {
         struct slice name = fields.items[i];
         if (text_list_find(edits->set, name) >= 0)
             continue;
-        if (shape_find_column(edits->set, name) != NAME_ABSENT ||
-            shape_find_column(*names, name) != NAME_ABSENT)
-            return; /* In delimited text, these two names would be one column. */
+        if (is_reached(name, edits->set) || is_reached(name, *names))
+            return;
         arena_append(&context->arena, names, name);
+        narrowing->has_path |= slice_count(name, '.') > 0;
     }
-    if (!names->count || !can_narrow(context->settings))
+    /* --null changes a JSON record's cells, but not what is written of it. */
+    if (!names->count || context->settings->dialect.nulls.count)
         return;
 
     struct request *request = context_request(context, 0);
-    assert(!request->count);
     narrowing->columns = arena_alloc(&context->arena, names->count * sizeof *narrowing->columns);
     for (size_t i = 0; i < names->count; i++)
         narrowing->columns[i] =
             request_column(request, (struct column){names->items[i], COLUMN_VALUE, NEED_OPTIONAL});
-    request->digester = &narrowing->digester;
     narrowing->is_on = true;
     narrowing->edits.are_all_picked = lists_in_order(fields, *names, edits->set);
 }

@@ -30,6 +30,7 @@ void over_batch_init(struct over_batch *batch, struct histories *histories, stru
     /* A record that is set aside must be whole. */
     if (!plan->has_formula || !context->settings->rejects)
         narrowing_open(&batch->narrowing, context, &answers->edits);
+    narrowing_use_digester(&batch->narrowing, context);
 }
 
 void over_batch_release(struct over_batch *batch)

@@ -102,23 +102,6 @@ static void request_order(struct select_plan *plan, struct context *context, str
     request_key(request, sources, NEED_PRESENT);
 }
 
-/* The scanner finds the fields of --fields in passing, where the sink would take each record apart.
- * Their cells are what the sink would find only if the record is as it was read; and lineage must
- * see that the values come from a record. */
-static void request_picked(struct select_plan *plan, struct context *context)
-{
-    const struct settings *settings = context->settings;
-    bool is_as_read =
-        !plan->reshapes && !settings->input.assignments.count && !settings->dialect.nulls.count;
-    if (!settings->fields.count || !is_as_read || plan->holds || context->recorder)
-        return;
-    plan->picked_columns = arena_alloc(&plan->arena, settings->fields.count * sizeof(size_t));
-    for (size_t i = 0; i < settings->fields.count; i++) {
-        struct column column = {settings->fields.items[i], COLUMN_VALUE, NEED_OPTIONAL};
-        plan->picked_columns[i] = request_column(context_request(context, 0), column);
-    }
-}
-
 static bool describe_input(struct select_plan *plan, struct context *context,
                            const struct select_config *config, struct error *error)
 {
@@ -130,7 +113,6 @@ static bool describe_input(struct select_plan *plan, struct context *context,
         plan->op_column = config->ignore_op ? -1 : (int)request->op_column;
     }
     request_order(plan, context, config->keys);
-    request_picked(plan, context);
     request_present(request, reshaping->drops);
     request_present(request, reshaping->old_names);
     if (plan->holds && !drop_watermark(plan, context, error))

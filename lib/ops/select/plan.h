@@ -16,7 +16,6 @@ struct select_plan {
     bool reshapes; /* The options rename or drop something. */
     /* Each is -1 if it is not needed. The watermark is dropped wherever it is found. */
     int op_column, watermark_column;
-    size_t *picked_columns; /* One for each name in --fields, or NULL to leave those to the sink. */
     struct arena arena;
 };
 

@@ -5,6 +5,7 @@
 
 #include "input/op_field.h"
 #include "input/plan.h"
+#include "operator/narrowing.h"
 #include "ops/select/plan.h"
 
 struct selection {
@@ -17,8 +18,8 @@ struct selection {
     /* Few of the records will be written, so they are reshaped only then. */
     bool reshapes_last;
     struct reshaper reshaper;
-    struct row_edits header_edits, picked_edits;
-    struct value *picked_values;
+    struct row_edits header_edits;
+    struct narrowing narrowing;
     struct sink *main;
     struct ranking ranking;
     uint64_t open_group; /* Under --grouped, the number of the last record's. */
@@ -32,11 +33,13 @@ struct selection {
 struct prepared {
     struct record record;
     struct slice place;
+    bool is_narrowed;
 };
 
 struct preparer {
     const struct selection *selection;
     struct reshaper reshaper;
+    struct narrower narrower;
     struct buffer place;
 };
 
@@ -47,6 +50,7 @@ static void *open_preparer(const struct digester *digester)
     struct preparer *preparer = memory_alloc(sizeof *preparer);
     *preparer = (struct preparer){
         .selection = self,
+        .narrower = {.narrowing = &self->narrowing},
         .reshaper = {.reshaping = &self->plan.reshaping, .shapes = &self->context->shapes}};
     return preparer;
 }
@@ -55,6 +59,7 @@ static void close_preparer(void *own)
 {
     struct preparer *preparer = own;
     reshaper_release(&preparer->reshaper);
+    narrower_release(&preparer->narrower);
     buffer_release(&preparer->place);
     memory_free(preparer);
 }
@@ -78,7 +83,11 @@ static const void *prepare(void *own, const struct entry *entry, struct arena *a
     *prepared = (struct prepared){.record = entry->record, .place = {copy, place.size}};
 
     bool needs_reshaping = plan->reshapes || has_watermark_to_drop(plan, entry);
-    if (needs_reshaping && !preparer->selection->reshapes_last) {
+    const struct record *narrowed = narrow(&preparer->narrower, entry, arena);
+    if (narrowed) {
+        prepared->record = *narrowed;
+        prepared->is_narrowed = true;
+    } else if (needs_reshaping && !preparer->selection->reshapes_last) {
         prepared->record = reshape(&preparer->reshaper, &entry->record);
         prepared->record.data = arena_copy(arena, record_text(&prepared->record)).data;
     }
@@ -86,12 +95,6 @@ static const void *prepare(void *own, const struct entry *entry, struct arena *a
 }
 
 /* In the ordered stage */
-
-static const struct record *record_of(const struct selection *self, const struct entry *entry)
-{
-    return self->is_digested ? &((const struct prepared *)entry->cells[0].digest)->record
-                             : &entry->record;
-}
 
 static inline bool write_record(struct selection *self, const struct record *record,
                                 struct error *error)
@@ -102,16 +105,15 @@ static inline bool write_record(struct selection *self, const struct record *rec
                         &(struct row){.edits = &no_edits, .first = record}, error);
 }
 
-/* The sink gets the first record whole, since it checks --fields against the names in that. */
 static inline bool write_entry(struct selection *self, const struct entry *entry,
                                struct error *error)
 {
-    const size_t *columns = self->plan.picked_columns;
-    if (!columns || !self->main->rows || entry->record.shape->distinct.count)
-        return write_record(self, record_of(self, entry), error);
-    for (size_t i = 0; i < self->picked_edits.set.count; i++)
-        self->picked_values[i] = entry->cells[columns[i]].value;
-    struct row row = {.edits = &self->picked_edits, .values = self->picked_values};
+    if (!self->is_digested)
+        return write_record(self, &entry->record, error);
+    const struct prepared *prepared = entry->cells[0].digest;
+    if (!prepared->is_narrowed)
+        return write_record(self, &prepared->record, error);
+    struct row row = {.edits = &self->narrowing.edits, .first = &prepared->record};
     return context_emit(self->context, self->main, &row, error);
 }
 
@@ -281,13 +283,12 @@ static bool set_up(struct selection *self, struct error *error)
     self->base.has_enough = !plan->limit;
     self->reshaper = (struct reshaper){.reshaping = &plan->reshaping, .shapes = &context->shapes};
     self->reshapes_last = plan->holds && plan->limit != NO_LIMIT;
-    self->is_digested = plan->holds || plan->reshapes;
+    if (!plan->reshapes && !self->reshapes_last)
+        narrowing_open(&self->narrowing, context, &no_edits);
+    self->is_digested = plan->holds || plan->reshapes || self->narrowing.is_on;
     self->digester = (struct digester){open_preparer, prepare, close_preparer};
     if (self->is_digested)
         context_request(context, 0)->digester = &self->digester;
-    self->picked_edits.set = context->settings->fields;
-    self->picked_values =
-        arena_alloc(&plan->arena, self->picked_edits.set.count * sizeof *self->picked_values);
     self->past_limit = stats_counter(&context->stats, "past_limit", COUNTER_REASON);
     ranking_init(&self->ranking, &context->workspace, plan->limit, self->past_limit);
     self->main = context_open_main(context, (struct row_form){&self->header_edits, true}, error);
