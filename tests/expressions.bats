@@ -135,6 +135,10 @@ metrics:
   carts: {count: "*", where: "regexp_matches(page, 'cart')"}
 END
     emetric sql m.yaml wait | grep -F 'EXTRACT(EPOCH FROM CAST("received" AS TIMESTAMPTZ))'
+    sed s/clicks/elsewhere/ m.yaml >away.yaml
+    diff <(emetric sql m.yaml wait --table t) <(emetric sql away.yaml wait --table t)
+    sed /^time/d m.yaml >timeless.yaml
+    diff <(emetric sql m.yaml wait) <(emetric sql timeless.yaml wait)
     fails 2 'regexp_matches has no SQL' -- emetric sql m.yaml carts
     same <"$BATS_TEST_TMPDIR/stdout"
     emetric query m.yaml carts | jq .carts | same "$(grep -c /cart clicks.ndjson)"

@@ -47,14 +47,17 @@ struct slice expr_field_name(const struct expr *expr);
 bool expr_computes_time(const struct expr *expr);
 bool expr_reads_clock(const struct expr *expr);
 
+/* Whether it surely gives a time or a date, given that these fields hold them. */
+bool expr_gives_time(const struct expr *expr, struct text_list time_fields);
+
 /* In sql.c: SQL that PostgreSQL and DuckDB both run, given columns of fitting types. */
 struct expr_sql {
     struct buffer *out;
     const char *zone; /* Of calendars. */
     /* Optional: writes what a field stands for, in place of its name. */
     void (*write_field)(struct expr_sql *sql, size_t index);
-    struct slice time_field;        /* Optional: a field that is known to hold times. */
-    struct time_format time_format; /* If it has a unit, fields hold times as such numbers. */
+    struct text_list time_fields;   /* Those that are known to hold timestamps or dates. */
+    struct time_format time_format; /* If it has a unit, other fields hold times as such numbers. */
     /* Once this has a kind, something had no such SQL, and what was written must not be used. */
     struct error refusal;
 };

@@ -392,7 +392,7 @@ static struct expr *parse_signed(struct parser *parser)
     struct expr *node = parse_suffixed(parser);
     if (!negative || parser->failed)
         return node;
-    if (expr_type_of(node, (struct slice){0}) == GIVES_INTERVAL)
+    if (expr_type_of(node, (struct text_list){0}) == GIVES_INTERVAL)
         return operation(parser, "*", literal(parser, value_of(VALUE_NUMBER, SLICE("-1"))), node);
     return operation(parser, "-", literal(parser, value_of(VALUE_NUMBER, SLICE("0"))), node);
 }

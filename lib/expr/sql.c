@@ -44,8 +44,7 @@ void sql_refuse(struct expr_sql *sql, const char *what)
 
 enum expr_type sql_type_of(const struct expr_sql *sql, const struct expr *expr)
 {
-    bool holds_times = !sql->write_field && !sql->time_format.unit;
-    return expr_type_of(expr, holds_times ? sql->time_field : (struct slice){0});
+    return expr_type_of(expr, sql->time_fields);
 }
 
 static void write_cast(struct expr_sql *sql, const struct expr *operand, const char *type)

@@ -3,12 +3,18 @@
  * it, and becomes an INTERVAL only where it is added to a time. */
 #include "expr/sql.h"
 
+static bool may_hold_epochs(const struct expr_sql *sql, struct slice name)
+{
+    return sql->time_format.unit && text_list_find(sql->time_fields, name) < 0;
+}
+
 void sql_write_time_field(struct expr_sql *sql, struct slice name)
 {
     const struct time_format *format = &sql->time_format;
-    buffer_add(sql->out, format->unit ? SLICE("to_timestamp(CAST(") : SLICE("CAST("));
+    bool is_epoch = may_hold_epochs(sql, name);
+    buffer_add(sql->out, is_epoch ? SLICE("to_timestamp(CAST(") : SLICE("CAST("));
     sql_write_path(sql->out, name);
-    if (!format->unit) {
+    if (!is_epoch) {
         buffer_add(sql->out, SLICE(" AS TIMESTAMPTZ)"));
         return;
     }
@@ -157,7 +163,7 @@ void sql_write_epoch_ms(struct expr_sql *sql, const struct expr *call)
         sql_write_pattern(sql, call, "to_timestamp($d1 / 1000)");
         return;
     }
-    if (call->operands[0]->kind == EXPR_FIELD && sql->time_format.unit)
+    if (call->operands[0]->kind == EXPR_FIELD && may_hold_epochs(sql, call->operands[0]->name))
         sql_refuse(sql, "epoch_ms of a field that may hold numbers");
     buffer_add(sql->out, SLICE("CAST(floor("));
     sql_write_epoch(sql, call);

@@ -121,7 +121,7 @@ static bool has_part(const struct expr *expr, bool (*is_wanted)(const struct exp
 
 static bool is_time_or_interval(const struct expr *part)
 {
-    enum expr_type type = expr_type_of(part, (struct slice){0});
+    enum expr_type type = expr_type_of(part, (struct text_list){0});
     return type == GIVES_TIME || type == GIVES_INTERVAL || expr_is_call(part, "epoch_ms");
 }
 

@@ -78,7 +78,7 @@ const struct expr *expr_parse_for(const struct expr_binder *binder, struct slice
                                   struct error *error);
 
 /* In types.c. What it gives, where that can be told without a record. */
-enum expr_type expr_type_of(const struct expr *expr, struct slice time_field);
+enum expr_type expr_type_of(const struct expr *expr, struct text_list time_fields);
 
 /* In quick.c: a short cut for the commonest work, which is arithmetic on small decimals. The first
  * marks a finished call or comparison that can take it. For a record that needs the general way,

@@ -26,20 +26,20 @@ static bool is_length(enum expr_type type)
 }
 
 /* In arithmetic, quoted text that spells a time is one. */
-static enum expr_type type_of_term(const struct expr *term, struct slice time_field)
+static enum expr_type type_of_term(const struct expr *term, struct text_list time_fields)
 {
     struct clock_reading reading;
     if (term->kind == EXPR_LITERAL && term->constant.form != TYPED_NUMBER &&
         time_spelling_parse(value_spelling(&term->constant.value), &reading))
         return GIVES_TIME;
-    enum expr_type type = expr_type_of(term, time_field);
+    enum expr_type type = expr_type_of(term, time_fields);
     return type == GIVES_DATE ? GIVES_TIME : type;
 }
 
-static enum expr_type type_of_sum(const struct expr *sum, struct slice time_field)
+static enum expr_type type_of_sum(const struct expr *sum, struct text_list time_fields)
 {
-    enum expr_type left = type_of_term(sum->operands[0], time_field);
-    enum expr_type right = type_of_term(sum->operands[1], time_field);
+    enum expr_type left = type_of_term(sum->operands[0], time_fields);
+    enum expr_type right = type_of_term(sum->operands[1], time_fields);
     if (left == GIVES_INTERVAL || right == GIVES_INTERVAL) {
         bool is_length_too = is_length(left) && is_length(right);
         return is_length_too ? GIVES_INTERVAL : GIVES_TIME;
@@ -51,10 +51,10 @@ static enum expr_type type_of_sum(const struct expr *sum, struct slice time_fiel
     return GIVES_DIFFERENCE;
 }
 
-static enum expr_type type_of_product(const struct expr *product, struct slice time_field)
+static enum expr_type type_of_product(const struct expr *product, struct text_list time_fields)
 {
-    enum expr_type left = expr_type_of(product->operands[0], time_field);
-    enum expr_type right = expr_type_of(product->operands[1], time_field);
+    enum expr_type left = expr_type_of(product->operands[0], time_fields);
+    enum expr_type right = expr_type_of(product->operands[1], time_fields);
     if (expr_is_call(product, "/"))
         return left == GIVES_INTERVAL && !is_length(right) ? GIVES_INTERVAL : GIVES_NUMBER;
     return (left == GIVES_INTERVAL) != (right == GIVES_INTERVAL) ? GIVES_INTERVAL : GIVES_NUMBER;
@@ -62,14 +62,14 @@ static enum expr_type type_of_product(const struct expr *product, struct slice t
 
 /* Of a choice among operands, such as coalesce or case: the first that is known. Text may stand for
  * any type, so it counts last. */
-static enum expr_type type_of_choice(const struct expr *choice, struct slice time_field)
+static enum expr_type type_of_choice(const struct expr *choice, struct text_list time_fields)
 {
     enum expr_type found = GIVES_ANY;
     for (size_t i = 0; i < choice->count; i++) {
         bool is_condition = choice->kind == EXPR_CASE && i % 2 == 0 && i + 1 < choice->count;
         if (is_condition)
             continue;
-        enum expr_type type = expr_type_of(choice->operands[i], time_field);
+        enum expr_type type = expr_type_of(choice->operands[i], time_fields);
         if (type == GIVES_TEXT)
             found = type;
         else if (type != GIVES_ANY)
@@ -78,37 +78,43 @@ static enum expr_type type_of_choice(const struct expr *choice, struct slice tim
     return found;
 }
 
-static enum expr_type type_of_call(const struct expr *call, struct slice time_field)
+static enum expr_type type_of_call(const struct expr *call, struct text_list time_fields)
 {
     if (call->function->gives != GIVES_ANY)
         return call->function->gives;
     if (expr_is_call(call, "+") || expr_is_call(call, "-"))
-        return type_of_sum(call, time_field);
+        return type_of_sum(call, time_fields);
     if (expr_is_call(call, "*") || expr_is_call(call, "/"))
-        return type_of_product(call, time_field);
+        return type_of_product(call, time_fields);
     if (expr_is_call(call, "cast") || expr_is_call(call, "try_cast"))
         return cast_gives(call->prepared);
     if (expr_is_call(call, "epoch_ms")) {
-        bool is_of_number = expr_type_of(call->operands[0], time_field) == GIVES_NUMBER;
+        bool is_of_number = expr_type_of(call->operands[0], time_fields) == GIVES_NUMBER;
         return is_of_number ? GIVES_TIME : GIVES_NUMBER;
     }
     if (expr_is_call(call, "[]") || expr_is_call(call, "."))
         return GIVES_ANY;
-    return type_of_choice(call, time_field);
+    return type_of_choice(call, time_fields);
 }
 
-enum expr_type expr_type_of(const struct expr *expr, struct slice time_field)
+enum expr_type expr_type_of(const struct expr *expr, struct text_list time_fields)
 {
     switch (expr->kind) {
     case EXPR_LITERAL:
         return type_of_literal(&expr->constant);
     case EXPR_FIELD:
-        return time_field.size && slice_equal(expr->name, time_field) ? GIVES_TIME : GIVES_ANY;
+        return text_list_find(time_fields, expr->name) >= 0 ? GIVES_TIME : GIVES_ANY;
     case EXPR_CALL:
-        return type_of_call(expr, time_field);
+        return type_of_call(expr, time_fields);
     case EXPR_CASE:
-        return type_of_choice(expr, time_field);
+        return type_of_choice(expr, time_fields);
     default:
         return GIVES_TRUTH;
     }
+}
+
+bool expr_gives_time(const struct expr *expr, struct text_list time_fields)
+{
+    enum expr_type type = expr_type_of(expr, time_fields);
+    return type == GIVES_TIME || type == GIVES_DATE;
 }

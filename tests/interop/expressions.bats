@@ -22,6 +22,22 @@ agree() {
     agree 3 Asia/Kolkata 10 direct
 }
 
+@test "in SQL too a difference of times or dates is seconds, and one of epoch numbers is a number" {
+    rows at,shipped,due,paid,from_ms,to_ms 2026-03-02T09:00:00Z,2026-03-02T09:01:30.5Z,2026-03-03,2026-03-05,1772442000000,1772442000250 \
+        2026-03-02T10:00:00Z,2026-03-02T10:00:01Z,2026-03-03,2026-03-03,1772442000000,1772442000001 >o.csv
+    etable append o --schema 'at timestamp, shipped timestamp, due date, paid date, from_ms long, to_ms long' o.csv >/dev/null
+    sql -c 'create table o (at timestamptz, shipped timestamptz, due date, paid date, from_ms bigint, to_ms bigint)' \
+        -c '\copy o from o.csv with csv header'
+    for source in o o.csv; do
+        rows "source: $source" 'metrics:' '  wait: {sum: shipped - at}' '  overdue: {max: paid - due}' \
+            '  took: {sum: to_ms - from_ms}' '  first: {min: at}' '  last: {max: shipped}' '  span: {derived: last - first}' >m.yaml
+        query=(m.yaml wait overdue took span)
+        emetric query "${query[@]}" --to csv | tail -1 | same 91.5,172800,251,3601
+        emetric sql "${query[@]}" --table o | sql -F , | same 91.500000,172800.000000,251,3601.000000
+    done
+    emetric sql "${query[@]}" | duckdb -csv | tail -1 | same 91.500000,172800.000000,251,3601.000000
+}
+
 @test "the SQL of random expressions gives the same in DuckDB and PostgreSQL, whatever their zone" {
     # In the C locale, PostgreSQL changes the case only of ASCII.
     sql -c "create database unicode template template0 locale 'C.UTF-8'"

@@ -43,7 +43,8 @@ FORMS: dict[str, list[Form]] = {
     "real": [
         "sqrt(abs({decimal}))", "ln(abs({decimal}) + 1)", "exp({small})", "pow(abs({decimal}) + 1, {small})",
         "pow(abs({decimal}), 0.3)", ("({decimal} / {small})", "({0} / nullif({1}, 0))"), "{decimal}::double",
-        "epoch({time})", ("({time} - t)", "(epoch_us({0}) - epoch_us(t)) / 1e6"),
+        "epoch({time})",
+        ("({time} - {time})", "(epoch_us({0}) - epoch_us({1})) / 1e6"),
         ("epoch({time} - {time})", "(epoch_us({0}) - epoch_us({1})) / 1e6"),
     ],
     "text": [

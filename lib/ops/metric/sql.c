@@ -4,7 +4,7 @@
 
 #include "io/storage.h"
 #include "operator/command.h"
-#include "ops/metric/question.h"
+#include "ops/metric/time_fields.h"
 #include "value/time/far.h"
 
 struct statement {
@@ -290,12 +290,28 @@ static void write_part(struct expr_sql *sql, size_t index)
     write_formula(writer, &writer->formula->parts[index]);
 }
 
+/* In a formula the fields are metrics, and the least or greatest of times is a time. */
+static struct text_list time_metrics(struct statement *writer)
+{
+    struct model *model = &writer->model;
+    struct text_list names = {0};
+    for (size_t i = 0; i < model->metric_names.count; i++) {
+        const struct metric *metric = &model->metrics[i];
+        bool is_extreme =
+            slice_equal(metric->type, SLICE("min")) || slice_equal(metric->type, SLICE("max"));
+        if (is_extreme && expr_gives_time(metric->expr, writer->sql.time_fields))
+            arena_append(&model->arena, &names, metric->name);
+    }
+    return names;
+}
+
 static void write_select(struct statement *writer)
 {
     const struct question *question = &writer->question;
     struct text_list columns = question_columns(question, &writer->model.arena);
     size_t first_metric = columns.count - question->metrics.count;
     writer->sql.write_field = write_part;
+    writer->sql.time_fields = time_metrics(writer);
     for (size_t i = 0; i < columns.count; i++) {
         buffer_add(writer->out, slice_of(i ? ",\n  " : "\nSELECT\n  "));
         if (i < question->by.count) {
@@ -335,7 +351,7 @@ static bool write_sql(struct command *command, struct error *error)
     bool asked = out && model_load(&writer.model, config->model, error) &&
                  question_init(&writer.question, &writer.model, config, context, error);
     if (asked) {
-        writer.sql.time_field = writer.model.time;
+        writer.sql.time_fields = metric_time_fields(&writer.model, &writer.question, context);
         writer.sql.time_format = context->inputs[0].time_format;
         write_facts(&writer, config->table);
         if (writer.question.most_periods)

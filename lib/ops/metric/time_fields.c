@@ -1,0 +1,100 @@
+#include "ops/metric/time_fields.h"
+
+#include "base/machine.h"
+#include "input/decoder.h"
+#include "input/source.h"
+#include "io/storage.h"
+#include "ops/metric/origin.h"
+
+struct survey {
+    struct model *model;
+    struct text_list fields, times;
+};
+
+static bool survey_table(struct survey *survey, const char *folder)
+{
+    struct table_snapshot snapshot = {.folder = folder};
+    struct error ignored;
+    bool is_table = table_snapshot_load(&snapshot, TABLE_NEWEST, &ignored) && snapshot.version >= 0;
+    for (size_t i = 0; is_table && i < survey->fields.count; i++) {
+        const struct data_type *column = type_child(&snapshot.schema.root, survey->fields.items[i]);
+        if (column && (column->kind == TYPE_DATE || column->kind == TYPE_TIMESTAMP ||
+                       column->kind == TYPE_LOCAL_TIMESTAMP))
+            arena_append(&survey->model->arena, &survey->times, survey->fields.items[i]);
+    }
+    table_snapshot_release(&snapshot);
+    return is_table;
+}
+
+/* A column's first value decides. */
+static bool starts_with_time(struct entries entries, size_t column)
+{
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct value *value = &entries_at(entries, i)->cells[column].value;
+        if (value_is_null(value))
+            continue;
+        return number_parse(value, &(struct number){0}) == NUMBER_NOT_ONE &&
+               time_parse(&(struct time_format){0}, NULL, value, &(int64_t){0}) != TIME_UNREADABLE;
+    }
+    return false;
+}
+
+static bool survey_first_block(struct survey *survey, const struct plan *plan,
+                               struct text_list files)
+{
+    struct source *source = source_of_files(plan, files, NULL);
+    struct decoder *decoder = decoder_open(plan);
+    struct batch batch = {0};
+    if (source->read(source, &batch) == READ_DATA)
+        decoder_decode(decoder, &batch);
+    bool has_records = batch.count > 0;
+    for (size_t i = 0; i < survey->fields.count; i++)
+        if (starts_with_time(batch_entries(&batch), i))
+            arena_append(&survey->model->arena, &survey->times, survey->fields.items[i]);
+    batch_release(&batch);
+    decoder_close(decoder);
+    source->close(source);
+    return has_records;
+}
+
+static bool survey_files(struct survey *survey, struct context *context)
+{
+    struct origin_state origin = {0};
+    struct plan plan = {.settings = context->settings,
+                        .sets_aside = true,
+                        .kernels = kernels_for(machine_instructions()),
+                        .shapes = &context->shapes};
+    struct error ignored;
+    for (size_t i = 0; i < survey->fields.count; i++)
+        request_column(&plan.request,
+                       (struct column){survey->fields.items[i], COLUMN_VALUE, NEED_OPTIONAL});
+    bool is_surveyed = false;
+    if (origin_open(&origin, survey->model, context, &ignored) && origin.files.count &&
+        plan_compile(&plan, &(struct input_settings){0}, &ignored))
+        is_surveyed = survey_first_block(survey, &plan, origin.files);
+    request_release(&plan.request);
+    plan_release(&plan);
+    origin_release(&origin);
+    return is_surveyed;
+}
+
+static void add_fields(struct survey *survey, struct text_list fields)
+{
+    for (size_t i = 0; i < fields.count; i++)
+        if (text_list_find(survey->fields, fields.items[i]) < 0)
+            arena_append(&survey->model->arena, &survey->fields, fields.items[i]);
+}
+
+struct text_list metric_time_fields(struct model *model, const struct question *question,
+                                    struct context *context)
+{
+    struct survey survey = {.model = model};
+    add_fields(&survey, model->fields);
+    add_fields(&survey, question->tested);
+    const char *path = model_path(model, model->source).data;
+    bool is_surveyed = storage_kind_at(path) == STORAGE_FOLDER ? survey_table(&survey, path)
+                                                               : survey_files(&survey, context);
+    if (!is_surveyed && model->time.data && !context->inputs[0].time_format.unit)
+        arena_append(&model->arena, &survey.times, model->time);
+    return survey.times;
+}
