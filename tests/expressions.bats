@@ -141,6 +141,7 @@ END
     diff <(emetric sql m.yaml wait) <(emetric sql timeless.yaml wait)
     fails 2 'regexp_matches has no SQL' -- emetric sql m.yaml carts
     same <"$BATS_TEST_TMPDIR/stdout"
+    fails 2 'name the zone' -- emetric sql m.yaml wait --grain day --tz +05:30
     emetric query m.yaml carts | jq .carts | same "$(grep -c /cart clicks.ndjson)"
     rows 'where: ts < now()' 'rollups: {all: {metrics: [wait]}}' >>m.yaml
     fails 1 'm.yaml:7' 'would go stale' -- emetric refresh m.yaml

@@ -64,7 +64,8 @@ struct expr_sql {
 
 void expr_write_sql(struct expr_sql *sql, const struct expr *expr);
 
-/* A field that holds times, as a TIMESTAMPTZ. */
+/* The name of the zone, in quotes; and a field that holds times, as a TIMESTAMPTZ. */
+void sql_write_zone(struct expr_sql *sql);
 void sql_write_time_field(struct expr_sql *sql, struct slice name);
 
 /* In double quotes, or with '\'' in single ones; and a path, each of whose parts is a name. */

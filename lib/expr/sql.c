@@ -106,7 +106,7 @@ void sql_write_pattern(struct expr_sql *sql, const struct expr *expr, const char
         if (code == '$') {
             buffer_add_byte(sql->out, '$');
         } else if (code == 'z') {
-            sql_write_quoted(sql->out, slice_of(sql->zone), '\'');
+            sql_write_zone(sql);
         } else if (code == '*') {
             write_operands(sql, expr, next, ", ");
         } else {

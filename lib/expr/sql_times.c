@@ -24,10 +24,28 @@ void sql_write_time_field(struct expr_sql *sql, struct slice name)
     buffer_printf(sql->out, " AS DOUBLE PRECISION) / %lld)", (long long)(SECOND / format->unit));
 }
 
-static void write_zone(struct expr_sql *sql)
+/* PostgreSQL reads the name '+05:00' as five hours behind UTC. Both engines know Etc/GMT-5, whose
+ * sign is turned around in the same way. */
+void sql_write_zone(struct expr_sql *sql)
+{
+    int32_t offset = 0;
+    bool is_offset = strchr("+-", *sql->zone) && zone_parse_offset(slice_of(sql->zone), &offset);
+    if (!is_offset)
+        sql_write_quoted(sql->out, slice_of(sql->zone), '\'');
+    else if (offset % 3600 == 0 && offset >= -12 * 3600 && offset <= 14 * 3600)
+        buffer_printf(sql->out, "'Etc/GMT%+d'", -offset / 3600);
+    else if (sql->refusal.kind == ERROR_NONE)
+        error_write(&sql->refusal, ERROR_USAGE,
+                    "--tz %s: SQL has no such offset that both engines read; name the zone, as in "
+                    "Asia/Kolkata",
+                    sql->zone);
+}
+
+/* Ends a bracket with AT TIME ZONE. */
+static void end_with_zone(struct expr_sql *sql)
 {
     buffer_add(sql->out, SLICE(" AT TIME ZONE "));
-    sql_write_quoted(sql->out, slice_of(sql->zone), '\'');
+    sql_write_zone(sql);
     buffer_add_byte(sql->out, ')');
 }
 
@@ -44,14 +62,14 @@ void sql_write_instant(struct expr_sql *sql, const struct expr *operand)
     expr_write_sql(sql, operand);
     buffer_add(sql->out, type == GIVES_DATE ? SLICE(" AS TIMESTAMP)") : SLICE(" AS TIMESTAMPTZ)"));
     if (type == GIVES_DATE)
-        write_zone(sql);
+        end_with_zone(sql);
 }
 
 void sql_write_local(struct expr_sql *sql, const struct expr *operand)
 {
     buffer_add_byte(sql->out, '(');
     sql_write_instant(sql, operand);
-    write_zone(sql);
+    end_with_zone(sql);
 }
 
 /* A length that SQL can add to a time: a constant interval, perhaps times a number. */
@@ -100,7 +118,7 @@ static void write_shift(struct expr_sql *sql, const struct expr *time, const cha
         sql_write_local(sql, time);
         begin_term(sql, sign, length.factor);
         buffer_printf(sql->out, "INTERVAL '%d months %d days')", interval.months, interval.days);
-        write_zone(sql);
+        end_with_zone(sql);
     } else {
         sql_write_instant(sql, time);
     }
@@ -195,7 +213,7 @@ static void write_truncated(struct expr_sql *sql, const struct time_unit *unit,
     buffer_add_byte(sql->out, '(');
     if (!unit->size.nanoseconds) {
         write_truncated_local(sql, unit, time);
-        write_zone(sql);
+        end_with_zone(sql);
         return;
     }
     sql_write_instant(sql, time);

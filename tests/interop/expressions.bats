@@ -45,4 +45,5 @@ agree() {
     agree 4 UTC 4 duckdb psql
     agree 5 Europe/Berlin 4 duckdb psql
     agree 6 Asia/Kolkata 4 duckdb psql
+    agree 7 -08:00 1 duckdb psql
 }

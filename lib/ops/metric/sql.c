@@ -35,9 +35,10 @@ static void write_instant(struct statement *writer, int128 time)
 static void write_zone(struct statement *writer)
 {
     buffer_add(writer->out, SLICE(" AT TIME ZONE "));
-    sql_write_quoted(
-        writer->out,
-        slice_of(grain_follows_zone(&writer->question.grain) ? writer->sql.zone : "UTC"), '\'');
+    if (grain_follows_zone(&writer->question.grain))
+        sql_write_zone(&writer->sql);
+    else
+        buffer_add(writer->out, SLICE("'UTC'"));
 }
 
 static void write_time(struct statement *writer)
