@@ -87,7 +87,7 @@ bool expr_read_exact(const struct expr_call *call, size_t argument, struct exact
 
 bool expr_read_whole(const struct expr_call *call, size_t argument, int64_t *whole)
 {
-    struct exact number;
+    struct exact number = {0};
     if (!expr_read_exact(call, argument, &number))
         return false;
     if (number.scale != 0) {

@@ -37,6 +37,11 @@ struct expr_function {
     bool (*apply)(const struct expr_call *call, struct typed_value *result);
     enum expr_type gives;
 
+    bool is_operator; /* Messages do not offer it as a function. */
+    bool takes_null;  /* Otherwise a null argument gives null, without a call. */
+    bool is_lazy;     /* It gets no arguments, and evaluates the operands that it needs. */
+    bool is_pure;     /* It uses no zone, format or clock, so on constants it is applied once. */
+
     /* SQL that PostgreSQL and DuckDB both run alike, as a pattern of sql.h, or where no one pattern
      * will do, code that writes it. A function that has neither is refused in SQL. */
     const char *sql;
@@ -50,11 +55,6 @@ struct expr_function {
      * set in the call, and are not null. Without this, nothing is known of the result. */
     struct expr_range (*range)(const struct expr_call *call, size_t varying,
                                const struct expr_range *range);
-
-    bool is_operator; /* Messages do not offer it as a function. */
-    bool takes_null;  /* Otherwise a null argument gives null, without a call. */
-    bool is_lazy;     /* It gets no arguments, and evaluates the operands that it needs. */
-    bool is_pure;     /* It uses no zone, format or clock, so on constants it is applied once. */
 };
 
 /* The families, each in the file of its name in functions/. A table ends with a row that has no

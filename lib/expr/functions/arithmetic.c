@@ -258,11 +258,11 @@ const struct expr_function expr_arithmetic[] = {
      .is_operator = true},
     {"*", 2, 2, multiply, .sql = "($1 * $2)", .is_operator = true, .is_pure = true},
     {"/", 2, 2, divide, .sql = "($d1 / NULLIF($2, 0))", .is_operator = true, .is_pure = true},
-    {"%", 2, 2, take_remainder, GIVES_NUMBER, "($1 % NULLIF($2, 0))", .is_operator = true,
+    {"%", 2, 2, take_remainder, GIVES_NUMBER, .sql = "($1 % NULLIF($2, 0))", .is_operator = true,
      .is_pure = true},
-    {"abs", 1, 1, absolute, GIVES_NUMBER, "abs($1)", .is_pure = true},
+    {"abs", 1, 1, absolute, GIVES_NUMBER, .sql = "abs($1)", .is_pure = true},
     /* PostgreSQL rounds no double to a number of places. */
-    {"round", 1, 2, round_to_places, GIVES_NUMBER, "round(CAST($1 AS DECIMAL(38, 12)){, $2})",
-     .is_pure = true},
+    {"round", 1, 2, round_to_places, GIVES_NUMBER,
+     .sql = "round(CAST($1 AS DECIMAL(38, 12)){, $2})", .is_pure = true},
     {0},
 };

@@ -188,13 +188,13 @@ static bool date_diff(const struct expr_call *call, struct typed_value *result)
 }
 
 const struct expr_function expr_calendar[] = {
-    {"date", 1, 1, times_date, GIVES_DATE, "CAST($t1 AT TIME ZONE $z AS DATE)",
+    {"date", 1, 1, times_date, GIVES_DATE, .sql = "CAST($t1 AT TIME ZONE $z AS DATE)",
      .range = times_range_of_rising},
     {"date_diff", 3, 3, date_diff, GIVES_NUMBER, .write_sql = sql_write_date_diff,
      .prepare = prepare_unit},
     {"date_trunc", 2, 2, date_trunc, GIVES_TIME, .write_sql = sql_write_date_trunc,
      .prepare = prepare_unit, .range = times_range_of_rising},
-    {"year", 1, 1, year, GIVES_NUMBER, "CAST(EXTRACT(YEAR FROM $l1) AS INTEGER)",
+    {"year", 1, 1, year, GIVES_NUMBER, .sql = "CAST(EXTRACT(YEAR FROM $l1) AS INTEGER)",
      .range = times_range_of_rising},
     {"month", 1, 1, month, GIVES_NUMBER, .sql = "CAST(EXTRACT(MONTH FROM $l1) AS INTEGER)"},
     {"day", 1, 1, day, GIVES_NUMBER, .sql = "CAST(EXTRACT(DAY FROM $l1) AS INTEGER)"},

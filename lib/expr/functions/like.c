@@ -102,9 +102,9 @@ static bool ilike(const struct expr_call *call, struct typed_value *result)
 }
 
 const struct expr_function expr_like[] = {
-    {"like", 2, 2, like, GIVES_TRUTH, "(CAST($1 AS TEXT) LIKE $2 ESCAPE '\\')",
+    {"like", 2, 2, like, GIVES_TRUTH, .sql = "(CAST($1 AS TEXT) LIKE $2 ESCAPE '\\')",
      .prepare = prepare_pattern, .is_operator = true, .is_pure = true},
-    {"ilike", 2, 2, ilike, GIVES_TRUTH, "($s1 ILIKE $2 ESCAPE '\\')", .prepare = prepare_pattern,
-     .is_operator = true, .is_pure = true},
+    {"ilike", 2, 2, ilike, GIVES_TRUTH, .sql = "($s1 ILIKE $2 ESCAPE '\\')",
+     .prepare = prepare_pattern, .is_operator = true, .is_pure = true},
     {0},
 };

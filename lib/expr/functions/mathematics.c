@@ -174,9 +174,11 @@ static bool give_exact_power(const struct expr_call *call, int exponent, struct 
 static bool power(const struct expr_call *call, struct typed_value *result)
 {
     double base, exponent;
-    if (!expr_read_real(call, 0, &base) || !expr_read_real(call, 1, &exponent))
+    int base_sign;
+    if (!expr_read_real(call, 0, &base) || !expr_read_real(call, 1, &exponent) ||
+        !read_sign(call, 0, &base_sign))
         return false;
-    if (base == 0 && exponent < 0)
+    if (base_sign == 0 && exponent < 0)
         return true; /* It is a division by zero. */
     if (has_exact_power(call, base, exponent))
         return give_exact_power(call, (int)exponent, result);
@@ -188,15 +190,15 @@ static bool power(const struct expr_call *call, struct typed_value *result)
 
 /* The floor of a whole number is a double in both engines, which PostgreSQL's % does not take. */
 const struct expr_function expr_mathematics[] = {
-    {"ceil", 1, 1, round_up, GIVES_NUMBER, "CAST(ceil($1 + 0.0) AS DECIMAL(38, 0))",
+    {"ceil", 1, 1, round_up, GIVES_NUMBER, .sql = "CAST(ceil($1 + 0.0) AS DECIMAL(38, 0))",
      .is_pure = true},
-    {"exp", 1, 1, exponential, GIVES_NUMBER, "exp($d1)", .is_pure = true},
-    {"floor", 1, 1, round_down, GIVES_NUMBER, "CAST(floor($1 + 0.0) AS DECIMAL(38, 0))",
+    {"exp", 1, 1, exponential, GIVES_NUMBER, .sql = "exp($d1)", .is_pure = true},
+    {"floor", 1, 1, round_down, GIVES_NUMBER, .sql = "CAST(floor($1 + 0.0) AS DECIMAL(38, 0))",
      .is_pure = true},
-    {"ln", 1, 1, logarithm, GIVES_NUMBER, "ln($d1)", .is_pure = true},
+    {"ln", 1, 1, logarithm, GIVES_NUMBER, .sql = "ln($d1)", .is_pure = true},
     {"pow", 2, 2, power, GIVES_NUMBER,
-     "(CASE WHEN $1 = 0 AND $2 < 0 THEN NULL ELSE power($d1, $d2) END)", .is_pure = true},
-    {"sign", 1, 1, sign, GIVES_NUMBER, "CAST(sign($1) AS INTEGER)", .is_pure = true},
-    {"sqrt", 1, 1, square_root, GIVES_NUMBER, "sqrt($d1)", .is_pure = true},
+     .sql = "(CASE WHEN $1 = 0 AND $2 < 0 THEN NULL ELSE power($d1, $d2) END)", .is_pure = true},
+    {"sign", 1, 1, sign, GIVES_NUMBER, .sql = "CAST(sign($1) AS INTEGER)", .is_pure = true},
+    {"sqrt", 1, 1, square_root, GIVES_NUMBER, .sql = "sqrt($d1)", .is_pure = true},
     {0},
 };

@@ -343,7 +343,7 @@ const struct expr_function expr_times[] = {
     {"epoch", 1, 1, epoch, GIVES_NUMBER, .write_sql = sql_write_epoch,
      .range = times_range_of_rising},
     {"epoch_ms", 1, 1, epoch_ms, .write_sql = sql_write_epoch_ms},
-    {"now", 0, 0, now, GIVES_TIME, "now()", .prepare = prepare_now},
+    {"now", 0, 0, now, GIVES_TIME, .sql = "now()", .prepare = prepare_now},
     {"to_timestamp", 1, 1, to_timestamp, GIVES_TIME, .sql = "to_timestamp($d1)"},
     {0},
 };
