@@ -11,9 +11,6 @@ enum {
     MOST_PATTERN_BYTES = 100
 };
 
-static const char *const day_names[] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                        "Friday", "Saturday", "Sunday"};
-
 /* What a conversion stands for, if that is several others; else NULL. */
 static const char *expansion_of(char letter)
 {
@@ -158,7 +155,7 @@ static void write_offset(struct buffer *out, int32_t offset)
 /* False if there is no such conversion. */
 static bool write_words(struct buffer *out, char letter, const struct reading *reading)
 {
-    const char *day = day_names[weekday_of(reading->clock.day) - 1];
+    const char *day = time_day_names[weekday_of(reading->clock.day) - 1];
     const char *month = time_month_names[reading->date.month - 1];
     switch (letter) {
     case 'A':

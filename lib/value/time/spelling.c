@@ -9,8 +9,8 @@ const char *const time_month_names[12] = {"January",   "February", "March",    "
                                           "May",       "June",     "July",     "August",
                                           "September", "October",  "November", "December"};
 
-static const char *const day_names[7] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
-                                         "Friday", "Saturday", "Sunday"};
+const char *const time_day_names[7] = {"Monday", "Tuesday",  "Wednesday", "Thursday",
+                                       "Friday", "Saturday", "Sunday"};
 
 bool clock_reading_exists(const struct clock_reading *reading)
 {
@@ -124,7 +124,7 @@ static bool take_expanded_date(struct cursor *cursor, struct date *date)
 static bool take_day_and_month(struct cursor *cursor, struct date *date)
 {
     static const char between[] = " ,./-";
-    if (take_name(cursor, day_names, 7))
+    if (take_name(cursor, time_day_names, 7))
         skip_all_of(cursor, " ,");
     bool day_first = take_number(cursor, 1, 2, &date->day);
     if (day_first)

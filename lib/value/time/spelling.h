@@ -39,5 +39,6 @@ struct date_guess {
 bool time_spelling_guess(struct slice text, struct date_guess *guess);
 
 extern const char *const time_month_names[12];
+extern const char *const time_day_names[7]; /* From Monday. */
 
 #endif
