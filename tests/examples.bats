@@ -5,6 +5,18 @@ load helpers
 
 EXAMPLES=$ROOT/tests/examples
 
+@test "traffic: the failing minutes and the top paths that the page shows are awk's" {
+    "$EXAMPLES/traffic/sample-log.sh" >web.log
+    awk '{ minute = substr($4, 14, 5); requests[minute]++; failed[minute] += $9 >= 500 }
+         END { for (m in requests) if (failed[m] * 20 > requests[m])
+                   print "2026-03-02T" m ":00.000Z," requests[m] "," failed[m] }' web.log | sort >expected
+    for hour in 09 10; do
+        grep ":$hour:..:.. " web.log | awk '{ sub(/\?.*/, "", $7); print $7 }' | sort | uniq -c | sort -k1,1nr -k2 |
+            awk -v hour=$hour 'NR <= 3 { print "2026-03-02T" hour ":00:00.000Z," $2 "," $1 }' >>expected
+    done
+    sed -n '/^\.Sh FAILING/,/^\.Sh PRICE/{/^2026/p}' "$ROOT/man/etide-cookbook.7" | diff expected -
+}
+
 # expected_sessions LOG...: the sessions that a gap of 30 minutes and a delay of one close, and the late requests.
 expected_sessions() {
     awk '{ split($4, at, ":"); t = at[2] * 3600 + at[3] * 60 + at[4] }
