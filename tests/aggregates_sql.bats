@@ -258,3 +258,24 @@ last_row() {
     ewindow --combine -o combined partial
     elineage upstream combined:v --to csv | grep -c 'clicks.csv,\(amount\|id\|page\|user\),' | same 4
 }
+
+@test "a summed condition and a result in --where each get their fix" {
+    fails 1 'count(*) filter (where' -- ewindow -a 'n=sum(amount > 5)' clicks.csv
+    for file in clicks.csv clicks.ndjson; do
+        fails 1 'pipe them to eselect --where' -- ewindow -k shop --where 'count > 9' $file
+    done
+}
+
+@test "a difference of times that are written as digits warns, and names the cast" {
+    rows d 19970131 19970201 >in
+    job=(eover -t d --time-format %Y%m%d --fields gap in)
+    fails 0 '"19970201" and "19970131" fit --time-format' -- "${job[@]}" -a 'gap=d - lag(d)'
+    "${job[@]}" -a 'gap=d::timestamp - lag(d)::timestamp' 2>&1 | same gap '""' 86400
+    "${job[@]}" -a 'gap=d + 0 - lag(d)' 2>&1 | same gap '""' 70
+}
+
+@test "a field that is inside an array of records gets --unwrap as its fix, and a slip in that is named" {
+    fails 1 '--unwrap Records' -- ewindow -k eventName cloudtrail.log
+    fails 1 '--unwrap Records' -- ewindow -t eventTime --tumble 1h cloudtrail.log
+    fails 1 'no record has a field "records"' -- ewindow --unwrap records -k eventName cloudtrail.log
+}

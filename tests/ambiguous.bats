@@ -36,6 +36,8 @@ night() {
 
 @test "infer follows the clock back, through slight disorder and from series to series" {
     inferred() { clock "$@" | in_utc "${PARIS[@]}" && same <said; }
+    rows t '2013-11-02 19:00' '2013-11-03 01:00' '2013-11-03 01:00' '2013-11-03 02:00' |
+        eselect --input-tz America/New_York --ambiguous infer --set 'h=hour(t::timestamp)' --fields h | same h 23 5 6 7
     inferred 02:40 02:20 02:50 | same '00:40 01:20 01:50'
     inferred 02:10 02:09 02:59:50 02:00:05 02:59:55 02:01 03:00 02:59:58 | same '00:10 00:09 00:59 01:00 00:59 01:01 02:00 01:59'
     inferred 01:00 01:00 02:00 02:00 02:00 02:00 03:00 | same '23:00 23:00 00:00 00:00 01:00 01:00 02:00'

@@ -211,3 +211,11 @@ end_both() {
     rows K,T a,0 >right.csv
     asof --delay 0s --state s --batch 1 -w right.csv /dev/null
 }
+
+@test "right files with unlike fields warn, and one with a field more does not" {
+    rows k,a 1,2 >first.csv
+    rows k,b 1,3 >other.csv
+    rows k,a,c 1,4,5 >newer.csv
+    fails 0 'first.csv and other.csv have different fields' -- ejoin -k k -w first.csv -w other.csv first.csv
+    ejoin -k k -w first.csv -w newer.csv first.csv 2>&1 >/dev/null | same
+}

@@ -42,6 +42,23 @@ over() {
     fails 0 'the nearest name is "user"' -- eover -t ts --fields usr,count clicks.ndjson
 }
 
+@test "a formula may name an earlier result, unless the record has that field" {
+    events 1:a:1 2:a:3 >in
+    over --range 0s,1m -a 's=sum:v, tens=s * 10' --fields tens_0s,tens_1m in 2>err | same tens_0s,tens_1m 10,10 30,40
+    same <err
+    eover -a 'v=sum:v, tens=v * 10' --fields v,tens in 2>err | same v,tens 1,10 4,30
+    grep -F '"v" is a field and also an earlier result' err
+}
+
+@test "it warns of what may leak: an availability that it does not heed, and the start of a window" {
+    rows t,window_start,available_at 1,1,9 >in
+    fails 0 'available_at counts only with -w' -- over in
+    fails 0 'use --right-time window_end' -- over -w in --right-time window_start in
+    fails 0 'use --right-time window_end' -- easof-join -t t --time-format s -w in --right-time window_start in
+    over --available-at none in 2>&1 >/dev/null | same
+    over --available-at none -w in --right-time window_start in 2>&1 >/dev/null | same
+}
+
 @test "a sum has the decimals of the terms that are still in its frame" {
     events 1:a:0.125 2:a:1 3:a:2 | over --rows 2 -a s=sum:v --fields s | same s 0.125 1.125 3
 }

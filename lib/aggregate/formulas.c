@@ -69,7 +69,7 @@ static struct formula_operand add_aggregate(struct parser *parser, struct aggreg
     ARRAY_RESERVE(parser->aggregates, parser->capacity, index + 1);
     parser->aggregates[index] = aggregate;
     parser->formula->uses_aggregates = true;
-    return (struct formula_operand){OPERAND_AGGREGATE, index};
+    return (struct formula_operand){.kind = OPERAND_AGGREGATE, .index = index};
 }
 
 static void set_sole_operand(struct parser *parser, struct formula_operand operand)
@@ -114,7 +114,7 @@ static struct formula_operand add_own_call(struct parser *parser, const struct c
                                                    .text = call->text,
                                                    .arguments = call->arguments,
                                                    .filter = call->filter};
-    return (struct formula_operand){OPERAND_OWN_CALL, index};
+    return (struct formula_operand){.kind = OPERAND_OWN_CALL, .index = index};
 }
 
 static bool add_call(struct parser *parser, const struct call *call, struct error *error)
@@ -179,6 +179,15 @@ static int find_output(const struct parser *parser, struct slice name)
     return -1;
 }
 
+static size_t add_field(struct parser *parser, struct slice name)
+{
+    struct text_list *fields = &parser->formulas->fields;
+    if (text_list_find(*fields, name) < 0)
+        arena_append(parser->arena, fields, name);
+    add_source(parser->formula, (struct formula_source){name, SOURCE_OUTSIDE, false});
+    return (size_t)text_list_find(*fields, name);
+}
+
 static bool find_operand(struct parser *parser, struct slice name, struct formula_operand *operand,
                          struct error *error)
 {
@@ -190,10 +199,14 @@ static bool find_operand(struct parser *parser, struct slice name, struct formul
     }
     if (output >= 0) {
         const struct formula *earlier = &formulas->items[output];
-        *operand = (struct formula_operand){OPERAND_OUTPUT, (size_t)output};
+        *operand = (struct formula_operand){.kind = OPERAND_OUTPUT, .index = (size_t)output};
         parser->formula->uses_aggregates |= earlier->uses_aggregates;
         for (size_t i = 0; i < earlier->source_count; i++)
             add_source(parser->formula, earlier->sources[i]);
+        if (parser->options->prefers_fields)
+            *operand = (struct formula_operand){.kind = OPERAND_FIELD_OR_OUTPUT,
+                                                .index = add_field(parser, name),
+                                                .output = (size_t)output};
         return true;
     }
     if (!parser->options->takes_fields)
@@ -201,11 +214,8 @@ static bool find_operand(struct parser *parser, struct slice name, struct formul
                            "%s is outside any aggregate, and is no earlier result; put it in one, "
                            "as in last(%.*s)",
                            phrase_quoted(name).text, SLICE_ARGS(name));
-    if (text_list_find(formulas->fields, name) < 0)
-        arena_append(parser->arena, &formulas->fields, name);
-    *operand =
-        (struct formula_operand){OPERAND_FIELD, (size_t)text_list_find(formulas->fields, name)};
-    add_source(parser->formula, (struct formula_source){name, SOURCE_OUTSIDE, false});
+    arena_append(parser->arena, &formulas->needed_fields, name);
+    *operand = (struct formula_operand){.kind = OPERAND_FIELD, .index = add_field(parser, name)};
     return true;
 }
 
@@ -396,6 +406,19 @@ void formulas_request(struct formulas *formulas, struct aggregates *aggregates,
     }
 }
 
+static struct value field_or_output(const struct formulas *formulas, struct formula_operand operand,
+                                    const struct value *fields, const struct value *outputs)
+{
+    if (fields[operand.index].type == VALUE_MISSING)
+        return outputs[operand.output];
+    doubts_raise(
+        formulas->context.doubts,
+        "-a: %s is a field and also an earlier result, and outside a call it is the field; "
+        "for the result, repeat its call, or give it another name",
+        phrase_quoted(formulas->fields.items[operand.index]).text);
+    return fields[operand.index];
+}
+
 static struct value value_of_operand(const struct formulas *formulas,
                                      struct formula_operand operand, const struct value *fields,
                                      const struct value *outputs)
@@ -407,6 +430,8 @@ static struct value value_of_operand(const struct formulas *formulas,
         return formulas->calls[formulas->aggregate_count + operand.index];
     case OPERAND_FIELD:
         return fields[operand.index];
+    case OPERAND_FIELD_OR_OUTPUT:
+        return field_or_output(formulas, operand, fields, outputs);
     default:
         return outputs[operand.index];
     }

@@ -18,6 +18,7 @@ struct formula_options {
     const char *const *own_functions; /* NULL, or names in small letters that end with NULL. */
     bool takes_fields;                /* A formula may name fields outside its calls. */
     bool takes_outputs;               /* A name there that an earlier output has means that. */
+    bool prefers_fields;              /* But only for a record with no field of that name. */
     bool keeps_field_names; /* With no name, a call on a field has that, not FIELD_FUNCTION. */
 };
 
@@ -47,9 +48,11 @@ struct formula_operand {
         OPERAND_AGGREGATE,
         OPERAND_OWN_CALL,
         OPERAND_FIELD,
-        OPERAND_OUTPUT
+        OPERAND_OUTPUT,
+        OPERAND_FIELD_OR_OUTPUT
     } kind;
-    size_t index; /* Among those of its kind. */
+    size_t index;  /* Among those of its kind. */
+    size_t output; /* For the last kind, whose `index` is the field's. */
 };
 
 struct formula {
@@ -71,7 +74,8 @@ struct formulas {
     size_t aggregate_count;
     struct own_call *own_calls;
     size_t own_call_count, own_call_capacity;
-    struct text_list fields; /* Those named outside any call. */
+    struct text_list fields;        /* Those named outside any call. */
+    struct text_list needed_fields; /* Those of them for which no output can stand in. */
     /* For the caller to fill in: the result of each aggregate, and then that of each own call. */
     struct value *calls;
 

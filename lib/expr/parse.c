@@ -116,7 +116,9 @@ NEVER_INLINE struct expr *finish_call(struct parser *parser, struct expr *node)
         return node;
     }
     expr_fold(parser->arena, node);
-    expr_mark_quick(node);
+    /* Under a pattern of times, a difference has to be looked at: see times_doubt_difference. */
+    if (!expr_is_call(node, "-") || !parser->binder || !parser->binder->time_format.pattern)
+        expr_mark_quick(node);
     return bind_if_constant(parser, node);
 }
 

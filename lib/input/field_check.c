@@ -71,6 +71,21 @@ bool field_check_bind_header(const struct plan *plan, struct dialect *dialect, s
     return true;
 }
 
+/* CloudTrail's file is one record, whose only field holds all the others. */
+static void suggest_unwrap(struct slice name, const struct field_list *sample, struct error *error)
+{
+    for (size_t i = 0; i < sample->count; i++) {
+        const struct field *field = &sample->items[i];
+        const struct value *value = &field->value;
+        if (value->type != VALUE_NESTED || value_is_object(value) ||
+            !memmem(value->data, value->size, name.data, name.size))
+            continue;
+        error_write_note(error, "--unwrap %.*s makes a record of each object in that array",
+                         SLICE_ARGS(field->name));
+        return;
+    }
+}
+
 bool field_check_judge(struct slice name, enum column_need need, const struct field_list *sample,
                        struct error *error)
 {
@@ -79,6 +94,7 @@ bool field_check_judge(struct slice name, enum column_need need, const struct fi
     bool fatal = need >= NEED_PRESENT || nearest_is_slip(&nearest);
     error_write(error, ERROR_DATA, "no record has a field %s%s%s", phrase_quoted(name).text,
                 fatal ? "" : ", so it was null", nearest_advice(&nearest).text);
+    suggest_unwrap(name, sample, error);
     return !fatal;
 }
 
@@ -90,6 +106,7 @@ bool field_check_explain_missing(const struct record *record, struct slice name,
     fields_add_record(&fields, record);
     fields_offer_names(&fields, &nearest);
     error_write(error, ERROR_DATA, "no such field%s", nearest_advice(&nearest).text);
+    suggest_unwrap(name, &fields, error);
     fields_release(&fields);
     return false;
 }

@@ -74,6 +74,20 @@ bool availability_open(struct availability *availability, struct context *contex
                      context->time_style.zone, error);
 }
 
+void availability_check_time(const struct availability *availability, const char *left_time,
+                             const char *right_time)
+{
+    const struct availability_config *config = availability->config;
+    bool is_said = config->field || config->refresh.given || config->lag.given;
+    if (is_said || !right_time || strcmp(right_time, "window_start") != 0 ||
+        strcmp(left_time, right_time) == 0)
+        return;
+    context_warn(availability->context,
+                 "a window's results are not known at its window_start, so these rows may come "
+                 "from the future; use --right-time window_end, or if that is meant, add "
+                 "--available-at none");
+}
+
 int64_t availability_of(struct availability *availability, const struct entry *entry, int64_t time,
                         bool *usable)
 {

@@ -86,6 +86,11 @@ struct availability {
 bool availability_open(struct availability *availability, struct context *context,
                        const struct availability_config *config, struct error *error);
 
+/* For an operator that looks back: warns if the right side's time is the start of ewindow's
+ * windows, whose results were not known until their ends. */
+void availability_check_time(const struct availability *availability, const char *left_time,
+                             const char *right_time);
+
 /* Whether any record so far may have become known after its own time. */
 static inline bool availability_applies(const struct availability *availability)
 {

@@ -19,7 +19,10 @@ static bool check_fields(struct job *job, size_t index, struct error *error)
     const struct plan *plan = input->plan;
     struct field_list sample = {0};
     bool present = true;
-    for (size_t i = 0; present && input->sample && i < plan->scanned.count; i++) {
+    /* The field of --unwrap is the last, and is checked first, since the others are inside it. */
+    size_t count = plan->scanned.count, first = plan->unwrap_edits.drop.count ? count - 1 : 0;
+    for (size_t step = 0; present && input->sample && step < count; step++) {
+        size_t i = (first + step) % count;
         struct slice name = plan->scanned.items[i];
         if (job->seen[index][i] || plan->needs[i] == NEED_OPTIONAL ||
             text_list_find(plan->scanned, name) < (int)i)

@@ -14,9 +14,11 @@ enum likeness {
 void stray_files_init(struct stray_files *strays, struct context *context)
 {
     const struct input_settings *right = context->inputs[RIGHT].settings;
+    size_t right_files = right && right->is_right ? right->files.count : 0;
     *strays = (struct stray_files){.context = context,
-                                   .is_watching = right && right->is_right && right->files.count &&
-                                                  context->inputs[LEFT].settings->files.count > 1};
+                                   .is_watching = right_files &&
+                                                  context->inputs[LEFT].settings->files.count > 1,
+                                   .is_watching_right = right_files > 1};
 }
 
 void stray_files_release(struct stray_files *strays)
@@ -74,13 +76,31 @@ static void judge(struct stray_files *strays)
     }
 }
 
+/* A file that only has more fields, or fewer, is a newer or an older part of the same table. */
+static void judge_right(struct stray_files *strays, const struct batch *batch)
+{
+    struct text_list first = strays->right.names, next = describe(strays, batch).names;
+    strays->last_right = batch->file;
+    if (likeness_of(first, next) != LACKS_RIGHT_FIELDS ||
+        likeness_of(next, first) != LACKS_RIGHT_FIELDS)
+        return;
+    strays->is_watching_right = false;
+    context_warn(strays->context,
+                 "%s and %s have different fields, but are read as parts of one right side; to add "
+                 "the fields of two tables, pipe one join into another",
+                 strays->right.file->name, batch->file->name);
+}
+
 void stray_files_see(struct stray_files *strays, size_t input, const struct batch *batch)
 {
-    if (!strays->is_watching || !batch->first_as_read.data)
+    if ((!strays->is_watching && !strays->is_watching_right) || !batch->first_as_read.data)
         return;
     if (input == RIGHT && !strays->right.file) {
         strays->right = describe(strays, batch);
-    } else if (input == LEFT &&
+        strays->last_right = batch->file;
+    } else if (input == RIGHT && strays->is_watching_right && batch->file != strays->last_right) {
+        judge_right(strays, batch);
+    } else if (input == LEFT && strays->is_watching &&
                (!strays->count || strays->lefts[strays->count - 1].file != batch->file)) {
         ARRAY_RESERVE(strays->lefts, strays->capacity, strays->count + 1);
         strays->lefts[strays->count++] = describe(strays, batch);

@@ -138,6 +138,9 @@ static const char *advice(const struct value *value)
         has_digit |= is_digit(text.data[i]);
     if (value->type == VALUE_NESTED)
         return "is not a number; name a field inside it, as in a.b";
+    if (value->type == VALUE_BOOLEAN)
+        return "is not a number; to count where a condition holds, write count(*) filter (where "
+               "CONDITION), or for 1 and 0, cast(CONDITION as bigint)";
     bool has_separator = slice_count(text, ',') || slice_count(text, '.') > 1 ||
                          slice_count(slice_trim(text), ' ') || slice_count(text, '\'') ||
                          slice_count(text, '\xC2');

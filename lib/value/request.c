@@ -31,6 +31,14 @@ size_t request_expression(struct request *request, struct slice expression, stru
     return column;
 }
 
+bool request_has_column(const struct request *request, struct slice name)
+{
+    for (size_t i = 0; i < request->count; i++)
+        if (slice_equal(request->columns[i].name, name))
+            return true;
+    return false;
+}
+
 const struct computed_column *request_computed(const struct request *request, size_t column)
 {
     for (size_t i = 0; i < request->computed_count; i++)

@@ -87,6 +87,8 @@ size_t request_column(struct request *request, struct column column);
 size_t request_expression(struct request *request, struct slice expression, struct slice label,
                           enum column_type type);
 
+bool request_has_column(const struct request *request, struct slice name);
+
 /* NULL if the column is a field. */
 const struct computed_column *request_computed(const struct request *request, size_t column);
 

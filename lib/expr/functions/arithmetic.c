@@ -112,6 +112,8 @@ static bool subtract(const struct expr_call *call, struct typed_value *result)
 {
     if (UNLIKELY(!read_plain_numbers(call)))
         return times_subtract(call, result);
+    if (UNLIKELY(call->context->time_format.pattern))
+        times_doubt_difference(call);
     if (!are_both_small(call))
         return apply_exactly(exact_subtract, call, result);
     struct aligned terms = align(call);

@@ -167,6 +167,26 @@ static bool subtract_times(const struct expr_call *call, struct typed_value *res
     return true;
 }
 
+void times_doubt_difference(const struct expr_call *call)
+{
+    struct time_format format = call->context->time_format;
+    format.also_auto = false;
+    format.doubts = NULL;
+    if (strstr(format.pattern, "%s"))
+        return;
+    for (size_t i = 0; i < call->count; i++) {
+        int64_t time;
+        if (call->expr->operands[i]->kind != EXPR_FIELD ||
+            time_parse(&format, NULL, expr_argument(call, i), &time) != TIME_OK)
+            return;
+    }
+    doubts_raise(call->context->doubts,
+                 "%s and %s fit --time-format, but were subtracted as numbers; for the seconds "
+                 "between them, write a::timestamp - b::timestamp, and for numbers, a + 0 - b",
+                 phrase_quoted(value_spelling(expr_argument(call, 0))).text,
+                 phrase_quoted(value_spelling(expr_argument(call, 1))).text);
+}
+
 bool times_subtract(const struct expr_call *call, struct typed_value *result)
 {
     if (is_length(call, 1))

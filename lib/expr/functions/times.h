@@ -11,6 +11,10 @@ bool times_subtract(const struct expr_call *call, struct typed_value *result);
 bool times_multiply_interval(const struct expr_call *call, struct typed_value *result);
 bool times_divide_interval(const struct expr_call *call, struct typed_value *result);
 
+/* For two plain numbers. Warns if --time-format's pattern reads both as times, as %Y%m%d does
+ * 19970131: they may as well be ids, so they are subtracted as numbers. */
+void times_doubt_difference(const struct expr_call *call);
+
 /* What a zone's calendar and clock show. */
 struct wall_clock {
     int64_t day;        /* Since 1970. */

@@ -31,6 +31,8 @@ static bool request_times(struct join *join, struct request *request, struct err
     self->valid_to = time_field_request(request, config->valid_to, "valid_to", COLUMN_BOUND);
     if (!availability_open(&self->availability, join->context, &config->availability, error))
         return false;
+    if (config->direction <= DIRECTION_BACKWARD)
+        availability_check_time(&self->availability, config->time, config->right.time);
     /* Beside a valid_from it is just another field, so it is parsed only once it is needed. */
     if (!self->time.is_named)
         self->namesake = time_field_request(request, NULL, config->time, COLUMN_VALUE);

@@ -2,7 +2,7 @@
 
 static const char *option_that_needs_right(const struct over_config *config)
 {
-    if (config->availability.field)
+    if (config->availability.field && strcmp(config->availability.field, "none") != 0)
         return "--available-at";
     if (config->availability.refresh.given)
         return "--refresh";

@@ -24,6 +24,7 @@ struct over {
     struct keyed_table keys; /* By arrival: each payload is a history. */
     struct buffer answer;
 
+    int unheeded_column; /* Without -w: that of available_at until it has been warned of. */
     struct availability availability;
     int64_t has_seen_availability, has_had_right; /* As --state keeps them. */
     uint64_t *right_records, *right_unusable;
@@ -47,6 +48,17 @@ static bool check_availability(const struct over *self, const struct entry *entr
                        plan->step_count ? "increase" : "ewma", SLICE_ARGS(field->name));
 }
 
+static void warn_of_unheeded_availability(struct over *self, const struct entry *entry)
+{
+    if (entry->cells[self->unheeded_column].value.type == VALUE_MISSING)
+        return;
+    self->unheeded_column = NO_COLUMN;
+    context_warn(self->plan.context,
+                 "%s:%llu: available_at counts only with -w, so a frame may have records that were "
+                 "not known yet; name the same file with -w too, or add --available-at none",
+                 entry->record.origin->file, record_line(&entry->record));
+}
+
 static enum admission admit(struct stream_operator *base, const struct arrival *arrival,
                             struct error *error)
 {
@@ -56,6 +68,8 @@ static enum admission admit(struct stream_operator *base, const struct arrival *
     int op_column = self->op_columns[arrival->input];
     if (op_column != NO_COLUMN && !check_is_fact(entry, &entry->cells[op_column].value, error))
         return FATAL_RECORD;
+    if (self->unheeded_column != NO_COLUMN)
+        warn_of_unheeded_availability(self, entry);
     if (arrival->input == RIGHT && !check_availability(self, entry, error))
         return FATAL_RECORD;
     bool is_checked = arrival->input == self->plan.fact_input && aggregates->needs_check;
@@ -196,6 +210,7 @@ static bool add_right(struct over *self, struct error *error)
     if (!context_add_right_input(context, &config->right, config->keys, time, error) ||
         !availability_open(&self->availability, context, &config->availability, error))
         return false;
+    availability_check_time(&self->availability, time, config->right.time);
     int left_time = request_time(context, LEFT, time, NEED_VALUE);
     int right_time =
         request_time(context, RIGHT, config->right.time ? config->right.time : time, NEED_PRESENT);
@@ -228,6 +243,12 @@ static bool request_inputs(struct over *self, struct error *error)
     for (size_t input = LEFT; input <= self->plan.fact_input; input++)
         self->op_columns[input] =
             config->ignore_op ? NO_COLUMN : (int)request_op(context_request(context, input));
+    self->unheeded_column = NO_COLUMN;
+    if (!self->plan.has_right && config->watermark.time && !config->availability.field) {
+        struct column column = {SLICE("available_at"), COLUMN_VALUE, NEED_OPTIONAL};
+        if (!slice_equal(column.name, slice_of(config->watermark.time)))
+            self->unheeded_column = (int)request_column(context_request(context, LEFT), column);
+    }
     context_request(context, LEFT)->writes_records = true;
     over_plan_request(&self->plan);
     return true;

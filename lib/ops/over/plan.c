@@ -17,7 +17,9 @@ bool over_plan_init(struct over_plan *plan, struct context *context,
                                       .zone = context->time_style.zone,
                                       .time_unit = context->time_style.unit,
                                       .own_functions = sequence_function_names,
-                                      .takes_fields = true};
+                                      .takes_fields = true,
+                                      .takes_outputs = true,
+                                      .prefers_fields = true};
     struct slice count = SLICE("count");
     struct text_list lists =
         config->aggregates.count ? config->aggregates : (struct text_list){&count, 1};
@@ -65,7 +67,9 @@ void over_plan_request(struct over_plan *plan)
     struct text_list fields = plan->formulas.fields;
     plan->field_columns = arena_alloc(&context->arena, fields.count * sizeof *plan->field_columns);
     for (size_t i = 0; i < fields.count; i++) {
-        struct column column = {fields.items[i], COLUMN_VALUE, NEED_EXPECTED};
+        bool is_needed = text_list_find(plan->formulas.needed_fields, fields.items[i]) >= 0;
+        struct column column = {fields.items[i], COLUMN_VALUE,
+                                is_needed ? NEED_EXPECTED : NEED_OPTIONAL};
         plan->field_columns[i] = request_column(context_request(context, LEFT), column);
     }
 }

@@ -197,6 +197,21 @@ static bool check_increase(const struct window_config *config, struct error *err
     return true;
 }
 
+/* For the message, if an option names a result as if it were a field. */
+static void advise_on_results(struct engine *engine, struct request *request)
+{
+    struct arena *arena = &engine->formulas.arena;
+    for (size_t i = 0; i < engine->formulas.count; i++) {
+        struct slice name = engine->formulas.items[i].name;
+        if (request_has_column(request, name))
+            continue;
+        arena_append(arena, &request->doubted, name);
+        arena_append(arena, &request->advice,
+                     SLICE("that is a result, and --set and --where come before the windows; to "
+                           "test results, pipe them to eselect --where"));
+    }
+}
+
 static bool request_input(struct windower *self, struct error *error)
 {
     struct engine *engine = &self->engine;
@@ -220,6 +235,7 @@ static bool request_input(struct windower *self, struct error *error)
         return false;
     struct request *request = context_request(engine->context, 0);
     formulas_request(&engine->formulas, &engine->aggregates, request);
+    advise_on_results(engine, request);
     request_key(request, config->keys, NEED_PRESENT);
     self->op_column = config->ignore_op ? -1 : (int)request_op(request);
     return true;

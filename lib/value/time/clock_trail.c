@@ -2,9 +2,9 @@
  * unless that would put it well behind the newest time so far: then the clock has gone back.
  *
  * Two kinds of input need more. In an hourly series the clock only stands still, at 02:00, 02:00;
- * so once that reading has had as many records as 01:00 had, the rest are the second. And a file
- * may hold several series, one after another; so the trail starts over when it is back before
- * 02:00. */
+ * so once that reading has had as many records as the whole hour before it, the rest are the
+ * second. And a file may hold several series, one after another; so the trail starts over when it
+ * is back before 02:00. */
 #include "value/time/clock_trail.h"
 
 /* In seconds: how far out of order a record may be without the clock having gone back; and once it
@@ -29,7 +29,8 @@ static bool count_run(struct clock_trail *trail, struct zone_change change, int6
     bool was_split = is_repeated(change, trail->last_reading) && trail->hourly_run &&
                      trail->run > trail->hourly_run;
     bool was_even = !was_split || trail->run - trail->hourly_run == trail->hourly_run;
-    bool is_hourly = reading - (change.before - change.after) == trail->last_reading;
+    bool is_hourly = trail->run && reading > trail->last_reading &&
+                     (reading - trail->last_reading) % (change.before - change.after) == 0;
     trail->hourly_run = is_hourly ? trail->run : 0;
     trail->last_reading = reading;
     trail->run = 1;

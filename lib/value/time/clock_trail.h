@@ -12,7 +12,7 @@ struct clock_trail {
     int64_t newest;    /* The latest instant so far. */
     int64_t last_reading;
     int64_t run;        /* How many records in a row have had that reading. */
-    int64_t hourly_run; /* If the reading before was one whole change earlier, its run; else 0. */
+    int64_t hourly_run; /* If the reading before was whole changes earlier, its run; else 0. */
     bool was_early;     /* The last reading was before the repeated ones. */
     bool has_repeats;   /* Some readings were repeated ones, and none since has been after them. */
     bool has_gone_back;
