@@ -297,3 +297,12 @@ RECORDS
     sed -i '1i a title' u.csv
     hidden --skip 1 u.csv
 }
+
+@test "what an expression takes from a tagged value is masked, through arrays, patterns and casts" {
+    echo '{"people":[{"email":"SECRET1"}],"user":{"email":"SECRET2"},"note":"plain"}' >u.ndjson
+    rows 'u.ndjson:people pii' 'u.ndjson:user.email pii' >tags
+    for expression in 'people[0].email' "user['email']" "regexp_extract(user.email, '.*')" 'user::varchar' \
+        "regexp_replace(note, '.*', user.email)" "greatest(people[-1]['email'], 'A')"; do
+        eselect --set "x=$expression" --fields x,note u.ndjson | hidden
+    done
+}
