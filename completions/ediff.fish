@@ -23,7 +23,7 @@ complete -c ediff -l exec -x -d 'read the output of a bash command, and commit o
 complete -c ediff -l unwrap -x -d 'lift the object or JSON text in FIELD to the top; of an array, each element in turn'
 complete -c ediff -l explode -x -d 'make a record for each element of the array in FIELD, with the element in its place'
 complete -c ediff -l set -x -d 'compute a field in each input record, as in \'net=amount - tax\''
-complete -c ediff -l where -x -d 'keep only the input records for which this SQL condition is true'
+complete -c ediff -l where -x -d 'keep only the input records for which this is true; see etide-expressions(7)'
 complete -c ediff -l output -s o -r -d 'replace FILE whole or not at all; the ending picks the format, and .gz compresses'
 complete -c ediff -l to -x -a 'ndjson csv tsv table spreadsheet' -d 'the output\'s format, if not the first input\'s'
 complete -c ediff -l fields -x -d 'pick and order the output fields'

@@ -66,7 +66,7 @@ complete -c elineage -n '__fish_seen_subcommand_from mask' -l input-tz -x -d 'th
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l ambiguous -x -a 'first last infer' -d 'the occurrence of a local time that occurs twice; infer sees the clock go back'
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l exec -x -d 'read the output of a bash command, and commit only if it succeeds'
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l explode -x -d 'make a record for each element of the array in FIELD, with the element in its place'
-complete -c elineage -n '__fish_seen_subcommand_from mask' -l where -x -d 'keep only the input records for which this SQL condition is true'
+complete -c elineage -n '__fish_seen_subcommand_from mask' -l where -x -d 'keep only the input records for which this is true; see etide-expressions(7)'
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l output -s o -r -d 'replace FILE whole or not at all; the ending picks the format, and .gz compresses'
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l to -x -a 'ndjson csv tsv table spreadsheet' -d 'the output\'s format, if not the first input\'s'
 complete -c elineage -n '__fish_seen_subcommand_from mask' -l fields -x -d 'pick and order the output fields'

@@ -56,7 +56,7 @@ static const struct cli_option input_options[] = {
     CLI_REPEATED("set", "NAME=EXPR", SHARED, settings.input.assignments,
                  "compute a field in each input record, as in 'net=amount - tax'"),
     CLI_REPEATED("where", "EXPR", SHARED, settings.input.conditions,
-                 "keep only the input records for which this SQL condition is true"),
+                 "keep only the input records for which this is true; see etide-expressions(7)"),
     CLI_END,
 };
 
