@@ -47,7 +47,7 @@ enum expr_type sql_type_of(const struct expr_sql *sql, const struct expr *expr)
     return expr_type_of(expr, sql->time_fields);
 }
 
-static void write_cast(struct expr_sql *sql, const struct expr *operand, const char *type)
+void sql_write_cast(struct expr_sql *sql, const struct expr *operand, const char *type)
 {
     buffer_add(sql->out, SLICE("CAST("));
     expr_write_sql(sql, operand);
@@ -62,7 +62,7 @@ void sql_write_text(struct expr_sql *sql, const struct expr *operand)
     if (type == GIVES_TEXT && operand->kind == EXPR_LITERAL)
         expr_write_sql(sql, operand);
     else
-        write_cast(sql, operand, "TEXT");
+        sql_write_cast(sql, operand, "TEXT");
 }
 
 /* `form` is the letter between a pattern's $ and the operand's number. */
@@ -73,10 +73,10 @@ static void write_operand(struct expr_sql *sql, const struct expr *operand, char
         sql_write_text(sql, operand);
         break;
     case 'i':
-        write_cast(sql, operand, "INTEGER");
+        sql_write_cast(sql, operand, "INTEGER");
         break;
     case 'd':
-        write_cast(sql, operand, "DOUBLE PRECISION");
+        sql_write_cast(sql, operand, "DOUBLE PRECISION");
         break;
     case 't':
         sql_write_instant(sql, operand);

@@ -15,6 +15,8 @@
 
 void sql_write_pattern(struct expr_sql *sql, const struct expr *expr, const char *pattern);
 
+void sql_write_cast(struct expr_sql *sql, const struct expr *operand, const char *type);
+
 /* As $s does. It refuses a time, which each engine spells in its own way. */
 void sql_write_text(struct expr_sql *sql, const struct expr *operand);
 

@@ -111,33 +111,26 @@ bool expr_is_call(const struct expr *expr, const char *name)
     return expr->kind == EXPR_CALL && strcmp(expr->function->name, name) == 0;
 }
 
-static bool has_part(const struct expr *expr, bool (*is_wanted)(const struct expr *part))
+bool expr_has_call(const struct expr *expr, const char *name)
 {
     for (size_t i = 0; i < expr->count; i++)
-        if (has_part(expr->operands[i], is_wanted))
+        if (expr_has_call(expr->operands[i], name))
             return true;
-    return is_wanted(expr);
-}
-
-static bool is_time_or_interval(const struct expr *part)
-{
-    enum expr_type type = expr_type_of(part, (struct text_list){0});
-    return type == GIVES_TIME || type == GIVES_INTERVAL || expr_is_call(part, "epoch_ms");
-}
-
-bool expr_computes_time(const struct expr *expr)
-{
-    return has_part(expr, is_time_or_interval);
-}
-
-static bool is_now(const struct expr *part)
-{
-    return expr_is_call(part, "now");
+    return expr_is_call(expr, name);
 }
 
 bool expr_reads_clock(const struct expr *expr)
 {
-    return has_part(expr, is_now);
+    return expr_has_call(expr, "now");
+}
+
+bool expr_computes_time(const struct expr *expr)
+{
+    for (size_t i = 0; i < expr->count; i++)
+        if (expr_computes_time(expr->operands[i]))
+            return true;
+    return expr_type_of(expr, (struct text_list){0}) == GIVES_TIME ||
+           expr_is_call(expr, "epoch_ms");
 }
 
 struct slice expr_field_name(const struct expr *expr)

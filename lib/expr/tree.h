@@ -69,8 +69,9 @@ void expr_fold(struct arena *arena, struct expr *call);
 /* The text of an operand that is there, constant and not null. Otherwise false. */
 bool expr_constant_text(const struct expr *call, size_t operand, struct slice *text);
 
-/* Whether it is a call of the function or operator with this name. */
+/* Whether it is a call of the function or operator with this name; and whether any part is. */
 bool expr_is_call(const struct expr *expr, const char *name);
+bool expr_has_call(const struct expr *expr, const char *name);
 
 /* In parse.c. As expr_parse; but if there is a binder, it is shown each constant. */
 const struct expr *expr_parse_for(const struct expr_binder *binder, struct slice text,

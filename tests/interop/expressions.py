@@ -62,7 +62,8 @@ def compare(engine: str, kinds: list[str], texts: list[str], ours: list[Row], th
 def check_directly(kinds: list[str], expressions: list[Expression], zone: str) -> None:
     columns = {**COLUMNS, "items": "struct(sku text, n bigint)[]"}
     selected = ", ".join(f"{expression.theirs} as e{i}" for i, expression in enumerate(expressions))
-    run("duckdb", "-no-init", "-bail", text=f"""set time zone '{zone}';
+    # The optimizer makes some comparisons with date_trunc false where they should be null.
+    run("duckdb", "-no-init", "-bail", text=f"""pragma disable_optimizer; set time zone '{zone}';
         copy (select {selected} from read_ndjson('rows.ndjson', columns={columns}) order by id) to 'theirs.json';""")
     with open("theirs.json") as file:
         theirs = [json.loads(line) for line in file]

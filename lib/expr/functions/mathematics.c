@@ -190,10 +190,10 @@ static bool power(const struct expr_call *call, struct typed_value *result)
 
 /* The floor of a whole number is a double in both engines, which PostgreSQL's % does not take. */
 const struct expr_function expr_mathematics[] = {
-    {"ceil", 1, 1, round_up, GIVES_NUMBER, .sql = "CAST(ceil($1 + 0.0) AS DECIMAL(38, 0))",
+    {"ceil", 1, 1, round_up, GIVES_NUMBER, .sql = "CAST(ceil($1 + 0.0) AS BIGINT)",
      .is_pure = true},
     {"exp", 1, 1, exponential, GIVES_NUMBER, .sql = "exp($d1)", .is_pure = true},
-    {"floor", 1, 1, round_down, GIVES_NUMBER, .sql = "CAST(floor($1 + 0.0) AS DECIMAL(38, 0))",
+    {"floor", 1, 1, round_down, GIVES_NUMBER, .sql = "CAST(floor($1 + 0.0) AS BIGINT)",
      .is_pure = true},
     {"ln", 1, 1, logarithm, GIVES_NUMBER, .sql = "ln($d1)", .is_pure = true},
     {"pow", 2, 2, power, GIVES_NUMBER,
