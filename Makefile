@@ -13,9 +13,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Ilib
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -pthread $(CPPFLAGS) $(CFLAGS)
 # --as-needed leaves out of each program the libraries that it does not use. libpg_query exports
-# all of PostgreSQL's names, so ours are hidden (scanner_init) and jansson comes first (json_object).
+# all of PostgreSQL's names, so ours are hidden (scanner_init) and jansson and libc come first
+# (json_object, strnlen).
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--as-needed -Wl,--exclude-libs,libetide.a $(LDFLAGS)
-LIBRARIES = -lcsv -ljansson -lz -lgmp -lsnappy -lzstd -lyaml -lnettle -lpg_query -lm $(LDLIBS)
+LIBRARIES = -lcsv -ljansson -lz -lgmp -lsnappy -lzstd -lyaml -lnettle -lc -lpg_query -lm $(LDLIBS)
 
 # A tool is one file, or with verbs a folder. espark is a folder of Python.
 TOOLS := $(basename $(notdir $(wildcard cmd/*)))

@@ -47,7 +47,7 @@ static const struct cli_tool tool = {
         "  # Seconds since the user's last click, and a running total\n"
         "  eover -t ts -k user --rows all -a 'gap=ts - lag(ts), total=sum(amount)' clicks.csv\n"
         "  # Features from another file, counting only what was known at each click\n"
-        "  eover -t ts -k shop -w ratings.csv --right-time valid_from -a min:rating clicks.csv\n"
+        "  eover -t ts -k shop -w ratings.csv -a min:rating clicks.csv\n"
         "  # Fill empty amounts forward, in the order of the file\n"
         "  eover -k user -a amount=last:amount clicks.csv\n",
     .notes = "Each record is written with the results added; a name that it has is replaced.\n"

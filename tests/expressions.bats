@@ -139,7 +139,9 @@ END
     diff <(emetric sql m.yaml wait --table t) <(emetric sql away.yaml wait --table t)
     sed /^time/d m.yaml >timeless.yaml
     diff <(emetric sql m.yaml wait) <(emetric sql timeless.yaml wait)
-    fails 2 'regexp_matches has no SQL' -- emetric sql m.yaml carts
+    fails 0 'for DuckDB alone' regexp_matches -- emetric sql m.yaml carts
+    sed 's/regexp_matches(page/regexp_matches(page[0]/' m.yaml >elements.yaml
+    fails 2 'an element or member of a value has no SQL' -- emetric sql elements.yaml carts
     same <"$BATS_TEST_TMPDIR/stdout"
     fails 2 'name the zone' -- emetric sql m.yaml wait --grain day --tz +05:30
     emetric query m.yaml carts | jq .carts | same "$(grep -c /cart clicks.ndjson)"

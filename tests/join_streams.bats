@@ -219,3 +219,30 @@ end_both() {
     fails 0 'first.csv and other.csv have different fields' -- ejoin -k k -w first.csv -w other.csv first.csv
     ejoin -k k -w first.csv -w newer.csv first.csv 2>&1 >/dev/null | same
 }
+
+@test "a record that would end a later batch ends the one that brings it" {
+    rows k,t a,1 >left.csv
+    rows k,t,_op a,1,c a,5,c a,9,u >changes.csv
+    rows '{"k":"a","t":1}' '{"k":"a","t":5}' '{"k":"a","t":9,"available_at":9}' >sparse.ndjson
+    job=(-k k -t t --time-format s --delay 0s --state state --batch 1 left.csv)
+    fails 1 changes.csv:4: --ignore-op -- ejoin --within 2s -w changes.csv "${job[@]}"
+    fails 1 changes.csv:4: --ignore-op -- eover -w changes.csv "${job[@]}"
+    fails 1 sparse.ndjson:3: '--available-at none' -- easof-join -w sparse.ndjson "${job[@]}"
+    fails 1 sparse.ndjson:3: '--available-at none' -- eover -w sparse.ndjson "${job[@]}"
+}
+
+@test "a join that streams warns that the left's watermark no longer holds" {
+    events 1 2 >right.csv
+    events 1 2 | mark >left.csv
+    job=(-k k -t t --time-format s --delay 0s -w right.csv left.csv)
+    fails 0 'no longer true' -- easof-join "${job[@]}"
+    fails 0 'no longer true' -- ejoin --within 1s "${job[@]}"
+    easof-join --fields t "${job[@]}" 2>&1 | same t 1 2
+}
+
+@test "--until is read as an explicit --time-format says" {
+    job=(ewindow -t t --tumble 1h --delay 0s --batch 1 --fields count)
+    rows t 2026030209 2026030210 | "${job[@]}" --time-format %Y%m%d%H --state a --until 2026030210 | same count 1
+    rows t 5 | "${job[@]}" --time-format ms --state b --until 1000000 | same count
+    rows t 5 | "${job[@]}" --time-format ms --state c --until 1970-01-01T01:00:00Z | same count 1
+}

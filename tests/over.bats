@@ -79,6 +79,24 @@ over() {
     over -k k -w right.csv --available-at none --refresh 4s -a s=sum:v --fields s left.csv | same s '""' 7 7
 }
 
+@test "the right side's time is its valid_from, as in easof-join, and it must have one" {
+    rows t,valid_from,v 1,1,old 1,50,future >right.csv
+    events 20 >left.csv
+    for mode in --ignore-op --delay=0s; do
+        over -w right.csv -a v=last:v --fields v $mode left.csv | same v old
+        over -w right.csv -a v=last:v --fields v --right-time t $mode left.csv | same v future
+        fails 1 'neither valid_from nor t' -- over -w monday.csv $mode left.csv
+    done
+}
+
+@test "a bad record that an earlier batch held does not fail a good one" {
+    job=(over --delay 5s -a 'r=v * 2' --state state --rejects bad --stats stats --fields r)
+    events 1:a:x 3:a:1 | "${job[@]}" --batch 1
+    events 20:a:1 | "${job[@]}" --batch 2 | same r 2
+    jq -e '.used == 1 and .rejected == 1' stats
+    "${job[@]}" --batch 2 --flush /dev/null | jq -Rr . | grep -c 2 | same 1
+}
+
 @test "it warns if no frame had a record" {
     events 1:A >right.csv
     events 2:a | over -k k -w right.csv 2>err | same t,k,v,count 2,a,,0
@@ -203,7 +221,7 @@ over() {
 }
 
 @test "lineage has each result from its own side's fields" {
-    ETIDE_LINEAGE=events eover -t ts -k shop -w ratings.csv --right-time valid_from -a 'r=max(rating) * amount' \
+    ETIDE_LINEAGE=events eover -t ts -k shop -w ratings.csv -a 'r=max(rating) * amount' \
         -o out.csv clicks.csv
     jq -r '.outputs[0].facets.columnLineage.fields.r.inputFields[] | (.name | split("/")[-1]) + " " + .field' events |
         sort | same 'clicks.csv amount' 'clicks.csv shop' 'clicks.csv ts' 'ratings.csv available_at' \

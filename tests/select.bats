@@ -215,3 +215,10 @@ sorted() {
     tail -1 events | jq -r '.outputs[0].facets.schema.fields[].name' | same user who
     elineage upstream empty.csv:who | grep -q email
 }
+
+@test "--limit does not cut short a writer's check of all its input" {
+    (echo t && seq 400000 | sed '101,3000s/.*/1/') >late.csv
+    window --tumble 10s --delay 0s --max-late 1% -q late.csv | eselect --limit 1 --fields count | same count 9
+    (echo k && seq 400000 && echo 1) >scattered.csv
+    fails 1 'not grouped' -- bash -o pipefail -c 'eselect -k k --grouped scattered.csv | eselect --limit 1 /dev/stdin'
+}

@@ -58,6 +58,7 @@ struct expr_sql {
     void (*write_field)(struct expr_sql *sql, size_t index);
     struct text_list time_fields;   /* Those that are known to hold timestamps or dates. */
     struct time_format time_format; /* If it has a unit, other fields hold times as such numbers. */
+    const char *only_in_duckdb; /* Is set to the name of a function that PostgreSQL cannot run. */
     /* Once this has a kind, something had no such SQL, and what was written must not be used. */
     struct error refusal;
 };

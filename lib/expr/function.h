@@ -45,6 +45,7 @@ struct expr_function {
     /* SQL that PostgreSQL and DuckDB both run alike, as a pattern of sql.h, or where no one pattern
      * will do, code that writes it. A function that has neither is refused in SQL. */
     const char *sql;
+    bool is_only_in_duckdb; /* PostgreSQL cannot run that SQL, or would give another answer. */
     void (*write_sql)(struct expr_sql *sql, const struct expr *call);
 
     /* Optional: checks the operands that are constant, once, so that a mistake in them is a usage

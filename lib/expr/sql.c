@@ -54,6 +54,16 @@ void sql_write_cast(struct expr_sql *sql, const struct expr *operand, const char
     buffer_printf(sql->out, " AS %s)", type);
 }
 
+/* The SQL of round gives a decimal of 38 digits with few places. DuckDB would round the other
+ * alternatives to fit that, so it gets its places back. */
+void sql_write_alternative(struct expr_sql *sql, const struct expr *operand)
+{
+    if (sql_type_of(sql, operand) == GIVES_NUMBER && expr_has_call(operand, "round"))
+        sql_write_cast(sql, operand, "DECIMAL(38, 12)");
+    else
+        expr_write_sql(sql, operand);
+}
+
 void sql_write_text(struct expr_sql *sql, const struct expr *operand)
 {
     enum expr_type type = sql_type_of(sql, operand);
@@ -121,6 +131,8 @@ void sql_write_pattern(struct expr_sql *sql, const struct expr *expr, const char
 static void write_call(struct expr_sql *sql, const struct expr *call)
 {
     const struct expr_function *function = call->function;
+    if (function->is_only_in_duckdb)
+        sql->only_in_duckdb = function->name;
     if (function->write_sql)
         function->write_sql(sql, call);
     else if (function->sql)
@@ -151,10 +163,10 @@ static void write_case(struct expr_sql *sql, const struct expr *expr)
         buffer_add(sql->out, SLICE(" WHEN "));
         expr_write_sql(sql, expr->operands[i]);
         buffer_add(sql->out, SLICE(" THEN "));
-        expr_write_sql(sql, expr->operands[i + 1]);
+        sql_write_alternative(sql, expr->operands[i + 1]);
     }
     buffer_add(sql->out, SLICE(" ELSE "));
-    expr_write_sql(sql, expr->operands[expr->count - 1]);
+    sql_write_alternative(sql, expr->operands[expr->count - 1]);
     buffer_add(sql->out, SLICE(" END"));
 }
 

@@ -17,6 +17,9 @@ void sql_write_pattern(struct expr_sql *sql, const struct expr *expr, const char
 
 void sql_write_cast(struct expr_sql *sql, const struct expr *operand, const char *type);
 
+/* One of several operands that may become the result, as in coalesce. */
+void sql_write_alternative(struct expr_sql *sql, const struct expr *operand);
+
 /* As $s does. It refuses a time, which each engine spells in its own way. */
 void sql_write_text(struct expr_sql *sql, const struct expr *operand);
 

@@ -26,6 +26,14 @@ struct input_settings {
     bool is_right; /* Its options start with --right-. */
 };
 
+static inline bool input_reads_stdin(const struct input_settings *input)
+{
+    if (input->command)
+        return false;
+    return !input->files.count || text_list_find(input->files, SLICE("-")) >= 0 ||
+           text_list_find(input->files, SLICE("/dev/stdin")) >= 0;
+}
+
 struct settings {
     struct input_settings input;
     struct dialect_options dialect;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "store/codec.h"
 #include "value/time/far.h"
 
 struct time_field time_field_request(struct request *request, const char *named, const char *usual,
@@ -18,6 +19,12 @@ struct time_field time_field_request(struct request *request, const char *named,
         field.column = (int)request_column(request, column);
     }
     return field;
+}
+
+void time_field_load(struct time_field *field, struct byte_reader *reader)
+{
+    field->is_seen = codec_take_count(reader) != 0;
+    reader->damaged |= field->is_seen && field->column == NO_COLUMN;
 }
 
 bool time_field_refuse_new(const struct time_field *field, const struct entry *entry,

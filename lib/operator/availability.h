@@ -42,6 +42,9 @@ static inline const struct cell *time_field_cell(struct time_field *field,
     return field->is_seen || field->is_named ? cell : NULL;
 }
 
+/* Takes `is_seen` from a state, where it is a count. Damage is left for the caller to find. */
+void time_field_load(struct time_field *field, struct byte_reader *reader);
+
 /* The slow parts of the two functions below. */
 bool time_field_refuse_new(const struct time_field *field, const struct entry *entry,
                            const char *option, struct error *error);

@@ -38,6 +38,9 @@ struct description {
 
     bool reads_nothing; /* It only reports, or its work is on something else than its input. */
     bool reads_part;    /* It reads only what is new of an input, which says nothing of the rest. */
+    /* A later record may show the rows so far to be wrong, or change whether the run has failed. So
+     * it reads on even if the reader of its output has had enough. */
+    bool checks_to_the_end;
     struct time_use times;
 
     /* By default, a run that has nothing to spill fails once it holds more than --memory. This says

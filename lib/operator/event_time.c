@@ -80,20 +80,18 @@ static bool open_plot(struct context *context, struct event_time *event_time, st
     return context->plot_file != NULL;
 }
 
-/* A time that is none by the usual rules may be one as the input writes them, as 90 is under
- * --time-format s. */
+/* A time that fits an explicit --time-format is read by that, as the records' are. */
 static bool read_until(struct context *context, struct event_time *event_time, struct error *error)
 {
     const char *text = event_time->config.until;
     if (!text)
         return true;
-    if (!context_read_time(context, "--until", text, &event_time->until, error)) {
-        struct value value = value_of(VALUE_TEXT, slice_of(text));
-        const struct time_format *format = &context->inputs[0].time_format;
-        if (time_parse(format, NULL, &value, &event_time->until) != TIME_OK)
-            return false;
-        *error = (struct error){0};
-    }
+    struct value value = value_of(VALUE_TEXT, slice_of(text));
+    const struct time_format *format = &context->inputs[0].time_format;
+    bool fits_format = (format->unit || format->pattern) &&
+                       time_parse(format, NULL, &value, &event_time->until) == TIME_OK;
+    if (!fits_format && !context_read_time(context, "--until", text, &event_time->until, error))
+        return false;
     if (!time_is_near(event_time->until))
         return error_usage(error,
                            "--until: %s is outside the years 1678 to 2261; --flush closes all "

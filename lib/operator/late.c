@@ -30,6 +30,7 @@ bool context_allow_late(struct context *context, const struct late_config *confi
                                   .count = stats_counter(&context->stats, "late", COUNTER_REASON)};
     if (config->most && !parse_most(late, config->most, error))
         return false;
+    context_describe(context)->checks_to_the_end |= late->most_is_percent;
     if (!config->path)
         return true;
     struct row_form form = {.edits = &late->edits, .has_record = true};

@@ -51,6 +51,10 @@ struct operator_type {
      * that is not admitted does not move W. `next_watermark` is not set yet. */
     enum admission (*admit)(struct stream_operator *self, const struct arrival *arrival,
                             struct error *error);
+    /* For a record that is left in --state until the other input has caught up: the checks that
+     * would end the run. Were it to fail them in a later batch, no option could put that right. */
+    bool (*check_waiting)(struct stream_operator *self, size_t input, const struct entry *entry,
+                          bool is_first_of_input, struct error *error);
     /* Timers up to `until` are about to fire. At the end of the stream that is TIME_MAX. */
     bool (*before_timers)(struct stream_operator *self, int64_t until, struct error *error);
     /* W has reached the operator's `alarm`, and the timers up to W have fired. */

@@ -13,12 +13,6 @@ const char *right_stray_option(const struct right_config *config)
     return config->conditions.count ? "--right-where" : NULL;
 }
 
-static bool reads_stdin(const struct input_settings *input)
-{
-    return !input->command &&
-           (!input->files.count || text_list_find(input->files, SLICE("-")) >= 0);
-}
-
 static bool check(const struct right_config *config, struct text_list left_keys,
                   const char *left_time, struct error *error)
 {
@@ -50,7 +44,7 @@ bool context_add_right_input(struct context *context, const struct right_config 
                                         .is_right = true};
     if (!settings->time_format)
         settings->time_format = context->settings->input.time_format;
-    if (reads_stdin(settings) && reads_stdin(context->inputs[LEFT].settings))
+    if (input_reads_stdin(settings) && input_reads_stdin(context->inputs[LEFT].settings))
         return error_usage(error, "both sides would be stdin; name the left side's file");
     if (!context_add_input(context, settings, error))
         return false;

@@ -10,7 +10,7 @@ enum counter_kind {
 };
 
 struct stats {
-    uint64_t records, bytes, filtered, rejected;
+    uint64_t records, resumed, bytes, filtered, rejected;
     uint64_t empty_arrays; /* It is listed once there is one, or if `explodes`. */
     bool explodes;
     struct {
@@ -23,6 +23,13 @@ struct stats {
 
 /* A new counter, at 0. `name` is borrowed. */
 uint64_t *stats_counter(struct stats *stats, const char *name, enum counter_kind kind);
+
+/* Records that an earlier batch left in the state, and whose fate is counted in this one. */
+static inline void stats_add_resumed(struct stats *stats, uint64_t count)
+{
+    stats->records += count;
+    stats->resumed += count;
+}
 
 /* The object that --stats holds. */
 void stats_write(const struct stats *stats, uint64_t rows_written, struct buffer *out);

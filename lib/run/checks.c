@@ -50,11 +50,14 @@ static bool check_fields(struct job *job, size_t index, struct error *error)
     return present;
 }
 
+/* A bad record that an earlier batch has left says nothing of this one's input. */
 static bool check_some_good(const struct context *context, struct error *error)
 {
-    return !context->stats.rejected || context->description.reads_part ||
-           context->stats.rejected < context->stats.records ||
-           error_data(error, "every record was bad, so nothing was written; the first: %.900s",
+    const struct stats *stats = &context->stats;
+    if (stats->rejected <= stats->resumed || stats->rejected < stats->records ||
+        context->description.reads_part)
+        return true;
+    return error_data(error, "every record was bad, so nothing was written; the first: %.900s",
                       context->first_reject.message);
 }
 

@@ -8,13 +8,10 @@
 
 static bool reads_stdin(const struct context *context)
 {
-    for (size_t i = 0; i < context->description.input_count; i++) {
-        const struct input_settings *input = context->inputs[i].settings;
-        if (input->command || context->description.inputs[i].generator)
-            continue;
-        if (!input->files.count || text_list_find(input->files, SLICE("-")) >= 0)
+    for (size_t i = 0; i < context->description.input_count; i++)
+        if (!context->description.inputs[i].generator &&
+            input_reads_stdin(context->inputs[i].settings))
             return true;
-    }
     return false;
 }
 
@@ -30,8 +27,9 @@ void early_end_init(struct early_end *end, const struct context *context,
                               .reads_stream = reads_stream,
                               .reads_stdin = reads_stdin(context)};
     /* What goes to a file or a state must not depend on how much of stdout is read. */
-    end->heeds_reader =
-        end->is_allowed && listens && context->main && commit_has_only_stdout(context->commit);
+    end->heeds_reader = end->is_allowed && listens && context->main &&
+                        commit_has_only_stdout(context->commit) &&
+                        !context->description.checks_to_the_end;
 }
 
 static void begin(struct early_end *end, enum early_cause cause)

@@ -126,5 +126,5 @@ void jumps_load(struct jumps *jumps, struct byte_reader *reader)
         jumps->held[jumps->held_count++] =
             entry_decode(reader, context_requested(jumps->context, 0), &jumps->file_names);
     /* It is this run that will use or refuse them. */
-    jumps->context->stats.records += jumps->held_count;
+    stats_add_resumed(&jumps->context->stats, jumps->held_count);
 }

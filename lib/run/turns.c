@@ -63,6 +63,18 @@ static void wake(struct sequencer *sequencer, size_t input)
     sequencer->followed_idle = 0;
 }
 
+static bool leave_waiting(struct sequencer *sequencer, size_t input, const struct entry *entry,
+                          struct error *error)
+{
+    struct stream_operator *logic = sequencer->logic;
+    bool is_first =
+        !sequencer->watermark.inputs[input].has_heard && !waiting_has(&sequencer->waiting, input);
+    if (logic->type->check_waiting &&
+        !logic->type->check_waiting(logic, input, entry, is_first, error))
+        return false;
+    return waiting_add(&sequencer->waiting, input, entry, error);
+}
+
 bool turns_take(struct sequencer *sequencer, size_t input, const struct entry *entry,
                 struct error *error)
 {
@@ -70,7 +82,7 @@ bool turns_take(struct sequencer *sequencer, size_t input, const struct entry *e
     if (UNLIKELY(watermark_has_idle_input(&sequencer->watermark)))
         wake(sequencer, input);
     if (UNLIKELY(input != input_behind(sequencer)) && awaits_next_batch(sequencer, !input)) {
-        if (!waiting_add(&sequencer->waiting, input, entry, error))
+        if (!leave_waiting(sequencer, input, entry, error))
             return false;
     } else if (!sequencer_pass(sequencer, input, entry, error)) {
         return false;

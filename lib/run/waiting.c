@@ -21,13 +21,6 @@ static const struct request *request_of(const struct waiting *waiting)
     return context_requested(waiting->context, waiting->input);
 }
 
-/* The key borrows `bytes`. Its order is that of the places. */
-static struct map_key key_of_place(uint64_t place, uint64_t *bytes)
-{
-    *bytes = __builtin_bswap64(place);
-    return map_key_of((struct slice){(const char *)bytes, sizeof *bytes});
-}
-
 bool waiting_add(struct waiting *waiting, size_t input, const struct entry *entry,
                  struct error *error)
 {
@@ -41,7 +34,7 @@ bool waiting_add(struct waiting *waiting, size_t input, const struct entry *entr
         codec_put_cell(notes, &entry->cells[i]);
 
     uint64_t bytes;
-    struct map_key key = key_of_place(waiting->end++, &bytes);
+    struct map_key key = keyed_table_key_of_number(waiting->end++, &bytes);
     struct row_contents contents = {
         .version = entry->key.bytes, .notes = buffer_slice(notes), .record = entry->record};
     struct keyed_row *row = keyed_table_row(
@@ -64,7 +57,7 @@ static const char *lasting_name(struct waiting *waiting, struct slice name)
 static const struct entry *read_first(struct waiting *waiting, struct keyed_row **found)
 {
     uint64_t bytes;
-    struct map_key key = key_of_place(waiting->first, &bytes);
+    struct map_key key = keyed_table_key_of_number(waiting->first, &bytes);
     *found = keyed_table_find(&waiting->rows, &key);
     if (!*found || !(*found)->shape)
         return NULL;
@@ -120,17 +113,61 @@ bool waiting_save(struct waiting *waiting, struct state *state, struct error *er
     return keyed_table_save(&waiting->rows, state, error);
 }
 
-static bool take_same_columns(const struct request *request, struct byte_reader *reader)
+/* Where the cells of this run's columns are among those that were stored. A later release may ask
+ * for them in another order, and a later batch for fewer. */
+struct stored_columns {
+    size_t count;
+    size_t *places; /* For each requested column; `count` if it was not stored. */
+    struct cell *cells;
+    bool has_all, is_same;
+};
+
+static struct stored_columns take_columns(struct waiting *waiting, struct byte_reader *reader)
 {
-    if (codec_take_count(reader) != request->count)
-        return false;
-    for (size_t i = 0; i < request->count; i++) {
+    const struct request *request = request_of(waiting);
+    struct stored_columns stored = {.count = codec_take_length(reader), .has_all = true};
+    stored.places = arena_alloc(&waiting->arena, request->count * sizeof *stored.places);
+    stored.cells = arena_alloc(&waiting->arena, stored.count * sizeof *stored.cells);
+    for (size_t i = 0; i < request->count; i++)
+        stored.places[i] = stored.count;
+    for (size_t place = 0; place < stored.count; place++) {
         struct slice name = codec_take_bytes(reader);
         uint64_t type = codec_take_count(reader);
-        if (type != request->columns[i].type || !slice_equal(name, request->columns[i].name))
-            return false;
+        for (size_t i = 0; i < request->count; i++)
+            if (type == request->columns[i].type && slice_equal(name, request->columns[i].name))
+                stored.places[i] = place;
     }
-    return true;
+    stored.is_same = stored.count == request->count;
+    for (size_t i = 0; i < request->count; i++) {
+        stored.has_all &= stored.places[i] < stored.count;
+        stored.is_same &= stored.places[i] == i;
+    }
+    return stored;
+}
+
+/* False if the row is damaged. */
+static bool rearrange(struct waiting *waiting, const struct stored_columns *stored, uint64_t place)
+{
+    uint64_t bytes;
+    struct map_key key = keyed_table_key_of_number(place, &bytes);
+    struct keyed_row *row = keyed_table_find(&waiting->rows, &key);
+    if (!row || !row->shape)
+        return false;
+    struct row_contents contents = keyed_row_contents(row);
+    struct byte_reader old = {.rest = contents.notes};
+    struct buffer *notes = &waiting->notes, *text = &waiting->packed;
+    notes->size = text->size = 0;
+    codec_put_bytes(notes, codec_take_bytes(&old));
+    codec_put_count(notes, codec_take_count(&old));
+    for (size_t i = 0; i < stored->count; i++)
+        stored->cells[i] = codec_take_cell(&old);
+    for (size_t i = 0; i < request_of(waiting)->count; i++)
+        codec_put_cell(notes, &stored->cells[stored->places[i]]);
+    buffer_add(text, record_text(&contents.record));
+    contents.notes = buffer_slice(notes);
+    contents.record.data = buffer_slice(text).data;
+    keyed_table_set(&waiting->rows, row, &contents);
+    return !old.damaged;
 }
 
 bool waiting_load(struct waiting *waiting, struct state *state, struct error *error)
@@ -143,7 +180,10 @@ bool waiting_load(struct waiting *waiting, struct state *state, struct error *er
     waiting->input = codec_take_count(reader) != 0;
     waiting->first = codec_take_count(reader);
     waiting->end = waiting->first + count;
-    if (!take_same_columns(request_of(waiting), reader) && !reader->damaged)
+    struct stored_columns stored = take_columns(waiting, reader);
+    if (reader->damaged)
+        return true;
+    if (!stored.has_all)
         return error_data(error,
                           "%s: the state was made with options that read other fields, and was "
                           "left as it is; use the same, or a new --state",
@@ -152,8 +192,13 @@ bool waiting_load(struct waiting *waiting, struct state *state, struct error *er
     if (!workspace_check(&context->workspace, error))
         return false;
     reader->damaged |= waiting->rows.count != count;
+    for (size_t i = 0; !stored.is_same && !reader->damaged && i < count; i++) {
+        reader->damaged = !rearrange(waiting, &stored, waiting->first + i);
+        if (!workspace_relieve(&context->workspace, error))
+            return false;
+    }
 
     /* It is this run that will use them, find them late, or pass them on again. */
-    context->stats.records += count;
+    stats_add_resumed(&context->stats, count);
     return true;
 }

@@ -113,6 +113,13 @@ static inline struct row_contents keyed_row_contents(const struct keyed_row *row
                                  {text, row->text_size, 0, row->shape, NULL}};
 }
 
+/* A key for rows that are known by a number, whose bytes sort as that does. It borrows `room`. */
+static inline struct map_key keyed_table_key_of_number(uint64_t number, uint64_t *room)
+{
+    *room = __builtin_bswap64(number);
+    return map_key_of((struct slice){(const char *)room, sizeof *room});
+}
+
 /* In overflow.c. The row from disk, or NULL. */
 struct keyed_row *keyed_table_fetch(struct keyed_table *table, const struct map_key *key);
 

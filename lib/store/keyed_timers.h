@@ -5,7 +5,8 @@
 
 #include "store/keyed_table.h"
 
-/* Makes an empty table a timed one. */
+/* Makes an empty table a timed one. Only such a table can remove rows, so one that needs to is made
+ * timed even if it sets no timer. */
 void keyed_table_use_timers(struct keyed_table *table);
 
 /* Replaces the row's timer; NO_TIMER cancels it. Moving one later costs next to nothing. */

@@ -38,6 +38,21 @@ agree() {
     emetric sql "${query[@]}" | duckdb -csv | tail -1 | same 91.500000,172800.000000,251,3601.000000
 }
 
+@test "the SQL for DuckDB alone gives query's answers, and round takes no digits from another choice" {
+    rows ts,page,tags,code,price '2026-03-02T23:30:00Z,/item/17?q=1,"[1,2]",12,' \
+        '2026-03-03T09:00:00Z,/Cart/204,[],x,1.26' >o.csv
+    rows 'source: o.csv' 'time: ts' 'metrics:' \
+        "  a: {count: '*', where: \"regexp_matches(page, '^/cart', 'i')\"}" \
+        "  b: {min: \"regexp_extract(page, '([0-9]+)', 1)::bigint\"}" \
+        "  c: {max: \"regexp_replace(page, '[0-9]', 'N', 'g')\"}" '  d: {max: sha256(page)}' \
+        "  e: {min: \"strftime(ts, 'on %d/%m %H')\"}" '  f: {sum: try_cast(code as bigint)}' \
+        '  g: {sum: array_length(tags)}' '  h: {sum: "coalesce(round(price, 1), 2.55) * 100"}' >m.yaml
+    query=(m.yaml a b c d e f g h --tz Europe/Paris)
+    emetric query "${query[@]}" --to csv | sed 's/\.0*$//' >ours
+    emetric sql -q "${query[@]}" | duckdb -csv | sed 's/\.0*$//' | diff ours -
+    tail -1 ours | cut -d, -f1,2,5- | same '1,17,on 03/03 00,12,2,385'
+}
+
 @test "the SQL of random expressions gives the same in DuckDB and PostgreSQL, whatever their zone" {
     # In the C locale, PostgreSQL changes the case only of ASCII.
     sql -c "create database unicode template template0 locale 'C.UTF-8'"

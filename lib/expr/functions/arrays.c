@@ -101,10 +101,11 @@ static bool element(const struct expr_call *call, struct typed_value *result)
     return true;
 }
 
-/* The engines count from 1, and differ over the rest, so there is no SQL. */
+/* An element has no SQL: in a column of text, the engines would take a character instead. */
 const struct expr_function expr_arrays[] = {
     {"[]", 2, 2, element, .is_operator = true, .is_pure = true},
     {".", 2, 2, member, .is_operator = true, .is_pure = true},
-    {"array_length", 1, 1, array_length, GIVES_NUMBER, .is_pure = true},
+    {"array_length", 1, 1, array_length, GIVES_NUMBER, .sql = "json_array_length(CAST($1 AS JSON))",
+     .is_only_in_duckdb = true, .is_pure = true},
     {0},
 };

@@ -260,8 +260,15 @@ static void write_cast(struct expr_sql *sql, const struct expr *call)
     }
 }
 
+static void write_try_cast(struct expr_sql *sql, const struct expr *call)
+{
+    buffer_add(sql->out, SLICE("TRY("));
+    write_cast(sql, call);
+    buffer_add_byte(sql->out, ')');
+}
+
 const struct expr_function expr_casts[] = {
     {"cast", 1, 1, cast, .write_sql = write_cast, .range = range_of_cast},
-    {"try_cast", 1, 1, try_cast, .sql = NULL}, /* PostgreSQL has none. */
+    {"try_cast", 1, 1, try_cast, .write_sql = write_try_cast, .is_only_in_duckdb = true},
     {0},
 };

@@ -70,28 +70,22 @@ static bool greatest(const struct expr_call *call, struct typed_value *result)
     return choose_extreme(call, 1, result);
 }
 
-/* The SQL of round gives a decimal of 38 digits with few places. DuckDB would round the other
- * operands to fit that, so it gets its places back. */
-static void write_extreme(struct expr_sql *sql, const struct expr *call)
+static void write_alternatives(struct expr_sql *sql, const struct expr *call)
 {
-    buffer_add(sql->out, slice_of(call->function->name));
+    buffer_add(sql->out,
+               slice_of(expr_is_call(call, "coalesce") ? "COALESCE" : call->function->name));
     for (size_t i = 0; i < call->count; i++) {
-        const struct expr *operand = call->operands[i];
-        bool is_rounded =
-            sql_type_of(sql, operand) == GIVES_NUMBER && expr_has_call(operand, "round");
         buffer_add(sql->out, i ? SLICE(", ") : SLICE("("));
-        if (is_rounded)
-            sql_write_cast(sql, operand, "DECIMAL(38, 12)");
-        else
-            expr_write_sql(sql, operand);
+        sql_write_alternative(sql, call->operands[i]);
     }
     buffer_add_byte(sql->out, ')');
 }
 
 const struct expr_function expr_choices[] = {
-    {"coalesce", 1, SIZE_MAX, coalesce, .sql = "COALESCE($*)", .is_lazy = true, .is_pure = true},
-    {"greatest", 1, SIZE_MAX, greatest, .write_sql = write_extreme, .is_lazy = true},
-    {"least", 1, SIZE_MAX, least, .write_sql = write_extreme, .is_lazy = true},
+    {"coalesce", 1, SIZE_MAX, coalesce, .write_sql = write_alternatives, .is_lazy = true,
+     .is_pure = true},
+    {"greatest", 1, SIZE_MAX, greatest, .write_sql = write_alternatives, .is_lazy = true},
+    {"least", 1, SIZE_MAX, least, .write_sql = write_alternatives, .is_lazy = true},
     {"nullif", 2, 2, null_if, .sql = "NULLIF($1, $2)", .takes_null = true},
     {0},
 };

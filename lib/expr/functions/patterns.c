@@ -281,13 +281,13 @@ static bool regexp_replace(const struct expr_call *call, struct typed_value *res
     return with_search(call, give_replaced, result);
 }
 
-/* PostgreSQL's patterns are of another dialect, and prefer other matches, so there is no SQL. */
+/* PostgreSQL's patterns are of another dialect, and prefer other matches. */
 const struct expr_function expr_patterns[] = {
-    {"regexp_extract", 2, 4, regexp_extract, GIVES_TEXT, .prepare = prepare_search,
-     .is_pure = true},
+    {"regexp_extract", 2, 4, regexp_extract, GIVES_TEXT, .prepare = prepare_search, .is_pure = true,
+     .sql = "regexp_extract($s1, $*)", .is_only_in_duckdb = true},
     {"regexp_matches", 2, 3, regexp_matches, GIVES_TRUTH, .prepare = prepare_search,
-     .is_pure = true},
-    {"regexp_replace", 3, 4, regexp_replace, GIVES_TEXT, .prepare = prepare_search,
-     .is_pure = true},
+     .is_pure = true, .sql = "regexp_matches($s1, $*)", .is_only_in_duckdb = true},
+    {"regexp_replace", 3, 4, regexp_replace, GIVES_TEXT, .prepare = prepare_search, .is_pure = true,
+     .sql = "regexp_replace($s1, $*)", .is_only_in_duckdb = true},
     {0},
 };

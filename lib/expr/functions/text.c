@@ -374,7 +374,8 @@ const struct expr_function expr_texts[] = {
     {"rpad", 3, 3, rpad, GIVES_TEXT, .sql = "rpad($s1, $i2, $s3)", .is_pure = true},
     {"rtrim", 1, 2, rtrim, GIVES_TEXT, .write_sql = write_one_sided_trim, .is_pure = true},
     /* In PostgreSQL it takes and gives bytes. */
-    {"sha256", 1, 1, sha256, GIVES_TEXT, .prepare = prepare_sha256, .is_pure = true},
+    {"sha256", 1, 1, sha256, GIVES_TEXT, .prepare = prepare_sha256, .sql = "sha256($s1)",
+     .is_only_in_duckdb = true, .is_pure = true},
     {"split_part", 3, 3, split_part, GIVES_TEXT, .write_sql = write_split_part, .is_pure = true},
     {"starts_with", 2, 2, starts_with, GIVES_TRUTH, .sql = "starts_with($s1, $s2)",
      .is_pure = true},

@@ -1,5 +1,6 @@
 /* strftime and strptime, with DuckDB's conversions. Names are English whatever the locale. */
 #include "expr/functions/times.h"
+#include "expr/sql.h"
 
 #include <stdlib.h>
 
@@ -304,9 +305,19 @@ static bool parse_time(const struct expr_call *call, struct typed_value *result)
     return true;
 }
 
-/* PostgreSQL has neither. */
+/* The SQL formats what the zone's clock shows, which has no offset any more. */
+static void write_format(struct expr_sql *sql, const struct expr *call)
+{
+    struct slice pattern;
+    if (!expr_constant_text(call, 1, &pattern) || memmem(pattern.data, pattern.size, "%z", 2) ||
+        memmem(pattern.data, pattern.size, "%Z", 2))
+        sql_refuse(sql, "strftime with a zone, or with a pattern that is not a constant,");
+    sql_write_pattern(sql, call, "strftime($l1, $s2)");
+}
+
 const struct expr_function expr_time_patterns[] = {
-    {"strftime", 2, 2, format_time, GIVES_TEXT, .prepare = prepare_writing},
+    {"strftime", 2, 2, format_time, GIVES_TEXT, .prepare = prepare_writing,
+     .write_sql = write_format, .is_only_in_duckdb = true},
     {"strptime", 2, 2, parse_time, GIVES_TIME, .prepare = prepare_reading},
     {0},
 };

@@ -122,6 +122,8 @@ const char *join_direction_name(const struct join_config *config);
 bool intake_open(struct join *join, struct error *error);
 bool intake_row(struct join *join, const struct entry *entry, struct right_row **row, bool *usable,
                 struct error *error);
+bool intake_check_fields(struct join *join, const struct entry *entry, bool is_first,
+                         struct error *error);
 int intake_time_column(const struct join *join);
 bool intake_end(struct join *join, struct error *error);
 bool intake_is_time(const struct join *join, struct slice name);

@@ -3,15 +3,13 @@
 
 #include "input/field_check.h"
 #include "input/op_field.h"
+#include "operator/right_time.h"
 #include "trace/recorder.h"
-#include "value/time/digits.h"
 
 struct right_intake {
-    struct time_field time, valid_to;
+    struct right_time time;
+    struct time_field valid_to;
     struct availability availability;
-    struct time_field namesake; /* Named like the left's time, and used if `time` is absent. */
-    struct time_cache cache;
-    struct suspicion namesake_digits;
     size_t *taken; /* The cell of each field in --take. */
     bool *has_key; /* For each field of the key, whether any record has had it. */
 };
@@ -20,22 +18,22 @@ static bool request_times(struct join *join, struct request *request, struct err
 {
     const struct join_config *config = join->config;
     struct right_intake *self = join->intake;
-    self->time = self->namesake = self->valid_to = self->availability.field =
-        (struct time_field){.column = NO_COLUMN};
+    const struct time_field none = {.column = NO_COLUMN};
+    self->valid_to = self->availability.field = none;
     if (!join->is_asof) {
         const char *name = config->right.time ? config->right.time : config->time;
-        self->time = time_field_request(request, name, NULL, COLUMN_TIME);
+        self->time =
+            (struct right_time){.context = join->context,
+                                .field = time_field_request(request, name, NULL, COLUMN_TIME),
+                                .namesake = none};
         return true;
     }
-    self->time = time_field_request(request, config->right.time, "valid_from", COLUMN_BOUND);
+    right_time_open(&self->time, join->context, config->right.time, config->time);
     self->valid_to = time_field_request(request, config->valid_to, "valid_to", COLUMN_BOUND);
     if (!availability_open(&self->availability, join->context, &config->availability, error))
         return false;
     if (config->direction <= DIRECTION_BACKWARD)
         availability_check_time(&self->availability, config->time, config->right.time);
-    /* Beside a valid_from it is just another field, so it is parsed only once it is needed. */
-    if (!self->time.is_named)
-        self->namesake = time_field_request(request, NULL, config->time, COLUMN_VALUE);
     return true;
 }
 
@@ -66,7 +64,7 @@ bool intake_open(struct join *join, struct error *error)
 
 int intake_time_column(const struct join *join)
 {
-    return join->intake->time.column;
+    return join->intake->time.field.column;
 }
 
 void intake_close(struct right_intake *intake)
@@ -78,61 +76,14 @@ void intake_close(struct right_intake *intake)
     memory_free(intake);
 }
 
-static bool read_time(struct join *join, const struct entry *entry, struct right_row *head,
-                      bool *usable, struct error *error)
-{
-    struct right_intake *self = join->intake;
-    const struct cell *cell = time_field_cell(&self->time, entry),
-                      *namesake = cell ? NULL : time_field_cell(&self->namesake, entry);
-    const struct time_format *format = &join->context->inputs[RIGHT].time_format;
-    if (!join->config->time)
-        return true;
-    int64_t time = TIME_MIN;
-    if (cell && !value_is_null(&cell->value)) {
-        time = right_time_rank(join->context, &cell->value, cell->time);
-    } else if (namesake && !value_is_null(&namesake->value)) {
-        enum time_result result = time_parse(format, &self->cache, &namesake->value, &time);
-        if (result > TIME_UNBOUNDED) {
-            time_explain(format, &namesake->value, result, error);
-            return error_prefix(error, "%s: ", join->config->time);
-        }
-        if (UNLIKELY(!self->namesake_digits.is_cleared) && result == TIME_OK)
-            time_digits_weigh(format, &namesake->value, &self->namesake_digits,
-                              DOUBT_REFUSES_AT_END);
-        time = right_time_rank(join->context, &namesake->value, time);
-    } else {
-        *usable = false;
-    }
-    head->time = time;
-    return true;
-}
-
-/* Rows may come in the order of their own times or of when they became known, and the lesser of the
- * two is safe for both. A far time says nothing of the rest, and nor does a bad record. */
 int64_t intake_time_reached(void *owner, const struct entry *entry)
 {
     const struct join *join = owner;
     struct right_intake *self = join->intake;
-    const struct time_field *available = &self->availability.field;
-    int64_t time = TIME_MIN;
-    if (time_field_is_in(&self->time, entry)) {
-        const struct cell *cell = &entry->cells[self->time.column];
-        time = value_is_null(&cell->value) ? TIME_MIN : cell->time;
-    } else if (!self->time.is_seen && time_field_is_in(&self->namesake, entry)) {
-        const struct value *value = &entry->cells[self->namesake.column].value;
-        const struct time_format *format = &join->context->inputs[RIGHT].time_format;
-        if (value_is_null(value) || time_parse(format, &self->cache, value, &time) != TIME_OK)
-            return TIME_MIN;
-    }
     struct error ignored;
-    if (!time_is_near(time) || !check_op(&entry->cells[join->sides[RIGHT].op].value, &ignored))
+    if (!check_op(&entry->cells[join->sides[RIGHT].op].value, &ignored))
         return TIME_MIN;
-    if (!time_field_is_in(available, entry))
-        return time;
-    const struct cell *known = &entry->cells[available->column];
-    if (value_is_null(&known->value) || !time_is_near(known->time))
-        return time;
-    return MIN(time, known->time);
+    return right_time_reached(&self->time, &self->availability.field, entry);
 }
 
 /* Sets `until` and `available`. */
@@ -145,19 +96,19 @@ static void read_validity(struct right_intake *self, const struct entry *entry,
     head->available = availability_of(&self->availability, entry, head->time, usable);
 }
 
-static bool check_no_new_times(const struct right_intake *self, const struct entry *entry,
-                               struct error *error)
+bool intake_check_fields(struct join *join, const struct entry *entry, bool is_first,
+                         struct error *error)
 {
-    return time_field_check_not_new(&self->time, entry, "--right-time", error) &&
-           time_field_check_not_new(&self->availability.field, entry, "--available-at", error);
+    struct right_intake *self = join->intake;
+    return right_time_check_fields(&self->time, &self->availability.field, entry, is_first, error);
 }
 
 /* intake_end refuses this, but a live side may never end, and W would stand still meanwhile. */
 static void warn_of_no_time(const struct join *join, const struct entry *first)
 {
     const struct right_intake *self = join->intake;
-    if (join->is_asof && join->config->delay.given && !self->time.is_named && !self->time.is_seen &&
-        !self->namesake.is_seen)
+    if (join->is_asof && join->config->delay.given && !self->time.field.is_named &&
+        !self->time.field.is_seen && !self->time.namesake.is_seen)
         context_warn(join->context,
                      "%s:%llu: this record has neither valid_from nor %s; name the right side's "
                      "time with --right-time",
@@ -175,7 +126,7 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
         .available = TIME_MIN, .until = TIME_MAX, .number = right_records_so_far(join)};
     *row = NULL;
     *usable = entry_has_key(entry, request);
-    if (head.number && !check_no_new_times(self, entry, error))
+    if (head.number && !intake_check_fields(join, entry, false, error))
         return false;
     if (join->is_asof) {
         const struct value *op = &entry->cells[join->sides[RIGHT].op].value;
@@ -183,8 +134,10 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
             return context_reject(join->context, &entry->record, error);
         head.deletes = op_is(op, 'd');
     }
-    if (!read_time(join, entry, &head, usable, error))
+    int64_t time = 0;
+    if (config->time && !right_time_read(&self->time, entry, &time, usable, error))
         return context_reject(join->context, &entry->record, error);
+    head.time = time;
     if (UNLIKELY(!head.number))
         warn_of_no_time(join, entry);
     if (join->is_asof)
@@ -223,7 +176,8 @@ static bool refuse_missing(const struct join *join, struct slice name, const cha
 static void declare_lineage(const struct join *join)
 {
     const struct right_intake *self = join->intake;
-    const struct time_field fields[] = {self->time.is_seen ? self->time : self->namesake,
+    const struct time_field fields[] = {self->time.field.is_seen ? self->time.field
+                                                                 : self->time.namesake,
                                         self->valid_to, self->availability.field};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (fields[i].is_seen)
@@ -257,14 +211,14 @@ static bool check_waiting_has_time(const struct join *join, struct error *error)
 {
     const struct right_intake *self = join->intake;
     const struct input_facts *side = &join->context->inputs[RIGHT];
-    if (!side->kept || join->earlier_right_records || !join->is_asof || self->time.is_named)
+    if (!side->kept || join->earlier_right_records || !join->is_asof || self->time.field.is_named)
         return true;
     struct field_list fields = {0};
     fields_add_record(&fields, &side->sample->record);
-    bool has_time = fields_at_path(&fields, self->time.name).type != VALUE_MISSING ||
-                    fields_at_path(&fields, self->namesake.name).type != VALUE_MISSING;
+    bool has_time = fields_at_path(&fields, self->time.field.name).type != VALUE_MISSING ||
+                    fields_at_path(&fields, self->time.namesake.name).type != VALUE_MISSING;
     fields_release(&fields);
-    return has_time || refuse_missing(join, self->namesake.name, "--right-time", error);
+    return has_time || refuse_missing(join, self->time.namesake.name, "--right-time", error);
 }
 
 /* A misspelt name is found here, and not only after every left row has gone out unmatched. */
@@ -282,9 +236,10 @@ bool intake_end(struct join *join, struct error *error)
     for (size_t i = 0; i < join->right_keys.count; i++)
         if (!self->has_key[i])
             return refuse_missing(join, join->right_keys.items[i], "--right-key", error);
-    if (join->config->time && !self->time.is_seen && !self->namesake.is_seen)
-        return refuse_missing(join, self->time.is_named ? self->time.name : self->namesake.name,
-                              "--right-time", error);
+    if (join->config->time && !self->time.field.is_seen && !self->time.namesake.is_seen)
+        return refuse_missing(
+            join, self->time.field.is_named ? self->time.field.name : self->time.namesake.name,
+            "--right-time", error);
     if (self->valid_to.is_named && !self->valid_to.is_seen)
         return refuse_missing(join, self->valid_to.name, "--valid-to", error);
     if (self->availability.field.is_named && !self->availability.field.is_seen)
@@ -295,7 +250,7 @@ bool intake_end(struct join *join, struct error *error)
 bool intake_is_time(const struct join *join, struct slice name)
 {
     const struct right_intake *self = join->intake;
-    const struct time_field *fields[] = {&self->time, &self->namesake, &self->valid_to,
+    const struct time_field *fields[] = {&self->time.field, &self->time.namesake, &self->valid_to,
                                          &self->availability.field, NULL};
     for (size_t i = 0; fields[i]; i++)
         if (fields[i]->is_seen && slice_equal_ignoring_case(fields[i]->name, name))
@@ -311,8 +266,8 @@ static void describe_field(struct buffer *out, const char *label, const struct t
 
 void intake_describe(const struct join *join, struct buffer *out)
 {
-    describe_field(out, "right time", &join->intake->time);
-    describe_field(out, "right time", &join->intake->namesake);
+    describe_field(out, "right time", &join->intake->time.field);
+    describe_field(out, "right time", &join->intake->time.namesake);
     describe_field(out, "valid until", &join->intake->valid_to);
     describe_field(out, "available at", &join->intake->availability.field);
 }
@@ -330,22 +285,16 @@ bool intake_has_field_of_availability(const struct join *join)
 
 void intake_save(const struct right_intake *intake, struct buffer *out)
 {
-    codec_put_count(out, intake->time.is_seen);
-    codec_put_count(out, intake->namesake.is_seen);
+    codec_put_count(out, intake->time.field.is_seen);
+    codec_put_count(out, intake->time.namesake.is_seen);
     codec_put_count(out, intake->valid_to.is_seen);
     codec_put_count(out, intake->availability.field.is_seen);
 }
 
-static void load_field(struct time_field *field, struct byte_reader *reader)
-{
-    field->is_seen = codec_take_count(reader) != 0;
-    reader->damaged |= field->is_seen && field->column == NO_COLUMN;
-}
-
 void intake_load(struct right_intake *intake, struct byte_reader *reader)
 {
-    load_field(&intake->time, reader);
-    load_field(&intake->namesake, reader);
-    load_field(&intake->valid_to, reader);
-    load_field(&intake->availability.field, reader);
+    time_field_load(&intake->time.field, reader);
+    time_field_load(&intake->time.namesake, reader);
+    time_field_load(&intake->valid_to, reader);
+    time_field_load(&intake->availability.field, reader);
 }

@@ -60,6 +60,20 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
     return true;
 }
 
+/* A record's watermark speaks of the records after it, so it is false in any other order. */
+static void warn_of_watermark(const struct join *self, const struct record *record)
+{
+    struct field_list fields = {0};
+    fields_add_record(&fields, record);
+    struct text_list picked = self->context->settings->fields;
+    bool is_written = !picked.count || text_list_find(picked, SLICE(WATERMARK_FIELD)) >= 0;
+    if (is_written && fields_named(&fields, SLICE(WATERMARK_FIELD)))
+        context_warn(self->context,
+                     "with --delay the rows come in another order, so the left's " WATERMARK_FIELD
+                     " is no longer true of them; give the next tool a --delay of its own");
+    fields_release(&fields);
+}
+
 static bool take_one(struct stream_operator *base, struct arrival *arrival, struct error *error)
 {
     struct join *self = (struct join *)base;
@@ -67,11 +81,22 @@ static bool take_one(struct stream_operator *base, struct arrival *arrival, stru
                             .count = 1,
                             .cell_count = context_requested(self->context, LEFT)->count};
     self->arrival = arrival;
+    if (UNLIKELY(!self->sides[LEFT].records) && arrival->input == LEFT)
+        warn_of_watermark(self, &arrival->entry->record);
     bool taken = arrival->input == RIGHT ? take_right(self, arrival->entry, error)
                                          : take_left(self, alone, error);
     struct side_columns *side = &self->sides[arrival->input];
     side->newest = MAX(side->newest, arrival->time);
     return taken;
+}
+
+static bool check_waiting(struct stream_operator *base, size_t input, const struct entry *entry,
+                          bool is_first_of_input, struct error *error)
+{
+    struct join *self = (struct join *)base;
+    if (!admit(self, (enum side)input, entry, error))
+        return false;
+    return input == LEFT || intake_check_fields(self, entry, is_first_of_input, error);
 }
 
 /* Under --state, good records may be waiting for the other side's next batch. */
@@ -239,6 +264,7 @@ static bool set_up(struct join *self, struct error *error)
     context_describe(context)->times = (struct time_use){.is_known = true, .writes = config->audit};
     add_counters(self);
     self->base.takes_turns = config->sorted;
+    context_describe(context)->checks_to_the_end |= config->sorted;
     if (!open_strategy(self, error))
         return false;
     if (config->explain)
@@ -255,6 +281,7 @@ static struct stream_operator *join_open(struct context *context, const struct j
     static const struct operator_type of_batches = {
         .take = take, .end_input = end_input, .finish = finish, .close = close_join};
     static const struct operator_type of_streams = {.take_one = take_one,
+                                                    .check_waiting = check_waiting,
                                                     .end_input = end_input,
                                                     .settle = settle,
                                                     .finish = finish,

@@ -365,6 +365,9 @@ static bool write_sql(struct command *command, struct error *error)
         out->size = 0;
         asked = false;
     }
+    if (asked && writer.sql.only_in_duckdb)
+        context_warn(context, "this SQL is for DuckDB alone, since PostgreSQL has no such %s",
+                     writer.sql.only_in_duckdb);
     memory_free(writer.totals);
     question_release(&writer.question);
     model_release(&writer.model);

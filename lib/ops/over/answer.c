@@ -28,17 +28,16 @@ static void declare_lineage(const struct over_plan *plan, const struct formula *
     const struct over_config *config = plan->config;
     struct recorder *recorder = plan->context->recorder;
     trace_formula(recorder, name, plan->fact_input, formula);
-    for (size_t input = LEFT; input <= plan->fact_input; input++) {
-        bool is_right = input == RIGHT;
-        struct text_list keys =
-            is_right ? right_key_names(&config->right, config->keys) : config->keys;
-        const char *time =
-            is_right && config->right.time ? config->right.time : config->watermark.time;
-        for (size_t i = 0; i < keys.count; i++)
-            trace_dependency(recorder, name, input, keys.items[i], DEPENDENCY_WINDOW, false);
-        if (time)
-            trace_dependency(recorder, name, input, slice_of(time), DEPENDENCY_WINDOW, false);
+    for (size_t i = 0; i < config->keys.count; i++) {
+        trace_dependency(recorder, name, LEFT, config->keys.items[i], DEPENDENCY_WINDOW, false);
+        if (plan->has_right)
+            trace_dependency(recorder, name, RIGHT,
+                             right_key_names(&config->right, config->keys).items[i],
+                             DEPENDENCY_WINDOW, false);
     }
+    if (config->watermark.time)
+        trace_dependency(recorder, name, LEFT, slice_of(config->watermark.time), DEPENDENCY_WINDOW,
+                         false);
 }
 
 static bool add_name(struct answers *answers, struct slice name, struct error *error)

@@ -1,6 +1,7 @@
 #include "ops/over/over.h"
 
 #include "input/op_field.h"
+#include "operator/right_time.h"
 #include "ops/over/batch.h"
 #include "ops/over/stream.h"
 #include "trace/recorder.h"
@@ -25,18 +26,33 @@ struct over {
     struct buffer answer;
 
     int unheeded_column; /* Without -w: that of available_at until it has been warned of. */
+    struct right_time right_time;
     struct availability availability;
-    int64_t has_seen_availability, has_had_right; /* As --state keeps them. */
+    bool has_had_right;
     uint64_t *right_records, *right_unusable;
 };
 
-static bool check_availability(const struct over *self, const struct entry *entry,
-                               struct error *error)
+static bool refuse_timeless(const struct over *self, const struct entry *entry, struct error *error)
+{
+    error_write(error, ERROR_DATA,
+                "this record has neither valid_from nor %s; name the right side's time with "
+                "--right-time",
+                self->plan.config->watermark.time);
+    return record_locate(&entry->record, error);
+}
+
+static bool check_right(struct over *self, const struct entry *entry, struct error *error)
 {
     const struct over_plan *plan = &self->plan;
-    const struct time_field *field = &self->availability.field;
-    if (self->has_had_right && !time_field_check_not_new(field, entry, "--available-at", error))
+    struct right_time *time = &self->right_time;
+    struct time_field *field = &self->availability.field;
+    bool is_first = !self->has_had_right;
+    self->has_had_right = true;
+    if (!right_time_check_fields(time, field, entry, is_first, error))
         return false;
+    if (is_first && !time->field.is_named && !time->field.is_seen &&
+        !time_field_is_in(&time->namesake, entry))
+        return refuse_timeless(self, entry, error);
     if (!time_field_is_in(field, entry))
         return true;
     if (!plan->step_count && !over_plan_calls(plan, CALL_EWMA))
@@ -59,19 +75,28 @@ static void warn_of_unheeded_availability(struct over *self, const struct entry 
                  entry->record.origin->file, record_line(&entry->record));
 }
 
+/* What ends the run. It serves for a record that waits for the other side, too. */
+static bool check_record(struct stream_operator *base, size_t input, const struct entry *entry,
+                         bool is_first_of_input, struct error *error)
+{
+    struct over *self = (struct over *)base;
+    int op_column = self->op_columns[input];
+    (void)is_first_of_input;
+    if (op_column != NO_COLUMN && !check_is_fact(entry, &entry->cells[op_column].value, error))
+        return false;
+    return input == LEFT || check_right(self, entry, error);
+}
+
 static enum admission admit(struct stream_operator *base, const struct arrival *arrival,
                             struct error *error)
 {
     struct over *self = (struct over *)base;
     struct aggregates *aggregates = &self->plan.aggregates;
     const struct entry *entry = arrival->entry;
-    int op_column = self->op_columns[arrival->input];
-    if (op_column != NO_COLUMN && !check_is_fact(entry, &entry->cells[op_column].value, error))
+    if (!check_record(base, arrival->input, entry, false, error))
         return FATAL_RECORD;
     if (self->unheeded_column != NO_COLUMN)
         warn_of_unheeded_availability(self, entry);
-    if (arrival->input == RIGHT && !check_availability(self, entry, error))
-        return FATAL_RECORD;
     bool is_checked = arrival->input == self->plan.fact_input && aggregates->needs_check;
     if (!is_checked || aggregates_check(aggregates, entry, error))
         return ADMITTED;
@@ -85,21 +110,27 @@ static bool take_right(struct over *self, struct arrival *arrival, struct error 
 {
     struct context *context = self->plan.context;
     const struct entry *entry = arrival->entry;
-    bool is_usable =
-        arrival->time != TIME_MIN && entry_has_key(entry, context_requested(context, RIGHT));
-    int64_t available = availability_of(&self->availability, entry, arrival->time, &is_usable);
-    self->has_seen_availability = self->availability.field.is_seen;
-    self->has_had_right = true;
+    bool is_usable = entry_has_key(entry, context_requested(context, RIGHT));
+    int64_t time;
+    if (!right_time_read(&self->right_time, entry, &time, &is_usable, error))
+        return context_reject(context, &entry->record, error);
+    int64_t available = availability_of(&self->availability, entry, time, &is_usable);
     ++*self->right_records;
-    if (!is_usable || available >= TIME_NEAR_END) {
+    if (!is_usable || MAX(time, available) >= TIME_NEAR_END) {
         ++*self->right_unusable;
         return true;
     }
     /* To leave out the records of a subject's own time, each becomes known just after its own. */
-    int64_t known = MAX(arrival->time + self->plan.config->strict, available);
+    int64_t known = MAX(time + self->plan.config->strict, available);
     if (self->ordering == BY_WATERMARK)
-        return over_stream_add_fact(&self->stream, arrival, known, error);
-    return over_batch_add_fact(&self->batch, entry, arrival->time, known, error);
+        return over_stream_add_fact(&self->stream, arrival, time, known, error);
+    return over_batch_add_fact(&self->batch, entry, time, known, error);
+}
+
+static int64_t right_time_reached_by(void *owner, const struct entry *entry)
+{
+    struct over *self = owner;
+    return right_time_reached(&self->right_time, &self->availability.field, entry);
 }
 
 static bool answer_at_once(struct over *self, const struct arrival *arrival, struct error *error)
@@ -133,28 +164,26 @@ static bool take_one(struct stream_operator *base, struct arrival *arrival, stru
     return answer_at_once(self, arrival, error);
 }
 
-static bool start(struct stream_operator *base, struct error *error)
-{
-    struct over *self = (struct over *)base;
-    (void)error;
-    self->availability.field.is_seen = self->has_seen_availability;
-    return true;
-}
-
 static bool settle(struct stream_operator *base, struct error *error)
 {
     struct over *self = (struct over *)base;
     return self->ordering != BY_WATERMARK || over_stream_settle(&self->stream, error);
 }
 
+static void declare_time(const struct over *self, const struct time_field *field)
+{
+    struct text_list outputs = self->answers.edits.set;
+    for (size_t i = 0; field->is_seen && i < outputs.count; i++)
+        trace_dependency(self->plan.context->recorder, outputs.items[i], RIGHT, field->name,
+                         DEPENDENCY_WINDOW, false);
+}
+
 static void review_right(const struct over *self)
 {
     struct context *context = self->plan.context;
-    const struct time_field *available = &self->availability.field;
-    struct text_list outputs = self->answers.edits.set;
-    for (size_t i = 0; available->is_seen && i < outputs.count; i++)
-        trace_dependency(context->recorder, outputs.items[i], RIGHT, available->name,
-                         DEPENDENCY_WINDOW, false);
+    const struct right_time *time = &self->right_time;
+    declare_time(self, time->field.is_seen ? &time->field : &time->namesake);
+    declare_time(self, &self->availability.field);
     if (self->histories.has_met_fact || !self->answers.sink->rows || context_has_state(context))
         return;
     if (!*self->right_records)
@@ -195,13 +224,6 @@ static void close_over(struct stream_operator *base)
     over_plan_release(&self->plan);
 }
 
-static int request_time(struct context *context, size_t input, const char *name,
-                        enum column_need need)
-{
-    struct column column = {.name = slice_of(name), .type = COLUMN_TIME, .need = need};
-    return (int)request_column(context_request(context, input), column);
-}
-
 static bool add_right(struct over *self, struct error *error)
 {
     struct context *context = self->plan.context;
@@ -211,18 +233,21 @@ static bool add_right(struct over *self, struct error *error)
         !availability_open(&self->availability, context, &config->availability, error))
         return false;
     availability_check_time(&self->availability, time, config->right.time);
-    int left_time = request_time(context, LEFT, time, NEED_VALUE);
-    int right_time =
-        request_time(context, RIGHT, config->right.time ? config->right.time : time, NEED_PRESENT);
+    right_time_open(&self->right_time, context, config->right.time, time);
+    struct column column = {.name = slice_of(time), .type = COLUMN_TIME, .need = NEED_VALUE};
+    int left_time = (int)request_column(context_request(context, LEFT), column);
     self->right_records = stats_counter(&context->stats, "right_records", COUNTER_NOTE);
     self->right_unusable = stats_counter(&context->stats, "right_null", COUNTER_REASON);
     self->base.wanted_input = RIGHT;
-    if (self->ordering == BY_WATERMARK)
-        return context_follow_both_inputs(context, &config->watermark,
-                                          (struct watermark_use){.idle = config->idle}, left_time,
-                                          right_time, error);
-    context_describe(context)->inputs[LEFT].time_column = left_time;
-    context_describe(context)->inputs[RIGHT].time_column = right_time;
+    if (self->ordering != BY_WATERMARK) {
+        context_describe(context)->inputs[LEFT].time_column = left_time;
+        return true;
+    }
+    struct watermark_use use = {.idle = config->idle};
+    if (!context_follow_both_inputs(context, &config->watermark, use, left_time,
+                                    self->right_time.field.column, error))
+        return false;
+    context_read_second_time(context, right_time_reached_by, self);
     return true;
 }
 
@@ -254,17 +279,34 @@ static bool request_inputs(struct over *self, struct error *error)
     return true;
 }
 
-static bool save_kinds(void *aggregates, struct state *state, struct error *error)
+/* What the first records have shown: the right side's fields, and the kinds of values. */
+static bool save_findings(void *owner, struct state *state, struct error *error)
 {
+    const struct over *self = owner;
+    struct buffer *out = state_body(state);
     (void)error;
-    aggregates_save_kinds(aggregates, state_body(state));
+    codec_put_count(out, self->has_had_right);
+    if (self->has_had_right) {
+        codec_put_count(out, self->right_time.field.is_seen);
+        codec_put_count(out, self->right_time.namesake.is_seen);
+        codec_put_count(out, self->availability.field.is_seen);
+    }
+    aggregates_save_kinds(&self->plan.aggregates, out);
     return true;
 }
 
-static bool load_kinds(void *aggregates, struct state *state, struct error *error)
+static bool load_findings(void *owner, struct state *state, struct error *error)
 {
+    struct over *self = owner;
+    struct byte_reader *reader = state_reader(state);
     (void)error;
-    aggregates_load_kinds(aggregates, state_reader(state));
+    self->has_had_right = codec_take_count(reader) != 0;
+    if (self->has_had_right) {
+        time_field_load(&self->right_time.field, reader);
+        time_field_load(&self->right_time.namesake, reader);
+        time_field_load(&self->availability.field, reader);
+    }
+    aggregates_load_kinds(&self->plan.aggregates, reader);
     return true;
 }
 
@@ -279,11 +321,8 @@ static void describe_state(struct over *self)
     context_depend_on_text(context, "--rows", config->rows);
     context_depend_on_flag(context, "--strict", config->strict);
     context_depend_on_flag(context, "--with", self->plan.has_right);
-    context_keep_integer(context, &self->has_had_right);
-    context_keep_integer(context, &self->has_seen_availability);
-    context_keep(context, (struct state_part){.save = save_kinds,
-                                              .load = load_kinds,
-                                              .owner = &self->plan.aggregates});
+    context_keep(context,
+                 (struct state_part){.save = save_findings, .load = load_findings, .owner = self});
 }
 
 static enum ordering ordering_of(const struct over_plan *plan)
@@ -323,8 +362,8 @@ static bool set_up(struct over *self, struct context *context, const struct over
 
 struct stream_operator *over_open(struct context *context, const void *options, struct error *error)
 {
-    static const struct operator_type type = {.start = start,
-                                              .admit = admit,
+    static const struct operator_type type = {.admit = admit,
+                                              .check_waiting = check_record,
                                               .take_one = take_one,
                                               .settle = settle,
                                               .finish = finish,

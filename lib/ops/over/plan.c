@@ -1,5 +1,16 @@
 #include "ops/over/plan.h"
 
+static void warn_of_idle_frame(const struct over_plan *plan)
+{
+    const struct over_config *config = plan->config;
+    bool has_frame = config->ranges.count || config->rows || (config->strict && !plan->has_right);
+    if (has_frame && !plan->aggregates.count)
+        context_warn(
+            plan->context,
+            "the options of the frame have no effect, since lag, lead, row_number and ewma "
+            "ignore it; for the last value within a frame, use last(x) with --strict");
+}
+
 bool over_plan_init(struct over_plan *plan, struct context *context,
                     const struct over_config *config, struct error *error)
 {
@@ -30,6 +41,7 @@ bool over_plan_init(struct over_plan *plan, struct context *context,
         const struct formula *formula = &plan->formulas.items[i];
         plan->has_formula |= formula->expr != NULL;
     }
+    warn_of_idle_frame(plan);
     return true;
 }
 

@@ -38,14 +38,13 @@ static void pack_subject(struct over_stream *stream, const struct entry *entry, 
 }
 
 /* Records of the same time may still come while W is at `at`, so it is due just after that. */
-static void hold(struct over_stream *stream, const struct arrival *arrival, enum role role,
-                 int64_t at)
+static void hold(struct over_stream *stream, const struct entry *entry, enum role role,
+                 int64_t time, int64_t at)
 {
-    const struct entry *entry = arrival->entry;
     struct buffer *notes = &stream->notes;
     notes->size = 0;
     buffer_add_byte(notes, (char)role);
-    sort_key_add_time(notes, arrival->time);
+    sort_key_add_time(notes, time);
     sort_key_add_number(notes, (uint64_t)stream->arrivals);
     if (has_cells(stream->plan, role))
         pack_cells(stream->plan, entry, notes);
@@ -73,18 +72,19 @@ bool over_stream_add_subject(struct over_stream *stream, struct arrival *arrival
         return context_drop_late(plan->context, arrival, arrival->time + 1, error);
     stream->arrivals++;
     if (!plan->has_right && !plan->ends_at_record && plan->aggregates.count)
-        hold(stream, arrival, ROLE_FACT, arrival->time + plan->config->strict);
-    hold(stream, arrival, ROLE_SUBJECT, arrival->time);
+        hold(stream, arrival->entry, ROLE_FACT, arrival->time,
+             arrival->time + plan->config->strict);
+    hold(stream, arrival->entry, ROLE_SUBJECT, arrival->time, arrival->time);
     return true;
 }
 
-bool over_stream_add_fact(struct over_stream *stream, struct arrival *arrival, int64_t known,
-                          struct error *error)
+bool over_stream_add_fact(struct over_stream *stream, struct arrival *arrival, int64_t time,
+                          int64_t known, struct error *error)
 {
     if (known < arrival->watermark)
         return context_drop_late(stream->plan->context, arrival, known + 1, error);
     stream->arrivals++;
-    hold(stream, arrival, ROLE_FACT, known);
+    hold(stream, arrival->entry, ROLE_FACT, time, known);
     return true;
 }
 
@@ -94,6 +94,7 @@ struct unpacked_event {
     struct record record;
     struct origin place;
     bool has_watermark;
+    bool is_of_earlier_batch;
 };
 
 static void unpack_cells(struct over_stream *stream, struct byte_reader *notes, bool is_own)
@@ -137,6 +138,7 @@ static bool unpack(struct over_stream *stream, const struct keyed_row *row,
     stream->histories->draft->moment =
         (struct moment){.time = sort_key_time(key.data + 1),
                         .arrival = sort_key_number(key.data + 1 + sizeof(int64_t))};
+    event->is_of_earlier_batch = !row->marked;
     if (has_cells(stream->plan, event->role))
         unpack_cells(stream, &notes, row->marked);
     if (event->role == ROLE_SUBJECT)
@@ -163,7 +165,12 @@ static bool write_subject(struct over_stream *stream, struct history *history,
         answers->watermark = time_write(&(struct time_style){0}, now, &stream->watermark_text);
         edits = &answers->watermark_edits;
     }
-    return answers_write(answers, &event->record, buffer_slice(answer), edits, error);
+    struct stats *stats = &stream->plan->context->stats;
+    uint64_t rejected = stats->rejected;
+    bool written = answers_write(answers, &event->record, buffer_slice(answer), edits, error);
+    if (stats->rejected > rejected && event->is_of_earlier_batch)
+        stats_add_resumed(stats, 1);
+    return written;
 }
 
 static void forget_keys(struct over_stream *stream, int64_t now)

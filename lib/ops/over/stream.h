@@ -29,8 +29,8 @@ void over_stream_release(struct over_stream *stream);
 /* A left record; and with -w a right one, which counts from `known` on. Either may be late. */
 bool over_stream_add_subject(struct over_stream *stream, struct arrival *arrival,
                              struct error *error);
-bool over_stream_add_fact(struct over_stream *stream, struct arrival *arrival, int64_t known,
-                          struct error *error);
+bool over_stream_add_fact(struct over_stream *stream, struct arrival *arrival, int64_t time,
+                          int64_t known, struct error *error);
 
 /* The input has ended, and the state is about to be saved. */
 bool over_stream_settle(struct over_stream *stream, struct error *error);

@@ -137,6 +137,7 @@ bool select_plan_make(struct select_plan *plan, struct context *context,
         return false;
     plan->has_keys = config->keys.count > 0;
     plan->holds = plan->ordering.count || (plan->has_keys && !config->grouped);
+    context_describe(context)->checks_to_the_end = config->grouped;
     plan->reshapes = config->renames.count || config->drops.count;
     /* --set may compute a time. */
     context_describe(context)->times = (struct time_use){

@@ -46,12 +46,6 @@ void time_sort_open(struct time_sort *sort, struct context *context, time_sort_w
     sort->table->payload_type = &stamp_only;
 }
 
-static struct map_key key_of(uint64_t number, uint64_t *room)
-{
-    *room = __builtin_bswap64(number);
-    return map_key_of((struct slice){(const char *)room, sizeof *room});
-}
-
 bool time_sort_add(struct time_sort *sort, const struct arrival *arrival, struct error *error)
 {
     const struct record *record = &arrival->entry->record;
@@ -63,8 +57,8 @@ bool time_sort_add(struct time_sort *sort, const struct arrival *arrival, struct
     sort->arrivals = (int64_t)number;
     /* The keys to come are known, so their places in the map can be fetched ahead. */
     uint64_t room;
-    map_prefetch(&sort->table->map, key_of(number + KEYS_AHEAD, &room).hash);
-    struct map_key key = key_of(number, &room);
+    map_prefetch(&sort->table->map, keyed_table_key_of_number(number + KEYS_AHEAD, &room).hash);
+    struct map_key key = keyed_table_key_of_number(number, &room);
     struct keyed_row *row = keyed_table_row(sort->table, &key, record->size);
     keyed_table_set_record(sort->table, row, record);
     *(struct held_record *)keyed_row_payload(row) = (struct held_record){
