@@ -1,6 +1,6 @@
 #include "aggregate/spec.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "expr/token.h"
 
 static const struct aggregate_function functions[] = {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 
 enum {
     OPERAND_CODE = 1, /* What getopt gives for an operand, when its letters start with '-'. */

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "value/time/calendar.h"
 
 #define ERASE_LINE "\r\033[K"

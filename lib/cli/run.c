@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "cli/console.h"
-#include "io/enough.h"
-#include "io/guard.h"
-#include "io/interrupt.h"
-#include "io/keeper.h"
+#include "io/process/enough.h"
+#include "io/process/guard.h"
+#include "io/process/interrupt.h"
+#include "io/process/keeper.h"
 #include "run/job.h"
 
 /* A closed stream stays unusable, but its number is kept from the files opened later. */

@@ -4,7 +4,7 @@
 #ifndef ETIDE_EXPR_FUNCTION_H
 #define ETIDE_EXPR_FUNCTION_H
 
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "expr/typed.h"
 
 /* One application of a function, or one comparison. */

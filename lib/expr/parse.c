@@ -4,7 +4,7 @@
 #include "expr/token.h"
 #include "expr/tree.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "expr/functions/casts.h"
 #include "value/exact.h"
 

@@ -1,6 +1,6 @@
 #include "format/aligned.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "value/number.h"
 
 /* One very long cell runs over rather than pushing every other row apart. */

@@ -4,7 +4,7 @@
 #define ETIDE_FORMAT_FIELDS_H
 
 #include "base/memory.h"
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "value/record.h"
 #include "value/value.h"
 

@@ -4,7 +4,7 @@
 #include "input/field_check.h"
 #include "input/op_field.h"
 #include "input/rewrite.h"
-#include "io/guard.h"
+#include "io/process/guard.h"
 #include "value/key.h"
 
 /* How far ahead entries are prefetched for writing. They are still in the cache of the core that

@@ -1,6 +1,6 @@
 #include "input/plan.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "expr/binder.h"
 #include "format/json/predict.h"
 

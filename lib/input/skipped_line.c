@@ -1,6 +1,6 @@
 #include "input/skipped_line.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 /* The dialect is not known yet, so without --delimiter it is the usual one that the line has most
  * of. */

@@ -8,7 +8,7 @@
 #include "input/field_check.h"
 #include "input/place.h"
 #include "input/skipped_line.h"
-#include "io/guard.h"
+#include "io/process/guard.h"
 
 /* A block and its entries fit a core's second-level cache together. */
 enum {

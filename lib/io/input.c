@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "io/keeper.h"
+#include "io/process/keeper.h"
 #include "io/url.h"
 
 struct descriptor_input {

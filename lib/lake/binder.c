@@ -1,6 +1,6 @@
 #include "lake/binder.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "value/shape.h"
 
 struct folded_name {

@@ -1,6 +1,6 @@
 #include "lake/respell.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 void respeller_clear(struct respeller *respeller)
 {

@@ -1,8 +1,8 @@
 #include "lake/schema.h"
 
 #include "base/containers/map.h"
-#include "base/nearest.h"
-#include "base/utf8.h"
+#include "base/text/nearest.h"
+#include "base/text/utf8.h"
 
 int table_schema_find(const struct table_schema *schema, const char *option, struct slice name,
                       struct error *error)

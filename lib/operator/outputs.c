@@ -1,8 +1,8 @@
 /* A run's outputs, among them that of bad records. */
 #include "operator/context.h"
 
-#include "base/base64.h"
-#include "base/utf8.h"
+#include "base/text/base64.h"
+#include "base/text/utf8.h"
 #include "trace/conceal.h"
 #include "trace/recorder.h"
 

@@ -1,6 +1,6 @@
 #include "operator/report.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 struct report {
     struct staged staged;

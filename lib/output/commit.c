@@ -29,7 +29,7 @@
 #include "io/aside.h"
 #include "io/folder.h"
 #include "io/input.h"
-#include "io/interrupt.h"
+#include "io/process/interrupt.h"
 
 struct commit_item {
     struct staged *staged;

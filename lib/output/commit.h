@@ -69,7 +69,8 @@ bool commit_hides_dead_letters(const struct commit *commit);
 /* Publishes such files before the run has ended. Later dead letters are appended to them. */
 bool commit_show_dead_letters(struct commit *commit, struct error *error);
 
-/* After a signal, no output but the dead letters is to be waited for. See io/interrupt.h. */
+/* After a signal, no output but the dead letters is to be waited for. See io/process/interrupt.h.
+ */
 void commit_allow_interrupt(const struct commit *commit);
 
 /* Prepares and publishes the outputs that `outcome` allows. After a run that was interrupted or

@@ -3,7 +3,7 @@
 #include "plot/axis.h"
 #include "plot/summary.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "value/time/calendar.h"
 
 enum {

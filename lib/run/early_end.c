@@ -1,7 +1,7 @@
 #include "run/early_end.h"
 
 #include "base/machine.h"
-#include "io/enough.h"
+#include "io/process/enough.h"
 
 #define GRACE SECOND
 #define TICK (200 * MILLISECOND)

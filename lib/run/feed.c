@@ -1,7 +1,7 @@
 #include "run/feed.h"
 
 #include "base/containers/heap.h"
-#include "io/interrupt.h"
+#include "io/process/interrupt.h"
 #include "run/pipeline.h"
 #include "run/stray_files.h"
 #include "trace/recorder.h"

@@ -1,6 +1,6 @@
 #include "run/job.h"
 
-#include "io/interrupt.h"
+#include "io/process/interrupt.h"
 #include "run/feed.h"
 #include "trace/recorder.h"
 

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
-#include "io/interrupt.h"
+#include "io/process/interrupt.h"
 #include "trace/recorder.h"
 
 /* A carried table is read as the tools write it, whatever the options say of other input. */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "operator/right_input.h"
+#include "operator/right/right_input.h"
 
 /* In rising order. */
 enum likeness {

@@ -1,7 +1,7 @@
 #include "store/codec.h"
 
 #include "base/hash.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "format/json/scan.h"
 #include "format/json/write.h"
 

@@ -8,7 +8,7 @@
 
 #include <assert.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "format/csv/header.h"
 #include "format/json/scan.h"
 #include "store/sorter.h"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "base/uuid.h"
 #include "base/version.h"
 #include "value/time/write.h"

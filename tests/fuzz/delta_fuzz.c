@@ -6,7 +6,7 @@
 
 #include "../unit/sample_file.h"
 #include "base/bytes.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "lake/delta/checkpoint.h"
 #include "lake/delta/schema.h"
 #include "lake/delta/statistics.h"

@@ -2,7 +2,7 @@
 
 #include <sys/random.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

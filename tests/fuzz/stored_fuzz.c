@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/base64.h"
+#include "base/text/base64.h"
 #include "ops/cdc/apply.h"
 #include "ops/join/join.h"
 #include "ops/over/over.h"

@@ -1,9 +1,9 @@
 #include "trial.h"
 
 #include "../unit/json_oracle.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "format/writer.h"
-#include "io/interrupt.h"
+#include "io/process/interrupt.h"
 
 struct settings trial_settings(struct slice *choices)
 {

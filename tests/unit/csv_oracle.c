@@ -2,7 +2,7 @@
 
 #include <csv.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "format/scanner.h"
 
 /* Rows as text: [cell] for each cell, - for a null, and a newline. */

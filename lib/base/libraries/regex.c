@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "base/libraries/library.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 /* A search is given up when it has backtracked this often from one starting place. A million steps
  * take a few milliseconds. Long text gets more, since even a sound pattern may step back over each

@@ -1,7 +1,7 @@
 /* like and ilike, in whose patterns % is any text, _ any character, and a backslash an escape. */
 #include "expr/tree.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "expr/functions/characters.h"
 
 /* On a mismatch only the last % need take one more character, so there is no deep backtracking. */

@@ -3,7 +3,7 @@
 #include "expr/sql.h"
 
 #include "base/libraries/sha256.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "expr/functions/characters.h"
 
 static bool concatenate(const struct expr_call *call, struct typed_value *result)

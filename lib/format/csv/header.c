@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "format/comments.h"
 #include "format/csv/judge.h"
 #include "format/csv/totals.h"

@@ -1,6 +1,6 @@
 #include "format/csv/scan.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "format/csv/cells.h"
 #include "format/csv/frame.h"
 #include "format/csv/irregular.h"

@@ -1,6 +1,6 @@
 #include "format/json/scan.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "base/word.h"
 #include "format/comments.h"
 #include "format/json/words.h"

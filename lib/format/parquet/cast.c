@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "base/base64.h"
+#include "base/text/base64.h"
 #include "format/json/write.h"
 #include "value/real.h"
 

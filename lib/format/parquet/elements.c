@@ -2,7 +2,7 @@
  * several layouts over the years, and all come out alike. */
 #include "format/parquet/footer.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "value/number.h"
 #include "value/time/calendar.h"
 

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "base/base64.h"
-#include "base/utf8.h"
+#include "base/text/base64.h"
+#include "base/text/utf8.h"
 #include "base/uuid.h"
 #include "format/json/document.h"
 #include "format/json/members.h"

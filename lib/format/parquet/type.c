@@ -1,6 +1,6 @@
 #include "format/parquet/type.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "value/time/calendar.h"
 
 struct data_type *type_add_child(struct data_type *type, struct arena *arena)

@@ -1,7 +1,7 @@
 /* Types as people write them. */
 #include "format/parquet/type.h"
 
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 
 static const char *const kind_names[] = {
     "boolean", "byte",      "short",         "integer", "long", "float",  "double", "decimal",

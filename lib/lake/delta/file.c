@@ -1,6 +1,6 @@
 #include "lake/delta/file.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "io/url.h"
 #include "lake/delta/snapshot.h"
 #include "lake/delta/statistics.h"

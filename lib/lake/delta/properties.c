@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "value/time/calendar.h"
 
 struct slice delta_property(const json_t *metadata, const char *name)

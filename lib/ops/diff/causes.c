@@ -1,7 +1,7 @@
 /* --check: what the pattern of a difference points to. Rows that differ are `marked`. */
 #include "ops/diff/sides.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 enum {
     MOST_COLUMNS = 64,

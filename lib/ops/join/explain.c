@@ -1,7 +1,7 @@
 /* --explain: the plan, as lines of "name: value", once the right side has been measured. */
 #include "ops/join/core.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 static void add_line(struct buffer *out, const char *label, struct text_list names)
 {

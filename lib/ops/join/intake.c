@@ -3,7 +3,7 @@
 
 #include "input/field_check.h"
 #include "input/op_field.h"
-#include "operator/right_time.h"
+#include "operator/right/right_time.h"
 #include "trace/recorder.h"
 
 struct right_intake {

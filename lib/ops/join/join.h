@@ -2,7 +2,7 @@
 #ifndef ETIDE_OPS_JOIN_JOIN_H
 #define ETIDE_OPS_JOIN_JOIN_H
 
-#include "operator/availability.h"
+#include "operator/right/availability.h"
 
 /* Each after its first value, in the order of the option's choices. */
 enum join_how {

@@ -4,7 +4,7 @@
 #include "ops/lineage/config.h"
 #include "ops/lineage/walk.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 struct picture {
     bool is_dot;

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "io/guard.h"
 #include "io/input.h"
+#include "io/process/guard.h"
 
 /* A run that was killed may have left half a line. What it wrote then has no lineage, which shows.
  * Of SQL's events nothing shows that one is missing. */

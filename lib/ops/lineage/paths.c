@@ -1,7 +1,7 @@
 #include "ops/lineage/paths.h"
 
 #include "base/memory.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 /* Where change logs, Kafka's clients and the like keep a row. They nest, as in payload.after. */
 static const char *const envelopes[] = {"after",         "before",      "before-image",

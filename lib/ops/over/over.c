@@ -1,7 +1,7 @@
 #include "ops/over/over.h"
 
 #include "input/op_field.h"
-#include "operator/right_time.h"
+#include "operator/right/right_time.h"
 #include "ops/over/batch.h"
 #include "ops/over/stream.h"
 #include "trace/recorder.h"

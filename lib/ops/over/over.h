@@ -13,7 +13,7 @@
 #ifndef ETIDE_OPS_OVER_OVER_H
 #define ETIDE_OPS_OVER_OVER_H
 
-#include "operator/availability.h"
+#include "operator/right/availability.h"
 
 struct over_config {
     struct text_list keys, aggregates, ranges;

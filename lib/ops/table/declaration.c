@@ -1,6 +1,6 @@
 #include "ops/table/declaration.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 static bool declare_columns(const struct table_declaration *self, struct table_schema *schema,
                             struct arena *arena, struct error *error)

@@ -1,6 +1,6 @@
 #include "ops/table/merge.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "input/op_field.h"
 #include "operator/key_spellings.h"
 #include "value/key.h"

@@ -1,7 +1,7 @@
 #include "ops/table/positions.h"
 
 #include "base/bytes.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "io/storage.h"
 
 /* Its key is the name under which the table keeps it. */

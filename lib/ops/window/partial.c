@@ -1,6 +1,6 @@
 #include "ops/window/partial.h"
 
-#include "base/base64.h"
+#include "base/text/base64.h"
 
 /* The version is in plain text, so that no release takes a later one's for damage. */
 #define VERSION_PREFIX "v1:"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/base64.h"
+#include "base/text/base64.h"
 #include "ops/cdc/log/log.h"
 #include "ops/cdc/log/placeholder.h"
 

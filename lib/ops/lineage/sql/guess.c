@@ -1,6 +1,6 @@
 #include "ops/lineage/sql/guess.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "ops/lineage/sql/token.h"
 
 /* How deep to look into quotes within quotes, as in a function's body that builds a statement. */

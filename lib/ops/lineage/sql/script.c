@@ -1,6 +1,6 @@
 #include "ops/lineage/sql/script.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "io/input.h"
 #include "ops/lineage/sql/guess.h"
 #include "ops/lineage/sql/routines.h"

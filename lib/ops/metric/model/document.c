@@ -1,6 +1,6 @@
 #include "ops/metric/model/document.h"
 
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "io/input.h"
 
 #define QUOTING \

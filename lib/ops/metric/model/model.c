@@ -1,6 +1,6 @@
 #include "ops/metric/model/model.h"
 
-#include "base/nearest.h"
+#include "base/text/nearest.h"
 #include "ops/metric/model/document.h"
 #include "ops/metric/model/grain.h"
 

@@ -5,8 +5,8 @@
  *
  * Call keeper_start, read `output` to its end, wait for `channel` to become readable, call
  * keeper_check, and in every case end with keeper_finish. */
-#ifndef ETIDE_IO_KEEPER_H
-#define ETIDE_IO_KEEPER_H
+#ifndef ETIDE_IO_PROCESS_KEEPER_H
+#define ETIDE_IO_PROCESS_KEEPER_H
 
 #include <sys/types.h>
 

@@ -1,6 +1,6 @@
 /* "Did you mean": start with the wanted name, offer the candidates, then ask for the advice. */
-#ifndef ETIDE_BASE_NEAREST_H
-#define ETIDE_BASE_NEAREST_H
+#ifndef ETIDE_BASE_TEXT_NEAREST_H
+#define ETIDE_BASE_TEXT_NEAREST_H
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "io/enough.h"
+#include "io/process/enough.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

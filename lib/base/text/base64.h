@@ -1,6 +1,6 @@
 /* Base64 with the standard alphabet and padding. */
-#ifndef ETIDE_BASE_BASE64_H
-#define ETIDE_BASE_BASE64_H
+#ifndef ETIDE_BASE_TEXT_BASE64_H
+#define ETIDE_BASE_TEXT_BASE64_H
 
 #include "base/buffer.h"
 

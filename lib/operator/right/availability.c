@@ -1,4 +1,4 @@
-#include "operator/availability.h"
+#include "operator/right/availability.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "operator/right_input.h"
+#include "operator/right/right_input.h"
 
 const char *right_stray_option(const struct right_config *config)
 {

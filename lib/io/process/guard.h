@@ -2,8 +2,8 @@
  * second process holds a's stdout and, unless a reports success, writes a last line that no reader
  * can take for data. Call guard_start first of all, and guard_finish last. A tool that must
  * end at once can skip guard_finish, which waits for the reader to take that line. */
-#ifndef ETIDE_IO_GUARD_H
-#define ETIDE_IO_GUARD_H
+#ifndef ETIDE_IO_PROCESS_GUARD_H
+#define ETIDE_IO_PROCESS_GUARD_H
 
 #include <sys/types.h>
 

@@ -3,10 +3,10 @@
  * It is in the field that --right-time names; or else in valid_from, if the records have that, as
  * a history does; or else in the field that has the name of the left's time. The times here are
  * ranks, as in value/time/far.h. */
-#ifndef ETIDE_OPERATOR_RIGHT_TIME_H
-#define ETIDE_OPERATOR_RIGHT_TIME_H
+#ifndef ETIDE_OPERATOR_RIGHT_RIGHT_TIME_H
+#define ETIDE_OPERATOR_RIGHT_RIGHT_TIME_H
 
-#include "operator/availability.h"
+#include "operator/right/availability.h"
 
 /* Between batches, keep `is_seen` of both fields. */
 struct right_time {

@@ -1,4 +1,4 @@
-#include "operator/right_time.h"
+#include "operator/right/right_time.h"
 
 #include "value/time/digits.h"
 

@@ -1,4 +1,4 @@
-#include "io/descendants.h"
+#include "io/process/descendants.h"
 
 #include <dirent.h>
 #include <signal.h>

@@ -1,6 +1,6 @@
 /* UTF-8: checking it, changing its case, and showing it safely on a terminal. */
-#ifndef ETIDE_BASE_UTF8_H
-#define ETIDE_BASE_UTF8_H
+#ifndef ETIDE_BASE_TEXT_UTF8_H
+#define ETIDE_BASE_TEXT_UTF8_H
 
 #include "base/buffer.h"
 

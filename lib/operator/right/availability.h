@@ -2,10 +2,10 @@
  *
  * That time is in a field, or follows from the record's own time by --refresh and --lag; where
  * there are both, the later counts. The times here are ranks, as in value/time/far.h. */
-#ifndef ETIDE_OPERATOR_AVAILABILITY_H
-#define ETIDE_OPERATOR_AVAILABILITY_H
+#ifndef ETIDE_OPERATOR_RIGHT_AVAILABILITY_H
+#define ETIDE_OPERATOR_RIGHT_AVAILABILITY_H
 
-#include "operator/right_input.h"
+#include "operator/right/right_input.h"
 #include "value/time/grid.h"
 
 enum {

@@ -4,8 +4,8 @@
  *
  * Each side speaks by holding an advisory lock on one byte of the pipe itself. The data is not
  * touched, another program at either end notices nothing, and a lock goes with its process. */
-#ifndef ETIDE_IO_ENOUGH_H
-#define ETIDE_IO_ENOUGH_H
+#ifndef ETIDE_IO_PROCESS_ENOUGH_H
+#define ETIDE_IO_PROCESS_ENOUGH_H
 
 #include <stdbool.h>
 

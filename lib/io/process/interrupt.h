@@ -2,8 +2,8 @@
  * command before it goes. A run watches for them only if it has such a command, or if it reads a
  * stream and has a file for dead letters. Any other run dies at once, and publishes nothing more.
  * Signals belong to the process, so this state is global. */
-#ifndef ETIDE_IO_INTERRUPT_H
-#define ETIDE_IO_INTERRUPT_H
+#ifndef ETIDE_IO_PROCESS_INTERRUPT_H
+#define ETIDE_IO_PROCESS_INTERRUPT_H
 
 /* A signal that is ignored stays so, as under nohup. Once one has been caught, the run has about
  * eight seconds to finish before the process is ended for it. */

@@ -5,7 +5,7 @@
  *   tool:   all is well
  *
  * If the socket closes before that last message, the keeper ends the command. */
-#include "io/keeper.h"
+#include "io/process/keeper.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "io/descendants.h"
+#include "io/process/descendants.h"
 
 static struct keeper prepared[2]; /* By `is_right`. */
 

@@ -1,7 +1,7 @@
 /* The handler only notes the signal, and the job looks for it between batches. But the job may be
  * blocked in a write to a full pipe. So a thread waits for the signal, makes such writes fail, and
  * as a last resort ends the process. */
-#include "io/interrupt.h"
+#include "io/process/interrupt.h"
 
 #include <dirent.h>
 #include <errno.h>

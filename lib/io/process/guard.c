@@ -1,4 +1,4 @@
-#include "io/guard.h"
+#include "io/process/guard.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* How an operator asks for a second input, the right side, which -w names. */
-#ifndef ETIDE_OPERATOR_RIGHT_INPUT_H
-#define ETIDE_OPERATOR_RIGHT_INPUT_H
+#ifndef ETIDE_OPERATOR_RIGHT_RIGHT_INPUT_H
+#define ETIDE_OPERATOR_RIGHT_RIGHT_INPUT_H
 
 #include "operator/context.h"
 
