@@ -10,7 +10,7 @@ import math
 import random
 import subprocess
 import sys
-from typing import Any
+from typing import Any, Callable
 
 Row = dict[str, Any]
 
@@ -190,14 +190,14 @@ def check_round(name: str) -> int:
     return len(got) * len(formulas)
 
 
-def main() -> None:
+def main(check: Callable[[str], int]) -> None:
     compared = 0
     for round_number in range(int(sys.argv[2])):
         name = f"{sys.argv[1]}-{round_number}"
         random.seed(name)
-        compared += check_round(name)
+        compared += check(name)
     print(f"{compared} results agree")
 
 
 if __name__ == "__main__":
-    main()
+    main(check_round)

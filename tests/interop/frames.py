@@ -7,9 +7,8 @@ function for a record's own frame, and a join for that of another side.
 import decimal
 import json
 import random
-import sys
 
-from aggregates import COLUMNS, Row, agree, as_lines, condition, make_records, number, run
+from aggregates import COLUMNS, Row, agree, as_lines, condition, main, make_records, number, run
 
 
 def make_side(path: str) -> None:
@@ -87,13 +86,4 @@ def check_round(name: str) -> int:
     return len(got) * len(calls)
 
 
-def main() -> None:
-    compared = 0
-    for round_number in range(int(sys.argv[2])):
-        name = f"{sys.argv[1]}-{round_number}"
-        random.seed(name)
-        compared += check_round(name)
-    print(f"{compared} results agree")
-
-
-main()
+main(check_round)
