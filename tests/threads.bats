@@ -37,6 +37,18 @@ alike() {
     alike clicks.csv eover -t ts -k user --rows 3 --delay 5s --max-late 100% -w clicks.ndjson -a median:amount
 }
 
+@test "frames that are swept side by side, or through the sorter, or whose answers outgrow their room" {
+    (echo t,k,v && seq 20000 | awk '{print int($1 / 9) - $1 % 7 "," ($1 % 3 ? $1 % 500 : 0) "," $1}') >in
+    for options in '--rows 90 -a collect:v,next=lead(v)' '--range 5s -w in --lag 1s -a max:v,last=lag(v)'; do
+        read -ra options <<<"$options"
+        job=(eover -t t --time-format s -k k "${options[@]}" in)
+        "${job[@]}" -j 1 >expected
+        for memory in 1G 12M 1; do
+            "${job[@]}" -j 2 --memory $memory | cmp expected -
+        done
+    done
+}
+
 @test "upserts" {
     alike clicks.ndjson ededup-upsert -k user --order ts --merge partial --changes
     alike clicks.csv ededup-upsert -k user,page -t ts --scd2

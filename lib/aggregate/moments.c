@@ -55,8 +55,14 @@ static void add_sum(void *state, const struct cell *cell, struct moment moment)
 static void remove_sum(void *state, const struct cell *cell)
 {
     struct sum *sum = state;
-    struct exact term = exact_of_number(&cell->number, &cell->value);
+    struct number negated = cell->number;
     sum->count--;
+    if (LIKELY(!negated.wide)) {
+        negated.coefficient = -negated.coefficient;
+        exact_add_number(&sum->total, &negated, &cell->value);
+        return;
+    }
+    struct exact term = exact_of_number(&cell->number, &cell->value);
     exact_subtract(&sum->total, &term);
     exact_release(&term);
 }

@@ -14,21 +14,25 @@ void buffer_repeat(struct buffer *buffer, char byte, size_t count)
     buffer->size += count;
 }
 
+/* The digits go straight to their places, last first. A copy of them would wait for each store. */
 void buffer_add_integer(struct buffer *buffer, int64_t number)
 {
     enum {
-        MOST = 24
+        MOST = 20
     };
-    char digits[MOST * 2] = {0}, *end = digits + MOST, *at = end;
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
-    do
+    size_t size = 1 + (number < 0);
+    for (uint64_t power = 10; rest >= power; power *= 10)
+        size++;
+    char *start = buffer_reserve(buffer, MOST), *at = start + size;
+    buffer->size += size;
+    *start = '-';
+    for (; rest >= 100; rest /= 100)
         memcpy(at -= 2, digit_pairs + rest % 100 * 2, 2);
-    while (rest /= 100);
-    at += *at == '0';
-    if (number < 0)
-        *--at = '-';
-    memcpy(buffer_reserve(buffer, MOST), at, MOST);
-    buffer->size += (size_t)(end - at);
+    if (rest >= 10)
+        memcpy(at - 2, digit_pairs + rest * 2, 2);
+    else
+        at[-1] = (char)('0' + rest);
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

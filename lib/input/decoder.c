@@ -6,6 +6,7 @@
 #include "input/rewrite.h"
 #include "io/process/guard.h"
 #include "value/key.h"
+#include "value/time/usual.h"
 
 /* How far ahead entries are prefetched for writing. They are still in the cache of the core that
  * last ran the ordered stage on this batch. */
@@ -71,19 +72,12 @@ static bool explain_null(const struct entry *entry, const struct column *column,
     return field_check_explain_missing(&entry->record, column->name, error);
 }
 
-static inline bool parse_cell(struct decoder *decoder, size_t index, enum column_type type,
-                              struct cell *cell, struct error *error)
+static bool parse_cell(struct decoder *decoder, size_t index, enum column_type type,
+                       struct cell *cell, struct error *error)
 {
     if (type == COLUMN_NUMBER) {
         cell->value.flags |= VALUE_IS_NUMBER;
-        return LIKELY(number_parse_short(&cell->value, &cell->number)) ||
-               number_read(&cell->value, &cell->number, error);
-    }
-    bool has_any_kind = type == COLUMN_ORDERED || type == COLUMN_SORTED;
-    if (has_any_kind && LIKELY(cell->value.type >= VALUE_NUMBER &&
-                               number_parse_short(&cell->value, &cell->number))) {
-        cell->value.flags |= VALUE_IS_NUMBER;
-        return true;
+        return number_read(&cell->value, &cell->number, error);
     }
     bool is_written = type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND;
     const struct time_format *format =
@@ -101,32 +95,64 @@ static inline bool parse_cell(struct decoder *decoder, size_t index, enum column
            time_explain(format, &cell->value, result, error);
 }
 
-static inline bool parse_cells(struct decoder *decoder, struct entry *entry, struct error *error)
+NEVER_INLINE bool blame_column(const struct decoder *decoder, size_t index, struct error *error)
 {
     const struct plan *plan = decoder->plan;
-    for (const size_t *parsed = plan->parsed, *end = parsed + plan->parsed_count; parsed < end;
-         parsed++) {
-        size_t i = *parsed;
-        const struct column *column = &plan->request.columns[i];
-        struct cell *cell = &entry->cells[i];
-        bool good =
-            value_is_null(&cell->value)
-                ? column->need != NEED_VALUE || explain_null(entry, column, &cell->value, error)
-                : column->type == COLUMN_VALUE || parse_cell(decoder, i, column->type, cell, error);
-        if (UNLIKELY(!good)) {
-            field_check_trace(plan, column->name, error);
-            if (decoder->scanner.dialect->log == &log_w3c &&
-                slice_equal(column->name, SLICE("time")))
-                error_write_note(error, "in a W3C log, timestamp has both the date and the time");
-            const struct computed_column *computed = request_computed(&plan->request, i);
-            struct slice label = computed ? computed->label : column->name;
-            return error_prefix(error, "%.*s: ", SLICE_ARGS(label));
-        }
+    struct slice name = plan->request.columns[index].name;
+    field_check_trace(plan, name, error);
+    if (decoder->scanner.dialect->log == &log_w3c && slice_equal(name, SLICE("time")))
+        error_write_note(error, "in a W3C log, timestamp has both the date and the time");
+    const struct computed_column *computed = request_computed(&plan->request, index);
+    struct slice label = computed ? computed->label : name;
+    return error_prefix(error, "%.*s: ", SLICE_ARGS(label));
+}
+
+/* Any cell that is not a plain number or a usual time. */
+NEVER_INLINE bool parse_other_cell(struct decoder *decoder, struct entry *entry, size_t index,
+                                   struct error *error)
+{
+    const struct column *column = &decoder->plan->request.columns[index];
+    struct cell *cell = &entry->cells[index];
+    bool is_good = true;
+    if (value_is_null(&cell->value))
+        is_good = column->need != NEED_VALUE || explain_null(entry, column, &cell->value, error);
+    else if (column->type != COLUMN_VALUE)
+        is_good = parse_cell(decoder, index, column->type, cell, error);
+    return is_good || blame_column(decoder, index, error);
+}
+
+ALWAYS_INLINE bool parse_usual_cell(struct decoder *decoder, struct parsed_column column,
+                                    struct cell *cell)
+{
+    if (UNLIKELY(cell->value.type < VALUE_NUMBER))
+        return false;
+    if (column.is_usual_time) {
+        bool is_read =
+            !(cell->value.flags & VALUE_IS_TIME) &&
+            time_parse_usual(&decoder->context.time_format, &decoder->time_caches[column.index],
+                             &cell->value, &cell->time);
+        if (LIKELY(is_read))
+            cell->value.flags |= VALUE_IS_TIME;
+        return is_read;
     }
+    if (!column.takes_numbers || !number_parse_short(&cell->value, &cell->number))
+        return false;
+    cell->value.flags |= VALUE_IS_NUMBER;
     return true;
 }
 
-static inline void set_key(struct decoder *decoder, struct entry *entry, struct batch *batch)
+ALWAYS_INLINE bool parse_cells(struct decoder *decoder, struct entry *entry, struct error *error)
+{
+    const struct parsed_column *column = decoder->plan->parsed;
+    for (const struct parsed_column *end = column + decoder->plan->parsed_count; column < end;
+         column++)
+        if (UNLIKELY(!parse_usual_cell(decoder, *column, &entry->cells[column->index])) &&
+            !parse_other_cell(decoder, entry, column->index, error))
+            return false;
+    return true;
+}
+
+ALWAYS_INLINE void set_key(struct decoder *decoder, struct entry *entry, struct batch *batch)
 {
     const struct request *request = &decoder->plan->request;
     struct arena *arena = &batch->arena;

@@ -3,6 +3,7 @@
 #include "base/text/utf8.h"
 #include "expr/binder.h"
 #include "format/json/predict.h"
+#include "value/time/usual.h"
 
 struct slice plan_assigned_name(struct slice assignment)
 {
@@ -135,6 +136,16 @@ static bool compile_expressions(struct plan *plan, const struct input_settings *
     return true;
 }
 
+static struct parsed_column describe_parsed(const struct plan *plan, size_t index)
+{
+    enum column_type type = plan->request.columns[index].type;
+    bool is_time = type == COLUMN_TIME || type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND;
+    return (struct parsed_column){
+        .index = (uint32_t)index,
+        .takes_numbers = type == COLUMN_NUMBER || type == COLUMN_ORDERED || type == COLUMN_SORTED,
+        .is_usual_time = is_time && time_format_takes_usual(&plan->time_format)};
+}
+
 bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error)
 {
     plan->has_sole_file = input->files.count <= 1;
@@ -149,7 +160,7 @@ bool plan_compile(struct plan *plan, const struct input_settings *input, struct 
     for (size_t i = 0; i < plan->request.count; i++)
         if (plan->request.columns[i].type != COLUMN_VALUE ||
             plan->request.columns[i].need == NEED_VALUE)
-            plan->parsed[plan->parsed_count++] = i;
+            plan->parsed[plan->parsed_count++] = describe_parsed(plan, i);
     for (size_t i = 0; i < plan->scanned.count; i++)
         if (slice_count(plan->scanned.items[i], '.') > JSON_MOST_DOTS)
             return error_usage(error, "%s has more than %d dots",

@@ -22,6 +22,13 @@ struct assignment {
     size_t cell_count;
 };
 
+/* A copy of what decoding needs of a column for each record. */
+struct parsed_column {
+    uint32_t index;
+    bool takes_numbers;
+    bool is_usual_time; /* It is a time, and its format takes those of value/time/usual.h. */
+};
+
 struct plan {
     const struct settings *settings;
     struct dialect_options dialect;
@@ -50,7 +57,8 @@ struct plan {
     bool is_right;
     size_t file_count;
 
-    size_t *parsed; /* The request's columns that have a type, or must have a value. */
+    struct parsed_column
+        *parsed; /* The request's columns that have a type, or must have a value. */
     size_t parsed_count;
     struct assignment *assignments;
     size_t assignment_count;

@@ -46,7 +46,7 @@ size_t jumps_pass(struct jumps *jumps, struct entries entries)
 
 void jumps_hold(struct jumps *jumps, const struct entry *entry)
 {
-    assert(jumps->held_count < COUNT_OF(jumps->held));
+    assert(jumps->held_count < sizeof jumps->held / sizeof(void *));
     jumps->held[jumps->held_count++] =
         entry_copy(entry, context_requested(jumps->context, 0)->count);
 }

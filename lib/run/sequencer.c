@@ -122,7 +122,7 @@ ALWAYS_INLINE bool sequence_one(struct sequencer *sequencer, struct arrival *arr
     arrival->number = sequencer->records + 1;
     arrival->watermark = sequencer->watermark.now;
     arrival->is_diverted = false;
-    if (logic->type->admit && UNLIKELY(!is_plain(&logic->plain, arrival))) {
+    if (UNLIKELY(!is_plain(&logic->plain, arrival)) && logic->type->admit) {
         enum admission admission = logic->type->admit(logic, arrival, error);
         if (admission == BAD_RECORD)
             return context_reject(sequencer->context, &arrival->entry->record, error);

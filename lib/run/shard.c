@@ -14,6 +14,7 @@ void shard_init(struct shard *shard, struct context *context, struct stream_oper
     static const int64_t never = TIME_MAX;
     *shard = (struct shard){.context = context,
                             .logic = logic,
+                            .take_one = logic->type->take_one,
                             .table = context->description.table.rows,
                             .next_due = &never};
     if (has_timers(shard))

@@ -11,6 +11,7 @@
 struct shard {
     struct context *context;
     struct stream_operator *logic;
+    bool (*take_one)(struct stream_operator *logic, struct arrival *arrival, struct error *error);
     const struct keyed_table *table; /* The operator's main one, or NULL. */
     const int64_t *next_due;         /* No timer is due before this. */
     bool has_warned_of_spill;
@@ -36,7 +37,7 @@ ALWAYS_INLINE bool shard_take(struct shard *shard, struct arrival *arrival, stru
 {
     struct context *context = shard->context;
     context->merger.record_number = arrival->number;
-    if (!shard->logic->type->take_one(shard->logic, arrival, error))
+    if (!shard->take_one(shard->logic, arrival, error))
         return false;
     if (UNLIKELY(context->plot))
         shard_plot(shard, arrival);

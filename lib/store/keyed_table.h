@@ -189,23 +189,33 @@ ALWAYS_INLINE void keyed_row_prefetch(const struct keyed_table *table, const str
         prefetch_to_write(row, 4 * CACHE_LINE);
 }
 
-/* Starts the cache misses of looking up the entries a little after `index`. */
+/* Starts the cache misses of looking up the entries a little after `index`. Call it for each.
+ *
+ * In a large table each slot and row is on another page, and a prefetch waits until its page has
+ * been looked up. Those of a few entries are started together, so that the waits overlap. With
+ * sixteen at once the processor drops some. */
 ALWAYS_INLINE void keyed_table_prefetch_rows(const struct keyed_table *table,
                                              struct entries entries, size_t index)
 {
     enum {
-        SLOT_AHEAD = 28,
-        ROW_AHEAD = 14
+        SLOT_AHEAD = 24,
+        ROW_AHEAD = 12,
+        GROUP = 4
     };
-    entries_prefetch_slots(entries, index, SLOT_AHEAD, &table->map);
-    if (index + ROW_AHEAD >= entries.count)
+    if (index % GROUP)
         return;
-    const struct map_key *key = &entries_at(entries, index + ROW_AHEAD)->key;
-    const struct keyed_row *row = keyed_row_at(map_guess(&table->map, key->hash));
-    if (row)
-        keyed_row_prefetch(table, row);
-    else
-        __builtin_prefetch(key->bytes.data); /* A new row copies them. */
+    size_t slots_end = MIN(index + SLOT_AHEAD + GROUP, entries.count);
+    for (size_t i = LIKELY(index) ? index + SLOT_AHEAD : 0; i < slots_end; i++)
+        map_prefetch(&table->map, entries_at(entries, i)->key.hash);
+    size_t rows_end = MIN(index + ROW_AHEAD + GROUP, entries.count);
+    for (size_t i = index + ROW_AHEAD; i < rows_end; i++) {
+        const struct map_key *key = &entries_at(entries, i)->key;
+        const struct keyed_row *row = keyed_row_at(map_guess(&table->map, key->hash));
+        if (row)
+            keyed_row_prefetch(table, row);
+        else
+            __builtin_prefetch(key->bytes.data); /* A new row copies them. */
+    }
 }
 
 /* The same, and those of reading the entries themselves. */

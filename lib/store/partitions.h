@@ -2,9 +2,12 @@
  * lets each part be worked on within the processor's cache.
  *
  * Add all the items of a partition first; they are then read once, in the order in which they were
- * added. Any number of partitions may be read side by side. */
+ * added. Any number of partitions may be read side by side. Threads may add to partitions of their
+ * own at the same time; and once nothing more is added to any, they may read so. */
 #ifndef ETIDE_STORE_PARTITIONS_H
 #define ETIDE_STORE_PARTITIONS_H
+
+#include <pthread.h>
 
 #include "base/budget.h"
 #include "store/spool.h"
@@ -17,6 +20,7 @@ struct partitions {
     struct partition *items;
     size_t count;
     struct spool chunks; /* Each item of this is a run of one partition's items. */
+    pthread_mutex_t adding_chunk;
 };
 
 /* It has as many partitions as the budget has room for, and at least one. It must not move. */
@@ -34,9 +38,12 @@ bool partitions_add(struct partitions *partitions, size_t index, struct slice it
 /* How many of its items have not been read. */
 uint64_t partitions_unread(const struct partitions *partitions, size_t index);
 
-/* There must be an item. It lasts until the next call for the same partition. */
-bool partitions_read(struct partitions *partitions, size_t index, struct slice *item,
-                     struct error *error);
+/* The bytes of all that has been added to it. */
+uint64_t partitions_bytes(const struct partitions *partitions, size_t index);
+
+/* There must be an item. It lasts until the next call for the same partition. On failure its data
+ * is NULL. */
+struct slice partitions_read(struct partitions *partitions, size_t index, struct error *error);
 
 /* Frees the memory of a partition that has been read. */
 void partitions_drop(struct partitions *partitions, size_t index);

@@ -48,18 +48,20 @@ ALWAYS_INLINE void entries_prefetch_cells(struct entries entries, size_t index)
 {
     enum {
         ENTRY_AHEAD = 40,
-        KEY_AHEAD = 8
+        KEY_AHEAD = 8,
+        GROUP = 4
     };
-    if (index + ENTRY_AHEAD >= entries.count)
+    if (index % GROUP || index + ENTRY_AHEAD + GROUP > entries.count)
         return;
-    for (size_t at = 0; UNLIKELY(!index) && at < ENTRY_AHEAD * entry_size(entries.cell_count);
-         at += CACHE_LINE)
-        __builtin_prefetch(entries.bytes + at);
-    for (size_t at = 0; at < entry_size(entries.cell_count); at += CACHE_LINE)
-        __builtin_prefetch((const char *)entries_at(entries, index + ENTRY_AHEAD) + at);
-    struct slice key = entries_at(entries, index + KEY_AHEAD)->key.bytes;
-    if (key.size > HASH_EXACT_SIZE)
-        __builtin_prefetch(key.data);
+    const char *end = (const char *)entries_at(entries, index + ENTRY_AHEAD + GROUP);
+    const char *at = (const char *)entries_at(entries, LIKELY(index) ? index + ENTRY_AHEAD : 0);
+    for (; at < end; at += CACHE_LINE)
+        __builtin_prefetch(at);
+    /* A lookup does not read a short key, and neighbours' keys are mostly of one sort. */
+    if (entries_at(entries, index)->key.bytes.size <= HASH_EXACT_SIZE)
+        return;
+    for (size_t i = index + KEY_AHEAD; i < index + KEY_AHEAD + GROUP; i++)
+        __builtin_prefetch(entries_at(entries, i)->key.bytes.data);
 }
 
 /* The same for their text, for an operator that reads whole records. */
@@ -80,15 +82,6 @@ ALWAYS_INLINE void entries_prefetch(struct entries entries, size_t index)
 {
     entries_prefetch_cells(entries, index);
     entries_prefetch_text(entries, index);
-}
-
-/* Starts fetching the slot in `map` of the entry `ahead` after `index`, and at the start of a batch
- * those before it too. */
-ALWAYS_INLINE void entries_prefetch_slots(struct entries entries, size_t index, size_t ahead,
-                                          const struct map *map)
-{
-    for (size_t i = LIKELY(index) ? index + ahead : 0; i <= index + ahead && i < entries.count; i++)
-        map_prefetch(map, entries_at(entries, i)->key.hash);
 }
 
 /* A copy that outlives the batch, with the first `cell_count` cells. Free it with memory_free. */

@@ -29,7 +29,7 @@ static const struct slide_type *slide_for(const struct state_type *type, bool ke
     return type == &collect_state ? &collect_slide : &choice_slide;
 }
 
-static void add_slide(struct frame_layout *layout, size_t index, struct arena *arena)
+static void add_slide(struct frame_layout *layout, size_t index)
 {
     const struct aggregate_state *state = &layout->aggregates->states[index];
     const struct state_type *type = state->type == &readings_state ? &sum_state : state->type;
@@ -37,8 +37,7 @@ static void add_slide(struct frame_layout *layout, size_t index, struct arena *a
     *slide = (struct slide){.type = slide_for(type, layout->keeps_facts),
                             .state_type = type,
                             .offset = layout->size,
-                            .slot = layout->cell_count,
-                            .spare = arena_zeroed(arena, type->size)};
+                            .slot = layout->cell_count};
     layout->size += slide->type->size + (slide->type->ends_in_state ? type->size : 0);
     layout->columns[layout->cell_count++] = state->column;
     if (state->computed.carried.size)
@@ -59,7 +58,7 @@ void frame_layout_init(struct frame_layout *layout, struct aggregates *aggregate
     for (size_t i = 0; i < count; i++)
         layout->keeps_facts |= aggregates->states[i].type == &numbers_state;
     for (size_t i = 0; i < count; i++)
-        add_slide(layout, i, arena);
+        add_slide(layout, i);
     layout->draft = arena_zeroed(arena, fact_size(layout->cell_count));
 }
 

@@ -11,7 +11,8 @@
 #include "aggregate/sliding/fact.h"
 #include "base/containers/heap.h"
 
-/* What all the frames of one list of aggregates share. */
+/* What all the frames of one list of aggregates share. Only decoding changes it, so threads may
+ * work on frames of their own side by side. */
 struct frame_layout {
     struct aggregates *aggregates;
     bool keeps_facts;

@@ -1,5 +1,7 @@
 /* The slides that cannot undo a fact, and so keep all that are in the frame in a ranked set. For
  * min and its like the set's first fact is the one chosen; a percentile is found by its rank. */
+#include <assert.h>
+
 #include "aggregate/sliding/slide.h"
 #include "base/containers/ranked_set.h"
 
@@ -97,13 +99,15 @@ static struct value write_first(const struct slide *slide, const struct ranked_s
                                 size_t count, const struct aggregate *aggregate, struct buffer *out)
 {
     const struct state_type *type = slide->state_type;
+    uint64_t state[32];
+    assert(type->size <= sizeof state);
+    memset(state, 0, type->size);
     for (size_t rank = 0; rank < MIN(count, facts->count); rank++) {
         const struct fact *fact = ranked_set_at(facts, rank);
-        type->add(slide->spare, cell_in(slide, fact), fact->moment);
+        type->add(state, cell_in(slide, fact), fact->moment);
     }
-    struct value result = aggregate->function->write(aggregate, slide->spare, out);
-    type->release(slide->spare);
-    memset(slide->spare, 0, type->size);
+    struct value result = aggregate->function->write(aggregate, state, out);
+    type->release(state);
     return result;
 }
 

@@ -12,7 +12,6 @@ struct slide {
     const struct state_type *state_type; /* Of the accumulator's state that it stands for. */
     size_t offset;                       /* In a frame. */
     size_t slot;                         /* Of its cell in a fact. */
-    void *spare;                         /* An empty state of that type, to write a result from. */
 };
 
 struct slide_type {

@@ -57,11 +57,28 @@ static struct value *make_values(const struct over_plan *plan, size_t count)
     return arena_zeroed(&plan->context->arena, count * sizeof(struct value));
 }
 
+/* Whether the outputs are just the results of an answer, in their order. */
+static bool are_outputs_results(const struct over_plan *plan)
+{
+    const struct formulas *formulas = &plan->formulas;
+    bool is_one_run = plan->frame_count == 1 || !plan->call_count;
+    if (plan->has_formula || !is_one_run)
+        return false;
+    for (size_t i = 0; i < formulas->count; i++) {
+        const struct formula_operand *operand = formulas->items[i].operands;
+        size_t first = operand->kind == OPERAND_OWN_CALL ? formulas->aggregate_count : 0;
+        if (first + operand->index != i)
+            return false;
+    }
+    return true;
+}
+
 bool answers_init(struct answers *answers, struct over_plan *plan, struct error *error)
 {
     const struct formulas *formulas = &plan->formulas;
     *answers = (struct answers){
         .plan = plan,
+        .are_results = are_outputs_results(plan),
         .fields = make_values(plan, formulas->fields.count),
         .results = make_values(plan, plan->frame_count * formulas->aggregate_count),
         .outputs = make_values(plan, formulas->count),
@@ -91,6 +108,14 @@ bool answers_open(struct answers *answers, struct error *error)
 void answers_release(struct answers *answers)
 {
     arena_release(&answers->copies);
+}
+
+static struct value *take_results(struct answers *answers, struct slice answer)
+{
+    struct value *next = answers->values;
+    while (answer.size)
+        *next++ = result_take(&answer);
+    return next;
 }
 
 /* Fills `values`, and returns the place after the last. NULL on failure. */
@@ -128,7 +153,8 @@ bool answers_write(struct answers *answers, const struct record *record, struct 
                    const struct row_edits *edits, struct error *error)
 {
     struct context *context = answers->plan->context;
-    struct value *end = evaluate(answers, answer, error);
+    struct value *end =
+        answers->are_results ? take_results(answers, answer) : evaluate(answers, answer, error);
     if (!end)
         return context_reject(context, record, error);
     *end = answers->watermark;

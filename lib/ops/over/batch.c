@@ -1,7 +1,7 @@
 #include "ops/over/batch.h"
 
 #include "ops/over/packing.h"
-#include "ops/over/sweep.h"
+#include "ops/over/sweepers.h"
 
 enum {
     MOST_HELD = 8 << 20 /* Of records, before a file is worth making. */
@@ -41,11 +41,11 @@ void over_batch_release(struct over_batch *batch)
     buffer_release(&batch->item);
 }
 
-static bool add_event(struct over_batch *batch, const struct entry *entry, struct event event,
-                      struct error *error)
+static bool add_event(struct over_batch *batch, const struct entry *entry,
+                      const struct event *event, struct error *error)
 {
     batch->item.size = 0;
-    sweep_pack_event(batch->plan, entry, event, &batch->item);
+    event_pack(batch->plan, entry, event, &batch->item);
     return partitions_add(&batch->events, partition_of_hash(&batch->events, entry->key.hash),
                           buffer_slice(&batch->item), error);
 }
@@ -55,11 +55,13 @@ static bool put_aside(struct over_batch *batch, const struct entry *entry, struc
     const struct record *narrowed = narrowed_record(&batch->narrowing, entry);
     const struct record *record = narrowed ? narrowed : &entry->record;
     size_t partition = partition_of_hash(&batch->events, entry->key.hash);
-    struct aside_head head = {
-        .shape = record->shape, .partition = (uint8_t)partition, .is_narrowed = narrowed != NULL};
     struct buffer *item = &batch->item;
     item->size = 0;
-    buffer_add(item, (struct slice){(const char *)&head, sizeof head});
+    struct aside_head *head = (struct aside_head *)buffer_reserve(item, sizeof *head);
+    head->shape = record->shape;
+    head->partition = (uint8_t)partition;
+    head->is_narrowed = narrowed != NULL;
+    item->size = sizeof *head;
     if (batch->plan->has_formula) {
         struct origin place = {.file = record->origin->file, .first_line = record_line(record)};
         buffer_add(item, (struct slice){(const char *)&place, sizeof place});
@@ -72,31 +74,29 @@ bool over_batch_add_subject(struct over_batch *batch, const struct entry *entry,
                             struct error *error)
 {
     struct event event = {.at = time, .time = time, .is_subject = true};
-    return put_aside(batch, entry, error) && add_event(batch, entry, event, error);
+    return put_aside(batch, entry, error) && add_event(batch, entry, &event, error);
 }
 
 bool over_batch_add_fact(struct over_batch *batch, const struct entry *entry, int64_t time,
                          int64_t known, struct error *error)
 {
-    return add_event(batch, entry, (struct event){.at = known, .time = time}, error);
+    return add_event(batch, entry, &(struct event){.at = known, .time = time}, error);
 }
 
-/* An answer in one part is used where it lies. */
-static bool read_answer(struct over_batch *batch, size_t partition, struct slice *answer,
-                        struct error *error)
+/* An answer in one part is used where it lies. On failure its data is NULL. */
+static struct slice read_answer(struct over_batch *batch, size_t partition, struct error *error)
 {
     size_t part_count = sweep_part_count(batch->plan);
     if (part_count == 1)
-        return partitions_read(&batch->parts, partition, answer, error);
+        return partitions_read(&batch->parts, partition, error);
     batch->item.size = 0;
     for (size_t i = 0; i < part_count; i++) {
-        struct slice part;
-        if (!partitions_read(&batch->parts, partition, &part, error))
-            return false;
+        struct slice part = partitions_read(&batch->parts, partition, error);
+        if (!part.data)
+            return part;
         buffer_add(&batch->item, part);
     }
-    *answer = buffer_slice(&batch->item);
-    return true;
+    return buffer_slice(&batch->item);
 }
 
 static bool write_subject(struct over_batch *batch, struct slice aside, struct error *error)
@@ -116,9 +116,8 @@ static bool write_subject(struct over_batch *batch, struct slice aside, struct e
     record.size = (uint32_t)reader.rest.size;
     const struct row_edits *edits =
         head.is_narrowed ? &batch->narrowing.edits : &batch->answers->edits;
-    struct slice answer;
-    return read_answer(batch, head.partition, &answer, error) &&
-           answers_write(batch->answers, &record, answer, edits, error);
+    struct slice answer = read_answer(batch, head.partition, error);
+    return answer.data && answers_write(batch->answers, &record, answer, edits, error);
 }
 
 static bool write_subjects(struct over_batch *batch, struct error *error)
@@ -135,9 +134,8 @@ static bool write_subjects(struct over_batch *batch, struct error *error)
 
 bool over_batch_finish(struct over_batch *batch, struct error *error)
 {
-    for (size_t i = 0; i < batch->events.count; i++)
-        if (!sweep_partition(batch->histories, &batch->events, &batch->parts, i, error))
-            return false;
+    if (!sweep_all(batch->histories, &batch->events, &batch->parts, error))
+        return false;
     partitions_release(&batch->events);
     return write_subjects(batch, error);
 }

@@ -2,8 +2,8 @@
  *
  *   1. Each subject's record is put aside, in order. What the histories need of subjects and facts,
  *      which is far less, is divided among partitions by key.
- *   2. Each partition in turn is sorted by key and time, and swept (sweep.h). Its answers are
- * sorted back into the order of their subjects.
+ *   2. Each partition is sorted by key and time (events.h), and swept (sweep.h). Its answers are
+ *      put back into the order of their subjects.
  *   3. The records are read back. Each takes the next answer of its partition, and is written.
  *
  * So no record is ever sorted, and a partition is mostly small enough for the processor's cache. */

@@ -24,15 +24,19 @@ static struct sequence *sequence_of(const struct over_plan *plan, struct history
 
 void histories_init(struct histories *histories, const struct over_plan *plan)
 {
-    *histories = (struct histories){
-        .plan = plan,
-        .size =
-            sizeof(struct history) + frame_count(plan) * plan->layout.size + sequence_size(plan),
-        .draft = arena_zeroed(&plan->context->arena, fact_size(plan->cell_count))};
+    /* Each thread writes to a draft of its own, so no two may share a cache line. */
+    size_t draft_size = (fact_size(plan->cell_count) / CACHE_LINE + 1) * CACHE_LINE;
+    *histories =
+        (struct histories){.plan = plan,
+                           .size = sizeof(struct history) + frame_count(plan) * plan->layout.size +
+                                   sequence_size(plan),
+                           .draft = memory_aligned(draft_size, CACHE_LINE)};
+    memset(histories->draft, 0, draft_size);
 }
 
 void histories_release(struct histories *histories)
 {
+    memory_free(histories->draft);
     arena_release(&histories->steps);
 }
 

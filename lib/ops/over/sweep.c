@@ -1,74 +1,50 @@
 #include "ops/over/sweep.h"
 
 #include "ops/over/packing.h"
-#include "store/sorter.h"
 
-/* An event sorts by its key; when it counts; with -w, a byte that puts facts before subjects, and
- * its own time; and its position in the partition. It is packed as the size of all that but the
- * last, those bytes, and a fact's cells. */
-enum {
-    NUMBER_SIZE = 8,
-    OWN_ORDER_SIZE = 2 * NUMBER_SIZE,
-    RIGHT_ORDER_SIZE = 3 * NUMBER_SIZE + 1
-};
-
-struct sweep {
-    const struct over_plan *plan;
-    struct histories *histories;
-    struct history *history; /* Of the key at hand. */
-    struct buffer group;     /* That key, as it sorts. */
-    struct sorter events, parts;
-    struct buffer key, part;
-
-    struct spool
-        peers; /* The positions of the subjects at `peer_time`, which share their frames. */
-    int64_t peer_time;
-    struct buffer peer_answer;
-    struct heap *leads; /* For each call of lead, the subjects that wait for its value. */
-};
-
-void sweep_pack_event(const struct over_plan *plan, const struct entry *entry, struct event event,
-                      struct buffer *out)
+void sweep_init(struct sweep *sweep, const struct over_plan *plan, struct workspace *workspace)
 {
-    uint32_t size = 0;
-    buffer_add(out, (struct slice){(const char *)&size, sizeof size});
-    sort_key_add_group(out, &entry->key);
-    sort_key_add_time(out, event.at);
-    if (plan->has_right) {
-        buffer_add_byte(out, (char)event.is_subject);
-        sort_key_add_time(out, event.time);
-    }
-    size = (uint32_t)(out->size - sizeof size);
-    memcpy(out->data, &size, sizeof size);
-    if (!plan->has_right || !event.is_subject)
-        pack_cells(plan, entry, out);
+    *sweep = (struct sweep){.plan = plan,
+                            .workspace = workspace,
+                            .events = {.plan = plan, .sorter.workspace = workspace},
+                            .parts.sorter.workspace = workspace,
+                            .leads = memory_zeroed(plan->call_count, sizeof *sweep->leads)};
+    histories_init(&sweep->histories, plan);
+    sweep->history = memory_zeroed(1, sweep->histories.size);
 }
 
-static bool sort_events(struct sweep *sweep, struct partitions *events, size_t index,
-                        struct error *error)
+void sweep_release(struct sweep *sweep)
 {
-    for (uint64_t position = 0; partitions_unread(events, index); position++) {
-        struct slice item;
-        uint32_t size;
-        if (!partitions_read(events, index, &item, error))
-            return false;
-        memcpy(&size, item.data, sizeof size);
-        sweep->key.size = 0;
-        buffer_add(&sweep->key, (struct slice){item.data + sizeof size, size});
-        sort_key_add_number(&sweep->key, position);
-        struct slice cells = slice_from(item, sizeof size + size);
-        if (!sorter_add(&sweep->events, buffer_slice(&sweep->key), cells, error))
-            return false;
-    }
-    partitions_drop(events, index);
-    return sorter_finish(&sweep->events, error);
+    history_clear(&sweep->histories, sweep->history);
+    memory_free(sweep->history);
+    histories_release(&sweep->histories);
+    for (size_t i = 0; i < sweep->plan->call_count; i++)
+        heap_release(&sweep->leads[i]);
+    memory_free(sweep->leads);
+    sorted_events_release(&sweep->events);
+    reorder_release(&sweep->parts);
+    spool_release(&sweep->other_peers);
+    buffer_release(&sweep->part);
+    buffer_release(&sweep->peer_answer);
+}
+
+/* At worst, all the events are of one key and in its frames together. */
+uint64_t sweep_size(const struct over_plan *plan, const struct partitions *events, size_t index)
+{
+    enum {
+        FOR_EACH_SLIDE = 64
+    };
+    size_t slides = plan->frame_count * (plan->aggregates.state_count + 1) + plan->call_count;
+    size_t for_each = fact_size(plan->cell_count) + slides * FOR_EACH_SLIDE;
+    return sorted_events_size(events, index) + partitions_unread(events, index) * for_each +
+           partitions_bytes(events, index) * plan->frame_count;
 }
 
 static bool add_part(struct sweep *sweep, uint64_t position, size_t number, struct slice part,
                      struct error *error)
 {
-    uint64_t key = __builtin_bswap64(position * sweep_part_count(sweep->plan) + number);
-    return sorter_add(&sweep->parts, (struct slice){(const char *)&key, sizeof key}, part, error);
+    return reorder_add(&sweep->parts, position * sweep_part_count(sweep->plan) + number, part,
+                       error);
 }
 
 static bool add_part_of_call(struct sweep *sweep, uint64_t position, size_t call,
@@ -90,10 +66,10 @@ static bool answer_lead(struct sweep *sweep, size_t call, struct value value, st
 static bool answer_call(struct sweep *sweep, size_t index, struct error *error)
 {
     const struct sequence_call *call = &sweep->plan->calls[index];
-    const struct fact *draft = sweep->histories->draft;
+    const struct fact *draft = sweep->histories.draft;
     if (call->function != CALL_LEAD) {
         sweep->part.size = 0;
-        history_answer_call(sweep->histories, sweep->history, index, &sweep->part);
+        history_answer_call(&sweep->histories, sweep->history, index, &sweep->part);
         return add_part_of_call(sweep, draft->moment.arrival, index, error);
     }
     struct heap *waiting = &sweep->leads[index];
@@ -107,60 +83,72 @@ static bool answer_call(struct sweep *sweep, size_t index, struct error *error)
 static void answer_frames(struct sweep *sweep, int64_t now, struct buffer *answer)
 {
     answer->size = 0;
-    history_answer_frames(sweep->histories, sweep->history, now, answer);
+    history_answer_frames(&sweep->histories, sweep->history, now, answer);
+}
+
+static bool answer_other_peers(struct sweep *sweep, struct slice answer, struct error *error)
+{
+    struct spool_reader reader = {.spool = &sweep->other_peers};
+    bool added = true;
+    while (added && spool_has_more(&reader)) {
+        struct slice position;
+        added = spool_read(&reader, &position, error) &&
+                add_part(sweep, load_word(position.data), 0, answer, error);
+    }
+    spool_reader_release(&reader);
+    spool_clear(&sweep->other_peers);
+    return added;
 }
 
 static bool answer_peers(struct sweep *sweep, struct error *error)
 {
-    if (!spool_size(&sweep->peers))
+    if (!sweep->has_peer)
         return true;
+    sweep->has_peer = false;
     if (!sweep->plan->config->strict)
         answer_frames(sweep, sweep->peer_time, &sweep->peer_answer);
-    struct spool_reader reader = {.spool = &sweep->peers};
-    bool added = true;
-    while (added && spool_has_more(&reader)) {
-        struct slice position;
-        added =
-            spool_read(&reader, &position, error) &&
-            add_part(sweep, load_word(position.data), 0, buffer_slice(&sweep->peer_answer), error);
-    }
-    spool_reader_release(&reader);
-    spool_clear(&sweep->peers);
-    return added;
+    struct slice answer = buffer_slice(&sweep->peer_answer);
+    if (!add_part(sweep, sweep->first_peer, 0, answer, error))
+        return false;
+    return !spool_size(&sweep->other_peers) || answer_other_peers(sweep, answer, error);
 }
 
 /* The frames of a time are those before any of its records under --strict, and else after all. */
-static bool add_peer(struct sweep *sweep, struct moment moment, struct error *error)
+static bool add_peer(struct sweep *sweep, int64_t time, uint64_t position, struct error *error)
 {
-    if (moment.time != sweep->peer_time && !answer_peers(sweep, error))
+    if (time != sweep->peer_time && !answer_peers(sweep, error))
         return false;
-    if (sweep->plan->config->strict && !spool_size(&sweep->peers))
-        answer_frames(sweep, moment.time, &sweep->peer_answer);
-    sweep->peer_time = moment.time;
-    history_add(sweep->histories, sweep->history, moment.time);
-    struct slice position = {(const char *)&moment.arrival, sizeof moment.arrival};
-    return spool_add(&sweep->peers, position, error);
+    if (sweep->plan->config->strict && !sweep->has_peer)
+        answer_frames(sweep, time, &sweep->peer_answer);
+    history_add(&sweep->histories, sweep->history, time);
+    if (sweep->has_peer) {
+        struct slice bytes = {(const char *)&position, sizeof position};
+        return spool_add(&sweep->other_peers, bytes, error);
+    }
+    sweep->has_peer = true;
+    sweep->peer_time = time;
+    sweep->first_peer = position;
+    return true;
 }
 
-static bool take_subject(struct sweep *sweep, struct error *error)
+static bool take_subject(struct sweep *sweep, const struct event *event, struct error *error)
 {
     const struct over_plan *plan = sweep->plan;
-    struct moment moment = sweep->histories->draft->moment;
     for (size_t i = 0; i < plan->call_count; i++)
         if (!answer_call(sweep, i, error))
             return false;
     if (plan->has_right) {
-        answer_frames(sweep, moment.time, &sweep->part);
+        answer_frames(sweep, event->time, &sweep->part);
     } else if (!plan->aggregates.count) {
         return true;
     } else if (plan->ends_at_record) {
         sweep->part.size = 0;
-        history_add_and_answer_frames(sweep->histories, sweep->history, &sweep->part);
+        history_add_and_answer_frames(&sweep->histories, sweep->history, &sweep->part);
     } else {
-        return add_peer(sweep, moment, error);
+        return add_peer(sweep, event->time, event->position, error);
     }
     return !plan->aggregates.count ||
-           add_part(sweep, moment.arrival, 0, buffer_slice(&sweep->part), error);
+           add_part(sweep, event->position, 0, buffer_slice(&sweep->part), error);
 }
 
 static bool end_key(struct sweep *sweep, struct error *error)
@@ -171,90 +159,51 @@ static bool end_key(struct sweep *sweep, struct error *error)
         while (sweep->leads[i].count)
             if (!answer_lead(sweep, i, value_null(), error))
                 return false;
-    history_clear(sweep->histories, sweep->history);
+    history_clear(&sweep->histories, sweep->history);
     return true;
 }
 
-static bool take_event(struct sweep *sweep, struct slice key, struct slice cells,
-                       struct error *error)
+static bool take_event(struct sweep *sweep, const struct event *event, struct error *error)
 {
     const struct over_plan *plan = sweep->plan;
-    struct slice group = {key.data,
-                          key.size - (plan->has_right ? RIGHT_ORDER_SIZE : OWN_ORDER_SIZE)};
-    if (!slice_equal(group, buffer_slice(&sweep->group))) {
-        if (!end_key(sweep, error))
-            return false;
-        sweep->group.size = 0;
-        buffer_add(&sweep->group, group);
-    }
-
-    struct fact *draft = sweep->histories->draft;
-    const char *order = slice_end(group), *position = slice_end(key) - NUMBER_SIZE;
-    bool is_subject = !plan->has_right || order[NUMBER_SIZE];
-    draft->moment = (struct moment){.time = sort_key_time(position - NUMBER_SIZE),
-                                    .arrival = sort_key_number(position)};
-    if (!plan->has_right || !is_subject)
-        unpack_own_cells(plan, &(struct byte_reader){.rest = cells}, draft->cells);
-    if (is_subject)
-        return take_subject(sweep, error);
-    history_add(sweep->histories, sweep->history, sort_key_time(order));
-    return true;
-}
-
-static bool take_events(struct sweep *sweep, struct error *error)
-{
-    struct sorter *events = &sweep->events;
-    struct workspace *workspace = &sweep->plan->context->workspace;
-    while (events->has_item)
-        if (!take_event(sweep, events->key, events->value, error) ||
-            !workspace_relieve(workspace, error) || !sorter_advance(events, error))
-            return false;
-    sorter_release(events);
-    return end_key(sweep, error);
-}
-
-static bool move_parts(struct sorter *sorted, struct partitions *parts, size_t index,
-                       struct error *error)
-{
-    if (!sorter_finish(sorted, error))
+    struct fact *draft = sweep->histories.draft;
+    if (event->starts_key && !end_key(sweep, error))
         return false;
-    while (sorted->has_item)
-        if (!partitions_add(parts, index, sorted->value, error) || !sorter_advance(sorted, error))
-            return false;
+    draft->moment.time = event->time;
+    draft->moment.arrival = event->position;
+    if (!plan->has_right || !event->is_subject)
+        unpack_own_cells(plan, &(struct byte_reader){.rest = event->cells}, draft->cells);
+    if (event->is_subject)
+        return take_subject(sweep, event, error);
+    history_add(&sweep->histories, sweep->history, event->at);
     return true;
 }
 
-static void release(struct sweep *sweep)
+struct destination {
+    struct partitions *parts;
+    size_t index;
+};
+
+static bool move_part(void *context, struct slice part, struct error *error)
 {
-    history_clear(sweep->histories, sweep->history);
-    memory_free(sweep->history);
-    for (size_t i = 0; i < sweep->plan->call_count; i++)
-        heap_release(&sweep->leads[i]);
-    memory_free(sweep->leads);
-    sorter_release(&sweep->events);
-    sorter_release(&sweep->parts);
-    spool_release(&sweep->peers);
-    buffer_release(&sweep->group);
-    buffer_release(&sweep->key);
-    buffer_release(&sweep->part);
-    buffer_release(&sweep->peer_answer);
+    const struct destination *destination = context;
+    return partitions_add(destination->parts, destination->index, part, error);
 }
 
-bool sweep_partition(struct histories *histories, struct partitions *events,
-                     struct partitions *parts, size_t index, struct error *error)
+bool sweep_partition(struct sweep *sweep, struct partitions *events, struct partitions *parts,
+                     size_t index, size_t room, struct error *error)
 {
-    const struct over_plan *plan = histories->plan;
-    struct workspace *workspace = &plan->context->workspace;
-    if (!partitions_unread(events, index))
-        return true;
-    struct sweep sweep = {.plan = plan,
-                          .histories = histories,
-                          .history = memory_zeroed(1, histories->size),
-                          .events.workspace = workspace,
-                          .parts.workspace = workspace,
-                          .leads = memory_zeroed(plan->call_count, sizeof *sweep.leads)};
-    bool swept = sort_events(&sweep, events, index, error) && take_events(&sweep, error) &&
-                 move_parts(&sweep.parts, parts, index, error);
-    release(&sweep);
-    return swept;
+    struct sorted_events *sorted = &sweep->events;
+    if (!sorted_events_load(sorted, events, index, room > 0, error))
+        return false;
+    reorder_begin(&sweep->parts, sorted->count * sweep_part_count(sweep->plan), room);
+    for (uint64_t i = 0; i < sorted->count; i++) {
+        struct event event;
+        if (!sorted_events_next(sorted, &event, error) || !take_event(sweep, &event, error))
+            return false;
+        if (!room && !workspace_relieve(sweep->workspace, error))
+            return false;
+    }
+    struct destination destination = {parts, index};
+    return end_key(sweep, error) && reorder_finish(&sweep->parts, move_part, &destination, error);
 }

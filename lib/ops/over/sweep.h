@@ -5,18 +5,33 @@
 #ifndef ETIDE_OPS_OVER_SWEEP_H
 #define ETIDE_OPS_OVER_SWEEP_H
 
+#include "ops/over/events.h"
 #include "ops/over/history.h"
-#include "store/partitions.h"
+#include "store/reorder.h"
 
-/* With -w an event is a subject or a fact. Without it, it is a subject that is a fact too. */
-struct event {
-    int64_t at;   /* When it counts: a subject at its time, and a fact once it is known. */
-    int64_t time; /* The record's own. */
-    bool is_subject;
+/* What one thread needs to sweep partitions. */
+struct sweep {
+    const struct over_plan *plan;
+    struct workspace *workspace;
+    struct histories histories;
+    struct history *history; /* Of the key at hand. */
+    struct sorted_events events;
+    struct reorder parts;
+    struct buffer part;
+
+    /* The subjects at `peer_time`, which share their frames. Most times have only the first. */
+    int64_t peer_time;
+    bool has_peer;
+    uint64_t first_peer;
+    struct spool other_peers;
+    struct buffer peer_answer;
+
+    struct heap *leads; /* For each call of lead, the subjects that wait for its value. */
 };
 
-void sweep_pack_event(const struct over_plan *plan, const struct entry *entry, struct event event,
-                      struct buffer *out);
+/* The sweep must not move. */
+void sweep_init(struct sweep *sweep, const struct over_plan *plan, struct workspace *workspace);
+void sweep_release(struct sweep *sweep);
 
 /* One for the frames, and then one for each sequence call. */
 static inline size_t sweep_part_count(const struct over_plan *plan)
@@ -24,9 +39,13 @@ static inline size_t sweep_part_count(const struct over_plan *plan)
     return (plan->aggregates.count > 0) + plan->call_count;
 }
 
+/* The most memory that a partition may need, if it is swept in memory. */
+uint64_t sweep_size(const struct over_plan *plan, const struct partitions *events, size_t index);
+
 /* Reads and drops that partition of `events`. To the same one of `parts` it adds the parts of each
- * subject's answer, in the order in which the subjects were added. */
-bool sweep_partition(struct histories *histories, struct partitions *events,
-                     struct partitions *parts, size_t index, struct error *error);
+ * subject's answer, in the order in which the subjects were added. `room` is at least sweep_size,
+ * or else 0: the partition is then sorted within the workspace's budget. */
+bool sweep_partition(struct sweep *sweep, struct partitions *events, struct partitions *parts,
+                     size_t index, size_t room, struct error *error);
 
 #endif

@@ -1,0 +1,236 @@
+/* A packed event is its key's size and bytes, its order, and a fact's cells. Its order is when it
+ * counts; and with -w, whether it is a subject, and its own time. Those bytes sort with memcmp. */
+#include "ops/over/events.h"
+
+#include <stdlib.h>
+
+#include "ops/over/packing.h"
+
+enum {
+    TIME_SIZE = 8,
+    POSITION_SIZE = 8,
+    MOST_SHIFTS = 16 /* For each event, before sorting by insertion is given up. */
+};
+
+struct placed_event {
+    int64_t at;
+    uint32_t start, end; /* Of its order and cells, in `bytes`. */
+    uint32_t position;
+    uint32_t group; /* The number of its key. */
+};
+
+struct key_group {
+    struct map_key key;
+    uint32_t number, count;
+};
+
+static size_t order_size(const struct over_plan *plan)
+{
+    return plan->has_right ? 2 * TIME_SIZE + 1 : TIME_SIZE;
+}
+
+void event_pack(const struct over_plan *plan, const struct entry *entry, const struct event *event,
+                struct buffer *out)
+{
+    bytes_put_varint(out, entry->key.bytes.size);
+    buffer_add(out, entry->key.bytes);
+    sort_key_add_time(out, event->at);
+    if (plan->has_right) {
+        buffer_add_byte(out, (char)event->is_subject);
+        sort_key_add_time(out, event->time);
+    }
+    if (!plan->has_right || !event->is_subject)
+        pack_cells(plan, entry, out);
+}
+
+/* Leaves the order and the cells in `item`. */
+ALWAYS_INLINE struct map_key take_key(struct slice *item)
+{
+    struct byte_reader reader = {.rest = *item};
+    struct slice key = bytes_take(&reader, bytes_take_varint(&reader));
+    *item = reader.rest;
+    return map_key_of(key);
+}
+
+static void unpack_order(const struct over_plan *plan, const char *order, struct event *event)
+{
+    event->at = sort_key_time(order);
+    event->is_subject = !plan->has_right || order[TIME_SIZE];
+    event->time = plan->has_right ? sort_key_time(order + TIME_SIZE + 1) : event->at;
+}
+
+uint64_t sorted_events_size(const struct partitions *events, size_t index)
+{
+    size_t for_each =
+        2 * sizeof(struct placed_event) + sizeof(struct key_group) + 4 * sizeof(struct map_slot);
+    return partitions_bytes(events, index) + partitions_unread(events, index) * for_each;
+}
+
+/* In memory */
+
+ALWAYS_INLINE struct key_group *group_of(struct sorted_events *sorted, struct map_key key)
+{
+    struct key_group *group = map_find(&sorted->groups, &key);
+    if (group)
+        return group;
+    group = arena_alloc(&sorted->arena, sizeof *group);
+    key.bytes = arena_copy(&sorted->arena, key.bytes);
+    *group = (struct key_group){.key = key, .number = (uint32_t)sorted->groups.count};
+    map_insert(&sorted->groups, &group->key);
+    return group;
+}
+
+ALWAYS_INLINE void hold(struct sorted_events *sorted, struct slice item, uint32_t position)
+{
+    struct key_group *group = group_of(sorted, take_key(&item));
+    group->count++;
+    sorted->unsorted[position] =
+        (struct placed_event){.at = sort_key_time(item.data),
+                              .start = (uint32_t)sorted->bytes.size,
+                              .end = (uint32_t)(sorted->bytes.size + item.size),
+                              .position = position,
+                              .group = group->number};
+    buffer_add(&sorted->bytes, item);
+}
+
+static inline int compare_events(const void *left, const void *right, void *owner)
+{
+    const struct placed_event *a = left, *b = right;
+    const struct sorted_events *sorted = owner;
+    if (a->at != b->at)
+        return COMPARE(a->at, b->at);
+    const char *bytes = sorted->bytes.data;
+    int order = memcmp(bytes + a->start, bytes + b->start, order_size(sorted->plan));
+    return order ? order : COMPARE(a->position, b->position);
+}
+
+static void sort_group(struct sorted_events *sorted, struct placed_event *events, size_t count)
+{
+    size_t shifts = 0;
+    for (size_t i = 1; i < count; i++) {
+        struct placed_event event = events[i];
+        size_t place = i;
+        for (; place && compare_events(&event, &events[place - 1], sorted) < 0; place--)
+            events[place] = events[place - 1];
+        events[place] = event;
+        shifts += i - place;
+        if (shifts > MOST_SHIFTS * (i + MOST_SHIFTS)) {
+            qsort_r(events, count, sizeof *events, compare_events, sorted);
+            return;
+        }
+    }
+}
+
+static void sort_held(struct sorted_events *sorted)
+{
+    size_t group_count = sorted->groups.count, cursor = 0;
+    uint32_t *next = arena_alloc(&sorted->arena, (group_count + 1) * sizeof *next);
+    next[0] = 0;
+    for (const struct key_group *group; (group = map_next(&sorted->groups, &cursor));)
+        next[group->number + 1] = group->count;
+    for (size_t i = 1; i < group_count; i++)
+        next[i] += next[i - 1];
+    /* Each group's `next` goes from its start to its end. */
+    for (size_t i = 0; i < sorted->count; i++)
+        sorted->sorted[next[sorted->unsorted[i].group]++] = sorted->unsorted[i];
+    for (size_t i = 0, start = 0; i < group_count; start = next[i++])
+        sort_group(sorted, sorted->sorted + start, next[i] - start);
+    map_release(&sorted->groups);
+    arena_reset(&sorted->arena);
+}
+
+static void next_held(struct sorted_events *sorted, struct event *event)
+{
+    enum {
+        AHEAD = 8
+    };
+    const struct placed_event *placed = &sorted->sorted[sorted->taken];
+    const char *bytes = sorted->bytes.data;
+    if (sorted->taken + AHEAD < sorted->count)
+        __builtin_prefetch(bytes + placed[AHEAD].start);
+    unpack_order(sorted->plan, bytes + placed->start, event);
+    event->starts_key = !sorted->taken || placed[-1].group != placed->group;
+    event->position = placed->position;
+    event->cells =
+        slice_between(bytes + placed->start + order_size(sorted->plan), bytes + placed->end);
+}
+
+/* Through the sorter, by key, order and position */
+
+static bool send_to_sorter(struct sorted_events *sorted, struct slice item, uint64_t position,
+                           struct error *error)
+{
+    struct map_key key = take_key(&item);
+    struct slice order = {item.data, order_size(sorted->plan)};
+    sorted->bytes.size = 0;
+    sort_key_add_group(&sorted->bytes, &key);
+    buffer_add(&sorted->bytes, order);
+    sort_key_add_number(&sorted->bytes, position);
+    return sorter_add(&sorted->sorter, buffer_slice(&sorted->bytes), slice_from(item, order.size),
+                      error);
+}
+
+static bool next_of_sorter(struct sorted_events *sorted, struct event *event, struct error *error)
+{
+    struct sorter *sorter = &sorted->sorter;
+    if (sorted->taken && !sorter_advance(sorter, error))
+        return false;
+    const char *position = slice_end(sorter->key) - POSITION_SIZE;
+    struct slice group = slice_between(sorter->key.data, position - order_size(sorted->plan));
+    unpack_order(sorted->plan, slice_end(group), event);
+    event->starts_key = !sorted->taken || !slice_equal(group, buffer_slice(&sorted->bytes));
+    event->position = sort_key_number(position);
+    event->cells = sorter->value;
+    if (event->starts_key) {
+        sorted->bytes.size = 0;
+        buffer_add(&sorted->bytes, group);
+    }
+    return true;
+}
+
+bool sorted_events_load(struct sorted_events *sorted, struct partitions *events, size_t index,
+                        bool in_memory, struct error *error)
+{
+    sorter_release(&sorted->sorter);
+    sorted->is_in_memory = in_memory;
+    sorted->count = partitions_unread(events, index);
+    sorted->taken = sorted->bytes.size = 0;
+    if (in_memory) {
+        ARRAY_RESERVE(sorted->unsorted, sorted->unsorted_capacity, sorted->count);
+        ARRAY_RESERVE(sorted->sorted, sorted->sorted_capacity, sorted->count);
+    }
+    for (uint64_t position = 0; position < sorted->count; position++) {
+        struct slice item = partitions_read(events, index, error);
+        if (!item.data)
+            return false;
+        if (in_memory)
+            hold(sorted, item, (uint32_t)position);
+        else if (!send_to_sorter(sorted, item, position, error))
+            return false;
+    }
+    partitions_drop(events, index);
+    if (!in_memory)
+        return sorter_finish(&sorted->sorter, error);
+    sort_held(sorted);
+    return true;
+}
+
+bool sorted_events_next(struct sorted_events *sorted, struct event *event, struct error *error)
+{
+    if (sorted->is_in_memory)
+        next_held(sorted, event);
+    else if (!next_of_sorter(sorted, event, error))
+        return false;
+    sorted->taken++;
+    return true;
+}
+
+void sorted_events_release(struct sorted_events *sorted)
+{
+    sorter_release(&sorted->sorter);
+    buffer_release(&sorted->bytes);
+    memory_free(sorted->unsorted);
+    memory_free(sorted->sorted);
+    map_release(&sorted->groups);
+    arena_release(&sorted->arena);
+}
