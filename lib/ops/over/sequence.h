@@ -20,7 +20,7 @@ void sequence_add(const struct over_plan *plan, struct sequence *sequence, const
 
 /* Appends the result of one call for the next subject. Without -w that is `own`, which then joins
  * the sequence; with it, `own` is NULL. */
-void sequence_answer(const struct over_plan *plan, struct sequence *sequence, size_t call,
+void sequence_answer(const struct over_plan *plan, struct sequence *sequence, size_t index,
                      const struct fact *own, struct buffer *answer);
 
 /* Frees what it holds, and leaves it empty. */
