@@ -1,5 +1,6 @@
 #include "operator/narrowing.h"
 
+#include "format/json/write.h"
 #include "input/plan.h"
 
 /* In delimited text a path leads into JSON, whose values a cell could not hold as they are; and of
@@ -9,6 +10,43 @@ static bool can_narrow_shape(const struct narrowing *narrowing, const struct sha
     return narrowing->is_on && !shape->distinct.count && !(narrowing->has_path && shape->delimiter);
 }
 
+/* The usual case: JSON like the last record, whose values can be copied as they are spelled. The
+ * most bytes that the result can take, or 0 for any other. */
+static size_t size_to_splice(const struct narrower *narrower, const struct entry *entry)
+{
+    const struct narrowing *narrowing = narrower->narrowing;
+    if (entry->record.shape != narrower->rebuilder.before || entry->record.shape->delimiter)
+        return 0;
+    size_t size = strlen("}");
+    for (size_t i = 0; i < narrowing->names.count; i++) {
+        const struct value *value = &entry->cells[narrowing->columns[i]].value;
+        if (value->type == VALUE_MISSING || value->type > VALUE_STRING)
+            return 0;
+        size += narrowing->prefixes.items[i].size + value->size + strlen("null");
+    }
+    return size;
+}
+
+static const struct record *splice_values(const struct narrower *narrower,
+                                          const struct entry *entry, size_t most,
+                                          struct arena *arena)
+{
+    const struct narrowing *narrowing = narrower->narrowing;
+    struct record *record = arena_alloc(arena, sizeof *record + most);
+    char *start = (char *)(record + 1), *to = start;
+    for (size_t i = 0; i < narrowing->names.count; i++) {
+        to = slice_copy(to, narrowing->prefixes.items[i]);
+        to = json_put_own_value(to, &entry->cells[narrowing->columns[i]].value);
+    }
+    *to++ = '}';
+    *record = (struct record){.data = start,
+                              .size = (uint32_t)(to - start),
+                              .line = entry->record.line,
+                              .shape = narrower->rebuilder.after,
+                              .origin = entry->record.origin};
+    return record;
+}
+
 /* A record that lacks a field stays whole, so that a message can suggest one that it has. */
 const struct record *narrow(struct narrower *narrower, const struct entry *entry,
                             struct arena *arena)
@@ -16,6 +54,9 @@ const struct record *narrow(struct narrower *narrower, const struct entry *entry
     const struct narrowing *narrowing = narrower->narrowing;
     if (!can_narrow_shape(narrowing, entry->record.shape))
         return NULL;
+    size_t most = size_to_splice(narrower, entry);
+    if (most)
+        return splice_values(narrower, entry, most, arena);
     fields_clear(&narrower->fields);
     for (size_t i = 0; i < narrowing->names.count; i++) {
         const struct value *value = &entry->cells[narrowing->columns[i]].value;
@@ -85,6 +126,19 @@ static bool lists_in_order(struct text_list fields, struct text_list first, stru
     return true;
 }
 
+static void make_prefixes(struct narrowing *narrowing, struct arena *arena)
+{
+    struct buffer prefix = {0};
+    for (size_t i = 0; i < narrowing->names.count; i++) {
+        prefix.size = 0;
+        buffer_add_byte(&prefix, i ? ',' : '{');
+        json_write_text(&prefix, narrowing->names.items[i]);
+        buffer_add_byte(&prefix, ':');
+        arena_append(arena, &narrowing->prefixes, arena_copy(arena, buffer_slice(&prefix)));
+    }
+    buffer_release(&prefix);
+}
+
 void narrowing_open(struct narrowing *narrowing, struct context *context,
                     const struct row_edits *edits)
 {
@@ -108,6 +162,7 @@ void narrowing_open(struct narrowing *narrowing, struct context *context,
     for (size_t i = 0; i < names->count; i++)
         narrowing->columns[i] =
             request_column(request, (struct column){names->items[i], COLUMN_VALUE, NEED_OPTIONAL});
+    make_prefixes(narrowing, &context->arena);
     narrowing->is_on = true;
     narrowing->edits.are_all_picked = lists_in_order(fields, *names, edits->set);
 }

@@ -10,7 +10,8 @@ struct narrowing {
     struct digester digester;
     struct shape_table *shapes;
     bool is_on;
-    struct text_list names; /* Those of --fields that the operator does not set itself. */
+    struct text_list names;    /* Those of --fields that the operator does not set itself. */
+    struct text_list prefixes; /* What comes before each one's value in JSON. */
     size_t *columns;
     bool has_path;
     struct row_edits edits; /* For the rows of narrowed records. */
