@@ -61,8 +61,8 @@ static struct value *make_values(const struct over_plan *plan, size_t count)
 static bool are_outputs_results(const struct over_plan *plan)
 {
     const struct formulas *formulas = &plan->formulas;
-    bool is_one_run = plan->frame_count == 1 || !plan->call_count;
-    if (plan->has_formula || !is_one_run)
+    bool has_one_result_per_formula = plan->frame_count == 1 || !plan->call_count;
+    if (plan->has_formula || !has_one_result_per_formula)
         return false;
     for (size_t i = 0; i < formulas->count; i++) {
         const struct formula_operand *operand = formulas->items[i].operands;
@@ -78,7 +78,7 @@ bool answers_init(struct answers *answers, struct over_plan *plan, struct error 
     const struct formulas *formulas = &plan->formulas;
     *answers = (struct answers){
         .plan = plan,
-        .are_results = are_outputs_results(plan),
+        .outputs_are_results = are_outputs_results(plan),
         .fields = make_values(plan, formulas->fields.count),
         .results = make_values(plan, plan->frame_count * formulas->aggregate_count),
         .outputs = make_values(plan, formulas->count),
@@ -153,8 +153,8 @@ bool answers_write(struct answers *answers, const struct record *record, struct 
                    const struct row_edits *edits, struct error *error)
 {
     struct context *context = answers->plan->context;
-    struct value *end =
-        answers->are_results ? take_results(answers, answer) : evaluate(answers, answer, error);
+    struct value *end = answers->outputs_are_results ? take_results(answers, answer)
+                                                     : evaluate(answers, answer, error);
     if (!end)
         return context_reject(context, record, error);
     *end = answers->watermark;

@@ -9,7 +9,7 @@ struct answers {
     struct value watermark; /* For the caller to fill in, for `watermark_edits`. */
     struct value *fields;   /* The same: the subject's, as the formulas name them. */
 
-    bool are_results; /* The outputs need no evaluating. */
+    bool outputs_are_results; /* The outputs need no evaluating. */
     struct sink *sink;
     struct row_edits edits;
     struct row_edits watermark_edits; /* The same names, and then _watermark. */
