@@ -11,10 +11,13 @@
 
 #include "cli/console.h"
 #include "io/process/enough.h"
+#include "io/process/followed.h"
 #include "io/process/guard.h"
 #include "io/process/interrupt.h"
 #include "io/process/keeper.h"
 #include "run/job.h"
+#include "value/time/now.h"
+#include "value/time/read.h"
 
 /* A closed stream stays unusable, but its number is kept from the files opened later. */
 static void occupy_standard_descriptors(void)
@@ -61,6 +64,21 @@ static void pick_partition_columns(struct command *command)
             arena_append(&command->arena, &settings->fields, settings->partition_by.items[i]);
 }
 
+/* Under efollow the time is the batch's, so that a batch that runs again writes the same rows. */
+static bool adopt_batch_time(struct error *error)
+{
+    if (!followed()->time)
+        return true;
+    int64_t time;
+    struct slice text = slice_of(followed()->time);
+    struct value value = value_of(VALUE_STRING, text);
+    if (time_parse(&(struct time_format){0}, NULL, &value, &time) != TIME_OK)
+        return error_usage(error, FOLLOWED_BATCH_TIME " is %s, which is no time",
+                           phrase_quoted(text).text);
+    time_set_now(time);
+    return true;
+}
+
 static bool run_job(struct command *command, struct console *console, bool *avoids_stdout,
                     struct error *error)
 {
@@ -74,6 +92,8 @@ static bool run_job(struct command *command, struct console *console, bool *avoi
     command->shared.settings.tool = command->tool->name;
     command->shared.settings.lineage =
         lineage && *lineage && !command->tool->is_untraced ? lineage : NULL;
+    if (!followed_read(error) || !adopt_batch_time(error))
+        return false;
     pick_partition_columns(command);
     prepare_keepers(command);
     machine_adapt_to_limits();

@@ -8,4 +8,7 @@
  * in whole microseconds, so that a table's timestamp column can hold it. */
 int64_t time_now(void);
 
+/* Gives that instant in place of the clock. Call it before there are threads. */
+void time_set_now(int64_t time);
+
 #endif
