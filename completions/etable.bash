@@ -159,6 +159,8 @@ _etable_update() {
     --where) ;;
     --mode) words='copy-on-write merge-on-read' ;;
     --compression) words='snappy zstd' ;;
+    --app) ;;
+    --txn) ;;
     --catalog) ;;
     --warehouse) ;;
     --decimal) words='point comma' ;;
@@ -170,7 +172,7 @@ _etable_update() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--set --where --mode --compression --catalog --warehouse --decimal --time-format --input-tz --ambiguous --tz --stats --memory --quiet --help --version'
+        words='--set --where --mode --compression --app --txn --catalog --warehouse --decimal --time-format --input-tz --ambiguous --tz --stats --memory --quiet --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -182,6 +184,8 @@ _etable_delete() {
     --where) ;;
     --mode) words='copy-on-write merge-on-read' ;;
     --compression) words='snappy zstd' ;;
+    --app) ;;
+    --txn) ;;
     --catalog) ;;
     --warehouse) ;;
     --decimal) words='point comma' ;;
@@ -193,7 +197,7 @@ _etable_delete() {
     --memory) ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--where --mode --compression --catalog --warehouse --decimal --time-format --input-tz --ambiguous --tz --stats --memory --quiet --help --version'
+        words='--where --mode --compression --app --txn --catalog --warehouse --decimal --time-format --input-tz --ambiguous --tz --stats --memory --quiet --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

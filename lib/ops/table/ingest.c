@@ -4,6 +4,7 @@
 
 #include "base/machine.h"
 #include "input/op_field.h"
+#include "io/process/followed.h"
 #include "lake/rules.h"
 #include "lake/types/inference.h"
 #include "operator/output/column_types.h"
@@ -250,6 +251,16 @@ static bool end_inference(struct ingest *self, struct error *error)
     return stored;
 }
 
+/* Under efollow a batch with no rows changes nothing, unless it is meant to empty the table. */
+static bool has_changes(struct ingest *self)
+{
+    if (self->accepted)
+        return true;
+    bool may_empty = self->kind == INGEST_REPLACE && self->context->settings->allow_empty &&
+                     self->positions.followed && followed_table_try_once(self->positions.followed);
+    return may_empty && file_set_count(&self->transaction->snapshot.files);
+}
+
 static bool end_batch(struct ingest *self, struct error *error)
 {
     struct table_transaction *transaction = self->transaction;
@@ -257,15 +268,19 @@ static bool end_batch(struct ingest *self, struct error *error)
         return false;
     if (!data_file_writer_flush(&self->writer, error))
         return false;
-    if (!self->schema.root.count)
+    if (!self->schema.root.count && !followed()->job)
         context_warn(self->context, "%s: there were no records and no --schema, so %s",
                      self->config->folder,
                      self->existed ? "nothing was changed" : "no table was made");
     table_positions_report(&self->positions);
-    if (!self->schema.root.count || self->positions.is_repeat)
+    if (!self->schema.root.count)
+        return true;
+    bool is_to_commit;
+    if (!table_positions_hand_over(&self->positions, has_changes(self), &is_to_commit, error))
+        return false;
+    if (!is_to_commit)
         return true;
     transaction->change.schema = &self->schema;
-    table_positions_hand_over(&self->positions);
     if (!table_transaction_plan(transaction, error))
         return false;
     if (!transaction->change.schema) /* Another run has committed this batch. */
@@ -383,6 +398,11 @@ static bool set_up(struct ingest *self, struct error *error)
         return false;
     self->transaction->change.replaces_schema = config->overwrites_schema;
     self->existed = self->transaction->snapshot.version >= 0;
+    if (followed()->job && self->kind == INGEST_APPEND && !self->existed && !config->schema)
+        return error_usage(error,
+                           "%s: under efollow a new table needs --schema, as in 'id long, at "
+                           "timestamp', since its first batch may not show every column and type",
+                           config->folder);
     request->writes_records = true;
     self->op_column = request_op(request);
     for (size_t i = 0; i < context->settings->fields.count; i++)

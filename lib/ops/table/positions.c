@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "base/text/utf8.h"
+#include "io/process/followed.h"
 #include "io/storage.h"
 
 /* Its key is the name under which the table keeps it. */
@@ -20,6 +21,13 @@ static const char *option_that_needs_app(const struct table_config *config)
     return config->sources.items ? "source" : NULL;
 }
 
+static bool check_app_name(const char *app, struct error *error)
+{
+    if (!*app || strchr(app, '/') || !utf8_valid(slice_of(app)))
+        return error_usage(error, "--app needs a name in UTF-8, without a slash");
+    return true;
+}
+
 static bool check_options(const struct table_config *config, struct error *error)
 {
     const char *option = option_that_needs_app(config);
@@ -28,8 +36,10 @@ static bool check_options(const struct table_config *config, struct error *error
                            option);
     if (!config->app)
         return true;
-    if (!*config->app || strchr(config->app, '/') || !utf8_valid(slice_of(config->app)))
-        return error_usage(error, "--app needs a name in UTF-8, without a slash");
+    if (!check_app_name(config->app, error))
+        return false;
+    if (!config->txn && !config->offset_field && config->conditions.count)
+        return error_usage(error, "--app goes with --txn N, the number of the batch");
     if (!config->txn == !config->offset_field)
         return error_usage(
             error,
@@ -90,6 +100,8 @@ static bool check_shape(struct table_positions *positions, const struct table_co
         table_snapshot_apps(&positions->transaction->snapshot, &positions->arena);
     for (size_t i = 0; i < apps.count; i++) {
         struct slice name = apps.items[i];
+        if (followed_table_is_mark(name))
+            continue;
         if (slice_equal((struct slice){name.data, strcspn(name.data, "/")},
                         slice_of(config->app)) &&
             slice_count(name, '/') != source_count(config))
@@ -125,6 +137,32 @@ static uint64_t count_dead_letters(const char *path)
     return MAX(lines, 1);
 }
 
+static bool follow_batches(struct table_positions *positions, struct error *error)
+{
+    const struct table_config *config = positions->config;
+    if (!config->app && positions->transaction->options.operation == OPERATION_APPEND)
+        return error_usage(error, "under efollow a batch may run twice; add --app NAME, under "
+                                  "which the table keeps the number of its last batch");
+    if (config->app && !check_app_name(config->app, error))
+        return false;
+    if (config->txn && strcmp(config->txn, followed()->batch_text) != 0)
+        return error_usage(error, "under efollow the batch's number is the --txn; leave that out");
+    if (config->commit_every.given)
+        return error_usage(error, "under efollow a batch is one commit; leave out --commit-every, "
+                                  "and give efollow --every D or --max-batch SIZE");
+    if (config->sources.items)
+        return error_usage(error, "--source goes with --offset-field");
+    if (config->app && !check_shape(positions, config, error))
+        return false;
+    positions->followed =
+        followed_table_open(positions->context, positions->transaction, config->app, error);
+    if (!positions->followed)
+        return false;
+    positions->is_repeat = positions->followed->is_repeat;
+    positions->skipped = stats_counter(&positions->context->stats, "skipped", COUNTER_REASON);
+    return true;
+}
+
 bool table_positions_init(struct table_positions *positions, struct table_transaction *transaction,
                           struct context *context, const struct table_config *config,
                           struct error *error)
@@ -134,12 +172,19 @@ bool table_positions_init(struct table_positions *positions, struct table_transa
     positions->transaction = transaction;
     positions->seen =
         (struct keyed_table){.workspace = &context->workspace, .payload_size = sizeof(uint64_t)};
+    if (followed()->job && !config->offset_field)
+        return follow_batches(positions, error);
     if (!check_options(config, error) ||
         (config->txn && !table_config_number("--txn", config->txn, 0, &positions->batch, error)))
         return false;
+    const struct table_snapshot *snapshot = &transaction->snapshot;
+    if (config->app && !followed_table_check_owner(snapshot, config->app, error))
+        return false;
     if (config->app && !check_shape(positions, config, error))
         return false;
-    if (config->offset_field && context->settings->rejects)
+    if (followed()->job && !followed_table_watch(context, snapshot, config->app, error))
+        return false;
+    if (config->offset_field && context->settings->rejects && !followed()->job)
         positions->earlier_rejects = count_dead_letters(context->settings->rejects);
     if (config->app)
         positions->skipped = stats_counter(&context->stats, "skipped", COUNTER_REASON);
@@ -198,6 +243,8 @@ bool table_positions_read(struct table_positions *positions, const struct entry 
         .kind = TYPE_LONG, .physical = PHYSICAL_INT64, .width = sizeof(int64_t)};
     const struct table_config *config = positions->config;
     *is_new = !positions->is_repeat;
+    if (positions->followed)
+        followed_table_see(positions->followed, &entry->record);
     if (!config->offset_field)
         return true;
     const struct value *offset = &entry->cells[positions->offset_column].value;
@@ -231,8 +278,15 @@ void table_positions_accept(struct table_positions *positions)
     source->has_moved = true;
 }
 
-void table_positions_hand_over(struct table_positions *positions)
+bool table_positions_hand_over(struct table_positions *positions, bool has_changes,
+                               bool *is_to_commit, struct error *error)
 {
+    if (positions->followed) {
+        bool is_settled = followed_table_settle(positions->followed, has_changes, error);
+        *is_to_commit = positions->followed->is_to_commit;
+        return is_settled;
+    }
+    *is_to_commit = !positions->is_repeat && (has_changes || !followed()->job);
     size_t cursor = 0;
     for (struct position_source *source; (source = map_next(&positions->sources, &cursor));) {
         if (!source->has_moved)
@@ -247,12 +301,42 @@ void table_positions_hand_over(struct table_positions *positions)
         source->committed = source->newest;
     }
     keyed_table_release(&positions->seen);
+    return true;
+}
+
+static bool plan_unless_repeat(struct table_positions *positions, struct error *error)
+{
+    struct table_transaction *transaction = positions->transaction;
+    if (positions->followed && !followed_table_try_once(positions->followed))
+        positions->is_repeat = true;
+    table_positions_report(positions);
+    if (!positions->is_repeat && !table_transaction_plan(transaction, error))
+        return false;
+    bool has_changes = transaction->change.planned.rows_deleted > 0, is_to_commit;
+    return table_positions_hand_over(positions, has_changes, &is_to_commit, error);
+}
+
+bool table_positions_plan_once(struct table_transaction *transaction, struct context *context,
+                               const struct table_config *config, bool *is_repeat,
+                               struct error *error)
+{
+    struct table_positions positions = {0};
+    bool is_planned = table_positions_init(&positions, transaction, context, config, error) &&
+                      plan_unless_repeat(&positions, error);
+    *is_repeat = positions.is_repeat;
+    /* The name must last until the commit. */
+    if (!positions.followed && transaction->change.move_count)
+        transaction->change.moves[0].app = slice_of(config->app);
+    table_positions_release(&positions);
+    return is_planned;
 }
 
 void table_positions_report(struct table_positions *positions)
 {
     const struct table_config *config = positions->config;
     struct context *context = positions->context;
+    if (positions->followed)
+        return;
     if (positions->is_repeat)
         context_warn(context, "%s has --txn %lld of %s already, so batch %lld was skipped",
                      config->folder, (long long)positions->source->committed,

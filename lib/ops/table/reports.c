@@ -6,6 +6,7 @@
 #include "lake/history.h"
 #include "lake/table_format.h"
 #include "operator/command.h"
+#include "operator/followed_table.h"
 #include "operator/report.h"
 #include "ops/table/source.h"
 #include "trace/recorder.h"
@@ -212,7 +213,7 @@ static bool write_offsets(struct command *command, struct error *error)
     for (const struct slice *name = names.items; name < names.items + names.count; name++) {
         struct slice app = {name->data, strcspn(name->data, "/")};
         int64_t position;
-        if (wanted && !slice_equal(app, slice_of(wanted)))
+        if (followed_table_is_mark(*name) || (wanted && !slice_equal(app, slice_of(wanted))))
             continue;
         if (table_snapshot_position(&self->snapshot, *name, &position) != POSITION_HELD)
             continue;

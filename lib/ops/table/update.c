@@ -3,6 +3,7 @@
 
 #include "input/plan.h"
 #include "operator/command.h"
+#include "ops/table/positions.h"
 #include "ops/table/removal.h"
 #include "ops/table/writing.h"
 #include "trace/recorder.h"
@@ -184,8 +185,11 @@ static bool run(struct command *command, struct error *error)
                                            .picks = picks};
     transaction->planner = &self->removal.planner;
     table_change_note_conditions(&transaction->change, self->config->conditions);
-    if (!table_transaction_plan(transaction, error))
+    bool is_repeat;
+    if (!table_positions_plan_once(transaction, context, self->config, &is_repeat, error))
         return false;
+    if (is_repeat)
+        return true;
     declare_lineage(self);
     context->rows_stored = transaction->change.planned.rows_added;
     if (!context->rows_stored)

@@ -6,6 +6,7 @@
 
 #include "lake/rules.h"
 #include "ops/table/columns/renames.h"
+#include "ops/table/positions.h"
 #include "ops/table/removal.h"
 #include "ops/table/source.h"
 #include "ops/table/writing.h"
@@ -52,14 +53,11 @@ static bool begin(struct upkeep *self, enum table_operation operation, struct er
     return table_snapshot_exists(&self->transaction->snapshot, error);
 }
 
-static bool plan(struct upkeep *self, struct error *error)
+static void count_rows(struct upkeep *self)
 {
     const struct table_draft *planned = &self->transaction->change.planned;
-    if (!table_transaction_plan(self->transaction, error))
-        return false;
     self->command.context->rows_stored = planned->rows_added;
     *stats_counter(&self->command.context->stats, "deleted", COUNTER_NOTE) = planned->rows_deleted;
-    return true;
 }
 
 static bool delete_rows(struct command *command, struct error *error)
@@ -69,9 +67,12 @@ static bool delete_rows(struct command *command, struct error *error)
         return false;
     table_deletion_init(&self->deletion, self->transaction, command->context, "--where",
                         conditions_of(self));
-    if (!plan(self, error))
+    bool is_repeat;
+    if (!table_positions_plan_once(self->transaction, command->context, command->config, &is_repeat,
+                                   error))
         return false;
-    if (!self->transaction->change.planned.rows_deleted)
+    count_rows(self);
+    if (!self->transaction->change.planned.rows_deleted && !is_repeat)
         context_warn(command->context, "%s: no row matched, so nothing was deleted",
                      self->transaction->options.folder);
     return true;
@@ -160,8 +161,9 @@ static bool restore(struct command *command, struct error *error)
             "%s: offsets do not go back, so what was written after version %lld will still be "
             "skipped; to write it again, use another --app",
             config->folder, (long long)self->target.version);
-    if (!plan(self, error))
+    if (!table_transaction_plan(self->transaction, error))
         return false;
+    count_rows(self);
     table_trace_renames(command->context->recorder, &self->transaction->snapshot,
                         &self->target.schema);
     return true;

@@ -1,5 +1,6 @@
 #include "ops/table/writing.h"
 
+#include "io/process/followed.h"
 #include "ops/table/tidying.h"
 
 struct table_transaction *table_writing_begin(struct context *context,
@@ -8,6 +9,12 @@ struct table_transaction *table_writing_begin(struct context *context,
 {
     static const struct table_format *const formats[] = {
         [FORMAT_CHOICE_DELTA] = &delta_format, [FORMAT_CHOICE_ICEBERG] = &iceberg_format};
+    if (followed()->job && (operation == OPERATION_ALTER || operation == OPERATION_RESTORE)) {
+        error_write(error, ERROR_USAGE,
+                    "under efollow this would be done again for every batch; run it by itself, "
+                    "outside COMMAND");
+        return NULL;
+    }
     struct table_transaction *transaction = table_transaction_new((struct transaction_options){
         .folder = config->folder,
         .format = formats[config->format],
