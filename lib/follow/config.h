@@ -28,6 +28,7 @@ struct follow_config {
     uint64_t skip;
 
     struct text_list kafka_settings; /* Each is NAME=VALUE. */
+    const char *kafka_file;          /* It has more of them, one on a line. */
     const char *schema_registry;
 
     const char *slot;

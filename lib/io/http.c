@@ -193,8 +193,10 @@ static enum http_outcome explain(CURL *handle, CURLcode code, const struct trans
     else
         error_write(error, ERROR_DATA, "%s",
                     *transfer->complaint ? transfer->complaint : curl.easy_strerror(code));
+    const char *setting = transfer->request->ca_bundle_setting;
     if (code == CURLE_PEER_FAILED_VERIFICATION)
-        error_write_note(error, "AWS_CA_BUNDLE names a file of certificates to trust");
+        error_write_note(error, "%s names a file of certificates to trust",
+                         setting ? setting : "AWS_CA_BUNDLE");
     /* libcurl sends a request again by itself if an old connection closes, so the last failure
      * does not tell whether anything was sent. */
     long sent = 0;

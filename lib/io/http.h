@@ -15,6 +15,7 @@ struct http_request {
     size_t most_reply;               /* A longer body is a failure. */
     unsigned stall_seconds;          /* It is given up when no byte has moved for this long. */
     const char *ca_bundle;           /* Empty for the system's. */
+    const char *ca_bundle_setting;   /* How the user gives one, if not by AWS_CA_BUNDLE. */
     const atomic_bool *is_cancelled; /* Optional. It is looked at about once a second. */
     /* It gets a new connection, since libcurl would send it again if an old one closed. */
     bool is_sent_once;

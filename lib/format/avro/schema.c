@@ -291,26 +291,51 @@ static const struct avro_type *as_record(struct parser *parser, const struct avr
     return record;
 }
 
-bool avro_schema_parse(struct avro_schema *schema, struct slice json, struct calendars calendars,
-                       struct error *error)
+static const struct avro_type *parse_text(struct parser *parser, struct slice json)
 {
-    *schema = (struct avro_schema){0};
     json_error_t fault;
     /* A default may hold a NUL, or a number too large for jansson's integers. */
     json_t *tree = json_loadb(json.data, json.size,
                               JSON_DECODE_ANY | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &fault);
-    if (!tree)
-        return error_data(error, "the Avro schema is not JSON, at its byte %d", fault.position);
+    if (!tree) {
+        error_write(parser->error, ERROR_DATA, "the Avro schema is not JSON, at its byte %d",
+                    fault.position);
+        return NULL;
+    }
+    const struct avro_type *top = parse_type(parser, tree, SLICE(""));
+    if (!top)
+        error_write_prefix(parser->error, "the Avro schema is invalid: ");
+    json_decref(tree);
+    return top;
+}
+
+static bool parse_schema(struct avro_schema *schema, struct text_list others, struct slice json,
+                         struct calendars calendars, struct error *error)
+{
+    *schema = (struct avro_schema){0};
     struct parser parser = {.arena = &schema->arena, .calendars = calendars, .error = error};
-    const struct avro_type *top = parse_type(&parser, tree, SLICE(""));
-    if (top)
-        schema->record = as_record(&parser, top);
-    else
-        error_write_prefix(error, "the Avro schema is invalid: ");
+    bool are_others_valid = true;
+    for (size_t i = 0; are_others_valid && i < others.count; i++)
+        are_others_valid = parse_text(&parser, others.items[i]) != NULL;
+    if (are_others_valid)
+        schema->top = parse_text(&parser, json);
+    if (schema->top)
+        schema->record = as_record(&parser, schema->top);
     map_release_items(&parser.definitions);
     buffer_release(&parser.scratch);
-    json_decref(tree);
-    return top != NULL;
+    return schema->top != NULL;
+}
+
+bool avro_schema_parse(struct avro_schema *schema, struct slice json, struct calendars calendars,
+                       struct error *error)
+{
+    return parse_schema(schema, (struct text_list){0}, json, calendars, error);
+}
+
+bool avro_schema_parse_after(struct avro_schema *schema, struct text_list others, struct slice json,
+                             struct error *error)
+{
+    return parse_schema(schema, others, json, (struct calendars){0}, error);
 }
 
 void avro_schema_release(struct avro_schema *schema)

@@ -54,12 +54,19 @@ struct avro_schema {
     /* Any other type at the top is read as a record with one field, `value`, which is encoded just
      * the same. */
     const struct avro_type *record;
+    const struct avro_type *top; /* The type as it was written. */
     struct arena arena;
 };
 
 /* `calendars` are the writer's, and are zeroed for the usual one. Release it even on failure. */
 bool avro_schema_parse(struct avro_schema *schema, struct slice json, struct calendars calendars,
                        struct error *error);
+
+/* The same for a schema that uses the named types of others. Each of those comes after any that it
+ * uses itself. */
+bool avro_schema_parse_after(struct avro_schema *schema, struct text_list others, struct slice json,
+                             struct error *error);
+
 void avro_schema_release(struct avro_schema *schema);
 
 /* In columns.c. Describes the record's fields as the children of `root`, whose names borrow from
