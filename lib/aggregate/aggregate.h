@@ -70,6 +70,9 @@ bool aggregates_parse(struct aggregates *aggregates, struct text_list specs, str
 void aggregates_request(struct aggregates *aggregates, struct request *request);
 void aggregates_release(struct aggregates *aggregates);
 
+/* Whether it tells values apart by their text, as keys are. */
+bool aggregate_is_distinct(struct slice function_name);
+
 /* Whether its result says nothing of any one value, as a count does. */
 bool aggregate_masks(struct slice function_name);
 

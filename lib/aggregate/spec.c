@@ -215,9 +215,13 @@ void aggregates_release(struct aggregates *aggregates)
     arena_release(&aggregates->arena);
 }
 
+bool aggregate_is_distinct(struct slice function_name)
+{
+    return slice_equal(function_name, SLICE("distinct")) ||
+           slice_equal(function_name, SLICE("approx_count_distinct"));
+}
+
 bool aggregate_masks(struct slice function_name)
 {
-    return slice_equal(function_name, SLICE("count")) ||
-           slice_equal(function_name, SLICE("distinct")) ||
-           slice_equal(function_name, SLICE("approx_count_distinct"));
+    return slice_equal(function_name, SLICE("count")) || aggregate_is_distinct(function_name);
 }

@@ -1,12 +1,12 @@
 #include "input/key_form.h"
 
+#include "format/parquet/known_type.h"
 #include "value/number.h"
 #include "value/time/write.h"
 
-struct key_form key_form_of(const struct data_type *columns, struct slice field)
+struct key_form key_form_of_type(const struct data_type *column)
 {
-    const struct data_type *column = columns ? type_child(columns, field) : NULL;
-    switch (column ? column->kind : TYPE_STRING) {
+    switch (column->kind) {
     case TYPE_DECIMAL:
         return (struct key_form){.kind = KEY_NUMBER, .scale = column->scale};
     case TYPE_FLOAT:
@@ -21,12 +21,31 @@ struct key_form key_form_of(const struct data_type *columns, struct slice field)
     }
 }
 
+struct key_form key_form_of(const struct data_type *columns, struct slice field)
+{
+    if (!columns)
+        return (struct key_form){.kind = KEY_TEXT};
+    const struct data_type *column = type_child(columns, field);
+    if (column)
+        return key_form_of_type(column);
+    struct known_type root = known_type_of_column(columns), inner = known_type_at(&root, field);
+    return key_form_of_type(&inner.type);
+}
+
 void key_form_merge(struct key_form *form, struct key_form other)
 {
     bool differs = form->kind != other.kind || form->scale != other.scale;
     form->is_mixed |= other.is_mixed || (form->kind && other.kind && differs);
     form->kind = MAX(form->kind, other.kind);
     form->scale = MAX(form->scale, other.scale);
+}
+
+struct key_form key_form_after(struct key_form form, struct key_form own)
+{
+    if (!form.is_mixed || own.kind > form.kind)
+        return own;
+    form.is_mixed = own.is_mixed;
+    return form;
 }
 
 /* Only zeros at the end of the fraction are added or taken away, so nothing is rounded. */

@@ -21,10 +21,20 @@ struct key_form {
     bool is_mixed; /* The files differ, and one of them has a type that respells. */
 };
 
-/* That of a field in a file with these columns, which are NULL for text. */
+struct key_form key_form_of_type(const struct data_type *column);
+
+/* That of a field or path in a file with these columns, which are NULL for text. */
 struct key_form key_form_of(const struct data_type *columns, struct slice field);
 
 void key_form_merge(struct key_form *form, struct key_form other);
+
+static inline bool key_form_equal(struct key_form a, struct key_form b)
+{
+    return a.kind == b.kind && a.scale == b.scale && a.is_mixed == b.is_mixed;
+}
+
+/* The form of values that had the form `own`, once key_form_apply has been given `form`. */
+struct key_form key_form_after(struct key_form form, struct key_form own);
 
 /* A value that is not of the form's kind stays as it is. Times are read in `format`. */
 struct value key_form_apply(struct key_form form, const struct value *value,

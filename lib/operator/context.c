@@ -7,6 +7,7 @@
 #include "expr/expr.h"
 #include "io/input.h"
 #include "lake/reading_memory.h"
+#include "operator/matching.h"
 #include "trace/recorder.h"
 #include "value/time/digits.h"
 
@@ -34,6 +35,7 @@ bool context_init(struct context *context, const struct settings *settings,
                                 .replace_where = settings->replace_where,
                                 .commit = commit,
                                 .doubts.is_shared = true};
+    context->matching = arena_zeroed(&context->arena, sizeof *context->matching);
     merger_init(&context->merger, &context->workspace);
     shape_table_init(&context->shapes);
     budget_init(&context->budget, settings->memory ? settings->memory : machine_memory() / 2);

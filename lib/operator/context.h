@@ -50,8 +50,9 @@ struct context {
     struct plot *plot;         /* NULL without --plot. */
     struct recorder *recorder; /* Of lineage; NULL unless that is wanted. */
     struct reporter *reporter;
-    uint64_t rows_stored; /* By the operator itself, and not through a sink. */
-    size_t write_size;    /* If set: the most that files opened from now on hold before writing. */
+    struct matching *matching; /* See operator/matching.h. */
+    uint64_t rows_stored;      /* By the operator itself, and not through a sink. */
+    size_t write_size; /* If set: the most that files opened from now on hold before writing. */
     /* The condition for --partition-by. An operator with a --replace-where of its own may set it.
      */
     const char *replace_where;

@@ -24,6 +24,9 @@ struct state_use {
     /* A first batch starts from a carried input that it also replaces. What it has once that is
      * read is saved as well, so that a rerun can start from the same. */
     bool saves_start;
+    /* Records that an earlier batch has had change nothing, so each batch may be given a whole
+     * snapshot or log. */
+    bool absorbs_repeats;
     bool only_reads; /* It loads the start of the newest state, with no lock, and saves nothing. */
 };
 

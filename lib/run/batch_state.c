@@ -18,6 +18,7 @@ struct batch_state {
     struct text_list batches;
     size_t earlier; /* How many of those are before this one. */
     struct state stored;
+    json_t *header; /* Of the new file. */
     struct batch_state *start;
     struct arena arena;
 };
@@ -65,6 +66,7 @@ static void close_state(struct staged *staged)
         state->stored.writer.output->staged.close(&state->stored.writer.output->staged);
     state_file_close(&state->stored.previous);
     state_writer_release(&state->stored.writer);
+    json_decref(state->header);
     arena_release(&state->arena);
     memory_free(state);
 }
@@ -212,10 +214,8 @@ static struct batch_state *make_listed(struct context *context, const char *fold
 static bool begin_file(struct batch_state *state, const char *tool, const char *first,
                        json_t *options, struct error *error)
 {
-    json_t *header = json_pack("{ss ss ss sO}", "tool", tool, "batch", state->batch.data, "first",
-                               first, "options", options);
-    state_file_begin(header, &state->stored.writer.text);
-    json_decref(header);
+    state->header = json_pack("{ss ss ss sO}", "tool", tool, "batch", state->batch.data, "first",
+                              first, "options", options);
     state->stored.writer.output = output_open(path_of(state, state->batch), error);
     return state->stored.writer.output != NULL;
 }
@@ -250,6 +250,18 @@ static bool begin(struct context *context, struct batch_state *state, json_t *op
             return false;
     }
     return begin_file(state, tool, first, options, error);
+}
+
+json_t *state_saved_note(struct state *stored, const char *name)
+{
+    return json_object_get(stored->previous.header, name);
+}
+
+void state_begin_body(struct state *stored, json_t *notes)
+{
+    json_t *header = owner_of(stored)->header;
+    json_object_update_new(header, notes);
+    state_file_begin(header, &stored->writer.text);
 }
 
 struct state *state_start(struct state *stored)

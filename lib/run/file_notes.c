@@ -2,8 +2,8 @@
 #include "run/job.h"
 
 #include "input/constants.h"
-#include "input/key_form.h"
 #include "input/typed/layout.h"
+#include "run/read_files.h"
 
 static void begin_file(struct job *job, size_t index, const struct source_file *file)
 {
@@ -55,17 +55,6 @@ static void begin_typed_file(struct job *job, size_t index, const struct batch *
         context_warn(&job->context, "%s: no column %s, so it is null in this file and any like it",
                      batch->file->name, phrase_quoted(name).text);
     }
-    /* A pipe could not be surveyed, and of many remote files only some were. */
-    const struct key_form *forms = job->key_forms;
-    bool has_same_key = plan->request.key_count == job->plans[0].request.key_count;
-    for (size_t i = 0; forms && has_same_key && i < plan->request.key_count; i++) {
-        struct slice name = plan->request.columns[plan->request.keys[i]].name;
-        struct key_form form = forms[i];
-        key_form_merge(&form, key_form_of(layout->columns, name));
-        if (form.is_mixed && (!forms[i].is_mixed || form.kind != forms[i].kind) &&
-            form.kind > KEY_TEXT)
-            job_warn_of_key_type(job, batch->file->name, name);
-    }
     if (job->context.description.needs_types && !input->columns) {
         input_types_add(&job->input_types[index], layout->columns);
         input->columns = input_types_result(&job->input_types[index]);
@@ -93,5 +82,8 @@ void job_note_batch(struct job *job, size_t index, const struct batch *batch, bo
         begin_file(job, index, batch->file);
     if (is_first && batch->part)
         begin_typed_file(job, index, batch);
+    if (batch->count)
+        job_match_file(job, index, batch);
+    read_files_see(job->read_files, index, batch, is_first);
     take_sample(&job->context.inputs[index], batch);
 }

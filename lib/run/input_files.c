@@ -9,6 +9,7 @@
 #include "input/files/expand.h"
 #include "input/pruner.h"
 #include "input/typed/survey.h"
+#include "operator/matching.h"
 #include "trace/recorder.h"
 
 /* A remote file keeps its thread waiting, so more threads than cores are of use. */
@@ -170,36 +171,6 @@ bool job_list_files(struct job *job, size_t index, struct error *error)
     return true;
 }
 
-static void apply_key_forms(struct job *job)
-{
-    struct context *context = &job->context;
-    const struct request *keyed = &job->plans[0].request;
-    bool may_respell = true;
-    for (size_t i = 0; i < context->description.input_count; i++)
-        may_respell &= !job->plans[i].request.keeps_key_text;
-    for (size_t key = 0; key < keyed->key_count; key++) {
-        if (!job->key_forms[key].is_mixed)
-            continue;
-        if (!may_respell)
-            job_warn_of_key_type(job, NULL, keyed->columns[keyed->keys[key]].name);
-        for (size_t i = 0; may_respell && i < context->description.input_count; i++)
-            job->plans[i].key_forms = job->key_forms;
-    }
-}
-
-void job_warn_of_key_type(struct job *job, const char *file, struct slice field)
-{
-    if (job->has_warned_of_key_type)
-        return;
-    job->has_warned_of_key_type = true;
-    context_warn(
-        &job->context,
-        "%s%sthe key's field %s has a type in one input that it has not in another, and is "
-        "matched as text, so 1.5 is not 1.50, nor 06:00:00Z 06:00:00.000Z; spell it alike "
-        "with --set and a cast",
-        file ? file : "", file ? ": " : "", phrase_quoted(field).text);
-}
-
 void job_survey_files(struct job *job)
 {
     struct context *context = &job->context;
@@ -207,16 +178,18 @@ void job_survey_files(struct job *job)
     size_t keys = job->plans[0].request.key_count, files = 0;
     for (size_t i = 0; i < description->input_count; i++)
         files += job->files[i].count;
-    if (keys && files > 1)
-        job->key_forms = arena_zeroed(&context->arena, keys * sizeof *job->key_forms);
+    job_load_matching(job);
+    struct key_form *key_forms = NULL;
+    if (keys && (files > 1 || matching_has_types(context->matching)))
+        key_forms = arena_zeroed(&context->arena, keys * sizeof *key_forms);
     for (size_t i = 0; i < description->input_count; i++) {
         struct input_types *types = description->needs_types ? &job->input_types[i] : NULL;
-        struct key_form *forms = job->plans[i].request.key_count == keys ? job->key_forms : NULL;
+        struct key_form *forms = job->plans[i].request.key_count == keys ? key_forms : NULL;
         if (types || forms)
             files_survey(&job->plans[i], &job->files[i], types, forms);
         if (types)
             context->inputs[i].columns = input_types_result(types);
     }
-    if (job->key_forms)
-        apply_key_forms(job);
+    if (key_forms)
+        job_choose_key_forms(job, key_forms);
 }

@@ -2,6 +2,7 @@
 
 #include "io/process/interrupt.h"
 #include "run/feed.h"
+#include "run/read_files.h"
 #include "trace/recorder.h"
 
 bool job_init(struct job *job, const struct settings *settings, struct reporter *reporter,
@@ -27,6 +28,8 @@ void job_release(struct job *job)
         memory_free(job->seen[i]);
         clock_trails_release(&job->trails[i]);
     }
+    json_decref(job->saved_matching);
+    read_files_close(job->read_files);
     review_release(&job->review);
     context_release(&job->context);
 }

@@ -26,8 +26,8 @@ struct job {
     struct plan plans[MOST_INPUTS];
     struct file_list files[MOST_INPUTS];
     struct input_types input_types[MOST_INPUTS];
-    struct key_form *key_forms; /* NULL unless it has a key and several files. */
-    bool has_warned_of_key_type;
+    struct json_t *saved_matching; /* From the state, or NULL; see operator/matching.h. */
+    struct read_files *read_files;
     struct text_list lacking; /* The columns that some typed file has been said to lack. */
     bool *seen[MOST_INPUTS];  /* For each scanned column, whether any record has had it. */
     struct clock_trails trails[MOST_INPUTS];
@@ -64,8 +64,11 @@ bool job_list_files(struct job *job, size_t index, struct error *error);
 /* Then, for all the inputs together: their types, and how their keys are to be spelled. */
 void job_survey_files(struct job *job);
 
-/* Warns, once, that a field of the key may be spelled in two ways. `file` may be NULL. */
-void job_warn_of_key_type(struct job *job, const char *file, struct slice field);
+/* In matched_fields.c, in this order. The second is given the form of each field of the key over
+ * all the files, which must outlast the plans. The third is for each batch that has entries. */
+void job_load_matching(struct job *job);
+void job_choose_key_forms(struct job *job, struct key_form *surveyed);
+void job_match_file(struct job *job, size_t index, const struct batch *batch);
 
 /* In file_notes.c, for each batch in turn. `is_first` is whether it starts its file. */
 void job_note_batch(struct job *job, size_t index, const struct batch *batch, bool is_first);

@@ -1,6 +1,8 @@
 /* Loading and saving what the sequencer and the operator carry between batches. */
+#include "operator/matching.h"
 #include "run/batch_state.h"
 #include "run/job.h"
+#include "run/read_files.h"
 #include "run/stored_trails.h"
 
 static void see_stored_key(void *watcher, struct slice key)
@@ -42,6 +44,8 @@ bool job_load_state(struct job *job, struct error *error)
     if (!job->state)
         return false;
     context->is_resumed = state_reader(job->state) != NULL;
+    job->saved_matching = json_incref(state_saved_note(job->state, "matched"));
+    job->read_files = read_files_open(context, state_saved_note(job->state, "read"));
     if (context->is_resumed && !load_parts(job, error))
         return false;
     return state_loaded(job->state, error);
@@ -50,6 +54,8 @@ bool job_load_state(struct job *job, struct error *error)
 static bool save_parts(struct job *job, struct state *state, struct error *error)
 {
     const struct state_description *description = &job->context.description.state;
+    state_begin_body(state, json_pack("{so so}", "matched", matching_save(job->context.matching),
+                                      "read", read_files_save(job->read_files)));
     if (!sequencer_save(&job->sequencer, state, error))
         return false;
     for (size_t i = 0; i < description->part_count; i++) {

@@ -1,3 +1,4 @@
+#include "operator/matching.h"
 #include "operator/output/column_types.h"
 #include "ops/cdc/log/digest.h"
 #include "ops/cdc/sequence.h"
@@ -101,6 +102,7 @@ static bool check_options(struct context *context, const struct cdc_config *conf
     if (config->time && !journal_has_times(&config->journal))
         return error_usage(error, "-t applies to --history and --scd2");
     struct state_use use = {.needs_no_batch = !journal_streams(&config->journal),
+                            .absorbs_repeats = true,
                             .only_reads = config->position};
     return context_use_state(context, &config->state, use, error);
 }
@@ -172,6 +174,9 @@ static bool set_up(struct applier *self, struct error *error)
     /* A snapshot that waits in the state may be settled by a run that needs its times. */
     bool wants_times = config->as_of || journal_has_times(&config->journal) || config->state.folder;
     log_init(&self->log, context, config->dialect, config->keys, wants_times);
+    /* The log's request has the key inside an envelope, and a flat log has it at the top. */
+    for (size_t i = 0; i < config->keys.count; i++)
+        context_match_values(context, LOG, config->keys.items[i]);
     if (!sequence_init(&self->sequence, context, &self->tables, config, error) ||
         !tables_init(&self->tables, context, config, error))
         return false;

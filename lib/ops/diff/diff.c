@@ -71,7 +71,8 @@ static bool take_record(struct sides *self, enum side side, const struct entry *
     if (!old)
         return write_change(self, &entry->record, "c", error);
     struct record before = keyed_row_contents(old).record;
-    bool same = record_pair_same(&self->pair, &before, &entry->record, self->config->ignored);
+    bool same = record_pair_same(&self->pair, &before, &entry->record, self->config->ignored) ||
+                pair_differs_only_in_spelling(self);
     *self->unchanged += same;
     return same || write_change(self, &entry->record, "u", error);
 }
@@ -214,6 +215,7 @@ static bool set_up(struct sides *self, struct error *error)
         arena_append(&self->arena, &self->unmet, config->ignored.items[i]);
     context_describe(context)->times =
         (struct time_use){.is_known = true, .reads = config->check, .writes = config->check};
+    context_describe(context)->needs_types |= !config->check;
     self->unchanged = stats_counter(&context->stats, "unchanged", COUNTER_NOTE);
     if (config->check) {
         self->sink = context_open_output(context, context_output_path(context), ROLE_REPORT,

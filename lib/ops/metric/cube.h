@@ -35,6 +35,10 @@ void cube_release(struct cube *cube);
 void cube_request(struct cube *cube, struct request *request);
 void cube_add(struct cube *cube, const struct entry *entry, int64_t time);
 
+/* Tells the context which fields the cube matches by their text; see operator/matching.h. */
+struct context;
+void cube_match(const struct cube *cube, struct context *context);
+
 /* The cell of `values`, which is made if need be. */
 struct accumulator *cube_cell(struct cube *cube, int64_t period);
 

@@ -104,6 +104,8 @@ static bool read_rollup(struct query *self, struct error *error)
               &self->context->workspace);
     for (size_t i = 0; i < question->by.count; i++)
         self->cube.columns[i] = (size_t)text_list_find(by, question->by.items[i]);
+    cube_match(&self->cube, self->context);
+    stored_load_matching(self->chosen, &self->origin, self->context);
     return stored_read(self->chosen, choose_cell, self, &self->context->workspace, error);
 }
 
@@ -172,6 +174,7 @@ static bool plan_scan(struct query *self, struct error *error)
     cube_init(&self->cube, &question->measures, question->by, question->grain,
               &self->context->workspace);
     facts_feed(&self->facts, &self->cube);
+    cube_match(&self->cube, self->context);
     for (size_t i = 0; i < self->origin.files.count; i++)
         file_list_borrow(&self->facts.files, &self->origin.files.items[i]);
     if (!table)

@@ -2,6 +2,7 @@
 
 #include "io/storage.h"
 #include "io/url.h"
+#include "operator/matching.h"
 
 #define TOOL "emetric"
 
@@ -199,6 +200,15 @@ static bool write_cell(void *context, int64_t period, struct slice group, struct
     return state_writer_drain(&writing->writer, error);
 }
 
+/* An older rollup does not say. Its files were text, and a table's types are those of today. */
+void stored_load_matching(const struct stored *stored, const struct origin_state *origin,
+                          struct context *context)
+{
+    const json_t *matched = stored_part(stored, "matched");
+    if (matched || !origin->table)
+        matching_load(context->matching, context, matched, stored->path);
+}
+
 bool stored_write(const struct stored *stored, struct cube *cube, struct stored_source source,
                   struct output *output, uint64_t *bytes, struct error *error)
 {
@@ -211,6 +221,7 @@ bool stored_write(const struct stored *stored, struct cube *cube, struct stored_
     json_t *header = json_pack("{s:s,s:O,s:O,s:O,s:o,s:b}", "tool", TOOL, "definition",
                                stored->definition, "source", source.mark, "file_times",
                                source.file_times, "times", times, "rejects", source.lacks_records);
+    json_object_set_new(header, "matched", matching_save(source.matching));
     state_file_begin(header, &writing.writer.text);
     bool written = cube_each(cube, false, write_cell, &writing, error) &&
                    state_writer_finish(&writing.writer, error);

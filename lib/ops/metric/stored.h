@@ -53,8 +53,13 @@ static inline bool stored_lacks_records(const struct stored *stored)
     return json_is_true(stored_part(stored, "rejects"));
 }
 
+/* Tells the context how the fields that it matches are spelled in the cells. */
+void stored_load_matching(const struct stored *stored, const struct origin_state *origin,
+                          struct context *context);
+
 struct stored_source {
     json_t *mark, *file_times;
+    const struct matching *matching;
     bool lacks_records;
 };
 

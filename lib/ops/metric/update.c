@@ -131,6 +131,7 @@ static bool save(struct update *self, struct target *target, struct error *error
     bool has_rejects = target->action != TARGET_FRESH && self->context->stats.rejected;
     struct stored_source source = {.mark = self->origin.mark,
                                    .file_times = self->file_times,
+                                   .matching = self->context->matching,
                                    .lacks_records = stored_lacks_records(stored) || has_rejects};
     if (target->action == TARGET_FRESH && !load_cells(target, error))
         return false;
@@ -195,6 +196,9 @@ static bool set_up(struct update *self, const char *columns, struct error *error
     context_describe(context)->reads_part = true;
     for (struct target *target = self->targets; target < self->targets + self->count; target++) {
         context_describe(context)->reads_part &= target->action != TARGET_BUILT;
+        cube_match(&target->cube, context);
+        if (target->action != TARGET_BUILT)
+            stored_load_matching(&target->stored, &self->origin, context);
         if (target->action == TARGET_UPDATED && !load_cells(target, error))
             return false;
     }

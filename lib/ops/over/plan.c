@@ -1,5 +1,7 @@
 #include "ops/over/plan.h"
 
+#include "operator/matching.h"
+
 static void warn_of_idle_frame(const struct over_plan *plan)
 {
     const struct over_config *config = plan->config;
@@ -71,6 +73,7 @@ void over_plan_request(struct over_plan *plan)
     const struct frame_bounds *first = &plan->frames[0];
     formulas_request(&plan->formulas, &plan->aggregates,
                      context_request(context, plan->fact_input));
+    matching_add_distinct(context->matching, context, plan->fact_input, &plan->aggregates);
     frame_layout_init(&plan->layout, &plan->aggregates,
                       first->range != NO_RANGE || first->rows != ALL_THE_ROWS, &context->arena);
     list_cells(plan);

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "aggregate/formula_types.h"
+#include "operator/matching.h"
 #include "operator/output/column_types.h"
 #include "operator/run_lock.h"
 #include "ops/upsert/dedup_state.h"
@@ -373,6 +374,7 @@ static bool set_up_aggregates(struct dedup *self, struct error *error)
     }
     context_describe(context)->times.writes |= formulas_compute_time(formulas);
     formulas_request(formulas, &self->aggregates, context_request(context, INPUT));
+    matching_add_distinct(context->matching, context, INPUT, &self->aggregates);
     if (formulas->count)
         upsert_aggregate(&self->upsert, formulas, &self->aggregates);
     return true;

@@ -62,7 +62,8 @@ bool dedup_check_options(struct context *context, const struct dedup_config *con
                            "-t applies to --within, --history and --scd2; to keep the newest by "
                            "time, use --order %s",
                            config->time);
-    struct state_use use = {.saves_start = config->into != NULL};
+    struct state_use use = {.saves_start = config->into != NULL,
+                            .absorbs_repeats = config->merge != MERGE_AGGREGATE};
     return context_use_state(context, &config->state, use, error) &&
            check_into(config, context->settings, error);
 }

@@ -14,7 +14,9 @@ struct combiner {
     struct partial_header first;  /* What the first row describes. */
     struct partial_header merged; /* What the output is. */
     bool started;
-    struct buffer checked; /* The last header found to fit. */
+    struct matching matching;   /* The merged keys, and then the arguments of distinct. */
+    struct key_form *key_forms; /* Keys are respelled as the first row's types say; or NULL. */
+    struct buffer checked;      /* The last header found to fit. */
     struct buffer bytes, key;
     struct field_list fields;
 };
@@ -41,12 +43,16 @@ static bool start(struct combiner *self, struct slice encoded, struct error *err
                                   &options, error))
         return error_set(error, ERROR_DATA,
                          PARTIAL_FIELD ": it holds an aggregate that this etide does not know");
+    for (size_t i = 0; i < self->merged.keys.count; i++)
+        matching_field(&self->matching, engine->context, MATCHED_KEY, self->merged.keys.items[i]);
+    matching_add_distinct(&self->matching, engine->context, 0, &engine->aggregates);
     engine_set_up_groups(engine, self->merged.keys.count);
     engine->spans_merge = self->merged.kind == WINDOW_SESSION;
     spill_allow(engine);
     struct result_layout layout = {.keys = self->merged.keys,
                                    .has_bounds = self->merged.kind != WINDOW_WHOLE,
                                    .partial = config->partial ? &self->merged : NULL,
+                                   .matching = &self->matching,
                                    .formulas =
                                        self->chosen.count ? &self->chosen : &engine->formulas,
                                    .chosen = self->chosen.count ? &self->chosen_calls : NULL,
@@ -100,6 +106,36 @@ static bool check_counters(const struct combiner *self, const struct partial_hea
     return true;
 }
 
+static void choose_key_forms(struct combiner *self, const json_t *matched)
+{
+    struct context *context = self->engine.context;
+    struct text_list keys = self->merged.keys;
+    self->key_forms = arena_alloc(&context->arena, keys.count * sizeof *self->key_forms);
+    for (size_t i = 0; i < keys.count; i++) {
+        struct key_form *form = &self->key_forms[i];
+        *form = matching_saved_form(
+            matched, matching_field(&self->matching, context, MATCHED_KEY, keys.items[i]));
+        form->is_mixed = form->kind > KEY_TEXT;
+    }
+}
+
+static void match_header(struct combiner *self, const struct partial_header *header,
+                         const char *file)
+{
+    json_t *matched = json_loadb(header->matched.data, header->matched.size, 0, NULL);
+    if (matched && !self->checked.size)
+        choose_key_forms(self, matched);
+    for (size_t i = 0; i < self->matching.count; i++) {
+        struct matched_field *field = &self->matching.items[i];
+        struct key_form form = matching_saved_form(matched, field);
+        if (self->key_forms && field->role == MATCHED_KEY)
+            form = key_form_after(self->key_forms[text_list_find(self->merged.keys, field->name)],
+                                  form);
+        matching_see(&self->matching, self->engine.context, field, form, file);
+    }
+    json_decref(matched);
+}
+
 static bool adopt_header(struct combiner *self, const struct entry *entry, struct slice encoded,
                          struct error *error)
 {
@@ -111,9 +147,23 @@ static bool adopt_header(struct combiner *self, const struct entry *entry, struc
         return false;
     if (!check_counters(self, &header, error))
         return false;
+    match_header(self, &header, entry->record.origin->file);
     self->checked.size = 0;
     buffer_add(&self->checked, encoded);
     return true;
+}
+
+/* The values that the key is made of. */
+static const struct value *respell(struct combiner *self, const struct value *values)
+{
+    if (!self->key_forms)
+        return values;
+    struct arena *arena = &self->fields.arena;
+    const struct time_format *format = &self->engine.context->inputs[0].time_format;
+    struct value *respelled = arena_alloc(arena, self->merged.keys.count * sizeof *respelled);
+    for (size_t i = 0; i < self->merged.keys.count; i++)
+        respelled[i] = key_form_apply(self->key_forms[i], &values[i], format, arena);
+    return respelled;
 }
 
 static struct group *group_of(struct combiner *self, const struct entry *entry)
@@ -128,8 +178,8 @@ static struct group *group_of(struct combiner *self, const struct entry *entry)
         engine->key_values[i] = request->key_count ? entry->cells[request->keys[i]].value
                                                    : fields_at_path(&self->fields, keys.items[i]);
     }
-    struct map_key key =
-        map_key_of(key_of_values(engine->key_values, keys.count, &self->key, &self->fields.arena));
+    struct map_key key = map_key_of(key_of_values(respell(self, engine->key_values), keys.count,
+                                                  &self->key, &self->fields.arena));
     struct group *group = groups_find(&engine->groups, &key);
     if (group)
         return group;

@@ -1,9 +1,13 @@
 #include "ops/window/partial.h"
 
+#include <stdlib.h>
+
 #include "base/text/base64.h"
 
-/* The version is in plain text, so that no release takes a later one's for damage. */
+/* The version is in plain text, so that no release takes a later one's for damage. Version 1.1
+ * only adds types to the header, and is written only if there are any. */
 #define VERSION_PREFIX "v1:"
+#define TYPED_PREFIX "v1.1:"
 
 enum window_kind window_kind_of(const struct window_config *config)
 {
@@ -52,7 +56,7 @@ struct partial_header partial_header_of(const struct window_config *config, cons
 }
 
 void partial_encode_header(const struct partial_header *header, const struct formulas *formulas,
-                           struct buffer *out)
+                           const struct matching *matching, struct buffer *out)
 {
     struct arena arena = {0};
     codec_put_count(out, header->kind);
@@ -61,6 +65,13 @@ void partial_encode_header(const struct partial_header *header, const struct for
     codec_put_texts(out, header->keys);
     codec_put_texts(out, formulas_describe(formulas, &arena));
     arena_release(&arena);
+    if (!matching_has_types(matching))
+        return;
+    json_t *matched = matching_save(matching);
+    char *text = json_dumps(matched, JSON_COMPACT);
+    codec_put_bytes(out, slice_of(text));
+    free(text);
+    json_decref(matched);
 }
 
 bool partial_decode_header(struct slice encoded, struct partial_header *header, struct arena *arena)
@@ -72,10 +83,11 @@ bool partial_decode_header(struct slice encoded, struct partial_header *header, 
     header->time_field = codec_take_text(&reader);
     header->keys = codec_take_texts(&reader, arena);
     header->specs = codec_take_texts(&reader, arena);
+    header->matched = reader.rest.size ? codec_take_text(&reader) : SLICE("");
     return !reader.damaged && !reader.rest.size && kind <= WINDOW_SESSION && header->specs.count;
 }
 
-void partial_write(struct slice header, int64_t start, int64_t end,
+void partial_write(struct slice header, bool has_types, int64_t start, int64_t end,
                    const struct aggregates *aggregates, struct accumulator *accumulator,
                    struct buffer *text)
 {
@@ -86,7 +98,7 @@ void partial_write(struct slice header, int64_t start, int64_t end,
     accumulator_encode(aggregates, accumulator, &bytes);
     codec_seal(&bytes);
     text->size = 0;
-    buffer_add(text, SLICE(VERSION_PREFIX));
+    buffer_add(text, has_types ? SLICE(TYPED_PREFIX) : SLICE(VERSION_PREFIX));
     base64_encode(text, buffer_slice(&bytes));
     buffer_release(&bytes);
 }
@@ -107,10 +119,13 @@ bool partial_read(const struct value *value, struct buffer *scratch, struct part
 {
     struct arena arena = {0};
     struct slice text = value_text(value, &arena);
-    bool known = slice_starts_with(text, SLICE(VERSION_PREFIX)),
-         newer = !known && text.size > 2 && text.data[0] == 'v' && is_digit(text.data[1]);
+    struct slice prefix = SLICE(VERSION_PREFIX);
+    if (slice_starts_with(text, SLICE(TYPED_PREFIX)))
+        prefix = SLICE(TYPED_PREFIX);
+    bool known = slice_starts_with(text, prefix);
+    bool newer = !known && text.size > 2 && text.data[0] == 'v' && is_digit(text.data[1]);
     scratch->size = 0;
-    bool decoded = known && base64_decode(scratch, slice_from(text, strlen(VERSION_PREFIX)));
+    bool decoded = known && base64_decode(scratch, slice_from(text, prefix.size));
     arena_release(&arena);
     if (newer)
         return refuse(value, "was written by a newer etide; use that to combine it", error);

@@ -4,6 +4,7 @@
 #define ETIDE_OPS_WINDOW_PARTIAL_H
 
 #include "aggregate/formulas.h"
+#include "operator/matching.h"
 #include "ops/window/window.h"
 
 #define PARTIAL_FIELD "_partial"
@@ -21,7 +22,9 @@ struct partial_header {
     struct slice windows; /* The options that made them, in one spelling. */
     struct slice time_field;
     struct text_list keys;
-    struct text_list specs; /* Of the aggregates. Set only by partial_decode_header. */
+    /* These are set only by partial_decode_header. */
+    struct text_list specs; /* Of the aggregates. */
+    struct slice matched;   /* What matching_save gave, as text; or empty if nothing had a type. */
 };
 
 enum window_kind window_kind_of(const struct window_config *config);
@@ -31,14 +34,15 @@ struct partial_header partial_header_of(const struct window_config *config, cons
                                         struct arena *arena);
 
 void partial_encode_header(const struct partial_header *header, const struct formulas *formulas,
-                           struct buffer *out);
+                           const struct matching *matching, struct buffer *out);
 
 /* The header borrows from `encoded` and `arena`. False if it is damaged. */
 bool partial_decode_header(struct slice encoded, struct partial_header *header,
                            struct arena *arena);
 
-/* Replaces the contents of `text` with the field's value. */
-void partial_write(struct slice header, int64_t start, int64_t end,
+/* Replaces the contents of `text` with the field's value. `has_types` is whether the header's
+ * matching had any. */
+void partial_write(struct slice header, bool has_types, int64_t start, int64_t end,
                    const struct aggregates *aggregates, struct accumulator *accumulator,
                    struct buffer *text);
 

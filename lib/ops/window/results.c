@@ -170,10 +170,8 @@ bool results_lay_out(struct results *results, const struct groups *groups,
         arena_append(arena, names, SLICE("window_start"));
         arena_append(arena, names, SLICE("window_end"));
     }
-    if (layout.partial) {
+    if (layout.partial)
         arena_append(arena, names, SLICE(PARTIAL_FIELD));
-        partial_encode_header(layout.partial, layout.formulas, &results->header);
-    }
     for (size_t i = 0; !layout.partial && i < layout.formulas->count; i++)
         arena_append(arena, names, layout.formulas->items[i].name);
     if (layout.has_op)
@@ -266,6 +264,22 @@ static bool compute_outputs(struct results *results, const struct group *group,
     return true;
 }
 
+/* The header changes if a later file has other types. */
+static struct value write_partial(struct results *results, struct bounds bounds,
+                                  struct accumulator *accumulator)
+{
+    const struct result_layout *layout = &results->layout;
+    if (!results->header.size || results->matching_changes != layout->matching->changes) {
+        results->matching_changes = layout->matching->changes;
+        results->header.size = 0;
+        partial_encode_header(layout->partial, layout->formulas, layout->matching,
+                              &results->header);
+    }
+    partial_write(buffer_slice(&results->header), matching_has_types(layout->matching),
+                  bounds.start, bounds.end, &results->shown, accumulator, &results->text);
+    return value_of(VALUE_STRING, buffer_slice(&results->text));
+}
+
 bool results_write(struct results *results, const struct group *group, struct bounds bounds,
                    struct accumulator *accumulator, char op, struct error *error)
 {
@@ -277,9 +291,7 @@ bool results_write(struct results *results, const struct group *group, struct bo
         *value++ = time_write(&results->context->time_style, bounds.end, &results->end_text);
     }
     if (results->layout.partial) {
-        partial_write(buffer_slice(&results->header), bounds.start, bounds.end, &results->shown,
-                      accumulator, &results->text);
-        *value = value_of(VALUE_STRING, buffer_slice(&results->text));
+        *value = write_partial(results, bounds, accumulator);
     } else if (!compute_outputs(results, group, bounds, accumulator, value, error)) {
         return false;
     }

@@ -14,6 +14,7 @@ struct result_layout {
     struct text_list keys;
     bool has_bounds, has_op;
     const struct partial_header *partial; /* If not NULL, rows hold accumulators, not results. */
+    const struct matching *matching;      /* For those: how keys and values are spelled. */
     struct formulas *formulas;            /* The outputs. */
     struct aggregates *chosen;            /* Their calls, unless those are the accumulators' own. */
     struct slice time;                    /* For lineage: the field that the bounds come from. */
@@ -35,6 +36,7 @@ struct results {
     struct time_text start_text, end_text;
     struct time_text bound_texts[2]; /* For formulas, whatever --time-output says. */
     struct buffer text, header;
+    uint64_t matching_changes; /* As of when `header` was encoded. */
     struct arena arena;
 };
 

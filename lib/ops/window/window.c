@@ -3,6 +3,7 @@
 #include "ops/window/engine.h"
 
 #include "input/op_field.h"
+#include "operator/matching.h"
 
 struct windower {
     struct stream_operator base; /* Its alarm is the W of the next early results. */
@@ -235,6 +236,7 @@ static bool request_input(struct windower *self, struct error *error)
         return false;
     struct request *request = context_request(engine->context, 0);
     formulas_request(&engine->formulas, &engine->aggregates, request);
+    matching_add_distinct(engine->context->matching, engine->context, 0, &engine->aggregates);
     advise_on_results(engine, request);
     request_key(request, config->keys, NEED_PRESENT);
     self->op_column = config->ignore_op ? -1 : (int)request_op(request);
@@ -267,6 +269,7 @@ static bool set_up(struct windower *self, struct error *error)
                                    .has_op = (config->lateness.given || config->early.given) &&
                                              !config->partial,
                                    .partial = config->partial ? &self->partial : NULL,
+                                   .matching = context->matching,
                                    .time = self->partial.time_field};
     if (!results_lay_out(&engine->results, &engine->groups, layout, error) ||
         !context_allow_late(context, &config->late, error))
