@@ -137,7 +137,7 @@ every_job() {
         'esalt -k shop -n 2' 'ediff -k id clicks.csv' 'eover -t ts -k shop --range 1m -a count,max:amount' eselect
 }
 
-# Runs a transcript on stdin: "$ " starts a command, "\" or "|" continues it, and what follows it
+# Runs a transcript on stdin: "$ " starts a command, "\", "|" or "-- '" continues it, and what follows it
 # is all that it must print. A command with nothing after it only has to succeed.
 run_transcript() {
     local line command='' expected=() continued='' count=0
@@ -156,7 +156,7 @@ run_transcript() {
             expected+=("$line")
             continue
         fi
-        continued=$([[ $line != *[\\\|] ]] || echo yes)
+        continued=$([[ $line != *[\\\|] && $line != *" -- '" ]] || echo yes)
     done < <(cat && echo '$ ')
     ((count > 0))
 }

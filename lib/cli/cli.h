@@ -88,6 +88,11 @@ struct cli_tool {
     struct stream_operator *(*open)(struct context *context, const void *config,
                                     struct error *error);
 
+    /* In place of `open`, for a tool that is no filter. Its operands are in the settings, and are
+     * not checked; `words` are the arguments after --. */
+    bool (*run)(void *config, const struct settings *settings, struct text_list words,
+                struct reporter *reporter, struct error *error);
+
     bool is_untraced; /* It reads lineage, and adds no event of its own run. */
 
     /* A tool with verbs has only `name` to `notes`, and this list, ended by NULL. A verb is a tool

@@ -87,6 +87,9 @@ static bool is_shared(const char *word)
 static bool unknown_option(const struct command *command, const struct option *longs,
                            const char *word, struct error *error)
 {
+    if (is_shared(word) && command->tool->run)
+        return error_usage(error, "%.*s is for the tools in COMMAND", (int)strcspn(word, "="),
+                           word);
     if (is_shared(word))
         return error_usage(error,
                            command->tool->verbs ? "%.*s goes after the verb"
@@ -172,8 +175,9 @@ bool command_parse(struct command *command, int argc, char **argv, struct error 
         else if (!take_option(command, longs, code, argv, error))
             return false;
     }
+    struct text_list *rest = command->tool->run ? &command->words : files;
     while (optind < argc)
-        arena_append(&command->arena, files, slice_of(argv[optind++]));
+        arena_append(&command->arena, rest, slice_of(argv[optind++]));
     return true;
 }
 
@@ -181,7 +185,7 @@ static bool check_paths(const struct command *command, struct error *error)
 {
     const char *subject = command->tool->subject, *lineage = getenv("ETIDE_LINEAGE");
     struct text_list operands = command->shared.settings.input.files;
-    for (size_t i = 0; i < operands.count; i++)
+    for (size_t i = 0; i < operands.count && !command->tool->run; i++)
         if (!command_check_path(i == 0 && subject ? subject : "FILE", operands.items[i].data,
                                 error))
             return false;

@@ -27,6 +27,7 @@ struct command {
     void *config;
     struct command_option *options; /* The tool's own, then the shared ones. */
     size_t count;
+    struct text_list words; /* After --, for a tool that has `run`. */
     struct arena arena;
 };
 

@@ -15,6 +15,7 @@
 #include "io/process/guard.h"
 #include "io/process/interrupt.h"
 #include "io/process/keeper.h"
+#include "io/process/stop.h"
 #include "run/job.h"
 #include "value/time/now.h"
 #include "value/time/read.h"
@@ -123,6 +124,11 @@ static bool run(struct command *command, int argc, char **argv, struct console *
         return command_refuse_verb(command, error);
     if (!command_take_subject(command, error))
         return false;
+    if (command->tool->run) {
+        console_init(console, console->tool, shared->quiet, false);
+        return command->tool->run(command->config, &shared->settings, command->words,
+                                  &console->reporter, error);
+    }
     if (argc == 1 && isatty(STDIN_FILENO))
         return error_usage(error, "give it files to read, or pipe records in");
     console_init(console, console->tool, shared->quiet, shared->progress);
@@ -169,7 +175,7 @@ int cli_run(const struct cli_tool *tool, int argc, char **argv)
         fprintf(stderr, "Try '%s --help'.\n", chosen->name);
     /* After a signal the guard is not waited for, since the reader of stdout may be stuck. */
     if (!done && error.kind == ERROR_INTERRUPTED)
-        interrupt_end_by(interrupt_signal());
+        interrupt_end_by(stop_signal() ? stop_signal() : interrupt_signal());
     /* A run that wrote to files alone has left nothing unfinished on stdout. */
     guard_finish(&guard, done || avoids_stdout);
     if (done)

@@ -5,6 +5,10 @@
 #include "input/settings.h"
 #include "value/time/duration.h"
 
+/* Within the folder of --state, and within that. */
+#define FOLLOW_FOLDER "efollow/"
+#define FOLLOW_STATE_FILE "job.state"
+
 /* In the order of the choices of --start. */
 enum start_choice {
     START_UNSAID,
@@ -23,6 +27,9 @@ struct follow_config {
     int start; /* enum start_choice */
     bool once, flush;
     bool accepts_loss; /* Records that are gone from the source get a warning, not an error. */
+
+    bool lines;       /* Each line of a file is a record, and none is a header. */
+    bool whole_files; /* A file is finished when it appears, so its last line needs no end. */
 
     bool status, show;
     uint64_t skip;

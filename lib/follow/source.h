@@ -32,6 +32,8 @@ struct piece {
      * names a field. */
     bool has_time;
     int64_t time;
+    const struct dialect *dialect; /* Where its records end. NULL for NDJSON. */
+    bool is_indivisible;           /* It is not text, and must be taken whole: an Avro block. */
     /* `text` is not records but the next bytes of a file that cannot be cut, such as Parquet. Such
      * a file is a batch by itself, and `ends_file` marks its last piece. */
     bool is_whole_file, ends_file;

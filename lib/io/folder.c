@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "io/storage.h"
 
 bool folder_sync_for(const char *path)
 {
@@ -47,6 +48,21 @@ bool folder_add_real_path(struct buffer *out, const char *path, struct error *er
         return error_system(error, path, "open");
     buffer_add(out, slice_of(real));
     return true;
+}
+
+bool folder_empty(const char *path, struct error *error)
+{
+    struct storage_listing listing = {0};
+    struct buffer file = {0};
+    bool is_good = storage_list(path, STORAGE_NAMES, &listing, error);
+    for (size_t i = 0; is_good && i < listing.count; i++) {
+        file.size = 0;
+        buffer_printf(&file, "%s%s", path, listing.entries[i].name.data);
+        is_good = storage_remove(buffer_text(&file), error);
+    }
+    buffer_release(&file);
+    storage_listing_release(&listing);
+    return is_good;
 }
 
 void folder_remove_if_empty(const char *path)

@@ -17,6 +17,9 @@ bool folder_sync_for(const char *path);
 /* Appends the absolute path, with no links, of a folder that is there. */
 bool folder_add_real_path(struct buffer *out, const char *path, struct error *error);
 
+/* Removes the files in a folder. Its path ends in a slash. */
+bool folder_empty(const char *path, struct error *error);
+
 /* Does nothing unless it is empty. */
 void folder_remove_if_empty(const char *path);
 

@@ -169,6 +169,11 @@ static bool add_entry(struct expansion *self, const struct storage_entry *entry,
                       const struct ancestor *parent)
 {
     struct storage_status status = entry->status;
+    if (self->list->is_live && status.kind == STORAGE_OTHER &&
+        !storage_stat(path_at_hand(self), &status, self->error))
+        return false;
+    if (self->list->is_live && status.kind != STORAGE_FILE && status.kind != STORAGE_FOLDER)
+        return true;
     if (status.kind == STORAGE_OTHER && !storage_require(path_at_hand(self), &status, self->error))
         return false;
     if (status.kind == STORAGE_FOLDER)
@@ -350,7 +355,7 @@ static bool add_matches(struct expansion *self, struct slice glob)
     drop_repeats(self->list, first);
     self->path.size = self->base_size;
     buffer_add(&self->path, glob);
-    return self->list->count > first ||
+    return self->list->count > first || self->list->is_live ||
            error_data(self->error,
                       "%s: cannot open: no file has that name, or matches it as a glob",
                       path_at_hand(self));
@@ -366,7 +371,7 @@ static bool add_folder(struct expansion *self, const struct storage_status *stat
     warn_if_in_table(self, true);
     if (!walk(self, (struct ancestor){status, NULL}))
         return false;
-    return self->list->count > first ||
+    return self->list->count > first || self->list->is_live ||
            error_data(self->error,
                       "%s has no files to read; those whose names start with . or _ are skipped",
                       path_at_hand(self));
@@ -387,6 +392,8 @@ static bool add_named(struct expansion *self, struct slice name, struct slice ba
         return add_folder(self, &status);
     if (status.kind == STORAGE_ABSENT && has_wildcard(name))
         return add_matches(self, name);
+    if (status.kind == STORAGE_ABSENT && self->list->is_live)
+        return true;
     if (status.kind == STORAGE_ABSENT) {
         errno = ENOENT;
         return error_system(self->error, path, "open");

@@ -36,6 +36,8 @@ struct file_list {
     size_t count, capacity;
     size_t dataset_count;    /* A table is one. Those that --where has ruled out count too. */
     struct time_style style; /* How timestamps in typed files are spelled. */
+    /* Its files come and go, as efollow's do. A name that stands for none is then no error. */
+    bool is_live;
 
     struct table_snapshot **tables; /* Those that the list has loaded itself. */
     size_t table_count;

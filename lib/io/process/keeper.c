@@ -18,6 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "io/process/bash.h"
 #include "io/process/descendants.h"
 
 static struct keeper prepared[2]; /* By `is_right`. */
@@ -40,22 +41,11 @@ static bool receive_number(int channel, int *number)
 
 static int spawn_shell(const char *command, int output, const sigset_t *mask, pid_t *process)
 {
-    char *const arguments[] = {"bash", "-e", "-o", "pipefail", "-c", "--", (char *)command, NULL};
     posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    sigset_t defaults;
-    sigemptyset(&defaults);
-    sigaddset(&defaults, SIGPIPE);
-    sigaddset(&defaults, SIGXFSZ);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &defaults);
-    posix_spawnattr_setsigmask(&attributes, mask);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    int failure = posix_spawnp(process, "bash", &actions, &attributes, arguments, environ);
+    int failure = bash_spawn(command, &actions, mask, process);
     posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
     return failure;
 }
 

@@ -1,0 +1,96 @@
+#include "follow/batch_file.h"
+
+#include "base/hash.h"
+#include "io/storage.h"
+
+enum {
+    LEAST_WRITE = 64 << 10,
+    READ_SIZE = 256 << 10
+};
+
+bool batch_file_open(struct batch_file *file, const char *path, struct error *error)
+{
+    *file = (struct batch_file){.output = path ? output_open(path, error) : NULL,
+                                .running_checksum = checksum_start()};
+    return file->output || !path;
+}
+
+static bool write_out(struct batch_file *file, struct slice bytes, struct error *error)
+{
+    checksum_add(file->running_checksum, bytes);
+    return !file->output || output_write(file->output, bytes, error);
+}
+
+static bool write_unwritten(struct batch_file *file, struct error *error)
+{
+    struct slice bytes = buffer_slice(&file->unwritten);
+    file->unwritten.size = 0;
+    return write_out(file, bytes, error);
+}
+
+bool batch_file_add(struct batch_file *file, struct slice bytes, struct error *error)
+{
+    file->size += bytes.size;
+    if (bytes.size >= LEAST_WRITE)
+        return write_unwritten(file, error) && write_out(file, bytes, error);
+    buffer_add(&file->unwritten, bytes);
+    return file->unwritten.size < LEAST_WRITE || write_unwritten(file, error);
+}
+
+bool batch_file_finish(struct batch_file *file, struct error *error)
+{
+    if (!write_unwritten(file, error))
+        return false;
+    file->checksum = checksum_value(file->running_checksum);
+    if (!file->output)
+        return true;
+    struct staged *staged = &file->output->staged;
+    return staged->prepare(staged, error) && staged->publish(staged, error);
+}
+
+void batch_file_close(struct batch_file *file)
+{
+    if (file->output)
+        file->output->staged.close(&file->output->staged);
+    buffer_release(&file->unwritten);
+    memory_free(file->running_checksum);
+    *file = (struct batch_file){0};
+}
+
+/* Adds all of the file at `path`, and finishes. */
+static bool fill_from(struct batch_file *file, const char *path, struct error *error)
+{
+    struct storage_reader *reader = storage_open_range(path, error);
+    if (!reader)
+        return false;
+    char *block = memory_alloc(READ_SIZE);
+    bool is_good = true;
+    while (is_good && file->size < reader->status.size) {
+        size_t size = MIN((uint64_t)READ_SIZE, reader->status.size - file->size);
+        if (reader->read(reader, file->size, block, size, error))
+            is_good = batch_file_add(file, (struct slice){block, size}, error);
+        else
+            is_good = error_prefix(error, "%s: ", path);
+    }
+    memory_free(block);
+    reader->close(reader);
+    return is_good && batch_file_finish(file, error);
+}
+
+bool batch_file_check(const char *path, uint64_t size, uint64_t checksum, struct error *error)
+{
+    struct batch_file file;
+    bool is_good = batch_file_open(&file, NULL, error) && fill_from(&file, path, error);
+    if (is_good && (file.size != size || file.checksum != checksum))
+        is_good = error_data(error, "%s is damaged: it is not as efollow wrote it", path);
+    batch_file_close(&file);
+    return is_good;
+}
+
+bool batch_file_copy(const char *from, const char *to, struct error *error)
+{
+    struct batch_file file;
+    bool is_copied = batch_file_open(&file, to, error) && fill_from(&file, from, error);
+    batch_file_close(&file);
+    return is_copied;
+}

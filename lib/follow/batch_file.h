@@ -1,0 +1,29 @@
+/* The copy of one side's part of a batch. COMMAND reads the copy, so it gets the same bytes however
+ * the source has moved on. */
+#ifndef ETIDE_FOLLOW_BATCH_FILE_H
+#define ETIDE_FOLLOW_BATCH_FILE_H
+
+#include "io/output.h"
+
+/* A zeroed one is closed. */
+struct batch_file {
+    struct output *output;
+    struct buffer unwritten;
+    struct checksum *running_checksum;
+    uint64_t size, checksum; /* The second is set by batch_file_finish. */
+};
+
+/* The path is borrowed. Nothing is there until batch_file_finish, which makes it durable. With
+ * NULL the bytes are only counted and summed. */
+bool batch_file_open(struct batch_file *file, const char *path, struct error *error);
+bool batch_file_add(struct batch_file *file, struct slice bytes, struct error *error);
+bool batch_file_finish(struct batch_file *file, struct error *error);
+void batch_file_close(struct batch_file *file);
+
+/* Fails unless the file is as it was written. */
+bool batch_file_check(const char *path, uint64_t size, uint64_t checksum, struct error *error);
+
+/* `to` may be "-", for stdout. */
+bool batch_file_copy(const char *from, const char *to, struct error *error);
+
+#endif

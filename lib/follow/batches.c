@@ -1,0 +1,208 @@
+/* The life of a batch: taken, pending, and done or skipped. follower.h has the steps. */
+#include "follow/follower.h"
+
+#include "base/machine.h"
+#include "follow/gather.h"
+#include "io/folder.h"
+#include "io/storage.h"
+
+enum {
+    DEFAULT_BATCH_BYTES = 256 << 20
+};
+
+static const char *const part_names[] = {"input", "with"};
+
+/* The empty stand-in for a skipped batch has another name, so that the batch is whole until the
+ * state says that it is skipped. */
+static void add_stem(const struct follower *follower, size_t side, bool is_skipped,
+                     struct buffer *path)
+{
+    buffer_printf(path, "%sbatch/%s%s.", follower->folder, is_skipped ? "empty-" : "",
+                  part_names[side]);
+}
+
+void batch_add_path(const struct follower *follower, size_t side, struct buffer *path)
+{
+    add_stem(follower, side, follower->progress.is_skipped, path);
+    buffer_add(path, buffer_slice(&follower->progress.sides[side].format));
+}
+
+static void replace_text(struct buffer *buffer, const struct buffer *text)
+{
+    buffer->size = 0;
+    buffer_add(buffer, buffer_slice(text));
+}
+
+/* A part with no records has the heading of the last that had some. */
+static bool finish_part(struct gathered_part *part, struct side_progress *side, struct error *error)
+{
+    struct slice format = buffer_slice(&side->format);
+    if (!format.size)
+        format = SLICE("ndjson");
+    if (!part->file.output &&
+        !gathered_part_begin(part, buffer_slice(&side->heading), format, error))
+        return false;
+    if (!batch_file_finish(&part->file, error))
+        return false;
+    replace_text(&side->heading, &part->heading);
+    replace_text(&side->format, &part->format);
+    side->size = part->file.size;
+    side->checksum = part->file.checksum;
+    return true;
+}
+
+/* The files of one batch, while they are written. */
+struct parts {
+    struct gathered_part items[MOST_SIDES];
+    struct buffer stems[MOST_SIDES];
+};
+
+static void parts_init(struct parts *parts, const struct follower *follower, bool is_skipped)
+{
+    *parts = (struct parts){0};
+    for (size_t i = 0; i < follower->side_count; i++) {
+        add_stem(follower, i, is_skipped, &parts->stems[i]);
+        parts->items[i] = (struct gathered_part){.source = follower->sides[i].source,
+                                                 .path_stem = buffer_text(&parts->stems[i])};
+    }
+}
+
+static bool parts_finish(struct parts *parts, struct follower *follower, struct error *error)
+{
+    for (size_t i = 0; i < follower->side_count; i++)
+        if (!finish_part(&parts->items[i], &follower->progress.sides[i], error))
+            return false;
+    return true;
+}
+
+static void parts_release(struct parts *parts)
+{
+    for (size_t i = 0; i < MOST_SIDES; i++) {
+        gathered_part_release(&parts->items[i]);
+        buffer_release(&parts->stems[i]);
+    }
+}
+
+static bool make_pending(struct follower *follower, const struct batch_order *order,
+                         struct error *error)
+{
+    struct progress *progress = &follower->progress;
+    sides_note_positions(follower);
+    progress->batch++;
+    /* Times never go back, even if the clock does. */
+    int64_t now = machine_wall_clock() / MICROSECOND * MICROSECOND;
+    progress->time = MAX(now, progress->time + MICROSECOND);
+    progress->is_pending = true;
+    progress->is_skipped = false;
+    progress->flush = order->flush;
+    progress->is_caught_up = order->has_reached_ends && order->is_end_confirmed;
+    return progress_save(progress, follower->state_path, error);
+}
+
+static bool save_moved_positions(struct follower *follower, struct error *error)
+{
+    if (!sides_note_positions(follower))
+        return true;
+    return progress_save(&follower->progress, follower->state_path, error) &&
+           sides_confirm(follower, error);
+}
+
+bool batch_take(struct follower *follower, struct batch_order *order, struct error *error)
+{
+    struct parts parts;
+    parts_init(&parts, follower, false);
+    uint64_t most_bytes = follower->config->max_batch;
+    struct gathering gathering = {.parts = parts.items,
+                                  .part_count = follower->side_count,
+                                  .times = follower->times,
+                                  .most_bytes = most_bytes ? most_bytes : DEFAULT_BATCH_BYTES};
+    bool is_good = order->takes_nothing || gather(&gathering, error);
+    order->has_reached_ends = gathering.has_reached_ends || order->takes_nothing;
+    order->is_stalled = gathering.is_stalled;
+    if (is_good && (gathering.bytes || order->even_if_empty))
+        is_good = parts_finish(&parts, follower, error) && make_pending(follower, order, error);
+    else if (is_good)
+        is_good = save_moved_positions(follower, error);
+    parts_release(&parts);
+    return is_good;
+}
+
+static bool remove_copies(const struct follower *follower, struct error *error)
+{
+    struct buffer folder = {0};
+    buffer_printf(&folder, "%sbatch/", follower->folder);
+    bool is_removed = folder_empty(buffer_text(&folder), error);
+    buffer_release(&folder);
+    return is_removed;
+}
+
+bool batch_run(struct follower *follower, struct error *error)
+{
+    if (!command_run(follower, error))
+        return false;
+    follower->progress.is_pending = false;
+    return progress_save(&follower->progress, follower->state_path, error) &&
+           sides_confirm(follower, error) && remove_copies(follower, error);
+}
+
+bool batch_check(struct follower *follower, struct error *error)
+{
+    const struct progress *progress = &follower->progress;
+    struct buffer path = {0};
+    bool is_whole = true;
+    for (size_t i = 0; is_whole && i < progress->side_count; i++) {
+        path.size = 0;
+        batch_add_path(follower, i, &path);
+        is_whole = batch_file_check(buffer_text(&path), progress->sides[i].size,
+                                    progress->sides[i].checksum, error);
+    }
+    buffer_release(&path);
+    if (!is_whole)
+        error_write_note(error,
+                         "it is the pending batch; restore it, or give it up with --skip %llu",
+                         (unsigned long long)progress->batch);
+    return is_whole;
+}
+
+static bool set_aside(struct follower *follower, size_t side, struct error *error)
+{
+    struct progress *progress = &follower->progress;
+    struct buffer from = {0}, to = {0};
+    batch_add_path(follower, side, &from);
+    buffer_printf(&to, "%sskipped-%llu.%s%s", follower->root, (unsigned long long)progress->batch,
+                  side ? "with." : "", buffer_text(&progress->sides[side].format));
+    bool is_there = storage_kind_at(buffer_text(&from)) != STORAGE_ABSENT;
+    bool is_good = !is_there || batch_file_copy(from.data, buffer_text(&to), error);
+    if (is_good && is_there)
+        reporter_warn(follower->reporter, "batch %llu is skipped, and its records are in %s",
+                      (unsigned long long)progress->batch, to.data);
+    else if (is_good)
+        reporter_warn(follower->reporter, "batch %llu is skipped, and its records are lost",
+                      (unsigned long long)progress->batch);
+    buffer_release(&from);
+    buffer_release(&to);
+    return is_good;
+}
+
+bool batch_skip(struct follower *follower, struct error *error)
+{
+    struct progress *progress = &follower->progress;
+    unsigned long long wanted = follower->config->skip;
+    if (wanted == progress->batch && progress->is_skipped)
+        return true;
+    if (!progress->is_pending)
+        return error_usage(error, "--skip %llu: no batch is pending, so leave it out", wanted);
+    if (wanted != progress->batch)
+        return error_usage(error, "--skip %llu: the pending batch is %llu", wanted,
+                           (unsigned long long)progress->batch);
+    for (size_t i = 0; i < follower->side_count; i++)
+        if (!set_aside(follower, i, error))
+            return false;
+    struct parts parts;
+    parts_init(&parts, follower, true);
+    progress->is_skipped = true;
+    bool is_skipped = parts_finish(&parts, follower, error) &&
+                      progress_save(progress, follower->state_path, error);
+    parts_release(&parts);
+    return is_skipped;
+}

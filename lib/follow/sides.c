@@ -1,0 +1,151 @@
+/* Opens the sources, and makes each call on all of them. */
+#include "follow/follower.h"
+
+#include "follow/kinds.h"
+#include "follow/stored_text.h"
+#include "io/folder.h"
+#include "io/storage.h"
+#include "io/url.h"
+
+static const char *const side_names[] = {"SOURCE", "-w"};
+
+static bool check_fits_state(struct follower *follower, struct error *error)
+{
+    struct progress *progress = &follower->progress;
+    const char *state = follower->config->state;
+    if (progress->side_count != follower->side_count)
+        return error_usage(error,
+                           "%s was made %s -w; a job keeps its sources, so use a new --state",
+                           state, progress->side_count > 1 ? "with" : "without");
+    for (size_t i = 0; i < follower->side_count; i++) {
+        const char *stored = buffer_text(&progress->sides[i].kind);
+        const char *given = follower->sides[i].type->name;
+        if (strcmp(stored, given) != 0)
+            return error_data(error,
+                              "%s follows a source of the kind %s, and this %s is of the kind %s; "
+                              "check its name, or use a new --state",
+                              state, stored, side_names[i], given);
+    }
+    return true;
+}
+
+bool sides_choose(struct follower *follower, struct error *error)
+{
+    const struct follow_config *config = follower->config;
+    const struct text_list names[] = {config->sources, config->with};
+    struct side *sides = follower->sides;
+    follower->side_count = config->with.count ? 2 : 1;
+    for (size_t i = 0; i < follower->side_count; i++) {
+        sides[i].request = (struct follow_request){
+            .config = config, .names = names[i], .reporter = follower->reporter};
+        sides[i].type = follow_kind_of(names[i], error);
+        if (!sides[i].type)
+            return false;
+    }
+    if (!follow_check_options(config, sides[0].type, sides[1].type, error))
+        return false;
+    return !follower->progress.side_count || check_fits_state(follower, error);
+}
+
+/* NULL for a server, whose URL may hold a password. */
+static json_t *absolute_names(struct text_list names)
+{
+    if (url_scheme(names.items[0]).size && !storage_is_remote(names.items[0].data))
+        return NULL;
+    json_t *list = json_array();
+    struct buffer path = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        struct slice name = names.items[i];
+        path.size = 0;
+        bool is_relative = *name.data != '/' && !url_scheme(name).size;
+        if (is_relative && folder_add_real_path(&path, ".", &(struct error){0}))
+            buffer_add_byte(&path, '/');
+        buffer_add(&path, name);
+        json_array_append_new(list, stored_text_of(buffer_slice(&path)));
+    }
+    buffer_release(&path);
+    return list;
+}
+
+bool sides_open(struct follower *follower, bool only_reads, struct error *error)
+{
+    static const char *const folders[] = {"source/", "with/"};
+    for (size_t i = 0; i < follower->side_count; i++) {
+        struct side *side = &follower->sides[i];
+        struct side_progress *stored = &follower->progress.sides[i];
+        side->first_position = json_incref(stored->position);
+        side->request.position = side->first_position;
+        side->request.folder = follower_path(follower, folders[i]);
+        side->request.only_reads = only_reads;
+        side->source = side->type->open(&side->request, error);
+        if (!side->source)
+            return false;
+        stored->kind.size = 0;
+        buffer_add(&stored->kind, slice_of(side->type->name));
+        json_decref(stored->names);
+        stored->names = absolute_names(side->request.names);
+    }
+    follower->progress.side_count = follower->side_count;
+    return true;
+}
+
+bool sides_look(struct follower *follower, bool *is_confirmed, struct error *error)
+{
+    *is_confirmed = true;
+    for (size_t i = 0; i < follower->side_count; i++) {
+        struct side *side = &follower->sides[i];
+        struct follow_source *source = side->source;
+        if (!source->type->look(source, error))
+            return false;
+        bool has_trouble = !source->is_end_confirmed && *source->trouble.message;
+        if (has_trouble && !side->has_warned_of_trouble)
+            reporter_warn(follower->reporter, "%s; trying again", source->trouble.message);
+        side->has_warned_of_trouble = has_trouble;
+        *is_confirmed &= source->is_end_confirmed;
+    }
+    return true;
+}
+
+bool sides_note_positions(struct follower *follower)
+{
+    bool has_moved = false;
+    for (size_t i = 0; i < follower->side_count; i++) {
+        struct follow_source *source = follower->sides[i].source;
+        json_t **stored = &follower->progress.sides[i].position;
+        json_t *position = source->type->position(source);
+        has_moved |= position != *stored && !json_equal(position, *stored);
+        json_decref(*stored);
+        *stored = position;
+    }
+    return has_moved;
+}
+
+bool sides_confirm(struct follower *follower, struct error *error)
+{
+    for (size_t i = 0; i < follower->side_count; i++) {
+        struct follow_source *source = follower->sides[i].source;
+        if (source && source->type->confirm && !source->type->confirm(source, error))
+            return false;
+    }
+    return true;
+}
+
+void sides_keep_alive(void *follower)
+{
+    const struct follower *self = follower;
+    for (size_t i = 0; i < self->side_count; i++) {
+        struct follow_source *source = self->sides[i].source;
+        if (source && source->type->keep_alive)
+            source->type->keep_alive(source);
+    }
+}
+
+void sides_close(struct follower *follower)
+{
+    for (size_t i = 0; i < MOST_SIDES; i++) {
+        struct side *side = &follower->sides[i];
+        if (side->source)
+            side->source->type->close(side->source);
+        json_decref(side->first_position);
+    }
+}
