@@ -49,6 +49,11 @@ static bool find_sources(struct follower *follower)
     *config = *follower->config;
     config->sources = stored_names(follower, 0);
     config->with = stored_names(follower, 1);
+    struct settings *settings = arena_alloc(&follower->arena, sizeof *settings);
+    *settings = *config->settings;
+    settings->encoding =
+        json_string_value(json_object_get(follower->progress.sides[0].position, "encoding"));
+    config->settings = settings;
     follower->config = config;
     return config->sources.count && (config->with.count || follower->progress.side_count == 1);
 }

@@ -130,6 +130,17 @@ static struct slice whole_lines(struct slice text)
     return (struct slice){text.data, size};
 }
 
+/* A W3C log is known by its #Fields line, which other directives come before. */
+static bool has_only_directives(struct slice text)
+{
+    while (text.size) {
+        struct slice line = slice_take_line(&text);
+        if (line.size < 2 || line.data[0] != '#' || !is_letter(line.data[1]))
+            return false;
+    }
+    return true;
+}
+
 static enum sniff_result sniff_text(struct layout *layout, const struct layout_clues *clues,
                                     struct slice text, struct error *error)
 {
@@ -144,6 +155,8 @@ static enum sniff_result sniff_text(struct layout *layout, const struct layout_c
     /* The first line of an object that is spread over several must wait for the next. */
     sniff.ended = clues->is_all || !slice_starts_with(slice_trim(text), SLICE("{"));
     enum sniff_result result = dialect_sniff(&sniff, &layout->dialect, error);
+    if (!clues->is_all && layout->dialect.syntax != SYNTAX_LOG && has_only_directives(sniff.text))
+        return SNIFF_MORE;
     if (result == SNIFF_FAILED) {
         bool is_other_text = !is_said_to_be_csv(clues) && !options.format && !options.pattern;
         return is_other_text ? adopt_lines(layout) : SNIFF_FAILED;

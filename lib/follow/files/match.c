@@ -37,7 +37,7 @@ static bool is_untouched(const struct tracked_file *file, const struct tracked_f
 enum content_result matching_recognise(struct matching *matching, struct tracked_file *file,
                                        const struct tracked_file *earlier, bool *is_same)
 {
-    *is_same = is_untouched(file, earlier) && !earlier->gone;
+    *is_same = is_untouched(file, earlier) && !earlier->gone && !earlier->is_suspect;
     if (*is_same) {
         tracked_inherit(file, earlier);
         file->seen = earlier->seen;

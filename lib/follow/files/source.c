@@ -146,13 +146,16 @@ static enum peek_result peek_file(struct files_source *self, struct queued_file 
                                    .is_one_of_many = self->base.lane_count > MOST_OPEN_FILES};
     }
     enum peek_result result = record_reader_peek(queued->reader, piece, error);
+    queued->file->is_suspect = result == PEEK_STALLED;
     if (result != PEEK_END)
         return result;
-    if (record_reader_has_rest(queued->reader) && queued->reader->layout.kind == LAYOUT_TEXT)
+    const struct record_reader *reader = queued->reader;
+    bool has_line_end = slice_ends_with(buffer_slice(&reader->text), SLICE("\n"));
+    if (record_reader_has_rest(reader) && reader->layout.kind == LAYOUT_TEXT && !has_line_end)
         warn_of_waiting(self, queued->file,
                         "ends in a record with no line end, which waits for one; if files are "
                         "finished when they appear, say --whole-files");
-    else if (record_reader_has_rest(queued->reader))
+    else if (record_reader_has_rest(reader))
         warn_of_waiting(self, queued->file, "is not written to its end yet, and waits");
     close_reader(queued);
     queued->is_done = true;
@@ -181,7 +184,9 @@ static void take(struct follow_source *source, size_t lane, size_t size)
 
 static json_t *position(struct follow_source *source)
 {
-    return tracked_list_store(&((struct files_source *)source)->files);
+    const struct files_source *self = (struct files_source *)source;
+    return json_pack("{s:s*, s:o}", "encoding", self->request->config->settings->encoding, "files",
+                     tracked_list_store(&self->files));
 }
 
 static void describe(struct follow_source *source, json_t *lanes)
@@ -241,14 +246,36 @@ static bool check_names(struct text_list names, struct error *error)
     return true;
 }
 
+/* Offsets count converted bytes, so they hold for one encoding only. */
+static bool check_encoding(struct files_source *self, struct error *error)
+{
+    const struct follow_request *request = self->request;
+    const char *given = request->config->settings->encoding;
+    const char *stored = json_string_value(json_object_get(request->position, "encoding"));
+    if (strcasecmp(given ? given : "", stored ? stored : "") == 0)
+        return true;
+    for (size_t i = 0; i < self->files.count; i++)
+        if (self->files.items[i]->taken.size)
+            return error_usage(error, "%s was made with %s%s, and must keep to that",
+                               request->config->state, stored ? "--encoding " : "no --encoding",
+                               stored ? stored : "");
+    tracked_list_release(&self->files);
+    return true;
+}
+
+static bool resume(struct files_source *self, struct error *error)
+{
+    const struct follow_request *request = self->request;
+    if (!tracked_list_load(&self->files, json_object_get(request->position, "files")))
+        return error_data(error, "%s: the state's list of files is damaged", request->config->state);
+    return check_encoding(self, error);
+}
+
 static bool find_start(struct files_source *self, struct error *error)
 {
     const struct follow_request *request = self->request;
-    if (request->position && !tracked_list_load(&self->files, request->position))
-        return error_data(error, "%s: the state's list of files is damaged",
-                          request->config->state);
     if (request->position)
-        return true;
+        return resume(self, error);
     if (!check_names(request->names, error))
         return false;
     return request->config->start != START_END || pass_over_all(self, error);

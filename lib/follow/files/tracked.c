@@ -67,7 +67,7 @@ json_t *tracked_list_store(const struct tracked_list *list)
     for (size_t i = 0; i < list->count; i++)
         if (tracked_is_settled(list->items[i]))
             json_array_append_new(files, store_file(list->items[i]));
-    return json_pack("{s:o}", "files", files);
+    return files;
 }
 
 static bool load_file(struct tracked_list *list, json_t *stored, struct buffer *scratch)
@@ -104,9 +104,8 @@ static bool load_file(struct tracked_list *list, json_t *stored, struct buffer *
     return true;
 }
 
-bool tracked_list_load(struct tracked_list *list, const json_t *stored)
+bool tracked_list_load(struct tracked_list *list, const json_t *files)
 {
-    const json_t *files = json_object_get(stored, "files");
     struct buffer scratch = {0};
     bool is_good = json_is_array(files);
     for (size_t i = 0; is_good && i < json_array_size(files); i++)

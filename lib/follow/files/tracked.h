@@ -26,6 +26,7 @@ struct tracked_file {
     bool is_unfinished; /* Compressed, and not to its end. Nor is this stored. */
     bool has_grown;     /* Since the last look, under the same name. */
     bool has_warned;
+    bool is_suspect; /* It did not read as it was seen, so the next look must not go by its status. */
 };
 
 /* A zeroed list is empty. Its files never move. */
@@ -52,7 +53,7 @@ static inline bool tracked_has_more(const struct tracked_file *file)
 json_t *tracked_list_store(const struct tracked_list *list);
 
 /* False if it is malformed. */
-bool tracked_list_load(struct tracked_list *list, const json_t *stored);
+bool tracked_list_load(struct tracked_list *list, const json_t *files);
 
 void tracked_file_free(struct tracked_file *file);
 void tracked_list_release(struct tracked_list *list);
