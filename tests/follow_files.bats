@@ -29,9 +29,10 @@ setup() {
 @test "half a record waits for the rest" {
     printf 'id,v\n1,a\n2,"x\n' >in/a.csv
     new | same id,v 1,a
-    grep -q 'no line end' err
+    grep -q 'a.csv is not written to its end' err
     printf 'y"\n3,c' >>in/a.csv
     new | same id,v '2,"x' 'y"'
+    grep -q 'no line end.*--whole-files' err
     new --whole-files | same id,v 3,c
     new | same
     same <err

@@ -267,7 +267,8 @@ static bool resume(struct files_source *self, struct error *error)
 {
     const struct follow_request *request = self->request;
     if (!tracked_list_load(&self->files, json_object_get(request->position, "files")))
-        return error_data(error, "%s: the state's list of files is damaged", request->config->state);
+        return error_data(error, "%s: the state's list of files is damaged",
+                          request->config->state);
     return check_encoding(self, error);
 }
 

@@ -26,7 +26,8 @@ struct tracked_file {
     bool is_unfinished; /* Compressed, and not to its end. Nor is this stored. */
     bool has_grown;     /* Since the last look, under the same name. */
     bool has_warned;
-    bool is_suspect; /* It did not read as it was seen, so the next look must not go by its status. */
+    bool is_suspect; /* It did not read as it was seen, so the next look must not go by its status.
+                      */
 };
 
 /* A zeroed list is empty. Its files never move. */
