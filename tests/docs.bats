@@ -59,10 +59,10 @@ options_in_pages() {
     done 9< <(commands | grep -vx espark)
 }
 
-# interop/s3.bats runs those of etide-s3(7), which need a server.
+# Those of etide-s3(7) and efollow-postgres(7) need a server, so tests in interop run them.
 @test "the examples in the man pages print what they show" {
     for page in "$ROOT"/man/*.[1-9]; do
-        [[ $page != */espark.1 && $page != */etide-s3.7 ]] || continue
+        [[ $page != */espark.1 && $page != */etide-s3.7 && $page != */efollow-postgres.7 ]] || continue
         cd "$(mktemp -dp "$BATS_TEST_TMPDIR")"
         cp -r "$ROOT"/tests/samples/* "$ROOT/tests/examples" .
         page_examples "$page" | run_transcript

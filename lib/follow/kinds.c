@@ -1,6 +1,7 @@
 #include "follow/kinds.h"
 
 #include "follow/files/source.h"
+#include "follow/postgres/source.h"
 #include "io/url.h"
 #include "lake/recognise.h"
 
@@ -8,6 +9,8 @@ static const struct {
     const char *scheme;
     const struct follow_source_type *type;
 } servers[] = {
+    {"postgres", &postgres_source_type},
+    {"postgresql", &postgres_source_type},
     {NULL, NULL},
 };
 

@@ -7,20 +7,29 @@ as_owner() {
     if ((EUID == 0)); then (cd / && runuser -u postgres -- "$@"); else "$@"; fi
 }
 
-setup_file() {
-    PGHOST=$(mktemp -d /tmp/etide-postgres-XXXXXX)
-    export PGHOST PGUSER=etide PGDATABASE=postgres PGPORT=5432
-    ((EUID)) || chown postgres "$PGHOST"
+# control ACTION...: pg_ctl, on the cluster.
+control() {
+    as_owner "$(command -v pg_ctl)" -D "$PGHOST/data" -l "$PGHOST/log" -s -w "$@" 3>&-
+}
+
+make_cluster() {
     as_owner "$(command -v initdb)" -D "$PGHOST/data" -U etide -A trust -E UTF8 --no-locale --no-sync
     printf '%s\n' "listen_addresses=''" "unix_socket_directories='$PGHOST'" wal_level=logical fsync=off >>"$PGHOST/data/postgresql.conf"
     if as_owner "$(command -v postgres)" --describe-config | grep -q ^output_plugin_libraries; then
         echo "output_plugin_libraries='wal2json'" >>"$PGHOST/data/postgresql.conf"
     fi
-    as_owner "$(command -v pg_ctl)" -D "$PGHOST/data" -l "$PGHOST/log" -w start 3>&-
+}
+
+setup_file() {
+    PGHOST=$(mktemp -d /tmp/etide-postgres-XXXXXX)
+    export PGHOST PGUSER=etide PGDATABASE=postgres PGPORT=5432
+    ((EUID)) || chown postgres "$PGHOST"
+    make_cluster
+    control start
 }
 
 teardown_file() {
-    as_owner "$(command -v pg_ctl)" -D "$PGHOST/data" -m immediate stop
+    control -m immediate stop
     rm -rf "$PGHOST"
 }
 

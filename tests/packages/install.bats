@@ -103,7 +103,7 @@ compiled_programs() {
         dpkg-query --search "*/$(gcc -print-multiarch)/$library" | cut -d : -f 1
     done <linked >owners
     dpkg-deb --field "$PACKAGE" Depends | tr , '\n' | awk '{ print $1 }' | sort -u |
-        diff <(rows lib{brotli1,bz2-1.0,curl4,expat1,isal2,lz4-1,lzma5,snappy1v5,zstd1} libpcre2-8-0 tzdata | sort -u owners -) -
+        diff <(rows lib{brotli1,bz2-1.0,curl4,expat1,isal2,lz4-1,lzma5,pq5,rdkafka1,snappy1v5,zstd1} libpcre2-8-0 tzdata | sort -u owners -) -
 }
 
 @test "the package's programs are stripped, and its files lie where Debian looks" {

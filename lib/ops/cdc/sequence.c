@@ -1,5 +1,6 @@
 #include "ops/cdc/sequence.h"
 
+#include "io/process/followed.h"
 #include "value/order.h"
 
 bool position_set(struct position *position, struct slice text)
@@ -234,7 +235,9 @@ bool sequence_take(struct sequence *sequence, const struct record *record,
 void sequence_finish(struct sequence *sequence, bool is_saved)
 {
     *sequence->unfinished += sequence->held_records;
-    if (sequence->held_bytes)
+    /* efollow cuts batches anywhere, and the next one has the rest. */
+    bool goes_on = is_saved && followed()->job && !followed()->flush;
+    if (sequence->held_bytes && !goes_on)
         context_warn(sequence->context, "the last transaction is unfinished, and was not applied%s",
                      is_saved ? "; the next run may finish it or send it again" : "");
     if (sequence->lacks_positions && is_saved)
