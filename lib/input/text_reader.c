@@ -7,7 +7,9 @@
 #include "format/log/reader.h"
 #include "input/field_check.h"
 #include "input/skipped_line.h"
+#include "io/process/followed.h"
 #include "io/process/guard.h"
+#include "value/time/now.h"
 
 /* A block and its entries fit a core's second-level cache together. */
 enum {
@@ -357,6 +359,8 @@ struct file_reader *text_reader_open(const struct plan *plan, bool has_siblings)
     self->block_size = plan->settings->block_size ? plan->settings->block_size : DEFAULT_BLOCK_SIZE;
     if (plan->dialect.year)
         year_tracker_init(&self->log.state.year, plan->dialect.year, &(struct error){0});
+    else if (followed()->job && plan->dialect.format == FROM_SYSLOG)
+        year_tracker_init_before(&self->log.state.year, time_now());
     self->log.state.year.has_siblings = plan->is_right || has_siblings;
     return &self->base;
 }

@@ -6,8 +6,10 @@
 #include "base/machine.h"
 #include "expr/expr.h"
 #include "io/input.h"
+#include "io/process/followed.h"
 #include "lake/reading_memory.h"
 #include "operator/matching.h"
+#include "operator/output/batch_files.h"
 #include "trace/recorder.h"
 #include "value/time/digits.h"
 
@@ -53,9 +55,13 @@ bool context_init(struct context *context, const struct settings *settings,
     if (settings->ambiguous && !settings->input_zone)
         context_warn(context, "--ambiguous has no effect, since no hour of UTC occurs twice; name "
                               "the zone of the input's times with --input-tz");
+    if (settings->dialect.year && followed()->job)
+        context_warn(context, "under efollow --year is that of each batch's first line, even after "
+                              "New Year; without it, the batch's time gives the year");
     if (settings->lineage && !(context->recorder = recorder_open(settings->lineage, error)))
         return false;
-    return context_add_input(context, &settings->input, error);
+    return batch_files_name_settings(context, error) &&
+           context_add_input(context, &context->settings->input, error);
 }
 
 void context_release(struct context *context)
@@ -189,6 +195,16 @@ bool context_allows_empty(const struct context *context, const char *what, struc
                       "the input is empty, which would erase rows of "
                       "%s; if that is meant, add --allow-empty",
                       what);
+}
+
+bool context_refuse_input(struct context *context, const struct error *error)
+{
+    if (!followed()->job)
+        return false;
+    struct error said = *error;
+    trace_conceal(context->recorder, &said);
+    context_warn(context, "%s", said.message);
+    return true;
 }
 
 void context_warn(struct context *context, const char *format, ...)

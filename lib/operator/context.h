@@ -39,6 +39,7 @@ struct context {
     bool has_watermark; /* From the first record on: there is a W, or there is going to be. */
     bool is_resumed;    /* From `start` on: an earlier batch's state has been loaded. */
     bool is_ending;     /* The stream is over, and not just this batch. Every timer fires. */
+    bool reads_batch;   /* From `start` on: its input may be one of efollow's batches. */
 
     /* For the operator to use. */
     struct arena arena; /* For what lasts as long as the run, such as the operator itself. */
@@ -61,6 +62,7 @@ struct context {
     bool is_frozen;
     struct commit *commit;
     struct sink *main, *rejects;
+    struct batch_files *batch_files; /* Under efollow; see output/batch_files.h. */
     struct buffer *plot_file;
     struct late_records late;
     struct keyed_table own_table;
@@ -226,6 +228,10 @@ void context_check_time_options(struct context *context, struct time_use use);
 /* Call this when `what` would lose rows because an input had no bytes. It fails without
  * --allow-empty. */
 bool context_allows_empty(const struct context *context, const char *what, struct error *error);
+
+/* `error` says what is wrong with the input as a whole. That fails the run; but under efollow,
+ * where the input is only a part, it is a warning and this returns true. */
+bool context_refuse_input(struct context *context, const struct error *error);
 
 void context_warn(struct context *context, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -27,6 +27,17 @@ struct time_use {
     bool reads, writes;
 };
 
+/* How it fares under efollow, where its input may be one batch of many. All of it may be left zero:
+ * it is then refused there, unless it has a state or its input is not from the batch. */
+struct batch_use {
+    bool needs_no_state; /* Its rows for two batches are its rows for each, given a lookup. */
+    bool needs_no_state_after_tool; /* That is so only for what another tool writes. */
+    const char *advice;             /* What to do instead, if it is refused. */
+    bool writes_whole_table;        /* Its main output has all the batches so far. */
+    bool adds_up; /* It keeps what it takes, so a record that it is given again counts twice. */
+    bool ends_with_flush; /* It could only start from nothing after one. */
+};
+
 struct description {
     struct input_description inputs[MOST_INPUTS];
     size_t input_count;
@@ -34,6 +45,7 @@ struct description {
     struct event_time event_time;
     struct table_description table;
     struct state_description state;
+    struct batch_use batches;
 
     bool reads_nothing; /* It only reports, or its work is on something else than its input. */
     bool reads_part;    /* It reads only what is new of an input, which says nothing of the rest. */

@@ -62,6 +62,7 @@ static struct job_note *open_note(struct context *context, const char *folder, c
                                   const char *name, struct error *error)
 {
     struct note_subject subject = {"table", folder, app};
+    context->description.batches.needs_no_state = true; /* The table is its state. */
     bool is_taken;
     if (!run_note_claim(subject, &is_taken, error))
         return NULL;

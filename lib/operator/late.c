@@ -106,8 +106,11 @@ static bool is_tolerated(const struct late_records *late, uint64_t records)
         return late->sink || !*late->count;
     if (!late->most_is_percent)
         return *late->count <= (uint64_t)late->most.coefficient;
-    return (int128)*late->count * 100 * number_powers_of_ten[late->most.scale] <=
-           (int128)records * late->most.coefficient;
+    if (!*late->count)
+        return true;
+    return (int128)(*late->count + late->earlier_count) * 100 *
+               number_powers_of_ten[late->most.scale] <=
+           (int128)(records + late->earlier_records) * late->most.coefficient;
 }
 
 struct phrase late_delay_phrase(int64_t delay, int64_t extra)
@@ -125,6 +128,10 @@ bool context_check_late(const struct context *context, uint64_t records, struct 
     struct buffer message = {0};
     buffer_printf(&message, "%s of %s records were late", phrase_count(*late->count).text,
                   phrase_count(records).text);
+    if (late->most_is_percent && late->earlier_records)
+        buffer_printf(&message, ", which makes %s of %s in all the batches",
+                      phrase_count(*late->count + late->earlier_count).text,
+                      phrase_count(records + late->earlier_records).text);
     if (late->config->most)
         buffer_printf(&message, ", more than --max-late %s", late->config->most);
     else if (!late->used)

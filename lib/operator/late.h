@@ -21,8 +21,9 @@ struct late_records {
     struct number most;
     bool most_is_percent;
     uint64_t *count;
-    int64_t longest; /* The most extra delay that any needed. */
-    uint64_t used;   /* How many of them the operator has used all the same. */
+    uint64_t earlier_count, earlier_records; /* In efollow's earlier batches. */
+    int64_t longest;                         /* The most extra delay that any needed. */
+    uint64_t used; /* How many of them the operator has used all the same. */
     struct text_list
         earlier_fields[MOST_INPUTS]; /* Those that each input had in earlier batches. */
 };

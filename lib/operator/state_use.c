@@ -1,5 +1,7 @@
 #include "operator/context.h"
 
+#include "io/process/followed.h"
+
 enum {
     LONGEST_BATCH_ID = 80
 };
@@ -26,13 +28,30 @@ static bool check_options(const struct state_config *config, bool needs_batch, s
     return true;
 }
 
+static bool take_followed_batch(struct state_config *config, struct error *error)
+{
+    if (config->flush)
+        return error_usage(error, "under efollow --flush would end the stream with every batch; "
+                                  "leave it out, and give it to efollow instead");
+    if (config->rewind)
+        return error_usage(error, "under efollow batches never go back; leave out --rewind");
+    if (config->batch && strcmp(config->batch, followed()->batch_text) != 0)
+        return error_usage(error,
+                           "under efollow the batch's number is the --batch; leave that out");
+    if (config->folder)
+        config->batch = followed()->batch_text;
+    return true;
+}
+
 bool context_use_state(struct context *context, const struct state_config *config,
                        struct state_use use, struct error *error)
 {
     struct state_description *state = &context_describe(context)->state;
     state->config = *config;
     state->use = use;
-    return check_options(config, !use.needs_no_batch && !use.only_reads, error);
+    if (followed()->job && !use.only_reads && !take_followed_batch(&state->config, error))
+        return false;
+    return check_options(&state->config, !use.needs_no_batch && !use.only_reads, error);
 }
 
 void context_depend_on_text(struct context *context, const char *option, const char *value)

@@ -32,6 +32,7 @@
 #include "io/compressor.h"
 #include "io/folder.h"
 #include "io/input.h"
+#include "io/process/followed.h"
 #include "io/process/interrupt.h"
 #include "io/storage.h"
 #include "output/gatherer.h"
@@ -326,7 +327,8 @@ static bool keep_earlier_dead_letters(const struct commit *commit, const struct 
 {
     if (!commit->keeps_dead_letters || item->role != ROLE_DEAD_LETTERS || !item->sink)
         return true;
-    if (item->output->visible)
+    /* Under efollow a file is one batch's, so an earlier one is of an earlier try. */
+    if (item->output->visible || followed()->job)
         return true;
     assert(item->output->target); /* What is written in place is always visible. */
     if (!commit_file_has_rows(item->output->target))

@@ -37,6 +37,7 @@ struct gathering {
     struct data_type schema; /* The columns of --schema. */
     struct text_list partition_by;
     const char *replace_where;
+    bool keeps_other_files;         /* A partition gains a file, and loses none. */
     struct time_format input_times; /* For a time that only --schema says is one. */
     struct time_format own_times;   /* For one that the run has spelled itself. */
     struct zone *zone;              /* Of --tz. */

@@ -141,7 +141,10 @@ static bool check_seen(const struct partition_sink *self, struct error *error)
         if (self->is_seen[i])
             continue;
         field_check_judge(self->names.columns.items[i], NEED_PRESENT, &self->sink->sample, error);
-        return error_prefix(error, "--partition-by: ");
+        error_write_prefix(error, "--partition-by: ");
+        if (!self->sink->gathering->keeps_other_files)
+            return false;
+        reporter_warn(self->sink->reporter, "%s", error->message); /* Another batch may have it. */
     }
     return true;
 }
@@ -222,8 +225,9 @@ static bool finish(struct gatherer *base, struct error *error)
     struct partition_sink *self = (struct partition_sink *)base;
     if (!self->names.types)
         partition_names_begin(&self->names, &(struct row){.edits = self->sink->form.edits});
-    if (!check_seen(self, error) || !write_held(self, error) ||
-        !old_partitions_find(&self->old, error))
+    if (!check_seen(self, error) || !write_held(self, error))
+        return false;
+    if (!self->sink->gathering->keeps_other_files && !old_partitions_find(&self->old, error))
         return false;
     for (size_t i = 0; !self->file_count && !base->removes_rows && i < self->old.files.count; i++)
         base->removes_rows = commit_file_has_rows(self->old.files.items[i].data);

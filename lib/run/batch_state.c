@@ -1,7 +1,9 @@
 #include "run/batch_state.h"
 
+#include "io/process/followed.h"
 #include "io/storage.h"
 #include "operator/run_lock.h"
+#include "run/followed_state.h"
 #include "store/state_file.h"
 #include "store/state_folder.h"
 #include "trace/recorder.h"
@@ -176,7 +178,8 @@ static bool check_sequence(struct batch_state *state, const struct state_config 
 /* With no earlier state a run starts empty, which is right only if there never was one. */
 static bool check_first(struct batch_state *state, const char *tool, struct error *error)
 {
-    if (!open_saved(state, 0, tool, error))
+    if (!open_saved(state, 0, tool, error) ||
+        !followed_state_check_header(state->folder, state->stored.previous.header, error))
         return false;
     bool first =
         state_folder_compare(state->batch,
@@ -216,8 +219,27 @@ static bool begin_file(struct batch_state *state, const char *tool, const char *
 {
     state->header = json_pack("{ss ss ss sO}", "tool", tool, "batch", state->batch.data, "first",
                               first, "options", options);
+    followed_state_sign(state->header);
     state->stored.writer.output = output_open(path_of(state, state->batch), error);
     return state->stored.writer.output != NULL;
+}
+
+/* Whether the state that is open is of this run's job of efollow, or of none. */
+static bool check_job(const struct batch_state *state, struct error *error)
+{
+    return followed_state_check_header(state->folder, state->stored.previous.header, error);
+}
+
+/* A run that starts from an earlier state checks that one instead. */
+static bool check_job_of_newest(struct batch_state *state, const char *tool, struct error *error)
+{
+    size_t count = state->batches.count;
+    if (!followed()->job || !count ||
+        state_folder_compare(state->batches.items[count - 1], state->batch) < 0)
+        return true;
+    bool is_own = open_saved(state, count - 1, tool, error) && check_job(state, error);
+    state_file_close(&state->stored.previous);
+    return is_own;
 }
 
 static bool begin(struct context *context, struct batch_state *state, json_t *options,
@@ -227,14 +249,14 @@ static bool begin(struct context *context, struct batch_state *state, json_t *op
     const struct state_config *config = &description->config;
     const char *tool = context->settings->tool;
     state->batch = slice_of(config->batch ? config->batch : "");
-    if (!check_sequence(state, config, error))
+    if (!check_job_of_newest(state, tool, error) || !check_sequence(state, config, error))
         return false;
 
     /* A run without an ID carries on from the last one, and replaces it. */
     size_t usable = config->batch ? state->earlier : state->batches.count;
     const char *first = state->batch.data;
     if (usable) {
-        if (!open_saved(state, usable - 1, tool, error) ||
+        if (!open_saved(state, usable - 1, tool, error) || !check_job(state, error) ||
             !check_options(state, description, options, error))
             return false;
         first = header_text(state->stored.previous.header, "first");

@@ -3,6 +3,8 @@
 #include "run/job.h"
 
 #include "input/field_check.h"
+#include "io/process/followed.h"
+#include "operator/output/batch_files.h"
 #include "trace/recorder.h"
 
 static const char *name_of_filter(const struct input_facts *input, struct slice field)
@@ -43,6 +45,8 @@ static bool check_fields(struct job *job, size_t index, struct error *error)
         error_write_prefix(error, "%s: ", input->sample->record.origin->file);
         if (present)
             context_warn(context, "%s", error->message);
+        else if (context_refuse_input(context, error))
+            present = true;
         else
             trace_conceal(context->recorder, error);
     }
@@ -93,7 +97,7 @@ bool job_check_input(struct job *job, struct error *error)
 {
     struct context *context = &job->context;
     const struct description *description = &context->description;
-    if (!check_some_good(context, error))
+    if (!followed()->job && !check_some_good(context, error))
         return false;
     for (size_t i = 0; i < description->input_count && !description->reads_part; i++)
         if (!check_fields(job, i, error))
@@ -109,7 +113,12 @@ bool job_check_output(struct job *job, bool has_finished, struct error *error)
 {
     struct context *context = &job->context;
     /* The operator may have been holding records that it has only now refused. */
-    if (!check_some_good(context, error) || !review_conclude(&job->review, error))
+    if (!check_some_good(context, error) && !context_refuse_input(context, error))
+        return false;
+    if (!review_conclude(&job->review, error))
+        return false;
+    /* It may also have opened outputs since it started. */
+    if (!batch_files_check(context, job->output_scope == SCOPE_WHOLE, error))
         return false;
     const char *erased =
         has_finished && has_empty_input(context) ? commit_erases_rows(&job->commit) : NULL;

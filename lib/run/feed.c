@@ -1,6 +1,7 @@
 #include "run/feed.h"
 
 #include "base/containers/heap.h"
+#include "io/process/followed.h"
 #include "io/process/interrupt.h"
 #include "run/pipeline.h"
 #include "run/stray_files.h"
@@ -327,7 +328,7 @@ static bool depends_on_command(const struct context *context)
 static void note_pause(struct feed *feed)
 {
     struct context *context = feed->context;
-    if (machine_steady_clock() - feed->started < LIVE_AFTER)
+    if (machine_steady_clock() - feed->started < LIVE_AFTER || followed()->job)
         return;
     feed->job->is_live = !depends_on_command(context) && context->stats.records;
 }
@@ -371,7 +372,7 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
         return false;
     if (!commit_flush(commit, error))
         return false;
-    if (!depends_on_command(feed->context) && commit_hides_dead_letters(commit))
+    if (!depends_on_command(feed->context) && !followed()->job && commit_hides_dead_letters(commit))
         timeout = MIN(timeout, MAX(feed->started + LIVE_AFTER - now, 0));
     if (now - feed->started >= LIVE_AFTER)
         review_pause(&feed->job->review);

@@ -1,5 +1,6 @@
 #include "run/job.h"
 
+#include "io/process/followed.h"
 #include "io/process/interrupt.h"
 #include "run/feed.h"
 #include "run/read_files.h"
@@ -43,7 +44,7 @@ static bool start(struct job *job, struct error *error)
 {
     struct stream_operator *consumer = job->consumer;
     sequencer_init(&job->sequencer, &job->context, consumer);
-    if (!job_load_state(job, error))
+    if (!job_follow(job, error) || !job_load_state(job, error))
         return false;
     if (consumer->type->start && !consumer->type->start(consumer, error))
         return false;
@@ -76,7 +77,7 @@ static bool finish(struct job *job, struct error *error)
 static bool process(struct job *job, struct error *error)
 {
     struct context *context = &job->context;
-    if (!job_plan(job, error))
+    if (!job_plan(job, error) || !job_follow_outputs(job, error))
         return false;
     if (!context->description.reads_nothing && !feed_run(job, error))
         return false;
@@ -108,7 +109,7 @@ static enum outcome outcome_of_failure(const struct error *error)
 static bool must_save_dead_letters(const struct job *job, const struct error *error)
 {
     bool was_stopped = error->kind == ERROR_CLOSED_PIPE || interrupt_signal();
-    return job->is_live || (job->reads_stream && was_stopped);
+    return job->is_live || (job->reads_stream && was_stopped && !followed()->job);
 }
 
 static void write_stats(struct job *job)
@@ -140,7 +141,9 @@ bool job_run(struct job *job, operator_opener *open, const void *config, struct 
     enum outcome outcome = done ? OUTCOME_DONE : outcome_of_failure(error);
     if (job->stats_report)
         write_stats(job);
-    bool committed = commit_finish(&job->commit, outcome, error);
+    /* efollow runs the batch again, so not even dead letters need saving. */
+    bool is_abandoned = followed()->job && outcome == OUTCOME_INTERRUPTED;
+    bool committed = commit_finish(&job->commit, is_abandoned ? OUTCOME_FAILED : outcome, error);
     if ((!committed || outcome == OUTCOME_FAILED) && must_save_dead_letters(job, error)) {
         job->commit.keeps_dead_letters = true;
         commit_save_dead_letters(&job->commit);

@@ -11,6 +11,7 @@
 #include "input/files/list.h"
 #include "input/plan.h"
 #include "input/typed/input_types.h"
+#include "io/process/followed_scope.h"
 #include "operator/context.h"
 #include "run/early_end.h"
 #include "run/review.h"
@@ -38,6 +39,7 @@ struct job {
     uint64_t *totals_rows;
     bool reads_stream; /* Some input is a pipe or a command, which a rerun may not get again. */
     bool is_live;      /* It has paused, so dead letters are published as they come. */
+    enum scope output_scope; /* Under efollow: what the main output holds. */
 };
 
 /* The job must not move, and all that it is given is borrowed. Call job_release even if this fails.
@@ -72,6 +74,11 @@ void job_match_file(struct job *job, size_t index, const struct batch *batch);
 
 /* In file_notes.c, for each batch in turn. `is_first` is whether it starts its file. */
 void job_note_batch(struct job *job, size_t index, const struct batch *batch, bool is_first);
+
+/* In followed_job.c. The first is for once the operator has opened, and the second for once the
+ * outputs have. Neither does anything unless the run is in efollow's COMMAND. */
+bool job_follow(struct job *job, struct error *error);
+bool job_follow_outputs(struct job *job, struct error *error);
 
 /* In state_parts.c. job_save_start does something only once, and only for an operator that
  * `saves_start`, when no carried input is left to read. */

@@ -4,6 +4,7 @@
 
 #include "input/batch.h"
 #include "input/plan.h"
+#include "io/process/followed.h"
 #include "operator/context.h"
 #include "value/time/digits.h"
 
@@ -100,6 +101,9 @@ bool review_conclude(struct review *review, struct error *error)
     const char *said = "";
     for (struct doubt *doubt = known->items; doubt && doubt < known->items + known->count;
          doubt++) {
+        /* One of efollow's batches is too little to go by. */
+        if (followed()->job && doubt->weight == DOUBT_REFUSES_AT_END)
+            doubt->weight = DOUBT_WARNS_AT_END;
         if (stands(known, doubt, DOUBT_REFUSES_AT_END))
             return error_data(error, "%s", doubt->message);
         if (!stands(known, doubt, DOUBT_WARNS_AT_END))

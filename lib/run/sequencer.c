@@ -1,6 +1,7 @@
 #include "run/sequencer.h"
 
 #include "base/machine.h"
+#include "io/process/followed.h"
 
 /* Fewer rows than this stay in the cache by themselves. */
 enum {
@@ -44,6 +45,7 @@ void sequencer_start(struct sequencer *sequencer)
     struct stream_operator *logic = sequencer->logic;
     const struct event_time *event_time = sequencer_event_time(sequencer);
     shard_init(&sequencer->shard, context, logic);
+    followed_time_start(sequencer);
     if (event_time->use.idle.given)
         logic->idle_interval = MIN(event_time->use.idle.nanoseconds, IDLE_TICK);
     if (has_two_inputs(sequencer))
@@ -145,7 +147,7 @@ static bool sequence(struct sequencer *sequencer, size_t input, struct entries e
     if (!sequencer->has_begun && !begin(sequencer, entries_at(entries, 0), error))
         return false;
     sequencer->followed_idle = 0;
-    if (use->reads_clock) {
+    if (use->reads_clock && !followed()->job) {
         int64_t now = machine_wall_clock();
         sequencer->clock = MAX(sequencer->clock, now - now % MILLISECOND);
     }
@@ -184,6 +186,12 @@ static int64_t time_of_turn(const struct sequencer *sequencer, size_t input,
         return event_time->read_second_time(event_time->time_owner, entry);
     const struct cell *time = &entry->cells[description->inputs[input].time_column];
     return value_is_null(&time->value) ? TIME_MIN : time->time;
+}
+
+int64_t sequencer_time_of(const struct sequencer *sequencer, size_t input,
+                          const struct entry *entry)
+{
+    return time_of_turn(sequencer, input, entry);
 }
 
 bool sequencer_pass(struct sequencer *sequencer, size_t input, const struct entry *entry,
@@ -242,8 +250,8 @@ static bool sequence_guarded(struct sequencer *sequencer, struct entries entries
     return true;
 }
 
-bool sequencer_take(struct sequencer *sequencer, size_t input, struct entries entries,
-                    struct error *error)
+static inline bool take_entries(struct sequencer *sequencer, size_t input, struct entries entries,
+                                struct error *error)
 {
     struct stream_operator *logic = sequencer->logic;
     if (!logic->type->take_one)
@@ -254,6 +262,31 @@ bool sequencer_take(struct sequencer *sequencer, size_t input, struct entries en
         return sequence(sequencer, input, entries, error);
     assert(entries.count == 1);
     return turns_take(sequencer, input, entries_at(entries, 0), error);
+}
+
+NEVER_INLINE bool take_all_but_future(struct sequencer *sequencer, size_t input,
+                                      struct entries entries, struct error *error)
+{
+    for (size_t start = 0, end = 0; start < entries.count; start = ++end) {
+        while (end < entries.count &&
+               !followed_time_is_future(sequencer, input, entries_at(entries, end)))
+            end++;
+        if (end > start &&
+            !take_entries(sequencer, input, entries_range(entries, start, end - start), error))
+            return false;
+        if (end < entries.count &&
+            !followed_time_refuse(sequencer, input, entries_at(entries, end), error))
+            return false;
+    }
+    return true;
+}
+
+bool sequencer_take(struct sequencer *sequencer, size_t input, struct entries entries,
+                    struct error *error)
+{
+    if (UNLIKELY(sequencer->refuses_future))
+        return take_all_but_future(sequencer, input, entries, error);
+    return take_entries(sequencer, input, entries, error);
 }
 
 /* Moving W without a record */
@@ -278,7 +311,7 @@ bool sequencer_follow_clock(struct sequencer *sequencer, int64_t silence, struct
     return shard_advance(&sequencer->shard, watermark->now, error);
 }
 
-static bool pass_silence(struct sequencer *sequencer, int64_t silence, struct error *error)
+bool sequencer_pass_silence(struct sequencer *sequencer, int64_t silence, struct error *error)
 {
     if (has_two_inputs(sequencer))
         return turns_idle(sequencer, silence, error);
@@ -293,7 +326,9 @@ static bool pass_silence(struct sequencer *sequencer, int64_t silence, struct er
 bool sequencer_idle(struct sequencer *sequencer, int64_t silence, struct error *error)
 {
     struct stream_operator *logic = sequencer->logic;
-    if (sequencer_event_time(sequencer)->use.idle.given && !pass_silence(sequencer, silence, error))
+    /* Under efollow a pause is only the tool before this one at work. */
+    bool is_silence = sequencer_event_time(sequencer)->use.idle.given && !followed()->job;
+    if (is_silence && !sequencer_pass_silence(sequencer, silence, error))
         return false;
     return !logic->type->idle || logic->type->idle(logic, silence, error);
 }
@@ -347,7 +382,11 @@ bool sequencer_end(struct sequencer *sequencer, struct error *error)
 {
     struct context *context = sequencer->context;
     struct stream_operator *logic = sequencer->logic;
-    if (sequencer_event_time(sequencer)->config.until && !move_to_until(sequencer, error))
+    if (followed()->job && !followed_time_end(sequencer, error))
+        return false;
+    bool has_backlog = followed()->job && !followed()->is_caught_up;
+    if (sequencer_event_time(sequencer)->config.until && !has_backlog &&
+        !move_to_until(sequencer, error))
         return false;
     if (sequencer->awaiting)
         *sequencer->awaiting = sequencer->jumps.held_count + waiting_count(&sequencer->waiting);
@@ -356,6 +395,8 @@ bool sequencer_end(struct sequencer *sequencer, struct error *error)
     if (logic->type->settle && !logic->type->settle(logic, error))
         return false;
     watermark_raise(&sequencer->watermark, context->watermark);
+    if (followed()->job)
+        followed_time_count(sequencer);
     if (context->plot)
         plot_write(context->plot, context->plot_file);
     return true;

@@ -6,6 +6,7 @@
 #ifndef ETIDE_RUN_SEQUENCER_H
 #define ETIDE_RUN_SEQUENCER_H
 
+#include "run/followed_state.h"
 #include "run/jumps.h"
 #include "run/shard.h"
 #include "run/waiting.h"
@@ -28,6 +29,10 @@ struct sequencer {
     /* For two inputs. */
     struct waiting waiting;
     int64_t stalled_since; /* When it began to wait for the one behind, or 0. */
+
+    /* Under efollow. */
+    bool refuses_future;
+    struct followed_memory followed;
 };
 
 /* Call this once the operator has opened, and sequencer_start once it has started. Both arguments
@@ -56,7 +61,7 @@ bool sequencer_end(struct sequencer *sequencer, struct error *error);
 bool sequencer_save(struct sequencer *sequencer, struct state *state, struct error *error);
 bool sequencer_load(struct sequencer *sequencer, struct state *state, struct error *error);
 
-/* The rest is private to the sequencer's two files. */
+/* The rest is private to the sequencer's three files. */
 
 static inline const struct event_time *sequencer_event_time(const struct sequencer *sequencer)
 {
@@ -75,11 +80,28 @@ bool sequencer_pass(struct sequencer *sequencer, size_t input, const struct entr
                     struct error *error);
 bool sequencer_follow_clock(struct sequencer *sequencer, int64_t silence, struct error *error);
 
+/* Also there: all that a silence of the one input brings about; and how far a record shows its
+ * input to have come, if that input has a time. */
+bool sequencer_pass_silence(struct sequencer *sequencer, int64_t silence, struct error *error);
+int64_t sequencer_time_of(const struct sequencer *sequencer, size_t input,
+                          const struct entry *entry);
+
+/* In followed_time.c. At the end of input comes followed_time_end, and followed_time_count once no
+ * more records can be late. */
+void followed_time_start(struct sequencer *sequencer);
+bool followed_time_is_future(const struct sequencer *sequencer, size_t input,
+                             const struct entry *entry);
+bool followed_time_refuse(const struct sequencer *sequencer, size_t input,
+                          const struct entry *entry, struct error *error);
+bool followed_time_end(struct sequencer *sequencer, struct error *error);
+void followed_time_count(struct sequencer *sequencer);
+
 /* In turns.c: the parts of the functions above that are for two inputs. */
 void turns_start(struct sequencer *sequencer);
 bool turns_take(struct sequencer *sequencer, size_t input, const struct entry *entry,
                 struct error *error);
 bool turns_idle(struct sequencer *sequencer, int64_t silence, struct error *error);
+bool turns_give_up(struct sequencer *sequencer, struct error *error); /* On the one behind. */
 bool turns_end_input(struct sequencer *sequencer, size_t input, struct error *error);
 bool turns_reach(struct sequencer *sequencer, int64_t watermark, struct error *error);
 bool turns_save(struct sequencer *sequencer, struct state *state, struct error *error);

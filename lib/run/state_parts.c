@@ -1,5 +1,6 @@
 /* Loading and saving what the sequencer and the operator carry between batches. */
 #include "operator/matching.h"
+#include "io/process/followed.h"
 #include "run/batch_state.h"
 #include "run/job.h"
 #include "run/read_files.h"
@@ -35,13 +36,29 @@ static bool load_parts(struct job *job, struct error *error)
     return true;
 }
 
+static bool open_state(struct job *job, struct error *error)
+{
+    struct context *context = &job->context;
+    if (!followed()->job || context->description.state.use.only_reads) {
+        job->state = state_open(context, error);
+        return job->state != NULL;
+    }
+    struct job_note *note = followed_state_claim(context, &job->sequencer.followed, error);
+    if (!note)
+        return false;
+    job->state = state_open(context, error);
+    if (job->state)
+        return followed_state_resume(context, note, job->state->previous.header, error);
+    note->staged.close(&note->staged);
+    return false;
+}
+
 bool job_load_state(struct job *job, struct error *error)
 {
     struct context *context = &job->context;
     if (!context_has_state(context))
         return true;
-    job->state = state_open(context, error);
-    if (!job->state)
+    if (!open_state(job, error))
         return false;
     context->is_resumed = state_reader(job->state) != NULL;
     job->saved_matching = json_incref(state_saved_note(job->state, "matched"));

@@ -90,6 +90,12 @@ bool turns_take(struct sequencer *sequencer, size_t input, const struct entry *e
     return catch_up(sequencer, error);
 }
 
+bool turns_give_up(struct sequencer *sequencer, struct error *error)
+{
+    watermark_set_idle(&sequencer->watermark, input_behind(sequencer), true);
+    return go_on(sequencer, error);
+}
+
 bool turns_idle(struct sequencer *sequencer, int64_t silence, struct error *error)
 {
     size_t behind = input_behind(sequencer);
@@ -104,8 +110,7 @@ bool turns_idle(struct sequencer *sequencer, int64_t silence, struct error *erro
         sequencer->stalled_since = now;
     if (now - sequencer->stalled_since < sequencer_event_time(sequencer)->use.idle.nanoseconds)
         return true;
-    watermark_set_idle(&sequencer->watermark, behind, true);
-    return go_on(sequencer, error);
+    return turns_give_up(sequencer, error);
 }
 
 bool turns_end_input(struct sequencer *sequencer, size_t input, struct error *error)

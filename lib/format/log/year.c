@@ -28,6 +28,13 @@ bool year_tracker_init(struct year_tracker *tracker, const char *option, struct 
     return true;
 }
 
+void year_tracker_init_before(struct year_tracker *tracker, int64_t time)
+{
+    struct date date = calendar_date(floor_divide(time, DAY) + 1);
+    *tracker =
+        (struct year_tracker){.year = date.year, .latest = date.year * MONTHS + date.month - 1};
+}
+
 static const char *name_of(int month)
 {
     return time_month_names[month % MONTHS];
@@ -77,6 +84,8 @@ static int place_next_line(const struct year_tracker *tracker, int month, struct
 
 int year_tracker_advance(struct year_tracker *tracker, int month, struct doubts *doubts)
 {
+    if (tracker->latest)
+        return tracker->latest / MONTHS - (month - 1 > tracker->latest % MONTHS);
     int placed;
     if (tracker->is_in_file)
         placed = place_next_line(tracker, month - 1, doubts);

@@ -4,6 +4,7 @@
 
 #include "format/hive.h"
 #include "input/files/list.h"
+#include "operator/output/batch_files.h"
 #include "output/gatherer.h"
 
 struct run_gathering {
@@ -95,6 +96,7 @@ bool context_prepare_gathering(struct context *context, const char *path, struct
                  .budget = &context->budget,
                  .partition_by = has_partitions ? settings->partition_by : (struct text_list){0},
                  .replace_where = context->replace_where,
+                 .keeps_other_files = batch_files_has(context, path),
                  .input_times = context->inputs[0].time_format,
                  .own_times = format_of_own_times(context),
                  .zone = context->time_style.zone,
@@ -188,12 +190,16 @@ bool context_settle_outputs(struct context *context, struct error *error)
 {
     if (!commit_settle(context->commit, error))
         return false;
+    batch_files_settle(context);
     uint64_t rejected = context->rejected_rows ? *context->rejected_rows : 0;
     if (!rejected)
         return true;
-    if (!commit_main_rows(context->commit))
-        return error_data(error, "every row was bad, so nothing was written; the first: %.900s",
-                          context->first_reject.message);
+    if (!commit_main_rows(context->commit)) {
+        error_write(error, ERROR_DATA,
+                    "every row was bad, so nothing was written; the first: %.900s",
+                    context->first_reject.message);
+        return context_refuse_input(context, error);
+    }
     context_warn(context, "%s rows did not fit the output, and went to %s",
                  phrase_count(rejected).text, context->settings->rejects);
     return true;

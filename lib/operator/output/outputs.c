@@ -3,6 +3,7 @@
 
 #include "base/text/base64.h"
 #include "base/text/utf8.h"
+#include "operator/output/batch_files.h"
 #include "trace/conceal.h"
 #include "trace/recorder.h"
 
@@ -33,6 +34,8 @@ static struct sink *open_sink(struct context *context, const char *path, enum ou
         return NULL;
     struct sink *sink = commit_add_sink(context->commit, path, role, &draft, error);
     trace_watch_sink(context->recorder, (struct file_sink *)sink, role);
+    if (sink && !batch_files_see_sink(context, path, (struct file_sink *)sink, role, error))
+        return NULL;
     return sink;
 }
 
@@ -95,6 +98,8 @@ struct sink *context_open_carried(struct context *context, size_t input, const c
 struct sink *context_open_dead_letters(struct context *context, const char *path,
                                        struct row_form form, struct error *error)
 {
+    if (!batch_files_name(context, &path, ".ndjson", error))
+        return NULL;
     return open_sink(context, path, ROLE_DEAD_LETTERS,
                      (struct file_sink){.format = output_format_of_path(path), .form = form},
                      error);
@@ -109,6 +114,9 @@ struct buffer *context_open_document(struct context *context, const char *path, 
                     settings->partition_by.count ? "--partition-by" : "--to parquet");
         return NULL;
     }
+    bool is_plot = path == context->description.event_time.config.plot;
+    if (!batch_files_name(context, &path, is_plot ? ".svg" : ".json", error))
+        return NULL;
     return commit_add_report(context->commit, path, error);
 }
 

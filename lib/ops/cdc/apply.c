@@ -101,6 +101,9 @@ static bool check_options(struct context *context, const struct cdc_config *conf
             "--split writes every table into its folder, so --table, --base and -o cannot apply");
     if (config->time && !journal_has_times(&config->journal))
         return error_usage(error, "-t applies to --history and --scd2");
+    context_describe(context)->batches = (struct batch_use){
+        .advice = "add --state DIR",
+        .writes_whole_table = !journal_streams(&config->journal) && !config->position};
     struct state_use use = {.needs_no_batch = !journal_streams(&config->journal),
                             .absorbs_repeats = true,
                             .only_reads = config->position};

@@ -222,7 +222,7 @@ static bool check_found(struct tables *tables, struct error *error)
                 phrase_quoted(passed->wanted).text, nearest_advice(passed).text);
     if (!nearest_is_slip(passed))
         context_warn(tables->context, "%s", error->message);
-    return !nearest_is_slip(passed);
+    return !nearest_is_slip(passed) || context_refuse_input(tables->context, error);
 }
 
 bool tables_settle(struct tables *tables, struct error *error)

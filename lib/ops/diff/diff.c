@@ -216,6 +216,8 @@ static bool set_up(struct sides *self, struct error *error)
     context_describe(context)->times =
         (struct time_use){.is_known = true, .reads = config->check, .writes = config->check};
     context_describe(context)->needs_types |= !config->check;
+    context_describe(context)->batches.advice =
+        "a batch is no whole snapshot, so use ededup-upsert --changes --state DIR";
     self->unchanged = stats_counter(&context->stats, "unchanged", COUNTER_NOTE);
     if (config->check) {
         self->sink = context_open_output(context, context_output_path(context), ROLE_REPORT,

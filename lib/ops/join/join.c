@@ -110,11 +110,15 @@ static bool has_only_bad_records(const struct join *self, size_t input)
 static bool end_input(struct stream_operator *base, size_t input, struct error *error)
 {
     struct join *self = (struct join *)base;
-    if (has_only_bad_records(self, input))
-        return error_data(error,
-                          "every record of the %s side was bad, so nothing was written; the first "
-                          "bad record: %.800s",
-                          input == LEFT ? "left" : "right", self->context->first_reject.message);
+    if (has_only_bad_records(self, input)) {
+        error_write(error, ERROR_DATA,
+                    "every record of the %s side was bad, so nothing was written; the first bad "
+                    "record: %.800s",
+                    input == LEFT ? "left" : "right", self->context->first_reject.message);
+        bool is_lookup = input == RIGHT && !context_has_state(self->context);
+        if (is_lookup || !context_refuse_input(self->context, error))
+            return false;
+    }
     if (input == RIGHT && !intake_end(self, error))
         return false;
     return !self->type->end_side || self->type->end_side(self, (enum side)input, error);
@@ -255,6 +259,20 @@ static bool open_strategy(struct join *self, struct error *error)
     return true;
 }
 
+/* This is for a right side that is a lookup. The runtime refuses any other without a state. */
+static struct batch_use batch_use_of(const struct join *self)
+{
+    const struct join_config *config = self->config;
+    if (config->audit)
+        return (struct batch_use){0};
+    if (config->delay.given)
+        return (struct batch_use){
+            .advice = "add --state DIR, or where the right side is a lookup, leave out --delay"};
+    return (struct batch_use){.needs_no_state = !keeps_lone_right(self),
+                              .advice = "a right row that one batch does not match may be matched "
+                                        "by the next, so use --how left or inner"};
+}
+
 static bool set_up(struct join *self, struct error *error)
 {
     const struct join_config *config = self->config;
@@ -265,6 +283,7 @@ static bool set_up(struct join *self, struct error *error)
     if (!intake_open(self, error))
         return false;
     context_describe(context)->times = (struct time_use){.is_known = true, .writes = config->audit};
+    context_describe(context)->batches = batch_use_of(self);
     add_counters(self);
     self->base.takes_turns = config->sorted;
     context_describe(context)->checks_to_the_end |= config->sorted;

@@ -423,6 +423,7 @@ struct stream_operator *lineage_mask_open(struct context *context, const void *c
     self->masked = stats_counter(&context->stats, "masked", COUNTER_NOTE);
     context_describe(context)->times = (struct time_use){.is_known = true};
     context_describe(context)->limits_itself = true;
+    context_describe(context)->batches.needs_no_state = true;
     context_observe_lineage(context);
     context_use_typer(context, &typer, self);
     if (read_key(self, error))

@@ -342,6 +342,10 @@ static bool set_up(struct over *self, struct context *context, const struct over
     if (!answers_init(&self->answers, &self->plan, error))
         return false;
     self->ordering = ordering_of(&self->plan);
+    context_describe(context)->batches = (struct batch_use){
+        .needs_no_state = self->plan.has_right && self->ordering != BY_WATERMARK,
+        .advice = "add --state DIR, with -t FIELD and --delay D; or where -w is a lookup, leave "
+                  "out --delay"};
     if (self->ordering == BY_SORTING)
         over_batch_init(&self->batch, &self->histories, &self->answers);
     if (!request_inputs(self, error))

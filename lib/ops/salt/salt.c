@@ -330,6 +330,9 @@ static bool set_up(struct salter *self, struct error *error)
     if (!only_strips(config) && !set_up_salting(self, error))
         return false;
     context_describe(context)->times = (struct time_use){.is_known = true};
+    context_describe(context)->batches = (struct batch_use){
+        .needs_no_state = only_strips(config) || (config->plan && !config->report),
+        .advice = "save a plan from a sample with --save-plan, outside COMMAND, and give --plan"};
     context->budget.advice = only_strips(config) ? NULL : "lower -n";
     if (config->report)
         self->edits = &salt_report_edits;

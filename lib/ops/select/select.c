@@ -269,6 +269,19 @@ static void close_selection(struct stream_operator *base)
     memory_free(self);
 }
 
+/* ewindow writes all the windows that end at one time in one batch. */
+static struct batch_use batch_use_of(const struct select_config *config)
+{
+    bool is_by_window = text_list_find(config->keys, SLICE("window_start")) >= 0 ||
+                        text_list_find(config->keys, SLICE("window_end")) >= 0;
+    return (struct batch_use){
+        .needs_no_state = !config->sort.count && !config->limit && !config->keys.count,
+        .needs_no_state_after_tool = config->grouped && is_by_window,
+        .advice = "--sort and --limit would see one batch, so append the batches to a table and "
+                  "select from that; or after ewindow, rank each window with -k window_end "
+                  "--grouped"};
+}
+
 static bool set_up(struct selection *self, struct error *error)
 {
     static const struct operator_type passing = {
@@ -281,6 +294,7 @@ static bool set_up(struct selection *self, struct error *error)
         return false;
     self->base.type = plan->holds || plan->has_keys ? &ranking : &passing;
     self->base.has_enough = !plan->limit;
+    context_describe(context)->batches = batch_use_of(self->config);
     self->reshaper = (struct reshaper){.reshaping = &plan->reshaping, .shapes = &context->shapes};
     self->reshapes_last = plan->holds && plan->limit != NO_LIMIT;
     if (!plan->reshapes && !self->reshapes_last)

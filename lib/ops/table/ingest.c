@@ -7,6 +7,7 @@
 #include "io/process/followed.h"
 #include "lake/rules.h"
 #include "lake/types/inference.h"
+#include "operator/output/batch_files.h"
 #include "operator/output/column_types.h"
 #include "ops/table/columns/declaration.h"
 #include "ops/table/merge.h"
@@ -352,12 +353,34 @@ static void declare_lineage(struct ingest *self)
         trace_output(self->context->recorder, self->config->folder, columns, true, self->existed);
 }
 
+/* Under efollow, replace is for a table that is written whole, or a slice that is the batch's. */
+static void warn_of_replaced_batches(const struct ingest *self)
+{
+    struct context *context = self->context;
+    const struct table_transaction *transaction = self->transaction;
+    if (!followed()->job || self->kind != INGEST_REPLACE || self->positions.is_repeat)
+        return;
+    uint64_t deleted = transaction->change.planned.rows_deleted;
+    if (context->reads_batch && deleted && !batch_is_named_in(self->slice_text))
+        context_warn(context,
+                     "%s: this batch alone has replaced %s rows; unless each batch is all of "
+                     "them, use etable append or etable merge",
+                     self->config->folder, phrase_count(deleted).text);
+    bool is_stale = !self->accepted && file_set_count(&transaction->snapshot.files);
+    if (!context->reads_batch && is_stale && !context->settings->allow_empty)
+        context_warn(context,
+                     "%s: there were no records, so the table keeps its old rows; to remove them, "
+                     "add --allow-empty",
+                     self->config->folder);
+}
+
 static bool finish(struct stream_operator *base, struct error *error)
 {
     struct ingest *self = (struct ingest *)base;
     if (!end_batch(self, error))
         return false;
     table_positions_report_rejects(&self->positions);
+    warn_of_replaced_batches(self);
     declare_lineage(self);
     uint64_t deleted = self->transaction->change.planned.rows_deleted;
     if (self->accepted || !deleted || self->context->settings->allow_empty)
@@ -389,6 +412,7 @@ static bool set_up(struct ingest *self, struct error *error)
         return false;
     context_describe(context)->limits_itself = true; /* Files are cut to fit. */
     context_describe(context)->needs_types = true;
+    context_describe(context)->batches.adds_up = self->kind == INGEST_APPEND;
     self->transaction = table_writing_begin(context, config, operations[self->kind], error);
     if (!self->transaction ||
         !table_positions_init(&self->positions, self->transaction, context, config, error))

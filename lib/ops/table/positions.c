@@ -147,9 +147,6 @@ static bool follow_batches(struct table_positions *positions, struct error *erro
         return false;
     if (config->txn && strcmp(config->txn, followed()->batch_text) != 0)
         return error_usage(error, "under efollow the batch's number is the --txn; leave that out");
-    if (config->commit_every.given)
-        return error_usage(error, "under efollow a batch is one commit; leave out --commit-every, "
-                                  "and give efollow --every D or --max-batch SIZE");
     if (config->sources.items)
         return error_usage(error, "--source goes with --offset-field");
     if (config->app && !check_shape(positions, config, error))
@@ -172,6 +169,9 @@ bool table_positions_init(struct table_positions *positions, struct table_transa
     positions->transaction = transaction;
     positions->seen =
         (struct keyed_table){.workspace = &context->workspace, .payload_size = sizeof(uint64_t)};
+    if (followed()->job && config->commit_every.given)
+        return error_usage(error, "under efollow a batch is one commit; leave out --commit-every, "
+                                  "and give efollow --every D or --max-batch SIZE");
     if (followed()->job && !config->offset_field)
         return follow_batches(positions, error);
     if (!check_options(config, error) ||

@@ -38,6 +38,21 @@ static bool check_into(const struct dedup_config *config, const struct settings 
                               "and --fields apply only beside --changes");
 }
 
+/* Merging a batch into the file of --into a second time changes nothing. */
+static struct batch_use batch_use_of(const struct dedup_config *config)
+{
+    const struct journal_config *journal = &config->journal;
+    if (config->replace || config->replace_where)
+        return (struct batch_use){.advice = "it would drop the rows of earlier batches, so merge "
+                                            "by key with -k A,B instead of replacing"};
+    bool streams =
+        config->into ? journal->changes : journal_streams(journal) || dedup_streams_firsts(config);
+    return (struct batch_use){.needs_no_state = config->into && !journal->changes,
+                              .advice = "add --state DIR",
+                              .writes_whole_table = !streams,
+                              .adds_up = config->merge == MERGE_AGGREGATE && config->state.folder};
+}
+
 bool dedup_check_options(struct context *context, const struct dedup_config *config,
                          struct error *error)
 {
@@ -62,6 +77,7 @@ bool dedup_check_options(struct context *context, const struct dedup_config *con
                            "-t applies to --within, --history and --scd2; to keep the newest by "
                            "time, use --order %s",
                            config->time);
+    context_describe(context)->batches = batch_use_of(config);
     struct state_use use = {.saves_start = config->into != NULL,
                             .absorbs_repeats = config->merge != MERGE_AGGREGATE};
     return context_use_state(context, &config->state, use, error) &&

@@ -1,6 +1,8 @@
 /* --merge first as a stream: a key's first record is written at once, and only keys are kept. */
 #include "ops/upsert/intake.h"
 
+#include "io/process/followed.h"
+
 /* A row's payload is the time of the record that was written. */
 struct firsts {
     struct stream_operator base;
@@ -96,6 +98,9 @@ static bool set_up(struct firsts *self, struct context *context, const struct de
 {
     if (!intake_init(&self->intake, context, config, (struct sequence_groups){0}, NULL, error))
         return false;
+    /* Under efollow, a time in the future is refused before it can make every key expire. */
+    if (config->time && followed()->job)
+        context_describe(context)->inputs[0].time_column = (int)self->intake.time_column;
     self->duplicates = stats_counter(&context->stats, "superseded", COUNTER_REASON);
     self->deletes = stats_counter(&context->stats, "deletes", COUNTER_NOTE);
     context_use_table(context, &self->seen, NULL, NULL);

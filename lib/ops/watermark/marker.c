@@ -165,6 +165,17 @@ static void describe_state(struct marker *self)
     context_depend_on_text(self->context, "--stamp", config->stamp);
 }
 
+/* A W that starts afresh only lags, and the next tool's never goes back. These options do more with
+ * it than write it. */
+static struct batch_use batch_use_of(const struct marker_config *config)
+{
+    if (config->advise)
+        return (struct batch_use){.advice = "run --advise on a sample, outside COMMAND"};
+    bool remembers = config->sort || config->behind || config->watermark.source ||
+                     config->watermark.max_jump.given;
+    return (struct batch_use){.needs_no_state = !remembers, .advice = "add --state DIR"};
+}
+
 static bool set_up(struct marker *self, struct error *error)
 {
     const struct marker_config *config = self->config;
@@ -178,6 +189,7 @@ static bool set_up(struct marker *self, struct error *error)
         !context_follow_time(context, &config->watermark, use, error))
         return false;
     describe_state(self);
+    context_describe(context)->batches = batch_use_of(config);
     context_describe(context)->times =
         (struct time_use){.is_known = true, .writes = !config->advise};
     self->behind_count = stats_counter(

@@ -30,6 +30,21 @@ static bool check_kind(const struct window_config *config, struct error *error)
                    error);
 }
 
+static struct batch_use batch_use_of(const struct window_config *config)
+{
+    struct batch_use use = {.needs_no_state = config->partial};
+    if (config->combine) {
+        use.advice = "keep each batch's results with --partial -o DIR/, and combine that folder";
+    } else if (window_kind_of(config) == WINDOW_WHOLE) {
+        use.ends_with_flush = !config->partial;
+        use.advice = "add --partial, or keep running totals with ededup-upsert --merge aggregate "
+                     "--state DIR";
+    } else {
+        use.advice = "add --state DIR to carry the open windows over, or --partial";
+    }
+    return use;
+}
+
 bool window_check_options(struct context *context, const struct window_config *config,
                           struct error *error)
 {
@@ -61,6 +76,7 @@ bool window_check_options(struct context *context, const struct window_config *c
     if (config->state.flush && !config->state.folder)
         return error_usage(
             error, "--flush applies to --state; without that, every window closes at the end");
+    context_describe(context)->batches = batch_use_of(config);
     return context_use_state(context, &config->state, (struct state_use){0}, error) &&
            check_kind(config, error) && require(!config->combine, not_combining, closing, error) &&
            require(!config->combine, not_combining, streaming, error) &&

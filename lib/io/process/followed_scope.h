@@ -1,0 +1,35 @@
+/* Whether an input of a tool in efollow's COMMAND is the batch, or something whole such as a
+ * lookup.
+ *
+ * The batch's files are known by their inodes. Each tool notes, before it writes, what its own pipe
+ * or file will hold, so the answer passes down a pipeline. Another program notes nothing. */
+#ifndef ETIDE_IO_PROCESS_FOLLOWED_SCOPE_H
+#define ETIDE_IO_PROCESS_FOLLOWED_SCOPE_H
+
+#include "base/error.h"
+
+/* The scope of several inputs is the greatest of theirs. */
+enum scope {
+    SCOPE_WHOLE,      /* It owes nothing to the batch, or holds all the batches so far. */
+    SCOPE_UNKNOWN,    /* Another program's pipe, or a file that one has written during this run. */
+    SCOPE_FROM_BATCH, /* What a tool has made of the batch. */
+    SCOPE_BATCH
+};
+
+/* "-" is stdin. With `may_wait`, it waits for the first byte or the end of a pipe that is open
+ * already, since the writer's note comes before that. */
+enum scope scope_of_file(const char *path, bool may_wait);
+
+/* Of what a shell command writes. */
+enum scope scope_of_command(const char *command);
+
+/* Whether it is a pipe that only opening it will connect. Its writer may be waiting for that. */
+bool scope_is_named_pipe(const char *path);
+
+/* Notes what will be written to the descriptor. If that fails, a reader finds SCOPE_UNKNOWN. */
+void scope_note(int descriptor, enum scope scope);
+
+/* For efollow, once it has emptied the run's notes: notes when the run began. */
+bool scope_note_start(const char *run_notes, struct error *error);
+
+#endif
