@@ -14,9 +14,10 @@ batch() {
     rm -rf "$notes/run"
     mkdir -p "$notes/job" "$notes/run"
     : >"$notes/run/started"
-    local caught_up=1
+    local caught_up=1 time=${at:-1772452800}
+    [[ $time == *Z ]] || TZ=UTC printf -v time '%(%FT%TZ)T' "$time"
     [[ -z ${behind:-} ]] || caught_up=
-    ETIDE_JOB=$job ETIDE_BATCH=$1 ETIDE_BATCH_TIME=${at:-2026-03-02T12:00:00Z} ETIDE_INPUT=$PWD/batch.in \
+    ETIDE_JOB=$job ETIDE_BATCH=$1 ETIDE_BATCH_TIME=$time ETIDE_INPUT=$PWD/batch.in \
         ETIDE_WITH=${with:-} ETIDE_FLUSH=${flush:-} ETIDE_CAUGHT_UP=$caught_up ETIDE_COMMAND_SINCE=${since:-1} \
         ETIDE_JOB_NOTES=$notes/job ETIDE_RUN_NOTES=$notes/run bash -e -o pipefail -c "$2" <batch.in
 }
@@ -153,7 +154,7 @@ APPEND="etable append t --app web --schema 'id long'"
 
 # States
 
-COUNT='ewindow -t t --time-output s --tumble 10s --delay 0s --to csv --fields window_start,count'
+COUNT='ewindow -t t --time-format s --time-output s --tumble 10s --delay 0s --to csv --fields window_start,count'
 
 @test "the batch is the default of --batch, and a batch that runs again writes the same" {
     events 1 2 | batch 1 "$COUNT --state st" | same window_start,count
@@ -208,7 +209,7 @@ COUNT='ewindow -t t --time-output s --tumble 10s --delay 0s --to csv --fields wi
 }
 
 @test "totals with no windows cannot go on after a flush" {
-    total='ewindow -t t --delay 0s --state st --to csv'
+    total='ewindow -t t --time-format s --delay 0s --state st --to csv'
     events 1 | batch 1 "$total" | same count
     events 2 | flush=1 batch 2 "$total" | same count 2
     events | batch 3 "$total" | same count
@@ -258,7 +259,7 @@ END
         same <stderr
     done <<'END'
 2,a,|eselect --where 't > 1'
-2,a,,2|ewatermark -t t --time-output s
+2,a,,2|ewatermark -t t --time-format s --time-output s
 2,a,,Anna|ejoin -k k -w <(eselect lookup.csv | ededup-upsert -k k | eselect --sort k)
 2,a,,Anna|ejoin -k k -w <(sed 2d lookup.csv)
 2|ewindow <lookup.csv
@@ -266,7 +267,7 @@ END
 2|ewindow --partial -o parts/; ewindow --combine parts --to csv
 a,2|ededup-upsert -k k --state st -o all.csv; eselect --sort t --fields k,t all.csv
 1|etable merge t -k k; etable read t | ewindow -o n.csv; cat n.csv
-1|ewindow -t t --tumble 1s --delay 0s --state top | eselect -k window_end --grouped --limit 1 --fields count
+1|ewindow -t t --time-format s --tumble 1s --delay 0s --state top | eselect -k window_end --grouped --limit 1 --fields count
 END
 }
 
@@ -295,7 +296,7 @@ files_in() {
 }
 
 @test "an output named DIR/ gets a file for each batch that has rows" {
-    command="ewindow -t t --tumble 10s --delay 0s --state st --fields count
+    command="ewindow -t t --time-format s --tumble 10s --delay 0s --state st --fields count
         -o out/ --late late/ --rejects bad/ --stats stats/ --plot plots/"
     command=${command//$'\n'/}
     events 1 | batch 1 "$command"
@@ -326,7 +327,7 @@ files_in() {
 }
 
 @test "a folder is for one output of one job" {
-    ids 1 | fails 2 'a folder of its own' -- batch 1 'eselect --rejects bad/ | eselect --rejects bad/'
+    ids 1 | fails 2 'a folder of its own' -- batch 1 'eselect --rejects bad/; eselect --rejects bad/'
     ids 1 | batch 1 'eselect -o out/'
     ids 2 | job=two fails 1 'out/1.ndjson is not of this job' -- batch 1 'eselect -o out/'
     eselect out --to csv | same id 1
@@ -352,10 +353,14 @@ files_in() {
     events x | fails 0 'every record was bad' -- batch 1 "$COUNT --state st --rejects bad/"
     [[ -s bad/1.ndjson ]]
     events 1 | fails 0 'shop' -- batch 2 "$COUNT --state st --where \"shop = 'x'\""
-    events 1 | since=3 fails 0 'shop' -- batch 3 "$COUNT --state by-shop -k shop"
+    rows '{"t":1,"shops":2}' >record
+    since=3 fails 0 'shop' -- batch 3 "$COUNT --state by-shop -k shop" <record
+    fails 0 '--fields' -- batch 3 'eselect --fields t,shop' <record
+    fails 0 '--schema' -- batch 3 "eselect -o out/ --to parquet --schema 'shop long'" <record
+    fails 0 '--partition-by' -- batch 3 'eselect -o parts/ --partition-by shop' <record
     events 0 >lookup.csv
-    events x | fails 0 'left side was bad' -- batch 4 'easof-join -t t -w lookup.csv --rejects bad/'
-    events x | fails 1 'not a time' -- batch 4 "$COUNT --state st"
+    events x | fails 0 'left side was bad' -- batch 4 'easof-join -t t --time-format s -w lookup.csv --rejects bad/'
+    events x | fails 1 'not a number' -- batch 4 "$COUNT --state st"
 }
 
 @test "--max-late P% counts from the first batch" {
@@ -384,12 +389,13 @@ files_in() {
 }
 
 @test "a pause within a batch is no silence" {
-    events 1 2 | batch 1 "{ sed -u 2q; sleep 0.15; cat; } | ${COUNT/10s/5ms} --state st --idle 1ms --time-format ms" |
+    command="${COUNT/10s/5ms} --state st --idle 1ms"
+    events 1 2 | batch 1 "{ sed -u 2q; sleep 0.15; cat; } | ${command/format s/format ms}" |
         same window_start,count
 }
 
 @test "--idle lets a join go on without its quiet side" {
-    command='easof-join -k k -t t -w $ETIDE_WITH --delay 0s --idle 5s --state st --fields t,price'
+    command='easof-join -k k -t t --time-format s -w $ETIDE_WITH --delay 0s --idle 5s --state st --fields t,price'
     with=$PWD/with.csv
     rows t,k,price 1,a,10 >with.csv
     events 2 3 | at=1000 batch 1 "$command" | tail -n +2 | same
@@ -409,10 +415,10 @@ files_in() {
     events 1 86501 2 | at=100 fails 1 'stdin:3' 'over a day after' -- batch 1 "$COUNT --state st"
     events 1 86501 2 86500 | at=100 batch 1 "$COUNT --state st --rejects bad/" | same window_start,count 0,2
     eselect bad --fields line --to csv | same line 3
-    events 1 86501 | at=100 fails 1 'over a day' -- batch 1 'ededup-upsert -k k --merge first -t t --within 1m --state d'
+    events 1 86501 | at=100 fails 1 'over a day' -- batch 1 'ededup-upsert -k k --merge first -t t --time-format s --within 1m --state d'
     events 86501 >with.csv
     events 1 | with=with.csv at=100 fails 1 'with.csv:2' 'over a day' -- \
-        batch 1 'ejoin -k k -t t --within 1s -w $ETIDE_WITH --delay 0s --state j'
+        batch 1 'ejoin -k k -t t --time-format s --within 1s -w $ETIDE_WITH --delay 0s --state j'
 }
 
 @test "syslog with no year is of the last year that is not after the batch" {

@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "io/folder.h"
 #include "io/process/followed.h"
+#include "io/process/followed_scope.h"
 #include "io/process/shell_run.h"
 #include "value/time/write.h"
 
@@ -106,8 +107,9 @@ bool command_run(struct follower *follower, struct error *error)
     if (follower->side_count > 1)
         batch_add_path(follower, 1, &with);
     export_batch(&follower->progress, buffer_text(&input), with.size ? buffer_text(&with) : NULL);
-    bool is_done =
-        folder_empty(getenv(FOLLOWED_RUN_NOTES), error) && run_locked(follower, input.data, error);
+    const char *run_notes = getenv(FOLLOWED_RUN_NOTES);
+    bool is_done = folder_empty(run_notes, error) && scope_note_start(run_notes, error) &&
+                   run_locked(follower, input.data, error);
     buffer_release(&input);
     buffer_release(&with);
     return is_done;

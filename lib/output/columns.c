@@ -1,6 +1,7 @@
 #include "output/columns.h"
 
 #include "input/field_check.h"
+#include "io/process/followed.h"
 #include "value/time/far.h"
 
 /* Other programs cannot read a file with no column. */
@@ -144,7 +145,8 @@ static bool add_declared(struct output_columns *columns, bool has_rows, struct e
             return error_usage(error, "--schema: the output has no field %s%s",
                                phrase_quoted(name).text, nearest_advice(&nearest).text);
         }
-        if (has_rows && !field_check_judge(name, NEED_EXPECTED, &columns->names, error))
+        if (has_rows && !field_check_judge(name, NEED_EXPECTED, &columns->names, error) &&
+            !followed()->job)
             return error_prefix(error, "--schema: ");
         if (has_rows)
             reporter_warn(sink->reporter, "--schema: %s", error->message);

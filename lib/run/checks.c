@@ -61,7 +61,8 @@ static bool check_some_good(const struct context *context, struct error *error)
     if (stats->rejected <= stats->resumed || stats->rejected < stats->records ||
         context->description.reads_part)
         return true;
-    return error_data(error, "every record was bad, so nothing was written; the first: %.900s",
+    return error_data(error, "every record was bad%s; the first: %.900s",
+                      followed()->job ? " in this batch" : ", so nothing was written",
                       context->first_reject.message);
 }
 

@@ -151,7 +151,8 @@ bool job_follow_outputs(struct job *job, struct error *error)
         scope_note(main->output->descriptor, job->output_scope);
     else if (is_stdout && context->description.reads_nothing)
         scope_note(STDOUT_FILENO, job->output_scope);
-    if (main && is_stdout && !main->is_carried && context->description.batches.writes_whole_table)
+    bool grows = context->description.batches.writes_whole_table && context->reads_batch;
+    if (grows && main && is_stdout && !main->is_carried)
         context_warn(context, "under efollow this writes the whole table to stdout again with "
                               "every batch; --changes writes only what is new, and -o FILE keeps "
                               "the table in a file");

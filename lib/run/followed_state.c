@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "format/json/tree.h"
 #include "io/process/followed.h"
 #include "io/storage.h"
 #include "value/time/now.h"
@@ -42,32 +43,27 @@ bool followed_state_check_header(const char *folder, const json_t *header, struc
                       folder, (unsigned long long)batch_of(header), followed()->batch_text);
 }
 
-static bool save_memory(void *owner, struct state *state, struct error *error)
+json_t *followed_memory_save(const struct followed_memory *memory)
 {
-    const struct followed_memory *memory = owner;
-    struct buffer *out = state_body(state);
-    (void)error;
-    codec_put_integer(out, memory->late);
-    codec_put_integer(out, memory->records);
-    for (size_t i = 0; i < MOST_INPUTS; i++)
-        codec_put_integer(out, memory->heard_at[i]);
-    codec_put_integer(out, memory->followed_idle);
-    codec_put_integer(out, memory->flushed_by);
-    return true;
+    if (!followed()->job)
+        return NULL;
+    return json_pack("{sI sI s[II] sI sI}", "late", (json_int_t)memory->late, "records",
+                     (json_int_t)memory->records, "heard_at", (json_int_t)memory->heard_at[0],
+                     (json_int_t)memory->heard_at[1], "followed_idle",
+                     (json_int_t)memory->followed_idle, "flushed_by",
+                     (json_int_t)memory->flushed_by);
 }
 
-static bool load_memory(void *owner, struct state *state, struct error *error)
+void followed_memory_load(struct followed_memory *memory, const json_t *saved)
 {
-    struct followed_memory *memory = owner;
-    struct byte_reader *reader = state_reader(state);
-    (void)error;
-    memory->late = codec_take_integer(reader);
-    memory->records = codec_take_integer(reader);
-    for (size_t i = 0; i < MOST_INPUTS; i++)
-        memory->heard_at[i] = codec_take_integer(reader);
-    memory->followed_idle = codec_take_integer(reader);
-    memory->flushed_by = codec_take_integer(reader);
-    return true;
+    *memory = (struct followed_memory){.late = tree_integer_at(saved, "late", 0),
+                                       .records = tree_integer_at(saved, "records", 0),
+                                       .followed_idle = tree_integer_at(saved, "followed_idle", 0),
+                                       .flushed_by = tree_integer_at(saved, "flushed_by", 0)};
+    for (size_t i = 0; i < MOST_INPUTS; i++) {
+        const json_t *time = json_array_get(json_object_get(saved, "heard_at"), i);
+        memory->heard_at[i] = time ? json_integer_value(time) : time_now();
+    }
 }
 
 static bool refuse_missing(const char *folder, struct error *error)
@@ -78,8 +74,7 @@ static bool refuse_missing(const char *folder, struct error *error)
                       folder);
 }
 
-struct job_note *followed_state_claim(struct context *context, struct followed_memory *memory,
-                                      struct error *error)
+struct job_note *followed_state_claim(struct context *context, struct error *error)
 {
     const char *folder = context->description.state.config.folder;
     struct note_subject subject = {.kind = "state", .path = folder};
@@ -93,9 +88,6 @@ struct job_note *followed_state_claim(struct context *context, struct followed_m
                     folder);
         return NULL;
     }
-    for (size_t i = 0; i < MOST_INPUTS; i++)
-        memory->heard_at[i] = time_now();
-    context_keep(context, (struct state_part){save_memory, load_memory, memory});
     struct job_note *note = job_note_open(subject, error);
     if (!note || !note->found.written || storage_kind_at(folder) != STORAGE_ABSENT)
         return note;

@@ -9,13 +9,17 @@
 #include "io/process/followed_notes.h"
 #include "operator/context.h"
 
-/* What the runtime carries between efollow's batches. It is the last part of such a state. */
+/* What the runtime carries between efollow's batches. It is a member of the state's header. */
 struct followed_memory {
     int64_t late, records;         /* Of all the batches so far, for --max-late P%. */
     int64_t heard_at[MOST_INPUTS]; /* The time of the last batch that had records of each input. */
     int64_t followed_idle;         /* How much of the present silence W has followed. */
     int64_t flushed_by;            /* The first batch that flushed, or 0. */
 };
+
+/* Saving gives NULL in a run that is not followed. Loading takes NULL for a first batch. */
+json_t *followed_memory_save(const struct followed_memory *memory);
+void followed_memory_load(struct followed_memory *memory, const json_t *saved);
 
 /* For batch_state.c, in any run. The first adds the job to a new header. The second fails if a
  * saved one is not of this run's job, or of none if it has none; and if it is ahead of the batch.
@@ -25,8 +29,7 @@ bool followed_state_check_header(const char *folder, const json_t *header, struc
 
 /* For a followed run, before the folder is locked. The caller hands the result to
  * followed_state_resume, or closes it. NULL on failure. */
-struct job_note *followed_state_claim(struct context *context, struct followed_memory *memory,
-                                      struct error *error);
+struct job_note *followed_state_claim(struct context *context, struct error *error);
 
 /* Once the state is open, so that the note is published after it. `header` is that of the state
  * from which the run starts, or NULL. */

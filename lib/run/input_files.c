@@ -160,7 +160,8 @@ bool job_list_files(struct job *job, size_t index, struct error *error)
     }
     if (!context_check_found_files(context, index, list, error))
         return false;
-    plan->has_sole_file = list->dataset_count <= 1 && !plan->reads_part;
+    plan->has_sole_file =
+        list->dataset_count <= 1 && !plan->reads_part && !(context->reads_batch && index == 0);
     plan->threads = threads_for(context->settings, list);
     prune(job, index);
     if (!check_is_no_output(job, list, error))

@@ -1,6 +1,6 @@
 /* Loading and saving what the sequencer and the operator carry between batches. */
-#include "operator/matching.h"
 #include "io/process/followed.h"
+#include "operator/matching.h"
 #include "run/batch_state.h"
 #include "run/job.h"
 #include "run/read_files.h"
@@ -43,14 +43,16 @@ static bool open_state(struct job *job, struct error *error)
         job->state = state_open(context, error);
         return job->state != NULL;
     }
-    struct job_note *note = followed_state_claim(context, &job->sequencer.followed, error);
+    struct job_note *note = followed_state_claim(context, error);
     if (!note)
         return false;
     job->state = state_open(context, error);
-    if (job->state)
-        return followed_state_resume(context, note, job->state->previous.header, error);
-    note->staged.close(&note->staged);
-    return false;
+    if (!job->state) {
+        note->staged.close(&note->staged);
+        return false;
+    }
+    followed_memory_load(&job->sequencer.followed, state_saved_note(job->state, "efollow"));
+    return followed_state_resume(context, note, job->state->previous.header, error);
 }
 
 bool job_load_state(struct job *job, struct error *error)
@@ -71,8 +73,10 @@ bool job_load_state(struct job *job, struct error *error)
 static bool save_parts(struct job *job, struct state *state, struct error *error)
 {
     const struct state_description *description = &job->context.description.state;
-    state_begin_body(state, json_pack("{so so}", "matched", matching_save(job->context.matching),
-                                      "read", read_files_save(job->read_files)));
+    state_begin_body(state,
+                     json_pack("{so so so*}", "matched", matching_save(job->context.matching),
+                               "read", read_files_save(job->read_files), "efollow",
+                               followed_memory_save(&job->sequencer.followed)));
     if (!sequencer_save(&job->sequencer, state, error))
         return false;
     for (size_t i = 0; i < description->part_count; i++) {

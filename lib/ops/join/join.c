@@ -2,6 +2,7 @@
 #include "ops/join/core.h"
 
 #include "input/op_field.h"
+#include "io/process/followed.h"
 #include "trace/recorder.h"
 
 /* Keeps the first key for the warning that nothing matched. */
@@ -112,9 +113,10 @@ static bool end_input(struct stream_operator *base, size_t input, struct error *
     struct join *self = (struct join *)base;
     if (has_only_bad_records(self, input)) {
         error_write(error, ERROR_DATA,
-                    "every record of the %s side was bad, so nothing was written; the first bad "
-                    "record: %.800s",
-                    input == LEFT ? "left" : "right", self->context->first_reject.message);
+                    "every record of the %s side was bad%s; the first bad record: %.800s",
+                    input == LEFT ? "left" : "right",
+                    followed()->job ? " in this batch" : ", so nothing was written",
+                    self->context->first_reject.message);
         bool is_lookup = input == RIGHT && !context_has_state(self->context);
         if (is_lookup || !context_refuse_input(self->context, error))
             return false;

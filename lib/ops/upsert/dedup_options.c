@@ -1,6 +1,8 @@
 /* Which of ededup-upsert's options go together, and which its state depends on. */
 #include "ops/upsert/intake.h"
 
+#include "io/process/followed.h"
+
 bool dedup_streams_firsts(const struct dedup_config *config)
 {
     return config->merge == MERGE_FIRST && !config->order.count && !config->into &&
@@ -30,6 +32,9 @@ static bool check_into(const struct dedup_config *config, const struct settings 
     if (journal_has_times(journal) && config->merge > MERGE_LAST && !config->state.folder)
         return error_usage(error, "a file of versions cannot tell how its rows were merged; with "
                                   "that --merge, use --state DIR --batch ID");
+    if (followed()->job && journal->changes && !config->state.folder)
+        return error_usage(error, "under efollow a batch may run twice, and the second time the "
+                                  "file would show no changes; add --state DIR");
     if (journal->history && config->state.folder)
         return error_usage(
             error, "--history --into keeps every version in the file, so --state cannot apply");
@@ -47,7 +52,7 @@ static struct batch_use batch_use_of(const struct dedup_config *config)
                                             "by key with -k A,B instead of replacing"};
     bool streams =
         config->into ? journal->changes : journal_streams(journal) || dedup_streams_firsts(config);
-    return (struct batch_use){.needs_no_state = config->into && !journal->changes,
+    return (struct batch_use){.needs_no_state = config->into != NULL,
                               .advice = "add --state DIR",
                               .writes_whole_table = !streams,
                               .adds_up = config->merge == MERGE_AGGREGATE && config->state.folder};
