@@ -16,7 +16,7 @@ once() {
     once log | same
     seq 3 4 >>log
     once log | same '[2]' 3 4
-    find st -type f | same st/efollow/job.state
+    find st -type f | sort | same st/efollow/job.state st/efollow/run/started
 }
 
 @test "a failed batch stays pending, and runs again byte for byte, whatever became of the source" {
