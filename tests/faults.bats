@@ -214,3 +214,17 @@ table_survives() {
     earlier etable delete table --where 'id < 9'
     survives emetric refresh shops.yaml -o /dev/null
 }
+
+# The faults are in efollow's own calls. Its COMMAND notes each batch under its number.
+@test "efollow, over a log that has grown and been rotated" {
+    # shellcheck disable=SC2016 # The variables are for COMMAND.
+    local job=(efollow -q --state state --once --max-batch 8 "$PWD/logs" -- 'FAULT_AT=0 exec cp "$ETIDE_INPUT" "out/$ETIDE_BATCH"')
+    mkdir -p logs old/out
+    seq 3 >logs/log
+    earlier "${job[@]}"
+    seq 4 6 >>logs/log
+    gzip logs/log
+    seq 7 9 >logs/log
+    VIEW_IS_STEPWISE=1 VIEW='grep -r "" out | sort' survives "${job[@]}"
+    cat new/out/* | diff <(seq 9) -
+}

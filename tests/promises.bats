@@ -19,7 +19,7 @@ changed_clicks() {
 }
 
 @test "every filter without verbs has a job here" {
-    every_job | cut -d' ' -f1 | sort | diff <(commands | grep -vx espark | cut -d' ' -f1 | sort | uniq -u) -
+    every_job | cut -d' ' -f1 | sort | diff <(commands | grep -vxE 'espark|efollow' | cut -d' ' -f1 | sort | uniq -u) -
 }
 
 @test "a producer killed with -9 fails the whole pipeline, which commits nothing" {

@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 from commits import commits
+from following import following
 from measure import Cost, Failed, run, timed
 from sql_models import write_models
 from workloads import APPEND, INPUTS, MINUTES, MODEL, SUMS, TABLE, WORKLOADS, Workload
@@ -195,9 +196,14 @@ def starting(_: argparse.Namespace) -> None:
     print(f"starting    {min(tools):.1f} to {max(tools):.1f} ms into a pipe, where true(1) takes {true:.1f}")
 
 
+def follow(options: argparse.Namespace) -> None:
+    make_inputs("clicks.ndjson", options.rows)
+    following(options)
+
+
 def main() -> int:
     extras = {"rollup": rollup, "scaling": scaling, "scan": scan, "sliding": sliding, "starting": starting,
-              "commits": commits, "iceberg": iceberg, "equality": equality}
+              "follow": follow, "commits": commits, "iceberg": iceberg, "equality": equality}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {', '.join([*WORKLOADS, *extras])}; by default all")
     parser.add_argument("--build", type=Path, default=Path("build"))
