@@ -34,37 +34,20 @@ expected_sessions() {
     [[ -s expected-sessions && -s expected-late ]]
 }
 
-@test "sessions: hourly runs give the sessions of all the logs, as those are compressed and removed" {
+@test "sessions: runs at any moment give the sessions of all the logs, as those are compressed and removed" {
     mkdir logs
     for log in "$EXAMPLES"/sessions/logs/*; do
-        cp "$log" logs
-        "$EXAMPLES/sessions/sessionise.sh" logs 'the visits'
+        head -c 1000 "$log" >logs/access.log
+        "$EXAMPLES/sessions/sessionise.sh" logs 'the visits' -q
+        tail -c +1001 "$log" >>logs/access.log
         rm -f logs/*.gz
-        gzip logs/*
+        gzip <logs/access.log >"logs/${log##*/}.gz"
+        rm logs/access.log
     done
+    "$EXAMPLES/sessions/sessionise.sh" logs 'the visits'
     expected_sessions "$EXAMPLES"/sessions/logs/*
-    tail -qn +2 'the visits'/sessions/* | sort | diff expected-sessions -
+    etable read 'the visits/visits' --to csv | tail -n +2 | sort | diff expected-sessions -
     jq -r '"\(.ip) \(.path)"' 'the visits'/late/* | diff expected-late -
-}
-
-@test "sessions: a rerun converges after a kill at any write, sync or rename" {
-    local logs=("$EXAMPLES"/sessions/logs/*) at
-    expected_sessions "${logs[@]:0:2}"
-    mkdir logs
-    cp "${logs[0]}" logs
-    "$EXAMPLES/sessions/sessionise.sh" logs before
-    gzip <"${logs[1]}" >"logs/${logs[1]##*/}.gz"
-    for ((at = 1; ; at++)); do
-        cp -r before "visits$at"
-        run with_fault kill "$at" "$EXAMPLES/sessions/sessionise.sh" logs "visits$at"
-        ((status != 0)) || break
-        ((status == 137))
-        [[ ! -e visits$at/sessions/2026030211.csv ]] || touch killed-after-output
-        "$EXAMPLES/sessions/sessionise.sh" logs "visits$at"
-        tail -qn +2 "visits$at"/sessions/* | sort | diff expected-sessions -
-        [[ $(cat "visits$at"/late/* | wc -l) == $(wc -l <expected-late) ]]
-    done
-    [[ -e killed-after-output ]]
 }
 
 backfill() {

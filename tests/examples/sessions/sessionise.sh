@@ -1,25 +1,15 @@
 #!/usr/bin/env bash
-# Turns each rotated access log that is not yet done into the visits that ended in it.
-# usage: sessionise.sh LOGS WORK
-#   reads  LOGS/access.log-YYYYMMDDHH[.gz], as from logrotate's hourly and dateext
-#   writes WORK/sessions/YYYYMMDDHH.csv and WORK/late/YYYYMMDDHH.ndjson
+# Adds to a table the visits that have ended in what is new in a web server's log.
+# usage: sessionise.sh LOGS WORK [OPTION...]      The options are efollow's.
+#   reads  LOGS/access.log and its rotations, compressed or not
+#   writes the table WORK/visits, and requests that came too late to WORK/late
 set -euo pipefail
-shopt -s failglob
-logs=${1:?usage: sessionise.sh LOGS WORK} work=${2:?usage: sessionise.sh LOGS WORK}
+logs=$(realpath "${1:?usage: sessionise.sh LOGS WORK}")
+mkdir -p "${2:?usage: sessionise.sh LOGS WORK}"
+cd "$2"
 
-mkdir -p "$work"/{sessions,late,done}
-# A run that outlasts its hour makes the next one wait.
-exec 9>"$work/lock"
-flock 9
-
-for log in "$logs"/access.log-*; do
-    hour=${log##*-}
-    hour=${hour%.gz}
-    [[ ! -e $work/done/$hour ]] || continue
-    ewindow --from access-log -t time -k ip --session 30m --delay 1m \
-        -a requests=count,bytes=sum:bytes,landing=first:path \
-        --state "$work/state" --batch "$hour" \
-        --late "$work/late/$hour.ndjson" -o "$work/sessions/$hour.csv" "$log"
-    # Not the output but this marks the hour as done, since the state is saved after the output.
-    touch "$work/done/$hour"
-done
+exec efollow --state state --once "${@:3}" "$logs/access.log*" -- '
+    ewindow -t time -k ip --session 30m --delay 1m --state state/visits --late late/ \
+        -a requests=count,bytes=sum:bytes,landing=first:path |
+    etable append visits --app web --schema "ip string, window_start timestamp,
+        window_end timestamp, requests long, bytes long, landing string"'
