@@ -151,7 +151,7 @@ once() {
     eventually grep -qx 2 out
     fails 1 'another efollow is running' -- once log
     echo 3 >>log
-    kill -INT "$live_pid"
+    kill -INT "${live_pid:?}"
     touch go
     wait "$live_pid"
     same 1 '' 2 '' flush <out

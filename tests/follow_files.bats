@@ -247,10 +247,11 @@ setup() {
 
 @test "a W3C log's batches start with the directives that are in force" {
     local line
+    eselect iis.log >expected
     while IFS= read -r line; do
         echo "$line" >>in/iis.log
         efollow --state st --once in -- eselect
-    done <iis.log | diff - <(eselect iis.log)
+    done <iis.log | diff - expected
 }
 
 @test "Parquet and JSON arrays wait until they are whole, and Avro is taken by blocks" {

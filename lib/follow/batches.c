@@ -10,15 +10,13 @@ enum {
     DEFAULT_BATCH_BYTES = 256 << 20
 };
 
-static const char *const part_names[] = {"input", "with"};
-
 /* The empty stand-in for a skipped batch has another name, so that the batch is whole until the
  * state says that it is skipped. */
 static void add_stem(const struct follower *follower, size_t side, bool is_skipped,
                      struct buffer *path)
 {
     buffer_printf(path, "%sbatch/%s%s.", follower->folder, is_skipped ? "empty-" : "",
-                  part_names[side]);
+                  side ? "with" : "input");
 }
 
 void batch_add_path(const struct follower *follower, size_t side, struct buffer *path)

@@ -7,8 +7,6 @@
 #include "io/storage.h"
 #include "io/url.h"
 
-static const char *const side_names[] = {"SOURCE", "-w"};
-
 static bool check_fits_state(struct follower *follower, struct error *error)
 {
     struct progress *progress = &follower->progress;
@@ -24,7 +22,7 @@ static bool check_fits_state(struct follower *follower, struct error *error)
             return error_data(error,
                               "%s follows a source of the kind %s, and this %s is of the kind %s; "
                               "check its name, or use a new --state",
-                              state, stored, side_names[i], given);
+                              state, stored, i ? "-w" : "SOURCE", given);
     }
     return true;
 }

@@ -54,8 +54,8 @@ static enum content_result read_more(struct record_reader *reader, size_t size, 
     if (result != CONTENT_OK)
         return result;
     text->size -= reader->used;
-    memmove(buffer_reserve(text, 0) - text->size, buffer_slice(text).data + reader->used,
-            text->size);
+    if (text->data)
+        memmove(text->data, text->data + reader->used, text->size);
     reader->used = 0;
     size_t before = text->size;
     result = content_read(&reader->content, text, MAX(size, before), error);
@@ -105,7 +105,7 @@ static enum content_result go_to_first_record(struct record_reader *reader, stru
 {
     const struct tracked_file *file = reader->file;
     const struct layout *layout = &reader->layout;
-    struct slice first_heading = {reader->text.data, layout->heading_end};
+    struct slice first_heading = {buffer_slice(&reader->text).data, layout->heading_end};
     reader->has_changed_heading = file->heading.size > 0;
     buffer_add(&reader->heading, reader->has_changed_heading
                                      ? buffer_slice(&file->heading)

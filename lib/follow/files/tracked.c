@@ -7,6 +7,7 @@ struct tracked_file *tracked_add(struct tracked_list *list, const char *path,
 {
     struct tracked_file *file = memory_alloc(sizeof *file);
     *file = (struct tracked_file){.path = memory_copy_text(path, strlen(path)), .status = *status};
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression) */
     ARRAY_RESERVE(list->items, list->capacity, list->count + 1);
     list->items[list->count++] = file;
     return file;
