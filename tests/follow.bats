@@ -212,3 +212,25 @@ once() {
     fails 2 'not a plain file' -- once -
     fails 2 'is among the files of SOURCE' -- once .
 }
+
+@test "a tool reads a batch as its source was read, whatever line it starts with" {
+    local job=(efollow --state st --once '?.log' -- 'eselect --rejects bad/ --fields status')
+    head -1 access.log >a.log
+    "${job[@]}" >/dev/null
+    rows 'not, a request' '1.2.3.4 - - [02/Mar/2026:09:00:00 +0000] "GET / HTTP/1.1" 418 1' >>a.log
+    "${job[@]}" | same '{"status":418}'
+    echo '{"status":1}' >b.log
+    "${job[@]}" >/dev/null
+    rows status,x '{"status":2}' >>b.log
+    "${job[@]}" | same '{"status":2}'
+    cat bad/* | wc -l | same 2
+    rows status 3 >c.log
+    fails 1 'plain lines' --header -- "${job[@]}"
+}
+
+@test "lineage follows a column from the source, not from the batch's copy" {
+    export ETIDE_LINEAGE=$PWD/events
+    efollow --state st --once 'clicks.c*' -- 'etable append t --app a --fields who --set "who=upper(user)" --schema "who string"'
+    jq -r '.inputs[].name' events | same "$PWD/clicks.c*"
+    jq -r '.outputs[0].facets.columnLineage.fields.who.inputFields[] | .name + " " + .field' events | same "$PWD/clicks.c* user"
+}

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "follow/source_names.h"
 #include "io/folder.h"
 #include "io/process/followed.h"
 #include "io/process/followed_scope.h"
@@ -28,6 +29,14 @@ static void note_command(struct follower *follower)
                       (unsigned long long)progress->command_since);
 }
 
+static void export_source(const char *variable, struct text_list names)
+{
+    struct buffer name = {0};
+    source_names_summarise(names, &name);
+    setenv(variable, buffer_text(&name), 1);
+    buffer_release(&name);
+}
+
 bool command_adopt(struct follower *follower, struct error *error)
 {
     const char *run_notes = follower_path(follower, "run/");
@@ -44,6 +53,9 @@ bool command_adopt(struct follower *follower, struct error *error)
     }
     setenv(FOLLOWED_RUN_NOTES, run_notes, 1);
     setenv(FOLLOWED_JOB_NOTES, job_notes, 1);
+    export_source(FOLLOWED_INPUT_SOURCE, follower->config->sources);
+    if (follower->config->with.count)
+        export_source(FOLLOWED_WITH_SOURCE, follower->config->with);
     note_command(follower);
     return true;
 }

@@ -2,10 +2,7 @@
 #include "follow/follower.h"
 
 #include "follow/kinds.h"
-#include "follow/stored_text.h"
-#include "io/folder.h"
-#include "io/storage.h"
-#include "io/url.h"
+#include "follow/source_names.h"
 
 static bool check_fits_state(struct follower *follower, struct error *error)
 {
@@ -45,26 +42,6 @@ bool sides_choose(struct follower *follower, struct error *error)
     return !follower->progress.side_count || check_fits_state(follower, error);
 }
 
-/* NULL for a server, whose URL may hold a password. */
-static json_t *absolute_names(struct text_list names)
-{
-    if (url_scheme(names.items[0]).size && !storage_is_remote(names.items[0].data))
-        return NULL;
-    json_t *list = json_array();
-    struct buffer path = {0};
-    for (size_t i = 0; i < names.count; i++) {
-        struct slice name = names.items[i];
-        path.size = 0;
-        bool is_relative = *name.data != '/' && !url_scheme(name).size;
-        if (is_relative && folder_add_real_path(&path, ".", &(struct error){0}))
-            buffer_add_byte(&path, '/');
-        buffer_add(&path, name);
-        json_array_append_new(list, stored_text_of(buffer_slice(&path)));
-    }
-    buffer_release(&path);
-    return list;
-}
-
 bool sides_open(struct follower *follower, bool only_reads, struct error *error)
 {
     static const char *const folders[] = {"source/", "with/"};
@@ -81,7 +58,7 @@ bool sides_open(struct follower *follower, bool only_reads, struct error *error)
         stored->kind.size = 0;
         buffer_add(&stored->kind, slice_of(side->type->name));
         json_decref(stored->names);
-        stored->names = absolute_names(side->request.names);
+        stored->names = source_names_store(side->request.names);
     }
     follower->progress.side_count = follower->side_count;
     return true;

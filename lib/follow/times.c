@@ -111,6 +111,8 @@ bool time_reader_read(struct time_reader *reader, const struct piece *piece,
     struct log_state log = {0};
     if (reader->plan.dialect.year)
         year_tracker_init(&log.year, reader->plan.dialect.year, error);
+    else
+        year_tracker_init_before(&log.year, machine_wall_clock());
     if (file.dialect.log && file.dialect.log->skim)
         file.dialect.log->skim(&log, piece->heading);
     log_state_save(&reader->batch.log, &log);

@@ -1,5 +1,6 @@
 #include "input/opening.h"
 
+#include "input/followed_batch.h"
 #include "input/place.h"
 #include "input/typed/format.h"
 #include "io/compression/magic.h"
@@ -47,9 +48,14 @@ static void note_place(struct opening *opening)
     const struct input_file *listed = opening->file->listed;
     if (!opening->plan->notes_places || listed->table || opening->file->place)
         return;
-    opening->file->place = opening->input && opening->input->descriptor >= 0
-                               ? place_of_descriptor(opening->input->descriptor)
-                               : place_of_path(listed->path);
+    int descriptor = opening->input ? opening->input->descriptor : -1;
+    struct followed_batch batch = followed_batch_of(descriptor);
+    if (batch.source)
+        opening->file->place = followed_batch_place(&batch);
+    else if (descriptor >= 0)
+        opening->file->place = place_of_descriptor(descriptor);
+    else
+        opening->file->place = place_of_path(listed->path);
 }
 
 /* Parquet in place */

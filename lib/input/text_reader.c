@@ -6,6 +6,7 @@
 #include "format/json/long_array.h"
 #include "format/log/reader.h"
 #include "input/field_check.h"
+#include "input/followed_batch.h"
 #include "input/skipped_line.h"
 #include "io/process/followed.h"
 #include "io/process/guard.h"
@@ -22,6 +23,8 @@ struct text_reader {
     struct file_reader base;
     const struct plan *plan;
     size_t block_size;
+    struct followed_batch batch;
+    struct dialect_options options; /* The plan's, and the format of such a batch. */
 
     struct input *input;
     struct source_file *file;
@@ -76,6 +79,11 @@ void text_reader_begin(struct file_reader *reader, struct source_file *file, str
     self->sniffed = self->past_mark = self->has_line_end = false;
     log_state_begin_file(&self->log.state);
     self->lines_to_skip = self->plan->dialect.skip;
+    self->options = self->plan->dialect;
+    self->batch = followed_batch_of(input->descriptor);
+    followed_batch_advise(&self->batch, &self->options);
+    if (followed()->job && self->options.format == FROM_SYSLOG && !self->options.year)
+        year_tracker_init_before(&self->log.state.year, time_now());
 }
 
 /* With its LF, CRLF or CR; 0 if its end is not known yet. */
@@ -140,7 +148,7 @@ static bool sniff(struct text_reader *self, bool ended, struct error *error)
     if (guard_line && guard_line < block_text(&self->pending).data)
         return false; /* The guard's line was among those of --skip. */
     self->sniffed_size = self->pending.size;
-    struct sniff sniff = {.options = &plan->dialect,
+    struct sniff sniff = {.options = &self->options,
                           .kernels = plan->kernels,
                           .shapes = plan->shapes,
                           .expected = plan->expected,
@@ -155,7 +163,8 @@ static bool sniff(struct text_reader *self, bool ended, struct error *error)
     enum sniff_result result = dialect_sniff(&sniff, &file->dialect, &reason);
     if (result == SNIFF_MORE)
         return true;
-    bool usable = result == SNIFF_DONE;
+    bool usable =
+        result == SNIFF_DONE && followed_batch_check(&self->batch, &file->dialect, &reason);
     if (usable) {
         consume(self, sniff.consumed);
         if (file->dialect.syntax == SYNTAX_CSV)
@@ -359,8 +368,6 @@ struct file_reader *text_reader_open(const struct plan *plan, bool has_siblings)
     self->block_size = plan->settings->block_size ? plan->settings->block_size : DEFAULT_BLOCK_SIZE;
     if (plan->dialect.year)
         year_tracker_init(&self->log.state.year, plan->dialect.year, &(struct error){0});
-    else if (followed()->job && plan->dialect.format == FROM_SYSLOG)
-        year_tracker_init_before(&self->log.state.year, time_now());
     self->log.state.year.has_siblings = plan->is_right || has_siblings;
     return &self->base;
 }

@@ -26,14 +26,20 @@ static int descriptor_of(const char *path)
     return (int)strtol(path + strlen("/dev/fd/"), NULL, 10);
 }
 
-static bool is_batch_file(const struct stat *file)
+static const char *variable_naming(const struct stat *file)
 {
     for (size_t i = 0; i < sizeof batch_variables / sizeof(void *); i++) {
         const char *path = getenv(batch_variables[i]);
         if (path && path_names(path, file))
-            return true;
+            return batch_variables[i];
     }
-    return false;
+    return NULL;
+}
+
+const char *scope_batch_variable(int descriptor)
+{
+    struct stat file;
+    return fstat(descriptor, &file) == 0 ? variable_naming(&file) : NULL;
 }
 
 /* A note is an empty file, whose name says all. */
@@ -104,7 +110,7 @@ enum scope scope_of_file(const char *path, bool may_wait)
     struct stat file;
     if (storage_is_remote(path) || (descriptor < 0 ? stat(path, &file) : fstat(descriptor, &file)))
         return SCOPE_WHOLE; /* An object, or a glob. */
-    if (is_batch_file(&file))
+    if (variable_naming(&file))
         return SCOPE_BATCH;
     if (S_ISFIFO(file.st_mode) && descriptor >= 0 && may_wait)
         wait_for_writer(descriptor);

@@ -20,6 +20,9 @@ enum scope {
  * already, since the writer's note comes before that. */
 enum scope scope_of_file(const char *path, bool may_wait);
 
+/* ETIDE_INPUT or ETIDE_WITH, if the descriptor is of the file that it names; else NULL. */
+const char *scope_batch_variable(int descriptor);
+
 /* Of what a shell command writes. */
 enum scope scope_of_command(const char *command);
 
