@@ -55,12 +55,22 @@ static const struct cli_option postgres_options[] = {
     CLI_LIST(0, "tables", "A,B", CONFIG, tables, "the tables to follow, as in public.orders"),
     CLI_END,
 };
+
+static const struct cli_option table_options[] = {
+    CLI_LIST('k', "key", "A,B", CONFIG, keys,
+             "a delete and an insert of one key are an update; by default, the key of each merge"),
+    CLI_END,
+};
 /* clang-format on */
 
 static const struct cli_group groups[] = {
-    {"The job", job_options, 0}, {"Looking and repairing", repair_options, 0},
-    {"Kafka", kafka_options, 0}, {"PostgreSQL", postgres_options, 0},
-    {"Files", file_options, 0},  CLI_END,
+    {"The job", job_options, 0},
+    {"Looking and repairing", repair_options, 0},
+    {"Kafka", kafka_options, 0},
+    {"PostgreSQL", postgres_options, 0},
+    {"Files", file_options, 0},
+    {"Tables", table_options, 0},
+    CLI_END,
 };
 
 /* One word is a script. Several are a program and its arguments, and stay as they are. */

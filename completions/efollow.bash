@@ -14,6 +14,7 @@ _efollow() {
     --schema-registry) ;;
     --slot) ;;
     --tables) ;;
+    -k | --key) ;;
     --from) words='ndjson csv tsv access-log logfmt syslog w3c' ;;
     --pattern) ;;
     --year) ;;
@@ -30,7 +31,7 @@ _efollow() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--state --once --every --max-batch --heartbeat --flush --start --time --with --status --show --skip --accept-loss --kafka --schema-registry --slot --tables --lines --whole-files --from --pattern --year --delimiter --quote --escape --comment --header --encoding --time-format --input-tz --unwrap --set --quiet --completions --help --version'
+        words='--state --once --every --max-batch --heartbeat --flush --start --time --with --status --show --skip --accept-loss --kafka --schema-registry --slot --tables --lines --whole-files --key --from --pattern --year --delimiter --quote --escape --comment --header --encoding --time-format --input-tz --unwrap --set --quiet --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

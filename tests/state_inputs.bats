@@ -135,7 +135,7 @@ count() {
 }
 
 @test "a file that begins with what an earlier batch read warns, however it comes" {
-    events $(seq 30000) >log.csv
+    (events && seq -f %g,a, 30000) >log.csv
     quiet count st 1 log.csv
     rows 30001,a, >>log.csv
     gzip <log.csv >renamed.gz
@@ -184,7 +184,7 @@ count() {
 
 @test "a state remembers only the last hundred files" {
     mkdir logs
-    for i in {1..120}; do rows t "$i" >"logs/$i.csv"; done
+    seq 120 | awk '{ print "t\n" $1 >("logs/" $1 ".csv") }'
     count st 1 logs
     quiet count st 2 logs/20.csv
     warns efollow count st 2 logs/21.csv

@@ -40,6 +40,8 @@ struct follow_config {
 
     const char *slot;
     struct text_list tables;
+
+    struct text_list keys; /* Of a table: a delete and an insert of one key are an update. */
 };
 
 #endif

@@ -2,8 +2,10 @@
 
 #include "follow/files/source.h"
 #include "follow/postgres/source.h"
+#include "follow/table/source.h"
 #include "io/url.h"
 #include "lake/recognise.h"
+#include "lake/table_format.h"
 
 static const struct {
     const char *scheme;
@@ -28,7 +30,10 @@ static const struct follow_source_type *kind_of_name(struct slice name, struct e
     }
     if (!url_check_is_path(name, error))
         return NULL;
-    return &files_source_type;
+    if (table_is_at(name.data))
+        return &table_source_type;
+    /* A store that does not answer may have a table. */
+    return table_format_at(name.data, error) ? &files_source_type : NULL;
 }
 
 const struct follow_source_type *follow_kind_of(struct text_list names, struct error *error)
@@ -66,6 +71,7 @@ bool follow_check_options(const struct follow_config *config, const struct follo
         {config->schema_registry != NULL, "--schema-registry", "kafka", "kafka://"},
         {config->slot != NULL, "--slot", "postgres", "postgres://"},
         {config->tables.count > 0, "--tables", "postgres", "postgres://"},
+        {config->keys.count > 0, "-k", "table", "a table"},
     };
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (options[i].is_given && !is_of_kind(main, options[i].kind) &&

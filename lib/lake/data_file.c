@@ -106,6 +106,15 @@ void file_set_remove(struct file_set *set, struct slice name)
     memory_charge_to(meter);
 }
 
+void file_set_add_differing(struct file_set *out, const struct file_set *files,
+                            const struct file_set *others)
+{
+    const struct data_file *file;
+    EACH_FILE (files, file)
+        if (!data_file_same_rows(file, SAME_FILE_IN(others)))
+            file_set_put(out, file->name, file);
+}
+
 void file_set_release(struct file_set *set)
 {
     const struct data_file *file;

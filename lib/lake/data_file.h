@@ -75,6 +75,10 @@ void file_set_put(struct file_set *set, struct slice name, const struct data_fil
 void file_set_put_all(struct file_set *set, const struct file_set *files);
 void file_set_remove(struct file_set *set, struct slice name);
 
+/* Puts in `out` those of `files` that `others` lacks, or has with other rows. */
+void file_set_add_differing(struct file_set *out, const struct file_set *files,
+                            const struct file_set *others);
+
 /* Leaves it empty. */
 void file_set_release(struct file_set *set);
 

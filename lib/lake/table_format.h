@@ -116,6 +116,8 @@ struct statistics_operations {
 struct commit_operations {
     bool (*list)(struct table_history *history, const struct table_snapshot *snapshot,
                  bool is_timed, struct error *error);
+    /* Optional, where the list may be long: whether a version is there and is surely the newest. */
+    bool (*is_newest)(const char *folder, int64_t version);
     /* Only for commits that are listed without their summaries. */
     bool (*summarize)(const char *folder, int64_t version, struct commit_summary *summary,
                       struct arena *arena, struct error *error);

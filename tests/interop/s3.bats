@@ -456,3 +456,31 @@ t.commit(*(t.equality("id", [(i,)]) for i in range(8, 28)))'
     (($(requests 'GET.*/data/([4-9]|[12][0-9]).parquet') == 21))
     etable changes "$B/t/metadata/v2.metadata.json" --since 1 | grep -c '"_op":"d"' | same 18
 }
+
+@test "efollow follows a table, asks little of one that is unchanged, and outlasts an outage" {
+    load ../follow
+    for format in delta iceberg; do
+        rules
+        echo '{"n":1}' | etable append "$B/$format" --format $format
+        start_service --state $format --every 50ms "$B/$format" -- cat
+        eventually grep -q '"n":1' out
+        rules
+        eventually awk 'END { exit NR < 10 }' "$PROXY/requests"
+        (($(requests '\.(parquet|avro)') == 0))
+        echo '{"n":2}' | etable append "$B/$format"
+        eventually grep -q '"n":2' out
+        stop_service
+        same '{"n":1,"_op":"c"}' '{"n":2,"_op":"c"}' <out
+    done
+    AWS_MAX_ATTEMPTS=1 start_service --state delta --every 50ms "$B/delta" -- cat
+    echo '{"n":3}' | etable append "$B/delta"
+    eventually grep -q '"n":3' out
+    rules 'fail_before 1000000 .'
+    eventually grep -q 'trying again' err
+    AWS_MAX_ATTEMPTS=1 fails 1 503 -- efollow --state new --once "$B/delta" -- cat
+    rules
+    echo '{"n":4}' | etable append "$B/delta"
+    eventually grep -q '"n":4' out
+    stop_service
+    same '{"n":3,"_op":"c"}' '{"n":4,"_op":"c"}' <out
+}

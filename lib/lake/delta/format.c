@@ -56,6 +56,7 @@ const struct table_format delta_format = {
     .commits =
         {
             .list = delta_history_list,
+            .is_newest = delta_history_is_newest,
             .summarize = delta_history_summarize,
             .check = delta_commit_check,
             .warn = delta_commit_warn,

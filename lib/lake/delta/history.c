@@ -154,6 +154,20 @@ bool delta_history_list(struct table_history *history, const struct table_snapsh
     return listed;
 }
 
+/* The log is cut from its start, so the later commit is looked for first. */
+bool delta_history_is_newest(const char *folder, int64_t version)
+{
+    struct buffer path = {0};
+    struct storage_status next;
+    bool is_newest = storage_stat(delta_log_version_path(&path, folder, version + 1, DELTA_COMMIT),
+                                  &next, &(struct error){0}) &&
+                     next.kind == STORAGE_ABSENT &&
+                     storage_kind_at(delta_log_version_path(&path, folder, version,
+                                                            DELTA_COMMIT)) == STORAGE_FILE;
+    buffer_release(&path);
+    return is_newest;
+}
+
 static struct slice copy_text(const json_t *object, const char *name, struct arena *arena)
 {
     struct slice text = tree_text(json_object_get(object, name));

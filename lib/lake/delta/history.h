@@ -17,6 +17,7 @@ bool delta_history_stamp(const struct table_snapshot *snapshot, json_t *actions,
 /* As in `struct commit_operations`. */
 bool delta_history_list(struct table_history *history, const struct table_snapshot *snapshot,
                         bool is_timed, struct error *error);
+bool delta_history_is_newest(const char *folder, int64_t version);
 bool delta_history_summarize(const char *folder, int64_t version, struct commit_summary *summary,
                              struct arena *arena, struct error *error);
 

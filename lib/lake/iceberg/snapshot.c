@@ -140,15 +140,6 @@ static const struct iceberg_commit *next_commit(const struct table_snapshot *sna
     return NULL;
 }
 
-static void add_differing(struct file_set *out, const struct file_set *files,
-                          const struct file_set *others)
-{
-    const struct data_file *file;
-    EACH_FILE (files, file)
-        if (!data_file_same_rows(file, SAME_FILE_IN(others)))
-            file_set_put(out, file->name, file);
-}
-
 static void add_key(struct table_step *step, struct slice name)
 {
     arena_append(&step->arena, &step->keys, arena_copy(&step->arena, name));
@@ -225,8 +216,8 @@ bool iceberg_snapshot_step(struct table_snapshot *snapshot, struct table_step *s
         move_to(snapshot, next, next == metadata->current ? metadata->schema : next->schema,
                 &before, error);
     if (is_moved && step && !only_moves) {
-        add_differing(&step->added, &snapshot->files, &before);
-        add_differing(&step->removed, &before, &snapshot->files);
+        file_set_add_differing(&step->added, &snapshot->files, &before);
+        file_set_add_differing(&step->removed, &before, &snapshot->files);
         note_keys(step, state->plan);
     }
     file_set_release(&before);

@@ -97,15 +97,6 @@ static bool advance(struct table_snapshot *snapshot, struct error *error)
            group_files(snapshot, error);
 }
 
-static void note_differing(const struct file_set *files, const struct file_set *others,
-                           struct file_set *differing)
-{
-    const struct data_file *file;
-    EACH_FILE (files, file)
-        if (!data_file_same_rows(file, SAME_FILE_IN(others)))
-            file_set_put(differing, file->name, file);
-}
-
 bool paimon_snapshot_step(struct table_snapshot *snapshot, struct table_step *step,
                           struct error *error)
 {
@@ -115,8 +106,8 @@ bool paimon_snapshot_step(struct table_snapshot *snapshot, struct table_step *st
     bool has_stepped = advance(snapshot, error);
     memory_charge_to(meter);
     if (has_stepped && step) {
-        note_differing(&snapshot->files, &before, &step->added);
-        note_differing(&before, &snapshot->files, &step->removed);
+        file_set_add_differing(&step->added, &snapshot->files, &before);
+        file_set_add_differing(&step->removed, &before, &snapshot->files);
     }
     file_set_release(&before);
     return has_stepped;

@@ -139,7 +139,24 @@ static bool queue_next_commit(struct changes *self, struct error *error)
     return is_queued;
 }
 
-static bool queue_changes(struct changes *self, struct error *error)
+static bool queue_rollback(struct changes *self, struct error *error)
+{
+    const struct table_snapshot *last = &self->source->snapshot;
+    struct table_step step = {0};
+    file_set_add_differing(&step.added, &last->files, &self->past.files);
+    file_set_add_differing(&step.removed, &self->past.files, &last->files);
+    bool is_queued = check_readable(self, &step.removed, &self->past.schema, error) &&
+                     queue_commit(self, &step, error);
+    table_step_release(&step);
+    return is_queued;
+}
+
+static bool queue_all_rows(struct changes *self, struct error *error)
+{
+    return queue_commit(self, &(struct table_step){.added = self->source->snapshot.files}, error);
+}
+
+static bool plan_changes(struct changes *self, struct error *error)
 {
     const struct table_config *config = self->config;
     struct table_source *source = self->source;
@@ -148,16 +165,13 @@ static bool queue_changes(struct changes *self, struct error *error)
     extra[1] = slice_of(config->version_field ? config->version_field : "");
     struct text_list extras = {extra, config->version_field ? 2 : 1};
     self->extras = extras;
-    int64_t since;
-    if (!config->since)
-        return error_usage(
-            error,
-            "give the last version that you have seen with --since N, or --since -1 for all");
+    int64_t since = -1;
     if (config->version_field && (!extra[1].size || slice_equal(extra[0], extra[1])))
         return error_usage(error, "--version-field needs a name of its own");
-    if (!table_config_number("--since", config->since, -1, &since, error) ||
-        !table_snapshot_choose(&source->snapshot, config, source->context, error) ||
-        !table_snapshot_load(&self->past, since, error) ||
+    if (config->since && !table_config_number("--since", config->since, -1, &since, error))
+        return false;
+    if (!table_snapshot_choose(&source->snapshot, config, source->context, error) ||
+        (config->since && !table_snapshot_load(&self->past, since, error)) ||
         !table_source_plan(source, source->context->settings->fields, extras, error) ||
         !find_keys(self, (struct text_list){0}, error))
         return false;
@@ -167,26 +181,56 @@ static bool queue_changes(struct changes *self, struct error *error)
                               config->folder, phrase_quoted(extra[i]).text);
     for (size_t i = 0; i < extras.count; i++)
         trace_generated(source->context->recorder, extra[i]);
-    bool queued = self->past.version <= source->snapshot.version ||
-                  error_usage(error, "--since is after the last version that is asked for");
-    while (queued && self->past.version < source->snapshot.version)
-        queued = queue_next_commit(self, error);
-    if (queued && self->past.version != source->snapshot.version)
+    return true;
+}
+
+static bool queue_commits(struct changes *self, struct error *error)
+{
+    int64_t last = self->source->snapshot.version;
+    while (self->past.version < last)
+        if (!queue_next_commit(self, error))
+            return false;
+    if (self->past.version != last)
         return error_data(error,
                           "%s: version %lld has been rolled back, or is on another branch; changes "
                           "follows only those that etable log lists",
-                          config->folder, (long long)source->snapshot.version);
-    return queued;
+                          self->config->folder, (long long)last);
+    return true;
 }
 
-struct stream_operator *table_changes_open(struct context *context, const void *options,
-                                           struct error *error)
+static bool queue_changes(struct changes *self, struct error *error)
 {
-    const struct table_config *config = options;
+    if (!self->config->since)
+        return error_usage(
+            error,
+            "give the last version that you have seen with --since N, or --since -1 for all");
+    if (!plan_changes(self, error))
+        return false;
+    if (self->past.version > self->source->snapshot.version)
+        return error_usage(error, "--since is after the last version that is asked for");
+    return queue_commits(self, error);
+}
+
+static bool queue_for_follower(struct changes *self, struct error *error)
+{
+    if (!plan_changes(self, error))
+        return false;
+    if (!self->config->since)
+        return queue_all_rows(self, error);
+    if (self->past.version > self->source->snapshot.version)
+        return queue_rollback(self, error);
+    return queue_commits(self, error);
+}
+
+static struct stream_operator *open_changes(struct context *context,
+                                            const struct table_config *config,
+                                            bool (*queue)(struct changes *, struct error *),
+                                            struct error *error)
+{
     const char *folder = config->folder;
     struct table_source *source = table_source_new(context, folder, context->time_style);
     struct changes self = {{source, .take = queue_row}, source, config, .past.folder = folder};
-    bool queued = queue_changes(&self, error);
+    bool queued = queue(&self, error);
     table_snapshot_release(&self.past);
     memory_free(self.keys);
     buffer_release(&self.text);
@@ -195,4 +239,16 @@ struct stream_operator *table_changes_open(struct context *context, const void *
         return table_source_relay(source, config->as_of, error);
     source->base.close(&source->base);
     return NULL;
+}
+
+struct stream_operator *table_changes_open(struct context *context, const void *config,
+                                           struct error *error)
+{
+    return open_changes(context, config, queue_changes, error);
+}
+
+struct stream_operator *table_following_open(struct context *context, const void *config,
+                                             struct error *error)
+{
+    return open_changes(context, config, queue_for_follower, error);
 }

@@ -20,6 +20,10 @@ table_verb table_alter_open;
 /* In read.c and changes.c. */
 table_verb table_read_open, table_changes_open;
 
+/* In changes.c too, for efollow. Without `since` it gives every row as an insert. If the table has
+ * been rolled back to before `since`, it gives the changes that undo what came after. */
+table_verb table_following_open;
+
 /* In reports.c. */
 table_verb table_log_report_open, table_info_open, table_offsets_open;
 
