@@ -45,6 +45,8 @@ static const struct cli_option file_options[] = {
 static const struct cli_option kafka_options[] = {
     CLI_OPTION('X', "kafka", "NAME=VALUE", REPEATED, CLI_AT(CONFIG, kafka_settings, struct text_list),
                "one of librdkafka's settings; may be repeated"),
+    CLI_TEXT('F', "kafka-file", "FILE", CONFIG, kafka_file,
+             "a file with such a setting on each line, for passwords"),
     CLI_TEXT(0, "schema-registry", "URL", CONFIG, schema_registry,
              "decode Avro keys and values with this registry's schemas"),
     CLI_END,

@@ -107,37 +107,18 @@ report_is_of_the_orders() {
     done
 }
 
-@test "kafka: replays add nothing, and the rollup answers as the messages do" {
-    local messages=$EXAMPLES/kafka/payments.ndjson
-    head -5 "$messages" | "$EXAMPLES/kafka/load.sh" 'the lake'
-    tail -n +3 "$messages" | "$EXAMPLES/kafka/load.sh" 'the lake'
-    "$EXAMPLES/kafka/load.sh" 'the lake' "$messages" | jq -r .action | same fresh
-    etable read 'the lake/payments' | jq .id | sort -n | diff <(jq '.payload | fromjson.id' "$messages") -
-
-    emetric query 'the lake/payments.yaml' payments revenue --by shop --grain hour --explain |
-        jq -r 'select(.status == "read").name' | same hourly
-    "$EXAMPLES/kafka/reconcile.sh" 'the lake' "$messages" "$messages"
+@test "kafka: each payment counts once over several runs, and a message that is not one is set aside" {
+    local messages=$EXAMPLES/kafka/payments.ndjson job=(efollow --state job --once topic.ndjson)
+    head -5 "$messages" >topic.ndjson
+    "${job[@]}" -- "'$EXAMPLES/kafka/hourly.sh'"
+    tail -n +6 "$messages" >>topic.ndjson
+    tail -1 "$messages" | jq -c '.payload = "oops" | .offset += 1' >>topic.ndjson
+    "${job[@]}" --flush -- "'$EXAMPLES/kafka/hourly.sh'"
     jq -r '.payload | fromjson | "\(.shop),\(.paid_at[:13]) \(.amount)"' "$messages" |
         awk '{ n[$1]++; sum[$1] += $2 } END { for (k in n) printf "%s:00:00.000Z,%d,%.2f\n", k, n[k], sum[k] }' |
         sort >expected
-    tail -n +2 'the lake/served.csv' | cut -d, -f1,2,4,5 | sort | diff expected -
-}
-
-@test "kafka: the reconciliation names the hour of a message that was never loaded" {
-    local messages=$EXAMPLES/kafka/payments.ndjson
-    sed 1d "$messages" | "$EXAMPLES/kafka/load.sh" lake
-    fails 3 -- "$EXAMPLES/kafka/reconcile.sh" lake "$messages"
-    key=$(head -1 "$messages" | jq -r '.payload | fromjson | "\(.shop),\(.paid_at[:13])"')
-    grep ^differing lake/reconciliation.csv | cut -d'"' -f2 | uniq | same "$key:00:00.000Z"
-}
-
-@test "kafka: a message without a payload is refused, and its batch can be loaded again" {
-    local messages=$EXAMPLES/kafka/payments.ndjson
-    head -2 "$messages" | "$EXAMPLES/kafka/load.sh" lake
-    tail -1 "$messages" | jq -c '.payload = null | .offset += 1' >tombstone
-    fails 1 tombstone:1 -- "$EXAMPLES/kafka/load.sh" lake "$messages" tombstone
-    "$EXAMPLES/kafka/load.sh" lake "$messages"
-    "$EXAMPLES/kafka/reconcile.sh" lake "$messages"
+    etable read hourly --fields shop,window_start,payments,revenue --to csv | tail -n +2 | sort | diff expected -
+    cat bad-payments/* | grep -c oops | same 1
 }
 
 @test "hot key: even parts combine to the figures of the whole, also after a run with more parts" {

@@ -1,6 +1,7 @@
 #include "follow/kinds.h"
 
 #include "follow/files/source.h"
+#include "follow/kafka/source.h"
 #include "follow/postgres/source.h"
 #include "follow/table/source.h"
 #include "io/url.h"
@@ -13,6 +14,7 @@ static const struct {
 } servers[] = {
     {"postgres", &postgres_source_type},
     {"postgresql", &postgres_source_type},
+    {"kafka", &kafka_source_type},
     {NULL, NULL},
 };
 
@@ -68,6 +70,7 @@ bool follow_check_options(const struct follow_config *config, const struct follo
         {config->lines, "--lines", "files", "files"},
         {config->whole_files, "--whole-files", "files", "files"},
         {config->kafka_settings.count > 0, "-X", "kafka", "kafka://"},
+        {config->kafka_file != NULL, "-F", "kafka", "kafka://"},
         {config->schema_registry != NULL, "--schema-registry", "kafka", "kafka://"},
         {config->slot != NULL, "--slot", "postgres", "postgres://"},
         {config->tables.count > 0, "--tables", "postgres", "postgres://"},

@@ -8,6 +8,7 @@ The registry serves the files below ./registry. If ./registry/status exists, eve
 """
 
 import base64
+import contextlib
 import ctypes
 import gzip
 import json
@@ -41,11 +42,13 @@ def crc32c(data: bytes) -> int:
 
 
 def field(value: Any) -> bytes:
-    """A key, value or header: null, text, or pieces as for avro_file.py, which may follow a schema's id."""
+    """A key, value or header: null, text, a size of filler, or pieces as for avro_file.py, perhaps after an id."""
     if value is None:
         return encode(-1)
     if isinstance(value, str):
         return encode(value)
+    if "size" in value:
+        return encode("x" * value["size"])
     data = struct.pack(">bI", 0, value["id"]) + encode(value["avro"]) if "id" in value else encode(value)
     return encode(len(data)) + data
 
@@ -154,6 +157,10 @@ class Registry(BaseHTTPRequestHandler):
         if not (root / path[1:]).is_file():
             return 404, b'{"error_code": 40403}'
         return 200, (root / path[1:]).read_bytes()
+
+    def handle(self) -> None:
+        with contextlib.suppress(ConnectionError):  # The client may have been killed.
+            super().handle()
 
     def log_message(self, *arguments: Any) -> None:
         with open("requests", "a") as log:

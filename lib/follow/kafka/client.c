@@ -347,6 +347,16 @@ void kafka_client_stop(struct kafka_client *client, int32_t partition)
     kafka_client_discard(client, partition);
 }
 
+/* Any request wakes the thread that serves the partition's leader. Its reply is not waited for. */
+void kafka_client_wake(struct kafka_client *client, int32_t partition)
+{
+    rd_kafka_topic_partition_list_t *list = rdkafka.topic_partition_list_new(1);
+    rdkafka.topic_partition_list_add(list, client->settings->topic, partition)->offset =
+        RD_KAFKA_OFFSET_END;
+    rdkafka.offsets_for_times(client->handle, list, 0);
+    rdkafka.topic_partition_list_destroy(list);
+}
+
 /* librdkafka drops what is out of date only when it is asked for something. */
 void kafka_client_discard(struct kafka_client *client, int32_t partition)
 {

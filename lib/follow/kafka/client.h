@@ -46,6 +46,10 @@ bool kafka_client_start(struct kafka_client *client, int32_t partition, int64_t 
                         struct error *error);
 void kafka_client_stop(struct kafka_client *client, int32_t partition);
 
+/* For a partition that has been started, and is silent. A reply that was out of date may have
+ * filled its queue, and librdkafka would then not look at that again for a second. */
+void kafka_client_wake(struct kafka_client *client, int32_t partition);
+
 /* Frees any reply that has come since the partition was stopped. */
 void kafka_client_discard(struct kafka_client *client, int32_t partition);
 

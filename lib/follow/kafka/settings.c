@@ -15,7 +15,8 @@ const struct kafka_fixed_setting kafka_fixed_settings[] = {
     {"check.crcs", "true", "a damaged message must be noticed"},
     {"allow.auto.create.topics", "false", "a missing topic is an error"},
     {"enable.partition.eof", "true", "the end of a partition must be noticed"},
-    {"queued.min.messages", "1", "efollow limits what is fetched ahead by itself"},
+    /* One is the note that librdkafka queues when a partition is started. */
+    {"queued.min.messages", "2", "efollow limits what is fetched ahead by itself"},
     {"log.queue", "true", "efollow shows the log by itself"},
     {"enabled_events", NULL, "efollow handles the events by itself"},
     {"topic.blacklist", NULL, "the topic is named by kafka://BROKERS/TOPIC"},

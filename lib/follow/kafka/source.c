@@ -244,6 +244,8 @@ static enum kafka_answer fill(struct kafka_source *kafka, struct kafka_partition
             deadline = now + STALL_MILLISECONDS * MILLISECOND;
             wait = 1;
         } else if (now < deadline) {
+            if (wait == 1 || wait == LONGEST_WAIT_MILLISECONDS / 4)
+                kafka_client_wake(kafka->topic.client, partition->number);
             wait = MIN(2 * wait, LONGEST_WAIT_MILLISECONDS);
         } else {
             kafka_client_explain_silence(kafka->topic.client, error);
