@@ -368,6 +368,14 @@ END
     stop_service
 }
 
+@test "a server that would take the job for a synchronous standby gets a warning" {
+    sql -c "alter system set synchronous_standby_names = '*'" -c 'select pg_reload_conf()'
+    eventually is_true "current_setting('synchronous_standby_names') = '*'"
+    run once --tables none -- cat
+    sql -c 'alter system reset synchronous_standby_names' -c 'select pg_reload_conf()'
+    [[ $output == *'hold each commit until its batch is done'* ]]
+}
+
 @test "a signal ends the wait for a snapshot, and leaves no slot" {
     make_orders
     sql -c begin -c 'delete from orders' -c 'select pg_sleep(60)' 2>/dev/null 3>&- &

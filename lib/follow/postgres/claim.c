@@ -225,7 +225,8 @@ bool slot_source_claim(struct slot_source *self, struct error *error)
     struct slot_position *position = &self->position;
     struct server_identity server;
     struct slot_facts slot;
-    if (!server_identify(&self->server, &server, error))
+    if (!server_identify(&self->server, &server, error) ||
+        !server_check_standby_names(&self->server, self->request->reporter, error))
         return false;
     if (!find_free_slot(self, position->temporary_slot, &slot, error) ||
         !check_not_in_use(self, position->temporary_slot, &slot, error))

@@ -49,6 +49,22 @@ bool server_identify(const struct server *server, struct server_identity *identi
     return true;
 }
 
+bool server_check_standby_names(const struct server *server, struct reporter *reporter,
+                                struct error *error)
+{
+    PGresult *result = connection_query_row(
+        server->queries, "select strpos(current_setting('synchronous_standby_names'), '*') > 0",
+        NULL, error);
+    if (!result)
+        return false;
+    if (result_is_true(result, 0, 0))
+        reporter_warn(reporter,
+                      "synchronous_standby_names has a *, so the server may take efollow for a "
+                      "standby, and hold each commit until its batch is done; name the standbys");
+    pq.clear(result);
+    return true;
+}
+
 bool server_find_timeline_end(const struct server *server, int64_t now, int64_t earlier,
                               uint64_t *end, struct error *error)
 {

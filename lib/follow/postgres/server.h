@@ -16,6 +16,10 @@ struct server {
 bool server_identify(const struct server *server, struct server_identity *identity,
                      struct error *error);
 
+/* Warns if the server would make its commits wait for any stream, and so for our batches. */
+bool server_check_standby_names(const struct server *server, struct reporter *reporter,
+                                struct error *error);
+
 /* Where `earlier` ended, if the server's timeline `now` descends from it; or else 0. */
 bool server_find_timeline_end(const struct server *server, int64_t now, int64_t earlier,
                               uint64_t *end, struct error *error);
