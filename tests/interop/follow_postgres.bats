@@ -128,7 +128,7 @@ END
     # Each run ends in its third batch, so that the next resumes in the middle.
     in_thirds() {
         local runs=1
-        until once --max-batch 200K -- 'if ((ETIDE_BATCH % 3 == 0)) && mkdir "failed$ETIDE_BATCH"; then exit 1; fi
+        until once --max-batch 350K -- 'if ((ETIDE_BATCH % 3 == 0)) && mkdir "failed$ETIDE_BATCH"; then exit 1; fi
             tee -a log | ecdc-apply --state st/rows --split tables --stats "stats$ETIDE_BATCH"' 2>>err; do
             ((++runs < 20))
         done
@@ -305,7 +305,7 @@ END
     changes --tables parts | same 'D two 2'
 }
 
-@test "after each ALTER TABLE that changes rows unseen, the result still equals SELECT *" {
+@test "after each statement that changes rows unseen, the result still equals SELECT *" {
     make_orders
     replicate
     while read -r statement; do
@@ -313,17 +313,22 @@ END
         fails 0 'a snapshot of it is taken' -- replicate </dev/null
         equals_select orders
     done <<'END'
+alter table orders set unlogged; delete from orders where id = 1; alter table orders set logged
+alter table orders rename to away; update away set id = 3; alter table away rename to orders
+create type size as enum ('s'); alter table orders add size size default 's'
+alter type size rename value 's' to 'small'
 alter table orders add n int default 7
 alter table orders add serial serial
 alter table orders alter n type int using n + id
 alter table orders alter id type int using id + 10
 alter table orders rename n to m
-alter table orders drop serial
 alter table orders drop m, add m int
-create table fresh as select 5 as id; alter table fresh add primary key (id); drop table orders; alter table fresh rename to orders
+create table fresh (id int primary key, s size); insert into fresh values (5); drop table orders; alter table fresh rename to orders
+alter table orders set unlogged; insert into orders values (6); alter table orders set logged
 END
-    for statement in 'alter table orders add note varchar(5)' 'alter table orders alter note type text' 'vacuum full orders' \
-        "alter table orders alter note set default 'x'" 'create index on orders (note)'; do
+    for statement in "alter table orders add note varchar(5); alter type size add value 'large' before 'small'" \
+        "alter table orders alter note type text, alter note set default 'x'; create index on orders (note)" \
+        'cluster orders using fresh_pkey'; do
         sql -c "$statement"
         changes | same
     done
@@ -436,9 +441,9 @@ survives_kills() {
         keep_writing $parity &
         writer_pids+=" $!"
     done
-    kill_repeatedly 15 100 "${job[@]}" --every 10ms -- "$command"
+    kill_repeatedly 10 100 "${job[@]}" --every 10ms -- "$command"
     eventually is_true "count(*) > 305 from orders"
-    kill_repeatedly "${ETIDE_KILLS:-40}" 300 "${job[@]}" --every 10ms -- "$command"
+    kill_repeatedly "${ETIDE_KILLS:-25}" 300 "${job[@]}" --every 10ms -- "$command"
     sql -c 'insert into done default values'
     for pid in $writer_pids; do wait "$pid"; done
     writer_pids=

@@ -1,6 +1,7 @@
 #include "follow/postgres/catalog.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/hash.h"
 #include "format/json/tree.h"
@@ -33,8 +34,13 @@ static const char find_columns[] = WITH_MATCHES
     "  relreplident = 'f' or (relreplident = 'd' and k.indrelid is not null) or"
     "   (relreplident = 'i' and exists(select from pg_index i"
     "    where i.indrelid = c.oid and i.indisreplident and i.indisvalid)),"
+    "  reltoastrelid, (select xmin from pg_type where oid = reltype),"
     "  attname, format_type(atttypid, atttypmod), attnum, atttypid, a.xmin, atthasmissing,"
-    "  attnum = any((k.indkey::int2[])[0:k.indnkeyatts - 1])"
+    "  attnum = any((k.indkey::int2[])[0:k.indnkeyatts - 1]),"
+    "  (select string_agg(e.oid || ' ' || hashtextextended(enumlabel::text, 0), chr(10) order by "
+    "e.oid)"
+    "   from pg_type t join pg_enum e on enumtypid in (t.oid, t.typelem, t.typbasetype)"
+    "   where t.oid = atttypid and atttypid >= 16384)"
     " from family join pg_class c using (oid) join pg_namespace n on n.oid = relnamespace"
     "  join pg_attribute a on attrelid = c.oid and attnum > 0 and not attisdropped"
     "  left join pg_index k on k.indrelid = c.oid and k.indisprimary and k.indimmediate"
@@ -48,13 +54,16 @@ enum field {
     FIELD_FILE_NUMBER,
     FIELD_IS_LOGGED,
     FIELD_HAS_IDENTITY,
+    FIELD_TOAST_OID,
+    FIELD_NAME_VERSION,
     FIELD_COLUMN,
     FIELD_TYPE,
     FIELD_NUMBER,
     FIELD_TYPE_OID,
     FIELD_VERSION,
     FIELD_FILLS_OLD_ROWS,
-    FIELD_IS_KEY
+    FIELD_IS_KEY,
+    FIELD_ENUM_VALUES
 };
 
 static bool write_wanted(struct buffer *out, struct text_list wanted, struct error *error)
@@ -110,6 +119,8 @@ static bool read_table(struct catalog_table *table, const PGresult *result, int 
     struct buffer label = {0};
     table->oid = result_integer(result, row, FIELD_OID);
     table->file_number = result_integer(result, row, FIELD_FILE_NUMBER);
+    table->toast_oid = result_integer(result, row, FIELD_TOAST_OID);
+    table->name_version = result_integer(result, row, FIELD_NAME_VERSION);
     table->schema = arena_copy(arena, result_text(result, row, FIELD_SCHEMA));
     table->name = arena_copy(arena, result_text(result, row, FIELD_TABLE));
     add_label(&label, table->schema, table->name);
@@ -147,6 +158,7 @@ static bool read_column(struct catalog_table *table, const PGresult *result, int
         .number = result_integer(result, row, FIELD_NUMBER),
         .type_oid = result_integer(result, row, FIELD_TYPE_OID),
         .version = result_integer(result, row, FIELD_VERSION),
+        .enum_values = arena_copy(arena, result_text(result, row, FIELD_ENUM_VALUES)),
         .is_key = result_is_true(result, row, FIELD_IS_KEY),
         .fills_old_rows = result_is_true(result, row, FIELD_FILLS_OLD_ROWS),
     };
@@ -229,36 +241,104 @@ static struct column_hashes hash_columns(const struct catalog_table *table, int6
     return (struct column_hashes){finish_hash(&names), finish_hash(&versions), finish_hash(&key)};
 }
 
+/* A hash of the values of the enums that its columns use. It leaves out the columns and values that
+ * have been added since those numbers were the last. `*last_value` becomes the last that it has. */
+static int64_t hash_enums(const struct catalog_table *table, int64_t last_number,
+                          int64_t *last_value)
+{
+    struct buffer values = {0};
+    int64_t limit = *last_value;
+    *last_value = 0;
+    for (size_t i = 0; i < table->column_count && table->columns[i].number <= last_number; i++) {
+        for (struct slice lines = table->columns[i].enum_values; lines.size;) {
+            struct slice line = slice_take_line(&lines);
+            int64_t oid = strtoll(line.data, NULL, 10);
+            if (oid > limit)
+                break;
+            buffer_add(&values, line);
+            *last_value = MAX(*last_value, oid);
+        }
+    }
+    return finish_hash(&values);
+}
+
+static json_t *remember_table(const struct catalog_table *table)
+{
+    int64_t last_number = table->columns[table->column_count - 1].number, last_value = INT64_MAX;
+    int64_t enums = hash_enums(table, last_number, &last_value);
+    struct column_hashes hashes = hash_columns(table, last_number);
+    const struct {
+        const char *name;
+        int64_t value;
+    } members[] = {
+        {"oid", table->oid},
+        {"file", table->file_number},
+        {"toast", table->toast_oid},
+        {"name_version", table->name_version},
+        {"last_column", last_number},
+        {"names", hashes.names},
+        {"versions", hashes.versions},
+        {"key", hashes.key},
+        {"last_enum_value", last_value},
+        {"enums", enums},
+    };
+    json_t *facts = json_object();
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        if (members[i].value) /* What is left out reads as 0. */
+            json_object_set_new(facts, members[i].name, json_integer(members[i].value));
+    return facts;
+}
+
 json_t *catalog_remember(const struct catalog *catalog)
 {
     json_t *remembered = json_object();
-    for (size_t i = 0; i < catalog->count; i++) {
-        const struct catalog_table *table = &catalog->tables[i];
-        int64_t last_number = table->columns[table->column_count - 1].number;
-        struct column_hashes hashes = hash_columns(table, last_number);
-        json_t *facts = json_object();
-        json_object_set_new(facts, "oid", json_integer(table->oid));
-        json_object_set_new(facts, "file", json_integer(table->file_number));
-        json_object_set_new(facts, "last_column", json_integer(last_number));
-        json_object_set_new(facts, "names", json_integer(hashes.names));
-        json_object_set_new(facts, "versions", json_integer(hashes.versions));
-        json_object_set_new(facts, "key", json_integer(hashes.key));
-        json_object_set_new(remembered, table->label, facts);
-    }
+    for (size_t i = 0; i < catalog->count; i++)
+        json_object_set_new(remembered, catalog->tables[i].label,
+                            remember_table(&catalog->tables[i]));
     return remembered;
 }
 
+static bool differs(const json_t *facts, const char *name, int64_t now)
+{
+    return tree_integer_at(facts, name, 0) != now;
+}
+
+/* What may have added, removed or changed any row unseen; or NULL. */
+static const char *find_upheaval(const struct catalog_table *table, const json_t *facts)
+{
+    if (differs(facts, "oid", table->oid))
+        return "has been replaced by another table";
+    if (json_object_get(facts, "has_gap"))
+        return "has had changes that are not in the log";
+    /* wal2json picks a table by the name that it had at the time. */
+    if (differs(facts, "name_version", table->name_version))
+        return "has had another name, schema or owner";
+    int64_t last_value = tree_integer_at(facts, "last_enum_value", 0);
+    int64_t last_number = tree_integer_at(facts, "last_column", 0);
+    if (differs(facts, "enums", hash_enums(table, last_number, &last_value)))
+        return "has a column whose enum has changed";
+    if (!differs(facts, "file", table->file_number))
+        return NULL;
+    /* ALTER TABLE makes a new table for the large values, and TRUNCATE and VACUUM FULL keep the old
+     * one. Without one they cannot be told from SET UNLOGGED and SET LOGGED. */
+    bool keeps_toast = table->toast_oid && !differs(facts, "toast", table->toast_oid);
+    bool has_altered_columns = differs(facts, "versions", hash_columns(table, INT64_MAX).versions);
+    if (keeps_toast || has_altered_columns)
+        return NULL;
+    return "has been rewritten, and may have been unlogged for a while";
+}
+
+/* What has changed the values of rows unseen; or NULL. */
 static const char *find_alteration(const struct catalog_table *table, const json_t *facts)
 {
     int64_t last_number = tree_integer_at(facts, "last_column", 0);
-    if (hash_columns(table, last_number).names != tree_integer_at(facts, "names", 0))
+    if (differs(facts, "names", hash_columns(table, last_number).names))
         return "has had a column dropped, renamed or given another type";
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].number > last_number && table->columns[i].fills_old_rows)
             return "has a new column with a default";
-    /* TRUNCATE and VACUUM FULL give it a new file too, but leave its columns alone. */
-    if (table->file_number != tree_integer_at(facts, "file", 0) &&
-        hash_columns(table, INT64_MAX).versions != tree_integer_at(facts, "versions", 0))
+    if (differs(facts, "file", table->file_number) &&
+        differs(facts, "versions", hash_columns(table, INT64_MAX).versions))
         return "has been rewritten by ALTER TABLE";
     return NULL;
 }
@@ -268,13 +348,12 @@ struct table_change catalog_compare(const struct catalog_table *table, const jso
     const json_t *facts = json_object_get(remembered, table->label);
     if (!facts)
         return (struct table_change){.reason = "is new to this job", .is_new = true};
-    if (tree_integer_at(facts, "oid", 0) != table->oid)
-        return (struct table_change){.reason = "has been replaced by another table"};
-    if (json_object_get(facts, "has_gap"))
-        return (struct table_change){.reason = "has had changes that are not in the log"};
+    const char *upheaval = find_upheaval(table, facts);
+    if (upheaval)
+        return (struct table_change){.reason = upheaval};
     int64_t key = hash_columns(table, INT64_MAX).key;
     return (struct table_change){.reason = find_alteration(table, facts),
-                                 .keeps_keys = key && key == tree_integer_at(facts, "key", 0)};
+                                 .keeps_keys = key && !differs(facts, "key", key)};
 }
 
 /* As in: no tuple identifier for UPDATE in table "public"."orders" */

@@ -13,7 +13,8 @@
 struct catalog_column {
     struct slice name, type;
     int64_t number, type_oid;
-    int64_t version; /* The transaction that last altered it. */
+    int64_t version;          /* The transaction that last altered it. */
+    struct slice enum_values; /* A line for each, with its OID and a hash of its label. */
     bool is_key;
     bool fills_old_rows; /* It was added with a default. */
 };
@@ -23,6 +24,8 @@ struct catalog_table {
     struct slice schema, name;
     const char *label; /* SCHEMA.NAME, with the escapes of wal2json's add-tables. */
     int64_t oid, file_number;
+    int64_t toast_oid;    /* Of the table that has its large values, or 0. */
+    int64_t name_version; /* The transaction that last set its name, schema or owner. */
     struct catalog_column *columns;
     size_t column_count;
 };
