@@ -215,6 +215,14 @@ table_survives() {
     survives emetric refresh shops.yaml -o /dev/null
 }
 
+@test "a tool in efollow's COMMAND, with its state, its folders and the job's notes" {
+    halves
+    mkdir -p old/notes
+    job=(ewindow -t ts -k user --session 9s --delay 0s --late late/ -o out/ --state state)
+    ETIDE_JOB=one ETIDE_JOB_NOTES=notes ETIDE_BATCH=1 ETIDE_BATCH_TIME=2026-03-03 earlier "${job[@]}" ../first.csv
+    ETIDE_JOB=one ETIDE_JOB_NOTES=notes ETIDE_BATCH=2 ETIDE_BATCH_TIME=2026-03-04 survives "${job[@]}" ../second.csv
+}
+
 # The faults are in efollow's own calls. Its COMMAND notes each batch under its number.
 @test "efollow, over a log that has grown and been rotated" {
     # shellcheck disable=SC2016 # The variables are for COMMAND.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# What the tools do in efollow's COMMAND. Most tests here set its variables by hand.
+# What the tools do in efollow's COMMAND. These tests set its variables by hand, and
+# interop/followed.bats runs efollow itself.
 # shellcheck disable=SC2016,SC2030,SC2031 # COMMAND expands its own variables.
 
 load helpers
@@ -11,8 +12,7 @@ batch() {
     local job=${job:-one}
     local notes=$PWD/notes-$job
     cat >batch.in
-    rm -rf "$notes/run"
-    mkdir -p "$notes/job" "$notes/run"
+    if [[ -d $notes ]]; then rm -f "$notes"/run/*; else mkdir -p "$notes/job" "$notes/run"; fi
     : >"$notes/run/started"
     local caught_up=1 time=${at:-1772452800}
     [[ $time == *Z ]] || TZ=UTC printf -v time '%(%FT%TZ)T' "$time"
@@ -247,6 +247,9 @@ add --delay D --state DIR|ejoin -k k -w $ETIDE_INPUT
 add --delay D --state DIR|ejoin -k k -w <(eselect $ETIDE_INPUT)
 add --delay D --state DIR|ejoin -k k --right-exec 'cat $ETIDE_INPUT'
 add --delay D --state DIR|eover -t t -w $ETIDE_INPUT -a n=count
+leave row_number()|eover -t t -w lookup.csv -a 'n=row_number()'
+before espark|espark -k k lookup.csv out -- cat
+give this one the file|eselect; eselect
 put ETIDE_JOB= before|cat | ewindow
 put ETIDE_JOB= before|sleep 0.03; cat >copy.csv; ewindow copy.csv
 END
@@ -254,6 +257,7 @@ END
 
 @test "what treats each record alone, or reads no batch, needs no state" {
     rows k,name a,Ann a,Anna >lookup.csv
+    events 0 4000000000 >future.csv
     while IFS='|' read -r expected command; do
         events 1 2 | batch 1 "$command" 2>stderr | tail -1 | same "$expected"
         same <stderr
@@ -262,6 +266,7 @@ END
 2,a,,2|ewatermark -t t --time-format s --time-output s
 2,a,,Anna|ejoin -k k -w <(eselect lookup.csv | ededup-upsert -k k | eselect --sort k)
 2,a,,Anna|ejoin -k k -w <(sed 2d lookup.csv)
+2,a,,1|eover -t t --time-format s -w future.csv -a n=count
 2|ewindow <lookup.csv
 2|cat lookup.csv | ETIDE_JOB= ewindow
 2|ewindow --partial -o parts/; ewindow --combine parts --to csv

@@ -36,6 +36,9 @@ def run(arguments: list[str]) -> None:
         print(usage.completions(given.one("completions")))
     else:
         config = options.configure(given)
+        if os.environ.get("ETIDE_JOB"):
+            raise UsageError("under efollow each batch would replace the last one's result; "
+                             "if the input is not from the batch, put ETIDE_JOB= before espark")
         find_spark()
         import job
 

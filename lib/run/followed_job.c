@@ -49,6 +49,18 @@ static enum scope scope_of_input(const struct context *context, size_t index)
     return scope;
 }
 
+/* The commands of a shell share stdin, so a second would take every batch for empty. */
+static bool check_stdin(const struct context *context, struct error *error)
+{
+    const struct description *description = &context->description;
+    for (size_t i = 0; i < description->input_count && !description->reads_nothing; i++)
+        if (!description->inputs[i].files && input_reads_stdin(context->inputs[i].settings) &&
+            scope_stdin_is_spent())
+            return error_usage(error, "an earlier command has read the batch from stdin; give this "
+                                      "one the file \"$ETIDE_INPUT\"");
+    return true;
+}
+
 struct scopes {
     enum scope left, right;
     bool has_right;
@@ -120,6 +132,8 @@ bool job_follow(struct job *job, struct error *error)
     struct context *context = &job->context;
     if (!followed()->job)
         return true;
+    if (!check_stdin(context, error))
+        return false;
     struct scopes scopes = find_scopes(context);
     bool is_sound = context_has_state(context)
                         ? check_with_state(scopes, error)
@@ -147,9 +161,9 @@ bool job_follow_outputs(struct job *job, struct error *error)
         return false;
     const struct file_sink *main = (const struct file_sink *)context->main;
     bool is_stdout = strcmp(context_output_path(context), "-") == 0;
-    if (main)
+    if (main && !main->output->target)
         scope_note(main->output->descriptor, job->output_scope);
-    else if (is_stdout && context->description.reads_nothing)
+    else if (!main && is_stdout && context->description.reads_nothing)
         scope_note(STDOUT_FILENO, job->output_scope);
     bool grows = context->description.batches.writes_whole_table && context->reads_batch;
     if (grows && main && is_stdout && !main->is_carried)
@@ -157,4 +171,12 @@ bool job_follow_outputs(struct job *job, struct error *error)
                               "every batch; --changes writes only what is new, and -o FILE keeps "
                               "the table in a file");
     return true;
+}
+
+/* A file is noted only once it is published, since a discarded one's inode may be used again. */
+void job_follow_commit(const struct job *job)
+{
+    const struct file_sink *main = (const struct file_sink *)job->context.main;
+    if (followed()->job && main && main->output->target && main->output->visible)
+        scope_note(main->output->descriptor, job->output_scope);
 }

@@ -22,7 +22,8 @@ void followed_time_start(struct sequencer *sequencer)
 bool followed_time_is_future(const struct sequencer *sequencer, size_t input,
                              const struct entry *entry)
 {
-    return sequencer->context->description.inputs[input].time_column >= 0 &&
+    bool is_lookup = input > 0 && sequencer->watermark.basis != FOLLOW_INPUTS;
+    return !is_lookup && sequencer->context->description.inputs[input].time_column >= 0 &&
            sequencer_time_of(sequencer, input, entry) > time_add(time_now(), DAY);
 }
 

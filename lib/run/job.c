@@ -150,6 +150,7 @@ bool job_run(struct job *job, operator_opener *open, const void *config, struct 
     }
     if (!committed && interrupt_signal())
         error_write(error, ERROR_INTERRUPTED, "interrupted");
+    job_follow_commit(job);
     write_lineage(job, committed ? outcome : OUTCOME_FAILED);
     return committed && done;
 }

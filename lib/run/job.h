@@ -75,10 +75,11 @@ void job_match_file(struct job *job, size_t index, const struct batch *batch);
 /* In file_notes.c, for each batch in turn. `is_first` is whether it starts its file. */
 void job_note_batch(struct job *job, size_t index, const struct batch *batch, bool is_first);
 
-/* In followed_job.c. The first is for once the operator has opened, and the second for once the
- * outputs have. Neither does anything unless the run is in efollow's COMMAND. */
+/* In followed_job.c. They are for once the operator has opened, once the outputs have, and
+ * after the commit. None does anything unless the run is in efollow's COMMAND. */
 bool job_follow(struct job *job, struct error *error);
 bool job_follow_outputs(struct job *job, struct error *error);
+void job_follow_commit(const struct job *job);
 
 /* In state_parts.c. job_save_start does something only once, and only for an operator that
  * `saves_start`, when no carried input is left to read. */

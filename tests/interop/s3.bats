@@ -484,3 +484,16 @@ t.commit(*(t.equality("id", [(i,)]) for i in range(8, 28)))'
     stop_service
     same '{"n":3,"_op":"c"}' '{"n":4,"_op":"c"}' <out
 }
+
+@test "under efollow a folder gets an object for each batch, and a table takes each once" {
+    # shellcheck disable=SC2016 # The variables are for COMMAND.
+    local job='eselect -o "$B/out/" --rejects "$B/bad/" $EXTRA; etable append "$B/t" --app web --schema "id long" "$ETIDE_INPUT"'
+    rows id 1 2 >log.csv
+    efollow --state st --once log.csv -- "$job"
+    rows 3 >>log.csv
+    EXTRA='--to csv' fails 1 'batch 2 failed' -- efollow --state st --once log.csv -- "$job; false"
+    efollow --state st --once log.csv -- "$job"
+    keys | grep -v ^t/ | same out/1.ndjson out/2.ndjson
+    etable read "$B/t" --to csv | sort | same 1 2 3 id
+    fails 1 'is not of this job' -- efollow --state other --once log.csv -- "$job"
+}

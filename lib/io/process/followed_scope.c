@@ -121,6 +121,13 @@ enum scope scope_of_file(const char *path, bool may_wait)
     return S_ISREG(file.st_mode) && !has_changed_during_run(&file) ? SCOPE_WHOLE : SCOPE_UNKNOWN;
 }
 
+bool scope_stdin_is_spent(void)
+{
+    struct stat file;
+    return fstat(STDIN_FILENO, &file) == 0 && variable_naming(&file) && file.st_size &&
+           lseek(STDIN_FILENO, 0, SEEK_CUR) >= file.st_size;
+}
+
 enum scope scope_of_command(const char *command)
 {
     for (size_t i = 0; i < sizeof batch_variables / sizeof(void *); i++) {

@@ -1,7 +1,7 @@
 /* Whether an input of a tool in efollow's COMMAND is the batch, or something whole such as a
  * lookup.
  *
- * The batch's files are known by their inodes. Each tool notes, before it writes, what its own pipe
+ * The batch's files are known by their inodes. Each tool notes what its own pipe
  * or file will hold, so the answer passes down a pipeline. Another program notes nothing. */
 #ifndef ETIDE_IO_PROCESS_FOLLOWED_SCOPE_H
 #define ETIDE_IO_PROCESS_FOLLOWED_SCOPE_H
@@ -29,7 +29,10 @@ enum scope scope_of_command(const char *command);
 /* Whether it is a pipe that only opening it will connect. Its writer may be waiting for that. */
 bool scope_is_named_pipe(const char *path);
 
-/* Notes what will be written to the descriptor. If that fails, a reader finds SCOPE_UNKNOWN. */
+/* Whether stdin is the batch, and an earlier command has read it to its end. */
+bool scope_stdin_is_spent(void);
+
+/* Notes what the descriptor's pipe or file holds. If that fails, a reader finds SCOPE_UNKNOWN. */
 void scope_note(int descriptor, enum scope scope);
 
 /* For efollow, once it has emptied the run's notes: notes when the run began. */

@@ -333,6 +333,19 @@ static enum ordering ordering_of(const struct over_plan *plan)
     return must_sort ? BY_SORTING : BY_ARRIVAL;
 }
 
+/* With a lookup as its right side, only row_number() looks at other left records. */
+static struct batch_use batch_use_of(const struct over *self)
+{
+    if (!self->plan.has_right)
+        return (struct batch_use){.advice = "add --state DIR, with -t FIELD and --delay D"};
+    if (self->ordering == BY_WATERMARK)
+        return (struct batch_use){
+            .advice = "add --state DIR, or where the right side is a lookup, leave out --delay"};
+    return (struct batch_use){
+        .needs_no_state = !over_plan_calls(&self->plan, CALL_ROW_NUMBER),
+        .advice = "leave row_number() to another eover, with --delay D and --state DIR"};
+}
+
 static bool set_up(struct over *self, struct context *context, const struct over_config *config,
                    struct error *error)
 {
@@ -342,10 +355,7 @@ static bool set_up(struct over *self, struct context *context, const struct over
     if (!answers_init(&self->answers, &self->plan, error))
         return false;
     self->ordering = ordering_of(&self->plan);
-    context_describe(context)->batches = (struct batch_use){
-        .needs_no_state = self->plan.has_right && self->ordering != BY_WATERMARK,
-        .advice = "add --state DIR, with -t FIELD and --delay D; or where -w is a lookup, leave "
-                  "out --delay"};
+    context_describe(context)->batches = batch_use_of(self);
     if (self->ordering == BY_SORTING)
         over_batch_init(&self->batch, &self->histories, &self->answers);
     if (!request_inputs(self, error))
