@@ -9,19 +9,41 @@
 static const struct table_format *const formats[] = {&delta_format, &paimon_format, &iceberg_format,
                                                      NULL};
 
-/* A store that does not answer now may answer the next request, so its first failure is noted.
- * A local failure is met again by whatever is opened next. */
-static bool has_format(const char *folder, const struct table_format *format, struct error *failure)
+static bool has_entry(const struct storage_listing *listing, const char *pattern)
+{
+    for (size_t i = 0; i < listing->count; i++)
+        if (fnmatch(pattern, listing->entries[i].name.data, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool look_for_log(const char *folder, const struct table_format *format,
+                         enum storage_kind *kind, struct error *error)
 {
     struct buffer log = {0};
     struct storage_status status;
-    struct error error;
     buffer_printf(&log, "%s/%s", folder, format->log_folder);
-    if (!storage_stat(buffer_text(&log), &status, &error) && storage_is_remote(folder) &&
-        failure->kind == ERROR_NONE)
-        *failure = error;
+    bool is_answered = storage_stat(buffer_text(&log), &status, error);
     buffer_release(&log);
-    return status.kind == STORAGE_FOLDER && (!format->is_at || format->is_at(folder));
+    *kind = status.kind;
+    return is_answered;
+}
+
+bool table_may_be_at(const char *folder)
+{
+    enum storage_kind kind = STORAGE_ABSENT;
+    for (size_t i = 0; kind == STORAGE_ABSENT && formats[i]; i++)
+        look_for_log(folder, formats[i], &kind, &(struct error){0});
+    return kind != STORAGE_ABSENT;
+}
+
+static bool is_surely_without_log(const char *folder, const struct table_format *format)
+{
+    struct storage_listing listing = {0};
+    bool is_sure = storage_list(folder, STORAGE_NAMES, &listing, &(struct error){0}) &&
+                   !has_entry(&listing, format->log_folder);
+    storage_listing_release(&listing);
+    return is_sure;
 }
 
 static const struct table_format *format_named_by(const char *path, struct buffer *folder)
@@ -45,21 +67,35 @@ const char *table_folder_of(const char *path, struct buffer *folder)
     return format_named_by(path, folder) ? buffer_text(folder) : path;
 }
 
-/* The format is NULL if no table is there. A failed look matters only then, since a bucket for
- * Iceberg tables may refuse the paths of other formats. */
+/* Sets *format to that of the table in the folder, or to NULL if there is none.
+ *
+ * An object store may refuse to say whether a format's log is there, as a bucket for Iceberg tables
+ * does of Delta Lake's. A table of a later format then counts only if the folder's listing shows
+ * that there is no such log, since it might be a copy that lags. Otherwise the refusal is the
+ * error. A local failure is left for whatever is opened next to meet again. */
 static bool find_format(const char *folder, const struct table_format **format, struct error *error)
 {
     struct buffer ignored = {0};
     *format = table_catalog_keeps(folder) ? &iceberg_format : format_named_by(folder, &ignored);
     buffer_release(&ignored);
-    struct error failure = {0};
-    for (size_t i = 0; !*format && formats[i]; i++)
-        if (has_format(folder, formats[i], &failure))
-            *format = formats[i];
-    if (*format || failure.kind == ERROR_NONE)
-        return true;
-    *error = failure;
-    return false;
+    bool is_refused[COUNT_OF(formats)] = {false};
+    struct error refusals[COUNT_OF(formats)];
+    size_t tried = 0;
+    for (; !*format && formats[tried]; tried++) {
+        const struct table_format *each = formats[tried];
+        enum storage_kind kind;
+        is_refused[tried] =
+            !look_for_log(folder, each, &kind, &refusals[tried]) && storage_is_remote(folder);
+        if (kind == STORAGE_FOLDER && (!each->is_at || each->is_at(folder)))
+            *format = each;
+    }
+    for (size_t i = 0; i < tried; i++) {
+        if (is_refused[i] && !(*format && is_surely_without_log(folder, formats[i]))) {
+            *error = refusals[i];
+            return false;
+        }
+    }
+    return true;
 }
 
 const struct table_format *table_format_at(const char *folder, struct error *error)
@@ -85,14 +121,6 @@ bool table_is_at(const char *folder)
 {
     const struct table_format *format;
     return find_format(folder, &format, &(struct error){0}) && format;
-}
-
-static bool has_entry(const struct storage_listing *listing, const char *pattern)
-{
-    for (size_t i = 0; i < listing->count; i++)
-        if (fnmatch(pattern, listing->entries[i].name.data, 0) == 0)
-            return true;
-    return false;
 }
 
 bool table_is_in(const char *folder, const struct storage_listing *listing)

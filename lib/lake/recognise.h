@@ -8,6 +8,9 @@
 bool table_is_at(const char *folder);
 bool table_is_in(const char *folder, const struct storage_listing *listing);
 
+/* Whether the folder has any format's log, even one whose first commit is still to come. */
+bool table_may_be_at(const char *folder);
+
 /* Whether the path is that of a metadata file, which can stand wherever a table's folder can. */
 bool table_is_named_by(const char *path);
 

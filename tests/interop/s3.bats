@@ -379,6 +379,15 @@ DeltaTable(path).create_checkpoint()"
     keys | diff before -
 }
 
+@test "where Delta's log is refused, Iceberg's metadata is read only if there is no such log" {
+    etable append "$B/t" --format iceberg monday.csv
+    rules 'deny 99 _delta_log'
+    etable read "$B/t" --to csv | cmp - monday.csv
+    upload monday.csv t/_delta_log/00000000000000000000.json
+    fails 1 _delta_log -- etable read "$B/t"
+    fails 1 _delta_log -- eselect "$B/t"
+}
+
 @test "a table takes few requests" {
     etable append "$B/t" monday.csv
     rules

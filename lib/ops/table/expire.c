@@ -9,6 +9,7 @@
 
 #include "io/folder.h"
 #include "io/storage.h"
+#include "lake/recognise.h"
 #include "lake/table_format.h"
 #include "lake/writer_lease.h"
 #include "operator/command.h"
@@ -103,18 +104,6 @@ static bool is_change_file(struct expiry *self, const char *path)
            slice_ends_with(slice_of(path), SLICE(".parquet"));
 }
 
-static bool has_table(struct expiry *self, const char *folder)
-{
-    static const struct table_format *const written[] = {&delta_format, &iceberg_format, NULL};
-    for (size_t i = 0; written[i]; i++) { /* Its first commit may be still to come. */
-        self->path.size = 0;
-        buffer_printf(&self->path, "%s/%s/", folder, written[i]->log_folder);
-        if (storage_kind_at(buffer_text(&self->path)) != STORAGE_ABSENT)
-            return true;
-    }
-    return false;
-}
-
 static bool visit_file(struct expiry *self, const char *path, const struct storage_entry *entry,
                        struct error *error)
 {
@@ -136,7 +125,7 @@ static bool remove_data(struct expiry *self, const char *folder, struct error *e
 static bool visit_folder(struct expiry *self, const char *path, struct slice name,
                          struct error *error)
 {
-    if (has_table(self, path))
+    if (table_may_be_at(path))
         return true;
     if (!remove_data(self, path, error))
         return false;
