@@ -147,6 +147,23 @@ stock() {
     fails 1 'index-manifest-2 is damaged' -- etable read t
 }
 
+@test "an index manifest that ends with a full block may have been cut, and gets a warning" {
+    paimon t 'columns id INT NOT NULL | key id | option deletion-vectors.enabled=true' \
+        'file level=5 | +I [1] | +I [2] | vector 0 1 | commit COMPACT'
+    cells etable read t 2>&1 | same 1
+    # The one entry is a block. The same entry with a long name of its type is of no known index.
+    "$PYTHON" -BS - "$ROOT/tests" <<'END'
+import sys
+sys.path.insert(0, sys.argv[1])
+from paimon_table import MARKER, encode
+path = "t/manifest/index-manifest-1"
+header, block, _ = open(path, "rb").read().split(MARKER)
+entry = block[2:].replace(encode("DELETION_VECTORS"), encode("H" * 64000))
+open(path, "wb").write(header + MARKER + encode([1, len(entry)]) + entry + MARKER)
+END
+    fails 0 'index-manifest-1' 'full block' -- etable read t
+}
+
 @test "partial-update takes deletes only as its options say" {
     paimon t 'columns id INT NOT NULL; a INT; b INT; g INT | key id | option merge-engine=partial-update' \
         'file | +I [1,1,1,5] | +I [2,1,1,5] | +I [3,1,1,5] | file | -D [1,1,1,6] | -D [2,1,1,4] | +I [3,4,null,4]' \

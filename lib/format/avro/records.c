@@ -18,6 +18,7 @@ static bool unpack_blocks(struct avro_records *records, struct slice rest, struc
             return false;
         if (!block.codec)
             buffer_add(out, plain);
+        records->last_block_size = plain.size;
         records->count += block.records;
         rest = slice_from(rest, block.size);
     }

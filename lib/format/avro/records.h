@@ -10,6 +10,7 @@ struct avro_records {
     struct avro_header header;
     struct byte_reader reader; /* The bytes are in the arena that it was opened with. */
     uint64_t count;
+    size_t last_block_size; /* Unpacked; 0 if there is no block. */
 };
 
 /* Release it even if this fails. */

@@ -20,7 +20,7 @@ struct reading {
     size_t first_fetched;
     struct entry_list *entries;
     struct map *vectors;
-    size_t index_entries;
+    bool may_be_cut; /* Of the file that was parsed last. */
     struct buffer text;
 };
 
@@ -42,7 +42,7 @@ static bool parse(struct reading *reading, const struct manifest *manifest, reco
     struct slice bytes = buffer_slice(&manifest->bytes);
     if (slice_starts_with(bytes, SLICE("ORC")))
         return error_data(error, "%s: a manifest in ORC cannot be read", manifest->path.data);
-    if (!metadata_each_record(bytes, take, reading, error))
+    if (!metadata_each_record(bytes, take, reading, &reading->may_be_cut, error))
         return paimon_blame(manifest->path.data, error);
     return true;
 }
@@ -278,7 +278,6 @@ static void take_index(void *context, const struct metadata_record *record)
 {
     static const char ranges_name[] = "_DELETIONS_VECTORS_RANGES";
     struct reading *reading = context;
-    reading->index_entries++;
     if (!slice_equal(metadata_bytes(record, "_INDEX_TYPE"), SLICE("DELETION_VECTORS")) ||
         read_is_removal(record))
         return;
@@ -293,12 +292,12 @@ static void take_index(void *context, const struct metadata_record *record)
 }
 
 bool paimon_index_manifest_read(struct paimon_table *table, struct slice name, struct map *vectors,
-                                bool *is_empty, struct error *error)
+                                bool *may_be_cut, struct error *error)
 {
     struct reading reading = {.table = table, .vectors = vectors};
     struct manifest manifest = {.name = name};
     bool is_read = fetch(table, &manifest, error) && parse(&reading, &manifest, take_index, error);
-    *is_empty = !reading.index_entries;
+    *may_be_cut = reading.may_be_cut;
     release_manifest(&manifest);
     buffer_release(&reading.text);
     return is_read;

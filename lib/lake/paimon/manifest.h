@@ -56,8 +56,9 @@ bool paimon_manifests_read(struct paimon_table *table, const struct listed_manif
 /* The rows that the entries add, less those that they remove. */
 int64_t paimon_entries_net_rows(const struct entry_list *entries);
 
-/* Fills an empty map with the `struct paimon_vector`s of an index manifest. */
+/* Fills an empty map with the `struct paimon_vector`s of an index manifest. *may_be_cut is as in
+ * records.h. */
 bool paimon_index_manifest_read(struct paimon_table *table, struct slice name, struct map *vectors,
-                                bool *is_empty, struct error *error);
+                                bool *may_be_cut, struct error *error);
 
 #endif

@@ -2,6 +2,10 @@
 
 #include "format/avro/records.h"
 
+enum {
+    FULL_BLOCK = 64000 /* Avro's Java library closes a block once it has so many bytes. */
+};
+
 void metadata_refuse(const struct metadata_record *record, const char *name)
 {
     if (!record->failure->kind)
@@ -118,12 +122,14 @@ static bool take_all(struct avro_records *records, record_taker *take, void *con
     return !error->kind && avro_block_check_end(records->reader.rest, error);
 }
 
-bool metadata_each_record(struct slice file, record_taker *take, void *context, struct error *error)
+bool metadata_each_record(struct slice file, record_taker *take, void *context, bool *may_be_cut,
+                          struct error *error)
 {
     struct avro_records records;
     struct arena arena = {0};
     bool is_read = avro_records_open(&records, file, &arena, error) &&
                    take_all(&records, take, context, error);
+    *may_be_cut = !records.count || records.last_block_size >= FULL_BLOCK;
     avro_records_release(&records);
     arena_release(&arena);
     return is_read;

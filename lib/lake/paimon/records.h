@@ -17,8 +17,9 @@ struct metadata_record {
 typedef void record_taker(void *context, const struct metadata_record *record);
 
 /* Calls `take` for each record in the bytes of a whole file. It fails into the record's `failure`,
- * which is `error`. */
-bool metadata_each_record(struct slice file, record_taker *take, void *context,
+ * which is `error`. *may_be_cut says whether the file ends as one would that had lost its last
+ * blocks: with none, or with one that was closed for being full. */
+bool metadata_each_record(struct slice file, record_taker *take, void *context, bool *may_be_cut,
                           struct error *error);
 
 /* Whether the field is there, and is not null. */

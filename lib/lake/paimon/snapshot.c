@@ -144,14 +144,14 @@ struct table_facts paimon_snapshot_facts(const struct table_snapshot *snapshot, 
     return facts;
 }
 
-/* Paimon records no size for an index manifest, so one that was cut after its header is sound. */
+/* Paimon records no size for an index manifest, so one that was cut between blocks is sound. */
 void paimon_snapshot_warn(const struct table_snapshot *snapshot, struct reporter *reporter)
 {
     const struct paimon_state *state = snapshot->native;
-    if (state && state->version.has_empty_index)
+    if (state && state->version.index_may_be_cut)
         reporter_warn(
             reporter,
-            "%s: manifest/%.*s has no entries, so no row is taken as deleted by a vector; "
-            "if a copy cut that file short, deleted rows are back",
+            "%s: manifest/%.*s has no entries or ends with a full block, so a copy may have cut it "
+            "short; if one did, deleted rows are back",
             snapshot->folder, SLICE_ARGS(state->version.commit.index_manifest));
 }

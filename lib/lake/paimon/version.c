@@ -109,9 +109,9 @@ static bool enter_commit(struct paimon_version *version, int64_t number, struct 
         return true;
     map_release(&version->vectors);
     version->vectors = (struct map){0};
-    version->has_empty_index = false;
+    version->index_may_be_cut = false;
     return !index.size || paimon_index_manifest_read(table, index, &version->vectors,
-                                                     &version->has_empty_index, error);
+                                                     &version->index_may_be_cut, error);
 }
 
 static bool add_listed(struct paimon_version *version, const struct listed_manifests *list,

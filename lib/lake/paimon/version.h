@@ -10,7 +10,7 @@ struct paimon_version {
     struct paimon_commit commit;
     struct entry_list files; /* The oldest come first. */
     struct map vectors;
-    bool has_empty_index; /* It names an index manifest that has no entries. */
+    bool index_may_be_cut; /* Its index manifest looks as if it had lost its last blocks. */
 };
 
 void paimon_version_release(struct paimon_version *version);
