@@ -135,6 +135,9 @@ auto() {
     etable read t --to csv | same x 19.90 5.00 -0.10
     auto 'decimal(38,20)' 0.12345678901234567891
     auto double 1.5e-7 2
+    auto double 1e3 2.5
+    auto string 1e3 2 2>warning
+    grep -q '1e3 in "x" may be numbers or codes' warning
     auto boolean true FALSE
     auto date 2026-03-02 9999-12-31
     auto timestamp_ntz '2026-03-02 09:00' 2026-03-02T09:00:00.123456

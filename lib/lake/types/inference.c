@@ -100,8 +100,13 @@ struct data_type type_evidence_choose(const struct type_evidence *evidence,
     return (struct data_type){.kind = evidence->first == VALUE_NESTED ? TYPE_JSON : TYPE_STRING};
 }
 
+static void add_name(struct buffer *names, struct slice name)
+{
+    buffer_printf(names, "%s%s", names->size ? ", " : "", phrase_quoted(name).text);
+}
+
 void column_inference_finish(struct column_inference *inference, const struct field_typer *typer,
-                             struct buffer *untyped)
+                             struct buffer *untyped, struct buffer *doubtful)
 {
     struct data_type *root = &inference->schema->root;
     for (size_t i = 0; i < inference->count; i++) {
@@ -117,7 +122,9 @@ void column_inference_finish(struct column_inference *inference, const struct fi
             *column = text_evidence_choose(&evidence->of_text);
         column->name = name;
         if (!evidence->of_values.first && !known.certainty)
-            buffer_printf(untyped, "%s%s", untyped->size ? ", " : "", phrase_quoted(name).text);
+            add_name(untyped, name);
+        if (text_evidence_is_in_doubt(&evidence->of_text) && known.certainty != TYPE_IS_CERTAIN)
+            add_name(doubtful, name);
     }
     memory_free(inference->columns);
     *inference = (struct column_inference){0};

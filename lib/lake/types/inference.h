@@ -41,8 +41,9 @@ struct column_inference {
 void column_inference_add(struct column_inference *inference);
 
 /* Sets the new columns' types, and ends it. `typer` has those that the input states, and may be
- * NULL. `untyped` gains the names of the others that were all null. */
+ * NULL. `untyped` gains the names of the others that were all null, and `doubtful` those that are
+ * strings only because their numbers may be codes. */
 void column_inference_finish(struct column_inference *inference, const struct field_typer *typer,
-                             struct buffer *untyped);
+                             struct buffer *untyped, struct buffer *doubtful);
 
 #endif

@@ -99,7 +99,7 @@ static enum type_kind kind_of_time(const struct value *value, struct datum_caste
     return kind != TYPE_STRING && fits(kind, value, caster) ? kind : TYPE_STRING;
 }
 
-/* False if it is no number, or one that only text would keep: 007, +1, -0, or a code like 12E3. */
+/* False if it is no number, or one that only text would keep: 007, +1 or -0. */
 static bool add_number(struct text_evidence *evidence, const struct value *value,
                        struct datum_caster *caster)
 {
@@ -109,8 +109,9 @@ static bool add_number(struct text_evidence *evidence, const struct value *value
         return false;
     bool has_exponent = memchr(text.data, 'e', text.size) || memchr(text.data, 'E', text.size);
     bool has_sign_inside = slice_count(slice_from(text, 1), '-') || slice_count(text, '+');
-    if (has_exponent && !has_sign_inside && !slice_count(text, '.'))
-        return false;
+    bool is_surely_number = has_sign_inside || slice_count(text, '.');
+    evidence->has_sure_number |= is_surely_number;
+    evidence->has_possible_code |= has_exponent && !is_surely_number;
     if (slice_equal(text, SLICE("-0")))
         return false;
     int digits = 0;
@@ -170,8 +171,16 @@ static struct data_type type_of_numbers(const struct text_evidence *evidence)
                               .scale = evidence->scale};
 }
 
+bool text_evidence_is_in_doubt(const struct text_evidence *evidence)
+{
+    return evidence->kind == TYPE_DECIMAL && evidence->has_possible_code &&
+           !evidence->has_sure_number;
+}
+
 struct data_type text_evidence_choose(const struct text_evidence *evidence)
 {
+    if (text_evidence_is_in_doubt(evidence))
+        return (struct data_type){.kind = TYPE_STRING};
     if (evidence->kind == TYPE_DECIMAL)
         return type_of_numbers(evidence);
     return (struct data_type){.kind = evidence->has_values ? evidence->kind : TYPE_STRING};

@@ -11,12 +11,17 @@ struct text_evidence {
     enum type_kind kind; /* TYPE_DECIMAL stands for any number. */
     bool has_values;
     bool has_exponent, overflows_long, overflows_double;
+    bool has_possible_code; /* Such as 12E3, which only its neighbours can show to be a number. */
+    bool has_sure_number;   /* With a point, or a sign in its exponent. */
     int whole_digits, scale;
 };
 
 /* `value` is not null. The caster has the format of the input's times. */
 void text_evidence_add(struct text_evidence *evidence, const struct value *value,
                        struct datum_caster *caster);
+
+/* Whether the column is a string only because its numbers may be codes. */
+bool text_evidence_is_in_doubt(const struct text_evidence *evidence);
 
 /* It has no name, and is a string unless the values allow better. */
 struct data_type text_evidence_choose(const struct text_evidence *evidence);

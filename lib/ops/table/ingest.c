@@ -225,7 +225,7 @@ static bool end_inference(struct ingest *self, struct error *error)
     if (!names.count && header)
         names = header->names;
     bool typed = self->context->inputs[0].columns != NULL;
-    struct buffer untyped = {0};
+    struct buffer untyped = {0}, doubtful = {0};
     fields_clear(&self->binder.fields);
     for (size_t i = 0; !self->has_records && header && header->delimiter && i < names.count; i++)
         fields_add(&self->binder.fields, names.items[i], value_null());
@@ -233,12 +233,18 @@ static bool end_inference(struct ingest *self, struct error *error)
         add_typed_fields(self);
     column_inference_add(&self->inference);
     struct input_typer typer = context_input_typer(self->context, 0);
-    column_inference_finish(&self->inference, typed ? &typer.base : NULL, &untyped);
+    column_inference_finish(&self->inference, typed ? &typer.base : NULL, &untyped, &doubtful);
     if (untyped.size && !(header && header->delimiter))
         context_warn(
             self->context,
             "%s: no record had a value for %.500s, so the type is string; --schema gives another",
             self->config->folder, buffer_text(&untyped));
+    if (doubtful.size)
+        context_warn(self->context,
+                     "%s: values such as 1e3 in %.500s may be numbers or codes, so the type is "
+                     "string; --schema or etable alter --type gives another",
+                     self->config->folder, buffer_text(&doubtful));
+    buffer_release(&doubtful);
     buffer_release(&untyped);
     if (!self->schema.root.count && !self->has_records)
         return true;
