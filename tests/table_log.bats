@@ -132,6 +132,30 @@ with_sidecar() {
     ids | same 1 2
 }
 
+@test "a wide gap after the last checkpoint is damage too" {
+    echo '{"id":1}' | etable append t
+    idle 1 109
+    echo '{"id":2}' | etable append t
+    echo '{"commitInfo":{"timestamp":1700000000000}}' >"$(in_log 111 json)"
+    idle 5000 5000
+    fails 1 'version 112 is missing' -- etable read t
+    fails 1 'version 112 is missing' -- etable append t <<<'{"id":3}'
+}
+
+@test "a checkpoint has typed statistics if the table asks, and they outlast the next checkpoint" {
+    rows '{"n":12345678901234567890.01,"id":5,"day":"2026-03-02"}' |
+        etable append t --schema 'n decimal(22,2), id int, day date' --partition-by day
+    etable alter t --property delta.checkpoint.writeStatsAsStruct=true --property delta.checkpoint.writeStatsAsJson=false
+    idle 2 9
+    rows '{"n":1,"id":1}' | etable append t
+    idle 11 11
+    etable checkpoint t
+    eselect "$(in_log 11 checkpoint.parquet)" --where 'add.path is not null' --to csv --fields text,most,day \
+        --set text=add.stats --set most=add.stats_parsed.maxValues.n --set day=add.partitionValues_parsed.day |
+        same text,most,day ,12345678901234567890.01,2026-03-02 ,1.00,
+    etable read t --where 'id < 2' --explain --fields status --to csv | grep -c read | same 1
+}
+
 @test "commits cut the log only if the table has a retention for it, and only to that" {
     for property in owner=nobody 'delta.logRetentionDuration=interval 1 day'; do
         rm -rf t

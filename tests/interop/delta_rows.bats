@@ -33,6 +33,24 @@ load lake
     all_read
 }
 
+@test "they prune by the typed statistics of our checkpoint" {
+    etable append t --schema "$TYPES" --partition-by day,flag "$TYPED_ROWS"
+    etable read t >before
+    etable alter t --property delta.checkpoint.writeStatsAsStruct=true --property delta.checkpoint.writeStatsAsJson=false
+    etable checkpoint t
+    version=1
+    cut_log
+    etable read t | cmp - before
+    duckdb -csv -noheader -c "select sum(add.stats_parsed.numRecords), min(add.stats_parsed.minValues.id)
+        from 't/_delta_log/*.parquet'" | same "$(wc -l <before),$(jq -s 'map(.id) | min' before)"
+    orders 0 30 | etable append u --partition-by shop
+    orders 30 60 | etable append u
+    etable alter u --property delta.checkpoint.writeStatsAsStruct=true --property delta.checkpoint.writeStatsAsJson=false
+    etable checkpoint u
+    orders 0 60 >all
+    peer filters u all
+}
+
 @test "they read a commit that merges small files, as a version and as changes, and our version 2 checkpoint" {
     orders 1 2 >new
     peer append t new '{"configuration": {"delta.enableChangeDataFeed": "true"}}'

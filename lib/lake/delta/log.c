@@ -9,7 +9,8 @@
 enum {
     VERSION_DIGITS = 20,
     LONG_LOG = 100, /* A shorter one is always listed whole. */
-    NEAR_PROBES = 32
+    NEAR_PROBES = 32,
+    MOMENT = 250 /* Milliseconds, for a commit and its checkpoint to be written. */
 };
 
 const char *delta_log_path(struct buffer *room, const char *folder, const char *name)
@@ -151,17 +152,35 @@ static bool probe(struct storage_listing *found, const char *folder, int64_t ver
     return is_there;
 }
 
+/* Whether no file has come to the log or left it since about when this commit says it was made. */
+static bool is_untouched_since(const char *folder, int64_t version)
+{
+    struct buffer path = {0};
+    struct storage_status status;
+    struct error ignored;
+    json_t *actions = NULL;
+    bool is_read = storage_stat(delta_log_path(&path, folder, ""), &status, &ignored) &&
+                   delta_log_read(folder, version, &actions, &ignored);
+    int64_t made = tree_integer_at(delta_log_action(actions, "commitInfo"), "timestamp", 0);
+    int64_t changed = status.changed / MILLISECOND;
+    json_decref(actions);
+    buffer_release(&path);
+    return is_read && made >= changed - MOMENT && made <= changed + MOMENT;
+}
+
 /* A local folder cannot be listed from a name on, so each commit is asked for. A log that has lost
- * some commits must not seem to end there, so the search goes on: nearby, and then in wider steps.
- */
-static void probe_from(struct storage_listing *found, const char *folder, int64_t version)
+ * some commits must not seem to end there. So the next few are asked for too; and since more than
+ * those are not made and lost in a moment, the folder must not have changed after the last commit.
+ * False if only a whole listing can tell where the log ends. */
+static bool probe_from(struct storage_listing *found, const char *folder, int64_t version)
 {
     if (!probe(found, folder, version, DELTA_CHECKPOINT))
-        return;
+        return false;
     while (probe(found, folder, version, DELTA_COMMIT))
         version++;
-    for (int64_t gap = 1; gap < INT16_MAX; gap += gap < NEAR_PROBES ? 1 : gap / 2)
+    for (int64_t gap = 1; gap <= NEAR_PROBES; gap++)
         probe(found, folder, version + gap, DELTA_COMMIT);
+    return is_untouched_since(folder, version - 1);
 }
 
 bool delta_log_list_end(struct delta_listing *listing, const char *folder, int64_t version)
@@ -170,7 +189,7 @@ bool delta_log_list_end(struct delta_listing *listing, const char *folder, int64
     if (hint < LONG_LOG || hint > MIN(version, INT64_MAX / 2))
         return false;
     struct storage_listing stored = {0};
-    bool listed = true;
+    bool listed;
     if (storage_is_remote(folder)) {
         struct buffer path = {0};
         char start[VERSION_DIGITS + 1];
@@ -179,7 +198,7 @@ bool delta_log_list_end(struct delta_listing *listing, const char *folder, int64
                                     &(struct error){0});
         buffer_release(&path);
     } else {
-        probe_from(&stored, folder, hint);
+        listed = probe_from(&stored, folder, hint);
     }
     take_entries(listing, &stored);
     /* A checkpoint without its commit may be all that is left of an old part of the log. */

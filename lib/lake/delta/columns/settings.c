@@ -24,6 +24,7 @@ static const struct setting_rule {
     {"delta.appendOnly", SETTING_TRUTH, .feature = "appendOnly"},
     {DELTA_TIDYING_PROPERTY, .kind = SETTING_TRUTH},
     {"delta.checkpoint.writeStatsAsJson", .kind = SETTING_TRUTH},
+    {"delta.checkpoint.writeStatsAsStruct", .kind = SETTING_TRUTH},
     {"delta.checkpointInterval", .kind = SETTING_COUNT},
     {DELTA_MAPPING_MODE, SETTING_CHOICE, .choices = {"name", "none"}},
     {"delta.dataSkippingNumIndexedCols", .kind = SETTING_COUNT_OR_ALL},

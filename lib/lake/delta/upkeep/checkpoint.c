@@ -6,6 +6,7 @@
 #include "lake/delta/properties.h"
 #include "lake/delta/upkeep/checkpoint_layout.h"
 #include "lake/delta/upkeep/tombstones.h"
+#include "lake/delta/upkeep/typed_statistics.h"
 
 enum {
     USUAL_INTERVAL = 10
@@ -17,12 +18,10 @@ struct writing {
     struct buffer text;
 };
 
-static bool add_row(struct writing *writing, enum checkpoint_column kind, const json_t *action,
-                    struct error *error)
+/* The action is in `text`. */
+static bool add_text(struct writing *writing, enum checkpoint_column kind, struct error *error)
 {
     const struct data_type *root = writing->writer.root;
-    writing->text.size = 0;
-    tree_write(&writing->text, action);
     shredder_begin(&writing->shredder);
     for (size_t i = 0; i < root->count; i++) {
         struct value value =
@@ -34,6 +33,14 @@ static bool add_row(struct writing *writing, enum checkpoint_column kind, const 
     return true;
 }
 
+static bool add_row(struct writing *writing, enum checkpoint_column kind, const json_t *action,
+                    struct error *error)
+{
+    writing->text.size = 0;
+    tree_write(&writing->text, action);
+    return add_text(writing, kind, error);
+}
+
 static bool add_positions(struct writing *writing, const struct table_snapshot *snapshot,
                           struct error *error)
 {
@@ -43,6 +50,32 @@ static bool add_positions(struct writing *writing, const struct table_snapshot *
             !add_row(writing, CHECKPOINT_POSITION, txn, error))
             return false;
     return true;
+}
+
+static bool wants_typed_statistics(const struct table_snapshot *snapshot)
+{
+    return delta_property_is_on(delta_state_of(snapshot)->metadata,
+                                "delta.checkpoint.writeStatsAsStruct");
+}
+
+static bool add_typed_row(struct writing *writing, const struct table_snapshot *snapshot,
+                          const struct data_file *file, const json_t *action,
+                          enum typed_detail detail, struct error *error)
+{
+    writing->text.size = 0;
+    tree_write(&writing->text, action);
+    return delta_typed_fields_add(&writing->text, file, &snapshot->schema.root, detail, error) &&
+           add_text(writing, CHECKPOINT_ADD, error);
+}
+
+static bool add_file(struct writing *writing, const struct table_snapshot *snapshot,
+                     const struct data_file *file, const json_t *action, struct error *error)
+{
+    if (!wants_typed_statistics(snapshot))
+        return add_row(writing, CHECKPOINT_ADD, action, error);
+    if (add_typed_row(writing, snapshot, file, action, TYPED_WITH_BOUNDS, &(struct error){0}))
+        return true;
+    return add_typed_row(writing, snapshot, file, action, TYPED_COUNT_ONLY, error);
 }
 
 /* The protocol requires the count of rows wherever there is a deletion vector. */
@@ -57,7 +90,7 @@ static bool add_files(struct writing *writing, const struct table_snapshot *snap
         json_t *row = omits_statistics ? json_copy(add) : json_incref(add);
         if (omits_statistics && !delta_action_vector(add))
             json_object_del(row, "stats");
-        bool added = add_row(writing, CHECKPOINT_ADD, row, error);
+        bool added = add_file(writing, snapshot, file, row, error);
         json_decref(row);
         if (!added)
             return false;
@@ -120,19 +153,11 @@ static bool point_at(const struct table_snapshot *snapshot, uint64_t rows, struc
     return written;
 }
 
-static bool wants_other_statistics(const struct table_snapshot *snapshot)
-{
-    return delta_property_is_on(delta_state_of(snapshot)->metadata,
-                                "delta.checkpoint.writeStatsAsStruct");
-}
-
 static bool is_due(const struct table_snapshot *snapshot)
 {
     int64_t interval =
         delta_property_number(delta_state_of(snapshot)->metadata, "delta.checkpointInterval", 0);
-    return snapshot->version &&
-           snapshot->version % (interval > 0 ? interval : USUAL_INTERVAL) == 0 &&
-           !wants_other_statistics(snapshot);
+    return snapshot->version && snapshot->version % (interval > 0 ? interval : USUAL_INTERVAL) == 0;
 }
 
 bool delta_checkpoint_write(const struct table_snapshot *snapshot, bool only_if_due,
@@ -142,17 +167,16 @@ bool delta_checkpoint_write(const struct table_snapshot *snapshot, bool only_if_
         return true;
     if (only_if_due) /* An expiry, which always asks for one, still needs them all. */
         delta_tombstones_drop_others(snapshot);
-    if (wants_other_statistics(snapshot))
-        return error_data(error,
-                          "%s: the table has delta.checkpoint.writeStatsAsStruct set, and etable "
-                          "cannot write such a checkpoint",
-                          snapshot->folder);
     if (!page_load_codec(CODEC_SNAPPY, error))
         return false;
     struct arena arena = {0};
     struct buffer path = {0};
     struct data_type root = delta_checkpoint_layout(
         has_version_2(snapshot) ? CHECKPOINT_SIDECAR : CHECKPOINT_REMOVE, &arena);
+    if (wants_typed_statistics(snapshot)) {
+        delta_typed_fields_declare(&root.children[CHECKPOINT_ADD], &snapshot->schema.root, &arena);
+        type_lay_out(&root);
+    }
     struct writing writing = {.shredder.drops_unknown = true};
 
     parquet_writer_init(&writing.writer, &root, CODEC_SNAPPY);

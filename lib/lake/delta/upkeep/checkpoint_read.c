@@ -3,8 +3,11 @@
 
 #include <stdlib.h>
 
+#include "format/json/members.h"
+#include "format/json/write.h"
 #include "format/parquet/reader.h"
 #include "lake/delta/upkeep/checkpoint_layout.h"
+#include "lake/delta/upkeep/typed_statistics.h"
 
 /* A commit leaves out what a checkpoint has as null. In a map, null is a value. */
 static void drop_nulls(json_t *object, const struct data_type *type)
@@ -19,6 +22,36 @@ static void drop_nulls(json_t *object, const struct data_type *type)
     }
 }
 
+/* The reader is to give a file's typed statistics too, as the checkpoint has them. */
+static void ask_for_typed_statistics(struct data_type *root, const struct parquet_file *file,
+                                     struct arena *arena)
+{
+    const struct data_type *add = type_child(&file->root, SLICE("add"));
+    const struct data_type *typed = add ? type_child(add, SLICE(DELTA_TYPED_STATISTICS)) : NULL;
+    if (typed && typed->kind == TYPE_STRUCT)
+        *type_add_child(&root->children[CHECKPOINT_ADD], arena) = type_copy(typed, arena);
+}
+
+/* Typed statistics become the action's text, unless it has one. The rest of the action is parsed
+ * without them, since they may have numbers that jansson refuses. */
+static json_t *parse_action(const struct value *value, const struct data_type *column)
+{
+    if (!type_child(column, SLICE(DELTA_TYPED_STATISTICS)) || !value_is_object(value))
+        return json_loadb(value->data, value->size, JSON_ALLOW_NUL, NULL);
+    struct field_list members = {0};
+    struct buffer rest = {0};
+    json_add_members(&members, value_spelling(value));
+    struct value typed = fields_at_path(&members, SLICE(DELTA_TYPED_STATISTICS));
+    fields_remove(&members, SLICE(DELTA_TYPED_STATISTICS));
+    json_write_object(&rest, members.items, members.count);
+    json_t *action = json_loadb(rest.data, rest.size, JSON_ALLOW_NUL, NULL);
+    if (value_is_object(&typed) && !tree_text_at(action, "stats").size)
+        json_object_set_new(action, "stats", tree_of_text(value_spelling(&typed)));
+    buffer_release(&rest);
+    fields_release(&members);
+    return action;
+}
+
 static bool read_action(struct parquet_reader *reader, uint64_t row, const struct data_type *root,
                         size_t index, json_t *actions, struct error *error)
 {
@@ -28,14 +61,14 @@ static bool read_action(struct parquet_reader *reader, uint64_t row, const struc
         return false;
     if (value_is_null(value))
         return true;
-    json_t *action = json_loadb(value->data, value->size, JSON_ALLOW_NUL, NULL);
+    json_t *action = parse_action(value, column);
     drop_nulls(action, column);
     if (json_array_append_new(actions, json_pack("{s:o}", column->name.data, action)) != 0)
         return error_data(error, "an action %s is damaged", column->name.data);
     return true;
 }
 
-static bool read_rows(const struct parquet_file *file, enum checkpoint_column first,
+static bool read_rows(const struct parquet_file *file, enum checkpoint_column first, bool is_typed,
                       json_t *actions, struct error *error)
 {
     if (file->rows > file->size * 8)
@@ -43,6 +76,8 @@ static bool read_rows(const struct parquet_file *file, enum checkpoint_column fi
     struct arena arena = {0};
     struct time_style style = {0};
     struct data_type root = delta_checkpoint_layout(CHECKPOINT_SIDECAR, &arena);
+    if (is_typed)
+        ask_for_typed_statistics(&root, file, &arena);
     struct parquet_reader *reader = parquet_reader_open(file, &root, &style);
     bool read = true;
     for (uint64_t row = 0; read && row < file->rows; row++)
@@ -51,6 +86,22 @@ static bool read_rows(const struct parquet_file *file, enum checkpoint_column fi
     parquet_reader_close(reader);
     arena_release(&arena);
     return read;
+}
+
+/* A typed bound may be one that we refuse, such as a very old time. No row depends on it, so the
+ * checkpoint is then read without any. */
+static bool read_parquet(const struct parquet_file *file, enum checkpoint_column first,
+                         json_t *actions, struct error *error)
+{
+    json_t *found = json_array();
+    bool is_read = read_rows(file, first, true, found, error);
+    if (!is_read) {
+        json_array_clear(found);
+        is_read = read_rows(file, first, false, found, error);
+    }
+    json_array_extend(actions, found);
+    json_decref(found);
+    return is_read;
 }
 
 /* Of a Parquet file, only the columns from `first` on are read. */
@@ -65,7 +116,7 @@ static bool read_file(const char *path, enum checkpoint_column first, json_t *ac
         return read;
     }
     struct parquet_file file;
-    bool read = parquet_file_open(&file, path, error) && read_rows(&file, first, actions, error);
+    bool read = parquet_file_open(&file, path, error) && read_parquet(&file, first, actions, error);
     parquet_file_close(&file);
     return read || error_prefix(error, "%s: ", path);
 }
