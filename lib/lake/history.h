@@ -20,13 +20,15 @@ struct table_history {
     size_t count, capacity;
     int64_t oldest, newest; /* The snapshots that can be loaded; -1 for none. */
     bool has_ids;
+    const char *expiry_note; /* For a message, if the table forgets versions by itself; or NULL. */
     /* Optional: each time that a version became the newest, which one may do more than once. */
     struct table_commit *turns;
     size_t turn_count;
     struct arena arena;
 };
 
-/* The snapshot needs only its folder; if it has the newest version, that saves loading it. */
+/* The snapshot needs only its folder. If it has its format or the newest version, that saves
+ * finding them. */
 bool table_history_list(struct table_history *history, const struct table_snapshot *snapshot,
                         struct error *error);
 

@@ -38,6 +38,7 @@ bool table_snapshot_refresh(struct table_snapshot *snapshot, struct error *error
 struct table_step {
     struct file_set added, removed;
     struct text_list keys; /* The columns by which it merged, if it says. */
+    bool spans_expired;    /* It also stands for the commits before it, which have expired. */
     struct arena arena;
 };
 
@@ -68,7 +69,8 @@ struct text_list table_snapshot_apps(const struct table_snapshot *snapshot, stru
 struct table_facts {
     struct slice id;
     struct text_list partitions, features; /* As its metadata spells them. */
-    bool may_name_values; /* Its files' paths may show columns that are not partition columns. */
+    bool may_name_values;   /* Its files' paths may show columns that are not partition columns. */
+    struct slice retention; /* Optional: the properties that bound its history, as JSON. */
 };
 
 struct table_facts table_snapshot_facts(const struct table_snapshot *snapshot, struct arena *arena);

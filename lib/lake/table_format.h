@@ -136,9 +136,10 @@ struct commit_operations {
     bool (*checkpoint)(const struct table_snapshot *snapshot, bool only_if_due,
                        struct error *error);
     /* Optional, after a commit: forgets the versions that the table's properties say to. No writer
-     * commits meanwhile. */
+     * commits meanwhile. The second may move the snapshot on to the newest version. */
     bool (*log_is_due_for_cutting)(const struct table_snapshot *snapshot);
-    bool (*cut_log)(const struct table_snapshot *snapshot, struct error *error);
+    bool (*cut_log)(struct table_snapshot *snapshot, struct reporter *reporter,
+                    struct error *error);
     bool (*allows_expiring)(const struct table_snapshot *snapshot, struct error *error);
     /* No writer commits meanwhile. */
     bool (*plan_expiry)(struct expiry_plan *plan, struct error *error);

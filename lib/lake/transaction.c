@@ -328,7 +328,7 @@ static void cut_log_if_due(struct table_transaction *self)
         return;
     if (self->log.is_open && !folder_lock_try(&self->log, LOCK_ALONE))
         return;
-    if (!commits->cut_log(&self->snapshot, &error))
+    if (!commits->cut_log(&self->snapshot, self->options.reporter, &error))
         reporter_warn(self->options.reporter, "committed, but left the old part of the log: %s",
                       error.message);
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from measure import Failed
 
-TABLE = "busy.delta"
+TABLE = "busy.table"
 KEYS = 10_000
 AGES = (100, 1_000, 10_000)
 SPAN = 100  # Commits in each mean, so that it has its share of checkpoints and of merging small files.
@@ -29,26 +29,31 @@ def cpu_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def age(name: str, verb: str, mode: str) -> None:
+def bytes_written() -> int:
+    """By this process and the children that have ended."""
+    return int(Path("/proc/self/io").read_text().partition("wchar:")[2].split()[0])
+
+
+def age(form: str, name: str, verb: str, mode: str) -> None:
     """Each commit has ten rows."""
     shutil.rmtree(TABLE, ignore_errors=True)
     chance = random.Random(1)
     expected = dict.fromkeys(range(KEYS), 0)
-    etable(f"append --schema auto --mode {mode}", expected)
+    etable(f"append --schema auto --format {form} --mode {mode}", expected)
     spent: list[float] = []
+    written: list[int] = []
     for version in range(1, AGES[-1] + 1):
         keys = range(len(expected), len(expected) + 10) if verb == "append" else chance.sample(range(KEYS), 10)
         rows = dict.fromkeys(keys, version)
-        before = cpu_seconds()
+        before, written_before = cpu_seconds(), bytes_written()
         etable(verb, rows)
         spent.append(cpu_seconds() - before)
+        written.append(bytes_written() - written_before)
         expected.update(rows)
         if version in AGES:
-            log = sum(path.stat().st_size for path in Path(TABLE, "_delta_log").iterdir())
-            print(f"commits     {name:9} at {version:6,}: {sum(spent[-SPAN:]) / SPAN * 1000:4.1f} ms of processor "
-                  f"time, {json.loads(etable('info'))['files']:3} files, "
-                  f"{log / version / 1024:.1f} KiB of log each",
-                  flush=True)
+            print(f"commits     {form:7} {name:9} at {version:6,}: {sum(spent[-SPAN:]) / SPAN * 1000:4.1f} ms of "
+                  f"processor time, {sum(written[-SPAN:]) / SPAN / 1024:5.1f} KiB written, "
+                  f"{json.loads(etable('info'))['files']:3} files", flush=True)
     found = [json.loads(line) for line in etable("read").splitlines()]
     if sorted((row["id"], row["v"]) for row in found) != sorted(expected.items()):
         raise Failed("the table has other rows than were written")
@@ -56,5 +61,6 @@ def age(name: str, verb: str, mode: str) -> None:
 
 
 def commits(_: argparse.Namespace) -> None:
-    for name, (verb, mode) in KINDS.items():
-        age(name, verb, mode)
+    for form in ("delta", "iceberg"):
+        for name, (verb, mode) in KINDS.items():
+            age(form, name, verb, mode)

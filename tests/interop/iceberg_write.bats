@@ -126,6 +126,29 @@ change_in_every_way() {
     fails 1 'may belong to a catalog' -- etable append s3://warehouse/theirs/orders first
 }
 
+# busy COMMAND TABLE: 65 commits, of which the table keeps a few. It notes the rows in the file "all".
+busy() {
+    orders 0 65 >all
+    head -1 all | "$1" append "$2" --format iceberg --mode merge-on-read --schema 'id long, shop string, status string, qty long'
+    "$1" alter "$2" --property history.expire.min-snapshots-to-keep=15 --property etide.keep-expired-files-ms=0
+    for line in {2..65}; do sed -n "${line}p" all | "$1" append "$2" 2>>warnings; done
+    "$1" log "$2" | jq -r .operation >operations
+    (($(wc -l <operations) < 26 && $("$1" info "$2" | jq .files) < 20))
+    grep -c replace operations | same 1
+    same <warnings
+}
+
+@test "pyiceberg reads a table that expires on commit and merges small files, in a folder and through the catalog" {
+    use_store
+    busy etable t
+    busy listed busy.orders
+    curl -sSf --aws-sigv4 aws:amz:us-east-1:s3 -u "$AWS_ACCESS_KEY_ID:$AWS_SECRET_ACCESS_KEY" \
+        "$STORE/warehouse?list-type=2&prefix=busy%2F" | grep -o 'snap-' | wc -l | same "$(wc -l <operations)"
+    orders 65 66 >next
+    cat all next >last
+    pyiceberg has ./t all has busy.orders all append busy.orders next has busy.orders last
+}
+
 @test "racing writers lose nothing, whether ours or pyiceberg's" {
     use_store
     python3 -B "$ROOT/tests/interop/serial_proxy.py" "$CATALOG" >port 3>&- &

@@ -6,10 +6,12 @@
 #include "lake/iceberg/reading/facts.h"
 #include "lake/iceberg/reading/history.h"
 #include "lake/iceberg/reading/statistics.h"
+#include "lake/iceberg/upkeep/expiry.h"
+#include "lake/iceberg/upkeep/on_commit.h"
+#include "lake/iceberg/upkeep/properties.h"
 #include "lake/iceberg/write/alteration.h"
 #include "lake/iceberg/write/columns.h"
 #include "lake/iceberg/write/commit.h"
-#include "lake/iceberg/write/expiry.h"
 #include "lake/iceberg/write/new_file.h"
 #include "lake/iceberg/write/partitioning.h"
 #include "lake/iceberg/write/positions.h"
@@ -32,6 +34,7 @@ const struct table_format iceberg_format = {
             .name_definition = iceberg_name_definition,
             .warn_of_assumptions = iceberg_warn_of_assumptions,
             .mode = iceberg_mode,
+            .allows_tidying = iceberg_allows_tidying,
         },
     .files =
         {
@@ -58,6 +61,8 @@ const struct table_format iceberg_format = {
             .check = iceberg_commit_check,
             .warn = iceberg_commit_warn,
             .commit = iceberg_commit_change,
+            .log_is_due_for_cutting = iceberg_expiry_is_due,
+            .cut_log = iceberg_expire_on_commit,
             .allows_expiring = iceberg_allows_expiring,
             .plan_expiry = iceberg_plan_expiry,
         },

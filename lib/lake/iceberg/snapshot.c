@@ -2,6 +2,7 @@
 
 #include "lake/iceberg/current.h"
 #include "lake/iceberg/file.h"
+#include "lake/iceberg/upkeep/properties.h"
 
 /* Like all of a table's metadata, none of this is charged to --memory. */
 
@@ -87,16 +88,29 @@ static bool move_to(struct table_snapshot *snapshot, const struct iceberg_commit
     return true;
 }
 
+/* Every sequence number up to the last has been given out, but not every time or id. */
+static bool has_expired(const struct iceberg_metadata *metadata, int64_t version)
+{
+    if (!metadata->commit_count)
+        return false;
+    return version < metadata->commits[0].version ||
+           version < metadata->commits[metadata->commit_count - 1].sequence;
+}
+
 static bool refuse_version(const struct table_snapshot *snapshot, int64_t version,
                            struct error *error)
 {
     const struct iceberg_metadata *metadata = iceberg_state_of(snapshot)->metadata;
     if (!metadata)
         return table_snapshot_exists(snapshot, error);
-    bool has_expired = metadata->commit_count && version < metadata->commits[0].version;
-    return error_data(
-        error, "%s: version or snapshot %lld %s; etable log lists those that the table has",
-        snapshot->folder, (long long)version, has_expired ? "has expired" : "does not exist");
+    error_write(error, ERROR_DATA,
+                "%s: version or snapshot %lld %s; etable log lists those that the table has",
+                snapshot->folder, (long long)version,
+                has_expired(metadata, version) ? "has expired" : "does not exist");
+    const char *note = iceberg_expiry_note(metadata);
+    if (note)
+        error_write_note(error, "%s", note);
+    return false;
 }
 
 bool iceberg_snapshot_load(struct table_snapshot *snapshot, int64_t version, struct error *error)
@@ -212,6 +226,10 @@ bool iceberg_snapshot_step(struct table_snapshot *snapshot, struct table_step *s
     const struct iceberg_commit *last = state->plan ? state->plan->commit : NULL;
     bool only_moves = last && last->id == next->parent_id &&
                       slice_equal(tree_text_at(next->summary, "operation"), SLICE("replace"));
+    if (step)
+        step->spans_expired = next->parent_id != ICEBERG_NONE &&
+                              !iceberg_commit_by_id(metadata, next->parent_id) &&
+                              !(last && last->id == next->parent_id);
     bool is_moved =
         move_to(snapshot, next, next == metadata->current ? metadata->schema : next->schema,
                 &before, error);

@@ -211,7 +211,7 @@ static bool replay_since(struct replay *replay, struct error *error)
 {
     struct update *update = replay->update;
     const struct table_snapshot *now = &update->origin.table->snapshot;
-    struct table_snapshot past = {.folder = now->folder};
+    struct table_snapshot past = {.folder = now->folder, .format = now->format};
     struct table_step net = {0};
     bool replayed = table_snapshot_load(&past, replay->since, error);
     while (replayed && past.version < now->version) {

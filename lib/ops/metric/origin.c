@@ -248,7 +248,7 @@ enum origin_change origin_compare(const struct origin_state *origin, const json_
         return ORIGIN_UNTRACEABLE;
     }
     const struct table_snapshot *now = &origin->table->snapshot;
-    struct table_snapshot past = {.folder = now->folder};
+    struct table_snapshot past = {.folder = now->folder, .format = now->format};
     const char *obstacle = NULL;
     enum origin_change change =
         json_equal(origin->mark, earlier) ? ORIGIN_SAME : trace(origin, &past, earlier, &obstacle);
@@ -268,7 +268,7 @@ static bool daily_table_bytes(const struct table_snapshot *now, uint64_t *bytes,
                               struct error *error)
 {
     struct table_history history = {0};
-    struct table_snapshot past = {.folder = now->folder};
+    struct table_snapshot past = {.folder = now->folder, .format = now->format};
     bool counted = table_history_list(&history, now, error);
     int64_t newest = 0;
     for (size_t i = 0; i < history.count; i++)

@@ -135,6 +135,11 @@ static bool queue_next_commit(struct changes *self, struct error *error)
         check_readable(self, &step.removed, &before, error) &&
         check_readable(self, &step.added, &self->past.schema, error) &&
         queue_commit(self, &step, error);
+    if (is_queued && step.spans_expired)
+        context_warn(self->source->context,
+                     "%s: the versions before %lld have expired, so it stands for all that they "
+                     "changed; etable info shows the table's retention",
+                     self->past.folder, (long long)self->past.version);
     table_step_release(&step);
     return is_queued;
 }
@@ -170,8 +175,10 @@ static bool plan_changes(struct changes *self, struct error *error)
         return error_usage(error, "--version-field needs a name of its own");
     if (config->since && !table_config_number("--since", config->since, -1, &since, error))
         return false;
-    if (!table_snapshot_choose(&source->snapshot, config, source->context, error) ||
-        (config->since && !table_snapshot_load(&self->past, since, error)) ||
+    if (!table_snapshot_choose(&source->snapshot, config, source->context, error))
+        return false;
+    self->past.format = source->snapshot.format;
+    if ((config->since && !table_snapshot_load(&self->past, since, error)) ||
         !table_source_plan(source, source->context->settings->fields, extras, error) ||
         !find_keys(self, (struct text_list){0}, error))
         return false;

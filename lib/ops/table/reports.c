@@ -31,8 +31,8 @@ static void release(struct command *command)
     buffer_release(&self->text);
 }
 
-/* With `shows_id`, a last column has the id of a version, where the format has such ids. */
-static struct report *begin(struct reporting *self, const char *names, bool shows_id,
+/* `with_ids` has the names of more columns, for a format whose versions have ids. */
+static struct report *begin(struct reporting *self, const char *names, const char *with_ids,
                             struct error *error)
 {
     const struct table_config *config = self->command.config;
@@ -45,8 +45,7 @@ static struct report *begin(struct reporting *self, const char *names, bool show
         !table_history_list(&self->history, &self->snapshot, error))
         return NULL;
     self->text.size = 0;
-    buffer_printf(&self->text, "%s%s", names,
-                  shows_id && self->history.has_ids ? " snapshot_id" : "");
+    buffer_printf(&self->text, "%s%s", names, self->history.has_ids ? with_ids : "");
     struct slice all = arena_copy(&self->command.context->arena, buffer_slice(&self->text));
     return report_open(self->command.context, all.data, true, error);
 }
@@ -97,7 +96,7 @@ static bool write_log(struct command *command, struct error *error)
     struct report *report = begin(self,
                                   "version time operation rows_added rows_deleted files_added "
                                   "files_removed engine parameters",
-                                  true, error);
+                                  " snapshot_id", error);
     for (size_t i = 0; report && i < self->history.count; i++)
         if (!report_commit(self, report, &self->history.commits[i], error))
             return false;
@@ -168,7 +167,7 @@ static bool write_info(struct command *command, struct error *error)
     struct report *report = begin(self,
                                   "version time oldest_version files rows deleted_rows bytes "
                                   "partition_by mode features schema id",
-                                  true, error);
+                                  " snapshot_id retention", error);
     if (!report)
         return false;
     struct table_facts facts = table_snapshot_facts(snapshot, &self->arena);
@@ -191,6 +190,9 @@ static bool write_info(struct command *command, struct error *error)
     report_text(report, buffer_slice(&self->text));
     report_text(report, facts.id);
     report_id(self, report, commit);
+    if (self->history.has_ids)
+        report_value(report,
+                     facts.retention.size ? value_of(VALUE_NESTED, facts.retention) : value_null());
     return report_write(report, error);
 }
 
@@ -204,7 +206,7 @@ static bool write_offsets(struct command *command, struct error *error)
 {
     struct reporting *self = (struct reporting *)command;
     const char *wanted = ((const struct table_config *)command->config)->app;
-    struct report *report = begin(self, "app source offset", false, error);
+    struct report *report = begin(self, "app source offset", "", error);
     if (!report)
         return false;
     struct text_list names = table_snapshot_apps(&self->snapshot, &self->arena);

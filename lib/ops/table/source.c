@@ -46,14 +46,18 @@ static bool version_at(const struct table_history *history, const struct table_c
             "%s: --as-of %s leaves out a commit that says it was written by then, because its "
             "file is newer; " TABLE_RETIMED_ADVICE,
             config->folder, config->as_of);
-    return *version >= 0 ||
-           error_data(error,
-                      "%s: --as-of %s is before the oldest version that the table has; etable log "
-                      "lists them",
-                      config->folder, config->as_of);
+    if (*version >= 0)
+        return true;
+    error_write(
+        error, ERROR_DATA,
+        "%s: --as-of %s is before the oldest version that the table has; etable log lists them",
+        config->folder, config->as_of);
+    if (history->expiry_note)
+        error_write_note(error, "%s", history->expiry_note);
+    return false;
 }
 
-static bool version_as_of(const struct table_snapshot *snapshot, const struct table_config *config,
+static bool version_as_of(struct table_snapshot *snapshot, const struct table_config *config,
                           struct context *context, int64_t *version, struct error *error)
 {
     struct table_history history = {0};
@@ -61,6 +65,8 @@ static bool version_as_of(const struct table_snapshot *snapshot, const struct ta
     bool found = context_read_time(context, "--as-of", config->as_of, &time, error) &&
                  table_history_list(&history, snapshot, error) &&
                  version_at(&history, config, context, time, version, error);
+    if (found)
+        snapshot->format = history.format;
     table_history_release(&history);
     return found;
 }

@@ -71,6 +71,8 @@ static const struct file_slot *find_start(struct file_set *files, bool is_ordere
         previous = slot->previous;
         file_statistics_load(&statistics, slot->file);
         int64_t own_rows = file_statistics_rows(&statistics);
+        if (slot->file->deleted_rows < 0) /* They are not worth loading. */
+            own_rows = slot->file->format->statistics.stored_rows(&statistics);
         if (own_rows < 0 || own_rows >= SMALL_ROWS) {
             if (is_ordered)
                 break;

@@ -104,9 +104,11 @@ static int64_t checkpoint_by(const struct delta_listing *listing, int64_t versio
     return found;
 }
 
-bool delta_cutting_run(const struct table_snapshot *snapshot, struct error *error)
+bool delta_cutting_run(struct table_snapshot *snapshot, struct reporter *reporter,
+                       struct error *error)
 {
     int64_t retention = TIME_MAX;
+    (void)reporter;
     if (!delta_property_duration(delta_state_of(snapshot)->metadata, DELTA_LOG_RETENTION,
                                  &retention, error))
         return false;

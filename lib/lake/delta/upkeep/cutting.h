@@ -13,6 +13,7 @@ bool delta_cutting_list(const char *folder, const struct delta_listing *listing,
 
 /* As in `struct commit_operations`. */
 bool delta_cutting_is_due(const struct table_snapshot *snapshot);
-bool delta_cutting_run(const struct table_snapshot *snapshot, struct error *error);
+bool delta_cutting_run(struct table_snapshot *snapshot, struct reporter *reporter,
+                       struct error *error);
 
 #endif

@@ -8,6 +8,7 @@
 
 struct attempt {
     const char *folder;
+    const char *manifest_folder; /* Within that. It has their lists too. */
     const struct iceberg_metadata
         *metadata; /* With the schema and the spec that the commit sets. */
     int64_t snapshot_id, sequence;

@@ -81,8 +81,8 @@ bool attempt_write_list(struct attempt *attempt, const struct iceberg_listed *ma
     }
     struct slice bytes = avro_writer_finish(&writer);
     struct buffer name = {0};
-    buffer_printf(&name, ICEBERG_METADATA "/snap-%lld-1-%s.avro", (long long)attempt->snapshot_id,
-                  attempt->uuid.text);
+    buffer_printf(&name, "%s/snap-%lld-1-%s.avro", attempt->manifest_folder,
+                  (long long)attempt->snapshot_id, attempt->uuid.text);
     *spelling = attempt_spell(attempt, buffer_slice(&name));
     bool is_written =
         attempt_put(attempt, buffer_slice(&name), (struct text_list){&bytes, 1}, error);

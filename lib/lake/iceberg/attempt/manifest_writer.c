@@ -291,7 +291,7 @@ static bool finish(struct manifest_writer *self, struct iceberg_listed *listed, 
     }
     struct slice bytes = avro_writer_finish(&self->avro);
     struct buffer name = {0};
-    buffer_printf(&name, ICEBERG_METADATA "/%s-m%u.avro", attempt->uuid.text,
+    buffer_printf(&name, "%s/%s-m%u.avro", attempt->manifest_folder, attempt->uuid.text,
                   attempt->files_named++);
     listed->path = attempt_spell(attempt, buffer_slice(&name));
     listed->length = (int64_t)bytes.size;

@@ -1,5 +1,7 @@
 #include "lake/iceberg/reading/facts.h"
 
+#include "lake/iceberg/upkeep/properties.h"
+
 static void write_partition_field(struct buffer *out, const struct iceberg_metadata *metadata,
                                   const struct iceberg_partition_field *field)
 {
@@ -35,6 +37,9 @@ struct table_facts iceberg_facts(const struct table_snapshot *snapshot, struct a
     text.size = 0;
     buffer_printf(&text, "iceberg-v%d", metadata->format_version);
     arena_append(arena, &facts.features, arena_copy(arena, buffer_slice(&text)));
+    text.size = 0;
+    iceberg_upkeep_describe(metadata, &text);
+    facts.retention = arena_copy(arena, buffer_slice(&text));
     buffer_release(&text);
     return facts;
 }

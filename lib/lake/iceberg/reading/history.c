@@ -2,6 +2,7 @@
 
 #include "lake/iceberg/current.h"
 #include "lake/iceberg/snapshot.h"
+#include "lake/iceberg/upkeep/properties.h"
 
 /* A summary leaves out the counts that are 0. */
 static int64_t count_of(const struct iceberg_commit *commit, const char *name)
@@ -109,6 +110,7 @@ static void list_commits(struct table_history *history, const struct iceberg_met
     }
     history->oldest = history->count ? history->commits[0].version : 0;
     history->newest = metadata->current ? metadata->current->version : 0;
+    history->expiry_note = iceberg_expiry_note(metadata);
     list_turns(history, metadata);
 }
 

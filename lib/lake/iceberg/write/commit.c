@@ -4,6 +4,7 @@
 #include "lake/iceberg/attempt/manifests.h"
 #include "lake/iceberg/attempt/summary.h"
 #include "lake/iceberg/snapshot.h"
+#include "lake/iceberg/upkeep/properties.h"
 #include "lake/iceberg/write/columns.h"
 #include "lake/iceberg/write/definition.h"
 #include "lake/iceberg/write/document.h"
@@ -14,10 +15,17 @@ enum {
     MANY_SNAPSHOTS = 1000
 };
 
+/* With no catalog, each commit lists the metadata files. That stays quick only if the manifests,
+ * which outlast their snapshots for a while, are somewhere else. */
+#define MANIFEST_FOLDER ICEBERG_METADATA "/manifests"
+
 struct commit {
     struct proposal proposal;
     const struct table_change *change;
-    struct attempt attempt;
+    /* One for each snapshot: perhaps one that merges small files, and then the change's own. */
+    struct attempt attempts[2];
+    struct iceberg_metadata *bases[2];
+    size_t attempt_count;
 };
 
 static bool check_operation(const char *folder, enum table_operation operation, struct error *error)
@@ -65,11 +73,12 @@ void iceberg_commit_warn(const struct table_snapshot *snapshot, const struct tab
 {
     const struct iceberg_metadata *metadata = iceberg_metadata_of(snapshot);
     (void)change;
-    if (metadata && metadata->commit_count >= MANY_SNAPSHOTS)
+    if (metadata && metadata->commit_count >= MANY_SNAPSHOTS &&
+        !iceberg_expires_on_commit(metadata))
         reporter_warn(
             reporter,
             "%s has %s snapshots, and every commit writes their list again; etable expire "
-            "shortens it",
+            "shortens it, and the property " ICEBERG_EXPIRES_ON_COMMIT " keeps it short",
             snapshot->folder, phrase_count(metadata->commit_count).text);
 }
 
@@ -125,13 +134,15 @@ static bool begin_table(struct commit *self, struct error *error)
     return true;
 }
 
-/* A new reference to the metadata with the schema and the spec that the commit sets; or NULL. */
+/* A new reference to the metadata with the schema, the spec and the snapshot that have been
+ * proposed so far; or NULL. */
 static struct iceberg_metadata *defined_metadata(const struct proposal *proposal,
                                                  struct error *error)
 {
     const struct iceberg_metadata *base = proposal->base;
     const json_t *updates = proposal->commit.updates;
-    if (!update_named(updates, "set-current-schema") && !update_named(updates, "set-default-spec"))
+    if (!update_named(updates, "set-current-schema") &&
+        !update_named(updates, "set-default-spec") && !update_named(updates, "add-snapshot"))
         return iceberg_metadata_share((struct iceberg_metadata *)base);
     json_t *document = document_apply(base ? base->json : NULL, updates, 0);
     struct iceberg_metadata *metadata = iceberg_metadata_new(
@@ -144,6 +155,8 @@ static void begin_attempt(struct attempt *attempt, const char *folder,
                           const struct iceberg_metadata *metadata)
 {
     *attempt = (struct attempt){.folder = folder, .metadata = metadata, .uuid = uuid_random()};
+    bool is_apart = iceberg_expires_on_commit(metadata) && !table_catalog_keeps(folder);
+    attempt->manifest_folder = is_apart ? MANIFEST_FOLDER : ICEBERG_METADATA;
     char random[UUID_SIZE];
     uuid_read(slice_of(attempt->uuid.text), random);
     attempt->snapshot_id = (int64_t)((load_word(random) ^ load_word(random + 8)) >> 1);
@@ -163,9 +176,9 @@ static int64_t choose_time(const struct iceberg_metadata *metadata)
     return MAX(now, earliest);
 }
 
-static void add_snapshot(struct commit *self, struct slice list, json_t *summary)
+static void add_snapshot(struct commit *self, const struct attempt *attempt, struct slice list,
+                         json_t *summary)
 {
-    const struct attempt *attempt = &self->attempt;
     const struct iceberg_metadata *metadata = attempt->metadata;
     json_t *updates = self->proposal.commit.updates;
     json_t *parent = metadata->current ? json_integer(metadata->current->id) : NULL;
@@ -180,34 +193,61 @@ static void add_snapshot(struct commit *self, struct slice list, json_t *summary
     json_object_set_new(branch, "type", json_string("branch"));
     json_object_set_new(branch, "snapshot-id", json_integer(attempt->snapshot_id));
     updates_add(updates, "set-snapshot-ref", branch);
-    if (self->proposal.base)
-        proposal_require_reference(&self->proposal, "main");
 }
 
-static bool write_snapshot(struct commit *self, struct error *error)
+static bool write_snapshot(struct commit *self, const struct table_change *change,
+                           struct error *error)
 {
-    struct attempt *attempt = &self->attempt;
+    struct iceberg_metadata *metadata = defined_metadata(&self->proposal, error);
+    if (!metadata)
+        return false;
+    self->bases[self->attempt_count] = metadata;
+    struct attempt *attempt = &self->attempts[self->attempt_count++];
+    begin_attempt(attempt, self->proposal.folder, metadata);
+
     struct manifest_edits edits = {0};
     struct next_manifests manifests = {0};
     struct slice list;
-    bool is_written = manifest_edits_gather(&edits, attempt, self->change, error) &&
+    bool is_written = manifest_edits_gather(&edits, attempt, change, error) &&
                       next_manifests_write(&manifests, attempt, &edits, error) &&
                       attempt_write_list(attempt, manifests.items, manifests.count, &list, error);
     if (is_written) {
         const struct iceberg_metadata *base = self->proposal.base;
-        json_t *summary = iceberg_summary_of(self->change, &edits, attempt->metadata->current);
-        iceberg_positions_note_former(base ? base->json : NULL, self->change, summary);
-        add_snapshot(self, list, summary);
+        json_t *summary = iceberg_summary_of(change, &edits, attempt->metadata->current);
+        iceberg_positions_note_former(base ? base->json : NULL, change, summary);
+        add_snapshot(self, attempt, list, summary);
     }
     next_manifests_release(&manifests);
     manifest_edits_release(&edits);
     return is_written;
 }
 
+/* Other engines' streaming readers take new rows only from a snapshot that is an append. So small
+ * files are merged by a snapshot of their own, which goes first in the same commit. */
+static bool write_snapshots(struct commit *self, struct error *error)
+{
+    const struct table_change *change = self->change;
+    if (change->operation == OPERATION_COMPACT || change->operation == OPERATION_ALTER)
+        return write_snapshot(self, change, error);
+    /* The rest borrows all of the change but what was planned. */
+    struct table_change tidying = {.operation = OPERATION_COMPACT}, rest = *change;
+    rest.planned = (struct table_draft){.rows_added = change->planned.rows_added,
+                                        .rows_deleted = change->planned.rows_deleted};
+    for (size_t i = 0; i < change->planned.count; i++) {
+        struct file_edit edit = change->planned.edits[i];
+        table_draft_edit(edit.only_moves ? &tidying.planned : &rest.planned, edit);
+    }
+    bool is_written = !tidying.planned.count || write_snapshot(self, &tidying, error);
+    is_written = is_written && write_snapshot(self, &rest, error);
+    table_draft_clear(&tidying.planned, true);
+    table_draft_clear(&rest.planned, true);
+    return is_written;
+}
+
 /* A sequence number is given out once. If ours is gone and no snapshot has it, that has expired. */
 static enum commit_fate fate_in(const struct catalog_commit *commit, const json_t *document)
 {
-    const struct attempt *attempt = &((const struct commit *)commit)->attempt;
+    const struct attempt *attempt = &((const struct commit *)commit)->attempts[0];
     if (document_snapshot(document, attempt->snapshot_id))
         return FATE_LANDED;
     if (!document)
@@ -223,15 +263,15 @@ static bool try_commit(struct commit *self, struct storage_receipt *receipt, str
 {
     if (!self->proposal.base && !begin_table(self, error))
         return false;
-    struct iceberg_metadata *metadata = defined_metadata(&self->proposal, error);
-    if (!metadata)
-        return false;
-    begin_attempt(&self->attempt, self->proposal.folder, metadata);
+    if (self->proposal.base)
+        proposal_require_reference(&self->proposal, "main");
     self->proposal.commit.fate = fate_in;
     bool is_settled =
-        write_snapshot(self, error) && proposal_commit(&self->proposal, receipt, error);
-    attempt_end(&self->attempt, receipt->is_visible || receipt->is_in_doubt);
-    iceberg_metadata_release(metadata);
+        write_snapshots(self, error) && proposal_commit(&self->proposal, receipt, error);
+    for (size_t i = 0; i < self->attempt_count; i++) {
+        attempt_end(&self->attempts[i], receipt->is_visible || receipt->is_in_doubt);
+        iceberg_metadata_release(self->bases[i]);
+    }
     return is_settled;
 }
 

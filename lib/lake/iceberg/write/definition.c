@@ -1,5 +1,6 @@
 #include "lake/iceberg/write/definition.h"
 
+#include "lake/iceberg/upkeep/properties.h"
 #include "lake/iceberg/write/alteration.h"
 #include "lake/iceberg/write/columns.h"
 #include "lake/iceberg/write/document.h"
@@ -166,7 +167,8 @@ static bool check_setting(const struct property_setting *setting, struct error *
                                        "encryption.key-id",
                                        "schema.name-mapping.default",
                                        "write.metadata.compression-codec"};
-    bool is_kept = slice_starts_with(setting->name, SLICE("etide."));
+    bool is_kept = slice_starts_with(setting->name, SLICE("etide.")) &&
+                   !iceberg_upkeep_has_property(setting->name);
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         is_kept |= slice_equal(setting->name, slice_of(kept[i]));
     if (is_kept)
@@ -178,7 +180,7 @@ static bool check_setting(const struct property_setting *setting, struct error *
             !slice_equal(setting->value, slice_of(delete_mode_names[1])))
             return error_data(error, "--property: %s is %s or %s", modes[i], delete_mode_names[0],
                               delete_mode_names[1]);
-    return true;
+    return iceberg_upkeep_check(setting, error);
 }
 
 /* Where --mode has no rows to delete, it says how later runs are to. */
@@ -193,8 +195,7 @@ static void add_own_properties(const struct definition *self, json_t *properties
                                          "write.update.mode", mode, "write.merge.mode", mode));
     }
     if (!self->base)
-        json_object_update_new(properties, json_pack("{s:s,s:s}", ICEBERG_REMOVES_METADATA, "true",
-                                                     ICEBERG_METADATA_KEPT, "20"));
+        iceberg_upkeep_add_defaults(properties);
     if (!self->base && !table_catalog_keeps(self->snapshot->folder))
         json_object_set_new(properties, ICEBERG_CATALOG_PROPERTY, json_string("none"));
     iceberg_positions_set(change, properties);

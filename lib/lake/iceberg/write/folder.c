@@ -13,6 +13,7 @@
 #include "io/folder.h"
 #include "lake/iceberg/current.h"
 #include "lake/iceberg/path.h"
+#include "lake/iceberg/upkeep/properties.h"
 #include "lake/iceberg/write/document.h"
 #include "value/time/calendar.h"
 

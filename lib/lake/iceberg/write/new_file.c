@@ -15,18 +15,40 @@ static bool locate(const struct data_file *file, const char *folder, struct buff
     return true;
 }
 
+static bool name_partition(const struct data_file *file, struct buffer *out)
+{
+    const struct new_file *self = new_file_of(file);
+    if (self->former)
+        return self->former->format->files.name_partition(self->former, out);
+    buffer_add(out, buffer_slice(&self->partition_name));
+    return true;
+}
+
 static void release(void *native)
 {
     struct new_file *self = native;
     json_decref(self->spec_fields);
+    buffer_release(&self->partition_name);
     arena_release(&self->arena);
     data_file_release(self->former);
     row_set_release(&self->deleted);
     memory_free(self);
 }
 
-static const struct table_format uncommitted = {.name = "iceberg",
-                                                .files = {.locate = locate, .release = release}};
+static const struct table_format uncommitted = {
+    .name = "iceberg",
+    .files = {.locate = locate, .name_partition = name_partition, .release = release}};
+
+static void note_partition(struct new_file *self, const struct iceberg_metadata *metadata)
+{
+    const struct iceberg_spec *spec =
+        metadata ? iceberg_spec_like(metadata, self->spec_fields) : NULL;
+    if (!spec)
+        return;
+    struct iceberg_entry entry = self->entry;
+    entry.spec_id = spec->id;
+    iceberg_entry_name_partition(&entry, metadata, &self->partition_name);
+}
 
 const struct data_file *iceberg_describe(const struct table_snapshot *snapshot,
                                          const struct written_file *written)
@@ -37,6 +59,7 @@ const struct data_file *iceberg_describe(const struct table_snapshot *snapshot,
     self->entry = (struct iceberg_entry){
         .content = CONTENT_DATA,
         .partition = iceberg_partitioner_values(written->partitioner, key, &self->arena)};
+    note_partition(self, iceberg_metadata_of(snapshot));
     iceberg_measure(&self->entry, written->writer, document_of(snapshot), &self->arena);
     return data_file_new((struct data_file){.format = &uncommitted,
                                             .name = written->path,

@@ -10,6 +10,7 @@ struct new_file {
     /* For a data file. Its path and its spec's id are left for the commit to fill in. */
     struct iceberg_entry entry;
     json_t *spec_fields;
+    struct buffer partition_name; /* Empty if the table does not have its spec yet. */
     struct arena arena;
 
     /* For deletes. */

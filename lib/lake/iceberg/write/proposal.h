@@ -8,8 +8,6 @@
 
 /* Set on the tables that we make in folders, since their hint is written only afterwards. */
 #define ICEBERG_CATALOG_PROPERTY "etide.catalog"
-#define ICEBERG_REMOVES_METADATA "write.metadata.delete-after-commit.enabled"
-#define ICEBERG_METADATA_KEPT "write.metadata.previous-versions-max"
 
 struct proposal {
     struct catalog_commit commit;

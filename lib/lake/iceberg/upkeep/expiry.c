@@ -1,20 +1,24 @@
-#include "lake/iceberg/write/expiry.h"
+#include "lake/iceberg/upkeep/expiry.h"
 
 #include "base/back_off.h"
 #include "lake/iceberg/manifest.h"
 #include "lake/iceberg/path.h"
 #include "lake/iceberg/snapshot.h"
+#include "lake/iceberg/upkeep/leftovers.h"
+#include "lake/iceberg/upkeep/properties.h"
 #include "lake/iceberg/write/document.h"
 #include "lake/iceberg/write/proposal.h"
 
 enum {
     MOST_TRIES = 50,
+    MOST_TRIES_ON_COMMIT = 2,
     MOST_BACK_OFF = 4
 };
 
 struct expiry {
     struct proposal proposal;
     struct expired expired;
+    enum expiry_cause cause;
     struct expiry_plan *plan;
     struct iceberg_metadata *before; /* It has the snapshots that go. */
     struct map seen;                 /* The paths of manifests whose files have been noted. */
@@ -73,14 +77,41 @@ static bool note_commit(struct expiry *self, const struct iceberg_metadata *meta
     return is_noted;
 }
 
+static int64_t newest_expired(const struct expiry *self)
+{
+    int64_t newest = 0;
+    for (size_t i = 0; i < json_array_size(self->expired.snapshots); i++) {
+        int64_t id = json_integer_value(json_array_get(self->expired.snapshots, i));
+        newest = MAX(newest, iceberg_commit_by_id(self->before, id)->sequence);
+    }
+    return newest;
+}
+
+/* Whether all that a commit has of the files from up to `sequence` is in its parent too. Another
+ * engine may add an old file again, as a cherry-pick does, but we never do. */
+static bool only_inherits(const struct iceberg_metadata *metadata,
+                          const struct iceberg_commit *commit, int64_t sequence)
+{
+    return commit->sequence > sequence &&
+           slice_equal(tree_text_at(commit->summary, "engine-name"), SLICE("etide")) &&
+           iceberg_commit_by_id(metadata, commit->parent_id);
+}
+
 /* What is needed comes first, since a manifest is looked into only once. The files of a snapshot
  * that has gone need not be readable: another expiry may be removing them too. */
 static bool note_files(struct expiry *self, const struct iceberg_metadata *after,
                        struct error *error)
 {
-    for (size_t i = 0; i < after->commit_count; i++)
-        if (!note_commit(self, after, &after->commits[i], true, error))
+    bool is_on_commit = self->cause == EXPIRY_ON_COMMIT;
+    if (is_on_commit && !json_array_size(self->expired.snapshots))
+        return true;
+    int64_t sequence = is_on_commit ? newest_expired(self) : INT64_MAX;
+    for (size_t i = 0; i < after->commit_count; i++) {
+        const struct iceberg_commit *commit = &after->commits[i];
+        if (!only_inherits(after, commit, sequence) &&
+            !note_commit(self, after, commit, true, error))
             return false;
+    }
     for (size_t i = 0; i < json_array_size(self->expired.snapshots); i++) {
         int64_t id = json_integer_value(json_array_get(self->expired.snapshots, i));
         struct error reason;
@@ -117,8 +148,10 @@ static bool propose(struct expiry *self, struct error *error)
     self->before = iceberg_metadata_share((struct iceberg_metadata *)iceberg_metadata_of(snapshot));
     json_array_clear(self->expired.references);
     json_array_clear(self->expired.snapshots);
-    if (!iceberg_choose_expired(self->before, self->plan, &self->expired, error))
-        return false;
+    bool is_wanted = self->cause == EXPIRY_ASKED_FOR || iceberg_expires_on_commit(self->before);
+    if (is_wanted &&
+        !iceberg_choose_expired(self->before, self->cause, self->plan, &self->expired, error))
+        return error_prefix(error, "%s: ", snapshot->folder);
 
     proposal_release(&self->proposal);
     proposal_init(&self->proposal, snapshot->folder, self->before);
@@ -147,6 +180,10 @@ static bool commit_expiry(struct expiry *self, struct error *error)
         struct storage_receipt receipt = {0};
         if (!proposal_commit(&self->proposal, &receipt, error))
             return false;
+        if (receipt.is_taken && self->cause == EXPIRY_ON_COMMIT && tries == MOST_TRIES_ON_COMMIT) {
+            json_array_clear(self->expired.snapshots);
+            return true;
+        }
         if (receipt.is_taken)
             back_off(MIN(tries, MOST_BACK_OFF));
         if (!table_snapshot_refresh(snapshot, error))
@@ -171,12 +208,14 @@ static struct iceberg_metadata *metadata_after(const struct expiry *self, struct
     return after;
 }
 
-bool iceberg_plan_expiry(struct expiry_plan *plan, struct error *error)
+bool iceberg_expire(struct expiry_plan *plan, enum expiry_cause cause, json_t *ids,
+                    struct error *error)
 {
-    struct expiry self = {.expired = {json_array(), json_array()}, .plan = plan};
+    struct expiry self = {.expired = {json_array(), json_array()}, .cause = cause, .plan = plan};
     struct iceberg_metadata *after =
         commit_expiry(&self, error) ? metadata_after(&self, error) : NULL;
     bool is_planned = after && note_files(&self, after, error);
+    json_array_extend(ids, self.expired.snapshots);
     iceberg_metadata_release(after);
     iceberg_metadata_release(self.before);
     proposal_release(&self.proposal);
@@ -184,5 +223,14 @@ bool iceberg_plan_expiry(struct expiry_plan *plan, struct error *error)
     json_decref(self.expired.snapshots);
     map_release_items(&self.seen);
     buffer_release(&self.path);
+    return is_planned;
+}
+
+bool iceberg_plan_expiry(struct expiry_plan *plan, struct error *error)
+{
+    json_t *ids = json_array();
+    bool is_planned =
+        iceberg_expire(plan, EXPIRY_ASKED_FOR, ids, error) && iceberg_leftovers_note(plan, error);
+    json_decref(ids);
     return is_planned;
 }
