@@ -5,9 +5,13 @@
 #include "lake/catalog.h"
 #include "lake/table_format.h"
 
+enum {
+    FORMAT_COUNT = 3
+};
+
 /* A table of the other formats may keep Iceberg's metadata too, which can lag behind its own. */
-static const struct table_format *const formats[] = {&delta_format, &paimon_format, &iceberg_format,
-                                                     NULL};
+static const struct table_format *const formats[FORMAT_COUNT + 1] = {&delta_format, &paimon_format,
+                                                                     &iceberg_format, NULL};
 
 static bool has_entry(const struct storage_listing *listing, const char *pattern)
 {
@@ -78,8 +82,8 @@ static bool find_format(const char *folder, const struct table_format **format, 
     struct buffer ignored = {0};
     *format = table_catalog_keeps(folder) ? &iceberg_format : format_named_by(folder, &ignored);
     buffer_release(&ignored);
-    bool is_refused[COUNT_OF(formats)] = {false};
-    struct error refusals[COUNT_OF(formats)];
+    bool is_refused[FORMAT_COUNT] = {false};
+    struct error refusals[FORMAT_COUNT];
     size_t tried = 0;
     for (; !*format && formats[tried]; tried++) {
         const struct table_format *each = formats[tried];

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "format/avro/container.h"
+#include "format/avro/datum.h"
 
 /* All the records of a file, one after another. */
 struct avro_records {
@@ -17,5 +18,22 @@ struct avro_records {
 bool avro_records_open(struct avro_records *records, struct slice file, struct arena *arena,
                        struct error *error);
 void avro_records_release(struct avro_records *records);
+
+/* Goes through an encoded array. Begin one with a designated initialiser that sets `reader.rest`,
+ * and after each step take one item from the reader. */
+struct item_cursor {
+    struct byte_reader reader;
+    uint64_t left;
+};
+
+static inline bool item_cursor_next(struct item_cursor *cursor)
+{
+    if (!cursor->left && cursor->reader.rest.size)
+        cursor->left = avro_take_block_head(&cursor->reader, &(int64_t){0});
+    if (!cursor->left || cursor->reader.damaged)
+        return false;
+    cursor->left--;
+    return true;
+}
 
 #endif

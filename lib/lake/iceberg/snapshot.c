@@ -1,5 +1,7 @@
 #include "lake/iceberg/snapshot.h"
 
+#include <assert.h>
+
 #include "lake/iceberg/current.h"
 #include "lake/iceberg/file.h"
 #include "lake/iceberg/upkeep/properties.h"
@@ -236,6 +238,7 @@ bool iceberg_snapshot_step(struct table_snapshot *snapshot, struct table_step *s
     if (is_moved && step && !only_moves) {
         file_set_add_differing(&step->added, &snapshot->files, &before);
         file_set_add_differing(&step->removed, &before, &snapshot->files);
+        assert(state->plan);
         note_keys(step, state->plan);
     }
     file_set_release(&before);

@@ -72,19 +72,14 @@ struct metadata_record metadata_inner(const struct metadata_record *record, cons
 /* Stores them too, if there are `items`. Each takes a byte at least, which bounds the count. */
 static bool count_items(const struct avro_datum *array, struct avro_datum *items, size_t *count)
 {
-    struct byte_reader reader = {.rest = array->bytes};
+    struct item_cursor cursor = {.reader.rest = array->bytes};
     struct avro_datum passed;
     struct error ignored;
-    int64_t size;
-    *count = 0;
-    for (uint64_t left; (left = avro_take_block_head(&reader, &size));) {
-        for (; left; left--, ++*count)
-            if (*count >= array->bytes.size ||
-                !avro_take(&reader, array->type->members[0].type, items ? &items[*count] : &passed,
-                           &ignored))
-                return false;
-    }
-    return !reader.damaged;
+    for (*count = 0; item_cursor_next(&cursor); ++*count)
+        if (*count >= array->bytes.size || !avro_take(&cursor.reader, array->type->members[0].type,
+                                                      items ? &items[*count] : &passed, &ignored))
+            return false;
+    return !cursor.reader.damaged;
 }
 
 const struct avro_datum *metadata_items(const struct metadata_record *record, const char *name,

@@ -38,21 +38,4 @@ bool record_view_take(struct record_view *view, struct byte_reader *reader, stru
 int64_t record_view_number(const struct record_view *view, size_t field, int64_t otherwise);
 struct slice record_view_bytes(const struct record_view *view, size_t field);
 
-/* Goes through an encoded array. Begin one with a designated initialiser that sets `reader.rest`,
- * and after each step take one item from the reader. */
-struct item_cursor {
-    struct byte_reader reader;
-    uint64_t left;
-};
-
-static inline bool item_cursor_next(struct item_cursor *cursor)
-{
-    if (!cursor->left && cursor->reader.rest.size)
-        cursor->left = avro_take_block_head(&cursor->reader, &(int64_t){0});
-    if (!cursor->left || cursor->reader.damaged)
-        return false;
-    cursor->left--;
-    return true;
-}
-
 #endif
