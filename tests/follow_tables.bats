@@ -86,7 +86,7 @@ paimon() {
     afresh
     put append iceberg 1,10,c
     taken >/dev/null
-    rm t/metadata/*.avro
+    rm t/metadata/manifests/*.avro
     taken | same
 }
 
