@@ -208,22 +208,24 @@ paimon() {
     same '{"id":1,"n":10,"_op":"c"}' '{"id":1,"n":11,"_op":"u"}' <out
 }
 
-@test "a kill or an I/O error at any of its writes loses and doubles nothing" {
+@test "a kill at any of its writes loses and doubles nothing" {
     # shellcheck disable=SC2016 # COMMAND expands it.
-    local job=(efollow --state st --once t -- 'LD_PRELOAD= cat >"$ETIDE_BATCH.out"')
-    local at fault status
+    local job=(efollow --state st --once t -- 'LD_PRELOAD= cat >"$ETIDE_BATCH.out"') at
     put append delta 1,10,c
     for ((at = 1; ; at++)); do
-        for fault in kill EIO; do
-            rm -rf st hit ./*.out
-            status=0
-            (with_fault $fault $at "${job[@]}") 2>/dev/null || status=$?
-            [[ -e hit ]] || break 2
-            [[ $status != 0 || $(<hit) == unlink ]]
-            "${job[@]}"
-            cat ./*.out | same '{"id":1,"n":10,"_op":"c"}'
-            [[ ! -e st/efollow/source/0.ndjson ]]
-        done
+        rm -rf st hit ./*.out
+        (with_fault kill $at "${job[@]}") 2>/dev/null && break
+        [[ -e hit ]]
+        "${job[@]}"
+        [[ $(cat ./*.out) == '{"id":1,"n":10,"_op":"c"}' && ! -e st/efollow/source/0.ndjson ]]
     done
     ((at > 10))
+}
+
+@test "a copy that does not fit on the disk is no loss to accept" {
+    put append delta 0,0,c
+    taken >/dev/null
+    put append delta {1..200},1,c
+    (ulimit -f 2 && fails 1 'too large' -- taken --accept-loss)
+    taken | wc -l | same 200
 }

@@ -34,6 +34,14 @@ make_spellings() {
     done
 }
 
+@test "a key that cannot be read as that type warns" {
+    make_spellings
+    ededup-upsert -k at --state st --batch 1 typed.parquet >/dev/null
+    rows at '01.01.2026 06:00' '01.01.2026 07:00' >dotted.csv
+    warns 'cannot be respelled' ededup-upsert -k at --state st --batch 2 dotted.csv
+    quiet ededup-upsert -k at --state st --batch 2 --time-format '%d.%m.%Y %H:%M' dotted.csv | wc -l | same 3
+}
+
 @test "windows, frames and joins match a typed key across batches" {
     make_spellings
     local timed=(-t t --time-format s --delay 1h -k "at,price" --to csv)
@@ -53,6 +61,7 @@ make_spellings() {
     warns "typed.parquet: the key's field \"at\" has a type" ededup-upsert -k at --state st --batch 2 typed.parquet
     warns "st: the key's field" ededup-upsert -k at --state st --batch 3 text.csv
     warns "stdin: the key's field" ededup-upsert -k at --state st --batch 2 --rewind < <(cat typed.parquet)
+    warns "the key's field" ededup-upsert -k at --state st --batch 2 --set at=at::varchar typed.parquet
     quiet ededup-upsert -k at --state st --batch 2 --set "at=strftime(at, '%Y-%m-%d %H:%M:%S')" typed.parquet \
         --fields t --to csv | same t 3 4
 }
@@ -180,6 +189,14 @@ count() {
         ededup-upsert -k id --merge aggregate -a sum:n --state sums --batch $batch log.csv 2>>warnings >/dev/null
     done
     grep -c efollow warnings | same 1
+}
+
+@test "so is one under efollow, whose batches may well be alike" {
+    events 1 >log.csv
+    local job=(efollow --state st --once log.csv -- ewatermark -t t --time-format s --state st/marks)
+    "${job[@]}" >/dev/null
+    rows 1,a, >>log.csv
+    quiet "${job[@]}" | wc -l | same 2
 }
 
 @test "a state remembers only the last hundred files" {

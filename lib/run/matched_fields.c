@@ -2,6 +2,7 @@
  * what each file then adds to the context's record of them (operator/matching.h). */
 #include "run/job.h"
 
+#include "expr/functions/casts.h"
 #include "expr/tree.h"
 #include "input/typed/layout.h"
 #include "operator/matching.h"
@@ -18,15 +19,21 @@ static struct matched_field *key_field(struct job *job, size_t key)
     return matching_field(context->matching, context, MATCHED_KEY, key_name(&job->plans[0], key));
 }
 
+/* A cast to text leaves a value as its file spelled it. */
+static bool fixes_spelling(const struct expr *expr)
+{
+    if (expr_is_call(expr, "cast") || expr_is_call(expr, "try_cast"))
+        return cast_gives(expr->prepared) != GIVES_TEXT;
+    return expr_is_call(expr, "strftime");
+}
+
 /* Whether the last --set of the field spells it in one way, whatever type a file has for it. */
 static bool is_cast(const struct plan *plan, struct slice name)
 {
     for (size_t i = plan->assignment_count; i--;) {
         const struct assignment *assignment = &plan->assignments[i];
         if (slice_equal(plan->set_edits.set.items[assignment->index], name))
-            return expr_is_call(assignment->expr, "cast") ||
-                   expr_is_call(assignment->expr, "try_cast") ||
-                   expr_is_call(assignment->expr, "strftime");
+            return fixes_spelling(assignment->expr);
     }
     return false;
 }

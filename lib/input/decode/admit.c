@@ -96,9 +96,17 @@ struct slice admit_respelled_key(struct decoder *decoder, const struct entry *en
     const struct plan *plan = decoder->plan;
     size_t count = plan->request.key_count;
     struct value *values = arena_alloc(arena, count * sizeof *values);
-    for (size_t i = 0; i < count; i++)
-        values[i] = key_form_apply(plan->key_forms[i], &entry->cells[plan->request.keys[i]].value,
-                                   &decoder->context.time_format, arena);
+    for (size_t i = 0; i < count; i++) {
+        size_t column = plan->request.keys[i];
+        const struct value *value = &entry->cells[column].value;
+        values[i] = key_form_apply(plan->key_forms[i], value, &decoder->context.time_format, arena);
+        bool was_left = values[i].data == value->data;
+        if (was_left && plan->key_forms[i].is_mixed && !value_is_null(value))
+            doubts_raise(decoder->context.doubts,
+                         "the key's field %s is a typed number or time in some input, but has "
+                         "values that cannot be respelled as one, and so match only their own text",
+                         phrase_quoted(plan->request.columns[column].name).text);
+    }
     return arena_copy(arena, key_of_values(values, count, &decoder->scratch, arena));
 }
 
