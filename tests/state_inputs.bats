@@ -127,15 +127,16 @@ make_spellings() {
     quiet emetric query m.yaml n --to csv | same n 4
 }
 
-@test "ediff compares a typed column as its type spells it" {
+@test "ediff warns of a change that only a column's type has made" {
     make_spellings
-    quiet ediff -k at --ignore t text.csv typed.parquet | wc -l | same 1
-    quiet ediff -k at --ignore t finer.parquet - <typed.parquet | same
-    sed -i s/0.250/0.251/ text.csv
-    ediff -k at --ignore t typed.parquet text.csv --fields t,_op --to csv | same t,_op 2,u
+    warns '"price" has a type on one side' ediff -k at --ignore t,at text.csv typed.parquet
+    warns '"price" has a type on one side' ediff -k at --ignore t finer.parquet - <typed.parquet
+    quiet ediff -k at --ignore t --set price=price::double finer.parquet typed.parquet | same
+    rows at,t,price,ratio 2026-01-01T06:00:00.000Z,3,1.51,2.0 >dearer.csv
+    quiet ediff -k at typed.parquet dearer.csv --fields t,_op --to csv | same t,_op 3,u 4,d
     rows '{"id":1,"row":{"price":1.5}}' | tee text.ndjson |
         eselect --schema 'row struct<price decimal(5,2)>' -o nested.parquet
-    warns '"row" has numbers or times inside it' ediff -k id text.ndjson nested.parquet
+    warns '"row" has a type on one side' ediff -k id text.ndjson nested.parquet
 }
 
 # count STATE BATCH [ARGUMENT...]

@@ -72,6 +72,9 @@ void job_load_matching(struct job *job);
 void job_choose_key_forms(struct job *job, struct key_form *surveyed);
 void job_match_file(struct job *job, size_t index, const struct batch *batch);
 
+/* Whether that reads a field of the key as a time. */
+bool job_respells_times(const struct job *job);
+
 /* In file_notes.c, for each batch in turn. `is_first` is whether it starts its file. */
 void job_note_batch(struct job *job, size_t index, const struct batch *batch, bool is_first);
 

@@ -95,6 +95,15 @@ void job_choose_key_forms(struct job *job, struct key_form *surveyed)
             job->plans[i].key_forms = surveyed;
 }
 
+bool job_respells_times(const struct job *job)
+{
+    const struct plan *plan = &job->plans[0];
+    for (size_t key = 0; plan->key_forms && key < plan->request.key_count; key++)
+        if (plan->key_forms[key].is_mixed && plan->key_forms[key].kind > KEY_NUMBER)
+            return true;
+    return false;
+}
+
 void job_match_file(struct job *job, size_t index, const struct batch *batch)
 {
     struct context *context = &job->context;

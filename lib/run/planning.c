@@ -93,7 +93,6 @@ bool job_plan(struct job *job, struct error *error)
     const struct description *description = &context->description;
     context->is_frozen = true;
     context->budget.is_lenient |= description->limits_itself || description->table.rows;
-    context_check_time_options(context, description->times);
     recorder_attach(context->recorder, (struct traced_run){.tool = context->settings->tool,
                                                            .inputs = context->inputs,
                                                            .plans = job->plans,
@@ -110,6 +109,9 @@ bool job_plan(struct job *job, struct error *error)
             return false;
     if (!description->reads_nothing)
         job_survey_files(job);
+    struct time_use times = description->times;
+    times.reads |= job_respells_times(job);
+    context_check_time_options(context, times);
     bool runs_command = context->settings->input.command != NULL;
     for (size_t i = 0; i < description->input_count; i++)
         runs_command |= context->inputs[i].settings->command != NULL;

@@ -71,8 +71,9 @@ static bool take_record(struct sides *self, enum side side, const struct entry *
     if (!old)
         return write_change(self, &entry->record, "c", error);
     struct record before = keyed_row_contents(old).record;
-    bool same = record_pair_same(&self->pair, &before, &entry->record, self->config->ignored) ||
-                pair_differs_only_in_spelling(self);
+    bool same = record_pair_same(&self->pair, &before, &entry->record, self->config->ignored);
+    if (!same)
+        warn_of_spellings(self);
     *self->unchanged += same;
     return same || write_change(self, &entry->record, "u", error);
 }

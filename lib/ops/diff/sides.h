@@ -30,7 +30,7 @@ struct sides {
     struct field_finder total_finder;
     size_t total_capacity;
     uint64_t *unchanged, records[2], rejected_before_new;
-    bool has_warned_of_nested_type;
+    bool has_warned_of_spelling;
 };
 
 static inline uint64_t *row_copies(struct keyed_row *row)
@@ -50,9 +50,9 @@ void reconcile_add_totals(struct sides *sides, enum side side, const struct reco
 bool reconcile_finish(struct sides *sides, struct error *error);
 void reconcile_release(struct sides *sides);
 
-/* In spellings.c, once record_pair_same has found the pair to differ: whether that is only since
- * one side has a type, which spells 1.5 as 1.50. */
-bool pair_differs_only_in_spelling(struct sides *sides);
+/* In spellings.c, once record_pair_same has found the pair to differ. It warns once if a field
+ * differs only since one side has a type, which spells 1.5 as 1.50. */
+void warn_of_spellings(struct sides *sides);
 
 /* In causes.c: appends the likely causes of a difference, one to a line. */
 void find_causes(struct sides *sides, struct buffer *out);

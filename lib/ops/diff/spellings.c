@@ -1,5 +1,5 @@
-/* A typed file spells each value in its type's way, so a value that has a type on either side is
- * compared as that type would spell it, as a key is (input/key_form.h). */
+/* Values compare as text, and a typed file spells each in its type's way (input/key_form.h). So a
+ * row may be written as changed although only its spelling has. */
 #include "ops/diff/sides.h"
 
 #include "input/key_form.h"
@@ -23,30 +23,25 @@ static bool has_respelled_member(const struct data_type *type)
     return false;
 }
 
-static void warn_of_nested_type(struct sides *sides, struct slice name)
+/* What is inside an object or array is not respelled, so any difference there is in doubt. */
+static bool has_nested_type_on_one_side(const struct sides *sides, struct slice name)
 {
     const struct data_type *old = sides->context->inputs[OLD].columns;
     const struct data_type *new = sides->context->inputs[NEW].columns;
-    if (sides->has_warned_of_nested_type || (old && new))
-        return;
+    if (old && new)
+        return false;
     const struct data_type *column = type_child(old ? old : new, name);
-    if (!column || !has_respelled_member(column))
-        return;
-    sides->has_warned_of_nested_type = true;
-    context_warn(sides->context,
-                 "%s has numbers or times inside it that have a type on one side only, and is "
-                 "compared as text, so 1.5 is not 1.50; --check compares them by value",
-                 phrase_quoted(name).text);
+    return column && has_respelled_member(column);
 }
 
-bool pair_differs_only_in_spelling(struct sides *sides)
+void warn_of_spellings(struct sides *sides)
 {
     const struct input_facts *inputs = sides->context->inputs;
     struct record_pair *pair = &sides->pair;
     struct arena *arena = &pair->left.arena;
     if (!inputs[OLD].columns && !inputs[NEW].columns)
-        return false;
-    for (size_t i = 0; i < pair->left.count; i++) {
+        return;
+    for (size_t i = 0; i < pair->left.count && !sides->has_warned_of_spelling; i++) {
         struct slice name = pair->left.items[i].name;
         struct value old = pair->left.items[i].value, new = pair->right.items[i].value;
         if (fields_same_value(&old, &new, arena) ||
@@ -55,10 +50,13 @@ bool pair_differs_only_in_spelling(struct sides *sides)
         struct key_form form = form_of(sides, name);
         old = key_form_apply(form, &old, &inputs[OLD].time_format, arena);
         new = key_form_apply(form, &new, &inputs[NEW].time_format, arena);
-        if (!fields_same_value(&old, &new, arena)) {
-            warn_of_nested_type(sides, name);
-            return false;
-        }
+        if (!fields_same_value(&old, &new, arena) && !has_nested_type_on_one_side(sides, name))
+            continue;
+        sides->has_warned_of_spelling = true;
+        context_warn(sides->context,
+                     "%s has a type on one side that it has not on the other, and is compared as "
+                     "text, so 1.5 to 1.50 is written as a change; spell it alike with --set and a "
+                     "cast, or compare by value with --check",
+                     phrase_quoted(name).text);
     }
-    return true;
 }
