@@ -187,7 +187,8 @@ fuzzers: $(FUZZERS)
 
 # The depth of the stack varies with its address, and would make no two passes alike. To clang,
 # pointer-overflow includes NULL + 0, which is the end of any empty array; test-asan keeps the check.
-FUZZED := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth -fno-sanitize=pointer-overflow
+FUZZED := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth -fno-sanitize=pointer-overflow \
+	-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 
 fuzz:
 	@command -v clang >/dev/null || { echo "Fuzzing needs clang. Run 'make fuzz-deps'." >&2; exit 1; }

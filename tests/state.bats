@@ -95,6 +95,30 @@ goes_on() {
     goes_on state-v2
 }
 
+@test "each tool's state of format 3 still opens, whole and in segments" {
+    goes_on state-v3
+    rm -r ewindow ededup-upsert ecdc-apply
+    goes_on segments-v3
+}
+
+@test "state of formats 1 and 2 goes into segments" {
+    for format in 1 2; do
+        rm -rf ewindow ededup-upsert ecdc-apply
+        ETIDE_SEGMENT_BLOCK=64 goes_on state-v$format
+        ls ededup-upsert/*.segment ecdc-apply/*.segment
+        ededup-upsert -k user --order ts --merge aggregate -a sum:amount --state ededup-upsert --batch 3 </dev/null --to csv |
+            diff <(ededup-upsert -k user --order ts --merge aggregate -a sum:amount clicks.csv) -
+    done
+}
+
+@test "the keys of --within in a state of format 2 are remembered, and then expire" {
+    cp -r "$ROOT/tests/stored/within-v2" s
+    # It holds a at 0, and b at 8.
+    firsts() { ededup-upsert -k k --merge first -t t --time-format s --within 10s --state s --batch "$@"; }
+    rows k,t a,9 c,9 | firsts 2 | same k,t c,9
+    rows k,t a,11 b,11 | firsts 3 | same k,t a,11
+}
+
 @test "a jump at the end of a batch is judged by the next" {
     jumps() { window -q --tumble 10s --delay 0s --max-jump 1m --rejects bad --state s --batch "$@" | sed 1d; }
     events 1 2 3 500 | jumps 1 | same

@@ -153,6 +153,19 @@ static bool publish(struct staged *staged, struct error *error)
     return sync_folder(output, error);
 }
 
+void output_rename(struct output *output, const char *path)
+{
+    if (!output->target)
+        return;
+    const char *slash = strrchr(path, '/');
+    struct buffer target = {0};
+    buffer_printf(&target, "%.*s%s", SLICE_ARGS(folder_of(output->target)),
+                  slash ? slash + 1 : path);
+    memory_free(output->target);
+    output->target = target.data;
+    output->name = path;
+}
+
 bool output_publish_new(struct output *output, bool *is_taken, struct error *error)
 {
     *is_taken = false;

@@ -34,6 +34,10 @@ bool output_check_place(const struct output *output, struct error *error);
  * it `name`. NULL on failure. */
 struct output *output_create(const char *path, const char *name, struct error *error);
 
+/* Gives a staged local file another path in the same folder, for one that is named for what it
+ * holds. `path` is borrowed. */
+void output_rename(struct output *output, const char *path);
+
 /* Prepares and publishes it, unless its name is taken: of several that race for one, just one gets
  * it. Even if this fails, `visible` says whether it did, unless `is_in_doubt` is set. */
 bool output_publish_new(struct output *output, bool *is_taken, struct error *error);

@@ -32,7 +32,8 @@ struct keyed_row *context_row_of(struct context *context, const struct entry *en
 /* The same for a key that has no row yet. */
 struct keyed_row *context_add_row(struct context *context, const struct entry *entry);
 
-/* For an operator that sets up and keeps its main table itself. `on_timer` may be NULL. */
+/* For an operator that sets up and keeps its main table itself. Without `on_timer`, the runtime
+ * fires no timers. */
 void context_use_table(struct context *context, struct keyed_table *table, timer_handler *on_timer,
                        void *owner);
 

@@ -39,7 +39,8 @@ static bool prepare(struct staged *staged, struct error *error)
 {
     struct batch_state *state = (struct batch_state *)staged;
     struct output *output = state->stored.writer.output;
-    return !output || (state_writer_finish(&state->stored.writer, error) &&
+    return !output || (segment_files_prepare(&state->stored.segments, error) &&
+                       state_writer_finish(&state->stored.writer, error) &&
                        output->staged.prepare(&output->staged, error));
 }
 
@@ -49,6 +50,8 @@ static bool publish(struct staged *staged, struct error *error)
     struct batch_state *state = (struct batch_state *)staged;
     if (!state->stored.writer.output)
         return true;
+    if (!segment_files_publish(&state->stored.segments, error))
+        return false;
     for (size_t i = state->batches.count; i-- > state->earlier;) {
         const char *path = path_of(state, state->batches.items[i]);
         if (!slice_equal(state->batches.items[i], state->batch) && !storage_remove(path, error))
@@ -58,6 +61,8 @@ static bool publish(struct staged *staged, struct error *error)
         return false;
     for (size_t i = 0; i + KEPT_STATES <= state->earlier; i++)
         storage_remove(path_of(state, state->batches.items[i]), &(struct error){0});
+    if (state->stored.segments.folder)
+        segment_files_sweep(state->folder);
     return true;
 }
 
@@ -69,6 +74,7 @@ static void close_state(struct staged *staged)
     state_file_close(&state->stored.previous);
     state_writer_release(&state->stored.writer);
     json_decref(state->header);
+    segment_files_release(&state->stored.segments);
     arena_release(&state->arena);
     memory_free(state);
 }
@@ -211,6 +217,7 @@ static struct batch_state *make_listed(struct context *context, const char *fold
                                        struct error *error)
 {
     struct batch_state *state = make(context, folder, ROLE_STATE);
+    segment_files_init(&state->stored.segments, folder);
     return state_folder_list(folder, &state->batches, &state->arena, error) ? state : NULL;
 }
 

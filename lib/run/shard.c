@@ -6,7 +6,7 @@ enum {
 
 static bool has_timers(const struct shard *shard)
 {
-    return shard->table && shard->table->timers;
+    return shard->table && shard->table->timers && shard->context->description.table.on_timer;
 }
 
 void shard_init(struct shard *shard, struct context *context, struct stream_operator *logic)

@@ -174,7 +174,7 @@ bool waiting_load(struct waiting *waiting, struct state *state, struct error *er
 {
     struct context *context = waiting->context;
     struct byte_reader *reader = state_reader(state);
-    size_t count = codec_take_length(reader);
+    uint64_t count = codec_take_count(reader);
     if (!count)
         return true;
     waiting->input = codec_take_count(reader) != 0;

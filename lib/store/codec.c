@@ -45,6 +45,14 @@ void codec_seal(struct buffer *out)
     buffer_add(out, (struct slice){(const char *)&checksum, CHECKSUM_SIZE});
 }
 
+bool codec_has_checksum(struct slice bytes, uint64_t checksum)
+{
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    checksum = hash_checksum(bytes);
+#endif
+    return hash_checksum(bytes) == checksum;
+}
+
 struct byte_reader codec_unseal(struct slice bytes)
 {
     struct slice sealed = {bytes.data, bytes.size - MIN(bytes.size, CHECKSUM_SIZE)};

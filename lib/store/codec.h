@@ -27,6 +27,9 @@ void codec_put_texts(struct buffer *out, struct text_list texts);
 /* Appends four bytes of a checksum of all that is in `out`. */
 void codec_seal(struct buffer *out);
 
+/* Whether that is their hash_checksum. A fuzzer's always is, so that it gets to what they mean. */
+bool codec_has_checksum(struct slice bytes, uint64_t checksum);
+
 /* The functions that take check their input, except for those named own. The first fault sets
  * `damaged`, and every later take gives an empty result, so one check at the end is enough. Bytes,
  * text, values and cells borrow from the input; the caller releases an exact number. */

@@ -5,22 +5,20 @@
 #include <assert.h>
 
 #include "store/keyed_timers.h"
+#include "store/saved_rows.h"
 
 /* A key's next record is mostly a few bytes longer or shorter than its last. */
 enum {
     SLACK = 6
 };
 
-static size_t fixed_size(const struct keyed_table *table, size_t key_size)
+ALWAYS_INLINE struct keyed_row *hold(struct keyed_table *table, const struct map_key *key,
+                                     size_t size, bool has_origin)
 {
     size_t reminders_size = table->timers ? sizeof(uint64_t) : 0;
-    return sizeof(struct keyed_row) + table->payload_size + reminders_size + key_size;
-}
-
-struct keyed_row *keyed_table_hold(struct keyed_table *table, const struct map_key *key,
-                                   size_t size)
-{
-    size_t fixed = fixed_size(table, key->bytes.size);
+    size_t origin_size = has_origin ? sizeof(struct row_origin) : 0;
+    size_t fixed = sizeof(struct keyed_row) + table->payload_size + reminders_size + origin_size +
+                   key->bytes.size;
     size_t room = MAX(size + SLACK, sizeof(size_t));
     size_t total = (fixed + room + POOL_STEP - 1) / POOL_STEP * POOL_STEP;
     struct keyed_row *row = pool_alloc(&table->pool, total);
@@ -28,6 +26,7 @@ struct keyed_row *keyed_table_hold(struct keyed_table *table, const struct map_k
     slice_copy(key_bytes, key->bytes);
     *row = (struct keyed_row){.key = {{key_bytes, key->bytes.size}, key->hash},
                               .data = (char *)row + fixed,
+                              .has_origin = has_origin,
                               .capacity = (uint32_t)(total - fixed)};
     if (table->timers) {
         row->due = NO_TIMER;
@@ -40,10 +39,16 @@ struct keyed_row *keyed_table_hold(struct keyed_table *table, const struct map_k
     return row;
 }
 
+struct keyed_row *keyed_table_hold(struct keyed_table *table, const struct map_key *key,
+                                   size_t size, bool has_origin)
+{
+    return hold(table, key, size, has_origin);
+}
+
 /* While a table fits in the cache, a lookup costs most when it meets another key's slot first,
  * which the processor cannot predict. So a small table is kept sparse, where there is memory for
  * that. */
-static void keep_sparse(struct keyed_table *table)
+static inline void keep_sparse(struct keyed_table *table)
 {
     enum {
         FEW_ROWS = 512,
@@ -54,16 +59,16 @@ static void keep_sparse(struct keyed_table *table)
         map_reserve(&table->map, table->map.count * SPARSENESS);
 }
 
-static struct keyed_row *add_row(struct keyed_table *table, const struct map_key *key, size_t size)
+ALWAYS_INLINE struct keyed_row *add_own_row(struct keyed_table *table, const struct map_key *key,
+                                            size_t size, bool has_origin)
 {
     if (UNLIKELY(!table->spiller.spill) && !table->is_spilled_by_owner) {
         assert(table->payload_size % 8 == 0);
         table->spiller = (struct spiller){.spill = overflow_spill, .count = &table->held_count};
         budget_join(table->workspace->budget, &table->spiller);
     }
-    table->count++;
     keep_sparse(table);
-    struct keyed_row *row = keyed_table_hold(table, key, size);
+    struct keyed_row *row = hold(table, key, size, has_origin);
     if (table->timers)
         return row;
     if (table->last)
@@ -72,6 +77,25 @@ static struct keyed_row *add_row(struct keyed_table *table, const struct map_key
         table->first = row;
     table->last = row;
     return row;
+}
+
+static struct keyed_row *add_row(struct keyed_table *table, const struct map_key *key, size_t size)
+{
+    table->count++;
+    return add_own_row(table, key, size, false);
+}
+
+struct keyed_row *keyed_table_adopt(struct keyed_table *table, const struct map_key *key,
+                                    size_t size)
+{
+    table->unfetched_count--;
+    return add_own_row(table, key, size, true);
+}
+
+struct keyed_row *keyed_table_fetch(struct keyed_table *table, const struct map_key *key)
+{
+    struct keyed_row *row = table->overflow ? overflow_fetch(table, key) : NULL;
+    return row || !table->saved ? row : saved_rows_fetch(table, key);
 }
 
 struct keyed_row *keyed_table_row(struct keyed_table *table, const struct map_key *key, size_t size)
@@ -168,7 +192,7 @@ static void free_row(struct keyed_table *table, struct keyed_row *row)
         pool_free(&table->pool, row->data, row->capacity);
         memcpy(&room, slice_end(row->key.bytes), sizeof room);
     }
-    pool_free(&table->pool, row, fixed_size(table, row->key.bytes.size) + room);
+    pool_free(&table->pool, row, (size_t)(slice_end(row->key.bytes) - (char *)row) + room);
 }
 
 void keyed_table_let_go(struct keyed_table *table, struct keyed_row *row)
@@ -177,11 +201,19 @@ void keyed_table_let_go(struct keyed_table *table, struct keyed_row *row)
         free_row(table, row);
 }
 
+static void remove_from_disk(struct keyed_table *table, const struct keyed_row *row)
+{
+    if (row->is_fetched)
+        overflow_remove(table, row);
+    if (row->has_origin)
+        saved_rows_remove(table, row);
+}
+
 void keyed_table_remove(struct keyed_table *table, struct keyed_row *row)
 {
     assert(table->timers && !row->is_removed);
-    if (UNLIKELY(row->is_fetched))
-        overflow_remove(table, row);
+    if (UNLIKELY(table->is_partly_on_disk))
+        remove_from_disk(table, row);
     table->count--;
     map_remove(&table->map, &row->key);
     row->is_removed = true;
@@ -189,9 +221,22 @@ void keyed_table_remove(struct keyed_table *table, struct keyed_row *row)
     keyed_table_let_go(table, row);
 }
 
+void keyed_table_disown(struct keyed_table *table, struct keyed_row *row)
+{
+    if (!table->timers) {
+        struct keyed_row **link = &table->first;
+        for (table->last = NULL; *link != row; link = &(*link)->next)
+            table->last = *link;
+        *link = NULL;
+    }
+    table->unfetched_count++;
+    map_remove(&table->map, &row->key);
+    free_row(table, row);
+}
+
 void keyed_table_drop_first(struct keyed_table *table)
 {
-    assert(!table->timers && !table->overflow);
+    assert(!table->timers && !table->is_partly_on_disk);
     struct keyed_row *row = table->first;
     table->first = row->next;
     if (!table->first)
@@ -221,18 +266,23 @@ void keyed_table_release(struct keyed_table *table)
         budget_leave(table->workspace->budget, &table->spiller);
     table->spiller.spill = NULL;
     overflow_close(table);
+    if (table->saved)
+        saved_rows_close(table);
     keyed_timers_forget_removed(table);
     keyed_table_free_held(table);
     keyed_timers_close(table);
     buffer_release(&table->scratch);
-    table->count = 0;
+    table->count = table->loaded_bytes = 0;
+    table->is_partly_on_disk = false;
 }
 
-struct keyed_row *keyed_next(struct keyed_cursor *cursor)
+/* Going through the rows */
+
+static inline struct keyed_row *next_own(struct keyed_cursor *cursor)
 {
     struct keyed_table *table = cursor->table;
     assert(!table->timers || table->overflow);
-    if (cursor->visited == table->count || !workspace_go_on(table->workspace))
+    if (cursor->visited == own_count(table) || !workspace_go_on(table->workspace))
         return NULL;
     if (table->overflow)
         cursor->row = overflow_next(cursor);
@@ -242,18 +292,70 @@ struct keyed_row *keyed_next(struct keyed_cursor *cursor)
     return cursor->row;
 }
 
-bool keyed_table_each(struct keyed_table *table, keyed_visitor *visit, void *context,
-                      struct error *error)
+NEVER_INLINE struct keyed_row *next_of_all(struct keyed_cursor *cursor)
+{
+    struct keyed_row *row = saved_rows_next(cursor);
+    if (row)
+        return row;
+    do
+        row = next_own(cursor);
+    while (row && row->has_origin);
+    return row;
+}
+
+struct keyed_row *keyed_next(struct keyed_cursor *cursor)
+{
+    return UNLIKELY(cursor->table->saved) ? next_of_all(cursor) : next_own(cursor);
+}
+
+static bool each_in_memory(struct keyed_table *table, keyed_visitor *visit, void *context,
+                           struct error *error)
+{
+    enum {
+        AHEAD = 8
+    };
+    size_t later_slot = 0;
+    for (size_t i = 0; i < AHEAD; i++)
+        map_next(&table->map, &later_slot);
+    struct keyed_row *row;
+    for (size_t slot = 0; (row = keyed_row_at(map_next(&table->map, &slot)));) {
+        const struct keyed_row *later = keyed_row_at(map_next(&table->map, &later_slot));
+        if (later)
+            prefetch_to_write(later, 3 * CACHE_LINE);
+        if (!visit(context, row, error))
+            return false;
+    }
+    return true;
+}
+
+bool keyed_table_each_own(struct keyed_table *table, keyed_visitor *visit, void *context,
+                          struct error *error)
 {
     struct keyed_row *row;
-    if (!table->overflow) {
-        for (size_t slot = 0; (row = keyed_row_at(map_next(&table->map, &slot)));)
-            if (!visit(context, row, error))
-                return false;
-        return true;
-    }
-    for (struct keyed_cursor cursor = {.table = table}; (row = keyed_next(&cursor));)
+    if (table->timers && !table->overflow)
+        return each_in_memory(table, visit, context, error);
+    for (struct keyed_cursor cursor = {.table = table}; (row = next_own(&cursor));)
         if (!visit(context, row, error))
             return false;
     return workspace_check(table->workspace, error);
+}
+
+/* Makes every row one of the table's own, which may spill them. */
+static bool fetch_saved(struct keyed_table *table, struct error *error)
+{
+    struct keyed_cursor cursor = {.table = table};
+    saved_rows_fetch_all(table);
+    while (table->unfetched_count && saved_rows_next(&cursor))
+        continue;
+    return workspace_check(table->workspace, error);
+}
+
+bool keyed_table_each(struct keyed_table *table, keyed_visitor *visit, void *context,
+                      struct error *error)
+{
+    if (table->saved && !fetch_saved(table, error))
+        return false;
+    if (!table->overflow)
+        return each_in_memory(table, visit, context, error);
+    return keyed_table_each_own(table, visit, context, error);
 }

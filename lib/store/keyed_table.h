@@ -12,7 +12,8 @@
  * pointer to a row is therefore good only until the next workspace_relieve or keyed_next, on any
  * table. If the disk fails, the row seems not to be there and the workspace has the error.
  *
- * Between runs a table is part of a state file (keyed_table_state.c). */
+ * Between runs a small table is part of a state file (keyed_table_state.c). A large one is in
+ * segments beside that, and its rows too are fetched as they are asked for (saved_rows.h). */
 #ifndef ETIDE_STORE_KEYED_TABLE_H
 #define ETIDE_STORE_KEYED_TABLE_H
 
@@ -23,8 +24,9 @@
 
 #define NO_TIMER INT64_MIN
 
-/* The owner's payload follows it; then in a timed table a count of reminders; then the key's bytes.
- * What a lookup reads comes last, so that it shares cache lines with the payload. */
+/* The owner's payload follows it; then in a timed table a count of reminders; then any origin; then
+ * the key's bytes. What a lookup reads comes last, so that it shares cache lines with the payload.
+ */
 struct keyed_row {
     const struct shape *shape; /* NULL while it has never had a record. */
     char *data;                /* The version, the notes, then the record's text. */
@@ -32,6 +34,7 @@ struct keyed_row {
     uint32_t text_size : 29;
     uint32_t is_fetched : 1; /* It is on disk too. */
     uint32_t is_removed : 1; /* It is freed once the timers and the overflow forget it. */
+    uint32_t has_origin : 1; /* It came from a segment. */
     uint32_t capacity : 29;
     uint32_t moved_out : 1; /* `data` is an allocation of its own. */
     uint32_t live : 1;      /* For the owner. Upserts clear it to remember a delete. */
@@ -78,20 +81,28 @@ struct keyed_table {
     size_t value_count;
     /* Its rows hold those values and a payload, and never a record. They are saved more briefly. */
     bool holds_no_records;
-    bool is_spilled_by_owner; /* It stays in memory, since its owner has a better way to disk. */
-    /* Optional: chooses the rows of an ordered table to save. It is given `payload_context`. */
+    bool is_spilled_by_owner;    /* It stays in memory, since its owner has a better way to disk. */
+    bool live_rows_have_records; /* A state that has one without is damaged. */
+    bool is_read_whole; /* Every batch goes through all of it, so segments would only slow that. */
+    /* Optional: chooses the rows of an ordered table to save, which is then saved whole. It is
+     * given `payload_context`. */
     bool (*is_worth_saving)(void *context, struct keyed_row *row);
     struct row_upgrader upgrader;
 
     uint64_t count;
-    size_t held_count; /* The rows that take memory, among them some that have been removed. */
-    struct map map;    /* The rows in memory. */
-    struct pool pool;  /* A payload may allocate from it too. It is emptied when the rows spill. */
+    bool is_partly_on_disk; /* It has an overflow, or saved rows. */
+    size_t held_count;      /* The rows that take memory, among them some that have been removed. */
+    struct map map;         /* The rows in memory. */
+    struct pool pool; /* A payload may allocate from it too. It is emptied when the rows spill. */
     struct keyed_row *first, *last; /* If it is ordered: the rows that have never been on disk. */
     struct overflow *overflow;      /* NULL until it first spills. */
     struct keyed_timers *timers;    /* NULL if it is ordered. */
     int64_t next_due;               /* If it is timed: no timer is due before this. */
     struct buffer scratch;
+
+    struct saved_rows *saved; /* NULL unless it was loaded from segments. */
+    uint64_t unfetched_count; /* The part of `count` that is only there. */
+    uint64_t loaded_bytes;    /* About what its rows took in the state. */
 };
 
 /* The row of an item of the table's map, or NULL for NULL. */
@@ -120,10 +131,10 @@ static inline struct map_key keyed_table_key_of_number(uint64_t number, uint64_t
     return map_key_of((struct slice){(const char *)room, sizeof *room});
 }
 
-/* In overflow.c. The row from disk, or NULL. */
+/* The row from disk, or NULL. */
 struct keyed_row *keyed_table_fetch(struct keyed_table *table, const struct map_key *key);
 
-/* The bytes that it takes on disk. */
+/* In overflow.c. The bytes that it takes in temporary files. */
 uint64_t keyed_table_spilled_size(const struct keyed_table *table);
 
 static inline struct keyed_row *keyed_table_find(struct keyed_table *table,
@@ -132,7 +143,7 @@ static inline struct keyed_row *keyed_table_find(struct keyed_table *table,
     void *item = map_find(&table->map, key);
     if (LIKELY(item))
         return keyed_row_at(item);
-    return UNLIKELY(table->overflow) ? keyed_table_fetch(table, key) : NULL;
+    return UNLIKELY(table->is_partly_on_disk) ? keyed_table_fetch(table, key) : NULL;
 }
 
 /* The key's row. A new one is empty and not live, with room for about `size` bytes. */
@@ -158,7 +169,7 @@ void keyed_table_set_record(struct keyed_table *table, struct keyed_row *row,
 /* Takes a row out of a timed table, with its timer. */
 void keyed_table_remove(struct keyed_table *table, struct keyed_row *row);
 
-/* Takes the oldest row out of an ordered table that has never spilled. */
+/* Takes the oldest row out of an ordered table that is all in memory. */
 void keyed_table_drop_first(struct keyed_table *table);
 
 /* Leaves it empty, and ordered. */
@@ -168,7 +179,8 @@ void keyed_table_release(struct keyed_table *table);
 struct keyed_cursor {
     struct keyed_table *table;
     struct keyed_row *row;
-    uint64_t visited;
+    uint64_t saved_offset; /* The rows that earlier batches saved come first, */
+    uint64_t visited;      /* and then the table's own. */
     bool on_disk;
 };
 
@@ -229,5 +241,9 @@ ALWAYS_INLINE void keyed_table_prefetch(const struct keyed_table *table, struct 
 /* In keyed_table_state.c. Loading leaves damage for the caller to find in the state's reader. */
 bool keyed_table_save(struct keyed_table *table, struct state *state, struct error *error);
 void keyed_table_load(struct keyed_table *table, struct state *state);
+
+/* Shows `see` the keys of the live rows of an ordered table that has just been loaded; or if that
+ * is in segments, the first few thousand keys. */
+void keyed_table_sample_keys(struct keyed_table *table, key_watcher *see, void *watcher);
 
 #endif

@@ -1,27 +1,29 @@
-/* A keyed table in a state file, as etide-state(5) describes it.
+/* A keyed table in a state file, as etide-state(5) describes it: whole, or as a list of segments.
  *
- * Each row starts with a tag, and a tag ends them. In a table that holds no records, a count comes
- * first instead, and a row is just its key and values. Either way a timed row goes on with the time
- * of its timer, and every row ends with its payload. An ordered table is saved in its order, and a
- * timed one in the order of its keys, so that the same run saves the same bytes. */
+ * In a whole table each row starts with a tag, and a tag ends them. If it holds no records, a count
+ * comes first instead, and a row is just its key and values. Either way a timed row goes on with
+ * the time of its timer, and every row ends with its payload. An ordered table is saved in its
+ * order, and a timed one in the order of its keys, so that the same run saves the same bytes. */
 #include "store/keyed_timers.h"
 
 #include <assert.h>
 
-#include "base/text/utf8.h"
-#include "format/csv/header.h"
-#include "format/json/scan.h"
+#include "store/row_encoding.h"
+#include "store/saved_rows.h"
 #include "store/sorter.h"
 #include "value/key.h"
 
 /* These numbers are stored. */
-enum row_tag {
-    TAG_END,
-    TAG_DELETED,
-    TAG_BARE,
-    TAG_JSON,
-    TAG_CELLS,
-    TAG_CELLS_WITH_HEADER
+enum layout {
+    LAYOUT_WHOLE,
+    LAYOUT_SEGMENTS
+};
+
+/* Below both of these, loading and saving all of a table takes a millisecond or two, which is no
+ * more than another file costs. */
+enum {
+    MANY_ROWS = 4096,
+    MANY_BYTES = 1 << 20
 };
 
 /* Saving */
@@ -32,57 +34,29 @@ struct saving {
     const struct shape *header; /* Of the last delimited record. */
 };
 
-static enum row_tag tag_of(const struct keyed_row *row, const struct shape *header)
+static void put_tag(struct saving *saving, const struct keyed_row *row, struct buffer *out)
 {
-    if (!row->live)
-        return TAG_DELETED;
-    if (!row->shape)
-        return TAG_BARE;
-    if (!row->shape->delimiter)
-        return TAG_JSON;
-    return row->shape == header ? TAG_CELLS : TAG_CELLS_WITH_HEADER;
-}
-
-static void put_tagged_row(struct saving *saving, const struct keyed_row *row, struct buffer *out)
-{
-    struct row_contents contents = keyed_row_contents(row);
-    enum row_tag tag = tag_of(row, saving->header);
-    codec_put_count(out, tag);
-    if (tag == TAG_CELLS_WITH_HEADER) {
-        saving->header = row->shape;
-        codec_put_count(out, (unsigned char)row->shape->delimiter);
-        codec_put_texts(out, row->shape->names);
-    }
-    codec_put_bytes(out, row->key.bytes);
-    codec_put_bytes(out, contents.version);
-    codec_put_bytes(out, contents.notes);
-    if (tag >= TAG_JSON)
-        codec_put_bytes(out, record_text(&contents.record));
-}
-
-static void put_payload(const struct keyed_table *table, void *payload, struct buffer *out)
-{
-    if (table->payload_type) {
-        table->payload_type->save(table->payload_context, payload, out);
+    enum row_tag tag = row_tag_of(row);
+    if (tag != TAG_CELLS || row->shape == saving->header) {
+        codec_put_count(out, tag);
         return;
     }
-    for (size_t at = 0; at < table->payload_size; at += sizeof(int64_t))
-        codec_put_integer(out, (int64_t)load_word((const char *)payload + at));
+    saving->header = row->shape;
+    codec_put_count(out, TAG_CELLS_WITH_HEADER);
+    row_put_header(out, row->shape);
 }
 
 static bool save_row(struct saving *saving, struct keyed_row *row, struct error *error)
 {
     const struct keyed_table *table = saving->table;
     struct buffer *out = state_body(saving->state);
-    if (table->holds_no_records) {
-        codec_put_bytes(out, row->key.bytes);
-        buffer_add(out, keyed_row_contents(row).notes);
-    } else {
-        put_tagged_row(saving, row, out);
-    }
+    if (!table->holds_no_records)
+        put_tag(saving, row, out);
+    codec_put_bytes(out, row->key.bytes);
+    row_put_contents(table, row, out);
     if (table->timers)
         codec_put_integer(out, row->due);
-    put_payload(table, keyed_row_payload(row), out);
+    row_put_payload(table, row, out);
     return state_drain(saving->state, error);
 }
 
@@ -119,9 +93,24 @@ static bool save_in_key_order(struct saving *saving, struct error *error)
     return saved;
 }
 
+static enum layout choose_layout(const struct keyed_table *table, const struct segment_files *files)
+{
+    if (!files->folder || !table->count || table->is_worth_saving)
+        return LAYOUT_WHOLE;
+    bool is_large = table->count >= MANY_ROWS || table->loaded_bytes >= MANY_BYTES;
+    if (files->is_for_every_table || (is_large && !table->is_read_whole))
+        return LAYOUT_SEGMENTS;
+    return LAYOUT_WHOLE;
+}
+
 bool keyed_table_save(struct keyed_table *table, struct state *state, struct error *error)
 {
     assert(!table->is_worth_saving || (!table->timers && !table->holds_no_records));
+    enum layout layout = choose_layout(table, &state->segments);
+    codec_put_count(state_body(state), layout);
+    if (layout == LAYOUT_SEGMENTS)
+        return saved_rows_save(table, state, error);
+
     struct saving saving = {.table = table, .state = state};
     if (table->holds_no_records)
         codec_put_count(state_body(state), table->count);
@@ -138,9 +127,8 @@ struct loading {
     struct keyed_table *table;
     struct state *state;
     struct byte_reader *reader;
-    size_t rows_left;           /* Where a count comes first. */
-    const struct shape *header; /* Of the last delimited record. */
-    struct json_checker checker;
+    size_t rows_left; /* Where a count comes first. */
+    struct row_decoder decoder;
     struct arena arena;
     bool has_new_key, has_clash; /* Of bringing version 1 up to date. */
 };
@@ -152,75 +140,35 @@ struct loaded_row {
     bool live;
 };
 
-static const struct shape *take_header(struct byte_reader *reader, const struct state *state)
+/* False at the end of the table. */
+static bool take_tag(struct loading *loading, enum row_tag *tag)
 {
-    struct arena arena = {0};
-    struct shape draft = state->cells;
-    draft.delimiter = (char)codec_take_count(reader);
-    draft.names = codec_take_texts(reader, &arena);
-    const struct shape *shape =
-        csv_is_delimiter(draft.delimiter) ? shape_intern(state->shapes, &draft) : NULL;
-    arena_release(&arena);
-    return shape;
-}
-
-/* What is loaded is walked and written without another look, so it is checked now. */
-static struct record take_record(struct loading *loading, uint64_t tag)
-{
-    if (tag < TAG_JSON)
-        return (struct record){.data = ""};
     struct byte_reader *reader = loading->reader;
-    struct slice text = codec_take_bytes(reader);
-    if (tag == TAG_JSON) {
-        reader->damaged |=
-            !slice_starts_with(text, SLICE("{")) || !json_checker_accepts(&loading->checker, text);
-        return record_of_json(text);
+    *tag = TAG_DELETED;
+    if (loading->table->holds_no_records) {
+        if (!loading->rows_left)
+            return false;
+        loading->rows_left--;
+        return true;
     }
-    bool has_open_quote = slice_count(text, '"') % 2;
-    reader->damaged |=
-        tag > TAG_CELLS_WITH_HEADER || !loading->header || !utf8_valid(text) || has_open_quote;
-    return (struct record){
-        .data = text.data, .size = (uint32_t)text.size, .shape = loading->header};
+    uint64_t number = codec_take_count(reader);
+    reader->damaged |= number > TAG_CELLS_WITH_HEADER;
+    if (number == TAG_CELLS_WITH_HEADER)
+        loading->decoder.header = row_take_header(reader, loading->state);
+    *tag = (enum row_tag)MIN(number, TAG_CELLS);
+    return number != TAG_END;
 }
 
-/* Checks `value_count` values at the start of what is left to read, and returns their bytes. */
-static struct slice take_values(const struct keyed_table *table, struct byte_reader *reader)
+/* False at the end of the table, and if it is damaged. */
+static bool take_row(struct loading *loading, struct loaded_row *row)
 {
-    const char *start = reader->rest.data;
-    for (size_t i = 0; i < table->value_count; i++)
-        codec_take_value(reader);
-    return slice_between(start, reader->rest.data);
-}
-
-/* These two are false at the end of the table. */
-static bool take_tagged_row(struct loading *loading, struct loaded_row *row)
-{
-    struct byte_reader *reader = loading->reader;
-    uint64_t tag = codec_take_count(reader);
-    if (tag == TAG_END)
+    enum row_tag tag;
+    if (!take_tag(loading, &tag))
         return false;
-    if (tag == TAG_CELLS_WITH_HEADER)
-        loading->header = take_header(reader, loading->state);
-    row->key = map_key_of(codec_take_bytes(reader));
-    row->contents.version = codec_take_bytes(reader);
-    row->contents.notes = codec_take_bytes(reader);
-    row->contents.record = take_record(loading, tag);
+    row->key = map_key_of(codec_take_bytes(loading->reader));
+    row->contents = row_take_contents(&loading->decoder, tag, loading->reader);
     row->live = tag != TAG_DELETED;
-
-    struct byte_reader notes = {.rest = row->contents.notes};
-    take_values(loading->table, &notes);
-    reader->damaged |= notes.damaged;
-    return true;
-}
-
-static bool take_brief_row(struct loading *loading, struct loaded_row *row)
-{
-    if (!loading->rows_left)
-        return false;
-    loading->rows_left--;
-    *row = (struct loaded_row){.key = map_key_of(codec_take_bytes(loading->reader))};
-    row->contents.notes = take_values(loading->table, loading->reader);
-    return true;
+    return !loading->reader->damaged;
 }
 
 static void upgrade(struct loading *loading, struct loaded_row *row)
@@ -241,25 +189,12 @@ static void upgrade(struct loading *loading, struct loaded_row *row)
         upgrader->contents(upgrader->context, &row->contents);
 }
 
-static void take_payload(const struct keyed_table *table, void *payload, struct byte_reader *reader)
-{
-    if (table->payload_type) {
-        table->payload_type->load(table->payload_context, payload, reader);
-        return;
-    }
-    for (size_t at = 0; at < table->payload_size; at += sizeof(int64_t)) {
-        int64_t integer = codec_take_integer(reader);
-        memcpy((char *)payload + at, &integer, sizeof integer);
-    }
-}
-
 static void add_loaded_row(struct loading *loading, const struct loaded_row *loaded)
 {
     struct keyed_table *table = loading->table;
     const struct row_contents *contents = &loaded->contents;
     uint64_t count_before = table->count;
-    struct keyed_row *row = keyed_table_row(
-        table, &loaded->key, contents->version.size + contents->notes.size + contents->record.size);
+    struct keyed_row *row = keyed_table_row(table, &loaded->key, row_contents_size(contents));
     /* A second payload would be loaded over the first. */
     loading->reader->damaged |= table->count == count_before && table->payload_type;
     if (loading->reader->damaged)
@@ -268,21 +203,18 @@ static void add_loaded_row(struct loading *loading, const struct loaded_row *loa
     row->live = loaded->live;
     if (table->timers)
         keyed_table_set_timer(table, row, codec_take_integer(loading->reader));
-    take_payload(table, keyed_row_payload(row), loading->reader);
+    row_take_payload(table, row, loading->reader);
 }
 
-void keyed_table_load(struct keyed_table *table, struct state *state)
+static void load_whole(struct keyed_table *table, struct state *state)
 {
-    struct loading loading = {.table = table, .state = state, .reader = state_reader(state)};
-    json_checker_init(&loading.checker);
+    struct loading loading = {
+        .table = table, .state = state, .reader = state_reader(state), .decoder.table = table};
+    size_t size_before = loading.reader->rest.size;
+    json_checker_init(&loading.decoder.checker);
     if (table->holds_no_records)
         loading.rows_left = codec_take_length(loading.reader);
-    while (workspace_go_on(table->workspace)) {
-        struct loaded_row row;
-        bool has_row = table->holds_no_records ? take_brief_row(&loading, &row)
-                                               : take_tagged_row(&loading, &row);
-        if (!has_row || loading.reader->damaged)
-            break;
+    for (struct loaded_row row; workspace_go_on(table->workspace) && take_row(&loading, &row);) {
         if (state_version(state) < 2)
             upgrade(&loading, &row);
         add_loaded_row(&loading, &row);
@@ -290,8 +222,35 @@ void keyed_table_load(struct keyed_table *table, struct state *state)
             state->see_key(state->watcher, row.key.bytes);
         state_let_go(state);
     }
-    json_checker_release(&loading.checker);
+    table->loaded_bytes = size_before - loading.reader->rest.size;
+    json_checker_release(&loading.decoder.checker);
     arena_release(&loading.arena);
     if (loading.has_clash)
         state->reporter->warn(state->reporter, KEY_CLASH_WARNING);
+}
+
+void keyed_table_load(struct keyed_table *table, struct state *state)
+{
+    struct byte_reader *reader = state_reader(state);
+    uint64_t layout = state_version(state) < 3 ? LAYOUT_WHOLE : codec_take_count(reader);
+    reader->damaged |= layout > LAYOUT_SEGMENTS;
+    if (layout != LAYOUT_SEGMENTS) {
+        load_whole(table, state);
+        return;
+    }
+    saved_rows_load(table, state);
+    if (table == state->watched_table && table->saved)
+        saved_rows_sample_keys(table, state->see_key, state->watcher);
+}
+
+void keyed_table_sample_keys(struct keyed_table *table, key_watcher *see, void *watcher)
+{
+    if (table->saved) {
+        saved_rows_sample_keys(table, see, watcher);
+        return;
+    }
+    struct keyed_cursor cursor = {.table = table};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
+        if (row->live)
+            see(watcher, row->key.bytes);
 }

@@ -1,8 +1,9 @@
-/* A row's `due` is its timer. The rest here is only reminders to look at it, in three places:
+/* A row's `due` is its timer. The rest here is only reminders to look at it, in four places:
  *
  *   - The queue has a time and a row for each timer that was set since the last spill.
  *   - The ready list has the rows that the queue gave for its earliest time, sorted by key.
  *   - The runs have a time and a key for each timer that has spilled.
+ *   - So have the segments, for each timer that an earlier batch saved there.
  *
  * A timer that moves earlier gets another reminder, and one that moves later or is cancelled keeps
  * its old one. So a reminder is checked against its row when it comes up: if the timer is later by
@@ -14,7 +15,7 @@
 
 #include "base/containers/timers.h"
 #include "store/overflow.h"
-#include "store/timer_runs.h"
+#include "store/saved_rows.h"
 
 /* How many reminders ahead each cache miss is started. */
 enum {
@@ -182,6 +183,29 @@ static struct stored_timer first_ready(const struct keyed_timers *timers)
 
 /* Firing */
 
+/* The least reminder on disk, or NULL. */
+static const struct stored_timer *first_stored(struct keyed_timers *timers)
+{
+    const struct keyed_table *table = timers->table;
+    const struct stored_timer *spilled = timer_runs_first(&timers->runs);
+    const struct stored_timer *saved = table->saved ? saved_rows_first_timer(table) : NULL;
+    if (!spilled || !saved)
+        return spilled ? spilled : saved;
+    return stored_timer_compare(*saved, *spilled) < 0 ? saved : spilled;
+}
+
+/* Uses up the first reminder of the runs, and returns the row of its key if there is one. */
+static struct keyed_row *use_spilled(struct keyed_timers *timers, struct slice key_bytes)
+{
+    struct map_key key = map_key_of(key_bytes);
+    struct keyed_row *row = keyed_table_find(timers->table, &key);
+    struct error error;
+    if (timer_runs_drop_first(&timers->runs, &error))
+        return row;
+    workspace_fail(timers->table->workspace, &error);
+    return NULL;
+}
+
 /* These two use up a reminder, and return its row if the timer is to fire. */
 
 static struct keyed_row *use_ready(struct keyed_timers *timers, int64_t time)
@@ -195,16 +219,13 @@ static struct keyed_row *use_ready(struct keyed_timers *timers, int64_t time)
 
 static struct keyed_row *use_stored(struct keyed_timers *timers, const struct stored_timer *stored)
 {
+    struct keyed_table *table = timers->table;
     int64_t time = stored->due;
-    struct map_key key = map_key_of(stored->key);
-    struct keyed_row *row = keyed_table_find(timers->table, &key);
-    struct error error;
-    if (!timer_runs_drop_first(&timers->runs, &error)) {
-        workspace_fail(timers->table->workspace, &error);
-        return NULL;
-    }
+    bool is_saved = table->saved && stored == saved_rows_first_timer(table);
+    struct keyed_row *row =
+        is_saved ? saved_rows_use_timer(table) : use_spilled(timers, stored->key);
     if (row && row->due > time)
-        remind(timers->table, row);
+        remind(table, row);
     return row && row->due == time ? row : NULL;
 }
 
@@ -214,7 +235,7 @@ struct keyed_row *keyed_table_take_due(struct keyed_table *table, int64_t until,
     while (!workspace_has_failed(table->workspace)) {
         bring_ready(timers, until);
         const struct stored_timer *stored =
-            UNLIKELY(timers->runs.newest) ? timer_runs_first(&timers->runs) : NULL;
+            UNLIKELY(table->is_partly_on_disk) ? first_stored(timers) : NULL;
         if (stored && has_ready(timers) && stored_timer_compare(first_ready(timers), *stored) <= 0)
             stored = NULL;
 

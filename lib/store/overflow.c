@@ -32,11 +32,11 @@ enum item_kind {
 };
 
 /* After an item's kind. The key, the row's data and its payload follow; then in a timed table the
- * time of its timer; and then any spare room. */
+ * time of its timer; then any origin; and then any spare room. */
 struct __attribute__((packed)) image {
     const struct shape *shape;
     uint32_t key_size, version_size, notes_size, text_size, payload_size;
-    bool live, marked;
+    bool live : 1, marked : 1, has_origin : 1;
 };
 
 /* A row in memory that is also on disk. */
@@ -74,7 +74,7 @@ static struct slice key_in(struct slice item)
 
 static bool is_mostly_removed(const struct keyed_table *table)
 {
-    return table->overflow->removed_rows > table->count;
+    return table->overflow->removed_rows > own_count(table);
 }
 
 /* Writing */
@@ -89,7 +89,8 @@ static struct slice make_item(struct keyed_table *table, struct keyed_row *row, 
                           .notes_size = row->notes_size,
                           .text_size = row->text_size,
                           .live = row->live,
-                          .marked = row->marked};
+                          .marked = row->marked,
+                          .has_origin = row->has_origin};
     size_t data_size = (size_t)row->version_size + row->notes_size + row->text_size;
     item->size = 0;
     buffer_add_byte(item, (char)kind);
@@ -107,6 +108,8 @@ static struct slice make_item(struct keyed_table *table, struct keyed_row *row, 
 
     if (table->timers)
         bytes_put_number(item, (uint64_t)row->due, sizeof row->due);
+    if (row->has_origin)
+        buffer_add(item, (struct slice){(const char *)origin_of(row), sizeof(struct row_origin)});
     if (table->timers && payload_size > LARGE_PAYLOAD)
         codec_put_bytes(&table->overflow->large_keys, row->key.bytes);
     return slice_from(buffer_slice(item), 1);
@@ -183,7 +186,7 @@ static struct keyed_row *next_new_row(const struct keyed_table *table, struct ke
 static bool write_new_and_free(struct keyed_table *table, struct error *error)
 {
     struct overflow *overflow = table->overflow;
-    struct index_slot *slots = memory_alloc((table->count - overflow->rows) * sizeof *slots);
+    struct index_slot *slots = memory_alloc((own_count(table) - overflow->rows) * sizeof *slots);
     size_t count = 0, slot = 0;
     bool written = true;
     for (struct keyed_row *row = NULL; written && (row = next_new_row(table, row, &slot));) {
@@ -192,7 +195,7 @@ static bool write_new_and_free(struct keyed_table *table, struct error *error)
         buffer_repeat(&overflow->item, 0, SLACK);
         written = spool_add(&overflow->items, buffer_slice(&overflow->item), error);
     }
-    overflow->rows = table->count;
+    overflow->rows = own_count(table);
     keyed_table_free_held(table);
     memory_free(overflow->fetched);
     overflow->fetched = NULL;
@@ -262,8 +265,8 @@ static struct keyed_row *admit(struct keyed_table *table, const struct map_key *
     struct slice payload = {slice_end(record_text(&contents.record)), image->payload_size};
     const char *end = slice_end(payload);
 
-    struct keyed_row *row =
-        keyed_table_hold(table, key, (size_t)(payload.data - contents.version.data));
+    struct keyed_row *row = keyed_table_hold(
+        table, key, (size_t)(payload.data - contents.version.data), image->has_origin);
     keyed_table_set(table, row, &contents);
     row->live = image->live;
     row->marked = image->marked;
@@ -277,6 +280,10 @@ static struct keyed_row *admit(struct keyed_table *table, const struct map_key *
         row->due = (int64_t)load_word(end);
         end += sizeof row->due;
     }
+    if (image->has_origin) {
+        memcpy(origin_of(row), end, sizeof(struct row_origin));
+        end += sizeof(struct row_origin);
+    }
 
     where.row = row;
     where.room = item.size;
@@ -286,7 +293,7 @@ static struct keyed_row *admit(struct keyed_table *table, const struct map_key *
     return row;
 }
 
-struct keyed_row *keyed_table_fetch(struct keyed_table *table, const struct map_key *key)
+struct keyed_row *overflow_fetch(struct keyed_table *table, const struct map_key *key)
 {
     struct fetched where = {0};
     struct slice item = SLICE("");
@@ -301,7 +308,7 @@ struct keyed_row *overflow_next(struct keyed_cursor *cursor)
     struct error error;
     /* New rows need a home to be found. Compacting now keeps a later spill from moving the homes.
      */
-    bool is_settled = table->overflow->rows == table->count && !is_mostly_removed(table);
+    bool is_settled = table->overflow->rows == own_count(table) && !is_mostly_removed(table);
     bool read = is_settled || overflow_spill(&table->spiller, &error);
     struct overflow *overflow = table->overflow;
     /* A cursor that began in memory passes over the rows that it has had. */
@@ -400,7 +407,7 @@ static void fetch_large_rows(struct keyed_table *table, struct slice keys)
     struct byte_reader reader = {.rest = keys};
     while (reader.rest.size) {
         struct map_key key = map_key_of(codec_take_bytes(&reader));
-        keyed_table_fetch(table, &key);
+        overflow_fetch(table, &key);
     }
 }
 
@@ -409,6 +416,7 @@ bool overflow_spill(struct spiller *spiller, struct error *error)
     struct keyed_table *table = (struct keyed_table *)spiller;
     if (!table->overflow)
         table->overflow = open_overflow(table);
+    table->is_partly_on_disk = true;
     struct overflow *overflow = table->overflow;
     if (table->timers && !keyed_timers_spill(table, error))
         return false;

@@ -136,6 +136,11 @@ bool sorter_add(struct sorter *sorter, struct slice key, struct slice value, str
     return true;
 }
 
+bool sorter_spill(struct sorter *sorter, struct error *error)
+{
+    return !sorter->count || write_run(&sorter->spiller, error);
+}
+
 static bool is_before(const struct sorter_run *a, const struct sorter_run *b)
 {
     return a->prefix != b->prefix ? a->prefix < b->prefix

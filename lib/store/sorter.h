@@ -36,6 +36,10 @@ struct sorter {
 };
 
 bool sorter_add(struct sorter *sorter, struct slice key, struct slice value, struct error *error);
+
+/* Moves the items so far to disk, for a caller that would hold less than the budget allows. */
+bool sorter_spill(struct sorter *sorter, struct error *error);
+
 bool sorter_finish(struct sorter *sorter, struct error *error);
 bool sorter_advance(struct sorter *sorter, struct error *error);
 

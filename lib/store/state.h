@@ -4,23 +4,27 @@
 #define ETIDE_STORE_STATE_H
 
 #include "base/reporter.h"
+#include "store/segment_files.h"
 #include "store/state_file.h"
 #include "value/shape.h"
 
 struct keyed_table;
 
+typedef void key_watcher(void *watcher, struct slice key);
+
 struct state {
     struct state_file previous;
     struct state_writer writer;
+    struct segment_files segments;
 
     /* For loading delimited rows: the run's shapes, and a draft with its --null and --decimal. */
     struct shape_table *shapes;
     struct shape cells;
     struct reporter *reporter;
 
-    /* Optional: `see_key` is shown each key that is loaded into this table. */
+    /* Optional: `see_key` is shown each key that is loaded into this table, or a sample. */
     const struct keyed_table *watched_table;
-    void (*see_key)(void *watcher, struct slice key);
+    key_watcher *see_key;
     void *watcher;
 };
 
@@ -30,7 +34,7 @@ static inline struct byte_reader *state_reader(struct state *state)
     return state->previous.header ? &state->previous.body : NULL;
 }
 
-/* The format of what state_reader gives: 1 or 2, as etide-state(5) describes them. */
+/* The format of what state_reader gives: 1, 2 or 3, as etide-state(5) describes them. */
 static inline uint64_t state_version(const struct state *state)
 {
     return state->previous.version;

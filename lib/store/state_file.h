@@ -1,5 +1,6 @@
-/* One state file: magic, version, a JSON header, the tool's own body, and a checksum.
- * etide-state(5) describes it. Every version ever released must stay readable. */
+/* One state file: magic, version, a JSON header, the tool's own body, the IDs of the segments that
+ * the body needs, and a checksum. etide-state(5) describes it. Every version ever released must
+ * stay readable. */
 #ifndef ETIDE_STORE_STATE_FILE_H
 #define ETIDE_STORE_STATE_FILE_H
 
@@ -9,7 +10,7 @@
 #include "store/codec.h"
 
 enum {
-    STATE_FORMAT = 2 /* The one that is written. */
+    STATE_FORMAT = 3 /* The one that is written. */
 };
 
 struct state_file {
@@ -31,6 +32,10 @@ void state_file_let_go(struct state_file *file, const char *until);
 
 bool state_file_damaged(const struct state_file *file, struct error *error);
 
+/* Appends the IDs of a state's segments, in eight bytes each, without reading the rest of it. False
+ * if they cannot be known. */
+bool state_file_list_segments(const char *path, struct buffer *ids);
+
 /* What comes before the body. */
 void state_file_begin(const json_t *header, struct buffer *out);
 
@@ -39,6 +44,7 @@ void state_file_begin(const json_t *header, struct buffer *out);
 struct state_writer {
     struct output *output; /* Borrowed. */
     struct buffer text;
+    struct buffer segment_ids; /* Eight bytes each. */
     struct checksum *checksum;
     uint64_t written;
 };

@@ -19,6 +19,7 @@ from commits import commits
 from following import following
 from measure import Cost, Failed, run, timed
 from sql_models import write_models
+from state import state
 from workloads import APPEND, INPUTS, MINUTES, MODEL, SUMS, TABLE, WORKLOADS, Workload
 
 HERE = Path(__file__).resolve().parent
@@ -203,12 +204,14 @@ def follow(options: argparse.Namespace) -> None:
 
 def main() -> int:
     extras = {"rollup": rollup, "scaling": scaling, "scan": scan, "sliding": sliding, "starting": starting,
-              "follow": follow, "commits": commits, "iceberg": iceberg, "equality": equality}
+              "follow": follow, "commits": commits, "state": state, "iceberg": iceberg, "equality": equality}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=f"of {', '.join([*WORKLOADS, *extras])}; by default all")
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--batches", type=int, default=300,
+                        help="on each state; the large one is merged whole within 10,000")
     parser.add_argument("--timeout", type=float, default=180, help="seconds for one run")
     parser.add_argument("--peers", type=Path, default=Path("build/peers"), help="where pyiceberg is installed")
     options = parser.parse_args()

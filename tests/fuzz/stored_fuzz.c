@@ -11,6 +11,7 @@
 #include "ops/upsert/dedup.h"
 #include "ops/watermark/marker.h"
 #include "ops/window/window.h"
+#include "store/segment_files.h"
 #include "trial.h"
 
 #define SECONDS(count) \
@@ -38,14 +39,36 @@ static const char every_call[] =
     "a=arg_max(page,amount) b=bool_or(amount>50) d=approx_count_distinct(page) "
     "q=approx_quantile(amount,0.9) r=increase(amount)/count(*)filter(id>1)";
 
-/* `bytes` is the state of batch 1, less its checksum. A batch that succeeds must save a state that
- * the next can read. */
+/* Takes the bytes up to the next mark, and the mark. */
+static struct slice take_file(struct slice *bytes)
+{
+    const struct slice mark = SLICE("\n--segment--\n");
+    const char *end = memmem(bytes->data, bytes->size, mark.data, mark.size);
+    struct slice file = end ? slice_between(bytes->data, end) : *bytes;
+    *bytes = slice_from(*bytes, MIN(file.size + mark.size, bytes->size));
+    return file;
+}
+
+static void write_segments(const char *folder, const char *state_path, struct slice bytes)
+{
+    struct buffer ids = {0};
+    struct arena arena = {0};
+    state_file_list_segments(state_path, &ids);
+    for (size_t at = 0; at < ids.size && bytes.size; at += sizeof(uint64_t))
+        write_file(segment_files_path(folder, load_word(ids.data + at), &arena), take_file(&bytes));
+    buffer_release(&ids);
+    arena_release(&arena);
+}
+
+/* `stored` is the state of batch 1, less its checksum, and then any segments, each after a mark. A
+ * batch that has read all of that and succeeds must save a state that the next can read. */
 static void resume(struct settings settings, operator_opener *open, const void *config,
-                   struct state_config *state, struct slice bytes, const char *input)
+                   struct state_config *state, struct slice stored, const char *input)
 {
     static const char *const files[] = {"state/batch-1.state", "state/batch-2.state",
                                         "state/batch-3.state"};
     struct buffer file = {0};
+    struct slice bytes = take_file(&stored);
     uint64_t checksum = hash_checksum(bytes);
     buffer_add(&file, bytes);
     buffer_add(&file, (struct slice){(const char *)&checksum, sizeof checksum});
@@ -53,15 +76,18 @@ static void resume(struct settings settings, operator_opener *open, const void *
     state->batch = "2";
     assert_int_equal(mkdir(state->folder, 0700), 0);
     write_file(path_of(files[0]), buffer_slice(&file));
+    write_segments(state->folder, path_of(files[0]), stored);
+    setenv("ETIDE_SEGMENT_BLOCK", stored.size ? "64" : "", true);
     if (trial_run(settings, open, config, slice_of(input))) {
         state->batch = "3";
         settings.rejects = NULL;
         file.size = 0;
-        if (!run_operator(settings, open, config, SLICE("\n"), &file))
+        if (!run_operator(settings, open, config, SLICE("\n"), &file) && !stored.size)
             assert_null(strstr(buffer_text(&file), "state is damaged"));
     }
     for (size_t i = 0; i < COUNT_OF(files); i++)
         unlink(path_of(files[i]));
+    segment_files_sweep(state->folder);
     assert_int_equal(rmdir(state->folder), 0);
     buffer_release(&file);
 }

@@ -54,6 +54,7 @@ static size_t check_batches(struct subject subject, struct buffer *input, size_t
         snprintf(batch.text, sizeof batch.text, "%zu", number);
         subject.state->flush = subject.flushes && end == input->size;
         once.size = again.size = 0;
+        choose_state_layout();
         run(&subject, piece, &once);
         if (random_chance(2)) {
             run(&subject, piece, &again);

@@ -219,6 +219,7 @@ static void run_in_batches(struct round round, struct results *all, size_t numbe
         }
         snprintf(batch.text, sizeof batch.text, "%zu", id);
         config->flush = is_all_read && !random_chance(3);
+        choose_state_layout();
         run_batch(&round, first, end, all, number);
         memcpy(first, end, sizeof first);
     }

@@ -288,6 +288,7 @@ static void run_in_batches(enum server server, struct cdc_config config, struct 
             slice_take_line(&rest);
         snprintf(batch.text, sizeof batch.text, "%zu", number);
         out->size = config.journal.changes ? out->size : 0;
+        choose_state_layout();
         run(server, &config, slice_between(input.data, rest.data), out);
         input = rest;
     }

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "store/segment_files.h"
 #include "store/state_folder.h"
 
 struct slice stream_key = {"k", 1};
@@ -128,6 +129,14 @@ struct buffer make_log(bool framed, struct buffer *table)
     return out;
 }
 
+void choose_state_layout(void)
+{
+    static const char *const block_sizes[] = {"", "", "1", "100"};
+    /* Mostly it stays as it is, so that segments pile up. */
+    if (random_chance(6))
+        setenv("ETIDE_SEGMENT_BLOCK", block_sizes[random_below(COUNT_OF(block_sizes))], true);
+}
+
 void remove_states(const char *folder)
 {
     struct arena arena = {0};
@@ -135,6 +144,8 @@ void remove_states(const char *folder)
     assert_true(state_folder_list(folder, &batches, &arena, &(struct error){0}));
     for (size_t i = 0; i < batches.count; i++)
         unlink(state_folder_path(folder, batches.items[i], &arena));
+    segment_files_sweep(folder);
+    unsetenv("ETIDE_SEGMENT_BLOCK");
     assert_int_equal(rmdir(folder), 0);
     arena_release(&arena);
 }

@@ -23,6 +23,9 @@ struct dedup_config make_dedup_config(size_t round, bool *streams_firsts);
  */
 struct buffer make_log(bool framed, struct buffer *table);
 
+/* Has the next runs save their tables whole, or as segments with a few rows in each block. */
+void choose_state_layout(void);
+
 /* Removes a --state folder and its batches. */
 void remove_states(const char *folder);
 

@@ -121,12 +121,9 @@ static void migrate_row(void *migration, struct row_contents *contents)
     contents->version = migrate_version(migration, contents->version);
 }
 
-static void show_keys(struct replica *replica)
+static void see_stored_key(void *replica, struct slice key)
 {
-    struct keyed_cursor cursor = {.table = &replica->upsert.table};
-    for (const struct keyed_row *row; replica->key.count && (row = keyed_next(&cursor));)
-        if (row->live)
-            replica_see_key(replica, row->key.bytes, NULL);
+    replica_see_key(replica, key, NULL);
 }
 
 void replica_load(struct replica *replica, struct state *state, bool by_time)
@@ -157,6 +154,6 @@ void replica_load(struct replica *replica, struct state *state, bool by_time)
     keyed_table_load(&replica->journal.versions, state);
     if (!is_old)
         load_rest(replica, state);
-    if (!reader->damaged)
-        show_keys(replica);
+    if (!reader->damaged && replica->key.count)
+        keyed_table_sample_keys(&replica->upsert.table, see_stored_key, replica);
 }

@@ -51,6 +51,7 @@ bool journal_init(struct journal *journal, struct context *context,
                                 .config = config,
                                 .available_time = TIME_MIN,
                                 .versions.workspace = &context->workspace};
+    journal->versions.is_read_whole = config->scd2;
     journal->versions.upgrader.key = upgrade_version_key;
     if (config->changes + config->history + config->scd2 > 1)
         return error_usage(error, "give just one of --changes, --history and --scd2");

@@ -35,8 +35,9 @@ static bool sort_by_key(struct sorting *sorting, struct keyed_table *current,
                         struct keyed_table *versions, struct error *error)
 {
     struct keyed_cursor cursor = {.table = current};
+    uint64_t rank = 0;
     for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
-        sort_key_add_number(&sorting->value, cursor.visited);
+        sort_key_add_number(&sorting->value, ++rank);
         if (!add_by_key(sorting, row->key.bytes, SLICE(""), error))
             return false;
     }

@@ -203,10 +203,8 @@ void upsert_aggregate(struct upsert *upsert, struct formulas *formulas,
 
 void upsert_load(struct upsert *upsert, struct state *state)
 {
-    struct keyed_cursor cursor = {.table = &upsert->table};
+    upsert->table.live_rows_have_records = true;
     keyed_table_load(&upsert->table, state);
-    for (const struct keyed_row *row; (row = keyed_next(&cursor));)
-        state_reader(state)->damaged |= row->live && !row->shape;
 }
 
 void upsert_release(struct upsert *upsert)
