@@ -51,7 +51,6 @@ rotate() {
 
 teardown() {
     touch stop
-    wait
 }
 
 # survives_rotation KILLS DIRECTIVE...
