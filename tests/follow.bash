@@ -21,7 +21,7 @@ kill_repeatedly() {
             tail -n 5 killed.err
             return 1
         fi
-    done
+    done 2>/dev/null # The shell would report each kill.
 }
 
 # start_service ARGUMENT...: runs efollow in the background, with its output in ./out and ./err.

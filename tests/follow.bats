@@ -234,3 +234,10 @@ once() {
     jq -r '.inputs[].name' events | same "$PWD/clicks.c*"
     jq -r '.outputs[0].facets.columnLineage.fields.who.inputFields[] | .name + " " + .field' events | same "$PWD/clicks.c* user"
 }
+
+@test "a service that is stopped within a backlog flushes, and loses none of the rest" {
+    seq 4 >log
+    efollow --state st --max-batch 2 --flush log -- 'cat; [[ $ETIDE_BATCH != 2 ]] || kill $PPID' | same 1 2
+    efollow --state st --status | jq -c '[.done, .sources[].lag]' | same '[3,4]'
+    once -q log | same '[4]' 3 4
+}

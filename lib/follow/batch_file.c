@@ -5,6 +5,7 @@
 
 enum {
     LEAST_WRITE = 64 << 10,
+    SEND_SIZE = 4 << 20,
     READ_SIZE = 256 << 10
 };
 
@@ -18,7 +19,13 @@ bool batch_file_open(struct batch_file *file, const char *path, struct error *er
 static bool write_out(struct batch_file *file, struct slice bytes, struct error *error)
 {
     checksum_add(file->running_checksum, bytes);
-    return !file->output || output_write(file->output, bytes, error);
+    if (!file->output)
+        return true;
+    if (file->size - file->sent > SEND_SIZE) {
+        output_start_sync(file->output);
+        file->sent = file->size;
+    }
+    return output_write(file->output, bytes, error);
 }
 
 static bool write_unwritten(struct batch_file *file, struct error *error)
@@ -37,15 +44,22 @@ bool batch_file_add(struct batch_file *file, struct slice bytes, struct error *e
     return file->unwritten.size < LEAST_WRITE || write_unwritten(file, error);
 }
 
-bool batch_file_finish(struct batch_file *file, struct error *error)
+bool batch_file_prepare(struct batch_file *file, struct error *error)
 {
+    if (file->is_prepared)
+        return true;
+    file->is_prepared = true;
     if (!write_unwritten(file, error))
         return false;
     file->checksum = checksum_value(file->running_checksum);
-    if (!file->output)
-        return true;
-    struct staged *staged = &file->output->staged;
-    return staged->prepare(staged, error) && staged->publish(staged, error);
+    return !file->output || file->output->staged.prepare(&file->output->staged, error);
+}
+
+bool batch_file_finish(struct batch_file *file, struct error *error)
+{
+    if (!batch_file_prepare(file, error))
+        return false;
+    return !file->output || file->output->staged.publish(&file->output->staged, error);
 }
 
 void batch_file_close(struct batch_file *file)

@@ -10,13 +10,17 @@ struct batch_file {
     struct output *output;
     struct buffer unwritten;
     struct checksum *running_checksum;
-    uint64_t size, checksum; /* The second is set by batch_file_finish. */
+    uint64_t size, checksum; /* The second is set once it is prepared. */
+    uint64_t sent;           /* What the disk has been asked to write. */
+    bool is_prepared;
 };
 
 /* The path is borrowed. Nothing is there until batch_file_finish, which makes it durable. With
  * NULL the bytes are only counted and summed. */
 bool batch_file_open(struct batch_file *file, const char *path, struct error *error);
 bool batch_file_add(struct batch_file *file, struct slice bytes, struct error *error);
+/* Optional: does the slow part of finishing, while nothing is to be seen yet. */
+bool batch_file_prepare(struct batch_file *file, struct error *error);
 bool batch_file_finish(struct batch_file *file, struct error *error);
 void batch_file_close(struct batch_file *file);
 

@@ -7,7 +7,7 @@
 #include "io/storage.h"
 
 enum {
-    DEFAULT_BATCH_BYTES = 256 << 20
+    DEFAULT_BATCH_BYTES = 64 << 20
 };
 
 /* The empty stand-in for a skipped batch has another name, so that the batch is whole until the
@@ -49,43 +49,85 @@ static bool finish_part(struct gathered_part *part, struct side_progress *side, 
     return true;
 }
 
-/* The files of one batch, while they are written. */
-struct parts {
-    struct gathered_part items[MOST_SIDES];
+/* A batch while it is being made. */
+struct new_batch {
+    struct gathered_part parts[MOST_SIDES];
     struct buffer stems[MOST_SIDES];
+    struct gathering gathering;
+    struct error failure;
 };
 
-static void parts_init(struct parts *parts, const struct follower *follower, bool is_skipped)
+static struct new_batch *new_batch_open(const struct follower *follower, bool is_skipped)
 {
-    *parts = (struct parts){0};
+    struct new_batch *batch = memory_zeroed(1, sizeof *batch);
     for (size_t i = 0; i < follower->side_count; i++) {
-        add_stem(follower, i, is_skipped, &parts->stems[i]);
-        parts->items[i] = (struct gathered_part){.source = follower->sides[i].source,
-                                                 .path_stem = buffer_text(&parts->stems[i])};
+        add_stem(follower, i, is_skipped, &batch->stems[i]);
+        batch->parts[i] = (struct gathered_part){.source = follower->sides[i].source,
+                                                 .path_stem = buffer_text(&batch->stems[i])};
     }
+    uint64_t most_bytes = follower->config->max_batch;
+    batch->gathering =
+        (struct gathering){.parts = batch->parts,
+                           .part_count = follower->side_count,
+                           .times = follower->times,
+                           .most_bytes = most_bytes ? most_bytes : DEFAULT_BATCH_BYTES};
+    return batch;
 }
 
-static bool parts_finish(struct parts *parts, struct follower *follower, struct error *error)
+/* A failure is kept in the batch. */
+static struct new_batch *new_batch_gather(const struct follower *follower)
+{
+    struct new_batch *batch = new_batch_open(follower, false);
+    struct error error;
+    bool is_good = gather(&batch->gathering, &error);
+    for (size_t i = 0; is_good && i < follower->side_count; i++)
+        if (batch->parts[i].file.output)
+            is_good = batch_file_prepare(&batch->parts[i].file, &error);
+    if (!is_good)
+        batch->failure = error;
+    return batch;
+}
+
+static bool new_batch_finish(struct new_batch *batch, struct follower *follower,
+                             struct error *error)
 {
     for (size_t i = 0; i < follower->side_count; i++)
-        if (!finish_part(&parts->items[i], &follower->progress.sides[i], error))
+        if (!finish_part(&batch->parts[i], &follower->progress.sides[i], error))
             return false;
     return true;
 }
 
-static void parts_release(struct parts *parts)
+static void new_batch_close(struct new_batch *batch)
 {
-    for (size_t i = 0; i < MOST_SIDES; i++) {
-        gathered_part_release(&parts->items[i]);
-        buffer_release(&parts->stems[i]);
+    for (size_t i = 0; batch && i < MOST_SIDES; i++) {
+        gathered_part_release(&batch->parts[i]);
+        buffer_release(&batch->stems[i]);
     }
+    memory_free(batch);
+}
+
+/* A source that is told when a batch is done would count the next one as done too. */
+void batch_gather_ahead(void *follower)
+{
+    struct follower *self = follower;
+    if (!self->has_backlog)
+        return;
+    for (size_t i = 0; i < self->side_count; i++)
+        if (self->sides[i].type->confirm)
+            return;
+    self->ahead = new_batch_gather(self);
+}
+
+void batch_drop_ahead(struct follower *follower)
+{
+    new_batch_close(follower->ahead);
+    follower->ahead = NULL;
 }
 
 static bool make_pending(struct follower *follower, const struct batch_order *order,
                          struct error *error)
 {
     struct progress *progress = &follower->progress;
-    sides_note_positions(follower);
     progress->batch++;
     /* Times never go back, even if the clock does. */
     int64_t now = machine_wall_clock() / MICROSECOND * MICROSECOND;
@@ -105,32 +147,60 @@ static bool save_moved_positions(struct follower *follower, struct error *error)
            sides_confirm(follower, error);
 }
 
+static bool adopt(struct follower *follower, struct new_batch *batch, struct batch_order *order,
+                  struct error *error)
+{
+    const struct gathering *gathering = &batch->gathering;
+    if (batch->failure.kind != ERROR_NONE) {
+        *error = batch->failure;
+        return false;
+    }
+    order->has_reached_ends = gathering->has_reached_ends;
+    order->is_stalled = gathering->is_stalled;
+    follower->has_backlog = !order->has_reached_ends && !order->is_stalled;
+    if (!gathering->bytes && !order->even_if_empty)
+        return save_moved_positions(follower, error);
+    sides_note_positions(follower);
+    return new_batch_finish(batch, follower, error) && make_pending(follower, order, error);
+}
+
 bool batch_take(struct follower *follower, struct batch_order *order, struct error *error)
 {
-    struct parts parts;
-    parts_init(&parts, follower, false);
-    uint64_t most_bytes = follower->config->max_batch;
-    struct gathering gathering = {.parts = parts.items,
-                                  .part_count = follower->side_count,
-                                  .times = follower->times,
-                                  .most_bytes = most_bytes ? most_bytes : DEFAULT_BATCH_BYTES};
-    bool is_good = order->takes_nothing || gather(&gathering, error);
-    order->has_reached_ends = gathering.has_reached_ends || order->takes_nothing;
-    order->is_stalled = gathering.is_stalled;
-    if (is_good && (gathering.bytes || order->even_if_empty))
-        is_good = parts_finish(&parts, follower, error) && make_pending(follower, order, error);
-    else if (is_good)
-        is_good = save_moved_positions(follower, error);
-    parts_release(&parts);
+    struct new_batch *batch = follower->ahead ? follower->ahead : new_batch_gather(follower);
+    follower->ahead = NULL;
+    bool is_good = adopt(follower, batch, order, error);
+    new_batch_close(batch);
+    return is_good;
+}
+
+/* The sources may have been read ahead, so their positions stay as they were saved. */
+bool batch_take_flush(struct follower *follower, bool is_caught_up, struct error *error)
+{
+    struct batch_order order = {
+        .is_end_confirmed = is_caught_up, .flush = true, .has_reached_ends = true};
+    struct new_batch *batch = new_batch_open(follower, false);
+    follower->has_backlog = false;
+    bool is_good =
+        new_batch_finish(batch, follower, error) && make_pending(follower, &order, error);
+    new_batch_close(batch);
     return is_good;
 }
 
 static bool remove_copies(const struct follower *follower, struct error *error)
 {
-    struct buffer folder = {0};
-    buffer_printf(&folder, "%sbatch/", follower->folder);
-    bool is_removed = folder_empty(buffer_text(&folder), error);
-    buffer_release(&folder);
+    struct buffer path = {0};
+    bool is_removed = true;
+    /* Where a disk has no nameless files, the next batch has a hidden name in the folder. */
+    for (size_t i = 0; is_removed && follower->ahead && i < follower->side_count; i++) {
+        path.size = 0;
+        batch_add_path(follower, i, &path);
+        is_removed = storage_remove(buffer_text(&path), error);
+    }
+    if (!follower->ahead) {
+        buffer_printf(&path, "%sbatch/", follower->folder);
+        is_removed = folder_empty(buffer_text(&path), error);
+    }
+    buffer_release(&path);
     return is_removed;
 }
 
@@ -196,11 +266,10 @@ bool batch_skip(struct follower *follower, struct error *error)
     for (size_t i = 0; i < follower->side_count; i++)
         if (!set_aside(follower, i, error))
             return false;
-    struct parts parts;
-    parts_init(&parts, follower, true);
+    struct new_batch *empty = new_batch_open(follower, true);
     progress->is_skipped = true;
-    bool is_skipped = parts_finish(&parts, follower, error) &&
+    bool is_skipped = new_batch_finish(empty, follower, error) &&
                       progress_save(progress, follower->state_path, error);
-    parts_release(&parts);
+    new_batch_close(empty);
     return is_skipped;
 }

@@ -97,6 +97,7 @@ static bool run_locked(struct follower *follower, const char *input, struct erro
     struct shell_run run = {.command = follower->config->command,
                             .input = input,
                             .lock = lock->descriptor,
+                            .meanwhile = batch_gather_ahead,
                             .tick = sides_keep_alive,
                             .context = follower};
     struct error cause;

@@ -228,11 +228,7 @@ static bool run_job(struct follower *follower, struct error *error)
         return error_set(error, ERROR_INTERRUPTED, "interrupted");
     if (!config->flush)
         return true;
-    struct batch_order order = {.is_end_confirmed = is_caught_up,
-                                .flush = true,
-                                .even_if_empty = true,
-                                .takes_nothing = true};
-    return take_and_run(follower, &order, error);
+    return batch_take_flush(follower, is_caught_up, error) && batch_run(follower, error);
 }
 
 static bool inspect_job(struct follower *follower, struct error *error)
@@ -254,6 +250,7 @@ bool follow_run(const struct follow_config *config, struct reporter *reporter, s
         is_done = inspect_job(&follower, error);
     else if (is_done)
         is_done = run_job(&follower, error);
+    batch_drop_ahead(&follower);
     sides_close(&follower);
     time_reader_close(follower.times);
     progress_release(&follower.progress);

@@ -7,6 +7,9 @@
  *   3. COMMAND runs on the copy, as often as it takes.        (command.c)
  *   4. The state is saved again: the batch is done. The sources are told, and the copy is removed.
  *
+ * In a backlog of files, step 1 of the next batch is done during step 3. Nothing of it is saved
+ * before step 4.
+ *
  * follow.c decides when there is a batch, and sides.c opens and asks the sources. */
 #ifndef ETIDE_FOLLOW_FOLLOWER_H
 #define ETIDE_FOLLOW_FOLLOWER_H
@@ -39,6 +42,9 @@ struct follower {
     struct side sides[MOST_SIDES];
     size_t side_count;
     struct time_reader *times; /* NULL without -t. */
+
+    bool has_backlog;        /* The newest batch ended before the sources did. */
+    struct new_batch *ahead; /* The one after the pending batch, if it has been gathered. */
 };
 
 /* A path in our folder. It lasts as long as the follower, so do not ask once for each batch. */
@@ -67,13 +73,20 @@ struct batch_order {
     bool is_end_confirmed;
     bool flush;
     bool even_if_empty;
-    bool takes_nothing;
 
     bool has_reached_ends, is_stalled;
 };
 
 /* Steps 1 and 2. If there is no batch, it only saves and confirms positions that have moved. */
 bool batch_take(struct follower *follower, struct batch_order *order, struct error *error);
+
+/* The same for the empty batch of --flush. */
+bool batch_take_flush(struct follower *follower, bool is_caught_up, struct error *error);
+
+/* Step 1 for the batch after the pending one, if that is worthwhile and safe. batch_take then uses
+ * it, or reports its failure. */
+void batch_gather_ahead(void *follower);
+void batch_drop_ahead(struct follower *follower);
 
 /* Steps 3 and 4, for the pending batch. */
 bool batch_run(struct follower *follower, struct error *error);

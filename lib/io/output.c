@@ -53,6 +53,12 @@ bool output_flush(struct output *output, struct error *error)
     return true;
 }
 
+void output_start_sync(const struct output *output)
+{
+    if (output->target && !output->remote)
+        sync_file_range(output->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 static bool prepare(struct staged *staged, struct error *error)
 {
     struct output *output = (struct output *)staged;

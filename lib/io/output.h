@@ -55,6 +55,9 @@ void output_add_safe_name(struct buffer *out, struct slice text);
 
 bool output_write(struct output *output, struct slice bytes, struct error *error);
 
+/* Lets the disk begin on what has been written, so that preparing has less to wait for. */
+void output_start_sync(const struct output *output);
+
 /* Makes all that was written readable, by emptying the compressor. */
 bool output_flush(struct output *output, struct error *error);
 

@@ -56,14 +56,18 @@ teardown() {
 # survives_rotation KILLS DIRECTIVE...
 survives_rotation() {
     mkdir -m 755 logs
-    : >logs/app.log
+    # The kills are spread over twice the time of one run, on whatever machine this is.
+    local began=${EPOCHREALTIME/[.,]/} span
+    records 60 | tee written >logs/app.log
+    efollow --state job --once 'logs/app.log*' -- "$(pipeline job)"
+    span=$(((${EPOCHREALTIME/[.,]/} - began) / 500))
     rows "$PWD/logs/app.log {" 'rotate 999' "su $(id -un) $(id -gn)" "${@:2}" '}' >logrotate.conf
     chmod 644 logrotate.conf
     write_log 3>&- &
     local writer=$!
     rotate 3>&- &
     local rotator=$!
-    kill_repeatedly "$1" 110 efollow --state job --every 10ms --max-batch 12K 'logs/app.log*' -- "$(pipeline job)"
+    kill_repeatedly "$1" "$span" efollow --state job --every 10ms --max-batch 8K 'logs/app.log*' -- "$(pipeline job)"
     touch stop
     wait "$writer"
     wait "$rotator"

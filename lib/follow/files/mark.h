@@ -16,6 +16,9 @@ struct mark {
     uint64_t head, tail; /* Hashes of the first and the last MARK_SAMPLE bytes. */
 };
 
+/* Call it before any marker is used. */
+bool marks_prepare(struct error *error);
+
 /* Makes the mark of bytes that come in pieces. Zero it to begin. */
 struct marker {
     uint64_t size;

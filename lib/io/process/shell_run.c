@@ -86,6 +86,7 @@ bool shell_run(const struct shell_run *run, struct error *error)
 
     struct endings endings = {0};
     stop_defer(true);
+    run->meanwhile(run->context);
     while (!stop_is_urgent() && collect(shell, &endings)) {
         run->tick(run->context);
         stop_wait(TICK_NANOSECONDS);

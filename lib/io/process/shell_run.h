@@ -12,7 +12,8 @@ struct shell_run {
     const char *command;
     const char *input; /* The file on its stdin. */
     int lock;          /* A descriptor that all its processes inherit, and so keep locked. */
-    void (*tick)(void *context); /* Called about once a second meanwhile. */
+    void (*meanwhile)(void *context); /* Called once it has started. */
+    void (*tick)(void *context);      /* And then about once a second. */
     void *context;
 };
 
