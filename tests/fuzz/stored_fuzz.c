@@ -40,7 +40,7 @@ static const char every_call[] =
     "q=approx_quantile(amount,0.9) r=increase(amount)/count(*)filter(id>1)";
 
 /* Takes the bytes up to the next mark, and the mark. */
-static struct slice take_file(struct slice *bytes)
+static struct slice take_to_mark(struct slice *bytes)
 {
     const struct slice mark = SLICE("\n--segment--\n");
     const char *end = memmem(bytes->data, bytes->size, mark.data, mark.size);
@@ -55,7 +55,8 @@ static void write_segments(const char *folder, const char *state_path, struct sl
     struct arena arena = {0};
     state_file_list_segments(state_path, &ids);
     for (size_t at = 0; at < ids.size && bytes.size; at += sizeof(uint64_t))
-        write_file(segment_files_path(folder, load_word(ids.data + at), &arena), take_file(&bytes));
+        write_file(segment_files_path(folder, load_word(ids.data + at), &arena),
+                   take_to_mark(&bytes));
     buffer_release(&ids);
     arena_release(&arena);
 }
@@ -68,7 +69,7 @@ static void resume(struct settings settings, operator_opener *open, const void *
     static const char *const files[] = {"state/batch-1.state", "state/batch-2.state",
                                         "state/batch-3.state"};
     struct buffer file = {0};
-    struct slice bytes = take_file(&stored);
+    struct slice bytes = take_to_mark(&stored);
     uint64_t checksum = hash_checksum(bytes);
     buffer_add(&file, bytes);
     buffer_add(&file, (struct slice){(const char *)&checksum, sizeof checksum});
