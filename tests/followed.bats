@@ -271,6 +271,7 @@ END
 2|cat lookup.csv | ETIDE_JOB= ewindow
 2|ewindow --partial -o parts/; ewindow --combine parts --to csv
 a,2|ededup-upsert -k k --state st -o all.csv; eselect --sort t --fields k,t all.csv
+1|sleep 0.03; ededup-upsert -k k --state up --into up.csv --changes -o up-changes/; ewindow up.csv
 1|etable merge t -k k; etable read t | ewindow -o n.csv; cat n.csv
 1|ewindow -t t --time-format s --tumble 1s --delay 0s --state top | eselect -k window_end --grouped --limit 1 --fields count
 END

@@ -174,9 +174,16 @@ bool job_follow_outputs(struct job *job, struct error *error)
 }
 
 /* A file is noted only once it is published, since a discarded one's inode may be used again. */
+static void note_file(const struct file_sink *sink, enum scope scope)
+{
+    if (sink && sink->output->target && sink->output->visible)
+        scope_note(sink->output->descriptor, scope);
+}
+
 void job_follow_commit(const struct job *job)
 {
-    const struct file_sink *main = (const struct file_sink *)job->context.main;
-    if (followed()->job && main && main->output->target && main->output->visible)
-        scope_note(main->output->descriptor, job->output_scope);
+    if (!followed()->job)
+        return;
+    note_file((const struct file_sink *)job->context.main, job->output_scope);
+    note_file(batch_files_carried(&job->context), SCOPE_WHOLE);
 }

@@ -20,9 +20,9 @@ struct batch_file {
     bool is_written;
 };
 
-/* The file of --into, where that is the only copy of the rows. */
+/* The file of --into. */
 struct carried_file {
-    struct job_note *note;
+    struct job_note *note; /* NULL if a state has the rows too. */
     const struct file_sink *sink;
 };
 
@@ -229,11 +229,14 @@ static bool is_path_of_batch(const char *path, bool has_partitions)
 static bool watch_carried(struct context *context, const char *path, const struct file_sink *sink,
                           struct error *error)
 {
+    files_of(context)->carried.sink = sink;
+    if (context_has_state(context))
+        return true;
     struct job_note *note = job_note_open((struct note_subject){"file", path, NULL}, error);
     if (!note)
         return false;
     context_add_output(context, &note->staged, ROLE_STATE);
-    files_of(context)->carried = (struct carried_file){note, sink};
+    files_of(context)->carried.note = note;
     if (!note->found.written || storage_kind_at(path) != STORAGE_ABSENT)
         return true;
     return error_data(error,
@@ -248,7 +251,7 @@ bool batch_files_see_sink(struct context *context, const char *path, struct file
     if (!followed()->job)
         return true;
     if (sink->is_carried)
-        return context_has_state(context) || watch_carried(context, path, sink, error);
+        return watch_carried(context, path, sink, error);
     bool has_partitions = sink->gathering && sink->gathering->partition_by.count;
     struct batch_file *file = find_file(context, path);
     if (file && has_partitions && context->replace_where)
@@ -267,6 +270,11 @@ bool batch_files_see_sink(struct context *context, const char *path, struct file
     if (!*fixed)
         *fixed = arena_copy(&context->arena, slice_of(path)).data;
     return true;
+}
+
+const struct file_sink *batch_files_carried(const struct context *context)
+{
+    return context->batch_files ? context->batch_files->carried.sink : NULL;
 }
 
 bool batch_files_check(const struct context *context, bool is_whole, struct error *error)

@@ -21,6 +21,9 @@ bool batch_files_has(const struct context *context, const char *path);
 bool batch_files_see_sink(struct context *context, const char *path, struct file_sink *sink,
                           enum output_role role, struct error *error);
 
+/* The sink of --into, or NULL. */
+const struct file_sink *batch_files_carried(const struct context *context);
+
 /* Fails if a sink so far would replace what an earlier batch wrote. `is_whole` says that the main
  * output has all the batches so far. */
 bool batch_files_check(const struct context *context, bool is_whole, struct error *error);
