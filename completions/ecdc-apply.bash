@@ -10,6 +10,12 @@ _ecdc-apply() {
     --resnapshot) words='replace merge' ;;
     --as-of) ;;
     --until-position) ;;
+    --into) return ;;
+    --format) words='delta iceberg' ;;
+    --mode) words='copy-on-write merge-on-read' ;;
+    --compression) words='snappy zstd' ;;
+    --catalog) ;;
+    --warehouse) ;;
     --available-at) ;;
     --available-time) ;;
     -t | --time) ;;
@@ -53,7 +59,7 @@ _ecdc-apply() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--dialect --key --table --split --base --resnapshot --as-of --until-position --changes --history --scd2 --available-at --available-time --time --state --batch --after --rewind --position --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--dialect --key --table --split --base --resnapshot --as-of --until-position --into --format --mode --compression --catalog --warehouse --changes --history --scd2 --available-at --available-time --time --state --batch --after --rewind --position --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -106,6 +106,15 @@ halves() {
     survives "${job[@]}" --batch 2 ../wal2json.ndjson
 }
 
+@test "ecdc-apply --into, ending one transaction and leaving another open" {
+    head -6 wal2json.ndjson >start.ndjson
+    sed -n '7,$p' wal2json.ndjson | head -n -1 >rest.ndjson
+    earlier ecdc-apply -q --table customers --into table ../start.ndjson
+    # The view goes on with a copy, and so shows what waits.
+    VIEW='etable read table && rm -rf copy && cp -r table copy && tail -1 ../wal2json.ndjson |
+        ecdc-apply --into copy && etable read copy' survives ecdc-apply --table customers --into table ../rest.ndjson
+}
+
 @test "ediff, while it spills" {
     survives ediff -k id --memory 1 -o changes.csv ../monday.csv ../tuesday.csv
 }

@@ -121,6 +121,18 @@ sources() {
     grep -q monday.csv:item found
 }
 
+@test "a table keeps the lineage and the tags of each log that was applied into it" {
+    head -4 wal2json.ndjson >first
+    echo '{"op":"c","after":{"id":1,"mail":"a@b"},"source":{"lsn":1}}' >log
+    ecdc-apply --table customers --into customers first
+    ecdc-apply --table customers --into customers wal2json.ndjson
+    ecdc-apply -k id --into people log
+    etable read people -o all
+    sources all:mail | grep -q 'log:after.mail'
+    echo 'first:city pii' >tags
+    etable read customers | elineage mask --tags tags | jq -r .city | same '***' '***'
+}
+
 @test "a file that is written again keeps its old lineage only in what was made from it" {
     eselect monday.csv -o step
     eselect step -o first

@@ -44,6 +44,20 @@ changed_clicks() {
     for_every_job check
 }
 
+@test "ecdc-apply --into leaves its table as it was after a failed producer, a cut input or Ctrl-C" {
+    local job=(ecdc-apply --table customers --into t)
+    head -4 wal2json.ndjson | "${job[@]}"
+    cp -r t before
+    fails 1 'status 3' -- "${job[@]}" --exec 'cat wal2json.ndjson; exit 3'
+    gzip <wal2json.ndjson | head -c -9 | fails 1 -- "${job[@]}"
+    (cat wal2json.ndjson && echo '{') | { eselect 2>/dev/null || true; } | fails 1 'eselect failed' -- "${job[@]}"
+    start_live "${job[@]}"
+    for _ in {1..50}; do cat wal2json.ndjson; done >&7
+    kill -INT "${live_pid:?}"
+    if end_live; then false; fi
+    diff -r before t
+}
+
 @test "a full device is an error" {
     check() {
         changed_clicks >in.csv

@@ -1,12 +1,9 @@
 /* The verbs that change a table's rows. */
 #include "verbs.h"
 
-static const char *const compressions[] = {"snappy", "zstd", NULL};
-static const char *const formats[] = {"delta", "iceberg", NULL};
-
 /* clang-format off */
 static const struct cli_option column_options[] = {
-    CLI_CHOICE("format", "FORMAT", formats, CONFIG, format, "of a new table (delta)"),
+    CLI_CHOICE("format", "FORMAT", table_format_names, CONFIG, format, "of a new table (delta)"),
     CLI_TEXT(0, "schema", "COLUMNS", CONFIG, schema,
              "names and types, as in 'id long, at timestamp, amount decimal(12,2)', or auto to type CSV columns and times; without it, typed input keeps its types, and CSV columns and times in text are strings"),
     CLI_LIST(0, "partition-by", "A,B", CONFIG, partitions,
@@ -22,7 +19,7 @@ const struct cli_option mode_options[] = {
 };
 
 const struct cli_option compression_options[] = {
-    CLI_CHOICE("compression", "CODEC", compressions, CONFIG, compression, "for new files (snappy)"),
+    CLI_CHOICE("compression", "CODEC", table_compression_names, CONFIG, compression, "for new files (snappy)"),
     CLI_END,
 };
 

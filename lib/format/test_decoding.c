@@ -92,15 +92,20 @@ static bool add_name(struct buffer *out, struct slice *rest, const char *stops,
 }
 
 /* A type may hold brackets, and in quotes anything. */
-static bool skip_type(struct slice *rest, struct buffer *scratch)
+static bool add_type(struct buffer *out, struct slice *rest, struct buffer *scratch)
 {
+    const char *start = rest->data;
     while (rest->size && !take(rest, "]:")) {
         if (*rest->data == '"')
             take_quoted(rest, scratch);
         else
             *rest = slice_from(*rest, 1);
     }
-    return rest->size;
+    if (!rest->size)
+        return false;
+    buffer_add(out, SLICE(",\"type\":"));
+    json_write_text(out, slice_between(start, rest->data - strlen("]:")));
+    return true;
 }
 
 /* name[type]:value */
@@ -108,7 +113,7 @@ static bool add_column(struct buffer *out, struct slice *rest, struct buffer *sc
 {
     size_t start = out->size;
     buffer_add(out, out->data[start - 1] == '[' ? SLICE("{\"name\":") : SLICE(",{\"name\":"));
-    if (!add_name(out, rest, "[", scratch) || !take(rest, "[") || !skip_type(rest, scratch))
+    if (!add_name(out, rest, "[", scratch) || !take(rest, "[") || !add_type(out, rest, scratch))
         return false;
     if (slice_starts_with(*rest, SLICE("B'")))
         *rest = slice_from(*rest, 1);

@@ -23,7 +23,9 @@ enum format_choice {
     FORMAT_CHOICE_ICEBERG
 };
 
-/* It ends in NULL. */
+/* Each ends in NULL. */
 extern const char *const delete_mode_names[];
+extern const char *const table_compression_names[];
+extern const char *const table_format_names[];
 
 #endif

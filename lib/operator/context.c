@@ -19,9 +19,6 @@ static bool check_settings(const struct settings *settings, struct error *error)
 {
     if (!dialect_check_options(&settings->dialect, settings->totals, error))
         return false;
-    if (settings->partition_by.count && !settings->output)
-        return error_usage(error, "--partition-by needs a folder and a name for the files, as in "
-                                  "-o out/part.parquet");
     if (settings->replace_where && !settings->partition_by.count)
         return error_usage(error, "--replace-where replaces whole partitions; name their columns "
                                   "with --partition-by");

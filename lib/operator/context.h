@@ -176,6 +176,9 @@ bool context_show_dead_letters(struct context *context, struct error *error);
 /* Whether an earlier run's dead letters are set aside, and not replaced. */
 bool context_keeps_dead_letters(const struct context *context);
 
+/* Makes that so, for a run that goes on where an earlier one stopped. */
+void context_continue_dead_letters(struct context *context);
+
 /* The name of a main output that has no rows, and would replace a file that has; or NULL. */
 const char *context_erased_output(const struct context *context);
 

@@ -116,7 +116,13 @@ bool context_check_outputs(struct context *context, struct error *error)
                                     ? (enum output_format)settings->format
                                     : output_format_of_path(context_output_path(context));
     bool writes_parquet = context->has_parquet_output || format == TO_PARQUET;
+    /* An operator that asks for types and writes no Parquet output stores its rows in a table. */
+    if (context->description.needs_types && !writes_parquet)
+        return true;
     context_describe(context)->needs_types |= writes_parquet;
+    if (settings->partition_by.count && !settings->output)
+        return error_usage(error, "--partition-by needs a folder and a name for the files, as in "
+                                  "-o out/part.parquet");
     if (settings->schema && !writes_parquet)
         return error_usage(error, "--schema applies to Parquet; add -o FILE.parquet, or change "
                                   "values with --set and cast()");

@@ -140,6 +140,11 @@ bool context_keeps_dead_letters(const struct context *context)
     return context->commit->keeps_dead_letters;
 }
 
+void context_continue_dead_letters(struct context *context)
+{
+    context->commit->keeps_dead_letters = true;
+}
+
 const char *context_erased_output(const struct context *context)
 {
     return commit_erases_rows(context->commit);

@@ -57,15 +57,9 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
 
 static void declare_lineage(const struct applier *self)
 {
-    const struct log_dialect *dialect = self->log.dialect;
-    bool is_flat =
-        !dialect || (dialect == &debezium_dialect && !debezium_is_enveloped(self->log.debezium));
-    trace_envelope(self->context->recorder, is_flat ? NULL : dialect->envelopes);
+    log_declare_lineage(&self->log);
     trace_passing(self->context->recorder, BASE);
     journal_declare_lineage(&self->tables.journal, self->config->time);
-    for (size_t i = 0; i < self->config->keys.count; i++)
-        trace_dependency(self->context->recorder, ALL_ROWS, LOG, self->config->keys.items[i],
-                         DEPENDENCY_GROUP_BY, false);
 }
 
 static bool settle(struct stream_operator *base, struct error *error)
@@ -115,10 +109,7 @@ static bool save_log(void *owner, struct state *state, struct error *error)
     struct applier *self = owner;
     if (!sequence_save(&self->sequence, state, error))
         return false;
-    struct buffer *out = state_body(state);
-    codec_put_bytes(out, slice_of(self->log.dialect ? self->log.dialect->name : ""));
-    debezium_save(self->log.debezium, out);
-    codec_put_count(out, self->log.has_metadata);
+    log_encode(&self->log, state_body(state));
     return true;
 }
 
@@ -127,19 +118,13 @@ static bool load_log(void *owner, struct state *state, struct error *error)
     struct applier *self = owner;
     if (!sequence_load(&self->sequence, state, error))
         return false;
-    struct byte_reader *reader = state_reader(state);
-    const struct log_dialect *saved = log_dialect_named(codec_take_bytes(reader));
-    debezium_load(self->log.debezium, reader);
-    if (state_version(state) > 1)
-        self->log.has_metadata = codec_take_count(reader);
-    /* Positions mean something only within one log, so the dialect must stay what it was. */
-    if (saved && self->log.dialect && saved != self->log.dialect)
+    const struct log_dialect *saved =
+        log_decode(&self->log, state_reader(state), state_version(state));
+    if (saved && saved != self->log.dialect)
         return error_data(error,
                           "%s: the state was made with --dialect %s, and was left as it is; use "
                           "the same, or a new --state",
                           self->config->state.folder, saved->name);
-    if (saved)
-        self->log.dialect = saved;
     return true;
 }
 
@@ -211,25 +196,13 @@ static bool start(struct stream_operator *base, struct error *error)
     return true;
 }
 
-/* A typed log has its rows in an envelope, as Debezium's does, or else is flat. */
-static struct known_type type_in_log(const struct context *context, struct slice name)
-{
-    static const char *const envelopes[] = {"after", "data", "payload"};
-    for (size_t i = 0; i < COUNT_OF(envelopes); i++) {
-        struct known_type row = context_field_type(context, LOG, slice_of(envelopes[i]));
-        if (type_is_nested(&row.type) || row.type.kind == TYPE_JSON)
-            return known_type_at(&row, name);
-    }
-    return context_field_type(context, LOG, name);
-}
-
 static bool type_of_column(const void *owner, struct slice name, bool is_set,
                            struct known_type *type)
 {
     const struct context *context = owner;
     *type = context_field_type(context, BASE, name);
     if (!type->certainty)
-        *type = type_in_log(context, name);
+        *type = log_column_type(context, name);
     return !is_set;
 }
 

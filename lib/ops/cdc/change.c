@@ -18,6 +18,8 @@ void change_encode(const struct change *change, struct buffer *out)
     codec_put_count(out, change->message.partition);
     codec_put_count(out, change->message.offset);
     codec_put_integer(out, change->message.time);
+    if (change->flags & CHANGE_TYPED)
+        codec_put_bytes(out, change->types);
 }
 
 static struct record take_record(struct byte_reader *reader)
@@ -46,6 +48,38 @@ struct change change_decode(struct byte_reader *reader, uint64_t format, struct 
     change.message.partition = (uint32_t)codec_take_count(reader);
     change.message.offset = codec_take_count(reader);
     change.message.time = codec_take_integer(reader);
+    if (change.flags & CHANGE_TYPED)
+        change.types = codec_take_bytes(reader);
+    return change;
+}
+
+void change_encode_whole(const struct change *change, struct buffer *out)
+{
+    change_encode(change, out);
+    codec_put_count(out, change->op);
+    codec_put_bytes(out, change->database);
+    codec_put_count(out, change->connector);
+    codec_put_bytes(out, change->patch);
+    codec_put_count(out, change->print);
+    codec_put_bytes(out, change->transaction);
+    codec_put_bytes(out, change->commit_start);
+    codec_put_count(out, change->evidence.step);
+    codec_put_count(out, change->evidence.detail);
+}
+
+struct change change_decode_whole(struct byte_reader *reader, struct arena *arena)
+{
+    const uint64_t format = 2;
+    struct change change = change_decode(reader, format, arena);
+    change.op = (enum change_op)(codec_take_count(reader) % (CHANGE_DROP + 1));
+    change.database = codec_take_bytes(reader);
+    change.connector = (uint32_t)codec_take_count(reader);
+    change.patch = codec_take_bytes(reader);
+    change.print = (uint32_t)codec_take_count(reader);
+    change.transaction = codec_take_bytes(reader);
+    change.commit_start = codec_take_bytes(reader);
+    change.evidence.step = codec_take_count(reader);
+    change.evidence.detail = codec_take_count(reader);
     return change;
 }
 
@@ -76,6 +110,7 @@ void change_keep(struct change *change, const struct record *record, struct aren
     change->after.data = keep(record_text(&change->after), record, arena);
     change->before.data = keep(record_text(&change->before), record, arena);
     change->patch.data = keep(change->patch, record, arena);
+    change->types.data = keep(change->types, record, arena);
     change->transaction.data = keep(change->transaction, record, arena);
     change->position.data = keep(change->position, record, arena);
     change->commit_start.data = keep(change->commit_start, record, arena);

@@ -60,6 +60,8 @@ enum change_flag {
     /* Its position is a binlog's file, offset and row. The row starts over at each statement of a
      * compressed transaction, so it orders nothing. */
     CHANGE_IN_BINLOG = 1 << 18,
+    /* It has `types`. */
+    CHANGE_TYPED = 1 << 19,
 };
 
 /* What a log says of a change's place, besides its position. Each is 0 where it says nothing. */
@@ -84,6 +86,7 @@ struct change {
     uint32_t connector;          /* A hash of the name that the user gave it, or 0. */
     struct record after, before; /* `data` is NULL where there is none. */
     struct slice patch;   /* If set, it makes the row from the stored one: ops/cdc/log/mongo.h. */
+    struct slice types;   /* Of its columns, if they are wanted: ops/cdc/log/source_types.h. */
     uint32_t print;       /* What change_print gives, or 0 if that has yet to be worked out. */
     struct text_list key; /* If the log names it. */
     struct map_key given_key; /* The value of -k in `after`, if a worker has found it. */
@@ -100,6 +103,10 @@ struct change {
  * `format` is the version of the state that the change was stored in. */
 void change_encode(const struct change *change, struct buffer *out);
 struct change change_decode(struct byte_reader *reader, uint64_t format, struct arena *arena);
+
+/* The same for any change, with all that its log has said of it. */
+void change_encode_whole(const struct change *change, struct buffer *out);
+struct change change_decode_whole(struct byte_reader *reader, struct arena *arena);
 
 /* A hash of what the change does, which is stored and is never 0. */
 uint32_t change_print(const struct change *change);

@@ -304,7 +304,7 @@ static void see_new_row(struct edit *edit, const struct keyed_row *row, const st
     const struct change *change = edit->change;
     if (change->flags & CHANGE_WHOLE_SNAPSHOT)
         snapshots_see_row(edit, row);
-    if (change->flags & CHANGE_ALL_COLUMNS)
+    if (change->flags & CHANGE_ALL_COLUMNS && !replica->store)
         columns_see(&replica->columns, after, change->flags & CHANGE_PARTIAL);
     if (UNLIKELY(change->flags & CHANGE_NO_TRUNCATES) && change->op == CHANGE_INSERT && row &&
         row->live && !replica->config->base)
@@ -355,7 +355,7 @@ static enum replica_result delete_keyed(struct edit *edit, struct keyed_row *old
         return edit_refuse(
             edit, "this delete has no key and no old row; give the table a replica identity");
     /* Once applied, a delete by other columns finds nothing; that is no fault in a replay. */
-    if (was_sought && replica->upsert.table.count) {
+    if (was_sought && replica_has_had_rows(replica)) {
         if (edit->delivery->is_framed || replica_passes_on(replica))
             doubts_raise(replica->doubts,
                          "this delete does not name the key, and no row matches its old row, so it "

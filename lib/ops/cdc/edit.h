@@ -50,6 +50,14 @@ bool edit_complete(struct edit *edit, struct record known, struct record *after)
 enum replica_result edit_unplaced(struct edit *edit);
 enum replica_result edit_keyless(struct edit *edit);
 
+enum {
+    EVENT_KEY_START = 2 * sizeof(uint64_t),
+    TIE_HEAD = sizeof(uint64_t) + sizeof(uint32_t) /* In a tie's key, the row's key follows this. */
+};
+
+/* Replaces the contents of `key` with the start of each key under which such a change is kept. */
+void event_key_start(const struct change *change, struct buffer *key);
+
 /* In replay.c. `role` is STAMP_INSERTS, STAMP_DELETES or 0: what the change does to this row. */
 bool replay_is_new(struct edit *edit, const struct keyed_row *row, unsigned role);
 bool replay_is_truncated(struct edit *edit);

@@ -4,14 +4,19 @@
 
 #include "base/hash.h"
 
+void event_key_start(const struct change *change, struct buffer *key)
+{
+    key->size = 0;
+    bytes_put_number(key, hash_checksum(record_text(&change->after)), sizeof(uint64_t));
+    bytes_put_number(key, hash_checksum(record_text(&change->before)), sizeof(uint64_t));
+}
+
 /* Hashes of the new and old row; any position, and its rank; and `detail` unless it is 0. */
 static struct map_key event_key(struct edit *edit, uint64_t detail)
 {
     const struct change *change = edit->change;
     struct buffer *key = &edit->replica->keys[0];
-    key->size = 0;
-    bytes_put_number(key, hash_checksum(record_text(&change->after)), sizeof(uint64_t));
-    bytes_put_number(key, hash_checksum(record_text(&change->before)), sizeof(uint64_t));
+    event_key_start(edit->delivery->as_read ? edit->delivery->as_read : change, key);
     if (edit->stamp.position.size) {
         char rank = change->op == CHANGE_DELETE ? 1 : 2;
         buffer_add(key, edit->stamp.position);

@@ -86,10 +86,6 @@ static uint64_t place_of(const struct stamp *stamp)
     return hash_checksum(stamp_place(stamp)) ^ (stamp->flags & STAMP_NUMBERED ? stamp->commit : 0);
 }
 
-enum {
-    TIE_HEAD = sizeof(uint64_t) + sizeof(uint32_t)
-};
-
 static struct map_key tie_key(struct replica *replica, struct slice key, const struct stamp *stamp)
 {
     struct buffer *text = &replica->text;

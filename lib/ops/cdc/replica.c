@@ -148,6 +148,10 @@ static enum replica_result truncate_table(struct edit *edit)
                      "this truncates the table, but with no --state or --base, only the rows that "
                      "this run has seen can be written as deletes");
     keyed_table_release(&replica->base);
+    if (replica->store && edit->is_known_new)
+        replica->store->is_emptied = true;
+    else if (!replica_fetch_all(replica, edit->error))
+        return REPLICA_FAILED;
     struct keyed_cursor cursor = {.table = &replica->upsert.table};
     for (struct keyed_row *row; (row = keyed_next(&cursor));) {
         arena_reset(&replica->scratch);
@@ -299,7 +303,8 @@ bool replica_settle(struct replica *replica, struct slice name, bool is_saved, s
 {
     if (!snapshots_settle(replica, name, is_saved, error))
         return false;
-    columns_check(&replica->columns, &replica->upsert.table, replica->context, name);
+    if (!replica->store) /* A store follows the columns itself. */
+        columns_check(&replica->columns, &replica->upsert.table, replica->context, name);
     return true;
 }
 

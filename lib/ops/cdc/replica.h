@@ -33,6 +33,7 @@ struct previous_change {
 
 struct replica {
     struct context *context;
+    struct replica_store *store; /* NULL if the replica has all of its rows itself. */
     const struct cdc_config *config;
     struct doubts *doubts; /* The caller turns them into warnings. */
 
@@ -85,15 +86,39 @@ enum replica_result {
 /* A change, and how it reached the table. */
 struct delivery {
     const struct change *change;
-    const struct record *record; /* Of the log. */
-    struct slice position;       /* As bytes that sort; empty if the change has none. */
-    uint64_t transaction;        /* A number for the one being applied, or 0. */
-    bool is_framed;              /* Its commit has shown that it is no replay. */
-    bool opens_record;           /* It is the first of its record's changes. */
+    const struct change *as_read; /* If a store has respelled the rows of `change`: the original. */
+    const struct record *record;  /* Of the log. */
+    struct slice position;        /* As bytes that sort; empty if the change has none. */
+    uint64_t transaction;         /* A number for the one being applied, or 0. */
+    bool is_framed;               /* Its commit has shown that it is no replay. */
+    bool opens_record;            /* It is the first of its record's changes. */
 };
 
 enum replica_result replica_apply(struct replica *replica, const struct delivery *delivery,
                                   struct error *error);
+
+/* A place outside the replica that has its rows and their stamps, as the table of --into does. It
+ * puts those of the keys that are to change into the replica beforehand, and takes the result. */
+struct replica_store {
+    /* It is called in place of replica_apply, and calls that. */
+    enum replica_result (*apply)(struct replica_store *store, const struct delivery *delivery,
+                                 struct error *error);
+    /* Puts all the other rows into the replica. Rows that the caller held may be gone after it. */
+    bool (*fetch_all)(struct replica_store *store, struct error *error);
+    bool has_rows;
+    bool is_emptied; /* A truncate has removed the rows that the replica has not been given too. */
+};
+
+static inline bool replica_has_had_rows(const struct replica *replica)
+{
+    return replica->upsert.table.count || (replica->store && replica->store->has_rows);
+}
+
+/* Call this before going through all the rows. */
+static inline bool replica_fetch_all(struct replica *replica, struct error *error)
+{
+    return !replica->store || replica->store->fetch_all(replica->store, error);
+}
 
 /* At the end of input: settles a snapshot, and warns of what the rows may lack. `name` is for
  * messages, and `is_saved` says that a later run may go on. */
@@ -105,5 +130,9 @@ bool replica_finish(struct replica *replica, struct error *error);
 /* In replica_state.c. `by_time` says that the log is ordered by times, not by positions. */
 bool replica_save(struct replica *replica, struct state *state, struct error *error);
 void replica_load(struct replica *replica, struct state *state, bool by_time);
+
+/* The same without its keyed tables, for a store. */
+void replica_encode(const struct replica *replica, struct buffer *out);
+void replica_decode(struct replica *replica, struct byte_reader *reader);
 
 #endif

@@ -39,9 +39,8 @@ static void set_flags(struct replica *replica, uint64_t flags)
     snapshots->is_unsettled = flags & SNAPSHOT_IS_UNSETTLED;
 }
 
-bool replica_save(struct replica *replica, struct state *state, struct error *error)
+static void put_start(const struct replica *replica, struct buffer *out)
 {
-    struct buffer *out = state_body(state);
     codec_put_count(out, flags_of(replica));
     codec_put_bytes(out, replica->schema);
     codec_put_bytes(out, replica->table);
@@ -50,11 +49,10 @@ bool replica_save(struct replica *replica, struct state *state, struct error *er
     codec_put_bytes(out, buffer_slice(&replica->truncates));
     codec_put_bytes(out, buffer_slice(&replica->deleted));
     codec_put_bytes(out, buffer_slice(&replica->deleted_at));
-    if (!keyed_table_save(&replica->base, state, error) ||
-        !keyed_table_save(&replica->upsert.table, state, error) ||
-        !keyed_table_save(&replica->journal.versions, state, error))
-        return false;
+}
 
+static void put_rest(const struct replica *replica, struct buffer *out)
+{
     codec_put_bytes(out, replica->database);
     codec_put_count(out, replica->connector);
     codec_put_count(out, replica->topic);
@@ -67,6 +65,22 @@ bool replica_save(struct replica *replica, struct state *state, struct error *er
     codec_put_integer(out, replica->snapshots.times.valid_from);
     codec_put_integer(out, replica->snapshots.times.available_at);
     codec_put_bytes(out, buffer_slice(&replica->columns.first));
+}
+
+void replica_encode(const struct replica *replica, struct buffer *out)
+{
+    put_start(replica, out);
+    put_rest(replica, out);
+}
+
+bool replica_save(struct replica *replica, struct state *state, struct error *error)
+{
+    put_start(replica, state_body(state));
+    if (!keyed_table_save(&replica->base, state, error) ||
+        !keyed_table_save(&replica->upsert.table, state, error) ||
+        !keyed_table_save(&replica->journal.versions, state, error))
+        return false;
+    put_rest(replica, state_body(state));
     return keyed_table_save(&replica->ties, state, error);
 }
 
@@ -83,9 +97,21 @@ static void take_object(struct byte_reader *reader, struct buffer *out)
     json_checker_release(&checker);
 }
 
-static void load_rest(struct replica *replica, struct state *state)
+static void take_start(struct replica *replica, struct byte_reader *reader)
 {
-    struct byte_reader *reader = state_reader(state);
+    uint64_t flags = codec_take_count(reader);
+    struct slice schema = codec_take_text(reader);
+    replica_name(replica, schema, codec_take_text(reader));
+    set_flags(replica, flags);
+    replica->key = codec_take_texts(reader, &replica->arena);
+    replica->last_number = codec_take_count(reader);
+    buffer_add(&replica->truncates, codec_take_bytes(reader));
+    take_object(reader, &replica->deleted);
+    buffer_add(&replica->deleted_at, codec_take_bytes(reader));
+}
+
+static void take_rest(struct replica *replica, struct byte_reader *reader)
+{
     replica->database = arena_copy(&replica->arena, codec_take_text(reader));
     replica->connector = (uint32_t)codec_take_count(reader);
     replica->topic = (uint32_t)codec_take_count(reader);
@@ -98,7 +124,12 @@ static void load_rest(struct replica *replica, struct state *state)
     replica->snapshots.times.valid_from = codec_take_integer(reader);
     replica->snapshots.times.available_at = codec_take_integer(reader);
     take_object(reader, &replica->columns.first);
-    keyed_table_load(&replica->ties, state);
+}
+
+void replica_decode(struct replica *replica, struct byte_reader *reader)
+{
+    take_start(replica, reader);
+    take_rest(replica, reader);
 }
 
 /* Format 1 had a position and a rank, or a time, wherever there are stamps now. */
@@ -129,19 +160,15 @@ static void see_stored_key(void *replica, struct slice key)
 void replica_load(struct replica *replica, struct state *state, bool by_time)
 {
     struct byte_reader *reader = state_reader(state);
-    uint64_t flags = codec_take_count(reader);
-    struct slice schema = codec_take_text(reader);
-    replica_name(replica, schema, codec_take_text(reader));
-    set_flags(replica, flags);
-    replica->key = codec_take_texts(reader, &replica->arena);
-    replica->last_number = codec_take_count(reader);
+    take_start(replica, reader);
 
     struct migration migration = {.by_time = by_time};
     bool is_old = replica->is_from_format_1 = state_version(state) == 1;
-    struct slice truncates = codec_take_bytes(reader);
-    buffer_add(&replica->truncates, is_old ? migrate_version(&migration, truncates) : truncates);
-    take_object(reader, &replica->deleted);
-    buffer_add(&replica->deleted_at, codec_take_bytes(reader));
+    if (is_old) {
+        struct slice truncates = migrate_version(&migration, buffer_slice(&replica->truncates));
+        replica->truncates.size = 0;
+        buffer_add(&replica->truncates, truncates);
+    }
     if (is_old && replica->deleted_at.size)
         replica->deleted_at.size--; /* The 0 that came before the rank. */
 
@@ -152,8 +179,10 @@ void replica_load(struct replica *replica, struct state *state, bool by_time)
     replica->upsert.table.upgrader = (struct row_upgrader){0};
     buffer_release(&migration.stamp);
     keyed_table_load(&replica->journal.versions, state);
-    if (!is_old)
-        load_rest(replica, state);
+    if (!is_old) {
+        take_rest(replica, reader);
+        keyed_table_load(&replica->ties, state);
+    }
     if (!reader->damaged && replica->key.count)
         keyed_table_sample_keys(&replica->upsert.table, see_stored_key, replica);
 }

@@ -119,6 +119,14 @@ static inline bool conclude(struct sequence *sequence, const struct logged_chang
     return result != REPLICA_FAILED;
 }
 
+static inline enum replica_result deliver(struct replica *replica, const struct delivery *delivery,
+                                          struct error *error)
+{
+    if (UNLIKELY(replica->store))
+        return replica->store->apply(replica->store, delivery, error);
+    return replica_apply(replica, delivery, error);
+}
+
 static bool check_has_time(const struct sequence *sequence, int64_t time, struct error *error)
 {
     const struct cdc_config *config = sequence->tables->config;
@@ -165,7 +173,7 @@ bool sequence_apply(struct sequence *sequence, const struct logged_change *item,
                                 .transaction = transaction,
                                 .is_framed = is_framed,
                                 .opens_record = item->counts};
-    enum replica_result result = replica_apply(replica, &delivery, error);
+    enum replica_result result = deliver(replica, &delivery, error);
     struct slice position = {delivery.position.data, position_size};
     if (position_size && result != REPLICA_REPLAYED &&
         is_resume_point(sequence, change, position, replica->went_back))
@@ -202,7 +210,7 @@ static bool take_notice(struct sequence *sequence, const struct logged_change *i
     }
     struct delivery delivery = {.change = change, .record = item->record, .position = SLICE("")};
     return tables_open_sink(sequence->tables, replica, error) &&
-           conclude(sequence, item, replica_apply(replica, &delivery, error), error);
+           conclude(sequence, item, deliver(replica, &delivery, error), error);
 }
 
 bool sequence_take(struct sequence *sequence, const struct record *record,

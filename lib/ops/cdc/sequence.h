@@ -50,6 +50,13 @@ void sequence_finish(struct sequence *sequence, bool is_saved);
 bool sequence_save(const struct sequence *sequence, struct state *state, struct error *error);
 bool sequence_load(struct sequence *sequence, struct state *state, struct error *error);
 
+/* The same without the changes that are held. */
+void sequence_encode(const struct sequence *sequence, struct buffer *out);
+void sequence_decode(struct sequence *sequence, struct byte_reader *reader, uint64_t format);
+
+/* Ends a transaction that is still open, as the start of another would. */
+bool transaction_end_open(struct sequence *sequence, struct error *error);
+
 /* The rest is shared by sequence.c and transaction.c. */
 
 /* A change, and the record to count or blame for it. Of a record's changes only the first counts.

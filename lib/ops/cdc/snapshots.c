@@ -86,7 +86,7 @@ void snapshots_see_row(struct edit *edit, const struct keyed_row *row)
     snapshots->end_is_marked = edit->change->flags & CHANGE_END_IS_MARKED;
     snapshots->shares_position = false;
     snapshots->follows_restore = replica->went_back;
-    snapshots->is_unsettled = replica->upsert.table.count > 0;
+    snapshots->is_unsettled = replica_has_had_rows(replica);
     if (is_another && !replica->config->resnapshot) {
         snapshots->has_warned = true;
         doubts_raise(replica->doubts,
@@ -121,6 +121,8 @@ static bool remove_lacking(struct replica *replica, struct error *error)
                         .stamp = {.position = SLICE(""), .time = TIME_MIN},
                         .times = replica->snapshots.times,
                         .error = error};
+    if (!replica_fetch_all(replica, error))
+        return false;
     struct keyed_cursor cursor = {.table = &replica->upsert.table};
     for (struct keyed_row *row; (row = keyed_next(&cursor));)
         if (is_lacking(&replica->snapshots, row) &&
@@ -172,6 +174,8 @@ bool snapshots_settle(struct replica *replica, struct slice name, bool is_saved,
         snapshots->is_open = was_open; /* The next run may bring more of it. */
         return settled;
     }
+    if (!replica_fetch_all(replica, error))
+        return false;
     uint64_t lacking = count_lacking(replica);
     snapshots->is_unsettled = lacking > 0;
     if (lacking && choice)

@@ -31,6 +31,8 @@ static struct replica *add(struct tables *tables)
 /* A part's format follows the input, so its file is opened only once that has been seen. */
 bool tables_open_sink(struct tables *tables, struct replica *replica, struct error *error)
 {
+    if (replica->store)
+        return true;
     struct row_form form = journal_form(&replica->journal);
     if (!replica->journal.sink)
         replica->journal.sink =
@@ -54,6 +56,13 @@ bool tables_open_outputs(struct tables *tables, struct error *error)
         return tables_open_sink(tables, tables->count ? tables->items[0] : add(tables), error);
     tables->parts = split_folder_open(tables->context, tables->config->split, error);
     return tables->parts != NULL;
+}
+
+struct replica *tables_keep_in(struct tables *tables, struct replica_store *store)
+{
+    struct replica *replica = add(tables);
+    replica->store = store;
+    return replica;
 }
 
 void tables_release(struct tables *tables)
@@ -124,19 +133,22 @@ static bool refuse_second_table(struct tables *tables, const struct change *chan
 {
     const struct replica *kept = tables->items[0];
     bool is_namesake = has_same_name(change, kept);
+    const char *for_all =
+        kept->store ? "in a command for each" : "or write them all with --split DIR";
     if (is_namesake && !change->schema.size)
         return error_data(error,
                           "the log has rows from more than one topic or database, %s and %s; pick "
-                          "one with --where, or write them all with --split DIR",
-                          phrase_quoted(kept->database).text, phrase_quoted(change->database).text);
+                          "one with --where, %s",
+                          phrase_quoted(kept->database).text, phrase_quoted(change->database).text,
+                          for_all);
     struct phrase first = phrase_quoted(
         join_names(tables, is_namesake ? kept->database : SLICE(""), kept->schema, kept->table));
     struct phrase second = phrase_quoted(join_names(
         tables, is_namesake ? change->database : SLICE(""), change->schema, change->table));
     return error_data(error,
                       "the log has more than one table, %s and %s; pick one with --table "
-                      "%sSCHEMA.NAME, or write them all with --split DIR",
-                      first.text, second.text, is_namesake ? "DATABASE." : "");
+                      "%sSCHEMA.NAME, %s",
+                      first.text, second.text, is_namesake ? "DATABASE." : "", for_all);
 }
 
 NEVER_INLINE struct replica *find_other(struct tables *tables, const struct change *change,

@@ -26,6 +26,9 @@ bool tables_init(struct tables *tables, struct context *context, const struct cd
 bool tables_open_outputs(struct tables *tables, struct error *error);
 void tables_release(struct tables *tables);
 
+/* In place of tables_open_outputs: there is one table, and `store` has its rows. */
+struct replica *tables_keep_in(struct tables *tables, struct replica_store *store);
+
 bool tables_picks(struct tables *tables, const struct change *change);
 
 /* The table of a change that was picked. NULL on failure. */

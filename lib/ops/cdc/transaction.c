@@ -152,7 +152,7 @@ static void remember_commit(struct sequence *sequence, const struct change *comm
 static void doubt_empty_transaction(struct sequence *sequence, const struct record *record)
 {
     struct tables *tables = sequence->tables;
-    if (!tables->count || !(tables->items[0]->upsert.table.count || tables->items[0]->base.count))
+    if (!tables->count || !(replica_has_had_rows(tables->items[0]) || tables->items[0]->base.count))
         return;
     doubts_raise(&tables->doubts,
                  "this transaction is empty, which is all that format 1 of wal2json shows of a "
@@ -220,9 +220,18 @@ bool transaction_take_change(struct sequence *sequence, const struct logged_chan
     return hold(sequence, item, error);
 }
 
-bool sequence_save(const struct sequence *sequence, struct state *state, struct error *error)
+bool transaction_end_open(struct sequence *sequence, struct error *error)
 {
-    struct buffer *out = state_body(state);
+    if (!sequence->is_open)
+        return true;
+    if (!sequence->is_framed)
+        return apply_held(sequence, TIME_MIN, error);
+    close_transaction(sequence, sequence->unfinished);
+    return true;
+}
+
+void sequence_encode(const struct sequence *sequence, struct buffer *out)
+{
     codec_put_bytes(out, buffer_slice(&sequence->reached.text));
     codec_put_count(
         out, (unsigned)sequence->is_framed | (unsigned)sequence->is_open << 1 |
@@ -233,6 +242,12 @@ bool sequence_save(const struct sequence *sequence, struct state *state, struct 
     codec_put_bytes(out, buffer_slice(&sequence->transaction));
     codec_put_integer(out, sequence->newest_time);
     codec_put_bytes(out, buffer_slice(&sequence->commit_stamps));
+}
+
+bool sequence_save(const struct sequence *sequence, struct state *state, struct error *error)
+{
+    struct buffer *out = state_body(state);
+    sequence_encode(sequence, out);
     codec_put_count(out, sequence->held_bytes);
     struct spool_reader reader = {.spool = &sequence->held};
     bool saved = true;
@@ -244,9 +259,8 @@ bool sequence_save(const struct sequence *sequence, struct state *state, struct 
     return saved;
 }
 
-bool sequence_load(struct sequence *sequence, struct state *state, struct error *error)
+void sequence_decode(struct sequence *sequence, struct byte_reader *reader, uint64_t format)
 {
-    struct byte_reader *reader = state_reader(state);
     reader->damaged |= !position_set(&sequence->reached, codec_take_text(reader));
     uint64_t flags = codec_take_count(reader);
     sequence->is_framed = flags & 1;
@@ -260,10 +274,16 @@ bool sequence_load(struct sequence *sequence, struct state *state, struct error 
         codec_take_integer(reader) == sequence->as_of && flags & 16 && sequence->as_of != TIME_MAX;
     sequence->commits = codec_take_count(reader);
     buffer_add(&sequence->transaction, codec_take_bytes(reader));
-    if (state_version(state) > 1) {
+    if (format > 1) {
         sequence->newest_time = codec_take_integer(reader);
         buffer_add(&sequence->commit_stamps, codec_take_bytes(reader));
     }
+}
+
+bool sequence_load(struct sequence *sequence, struct state *state, struct error *error)
+{
+    struct byte_reader *reader = state_reader(state);
+    sequence_decode(sequence, reader, state_version(state));
     size_t size = codec_take_length(reader), size_after = reader->rest.size - size;
     while (reader->rest.size > size_after && !reader->damaged) {
         struct held_item item;

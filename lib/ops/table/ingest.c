@@ -5,7 +5,6 @@
 #include "base/machine.h"
 #include "input/op_field.h"
 #include "io/process/followed.h"
-#include "lake/rules.h"
 #include "lake/types/inference.h"
 #include "operator/output/batch_files.h"
 #include "operator/output/column_types.h"
@@ -75,13 +74,8 @@ static void warn_of_unread_times(const struct ingest *self)
 static bool settle_schema(struct ingest *self, struct error *error)
 {
     struct table_transaction *transaction = self->transaction;
-    const struct table_snapshot *snapshot = &transaction->snapshot;
-    if (!table_schema_settle(&self->schema, error))
-        return error_prefix(error, "%s: ", self->config->folder);
-    if (snapshot->format->columns.identify)
-        snapshot->format->columns.identify(snapshot, &self->schema, &self->columns);
-    self->schema.rules = table_rules_for(snapshot, &self->schema,
-                                         transaction->change.replaces_schema, &self->columns);
+    if (!table_writing_settle_schema(transaction, &self->schema, &self->columns, error))
+        return false;
     warn_of_unread_times(self);
     column_binder_set_columns(&self->binder, &self->schema.root);
     self->writer = (struct data_file_writer){

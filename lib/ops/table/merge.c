@@ -10,8 +10,6 @@
 struct merge_field {
     int column, stored; /* In the rows' schema, and in the table's, where it may be -1. */
     struct cell_kinds kinds;
-    bool has_bounds;
-    struct buffer least, most; /* Datums of the input's keys. */
 };
 
 /* The payload of a key's newest change. */
@@ -58,20 +56,6 @@ static bool make_version(struct table_merge *merge, struct error *error)
     return true;
 }
 
-static void widen_bounds(struct merge_field *field, const struct data_type *column,
-                         struct slice bytes)
-{
-    if (!field->has_bounds || datum_compare(column, bytes, buffer_slice(&field->least)) < 0) {
-        field->least.size = 0;
-        buffer_add(&field->least, bytes);
-    }
-    if (!field->has_bounds || datum_compare(column, bytes, buffer_slice(&field->most)) > 0) {
-        field->most.size = 0;
-        buffer_add(&field->most, bytes);
-    }
-    field->has_bounds = true;
-}
-
 static bool read_key_part(struct table_merge *merge, size_t index, struct error *error)
 {
     const struct data_type *column = column_of(merge, index);
@@ -81,7 +65,7 @@ static bool read_key_part(struct table_merge *merge, size_t index, struct error 
         return error_data(error, "has no value, which a key needs; give it one with --set");
     if (!datum_cast(&merge->respeller.caster, column, value, &datum, error))
         return false;
-    widen_bounds(&merge->fields[index], column, datum_bytes(&datum));
+    key_ranges_add(&merge->ranges, index, datum_bytes(&datum));
     return respell_datum(&merge->respeller, column, datum_bytes(&datum), &merge->values[index],
                          error);
 }
@@ -188,34 +172,17 @@ void table_merge_put(struct table_merge *merge, const struct record *record, con
         *notes_of(merge->upsert.row) = notes;
 }
 
-/* How one of a file's bounds stands to one of the input's; 0 if that is not known. The greatest of
- * a file's texts may have been cut short. */
-static int compare_bound(struct table_merge *merge, const struct data_type *column,
-                         const struct value *bound, const struct buffer *ours)
-{
-    struct datum datum;
-    if (value_is_null(bound) || column->kind == TYPE_FLOAT || column->kind == TYPE_DOUBLE ||
-        !datum_cast(&merge->statistics.respeller.caster, column, bound, &datum, &(struct error){0}))
-        return 0;
-    if (column->kind == TYPE_STRING && slice_starts_with(buffer_slice(ours), datum_bytes(&datum)))
-        return 0;
-    return datum_compare(column, datum_bytes(&datum), buffer_slice(ours));
-}
-
 static bool concerns(struct table_planner *planner, const struct data_file *file)
 {
     struct table_merge *merge = (struct table_merge *)planner;
-    file_statistics_load(&merge->statistics, file);
-    for (size_t i = 0; i < merge->key_count; i++) {
-        const struct merge_field *field = &merge->fields[i];
-        if (!field->has_bounds || field->stored < 0)
+    if (merge->removes_all)
+        return true;
+    if (merge->unconcerned && file_set_find(merge->unconcerned, file->name))
+        return false;
+    for (size_t i = 0; i < merge->key_count; i++)
+        if (merge->fields[i].stored < 0)
             return false;
-        struct expr_range range = file_statistics_range(&merge->statistics, column_of(merge, i));
-        if (compare_bound(merge, column_of(merge, i), &range.least, &field->most) > 0 ||
-            compare_bound(merge, column_of(merge, i), &range.most, &field->least) < 0)
-            return false;
-    }
-    return true;
+    return key_ranges_meet(&merge->ranges, file);
 }
 
 static bool load_values(struct table_merge *merge, struct file_scan *scan, size_t first, size_t end,
@@ -298,6 +265,9 @@ static bool picks(struct table_removal *removal, struct file_scan *scan, bool *p
                   struct error *error)
 {
     struct table_merge *merge = (struct table_merge *)removal;
+    *picked = merge->removes_all;
+    if (*picked)
+        return change_feed_add_scanned(&removal->feed, scan, ROW_DELETED, error);
     respeller_clear(&merge->respeller);
     if (!workspace_relieve(merge->upsert.table.workspace, error) ||
         !load_values(merge, scan, 0, merge->key_count, error))
@@ -306,7 +276,6 @@ static bool picks(struct table_removal *removal, struct file_scan *scan, bool *p
     if (merge->has_text_key)
         key_spellings_see_key(merge->context, key.bytes, merge->key_count, NULL);
     struct keyed_row *row = keyed_table_find(&merge->upsert.table, &key);
-    *picked = false;
     if (!row)
         return true;
     if (!load_values(merge, scan, merge->key_count, merge->count, error))
@@ -410,7 +379,7 @@ static bool plan(struct table_planner *planner, struct error *error)
     struct table_merge *merge = (struct table_merge *)planner;
     const struct data_type *stored = &merge->removal.transaction->snapshot.schema.root;
     merge->beaten = merge->emptied_rows = 0;
-    if (!merge->upsert.table.count)
+    if (!merge->upsert.table.count && !merge->removes_all)
         return true;
     merge->plans++;
     for (size_t i = 0; i < merge->count; i++) {
@@ -468,7 +437,6 @@ static bool bind_field(struct table_merge *merge, size_t index, struct error *er
     const char *option = is_key ? "-k" : "--order";
     struct slice name =
         is_key ? config->keys.items[index] : config->order.items[index - merge->key_count];
-    field->has_bounds = false;
     field->column = table_schema_find(merge->schema, option, name, error);
     if (field->column < 0)
         return false;
@@ -481,6 +449,7 @@ static bool bind_field(struct table_merge *merge, size_t index, struct error *er
         return error_usage(error, "--fields leaves out %s, which %s needs",
                            phrase_quoted(column->name).text, option);
     if (is_key) {
+        key_ranges_add_column(&merge->ranges, column);
         merge->has_text_key |= column->kind == TYPE_STRING;
         merge->removal.transaction->change.keys.items[index] = column->name;
     }
@@ -496,6 +465,7 @@ bool table_merge_begin(struct table_merge *merge, const struct table_schema *sch
     merge->is_known = memory_resize(merge->is_known, schema->root.count * sizeof *merge->is_known);
     partial_rows_begin(&merge->partial, schema->root.count);
     keyed_table_release(&merge->upsert.table);
+    key_ranges_release(&merge->ranges);
     for (size_t i = 0; i < merge->count; i++)
         if (!bind_field(merge, i, error))
             return false;
@@ -530,10 +500,6 @@ void table_merge_init(struct table_merge *merge, struct table_transaction *trans
 
 void table_merge_release(struct table_merge *merge)
 {
-    for (size_t i = 0; i < merge->count; i++) {
-        buffer_release(&merge->fields[i].least);
-        buffer_release(&merge->fields[i].most);
-    }
     memory_free(merge->lacking);
     memory_free(merge->row);
     memory_free(merge->is_known);
@@ -542,7 +508,7 @@ void table_merge_release(struct table_merge *merge)
     keyed_table_release(&merge->replaced);
     upsert_release(&merge->upsert);
     respeller_release(&merge->respeller);
-    file_statistics_release(&merge->statistics);
+    key_ranges_release(&merge->ranges);
     buffer_release(&merge->key);
     buffer_release(&merge->version);
     arena_release(&merge->arena);

@@ -5,6 +5,7 @@
 
 #include "lake/binder.h"
 #include "ops/table/config.h"
+#include "ops/table/key_ranges.h"
 #include "ops/table/partial.h"
 #include "ops/table/removal.h"
 #include "ops/upsert/upsert.h"
@@ -14,6 +15,10 @@ struct table_merge {
     struct context *context;
     const struct table_config *config;
     struct column_binder *binder;
+    /* Its owner may set these two: that every row of the table goes, whatever its key; and files
+     * that are known to have none of the input's keys. */
+    bool removes_all;
+    const struct file_set *unconcerned;
     const struct table_schema *schema;
     struct merge_field *fields; /* Those of the key, then those of the order. */
     size_t key_count, count;
@@ -34,7 +39,7 @@ struct table_merge {
     bool has_text_key;     /* In such a column 1 and 1.0 are two keys. */
     bool has_warned;
     struct respeller respeller;
-    struct file_statistics statistics;
+    struct key_ranges ranges;
     struct buffer key, version;
     struct arena arena;
 };

@@ -14,8 +14,10 @@ table_verb table_append_open, table_replace_open, table_merge_open;
 /* In update.c. */
 table_verb table_update_open;
 
-/* In columns/alter.c. */
+/* In columns/alter.c. The second is for another operator, and commits at once. */
 table_verb table_alter_open;
+bool table_alter_now(struct context *context, const struct table_config *config,
+                     struct error *error);
 
 /* In read.c and changes.c. */
 table_verb table_read_open, table_changes_open;

@@ -1,6 +1,7 @@
 #include "ops/table/writing.h"
 
 #include "io/process/followed.h"
+#include "lake/rules.h"
 #include "ops/table/tidying.h"
 
 struct table_transaction *table_writing_begin(struct context *context,
@@ -32,4 +33,17 @@ struct table_transaction *table_writing_begin(struct context *context,
         transaction->tidy = table_tidy;
     context_add_output(context, &transaction->staged, ROLE_MAIN);
     return table_transaction_begin(transaction, error) ? transaction : NULL;
+}
+
+bool table_writing_settle_schema(const struct table_transaction *transaction,
+                                 struct table_schema *schema, struct arena *arena,
+                                 struct error *error)
+{
+    const struct table_snapshot *snapshot = &transaction->snapshot;
+    if (!table_schema_settle(schema, error))
+        return error_prefix(error, "%s: ", snapshot->folder);
+    if (snapshot->format->columns.identify)
+        snapshot->format->columns.identify(snapshot, schema, arena);
+    schema->rules = table_rules_for(snapshot, schema, transaction->change.replaces_schema, arena);
+    return true;
 }

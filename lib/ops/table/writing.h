@@ -11,4 +11,9 @@ struct table_transaction *table_writing_begin(struct context *context,
                                               const struct table_config *config,
                                               enum table_operation operation, struct error *error);
 
+/* Makes `schema` ready for the transaction's rows. What that needs goes in `arena`. */
+bool table_writing_settle_schema(const struct table_transaction *transaction,
+                                 struct table_schema *schema, struct arena *arena,
+                                 struct error *error);
+
 #endif

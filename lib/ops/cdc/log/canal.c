@@ -17,6 +17,14 @@ static struct change *add(struct log *log, enum change_op op)
     return change;
 }
 
+static void give_types(struct log *log, struct change *change)
+{
+    struct field_list types = log_inside(log, log_field(log, "mysqlType"));
+    for (size_t i = 0; i < types.count; i++)
+        log_note_type(log, types.items[i].name, log_text(log, types.items[i].value));
+    log_give_types(log, change);
+}
+
 static bool read_record(struct log *log, struct error *error)
 {
     static const char *const types[] = {"INSERT", "UPDATE", "DELETE",         "TRUNCATE",
@@ -45,6 +53,8 @@ static bool read_record(struct log *log, struct error *error)
         change->key = key;
         change->evidence.detail = i;
         change->flags |= CHANGE_ALL_COLUMNS;
+        if (log->wants_types)
+            give_types(log, change);
         if (op == INITIAL_ROWS)
             change->flags |= CHANGE_SNAPSHOT | CHANGE_WHOLE_SNAPSHOT;
         if (op != CHANGE_DELETE)

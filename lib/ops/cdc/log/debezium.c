@@ -190,6 +190,7 @@ static bool read_rows(struct log *log, struct change *change, struct error *erro
         return false;
     if (change->op == CHANGE_DELETE && !change->before.data)
         change->before = kafka_key(log);
+    log_give_types(log, change);
     return true;
 }
 
@@ -326,7 +327,10 @@ static bool read_flattened(struct log *log, struct error *error)
     struct record *row = change->op == CHANGE_DELETE ? &change->before : &change->after;
     if (placeholder_may_be_in(&debezium->placeholders, record_text(row)))
         change->flags |= CHANGE_HAS_PLACEHOLDERS;
-    return logical_types_decode(&debezium->types, log, debezium->schema, NULL, row, error);
+    if (!logical_types_decode(&debezium->types, log, debezium->schema, NULL, row, error))
+        return false;
+    log_give_types(log, change);
+    return true;
 }
 
 bool debezium_read_tombstone(struct log *log, struct error *error)

@@ -6,7 +6,9 @@
 #include "format/json/document.h"
 #include "format/json/members.h"
 #include "format/json/write.h"
+#include "operator/output/column_types.h"
 #include "ops/cdc/apply.h"
+#include "trace/recorder.h"
 
 /* test_decoding reaches here as wal2json's records; see format/test_decoding.h. */
 const char *const cdc_dialect_names[] = {"debezium", "wal2json", "test-decoding", "maxwell",
@@ -45,6 +47,7 @@ static void init(struct log *log, struct context *context, const struct log_dial
 void log_init_like(struct log *log, const struct log *model, const struct log_dialect *dialect)
 {
     init(log, model->context, dialect, model->keys, model->wants_times);
+    log->wants_types = model->wants_types;
     log->debezium = debezium_open_like(model->debezium);
 }
 
@@ -82,8 +85,49 @@ void log_release(struct log *log)
     memory_free(log->changes);
     rebuilder_release(&log->rebuilder);
     buffer_release(&log->text);
+    buffer_release(&log->types);
     arena_release(&log->arena);
     arena_release(&log->lasting);
+}
+
+void log_encode(const struct log *log, struct buffer *out)
+{
+    codec_put_bytes(out, slice_of(log->dialect ? log->dialect->name : ""));
+    debezium_save(log->debezium, out);
+    codec_put_count(out, log->has_metadata);
+}
+
+const struct log_dialect *log_decode(struct log *log, struct byte_reader *reader, uint64_t format)
+{
+    const struct log_dialect *saved = log_dialect_named(codec_take_bytes(reader));
+    debezium_load(log->debezium, reader);
+    if (format > 1)
+        log->has_metadata = codec_take_count(reader);
+    if (!log->dialect)
+        log->dialect = saved;
+    return saved;
+}
+
+void log_declare_lineage(const struct log *log)
+{
+    struct recorder *recorder = log->context->recorder;
+    bool is_flat = !log->dialect ||
+                   (log->dialect == &debezium_dialect && !debezium_is_enveloped(log->debezium));
+    trace_envelope(recorder, is_flat ? NULL : log->dialect->envelopes);
+    for (size_t i = 0; i < log->keys.count; i++)
+        trace_dependency(recorder, ALL_ROWS, 0, log->keys.items[i], DEPENDENCY_GROUP_BY, false);
+}
+
+/* A typed log has its rows in an envelope, as Debezium's does, or else is flat. */
+struct known_type log_column_type(const struct context *context, struct slice name)
+{
+    static const char *const envelopes[] = {"after", "data", "payload"};
+    for (size_t i = 0; i < COUNT_OF(envelopes); i++) {
+        struct known_type row = context_field_type(context, 0, slice_of(envelopes[i]));
+        if (type_is_nested(&row.type) || row.type.kind == TYPE_JSON)
+            return known_type_at(&row, name);
+    }
+    return context_field_type(context, 0, name);
 }
 
 /* `_op` first: a row of the user's may well have a field that another dialect goes by. */
@@ -124,7 +168,7 @@ bool log_read(struct log *log, const struct entry *entry, struct error *error)
 {
     log->entry = entry;
     log->has_top = false;
-    log->count = 0;
+    log->count = log->types.size = 0;
     if (log->arena.used)
         arena_reset(&log->arena);
     if (log->scratch.arena.used)
@@ -329,6 +373,23 @@ struct change *log_add(struct log *log, enum change_op op)
     log->changes[log->count] = log->blank;
     log->changes[log->count].op = op;
     return &log->changes[log->count++];
+}
+
+void log_note_type(struct log *log, struct slice column, struct slice type)
+{
+    if (!type.size)
+        return;
+    codec_put_bytes(&log->types, column);
+    codec_put_bytes(&log->types, type);
+}
+
+void log_give_types(struct log *log, struct change *change)
+{
+    if (!log->types.size)
+        return;
+    change->types = arena_copy(&log->arena, buffer_slice(&log->types));
+    change->flags |= CHANGE_TYPED;
+    log->types.size = 0;
 }
 
 bool log_choose(struct value value, const char *field, const char *const *words, int *index,

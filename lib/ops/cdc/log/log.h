@@ -4,6 +4,7 @@
 #define ETIDE_OPS_CDC_LOG_LOG_H
 
 #include "format/json/scan.h"
+#include "format/parquet/known_type.h"
 #include "format/rebuild.h"
 #include "operator/context.h"
 #include "ops/cdc/change.h"
@@ -27,6 +28,7 @@ struct log {
     const struct log_dialect *dialect; /* NULL until a record has shown it. */
     struct text_list keys;             /* Of -k. */
     bool wants_times;                  /* The connector's too; the database's are always read. */
+    bool wants_types;                  /* Its owner may set this, before the first record. */
     bool has_metadata;                 /* DMS's records have come as {data, metadata}. */
     struct debezium *debezium;
 
@@ -43,7 +45,7 @@ struct log {
     size_t count, capacity;
     struct field_list scratch;
     struct rebuilder rebuilder;
-    struct buffer text;
+    struct buffer text, types;
     struct arena arena, lasting;
 };
 
@@ -60,7 +62,23 @@ const struct log_dialect *log_dialect_named(struct slice name);
 /* The dialect that a record looks like, or NULL. */
 const struct log_dialect *log_dialect_of(struct context *context, const struct entry *entry);
 
+/* What the records so far have shown of the log. Decoding returns the dialect that it had, if any.
+ * Positions mean something only within one log, so the caller refuses one that is not `dialect`. */
+void log_encode(const struct log *log, struct buffer *out);
+const struct log_dialect *log_decode(struct log *log, struct byte_reader *reader, uint64_t format);
+
+/* Says where in its records the rows are, and that they depend on -k. */
+void log_declare_lineage(const struct log *log);
+
+/* The type of a column, where the log is a typed file such as Parquet. */
+struct known_type log_column_type(const struct context *context, struct slice name);
+
 /* For the dialects */
+
+/* If the log `wants_types`: notes a column's type as the source names it; and gives those that have
+ * been noted to a change. */
+void log_note_type(struct log *log, struct slice column, struct slice type);
+void log_give_types(struct log *log, struct change *change);
 
 /* The record's own fields, and one of them. */
 struct field_list *log_top(struct log *log);

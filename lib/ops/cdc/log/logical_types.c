@@ -6,6 +6,7 @@
 #include "base/text/base64.h"
 #include "ops/cdc/log/log.h"
 #include "ops/cdc/log/placeholder.h"
+#include "ops/cdc/log/source_types.h"
 
 enum temporal {
     DATE,
@@ -193,6 +194,39 @@ static const json_t *schema_of(const json_t *parent, struct slice name, size_t h
     return NULL;
 }
 
+/* A column's type once it is decoded, by its name in source_types.c. */
+static struct slice name_of_type(struct log *log, const json_t *schema)
+{
+    static const char *const logical[][2] = {{".VariableScaleDecimal", "numeric"},
+                                             {".Date", "date"},
+                                             {".Timestamp", "timestamp"},
+                                             {".MicroTimestamp", "timestamp"},
+                                             {".ZonedTimestamp", "timestamptz"},
+                                             {".NanoTimestamp", "text"},
+                                             {".Time", "text"},
+                                             {".MicroTime", "text"},
+                                             {".NanoTime", "text"}};
+    static const char *const plain[][2] = {
+        {"int8", "smallint"},          {"int16", "smallint"},      {"int32", "integer"},
+        {"int64", "bigint"},           {"float", "real"},          {"float32", "real"},
+        {"float64", "double"},         {"bytes", "bytea"},         {"struct", SOURCE_TYPE_NESTED},
+        {"array", SOURCE_TYPE_NESTED}, {"map", SOURCE_TYPE_NESTED}};
+    struct slice name = slice_of(text_of(schema, "name")), type = slice_of(text_of(schema, "type"));
+    if (slice_ends_with(name, SLICE(".Decimal"))) {
+        const json_t *parameters = json_object_get(schema, "parameters");
+        const char *precision = text_of(parameters, "connect.decimal.precision");
+        return log_printf(log, "numeric(%s,%s)", *precision ? precision : "38",
+                          text_of(parameters, "scale"));
+    }
+    for (size_t i = 0; i < COUNT_OF(logical); i++)
+        if (slice_ends_with(name, slice_of(logical[i][0])))
+            return slice_of(logical[i][1]);
+    for (size_t i = 0; i < COUNT_OF(plain); i++)
+        if (slice_equal(type, slice_of(plain[i][0])))
+            return slice_of(plain[i][1]);
+    return type;
+}
+
 bool logical_types_decode(struct logical_types *types, struct log *log, struct value schema,
                           const char *part, struct record *row, struct error *error)
 {
@@ -213,6 +247,9 @@ bool logical_types_decode(struct logical_types *types, struct log *log, struct v
                           &field->value))
             return value_error(&field->value, "is not the decimal that the schema says", error) ||
                    error_prefix(error, "%.*s: ", SLICE_ARGS(field->name));
+    for (size_t i = 0; log->wants_types && i < fields.count; i++)
+        log_note_type(log, fields.items[i].name,
+                      name_of_type(log, schema_of(columns, fields.items[i].name, i)));
     *row = log_record_of(log, &fields);
     return true;
 }

@@ -34,6 +34,8 @@ static struct record row_of_columns(struct log *log, struct value columns)
         struct field_list column = log_inside(log, fields.items[i].value);
         fields.items[i] = (struct field){log_text(log, log_member(&column, "name")),
                                          log_member(&column, "value")};
+        if (log->wants_types)
+            log_note_type(log, fields.items[i].name, log_text(log, log_member(&column, "type")));
     }
     return fields.count ? log_record_of(log, &fields) : (struct record){0};
 }
@@ -49,6 +51,7 @@ static bool read_format_2(struct log *log, struct error *error)
     struct change *change = add(log, (enum change_op)op, log_top(log));
     change->after = row_of_columns(log, log_field(log, "columns"));
     change->before = row_of_columns(log, log_field(log, "identity"));
+    log_give_types(log, change);
     change->key = log_names(log, log_field(log, "pk"), "name");
     struct field_list also = log_inside(log, log_field(log, "also"));
     for (size_t i = 0; op == CHANGE_TRUNCATE && i < also.count; i++) {
@@ -73,6 +76,17 @@ static bool row_of_arrays(struct log *log, const struct field_list *members, con
     return true;
 }
 
+static void note_types(struct log *log, const struct field_list *members, const char *names_name,
+                       const char *types_name)
+{
+    if (!log->wants_types)
+        return;
+    struct text_list names = log_names(log, log_member(members, names_name), NULL);
+    struct text_list types = log_names(log, log_member(members, types_name), NULL);
+    for (size_t i = 0; i < MIN(names.count, types.count); i++)
+        log_note_type(log, names.items[i], types.items[i]);
+}
+
 static bool read_format_1(struct log *log, struct error *error)
 {
     static const char *const kinds[] = {"insert", "update", "delete", "truncate", "message", NULL};
@@ -93,6 +107,9 @@ static bool read_format_1(struct log *log, struct error *error)
         if (!row_of_arrays(log, &members, "columnnames", "columnvalues", &change->after, error) ||
             !row_of_arrays(log, &old, "keynames", "keyvalues", &change->before, error))
             return false;
+        note_types(log, &members, "columnnames", "columntypes");
+        note_types(log, &old, "keynames", "keytypes");
+        log_give_types(log, change);
     }
     struct change *commit = add(log, CHANGE_COMMIT, log_top(log));
     if (!items.count)

@@ -164,6 +164,18 @@ static void release(struct command *command)
     arena_release(&((struct alter *)command)->arena);
 }
 
+bool table_alter_now(struct context *context, const struct table_config *config,
+                     struct error *error)
+{
+    struct alter self = {.command = {.context = context, .config = config}};
+    bool is_committed =
+        run(&self.command, error) && table_transaction_commit(self.transaction, error);
+    if (self.transaction) /* The job keeps it, and will find it empty. */
+        self.transaction->planner = NULL;
+    release(&self.command);
+    return is_committed;
+}
+
 struct stream_operator *table_alter_open(struct context *context, const void *options,
                                          struct error *error)
 {
