@@ -2,7 +2,7 @@
 
 start_kafka() {
     mkfifo kafka-commands kafka-replies
-    python3 -B "$ROOT/tests/interop/mock_kafka.py" <kafka-commands >kafka-replies 3>&- &
+    python3 -BS "$ROOT/tests/interop/mock_kafka.py" <kafka-commands >kafka-replies 3>&- &
     kafka_pid=$!
     exec 8>kafka-commands 9<kafka-replies
     # shellcheck disable=SC2034 # The tests use it.

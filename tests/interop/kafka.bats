@@ -211,13 +211,28 @@ END
     jq -r .payload out | diff <(seq 300) -
 }
 
-@test "a fetch that fails is made again, and a new state does not begin without brokers" {
+@test "a partition is followed to its new leader, and a topic that is deleted meanwhile stops the job" {
+    kafka topic t 1
+    seq 50 | jq -c '{ts: ., value: tostring}' | send 1
+    efollow --state st --every 20ms --max-batch 1K -X topic.metadata.propagation.max.ms=500 "kafka://$BROKERS/t" -- \
+        'cat; ((ETIDE_BATCH > 1)) || { echo leader t 0 3 >kafka-commands && read -r <kafka-replies; }' >out 2>err 3>&- &
+    live_pid=$!
+    eventually has_lines 50
+    jq -r .payload out | diff <(seq 50) -
+    jq .broker out | uniq | same 1 3
+    kafka topic_error t 3
+    fails 1 -- wait "$live_pid"
+    tail -1 err | same 'efollow: topic t: there is no such topic'
+}
+
+@test "a fetch that fails is made again; without brokers the lag is not known, and no state begins" {
     kafka topic t 1
     numbered 1 3
     kafka request_errors 1 7 # Fetch: the request timed out.
     values | same 1 2 3
-    rm -r st
     kafka down
+    efollow --state st --status "kafka://$BROKERS/t" | jq -c '.sources[] | [.position, .lag]' | same '[3,null]'
+    rm -r st
     fails 1 'the brokers do not answer' -- take -X socket.connection.setup.timeout.ms=1000
 }
 
@@ -232,6 +247,15 @@ END
     kafka request_errors 8 30 30 # OffsetCommit: the group is forbidden.
     values -X group.id=g 2>err | same 1 2 3 4 5
     grep -c 'not committed to group.id' err | same 1
+}
+
+@test "an outage that keeps the last commit from its group only warns" {
+    kafka topic t 1
+    numbered 1 3
+    # The limit is below the 45 s for which librdkafka would hold on to the commit.
+    timeout 40 efollow --state st --once -X group.id=g "kafka://$BROKERS/t" -- \
+        'echo down >kafka-commands && read -r <kafka-replies' 2>err
+    grep -F 'not committed to group.id' err
 }
 
 @test "settings that would break the guarantee are refused, as are malformed ones and addresses" {

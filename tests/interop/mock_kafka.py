@@ -87,7 +87,10 @@ class Cluster:
         """Broker 1 leads partition 0, and so on in turn."""
         self._call("topic_create", name.encode(), int(partitions), BROKERS)
         for partition in range(int(partitions)):
-            self._call("partition_set_leader", name.encode(), partition, partition % BROKERS + 1)
+            self.leader(name, str(partition), str(partition % BROKERS + 1))
+
+    def leader(self, name: str, partition: str, broker: str) -> None:
+        self._call("partition_set_leader", name.encode(), int(partition), int(broker))
 
     def down(self, broker: str = "-1") -> None:
         self._call("broker_set_down", int(broker))

@@ -1,10 +1,12 @@
 #include "follow/kafka/client.h"
 
 #include <poll.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/machine.h"
 #include "follow/kafka/rdkafka.h"
+#include "io/process/stop.h"
 #include "value/time/calendar.h"
 
 /* In milliseconds. */
@@ -180,13 +182,33 @@ static void finish_commits(struct kafka_client *client)
         warn_of_commit(client, "its coordinator has not replied");
 }
 
+static void *destroy(void *handle)
+{
+    rdkafka.destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    return NULL;
+}
+
+/* librdkafka 2.0 takes 45 s over this if a commit is waiting for its coordinator, and may never
+ * finish if the topic has been deleted. Nothing depends on it, so it is left behind if it is slow.
+ */
+static void destroy_or_abandon(rd_kafka_t *handle)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, destroy, handle) != 0)
+        return;
+    int64_t end = machine_wall_clock() + SECOND;
+    struct timespec deadline = {.tv_sec = end / SECOND, .tv_nsec = end % SECOND};
+    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0)
+        pthread_detach(thread);
+}
+
 void kafka_client_close(struct kafka_client *client)
 {
     take_back_message(client);
     finish_commits(client);
     if (client->topic)
         rdkafka.topic_destroy(client->topic);
-    rdkafka.destroy_flags(client->handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    destroy_or_abandon(client->handle);
     buffer_release(&client->complaint);
     memory_free(client->headers);
     memory_free(client);
@@ -329,6 +351,8 @@ bool kafka_client_first_survey(struct kafka_client *client, struct kafka_survey 
             answer = kafka_client_survey(client, survey, error);
         if (answer != KAFKA_AWAY || machine_steady_clock() >= deadline)
             return answer == KAFKA_ANSWERED;
+        if (stop_signal())
+            return error_set(error, ERROR_INTERRUPTED, "interrupted");
         poll(NULL, 0, SHORT_PAUSE);
     }
 }

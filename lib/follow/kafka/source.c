@@ -329,11 +329,16 @@ static void describe(struct follow_source *source, json_t *lanes)
     const struct kafka_source *kafka = (struct kafka_source *)source;
     for (size_t i = 0; i < source->lane_count; i++) {
         const struct kafka_partition *partition = &kafka->partitions[i];
-        json_int_t next = partition->taken.next, end = partition->end;
-        json_array_append_new(lanes,
-                              json_pack("{so sI sI sI ss}", "source",
-                                        json_sprintf("%s/%zu", kafka->topic.name, i), "position",
-                                        next, "end", end, "lag", end - next, "unit", "offsets"));
+        json_int_t next = partition->taken.next;
+        bool has_end = source->is_end_confirmed;
+        json_t *lane = json_object();
+        json_object_set_new(lane, "source", json_sprintf("%s/%zu", kafka->topic.name, i));
+        json_object_set_new(lane, "position", json_integer(next));
+        json_object_set_new(lane, "end", has_end ? json_integer(partition->end) : json_null());
+        json_object_set_new(lane, "lag",
+                            has_end ? json_integer(partition->end - next) : json_null());
+        json_object_set_new(lane, "unit", json_string("offsets"));
+        json_array_append_new(lanes, lane);
     }
 }
 
