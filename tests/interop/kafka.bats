@@ -387,15 +387,16 @@ END
     (($(<peak) < 100000)) # KiB; the topic has 150 MB.
 }
 
-# Forty rounds of payments, a second apart, with markers and compacted offsets. Each tenth is sent twice.
+# Payments a second apart, in forty rounds, with markers and compacted offsets. Each tenth is sent twice.
 write_payments() {
-    local round
-    for ((round = 0; round < 40; round++)); do
-        jq -nc --argjson round $round 'range(50 * $round; 50 * $round + 50) as $id | ($id % 4) as $p |
-            (1772442000000 + 1000 * $id) as $ts |
-            {$p, $ts, key: {id: 2, avro: $id}, value: {id: 1, avro: [$id, $ts, 1, "shop\($id % 3)", $id % 97]}} |
-            ., select($id % 10 == 0), (select($id % 23 == 0) | {$p, marker: true}), (select($id % 31 == 0) | {$p, compacted: true})' |
-            send
+    local part round=0
+    jq -nc 'range(2000) as $id | ($id % 4) as $p | (1772442000000 + 1000 * $id) as $ts |
+        {$p, $ts, key: {id: 2, avro: $id}, value: {id: 1, avro: [$id, $ts, 1, "shop\($id % 3)", $id % 97]}} |
+        ., select($id % 10 == 0), (select($id % 23 == 0) | {$p, marker: true}), (select($id % 31 == 0) | {$p, compacted: true})' |
+        split -l 60 - part-
+    for part in part-*; do
+        kafka send t "$part"
+        ((++round))
         if ((round == 10)); then kafka down 2 && sleep 0.7 && kafka up 2; fi
         if ((round == 25)); then kafka down && sleep 0.7 && kafka up; fi
         sleep 0.2
