@@ -271,5 +271,10 @@ model() {
     table | same id,city,tier 1,Lyon,gold 3,Porto,basic
     etable read orders | wc -l | same 1
     commits | same 1
+    change I '' id:integer:1 | transaction 1 >typed
+    efollow --once --state typing typed -- 'ecdc-apply --into wider'
+    change I '' id:bigint:2 | transaction 2 >>typed
+    efollow --once --state typing typed -- 'ecdc-apply --into wider'
+    etable info wider | jq -r .schema | same 'id long'
     fails 1 'another job' -- efollow --once --state other log -- "$command"
 }

@@ -94,3 +94,12 @@ ids() {
     AWS_ACCESS_KEY_ID=own AWS_SECRET_ACCESS_KEY=made-up fails 1 403 -- etable append remote.t --catalog "$URL" monday.csv
     grep Credential=own/ signer
 }
+
+@test "ecdc-apply --into makes and keeps a table of the catalog" {
+    start_catalog
+    local job=(ecdc-apply -q --table customers --into shop.north.stock --catalog "$URL")
+    head -2 wal2json.ndjson | "${job[@]}"
+    sed -n 3,7p wal2json.ndjson | "${job[@]}"
+    tail -n +8 wal2json.ndjson | "${job[@]}"
+    table read --to csv | sort | same 1,Lyon,gold 3,Porto,basic id,city,tier
+}

@@ -43,16 +43,20 @@ END
         ecdc-apply -q --into iceberg --format iceberg --mode merge-on-read "$ETIDE_INPUT"'
     follow orders public.orders "$both"
     timeout 60 "${job[@]}"
+    sql -c 'update orders set id = -id, small = null where id % 2 = 0' -c 'delete from orders where id % 7 = 0'
+    kill_repeatedly 8 120 "${job[@]}"
+    timeout 60 "${job[@]}"
+    (($(sql -c 'select count(*) from orders where length(body) = 3200 and id < 0') > 9))
+    equals_select orders delta delta
+    equals_select orders iceberg iceberg
+    # efollow takes a new snapshot after this, so the changes above had to be checked first.
     sql <<'END'
-update orders set id = -id, small = null where id % 2 = 0;
-delete from orders where id % 7 = 0;
 alter table orders alter id type bigint, alter price type numeric(14, 4), alter r type float8, add note text;
 update orders set id = id * 10000000000, price = price + 0.0001, note = 'moved' where id % 40 = 0;
 update orders set ratio = 1e-25 where id = 1;
 END
-    kill_repeatedly 12 150 "${job[@]}"
+    kill_repeatedly 8 150 "${job[@]}"
     timeout 60 "${job[@]}"
-    (($(sql -c "select count(*) from orders where length(body) = 3200 and note = 'moved'") > 3))
     equals_select orders delta delta
     equals_select orders iceberg iceberg
     # deltalake has vacuumed the table, and the job goes on.
@@ -70,9 +74,9 @@ insert into accounts select n, 0 from generate_series(1, 1000) n;
 insert into people values (1, 'one'), (2, 'two');
 END
     follow accounts public.accounts 'ecdc-apply --into accounts
-        etable read accounts --where "balance = 1" | wc -l >>seen'
+        test ! -e seen || etable read accounts --where "balance = 1" | wc -l >>seen'
     timeout 60 "${job[@]}"
-    rm seen
+    touch seen
     sql -c 'update accounts set balance = 1'
     timeout 60 "${job[@]}" 2>said
     same <said

@@ -506,3 +506,18 @@ t.commit(*(t.equality("id", [(i,)]) for i in range(8, 28)))'
     etable read "$B/t" --to csv | sort | same 1 2 3 id
     fails 1 'is not of this job' -- efollow --state other --once log.csv -- "$job"
 }
+
+@test "ecdc-apply --into keeps its position and an open transaction in the bucket" {
+    for format in delta iceberg; do
+        local job=(ecdc-apply -q --table customers --into "$B/$format" --format "$format")
+        head -2 wal2json.ndjson | "${job[@]}"
+        sed -n 3,7p wal2json.ndjson | "${job[@]}"
+        etable read "$B/$format" --to csv | sort | same 1,Lyon,basic 2,Oslo,basic id,city,tier
+        tail -n +8 wal2json.ndjson | "${job[@]}"
+        "${job[@]}" wal2json.ndjson
+        etable read "$B/$format" --to csv | sort | same 1,Lyon,gold 3,Porto,basic id,city,tier
+        etable log "$B/$format" | wc -l | same 2
+        keys | grep -c "^$format/_etide/" | same 1
+        "${job[@]}" --position | same 0/12B0
+    done
+}

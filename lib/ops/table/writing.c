@@ -4,18 +4,21 @@
 #include "lake/rules.h"
 #include "ops/table/tidying.h"
 
+bool table_writing_check_unfollowed(struct error *error)
+{
+    return !followed()->job ||
+           error_usage(error, "under efollow this would be done again for every batch; run it by "
+                              "itself, outside COMMAND");
+}
+
 struct table_transaction *table_writing_begin(struct context *context,
                                               const struct table_config *config,
                                               enum table_operation operation, struct error *error)
 {
     static const struct table_format *const formats[] = {
         [FORMAT_CHOICE_DELTA] = &delta_format, [FORMAT_CHOICE_ICEBERG] = &iceberg_format};
-    if (followed()->job && (operation == OPERATION_ALTER || operation == OPERATION_RESTORE)) {
-        error_write(error, ERROR_USAGE,
-                    "under efollow this would be done again for every batch; run it by itself, "
-                    "outside COMMAND");
+    if (operation == OPERATION_RESTORE && !table_writing_check_unfollowed(error))
         return NULL;
-    }
     struct table_transaction *transaction = table_transaction_new((struct transaction_options){
         .folder = config->folder,
         .format = formats[config->format],

@@ -6,6 +6,9 @@
 #include "operator/context.h"
 #include "ops/table/config.h"
 
+/* Fails under efollow, for a verb that is no part of any batch. */
+bool table_writing_check_unfollowed(struct error *error);
+
 /* It belongs to the job, which commits it at the end. NULL on failure. */
 struct table_transaction *table_writing_begin(struct context *context,
                                               const struct table_config *config,

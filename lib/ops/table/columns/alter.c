@@ -180,6 +180,8 @@ struct stream_operator *table_alter_open(struct context *context, const void *op
                                          struct error *error)
 {
     const struct table_config *config = options;
+    if (!table_writing_check_unfollowed(error))
+        return NULL;
     if (config->types.count || config->renames.count || config->drops.count ||
         config->properties.count || config->rewrites)
         return command_open(context, config, sizeof(struct alter), run, release);
