@@ -95,6 +95,7 @@ END
 {"ts": 2, "value": "b"}
 {"marker": true}
 {"p": 1, "marker": true}
+{"p": 1, "compacted": true}
 {"p": 2, "ts": 3, "value": "c"}
 {"p": 2, "compacted": true}
 END
@@ -102,7 +103,7 @@ END
     same <err
     rows '{"marker": true}' '{"ts": 4, "value": "d"}' | send
     efollow --state st --status "kafka://$BROKERS/t" | jq -c '.sources[] | [.source, .position, .end, .lag]' |
-        same '["t/0",6,8,2]' '["t/1",1,1,0]' '["t/2",2,2,0]'
+        same '["t/0",6,8,2]' '["t/1",2,2,0]' '["t/2",2,2,0]'
     values | same d
 }
 

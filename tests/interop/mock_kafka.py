@@ -63,8 +63,9 @@ def record(message: Json, offset: int) -> bytes:
 def batch(messages: list[Json], attributes: int) -> bytes:
     """Kafka's record batch. A message with `compacted` takes an offset, and is left out."""
     records = b"".join(record(message, i) for i, message in enumerate(messages) if "compacted" not in message)
-    if any("compacted" in message for message in messages):
-        # The mock holds the count of records against the size, unless they are compressed.
+    # The mock holds the count of records against the size, unless they are compressed. An empty batch must not be:
+    # librdkafka aborts on that.
+    if records and any("compacted" in message for message in messages):
         records, attributes = gzip.compress(records), attributes | GZIP
     checked = struct.pack(">hiqqqhii", attributes, len(messages) - 1, 0, 0, 1, 0, -1, len(messages)) + records
     checksum = crc32c(checked) ^ any("damaged" in message for message in messages)
