@@ -12,7 +12,7 @@ from measure import Failed
 
 TABLE = "busy.table"
 KEYS = 10_000
-AGES = (100, 1_000, 10_000)
+AGES = (100, 200, 1_000, 10_000)
 SPAN = 100  # Commits in each mean, so that it has its share of checkpoints and of merging small files.
 KINDS = {"append": ("append", "copy-on-write"), "merge-cow": ("merge -k id", "copy-on-write"),
          "merge-mor": ("merge -k id", "merge-on-read")}
