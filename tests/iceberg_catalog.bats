@@ -102,4 +102,5 @@ ids() {
     sed -n 3,7p wal2json.ndjson | "${job[@]}"
     tail -n +8 wal2json.ndjson | "${job[@]}"
     table read --to csv | sort | same 1,Lyon,gold 3,Porto,basic id,city,tier
+    head -2 wal2json.ndjson | fails 1 'no lasting place' -- "${job[@]/shop.north/unique}"
 }

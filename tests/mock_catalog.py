@@ -145,6 +145,8 @@ class Handler(BaseHTTPRequestHandler):
         if not table:
             assert request["stage-create"]
             staged = {"location": f"file://{Path.cwd()}/warehouse/{name}", "table-uuid": str(uuid.uuid4())}
+            if name.startswith("unique/"):
+                staged["location"] += f"-{staged['table-uuid']}"
             if name.startswith("remote/"):
                 return 200, {"metadata": {"location": "s3://bucket/t"}, **self.vend()}
             return complaint(409, "it exists") if name in tables else (200, {"metadata": staged})

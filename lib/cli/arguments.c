@@ -138,7 +138,7 @@ static bool store_duration(enum cli_kind kind, struct duration *target, const ch
 
 bool command_check_path(const char *placeholder, const char *argument, struct error *error)
 {
-    static const char *const paths[] = {"FILE", "DIR", "MODEL"};
+    static const char *const paths[] = {"FILE", "DIR", "MODEL", "TABLE"};
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         if (strcmp(placeholder, paths[i]) == 0)
             return url_check_is_path(slice_of(argument), error);
@@ -152,10 +152,12 @@ bool command_check_is_local(const char *argument, const char *need, struct error
     return error_usage(error, "this cannot be on S3, because it needs %s; give a local path", need);
 }
 
-/* These keep other runs out while they replace what they have read. */
+/* These keep other runs out while they replace what they have read. A table needs no lock. */
 static bool needs_lock(const struct cli_option *option)
 {
     static const char *const names[] = {"state", "into", "split"};
+    if (option->argument && strcmp(option->argument, "TABLE") == 0)
+        return false;
     for (size_t i = 0; command_takes_file(option) && i < COUNT_OF(names); i++)
         if (strcmp(option->name, names[i]) == 0)
             return true;

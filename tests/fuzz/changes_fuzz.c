@@ -1,5 +1,8 @@
 /* Change logs of every dialect, test_decoding's text among them, folded by ecdc-apply. */
-#include "ops/cdc/apply.h"
+#include <ftw.h>
+#include <stdio.h>
+
+#include "ops/into/into.h"
 #include "trial.h"
 
 static int count_dialects(void)
@@ -8,6 +11,25 @@ static int count_dialects(void)
     while (cdc_dialect_names[count])
         count++;
     return count;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+/* The log's first half, its second, and then all of it again, go into one table. */
+static void run_into_table(struct settings settings, struct cdc_config config, struct slice input)
+{
+    struct into_config into = {.cdc = config, .table.folder = path_of("table")};
+    struct slice second = slice_from(input, input.size / 2);
+    slice_take_line(&second);
+    settings.format = 0;
+    trial_run(settings, into_open, &into, slice_between(input.data, second.data));
+    trial_run(settings, into_open, &into, second);
+    trial_run(settings, into_open, &into, input);
+    nftw(into.table.folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
 void fuzz(struct slice choices, struct slice input)
@@ -34,4 +56,6 @@ void fuzz(struct slice choices, struct slice input)
     if (slice_starts_with(input, SLICE("{\"topic\"")))
         settings.input.unwrap = "payload";
     trial_run_in_blocks(&choices, settings, cdc_open, &config, input);
+    if (choose(&choices, 8) == 1)
+        run_into_table(settings, config, input);
 }

@@ -13,6 +13,7 @@ struct into {
     struct context *context;
     const struct cdc_config *config;
     struct table_config table;
+    const char *name;
     struct table_transaction *transaction;
     struct table_declaration declaration;
     struct followed_table *followed; /* NULL unless it runs under efollow. */
@@ -278,6 +279,22 @@ static bool follow_log(struct into *self, bool *has_changed, struct error *error
     return save_stamps(self, has_changed, error);
 }
 
+/* Until a catalog has the table, it may offer another folder each time that it is asked. One that
+ * is named after the table is taken to stay. */
+static bool check_folder_stays(const struct into *self, struct error *error)
+{
+    if (!self->table.catalog)
+        return true;
+    const char *dot = strrchr(self->name, '.'), *slash = strrchr(self->table.folder, '/');
+    if (dot && slash && strcmp(dot + 1, slash + 1) == 0)
+        return true;
+    return error_data(error,
+                      "%s: no whole transaction has had a row yet to make the table of, and this "
+                      "catalog has no lasting place for the log's position until then; make the "
+                      "table first, with etable append --schema",
+                      self->name);
+}
+
 static bool stage_commit(struct into *self, bool has_changed, struct error *error)
 {
     struct table_change *change = &self->transaction->change;
@@ -287,6 +304,8 @@ static bool stage_commit(struct into *self, bool has_changed, struct error *erro
         return false;
     if (!has_changed)
         return true;
+    if (!change->schema && !check_folder_stays(self, error))
+        return false;
     ledger_move(&self->ledger, change->schema ? change : NULL);
     if (change->schema && !table_transaction_plan(self->transaction, error))
         return false;
@@ -412,6 +431,7 @@ struct stream_operator *into_open_table(struct context *context, const struct in
     struct into *self = arena_alloc(&context->arena, sizeof *self);
     *self = (struct into){
         .base.type = &type, .context = context, .config = &config->cdc, .table = config->table};
+    self->name = config->name;
     self->table.adds_columns = true;
     self->table.schema = context->settings->schema;
     self->table.partitions = context->settings->partition_by;

@@ -20,6 +20,7 @@
 struct into_config {
     struct cdc_config cdc;
     struct table_config table; /* Its folder is NULL without --into. */
+    const char *name;          /* As it was given, which with --catalog is not the folder. */
 };
 
 /* In options.c. Each takes an into_config. Without --into they do what ecdc-apply does otherwise.

@@ -69,7 +69,8 @@ static bool check_with_into(const struct cdc_config *config, const struct settin
 bool into_find_table(void *options, struct error *error)
 {
     struct into_config *config = options;
-    if (!config->table.folder)
+    config->name = config->table.folder;
+    if (!config->name)
         return check_without_into(&config->table, error);
     return table_config_find_place(&config->table, error);
 }
