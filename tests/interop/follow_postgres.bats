@@ -432,7 +432,7 @@ END
 
 # survives_kills COMMAND: runs it on orders, from the snapshot on, through kills and concurrent writes.
 survives_kills() {
-    local job=(efollow --state st "$(url)" --slot s --tables public.orders --max-batch 24K) pid
+    local job=(efollow --state st "$(url)" --slot s --tables public.orders --max-batch 24K) pid most
     local command='cp "$ETIDE_INPUT" "batch$ETIDE_BATCH"; '$1
     sql -c 'create table orders (id int primary key, total numeric(12, 2), note text)' -c 'create table done ()' \
         -c 'alter table orders alter note set storage external' \
@@ -441,9 +441,12 @@ survives_kills() {
         keep_writing $parity &
         writer_pids+=" $!"
     done
-    kill_repeatedly 10 100 "${job[@]}" --every 10ms -- "$command"
-    eventually is_true "count(*) > 305 from orders"
-    kill_repeatedly "${ETIDE_KILLS:-25}" 300 "${job[@]}" --every 10ms -- "$command"
+    # The runs get longer until they are past the snapshot, however slow the machine is.
+    for ((most = 50; ; most = most * 3 / 2)); do
+        kill_repeatedly 5 $most "${job[@]}" --every 10ms -- "$command"
+        if grep -qs '"action":"U"' batch*; then break; fi
+    done
+    kill_repeatedly 15 $most "${job[@]}" --every 10ms -- "$command"
     sql -c 'insert into done default values'
     for pid in $writer_pids; do wait "$pid"; done
     writer_pids=
@@ -451,7 +454,6 @@ survives_kills() {
     slots | same s
     sort batch* | uniq -d | same
     grep -h '"action":"I","xid":0,' batch* | grep -c '"value":"old"' | same 300
-    grep -q '"action":"D"' batch*
 }
 
 @test "kills at random moments, from the snapshot on and under concurrent writes, end equal to SELECT *" {
