@@ -140,8 +140,8 @@ END
     sql -c "update big set pad = id || pad where id % 2 = 0" -c 'delete from big where id < 10'
     in_thirds
     equals_select big
-    jq -r .action log | grep -v '[BC]' | uniq -c | awk '{ print $1, $2 }' | same '6000 I' '3000 U' '9 D'
-    cat stats* | jq -s 'map(.replayed // 0) | add' | same 0
+    cut -c 12 log | grep -v '[BC]' | uniq -c | awk '{ print $1, $2 }' | same '6000 I' '3000 U' '9 D'
+    cat stats* | jq -s '[.. | .replayed? // 0] | add' | same 0
     run ! grep -i 'replay\|unfinished' err
 }
 
@@ -393,13 +393,13 @@ END
     slots | same s
 }
 
-# Saving a file takes at least four calls, so each fault strikes each file.
+# Saving a file takes at least four calls, so a fault strikes each file.
 @test "a kill or a full disk while the slot is made is recovered from" {
     make_orders
     faults=(kill ENOSPC) command='cat >"log$ETIDE_BATCH"'
     for ((round = 0; ; round++)); do
         rm -rf st hit log*
-        (with_fault "${faults[round % 2]}" $((2 * round + 1)) efollow --state st --once "$(url)" --slot s -- "$command") || true
+        (with_fault "${faults[round % 2]}" $((3 * round + 1)) efollow --state st --once "$(url)" --slot s -- "$command") || true
         test -s hit
         [[ ! -e st/efollow/batch/input.ndjson ]] || break
         slots | grep -x s >>made || true
@@ -457,8 +457,29 @@ survives_kills() {
 }
 
 @test "kills at random moments, from the snapshot on and under concurrent writes, end equal to SELECT *" {
-    survives_kills 'ecdc-apply --state st/rows --split tables'
+    survives_kills 'ecdc-apply --into orders; ecdc-apply --state st/rows --split tables "$ETIDE_INPUT"'
     equals_select orders
+    etable read orders --to ndjson >rows
+    equals_select orders rows
+}
+
+@test "the recipe in efollow-postgres(7) keeps a table and a history, and its last lines retire the job" {
+    run_example() {
+        local text
+        text=$(page_examples "$ROOT/man/efollow-postgres.7" | sed -n "$1")
+        text=${text//'postgres://etl@db/shop'/'"$own_url"'}
+        [[ $text != *://* ]]
+        own_url=$(url) bash -e -c "$text"
+    }
+    make_orders
+    run_example '/^efollow/,$p'
+    sql -c "update orders set status = 'paid' where id = 1" -c 'delete from orders where id = 2'
+    run_example '/^efollow/,$p'
+    etable read orders --to csv | same id,status 1,paid
+    etable read order_history | eselect --sort valid_from,id --fields id,status,_op --to csv |
+        same id,status,_op 1,new,c 2,new,c 1,paid,u 2,new,d
+    run_example '/^psql/,/^rm/p'
+    slots | same
 }
 
 @test "a promoted server is followed if it has all that was taken, and a restored or another one is refused" {
