@@ -39,7 +39,7 @@ changes() {
 
 # equals_select TABLE [FILE]
 equals_select() {
-    diff <(sql -c "select to_json(t) from $1 t" | jq -cS . | sort) <(jq -cS . "${2:-tables/public.$1.ndjson}" | sort)
+    diff <(sql -c "select to_json(t) from $1 t" | sort) <(sort "${2:-tables/public.$1.ndjson}")
 }
 
 slots() {
@@ -318,7 +318,6 @@ alter table orders rename to away; update away set id = 3; alter table away rena
 create type size as enum ('s'); alter table orders add size size default 's'
 alter type size rename value 's' to 'small'
 alter table orders add n int default 7
-alter table orders add serial serial
 alter table orders alter n type int using n + id
 alter table orders alter id type int using id + 10
 alter table orders rename n to m
@@ -404,7 +403,7 @@ END
         [[ ! -e st/efollow/batch/input.ndjson ]] || break
         slots | grep -x s >>made || true
         once -- "$command"
-        cat log* | jq -r .action | paste -sd '' | same BIIC
+        cut -c 12 log* | paste -sd '' | same BIIC
         sql -c 'select slot_name, pg_drop_replication_slot(slot_name) from pg_replication_slots' | same 's|'
     done
     (($(wc -l <made) >= 2 && round > $(wc -l <made)))

@@ -14,7 +14,8 @@ control() {
 
 make_cluster() {
     as_owner "$(command -v initdb)" -D "$PGHOST/data" -U etide -A trust -E UTF8 --no-locale --no-sync --wal-segsize=1
-    printf '%s\n' "listen_addresses=''" "unix_socket_directories='$PGHOST'" wal_level=logical fsync=off >>"$PGHOST/data/postgresql.conf"
+    printf '%s\n' "listen_addresses=''" "unix_socket_directories='$PGHOST'" wal_level=logical fsync=off \
+        shared_buffers=8MB >>"$PGHOST/data/postgresql.conf"
     if as_owner "$(command -v postgres)" --describe-config | grep -q ^output_plugin_libraries; then
         echo "output_plugin_libraries='wal2json'" >>"$PGHOST/data/postgresql.conf"
     fi
