@@ -42,7 +42,7 @@ def read_files(folder: Path) -> dict[str, bytes]:
         for name in names:
             path = Path(parent, name)
             relative = str(path.relative_to(folder))
-            if not normalise.is_in_table(relative):
+            if not normalise.is_in_table(relative) and not name.endswith(".segment"):
                 files[relative] = path.read_bytes()
     return files
 
@@ -52,6 +52,7 @@ def play(script: Script, destination: Path, programs: Path, old_programs: Path) 
     folder = destination.with_name("work")
     (folder / "tmp").mkdir(parents=True)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("ETIDE_")}
+    environment["ETIDE_SEGMENT_BLOCK"] = os.environ.get("ETIDE_SEGMENT_BLOCK", "")
     environment.update(TMPDIR=str(folder / "tmp"), LC_ALL="C.UTF-8", TZ="UTC")
     if script.traces_lineage:
         environment["ETIDE_LINEAGE"] = normalise.LINEAGE_FILE
