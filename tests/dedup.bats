@@ -154,3 +154,15 @@ dedup() {
     for _ in 1 2; do rows id,t 1,1800000000000 | dedup -t t --scd2 --time-format ms --time-output s --into table.csv; done
     same id,t,valid_from,valid_to 1,1800000000000,1800000000, <table.csv
 }
+
+@test "--within forgets keys after it has spilled too" {
+    # Each key comes again after 3,001 seconds, in time to be dropped, and then too late.
+    awk -v OFS=, 'BEGIN { print "k,t,v"; for (t = 0; t < 15000; t++) print "k" t % 3001, 1000000000 + t, t }' >in.csv
+    ededup-upsert -k k --merge first -t t --within 4000s --memory 100K in.csv |
+        cmp <(awk -F, 'NR == 1 || int($3 / 3001) % 2 == 0' in.csv) -
+}
+
+@test "--within keeps no more in TMPDIR for a longer stream" {
+    (echo k,t && seq 1000000000 1000060000 | sed 's/.*/&,&/') >in.csv
+    (ulimit -f 1500 && ededup-upsert -k k --merge first -t t --within 3000s --memory 100K in.csv) | cmp in.csv -
+}

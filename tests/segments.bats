@@ -134,10 +134,3 @@ in_batches() {
     seq 0 5000 | sed '1s/.*/k/' | changes 1 >/dev/null
     rows k 4999.0 | fails 0 'a number spelled both ways' -- changes 2
 }
-
-@test "--within forgets keys after it has spilled too" {
-    # Each key comes again after 3,001 seconds, in time to be dropped, and then too late.
-    records 0 15000 3001 >in.csv
-    ededup-upsert -k k --merge first -t t --within 4000s --memory 100K in.csv |
-        cmp <(awk -F, 'NR == 1 || int($3 / 3001) % 2 == 0' in.csv) -
-}

@@ -1,7 +1,11 @@
-/* A timed table, held against an array, at sizes that spill on every step and never. */
-#include "support.h"
+/* A timed table, held against an array, at sizes that spill on every step and never; and saved as
+ * segments and loaded again at any moment. */
+#include "streams.h"
+
+#include <sys/stat.h>
 
 #include "store/keyed_timers.h"
+#include "store/state_folder.h"
 
 enum {
     KEYS = 700,
@@ -86,7 +90,8 @@ static size_t first_due(const struct model *model, int64_t until)
     return first;
 }
 
-/* Other rows change between one timer and the next. Returns how many fired. */
+/* Other rows change between one timer and the next, and it may stop early. Returns how many fired.
+ */
 static size_t fire(struct keyed_table *table, struct model *model, int64_t until, bool meddles)
 {
     for (size_t fired = 0;; fired++) {
@@ -102,9 +107,13 @@ static size_t fire(struct keyed_table *table, struct model *model, int64_t until
         check_row(model, row);
         if (random_chance(2))
             remove_row(table, model, row);
+        else if (random_chance(9)) /* It is then just as it was saved, but for its timer's use. */
+            keyed_table_set_timer(table, row, model->due[expected] = due);
         for (int i = 0; meddles && i < 3; i++)
             change_any(table, model, until);
         assert_true(workspace_go_on(table->workspace));
+        if (until < INT64_MAX && random_chance(30))
+            return fired + 1;
     }
 }
 
@@ -126,11 +135,50 @@ static void check_all(struct keyed_table *table, struct model *model)
     assert_int_equal(table->count, model->count);
 }
 
+static void save_table(struct keyed_table *table, const char *folder, const char *path)
+{
+    struct error error;
+    struct state state = {
+        .segments = {.folder = folder, .block_size = 300, .is_for_every_table = true}};
+    json_t *header = json_object();
+    struct output *output = state.writer.output = output_open(path, &error);
+    assert_non_null(output);
+    state_file_begin(header, &state.writer.text);
+    assert_true(keyed_table_save(table, &state, &error));
+    assert_true(state_writer_finish(&state.writer, &error));
+    assert_true(segment_files_publish(&state.segments, &error));
+    assert_true(output->staged.publish(&output->staged, &error));
+    output->staged.close(&output->staged);
+    json_decref(header);
+    state_writer_release(&state.writer);
+    segment_files_release(&state.segments);
+    segment_files_sweep(folder);
+}
+
+static void save_and_load(struct keyed_table *table, const char *folder)
+{
+    struct arena arena = {0};
+    struct error error;
+    struct state state = {.segments.folder = folder};
+    const char *path = state_folder_path(folder, SLICE("1"), &arena);
+    save_table(table, folder, path);
+    keyed_table_release(table);
+    keyed_table_use_timers(table);
+    assert_true(state_file_open(&state.previous, path, &error));
+    keyed_table_load(table, &state);
+    assert_false(state.previous.body.damaged || state.previous.body.rest.size);
+    state_file_close(&state.previous);
+    arena_release(&arena);
+}
+
 static void timers_fire_by_time_and_key_wherever_their_rows_are(void **state)
 {
     static const uint64_t limits[] = {1, 70000, 110000, 1 << 30};
+    struct phrase folder = scratch_path("state");
     (void)state;
-    for (size_t round = 0; round < 2 * COUNT_OF(limits); round++) {
+    for (size_t round = 0; round < 3 * COUNT_OF(limits); round++) {
+        bool saves = round >= 2 * COUNT_OF(limits);
+        assert_int_equal(mkdir(folder.text, 0700), 0);
         static struct model model;
         struct budget budget;
         struct workspace workspace = {.budget = &budget};
@@ -149,18 +197,22 @@ static void timers_fire_by_time_and_key_wherever_their_rows_are(void **state)
         for (size_t step = 0; step < STEPS; step++) {
             change_any(&table, &model, now);
             assert_true(workspace_go_on(&workspace));
-            if (random_chance(40))
+            bool fires = random_chance(40);
+            if (fires)
                 fired += fire(&table, &model, now += random_between(0, 3), random_chance(2));
+            if (saves && random_chance(fires ? 4 : 400))
+                save_and_load(&table, folder.text);
             if (random_chance(1500))
                 check_all(&table, &model);
         }
         fired += fire(&table, &model, INT64_MAX, false);
         check_all(&table, &model);
         assert_true(fired > STEPS / 4);
-        assert_true((table.overflow != NULL) == (limit < 1 << 30));
+        assert_true(saves || (table.overflow != NULL) == (limit < 1 << 30));
         keyed_table_release(&table);
         assert_int_equal(budget.meter.now, 0);
         memory_charge_to(NULL);
+        remove_states(folder.text);
     }
 }
 
