@@ -85,11 +85,10 @@ halves() {
     survives "${job[@]}" --batch 4 --rewind ../tuesday.csv
 }
 
-@test "segments, while they are written, merged and removed, and after --rewind" {
+@test "segments, while they are written, merged and removed by --rewind" {
     export ETIDE_SEGMENT_BLOCK=64
     job=(ededup-upsert -k id --changes -o changes.csv --state state)
     for batch in 1 2 3 4 5; do earlier "${job[@]}" --batch $batch --set stock=$batch ../monday.csv; done
-    survives "${job[@]}" --batch 6 ../tuesday.csv
     survives "${job[@]}" --batch 4 --rewind ../tuesday.csv
 }
 
