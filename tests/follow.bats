@@ -225,7 +225,7 @@ once() {
     "${job[@]}" | same '{"status":2}'
     cat bad/* | wc -l | same 2
     rows status 3 >c.log
-    fails 1 'plain lines' --header -- "${job[@]}"
+    fails 1 'no header' --header -- "${job[@]}"
 }
 
 @test "lineage follows a column from the source, not from the batch's copy" {
@@ -240,4 +240,18 @@ once() {
     efollow --state st --max-batch 2 --flush log -- 'cat; [[ $ETIDE_BATCH != 2 ]] || kill $PPID' | same 1 2
     efollow --state st --status | jq -c '[.done, .sources[].lag]' | same '[3,4]'
     once -q log | same '[4]' 3 4
+}
+
+@test "a tool refuses a batch whose header it reads otherwise, and would lose or repeat a record" {
+    follow() { rm -rf st && efollow --state st --once --max-batch 4 "$@"; }
+    rows x,y z,w >a.csv
+    fails 1 'here it is a record' -- follow a.csv -- eselect --header p,q
+    fails 1 'here it is a record' -- follow a.csv -- eselect --pattern '(?<p>.*)'
+    fails 1 'no header' -- follow --header p,q a.csv -- eselect
+    fails 1 '--skip would drop' -- follow a.csv -- eselect --skip 2 --header p,q
+    follow --header p,q a.csv -- eselect --header p,q --to ndjson | jq -r .p | same x z
+    follow a.csv -- eselect --skip 1 --header p,q --to ndjson | jq -r .p | same z
+    rows when,what t,v 1700000000,a 1700000001,b >a.csv
+    fails 1 'an earlier line' -- follow a.csv -- eselect --fields v --where 'v > t'
+    follow -t t a.csv -- eselect --where 't > 0' --to ndjson | jq -r .v | same a b
 }

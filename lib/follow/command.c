@@ -76,6 +76,12 @@ static void export_text(const char *name, const char *text)
         unsetenv(name);
 }
 
+static uint64_t heading_lines(const struct side_progress *side)
+{
+    struct slice heading = buffer_slice(&side->heading);
+    return slice_count(heading, slice_ends_with(heading, SLICE("\r")) ? '\r' : '\n');
+}
+
 static void export_batch(struct progress *progress, const char *input, const char *with)
 {
     char time[TIME_MOST_BYTES + 1];
@@ -85,6 +91,8 @@ static void export_batch(struct progress *progress, const char *input, const cha
     export_text(FOLLOWED_BATCH_TIME, time);
     export_text(FOLLOWED_INPUT, input);
     export_text(FOLLOWED_WITH, with);
+    export_number(FOLLOWED_INPUT_HEADING, heading_lines(&progress->sides[0]));
+    export_number(FOLLOWED_WITH_HEADING, heading_lines(&progress->sides[1]));
     export_text(FOLLOWED_FLUSH, progress->flush ? "1" : NULL);
     export_text(FOLLOWED_CAUGHT_UP, progress->is_caught_up ? "1" : NULL);
     export_number(FOLLOWED_COMMAND_SINCE, progress->command_since);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "format/log/reader.h"
 #include "format/log/recognise.h"
 #include "input/place.h"
 #include "io/process/followed.h"
@@ -19,7 +20,8 @@ struct followed_batch followed_batch_of(int descriptor)
     bool is_main = strcmp(variable, FOLLOWED_INPUT) == 0;
     return (struct followed_batch){
         .format = dot ? dot + 1 : NULL,
-        .source = getenv(is_main ? FOLLOWED_INPUT_SOURCE : FOLLOWED_WITH_SOURCE)};
+        .source = getenv(is_main ? FOLLOWED_INPUT_SOURCE : FOLLOWED_WITH_SOURCE),
+        .heading_lines = getenv(is_main ? FOLLOWED_INPUT_HEADING : FOLLOWED_WITH_HEADING)};
 }
 
 void followed_batch_advise(const struct followed_batch *batch, struct dialect_options *options)
@@ -40,15 +42,33 @@ void followed_batch_advise(const struct followed_batch *batch, struct dialect_op
 }
 
 bool followed_batch_check(const struct followed_batch *batch, const struct dialect *dialect,
-                          struct error *error)
+                          uint64_t lines, struct error *error)
 {
-    bool has_header = dialect->syntax == SYNTAX_CSV && !dialect->options.header.count;
-    if (!has_header || !batch->format || strcmp(batch->format, "txt") != 0)
+    if (!batch->heading_lines || dialect->log == &log_w3c)
         return true;
-    return error_data(error,
-                      "efollow took its source for plain lines, so a batch starts with no header. "
-                      "Say how to read them, with --from, --pattern or --header A,B; if they are "
-                      "CSV with a header, start a new job with efollow --from csv");
+    uint64_t heading = strtoull(batch->heading_lines, NULL, 10);
+    bool reads_header = dialect->syntax == SYNTAX_CSV && !dialect->options.header.count;
+    if (dialect->options.skip > heading)
+        return error_data(error, "--skip would drop records from every batch of efollow's, and not "
+                                 "only from the first; leave such lines out with --comment");
+    if (dialect->syntax && lines < heading)
+        return error_data(
+            error,
+            "efollow takes its source's first line for a header, and repeats it in "
+            "every batch, but here it is a record. If it is a header, add --skip %llu; "
+            "if not, start the job anew, and give efollow --header or --lines",
+            (unsigned long long)heading);
+    if (reads_header && !heading)
+        return error_data(error,
+                          "efollow takes its source to have no header, so a batch starts with a "
+                          "record. Say how to read those, with --from, --pattern or --header A,B; "
+                          "or if there is a header, start the job anew with efollow --from csv");
+    if (reads_header && lines > heading)
+        return error_data(error,
+                          "efollow takes an earlier line for the header, so later batches would "
+                          "lack this one; start the job anew, and give efollow --comment for the "
+                          "lines above it, or -t with one of its columns");
+    return true;
 }
 
 /* OpenLineage has the scheme and the servers for the namespace, and the rest for the name. */

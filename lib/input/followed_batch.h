@@ -11,8 +11,9 @@
 
 /* Zeroed, it is for a file that is no batch. */
 struct followed_batch {
-    const char *format; /* The ending of its name. */
-    const char *source; /* An absolute path or glob, or a URL; or NULL. */
+    const char *format;        /* The ending of its name. */
+    const char *source;        /* An absolute path or glob, or a URL; or NULL. */
+    const char *heading_lines; /* How many lines every batch starts with, in digits; or NULL. */
 };
 
 struct followed_batch followed_batch_of(int descriptor);
@@ -20,9 +21,10 @@ struct followed_batch followed_batch_of(int descriptor);
 /* Fills in the format, unless the user has said how to read the input. */
 void followed_batch_advise(const struct followed_batch *batch, struct dialect_options *options);
 
-/* Fails if the batch's first line was taken for a header, and efollow repeats none. */
+/* Fails if efollow and this tool disagree on where the records start, since every batch would then
+ * lose or repeat one. `lines` is how many the tool has passed over. */
 bool followed_batch_check(const struct followed_batch *batch, const struct dialect *dialect,
-                          struct error *error);
+                          uint64_t lines, struct error *error);
 
 /* As in place.h. It must have a source. */
 json_t *followed_batch_place(const struct followed_batch *batch);

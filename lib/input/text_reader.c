@@ -163,11 +163,11 @@ static bool sniff(struct text_reader *self, bool ended, struct error *error)
     enum sniff_result result = dialect_sniff(&sniff, &file->dialect, &reason);
     if (result == SNIFF_MORE)
         return true;
-    bool usable =
-        result == SNIFF_DONE && followed_batch_check(&self->batch, &file->dialect, &reason);
+    bool usable = result == SNIFF_DONE;
     if (usable) {
         consume(self, sniff.consumed);
-        if (file->dialect.syntax == SYNTAX_CSV)
+        usable = followed_batch_check(&self->batch, &file->dialect, file->next_line - 1, &reason);
+        if (usable && file->dialect.syntax == SYNTAX_CSV)
             usable = field_check_bind_header(plan, file, &reason);
     }
     if (guard_line && (!usable || !file->dialect.syntax))

@@ -152,6 +152,8 @@ static enum sniff_result sniff_text(struct layout *layout, const struct layout_c
                           .kernels = kernels_for(machine_instructions()),
                           .shapes = clues->shapes,
                           .text = clues->is_all ? text : whole_lines(text)};
+    struct slice time_field = slice_of(clues->config->time_field ? clues->config->time_field : "");
+    sniff.expected = (struct text_list){&time_field, time_field.size > 0};
     /* The first line of an object that is spread over several must wait for the next. */
     sniff.ended = clues->is_all || !slice_starts_with(slice_trim(text), SLICE("{"));
     enum sniff_result result = dialect_sniff(&sniff, &layout->dialect, error);
