@@ -347,6 +347,7 @@ END
     control -m fast stop
     rm hold
     eventually grep -q 'trying again' err
+    efollow --state st --status "$(url)" | grep -q '"end":null,"lag":null'
     control start
     sql -c 'insert into orders values (5)'
     eventually grep -q 5 out

@@ -243,6 +243,11 @@ static void describe(struct follow_source *base, json_t *lanes)
         add_lane(lanes, "snapshot of ", position->slot, position->snapshot.offset,
                  position->snapshot.size);
     add_lane(lanes, "slot ", position->slot, lsn, MAX(lsn, self->end));
+    if (base->is_end_confirmed)
+        return;
+    json_t *lane = json_array_get(lanes, json_array_size(lanes) - 1);
+    json_object_set_new(lane, "end", json_null());
+    json_object_set_new(lane, "lag", json_null());
 }
 
 static void close_source(struct follow_source *base)
