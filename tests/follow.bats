@@ -255,3 +255,24 @@ once() {
     fails 1 'an earlier line' -- follow a.csv -- eselect --fields v --where 'v > t'
     follow -t t a.csv -- eselect --where 't > 0' --to ndjson | jq -r .v | same a b
 }
+
+@test "a tool that fails where bash does not report it fails the batch" {
+    local command
+    for command in 'eselect --wher x || true' 'eselect --where "ts > " <"$ETIDE_INPUT" & wait' \
+        'tee >(etable append t --app a --schema "id boolean") >/dev/null; wait'; do
+        fails 1 'batch 1 failed' -- efollow --state st --once clicks.csv -- "$command"
+    done
+    fails 1 'its eselect did not succeed' -- efollow --state st --once clicks.csv -- 'eselect --wher x || true'
+    efollow --state st --once clicks.csv -- 'etable info t || ETIDE_JOB= eselect --wher x || true'
+}
+
+@test "a job may start before its table's first commit, unless it takes files from there" {
+    mkdir t u
+    efollow --state st --once t -- cat | same
+    echo '{"id":1}' | etable append t
+    efollow --state st --once t -- cat | jq .id | same 1
+    echo '{"id":1}' >u/uncommitted
+    efollow --state early --once u -- cat
+    rm -r u && cp -r t u
+    fails 1 'is now a table' -- efollow --state early --once u -- cat
+}

@@ -12,6 +12,7 @@
 #include "cli/console.h"
 #include "io/process/enough.h"
 #include "io/process/followed.h"
+#include "io/process/followed_runs.h"
 #include "io/process/guard.h"
 #include "io/process/interrupt.h"
 #include "io/process/keeper.h"
@@ -80,6 +81,18 @@ static bool adopt_batch_time(struct error *error)
     return true;
 }
 
+/* A tool that takes no records, such as `etable info`, may fail as the answer to a question. */
+static bool join_followed_job(const struct command *command, struct error *error)
+{
+    if (command->tool->run)
+        return true;
+    if (!followed_read(error) || !adopt_batch_time(error))
+        return false;
+    if (!command->shared.settings.offers_rejects)
+        return true;
+    return followed_run_begin(command->tool->name, error);
+}
+
 static bool run_job(struct command *command, struct console *console, bool *avoids_stdout,
                     struct error *error)
 {
@@ -93,8 +106,6 @@ static bool run_job(struct command *command, struct console *console, bool *avoi
     command->shared.settings.tool = command->tool->name;
     command->shared.settings.lineage =
         lineage && *lineage && !command->tool->is_untraced ? lineage : NULL;
-    if (!followed_read(error) || !adopt_batch_time(error))
-        return false;
     pick_partition_columns(command);
     prepare_keepers(command);
     machine_adapt_to_limits();
@@ -116,7 +127,7 @@ static bool run(struct command *command, int argc, char **argv, struct console *
                 bool *avoids_stdout, struct error *error)
 {
     const struct shared_config *shared = &command->shared;
-    if (!command_parse(command, argc, argv, error))
+    if (!join_followed_job(command, error) || !command_parse(command, argc, argv, error))
         return false;
     if (shared->help || shared->version || shared->shell)
         return describe(command, console->tool, error);
@@ -169,6 +180,8 @@ int cli_run(const struct cli_tool *tool, int argc, char **argv)
     bool done = guard_start(&guard, tool->name, &error) &&
                 run(&command, argc, argv, &console, &avoids_stdout, &error);
     command_release(&command);
+    if (done || error.kind == ERROR_CHECK || error.kind == ERROR_CLOSED_PIPE)
+        followed_run_end();
     if (!done && error.kind != ERROR_CLOSED_PIPE && error.kind != ERROR_INTERRUPTED)
         console_say(&console, error.message);
     if (!done && error.kind == ERROR_USAGE)

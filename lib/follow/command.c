@@ -11,6 +11,7 @@
 #include "follow/source_names.h"
 #include "io/folder.h"
 #include "io/process/followed.h"
+#include "io/process/followed_runs.h"
 #include "io/process/followed_scope.h"
 #include "io/process/shell_run.h"
 #include "value/time/write.h"
@@ -110,7 +111,8 @@ static bool run_locked(struct follower *follower, const char *input, struct erro
                             .context = follower};
     struct error cause;
     folder_lock_wait(lock, LOCK_ALONE);
-    bool has_succeeded = shell_run(&run, &cause);
+    bool has_succeeded =
+        shell_run(&run, &cause) && followed_runs_check(getenv(FOLLOWED_RUN_NOTES), &cause);
     /* This also frees it of what has left the process group, such as a daemon. */
     folder_lock_wait(lock, LOCK_RELEASED);
     if (has_succeeded)

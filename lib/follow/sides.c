@@ -15,11 +15,22 @@ static bool check_fits_state(struct follower *follower, struct error *error)
     for (size_t i = 0; i < follower->side_count; i++) {
         const char *stored = buffer_text(&progress->sides[i].kind);
         const char *given = follower->sides[i].type->name;
-        if (strcmp(stored, given) != 0)
+        bool is_new_table = strcmp(stored, "files") == 0 && strcmp(given, "table") == 0;
+        if (is_new_table && progress->batch)
+            return error_data(error,
+                              "%s has taken files, and its %s is now a table. If that is the same "
+                              "folder, they were read before they were committed, and the job's "
+                              "results may be wrong; start it anew, with another --state",
+                              state, i ? "-w" : "SOURCE");
+        if (is_new_table) { /* The job was started before the table's first commit. */
+            json_decref(progress->sides[i].position);
+            progress->sides[i].position = NULL;
+        } else if (strcmp(stored, given) != 0) {
             return error_data(error,
                               "%s follows a source of the kind %s, and this %s is of the kind %s; "
                               "check its name, or use a new --state",
                               state, stored, i ? "-w" : "SOURCE", given);
+        }
     }
     return true;
 }
