@@ -49,18 +49,6 @@ debezium() {
         "$3" "$4" "$2" $((1772442000000 + $2)) "${5:+,$5}" "$1"
 }
 
-model() {
-    rm -rf t
-    python3 -B "$ROOT/tests/into_model.py" "$@"
-}
-
-@test "a history that is cut anywhere, and comes again in part, shows only whole transactions" {
-    local seed=${ETIDE_TEST_SEED:-1}
-    model wal2json "$seed" 6
-    model maxwell "$seed" 5 --format iceberg --mode merge-on-read
-    model debezium "$seed" 16 --memory 1
-}
-
 @test "a rerun makes no commit, and the position is the table's" {
     into --position | same
     into --table customers --stats stats wal2json.ndjson
@@ -117,24 +105,28 @@ model() {
         same '2026-03-03T00:00:00.000Z,9007199254740995,1234567890123456789012345.10,0.500000000000000000,0.1,,"{""a"": 1}","{1,2}",AP8=,1'
 }
 
-@test "Debezium's schema, Canal's types and a typed file give types, and cells are text" {
+@test "Debezium's schema, Canal, a typed file and an old row give types, and cells are text" {
     echo '{"schema":{"fields":[{"field":"after","fields":[{"field":"id","type":"int32"},{"field":"b","type":"bytes"},
         {"field":"d","type":"bytes","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2","connect.decimal.precision":"5"}},
         {"field":"at","type":"int64","name":"io.debezium.time.MicroTimestamp"}]}]},
-        "payload":{"op":"c","after":{"id":1,"b":"AP8=","d":"B8Y=","at":1}}}' | jq -c | into -q -k id
+        "payload":{"op":"c","after":{"id":1,"b":"AP8=","d":"B8Y=","at":1}}}' | tr -d '\n' | into -q -k id
     (columns && table) | same 'id integer, b binary, d decimal(5,2), at timestamp_ntz' id,b,d,at 1,AP8=,19.90,1970-01-01T00:00:00.000001
     rm -r t
     echo '{"type":"INSERT","es":1,"table":"t","pkNames":["id"],"mysqlType":{"id":"bigint(20) unsigned","z":"int(3) unsigned zerofill"},
-        "data":[{"id":"18446744073709551615","z":"007"}]}' | jq -c | into -q
+        "data":[{"id":"18446744073709551615","z":"007"}]}' | tr -d '\n' | into -q
     (columns && table) | same 'id decimal(20,0), z string' id,z 18446744073709551615,007
     rm -r t
     rows Op,id,day I,1,2026-03-02 | eselect --schema 'id short, day date' -o log.parquet
     into -k id log.parquet
     columns | same 'id short, day date'
     rm -r t
-    rows Op,id,zip I,1,75001 | into -k id
+    rows Op,id,zip,none, I,1,75001,, | into -k id
     rows Op,id,zip U,1,SW1 U,2, | into -q
-    (columns && table) | same 'id string, zip string' id,zip 1,SW1 2,
+    (columns && table) | same 'id string, zip string, none string' id,zip,none 1,SW1, 2,,
+    rm -r t
+    echo '{"change":[{"kind":"update","table":"t","columnnames":["id"],"columntypes":["int4"],"columnvalues":[1],
+        "oldkeys":{"keynames":["id","large"],"keytypes":["int4","bytea"],"keyvalues":[1,"00ff"]}}]}' | tr -d '\n' | into -q -k id
+    (columns && table) | same 'id integer, large binary' id,large 1,AP8=
 }
 
 @test "without types a column waits for a value, and makes room for a larger one" {

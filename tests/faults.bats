@@ -106,12 +106,12 @@ halves() {
 }
 
 @test "ecdc-apply --into, ending one transaction and leaving another open" {
-    head -6 wal2json.ndjson >start.ndjson
-    sed -n '7,$p' wal2json.ndjson | head -n -1 >rest.ndjson
+    head -7 wal2json.ndjson >start.ndjson
+    sed -n 8,11p wal2json.ndjson >rest.ndjson
     earlier ecdc-apply -q --table customers --into table ../start.ndjson
-    # The view goes on with a copy, and so shows what waits.
-    VIEW='etable read table && rm -rf copy && cp -r table copy && tail -1 ../wal2json.ndjson |
-        ecdc-apply --into copy && etable read copy' survives ecdc-apply --table customers --into table ../rest.ndjson
+    VIEW='etable read table && ecdc-apply --into table --position' survives ecdc-apply --table customers --into table ../rest.ndjson
+    tail -1 wal2json.ndjson | ecdc-apply --into new/table
+    etable read new/table --fields city --to csv | sort | same Lyon Porto city
 }
 
 @test "ediff, while it spills" {

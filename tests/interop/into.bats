@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# From a live PostgreSQL, through efollow and ecdc-apply --into, to tables that other engines read.
+# ecdc-apply --into: from a live PostgreSQL to tables that other engines read, and against a model.
 # shellcheck disable=SC2016 # COMMAND's variables are for its own shell.
 
 load ../helpers
@@ -89,4 +89,16 @@ END
     timeout 60 "${job[@]}"
     etable read p | sort | same '{"id":1,"name":"two"}' '{"id":2,"name":"one"}'
     etable read a | sort | same '{"id":1,"balance":1}' '{"id":2,"balance":1}'
+}
+
+model() {
+    rm -rf t
+    python3 -B "$ROOT/tests/interop/into_model.py" "$@"
+}
+
+@test "a history that is cut anywhere, and comes again in part, shows only whole transactions" {
+    local seed=${ETIDE_TEST_SEED:-1}
+    model wal2json "$seed" 12
+    model maxwell "$seed" 10 --format iceberg --mode merge-on-read
+    model debezium "$seed" 30 --memory 1
 }

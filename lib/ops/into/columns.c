@@ -262,7 +262,8 @@ static bool respell_row(struct into_columns *self, const struct change *change, 
     fields_add_record(fields, row);
     for (size_t i = 0; i < fields->count; i++) {
         struct field field = fields->items[i];
-        if (!into_columns_pick(self, field.name))
+        bool is_blank = !field.name.size && value_is_null(&field.value);
+        if (is_blank || !into_columns_pick(self, field.name))
             continue;
         next = index_of(self, field.name, next) + 1;
         struct into_column *column = self->items[next - 1];
@@ -274,6 +275,8 @@ static bool respell_row(struct into_columns *self, const struct change *change, 
         column->in_row = self->rows;
         if (role == NEW_ROW)
             column->in_after = self->rows;
+        else /* An old row may supply a value that no new row has had. */
+            self->needs_review |= !column->wanted.is_set;
         bool is_unsaid = change->flags & CHANGE_HAS_PLACEHOLDERS && is_placeholder(&field.value);
         if (!value_is_null(&field.value) && !is_unsaid &&
             !respell_value(self, column, &field.value, error) && role == NEW_ROW)

@@ -57,6 +57,9 @@ bool into_columns_check_types(struct into_columns *self, bool is_in_order, struc
 static void follow_type(struct into_columns *self, struct into_column *column)
 {
     const struct data_type *stated = &column->stated.type;
+    const struct shape *header = self->log->context->inputs[0].first_shape;
+    if (!column->wanted.is_set && header && header->delimiter) /* Cells are text, empty ones too. */
+        into_columns_set_type(self, &column->wanted, &(struct data_type){.kind = TYPE_STRING});
     if (!column->stated.is_set)
         return;
     bool widens = has_new_type(column) && type_widens(&column->wanted.type, stated);
@@ -164,6 +167,8 @@ void into_columns_review(struct into_columns *self, const struct record *row)
         if (value_is_null(&field->value) || !into_columns_pick(self, field->name))
             continue;
         struct into_column *column = into_column_named(self, field->name);
+        if (!column->wanted.is_set)
+            column->wanted = column->stated;
         if (column->wanted.is_set) {
             make_room(self, column, &field->value);
             continue;
