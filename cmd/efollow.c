@@ -39,6 +39,7 @@ static const struct cli_option file_options[] = {
     CLI_FLAG(0, "lines", CONFIG, lines, "each line is a record, and none is a header"),
     CLI_FLAG(0, "whole-files", CONFIG, whole_files,
              "files are finished when they appear, so a last line needs no line end"),
+    CLI_FLAG(0, "reread", CONFIG, rereads, "take all of a file again if it has been edited"),
     CLI_END,
 };
 

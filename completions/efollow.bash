@@ -32,7 +32,7 @@ _efollow() {
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--state --once --every --max-batch --heartbeat --flush --start --time --with --status --show --skip --accept-loss --kafka --kafka-file --schema-registry --slot --tables --lines --whole-files --key --from --pattern --year --delimiter --quote --escape --comment --header --encoding --time-format --input-tz --unwrap --set --quiet --completions --help --version'
+        words='--state --once --every --max-batch --heartbeat --flush --start --time --with --status --show --skip --accept-loss --kafka --kafka-file --schema-registry --slot --tables --lines --whole-files --reread --key --from --pattern --year --delimiter --quote --escape --comment --header --encoding --time-format --input-tz --unwrap --set --quiet --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

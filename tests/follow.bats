@@ -276,3 +276,28 @@ once() {
     rm -r u && cp -r t u
     fails 1 'is now a table' -- efollow --state early --once u -- cat
 }
+
+@test "children that efollow inherits are no part of COMMAND" {
+    echo 1 >log
+    timeout 20 bash -c 'exec efollow --state st --once log -- cat > >(cat >out)'
+    eventually grep -qx 1 out
+    echo 2 >>log
+    bash -c '(until [[ -e go ]]; do sleep 0.01; done; exit 3) & exec efollow --state st --once log -- "touch go; sleep 0.1"'
+}
+
+@test "--skip is refused once a table and a state have the batch" {
+    local command='ededup-upsert -k id --merge first --state st/ids | etable append t --app a --schema "id long"; false'
+    echo '{"id":1}' >log
+    fails 1 -- efollow --state st --once log -- "$command"
+    fails 1 'a table has this batch already' -- efollow --state st --once --skip 1 log -- "$command"
+    efollow --state st --once --skip 1 --accept-loss log -- true
+}
+
+@test "a tool refuses to write into the source, or to read nothing in the background" {
+    mkdir in
+    cp clicks.csv in
+    fails 1 'its own output' -- efollow --state st --once in -- eselect -o in/out/
+    fails 1 'its own output' -- efollow --state st --once 'in/*' -- eselect -o in/out/
+    fails 1 '$ETIDE_INPUT' -- efollow --state st --once in -- 'eselect -o out/ & wait'
+    efollow --state st --once in -- eselect -o in/_out/
+}

@@ -29,7 +29,7 @@ setup() {
 @test "half a record waits for the rest" {
     printf 'id,v\n1,a\n2,"x\n' >in/a.csv
     new | same id,v 1,a
-    grep -q 'a.csv is not written to its end' err
+    grep -q 'a.csv has a quote that is not closed in "2,' err
     printf 'y"\n3,c' >>in/a.csv
     new | same id,v '2,"x' 'y"'
     grep -q 'no line end.*--whole-files' err
@@ -88,7 +88,7 @@ setup() {
     new | same
     grep -q 'a.gz is not compressed to its end' err
     (head -c 50000 packed && head -c 99 /dev/zero && tail -c +50100 packed) >in/a.gz
-    fails 1 a.gz damaged -- efollow --state st --once in -- cat
+    fails 1 a.gz damaged 'move it out' -- efollow --state st --once in -- cat
     cp packed in/a.gz
     new | cmp - <(seq 50000)
 }
@@ -133,8 +133,52 @@ setup() {
     new >/dev/null
     rm in/export
     lines 1 100 | sed 50s/log/LOG/ >in/export
-    new | wc -l | same 100
-    grep -q 'export no longer begins with what was read' err
+    new --reread | wc -l | same 100
+    # And one that begins with all of a file that has been moved away.
+    rm in/export
+    lines 1 101 >in/tuesday
+    new | wc -l | same 101
+}
+
+@test "a file that is edited where it was read is an error, and one that is replaced warns" {
+    rows id,v 1,a 2,b >in/a.csv
+    new >/dev/null
+    sed -i s/1,a/1,corrected/ in/a.csv
+    echo 3,c >>in/a.csv
+    fails 1 'was changed where it had been read' --reread --accept-loss -- efollow --state st --once in -- cat
+    new --accept-loss | same id,v 3,c
+    rows id,v 1,a 4,d >in/a.csv
+    new | same id,v 1,a 4,d
+    grep -q 'a.csv no longer begins with what was read' err
+    mv in/a.csv away
+    new | same
+    rows id,v 5,e >in/a.csv
+    new | same id,v 5,e
+    grep -q 'a.csv no longer begins with what was read' err
+}
+
+@test "a copy beside or below its original is not read, and says so" {
+    mkdir in/done
+    lines 1 3 >in/sales
+    cp in/sales in/done
+    lines 1 2 | gzip >in/sales_2.gz
+    new | wc -l | same 3
+    [[ $(grep -c 'is taken for a copy of' err) == 2 ]]
+}
+
+@test "a compressed file may be added to, and a finished one that grows within a record warns" {
+    echo 1 | gzip >in/a.gz
+    new | same 1
+    echo 2 | gzip >member
+    head -c 15 member >>in/a.gz
+    new | same
+    same <err
+    tail -c +16 member >>in/a.gz
+    printf 3 >in/b
+    new --whole-files | same 2 3
+    echo 4 >>in/b
+    new --whole-files | same 4
+    grep -q 'that record is now two' err
 }
 
 @test "a file with two names, or that goes and comes back, is read once" {
@@ -163,6 +207,14 @@ setup() {
     echo 3 >>in/log.1
     follow | same 3
     same <err
+    # Even if it was empty when it was last seen.
+    rm -r st in/*
+    touch -d '1 minute ago' in/log
+    follow | same
+    echo 1 >>in/log
+    mv in/log in/log.1
+    echo 2 >in/log
+    follow | sort | same 1 2
 }
 
 @test "records that were seen and then lost are an error, until they are back or given up" {

@@ -4,6 +4,7 @@
 #include "base/machine.h"
 #include "follow/gather.h"
 #include "io/folder.h"
+#include "io/process/followed_notes.h"
 #include "io/storage.h"
 
 enum {
@@ -252,6 +253,22 @@ static bool set_aside(struct follower *follower, size_t side, struct error *erro
     return is_good;
 }
 
+/* Run empty, the batch would leave a state without what a table has kept. A window that it closed
+ * would then be written a second time. */
+static bool check_not_committed(struct follower *follower, struct error *error)
+{
+    const char *notes = follower_path(follower, "notes");
+    unsigned long long batch = follower->progress.batch;
+    if (follower->config->accepts_loss || !job_notes_have_batch(notes, "table", batch) ||
+        !job_notes_have_batch(notes, "state", batch))
+        return true;
+    return error_data(error,
+                      "--skip %llu: a table has this batch already, and the tools' states would "
+                      "then lack it, so rows could be written twice. Mend or change the part of "
+                      "COMMAND that fails; or add --accept-loss, to skip all the same",
+                      batch);
+}
+
 bool batch_skip(struct follower *follower, struct error *error)
 {
     struct progress *progress = &follower->progress;
@@ -263,6 +280,8 @@ bool batch_skip(struct follower *follower, struct error *error)
     if (wanted != progress->batch)
         return error_usage(error, "--skip %llu: the pending batch is %llu", wanted,
                            (unsigned long long)progress->batch);
+    if (!check_not_committed(follower, error))
+        return false;
     for (size_t i = 0; i < follower->side_count; i++)
         if (!set_aside(follower, i, error))
             return false;

@@ -119,7 +119,8 @@ static bool run_locked(struct follower *follower, const char *input, struct erro
         return true;
     return error_set(error, cause.kind,
                      "batch %llu failed: COMMAND %s. The batch stays pending, and the next efollow "
-                     "runs it again; --show prints it, and --skip %llu sets it aside",
+                     "runs it again, whatever becomes of the source; --show prints it, and --skip "
+                     "%llu sets it aside",
                      batch, cause.message, batch);
 }
 

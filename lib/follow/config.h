@@ -30,6 +30,7 @@ struct follow_config {
 
     bool lines;       /* Each line of a file is a record, and none is a header. */
     bool whole_files; /* A file is finished when it appears, so its last line needs no end. */
+    bool rereads;     /* A file that has been edited is a new one. */
 
     bool status, show;
     uint64_t skip;

@@ -68,6 +68,7 @@ bool follow_check_options(const struct follow_config *config, const struct follo
         const char *option, *kind, *source;
     } options[] = {
         {config->lines, "--lines", "files", "files"},
+        {config->rereads, "--reread", "files", "files"},
         {config->whole_files, "--whole-files", "files", "files"},
         {config->kafka_settings.count > 0, "-X", "kafka", "kafka://"},
         {config->kafka_file != NULL, "-F", "kafka", "kafka://"},

@@ -80,6 +80,16 @@ bool path_expand(const char *pattern, struct text_list *paths, struct arena *are
     return result == 0 || result == GLOB_NOMATCH;
 }
 
+int64_t path_birth_time(const char *path, uint64_t inode)
+{
+    const uint64_t second = 1000000000;
+    struct statx found;
+    if (statx(AT_FDCWD, path, 0, STATX_BTIME | STATX_INO, &found) != 0 ||
+        !(found.stx_mask & STATX_BTIME) || found.stx_ino != inode)
+        return 0;
+    return (int64_t)((uint64_t)found.stx_btime.tv_sec * second + found.stx_btime.tv_nsec);
+}
+
 bool path_names(const char *path, const struct stat *file)
 {
     struct stat named;

@@ -26,6 +26,9 @@ void folder_remove_if_empty(const char *path);
 /* Appends the paths that match a shell's pattern, in order. False if a folder cannot be read. */
 bool path_expand(const char *pattern, struct text_list *paths, struct arena *arena);
 
+/* When the local file with that inode was made, in nanoseconds; 0 if that is not known. */
+int64_t path_birth_time(const char *path, uint64_t inode);
+
 /* Whether `path` leads to `file`. */
 bool path_names(const char *path, const struct stat *file);
 

@@ -53,11 +53,16 @@ static enum scope scope_of_input(const struct context *context, size_t index)
 static bool check_stdin(const struct context *context, struct error *error)
 {
     const struct description *description = &context->description;
-    for (size_t i = 0; i < description->input_count && !description->reads_nothing; i++)
-        if (!description->inputs[i].files && input_reads_stdin(context->inputs[i].settings) &&
-            scope_stdin_is_spent())
+    for (size_t i = 0; i < description->input_count && !description->reads_nothing; i++) {
+        if (description->inputs[i].files || !input_reads_stdin(context->inputs[i].settings))
+            continue;
+        if (scope_stdin_is_spent())
             return error_usage(error, "an earlier command has read the batch from stdin; give this "
                                       "one the file \"$ETIDE_INPUT\"");
+        if (scope_stdin_is_null())
+            return error_usage(error, "stdin is not the batch, as it is not in the background; "
+                                      "give this command the file \"$ETIDE_INPUT\"");
+    }
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "follow/files/inspect.h"
 
 #include "io/compression/magic.h"
+#include "io/folder.h"
 
 enum {
     READ_SIZE = 256 << 10
@@ -48,6 +49,8 @@ enum content_result inspect_size(struct inspector *inspector, struct tracked_fil
 {
     struct content content;
     struct buffer *block = &inspector->first;
+    if (!storage_is_remote(file->path))
+        file->born = path_birth_time(file->path, file->status.identity[1]);
     enum content_result result = read_start(inspector, &content, file);
     file->seen_head = mark_head_of(buffer_slice(block), MARK_SAMPLE);
     if (result == CONTENT_OK && content.is_plain && is_cut_magic(buffer_slice(block)))
@@ -59,6 +62,8 @@ enum content_result inspect_size(struct inspector *inspector, struct tracked_fil
         result = content_read(&content, block, READ_SIZE, inspector->error);
     }
     content_close(&content);
+    if (result == CONTENT_FAILED)
+        error_write_note(inspector->error, "to go on without it, move it out of SOURCE");
     if (result != CONTENT_UNFINISHED)
         return result;
     file->is_unfinished = true;
@@ -134,5 +139,38 @@ enum content_result inspect_copy(struct inspector *inspector, const struct track
         result = compare(inspector, &ours, &theirs, whole);
     content_close(&ours);
     content_close(&theirs);
+    return result;
+}
+
+/* Moves the marker past the whole lines in `text`, and stops after the one that is looked for. */
+static bool pass_lines(struct buffer *text, uint64_t line_hash, struct marker *marker)
+{
+    struct slice rest = buffer_slice(text);
+    bool is_found = false;
+    while (!is_found && memchr(rest.data, '\n', rest.size))
+        is_found = mark_line_of(slice_take_line(&rest)) == line_hash;
+    marker_add(marker, slice_between(buffer_slice(text).data, rest.data));
+    drop_front(text, text->size - rest.size);
+    return is_found;
+}
+
+enum content_result inspect_line(struct inspector *inspector, const struct tracked_file *file,
+                                 uint64_t line_hash, struct mark *until_line)
+{
+    struct content content;
+    struct marker marker = {0};
+    struct buffer *text = &inspector->first;
+    *until_line = (struct mark){0};
+    text->size = 0;
+    enum content_result result = open_file(inspector, &content, file);
+    while (result == CONTENT_OK && !until_line->size) {
+        size_t before = text->size;
+        result = content_read(&content, text, READ_SIZE, inspector->error);
+        if (text->size == before)
+            break;
+        if (pass_lines(text, line_hash, &marker))
+            *until_line = marker_mark(&marker);
+    }
+    content_close(&content);
     return result;
 }

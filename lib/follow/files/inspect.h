@@ -31,4 +31,9 @@ enum content_result inspect_sameness(struct inspector *inspector, const struct t
 enum content_result inspect_copy(struct inspector *inspector, const struct tracked_file *file,
                                  const struct tracked_file *original, struct mark *whole);
 
+/* Sets *until_line to the mark of the file up to the end of the first line with that hash, and to
+ * zero if it has none. */
+enum content_result inspect_line(struct inspector *inspector, const struct tracked_file *file,
+                                 uint64_t line_hash, struct mark *until_line);
+
 #endif

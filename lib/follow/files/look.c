@@ -54,6 +54,16 @@ static bool report(const struct findings *findings, const struct follow_request 
             error_write_note(error, "%zu files have lost records", losses.count);
         return false;
     }
+    if (findings->edits.count && !request->config->accepts_loss && !request->only_reads)
+        return error_data(error,
+                          "%s was changed where it had been read. With --accept-loss the job goes "
+                          "on after the last record that it took, without those changes; with "
+                          "--reread it takes all of the file again",
+                          findings->edits.items[0].data);
+    for (size_t i = 0; i < findings->edits.count; i++)
+        reporter_warn(request->reporter,
+                      "%s was changed where it had been read, and those changes are passed over",
+                      findings->edits.items[i].data);
     for (size_t i = 0; i < losses.count; i++)
         reporter_warn(request->reporter, "%s", losses.items[i].data);
     for (size_t i = 0; i < findings->warnings.count; i++)
@@ -67,12 +77,11 @@ static enum content_result try_look(struct tracked_list *files,
 {
     struct listing listing = {0};
     struct findings findings = {0};
-    const char *encoding = request->config->settings->encoding;
     enum content_result result =
         listing_make(&listing, request, error) ? CONTENT_OK : CONTENT_FAILED;
     size_t listed = listing.files.count;
     if (result == CONTENT_OK)
-        result = match_files(&listing.files, files, encoding, &findings, error);
+        result = match_files(&listing.files, files, request->config, &findings, error);
     if (result == CONTENT_OK && findings.has_surprises &&
         !storage_is_remote(request->names.items[0].data))
         result = check_listing(&listing.files, listed, request,

@@ -36,6 +36,19 @@ void marker_add(struct marker *marker, struct slice bytes)
     marker->size += bytes.size;
 }
 
+uint64_t mark_line_of(struct slice line)
+{
+    line = slice_trim(slice_from(line, line.size - MIN(line.size, (size_t)MARK_SAMPLE / 2)));
+    return line.size ? hash_checksum(line) : 0;
+}
+
+static struct slice last_line_of(struct slice text)
+{
+    text.size -= slice_ends_with(text, SLICE("\n"));
+    const char *newline = memrchr(text.data, '\n', text.size);
+    return newline ? slice_between(newline + 1, slice_end(text)) : text;
+}
+
 struct mark marker_mark(const struct marker *marker)
 {
     size_t size = sample_size(marker->size);
@@ -44,7 +57,9 @@ struct mark marker_mark(const struct marker *marker)
     return (struct mark){.size = marker->size,
                          .crc = marker->crc,
                          .head = hash_checksum((struct slice){marker->head, size}),
-                         .tail = hash_checksum((struct slice){marker->tail, size})};
+                         .tail = hash_checksum((struct slice){marker->tail, size}),
+                         .last_line =
+                             mark_line_of(last_line_of((struct slice){marker->tail, size}))};
 }
 
 uint64_t mark_head_of(struct slice text, uint64_t size)

@@ -14,6 +14,7 @@ struct mark {
     uint64_t size;
     uint32_t crc;        /* Of all the bytes. It is CRC-32 because that can be taken up again. */
     uint64_t head, tail; /* Hashes of the first and the last MARK_SAMPLE bytes. */
+    uint64_t last_line;  /* mark_line_of the last line. */
 };
 
 /* Call it before any marker is used. */
@@ -31,6 +32,9 @@ struct mark marker_mark(const struct marker *marker);
 
 /* The hash of as much of the start of `text` as a mark of `size` bytes has in its head. */
 uint64_t mark_head_of(struct slice text, uint64_t size);
+
+/* The hash of the end of a line that is given without its line end; 0 if it is blank. */
+uint64_t mark_line_of(struct slice line);
 
 enum mark_check {
     CHECK_ALL,

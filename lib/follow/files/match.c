@@ -34,23 +34,38 @@ static bool is_untouched(const struct tracked_file *file, const struct tracked_f
            (now->changed == before->changed || !storage_is_remote(file->path));
 }
 
+static void keep_as_known(struct tracked_file *file, const struct tracked_file *earlier)
+{
+    tracked_inherit(file, earlier);
+    file->status = earlier->status;
+    file->born = earlier->born;
+    file->seen = earlier->seen;
+    file->seen_head = earlier->seen_head;
+    file->is_copy = earlier->is_copy;
+    file->is_unfinished = earlier->is_unfinished;
+    file->has_warned = earlier->has_warned;
+}
+
 enum content_result matching_recognise(struct matching *matching, struct tracked_file *file,
                                        const struct tracked_file *earlier, bool *is_same)
 {
     *is_same = is_untouched(file, earlier) && !earlier->gone && !earlier->is_suspect;
     if (*is_same) {
-        tracked_inherit(file, earlier);
-        file->seen = earlier->seen;
-        file->seen_head = earlier->seen_head;
-        file->is_copy = earlier->is_copy;
-        file->is_unfinished = earlier->is_unfinished;
-        file->has_warned = earlier->has_warned;
+        keep_as_known(file, earlier);
         return CONTENT_OK;
     }
     enum content_result result = inspect_size(&matching->inspector, file);
+    bool is_reborn = file->born && earlier->born && file->born != earlier->born;
     /* A copy that has changed was still being made, and is compared anew. */
-    if (result != CONTENT_OK || earlier->is_copy || !earlier->seen || file->is_unfinished)
+    if (result != CONTENT_OK || is_reborn || earlier->is_copy || !earlier->seen)
         return result;
+    if (file->is_unfinished) { /* More is being added to a compressed file. */
+        *is_same =
+            file->status.size > earlier->status.size && !earlier->gone && !earlier->is_suspect;
+        if (*is_same)
+            keep_as_known(file, earlier);
+        return CONTENT_OK;
+    }
     /* Inodes are used again, so only a file that has simply grown is spared a full reading. */
     bool has_grown = file->status.size > earlier->status.size && !earlier->gone &&
                      strcmp(file->path, earlier->path) == 0 && !storage_is_remote(file->path);
@@ -94,7 +109,7 @@ static enum content_result recognise_all(struct matching *matching,
     }
     for (size_t i = 0; i < known->count; i++) {
         const struct tracked_file *file = known->items[i];
-        if (is_known(file) && file->seen &&
+        if (is_known(file) && !file->is_unfinished &&
             file_index_find_identity(&recognised, &file->status) != file)
             matching->missing[matching->missing_count++] = file;
     }
@@ -126,9 +141,9 @@ static enum content_result try_original(struct matching *matching, struct newcom
     file->taken = whole;
     file->original = original;
     file->is_copy = newcomer->is_claimed = true;
-    bool are_both_plain =
-        file->seen == file->status.size && original->seen == original->status.size;
-    if (are_both_plain)
+    bool is_compression =
+        slice_equal(path_without_compression(slice_of(file->path)), path_without_compression(path));
+    if (!is_compression)
         matching_note(matching, &matching->findings->warnings,
                       "%s is taken for a copy of %s, so its records are not read twice", file->path,
                       original->path);
@@ -166,11 +181,14 @@ static enum content_result find_copies(struct matching *matching, path_lister *l
 }
 
 enum content_result match_files(struct tracked_list *found, const struct tracked_list *known,
-                                const char *encoding, struct findings *findings,
+                                const struct follow_config *config, struct findings *findings,
                                 struct error *error)
 {
     struct matching matching = {
-        .found = found, .findings = findings, .inspector = {.encoding = encoding, .error = error}};
+        .found = found,
+        .config = config,
+        .findings = findings,
+        .inspector = {.encoding = config->settings->encoding, .error = error}};
     matching.newcomers = arena_alloc(&matching.arena, found->count * sizeof(struct newcomer));
     matching.missing = arena_alloc(&matching.arena, known->count * sizeof(void *));
     for (size_t i = 0; i < found->count; i++) {
@@ -187,6 +205,8 @@ enum content_result match_files(struct tracked_list *found, const struct tracked
         result = matching_find_missing(&matching);
     file_index_release(&matching.by_identity);
     file_index_release(&matching.by_path);
+    buffer_release(&matching.neighbours.folder);
+    storage_listing_release(&matching.neighbours.listing);
     inspector_release(&matching.inspector);
     arena_release(&matching.arena);
     return result;

@@ -11,19 +11,21 @@
 #ifndef ETIDE_FOLLOW_FILES_MATCH_H
 #define ETIDE_FOLLOW_FILES_MATCH_H
 
+#include "follow/config.h"
 #include "follow/files/tracked.h"
 
 /* What is to be said, once the listing has proved sound. Zero it to begin. */
 struct findings {
     struct text_list warnings, losses;
-    bool has_surprises; /* Some file is new, or was not where it had been. */
+    struct text_list edits; /* The paths of files that were changed where they had been read. */
+    bool has_surprises;     /* Some file is new, or was not where it had been. */
     struct arena arena;
 };
 
 /* Fills in `found`, a listing, from `known`; and adds to it the strays, and the files that have
  * gone. */
 enum content_result match_files(struct tracked_list *found, const struct tracked_list *known,
-                                const char *encoding, struct findings *findings,
+                                const struct follow_config *config, struct findings *findings,
                                 struct error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* The work in hand of match_files, which match.c and missing.c share. */
+/* The work in hand of match_files, which the files of its steps share. */
 #ifndef ETIDE_FOLLOW_FILES_MATCHING_H
 #define ETIDE_FOLLOW_FILES_MATCHING_H
 
@@ -13,7 +13,14 @@ struct newcomer {
     bool is_claimed;
 };
 
+/* The files beside a missing one. The last folder is kept, since most are in the same. */
+struct neighbours {
+    struct buffer folder;
+    struct storage_listing listing;
+};
+
 struct matching {
+    const struct follow_config *config;
     struct tracked_list *found;
     struct file_index by_identity, by_path; /* Of `found`. */
     struct findings *findings;
@@ -23,6 +30,7 @@ struct matching {
     size_t newcomer_count;
     const struct tracked_file **missing; /* Known files that have not been found. */
     size_t missing_count;
+    struct neighbours neighbours;
     struct arena arena;
 };
 
@@ -39,5 +47,17 @@ void matching_take_over(struct matching *matching, struct tracked_file *file,
 
 /* Steps 3 and 4, in missing.c. */
 enum content_result matching_find_missing(struct matching *matching);
+
+/* Also there. `start` is of some file's content. The second asks whether the old name is now that
+ * of a file which nothing has been taken from. */
+bool matching_starts_alike(struct slice start, const struct tracked_file *earlier);
+bool matching_is_replaced(const struct matching *matching, const struct tracked_file *earlier);
+
+/* In strays.c: the second half of step 3. */
+enum content_result matching_find_stray(struct matching *matching,
+                                        const struct tracked_file *earlier, bool *is_found);
+
+/* In gone.c: step 4, for the files that are still missing. */
+enum content_result matching_settle_gone(struct matching *matching);
 
 #endif

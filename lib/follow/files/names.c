@@ -21,7 +21,7 @@ struct slice path_name(struct slice path)
     return slice_from(path, path_folder(path).size);
 }
 
-static struct slice strip_compression(struct slice path)
+struct slice path_without_compression(struct slice path)
 {
     for (const char *const *ending = compressed_endings; *ending; ending++)
         if (slice_ends_with(path, slice_of(*ending)))
@@ -63,13 +63,14 @@ static void add_unrotated(struct slice folder, struct slice name, struct text_li
 
 void names_add_origins(struct slice path, struct text_list *origins, struct arena *arena)
 {
-    struct slice plain = strip_compression(path), folder = path_folder(plain);
+    struct slice plain = path_without_compression(path), folder = path_folder(plain);
     if (plain.size < path.size)
         add_path(plain, SLICE(""), SLICE(""), origins, arena);
     add_unrotated(folder, path_name(plain), origins, arena);
     if (!folder.size)
         return;
     struct slice parent = path_folder((struct slice){folder.data, folder.size - 1});
+    add_path(parent, path_name(plain), SLICE(""), origins, arena);
     add_unrotated(parent, path_name(plain), origins, arena);
 }
 
@@ -98,12 +99,21 @@ static long take_rotation(struct slice *path)
 
 int names_compare_rotations(struct slice a, struct slice b)
 {
-    a = strip_compression(a);
-    b = strip_compression(b);
+    a = path_without_compression(a);
+    b = path_without_compression(b);
     long of_a = take_rotation(&a), of_b = take_rotation(&b);
     if (slice_equal(a, b))
         return COMPARE(of_b, of_a);
     if (slice_starts_with(a, b) && name_is_rotation_of(a, b))
         return -1;
     return slice_starts_with(b, a) && name_is_rotation_of(b, a);
+}
+
+bool names_are_kin(struct slice a, struct slice b)
+{
+    a = path_without_compression(path_name(a));
+    b = path_without_compression(path_name(b));
+    take_rotation(&a);
+    take_rotation(&b);
+    return slice_equal(a, b) || name_is_rotation_of(a, b) || name_is_rotation_of(b, a);
 }

@@ -18,6 +18,11 @@ void names_add_origins(struct slice path, struct text_list *origins, struct aren
 
 bool name_is_rotation_of(struct slice path, struct slice origin);
 
+/* Whether both are rotations of one log, or one is of the other, or only their folders differ. */
+bool names_are_kin(struct slice a, struct slice b);
+
+struct slice path_without_compression(struct slice path);
+
 /* For files of one age: app.log.2.gz comes before app.log.1, and that before app.log. Any others
  * are equal. */
 int names_compare_rotations(struct slice a, struct slice b);

@@ -224,6 +224,22 @@ static bool lacks_last_line_end(const struct record_reader *reader)
            slice_trim(unused_text(reader)).size;
 }
 
+/* The last record was taken with no line end, since the file was said to be finished. */
+static void warn_of_broken_record(const struct record_reader *reader)
+{
+    const struct marker *marker = &reader->marker;
+    struct slice rest = unused_text(reader);
+    if (!marker->size || !rest.size || reader->layout.kind != LAYOUT_TEXT ||
+        reader->layout.dialect.syntax == SYNTAX_JSON_DOCUMENT || !reader->file->taken.size)
+        return;
+    char last = marker->tail[MIN(marker->size, (uint64_t)MARK_SAMPLE) - 1];
+    if (last != '\n' && last != '\r' && *rest.data != '\n' && *rest.data != '\r')
+        reporter_warn(reader->request->reporter,
+                      "%s has grown within a record that was taken as whole, so that record is "
+                      "now two; --whole-files is only for files that do not grow",
+                      reader->file->path);
+}
+
 static enum content_result find_next(struct record_reader *reader, struct error *error)
 {
     for (;;) {
@@ -292,6 +308,22 @@ bool record_reader_has_rest(const struct record_reader *reader)
     return rest.size || !has_read_all(reader);
 }
 
+struct phrase record_reader_explain_rest(const struct record_reader *reader)
+{
+    struct slice rest = unused_text(reader);
+    bool has_line_end = memchr(rest.data, '\n', rest.size) != NULL;
+    struct phrase phrase = {"is not written to its end yet, and waits"};
+    if (has_line_end && reader->layout.dialect.syntax == SYNTAX_CSV)
+        snprintf(phrase.text, sizeof phrase.text,
+                 "has a quote that is not closed in %.120s, and all from there on waits; close "
+                 "it, or say --quote none",
+                 phrase_quoted(slice_take_line(&rest)).text);
+    else if (!has_line_end && reader->layout.kind == LAYOUT_TEXT)
+        phrase = (struct phrase){"ends in a record with no line end, which waits for one; if "
+                                 "files are finished when they appear, say --whole-files"};
+    return phrase;
+}
+
 /* A heading or blanks are no records, so nothing is lost if the file goes with only those unread.
  */
 static enum peek_result end(struct record_reader *reader, struct error *error)
@@ -304,9 +336,9 @@ static enum peek_result end(struct record_reader *reader, struct error *error)
         }
         file->seen = file->taken.size;
     } else if (reader->is_finished && reader->layout.format) {
-        error_write(error, ERROR_DATA,
-                    "%s ends within a record, such as in an unclosed quote; repair its end",
-                    file->path);
+        error_write(error, ERROR_DATA, "%s %s", file->path,
+                    record_reader_explain_rest(reader).text);
+        error_write_note(error, "it is finished, so repair it, or move it out of SOURCE");
         return PEEK_FAILED;
     }
     return PEEK_END;
@@ -316,7 +348,7 @@ enum peek_result record_reader_peek(struct record_reader *reader, struct piece *
                                     struct error *error)
 {
     const struct layout *layout = &reader->layout;
-    bool is_within_file = reader->is_started && is_whole_file(layout);
+    bool is_first = !reader->is_started, is_within_file = !is_first && is_whole_file(layout);
     enum content_result result = reader->is_started ? CONTENT_OK : start(reader, error);
     if (result == CONTENT_OK && layout->format && !reader->piece_size)
         result = find_next(reader, error);
@@ -329,6 +361,8 @@ enum peek_result record_reader_peek(struct record_reader *reader, struct piece *
         return result == CONTENT_FAILED ? PEEK_FAILED : PEEK_STALLED;
     if (!reader->piece_size)
         return end(reader, error);
+    if (is_first)
+        warn_of_broken_record(reader);
     if (reader->is_one_of_many)
         put_aside(reader);
     *piece = (struct piece){.text = {unused_text(reader).data, reader->piece_size},

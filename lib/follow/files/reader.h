@@ -36,6 +36,9 @@ void record_reader_take(struct record_reader *reader, size_t size);
 /* After PEEK_END: whether the file ends within a record, or is a Parquet file with no footer. */
 bool record_reader_has_rest(const struct record_reader *reader);
 
+/* If so, why that waits. It follows the file's name. */
+struct phrase record_reader_explain_rest(const struct record_reader *reader);
+
 void record_reader_release(struct record_reader *reader);
 
 #endif

@@ -149,14 +149,8 @@ static enum peek_result peek_file(struct files_source *self, struct queued_file 
     queued->file->is_suspect = result == PEEK_STALLED;
     if (result != PEEK_END)
         return result;
-    const struct record_reader *reader = queued->reader;
-    bool has_line_end = slice_ends_with(buffer_slice(&reader->text), SLICE("\n"));
-    if (record_reader_has_rest(reader) && reader->layout.kind == LAYOUT_TEXT && !has_line_end)
-        warn_of_waiting(self, queued->file,
-                        "ends in a record with no line end, which waits for one; if files are "
-                        "finished when they appear, say --whole-files");
-    else if (record_reader_has_rest(reader))
-        warn_of_waiting(self, queued->file, "is not written to its end yet, and waits");
+    if (record_reader_has_rest(queued->reader))
+        warn_of_waiting(self, queued->file, record_reader_explain_rest(queued->reader).text);
     close_reader(queued);
     queued->is_done = true;
     return PEEK_END;

@@ -35,7 +35,8 @@ bool tracked_is_settled(const struct tracked_file *file)
 enum {
     FLAG_COPY = 1,
     FLAG_STRAY = 2,
-    NUMBER_COUNT = 13
+    FLAG_SUCCEEDED = 4,
+    NUMBER_COUNT = 15
 };
 
 static json_t *store_file(const struct tracked_file *file)
@@ -53,8 +54,11 @@ static json_t *store_file(const struct tracked_file *file)
         file->taken.tail,
         file->seen,
         file->seen_head,
-        (file->is_copy ? FLAG_COPY : 0) | (file->is_stray ? FLAG_STRAY : 0),
-        file->gone};
+        (file->is_copy ? FLAG_COPY : 0) | (file->is_stray ? FLAG_STRAY : 0) |
+            (file->is_succeeded ? FLAG_SUCCEEDED : 0),
+        file->gone,
+        (uint64_t)file->born,
+        file->taken.last_line};
     json_t *stored = json_pack("[o, s, o]", stored_text_of(slice_of(file->path)), file->format,
                                stored_text_of(buffer_slice(&file->heading)));
     for (size_t i = 0; i < NUMBER_COUNT; i++)
@@ -97,7 +101,10 @@ static bool load_file(struct tracked_list *list, json_t *stored, struct buffer *
     file->seen_head = numbers[10];
     file->is_copy = numbers[11] & FLAG_COPY;
     file->is_stray = numbers[11] & FLAG_STRAY;
+    file->is_succeeded = numbers[11] & FLAG_SUCCEEDED;
     file->gone = numbers[12];
+    file->born = (int64_t)numbers[13];
+    file->taken.last_line = numbers[14];
     stored_text_read(&file->heading, heading);
     if (strlen(format) >= sizeof file->format)
         return false;

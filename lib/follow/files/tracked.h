@@ -10,6 +10,8 @@ struct tracked_file {
     /* These are stored. */
     char *path;
     struct storage_status status; /* As it was listed. */
+    int64_t
+        born; /* It tells a file from an earlier one that had its inode. 0 if it is not known. */
     struct mark taken;
     uint64_t seen;         /* The size of its content. What is past `taken` is still to be read. */
     uint64_t seen_head;    /* mark_head_of that content. */
@@ -20,11 +22,13 @@ struct tracked_file {
     /* Unless it is 0, the file has gone, and is remembered in case it comes back. It numbers the
      * looks that have missed files. */
     uint64_t gone;
+    bool is_succeeded; /* Since it went, another file has had its name. */
 
     /* A copy of more than has yet been taken from this other file is not stored. */
     const struct tracked_file *original;
-    bool is_unfinished; /* Compressed, and not to its end. Nor is this stored. */
-    bool has_grown;     /* Since the last look, under the same name. */
+    bool is_unfinished;  /* Compressed, and not to its end. Nor is this stored. */
+    bool has_grown;      /* Since the last look, under the same name. */
+    bool is_replacement; /* Of a file that had its name; and that has been said. */
     bool has_warned;
     bool is_suspect; /* It did not read as it was seen, so the next look must not go by its status.
                       */

@@ -18,7 +18,7 @@ enum {
 };
 
 struct process {
-    pid_t id, parent;
+    pid_t id, parent, group;
 };
 
 struct processes {
@@ -26,7 +26,7 @@ struct processes {
     size_t count, capacity;
 };
 
-/* The line is "ID (NAME) STATE PARENT ...", and the name may hold any character. */
+/* The line is "ID (NAME) STATE PARENT GROUP ...", and the name may hold any character. */
 static bool read_process(const char *name, struct process *process)
 {
     char path[300], line[256];
@@ -40,7 +40,9 @@ static bool read_process(const char *name, struct process *process)
     if (!name_end || strlen(name_end) < strlen(") S 1"))
         return false;
     process->id = (pid_t)strtol(line, NULL, 10);
-    process->parent = (pid_t)strtol(name_end + strlen(") S "), NULL, 10);
+    char *rest;
+    process->parent = (pid_t)strtol(name_end + strlen(") S "), &rest, 10);
+    process->group = (pid_t)strtol(rest, NULL, 10);
     return true;
 }
 
@@ -60,6 +62,22 @@ static void list_processes(struct processes *list)
         list->items[list->count++] = process;
     }
     closedir(folder);
+}
+
+void descendants_list_children(struct process_ids *children)
+{
+    struct processes all = {0};
+    children->count = 0;
+    /* Most often there are none, which this tells without reading /proc. */
+    if (waitid(P_PGID, (id_t)getpgrp(), &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0)
+        list_processes(&all);
+    for (size_t i = 0; i < all.count; i++) {
+        if (all.items[i].parent != getpid() || all.items[i].group != getpgrp())
+            continue;
+        ARRAY_RESERVE(children->items, children->capacity, children->count + 1);
+        children->items[children->count++] = all.items[i].id;
+    }
+    memory_free(all.items);
 }
 
 /* Parents go first, so that a shell does not start its next command when a child ends. */

@@ -144,3 +144,24 @@ struct job_note *job_note_open(struct note_subject subject, struct error *error)
     close_note(&note->staged);
     return NULL;
 }
+
+bool job_notes_have_batch(const char *job_notes, const char *kind, uint64_t batch)
+{
+    struct error ignored;
+    struct storage_listing listing = {0};
+    struct buffer path = {0};
+    bool has_batch = false;
+    storage_list(job_notes, STORAGE_NAMES, &listing, &ignored);
+    for (size_t i = 0; !has_batch && i < listing.count; i++) {
+        if (!slice_starts_with(listing.entries[i].name, slice_of(kind)))
+            continue;
+        path.size = 0;
+        buffer_printf(&path, "%s/%s", job_notes, listing.entries[i].name.data);
+        buffer_text(&path);
+        struct job_note note = {.path = path.data};
+        has_batch = load_note(&note, kind, &ignored) && note.found.written == batch;
+    }
+    buffer_release(&path);
+    storage_listing_release(&listing);
+    return has_batch;
+}

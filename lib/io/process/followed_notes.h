@@ -35,4 +35,7 @@ struct job_note {
 /* NULL on failure. Free it through `staged`. */
 struct job_note *job_note_open(struct note_subject subject, struct error *error);
 
+/* For efollow: whether the job's notes show that the batch has changed a subject of that kind. */
+bool job_notes_have_batch(const char *job_notes, const char *kind, uint64_t batch);
+
 #endif

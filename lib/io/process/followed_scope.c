@@ -128,6 +128,12 @@ bool scope_stdin_is_spent(void)
            lseek(STDIN_FILENO, 0, SEEK_CUR) >= file.st_size;
 }
 
+bool scope_stdin_is_null(void)
+{
+    struct stat file;
+    return getenv(FOLLOWED_INPUT) && fstat(STDIN_FILENO, &file) == 0 && S_ISCHR(file.st_mode);
+}
+
 enum scope scope_of_command(const char *command)
 {
     for (size_t i = 0; i < sizeof batch_variables / sizeof(void *); i++) {

@@ -32,6 +32,9 @@ bool scope_is_named_pipe(const char *path);
 /* Whether stdin is the batch, and an earlier command has read it to its end. */
 bool scope_stdin_is_spent(void);
 
+/* Whether stdin is a device. bash gives /dev/null to a command in the background. */
+bool scope_stdin_is_null(void);
+
 /* Notes what the descriptor's pipe or file holds. If that fails, a reader finds SCOPE_UNKNOWN. */
 void scope_note(int descriptor, enum scope scope);
 

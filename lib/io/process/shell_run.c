@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "io/process/bash.h"
 #include "io/process/descendants.h"
 #include "io/process/stop.h"
@@ -45,7 +46,11 @@ static int start(const struct shell_run *run, pid_t *shell)
 }
 
 struct endings {
+    /* Our children from before the command. The shell that started us may have left some, as for
+     * `2> >(logger)`, and they may well be waiting for us to end. */
+    struct process_ids strangers;
     bool has_shell_ended;
+    bool has_collected;     /* In the last round. */
     int of_shell, of_other; /* Wait statuses. The second is the first that shows a failure. */
 };
 
@@ -54,18 +59,35 @@ static bool is_failure(int status)
     return WIFSIGNALED(status) ? WTERMSIG(status) != SIGPIPE : status != 0;
 }
 
-/* Collects what has ended in our process group. False once nothing is left there. */
+static bool is_stranger(const struct endings *endings, pid_t process)
+{
+    for (size_t i = 0; i < endings->strangers.count; i++)
+        if (endings->strangers.items[i] == process)
+            return true;
+    return false;
+}
+
+/* Collects those of the command's processes that have ended. False once none is left. */
 static bool collect(pid_t shell, struct endings *endings)
 {
-    int status;
     if (!endings->has_shell_ended && waitpid(shell, &endings->of_shell, WNOHANG) == 0)
         return true;
     endings->has_shell_ended = true;
-    pid_t ended;
-    while ((ended = waitpid(0, &status, WNOHANG)) > 0)
+    struct process_ids children = {0};
+    bool has_more = false;
+    descendants_list_children(&children);
+    for (size_t i = 0; i < children.count; i++) {
+        int status = 0;
+        if (is_stranger(endings, children.items[i]))
+            continue;
+        /* Even one that has ended may have left children, which the next round finds. */
+        has_more = true;
+        endings->has_collected |= waitpid(children.items[i], &status, WNOHANG) > 0;
         if (is_failure(status) && !endings->of_other)
             endings->of_other = status;
-    return ended == 0;
+    }
+    memory_free(children.items);
+    return has_more;
 }
 
 static bool explain(const char *subject, int status, struct error *error)
@@ -80,17 +102,22 @@ bool shell_run(const struct shell_run *run, struct error *error)
     pid_t shell = 0;
     /* A process whose parent dies becomes our child, and so can still be waited for. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    int failure = start(run, &shell);
-    if (failure)
-        return error_data(error, "could not be started: %s", strerror(failure));
-
     struct endings endings = {0};
+    descendants_list_children(&endings.strangers);
+    int failure = start(run, &shell);
+    if (failure) {
+        memory_free(endings.strangers.items);
+        return error_data(error, "could not be started: %s", strerror(failure));
+    }
+
     stop_defer(true);
     run->meanwhile(run->context);
     while (!stop_is_urgent() && collect(shell, &endings)) {
         run->tick(run->context);
-        stop_wait(TICK_NANOSECONDS);
+        stop_wait(endings.has_collected ? 0 : TICK_NANOSECONDS);
+        endings.has_collected = false;
     }
+    memory_free(endings.strangers.items);
     stop_defer(false);
     if (stop_is_urgent()) {
         descendants_end();

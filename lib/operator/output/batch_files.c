@@ -1,8 +1,10 @@
 #include "operator/output/batch_files.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "io/folder.h"
+#include "io/output.h"
 #include "io/process/followed.h"
 #include "io/process/followed_notes.h"
 #include "io/storage.h"
@@ -122,6 +124,26 @@ static struct batch_files *files_of(struct context *context)
     return context->batch_files;
 }
 
+/* Whether efollow would take the file for a new part of its source, and so go round for ever. */
+static bool is_in_source(const char *path)
+{
+    const char *source = getenv(FOLLOWED_INPUT_SOURCE);
+    char *target = source && !storage_is_remote(path) ? output_target(path) : NULL;
+    struct buffer folder = {0};
+    bool is_within = false;
+    if (target && folder_add_real_path(&folder, source, &(struct error){0})) {
+        buffer_add_byte(&folder, '/');
+        const char *below = target + MIN(folder.size - 1, strlen(target));
+        is_within = slice_starts_with(slice_of(target), buffer_slice(&folder)) &&
+                    !strstr(below, "/.") && !strstr(below, "/_");
+    } else if (target) {
+        is_within = fnmatch(source, target, FNM_PATHNAME | FNM_PERIOD | FNM_LEADING_DIR) == 0;
+    }
+    buffer_release(&folder);
+    memory_free(target);
+    return is_within;
+}
+
 bool batch_files_name(struct context *context, const char **path, const char *ending,
                       struct error *error)
 {
@@ -152,6 +174,11 @@ bool batch_files_name(struct context *context, const char **path, const char *en
     context_add_output(context, &file->staged, ROLE_DEAD_LETTERS);
     if (!storage_is_remote(folder) && !folder_make_for(*path, error))
         return false;
+    if (is_in_source(*path))
+        return error_usage(error,
+                           "%s is within efollow's SOURCE, so the job would read its own output; "
+                           "name a folder elsewhere",
+                           folder);
     /* Only a first use or a second try pays for a listing, which grows with the job. */
     bool is_known_clean = note->found.written && note->found.written < followed()->batch;
     return is_known_clean || find_old_files(context, file, error);
