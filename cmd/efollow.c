@@ -130,7 +130,7 @@ static const struct cli_tool tool = {
     .config_size = sizeof(CONFIG),
     .run = run,
     .omitted = CLI_WRITING " skip null decimal totals ambiguous exec explode filename where fields "
-                           "tz allow-empty rejects stats jobs memory progress ",
+                           "tz allow-empty rejects stats jobs memory progress timing ",
 };
 
 int main(int argc, char **argv)

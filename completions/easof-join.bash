@@ -63,10 +63,11 @@ _easof-join() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--with --right-exec --right-key --right-time --right-time-format --right-set --right-where --key --time --take --prefix --strategy --explain --direction --strict --within --valid-to --how --sorted --audit --available-at --refresh --lag --delay --idle --until --late --max-late --state --batch --after --rewind --flush --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--with --right-exec --right-key --right-time --right-time-format --right-set --right-where --key --time --take --prefix --strategy --explain --direction --strict --within --valid-to --how --sorted --audit --available-at --refresh --lag --delay --idle --until --late --max-late --state --batch --after --rewind --flush --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --timing --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -69,6 +69,7 @@ complete -c easof-join -l jobs -s j -x -d 'threads to use (all the cores); the o
 complete -c easof-join -l memory -x -d 'the most to hold, as in 512M (half of what there is)'
 complete -c easof-join -l quiet -s q -d 'no warnings or progress'
 complete -c easof-join -l progress -d 'show progress even when stderr is not a terminal'
+complete -c easof-join -l timing -r -d 'write the run\'s seconds as JSON: wall, cpu, and the serial part of that'
 complete -c easof-join -l completions -x -a 'bash zsh fish' -d 'print a completion script'
 complete -c easof-join -l help -s h -d 'show this help'
 complete -c easof-join -l version -d 'show the version'

@@ -56,10 +56,11 @@ _ecdc-apply() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--dialect --key --table --split --base --resnapshot --as-of --until-position --into --format --mode --compression --catalog --warehouse --changes --history --scd2 --available-at --available-time --time --state --batch --after --rewind --position --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--dialect --key --table --split --base --resnapshot --as-of --until-position --into --format --mode --compression --catalog --warehouse --changes --history --scd2 --available-at --available-time --time --state --batch --after --rewind --position --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --timing --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

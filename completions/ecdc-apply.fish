@@ -61,6 +61,7 @@ complete -c ecdc-apply -l jobs -s j -x -d 'threads to use (all the cores); the o
 complete -c ecdc-apply -l memory -x -d 'the most to hold, as in 512M (half of what there is)'
 complete -c ecdc-apply -l quiet -s q -d 'no warnings or progress'
 complete -c ecdc-apply -l progress -d 'show progress even when stderr is not a terminal'
+complete -c ecdc-apply -l timing -r -d 'write the run\'s seconds as JSON: wall, cpu, and the serial part of that'
 complete -c ecdc-apply -l completions -x -a 'bash zsh fish' -d 'print a completion script'
 complete -c ecdc-apply -l help -s h -d 'show this help'
 complete -c ecdc-apply -l version -d 'show the version'

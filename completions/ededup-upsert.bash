@@ -51,10 +51,11 @@ _ededup-upsert() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --order --delete-when --merge --group --aggregate --time --within --into --replace --replace-where --changes --history --scd2 --available-at --available-time --state --batch --after --rewind --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --order --delete-when --merge --group --aggregate --time --within --into --replace --replace-where --changes --history --scd2 --available-at --available-time --state --batch --after --rewind --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --timing --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

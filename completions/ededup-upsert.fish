@@ -55,6 +55,7 @@ complete -c ededup-upsert -l jobs -s j -x -d 'threads to use (all the cores); th
 complete -c ededup-upsert -l memory -x -d 'the most to hold, as in 512M (half of what there is)'
 complete -c ededup-upsert -l quiet -s q -d 'no warnings or progress'
 complete -c ededup-upsert -l progress -d 'show progress even when stderr is not a terminal'
+complete -c ededup-upsert -l timing -r -d 'write the run\'s seconds as JSON: wall, cpu, and the serial part of that'
 complete -c ededup-upsert -l completions -x -a 'bash zsh fish' -d 'print a completion script'
 complete -c ededup-upsert -l help -s h -d 'show this help'
 complete -c ededup-upsert -l version -d 'show the version'

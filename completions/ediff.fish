@@ -39,6 +39,7 @@ complete -c ediff -l jobs -s j -x -d 'threads to use (all the cores); the output
 complete -c ediff -l memory -x -d 'the most to hold, as in 512M (half of what there is)'
 complete -c ediff -l quiet -s q -d 'no warnings or progress'
 complete -c ediff -l progress -d 'show progress even when stderr is not a terminal'
+complete -c ediff -l timing -r -d 'write the run\'s seconds as JSON: wall, cpu, and the serial part of that'
 complete -c ediff -l completions -x -a 'bash zsh fish' -d 'print a completion script'
 complete -c ediff -l help -s h -d 'show this help'
 complete -c ediff -l version -d 'show the version'

@@ -64,6 +64,7 @@ complete -c ejoin -l jobs -s j -x -d 'threads to use (all the cores); the output
 complete -c ejoin -l memory -x -d 'the most to hold, as in 512M (half of what there is)'
 complete -c ejoin -l quiet -s q -d 'no warnings or progress'
 complete -c ejoin -l progress -d 'show progress even when stderr is not a terminal'
+complete -c ejoin -l timing -r -d 'write the run\'s seconds as JSON: wall, cpu, and the serial part of that'
 complete -c ejoin -l completions -x -a 'bash zsh fish' -d 'print a completion script'
 complete -c ejoin -l help -s h -d 'show this help'
 complete -c ejoin -l version -d 'show the version'

@@ -8,9 +8,10 @@ _elineage_scan() {
     -o | --output) return ;;
     --rejects) return ;;
     --stats) return ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--namespace --catalog --encoding --output --rejects --stats --quiet --help --version'
+        words='--namespace --catalog --encoding --output --rejects --stats --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -25,9 +26,10 @@ _elineage_upstream() {
     --schema) ;;
     --partition-by) ;;
     --replace-where) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--direct --output --to --fields --schema --partition-by --replace-where --quiet --help --version'
+        words='--direct --output --to --fields --schema --partition-by --replace-where --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -42,9 +44,10 @@ _elineage_downstream() {
     --schema) ;;
     --partition-by) ;;
     --replace-where) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--direct --output --to --fields --schema --partition-by --replace-where --quiet --help --version'
+        words='--direct --output --to --fields --schema --partition-by --replace-where --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -61,9 +64,10 @@ _elineage_tags() {
     --schema) ;;
     --partition-by) ;;
     --replace-where) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--tags --tag --output --to --fields --schema --partition-by --replace-where --quiet --help --version'
+        words='--tags --tag --output --to --fields --schema --partition-by --replace-where --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -74,9 +78,10 @@ _elineage_graph() {
     case $3 in
     --format) words='dot mermaid' ;;
     -o | --output) return ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--format --direct --output --quiet --help --version'
+        words='--format --direct --output --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -121,9 +126,10 @@ _elineage_mask() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--tags --tag --method --key-file --events --dataset --trust --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --explode --where --output --to --fields --schema --partition-by --replace-where --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--tags --tag --method --key-file --events --dataset --trust --from --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --explode --where --output --to --fields --schema --partition-by --replace-where --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -37,9 +37,10 @@ _emetric_query() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -77,9 +78,10 @@ _emetric_refresh() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--full --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --schema --partition-by --replace-where --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--full --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --schema --partition-by --replace-where --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -97,9 +99,10 @@ _emetric_sql() {
     --where) ;;
     -o | --output) return ;;
     --tz) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--by --grain --since --until --table --time-format --where --output --tz --quiet --help --version'
+        words='--by --grain --since --until --table --time-format --where --output --tz --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -140,9 +143,10 @@ _emetric_advise() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --schema --partition-by --replace-where --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --schema --partition-by --replace-where --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -157,9 +161,10 @@ _emetric_list() {
     --schema) ;;
     --partition-by) ;;
     --replace-where) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--output --to --fields --schema --partition-by --replace-where --quiet --help --version'
+        words='--output --to --fields --schema --partition-by --replace-where --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

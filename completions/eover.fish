@@ -69,6 +69,7 @@ complete -c eover -l jobs -s j -x -d 'threads to use (all the cores); the output
 complete -c eover -l memory -x -d 'the most to hold, as in 512M (half of what there is)'
 complete -c eover -l quiet -s q -d 'no warnings or progress'
 complete -c eover -l progress -d 'show progress even when stderr is not a terminal'
+complete -c eover -l timing -r -d 'write the run\'s seconds as JSON: wall, cpu, and the serial part of that'
 complete -c eover -l completions -x -a 'bash zsh fish' -d 'print a completion script'
 complete -c eover -l help -s h -d 'show this help'
 complete -c eover -l version -d 'show the version'

@@ -43,6 +43,7 @@ complete -c esalt -l jobs -s j -x -d 'threads to use (all the cores); the output
 complete -c esalt -l memory -x -d 'the most to hold, as in 512M (half of what there is)'
 complete -c esalt -l quiet -s q -d 'no warnings or progress'
 complete -c esalt -l progress -d 'show progress even when stderr is not a terminal'
+complete -c esalt -l timing -r -d 'write the run\'s seconds as JSON: wall, cpu, and the serial part of that'
 complete -c esalt -l completions -x -a 'bash zsh fish' -d 'print a completion script'
 complete -c esalt -l help -s h -d 'show this help'
 complete -c esalt -l version -d 'show the version'

@@ -43,6 +43,7 @@ complete -c eselect -l jobs -s j -x -d 'threads to use (all the cores); the outp
 complete -c eselect -l memory -x -d 'the most to hold, as in 512M (half of what there is)'
 complete -c eselect -l quiet -s q -d 'no warnings or progress'
 complete -c eselect -l progress -d 'show progress even when stderr is not a terminal'
+complete -c eselect -l timing -r -d 'write the run\'s seconds as JSON: wall, cpu, and the serial part of that'
 complete -c eselect -l completions -x -a 'bash zsh fish' -d 'print a completion script'
 complete -c eselect -l help -s h -d 'show this help'
 complete -c eselect -l version -d 'show the version'

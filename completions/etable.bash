@@ -42,9 +42,10 @@ _etable_append() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--format --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --catalog --warehouse --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--format --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --offset-field --source --commit-every --catalog --warehouse --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -91,9 +92,10 @@ _etable_replace() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--replace-where --overwrite-schema --format --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --catalog --warehouse --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--replace-where --overwrite-schema --format --schema --partition-by --add-columns --mode --compression --ignore-op --app --txn --catalog --warehouse --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --fields --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -144,9 +146,10 @@ _etable_merge() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --order --partial --format --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --catalog --warehouse --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--key --order --partial --format --schema --partition-by --add-columns --mode --compression --app --txn --offset-field --source --commit-every --catalog --warehouse --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --fields --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -170,9 +173,10 @@ _etable_update() {
     --tz) ;;
     --stats) return ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--set --where --mode --compression --app --txn --catalog --warehouse --decimal --time-format --input-tz --ambiguous --tz --stats --memory --quiet --help --version'
+        words='--set --where --mode --compression --app --txn --catalog --warehouse --decimal --time-format --input-tz --ambiguous --tz --stats --memory --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -195,9 +199,10 @@ _etable_delete() {
     --tz) ;;
     --stats) return ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--where --mode --compression --app --txn --catalog --warehouse --decimal --time-format --input-tz --ambiguous --tz --stats --memory --quiet --help --version'
+        words='--where --mode --compression --app --txn --catalog --warehouse --decimal --time-format --input-tz --ambiguous --tz --stats --memory --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -228,9 +233,10 @@ _etable_read() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--snapshot --as-of --explain --catalog --warehouse --decimal --time-format --input-tz --ambiguous --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--snapshot --as-of --explain --catalog --warehouse --decimal --time-format --input-tz --ambiguous --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -264,9 +270,10 @@ _etable_changes() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--since --key --version-field --snapshot --as-of --catalog --warehouse --decimal --time-format --input-tz --ambiguous --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --rejects --stats --jobs --memory --quiet --progress --help --version'
+        words='--since --key --version-field --snapshot --as-of --catalog --warehouse --decimal --time-format --input-tz --ambiguous --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -285,9 +292,10 @@ _etable_log() {
     --replace-where) ;;
     --time-output) words='iso s ms us ns' ;;
     --tz) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--catalog --warehouse --output --to --fields --schema --partition-by --replace-where --time-output --tz --quiet --help --version'
+        words='--catalog --warehouse --output --to --fields --schema --partition-by --replace-where --time-output --tz --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -308,9 +316,10 @@ _etable_info() {
     --replace-where) ;;
     --time-output) words='iso s ms us ns' ;;
     --tz) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--snapshot --as-of --catalog --warehouse --output --to --fields --schema --partition-by --replace-where --time-output --tz --quiet --help --version'
+        words='--snapshot --as-of --catalog --warehouse --output --to --fields --schema --partition-by --replace-where --time-output --tz --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -331,9 +340,10 @@ _etable_offsets() {
     --partition-by) ;;
     --replace-where) ;;
     --tz) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--app --snapshot --as-of --catalog --warehouse --output --to --fields --schema --partition-by --replace-where --tz --quiet --help --version'
+        words='--app --snapshot --as-of --catalog --warehouse --output --to --fields --schema --partition-by --replace-where --tz --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -353,9 +363,10 @@ _etable_alter() {
     --input-tz) ;;
     --ambiguous) words='first last infer' ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--type --rename --drop --property --rewrite --compression --catalog --warehouse --time-format --input-tz --ambiguous --memory --quiet --help --version'
+        words='--type --rename --drop --property --rewrite --compression --catalog --warehouse --time-format --input-tz --ambiguous --memory --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -370,9 +381,10 @@ _etable_restore() {
     --warehouse) ;;
     --tz) ;;
     --stats) return ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--snapshot --as-of --catalog --warehouse --tz --stats --quiet --help --version'
+        words='--snapshot --as-of --catalog --warehouse --tz --stats --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -389,9 +401,10 @@ _etable_compact() {
     --ambiguous) words='first last infer' ;;
     --tz) ;;
     --memory) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--where --compression --catalog --warehouse --input-tz --ambiguous --tz --memory --quiet --help --version'
+        words='--where --compression --catalog --warehouse --input-tz --ambiguous --tz --memory --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -402,9 +415,10 @@ _etable_checkpoint() {
     case $3 in
     --catalog) ;;
     --warehouse) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--catalog --warehouse --quiet --help --version'
+        words='--catalog --warehouse --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -423,9 +437,10 @@ _etable_expire() {
     --schema) ;;
     --partition-by) ;;
     --replace-where) ;;
+    --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--older-than --keep --dry-run --catalog --warehouse --output --to --fields --schema --partition-by --replace-where --quiet --help --version'
+        words='--older-than --keep --dry-run --catalog --warehouse --output --to --fields --schema --partition-by --replace-where --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -50,10 +50,11 @@ _ewatermark() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --behind --sort --advise --tumble --stamp --state --batch --after --rewind --flush --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --behind --sort --advise --tumble --stamp --state --batch --after --rewind --flush --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --timing --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -55,6 +55,7 @@ complete -c ewatermark -l jobs -s j -x -d 'threads to use (all the cores); the o
 complete -c ewatermark -l memory -x -d 'the most to hold, as in 512M (half of what there is)'
 complete -c ewatermark -l quiet -s q -d 'no warnings or progress'
 complete -c ewatermark -l progress -d 'show progress even when stderr is not a terminal'
+complete -c ewatermark -l timing -r -d 'write the run\'s seconds as JSON: wall, cpu, and the serial part of that'
 complete -c ewatermark -l completions -x -a 'bash zsh fish' -d 'print a completion script'
 complete -c ewatermark -l help -s h -d 'show this help'
 complete -c ewatermark -l version -d 'show the version'

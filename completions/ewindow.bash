@@ -60,10 +60,11 @@ _ewindow() {
     --stats) return ;;
     -j | --jobs) ;;
     --memory) ;;
+    --timing) return ;;
     --completions) words='bash zsh fish' ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--key --aggregate --tumble --slide --every --session --offset --align --fill --partial --combine --ignore-op --time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --late --max-late --lateness --early --idle --state --batch --after --rewind --flush --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --completions --help --version'
+        words='--key --aggregate --tumble --slide --every --session --offset --align --fill --partial --combine --ignore-op --time --delay --source --source-idle --max-jump --until --interleave --plot --arrival --late --max-late --lateness --early --idle --state --batch --after --rewind --flush --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --exec --unwrap --explode --filename --set --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --allow-empty --rejects --stats --jobs --memory --quiet --progress --timing --completions --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

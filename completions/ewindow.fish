@@ -67,6 +67,7 @@ complete -c ewindow -l jobs -s j -x -d 'threads to use (all the cores); the outp
 complete -c ewindow -l memory -x -d 'the most to hold, as in 512M (half of what there is)'
 complete -c ewindow -l quiet -s q -d 'no warnings or progress'
 complete -c ewindow -l progress -d 'show progress even when stderr is not a terminal'
+complete -c ewindow -l timing -r -d 'write the run\'s seconds as JSON: wall, cpu, and the serial part of that'
 complete -c ewindow -l completions -x -a 'bash zsh fish' -d 'print a completion script'
 complete -c ewindow -l help -s h -d 'show this help'
 complete -c ewindow -l version -d 'show the version'

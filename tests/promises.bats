@@ -234,3 +234,14 @@ changed_clicks() {
     find deep -type f ! -name '.*' -printf '%h\n' | same deep/parts deep/parts deep/parts deep/parts
     find deep -name '-*' | same
 }
+
+@test "--timing gives the run's seconds, of which decoding is not serial, and changes no row" {
+    check() {
+        changed_clicks >in.csv
+        "$@" --timing timing <in.csv | cmp - <("$@" <in.csv)
+        jq -c '[keys_unsorted, .wall > 0, 0 < .serial and .serial < .cpu]' timing |
+            same '[["wall","cpu","serial"],true,true]'
+    }
+    for_every_job check
+    fails 2 -- eselect --timing clicks.csv clicks.csv
+}

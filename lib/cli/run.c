@@ -1,5 +1,6 @@
 /* The driver: from argv to an exit status. */
 #include "base/machine.h"
+#include "base/timing.h"
 #include "base/version.h"
 #include "cli/command.h"
 
@@ -106,6 +107,8 @@ static bool run_job(struct command *command, struct console *console, bool *avoi
     command->shared.settings.tool = command->tool->name;
     command->shared.settings.lineage =
         lineage && *lineage && !command->tool->is_untraced ? lineage : NULL;
+    if (command->shared.settings.timing)
+        timing_start();
     pick_partition_columns(command);
     prepare_keepers(command);
     machine_adapt_to_limits();

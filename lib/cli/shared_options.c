@@ -94,6 +94,8 @@ static const struct cli_option run_options[] = {
                "the most to hold, as in 512M (half of what there is)"),
     CLI_FLAG('q', "quiet", SHARED, quiet, "no warnings or progress"),
     CLI_FLAG(0, "progress", SHARED, progress, "show progress even when stderr is not a terminal"),
+    CLI_FILE(0, "timing", SHARED, settings.timing,
+             "write the run's seconds as JSON: wall, cpu, and the serial part of that"),
     CLI_CHOICE("completions", "SHELL", cli_shells, SHARED, shell, "print a completion script"),
     CLI_FLAG('h', "help", SHARED, help, "show this help"),
     CLI_FLAG(0, "version", SHARED, version, "show the version"),

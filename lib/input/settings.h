@@ -48,7 +48,7 @@ struct settings {
     struct text_list fields;
     const char *schema, *replace_where;
     struct text_list partition_by;
-    const char *rejects, *stats;
+    const char *rejects, *stats, *timing;
     bool offers_rejects; /* The tool has that option. */
     bool allow_empty;
 

@@ -1,5 +1,6 @@
 #include "run/job.h"
 
+#include "base/timing.h"
 #include "io/process/followed.h"
 #include "io/process/interrupt.h"
 #include "run/feed.h"
@@ -141,6 +142,8 @@ bool job_run(struct job *job, operator_opener *open, const void *config, struct 
     enum outcome outcome = done ? OUTCOME_DONE : outcome_of_failure(error);
     if (job->stats_report)
         write_stats(job);
+    if (job->timing_report)
+        timing_write(job->timing_report);
     /* efollow runs the batch again, so not even dead letters need saving. */
     bool is_abandoned = followed()->job && outcome == OUTCOME_INTERRUPTED;
     bool committed = commit_finish(&job->commit, is_abandoned ? OUTCOME_FAILED : outcome, error);

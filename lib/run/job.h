@@ -35,7 +35,7 @@ struct job {
     struct review review;
     struct early_end early_end;
 
-    struct buffer *stats_report;
+    struct buffer *stats_report, *timing_report;
     uint64_t *totals_rows;
     bool reads_stream; /* Some input is a pipe or a command, which a rerun may not get again. */
     bool is_live;      /* It has paused, so dead letters are published as they come. */

@@ -24,6 +24,7 @@
 #include <pthread.h>
 
 #include "base/pages.h"
+#include "base/timing.h"
 #include "input/decoder.h"
 
 enum {
@@ -303,7 +304,9 @@ static bool try_read_lane(struct worker *worker, size_t lane)
     queue->slots[queue->read++ % pipeline->slot_count] = slot;
     find_next_reader(pipeline, queue);
     pthread_mutex_unlock(&pipeline->lock);
+    int64_t began = timing_begin_parallel();
     decoder_decode(decoder_for(worker, lane), &slot->batch);
+    timing_end_parallel(began);
     pthread_mutex_lock(&pipeline->lock);
     slot->decoded = true;
     return true;
@@ -338,8 +341,10 @@ static bool try_work_ahead(struct pipeline *pipeline)
     if (pipeline->most_threads == 1 || pipeline->lane_count > MOST_INPUTS)
         return false;
     pthread_mutex_unlock(&pipeline->lock);
+    int64_t began = timing_begin_parallel();
     for (size_t lane = 0; lane < pipeline->lane_count && !has_worked; lane++)
         has_worked = pipeline->lanes[lane].source->work_ahead(pipeline->lanes[lane].source);
+    timing_end_parallel(began);
     pthread_mutex_lock(&pipeline->lock);
     return has_worked || wakings != pipeline->wakings;
 }

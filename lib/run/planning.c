@@ -82,6 +82,11 @@ static bool open_side_files(struct job *job, struct error *error)
         job->totals_rows = stats_counter(&context->stats, "totals", COUNTER_REASON);
     if (settings->rejects && !context_open_rejects(context, error))
         return false;
+    if (settings->timing) {
+        job->timing_report = commit_add_report(&job->commit, settings->timing, error);
+        if (!job->timing_report)
+            return false;
+    }
     if (settings->stats)
         job->stats_report = commit_add_report(&job->commit, settings->stats, error);
     return !settings->stats || job->stats_report;

@@ -197,7 +197,8 @@ bool batch_files_name_settings(struct context *context, struct error *error)
     context->settings = settings;
     return batch_files_name(context, &settings->output, endings[settings->format], error) &&
            batch_files_name(context, &settings->rejects, ".ndjson", error) &&
-           batch_files_name(context, &settings->stats, ".json", error);
+           batch_files_name(context, &settings->stats, ".json", error) &&
+           batch_files_name(context, &settings->timing, ".json", error);
 }
 
 static struct batch_file *find_file(const struct context *context, const char *path)
