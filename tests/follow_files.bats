@@ -351,3 +351,23 @@ setup() {
     new >>all
     lines 1 $n | diff - all
 }
+
+@test "a large batch that a crash of the machine has damaged is made again, from files that have moved on" {
+    local command='cat >>all; [[ $ETIDE_BATCH != 4 || -e mended ]]'
+    lines 1 280000 >in/log.2
+    lines 280001 290000 | head -c -1 | gzip >in/log.1.gz
+    lines 290001 400000 >in/log
+    fails 1 'batch 4 failed' -- efollow --state st --once --max-batch 5M in -- "$command"
+    efollow --state st --show >pending
+    truncate -s "-$(wc -c <pending)" all
+    truncate -s 1M st/efollow/batch/input.txt
+    touch mended
+    mv in/log.2 away
+    fails 1 'cannot be made again' 'has gone' -- efollow --state st --once in -- "$command"
+    gzip -1 <away >in/log.3.gz
+    lines 400001 400009 >>in/log
+    mv in/log in/log.1
+    efollow --state st --once in -- "$command"
+    lines 1 400009 | cmp - all
+    find st -type f -size +100k | same
+}

@@ -5,27 +5,22 @@
 
 enum {
     LEAST_WRITE = 64 << 10,
-    SEND_SIZE = 4 << 20,
     READ_SIZE = 256 << 10
 };
 
-bool batch_file_open(struct batch_file *file, const char *path, struct error *error)
+bool batch_file_open(struct batch_file *file, const char *path, const char *spare,
+                     struct error *error)
 {
-    *file = (struct batch_file){.output = path ? output_open(path, error) : NULL,
-                                .running_checksum = checksum_start()};
+    *file = (struct batch_file){.running_checksum = checksum_start()};
+    if (path)
+        file->output = spare ? output_open_over(path, spare, error) : output_open(path, error);
     return file->output || !path;
 }
 
 static bool write_out(struct batch_file *file, struct slice bytes, struct error *error)
 {
     checksum_add(file->running_checksum, bytes);
-    if (!file->output)
-        return true;
-    if (file->size - file->sent > SEND_SIZE) {
-        output_start_sync(file->output);
-        file->sent = file->size;
-    }
-    return output_write(file->output, bytes, error);
+    return !file->output || output_write(file->output, bytes, error);
 }
 
 static bool write_unwritten(struct batch_file *file, struct error *error)
@@ -44,7 +39,7 @@ bool batch_file_add(struct batch_file *file, struct slice bytes, struct error *e
     return file->unwritten.size < LEAST_WRITE || write_unwritten(file, error);
 }
 
-bool batch_file_prepare(struct batch_file *file, struct error *error)
+bool batch_file_prepare(struct batch_file *file, bool syncs, struct error *error)
 {
     if (file->is_prepared)
         return true;
@@ -52,12 +47,16 @@ bool batch_file_prepare(struct batch_file *file, struct error *error)
     if (!write_unwritten(file, error))
         return false;
     file->checksum = checksum_value(file->running_checksum);
-    return !file->output || file->output->staged.prepare(&file->output->staged, error);
+    if (!file->output)
+        return true;
+    if (!output_cut(file->output, error))
+        return false;
+    return !syncs || file->output->staged.prepare(&file->output->staged, error);
 }
 
 bool batch_file_finish(struct batch_file *file, struct error *error)
 {
-    if (!batch_file_prepare(file, error))
+    if (!batch_file_prepare(file, true, error))
         return false;
     return !file->output || file->output->staged.publish(&file->output->staged, error);
 }
@@ -94,7 +93,7 @@ static bool fill_from(struct batch_file *file, const char *path, struct error *e
 bool batch_file_check(const char *path, uint64_t size, uint64_t checksum, struct error *error)
 {
     struct batch_file file;
-    bool is_good = batch_file_open(&file, NULL, error) && fill_from(&file, path, error);
+    bool is_good = batch_file_open(&file, NULL, NULL, error) && fill_from(&file, path, error);
     if (is_good && (file.size != size || file.checksum != checksum))
         is_good = error_data(error, "%s is damaged: it is not as efollow wrote it", path);
     batch_file_close(&file);
@@ -104,7 +103,7 @@ bool batch_file_check(const char *path, uint64_t size, uint64_t checksum, struct
 bool batch_file_copy(const char *from, const char *to, struct error *error)
 {
     struct batch_file file;
-    bool is_copied = batch_file_open(&file, to, error) && fill_from(&file, from, error);
+    bool is_copied = batch_file_open(&file, to, NULL, error) && fill_from(&file, from, error);
     batch_file_close(&file);
     return is_copied;
 }

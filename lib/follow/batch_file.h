@@ -11,16 +11,18 @@ struct batch_file {
     struct buffer unwritten;
     struct checksum *running_checksum;
     uint64_t size, checksum; /* The second is set once it is prepared. */
-    uint64_t sent;           /* What the disk has been asked to write. */
     bool is_prepared;
 };
 
-/* The path is borrowed. Nothing is there until batch_file_finish, which makes it durable. With
- * NULL the bytes are only counted and summed. */
-bool batch_file_open(struct batch_file *file, const char *path, struct error *error);
+/* The path is borrowed, and nothing is there until batch_file_finish. With NULL the bytes are only
+ * counted and summed. `spare` is an old file to write over, if it is there; or NULL. */
+bool batch_file_open(struct batch_file *file, const char *path, const char *spare,
+                     struct error *error);
 bool batch_file_add(struct batch_file *file, struct slice bytes, struct error *error);
-/* Optional: does the slow part of finishing, while nothing is to be seen yet. */
-bool batch_file_prepare(struct batch_file *file, struct error *error);
+
+/* Optional: does the slow part of finishing, while nothing is to be seen yet. Only in this way can
+ * the file be left to reach the disk in its own time. */
+bool batch_file_prepare(struct batch_file *file, bool syncs, struct error *error);
 bool batch_file_finish(struct batch_file *file, struct error *error);
 void batch_file_close(struct batch_file *file);
 

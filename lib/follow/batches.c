@@ -8,7 +8,8 @@
 #include "io/storage.h"
 
 enum {
-    DEFAULT_BATCH_BYTES = 64 << 20
+    DEFAULT_BATCH_BYTES = 64 << 20,
+    LEAST_UNSYNCED_BYTES = 4 << 20
 };
 
 /* The empty stand-in for a skipped batch has another name, so that the batch is whole until the
@@ -18,6 +19,13 @@ static void add_stem(const struct follower *follower, size_t side, bool is_skipp
 {
     buffer_printf(path, "%sbatch/%s%s.", follower->folder, is_skipped ? "empty-" : "",
                   side ? "with" : "input");
+}
+
+/* In a backlog, each batch is written over the copy of the one before the last. */
+static void add_spare(const struct follower *follower, size_t side, uint64_t batch,
+                      struct buffer *path)
+{
+    buffer_printf(path, "%sbatch/spare-%zu-%d", follower->folder, side, (int)(batch % 2));
 }
 
 void batch_add_path(const struct follower *follower, size_t side, struct buffer *path)
@@ -53,7 +61,8 @@ static bool finish_part(struct gathered_part *part, struct side_progress *side, 
 /* A batch while it is being made. */
 struct new_batch {
     struct gathered_part parts[MOST_SIDES];
-    struct buffer stems[MOST_SIDES];
+    struct buffer stems[MOST_SIDES], spares[MOST_SIDES];
+    json_t *recipes[MOST_SIDES];
     struct gathering gathering;
     struct error failure;
 };
@@ -63,8 +72,10 @@ static struct new_batch *new_batch_open(const struct follower *follower, bool is
     struct new_batch *batch = memory_zeroed(1, sizeof *batch);
     for (size_t i = 0; i < follower->side_count; i++) {
         add_stem(follower, i, is_skipped, &batch->stems[i]);
+        add_spare(follower, i, follower->progress.batch + 1, &batch->spares[i]);
         batch->parts[i] = (struct gathered_part){.source = follower->sides[i].source,
-                                                 .path_stem = buffer_text(&batch->stems[i])};
+                                                 .path_stem = buffer_text(&batch->stems[i]),
+                                                 .spare = buffer_text(&batch->spares[i])};
     }
     uint64_t most_bytes = follower->config->max_batch;
     batch->gathering =
@@ -75,6 +86,20 @@ static struct new_batch *new_batch_open(const struct follower *follower, bool is
     return batch;
 }
 
+/* A disk may be slower than the pipeline. So a large part is not synced if its source can make it
+ * again. The copy outlasts any process, and only a crash of the machine needs the recipe. */
+static bool prepare_part(struct new_batch *batch, size_t side, struct error *error)
+{
+    struct gathered_part *part = &batch->parts[side];
+    struct follow_source *source = part->source;
+    json_t *recipe = source->type->recipe ? source->type->recipe(source) : NULL;
+    if (part->file.size >= LEAST_UNSYNCED_BYTES)
+        batch->recipes[side] = recipe;
+    else
+        json_decref(recipe);
+    return !part->file.output || batch_file_prepare(&part->file, !batch->recipes[side], error);
+}
+
 /* A failure is kept in the batch. */
 static struct new_batch *new_batch_gather(const struct follower *follower)
 {
@@ -82,8 +107,7 @@ static struct new_batch *new_batch_gather(const struct follower *follower)
     struct error error;
     bool is_good = gather(&batch->gathering, &error);
     for (size_t i = 0; is_good && i < follower->side_count; i++)
-        if (batch->parts[i].file.output)
-            is_good = batch_file_prepare(&batch->parts[i].file, &error);
+        is_good = prepare_part(batch, i, &error);
     if (!is_good)
         batch->failure = error;
     return batch;
@@ -92,9 +116,13 @@ static struct new_batch *new_batch_gather(const struct follower *follower)
 static bool new_batch_finish(struct new_batch *batch, struct follower *follower,
                              struct error *error)
 {
-    for (size_t i = 0; i < follower->side_count; i++)
-        if (!finish_part(&batch->parts[i], &follower->progress.sides[i], error))
+    for (size_t i = 0; i < follower->side_count; i++) {
+        struct side_progress *side = &follower->progress.sides[i];
+        if (!finish_part(&batch->parts[i], side, error))
             return false;
+        json_decref(side->recipe);
+        side->recipe = json_incref(batch->recipes[i]);
+    }
     return true;
 }
 
@@ -103,6 +131,8 @@ static void new_batch_close(struct new_batch *batch)
     for (size_t i = 0; batch && i < MOST_SIDES; i++) {
         gathered_part_release(&batch->parts[i]);
         buffer_release(&batch->stems[i]);
+        buffer_release(&batch->spares[i]);
+        json_decref(batch->recipes[i]);
     }
     memory_free(batch);
 }
@@ -189,19 +219,20 @@ bool batch_take_flush(struct follower *follower, bool is_caught_up, struct error
 
 static bool remove_copies(const struct follower *follower, struct error *error)
 {
-    struct buffer path = {0};
+    struct buffer path = {0}, spare = {0};
     bool is_removed = true;
-    /* Where a disk has no nameless files, the next batch has a hidden name in the folder. */
     for (size_t i = 0; is_removed && follower->ahead && i < follower->side_count; i++) {
-        path.size = 0;
+        path.size = spare.size = 0;
         batch_add_path(follower, i, &path);
-        is_removed = storage_remove(buffer_text(&path), error);
+        add_spare(follower, i, follower->progress.batch, &spare);
+        is_removed = output_keep_as_spare(buffer_text(&path), buffer_text(&spare), error);
     }
     if (!follower->ahead) {
         buffer_printf(&path, "%sbatch/", follower->folder);
         is_removed = folder_empty(buffer_text(&path), error);
     }
     buffer_release(&path);
+    buffer_release(&spare);
     return is_removed;
 }
 
@@ -214,16 +245,36 @@ bool batch_run(struct follower *follower, struct error *error)
            sides_confirm(follower, error) && remove_copies(follower, error);
 }
 
+static bool rebuild_part(struct follower *follower, size_t side, const char *path,
+                         struct error *error)
+{
+    const struct side_progress *stored = &follower->progress.sides[side];
+    struct batch_file file;
+    bool is_built = batch_file_open(&file, path, NULL, error) &&
+                    batch_file_add(&file, buffer_slice(&stored->heading), error) &&
+                    sides_rebuild(follower, side, &file, error) &&
+                    batch_file_prepare(&file, true, error);
+    if (is_built && (file.size != stored->size || file.checksum != stored->checksum))
+        is_built = error_data(error, "its files have changed");
+    is_built = is_built && batch_file_finish(&file, error);
+    batch_file_close(&file);
+    if (!is_built)
+        return error_prefix(error, "%s is damaged, and cannot be made again: ", path);
+    return true;
+}
+
 bool batch_check(struct follower *follower, struct error *error)
 {
     const struct progress *progress = &follower->progress;
     struct buffer path = {0};
     bool is_whole = true;
     for (size_t i = 0; is_whole && i < progress->side_count; i++) {
+        const struct side_progress *side = &progress->sides[i];
         path.size = 0;
         batch_add_path(follower, i, &path);
-        is_whole = batch_file_check(buffer_text(&path), progress->sides[i].size,
-                                    progress->sides[i].checksum, error);
+        is_whole = batch_file_check(buffer_text(&path), side->size, side->checksum, error);
+        if (!is_whole && side->recipe)
+            is_whole = rebuild_part(follower, i, path.data, error);
     }
     buffer_release(&path);
     if (!is_whole)
@@ -282,6 +333,7 @@ bool batch_skip(struct follower *follower, struct error *error)
                            (unsigned long long)progress->batch);
     if (!check_not_committed(follower, error))
         return false;
+    batch_check(follower, &(struct error){0}); /* What is set aside is whole, if it can be. */
     for (size_t i = 0; i < follower->side_count; i++)
         if (!set_aside(follower, i, error))
             return false;

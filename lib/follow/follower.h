@@ -62,6 +62,10 @@ bool sides_look(struct follower *follower, bool *is_confirmed, struct error *err
 /* Brings the positions in `progress` up to date. True if one has changed. */
 bool sides_note_positions(struct follower *follower);
 
+/* Adds to the file what the side's recipe stands for. It needs no source to be open. */
+bool sides_rebuild(struct follower *follower, size_t side, struct batch_file *file,
+                   struct error *error);
+
 bool sides_confirm(struct follower *follower, struct error *error);
 void sides_keep_alive(void *follower);
 void sides_close(struct follower *follower);
@@ -91,7 +95,7 @@ void batch_drop_ahead(struct follower *follower);
 /* Steps 3 and 4, for the pending batch. */
 bool batch_run(struct follower *follower, struct error *error);
 
-/* Fails if the copy of the pending batch is not as it was written. */
+/* Fails if the copy of the pending batch is not as it was written, and cannot be made so. */
 bool batch_check(struct follower *follower, struct error *error);
 
 /* For --skip: sets the pending batch's bytes aside, and makes it empty. */

@@ -35,7 +35,7 @@ bool gathered_part_begin(struct gathered_part *part, struct slice heading, struc
     buffer_add(&part->heading, heading);
     buffer_add(&part->format, format);
     buffer_printf(&part->path, "%s%.*s", part->path_stem, SLICE_ARGS(format));
-    return batch_file_open(&part->file, buffer_text(&part->path), error) &&
+    return batch_file_open(&part->file, buffer_text(&part->path), part->spare, error) &&
            batch_file_add(&part->file, heading, error);
 }
 

@@ -9,10 +9,11 @@
 #include "follow/batch_file.h"
 #include "follow/source.h"
 
-/* One source's part of the batch. Set the first two, and zero the rest. */
+/* One source's part of the batch. Set the first three, and zero the rest. */
 struct gathered_part {
     struct follow_source *source;
     const char *path_stem; /* The file's path is this and the format. */
+    const char *spare;     /* For batch_file_open. */
 
     struct batch_file file; /* Opened for the first record, and left for the caller to finish. */
     struct buffer path, heading, format;

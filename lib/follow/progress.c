@@ -28,6 +28,7 @@ static bool read_side(struct side_progress *side, json_t *stored)
     stored_text_read(&side->heading, heading);
     side->names = json_incref(names);
     side->position = json_incref(position);
+    side->recipe = json_incref(json_object_get(stored, "recipe"));
     side->size = (uint64_t)size;
     side->checksum = (uint64_t)checksum;
     return is_word(slice_of(format));
@@ -86,11 +87,12 @@ bool progress_load(struct progress *progress, const char *path, struct error *er
 
 static json_t *side_as_json(const struct side_progress *side)
 {
-    return json_pack("{s:s%, s:O*, s:O, s:o, s:s%, s:I, s:I}", "kind", side->kind.data,
+    return json_pack("{s:s%, s:O*, s:O, s:o, s:s%, s:I, s:I, s:O*}", "kind", side->kind.data,
                      side->kind.size, "names", side->names, "position", side->position, "heading",
                      stored_text_of(buffer_slice(&side->heading)), "format",
                      buffer_slice(&side->format).data, side->format.size, "size",
-                     (json_int_t)side->size, "checksum", (json_int_t)side->checksum);
+                     (json_int_t)side->size, "checksum", (json_int_t)side->checksum, "recipe",
+                     side->recipe);
 }
 
 static json_t *progress_as_json(const struct progress *progress)
@@ -132,6 +134,7 @@ void progress_release(struct progress *progress)
         buffer_release(&side->heading);
         buffer_release(&side->format);
         json_decref(side->names);
+        json_decref(side->recipe);
         json_decref(side->position);
     }
 }

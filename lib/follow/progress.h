@@ -19,6 +19,7 @@ struct side_progress {
     /* Of its newest records, so that an empty batch has the same columns. */
     struct buffer heading, format;
     uint64_t size, checksum; /* Of its part of the newest batch. */
+    json_t *recipe; /* If the copy of that was not synced: how the source can make it again. */
 };
 
 /* A zeroed one is that of no job. */

@@ -106,6 +106,24 @@ bool sides_note_positions(struct follower *follower)
     return has_moved;
 }
 
+bool sides_rebuild(struct follower *follower, size_t side, struct batch_file *file,
+                   struct error *error)
+{
+    const struct follow_source_type *type = follower->sides[side].type;
+    const struct side_progress *stored = &follower->progress.sides[side];
+    struct follow_request request = follower->sides[side].request;
+    request.position = stored->position;
+    request.only_reads = true;
+    if (!type->rebuild)
+        return error_data(error, "its source cannot give it twice");
+    struct follow_source *source = type->open(&request, error);
+    if (!source)
+        return false;
+    bool is_built = type->look(source, error) && type->rebuild(source, stored->recipe, file, error);
+    type->close(source);
+    return is_built;
+}
+
 bool sides_confirm(struct follower *follower, struct error *error)
 {
     for (size_t i = 0; i < follower->side_count; i++) {

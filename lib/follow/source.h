@@ -11,8 +11,8 @@
  *     confirm                  once the batch is done, and that is saved
  *
  * It goes on from `peek` while there is more before those ends, and otherwise from `look`. A batch
- * is run again from its copy, so a source never has to give the same records twice. After a failed
- * call, the only one that follows is `close`. */
+ * is run again from its copy, so a source does not have to give the same records twice. After a
+ * failed call, the only one that follows is `close`. */
 #ifndef ETIDE_FOLLOW_SOURCE_H
 #define ETIDE_FOLLOW_SOURCE_H
 
@@ -38,6 +38,8 @@ struct piece {
      * a file is a batch by itself, and `ends_file` marks its last piece. */
     bool is_whole_file, ends_file;
 };
+
+struct batch_file;
 
 enum peek_result {
     PEEK_PIECE,
@@ -94,6 +96,14 @@ struct follow_source_type {
      * after the first `look`, in case the last run ended just before it. */
     bool (*confirm)(struct follow_source *self, struct error *error);
     void (*keep_alive)(struct follow_source *self); /* Optional. */
+
+    /* Optional, for a source that can give the same bytes again. The first says what has been taken
+     * since it was last called, as a new object; or NULL if that would take too long to say. The
+     * second adds those bytes to a file. It comes after `look`, on a source that was opened with
+     * the position after them. */
+    json_t *(*recipe)(struct follow_source *self);
+    bool (*rebuild)(struct follow_source *self, const json_t *recipe, struct batch_file *file,
+                    struct error *error);
 
     /* For --status, after `look`: appends an object for each lane, with `source` (its name),
      * `position`, `end`, `lag` and `unit` (what those three count, such as "bytes"). */

@@ -16,6 +16,7 @@
 #include "io/folder.h"
 #include "io/lock.h"
 #include "io/s3/output.h"
+#include "io/storage.h"
 
 static bool write_all(struct output *output, struct slice bytes, struct error *error)
 {
@@ -51,12 +52,6 @@ bool output_flush(struct output *output, struct error *error)
     if (output->remote && output->visible)
         return s3_output_publish(output, S3_REPLACE, &(bool){false}, error);
     return true;
-}
-
-void output_start_sync(const struct output *output)
-{
-    if (output->target && !output->remote)
-        sync_file_range(output->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
 static bool prepare(struct staged *staged, struct error *error)
@@ -325,6 +320,37 @@ struct output *output_create(const char *path, const char *name, struct error *e
         return output;
     close_output(&output->staged);
     return NULL;
+}
+
+struct output *output_open_over(const char *path, const char *spare, struct error *error)
+{
+    struct stat status;
+    /* A file with a second name is somebody else's too. */
+    if (stat(spare, &status) != 0 || status.st_nlink != 1)
+        return output_open(path, error);
+    struct output *output = new_output(path);
+    output->temporary = memory_copy_text(spare, strlen(spare));
+    output->target = output_target(path);
+    output->descriptor = open(spare, O_WRONLY | O_CLOEXEC);
+    if (output->target && output->descriptor >= 0)
+        return output;
+    close_output(&output->staged);
+    return output_open(path, error);
+}
+
+bool output_cut(struct output *output, struct error *error)
+{
+    if (!output->target ||
+        ftruncate(output->descriptor, lseek(output->descriptor, 0, SEEK_CUR)) == 0)
+        return true;
+    return error_system(error, output->name, "write");
+}
+
+bool output_keep_as_spare(const char *path, const char *spare, struct error *error)
+{
+    if (!storage_remove(spare, error))
+        return false;
+    return rename(path, spare) == 0 || errno == ENOENT || error_system(error, path, "remove");
 }
 
 bool output_check_place(const struct output *output, struct error *error)

@@ -38,6 +38,15 @@ struct output *output_create(const char *path, const char *name, struct error *e
  * holds. `path` is borrowed. */
 void output_rename(struct output *output, const char *path);
 
+/* As output_open, but if there is a file at `spare`, that is what is staged. It is written over
+ * from its start, which is much quicker than filling new pages. Call output_cut once all is
+ * written. */
+struct output *output_open_over(const char *path, const char *spare, struct error *error);
+bool output_cut(struct output *output, struct error *error);
+
+/* Makes a file that is no longer needed such a spare. */
+bool output_keep_as_spare(const char *path, const char *spare, struct error *error);
+
 /* Prepares and publishes it, unless its name is taken: of several that race for one, just one gets
  * it. Even if this fails, `visible` says whether it did, unless `is_in_doubt` is set. */
 bool output_publish_new(struct output *output, bool *is_taken, struct error *error);
@@ -54,9 +63,6 @@ bool output_keep_access(struct output *output, const struct stat *existing);
 void output_add_safe_name(struct buffer *out, struct slice text);
 
 bool output_write(struct output *output, struct slice bytes, struct error *error);
-
-/* Lets the disk begin on what has been written, so that preparing has less to wait for. */
-void output_start_sync(const struct output *output);
 
 /* Makes all that was written readable, by emptying the compressor. */
 bool output_flush(struct output *output, struct error *error);

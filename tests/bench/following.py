@@ -56,7 +56,7 @@ def backlog(name: str, options: argparse.Namespace) -> None:
 
 
 def count_rows() -> int:
-    counted = subprocess.run("ewindow followed/table --to csv".split(), capture_output=True, text=True, check=False)
+    counted = subprocess.run("ewindow followed/table --to csv".split(), capture_output=True, check=False)
     return int(counted.stdout.split()[-1]) if counted.returncode == 0 else 0
 
 

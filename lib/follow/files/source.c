@@ -6,6 +6,7 @@
 #include "follow/files/look.h"
 #include "follow/files/names.h"
 #include "follow/files/reader.h"
+#include "follow/files/recipe.h"
 #include "follow/stored_text.h"
 
 enum {
@@ -29,6 +30,7 @@ struct files_source {
     const struct follow_request *request;
     struct tracked_list files;
     struct shape_table shapes;
+    struct recipe recipe; /* It points into `files`. */
     struct queued_file *queue;
     size_t queue_count, queue_capacity, turn;
     bool has_warned_of_order, has_warned_of_none;
@@ -51,7 +53,7 @@ static void clear_queue(struct files_source *self)
 {
     for (size_t i = 0; i < self->queue_count; i++)
         close_reader(&self->queue[i]);
-    self->base.lane_count = self->queue_count = self->turn = 0;
+    self->base.lane_count = self->queue_count = self->turn = self->recipe.count = 0;
 }
 
 /* A file that has been begun comes first, and then the oldest. */
@@ -173,7 +175,29 @@ static enum peek_result peek(struct follow_source *source, size_t lane, struct p
 static void take(struct follow_source *source, size_t lane, size_t size)
 {
     struct files_source *self = (struct files_source *)source;
-    record_reader_take(self->queue[merges_files(self) ? lane : self->turn].reader, size);
+    struct record_reader *reader = self->queue[merges_files(self) ? lane : self->turn].reader;
+    struct taken_range range = {.file = reader->file, .from = reader->marker.size};
+    record_reader_take(reader, size);
+    range.until = reader->marker.size;
+    if (range.until - range.from < size)
+        range.added_end = reader->layout.dialect.newline;
+    recipe_add(&self->recipe, range);
+}
+
+/* Of several lanes, only the driver knows the order in which the records were merged. */
+static json_t *recipe(struct follow_source *source)
+{
+    struct recipe *recipe = &((struct files_source *)source)->recipe;
+    recipe->is_too_long |= source->lane_count > 1;
+    return recipe_take(recipe);
+}
+
+static bool rebuild(struct follow_source *source, const json_t *stored, struct batch_file *file,
+                    struct error *error)
+{
+    const struct files_source *self = (struct files_source *)source;
+    return recipe_follow(stored, &self->files, self->request->config->settings->encoding, file,
+                         error);
 }
 
 static json_t *position(struct follow_source *source)
@@ -204,6 +228,7 @@ static void close_source(struct follow_source *source)
     struct files_source *self = (struct files_source *)source;
     clear_queue(self);
     memory_free(self->queue);
+    memory_free(self->recipe.ranges);
     tracked_list_release(&self->files);
     shape_table_release(&self->shapes);
     memory_free(self);
@@ -293,5 +318,7 @@ const struct follow_source_type files_source_type = {.name = "files",
                                                      .peek = peek,
                                                      .take = take,
                                                      .position = position,
+                                                     .recipe = recipe,
+                                                     .rebuild = rebuild,
                                                      .describe = describe,
                                                      .close = close_source};
