@@ -301,3 +301,17 @@ once() {
     fails 1 '$ETIDE_INPUT' -- efollow --state st --once in -- 'eselect -o out/ & wait'
     efollow --state st --once in -- eselect -o in/_out/
 }
+
+@test "jobs that version 1 of their formats left go on, in another folder" {
+    cp -r "$ROOT/tests/stored/follow-v1" old
+    tail -n +111 clicks.csv >>old/logs/clicks.csv
+    cd old
+    efollow --state job --once --flush 'logs/*' -- "$(<job.sh)"
+    ewindow -t ts --tumble 1m --fields window_start,count --to ndjson ../clicks.csv >expected
+    etable read minutes | sort | diff expected -
+    efollow --state onward --once minutes -- 'eselect -o seen/'
+    eselect --fields window_start,count seen | sort | diff expected -
+    # This table was left within a transaction.
+    tail -n +8 ../wal2json.ndjson | ecdc-apply --table customers -k id --into customers
+    etable read customers | sort | diff <(ecdc-apply --table customers -k id ../wal2json.ndjson | sort) -
+}

@@ -5,6 +5,7 @@
 #include "follow/files/tracked.h"
 #include "follow/gather.h"
 #include "follow/progress.h"
+#include "follow/table/position.h"
 #include "follow/times.h"
 #include "harness.h"
 #include "io/compression/magic.h"
@@ -102,6 +103,10 @@ static void read_state(struct slice input)
     if (stored && progress_read(&progress, stored) &&
         tracked_list_load(&files, json_object_get(progress.sides[0].position, "files")))
         json_decref(tracked_list_store(&files));
+    struct table_position of_table = {0};
+    if (stored && table_position_read(&of_table, stored, &(struct error){0}))
+        json_decref(table_position_write(&of_table));
+    buffer_release(&of_table.id);
     tracked_list_release(&files);
     progress_release(&progress);
     json_decref(stored);
