@@ -61,7 +61,8 @@ def write_batch(mode: Mode, records: Iterable[tuple[int, int]]) -> None:
 
 def run_batch(mode: Mode, keys: int, batch: int) -> Cost:
     """A batch is too short for time(1) to measure. The peak is never below that of this program."""
-    command = [*shlex.split(mode.command.format(keys=keys)), "--state", FOLDER, "--batch", str(batch), "left"]
+    command = [*shlex.split(mode.command.format(keys=keys)), "-q", "--state", FOLDER, "--batch", str(batch),
+               "left"]
     start = time.perf_counter()
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as tool:
         _, status, usage = os.wait4(tool.pid, 0)
