@@ -60,7 +60,6 @@ static bool find_sources(struct follower *follower)
 
 static bool add_lanes(struct follower *follower, json_t *status, struct error *error)
 {
-    static const char *const members[] = {"sources", "with"};
     bool is_confirmed;
     if (!sides_choose(follower, error) || !sides_open(follower, true, error) ||
         !sides_look(follower, &is_confirmed, error))
@@ -69,7 +68,7 @@ static bool add_lanes(struct follower *follower, json_t *status, struct error *e
         struct follow_source *source = follower->sides[i].source;
         json_t *lanes = json_array();
         source->type->describe(source, lanes);
-        json_object_set_new(status, members[i], lanes);
+        json_object_set_new(status, i ? "with" : "sources", lanes);
     }
     return true;
 }
