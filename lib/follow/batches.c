@@ -8,7 +8,8 @@
 #include "io/storage.h"
 
 enum {
-    DEFAULT_BATCH_BYTES = 64 << 20,
+    DEFAULT_BATCH_BYTES = 256 << 20,
+    FIRST_BATCH_BYTES = 64 << 20,
     LEAST_UNSYNCED_BYTES = 4 << 20
 };
 
@@ -67,6 +68,14 @@ struct new_batch {
     struct error failure;
 };
 
+/* COMMAND waits for the first batch of a backlog, and the others are taken while it runs. */
+static uint64_t most_bytes(const struct follower *follower)
+{
+    if (follower->config->max_batch)
+        return follower->config->max_batch;
+    return follower->has_backlog ? DEFAULT_BATCH_BYTES : FIRST_BATCH_BYTES;
+}
+
 static struct new_batch *new_batch_open(const struct follower *follower, bool is_skipped)
 {
     struct new_batch *batch = memory_zeroed(1, sizeof *batch);
@@ -77,12 +86,10 @@ static struct new_batch *new_batch_open(const struct follower *follower, bool is
                                                  .path_stem = buffer_text(&batch->stems[i]),
                                                  .spare = buffer_text(&batch->spares[i])};
     }
-    uint64_t most_bytes = follower->config->max_batch;
-    batch->gathering =
-        (struct gathering){.parts = batch->parts,
-                           .part_count = follower->side_count,
-                           .times = follower->times,
-                           .most_bytes = most_bytes ? most_bytes : DEFAULT_BATCH_BYTES};
+    batch->gathering = (struct gathering){.parts = batch->parts,
+                                          .part_count = follower->side_count,
+                                          .times = follower->times,
+                                          .most_bytes = most_bytes(follower)};
     return batch;
 }
 
