@@ -1,6 +1,8 @@
 """What efollow adds to a pipeline: on a backlog, and to the time that one record takes to reach a table."""
 
 import argparse
+import ipaddress
+import json
 import os
 import random
 import shlex
@@ -8,19 +10,26 @@ import shutil
 import statistics
 import subprocess
 import time
+from datetime import datetime
 from pathlib import Path
 
 from measure import Failed, run, timed
 
-SCHEMA = "shop string, window_start timestamp, window_end timestamp, n long, s decimal(18,2)"
-WINDOWS = "ewindow -t ts -k shop --tumble 1m --delay 30s -a n=count,s=sum:amount {0}"
-APPEND = f"etable append followed/table --schema '{SCHEMA}' {{1}}"
+SUMS = "-a n=count,s=sum:amount"
+MINUTES = f"ewindow -t ts -k shop --tumble 1m --delay 30s {SUMS} --state followed/windows BATCH"
+APPEND = "etable append followed/table --app bench TXN --schema '{}'"
+WINDOWS = "window_start timestamp, window_end timestamp, n long, s decimal(18,2)"
+# Each is an input and a pipeline. Run once, it is given the numbers that efollow would give it.
 PIPELINES = {
-    "windows": f"{WINDOWS} | {APPEND}",
-    "sessions": f"ewindow -t ts -k user --session 30m --delay 30s -a n=count,s=sum:amount {{0}} | {APPEND}".replace(
-        "shop string", "user string"),
-    "rows": "etable append followed/table --schema 'id long, ts timestamp, user string, shop string, page string, "
-            "amount double, qty long, agent string' {1}",
+    "log": ("access.log", "ewindow -t time -k ip --session 30m --delay 1m -a n=count,s=sum:bytes "
+                          f"--state followed/visits BATCH | {APPEND.format('ip string, ' + WINDOWS)}"),
+    "rows": ("clicks.ndjson", APPEND.format("id long, ts timestamp, user string, shop string, page string, "
+                                            "amount double, qty long, agent string")),
+    "sessions": ("clicks.ndjson", f"ewindow -t ts -k user --session 30m --delay 30s {SUMS} "
+                                  f"--state followed/visits BATCH | {APPEND.format('user string, ' + WINDOWS)}"),
+    "dedup": ("clicks.ndjson", "ededup-upsert -k id --merge first --state followed/ids BATCH | "
+                               f"{MINUTES} | {APPEND.format('shop string, ' + WINDOWS)}"),
+    "windows": ("clicks.ndjson", f"{MINUTES} | {APPEND.format('shop string, ' + WINDOWS)}"),
 }
 SAMPLES = 20
 
@@ -31,10 +40,23 @@ def start_anew() -> None:
     os.sync()
 
 
+def make_access_log() -> None:
+    """The clicks, with an address for each user."""
+    with open("clicks.ndjson") as clicks, open("part", "w") as log:
+        for click in map(json.loads, clicks):
+            address = ipaddress.IPv4Address("10.0.0.0") + int(click["user"][1:])
+            when = datetime.fromisoformat(click["ts"]).strftime("%d/%b/%Y:%T %z")
+            log.write(f'{address} - - [{when}] "GET {click["page"]} HTTP/1.1" 200 {click["qty"]} "-" '
+                      f'"{click["agent"]}"\n')
+    os.rename("part", "access.log")
+
+
 def backlog(name: str, options: argparse.Namespace) -> None:
-    alone = shlex.join(["bash", "-o", "pipefail", "-c", PIPELINES[name].format("", "")]) + " <clicks.ndjson"
-    followed = shlex.join(["efollow", "--state", "followed/state", "--once", "--flush", "clicks.ndjson", "--",
-                           PIPELINES[name].format("--state followed/state/windows", "--app bench")])
+    source, pipeline = PIPELINES[name]
+    numbered = pipeline.replace("BATCH", "--batch 1").replace("TXN", "--txn 1")
+    alone = f"{shlex.join(['bash', '-o', 'pipefail', '-c', numbered])} <{source}"
+    followed = shlex.join(["efollow", "--state", "followed/job", "--once", source, "--",
+                           pipeline.replace("BATCH", "").replace("TXN", "")])
     answers = set()
     for command in (alone, followed):
         start_anew()
@@ -89,6 +111,8 @@ def latency(options: argparse.Namespace) -> None:
 
 
 def following(options: argparse.Namespace) -> None:
+    if not Path("access.log").exists():
+        make_access_log()
     for name in PIPELINES:
         backlog(name, options)
     latency(options)
