@@ -28,7 +28,7 @@ struct saved_rows {
     size_t last_header;
     struct row_decoder decoder;
 
-    uint64_t lookups;
+    uint64_t lookups; /* Those that found a row. */
     bool has_made_pass;
 
     struct sorter changes;
@@ -242,7 +242,8 @@ void saved_rows_fetch_all(struct keyed_table *table)
 }
 
 /* No batch says how many keys it will touch. So they are fetched one by one until that has cost
- * as much as fetching all would, and then all the rest are. */
+ * as much as fetching all would, and then all the rest are. A key that is not there costs little,
+ * as the filters turn it away, and does not show that the others will be wanted. */
 static bool should_fetch_all(const struct keyed_table *table)
 {
     const struct saved_rows *saved = table->saved;
@@ -264,7 +265,7 @@ struct keyed_row *saved_rows_fetch(struct keyed_table *table, const struct map_k
         return NULL;
     }
     struct keyed_row *row = is_found ? admit(table, key, &found) : NULL;
-    saved->lookups++;
+    saved->lookups += is_found;
     if (should_fetch_all(table))
         saved_rows_fetch_all(table);
     return row;
