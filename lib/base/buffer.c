@@ -53,6 +53,13 @@ const char *buffer_text(struct buffer *buffer)
     return buffer->data;
 }
 
+void buffer_drop_front(struct buffer *buffer, size_t size)
+{
+    buffer->size -= size;
+    if (buffer->size)
+        memmove(buffer->data, buffer->data + size, buffer->size);
+}
+
 void buffer_release(struct buffer *buffer)
 {
     memory_free(buffer->data);

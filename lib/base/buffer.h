@@ -43,6 +43,9 @@ void buffer_add_integer(struct buffer *buffer, int64_t number);
 void buffer_printf(struct buffer *buffer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Removes the first `size` bytes. */
+void buffer_drop_front(struct buffer *buffer, size_t size);
+
 /* The contents with a NUL after them, valid until the next change. */
 const char *buffer_text(struct buffer *buffer);
 

@@ -25,9 +25,7 @@ bool copy_reader_open(struct copy_reader *copy, const char *path, uint64_t offse
 static bool read_more(struct copy_reader *copy, struct error *error)
 {
     struct buffer *text = &copy->text;
-    text->size -= copy->taken;
-    if (text->size)
-        memmove(text->data, text->data + copy->taken, text->size);
+    buffer_drop_front(text, copy->taken);
     copy->taken = 0;
     uint64_t from = copy->offset + text->size;
     size_t size = MIN(MAX((size_t)READ_SIZE, text->size), copy->size - from);

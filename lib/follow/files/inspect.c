@@ -98,12 +98,6 @@ enum content_result inspect_sameness(struct inspector *inspector, const struct t
     return result;
 }
 
-static void drop_front(struct buffer *buffer, size_t size)
-{
-    buffer->size -= size;
-    memmove(buffer->data, buffer->data + size, buffer->size);
-}
-
 /* Most files that differ do so at once, so the first block is small. */
 static enum content_result compare(struct inspector *inspector, struct content *copy,
                                    struct content *original, struct mark *whole)
@@ -121,7 +115,7 @@ static enum content_result compare(struct inspector *inspector, struct content *
         if (!ours->size)
             break;
         marker_add(&marker, buffer_slice(ours));
-        drop_front(theirs, ours->size);
+        buffer_drop_front(theirs, ours->size);
     }
     *whole = marker_mark(&marker);
     return CONTENT_OK;
@@ -150,7 +144,7 @@ static bool pass_lines(struct buffer *text, uint64_t line_hash, struct marker *m
     while (!is_found && memchr(rest.data, '\n', rest.size))
         is_found = mark_line_of(slice_take_line(&rest)) == line_hash;
     marker_add(marker, slice_between(buffer_slice(text).data, rest.data));
-    drop_front(text, text->size - rest.size);
+    buffer_drop_front(text, text->size - rest.size);
     return is_found;
 }
 

@@ -104,8 +104,7 @@ static enum content_result read_all(const struct mark *mark, struct content *con
         if (rest->size < wanted)
             return CONTENT_CHANGED;
         marker_add(marker, (struct slice){rest->data, wanted});
-        rest->size -= wanted;
-        memmove(rest->data, rest->data + wanted, rest->size);
+        buffer_drop_front(rest, wanted);
     }
     return CONTENT_OK;
 }

@@ -53,9 +53,7 @@ static enum content_result read_more(struct record_reader *reader, size_t size, 
     enum content_result result = reader->content.file ? CONTENT_OK : reopen(reader, error);
     if (result != CONTENT_OK)
         return result;
-    text->size -= reader->used;
-    if (text->data)
-        memmove(text->data, text->data + reader->used, text->size);
+    buffer_drop_front(text, reader->used);
     reader->used = 0;
     size_t before = text->size;
     result = content_read(&reader->content, text, MAX(size, before), error);

@@ -140,8 +140,7 @@ void transactions_take(struct transactions *transactions, size_t size)
     for (struct slice taken = {ready->data, size}; taken.size; slice_take_line(&taken))
         progress->open_lines++;
     progress->open_commit = transactions->ready_commit.start;
-    ready->size -= size;
-    memmove(ready->data, ready->data + size, ready->size);
+    buffer_drop_front(ready, size);
     if (!ready->size && transactions->ready_has_commit)
         *progress = (struct log_progress){.lsn = transactions->ready_commit.end};
 }
