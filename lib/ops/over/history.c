@@ -133,7 +133,7 @@ static void save(void *histories, void *payload, struct buffer *out)
     codec_put_count(out, history->facts);
     for (size_t i = 0; i < frame_count(plan); i++)
         frame_encode(&plan->layout, frame_of(plan, history, i), out);
-    sequence_encode(plan, sequence_of(plan, history), out);
+    over_sequence_encode(plan, sequence_of(plan, history), out);
 }
 
 static void load(void *histories, void *payload, struct byte_reader *reader)
@@ -143,7 +143,7 @@ static void load(void *histories, void *payload, struct byte_reader *reader)
     history->facts = codec_take_count(reader);
     for (size_t i = 0; i < frame_count(plan); i++)
         frame_decode(&plan->layout, frame_of(plan, history, i), reader);
-    sequence_decode(plan, sequence_of(plan, history), reader);
+    over_sequence_decode(plan, sequence_of(plan, history), reader);
 }
 
 static void release(void *histories, void *payload)

@@ -165,7 +165,8 @@ static void decode_recent(struct heap *recent, uint64_t distance, struct byte_re
     }
 }
 
-void sequence_encode(const struct over_plan *plan, struct sequence *sequence, struct buffer *out)
+void over_sequence_encode(const struct over_plan *plan, struct sequence *sequence,
+                          struct buffer *out)
 {
     for (size_t i = 0; i < plan->call_count + plan->step_count; i++) {
         const struct memory *memory = memory_of(sequence, i);
@@ -179,8 +180,8 @@ void sequence_encode(const struct over_plan *plan, struct sequence *sequence, st
     }
 }
 
-void sequence_decode(const struct over_plan *plan, struct sequence *sequence,
-                     struct byte_reader *reader)
+void over_sequence_decode(const struct over_plan *plan, struct sequence *sequence,
+                          struct byte_reader *reader)
 {
     for (size_t i = 0; i < plan->call_count + plan->step_count; i++) {
         struct memory *memory = memory_of(sequence, i);

@@ -27,8 +27,9 @@ void sequence_answer(const struct over_plan *plan, struct sequence *sequence, si
 void sequence_clear(const struct over_plan *plan, struct sequence *sequence);
 
 /* Decoding fills an empty sequence, and leaves damage for the caller to find in `reader`. */
-void sequence_encode(const struct over_plan *plan, struct sequence *sequence, struct buffer *out);
-void sequence_decode(const struct over_plan *plan, struct sequence *sequence,
-                     struct byte_reader *reader);
+void over_sequence_encode(const struct over_plan *plan, struct sequence *sequence,
+                          struct buffer *out);
+void over_sequence_decode(const struct over_plan *plan, struct sequence *sequence,
+                          struct byte_reader *reader);
 
 #endif
