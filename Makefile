@@ -36,7 +36,7 @@ UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 
-.PHONY: all help deps lint-deps interop-deps peers fuzz-deps arm-deps demo test test-arm test-asan test-tsan \
+.PHONY: all help deps lint-deps interop-deps peers fuzz-deps arm-deps demo test test-slow test-arm test-asan test-tsan \
 	test-interop fuzz fuzzers bench lint lint-c format generated install uninstall clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -49,6 +49,7 @@ help:
 	@echo 'make demo       run the main job on a small sample'
 	@echo 'make test       run the tests; test-asan and test-tsan do so under sanitizers'
 	@echo '                and test-interop runs those against other engines (make interop-deps)'
+	@echo 'make test-slow  inject faults, and test memory and limits'
 	@echo 'make test-arm   test the NEON scanners under qemu (make arm-deps)'
 	@echo 'make fuzz       fuzz the parsers briefly, or each for FUZZ_SECONDS (make fuzz-deps)'
 	@echo 'make bench      time the tools beside DuckDB, Polars and Miller; BENCH=--help says more'
@@ -148,8 +149,14 @@ demo: all
 	$(BUILD)/bin/$(MAIN_JOB) --to table
 	@echo; echo 'These came too late for their windows, and were saved:'; cat $(BUILD)/late.ndjson
 
+# These run a tool hundreds of times, or on large inputs.
+SLOW_TESTS := $(addprefix tests/,faults.bats delivery.bats memory.bats limits.bats corpora.bats)
+
 test: all $(UNIT_TESTS) $(BUILD)/tests/inject.so
-	@tests/run $(BUILD) $(TESTS)
+	@tests/run $(BUILD) $(or $(TESTS),$(notdir $(UNIT_TESTS)) $(filter-out $(SLOW_TESTS),$(wildcard tests/*.bats)))
+
+test-slow: all $(BUILD)/tests/inject.so
+	@tests/run $(BUILD) $(SLOW_TESTS)
 
 test-interop: all $(BUILD)/tests/inject.so
 	@ETIDE_PEERS='$(abspath $(PEERS))' tests/run $(BUILD) $(or $(TESTS),tests/interop/*.bats)
@@ -170,7 +177,7 @@ test-arm:
 		CFLAGS='-O2 -Werror' LIBRARIES='$(filter-out -lpg_query,$(LIBRARIES))' $(ARM_TESTS:%=$(BUILD)/arm/tests/%)
 	@ETIDE_EMULATOR=qemu-aarch64 tests/run $(BUILD)/arm $(ARM_TESTS)
 
-# `make test` injects kills and I/O errors, and this full disks. The suites that are left out test
+# `make test-slow` injects kills and I/O errors, and this full disks. The suites that are left out test
 # documents and scripts, and reach no code that the others do not. A static runtime starts sooner.
 NOT_SANITIZED := $(addprefix tests/,docs.bats examples.bats project.bats spark.bats compare.bats)
 
