@@ -357,7 +357,7 @@ enum peek_result record_reader_peek(struct record_reader *reader, struct piece *
     }
     if (result != CONTENT_OK)
         return result == CONTENT_FAILED ? PEEK_FAILED : PEEK_STALLED;
-    if (!reader->piece_size)
+    if (!layout->format || !reader->piece_size)
         return end(reader, error);
     if (is_first)
         warn_of_broken_record(reader);
