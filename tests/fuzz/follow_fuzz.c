@@ -57,7 +57,8 @@ static void take_all(const struct follow_config *config, json_t **position, stru
     time_reader_close(times);
 }
 
-/* What is taken of one file is a subsequence of it, unless it is compressed: nothing comes twice. */
+/* What is taken of one file is a subsequence of it, unless it is compressed: nothing comes twice.
+ */
 static void assert_within(struct slice taken, struct slice file)
 {
     size_t matched = 0;
