@@ -371,3 +371,16 @@ setup() {
     lines 1 400009 | cmp - all
     find st -type f -size +100k | same
 }
+
+@test "among many files that come and go, each that was compressed is known again" {
+    local size
+    for size in 1 2 3 30 40; do lines "${size}00" $((size * 101 - 1)) >"in/kept-$size"; done
+    seq 300 | awk '{ print "old" $0 >"in/old" $0; close("in/old" $0) }'
+    new | wc -l | same 376
+    rm in/old*
+    seq 300 | awk '{ print "new" $0 >"in/new" $0; close("in/new" $0) }'
+    for size in 1 2 3 30 40; do echo "more $size" >>"in/kept-$size"; done
+    gzip in/kept-*
+    new | sed 's/[ 0-9]*$//' | uniq -c | xargs | same '5 more 300 new'
+    same <err
+}

@@ -11,6 +11,7 @@ struct newcomer {
     struct tracked_file *file;
     struct slice start; /* Its first bytes, once they have been read. */
     bool is_claimed;
+    struct newcomer *next_alike; /* For the index in missing.c. */
 };
 
 /* The files beside a missing one. The last folder is kept, since most are in the same. */

@@ -8,6 +8,12 @@
 /* By then the program that writes a log has long opened the new one. */
 #define STRAY_PATIENCE (3600 * SECOND)
 
+static bool is_free_file(const struct matching *matching, const struct storage_status *status)
+{
+    return status->kind == STORAGE_FILE &&
+           !file_index_find_identity(&matching->by_identity, status);
+}
+
 static bool list_neighbours(struct matching *matching, struct neighbours *neighbours,
                             struct slice folder)
 {
@@ -17,8 +23,17 @@ static bool list_neighbours(struct matching *matching, struct neighbours *neighb
     buffer_add(&neighbours->folder, folder);
     storage_listing_release(&neighbours->listing);
     neighbours->listing = (struct storage_listing){0};
-    return storage_list(buffer_text(&neighbours->folder), STORAGE_STATUSES, &neighbours->listing,
-                        matching->inspector.error);
+    struct storage_listing *listing = &neighbours->listing;
+    if (!storage_list(buffer_text(&neighbours->folder), STORAGE_STATUSES, listing,
+                      matching->inspector.error))
+        return false;
+    /* Those of SOURCE itself are left out here, once, and not for each missing file. */
+    size_t kept = 0;
+    for (size_t i = 0; i < listing->count; i++)
+        if (is_free_file(matching, &listing->entries[i].status))
+            listing->entries[kept++] = listing->entries[i];
+    listing->count = kept;
+    return true;
 }
 
 static enum content_result judge_stray(struct matching *matching, struct tracked_file *file,
@@ -68,7 +83,7 @@ static enum content_result try_stray(struct matching *matching, const char *path
 static bool is_worth_trying(const struct matching *matching, const char *path,
                             const struct storage_status *status, const struct tracked_file *earlier)
 {
-    if (status->kind != STORAGE_FILE || file_index_find_identity(&matching->by_identity, status))
+    if (!is_free_file(matching, status))
         return false;
     if (strcmp(path, earlier->path) == 0 && !earlier->is_stray)
         return false; /* SOURCE has been changed to leave it out. */
