@@ -236,7 +236,7 @@ static bool remove_copies(const struct follower *follower, struct error *error)
     }
     if (!follower->ahead) {
         buffer_printf(&path, "%sbatch/", follower->folder);
-        is_removed = folder_empty(buffer_text(&path), error);
+        is_removed = folder_remove_files(buffer_text(&path), error);
     }
     buffer_release(&path);
     buffer_release(&spare);

@@ -132,7 +132,7 @@ bool command_run(struct follower *follower, struct error *error)
         batch_add_path(follower, 1, &with);
     export_batch(&follower->progress, buffer_text(&input), with.size ? buffer_text(&with) : NULL);
     const char *run_notes = getenv(FOLLOWED_RUN_NOTES);
-    bool is_done = folder_empty(run_notes, error) && scope_note_start(run_notes, error) &&
+    bool is_done = folder_remove_files(run_notes, error) && scope_note_start(run_notes, error) &&
                    run_locked(follower, input.data, error);
     buffer_release(&input);
     buffer_release(&with);

@@ -49,8 +49,7 @@ static bool check_config(const struct follow_config *config, struct error *error
 static bool find_folder(struct follower *follower, struct error *error)
 {
     struct buffer path = {0};
-    bool is_found = *follower->config->state == '/' || folder_add_real_path(&path, ".", error);
-    buffer_printf(&path, "%s%s", path.size ? "/" : "", follower->config->state);
+    bool is_found = path_add_absolute(&path, follower->config->state, error);
     buffer_repeat(&path, '/', !slice_ends_with(buffer_slice(&path), SLICE("/")));
     follower->root = arena_copy(&follower->arena, buffer_slice(&path)).data;
     buffer_add(&path, SLICE(FOLLOW_FOLDER));
@@ -105,7 +104,7 @@ static bool open_job(struct follower *follower, struct error *error)
 {
     const struct follow_config *config = follower->config;
     struct progress *progress = &follower->progress;
-    /* The first choice refuses a mistake before any folder is made. The second knows the state. */
+    /* A mistake is refused before any folder is made. */
     if (!sides_choose(follower, error))
         return false;
     if (config->time_field) {
@@ -113,10 +112,10 @@ static bool open_job(struct follower *follower, struct error *error)
         if (!follower->times)
             return false;
     }
-    if (!take_lock(follower, error) || !progress_load(progress, follower->state_path, error) ||
-        !sides_choose(follower, error))
+    if (!take_lock(follower, error) || !progress_load(progress, follower->state_path, error))
         return false;
-    if (!progress->job.size && !begin_job(follower, error))
+    bool is_new = !progress->job.size;
+    if (is_new ? !begin_job(follower, error) : !sides_check_state(follower, error))
         return false;
     uint64_t old_command = progress->command_hash;
     if (!command_adopt(follower, error))
@@ -202,7 +201,9 @@ static bool follow(struct follower *follower, bool *is_caught_up, struct error *
         if (*is_caught_up && config->once)
             return true;
         int64_t now = machine_steady_clock();
-        if (*is_caught_up || follower->progress.batch > first_batch + config->heartbeat.given) {
+        /* One batch of a round may be only a heartbeat, which is no sign of progress. */
+        uint64_t most_heartbeats = config->heartbeat.given ? 1 : 0;
+        if (*is_caught_up || follower->progress.batch - first_batch > most_heartbeats) {
             last_advance = now;
             retry = FIRST_RETRY;
         }

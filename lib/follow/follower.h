@@ -52,8 +52,9 @@ const char *follower_path(struct follower *follower, const char *name);
 
 /* In sides.c */
 
-/* Finds the sources' kinds, and refuses those that are not the state's. */
+/* The first finds the sources' kinds. The second refuses those that are not a loaded state's. */
 bool sides_choose(struct follower *follower, struct error *error);
+bool sides_check_state(struct follower *follower, struct error *error);
 bool sides_open(struct follower *follower, bool only_reads, struct error *error);
 
 /* Sets *is_confirmed if every source knows its end. */

@@ -4,7 +4,7 @@
 #include "follow/kinds.h"
 #include "follow/source_names.h"
 
-static bool check_fits_state(struct follower *follower, struct error *error)
+bool sides_check_state(struct follower *follower, struct error *error)
 {
     struct progress *progress = &follower->progress;
     const char *state = follower->config->state;
@@ -48,9 +48,7 @@ bool sides_choose(struct follower *follower, struct error *error)
         if (!sides[i].type)
             return false;
     }
-    if (!follow_check_options(config, sides[0].type, sides[1].type, error))
-        return false;
-    return !follower->progress.side_count || check_fits_state(follower, error);
+    return follow_check_options(config, sides[0].type, sides[1].type, error);
 }
 
 bool sides_open(struct follower *follower, bool only_reads, struct error *error)
@@ -99,7 +97,7 @@ bool sides_note_positions(struct follower *follower)
         struct follow_source *source = follower->sides[i].source;
         json_t **stored = &follower->progress.sides[i].position;
         json_t *position = source->type->position(source);
-        has_moved |= position != *stored && !json_equal(position, *stored);
+        has_moved |= !json_equal(position, *stored);
         json_decref(*stored);
         *stored = position;
     }

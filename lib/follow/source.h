@@ -98,7 +98,7 @@ struct follow_source_type {
     void (*keep_alive)(struct follow_source *self); /* Optional. */
 
     /* Optional, for a source that can give the same bytes again. The first says what has been taken
-     * since it was last called, as a new object; or NULL if that would take too long to say. The
+     * since it was last called, as a new object; or NULL if it cannot say. The
      * second adds those bytes to a file. It comes after `look`, on a source that was opened with
      * the position after them. */
     json_t *(*recipe)(struct follow_source *self);

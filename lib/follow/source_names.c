@@ -14,10 +14,7 @@ static bool is_server(struct slice name)
 static void make_absolute(struct buffer *path, struct slice name)
 {
     path->size = 0;
-    bool is_relative = *name.data != '/' && !url_scheme(name).size;
-    if (is_relative && folder_add_real_path(path, ".", &(struct error){0}))
-        buffer_add_byte(path, '/');
-    buffer_add(path, name);
+    path_add_absolute(path, name.data, &(struct error){0});
 }
 
 json_t *source_names_store(struct text_list names)

@@ -61,8 +61,8 @@ static bool find_sources(struct follower *follower)
 static bool add_lanes(struct follower *follower, json_t *status, struct error *error)
 {
     bool is_confirmed;
-    if (!sides_choose(follower, error) || !sides_open(follower, true, error) ||
-        !sides_look(follower, &is_confirmed, error))
+    if (!sides_choose(follower, error) || !sides_check_state(follower, error) ||
+        !sides_open(follower, true, error) || !sides_look(follower, &is_confirmed, error))
         return false;
     for (size_t i = 0; i < follower->side_count; i++) {
         struct follow_source *source = follower->sides[i].source;

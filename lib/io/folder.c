@@ -50,7 +50,22 @@ bool folder_add_real_path(struct buffer *out, const char *path, struct error *er
     return true;
 }
 
-bool folder_empty(const char *path, struct error *error)
+bool path_add_absolute(struct buffer *out, const char *path, struct error *error)
+{
+    bool is_relative = *path != '/' && !storage_is_remote(path);
+    bool is_found = !is_relative || folder_add_real_path(out, ".", error);
+    buffer_repeat(out, '/', is_relative && is_found);
+    buffer_add(out, slice_of(path));
+    return is_found;
+}
+
+bool path_touch(const char *path)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    return descriptor >= 0 && close(descriptor) == 0;
+}
+
+bool folder_remove_files(const char *path, struct error *error)
 {
     struct storage_listing listing = {0};
     struct buffer file = {0};

@@ -17,8 +17,14 @@ bool folder_sync_for(const char *path);
 /* Appends the absolute path, with no links, of a folder that is there. */
 bool folder_add_real_path(struct buffer *out, const char *path, struct error *error);
 
+/* Appends a path, after the current folder if it is relative. It need not exist. */
+bool path_add_absolute(struct buffer *out, const char *path, struct error *error);
+
+/* Makes an empty file, unless one is there. False with errno set. */
+bool path_touch(const char *path);
+
 /* Removes the files in a folder. Its path ends in a slash. */
-bool folder_empty(const char *path, struct error *error);
+bool folder_remove_files(const char *path, struct error *error);
 
 /* Does nothing unless it is empty. */
 void folder_remove_if_empty(const char *path);

@@ -51,32 +51,23 @@ static bool check_file(const struct input_file *file, const struct follow_config
     return true;
 }
 
-/* Paths are stored, and the next run may start in another folder. */
-static void make_absolute(struct buffer *path, struct slice here, const char *given)
-{
-    path->size = 0;
-    if (*given != '/' && !storage_is_remote(given))
-        buffer_printf(path, "%.*s/", SLICE_ARGS(here));
-    buffer_add(path, slice_of(given));
-}
-
+/* Paths are stored, and the next run may start in another folder, so they are absolute. */
 static bool add_files(struct listing *listing, const struct file_list *found,
                       const struct follow_config *config, struct error *error)
 {
     struct file_index identities = {0};
-    struct buffer here = {0}, path = {0};
-    bool is_good = folder_add_real_path(&here, ".", error);
+    struct buffer path = {0};
+    bool is_good = true;
     for (size_t i = 0; is_good && i < found->count; i++) {
         const struct input_file *file = &found->items[i];
-        is_good = check_file(file, config, error);
+        path.size = 0;
+        is_good = check_file(file, config, error) && path_add_absolute(&path, file->path, error);
         listing->has_folder_fields |= file->constants.names.count > 0;
         if (file_index_find_identity(&identities, &file->status))
             continue;
-        make_absolute(&path, buffer_slice(&here), file->path);
         file_index_add_identity(&identities,
                                 tracked_add(&listing->files, buffer_text(&path), &file->status));
     }
-    buffer_release(&here);
     buffer_release(&path);
     file_index_release(&identities);
     return is_good;

@@ -31,12 +31,17 @@ static void use(struct record_reader *reader, size_t size)
     marker_add(&reader->marker, bytes);
 }
 
-/* Opens the file if need be, at the end of what has been used. */
-static enum content_result reopen(struct record_reader *reader, struct error *error)
+static void pad(struct buffer *text)
+{
+    memset(buffer_reserve(text, SCAN_PADDING + 1), 0, SCAN_PADDING + 1);
+}
+
+/* Opens the file anew, at the end of the mark. */
+static enum content_result open_at(struct record_reader *reader, struct mark mark,
+                                   struct error *error)
 {
     const struct tracked_file *file = reader->file;
     const char *encoding = reader->request->config->settings->encoding;
-    struct mark mark = marker_mark(&reader->marker);
     content_close(&reader->content);
     reader->used = 0;
     enum content_result result =
@@ -50,14 +55,15 @@ static enum content_result reopen(struct record_reader *reader, struct error *er
 static enum content_result read_more(struct record_reader *reader, size_t size, struct error *error)
 {
     struct buffer *text = &reader->text;
-    enum content_result result = reader->content.file ? CONTENT_OK : reopen(reader, error);
+    enum content_result result =
+        reader->content.file ? CONTENT_OK : open_at(reader, marker_mark(&reader->marker), error);
     if (result != CONTENT_OK)
         return result;
     buffer_drop_front(text, reader->used);
     reader->used = 0;
     size_t before = text->size;
     result = content_read(&reader->content, text, MAX(size, before), error);
-    memset(buffer_reserve(text, SCAN_PADDING + 1), 0, SCAN_PADDING + 1);
+    pad(text);
     if (result == CONTENT_OK && text->size == before && !has_read_all(reader))
         return CONTENT_CHANGED;
     return result;
@@ -112,14 +118,7 @@ static enum content_result go_to_first_record(struct record_reader *reader, stru
         use(reader, layout->heading_end);
         return CONTENT_OK;
     }
-    const char *encoding = reader->request->config->settings->encoding;
-    content_close(&reader->content);
-    enum content_result result =
-        content_open(&reader->content, file->path, &file->status, encoding, error);
-    if (result != CONTENT_OK)
-        return result;
-    return mark_reach(&file->taken, CHECK_SAMPLES, &reader->content, &reader->marker, &reader->text,
-                      error);
+    return open_at(reader, file->taken, error);
 }
 
 /* Reads the rest of a file that cannot be cut, to see whether it has its end. */
@@ -185,7 +184,7 @@ static enum content_result start(struct record_reader *reader, struct error *err
 static void find_text(struct record_reader *reader)
 {
     const struct dialect *dialect = &reader->layout.dialect;
-    memset(buffer_reserve(&reader->text, SCAN_PADDING + 1), 0, SCAN_PADDING + 1);
+    pad(&reader->text);
     struct slice records = unused_text(reader);
     records.size = records_whole_size(dialect, records);
     for (;;) {
@@ -279,7 +278,7 @@ static void put_aside(struct record_reader *reader)
         return;
     struct buffer text = {0};
     buffer_add(&text, kept);
-    memset(buffer_reserve(&text, SCAN_PADDING + 1), 0, SCAN_PADDING + 1);
+    pad(&text);
     buffer_release(&reader->text);
     reader->text = text;
     reader->used = 0;

@@ -12,7 +12,7 @@ void recipe_add(struct recipe *recipe, struct taken_range range)
         last->until = range.until;
         last->added_end = range.added_end;
     } else if (recipe->count == MOST_RANGES) {
-        recipe->is_too_long = true;
+        recipe->is_incomplete = true;
     } else {
         ARRAY_RESERVE(recipe->ranges, recipe->capacity, recipe->count + 1);
         recipe->ranges[recipe->count++] = range;
@@ -21,7 +21,7 @@ void recipe_add(struct recipe *recipe, struct taken_range range)
 
 json_t *recipe_take(struct recipe *recipe)
 {
-    json_t *stored = recipe->is_too_long ? NULL : json_array();
+    json_t *stored = recipe->is_incomplete ? NULL : json_array();
     for (size_t i = 0; stored && i < recipe->count; i++) {
         const struct taken_range *range = &recipe->ranges[i];
         const struct mark *mark = &range->file->taken;
@@ -30,7 +30,7 @@ json_t *recipe_take(struct recipe *recipe)
                                                 (json_int_t)range->until, range->added_end));
     }
     recipe->count = 0;
-    recipe->is_too_long = false;
+    recipe->is_incomplete = false;
     return stored;
 }
 

@@ -17,12 +17,12 @@ struct taken_range {
 struct recipe {
     struct taken_range *ranges;
     size_t count, capacity;
-    bool is_too_long;
+    bool is_incomplete; /* The ranges do not say all, as when there are too many. */
 };
 
 void recipe_add(struct recipe *recipe, struct taken_range range);
 
-/* Empties it. NULL if it was too long. */
+/* Empties it. NULL if it was incomplete. */
 json_t *recipe_take(struct recipe *recipe);
 
 bool recipe_follow(const json_t *stored, const struct tracked_list *files, const char *encoding,

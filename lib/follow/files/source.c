@@ -188,7 +188,7 @@ static void take(struct follow_source *source, size_t lane, size_t size)
 static json_t *recipe(struct follow_source *source)
 {
     struct recipe *recipe = &((struct files_source *)source)->recipe;
-    recipe->is_too_long |= source->lane_count > 1;
+    recipe->is_incomplete |= source->lane_count > 1;
     return recipe_take(recipe);
 }
 

@@ -1,10 +1,10 @@
 #include "io/process/followed_runs.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "io/folder.h"
 #include "io/process/followed.h"
 #include "io/storage.h"
 
@@ -17,11 +17,7 @@ bool followed_run_begin(const char *tool, struct error *error)
     if (!followed()->run_notes)
         return true;
     snprintf(note, sizeof note, "%s/" PREFIX "%s.%ld", followed()->run_notes, tool, (long)getpid());
-    int descriptor = open(note, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (descriptor < 0)
-        return error_system(error, note, "create");
-    close(descriptor);
-    return true;
+    return path_touch(note) || error_system(error, note, "create");
 }
 
 void followed_run_end(void)

@@ -1,7 +1,6 @@
 #include "io/process/followed_scope.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -59,12 +58,6 @@ static bool has_note(const struct stat *file, enum scope scope)
     return access(path, F_OK) == 0;
 }
 
-static bool make_empty_file(const char *path)
-{
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    return descriptor >= 0 && close(descriptor) == 0;
-}
-
 void scope_note(int descriptor, enum scope scope)
 {
     char path[PATH_MAX];
@@ -72,14 +65,14 @@ void scope_note(int descriptor, enum scope scope)
     if (!followed()->run_notes || scope == SCOPE_UNKNOWN || fstat(descriptor, &file) != 0)
         return;
     name_note(path, &file, scope);
-    make_empty_file(path);
+    path_touch(path);
 }
 
 bool scope_note_start(const char *run_notes, struct error *error)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" START_NOTE, run_notes);
-    return make_empty_file(path) || error_system(error, path, "create");
+    return path_touch(path) || error_system(error, path, "create");
 }
 
 static bool has_changed_during_run(const struct stat *file)
