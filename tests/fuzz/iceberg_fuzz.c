@@ -7,6 +7,7 @@
 #include "io/storage.h"
 #include "lake/iceberg/manifest.h"
 #include "lake/iceberg/path.h"
+#include "lake/iceberg/upkeep/leftovers.h"
 #include "ops/table/verbs.h"
 #include "trial.h"
 
@@ -23,10 +24,12 @@ static const struct {
              {"positions", "table/positions.parquet"},
              {"equality", "table/equality.parquet"},
              {"first-data", "table/a.parquet"},
-             {"second-data", "table/b.parquet"}};
+             {"second-data", "table/b.parquet"},
+             {"expired", "table/data/_expired/000000000000001-a.avro"}};
 
 enum {
-    VECTOR_PART = 4
+    VECTOR_PART = 4,
+    EXPIRED_PART = 9
 };
 
 static struct slice sound_part(size_t index)
@@ -121,20 +124,52 @@ static bool run_verb(struct slice choices, const char *folder)
     return trial_run(settings, verb, &config, SLICE(""));
 }
 
+static size_t expired_count;
+
+static bool see_expired(struct expiry_plan *plan, const char *path, bool is_needed,
+                        struct error *error)
+{
+    (void)is_needed, (void)error;
+    assert_true(slice_starts_with(slice_of(path), slice_of(plan->snapshot->folder)));
+    assert_null(strstr(path, "/../"));
+    expired_count++;
+    return true;
+}
+
+/* The files of such a list are to be removed, so none may lie outside the table. */
+static bool read_expired(const char *folder)
+{
+    struct error error;
+    struct table_snapshot snapshot = {.folder = folder};
+    struct expiry_plan plan = {.snapshot = &snapshot, .note = see_expired};
+    expired_count = 0;
+    assert_true(table_snapshot_load(&snapshot, TABLE_NEWEST, &error));
+    bool is_read = iceberg_leftovers_note(&plan, &error);
+    arena_release(&plan.arena);
+    table_snapshot_release(&snapshot);
+    return is_read && expired_count > 0;
+}
+
 void fuzz(struct slice choices, struct slice input)
 {
     const char *folder = path_of("table");
     size_t chosen = choose(&choices, COUNT_OF(parts));
     assert_int_equal(mkdir(folder, 0700) | mkdir(path_of("table/metadata"), 0700), 0);
+    assert_int_equal(
+        mkdir(path_of("table/data"), 0700) | mkdir(path_of("table/data/_expired"), 0700), 0);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         write_file(path_of(parts[i].path), i == chosen ? input : sound_part(i));
     if (chosen == VECTOR_PART)
         write_vector(path_of(parts[chosen].path), input);
-    if (!choices.size && slice_equal(input, sound_part(chosen)))
+    if (chosen == EXPIRED_PART)
+        assert_true(read_expired(folder) || !slice_equal(input, sound_part(chosen)));
+    else if (!choices.size && slice_equal(input, sound_part(chosen)))
         assert_true(run_verb(choices, folder));
     else if (stays_inside(folder))
         run_verb(choices, folder);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         assert_int_equal(remove(path_of(parts[i].path)), 0);
+    assert_int_equal(remove(path_of("table/data/_expired")), 0);
+    assert_int_equal(remove(path_of("table/data")), 0);
     assert_int_equal(remove(path_of("table/metadata")) | remove(folder), 0);
 }
