@@ -168,3 +168,8 @@ help_examples() {
 page_examples() {
     sed -n '/^\.Bd -literal/,/^\.Ed/{/^\./!p}' "$1" | sed 's/\\&//g; s/\\e/\\/g'
 }
+
+# arrow_python ENVIRONMENT SCRIPT [ARGUMENT...]: for Python that uses deltalake, pyiceberg or pyarrow's datasets.
+arrow_python() {
+    timeout -k 5 100 "$1/bin/python" -B "$ROOT/tests/interop/unfinalized.py" "${@:2}"
+}

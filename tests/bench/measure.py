@@ -30,7 +30,7 @@ def run(command: str, limit: float) -> Cost:
     Path("answer").unlink(missing_ok=True)
     start = time.perf_counter()
     with subprocess.Popen(["bash", "-o", "pipefail", "-c", command], stdin=subprocess.DEVNULL,
-                          stderr=subprocess.PIPE, text=True, start_new_session=True) as shell:
+                          stderr=subprocess.PIPE, text=True, process_group=0) as shell:
         try:
             _, message = shell.communicate(timeout=limit)
         except subprocess.TimeoutExpired:

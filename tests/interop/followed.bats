@@ -28,10 +28,10 @@ END
 @test "deltalake reads a followed table and its position, through a checkpoint" {
     efollow --state st --once --max-batch 1K clicks.ndjson -- 'etable append t --app web --schema auto'
     compgen -G 't/_delta_log/*.checkpoint.parquet'
-    "$PEERS/bin/python" - <<'END' | same "120 $(etable offsets t | jq .offset)"
+    arrow_python "$PEERS" /dev/stdin <<'END' | same "120 $(etable offsets t | jq .offset)"
 from deltalake import DeltaTable
 table = DeltaTable("t")
-print(table.to_pyarrow_table().num_rows, table.transaction_version("web"), flush=True)
+print(table.to_pyarrow_table().num_rows, table.transaction_version("web"))
 END
     fails 1 'belongs to another job' -- efollow --state other --once clicks.ndjson -- 'etable append t --app web'
 }

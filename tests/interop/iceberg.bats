@@ -5,7 +5,7 @@ load ../helpers
 load lake
 
 agrees() {
-    timeout -k 5 100 "$PEERS/iceberg/bin/python" -B "$ROOT/tests/interop/iceberg_reading.py" "$1"
+    arrow_python "$PEERS/iceberg" "$ROOT/tests/interop/iceberg_reading.py" "$1"
 }
 
 @test "every type, nested ones too" {

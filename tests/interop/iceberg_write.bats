@@ -54,7 +54,7 @@ use_store() {
 }
 
 pyiceberg() {
-    timeout -k 5 100 "$PEERS/iceberg/bin/python" -B "$ROOT/tests/interop/iceberg_writer.py" "$@"
+    arrow_python "$PEERS/iceberg" "$ROOT/tests/interop/iceberg_writer.py" "$@"
 }
 
 # listed VERB TABLE ARGUMENT...

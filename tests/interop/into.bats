@@ -16,9 +16,9 @@ follow() {
 
 # equals_select TABLE FORMAT FOLDER: PostgreSQL itself compares what the other engine reads.
 equals_select() {
-    local python=$PEERS/bin/python
-    [[ $2 == delta ]] || python=$PEERS/iceberg/bin/python
-    timeout -k 5 100 "$python" -B "$ROOT/tests/interop/into_rows.py" "$2" "$3" >read.ndjson
+    local environment=$PEERS
+    [[ $2 == delta ]] || environment=$PEERS/iceberg
+    arrow_python "$environment" "$ROOT/tests/interop/into_rows.py" "$2" "$3" >read.ndjson
     sql <<END | same "$(wc -l <read.ndjson)"
 create temporary table lines (line jsonb);
 \\copy lines from read.ndjson with (format csv, quote e'\\x01', delimiter e'\\x02')

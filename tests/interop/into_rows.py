@@ -3,7 +3,6 @@
 usage: into_rows.py delta|iceberg FOLDER
 """
 import json
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -30,5 +29,3 @@ def spell(value: Any) -> Any:
 
 for row in {"delta": read_delta, "iceberg": read_iceberg}[sys.argv[1]](sys.argv[2]):
     print(json.dumps({name: spell(value) for name, value in row.items()}))
-sys.stdout.flush()
-os._exit(0)  # deltalake's threads may abort as Python ends.

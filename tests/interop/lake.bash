@@ -17,7 +17,7 @@ setup_file() {
 }
 
 peer() {
-    RUST_BACKTRACE=0 timeout -k 5 100 "$PEERS/bin/python" -B "$ROOT/tests/interop/peer.py" "$@"
+    RUST_BACKTRACE=0 arrow_python "$PEERS" "$ROOT/tests/interop/peer.py" "$@"
 }
 
 duckdb() {

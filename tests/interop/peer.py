@@ -5,7 +5,6 @@ A command that checks something yields what is wrong, and the exit status is the
 
 import json
 import operator
-import os
 import sys
 import traceback
 from collections.abc import Iterator
@@ -205,10 +204,7 @@ def main(name, *arguments):
         problems = list(COMMANDS[name](*arguments) or [])
     except BaseException:  # A panic in Rust is no Exception.
         problems = [traceback.format_exc()]
-    sys.stdout.flush()
-    sys.stderr.write("".join(f"{problem}\n" for problem in problems))
-    sys.stderr.flush()
-    os._exit(bool(problems))  # deltalake may abort while the interpreter shuts down.
+    sys.exit("\n".join(map(str, problems)) if problems else 0)
 
 
 if __name__ == "__main__":

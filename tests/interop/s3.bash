@@ -110,7 +110,7 @@ wide() {
 
 # s3_peer STATEMENTS: runs Python that has the other engines, and the table $B/t in `path`.
 s3_peer() {
-    timeout -k 5 100 "$PEERS/bin/python" -B -c "import polars, pyarrow.json
+    arrow_python "$PEERS" /dev/fd/9 9<<<"import polars, pyarrow.json
 from deltalake import DeltaTable, write_deltalake
 path = '$B/t'
 $1"
