@@ -16,10 +16,13 @@ import time
 from pathlib import Path
 
 from commits import commits
+from cores import KEYED_JOBS, report_cores
 from following import following
-from measure import Cost, Failed, run, timed
+from measure import Cost, Failed, duckdb_copy, run, timed, timed_shell
 from sql_models import write_models
 from state import state
+from sweep import sweep
+from sweep_jobs import JOBS
 from workloads import APPEND, INPUTS, MINUTES, MODEL, SUMS, TABLE, WORKLOADS, Workload
 
 HERE = Path(__file__).resolve().parent
@@ -27,11 +30,10 @@ SLOW_SECONDS = 15  # A peer that takes longer is run only once.
 
 
 def make_inputs(command: str, rows: int) -> None:
-    for name, (kind, share) in INPUTS.items():
+    for name, (kind, share, conversion) in INPUTS.items():
         if name in command.split() and not Path(name).exists():
-            compress = "| gzip" if name.endswith(".gz") else ""
             subprocess.run(["bash", "-o", "pipefail", "-c",
-                            f"generate {kind} {int(rows * share)} {compress} >part && mv part {name}"], check=True)
+                            f"generate {kind} {int(rows * share)} | {conversion} && mv part {name}"], check=True)
     if TABLE in command.split():  # Made anew, so that it is as this build writes it.
         make_inputs(APPEND, rows)
         shutil.rmtree(TABLE, ignore_errors=True)
@@ -41,15 +43,12 @@ def make_inputs(command: str, rows: int) -> None:
 def contenders(name: str, work: Workload) -> dict[str, str]:
     is_table = work.output == "delta"
     form = "parquet, per_thread_output" if is_table else work.output
-    # Left to itself, DuckDB plans the as-of join as a nested loop that takes many minutes.
-    sql = f"set asof_loop_join_threshold = 0; copy ({work.duckdb}) to 'answer' (format {form})"
-    commands = {"etide": work.etide if is_table else f"{work.etide} >answer",
-                "DuckDB": shlex.join(["duckdb", "-c", sql])}
+    commands = {"etide": work.etide if is_table else f"{work.etide} >answer", "DuckDB": duckdb_copy(work.duckdb, form)}
     if importlib.util.find_spec("polars") and (not work.needs_deltalake or importlib.util.find_spec("deltalake")):
         commands["Polars"] = shlex.join([sys.executable, str(HERE / "polars_jobs.py"), name])
     if work.miller and shutil.which("mlr"):
         commands["Miller"] = f"{work.miller} >answer"
-    return {who: timed(shlex.join(["bash", "-o", "pipefail", "-c", text])) for who, text in commands.items()}
+    return {who: timed_shell(text) for who, text in commands.items()}
 
 
 def digest(work: Workload, limit: float) -> str:
@@ -202,24 +201,38 @@ def follow(options: argparse.Namespace) -> None:
     following(options)
 
 
+def cores(options: argparse.Namespace) -> None:
+    for name in KEYED_JOBS:
+        make_inputs(WORKLOADS[name].etide, options.rows)
+        report_cores(name, options)
+
+
 def main() -> int:
     extras = {"rollup": rollup, "scaling": scaling, "scan": scan, "sliding": sliding, "starting": starting,
-              "follow": follow, "commits": commits, "state": state, "iceberg": iceberg, "equality": equality}
+              "follow": follow, "commits": commits, "state": state, "iceberg": iceberg, "equality": equality,
+              "cores": cores}
+    known = [*WORKLOADS, *extras, "sweep"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"of {', '.join([*WORKLOADS, *extras])}; by default all")
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(known)}; by default all. The names after sweep "
+                                                 f"pick some of its jobs: {', '.join(JOBS)}")
     parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--rows", type=int, default=5_000_000, help="the sweep takes a fifth of them")
+    parser.add_argument("--runs", type=int, help="timed rounds: 5, or 1 in the sweep")
     parser.add_argument("--batches", type=int, default=300,
                         help="on each state; the large one is merged whole within 10,000")
     parser.add_argument("--timeout", type=float, default=180, help="seconds for one run")
     parser.add_argument("--peers", type=Path, default=Path("build/peers"), help="where pyiceberg is installed")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     options.iceberg_python = options.peers.resolve() / "iceberg" / "bin" / "python"
-    names = options.names or [*WORKLOADS, *extras]
-    if unknown := set(names) - {*WORKLOADS, *extras}:
+    sweep_runs, options.runs = options.runs or 1, options.runs or 5
+    names = options.names or known
+    sweep_names: list[str] = []
+    if "sweep" in names:
+        end = names.index("sweep") + 1
+        names, sweep_names = names[:end], names[end:]
+    if unknown := (set(names) - set(known)) | (set(sweep_names) - set(JOBS)):
         parser.error(f"no such workload: {', '.join(sorted(unknown))}")
-    if set(names) & set(WORKLOADS) and not shutil.which("duckdb"):
+    if set(names) & {*WORKLOADS, "sweep"} and not shutil.which("duckdb"):
         parser.error("duckdb is not on the PATH; conda-forge has it as duckdb-cli")
     build = options.build.resolve()
     os.environ["PATH"] = os.pathsep.join([str(build / "bin"), str(build / "bench"), os.environ["PATH"]])
@@ -230,6 +243,8 @@ def main() -> int:
     for name in names:
         if name in ("equality", "iceberg") and not options.iceberg_python.exists():
             print(f"{name:11} needs pyiceberg, which make interop-deps installs")
+        elif name == "sweep":
+            agreed &= sweep(sweep_names or list(JOBS), sweep_runs, options)
         elif name in extras:
             extras[name](options)
         else:

@@ -1,6 +1,7 @@
 """Running one command, and what it cost."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -22,6 +23,16 @@ class Failed(Exception):
 def timed(command: str) -> str:
     """The command, made to leave its processor time and peak memory where `run` finds them."""
     return f"/usr/bin/time -f '%U %S %M' -o cost {command}"
+
+
+def timed_shell(text: str) -> str:
+    return timed(shlex.join(["bash", "-o", "pipefail", "-c", text]))
+
+
+def duckdb_copy(query: str, form: str) -> str:
+    """The command with which DuckDB writes the file "answer"."""
+    # Left to itself, DuckDB plans an as-of join as a nested loop that takes many minutes.
+    return shlex.join(["duckdb", "-c", f"set asof_loop_join_threshold = 0; copy ({query}) to 'answer' (format {form})"])
 
 
 def run(command: str, limit: float) -> Cost:

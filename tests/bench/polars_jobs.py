@@ -17,6 +17,8 @@ def instant(name: str) -> pl.Expr:
 
 
 def clicks(file: str = "clicks.ndjson") -> pl.LazyFrame:
+    if file.endswith(".parquet"):
+        return pl.scan_parquet(file)
     rows = pl.scan_csv(file, schema=CLICK) if file.endswith(".csv") else pl.scan_ndjson(file, schema=CLICK)
     return rows.with_columns(instant("ts"))
 
@@ -30,6 +32,20 @@ def session() -> pl.LazyFrame:
     return (clicks().select("user", "ts", "amount").sort("user", "ts")
             .with_columns(session=is_first.fill_null(True).cum_sum())
             .group_by("session").agg(pl.col("user").first(), pl.col("ts").min().alias("window_start"), *SUMS))
+
+
+def percentiles() -> pl.LazyFrame:
+    return clicks().group_by("shop", window_start=pl.col("ts").dt.truncate("1h")).agg(
+        high=pl.col("amount").quantile(0.95, interpolation="linear"), visitors=pl.col("user").n_unique())
+
+
+def expressions() -> pl.LazyFrame:
+    """In whole thousandths, since a double would fall on the wrong side of 100."""
+    thousandths = (pl.col("amount") * 100).round().cast(pl.Int64) * pl.col("qty") * 9 - 2000
+    return (clicks().with_columns(net=thousandths)
+            .filter(pl.col("net") >= 100_000, pl.col("page").str.starts_with("/c"))
+            .group_by("shop", window_start=pl.col("ts").dt.truncate("1m"))
+            .agg(n=pl.len(), s=pl.col("net").sum() / 1000))
 
 
 def rolling() -> pl.LazyFrame:
@@ -65,8 +81,13 @@ JOBS: dict[str, Callable[[], pl.LazyFrame]] = {
     "tumble-csv": lambda: tumble("clicks.csv"),
     "irregular": lambda: tumble("irregular.ndjson"),
     "gzip": lambda: tumble("clicks.ndjson.gz"),
+    "zstd": lambda: tumble("clicks.ndjson.zst"),
+    "parquet": lambda: tumble("clicks.parquet"),
     "pipe": lambda: tumble("clicks.ndjson"),
     "session": session,
+    "groups": lambda: clicks().group_by("user", "page").agg(SUMS),
+    "percentiles": percentiles,
+    "expressions": expressions,
     "rolling": rolling,
     "dedup": dedup,
     "cdc": cdc,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 class Input(NamedTuple):
     kind: str
     share: float = 1.0  # of --rows
+    conversion: str = "cat >part"  # the command that makes the file "part" from the generated text
 
 
 class Workload(NamedTuple):
@@ -19,7 +20,10 @@ class Workload(NamedTuple):
 
 INPUTS = {
     "clicks.ndjson": Input("clicks"),
-    "clicks.ndjson.gz": Input("clicks"),
+    "clicks.ndjson.gz": Input("clicks", conversion="gzip >part"),
+    "clicks.ndjson.zst": Input("clicks", conversion="zstd -q >part"),
+    "clicks.parquet": Input("clicks", conversion="""duckdb -c "copy (select * replace (ts::timestamp as ts,
+        amount::decimal(12, 2) as amount) from read_ndjson('/dev/stdin')) to 'part' (format parquet)" """),
     "clicks.csv": Input("csv-clicks"),
     "irregular.ndjson": Input("irregular-clicks"),
     "orders.ndjson": Input("orders"),
@@ -58,16 +62,21 @@ def windows(key: str) -> str:
 
 def tumble(file: str, etide: str = "") -> Workload:
     is_csv = file.endswith(".csv")
-    source = (f"read_csv('{file}', header = true, auto_detect = false, {CLICK})" if is_csv
-              else f"read_ndjson('{file}', {CLICK})")
+    is_parquet = file.endswith(".parquet")
+    source = f"read_ndjson('{file}', {CLICK})"
+    if is_csv:
+        source = f"read_csv('{file}', header = true, auto_detect = false, {CLICK})"
+    if is_parquet:
+        source = f"read_parquet('{file}')"
+    miller = (f"mlr --{'csv' if is_csv else 'jsonl'} put '$window_start = $ts[1:16] . \":00Z\"; $amount ??= 0' "
+              "then stats1 -a count,sum -f amount -g shop,window_start "
+              f"then rename amount_count,n,amount_sum,s {file}")
     return Workload(
         etide or f"{MINUTES} --delay 30s {file}",
         f"""select shop, time_bucket(interval 1 minute, ts) window_start,
             window_start + interval 1 minute window_end, count(*) n, sum(amount) s from {source} group by all""",
         windows("shop"),
-        f"mlr --{'csv' if is_csv else 'jsonl'} put '$window_start = $ts[1:16] . \":00Z\"; $amount ??= 0' "
-        "then stats1 -a count,sum -f amount -g shop,window_start "
-        f"then rename amount_count,n,amount_sum,s {file}",
+        "" if is_parquet else miller,
         "csv" if is_csv else "json")
 
 
@@ -76,6 +85,8 @@ WORKLOADS = {
     "tumble-csv": tumble("clicks.csv"),
     "irregular": tumble("irregular.ndjson"),
     "gzip": tumble("clicks.ndjson.gz"),
+    "zstd": tumble("clicks.ndjson.zst"),
+    "parquet": tumble("clicks.parquet"),
     "pipe": tumble("clicks.ndjson", f"ewatermark -t ts --delay 30s clicks.ndjson | {MINUTES}"),
     "session": Workload(
         f"ewindow -t ts -k user --session 30m --delay 30s {SUMS} clicks.ndjson",
@@ -87,6 +98,22 @@ WORKLOADS = {
             select "user", min(ts) window_start, max(ts) + interval 30 minute window_end, count(*) n, sum(amount) s
             from numbered group by "user", visit""",
         windows("user")),
+    "groups": Workload(
+        f"ewindow -k user,page {SUMS} clicks.ndjson",
+        f'select "user", page, count(*) n, sum(amount) s from {CLICKS} group by "user", page',
+        '"user", page, n::bigint, s::decimal(18, 2)'),
+    "percentiles": Workload(
+        "ewindow -t ts -k shop --tumble 1h --delay 30s -a high=p95:amount,visitors=distinct:user clicks.ndjson",
+        f"""select shop, time_bucket(interval 1 hour, ts) window_start, window_start + interval 1 hour window_end,
+            quantile_cont(amount, 0.95) high, count(distinct "user") visitors from {CLICKS} group by all""",
+        "shop, window_start::timestamp, high::decimal(18, 4), visitors::bigint"),
+    "expressions": Workload(
+        "ewindow -t ts -k shop --tumble 1m --delay 30s --set 'net=amount * qty * 0.9 - 2' "
+        "--where \"net >= 100 and page like '/c%'\" -a n=count,s=sum:net clicks.ndjson",
+        f"""select shop, time_bucket(interval 1 minute, ts) window_start, window_start + interval 1 minute window_end,
+            count(*) n, sum(net) s from (select *, amount::decimal(12, 2) * qty * 0.9 - 2 net from {CLICKS})
+            where net >= 100 and page like '/c%' group by all""",
+        "shop, window_start::timestamp, n::bigint, s::decimal(18, 3)"),
     "rolling": Workload(
         f"eover -t ts -k user --range 1h {SUMS} --fields id,n,s clicks.ndjson",
         f"""select id, count(*) over recent n, sum(amount) over recent s from {CLICKS}
