@@ -8,20 +8,11 @@
 #include "format/csv/units.h"
 #include "format/dialect.h"
 #include "format/log/state.h"
+#include "input/block.h"
 #include "input/files/list.h"
+#include "input/text_range.h"
 #include "input/typed/part.h"
 #include "value/entry.h"
-
-/* Bytes at [start, start + size) of `memory`, with SCAN_PADDING and one more to spare. */
-struct block {
-    char *memory;
-    size_t capacity, start, size;
-};
-
-static inline struct slice block_text(const struct block *block)
-{
-    return (struct slice){block->memory + block->start, block->size};
-}
 
 /* One file of a source, which owns it. Only the ordered stage may touch `next_line`, and change
  * the fields from `layout` to `units`. */
@@ -63,6 +54,7 @@ struct spread_place {
 /* A zeroed batch is ready for use. */
 struct batch {
     struct block block;
+    struct text_range range; /* If it has a file, the decoder reads the block from there. */
     struct typed_part *part; /* For a typed file, its rows in place of a block; else NULL. */
     struct source_file *file;
     struct saved_log_state log; /* If the file is a log: at the start of the block. */
@@ -110,6 +102,17 @@ static inline void batch_drop_part(struct batch *batch)
     if (batch->part)
         batch->part->close(batch->part);
     batch->part = NULL;
+    ranged_file_release(batch->range.file);
+    batch->range.file = NULL;
+}
+
+/* Fails at the record that follows the block. */
+static inline void batch_refuse_long_record(struct batch *batch)
+{
+    error_write(&batch->failure, ERROR_DATA,
+                "a record is longer than the limit of 64 MiB; look for a missing line end or an "
+                "unclosed quote");
+    batch->failure_has_line = true;
 }
 
 static inline void batch_release(struct batch *batch)

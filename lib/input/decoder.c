@@ -79,6 +79,8 @@ void decoder_decode(struct decoder *decoder, struct batch *batch)
     batch->first_place = (struct spread_place){0};
     batch->first_row = 0;
     batch->is_settled = false;
+    if (batch->range.file)
+        text_range_read(batch);
     decode_share(decoder, batch);
 }
 
@@ -132,6 +134,8 @@ static void check_for_units(struct batch *batch)
 void decoder_settle(struct decoder *decoder, struct batch *batch)
 {
     struct source_file *file = batch->file;
+    if (batch->range.file && text_range_settle(batch))
+        decode_share(decoder, batch);
     if (batch->is_settled)
         decode_next_share(decoder, batch);
     batch->is_settled = true;

@@ -46,12 +46,14 @@ static inline bool decoder_needs_text(const struct decoder *decoder)
 }
 
 struct decoder *decoder_open(const struct plan *plan);
+
+/* This also reads the block, if the source has only dealt the batch a range of its file. */
 void decoder_decode(struct decoder *decoder, struct batch *batch);
 
 /* Call it in the ordered stage, for each batch in turn, before its entries are used. A worker
  * cannot know of a repeated header in a batch that is still being decoded, so it goes by the last
- * that was settled. If that was wrong, or a local time depends on earlier ones, this decodes the
- * batch again.
+ * that was settled. If that was wrong, or so was its guess at where a range's records start, or a
+ * local time depends on earlier ones, this decodes the batch again.
  *
  * If the batch then `has_more`, call this again for the next share once its entries are used. */
 void decoder_settle(struct decoder *decoder, struct batch *batch);

@@ -30,7 +30,7 @@ static void close_input(struct opening *opening)
 {
     if (opening->input)
         opening->input->close(opening->input);
-    opening->input = opening->backlog = opening->early = NULL;
+    opening->input = opening->backlog = opening->regular = opening->early = NULL;
 }
 
 void opening_close(struct opening *opening)
@@ -116,9 +116,11 @@ static bool open_stream(struct opening *opening, struct error *error)
     if (input->may_block)
         input = opening->backlog = input_backlog(input);
     bool is_costly = storage_is_remote(listed->path);
-    if (listed->status.kind == STORAGE_FILE && !is_costly) {
-        input = input_early(input);
+    if (input_is_regular(input)) {
+        struct input *regular = input;
+        input = input_early(regular);
         is_costly = starts_compressed(input);
+        opening->regular = is_costly || opening->plan->encoding ? NULL : regular;
     }
     opening->input = input_early(input_decompress(input));
     opening->early = is_costly ? opening->input : NULL;

@@ -9,9 +9,10 @@
 
 struct opening {
     const struct plan *plan;
-    struct source_file *file;  /* Whoever has begun the opening owns this. */
-    struct input *input;       /* The decompressed bytes; for text, in UTF-8. */
-    struct input *backlog;     /* If it is a pipe: see input_backlog. */
+    struct source_file *file; /* Whoever has begun the opening owns this. */
+    struct input *input;      /* The decompressed bytes; for text, in UTF-8. */
+    struct input *backlog;    /* If it is a pipe: see input_backlog. */
+    struct input *regular;    /* Within `input`, if that is a regular file's bytes as they stand. */
     struct file_reader *typed; /* NULL for text. */
     struct error *failure;
 

@@ -51,7 +51,7 @@ static bool choose_reader(struct file_source *self, struct batch *batch)
         lookahead_share(&self->lookahead);
     } else {
         self->reader = self->text_reader;
-        text_reader_begin(self->reader, opening->file, opening->input);
+        text_reader_begin(self->reader, opening->file, opening->input, opening->regular);
     }
     return true;
 }

@@ -8,8 +8,8 @@
 #include "io/input.h"
 
 struct source {
-    /* READ_DATA fills the batch's block or part, its file, and perhaps its failure, after which
-     * comes READ_END. After READ_BLOCKED, poll `descriptor`. */
+    /* READ_DATA fills the batch's block, range or part, its file, and perhaps its failure, after
+     * which comes READ_END. After READ_BLOCKED, poll `descriptor`. */
     enum read_result (*read)(struct source *source, struct batch *batch);
     /* For any idle thread, at any time: does a little of what later reads would have to, such as
      * inflating the next file. False if there was nothing. */

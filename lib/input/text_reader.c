@@ -1,6 +1,5 @@
 #include "input/text_reader.h"
 
-#include "base/pages.h"
 #include "format/comments.h"
 #include "format/framer.h"
 #include "format/json/long_array.h"
@@ -12,10 +11,13 @@
 #include "io/process/guard.h"
 #include "value/time/now.h"
 
-/* A block and its entries fit a core's second-level cache together. */
 enum {
-    DEFAULT_BLOCK_SIZE = 128 << 10,
-    PAGE = 4096,
+    /* A block and its entries take about this much, and so fit a core's second-level cache. */
+    BATCH_BYTES = 320 << 10,
+    LARGEST_BLOCK = 128 << 10,
+    /* A small block, from which to learn how long the records are. */
+    FIRST_BLOCK = 16 << 10,
+    SAMPLE_BYTES = 2048,
     EAGER_SNIFF_BYTES = 1 << 20
 };
 
@@ -27,6 +29,9 @@ struct text_reader {
     struct dialect_options options; /* The plan's, and the format of such a batch. */
 
     struct input *input;
+    struct input *regular; /* NULL if it is none, or is not to be read in ranges. */
+    uint64_t bytes_read;
+    struct ranged_file *ranges; /* While they are being dealt. */
     struct source_file *file;
     struct block pending;
     size_t framed; /* Bytes of `pending` that are whole records. */
@@ -44,22 +49,6 @@ struct text_reader {
     size_t sniffed_size;
 };
 
-/* A block starts at the same offset in its page as it does in its file: the kernel copies several
- * times faster between addresses that are aligned alike. */
-static void reserve(struct block *block, size_t extra)
-{
-    size_t needed = block->size + extra + 1 + SCAN_PADDING;
-    if (block->memory && block->start + needed <= block->capacity)
-        return;
-    size_t capacity = PAGE + needed + needed / 2, start = block->start % PAGE;
-    char *memory = pages_alloc(capacity);
-    if (block->memory)
-        memcpy(memory + start, block->memory + block->start, block->size);
-    memory_free(block->memory);
-    *block =
-        (struct block){.memory = memory, .capacity = capacity, .start = start, .size = block->size};
-}
-
 static void consume(struct text_reader *self, size_t size)
 {
     struct slice text = {block_text(&self->pending).data, size};
@@ -69,12 +58,24 @@ static void consume(struct text_reader *self, size_t size)
     self->pending.size -= size;
 }
 
-void text_reader_begin(struct file_reader *reader, struct source_file *file, struct input *input)
+/* A small file is one block, which starts no threads. */
+static size_t first_block_size(const struct plan *plan, const struct input *regular)
+{
+    if (plan->settings->block_size)
+        return plan->settings->block_size;
+    return regular && input_size(regular) > LARGEST_BLOCK ? FIRST_BLOCK : LARGEST_BLOCK;
+}
+
+void text_reader_begin(struct file_reader *reader, struct source_file *file, struct input *input,
+                       struct input *regular)
 {
     struct text_reader *self = (struct text_reader *)reader;
     reader->is_done = false;
     self->file = file;
     self->input = input;
+    self->regular = regular;
+    self->bytes_read = 0;
+    self->block_size = first_block_size(self->plan, regular);
     self->pending.start = self->pending.size = self->framed = self->sniffed_size = self->held = 0;
     self->sniffed = self->past_mark = self->has_line_end = false;
     log_state_begin_file(&self->log.state);
@@ -194,13 +195,13 @@ static bool sniff(struct text_reader *self, bool ended, struct error *error)
 /* The batch gets the pending block's memory, and the bytes from `from` on move to the batch's. */
 static void exchange(struct text_reader *self, struct batch *batch, size_t from)
 {
-    reserve(&self->pending, 0);
+    block_reserve(&self->pending, 0);
     struct slice rest = slice_from(block_text(&self->pending), from);
     struct block other = {.memory = batch->block.memory,
                           .capacity = batch->block.capacity,
-                          .start = (self->pending.start + from) % PAGE,
+                          .start = (self->pending.start + from) % BLOCK_PAGE,
                           .size = 0};
-    reserve(&other, rest.size);
+    block_reserve(&other, rest.size);
     memcpy(other.memory + other.start, rest.data, rest.size);
     other.size = rest.size;
     batch->block = self->pending;
@@ -220,10 +221,23 @@ static void follow_log(struct text_reader *self, struct batch *batch)
     log_state_save(&self->log, &state);
 }
 
+/* Narrow records make many entries, which may take ten times the memory of their text. */
+static void choose_block_size(struct text_reader *self, struct slice text)
+{
+    if (self->plan->settings->block_size || !self->sniffed || text.size < SAMPLE_BYTES)
+        return;
+    struct slice sample = slice_from(text, text.size - SAMPLE_BYTES);
+    size_t lines = slice_count(sample, self->file->dialect.newline);
+    size_t taken = SAMPLE_BYTES + lines * entry_size(self->plan->request.count);
+    size_t size = (size_t)BATCH_BYTES * SAMPLE_BYTES / taken;
+    self->block_size = MIN(MAX(size - size % BLOCK_PAGE, BLOCK_PAGE), LARGEST_BLOCK);
+}
+
 static bool deliver(struct text_reader *self, struct batch *batch, size_t size)
 {
     exchange(self, batch, size);
     follow_log(self, batch);
+    choose_block_size(self, block_text(&batch->block));
     self->framed = 0;
     return true;
 }
@@ -251,12 +265,13 @@ static enum read_result read_more(struct text_reader *self, struct error *error)
     /* So that a record just past the limit is refused however the reads happen to fall. */
     size = MIN(size,
                MAX(RECORD_MOST_BYTES + 1 - MIN(unfinished, RECORD_MOST_BYTES), INPUT_LEAST_ROOM));
-    reserve(&self->pending, size);
+    block_reserve(&self->pending, size);
     enum read_result result = self->input->read(
         self->input, self->pending.memory + self->pending.start + before, &size, error);
     if (result != READ_DATA)
         return result;
     self->pending.size += size;
+    self->bytes_read += size;
     const char *fresh = block_text(&self->pending).data + before;
     if (self->sniffed)
         frame(self, before);
@@ -300,7 +315,7 @@ static bool deliver_part(struct text_reader *self, struct batch *batch)
         return false;
     struct block *block = &batch->block;
     block->start = block->size = 0;
-    reserve(block, part.head.size + part.size + part.tail.size);
+    block_reserve(block, part.head.size + part.size + part.tail.size);
     char *to = slice_copy(block->memory, part.head);
     to = slice_copy(slice_copy(to, (struct slice){text.data, part.size}), part.tail);
     block->size = (size_t)(to - block->memory);
@@ -312,12 +327,11 @@ static bool deliver_part(struct text_reader *self, struct batch *batch)
     return true;
 }
 
-static bool read_block(struct file_reader *reader, struct batch *batch)
+static bool read_block(struct text_reader *self, struct batch *batch)
 {
-    struct text_reader *self = (struct text_reader *)reader;
     struct error *error = &batch->failure;
     /* Read into the batch's own memory, which is likely in this core's cache. */
-    if (self->pending.size < PAGE)
+    if (self->pending.size < BLOCK_PAGE)
         exchange(self, batch, 0);
     for (;;) {
         if (self->long_array.is_open && deliver_part(self, batch))
@@ -339,10 +353,7 @@ static bool read_block(struct file_reader *reader, struct batch *batch)
         if (self->pending.size - self->framed > RECORD_MOST_BYTES) {
             if (open_long_array(self))
                 continue;
-            error_write(error, ERROR_DATA,
-                        "a record is longer than the limit of 64 MiB; look for a missing line end "
-                        "or an unclosed quote");
-            batch->failure_has_line = true;
+            batch_refuse_long_record(batch);
             return deliver(self, batch, self->framed);
         }
         if (self->framed && (result == READ_BLOCKED || self->pending.size >= self->block_size))
@@ -352,9 +363,63 @@ static bool read_block(struct file_reader *reader, struct batch *batch)
     }
 }
 
+/* Whether a block can be read without seeing all the text before it. With --unwrap, a record may
+ * have to be read in parts. */
+static bool suits_ranges(const struct text_reader *self)
+{
+    const struct dialect *dialect = &self->file->dialect;
+    if (self->eraser.comments.count || self->plan->unwrap_edits.drop.count)
+        return false;
+    if (dialect->syntax == SYNTAX_LOG)
+        return !dialect->log->skim;
+    return dialect->syntax == SYNTAX_JSON_LINES || dialect->syntax == SYNTAX_CSV;
+}
+
+/* Call it after a block, which shows that the pending bytes start a record. Ranges suit records
+ * that are much shorter than they are, so a file with long ones is left until it has had a short
+ * one. */
+static void consider_ranges(struct text_reader *self, const struct batch *batch)
+{
+    if (!self->regular || self->base.is_done || batch->failure.kind || !suits_ranges(self))
+        return;
+    struct slice start = block_text(&batch->block);
+    start.size = MIN(start.size, FIRST_BLOCK);
+    uint64_t read = input_first_offset(self->regular) + self->bytes_read;
+    if (!memchr(start.data, self->file->dialect.newline, start.size) ||
+        input_size(self->regular) <= read + self->block_size)
+        return;
+    struct framer framer;
+    framer_init(&framer, &self->file->dialect, self->plan->kernels);
+    self->ranges = ranged_file_open(self->regular, read - self->pending.size, &framer);
+}
+
+static void deal_range(struct text_reader *self, struct batch *batch)
+{
+    text_range_deal(self->ranges, self->block_size, batch);
+    if (!batch->range.is_last)
+        return;
+    self->base.is_done = true;
+    ranged_file_release(self->ranges);
+    self->ranges = NULL;
+}
+
+static bool read_next(struct file_reader *reader, struct batch *batch)
+{
+    struct text_reader *self = (struct text_reader *)reader;
+    if (self->ranges) {
+        deal_range(self, batch);
+        return true;
+    }
+    if (!read_block(self, batch))
+        return false;
+    consider_ranges(self, batch);
+    return true;
+}
+
 static void close_reader(struct file_reader *reader)
 {
     struct text_reader *self = (struct text_reader *)reader;
+    ranged_file_release(self->ranges);
     buffer_release(&self->log.text);
     buffer_release(&self->long_array.head);
     memory_free(self->pending.memory);
@@ -364,8 +429,7 @@ static void close_reader(struct file_reader *reader)
 struct file_reader *text_reader_open(const struct plan *plan, bool has_siblings)
 {
     struct text_reader *self = memory_alloc(sizeof *self);
-    *self = (struct text_reader){.base = {.read = read_block, .close = close_reader}, .plan = plan};
-    self->block_size = plan->settings->block_size ? plan->settings->block_size : DEFAULT_BLOCK_SIZE;
+    *self = (struct text_reader){.base = {.read = read_next, .close = close_reader}, .plan = plan};
     if (plan->dialect.year)
         year_tracker_init(&self->log.state.year, plan->dialect.year, &(struct error){0});
     self->log.state.year.has_siblings = plan->is_right || has_siblings;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +16,25 @@ struct descriptor_input {
     struct input input;
     struct keeper keeper; /* It has no process for a file, or once the command has ended. */
     bool watching;
+    atomic_int shares;
+    uint64_t first_offset, first_size; /* Of a regular file, when it was opened. */
 };
+
+static bool refuse_shrunk(const struct input *input, struct error *error)
+{
+    return error_data(error,
+                      "%s became shorter while it was being read; run again once it is written, or "
+                      "follow it with efollow",
+                      input->name);
+}
+
+/* For a regular file that has ended. Some in /sys always end before their size, which is no loss.
+ */
+static bool has_lost_bytes(const struct descriptor_input *self)
+{
+    off_t offset = lseek(self->input.descriptor, 0, SEEK_CUR);
+    return (uint64_t)offset < self->first_size && input_size(&self->input) < self->first_size;
+}
 
 /* A command may close its output long before it ends. From then on the descriptor stands for its
  * keeper, so that it is polled like any input. */
@@ -47,12 +66,18 @@ static enum read_result read_descriptor(struct input *input, char *to, size_t *s
     *size = (size_t)got;
     if (got)
         return READ_DATA;
+    if (!input->may_block && has_lost_bytes(self)) {
+        refuse_shrunk(input, error);
+        return READ_FAILED;
+    }
     return self->keeper.process ? end_of_command(self, error) : READ_END;
 }
 
 static void close_descriptor(struct input *input)
 {
     struct descriptor_input *self = (struct descriptor_input *)input;
+    if (atomic_fetch_sub(&self->shares, 1) > 1)
+        return;
     if (input->descriptor != STDIN_FILENO)
         close(input->descriptor);
     keeper_finish(&self->keeper);
@@ -68,7 +93,12 @@ static struct input *of_descriptor(int descriptor, const char *name)
         fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
     struct descriptor_input *self = memory_alloc(sizeof *self);
     *self = (struct descriptor_input){
-        .input = {read_descriptor, close_descriptor, name, descriptor, !regular}};
+        .input = {read_descriptor, close_descriptor, name, descriptor, !regular}, .shares = 1};
+    if (regular) {
+        off_t offset = lseek(descriptor, 0, SEEK_CUR);
+        self->first_offset = (uint64_t)MAX(offset, 0);
+        self->first_size = (uint64_t)status.st_size;
+    }
     return &self->input;
 }
 
@@ -96,6 +126,50 @@ struct input *input_open_command(const char *command, bool is_right, struct erro
     struct input *input = of_descriptor(keeper.output, keeper.option);
     ((struct descriptor_input *)input)->keeper = keeper;
     return input;
+}
+
+bool input_is_regular(const struct input *input)
+{
+    return input->read == read_descriptor && !input->may_block;
+}
+
+struct input *input_share(struct input *input)
+{
+    ((struct descriptor_input *)input)->shares++;
+    return input;
+}
+
+uint64_t input_first_offset(const struct input *input)
+{
+    return ((const struct descriptor_input *)input)->first_offset;
+}
+
+uint64_t input_size(const struct input *input)
+{
+    struct stat status;
+    if (fstat(input->descriptor, &status))
+        return ((const struct descriptor_input *)input)->first_size;
+    return (uint64_t)status.st_size;
+}
+
+bool input_read_at(const struct input *input, uint64_t offset, char *to, size_t size,
+                   struct error *error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(input->descriptor, to + done, size - done, (off_t)(offset + done));
+        if (got == 0)
+            return refuse_shrunk(input, error);
+        if (got > 0)
+            done += (size_t)got;
+        else if (errno != EINTR)
+            return error_system(error, input->name, "read");
+    }
+    return true;
+}
+
+void input_seek(struct input *input, uint64_t offset)
+{
+    lseek(input->descriptor, (off_t)offset, SEEK_SET);
 }
 
 bool input_read_all(struct input *input, struct buffer *out, struct error *error)

@@ -31,6 +31,24 @@ struct input {
 struct input *input_open_file(const char *path, struct error *error);
 struct input *input_open_command(const char *command, bool is_right, struct error *error);
 
+/* The five after this are only for an input of which this is true: a local regular file, straight
+ * from input_open_file. */
+bool input_is_regular(const struct input *input);
+
+/* Returns the input, which is then open until it has been closed once more, by any thread. */
+struct input *input_share(struct input *input);
+
+/* The offset of its first byte, which for stdin need not be 0; and of its end, as it is now. */
+uint64_t input_first_offset(const struct input *input);
+uint64_t input_size(const struct input *input);
+
+/* Any threads may call it at once. It fails unless all `size` bytes are there. */
+bool input_read_at(const struct input *input, uint64_t offset, char *to, size_t size,
+                   struct error *error);
+
+/* Sets where the next read starts, which for stdin may be another process's. */
+void input_seek(struct input *input, uint64_t offset);
+
 /* Appends all that is left of `input`, which may be NULL for one that failed to open; and closes
  * it. */
 bool input_read_all(struct input *input, struct buffer *out, struct error *error);

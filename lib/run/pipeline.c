@@ -103,10 +103,14 @@ static void put_spare(struct slot *slot)
     slot->owner->spares = slot;
 }
 
+/* A worker that has none takes another's, or each would come to own a whole ring of slots. */
 static struct slot *take_spare(struct worker *worker)
 {
-    struct slot *slot = worker->spares ? worker->spares : memory_zeroed(1, sizeof *slot);
-    worker->spares = slot->next_spare;
+    struct worker *lender = worker;
+    for (size_t i = 0; !lender->spares && i < worker->pipeline->threads; i++)
+        lender = &worker->pipeline->workers[i];
+    struct slot *slot = lender->spares ? lender->spares : memory_zeroed(1, sizeof *slot);
+    lender->spares = slot->next_spare;
     slot->owner = worker;
     slot->decoded = false;
     return slot;

@@ -164,9 +164,12 @@ void read_files_see(struct read_files *files, size_t input, const struct batch *
         is_first ? begin_file(files, input, batch->file) : find_file(files, batch->file);
     if (!file)
         return;
-    /* A block that is handed on in shares counts with its last. */
-    if (!batch->part && !batch->has_more && batch->block.size)
-        add_text(files, file, block_text(&batch->block));
+    if (!batch->part && batch->block.size) {
+        struct slice text = block_text(&batch->block);
+        if (batch->has_more)
+            text.size = batch->rest_offset; /* The next share starts with the rest. */
+        add_text(files, file, text);
+    }
     if (batch->part && batch->count && !file->size)
         add_typed_file(files, file, batch->file->listed);
     warn_if_repeated(files, file, batch->file->name);

@@ -6,6 +6,10 @@
 #include "lake/recognise.h"
 #include "ops/metric/origin.h"
 
+enum {
+    SURVEYED_BYTES = 128 << 10
+};
+
 struct survey {
     struct model *model;
     struct text_list fields, times;
@@ -59,7 +63,9 @@ static bool survey_first_block(struct survey *survey, const struct plan *plan)
 static bool survey_files(struct survey *survey, struct context *context)
 {
     struct origin_state origin = {0};
-    struct plan plan = {.settings = context->settings,
+    struct settings settings = *context->settings;
+    settings.block_size = SURVEYED_BYTES;
+    struct plan plan = {.settings = &settings,
                         .files = &origin.files,
                         .has_own_files = true,
                         .sets_aside = true,
