@@ -38,6 +38,7 @@ void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struc
     scanner->at = block.data;
     scanner->end = slice_end(block);
     scanner->line = 0;
+    json_outline_clear(&scanner->json.outline);
     if (dialect->syntax == SYNTAX_CSV)
         csv_scanner_begin(&scanner->csv, scanner->kernels, dialect, block, arena);
     if (dialect->syntax == SYNTAX_JSON_LINES)

@@ -24,8 +24,11 @@ struct decoder *decoder_open(const struct plan *plan)
     scanner_init(&decoder->scanner, plan->kernels, plan->scanned, decoder->seen,
                  plan->request.writes_records ? plan->shapes : NULL);
     spread_init(decoder);
-    if (plan->request.digester)
-        decoder->digester = plan->request.digester->open(plan->request.digester);
+    const struct digester *digester = plan->request.digester;
+    if (digester)
+        decoder->digester = digester->open(digester);
+    if (digester && digester->use_outline)
+        digester->use_outline(decoder->digester, &decoder->scanner.json.outline);
     return decoder;
 }
 

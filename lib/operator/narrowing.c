@@ -101,7 +101,8 @@ void narrowing_use_digester(struct narrowing *narrowing, struct context *context
     if (!narrowing->is_on)
         return;
     assert(narrowing->columns[0] == 0);
-    narrowing->digester = (struct digester){open_narrower, digest, close_narrower};
+    narrowing->digester =
+        (struct digester){.open = open_narrower, .digest = digest, .close = close_narrower};
     context_request(context, 0)->digester = &narrowing->digester;
 }
 

@@ -2,6 +2,7 @@
 
 #include <jansson.h>
 
+#include "format/json/members.h"
 #include "format/json/write.h"
 
 static struct slice columns[] = {
@@ -80,6 +81,29 @@ static void check_record(json_t *expected, const struct record *record, const st
     fields_release(&fields);
 }
 
+/* What the outline has of a container must be what a walk through its text finds. */
+static void check_outline(struct json_bench *bench, struct value container)
+{
+    struct field_list walked = {0}, inside;
+    if (value_is_object(&container))
+        json_add_members(&walked, value_spelling(&container));
+    else
+        json_add_elements(&walked, value_spelling(&container));
+    if (json_outline_find(&bench->scanner.json.outline, value_spelling(&container), &inside)) {
+        bench->outlined++;
+        assert_int_equal(inside.count, walked.count);
+        for (size_t i = 0; i < walked.count; i++) {
+            assert_true(slice_equal(inside.items[i].name, walked.items[i].name));
+            assert_memory_equal(&inside.items[i].value, &walked.items[i].value,
+                                sizeof(struct value));
+        }
+    }
+    for (size_t i = 0; i < walked.count; i++)
+        if (walked.items[i].value.type == VALUE_NESTED)
+            check_outline(bench, walked.items[i].value);
+    fields_release(&walked);
+}
+
 void json_bench_check(struct json_bench *bench, struct buffer *block)
 {
     static const struct dialect dialect = {.syntax = SYNTAX_JSON_LINES, .newline = '\n'};
@@ -94,12 +118,15 @@ void json_bench_check(struct json_bench *bench, struct buffer *block)
         struct error error;
         json_error_t complaint = {0};
         json_t *expected = load(line, &complaint);
+        bench->scanner.json.outline.is_wanted = (bench->good + bench->bad) % 3 != 2;
         enum scan_result result = scanner_next(&bench->scanner, &record, cells, &error);
         bool comparable = expected || !is_past_limits(&complaint);
         if (comparable && (result == SCAN_RECORD) != json_is_object(expected))
             fail_msg("wrongly %s: %.*s", expected ? "refused" : "accepted", SLICE_ARGS(line));
         if (comparable && result == SCAN_RECORD)
             check_record(expected, &record, cells);
+        if (result == SCAN_RECORD)
+            check_outline(bench, value_of(VALUE_NESTED, record_text(&record)));
         ++*(result == SCAN_RECORD ? &bench->good : &bench->bad);
         json_decref(expected);
         rest = slice_from(rest, line.size + 1);

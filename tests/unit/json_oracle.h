@@ -12,6 +12,7 @@ struct json_bench {
     struct scanner scanner;
     struct arena arena;
     size_t good, bad;
+    size_t outlined; /* The containers that were found in an outline. */
     bool seen[];
 };
 

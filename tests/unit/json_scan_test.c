@@ -129,7 +129,7 @@ static void agrees_with_jansson_on_good_and_damaged_lines(void **state)
         buffer_release(&original);
         buffer_release(&line);
     }
-    assert_true(bench->good > 10000 && bench->bad > 10000);
+    assert_true(bench->good > 10000 && bench->bad > 10000 && bench->outlined > 10000);
 }
 
 static void ever_new_keys_fill_the_caches_and_change_no_value(void **state)

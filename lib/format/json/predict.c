@@ -16,7 +16,8 @@ static struct json_object *new_object(struct json_predictor *predictor, size_t m
 {
     struct json_object *object = arena_alloc(&predictor->arena, sizeof *object);
     *object = (struct json_object){
-        blank_member(), arena_alloc(&predictor->arena, most_paths * sizeof *object->paths), 0};
+        .start = blank_member(),
+        .paths = arena_alloc(&predictor->arena, most_paths * sizeof *object->paths)};
     predictor->bytes += sizeof *object;
     return object;
 }
@@ -155,8 +156,13 @@ struct json_object *json_predictor_object(struct json_predictor *predictor,
                                           struct json_member *member, bool in_array)
 {
     struct json_object *object = new_object(predictor, member->binding_count);
-    for (size_t i = 0; !in_array && i < member->binding_count; i++)
-        if (member->bindings[i].rest.data)
-            object->paths[object->path_count++] = member->bindings[i];
+    for (size_t i = 0; !in_array && i < member->binding_count; i++) {
+        const struct json_binding *path = &member->bindings[i];
+        if (!path->rest.data)
+            continue;
+        object->paths[object->path_count++] = *path;
+        object->columns |= json_column_bit(path->column);
+        object->has_ranks |= path->least > 0;
+    }
     return *(in_array ? &member->elements : &member->inside) = object;
 }

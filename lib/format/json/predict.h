@@ -46,7 +46,15 @@ struct json_object {
     struct json_member start;
     struct json_binding *paths;
     size_t path_count;
+    uint64_t columns; /* The json_column_bit of each path. */
+    bool has_ranks;   /* Some path has a rank above the least. */
 };
+
+/* For a set of columns. Several may share a bit. */
+static inline uint64_t json_column_bit(size_t column)
+{
+    return UINT64_C(1) << column % 64;
+}
 
 struct json_predictor {
     struct text_list columns;

@@ -27,13 +27,12 @@ void json_scanner_init(struct json_scanner *scanner, struct text_list columns, b
 {
     *scanner = (struct json_scanner){.ranks = memory_zeroed(columns.count, sizeof *scanner->ranks)};
     json_predictor_init(&scanner->predictor, columns, seen);
-    for (size_t i = 0; i < columns.count; i++)
-        scanner->ranked |= slice_count(columns.items[i], '.') > 0;
 }
 
 void json_scanner_release(struct json_scanner *scanner)
 {
     json_predictor_release(&scanner->predictor);
+    json_outline_release(&scanner->outline);
     memory_free(scanner->ranks);
 }
 
@@ -169,6 +168,7 @@ ALWAYS_INLINE bool take_over_column(struct json_scanner *scanner,
         scanner->ranks[binding->column] >= binding->least)
         warn_of_repeat(scanner, binding->column);
     scanner->ranks[binding->column] = binding->least;
+    scanner->ranked |= binding->least > 0;
     return true;
 }
 
@@ -208,7 +208,10 @@ ALWAYS_INLINE const char *scan_nested(struct json_scanner *scanner, struct json_
     struct json_object *object = in_array ? member->elements : member->inside;
     if (UNLIKELY(!object))
         object = json_predictor_object(&scanner->predictor, member, in_array);
-    enter_ranked(scanner, object);
+    /* Until a path has been followed once, its column is empty and has the least rank. */
+    if (UNLIKELY(scanner->entered & object->columns || scanner->ranked || object->has_ranks))
+        enter_ranked(scanner, object);
+    scanner->entered |= object->columns;
     return scan_object(scanner, object, at, depth + 1);
 }
 
@@ -241,16 +244,22 @@ ALWAYS_INLINE const char *scan_any(struct json_scanner *scanner, struct json_mem
 static const char *scan_array(struct json_scanner *scanner, struct json_member *member,
                               const char *at, int depth)
 {
-    struct value ignored;
+    struct field_list *level = json_outline_level(&scanner->outline, depth);
+    size_t first = level ? level->count : 0;
+    struct value element;
     if (*skip_blanks(at + 1) == ']')
         return skip_blanks(at + 1) + 1;
     do {
-        at = scan_any(scanner, member, true, at + 1, depth, &ignored);
+        at = scan_any(scanner, member, true, at + 1, depth, &element);
         if (!at)
             return NULL;
+        json_outline_add(level, SLICE(""), element);
         at = skip_blanks(at);
     } while (*at == ',');
-    return *at == ']' ? at + 1 : expected(scanner, at, "',' or ']'");
+    if (*at != ']')
+        return expected(scanner, at, "',' or ']'");
+    json_outline_close(&scanner->outline, level, first, at + 1);
+    return at + 1;
 }
 
 /* Whether the text at `at` agrees with the member's literal in the first 16 bytes. */
@@ -348,7 +357,7 @@ ALWAYS_INLINE const char *skip_plain_number(const char *start)
     return UNLIKELY((*at | 0x20) == 'e') ? NULL : at;
 }
 
-/* The end of plain text or a plain number, or NULL. */
+/* The end of plain text, a plain number or null; or NULL. */
 ALWAYS_INLINE const char *scan_plain(const struct json_text *text, const char *start,
                                      struct value *value)
 {
@@ -358,9 +367,12 @@ ALWAYS_INLINE const char *scan_plain(const struct json_text *text, const char *s
         return LIKELY(*end == '"') ? end + 1 : NULL;
     }
     const char *end = skip_plain_number(start);
-    if (LIKELY(end))
+    if (LIKELY(end)) {
         *value = value_of(VALUE_NUMBER, slice_between(start, end));
-    return end;
+        return end;
+    }
+    *value = value_of(VALUE_NULL, (struct slice){start, strlen("null")});
+    return memcmp(start, "null", 4) == 0 ? start + 4 : NULL;
 }
 
 ALWAYS_INLINE struct walk past(struct walk walk, struct json_member *member, const char *end)
@@ -371,9 +383,10 @@ ALWAYS_INLINE struct walk past(struct walk walk, struct json_member *member, con
                          .fields = walk.fields + 1};
 }
 
-/* The hot path: goes on while each member is the one predicted, and plain. It calls nothing, so
- * that all it needs stays in registers. */
-NEVER_INLINE void walk_predicted(const struct json_scanner *scanner, struct walk *walk)
+/* The hot path: goes on while each member is the one predicted, and plain. With no `level` of an
+ * outline it calls nothing, so that all it needs stays in registers. */
+ALWAYS_INLINE void walk_plain(const struct json_scanner *scanner, struct walk *walk,
+                              struct field_list *level)
 {
     const struct json_text text = *scanner->text;
     struct walk now = *walk;
@@ -389,9 +402,21 @@ NEVER_INLINE void walk_predicted(const struct json_scanner *scanner, struct walk
             if (LIKELY(!scanner->ranks[next->column]))
                 scanner->cells[next->column].value = value;
         }
+        json_outline_add(level, next->name, value);
         now = past(now, next, end);
     }
     *walk = now;
+}
+
+NEVER_INLINE void walk_predicted(const struct json_scanner *scanner, struct walk *walk)
+{
+    walk_plain(scanner, walk, NULL);
+}
+
+NEVER_INLINE void walk_outlined(const struct json_scanner *scanner, struct walk *walk,
+                                struct field_list *level)
+{
+    walk_plain(scanner, walk, level);
 }
 
 /* The size of what starts at `at`, if that is `,"name":` or the like. */
@@ -419,7 +444,7 @@ ALWAYS_INLINE size_t recent_place(const struct json_object *object, const char *
  * was found would be mispredicted, and late. So the value's position comes from guess_size, and a
  * value that no column wants is stored too, in `unwanted`. */
 NEVER_INLINE struct step walk_moving(struct json_scanner *scanner, struct json_object *object,
-                                     struct walk *walk)
+                                     struct walk *walk, struct field_list *level)
 {
     struct json_predictor *predictor = &scanner->predictor;
     const struct json_text text = *scanner->text;
@@ -447,6 +472,7 @@ NEVER_INLINE struct step walk_moving(struct json_scanner *scanner, struct json_o
             return (struct step){next, now.at + next->size};
         }
         *target = value;
+        json_outline_add(level, next->name, value);
         now = past(now, next, end);
     }
     *walk = now;
@@ -460,13 +486,17 @@ static const char *scan_object(struct json_scanner *scanner, struct json_object 
                                const char *at, int depth)
 {
     struct walk walk = {.member = &object->start, .at = at, .signature = 0, .fields = 0};
+    struct field_list *level = json_outline_level(&scanner->outline, depth);
+    size_t first = level ? level->count : 0;
     for (bool predicts = true;; walk.fields++) {
-        if (predicts && walk.member->next->is_plain)
+        if (predicts && walk.member->next->is_plain && !level)
             walk_predicted(scanner, &walk);
+        else if (predicts && walk.member->next->is_plain)
+            walk_outlined(scanner, &walk, level);
         struct step step = {walk.member->next, walk.at + walk.member->next->size};
         predicts = matches(scanner->text, step.member, walk.at);
         if (UNLIKELY(!predicts)) {
-            step = walk_moving(scanner, object, &walk);
+            step = walk_moving(scanner, object, &walk, level);
             if (!step.member)
                 return NULL;
         }
@@ -475,6 +505,7 @@ static const char *scan_object(struct json_scanner *scanner, struct json_object 
             scanner->signature = walk.signature;
             if (walk.fields > RECORD_MOST_FIELDS && depth == 1)
                 return expected(scanner, step.at - 1, "at most 65,536 fields");
+            json_outline_close(&scanner->outline, level, first, step.at);
             return step.at;
         }
         walk.signature = sign(walk.signature, member);
@@ -489,6 +520,7 @@ static const char *scan_object(struct json_scanner *scanner, struct json_object 
             scanner->problem_field = member->name;
             return NULL;
         }
+        json_outline_add(level, member->name, value);
         if (member->binding_count) {
             bind_ranked(scanner, member, value);
         } else if (member->column >= 0) {
@@ -507,6 +539,10 @@ const char *json_scan_line(struct json_scanner *scanner, const struct json_text 
         cells[i].value = (struct value){0};
     if (scanner->ranked)
         memset(scanner->ranks, 0, columns * sizeof *scanner->ranks);
+    scanner->ranked = false;
+    scanner->entered = 0;
+    if (scanner->outline.is_wanted || scanner->outline.count)
+        json_outline_clear(&scanner->outline);
     if (UNLIKELY(scanner->predictor.full))
         json_predictor_trim(&scanner->predictor);
     scanner->text = text;
@@ -517,6 +553,8 @@ const char *json_scan_line(struct json_scanner *scanner, const struct json_text 
     at = scan_object(scanner, scanner->predictor.top, start, 1);
     if (!at)
         return NULL;
+    if (UNLIKELY(scanner->predictor.full)) /* Some members were scanned without their names. */
+        json_outline_clear(&scanner->outline);
     *object = slice_between(start, at);
     at = skip_blanks(at);
     return LIKELY(*at == '\n') ? at : expected(scanner, at, "the end of the line");

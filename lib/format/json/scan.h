@@ -3,6 +3,7 @@
 #define ETIDE_FORMAT_JSON_SCAN_H
 
 #include "base/doubts.h"
+#include "format/json/outline.h"
 #include "format/json/predict.h"
 #include "format/kernels.h"
 #include "value/cell.h"
@@ -23,10 +24,12 @@ struct json_scanner {
     struct doubts *doubts; /* Optional. */
     struct cell *cells;
     uint16_t *ranks;
-    bool ranked;        /* Some column has a dotted path. */
+    bool ranked;        /* Some column of the last record had a rank above the least. */
+    uint64_t entered;   /* The json_column_bit of each column that an object has led to. */
     uint64_t signature; /* Of the last record's top-level names, unless the predictor is full. */
     const char *problem, *problem_at;
     struct slice problem_field;
+    struct json_outline outline; /* Of the last record, if that is wanted. */
 };
 
 void json_scanner_init(struct json_scanner *scanner, struct text_list columns, bool *seen);

@@ -16,12 +16,14 @@ void decode_block(struct decoder *decoder, struct batch *batch)
 {
     const struct plan *plan = decoder->plan;
     const struct dialect *dialect = &batch->file->dialect;
-    size_t stride = entry_size(plan->request.count), room = entry_size(plan->scanned.count);
     bool transforms = transform_is_needed(plan, batch);
     bool spreads = plan_spreads(plan) || dialect->log == &log_syslog;
+    bool drops_cells = decoder->digester && plan->request.digester->uses_up_cells && !spreads;
+    size_t cell_count = drops_cells ? 1 : plan->request.count;
+    size_t stride = entry_size(cell_count), room = entry_size(plan->scanned.count);
     struct spread_place place = batch->first_place;
     struct error error;
-    share_clear(batch, plan->request.count);
+    share_clear(batch, cell_count);
     if (!batch->block.size)
         return;
     begin_block(decoder, batch);

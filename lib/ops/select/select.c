@@ -300,7 +300,8 @@ static bool set_up(struct selection *self, struct error *error)
     if (!plan->reshapes && !self->reshapes_last)
         narrowing_open(&self->narrowing, context, &no_edits);
     self->is_digested = plan->holds || plan->reshapes || self->narrowing.is_on;
-    self->digester = (struct digester){open_preparer, prepare, close_preparer};
+    self->digester =
+        (struct digester){.open = open_preparer, .digest = prepare, .close = close_preparer};
     if (self->is_digested)
         context_request(context, 0)->digester = &self->digester;
     self->past_limit = stats_counter(&context->stats, "past_limit", COUNTER_REASON);

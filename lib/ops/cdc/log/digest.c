@@ -59,6 +59,7 @@ static const void *digest_entry(void *own, const struct entry *entry, struct are
 
 void log_digester_init(struct log_digester *digester, const struct log *log)
 {
-    *digester = (struct log_digester){{open_worker, digest_entry, close_worker}, log, log->dialect};
+    *digester = (struct log_digester){
+        {.open = open_worker, .digest = digest_entry, .close = close_worker}, log, log->dialect};
     context_request(log->context, 0)->digester = &digester->base;
 }
