@@ -1,5 +1,6 @@
 /* The driver: from argv to an exit status. */
 #include "base/machine.h"
+#include "base/tasks.h"
 #include "base/timing.h"
 #include "base/version.h"
 #include "cli/command.h"
@@ -113,6 +114,8 @@ static bool run_job(struct command *command, struct console *console, bool *avoi
     prepare_keepers(command);
     machine_adapt_to_limits();
     command->shared.settings.jobs = MIN(command->shared.settings.jobs, machine_most_threads());
+    size_t jobs = command->shared.settings.jobs;
+    tasks_allow_threads(jobs ? jobs : machine_cores());
     if (command->tool->prepare && !command->tool->prepare(command->config, error)) {
         keeper_dismiss_unused();
         return false;

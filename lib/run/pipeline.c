@@ -1,12 +1,13 @@
 /* How the threads share a run.
  *
- * No thread has a fixed job. Each loops over the same four, under one lock that is held only while
+ * No thread has a fixed job. Each loops over the same five, under one lock that is held only while
  * it chooses:
  *
  *   Read    Take the next block from a lane's source, and decode it. One thread reads a lane at a
  *           time, but any number decode. A lane has a ring of slots, so reading ahead is bounded.
  *   Take    If the ordered stage is free and the next batch of a wanted lane is decoded, run the
  *           stage on it. Afterwards, write the rows that it set aside, outside the stage.
+ *   Task    Run what the stage has left for any thread, such as compressing (base/tasks.h).
  *   Ahead   Failing those, have a source prepare what it will read next, such as a page or the next
  *           compressed file.
  *   Wait    If every wanted lane has nothing to read, have the stage flush its outputs and poll.
@@ -24,6 +25,7 @@
 #include <pthread.h>
 
 #include "base/pages.h"
+#include "base/tasks.h"
 #include "base/timing.h"
 #include "input/decoder.h"
 
@@ -64,6 +66,7 @@ struct worker {
 
 /* All below `lock` is guarded by it. */
 struct pipeline {
+    struct task_lender lender;
     const struct lane *lanes;
     size_t lane_count, slot_count, most_threads;
     struct stage *stage;
@@ -270,9 +273,9 @@ static bool try_wait(struct pipeline *pipeline)
 
 static void *work(void *argument);
 
-static void find_next_reader(struct pipeline *pipeline, const struct queue *queue)
+static void find_thread(struct pipeline *pipeline, bool is_worth_starting)
 {
-    bool may_start = pipeline->threads < pipeline->most_threads && queue->read >= 2 &&
+    bool may_start = pipeline->threads < pipeline->most_threads && is_worth_starting &&
                      pipeline->want != WANT_NOTHING;
     if (pipeline->sleeping || !may_start) {
         wake_one(pipeline);
@@ -283,6 +286,24 @@ static void find_next_reader(struct pipeline *pipeline, const struct queue *queu
         pipeline->threads++;
     else
         pipeline->most_threads = pipeline->threads;
+}
+
+static void wake_for_task(struct task_lender *lender)
+{
+    struct pipeline *pipeline = (struct pipeline *)lender;
+    pthread_mutex_lock(&pipeline->lock);
+    find_thread(pipeline, true);
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+static bool try_task(struct pipeline *pipeline)
+{
+    if (!tasks_are_queued())
+        return false;
+    pthread_mutex_unlock(&pipeline->lock);
+    tasks_run_one();
+    pthread_mutex_lock(&pipeline->lock);
+    return true;
 }
 
 static bool try_read_lane(struct worker *worker, size_t lane)
@@ -306,7 +327,7 @@ static bool try_read_lane(struct worker *worker, size_t lane)
         return true;
     }
     queue->slots[queue->read++ % pipeline->slot_count] = slot;
-    find_next_reader(pipeline, queue);
+    find_thread(pipeline, queue->read >= 2);
     pthread_mutex_unlock(&pipeline->lock);
     int64_t began = timing_begin_parallel();
     decoder_decode(decoder_for(worker, lane), &slot->batch);
@@ -367,7 +388,8 @@ static void *work(void *argument)
     struct pipeline *pipeline = worker->pipeline;
     pthread_mutex_lock(&pipeline->lock);
     while (pipeline->want != WANT_NOTHING) {
-        if (try_work(worker) || try_wait(pipeline) || try_work_ahead(pipeline))
+        if (try_work(worker) || try_task(pipeline) || try_wait(pipeline) ||
+            try_work_ahead(pipeline))
             continue;
         pipeline->sleeping++;
         pthread_cond_wait(&pipeline->changed, &pipeline->lock);
@@ -405,6 +427,7 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
 {
     struct arena arena = {0};
     struct pipeline pipeline = {
+        .lender.wake = wake_for_task,
         .lanes = lanes,
         .lane_count = lane_count,
         .most_threads = threads,
@@ -425,9 +448,11 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
         pipeline.workers[i] = (struct worker){
             .pipeline = &pipeline, .decoders = arena_zeroed(&arena, lane_count * sizeof(void *))};
     pipeline.keeper = &pipeline.workers[0];
+    struct task_lender *outer_lender = tasks_use_lender(&pipeline.lender);
     work(&pipeline.workers[0]);
     for (size_t i = 1; i < pipeline.threads; i++)
         pthread_join(pipeline.workers[i].thread, NULL);
+    tasks_use_lender(outer_lender);
     for (size_t lane = 0; lane < lane_count; lane++)
         release_batches(&pipeline, &pipeline.queues[lane], pipeline.queues[lane].read);
     for (size_t i = 0; i < pipeline.threads; i++)
