@@ -1,4 +1,5 @@
-/* Compresses an output as it is written. The ending of its name picks gzip or zstd. */
+/* Compresses an output as it is written, on every thread. The ending of its name picks gzip or
+ * zstd. */
 #ifndef ETIDE_IO_COMPRESSOR_H
 #define ETIDE_IO_COMPRESSOR_H
 
