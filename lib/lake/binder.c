@@ -43,6 +43,7 @@ void column_binder_set_columns(struct column_binder *binder, const struct data_t
     map_release_items(&binder->by_folded_name);
     binder->by_folded_name = (struct map){0};
     binder->columns.count = 0;
+    binder->plain_shape = NULL;
     binder->columns.from_columns = true;
     for (size_t i = 0; i < root->count; i++)
         column_binder_add_column(binder, root->children[i].name);
@@ -58,6 +59,7 @@ void column_binder_release(struct column_binder *binder)
     fields_release(&binder->columns);
     memory_free(binder->row);
     memory_free(binder->sources);
+    memory_free(binder->columns_of_shape);
 }
 
 void column_binder_load(struct column_binder *binder, const struct record *record)
@@ -117,6 +119,7 @@ static bool refuse_field(const struct column_binder *binder, struct slice name, 
 
 bool column_binder_bind(struct column_binder *binder, bool is_lenient, struct error *error)
 {
+    binder->plain_shape = NULL; /* Its records rely on the nulls that are in `row`. */
     for (size_t i = 0; i < binder->columns.count; i++) {
         binder->row[i] = value_null();
         binder->sources[i] = NULL;
@@ -141,5 +144,39 @@ bool column_binder_bind(struct column_binder *binder, bool is_lenient, struct er
         binder->row[column] = field->value;
         guess = (size_t)column + 1;
     }
+    return true;
+}
+
+/* A shape is plain if each of its fields has a column to itself. The fields have just been bound.
+ */
+static void remember_shape(struct column_binder *binder, const struct shape *shape)
+{
+    size_t count = binder->fields.count, found = 0;
+    if (binder->picked.count || shape == &shape_unlisted || shape->names.count != count)
+        return;
+    binder->columns_of_shape = memory_resize(binder->columns_of_shape, count * sizeof(size_t));
+    for (size_t column = 0; column < binder->columns.count; column++) {
+        if (!binder->sources[column])
+            continue;
+        binder->columns_of_shape[binder->sources[column] - binder->fields.items] = column;
+        found++;
+    }
+    if (found == count)
+        binder->plain_shape = shape;
+}
+
+bool column_binder_bind_record(struct column_binder *binder, const struct record *record,
+                               struct error *error)
+{
+    column_binder_load(binder, record);
+    if (LIKELY(record->shape == binder->plain_shape &&
+               binder->fields.count == record->shape->names.count)) {
+        for (size_t i = 0; i < binder->fields.count; i++)
+            binder->row[binder->columns_of_shape[i]] = binder->fields.items[i].value;
+        return true;
+    }
+    if (!column_binder_bind(binder, false, error))
+        return false;
+    remember_shape(binder, record->shape);
     return true;
 }

@@ -17,6 +17,10 @@ struct column_binder {
     bool has_wide_names; /* Some column's name is not ASCII. */
     struct value *row;
     const struct field **sources;
+
+    /* The last shape that column_binder_bind_record found to be plain, and its fields' columns. */
+    const struct shape *plain_shape;
+    size_t *columns_of_shape;
 };
 
 /* Starts afresh with these columns, to which column_binder_add_column adds. Names are borrowed. */
@@ -33,5 +37,9 @@ bool column_binder_spares(const struct column_binder *binder, struct slice name)
 
 /* Sets `row` from `fields`. Unless it is lenient, it fails where a value would be lost. */
 bool column_binder_bind(struct column_binder *binder, bool is_lenient, struct error *error);
+
+/* Loads and binds a record, and is not lenient. It sets only `row`, which is quicker. */
+bool column_binder_bind_record(struct column_binder *binder, const struct record *record,
+                               struct error *error);
 
 #endif

@@ -50,11 +50,10 @@ static void add_folder(struct buffer *path, struct slice name, struct slice text
     buffer_add_byte(path, '/');
 }
 
-/* In a key, each partition column is a size, 0 for null, and one byte fewer than that. */
 static bool describe(struct data_file_writer *writer, struct writer_partition *partition,
                      struct error *error)
 {
-    struct byte_reader key = {buffer_slice(&writer->key), false};
+    struct byte_reader key = {partition->key.bytes, false};
     respeller_clear(&writer->respeller);
     for (size_t i = 0; i < writer->schema->partitions.count; i++) {
         const struct data_type *column =
@@ -109,72 +108,46 @@ static bool open_partition(struct data_file_writer *writer, struct map_key key, 
     return true;
 }
 
-static bool choose_partition(struct data_file_writer *writer, struct error *error)
+static bool choose_partition(struct data_file_writer *writer, struct slice bytes,
+                             struct error *error)
 {
-    if (writer->current && slice_equal(writer->current->key.bytes, buffer_slice(&writer->key)))
+    if (writer->current && map_same_bytes(writer->current->key.bytes, bytes))
         return true;
-    struct map_key key = map_key_of(buffer_slice(&writer->key));
+    struct map_key key = map_key_of(bytes);
     writer->current = map_find(&writer->partitions, &key);
     return writer->current || open_partition(writer, key, error);
-}
-
-static bool find_partition(struct data_file_writer *writer, const struct value *row,
-                           struct error *error)
-{
-    const struct data_type *root = &writer->schema->root;
-    writer->key.size = 0;
-    if (writer->partitioner)
-        return writer->partitioner->add_key(writer->partitioner, &writer->shredder, &writer->key,
-                                            error) &&
-               choose_partition(writer, error);
-    for (size_t i = 0; i < writer->schema->partitions.count; i++) {
-        const struct data_type *column = type_child(root, writer->schema->partitions.items[i]);
-        const struct value *value = &row[column - root->children];
-        struct datum datum = {0};
-        bool fits = true;
-        if (!value_is_null(value))
-            fits = datum_cast(&writer->shredder.caster, column, value, &datum, error);
-        else if (column->is_required)
-            fits = shredder_refuse_null(error);
-        if (!fits)
-            return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
-        bytes_put_varint(&writer->key, datum.size + !value_is_null(value));
-        buffer_add(&writer->key, datum_bytes(&datum));
-    }
-    return choose_partition(writer, error);
 }
 
 bool data_file_writer_prepare(struct data_file_writer *writer, struct error *error)
 {
     const struct table_snapshot *snapshot = &writer->transaction->snapshot;
     const struct file_operations *files = &snapshot->format->files;
-    if (writer->schema->rules.count && !writer->checker) {
-        writer->checker = rule_checker_open(writer->schema->rules, &writer->schema->root,
-                                            &writer->shredder.caster.time_format, error);
-        if (!writer->checker)
+    if (writer->preparer.schema)
+        return true;
+    if (!writer->partitioner && files->open_partitioner) {
+        writer->partitioner =
+            files->open_partitioner(snapshot, &writer->transaction->change, writer->schema, error);
+        if (!writer->partitioner)
             return error_prefix(error, "%s: ", snapshot->folder);
     }
-    if (writer->partitioner || !files->open_partitioner)
-        return true;
-    writer->partitioner =
-        files->open_partitioner(snapshot, &writer->transaction->change, writer->schema, error);
-    return writer->partitioner || error_prefix(error, "%s: ", snapshot->folder);
+    return row_preparer_open(&writer->preparer, writer->schema, writer->partitioner, error) ||
+           error_prefix(error, "%s: ", snapshot->folder);
 }
 
 bool data_file_writer_check(struct data_file_writer *writer, const struct value *row,
                             struct error *error)
 {
-    const struct data_type *root = &writer->schema->root;
-    if (UNLIKELY(!writer->count) && !data_file_writer_prepare(writer, error))
-        return false;
-    shredder_begin(&writer->shredder);
-    for (size_t i = 0; i < root->count; i++)
-        if (!root->children[i].is_omitted &&
-            !shredder_add(&writer->shredder, &root->children[i], &row[i], error))
-            return false;
-    if (UNLIKELY(writer->checker) && !rule_checker_test(writer->checker, row, NULL, error))
-        return false;
-    return find_partition(writer, row, error);
+    writer->prepared = NULL;
+    return data_file_writer_prepare(writer, error) &&
+           row_preparer_take(&writer->preparer, row, error) &&
+           choose_partition(writer, buffer_slice(&writer->preparer.key), error);
+}
+
+bool data_file_writer_check_prepared(struct data_file_writer *writer,
+                                     const struct prepared_row *row, struct error *error)
+{
+    writer->prepared = row;
+    return choose_partition(writer, row->key, error);
 }
 
 static bool check_value(struct data_file_writer *writer, const struct data_type *column,
@@ -183,10 +156,10 @@ static bool check_value(struct data_file_writer *writer, const struct data_type 
     struct datum datum;
     struct slice text;
     if (!column->is_omitted)
-        return shredder_add(&writer->shredder, column, value, error);
+        return shredder_add(&writer->preparer.shredder, column, value, error);
     bool fits = !column->is_required || !value_is_null(value) || shredder_refuse_null(error);
     if (!value_is_null(value))
-        fits = datum_cast(&writer->shredder.caster, column, value, &datum, error) &&
+        fits = datum_cast(&writer->preparer.shredder.caster, column, value, &datum, error) &&
                respell_for_partition(&writer->respeller, column, datum_bytes(&datum), &text, error);
     return fits || error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
 }
@@ -195,12 +168,13 @@ bool data_file_writer_check_part(struct data_file_writer *writer, const struct v
                                  const bool *is_known, struct error *error)
 {
     const struct data_type *root = &writer->schema->root;
-    shredder_begin(&writer->shredder);
+    shredder_begin(&writer->preparer.shredder);
     respeller_clear(&writer->respeller);
     for (size_t i = 0; i < root->count; i++)
         if (is_known[i] && !check_value(writer, &root->children[i], &row[i], error))
             return false;
-    return !writer->checker || rule_checker_test(writer->checker, row, is_known, error);
+    struct rule_checker *checker = writer->preparer.checker;
+    return !checker || rule_checker_test(checker, row, is_known, error);
 }
 
 static void note_file(struct data_file_writer *writer, const struct writer_partition *partition,
@@ -261,7 +235,7 @@ static size_t most_held(const struct data_file_writer *writer)
     return MIN(budget_share(writer->transaction->options.budget, 4), MOST_HELD);
 }
 
-/* Adds the shredder's row to the current partition. */
+/* Adds the row at hand to the current partition. */
 static bool encode(struct data_file_writer *writer, struct error *error)
 {
     struct writer_partition *partition = writer->current;
@@ -272,8 +246,12 @@ static bool encode(struct data_file_writer *writer, struct error *error)
         if (!page_load_codec(codec, error))
             return false;
         parquet_writer_init(encoder, &writer->schema->root, codec);
+        parquet_writer_fit(encoder, most_held(writer));
     }
-    parquet_writer_add(encoder, &writer->shredder);
+    if (writer->prepared)
+        parquet_writer_add_packed(encoder, writer->prepared->packed);
+    else
+        parquet_writer_add(encoder, &writer->preparer.shredder);
     if (LIKELY(encoder->rows % MEASURE_EVERY && encoder->rows > MEASURE_EVERY))
         return true;
     if (encoder->rows >= MOST_FILE_ROWS || partition->size >= MOST_FILE_BYTES)
@@ -302,9 +280,10 @@ static bool make_room(struct data_file_writer *writer, struct error *error)
 static bool keep_waiting(struct data_file_writer *writer, struct error *error)
 {
     writer->packed.size = 0;
-    shredder_pack(&writer->shredder, &writer->packed);
-    return grouped_items_add(&writer->waiting, writer->current->key.bytes,
-                             buffer_slice(&writer->packed), error);
+    if (!writer->prepared)
+        leaf_row_add(&writer->preparer.shredder, writer->schema->root.leaf_count, &writer->packed);
+    struct slice row = writer->prepared ? writer->prepared->packed : buffer_slice(&writer->packed);
+    return grouped_items_add(&writer->waiting, writer->current->key.bytes, row, error);
 }
 
 bool data_file_writer_put(struct data_file_writer *writer, struct error *error)
@@ -326,8 +305,11 @@ static bool write_waiting(struct data_file_writer *writer, struct error *error)
         struct map_key key = map_key_of(waiting->group);
         if (waiting->starts_group)
             writer->current = map_find(&writer->partitions, &key);
-        shredder_unpack(&writer->shredder, waiting->item);
-        if (!encode(writer, error) || !grouped_items_advance(waiting, error))
+        struct prepared_row row = {waiting->group, waiting->item};
+        writer->prepared = &row;
+        bool is_encoded = encode(writer, error);
+        writer->prepared = NULL;
+        if (!is_encoded || !grouped_items_advance(waiting, error))
             return false;
         bool is_due = !waiting->has_item || waiting->starts_group ||
                       writer->current->size > most_held(writer);
@@ -362,13 +344,11 @@ void data_file_writer_release(struct data_file_writer *writer)
     close_partitions(writer);
     if (writer->partitioner)
         writer->partitioner->close(writer->partitioner);
-    rule_checker_close(writer->checker);
     grouped_items_release(&writer->waiting);
     buffer_release(&writer->packed);
     memory_free(writer->list);
     map_release(&writer->partitions);
-    shredder_release(&writer->shredder);
+    row_preparer_release(&writer->preparer);
     respeller_release(&writer->respeller);
-    buffer_release(&writer->key);
     *writer = (struct data_file_writer){0};
 }

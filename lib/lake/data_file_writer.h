@@ -7,6 +7,7 @@
 
 #include "format/parquet/write/writer.h"
 #include "lake/respell.h"
+#include "lake/row_preparer.h"
 #include "lake/transaction.h"
 #include "store/grouped_items.h"
 
@@ -24,14 +25,13 @@ struct data_file_writer {
     bool holds_changes; /* Its files are of the kind FILE_OF_CHANGES. */
     bool only_moves;    /* The rows are in the table already, and no others change. */
 
-    struct shredder shredder;
-    struct partitioner *partitioner; /* NULL unless the format has them. */
-    struct rule_checker *checker;    /* NULL unless the schema has rules. */
+    struct row_preparer preparer;
+    const struct prepared_row *prepared; /* The row at hand, unless the preparer has that. */
+    struct partitioner *partitioner;     /* NULL unless the format has them. */
     struct respeller respeller;
     struct map partitions;
     struct writer_partition **list, *current;
     size_t count, capacity, size;
-    struct buffer key;
     bool is_full; /* So rows go to `waiting`. */
     struct grouped_items waiting;
     struct buffer packed;
@@ -44,6 +44,11 @@ bool data_file_writer_prepare(struct data_file_writer *writer, struct error *err
 /* `row` has a value for each column. Failure means that it is a bad record. */
 bool data_file_writer_check(struct data_file_writer *writer, const struct value *row,
                             struct error *error);
+
+/* The same for a row that another preparer has taken, which has the writer's schema and
+ * partitioner. It is borrowed until it is put. */
+bool data_file_writer_check_prepared(struct data_file_writer *writer,
+                                     const struct prepared_row *row, struct error *error);
 
 /* Checks what can be checked of a row when only some of its values are known. It cannot be put.
  * The writer must have been prepared. */

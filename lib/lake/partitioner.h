@@ -6,8 +6,9 @@
 #include "format/parquet/write/shred.h"
 
 struct partitioner {
-    /* Appends bytes that only the rows of one partition share. Failure means a bad record. */
-    bool (*add_key)(struct partitioner *partitioner, const struct shredder *row, struct buffer *key,
+    /* Appends bytes that only the rows of one partition share. Failure means a bad record. Any
+     * threads may call it at once, since it uses only the row's own scratch buffer. */
+    bool (*add_key)(const struct partitioner *partitioner, struct shredder *row, struct buffer *key,
                     struct error *error);
     /* Appends the folder of a partition's files, from the table's, and a slash. */
     void (*add_folder)(struct partitioner *partitioner, struct slice key, struct buffer *path);

@@ -182,6 +182,7 @@ static bool begin_file(struct parquet_rows *rows, struct error *error)
     if (!page_load_codec(CODEC_SNAPPY, error))
         return false;
     parquet_writer_init(&rows->writer, &rows->columns.root, CODEC_SNAPPY);
+    parquet_writer_fit(&rows->writer, rows->most_group_size);
     rows->writer.marks_json = true;
     rows->group_input = 0;
     return true;

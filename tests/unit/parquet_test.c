@@ -385,7 +385,7 @@ static void a_row_that_starts_inside_a_list_is_damage(void **state)
     (void)state;
     sample_begin(&sample, "a array<long>");
     sample_add(&sample, SLICE("[[1]]"));
-    sample.written.writer.chunks[0].repetitions.items[0] = 1;
+    sample.written.writer.encoder.gathered.data[sizeof(uint32_t)] = 1; /* Its repetition level. */
     sample_finish(&sample, &sample.written.root);
     assert_null(parquet_reader_value(sample.reader, 0, 0, &error));
     assert_string_equal(error.message, "a: the file is damaged: bad levels");

@@ -129,3 +129,61 @@ void column_inference_finish(struct column_inference *inference, const struct fi
     memory_free(inference->columns);
     *inference = (struct column_inference){0};
 }
+
+static struct slice evidence_bytes(const struct column_inference *inference)
+{
+    if (!inference->count)
+        return SLICE("");
+    return (struct slice){(const char *)inference->columns,
+                          inference->count * sizeof *inference->columns};
+}
+
+static void copy_columns(struct inference_copy *copy, const struct column_inference *original)
+{
+    const struct data_type *root = &original->schema->root;
+    arena_reset(&copy->arena);
+    copy->schema.root = (struct data_type){.kind = TYPE_STRUCT};
+    for (size_t i = 0; i < root->count; i++)
+        type_add_child(&copy->schema.root, &copy->arena)->name = root->children[i].name;
+    copy->column_count = root->count;
+    copy->binder.picked = original->binder->picked;
+    copy->binder.nulls = original->binder->nulls;
+    copy->binder.spared = original->binder->spared;
+    column_binder_set_columns(&copy->binder, &copy->schema.root);
+}
+
+void inference_copy_update(struct inference_copy *copy, const struct column_inference *original)
+{
+    struct column_inference *inference = &copy->inference;
+    if (!inference->schema || copy->schema.root.count != copy->column_count ||
+        original->schema->root.count != copy->column_count)
+        copy_columns(copy, original);
+    inference->schema = &copy->schema;
+    inference->binder = &copy->binder;
+    inference->arena = &copy->arena;
+    if (original->text_caster) {
+        copy->text_caster.time_format = original->text_caster->time_format;
+        inference->text_caster = &copy->text_caster;
+    }
+    struct slice evidence = evidence_bytes(original);
+    ARRAY_RESERVE(inference->columns, inference->capacity, original->count + 1);
+    memcpy(inference->columns, evidence.data, evidence.size);
+    inference->count = original->count;
+    copy->evidence.size = 0;
+    buffer_add(&copy->evidence, evidence);
+}
+
+/* Bytes that differ only in padding would merely cost a second look. */
+bool inference_copy_has_news(const struct inference_copy *copy)
+{
+    return !slice_equal(evidence_bytes(&copy->inference), buffer_slice(&copy->evidence));
+}
+
+void inference_copy_release(struct inference_copy *copy)
+{
+    memory_free(copy->inference.columns);
+    column_binder_release(&copy->binder);
+    datum_caster_release(&copy->text_caster);
+    arena_release(&copy->arena);
+    buffer_release(&copy->evidence);
+}

@@ -46,4 +46,21 @@ void column_inference_add(struct column_inference *inference);
 void column_inference_finish(struct column_inference *inference, const struct field_typer *typer,
                              struct buffer *untyped, struct buffer *doubtful);
 
+/* What an inference had seen at some time, for another thread to try records on. Evidence only
+ * grows, so records that add nothing to the copy would add nothing to the original. Zero it to
+ * begin; it must not move. */
+struct inference_copy {
+    struct column_inference inference;
+    struct table_schema schema;
+    struct column_binder binder;
+    struct datum_caster text_caster;
+    struct arena arena;
+    size_t column_count; /* When it was last updated, as is the evidence below. */
+    struct buffer evidence;
+};
+
+void inference_copy_update(struct inference_copy *copy, const struct column_inference *original);
+bool inference_copy_has_news(const struct inference_copy *copy);
+void inference_copy_release(struct inference_copy *copy);
+
 #endif

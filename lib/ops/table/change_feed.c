@@ -28,7 +28,7 @@ bool change_feed_init(struct change_feed *feed, struct table_transaction *transa
                                              .schema = &feed->schema,
                                              .draft = &transaction->change.planned,
                                              .holds_changes = true,
-                                             .shredder.caster.time_format = *format};
+                                             .preparer.shredder.caster.time_format = *format};
     return true;
 }
 

@@ -1,5 +1,7 @@
 /* append, replace and merge: from records to a transaction. Where columns are to be inferred, the
- * records wait in a spool until the whole batch has been seen. */
+ * records are held until the whole batch has been seen. Other threads prepare most rows
+ * (ops/table/foresight.h): the decoders where the columns are known from the start and cannot
+ * change, and otherwise tasks as the held records come back. */
 #include "ops/table/verbs.h"
 
 #include "base/machine.h"
@@ -9,10 +11,11 @@
 #include "operator/output/batch_files.h"
 #include "operator/output/column_types.h"
 #include "ops/table/columns/declaration.h"
+#include "ops/table/foresight.h"
+#include "ops/table/held_records.h"
 #include "ops/table/merge.h"
 #include "ops/table/positions.h"
 #include "ops/table/writing.h"
-#include "store/spool.h"
 #include "trace/recorder.h"
 
 enum ingest_kind {
@@ -30,7 +33,7 @@ struct ingest {
     struct table_declaration declaration;
     struct slice slice_text;
     size_t op_column;
-    bool existed;
+    bool existed, decoders_prepare;
     uint64_t *deleted;
     struct table_positions positions;
     struct column_binder binder;
@@ -42,11 +45,11 @@ struct ingest {
     struct table_schema schema;
     struct column_inference inference; /* Zero unless it is going on. */
     struct datum_caster text_caster;
-    struct spool spool;
+    struct held_records held;
+    struct foresight foresight;
     struct data_file_writer writer;
     struct row_filter slice;
     struct respeller respeller;
-    struct buffer packed;
     bool has_records;
     uint64_t accepted;
     int64_t due;
@@ -80,9 +83,10 @@ static bool settle_schema(struct ingest *self, struct error *error)
     column_binder_set_columns(&self->binder, &self->schema.root);
     self->writer = (struct data_file_writer){
         .transaction = transaction, .schema = &self->schema, .draft = &transaction->change.given};
-    self->writer.shredder.caster.time_format = self->respeller.caster.time_format;
+    self->writer.preparer.shredder.caster.time_format = self->respeller.caster.time_format;
     if (!data_file_writer_prepare(&self->writer, error))
         return false;
+    foresight_init(&self->foresight, &self->binder, &self->writer);
     if (!row_filter_init(&self->slice, "--replace-where", self->deletion.conditions,
                          &self->schema.root, &(struct time_style){0}, self->context, error))
         return false;
@@ -122,6 +126,9 @@ static bool begin_batch(struct ingest *self, struct error *error)
         .schema = &self->schema, .binder = &self->binder, .arena = &self->columns};
     if (self->declaration.types_text)
         self->inference.text_caster = &self->text_caster;
+    held_records_release(&self->held);
+    held_records_init(&self->held, &self->inference, context_requested(self->context, 0)->count,
+                      &self->context->budget);
     return true;
 }
 
@@ -145,23 +152,27 @@ static bool check_slice(struct ingest *self, struct error *error)
                                       "double it; leave such records out with --where");
 }
 
-static bool check_row(struct ingest *self, struct error *error)
+static bool check_row(struct ingest *self, const struct prepared_row *prepared, struct error *error)
 {
+    if (prepared)
+        return data_file_writer_check_prepared(&self->writer, prepared, error);
     if (self->config->is_partial)
         return table_merge_check_part(&self->merge, &self->writer, error);
     return data_file_writer_check(&self->writer, self->binder.row, error);
 }
 
 static bool check_record(struct ingest *self, const struct entry *entry, bool deletes,
-                         struct error *error)
+                         const struct prepared_row *prepared, struct error *error)
 {
+    if (prepared && !self->slice.count)
+        return data_file_writer_check_prepared(&self->writer, prepared, error);
     const struct value *op = &entry->cells[self->op_column].value;
     if (self->kind == INGEST_MERGE && !check_op(op, error))
         return false;
     column_binder_load(&self->binder, &entry->record);
     if (!column_binder_bind(&self->binder, deletes, error))
         return false;
-    if (!deletes && !check_row(self, error)) {
+    if (!deletes && !check_row(self, prepared, error)) {
         if (!self->context->rejects)
             table_declaration_advise(&self->declaration, &self->schema, self->binder.row, error);
         return false;
@@ -172,13 +183,15 @@ static bool check_record(struct ingest *self, const struct entry *entry, bool de
 }
 
 /* What is skipped is checked too if there is --rejects, so that a rerun writes that file again. */
-static bool store(struct ingest *self, const struct entry *entry, struct error *error)
+static bool store(void *ingest, const struct entry *entry, const void *prepared,
+                  struct error *error)
 {
+    struct ingest *self = ingest;
     bool is_new;
     bool deletes = self->kind == INGEST_MERGE && op_is(&entry->cells[self->op_column].value, 'd');
     if (!table_positions_read(&self->positions, entry, &is_new, error))
         return context_reject(self->context, &entry->record, error);
-    if ((is_new || self->context->rejects) && !check_record(self, entry, deletes, error))
+    if ((is_new || self->context->rejects) && !check_record(self, entry, deletes, prepared, error))
         return context_reject(self->context, &entry->record, error);
     if (!is_new) {
         ++*self->positions.skipped;
@@ -194,11 +207,6 @@ static bool store(struct ingest *self, const struct entry *entry, struct error *
             return false;
     }
     return workspace_relieve(&self->context->workspace, error);
-}
-
-static size_t cell_count(struct ingest *self)
-{
-    return context_requested(self->context, 0)->count;
 }
 
 /* A typed input says what the columns are, whichever its records have had. */
@@ -220,6 +228,8 @@ static bool end_inference(struct ingest *self, struct error *error)
         names = header->names;
     bool typed = self->context->inputs[0].columns != NULL;
     struct buffer untyped = {0}, doubtful = {0};
+    if (!held_records_settle(&self->held, error))
+        return false;
     fields_clear(&self->binder.fields);
     for (size_t i = 0; !self->has_records && header && header->delimiter && i < names.count; i++)
         fields_add(&self->binder.fields, names.items[i], value_null());
@@ -242,14 +252,10 @@ static bool end_inference(struct ingest *self, struct error *error)
     buffer_release(&untyped);
     if (!self->schema.root.count && !self->has_records)
         return true;
-    struct spool_reader reader = {.spool = &self->spool};
-    bool stored = settle_schema(self, error);
-    for (struct slice item; stored && spool_has_more(&reader);)
-        stored = spool_read(&reader, &item, error) &&
-                 store(self, entry_unpack(item, cell_count(self), &self->packed), error);
-    spool_reader_release(&reader);
-    spool_clear(&self->spool);
-    return stored;
+    struct held_record_taker taker = {.take = store, .self = self};
+    if (self->kind != INGEST_MERGE)
+        taker.digester = &self->foresight.digester;
+    return settle_schema(self, error) && held_records_replay(&self->held, taker, error);
 }
 
 /* Under efollow a batch with no rows changes nothing, unless it is meant to empty the table. */
@@ -312,11 +318,26 @@ static bool take_record(struct ingest *self, const struct entry *entry, struct e
     if (self->kind != INGEST_MERGE && !self->config->ignore_op &&
         !check_is_fact(entry, &entry->cells[self->op_column].value, error))
         return false;
-    if (!self->inference.schema)
-        return store(self, entry, error);
-    column_binder_load(&self->binder, &entry->record);
-    column_inference_add(&self->inference);
-    return spool_add(&self->spool, entry_pack(entry, cell_count(self), &self->packed), error);
+    if (self->inference.schema)
+        return held_records_add(&self->held, entry, error);
+    return store(self, entry, self->decoders_prepare ? entry->cells->digest : NULL, error);
+}
+
+/* Most of the work on a record has been done on another core, which has the result. */
+static void prefetch(const struct ingest *self, struct entries entries, size_t index)
+{
+    enum {
+        AHEAD = 6
+    };
+    if (!self->decoders_prepare) {
+        entries_prefetch(entries, index);
+        return;
+    }
+    entries_prefetch_cells(entries, index);
+    const char *row =
+        index + AHEAD < entries.count ? entries_at(entries, index + AHEAD)->cells->digest : NULL;
+    for (size_t line = 0; row && line < 4; line++)
+        __builtin_prefetch(row + line * CACHE_LINE);
 }
 
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
@@ -330,7 +351,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
         self->due = time_add(machine_steady_clock(), self->config->commit_every.nanoseconds);
     self->has_records = true;
     for (size_t i = 0; i < entries.count; i++) {
-        entries_prefetch(entries, i);
+        prefetch(self, entries, i);
         if (!take_record(self, entries_at(entries, i), error))
             return false;
     }
@@ -445,18 +466,25 @@ static bool set_up(struct ingest *self, struct error *error)
         self->deleted = stats_counter(&context->stats, "deleted", COUNTER_NOTE);
     if (config->commit_every.given)
         self->base.idle_interval = MAX(config->commit_every.nanoseconds / 8, MILLISECOND);
-    self->spool.patience = MIN(budget_share(&context->budget, 8), 16 << 20);
     self->respeller.caster.time_format = context->inputs[0].time_format;
     /* Times are only tried here, so any doubts about them wait until they are stored. */
     self->text_caster.time_format = context->inputs[0].time_format;
     self->text_caster.time_format.doubts = NULL;
     self->text_caster.time_format.watch = NULL;
-    return begin_batch(self, error);
+    self->text_caster.time_format.digits = NULL;
+    if (!begin_batch(self, error))
+        return false;
+    self->decoders_prepare =
+        self->kind != INGEST_MERGE && !self->inference.schema && !config->commit_every.given;
+    if (self->decoders_prepare)
+        request->digester = &self->foresight.digester;
+    return true;
 }
 
 static void close_ingest(struct stream_operator *base)
 {
     struct ingest *self = (struct ingest *)base;
+    held_records_release(&self->held);
     memory_free(self->inference.columns);
     data_file_writer_release(&self->writer);
     row_filter_release(&self->slice);
@@ -466,8 +494,6 @@ static void close_ingest(struct stream_operator *base)
     column_binder_release(&self->binder);
     respeller_release(&self->respeller);
     datum_caster_release(&self->text_caster);
-    spool_release(&self->spool);
-    buffer_release(&self->packed);
     arena_release(&self->columns);
     arena_release(&self->arena);
     memory_free(self);

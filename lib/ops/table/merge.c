@@ -348,7 +348,7 @@ static bool add_winners(struct table_merge *merge, struct error *error)
         .transaction = transaction, .schema = merge->schema, .draft = &transaction->change.planned};
     struct keyed_cursor cursor = {.table = &merge->upsert.table};
     bool added = true, forgets = false;
-    writer.shredder.caster.time_format = merge->respeller.caster.time_format;
+    writer.preparer.shredder.caster.time_format = merge->respeller.caster.time_format;
     for (struct keyed_row *row; added && (row = keyed_next(&cursor));) {
         bool is_beaten = notes_of(row)->beaten_in == merge->plans;
         merge->beaten += is_beaten;

@@ -115,7 +115,7 @@ static bool prepare(struct update *self, struct error *error)
     self->writer = (struct data_file_writer){.transaction = transaction,
                                              .schema = &self->schema,
                                              .draft = &transaction->change.planned,
-                                             .shredder.caster.time_format = *format};
+                                             .preparer.shredder.caster.time_format = *format};
     return find_targets(self, error) &&
            row_filter_init(&self->filter, "--where", self->config->conditions, root, &style,
                            context, error) &&

@@ -30,7 +30,22 @@ static void set_bound(struct buffer *bound, struct slice bytes)
     buffer_add(bound, bytes);
 }
 
-static inline void note_value(struct chunk *chunk, struct slice bytes)
+/* A value with a lower rank is the lesser, so few need to be compared with the bounds. */
+ALWAYS_INLINE uint64_t rank_of(const struct data_type *leaf, struct slice bytes)
+{
+    if (leaf->physical == PHYSICAL_INT32 || leaf->physical == PHYSICAL_INT64)
+        return leaf->kind == TYPE_UNSIGNED ? load_short(bytes) : ordered_bits(datum_integer(bytes));
+    if (leaf->physical == PHYSICAL_FLOAT || leaf->physical == PHYSICAL_DOUBLE) {
+        double size = fabs(datum_real(bytes));
+        int64_t bits;
+        memcpy(&bits, &size, sizeof bits);
+        return ordered_bits(datum_real(bytes) < 0 ? -bits : bits);
+    }
+    uint64_t start = __builtin_bswap64(bytes.size < 8 ? load_short(bytes) : load_word(bytes.data));
+    return leaf->kind == TYPE_DECIMAL ? ordered_bits((int64_t)start) : start;
+}
+
+ALWAYS_INLINE void note_value(struct chunk *chunk, struct slice bytes)
 {
     struct leaf_statistics *statistics = &chunk->statistics;
     const struct data_type *leaf = chunk->leaf;
@@ -38,10 +53,19 @@ static inline void note_value(struct chunk *chunk, struct slice bytes)
         statistics->has_nan = true;
         return;
     }
-    if (!statistics->has_bounds || datum_compare(leaf, bytes, buffer_slice(&statistics->least)) < 0)
+    uint64_t rank = rank_of(leaf, bytes);
+    if (!statistics->has_bounds || rank < chunk->least_rank ||
+        (rank == chunk->least_rank &&
+         datum_compare(leaf, bytes, buffer_slice(&statistics->least)) < 0)) {
         set_bound(&statistics->least, bytes);
-    if (!statistics->has_bounds || datum_compare(leaf, bytes, buffer_slice(&statistics->most)) > 0)
+        chunk->least_rank = rank;
+    }
+    if (!statistics->has_bounds || rank > chunk->most_rank ||
+        (rank == chunk->most_rank &&
+         datum_compare(leaf, bytes, buffer_slice(&statistics->most)) > 0)) {
         set_bound(&statistics->most, bytes);
+        chunk->most_rank = rank;
+    }
     statistics->has_bounds = true;
 }
 
@@ -153,21 +177,21 @@ void chunk_init(struct chunk *chunk, const struct data_type *leaf, enum parquet_
     *chunk = (struct chunk){.leaf = leaf, .codec = codec};
 }
 
-void chunk_add(struct chunk *chunk, const struct shred *shred)
+ALWAYS_INLINE void add_entry(struct chunk *chunk, struct leaf_entry entry)
 {
     if (UNLIKELY(chunk->definitions.count >= PAGE_ENTRIES || chunk->values.size >= PAGE_BYTES ||
                  chunk->words.size >= DICTIONARY_BYTES) &&
-        !shred->repetition)
+        !entry.repetition)
         end_page(chunk);
     chunk->entries++;
     if (chunk->leaf->repeats)
-        add_number(&chunk->repetitions, shred->repetition);
-    add_number(&chunk->definitions, shred->definition);
-    if (shred->definition < chunk->leaf->defined) {
+        add_number(&chunk->repetitions, entry.repetition);
+    add_number(&chunk->definitions, entry.definition);
+    if (entry.definition < chunk->leaf->defined) {
         chunk->statistics.nulls++;
         return;
     }
-    struct slice bytes = datum_bytes(&shred->datum);
+    struct slice bytes = entry.bytes;
     if (chunk->leaf->kind == TYPE_BOOLEAN) {
         add_number(&chunk->codes, *bytes.data != 0);
         note_value(chunk, bytes);
@@ -178,6 +202,21 @@ void chunk_add(struct chunk *chunk, const struct shred *shred)
         add_number(&chunk->codes, index_of(chunk, bytes));
         if (!chunk->has_indexed_pages)
             put_plain(&chunk->values, chunk->leaf, bytes);
+    }
+}
+
+void chunk_add_rows(struct chunk *chunk, struct slice rows, size_t leaves)
+{
+    enum {
+        AHEAD = 1024 /* Another core has often written the rows. */
+    };
+    size_t leaf = chunk->leaf->leaf;
+    for (const char *row = rows.data; row < slice_end(rows);
+         row = slice_end(leaf_row_at(row, leaves))) {
+        if (slice_end(rows) - row > AHEAD)
+            __builtin_prefetch(row + AHEAD);
+        for (struct slice entries = leaf_row_entries(row, leaves, leaf); entries.size;)
+            add_entry(chunk, leaf_row_take_entry(&entries));
     }
 }
 

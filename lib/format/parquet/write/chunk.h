@@ -3,7 +3,7 @@
 #ifndef ETIDE_FORMAT_PARQUET_WRITE_CHUNK_H
 #define ETIDE_FORMAT_PARQUET_WRITE_CHUNK_H
 
-#include "format/parquet/write/shred.h"
+#include "format/parquet/write/leaf_row.h"
 
 /* What is known of a leaf's values. The bounds are datums, and leave out NaN. */
 struct leaf_statistics {
@@ -22,6 +22,7 @@ struct chunk {
     enum parquet_codec codec;
 
     struct leaf_statistics statistics;
+    uint64_t least_rank, most_rank; /* Of those bounds; see rank_of. */
     uint64_t entries, plain_size;
     struct buffer dictionary_page, pages; /* Finished, with their headers. */
     bool has_indexed_pages;
@@ -31,11 +32,15 @@ struct chunk {
     struct arena arena;
     struct buffer words, values;
     struct number_list repetitions, definitions, codes;
+
+    char gap[CACHE_LINE]; /* Two threads may be encoding neighbours. */
 };
 
 /* `leaf` is borrowed. */
 void chunk_init(struct chunk *chunk, const struct data_type *leaf, enum parquet_codec codec);
-void chunk_add(struct chunk *chunk, const struct shred *shred);
+
+/* Adds the leaf's entries from leaf rows, which lie one after another. */
+void chunk_add_rows(struct chunk *chunk, struct slice rows, size_t leaves);
 void chunk_finish(struct chunk *chunk);
 void chunk_release(struct chunk *chunk);
 

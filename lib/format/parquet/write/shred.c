@@ -1,6 +1,5 @@
 #include "format/parquet/write/shred.h"
 
-#include "base/bytes.h"
 #include "format/json/members.h"
 
 void shredder_begin(struct shredder *shredder)
@@ -147,31 +146,14 @@ static bool shred(struct shredder *shredder, const struct data_type *type,
 bool shredder_add(struct shredder *shredder, const struct data_type *column,
                   const struct value *value, struct error *error)
 {
-    return shred_child(shredder, column, value, 0, error);
-}
-
-void shredder_pack(const struct shredder *shredder, struct buffer *out)
-{
-    for (size_t i = 0; i < shredder->count; i++) {
-        const struct shred *shred = &shredder->items[i];
-        bytes_put_varint(out, shred->leaf);
-        bytes_put_varint(out, shred->repetition);
-        bytes_put_varint(out, shred->definition);
-        bytes_put_varint(out, shred->datum.size);
-        buffer_add(out, datum_bytes(&shred->datum));
+    if (UNLIKELY(value_is_null(value) || type_is_nested(column)))
+        return shred_child(shredder, column, value, 0, error);
+    struct datum *datum = &add_shred(shredder, column->leaf, 0, column->defined)->datum;
+    if (column->kind == TYPE_STRING && value->type != VALUE_NESTED && !value->flags) {
+        datum->borrowed = value->data;
+        datum->size = value->size;
+        return true;
     }
-}
-
-void shredder_unpack(struct shredder *shredder, struct slice packed)
-{
-    struct byte_reader reader = {packed, false};
-    shredder_begin(shredder);
-    while (reader.rest.size) {
-        size_t leaf = bytes_take_varint(&reader);
-        unsigned repetition = (unsigned)bytes_take_varint(&reader);
-        unsigned definition = (unsigned)bytes_take_varint(&reader);
-        struct slice bytes = bytes_take(&reader, bytes_take_varint(&reader));
-        add_shred(shredder, leaf, repetition, definition)->datum =
-            (struct datum){.borrowed = bytes.data, .size = bytes.size};
-    }
+    return datum_cast(&shredder->caster, column, value, datum, error) ||
+           error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
 }

@@ -26,10 +26,6 @@ bool shredder_add(struct shredder *shredder, const struct data_type *column,
                   const struct value *value, struct error *error);
 void shredder_release(struct shredder *shredder);
 
-/* The row as bytes, for a temporary file; and the same row again, which borrows from those. */
-void shredder_pack(const struct shredder *shredder, struct buffer *out);
-void shredder_unpack(struct shredder *shredder, struct slice packed);
-
 /* Fails, saying that the column may not be null. */
 bool shredder_refuse_null(struct error *error);
 

@@ -24,10 +24,12 @@ void parquet_writer_init(struct parquet_writer *writer, const struct data_type *
                                 .codec = codec,
                                 .chunks = memory_alloc(root->leaf_count * sizeof *writer->chunks)};
     make_chunks(writer->chunks, root, codec);
+    row_encoder_init(&writer->encoder, writer->chunks, root->leaf_count);
 }
 
 void parquet_writer_release(struct parquet_writer *writer)
 {
+    row_encoder_release(&writer->encoder);
     for (size_t i = 0; writer->chunks && i < writer->root->leaf_count; i++)
         chunk_release(&writer->chunks[i]);
     memory_free(writer->chunks);
@@ -39,18 +41,26 @@ void parquet_writer_release(struct parquet_writer *writer)
 
 void parquet_writer_add(struct parquet_writer *writer, const struct shredder *row)
 {
-    for (const struct shred *shred = row->items; shred < row->items + row->count; shred++)
-        chunk_add(&writer->chunks[shred->leaf], shred);
+    row_encoder_add(&writer->encoder, row);
     writer->rows++;
     writer->group_rows++;
 }
 
+void parquet_writer_add_packed(struct parquet_writer *writer, struct slice row)
+{
+    row_encoder_add_packed(&writer->encoder, row);
+    writer->rows++;
+    writer->group_rows++;
+}
+
+void parquet_writer_fit(struct parquet_writer *writer, size_t size)
+{
+    writer->encoder.round_size = MIN(size / 16, LARGEST_ROUND);
+}
+
 size_t parquet_writer_size(const struct parquet_writer *writer)
 {
-    size_t size = 0;
-    for (size_t i = 0; writer->chunks && i < writer->root->leaf_count; i++)
-        size += chunk_size(&writer->chunks[i]);
-    return size;
+    return row_encoder_size(&writer->encoder);
 }
 
 static void put_small(struct thrift_writer *out, int id, int64_t number)
@@ -311,8 +321,7 @@ struct text_list parquet_writer_end_group(struct parquet_writer *writer)
 {
     size_t leaves = writer->root->leaf_count;
     begin_pieces(writer);
-    for (size_t i = 0; i < leaves; i++)
-        chunk_finish(&writer->chunks[i]);
+    row_encoder_finish(&writer->encoder);
     describe_group(writer);
     for (size_t i = 0; i < leaves; i++) {
         add_piece(writer, buffer_slice(&writer->chunks[i].dictionary_page));
@@ -326,6 +335,7 @@ void parquet_writer_begin_group(struct parquet_writer *writer)
     for (size_t i = 0; i < writer->root->leaf_count; i++)
         chunk_release(&writer->chunks[i]);
     make_chunks(writer->chunks, writer->root, writer->codec);
+    row_encoder_measure(&writer->encoder);
     writer->group_rows = 0;
 }
 

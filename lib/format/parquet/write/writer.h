@@ -3,15 +3,17 @@
 #ifndef ETIDE_FORMAT_PARQUET_WRITE_WRITER_H
 #define ETIDE_FORMAT_PARQUET_WRITE_WRITER_H
 
-#include "format/parquet/write/chunk.h"
+#include "format/parquet/write/encoder.h"
 
+/* It must not move while it has rows. */
 struct parquet_writer {
     const struct data_type *root;
     /* May be set after parquet_writer_init. Otherwise json is written as a string, since tables
      * have no such type. */
     bool marks_json;
     enum parquet_codec codec;
-    struct chunk *chunks;      /* By leaf. */
+    struct chunk *chunks; /* By leaf. Only the encoder may touch them before the group ends. */
+    struct row_encoder encoder;
     uint64_t rows, group_rows; /* In the file, and in the row group at hand. */
     uint64_t written;          /* The bytes that have been returned. */
     size_t group_count;
@@ -27,8 +29,12 @@ void parquet_writer_release(struct parquet_writer *writer);
 
 /* The shredder has been given each of the columns once. */
 void parquet_writer_add(struct parquet_writer *writer, const struct shredder *row);
+void parquet_writer_add_packed(struct parquet_writer *writer, struct slice row);
 
-/* The memory that it holds. */
+/* Has it gather fewer rows at a time, so that it can stay within `size` bytes. */
+void parquet_writer_fit(struct parquet_writer *writer, size_t size);
+
+/* The memory that it holds, which is the same for any number of threads. */
 size_t parquet_writer_size(const struct parquet_writer *writer);
 
 /* Ends the row group, which must have a row, and returns the file's next bytes in pieces. They stay

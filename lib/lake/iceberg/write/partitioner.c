@@ -22,7 +22,6 @@ struct iceberg_partitioner {
     json_t *json;
     struct spec_field *fields;
     size_t count;
-    struct buffer bound;
     struct respeller respeller;
 };
 
@@ -43,10 +42,11 @@ static bool fits(struct iceberg_value value, const struct data_type *type)
            type_decimal_width(type);
 }
 
-static bool add_key(struct partitioner *base, const struct shredder *row, struct buffer *key,
+static bool add_key(const struct partitioner *base, struct shredder *row, struct buffer *key,
                     struct error *error)
 {
-    struct iceberg_partitioner *self = (struct iceberg_partitioner *)base;
+    const struct iceberg_partitioner *self = (const struct iceberg_partitioner *)base;
+    struct buffer *bound = &row->caster.scratch;
     for (const struct spec_field *field = self->fields; field < self->fields + self->count;
          field++) {
         struct iceberg_value value = {0};
@@ -60,10 +60,10 @@ static bool add_key(struct partitioner *base, const struct shredder *row, struct
         if (!fits(value, &field->result))
             return error_data(error, "%.*s: the value is too large for the partition field %s",
                               SLICE_ARGS(field->source.name), phrase_quoted(field->name).text);
-        self->bound.size = 0;
-        iceberg_value_put_bound(&self->bound, value, &field->result);
-        bytes_put_varint(key, self->bound.size + 1);
-        buffer_add(key, buffer_slice(&self->bound));
+        bound->size = 0;
+        iceberg_value_put_bound(bound, value, &field->result);
+        bytes_put_varint(key, bound->size + 1);
+        buffer_add(key, buffer_slice(bound));
     }
     return true;
 }
@@ -158,7 +158,6 @@ static void close_partitioner(struct partitioner *base)
     struct iceberg_partitioner *self = (struct iceberg_partitioner *)base;
     json_decref(self->json);
     memory_free(self->fields);
-    buffer_release(&self->bound);
     respeller_release(&self->respeller);
     memory_free(self);
 }

@@ -57,7 +57,8 @@ static bool rewrite_files(struct alter *self, struct error *error)
                                   .read_as = &self->read_as,
                                   .written_as = &self->schema,
                                   .writer.only_moves = !self->alteration.converts};
-    copier.writer.shredder.caster.time_format = self->command.context->inputs[0].time_format;
+    copier.writer.preparer.shredder.caster.time_format =
+        self->command.context->inputs[0].time_format;
     const struct data_file *file;
     bool is_copied = true;
     uint64_t rows = 0;
