@@ -79,3 +79,14 @@ ALL+=,distinct:page,median:amount,p95:amount,collect:id
     ewindow -t ts -k shop --session 20s -a $ALL clicks.ndjson >expected
     ewindow --combine "$ROOT/tests/stored/partial-v1.ndjson" | diff expected -
 }
+
+@test "a percentile is exact wherever its values stop fitting in a word" {
+    local -a values=(2.5 -1 288230376151711740 0.125 1e3 0.0000000000000000001 2.50)
+    local turn
+    for turn in "${!values[@]}"; do
+        rows v "${values[@]:turn}" "${values[@]:0:turn}" >in.csv
+        ewindow -a p0:v,p25:v,median:v,p75:v,p100:v in.csv | tail -1 |
+            same -1,0.06250000000000000005,2.5,501.25,288230376151711740
+    done
+    rows v 2.50 -1.25 2.5 7.125 2.5 | ewindow -a p0:v,p40:v,p90:v | tail -1 | same -1.25,2.5,5.275
+}

@@ -2,27 +2,57 @@
 #include "aggregate/rank.h"
 #include "aggregate/state.h"
 
-struct choice {
-    struct cell cell; /* Its value is missing while there is none, and else points at `bytes`. */
-    struct moment moment;
-    char *bytes; /* The value's, and then the rank's. */
-    uint32_t capacity, rank_size;
+enum {
+    INLINE_SIZE = 28 /* Enough for a time with milliseconds. */
 };
+
+/* The value's bytes are followed by the rank's. They are in `room` until they first outgrow it. */
+struct choice {
+    struct cell cell; /* Its value is missing while there is none. Read it through cell_of. */
+    struct moment moment;
+    uint32_t rank_size : 31;
+    uint32_t is_allocated : 1;
+    union {
+        char room[INLINE_SIZE];
+        uint32_t capacity; /* Of the allocation, which the cell's value points at. */
+    };
+};
+
+/* The state may have moved since the value was put into its `room`. */
+static inline char *bytes_of(const struct choice *choice)
+{
+    return (char *)(choice->is_allocated ? choice->cell.value.data : choice->room);
+}
+
+static inline struct cell cell_of(const struct choice *choice)
+{
+    struct cell cell = choice->cell;
+    cell.value.data = bytes_of(choice);
+    return cell;
+}
+
+static void make_room(struct choice *choice, size_t size)
+{
+    size_t capacity = choice->is_allocated ? choice->capacity : INLINE_SIZE;
+    if (size <= capacity)
+        return;
+    choice->capacity = (uint32_t)MAX(size, 2 * capacity);
+    choice->cell.value.data =
+        memory_resize(choice->is_allocated ? bytes_of(choice) : NULL, choice->capacity);
+    choice->is_allocated = true;
+}
 
 static inline void keep_ranked(struct choice *choice, const struct cell *cell, struct moment moment,
                                struct slice rank)
 {
-    size_t size = cell->value.size + rank.size;
-    if (size >= choice->capacity) {
-        choice->capacity = (uint32_t)MAX(size + 1, 2 * (size_t)choice->capacity);
-        choice->bytes = memory_resize(choice->bytes, choice->capacity);
-    }
+    if (cell->value.size + rank.size > INLINE_SIZE)
+        make_room(choice, cell->value.size + rank.size);
+    char *bytes = bytes_of(choice);
+    slice_copy(slice_copy(bytes, value_spelling(&cell->value)), rank);
     choice->cell = *cell;
-    choice->cell.value.data = memcpy(choice->bytes, cell->value.data, cell->value.size);
+    choice->cell.value.data = bytes;
     choice->moment = moment;
     choice->rank_size = (uint32_t)rank.size;
-    if (rank.size)
-        memcpy(choice->bytes + cell->value.size, rank.data, rank.size);
 }
 
 static void keep(struct choice *choice, const struct cell *cell, struct moment moment)
@@ -34,7 +64,7 @@ static struct slice rank_of(const struct choice *choice)
 {
     if (!choice->rank_size)
         return SLICE("");
-    return (struct slice){choice->bytes + choice->cell.value.size, choice->rank_size};
+    return (struct slice){bytes_of(choice) + choice->cell.value.size, choice->rank_size};
 }
 
 /* Of equal values, such as 1.5 and 1.50, the spelling decides, so that arrival order cannot. */
@@ -46,9 +76,10 @@ int choice_compare_spellings(const struct value *a, const struct value *b)
 
 static void offer_extreme(struct choice *choice, const struct cell *cell, int direction)
 {
-    const struct value *held = &choice->cell.value;
-    int order = value_is_null(held) ? direction : cell_compare(cell, &choice->cell);
-    bool wins = order ? order * direction > 0 : choice_compare_spellings(&cell->value, held) < 0;
+    struct cell held = cell_of(choice);
+    int order = value_is_null(&held.value) ? direction : cell_compare(cell, &held);
+    bool wins =
+        order ? order * direction > 0 : choice_compare_spellings(&cell->value, &held.value) < 0;
     if (wins)
         keep(choice, cell, (struct moment){0});
 }
@@ -105,8 +136,9 @@ static void add_last_ranked(void *state, const struct cell *cell, struct moment 
 static void merge_with(void (*add)(void *, const struct cell *, struct moment), void *into,
                        const struct choice *from)
 {
-    if (!value_is_null(&from->cell.value))
-        add(into, &from->cell, from->moment);
+    struct cell cell = cell_of(from);
+    if (!value_is_null(&cell.value))
+        add(into, &cell, from->moment);
 }
 
 static void merge_least(void *into, const void *from)
@@ -132,8 +164,9 @@ static void merge_last(void *into, const void *from)
 static void encode(void *state, struct buffer *out)
 {
     const struct choice *choice = state;
+    struct cell cell = cell_of(choice);
     rank_put(out, rank_of(choice));
-    codec_put_cell(out, &choice->cell);
+    codec_put_cell(out, &cell);
     codec_put_integer(out, choice->moment.time);
 }
 
@@ -157,7 +190,8 @@ static void decode_extreme(void *state, struct byte_reader *reader, uint64_t *ar
 
 static void release(void *state)
 {
-    memory_free(((struct choice *)state)->bytes);
+    if (((struct choice *)state)->is_allocated)
+        memory_free(bytes_of(state));
 }
 
 const struct state_type least_state = {
@@ -204,7 +238,8 @@ const struct state_type last_state = {
 
 struct value write_choice(const struct aggregate *aggregate, void *state, struct buffer *out)
 {
-    const struct value *value = &((struct choice *)state)->cell.value;
+    struct cell cell = cell_of(state);
+    const struct value *value = &cell.value;
     (void)aggregate;
     if (number_is_json(value)) { /* With a decimal point, like the results beside it. */
         number_write_json(out, value);
@@ -226,7 +261,8 @@ static void offer_carried(struct carried_choice *choice, const struct cell *orde
 {
     const struct choice *held = &choice->order;
     if (!value_is_null(&held->cell.value)) {
-        int comparison = cell_compare(order, &held->cell);
+        struct cell held_order = cell_of(held);
+        int comparison = cell_compare(order, &held_order);
         bool wins = comparison ? COMPARE(comparison, 0) == direction
                                : rank_compare(moment, rank, held->moment, rank_of(held)) < 0;
         if (!wins)
@@ -260,9 +296,9 @@ static void add_arg_max(void *state, const struct cell *cell, struct moment mome
 
 static void merge_carried(void *into, const struct carried_choice *from, int direction)
 {
-    if (!value_is_null(&from->order.cell.value))
-        offer_carried(into, &from->order.cell, &from->carried.cell, from->order.moment,
-                      rank_of(&from->order), direction);
+    struct cell order = cell_of(&from->order), carried = cell_of(&from->carried);
+    if (!value_is_null(&order.value))
+        offer_carried(into, &order, &carried, from->order.moment, rank_of(&from->order), direction);
 }
 
 static void merge_arg_min(void *into, const void *from)
@@ -278,8 +314,9 @@ static void merge_arg_max(void *into, const void *from)
 static void encode_carried(void *state, struct buffer *out)
 {
     struct carried_choice *choice = state;
+    struct cell carried = cell_of(&choice->carried);
     encode(&choice->order, out);
-    codec_put_value(out, &choice->carried.cell.value);
+    codec_put_value(out, &carried.value);
 }
 
 static void decode_carried(void *state, struct byte_reader *reader, uint64_t *arrivals)

@@ -6,33 +6,43 @@
 #include "aggregate/rank.h"
 #include "format/json/write.h"
 
+/* The items lie end to end in one buffer, as they came. */
 struct collected {
     struct moment moment;
-    struct value value; /* Owns its bytes, which the rank's follow. */
-    size_t rank_size;
-};
+    uint32_t size, rank_size;
+    uint16_t type, flags;
+    char bytes[]; /* The value's, and then the rank's. */
+} __attribute__((packed));
 
 struct collection {
-    struct collected *items;
-    size_t count, capacity;
+    struct buffer items;
+    size_t count;
 };
+
+enum {
+    FEW_ITEMS = 32
+};
+
+static struct value value_in(const struct collected *item)
+{
+    return (struct value){
+        .data = item->bytes, .size = item->size, .type = item->type, .flags = item->flags};
+}
 
 static struct slice rank_of(const struct collected *item)
 {
-    return (struct slice){item->value.data + item->value.size, item->rank_size};
+    return (struct slice){item->bytes + item->size, item->rank_size};
 }
 
 static void push(struct collection *collection, struct value value, struct moment moment,
                  struct slice rank)
 {
-    ARRAY_RESERVE(collection->items, collection->capacity, collection->count + 1);
-    char *bytes = memory_alloc(value.size + rank.size + 1);
-    memcpy(bytes, value.data, value.size);
-    if (rank.size)
-        memcpy(bytes + value.size, rank.data, rank.size);
-    bytes[value.size + rank.size] = '\0';
-    value.data = bytes;
-    collection->items[collection->count++] = (struct collected){moment, value, rank.size};
+    size_t size = sizeof(struct collected) + value.size + rank.size;
+    struct collected *item = (struct collected *)buffer_reserve(&collection->items, size);
+    *item = (struct collected){moment, value.size, (uint32_t)rank.size, value.type, value.flags};
+    slice_copy(slice_copy(item->bytes, value_spelling(&value)), rank);
+    collection->items.size += size;
+    collection->count++;
 }
 
 static void add_ranked(void *state, const struct cell *cell, struct moment moment,
@@ -46,37 +56,56 @@ static void add(void *state, const struct cell *cell, struct moment moment)
     push(state, cell->value, moment, SLICE(""));
 }
 
-static void merge(void *into, const void *from)
+static void merge(void *state, const void *other)
 {
-    const struct collection *collection = from;
-    for (size_t i = 0; i < collection->count; i++) {
-        const struct collected *item = &collection->items[i];
-        push(into, item->value, item->moment, rank_of(item));
-    }
+    struct collection *into = state;
+    const struct collection *from = other;
+    if (from->count)
+        buffer_add(&into->items, buffer_slice(&from->items));
+    into->count += from->count;
 }
 
 static int compare_collected(const void *left, const void *right)
 {
-    const struct collected *a = left, *b = right;
+    const struct collected *a = *(void *const *)left, *b = *(void *const *)right;
     return rank_compare(a->moment, rank_of(a), b->moment, rank_of(b));
 }
 
-static const struct collection *sorted(struct collection *collection)
+typedef void item_writer(const struct collected *item, struct buffer *out);
+
+static void write_in_order(const struct collection *collection, item_writer *write,
+                           struct buffer *out)
 {
-    if (collection->count)
-        qsort(collection->items, collection->count, sizeof *collection->items, compare_collected);
-    return collection;
+    const void *few[FEW_ITEMS];
+    size_t count = collection->count;
+    const void **items = count <= FEW_ITEMS ? few : memory_alloc(count * sizeof *items);
+    const char *at = collection->items.data;
+    bool is_sorted = true;
+    for (size_t i = 0; i < count; i++) {
+        items[i] = at;
+        is_sorted = is_sorted && (!i || compare_collected(&items[i - 1], &items[i]) <= 0);
+        at = slice_end(rank_of(items[i]));
+    }
+    if (!is_sorted)
+        qsort(items, count, sizeof *items, compare_collected);
+    for (size_t i = 0; i < count; i++)
+        write(items[i], out);
+    if (items != few)
+        memory_free(items);
+}
+
+static void encode_item(const struct collected *item, struct buffer *out)
+{
+    struct value value = value_in(item);
+    rank_put(out, rank_of(item));
+    codec_put_value(out, &value);
+    codec_put_integer(out, item->moment.time);
 }
 
 static void encode(void *state, struct buffer *out)
 {
-    const struct collection *collection = sorted(state);
-    codec_put_count(out, collection->count);
-    for (size_t i = 0; i < collection->count; i++) {
-        rank_put(out, rank_of(&collection->items[i]));
-        codec_put_value(out, &collection->items[i].value);
-        codec_put_integer(out, collection->items[i].moment.time);
-    }
+    codec_put_count(out, ((const struct collection *)state)->count);
+    write_in_order(state, encode_item, out);
 }
 
 static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
@@ -90,10 +119,7 @@ static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
 
 static void release(void *state)
 {
-    struct collection *collection = state;
-    for (size_t i = 0; i < collection->count; i++)
-        memory_free((char *)collection->items[i].value.data);
-    memory_free(collection->items);
+    buffer_release(&((struct collection *)state)->items);
 }
 
 const struct state_type collect_state = {
@@ -108,16 +134,21 @@ const struct state_type collect_state = {
     .release = release,
 };
 
+static void write_element(const struct collected *item, struct buffer *out)
+{
+    struct value value = value_in(item);
+    json_write_value(out, &value);
+    buffer_add_byte(out, ',');
+}
+
 struct value write_collected(const struct aggregate *aggregate, void *state, struct buffer *out)
 {
-    const struct collection *collection = sorted(state);
+    const struct collection *collection = state;
     (void)aggregate;
     buffer_add_byte(out, '[');
-    for (size_t i = 0; i < collection->count; i++) {
-        if (i)
-            buffer_add_byte(out, ',');
-        json_write_value(out, &collection->items[i].value);
-    }
+    write_in_order(collection, write_element, out);
+    if (collection->count)
+        out->size--; /* The last comma. */
     buffer_add_byte(out, ']');
     return result_of_type(VALUE_NESTED);
 }

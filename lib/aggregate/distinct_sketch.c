@@ -47,15 +47,12 @@ static void use_registers(struct sketch *sketch)
 /* The index of the first hash that is not less than `hash`. */
 static size_t place_of(const struct sketch *sketch, uint64_t hash)
 {
-    size_t low = 0, high = sketch->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (sketch->hashes[middle] < hash)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (!sketch->count)
+        return 0;
+    size_t low = 0;
+    for (size_t left = sketch->count; left > 1; left -= left / 2)
+        low += sketch->hashes[low + left / 2] < hash ? left / 2 : 0;
+    return low + (sketch->hashes[low] < hash);
 }
 
 static void include(struct sketch *sketch, uint64_t hash)

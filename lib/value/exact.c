@@ -208,6 +208,13 @@ void exact_round(struct exact *exact, int32_t scale)
 void exact_trim(struct exact *exact, int32_t least_scale)
 {
     int32_t scale = exact->scale;
+    if (!exact->is_big && exact->small == (int64_t)exact->small) {
+        int64_t small = (int64_t)exact->small;
+        for (; scale > least_scale && small % 10 == 0; scale--)
+            small /= 10;
+        *exact = exact_of(small, scale);
+        return;
+    }
     mpz_t coefficient;
     load(coefficient, exact, scale);
     for (; scale > least_scale && mpz_divisible_ui_p(coefficient, 10); scale--)
@@ -238,6 +245,10 @@ int exact_compare_numbers(const struct number *a, const struct value *a_value,
 {
     if (a->scale == b->scale && !a->wide && !b->wide)
         return COMPARE(a->coefficient, b->coefficient);
+    int32_t scale = MAX(a->scale, b->scale), least = MIN(a->scale, b->scale);
+    if (!a->wide && !b->wide && (size_t)(scale - least) < COUNT_OF(number_powers_of_ten))
+        return COMPARE((int128)a->coefficient * number_powers_of_ten[scale - a->scale],
+                       (int128)b->coefficient * number_powers_of_ten[scale - b->scale]);
     struct exact left = exact_of_number(a, a_value), right = exact_of_number(b, b_value);
     int order = exact_compare(&left, &right);
     exact_release(&left);
@@ -289,11 +300,33 @@ static void write_shortest(struct buffer *out, long double number)
         real_write(out, (double)number, false);
 }
 
+/* Works in long doubles, whose few roundings stay within `margin`. False if the true result might
+ * round to another double than that does, which is so for about one in a hundred. */
+static bool round_quickly(const struct exact *dividend, const struct exact *divisor, long degree,
+                          double *result)
+{
+    const long double margin = 4 * LDBL_EPSILON;
+    int32_t scale = MAX(dividend->scale, divisor->scale);
+    int128 top, bottom;
+    if (!small_at(dividend, scale, &top) || !small_at(divisor, scale, &bottom))
+        return false;
+    long double near = top ? (long double)top / (long double)bottom : 0;
+    if (degree == 2)
+        near = copysignl(sqrtl(fabsl(near)), near);
+    *result = (double)(near * (1 - margin));
+    return *result == (double)(near * (1 + margin));
+}
+
 /* Takes 60 bits or so of the true result, and sets the last if any are left over. Converting that
  * to a double rounds exactly as the true result would. */
 static void write_rounded(struct buffer *out, const struct exact *dividend,
                           const struct exact *divisor, long degree)
 {
+    double quick;
+    if (round_quickly(dividend, divisor, degree, &quick)) {
+        real_write(out, quick, false);
+        return;
+    }
     int32_t scale = MAX(dividend->scale, divisor->scale);
     mpz_t top, bottom, rest;
     load(top, dividend, scale);

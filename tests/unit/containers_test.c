@@ -1,7 +1,8 @@
-/* The map, heap, timers and timeline against plain arrays. */
+/* The map, heap, text set, timers and timeline against plain arrays. */
 #include "support.h"
 
 #include "base/containers/heap.h"
+#include "base/containers/text_set.h"
 #include "base/containers/timers.h"
 #include "ops/window/timeline.h"
 
@@ -159,12 +160,67 @@ static void short_keys_that_differ_in_one_byte_or_in_size_are_told_apart(void **
     map_release_items(&map);
 }
 
+/* Text number `i` is its digits and then zero bytes, so texts are short, long, and the starts of
+ * others. Number 0 is empty. */
+static struct slice numbered_text(size_t i, char room[static 400])
+{
+    memset(room, 0, 400);
+    size_t size = i ? (size_t)snprintf(room, 400, "%zu", i / 4) : 0;
+    size_t zeros[] = {0, 1, 3 + i % 5, 4 + i % 5 + (i % 97 ? 0 : 300)};
+    return (struct slice){room, size + zeros[i % 4]};
+}
+
+static void list_text(void *list, struct slice text)
+{
+    struct field_list *fields = list;
+    fields_add(fields, arena_copy(&fields->arena, text), value_null());
+}
+
+static void a_text_set_counts_merges_and_sorts_what_was_added(void **state)
+{
+    static const size_t ranges[] = {1, 5, 40, 300, 30000};
+    char room[400];
+    (void)state;
+    for (size_t round = 0; round < 60; round++) {
+        random_seed(round);
+        size_t range = ranges[round % (round < 10 ? 5 : 4)], count = 0;
+        bool *is_member = memory_zeroed(range, sizeof *is_member);
+        struct text_set whole = {0}, part = {0};
+        struct field_list listed = {0};
+        for (size_t steps = random_below(range * 3); steps; steps--) {
+            size_t i = random_below(range);
+            count += !is_member[i];
+            is_member[i] = true;
+            text_set_add(random_chance(2) ? &whole : &part, numbered_text(i, room));
+            if (steps > 1 && !random_chance(range))
+                continue;
+            text_set_add_all(&whole, &part);
+            text_set_release(&part);
+            assert_int_equal(text_set_count(&whole), count);
+        }
+        text_set_each_sorted(&whole, list_text, &listed);
+        struct slice *expected = memory_alloc(count * sizeof *expected), *end = expected;
+        for (size_t i = 0; i < range; i++)
+            if (is_member[i])
+                *end++ = arena_copy(&listed.arena, numbered_text(i, room));
+        qsort(expected, count, sizeof *expected, slice_compare_at);
+        assert_int_equal(listed.count, count);
+        for (size_t i = 0; i < count; i++)
+            assert_true(slice_equal(listed.items[i].name, expected[i]));
+        text_set_release(&whole);
+        fields_release(&listed);
+        memory_free(expected);
+        memory_free(is_member);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(short_keys_that_differ_in_one_byte_or_in_size_are_told_apart),
         cmocka_unit_test(keys_that_collide_elsewhere_are_spread_in_a_map),
         cmocka_unit_test(a_map_finds_exactly_what_was_inserted_and_not_removed),
+        cmocka_unit_test(a_text_set_counts_merges_and_sorts_what_was_added),
         cmocka_unit_test(timers_and_the_heap_give_times_in_order),
         cmocka_unit_test(a_timeline_finds_neighbours_and_merges_ranges),
     };
