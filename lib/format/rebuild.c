@@ -79,6 +79,30 @@ static bool is_plain_csv(struct slice row, const struct shape *shape)
     return true;
 }
 
+bool record_keep_cells(struct rebuilder *rebuilder, const struct record *original,
+                       const struct field_list *fields, struct record *record)
+{
+    const struct shape *shape = original->shape;
+    if (!shape->delimiter || shape != rebuilder->before ||
+        !is_plain_csv(record_text(original), shape))
+        return false;
+    rebuilder->text.size = 0;
+    char *start = buffer_reserve(&rebuilder->text, original->size), *to = start;
+    for (size_t i = 0; i < fields->count; i++) {
+        struct slice cell = value_spelling(&fields->items[i].value);
+        if (cell.size && cell.data > original->data && cell.data[-1] == '"')
+            cell = (struct slice){cell.data - 1, cell.size + strlen("\"\"")};
+        if (i)
+            *to++ = shape->delimiter;
+        to = slice_copy(to, cell);
+    }
+    *record = *original;
+    record->data = start;
+    record->size = (uint32_t)(to - start);
+    record->shape = rebuilder->after;
+    return true;
+}
+
 /* What stands before each added value, as in ,"name": */
 static void spell_prefixes(struct rebuilder *rebuilder, struct text_list names)
 {

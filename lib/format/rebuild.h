@@ -19,6 +19,12 @@ void rebuilder_release(struct rebuilder *rebuilder);
 struct record record_rebuild(struct rebuilder *rebuilder, const struct record *original,
                              struct field_list *fields, struct shape_table *shapes);
 
+/* A short cut to the same record, for a row of cells from whose fields some have been removed: it
+ * copies the others as they stand. False, with nothing done, unless record_rebuild has last seen
+ * this shape, and would respell none of them. */
+bool record_keep_cells(struct rebuilder *rebuilder, const struct record *original,
+                       const struct field_list *fields, struct record *record);
+
 /* A short cut to the same record, for an edit that sets these fields: it appends them to the text
  * as it stands. False, with nothing done, unless record_rebuild has last seen this shape gain just
  * those, and would change nothing else of the text. */

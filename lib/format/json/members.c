@@ -85,6 +85,25 @@ void json_add_members(struct field_list *list, struct slice object)
     }
 }
 
+bool json_has_same_names(struct slice object, struct slice other)
+{
+    const char *end = slice_end(object), *other_end = slice_end(other);
+    const char *at = skip_punctuation(object.data + 1),
+               *other_at = skip_punctuation(other.data + 1);
+    while (*at != '}') {
+        struct value ignored;
+        struct slice name = slice_between(at, take_string(at, end, &ignored));
+        if (name.size > (size_t)(other_end - other_at) ||
+            !map_same_bytes(name, (struct slice){other_at, name.size}))
+            return false;
+        at = take_value(skip_punctuation(at + name.size), end, &ignored);
+        other_at = take_value(skip_punctuation(other_at + name.size), other_end, &ignored);
+        at = skip_punctuation(at);
+        other_at = skip_punctuation(other_at);
+    }
+    return *other_at == '}';
+}
+
 bool json_take_element(struct slice *rest, struct value *element)
 {
     const char *at = skip_punctuation(rest->data), *end = slice_end(*rest);

@@ -6,6 +6,9 @@
 
 void json_add_members(struct field_list *list, struct slice object);
 
+/* Whether two objects have the same names, spelled alike, in the same order. */
+bool json_has_same_names(struct slice object, struct slice other);
+
 /* The one valid value that `text` holds, with no blanks before it. */
 struct value json_value_of(struct slice text);
 

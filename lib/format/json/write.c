@@ -71,17 +71,43 @@ void json_write_value(struct buffer *out, const struct value *value)
     }
 }
 
+static inline bool needs_no_escape(struct slice text)
+{
+    return word_find(text.data, slice_end(text), marks_escapes, '"') == slice_end(text);
+}
+
 void json_write_object(struct buffer *out, const struct field *fields, size_t count)
 {
     buffer_add_byte(out, '{');
-    for (size_t i = 0; i < count; i++) {
-        if (i)
-            buffer_add_byte(out, ',');
-        json_write_text(out, fields[i].name);
-        buffer_add_byte(out, ':');
-        json_write_value(out, &fields[i].value);
+    for (const struct field *field = fields; count--; field++) {
+        if (UNLIKELY(field->value.type > VALUE_STRING || !needs_no_escape(field->name))) {
+            json_write_text(out, field->name);
+            buffer_add_byte(out, ':');
+            json_write_value(out, &field->value);
+            if (count)
+                buffer_add_byte(out, ',');
+            continue;
+        }
+        char *to = buffer_reserve(out, field->name.size + field->value.size + strlen("\"\":null,"));
+        *to++ = '"';
+        to = mempcpy(slice_copy(to, field->name), "\":", 2);
+        to = json_put_own_value(to, &field->value);
+        *to = ',';
+        out->size = (size_t)(to - out->data) + (count > 0);
     }
     buffer_add_byte(out, '}');
+}
+
+/* A blank between its parts, or an escape in a name, would make it longer. */
+bool json_is_as_written(struct slice object, const struct field_list *members)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        const struct field *member = &members->items[i];
+        size += strlen(",\"\":") + member->name.size + member->value.size;
+        size += member->value.type == VALUE_STRING ? strlen("\"\"") : 0;
+    }
+    return size + strlen("}") == object.size;
 }
 
 void json_write_array(struct buffer *out, const struct field *elements, size_t count)

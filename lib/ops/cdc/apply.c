@@ -26,8 +26,8 @@ static bool take_record(struct applier *self, const struct entry *entry, struct 
     struct log *log = &self->log;
     const struct digest *digest = log_take_digest(log, entry);
     if (LIKELY(digest))
-        return sequence_take(&self->sequence, &entry->record, digest->changes, digest->count,
-                             error);
+        return sequence_take_prepared(&self->sequence, &entry->record, digest->changes,
+                                      digest->prepared, digest->count, error);
     if (!log_read(log, entry, error))
         return context_reject(self->context, &entry->record, error);
     return sequence_take(&self->sequence, &entry->record, log->changes, log->count, error);
@@ -46,13 +46,12 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
             replica_add_base(tables->items[0], &entry->record);
             continue;
         }
-        log_prefetch_digests(entries, i);
         if (tables->count)
-            keyed_table_prefetch_rows(&tables->items[tables->recent]->upsert.table, entries, i);
+            log_prefetch_digests(entries, i, &tables->items[tables->recent]->upsert.table);
         if (!take_record(self, entry, error))
             return false;
     }
-    return true;
+    return sequence_end_batch(&self->sequence, error);
 }
 
 static void declare_lineage(const struct applier *self)
@@ -183,6 +182,7 @@ static bool start(struct stream_operator *base, struct error *error)
         return false;
     context_request(context, LOG)->writes_records = false;
     log_digester_init(&self->digester, &self->log);
+    self->digester.prepares_for = self->config;
     if (!self->config->base || context->is_resumed)
         return true;
     self->snapshot_path = slice_of(self->config->base);

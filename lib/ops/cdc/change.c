@@ -95,27 +95,3 @@ uint32_t change_print(const struct change *change)
     uint32_t print = (uint32_t)(sum ^ sum >> 32);
     return print ? print : 1;
 }
-
-ALWAYS_INLINE const char *keep(struct slice text, const struct record *record, struct arena *arena)
-{
-    bool is_in_record = (uintptr_t)text.data - (uintptr_t)record->data < record->size;
-    return LIKELY(is_in_record || !text.size) ? text.data : arena_copy(arena, text).data;
-}
-
-void change_keep(struct change *change, const struct record *record, struct arena *arena)
-{
-    change->database.data = keep(change->database, record, arena);
-    change->schema.data = keep(change->schema, record, arena);
-    change->table.data = keep(change->table, record, arena);
-    change->after.data = keep(record_text(&change->after), record, arena);
-    change->before.data = keep(record_text(&change->before), record, arena);
-    change->patch.data = keep(change->patch, record, arena);
-    change->types.data = keep(change->types, record, arena);
-    change->transaction.data = keep(change->transaction, record, arena);
-    change->position.data = keep(change->position, record, arena);
-    change->commit_start.data = keep(change->commit_start, record, arena);
-    struct text_list key = change->key;
-    change->key = (struct text_list){0};
-    for (size_t i = 0; i < key.count; i++)
-        arena_append(arena, &change->key, arena_copy(arena, key.items[i]));
-}

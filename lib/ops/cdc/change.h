@@ -62,6 +62,8 @@ enum change_flag {
     CHANGE_IN_BINLOG = 1 << 18,
     /* It has `types`. */
     CHANGE_TYPED = 1 << 19,
+
+    CHANGE_IS_HELD = CHANGE_FRAMED | CHANGE_AWAITS_COMMIT, /* Either makes it wait for a commit. */
 };
 
 /* What a log says of a change's place, besides its position. Each is 0 where it says nothing. */
@@ -99,6 +101,12 @@ struct change {
     struct message message;
 };
 
+/* In the database if that is known, or else by the connector. */
+static inline int64_t change_time(const struct change *change)
+{
+    return change->time != TIME_MIN ? change->time : change->seen;
+}
+
 /* For changes whose records are JSON. What is taken borrows from the reader and `arena`.
  * `format` is the version of the state that the change was stored in. */
 void change_encode(const struct change *change, struct buffer *out);
@@ -110,9 +118,6 @@ struct change change_decode_whole(struct byte_reader *reader, struct arena *aren
 
 /* A hash of what the change does, which is stored and is never 0. */
 uint32_t change_print(const struct change *change);
-
-/* Copies into `arena` all that the change borrows from elsewhere than `record`. */
-void change_keep(struct change *change, const struct record *record, struct arena *arena);
 
 /* A hash that is stored, and is never 0 unless `text` is empty. `seed` is an earlier one, or 0. */
 static inline uint32_t change_hash(struct slice text, uint32_t seed)
@@ -132,6 +137,9 @@ static inline uint32_t change_hash(struct slice text, uint32_t seed)
  * none of them. */
 bool position_add(struct buffer *out, struct slice text);
 void position_add_number(struct buffer *out, uint64_t number);
+
+/* `out` has the bytes of the change's position, if any. This adds what else orders the change. */
+void position_add_rank(struct buffer *out, const struct change *change);
 
 /* The first number of such bytes. That of a binlog's position stands for its file. */
 struct slice position_first_number(struct slice bytes);

@@ -1,5 +1,6 @@
 /* Fills in what a change leaves unsaid of its new row: columns that are left out, stand-ins for
  * unchanged values, or all but the fields that a patch names. */
+#include "format/json/members.h"
 #include "format/json/write.h"
 #include "ops/cdc/edit.h"
 #include "ops/cdc/log/mongo.h"
@@ -87,11 +88,20 @@ static bool apply_patch(struct edit *edit, struct record known, struct record *a
     return true;
 }
 
+bool edit_has_same_columns(const struct record *a, const struct record *b)
+{
+    return !a->shape->delimiter && !b->shape->delimiter &&
+           json_has_same_names(record_text(a), record_text(b));
+}
+
 bool edit_complete(struct edit *edit, struct record known, struct record *after)
 {
     const struct change *change = edit->change;
     if (change->patch.size)
         return apply_patch(edit, known, after);
+    const struct prepared_change *prepared = edit->delivery->prepared;
+    if (prepared && prepared->stands_alone && known.data && edit_has_same_columns(&known, after))
+        return true;
     if (!known.data && change->flags & CHANGE_PARTIAL)
         doubt_partial_row(edit);
     *after = fill_from(edit, *after, &change->before, false);

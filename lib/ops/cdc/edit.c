@@ -5,25 +5,16 @@
 #include <assert.h>
 
 #include "format/json/write.h"
-#include "value/key.h"
 
 bool edit_find_key(struct replica *replica, const struct record *record,
                    const struct record *fallback, int slot, struct map_key *key)
 {
     struct field_list *fields = &replica->fields;
-    struct value *values = arena_alloc(&replica->scratch, replica->key.count * sizeof *values);
     fields_clear(fields);
     if (fallback && fallback->data)
         fields_add_record(fields, fallback);
     fields_add_record(fields, record);
-    for (size_t i = 0; i < replica->key.count; i++) {
-        values[i] = fields_at_path(fields, replica->key.items[i]);
-        if (value_is_null(&values[i]))
-            return false;
-    }
-    *key = map_key_of(
-        key_of_values(values, replica->key.count, &replica->keys[slot], &replica->scratch));
-    return true;
+    return cdc_key_of_row(fields, replica->key, &replica->keys[slot], &replica->scratch, key);
 }
 
 bool edit_lacks_key(struct replica *replica, struct error *error)
@@ -366,6 +357,26 @@ static enum replica_result delete_keyed(struct edit *edit, struct keyed_row *old
     return REPLICA_BAD;
 }
 
+static bool find_old_key(struct edit *edit, struct map_key *key)
+{
+    const struct prepared_change *prepared = edit->delivery->prepared;
+    if (!prepared || !prepared->old_key.bytes.data)
+        return edit_find_key(edit->replica, &edit->change->before, NULL, 0, key);
+    *key = prepared->old_key;
+    return true;
+}
+
+static bool find_new_key(struct edit *edit, struct map_key *key)
+{
+    const struct change *change = edit->change;
+    const struct prepared_change *prepared = edit->delivery->prepared;
+    const struct record *fallback = change->flags & CHANGE_PARTIAL ? &change->before : NULL;
+    if (!prepared || !prepared->new_key.bytes.data)
+        return edit_find_key(edit->replica, &change->after, fallback, 1, key);
+    *key = prepared->new_key;
+    return true;
+}
+
 enum replica_result edit_keyed(struct edit *edit)
 {
     struct replica *replica = edit->replica;
@@ -375,8 +386,8 @@ enum replica_result edit_keyed(struct edit *edit)
     struct map_key key;
     bool was_sought = false;
     if (change->op != CHANGE_INSERT && change->before.data) {
-        if (edit_find_key(replica, &change->before, NULL, 0, &key)) {
-            old = keyed_table_row(table, &key, 0);
+        if (find_old_key(edit, &key)) {
+            old = keyed_table_row(table, &key, stamp_size(&edit->stamp) + change->after.size);
         } else if (has_values(&replica->fields) && !(change->flags & CHANGE_NO_OLD_ROWS)) {
             old = matcher_find(&replica->matcher, table, &change->before);
             was_sought = true;
@@ -389,8 +400,7 @@ enum replica_result edit_keyed(struct edit *edit)
     }
     if (change->given_key.bytes.data && !replica->config->split)
         return edit_store(edit, old, change->given_key);
-    const struct record *fallback = change->flags & CHANGE_PARTIAL ? &change->before : NULL;
-    if (!edit_find_key(replica, &change->after, fallback, 1, &key)) {
+    if (!find_new_key(edit, &key)) {
         edit_lacks_key(replica, edit->error);
         return REPLICA_BAD;
     }

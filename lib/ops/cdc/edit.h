@@ -46,6 +46,9 @@ struct record edit_copy(struct replica *replica, struct record record);
  * its `data` is NULL if there is none. Failure means a bad record. */
 bool edit_complete(struct edit *edit, struct record known, struct record *after);
 
+/* Whether both are JSON with the same names in the same order. It may miss that they are. */
+bool edit_has_same_columns(const struct record *a, const struct record *b);
+
 /* In events.c: changes that no key's stamps can vouch for. */
 enum replica_result edit_unplaced(struct edit *edit);
 enum replica_result edit_keyless(struct edit *edit);
@@ -100,6 +103,21 @@ bool replica_choose_key(struct replica *replica, struct text_list named, struct 
 
 /* For the warning of keys such as 1.0 beside 1. `record` is NULL for a key that was stored. */
 void replica_see_key(struct replica *replica, struct slice key, const struct record *record);
+
+/* Makes a change that has just been applied the previous one. */
+static inline void replica_note_applied(struct replica *replica, const struct stamp *stamp,
+                                        const struct record *record, uint64_t transaction)
+{
+    struct previous_change *previous = &replica->previous;
+    previous->was_applied = stamp_is_placed(stamp);
+    if (!previous->was_applied)
+        return;
+    previous->line = record_line(record);
+    previous->transaction = transaction;
+    previous->is_of_this_run = true;
+    if (!(stamp->flags & STAMP_SNAPSHOT))
+        replica->newest_time = MAX(replica->newest_time, stamp->time);
+}
 
 /* Whether the output is changes to a table that the run has not seen whole. */
 static inline bool replica_passes_on(const struct replica *replica)

@@ -2,6 +2,7 @@
 #include "ops/cdc/change.h"
 
 #include "base/word.h"
+#include "value/order.h"
 
 enum {
     MOST_DIGITS = 100,
@@ -21,17 +22,20 @@ static bool add_decimal(struct buffer *out, struct slice digits)
         return false;
     while (digits.size && *digits.data == '0')
         digits = slice_from(digits, 1);
-    buffer_add_byte(out, (char)(digits.size + 1));
-    buffer_add(out, digits);
+    char *to = buffer_reserve(out, digits.size + 1);
+    *to = (char)(digits.size + 1);
+    slice_copy(to + 1, digits);
+    out->size += digits.size + 1;
     return true;
 }
 
 static bool read_hex(struct slice digits, size_t most_digits, uint64_t *number)
 {
     for (size_t i = 0; i < digits.size; i++) {
-        int32_t digit = value_hex_escape((char[]){'0', '0', '0', digits.data[i]});
-        if (digit < 0)
+        char letter = ascii_lower(digits.data[i]);
+        if (!is_digit(letter) && (letter < 'a' || letter > 'f'))
             return false;
+        int digit = is_digit(letter) ? letter - '0' : letter - 'a' + 10;
         *number = (i ? *number << 4 : 0) | (uint64_t)digit;
     }
     return digits.size && digits.size <= most_digits;
@@ -46,11 +50,21 @@ void position_add_number(struct buffer *out, uint64_t number)
     add_decimal(out, slice_between(at, digits + sizeof digits));
 }
 
+void position_add_rank(struct buffer *out, const struct change *change)
+{
+    if (out->size && change->evidence.step) {
+        position_add_number(out, change->evidence.step);
+    } else if (!out->size && change->flags & CHANGE_BY_TIME && change_time(change) != TIME_MIN) {
+        order_add_time(out, change_time(change));
+        buffer_add_byte(out, (char)!(change->flags & CHANGE_SNAPSHOT));
+    }
+}
+
 static struct slice take_part(struct slice *rest, char separator)
 {
-    const char *end = memchr(rest->data, separator, rest->size);
-    struct slice part = slice_between(rest->data, end ? end : slice_end(*rest));
-    *rest = slice_from(*rest, part.size + (end != NULL));
+    const char *end = word_find(rest->data, slice_end(*rest), word_bytes_equal, separator);
+    struct slice part = slice_between(rest->data, end);
+    *rest = slice_from(*rest, MIN(part.size + 1, rest->size));
     return part;
 }
 
@@ -79,11 +93,11 @@ bool position_add(struct buffer *out, struct slice text)
     if (add_decimal(out, text))
         return true;
     const char *dot = memrchr(text.data, '.', text.size);
-    if (!dot && slice_count(text, '/'))
+    if (!dot && memchr(text.data, '/', text.size))
         return add_halves(out, text);
     if (dot)
         text = slice_between(dot + 1, slice_end(text)); /* A binlog file counts by its ending. */
-    if (!slice_count(text, ':'))
+    if (!memchr(text.data, ':', text.size))
         return false;
     while (text.size) {
         struct slice part = take_part(&text, ':');
@@ -137,6 +151,8 @@ void position_read_server(struct change *change, struct slice server_id, struct 
 {
     struct evidence *evidence = &change->evidence;
     evidence->server = position_read_number(server_id) ? change_hash(server_id, 0) : 0;
+    if (!gtid.size)
+        return;
     bool is_mysql = slice_count(gtid, ':');
     const char *last = memrchr(gtid.data, is_mysql ? ':' : '-', gtid.size);
     if (!last || change->flags & CHANGE_SNAPSHOT)

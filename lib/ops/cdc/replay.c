@@ -330,14 +330,6 @@ void replay_expect_tombstone(struct edit *edit, struct keyed_row *row)
     keyed_table_set(&replica->upsert.table, row, &contents);
 }
 
-/* A stamp with no place is kept for its time, its snapshot's number, or to show that a deleted key
- * has been seen. */
-static bool is_worth_keeping(const struct stamp *stamp)
-{
-    return stamp_is_placed(stamp) || stamp->time != TIME_MIN || stamp->snapshot ||
-           stamp->flags & STAMP_DELETES;
-}
-
 struct slice replay_add_stamps(struct edit *edit, struct map_key key, const struct keyed_row *row,
                                unsigned role)
 {
@@ -355,7 +347,7 @@ struct slice replay_add_stamps(struct edit *edit, struct map_key key, const stru
     replica->new_stamps.size = 0;
     if (UNLIKELY(list.size && row != edit->succeeded))
         stamps_add(&replica->new_stamps, list, &stamp);
-    else if (is_worth_keeping(&stamp))
+    else if (list.size || stamp_is_worth_keeping(&stamp))
         stamp_put(&replica->new_stamps, &stamp);
     edit->succeeded = NULL;
     if (LIKELY(!edit->change || !edit->change->message.topic))

@@ -88,8 +88,7 @@ void replica_add_base(struct replica *replica, const struct record *record)
 
 bool replica_choose_key(struct replica *replica, struct text_list named, struct error *error)
 {
-    struct text_list given = replica->config->keys;
-    struct text_list key = named.count && (!given.count || replica->config->split) ? named : given;
+    struct text_list key = cdc_choose_key(replica->config, named);
     for (size_t i = 0; i < key.count; i++)
         arena_append(&replica->arena, &replica->key, arena_copy(&replica->arena, key.items[i]));
     replica->has_chosen_key = true;
@@ -116,29 +115,6 @@ bool replica_choose_key(struct replica *replica, struct text_list named, struct 
 }
 
 /* Changes */
-
-static struct stamp stamp_of(const struct delivery *delivery)
-{
-    const struct change *change = delivery->change;
-    struct stamp stamp = {.position = delivery->position, .time = TIME_MIN};
-    if (delivery->is_framed)
-        return stamp;
-    if (change->flags & CHANGE_BY_TIME) {
-        stamp.flags = STAMP_BY_TIME;
-        return stamp;
-    }
-    stamp.time = change->time;
-    stamp.commit = change->evidence.commit;
-    stamp.server = change->evidence.server;
-    stamp.transaction = change_hash(change->transaction, 0);
-    stamp.flags = (change->flags & CHANGE_SNAPSHOT ? STAMP_SNAPSHOT : 0) |
-                  (change->flags & CHANGE_INTERLEAVES ? STAMP_INTERLEAVES : 0) |
-                  (change->flags & CHANGE_NUMBERED ? STAMP_NUMBERED : 0) |
-                  (change->flags & CHANGE_IN_BINLOG ? STAMP_IN_BINLOG : 0);
-    if (stamp_is_placed(&stamp) || change->message.topic)
-        stamp.print = change->print ? change->print : change_print(change);
-    return stamp;
-}
 
 static enum replica_result truncate_table(struct edit *edit)
 {
@@ -249,20 +225,6 @@ static void see_names(struct replica *replica, const struct change *change)
     replica->connector = change->connector;
 }
 
-static void remember_as_previous(struct edit *edit, bool was_applied)
-{
-    struct replica *replica = edit->replica;
-    struct previous_change *previous = &replica->previous;
-    previous->was_applied = was_applied && stamp_is_placed(&edit->stamp);
-    if (!previous->was_applied)
-        return;
-    previous->line = record_line(edit->delivery->record);
-    previous->transaction = edit->delivery->transaction;
-    previous->is_of_this_run = true;
-    if (!(edit->stamp.flags & STAMP_SNAPSHOT))
-        replica->newest_time = MAX(replica->newest_time, edit->stamp.time);
-}
-
 enum replica_result replica_apply(struct replica *replica, const struct delivery *delivery,
                                   struct error *error)
 {
@@ -274,11 +236,11 @@ enum replica_result replica_apply(struct replica *replica, const struct delivery
                                       "kept; if another takes its name, start a new state");
         return REPLICA_NO_CHANGE;
     }
-    int64_t time = change->time != TIME_MIN ? change->time : change->seen;
+    int64_t time = change_time(change);
     struct edit edit = {.replica = replica,
                         .change = change,
                         .delivery = delivery,
-                        .stamp = stamp_of(delivery),
+                        .stamp = stamp_of_change(change, delivery->position, delivery->is_framed),
                         .is_known_new = delivery->is_framed,
                         .times = {time, MAX(change->seen, time)},
                         .error = error};
@@ -289,8 +251,10 @@ enum replica_result replica_apply(struct replica *replica, const struct delivery
         return REPLICA_FAILED;
 
     enum replica_result result = apply(&edit);
-    if (result != REPLICA_NO_CHANGE)
-        remember_as_previous(&edit, result == REPLICA_APPLIED);
+    if (result == REPLICA_APPLIED)
+        replica_note_applied(replica, &edit.stamp, delivery->record, delivery->transaction);
+    else if (result != REPLICA_NO_CHANGE)
+        replica->previous.was_applied = false;
     if (UNLIKELY(change->flags & CHANGE_LAST_OF_SNAPSHOT) && result == REPLICA_APPLIED &&
         !snapshots_see_last_row(replica, error))
         return REPLICA_FAILED;

@@ -7,7 +7,7 @@
 #include "ops/cdc/apply.h"
 #include "ops/cdc/columns.h"
 #include "ops/cdc/matcher.h"
-#include "ops/cdc/stamp.h"
+#include "ops/cdc/prepared.h"
 
 /* The newest snapshot of the whole table. See snapshots.c. */
 struct snapshots {
@@ -45,6 +45,8 @@ struct replica {
 
     bool has_chosen_key;
     struct text_list key; /* With none, rows are numbered and found by the old row. */
+    /* Those of the last change, if that was prepared for this table's key; else NULL. */
+    const struct table_names *known_names;
     uint64_t last_number;
     struct keyed_table base; /* The rows of --base, until the key is chosen. */
     struct upsert upsert;
@@ -87,15 +89,21 @@ enum replica_result {
 struct delivery {
     const struct change *change;
     const struct change *as_read; /* If a store has respelled the rows of `change`: the original. */
-    const struct record *record;  /* Of the log. */
-    struct slice position;        /* As bytes that sort; empty if the change has none. */
-    uint64_t transaction;         /* A number for the one being applied, or 0. */
-    bool is_framed;               /* Its commit has shown that it is no replay. */
-    bool opens_record;            /* It is the first of its record's changes. */
+    const struct prepared_change *prepared; /* NULL unless it was, and for this table's key. */
+    const struct record *record;            /* Of the log. */
+    struct slice position;                  /* As bytes that sort; empty if the change has none. */
+    uint64_t transaction;                   /* A number for the one being applied, or 0. */
+    bool is_framed;                         /* Its commit has shown that it is no replay. */
+    bool opens_record;                      /* It is the first of its record's changes. */
 };
 
 enum replica_result replica_apply(struct replica *replica, const struct delivery *delivery,
                                   struct error *error);
+
+/* In plain.c: the same for a plain change whose names are known, where the table alone is written.
+ * False, with nothing done, if it needs replica_apply after all. */
+bool replica_apply_plain(struct replica *replica, const struct prepared_change *change,
+                         const struct record *record, uint64_t transaction);
 
 /* A place outside the replica that has its rows and their stamps, as the table of --into does. It
  * puts those of the keys that are to change into the replica beforehand, and takes the result. */

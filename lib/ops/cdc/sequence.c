@@ -1,7 +1,6 @@
 #include "ops/cdc/sequence.h"
 
 #include "io/process/followed.h"
-#include "value/order.h"
 
 bool position_set(struct position *position, struct slice text)
 {
@@ -17,6 +16,8 @@ bool sequence_init(struct sequence *sequence, struct context *context, struct ta
     struct stats *stats = &sequence->context->stats;
 
     sequence->newest_time = TIME_MIN;
+    sequence->takes_plain = !config->as_of && !config->until_position && !config->journal.scd2 &&
+                            !journal_streams(&config->journal);
     sequence->held.patience = budget_share(&sequence->context->budget, 16);
     sequence->no_change = stats_counter(stats, "no_change", COUNTER_REASON);
     sequence->other_tables = stats_counter(stats, "other_tables", COUNTER_REASON);
@@ -43,6 +44,7 @@ void sequence_release(struct sequence *sequence)
     for (size_t i = 0; buffers[i]; i++)
         buffer_release(buffers[i]);
     spool_release(&sequence->held);
+    memory_free(sequence->borrowed);
     arena_release(&sequence->arena);
 }
 
@@ -76,7 +78,7 @@ inline bool sequence_is_past_until(const struct sequence *sequence)
 void sequence_reach(struct sequence *sequence, struct slice text, struct slice bytes, int64_t time)
 {
     struct position *reached = &sequence->reached;
-    reached->text.size = reached->bytes.size = 0;
+    reached->text.size = reached->bytes.size = sequence->reached_text.size = 0;
     buffer_add(&reached->text, text);
     buffer_add(&reached->bytes, bytes);
     sequence->newest_time = MAX(sequence->newest_time, time);
@@ -85,14 +87,14 @@ void sequence_reach(struct sequence *sequence, struct slice text, struct slice b
 /* Whether the log should be resumed from this change. That is so for the greatest position, unless
  * the positions have started over. A key's stamps may have shown that (`went_back`); so does an
  * earlier binlog file with the latest time so far. */
-static bool is_resume_point(const struct sequence *sequence, const struct change *change,
-                            struct slice bytes, bool went_back)
+static inline bool is_resume_point(const struct sequence *sequence, unsigned flags, int64_t time,
+                                   struct slice bytes, bool went_back)
 {
     struct slice reached = buffer_slice(&sequence->reached.bytes);
     if (LIKELY(slice_compare(bytes, reached) > 0) || went_back)
         return true;
-    return !(change->flags & (CHANGE_INTERLEAVES | CHANGE_SNAPSHOT)) &&
-           sequence->newest_time != TIME_MIN && change->time > sequence->newest_time &&
+    return !(flags & (CHANGE_INTERLEAVES | CHANGE_SNAPSHOT)) && sequence->newest_time != TIME_MIN &&
+           time > sequence->newest_time &&
            !slice_equal(position_first_number(bytes), position_first_number(reached));
 }
 
@@ -136,13 +138,42 @@ static bool check_has_time(const struct sequence *sequence, int64_t time, struct
                       config->as_of ? "--as-of" : journal_mode(&config->journal));
 }
 
+static inline bool is_prepared_for(const struct prepared_change *prepared,
+                                   const struct replica *replica)
+{
+    if (!prepared || !prepared->names)
+        return false;
+    return prepared->names == replica->known_names ||
+           text_list_equal(prepared->names->key, replica->key);
+}
+
+inline bool sequence_apply_plain(struct sequence *sequence, const struct prepared_change *change,
+                                 const struct record *record, uint64_t transaction)
+{
+    const struct tables *tables = sequence->tables;
+    if (!change->is_plain || !sequence->takes_plain || !tables->count)
+        return false;
+    struct replica *replica = tables->items[tables->recent];
+    if (change->names != replica->known_names ||
+        !replica_apply_plain(replica, change, record, transaction))
+        return false;
+    const struct stamp *stamp = &change->stamp;
+    sequence->lacks_positions |= !(change->flags & CHANGE_FRAMED) && !stamp_is_placed(stamp);
+    if (change->position.size &&
+        is_resume_point(sequence, change->flags, stamp->time, stamp->position, false)) {
+        sequence_reach(sequence, SLICE(""), stamp->position, stamp->time);
+        sequence->reached_text = change->position;
+    }
+    return true;
+}
+
 bool sequence_apply(struct sequence *sequence, const struct logged_change *item,
                     uint64_t transaction, struct error *error)
 {
     const struct change *change = item->change;
     struct buffer *version = &sequence->version;
     bool is_framed = transaction && change->flags & CHANGE_FRAMED;
-    int64_t time = change->time != TIME_MIN ? change->time : change->seen;
+    int64_t time = change_time(change);
     version->size = 0;
     if (!check_has_time(sequence, time, error))
         return refuse(sequence, item, error);
@@ -156,18 +187,16 @@ bool sequence_apply(struct sequence *sequence, const struct logged_change *item,
     }
 
     size_t position_size = version->size;
-    if (position_size && change->evidence.step) {
-        position_add_number(version, change->evidence.step);
-    } else if (!position_size && change->flags & CHANGE_BY_TIME && time != TIME_MIN) {
-        order_add_time(version, time);
-        buffer_add_byte(version, (char)!(change->flags & CHANGE_SNAPSHOT));
-    }
+    position_add_rank(version, change);
     sequence->lacks_positions |=
         !is_framed && !version->size && !(change->flags & (CHANGE_NUMBERED | CHANGE_SNAPSHOT));
     struct replica *replica = tables_find(sequence->tables, change, error);
     if (!replica)
         return record_locate(item->record, error);
+    bool is_prepared = is_prepared_for(item->prepared, replica);
+    replica->known_names = is_prepared ? item->prepared->names : NULL;
     struct delivery delivery = {.change = change,
+                                .prepared = is_prepared ? item->prepared : NULL,
                                 .record = item->record,
                                 .position = buffer_slice(version),
                                 .transaction = transaction,
@@ -176,7 +205,7 @@ bool sequence_apply(struct sequence *sequence, const struct logged_change *item,
     enum replica_result result = deliver(replica, &delivery, error);
     struct slice position = {delivery.position.data, position_size};
     if (position_size && result != REPLICA_REPLAYED &&
-        is_resume_point(sequence, change, position, replica->went_back))
+        is_resume_point(sequence, change->flags, change->time, position, replica->went_back))
         sequence_reach(sequence, change->position, position, change->time);
     return conclude(sequence, item, result, error);
 }
@@ -213,11 +242,15 @@ static bool take_notice(struct sequence *sequence, const struct logged_change *i
            conclude(sequence, item, deliver(replica, &delivery, error), error);
 }
 
-bool sequence_take(struct sequence *sequence, const struct record *record,
-                   const struct change *changes, size_t count, struct error *error)
+/* `prepared` may be NULL. */
+static bool take_changes(struct sequence *sequence, const struct record *record,
+                         const struct change *changes, const struct prepared_change *prepared,
+                         size_t count, struct error *error)
 {
     bool picked = false, has_rows = false;
-    for (const struct change *change = changes; change < changes + count; change++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct change *change = &changes[i];
+        struct logged_change item = {change, record, !picked, prepared ? &prepared[i] : NULL};
         has_rows |= change->op < CHANGE_BEGIN;
         if (change->op == CHANGE_BEGIN) {
             sequence->is_framed = true;
@@ -226,18 +259,41 @@ bool sequence_take(struct sequence *sequence, const struct record *record,
             if (!transaction_commit(sequence, record, change, error))
                 return false;
         } else if (change->op > CHANGE_COMMIT) {
-            if (!take_notice(sequence, &(struct logged_change){change, record, !picked}, error))
+            if (!take_notice(sequence, &item, error))
                 return false;
             picked = true;
         } else if (tables_picks(sequence->tables, change)) {
-            if (!transaction_take_change(sequence, &(struct logged_change){change, record, !picked},
-                                         error))
+            if (!transaction_take_change(sequence, &item, error))
                 return false;
             picked = true;
         }
     }
     *(has_rows ? sequence->other_tables : sequence->no_change) += !picked;
     return true;
+}
+
+bool sequence_take(struct sequence *sequence, const struct record *record,
+                   const struct change *changes, size_t count, struct error *error)
+{
+    return take_changes(sequence, record, changes, NULL, count, error);
+}
+
+bool sequence_take_prepared(struct sequence *sequence, const struct record *record,
+                            const struct change *changes, const struct prepared_change *prepared,
+                            size_t count, struct error *error)
+{
+    bool is_alone = count == 1 && !(prepared->flags & CHANGE_IS_HELD) && !sequence->is_open &&
+                    !sequence->has_loose_changes;
+    if (LIKELY(is_alone && sequence_apply_plain(sequence, prepared, record, 0)))
+        return true;
+    return take_changes(sequence, record, changes, prepared, count, error);
+}
+
+bool sequence_end_batch(struct sequence *sequence, struct error *error)
+{
+    buffer_add(&sequence->reached.text, sequence->reached_text);
+    sequence->reached_text.size = 0;
+    return transaction_keep_borrowed(sequence, error);
 }
 
 void sequence_finish(struct sequence *sequence, bool is_saved)

@@ -10,14 +10,26 @@ struct position {
     struct buffer text, bytes;
 };
 
+/* A change, and the record to count or blame for it. Of a record's changes only the first counts.
+ */
+struct logged_change {
+    const struct change *change;
+    const struct record *record;
+    bool counts;
+    /* Or NULL. If it is set, all three last until sequence_end_batch. */
+    const struct prepared_change *prepared;
+};
+
 struct sequence {
     struct context *context;
     struct tables *tables;
     int64_t as_of;
     struct position until, reached;
+    struct slice reached_text;   /* If set, `reached.text` has yet to get a copy of it. */
     int64_t newest_time;         /* Of the changes that moved `reached`. */
     struct buffer commit_stamps; /* Of a log that marks transactions; see ops/cdc/stamp.h. */
     bool is_framed, has_stopped, lacks_positions;
+    bool takes_plain; /* No option needs more of a plain change than its row. */
 
     bool is_open;     /* A transaction is being held. */
     bool is_headless; /* Its beginning was not seen. */
@@ -25,6 +37,8 @@ struct sequence {
     bool awaits_opener; /* Its rows are numbered, and partitions have brought a later one first. */
     struct buffer transaction, item;
     struct spool held;
+    struct logged_change *borrowed; /* Those held after the spool's, while their batch lasts. */
+    size_t borrowed_count, borrowed_capacity;
     uint64_t held_records, held_bytes;
     uint64_t commits;      /* Over all runs, so that each transaction has a number of its own. */
     uint64_t carried_size; /* The part of `held` that an earlier run left. */
@@ -43,6 +57,13 @@ void sequence_release(struct sequence *sequence);
 bool sequence_take(struct sequence *sequence, const struct record *record,
                    const struct change *changes, size_t count, struct error *error);
 
+/* The same for changes that have been prepared. They and the record are borrowed until the next
+ * call of sequence_end_batch, which must come before the sequence is finished or saved. */
+bool sequence_take_prepared(struct sequence *sequence, const struct record *record,
+                            const struct change *changes, const struct prepared_change *prepared,
+                            size_t count, struct error *error);
+bool sequence_end_batch(struct sequence *sequence, struct error *error);
+
 /* At the end of input: warns of a transaction that is unfinished. */
 void sequence_finish(struct sequence *sequence, bool is_saved);
 
@@ -59,14 +80,6 @@ bool transaction_end_open(struct sequence *sequence, struct error *error);
 
 /* The rest is shared by sequence.c and transaction.c. */
 
-/* A change, and the record to count or blame for it. Of a record's changes only the first counts.
- */
-struct logged_change {
-    const struct change *change;
-    const struct record *record;
-    bool counts;
-};
-
 /* False if `text` is no position. */
 bool position_set(struct position *position, struct slice text);
 
@@ -80,6 +93,13 @@ void sequence_reach(struct sequence *sequence, struct slice text, struct slice b
 /* `transaction` is a number for the one that has been held, or 0. */
 bool sequence_apply(struct sequence *sequence, const struct logged_change *item,
                     uint64_t transaction, struct error *error);
+
+/* The short way for a plain change. False, with nothing done, if it needs sequence_apply. */
+bool sequence_apply_plain(struct sequence *sequence, const struct prepared_change *change,
+                          const struct record *record, uint64_t transaction);
+
+/* Copies the changes that are held but only borrowed. */
+bool transaction_keep_borrowed(struct sequence *sequence, struct error *error);
 
 /* A transaction that is still open is dropped as unfinished. */
 void transaction_open(struct sequence *sequence, struct slice transaction, bool headless);

@@ -38,6 +38,12 @@ void stamp_put(struct buffer *out, const struct stamp *stamp)
     out->size += (size_t)(slice_copy(at, stamp->position) - start);
 }
 
+size_t stamp_size(const struct stamp *stamp)
+{
+    size_t source_size = stamp->commit || stamp->server ? sizeof(struct stored_source) : 0;
+    return sizeof(struct stored_stamp) + source_size + stamp->position.size;
+}
+
 ALWAYS_INLINE bool take(struct slice *list, struct stamp *stamp)
 {
     struct stored_stamp head;
@@ -65,6 +71,28 @@ ALWAYS_INLINE bool take(struct slice *list, struct stamp *stamp)
 bool stamp_take(struct slice *list, struct stamp *stamp)
 {
     return take(list, stamp);
+}
+
+struct stamp stamp_of_change(const struct change *change, struct slice place, bool is_framed)
+{
+    struct stamp stamp = {.position = place, .time = TIME_MIN};
+    if (is_framed)
+        return stamp;
+    if (change->flags & CHANGE_BY_TIME) {
+        stamp.flags = STAMP_BY_TIME;
+        return stamp;
+    }
+    stamp.time = change->time;
+    stamp.commit = change->evidence.commit;
+    stamp.server = change->evidence.server;
+    stamp.transaction = change_hash(change->transaction, 0);
+    stamp.flags = (change->flags & CHANGE_SNAPSHOT ? STAMP_SNAPSHOT : 0) |
+                  (change->flags & CHANGE_INTERLEAVES ? STAMP_INTERLEAVES : 0) |
+                  (change->flags & CHANGE_NUMBERED ? STAMP_NUMBERED : 0) |
+                  (change->flags & CHANGE_IN_BINLOG ? STAMP_IN_BINLOG : 0);
+    if (stamp_is_placed(&stamp) || change->message.topic)
+        stamp.print = change->print ? change->print : change_print(change);
+    return stamp;
 }
 
 struct stamp stamp_of_message(const struct message *message, uint32_t print)
@@ -286,12 +314,19 @@ bool stamp_succeeds(struct slice list, const struct stamp *stamp)
 {
     struct stamp held;
     bool is_only_stamp = take(&list, &held) && !list.size;
-    if (!is_only_stamp || !held.position.size)
+    if (!is_only_stamp || is_earlier(stamp, &held))
         return false;
-    if ((held.flags | stamp->flags) & (STAMP_SNAPSHOT | STAMP_NUMBERED))
+    unsigned flags = held.flags | stamp->flags;
+    if (flags & (STAMP_SNAPSHOT | STAMP_MESSAGE))
         return false;
-    return is_earlier(&held, stamp) && held.server == stamp->server &&
-           held.commit <= stamp->commit && compare_places(&held, stamp) < 0;
+    if (!stamp_is_placed(&held))
+        return true;
+    /* Unless the times differ, the stamp of an insert that can wait is still needed. */
+    if (held.server != stamp->server || (can_wait(&held) && !is_earlier(&held, stamp)))
+        return false;
+    if (flags & STAMP_NUMBERED)
+        return both_are_numbered(&held, stamp) && held.commit < stamp->commit;
+    return held.commit <= stamp->commit && compare_places(&held, stamp) < 0;
 }
 
 /* Keeping a list */

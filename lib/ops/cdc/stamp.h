@@ -60,11 +60,25 @@ static inline struct slice stamp_place(const struct stamp *stamp)
 /* Whether they are of one position and commit, so that only their prints tell them apart. */
 bool stamp_same_place(const struct stamp *a, const struct stamp *b);
 
+/* A stamp with no place is kept for its time, its snapshot's number, or to show that a deleted key
+ * has been seen. */
+static inline bool stamp_is_worth_keeping(const struct stamp *stamp)
+{
+    return stamp_is_placed(stamp) || stamp->time != TIME_MIN || stamp->snapshot ||
+           stamp->flags & STAMP_DELETES;
+}
+
+/* `place` is its position as bytes that sort. If it `is_framed`, its commit has been judged. */
+struct stamp stamp_of_change(const struct change *change, struct slice place, bool is_framed);
+
 /* The stamp of the Kafka message that a change with this print came in. */
 struct stamp stamp_of_message(const struct message *message, uint32_t print);
 
 /* A list of stamps is bytes, the newest stamp first, as etide-state(5) describes them. */
 void stamp_put(struct buffer *out, const struct stamp *stamp);
+
+/* The bytes that that would add. */
+size_t stamp_size(const struct stamp *stamp);
 
 /* Takes the first stamp off `list`. False if there is no whole one. */
 bool stamp_take(struct slice *list, struct stamp *stamp);
@@ -75,8 +89,8 @@ void stamps_add(struct buffer *out, struct slice list, const struct stamp *stamp
 /* The newest stamp of a message, or else the newest of the others. False if there is none. */
 bool stamps_newest(struct slice list, bool of_message, struct stamp *stamp);
 
-/* A quick test for the common case: `list` is one stamp, and `stamp` is ahead of it in every way.
- * The change is then new, and its stamp is the only one to keep. */
+/* A quick test for the common case: `list` is one stamp, which `stamp` is ahead of and in no way
+ * behind. The change is then new, and its stamp is the only one to keep. */
 bool stamp_succeeds(struct slice list, const struct stamp *stamp);
 
 enum verdict {

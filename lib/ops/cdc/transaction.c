@@ -10,24 +10,59 @@ struct held_item {
     bool counts;
 };
 
-static bool hold_bytes(struct sequence *sequence, struct slice bytes, struct error *error)
+static bool holds_changes(const struct sequence *sequence)
 {
-    sequence->held_bytes += bytes.size;
-    return spool_add(&sequence->held, bytes, error);
+    return sequence->held_bytes || sequence->borrowed_count;
 }
 
-static bool hold(struct sequence *sequence, const struct logged_change *item, struct error *error)
+/* The record itself is held only if it may have to be set aside. */
+static struct slice text_to_hold(const struct sequence *sequence, const struct logged_change *item)
+{
+    return sequence->context->rejects && item->counts ? record_text(item->record) : SLICE("");
+}
+
+static struct record record_to_blame(struct slice held_text, const struct change *change)
+{
+    if (held_text.size)
+        return record_of_json(held_text);
+    if (change->after.data)
+        return change->after;
+    return record_of_json(change->before.data ? record_text(&change->before) : SLICE(""));
+}
+
+static bool hold_copy(struct sequence *sequence, const struct logged_change *item,
+                      struct error *error)
 {
     struct buffer *held = &sequence->item;
     held->size = 0;
     codec_put_count(held, item->counts);
     codec_put_bytes(held, slice_of(item->record->origin->file));
     codec_put_count(held, record_line(item->record));
-    codec_put_bytes(held, sequence->context->rejects && item->counts ? record_text(item->record)
-                                                                     : SLICE(""));
+    codec_put_bytes(held, text_to_hold(sequence, item));
     change_encode(item->change, held);
+    sequence->held_bytes += held->size;
+    return spool_add(&sequence->held, buffer_slice(held), error);
+}
+
+bool transaction_keep_borrowed(struct sequence *sequence, struct error *error)
+{
+    size_t count = sequence->borrowed_count;
+    sequence->borrowed_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!hold_copy(sequence, &sequence->borrowed[i], error))
+            return false;
+    return true;
+}
+
+/* Most transactions end in the batch in which they begin, and so need no copy. */
+static bool hold(struct sequence *sequence, const struct logged_change *item, struct error *error)
+{
     sequence->held_records += item->counts;
-    return hold_bytes(sequence, buffer_slice(held), error);
+    if (!item->prepared)
+        return transaction_keep_borrowed(sequence, error) && hold_copy(sequence, item, error);
+    ARRAY_RESERVE(sequence->borrowed, sequence->borrowed_capacity, sequence->borrowed_count + 1);
+    sequence->borrowed[sequence->borrowed_count++] = *item;
+    return true;
 }
 
 static void take_held(struct sequence *sequence, struct byte_reader *reader, uint64_t format,
@@ -39,11 +74,7 @@ static void take_held(struct sequence *sequence, struct byte_reader *reader, uin
     item->origin.first_line = codec_take_count(reader);
     struct slice raw = codec_take_bytes(reader);
     item->change = change_decode(reader, format, &sequence->arena);
-    item->record = raw.size ? record_of_json(raw)
-                   : item->change.after.data
-                       ? item->change.after
-                       : record_of_json(item->change.before.data ? record_text(&item->change.before)
-                                                                 : SLICE(""));
+    item->record = record_to_blame(raw, &item->change);
     item->record.origin = &item->origin;
 }
 
@@ -51,7 +82,9 @@ static void close_transaction(struct sequence *sequence, uint64_t *reason)
 {
     if (reason)
         *reason += sequence->held_records;
-    spool_clear(&sequence->held);
+    if (sequence->held_bytes)
+        spool_clear(&sequence->held);
+    sequence->borrowed_count = 0;
     sequence->held_bytes = sequence->transaction.size = sequence->carried_size =
         sequence->held_records = 0;
     sequence->is_open = sequence->is_headless = sequence->has_loose_changes = false;
@@ -65,10 +98,9 @@ void transaction_open(struct sequence *sequence, struct slice transaction, bool 
     sequence->is_headless = headless;
 }
 
-static bool apply_held(struct sequence *sequence, int64_t commit_time, struct error *error)
+static bool apply_copies(struct sequence *sequence, int64_t commit_time, struct error *error)
 {
     struct spool_reader reader = {.spool = &sequence->held};
-    uint64_t number = ++sequence->commits;
     bool applied = true;
     while (applied && spool_has_more(&reader)) {
         bool carried = reader.offset < sequence->carried_size;
@@ -79,13 +111,39 @@ static bool apply_held(struct sequence *sequence, int64_t commit_time, struct er
         take_held(sequence, &bytes, STATE_FORMAT, &item);
         if (commit_time != TIME_MIN)
             item.change.time = commit_time;
-        applied = sequence_apply(
-                      sequence,
-                      &(struct logged_change){&item.change, &item.record, item.counts && !carried},
-                      number, error) &&
+        struct logged_change logged = {
+            .change = &item.change, .record = &item.record, .counts = item.counts && !carried};
+        applied = sequence_apply(sequence, &logged, sequence->commits, error) &&
                   workspace_relieve(&sequence->context->workspace, error);
     }
     spool_reader_release(&reader);
+    return applied;
+}
+
+/* It is applied just as its copy would be, so that it does not matter where a batch ends. */
+static bool apply_borrowed(struct sequence *sequence, const struct logged_change *item,
+                           int64_t commit_time, struct error *error)
+{
+    if (sequence_apply_plain(sequence, item->prepared, item->record, sequence->commits))
+        return true;
+    struct change change = *item->change;
+    change.transaction = SLICE("");
+    if (commit_time != TIME_MIN)
+        change.time = commit_time;
+    struct record record = record_to_blame(text_to_hold(sequence, item), &change);
+    record.origin = item->record->origin;
+    record.line = item->record->line;
+    struct logged_change logged = {&change, &record, item->counts, item->prepared};
+    return sequence_apply(sequence, &logged, sequence->commits, error);
+}
+
+static bool apply_held(struct sequence *sequence, int64_t commit_time, struct error *error)
+{
+    sequence->commits++;
+    bool applied = !sequence->held_bytes || apply_copies(sequence, commit_time, error);
+    for (size_t i = 0; applied && i < sequence->borrowed_count; i++)
+        applied = apply_borrowed(sequence, &sequence->borrowed[i], commit_time, error) &&
+                  workspace_relieve(&sequence->context->workspace, error);
     close_transaction(sequence, NULL);
     return applied;
 }
@@ -124,7 +182,7 @@ static bool commit_is_replayed(struct sequence *sequence, const struct record *r
     if (!sequence->commit_stamps.size && reached.size)
         stamp_put(&sequence->commit_stamps, &(struct stamp){.position = reached, .time = TIME_MIN});
     struct judgement judgement = stamps_judge(buffer_slice(&sequence->commit_stamps), stamp);
-    if (judgement.is_unproven && sequence->held_bytes)
+    if (judgement.is_unproven && holds_changes(sequence))
         doubts_raise(&tables->doubts,
                      "this transaction was skipped as a replay, but only its position says so, and "
                      "a new one after a restore would look the same; ask wal2json for "
@@ -164,14 +222,16 @@ bool transaction_commit(struct sequence *sequence, const struct record *record,
                         const struct change *change, struct error *error)
 {
     if (!(change->flags & CHANGE_FRAMED)) { /* Its last row speaks for the whole transaction. */
-        bool placed = sequence_read_position(sequence, change->position, error);
-        if (change->time > sequence->as_of || (placed && sequence_is_past_until(sequence)))
+        bool is_past_until = sequence->until.text.size &&
+                             sequence_read_position(sequence, change->position, error) &&
+                             sequence_is_past_until(sequence);
+        if (change->time > sequence->as_of || is_past_until)
             close_transaction(sequence, sequence->after_stop);
         return apply_held(sequence, TIME_MIN, error);
     }
     if (change->flags & CHANGE_NO_TRUNCATES)
         doubt_empty_transaction(sequence, record);
-    if (!sequence->held_bytes && !change->position.size && !sequence->has_loose_changes)
+    if (!holds_changes(sequence) && !change->position.size && !sequence->has_loose_changes)
         return apply_held(sequence, TIME_MIN, error);
     if (!sequence_read_position(sequence, change->position, error))
         return record_locate(record, error);
@@ -182,7 +242,7 @@ bool transaction_commit(struct sequence *sequence, const struct record *record,
         close_transaction(sequence, replayed ? sequence->replayed : sequence->after_stop);
         return true;
     }
-    if (sequence->has_loose_changes || (sequence->is_headless && sequence->held_bytes)) {
+    if (sequence->has_loose_changes || (sequence->is_headless && holds_changes(sequence))) {
         error_write(error, ERROR_DATA,
                     "this commit ends a transaction whose beginning is missing; read the log from "
                     "a begin record, such as the one at --position");
@@ -288,13 +348,13 @@ bool sequence_load(struct sequence *sequence, struct state *state, struct error 
     while (reader->rest.size > size_after && !reader->damaged) {
         struct held_item item;
         take_held(sequence, reader, state_version(state), &item);
-        if (!hold(sequence, &(struct logged_change){&item.change, &item.record, item.counts},
-                  error))
+        struct logged_change logged = {
+            .change = &item.change, .record = &item.record, .counts = item.counts};
+        if (!hold_copy(sequence, &logged, error))
             return false;
         state_let_go(state);
     }
     reader->damaged |= reader->rest.size != size_after;
-    sequence->held_records = 0; /* They were counted by the run that read them. */
     sequence->carried_size = spool_size(&sequence->held);
     return true;
 }

@@ -19,7 +19,7 @@ static struct change *add(struct log *log, enum change_op op)
 
 static void give_types(struct log *log, struct change *change)
 {
-    struct field_list types = log_inside(log, log_field(log, "mysqlType"));
+    struct field_list types = log_look_inside(log, log_field(log, "mysqlType"));
     for (size_t i = 0; i < types.count; i++)
         log_note_type(log, types.items[i].name, log_text(log, types.items[i].value));
     log_give_types(log, change);
@@ -43,8 +43,8 @@ static bool read_record(struct log *log, struct error *error)
         return false;
     if (op > INITIAL_ROWS)
         return true;
-    struct field_list rows = log_inside(log, log_field(log, "data")),
-                      old = log_inside(log, log_field(log, "old"));
+    struct field_list rows = log_look_inside(log, log_field(log, "data")),
+                      old = log_look_inside(log, log_field(log, "old"));
     struct text_list key = log_names(log, log_field(log, "pkNames"), NULL);
     /* With no rows, one change that has none: a truncate, or else a bad record. */
     for (size_t i = 0; i < MAX(rows.count, 1); i++) {

@@ -29,7 +29,7 @@ struct debezium {
     struct debezium_source source;
     struct logical_types types;
     struct placeholder_filter placeholders;
-    bool enveloped, flattened, after_delete, is_mongo;
+    bool flattened, after_delete;
 };
 
 static size_t request_path(struct request *request, struct slice path)
@@ -61,14 +61,16 @@ struct debezium *debezium_open_like(const struct debezium *model)
 
 void debezium_close(struct debezium *debezium)
 {
-    if (debezium)
-        logical_types_release(&debezium->types);
+    if (!debezium)
+        return;
+    logical_types_release(&debezium->types);
+    debezium_source_release(&debezium->source);
     memory_free(debezium);
 }
 
 /* Recognising */
 
-static bool has(const struct field_list *fields, const char *name)
+ALWAYS_INLINE bool has(const struct field_list *fields, const char *name)
 {
     return log_member(fields, name).type != VALUE_MISSING;
 }
@@ -144,7 +146,8 @@ ALWAYS_INLINE bool add_change(struct log *log, struct value letter, const char *
 
 static void forget_source(struct debezium *debezium)
 {
-    debezium->source = (struct debezium_source){.is_common_only = false};
+    memset(debezium->source.parts, 0, sizeof debezium->source.parts);
+    debezium->source.is_common_only = false;
 }
 
 /* The place of the change in its transaction, where the connector provides that. */
@@ -162,13 +165,23 @@ ALWAYS_INLINE bool check_is_row(struct value value, const char *field, struct er
     return error_prefix(error, "%s: ", field);
 }
 
+/* Whether the entry's key, which is that of -k in `after`, has no part that is null. */
+static inline bool has_given_key(const struct log *log)
+{
+    const struct request *request = context_requested(log->context, 0);
+    if (!log->cells)
+        return false;
+    for (size_t i = 0; i < request->key_count; i++)
+        if (value_is_null(&log->cells[request->keys[i]].value))
+            return false;
+    return request->key_count > 0;
+}
+
 static bool read_rows(struct log *log, struct change *change, struct error *error)
 {
     struct debezium *debezium = log->debezium;
     struct value after = debezium->parts[AFTER], before = debezium->parts[BEFORE];
-    const struct request *request = context_requested(log->context, 0);
-    if (LIKELY(!debezium->schema.size && request->key_count &&
-               entry_has_key(log->entry, request))) {
+    if (LIKELY(!debezium->schema.size && has_given_key(log))) {
         change->given_key = log->entry->key;
     } else if (avro_is_wrapped_row(value_is_null(&after) ? before : after)) {
         after = avro_unwrap(log, after);
@@ -200,7 +213,7 @@ static bool read_envelope(struct log *log, struct error *error)
     struct debezium *debezium = log->debezium;
     const struct value *parts = debezium->parts, *source = debezium->source.parts;
     struct change *change;
-    debezium->enveloped = true;
+    log->has_envelopes = true;
     if (!add_change(log, parts[OP], "op", &change, error))
         return false;
     if (!change)
@@ -218,7 +231,7 @@ static bool read_envelope(struct log *log, struct error *error)
                           "Cassandra's events hold cells and not rows, and cannot be applied");
     if (!source[SOURCE_COLLECTION].size && !log_is(source[SOURCE_CONNECTOR], "mongodb"))
         return read_rows(log, change, error);
-    debezium->is_mongo = true;
+    log->is_mongo = true;
     if (avro_is_wrapped_primitive(parts[AFTER]) || avro_is_wrapped_primitive(parts[SEEN]) ||
         avro_is_wrapped_primitive(log_field(log, "ts_ms")))
         avro_unwrap_fields(log, log_top(log));
@@ -228,7 +241,7 @@ static bool read_envelope(struct log *log, struct error *error)
 static void gather_source(struct log *log)
 {
     struct debezium *debezium = log->debezium;
-    struct field_list members = log_inside(log, debezium->parts[SOURCE]);
+    struct field_list members = log_look_inside(log, debezium->parts[SOURCE]);
     forget_source(debezium);
     debezium_source_gather(&debezium->source, log, &members, "");
 }
@@ -308,8 +321,7 @@ static bool read_flattened(struct log *log, struct error *error)
         return false;
     if (!change)
         return true;
-    debezium->flattened = true;
-    debezium->after_delete = change->op == CHANGE_DELETE;
+    debezium_note_flattened(debezium, change->op);
     change->flags |= CHANGE_NO_OLD_ROWS;
 
     /* __ts_ms is the connector's time, and __source_ts_ms the database's. */
@@ -344,7 +356,7 @@ bool debezium_read_tombstone(struct log *log, struct error *error)
                                  "not known; read the topic with kcat -J and --unwrap payload, or "
                                  "have the transformation rewrite deletes");
     struct change *change = kafka_add_tombstone(log, is_sole_delete);
-    if (debezium->is_mongo) {
+    if (log->is_mongo) {
         change->before = mongo_row_of_key(log, change->before);
         change->key = mongo_key;
     }
@@ -381,7 +393,7 @@ static bool read_other_form(struct log *log, struct error *error)
         debezium->after_delete = false;
         return true;
     }
-    if (debezium->enveloped)
+    if (log->has_envelopes)
         return error_data(error, "op: no such field, so this is not like the events before it");
     if (!own.count)
         return error_data(error, "this has no fields, so it is neither a row nor a tombstone");
@@ -392,13 +404,13 @@ static bool read_record(struct log *log, struct error *error)
 {
     struct debezium *debezium = log->debezium;
     struct value *parts = debezium->parts, *source = debezium->source.parts;
-    const struct cell *cells = log->entry->cells;
+    const struct cell *cells = log->cells;
     for (size_t i = 0, count = debezium->columns.own_count; i < count; i++)
-        parts[i] = cells[debezium->columns.own[i]].value;
+        parts[i] = LIKELY(cells) ? cells[debezium->columns.own[i]].value : (struct value){0};
     /* With --unwrap payload, the schema is left beside it. */
     debezium->schema =
         UNLIKELY(log->envelope.count) ? log_member(&log->envelope, "schema") : (struct value){0};
-    if (UNLIKELY(!has_envelope(parts)))
+    if (UNLIKELY(!cells || !has_envelope(parts)))
         return read_other_form(log, error);
 
     for (size_t i = 0; i < SOURCE_COMMON; i++)
@@ -424,35 +436,25 @@ enum {
     IS_MONGO = 1 << 3
 };
 
-void debezium_save(const struct debezium *debezium, struct buffer *out)
+void debezium_save(const struct log *log, bool has_envelopes, struct buffer *out)
 {
-    codec_put_count(out, (debezium->enveloped ? WAS_ENVELOPED : 0) |
-                             (debezium->flattened ? WAS_FLATTENED : 0) |
-                             (debezium->after_delete ? IS_AFTER_DELETE : 0) |
-                             (debezium->is_mongo ? IS_MONGO : 0));
+    const struct debezium *debezium = log->debezium;
+    codec_put_count(
+        out, (has_envelopes ? WAS_ENVELOPED : 0) | (debezium->flattened ? WAS_FLATTENED : 0) |
+                 (debezium->after_delete ? IS_AFTER_DELETE : 0) | (log->is_mongo ? IS_MONGO : 0));
 }
 
-void debezium_load(struct debezium *debezium, struct byte_reader *reader)
+void debezium_load(struct log *log, struct byte_reader *reader)
 {
     uint64_t flags = codec_take_count(reader);
-    debezium->enveloped = flags & WAS_ENVELOPED;
-    debezium->flattened = flags & WAS_FLATTENED;
-    debezium->after_delete = flags & IS_AFTER_DELETE;
-    debezium->is_mongo = flags & IS_MONGO;
+    log->has_envelopes = flags & WAS_ENVELOPED;
+    log->debezium->flattened = flags & WAS_FLATTENED;
+    log->debezium->after_delete = flags & IS_AFTER_DELETE;
+    log->is_mongo = flags & IS_MONGO;
 }
 
-bool debezium_is_enveloped(const struct debezium *debezium)
+void debezium_note_flattened(struct debezium *debezium, enum change_op op)
 {
-    return debezium->enveloped;
-}
-
-bool debezium_is_mongo(const struct debezium *debezium)
-{
-    return debezium->is_mongo;
-}
-
-void debezium_note_envelope(struct debezium *debezium, bool is_mongo)
-{
-    debezium->enveloped = true;
-    debezium->is_mongo |= is_mongo;
+    debezium->flattened = true;
+    debezium->after_delete = op == CHANGE_DELETE;
 }

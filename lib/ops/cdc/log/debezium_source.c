@@ -45,24 +45,54 @@ static bool is_named(struct slice name, const char *wanted)
     return at == name.size;
 }
 
+struct known_name {
+    struct map_key name;
+    enum source_part part;
+};
+
+/* SOURCE_PARTS if it is none. */
+static enum source_part part_named(struct debezium_source *source, struct slice name)
+{
+    enum {
+        MOST_NAMES = 256,
+        LONGEST_NAME = 32 /* That of a part is shorter. */
+    };
+    if (name.size > LONGEST_NAME)
+        return SOURCE_PARTS;
+    struct map_key key = map_key_of(name);
+    struct known_name *known = map_find(&source->names, &key);
+    if (LIKELY(known))
+        return known->part;
+    enum source_part part = 0;
+    while (part < SOURCE_PARTS && !is_named(name, debezium_source_names[part]))
+        part++;
+    if (source->names.count < MOST_NAMES) {
+        known = map_add_copy(&source->names, key, sizeof *known);
+        known->part = part;
+    }
+    return part;
+}
+
 void debezium_source_gather(struct debezium_source *source, struct log *log,
                             const struct field_list *fields, const char *prefix)
 {
     size_t skipped = strlen(prefix);
-    for (const struct field *field = fields->items; field < fields->items + fields->count;
-         field++) {
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct field *field = &fields->items[i];
         if (field->name.size <= skipped || value_is_null(&field->value) ||
-            !slice_equal_ignoring_case((struct slice){field->name.data, skipped}, slice_of(prefix)))
+            !slice_equal_ignoring_case((struct slice){field->name.data, skipped},
+                                       (struct slice){prefix, skipped}))
             continue;
-        struct slice name = slice_from(field->name, skipped);
-        for (size_t i = 0; i < SOURCE_PARTS; i++) {
-            if (ascii_lower(*name.data) != *debezium_source_names[i] ||
-                !is_named(name, debezium_source_names[i]))
-                continue;
-            source->parts[i] = avro_unwrap(log, field->value);
-            break;
-        }
+        enum source_part part = part_named(source, slice_from(field->name, skipped));
+        if (part < SOURCE_PARTS)
+            source->parts[part] =
+                field->value.type == VALUE_NESTED ? avro_unwrap(log, field->value) : field->value;
     }
+}
+
+void debezium_source_release(struct debezium_source *source)
+{
+    map_release_items(&source->names);
 }
 
 static inline struct slice text_of(const struct debezium_source *source, struct log *log,
@@ -98,8 +128,7 @@ static void read_mysql(const struct debezium_source *source, struct log *log, st
     struct slice file = text_of(source, log, SOURCE_FILE), row = text_of(source, log, SOURCE_ROW);
     struct slice offset = text_of(source, log, SOURCE_OFFSET);
     if (file.size && offset.size)
-        change->position = log_printf(log, "%.*s:%.*s:%.*s", SLICE_ARGS(file), SLICE_ARGS(offset),
-                                      SLICE_ARGS(row.size ? row : SLICE("0")));
+        change->position = log_join(log, file, offset, row.size ? row : SLICE("0"));
     change->flags |= change->position.size ? CHANGE_IN_BINLOG : 0;
     change->evidence.detail = position_read_number(row) << 32;
     position_read_server(change, text_of(source, log, SOURCE_SERVER),
@@ -118,12 +147,11 @@ static void read_commit_and_change(const struct debezium_source *source, struct 
     if (slice_equal_ignoring_case(commit, SLICE("NULL")) || *commit.data == '-')
         return;
     if (own.size)
-        change->position = log_printf(log, "%.*s:%.*s:%.*s", SLICE_ARGS(commit), SLICE_ARGS(own),
-                                      SLICE_ARGS(serial.size ? serial : SLICE("0")));
+        change->position = log_join(log, commit, own, serial.size ? serial : SLICE("0"));
     else if (slice_count(commit, ':'))
         change->position = commit;
     else
-        change->position = log_printf(log, "%.*s:0", SLICE_ARGS(commit));
+        change->position = log_join(log, commit, SLICE("0"), SLICE(""));
 }
 
 /* Commits are in order, and so are the changes within one. A snapshot has only its own SCN. */

@@ -44,7 +44,10 @@ extern const char *const debezium_source_names[SOURCE_PARTS];
 struct debezium_source {
     struct value parts[SOURCE_PARTS];
     bool is_common_only; /* The other parts are not set. */
+    struct map names;    /* Those that have been met, each with the part that it stands for. */
 };
+
+void debezium_source_release(struct debezium_source *source);
 
 /* Sets the parts that `fields` has with `prefix` in front, whatever their case, and whether or not
  * they keep their underscores. */

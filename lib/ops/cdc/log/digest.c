@@ -1,36 +1,81 @@
 #include "ops/cdc/log/digest.h"
 
 struct worker {
+    const struct log_digester *digester;
     struct log log;
-    struct buffer position;
-    bool has_given_up; /* The log is flat. */
+    struct preparer preparer;
+    struct doubts doubts;
+    size_t cell_count;
+    int outline_worth;
 };
 
 static void *open_worker(const struct digester *base)
 {
     const struct log_digester *digester = (const struct log_digester *)base;
     struct worker *worker = memory_zeroed(1, sizeof *worker);
-    log_init_like(&worker->log, digester->log, digester->dialect);
+    worker->digester = digester;
+    worker->preparer.config = digester->prepares_for;
+    worker->cell_count = context_requested(digester->log->context, 0)->count;
+    log_init_like(&worker->log, digester->log);
+    worker->log.time_format.doubts = &worker->doubts;
     return worker;
+}
+
+static void use_outline(void *own, struct json_outline *outline)
+{
+    struct worker *worker = own;
+    worker->log.outline = outline;
 }
 
 static void close_worker(void *own)
 {
     struct worker *worker = own;
     log_release(&worker->log);
-    buffer_release(&worker->position);
+    preparer_release(&worker->preparer);
+    doubts_release(&worker->doubts);
     memory_free(worker);
 }
 
-/* Does ahead what the change's stamp will need. That of a marked transaction needs none. */
-static void prepare_stamp(struct worker *worker, struct change *change, struct arena *arena)
+/* An outline slows the scanner, so it is asked for only while a good share of records use it. */
+static inline void weigh_outline(struct worker *worker)
 {
-    worker->position.size = 0;
-    if (change->flags & CHANGE_FRAMED || !change->position.size ||
-        !position_add(&worker->position, change->position))
-        return;
-    change->position_bytes = arena_copy(arena, buffer_slice(&worker->position));
-    change->print = change_print(change);
+    enum {
+        GAIN = 3,
+        ENOUGH = 16
+    };
+    int worth = worker->outline_worth + (worker->log.has_looked_inside ? GAIN : -1);
+    worker->outline_worth = MAX(0, MIN(worth, 2 * ENOUGH));
+    worker->log.outline->is_wanted = worth >= ENOUGH;
+}
+
+/* The ordered stage must be the first to raise a doubt, so that the warning quotes the same value
+ * with any number of threads. */
+static bool has_new_doubt(struct worker *worker)
+{
+    const struct doubts *known = worker->log.context->inputs[0].time_format.doubts;
+    struct doubts *doubts = &worker->doubts;
+    for (; doubts->placed < doubts->count; doubts->placed++) {
+        if (known && !doubts_have(known, doubts->items[doubts->placed].kind)) {
+            doubts_clear(doubts);
+            return true;
+        }
+    }
+    return false;
+}
+
+static const struct cell *copy_cells(const struct worker *worker, const struct entry *entry,
+                                     struct arena *arena)
+{
+    size_t size = worker->cell_count * sizeof(struct cell);
+    return memcpy(arena_alloc(arena, size), entry->cells, size);
+}
+
+static const struct digest *leave_entry(const struct worker *worker, const struct entry *entry,
+                                        struct arena *arena)
+{
+    struct digest *digest = arena_alloc(arena, sizeof *digest);
+    *digest = (struct digest){.cells = copy_cells(worker, entry, arena)};
+    return digest;
 }
 
 static const void *digest_entry(void *own, const struct entry *entry, struct arena *arena)
@@ -38,28 +83,121 @@ static const void *digest_entry(void *own, const struct entry *entry, struct are
     struct worker *worker = own;
     struct log *log = &worker->log;
     struct error unused;
-    if (worker->has_given_up || !log_read(log, entry, &unused) || !log->count ||
-        log->changes->op == CHANGE_TOMBSTONE)
-        return NULL;
-    worker->has_given_up = log->changes->flags & CHANGE_NO_OLD_ROWS;
-    if (worker->has_given_up)
-        return NULL;
-    struct digest *digest = arena_alloc(arena, sizeof *digest + log->count * sizeof(struct change));
-    digest->dialect = log->dialect;
-    digest->count = (uint32_t)log->count;
-    digest->is_mongo = debezium_is_mongo(log->debezium);
-    for (size_t i = 0; i < log->count; i++) {
-        struct change *change = &digest->changes[i];
-        *change = log->changes[i];
-        change_keep(change, &entry->record, arena);
-        prepare_stamp(worker, change, arena);
-    }
+    const struct log_dialect *known = log_shared_dialect(worker->digester->log);
+    if (LIKELY(known))
+        log->dialect = known;
+    bool is_read = log_read_into(log, entry, entry->cells, arena, &unused);
+    if (has_new_doubt(worker) || !is_read || !log->count || log->changes->op == CHANGE_TOMBSTONE)
+        return leave_entry(worker, entry, arena);
+
+    bool is_flat = log->changes->flags & CHANGE_NO_OLD_ROWS;
+    bool is_sure = known && !(is_flat && log->context->settings->input.unwrap);
+    size_t prepared_count = worker->preparer.config ? log->count : 0;
+    size_t head_size = sizeof(struct digest) + prepared_count * sizeof(struct prepared_change);
+    struct digest *digest = arena_alloc(arena, head_size + log->count * sizeof(struct change));
+    *digest = (struct digest){.dialect = log->dialect,
+                              .cells = is_sure ? NULL : copy_cells(worker, entry, arena),
+                              .changes = (struct change *)((char *)digest + head_size),
+                              .count = (uint32_t)log->count,
+                              .is_flat = is_flat,
+                              .is_mongo = log->is_mongo};
+    for (size_t i = 0; i < prepared_count; i++)
+        prepare_change(&worker->preparer, log, &log->changes[i], &digest->prepared[i]);
+    memcpy(digest->changes, log->changes, log->count * sizeof(struct change));
+    weigh_outline(worker);
     return digest;
 }
 
-void log_digester_init(struct log_digester *digester, const struct log *log)
+void log_digester_init(struct log_digester *digester, struct log *log)
 {
-    *digester = (struct log_digester){
-        {.open = open_worker, .digest = digest_entry, .close = close_worker}, log, log->dialect};
+    *digester = (struct log_digester){.base = {.open = open_worker,
+                                               .digest = digest_entry,
+                                               .close = close_worker,
+                                               .use_outline = use_outline,
+                                               .uses_up_cells = true},
+                                      .log = log};
+    log_share_dialect(log);
     context_request(log->context, 0)->digester = &digester->base;
+}
+
+bool log_read(struct log *log, const struct entry *entry, struct error *error)
+{
+    if (log->own_arena.used)
+        arena_reset(&log->own_arena);
+    bool is_read = log_read_into(log, entry, digest_of(entry)->cells, &log->own_arena, error);
+    log_share_dialect(log);
+    return is_read;
+}
+
+/* Prefetching. Another core has often made the digests, and each step needs what the one before it
+ * has fetched. */
+
+enum {
+    ENTRY_AHEAD = 28,
+    DIGEST_AHEAD = 20,
+    SLOT_AHEAD = 13,
+    ROW_AHEAD = 6,
+    MOST_CHANGES = 16, /* Of one record. */
+    MOST_TEXT = 512
+};
+
+ALWAYS_INLINE void prefetch_bytes(const void *start, size_t size)
+{
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+    __builtin_prefetch((const char *)start + size - 1);
+}
+
+ALWAYS_INLINE const struct map_key *key_to_find(const struct prepared_change *prepared)
+{
+    if (LIKELY(prepared->new_key.bytes.data))
+        return &prepared->new_key;
+    return prepared->old_key.bytes.data ? &prepared->old_key : NULL;
+}
+
+ALWAYS_INLINE void prefetch_slots(const struct entry *entry, const struct keyed_table *table)
+{
+    const struct digest *digest = digest_of(entry);
+    const struct prepared_change *first = digest->prepared;
+    if (UNLIKELY(!digest->count))
+        return;
+    if (LIKELY(digest->count == 1 && first->is_plain && !(first->flags & CHANGE_IS_HELD))) {
+        map_prefetch(&table->map, first->new_key.hash);
+        return;
+    }
+    size_t count = MIN(digest->count, MOST_CHANGES);
+    prefetch_bytes(first, count * sizeof *first);
+    prefetch_bytes(digest->changes, count * sizeof *digest->changes);
+    prefetch_bytes(entry->record.data, MIN(entry->record.size, MOST_TEXT));
+    for (size_t i = 0; i < count; i++)
+        if (key_to_find(&first[i]))
+            map_prefetch(&table->map, key_to_find(&first[i])->hash);
+}
+
+ALWAYS_INLINE void prefetch_rows(const struct digest *digest, const struct keyed_table *table)
+{
+    for (size_t i = 0; i < MIN(digest->count, MOST_CHANGES); i++) {
+        const struct prepared_change *prepared = &digest->prepared[i];
+        const struct map_key *key = key_to_find(prepared);
+        const struct keyed_row *row = key ? keyed_row_at(map_guess(&table->map, key->hash)) : NULL;
+        if (row)
+            keyed_row_prefetch(table, row);
+        if (prepared->is_plain)
+            prefetch_bytes(prepared->row.data, MIN(prepared->row.size, MOST_TEXT));
+    }
+}
+
+void log_prefetch_digests(struct entries entries, size_t index, const struct keyed_table *table)
+{
+    size_t last = entries.count - 1;
+    /* The first entry also starts on those that it skips. */
+    for (size_t i = index ? index + ENTRY_AHEAD : 0; i <= MIN(index + ENTRY_AHEAD, last); i++)
+        prefetch_bytes(entries_at(entries, i), entry_size(1));
+    for (size_t i = index ? index + DIGEST_AHEAD : 0; i <= MIN(index + DIGEST_AHEAD, last); i++)
+        prefetch_bytes(digest_of(entries_at(entries, i)),
+                       sizeof(struct digest) + sizeof(struct prepared_change));
+    for (size_t i = index ? index + SLOT_AHEAD : 0; i <= MIN(index + SLOT_AHEAD, last); i++)
+        prefetch_slots(entries_at(entries, i), table);
+    if (index + ROW_AHEAD <= last)
+        prefetch_rows(digest_of(entries_at(entries, index + ROW_AHEAD)), table);
 }

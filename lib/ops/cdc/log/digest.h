@@ -1,60 +1,56 @@
 /* Reads a log's records into changes on the workers.
  *
- * What a record with an envelope says does not depend on the records before it, so any thread can
- * read it. The rest are left to the ordered stage: flat rows, tombstones, records with no change,
- * bad ones, and all that a worker took for another dialect than the log turns out to have. */
+ * What most records say does not depend on the records before them, so any thread can read them.
+ * The rest are left to the ordered stage: tombstones, records with no change, bad ones, and all
+ * that a worker took for another dialect or form than the log turns out to have. */
 #ifndef ETIDE_OPS_CDC_LOG_DIGEST_H
 #define ETIDE_OPS_CDC_LOG_DIGEST_H
 
 #include "ops/cdc/log/log.h"
+#include "ops/cdc/prepared.h"
 
 struct log_digester {
     struct digester base;
-    const struct log *log;
-    const struct log_dialect *dialect; /* As far as it is known before the first record. */
+    struct log *log;
+    /* Its owner may set this after log_digester_init, to have each change prepared. */
+    const struct cdc_config *prepares_for;
 };
 
 /* Call it once `log` has any dialect that the options or the state give it. */
-void log_digester_init(struct log_digester *digester, const struct log *log);
+void log_digester_init(struct log_digester *digester, struct log *log);
 
+/* Every entry has one. */
 struct digest {
-    const struct log_dialect *dialect;
+    const struct log_dialect *dialect; /* NULL if the record was left to the ordered stage. */
+    const struct cell *cells;          /* The entry's, unless log_read is sure not to need them. */
+    struct change *changes;
     uint32_t count;
-    bool is_mongo;
-    struct change changes[];
+    bool is_flat, is_mongo;
+    struct prepared_change prepared[]; /* One for each change, if they were asked for. */
 };
+
+static inline const struct digest *digest_of(const struct entry *entry)
+{
+    return entry->cells->digest;
+}
 
 /* The entry's changes, as log_read would give them; or NULL if that must be called. */
 static inline const struct digest *log_take_digest(struct log *log, const struct entry *entry)
 {
-    const struct digest *digest = entry->cells->digest;
-    if (!digest || digest->dialect != log->dialect)
+    const struct digest *digest = digest_of(entry);
+    if (UNLIKELY(digest->dialect != log->dialect || !log->dialect))
         return NULL;
-    if (log->dialect == &debezium_dialect)
-        debezium_note_envelope(log->debezium, digest->is_mongo);
-    log->has_metadata |= log->dialect == &dms_dialect;
+    if (UNLIKELY(digest->is_flat && log->has_envelopes))
+        return NULL;
+    log->has_envelopes |= !digest->is_flat;
+    log->is_mongo |= digest->is_mongo;
+    if (digest->is_flat && log->dialect == &debezium_dialect)
+        debezium_note_flattened(log->debezium, digest->changes->op);
     return digest;
 }
 
-/* Starts the cache misses of taking the digests a little after `index`. */
-ALWAYS_INLINE void log_prefetch_digests(struct entries entries, size_t index)
-{
-    enum {
-        ENTRY_AHEAD = 32,
-        DIGEST_AHEAD = 12,
-        ROW_AHEAD = 4
-    };
-    if (index + ENTRY_AHEAD >= entries.count)
-        return;
-    const struct entry *entry = entries_at(entries, index + ENTRY_AHEAD);
-    __builtin_prefetch(entry);
-    __builtin_prefetch(&entry->cells->digest);
-    const char *bytes = entries_at(entries, index + DIGEST_AHEAD)->cells->digest;
-    for (size_t at = 0; bytes && at < sizeof(struct change) + 2 * CACHE_LINE; at += CACHE_LINE)
-        __builtin_prefetch(bytes + at);
-    const struct record *record = &entries_at(entries, index + ROW_AHEAD)->record;
-    for (size_t at = 0; at < MIN(record->size, 4 * CACHE_LINE); at += CACHE_LINE)
-        __builtin_prefetch(record->data + at);
-}
+/* Starts the cache misses of taking the prepared digests a little after `index`, and of finding
+ * their rows in `table`. Call it for each. */
+void log_prefetch_digests(struct entries entries, size_t index, const struct keyed_table *table);
 
 #endif

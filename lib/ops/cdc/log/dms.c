@@ -16,7 +16,7 @@ static bool leads_with_op(struct log *log)
 
 static bool recognises(struct log *log)
 {
-    struct field_list metadata = log_inside(log, log_field(log, "metadata"));
+    struct field_list metadata = log_look_inside(log, log_field(log, "metadata"));
     return leads_with_op(log) || log_member(&metadata, "record-type").type != VALUE_MISSING;
 }
 
@@ -39,23 +39,34 @@ static bool read_flat(struct log *log, struct error *error)
     return true;
 }
 
+static bool is_before_image(const struct field_list *all, const struct field *field)
+{
+    return slice_starts_with(field->name, SLICE("BI_")) &&
+           fields_named(all, slice_from(field->name, 3));
+}
+
 /* A transformation may put the old row among the new one's columns, as BI_NAME. */
 static void split_before_image(struct log *log, struct change *change, struct value data)
 {
-    struct field_list after = log_inside(log, data), before = log_inside(log, data),
-                      all = log_inside(log, data);
+    struct field_list all = log_look_inside(log, data);
+    size_t first = 0;
+    while (first < all.count && !is_before_image(&all, &all.items[first]))
+        first++;
+    if (first == all.count) {
+        change->after = log_record(data);
+        change->before = log_record(log_field(log, "before-image"));
+        return;
+    }
+    struct field_list after = log_inside(log, data), before = log_inside(log, data);
     after.count = before.count = 0;
     for (const struct field *field = all.items; field < all.items + all.count; field++) {
-        bool old = slice_starts_with(field->name, SLICE("BI_")) &&
-                   fields_named(&all, slice_from(field->name, 3));
-        if (old)
+        if (is_before_image(&all, field))
             before.items[before.count++] = (struct field){slice_from(field->name, 3), field->value};
         else
             after.items[after.count++] = *field;
     }
-    change->after = before.count ? log_record_of(log, &after) : log_record(data);
-    change->before =
-        before.count ? log_record_of(log, &before) : log_record(log_field(log, "before-image"));
+    change->after = log_row_of(log, &after);
+    change->before = log_row_of(log, &before);
 }
 
 static bool read_record(struct log *log, struct error *error)
@@ -64,15 +75,15 @@ static bool read_record(struct log *log, struct error *error)
                                              "load",   "drop-table", NULL};
     static const enum change_op ops[] = {CHANGE_INSERT,   CHANGE_UPDATE, CHANGE_DELETE,
                                          CHANGE_TRUNCATE, CHANGE_INSERT, CHANGE_TRUNCATE};
-    struct field_list metadata = log_inside(log, log_field(log, "metadata"));
+    struct field_list metadata = log_look_inside(log, log_field(log, "metadata"));
     struct value type = log_member(&metadata, "record-type"), data = log_field(log, "data");
     int index;
-    if (type.type == VALUE_MISSING && log->has_metadata)
+    if (type.type == VALUE_MISSING && log->has_envelopes)
         return error_data(error,
                           "metadata: no such field, so this is not like the records before it");
     if (type.type == VALUE_MISSING)
         return read_flat(log, error);
-    log->has_metadata = true;
+    log->has_envelopes = true;
     if (!log_choose(log_member(&metadata, "operation"), "metadata.operation", operations, &index,
                     error))
         return log_is(type, "control");

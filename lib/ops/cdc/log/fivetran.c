@@ -9,16 +9,15 @@ static bool recognises(struct log *log)
 }
 
 /* The rows are in no order but that of these times, so one that cannot be read is a bad record. */
-static bool take_time(struct log *log, const char *name, int64_t *time, struct error *error)
+ALWAYS_INLINE bool take_time(struct log *log, const char *name, int64_t *time, struct error *error)
 {
     struct value value = log_remove_marker(log, name);
     *time = log_time(log, value, 0);
     if (*time != TIME_MIN || value_is_null(&value))
         return true;
-    struct time_format format = log->context->inputs[0].time_format;
+    struct time_format format = log->time_format;
     int64_t other;
-    format.also_auto = true;
-    format.needs_zone = false;
+    format.unit = log->context->inputs[0].time_format.unit;
     enum time_result result = time_parse(&format, NULL, &value, &other);
     if (result == TIME_OK || result == TIME_UNBOUNDED)
         return true;
@@ -26,13 +25,14 @@ static bool take_time(struct log *log, const char *name, int64_t *time, struct e
     return error_prefix(error, "%s: ", name);
 }
 
-static bool take_truth(struct log *log, const char *name, bool *truth, struct error *error)
+ALWAYS_INLINE bool take_truth(struct log *log, const char *name, bool *truth, struct error *error)
 {
     struct value value = log_remove_marker(log, name);
     if (value_is_null(&value))
         return true;
-    *truth = value_truth(&value) > 0;
-    if (value_truth(&value) >= 0)
+    int meaning = value_truth(&value);
+    *truth = meaning > 0;
+    if (meaning >= 0)
         return true;
     value_error(&value, "is neither true nor false", error);
     return error_prefix(error, "%s: ", name);
@@ -45,7 +45,7 @@ static struct text_list own_key(struct log *log)
     const struct field_list *top = log_top(log);
     for (size_t i = 0; i < top->count; i++)
         if (slice_equal_ignoring_case(top->items[i].name, SLICE("_fivetran_id")))
-            arena_append(&log->arena, &key, top->items[i].name);
+            arena_append(log->arena, &key, arena_copy(log->arena, top->items[i].name));
     return key;
 }
 

@@ -6,8 +6,8 @@
 void kafka_read_envelope(struct log *log)
 {
     const struct request *request = context_requested(log->context, 0);
-    struct value envelope = log->entry->cells[request->envelope_column].value;
-    log->envelope = log_inside(log, envelope);
+    struct value envelope = log->cells[request->envelope_column].value;
+    log->envelope = log_look_inside(log, envelope);
     log->wrapped = fields_at_path(&log->envelope, slice_of(log->context->settings->input.unwrap));
     log->topic = SLICE("");
     log->blank.message = (struct message){0};

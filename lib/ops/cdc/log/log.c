@@ -18,6 +18,14 @@ static const struct log_dialect *const dialects[] = {
     &debezium_dialect, &wal2json_dialect, &wal2json_dialect, &maxwell_dialect, &canal_dialect,
     &ogg_dialect,      &dms_dialect,      &fivetran_dialect, &etide_dialect};
 
+/* A row's text, and the fields that it was written from. */
+struct known_row {
+    const char *text;
+    struct field *fields;
+    size_t count;
+    bool from_columns;
+};
+
 const struct log_dialect *log_dialect_named(struct slice name)
 {
     for (size_t i = 0; cdc_dialect_names[i]; i++)
@@ -33,6 +41,8 @@ static void init(struct log *log, struct context *context, const struct log_dial
                         .dialect = dialect,
                         .keys = keys,
                         .wants_times = wants_times,
+                        .time_format = context->inputs[0].time_format,
+                        .arena = &log->own_arena,
                         .topic = SLICE(""),
                         .blank = {.database = SLICE(""),
                                   .schema = SLICE(""),
@@ -41,12 +51,20 @@ static void init(struct log *log, struct context *context, const struct log_dial
                                   .position = SLICE(""),
                                   .time = TIME_MIN,
                                   .seen = TIME_MIN}};
+    log->time_format.also_auto = true;
+    log->time_format.needs_zone = false;
     json_checker_init(&log->checker);
 }
 
-void log_init_like(struct log *log, const struct log *model, const struct log_dialect *dialect)
+void log_share_dialect(struct log *log)
 {
-    init(log, model->context, dialect, model->keys, model->wants_times);
+    if (log_shared_dialect(log) != log->dialect)
+        atomic_store_explicit(log->shared_dialect, log->dialect, memory_order_relaxed);
+}
+
+void log_init_like(struct log *log, const struct log *model)
+{
+    init(log, model->context, NULL, model->keys, model->wants_times);
     log->wants_types = model->wants_types;
     log->debezium = debezium_open_like(model->debezium);
 }
@@ -57,6 +75,8 @@ void log_init(struct log *log, struct context *context, int dialect, struct text
     struct request *request = context_request(context, 0);
     struct text_list paths = {0};
     init(log, context, dialect ? dialects[dialect - 1] : NULL, keys, wants_times);
+    log->shared_dialect = memory_aligned(CACHE_LINE, CACHE_LINE);
+    atomic_init(log->shared_dialect, NULL);
     log->debezium = debezium_open(log, request);
     if (context->settings->input.unwrap) {
         request->wants_envelope = true;
@@ -83,26 +103,28 @@ void log_release(struct log *log)
     fields_release(&log->top);
     fields_release(&log->scratch);
     memory_free(log->changes);
+    memory_free(log->rows);
+    memory_free(log->shared_dialect);
     rebuilder_release(&log->rebuilder);
     buffer_release(&log->text);
     buffer_release(&log->types);
-    arena_release(&log->arena);
+    arena_release(&log->own_arena);
     arena_release(&log->lasting);
 }
 
 void log_encode(const struct log *log, struct buffer *out)
 {
     codec_put_bytes(out, slice_of(log->dialect ? log->dialect->name : ""));
-    debezium_save(log->debezium, out);
-    codec_put_count(out, log->has_metadata);
+    debezium_save(log, log->has_envelopes && log->dialect == &debezium_dialect, out);
+    codec_put_count(out, log->has_envelopes && log->dialect == &dms_dialect);
 }
 
 const struct log_dialect *log_decode(struct log *log, struct byte_reader *reader, uint64_t format)
 {
     const struct log_dialect *saved = log_dialect_named(codec_take_bytes(reader));
-    debezium_load(log->debezium, reader);
+    debezium_load(log, reader);
     if (format > 1)
-        log->has_metadata = codec_take_count(reader);
+        log->has_envelopes |= codec_take_count(reader) != 0;
     if (!log->dialect)
         log->dialect = saved;
     return saved;
@@ -111,8 +133,7 @@ const struct log_dialect *log_decode(struct log *log, struct byte_reader *reader
 void log_declare_lineage(const struct log *log)
 {
     struct recorder *recorder = log->context->recorder;
-    bool is_flat = !log->dialect ||
-                   (log->dialect == &debezium_dialect && !debezium_is_enveloped(log->debezium));
+    bool is_flat = !log->dialect || (log->dialect == &debezium_dialect && !log->has_envelopes);
     trace_envelope(recorder, is_flat ? NULL : log->dialect->envelopes);
     for (size_t i = 0; i < log->keys.count; i++)
         trace_dependency(recorder, ALL_ROWS, 0, log->keys.items[i], DEPENDENCY_GROUP_BY, false);
@@ -142,10 +163,11 @@ static const struct log_dialect *recognise(struct log *log)
 const struct log_dialect *log_dialect_of(struct context *context, const struct entry *entry)
 {
     struct log log = {.context = context, .entry = entry};
+    log.arena = &log.own_arena;
     const struct log_dialect *dialect = recognise(&log);
     fields_release(&log.top);
     fields_release(&log.scratch);
-    arena_release(&log.arena);
+    arena_release(&log.own_arena);
     return dialect;
 }
 
@@ -155,7 +177,7 @@ static bool read_tombstone(struct log *log, struct error *error)
     if (!log->dialect)
         return debezium_read_tombstone(log, error);
     bool is_flat =
-        !log->dialect->envelopes[0] || (log->dialect == &dms_dialect && !log->has_metadata);
+        !log->dialect->envelopes[0] || (log->dialect == &dms_dialect && !log->has_envelopes);
     if (is_flat && !log->blank.message.topic)
         return error_data(error, "this tombstone is a delete, but without Kafka's key its row is "
                                  "not known; read the topic with kcat -J and --unwrap payload");
@@ -164,13 +186,14 @@ static bool read_tombstone(struct log *log, struct error *error)
     return true;
 }
 
-bool log_read(struct log *log, const struct entry *entry, struct error *error)
+bool log_read_into(struct log *log, const struct entry *entry, const struct cell *cells,
+                   struct arena *arena, struct error *error)
 {
     log->entry = entry;
-    log->has_top = false;
-    log->count = log->types.size = 0;
-    if (log->arena.used)
-        arena_reset(&log->arena);
+    log->cells = cells;
+    log->arena = arena;
+    log->has_top = log->has_looked_inside = false;
+    log->count = log->types.size = log->row_count = log->row_found = 0;
     if (log->scratch.arena.used)
         fields_clear(&log->scratch);
     if (log->context->settings->input.unwrap)
@@ -197,44 +220,50 @@ bool log_read(struct log *log, const struct entry *entry, struct error *error)
                       phrase_quoted(record_text(&entry->record)).text);
 }
 
-struct field_list *log_top(struct log *log)
+/* Gives what is inside an object or array of the record, if the scanner has noted it. */
+static inline bool find_outlined(struct log *log, struct slice text, struct field_list *inside)
 {
-    if (!log->has_top) {
-        fields_clear(&log->top);
-        fields_add_record(&log->top, &log->entry->record);
+    log->has_looked_inside = true;
+    return log->outline && json_outline_find(log->outline, text, inside);
+}
+
+static void add_members(struct log *log, struct field_list *list, struct slice object)
+{
+    struct field_list inside;
+    if (!find_outlined(log, object, &inside)) {
+        json_add_members(list, object);
+        return;
     }
+    ARRAY_RESERVE(list->items, list->capacity, list->count + inside.count);
+    if (inside.count)
+        memcpy(list->items + list->count, inside.items, inside.count * sizeof *inside.items);
+    list->count += inside.count;
+}
+
+void log_list_top(struct log *log)
+{
+    const struct record *record = &log->entry->record;
+    fields_clear(&log->top);
+    if (record->shape->delimiter)
+        fields_add_record(&log->top, record);
+    else
+        add_members(log, &log->top, record_text(record));
     log->has_top = true;
-    return &log->top;
 }
 
-struct value log_member(const struct field_list *members, const char *name)
+struct field *log_find_alike(const struct field_list *fields, struct slice name)
 {
-    const struct field *field = fields_named(members, slice_of(name));
-    return field ? field->value : (struct value){0};
-}
-
-struct value log_field(struct log *log, const char *name)
-{
-    return log_member(log_top(log), name);
-}
-
-static struct field *find_marker(struct log *log, const char *name)
-{
-    struct field_list fields = *log_top(log);
-    fields.from_columns = true;
-    return fields_named(&fields, slice_of(name));
-}
-
-struct value log_marker(struct log *log, const char *name)
-{
-    const struct field *field = find_marker(log, name);
-    return field ? field->value : (struct value){0};
-}
-
-struct value log_remove_marker(struct log *log, const char *name)
-{
-    const struct field *field = find_marker(log, name);
-    return field ? fields_remove(&log->top, field->name) : (struct value){0};
+    for (size_t i = fields->count; i--;) {
+        struct slice own = fields->items[i].name;
+        if (own.size < name.size)
+            continue;
+        /* Most names differ in the last letter. */
+        char last = slice_end(own)[-1];
+        if ((is_blank(last) || ascii_lower(last) == ascii_lower(slice_end(name)[-1])) &&
+            shape_names_are_alike(own, name))
+            return &fields->items[i];
+    }
+    return NULL;
 }
 
 struct field_list log_own_fields(struct log *log)
@@ -243,7 +272,7 @@ struct field_list log_own_fields(struct log *log)
         return *log_top(log);
     struct slice text = slice_trim(log_text(log, log->wrapped));
     bool is_object = slice_starts_with(text, SLICE("{"));
-    return log_inside(log, is_object ? value_of(VALUE_NESTED, text) : value_null());
+    return log_look_inside(log, is_object ? value_of(VALUE_NESTED, text) : value_null());
 }
 
 void log_set_top(struct log *log, struct value object)
@@ -251,7 +280,7 @@ void log_set_top(struct log *log, struct value object)
     log_top(log)->count = 0;
     log->top.from_columns = false;
     if (value_is_object(&object))
-        json_add_members(&log->top, value_spelling(&object));
+        add_members(log, &log->top, value_spelling(&object));
 }
 
 struct value log_parse(struct log *log, struct value value)
@@ -263,75 +292,136 @@ struct value log_parse(struct log *log, struct value value)
     json_compact(&log->text, text);
     if (!log->text.size || !json_checker_accepts(&log->checker, buffer_slice(&log->text)))
         return (struct value){0};
-    return json_value_of(arena_copy(&log->arena, buffer_slice(&log->text)));
+    return json_value_of(arena_copy(log->arena, buffer_slice(&log->text)));
+}
+
+static struct field_list copy_of(struct log *log, const struct field_list *fields, size_t room)
+{
+    struct field *items = arena_alloc(&log->scratch.arena, (fields->count + room) * sizeof *items);
+    if (fields->count)
+        memcpy(items, fields->items, fields->count * sizeof *items);
+    return (struct field_list){
+        .items = items, .count = fields->count, .from_columns = fields->from_columns};
+}
+
+static struct field_list walk_inside(struct log *log, struct value value)
+{
+    struct field_list *scratch = &log->scratch;
+    scratch->count = 0;
+    scratch->from_columns = false;
+    if (value_is_object(&value))
+        json_add_members(scratch, value_spelling(&value));
+    else
+        json_add_elements(scratch, value_spelling(&value));
+    return copy_of(log, scratch, 0);
 }
 
 struct field_list log_inside(struct log *log, struct value value)
 {
-    struct field_list *scratch = &log->scratch;
-    scratch->count = 0;
-    if (value.type == VALUE_NESTED)
-        (value_is_object(&value) ? json_add_members : json_add_elements)(scratch,
-                                                                         value_spelling(&value));
-    struct field *items = arena_alloc(&log->arena, scratch->count * sizeof *items);
-    if (scratch->count)
-        memcpy(items, scratch->items, scratch->count * sizeof *items);
-    return (struct field_list){.items = items, .count = scratch->count};
+    struct field_list inside = {0};
+    if (value.type != VALUE_NESTED || find_outlined(log, value_spelling(&value), &inside))
+        return copy_of(log, &inside, 0);
+    return walk_inside(log, value);
 }
 
-int64_t log_any_time(const struct log *log, struct value value, int64_t unit)
+struct field_list log_look_inside(struct log *log, struct value value)
+{
+    struct field_list inside = {0};
+    if (value.type != VALUE_NESTED || find_outlined(log, value_spelling(&value), &inside))
+        return inside;
+    return walk_inside(log, value);
+}
+
+int64_t log_any_time(struct log *log, struct value value, int64_t unit)
 {
     int64_t time;
-    if (value_is_null(&value))
-        return TIME_MIN;
-    struct time_format format = log->context->inputs[0].time_format;
-    format.unit = unit;
-    format.also_auto = true;
-    format.needs_zone = false;
-    return time_parse(&format, NULL, &value, &time) == TIME_OK && time ? time : TIME_MIN;
+    log->time_format.unit = unit;
+    enum time_result result = time_parse(&log->time_format, &log->time_cache, &value, &time);
+    return result == TIME_OK && time ? time : TIME_MIN;
 }
 
 struct text_list log_names(struct log *log, struct value array, const char *member)
 {
-    struct field_list elements = log_inside(log, array);
-    struct text_list names = {0};
+    if (array.type != VALUE_NESTED)
+        return (struct text_list){0};
+    struct field_list elements = log_look_inside(log, array);
+    struct slice *names = arena_alloc(log->arena, elements.count * sizeof *names);
     for (size_t i = 0; i < elements.count; i++) {
-        struct field_list inside = log_inside(log, elements.items[i].value);
-        arena_append(&log->arena, &names,
-                     log_text(log, member ? log_member(&inside, member) : elements.items[i].value));
+        struct value name = elements.items[i].value;
+        if (member) {
+            struct field_list inside = log_look_inside(log, name);
+            name = log_member(&inside, member);
+        }
+        names[i] = log_text(log, name);
     }
-    return names;
+    return (struct text_list){names, elements.count};
+}
+
+static void know_row(struct log *log, const struct record *row, const struct field_list *fields)
+{
+    ARRAY_RESERVE(log->rows, log->row_capacity, log->row_count + 1);
+    log->rows[log->row_count++] = (struct known_row){.text = row->data,
+                                                     .fields = fields->items,
+                                                     .count = fields->count,
+                                                     .from_columns = fields->from_columns};
+}
+
+struct field_list log_row_fields(struct log *log, const struct record *row)
+{
+    /* The rows are asked for in about the order in which they were made. */
+    size_t first = log->row_found ? log->row_found - 1 : 0;
+    for (size_t i = first; i < MIN(first + 5, log->row_count); i++) {
+        const struct known_row *known = &log->rows[i];
+        if (known->text != row->data)
+            continue;
+        log->row_found = i;
+        return (struct field_list){
+            .items = known->fields, .count = known->count, .from_columns = known->from_columns};
+    }
+    if (!row->shape->delimiter)
+        return log_look_inside(log, value_of(VALUE_NESTED, record_text(row)));
+    log->scratch.count = 0;
+    fields_add_record(&log->scratch, row);
+    return copy_of(log, &log->scratch, 0);
+}
+
+struct record log_row_of(struct log *log, const struct field_list *fields)
+{
+    struct record row = log_record_of(log, fields);
+    know_row(log, &row, fields);
+    return row;
 }
 
 struct record log_record_of(struct log *log, const struct field_list *fields)
 {
     log->text.size = 0;
     json_write_object(&log->text, fields->items, fields->count);
-    return record_of_json(arena_copy(&log->arena, buffer_slice(&log->text)));
+    return record_of_json(arena_copy(log->arena, buffer_slice(&log->text)));
 }
 
 struct value log_array_of(struct log *log, const struct field_list *elements)
 {
     log->text.size = 0;
     json_write_array(&log->text, elements->items, elements->count);
-    return value_of(VALUE_NESTED, arena_copy(&log->arena, buffer_slice(&log->text)));
+    return value_of(VALUE_NESTED, arena_copy(log->arena, buffer_slice(&log->text)));
 }
 
 struct record log_overlay(struct log *log, struct value row, struct value changed)
 {
-    struct field_list changes = log_inside(log, changed), *fields = &log->scratch;
     if (!value_is_object(&row))
         return (struct record){0};
-    fields->count = 0;
-    json_add_members(fields, value_spelling(&row));
+    struct field_list own = log_look_inside(log, row), changes = log_look_inside(log, changed);
+    if (!changes.count && json_is_as_written(value_spelling(&row), &own))
+        return log_record(row);
+    struct field_list fields = copy_of(log, &own, changes.count);
     for (size_t i = 0; i < changes.count; i++) {
-        struct field *field = fields_named(fields, changes.items[i].name);
+        struct field *field = fields_named(&fields, changes.items[i].name);
         if (field)
             field->value = changes.items[i].value;
         else
-            fields_add(fields, changes.items[i].name, changes.items[i].value);
+            fields.items[fields.count++] = changes.items[i];
     }
-    return log_record_of(log, fields);
+    return log_row_of(log, &fields);
 }
 
 /* The row keeps its envelope's fields, and an offset among those differs when it is sent again. */
@@ -352,9 +442,26 @@ void log_set_flat_row(struct log *log, struct change *change)
 {
     if (log->wrapped.size)
         change->print = print_of_own_fields(log, change->op);
-    *(change->op == CHANGE_DELETE ? &change->before : &change->after) =
-        record_rebuild(&log->rebuilder, &log->entry->record, log_top(log), &log->context->shapes);
+    const struct record *record = &log->entry->record;
+    struct record *row = change->op == CHANGE_DELETE ? &change->before : &change->after;
+    bool is_copied = record_keep_cells(&log->rebuilder, record, log_top(log), row);
+    if (!is_copied)
+        *row = record_rebuild(&log->rebuilder, record, &log->top, &log->context->shapes);
+    row->data = arena_copy(log->arena, record_text(row)).data;
+    if (is_copied || !record->shape->delimiter) /* Other cells may have been respelled. */
+        know_row(log, row, &log->top);
     change->flags |= CHANGE_NO_OLD_ROWS;
+}
+
+struct slice log_join(struct log *log, struct slice first, struct slice second, struct slice third)
+{
+    char *start = arena_alloc(log->arena, first.size + second.size + third.size + strlen("::"));
+    char *at = slice_copy(start, first);
+    *at++ = ':';
+    at = slice_copy(at, second);
+    if (third.size)
+        *at++ = ':';
+    return slice_between(start, slice_copy(at, third));
 }
 
 struct slice log_printf(struct log *log, const char *format, ...)
@@ -364,7 +471,7 @@ struct slice log_printf(struct log *log, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    return arena_copy(&log->arena, slice_of(text));
+    return arena_copy(log->arena, slice_of(text));
 }
 
 struct change *log_add(struct log *log, enum change_op op)
@@ -387,7 +494,7 @@ void log_give_types(struct log *log, struct change *change)
 {
     if (!log->types.size)
         return;
-    change->types = arena_copy(&log->arena, buffer_slice(&log->types));
+    change->types = arena_copy(log->arena, buffer_slice(&log->types));
     change->flags |= CHANGE_TYPED;
     log->types.size = 0;
 }

@@ -29,10 +29,16 @@ struct log {
     struct text_list keys;             /* Of -k. */
     bool wants_times;                  /* The connector's too; the database's are always read. */
     bool wants_types;                  /* Its owner may set this, before the first record. */
-    bool has_metadata;                 /* DMS's records have come as {data, metadata}. */
+    bool has_envelopes;                /* Records have had them, so a flat row is out of place. */
+    bool is_mongo;
     struct debezium *debezium;
+    struct time_format time_format;
+    struct time_cache time_cache;
 
     const struct entry *entry;
+    const struct cell *cells;     /* The entry's. NULL stands for those of a flat row. */
+    struct json_outline *outline; /* On a worker: its scanner's. */
+    bool has_looked_inside;       /* The record's outline was of use, or would have been. */
     struct field_list top;
     bool has_top;
     struct field_list envelope; /* With --unwrap: the record's fields as it was read, */
@@ -43,10 +49,16 @@ struct log {
     struct change blank; /* Copying it is quicker than the instruction that would clear one. */
     struct change *changes;
     size_t count, capacity;
-    struct field_list scratch;
+    struct known_row *rows; /* Those that were made from fields, for this record. */
+    size_t row_count, row_capacity, row_found;
+    struct field_list scratch; /* Its arena has the lists of this record's fields. */
     struct rebuilder rebuilder;
     struct buffer text, types;
-    struct arena arena, lasting;
+    struct arena *arena; /* For all that the changes borrow, apart from the record. */
+    struct arena own_arena, lasting;
+
+    /* The dialect, for the workers. It is set once, and shares no cache line with the rest. */
+    _Atomic(const struct log_dialect *) *shared_dialect;
 };
 
 /* `dialect` counts from 1 in cdc_dialect_names, or is 0. */
@@ -54,9 +66,28 @@ void log_init(struct log *log, struct context *context, int dialect, struct text
               bool wants_times);
 
 /* Another reader of the same log, for another thread. */
-void log_init_like(struct log *log, const struct log *model, const struct log_dialect *dialect);
+void log_init_like(struct log *log, const struct log *model);
 void log_release(struct log *log);
+
+/* In digest.c. Sets `changes` and `count`, for an entry that has a digest. */
 bool log_read(struct log *log, const struct entry *entry, struct error *error);
+
+/* The same, given the entry's cells. The changes last as long as the entry and `arena`. */
+bool log_read_into(struct log *log, const struct entry *entry, const struct cell *cells,
+                   struct arena *arena, struct error *error);
+
+/* The fields of a row of one of those changes. They last until the next record, and are not to be
+ * changed. */
+struct field_list log_row_fields(struct log *log, const struct record *row);
+
+/* Lets other threads know the dialect, if there is one yet; and gives it to them, or NULL. */
+void log_share_dialect(struct log *log);
+
+static inline const struct log_dialect *log_shared_dialect(const struct log *log)
+{
+    return atomic_load_explicit(log->shared_dialect, memory_order_relaxed);
+}
+
 const struct log_dialect *log_dialect_named(struct slice name);
 
 /* The dialect that a record looks like, or NULL. */
@@ -80,25 +111,69 @@ struct known_type log_column_type(const struct context *context, struct slice na
 void log_note_type(struct log *log, struct slice column, struct slice type);
 void log_give_types(struct log *log, struct change *change);
 
-/* The record's own fields, and one of them. */
-struct field_list *log_top(struct log *log);
-struct value log_field(struct log *log, const char *name);
+/* The last field whose name differs from `name` at most in case and padding, or NULL. */
+struct field *log_find_alike(const struct field_list *fields, struct slice name);
 
-static inline bool log_has(struct log *log, const char *name)
+/* As fields_named, but it needs no call for a name that is a constant. */
+ALWAYS_INLINE struct field *log_find(const struct field_list *fields, const char *name,
+                                     bool ignores_case)
+{
+    size_t size = strlen(name);
+    for (size_t i = fields->count; i--;)
+        if (fields->items[i].name.size == size && !memcmp(fields->items[i].name.data, name, size))
+            return &fields->items[i];
+    return ignores_case ? log_find_alike(fields, slice_of(name)) : NULL;
+}
+
+ALWAYS_INLINE struct value log_member(const struct field_list *members, const char *name)
+{
+    const struct field *field = log_find(members, name, members->from_columns);
+    return field ? field->value : (struct value){0};
+}
+
+void log_list_top(struct log *log);
+
+/* The record's own fields, and one of them. */
+static inline struct field_list *log_top(struct log *log)
+{
+    if (!log->has_top)
+        log_list_top(log);
+    return &log->top;
+}
+
+ALWAYS_INLINE struct value log_field(struct log *log, const char *name)
+{
+    return log_member(log_top(log), name);
+}
+
+ALWAYS_INLINE bool log_has(struct log *log, const char *name)
 {
     return log_field(log, name).type != VALUE_MISSING;
 }
 
 /* A field that a flat record adds to its row. Warehouses and exports change its letter case. */
-struct value log_marker(struct log *log, const char *name);
+ALWAYS_INLINE struct value log_marker(struct log *log, const char *name)
+{
+    const struct field *field = log_find(log_top(log), name, true);
+    return field ? field->value : (struct value){0};
+}
 
-static inline bool log_has_marker(struct log *log, const char *name)
+ALWAYS_INLINE bool log_has_marker(struct log *log, const char *name)
 {
     return log_marker(log, name).type != VALUE_MISSING;
 }
 
 /* Takes it out of the record's fields. */
-struct value log_remove_marker(struct log *log, const char *name);
+ALWAYS_INLINE struct value log_remove_marker(struct log *log, const char *name)
+{
+    struct field *field = log_find(log_top(log), name, true);
+    if (!field)
+        return (struct value){0};
+    struct value value = field->value;
+    for (const struct field *last = &log->top.items[--log->top.count]; field < last; field++)
+        *field = field[1];
+    return value;
+}
 
 /* The record's fields, less those that --unwrap kept of its envelope. Do not add to it. */
 struct field_list log_own_fields(struct log *log);
@@ -111,12 +186,14 @@ struct value log_parse(struct log *log, struct value value);
 
 /* An object's members or an array's elements; none for any other value. Do not add to it. */
 struct field_list log_inside(struct log *log, struct value value);
-struct value log_member(const struct field_list *members, const char *name);
+
+/* The same without a copy, for a caller that changes none of them. */
+struct field_list log_look_inside(struct log *log, struct value value);
 
 /* Decoded, and empty for null. */
 static inline struct slice log_text(struct log *log, struct value value)
 {
-    return value_is_null(&value) ? SLICE("") : value_text(&value, &log->arena);
+    return value_is_null(&value) ? SLICE("") : value_text(&value, log->arena);
 }
 
 static inline bool log_is(struct value value, const char *word)
@@ -126,17 +203,17 @@ static inline bool log_is(struct value value, const char *word)
 }
 
 /* TIME_MIN unless this is a time. `unit` is for numbers. */
-int64_t log_any_time(const struct log *log, struct value value, int64_t unit);
+int64_t log_any_time(struct log *log, struct value value, int64_t unit);
 
 /* The same, and quick for an epoch number. */
-static inline int64_t log_time(const struct log *log, struct value value, int64_t unit)
+static inline int64_t log_time(struct log *log, struct value value, int64_t unit)
 {
     struct number number;
     int64_t time;
     if (LIKELY(unit && value.type == VALUE_NUMBER && number_parse_long(&value, &number) &&
                !__builtin_mul_overflow(number.coefficient, unit, &time)))
         return time;
-    return log_any_time(log, value, unit);
+    return value_is_null(&value) ? TIME_MIN : log_any_time(log, value, unit);
 }
 
 /* The texts in an array, or that member of each of its objects. */
@@ -149,6 +226,9 @@ static inline struct record log_record(struct value value)
 }
 
 struct record log_record_of(struct log *log, const struct field_list *fields);
+
+/* The same for a change's row, from JSON's values in a list that log_inside has made. */
+struct record log_row_of(struct log *log, const struct field_list *fields);
 struct value log_array_of(struct log *log, const struct field_list *elements);
 
 /* `row` with the members of `changed` in place of its own. */
@@ -156,6 +236,9 @@ struct record log_overlay(struct log *log, struct value row, struct value change
 
 /* Makes the record's fields the change's row. Take the markers out first. */
 void log_set_flat_row(struct log *log, struct change *change);
+
+/* Two or three parts of a position, with colons between them. `third` may be empty. */
+struct slice log_join(struct log *log, struct slice first, struct slice second, struct slice third);
 
 struct slice log_printf(struct log *log, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
@@ -184,13 +267,11 @@ struct change *kafka_add_tombstone(struct log *log, bool is_sole_delete);
 struct debezium *debezium_open(struct log *log, struct request *request);
 struct debezium *debezium_open_like(const struct debezium *model);
 void debezium_close(struct debezium *debezium);
-void debezium_save(const struct debezium *debezium, struct buffer *out);
-void debezium_load(struct debezium *debezium, struct byte_reader *reader);
-bool debezium_is_enveloped(const struct debezium *debezium);
-bool debezium_is_mongo(const struct debezium *debezium);
+void debezium_save(const struct log *log, bool has_envelopes, struct buffer *out);
+void debezium_load(struct log *log, struct byte_reader *reader);
 
-/* Another thread has read an envelope. */
-void debezium_note_envelope(struct debezium *debezium, bool is_mongo);
+/* A flattened row has been read, perhaps by another thread. */
+void debezium_note_flattened(struct debezium *debezium, enum change_op op);
 
 /* Whether the record is a heartbeat, a transaction mark or a schema change. */
 bool debezium_has_no_row(struct log *log);

@@ -178,7 +178,7 @@ static bool decode_value(struct log *log, const json_t *schema, struct value *va
                 write_temporal(&temporal_types[i], number, &log->text);
     }
     if (log->text.size)
-        *value = value_of(type, arena_copy(&log->arena, buffer_slice(&log->text)));
+        *value = value_of(type, arena_copy(log->arena, buffer_slice(&log->text)));
     return true;
 }
 

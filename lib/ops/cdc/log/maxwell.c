@@ -16,7 +16,7 @@ static struct slice position_of(struct log *log)
         return position;
     if (!offset.size)
         offset = SLICE("9999999999");
-    return log_printf(log, "%.*s:%.*s", SLICE_ARGS(position), SLICE_ARGS(offset));
+    return log_join(log, position, offset, SLICE(""));
 }
 
 static struct change *add(struct log *log, enum change_op op)
@@ -48,10 +48,9 @@ static void read_change(struct log *log, enum change_op op)
         change->flags |= CHANGE_OPENS;
     if (!log_is(log_field(log, "commit"), "true"))
         return;
-    struct change last = *change;
     struct change *commit = log_add(log, CHANGE_COMMIT);
-    commit->position = last.position;
-    commit->time = last.time;
+    commit->position = log->changes->position;
+    commit->time = log->changes->time;
 }
 
 static bool read_record(struct log *log, struct error *error)

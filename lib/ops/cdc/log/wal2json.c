@@ -18,26 +18,30 @@ static struct change *add(struct log *log, enum change_op op, const struct field
     change->table = log_text(log, log_member(members, "table"));
     change->transaction = log_text(log, log_field(log, "xid"));
     change->time = log_time(log, log_field(log, "timestamp"), 0);
-    change->position = log_text(log, log_field(log, op == CHANGE_COMMIT ? "nextlsn" : "lsn"));
-    if (op == CHANGE_COMMIT)
-        change->commit_start = log_text(log, log_field(log, "lsn"));
-    if (op == CHANGE_COMMIT && !change->position.size)
-        change->position = change->commit_start;
+    change->position = log_text(log, log_field(log, "lsn"));
+    if (op != CHANGE_COMMIT)
+        return change;
+    struct slice next = log_text(log, log_field(log, "nextlsn"));
+    change->commit_start = change->position;
+    if (next.size)
+        change->position = next;
     return change;
 }
 
 /* From [{"name": ..., "value": ...}] */
 static struct record row_of_columns(struct log *log, struct value columns)
 {
+    if (columns.type != VALUE_NESTED)
+        return (struct record){0};
     struct field_list fields = log_inside(log, columns);
     for (size_t i = 0; i < fields.count; i++) {
-        struct field_list column = log_inside(log, fields.items[i].value);
+        struct field_list column = log_look_inside(log, fields.items[i].value);
         fields.items[i] = (struct field){log_text(log, log_member(&column, "name")),
                                          log_member(&column, "value")};
         if (log->wants_types)
             log_note_type(log, fields.items[i].name, log_text(log, log_member(&column, "type")));
     }
-    return fields.count ? log_record_of(log, &fields) : (struct record){0};
+    return fields.count ? log_row_of(log, &fields) : (struct record){0};
 }
 
 static bool read_format_2(struct log *log, struct error *error)
@@ -53,9 +57,9 @@ static bool read_format_2(struct log *log, struct error *error)
     change->before = row_of_columns(log, log_field(log, "identity"));
     log_give_types(log, change);
     change->key = log_names(log, log_field(log, "pk"), "name");
-    struct field_list also = log_inside(log, log_field(log, "also"));
+    struct field_list also = log_look_inside(log, log_field(log, "also"));
     for (size_t i = 0; op == CHANGE_TRUNCATE && i < also.count; i++) {
-        struct field_list table = log_inside(log, also.items[i].value);
+        struct field_list table = log_look_inside(log, also.items[i].value);
         add(log, CHANGE_TRUNCATE, &table);
     }
     return true;
@@ -72,7 +76,7 @@ static bool row_of_arrays(struct log *log, const struct field_list *members, con
     for (size_t i = 0; i < fields.count; i++)
         fields.items[i].name = names.items[i];
     if (fields.count)
-        *row = log_record_of(log, &fields);
+        *row = log_row_of(log, &fields);
     return true;
 }
 
@@ -90,12 +94,12 @@ static void note_types(struct log *log, const struct field_list *members, const 
 static bool read_format_1(struct log *log, struct error *error)
 {
     static const char *const kinds[] = {"insert", "update", "delete", "truncate", "message", NULL};
-    struct field_list items = log_inside(log, log_field(log, "change"));
+    struct field_list items = log_look_inside(log, log_field(log, "change"));
     add(log, CHANGE_BEGIN, log_top(log));
     for (size_t i = 0; i < items.count; i++) {
-        struct field_list members = log_inside(log, items.items[i].value);
-        struct field_list old = log_inside(log, log_member(&members, "oldkeys")),
-                          key = log_inside(log, log_member(&members, "pk"));
+        struct field_list members = log_look_inside(log, items.items[i].value);
+        struct field_list old = log_look_inside(log, log_member(&members, "oldkeys")),
+                          key = log_look_inside(log, log_member(&members, "pk"));
         int op;
         if (!log_choose(log_member(&members, "kind"), "kind", kinds, &op, error))
             return false;

@@ -1,0 +1,46 @@
+/* The short way for a plain change (ops/cdc/prepared.h). It does what edit_store would, for the
+ * cases in which that has nothing to decide, and declines all others before it changes anything. */
+#include "ops/cdc/edit.h"
+
+/* Whether the change simply takes the place of what the row holds. `row` may be NULL. */
+static inline bool replaces(const struct prepared_change *change, const struct keyed_row *row)
+{
+    if (!row)
+        return !(change->flags & CHANGE_PARTIAL);
+    struct row_contents held = keyed_row_contents(row);
+    if (held.notes.size || (held.version.size && !stamp_succeeds(held.version, &change->stamp)))
+        return false;
+    if (change->flags & CHANGE_PARTIAL)
+        return row->live && edit_has_same_columns(&held.record, &change->row);
+    return !(change->flags & CHANGE_NO_TRUNCATES && row->live);
+}
+
+bool replica_apply_plain(struct replica *replica, const struct prepared_change *change,
+                         const struct record *record, uint64_t transaction)
+{
+    struct keyed_table *table = &replica->upsert.table;
+    if (replica->truncates.size || replica->snapshots.is_open || replica->matcher.made)
+        return false;
+    struct keyed_row *row = keyed_table_find(table, &change->new_key);
+    if (!replaces(change, row))
+        return false;
+
+    if (!change->has_given_key)
+        replica_see_key(replica, change->new_key.bytes, record);
+    if (change->flags & CHANGE_ALL_COLUMNS)
+        columns_see(&replica->columns, &change->row, change->flags & CHANGE_PARTIAL);
+    struct stamp stamp = change->stamp;
+    stamp.snapshot = replica->snapshots.count;
+    replica->new_stamps.size = 0;
+    if (stamp_is_worth_keeping(&stamp) || (row && row->version_size))
+        stamp_put(&replica->new_stamps, &stamp);
+
+    struct row_contents contents = {.version = buffer_slice(&replica->new_stamps),
+                                    .record = change->row};
+    if (!row)
+        row = keyed_table_row(table, &change->new_key, contents.version.size + change->row.size);
+    keyed_table_set(table, row, &contents);
+    row->live = true;
+    replica_note_applied(replica, &stamp, record, transaction);
+    return true;
+}

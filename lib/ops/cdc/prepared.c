@@ -1,0 +1,206 @@
+#include "ops/cdc/prepared.h"
+
+#include "format/json/write.h"
+#include "ops/cdc/log/log.h"
+#include "value/key.h"
+
+enum {
+    MOST_TABLES = 64, /* The changes of any others take the general way. */
+    /* A plain change has no flags but these. */
+    PLAIN_FLAGS = CHANGE_PARTIAL | CHANGE_BY_TIME | CHANGE_FRAMED | CHANGE_AWAITS_COMMIT |
+                  CHANGE_NO_OLD_ROWS | CHANGE_OPENS | CHANGE_INTERLEAVES | CHANGE_NUMBERED |
+                  CHANGE_ALL_COLUMNS | CHANGE_NO_TRUNCATES | CHANGE_IN_BINLOG
+};
+
+void preparer_release(struct preparer *preparer)
+{
+    buffer_release(&preparer->text);
+    fields_release(&preparer->fields);
+    arena_release(&preparer->lasting);
+}
+
+/* Names */
+
+ALWAYS_INLINE bool are_names_of(const struct table_names *names, const struct change *change,
+                                struct text_list key)
+{
+    return map_same_bytes(names->table, change->table) &&
+           map_same_bytes(names->schema, change->schema) &&
+           map_same_bytes(names->database, change->database) &&
+           names->connector == change->connector &&
+           (names->key.items == key.items || text_list_equal(names->key, key));
+}
+
+NEVER_INLINE const struct table_names *
+find_other_names(struct preparer *preparer, const struct change *change, struct text_list key)
+{
+    struct arena *arena = &preparer->lasting;
+    for (size_t i = 0; i < preparer->table_count; i++) {
+        if (are_names_of(&preparer->tables[i], change, key)) {
+            preparer->recent = i;
+            return &preparer->tables[i];
+        }
+    }
+    if (preparer->table_count == MOST_TABLES)
+        return NULL;
+    if (!preparer->tables)
+        preparer->tables = arena_alloc(arena, MOST_TABLES * sizeof *preparer->tables);
+    preparer->recent = preparer->table_count++;
+    struct table_names *names = &preparer->tables[preparer->recent];
+    *names = (struct table_names){.database = arena_copy(arena, change->database),
+                                  .schema = arena_copy(arena, change->schema),
+                                  .table = arena_copy(arena, change->table),
+                                  .connector = change->connector};
+    if (key.items == preparer->config->keys.items) {
+        names->key = key;
+        return names;
+    }
+    for (size_t i = 0; i < key.count; i++)
+        arena_append(arena, &names->key, arena_copy(arena, key.items[i]));
+    return names;
+}
+
+static inline const struct table_names *find_names(struct preparer *preparer,
+                                                   const struct change *change)
+{
+    struct text_list key = cdc_choose_key(preparer->config, change->key);
+    if (!key.count)
+        return NULL;
+    if (LIKELY(preparer->tables && are_names_of(&preparer->tables[preparer->recent], change, key)))
+        return &preparer->tables[preparer->recent];
+    return find_other_names(preparer, change, key);
+}
+
+/* Keys */
+
+static inline struct value value_at(const struct field_list *row, struct slice path)
+{
+    for (size_t i = row->count; i--;)
+        if (map_same_bytes(row->items[i].name, path))
+            return row->items[i].value;
+    return fields_at_path(row, path);
+}
+
+bool cdc_key_of_row(const struct field_list *row, struct text_list names, struct buffer *scratch,
+                    struct arena *arena, struct map_key *key)
+{
+    scratch->size = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        struct value value = value_at(row, names.items[i]);
+        if (value_is_null(&value))
+            return false;
+        if (names.count == 1) {
+            *key = map_key_of(key_of_value(&value, arena));
+            return true;
+        }
+        key_add_part(scratch, &value, arena);
+    }
+    *key = map_key_of(buffer_slice(scratch));
+    return true;
+}
+
+static void find_key(struct preparer *preparer, struct log *log, const struct field_list *row,
+                     struct text_list names, struct map_key *key)
+{
+    if (cdc_key_of_row(row, names, &preparer->text, log->arena, key) && names.count > 1)
+        key->bytes = arena_copy(log->arena, key->bytes);
+}
+
+static bool has_all_names(const struct field_list *row, const struct field_list *other)
+{
+    for (size_t i = 0; i < other->count; i++) {
+        struct slice name = other->items[i].name;
+        bool is_in_step = i < row->count && map_same_bytes(row->items[i].name, name);
+        if (!is_in_step && !fields_named(row, name))
+            return false;
+    }
+    return true;
+}
+
+static void find_keys(struct preparer *preparer, struct log *log, const struct change *change,
+                      struct prepared_change *prepared)
+{
+    struct text_list names = prepared->names->key;
+    struct field_list before = {0};
+    if (change->op != CHANGE_INSERT && change->before.data) {
+        before = log_row_fields(log, &change->before);
+        find_key(preparer, log, &before, names, &prepared->old_key);
+    }
+    if (change->op == CHANGE_DELETE || !change->after.data)
+        return;
+    if (change->given_key.bytes.data && !preparer->config->split) {
+        prepared->new_key = change->given_key;
+        prepared->has_given_key = true;
+        return;
+    }
+    struct field_list after = log_row_fields(log, &change->after);
+    if (change->flags & CHANGE_PARTIAL) {
+        prepared->stands_alone = json_is_as_written(record_text(&change->after), &after) &&
+                                 has_all_names(&after, &before);
+        if (!prepared->stands_alone) /* The old row may have a part of the key. */
+            return;
+    }
+    find_key(preparer, log, &after, names, &prepared->new_key);
+}
+
+/* Stamps */
+
+/* The bytes that place the change, as sequence_apply would make them. False if it would refuse. */
+static bool find_place(struct preparer *preparer, struct log *log, struct change *change,
+                       struct prepared_change *prepared, struct slice *place)
+{
+    struct buffer *text = &preparer->text;
+    text->size = 0;
+    if (change->position.size && !position_add(text, change->position))
+        return false;
+    size_t position_size = text->size;
+    position_add_rank(text, change);
+    char *bytes = prepared->position_bytes;
+    if (UNLIKELY(text->size > sizeof prepared->position_bytes))
+        bytes = arena_alloc(log->arena, text->size);
+    *place = slice_between(bytes, slice_copy(bytes, buffer_slice(text)));
+    change->position_bytes = (struct slice){bytes, position_size};
+    return true;
+}
+
+static inline bool keeps_its_key(const struct change *change,
+                                 const struct prepared_change *prepared)
+{
+    const struct map_key *old = &prepared->old_key, *new = &prepared->new_key;
+    if (!new->bytes.data)
+        return false;
+    if (change->op == CHANGE_INSERT || !change->before.data)
+        return true;
+    return old->bytes.data && old->hash == new->hash &&map_confirm(old, new);
+}
+
+void prepare_change(struct preparer *preparer, struct log *log, struct change *change,
+                    struct prepared_change *prepared)
+{
+    prepared->new_key.bytes.data = prepared->old_key.bytes.data = NULL;
+    prepared->flags = change->flags;
+    prepared->is_plain = prepared->has_given_key = prepared->stands_alone = false;
+    prepared->names = change->op <= CHANGE_DELETE ? find_names(preparer, change) : NULL;
+    if (!prepared->names)
+        return;
+    find_keys(preparer, log, change, prepared);
+
+    /* A change in a marked transaction is placed by its commit. */
+    bool is_framed = change->flags & CHANGE_FRAMED;
+    struct slice place = SLICE("");
+    if (!is_framed && !find_place(preparer, log, change, prepared, &place))
+        return;
+    prepared->stamp = stamp_of_change(change, place, is_framed);
+    if (prepared->stamp.print)
+        change->print = prepared->stamp.print;
+
+    prepared->is_plain = !(change->flags & ~PLAIN_FLAGS) && !change->message.topic &&
+                         !change->patch.size && !change->evidence.step &&
+                         keeps_its_key(change, prepared);
+    if (change->op == CHANGE_INSERT)
+        prepared->stamp.flags |= STAMP_INSERTS;
+    if (change->flags & CHANGE_AWAITS_COMMIT) /* A change that is held does not keep this. */
+        prepared->stamp.transaction = 0;
+    prepared->row = change->after;
+    prepared->position = is_framed ? SLICE("") : change->position;
+}
