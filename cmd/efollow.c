@@ -13,7 +13,7 @@ static const struct cli_option job_options[] = {
     CLI_FLAG(0, "once", CONFIG, once, "take what there is now, and exit; for cron"),
     CLI_DURATION(DELAY, "every", "D", CONFIG, every,
                  "the least time between batches once it has caught up (10s)"),
-    CLI_NUMBER(BYTES, 0, "max-batch", "SIZE", CONFIG, max_batch, "the most in one batch (256M)"),
+    CLI_NUMBER(BYTES, 0, "max-batch", "SIZE", CONFIG, max_batch, "the most in one batch (64M to 1G)"),
     CLI_DURATION(PERIOD, "heartbeat", "D", CONFIG, heartbeat,
                  "run an empty batch after D without one"),
     CLI_FLAG(0, "flush", CONFIG, flush, "end with a batch in which every tool flushes"),

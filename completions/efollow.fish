@@ -2,7 +2,7 @@
 complete -c efollow -l state -r -d 'where the job keeps its place; the tools\' states may lie inside'
 complete -c efollow -l once -d 'take what there is now, and exit; for cron'
 complete -c efollow -l every -x -d 'the least time between batches once it has caught up (10s)'
-complete -c efollow -l max-batch -x -d 'the most in one batch (256M)'
+complete -c efollow -l max-batch -x -d 'the most in one batch (64M to 1G)'
 complete -c efollow -l heartbeat -x -d 'run an empty batch after D without one'
 complete -c efollow -l flush -d 'end with a batch in which every tool flushes'
 complete -c efollow -l start -x -a 'beginning end' -d 'where a new job starts'

@@ -372,6 +372,26 @@ setup() {
     find st -type f -size +100k | same
 }
 
+@test "a short rest joins its batch, and a large state makes batches large, unless a size is given" {
+    # Prints each batch's size in MiB. The tool sees only the first 40,000 lines of each.
+    sizes() {
+        efollow --state st --once "$@" in -- 'stat -c %s "$ETIDE_INPUT"
+            head -n 40000 | ededup-upsert -q -k id --merge first --state st/ids >/dev/null' |
+            awk '{ print int($1 / 2^20 + 0.5) }' | xargs
+    }
+    grow() { yes "{\"id\":0,\"pad\":\"$(printf %01006d 0)\"}" | head -c "$1" >>in/log || (($? == 141)); }
+    (($(df --output=avail . | tail -1) > 1 << 20)) || skip "it needs 1 GiB of disk"
+    grow 70M
+    sizes | same 70
+    seq -f '{"id":%g}' 40000 >>in/log
+    grow 100M
+    sizes | same '64 36'
+    grow 100M
+    sizes | same 100
+    grow 3M
+    sizes --max-batch 2M | same '2 1'
+}
+
 @test "among many files that come and go, each that was compressed is known again" {
     local size
     for size in 1 2 3 30 40; do lines "${size}00" $((size * 101 - 1)) >"in/kept-$size"; done

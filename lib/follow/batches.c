@@ -8,8 +8,6 @@
 #include "io/storage.h"
 
 enum {
-    DEFAULT_BATCH_BYTES = 256 << 20,
-    FIRST_BATCH_BYTES = 64 << 20,
     LEAST_UNSYNCED_BYTES = 4 << 20
 };
 
@@ -48,7 +46,7 @@ static bool finish_part(struct gathered_part *part, struct side_progress *side, 
     if (!format.size)
         format = SLICE("ndjson");
     if (!part->file.output &&
-        !gathered_part_begin(part, buffer_slice(&side->heading), format, error))
+        !gathered_part_begin(part, buffer_slice(&side->heading), format, SUM_XXH3, error))
         return false;
     if (!batch_file_finish(&part->file, error))
         return false;
@@ -56,6 +54,7 @@ static bool finish_part(struct gathered_part *part, struct side_progress *side, 
     replace_text(&side->format, &part->format);
     side->size = part->file.size;
     side->checksum = part->file.checksum;
+    side->is_crc = part->file.sum != SUM_XXH3;
     return true;
 }
 
@@ -68,14 +67,6 @@ struct new_batch {
     struct error failure;
 };
 
-/* COMMAND waits for the first batch of a backlog, and the others are taken while it runs. */
-static uint64_t most_bytes(const struct follower *follower)
-{
-    if (follower->config->max_batch)
-        return follower->config->max_batch;
-    return follower->has_backlog ? DEFAULT_BATCH_BYTES : FIRST_BATCH_BYTES;
-}
-
 static struct new_batch *new_batch_open(const struct follower *follower, bool is_skipped)
 {
     struct new_batch *batch = memory_zeroed(1, sizeof *batch);
@@ -86,10 +77,8 @@ static struct new_batch *new_batch_open(const struct follower *follower, bool is
                                                  .path_stem = buffer_text(&batch->stems[i]),
                                                  .spare = buffer_text(&batch->spares[i])};
     }
-    batch->gathering = (struct gathering){.parts = batch->parts,
-                                          .part_count = follower->side_count,
-                                          .times = follower->times,
-                                          .most_bytes = most_bytes(follower)};
+    batch->gathering = (struct gathering){
+        .parts = batch->parts, .part_count = follower->side_count, .times = follower->times};
     return batch;
 }
 
@@ -99,7 +88,10 @@ static bool prepare_part(struct new_batch *batch, size_t side, struct error *err
 {
     struct gathered_part *part = &batch->parts[side];
     struct follow_source *source = part->source;
-    json_t *recipe = source->type->recipe ? source->type->recipe(source) : NULL;
+    uint32_t crc = 0;
+    json_t *recipe = source->type->recipe ? source->type->recipe(source, &crc) : NULL;
+    if (part->file.sum == SUM_GIVEN_CRC)
+        batch_file_set_crc(&part->file, buffer_slice(&part->heading), crc);
     if (part->file.size >= LEAST_UNSYNCED_BYTES)
         batch->recipes[side] = recipe;
     else
@@ -108,9 +100,10 @@ static bool prepare_part(struct new_batch *batch, size_t side, struct error *err
 }
 
 /* A failure is kept in the batch. */
-static struct new_batch *new_batch_gather(const struct follower *follower)
+static struct new_batch *new_batch_gather(const struct follower *follower, pid_t shell)
 {
     struct new_batch *batch = new_batch_open(follower, false);
+    batch->gathering.size = batch_size_choose(follower, shell);
     struct error error;
     bool is_good = gather(&batch->gathering, &error);
     for (size_t i = 0; is_good && i < follower->side_count; i++)
@@ -144,16 +137,31 @@ static void new_batch_close(struct new_batch *batch)
     memory_free(batch);
 }
 
+/* Freeing a large file takes a while, so it is done while COMMAND runs. What this fails to remove
+ * goes with the last copy. */
+static void remove_spares(const struct follower *follower)
+{
+    struct buffer spare = {0};
+    for (size_t i = 0; i < follower->side_count; i++) {
+        spare.size = 0;
+        add_spare(follower, i, follower->progress.batch + 1, &spare);
+        storage_remove(buffer_text(&spare), &(struct error){0});
+    }
+    buffer_release(&spare);
+}
+
 /* A source that is told when a batch is done would count the next one as done too. */
-void batch_gather_ahead(void *follower)
+void batch_gather_ahead(void *follower, pid_t shell)
 {
     struct follower *self = follower;
-    if (!self->has_backlog)
+    if (!self->has_backlog) {
+        remove_spares(self);
         return;
+    }
     for (size_t i = 0; i < self->side_count; i++)
         if (self->sides[i].type->confirm)
             return;
-    self->ahead = new_batch_gather(self);
+    self->ahead = new_batch_gather(self, shell);
 }
 
 void batch_drop_ahead(struct follower *follower)
@@ -204,7 +212,7 @@ static bool adopt(struct follower *follower, struct new_batch *batch, struct bat
 
 bool batch_take(struct follower *follower, struct batch_order *order, struct error *error)
 {
-    struct new_batch *batch = follower->ahead ? follower->ahead : new_batch_gather(follower);
+    struct new_batch *batch = follower->ahead ? follower->ahead : new_batch_gather(follower, 0);
     follower->ahead = NULL;
     bool is_good = adopt(follower, batch, order, error);
     new_batch_close(batch);
@@ -252,15 +260,21 @@ bool batch_run(struct follower *follower, struct error *error)
            sides_confirm(follower, error) && remove_copies(follower, error);
 }
 
+static enum batch_sum sum_of(const struct side_progress *side)
+{
+    return side->is_crc ? SUM_CRC : SUM_XXH3;
+}
+
 static bool rebuild_part(struct follower *follower, size_t side, const char *path,
                          struct error *error)
 {
     const struct side_progress *stored = &follower->progress.sides[side];
     struct batch_file file;
-    bool is_built = batch_file_open(&file, path, NULL, error) &&
-                    batch_file_add(&file, buffer_slice(&stored->heading), error) &&
-                    sides_rebuild(follower, side, &file, error) &&
-                    batch_file_prepare(&file, true, error);
+    bool is_built = batch_file_open(&file, path, NULL, error);
+    file.sum = sum_of(stored);
+    is_built = is_built && batch_file_add(&file, buffer_slice(&stored->heading), error) &&
+               sides_rebuild(follower, side, &file, error) &&
+               batch_file_prepare(&file, true, error);
     if (is_built && (file.size != stored->size || file.checksum != stored->checksum))
         is_built = error_data(error, "its files have changed");
     is_built = is_built && batch_file_finish(&file, error);
@@ -279,7 +293,8 @@ bool batch_check(struct follower *follower, struct error *error)
         const struct side_progress *side = &progress->sides[i];
         path.size = 0;
         batch_add_path(follower, i, &path);
-        is_whole = batch_file_check(buffer_text(&path), side->size, side->checksum, error);
+        is_whole =
+            batch_file_check(buffer_text(&path), side->size, sum_of(side), side->checksum, error);
         if (!is_whole && side->recipe)
             is_whole = rebuild_part(follower, i, path.data, error);
     }

@@ -40,7 +40,7 @@ static void export_source(const char *variable, struct text_list names)
 
 bool command_adopt(struct follower *follower, struct error *error)
 {
-    const char *run_notes = follower_path(follower, "run/");
+    const char *run_notes = follower->run_notes = follower_path(follower, "run/");
     const char *job_notes = follower_path(follower, "notes/");
     struct folder_lock *lock = &follower->command_lock;
     if (!folder_lock_open(lock, run_notes, error) || !folder_make_for(job_notes, error))
@@ -112,7 +112,7 @@ static bool run_locked(struct follower *follower, const char *input, struct erro
     struct error cause;
     folder_lock_wait(lock, LOCK_ALONE);
     bool has_succeeded =
-        shell_run(&run, &cause) && followed_runs_check(getenv(FOLLOWED_RUN_NOTES), &cause);
+        shell_run(&run, &cause) && followed_runs_check(follower->run_notes, &cause);
     /* This also frees it of what has left the process group, such as a daemon. */
     folder_lock_wait(lock, LOCK_RELEASED);
     if (has_succeeded)
@@ -131,7 +131,7 @@ bool command_run(struct follower *follower, struct error *error)
     if (follower->side_count > 1)
         batch_add_path(follower, 1, &with);
     export_batch(&follower->progress, buffer_text(&input), with.size ? buffer_text(&with) : NULL);
-    const char *run_notes = getenv(FOLLOWED_RUN_NOTES);
+    const char *run_notes = follower->run_notes;
     bool is_done = folder_remove_files(run_notes, error) && scope_note_start(run_notes, error) &&
                    run_locked(follower, input.data, error);
     buffer_release(&input);

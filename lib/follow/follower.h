@@ -35,7 +35,7 @@ struct follower {
 
     const char *root;   /* DIR, absolute and with a slash at its end. */
     const char *folder; /* Ours within it. The tools' states lie beside that. */
-    const char *state_path;
+    const char *state_path, *run_notes;
     struct folder_lock lock, command_lock;
 
     struct progress progress;
@@ -90,7 +90,7 @@ bool batch_take_flush(struct follower *follower, bool is_caught_up, struct error
 
 /* Step 1 for the batch after the pending one, if that is worthwhile and safe. batch_take then uses
  * it, or reports its failure. */
-void batch_gather_ahead(void *follower);
+void batch_gather_ahead(void *follower, pid_t shell);
 void batch_drop_ahead(struct follower *follower);
 
 /* Steps 3 and 4, for the pending batch. */

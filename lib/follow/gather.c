@@ -30,13 +30,15 @@ static struct slice format_of(const struct piece *piece)
 }
 
 bool gathered_part_begin(struct gathered_part *part, struct slice heading, struct slice format,
-                         struct error *error)
+                         enum batch_sum sum, struct error *error)
 {
     buffer_add(&part->heading, heading);
     buffer_add(&part->format, format);
     buffer_printf(&part->path, "%s%.*s", part->path_stem, SLICE_ARGS(format));
-    return batch_file_open(&part->file, buffer_text(&part->path), part->spare, error) &&
-           batch_file_add(&part->file, heading, error);
+    if (!batch_file_open(&part->file, buffer_text(&part->path), part->spare, error))
+        return false;
+    part->file.sum = sum;
+    return batch_file_add(&part->file, heading, error);
 }
 
 void gathered_part_release(struct gathered_part *part)
@@ -107,8 +109,9 @@ static bool add(struct merge *merge, struct cursor *cursor, size_t size)
 {
     struct gathered_part *part = cursor->part;
     const struct piece *piece = &cursor->piece;
+    enum batch_sum sum = source_can_repeat(part->source) ? SUM_GIVEN_CRC : SUM_XXH3;
     if (!part->file.output &&
-        !gathered_part_begin(part, piece->heading, format_of(piece), merge->error))
+        !gathered_part_begin(part, piece->heading, format_of(piece), sum, merge->error))
         return false;
     struct slice bytes = {piece->text.data + cursor->used, size};
     cursor->used += size;
@@ -144,7 +147,7 @@ static size_t run_size(struct merge *merge, struct cursor *cursor)
 /* What the batch has room for, of a run that is too long. It always has room for one record. */
 static size_t cut(const struct gathering *gathering, const struct piece *piece, struct slice run)
 {
-    size_t room = gathering->most_bytes - MIN(gathering->bytes, gathering->most_bytes);
+    size_t room = gathering->size.most - MIN(gathering->bytes, gathering->size.most);
     size_t size = 0;
     if (!piece->is_indivisible)
         size = records_whole_size(piece->dialect, (struct slice){run.data, room});
@@ -157,7 +160,8 @@ static bool take_run(struct merge *merge, struct cursor *cursor)
 {
     struct gathering *gathering = merge->gathering;
     const struct piece *piece = &cursor->piece;
-    if (!fits_part(cursor->part, piece)) {
+    if (!fits_part(cursor->part, piece) ||
+        batch_size_is_reached(&gathering->size, gathering->bytes)) {
         merge->is_over = true;
         return true;
     }
@@ -165,7 +169,7 @@ static bool take_run(struct merge *merge, struct cursor *cursor)
         return add_whole_file(merge, cursor);
     struct slice run = {piece->text.data + cursor->used, run_size(merge, cursor)};
     size_t size = run.size;
-    if (gathering->bytes + size > gathering->most_bytes)
+    if (gathering->bytes + size > gathering->size.most)
         size = cut(gathering, piece, run);
     if (size && !add(merge, cursor, size))
         return false;

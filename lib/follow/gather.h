@@ -1,4 +1,4 @@
-/* Takes one batch from the sources: merges their lanes by time, and cuts that order at --max-batch.
+/* Takes one batch from the sources: merges their lanes by time, and cuts that order at its size.
  *
  * Each lane's next record is in a heap. The lane on top gives records until one is later than the
  * next lane's, so a lane's own order never changes. A record with no time goes as soon as it can,
@@ -7,6 +7,7 @@
 #define ETIDE_FOLLOW_GATHER_H
 
 #include "follow/batch_file.h"
+#include "follow/batch_size.h"
 #include "follow/source.h"
 
 /* One source's part of the batch. Set the first three, and zero the rest. */
@@ -24,7 +25,7 @@ struct gathering {
     struct gathered_part *parts;
     size_t part_count;
     struct time_reader *times; /* NULL without -t. */
-    uint64_t most_bytes;
+    struct batch_size size;
 
     /* Results */
     uint64_t bytes; /* Of records. */
@@ -35,7 +36,7 @@ bool gather(struct gathering *gathering, struct error *error);
 
 /* Opens the part's file, and writes the heading. gather does this for a part that has records. */
 bool gathered_part_begin(struct gathered_part *part, struct slice heading, struct slice format,
-                         struct error *error);
+                         enum batch_sum sum, struct error *error);
 
 void gathered_part_release(struct gathered_part *part);
 

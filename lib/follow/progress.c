@@ -31,6 +31,7 @@ static bool read_side(struct side_progress *side, json_t *stored)
     side->recipe = json_incref(json_object_get(stored, "recipe"));
     side->size = (uint64_t)size;
     side->checksum = (uint64_t)checksum;
+    side->is_crc = json_is_true(json_object_get(stored, "is_crc"));
     return is_word(slice_of(format));
 }
 
@@ -87,12 +88,12 @@ bool progress_load(struct progress *progress, const char *path, struct error *er
 
 static json_t *side_as_json(const struct side_progress *side)
 {
-    return json_pack("{s:s%, s:O*, s:O, s:o, s:s%, s:I, s:I, s:O*}", "kind", side->kind.data,
+    return json_pack("{s:s%, s:O*, s:O, s:o, s:s%, s:I, s:I, s:b, s:O*}", "kind", side->kind.data,
                      side->kind.size, "names", side->names, "position", side->position, "heading",
                      stored_text_of(buffer_slice(&side->heading)), "format",
                      buffer_slice(&side->format).data, side->format.size, "size",
-                     (json_int_t)side->size, "checksum", (json_int_t)side->checksum, "recipe",
-                     side->recipe);
+                     (json_int_t)side->size, "checksum", (json_int_t)side->checksum, "is_crc",
+                     side->is_crc, "recipe", side->recipe);
 }
 
 static json_t *progress_as_json(const struct progress *progress)

@@ -19,6 +19,7 @@ struct side_progress {
     /* Of its newest records, so that an empty batch has the same columns. */
     struct buffer heading, format;
     uint64_t size, checksum; /* Of its part of the newest batch. */
+    bool is_crc;             /* The checksum is a CRC-32, and not XXH3. */
     json_t *recipe; /* If the copy of that was not synced: how the source can make it again. */
 };
 

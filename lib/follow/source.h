@@ -97,11 +97,13 @@ struct follow_source_type {
     bool (*confirm)(struct follow_source *self, struct error *error);
     void (*keep_alive)(struct follow_source *self); /* Optional. */
 
-    /* Optional, for a source that can give the same bytes again. The first says what has been taken
-     * since it was last called, as a new object; or NULL if it cannot say. The
-     * second adds those bytes to a file. It comes after `look`, on a source that was opened with
-     * the position after them. */
-    json_t *(*recipe)(struct follow_source *self);
+    /* A source that can give the same bytes again has these three, and any other has none.
+     * `recipe` says what has been taken since it was last called, as a new object, or NULL if it
+     * cannot say. If there is one lane, it also sets *crc to the CRC-32 of those bytes. `rebuild`
+     * adds them to a file. It comes after `look`, on a source that was opened with the position
+     * after them. `bytes_left` need not be exact. */
+    json_t *(*recipe)(struct follow_source *self, uint32_t *crc);
+    uint64_t (*bytes_left)(struct follow_source *self);
     bool (*rebuild)(struct follow_source *self, const json_t *recipe, struct batch_file *file,
                     struct error *error);
 
@@ -110,5 +112,11 @@ struct follow_source_type {
     void (*describe)(struct follow_source *self, json_t *lanes);
     void (*close)(struct follow_source *self);
 };
+
+/* Of several lanes, only the driver knows the order in which the records were merged. */
+static inline bool source_can_repeat(const struct follow_source *source)
+{
+    return source->type->recipe && source->lane_count <= 1;
+}
 
 #endif

@@ -19,12 +19,23 @@ void followed_time_start(struct sequencer *sequencer)
 }
 
 /* One such record would move W for good, and make all that follow it late. */
-bool followed_time_is_future(const struct sequencer *sequencer, size_t input,
-                             const struct entry *entry)
+size_t followed_time_find_future(const struct sequencer *sequencer, size_t input,
+                                 struct entries entries, size_t start)
 {
     bool is_lookup = input > 0 && sequencer->watermark.basis != FOLLOW_INPUTS;
-    return !is_lookup && sequencer->context->description.inputs[input].time_column >= 0 &&
-           sequencer_time_of(sequencer, input, entry) > time_add(time_now(), DAY);
+    int column = sequencer->context->description.inputs[input].time_column;
+    if (is_lookup || column < 0)
+        return entries.count;
+    int64_t latest = time_add(time_now(), DAY);
+    for (size_t i = start; i < entries.count; i++) {
+        const struct entry *entry = entries_at(entries, i);
+        /* The first input's time is in its cell, unless that is null. */
+        if (input == 0 && LIKELY(entry->cells[column].time <= latest))
+            continue;
+        if (sequencer_time_of(sequencer, input, entry) > latest)
+            return i;
+    }
+    return entries.count;
 }
 
 bool followed_time_refuse(const struct sequencer *sequencer, size_t input,

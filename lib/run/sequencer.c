@@ -268,9 +268,7 @@ NEVER_INLINE bool take_all_but_future(struct sequencer *sequencer, size_t input,
                                       struct entries entries, struct error *error)
 {
     for (size_t start = 0, end = 0; start < entries.count; start = ++end) {
-        while (end < entries.count &&
-               !followed_time_is_future(sequencer, input, entries_at(entries, end)))
-            end++;
+        end = followed_time_find_future(sequencer, input, entries, start);
         if (end > start &&
             !take_entries(sequencer, input, entries_range(entries, start, end - start), error))
             return false;

@@ -89,8 +89,9 @@ int64_t sequencer_time_of(const struct sequencer *sequencer, size_t input,
 /* In followed_time.c. At the end of input comes followed_time_end, and followed_time_count once no
  * more records can be late. */
 void followed_time_start(struct sequencer *sequencer);
-bool followed_time_is_future(const struct sequencer *sequencer, size_t input,
-                             const struct entry *entry);
+/* The index of the first entry from `start` on whose time is in the future, or the count. */
+size_t followed_time_find_future(const struct sequencer *sequencer, size_t input,
+                                 struct entries entries, size_t start);
 bool followed_time_refuse(const struct sequencer *sequencer, size_t input,
                           const struct entry *entry, struct error *error);
 bool followed_time_end(struct sequencer *sequencer, struct error *error);

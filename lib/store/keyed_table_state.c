@@ -8,6 +8,7 @@
 
 #include <assert.h>
 
+#include "io/process/followed_runs.h"
 #include "store/row_encoding.h"
 #include "store/saved_rows.h"
 #include "store/sorter.h"
@@ -25,6 +26,17 @@ enum {
     MANY_ROWS = 4096,
     MANY_BYTES = 1 << 20
 };
+
+/* From so many rows on, loading and saving them can take longer than all else that a batch costs
+ * under efollow, apart from its records. */
+static void note_size(const struct keyed_table *table)
+{
+    enum {
+        COSTLY_ROWS = 32768
+    };
+    if (table->count >= COSTLY_ROWS)
+        followed_run_note_large_state();
+}
 
 /* Saving */
 
@@ -106,6 +118,7 @@ static enum layout choose_layout(const struct keyed_table *table, const struct s
 bool keyed_table_save(struct keyed_table *table, struct state *state, struct error *error)
 {
     assert(!table->is_worth_saving || (!table->timers && !table->holds_no_records));
+    note_size(table);
     enum layout layout = choose_layout(table, &state->segments);
     codec_put_count(state_body(state), layout);
     if (layout == LAYOUT_SEGMENTS)
@@ -239,6 +252,7 @@ void keyed_table_load(struct keyed_table *table, struct state *state)
         return;
     }
     saved_rows_load(table, state);
+    note_size(table);
     if (table == state->watched_table && table->saved)
         saved_rows_sample_keys(table, state->see_key, state->watcher);
 }

@@ -15,6 +15,19 @@ static void ignore(struct reporter *reporter, const char *message)
     (void)reporter, (void)message;
 }
 
+/* The CRC that the source has put together must be that of the copy. */
+static void check_crc(struct gathered_part *part)
+{
+    struct error error;
+    uint32_t crc;
+    json_decref(part->source->type->recipe(part->source, &crc));
+    if (part->file.sum != SUM_GIVEN_CRC)
+        return;
+    batch_file_set_crc(&part->file, buffer_slice(&part->heading), crc);
+    assert_true(batch_file_check(buffer_text(&part->path), part->file.size, SUM_CRC,
+                                 part->file.checksum, &error));
+}
+
 /* Appends the records of one batch. False at the end, or after a failure. */
 static bool take_batch(struct follow_source *source, struct time_reader *times, uint64_t most_bytes,
                        struct buffer *taken)
@@ -22,12 +35,13 @@ static bool take_batch(struct follow_source *source, struct time_reader *times, 
     struct error error;
     struct gathered_part part = {.source = source, .path_stem = path_of("batch.")};
     struct gathering gathering = {
-        .parts = &part, .part_count = 1, .times = times, .most_bytes = most_bytes};
+        .parts = &part, .part_count = 1, .times = times, .size.most = most_bytes};
     bool is_good = gather(&gathering, &error);
     assert_false(gathering.is_stalled);
     if (is_good && gathering.bytes) {
         struct buffer batch = {0};
         assert_true(batch_file_finish(&part.file, &error));
+        check_crc(&part);
         take_file(buffer_text(&part.path), &batch);
         assert_int_equal(batch.size, part.heading.size + gathering.bytes);
         buffer_add(taken, slice_from(buffer_slice(&batch), part.heading.size));

@@ -1,12 +1,22 @@
 #include "follow/files/recipe.h"
 
+#include <zlib.h>
+
 enum {
     MOST_RANGES = 10000,
     READ_SIZE = 256 << 10
 };
 
-void recipe_add(struct recipe *recipe, struct taken_range range)
+void recipe_add(struct recipe *recipe, struct taken_range range, uint32_t crc_before,
+                uint32_t crc_after)
 {
+    /* A CRC is linear. So this puts the earlier ranges in the place of what came before the range
+     * in its file, without another pass over the bytes. */
+    recipe->crc = (uint32_t)crc32_combine(recipe->crc ^ crc_before, crc_after,
+                                          (z_off_t)(range.until - range.from));
+    if (range.added_end)
+        recipe->crc = (uint32_t)crc32(recipe->crc, (const Bytef *)&range.added_end, 1);
+
     struct taken_range *last = recipe->count ? &recipe->ranges[recipe->count - 1] : NULL;
     if (last && last->file == range.file && last->until == range.from && !last->added_end) {
         last->until = range.until;
@@ -19,6 +29,11 @@ void recipe_add(struct recipe *recipe, struct taken_range range)
     }
 }
 
+void recipe_clear(struct recipe *recipe)
+{
+    *recipe = (struct recipe){.ranges = recipe->ranges, .capacity = recipe->capacity};
+}
+
 json_t *recipe_take(struct recipe *recipe)
 {
     json_t *stored = recipe->is_incomplete ? NULL : json_array();
@@ -29,8 +44,7 @@ json_t *recipe_take(struct recipe *recipe)
                                                 (json_int_t)mark->crc, (json_int_t)range->from,
                                                 (json_int_t)range->until, range->added_end));
     }
-    recipe->count = 0;
-    recipe->is_incomplete = false;
+    recipe_clear(recipe);
     return stored;
 }
 

@@ -18,9 +18,13 @@ struct recipe {
     struct taken_range *ranges;
     size_t count, capacity;
     bool is_incomplete; /* The ranges do not say all, as when there are too many. */
+    uint32_t crc;       /* Of all the bytes, even then. */
 };
 
-void recipe_add(struct recipe *recipe, struct taken_range range);
+/* The CRCs are those of the file's content up to the start and the end of the range. */
+void recipe_add(struct recipe *recipe, struct taken_range range, uint32_t crc_before,
+                uint32_t crc_after);
+void recipe_clear(struct recipe *recipe);
 
 /* Empties it. NULL if it was incomplete. */
 json_t *recipe_take(struct recipe *recipe);

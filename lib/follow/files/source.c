@@ -53,7 +53,8 @@ static void clear_queue(struct files_source *self)
 {
     for (size_t i = 0; i < self->queue_count; i++)
         close_reader(&self->queue[i]);
-    self->base.lane_count = self->queue_count = self->turn = self->recipe.count = 0;
+    self->base.lane_count = self->queue_count = self->turn = 0;
+    recipe_clear(&self->recipe);
 }
 
 /* A file that has been begun comes first, and then the oldest. */
@@ -177,19 +178,31 @@ static void take(struct follow_source *source, size_t lane, size_t size)
     struct files_source *self = (struct files_source *)source;
     struct record_reader *reader = self->queue[merges_files(self) ? lane : self->turn].reader;
     struct taken_range range = {.file = reader->file, .from = reader->marker.size};
+    uint32_t crc_before = reader->marker.crc;
     record_reader_take(reader, size);
     range.until = reader->marker.size;
     if (range.until - range.from < size)
         range.added_end = reader->layout.dialect.newline;
-    recipe_add(&self->recipe, range);
+    recipe_add(&self->recipe, range, crc_before, reader->marker.crc);
 }
 
-/* Of several lanes, only the driver knows the order in which the records were merged. */
-static json_t *recipe(struct follow_source *source)
+static json_t *recipe(struct follow_source *source, uint32_t *crc)
 {
     struct recipe *recipe = &((struct files_source *)source)->recipe;
-    recipe->is_incomplete |= source->lane_count > 1;
+    recipe->is_incomplete |= !source_can_repeat(source);
+    *crc = recipe->crc;
     return recipe_take(recipe);
+}
+
+static uint64_t bytes_left(struct follow_source *source)
+{
+    const struct files_source *self = (struct files_source *)source;
+    uint64_t bytes = 0;
+    for (size_t i = self->turn; i < self->queue_count; i++) {
+        const struct tracked_file *file = self->queue[i].file;
+        bytes += tracked_has_more(file) ? file->seen - file->taken.size : 0;
+    }
+    return bytes;
 }
 
 static bool rebuild(struct follow_source *source, const json_t *stored, struct batch_file *file,
@@ -319,6 +332,7 @@ const struct follow_source_type files_source_type = {.name = "files",
                                                      .take = take,
                                                      .position = position,
                                                      .recipe = recipe,
+                                                     .bytes_left = bytes_left,
                                                      .rebuild = rebuild,
                                                      .describe = describe,
                                                      .close = close_source};

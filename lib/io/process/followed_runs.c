@@ -9,6 +9,7 @@
 #include "io/storage.h"
 
 #define PREFIX "running-"
+#define LARGE_STATE_NOTE "large-state"
 
 static char note[PATH_MAX];
 
@@ -24,6 +25,23 @@ void followed_run_end(void)
 {
     if (*note)
         unlink(note);
+}
+
+/* Without the note the batches are only smaller, so a failure is no error. */
+void followed_run_note_large_state(void)
+{
+    char path[PATH_MAX];
+    if (!followed()->run_notes)
+        return;
+    snprintf(path, sizeof path, "%s/" LARGE_STATE_NOTE, followed()->run_notes);
+    path_touch(path);
+}
+
+bool followed_runs_had_large_state(const char *run_notes)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" LARGE_STATE_NOTE, run_notes);
+    return access(path, F_OK) == 0;
 }
 
 bool followed_runs_check(const char *run_notes, struct error *error)

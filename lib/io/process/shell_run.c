@@ -97,6 +97,12 @@ static bool explain(const char *subject, int status, struct error *error)
     return error_data(error, "%swas killed by signal %d", subject, WTERMSIG(status));
 }
 
+bool shell_run_has_ended(pid_t shell)
+{
+    siginfo_t ending = {0};
+    return waitid(P_PID, (id_t)shell, &ending, WEXITED | WNOHANG | WNOWAIT) != 0 || ending.si_pid;
+}
+
 bool shell_run(const struct shell_run *run, struct error *error)
 {
     pid_t shell = 0;
@@ -111,7 +117,7 @@ bool shell_run(const struct shell_run *run, struct error *error)
     }
 
     stop_defer(true);
-    run->meanwhile(run->context);
+    run->meanwhile(run->context, shell);
     while (!stop_is_urgent() && collect(shell, &endings)) {
         run->tick(run->context);
         stop_wait(endings.has_collected ? 0 : TICK_NANOSECONDS);

@@ -6,18 +6,23 @@
 #ifndef ETIDE_IO_PROCESS_SHELL_RUN_H
 #define ETIDE_IO_PROCESS_SHELL_RUN_H
 
+#include <sys/types.h>
+
 #include "base/error.h"
 
 struct shell_run {
     const char *command;
     const char *input; /* The file on its stdin. */
     int lock;          /* A descriptor that all its processes inherit, and so keep locked. */
-    void (*meanwhile)(void *context); /* Called once it has started. */
-    void (*tick)(void *context);      /* And then about once a second. */
+    void (*meanwhile)(void *context, pid_t shell); /* Called once it has started. */
+    void (*tick)(void *context);                   /* And then about once a second. */
     void *context;
 };
 
 /* Fails unless all of it succeeded. The message completes "COMMAND ...". */
 bool shell_run(const struct shell_run *run, struct error *error);
+
+/* For `meanwhile`. It does not wait. */
+bool shell_run_has_ended(pid_t shell);
 
 #endif
