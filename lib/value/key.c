@@ -1,10 +1,19 @@
 #include "value/key.h"
 
+#include "base/word.h"
+
+static inline uint64_t marks_low_bytes(uint64_t word, char highest)
+{
+    return word_bytes_below(word, (unsigned)highest + 1);
+}
+
 void key_add_text(struct buffer *key, struct slice text)
 {
     char *start = buffer_reserve(key, text.size * 2 + 1), *to = start;
+    const char *first_low = word_find(text.data, slice_end(text), marks_low_bytes, 1);
+    to = slice_copy(to, slice_between(text.data, first_low));
     /* Byte 0 ends the part, so 0 and 1 in the text become 1 1 and 1 2, which keeps their order. */
-    for (size_t i = 0; i < text.size; i++) {
+    for (size_t i = (size_t)(to - start); i < text.size; i++) {
         bool low = (unsigned char)text.data[i] <= 1;
         if (low)
             *to++ = 1;

@@ -5,23 +5,16 @@
 enum {
     MOST_TO_INSERT = 24,
     MOST_DIGIT_BITS = 8,
-    DEEPEST_RADIX = 64, /* In bytes of the key. Keys that agree for longer are compared whole. */
+    MOST_ROUNDS = 16, /* Of reading prefixes. Keys that are still tied are then compared whole. */
     ITEMS_AHEAD = 12
 };
 
-static inline bool is_before(struct sort_slot a, struct sort_slot b, sort_key_getter *key_of)
-{
-    if (LIKELY(a.prefix != b.prefix) || !key_of)
-        return a.prefix < b.prefix;
-    return slice_compare(key_of(a.item), key_of(b.item)) < 0;
-}
-
-static void insertion_sort(struct sort_slot *slots, size_t count, sort_key_getter *key_of)
+static void insertion_sort(struct sort_slot *slots, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
         struct sort_slot slot = slots[i];
         size_t place = i;
-        for (; place && is_before(slot, slots[place - 1], key_of); place--)
+        for (; place && slot.prefix < slots[place - 1].prefix; place--)
             slots[place] = slots[place - 1];
         slots[place] = slot;
     }
@@ -79,42 +72,104 @@ static void distribute(struct sort_slot *slots, size_t count, struct digit digit
     }
 }
 
-static void read_prefixes(struct sort_slot *slots, size_t count, size_t depth,
-                          sort_key_getter *key_of)
+static uint64_t differing_bits(const struct sort_slot *slots, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(slots[MIN(i + ITEMS_AHEAD, count - 1)].item);
-        slots[i].prefix = sort_prefix(key_of(slots[i].item), depth);
-    }
-}
-
-/* The keys agree in their first `depth` bytes, and the prefixes hold the next eight. */
-static void sort_from(struct sort_slot *slots, size_t count, size_t depth, sort_key_getter *key_of)
-{
-    if (count <= MOST_TO_INSERT) {
-        insertion_sort(slots, count, key_of);
-        return;
-    }
     uint64_t differing = 0;
     for (size_t i = 1; i < count; i++)
         differing |= slots[i].prefix ^ slots[0].prefix;
+    return differing;
+}
 
-    if (differing) {
-        size_t ends[1 << MOST_DIGIT_BITS];
-        struct digit digit = choose_digit(differing, count);
-        distribute(slots, count, digit, ends);
-        for (size_t value = 0, start = 0; value < digit.values; start = ends[value++])
-            if (ends[value] - start > 1)
-                sort_from(slots + start, ends[value] - start, depth, key_of);
-    } else if (key_of && depth < DEEPEST_RADIX) {
-        read_prefixes(slots, count, depth + 8, key_of);
-        sort_from(slots, count, depth + 8, key_of);
-    } else if (key_of) {
+static void sort_by_prefix(struct sort_slot *slots, size_t count)
+{
+    if (count <= MOST_TO_INSERT) {
+        insertion_sort(slots, count);
+        return;
+    }
+    uint64_t differing = differing_bits(slots, count);
+    if (!differing)
+        return;
+    size_t ends[1 << MOST_DIGIT_BITS];
+    struct digit digit = choose_digit(differing, count);
+    distribute(slots, count, digit, ends);
+    for (size_t value = 0, start = 0; value < digit.values; start = ends[value++])
+        if (ends[value] - start > 1)
+            sort_by_prefix(slots + start, ends[value] - start);
+}
+
+/* What the keys of some slots are known to share. */
+struct agreement {
+    sort_key_getter *key_of;
+    size_t depth; /* The prefixes hold the eight bytes from here, and all before are equal. */
+    size_t rounds;
+};
+
+/* The first place from `depth` on at which the keys are not all the same, or at which one ends. */
+static size_t first_difference(const struct sort_slot *slots, size_t count, size_t depth,
+                               sort_key_getter *key_of)
+{
+    struct slice first = key_of(slots[0].item);
+    size_t shared = MAX(first.size, depth);
+    for (size_t i = 1; i < count && shared > depth; i++) {
+        __builtin_prefetch(slots[MIN(i + ITEMS_AHEAD, count - 1)].item);
+        struct slice key = key_of(slots[i].item);
+        size_t limit = MIN(shared, key.size), at = depth;
+        while (at + 8 <= limit && load_word(key.data + at) == load_word(first.data + at))
+            at += 8;
+        while (at < limit && key.data[at] == first.data[at])
+            at++;
+        shared = at;
+    }
+    return shared;
+}
+
+static void sort_ties(struct sort_slot *slots, size_t count, struct agreement agreement);
+
+/* For slots whose prefixes are all equal. */
+static void sort_by_later_bytes(struct sort_slot *slots, size_t count, struct agreement agreement)
+{
+    sort_key_getter *key_of = agreement.key_of;
+    size_t depth = first_difference(slots, count, agreement.depth + 8, key_of);
+    bool has_more = false;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(slots[MIN(i + ITEMS_AHEAD, count - 1)].item);
+        struct slice key = key_of(slots[i].item);
+        has_more |= key.size > depth;
+        slots[i].prefix = sort_prefix(key, depth);
+    }
+    if (agreement.rounds == MOST_ROUNDS) {
         qsort_r(slots, count, sizeof *slots, compare_keys, &key_of);
+        return;
+    }
+    /* Keys that have all ended can differ only in how many zero bytes they end with. */
+    for (size_t i = 0; !has_more && i < count; i++)
+        slots[i].prefix = key_of(slots[i].item).size;
+    sort_by_prefix(slots, count);
+    if (has_more)
+        sort_ties(slots, count, (struct agreement){key_of, depth, agreement.rounds + 1});
+}
+
+/* The slots are in the order of their prefixes. This sorts each stretch of equal ones. */
+static void sort_ties(struct sort_slot *slots, size_t count, struct agreement agreement)
+{
+    for (size_t start = 0, end, fetched = 1; start < count; start = end) {
+        for (end = start + 1; end < count && slots[end].prefix == slots[start].prefix;)
+            end++;
+        for (fetched = MAX(fetched, end + 1); fetched < MIN(end + 2 * ITEMS_AHEAD, count);
+             fetched++) {
+            if (slots[fetched].prefix != slots[fetched - 1].prefix)
+                continue;
+            __builtin_prefetch(slots[fetched - 1].item);
+            __builtin_prefetch(slots[fetched].item);
+        }
+        if (end - start > 1)
+            sort_by_later_bytes(slots + start, end - start, agreement);
     }
 }
 
 void prefix_sort(struct sort_slot *slots, size_t count, sort_key_getter *key_of)
 {
-    sort_from(slots, count, 0, key_of);
+    sort_by_prefix(slots, count);
+    if (key_of)
+        sort_ties(slots, count, (struct agreement){.key_of = key_of});
 }

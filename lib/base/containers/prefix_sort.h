@@ -2,8 +2,8 @@
  *
  * Each item has a slot that holds the first eight bytes of its key as a number, the prefix. Only
  * slots are moved. A radix sort distributes them by the highest bits in which their prefixes
- * differ, and then sorts each bucket. Where a bucket's prefixes are all equal, they are replaced by
- * the next eight bytes of the keys. Equal keys come in no set order. */
+ * differ, and then sorts each bucket. Prefixes that turn out equal are then replaced by the first
+ * eight bytes in which their keys differ, and sorted again. Equal keys come in no set order. */
 #ifndef ETIDE_BASE_CONTAINERS_PREFIX_SORT_H
 #define ETIDE_BASE_CONTAINERS_PREFIX_SORT_H
 

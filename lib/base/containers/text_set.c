@@ -156,10 +156,10 @@ struct candidate {
     uint64_t slot, hash;
 };
 
-static void list_pending(const struct text_set *set, struct candidate *candidates)
+static size_t list_pending(const struct text_set *set, struct candidate *candidates)
 {
-    size_t offset = pending_start(set);
-    for (size_t i = 0; i < set->pending_count; i++) {
+    size_t offset = pending_start(set), count = set->pending_count;
+    for (size_t i = 0; i < count; i++) {
         struct slice text = long_text(set, offset);
         if (text.size <= LONGEST_SHORT) {
             candidates[i].slot = load_short(text) | (uint64_t)(text.size + 1) << SIZE_SHIFT;
@@ -171,6 +171,7 @@ static void list_pending(const struct text_set *set, struct candidate *candidate
         __builtin_prefetch(&set->slots[candidates[i].hash & set->mask]);
         offset += sizeof(text_size) + text.size;
     }
+    return count;
 }
 
 static inline uint64_t *find(const struct text_set *set, struct candidate candidate)
@@ -180,9 +181,10 @@ static inline uint64_t *find(const struct text_set *set, struct candidate candid
 }
 
 /* Starts to load the members that the candidates will most likely be compared with. */
-static void prefetch_long_members(const struct text_set *set, const struct candidate *candidates)
+static void prefetch_long_members(const struct text_set *set, const struct candidate *candidates,
+                                  size_t count)
 {
-    for (size_t i = 0; i < set->pending_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         uint64_t held = set->slots[candidates[i].hash & set->mask];
         uint64_t offset = held & LONG_MARK ? held & OFFSET_MASK : 0;
         prefetch_to_write(set->texts.data + offset, 2 * CACHE_LINE);
@@ -194,11 +196,11 @@ static void settle(struct text_set *set)
 {
     struct candidate candidates[MOST_PENDING];
     make_room(set, 1);
-    list_pending(set, candidates);
+    size_t count = list_pending(set, candidates);
     size_t end = pending_start(set);
     if (end)
-        prefetch_long_members(set, candidates);
-    for (size_t i = 0; i < set->pending_count; i++) {
+        prefetch_long_members(set, candidates, count);
+    for (size_t i = 0; i < count; i++) {
         if (UNLIKELY(set->count == most_members(set->mask + 1)))
             grow(set, set->count + 1, end);
         uint64_t *place = find(set, candidates[i]), slot = candidates[i].slot;
@@ -225,8 +227,8 @@ static size_t count_pending(const struct text_set *set)
     struct text_set trial = *set;
     trial.slots = slots;
     trial.mask = COUNT_OF(slots) - 1;
-    list_pending(&trial, candidates);
-    for (size_t i = 0; i < set->pending_count; i++) {
+    size_t count = list_pending(&trial, candidates);
+    for (size_t i = 0; i < count; i++) {
         uint64_t *place = find(&trial, candidates[i]);
         trial.count += !*place;
         *place = candidates[i].slot;

@@ -88,7 +88,7 @@ static int take_name(struct cursor *cursor, const char *const *names, int count)
     while (slice_end(word) < cursor->end && is_letter(*slice_end(word)))
         word.size++;
     for (int i = 0; i < count && word.size >= 3; i++) {
-        if (word.size <= strlen(names[i]) &&
+        if (ascii_lower(*word.data) == ascii_lower(*names[i]) && word.size <= strlen(names[i]) &&
             slice_equal_ignoring_case(word, (struct slice){names[i], word.size})) {
             cursor->at += word.size;
             return i + 1;
