@@ -1,4 +1,5 @@
-/* OLD is loaded. Without --check, NEW then streams past it and only its keys are kept. */
+/* OLD is loaded. Without --check, NEW then streams past it. A row is made `live` when NEW has its
+ * key, and NEW's own table has only the keys that OLD lacks. */
 #include "ops/diff/sides.h"
 
 #include "operator/output/column_types.h"
@@ -20,7 +21,8 @@ static bool write_change(struct sides *self, const struct record *record, const 
 /* A delete has OLD's columns and the other changes NEW's, so a header needs both. */
 static void announce(struct sides *self, const struct record *record)
 {
-    self->sink->expect(self->sink, &(struct row){.edits = &no_edits, .first = record});
+    self->is_header_open =
+        self->sink->expect(self->sink, &(struct row){.edits = &no_edits, .first = record});
 }
 
 static bool type_of_column(const void *owner, struct slice name, bool is_set,
@@ -43,31 +45,46 @@ static void meet_ignored(struct sides *self, const struct record *record)
                 unmet->items[i] = unmet->items[--unmet->count];
 }
 
-static bool take_record(struct sides *self, enum side side, const struct entry *entry,
-                        struct error *error)
+/* With --check both sides are kept whole. */
+static void keep_for_check(struct sides *self, enum side side, const struct entry *entry)
 {
-    if (self->unmet.count && entry->record.shape != self->met_shape)
-        meet_ignored(self, &entry->record);
-    bool keeps = side == OLD || self->config->check;
-    struct keyed_row *row =
-        keyed_table_row(&self->tables[side], &entry->key, keeps ? entry->record.size : 0);
-    if (*row_copies(row) && !self->config->check) {
-        error_write(error, ERROR_DATA,
-                    "an earlier record has the same key; merge them with ededup-upsert, add to -k, "
-                    "or see them all with --check");
-        return context_reject(self->context, &entry->record, error);
-    }
+    struct keyed_row *row = keyed_table_row(&self->tables[side], &entry->key, entry->record.size);
     ++*row_copies(row);
-    if (keeps)
-        keyed_table_set(&self->tables[side], row, &(struct row_contents){.record = entry->record});
-    if (self->config->check)
-        reconcile_add_totals(self, side, &entry->record);
-    else if (!self->records[side] || (side == OLD && !entry->record.shape->delimiter))
-        announce(self, &entry->record);
+    keyed_table_set(&self->tables[side], row, &(struct row_contents){.record = entry->record});
+    reconcile_add_totals(self, side, &entry->record);
     self->records[side]++;
-    if (keeps)
-        return true;
-    const struct keyed_row *old = other_row(self, NEW, row);
+}
+
+static bool reject_repeat(struct sides *self, const struct entry *entry, struct error *error)
+{
+    error_write(error, ERROR_DATA,
+                "an earlier record has the same key; merge them with ededup-upsert, add to -k, "
+                "or see them all with --check");
+    return context_reject(self->context, &entry->record, error);
+}
+
+static bool take_old(struct sides *self, const struct entry *entry, struct error *error)
+{
+    const struct record *record = &entry->record;
+    struct keyed_row *row = keyed_table_row(&self->tables[OLD], &entry->key, record->size);
+    if (row->shape)
+        return reject_repeat(self, entry, error);
+    keyed_table_set(&self->tables[OLD], row, &(struct row_contents){.record = *record});
+    if (!self->records[OLD] || (self->is_header_open && !record->shape->delimiter))
+        announce(self, record);
+    self->records[OLD]++;
+    return true;
+}
+
+static bool take_new(struct sides *self, const struct entry *entry, struct error *error)
+{
+    struct keyed_row *old = keyed_table_find(&self->tables[OLD], &entry->key);
+    struct keyed_row *row = old ? old : keyed_table_row(&self->tables[NEW], &entry->key, 0);
+    if (row->live)
+        return reject_repeat(self, entry, error);
+    row->live = true;
+    if (!self->records[NEW]++)
+        announce(self, &entry->record);
     if (!old)
         return write_change(self, &entry->record, "c", error);
     struct record before = keyed_row_contents(old).record;
@@ -78,12 +95,23 @@ static bool take_record(struct sides *self, enum side side, const struct entry *
     return same || write_change(self, &entry->record, "u", error);
 }
 
+static bool take_record(struct sides *self, enum side side, const struct entry *entry,
+                        struct error *error)
+{
+    if (self->unmet.count && entry->record.shape != self->met_shape)
+        meet_ignored(self, &entry->record);
+    if (!self->config->check)
+        return side == OLD ? take_old(self, entry, error) : take_new(self, entry, error);
+    keep_for_check(self, side, entry);
+    return true;
+}
+
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
                  struct error *error)
 {
     struct sides *self = (struct sides *)base;
     for (size_t i = 0; i < entries.count; i++) {
-        keyed_table_prefetch(&self->tables[OLD], entries, i);
+        keyed_table_prefetch(&self->tables[self->config->check ? input : OLD], entries, i);
         if (!take_record(self, (enum side)input, entries_at(entries, i), error) ||
             !workspace_relieve(&self->context->workspace, error))
             return false;
@@ -135,7 +163,7 @@ static bool finish(struct stream_operator *base, struct error *error)
     struct keyed_cursor cursor = {.table = &self->tables[OLD]};
     for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
         struct record record = keyed_row_contents(row).record;
-        if (!other_row(self, OLD, row) && !write_change(self, &record, "d", error))
+        if (!row->live && !write_change(self, &record, "d", error))
             return false;
     }
     return true;
@@ -206,8 +234,8 @@ static bool set_up(struct sides *self, struct error *error)
     if (!context_add_input(context, &self->inputs[NEW], error))
         return false;
     for (size_t side = OLD; side <= NEW; side++) {
-        self->tables[side] = (struct keyed_table){.workspace = &context->workspace,
-                                                  .payload_size = sizeof(uint64_t)};
+        self->tables[side] = (struct keyed_table){
+            .workspace = &context->workspace, .payload_size = config->check ? sizeof(uint64_t) : 0};
         context_request(context, side)->writes_records = true;
         request_key(context_request(context, side), config->keys, NEED_VALUE);
         declare_lineage(self, side);

@@ -12,7 +12,8 @@ enum side {
     NEW
 };
 
-/* Each row's payload counts the records that had its key; the row is the last of them. */
+/* With --check, each row's payload counts the records that had its key; the row is the last of
+ * them. */
 struct sides {
     struct stream_operator base;
     struct context *context;
@@ -30,6 +31,7 @@ struct sides {
     struct field_finder total_finder;
     size_t total_capacity;
     uint64_t *unchanged, records[2], rejected_before_new;
+    bool is_header_open; /* The sink wants to hear of more columns. */
     bool has_warned_of_spelling;
 };
 
