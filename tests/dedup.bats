@@ -166,3 +166,30 @@ dedup() {
     (echo k,t && seq 1000000000 1000060000 | sed 's/.*/&,&/') >in.csv
     (ulimit -f 1500 && ededup-upsert -k k --merge first -t t --within 3000s --memory 100K in.csv) | cmp in.csv -
 }
+
+@test "partial merges the same way whether a record is whole, sparse, late or spelled apart" {
+    rows '{"k":1,"v":2,"a":"x","b":[1, 2]}' '{"k":1,"v":4,"a":"y","b":{}}' '{"k":1,"v":3,"a":"late","b":0}' \
+        '{"k":2,"v":2,"a":"x","b":1}' '{"k":2,"v":5,"a":null,"b":2}' '{"k":2,"v":3,"a":"late","b":3}' \
+        '{"k":3,"v":2,"a":"x","b":1}' '{"k":3,"v":3,"a": "y\n","b":2}' '{"k":3,"v":4,"b":"z"}' \
+        '{"k":4,"v":2,"a":"x","b":1}' '{"k":4,"v":3,"b":2,"a":"y","a":"z","c":0}' '{"k":4,"v":4,"a":"w","b":3}' |
+        ededup-upsert -k k --order v --merge partial |
+        same '{"k":1,"v":4,"a":"y","b":{}}' '{"k":2,"v":5,"a":"late","b":2}' '{"k":3,"v":4,"a":"y\n","b":"z"}' \
+            '{"k":4,"v":4,"a":"w","b":3,"c":0}'
+}
+
+@test "--changes goes by the last value of a repeated name" {
+    rows '{"k":1,"a":1}' '{"k":1,"a":2,"a":1}' '{"k":2,"a":1}' '{"k":2,"a":2,"\u0061":1}' '{"k":2,"b":"a","a":2}' |
+        ededup-upsert -k k --changes --fields k,a,_op --to csv | same k,a,_op 1,1,c 2,1,c 2,2,u
+}
+
+@test "--scd2 writes the same rows and columns in memory, past it, and with a state" {
+    awk 'BEGIN { print "{\"k\":0,\"t\":0,\"v\":0,\"replaced\":1}"
+        for (i = 1; i < 4000; i++) printf "{\"k\":%d,\"t\":%d,\"v\":%d,\"%s\":1%s}\n", i * 7 % 101, i * 13 % 17, i % 5,
+            i % 1000 ? "a" : "rare" i, i % 19 ? "" : ",\"_op\":\"d\""
+        print "{\"k\":0,\"t\":0,\"v\":9}" }' >in.ndjson
+    scd2() { ededup-upsert -k k -t t --time-format s --order v --scd2 --to csv "$@" in.ndjson; }
+    scd2 --state state --batch 1 >expected.csv
+    [[ $(head -1 expected.csv) == k,t,v,a,* && $(<expected.csv) != *replaced* ]]
+    scd2 | cmp - expected.csv
+    scd2 --memory 1M | cmp - expected.csv
+}

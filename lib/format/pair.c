@@ -1,6 +1,8 @@
 #include "format/pair.h"
 
+#include "base/text/search.h"
 #include "format/finder.h"
+#include "format/json/members.h"
 
 void record_pair_load(struct record_pair *pair, const struct record *left,
                       const struct record *right)
@@ -41,6 +43,33 @@ bool record_pair_names(const struct record_pair *pair, size_t index, struct text
     struct slice name = pair->left.items[index].name;
     return pair->left.from_columns ? shape_find_column(names, name) != NAME_ABSENT
                                    : text_list_find(names, name) >= 0;
+}
+
+static bool is_plain_scalar(const struct value *value)
+{
+    return value->type != VALUE_NESTED && !(value->flags & VALUE_ESCAPED);
+}
+
+/* It stops at the first value that differs. That counts unless its name comes again. */
+bool records_plainly_differ(const struct record *left, const struct record *right)
+{
+    if (left->shape->delimiter || right->shape->delimiter)
+        return false;
+    struct slice left_rest = slice_from(record_text(left), 1);
+    struct slice right_rest = slice_from(record_text(right), 1);
+    struct value left_name, right_name, a, b;
+    while (json_take_member(&left_rest, &left_name, &a) &&
+           json_take_member(&right_rest, &right_name, &b)) {
+        struct slice name = value_spelling(&right_name);
+        if (!map_same_bytes(value_spelling(&left_name), name) || !is_plain_scalar(&right_name))
+            return false;
+        if (!is_plain_scalar(&a) || !is_plain_scalar(&b) ||
+            map_same_bytes(value_spelling(&a), value_spelling(&b)))
+            continue;
+        return !memchr(right_rest.data, '\\', right_rest.size) &&
+               !text_contains(right_rest, (struct slice){name.data - 1, name.size + 2});
+    }
+    return false;
 }
 
 bool record_pair_same(struct record_pair *pair, const struct record *left,

@@ -39,9 +39,9 @@ static inline uint64_t marks_blank_or_backslash(uint64_t word, char backslash)
     return word_bytes_below(word, ' ' + 1) | word_bytes_equal(word, backslash);
 }
 
-/* Whether an object surely has no escape in a name, and no blank between its parts. Such a blank
- * comes before a name or a punctuation mark, or else right after a name's colon. */
-static bool is_compact_json(struct slice object)
+/* A blank between the parts comes before a name or a punctuation mark, or else right after a
+ * name's colon. */
+bool is_compact_json(struct slice object)
 {
     const char *end = slice_end(object);
     for (const char *at = object.data + 1;

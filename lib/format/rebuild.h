@@ -31,4 +31,7 @@ bool record_keep_cells(struct rebuilder *rebuilder, const struct record *origina
 bool record_append(struct rebuilder *rebuilder, struct record *record, struct text_list names,
                    const struct value *values);
 
+/* Whether an object surely has no escape in a name, and no blank between its parts. */
+bool is_compact_json(struct slice object);
+
 #endif

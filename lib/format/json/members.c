@@ -2,9 +2,11 @@
 
 #include "base/word.h"
 
-static const char *skip_punctuation(const char *at)
+/* Mostly there is just one mark. In valid JSON, any byte up to the space is a blank. */
+ALWAYS_INLINE const char *skip_punctuation(const char *at)
 {
-    while (is_blank(*at) || *at == ',' || *at == ':')
+    at += *at == ',' || *at == ':';
+    while (UNLIKELY((unsigned char)*at <= ' ' || *at == ',' || *at == ':'))
         at++;
     return at;
 }
@@ -110,6 +112,16 @@ bool json_take_element(struct slice *rest, struct value *element)
     if (*at == ']')
         return false;
     *rest = slice_between(take_value(at, end, element), end);
+    return true;
+}
+
+bool json_take_member(struct slice *rest, struct value *name, struct value *value)
+{
+    const char *at = skip_punctuation(rest->data), *end = slice_end(*rest);
+    if (*at == '}')
+        return false;
+    at = skip_punctuation(take_string(at, end, name));
+    *rest = slice_between(take_value(at, end, value), end);
     return true;
 }
 

@@ -15,6 +15,9 @@ struct value json_value_of(struct slice text);
 /* Removes the next element from what is left of an array after its `[`. False at its end. */
 bool json_take_element(struct slice *rest, struct value *element);
 
+/* The same for an object, after its `{`. The name is a string as it is spelled. */
+bool json_take_member(struct slice *rest, struct value *name, struct value *value);
+
 /* The fields get no names. */
 void json_add_elements(struct field_list *list, struct slice array);
 

@@ -451,6 +451,7 @@ static bool set_up(struct dedup *self, struct error *error)
         return false;
     if (config->replace && text_list_find(config->keys, slice_of(config->replace)) < 0)
         arena_append(&self->arena, &self->replaced_spellings.names, slice_of(config->replace));
+    self->journal.orders_by_time = !config->order.count && config->merge <= MERGE_LAST;
     journal_declare_lineage(&self->journal, config->time);
     self->superseded = stats_counter(&context->stats, "superseded", COUNTER_REASON);
     self->deletes = stats_counter(&context->stats, "deletes", COUNTER_NOTE);

@@ -1,8 +1,13 @@
 /* --merge partial and aggregate. The row is JSON, and its notes are the version of the newest
- * delete and then a stamp for each field, so a late record finds its place field by field. */
+ * delete and then a stamp for each field, so a late record finds its place field by field.
+ *
+ * merge_fields does that for any change. replace_fields and splice_fields are short cuts to the
+ * same row for the usual ones. */
 #include "ops/upsert/upsert.h"
 
+#include "base/text/search.h"
 #include "format/json/write.h"
+#include "format/rebuild.h"
 
 struct stamp {
     struct slice version, sequence;
@@ -95,21 +100,134 @@ static void store(struct merge *merge, struct keyed_row *row, struct slice versi
         codec_put_bytes(&upsert->notes, merge->stamps[i].version);
         codec_put_bytes(&upsert->notes, merge->stamps[i].sequence);
     }
+    upsert->merged_size = version.size + upsert->notes.size + upsert->text.size;
     keyed_table_set(&upsert->table, row,
                     &(struct row_contents){.version = version,
                                            .notes = buffer_slice(&upsert->notes),
                                            .record = record_of_json(buffer_slice(&upsert->text))});
+    /* A row that is spelled just as the change is has its shape, which replace_fields goes by. */
+    const struct record *offered = &merge->change->contents.record;
+    if (!merge->change->deletes && !offered->shape->delimiter &&
+        slice_equal(record_text(offered), buffer_slice(&upsert->text)))
+        row->shape = offered->shape;
 }
 
-bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
-                         const struct upsert_change *change)
+/* That of a field in no group. It lasts until the next call. */
+static inline struct slice encode_stamp(struct upsert *upsert, struct slice version)
+{
+    upsert->stamp.size = 0;
+    codec_put_bytes(&upsert->stamp, version);
+    buffer_add_byte(&upsert->stamp, 0); /* The size of its sequence. */
+    return buffer_slice(&upsert->stamp);
+}
+
+/* The newest change, with a value for each of the row's fields, becomes the row as it stands.
+ * False, with nothing done, for any other. `floor` is the start of the notes. */
+static bool replace_fields(struct upsert *upsert, struct keyed_row *row,
+                           const struct upsert_change *change, struct slice floor)
+{
+    struct row_contents contents = change->contents;
+    struct slice text = record_text(&contents.record);
+    if (contents.record.shape != row->shape || row->shape == &shape_unlisted ||
+        slice_compare(contents.version, keyed_row_contents(row).version) < 0)
+        return false;
+    if (text_contains(text, SLICE(":null")) || !is_compact_json(text))
+        return false;
+    struct slice stamp = encode_stamp(upsert, contents.version);
+    upsert->notes.size = 0;
+    buffer_add(&upsert->notes, floor);
+    for (size_t i = 0; i < row->shape->names.count; i++)
+        buffer_add(&upsert->notes, stamp);
+    contents.notes = buffer_slice(&upsert->notes);
+    keyed_table_set(&upsert->table, row, &contents);
+    return true;
+}
+
+/* These versions and sequences mostly have a size of one byte. */
+static inline struct slice take_stamp_part(struct byte_reader *notes)
+{
+    if (UNLIKELY(!notes->rest.size || *notes->rest.data & 0x80))
+        return codec_take_bytes(notes);
+    size_t size = (size_t)*notes->rest.data;
+    notes->rest = slice_from(notes->rest, 1);
+    return bytes_take(notes, size);
+}
+
+/* A copy of `rest` in which some stretches are replaced, in order. */
+struct splice {
+    struct slice rest;
+    struct buffer *out;
+};
+
+/* Copies up to the stretch, and passes over it. The caller appends what replaces it. */
+static inline void splice_out(struct splice *splice, struct slice stretch)
+{
+    buffer_add(splice->out, slice_between(splice->rest.data, stretch.data));
+    splice->rest = slice_between(slice_end(stretch), slice_end(splice->rest));
+}
+
+static inline struct slice with_quotes(const struct value *value)
+{
+    size_t quote = value->type == VALUE_STRING;
+    return (struct slice){value->data - quote, value->size + 2 * quote};
+}
+
+/* The usual change has no field that its row lacks, and has them in the row's order. Its values and
+ * stamps are then spliced into the row's. False, with the row as it was, for any other change.
+ * `stamps` is the notes after the floor. */
+static bool splice_fields(struct upsert *upsert, struct keyed_row *row,
+                          const struct upsert_change *change, struct byte_reader stamps)
 {
     struct row_contents held = keyed_row_contents(row);
     struct slice version = change->contents.version;
-    struct byte_reader notes = {held.notes, false};
-    struct slice floor = codec_take_bytes(&notes);
-    if (slice_compare(version, floor) < 0)
+    struct field_list *kept = &upsert->pair.left, *offered = &upsert->pair.unsorted;
+    fields_clear(kept);
+    fields_clear(offered);
+    fields_add_record(kept, &held.record);
+    fields_add_record(offered, &change->contents.record);
+    struct slice stamp = encode_stamp(upsert, version);
+    upsert->text.size = upsert->notes.size = 0;
+    struct splice text = {record_text(&held.record), &upsert->text};
+    struct splice notes = {held.notes, &upsert->notes};
+    bool is_newest = slice_compare(version, held.version) >= 0;
+
+    const struct field *next = offered->items, *end = next + offered->count;
+    for (size_t i = 0; i < kept->count && next < end; i++) {
+        const char *stamp_start = stamps.rest.data;
+        struct slice held_version = take_stamp_part(&stamps);
+        bool has_sequence = take_stamp_part(&stamps).size > 0;
+        if (UNLIKELY(has_sequence || stamps.damaged))
+            return false;
+        if (!map_same_bytes(kept->items[i].name, next->name))
+            continue;
+        const struct value *value = &next++->value;
+        if (value_is_null(value) || slice_compare(version, held_version) < 0)
+            continue;
+        splice_out(&text, with_quotes(&kept->items[i].value));
+        json_write_value(text.out, value);
+        splice_out(&notes, slice_between(stamp_start, stamps.rest.data));
+        buffer_add(notes.out, stamp);
+    }
+    if (next < end)
         return false;
+    buffer_add(text.out, text.rest);
+    buffer_add(notes.out, notes.rest);
+    struct record record = record_of_json(buffer_slice(text.out));
+    record.shape = held.record.shape;
+    keyed_table_set(&upsert->table, row,
+                    &(struct row_contents){.version = is_newest ? version : held.version,
+                                           .notes = buffer_slice(notes.out),
+                                           .record = record});
+    return true;
+}
+
+/* The general way. `notes` has been read up to the stamps. */
+static void merge_fields(struct upsert *upsert, struct keyed_row *row,
+                         const struct upsert_change *change, struct slice floor,
+                         struct byte_reader notes)
+{
+    struct row_contents held = keyed_row_contents(row);
+    struct slice version = change->contents.version;
     bool newest = slice_compare(version, held.version) >= 0;
     struct record nothing = record_of_json(SLICE("{}"));
     if (change->deletes && newest)
@@ -133,6 +251,22 @@ bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
         take_fields(&merge);
     store(&merge, row, newest ? version : held.version, change->deletes ? version : floor);
     row->live |= !change->deletes;
+}
+
+bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
+                         const struct upsert_change *change)
+{
+    struct slice version = change->contents.version;
+    struct byte_reader notes = {keyed_row_contents(row).notes, false};
+    struct slice floor = take_stamp_part(&notes);
+    if (slice_compare(version, floor) < 0)
+        return false;
+    bool is_usual = row->live && !change->deletes && !change->is_merged && !upsert->groups.count;
+    struct slice before_stamps = slice_between(keyed_row_contents(row).notes.data, notes.rest.data);
+    bool is_done = is_usual && (replace_fields(upsert, row, change, before_stamps) ||
+                                splice_fields(upsert, row, change, notes));
+    if (!is_done)
+        merge_fields(upsert, row, change, floor, notes);
     if (upsert->aggregates && !row->live)
         accumulator_clear(upsert->aggregates, keyed_row_payload(row));
     if (upsert->aggregates && !change->deletes)

@@ -24,6 +24,26 @@ static void request_times(struct intake *intake, struct request *request, bool c
     }
 }
 
+static void request_stale_times(struct intake *intake, struct request *request)
+{
+    static const char *const names[] = {"valid_from", "valid_to", "available_at"};
+    const struct journal_config *journal = &intake->config->journal;
+    bool is_written[] = {journal_has_times(journal), journal->scd2,
+                         journal->available_at || journal->available_time};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (is_written[i])
+            intake->stale_columns[intake->stale_count++] = request_column(
+                request, (struct column){slice_of(names[i]), COLUMN_VALUE, NEED_OPTIONAL});
+}
+
+static inline bool has_stale_times(const struct intake *intake, const struct entry *entry)
+{
+    for (size_t i = 0; i < intake->stale_count; i++)
+        if (entry->cells[intake->stale_columns[i]].value.type != VALUE_MISSING)
+            return true;
+    return false;
+}
+
 bool intake_init(struct intake *intake, struct context *context, const struct dedup_config *config,
                  struct sequence_groups groups, const struct intake *main, struct error *error)
 {
@@ -60,6 +80,7 @@ bool intake_init(struct intake *intake, struct context *context, const struct de
     trace_passing(context->recorder, input);
     trace_requested(context->recorder, input, context_requested(context, input),
                     DEPENDENCY_GROUP_BY, DEPENDENCY_FILTER);
+    request_stale_times(intake, request);
     return true;
 }
 
@@ -160,10 +181,9 @@ bool intake_read(struct intake *intake, const struct entry *entry, struct upsert
     change->key = entry->key;
     change->deletes = deletes || (!value_is_null(op) && *op->data == 'd');
     change->contents.notes = (struct slice){0};
-    change->contents.record =
-        op->type != VALUE_MISSING || journal_has_times(&intake->config->journal)
-            ? stripped(intake, &entry->record)
-            : entry->record;
+    change->contents.record = op->type != VALUE_MISSING || has_stale_times(intake, entry)
+                                  ? stripped(intake, &entry->record)
+                                  : entry->record;
     change->sequences = intake->sequences;
     change->entry = entry;
     change->is_newest = change->is_merged = false;

@@ -89,6 +89,7 @@ void journal_declare_lineage(const struct journal *journal, const char *time)
 void journal_release(struct journal *journal)
 {
     keyed_table_release(&journal->versions);
+    version_log_release(&journal->log);
     fields_release(&journal->fields);
     buffer_release(&journal->key);
 }
@@ -129,21 +130,51 @@ static struct map_key version_key(struct journal *journal, struct slice key, int
     return map_key_of(buffer_slice(&journal->key));
 }
 
-void journal_keep_version(struct journal *journal, const struct upsert_change *change,
-                          int64_t valid_from, bool weak)
+static void store_version(struct journal *journal, const struct kept_version *version)
 {
-    struct map_key key = version_key(journal, change->key.bytes, valid_from, SLICE(""));
-    if (weak && keyed_table_find(&journal->versions, &key))
+    struct map_key key = version_key(journal, version->key, version->valid_from, SLICE(""));
+    if (version->is_weak && keyed_table_find(&journal->versions, &key))
         return;
-    struct row_contents contents = {.version = weak ? SLICE("") : change->contents.version,
-                                    .record = change->deletes ? (struct record){0}
-                                                              : change->contents.record};
+    struct row_contents contents = {.version = version->order, .record = version->record};
     struct keyed_row *row =
         keyed_table_row(&journal->versions, &key, contents.version.size + contents.record.size);
     if (slice_compare(contents.version, keyed_row_contents(row).version) < 0)
         return;
     keyed_table_set(&journal->versions, row, &contents);
-    row->live = !change->deletes;
+    row->live = version->record.shape != NULL;
+}
+
+void journal_leave_log(struct journal *journal)
+{
+    const struct logged *cursor = NULL;
+    for (struct kept_version version; version_log_next(&journal->log, &cursor, &version);)
+        store_version(journal, &version);
+    version_log_release(&journal->log);
+    journal->has_left_log = true;
+}
+
+/* Leaving the log takes about three times its memory for a moment, in which nothing can spill. */
+static bool may_log(const struct journal *journal)
+{
+    const struct budget *budget = journal->versions.workspace->budget;
+    return budget->meter.now < budget->limit / 6 && !context_has_state(journal->context);
+}
+
+void journal_keep_version(struct journal *journal, const struct upsert_change *change,
+                          int64_t valid_from, bool weak)
+{
+    struct kept_version version = {.key = change->key.bytes,
+                                   .order = weak ? SLICE("") : change->contents.version,
+                                   .valid_from = valid_from,
+                                   .record = change->deletes ? (struct record){0}
+                                                             : change->contents.record,
+                                   .is_weak = weak};
+    if (!journal->has_left_log) {
+        if (may_log(journal) && version_log_add(&journal->log, &version))
+            return;
+        journal_leave_log(journal);
+    }
+    store_version(journal, &version);
 }
 
 /* A hash of a record's fields, whatever their order and the record's format. It is stored in state,
@@ -189,11 +220,19 @@ bool journal_is_news(struct journal *journal, const struct upsert_change *change
     if (!change->deletes && journal->fields.arena.used &&
         has_as_spelled(journal, change, valid_from))
         return false;
-    struct map_key key = version_key(journal, change->key.bytes, valid_from,
+    /* A record's fingerprint covers its key, so only what is saved needs a long key in full. */
+    struct slice row_key = change->key.bytes;
+    if (row_key.size > sizeof change->key.hash && !change->deletes &&
+        !context_has_state(journal->context))
+        row_key = (struct slice){(const char *)&change->key.hash, sizeof change->key.hash};
+    struct map_key key = version_key(journal, row_key, valid_from,
                                      (struct slice){(const char *)&print, sizeof print});
-    if (keyed_table_find(&journal->versions, &key))
-        return false;
+    uint64_t count_before = journal->versions.count;
     keyed_table_row(&journal->versions, &key, 0);
+    if (journal->versions.count == count_before)
+        return false;
+    if (journal->orders_by_time)
+        return true;
     key = version_key(journal, change->key.bytes, valid_from, SLICE(""));
     struct keyed_row *newest =
         keyed_table_row(&journal->versions, &key, change->contents.version.size);
@@ -256,6 +295,9 @@ bool journal_write_table(struct journal *journal, struct upsert *upsert, struct 
 {
     if (!journal->config->scd2)
         return journal_write_rows(&upsert->table, upsert, sink, error);
+    if (journal->log.count && !upsert->table.is_partly_on_disk)
+        return journal_write_logged(journal, &upsert->table, sink, error);
+    journal_leave_log(journal);
     announce(&journal->versions, NULL, sink);
     return journal_write_scd2(journal, &upsert->table, sink, error);
 }

@@ -3,6 +3,7 @@
 #define ETIDE_OPS_UPSERT_JOURNAL_H
 
 #include "ops/upsert/upsert.h"
+#include "ops/upsert/version_log.h"
 
 struct journal_config {
     bool changes, history, scd2;
@@ -21,6 +22,9 @@ struct journal {
     struct sink *sink; /* The owner's to open, with journal_form. */
     int64_t available_time;
     struct keyed_table versions; /* By key and time. */
+    struct version_log log;      /* For --scd2, in place of those until `has_left_log`. */
+    bool has_left_log;
+    bool orders_by_time; /* The owner may set it: a key's versions of one time are equally new. */
     struct time_text texts[2];
     struct field_list fields;
     struct buffer key;
@@ -80,8 +84,12 @@ bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct
 bool journal_write_table(struct journal *journal, struct upsert *upsert, struct sink *sink,
                          struct error *error);
 
-/* Shared with scd2.c. A time borrows from that slot of `texts`. */
+/* Shared with scd2.c. The first moves the log into the table of versions. A time borrows from that
+ * slot of `texts`. */
+void journal_leave_log(struct journal *journal);
 struct value journal_time(struct journal *journal, int64_t time, int slot);
+bool journal_write_logged(struct journal *journal, struct keyed_table *current, struct sink *sink,
+                          struct error *error);
 bool journal_write_scd2(struct journal *journal, struct keyed_table *current, struct sink *sink,
                         struct error *error);
 

@@ -1,5 +1,6 @@
-/* --scd2: each key's versions in time order, with the keys in the table's order. One sort brings a
- * key's versions together behind its rank in the table, and a second orders them by that. */
+/* --scd2: each key's versions in time order, with the keys in the table's order. A log of versions
+ * sorts itself. For those in a table, one sort brings a key's versions together behind its rank,
+ * and a second orders them by that. */
 #include "ops/upsert/scd2.h"
 
 #include "store/sorter.h"
@@ -81,8 +82,19 @@ static bool sort_by_rank(struct sorting *sorting, struct error *error)
     return sorter_finish(&sorting->by_rank, error);
 }
 
+/* A delete only ends the version before it, and is not written. */
+static bool write_row(struct journal *journal, const struct record *record, int64_t from,
+                      int64_t to, struct sink *sink, struct error *error)
+{
+    if (!record->shape)
+        return true;
+    struct value values[] = {journal_time(journal, from, 0), journal_time(journal, to, 1)};
+    return sink_write(
+        sink, &(struct row){.edits = &journal->edits, .values = values, .first = record}, error);
+}
+
 /* Writes the sorter's current version and advances. Its valid_to is the time of the key's next
- * version, if there is one. A delete only ends the version before it, and is not written. */
+ * version, if there is one. */
 static bool write_version(struct journal *journal, struct sorting *sorting, struct sink *sink,
                           struct error *error)
 {
@@ -97,13 +109,8 @@ static bool write_version(struct journal *journal, struct sorting *sorting, stru
     if (!sorter_advance(sorter, error))
         return false;
     bool ends = sorter->has_item && sort_key_number(sorter->key.data) == rank;
-    struct value values[] = {
-        journal_time(journal, from, 0),
-        journal_time(journal, ends ? sort_key_time(sorter->key.data + sizeof rank) : TIME_MIN, 1)};
-    return !record.shape ||
-           sink_write(sink,
-                      &(struct row){.edits = &journal->edits, .values = values, .first = &record},
-                      error);
+    int64_t to = ends ? sort_key_time(sorter->key.data + sizeof rank) : TIME_MIN;
+    return write_row(journal, &record, from, to, sink, error);
 }
 
 static void release_sorting(struct sorting *sorting)
@@ -118,6 +125,7 @@ bool scd2_count_traceless_deletes(struct journal *journal, struct keyed_table *c
                                   uint64_t *count, struct error *error)
 {
     struct sorting sorting = {.by_key.workspace = current->workspace};
+    journal_leave_log(journal);
     struct sorter *by_key = &sorting.by_key;
     bool sorted = sort_by_key(&sorting, current, &journal->versions, error);
     bool is_open = false; /* The item before was a record, which a delete would end. */
@@ -131,6 +139,35 @@ bool scd2_count_traceless_deletes(struct journal *journal, struct keyed_table *c
     }
     release_sorting(&sorting);
     return sorted;
+}
+
+/* All the versions are at hand, so a header can have the columns that only some of them do. */
+static void announce_logged(const struct version_log *log, struct sink *sink)
+{
+    const struct shape *announced = NULL;
+    const struct logged *cursor = NULL;
+    for (struct kept_version version; sink->expect && version_log_next(log, &cursor, &version);) {
+        const struct record *record = &version.record;
+        if (!record->shape || (record->shape == announced && announced != &shape_unlisted))
+            continue;
+        if (!sink->expect(sink, &(struct row){.edits = &no_edits, .first = record}))
+            return;
+        announced = record->shape;
+    }
+}
+
+bool journal_write_logged(struct journal *journal, struct keyed_table *current, struct sink *sink,
+                          struct error *error)
+{
+    version_log_sort(&journal->log, current);
+    announce_logged(&journal->log, sink);
+    for (size_t i = 0; i < journal->log.count; i++) {
+        int64_t valid_to;
+        struct kept_version version = version_log_at(&journal->log, i, &valid_to);
+        if (!write_row(journal, &version.record, version.valid_from, valid_to, sink, error))
+            return false;
+    }
+    return true;
 }
 
 bool journal_write_scd2(struct journal *journal, struct keyed_table *current, struct sink *sink,

@@ -138,6 +138,8 @@ enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_chang
     size_t room = version_size + (change->deletes ? 0 : change->contents.record.size);
     if (upsert->engine == MERGE_FIRST && version_size)
         room += version_size + 1; /* For its notes. */
+    if (upsert->engine >= MERGE_PARTIAL)
+        room = MIN(upsert->merged_size + upsert->merged_size / 16, room * 4);
     struct keyed_row *row = upsert->row = keyed_table_row(&upsert->table, &change->key, room);
     bool was_live = row->live;
     bool compares = upsert->compares ||
@@ -155,6 +157,8 @@ enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_chang
     if (!compares)
         return EFFECT_UPDATED;
     struct record current = upsert_current(upsert, row);
+    if (records_plainly_differ(&upsert->previous, &current))
+        return EFFECT_UPDATED;
     return record_pair_same(&upsert->pair, &upsert->previous, &current, (struct text_list){0})
                ? EFFECT_NONE
                : EFFECT_UPDATED;
@@ -214,6 +218,7 @@ void upsert_release(struct upsert *upsert)
     buffer_release(&upsert->previous_text);
     buffer_release(&upsert->text);
     buffer_release(&upsert->notes);
+    buffer_release(&upsert->stamp);
     buffer_release(&upsert->results);
     arena_release(&upsert->arena);
 }

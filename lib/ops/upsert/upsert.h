@@ -70,7 +70,8 @@ struct upsert {
     enum upsert_doubt doubt; /* A change may set it, and only the caller clears it. */
     struct accumulator_rows accumulators;
     struct record_pair pair;
-    struct buffer previous_text, text, notes, results;
+    struct buffer previous_text, text, notes, stamp, results;
+    size_t merged_size; /* Of the last row that was merged field by field: a guess at the next. */
     struct arena arena;
 };
 
