@@ -5,11 +5,15 @@
 #include "follow/postgres/position.h"
 #include "harness.h"
 
-/* A line of JSON stands for a message with that change, and any other line is the message itself.
- */
+/* A line of JSON stands for a message with that change, one that starts with an s for a notice, and
+ * any other line is the message itself. */
 static bool feed_line(struct transactions *transactions, struct slice line)
 {
     struct buffer message = {0};
+    if (slice_starts_with(line, SLICE("s"))) {
+        special_values_hear(&transactions->special_values, line);
+        return true;
+    }
     if (slice_starts_with(line, SLICE("{")))
         buffer_repeat(&message, 'w', 1 + 3 * sizeof(uint64_t));
     buffer_add(&message, line);

@@ -109,8 +109,8 @@ insert into kinds values (1, 1, 9223372036854775807, 4294967295, 1e-30, 1.5, 1e3
     '{"a,b","\"",""}', '{a}', '2024-03-10 09:30:00.123456Z', '2024-03-10 09:30', '0044-03-15 BC', '1 year -2 days 3s',
     'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', 12.5, '101', 'fine', (1, 'a b'), '{"(1,x)"}', 1.5, '\x01', true, 'whole',
     '[2024-01-01Z,)');
-insert into kinds (b, "a ""b", n, r, d, yes, bytes, t, at) values (2, 1, 'NaN', 'Infinity', '-Infinity', false, '', '', 'infinity'),
-    (3, 1, '-Infinity', '-0', 'NaN', null, null, (select string_agg(md5(n::text), '') from generate_series(1, 500) n), null);
+insert into kinds (b, "a ""b", n2, n, r, d, yes, bytes, t, at) values (2, 1, 0, 'NaN', 'Infinity', '-Infinity', false, '', '', 'infinity'),
+    (3, 1, 'NaN', '-Infinity', '-0', 'NaN', null, null, (select string_agg(md5(n::text), '') from generate_series(1, 500) n), null);
 insert into whole values (1, 1); insert into child values (2, 2, 2); insert into parts values (1, 'a');
 END
     unstamped() { sed -n 's/^{"action":"I","xid":[0-9]*,"timestamp":"[^"]*+00","lsn":"[^"]*"//p' | sort; }
@@ -119,7 +119,23 @@ END
     cmp streamed copied
     (($(wc -l <copied) == 6))
     grep -F '"value":0.30000000000000004}' copied | grep -F '"value":"00ff5c"}' | grep -qF '"2024-03-10 09:30:00.123456+00"'
-    grep -q 'public.kinds has NaN or Infinity' err
+    grep -qF '"type":"real","value":"Infinity"}' copied
+}
+
+@test "NaN and the infinities equal SELECT *, and one that wal2json leaves in doubt warns" {
+    local command='ecdc-apply --state st/rows --split tables; ecdc-apply --into lake "$ETIDE_INPUT"'
+    sql -c 'create table readings (id float8 primary key, note text, a float8, many numeric[], b real, n int)' \
+        -c "insert into readings values (1, null, 'NaN', null, null, null)"
+    once -- "$command"
+    sql -c "insert into readings values ('NaN', ',\"type\":\"real\",\"value\":null', '-Infinity', null, 'Infinity', null),
+            (2, null, null, null, null, null), ('Infinity', null, 1.5, null, 'NaN', null)" \
+        -c "update readings set id = '-Infinity' where id = 'NaN'" -c "delete from readings where id = 'Infinity'"
+    once -- "$command" 2>err
+    same <err
+    equals_select readings
+    etable read lake | eselect --fields id,a,b --to csv | LC_ALL=C sort | same -Infinity,-Infinity,Infinity 1.0,NaN, 2.0,, id,a,b
+    sql -c "update readings set b = 'NaN' where id = 2"
+    fails 0 'NaN or Infinity has become null' '"table":"readings"}' -- once -- "$command"
 }
 
 @test "a snapshot and a transaction that span batches arrive whole, and none is taken for a replay" {
@@ -317,6 +333,7 @@ alter table orders set unlogged; delete from orders where id = 1; alter table or
 alter table orders rename to away; update away set id = 3; alter table away rename to orders
 create type size as enum ('s'); alter table orders add size size default 's'
 alter type size rename value 's' to 'small'
+insert into orders values (7); alter table orders set unlogged; delete from orders where id = 7; alter table orders set logged, alter status set default ''
 alter table orders add n int default 7
 alter table orders alter n type int using n + id
 alter table orders alter id type int using id + 10
@@ -331,6 +348,25 @@ END
         sql -c "$statement"
         changes | same
     done
+}
+
+@test "a change deep within a column's composite type takes a snapshot" {
+    sql -c "create type size as enum ('s')" -c 'create type pair as (a int, b size)' -c 'create domain pairs as pair[]' \
+        -c 'create table nested (id int primary key, p pairs)' -c "insert into nested values (1, '{\"(1,s)\"}')"
+    changes
+    after() { sql -c "$1" && changes; }
+    after 'alter type pair add attribute c int' | same 'T nested' 'I nested 1 {"(1,s,)"}'
+    after "alter type size rename value 's' to 'small'" | same 'T nested' 'I nested 1 {"(1,small,)"}'
+    after 'alter type pair rename attribute a to z' | same
+    after 'alter type pair drop attribute z' | same 'T nested' 'I nested 1 {"(small,)"}'
+}
+
+@test "a schema that may have had another name warns once" {
+    make_orders
+    changes
+    sql -c 'alter schema public rename to away' -c 'delete from away.orders' -c 'alter schema away rename to public'
+    fails 0 'the schema "public" has been altered' -- changes
+    changes 2>&1 | same
 }
 
 @test "a long COMMAND keeps the stream alive, and does not hold up a restart of the server" {
@@ -480,6 +516,32 @@ survives_kills() {
         same id,status,_op 1,new,c 2,new,c 1,paid,u 2,new,d
     run_example '/^psql/,/^rm/p'
     slots | same
+}
+
+@test "a copy of the server's disk is followed if it has all that was taken, and refused even once it has grown" {
+    put_back() {
+        control -m immediate stop
+        rm -r "$PGHOST/data"
+        cp -a "$PGHOST/copy" "$PGHOST/data"
+        control start
+    }
+    make_orders
+    replicate
+    sql -c 'insert into orders values (3)'
+    control stop
+    cp -a "$PGHOST/data" "$PGHOST/copy"
+    control start
+    replicate
+    put_back
+    sql -c 'select pg_switch_wal()' -c 'insert into orders values (4)'
+    replicate
+    equals_select orders
+    put_back
+    rm -r "$PGHOST/copy"
+    sql -c 'insert into orders values (5)' -c 'select pg_switch_wal()' -c 'insert into orders values (6)' -c 'select pg_switch_wal()'
+    fails 1 'no longer has all the changes' -- replicate
+    replicate --accept-loss
+    equals_select orders
 }
 
 @test "a promoted server is followed if it has all that was taken, and a restored or another one is refused" {

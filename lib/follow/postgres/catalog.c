@@ -29,7 +29,16 @@ static const char find_unmatched[] =
 /* A row for each column of those and of their partitions and children, as in enum field. */
 static const char find_columns[] = WITH_MATCHES
     ", family(oid) as (select oid from matches"
-    "  union select inhrelid from pg_inherits join family on inhparent = family.oid)"
+    "  union select inhrelid from pg_inherits join family on inhparent = family.oid),"
+    /* Each type of the user's that a column has, and all the types that it is made of. */
+    " parts(whole, part) as ("
+    "  select atttypid, atttypid from family join pg_attribute on attrelid = family.oid"
+    "   where atttypid >= 16384"
+    "  union select whole, inner_type from parts join pg_type t on t.oid = part, lateral ("
+    "   values (typelem), (typbasetype)"
+    "   union all select rngsubtype from pg_range where rngtypid = t.oid"
+    "   union all select atttypid from pg_attribute where attrelid = typrelid and attnum > 0"
+    "  ) as inside(inner_type) where inner_type >= 16384)"
     " select c.oid, nspname, relname, relfilenode, relkind = 'r' and relpersistence = 'p',"
     "  relreplident = 'f' or (relreplident = 'd' and k.indrelid is not null) or"
     "   (relreplident = 'i' and exists(select from pg_index i"
@@ -37,10 +46,14 @@ static const char find_columns[] = WITH_MATCHES
     "  reltoastrelid, (select xmin from pg_type where oid = reltype),"
     "  attname, format_type(atttypid, atttypmod), attnum, atttypid, a.xmin, atthasmissing,"
     "  attnum = any((k.indkey::int2[])[0:k.indnkeyatts - 1]),"
-    "  (select string_agg(e.oid || ' ' || hashtextextended(enumlabel::text, 0), chr(10) order by "
-    "e.oid)"
-    "   from pg_type t join pg_enum e on enumtypid in (t.oid, t.typelem, t.typbasetype)"
-    "   where t.oid = atttypid and atttypid >= 16384)"
+    "  case when atttypid >= 16384 then (select"
+    "   string_agg(e.oid || ' ' || hashtextextended(enumlabel::text, 0), chr(10) order by e.oid)"
+    "   from parts join pg_enum e on enumtypid = part where whole = a.atttypid) end,"
+    "  case when atttypid >= 16384 then (select"
+    "   string_agg(concat_ws(' ', part, m.attnum, m.atttypid), ' ' order by part, m.attnum)"
+    "   from parts join pg_type t on t.oid = part join pg_attribute m on m.attrelid = typrelid"
+    "   where whole = a.atttypid and m.attnum > 0 and not m.attisdropped) end,"
+    "  n.xmin"
     " from family join pg_class c using (oid) join pg_namespace n on n.oid = relnamespace"
     "  join pg_attribute a on attrelid = c.oid and attnum > 0 and not attisdropped"
     "  left join pg_index k on k.indrelid = c.oid and k.indisprimary and k.indimmediate"
@@ -63,7 +76,9 @@ enum field {
     FIELD_VERSION,
     FIELD_FILLS_OLD_ROWS,
     FIELD_IS_KEY,
-    FIELD_ENUM_VALUES
+    FIELD_ENUM_VALUES,
+    FIELD_ATTRIBUTES,
+    FIELD_SCHEMA_VERSION
 };
 
 static bool write_wanted(struct buffer *out, struct text_list wanted, struct error *error)
@@ -121,6 +136,7 @@ static bool read_table(struct catalog_table *table, const PGresult *result, int 
     table->file_number = result_integer(result, row, FIELD_FILE_NUMBER);
     table->toast_oid = result_integer(result, row, FIELD_TOAST_OID);
     table->name_version = result_integer(result, row, FIELD_NAME_VERSION);
+    table->schema_version = result_integer(result, row, FIELD_SCHEMA_VERSION);
     table->schema = arena_copy(arena, result_text(result, row, FIELD_SCHEMA));
     table->name = arena_copy(arena, result_text(result, row, FIELD_TABLE));
     add_label(&label, table->schema, table->name);
@@ -159,6 +175,7 @@ static bool read_column(struct catalog_table *table, const PGresult *result, int
         .type_oid = result_integer(result, row, FIELD_TYPE_OID),
         .version = result_integer(result, row, FIELD_VERSION),
         .enum_values = arena_copy(arena, result_text(result, row, FIELD_ENUM_VALUES)),
+        .attributes = arena_copy(arena, result_text(result, row, FIELD_ATTRIBUTES)),
         .is_key = result_is_true(result, row, FIELD_IS_KEY),
         .fills_old_rows = result_is_true(result, row, FIELD_FILLS_OLD_ROWS),
     };
@@ -214,9 +231,10 @@ void catalog_release(struct catalog *catalog)
 
 /* Hashes of a table's columns, up to some number. They are stored. */
 struct column_hashes {
-    int64_t names;    /* Of their numbers, names and types. */
-    int64_t versions; /* It changes whenever one is altered. */
-    int64_t key;      /* Of the versions of the primary key's columns, or 0. */
+    int64_t names;      /* Of their numbers, names and types. */
+    int64_t versions;   /* It changes whenever one is altered. */
+    int64_t key;        /* Of the versions of the primary key's columns, or 0. */
+    int64_t attributes; /* Of the composite types that they use, or 0. */
 };
 
 static int64_t finish_hash(struct buffer *text)
@@ -228,17 +246,19 @@ static int64_t finish_hash(struct buffer *text)
 
 static struct column_hashes hash_columns(const struct catalog_table *table, int64_t last_number)
 {
-    struct buffer names = {0}, versions = {0}, key = {0};
+    struct buffer names = {0}, versions = {0}, key = {0}, attributes = {0};
     for (size_t i = 0; i < table->column_count && table->columns[i].number <= last_number; i++) {
         const struct catalog_column *column = &table->columns[i];
         int64_t type = column->type_oid == VARCHAR_OID ? TEXT_OID : column->type_oid;
         buffer_printf(&names, "%" PRId64 " %" PRId64 " %s\n", column->number, type,
                       column->name.data);
         buffer_printf(&versions, "%" PRId64 " ", column->version);
+        buffer_add(&attributes, column->attributes);
         if (column->is_key)
             buffer_printf(&key, "%" PRId64 " %" PRId64 " ", column->number, column->version);
     }
-    return (struct column_hashes){finish_hash(&names), finish_hash(&versions), finish_hash(&key)};
+    return (struct column_hashes){finish_hash(&names), finish_hash(&versions), finish_hash(&key),
+                                  finish_hash(&attributes)};
 }
 
 /* A hash of the values of the enums that its columns use. It leaves out the columns and values that
@@ -275,10 +295,12 @@ static json_t *remember_table(const struct catalog_table *table)
         {"file", table->file_number},
         {"toast", table->toast_oid},
         {"name_version", table->name_version},
+        {"schema_version", table->schema_version},
         {"last_column", last_number},
         {"names", hashes.names},
         {"versions", hashes.versions},
         {"key", hashes.key},
+        {"attributes", hashes.attributes},
         {"last_enum_value", last_value},
         {"enums", enums},
     };
@@ -317,15 +339,15 @@ static const char *find_upheaval(const struct catalog_table *table, const json_t
     int64_t last_number = tree_integer_at(facts, "last_column", 0);
     if (differs(facts, "enums", hash_enums(table, last_number, &last_value)))
         return "has a column whose enum has changed";
-    if (!differs(facts, "file", table->file_number))
-        return NULL;
+    if (differs(facts, "attributes", hash_columns(table, last_number).attributes))
+        return "has a column whose composite type has changed";
     /* ALTER TABLE makes a new table for the large values, and TRUNCATE and VACUUM FULL keep the old
-     * one. Without one they cannot be told from SET UNLOGGED and SET LOGGED. */
+     * one. No other rewriting can be told from SET UNLOGGED and SET LOGGED, and a column that was
+     * altered as well does not rule those out. */
     bool keeps_toast = table->toast_oid && !differs(facts, "toast", table->toast_oid);
-    bool has_altered_columns = differs(facts, "versions", hash_columns(table, INT64_MAX).versions);
-    if (keeps_toast || has_altered_columns)
-        return NULL;
-    return "has been rewritten, and may have been unlogged for a while";
+    if (differs(facts, "file", table->file_number) && !keeps_toast)
+        return "has been rewritten, as by ALTER TABLE or by being unlogged for a while";
+    return NULL;
 }
 
 /* What has changed the values of rows unseen; or NULL. */
@@ -337,6 +359,7 @@ static const char *find_alteration(const struct catalog_table *table, const json
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].number > last_number && table->columns[i].fills_old_rows)
             return "has a new column with a default";
+    /* A TRUNCATE or VACUUM FULL, together with an altered column, is treated as a rewriting. */
     if (differs(facts, "file", table->file_number) &&
         differs(facts, "versions", hash_columns(table, INT64_MAX).versions))
         return "has been rewritten by ALTER TABLE";
@@ -354,6 +377,13 @@ struct table_change catalog_compare(const struct catalog_table *table, const jso
     int64_t key = hash_columns(table, INT64_MAX).key;
     return (struct table_change){.reason = find_alteration(table, facts),
                                  .keeps_keys = key && !differs(facts, "key", key)};
+}
+
+bool catalog_has_altered_schema(const struct catalog_table *table, const json_t *remembered)
+{
+    const json_t *facts = json_object_get(remembered, table->label);
+    return json_object_get(facts, "schema_version") &&
+           differs(facts, "schema_version", table->schema_version) && !find_upheaval(table, facts);
 }
 
 /* As in: no tuple identifier for UPDATE in table "public"."orders" */

@@ -13,8 +13,10 @@
 struct catalog_column {
     struct slice name, type;
     int64_t number, type_oid;
-    int64_t version;          /* The transaction that last altered it. */
+    int64_t version; /* The transaction that last altered it. */
+    /* Of the types that its own is made of. */
     struct slice enum_values; /* A line for each, with its OID and a hash of its label. */
+    struct slice attributes;  /* The numbers and types of those of composite types. */
     bool is_key;
     bool fills_old_rows; /* It was added with a default. */
 };
@@ -24,8 +26,9 @@ struct catalog_table {
     struct slice schema, name;
     const char *label; /* SCHEMA.NAME, with the escapes of wal2json's add-tables. */
     int64_t oid, file_number;
-    int64_t toast_oid;    /* Of the table that has its large values, or 0. */
-    int64_t name_version; /* The transaction that last set its name, schema or owner. */
+    int64_t toast_oid;      /* Of the table that has its large values, or 0. */
+    int64_t name_version;   /* The transaction that last set its name, schema or owner. */
+    int64_t schema_version; /* The transaction that last altered its schema in any way. */
     struct catalog_column *columns;
     size_t column_count;
 };
@@ -54,6 +57,9 @@ struct table_change {
 
 /* `remembered` is what catalog_remember gave. */
 struct table_change catalog_compare(const struct catalog_table *table, const json_t *remembered);
+
+/* Whether its schema has been altered since, and nothing else calls for a snapshot. */
+bool catalog_has_altered_schema(const struct catalog_table *table, const json_t *remembered);
 
 /* Whether a warning is wal2json's, of a change that it left out. */
 bool catalog_is_gap(const char *warning);

@@ -172,6 +172,24 @@ static bool check_history(const struct slot_source *self, const struct server_id
     return is_found;
 }
 
+/* A server that was put back from a copy of its disk keeps its timeline, and its log may have grown
+ * past the position again. But its slot was put back too, so it can show what the log has there. */
+static bool check_last_commit(const struct slot_source *self, const struct slot_facts *slot,
+                              bool *is_shared, struct error *error)
+{
+    const struct log_progress *progress = &self->position.progress;
+    struct landmark expected = progress->last, found;
+    if (slot->confirmed >= progress->lsn || !expected.lsn || self->request->only_reads)
+        return true;
+    if (!server_find_last_commit(&self->server, self->position.slot, progress->lsn, &found, error))
+        return false;
+    if (expected.checksum && expected.lsn >= slot->confirmed)
+        *is_shared = found.lsn == expected.lsn && found.checksum == expected.checksum;
+    else
+        *is_shared = found.lsn < expected.lsn;
+    return true;
+}
+
 static bool check_not_advanced(const struct slot_source *self, const struct slot_facts *slot,
                                struct error *error)
 {
@@ -201,6 +219,8 @@ static bool resume_slot(struct slot_source *self, const struct server_identity *
     if (!check_not_in_use(self, position->slot, slot, error) ||
         !check_history(self, server, &is_shared, error))
         return false;
+    if (is_shared && !check_last_commit(self, slot, &is_shared, error))
+        return false;
     if (!is_shared) {
         error_write(error, ERROR_DATA,
                     "the server's log no longer has all the changes that this job has taken, as "
@@ -214,7 +234,7 @@ static bool resume_slot(struct slot_source *self, const struct server_identity *
         return false;
     if (position->takes_snapshots)
         return slot_source_start_afresh(self, server, false, error);
-    position->progress = (struct log_progress){.lsn = slot->confirmed};
+    position->progress = log_progress_at(slot->confirmed);
     self->stream.transactions.ready.size = 0;
     self->stream.done = self->reported = 0;
     return true;

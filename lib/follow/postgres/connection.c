@@ -85,8 +85,8 @@ static void receive_notice(void *context, const PGresult *notice)
 {
     struct connection *connection = context;
     const char *message = pq.resultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
-    if (message && connection->on_warning)
-        connection->on_warning(connection->context, message);
+    if (message && connection->on_notice)
+        connection->on_notice(connection->context, message);
 }
 
 static bool check_server(const struct connection *connection, struct error *error)

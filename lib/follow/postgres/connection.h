@@ -14,8 +14,8 @@ struct connection {
     bool has_connected;
     /* The last failure was of a kind that passes, such as a restart. */
     bool may_recover;
-    /* Optional. It is given each warning that the server sends. */
-    void (*on_warning)(void *context, const char *message);
+    /* Optional. It is given each warning or lesser notice that the server sends. */
+    void (*on_notice)(void *context, const char *message);
     void *context;
 };
 

@@ -48,9 +48,19 @@ static bool read_names(struct slot_position *position, const json_t *tree)
            slot_name_is_valid(slice_of(position->temporary_slot));
 }
 
+/* It is optional. */
+static bool read_landmark(struct landmark *landmark, const json_t *tree)
+{
+    if (!json_object_get(tree, "last_commit"))
+        return true;
+    landmark->checksum = tree_integer_at(tree, "last_checksum", -1);
+    return lsn_read(tree_text_at(tree, "last_commit"), &landmark->lsn) && landmark->checksum >= 0;
+}
+
 static bool read_progress(struct log_progress *progress, const json_t *tree)
 {
-    if (!lsn_read(tree_text_at(tree, "lsn"), &progress->lsn) ||
+    if (!read_landmark(&progress->last, tree) ||
+        !lsn_read(tree_text_at(tree, "lsn"), &progress->lsn) ||
         !lsn_read(tree_text_at(tree, "open_commit"), &progress->open_commit) ||
         !read_count(tree, "open_lines", &progress->open_lines))
         return false;
@@ -110,6 +120,8 @@ json_t *slot_position_write(const struct slot_position *position)
     write_lsn(tree, "lsn", position->progress.lsn);
     write_lsn(tree, "open_commit", position->progress.open_commit);
     write_count(tree, "open_lines", position->progress.open_lines);
+    write_lsn(tree, "last_commit", position->progress.last.lsn);
+    write_count(tree, "last_checksum", (uint64_t)position->progress.last.checksum);
     json_object_set_new(tree, "tables", json_deep_copy(position->tables));
     if (position->next_tables)
         json_object_set_new(tree, "next_tables", json_deep_copy(position->next_tables));

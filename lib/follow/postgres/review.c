@@ -75,10 +75,8 @@ static bool write_snapshot(const struct slot_source *self, struct consistent_poi
                            const struct catalog *catalog, const json_t *remembered,
                            struct snapshot_file *file, struct error *error)
 {
-    struct snapshot_writer writer = {.connection = self->server.queries,
-                                     .reporter = self->request->reporter,
-                                     .lsn = point.lsn,
-                                     .microseconds = point.microseconds};
+    struct snapshot_writer writer = {
+        .connection = self->server.queries, .lsn = point.lsn, .microseconds = point.microseconds};
     struct buffer path = {0};
     bool is_written =
         snapshot_open(&writer, slot_source_snapshot_path(self, point.lsn, &path), error) &&
@@ -124,7 +122,7 @@ bool slot_source_start_afresh(struct slot_source *self, const struct server_iden
     fresh.next_tables = NULL;
     fresh.next_lsn = 0;
     fresh.tables = take_snapshot(self, NULL, &fresh.snapshot, error);
-    fresh.progress = (struct log_progress){.lsn = fresh.snapshot.lsn};
+    fresh.progress = log_progress_at(fresh.snapshot.lsn);
     bool has_started = fresh.tables != NULL;
     if (has_started && makes_slot)
         has_started = slot_source_note_slot(self, &fresh, error);
@@ -189,12 +187,33 @@ static bool keep_tables(struct slot_source *self, const struct catalog *catalog,
     return true;
 }
 
+/* wal2json picks a table by the name that its schema had at the time. The catalog does not show
+ * whether that is what was altered, and a GRANT is too common to take snapshots for. */
+static void warn_of_altered_schemas(const struct slot_source *self, const struct catalog *catalog)
+{
+    struct slice warned = SLICE("");
+    for (size_t i = 0; i < catalog->count; i++) {
+        const struct catalog_table *table = &catalog->tables[i];
+        if (slice_equal(table->schema, warned) ||
+            !catalog_has_altered_schema(table, self->position.tables))
+            continue;
+        warned = table->schema;
+        reporter_warn(self->request->reporter,
+                      "the schema %s has been altered. A GRANT does no harm; but if it had another "
+                      "name for a while, the job lacks its changes of that time, and "
+                      "efollow-postgres(7) says how to copy its tables anew",
+                      phrase_quoted(table->schema).text);
+    }
+}
+
 bool slot_source_review(struct slot_source *self, struct error *error)
 {
     struct catalog catalog = {0};
     bool is_done = read_catalog(self, &catalog, error), has_changes = false;
     for (size_t i = 0; is_done && i < catalog.count; i++)
         has_changes |= catalog_compare(&catalog.tables[i], self->position.tables).reason != NULL;
+    if (is_done)
+        warn_of_altered_schemas(self, &catalog);
     if (is_done && !has_changes)
         is_done = keep_tables(self, &catalog, error);
     else if (is_done && self->position.takes_snapshots)

@@ -118,6 +118,29 @@ bool server_find_slot(const struct server *server, const char *name, struct slot
     return true;
 }
 
+bool server_find_last_commit(const struct server *server, const char *slot, uint64_t lsn,
+                             struct landmark *last, struct error *error)
+{
+    /* With the stream's options, so that a begin record is spelled as it is there. */
+    struct buffer query = {0};
+    buffer_printf(&query,
+                  "select data from pg_logical_slot_peek_changes('%s', $1::pg_lsn, null,"
+                  "  'format-version', '2', 'include-lsn', '1', 'include-xids', '1',"
+                  "  'include-timestamp', '1', 'filter-tables', '*.*'),"
+                  " substring(data, '^{\"action\":\"B\".*\"lsn\":\"([^\"]*)') as start"
+                  " where start::pg_lsn < $1::pg_lsn order by start::pg_lsn desc limit 1",
+                  slot);
+    PGresult *result =
+        connection_query(server->queries, buffer_text(&query), lsn_spell(lsn).text, error);
+    buffer_release(&query);
+    if (!result)
+        return false;
+    if (!pq.ntuples(result) || !landmark_read(result_text(result, 0, 0), last))
+        *last = (struct landmark){0};
+    pq.clear(result);
+    return true;
+}
+
 static bool read_clock(const struct server *server, int64_t *microseconds, struct error *error)
 {
     PGresult *result = connection_query_row(

@@ -39,6 +39,12 @@ struct slot_facts {
 bool server_find_slot(const struct server *server, const char *name, struct slot_facts *slot,
                       struct error *error);
 
+/* The last transaction that the slot still has, of those whose commit starts before `lsn`; or
+ * zeros. The server decodes its log up to there. Nobody may be holding the slot, which does not
+ * move. */
+bool server_find_last_commit(const struct server *server, const char *slot, uint64_t lsn,
+                             struct landmark *last, struct error *error);
+
 /* A snapshot has exactly the transactions that commit before `lsn`. */
 struct consistent_point {
     uint64_t lsn;

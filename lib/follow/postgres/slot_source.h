@@ -29,7 +29,7 @@ struct slot_source {
     bool is_claimed;   /* On these connections. */
     bool needs_review; /* It waits until no snapshot or change of tables is pending. */
     struct error gap;  /* Set if wal2json has left out a change, and that is not accepted. */
-    bool has_warned_of_gap;
+    bool has_warned_of_gap, has_warned_of_null;
 
     struct copy_reader copy;
     struct buffer copy_path;

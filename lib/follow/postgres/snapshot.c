@@ -32,7 +32,6 @@ struct row_template {
     struct buffer names;    /* The members schema and table. */
     struct buffer *columns; /* The members name and type of each. */
     struct buffer key;      /* The member pk. */
-    bool has_lost_number;
 };
 
 static inline uint64_t marks_escapes(uint64_t word, char quote)
@@ -59,8 +58,8 @@ static void add_string(struct buffer *out, struct slice text)
     buffer_add_byte(out, '"');
 }
 
-/* False if it is NaN or infinite, and has become null. */
-static bool add_value(struct buffer *out, struct slice text, int64_t type_oid)
+/* NaN and the infinities are strings, as special_values.h makes them in the stream. */
+static void add_value(struct buffer *out, struct slice text, int64_t type_oid)
 {
     switch (type_oid) {
     case INT2_OID:
@@ -69,20 +68,20 @@ static bool add_value(struct buffer *out, struct slice text, int64_t type_oid)
     case OID_OID:
     case FLOAT4_OID:
     case FLOAT8_OID:
-    case NUMERIC_OID: {
-        bool is_finite = text.size && is_digit(text.data[text.size - 1]);
-        buffer_add(out, is_finite ? text : SLICE("null"));
-        return is_finite;
-    }
+    case NUMERIC_OID:
+        if (text.size && is_digit(text.data[text.size - 1]))
+            buffer_add(out, text);
+        else
+            add_string(out, text);
+        break;
     case BOOL_OID:
         buffer_add(out, text.data[0] == 't' ? SLICE("true") : SLICE("false"));
-        return true;
+        break;
     case BYTEA_OID:
         add_string(out, slice_from(text, MIN(text.size, strlen("\\x"))));
-        return true;
+        break;
     default:
         add_string(out, text);
-        return true;
     }
 }
 
@@ -181,7 +180,7 @@ static void start_change(struct snapshot_writer *writer, const struct row_templa
     buffer_add(&writer->text, buffer_slice(&template->names));
 }
 
-static void add_insert(struct snapshot_writer *writer, struct row_template *template,
+static void add_insert(struct snapshot_writer *writer, const struct row_template *template,
                        const PGresult *row)
 {
     const struct catalog_table *table = template->table;
@@ -195,8 +194,8 @@ static void add_insert(struct snapshot_writer *writer, struct row_template *temp
         buffer_add(out, SLICE(",\"value\":"));
         if (pq.getisnull(row, 0, i))
             buffer_add(out, SLICE("null"));
-        else if (!add_value(out, result_text(row, 0, i), table->columns[i].type_oid))
-            template->has_lost_number = true;
+        else
+            add_value(out, result_text(row, 0, i), table->columns[i].type_oid);
         buffer_add_byte(out, '}');
     }
     buffer_add_byte(out, ']');
@@ -223,7 +222,7 @@ static bool ask_for_rows(struct connection *connection, const struct catalog_tab
     return is_sent;
 }
 
-static bool add_rows(struct snapshot_writer *writer, struct row_template *template,
+static bool add_rows(struct snapshot_writer *writer, const struct row_template *template,
                      struct error *error)
 {
     if (!ask_for_rows(writer->connection, template->table, error))
@@ -260,10 +259,6 @@ bool snapshot_add(struct snapshot_writer *writer, const struct catalog_table *ta
         buffer_add(&writer->text, SLICE("}\n"));
     }
     bool is_added = add_rows(writer, &template, error);
-    if (template.has_lost_number)
-        reporter_warn(writer->reporter,
-                      "%s has NaN or Infinity among its numbers, and wal2json spells those as null",
-                      table->label);
     template_release(&template);
     return is_added;
 }

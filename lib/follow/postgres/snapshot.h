@@ -7,13 +7,11 @@
 #ifndef ETIDE_FOLLOW_POSTGRES_SNAPSHOT_H
 #define ETIDE_FOLLOW_POSTGRES_SNAPSHOT_H
 
-#include "base/reporter.h"
 #include "follow/postgres/catalog.h"
 
-/* Set the first four fields, and zero the rest. */
+/* Set the first three fields, and zero the rest. */
 struct snapshot_writer {
     struct connection *connection; /* It is in a transaction that sees the snapshot. */
-    struct reporter *reporter;
     uint64_t lsn;
     int64_t microseconds; /* The next transaction's time, since 1970. */
 

@@ -28,11 +28,27 @@ static bool is_outage(struct slot_source *self, const struct error *error)
     return true;
 }
 
-static void take_warning(void *context, const char *message)
+static void take_notice(void *context, const char *message)
 {
     struct slot_source *self = context;
-    if (self->stream.is_running && catalog_is_gap(message))
+    if (!self->stream.is_running)
+        return;
+    if (catalog_is_gap(message))
         slot_source_take_gap(self, message);
+    special_values_hear(&self->stream.transactions.special_values, slice_of(message));
+}
+
+/* It warns once between two looks. */
+static void warn_if_inexact(struct slot_source *self)
+{
+    struct buffer *change = &self->stream.transactions.inexact;
+    if (!change->size || self->has_warned_of_null)
+        return;
+    self->has_warned_of_null = true;
+    reporter_warn(self->request->reporter,
+                  "a NaN or Infinity has become null, since wal2json does not say which of a row's "
+                  "null numbers it is; see efollow-postgres(7). The first such change is %.400s",
+                  buffer_text(change));
 }
 
 static bool start_stream(struct slot_source *self, struct error *error)
@@ -81,6 +97,8 @@ static bool look(struct follow_source *base, struct error *error)
 {
     struct slot_source *self = (struct slot_source *)base;
     base->is_end_confirmed = false;
+    self->has_warned_of_null = false;
+    self->stream.transactions.inexact.size = 0;
     /* A connection that was lost while it was idle is no sign that the server is down now. */
     for (int tries = self->is_claimed ? 2 : 1; tries && !stop_signal(); tries--) {
         base->is_end_confirmed = look_once(self, error);
@@ -147,6 +165,7 @@ static bool read_on(struct slot_source *self, struct error *error)
         }
         /* A server may be silent for long while it decodes, so only TCP judges it to be gone. */
         bool is_sound = slot_stream_receive(&self->stream, error);
+        warn_if_inexact(self);
         if (self->gap.kind)
             *error = self->gap;
         if (!is_sound || self->gap.kind)
@@ -302,7 +321,7 @@ static struct follow_source *open_source(const struct follow_request *request, s
         .queries.url = url,
         .stream.connection = {.url = url,
                               .is_for_replication = true,
-                              .on_warning = take_warning,
+                              .on_notice = take_notice,
                               .context = self},
         .stream.transactions.progress = &self->position.progress,
         .server = {.queries = &self->queries, .replication = &self->stream.connection},

@@ -21,6 +21,9 @@ static void add_labels(struct buffer *out, json_t *tables)
 bool slot_stream_start(struct slot_stream *stream, const struct slot_position *position,
                        struct error *error)
 {
+    /* This is how wal2json tells of a NaN. */
+    if (!connection_run(&stream->connection, "set client_min_messages = debug1", error))
+        return false;
     struct buffer command = {0}, labels = {0};
     add_labels(&labels, position->tables);
     buffer_printf(&command,

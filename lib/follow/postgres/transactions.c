@@ -3,12 +3,15 @@
 #include <assert.h>
 
 #include "base/bytes.h"
+#include "base/hash.h"
 #include "follow/postgres/lsn.h"
 
 void transactions_restart(struct transactions *transactions)
 {
     transactions->sent = 0;
     transactions->is_open = false;
+    transactions->passed = (struct landmark){0};
+    transactions->special_values.pending.size = 0;
 }
 
 static bool refuse_message(struct error *error)
@@ -27,6 +30,18 @@ static bool find_lsn(struct slice begin, struct slice opening, uint64_t *lsn)
     return quote && lsn_read(slice_between(rest.data, quote), lsn);
 }
 
+bool landmark_read(struct slice begin, struct landmark *landmark)
+{
+    /* 53 bits pass whole through any program that reads JSON. */
+    landmark->checksum = (int64_t)(hash_checksum(begin) >> 11) | 1;
+    return find_lsn(begin, SLICE("\"lsn\":\""), &landmark->lsn);
+}
+
+static struct landmark landmark_of(struct commit_place commit)
+{
+    return (struct landmark){commit.start, commit.checksum};
+}
+
 /* Notes that the stream has sent every commit before `lsn`. */
 static bool pass(struct transactions *transactions, uint64_t lsn, struct error *error)
 {
@@ -43,9 +58,12 @@ static bool pass(struct transactions *transactions, uint64_t lsn, struct error *
 static bool begin(struct transactions *transactions, struct slice line, struct error *error)
 {
     struct commit_place *commit = &transactions->commit;
-    if (transactions->is_open || !find_lsn(line, SLICE("\"lsn\":\""), &commit->start) ||
-        !find_lsn(line, SLICE("\"nextlsn\":\""), &commit->end) || commit->end <= commit->start)
+    struct landmark landmark;
+    uint64_t end;
+    if (transactions->is_open || !landmark_read(line, &landmark) ||
+        !find_lsn(line, SLICE("\"nextlsn\":\""), &end) || end <= landmark.lsn)
         return refuse_message(error);
+    *commit = (struct commit_place){landmark.lsn, end, landmark.checksum};
     if (commit->start < transactions->sent)
         return error_data(error, "the slot has sent the transaction at %s out of order",
                           lsn_spell(commit->start).text);
@@ -76,11 +94,27 @@ static bool offer(struct transactions *transactions, struct slice line)
 static bool commit(struct transactions *transactions, struct slice line, struct error *error)
 {
     transactions->is_open = false;
-    if (!transactions->line_count || !offer(transactions, line))
+    if (!transactions->line_count || !offer(transactions, line)) {
+        transactions->passed = landmark_of(transactions->commit);
         return pass(transactions, transactions->commit.end, error);
+    }
     transactions->ready_has_commit = true;
     transactions->sent = transactions->commit.end;
     return true;
+}
+
+static void offer_change(struct transactions *transactions, struct slice line)
+{
+    if (!transactions->line_count)
+        offer(transactions, buffer_slice(&transactions->begin));
+    bool is_exact = special_values_restore(&transactions->special_values, &line);
+    if (!offer(transactions, line) || is_exact || transactions->inexact.size)
+        return;
+    /* What comes before the first list says where the change is, and has none of its values. */
+    const char *list = memchr(line.data, '[', line.size);
+    const char *comma = list ? memrchr(line.data, ',', (size_t)(list - line.data)) : NULL;
+    buffer_add(&transactions->inexact, slice_between(line.data, comma ? comma : slice_end(line)));
+    buffer_add_byte(&transactions->inexact, '}');
 }
 
 static bool take_line(struct transactions *transactions, struct slice line, struct error *error)
@@ -98,9 +132,7 @@ static bool take_line(struct transactions *transactions, struct slice line, stru
         return refuse_message(error);
     if (action == 'C')
         return commit(transactions, line, error);
-    if (!transactions->line_count)
-        offer(transactions, buffer_slice(&transactions->begin));
-    offer(transactions, line);
+    offer_change(transactions, line);
     return true;
 }
 
@@ -128,6 +160,8 @@ bool transactions_reach(struct transactions *transactions, uint64_t limit)
     if (progress->open_lines)
         return false;
     progress->lsn = MAX(progress->lsn, MIN(transactions->sent, limit));
+    if (transactions->passed.lsn < progress->lsn && transactions->passed.lsn >= progress->last.lsn)
+        progress->last = transactions->passed;
     return progress->lsn >= limit;
 }
 
@@ -142,11 +176,14 @@ void transactions_take(struct transactions *transactions, size_t size)
     progress->open_commit = transactions->ready_commit.start;
     buffer_drop_front(ready, size);
     if (!ready->size && transactions->ready_has_commit)
-        *progress = (struct log_progress){.lsn = transactions->ready_commit.end};
+        *progress = (struct log_progress){.lsn = transactions->ready_commit.end,
+                                          .last = landmark_of(transactions->ready_commit)};
 }
 
 void transactions_release(struct transactions *transactions)
 {
     buffer_release(&transactions->begin);
     buffer_release(&transactions->ready);
+    special_values_release(&transactions->special_values);
+    buffer_release(&transactions->inexact);
 }

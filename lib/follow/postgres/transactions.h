@@ -8,8 +8,14 @@
 #ifndef ETIDE_FOLLOW_POSTGRES_TRANSACTIONS_H
 #define ETIDE_FOLLOW_POSTGRES_TRANSACTIONS_H
 
-#include "base/buffer.h"
 #include "base/error.h"
+#include "follow/postgres/special_values.h"
+
+/* A transaction of any of the database's tables, by which a server's log can be recognised. */
+struct landmark {
+    uint64_t lsn;     /* Where its commit starts; or 0 if nothing is known. */
+    int64_t checksum; /* Of its begin record. 0 says only that no commit starts from `lsn` on. */
+};
 
 /* How much of the log has been taken. */
 struct log_progress {
@@ -17,11 +23,21 @@ struct log_progress {
     /* And this many lines of the one whose commit starts at `open_commit`. Both are 0 if no
      * transaction has been taken in part. */
     uint64_t open_lines, open_commit;
+    struct landmark last; /* The last transaction whose commit starts before `lsn`. */
 };
+
+static inline struct log_progress log_progress_at(uint64_t lsn)
+{
+    return (struct log_progress){.lsn = lsn, .last.lsn = lsn};
+}
+
+/* False if the line is no begin record. */
+bool landmark_read(struct slice begin, struct landmark *landmark);
 
 /* Where a transaction's commit record is. */
 struct commit_place {
     uint64_t start, end;
+    int64_t checksum; /* As a landmark's. */
 };
 
 /* Set `progress`, which is borrowed, and zero the rest. */
@@ -32,8 +48,13 @@ struct transactions {
     uint64_t sent;
     bool is_open, is_reply_wanted;
     struct commit_place commit;
-    struct buffer begin; /* The open transaction's first line, which waits for a change. */
-    uint64_t line_count; /* Of the open transaction. */
+    struct buffer begin;    /* The open transaction's first line, which waits for a change. */
+    uint64_t line_count;    /* Of the open transaction. */
+    struct landmark passed; /* The last transaction that had no line to give. */
+
+    struct special_values special_values; /* The owner gives it the server's notices. */
+    /* The start of the first line in which one of those has stayed null. The owner empties it. */
+    struct buffer inexact;
 
     /* Lines of one transaction that are yet to be taken. They outlast their stream. */
     struct buffer ready;
