@@ -149,6 +149,25 @@ END
     values --accept-loss | same 31 32
 }
 
+@test "a topic made anew is seen by its oldest message, where the last one that was read cannot be compared" {
+    kafka topic t 1
+    numbered 1 2
+    values | same 1 2
+    efollow --state from-end --once --start end "kafka://$BROKERS/t" -- cat | same
+    # Compaction leaves such a gap too, and is no loss.
+    kafka anew
+    kafka topic t 1
+    rows '{"ts": 1, "value": "1"}' '{"compacted": true}' '{"ts": 3, "value": "3"}' | send
+    values | same 3
+    kafka anew
+    kafka topic t 1
+    local later=$((($(date +%s) + 1) * 1000))
+    rows "{\"ts\": $later, \"value\": \"a\"}" '{"marker": true}' '{"marker": true}' '{"value": "b"}' | send
+    fails 1 'made anew: offset 0 does not hold' -- take
+    values --accept-loss | same a b
+    fails 1 'made anew: offset 0 does not hold' -- efollow --state from-end --once "kafka://$BROKERS/t" -- cat
+}
+
 @test "after a truncation, --accept-loss repeats nothing and takes what was written since" {
     kafka topic t 1
     numbered 1 10

@@ -48,7 +48,7 @@ static bool start_over(struct kafka_partition *partition, struct kafka_bounds bo
     partition->fetched = kafka_cursor_at(bounds.start);
     partition->fetched.latest = old->latest;
     partition->fetched.old_until = MIN(MAX(old->next, old->old_until), bounds.end);
-    partition->must_verify = false;
+    partition->check = CHECK_NOTHING;
     partition->end = MIN(partition->end, bounds.end);
     catch_up(partition);
     return true;
@@ -71,8 +71,11 @@ static bool pass_expired(struct kafka_partition *partition, int64_t start, struc
 static bool check_bounds(struct kafka_partition *partition, struct kafka_bounds bounds,
                          struct error *error)
 {
-    if (partition->fetched.last < bounds.start)
-        partition->must_verify = false;
+    partition->start = bounds.start;
+    if (partition->check && bounds.start >= partition->fetched.next)
+        partition->check = CHECK_NOTHING;
+    else if (partition->check && partition->fetched.last < bounds.start)
+        partition->check = CHECK_OLDEST;
     if (bounds.end < partition->fetched.next) {
         error_write(error, ERROR_DATA, "it ends at offset %" PRId64 ", but was read to %" PRId64,
                     bounds.end, partition->fetched.next);
@@ -88,14 +91,16 @@ bool partition_set_bounds(struct kafka_partition *partition, struct kafka_bounds
 {
     partition->end = bounds.end;
     if (!partition->is_fetching)
-        partition->must_verify = true;
+        partition->check = CHECK_LAST;
     return check_bounds(partition, bounds, error);
 }
 
 bool partition_start(struct kafka_partition *partition, struct error *error)
 {
-    const struct kafka_cursor *fetched = &partition->fetched;
-    partition->fetch_start = partition->must_verify ? fetched->last : fetched->next;
+    const int64_t offsets[] = {[CHECK_NOTHING] = partition->fetched.next,
+                               [CHECK_LAST] = partition->fetched.last,
+                               [CHECK_OLDEST] = partition->start};
+    partition->fetch_start = offsets[partition->check];
     if (!kafka_client_start(partition->topic->client, partition->number, partition->fetch_start,
                             error))
         return false;
@@ -151,23 +156,38 @@ static enum step handle_out_of_range(struct kafka_partition *partition, struct e
     return is_explained ? STEP_STOP : STEP_AWAY;
 }
 
-/* For a message below `next`. The last one that was read may be missing, after compaction, but must
- * not differ; and there was none between that and `next`. */
-static enum step verify(struct kafka_partition *partition, const struct kafka_message *message,
-                        struct error *error)
+static enum step refuse_offset(struct kafka_partition *partition, int64_t offset,
+                               struct error *error)
 {
-    const struct kafka_cursor *fetched = &partition->fetched;
-    if (message->offset == fetched->last && message_checksum(message) == fetched->checksum) {
-        partition->must_verify = false;
-        return STEP_ON;
-    }
     struct kafka_bounds bounds;
     enum step step = ask_bounds(partition, &bounds, error);
     if (step != STEP_ON)
         return step;
-    error_write(error, ERROR_DATA, "offset %" PRId64 " does not hold what it held before",
-                message->offset);
+    error_write(error, ERROR_DATA, "offset %" PRId64 " does not hold what it held before", offset);
     return start_over(partition, bounds, error) ? STEP_STOP : STEP_FAILED;
+}
+
+/* For a message below `next`. The last one that was read may be missing, after compaction, but must
+ * not differ; and there was none between that and `next`. */
+static enum step verify_last(struct kafka_partition *partition, const struct kafka_message *message,
+                             struct error *error)
+{
+    const struct kafka_cursor *fetched = &partition->fetched;
+    if (message->offset != fetched->last || message_checksum(message) != fetched->checksum)
+        return refuse_offset(partition, message->offset, error);
+    partition->check = CHECK_NOTHING;
+    return STEP_ON;
+}
+
+/* For the oldest message, if that is below `next`. It has then been read, or was there before a job
+ * that started at the end. */
+static enum step verify_oldest(struct kafka_partition *partition,
+                               const struct kafka_message *message, struct error *error)
+{
+    if (message->timestamp > partition->fetched.latest)
+        return refuse_offset(partition, message->offset, error);
+    partition->check = CHECK_NOTHING;
+    return STEP_STOP;
 }
 
 static enum step queue_message(struct kafka_partition *partition,
@@ -178,7 +198,7 @@ static enum step queue_message(struct kafka_partition *partition,
                                  .last = message->offset,
                                  .checksum = message_checksum(message),
                                  .latest = MAX(partition->fetched.latest, message->timestamp)};
-    partition->must_verify = false;
+    partition->check = CHECK_NOTHING;
     if (message->offset < partition->fetched.old_until &&
         message->timestamp <= partition->fetched.latest) {
         after.old_until = partition->fetched.old_until;
@@ -199,17 +219,25 @@ static enum step queue_message(struct kafka_partition *partition,
 /* Every offset below this one has been fetched. */
 static void pass_to(struct kafka_partition *partition, int64_t offset)
 {
-    partition->must_verify = false;
+    partition->check = CHECK_NOTHING;
     partition->fetched.next = MAX(partition->fetched.next, offset);
 }
 
 static enum step handle_event(struct kafka_partition *partition, enum fetch_event event,
                               const struct kafka_message *message, struct error *error)
 {
+    bool is_old_message = event == FETCH_MESSAGE && message->offset < partition->fetched.next;
+    if (is_old_message && partition->check == CHECK_OLDEST)
+        return verify_oldest(partition, message, error);
+    if (is_old_message)
+        return verify_last(partition, message, error);
+    bool is_reply = event == FETCH_MESSAGE || event == FETCH_NOTHING || event == FETCH_END;
+    if (is_reply && partition->check == CHECK_LAST) { /* The last message has not come. */
+        partition->check = CHECK_OLDEST;
+        return STEP_STOP;
+    }
     switch (event) {
     case FETCH_MESSAGE:
-        if (message->offset < partition->fetched.next)
-            return verify(partition, message, error);
         return queue_message(partition, message, error);
     case FETCH_NOTHING:
         pass_to(partition, message->offset);

@@ -23,16 +23,24 @@ struct kafka_topic {
     struct buffer line;
 };
 
+/* What a partition's next fetch is to show, before any new message counts. */
+enum partition_check {
+    CHECK_NOTHING,
+    CHECK_LAST,  /* That the last message which was read is as it was. */
+    CHECK_OLDEST /* If there is no such message: that the oldest is no later than all that were. */
+};
+
 struct kafka_partition {
     struct kafka_topic *topic;
     int32_t number;
     struct kafka_cursor taken, fetched; /* The queue holds what lies between them. */
     struct line_queue lines;
-    int64_t end; /* How far it is to be read for now. */
+    int64_t start; /* Its oldest offset, as last seen. */
+    int64_t end;   /* How far it is to be read for now. */
 
     bool is_fetching;
     int64_t fetch_start;
-    bool must_verify;  /* The next fetch starts with the last message again, to compare it. */
+    enum partition_check check;
     unsigned discards; /* How many more times to free a reply that came after it was stopped. */
 };
 
