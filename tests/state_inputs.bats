@@ -181,18 +181,37 @@ count() {
     events 5 | warns 'right.csv begins' "${join[@]}" --batch 3
 }
 
-@test "a tool that a repeated record does not change is quiet" {
-    rows id,n,_op 1,1,c >log.csv
-    for batch in 1 2; do
-        rows "$((batch + 1)),1,c" >>log.csv
-        quiet ededup-upsert -k id --state last --batch $batch log.csv >/dev/null
-        ecdc-apply -k id --state cdc log.csv 2>>warnings >/dev/null
-        ededup-upsert -k id --merge aggregate -a sum:n --state sums --batch $batch log.csv 2>>warnings >/dev/null
-    done
-    grep -c efollow warnings | same 1
+# shellcheck disable=SC2086 # $tool is a command and its options.
+@test "every tool with a state warns of a file that has grown, and of the same file if that does harm" {
+    local delayed='-t t --time-format s --delay 1d' harm tool
+    events 1 >right.csv
+    while read -r harm tool; do
+        rm -rf st
+        rows t,k,n,_op 1,a,1,c >log.csv
+        $tool --state st --batch 1 log.csv >out 2>&1
+        $tool --state st --batch 2 log.csv 2>&1 | { grep -c efollow || true; } | same "$harm"
+        rows 2,a,2,c >>log.csv
+        fails 0 'log.csv begins' efollow -- $tool --state st --batch 3 log.csv
+    done <<END
+0 ededup-upsert -k k
+0 ededup-upsert -k k --changes --order t
+0 ededup-upsert -k k --history -t t --time-format s
+1 ededup-upsert -k k --changes
+1 ededup-upsert -k k --merge first --within 1s -t t --time-format s
+1 ededup-upsert -k k --merge aggregate -a sum:n
+0 ecdc-apply -k k
+1 ewatermark $delayed
+1 eover $delayed -a count
+1 ejoin $delayed -k k --within 1s -w right.csv
+1 easof-join $delayed -k k -w right.csv
+END
+    ecdc-apply -q -k k --state unnumbered <(head -2 log.csv) >out
+    fails 0 'what an earlier run has already read' -- ecdc-apply -k k --state unnumbered log.csv
+    rows 3,a,3,c | cat log.csv - | ecdc-apply -k k --state unnumbered 2>said >out
+    run ! grep efollow said
 }
 
-@test "so is one under efollow, whose batches may well be alike" {
+@test "a tool is quiet under efollow, whose batches may well be alike" {
     events 1 >log.csv
     local job=(efollow --state st --once log.csv -- ewatermark -t t --time-format s --state st/marks)
     "${job[@]}" >/dev/null

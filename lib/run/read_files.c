@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "format/json/tree.h"
 #include "io/process/followed.h"
 
 enum {
@@ -36,8 +37,7 @@ struct read_files {
 
 struct read_files *read_files_open(struct context *context, json_t *saved)
 {
-    const struct state_use *use = &context->description.state.use;
-    if (!context_has_state(context) || use->absorbs_repeats || followed()->job)
+    if (!context_has_state(context) || followed()->job)
         return NULL;
     struct read_files *files = memory_zeroed(1, sizeof *files);
     files->context = context;
@@ -139,20 +139,29 @@ static void add_typed_file(struct read_files *files, struct open_file *file,
     reader->close(reader);
 }
 
-static void warn_if_repeated(struct read_files *files, const struct open_file *file,
-                             const char *name)
+/* A lookup or a snapshot is given whole each time, so only one that has grown looks like a log. And
+ * a producer on a pipe may well send a change log again from an earlier position. */
+static bool is_meant_to_repeat(const struct read_files *files, const struct open_file *file,
+                               const struct source_file *source)
 {
-    if (!file->repeats || files->has_warned)
-        return;
-    bool is_static_right_side = file->input > 0 && file->size == file->repeats->size;
-    if (is_static_right_side)
+    bool has_grown = file->size > file->repeats->size;
+    if (files->context->description.state.use.absorbs_repeats)
+        return !has_grown || source->listed->status.kind != STORAGE_FILE;
+    return file->input > 0 && !has_grown;
+}
+
+static void warn_if_repeated(struct read_files *files, const struct open_file *file,
+                             const struct source_file *source)
+{
+    if (!file->repeats || files->has_warned || is_meant_to_repeat(files, file, source))
         return;
     files->has_warned = true;
-    const char *batch = json_string_value(json_object_get(file->repeats->saved, "batch"));
+    struct slice batch = tree_text_at(file->repeats->saved, "batch");
     context_warn(files->context,
-                 "%s begins with what batch %s has already read, so those records come a second "
+                 "%s begins with what %s%s has already read, so those records come a second "
                  "time; efollow gives each batch only what is new of a growing file",
-                 name, phrase_quoted(slice_of(batch ? batch : "")).text);
+                 source->name, batch.size ? "batch " : "an earlier run",
+                 batch.size ? phrase_quoted(batch).text : "");
 }
 
 void read_files_see(struct read_files *files, size_t input, const struct batch *batch,
@@ -172,7 +181,7 @@ void read_files_see(struct read_files *files, size_t input, const struct batch *
     }
     if (batch->part && batch->count && !file->size)
         add_typed_file(files, file, batch->file->listed);
-    warn_if_repeated(files, file, batch->file->name);
+    warn_if_repeated(files, file, batch->file);
 }
 
 static json_t *file_to_json(const struct read_files *files, const struct open_file *file)

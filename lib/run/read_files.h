@@ -13,7 +13,7 @@
 #include "input/batch.h"
 #include "operator/context.h"
 
-/* NULL if the run has no state, or if reading a file again does it no harm. Every function below
+/* NULL if the run has no state, or is under efollow. Every function below
  * takes that too. `saved` is the last batch's result of read_files_save, or NULL. */
 struct read_files *read_files_open(struct context *context, json_t *saved);
 

@@ -58,6 +58,14 @@ static struct batch_use batch_use_of(const struct dedup_config *config)
                               .adds_up = config->merge == MERGE_AGGREGATE && config->state.folder};
 }
 
+/* With no order, a key's old records would be written as changes once more. */
+static bool absorbs_repeats(const struct dedup_config *config)
+{
+    if (config->merge == MERGE_AGGREGATE || config->within.given)
+        return false;
+    return !config->journal.changes || config->order.count;
+}
+
 bool dedup_check_options(struct context *context, const struct dedup_config *config,
                          struct error *error)
 {
@@ -84,7 +92,7 @@ bool dedup_check_options(struct context *context, const struct dedup_config *con
                            config->time);
     context_describe(context)->batches = batch_use_of(config);
     struct state_use use = {.saves_start = config->into != NULL,
-                            .absorbs_repeats = config->merge != MERGE_AGGREGATE};
+                            .absorbs_repeats = absorbs_repeats(config)};
     return context_use_state(context, &config->state, use, error) &&
            check_into(config, context->settings, error);
 }
