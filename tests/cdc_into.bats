@@ -93,6 +93,40 @@ debezium() {
     table | same id 1 2 3 5
 }
 
+@test "a gap in the log is an error or a warning wherever the marks of its transactions show it" {
+    for number in 1 2 3; do
+        (change I '' id:integer:${number}1 && change I '' id:integer:${number}2) | transaction $number
+    done >with-ids
+    sed 's/"xid":.,//' with-ids >without-ids
+    # runs LINES...: a run on each of those parts of the log, after one on its first transaction.
+    runs() {
+        local lines status=0
+        rm -rf t said
+        for lines in 1,4p "$@"; do sed -n "$lines" $log | into 2>>said || status=$?; done
+        sed /unfinished/d said >&2
+        return $status
+    }
+    for log in with-ids without-ids; do
+        fails 0 'gone past' -- runs '5,6p;9,12p'
+        table | same id 11 12 31 32
+        fails 0 'gone past' -- runs 5,6p 9,12p
+        fails 0 'gone past' -- runs 5,6p '7p;9,10p' 11,12p
+        fails 0 'beginning is missing' -- runs 8,12p
+        fails 1 'beginning is missing' -- runs 7,12p
+        runs '5,6p' '4,6p' '5,12p' 2>&1 | same
+        table | same id 11 12 21 22 31 32
+        (sed -n 1,6p $log && sed -n 1,2p $log && cat $log) | into 2>&1 | same
+    done
+    log=without-ids fails 0 'only the start of the one before' -- runs 5,6p '7p;12p'
+    log=with-ids fails 1 'as is the end of the one before' -- runs 5,6p '7p;12p'
+    table | same id 11 12
+    rm -r t
+    (sed -n 1,6p with-ids && sed -n 5,12p with-ids) | into 2>&1 | same
+    rm -r t
+    fails 0 'starts within a transaction' -- into <(sed -n 3p with-ids)
+    fails 1 'beginning is missing' -- into <(sed -n 4,8p with-ids)
+}
+
 @test "types come from the log, and keys match however they are spelled" {
     local at='at:timestamp(6) with time zone:"2026-03-02 10:00:00.123456+01"'
     change I '' "$at" id:bigint:9007199254740993 'd:numeric(30,2):1234567890123456789012345.10' n:numeric:0.5 \
@@ -233,6 +267,14 @@ debezium() {
     printf x | dd of="$(echo t/_etide/*-0)" bs=1 seek=3 conv=notrunc status=none
     fails 1 _etide 'is damaged' -- into log
     table | same id 1
+}
+
+@test "a table that has lost the log's position warns" {
+    change I '' id:integer:1 | transaction 1 | tee log | into
+    etable read t | etable append copy
+    cp -r t/_etide copy/
+    fails 0 'has no position in the log' -- ecdc-apply --into copy log
+    ecdc-apply --into copy log 2>&1 | same
 }
 
 @test "of two runs from one position, the second commits nothing" {

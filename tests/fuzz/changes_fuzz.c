@@ -1,7 +1,4 @@
 /* Change logs of every dialect, test_decoding's text among them, folded by ecdc-apply. */
-#include <ftw.h>
-#include <stdio.h>
-
 #include "ops/into/into.h"
 #include "trial.h"
 
@@ -11,12 +8,6 @@ static int count_dialects(void)
     while (cdc_dialect_names[count])
         count++;
     return count;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
 }
 
 /* The log's first half, its second, and then all of it again, go into one table. */
@@ -29,7 +20,7 @@ static void run_into_table(struct settings settings, struct cdc_config config, s
     trial_run(settings, into_open, &into, slice_between(input.data, second.data));
     trial_run(settings, into_open, &into, second);
     trial_run(settings, into_open, &into, input);
-    nftw(into.table.folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    remove_folder(into.table.folder);
 }
 
 void fuzz(struct slice choices, struct slice input)

@@ -1,10 +1,12 @@
-/* What users store: state, `_partial` values and esalt's plans. Checksums are made right, so that
- * the bodies are read, and then the operator runs on with what it has loaded. */
+/* What users store: state, a table's _etide, `_partial` values and esalt's plans. Checksums are
+ * made right, so that the bodies are read, and then the operator runs on with what it has loaded.
+ */
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text/base64.h"
-#include "ops/cdc/apply.h"
+#include "ops/into/into.h"
 #include "ops/join/join.h"
 #include "ops/over/over.h"
 #include "ops/salt/salt.h"
@@ -149,6 +151,40 @@ static void resume_cdc(struct slice choices, struct settings settings, struct sl
     resume(settings, cdc_open, &config, &config.state, bytes, changes);
 }
 
+static void write_ledger_file(const char *name, struct slice bytes)
+{
+    struct buffer path = {0}, sealed = {0};
+    buffer_printf(&path, "%s/%s", path_of("table/_etide"), name);
+    buffer_add(&sealed, bytes);
+    codec_seal(&sealed);
+    write_file(buffer_text(&path), buffer_slice(&sealed));
+    buffer_release(&path);
+    buffer_release(&sealed);
+}
+
+/* `bytes` is the head of run 1 of --into, and then its other files, each after a mark and less its
+ * checksum. The log has marks around its transactions, or else needs stamps. */
+static void resume_into(struct slice choices, struct settings settings, struct slice bytes)
+{
+    static const char *const logs[] = {
+        CHANGE("C", "1F00", "") CHANGE("B", "2000", "") CHANGE("I", "2010", CUSTOMER("columns", 1))
+            CHANGE("C", "2030", ""),
+        CHANGE("I", "2010", CUSTOMER("columns", 1)) CHANGE("D", "2020", CUSTOMER("identity", 2))};
+    struct into_config config = {.cdc.keys = list_of("id"), .table.folder = path_of("table")};
+    assert_int_equal(mkdir(config.table.folder, 0700), 0);
+    assert_int_equal(mkdir(path_of("table/_etide"), 0700), 0);
+    write_ledger_file("start", SLICE("\1"));
+    for (int index = 0; bytes.size && index < 4; index++) {
+        char name[16];
+        snprintf(name, sizeof name, "1-%d", index);
+        write_ledger_file(name, take_to_mark(&bytes));
+    }
+    settings.tool = "ecdc-apply";
+    settings.format = 0;
+    trial_run(settings, into_open, &config, slice_of(CHOOSE(&choices, logs)));
+    remove_folder(config.table.folder);
+}
+
 static void resume_join(struct slice choices, struct settings settings, struct slice bytes)
 {
     bool is_asof = choose(&choices, 2);
@@ -218,8 +254,8 @@ static void follow_plan(struct slice choices, struct settings settings, struct s
 void fuzz(struct slice choices, struct slice input)
 {
     static void (*const readers[])(struct slice, struct settings, struct slice) = {
-        resume_window, resume_dedup, resume_cdc,  combine,
-        follow_plan,   resume_join,  resume_over, resume_marker};
+        resume_window, resume_dedup, resume_cdc,    combine,    follow_plan,
+        resume_join,   resume_over,  resume_marker, resume_into};
     size_t reader = choose(&choices, COUNT_OF(readers));
     struct settings settings = trial_settings(&choices);
     readers[reader](choices, settings, input);

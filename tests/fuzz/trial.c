@@ -1,5 +1,8 @@
 #include "trial.h"
 
+#include <ftw.h>
+#include <stdio.h>
+
 #include "../unit/json_oracle.h"
 #include "base/text/utf8.h"
 #include "format/writer.h"
@@ -59,4 +62,15 @@ void trial_run_in_blocks(struct slice *choices, struct settings settings, operat
     }
     buffer_release(&whole);
     buffer_release(&cut);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+void remove_folder(const char *path)
+{
+    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }

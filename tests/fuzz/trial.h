@@ -16,4 +16,7 @@ bool trial_run(struct settings settings, operator_opener *open, const void *conf
 void trial_run_in_blocks(struct slice *choices, struct settings settings, operator_opener *open,
                          const void *config, struct slice input);
 
+/* With all that is in it. */
+void remove_folder(const char *path);
+
 #endif

@@ -79,6 +79,7 @@ void backlog_decode(struct backlog *self, struct byte_reader *head)
         for (size_t files = codec_take_length(head); files; files--)
             *add_file(waiting) = ledger_take_file(head);
     }
+    self->stored_count = self->waiting_count;
 }
 
 void backlog_encode(const struct backlog *self, bool is_used_up, struct buffer *head)
@@ -150,15 +151,52 @@ static void resume_overtaken(struct backlog *self, const struct change *change)
     }
 }
 
+/* Where a log has no IDs, a transaction is known by the start of its commit, which both of its
+ * marks have. */
+static struct slice id_of(const struct change *change)
+{
+    if (change->transaction.size || change->op < CHANGE_BEGIN)
+        return change->transaction;
+    return change->op == CHANGE_BEGIN ? change->position : change->commit_start;
+}
+
+/* A begin record has the position of its commit. */
+static bool tail_is_replayed(const struct backlog *self)
+{
+    const struct sequence *sequence = self->sequence;
+    struct slice position = buffer_slice(&self->tail.position);
+    return self->tail.is_framed && self->tail.waiting < 0 && position.size &&
+           slice_compare(position, buffer_slice(&sequence->reached.bytes)) < 0 &&
+           self->tail.time <= sequence->newest_time;
+}
+
+static void add_tail_to_waiting(struct backlog *self)
+{
+    struct waiting_transaction *added =
+        add_waiting(self, buffer_slice(&self->tail.id), buffer_slice(&self->tail.position));
+    added->time = self->tail.time;
+    added->is_framed = self->tail.is_framed;
+}
+
+/* The sequence drops a transaction that breaks off before its commit. It then waits with no files,
+ * so that there is a warning unless it is sent again. */
+static void break_off_tail(struct backlog *self)
+{
+    if (self->tail.is_open && self->tail.is_framed && !tail_is_replayed(self))
+        add_tail_to_waiting(self);
+    self->tail.is_open = false;
+}
+
 static void open_tail(struct backlog *self, const struct change *change)
 {
     self->tail.is_open = true;
     self->tail.is_framed = change->flags & CHANGE_FRAMED;
     self->tail.offset = spool_size(&self->spool);
     self->tail.records = 0;
-    self->tail.waiting = resume_by_id(self, change->transaction);
+    self->tail.waiting = resume_by_id(self, id_of(change));
     self->tail.id.size = 0;
-    buffer_add(&self->tail.id, change->transaction);
+    bool inherits_id = !id_of(change).size && self->tail.waiting >= 0;
+    buffer_add(&self->tail.id, inherits_id ? self->waiting[self->tail.waiting].id : id_of(change));
     position_of(change, &self->tail.position);
     self->tail.time = change->time;
 }
@@ -170,22 +208,58 @@ static void follow_row(struct backlog *self, const struct change *change)
     if (is_in_transaction && self->tail.is_open &&
         may_be_same(change->transaction, buffer_slice(&self->tail.id)))
         return;
+    self->has_bare_rows |= change->flags & CHANGE_FRAMED && !self->is_framed;
     resume_overtaken(self, change);
-    self->tail.is_open = false;
+    break_off_tail(self);
     if (is_in_transaction)
         open_tail(self, change);
 }
 
-/* `id` is that of the record's transaction. False if the change is of another table. */
-static bool follow(struct backlog *self, const struct change *change, struct slice id)
+/* Whether the commit is one of a marked transaction, and may be past those of earlier runs. */
+static bool is_new_commit(struct backlog *self, const struct change *commit)
+{
+    struct slice position = position_of(commit, &self->text);
+    if (!(commit->flags & CHANGE_FRAMED) || !self->is_framed)
+        return false;
+    return !position.size ||
+           slice_compare(position, buffer_slice(&self->sequence->reached.bytes)) > 0;
+}
+
+/* A commit that is not of the open transaction shows that a part of the log is missing. `first` is
+ * its record's first change, which names the transaction. */
+static bool follow_commit(struct backlog *self, const struct record *record,
+                          const struct change *commit, const struct change *first,
+                          struct error *error)
+{
+    struct slice id = id_of(first);
+    bool was_open = self->tail.is_open;
+    bool has_start =
+        was_open ? may_be_same(id, buffer_slice(&self->tail.id)) : resume_by_id(self, id) >= 0;
+    self->tail.is_open = false;
+    if (has_start || !is_new_commit(self, commit))
+        return true;
+    struct error gap;
+    error_write(&gap, ERROR_DATA, "this commit ends the transaction %s, whose beginning is missing",
+                phrase_quoted(id).text);
+    record_locate(record, &gap);
+    if (was_open && first->transaction.size)
+        return error_data(error,
+                          "%s, as is the end of the one before; read the log from a begin record, "
+                          "such as the one at --position",
+                          gap.message);
+    context_warn(self->sequence->context,
+                 "%s; if a part of the log was left out, the table lacks its changes%s",
+                 gap.message, was_open ? ", and has only the start of the one before" : "");
+    return true;
+}
+
+/* For any change but a commit. False if it is of another table. */
+static bool follow(struct backlog *self, const struct change *change)
 {
     if (change->op == CHANGE_BEGIN) {
         self->is_framed = true;
+        break_off_tail(self);
         open_tail(self, change);
-    } else if (change->op == CHANGE_COMMIT) {
-        if (!self->tail.is_open)
-            resume_by_id(self, id);
-        self->tail.is_open = false;
     } else if (change->op < CHANGE_BEGIN) {
         if (!tables_picks(self->sequence->tables, change))
             return false;
@@ -239,6 +313,7 @@ static void forget_input(struct backlog *self)
     spool_clear(&self->spool);
     self->resumption_count = 0;
     self->tail.is_open = false;
+    self->waiting_count = self->stored_count;
     for (size_t i = 0; i < self->waiting_count; i++)
         self->waiting[i].is_resumed = false;
 }
@@ -247,8 +322,12 @@ bool backlog_add(struct backlog *self, const struct record *record, const struct
                  size_t count, struct error *error)
 {
     bool is_wanted = false;
-    for (size_t i = 0; i < count; i++)
-        is_wanted |= follow(self, &changes[i], changes->transaction);
+    for (const struct change *change = changes; change < changes + count; change++) {
+        bool is_commit = change->op == CHANGE_COMMIT;
+        if (is_commit && !follow_commit(self, record, change, changes, error))
+            return false;
+        is_wanted |= is_commit || follow(self, change);
+    }
     if (!is_wanted) /* The sequence only counts it. */
         return sequence_take(self->sequence, record, changes, count, error);
 
@@ -377,16 +456,6 @@ bool backlog_each(struct backlog *self, backlog_visitor *visitor, void *context,
 
 /* What is to wait */
 
-/* A begin record has the position of its commit. */
-static bool tail_is_replayed(const struct backlog *self)
-{
-    const struct sequence *sequence = self->sequence;
-    struct slice position = buffer_slice(&self->tail.position);
-    return self->tail.is_framed && self->tail.waiting < 0 && position.size &&
-           slice_compare(position, buffer_slice(&sequence->reached.bytes)) < 0 &&
-           self->tail.time <= sequence->newest_time;
-}
-
 static bool write_tail(struct backlog *self, struct waiting_transaction *waiting,
                        struct error *error)
 {
@@ -415,10 +484,7 @@ static bool keep_tail(struct backlog *self, struct error *error)
     }
     if (self->tail.waiting < 0) {
         self->tail.waiting = (int)self->waiting_count;
-        struct waiting_transaction *added =
-            add_waiting(self, buffer_slice(&self->tail.id), buffer_slice(&self->tail.position));
-        added->time = self->tail.time;
-        added->is_framed = self->tail.is_framed;
+        add_tail_to_waiting(self);
     }
     self->has_changed = true;
     sequence->is_framed |= self->is_framed;
@@ -451,14 +517,20 @@ bool backlog_settle(struct backlog *self, bool has_moved, struct error *error)
 {
     if (self->tail.is_open && !keep_tail(self, error))
         return false;
+    if (self->has_bare_rows && !self->ledger->last_run)
+        context_warn(self->sequence->context,
+                     "the log starts with no begin record, so its first changes were applied as "
+                     "they came; if it starts within a transaction, the table has only a part of "
+                     "that, so read the log from a begin record");
     size_t kept = 0;
     for (size_t i = 0; i < self->waiting_count; i++) {
-        if (still_waits(self, i, has_moved))
+        bool waits = still_waits(self, i, has_moved), was_stored = i < self->stored_count;
+        self->has_changed |= waits != was_stored;
+        if (waits)
             self->waiting[kept++] = self->waiting[i];
         else
             memory_free(self->waiting[i].files);
     }
-    self->has_changed |= kept != self->waiting_count;
     self->waiting_count = kept;
     return true;
 }

@@ -31,6 +31,7 @@ struct backlog {
 
     struct waiting_transaction *waiting;
     size_t waiting_count, waiting_capacity;
+    size_t stored_count; /* How many of those are the ledger's. The others broke off in this run. */
     struct resumption *resumptions;
     size_t resumption_count, resumption_capacity;
 
@@ -43,6 +44,7 @@ struct backlog {
         int64_t time;
     } tail;
     bool is_framed;
+    bool has_bare_rows; /* Its dialect can mark transactions, and a row has come before any mark. */
 
     struct buffer item, changes, text;
     struct field_list fields;

@@ -9,8 +9,8 @@
  *    `stamp_files`.
  * 3. The replica applies the changes. `columns` respells their values as the table would, and
  *    follows their types.
- * 4. The rows that differ go to etable's merge planner (`writing`), and all that is not a row to
- * the `ledger`. One commit publishes both. */
+ * 4. The rows that differ go to etable's merge planner (`writing`), and all that is not a row
+ *    to the `ledger`. One commit publishes both. */
 #ifndef ETIDE_OPS_INTO_INTO_H
 #define ETIDE_OPS_INTO_INTO_H
 

@@ -14,12 +14,20 @@ enum {
     FORMAT = 1
 };
 
-static const char *path_of(struct ledger *self, const char *name)
+/* Each of these three leaves its result in `path`, until the next. */
+static const char *path_of_folder(struct ledger *self)
 {
     const char *folder = self->snapshot->folder;
     self->path.size = 0;
-    buffer_printf(&self->path, "%s%s" FOLDER "/%s", folder,
-                  slice_ends_with(slice_of(folder), SLICE("/")) ? "" : "/", name);
+    buffer_printf(&self->path, "%s%s" FOLDER, folder,
+                  slice_ends_with(slice_of(folder), SLICE("/")) ? "" : "/");
+    return buffer_text(&self->path);
+}
+
+static const char *path_of(struct ledger *self, const char *name)
+{
+    path_of_folder(self);
+    buffer_printf(&self->path, "/%s", name);
     return buffer_text(&self->path);
 }
 
@@ -66,6 +74,23 @@ bool ledger_read(struct ledger *self, struct ledger_file file, struct buffer *by
     return !is_absent || refuse(self, "missing", error);
 }
 
+/* A table may drop a position for good, once that has lapsed. */
+static bool warn_of_stray_head(struct ledger *self, struct error *error)
+{
+    struct storage_listing listing = {0};
+    bool is_listed = storage_list(path_of_folder(self), STORAGE_NAMES, &listing, error);
+    bool has_head = false;
+    for (size_t i = 0; i < listing.count; i++)
+        has_head |= slice_ends_with(listing.entries[i].name, SLICE("-0"));
+    storage_listing_release(&listing);
+    if (has_head)
+        reporter_warn(self->reporter,
+                      "%s is from an earlier run, but the table has no position in the log; unless "
+                      "that run failed, the position was lost, and a replay would be applied again",
+                      self->path.data);
+    return is_listed;
+}
+
 static bool find_last_run(struct ledger *self, struct buffer *bytes, struct error *error)
 {
     const struct table_snapshot *snapshot = self->snapshot;
@@ -85,7 +110,9 @@ static bool find_last_run(struct ledger *self, struct buffer *bytes, struct erro
     path_of(self, START);
     if (!read_path(self, bytes, &reader, &is_absent, error))
         return false;
-    self->last_run = is_absent ? 0 : codec_take_count(&reader);
+    if (is_absent)
+        return snapshot->version < 0 ? true : warn_of_stray_head(self, error);
+    self->last_run = codec_take_count(&reader);
     return true;
 }
 
@@ -206,9 +233,7 @@ static bool remove_obsolete(struct ledger *self, struct error *error)
         (uint64_t)position != self->run)
         return true;
     struct storage_listing listing = {0};
-    path_of(self, "");
-    self->path.size--;
-    bool is_done = storage_list(buffer_text(&self->path), STORAGE_NAMES, &listing, error);
+    bool is_done = storage_list(path_of_folder(self), STORAGE_NAMES, &listing, error);
     for (size_t i = 0; is_done && i < listing.count; i++)
         if (is_obsolete(self, listing.entries[i].name))
             is_done = storage_remove(path_of(self, listing.entries[i].name.data), error);
