@@ -229,3 +229,30 @@ paimon() {
     (ulimit -f 2 && fails 1 'too large' -- taken --accept-loss)
     taken | wc -l | same 200
 }
+
+@test "a table or a Parquet file that is made of the batch has the source's types" {
+    local schema='id integer, at timestamp, local timestamp_ntz, day date, price decimal(7,2), b binary, r float'
+    schema+=', tags array<decimal(3,1)>, unset short'
+    local row='"at":"2026-03-02T09:00:00.123456Z","local":"2026-03-02T09:00:00","day":"2026-03-02","price":1.5,"b":"AP8="'
+    echo "{\"id\":1,$row,\"r\":0.1,\"tags\":[1.5]}" | etable merge t -k id --schema "$schema"
+    # shellcheck disable=SC2016 # It is for COMMAND's shell.
+    local job=(efollow --state st --once t -- 'etable merge copy -k id --add-columns; eselect --to parquet -o out/ "$ETIDE_INPUT"')
+    "${job[@]}"
+    echo "{\"id\":2,$row,\"paid\":2}" | etable merge t -k id --add-columns --schema 'paid decimal(4,1)'
+    "${job[@]}"
+    etable info copy | jq -r .schema | same "$schema, paid decimal(4,1)"
+    diff <(etable read t | sort) <(etable read copy | sort)
+    etable append files --ignore-op out/1.parquet
+    etable info files | jq -r .schema | grep -F "$schema"
+}
+
+@test "the files of a table that has no commit yet are not taken for plain ones" {
+    put append iceberg 1,1,c
+    mv t/metadata committed
+    fails 1 "a table's data file" 'first commit' -- taken
+    mv t/data/*.parquet t/data/00000-0-2c9a1b7e-5f5d-4c0e-9a57-0d7c0a4b1e11-0-00001.parquet
+    fails 1 "a table's data file" -- taken
+    rm -r t
+    put append iceberg 2,2,c
+    taken | same 2,2,c
+}

@@ -277,6 +277,19 @@ a,2|ededup-upsert -k k --state st -o all.csv; eselect --sort t --fields k,t all.
 END
 }
 
+@test "files that the batch names are taken for the batch" {
+    mkdir in
+    ids 1 2 | tee in/a.csv >in/b.csv
+    sleep 0.02
+    echo a | fails 123 'start afresh' 'ETIDE_JOB=' -- batch 1 'sed "s/.*/in\/&.csv/" | xargs ewindow'
+    echo a | fails 123 'start afresh' -- batch 1 'xargs sh -c "ewindow in/\$0.csv && true"'
+    echo in/a.csv | fails 2 'start afresh' -- batch 1 'while read -r name; do ewindow "$name"; done'
+    echo '{"key":"a.csv"}' | fails 2 'start afresh' -- batch 1 'ewindow in/b.csv "$PWD/in/$(jq -r .key)"'
+    rows 'GET /a.csv' data.csv a.csv.gz | batch 1 'ewindow in/a.csv' | same count 2
+    echo in/a.csv | batch 1 "xargs $APPEND" 2>&1 | same
+    ids_in t | same '1 2'
+}
+
 @test "a whole table may have a fixed name, and warns on stdout" {
     for number in 1 2; do
         events "$number:k$number" | fails 0 'whole table to stdout' '--changes' -- batch $number \

@@ -54,6 +54,8 @@ bool command_adopt(struct follower *follower, struct error *error)
     }
     setenv(FOLLOWED_RUN_NOTES, run_notes, 1);
     setenv(FOLLOWED_JOB_NOTES, job_notes, 1);
+    setenv(FOLLOWED_INPUT_COLUMNS, follower_path(follower, "source/" FOLLOWED_COLUMNS_FILE), 1);
+    setenv(FOLLOWED_WITH_COLUMNS, follower_path(follower, "with/" FOLLOWED_COLUMNS_FILE), 1);
     export_source(FOLLOWED_INPUT_SOURCE, follower->config->sources);
     if (follower->config->with.count)
         export_source(FOLLOWED_WITH_SOURCE, follower->config->with);

@@ -1,9 +1,11 @@
 #include "lake/recognise.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 
 #include "lake/catalog.h"
 #include "lake/table_format.h"
+#include "lake/writer_lease.h"
 
 enum {
     FORMAT_COUNT = 3
@@ -39,6 +41,21 @@ bool table_may_be_at(const char *folder)
     for (size_t i = 0; kind == STORAGE_ABSENT && formats[i]; i++)
         look_for_log(folder, formats[i], &kind, &(struct error){0});
     return kind != STORAGE_ABSENT;
+}
+
+/* As in data/day=1/00000-0-UUID.parquet. */
+static bool is_iceberg_data_file(const char *path)
+{
+    struct uuid uuid = {0};
+    if (!strstr(path, "/data/") || !slice_ends_with(slice_of(path), SLICE(".parquet")))
+        return false;
+    int found = sscanf(strrchr(path, '/'), "/%*5[0-9]-%*[0-9]-%36[0-9a-f-]", uuid.text);
+    return found == 1 && strlen(uuid.text) == sizeof uuid.text - 1;
+}
+
+bool table_names_data_file(const char *path)
+{
+    return writer_lease_names(slice_of(path)) || is_iceberg_data_file(path);
 }
 
 static bool is_surely_without_log(const char *folder, const struct table_format *format)

@@ -11,6 +11,11 @@ bool table_is_in(const char *folder, const struct storage_listing *listing);
 /* Whether the folder has any format's log, even one whose first commit is still to come. */
 bool table_may_be_at(const char *folder);
 
+/* Whether a file is named as etable names its data files, or as Iceberg's other writers do. That is
+ * all that shows a table before its first commit. Delta Lake's other writers use Spark's names for
+ * plain files. */
+bool table_names_data_file(const char *path);
+
 /* Whether the path is that of a metadata file, which can stand wherever a table's folder can. */
 bool table_is_named_by(const char *path);
 

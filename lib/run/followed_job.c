@@ -31,6 +31,18 @@ static enum scope scope_of_supplied(const struct file_list *files)
     return SCOPE_WHOLE;
 }
 
+/* The batch may be a list of files, which COMMAND turns into operands. Each look costs a pass over
+ * the batch, so of many operands only those at the ends are looked for. */
+static bool is_picked_by_batch(const struct input_settings *input)
+{
+    struct text_list files = input->files;
+    if (input->is_right || !files.count)
+        return false;
+    if (scope_has_xargs() || scope_batch_names(files.items[0].data))
+        return true;
+    return files.count > 1 && scope_batch_names(files.items[files.count - 1].data);
+}
+
 static enum scope scope_of_input(const struct context *context, size_t index)
 {
     const struct input_settings *input = context->inputs[index].settings;
@@ -46,7 +58,7 @@ static enum scope scope_of_input(const struct context *context, size_t index)
         enum scope of_file = scope_of_file(input->files.items[i].data, may_wait);
         scope = MAX(scope, of_file);
     }
-    return scope;
+    return scope == SCOPE_WHOLE && is_picked_by_batch(input) ? SCOPE_UNKNOWN : scope;
 }
 
 /* The commands of a shell share stdin, so a second would take every batch for empty. */
@@ -181,7 +193,11 @@ bool job_follow_outputs(struct job *job, struct error *error)
 /* A file is noted only once it is published, since a discarded one's inode may be used again. */
 static void note_file(const struct file_sink *sink, enum scope scope)
 {
-    if (sink && sink->output->target && sink->output->visible)
+    if (!sink || !sink->output->visible)
+        return;
+    if (sink->output->remote)
+        scope_note_object(sink->output->name, scope);
+    else if (sink->output->target)
         scope_note(sink->output->descriptor, scope);
 }
 
@@ -191,4 +207,36 @@ void job_follow_commit(const struct job *job)
         return;
     note_file((const struct file_sink *)job->context.main, job->output_scope);
     note_file(batch_files_carried(&job->context), SCOPE_WHOLE);
+}
+
+static bool add_source_types(struct input_types *types, const char *path, struct error *error)
+{
+    struct buffer text = {0};
+    struct arena arena = {0};
+    struct data_type columns;
+    bool is_absent = false;
+    bool is_read = storage_read_all(path, &text, &is_absent, error);
+    if (is_read && text.size) {
+        is_read = type_parse_file_children(buffer_slice(&text), &columns, &arena, error);
+        if (is_read)
+            input_types_add(types, &columns);
+        else
+            error_write_prefix(error, "%s is damaged, so remove it: ", path);
+    }
+    buffer_release(&text);
+    arena_release(&arena);
+    return is_read;
+}
+
+bool job_follow_types(struct job *job, size_t index, struct error *error)
+{
+    const struct file_list *files = &job->files[index];
+    if (!followed()->job || !job->context.description.needs_types)
+        return true;
+    for (const struct input_file *file = files->items; file < files->items + files->count; file++) {
+        const char *path = file->table || file->generator ? NULL : scope_columns_of(file->path);
+        if (path)
+            return add_source_types(&job->input_types[index], path, error);
+    }
+    return true;
 }

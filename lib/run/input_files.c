@@ -169,7 +169,7 @@ bool job_list_files(struct job *job, size_t index, struct error *error)
     for (size_t i = 0; i < list->count; i++)
         if (!check_file(job, &list->items[i], error))
             return false;
-    return true;
+    return job_follow_types(job, index, error);
 }
 
 void job_survey_files(struct job *job)

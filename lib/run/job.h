@@ -84,6 +84,9 @@ bool job_follow(struct job *job, struct error *error);
 bool job_follow_outputs(struct job *job, struct error *error);
 void job_follow_commit(const struct job *job);
 
+/* If one of the input's files is the batch, and its source has types, this adds those. */
+bool job_follow_types(struct job *job, size_t index, struct error *error);
+
 /* In state_parts.c. job_save_start does something only once, and only for an operator that
  * `saves_start`, when no carried input is left to read. */
 bool job_load_state(struct job *job, struct error *error);

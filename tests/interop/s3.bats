@@ -507,6 +507,14 @@ t.commit(*(t.equality("id", [(i,)]) for i in range(8, 28)))'
     fails 1 'is not of this job' -- efollow --state other --once log.csv -- "$job"
 }
 
+# shellcheck disable=SC2016 # The variables are for COMMAND.
+@test "under efollow an object that COMMAND has made of the batch is taken for the batch" {
+    rows id 1 2 >log.csv
+    fails 1 'start afresh' -- efollow --state st --once log.csv -- 'eselect -o "$B/out/"; ewindow "$B/out/$ETIDE_BATCH.ndjson"'
+    fails 1 'start afresh' -- efollow --state st --once log.csv -- 'ETIDE_JOB= eselect -o "$B/copy.csv"; ewindow "$B/copy.csv"'
+    efollow --state st --once log.csv -- 'ededup-upsert -k id --state ids -o "$B/all.csv"; ewindow "$B/all.csv"' | same count 2
+}
+
 @test "ecdc-apply --into keeps its position and an open transaction in the bucket" {
     for format in delta iceberg; do
         local job=(ecdc-apply -q --table customers --into "$B/$format" --format "$format")

@@ -4,6 +4,7 @@
 #include "follow/files/names.h"
 #include "input/files/expand.h"
 #include "io/folder.h"
+#include "lake/recognise.h"
 
 /* A log may be missing for a moment, as it is rotated. A missing folder is a mistake, or a disk
  * that is not mounted. */
@@ -40,6 +41,12 @@ static bool check_file(const struct input_file *file, const struct follow_config
                           "%s is a table among the files of SOURCE; leave it out with a glob, or "
                           "follow it by itself",
                           file->table->folder);
+    if (file->was_found && table_names_data_file(file->path))
+        return error_data(error,
+                          "%s is a table's data file, whose rows count only as its commits say; "
+                          "follow the table's folder once it has its first commit, or if this is "
+                          "a plain copy, give it another name",
+                          file->path);
     if (file->status.kind != STORAGE_FILE)
         return error_usage(error,
                            "%s is not a plain file, so it cannot be read again after a crash; "

@@ -7,6 +7,7 @@
 #include "follow/stored_text.h"
 #include "follow/table/versions.h"
 #include "io/folder.h"
+#include "io/process/followed.h"
 #include "lake/recognise.h"
 #include "ops/table/verbs.h"
 #include "run/own_job.h"
@@ -43,6 +44,21 @@ static void end_copy(struct table_lane *self)
     position->size = position->offset = 0;
 }
 
+/* For the tools in COMMAND, since NDJSON has no types. */
+static bool write_columns(const struct table_lane *self, struct slice columns, struct error *error)
+{
+    struct buffer path = {0}, before = {0};
+    bool is_absent;
+    buffer_printf(&path, "%s" FOLLOWED_COLUMNS_FILE, self->request->folder);
+    bool is_written = storage_read_all(buffer_text(&path), &before, &is_absent, error);
+    if (is_written && !slice_equal(buffer_slice(&before), columns))
+        is_written =
+            storage_put(path.data, (struct storage_content){.pieces = {&columns, 1}}, error);
+    buffer_release(&path);
+    buffer_release(&before);
+    return is_written;
+}
+
 /* Runs `etable changes` from the position to `version`, or with no position writes every row. */
 static bool write_copy(struct table_lane *self, int64_t version, const char *path,
                        struct error *error)
@@ -55,7 +71,13 @@ static bool write_copy(struct table_lane *self, int64_t version, const char *pat
                                   .snapshot = until,
                                   .keys = self->request->config->keys};
     struct settings settings = {.tool = "efollow", .output = path, .allow_empty = true};
-    return run_own_job(&settings, table_following_open, &config, self->request->reporter, error);
+    struct buffer columns = {0};
+    struct table_following following = {config, &columns};
+    bool is_written =
+        run_own_job(&settings, table_following_open, &following, self->request->reporter, error) &&
+        write_columns(self, buffer_slice(&columns), error);
+    buffer_release(&columns);
+    return is_written;
 }
 
 static bool copy_until(struct table_lane *self, struct table_mark target, struct error *error)
@@ -184,7 +206,8 @@ static bool confirm(struct follow_source *base, struct error *error)
     for (size_t i = 0; is_good && i < listing.count; i++) {
         path.size = 0;
         buffer_printf(&path, "%s%s", folder, listing.entries[i].name.data);
-        if (strcmp(buffer_text(&path), kept) != 0)
+        if (strcmp(buffer_text(&path), kept) != 0 &&
+            !slice_equal(listing.entries[i].name, SLICE(FOLLOWED_COLUMNS_FILE)))
             is_good = storage_remove(buffer_text(&path), error);
     }
     buffer_release(&path);

@@ -14,11 +14,13 @@ enum {
     GRACE_MILLISECONDS = 2000,
     ROUND_MILLISECONDS = 100,
     /* A process may fork as it is killed, and one that belongs to another user cannot be killed. */
-    KILL_ROUNDS = 10
+    KILL_ROUNDS = 10,
+    MOST_ANCESTORS = 3
 };
 
 struct process {
     pid_t id, parent, group;
+    char name[16];
 };
 
 struct processes {
@@ -39,8 +41,10 @@ static bool read_process(const char *name, struct process *process)
     const char *name_end = strrchr(line, ')');
     if (!name_end || strlen(name_end) < strlen(") S 1"))
         return false;
-    process->id = (pid_t)strtol(line, NULL, 10);
     char *rest;
+    process->id = (pid_t)strtol(line, &rest, 10);
+    struct slice program = slice_between(MIN(rest + strlen(" ("), name_end), name_end);
+    snprintf(process->name, sizeof process->name, "%.*s", SLICE_ARGS(program));
     process->parent = (pid_t)strtol(name_end + strlen(") S "), &rest, 10);
     process->group = (pid_t)strtol(rest, NULL, 10);
     return true;
@@ -130,4 +134,20 @@ void descendants_end(void)
         if (wait_for_all(ROUND_MILLISECONDS))
             return;
     }
+}
+
+bool descendants_is_below(const char *name, const char *limit)
+{
+    struct process process;
+    if (!read_process("self", &process))
+        return false;
+    for (int level = 0; level < MOST_ANCESTORS; level++) {
+        char parent[24];
+        snprintf(parent, sizeof parent, "%ld", (long)process.parent);
+        if (!read_process(parent, &process) || strcmp(process.name, limit) == 0)
+            return false;
+        if (strcmp(process.name, name) == 0)
+            return true;
+    }
+    return false;
 }

@@ -14,11 +14,17 @@
 #define FOLLOWED_WITH_SOURCE "ETIDE_WITH_SOURCE"
 #define FOLLOWED_INPUT_HEADING "ETIDE_INPUT_HEADING"
 #define FOLLOWED_WITH_HEADING "ETIDE_WITH_HEADING"
+#define FOLLOWED_INPUT_COLUMNS "ETIDE_INPUT_COLUMNS"
+#define FOLLOWED_WITH_COLUMNS "ETIDE_WITH_COLUMNS"
 #define FOLLOWED_FLUSH "ETIDE_FLUSH"
 #define FOLLOWED_CAUGHT_UP "ETIDE_CAUGHT_UP"
 #define FOLLOWED_COMMAND_SINCE "ETIDE_COMMAND_SINCE"
 #define FOLLOWED_JOB_NOTES "ETIDE_JOB_NOTES"
 #define FOLLOWED_RUN_NOTES "ETIDE_RUN_NOTES"
+
+/* A source whose columns have types keeps those in this file of its folder, as --schema spells
+ * them. The variables that end in COLUMNS name it, whether or not it is there. */
+#define FOLLOWED_COLUMNS_FILE "columns"
 
 /* All of it is the same when a batch runs again, except that COMMAND may have been changed. */
 struct followed {

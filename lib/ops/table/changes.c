@@ -222,6 +222,8 @@ static bool queue_for_follower(struct changes *self, struct error *error)
 {
     if (!plan_changes(self, error))
         return false;
+    const struct table_following *following = (const struct table_following *)self->config;
+    type_write_children(following->columns, self->source->scan.columns);
     if (!self->config->since)
         return queue_all_rows(self, error);
     if (self->past.version > self->source->snapshot.version)
@@ -254,8 +256,9 @@ struct stream_operator *table_changes_open(struct context *context, const void *
     return open_changes(context, config, queue_changes, error);
 }
 
-struct stream_operator *table_following_open(struct context *context, const void *config,
+struct stream_operator *table_following_open(struct context *context, const void *options,
                                              struct error *error)
 {
-    return open_changes(context, config, queue_for_follower, error);
+    const struct table_following *following = options;
+    return open_changes(context, &following->config, queue_for_follower, error);
 }

@@ -22,8 +22,14 @@ bool table_alter_now(struct context *context, const struct table_config *config,
 /* In read.c and changes.c. */
 table_verb table_read_open, table_changes_open;
 
-/* In changes.c too, for efollow. Without `since` it gives every row as an insert. If the table has
- * been rolled back to before `since`, it gives the changes that undo what came after. */
+struct table_following {
+    struct table_config config;
+    struct buffer *columns; /* It gains the records' columns and types, as --schema spells them. */
+};
+
+/* In changes.c too, for efollow. It takes a table_following. Without `since` it gives every row as
+ * an insert. If the table has been rolled back to before `since`, it gives the changes that undo
+ * what came after. */
 table_verb table_following_open;
 
 /* In reports.c. */
