@@ -31,6 +31,20 @@ bool aggregates_check(struct aggregates *aggregates, const struct entry *entry, 
     return true;
 }
 
+bool aggregates_know_kinds(const struct aggregates *aggregates)
+{
+    EACH_STATE (aggregates)
+        if (state->type->column_type == COLUMN_ORDERED && !state->kinds.decided)
+            return false;
+    return true;
+}
+
+void aggregates_copy_kinds(struct aggregates *aggregates, const struct aggregates *from)
+{
+    for (size_t i = 0; i < aggregates->state_count; i++)
+        aggregates->states[i].kinds = from->states[i].kinds;
+}
+
 void aggregates_save_kinds(const struct aggregates *aggregates, struct buffer *out)
 {
     EACH_STATE (aggregates)

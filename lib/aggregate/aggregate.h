@@ -85,6 +85,10 @@ bool aggregates_can_answer(const struct aggregates *aggregates, struct aggregate
 bool aggregates_check(struct aggregates *aggregates, const struct entry *entry,
                       struct error *error);
 
+/* Whether that check has decided on every kind. A copy of the same list can then go on alone. */
+bool aggregates_know_kinds(const struct aggregates *aggregates);
+void aggregates_copy_kinds(struct aggregates *aggregates, const struct aggregates *from);
+
 /* For --state: the kinds that this check has decided on, which outlast any accumulator. Load them
  * after the accumulators. Damage is left for the caller to find in `reader`. */
 void aggregates_save_kinds(const struct aggregates *aggregates, struct buffer *out);

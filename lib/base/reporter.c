@@ -4,7 +4,7 @@
 
 void reporter_warn_list(struct reporter *reporter, const char *format, va_list arguments)
 {
-    char message[2048];
+    char message[REPORTER_MESSAGE_SIZE];
     vsnprintf(message, sizeof message, format, arguments);
     reporter->warn(reporter, message);
 }

@@ -5,6 +5,10 @@
 #include <stdarg.h>
 #include <stdint.h>
 
+enum {
+    REPORTER_MESSAGE_SIZE = 2048
+};
+
 struct reporter {
     void (*warn)(struct reporter *reporter, const char *message);
     void (*progress)(struct reporter *reporter, uint64_t records, uint64_t bytes);

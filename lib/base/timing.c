@@ -39,6 +39,17 @@ void timing_end_parallel(int64_t began)
         parallel += read_clock(CLOCK_THREAD_CPUTIME_ID) - began;
 }
 
+int64_t timing_begin_serial(void)
+{
+    return depth > 0 ? read_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+}
+
+void timing_end_serial(int64_t began)
+{
+    if (depth > 0)
+        parallel -= read_clock(CLOCK_THREAD_CPUTIME_ID) - began;
+}
+
 void timing_write(struct buffer *out)
 {
     int64_t cpu = read_clock(CLOCK_PROCESS_CPUTIME_ID) - cpu_at_start;

@@ -15,6 +15,10 @@ void timing_start(void);
 int64_t timing_begin_parallel(void);
 void timing_end_parallel(int64_t began);
 
+/* The same for a serial step in the midst of such work. These may not be nested. */
+int64_t timing_begin_serial(void);
+void timing_end_serial(int64_t began);
+
 /* Appends a line of JSON with the seconds so far. */
 void timing_write(struct buffer *out);
 

@@ -104,6 +104,9 @@ static bool run_job(struct command *command, struct console *console, bool *avoi
     const char *block_size = getenv("ETIDE_BLOCK_SIZE");
     if (block_size)
         command->shared.settings.block_size = MIN(strtoul(block_size, NULL, 10), LARGEST_BLOCK);
+    const char *shard_after = getenv("ETIDE_SHARD_AFTER");
+    if (shard_after)
+        command->shared.settings.shard_after = strtoul(shard_after, NULL, 10);
     const char *lineage = getenv("ETIDE_LINEAGE");
     command->shared.settings.tool = command->tool->name;
     command->shared.settings.lineage =

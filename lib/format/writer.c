@@ -167,6 +167,32 @@ void writer_add_header(struct writer *writer, const struct row *row, struct buff
     write_cells(writer, writer->cells, out);
 }
 
+bool writer_is_settled(const struct writer *writer)
+{
+    if (writer->format == TO_NDJSON)
+        return true;
+    return writer->has_header && csv_protector_is_settled(&writer->protector);
+}
+
+void writer_init_copy(struct writer *copy, const struct writer *settled)
+{
+    writer_init(copy, settled->format, settled->style.delimiter, settled->style.decimal,
+                settled->pick);
+    copy->style = settled->style;
+    copy->ambiguous = settled->ambiguous;
+    if (!settled->has_header)
+        return;
+    for (size_t i = 0; i < settled->header.count; i++)
+        add_column(copy, settled->header.items[i]);
+    copy->has_header = true;
+    copy->cells = arena_alloc(&copy->arena, copy->header.count * sizeof *copy->cells);
+    struct buffer unused_line = {0};
+    copy->protector.comments = settled->protector.comments;
+    csv_protector_add_header(&copy->protector, copy->header, copy->style, &unused_line);
+    csv_protector_follow(&copy->protector, &settled->protector);
+    buffer_release(&unused_line);
+}
+
 /* For a header that has one name twice. */
 static int unfilled_namesake(const struct writer *writer, int column)
 {

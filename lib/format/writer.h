@@ -56,6 +56,11 @@ void writer_init(struct writer *writer, enum output_format format, char delimite
                  struct text_list pick);
 void writer_release(struct writer *writer);
 
+/* Whether the bytes of a row no longer depend on the rows before it. If so, writer_init_copy makes
+ * a writer that gives the same bytes, for another thread. */
+bool writer_is_settled(const struct writer *writer);
+void writer_init_copy(struct writer *copy, const struct writer *settled);
+
 bool writer_add(struct writer *writer, const struct row *row, struct buffer *out,
                 struct error *error);
 

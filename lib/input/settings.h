@@ -55,7 +55,8 @@ struct settings {
     const char *tool, *lineage; /* Its name, and the file for its event, if any. */
 
     uint64_t jobs, memory;
-    size_t block_size; /* 0 for the default. */
+    size_t block_size;    /* 0 for the default. */
+    uint64_t shard_after; /* The records before shards may start; 0 for the default. */
 };
 
 extern const char *const time_output_names[];

@@ -74,6 +74,8 @@ void context_release(struct context *context)
     key_spellings_release(&context->spellings);
     shape_table_release(&context->shapes);
     doubts_release(&context->doubts);
+    if (context->whole)
+        return;
     zone_close(context->input_zone);
     zone_close(context->time_style.zone);
 }
@@ -204,10 +206,32 @@ bool context_refuse_input(struct context *context, const struct error *error)
     return true;
 }
 
+__attribute__((format(printf, 3, 0))) static void warn(struct context *context, bool *has_warned,
+                                                       const char *format, va_list arguments)
+{
+    if (context->whole) {
+        shard_context_warn(context, has_warned, format, arguments);
+        return;
+    }
+    if (!context_catch_up(context, &(struct error){0}) || (has_warned && *has_warned))
+        return;
+    if (has_warned)
+        *has_warned = true;
+    reporter_warn_list(context->reporter, format, arguments);
+}
+
+void context_warn_once(struct context *context, bool *has_warned, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    warn(context, has_warned, format, arguments);
+    va_end(arguments);
+}
+
 void context_warn(struct context *context, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    reporter_warn_list(context->reporter, format, arguments);
+    warn(context, NULL, format, arguments);
     va_end(arguments);
 }

@@ -26,6 +26,11 @@ struct column_types {
     const struct declared_type *declared;
 };
 
+/* What shards have been given, and have yet to pass on. See context_catch_up. */
+struct pending_work {
+    bool (*catch_up)(struct pending_work *work, struct error *error);
+};
+
 struct context {
     /* What the options say. */
     const struct settings *settings;
@@ -59,6 +64,8 @@ struct context {
     const char *replace_where;
 
     /* Private to this folder and the runtime. */
+    struct context *whole;        /* In a shard's context; else NULL. */
+    struct pending_work *pending; /* In the whole one, while shards may be behind; else NULL. */
     bool is_frozen;
     struct commit *commit;
     struct sink *main, *rejects;
@@ -82,6 +89,31 @@ struct context {
 bool context_init(struct context *context, const struct settings *settings,
                   struct reporter *reporter, struct commit *commit, struct error *error);
 void context_release(struct context *context);
+
+/* In shard_context.c. It is released in the same way, and before the whole one. */
+void context_init_shard(struct context *context, struct context *whole);
+
+/* Call this before the whole context reports anything, or changes what shards read: the earlier
+ * records then have had all their effects. If it fails, the run will, so the result may be ignored.
+ */
+static inline bool context_catch_up(struct context *context, struct error *error)
+{
+    return !context->pending || context->pending->catch_up(context->pending, error);
+}
+
+/* Also there: in a shard's context, these stand in for the functions of the same names. */
+bool shard_context_reject(struct context *context, const struct record *record,
+                          const struct error *error);
+void shard_context_warn(struct context *context, bool *has_warned, const char *format,
+                        va_list arguments) __attribute__((format(printf, 3, 0)));
+void shard_context_drop_late(struct context *context, const struct arrival *arrival,
+                             int64_t late_from);
+
+/* Shapes outlast any shard. */
+static inline struct shape_table *context_shapes(struct context *context)
+{
+    return context->whole ? &context->whole->shapes : &context->shapes;
+}
 
 /* Describing */
 
@@ -238,5 +270,10 @@ bool context_refuse_input(struct context *context, const struct error *error);
 
 void context_warn(struct context *context, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* The same unless *has_warned, which it sets. A shard names the whole operator's, and never reads
+ * it. */
+void context_warn_once(struct context *context, bool *has_warned, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 #endif

@@ -65,6 +65,8 @@ bool context_fire_timers(struct context *context, int64_t until, struct error *e
         if (!table->on_timer(table->owner, row, due, error) ||
             !workspace_relieve(&context->workspace, error))
             return false;
+        if (merger_is_full(&context->merger))
+            break;
     }
     return workspace_check(&context->workspace, error);
 }

@@ -41,7 +41,8 @@ void context_use_table(struct context *context, struct keyed_table *table, timer
 void context_depend_on_key_and_time(struct context *context);
 
 /* Fires the timers that are due by `until`. The runtime does this; an operator needs to only if it
- * replays its keys one by one, with the merger holding its rows. */
+ * replays its keys one by one, with the merger holding its rows. In a shard it stops early once the
+ * merger is full. */
 bool context_fire_timers(struct context *context, int64_t until, struct error *error);
 
 #endif

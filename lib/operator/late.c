@@ -31,7 +31,7 @@ bool context_allow_late(struct context *context, const struct late_config *confi
     if (config->most && !parse_most(late, config->most, error))
         return false;
     context_describe(context)->checks_to_the_end |= late->most_is_percent;
-    if (!config->path)
+    if (!config->path || context->whole)
         return true;
     struct row_form form = {.edits = &late->edits, .has_record = true};
     late->sink = context_open_dead_letters(context, config->path, form, error);
@@ -89,6 +89,10 @@ bool context_drop_late(struct context *context, struct arrival *arrival, int64_t
                        struct error *error)
 {
     arrival->is_diverted = true;
+    if (context->whole) {
+        shard_context_drop_late(context, arrival, late_from);
+        return true;
+    }
     return note_late(context, arrival, late_from, "was dropped", error);
 }
 

@@ -49,10 +49,13 @@ static bool clashes(struct key_form form)
 void matching_see(struct matching *matching, struct context *context, struct matched_field *field,
                   struct key_form form, const char *source)
 {
-    struct key_form before = field->form;
-    key_form_merge(&field->form, form);
-    if (!key_form_equal(before, field->form))
-        matching->changes++;
+    struct key_form before = field->form, after = before;
+    key_form_merge(&after, form);
+    if (key_form_equal(before, after))
+        return;
+    context_catch_up(context, &(struct error){0}); /* Shards read it for --partial. */
+    field->form = after;
+    matching->changes++;
     if (clashes(before) || !clashes(field->form))
         return;
     context_warn(context,

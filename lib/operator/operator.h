@@ -36,7 +36,33 @@ enum admission {
     FATAL_RECORD /* `error` is complete, and ends the run. */
 };
 
+struct context;
 struct stream_operator;
+
+/* How the records of an input may be divided among shards. */
+enum division {
+    DIVIDE_NOT,    /* One instance must see them all, at least for now. */
+    DIVIDE_BY_KEY, /* Each shard has some keys, and their rows of the main table. */
+    DIVIDE_ANYHOW  /* No record depends on another. */
+};
+
+/* For an operator that can work on several threads (run/shards.h).
+ *
+ * Every run begins and ends with one instance, the whole one. In the middle of a large input, the
+ * runtime may open more, and give them the records and the timers. The whole one still admits each
+ * record. A shard may read what that does not change, and must change nothing but itself. What it
+ * emits, rejects, counts and warns of through its own context happens as if the whole one had. */
+struct sharding {
+    /* It is asked now and then until it agrees, and has taken some records by then. */
+    enum division (*division)(const struct stream_operator *whole, size_t input);
+    /* Its sinks and the edits of its rows are the whole one's. It is not started or finished. */
+    struct stream_operator *(*open)(struct stream_operator *whole, struct context *context);
+    /* Optional: takes over what the shard has found. Counters and rows are seen to already. */
+    void (*absorb)(struct stream_operator *whole, struct stream_operator *shard);
+    /* For an operator with `take`, before a shard gets these. If it is false, the whole one takes
+     * them instead, while no shard works. */
+    bool (*hands_over)(struct stream_operator *whole, struct entries entries);
+};
 
 struct operator_type {
     bool (*take_one)(struct stream_operator *self, struct arrival *arrival, struct error *error);
@@ -72,6 +98,7 @@ struct operator_type {
     bool (*check)(struct stream_operator *self, struct error *error);
     /* What the user could change to need less memory, or NULL. */
     const char *(*memory_advice)(const struct stream_operator *self);
+    const struct sharding *sharding;
 };
 
 enum {
@@ -97,8 +124,6 @@ struct stream_operator {
     int64_t alarm;         /* For `on_alarm`: a timer that belongs to no key. */
     struct plain_records plain;
 };
-
-struct context;
 
 /* Makes an operator from a tool's options, which it may borrow. NULL on failure. */
 typedef struct stream_operator *operator_opener(struct context *context, const void *config,

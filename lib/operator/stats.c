@@ -12,6 +12,14 @@ uint64_t *stats_counter(struct stats *stats, const char *name, enum counter_kind
     return &stats->counters[stats->count++].value;
 }
 
+void stats_absorb(struct stats *stats, const struct stats *shard)
+{
+    for (size_t i = 0; i < shard->count; i++)
+        for (size_t j = 0; j < stats->count; j++)
+            if (strcmp(shard->counters[i].name, stats->counters[j].name) == 0)
+                stats->counters[j].value += shard->counters[i].value;
+}
+
 static void put(json_t *object, const char *name, uint64_t count)
 {
     json_object_set_new(object, name, json_integer((json_int_t)count));

@@ -31,6 +31,9 @@ static inline void stats_add_resumed(struct stats *stats, uint64_t count)
     stats->resumed += count;
 }
 
+/* Adds a shard's counters to those of the same names. */
+void stats_absorb(struct stats *stats, const struct stats *shard);
+
 /* The records that are counted under no reason. */
 uint64_t stats_used(const struct stats *stats);
 

@@ -4,6 +4,7 @@
 
 #include "input/field_check.h"
 #include "io/process/followed.h"
+#include "output/file_formatter.h"
 #include "output/gatherer.h"
 
 enum {
@@ -116,6 +117,19 @@ static bool explain_new_field(const struct file_sink *self, const struct row *ro
     return row->first && row->first->origin && record_locate(row->first, error);
 }
 
+static inline bool drain_if_full(struct file_sink *self, struct error *error)
+{
+    size_t most = self->write_size * (self->writes_behind ? MOST_BEHIND : 1);
+    return self->pending.size < most || drain(self, error);
+}
+
+static bool write_text(struct sink *sink, struct slice text, struct error *error)
+{
+    struct file_sink *self = (struct file_sink *)sink;
+    buffer_add(&self->pending, text);
+    return drain_if_full(self, error);
+}
+
 static bool write_row(struct sink *sink, const struct row *row, struct error *error)
 {
     struct file_sink *self = (struct file_sink *)sink;
@@ -129,8 +143,7 @@ static bool write_row(struct sink *sink, const struct row *row, struct error *er
         self->watcher->see(self->watcher, row);
     if (UNLIKELY(!writer_add(&self->writer, row, &self->pending, error)))
         return explain_new_field(self, row, error);
-    return self->pending.size < self->write_size * (self->writes_behind ? MOST_BEHIND : 1) ||
-           drain(self, error);
+    return drain_if_full(self, error);
 }
 
 bool file_sink_format_row(struct file_sink *sink, const struct row *row, struct buffer *out,
@@ -181,7 +194,9 @@ static bool expect_row(struct sink *sink, const struct row *row)
 void file_sink_init(struct file_sink *sink)
 {
     static const struct writing_behind behind = {start_behind, set_aside, write_behind};
+    static const struct formatting formatting = {file_formatter_open, write_text};
     sink->sink.behind = sink->gatherer ? NULL : &behind;
+    sink->sink.formatting = sink->gatherer ? NULL : &formatting;
     sink->sink.expect = expect_row;
     sink->sink.write = sink->gatherer ? gather_row : write_row;
     pthread_mutex_init(&sink->writing, NULL);

@@ -5,16 +5,18 @@
  * and those with one tag in the order in which they were emitted.
  *
  * A shard that takes all the keys together emits in that order already, so its rows pass straight
- * through. While keys are taken apart from each other, the merger holds the rows and sorts them. */
+ * through. While it takes keys one after another, the merger holds the rows and sorts them. Shards
+ * that run side by side each put theirs in a transcript, and those are merged. */
 #ifndef ETIDE_OUTPUT_MERGER_H
 #define ETIDE_OUTPUT_MERGER_H
 
-#include "output/sink.h"
+#include "output/transcript.h"
 #include "store/sorter.h"
 
 struct merger {
     uint64_t record_number; /* Of the record at hand. The shard sets it. */
     bool is_holding;
+    struct transcript *transcript; /* If set, it gets the rows. */
 
     struct sorter held;
     uint64_t held_count;
@@ -37,16 +39,28 @@ bool merger_add(struct merger *merger, struct sink *sink, const struct row *row,
 /* The rows that follow come of this timer. */
 static inline void merger_tag_timer(struct merger *merger, int64_t due, struct slice key)
 {
-    if (UNLIKELY(merger->is_holding))
+    if (merger->transcript)
+        transcript_tag_timer(merger->transcript, due, key);
+    else if (UNLIKELY(merger->is_holding))
         merger_note_timer(merger, due, key);
 }
 
 static inline bool merger_emit(struct merger *merger, struct sink *sink, const struct row *row,
                                struct error *error)
 {
+    if (merger->transcript) {
+        transcript_add_row(merger->transcript, sink, row);
+        return true;
+    }
     if (UNLIKELY(merger->is_holding))
         return merger_add(merger, sink, row, error);
     return sink_write(sink, row, error);
+}
+
+/* Whether what has been emitted should be handed on before there is more. */
+static inline bool merger_is_full(const struct merger *merger)
+{
+    return merger->transcript && transcript_is_full(merger->transcript);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef ETIDE_OUTPUT_SINK_H
 #define ETIDE_OUTPUT_SINK_H
 
+#include "base/buffer.h"
 #include "format/row.h"
 
 struct sink;
@@ -16,12 +17,27 @@ struct writing_behind {
     void (*write)(struct sink *sink);
 };
 
+/* Makes the text of a sink's rows on another thread. */
+struct row_formatter {
+    /* Appends the row. False, with nothing appended, if the sink must be given this one itself. */
+    bool (*format)(struct row_formatter *formatter, const struct row *row, struct buffer *out);
+    /* This uses the sink too. */
+    void (*close)(struct row_formatter *formatter);
+};
+
+struct formatting {
+    /* NULL while a row's text still depends on the rows before it, as the first row's does. */
+    struct row_formatter *(*open)(struct sink *sink);
+    bool (*write)(struct sink *sink, struct slice text, struct error *error);
+};
+
 struct sink {
     bool (*write)(struct sink *sink, const struct row *row, struct error *error);
     /* Optional: a row like this will come, so a header needs its fields. False if none needs any.
      */
     bool (*expect)(struct sink *sink, const struct row *row);
     const struct writing_behind *behind; /* Optional. */
+    const struct formatting *formatting; /* Optional. */
     uint64_t rows;
 };
 
@@ -29,6 +45,19 @@ static inline bool sink_write(struct sink *sink, const struct row *row, struct e
 {
     sink->rows++;
     return sink->write(sink, row, error);
+}
+
+static inline struct row_formatter *sink_open_formatter(struct sink *sink)
+{
+    return sink->formatting ? sink->formatting->open(sink) : NULL;
+}
+
+/* Takes that many rows as its formatters have made them. */
+static inline bool sink_write_text(struct sink *sink, struct slice text, uint64_t rows,
+                                   struct error *error)
+{
+    sink->rows += rows;
+    return sink->formatting->write(sink, text, error);
 }
 
 /* What a sink's rows will be like, so that CSV has its header even when there are none. */

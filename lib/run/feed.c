@@ -92,6 +92,29 @@ static bool hand_over(struct feed *feed, struct cursor *cursor, size_t count, st
     return end_call(feed, sequencer_take(feed->sequencer, cursor->input, entries, error), error);
 }
 
+/* For the records of one input, taken in their order. Only those can go to side shards. */
+static bool hand_over_up_to(struct feed *feed, struct cursor *cursor, size_t count,
+                            struct error *error)
+{
+    begin_call(feed);
+    bool is_prepared = shards_prepare(feed->stage.shards, cursor->input, &count, error);
+    return end_call(feed, is_prepared, error) && hand_over(feed, cursor, count, error);
+}
+
+static bool catch_up(struct feed *feed, struct error *error)
+{
+    begin_call(feed);
+    bool has_caught_up = shards_catch_up(feed->stage.shards, error);
+    memory_charge_to(NULL);
+    return has_caught_up;
+}
+
+static bool go_on_with_shards(struct feed *feed, struct error *error)
+{
+    begin_call(feed);
+    return end_call(feed, shards_go_on(feed->stage.shards, error), error);
+}
+
 /* The watermark of a dropped record that stands before the cursor's next entry, or NULL. */
 static const struct dropped_watermark *next_watermark(const struct cursor *cursor)
 {
@@ -158,7 +181,7 @@ static bool hand_over_batch(struct feed *feed, struct cursor *cursor, struct err
         size_t until = next_fault_place(cursor);
         if (cursor->watermark < batch->watermark_count)
             until = MIN(until, batch->watermarks[cursor->watermark].before);
-        if (!hand_over(feed, cursor, until - cursor->entry, error))
+        if (!hand_over_up_to(feed, cursor, until - cursor->entry, error))
             return false;
     }
     return true;
@@ -284,17 +307,35 @@ static bool wind_down(struct feed *feed, const struct batch *batch, struct error
         *error = batch->failure;
         return false;
     }
+    if (!catch_up(feed, error))
+        return false;
     bool is_over =
         feed->lanes_ended == feed->lane_count || early_end_is_over(&feed->job->early_end);
     feed->stage.want = is_over ? WANT_NOTHING : WANT_ANY;
     return commit_flush(feed->context->commit, error) && check_interrupt(error);
 }
 
-static bool take(struct stage *stage, size_t lane, struct batch *batch, struct error *error)
+/* What follows once the operator has had some records. `batch` may be NULL. */
+static bool pass_on_rows(struct feed *feed, const struct batch *batch, struct error *error)
 {
-    struct feed *feed = (struct feed *)stage;
-    struct cursor *cursor = &feed->cursors[lane];
-    stage->afterwards = NULL;
+    struct stage *stage = &feed->stage;
+    if (!go_on_with_shards(feed, error))
+        return false;
+    /* The next share of the batch takes the place of this one. */
+    if (batch && batch->has_more && !catch_up(feed, error))
+        return false;
+    if (feed->job->is_live && !commit_show_dead_letters(feed->context->commit, error))
+        return false;
+    if (stage->want != WANT_NOTHING && early_end_ask_reader(&feed->job->early_end))
+        return wind_down(feed, batch, error);
+    if (feed->main && feed->main->behind->set_aside(feed->main))
+        stage->afterwards = write_behind;
+    return check_interrupt(error);
+}
+
+static bool take_batch(struct feed *feed, struct cursor *cursor, struct batch *batch,
+                       struct error *error)
+{
     if (feed->job->early_end.cause) {
         feed->lanes_ended += !batch;
         return wind_down(feed, batch, error);
@@ -306,13 +347,26 @@ static bool take(struct stage *stage, size_t lane, struct batch *batch, struct e
     if (!hand_over_what_is_due(feed, cursor, error))
         return false;
     follow_operator(feed);
-    if (feed->job->is_live && !commit_show_dead_letters(feed->context->commit, error))
-        return false;
-    if (stage->want != WANT_NOTHING && early_end_ask_reader(&feed->job->early_end))
-        return wind_down(feed, batch, error);
-    if (feed->main && feed->main->behind->set_aside(feed->main))
-        stage->afterwards = write_behind;
-    return check_interrupt(error);
+    return pass_on_rows(feed, batch, error);
+}
+
+/* The records before a failure have their effects first, and may turn out to have failed sooner. */
+static bool fail_in_turn(struct feed *feed, struct error *error)
+{
+    catch_up(feed, error);
+    return false;
+}
+
+static bool take(struct stage *stage, size_t lane, struct batch *batch, struct error *error)
+{
+    struct feed *feed = (struct feed *)stage;
+    return take_batch(feed, &feed->cursors[lane], batch, error) || fail_in_turn(feed, error);
+}
+
+static bool play(struct stage *stage, struct error *error)
+{
+    struct feed *feed = (struct feed *)stage;
+    return pass_on_rows(feed, NULL, error) || fail_in_turn(feed, error);
 }
 
 /* What a command writes is committed only if it succeeds, however long it takes. Once that of
@@ -412,7 +466,10 @@ static struct lane *open_lanes(struct feed *feed)
 bool feed_run(struct job *job, struct error *error)
 {
     struct context *context = &job->context;
-    struct feed feed = {.stage = {.take = take, .wait = wait_for_input},
+    struct feed feed = {.stage = {.take = take,
+                                  .play = play,
+                                  .wait = wait_for_input,
+                                  .shards = &job->sequencer.shards},
                         .job = job,
                         .context = context,
                         .consumer = job->consumer,
@@ -431,6 +488,7 @@ bool feed_run(struct job *job, struct error *error)
     size_t threads = 1;
     for (size_t i = 0; i < context->description.input_count; i++)
         threads = MAX(threads, context->inputs[i].plan->threads);
+    feed.stage.shards->threads = context->settings->jobs ? threads : machine_cores();
     bool fed = pipeline_run(lanes, feed.lane_count, threads, &feed.stage, error);
     if (!fed)
         trace_conceal(context->recorder, error);

@@ -134,6 +134,7 @@ bool job_run(struct job *job, operator_opener *open, const void *config, struct 
     if (!job->consumer || !start(job, error))
         return false;
     bool done = process(job, error);
+    shards_release(&job->sequencer.shards); /* A run that has failed may still have them. */
     /* Ctrl-C also ends the programs before and after this one, which may be noticed first. */
     if (interrupt_signal()) {
         done = error_set(error, ERROR_INTERRUPTED, "interrupted");

@@ -14,7 +14,8 @@
  *
  * A thread that finds none of them sleeps until another has changed something.
  *
- * The operator's tables are in the cache of the last thread that ran the stage, the keeper. So the
+ * Until then, the operator's tables are in the cache of the last thread that ran the stage, the
+ * keeper. So the
  * keeper takes before it reads, and the others read before they take. A keeper that leaves to write
  * gives that up, or the stage would stand empty meanwhile.
  *
@@ -23,6 +24,7 @@
 
 #include <assert.h>
 #include <pthread.h>
+#include <sched.h>
 
 #include "base/pages.h"
 #include "base/tasks.h"
@@ -43,6 +45,7 @@ enum {
 struct slot {
     struct batch batch;
     bool decoded;
+    int core; /* That decoded it. */
     struct worker *owner;
     struct slot *next_spare;
 };
@@ -64,7 +67,7 @@ struct worker {
     struct decoder **decoders;
 };
 
-/* All below `lock` is guarded by it. */
+/* All below `monitor` is guarded by it. */
 struct pipeline {
     struct task_lender lender;
     const struct lane *lanes;
@@ -76,12 +79,10 @@ struct pipeline {
     uint64_t drained;     /* In this silence. */
     bool has_stalled;
 
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
+    struct monitor *monitor;
     struct queue *queues;
     struct worker *workers, *keeper; /* The keeper, if any, was the last in the stage. */
-    size_t threads, sleeping, last_taken;
-    uint64_t wakings; /* How often a sleeping thread would have been woken. */
+    size_t threads, last_taken;
     int want;
     bool in_stage, failed;
 };
@@ -90,13 +91,6 @@ static bool is_wanted(const struct pipeline *pipeline, size_t lane)
 {
     return !pipeline->queues[lane].ended &&
            (pipeline->want == WANT_ANY || pipeline->want == (int)lane);
-}
-
-static void wake_one(struct pipeline *pipeline)
-{
-    pipeline->wakings++;
-    if (pipeline->sleeping)
-        pthread_cond_signal(&pipeline->changed);
 }
 
 static void put_spare(struct slot *slot)
@@ -119,22 +113,39 @@ static struct slot *take_spare(struct worker *worker)
     return slot;
 }
 
-static void release_batches(const struct pipeline *pipeline, struct queue *queue, uint64_t until)
+static struct slot *slot_at(const struct pipeline *pipeline, const struct queue *queue,
+                            uint64_t number)
 {
-    while (queue->released < until)
-        put_spare(queue->slots[queue->released++ % pipeline->slot_count]);
+    return queue->slots[number % pipeline->slot_count];
+}
+
+static void release_taken(const struct pipeline *pipeline, struct queue *queue)
+{
+    for (; queue->released < queue->taken; queue->released++) {
+        struct slot *slot = slot_at(pipeline, queue, queue->released);
+        if (shards_need_batch(pipeline->stage->shards, &slot->batch))
+            return;
+        put_spare(slot);
+    }
+}
+
+static void release_all(const struct pipeline *pipeline, struct queue *queue)
+{
+    while (queue->released < queue->read)
+        put_spare(slot_at(pipeline, queue, queue->released++));
 }
 
 static void enter_stage(struct pipeline *pipeline)
 {
     assert(!pipeline->in_stage);
     pipeline->in_stage = true;
-    pthread_mutex_unlock(&pipeline->lock);
+    pipeline->stage->afterwards = NULL;
+    monitor_unlock(pipeline->monitor);
 }
 
 static void leave_stage(struct pipeline *pipeline, bool succeeded)
 {
-    pthread_mutex_lock(&pipeline->lock);
+    monitor_lock(pipeline->monitor);
     pipeline->in_stage = false;
     pipeline->failed = !succeeded;
     pipeline->want = succeeded ? pipeline->stage->want : WANT_NOTHING;
@@ -142,11 +153,11 @@ static void leave_stage(struct pipeline *pipeline, bool succeeded)
         struct queue *queue = &pipeline->queues[lane];
         queue->blocked = false;
         if (is_wanted(pipeline, lane))
-            release_batches(pipeline, queue, queue->taken);
+            release_taken(pipeline, queue);
     }
-    wake_one(pipeline);
+    monitor_wake_one(pipeline->monitor);
     if (pipeline->want == WANT_NOTHING)
-        pthread_cond_broadcast(&pipeline->changed);
+        monitor_wake_all(pipeline->monitor);
 }
 
 static struct decoder *decoder_for(struct worker *worker, size_t lane)
@@ -168,56 +179,76 @@ static bool is_ready(const struct pipeline *pipeline, size_t lane)
         return false;
     if (queue->taken == queue->read)
         return queue->exhausted;
-    return queue->slots[queue->taken % pipeline->slot_count]->decoded;
+    return slot_at(pipeline, queue, queue->taken)->decoded;
+}
+
+/* Leaves the stage, and then does what that has left for afterwards. */
+static void end_turn(struct pipeline *pipeline, bool succeeded)
+{
+    struct stage *stage = pipeline->stage;
+    void (*afterwards)(struct stage *) = stage->afterwards;
+    leave_stage(pipeline, succeeded);
+    if (!afterwards)
+        return;
+    pipeline->keeper = NULL;
+    monitor_unlock(pipeline->monitor);
+    afterwards(stage);
+    monitor_lock(pipeline->monitor);
 }
 
 static void take_from(struct worker *worker, size_t lane)
 {
     struct pipeline *pipeline = worker->pipeline;
+    struct stage *stage = pipeline->stage;
     struct queue *queue = &pipeline->queues[lane];
-    struct batch *batch = NULL;
+    struct slot *slot = NULL;
     if (queue->taken == queue->read)
         queue->ended = true;
     else
-        batch = &queue->slots[queue->taken % pipeline->slot_count]->batch;
+        slot = slot_at(pipeline, queue, queue->taken);
+    if (slot)
+        shards_begin_batch(stage->shards, &slot->batch, slot->core);
     pipeline->last_taken = lane;
     pipeline->keeper = worker;
     pipeline->silent_since = 0;
     pipeline->drained = 0;
 
     enter_stage(pipeline);
-    if (batch) {
-        decoder_settle(decoder_for(worker, lane), batch);
+    if (slot) {
+        decoder_settle(decoder_for(worker, lane), &slot->batch);
         /* No other thread looks at `taken` while one is in the stage. */
-        queue->taken += !batch->has_more;
+        queue->taken += !slot->batch.has_more;
     }
-    struct stage *stage = pipeline->stage;
-    bool taken = stage->take(stage, lane, batch, pipeline->error);
-    void (*afterwards)(struct stage *) = stage->afterwards;
-    leave_stage(pipeline, taken);
-
-    if (afterwards) {
-        pipeline->keeper = NULL;
-        pthread_mutex_unlock(&pipeline->lock);
-        afterwards(stage);
-        pthread_mutex_lock(&pipeline->lock);
-    }
+    end_turn(pipeline, stage->take(stage, lane, slot ? &slot->batch : NULL, pipeline->error));
 }
 
 /* The try_ functions are called with the lock held, and say whether they found work. */
-static bool try_take(struct worker *worker)
+static bool try_take(struct worker *worker, bool only_near)
 {
     const struct pipeline *pipeline = worker->pipeline;
     if (pipeline->in_stage)
         return false;
     for (size_t i = 1; i <= pipeline->lane_count; i++) {
         size_t lane = (pipeline->last_taken + i) % pipeline->lane_count;
-        if (is_ready(pipeline, lane)) {
-            take_from(worker, lane);
-            return true;
-        }
+        const struct queue *queue = &pipeline->queues[lane];
+        if (!is_ready(pipeline, lane))
+            continue;
+        if (only_near && queue->taken < queue->read &&
+            slot_at(pipeline, queue, queue->taken)->core != sched_getcpu())
+            continue;
+        take_from(worker, lane);
+        return true;
     }
     return false;
+}
+
+static bool try_play(struct pipeline *pipeline)
+{
+    if (pipeline->in_stage || !shards_can_play(pipeline->stage->shards))
+        return false;
+    enter_stage(pipeline);
+    end_turn(pipeline, pipeline->stage->play(pipeline->stage, pipeline->error));
+    return true;
 }
 
 static struct input *backlog_of(const struct pipeline *pipeline, size_t lane)
@@ -277,8 +308,8 @@ static void find_thread(struct pipeline *pipeline, bool is_worth_starting)
 {
     bool may_start = pipeline->threads < pipeline->most_threads && is_worth_starting &&
                      pipeline->want != WANT_NOTHING;
-    if (pipeline->sleeping || !may_start) {
-        wake_one(pipeline);
+    if (pipeline->monitor->sleeping || !may_start) {
+        monitor_wake_one(pipeline->monitor);
         return;
     }
     struct worker *worker = &pipeline->workers[pipeline->threads];
@@ -291,18 +322,18 @@ static void find_thread(struct pipeline *pipeline, bool is_worth_starting)
 static void wake_for_task(struct task_lender *lender)
 {
     struct pipeline *pipeline = (struct pipeline *)lender;
-    pthread_mutex_lock(&pipeline->lock);
+    monitor_lock(pipeline->monitor);
     find_thread(pipeline, true);
-    pthread_mutex_unlock(&pipeline->lock);
+    monitor_unlock(pipeline->monitor);
 }
 
 static bool try_task(struct pipeline *pipeline)
 {
     if (!tasks_are_queued())
         return false;
-    pthread_mutex_unlock(&pipeline->lock);
+    monitor_unlock(pipeline->monitor);
     tasks_run_one();
-    pthread_mutex_lock(&pipeline->lock);
+    monitor_lock(pipeline->monitor);
     return true;
 }
 
@@ -316,9 +347,9 @@ static bool try_read_lane(struct worker *worker, size_t lane)
     struct slot *slot = take_spare(worker);
     struct source *source = pipeline->lanes[lane].source;
     queue->reading = true;
-    pthread_mutex_unlock(&pipeline->lock);
+    monitor_unlock(pipeline->monitor);
     enum read_result result = source->read(source, &slot->batch);
-    pthread_mutex_lock(&pipeline->lock);
+    monitor_lock(pipeline->monitor);
     queue->reading = false;
     queue->blocked = result == READ_BLOCKED;
     queue->exhausted = result == READ_END;
@@ -328,12 +359,13 @@ static bool try_read_lane(struct worker *worker, size_t lane)
     }
     queue->slots[queue->read++ % pipeline->slot_count] = slot;
     find_thread(pipeline, queue->read >= 2);
-    pthread_mutex_unlock(&pipeline->lock);
+    monitor_unlock(pipeline->monitor);
     int64_t began = timing_begin_parallel();
     decoder_decode(decoder_for(worker, lane), &slot->batch);
     timing_end_parallel(began);
-    pthread_mutex_lock(&pipeline->lock);
+    monitor_lock(pipeline->monitor);
     slot->decoded = true;
+    slot->core = sched_getcpu();
     return true;
 }
 
@@ -351,9 +383,9 @@ static bool try_prepare_page(struct pipeline *pipeline)
 {
     if (!pages_take_request())
         return false;
-    pthread_mutex_unlock(&pipeline->lock);
+    monitor_unlock(pipeline->monitor);
     pages_prepare();
-    pthread_mutex_lock(&pipeline->lock);
+    monitor_lock(pipeline->monitor);
     return true;
 }
 
@@ -361,41 +393,52 @@ static bool try_prepare_page(struct pipeline *pipeline)
  * meanwhile, so this is also true if there may be other work by now. */
 static bool try_work_ahead(struct pipeline *pipeline)
 {
-    uint64_t wakings = pipeline->wakings;
+    uint64_t wakings = pipeline->monitor->wakings;
     bool has_worked = false;
     if (pipeline->most_threads == 1 || pipeline->lane_count > MOST_INPUTS)
         return false;
-    pthread_mutex_unlock(&pipeline->lock);
+    monitor_unlock(pipeline->monitor);
     int64_t began = timing_begin_parallel();
     for (size_t lane = 0; lane < pipeline->lane_count && !has_worked; lane++)
         has_worked = pipeline->lanes[lane].source->work_ahead(pipeline->lanes[lane].source);
     timing_end_parallel(began);
-    pthread_mutex_lock(&pipeline->lock);
-    return has_worked || wakings != pipeline->wakings;
+    monitor_lock(pipeline->monitor);
+    return has_worked || wakings != pipeline->monitor->wakings;
+}
+
+/* What is in this core's cache comes first. */
+static bool try_work_with_shards(struct worker *worker)
+{
+    struct pipeline *pipeline = worker->pipeline;
+    struct shards *shards = pipeline->stage->shards;
+    if (try_take(worker, true) || try_play(pipeline) || shards_try_near(shards))
+        return true;
+    bool is_alone = pipeline->monitor->sleeping + 1 == pipeline->threads;
+    return try_read(worker) || try_take(worker, false) || shards_try_far(shards, is_alone);
 }
 
 static bool try_work(struct worker *worker)
 {
     struct pipeline *pipeline = worker->pipeline;
+    if (pipeline->stage->shards->count)
+        return try_work_with_shards(worker);
     if (!pipeline->keeper || pipeline->keeper == worker)
-        return try_take(worker) || try_read(worker);
-    return try_prepare_page(pipeline) || try_read(worker) || try_take(worker);
+        return try_take(worker, false) || try_read(worker);
+    return try_prepare_page(pipeline) || try_read(worker) || try_take(worker, false);
 }
 
 static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct pipeline *pipeline = worker->pipeline;
-    pthread_mutex_lock(&pipeline->lock);
+    monitor_lock(pipeline->monitor);
     while (pipeline->want != WANT_NOTHING) {
         if (try_work(worker) || try_task(pipeline) || try_wait(pipeline) ||
             try_work_ahead(pipeline))
             continue;
-        pipeline->sleeping++;
-        pthread_cond_wait(&pipeline->changed, &pipeline->lock);
-        pipeline->sleeping--;
+        monitor_sleep(pipeline->monitor);
     }
-    pthread_mutex_unlock(&pipeline->lock);
+    monitor_unlock(pipeline->monitor);
     return NULL;
 }
 
@@ -435,8 +478,7 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
         .error = error,
         .slot_count = slots_for_lane(threads, lane_count),
         .waits = arena_alloc(&arena, (lane_count + 1) * sizeof *pipeline.waits),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
+        .monitor = &stage->shards->monitor,
         .queues = arena_zeroed(&arena, lane_count * sizeof *pipeline.queues),
         .workers = arena_zeroed(&arena, threads * sizeof *pipeline.workers),
         .threads = 1,
@@ -454,7 +496,7 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
         pthread_join(pipeline.workers[i].thread, NULL);
     tasks_use_lender(outer_lender);
     for (size_t lane = 0; lane < lane_count; lane++)
-        release_batches(&pipeline, &pipeline.queues[lane], pipeline.queues[lane].read);
+        release_all(&pipeline, &pipeline.queues[lane]);
     for (size_t i = 0; i < pipeline.threads; i++)
         retire(&pipeline.workers[i]);
     arena_release(&arena);

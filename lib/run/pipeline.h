@@ -7,6 +7,7 @@
 #include <poll.h>
 
 #include "input/source.h"
+#include "run/shards.h"
 
 /* A lane is one source, read ahead by a bounded number of batches. */
 struct lane {
@@ -22,14 +23,18 @@ enum {
 
 struct stage {
     /* The next batch of a wanted lane, or NULL at its end. The batch stays valid until that lane
-     * is wanted again. */
+     * is wanted again, and no shard needs it. */
     bool (*take)(struct stage *stage, size_t lane, struct batch *batch, struct error *error);
+    /* The shards have something to be played. */
+    bool (*play)(struct stage *stage, struct error *error);
     /* No wanted lane has anything to read. `waits` has room for one more. TIME_MAX is no timeout.
      */
     bool (*wait)(struct stage *stage, struct pollfd *waits, size_t count, int64_t timeout,
                  struct error *error);
-    int want; /* A lane that has not ended, or a WANT_ value; either call may change it. */
-    /* Set by `take`: work for its thread to do once it has left the stage to the others. */
+    int want; /* A lane that has not ended, or a WANT_ value; any call may change it. */
+    struct shards *shards;
+    /* Set by `take` or `play`: work for its thread to do once it has left the stage to the others.
+     */
     void (*afterwards)(struct stage *stage);
 };
 

@@ -3,11 +3,6 @@
 #include "base/machine.h"
 #include "io/process/followed.h"
 
-/* Fewer rows than this stay in the cache by themselves. */
-enum {
-    MANY_ROWS = 2048
-};
-
 #define IDLE_TICK (100 * MILLISECOND)
 
 static bool has_two_inputs(const struct sequencer *sequencer)
@@ -45,6 +40,7 @@ void sequencer_start(struct sequencer *sequencer)
     struct stream_operator *logic = sequencer->logic;
     const struct event_time *event_time = sequencer_event_time(sequencer);
     shard_init(&sequencer->shard, context, logic);
+    shards_init(&sequencer->shards, &sequencer->shard);
     followed_time_start(sequencer);
     if (event_time->use.idle.given)
         logic->idle_interval = MIN(event_time->use.idle.nanoseconds, IDLE_TICK);
@@ -117,7 +113,7 @@ static inline bool is_plain(const struct plain_records *plain, const struct arri
            (plain->column < 0 || value_is_null(&arrival->entry->cells[plain->column].value));
 }
 
-ALWAYS_INLINE bool sequence_one(struct sequencer *sequencer, struct arrival *arrival,
+ALWAYS_INLINE bool sequence_one(struct sequencer *sequencer, struct arrival *arrival, bool is_split,
                                 struct error *error)
 {
     struct stream_operator *logic = sequencer->logic;
@@ -135,7 +131,37 @@ ALWAYS_INLINE bool sequence_one(struct sequencer *sequencer, struct arrival *arr
     sequencer->records++;
     watermark_advance(&sequencer->watermark, arrival);
     arrival->next_watermark = sequencer->watermark.now;
-    return shard_take(&sequencer->shard, arrival, error);
+    if (!is_split)
+        return shard_take(&sequencer->shard, arrival, error);
+    shards_add_record(&sequencer->shards, arrival);
+    return true;
+}
+
+/* This reads only the key's hash and the time of most records. */
+static bool sequence_for_shards(struct sequencer *sequencer, size_t input, struct entries entries,
+                                struct error *error)
+{
+    enum {
+        AHEAD = 24
+    };
+    int time_column = sequencer->context->description.inputs[input].time_column;
+    int plain_column = sequencer->logic->plain.column;
+    struct arrival arrival = {.input = input};
+    round_fetch(sequencer->shards.open);
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct entry *later = entries_at(entries, MIN(i + AHEAD, entries.count - 1));
+        __builtin_prefetch(&later->key.hash);
+        arrival.entry = entries_at(entries, i);
+        if (time_column >= 0) {
+            __builtin_prefetch(&later->cells[time_column].time);
+            arrival.time = entry_time(arrival.entry, time_column);
+        }
+        if (plain_column >= 0)
+            __builtin_prefetch(&later->cells[plain_column].value.size);
+        if (!sequence_one(sequencer, &arrival, true, error))
+            return false;
+    }
+    return true;
 }
 
 /* The records have passed --max-jump. */
@@ -147,13 +173,15 @@ static bool sequence(struct sequencer *sequencer, size_t input, struct entries e
     if (!sequencer->has_begun && !begin(sequencer, entries_at(entries, 0), error))
         return false;
     sequencer->followed_idle = 0;
+    if (shards_are_split(&sequencer->shards))
+        return sequence_for_shards(sequencer, input, entries, error);
     if (use->reads_clock && !followed()->job) {
         int64_t now = machine_wall_clock();
         sequencer->clock = MAX(sequencer->clock, now - now % MILLISECOND);
     }
 
     const struct keyed_table *table = sequencer->shard.table;
-    bool prefetches_rows = table && table->map.count > MANY_ROWS;
+    bool prefetches_rows = table && keyed_table_is_large(table);
     bool prefetches_text = description->request.writes_records;
     int time_column = description->time_column;
     struct arrival arrival = {.input = input,
@@ -166,11 +194,9 @@ static bool sequence(struct sequencer *sequencer, size_t input, struct entries e
         if (prefetches_rows)
             keyed_table_prefetch_rows(table, entries, i);
         arrival.entry = entries_at(entries, i);
-        if (time_column >= 0) {
-            const struct cell *time = &arrival.entry->cells[time_column];
-            arrival.time = UNLIKELY(value_is_null(&time->value)) ? TIME_MIN : time->time;
-        }
-        if (!sequence_one(sequencer, &arrival, error))
+        if (time_column >= 0)
+            arrival.time = entry_time(arrival.entry, time_column);
+        if (!sequence_one(sequencer, &arrival, false, error))
             return false;
     }
     shard_check_spill(&sequencer->shard);
@@ -184,8 +210,7 @@ static int64_t time_of_turn(const struct sequencer *sequencer, size_t input,
     const struct event_time *event_time = &description->event_time;
     if (input == 1 && event_time->read_second_time)
         return event_time->read_second_time(event_time->time_owner, entry);
-    const struct cell *time = &entry->cells[description->inputs[input].time_column];
-    return value_is_null(&time->value) ? TIME_MIN : time->time;
+    return entry_time(entry, description->inputs[input].time_column);
 }
 
 int64_t sequencer_time_of(const struct sequencer *sequencer, size_t input,
@@ -199,7 +224,7 @@ bool sequencer_pass(struct sequencer *sequencer, size_t input, const struct entr
 {
     struct arrival arrival = {
         .entry = entry, .input = input, .time = time_of_turn(sequencer, input, entry)};
-    if (!sequence_one(sequencer, &arrival, error))
+    if (!sequence_one(sequencer, &arrival, false, error))
         return false;
     shard_check_spill(&sequencer->shard);
     return true;
@@ -216,6 +241,7 @@ static bool release_suspect(struct sequencer *sequencer, enum jump_verdict verdi
                             .cell_count = context_requested(sequencer->context, 0)->count};
     bool released = verdict == JUMP_REAL ? sequence(sequencer, 0, alone, error)
                                          : jumps_refuse(&sequencer->jumps, entry, error);
+    released = shards_catch_up(&sequencer->shards, error) && released;
     memory_free(entry);
     return released;
 }
@@ -254,6 +280,8 @@ static inline bool take_entries(struct sequencer *sequencer, size_t input, struc
                                 struct error *error)
 {
     struct stream_operator *logic = sequencer->logic;
+    if (!logic->type->take_one && shards_are_split(&sequencer->shards))
+        return shards_add_entries(&sequencer->shards, entries, error);
     if (!logic->type->take_one)
         return logic->type->take(logic, input, entries, error);
     if (sequencer->jumps.limit)
@@ -289,11 +317,19 @@ bool sequencer_take(struct sequencer *sequencer, size_t input, struct entries en
 
 /* Moving W without a record */
 
+static bool pass_on_watermark(struct sequencer *sequencer, struct error *error)
+{
+    if (!shards_are_split(&sequencer->shards))
+        return shard_advance(&sequencer->shard, sequencer->watermark.now, error);
+    shards_add_watermark(&sequencer->shards, sequencer->watermark.now);
+    return true;
+}
+
 bool sequencer_take_watermark(struct sequencer *sequencer, int64_t time, struct error *error)
 {
     sequencer->followed_idle = 0;
     watermark_raise(&sequencer->watermark, time);
-    return shard_advance(&sequencer->shard, sequencer->watermark.now, error);
+    return pass_on_watermark(sequencer, error);
 }
 
 /* W moves at the clock's pace from where it stood. It does not leap to the present, which would
@@ -306,7 +342,7 @@ bool sequencer_follow_clock(struct sequencer *sequencer, int64_t silence, struct
         return true;
     watermark_raise(watermark, time_add(watermark->now, silence - sequencer->followed_idle));
     sequencer->followed_idle = silence;
-    return shard_advance(&sequencer->shard, watermark->now, error);
+    return pass_on_watermark(sequencer, error);
 }
 
 bool sequencer_pass_silence(struct sequencer *sequencer, int64_t silence, struct error *error)
@@ -328,6 +364,8 @@ bool sequencer_idle(struct sequencer *sequencer, int64_t silence, struct error *
     bool is_silence = sequencer_event_time(sequencer)->use.idle.given && !followed()->job;
     if (is_silence && !sequencer_pass_silence(sequencer, silence, error))
         return false;
+    if (!shards_catch_up(&sequencer->shards, error))
+        return false;
     return !logic->type->idle || logic->type->idle(logic, silence, error);
 }
 
@@ -336,7 +374,10 @@ bool sequencer_idle(struct sequencer *sequencer, int64_t silence, struct error *
 bool sequencer_end_input(struct sequencer *sequencer, size_t input, struct error *error)
 {
     struct stream_operator *logic = sequencer->logic;
-    if (logic->type->end_input && !logic->type->end_input(logic, input, error))
+    if (!shards_catch_up(&sequencer->shards, error))
+        return false;
+    if (logic->type->end_input &&
+        (!shards_gather(&sequencer->shards, error) || !logic->type->end_input(logic, input, error)))
         return false;
     return !has_two_inputs(sequencer) || turns_end_input(sequencer, input, error);
 }
@@ -367,7 +408,8 @@ static bool move_to_until(struct sequencer *sequencer, struct error *error)
 
 static bool end_stream(struct sequencer *sequencer, struct error *error)
 {
-    if (!release_judged(sequencer, true, error) || !shard_end(&sequencer->shard, error))
+    if (!release_judged(sequencer, true, error) ||
+        !shards_finish(&sequencer->shards, true, error) || !shard_end(&sequencer->shard, error))
         return false;
     /* Should another batch follow, it must not reach back among the records that were flushed. */
     if (has_two_inputs(sequencer))
@@ -389,6 +431,8 @@ bool sequencer_end(struct sequencer *sequencer, struct error *error)
     if (sequencer->awaiting)
         *sequencer->awaiting = sequencer->jumps.held_count + waiting_count(&sequencer->waiting);
     if (sequencer_ends_stream(sequencer) && !end_stream(sequencer, error))
+        return false;
+    if (!shards_finish(&sequencer->shards, false, error))
         return false;
     if (logic->type->settle && !logic->type->settle(logic, error))
         return false;

@@ -1,6 +1,6 @@
 /* The sequencer does all that needs every record in one order, and little else. It judges jumps,
  * lets the operator admit each record, numbers it, and stamps it with the watermark before and
- * after it. The record then goes to the shard, which needs to know nothing of any other.
+ * after it. The record then goes to a shard, which needs to know nothing of any other.
  *
  * The records of an operator that has only `take` pass through untouched. */
 #ifndef ETIDE_RUN_SEQUENCER_H
@@ -8,7 +8,7 @@
 
 #include "run/followed_state.h"
 #include "run/jumps.h"
-#include "run/shard.h"
+#include "run/shards.h"
 #include "run/waiting.h"
 #include "run/watermark.h"
 
@@ -18,6 +18,7 @@ struct sequencer {
     struct watermark watermark;
     struct jumps jumps;
     struct shard shard;
+    struct shards shards;
     uint64_t records; /* Those that have been admitted. */
     uint64_t
         earlier_records; /* How many of those were in earlier batches. Only two inputs count on. */

@@ -1,4 +1,5 @@
-/* A shard runs an operator over the records of some keys. A run has one, which has all the keys.
+/* A shard runs an operator over the records of some keys. A run's first has all the keys, until
+ * it is split (run/shards.h).
  *
  * It is given each record with the W before and after it, and never works out a W itself. It calls
  * the operator, fires the timers that W has reached, and spills in between. What the operator emits

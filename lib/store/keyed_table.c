@@ -59,14 +59,20 @@ static inline void keep_sparse(struct keyed_table *table)
         map_reserve(&table->map, table->map.count * SPARSENESS);
 }
 
+void keyed_table_join_budget(struct keyed_table *table)
+{
+    if (table->spiller.spill || table->is_spilled_by_owner)
+        return;
+    assert(table->payload_size % 8 == 0);
+    table->spiller = (struct spiller){.spill = overflow_spill, .count = &table->held_count};
+    budget_join(table->workspace->budget, &table->spiller);
+}
+
 ALWAYS_INLINE struct keyed_row *add_own_row(struct keyed_table *table, const struct map_key *key,
                                             size_t size, bool has_origin)
 {
-    if (UNLIKELY(!table->spiller.spill) && !table->is_spilled_by_owner) {
-        assert(table->payload_size % 8 == 0);
-        table->spiller = (struct spiller){.spill = overflow_spill, .count = &table->held_count};
-        budget_join(table->workspace->budget, &table->spiller);
-    }
+    if (UNLIKELY(!table->spiller.spill))
+        keyed_table_join_budget(table);
     keep_sparse(table);
     struct keyed_row *row = hold(table, key, size, has_origin);
     if (table->timers)

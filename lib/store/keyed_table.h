@@ -193,6 +193,12 @@ typedef bool keyed_visitor(void *context, struct keyed_row *row, struct error *e
 bool keyed_table_each(struct keyed_table *table, keyed_visitor *visit, void *context,
                       struct error *error);
 
+/* Whether it has too many rows to stay in the cache by itself. */
+static inline bool keyed_table_is_large(const struct keyed_table *table)
+{
+    return table->map.count > 2048;
+}
+
 ALWAYS_INLINE void keyed_row_prefetch(const struct keyed_table *table, const struct keyed_row *row)
 {
     if (table->holds_no_records)

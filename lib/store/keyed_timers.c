@@ -284,6 +284,20 @@ void keyed_timers_forget_removed(struct keyed_table *table)
         drop_reminder(table, timers_take(&timers->queue));
 }
 
+void keyed_timers_forget_all(struct keyed_table *table)
+{
+    keyed_timers_forget_removed(table);
+    empty_queue(table->timers);
+    table->next_due = INT64_MAX;
+}
+
+void keyed_timers_adopt(struct keyed_table *table, struct keyed_row *row)
+{
+    *reminders_of(table, row) = 0;
+    if (row->due != NO_TIMER)
+        remind(table, row);
+}
+
 void keyed_timers_close(struct keyed_table *table)
 {
     struct keyed_timers *timers = table->timers;

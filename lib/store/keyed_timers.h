@@ -28,4 +28,8 @@ bool keyed_timers_spill(struct keyed_table *table, struct error *error);
 void keyed_timers_forget_removed(struct keyed_table *table);
 void keyed_timers_close(struct keyed_table *table);
 
+/* To move rows between tables: the old one drops all its reminders, and the new one adopts each. */
+void keyed_timers_forget_all(struct keyed_table *table);
+void keyed_timers_adopt(struct keyed_table *table, struct keyed_row *row);
+
 #endif

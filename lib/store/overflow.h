@@ -45,6 +45,9 @@ void overflow_close(struct keyed_table *table);
 
 /* The rest is in keyed_table.c. */
 
+/* From now on it spills when memory is tight, unless its owner sees to that. */
+void keyed_table_join_budget(struct keyed_table *table);
+
 /* Makes an empty row in memory, without counting it as new. */
 struct keyed_row *keyed_table_hold(struct keyed_table *table, const struct map_key *key,
                                    size_t size, bool has_origin);

@@ -33,6 +33,13 @@ static inline struct entries entries_range(struct entries entries, size_t first,
     return (struct entries){(const char *)entries_at(entries, first), count, entries.cell_count};
 }
 
+/* The time in that column, or TIME_MIN if it is null. */
+static inline int64_t entry_time(const struct entry *entry, int column)
+{
+    const struct cell *cell = &entry->cells[column];
+    return UNLIKELY(value_is_null(&cell->value)) ? TIME_MIN : cell->time;
+}
+
 /* Whether no part of the key is null. */
 static inline bool entry_has_key(const struct entry *entry, const struct request *request)
 {

@@ -10,10 +10,10 @@ static void place(struct map *map, struct map_slot slot)
     map->slots[i] = slot;
 }
 
-static void grow(struct map *map)
+static void resize(struct map *map, size_t mask)
 {
     struct map old = *map;
-    map->mask = old.slots ? old.mask * 2 + 1 : 7;
+    map->mask = mask;
     size_t size = (map->mask + 1) * sizeof *map->slots;
     map->slots = memset(size < HUGE_PAGE ? memory_alloc(size) : pages_alloc(size), 0, size);
     for (size_t i = 0; old.slots && i <= old.mask; i++)
@@ -22,18 +22,32 @@ static void grow(struct map *map)
     memory_free(old.slots);
 }
 
+/* A very large table is let fill further: doubling it costs more than the collisions. */
+static size_t most_items(size_t mask)
+{
+    return mask < 1 << 20 ? mask / 2 : mask / 4 * 3;
+}
+
 void map_reserve(struct map *map, size_t count)
 {
-    /* A very large table is let fill further: doubling it costs more than the collisions. */
-    while (count > (map->mask < 1 << 20 ? map->mask / 2 : map->mask / 4 * 3))
-        grow(map);
+    if (LIKELY(count <= most_items(map->mask)))
+        return;
+    size_t mask = MAX(map->mask, 7);
+    while (count > most_items(mask))
+        mask = mask * 2 + 1;
+    resize(map, mask);
+}
+
+void map_insert_slot(struct map *map, struct map_slot slot)
+{
+    map_reserve(map, map->count + 1);
+    place(map, slot);
+    map->count++;
 }
 
 void map_insert(struct map *map, struct map_key *item)
 {
-    map_reserve(map, map->count + 1);
-    place(map, (struct map_slot){item->hash, item});
-    map->count++;
+    map_insert_slot(map, (struct map_slot){item->hash, item});
 }
 
 void *map_add_copy(struct map *map, struct map_key key, size_t size)

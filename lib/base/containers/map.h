@@ -89,6 +89,9 @@ void map_reserve(struct map *map, size_t count);
 /* The item's key must not be in the map already. */
 void map_insert(struct map *map, struct map_key *item);
 
+/* The same for a slot of another map. The item is not read. */
+void map_insert_slot(struct map *map, struct map_slot slot);
+
 /* Inserts a new zeroed item of `size` bytes, followed by its own copy of the key's bytes. The
  * caller frees it with memory_free, or all such items with map_release_items. */
 void *map_add_copy(struct map *map, struct map_key key, size_t size);

@@ -59,6 +59,17 @@ void pool_free(struct pool *pool, void *memory, size_t size)
     *list = link;
 }
 
+void pool_take_over(struct pool *pool, struct pool *other)
+{
+    for (struct pool_link *chunk = other->chunks, *next; chunk; chunk = next) {
+        next = chunk->next;
+        chunk->next = pool->chunks;
+        pool->chunks = chunk;
+    }
+    pool->outsized += other->outsized;
+    *other = (struct pool){0};
+}
+
 void pool_release(struct pool *pool)
 {
     for (struct pool_link *chunk = pool->chunks, *next; chunk; chunk = next) {

@@ -21,6 +21,11 @@ struct pool {
 /* Uninitialised. Any size will do; pool_free needs to be told it again. */
 void *pool_alloc(struct pool *pool, size_t size) __attribute__((returns_nonnull));
 void pool_free(struct pool *pool, void *memory, size_t size);
+
+/* Leaves `other` empty. Its objects are then this pool's, but its free room is not used again. An
+ * object may be freed to any pool, if all of those are then joined in this way. */
+void pool_take_over(struct pool *pool, struct pool *other);
+
 void pool_release(struct pool *pool);
 
 #endif

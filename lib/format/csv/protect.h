@@ -26,6 +26,20 @@ struct csv_protector {
 void csv_protector_add_header(struct csv_protector *protector, struct text_list names,
                               struct csv_style style, struct buffer *out);
 
+/* Whether what it does with a row no longer depends on the rows before. */
+static inline bool csv_protector_is_settled(const struct csv_protector *protector)
+{
+    return csv_units_check_is_done(&protector->units) && protector->heading.names.count != 1;
+}
+
+/* Makes one that has just been given the same header go on as a settled one does. */
+static inline void csv_protector_follow(struct csv_protector *protector,
+                                        const struct csv_protector *settled)
+{
+    protector->units.rows = settled->units.rows;
+    protector->checks_every_row = settled->checks_every_row;
+}
+
 void csv_protector_check_row(struct csv_protector *protector, struct buffer *out, size_t start);
 
 /* Ends the row that `out` holds from `start` on. */

@@ -175,6 +175,10 @@ static struct value writable(struct slice text, struct buffer *scratch)
 
 bool context_reject(struct context *context, const struct record *record, struct error *error)
 {
+    if (context->whole)
+        return shard_context_reject(context, record, error);
+    if (!context_catch_up(context, error))
+        return false;
     return context_set_aside(context, record, &context->stats.rejected, error);
 }
 

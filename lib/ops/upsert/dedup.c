@@ -39,6 +39,7 @@ struct dedup {
     struct buffer packed;
     uint64_t keyless_rows;
     uint64_t *superseded, *deletes, *dropped;
+    struct dedup *whole; /* Itself, unless it is a shard. */
     bool has_doubted;
     struct arena arena;
 };
@@ -133,9 +134,9 @@ static void warn_of_doubt(struct dedup *self, size_t input, const struct record 
     self->upsert.doubt = DOUBT_NONE;
     if (self->has_doubted || input == CARRIED)
         return;
+    context_warn_once(self->context, &self->whole->has_doubted, "%s:%llu: %s", record->origin->file,
+                      record_line(record), messages[doubt]);
     self->has_doubted = true;
-    context_warn(self->context, "%s:%llu: %s", record->origin->file, record_line(record),
-                 messages[doubt]);
 }
 
 /* A run that starts from nothing cannot know that the reader of its changes lacks the row too. */
@@ -474,18 +475,47 @@ static bool start(struct stream_operator *base, struct error *error)
     return open_sinks(self, error);
 }
 
+/* A history's versions, and the slices of --replace, are in tables of their own. */
+static enum division division(const struct stream_operator *base, size_t input)
+{
+    const struct dedup *self = (const struct dedup *)base;
+    const struct dedup_config *config = self->config;
+    if (input != INPUT || journal_has_times(&config->journal) || config->replace)
+        return DIVIDE_NOT;
+    if (!intake_knows_kinds(&self->intakes[INPUT]) || !aggregates_know_kinds(&self->aggregates))
+        return DIVIDE_NOT;
+    return DIVIDE_BY_KEY;
+}
+
+static struct stream_operator *open_shard(struct stream_operator *base, struct context *context)
+{
+    struct dedup *whole = (struct dedup *)base;
+    struct dedup *self = (struct dedup *)dedup_open(context, whole->config, &(struct error){0});
+    self->whole = whole;
+    self->journal.whole = &whole->journal;
+    self->journal.sink = whole->journal.sink;
+    intake_copy_kinds(&self->intakes[INPUT], &whole->intakes[INPUT]);
+    aggregates_copy_kinds(&self->aggregates, &whole->aggregates);
+    return &self->base;
+}
+
 static struct stream_operator *open_merging(struct context *context,
                                             const struct dedup_config *config,
                                             struct journal journal, struct error *error)
 {
-    static const struct operator_type type = {
-        .start = start, .take_one = take_one, .finish = finish, .close = close_dedup};
+    static const struct sharding sharding = {.division = division, .open = open_shard};
+    static const struct operator_type type = {.start = start,
+                                              .take_one = take_one,
+                                              .finish = finish,
+                                              .close = close_dedup,
+                                              .sharding = &sharding};
     struct dedup *self = memory_alloc(sizeof *self);
     bool merges_versions = journal_has_times(&config->journal) && config->merge > MERGE_LAST;
     *self = (struct dedup){
         .base = {.type = &type},
         .context = context,
         .config = config,
+        .whole = self,
         .has_state = context_has_state(context),
         .upsert = {.engine = (enum merge_engine)config->merge,
                    .compares = config->journal.changes || merges_versions,

@@ -223,11 +223,38 @@ static bool set_up(struct firsts *self, struct context *context, const struct de
     return true;
 }
 
+/* --within goes by the newest time of all the keys. */
+static enum division division(const struct stream_operator *base, size_t input)
+{
+    const struct firsts *self = (const struct firsts *)base;
+    (void)input;
+    bool is_apart = !self->intake.config->within.given && intake_knows_kinds(&self->intake);
+    return is_apart ? DIVIDE_BY_KEY : DIVIDE_NOT;
+}
+
+static struct stream_operator *open_shard(struct stream_operator *base, struct context *context)
+{
+    const struct firsts *whole = (const struct firsts *)base;
+    struct firsts *self =
+        (struct firsts *)firsts_open(context, whole->intake.config, &(struct error){0});
+    self->sink = whole->sink;
+    intake_copy_kinds(&self->intake, &whole->intake);
+    return &self->base;
+}
+
+static void absorb(struct stream_operator *base, struct stream_operator *shard)
+{
+    struct firsts *whole = (struct firsts *)base;
+    whole->newest = MAX(whole->newest, ((const struct firsts *)shard)->newest);
+}
+
 struct stream_operator *firsts_open(struct context *context, const struct dedup_config *config,
                                     struct error *error)
 {
+    static const struct sharding sharding = {
+        .division = division, .open = open_shard, .absorb = absorb};
     static const struct operator_type type = {
-        .start = start, .take_one = take_one, .close = close_firsts};
+        .start = start, .take_one = take_one, .close = close_firsts, .sharding = &sharding};
     struct firsts *self = memory_alloc(sizeof *self);
     *self =
         (struct firsts){.base = {.type = &type},

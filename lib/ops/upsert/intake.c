@@ -84,6 +84,20 @@ bool intake_init(struct intake *intake, struct context *context, const struct de
     return true;
 }
 
+bool intake_knows_kinds(const struct intake *intake)
+{
+    for (size_t i = 0; i < intake->ordered.count; i++)
+        if (!intake->kinds[i].decided)
+            return false;
+    return true;
+}
+
+void intake_copy_kinds(struct intake *intake, const struct intake *from)
+{
+    for (size_t i = 0; i < intake->ordered.count; i++)
+        intake->kinds[i] = from->kinds[i];
+}
+
 void intake_release(struct intake *intake)
 {
     condition_release(&intake->delete_when);
@@ -113,7 +127,7 @@ static struct record stripped(struct intake *intake, const struct record *record
     }
     if (fields->count == count)
         return *record;
-    return record_rebuild(&intake->rebuilder, record, fields, &intake->context->shapes);
+    return record_rebuild(&intake->rebuilder, record, fields, context_shapes(intake->context));
 }
 
 static bool read_version(struct intake *intake, const struct entry *entry,

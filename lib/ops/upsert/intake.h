@@ -30,6 +30,10 @@ bool intake_init(struct intake *intake, struct context *context, const struct de
                  struct sequence_groups groups, const struct intake *main, struct error *error);
 void intake_release(struct intake *intake);
 
+/* A field's first value decides its kind. Shards can start once all have had one. */
+bool intake_knows_kinds(const struct intake *intake);
+void intake_copy_kinds(struct intake *intake, const struct intake *from);
+
 /* The change borrows from both until the next call. */
 bool intake_read(struct intake *intake, const struct entry *entry, struct upsert_change *change,
                  struct error *error);

@@ -113,9 +113,9 @@ bool journal_write_change(struct journal *journal, const struct record *record,
     struct value values[] = {value_of(VALUE_STRING, (struct slice){&op, 1}),
                              journal_time(journal, times.valid_from, 0),
                              journal_time(journal, times.available_at, 1)};
-    return sink_write(journal->sink,
-                      &(struct row){.edits = &journal->edits, .values = values, .first = record},
-                      error);
+    const struct row_edits *edits = journal->whole ? &journal->whole->edits : &journal->edits;
+    return context_emit(journal->context, journal->sink,
+                        &(struct row){.edits = edits, .values = values, .first = record}, error);
 }
 
 /* A key of the versions' table: the size of the row's key, that key, the time, and then `more`. It

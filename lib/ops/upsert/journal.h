@@ -19,7 +19,8 @@ struct journal {
     struct context *context;
     const struct journal_config *config;
     struct row_edits edits;
-    struct sink *sink; /* The owner's to open, with journal_form. */
+    const struct journal *whole; /* In a shard: the one whose edits its rows have. */
+    struct sink *sink;           /* The owner's to open, with journal_form. */
     int64_t available_time;
     struct keyed_table versions; /* By key and time. */
     struct version_log log;      /* For --scd2, in place of those until `has_left_log`. */

@@ -56,6 +56,13 @@ bool results_open(struct results *results, struct error *error)
     return results->sink != NULL;
 }
 
+void results_follow(struct results *results, const struct results *whole)
+{
+    results->sink = whole->sink;
+    results->written_edits = whole->written_edits;
+    results->layout.matching = whole->layout.matching;
+}
+
 static bool refuse_choice(const struct aggregate *wanted, struct error *error)
 {
     struct buffer call = {0};
@@ -160,6 +167,7 @@ bool results_lay_out(struct results *results, const struct groups *groups,
     struct text_list *names = &results->edits.set;
     struct arena *arena = &results->arena;
     results->groups = groups;
+    results->written_edits = &results->edits;
     results->layout = layout;
     results->shown = *groups->spans.aggregates;
     if (layout.chosen && !choose(results, groups->spans.aggregates, layout.chosen, error))
@@ -299,5 +307,6 @@ bool results_write(struct results *results, const struct group *group, struct bo
         results->values[results->edits.set.count - 1] =
             value_of(VALUE_STRING, (struct slice){&op, 1});
     return context_emit(results->context, results->sink,
-                        &(struct row){.edits = &results->edits, .values = results->values}, error);
+                        &(struct row){.edits = results->written_edits, .values = results->values},
+                        error);
 }

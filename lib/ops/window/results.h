@@ -27,7 +27,8 @@ struct results {
     const struct groups *groups;
     struct result_layout layout;
     struct row_edits edits;
-    struct aggregates shown; /* A shallow copy of the list to write. */
+    const struct row_edits *written_edits; /* Those, or in a shard the whole operator's. */
+    struct aggregates shown;               /* A shallow copy of the list to write. */
     struct sink *sink;
     struct value *values; /* One for each of edits.set. */
     struct value *fields; /* One for each of the formulas' fields, which are keys or bounds. */
@@ -45,6 +46,9 @@ bool results_open(struct results *results, struct error *error);
 bool results_lay_out(struct results *results, const struct groups *groups,
                      struct result_layout layout, struct error *error);
 void results_release(struct results *results);
+
+/* Makes a shard's rows go where the whole operator's do. */
+void results_follow(struct results *results, const struct results *whole);
 
 /* `op` is c, u or d. */
 bool results_write(struct results *results, const struct group *group, struct bounds bounds,

@@ -159,6 +159,40 @@ static void close_windower(struct stream_operator *base)
     memory_free(self);
 }
 
+/* Shards */
+
+/* --fill and --early go through all the keys together. */
+static enum division division(const struct stream_operator *base, size_t input)
+{
+    const struct engine *engine = &((const struct windower *)base)->engine;
+    (void)input;
+    if (engine->config->fill || engine->config->early.given || engine->spill.rounds)
+        return DIVIDE_NOT;
+    return DIVIDE_BY_KEY;
+}
+
+static struct stream_operator *open_shard(struct stream_operator *base, struct context *context)
+{
+    const struct engine *whole = &((const struct windower *)base)->engine;
+    struct stream_operator *shard = window_open(context, whole->config, &(struct error){0});
+    struct engine *engine = &((struct windower *)shard)->engine;
+    engine->first_window = whole->first_window;
+    engine->last_window = whole->last_window;
+    results_follow(&engine->results, &whole->results);
+    return shard;
+}
+
+static void absorb(struct stream_operator *base, struct stream_operator *other)
+{
+    struct engine *whole = &((struct windower *)base)->engine;
+    const struct engine *shard = &((const struct windower *)other)->engine;
+    whole->last_end = MAX(whole->last_end, shard->last_end);
+    whole->first_window = MIN(whole->first_window, shard->first_window);
+    whole->last_window = MAX(whole->last_window, shard->last_window);
+}
+
+/* Opening */
+
 static const char *option_that_needs_watermark(const struct window_config *config)
 {
     if (config->lateness.given)
@@ -290,7 +324,10 @@ static bool start(struct stream_operator *base, struct error *error)
 struct stream_operator *window_open(struct context *context, const void *options,
                                     struct error *error)
 {
+    static const struct sharding sharding = {
+        .division = division, .open = open_shard, .absorb = absorb};
     static const struct operator_type type = {.start = start,
+                                              .sharding = &sharding,
                                               .admit = admit,
                                               .take_one = take_one,
                                               .before_timers = before_timers,

@@ -1,0 +1,10 @@
+/* The formatter of a file sink. Private to that sink. */
+#ifndef ETIDE_OUTPUT_FILE_FORMATTER_H
+#define ETIDE_OUTPUT_FILE_FORMATTER_H
+
+#include "output/file_sink.h"
+
+/* `sink` is a file_sink with no gatherer. See `struct formatting`. */
+struct row_formatter *file_formatter_open(struct sink *sink);
+
+#endif

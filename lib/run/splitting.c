@@ -1,0 +1,146 @@
+/* When a run is split into side shards, and gathered again. */
+#include "run/shards.h"
+
+enum {
+    USUAL_RECORDS_BEFORE = 32768, /* A smaller run is over before shards would pay. */
+    SHARD_MEMORY = 8 << 20        /* What one may need beside its rows. */
+};
+
+#define NEVER UINT64_MAX
+
+static uint64_t records_between_tries(const struct shards *shards)
+{
+    uint64_t given = shards->whole->context->settings->shard_after;
+    return given ? given : USUAL_RECORDS_BEFORE;
+}
+
+static bool catch_up(struct pending_work *work, struct error *error)
+{
+    return shards_catch_up((struct shards *)work, error);
+}
+
+void shards_init(struct shards *shards, struct shard *whole)
+{
+    *shards = (struct shards){.pending.catch_up = catch_up,
+                              .whole = whole,
+                              .monitor = MONITOR_INITIALIZER,
+                              .progress = PTHREAD_COND_INITIALIZER};
+    shards->next_try = whole->logic->type->sharding ? records_between_tries(shards) : NEVER;
+}
+
+/* Gathering needs room too, and must be over before anything has to spill. */
+static int64_t spare_memory(const struct shards *shards)
+{
+    const struct budget *budget = &shards->whole->context->budget;
+    return budget->limit / 2 - budget->meter.now - shards->memory;
+}
+
+static bool can_format_anywhere(struct sink *sink)
+{
+    struct row_formatter *formatter = sink_open_formatter(sink);
+    if (formatter)
+        formatter->close(formatter);
+    return formatter != NULL;
+}
+
+static enum division choose_division(const struct shards *shards, size_t input)
+{
+    const struct stream_operator *logic = shards->whole->logic;
+    const struct context *context = shards->whole->context;
+    const struct keyed_table *table = shards->whole->table;
+    if (context->plot || logic->alarm != TIME_MAX || context->merger.is_holding)
+        return DIVIDE_NOT;
+    /* Dealing out a large state would cost more than a small batch gains. */
+    if (table && (!keyed_table_can_deal(table) || table->count > 4 * shards->records))
+        return DIVIDE_NOT;
+    enum division division = logic->type->sharding->division(logic, input);
+    if (division == DIVIDE_BY_KEY && !context_requested(context, input)->key_count)
+        return DIVIDE_NOT;
+    if (division == DIVIDE_ANYHOW && !can_format_anywhere(context->main))
+        return DIVIDE_NOT;
+    return division;
+}
+
+static void try_to_split(struct shards *shards, size_t input)
+{
+    struct context *context = shards->whole->context;
+    size_t affordable = (size_t)MAX(spare_memory(shards), 0) / SHARD_MEMORY;
+    size_t count = MIN(MIN(shards->threads, MOST_SHARDS), affordable);
+    enum division division = count > 1 ? choose_division(shards, input) : DIVIDE_NOT;
+    if (division == DIVIDE_NOT)
+        return;
+
+    struct side_shard *opened[MOST_SHARDS];
+    struct table_shard *tables[MOST_SHARDS];
+    for (size_t i = 0; i < count; i++) {
+        opened[i] = side_shard_open(shards->whole, input, division == DIVIDE_BY_KEY);
+        tables[i] = &opened[i]->table;
+    }
+    if (shards->whole->table)
+        keyed_table_deal(context->description.table.rows, tables, count);
+    shards_start_queues(shards, opened, count);
+    shards->input = input;
+    shards->division = division;
+    context->pending = &shards->pending;
+}
+
+static void gather(struct shards *shards)
+{
+    struct context *context = shards->whole->context;
+    struct memory_meter *meter = memory_charge_to(&context->budget.meter);
+    struct table_shard *tables[MOST_SHARDS];
+    for (size_t i = 0; i < shards->count; i++)
+        tables[i] = &shards->queues[i].shard->table;
+    if (shards->whole->table)
+        keyed_table_gather(context->description.table.rows, tables, shards->count);
+    for (size_t i = 0; i < shards->count; i++)
+        side_shard_close(shards->queues[i].shard, shards->whole);
+    shards_end_queues(shards);
+    shards->division = DIVIDE_NOT;
+    shards->memory = 0;
+    context->pending = NULL;
+    memory_charge_to(meter);
+}
+
+bool shards_gather(struct shards *shards, struct error *error)
+{
+    if (!shards_catch_up(shards, error))
+        return false;
+    if (shards_are_split(shards))
+        gather(shards);
+    return true;
+}
+
+bool shards_finish(struct shards *shards, bool ends_stream, struct error *error)
+{
+    if (!shards_are_split(shards))
+        return true;
+    shards->open->ends_stream = ends_stream;
+    if (shards->whole->context->description.table.on_timer)
+        shards_catch_up_side_by_side(shards);
+    return shards_gather(shards, error);
+}
+
+void shards_release(struct shards *shards)
+{
+    if (shards_are_split(shards))
+        gather(shards);
+}
+
+bool shards_prepare(struct shards *shards, size_t input, size_t *count, struct error *error)
+{
+    if (shards_are_split(shards)) {
+        if (input == shards->input && spare_memory(shards) >= 0)
+            return true;
+        shards->next_try = input == shards->input ? NEVER : shards->records;
+        return shards_gather(shards, error);
+    }
+    if (shards->records >= shards->next_try) {
+        shards->next_try = shards->records + records_between_tries(shards);
+        try_to_split(shards, input);
+    }
+    if (!shards_are_split(shards))
+        *count = MIN(*count, shards->next_try - shards->records);
+    shards->records += *count;
+    return true;
+}
