@@ -205,6 +205,13 @@ debezium() {
     fails 1 '--dialect wal2json' -- into --dialect maxwell /dev/null
 }
 
+@test "a NaN is a bad record for a decimal column, and a double one keeps it" {
+    change I '' id:integer:1 'n:numeric(5,2):"NaN"' | transaction 1 >log
+    fails 1 '"NaN" is not a number (--schema gives' -- into log
+    into --schema 'n double' log
+    table | same id,n 1,NaN
+}
+
 @test "a row is found by an index that is not the key, in a table that etable made" {
     rows ID,mail,v 1,a@x,1 2,b@x,2 | etable append t --schema 'ID int, mail string, v int' --partition-by v
     (change D 'mail:text:"a@x"' && change U 'mail:text:"b@x"' id:integer:7 v:integer:3) | transaction 1 | into

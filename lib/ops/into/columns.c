@@ -193,13 +193,15 @@ static bool respell_as(struct into_columns *self, const struct into_column *colu
            respell_datum(respeller, type, datum_bytes(&datum), value, error);
 }
 
-/* --set sees the log's envelope, so its advice is of no use here. */
+/* --set and --null see the log's envelope, so advice to use them is of no use here. */
 static bool explain_misfit(const struct into_columns *self, const struct into_column *column,
                            const struct value *value, struct error *error)
 {
     if (slice_ends_with(value_spelling(value), SLICE("infinity")))
         value_error(value, "is no time that a table can hold", error);
     char *advice = strstr(error->message, "; correct it with --set");
+    if (!advice && !self->log->context->inputs[0].has_cells)
+        advice = strstr(error->message, "; if it means no value");
     if (advice)
         *advice = '\0';
     bool is_in_table = type_child(&self->snapshot->schema.root, column->name);
