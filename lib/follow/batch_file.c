@@ -21,7 +21,7 @@ bool batch_file_open(struct batch_file *file, const char *path, const char *spar
     return file->output || !path;
 }
 
-/* Room that is asked for in large steps makes the copy a quarter cheaper on ext4. */
+/* Room that is asked for in large steps makes the copy cheaper on ext4. */
 static void reserve_room(struct batch_file *file)
 {
     if (!file->output->target || file->size <= MAX(file->reserved, (uint64_t)RESERVE_STEP))

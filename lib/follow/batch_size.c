@@ -11,6 +11,7 @@ enum {
     FIRST_BYTES = 64 << 20,
     LATER_BYTES = 256 << 20,
     MOST_BYTES = 1 << 30,
+    CHECK_STEP = 1 << 20,
     /* Linux starts to write files out once they have a tenth of the memory, and there are two
      * copies at a time. */
     MEMORY_PARTS = 20,
@@ -47,20 +48,25 @@ struct batch_size batch_size_choose(const struct follower *follower, pid_t shell
     uint64_t room =
         MIN(machine_memory() / MEMORY_PARTS, disk_space_free(follower->folder) / DISK_PARTS);
     return (struct batch_size){.most = MAX(MIN(room, (uint64_t)MOST_BYTES), usual),
-                               .usual = usual,
+                               .next_check = FIRST_BYTES,
                                .backlog = backlog_of(follower),
                                .run_notes = follower->run_notes,
                                .shell = shell};
+}
+
+static bool is_command_running(const struct batch_size *size)
+{
+    return size->shell && !shell_run_has_ended(size->shell);
 }
 
 /* While COMMAND runs, one of its tools may yet leave the note. */
 static bool has_large_state(const struct batch_size *size)
 {
     while (!stop_signal()) {
-        bool is_running = size->shell && !shell_run_has_ended(size->shell);
+        bool was_running = is_command_running(size);
         if (followed_runs_had_large_state(size->run_notes))
             return true;
-        if (!is_running)
+        if (!was_running)
             break;
         stop_wait(POLL_TIME);
     }
@@ -69,12 +75,16 @@ static bool has_large_state(const struct batch_size *size)
 
 bool batch_size_is_reached(struct batch_size *size, uint64_t bytes)
 {
-    if (!size->usual || bytes < size->usual)
+    if (!size->next_check || bytes < size->next_check)
         return false;
+    if (bytes < LATER_BYTES && is_command_running(size)) {
+        size->next_check = bytes + CHECK_STEP;
+        return false;
+    }
     /* A short rest is not worth a batch of its own. */
     bool takes_rest = size->backlog <= MIN(bytes + bytes / 2, size->most);
     if (!takes_rest && !has_large_state(size))
         return true;
-    size->usual = 0;
+    size->next_check = 0;
     return false;
 }
