@@ -99,7 +99,7 @@ static bool write_run(struct spiller *spiller, struct error *error)
     static_assert(offsetof(struct sorter, spiller) == 0, "the spiller is cast to its sorter");
     struct sorter *sorter = (struct sorter *)spiller;
     assert(!has_moved(sorter));
-    prefix_sort(sorter->slots, sorter->count, key_at);
+    prefix_sort_in_tasks(sorter->slots, sorter->count, key_at);
     for (size_t i = 0; i < sorter->count; i++) {
         prefetch_item(sorter->slots[MIN(i + AHEAD, sorter->count - 1)].item);
         if (!spool_add(&sorter->spool, item_at(sorter->slots[i].item), error))
@@ -265,7 +265,7 @@ bool sorter_finish(struct sorter *sorter, struct error *error)
     bool stays_in_memory = !sorter->run_count && sorter->bytes <= share_of_limit(sorter);
     if (stays_in_memory) {
         if (sorter->count)
-            prefix_sort(sorter->slots, sorter->count, key_at);
+            prefix_sort_in_tasks(sorter->slots, sorter->count, key_at);
     } else {
         if (sorter->count && !write_run(&sorter->spiller, error))
             return false;

@@ -1,6 +1,8 @@
 /* Same input, same bytes, whatever the memory limit. */
 #include "streams.h"
 
+#include "base/containers/prefix_sort.h"
+#include "base/tasks.h"
 #include "ops/cdc/apply.h"
 #include "ops/diff/diff.h"
 #include "store/keyed_table.h"
@@ -171,6 +173,49 @@ static void the_sorter_agrees_with_qsort(void **state)
     }
 }
 
+static struct slice key_in_list(const void *item)
+{
+    return *(const struct slice *)item;
+}
+
+/* Each round has another length of common start, with a few keys that leave it at any point. */
+static void a_sort_in_tasks_puts_each_key_in_its_place(void **state)
+{
+    enum {
+        COUNT = 70000
+    };
+    struct slice *keys = memory_alloc(COUNT * sizeof *keys);
+    struct sort_slot *slots = memory_alloc(COUNT * sizeof *slots);
+    (void)state;
+    tasks_allow_threads(4);
+    for (size_t common = 0; common <= 180; common += 90) {
+        struct arena arena = {0};
+        uint64_t sum = 0;
+        random_seed(common);
+        for (size_t i = 0; i < COUNT; i++) {
+            size_t start = random_chance(100) ? random_below(common + 1) : common;
+            keys[i].size = start + random_below(12);
+            char *key = arena_zeroed(&arena, keys[i].size + 1);
+            for (size_t at = start; at < keys[i].size; at++)
+                key[at] = "\0a\xFF"[random_below(3)];
+            keys[i].data = key;
+            slots[i] = (struct sort_slot){sort_prefix(keys[i], 0), &keys[i]};
+            sum += i * i;
+        }
+        prefix_sort_in_tasks(slots, COUNT, key_in_list);
+        for (size_t i = 0; i < COUNT; i++) {
+            const struct slice *key = slots[i].item;
+            assert_true(!i || slice_compare(key_in_list(slots[i - 1].item), *key) <= 0);
+            sum -= (uint64_t)(key - keys) * (uint64_t)(key - keys);
+        }
+        assert_int_equal(sum, 0);
+        arena_release(&arena);
+    }
+    tasks_allow_threads(1);
+    memory_free(keys);
+    memory_free(slots);
+}
+
 /* Rows grow and shrink, so they move, and there are enough for the index to double several times.
  */
 static void a_table_on_disk_keeps_its_rows_and_their_order(void **state)
@@ -219,6 +264,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sorter_agrees_with_qsort),
+        cmocka_unit_test(a_sort_in_tasks_puts_each_key_in_its_place),
         cmocka_unit_test(a_table_on_disk_keeps_its_rows_and_their_order),
         cmocka_unit_test(windows_without_a_watermark_spill),
         cmocka_unit_test(windows_behind_a_watermark_spill),

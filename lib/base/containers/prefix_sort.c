@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/tasks.h"
+
 enum {
     MOST_TO_INSERT = 24,
     MOST_DIGIT_BITS = 8,
@@ -123,10 +125,10 @@ static size_t first_difference(const struct sort_slot *slots, size_t count, size
     return shared;
 }
 
-static void sort_ties(struct sort_slot *slots, size_t count, struct agreement agreement);
-
-/* For slots whose prefixes are all equal. */
-static void sort_by_later_bytes(struct sort_slot *slots, size_t count, struct agreement agreement)
+/* For slots whose prefixes are all equal: gives them the next prefixes to sort by. If those will
+ * settle the order, the result has no `key_of`. */
+static struct agreement read_later_bytes(struct sort_slot *slots, size_t count,
+                                         struct agreement agreement)
 {
     sort_key_getter *key_of = agreement.key_of;
     size_t depth = first_difference(slots, count, agreement.depth + 8, key_of);
@@ -137,16 +139,20 @@ static void sort_by_later_bytes(struct sort_slot *slots, size_t count, struct ag
         has_more |= key.size > depth;
         slots[i].prefix = sort_prefix(key, depth);
     }
-    if (agreement.rounds == MOST_ROUNDS) {
-        qsort_r(slots, count, sizeof *slots, compare_keys, &key_of);
-        return;
-    }
     /* Keys that have all ended can differ only in how many zero bytes they end with. */
     for (size_t i = 0; !has_more && i < count; i++)
         slots[i].prefix = key_of(slots[i].item).size;
-    sort_by_prefix(slots, count);
-    if (has_more)
-        sort_ties(slots, count, (struct agreement){key_of, depth, agreement.rounds + 1});
+    return (struct agreement){has_more ? key_of : NULL, depth, agreement.rounds + 1};
+}
+
+static void sort_slots(struct sort_slot *slots, size_t count, struct agreement agreement);
+
+static void sort_by_later_bytes(struct sort_slot *slots, size_t count, struct agreement agreement)
+{
+    if (agreement.rounds < MOST_ROUNDS)
+        sort_slots(slots, count, read_later_bytes(slots, count, agreement));
+    else
+        qsort_r(slots, count, sizeof *slots, compare_keys, &agreement.key_of);
 }
 
 /* The slots are in the order of their prefixes. This sorts each stretch of equal ones. */
@@ -167,9 +173,85 @@ static void sort_ties(struct sort_slot *slots, size_t count, struct agreement ag
     }
 }
 
-void prefix_sort(struct sort_slot *slots, size_t count, sort_key_getter *key_of)
+static void sort_slots(struct sort_slot *slots, size_t count, struct agreement agreement)
 {
     sort_by_prefix(slots, count);
-    if (key_of)
-        sort_ties(slots, count, (struct agreement){.key_of = key_of});
+    if (agreement.key_of)
+        sort_ties(slots, count, agreement);
+}
+
+void prefix_sort(struct sort_slot *slots, size_t count, sort_key_getter *key_of)
+{
+    sort_slots(slots, count, (struct agreement){.key_of = key_of});
+}
+
+/* On many threads. The first steps of the same sort divide the slots, until a piece is small enough
+ * to be a task. */
+
+enum {
+    LEAST_PIECE = 16 << 10,
+    PIECES_FOR_THREAD = 4,
+    MOST_PIECES = 64 /* At one time. */
+};
+
+struct piece {
+    struct task task;
+    struct sort_slot *slots;
+    size_t count;
+    struct agreement agreement;
+};
+
+struct division {
+    struct piece pieces[MOST_PIECES];
+    size_t started, most_slots;
+};
+
+static void sort_piece(struct task *task)
+{
+    struct piece *piece = (struct piece *)task;
+    sort_slots(piece->slots, piece->count, piece->agreement);
+}
+
+static void start_piece(struct division *division, struct sort_slot *slots, size_t count,
+                        struct agreement agreement)
+{
+    if (count < 2)
+        return;
+    struct piece *piece = &division->pieces[division->started++ % MOST_PIECES];
+    task_wait(&piece->task);
+    *piece = (struct piece){.slots = slots, .count = count, .agreement = agreement};
+    task_start(&piece->task, sort_piece);
+}
+
+static void divide(struct division *division, struct sort_slot *slots, size_t count,
+                   struct agreement agreement)
+{
+    if (count <= division->most_slots || agreement.rounds == MOST_ROUNDS) {
+        start_piece(division, slots, count, agreement);
+        return;
+    }
+    uint64_t differing = differing_bits(slots, count);
+    if (!differing) {
+        if (agreement.key_of)
+            divide(division, slots, count, read_later_bytes(slots, count, agreement));
+        return;
+    }
+    size_t ends[1 << MOST_DIGIT_BITS];
+    struct digit digit = choose_digit(differing, count);
+    distribute(slots, count, digit, ends);
+    for (size_t value = 0, start = 0; value < digit.values; start = ends[value++])
+        divide(division, slots + start, ends[value] - start, agreement);
+}
+
+void prefix_sort_in_tasks(struct sort_slot *slots, size_t count, sort_key_getter *key_of)
+{
+    if (tasks_threads() == 1 || count < (size_t)PIECES_FOR_THREAD * LEAST_PIECE) {
+        prefix_sort(slots, count, key_of);
+        return;
+    }
+    struct division division = {
+        .most_slots = MAX(count / (tasks_threads() * PIECES_FOR_THREAD), LEAST_PIECE)};
+    divide(&division, slots, count, (struct agreement){.key_of = key_of});
+    for (size_t i = 0; i < MOST_PIECES; i++)
+        task_wait(&division.pieces[i].task);
 }

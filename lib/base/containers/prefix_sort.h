@@ -29,4 +29,7 @@ static inline uint64_t sort_prefix(struct slice key, size_t depth)
 /* Without `key_of`, the prefixes are all there is to sort by. With it, they may be overwritten. */
 void prefix_sort(struct sort_slot *slots, size_t count, sort_key_getter *key_of);
 
+/* The same, with the help of any free threads (base/tasks.h) if there are many slots. */
+void prefix_sort_in_tasks(struct sort_slot *slots, size_t count, sort_key_getter *key_of);
+
 #endif

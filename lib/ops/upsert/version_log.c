@@ -149,7 +149,7 @@ void version_log_sort(struct version_log *log, struct keyed_table *rows)
 {
     assert(!rows->is_partly_on_disk && rows->count <= UINT32_MAX);
     find_ranks(log, rows);
-    prefix_sort(log->slots, log->count, place_of);
+    prefix_sort_in_tasks(log->slots, log->count, place_of);
     struct sort_slot *slots = log->slots;
     size_t kept = 0;
     for (size_t i = 0; i < log->count; i++) {
