@@ -8,7 +8,7 @@
 
 enum {
     POOL_STEP = 16,
-    POOL_LARGEST = 512
+    POOL_LARGEST = 2048
 };
 
 struct pool {

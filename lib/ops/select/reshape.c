@@ -139,6 +139,14 @@ static bool find_sources(struct reshaper *reshaper)
     return has_any;
 }
 
+static bool has_source_inside(const struct reshaper *reshaper)
+{
+    for (size_t i = 0; i < reshaper->reshaping->old_names.count; i++)
+        if (reshaper->sources[i].is_inside)
+            return true;
+    return false;
+}
+
 /* Whether a field gives way to a renamed one, or is renamed itself. */
 static bool loses_name(const struct reshaper *reshaper, const struct field *field)
 {
@@ -185,13 +193,18 @@ struct record reshape(struct reshaper *reshaper, const struct record *record)
     fields_add_record(fields, record);
     for (size_t i = 0; i < drops.count; i++)
         has_changed |= remove_path(reshaper, fields, drops.items[i]).type != VALUE_MISSING;
+    bool only_loses_cells = true;
     if (find_sources(reshaper)) {
+        only_loses_cells = !has_source_inside(reshaper);
         rename_fields(reshaper);
         fields = &reshaper->after;
         has_changed = true;
     }
     if (!has_changed)
         return *record;
+    struct record kept;
+    if (only_loses_cells && record_keep_cells(&reshaper->rebuilder, record, fields, &kept))
+        return kept;
     return record_rebuild(&reshaper->rebuilder, record, fields, reshaper->shapes);
 }
 
