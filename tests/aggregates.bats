@@ -90,3 +90,18 @@ ALL+=,distinct:page,median:amount,p95:amount,collect:id
     done
     rows v 2.50 -1.25 2.5 7.125 2.5 | ewindow -a p0:v,p40:v,p90:v | tail -1 | same -1.25,2.5,5.275
 }
+
+@test "a sliding distinct counts each window's own values, however records come into its panes" {
+    # Values change over time, so that old ones leave. Some records join panes that have been counted.
+    awk 'BEGIN { print "t,v"
+        for (i = 0; i < 6000; i++) {
+            t = int(i / 10) + 100 - (i % 23 ? 0 : i % 9)
+            if (t % 50 != 7 || i % 23 == 0) print t "," (i % 3 ? "" : "a long value ") int(i / 4) - i * 7 % 40
+        } }' >in.csv
+    # A record counts in those of its windows that end after the newest time before it.
+    awk -F, 'NR > 1 { for (s = $1 - 19; s <= $1; s++) if (s + 20 > newest && !seen[s, $2]++) count[s]++
+            if ($1 > newest) newest = $1 }
+        END { for (s in count) print s "," count[s] }' in.csv | sort -n >expected.csv
+    ewindow -t t --time-format s --time-output s --slide 20s --every 1s --delay 0s -a d=distinct:v -q \
+        --fields window_start,d in.csv | tail -n +2 | cmp - expected.csv
+}

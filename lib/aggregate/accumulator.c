@@ -78,20 +78,61 @@ void accumulator_add_ranked(const struct aggregates *aggregates, struct accumula
     }
 }
 
+static inline void merge_records(struct accumulator *into, const struct accumulator *from)
+{
+    into->first_arrival =
+        into->records ? MIN(into->first_arrival, from->first_arrival) : from->first_arrival;
+    into->records += from->records;
+}
+
+static inline void merge_state(const struct aggregate_state *state, struct accumulator *into,
+                               const struct accumulator *from)
+{
+    const struct state_type *type = state->type;
+    type->merge(state_in(into, state), state_in(from, state));
+    if (has_spilled(type, state_in(from, state)))
+        spilled_merge(spilled_of(type, state_in(into, state)),
+                      *spilled_of(type, state_in(from, state)));
+}
+
 void accumulator_merge(const struct aggregates *aggregates, struct accumulator *into,
                        const struct accumulator *from)
 {
     if (!from->records)
         return;
-    into->first_arrival =
-        into->records ? MIN(into->first_arrival, from->first_arrival) : from->first_arrival;
-    into->records += from->records;
+    merge_records(into, from);
+    EACH_STATE (aggregates)
+        merge_state(state, into, from);
+}
+
+/* For a few panes or records, merging is quicker and takes less memory. */
+static bool is_worth_a_tally(const struct aggregate_state *state, const struct pane_list *panes,
+                             uint64_t records)
+{
+    enum {
+        LEAST_PANES = 8,
+        LEAST_RECORDS = 64
+    };
+    if (state->type != &distinct_state || panes->count < LEAST_PANES || records < LEAST_RECORDS)
+        return false;
+    for (size_t i = 0; i < panes->count; i++)
+        if (has_spilled(state->type, state_in(panes->items[i].accumulator, state)))
+            return false;
+    return true;
+}
+
+void accumulator_merge_panes(const struct aggregates *aggregates, struct accumulator *into,
+                             const struct pane_list *panes)
+{
+    for (size_t i = 0; i < panes->count; i++)
+        merge_records(into, panes->items[i].accumulator);
     EACH_STATE (aggregates) {
-        const struct state_type *type = state->type;
-        type->merge(state_in(into, state), state_in(from, state));
-        if (has_spilled(type, state_in(from, state)))
-            spilled_merge(spilled_of(type, state_in(into, state)),
-                          *spilled_of(type, state_in(from, state)));
+        if (is_worth_a_tally(state, panes, into->records)) {
+            distinct_count_panes(state_in(into, state), panes, state->offset);
+            continue;
+        }
+        for (size_t i = 0; i < panes->count; i++)
+            merge_state(state, into, panes->items[i].accumulator);
     }
 }
 

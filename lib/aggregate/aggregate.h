@@ -53,7 +53,8 @@ struct aggregates {
     bool needs_check;  /* aggregates_check can fail. */
     bool clashes;      /* It has failed, and an earlier record is to blame. */
     bool keeps_values; /* An accumulator grows with its records, so copies of it are dear. */
-    bool has_increase; /* Its results depend on the record before the group's first. */
+    bool has_distinct;
+    bool has_increase;         /* Its results depend on the record before the group's first. */
     struct value_store *store; /* Holds the values that accumulator_spill has put on disk. */
     struct arena arena;
 };
@@ -120,6 +121,20 @@ void accumulator_add_ranked(const struct aggregates *aggregates, struct accumula
 
 void accumulator_merge(const struct aggregates *aggregates, struct accumulator *into,
                        const struct accumulator *from);
+
+/* The panes of a sliding window, by start. Each has a record. */
+struct pane_list {
+    struct listed_pane {
+        int64_t start;
+        struct accumulator *accumulator;
+    } * items;
+    size_t count, capacity;
+};
+
+/* Merges them into an empty accumulator that is good only for its results. Where a key's windows
+ * come in order, distinct then costs no more for a greater overlap. */
+void accumulator_merge_panes(const struct aggregates *aggregates, struct accumulator *into,
+                             const struct pane_list *panes);
 
 /* Frees what it holds and leaves it empty. */
 void accumulator_clear(const struct aggregates *aggregates, struct accumulator *accumulator);

@@ -1,8 +1,14 @@
 /* distinct: the exact number of different values, compared as keys are. */
 #include "aggregate/state.h"
 
-#include "base/containers/text_set.h"
+#include "aggregate/distinct_tally.h"
 #include "value/key.h"
+
+struct distinct {
+    struct text_set values;       /* It comes first, so the state can be used as that. */
+    struct distinct_tally *tally; /* Only in the last pane of a sliding window. */
+    uint64_t tallied;             /* For that window itself, in place of its values. */
+};
 
 static void add(void *state, const struct cell *cell, struct moment moment)
 {
@@ -42,10 +48,11 @@ static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
 static void release(void *state)
 {
     text_set_release(state);
+    distinct_tally_free(((struct distinct *)state)->tally);
 }
 
 const struct state_type distinct_state = {
-    .size = sizeof(struct text_set),
+    .size = sizeof(struct distinct),
     .column_type = COLUMN_VALUE,
     .keeps_values = true,
     .add = add,
@@ -56,9 +63,32 @@ const struct state_type distinct_state = {
     .add_sort_key = buffer_add,
 };
 
+/* The tally is handed on from one window's last pane to the next's, so it goes when that does. */
+void distinct_count_panes(void *into, const struct pane_list *panes, size_t offset)
+{
+    struct distinct_pane *listed = memory_alloc(panes->count * sizeof *listed);
+    struct distinct_tally *tally = NULL;
+    for (size_t i = 0; i < panes->count; i++) {
+        const struct listed_pane *pane = &panes->items[i];
+        struct distinct *state = (struct distinct *)((char *)pane->accumulator + offset);
+        listed[i] = (struct distinct_pane){pane->start, pane->accumulator->records, &state->values};
+        if (state->tally) {
+            distinct_tally_free(tally);
+            tally = state->tally;
+            state->tally = NULL;
+        }
+        if (i + 1 < panes->count)
+            continue;
+        ((struct distinct *)into)->tallied = distinct_tally_count(&tally, listed, panes->count);
+        state->tally = tally;
+    }
+    memory_free(listed);
+}
+
 struct value write_distinct(const struct aggregate *aggregate, void *state, struct buffer *out)
 {
-    return write_count(aggregate, &(uint64_t){text_set_count(state)}, out);
+    uint64_t tallied = ((const struct distinct *)state)->tallied;
+    return write_count(aggregate, &(uint64_t){tallied ? tallied : text_set_count(state)}, out);
 }
 
 struct value write_sorted_distinct(const struct aggregate *aggregate, struct sorter *values,

@@ -164,6 +164,7 @@ static size_t add_state(struct aggregates *aggregates, const struct aggregate *a
     aggregates->size += type->size + (type->keeps_values ? sizeof(void *) : 0);
     aggregates->needs_check |= type->column_type == COLUMN_ORDERED;
     aggregates->keeps_values |= type->keeps_values;
+    aggregates->has_distinct |= type == &distinct_state;
     aggregates->has_increase |= type == &readings_state;
     return aggregates->state_count++;
 }

@@ -101,6 +101,9 @@ extern const struct state_type numbers_state, distinct_state, collect_state;
 result_writer write_percentile, write_distinct, write_collected;
 sorted_writer write_sorted_percentile, write_sorted_distinct;
 
+/* Gives an empty state the count, but not the values, of the states at `offset` in the panes. */
+void distinct_count_panes(void *into, const struct pane_list *panes, size_t offset);
+
 /* Among `count` sorted values, a percentile lies that fraction of the way from the value of one
  * rank to that of the next. */
 struct percentile_place {

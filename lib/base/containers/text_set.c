@@ -279,6 +279,18 @@ void text_set_add_all(struct text_set *into, const struct text_set *from)
     }
 }
 
+void text_set_each(const struct text_set *set, text_visitor *visit, void *context)
+{
+    for (size_t i = 0; set->slots && i <= set->mask; i++)
+        if (set->slots[i] && !(set->slots[i] & LONG_MARK))
+            visit(context, short_text(&set->slots[i]));
+    for (size_t offset = 0; offset < set->texts.size;) {
+        struct slice text = long_text(set, offset);
+        visit(context, text);
+        offset += sizeof(text_size) + text.size;
+    }
+}
+
 static struct slice key_of_short(const void *slot)
 {
     return short_text(slot);
@@ -290,8 +302,7 @@ static struct slice key_of_long(const void *sized)
 }
 
 /* The short members and the long ones are sorted apart, and then merged. */
-void text_set_each_sorted(struct text_set *set, void (*visit)(void *context, struct slice text),
-                          void *context)
+void text_set_each_sorted(struct text_set *set, text_visitor *visit, void *context)
 {
     if (set->pending_count)
         settle(set);

@@ -20,9 +20,14 @@ void text_set_add(struct text_set *set, struct slice text);
 void text_set_add_all(struct text_set *into, const struct text_set *from);
 size_t text_set_count(struct text_set *set);
 
-/* Shows `visit` each member, in the order of memcmp. A text lasts for that call. */
-void text_set_each_sorted(struct text_set *set, void (*visit)(void *context, struct slice text),
-                          void *context);
+/* A text lasts for the call. */
+typedef void text_visitor(void *context, struct slice text);
+
+/* Shows `visit` each member at least once, in no order that output may depend on. */
+void text_set_each(const struct text_set *set, text_visitor *visit, void *context);
+
+/* Shows it each just once, in the order of memcmp. */
+void text_set_each_sorted(struct text_set *set, text_visitor *visit, void *context);
 
 void text_set_release(struct text_set *set);
 

@@ -190,7 +190,10 @@ static bool fire_next(struct engine *engine, struct group *group, struct bounds 
                       struct error *error)
 {
     int64_t window = group->next_window;
-    struct accumulator *accumulator = merged(engine, group, bounds);
+    struct accumulator *accumulator =
+        engine->config->partial ? merged(engine, group, bounds)
+                                : timeline_merge_in_turn(&group->timeline, &engine->aggregates,
+                                                         bounds.start, bounds.end, engine->scratch);
     if (engine->config->fill)
         group->first_filled = MIN(group->first_filled, window);
     group->next_window =

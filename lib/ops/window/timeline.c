@@ -164,3 +164,35 @@ struct accumulator *timeline_merge(struct timeline *timeline, const struct aggre
         merge_below(&merge, timeline->root);
     return merge.result ? merge.result : scratch;
 }
+
+static void list_panes(struct timeline_node *node, int64_t from, int64_t until,
+                       struct pane_list *panes)
+{
+    if (node->start >= until || last_start(node) < from)
+        return;
+    if (node->bits) {
+        list_panes(((struct branch *)node)->children[0], from, until, panes);
+        list_panes(((struct branch *)node)->children[1], from, until, panes);
+        return;
+    }
+    struct accumulator *accumulator = span_accumulator((struct span *)node);
+    ARRAY_RESERVE(panes->items, panes->capacity, panes->count + 8);
+    if (accumulator->records)
+        panes->items[panes->count++] = (struct listed_pane){node->start, accumulator};
+}
+
+struct accumulator *timeline_merge_in_turn(struct timeline *timeline,
+                                           const struct aggregates *aggregates, int64_t from,
+                                           int64_t until, struct accumulator *scratch)
+{
+    if (!aggregates->has_distinct || !timeline->root || !timeline->root->bits)
+        return timeline_merge(timeline, aggregates, from, until, scratch);
+    struct pane_list panes = {0};
+    list_panes(timeline->root, from, until, &panes);
+    accumulator_clear(aggregates, scratch);
+    struct accumulator *result = panes.count == 1 ? panes.items->accumulator : scratch;
+    if (panes.count > 1)
+        accumulator_merge_panes(aggregates, scratch, &panes);
+    memory_free(panes.items);
+    return result;
+}

@@ -62,4 +62,9 @@ struct span *timeline_ceiling(const struct timeline *timeline, int64_t time);
 struct accumulator *timeline_merge(struct timeline *timeline, const struct aggregates *aggregates,
                                    int64_t from, int64_t until, struct accumulator *scratch);
 
+/* The same for a window that is written once, in its turn, and is not encoded. */
+struct accumulator *timeline_merge_in_turn(struct timeline *timeline,
+                                           const struct aggregates *aggregates, int64_t from,
+                                           int64_t until, struct accumulator *scratch);
+
 #endif
