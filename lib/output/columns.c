@@ -15,6 +15,22 @@ void output_columns_release(struct output_columns *columns)
     arena_release(&columns->arena);
 }
 
+void output_columns_copy(struct output_columns *copy, const struct output_columns *original)
+{
+    ARRAY_RESERVE(copy->items, copy->capacity, original->count + 1);
+    for (size_t i = 0; i < original->count; i++) {
+        copy->items[i] = original->items[i];
+        if (i >= copy->count)
+            fields_add(&copy->names, original->items[i].name, value_null());
+    }
+    copy->count = original->count;
+    copy->names.from_columns = original->names.from_columns;
+    copy->is_settled = original->is_settled;
+    copy->root = original->root;
+    copy->is_copy = true;
+    copy->has_news = false;
+}
+
 static bool has_header(const struct file_sink *sink)
 {
     return *sink->first_shape && (*sink->first_shape)->delimiter;
@@ -53,11 +69,12 @@ int output_columns_place(struct output_columns *columns, struct slice name, cons
     if (LIKELY(guess < columns->count && map_same_bytes(columns->items[guess].name, name)))
         return (int)guess;
     columns->finder.list = &columns->names;
-    columns->names.from_columns = has_header(columns->sink);
+    if (!columns->is_copy)
+        columns->names.from_columns = has_header(columns->sink);
     const struct field *found = field_finder_find(&columns->finder, name);
     if (found)
         return (int)(found - columns->names.items);
-    if (columns->is_settled || columns->count >= RECORD_MOST_FIELDS)
+    if (columns->is_settled || columns->is_copy || columns->count >= RECORD_MOST_FIELDS)
         return -1;
     name = arena_copy(&columns->arena, name);
     fields_add(&columns->names, name, value_null());
@@ -77,11 +94,12 @@ void output_columns_see(struct output_columns *columns, size_t index, const stru
     struct output_column *column = &columns->items[index];
     if (column->declared || value_is_null(value))
         return;
-    type_evidence_add(&column->evidence, value);
+    columns->has_news |= type_evidence_add(&column->evidence, value);
     int128 time;
     if (may_need_nanoseconds(column) &&
-        time_parse_exact(&columns->sink->gathering->own_times, value, &time) == TIME_OK)
-        column->has_nanoseconds |= time % MICROSECOND != 0;
+        time_parse_exact(&columns->times->own_times, value, &time) == TIME_OK &&
+        !column->has_nanoseconds && time % MICROSECOND != 0)
+        column->has_nanoseconds = columns->has_news = true;
 }
 
 bool output_columns_are_certain(const struct output_columns *columns)

@@ -16,13 +16,15 @@ struct output_column {
     bool has_nanoseconds;
 };
 
-/* Begin with `{.sink = sink}`. It must not move. */
+/* Begin with the first two. It must not move. */
 struct output_columns {
     const struct file_sink *sink;
+    const struct gathering *times; /* Only its formats are used. */
     struct output_column *items;
     size_t count, capacity;
     bool is_settled;
-    struct data_type root; /* Laid out, once they are settled. It has a child for each. */
+    bool is_copy, has_news; /* See output_columns_copy. */
+    struct data_type root;  /* Laid out, once they are settled. It has a child for each. */
 
     struct field_list names;
     struct field_finder finder;
@@ -30,6 +32,10 @@ struct output_columns {
 };
 
 void output_columns_release(struct output_columns *columns);
+
+/* Brings a copy up to date, for another thread. A copy gains no column, and borrows from the
+ * original. It sets `has_news` when it sees a value that may change a column's type. */
+void output_columns_copy(struct output_columns *copy, const struct output_columns *original);
 
 /* What --schema and the run say of a column that is not among them, such as a partition's. */
 struct output_column output_column_describe(const struct file_sink *sink, struct slice name,

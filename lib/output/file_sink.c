@@ -269,7 +269,8 @@ bool file_sink_settle(struct file_sink *sink, struct error *error)
         return true;
     gatherer->is_finished = true;
     struct memory_meter *meter = memory_charge_to(NULL);
-    bool settled = check_picked(sink, error) && gatherer->finish(gatherer, error);
+    bool settled = gatherer->drain(gatherer, error) && check_picked(sink, error) &&
+                   gatherer->finish(gatherer, error);
     memory_charge_to(meter);
     return settled;
 }

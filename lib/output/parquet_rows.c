@@ -6,7 +6,6 @@
 enum {
     MOST_GROUP_ROWS = 128 << 10,
     MOST_GROUP_SIZE = 64 << 20,
-    MEASURE_EVERY = 32 << 10, /* Bytes of values. */
     WRITE_SIZE = 128 << 10
 };
 
@@ -15,7 +14,7 @@ void parquet_rows_init(struct parquet_rows *rows, struct row_places *places,
                        void *target)
 {
     size_t share = budget_share(places->sink->gathering->budget, 8);
-    *rows = (struct parquet_rows){.columns.sink = places->sink,
+    *rows = (struct parquet_rows){.columns = {places->sink, places->sink->gathering},
                                   .places = places,
                                   .write = write,
                                   .target = target,
@@ -120,9 +119,10 @@ static bool bind(struct parquet_rows *rows, struct error *error)
     if (!rows->values)
         rows->values = memory_alloc(rows->columns.count * sizeof *rows->values);
     memset(rows->values, 0, rows->columns.count * sizeof *rows->values);
+    rows->input_size = 0;
     for (size_t i = 0; i < rows->fields.count; i++) {
         const struct field *field = &rows->fields.items[i];
-        rows->unmeasured += field->value.size + 1;
+        rows->input_size += field->value.size + 1;
         if (LIKELY(rows->column_of[i] >= 0))
             rows->values[rows->column_of[i]] = field->value;
         else if (!value_is_null(&field->value))
@@ -144,7 +144,7 @@ static bool shred_row(struct parquet_rows *rows, struct error *error)
         if (UNLIKELY(type->is_required) && value_is_null(&rows->values[i]))
             return error_data(error, "%.*s: has no value, and --schema says not null",
                               SLICE_ARGS(type->name));
-        caster->other_format = output_column_times(&columns->items[i], columns->sink->gathering);
+        caster->other_format = output_column_times(&columns->items[i], columns->times);
         caster->rounds_reals = columns->items[i].known.rounds;
         if (!shredder_add(&rows->shredder, type, &rows->values[i], error)) {
             error_write_note(error, "--schema can give the column another type");
@@ -158,6 +158,18 @@ bool parquet_rows_check(struct parquet_rows *rows, bool *fits, struct error *err
 {
     *fits = bind(rows, error) && shred_row(rows, error);
     return *fits || row_places_reject(rows->places, &rows->place, &rows->fields, error);
+}
+
+bool parquet_rows_try(struct parquet_rows *rows, struct arena *arena, struct shredded_row *row)
+{
+    struct error error;
+    if (!bind(rows, &error) || !shred_row(rows, &error))
+        return false;
+    size_t leaves = rows->columns.root.leaf_count, size = leaf_row_size(&rows->shredder, leaves);
+    char *bytes = arena_alloc(arena, size);
+    leaf_row_write(&rows->shredder, leaves, bytes);
+    *row = (struct shredded_row){{bytes, size}, rows->input_size};
+    return true;
 }
 
 /* Small pieces are gathered, so that a file of few rows takes one write. */
@@ -189,16 +201,22 @@ static bool begin_file(struct parquet_rows *rows, struct error *error)
 }
 
 /* Very many columns may fill the memory by themselves, which must not make every row a group. */
-static bool is_group_full(struct parquet_rows *rows)
+static bool is_group_full(const struct parquet_rows *rows)
 {
-    if (rows->writer.group_rows >= MOST_GROUP_ROWS)
+    return rows->writer.group_rows >= MOST_GROUP_ROWS ||
+           (rows->group_input >= rows->most_group_size / 8 &&
+            parquet_writer_size(&rows->writer) >= rows->most_group_size);
+}
+
+static bool count_row(struct parquet_rows *rows, size_t input_size, struct error *error)
+{
+    rows->group_input += input_size;
+    if (LIKELY(!is_group_full(rows)))
         return true;
-    if (rows->unmeasured < MEASURE_EVERY)
-        return false;
-    rows->group_input += rows->unmeasured;
-    rows->unmeasured = 0;
-    return rows->group_input >= rows->most_group_size / 8 &&
-           parquet_writer_size(&rows->writer) >= rows->most_group_size;
+    bool written = write_pieces(rows, parquet_writer_end_group(&rows->writer), error);
+    parquet_writer_begin_group(&rows->writer);
+    rows->group_input = 0;
+    return written;
 }
 
 bool parquet_rows_put(struct parquet_rows *rows, struct error *error)
@@ -206,12 +224,16 @@ bool parquet_rows_put(struct parquet_rows *rows, struct error *error)
     if (UNLIKELY(!rows->writer.root) && !begin_file(rows, error))
         return false;
     parquet_writer_add(&rows->writer, &rows->shredder);
-    if (LIKELY(!is_group_full(rows)))
-        return true;
-    bool written = write_pieces(rows, parquet_writer_end_group(&rows->writer), error);
-    parquet_writer_begin_group(&rows->writer);
-    rows->group_input = 0;
-    return written;
+    return count_row(rows, rows->input_size, error);
+}
+
+bool parquet_rows_put_shredded(struct parquet_rows *rows, struct shredded_row row,
+                               struct error *error)
+{
+    if (UNLIKELY(!rows->writer.root) && !begin_file(rows, error))
+        return false;
+    parquet_writer_add_packed(&rows->writer, row.bytes);
+    return count_row(rows, row.input_size, error);
 }
 
 bool parquet_rows_end_file(struct parquet_rows *rows, struct error *error)

@@ -10,6 +10,11 @@
 #include "output/columns.h"
 #include "output/row_places.h"
 
+struct shredded_row {
+    struct slice bytes; /* A leaf row. */
+    size_t input_size;  /* Of the values that it was made from. */
+};
+
 struct parquet_rows {
     struct output_columns columns;
     struct row_places *places;
@@ -24,8 +29,9 @@ struct parquet_rows {
 
     struct value *values; /* By column. */
     struct shredder shredder;
+    size_t input_size; /* Of the shredder's row. */
     struct parquet_writer writer;
-    size_t most_group_size, unmeasured, group_input;
+    size_t most_group_size, group_input;
     struct buffer bytes;
 };
 
@@ -50,6 +56,12 @@ bool parquet_rows_pack(struct parquet_rows *rows, struct buffer *out, struct err
 /* A row that does not fit is a bad record. If that has been set aside, this still succeeds. */
 bool parquet_rows_check(struct parquet_rows *rows, bool *fits, struct error *error);
 bool parquet_rows_put(struct parquet_rows *rows, struct error *error);
+
+/* The same two steps apart, for two threads. The first rejects nothing, and its row is in `arena`.
+ */
+bool parquet_rows_try(struct parquet_rows *rows, struct arena *arena, struct shredded_row *row);
+bool parquet_rows_put_shredded(struct parquet_rows *rows, struct shredded_row row,
+                               struct error *error);
 
 /* The next row starts another file. */
 bool parquet_rows_end_file(struct parquet_rows *rows, struct error *error);

@@ -8,7 +8,7 @@
 #include "io/staged_files.h"
 #include "io/storage.h"
 #include "output/commit.h"
-#include "output/parquet_rows.h"
+#include "output/row_bundles.h"
 #include "store/grouped_items.h"
 
 enum {
@@ -31,6 +31,8 @@ struct partition_sink {
     struct grouped_items held;
 
     struct parquet_rows parquet;
+    struct row_bundles bundles;
+    struct buffer group;        /* The folder of the last held row that was written. */
     struct buffer header, text; /* For the other formats. */
 
     struct staged_files *staged;
@@ -70,13 +72,14 @@ static bool check_covered(struct partition_sink *self, struct error *error)
     return true;
 }
 
-/* Sets `folder` from `values`. Failure means that it is a bad record. */
-static bool name_folder(struct partition_sink *self, struct error *error)
+/* Sets `folder`. Failure means that it is a bad record. */
+static bool name_folder(struct partition_sink *self, const struct value *values,
+                        struct error *error)
 {
     for (size_t i = 0; i < self->names.columns.count; i++)
-        self->is_seen[i] |= self->values[i].type != VALUE_MISSING;
+        self->is_seen[i] |= values[i].type != VALUE_MISSING;
     self->folder.size = 0;
-    return partition_names_add(&self->names, self->values, &self->folder, error) &&
+    return partition_names_add(&self->names, values, &self->folder, error) &&
            check_covered(self, error);
 }
 
@@ -103,27 +106,46 @@ static bool begin(struct partition_sink *self, const struct row *row, struct err
     return true;
 }
 
+static bool hold_text(struct partition_sink *self, const struct row *row,
+                      const struct row_place *place, struct error *error)
+{
+    self->item.size = 0;
+    if (!file_sink_format_row(self->sink, row, &self->item, error))
+        return false;
+    if (!name_folder(self, self->values, error))
+        return reject(self, row, place, error);
+    return grouped_items_add(&self->held, buffer_slice(&self->folder), buffer_slice(&self->item),
+                             error);
+}
+
+static bool hold_packed(struct partition_sink *self, const struct bundled_row *row,
+                        struct error *error)
+{
+    const struct field_list *fields =
+        row->is_ready ? NULL : writer_fields(&self->sink->writer, row->row);
+    if (!name_folder(self, row->is_ready ? row->omitted_values : self->values, error))
+        return reject(self, row->row, &row->place, error);
+    struct slice item = row->packed;
+    if (fields) {
+        self->item.size = 0;
+        parquet_rows_load(&self->parquet, row->row, fields, row->place);
+        if (!parquet_rows_pack(&self->parquet, &self->item, error))
+            return false;
+        item = buffer_slice(&self->item);
+    }
+    return grouped_items_add(&self->held, buffer_slice(&self->folder), item, error);
+}
+
 static bool add(struct gatherer *base, const struct row *row, struct error *error)
 {
     struct partition_sink *self = (struct partition_sink *)base;
     struct row_place place = row_places_next(&self->places, row);
-    const struct field_list *fields = NULL;
     if (UNLIKELY(!self->names.types) && !begin(self, row, error))
         return false;
-    self->item.size = 0;
-    if (is_parquet(self))
-        fields = writer_fields(&self->sink->writer, row);
-    else if (!file_sink_format_row(self->sink, row, &self->item, error))
-        return false;
-    if (!name_folder(self, error))
-        return reject(self, row, &place, error);
-    if (fields) {
-        parquet_rows_load(&self->parquet, row, fields, place);
-        if (!parquet_rows_pack(&self->parquet, &self->item, error))
-            return false;
-    }
-    return grouped_items_add(&self->held, buffer_slice(&self->folder), buffer_slice(&self->item),
-                             error);
+    if (!is_parquet(self))
+        return hold_text(self, row, &place, error);
+    return row_bundles_add(&self->bundles, &(struct bundled_row){.row = row, .place = place},
+                           error);
 }
 
 static bool expect(struct gatherer *base, const struct row *row)
@@ -131,8 +153,13 @@ static bool expect(struct gatherer *base, const struct row *row)
     struct partition_sink *self = (struct partition_sink *)base;
     if (!is_parquet(self))
         return writer_expect(&self->sink->writer, row);
-    parquet_rows_expect(&self->parquet, row);
+    row_bundles_expect(&self->bundles, row);
     return true;
+}
+
+static bool drain(struct gatherer *base, struct error *error)
+{
+    return row_bundles_drain(&((struct partition_sink *)base)->bundles, error);
 }
 
 static bool check_seen(const struct partition_sink *self, struct error *error)
@@ -181,27 +208,56 @@ static bool end_file(struct partition_sink *self, struct error *error)
     return written && staged_files_end(self->staged, error);
 }
 
-/* A partition whose rows are all bad gets no file. */
-static bool write_item(struct partition_sink *self, struct error *error)
+/* Counts a row of the partition at hand. One whose rows are all bad thus gets no file. */
+static bool count_row(struct partition_sink *self, struct slice folder, struct error *error)
+{
+    if (!self->is_in_file && !begin_file(self, folder, error))
+        return false;
+    self->base.files[self->file_count - 1].rows++;
+    return true;
+}
+
+static bool write_line(struct partition_sink *self, struct error *error)
 {
     const struct grouped_items *held = &self->held;
     if (held->starts_group && !end_file(self, error))
         return false;
-    if (is_parquet(self)) {
-        bool fits;
-        parquet_rows_unpack(&self->parquet, held->item);
-        if (!parquet_rows_check(&self->parquet, &fits, error))
-            return false;
-        if (!fits)
-            return true;
-    }
-    if (!self->is_in_file && !begin_file(self, held->group, error))
+    if (!count_row(self, held->group, error))
         return false;
-    self->base.files[self->file_count - 1].rows++;
-    if (is_parquet(self))
-        return parquet_rows_put(&self->parquet, error);
     buffer_add(&self->text, held->item);
     return self->text.size < WRITE_SIZE || write_text(self, error);
+}
+
+static bool write_packed(struct partition_sink *self, const struct bundled_row *row,
+                         struct error *error)
+{
+    if (!slice_equal(row->group, buffer_slice(&self->group))) {
+        self->group.size = 0;
+        buffer_add(&self->group, row->group);
+        if (!end_file(self, error))
+            return false;
+    }
+    if (row->is_ready)
+        return count_row(self, row->group, error) &&
+               parquet_rows_put_shredded(&self->parquet, row->shredded, error);
+    bool fits;
+    parquet_rows_unpack(&self->parquet, row->item);
+    if (!parquet_rows_check(&self->parquet, &fits, error))
+        return false;
+    return !fits || (count_row(self, row->group, error) && parquet_rows_put(&self->parquet, error));
+}
+
+static bool take_row(void *owner, const struct bundled_row *row, struct error *error)
+{
+    return row->row ? hold_packed(owner, row, error) : write_packed(owner, row, error);
+}
+
+static bool write_item(struct partition_sink *self, struct error *error)
+{
+    if (!is_parquet(self))
+        return write_line(self, error);
+    struct bundled_row row = {.item = self->held.item, .group = self->held.group};
+    return row_bundles_add(&self->bundles, &row, error);
 }
 
 static bool write_held(struct partition_sink *self, struct error *error)
@@ -217,7 +273,7 @@ static bool write_held(struct partition_sink *self, struct error *error)
             !grouped_items_advance(held, error))
             return false;
     grouped_items_release(held);
-    return end_file(self, error);
+    return row_bundles_drain(&self->bundles, error) && end_file(self, error);
 }
 
 static bool finish(struct gatherer *base, struct error *error)
@@ -262,13 +318,14 @@ static bool publish(struct staged *staged, struct error *error)
 static void close_output(struct staged *staged)
 {
     struct partition_sink *self = owner_of(staged);
-    struct buffer *buffers[] = {&self->folder, &self->covered_folder, &self->item, &self->header,
-                                &self->text};
+    struct buffer *buffers[] = {&self->folder, &self->covered_folder, &self->item,
+                                &self->header, &self->text,           &self->group};
     for (size_t i = 0; i < sizeof buffers / sizeof(void *); i++)
         buffer_release(buffers[i]);
     if (self->staged)
         staged_files_close(self->staged);
     old_partitions_release(&self->old);
+    row_bundles_release(&self->bundles);
     parquet_rows_release(&self->parquet);
     grouped_items_release(&self->held);
     row_places_release(&self->places);
@@ -314,12 +371,17 @@ struct gatherer *partition_sink_open(struct file_sink *sink, const char *path, s
 {
     struct partition_sink *self = memory_alloc(sizeof *self);
     *self = (struct partition_sink){
-        .base = {.add = add, .expect = expect, .finish = finish, .has_partitions = true},
+        .base = {.add = add,
+                 .expect = expect,
+                 .drain = drain,
+                 .finish = finish,
+                 .has_partitions = true},
         .output = {.staged = {prepare, publish, close_output}, .name = path, .descriptor = -1},
         .sink = sink,
         .places.sink = sink};
     grouped_items_init(&self->held, MIN(budget_share(sink->gathering->budget, 4), MOST_HELD));
     parquet_rows_init(&self->parquet, &self->places, write_bytes, self);
+    row_bundles_init(&self->bundles, &self->parquet, take_row, self);
     if (!set_up(self, path, error)) {
         close_output(&self->output.staged);
         return NULL;

@@ -7,6 +7,12 @@ static void add_number(struct type_evidence *evidence, const struct value *value
 {
     struct number number;
     double ignored;
+    if (LIKELY(value->size <= 8 && number_parse_short(value, &number))) {
+        /* It has only digits and perhaps a point, and fits any type. */
+        evidence->needs_fraction |= number.scale > 0;
+        evidence->scale = MAX(evidence->scale, number.scale);
+        return;
+    }
     if (number_parse(value, &number) != NUMBER_OK)
         return;
     struct slice text = value_spelling(value), limit = *text.data == '-'
@@ -28,14 +34,19 @@ static void add_number(struct type_evidence *evidence, const struct value *value
     evidence->scale = MAX(evidence->scale, number.scale);
 }
 
-void type_evidence_add(struct type_evidence *evidence, const struct value *value)
+bool type_evidence_add(struct type_evidence *evidence, const struct value *value)
 {
     if (value_is_null(value))
-        return;
+        return false;
+    struct type_evidence before = *evidence;
     if (!evidence->first)
         evidence->first = value->type;
     if (evidence->first == VALUE_NUMBER && value->type == VALUE_NUMBER)
         add_number(evidence, value);
+    return evidence->first != before.first || evidence->scale != before.scale ||
+           evidence->needs_fraction != before.needs_fraction ||
+           evidence->overflows_long != before.overflows_long ||
+           evidence->overflows_double != before.overflows_double;
 }
 
 static int add_column(struct column_inference *inference, struct slice name)

@@ -15,7 +15,8 @@ struct type_evidence {
     int32_t scale;
 };
 
-void type_evidence_add(struct type_evidence *evidence, const struct value *value);
+/* Returns whether the evidence has changed. */
+bool type_evidence_add(struct type_evidence *evidence, const struct value *value);
 
 /* The type for a column, with no name: the one that is certain, or else the one that it shows. */
 struct data_type type_evidence_choose(const struct type_evidence *evidence,
