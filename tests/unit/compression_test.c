@@ -1,4 +1,5 @@
 /* Compressed streams and blocks. The samples come from each codec's own program. */
+#include <snappy-c.h>
 #include <unistd.h>
 
 #include "base/bytes.h"
@@ -188,6 +189,65 @@ static void an_lz4_page_may_be_bare_or_in_either_framing(void **state)
     assert_page_is_plain(CODEC_LZ4);
 }
 
+/* Literals and repeats of all lengths, some of which overlap themselves. */
+static void make_repetitive(size_t size)
+{
+    plain.size = stored.size = 0;
+    while (plain.size < size) {
+        size_t length = 1 + random_below(random_chance(8) ? 300 : 12);
+        size_t reach = MIN(plain.size, random_chance(2) ? 20 : plain.size);
+        size_t distance = reach && !random_chance(3) ? 1 + random_below(reach) : 0;
+        while (length--)
+            buffer_add_byte(
+                &plain, (char)(distance ? plain.data[plain.size - distance] : (char)random_bits()));
+    }
+}
+
+/* Each side has just the room that it needs, so that a sanitizer sees any step beyond. */
+static void assert_snappy_is_read_as_by_its_library(size_t size)
+{
+    static __typeof__(snappy_uncompress) *decompress;
+    static const struct library_function functions[] = {{"snappy_uncompress", &decompress}, {0}};
+    static struct library library = {
+        .file = "libsnappy.so.1", .package = "libsnappy1v5", .functions = functions};
+    assert_true(library_load(&library, &error));
+    char *from = memcpy(memory_alloc(stored.size), stored.data, stored.size);
+    char *ours = memory_alloc(size), *theirs = memory_alloc(size);
+    size_t written = size;
+    bool is_sound = decompress(from, stored.size, theirs, &written) == SNAPPY_OK && written == size;
+    assert_int_equal(codec_snappy.fill(NULL, (struct slice){from, stored.size}, ours, size),
+                     is_sound);
+    if (is_sound)
+        assert_memory_equal(ours, theirs, size);
+    memory_free(from);
+    memory_free(ours);
+    memory_free(theirs);
+}
+
+static void snappy_is_read_as_by_its_library_even_when_damaged(void **state)
+{
+    (void)state;
+    assert_true(codec_load(&codec_snappy, &error));
+    for (size_t round = 0; round < 400; round++) {
+        random_seed(round);
+        make_repetitive(1 + random_below(round % 50 ? 3000 : 100000));
+        codec_snappy.compress(buffer_slice(&plain), &stored);
+        assert_snappy_is_read_as_by_its_library(plain.size);
+        for (size_t i = 0; i < 20; i++) {
+            char *at = &stored.data[random_below(stored.size)], before = *at;
+            *at = (char)random_bits();
+            assert_snappy_is_read_as_by_its_library(plain.size);
+            *at = before;
+        }
+        stored.size = random_below(stored.size);
+        assert_snappy_is_read_as_by_its_library(plain.size);
+    }
+    /* The library never writes a distance in four bytes. */
+    out.size = 0;
+    assert_true(block_decompress(&codec_snappy, SLICE("\5\4ab\13\2\0\0\0"), 5, &out));
+    assert_string_equal(buffer_text(&out), "ababa");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +256,7 @@ int main(void)
         cmocka_unit_test(a_changed_byte_never_gives_other_text),
         cmocka_unit_test(text_that_starts_like_a_magic_passes_through),
         cmocka_unit_test(a_block_has_just_the_size_that_is_said_or_allowed),
+        cmocka_unit_test(snappy_is_read_as_by_its_library_even_when_damaged),
         cmocka_unit_test(an_lz4_page_may_be_bare_or_in_either_framing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

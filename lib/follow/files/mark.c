@@ -1,24 +1,11 @@
 #include "follow/files/mark.h"
 
-#include <isa-l/crc.h>
-
 #include "base/hash.h"
-#include "base/libraries/library.h"
+#include "io/compression/crc.h"
 
 enum {
     READ_SIZE = 256 << 10
 };
-
-/* zlib's CRC-32 is the same, but took a sixth of efollow's processor time on a backlog. */
-static __typeof__(crc32_gzip_refl) *add_to_crc;
-static const struct library_function functions[] = {{"crc32_gzip_refl", &add_to_crc}, {0}};
-static struct library library = {
-    .file = "libisal.so.2", .package = "libisal2", .functions = functions};
-
-bool marks_prepare(struct error *error)
-{
-    return library_load(&library, error);
-}
 
 static size_t sample_size(uint64_t size)
 {
@@ -32,7 +19,7 @@ void marker_add(struct marker *marker, struct slice bytes)
     size_t fresh = sample_size(bytes.size), kept = MIN(held, MARK_SAMPLE - fresh);
     memmove(marker->tail, marker->tail + held - kept, kept);
     memcpy(marker->tail + kept, slice_end(bytes) - fresh, fresh);
-    marker->crc = add_to_crc(marker->crc, (const unsigned char *)bytes.data, bytes.size);
+    marker->crc = crc_add(marker->crc, bytes);
     marker->size += bytes.size;
 }
 

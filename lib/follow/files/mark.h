@@ -17,9 +17,6 @@ struct mark {
     uint64_t last_line;  /* mark_line_of the last line. */
 };
 
-/* Call it before any marker is used. */
-bool marks_prepare(struct error *error);
-
 /* Makes the mark of bytes that come in pieces. Zero it to begin. */
 struct marker {
     uint64_t size;

@@ -319,7 +319,7 @@ static struct follow_source *open_source(const struct follow_request *request, s
     struct files_source *self = memory_alloc(sizeof *self);
     *self = (struct files_source){.base.type = &files_source_type, .request = request};
     shape_table_init(&self->shapes);
-    if (marks_prepare(error) && find_start(self, error))
+    if (find_start(self, error))
         return &self->base;
     close_source(&self->base);
     return NULL;

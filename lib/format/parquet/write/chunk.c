@@ -1,11 +1,11 @@
 #include "format/parquet/write/chunk.h"
 
 #include <math.h>
-#include <zlib.h>
 
 #include "format/parquet/compression.h"
 #include "format/parquet/hybrid.h"
 #include "format/parquet/thrift.h"
+#include "io/compression/crc.h"
 
 enum {
     PAGE_ENTRIES = 20000,
@@ -87,7 +87,7 @@ static void write_page(struct chunk *chunk, struct buffer *out, int type, struct
     thrift_put_number(&header, HEADER_PLAIN_SIZE, THRIFT_I32, (int64_t)body.size);
     thrift_put_number(&header, HEADER_STORED_SIZE, THRIFT_I32, (int64_t)stored.size);
     thrift_put_number(&header, HEADER_CHECKSUM, THRIFT_I32,
-                      (int32_t)crc32_z(0, (const Bytef *)stored.data, stored.size));
+                      (int32_t)crc_add(0, buffer_slice(&stored)));
     thrift_begin(&header, type == PAGE_DATA ? HEADER_DATA : HEADER_DICTIONARY);
     thrift_put_number(&header, DATA_ENTRIES, THRIFT_I32, (int64_t)entries);
     thrift_put_number(&header, DATA_ENCODING, THRIFT_I32, encoding);
