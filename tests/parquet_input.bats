@@ -177,3 +177,16 @@ spoil() {
     eselect --where 'id % 7 <> 0' in.parquet | cmp - <(eselect --where 'id % 7 <> 0' in.ndjson)
     eselect --explode list --fields id in.parquet | wc -l | same 300
 }
+
+@test "a column of numbers is filtered, and grouped by, as its text would be" {
+    awk 'BEGIN { print "i,d,r,k"
+        for (i = -300; i < 300; i++) print i "," (i % 9 ? i / 4 : "") "," (i % 50 ? i / 8 : "1e" i / 10) "," (i % 3 ? "key-" i % 11 : i % 2 ".0") }' >in.csv
+    eselect --schema 'i long, d decimal(9,2), r double, k string' in.csv -o in.parquet
+    eselect in.parquet >in.ndjson
+    for where in 'i < -0.5' '7 <= i' 'd > 2.25' 'd = 3' '-1.125 > r' 'r <> 2' 'r >= 1000000000'; do
+        eselect --where "$where" in.ndjson >expected
+        [[ -s expected ]]
+        eselect --where "$where" in.parquet | cmp expected -
+    done
+    ewindow -k k -a count,sum:d,sum:r in.parquet | cmp - <(ewindow -k k -a count,sum:d,sum:r in.ndjson)
+}

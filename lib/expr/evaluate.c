@@ -118,12 +118,9 @@ static int outcome_of_order(int order)
     return (order < 0) * WHEN_LESS + (order == 0) * WHEN_EQUAL + (order > 0) * WHEN_GREATER;
 }
 
-/* A filter that keeps nothing warns of an equality that could never have held. Until a record shows
- * that it could, each must be compared in the general way. */
 static inline bool is_under_suspicion(const struct expr *expr, const struct expr_context *context)
 {
-    return expr->is_required && expr->outcomes == WHEN_EQUAL && context->is_filtering &&
-           !expr->suspicion->is_cleared;
+    return context->is_filtering && expr_is_under_suspicion(expr);
 }
 
 /* Beside a constant that is neither a number nor a time, plain text is equal only by its bytes. */

@@ -79,6 +79,15 @@ void sql_write_path(struct buffer *out, struct slice path);
 void expr_split(const struct expr *expr, void (*visit)(void *context, const struct expr *part),
                 void *context);
 
+/* A condition that compares one field with a small number, such as `amount >= 250`. */
+struct expr_threshold {
+    struct number limit;
+    bool holds[3]; /* For a number that is less, equal and greater. */
+};
+
+/* Whether it is such a condition, and expr_test would do no more for a number than compare it. */
+bool expr_find_threshold(const struct expr *expr, struct expr_threshold *threshold);
+
 /* Sets `used` for each field that it names. */
 void expr_mark_fields(const struct expr *expr, bool *used);
 

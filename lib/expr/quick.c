@@ -93,3 +93,19 @@ bool expr_order_quickly(const struct expr *comparison, const struct cell *fields
     *order = COMPARE(coefficients[0], coefficients[1]);
     return true;
 }
+
+bool expr_find_threshold(const struct expr *expr, struct expr_threshold *threshold)
+{
+    if (!expr->is_quick_comparison || expr_is_under_suspicion(expr))
+        return false;
+    bool is_reversed = expr->operands[0]->is_constant;
+    const struct expr *field = expr->operands[is_reversed], *limit = expr->operands[!is_reversed];
+    if (field->is_constant || field->kind != EXPR_FIELD || !limit->is_constant)
+        return false;
+    bool when_less = expr->outcomes & WHEN_LESS, when_greater = expr->outcomes & WHEN_GREATER;
+    *threshold = (struct expr_threshold){.limit = limit->constant.number,
+                                         .holds = {is_reversed ? when_greater : when_less,
+                                                   expr->outcomes & WHEN_EQUAL,
+                                                   is_reversed ? when_less : when_greater}};
+    return true;
+}

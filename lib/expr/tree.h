@@ -55,6 +55,13 @@ static inline bool outcomes_are_of_equality(int outcomes)
     return !(outcomes & WHEN_LESS) == !(outcomes & WHEN_GREATER);
 }
 
+/* A filter that keeps nothing warns of an equality that could never have held. Until a record shows
+ * that it could, each must be compared in the general way. */
+static inline bool expr_is_under_suspicion(const struct expr *expr)
+{
+    return expr->is_required && expr->outcomes == WHEN_EQUAL && !expr->suspicion->is_cleared;
+}
+
 /* In tree.c. Operands may be NULL, and more may be added. */
 struct expr *expr_make(struct arena *arena, enum expr_kind kind, const struct expr *first,
                        const struct expr *second);

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "format/parquet/datum.h"
+#include "format/parquet/spell_cells.h"
 #include "support.h"
 
 static struct datum_caster caster;
@@ -171,12 +171,48 @@ static void a_time_of_day_does_not_wrap_at_midnight(void **state)
     assert_non_null(strstr(spell(&type, &(int64_t){-1}), "is not from"));
 }
 
+static void assert_cell_is_as_spelled(const struct data_type *type, const void *bytes)
+{
+    struct arena arena = {0};
+    struct slice datum = {bytes, type->width};
+    struct cell cell;
+    struct error error;
+    struct spelling spelling = {.datums = &datum, .cells = &cell, .count = 1};
+    assert_int_equal(spell_cells(&speller, type, spelling, &arena, &error), 1);
+    assert_string_equal(arena_copy(&arena, value_spelling(&cell.value)).data, spell(type, bytes));
+    struct number number;
+    if (cell.value.flags & VALUE_IS_NUMBER) {
+        assert_int_equal(number_parse(&cell.value, &number), NUMBER_OK);
+        assert_int_equal(cell.number.coefficient, number.coefficient);
+        assert_int_equal(cell.number.scale, number.scale);
+    }
+    arena_release(&arena);
+}
+
+static void a_cell_has_the_spelling_and_the_number_of_its_datum(void **state)
+{
+    struct data_type doubles = type_of(TYPE_DOUBLE, PHYSICAL_DOUBLE),
+                     decimals = type_of(TYPE_DECIMAL, PHYSICAL_INT64);
+    (void)state;
+    random_seed(0);
+    for (size_t round = 0; round < 30000; round++) {
+        int64_t whole = (int64_t)random_bits() >> random_below(64);
+        if (random_chance(2))
+            whole -= whole % number_powers_of_ten[random_below(8)];
+        double real = (double)whole / (double)number_powers_of_ten[random_below(9)];
+        decimals.scale = (int)random_below(12);
+        assert_cell_is_as_spelled(&decimals, &whole);
+        assert_cell_is_as_spelled(&doubles, &real);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_float_and_double_comes_back_bit_for_bit),
         cmocka_unit_test(a_double_has_its_shortest_spelling),
         cmocka_unit_test(every_date_and_timestamp_is_spelled_as_by_libc_and_comes_back),
+        cmocka_unit_test(a_cell_has_the_spelling_and_the_number_of_its_datum),
         cmocka_unit_test(an_int96_is_the_time_that_spark_meant),
         cmocka_unit_test(a_time_of_day_does_not_wrap_at_midnight),
     };

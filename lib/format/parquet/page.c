@@ -1,11 +1,12 @@
 #include "format/parquet/page.h"
 
 #include <assert.h>
-#include <zlib.h>
 
 #include "format/parquet/compression.h"
 #include "format/parquet/expand.h"
 #include "format/parquet/spell_cells.h"
+#include "io/compression/crc.h"
+#include "value/key.h"
 
 enum {
     USUAL_HEADER = 256,
@@ -168,8 +169,7 @@ static bool decompress(struct page *page, struct slice stored, struct error *err
                         *compressed = thrift_field(second, V2_IS_COMPRESSED);
     size_t levels = (size_t)thrift_number(second, V2_REPETITION_SIZE) +
                     (size_t)thrift_number(second, V2_DEFINITION_SIZE);
-    if (checksum->id &&
-        (uint32_t)checksum->number != crc32_z(0, (const Bytef *)stored.data, stored.size))
+    if (checksum->id && (uint32_t)checksum->number != crc_add(0, stored))
         return page_refuse_damage("checksum", error);
     if (levels > MIN(stored.size, page->size))
         return page_refuse_damage("page header", error);
@@ -213,6 +213,19 @@ static void spell_dictionary(struct page *page)
     datum_speller_release(&speller);
 }
 
+static void hash_dictionary(const struct dictionary *dictionary)
+{
+    for (struct cell *cell = dictionary->cells; cell < dictionary->cells + dictionary->count;
+         cell++) {
+        struct slice text = value_spelling(&cell->value);
+        if (cell->value.type != VALUE_STRING || cell->value.flags || nested_may_be(text) ||
+            key_may_have_point(text))
+            continue;
+        cell->value.flags = DICTIONARY_HAS_HASH;
+        cell->time = (int64_t)hash_bytes(text);
+    }
+}
+
 static bool load_dictionary(struct page *page, struct error *error)
 {
     const struct data_type *leaf = &page->source->leaf;
@@ -236,6 +249,8 @@ static bool load_dictionary(struct page *page, struct error *error)
     page->own_dictionary = (struct dictionary){.count = count, .datums = datums};
     if (!page->source->is_never_spelled)
         spell_dictionary(page);
+    if (page->source->is_key)
+        hash_dictionary(&page->own_dictionary);
     return true;
 }
 

@@ -20,11 +20,18 @@ struct page_source {
     struct data_type leaf;
     struct time_style style;
     bool is_never_spelled; /* Its dictionaries then have only datums. */
+    bool is_key;           /* Its dictionaries' strings may have DICTIONARY_HAS_HASH. */
 };
 
 /* A byte, at first 0, in which readers can remember something about one entry of a dictionary, such
  * as whether it passed a filter. */
 typedef _Atomic unsigned char dictionary_memo;
+
+/* A flag of a cell's value: its spelling is its key, which has no point, and the cell's `time`
+ * holds the hash of that. The flag must not reach an entry. */
+enum {
+    DICTIONARY_HAS_HASH = 1 << 15
+};
 
 /* A loaded dictionary page. An entry that cannot be spelled has a missing value in its cell. */
 struct dictionary {

@@ -1,6 +1,7 @@
 #include "format/parquet/spell_cells.h"
 
 #include <assert.h>
+#include <math.h>
 
 #include "base/word.h"
 #include "value/record.h"
@@ -28,10 +29,34 @@ static bool spell_any(struct datum_speller *speller, const struct data_type *typ
     return true;
 }
 
-/* Writes backwards from `end`, and returns the start. */
-ALWAYS_INLINE char *put_decimal(char *end, int64_t coefficient, int scale)
+/* The eight digits of a number below 10^8, a byte each, with the highest first in memory. */
+static inline uint64_t eight_digits(uint64_t number)
 {
-    uint64_t rest = coefficient < 0 ? -(uint64_t)coefficient : (uint64_t)coefficient;
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007F0000007F);
+    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000F000F000F000F);
+    return tens | (pairs - tens * 10) << 8;
+}
+
+/* It has no loop, since the lengths in a column vary. It may write on the 16 bytes before `end`. */
+ALWAYS_INLINE char *put_short_magnitude(char *end, uint64_t magnitude, int scale)
+{
+    uint64_t digits = eight_digits(magnitude), text = digits + '0' * EACH_BYTE;
+    int zeros = __builtin_ctzll(digits | UINT64_C(1) << (7 - scale) * 8) / 8;
+    memcpy(end - 8, &text, sizeof text);
+    if (!scale)
+        return end - (8 - zeros);
+    text <<= scale * 8;
+    memcpy(end - scale - 9, &text, sizeof text);
+    end[-scale - 1] = '.';
+    return end - (9 - zeros);
+}
+
+ALWAYS_INLINE char *put_magnitude(char *end, uint64_t rest, int scale)
+{
+    if (LIKELY(rest < 100000000 && scale < 8))
+        return put_short_magnitude(end, rest, scale);
     char *at = end;
     if (scale) {
         int left = scale;
@@ -46,7 +71,14 @@ ALWAYS_INLINE char *put_decimal(char *end, int64_t coefficient, int scale)
     for (; rest >= 100; rest /= 100)
         memcpy(at -= 2, digit_pairs + rest % 100 * 2, 2);
     memcpy(at - 2, digit_pairs + rest * 2, 2);
-    at -= 1 + (rest >= 10);
+    return at - 1 - (rest >= 10);
+}
+
+/* Writes backwards from `end`, and returns the start. */
+ALWAYS_INLINE char *put_decimal(char *end, int64_t coefficient, int scale)
+{
+    uint64_t magnitude = coefficient < 0 ? -(uint64_t)coefficient : (uint64_t)coefficient;
+    char *at = put_magnitude(end, magnitude, scale);
     at[-1] = '-';
     return at - (coefficient < 0);
 }
@@ -74,6 +106,50 @@ static size_t spell_numbers(struct datum_speller *speller, const struct data_typ
     return spelling.count;
 }
 
+/* Finds the number with the fewest places, from one to six, that reads back as `real`. That is
+ * what real_write spells. Below this limit it is the only one with six places that does. */
+ALWAYS_INLINE bool find_short_real(double real, struct number *number)
+{
+    if (!(fabs(real) >= 1e-4 && fabs(real) < 1e9))
+        return false;
+    int64_t digits = (int64_t)(real * 1e6 + copysign(0.5, real));
+    if ((double)digits / 1e6 != real)
+        return false;
+    int32_t scale = 6;
+    if (digits % 10000 == 0) {
+        digits /= 10000;
+        scale = 2;
+    }
+    for (; scale > 2 && digits % 10 == 0; scale--)
+        digits /= 10;
+    int64_t shorter[] = {digits, digits / 10};
+    bool ends_in_zero = shorter[1] * 10 == digits;
+    *number = (struct number){shorter[ends_in_zero], scale - ends_in_zero, false};
+    return true;
+}
+
+static size_t spell_doubles(struct datum_speller *speller, const struct data_type *type,
+                            struct spelling spelling, struct arena *arena, struct error *error)
+{
+    size_t room = spelling.count * NUMBER_ROOM;
+    char *end = (char *)arena_alloc(arena, room) + room;
+    for (size_t i = 0; i < spelling.count; i++) {
+        struct slice datum = spelling.datums[i];
+        struct cell *cell = &spelling.cells[i];
+        struct number number;
+        if (!datum.data || !find_short_real(datum_real(datum), &number)) {
+            if (!spell_any(speller, type, datum, cell, arena, error))
+                return i;
+            continue;
+        }
+        char *start = put_decimal(end, number.coefficient, number.scale);
+        cell->value = (struct value){start, (uint32_t)(end - start), VALUE_NUMBER, VALUE_IS_NUMBER};
+        cell->number = number;
+        end = start;
+    }
+    return spelling.count;
+}
+
 static size_t spell_times(struct datum_speller *speller, const struct data_type *type,
                           struct spelling spelling, struct arena *arena, struct error *error)
 {
@@ -82,7 +158,7 @@ static size_t spell_times(struct datum_speller *speller, const struct data_type 
     struct time_text *text = is_instant ? &speller->styled : &speller->plain;
     int64_t unit = is_date ? DAY : type->unit;
     size_t unwanted = is_instant ? 0 : strlen(is_date ? "T00:00:00.000Z" : "Z");
-    char *to = arena_alloc(arena, spelling.count * TIME_MOST_BYTES);
+    char *to = arena_alloc(arena, spelling.skips_times ? 0 : spelling.count * TIME_MOST_BYTES);
     for (size_t i = 0; i < spelling.count; i++) {
         struct slice datum = spelling.datums[i];
         struct cell *cell = &spelling.cells[i];
@@ -143,6 +219,8 @@ size_t spell_cells(struct datum_speller *speller, const struct data_type *type,
         return spell_numbers(speller, type, spelling, arena, error);
     if (is_integer && type->kind >= TYPE_DATE && type->kind <= TYPE_LOCAL_TIMESTAMP)
         return spell_times(speller, type, spelling, arena, error);
+    if (type->kind == TYPE_DOUBLE && type->physical == PHYSICAL_DOUBLE && !type->promoted)
+        return spell_doubles(speller, type, spelling, arena, error);
     if (type->kind == TYPE_STRING)
         return spell_strings(speller, type, spelling, arena, error);
     for (size_t i = 0; i < spelling.count; i++)

@@ -16,6 +16,91 @@ NEVER_INLINE bool admit_pieces_of_row(struct decoder *decoder, struct batch *bat
     return admit_pieces(decoder, batch, entry, place, error);
 }
 
+static void copy_cells(const struct typed_rows *rows, size_t cell, struct entries to, size_t first)
+{
+    const struct cell_source *source = &rows->layout->sources[cell];
+    size_t stride = entry_size(to.cell_count);
+    char *at = (char *)&entries_at(to, 0)->cells[cell], *end = at + to.count * stride;
+    if (source->slot == NO_SLOT) {
+        for (; at < end; at += stride)
+            ((struct cell *)at)->value = value_of(VALUE_MISSING, SLICE(""));
+        return;
+    }
+    const struct cell *from = rows->cells + (size_t)source->slot * rows->stride + first;
+    for (uint16_t mask = source->flags; at < end; at += stride, from++) {
+        uint16_t flags = from->value.flags & mask;
+        *(struct cell *)at = *from;
+        ((struct cell *)at)->value.flags = flags;
+    }
+}
+
+static bool are_all_parsed(const struct plan *plan, struct entries entries)
+{
+    bool are_parsed = true;
+    for (size_t i = 0; i < plan->parsed_count; i++)
+        for (size_t row = 0, cell = plan->parsed[i].index; row < entries.count; row++)
+            are_parsed &= cell_kind(&entries_at(entries, row)->cells[cell]) != 0;
+    return are_parsed;
+}
+
+/* Returns how many it has parsed before one that is bad. */
+static size_t parse_entries(struct decoder *decoder, struct batch *batch, struct entries entries)
+{
+    struct error unheard; /* It comes again. */
+    for (size_t i = 0; i < entries.count; i++) {
+        struct entry *entry = (struct entry *)entries_at(entries, i);
+        if (!parse_cells(decoder, entry, true, &unheard))
+            return i;
+        doubts_place(&batch->doubts, entry->record.line);
+    }
+    return entries.count;
+}
+
+static void set_keys(struct decoder *decoder, struct batch *batch, struct entries entries,
+                     size_t first)
+{
+    const struct typed_rows *rows = &decoder->rows;
+    int slot = rows->layout->key_slot;
+    const struct cell *cells =
+        slot == NO_SLOT ? NULL : rows->cells + (size_t)slot * rows->stride + first;
+    for (size_t i = 0; i < entries.count; i++) {
+        struct entry *entry = (struct entry *)entries_at(entries, i);
+        if (cells && cells[i].value.flags & DICTIONARY_HAS_HASH)
+            entry->key = (struct map_key){value_spelling(&cells[i].value), (uint64_t)cells[i].time};
+        else
+            set_key(decoder, entry, batch);
+    }
+}
+
+/* For a plain layout with nothing to transform: admits some rows from number `first` on, a column
+ * at a time. It returns how many, and stops before a bad one. */
+static size_t admit_plain_rows(struct decoder *decoder, struct batch *batch, size_t first)
+{
+    enum {
+        MOST_BYTES = 16 << 10 /* The entries stay in the first-level cache meanwhile. */
+    };
+    const struct typed_rows *rows = &decoder->rows;
+    size_t cell_count = decoder->plan->request.count, stride = entry_size(cell_count);
+    size_t count = MIN(rows->count - first, MOST_BYTES / stride + 1);
+    ARRAY_RESERVE(batch->entries, batch->capacity, (batch->count + count) * stride);
+    struct entries entries = {batch->entries + batch->count * stride, count, cell_count};
+    struct record stand_in = rows->layout->stand_in;
+    stand_in.origin = &batch->origin;
+    for (size_t i = 0; i < count; i++) {
+        struct entry *entry = (struct entry *)entries_at(entries, i);
+        prefetch_to_write((char *)entry + ENTRIES_AHEAD * 2 * stride, stride);
+        entry->record = stand_in;
+        entry->record.line = (uint32_t)(rows->selected[first + i] - rows->first);
+    }
+    for (size_t cell = 0; cell < cell_count; cell++)
+        copy_cells(rows, cell, entries, first);
+    if (!are_all_parsed(decoder->plan, entries))
+        entries.count = parse_entries(decoder, batch, entries);
+    set_keys(decoder, batch, entries, first);
+    batch->count += entries.count;
+    return entries.count;
+}
+
 /* Admits the rows that have been loaded, for as long as the share has room. */
 static void admit_rows(struct decoder *decoder, struct batch *batch)
 {
@@ -64,6 +149,8 @@ static void admit_rows(struct decoder *decoder, struct batch *batch)
             wants_sample = false;
         }
         doubts_place(&batch->doubts, line);
+        if (layout->is_plain && !transforms && goes_on && batch->count)
+            i += admit_plain_rows(decoder, batch, i + 1);
     }
 }
 

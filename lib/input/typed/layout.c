@@ -178,6 +178,17 @@ static int choose_bare_time(const struct typed_layout *layout, const struct plan
     return time->flags & VALUE_IS_TIME && !time->is_inside ? time->slot : NO_SLOT;
 }
 
+static void judge_plainness(struct typed_layout *layout, const struct plan *plan)
+{
+    const struct request *request = &plan->request;
+    layout->is_plain = !layout->has_text && plan->scanned.count == request->count &&
+                       !plan->key_forms && !request->digester;
+    for (size_t i = 0; i < plan->scanned.count; i++)
+        layout->is_plain &= !layout->sources[i].is_inside;
+    bool has_lone_key = layout->is_plain && request->key_count == 1;
+    layout->key_slot = has_lone_key ? layout->sources[request->keys[0]].slot : NO_SLOT;
+}
+
 static void choose_early_parts(struct typed_layout *layout, const struct plan *plan,
                                const struct source_file *file)
 {
@@ -241,6 +252,7 @@ bool typed_layout_make(struct typed_layout *layout, const struct plan *plan,
     choose_slots(layout, plan, takes_all, unit);
     choose_early_parts(layout, plan, file);
     layout->bare_time_slot = choose_bare_time(layout, plan);
+    judge_plainness(layout, plan);
     if (layout->has_text)
         make_labels(layout, plan);
     make_stand_in(layout);

@@ -27,6 +27,9 @@ struct typed_layout {
     size_t slot_count;
     int bare_time_slot; /* Its times need no spelling; or NO_SLOT. */
     struct cell_source *sources;
+    /* There is no text, and each cell is a slot's value as it is. */
+    bool is_plain;
+    int key_slot;     /* Of a plain layout whose key is just one slot's value; or NO_SLOT. */
     size_t part_rows; /* How many rows a part should have. */
     bool *is_early;   /* For each of the plan's parts: it can be tested on the columns alone. */
 

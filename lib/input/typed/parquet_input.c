@@ -3,7 +3,8 @@
  * A row group is too large to be a batch, and its pages cannot be entered in the middle. So a lead
  * cursor for each leaf skips through the pages, which costs far less than decoding them, and each
  * part gets a copy of the cursors from before its rows. Pages are decompressed once and shared:
- * mostly by idle threads, which are asked for each leaf's next page. */
+ * each leaf's next page is asked for early, and whoever decodes a part loads one of those, as idle
+ * threads do. So the serial step seldom has to. */
 #include "input/typed/format.h"
 
 #include "format/parquet/page_queue.h"
@@ -38,12 +39,12 @@ struct parquet_input {
     struct typed_layout layout;
     struct column_plan *plans; /* By slot, as is the next. */
     size_t *first_leads;
+    struct page_queue queue;
     struct arena arena;
 
     /* For the reader alone. */
     struct lead *leads;
     size_t lead_count;
-    struct page_queue queue;
     struct pruner pruner;
     bool prunes;
     const struct thrift *next_group;
@@ -64,6 +65,8 @@ static void release_input(struct parquet_input *self)
 {
     if (--self->references)
         return;
+    if (self->queue.places)
+        page_queue_release(&self->queue);
     typed_layout_release(&self->layout);
     file_scan_release(&self->scan);
     arena_release(&self->arena);
@@ -92,6 +95,14 @@ static size_t read_column(struct typed_part *base, size_t slot, struct column_se
     return filled;
 }
 
+static size_t load_ahead(struct typed_part *base, size_t first, struct error *error)
+{
+    (void)first;
+    (void)error;
+    page_queue_work(&((struct parquet_part *)base)->input->queue);
+    return base->rows;
+}
+
 static void close_part(struct typed_part *base)
 {
     struct parquet_part *part = (struct parquet_part *)base;
@@ -106,7 +117,8 @@ static struct typed_part *cut_part(struct parquet_input *self, uint64_t rows, bo
     size_t count = is_pruned ? 0 : self->lead_count;
     struct parquet_part *part = memory_zeroed(1, sizeof *part + count * sizeof *part->cursors);
     part->base =
-        (struct typed_part){.read = read_column,
+        (struct typed_part){.prepare = load_ahead,
+                            .read = read_column,
                             .close = close_part,
                             .layout = &self->layout,
                             .first_row = self->row,
@@ -236,7 +248,6 @@ static void close_reader(struct file_reader *base)
         page_cursor_release(&self->leads[i].cursor);
         page_release(self->leads[i].upcoming);
     }
-    page_queue_release(&self->queue);
     pruner_release(&self->pruner);
     release_input(self);
 }
@@ -255,6 +266,9 @@ static bool plan_columns(struct parquet_input *self, const struct plan *plan, st
             !column_plan_make(&self->plans[slot], &planner, layout->read[slot],
                               layout->targets[slot], error))
             return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+        if ((int)slot == layout->key_slot && self->plans[slot].root.leaf_count &&
+            !self->plans[slot].root.children)
+            self->plans[slot].leaves->is_key = true;
         self->first_leads[slot] = leaves;
         leaves += self->plans[slot].root.leaf_count;
     }

@@ -130,6 +130,49 @@ static void keep_survivors(struct typed_rows *rows, size_t count)
     }
 }
 
+static bool is_parsed_number(const struct cell *cell)
+{
+    return cell->value.flags & VALUE_IS_NUMBER && !cell->number.wide &&
+           (size_t)cell->number.scale < COUNT_OF(number_powers_of_ten);
+}
+
+static inline bool passes(const struct expr_threshold *threshold, struct number number)
+{
+    int128 value = (int128)number.coefficient * number_powers_of_ten[threshold->limit.scale];
+    int128 limit = (int128)threshold->limit.coefficient * number_powers_of_ten[number.scale];
+    return threshold->holds[(value >= limit) + (value > limit)];
+}
+
+/* A column's numbers come parsed, so the commonest filter needs no evaluator. It returns how many
+ * survive. */
+static size_t test_numbers(struct typed_rows *rows, const struct condition_part *part,
+                           struct expr_threshold threshold, struct expr_context *context)
+{
+    const struct cell *cells = cells_of(rows, (size_t)source_of(rows, *part->variables)->slot);
+    uint32_t *survivors = rows->survivors;
+    size_t kept = 0;
+    for (size_t i = 0, count = rows->count; i < count; i++) {
+        survivors[kept] = (uint32_t)i;
+        kept += LIKELY(is_parsed_number(&cells[i])) ? passes(&threshold, cells[i].number)
+                                                    : test_row(rows, part, i, context);
+    }
+    return kept;
+}
+
+static size_t test_values(struct typed_rows *rows, const struct condition_part *part,
+                          struct expr_context *context)
+{
+    dictionary_memo **memos = rows->memos;
+    uint32_t *survivors = rows->survivors;
+    size_t kept = 0;
+    for (size_t i = 0, count = rows->count; i < count; i++) {
+        unsigned memo = memos[i] ? atomic_load_explicit(memos[i], memory_order_relaxed) : 0;
+        survivors[kept] = (uint32_t)i;
+        kept += memo ? (memo & MEMO_HOLDS) != 0 : test_row(rows, part, i, context);
+    }
+    return kept;
+}
+
 /* The first condition that reads a column, and no other, gets the memos of its dictionary. */
 static void test_part(struct typed_rows *rows, const struct condition_part *part,
                       struct expr_context *context)
@@ -138,13 +181,13 @@ static void test_part(struct typed_rows *rows, const struct condition_part *part
     for (size_t i = 0; i < part->variable_count; i++)
         load_slot(rows, (size_t)source_of(rows, part->variables[i])->slot,
                   part->variable_count == 1 ? rows->memos : NULL);
-    size_t kept = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        unsigned memo = rows->memos[i] ? *rows->memos[i] : 0;
-        rows->survivors[kept] = (uint32_t)i;
-        kept += memo ? (memo & MEMO_HOLDS) != 0 : test_row(rows, part, i, context);
-    }
-    keep_survivors(rows, kept);
+    struct expr_threshold threshold;
+    bool has_threshold = expr_find_threshold(part->expr, &threshold) &&
+                         !source_of(rows, *part->variables)->is_inside;
+    bool has_dictionary = rows->count && rows->memos[0];
+    keep_survivors(rows, has_threshold && !has_dictionary
+                             ? test_numbers(rows, part, threshold, context)
+                             : test_values(rows, part, context));
 }
 
 /* The share */
@@ -152,6 +195,19 @@ static void test_part(struct typed_rows *rows, const struct condition_part *part
 static bool is_deleted(const struct typed_part *part, size_t row)
 {
     return part->deleted && row_set_has(part->deleted, part->first_row + row);
+}
+
+static void select_live_rows(struct typed_rows *rows, const struct typed_part *part)
+{
+    uint32_t *selected = rows->selected, first = (uint32_t)rows->first;
+    size_t all = rows->end - rows->first, count = 0;
+    for (size_t i = 0; i < all; i++)
+        selected[i] = first + (uint32_t)i;
+    for (size_t i = 0; part->deleted && i < all; i++) {
+        selected[count] = first + (uint32_t)i;
+        count += !is_deleted(part, first + i);
+    }
+    rows->count = part->deleted ? count : all;
 }
 
 static void make_room(struct typed_rows *rows)
@@ -187,12 +243,7 @@ void typed_rows_load(struct typed_rows *rows, const struct plan *plan, struct ba
     if (rows->failure.kind)
         locate_failure(rows);
     make_room(rows);
-    size_t count = 0;
-    for (size_t row = first; row < rows->end; row++) {
-        rows->selected[count] = (uint32_t)row;
-        count += !is_deleted(part, row);
-    }
-    rows->count = count;
+    select_live_rows(rows, part);
     context->fields = rows->variables;
     for (size_t i = 0; i < plan->part_count; i++)
         if (rows->layout->is_early[i])
