@@ -165,16 +165,24 @@ static void remember_shape(struct column_binder *binder, const struct shape *sha
         binder->plain_shape = shape;
 }
 
-bool column_binder_bind_record(struct column_binder *binder, const struct record *record,
-                               struct error *error)
+static bool bind_plainly(struct column_binder *binder, const struct shape *shape,
+                         const struct field_list *fields)
 {
-    column_binder_load(binder, record);
-    if (LIKELY(record->shape == binder->plain_shape &&
-               binder->fields.count == record->shape->names.count)) {
-        for (size_t i = 0; i < binder->fields.count; i++)
-            binder->row[binder->columns_of_shape[i]] = binder->fields.items[i].value;
+    if (shape != binder->plain_shape || fields->count != shape->names.count)
+        return false;
+    for (size_t i = 0; i < fields->count; i++)
+        binder->row[binder->columns_of_shape[i]] = fields->items[i].value;
+    return true;
+}
+
+bool column_binder_bind_record(struct column_binder *binder, const struct record *record,
+                               const struct field_list *members, struct error *error)
+{
+    if (members && !binder->nulls.count && bind_plainly(binder, record->shape, members))
         return true;
-    }
+    column_binder_load(binder, record);
+    if (bind_plainly(binder, record->shape, &binder->fields))
+        return true;
     if (!column_binder_bind(binder, false, error))
         return false;
     remember_shape(binder, record->shape);

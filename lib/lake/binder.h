@@ -38,8 +38,9 @@ bool column_binder_spares(const struct column_binder *binder, struct slice name)
 /* Sets `row` from `fields`. Unless it is lenient, it fails where a value would be lost. */
 bool column_binder_bind(struct column_binder *binder, bool is_lenient, struct error *error);
 
-/* Loads and binds a record, and is not lenient. It sets only `row`, which is quicker. */
+/* Loads and binds a record, and is not lenient. It sets only `row`, which is quicker. `members` are
+ * the record's fields, if the caller has them, or else NULL. */
 bool column_binder_bind_record(struct column_binder *binder, const struct record *record,
-                               struct error *error);
+                               const struct field_list *members, struct error *error);
 
 #endif

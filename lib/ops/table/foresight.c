@@ -1,5 +1,6 @@
 #include "ops/table/foresight.h"
 
+#include "format/json/outline.h"
 #include "value/time/trial.h"
 
 enum {
@@ -10,6 +11,7 @@ struct worker {
     struct column_binder binder;
     struct row_preparer preparer;
     struct time_trial trial;
+    struct json_outline *outline; /* NULL unless it is a decoder's. */
     bool is_ready;
 };
 
@@ -27,13 +29,24 @@ static void *open_worker(const struct digester *digester)
     return worker;
 }
 
+static void use_outline(void *own, struct json_outline *outline)
+{
+    struct worker *worker = own;
+    worker->outline = outline;
+    outline->is_wanted = !worker->binder.picked.count && !worker->binder.nulls.count;
+}
+
 static const void *prepare(void *own, const struct entry *entry, struct arena *arena)
 {
     struct worker *worker = own;
     struct error error;
     if (UNLIKELY(!worker->is_ready || entry->record.size > LONGEST_RECORD))
         return NULL;
-    bool fits = column_binder_bind_record(&worker->binder, &entry->record, &error) &&
+    struct field_list members;
+    bool is_outlined = worker->outline && !entry->record.shape->delimiter &&
+                       json_outline_find(worker->outline, record_text(&entry->record), &members);
+    bool fits = column_binder_bind_record(&worker->binder, &entry->record,
+                                          is_outlined ? &members : NULL, &error) &&
                 row_preparer_take(&worker->preparer, worker->binder.row, &error);
     bool is_quiet = time_trial_is_quiet(&worker->trial);
     return fits && is_quiet ? row_preparer_keep(&worker->preparer, arena) : NULL;
@@ -52,7 +65,7 @@ void foresight_init(struct foresight *foresight, const struct column_binder *bin
                     const struct data_file_writer *writer)
 {
     *foresight = (struct foresight){
-        .digester = {open_worker, prepare, close_worker},
+        .digester = {open_worker, prepare, close_worker, use_outline},
         .model = {.picked = binder->picked, .nulls = binder->nulls, .spared = binder->spared},
         .schema = writer->schema,
         .partitioner = writer->partitioner,
