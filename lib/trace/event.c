@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/machine.h"
 #include "base/text/utf8.h"
 #include "base/uuid.h"
@@ -42,20 +43,48 @@ json_t *event_new(struct slice job, const char *type)
                      "namespace", "etide", "name", string_of(job), "inputs", "outputs");
 }
 
-json_t *event_dataset(json_t *event, const char *list, const char *space, struct slice name)
+struct indexed_member {
+    struct map_key key;
+    json_t *member;
+};
+
+void event_index_release(struct event_index *index)
 {
-    json_t *datasets = json_object_get(event, list), *text = string_of(name);
-    for (size_t i = json_array_size(datasets); i--;) {
-        json_t *dataset = json_array_get(datasets, i);
-        if (json_equal(json_object_get(dataset, "name"), text) &&
-            slice_equal(tree_text_at(dataset, "namespace"), slice_of(space))) {
-            json_decref(text);
-            return dataset;
-        }
+    map_release_items(&index->members);
+    buffer_release(&index->key);
+    *index = (struct event_index){0};
+}
+
+/* Takes over `item`. Returns the one in the array that has the same namespace, name and any field,
+ * which is `item` if there was none. */
+static json_t *include_named(struct event_index *index, json_t *array, json_t *item)
+{
+    static const char *const names[] = {"namespace", "name", "field"};
+    index->key.size = 0;
+    bytes_put_varint(&index->key, (uintptr_t)array);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct slice text = tree_text_at(item, names[i]);
+        bytes_put_varint(&index->key, text.size);
+        buffer_add(&index->key, text);
     }
-    json_array_append_new(datasets, json_pack("{s:o,s:o,s:{}}", "namespace",
-                                              string_of(slice_of(space)), "name", text, "facets"));
-    return json_array_get(datasets, json_array_size(datasets) - 1);
+    struct map_key key = map_key_of(buffer_slice(&index->key));
+    struct indexed_member *found = map_find(&index->members, &key);
+    if (found) {
+        json_decref(item);
+        return found->member;
+    }
+    found = map_add_copy(&index->members, key, sizeof *found);
+    found->member = item;
+    json_array_append_new(array, item);
+    return item;
+}
+
+json_t *event_dataset(struct event_index *index, json_t *event, const char *list, const char *space,
+                      struct slice name)
+{
+    return include_named(index, json_object_get(event, list),
+                         json_pack("{s:o,s:o,s:{}}", "namespace", string_of(slice_of(space)),
+                                   "name", string_of(name), "facets"));
 }
 
 /* The object's member `name`, which becomes `fresh` if there is none yet. Takes over `fresh`. */
@@ -126,27 +155,21 @@ void event_add_column(json_t *output, struct slice column)
     inputs_of(output, column);
 }
 
-/* Takes over `item`. Returns the one in the array that agrees with it in its first `count`
- * members. */
-static json_t *include(json_t *array, json_t *item, size_t count)
+/* Takes over `item`. The array is short. */
+static void include(json_t *array, json_t *item)
 {
-    for (size_t i = json_array_size(array); i--;) {
-        const json_t *value;
-        size_t agreed = 0;
-        EACH_MEMBER (item, value)
-            if (!json_equal(value, SAME_MEMBER_OF(json_array_get(array, i))) || ++agreed == count)
-                break;
-        if (agreed == count) {
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        if (json_equal(json_array_get(array, i), item)) {
             json_decref(item);
-            return json_array_get(array, i);
+            return;
         }
     }
     json_array_append_new(array, item);
-    return item;
 }
 
-void event_add_dependency(json_t *output, struct slice column, const json_t *input,
-                          struct slice field, enum dependency dependency, bool masks)
+void event_add_dependency(struct event_index *index, json_t *output, struct slice column,
+                          const json_t *input, struct slice field, enum dependency dependency,
+                          bool masks)
 {
     json_t *source =
         json_pack("{s:O,s:O,s:o,s:[]}", "namespace", json_object_get(input, "namespace"), "name",
@@ -154,9 +177,8 @@ void event_add_dependency(json_t *output, struct slice column, const json_t *inp
     json_t *how = json_pack("{s:s,s:s,s:b}", "type",
                             dependency <= DEPENDENCY_AGGREGATION ? "DIRECT" : "INDIRECT", "subtype",
                             dependency_names[dependency], "masking", masks);
-    /* A source is known by its namespace, name and field. */
-    json_t *listed = include(inputs_of(output, column), source, 3);
-    include(json_object_get(listed, "transformations"), how, 3);
+    json_t *listed = include_named(index, inputs_of(output, column), source);
+    include(json_object_get(listed, "transformations"), how);
 }
 
 void event_mark_broken(json_t *output, const char *reason)

@@ -3,6 +3,7 @@
 #ifndef ETIDE_TRACE_EVENT_H
 #define ETIDE_TRACE_EVENT_H
 
+#include "base/containers/map.h"
 #include "base/error.h"
 #include "format/json/tree.h"
 
@@ -31,8 +32,18 @@ extern const char *const dependency_names[];
 /* A new event. `type`, such as COMPLETE, makes it a run's; with NULL it describes the job alone. */
 json_t *event_new(struct slice job, const char *type);
 
+/* Finds what one event lists already, since a run may have thousands of files. Zero it to begin,
+ * and release it before it is used for another event. */
+struct event_index {
+    struct map members;
+    struct buffer key;
+};
+
+void event_index_release(struct event_index *index);
+
 /* The event's dataset in `list`, "inputs" or "outputs". It is added if need be, and is borrowed. */
-json_t *event_dataset(json_t *event, const char *list, const char *space, struct slice name);
+json_t *event_dataset(struct event_index *index, json_t *event, const char *list, const char *space,
+                      struct slice name);
 
 /* A dataset's facet: schema, columnLineage, tags or EVENT_FACET. Likewise. */
 json_t *event_facet(json_t *dataset, const char *name);
@@ -50,8 +61,9 @@ void event_add_column(json_t *output, struct slice column);
 /* Says that `column`, or if that has no data, all the rows, depend on `field` of the dataset
  * `input`. It `masks` if the value cannot be had back, as from a count. A repeat changes
  * nothing. */
-void event_add_dependency(json_t *output, struct slice column, const json_t *input,
-                          struct slice field, enum dependency dependency, bool masks);
+void event_add_dependency(struct event_index *index, json_t *output, struct slice column,
+                          const json_t *input, struct slice field, enum dependency dependency,
+                          bool masks);
 
 /* Says that where an output's values come from is not known, and why. The event's inputs are all
  * that they are likely to come from. */

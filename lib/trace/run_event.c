@@ -10,6 +10,7 @@
 struct tracing {
     struct recorder *recorder;
     json_t *event, *output;
+    struct event_index *index;
     struct slice column;
     enum dependency dependency;
     bool masks;
@@ -17,15 +18,16 @@ struct tracing {
     bool *is_explained; /* If not NULL, it is set once the column's origin has been found. */
 };
 
-static json_t *dataset_of(json_t *event, const char *list, const json_t *place)
+static json_t *dataset_of(const struct tracing *tracing, const char *list, const json_t *place)
 {
-    return event_dataset(event, list, tree_text_at(place, "namespace").data,
-                         tree_text_at(place, "name"));
+    return event_dataset(tracing->index, tracing->event, list,
+                         tree_text_at(place, "namespace").data, tree_text_at(place, "name"));
 }
 
-static json_t *add_dataset(json_t *event, const char *list, json_t *place, uint64_t rows)
+static json_t *add_dataset(const struct tracing *tracing, const char *list, json_t *place,
+                           uint64_t rows)
 {
-    json_t *dataset = dataset_of(event, list, place), *facet = event_facet(dataset, EVENT_FACET);
+    json_t *dataset = dataset_of(tracing, list, place), *facet = event_facet(dataset, EVENT_FACET);
     json_object_update(facet, place);
     json_object_del(facet, "namespace");
     json_object_del(facet, "name");
@@ -66,12 +68,12 @@ static void note_explained(const struct tracing *tracing)
 static void add_dependency(const struct tracing *tracing, const struct noted_input *input,
                            struct slice field)
 {
-    const json_t *dataset = dataset_of(tracing->event, "inputs", input->place);
+    const json_t *dataset = dataset_of(tracing, "inputs", input->place);
     struct slice repeat = name_in(input->repeats, field);
-    event_add_dependency(tracing->output, tracing->column, dataset, field, tracing->dependency,
-                         tracing->masks);
+    event_add_dependency(tracing->index, tracing->output, tracing->column, dataset, field,
+                         tracing->dependency, tracing->masks);
     if (repeat.data)
-        event_add_dependency(tracing->output, tracing->column, dataset,
+        event_add_dependency(tracing->index, tracing->output, tracing->column, dataset,
                              tree_text(json_object_getn(input->repeats, repeat.data, repeat.size)),
                              tracing->dependency, tracing->masks);
     note_explained(tracing);
@@ -403,7 +405,7 @@ static void add_partitions(struct tracing tracing, const struct noted_output *no
     const struct gatherer *gatherer = noted->sink->gatherer;
     for (size_t i = 0; i < gatherer->published; i++) {
         json_t *place = place_of_path(gatherer->files[i].path);
-        tracing.output = add_dataset(tracing.event, "outputs", place, gatherer->files[i].rows);
+        tracing.output = add_dataset(&tracing, "outputs", place, gatherer->files[i].rows);
         json_decref(place);
         trace_columns(tracing, noted, noted->watch.names, noted->sink->pick);
     }
@@ -429,8 +431,7 @@ static void add_output(struct tracing tracing, const struct noted_output *noted,
         json_object_set_new(place, "began", json_integer(tracing.recorder->began / MILLISECOND));
         json_object_set_new(place, "ended", json_integer(machine_wall_clock() / MILLISECOND));
     }
-    tracing.output =
-        add_dataset(tracing.event, "outputs", place, output ? noted->sink->sink.rows : 0);
+    tracing.output = add_dataset(&tracing, "outputs", place, output ? noted->sink->sink.rows : 0);
     json_decref(place);
     if (noted->is_state && has_right_side(tracing.recorder))
         describe_state_of_sides(tracing);
@@ -441,11 +442,12 @@ static void add_output(struct tracing tracing, const struct noted_output *noted,
                       output ? noted->sink->pick : (struct text_list){0});
 }
 
-static void add_input(struct recorder *recorder, json_t *event, const struct noted_input *input)
+static void add_input(const struct tracing *tracing, const struct noted_input *input)
 {
+    const struct recorder *recorder = tracing->recorder;
     const struct input_facts *owner = &recorder->run.inputs[input->input];
     const struct plan *plan = &recorder->run.plans[input->input];
-    json_t *dataset = add_dataset(event, "inputs", input->place, input->rows),
+    json_t *dataset = add_dataset(tracing, "inputs", input->place, input->rows),
            *names = owner->settings->unwrap ? input->envelope : input->watch.names;
     const json_t *member;
     /* Where lines are passed over, the header may be among them, and a record taken for it. */
@@ -470,16 +472,19 @@ static const char *event_type_of(enum outcome outcome)
 json_t *trace_event(struct recorder *recorder, enum outcome outcome)
 {
     struct slice job = slice_of(recorder->run.tool ? recorder->run.tool : "");
+    struct event_index index = {0};
     struct tracing tracing = {.recorder = recorder,
+                              .index = &index,
                               .event = event_new(job, event_type_of(outcome)),
                               .arena = &recorder->arena};
     for (const struct noted_input *input = recorder->inputs; input; input = input->next)
-        add_input(recorder, tracing.event, input);
+        add_input(&tracing, input);
     for (const struct noted_output *output = recorder->outputs; output; output = output->next)
         if (output->sink && !output->sink->sink.rows && outcome != OUTCOME_FAILED)
             guess_names(recorder, output);
     for (const struct noted_output *output = recorder->outputs; output; output = output->next)
         add_output(tracing, output, outcome);
+    event_index_release(&index);
     return tracing.event;
 }
 

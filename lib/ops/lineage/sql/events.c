@@ -9,8 +9,9 @@ struct event_writer {
     const char *space;
     struct context *context;
     struct buffer *out;
-    struct arena scratch; /* For one statement. */
-    struct map names;     /* Of `struct job_name`. */
+    struct arena scratch;     /* For one statement. */
+    struct event_index index; /* For one event. */
+    struct map names;         /* Of `struct job_name`. */
 };
 
 struct job_name {
@@ -61,9 +62,10 @@ static void add_dependencies(struct event_writer *writer, json_t *event, json_t 
         sorted[count++] = *flows;
     qsort(sorted, count, sizeof *sorted, compare_flows);
     for (const struct sql_flow *flow = sorted; flow < sorted + count; flow++)
-        event_add_dependency(output, column,
-                             event_dataset(event, "inputs", writer->space, flow->table->name.bytes),
-                             flow->field, flow->use.dependency, flow->use.masks);
+        event_add_dependency(
+            &writer->index, output, column,
+            event_dataset(&writer->index, event, "inputs", writer->space, flow->table->name.bytes),
+            flow->field, flow->use.dependency, flow->use.masks);
 }
 
 /* dbt matches documented columns whatever their case. */
@@ -86,17 +88,18 @@ static void add_tags(json_t *dataset, const struct sql_output *output)
                         labels->names.items[i]);
 }
 
-static void add_inputs(const struct event_writer *writer, json_t *event, struct text_list names)
+static void add_inputs(struct event_writer *writer, json_t *event, struct text_list names)
 {
     for (size_t i = 0; i < names.count; i++)
-        event_dataset(event, "inputs", writer->space, names.items[i]);
+        event_dataset(&writer->index, event, "inputs", writer->space, names.items[i]);
 }
 
 static void write_event(struct event_writer *writer, const struct sql_resolver *resolver,
                         const struct sql_output *output)
 {
     json_t *event = start_event(writer, resolver->statement, output->table);
-    json_t *dataset = event_dataset(event, "outputs", writer->space, output->table->name.bytes);
+    json_t *dataset =
+        event_dataset(&writer->index, event, "outputs", writer->space, output->table->name.bytes);
     add_inputs(writer, event, resolver->inputs);
     if (resolver->broken) {
         add_inputs(writer, event, resolver->statement->reads);
@@ -110,6 +113,7 @@ static void write_event(struct event_writer *writer, const struct sql_resolver *
         add_dependencies(writer, event, dataset, column->name, column->flows);
     }
     add_dependencies(writer, event, dataset, (struct slice){0}, output->relation.rows);
+    event_index_release(&writer->index);
     add_tags(dataset, output);
     if (resolver->broken)
         event_mark_broken(dataset, resolver->broken);
