@@ -79,6 +79,8 @@ struct report {
     uint64_t counts[FINDINGS]; /* Of rows, and of totals that differ. */
     struct buffer key, numbers[2];
     struct field_list fields;
+    bool has_key; /* Of the row at hand, which may have a finding for each of its columns. */
+    struct value key_value;
     struct error *error;
 };
 
@@ -87,7 +89,7 @@ static struct value text_or_null(struct slice text)
     return text.size ? value_of(VALUE_TEXT, text) : value_null();
 }
 
-static struct value key_of(struct report *report, const struct keyed_row *row)
+static struct value find_key(struct report *report, const struct keyed_row *row)
 {
     struct text_list keys = report->sides->config->keys;
     struct record record = keyed_row_contents(row).record;
@@ -103,6 +105,14 @@ static struct value key_of(struct report *report, const struct keyed_row *row)
         buffer_add(&report->key, value_text(&value, &report->fields.arena));
     }
     return value_of(VALUE_TEXT, buffer_slice(&report->key));
+}
+
+static struct value key_of(struct report *report, const struct keyed_row *row)
+{
+    if (!report->has_key)
+        report->key_value = find_key(report, row);
+    report->has_key = true;
+    return report->key_value;
 }
 
 static bool write_finding(struct report *report, enum finding finding, const struct keyed_row *row,
@@ -208,6 +218,7 @@ static bool check_row(struct report *report, enum side side, struct keyed_row *r
     struct exact copies[] = {exact_of(0, 0), exact_of(0, 0)};
     if (side == NEW && other)
         return true;
+    report->has_key = false;
     copies[side].small = *row_copies(row);
     copies[!side].small = other ? *row_copies(other) : 0;
     if (copies[OLD].small > 1 || copies[NEW].small > 1) {
