@@ -52,6 +52,9 @@ capped() (
     (seq -s, -f 'c%g' 65000 && seq -s, 65000) >wide.csv
     jq -Rn '[inputs | split(",")] | transpose | reverse | map({(.[0]): .[1]}) | add' -c wide.csv >reversed.ndjson
     capped ediff -k c1 --check wide.csv reversed.ndjson | wc -l | same 65001
+    sed '2s/,/,9/g' wide.csv >changed.csv
+    capped ediff -q -k c1 --check wide.csv changed.csv -o report.csv || (($? == 3))
+    grep -c ^differing report.csv | same 64999
     capped ededup-upsert -k c1 --merge partial wide.csv reversed.ndjson | cmp wide.csv -
     capped ejoin -k c1 --to ndjson -w wide.csv reversed.ndjson | tr , '\n' | grep -c _right | same 64999
 }
@@ -62,4 +65,17 @@ capped() (
     capped ejoin "${times[@]}" --within 9d --delay 0s --how semi -w in.csv in.csv | cmp in.csv -
     capped ejoin "${times[@]}" --within 9d --how semi -w in.csv in.csv | cmp in.csv -
     capped easof-join "${times[@]}" --lag 9d --how inner -q -w in.csv in.csv | same t,t_right
+}
+
+@test "the lineage of many files takes no quadratic time" {
+    mkdir in
+    seq -f '{"v":%g}' 6000 | split -l 1 -a 4 - in/
+    ETIDE_LINEAGE=events capped ewindow -a a=sum:v,b=min:v,c=max:v in | same '{"a":18003000,"b":1,"c":6000}'
+    jq '.outputs[0].facets.columnLineage.fields.a.inputFields | length' events | same 6000
+}
+
+@test "SQL does not double at each level of a formula" {
+    { rows 'source: clicks.csv' metrics: '  m0: {count: "*"}' && seq 60 | awk '{ print "  m" $1 ": {derived: m" $1 - 1 "+m" $1 - 1 "}" }'; } >m.yaml
+    capped emetric sql m.yaml m60 >sql
+    (($(wc -c <sql) < 100000))
 }

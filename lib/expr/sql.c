@@ -170,6 +170,21 @@ static void write_case(struct expr_sql *sql, const struct expr *expr)
     buffer_add(sql->out, SLICE(" END"));
 }
 
+/* The SQL of some functions has an operand several times, so nesting those multiplies its size. */
+static bool is_too_long(struct expr_sql *sql)
+{
+    enum {
+        MOST_BYTES = 16 << 20
+    };
+    if (sql->out->size <= MOST_BYTES)
+        return false;
+    if (sql->refusal.kind == ERROR_NONE)
+        error_write(&sql->refusal, ERROR_USAGE,
+                    "the SQL would be longer than the limit of 16 MiB; compute the inner parts of "
+                    "deeply nested functions into columns of the source first");
+    return true;
+}
+
 void expr_write_sql(struct expr_sql *sql, const struct expr *expr)
 {
     static const char *const comparisons[] = {[WHEN_LESS] = "($1 < $2)",
@@ -178,6 +193,8 @@ void expr_write_sql(struct expr_sql *sql, const struct expr *expr)
                                               [WHEN_LESS | WHEN_EQUAL] = "($1 <= $2)",
                                               [WHEN_GREATER | WHEN_EQUAL] = "($1 >= $2)",
                                               [WHEN_LESS | WHEN_GREATER] = "($1 <> $2)"};
+    if (is_too_long(sql))
+        return;
     switch (expr->kind) {
     case EXPR_LITERAL:
         write_literal(sql, &expr->constant);

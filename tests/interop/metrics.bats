@@ -26,6 +26,16 @@ agree() {
     emetric sql shops.yaml clicks visitors --by shop | duckdb -csv | cmp - <(emetric query shops.yaml clicks visitors --by shop --to csv)
 }
 
+@test "both engines run the steps of a formula that uses its parts many times" {
+    rows v 1 2 >facts.csv
+    { rows 'source: facts.csv' metrics: '  m0: {sum: v}' && seq 25 | awk '{ print "  m" $1 ": {derived: m" $1 - 1 "+m" $1 - 1 "}" }'; } >m.yaml
+    emetric sql m.yaml m25 m12 >query
+    grep -q metric_step_2 query
+    duckdb -csv <query | same m25,m12 100663296,12288
+    sql -c 'create table doubled as select generate_series(1, 2) v'
+    emetric sql m.yaml m25 m12 --table doubled | sql -F , | same 100663296,12288
+}
+
 @test "names and values in the SQL stay names and values" {
     cat >odd.yaml <<'END'
 source: odd.csv

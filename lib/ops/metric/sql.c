@@ -1,6 +1,9 @@
 /* sql: a question as one SELECT. `facts` has each record's dimensions (d1...), period and measures
  * (m1...); `totals` aggregates those (t1...); the last step applies the formulas. A period is its
- * start on the clock that the grain counts by. */
+ * start on the clock that the grain counts by.
+ *
+ * A formula has its parts written out in it, and may use each many times. So that it cannot double
+ * at every level, a long part is computed once, as a column (f1...) of a step of its own. */
 
 #include "input/files/expand.h"
 #include "io/storage.h"
@@ -9,6 +12,10 @@
 #include "ops/metric/time_fields.h"
 #include "value/time/far.h"
 
+enum {
+    LONGEST_PART = 4096
+};
+
 struct statement {
     struct expr_sql sql;
     struct buffer *out;
@@ -16,6 +23,9 @@ struct statement {
     struct question question;
     const struct context *context;
     const struct formula *formula; /* The one whose parts an expression names. */
+    struct slice *part_texts;      /* The SQL of each of those, once it has been written. */
+    struct buffer steps;
+    size_t step_count;
     const struct formula **totals;
     size_t total_count, total_capacity;
 };
@@ -309,19 +319,60 @@ static void write_totals(struct statement *writer)
 
 static void write_formula(struct statement *writer, const struct formula *formula)
 {
+    if (!formula->parts) {
+        buffer_printf(writer->sql.out, "t.t%zu", total_of(writer, formula));
+        return;
+    }
     const struct formula *outer = writer->formula;
+    struct slice *outer_texts = writer->part_texts;
     writer->formula = formula;
-    if (formula->parts)
-        expr_write_sql(&writer->sql, formula->metric->expr);
-    else
-        buffer_printf(writer->out, "t.t%zu", total_of(writer, formula));
+    writer->part_texts =
+        arena_zeroed(&writer->model.arena, formula->metric->parts.count * sizeof(struct slice));
+    expr_write_sql(&writer->sql, formula->metric->expr);
     writer->formula = outer;
+    writer->part_texts = outer_texts;
+}
+
+static void write_last_step(const struct statement *writer, struct buffer *out)
+{
+    if (writer->step_count)
+        buffer_printf(out, "FROM metric_step_%zu AS t", writer->step_count);
+    else
+        buffer_add(out, SLICE("FROM metric_totals AS t"));
+}
+
+/* Replaces the text with the name of a column that has its value. PostgreSQL would write out a step
+ * that is not materialized. */
+static void add_step(struct statement *writer, struct buffer *text)
+{
+    size_t number = writer->step_count + 1;
+    buffer_printf(&writer->steps, ", metric_step_%zu AS MATERIALIZED (\n  SELECT t.*, ", number);
+    buffer_add(&writer->steps, buffer_slice(text));
+    buffer_printf(&writer->steps, " AS f%zu\n  ", number);
+    write_last_step(writer, &writer->steps);
+    buffer_add(&writer->steps, SLICE("\n)"));
+    writer->step_count = number;
+    text->size = 0;
+    buffer_printf(text, "t.f%zu", number);
 }
 
 static void write_part(struct expr_sql *sql, size_t index)
 {
     struct statement *writer = (struct statement *)sql;
-    write_formula(writer, &writer->formula->parts[index]);
+    struct slice *known = &writer->part_texts[index];
+    if (!known->data) {
+        struct buffer text = {0}, *out = sql->out;
+        sql->out = &text;
+        write_formula(writer, &writer->formula->parts[index]);
+        sql->out = out;
+        if (text.size > LONGEST_PART && sql->refusal.kind == ERROR_NONE)
+            add_step(writer, &text);
+        *known = sql->refusal.kind == ERROR_NONE
+                     ? arena_copy(&writer->model.arena, buffer_slice(&text))
+                     : SLICE("");
+        buffer_release(&text);
+    }
+    buffer_add(sql->out, *known);
 }
 
 /* In a formula the fields are metrics, and the least or greatest of times is a time. */
@@ -344,6 +395,7 @@ static void write_select(struct statement *writer)
     const struct question *question = &writer->question;
     struct text_list columns = question_columns(question, &writer->model.arena);
     size_t first_metric = columns.count - question->metrics.count;
+    size_t start = writer->out->size;
     writer->sql.write_field = write_part;
     writer->sql.time_fields = time_metrics(writer);
     for (size_t i = 0; i < columns.count; i++) {
@@ -363,11 +415,17 @@ static void write_select(struct statement *writer)
         buffer_add(writer->out, SLICE(" AS "));
         sql_write_quoted(writer->out, columns.items[i], '"');
     }
-    buffer_add(writer->out,
-               slice_of(question->grain.number ? "\nFROM metric_totals AS t\nORDER BY t.period"
-                                               : "\nFROM metric_totals AS t"));
+    buffer_add_byte(writer->out, '\n');
+    write_last_step(writer, writer->out);
+    if (question->grain.number)
+        buffer_add(writer->out, SLICE("\nORDER BY t.period"));
     write_keys(writer, question->grain.number ? ", " : "\nORDER BY ", "t.", NULL);
     buffer_add_byte(writer->out, '\n');
+
+    /* The steps were found on the way, and belong before all that. */
+    buffer_add(&writer->steps, slice_from(buffer_slice(writer->out), start));
+    writer->out->size = start;
+    buffer_add(writer->out, buffer_slice(&writer->steps));
 }
 
 static bool write_sql(struct command *command, struct error *error)
@@ -401,6 +459,7 @@ static bool write_sql(struct command *command, struct error *error)
     if (asked && writer.sql.only_in_duckdb)
         context_warn(context, "this SQL is for DuckDB alone, since PostgreSQL has no such %s",
                      writer.sql.only_in_duckdb);
+    buffer_release(&writer.steps);
     memory_free(writer.totals);
     question_release(&writer.question);
     model_release(&writer.model);
