@@ -14,11 +14,12 @@ void parquet_rows_init(struct parquet_rows *rows, struct row_places *places,
                        void *target)
 {
     size_t share = budget_share(places->sink->gathering->budget, 8);
-    *rows = (struct parquet_rows){.columns = {places->sink, places->sink->gathering},
-                                  .places = places,
-                                  .write = write,
-                                  .target = target,
-                                  .most_group_size = MIN(share, MOST_GROUP_SIZE)};
+    *rows =
+        (struct parquet_rows){.columns = {.sink = places->sink, .times = places->sink->gathering},
+                              .places = places,
+                              .write = write,
+                              .target = target,
+                              .most_group_size = MIN(share, MOST_GROUP_SIZE)};
 }
 
 void parquet_rows_release(struct parquet_rows *rows)

@@ -65,7 +65,10 @@ void foresight_init(struct foresight *foresight, const struct column_binder *bin
                     const struct data_file_writer *writer)
 {
     *foresight = (struct foresight){
-        .digester = {open_worker, prepare, close_worker, use_outline},
+        .digester = {.open = open_worker,
+                     .digest = prepare,
+                     .close = close_worker,
+                     .use_outline = use_outline},
         .model = {.picked = binder->picked, .nulls = binder->nulls, .spared = binder->spared},
         .schema = writer->schema,
         .partitioner = writer->partitioner,
