@@ -76,6 +76,6 @@ capped() (
 
 @test "SQL does not double at each level of a formula" {
     { rows 'source: clicks.csv' metrics: '  m0: {count: "*"}' && seq 60 | awk '{ print "  m" $1 ": {derived: m" $1 - 1 "+m" $1 - 1 "}" }'; } >m.yaml
-    capped emetric sql m.yaml m60 >sql
-    (($(wc -c <sql) < 100000))
+    capped emetric sql m.yaml m60 >query
+    (($(wc -c <query) < 100000))
 }

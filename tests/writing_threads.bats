@@ -53,7 +53,7 @@ make_records() {
     yes '{"t":2026030110}' | head -20000 >in || true
     fails 1 'without separators' -- etable append table "${options[@]}" in
     fails 1 'without separators' -- eselect -o out.parquet "${options[@]}" in
-    echo '{"t":1767225699}' | cat - <(head -9000 in) >>in
+    sed -i '18000s/2026030110/1767225699/' in
     etable append table "${options[@]}" in
     eselect -o out.parquet "${options[@]}" in
 }
