@@ -91,7 +91,7 @@ bool context_init(struct context *context, const struct settings *settings,
 void context_release(struct context *context);
 
 /* In shard_context.c. It is released in the same way, and before the whole one. */
-void context_init_shard(struct context *context, struct context *whole);
+void context_init_shard(struct context *context, struct context *whole, size_t shard_count);
 
 /* Call this before the whole context reports anything, or changes what shards read: the earlier
  * records then have had all their effects. If it fails, the run will, so the result may be ignored.

@@ -62,6 +62,14 @@ struct sharding {
     /* For an operator with `take`, before a shard gets these. If it is false, the whole one takes
      * them instead, while no shard works. */
     bool (*hands_over)(struct stream_operator *whole, struct entries entries);
+
+    /* These two are for an operator whose shards hold the records of its last input, divided
+     * anyhow, until the stream ends, within
+     * their budgets' limits. First the whole one may work on all that they hold. Then each writes
+     * its rows, tagged by merger_tag_record. It stops once the merger is full, and is called again.
+     */
+    bool (*meet)(struct stream_operator *whole, struct error *error);
+    bool (*write_held)(struct stream_operator *shard, struct error *error);
 };
 
 struct operator_type {

@@ -7,7 +7,7 @@
 #include "operator/matching.h"
 #include "output/packed_row.h"
 
-void context_init_shard(struct context *context, struct context *whole)
+void context_init_shard(struct context *context, struct context *whole, size_t shard_count)
 {
     *context = (struct context){.whole = whole,
                                 .settings = whole->settings,
@@ -18,7 +18,8 @@ void context_init_shard(struct context *context, struct context *whole)
                                 .is_resumed = whole->is_resumed,
                                 .main = whole->main,
                                 .stored_digits = whole->stored_digits};
-    budget_init(&context->budget, UINT64_MAX); /* The whole one's limit is for all together. */
+    budget_init(&context->budget, (uint64_t)whole->budget.limit / 2 / shard_count);
+    context->budget.trigger = INT64_MAX; /* It is gathered before it would need to spill. */
     context->workspace.budget = &context->budget;
     memory_charge_to(&context->budget.meter);
     context->matching = arena_zeroed(&context->arena, sizeof *context->matching);

@@ -130,6 +130,17 @@ static bool write_text(struct sink *sink, struct slice text, struct error *error
     return drain_if_full(self, error);
 }
 
+static bool take_text(struct sink *sink, struct buffer *text, struct error *error)
+{
+    struct file_sink *self = (struct file_sink *)sink;
+    if (self->pending.size || text->size < self->write_size / 2)
+        return write_text(sink, buffer_slice(text), error);
+    struct buffer empty = self->pending;
+    self->pending = *text;
+    *text = empty;
+    return drain_if_full(self, error);
+}
+
 static bool write_row(struct sink *sink, const struct row *row, struct error *error)
 {
     struct file_sink *self = (struct file_sink *)sink;
@@ -194,7 +205,7 @@ static bool expect_row(struct sink *sink, const struct row *row)
 void file_sink_init(struct file_sink *sink)
 {
     static const struct writing_behind behind = {start_behind, set_aside, write_behind};
-    static const struct formatting formatting = {file_formatter_open, write_text};
+    static const struct formatting formatting = {file_formatter_open, write_text, take_text};
     sink->sink.behind = sink->gatherer ? NULL : &behind;
     sink->sink.formatting = sink->gatherer ? NULL : &formatting;
     sink->sink.expect = expect_row;

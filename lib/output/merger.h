@@ -36,6 +36,13 @@ void merger_note_timer(struct merger *merger, int64_t due, struct slice key);
 bool merger_add(struct merger *merger, struct sink *sink, const struct row *row,
                 struct error *error);
 
+/* In a shard's `write_held`: the rows that follow come of this record, and any right after it. */
+static inline void merger_tag_record(struct merger *merger, uint64_t number)
+{
+    if (merger->transcript)
+        transcript_tag_step(merger->transcript, number);
+}
+
 /* The rows that follow come of this timer. */
 static inline void merger_tag_timer(struct merger *merger, int64_t due, struct slice key)
 {

@@ -29,6 +29,8 @@ struct formatting {
     /* NULL while a row's text still depends on the rows before it, as the first row's does. */
     struct row_formatter *(*open)(struct sink *sink);
     bool (*write)(struct sink *sink, struct slice text, struct error *error);
+    /* The same for all that `text` holds. It may leave another buffer in its place. */
+    bool (*take)(struct sink *sink, struct buffer *text, struct error *error);
 };
 
 struct sink {
@@ -58,6 +60,13 @@ static inline bool sink_write_text(struct sink *sink, struct slice text, uint64_
 {
     sink->rows += rows;
     return sink->formatting->write(sink, text, error);
+}
+
+static inline bool sink_take_text(struct sink *sink, struct buffer *text, uint64_t rows,
+                                  struct error *error)
+{
+    sink->rows += rows;
+    return sink->formatting->take(sink, text, error);
 }
 
 /* What a sink's rows will be like, so that CSV has its header even when there are none. */

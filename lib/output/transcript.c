@@ -114,6 +114,8 @@ static inline bool play_next(struct transcript *transcript, void *owner, struct 
         __builtin_prefetch(slice_end(bytes) + BYTES_AHEAD - CACHE_LINE);
         __builtin_prefetch(slice_end(bytes) + BYTES_AHEAD);
     }
+    if (transcript->count == 1 && item->rows)
+        return sink_take_text(transcript->sink, &transcript->bytes, item->rows, error);
     if (LIKELY(item->rows))
         return sink_write_text(transcript->sink, bytes, item->rows, error);
     return make_call(bytes, owner, scratch, error);

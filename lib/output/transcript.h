@@ -42,6 +42,7 @@ struct transcript {
 
     /* For its owner. */
     bool is_last;
+    size_t counted_size;
     struct transcript *next;
 };
 

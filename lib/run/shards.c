@@ -61,7 +61,8 @@ static void run(struct shards *shards, struct shard_queue *queue)
     queue->is_busy = false;
     queue->has_failed = !has_run;
     queue->memory = queue->shard->context.budget.meter.now;
-    queue->unplayed_size += transcript_size(transcript);
+    transcript->counted_size = transcript_size(transcript);
+    queue->unplayed_size += transcript->counted_size;
     *(part->first ? &part->last->next : &part->first) = transcript;
     part->last = transcript;
     if (transcript->is_last)
@@ -112,8 +113,15 @@ static bool try_any(struct shards *shards)
 static bool has_work(const struct round_part *part, bool has_timers)
 {
     const struct round *round = part->round;
-    bool moves_on = round->ends_stream || round_watermark(round) > round->watermarks[0];
-    return part->count || part->entries.count || (has_timers && moves_on);
+    bool moves_on = round_watermark(round) > round->watermarks[0];
+    return part->count || part->entries.count || round->ends_stream || (has_timers && moves_on);
+}
+
+/* Only the stage may look at the sink. */
+static void offer_formatter(const struct shards *shards, struct shard_queue *queue)
+{
+    if (!queue->formatter)
+        queue->formatter = sink_open_formatter(shards->whole->context->main);
 }
 
 static void open_round(struct shards *shards, const struct batch *batch, int64_t watermark)
@@ -138,6 +146,7 @@ static void give_out(struct shards *shards)
             continue;
         *(queue->first ? &queue->last->next : &queue->first) = part;
         queue->last = part;
+        offer_formatter(shards, queue);
         is_given = true;
     }
     context->watermark = round_watermark(round);
@@ -185,13 +194,12 @@ static void tidy_oldest(struct shards *shards)
         if (transcript && transcript_is_played(transcript)) {
             part->first = transcript->next;
             part->is_awaited = !transcript->is_last;
-            queue->unplayed_size -= transcript_size(transcript);
+            queue->unplayed_size -= transcript->counted_size;
             transcript->next = queue->spares;
             queue->spares = transcript;
         }
         is_awaited |= part->is_awaited;
-        if (!queue->formatter)
-            queue->formatter = sink_open_formatter(shards->whole->context->main);
+        offer_formatter(shards, queue);
     }
     if (is_awaited)
         return;
@@ -336,7 +344,6 @@ void shards_start_queues(struct shards *shards, struct side_shard **opened, size
     for (size_t i = 0; i < count; i++) {
         shards->queues[i].shard = opened[i];
         shards->queues[i].core = sched_getcpu();
-        shards->queues[i].formatter = sink_open_formatter(shards->whole->context->main);
     }
     monitor_unlock(&shards->monitor);
     open_round(shards, shards->batch, shards->whole->context->watermark);

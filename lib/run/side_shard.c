@@ -7,10 +7,11 @@ enum {
     PREFETCH_GROUP = 4,
     MOST_TEXT_AHEAD = 512,
 
-    ENTRIES_AT_ONCE = 64 /* For `take`, between two looks at the transcript's size. */
+    ENTRIES_AT_ONCE = 256 /* For `take`, between two looks at the transcript's size. */
 };
 
-struct side_shard *side_shard_open(const struct shard *whole, size_t input, bool is_keyed)
+struct side_shard *side_shard_open(const struct shard *whole, size_t count, size_t input,
+                                   bool is_keyed)
 {
     /* No two shards may share a cache line. */
     size_t size = (sizeof(struct side_shard) + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
@@ -18,7 +19,7 @@ struct side_shard *side_shard_open(const struct shard *whole, size_t input, bool
     self->input = input;
     self->is_keyed = is_keyed;
     struct memory_meter *meter = memory_charge_to(NULL);
-    context_init_shard(&self->context, whole->context);
+    context_init_shard(&self->context, whole->context, count);
     struct stream_operator *logic =
         whole->logic->type->sharding->open(whole->logic, &self->context);
     assert(logic);
@@ -160,7 +161,7 @@ static bool take_records(struct side_shard *self, const struct round_part *part,
     struct prefetcher ahead = prefetcher_for(self, part);
     for (; self->records_done < part->count; self->records_done++) {
         const struct routed_record *record = &part->records[self->records_done];
-        if (self->records_done % PREFETCH_GROUP == 0)
+        if (self->is_keyed && self->records_done % PREFETCH_GROUP == 0)
             prefetch(&ahead, self->records_done);
         if (!fire_timers(self, round, record->step - 1, error))
             return false;
@@ -173,6 +174,9 @@ static bool take_records(struct side_shard *self, const struct round_part *part,
         return false;
     if (!round->ends_stream || transcript_is_full(transcript))
         return true;
+    const struct sharding *sharding = self->shard.logic->type->sharding;
+    if (sharding->write_held)
+        return sharding->write_held(self->shard.logic, error);
     self->context.watermark = round_watermark(round);
     transcript_tag_step(transcript, tag_of_timers(round->step_count + 1));
     return shard_end(&self->shard, error);

@@ -20,8 +20,9 @@ struct side_shard {
     uint32_t steps_done; /* The timers of the steps before this one have fired. */
 };
 
-/* `whole` is the run's first shard, and is borrowed. */
-struct side_shard *side_shard_open(const struct shard *whole, size_t input, bool is_keyed);
+/* `whole` is the run's first shard, and is borrowed. There are to be `count` of these. */
+struct side_shard *side_shard_open(const struct shard *whole, size_t count, size_t input,
+                                   bool is_keyed);
 
 /* Gives the whole shard its counters and findings, and frees it. Its rows must be gone. */
 void side_shard_close(struct side_shard *self, const struct shard *whole);

@@ -35,6 +35,11 @@ static int64_t spare_memory(const struct shards *shards)
     return budget->limit / 2 - budget->meter.now - shards->memory;
 }
 
+static bool holds_records(const struct shards *shards, enum division division)
+{
+    return division == DIVIDE_ANYHOW && shards->whole->logic->type->sharding->write_held != NULL;
+}
+
 static bool can_format_anywhere(struct sink *sink)
 {
     struct row_formatter *formatter = sink_open_formatter(sink);
@@ -56,7 +61,9 @@ static enum division choose_division(const struct shards *shards, size_t input)
     enum division division = logic->type->sharding->division(logic, input);
     if (division == DIVIDE_BY_KEY && !context_requested(context, input)->key_count)
         return DIVIDE_NOT;
-    if (division == DIVIDE_ANYHOW && !can_format_anywhere(context->main))
+    /* Such shards do little else than format. */
+    if (division == DIVIDE_ANYHOW && !holds_records(shards, division) &&
+        !can_format_anywhere(context->main))
         return DIVIDE_NOT;
     return division;
 }
@@ -73,7 +80,7 @@ static void try_to_split(struct shards *shards, size_t input)
     struct side_shard *opened[MOST_SHARDS];
     struct table_shard *tables[MOST_SHARDS];
     for (size_t i = 0; i < count; i++) {
-        opened[i] = side_shard_open(shards->whole, input, division == DIVIDE_BY_KEY);
+        opened[i] = side_shard_open(shards->whole, count, input, division == DIVIDE_BY_KEY);
         tables[i] = &opened[i]->table;
     }
     if (shards->whole->table)
@@ -115,9 +122,15 @@ bool shards_finish(struct shards *shards, bool ends_stream, struct error *error)
 {
     if (!shards_are_split(shards))
         return true;
-    shards->open->ends_stream = ends_stream;
-    if (shards->whole->context->description.table.on_timer)
+    struct stream_operator *logic = shards->whole->logic;
+    bool holds = holds_records(shards, shards->division);
+    assert(ends_stream || !holds);
+    if (holds && !(shards_catch_up(shards, error) && logic->type->sharding->meet(logic, error)))
+        return false;
+    if (holds || shards->whole->context->description.table.on_timer) {
+        shards->open->ends_stream = ends_stream;
         shards_catch_up_side_by_side(shards);
+    }
     return shards_gather(shards, error);
 }
 
@@ -130,6 +143,8 @@ void shards_release(struct shards *shards)
 bool shards_prepare(struct shards *shards, size_t input, size_t *count, struct error *error)
 {
     if (shards_are_split(shards)) {
+        if (holds_records(shards, shards->division))
+            return true;
         if (input == shards->input && spare_memory(shards) >= 0)
             return true;
         shards->next_try = input == shards->input ? NEVER : shards->records;

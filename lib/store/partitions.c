@@ -24,14 +24,24 @@ struct partition {
 
 typedef uint32_t item_size;
 
-void partitions_init(struct partitions *partitions, const struct budget *budget)
+static void init(struct partitions *partitions, size_t count, size_t share)
 {
-    size_t share = budget_share(budget, BUDGET_PARTS);
-    *partitions = (struct partitions){.count = MIN(MAX(share / CHUNK_ROOM, 1), MOST_PARTITIONS),
-                                      .chunks.patience = MIN(share / 2, MOST_HELD)};
+    *partitions = (struct partitions){.count = count, .chunks.patience = MIN(share / 2, MOST_HELD)};
     size_t size = partitions->count * sizeof *partitions->items;
     partitions->items = memset(memory_aligned(size, CACHE_LINE), 0, size);
     pthread_mutex_init(&partitions->adding_chunk, NULL);
+}
+
+void partitions_init(struct partitions *partitions, const struct budget *budget)
+{
+    size_t share = budget_share(budget, BUDGET_PARTS);
+    init(partitions, MIN(MAX(share / CHUNK_ROOM, 1), MOST_PARTITIONS), share);
+}
+
+void partitions_init_like(struct partitions *partitions, const struct budget *budget,
+                          const struct partitions *model)
+{
+    init(partitions, model->count, budget_share(budget, BUDGET_PARTS));
 }
 
 void partitions_drop(struct partitions *partitions, size_t index)

@@ -25,6 +25,10 @@ struct partitions {
 
 /* It has as many partitions as the budget has room for, and at least one. It must not move. */
 void partitions_init(struct partitions *partitions, const struct budget *budget);
+
+/* The same, with as many as `model` has. */
+void partitions_init_like(struct partitions *partitions, const struct budget *budget,
+                          const struct partitions *model);
 void partitions_release(struct partitions *partitions);
 
 static inline size_t partition_of_hash(const struct partitions *partitions, uint64_t hash)

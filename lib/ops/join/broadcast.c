@@ -1,31 +1,13 @@
-/* The right side in memory, and the left streaming past it. For an as-of join each key gets its
- * answers as steps in time, so that a left record costs one search however the candidates were
- * filtered. */
+/* The right side in memory (steps.h), and the left streaming past it. */
 #include "ops/join/core.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
-/* Left records that are looked up together, so that their cache misses overlap. */
+#include "ops/join/steps.h"
+
 enum {
-    GROUP_SIZE = 32
-};
-
-/* An as-of join's answer from a time on, perhaps NULL; or an equality join's row, and its time. */
-struct step {
-    int64_t from;
-    struct right_row *row;
-};
-
-struct steps {
-    struct step *items;
-    size_t count;
-};
-
-/* Its steps follow it, one list for each rule, and then its bytes. */
-struct right_key {
-    struct map_key key;
-    struct steps steps[];
+    GROUP_SIZE = 4, /* Left records that are looked up together, so that their misses overlap. */
+    MOST_SHARED_PARTNERS = 256 /* A shard holds the rows of several left records at once. */
 };
 
 struct held_row {
@@ -37,9 +19,11 @@ struct broadcast {
     struct map keys;
     struct held_row *rows;
     size_t count, capacity;
-    struct step *sorted, *scratch;
-    size_t scratch_count, scratch_capacity;
-    struct contenders contenders;
+    struct step *sorted;
+    struct step_makers makers;
+    size_t most_partners;
+    bool has_ended;
+    struct step_list partners;
     struct arena key_arena, arena;
 };
 
@@ -48,8 +32,8 @@ static void release(struct broadcast *self)
     map_release(&self->keys);
     memory_free(self->rows);
     memory_free(self->sorted);
-    memory_free(self->scratch);
-    contenders_release(&self->contenders);
+    memory_free(self->partners.items);
+    step_makers_release(&self->makers);
     arena_release(&self->key_arena);
     arena_release(&self->arena);
     memory_free(self);
@@ -135,26 +119,6 @@ void broadcast_prefetch(const struct join *join, struct entries entries, size_t 
     }
 }
 
-static int compare_steps(const void *left, const void *right)
-{
-    const struct step *a = left, *b = right;
-    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->row->number, b->row->number);
-}
-
-static int compare_numbers(const void *a, const void *b)
-{
-    return COMPARE(((const struct step *)a)->row->number, ((const struct step *)b)->row->number);
-}
-
-static void sort_steps(struct steps steps, int (*compare)(const void *, const void *))
-{
-    for (size_t i = 1; i < steps.count; i++)
-        if (compare(&steps.items[i - 1], &steps.items[i]) > 0) {
-            qsort(steps.items, steps.count, sizeof *steps.items, compare);
-            return;
-        }
-}
-
 /* Gives each key a range of `sorted`, and fills it with a step for each of the key's rows. In an
  * as-of join a step starts where the row's reach does, and otherwise at the row's time. */
 static void gather(const struct join *join, struct broadcast *self, size_t rule)
@@ -180,54 +144,6 @@ static void gather(const struct join *join, struct broadcast *self, size_t rule)
     }
 }
 
-static void add_scratch(struct broadcast *self, struct step step)
-{
-    ARRAY_RESERVE(self->scratch, self->scratch_capacity, self->scratch_count + 1);
-    self->scratch[self->scratch_count++] = step;
-}
-
-/* Adds a step at `time` if the answer changes there. It replaces one that starts at that time. */
-static void note_answer(struct broadcast *self, int64_t time)
-{
-    struct right_row *best = (struct right_row *)contenders_best(&self->contenders, time);
-    if (self->scratch_count && self->scratch[self->scratch_count - 1].from == time)
-        self->scratch_count--;
-    const struct right_row *previous =
-        self->scratch_count ? self->scratch[self->scratch_count - 1].row : NULL;
-    if (best != previous)
-        add_scratch(self, (struct step){time, best});
-}
-
-/* Adds a step wherever the best row's reach ends, up to the time `before`. */
-static void note_endings(struct broadcast *self, int64_t before)
-{
-    const struct contenders *contenders = &self->contenders;
-    while (contenders->count && contenders->items[contenders->count - 1].last < before)
-        note_answer(self, contenders->items[contenders->count - 1].last + 1);
-}
-
-/* Sweeps through one key's sorted rows, and returns the steps of its answers. */
-static struct steps answers_of(struct broadcast *self, const struct rule *rule, struct steps rows)
-{
-    struct reach reach;
-    self->scratch_count = 0;
-    for (const struct step *step = rows.items; step < rows.items + rows.count; step++) {
-        note_endings(self, step->from);
-        rule_reach(rule, step->row, &reach);
-        contenders_offer(&self->contenders, rule, step->row, reach.last);
-        note_answer(self, step->from);
-    }
-    note_endings(self, TIME_MAX);
-    contenders_clear(&self->contenders);
-    struct steps answers = {.count = self->scratch_count};
-    if (answers.count) {
-        size_t size = answers.count * sizeof *answers.items;
-        answers.items = arena_alloc(&self->arena, size);
-        memcpy(answers.items, self->scratch, size);
-    }
-    return answers;
-}
-
 static bool end_side(struct join *join, enum side side, struct error *error)
 {
     struct broadcast *self = join->strategy;
@@ -237,32 +153,20 @@ static bool end_side(struct join *join, enum side side, struct error *error)
     assert(!self->sorted);
     self->sorted = memory_alloc(self->count * sizeof *self->sorted);
     for (size_t rule = 0; rule < join->rule_count; rule++) {
-        size_t cursor = 0;
         gather(join, self, rule);
-        for (struct right_key *key; (key = map_next(&self->keys, &cursor));) {
-            for (size_t i = 0; i < MIN(key->steps[rule].count, GROUP_SIZE); i++)
-                __builtin_prefetch(key->steps[rule].items[i].row);
-            sort_steps(key->steps[rule], compare_steps);
-            if (join->is_asof)
-                key->steps[rule] = answers_of(self, &join->rules[rule], key->steps[rule]);
-        }
+        struct step_order order = {.keys = &self->keys,
+                                   .rules = join->rules,
+                                   .rule_count = join->rule_count,
+                                   .index = rule,
+                                   .makes_answers = join->is_asof};
+        self->most_partners = step_makers_run(&self->makers, order);
     }
+    self->has_ended = true;
     if (join->is_asof) {
         memory_free(self->sorted);
         self->sorted = NULL;
     }
     return true;
-}
-
-/* How many of the steps start at or before `time`. */
-static inline size_t steps_until(struct steps steps, int64_t time)
-{
-    size_t low = 0;
-    if (!steps.count)
-        return 0;
-    for (size_t count = steps.count; count > 1; count -= count / 2)
-        low += steps.items[low + count / 2].from <= time ? count / 2 : 0;
-    return low + (steps.items[low].from <= time);
 }
 
 struct lookup {
@@ -272,7 +176,7 @@ struct lookup {
 };
 
 /* Starts loading the first cache lines of a key's steps, ahead of the search. */
-static inline void prefetch_steps(const struct steps *steps)
+ALWAYS_INLINE void prefetch_steps(const struct steps *steps)
 {
     enum {
         STEPS_PER_LINE = CACHE_LINE / sizeof(struct step),
@@ -285,44 +189,84 @@ static inline void prefetch_steps(const struct steps *steps)
         __builtin_prefetch(steps->items + MIN(step, steps->count - 1));
 }
 
-/* Each pass prefetches for the next: the map's slots, then the keys, and then their steps. */
-static void find_keys(const struct join *join, struct entries entries, struct lookup *lookups)
+static inline bool has_steps_with_keys(const struct join *join)
+{
+    return join->is_asof && join->rule_count == 1;
+}
+
+ALWAYS_INLINE void prefetch_slots(const struct join *join, struct entries group)
 {
     const struct broadcast *self = join->strategy;
-    for (size_t i = 0; i < entries.count; i++)
-        map_prefetch(&self->keys, entries_at(entries, i)->key.hash);
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct entry *entry = entries_at(entries, i);
-        lookups[i].left = left_row_of(join, entry);
-        __builtin_prefetch(map_guess(&self->keys, entry->key.hash));
+    for (size_t i = 0; i < group.count; i++)
+        map_prefetch(&self->keys, entries_at(group, i)->key.hash);
+}
+
+/* A prefetch waits until its page has been looked up. Only those right after it overlap with that,
+ * so the first lines of a group's keys go together, and so do its rows. */
+ALWAYS_INLINE void prefetch_keys(const struct join *join, struct entries group)
+{
+    const struct broadcast *self = join->strategy;
+    const char *keys[GROUP_SIZE];
+    for (size_t i = 0; i < group.count; i++) {
+        const char *key = map_guess(&self->keys, entries_at(group, i)->key.hash);
+        keys[i] = key ? key : (const char *)self;
     }
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct entry *entry = lookups[i].left.entry;
+    size_t size = has_steps_with_keys(join) ? 4 * CACHE_LINE : 1;
+    for (size_t i = 0; i < group.count; i++)
+        __builtin_prefetch(keys[i]);
+    for (size_t i = 0; i < group.count; i++)
+        for (size_t at = CACHE_LINE; at < size; at += CACHE_LINE)
+            __builtin_prefetch(keys[i] + at);
+}
+
+ALWAYS_INLINE void find_keys(const struct join *join, struct entries group, struct lookup *lookups)
+{
+    const struct broadcast *self = join->strategy;
+    for (size_t i = 0; i < group.count; i++) {
+        const struct entry *entry = entries_at(group, i);
+        lookups[i].left = left_row_of(join, entry);
         lookups[i].key = lookups[i].left.usable ? map_find(&self->keys, &entry->key) : NULL;
+    }
+    for (size_t i = 0; i < group.count && !has_steps_with_keys(join); i++)
         if (lookups[i].key)
             prefetch_steps(lookups[i].key->steps);
+}
+
+static inline const struct right_row *answer_of(const struct join *join,
+                                                const struct lookup *lookup, size_t rule)
+{
+    if (!lookup->key)
+        return NULL;
+    struct steps steps = lookup->key->steps[rule];
+    size_t count = steps_until(steps, rule_view(&join->rules[rule], lookup->left.time));
+    return count ? steps.items[count - 1].row : NULL;
+}
+
+ALWAYS_INLINE void find_answers(const struct join *join, struct lookup *lookups, size_t count)
+{
+    for (size_t rule = 0; rule < join->rule_count; rule++) {
+        for (size_t i = 0; i < count; i++)
+            lookups[i].answers[rule] = answer_of(join, &lookups[i], rule);
+        for (size_t i = 0; i < count; i++)
+            if (lookups[i].answers[rule])
+                __builtin_prefetch(lookups[i].answers[rule]);
+        for (size_t i = 0; i < count; i++)
+            if (lookups[i].answers[rule])
+                __builtin_prefetch((const char *)lookups[i].answers[rule] + CACHE_LINE);
+    }
+    /* A shard has the text in its cache already. */
+    for (size_t i = 0; i < count && !join->joined.whole; i++) {
+        const struct record *record = &lookups[i].left.entry->record;
+        for (size_t at = 0; at < MIN(record->size, 4 * CACHE_LINE); at += CACHE_LINE)
+            __builtin_prefetch(record->data + at);
     }
 }
 
-static void find_answers(const struct join *join, struct lookup *lookup)
+/* Several shards may do this to one row at once. */
+static void note_match(struct right_row *row)
 {
-    const struct record *record = &lookup->left.entry->record;
-    for (size_t rule = 0; rule < join->rule_count; rule++) {
-        const struct right_row *row = NULL;
-        if (lookup->key) {
-            struct steps steps = lookup->key->steps[rule];
-            size_t count = steps_until(steps, rule_view(&join->rules[rule], lookup->left.time));
-            if (count)
-                row = steps.items[count - 1].row;
-        }
-        lookup->answers[rule] = row;
-        if (row) {
-            __builtin_prefetch(row);
-            __builtin_prefetch((const char *)row + CACHE_LINE);
-        }
-    }
-    for (size_t at = 0; at < MIN(record->size, 4 * CACHE_LINE); at += CACHE_LINE)
-        __builtin_prefetch(record->data + at);
+    if (!__atomic_load_n(&row->matched, __ATOMIC_RELAXED))
+        __atomic_store_n(&row->matched, true, __ATOMIC_RELAXED);
 }
 
 /* Partners are written in the order of their file. */
@@ -336,34 +280,56 @@ static bool write_partners(struct join *join, const struct lookup *lookup, struc
     int64_t time = lookup->left.time;
     size_t first = steps_until(rows, time_subtract(time_add(time, rule->least), 1));
     size_t end = steps_until(rows, time_add(time, rule->most));
-    self->scratch_count = 0;
+    struct step_list *partners = &self->partners;
+    partners->count = 0;
     for (size_t i = first; i < end && writes_pairs(join); i++)
-        add_scratch(self, rows.items[i]);
-    sort_steps((struct steps){self->scratch, self->scratch_count}, compare_numbers);
-    for (size_t i = 0; i < self->scratch_count; i++) {
-        self->scratch[i].row->matched = true;
-        if (!outcome_pair(join, lookup->left.entry, self->scratch[i].row, error))
+        step_list_add(partners, rows.items[i]);
+    step_list_sort_by_number(partners);
+    for (size_t i = 0; i < partners->count; i++) {
+        if (keeps_lone_right(join))
+            note_match(partners->items[i].row);
+        if (!outcome_pair(join, lookup->left.entry, partners->items[i].row, error))
             return false;
     }
     return outcome_left(join, lookup->left.entry, first < end, error);
 }
 
+static bool write_group(struct join *join, const struct lookup *lookups, size_t count,
+                        struct error *error)
+{
+    for (const struct lookup *lookup = lookups; lookup < lookups + count; lookup++) {
+        bool written = join->is_asof ? outcome_answers(join, &lookup->left, lookup->answers, error)
+                                     : write_partners(join, lookup, error);
+        if (!written)
+            return false;
+    }
+    return true;
+}
+
+/* The group that is `behind` groups before number `newest`. It is empty if there is no such one. */
+static inline struct entries group_at(struct entries entries, size_t newest, size_t behind)
+{
+    size_t start = newest < behind ? entries.count : (newest - behind) * GROUP_SIZE;
+    start = MIN(start, entries.count);
+    return entries_range(entries, start, MIN(GROUP_SIZE, entries.count - start));
+}
+
+/* A group goes through five stages, each of which starts the cache misses of the next. While those
+ * are under way, other groups are in other stages. */
 static bool take_left(struct join *join, struct entries entries, struct error *error)
 {
-    struct lookup lookups[GROUP_SIZE];
-    for (size_t start = 0; start < entries.count; start += GROUP_SIZE) {
-        size_t count = MIN(GROUP_SIZE, entries.count - start);
-        find_keys(join, entries_range(entries, start, count), lookups);
-        for (size_t i = 0; i < count; i++)
-            find_answers(join, &lookups[i]);
-        for (size_t i = 0; i < count; i++) {
-            const struct lookup *lookup = &lookups[i];
-            bool written = join->is_asof
-                               ? outcome_answers(join, &lookup->left, lookup->answers, error)
-                               : write_partners(join, lookup, error);
-            if (!written)
-                return false;
-        }
+    enum {
+        RING = 4
+    };
+    struct lookup lookups[RING][GROUP_SIZE] = {0};
+    for (size_t newest = 0; newest <= entries.count / GROUP_SIZE + 4; newest++) {
+        prefetch_slots(join, group_at(entries, newest, 0));
+        prefetch_keys(join, group_at(entries, newest, 1));
+        find_keys(join, group_at(entries, newest, 2), lookups[(newest - 2) % RING]);
+        find_answers(join, lookups[(newest - 3) % RING], group_at(entries, newest, 3).count);
+        if (!write_group(join, lookups[(newest - 4) % RING], group_at(entries, newest, 4).count,
+                         error))
+            return false;
     }
     return true;
 }
@@ -384,6 +350,26 @@ const struct strategy_type broadcast_type = {
     .finish = finish,
     .close = close_broadcast,
 };
+
+bool broadcast_can_share(const struct join *join)
+{
+    const struct broadcast *self = join->strategy;
+    return self->has_ended && (!writes_pairs(join) || self->most_partners <= MOST_SHARED_PARTNERS);
+}
+
+static void close_share(struct join *join)
+{
+    memory_free(((struct broadcast *)join->strategy)->partners.items);
+}
+
+void broadcast_share(struct join *shard, const struct join *whole)
+{
+    static const struct strategy_type type = {.take_left = take_left, .close = close_share};
+    struct broadcast *self = arena_alloc(&shard->context->arena, sizeof *self);
+    *self = (struct broadcast){.keys = ((const struct broadcast *)whole->strategy)->keys};
+    shard->type = &type;
+    shard->strategy = self;
+}
 
 void broadcast_open(struct join *join)
 {

@@ -54,6 +54,7 @@ struct join {
     struct stream_operator base;
     struct context *context;
     const struct join_config *config;
+    const struct request *left_request;
     bool is_asof;
     struct rule rules[JOIN_MOST_RULES];
     size_t rule_count;
@@ -108,8 +109,7 @@ static inline struct left_row left_row_of(const struct join *join, const struct 
                              column == NO_COLUMN ? 0
                              : has_time          ? entry->cells[column].time
                                                  : TIME_MIN,
-                             has_time &&
-                                 entry_has_key(entry, context_requested(join->context, LEFT))};
+                             has_time && entry_has_key(entry, join->left_request)};
 }
 
 /* options.c: checks them, and sets the rules; and names some for people. */
@@ -174,6 +174,18 @@ extern const struct strategy_type broadcast_type;
 
 /* Starts the cache misses of holding the right entries a little after `index`. */
 void broadcast_prefetch(const struct join *join, struct entries entries, size_t index);
+
+/* Once the right side has ended, several threads can look up left records. A shard's join borrows
+ * the whole one's right side. */
+bool broadcast_can_share(const struct join *join);
+void broadcast_share(struct join *shard, const struct join *whole);
+
+/* shards.c */
+extern const struct sharding join_sharding;
+
+/* join.c, for that. */
+bool join_take_left(struct join *join, struct entries entries, struct error *error);
+void join_add_counters(struct join *join);
 
 /* For a broadcast that changes over. */
 bool shuffle_add_right(struct join *join, const struct map_key *key, const struct right_row *row,

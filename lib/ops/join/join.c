@@ -30,7 +30,7 @@ static bool take_right(struct join *self, const struct entry *entry, struct erro
     return self->type->take_right(self, entry, row, usable, error);
 }
 
-static bool take_left(struct join *self, struct entries entries, struct error *error)
+bool join_take_left(struct join *self, struct entries entries, struct error *error)
 {
     /* An as-of join refuses no left record, so it looks at them only until it has seen a key. */
     size_t good = entries.count;
@@ -50,7 +50,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
 {
     struct join *self = (struct join *)base;
     if (input == LEFT)
-        return take_left(self, entries, error);
+        return join_take_left(self, entries, error);
     for (size_t i = 0; i < entries.count; i++) {
         entries_prefetch(entries, i);
         if (self->type == &broadcast_type)
@@ -85,7 +85,7 @@ static bool take_one(struct stream_operator *base, struct arrival *arrival, stru
     if (UNLIKELY(!self->sides[LEFT].records) && arrival->input == LEFT)
         warn_of_watermark(self, &arrival->entry->record);
     bool taken = arrival->input == RIGHT ? take_right(self, arrival->entry, error)
-                                         : take_left(self, alone, error);
+                                         : join_take_left(self, alone, error);
     struct side_columns *side = &self->sides[arrival->input];
     side->newest = MAX(side->newest, arrival->time);
     return taken;
@@ -218,6 +218,7 @@ static void request_left(struct join *self)
     const struct join_config *config = self->config;
     struct context *context = self->context;
     struct request *request = context_request(context, LEFT);
+    self->left_request = request;
     request_key(request, config->keys, NEED_PRESENT);
     self->sides[LEFT].time =
         config->time ? (int)request_column(request, (struct column){slice_of(config->time),
@@ -229,7 +230,7 @@ static void request_left(struct join *self)
                     DEPENDENCY_JOIN);
 }
 
-static void add_counters(struct join *self)
+void join_add_counters(struct join *self)
 {
     struct stats *stats = &self->context->stats;
     int how = self->config->how;
@@ -286,7 +287,7 @@ static bool set_up(struct join *self, struct error *error)
         return false;
     context_describe(context)->times = (struct time_use){.is_known = true, .writes = config->audit};
     context_describe(context)->batches = batch_use_of(self);
-    add_counters(self);
+    join_add_counters(self);
     self->base.takes_turns = config->sorted;
     context_describe(context)->checks_to_the_end |= config->sorted;
     if (!open_strategy(self, error))
@@ -302,8 +303,11 @@ static bool set_up(struct join *self, struct error *error)
 static struct stream_operator *join_open(struct context *context, const struct join_config *config,
                                          bool is_asof, struct error *error)
 {
-    static const struct operator_type of_batches = {
-        .take = take, .end_input = end_input, .finish = finish, .close = close_join};
+    static const struct operator_type of_batches = {.take = take,
+                                                    .end_input = end_input,
+                                                    .finish = finish,
+                                                    .close = close_join,
+                                                    .sharding = &join_sharding};
     static const struct operator_type of_streams = {.take_one = take_one,
                                                     .check_waiting = check_waiting,
                                                     .end_input = end_input,

@@ -34,11 +34,16 @@ static bool has_written(const struct joined *joined)
     return joined->wrote_earlier || (joined->sink && joined->sink->rows);
 }
 
+static bool knows_name(struct joined *joined, struct slice name, bool is_column)
+{
+    return is_column ? left_has(joined, name) : has(&joined->left_known, map_key_of(name));
+}
+
 static void see_name(struct joined *joined, struct slice name, bool is_column)
 {
-    struct map_key exact = map_key_of(name);
-    if (is_column ? left_has(joined, name) : has(&joined->left_known, exact))
+    if (knows_name(joined, name, is_column))
         return;
+    struct map_key exact = map_key_of(name);
     bool clashes = has(&joined->right_named, is_column ? folded(joined, name) : exact);
     if (joined->left_names.count >= RECORD_MOST_FIELDS && !clashes)
         return;
@@ -59,7 +64,7 @@ static void see_name(struct joined *joined, struct slice name, bool is_column)
 void joined_see(struct joined *joined, const struct record *left)
 {
     const struct shape *shape = left->shape;
-    if (shape == joined->last_shape && shape != &shape_unlisted)
+    if (joined->whole || (shape == joined->last_shape && shape != &shape_unlisted))
         return;
     joined->last_shape = shape;
     fields_clear(&joined->fields);
@@ -69,6 +74,37 @@ void joined_see(struct joined *joined, const struct record *left)
         see_name(joined, joined->fields.items[i].name, false);
     for (size_t i = 0; i < shape->names.count; i++)
         see_name(joined, shape->names.items[i], shape->delimiter);
+}
+
+static bool knows_shape(struct joined *joined, const struct shape *shape)
+{
+    const struct shape **known = &joined->known_shapes[(uintptr_t)shape % KNOWN_SHAPES];
+    if (*known == shape)
+        return true;
+    if (shape == &shape_unlisted)
+        return false;
+    for (size_t i = 0; i < shape->names.count; i++)
+        if (!knows_name(joined, shape->names.items[i], shape->delimiter))
+            return false;
+    *known = shape;
+    return true;
+}
+
+static bool are_columns_named(const struct joined *joined)
+{
+    return joined->columns_named == joined->columns->names.count + 1;
+}
+
+bool joined_knows_all(struct joined *joined, struct entries entries)
+{
+    const struct shape *last = NULL;
+    for (size_t i = 0; i < entries.count; i++) {
+        const struct shape *shape = entries_at(entries, i)->record.shape;
+        if (shape != last && !knows_shape(joined, shape))
+            return false;
+        last = shape;
+    }
+    return are_columns_named(joined);
 }
 
 static void give_name(struct joined *joined, struct slice *place, struct slice name)
@@ -247,27 +283,45 @@ static bool write_lone(struct joined *joined, struct error *error)
                         &(struct row){.edits = &joined->lone_edits, .values = lone}, error);
 }
 
+static inline void take_values(struct value *values, const struct right_columns *columns,
+                               const struct right_row *right)
+{
+    set_null(values, columns->names.count);
+    if (right)
+        right_row_values(right, values);
+}
+
+/* `whole` has the names, and is `joined` itself unless that is a shard's. */
+static inline bool write_pair(struct joined *joined, const struct joined *whole,
+                              const struct record *left, const struct right_row *right,
+                              struct error *error)
+{
+    take_values(joined->values, whole->columns, right);
+    struct row row = {&whole->edits, joined->values + whole->columns->key_count, left, NULL};
+    return context_emit(joined->context, whole->sink, &row, error);
+}
+
 bool joined_write(struct joined *joined, const struct record *left, const struct right_row *right,
                   struct error *error)
 {
-    const struct right_columns *columns = joined->columns;
+    if (joined->whole) {
+        ARRAY_RESERVE(joined->values, joined->value_capacity,
+                      joined->whole->columns->names.count + 1);
+        return write_pair(joined, joined->whole, left, right, error);
+    }
     if (left && UNLIKELY(left->shape != joined->last_shape || left->shape == &shape_unlisted))
         joined_see(joined, left);
     for (size_t i = 0; !left && i < joined->keys.count; i++)
         if (place_of(joined, joined->keys.items[i]) == NAME_ABSENT)
             see_name(joined, joined->keys.items[i], false);
-    if (UNLIKELY(joined->columns_named != columns->names.count + 1))
+    if (UNLIKELY(!are_columns_named(joined)))
         joined_name_columns(joined);
-    if (!left && joined->left_named != joined->left_names.count + 1)
+    if (left)
+        return write_pair(joined, joined, left, right, error);
+    if (joined->left_named != joined->left_names.count + 1)
         name_lone_fields(joined);
-    set_null(joined->values, columns->names.count);
-    if (right)
-        right_row_values(right, joined->values);
-    if (!left)
-        return write_lone(joined, error);
-    return context_emit(
-        joined->context, joined->sink,
-        &(struct row){&joined->edits, joined->values + columns->key_count, left, NULL}, error);
+    take_values(joined->values, joined->columns, right);
+    return write_lone(joined, error);
 }
 
 void joined_save(const struct joined *joined, struct buffer *out)

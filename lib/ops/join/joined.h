@@ -6,8 +6,13 @@
 #include "operator/context.h"
 #include "ops/join/right.h"
 
+enum {
+    KNOWN_SHAPES = 251
+};
+
 struct joined {
     struct context *context;
+    const struct joined *whole; /* In a shard, which needs only this, `context` and `values`. */
     const struct right_columns *columns;
     struct text_list keys; /* The left's. */
     struct slice prefix;
@@ -22,6 +27,7 @@ struct joined {
     bool wrote_earlier;       /* In an earlier batch. */
     struct map left_known, right_named;
     const struct shape *last_shape;
+    const struct shape *known_shapes[KNOWN_SHAPES]; /* Some whose names are all known. */
     struct field_list fields;
     struct buffer name, nested;
     struct arena arena, names_arena;
@@ -46,6 +52,9 @@ void joined_release(struct joined *joined);
 /* Learns the names of a left record, which joined_write does too; and brings `edits` up to date. */
 void joined_see(struct joined *joined, const struct record *left);
 void joined_name_columns(struct joined *joined);
+
+/* Whether there is nothing to learn from these left records, so that a shard may write them. */
+bool joined_knows_all(struct joined *joined, struct entries entries);
 
 /* For --state, after the columns. Loading leaves damage for the caller to find in `reader`. */
 void joined_save(const struct joined *joined, struct buffer *out);

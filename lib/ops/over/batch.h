@@ -6,12 +6,14 @@
  *      put back into the order of their subjects.
  *   3. The records are read back. Each takes the next answer of its partition, and is written.
  *
- * So no record is ever sorted, and a partition is mostly small enough for the processor's cache. */
+ * So no record is ever sorted, and a partition is mostly small enough for the processor's cache.
+ * Each shard has a batch of its own for steps 1 and 3, with whichever records its core decoded. */
 #ifndef ETIDE_OPS_OVER_BATCH_H
 #define ETIDE_OPS_OVER_BATCH_H
 
 #include "operator/narrowing.h"
 #include "ops/over/answer.h"
+#include "ops/over/event_sources.h"
 #include "ops/over/history.h"
 #include "store/partitions.h"
 
@@ -23,20 +25,34 @@ struct over_batch {
     struct spool records;
     struct partitions events, parts;
     struct buffer item;
+    struct spool_reader reader;
+    uint64_t last_subject; /* The number of the last that was put aside; then of a run's first. */
+
+    struct over_batch *whole; /* Itself, unless it is a shard's. */
+    struct event_sources shards;
+    bool is_swept;
 };
 
 /* Call this before any column is requested; `histories` need not be ready yet. The batch must not
  * move. A zeroed one may be released too. */
 void over_batch_init(struct over_batch *batch, struct histories *histories,
                      struct answers *answers);
+
+/* For a shard, before any record. */
+void over_batch_follow(struct over_batch *batch, struct over_batch *whole);
 void over_batch_release(struct over_batch *batch);
 
 /* A left record; and with -w a right one, which counts from `known` on. */
-bool over_batch_add_subject(struct over_batch *batch, const struct entry *entry, int64_t time,
+bool over_batch_add_subject(struct over_batch *batch, const struct arrival *arrival,
                             struct error *error);
-bool over_batch_add_fact(struct over_batch *batch, const struct entry *entry, int64_t time,
+bool over_batch_add_fact(struct over_batch *batch, const struct arrival *arrival, int64_t time,
                          int64_t known, struct error *error);
 
+/* For the whole batch: step 2 for its shards too, and step 3 for itself. Only the first call does
+ * anything. */
 bool over_batch_finish(struct over_batch *batch, struct error *error);
+
+/* Step 3, until it is done or the merger is full. */
+bool over_batch_write(struct over_batch *batch, struct error *error);
 
 #endif

@@ -1,5 +1,6 @@
-/* A packed event is its key's size and bytes, its order, and a fact's cells. Its order is when it
- * counts; and with -w, whether it is a subject, and its own time. Those bytes sort with memcmp. */
+/* A packed event is its record's number, its key's size and bytes, its order, and a fact's cells.
+ * Its order is when it counts; and with -w, whether it is a subject, and its own time. Those bytes
+ * sort with memcmp. */
 #include "ops/over/events.h"
 
 #include <stdlib.h>
@@ -8,13 +9,13 @@
 
 enum {
     TIME_SIZE = 8,
-    POSITION_SIZE = 8,
+    NUMBER_SIZE = 8,
     MOST_SHIFTS = 16 /* For each event, before sorting by insertion is given up. */
 };
 
 struct placed_event {
     int64_t at;
-    uint32_t start, end; /* Of its order and cells, in `bytes`. */
+    uint32_t start, end; /* Of its order and cells, in `bytes`. Those are in order of arrival. */
     uint32_t position;
     uint32_t group; /* The number of its key. */
 };
@@ -32,6 +33,7 @@ static size_t order_size(const struct over_plan *plan)
 void event_pack(const struct over_plan *plan, const struct entry *entry, const struct event *event,
                 struct buffer *out)
 {
+    buffer_add(out, (struct slice){(const char *)&event->arrival, sizeof event->arrival});
     bytes_put_varint(out, entry->key.bytes.size);
     buffer_add(out, entry->key.bytes);
     sort_key_add_time(out, event->at);
@@ -59,11 +61,11 @@ static void unpack_order(const struct over_plan *plan, const char *order, struct
     event->time = plan->has_right ? sort_key_time(order + TIME_SIZE + 1) : event->at;
 }
 
-uint64_t sorted_events_size(const struct partitions *events, size_t index)
+uint64_t sorted_events_size(const struct event_sources *sources, size_t index)
 {
     size_t for_each =
         2 * sizeof(struct placed_event) + sizeof(struct key_group) + 4 * sizeof(struct map_slot);
-    return partitions_bytes(events, index) + partitions_unread(events, index) * for_each;
+    return events_bytes(sources, index) + events_unread(sources, index) * for_each;
 }
 
 /* In memory */
@@ -80,11 +82,12 @@ ALWAYS_INLINE struct key_group *group_of(struct sorted_events *sorted, struct ma
     return group;
 }
 
-ALWAYS_INLINE void hold(struct sorted_events *sorted, struct slice item, uint32_t position)
+ALWAYS_INLINE void hold(struct sorted_events *sorted, struct slice item, uint32_t rank,
+                        uint32_t position)
 {
     struct key_group *group = group_of(sorted, take_key(&item));
     group->count++;
-    sorted->unsorted[position] =
+    sorted->unsorted[rank] =
         (struct placed_event){.at = sort_key_time(item.data),
                               .start = (uint32_t)sorted->bytes.size,
                               .end = (uint32_t)(sorted->bytes.size + item.size),
@@ -101,7 +104,7 @@ static inline int compare_events(const void *left, const void *right, void *owne
         return COMPARE(a->at, b->at);
     const char *bytes = sorted->bytes.data;
     int order = memcmp(bytes + a->start, bytes + b->start, order_size(sorted->plan));
-    return order ? order : COMPARE(a->position, b->position);
+    return order ? order : COMPARE(a->start, b->start);
 }
 
 static void sort_group(struct sorted_events *sorted, struct placed_event *events, size_t count)
@@ -151,20 +154,22 @@ static void next_held(struct sorted_events *sorted, struct event *event)
     unpack_order(sorted->plan, bytes + placed->start, event);
     event->starts_key = !sorted->taken || placed[-1].group != placed->group;
     event->position = placed->position;
+    event->arrival = placed->start;
     event->cells =
         slice_between(bytes + placed->start + order_size(sorted->plan), bytes + placed->end);
 }
 
-/* Through the sorter, by key, order and position */
+/* Through the sorter, by key, order and arrival. The position only comes along. */
 
-static bool send_to_sorter(struct sorted_events *sorted, struct slice item, uint64_t position,
-                           struct error *error)
+static bool send_to_sorter(struct sorted_events *sorted, struct slice item, uint64_t rank,
+                           uint64_t position, struct error *error)
 {
     struct map_key key = take_key(&item);
     struct slice order = {item.data, order_size(sorted->plan)};
     sorted->bytes.size = 0;
     sort_key_add_group(&sorted->bytes, &key);
     buffer_add(&sorted->bytes, order);
+    sort_key_add_number(&sorted->bytes, rank);
     sort_key_add_number(&sorted->bytes, position);
     return sorter_add(&sorted->sorter, buffer_slice(&sorted->bytes), slice_from(item, order.size),
                       error);
@@ -175,11 +180,12 @@ static bool next_of_sorter(struct sorted_events *sorted, struct event *event, st
     struct sorter *sorter = &sorted->sorter;
     if (sorted->taken && !sorter_advance(sorter, error))
         return false;
-    const char *position = slice_end(sorter->key) - POSITION_SIZE;
-    struct slice group = slice_between(sorter->key.data, position - order_size(sorted->plan));
+    const char *position = slice_end(sorter->key) - NUMBER_SIZE, *rank = position - NUMBER_SIZE;
+    struct slice group = slice_between(sorter->key.data, rank - order_size(sorted->plan));
     unpack_order(sorted->plan, slice_end(group), event);
     event->starts_key = !sorted->taken || !slice_equal(group, buffer_slice(&sorted->bytes));
     event->position = sort_key_number(position);
+    event->arrival = sort_key_number(rank);
     event->cells = sorter->value;
     if (event->starts_key) {
         sorted->bytes.size = 0;
@@ -188,27 +194,68 @@ static bool next_of_sorter(struct sorted_events *sorted, struct event *event, st
     return true;
 }
 
-bool sorted_events_load(struct sorted_events *sorted, struct partitions *events, size_t index,
-                        bool in_memory, struct error *error)
+/* Loading */
+
+/* The next event of one source. */
+struct head {
+    struct partitions *events;
+    struct slice item;
+    uint64_t arrival; /* UINT64_MAX once there is none. */
+    uint64_t position, end;
+};
+
+static inline bool read_head(struct head *head, size_t index, struct error *error)
 {
+    head->arrival = UINT64_MAX;
+    if (head->position == head->end)
+        return true;
+    struct slice item = partitions_read(head->events, index, error);
+    if (!item.data)
+        return false;
+    head->arrival = load_word(item.data);
+    head->item = slice_from(item, NUMBER_SIZE);
+    return true;
+}
+
+static bool load_in_order(struct sorted_events *sorted, struct head *heads, size_t count,
+                          size_t index, struct error *error)
+{
+    for (uint64_t rank = 0; rank < sorted->count; rank++) {
+        struct head *first = heads;
+        for (struct head *head = heads + 1; head < heads + count; head++)
+            first = head->arrival < first->arrival ? head : first;
+        if (sorted->is_in_memory)
+            hold(sorted, first->item, (uint32_t)rank, (uint32_t)first->position);
+        else if (!send_to_sorter(sorted, first->item, rank, first->position, error))
+            return false;
+        first->position++;
+        if (!read_head(first, index, error))
+            return false;
+    }
+    return true;
+}
+
+bool sorted_events_load(struct sorted_events *sorted, const struct event_sources *sources,
+                        size_t index, bool in_memory, struct error *error)
+{
+    struct head heads[COUNT_OF(sources->items)] = {0};
     sorter_release(&sorted->sorter);
     sorted->is_in_memory = in_memory;
-    sorted->count = partitions_unread(events, index);
-    sorted->taken = sorted->bytes.size = 0;
+    sorted->count = sorted->taken = sorted->bytes.size = 0;
+    for (size_t i = 0; i < sources->count; i++) {
+        heads[i] = (struct head){.events = sources->items[i].events, .position = sorted->count};
+        heads[i].end = sorted->count += partitions_unread(heads[i].events, index);
+        if (!read_head(&heads[i], index, error))
+            return false;
+    }
     if (in_memory) {
         ARRAY_RESERVE(sorted->unsorted, sorted->unsorted_capacity, sorted->count);
         ARRAY_RESERVE(sorted->sorted, sorted->sorted_capacity, sorted->count);
     }
-    for (uint64_t position = 0; position < sorted->count; position++) {
-        struct slice item = partitions_read(events, index, error);
-        if (!item.data)
-            return false;
-        if (in_memory)
-            hold(sorted, item, (uint32_t)position);
-        else if (!send_to_sorter(sorted, item, position, error))
-            return false;
-    }
-    partitions_drop(events, index);
+    if (!load_in_order(sorted, heads, sources->count, index, error))
+        return false;
+    for (size_t i = 0; i < sources->count; i++)
+        partitions_drop(sources->items[i].events, index);
     if (!in_memory)
         return sorter_finish(&sorted->sorter, error);
     sort_held(sorted);

@@ -6,8 +6,8 @@
 #ifndef ETIDE_OPS_OVER_EVENTS_H
 #define ETIDE_OPS_OVER_EVENTS_H
 
+#include "ops/over/event_sources.h"
 #include "ops/over/plan.h"
-#include "store/partitions.h"
 #include "store/sorter.h"
 
 /* With -w an event is a subject or a fact. Without it, it is a subject that is a fact too. */
@@ -15,10 +15,11 @@ struct event {
     int64_t at;   /* When it counts: a subject at its time, and a fact once it is known. */
     int64_t time; /* The record's own. */
     bool is_subject;
+    uint64_t arrival; /* Its record's number; once it is read back, any that sorts as that does. */
 
     /* The rest is set when it is read back. */
     bool starts_key;
-    uint64_t position;  /* In its partition, from 0. */
+    uint64_t position;  /* From 0, through the partition's events of each source in turn. */
     struct slice cells; /* Those of a fact, packed. */
 };
 
@@ -42,11 +43,11 @@ struct sorted_events {
 };
 
 /* About how much memory it takes to hold a partition. */
-uint64_t sorted_events_size(const struct partitions *events, size_t index);
+uint64_t sorted_events_size(const struct event_sources *sources, size_t index);
 
 /* Reads and drops the partition. It must be under 4 GiB to be sorted `in_memory`. */
-bool sorted_events_load(struct sorted_events *sorted, struct partitions *events, size_t index,
-                        bool in_memory, struct error *error);
+bool sorted_events_load(struct sorted_events *sorted, const struct event_sources *sources,
+                        size_t index, bool in_memory, struct error *error);
 
 /* Call this `count` times. The event's cells last until the next call. */
 bool sorted_events_next(struct sorted_events *sorted, struct event *event, struct error *error);

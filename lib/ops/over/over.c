@@ -14,6 +14,7 @@ enum ordering {
 
 struct over {
     struct stream_operator base;
+    const struct over *whole; /* Itself, unless it is a shard. */
     struct over_plan plan;
     struct histories histories;
     struct answers answers;
@@ -124,7 +125,7 @@ static bool take_right(struct over *self, struct arrival *arrival, struct error 
     int64_t known = MAX(time + self->plan.config->strict, available);
     if (self->ordering == BY_WATERMARK)
         return over_stream_add_fact(&self->stream, arrival, time, known, error);
-    return over_batch_add_fact(&self->batch, entry, time, known, error);
+    return over_batch_add_fact(&self->batch, arrival, time, known, error);
 }
 
 static int64_t right_time_reached_by(void *owner, const struct entry *entry)
@@ -149,7 +150,7 @@ static bool answer_at_once(struct over *self, const struct arrival *arrival, str
     history_add_and_answer_frames(&self->histories, history, &self->answer);
     history_answer_calls(&self->histories, history, &self->answer);
     return answers_write(&self->answers, &entry->record, buffer_slice(&self->answer),
-                         &self->answers.edits, error);
+                         &self->whole->answers.edits, error);
 }
 
 static bool take_one(struct stream_operator *base, struct arrival *arrival, struct error *error)
@@ -158,7 +159,7 @@ static bool take_one(struct stream_operator *base, struct arrival *arrival, stru
     if (arrival->input == RIGHT)
         return take_right(self, arrival, error);
     if (self->ordering == BY_SORTING)
-        return over_batch_add_subject(&self->batch, arrival->entry, arrival->time, error);
+        return over_batch_add_subject(&self->batch, arrival, error);
     if (self->ordering == BY_WATERMARK)
         return over_stream_add_subject(&self->stream, arrival, error);
     return answer_at_once(self, arrival, error);
@@ -371,12 +372,46 @@ static bool set_up(struct over *self, struct context *context, const struct over
         if (!context_allow_late(context, &config->late, error))
             return false;
     }
-    return answers_open(&self->answers, error);
+    return context->whole || answers_open(&self->answers, error);
+}
+
+/* Shards. A stream's events are in a table whose keys are not the records'. */
+
+static enum division division(const struct stream_operator *base, size_t input)
+{
+    const struct over *self = (const struct over *)base;
+    if (input != LEFT || self->ordering == BY_WATERMARK)
+        return DIVIDE_NOT;
+    return self->ordering == BY_SORTING ? DIVIDE_ANYHOW : DIVIDE_BY_KEY;
+}
+
+static struct stream_operator *open_shard(struct stream_operator *base, struct context *context)
+{
+    struct over *whole = (struct over *)base;
+    struct over *self = (struct over *)over_open(context, whole->plan.config, &(struct error){0});
+    self->whole = whole;
+    self->answers.sink = whole->answers.sink;
+    if (self->ordering == BY_SORTING)
+        over_batch_follow(&self->batch, &whole->batch);
+    return &self->base;
+}
+
+static bool meet(struct stream_operator *base, struct error *error)
+{
+    return over_batch_finish(&((struct over *)base)->batch, error);
+}
+
+static bool write_held(struct stream_operator *base, struct error *error)
+{
+    return over_batch_write(&((struct over *)base)->batch, error);
 }
 
 struct stream_operator *over_open(struct context *context, const void *options, struct error *error)
 {
+    static const struct sharding sharding = {
+        .division = division, .open = open_shard, .meet = meet, .write_held = write_held};
     static const struct operator_type type = {.admit = admit,
+                                              .sharding = &sharding,
                                               .check_waiting = check_record,
                                               .take_one = take_one,
                                               .settle = settle,
@@ -385,6 +420,7 @@ struct stream_operator *over_open(struct context *context, const void *options, 
                                               .close = close_over};
     struct over *self = arena_zeroed(&context->arena, sizeof *self);
     self->base.type = &type;
+    self->whole = self;
     if (set_up(self, context, options, error))
         return &self->base;
     close_over(&self->base);

@@ -29,15 +29,15 @@ void sweep_release(struct sweep *sweep)
 }
 
 /* At worst, all the events are of one key and in its frames together. */
-uint64_t sweep_size(const struct over_plan *plan, const struct partitions *events, size_t index)
+uint64_t sweep_size(const struct over_plan *plan, const struct event_sources *sources, size_t index)
 {
     enum {
         FOR_EACH_SLIDE = 64
     };
     size_t slides = plan->frame_count * (plan->aggregates.state_count + 1) + plan->call_count;
     size_t for_each = fact_size(plan->cell_count) + slides * FOR_EACH_SLIDE;
-    return sorted_events_size(events, index) + partitions_unread(events, index) * for_each +
-           partitions_bytes(events, index) * plan->frame_count;
+    return sorted_events_size(sources, index) + events_unread(sources, index) * for_each +
+           events_bytes(sources, index) * plan->frame_count;
 }
 
 static bool add_part(struct sweep *sweep, uint64_t position, size_t number, struct slice part,
@@ -63,18 +63,18 @@ static bool answer_lead(struct sweep *sweep, size_t call, struct value value, st
     return add_part_of_call(sweep, waiting.order, call, error);
 }
 
-static bool answer_call(struct sweep *sweep, size_t index, struct error *error)
+static bool answer_call(struct sweep *sweep, size_t index, uint64_t position, struct error *error)
 {
     const struct sequence_call *call = &sweep->plan->calls[index];
     const struct fact *draft = sweep->histories.draft;
     if (call->function != CALL_LEAD) {
         sweep->part.size = 0;
         history_answer_call(&sweep->histories, sweep->history, index, &sweep->part);
-        return add_part_of_call(sweep, draft->moment.arrival, index, error);
+        return add_part_of_call(sweep, position, index, error);
     }
     struct heap *waiting = &sweep->leads[index];
     heap_push(waiting,
-              (struct heap_item){.priority = draft->moment.time, .order = draft->moment.arrival});
+              (struct heap_item){.priority = (int64_t)sweep->events.taken, .order = position});
     if (waiting->count <= call->distance)
         return true;
     return answer_lead(sweep, index, draft->cells[call->slot].value, error);
@@ -135,7 +135,7 @@ static bool take_subject(struct sweep *sweep, const struct event *event, struct 
 {
     const struct over_plan *plan = sweep->plan;
     for (size_t i = 0; i < plan->call_count; i++)
-        if (!answer_call(sweep, i, error))
+        if (!answer_call(sweep, i, event->position, error))
             return false;
     if (plan->has_right) {
         answer_frames(sweep, event->time, &sweep->part);
@@ -170,7 +170,7 @@ static bool take_event(struct sweep *sweep, const struct event *event, struct er
     if (event->starts_key && !end_key(sweep, error))
         return false;
     draft->moment.time = event->time;
-    draft->moment.arrival = event->position;
+    draft->moment.arrival = event->arrival;
     if (!plan->has_right || !event->is_subject)
         unpack_own_cells(plan, &(struct byte_reader){.rest = event->cells}, draft->cells);
     if (event->is_subject)
@@ -179,22 +179,31 @@ static bool take_event(struct sweep *sweep, const struct event *event, struct er
     return true;
 }
 
+/* The parts come back for one source after another. The last source has all that are left. */
 struct destination {
-    struct partitions *parts;
-    size_t index;
+    const struct event_sources *sources;
+    size_t index, source;
+    uint64_t awaited[MOST_SHARDS + 1];
 };
 
 static bool move_part(void *context, struct slice part, struct error *error)
 {
-    const struct destination *destination = context;
-    return partitions_add(destination->parts, destination->index, part, error);
+    struct destination *to = context;
+    while (!to->awaited[to->source])
+        to->source++;
+    to->awaited[to->source]--;
+    return partitions_add(to->sources->items[to->source].parts, to->index, part, error);
 }
 
-bool sweep_partition(struct sweep *sweep, struct partitions *events, struct partitions *parts,
-                     size_t index, size_t room, struct error *error)
+bool sweep_partition(struct sweep *sweep, const struct event_sources *sources, size_t index,
+                     size_t room, struct error *error)
 {
+    struct destination destination = {.sources = sources, .index = index};
+    for (size_t i = 0; i < sources->count; i++)
+        destination.awaited[i] =
+            partitions_unread(sources->items[i].events, index) * sweep_part_count(sweep->plan);
     struct sorted_events *sorted = &sweep->events;
-    if (!sorted_events_load(sorted, events, index, room > 0, error))
+    if (!sorted_events_load(sorted, sources, index, room > 0, error))
         return false;
     reorder_begin(&sweep->parts, sorted->count * sweep_part_count(sweep->plan), room);
     for (uint64_t i = 0; i < sorted->count; i++) {
@@ -204,6 +213,5 @@ bool sweep_partition(struct sweep *sweep, struct partitions *events, struct part
         if (!room && !workspace_relieve(sweep->workspace, error))
             return false;
     }
-    struct destination destination = {parts, index};
     return end_key(sweep, error) && reorder_finish(&sweep->parts, move_part, &destination, error);
 }

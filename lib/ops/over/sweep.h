@@ -40,12 +40,13 @@ static inline size_t sweep_part_count(const struct over_plan *plan)
 }
 
 /* The most memory that a partition may need, if it is swept in memory. */
-uint64_t sweep_size(const struct over_plan *plan, const struct partitions *events, size_t index);
+uint64_t sweep_size(const struct over_plan *plan, const struct event_sources *sources,
+                    size_t index);
 
-/* Reads and drops that partition of `events`. To the same one of `parts` it adds the parts of each
- * subject's answer, in the order in which the subjects were added. `room` is at least sweep_size,
- * or else 0: the partition is then sorted within the workspace's budget. */
-bool sweep_partition(struct sweep *sweep, struct partitions *events, struct partitions *parts,
-                     size_t index, size_t room, struct error *error);
+/* Reads and drops that partition of the events. To the same one of each source's parts it adds the
+ * parts of each subject's answer, in the order in which the subjects were added. `room` is at least
+ * sweep_size, or else 0: the partition is then sorted within the workspace's budget. */
+bool sweep_partition(struct sweep *sweep, const struct event_sources *sources, size_t index,
+                     size_t room, struct error *error);
 
 #endif

@@ -15,7 +15,7 @@ enum {
 };
 
 struct shared_work {
-    struct partitions *events, *parts;
+    const struct event_sources *sources;
     size_t room;
     atomic_size_t next; /* The first partition that no thread has taken. */
 };
@@ -32,13 +32,12 @@ static void *sweep_small_partitions(void *item)
     struct sweeper *sweeper = item;
     struct shared_work *work = sweeper->work;
     struct memory_meter *before = memory_charge_to(&sweeper->budget.meter);
-    for (size_t index; (index = work->next++) < work->events->count;) {
-        if (!partitions_unread(work->events, index) ||
-            sweep_size(sweeper->sweep.plan, work->events, index) > work->room)
+    for (size_t index; (index = work->next++) < event_partition_count(work->sources);) {
+        if (!events_unread(work->sources, index) ||
+            sweep_size(sweeper->sweep.plan, work->sources, index) > work->room)
             continue;
         struct error error;
-        if (!sweep_partition(&sweeper->sweep, work->events, work->parts, index, work->room,
-                             &error)) {
+        if (!sweep_partition(&sweeper->sweep, work->sources, index, work->room, &error)) {
             workspace_fail(&sweeper->workspace, &error);
             break;
         }
@@ -48,23 +47,23 @@ static void *sweep_small_partitions(void *item)
     return NULL;
 }
 
-static size_t count_threads(const struct context *context, const struct partitions *events)
+static size_t count_threads(const struct context *context, const struct event_sources *sources)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < events->count; i++)
-        total += partitions_unread(events, i);
+    for (size_t i = 0; i < event_partition_count(sources); i++)
+        total += events_unread(sources, i);
     uint64_t wanted = context->settings->jobs ? context->settings->jobs : machine_cores();
     uint64_t affordable = budget_share(&context->budget, 1) / LEAST_SHARE;
     return MAX(MIN(MIN(wanted, affordable), total / LEAST_EVENTS), 1);
 }
 
-static bool sweep_side_by_side(struct histories *histories, struct partitions *events,
-                               struct partitions *parts, struct error *error)
+static bool sweep_side_by_side(struct histories *histories, const struct event_sources *sources,
+                               struct error *error)
 {
     const struct context *context = histories->plan->context;
-    size_t count = count_threads(context, events);
+    size_t count = count_threads(context, sources);
     size_t room = MIN(budget_share(&context->budget, count * SHARE_PARTS), MOST_ROOM);
-    struct shared_work work = {.events = events, .parts = parts, .room = room};
+    struct shared_work work = {.sources = sources, .room = room};
     struct sweeper *sweepers = memory_aligned(count * sizeof *sweepers, CACHE_LINE);
     for (struct sweeper *sweeper = sweepers; sweeper < sweepers + count; sweeper++) {
         *sweeper = (struct sweeper){.work = &work, .workspace.budget = &sweeper->budget};
@@ -82,17 +81,17 @@ static bool sweep_side_by_side(struct histories *histories, struct partitions *e
     return swept;
 }
 
-bool sweep_all(struct histories *histories, struct partitions *events, struct partitions *parts,
+bool sweep_all(struct histories *histories, const struct event_sources *sources,
                struct error *error)
 {
-    if (!sweep_side_by_side(histories, events, parts, error))
+    if (!sweep_side_by_side(histories, sources, error))
         return false;
     struct sweep sweep;
     sweep_init(&sweep, histories->plan, &histories->plan->context->workspace);
     bool swept = true;
-    for (size_t i = 0; swept && i < events->count; i++)
-        if (partitions_unread(events, i))
-            swept = sweep_partition(&sweep, events, parts, i, 0, error);
+    for (size_t i = 0; swept && i < event_partition_count(sources); i++)
+        if (events_unread(sources, i))
+            swept = sweep_partition(&sweep, sources, i, 0, error);
     histories->has_met_fact |= sweep.histories.has_met_fact;
     sweep_release(&sweep);
     return swept;

@@ -6,7 +6,7 @@
 #include "ops/over/sweep.h"
 
 /* As sweep_partition for each. Sets `has_met_fact` of `histories`. */
-bool sweep_all(struct histories *histories, struct partitions *events, struct partitions *parts,
+bool sweep_all(struct histories *histories, const struct event_sources *sources,
                struct error *error);
 
 #endif

@@ -21,6 +21,7 @@ struct selection {
     struct row_edits header_edits;
     struct narrowing narrowing;
     struct sink *main;
+    const struct row_edits *narrowed_edits;
     struct ranking ranking;
     uint64_t open_group; /* Under --grouped, the number of the last record's. */
     uint64_t *past_limit;
@@ -113,7 +114,7 @@ static inline bool write_entry(struct selection *self, const struct entry *entry
     const struct prepared *prepared = entry->cells[0].digest;
     if (!prepared->is_narrowed)
         return write_record(self, &prepared->record, error);
-    struct row row = {.edits = &self->narrowing.edits, .first = &prepared->record};
+    struct row row = {.edits = self->narrowed_edits, .first = &prepared->record};
     return context_emit(self->context, self->main, &row, error);
 }
 
@@ -141,6 +142,37 @@ static bool pass_on(struct stream_operator *base, size_t input, struct entries e
     *self->past_limit += entries.count - count;
     base->has_enough = self->main->rows == self->plan.limit;
     return true;
+}
+
+/* With no limit either, shards can do that. Each is a selection with just enough for it. */
+
+static enum division division(const struct stream_operator *base, size_t input)
+{
+    (void)input;
+    return ((const struct selection *)base)->plan.limit == NO_LIMIT ? DIVIDE_ANYHOW : DIVIDE_NOT;
+}
+
+static bool pass_all_on(struct stream_operator *base, size_t input, struct entries entries,
+                        struct error *error)
+{
+    (void)input;
+    for (size_t i = 0; i < entries.count; i++)
+        if (!write_entry((struct selection *)base, entries_at(entries, i), error))
+            return false;
+    return true;
+}
+
+static struct stream_operator *open_shard(struct stream_operator *base, struct context *context)
+{
+    static const struct operator_type type = {.take = pass_all_on};
+    const struct selection *whole = (const struct selection *)base;
+    struct selection *self = arena_alloc(&context->arena, sizeof *self);
+    *self = (struct selection){.base.type = &type,
+                               .context = context,
+                               .is_digested = whole->is_digested,
+                               .main = whole->main,
+                               .narrowed_edits = whole->narrowed_edits};
+    return &self->base;
 }
 
 static void warn_of_changes(struct selection *self, const struct entry *entry)
@@ -284,8 +316,9 @@ static struct batch_use batch_use_of(const struct select_config *config)
 
 static bool set_up(struct selection *self, struct error *error)
 {
+    static const struct sharding sharding = {.division = division, .open = open_shard};
     static const struct operator_type passing = {
-        .take = pass_on, .finish = finish, .close = close_selection};
+        .take = pass_on, .sharding = &sharding, .finish = finish, .close = close_selection};
     static const struct operator_type ranking = {
         .take = rank, .finish = finish, .close = close_selection};
     struct context *context = self->context;
@@ -299,6 +332,7 @@ static bool set_up(struct selection *self, struct error *error)
     self->reshapes_last = plan->holds && plan->limit != NO_LIMIT;
     if (!plan->reshapes && !self->reshapes_last)
         narrowing_open(&self->narrowing, context, &no_edits);
+    self->narrowed_edits = &self->narrowing.edits;
     self->is_digested = plan->holds || plan->reshapes || self->narrowing.is_on;
     self->digester =
         (struct digester){.open = open_preparer, .digest = prepare, .close = close_preparer};
