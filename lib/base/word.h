@@ -8,6 +8,12 @@
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 #define HIGH_BITS (0x80 * EACH_BYTE)
 
+/* The place of the lowest bit of a word that is not 0. */
+static inline size_t word_lowest_bit(uint64_t word)
+{
+    return (size_t)__builtin_ctzll(word);
+}
+
 /* `limit` is at most 0x80. */
 static inline uint64_t word_bytes_below(uint64_t word, unsigned limit)
 {

@@ -52,6 +52,9 @@ struct expr_function {
      * error. What it works out from them it may keep as the call's `prepared`. */
     bool (*prepare)(struct expr *call, struct arena *arena, struct error *error);
 
+    /* Optional, for a test of one text against what has been prepared: its result. */
+    bool (*holds_for)(const void *prepared, struct slice text);
+
     /* Optional: the range of the result, given that of the one argument that varies. The others are
      * set in the call, and are not null. Without this, nothing is known of the result. */
     struct expr_range (*range)(const struct expr_call *call, size_t varying,

@@ -169,6 +169,29 @@ enum scan_result scanner_next_json_line(struct scanner *scanner, struct record *
     return SCAN_RECORD;
 }
 
+static void scan_json_run(struct scanner *scanner, struct run *run)
+{
+    uint64_t signatures[RUN_MOST_RECORDS];
+    scanner->json.text = &scanner->block;
+    scanner->at = json_skeletons_scan_run(&scanner->json, scanner->at, run, signatures);
+    run_place(run, scanner->line, &shape_unlisted);
+    scanner->line += (uint32_t)run->count;
+    for (size_t i = 0; scanner->shapes && i < run->count; i++) {
+        struct record *record = &run_entry(run, i)->record;
+        scanner->json.signature = signatures[i];
+        record->shape = shape_of(scanner, record_text(record));
+    }
+}
+
+void scanner_next_run(struct scanner *scanner, struct run *run)
+{
+    run->count = 0;
+    if (scanner->dialect->syntax == SYNTAX_JSON_LINES)
+        scan_json_run(scanner, run);
+    else if (scanner->dialect->syntax == SYNTAX_CSV)
+        csv_scan_run(&scanner->csv, run);
+}
+
 static enum scan_result next_in_document(struct scanner *scanner, struct record *record,
                                          struct cell *cells, struct error *error)
 {

@@ -61,6 +61,10 @@ static inline enum scan_result scanner_next(struct scanner *scanner, struct reco
                : scanner_next_other(scanner, record, cells, error);
 }
 
+/* Scans as many of the next records as belong in a run, which may be none, and sets its count. It
+ * must have room for RUN_MOST_RECORDS. This leaves scanner_raw and JSON's outline as they were. */
+void scanner_next_run(struct scanner *scanner, struct run *run);
+
 /* Scans a copy of `text`, one JSON object in any layout, and sets the record's text and shape. */
 bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record *record,
                        struct cell *cells, struct error *error);

@@ -11,6 +11,8 @@ struct decoder *decoder_open(const struct plan *plan)
     decoder->seen = memory_zeroed(plan->scanned.count, sizeof *decoder->seen);
     decoder->time_caches = memory_zeroed(plan->request.count, sizeof *decoder->time_caches);
     decoder->set_values = memory_zeroed(plan->set_edits.set.count, sizeof *decoder->set_values);
+    decoder->set_numbers = memory_zeroed(plan->assignment_count, sizeof *decoder->set_numbers);
+    decoder->set_variables = memory_zeroed(plan->scanned.count, sizeof(void *));
     decoder->written_format = plan->time_format;
     decoder->written_format.also_auto = true;
     decoder->context = (struct expr_context){
@@ -45,6 +47,8 @@ void decoder_close(struct decoder *decoder)
     rebuilder_release(&decoder->rebuilder);
     buffer_release(&decoder->context.scratch);
     memory_free(decoder->set_values);
+    memory_free(decoder->set_numbers);
+    memory_free(decoder->set_variables);
     memory_free(decoder->time_caches);
     memory_free(decoder->seen);
     memory_free(decoder);

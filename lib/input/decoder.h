@@ -4,6 +4,7 @@
 #ifndef ETIDE_INPUT_DECODER_H
 #define ETIDE_INPUT_DECODER_H
 
+#include "expr/run.h"
 #include "format/rebuild.h"
 #include "format/scanner.h"
 #include "input/batch.h"
@@ -26,6 +27,8 @@ struct decoder {
     struct clock_watcher watcher;
     struct expr_context context;
     struct value *set_values;
+    struct expr_numbers *set_numbers;          /* For a run: the results of each assignment, */
+    const struct expr_numbers **set_variables; /* and those that each variable has, or NULL. */
     bool has_kept_in_block;
     struct rebuilder rebuilder;
     struct spreader spreader;

@@ -170,6 +170,8 @@ static struct parsed_column describe_parsed(const struct plan *plan, size_t inde
     bool is_time = type == COLUMN_TIME || type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND;
     return (struct parsed_column){
         .index = (uint32_t)index,
+        .takes_null = plan->request.columns[index].need != NEED_VALUE,
+        .takes_anything = type == COLUMN_VALUE,
         .takes_numbers = type == COLUMN_NUMBER || type == COLUMN_ORDERED || type == COLUMN_SORTED,
         .is_usual_time = is_time && time_format_takes_usual(&plan->time_format)};
 }

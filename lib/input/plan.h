@@ -32,6 +32,8 @@ struct condition_part {
 /* A copy of what decoding needs of a column for each record. */
 struct parsed_column {
     uint32_t index;
+    bool takes_null;
+    bool takes_anything; /* That is not null. */
     bool takes_numbers;
     bool is_usual_time; /* It is a time, and its format takes those of value/time/usual.h. */
 };

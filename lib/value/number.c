@@ -93,6 +93,17 @@ static bool is_decimal_sign(char c, bool comma, bool grouped)
     return c == '.' && !(comma && grouped);
 }
 
+bool number_parse_negative(const struct value *value, struct number *number)
+{
+    struct value magnitude = *value;
+    magnitude.data++;
+    magnitude.size--;
+    if (!magnitude.size || *magnitude.data == '-' || !number_parse_short(&magnitude, number))
+        return false;
+    number->coefficient = -number->coefficient;
+    return true;
+}
+
 enum number_result number_parse(const struct value *value, struct number *number)
 {
     if (value->type < VALUE_NUMBER)

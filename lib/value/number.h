@@ -54,29 +54,46 @@ static inline bool number_parse_long(const struct value *value, struct number *n
     return true;
 }
 
-/* The hot path: up to eight bytes of digits with at most one point, or a long whole number. False
- * for anything else. It has no loop, since the lengths in a column vary and a loop would mispredict
- * its end. */
-ALWAYS_INLINE bool number_parse_short(const struct value *value, struct number *number)
+/* In number.c, for the next: a minus sign, and then what that takes. */
+bool number_parse_negative(const struct value *value, struct number *number);
+
+/* `bytes` starts with the value's text, of one to eight bytes; what follows that is ignored. */
+ALWAYS_INLINE bool number_parse_word(uint64_t bytes, const struct value *value,
+                                     struct number *number)
 {
     unsigned size = value->size;
-    if (size - 1 >= 8)
-        return number_parse_long(value, number);
-    uint64_t word = load_short(value_spelling(value)) << (8 - size) * 8 |
-                    '0' * EACH_BYTE >> 1 >> (size * 8 - 1);
+    uint64_t word = (bytes ^ '0' * EACH_BYTE) << (8 - size) * 8 ^ '0' * EACH_BYTE;
     uint64_t others = word_non_digits(word);
     int32_t scale = 0;
     if (others) {
         unsigned shift = (unsigned)__builtin_ctzll(others) - 7;
-        if (others & (others - 1) || (word >> shift & 0xFF) != '.' || size == 1 ||
-            value->flags & VALUE_DECIMAL_COMMA)
-            return false;
+        if (UNLIKELY(others & (others - 1) || (word >> shift & 0xFF) != '.' || size == 1 ||
+                     value->flags & VALUE_DECIMAL_COMMA))
+            return (char)bytes == '-' && number_parse_negative(value, number);
         uint64_t before = (UINT64_C(1) << shift) - 1;
         word = (word & before) << 8 | (word & ~before << 8);
         scale = (int32_t)(7 - shift / 8);
     }
     *number = (struct number){(int64_t)number_of_eight_digits(word), scale, false};
     return true;
+}
+
+/* The hot path: up to eight bytes of digits with a sign and a point at most, or a long whole
+ * number. False for anything else. It has no loop, since the lengths in a column vary and a loop
+ * would mispredict its end. */
+ALWAYS_INLINE bool number_parse_short(const struct value *value, struct number *number)
+{
+    if (value->size - 1 >= 8)
+        return number_parse_long(value, number);
+    return number_parse_word(load_short(value_spelling(value)), value, number);
+}
+
+/* The same, for a value in a block of input, past whose end eight bytes may be read. */
+ALWAYS_INLINE bool number_parse_scanned(const struct value *value, struct number *number)
+{
+    if (UNLIKELY(value->size - 1 >= 8))
+        return number_parse_long(value, number);
+    return number_parse_word(load_word(value->data), value, number);
 }
 
 /* As number_parse, but it fails with a message that names the fix. */

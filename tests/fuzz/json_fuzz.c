@@ -7,10 +7,11 @@ static void check_scanner(struct slice input)
 {
     struct json_bench *bench = json_bench_open();
     struct buffer block = {0};
-    /* The second time, the lines are predicted. */
-    for (int pass = 0; pass < 2; pass++, block.size = 0) {
+    /* The second time the lines are predicted, and the third they are scanned in runs. */
+    for (int pass = 0; pass < 3; pass++, block.size = 0) {
         buffer_add(&block, input);
         buffer_add_byte(&block, '\n');
+        bench->takes_runs = pass == 2;
         json_bench_check(bench, &block);
     }
     buffer_release(&block);

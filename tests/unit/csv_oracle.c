@@ -6,7 +6,7 @@
 #include "format/scanner.h"
 
 /* Rows as text: [cell] for each cell, - for a null, and a newline. */
-struct transcript {
+struct csv_transcript {
     struct buffer text, row;
     size_t cells;
     bool filled, too_wide;
@@ -14,7 +14,7 @@ struct transcript {
 
 static void note_cell(void *text, size_t size, void *context)
 {
-    struct transcript *transcript = context;
+    struct csv_transcript *transcript = context;
     struct slice cell = {text, size};
     if (text) {
         buffer_add_byte(&transcript->row, '[');
@@ -31,7 +31,7 @@ static void note_cell(void *text, size_t size, void *context)
 /* Cells dropped from the end are null, and a row with only blanks in it is no record. */
 static void note_row(int terminator, void *context)
 {
-    struct transcript *transcript = context;
+    struct csv_transcript *transcript = context;
     (void)terminator;
     buffer_repeat(&transcript->row, '-', CSV_WIDTH - MIN(transcript->cells, CSV_WIDTH));
     buffer_add_byte(&transcript->row, '\n');
@@ -49,7 +49,7 @@ static int never_space(unsigned char c)
 
 /* False if the text is not what `options` ask for. */
 static bool read_with_libcsv(struct slice text, char delimiter, unsigned char options,
-                             struct transcript *transcript)
+                             struct csv_transcript *transcript)
 {
     struct csv_parser parser;
     csv_init(&parser, CSV_EMPTY_IS_NULL | options);
@@ -62,7 +62,7 @@ static bool read_with_libcsv(struct slice text, char delimiter, unsigned char op
     return read;
 }
 
-static void note_value(struct transcript *transcript, const struct value *value,
+static void note_value(struct csv_transcript *transcript, const struct value *value,
                        struct arena *arena)
 {
     struct slice text = value_text(value, arena);
@@ -70,8 +70,8 @@ static void note_value(struct transcript *transcript, const struct value *value,
 }
 
 /* False if a record was bad. */
-static bool read_with_scanner(struct slice text, char delimiter, struct transcript *cells_seen,
-                              struct transcript *fields_seen)
+static bool read_with_scanner(struct slice text, char delimiter, struct csv_transcript *cells_seen,
+                              struct csv_transcript *fields_seen)
 {
     static struct slice names[CSV_WIDTH] = {{"a", 1}, {"b", 1}, {"c", 1}, {"d", 1}};
     struct shape shape = {.delimiter = delimiter, .names = {names, CSV_WIDTH}};
@@ -125,7 +125,7 @@ static bool has_lone_return(struct slice text)
 
 bool csv_check(struct slice text, char delimiter, size_t round)
 {
-    struct transcript transcripts[3] = {0}, *expected = &transcripts[0];
+    struct csv_transcript transcripts[3] = {0}, *expected = &transcripts[0];
     bool good = read_with_scanner(text, delimiter, &transcripts[1], &transcripts[2]),
          comparable = !has_lone_return(text);
     bool read =

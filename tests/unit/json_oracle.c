@@ -104,6 +104,37 @@ static void check_outline(struct json_bench *bench, struct value container)
     fields_release(&walked);
 }
 
+/* Checks what was made of the first line of `rest`, and moves past it. `record` is NULL if the line
+ * was refused. */
+static void check_line(struct json_bench *bench, struct slice *rest, const struct record *record,
+                       const struct cell *cells)
+{
+    struct slice line = slice_between(rest->data, rawmemchr(rest->data, '\n'));
+    json_error_t complaint = {0};
+    json_t *expected = load(line, &complaint);
+    bool comparable = expected || !is_past_limits(&complaint);
+    if (comparable && (record != NULL) != json_is_object(expected))
+        fail_msg("wrongly %s: %.*s", expected ? "refused" : "accepted", SLICE_ARGS(line));
+    if (comparable && record)
+        check_record(expected, record, cells);
+    if (record)
+        check_outline(bench, value_of(VALUE_NESTED, record_text(record)));
+    ++*(record ? &bench->good : &bench->bad);
+    json_decref(expected);
+    *rest = slice_from(*rest, line.size + 1);
+}
+
+static void check_run(struct json_bench *bench, struct slice *rest)
+{
+    struct run run = {.stride = entry_size(COUNT_OF(columns))};
+    run.bytes = memory_alloc(RUN_MOST_RECORDS * run.stride);
+    scanner_next_run(&bench->scanner, &run);
+    for (size_t i = 0; i < run.count; i++)
+        check_line(bench, rest, &run_entry(&run, i)->record, run_entry(&run, i)->cells);
+    bench->in_runs += run.count;
+    memory_free(run.bytes);
+}
+
 void json_bench_check(struct json_bench *bench, struct buffer *block)
 {
     static const struct dialect dialect = {.syntax = SYNTAX_JSON_LINES, .newline = '\n'};
@@ -112,24 +143,15 @@ void json_bench_check(struct json_bench *bench, struct buffer *block)
     rest.data = block->data;
     scanner_begin(&bench->scanner, &dialect, rest, &bench->arena);
     while (rest.size) {
-        struct slice line = slice_between(rest.data, rawmemchr(rest.data, '\n'));
         struct cell cells[COUNT_OF(columns)];
         struct record record;
         struct error error;
-        json_error_t complaint = {0};
-        json_t *expected = load(line, &complaint);
-        bench->scanner.json.outline.is_wanted = (bench->good + bench->bad) % 3 != 2;
+        bench->scanner.json.outline.is_wanted =
+            !bench->takes_runs && (bench->good + bench->bad) % 3 != 2;
         enum scan_result result = scanner_next(&bench->scanner, &record, cells, &error);
-        bool comparable = expected || !is_past_limits(&complaint);
-        if (comparable && (result == SCAN_RECORD) != json_is_object(expected))
-            fail_msg("wrongly %s: %.*s", expected ? "refused" : "accepted", SLICE_ARGS(line));
-        if (comparable && result == SCAN_RECORD)
-            check_record(expected, &record, cells);
-        if (result == SCAN_RECORD)
-            check_outline(bench, value_of(VALUE_NESTED, record_text(&record)));
-        ++*(result == SCAN_RECORD ? &bench->good : &bench->bad);
-        json_decref(expected);
-        rest = slice_from(rest, line.size + 1);
+        check_line(bench, &rest, result == SCAN_RECORD ? &record : NULL, cells);
+        if (bench->takes_runs)
+            check_run(bench, &rest);
     }
 }
 

@@ -13,6 +13,8 @@ struct json_bench {
     struct arena arena;
     size_t good, bad;
     size_t outlined; /* The containers that were found in an outline. */
+    bool takes_runs; /* Set it to scan runs where there are any, and to want no outline. */
+    size_t in_runs;
     bool seen[];
 };
 

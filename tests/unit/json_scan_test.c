@@ -132,6 +132,58 @@ static void agrees_with_jansson_on_good_and_damaged_lines(void **state)
     assert_true(bench->good > 10000 && bench->bad > 10000 && bench->outlined > 10000);
 }
 
+/* A line of a form, with a value for each star. Few values are objects, which change the skeleton.
+ */
+static void add_line_of_form(struct buffer *line, const char *form)
+{
+    for (; *form; form++) {
+        if (*form == '*')
+            add_value(line, random_chance(8) ? 2 : 4);
+        else
+            buffer_add_byte(line, *form);
+    }
+    struct buffer tight = {0};
+    for (size_t i = 0; i < line->size; i++)
+        if (!strchr("\t\r ", line->data[i]) || random_chance(16))
+            buffer_add_byte(&tight, line->data[i]);
+    buffer_release(line);
+    *line = tight;
+}
+
+static void lines_of_a_few_skeletons_agree_with_jansson_whatever_their_values(void **state)
+{
+    static const char *const forms[] = {"{\"a\":*,\"b\":*}",
+                                        "{\"a\":*,\"b\":*,\"c\":[*,{\"a\":*}]}",
+                                        "{\"a\":*,\"a\":*}",
+                                        "{\"a\":{\"b\":{\"c\":*},\"x\":{}},\"b\":*}",
+                                        "{\"a\":{\"b\":*},\"a.b\":*,\"b\":{\"a\":*}}",
+                                        "{\"a_name_longer_than_sixteen\":*,\"caf\\u00e9\":*}",
+                                        "{\"a_name_longer_than_sixtoon\":*,\"}:{\":*}",
+                                        "{}"};
+    size_t in_runs = 0;
+    (void)state;
+    for (size_t round = 0; round < 100; round++) {
+        struct json_bench *bench = json_bench_open();
+        struct buffer block = {0}, line = {0};
+        random_seed(round);
+        const char *some[] = {PICK(forms), PICK(forms), PICK(forms)};
+        for (size_t i = 0; i < 200; i++, line.size = 0) {
+            add_line_of_form(&line, PICK(some));
+            if (line.size && random_chance(4))
+                damage(&line);
+            buffer_add(&block, buffer_slice(&line));
+            buffer_add(&block, round % 4 ? SLICE("\n") : SLICE("\r\n"));
+        }
+        bench->takes_runs = true;
+        json_bench_check(bench, &block);
+        in_runs += bench->in_runs;
+        json_bench_close(bench);
+        buffer_release(&block);
+        buffer_release(&line);
+    }
+    assert_true(in_runs > 5000);
+}
+
 static void ever_new_keys_fill_the_caches_and_change_no_value(void **state)
 {
     struct json_bench *bench = *state;
@@ -154,6 +206,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(agrees_with_jansson_on_good_and_damaged_lines, set_up,
                                         tear_down),
+        cmocka_unit_test(lines_of_a_few_skeletons_agree_with_jansson_whatever_their_values),
         cmocka_unit_test_setup_teardown(ever_new_keys_fill_the_caches_and_change_no_value, set_up,
                                         tear_down),
     };

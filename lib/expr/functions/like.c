@@ -45,8 +45,9 @@ static struct pattern pattern_of(struct slice whole)
     return pattern;
 }
 
-static bool matches(struct slice text, const struct pattern *pattern)
+static bool matches(const void *prepared, struct slice text)
 {
+    const struct pattern *pattern = prepared;
     struct slice word = pattern->word;
     if (!pattern->is_word)
         return is_like(text, pattern->whole);
@@ -83,7 +84,7 @@ static bool like(const struct expr_call *call, struct typed_value *result)
 {
     const struct pattern *pattern = call->expr->prepared;
     struct slice text = expr_text(call, 0);
-    typed_set_truth(result, pattern ? matches(text, pattern) : is_like(text, expr_text(call, 1)));
+    typed_set_truth(result, pattern ? matches(pattern, text) : is_like(text, expr_text(call, 1)));
     return true;
 }
 
@@ -93,7 +94,7 @@ static bool ilike(const struct expr_call *call, struct typed_value *result)
     struct expr_context *context = call->context;
     struct slice text = in_lower_case(expr_text(call, 0), &context->scratch, context->arena);
     if (pattern) {
-        typed_set_truth(result, matches(text, pattern));
+        typed_set_truth(result, matches(pattern, text));
         return true;
     }
     struct slice lowered = in_lower_case(expr_text(call, 1), &context->scratch, context->arena);
@@ -103,7 +104,7 @@ static bool ilike(const struct expr_call *call, struct typed_value *result)
 
 const struct expr_function expr_like[] = {
     {"like", 2, 2, like, GIVES_TRUTH, .sql = "(CAST($1 AS TEXT) LIKE $2 ESCAPE '\\')",
-     .prepare = prepare_pattern, .is_operator = true, .is_pure = true},
+     .prepare = prepare_pattern, .holds_for = matches, .is_operator = true, .is_pure = true},
     {"ilike", 2, 2, ilike, GIVES_TRUTH, .sql = "($s1 ILIKE $2 ESCAPE '\\')",
      .prepare = prepare_pattern, .is_operator = true, .is_pure = true},
     {0},

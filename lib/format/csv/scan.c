@@ -179,6 +179,16 @@ NEVER_INLINE enum scan_result scan_unusual(struct csv_scanner *scanner, const ui
     return *is_regular ? SCAN_RECORD : csv_regularise(scanner, &line, record, cells, error);
 }
 
+/* The cell at `index` of a record whose cells end at `separators`, which are offsets from `text`.
+ */
+ALWAYS_INLINE struct slice cell_at(const char *text, const struct record *record,
+                                   const uint32_t *separators, size_t index, size_t width)
+{
+    const char *start = index ? text + separators[index - 1] + 1 : record->data;
+    return slice_between(start, index + 1 < width ? text + separators[index]
+                                                  : record->data + record->size);
+}
+
 enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, struct cell *cells,
                           struct error *error)
 {
@@ -234,9 +244,99 @@ enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, st
             cells[i].value = (struct value){0};
         else
             cells[i].value =
-                csv_cell_value(slice_between(text + (index ? separators[index - 1] + 1 : start),
-                                             text + MIN(separators[index], end)),
-                               shape);
+                csv_cell_value(cell_at(text, record, separators, (size_t)index, count), shape);
     }
     return SCAN_RECORD;
+}
+
+/* Moves past a row's unusual bytes, if all are valid UTF-8. */
+NEVER_INLINE bool pass_characters(struct csv_scanner *scanner, uint32_t newline)
+{
+    const char *text = scanner->block.data;
+    const uint32_t *next = scanner->indexes[CSV_UNUSUAL].next;
+    while (*next < newline) {
+        size_t size = utf8_sequence(text + *next, text + newline);
+        if (!size)
+            return false;
+        next += size;
+    }
+    scanner->indexes[CSV_UNUSUAL].next = next;
+    return true;
+}
+
+/* Sets the text of the run's records, and its count. */
+NEVER_INLINE void find_plain_rows(struct csv_scanner *scanner, struct run *run)
+{
+    const struct csv_sieve *sieve = &scanner->dialect->heading.sieve;
+    const struct csv_index *indexes = scanner->indexes;
+    const char *text = scanner->block.data;
+    size_t width = scanner->dialect->shape->names.count;
+    size_t most = (size_t)(indexes[CSV_SEPARATORS].end - indexes[CSV_SEPARATORS].next) / width;
+    const uint32_t *last_separator = indexes[CSV_SEPARATORS].next + width - 1;
+    const uint32_t *newline = indexes[CSV_NEWLINES].next;
+    const uint32_t *end = newline + MIN(most, RUN_MOST_RECORDS);
+    uint32_t limit = MIN(scanner->plain_until, *indexes[CSV_IRREGULAR].next);
+    limit = MIN(limit, (uint32_t)scanner->block.size);
+    const char *start = text + scanner->at;
+    for (char *bytes = run->bytes; newline < end;
+         newline++, last_separator += width, bytes += run->stride) {
+        if (UNLIKELY(*newline >= limit || *last_separator != *newline))
+            break;
+        struct slice row = slice_between(start, text + *newline);
+        row.size -= row.size && row.data[row.size - 1] == '\r';
+        if (UNLIKELY(csv_sieve_catches(sieve, row)))
+            break;
+        if (UNLIKELY(*indexes[CSV_UNUSUAL].next < *newline) && !pass_characters(scanner, *newline))
+            break;
+        struct entry *entry = (struct entry *)bytes;
+        run_prefetch(entry, run->stride);
+        entry->record.data = row.data;
+        entry->record.size = (uint32_t)row.size;
+        start = text + *newline + 1;
+    }
+    run->count = (size_t)(newline - indexes[CSV_NEWLINES].next);
+    scanner->at = (uint32_t)(start - text);
+}
+
+NEVER_INLINE void fill_column(const struct csv_scanner *scanner, struct run run, size_t column)
+{
+    const struct shape *shape = scanner->dialect->shape;
+    const char *text = scanner->block.data;
+    const uint32_t *separators = scanner->indexes[CSV_SEPARATORS].next;
+    size_t width = shape->names.count, index = (size_t)scanner->dialect->columns[column];
+    struct value plain = {.type = VALUE_CELL, .flags = csv_number_flags(shape)};
+    bool has_nulls = shape->nulls.count > 0;
+    for (size_t i = 0; i < run.count; i++, separators += width) {
+        struct entry *entry = run_entry(&run, i);
+        struct slice cell = cell_at(text, &entry->record, separators, index, width);
+        plain.data = cell.data;
+        plain.size = (uint32_t)cell.size;
+        entry->cells[column].value = plain;
+        if (UNLIKELY(has_nulls || !cell.size || *cell.data == '"'))
+            entry->cells[column].value = csv_cell_value(cell, shape);
+    }
+}
+
+static void clear_column(struct run run, size_t column)
+{
+    for (size_t i = 0; i < run.count; i++)
+        run_entry(&run, i)->cells[column].value = (struct value){0};
+}
+
+void csv_scan_run(struct csv_scanner *scanner, struct run *run)
+{
+    const struct dialect *dialect = scanner->dialect;
+    if (!csv_rules_are_usual(dialect->heading.rules))
+        return;
+    find_plain_rows(scanner, run);
+    run_place(run, scanner->line, dialect->shape);
+    for (size_t i = 0; i < dialect->column_count; i++) {
+        if (dialect->columns[i] < 0)
+            clear_column(*run, i);
+        else
+            fill_column(scanner, *run, i);
+    }
+    scanner->line += (uint32_t)run->count;
+    scanner->indexes[CSV_SEPARATORS].next += run->count * dialect->shape->names.count;
+    scanner->indexes[CSV_NEWLINES].next += run->count;
 }

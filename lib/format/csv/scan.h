@@ -9,7 +9,7 @@
 #include "format/dialect.h"
 #include "format/fields.h"
 #include "format/kernels.h"
-#include "value/cell.h"
+#include "format/run.h"
 
 /* Ascending offsets into the block, ended by UINT32_MAX. */
 struct csv_index {
@@ -52,6 +52,10 @@ void csv_scanner_set_layout(struct csv_scanner *scanner, const struct csv_layout
 
 enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, struct cell *cells,
                           struct error *error);
+
+/* Adds to an empty run the next rows that need nothing but cutting up. */
+void csv_scan_run(struct csv_scanner *scanner, struct run *run);
+
 void csv_scanner_release(struct csv_scanner *scanner);
 
 #endif

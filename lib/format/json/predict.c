@@ -5,7 +5,7 @@ enum {
 };
 
 /* No bytes match it, and nothing writes to it. */
-static struct json_member never = {.text = {1, 1}};
+static struct json_member never = {.prefix.text = {1, 1}};
 
 static struct json_member blank_member(void)
 {
@@ -139,8 +139,7 @@ struct json_member *json_predictor_learn(struct json_predictor *predictor,
     member->key.bytes = arena_copy(&predictor->arena, member->key.bytes);
     member->literal = slice_from(member->key.bytes, sizeof(uintptr_t));
     member->size = (uint32_t)literal.size;
-    memcpy(member->text, literal.data, MIN(literal.size, sizeof member->text));
-    memset(member->mask, 0xFF, MIN(literal.size, sizeof member->mask));
+    member->prefix = json_prefix_of(literal);
     member->closes = !name.data;
     member->object = object;
     if (name.data) {

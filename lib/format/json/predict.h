@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/containers/map.h"
+#include "format/json/text.h"
 
 enum {
     JSON_MOST_DOTS = 15,
@@ -27,7 +28,7 @@ struct json_binding {
 
 struct json_member {
     struct map_key key;
-    uint64_t text[2], mask[2]; /* The first 16 bytes. */
+    struct json_prefix prefix;
     struct json_member *next;
     uint32_t size;
     int32_t column;         /* The one column that it feeds, if at the least rank; or -1. */

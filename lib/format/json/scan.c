@@ -8,21 +8,6 @@
 
 static const char not_utf8[] = "UTF-8";
 
-void json_text_set(struct json_text *text, const struct kernels *kernels, struct slice bytes)
-{
-    size_t chunks = bytes.size / 64 + 1;
-    ARRAY_RESERVE(text->stops, text->capacity, chunks + 1);
-    kernels->json_stops(bytes.data, chunks, text->stops);
-    text->stops[chunks] = UINT64_MAX;
-    text->start = bytes.data;
-    text->end = slice_end(bytes);
-}
-
-void json_text_release(struct json_text *text)
-{
-    memory_free(text->stops);
-}
-
 void json_scanner_init(struct json_scanner *scanner, struct text_list columns, bool *seen)
 {
     *scanner = (struct json_scanner){.ranks = memory_zeroed(columns.count, sizeof *scanner->ranks)};
@@ -32,6 +17,7 @@ void json_scanner_init(struct json_scanner *scanner, struct text_list columns, b
 void json_scanner_release(struct json_scanner *scanner)
 {
     json_predictor_release(&scanner->predictor);
+    json_skeletons_release(&scanner->skeletons);
     json_outline_release(&scanner->outline);
     memory_free(scanner->ranks);
 }
@@ -52,15 +38,6 @@ ALWAYS_INLINE const char *skip_blanks(const char *at)
     return at;
 }
 
-ALWAYS_INLINE const char *next_stop(const struct json_text *text, const char *at)
-{
-    for (size_t offset = (size_t)(at - text->start);; offset += 56) {
-        uint64_t stops = load_word((const char *)text->stops + offset / 8) >> offset % 8;
-        if (LIKELY(stops))
-            return text->start + offset + __builtin_ctzll(stops);
-    }
-}
-
 static const char *skip_escape(struct json_scanner *scanner, const char *at)
 {
     static const bool is_short[256] = {['"'] = true, ['\\'] = true, ['/'] = true, ['b'] = true,
@@ -76,7 +53,7 @@ static const char *skip_escape(struct json_scanner *scanner, const char *at)
 /* From a stop that is not the closing quote, to that quote. */
 NEVER_INLINE const char *finish_string(struct json_scanner *scanner, const char *at, uint8_t *flags)
 {
-    for (; *at != '"'; at = next_stop(scanner->text, at)) {
+    for (; *at != '"'; at = json_next_stop(scanner->text, at)) {
         if (*at == '\\') {
             *flags = VALUE_ESCAPED;
             at = skip_escape(scanner, at);
@@ -100,7 +77,7 @@ NEVER_INLINE const char *finish_string(struct json_scanner *scanner, const char 
 ALWAYS_INLINE const char *scan_string(struct json_scanner *scanner, const struct json_text *text,
                                       const char *at, struct value *value)
 {
-    const char *end = next_stop(text, ++at);
+    const char *end = json_next_stop(text, ++at);
     uint8_t flags = 0;
     if (UNLIKELY(*end != '"')) {
         uint8_t found = 0;
@@ -114,31 +91,21 @@ ALWAYS_INLINE const char *scan_string(struct json_scanner *scanner, const struct
     return end + 1;
 }
 
-/* Eight at a time: numbers vary in length, and a loop over bytes would mispredict its end. */
-ALWAYS_INLINE const char *skip_digits(const char *at)
-{
-    for (;; at += 8) {
-        uint64_t others = word_non_digits(load_word(at));
-        if (LIKELY(others))
-            return at + __builtin_ctzll(others) / 8;
-    }
-}
-
 ALWAYS_INLINE const char *scan_number(struct json_scanner *scanner, const char *start,
                                       struct value *value)
 {
-    const char *digits = start + (*start == '-'), *at = skip_digits(digits);
+    const char *digits = start + (*start == '-'), *at = json_skip_digits(digits);
     if (UNLIKELY((at == digits) | ((*digits == '0') & (at > digits + 1))))
         return expected(scanner, start, "a number without leading zeros");
     if (*at == '.') {
         digits = at + 1;
-        at = skip_digits(digits);
+        at = json_skip_digits(digits);
         if (UNLIKELY(at == digits))
             return expected(scanner, at, "a digit");
     }
     if (UNLIKELY((*at | 0x20) == 'e')) {
         digits = at + 1 + (at[1] == '+' || at[1] == '-');
-        at = skip_digits(digits);
+        at = json_skip_digits(digits);
         if (at == digits)
             return expected(scanner, at, "a digit");
     }
@@ -148,6 +115,7 @@ ALWAYS_INLINE const char *scan_number(struct json_scanner *scanner, const char *
 
 NEVER_INLINE void warn_of_repeat(struct json_scanner *scanner, size_t column)
 {
+    scanner->has_repeat = true;
     doubts_raise(scanner->doubts, "the record has the field %s more than once, and the last counts",
                  phrase_quoted(scanner->predictor.columns.items[column]).text);
 }
@@ -262,29 +230,11 @@ static const char *scan_array(struct json_scanner *scanner, struct json_member *
     return at + 1;
 }
 
-/* Whether the text at `at` agrees with the member's literal in the first 16 bytes. */
-ALWAYS_INLINE bool starts_alike(const struct json_member *member, const char *at)
+ALWAYS_INLINE bool matches(const struct json_member *member, const char *at)
 {
-    return !(((load_word(at) & member->mask[0]) ^ member->text[0]) |
-             ((load_word(at + 8) & member->mask[1]) ^ member->text[1]));
-}
-
-/* Whether they agree in the rest too, for a literal of more than 16 bytes. */
-ALWAYS_INLINE bool ends_alike(const struct json_text *text, const struct json_member *member,
-                              const char *at)
-{
-    if (member->size > (size_t)(text->end - at))
-        return false;
-    for (size_t i = 16; i + 8 < member->size; i += 8)
-        if (load_word(at + i) != load_word(member->literal.data + i))
-            return false;
-    return load_word(at + member->size - 8) == load_word(slice_end(member->literal) - 8);
-}
-
-ALWAYS_INLINE bool matches(const struct json_text *text, const struct json_member *member,
-                           const char *at)
-{
-    return starts_alike(member, at) && (LIKELY(member->size <= 16) || ends_alike(text, member, at));
+    return json_prefix_is_at(&member->prefix, at) &&
+           (LIKELY(member->size <= sizeof member->prefix.text) ||
+            json_rest_is_at(member->literal, at));
 }
 
 /* From the end of a value, or the opening brace, to the next value or past the closing brace. */
@@ -342,31 +292,16 @@ ALWAYS_INLINE uint64_t sign(uint64_t signature, const struct json_member *member
     return (signature << 1 | signature >> 63) * 5 + member->name_hash;
 }
 
-/* The end of a number that starts with a digit and has no exponent, or NULL. */
-ALWAYS_INLINE const char *skip_plain_number(const char *start)
-{
-    const char *at = skip_digits(start);
-    if (UNLIKELY((at == start) | ((*start == '0') & (at > start + 1))))
-        return NULL;
-    if (*at == '.') {
-        const char *fraction = at + 1;
-        at = skip_digits(fraction);
-        if (UNLIKELY(at == fraction))
-            return NULL;
-    }
-    return UNLIKELY((*at | 0x20) == 'e') ? NULL : at;
-}
-
 /* The end of plain text, a plain number or null; or NULL. */
 ALWAYS_INLINE const char *scan_plain(const struct json_text *text, const char *start,
                                      struct value *value)
 {
     if (*start == '"') {
-        const char *end = next_stop(text, ++start);
+        const char *end = json_next_stop(text, ++start);
         *value = value_of(VALUE_STRING, slice_between(start, end));
         return LIKELY(*end == '"') ? end + 1 : NULL;
     }
-    const char *end = skip_plain_number(start);
+    const char *end = json_skip_plain_number(start);
     if (LIKELY(end)) {
         *value = value_of(VALUE_NUMBER, slice_between(start, end));
         return end;
@@ -390,8 +325,8 @@ ALWAYS_INLINE void walk_plain(const struct json_scanner *scanner, struct walk *w
 {
     const struct json_text text = *scanner->text;
     struct walk now = *walk;
-    for (struct json_member *next = now.member->next;
-         next->is_plain && matches(&text, next, now.at); next = now.member->next) {
+    for (struct json_member *next = now.member->next; next->is_plain && matches(next, now.at);
+         next = now.member->next) {
         struct value value;
         const char *end = scan_plain(&text, now.at + next->size, &value);
         if (UNLIKELY(!end))
@@ -424,7 +359,7 @@ ALWAYS_INLINE size_t guess_size(const struct json_text *text, const char *at)
 {
     if (*at == '}' || UNLIKELY(at + 3 >= text->end))
         return 1;
-    const char *end = next_stop(text, at + 3) + 2;
+    const char *end = json_next_stop(text, at + 3) + 2;
     return (size_t)(end - at) + (*end == ' ');
 }
 
@@ -457,7 +392,7 @@ NEVER_INLINE struct step walk_moving(struct json_scanner *scanner, struct json_o
         size_t size = guess_size(&text, now.at);
         place = &predictor->recent[recent_place(object, now.at, size)];
         struct json_member *next = *place;
-        if (UNLIKELY(next->object != object || !matches(&text, next, now.at) ||
+        if (UNLIKELY(next->object != object || !matches(next, now.at) ||
                      (*now.at == '{') != !now.fields))
             break;
         *link = next;
@@ -494,7 +429,7 @@ static const char *scan_object(struct json_scanner *scanner, struct json_object 
         else if (predicts && walk.member->next->is_plain)
             walk_outlined(scanner, &walk, level);
         struct step step = {walk.member->next, walk.at + walk.member->next->size};
-        predicts = matches(scanner->text, step.member, walk.at);
+        predicts = matches(step.member, walk.at);
         if (UNLIKELY(!predicts)) {
             step = walk_moving(scanner, object, &walk, level);
             if (!step.member)
@@ -531,21 +466,18 @@ static const char *scan_object(struct json_scanner *scanner, struct json_object 
     }
 }
 
-const char *json_scan_line(struct json_scanner *scanner, const struct json_text *text,
-                           const char *at, struct cell *cells, struct slice *object)
+static const char *scan_any_line(struct json_scanner *scanner, const char *at, struct cell *cells,
+                                 struct slice *object)
 {
     size_t columns = scanner->predictor.columns.count;
     for (size_t i = 0; i < columns; i++)
         cells[i].value = (struct value){0};
     if (scanner->ranked)
         memset(scanner->ranks, 0, columns * sizeof *scanner->ranks);
-    scanner->ranked = false;
+    scanner->ranked = scanner->has_repeat = false;
     scanner->entered = 0;
-    if (scanner->outline.is_wanted || scanner->outline.count)
-        json_outline_clear(&scanner->outline);
     if (UNLIKELY(scanner->predictor.full))
         json_predictor_trim(&scanner->predictor);
-    scanner->text = text;
     scanner->cells = cells;
     const char *start = skip_blanks(at);
     if (UNLIKELY(*start != '{'))
@@ -558,6 +490,32 @@ const char *json_scan_line(struct json_scanner *scanner, const struct json_text 
     *object = slice_between(start, at);
     at = skip_blanks(at);
     return LIKELY(*at == '\n') ? at : expected(scanner, at, "the end of the line");
+}
+
+const char *json_scan_line(struct json_scanner *scanner, const struct json_text *text,
+                           const char *at, struct cell *cells, struct slice *object)
+{
+    scanner->text = text;
+    if (scanner->outline.is_wanted || scanner->outline.count)
+        json_outline_clear(&scanner->outline);
+    if (scanner->outline.is_wanted)
+        return scan_any_line(scanner, at, cells, object);
+    const char *newline = json_skeletons_scan(scanner, at, cells, object);
+    if (newline)
+        return newline;
+    newline = scan_any_line(scanner, at, cells, object);
+    if (newline && object->data == at)
+        json_skeletons_learn(scanner, *object, newline, cells);
+    return newline;
+}
+
+const char *json_scan_value(struct json_scanner *scanner, const char *at, int depth,
+                            struct value *value)
+{
+    const char *end = scan_any(scanner, &scanner->predictor.top->start, false, at, depth, value);
+    if (UNLIKELY(scanner->predictor.full))
+        json_predictor_trim(&scanner->predictor);
+    return end;
 }
 
 bool json_scanner_explain(const struct json_scanner *scanner, struct slice line,
@@ -607,8 +565,6 @@ bool json_checker_accepts(struct json_checker *checker, struct slice text)
     buffer_repeat(&checker->padded, '\n', 1 + SCAN_PADDING);
     json_text_set(&checker->text, checker->kernels,
                   (struct slice){checker->padded.data, text.size});
-    json_predictor_trim(&scanner->predictor);
     scanner->text = &checker->text;
-    return scan_any(scanner, &scanner->predictor.top->start, false, checker->text.start, 0,
-                    &value) == checker->text.end;
+    return json_scan_value(scanner, checker->text.start, 0, &value) == checker->text.end;
 }

@@ -5,18 +5,8 @@
 #include "base/doubts.h"
 #include "format/json/outline.h"
 #include "format/json/predict.h"
-#include "format/kernels.h"
+#include "format/json/skeleton.h"
 #include "value/cell.h"
-
-/* Text made ready for scanning. A newline must follow it, and SCAN_PADDING readable bytes. */
-struct json_text {
-    const char *start, *end;
-    uint64_t *stops;
-    size_t capacity;
-};
-
-void json_text_set(struct json_text *text, const struct kernels *kernels, struct slice bytes);
-void json_text_release(struct json_text *text);
 
 struct json_scanner {
     struct json_predictor predictor;
@@ -25,10 +15,12 @@ struct json_scanner {
     struct cell *cells;
     uint16_t *ranks;
     bool ranked;        /* Some column of the last record had a rank above the least. */
+    bool has_repeat;    /* The last record had a column twice. */
     uint64_t entered;   /* The json_column_bit of each column that an object has led to. */
     uint64_t signature; /* Of the last record's top-level names, unless the predictor is full. */
     const char *problem, *problem_at;
     struct slice problem_field;
+    struct json_skeletons skeletons;
     struct json_outline outline; /* Of the last record, if that is wanted. */
 };
 
@@ -39,6 +31,11 @@ void json_scanner_release(struct json_scanner *scanner);
  * Returns the line's newline, and the object without the blanks around it; or NULL. */
 const char *json_scan_line(struct json_scanner *scanner, const struct json_text *text,
                            const char *at, struct cell *cells, struct slice *object);
+
+/* The end of the one value at `at` in the scanner's text, inside `depth` containers; or NULL. It
+ * sets no cell, and must not be called in the midst of a record. */
+const char *json_scan_value(struct json_scanner *scanner, const char *at, int depth,
+                            struct value *value);
 
 /* Fails with the reason why the last scan, of `line`, returned NULL. */
 bool json_scanner_explain(const struct json_scanner *scanner, struct slice line,

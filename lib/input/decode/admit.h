@@ -7,12 +7,6 @@
 #include "value/key.h"
 #include "value/time/usual.h"
 
-/* How far ahead entries are prefetched for writing. They are still in the cache of the core that
- * last ran the ordered stage on this batch. */
-enum {
-    ENTRIES_AHEAD = 8
-};
-
 /* A share of a batch ends once its pieces take this much, and twice the size of the block. */
 enum {
     SHARE_BYTES = 4 << 20
@@ -26,6 +20,22 @@ void decode_part(struct decoder *decoder, struct batch *batch);
 bool transform_is_needed(const struct plan *plan, const struct batch *batch);
 bool transform_record(struct decoder *decoder, struct batch *batch, struct entry *entry, bool *kept,
                       struct error *error);
+
+/* Bits for the records of a run. One that has neither must go through transform_record. */
+struct run_verdict {
+    uint64_t dropped, passed;
+};
+
+/* Does at once, for a whole run, what of --set and --where can neither fail nor raise a doubt. Then
+ * transform_passed finishes record number `index`, if that has passed; it may have been moved. */
+struct run_verdict transform_run(struct decoder *decoder, const struct batch *batch,
+                                 const struct run *run);
+bool transform_passed(struct decoder *decoder, struct entry *entry, size_t index,
+                      struct error *error);
+
+/* In run.c. The run starts at the batch's next entry. False if decoding must stop. */
+bool admit_run(struct decoder *decoder, struct batch *batch, const struct run *run,
+               bool transforms);
 
 /* The first forgets the last share. The second points the scanner and the expressions at this. */
 void share_clear(struct batch *batch, size_t cell_count);
@@ -66,7 +76,7 @@ ALWAYS_INLINE bool parse_usual_cell(struct decoder *decoder, struct parsed_colum
     return true;
 }
 
-/* Many cells of a typed file come parsed. */
+/* Many cells of a typed file come parsed, and so do those of a run. */
 ALWAYS_INLINE bool parse_cells(struct decoder *decoder, struct entry *entry, bool is_typed,
                                struct error *error)
 {
@@ -83,6 +93,14 @@ ALWAYS_INLINE bool parse_cells(struct decoder *decoder, struct entry *entry, boo
     return true;
 }
 
+ALWAYS_INLINE struct slice key_of_sole_field(const struct value *value, struct batch *batch)
+{
+    struct slice bytes = key_of_value(value, &batch->arena);
+    if (UNLIKELY(key_may_have_point(bytes)))
+        batch->may_have_pointed_key = true;
+    return bytes;
+}
+
 ALWAYS_INLINE void set_key(struct decoder *decoder, struct entry *entry, struct batch *batch)
 {
     const struct request *request = &decoder->plan->request;
@@ -95,9 +113,7 @@ ALWAYS_INLINE void set_key(struct decoder *decoder, struct entry *entry, struct 
     if (UNLIKELY(decoder->plan->key_forms)) {
         bytes = admit_respelled_key(decoder, entry, arena);
     } else if (LIKELY(request->key_count == 1)) {
-        bytes = key_of_value(&entry->cells[request->keys[0]].value, arena);
-        if (UNLIKELY(key_may_have_point(bytes)))
-            batch->may_have_pointed_key = true;
+        bytes = key_of_sole_field(&entry->cells[request->keys[0]].value, batch);
     } else {
         decoder->scratch.size = 0;
         for (size_t i = 0; i < request->key_count; i++) {
@@ -117,7 +133,7 @@ ALWAYS_INLINE struct entry *next_entry(struct batch *batch, size_t stride, size_
 {
     ARRAY_RESERVE(batch->entries, batch->capacity, batch->count * stride + room);
     struct entry *entry = (struct entry *)(batch->entries + batch->count * stride);
-    prefetch_to_write((char *)entry + ENTRIES_AHEAD * stride, stride);
+    run_prefetch(entry, stride);
     entry->record.origin = &batch->origin;
     return entry;
 }

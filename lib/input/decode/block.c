@@ -12,6 +12,30 @@ static void begin_block(struct decoder *decoder, struct batch *batch)
         csv_scanner_set_layout(&decoder->scanner.csv, batch->first_layout);
 }
 
+/* Looking for a run that is not there costs a little, so it is put off for longer each time. */
+struct run_pause {
+    size_t left, length;
+};
+
+/* Admits runs until a record does not belong in one. False if decoding must stop. */
+static bool admit_runs(struct decoder *decoder, struct batch *batch, bool transforms,
+                       struct run_pause *pause)
+{
+    size_t stride = entry_size(batch->cell_count), room = entry_size(decoder->plan->scanned.count);
+    struct run run = {.stride = room, .origin = &batch->origin};
+    do {
+        size_t used = batch->count * stride;
+        ARRAY_RESERVE(batch->entries, batch->capacity, used + RUN_MOST_RECORDS * room);
+        run.bytes = batch->entries + used;
+        scanner_next_run(&decoder->scanner, &run);
+        if (run.count && !admit_run(decoder, batch, &run, transforms))
+            return false;
+    } while (run.count == RUN_MOST_RECORDS);
+    pause->length = run.count ? 0 : MIN(pause->length * 2 + 1, RUN_MOST_RECORDS);
+    pause->left = pause->length;
+    return true;
+}
+
 void decode_block(struct decoder *decoder, struct batch *batch)
 {
     const struct plan *plan = decoder->plan;
@@ -22,12 +46,19 @@ void decode_block(struct decoder *decoder, struct batch *batch)
     size_t cell_count = drops_cells ? 1 : plan->request.count;
     size_t stride = entry_size(cell_count), room = entry_size(plan->scanned.count);
     struct spread_place place = batch->first_place;
+    /* A digester may want the scanner's outline of each record. */
+    bool takes_runs = !spreads && !decoder->digester;
+    struct run_pause pause = {0};
     struct error error;
     share_clear(batch, cell_count);
     if (!batch->block.size)
         return;
     begin_block(decoder, batch);
     for (bool goes_on = true; goes_on;) {
+        if (pause.left)
+            pause.left--;
+        else if (takes_runs && batch->first.data && !admit_runs(decoder, batch, transforms, &pause))
+            break;
         struct entry *entry = next_entry(batch, stride, room);
         enum scan_result result =
             scanner_next(&decoder->scanner, &entry->record, entry->cells, &error);

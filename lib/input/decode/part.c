@@ -88,7 +88,7 @@ static size_t admit_plain_rows(struct decoder *decoder, struct batch *batch, siz
     stand_in.origin = &batch->origin;
     for (size_t i = 0; i < count; i++) {
         struct entry *entry = (struct entry *)entries_at(entries, i);
-        prefetch_to_write((char *)entry + ENTRIES_AHEAD * 2 * stride, stride);
+        run_prefetch(entry, stride);
         entry->record = stand_in;
         entry->record.line = (uint32_t)(rows->selected[first + i] - rows->first);
     }

@@ -26,16 +26,24 @@ static inline int64_t read_fraction(const char *end, size_t digits)
                : (int64_t)number_of_eight_digits(word) * number_powers_of_ten[9 - digits];
 }
 
-/* Whether `text` starts with the date that the cache holds. */
-/* The commonest fraction: a point and three digits, in nanoseconds. Otherwise -1. */
-ALWAYS_INLINE int64_t read_milliseconds(const char *point)
+/* `digits` is text with its layout taken off by exclusive or. This marks each byte that is above
+ * the same byte of `most`, and perhaps later ones. */
+static inline uint64_t digits_above(uint64_t digits, uint64_t most)
 {
-    if (UNLIKELY(point[0] != '.' || !is_digit(point[1]) || !is_digit(point[2]) ||
-                 !is_digit(point[3])))
-        return -1;
-    return ((point[1] - '0') * 100 + (point[2] - '0') * 10 + (point[3] - '0')) * MILLISECOND;
+    return ((digits + (0x7F * EACH_BYTE - most)) | digits) & HIGH_BITS;
 }
 
+/* The commonest fraction, a point and three digits that end at `end`, in nanoseconds; or -1. */
+ALWAYS_INLINE int64_t read_milliseconds(const char *end)
+{
+    uint64_t digits = (load_word(end - 8) ^ load_word("    .000")) >> 32;
+    if (UNLIKELY(digits_above(digits, load_word("\0\11\11\11\0\0\0\0"))))
+        return -1;
+    uint64_t hundredths = (digits * 10 + (digits >> 8)) >> 8 & 0xFF;
+    return (int64_t)(hundredths * 10 + (digits >> 24)) * MILLISECOND;
+}
+
+/* Whether `text` starts with the date that the cache holds. */
 ALWAYS_INLINE bool is_cached_date(const struct time_cache *cache, const char *text)
 {
     return load_word(text) == cache->year_and_month && load_word(text + 2) == cache->day &&
@@ -55,18 +63,21 @@ ALWAYS_INLINE bool read_on_known_day(const struct time_cache *cache, struct slic
         return false;
     if (at[10] != 'T' && at[10] != ' ')
         return false;
-    uint64_t clock = read_pairs(load_word(at + 11), "00:00:00");
+    uint64_t digits = load_word(at + 11) ^ load_word("00:00:00");
+    uint64_t clock = digits * 10 + (digits >> 8);
     int64_t hour = (int64_t)(clock & 0xFF), minute = (int64_t)(clock >> 24 & 0xFF),
             second = (int64_t)(clock >> 48 & 0xFF);
+    if (UNLIKELY(digits_above(digits, load_word("\2\11\0\5\11\0\5\11")) || hour > 23))
+        return false;
     int64_t fraction = 0;
     if (text.size == WHOLE + strlen(".123")) {
-        fraction = read_milliseconds(at + WHOLE);
+        fraction = read_milliseconds(slice_end(text));
     } else if (text.size != WHOLE) {
         bool has_digits = at[WHOLE] == '.' && text.size > WHOLE + 1;
         fraction = has_digits ? read_fraction(slice_end(text), text.size - WHOLE - 1) : -1;
     }
     *time = (cache->midnight + hour * 3600 + minute * 60 + second) * SECOND + fraction;
-    return hour <= 23 && minute <= 59 && second <= 59 && fraction >= 0;
+    return fraction >= 0;
 }
 
 static inline bool time_format_takes_usual(const struct time_format *format)
