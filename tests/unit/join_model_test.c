@@ -13,7 +13,7 @@ static void asof_joins_agree_with_a_scan(void **state)
     for (size_t number = 0; number < (size_t)ROUNDS * 2; number++) {
         random_seed(number);
         bool sorted = random_chance(3);
-        struct round round = make_asof_round(number, sorted ? 0 : 30);
+        struct join_round round = make_asof_round(number, sorted ? 0 : 30);
         for (int i = 0; i < round.sides[LEFT].count; i++)
             matches += scan_for_answer(&round, &round.sides[LEFT].rows[i]) != NONE;
         scan_pairs(&round, (bool[2][MOST_ROWS]){{0}}, &expected);
@@ -36,7 +36,7 @@ static void equality_and_interval_joins_agree_with_a_scan(void **state)
     (void)state;
     for (size_t number = 0; number < ROUNDS; number++) {
         random_seed(number);
-        struct round round = make_interval_round(number, 30, &between);
+        struct join_round round = make_interval_round(number, 30, &between);
         if (round.config.keys.count && random_chance(3))
             round.config.time = round.config.between = NULL;
         round.config.strategy = random_chance(4) ? STRATEGY_SHUFFLE : STRATEGY_UNSET;

@@ -24,7 +24,7 @@ static void add_cell(struct buffer *out, int value, char after)
     buffer_add_byte(out, after);
 }
 
-static void write_side(const struct round *round, enum side side, int first, int end,
+static void write_side(const struct join_round *round, enum side side, int first, int end,
                        struct buffer *out)
 {
     if (side == LEFT)
@@ -45,7 +45,7 @@ static void write_side(const struct round *round, enum side side, int first, int
     }
 }
 
-void join_part(const struct round *round, struct settings settings, const int first[2],
+void join_part(const struct join_round *round, struct settings settings, const int first[2],
                const int end[2], struct buffer *out)
 {
     static struct slice fields[] = {{"l", 1}, {"r", 1}};
@@ -69,18 +69,19 @@ void join_part(const struct round *round, struct settings settings, const int fi
     buffer_release(&texts[RIGHT]);
 }
 
-void join_whole(const struct round *round, struct settings settings, struct buffer *out)
+void join_whole(const struct join_round *round, struct settings settings, struct buffer *out)
 {
     const int first[2] = {0, 0}, end[2] = {round->sides[LEFT].count, round->sides[RIGHT].count};
     join_part(round, settings, first, end, out);
 }
 
-static bool keys_meet(const struct round *round, const struct fact *left, const struct fact *right)
+static bool keys_meet(const struct join_round *round, const struct fact *left,
+                      const struct fact *right)
 {
     return !round->config.keys.count || (left->key != NONE && left->key == right->key);
 }
 
-static bool is_candidate(const struct round *round, const struct fact *left,
+static bool is_candidate(const struct join_round *round, const struct fact *left,
                          const struct fact *right)
 {
     const struct join_config *config = &round->config;
@@ -95,7 +96,7 @@ static bool is_candidate(const struct round *round, const struct fact *left,
            (!round->has_validity || right->until == NONE || left->time < right->until);
 }
 
-int scan_for_answer(const struct round *round, const struct fact *left)
+int scan_for_answer(const struct join_round *round, const struct fact *left)
 {
     const struct fact *best = NULL;
     for (const struct fact *row = round->sides[RIGHT].rows;
@@ -127,24 +128,25 @@ struct settings any_join_settings(void)
         .jobs = 1 + random_below(3), .memory = PICK(limits), .block_size = 1 + random_below(300)};
 }
 
-struct round make_asof_round(size_t number, int disorder)
+struct join_round make_asof_round(size_t number, int disorder)
 {
-    struct round round = {.is_asof = true,
-                          .has_availability = random_chance(2),
-                          .has_validity = random_chance(2),
-                          .config = {.time = "t",
-                                     .keys = {&key, !random_chance(4)},
-                                     .how = random_chance(3) ? HOW_INNER : HOW_LEFT,
-                                     .direction = DIRECTION_BACKWARD + (int)(number % 3),
-                                     .strict = random_chance(3),
-                                     .within = {.given = random_chance(2),
-                                                .nanoseconds = random_between(0, 9) * SECOND}}};
+    struct join_round round = {
+        .is_asof = true,
+        .has_availability = random_chance(2),
+        .has_validity = random_chance(2),
+        .config = {
+            .time = "t",
+            .keys = {&key, !random_chance(4)},
+            .how = random_chance(3) ? HOW_INNER : HOW_LEFT,
+            .direction = DIRECTION_BACKWARD + (int)(number % 3),
+            .strict = random_chance(3),
+            .within = {.given = random_chance(2), .nanoseconds = random_between(0, 9) * SECOND}}};
     make_side(&round.sides[LEFT], disorder);
     make_side(&round.sides[RIGHT], disorder);
     return round;
 }
 
-static bool are_partners(const struct round *round, const struct fact *left,
+static bool are_partners(const struct join_round *round, const struct fact *left,
                          const struct fact *right)
 {
     int gap = right->time - left->time;
@@ -153,7 +155,8 @@ static bool are_partners(const struct round *round, const struct fact *left,
                                     gap >= round->least && gap <= round->most));
 }
 
-static void scan_answers(const struct round *round, const bool late[MOST_ROWS], struct buffer *out)
+static void scan_answers(const struct join_round *round, const bool late[MOST_ROWS],
+                         struct buffer *out)
 {
     for (int i = 0; i < round->sides[LEFT].count; i++) {
         int answer = scan_for_answer(round, &round->sides[LEFT].rows[i]);
@@ -162,7 +165,7 @@ static void scan_answers(const struct round *round, const bool late[MOST_ROWS], 
     }
 }
 
-void scan_pairs(const struct round *round, bool late[2][MOST_ROWS], struct buffer *out)
+void scan_pairs(const struct join_round *round, bool late[2][MOST_ROWS], struct buffer *out)
 {
     int how = round->config.how;
     bool used[MOST_ROWS] = {0};
@@ -192,13 +195,13 @@ void scan_pairs(const struct round *round, bool late[2][MOST_ROWS], struct buffe
             add_pair(out, NONE, j);
 }
 
-struct round make_interval_round(size_t number, int disorder, struct phrase *between)
+struct join_round make_interval_round(size_t number, int disorder, struct phrase *between)
 {
-    struct round round = {.least = (int)random_between(-8, 4),
-                          .config = {.time = "t",
-                                     .between = between->text,
-                                     .keys = {&key, !random_chance(4)},
-                                     .how = HOW_LEFT + (int)(number % 6)}};
+    struct join_round round = {.least = (int)random_between(-8, 4),
+                               .config = {.time = "t",
+                                          .between = between->text,
+                                          .keys = {&key, !random_chance(4)},
+                                          .how = HOW_LEFT + (int)(number % 6)}};
     round.most = round.least + (int)random_below(9);
     snprintf(between->text, sizeof between->text, "%ds,%ds", round.least, round.most);
     make_side(&round.sides[LEFT], disorder);

@@ -49,11 +49,11 @@ static struct settings tight_settings(void)
 
 /* Now and then it checks that memory and threads change nothing. Returns how many rows were late.
  */
-static size_t stream(const struct round *round, size_t number, bool late[2][MOST_ROWS],
+static size_t stream(const struct join_round *round, size_t number, bool late[2][MOST_ROWS],
                      struct buffer *out)
 {
     struct phrase path = scratch_path("late.ndjson");
-    struct round streamed = *round;
+    struct join_round streamed = *round;
     struct buffer again = {0};
     streamed.config.late.path = path.text;
     join_whole(&streamed, (struct settings){.jobs = 1}, out);
@@ -65,8 +65,8 @@ static size_t stream(const struct round *round, size_t number, bool late[2][MOST
     return take_late(path.text, late);
 }
 
-static void check_against_scan(const struct round *round, size_t number, bool late[2][MOST_ROWS],
-                               struct buffer *got)
+static void check_against_scan(const struct join_round *round, size_t number,
+                               bool late[2][MOST_ROWS], struct buffer *got)
 {
     struct buffer expected = {0};
     scan_pairs(round, late, &expected);
@@ -86,7 +86,7 @@ static void an_interval_join_is_the_batch_join_of_what_was_not_late(void **state
         random_seed(number);
         int disorder = (int)random_below(10), delay = (int)random_below(10);
         bool late[2][MOST_ROWS] = {{0}};
-        struct round round = make_interval_round(number, disorder, &between);
+        struct join_round round = make_interval_round(number, disorder, &between);
         round.config.delay = of_seconds(delay);
         size_t count = stream(&round, number, late, &got);
         assert_true(disorder > delay || !count);
@@ -100,11 +100,11 @@ static void an_interval_join_is_the_batch_join_of_what_was_not_late(void **state
 /* Whether the answer is that of a scan without some of the late right rows. An answer is the best
  * of the rows that count, so it is enough to try all the late ones left out, and each kept alone.
  */
-static bool is_explained(const struct round *round, const bool late[MOST_ROWS], int left,
+static bool is_explained(const struct join_round *round, const bool late[MOST_ROWS], int left,
                          int answer)
 {
     for (int kept = -1; kept < round->sides[RIGHT].count; kept++) {
-        struct round without = *round;
+        struct join_round without = *round;
         for (int i = 0; i < round->sides[RIGHT].count; i++)
             if (late[i] && i != kept)
                 without.sides[RIGHT].rows[i].time = NONE;
@@ -115,8 +115,8 @@ static bool is_explained(const struct round *round, const bool late[MOST_ROWS], 
 }
 
 /* Each left row that was not late is written once, and only a late right row makes it differ. */
-static void check_answers(const struct round *round, bool late[2][MOST_ROWS], struct buffer *got,
-                          size_t number)
+static void check_answers(const struct join_round *round, bool late[2][MOST_ROWS],
+                          struct buffer *got, size_t number)
 {
     int answers[MOST_ROWS], times_written[MOST_ROWS] = {0};
     for (int i = 0; i < MOST_ROWS; i++)
@@ -143,7 +143,7 @@ static void an_asof_join_differs_from_the_batch_join_only_by_what_was_late(void 
         random_seed(number);
         int disorder = (int)random_below(10), delay = (int)random_below(10);
         bool late[2][MOST_ROWS] = {{0}};
-        struct round round = make_asof_round(number, disorder);
+        struct join_round round = make_asof_round(number, disorder);
         round.config.delay = of_seconds(delay);
         size_t count = stream(&round, number, late, &got);
         assert_true(disorder > delay || !count);
@@ -171,7 +171,7 @@ static void release_results(struct results *results)
 }
 
 /* Appends the rows without their header, and the late records. */
-static void run_part(const struct round *round, const int first[2], const int end[2],
+static void run_part(const struct join_round *round, const int first[2], const int end[2],
                      struct results *results)
 {
     struct buffer out = {0};
@@ -188,7 +188,7 @@ static void assert_same_results(struct results *expected, struct results *got, s
     assert_same_text(&expected->late, &got->late, number);
 }
 
-static void run_batch(const struct round *round, const int first[2], const int end[2],
+static void run_batch(const struct join_round *round, const int first[2], const int end[2],
                       struct results *all, size_t number)
 {
     struct results once = {0}, again = {0};
@@ -204,7 +204,7 @@ static void run_batch(const struct round *round, const int first[2], const int e
 }
 
 /* Each side is cut by itself, and a batch often has nothing of one, or of either. */
-static void run_in_batches(struct round round, struct results *all, size_t number)
+static void run_in_batches(struct join_round round, struct results *all, size_t number)
 {
     struct phrase folder = scratch_path("state"), batch;
     struct state_config *config = &round.config.state;
@@ -226,7 +226,7 @@ static void run_in_batches(struct round round, struct results *all, size_t numbe
     remove_states(folder.text);
 }
 
-static struct round make_any_round(size_t number, int disorder, struct phrase *between)
+static struct join_round make_any_round(size_t number, int disorder, struct phrase *between)
 {
     return number % 2 ? make_asof_round(number / 2, disorder)
                       : make_interval_round(number / 2, disorder, between);
@@ -239,7 +239,7 @@ static void batches_give_the_bytes_of_one_run(void **state)
     (void)state;
     for (size_t number = 0; number < BATCHED_ROUNDS; number++) {
         random_seed(number);
-        struct round round = make_any_round(number, (int)random_below(10), &between);
+        struct join_round round = make_any_round(number, (int)random_below(10), &between);
         round.config.delay = of_seconds((int)random_below(6));
         round.config.late.path = late_path.text;
         if (random_chance(8))
@@ -259,7 +259,7 @@ static void batches_give_the_bytes_of_one_run(void **state)
 
 /* Moves W early with --until, or with a --flush that another batch follows. With --idle, a record
  * that W has so passed is still used where it can be. */
-static void run_interrupted(struct round round, struct buffer *out, bool late[2][MOST_ROWS])
+static void run_interrupted(struct join_round round, struct buffer *out, bool late[2][MOST_ROWS])
 {
     struct phrase folder = scratch_path("state"), late_path = scratch_path("late.ndjson"), until;
     const int start[2] = {0, 0}, end[2] = {round.sides[LEFT].count, round.sides[RIGHT].count};
@@ -294,7 +294,7 @@ static void what_comes_after_w_was_moved_is_late_or_right(void **state)
     for (size_t number = 0; number < (size_t)BATCHED_ROUNDS * 2; number++) {
         random_seed(number);
         bool late[2][MOST_ROWS] = {{0}};
-        struct round round = make_any_round(number, (int)random_below(5), &between);
+        struct join_round round = make_any_round(number, (int)random_below(5), &between);
         round.config.delay = of_seconds((int)random_below(6));
         /* For semi and anti, a late row may then count, which the scan does not know. */
         if (round.config.how < HOW_SEMI && random_chance(2))
