@@ -222,3 +222,12 @@ sorted() {
     (echo k && seq 400000 && echo 1) >scattered.csv
     fails 1 'not grouped' -- bash -o pipefail -c 'eselect -k k --grouped scattered.csv | eselect --limit 1 /dev/stdin'
 }
+
+@test "a key's top few include records of any size, in memory or not" {
+    awk 'BEGIN { print "k,v,pad"; for (big = "x"; length(big) < 1100000;) big = big big
+        for (i = 0; i < 9000; i++) print i % 3000 "," (i * 7 % 11) "," (i == 3001 || i == 3002 ? big : i) }' >in.csv
+    tail -n +2 in.csv | sort -s -t, -k1,1n -k2,2nr | awk -F, 'seen[$1]++ < 2' >expected.csv
+    eselect -k k --sort 'v desc' --limit 2 --stats stats.json in.csv | tail -n +2 | cmp - expected.csv
+    grep -Eq '"past_limit": ?3000\b' stats.json
+    eselect -k k --sort 'v desc' --limit 2 --memory 256K in.csv | tail -n +2 | cmp - expected.csv
+}

@@ -7,8 +7,13 @@
  * Under a limit of N, the sorter is pruned whenever about half of what it holds is surplus: it is
  * sorted, and only the first N of each group go on to the next. The rank of a group's Nth record
  * becomes its cutoff, and a later record that is past it is never held. So the top N of a large
- * input mostly costs one comparison for each record, and at worst sorting each twice. */
+ * input mostly costs one comparison for each record, and at worst sorting each twice.
+ *
+ * With many keys and a small N, pruning would sort every key's best again and again. Those then
+ * wait in the key's row (shortlist.h), and join the sorter only at the end. */
 #include "ops/select/ranking.h"
+
+#include "ops/select/shortlist.h"
 
 /* Pruning a few records at a time would cost more than holding them. */
 enum {
@@ -38,6 +43,12 @@ void ranking_release(struct ranking *ranking)
         sorter_release(&ranking->sorters[i]);
     keyed_table_release(&ranking->groups);
     buffer_release(&ranking->item_key);
+    buffer_release(&ranking->scratch);
+}
+
+void ranking_expect_mixed_keys(struct ranking *ranking)
+{
+    ranking->has_shortlists = ranking->limit <= SHORTLIST_MOST_ITEMS;
 }
 
 struct keyed_row *ranking_group_of(struct ranking *ranking, const struct map_key *key)
@@ -142,6 +153,34 @@ static inline bool is_past_cutoff(const struct keyed_row *row, struct slice rank
     return row->version_size && slice_compare(rank, keyed_row_contents(row).version) > 0;
 }
 
+/* The item's key has its rank so far. */
+static bool add_to_shortlist(struct ranking *ranking, struct keyed_row *row,
+                             const struct record *record, struct error *error)
+{
+    struct item_trailer trailer = {.shape = record->shape};
+    buffer_add(&ranking->item_key, (struct slice){(const char *)&trailer, sizeof trailer});
+    struct shortlist_item item = {buffer_slice(&ranking->item_key), record_text(record)};
+    ranked_group_in(row)->records++;
+    if (item.key.size + item.text.size > SHORTLIST_LARGEST_ITEM)
+        return sorter_add(ranking->held, item.key, item.text, error);
+    *ranking->past_limit +=
+        shortlist_offer(&ranking->groups, row, ranking->limit, item, &ranking->scratch);
+    return true;
+}
+
+static bool hold_shortlists(struct ranking *ranking, struct error *error)
+{
+    struct keyed_cursor cursor = {.table = &ranking->groups};
+    for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
+        for (struct slice notes = keyed_row_contents(row).notes; notes.size;) {
+            struct shortlist_item item = shortlist_take(&notes);
+            if (!sorter_add(ranking->held, item.key, item.text, error))
+                return false;
+        }
+    }
+    return workspace_relieve(ranking->workspace, error);
+}
+
 bool ranking_add(struct ranking *ranking, struct keyed_row *row, struct slice place,
                  const struct record *record, struct error *error)
 {
@@ -151,6 +190,8 @@ bool ranking_add(struct ranking *ranking, struct keyed_row *row, struct slice pl
     add_count(key, group->number);
     buffer_add(key, place);
     add_count(key, ranking->arrivals++);
+    if (ranking->has_shortlists)
+        return add_to_shortlist(ranking, row, record, error);
     if (is_past_cutoff(row, buffer_slice(key))) {
         ++*ranking->past_limit;
         return true;
@@ -186,6 +227,8 @@ static bool write_item(void *context, const struct sorter *sorter, uint64_t posi
 
 bool ranking_write(struct ranking *ranking, ranked_writer *write, void *owner, struct error *error)
 {
+    if (ranking->has_shortlists && !hold_shortlists(ranking, error))
+        return false;
     ranking->held_count = ranking->surplus = 0;
     return visit_best(ranking, ranking->held, write_item, &(struct writing){write, owner}, error);
 }

@@ -26,7 +26,8 @@ struct ranking {
     struct sorter *held; /* One of those. The other is for pruning. */
     uint64_t arrivals, held_count;
     uint64_t surplus; /* How many of those held are more than their keys may have. */
-    struct buffer item_key;
+    bool has_shortlists;
+    struct buffer item_key, scratch;
 };
 
 /* The ranking must not move. The pointers are borrowed. */
@@ -34,12 +35,33 @@ void ranking_init(struct ranking *ranking, struct workspace *workspace, uint64_t
                   uint64_t *past_limit);
 void ranking_release(struct ranking *ranking);
 
+/* Says that the keys come mixed, and that ranking_write will be called just once. */
+void ranking_expect_mixed_keys(struct ranking *ranking);
+
 /* The key's row, which is made if need be. It lasts until ranking_add or ranking_write. */
 struct keyed_row *ranking_group_of(struct ranking *ranking, const struct map_key *key);
 
 static inline struct ranked_group *ranked_group_in(struct keyed_row *row)
 {
     return keyed_row_payload(row);
+}
+
+/* Starts the cache misses of the entries a little after `index`. Call it for each. */
+ALWAYS_INLINE void ranking_prefetch(const struct ranking *ranking, struct entries entries,
+                                    size_t index)
+{
+    enum {
+        LIST_AHEAD = 4,
+        MOST_BYTES = 8 * CACHE_LINE
+    };
+    keyed_table_prefetch_rows(&ranking->groups, entries, index);
+    if (!ranking->has_shortlists || index + LIST_AHEAD >= entries.count)
+        return;
+    const struct entry *entry = entries_at(entries, index + LIST_AHEAD);
+    const struct keyed_row *row = keyed_row_at(map_find(&ranking->groups.map, &entry->key));
+    if (row)
+        prefetch_to_write(row->data, MIN(row->notes_size, MOST_BYTES));
+    entries_prefetch_text(entries, index);
 }
 
 /* `place` orders the records of one key, and is empty if they have no order but their arrival. */

@@ -254,7 +254,7 @@ static bool rank(struct stream_operator *base, size_t input, struct entries entr
     for (size_t i = 0; i < entries.count; i++) {
         entries_prefetch_cells(entries, i);
         if (self->plan.has_keys)
-            keyed_table_prefetch_rows(&self->ranking.groups, entries, i);
+            ranking_prefetch(&self->ranking, entries, i);
         if (!rank_one(self, entries_at(entries, i), error) ||
             !workspace_relieve(&self->context->workspace, error))
             return false;
@@ -340,6 +340,8 @@ static bool set_up(struct selection *self, struct error *error)
         context_request(context, 0)->digester = &self->digester;
     self->past_limit = stats_counter(&context->stats, "past_limit", COUNTER_REASON);
     ranking_init(&self->ranking, &context->workspace, plan->limit, self->past_limit);
+    if (plan->has_keys && !self->config->grouped)
+        ranking_expect_mixed_keys(&self->ranking);
     select_declare_types(plan, context);
     self->main = context_open_main(context, (struct row_form){&self->header_edits, true}, error);
     return self->main != NULL;
