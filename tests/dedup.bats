@@ -193,3 +193,10 @@ dedup() {
     scd2 | cmp - expected.csv
     scd2 --memory 1M | cmp - expected.csv
 }
+
+@test "--history tells long keys apart, and knows a version again in any spelling" {
+    rows '{"k":"a long key 1","t":1,"v":1}' '{"k":"a long key 2","t":1,"v":1}' '{"v":1, "t":1,"k":"a long key 1"}' \
+        '{"k":"a long key 2","t":1,"v":1,"valid_from":5}' '{"k":"a long key 2","t":1,"v":2}' |
+        ededup-upsert -k k -t t --time-format s --history --fields k,v,_op --to csv |
+        same k,v,_op 'a long key 1,1,c' 'a long key 2,1,c' 'a long key 2,2,u'
+}

@@ -81,6 +81,11 @@ bool intake_init(struct intake *intake, struct context *context, const struct de
     trace_requested(context->recorder, input, context_requested(context, input),
                     DEPENDENCY_GROUP_BY, DEPENDENCY_FILTER);
     request_stale_times(intake, request);
+    /* The entries that wait for --replace outlast what the workers have made of them. */
+    intake->has_fingerprints = !main && config->journal.history && config->merge <= MERGE_LAST &&
+                               !config->replace && request->columns[0].type == COLUMN_VALUE;
+    if (intake->has_fingerprints)
+        request->digester = &fingerprint_digester;
     return true;
 }
 
@@ -198,6 +203,8 @@ bool intake_read(struct intake *intake, const struct entry *entry, struct upsert
     change->contents.record = op->type != VALUE_MISSING || has_stale_times(intake, entry)
                                   ? stripped(intake, &entry->record)
                                   : entry->record;
+    bool is_as_read = change->contents.record.data == entry->record.data;
+    change->fingerprint = intake->has_fingerprints && is_as_read ? entry->cells[0].digest : NULL;
     change->sequences = intake->sequences;
     change->entry = entry;
     change->is_newest = change->is_merged = false;

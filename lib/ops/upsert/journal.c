@@ -90,7 +90,7 @@ void journal_release(struct journal *journal)
 {
     keyed_table_release(&journal->versions);
     version_log_release(&journal->log);
-    fields_release(&journal->fields);
+    fingerprinter_release(&journal->printer);
     buffer_release(&journal->key);
 }
 
@@ -177,49 +177,32 @@ void journal_keep_version(struct journal *journal, const struct upsert_change *c
     store_version(journal, &version);
 }
 
-/* A hash of a record's fields, whatever their order and the record's format. It is stored in state,
- * so it must not change. Format 1 of the state hashed objects and arrays `as_spelled`. */
-static uint64_t fingerprint(struct journal *journal, const struct record *record, bool as_spelled)
-{
-    struct field_list *fields = &journal->fields;
-    uint64_t sum = 1;
-    fields_clear(fields);
-    fields_add_record(fields, record);
-    for (const struct field *field = fields->items; field < fields->items + fields->count;
-         field++) {
-        if (value_is_null(&field->value))
-            continue;
-        journal->key.size = 0;
-        codec_put_bytes(&journal->key, field->name);
-        if (number_is_json(&field->value))
-            number_write_json(&journal->key, &field->value);
-        else if (as_spelled)
-            buffer_add(&journal->key, value_text(&field->value, &fields->arena));
-        else
-            buffer_add(&journal->key, key_of_value(&field->value, &fields->arena));
-        sum += hash_checksum(buffer_slice(&journal->key));
-    }
-    return sum;
-}
-
 static bool has_as_spelled(struct journal *journal, const struct upsert_change *change,
                            int64_t valid_from)
 {
-    uint64_t print = fingerprint(journal, &change->contents.record, true);
+    uint64_t print = fingerprint_as_spelled(&journal->printer, &change->contents.record);
     struct map_key key = version_key(journal, change->key.bytes, valid_from,
                                      (struct slice){(const char *)&print, sizeof print});
     return keyed_table_find(&journal->versions, &key) != NULL;
 }
 
+static struct fingerprint fingerprint_of_change(struct journal *journal,
+                                                const struct upsert_change *change)
+{
+    if (change->deletes)
+        return (struct fingerprint){.hash = hash_checksum(change->contents.version)};
+    if (change->fingerprint)
+        return *change->fingerprint;
+    return fingerprint_of(&journal->printer, &change->contents.record);
+}
+
 bool journal_is_news(struct journal *journal, const struct upsert_change *change,
                      int64_t valid_from)
 {
-    uint64_t print = change->deletes ? hash_checksum(change->contents.version)
-                                     : fingerprint(journal, &change->contents.record, false);
-    /* The arena holds something only if a value had to be respelled. */
-    if (!change->deletes && journal->fields.arena.used &&
-        has_as_spelled(journal, change, valid_from))
+    struct fingerprint found = fingerprint_of_change(journal, change);
+    if (found.is_respelled && has_as_spelled(journal, change, valid_from))
         return false;
+    uint64_t print = found.hash;
     /* A record's fingerprint covers its key, so only what is saved needs a long key in full. */
     struct slice row_key = change->key.bytes;
     if (row_key.size > sizeof change->key.hash && !change->deletes &&

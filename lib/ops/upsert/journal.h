@@ -2,6 +2,7 @@
 #ifndef ETIDE_OPS_UPSERT_JOURNAL_H
 #define ETIDE_OPS_UPSERT_JOURNAL_H
 
+#include "ops/upsert/fingerprint.h"
 #include "ops/upsert/upsert.h"
 #include "ops/upsert/version_log.h"
 
@@ -27,7 +28,7 @@ struct journal {
     bool has_left_log;
     bool orders_by_time; /* The owner may set it: a key's versions of one time are equally new. */
     struct time_text texts[2];
-    struct field_list fields;
+    struct fingerprinter printer;
     struct buffer key;
 };
 

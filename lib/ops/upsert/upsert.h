@@ -33,6 +33,7 @@ struct upsert_change {
     const struct slice *sequences; /* For each group, as a version; empty where it is null. */
     const struct entry *entry;     /* For MERGE_AGGREGATE, with the time that orders it. */
     int64_t time;
+    const struct fingerprint *fingerprint; /* Of the record, if a worker has made that. */
 };
 
 /* Why a row may not be what all of its key's records would have made it. */
