@@ -193,6 +193,16 @@ bool aggregates_parse(struct aggregates *aggregates, struct text_list specs, str
     return true;
 }
 
+static void note_read_spellings(const struct aggregates *aggregates, struct request *request)
+{
+    for (size_t i = 0; i < aggregates->state_count; i++) {
+        const struct aggregate_state *state = &aggregates->states[i];
+        bool reads_bytes = state->type->column_type != COLUMN_NUMBER && state->type != &count_state;
+        if (reads_bytes && state->column + 1 < 32)
+            request->read_spellings |= (state->computed.carried.size ? 3U : 1U) << state->column;
+    }
+}
+
 void aggregates_request(struct aggregates *aggregates, struct request *request)
 {
     for (struct aggregate_state *state = aggregates->states;
@@ -208,6 +218,7 @@ void aggregates_request(struct aggregates *aggregates, struct request *request)
         if (computed->carried.size)
             request_expression(request, computed->carried, state->field, COLUMN_VALUE);
     }
+    note_read_spellings(aggregates, request);
 }
 
 void aggregates_release(struct aggregates *aggregates)

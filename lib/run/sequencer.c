@@ -183,6 +183,7 @@ static bool sequence(struct sequencer *sequencer, size_t input, struct entries e
     const struct keyed_table *table = sequencer->shard.table;
     bool prefetches_rows = table && keyed_table_is_large(table);
     bool prefetches_text = description->request.writes_records;
+    uint32_t spellings = description->request.read_spellings;
     int time_column = description->time_column;
     struct arrival arrival = {.input = input,
                               .time = use->clock_is_time ? sequencer->clock : 0,
@@ -191,6 +192,8 @@ static bool sequence(struct sequencer *sequencer, size_t input, struct entries e
         entries_prefetch_cells(entries, i);
         if (prefetches_text)
             entries_prefetch_text(entries, i);
+        if (spellings)
+            entry_prefetch_spellings(entries_at(entries, MIN(i + 8, entries.count - 1)), spellings);
         if (prefetches_rows)
             keyed_table_prefetch_rows(table, entries, i);
         arrival.entry = entries_at(entries, i);

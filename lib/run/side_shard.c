@@ -81,6 +81,7 @@ struct prefetcher {
     const struct keyed_table *table; /* NULL if its rows stay in the cache by themselves. */
     size_t entry_size;
     bool wants_text;
+    uint32_t read_spellings;
     size_t entries_begun, rows_begun;
 };
 
@@ -98,6 +99,7 @@ ALWAYS_INLINE void prefetch_row(const struct prefetcher *ahead, const struct rou
     size_t text_size = ahead->wants_text ? MIN(entry->record.size, MOST_TEXT_AHEAD) : 0;
     for (size_t at = 0; at < text_size; at += CACHE_LINE)
         __builtin_prefetch(entry->record.data + at);
+    entry_prefetch_spellings(entry, ahead->read_spellings);
 }
 
 ALWAYS_INLINE void prefetch(struct prefetcher *ahead, size_t index)
@@ -127,6 +129,7 @@ static struct prefetcher prefetcher_for(const struct side_shard *self,
                                .table = table && keyed_table_is_large(table) ? table : NULL,
                                .entry_size = entry_size(request->count),
                                .wants_text = request->writes_records,
+                               .read_spellings = request->read_spellings,
                                .entries_begun = self->records_done,
                                .rows_begun = self->records_done};
 }

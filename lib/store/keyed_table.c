@@ -22,6 +22,7 @@ ALWAYS_INLINE struct keyed_row *hold(struct keyed_table *table, const struct map
     size_t room = MAX(size + SLACK, sizeof(size_t));
     size_t total = (fixed + room + POOL_STEP - 1) / POOL_STEP * POOL_STEP;
     struct keyed_row *row = pool_alloc(&table->pool, total);
+    table->newest_size = total;
     char *key_bytes = (char *)row + fixed - key->bytes.size;
     slice_copy(key_bytes, key->bytes);
     *row = (struct keyed_row){.key = {{key_bytes, key->bytes.size}, key->hash},

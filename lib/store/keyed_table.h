@@ -92,8 +92,9 @@ struct keyed_table {
     uint64_t count;
     bool is_partly_on_disk; /* It has an overflow, or saved rows. */
     size_t held_count;      /* The rows that take memory, among them some that have been removed. */
-    struct map map;         /* The rows in memory. */
-    struct pool pool; /* A payload may allocate from it too. It is emptied when the rows spill. */
+    size_t newest_size; /* Of the last row that was made, as a guess at how much to fetch of one. */
+    struct map map;     /* The rows in memory. */
+    struct pool pool;   /* A payload may allocate from it too. It is emptied when the rows spill. */
     struct keyed_row *first, *last; /* If it is ordered: the rows that have never been on disk. */
     struct overflow *overflow;      /* NULL until it first spills. */
     struct keyed_timers *timers;    /* NULL if it is ordered. */
@@ -201,10 +202,14 @@ static inline bool keyed_table_is_large(const struct keyed_table *table)
 
 ALWAYS_INLINE void keyed_row_prefetch(const struct keyed_table *table, const struct keyed_row *row)
 {
+    const size_t usual = 4 * CACHE_LINE, most = 8 * CACHE_LINE;
     if (table->holds_no_records)
         prefetch_to_write(&row->key, 3 * CACHE_LINE);
     else
-        prefetch_to_write(row, 4 * CACHE_LINE);
+        prefetch_to_write(row, usual);
+    if (table->newest_size > usual)
+        prefetch_to_write((const char *)row + usual - CACHE_LINE / 2,
+                          MIN(table->newest_size, most) - usual + CACHE_LINE);
 }
 
 /* Starts the cache misses of looking up the entries a little after `index`. Call it for each.

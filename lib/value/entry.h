@@ -85,6 +85,15 @@ ALWAYS_INLINE void entries_prefetch_text(struct entries entries, size_t index)
         __builtin_prefetch(record->data + at);
 }
 
+/* The same for just some of an entry's values. See `read_spellings` in a request. */
+ALWAYS_INLINE void entry_prefetch_spellings(const struct entry *entry, uint32_t columns)
+{
+    for (; columns; columns &= columns - 1) {
+        const struct value *value = &entry->cells[__builtin_ctz(columns)].value;
+        __builtin_prefetch(value->data);
+    }
+}
+
 ALWAYS_INLINE void entries_prefetch(struct entries entries, size_t index)
 {
     entries_prefetch_cells(entries, index);

@@ -69,6 +69,9 @@ struct request {
      * it. Borrowed. */
     struct text_list doubted, advice;
     size_t envelope_column, bare_time_column, watermark_column, op_column; /* See below. */
+    /* A bit for each of the first columns whose bytes the operator reads, and not just what they
+     * were parsed as. Those are fetched ahead. */
+    uint32_t read_spellings;
 
     bool keeps_key_text; /* Keys are matched with some from elsewhere, so none may be respelled. */
     /* With --unwrap, the cell of `envelope_column` gets the record as it was read, as JSON. */
