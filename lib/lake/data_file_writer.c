@@ -3,15 +3,17 @@
 #include <assert.h>
 
 #include "base/bytes.h"
+#include "base/tasks.h"
 #include "format/hive.h"
 #include "format/parquet/compression.h"
 #include "io/output.h"
-#include "io/storage.h"
+#include "lake/pending_file.h"
 #include "lake/rules.h"
 
 enum {
     MOST_HELD = 192 << 20,
     LARGE_FILE = 16 << 20,
+    LEAST_TO_OVERLAP = 1 << 20,
     LONGEST_FOLDER = 255,
     CUT_FOLDER = 100,
     MEASURE_EVERY = 64
@@ -194,31 +196,36 @@ static void note_file(struct data_file_writer *writer, const struct writer_parti
     data_file_release(file);
 }
 
+static bool finish_pending(struct data_file_writer *writer, struct error *error)
+{
+    struct pending_file *file = writer->pending;
+    writer->pending = NULL;
+    return !file || pending_file_finish(file, writer->draft, error);
+}
+
+/* The draft has the file before it is stored. That is safe, since a flush waits for the last. */
 static bool write_file(struct data_file_writer *writer, struct writer_partition *partition,
                        struct error *error)
 {
     if (!partition->writer.rows)
         return true;
+    parquet_writer_finish(&partition->writer);
     struct buffer path = {0};
-    struct storage_content content = {parquet_writer_finish(&partition->writer),
-                                      .makes_folders = true};
-    struct storage_receipt receipt = {0};
     buffer_printf(&path, "%s/", writer->transaction->options.folder);
     size_t start = path.size;
     if (writer->holds_changes)
         buffer_printf(&path, "%s/", writer->transaction->snapshot.format->change_folder);
     buffer_add(&path, buffer_slice(&partition->folder));
-    bool written = table_transaction_name_file(writer->transaction, &path, error) &&
-                   storage_put_if_absent(buffer_text(&path), content, &receipt, error) &&
-                   (!receipt.is_taken || error_data(error, "%s is there already", path.data));
-    if (receipt.is_visible)
-        table_draft_note_written(writer->draft, buffer_slice(&path));
-    if (written)
+    bool is_named = finish_pending(writer, error) &&
+                    table_transaction_name_file(writer->transaction, &path, error);
+    if (is_named) {
+        bool may_overlap = tasks_threads() > 1 && partition->writer.written >= LEAST_TO_OVERLAP;
         note_file(writer, partition, slice_from(buffer_slice(&path), start));
-
+        writer->pending = pending_file_start(buffer_text(&path), &partition->writer, may_overlap);
+    }
     parquet_writer_release(&partition->writer);
     buffer_release(&path);
-    return written;
+    return is_named && (!pending_file_is_ready(writer->pending) || finish_pending(writer, error));
 }
 
 /* The partition stays open, and empty. */
@@ -254,6 +261,8 @@ static bool encode(struct data_file_writer *writer, struct error *error)
         parquet_writer_add(encoder, &writer->preparer.shredder);
     if (LIKELY(encoder->rows % MEASURE_EVERY && encoder->rows > MEASURE_EVERY))
         return true;
+    if (writer->pending && pending_file_is_ready(writer->pending) && !finish_pending(writer, error))
+        return false;
     if (encoder->rows >= MOST_FILE_ROWS || partition->size >= MOST_FILE_BYTES)
         return write_out(writer, partition, error);
     writer->size -= partition->size;
@@ -336,11 +345,13 @@ bool data_file_writer_flush(struct data_file_writer *writer, struct error *error
         if (!write_out(writer, writer->list[i], error))
             return false;
     close_partitions(writer);
-    return true;
+    return finish_pending(writer, error);
 }
 
 void data_file_writer_release(struct data_file_writer *writer)
 {
+    if (writer->pending)
+        pending_file_abandon(writer->pending);
     close_partitions(writer);
     if (writer->partitioner)
         writer->partitioner->close(writer->partitioner);

@@ -32,7 +32,8 @@ struct data_file_writer {
     struct map partitions;
     struct writer_partition **list, *current;
     size_t count, capacity, size;
-    bool is_full; /* So rows go to `waiting`. */
+    struct pending_file *pending; /* The last file, until it is known to be stored. */
+    bool is_full;                 /* So rows go to `waiting`. */
     struct grouped_items waiting;
     struct buffer packed;
 };

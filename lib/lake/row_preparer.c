@@ -67,6 +67,8 @@ const struct prepared_row *row_preparer_keep(const struct row_preparer *preparer
     size_t leaves = preparer->schema->root.leaf_count;
     size_t size = leaf_row_size(&preparer->shredder, leaves);
     struct prepared_row *row = arena_alloc(arena, sizeof *row + preparer->key.size + size);
+    prefetch_to_write((char *)row + 8 * CACHE_LINE,
+                      3 * CACHE_LINE); /* Another core read it last. */
     char *key = (char *)(row + 1), *packed = slice_copy(key, buffer_slice(&preparer->key));
     leaf_row_write(&preparer->shredder, leaves, packed);
     *row = (struct prepared_row){{key, preparer->key.size}, {packed, size}};

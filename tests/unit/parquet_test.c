@@ -384,8 +384,9 @@ static void a_row_that_starts_inside_a_list_is_damage(void **state)
     struct error error;
     (void)state;
     sample_begin(&sample, "a array<long>");
-    sample_add(&sample, SLICE("[[1]]"));
-    sample.written.writer.encoder.gathered.data[sizeof(uint32_t)] = 1; /* Its repetition level. */
+    sample_add(&sample, SLICE("[[1,2]]"));
+    /* The first entry's repetition level. */
+    sample.written.writer.encoder.gathered.data[sizeof(uint32_t) + 1] = 1;
     sample_finish(&sample, &sample.written.root);
     assert_null(parquet_reader_value(sample.reader, 0, 0, &error));
     assert_string_equal(error.message, "a: the file is damaged: bad levels");

@@ -112,6 +112,34 @@ static void put_levels(struct buffer *body, const struct number_list *levels, un
     memcpy(body->data + start, &(uint32_t){(uint32_t)(body->size - start - 4)}, 4);
 }
 
+static inline void list_definitions(struct chunk *chunk)
+{
+    while (UNLIKELY(chunk->definitions.count < chunk->page_entries))
+        add_number(&chunk->definitions, chunk->leaf->defined);
+}
+
+/* Those of a page in which each entry has a value are one run, as hybrid_write would find. */
+static void put_definitions(struct buffer *body, struct chunk *chunk)
+{
+    enum {
+        SHORTEST_RUN = 8
+    };
+    unsigned most = chunk->leaf->defined;
+    if (!most)
+        return;
+    if (chunk->definitions.count || chunk->page_entries < SHORTEST_RUN) {
+        list_definitions(chunk);
+        put_levels(body, &chunk->definitions, most);
+        return;
+    }
+    struct buffer run = {0};
+    bytes_put_varint(&run, chunk->page_entries << 1);
+    buffer_add_byte(&run, (char)most);
+    bytes_put_number(body, run.size, 4);
+    buffer_add(body, buffer_slice(&run));
+    buffer_release(&run);
+}
+
 static void close_dictionary(struct chunk *chunk)
 {
     if (chunk->has_indexed_pages && !chunk->is_plain)
@@ -138,7 +166,7 @@ static void end_page(struct chunk *chunk)
     unsigned width = MAX(hybrid_width(chunk->dictionary.count - 1), 1);
     bool is_indexed = !is_boolean && !chunk->is_plain && keeps_dictionary(chunk, width);
     put_levels(&body, &chunk->repetitions, chunk->leaf->repeats);
-    put_levels(&body, &chunk->definitions, chunk->leaf->defined);
+    put_definitions(&body, chunk);
     if (is_indexed) {
         buffer_add_byte(&body, (char)width);
         hybrid_write(&body, chunk->codes.items, chunk->codes.count, width);
@@ -147,10 +175,12 @@ static void end_page(struct chunk *chunk)
     } else {
         buffer_add(&body, buffer_slice(&chunk->values));
     }
-    write_page(chunk, &chunk->pages, PAGE_DATA, buffer_slice(&body), chunk->definitions.count,
+    write_page(chunk, &chunk->pages, PAGE_DATA, buffer_slice(&body), chunk->page_entries,
                is_indexed ? ENCODING_DICTIONARY : ENCODING_PLAIN);
     buffer_release(&body);
     chunk->has_indexed_pages |= is_indexed;
+    chunk->entries += chunk->page_entries;
+    chunk->page_entries = 0;
     chunk->repetitions.count = chunk->definitions.count = chunk->codes.count = chunk->values.size =
         0;
     if (!is_indexed || chunk->words.size >= DICTIONARY_BYTES)
@@ -179,14 +209,17 @@ void chunk_init(struct chunk *chunk, const struct data_type *leaf, enum parquet_
 
 ALWAYS_INLINE void add_entry(struct chunk *chunk, struct leaf_entry entry)
 {
-    if (UNLIKELY(chunk->definitions.count >= PAGE_ENTRIES || chunk->values.size >= PAGE_BYTES ||
+    if (UNLIKELY(chunk->page_entries >= PAGE_ENTRIES || chunk->values.size >= PAGE_BYTES ||
                  chunk->words.size >= DICTIONARY_BYTES) &&
         !entry.repetition)
         end_page(chunk);
-    chunk->entries++;
     if (chunk->leaf->repeats)
         add_number(&chunk->repetitions, entry.repetition);
-    add_number(&chunk->definitions, entry.definition);
+    if (chunk->definitions.count || entry.definition < chunk->leaf->defined) {
+        list_definitions(chunk);
+        add_number(&chunk->definitions, entry.definition);
+    }
+    chunk->page_entries++;
     if (entry.definition < chunk->leaf->defined) {
         chunk->statistics.nulls++;
         return;
@@ -205,6 +238,12 @@ ALWAYS_INLINE void add_entry(struct chunk *chunk, struct leaf_entry entry)
     }
 }
 
+NEVER_INLINE void add_repeated(struct chunk *chunk, struct slice entries)
+{
+    while (entries.size)
+        add_entry(chunk, leaf_row_take_entry(&entries));
+}
+
 void chunk_add_rows(struct chunk *chunk, struct slice rows, size_t leaves)
 {
     enum {
@@ -215,8 +254,11 @@ void chunk_add_rows(struct chunk *chunk, struct slice rows, size_t leaves)
          row = slice_end(leaf_row_at(row, leaves))) {
         if (slice_end(rows) - row > AHEAD)
             __builtin_prefetch(row + AHEAD);
-        for (struct slice entries = leaf_row_entries(row, leaves, leaf); entries.size;)
-            add_entry(chunk, leaf_row_take_entry(&entries));
+        struct slice entries = leaf_row_entries(row, leaves, leaf);
+        if (LIKELY(!leaf_row_is_repeated(entries)))
+            add_entry(chunk, leaf_row_lone_entry(entries));
+        else
+            add_repeated(chunk, slice_from(entries, 1));
     }
 }
 

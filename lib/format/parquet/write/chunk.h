@@ -31,6 +31,8 @@ struct chunk {
     struct map dictionary;
     struct arena arena;
     struct buffer words, values;
+    size_t page_entries;
+    /* There are no definitions while each entry of the page has a value. */
     struct number_list repetitions, definitions, codes;
 
     char gap[CACHE_LINE]; /* Two threads may be encoding neighbours. */

@@ -9,7 +9,7 @@
 #include "format/parquet/write/chunk.h"
 
 enum {
-    LARGEST_ROUND = 512 << 10
+    LARGEST_ROUND = 256 << 10
 };
 
 /* It must not move while it has rows. */

@@ -1,13 +1,14 @@
 #include "format/parquet/write/leaf_row.h"
 
 #include <assert.h>
-#include <limits.h>
 
-static_assert(TYPE_MOST_DEPTH * 2 + 2 <= UCHAR_MAX, "a level fits in a byte");
+static_assert(TYPE_MOST_DEPTH * 2 + 2 < LEAF_IS_REPEATED, "a level fits in a byte");
 
 size_t leaf_row_size(const struct shredder *row, size_t leaves)
 {
-    size_t size = leaves * sizeof(uint32_t) + row->count * LEAF_ENTRY_HEADER;
+    size_t size = leaves * (sizeof(uint32_t) + 1);
+    if (row->count > leaves)
+        size += row->count * LEAF_ENTRY_HEADER;
     for (size_t i = 0; i < row->count; i++)
         size += row->items[i].datum.size;
     if (size > UINT32_MAX) /* Its shreds would take several times as much. */
@@ -42,6 +43,7 @@ static void write_repeated(const struct shredder *row, size_t leaves, char *to)
     size_t offset = leaves * sizeof(uint32_t);
     for (size_t leaf = 0; leaf < leaves; leaf++) {
         size_t size = leaf_row_number(to, leaf);
+        to[offset++] = (char)LEAF_IS_REPEATED;
         set_number(to, leaf, offset);
         offset += size;
     }
@@ -59,7 +61,8 @@ void leaf_row_write(const struct shredder *row, size_t leaves, char *to)
     const struct shred *shreds = row->items;
     size_t offset = leaves * sizeof(uint32_t);
     for (size_t leaf = 0; leaf < leaves; leaf++) {
-        offset = write_entry(&shreds[leaf], to, offset);
+        to[offset] = (char)shreds[leaf].definition;
+        offset = (size_t)(slice_copy(to + offset + 1, datum_bytes(&shreds[leaf].datum)) - to);
         set_number(to, leaf, offset);
     }
 }

@@ -1,14 +1,16 @@
 /* A shredded row as bytes of its own, in which each leaf's entries can be found at once. So one
  * thread can shred a row, and others encode its leaves. The bytes need no alignment.
  *
- * First comes, for each leaf, the offset at which its entries end. An entry is its two levels, the
- * size of its datum, and the datum. */
+ * First comes, for each leaf, the offset at which its entries end. Where every leaf has one entry,
+ * that is its definition level and its datum. Otherwise each leaf has LEAF_IS_REPEATED, and for
+ * each entry its two levels, the size of its datum, and the datum. */
 #ifndef ETIDE_FORMAT_PARQUET_WRITE_LEAF_ROW_H
 #define ETIDE_FORMAT_PARQUET_WRITE_LEAF_ROW_H
 
 #include "format/parquet/write/shred.h"
 
 enum {
+    LEAF_IS_REPEATED = 255,
     LEAF_ENTRY_HEADER = 2 + sizeof(uint32_t)
 };
 
@@ -43,6 +45,17 @@ static inline struct slice leaf_row_entries(const char *row, size_t leaves, size
     return slice_between(row + start, row + leaf_row_number(row, leaf));
 }
 
+static inline bool leaf_row_is_repeated(struct slice entries)
+{
+    return (unsigned char)*entries.data == LEAF_IS_REPEATED;
+}
+
+static inline struct leaf_entry leaf_row_lone_entry(struct slice entries)
+{
+    return (struct leaf_entry){0, (unsigned char)*entries.data, slice_from(entries, 1)};
+}
+
+/* From what follows LEAF_IS_REPEATED. */
 static inline struct leaf_entry leaf_row_take_entry(struct slice *entries)
 {
     const char *at = entries->data;
