@@ -12,7 +12,7 @@ void fields_add_record(struct field_list *list, const struct record *record)
     if (record->shape->delimiter)
         csv_add_cells(list, record_text(record), record->shape);
     else
-        json_add_members(list, record_text(record));
+        json_add_listed_members(list, record_text(record), record->shape->names);
 }
 
 void fields_clear(struct field_list *list)

@@ -2,6 +2,7 @@
 
 #include "format/hive.h"
 #include "output/columns.h"
+#include "store/codec.h"
 #include "value/exact.h"
 
 enum {
@@ -69,6 +70,8 @@ void partition_names_release(struct partition_names *names)
 {
     respeller_release(&names->respeller);
     predicate_release(&names->slice);
+    map_release_items(&names->known);
+    buffer_release(&names->spellings);
     buffer_release(&names->text);
     arena_release(&names->arena);
 }
@@ -140,7 +143,7 @@ static void add_name(struct buffer *folder, struct slice column, const struct sl
     buffer_add_byte(folder, '/');
 }
 
-bool partition_names_add(struct partition_names *names, const struct value *values,
+static bool spell_folder(struct partition_names *names, const struct value *values,
                          struct buffer *folder, struct error *error)
 {
     respeller_clear(&names->respeller);
@@ -159,6 +162,37 @@ bool partition_names_add(struct partition_names *names, const struct value *valu
                               "%.*s: %s is too long to name a partition, since a folder's name has "
                               "at most %d bytes; shorten it with --set",
                               SLICE_ARGS(column), phrase_quoted(text).text, LONGEST_NAME);
+    }
+    return true;
+}
+
+struct known_folder {
+    struct map_key key;
+    struct slice folder;
+};
+
+bool partition_names_add(struct partition_names *names, const struct value *values,
+                         struct buffer *folder, struct error *error)
+{
+    enum {
+        MOST_KNOWN = 4096,
+        LONGEST_KNOWN = 256
+    };
+    names->spellings.size = 0;
+    for (size_t i = 0; i < names->columns.count; i++)
+        codec_put_value(&names->spellings, &values[i]);
+    struct map_key key = map_key_of(buffer_slice(&names->spellings));
+    struct known_folder *known = map_find(&names->known, &key);
+    if (known) {
+        buffer_add(folder, known->folder);
+        return true;
+    }
+    size_t start = folder->size;
+    if (!spell_folder(names, values, folder, error))
+        return false;
+    if (names->known.count < MOST_KNOWN && key.bytes.size <= LONGEST_KNOWN) {
+        known = map_add_copy(&names->known, key, sizeof *known);
+        known->folder = arena_copy(&names->arena, slice_from(buffer_slice(folder), start));
     }
     return true;
 }

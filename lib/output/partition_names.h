@@ -16,7 +16,8 @@ struct partition_names {
     struct predicate slice;
     size_t *slice_columns; /* For each field of the condition. */
     struct value *slice_values;
-    struct buffer text;
+    struct map known; /* The folders of the first values that were met, by their spellings. */
+    struct buffer text, spellings;
     struct arena arena;
 };
 

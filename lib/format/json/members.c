@@ -76,15 +76,41 @@ struct value json_value_of(struct slice text)
     return value;
 }
 
-void json_add_members(struct field_list *list, struct slice object)
+static void add_remaining_members(struct field_list *list, const char *at, const char *end)
 {
-    const char *end = slice_end(object);
-    for (const char *at = skip_punctuation(object.data + 1); *at != '}';
-         at = skip_punctuation(at)) {
+    for (at = skip_punctuation(at); *at != '}'; at = skip_punctuation(at)) {
         struct value name, value;
         at = take_value(skip_punctuation(take_string(at, end, &name)), end, &value);
         fields_add(list, value_text(&name, &list->arena), value);
     }
+}
+
+void json_add_members(struct field_list *list, struct slice object)
+{
+    add_remaining_members(list, object.data + 1, slice_end(object));
+}
+
+/* Whether `at` has one byte of punctuation, then `"name":`, and then no blank. `name` is the
+ * decoded name of the member there, so if its bytes are the spelling's, that has no escape. */
+ALWAYS_INLINE bool starts_plain_member(const char *at, const char *end, struct slice name)
+{
+    return (size_t)(end - at) > name.size + strlen("{\"\":") && at[1] == '"' &&
+           memcmp(at + 2 + name.size, "\":", 2) == 0 && !is_blank(at[name.size + 4]) &&
+           map_same_bytes((struct slice){at + 2, name.size}, name);
+}
+
+void json_add_listed_members(struct field_list *list, struct slice object, struct text_list names)
+{
+    const char *at = object.data, *end = slice_end(object);
+    ARRAY_RESERVE(list->items, list->capacity, list->count + names.count + 1);
+    struct field *field = list->items + list->count;
+    for (size_t i = 0; i < names.count && starts_plain_member(at, end, names.items[i]); i++) {
+        field->name = (struct slice){at + 2, names.items[i].size};
+        at = take_value(slice_end(field->name) + 2, end, &field->value);
+        field++;
+    }
+    list->count = (size_t)(field - list->items);
+    add_remaining_members(list, at + (at == object.data), end);
 }
 
 bool json_has_same_names(struct slice object, struct slice other)

@@ -9,6 +9,9 @@ void json_add_members(struct field_list *list, struct slice object);
 /* Whether two objects have the same names, spelled alike, in the same order. */
 bool json_has_same_names(struct slice object, struct slice other);
 
+/* The same, and quicker, given the names that its shape lists, if any. */
+void json_add_listed_members(struct field_list *list, struct slice object, struct text_list names);
+
 /* The one valid value that `text` holds, with no blanks before it. */
 struct value json_value_of(struct slice text);
 
