@@ -292,6 +292,14 @@ void commit_withdraw(struct commit *commit, const struct sink *sink)
             item->withdrawn = true;
 }
 
+bool commit_catch_up(struct commit *commit, struct error *error)
+{
+    EACH_ITEM (commit)
+        if (item->sink && !item->withdrawn && !file_sink_catch_up(item->sink, error))
+            return false;
+    return true;
+}
+
 bool commit_settle(struct commit *commit, struct error *error)
 {
     EACH_ITEM (commit)

@@ -67,6 +67,9 @@ uint64_t commit_main_rows(const struct commit *commit);
 /* Leaves the file that `sink` would have replaced as it is. */
 void commit_withdraw(struct commit *commit, const struct sink *sink);
 
+/* See file_sink_catch_up. */
+bool commit_catch_up(struct commit *commit, struct error *error);
+
 /* After the last row: see file_sink_settle. */
 bool commit_settle(struct commit *commit, struct error *error);
 

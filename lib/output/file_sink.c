@@ -273,6 +273,16 @@ static bool check_picked(struct file_sink *self, struct error *error)
     return true;
 }
 
+bool file_sink_catch_up(struct file_sink *sink, struct error *error)
+{
+    if (!sink->gatherer)
+        return true;
+    struct memory_meter *meter = memory_charge_to(NULL);
+    bool has_caught_up = sink->gatherer->catch_up(sink->gatherer, error);
+    memory_charge_to(meter);
+    return has_caught_up;
+}
+
 bool file_sink_settle(struct file_sink *sink, struct error *error)
 {
     struct gatherer *gatherer = sink->gatherer;
@@ -280,7 +290,7 @@ bool file_sink_settle(struct file_sink *sink, struct error *error)
         return true;
     gatherer->is_finished = true;
     struct memory_meter *meter = memory_charge_to(NULL);
-    bool settled = gatherer->drain(gatherer, error) && check_picked(sink, error) &&
+    bool settled = file_sink_catch_up(sink, error) && check_picked(sink, error) &&
                    gatherer->finish(gatherer, error);
     memory_charge_to(meter);
     return settled;

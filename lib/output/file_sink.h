@@ -54,6 +54,10 @@ void file_sink_release(struct file_sink *sink);
 /* Hands every row so far to the system. */
 bool file_sink_flush(struct file_sink *sink, struct error *error);
 
+/* Has any gatherer deal with the rows that other threads still have, so that their doubts are in.
+ */
+bool file_sink_catch_up(struct file_sink *sink, struct error *error);
+
 /* After the last row: has any gatherer write what it holds, which may show some rows to be bad. */
 bool file_sink_settle(struct file_sink *sink, struct error *error);
 

@@ -54,9 +54,8 @@ struct gathered_file {
 struct gatherer {
     bool (*add)(struct gatherer *gatherer, const struct row *row, struct error *error);
     bool (*expect)(struct gatherer *gatherer, const struct row *row); /* As a sink's. */
-    /* After the last row: the first completes what the sink's writer has seen of the rows, and the
-     * second writes all that it holds. */
-    bool (*drain)(struct gatherer *gatherer, struct error *error);
+    bool (*catch_up)(struct gatherer *gatherer, struct error *error); /* See file_sink.h. */
+    /* After the last row: writes all that it holds. */
     bool (*finish)(struct gatherer *gatherer, struct error *error);
     void (*close)(struct gatherer *gatherer); /* NULL if closing its output frees it. */
 

@@ -98,7 +98,7 @@ static bool finish(struct gatherer *base, struct error *error)
     return parquet_rows_end_file(&self->rows, error);
 }
 
-static bool drain(struct gatherer *base, struct error *error)
+static bool catch_up(struct gatherer *base, struct error *error)
 {
     return row_bundles_drain(&((struct parquet_sink *)base)->bundles, error);
 }
@@ -120,7 +120,7 @@ struct gatherer *parquet_sink_open(struct file_sink *sink)
     struct parquet_sink *self = memory_alloc(sizeof *self);
     *self = (struct parquet_sink){.base = {.add = add,
                                            .expect = expect,
-                                           .drain = drain,
+                                           .catch_up = catch_up,
                                            .finish = finish,
                                            .close = close_sink},
                                   .sink = sink,

@@ -157,7 +157,7 @@ static bool expect(struct gatherer *base, const struct row *row)
     return true;
 }
 
-static bool drain(struct gatherer *base, struct error *error)
+static bool catch_up(struct gatherer *base, struct error *error)
 {
     return row_bundles_drain(&((struct partition_sink *)base)->bundles, error);
 }
@@ -373,7 +373,7 @@ struct gatherer *partition_sink_open(struct file_sink *sink, const char *path, s
     *self = (struct partition_sink){
         .base = {.add = add,
                  .expect = expect,
-                 .drain = drain,
+                 .catch_up = catch_up,
                  .finish = finish,
                  .has_partitions = true},
         .output = {.staged = {prepare, publish, close_output}, .name = path, .descriptor = -1},

@@ -82,7 +82,7 @@ static bool process(struct job *job, struct error *error)
         return false;
     if (!context->description.reads_nothing && !feed_run(job, error))
         return false;
-    if (!job_check_input(job, error))
+    if (!commit_catch_up(&job->commit, error) || !job_check_input(job, error))
         return false;
     if (job->early_end.cause == EARLY_FOR_READER)
         return check_losses(job, error);
