@@ -486,7 +486,7 @@ static void release_history(void *owner, void *payload)
     struct key_history *history = payload;
     (void)owner;
     contenders_release(&history->versions);
-    memory_free(history->waiting.items);
+    held_list_release(&history->waiting);
 }
 
 static void close_stream(struct join *join)

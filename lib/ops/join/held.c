@@ -1,7 +1,8 @@
 #include "ops/join/held.h"
 
 enum {
-    HELD_KEY_SIZE = 1 + sizeof(uint64_t)
+    HELD_KEY_SIZE = 1 + sizeof(uint64_t),
+    NUMBERS_AHEAD = 4
 };
 
 /* These numbers are stored. */
@@ -77,6 +78,8 @@ struct keyed_row *held_add(struct held_records *records, int kind, const struct 
         contents.record = *record;
 
     char bytes[HELD_KEY_SIZE];
+    /* Numbers come in order, so a later record's slot is known already if it is of this kind. */
+    map_prefetch(&records->table.map, key_of(kind, arrival->number + NUMBERS_AHEAD, bytes).hash);
     struct map_key key = key_of(kind, arrival->number, bytes);
     size_t size = contents.version.size + contents.notes.size + contents.record.size;
     struct keyed_row *row = keyed_table_row(&records->table, &key, size);
@@ -104,13 +107,33 @@ static void shift(struct held_list *list, size_t from, size_t to)
     list->end = to + count;
 }
 
+/* For one more item. */
+static void make_room(struct held_list *list)
+{
+    if (!list->items) {
+        list->items = &list->room;
+        list->capacity = 1;
+    } else if (list->items == &list->room && list->end) {
+        list->capacity = 4;
+        list->items = memory_alloc(list->capacity * sizeof *list->items);
+        list->items[0] = list->room;
+    }
+    ARRAY_RESERVE(list->items, list->capacity, list->end + 1);
+}
+
+void held_list_release(struct held_list *list)
+{
+    if (list->items != &list->room)
+        memory_free(list->items);
+}
+
 void held_list_insert(struct held_list *list, struct listed item)
 {
     if (list->first && list->first >= list->end / 2) {
         shift(list, list->first, 0);
         list->first = 0;
     }
-    ARRAY_RESERVE(list->items, list->capacity, list->end + 1);
+    make_room(list);
     size_t place = held_list_after(list, item.time);
     shift(list, place, place + 1);
     list->items[place] = item;

@@ -75,13 +75,15 @@ static inline const struct right_row *held_right(const struct keyed_row *row)
     return notes.size ? (const struct right_row *)notes.data : NULL;
 }
 
-/* Held records of one key and kind, by time and then arrival. A zeroed list is empty. */
+/* Held records of one key and kind, by time and then arrival. A zeroed list is empty. One that
+ * has had an item must not move. */
 struct held_list {
     struct listed {
         int64_t time;
         uint64_t number;
     } * items;
     size_t first, end, capacity; /* The items are those from `first` up to `end`. */
+    struct listed room;          /* Where they are until there are two, as for most keys. */
 };
 
 static inline size_t held_list_count(const struct held_list *list)
@@ -103,6 +105,7 @@ static inline size_t held_list_after(const struct held_list *list, int64_t time)
     return low;
 }
 
+void held_list_release(struct held_list *list);
 void held_list_insert(struct held_list *list, struct listed item);
 
 /* Removes the items from the place `from` up to `to`. */

@@ -51,8 +51,8 @@ static void release_lists(void *context, void *payload)
 {
     struct key_lists *lists = payload;
     (void)context;
-    memory_free(lists->sides[LEFT].items);
-    memory_free(lists->sides[RIGHT].items);
+    held_list_release(&lists->sides[LEFT]);
+    held_list_release(&lists->sides[RIGHT]);
 }
 
 /* Letting go */
@@ -86,11 +86,14 @@ static bool let_go(void *owner, struct keyed_row *row, int64_t due, struct error
     enum side side = held_kind(row) == LEFT ? LEFT : RIGHT;
     const struct held *held = held_in(row);
     (void)due;
+    struct map_key key = held_join_key(row);
+    map_prefetch(&self->keys.map, key.hash);
+    map_prefetch(&self->held.table.map, row->key.hash);
     if (!held->matched && !write_unmatched(join, side, row, error))
         return false;
     if (held->is_listed) {
         self->sides[side].let_go = MAX(self->sides[side].let_go, held->time);
-        unlist_first(self, side, held_join_key(row));
+        unlist_first(self, side, key);
     }
     keyed_table_remove(&self->held.table, row);
     return true;
@@ -175,6 +178,7 @@ static bool take(struct join *join, const struct right_row *right, bool usable, 
             return false;
     }
 
+    map_prefetch(&self->keys.map, arrival->entry->key.hash);
     struct keyed_row *row = held_add(&self->held, side, arrival, right);
     int64_t last_partner = time_add(arrival->time, self->sides[side].most);
     keyed_table_set_timer(&self->held.table, row, usable ? time_add(last_partner, 1) : AT_ONCE);
