@@ -233,13 +233,15 @@ static enum scan_result next_decoded_change(struct scanner *scanner, struct reco
     scanner->raw = slice_between(scanner->at, newline ? newline : scanner->end);
     scanner->at = slice_end(scanner->raw) + 1;
     record->line = scanner->line;
-    scanner->line += 1 + (uint32_t)slice_count(scanner->raw, '\n');
+    scanner->line++;
+    if (UNLIKELY(memchr(scanner->raw.data, '\n', scanner->raw.size)))
+        scanner->line += (uint32_t)slice_count(scanner->raw, '\n');
     if (!slice_trim(scanner->raw).size)
         return SCAN_BLANK;
     scanner->converted.size = 0;
     if (!test_decoding_to_json(&scanner->converted, scanner->raw, error))
         return SCAN_BAD;
-    return scanner_scan_json(scanner, buffer_slice(&scanner->converted), record, cells, error)
+    return scanner_scan_json_line(scanner, buffer_slice(&scanner->converted), record, cells, error)
                ? SCAN_RECORD
                : SCAN_BAD;
 }

@@ -1,9 +1,10 @@
 #include "format/test_decoding.h"
 
+#include "base/word.h"
 #include "format/json/write.h"
 #include "value/number.h"
 
-static bool take(struct slice *rest, const char *prefix)
+ALWAYS_INLINE bool take(struct slice *rest, const char *prefix)
 {
     bool found = slice_starts_with(*rest, slice_of(prefix));
     if (found)
@@ -11,17 +12,18 @@ static bool take(struct slice *rest, const char *prefix)
     return found;
 }
 
-static struct slice take_until(struct slice *rest, const char *stops)
+/* `stops` is one byte or two. */
+ALWAYS_INLINE struct slice take_until(struct slice *rest, const char *stops)
 {
-    struct slice taken = {rest->data, 0};
-    while (taken.size < rest->size &&
-           !(rest->data[taken.size] && strchr(stops, rest->data[taken.size])))
-        taken.size++;
+    const char *end = word_find(rest->data, slice_end(*rest), word_bytes_equal, stops[0]);
+    if (stops[1])
+        end = word_find(rest->data, end, word_bytes_equal, stops[1]);
+    struct slice taken = slice_between(rest->data, end);
     *rest = slice_from(*rest, taken.size);
     return taken;
 }
 
-static bool take_keyword(struct slice *rest, const char *word)
+ALWAYS_INLINE bool take_keyword(struct slice *rest, const char *word)
 {
     struct slice after = *rest;
     bool found = take(&after, word) && (!after.size || *after.data == ' ' || *after.data == '\r');
@@ -50,39 +52,50 @@ static const char *end_of_message(struct slice text)
     return memchr(rest.data + number.coefficient, '\n', rest.size - (size_t)number.coefficient);
 }
 
+static inline uint64_t marks_quotes_or(uint64_t word, char byte)
+{
+    return word_bytes_equal(word, '\'') | word_bytes_equal(word, '"') |
+           word_bytes_equal(word, byte);
+}
+
 const char *test_decoding_end(struct slice text)
 {
     if (slice_starts_with(text, SLICE("message: ")))
         return end_of_message(text);
-    char quote = 0;
-    for (const char *at = text.data; at < slice_end(text); at++) {
-        if (*at == '\n' && !quote)
+    const char *end = slice_end(text);
+    for (const char *at = text.data; (at = word_find(at, end, marks_quotes_or, '\n')) < end; at++) {
+        if (*at == '\n')
             return at;
-        if (*at == quote)
-            quote = 0;
-        else if (!quote && (*at == '\'' || *at == '"'))
-            quote = *at;
+        at = word_find(at + 1, end, word_bytes_equal, *at);
+        if (at == end)
+            break;
     }
     return NULL;
 }
 
-/* A doubled quote stands for one. Its data is NULL if it is never closed. */
+/* A doubled quote stands for one, and only then is the result in `text`. Its data is NULL if the
+ * quote is never closed. */
 static struct slice take_quoted(struct slice *rest, struct buffer *text)
 {
-    const char quote[] = {*rest->data, '\0'};
+    const char quote = *rest->data, *end = slice_end(*rest);
     text->size = 0;
-    for (bool first = true; take(rest, quote); first = false) {
-        if (!first)
-            buffer_add_byte(text, *quote);
-        buffer_add(text, take_until(rest, quote));
-        if (!take(rest, quote))
+    for (const char *start = rest->data + 1;;) {
+        const char *close = word_find(start, end, word_bytes_equal, quote);
+        *rest = slice_between(close + (close < end), end);
+        if (close == end)
             return (struct slice){0};
+        bool is_doubled = rest->size && *rest->data == quote;
+        if (!is_doubled && !text->size)
+            return slice_between(start, close);
+        buffer_add(text, slice_between(start, close + is_doubled));
+        if (!is_doubled)
+            return buffer_slice(text);
+        start = close + 2;
     }
-    return buffer_slice(text);
 }
 
-static bool add_name(struct buffer *out, struct slice *rest, const char *stops,
-                     struct buffer *scratch)
+ALWAYS_INLINE bool add_name(struct buffer *out, struct slice *rest, const char *stops,
+                            struct buffer *scratch)
 {
     struct slice name = slice_starts_with(*rest, SLICE("\"")) ? take_quoted(rest, scratch)
                                                               : take_until(rest, stops);
@@ -99,7 +112,8 @@ static bool add_type(struct buffer *out, struct slice *rest, struct buffer *scra
         if (*rest->data == '"')
             take_quoted(rest, scratch);
         else
-            *rest = slice_from(*rest, 1);
+            *rest = slice_between(word_find(rest->data + 1, slice_end(*rest), marks_quotes_or, ']'),
+                                  slice_end(*rest));
     }
     if (!rest->size)
         return false;
@@ -108,11 +122,20 @@ static bool add_type(struct buffer *out, struct slice *rest, struct buffer *scra
     return true;
 }
 
+static bool is_literal(struct slice text)
+{
+    return slice_equal(text, SLICE("null")) || slice_equal(text, SLICE("true")) ||
+           slice_equal(text, SLICE("false")) ||
+           (text.size && number_json_length(text) == text.size);
+}
+
 /* name[type]:value */
 static bool add_column(struct buffer *out, struct slice *rest, struct buffer *scratch)
 {
     size_t start = out->size;
-    buffer_add(out, out->data[start - 1] == '[' ? SLICE("{\"name\":") : SLICE(",{\"name\":"));
+    if (out->data[start - 1] != '[')
+        buffer_add_byte(out, ',');
+    buffer_add(out, SLICE("{\"name\":"));
     if (!add_name(out, rest, "[", scratch) || !take(rest, "[") || !add_type(out, rest, scratch))
         return false;
     if (slice_starts_with(*rest, SLICE("B'")))
@@ -121,11 +144,8 @@ static bool add_column(struct buffer *out, struct slice *rest, struct buffer *sc
     struct slice text = quoted ? take_quoted(rest, scratch) : take_until(rest, " \r");
     if (!text.data)
         return false;
-    bool literal = slice_equal(text, SLICE("null")) || slice_equal(text, SLICE("true")) ||
-                   slice_equal(text, SLICE("false")) ||
-                   (text.size && number_json_length(text) == text.size);
     buffer_add(out, SLICE(",\"value\":"));
-    if (!quoted && literal)
+    if (!quoted && is_literal(text))
         buffer_add(out, text);
     else
         json_write_text(out, text);
@@ -136,12 +156,12 @@ static bool add_column(struct buffer *out, struct slice *rest, struct buffer *sc
     return true;
 }
 
-static bool add_tuple(struct buffer *out, const char *name, struct slice *rest,
+static bool add_tuple(struct buffer *out, struct slice opening, struct slice *rest,
                       struct buffer *scratch)
 {
     if (take(rest, "(no-tuple-data)"))
         return true;
-    buffer_printf(out, ",\"%s\":[", name);
+    buffer_add(out, opening);
     while (rest->size && !take(rest, "new-tuple: "))
         if (!add_column(out, rest, scratch))
             return false;
@@ -158,6 +178,13 @@ static bool add_table(struct buffer *out, struct slice *rest, struct buffer *scr
     return add_name(out, rest, ":,", scratch);
 }
 
+static void add_action(struct buffer *out, int letter)
+{
+    buffer_add(out, SLICE("\"action\":\""));
+    buffer_add_byte(out, (char)letter);
+    buffer_add_byte(out, '"');
+}
+
 /* One TRUNCATE may name several tables; those after the first go in "also". */
 static bool add_change(struct buffer *out, struct slice rest, struct buffer *scratch)
 {
@@ -169,24 +196,27 @@ static bool add_change(struct buffer *out, struct slice rest, struct buffer *scr
         if (!add_table(out, &rest, scratch))
             return false;
     }
-    buffer_printf(out, "%s,\"action\":\"%c\"", several ? "}]" : "",
-                  rest.size > 2 && is_letter(rest.data[2]) ? rest.data[2] : '?');
+    if (several)
+        buffer_add(out, SLICE("}]"));
+    buffer_add_byte(out, ',');
+    add_action(out, rest.size > 2 && is_letter(rest.data[2]) ? rest.data[2] : '?');
     if (take(&rest, ": TRUNCATE:"))
         return true;
     bool deletes = take(&rest, ": DELETE:");
     if (!deletes && !take(&rest, ": INSERT:") && !take(&rest, ": UPDATE:"))
         return false;
     rest = slice_trim(rest);
-    if ((deletes || take(&rest, "old-key: ")) && !add_tuple(out, "identity", &rest, scratch))
+    if ((deletes || take(&rest, "old-key: ")) &&
+        !add_tuple(out, SLICE(",\"identity\":["), &rest, scratch))
         return false;
-    return deletes || add_tuple(out, "columns", &rest, scratch);
+    return deletes || add_tuple(out, SLICE(",\"columns\":["), &rest, scratch);
 }
 
 /* What follows BEGIN or COMMIT: perhaps a number, and perhaps "(at TIME)". */
 static void add_mark(struct buffer *out, char action, struct slice rest)
 {
     struct slice number = take_until(&rest, " (");
-    buffer_printf(out, "\"action\":\"%c\"", action);
+    add_action(out, action);
     if (number.size) {
         buffer_add(out, SLICE(",\"xid\":"));
         json_write_text(out, number);
@@ -209,11 +239,12 @@ bool test_decoding_to_json(struct buffer *out, struct slice record, struct error
     else if (take_keyword(&rest, "COMMIT"))
         add_mark(out, 'C', rest);
     else if (take(&rest, "message: "))
-        buffer_add(out, SLICE("\"action\":\"M\""));
+        add_action(out, 'M');
     else
         read = take(&rest, "table ") && add_change(out, rest, &scratch);
     buffer_add_byte(out, '}');
-    buffer_release(&scratch);
+    if (scratch.data)
+        buffer_release(&scratch);
     return read ||
            error_data(error, "%s is not a whole record of test_decoding; is the log cut short?",
                       phrase_quoted(record).text);

@@ -53,9 +53,21 @@ static void write_string(struct buffer *out, struct slice text, bool doubled_quo
     buffer_add_byte(out, '"');
 }
 
+static inline bool needs_no_escape(struct slice text)
+{
+    return word_find(text.data, slice_end(text), marks_escapes, '"') == slice_end(text);
+}
+
 void json_write_text(struct buffer *out, struct slice text)
 {
-    write_string(out, text, false);
+    if (UNLIKELY(!needs_no_escape(text))) {
+        write_string(out, text, false);
+        return;
+    }
+    char *to = buffer_reserve(out, text.size + 2);
+    *to = '"';
+    *slice_copy(to + 1, text) = '"';
+    out->size += text.size + 2;
 }
 
 void json_write_value(struct buffer *out, const struct value *value)
@@ -69,11 +81,6 @@ void json_write_value(struct buffer *out, const struct value *value)
     } else {
         write_string(out, spelling, value->flags & VALUE_ESCAPED);
     }
-}
-
-static inline bool needs_no_escape(struct slice text)
-{
-    return word_find(text.data, slice_end(text), marks_escapes, '"') == slice_end(text);
 }
 
 void json_write_object(struct buffer *out, const struct field *fields, size_t count)

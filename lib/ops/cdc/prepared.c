@@ -21,22 +21,25 @@ void preparer_release(struct preparer *preparer)
 
 /* Names */
 
-ALWAYS_INLINE bool are_names_of(const struct table_names *names, const struct change *change,
-                                struct text_list key)
+ALWAYS_INLINE bool are_names_of(const struct table_names *names, const struct change *change)
 {
+    if (names->named.count != change->key.count)
+        return false;
+    for (size_t i = 0; i < change->key.count; i++)
+        if (!map_same_bytes(names->named.items[i], change->key.items[i]))
+            return false;
     return map_same_bytes(names->table, change->table) &&
            map_same_bytes(names->schema, change->schema) &&
            map_same_bytes(names->database, change->database) &&
-           names->connector == change->connector &&
-           (names->key.items == key.items || text_list_equal(names->key, key));
+           names->connector == change->connector;
 }
 
-NEVER_INLINE const struct table_names *
-find_other_names(struct preparer *preparer, const struct change *change, struct text_list key)
+NEVER_INLINE const struct table_names *find_other_names(struct preparer *preparer,
+                                                        const struct change *change)
 {
     struct arena *arena = &preparer->lasting;
     for (size_t i = 0; i < preparer->table_count; i++) {
-        if (are_names_of(&preparer->tables[i], change, key)) {
+        if (are_names_of(&preparer->tables[i], change)) {
             preparer->recent = i;
             return &preparer->tables[i];
         }
@@ -51,24 +54,20 @@ find_other_names(struct preparer *preparer, const struct change *change, struct 
                                   .schema = arena_copy(arena, change->schema),
                                   .table = arena_copy(arena, change->table),
                                   .connector = change->connector};
-    if (key.items == preparer->config->keys.items) {
-        names->key = key;
-        return names;
-    }
-    for (size_t i = 0; i < key.count; i++)
-        arena_append(arena, &names->key, arena_copy(arena, key.items[i]));
+    for (size_t i = 0; i < change->key.count; i++)
+        arena_append(arena, &names->named, arena_copy(arena, change->key.items[i]));
+    names->key = cdc_choose_key(preparer->config, names->named);
     return names;
 }
 
 static inline const struct table_names *find_names(struct preparer *preparer,
                                                    const struct change *change)
 {
-    struct text_list key = cdc_choose_key(preparer->config, change->key);
-    if (!key.count)
+    if (!preparer->config->keys.count && !change->key.count)
         return NULL;
-    if (LIKELY(preparer->tables && are_names_of(&preparer->tables[preparer->recent], change, key)))
+    if (LIKELY(preparer->tables && are_names_of(&preparer->tables[preparer->recent], change)))
         return &preparer->tables[preparer->recent];
-    return find_other_names(preparer, change, key);
+    return find_other_names(preparer, change);
 }
 
 /* Keys */
@@ -190,7 +189,7 @@ void prepare_change(struct preparer *preparer, struct log *log, struct change *c
     struct slice place = SLICE("");
     if (!is_framed && !find_place(preparer, log, change, prepared, &place))
         return;
-    prepared->stamp = stamp_of_change(change, place, is_framed);
+    stamp_of_change(&prepared->stamp, change, place, is_framed);
     if (prepared->stamp.print)
         change->print = prepared->stamp.print;
 
@@ -203,4 +202,32 @@ void prepare_change(struct preparer *preparer, struct log *log, struct change *c
         prepared->stamp.transaction = 0;
     prepared->row = change->after;
     prepared->position = is_framed ? SLICE("") : change->position;
+    prepared->before = record_text(&change->before);
+    prepared->transaction = change->transaction;
+    prepared->time = change->time;
+    prepared->seen = change->seen;
+    prepared->detail = change->evidence.detail;
+}
+
+struct change change_of_plain(const struct prepared_change *plain)
+{
+    const struct stamp *stamp = &plain->stamp;
+    return (struct change){
+        .op = stamp->flags & STAMP_INSERTS ? CHANGE_INSERT : CHANGE_UPDATE,
+        .flags = plain->flags,
+        .database = plain->names->database,
+        .schema = plain->names->schema,
+        .table = plain->names->table,
+        .connector = plain->names->connector,
+        .after = plain->row,
+        .before = plain->before.data ? record_of_json(plain->before) : (struct record){0},
+        .print = stamp->print,
+        .key = plain->names->named,
+        .given_key = plain->has_given_key ? plain->new_key : (struct map_key){0},
+        .transaction = plain->transaction,
+        .position = plain->position,
+        .position_bytes = plain->position.size ? stamp->position : SLICE(""),
+        .time = plain->time,
+        .seen = plain->seen,
+        .evidence = {.commit = stamp->commit, .detail = plain->detail, .server = stamp->server}};
 }

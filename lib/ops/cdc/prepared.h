@@ -16,7 +16,7 @@
 struct table_names {
     struct slice database, schema, table;
     uint32_t connector;
-    struct text_list key;
+    struct text_list named, key; /* As the log names it, and as that and the options choose it. */
 };
 
 struct prepared_change {
@@ -33,9 +33,17 @@ struct prepared_change {
     struct stamp stamp;    /* As it is to be stored, but for the count of snapshots. */
     struct slice position; /* As the log spells it; empty if the log cannot resume from there. */
 
-    struct map_key old_key; /* As `new_key`. */
     char position_bytes[32];
+
+    struct map_key old_key; /* As `new_key`. */
+    /* With these, a plain change can be made again. */
+    struct slice before, transaction;
+    int64_t time, seen;
+    uint64_t detail;
 };
+
+/* The change that a plain one was prepared from, unless that waits for a commit. */
+struct change change_of_plain(const struct prepared_change *plain);
 
 /* The key of a table whose first change names this one. */
 static inline struct text_list cdc_choose_key(const struct cdc_config *config,

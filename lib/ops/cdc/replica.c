@@ -240,10 +240,10 @@ enum replica_result replica_apply(struct replica *replica, const struct delivery
     struct edit edit = {.replica = replica,
                         .change = change,
                         .delivery = delivery,
-                        .stamp = stamp_of_change(change, delivery->position, delivery->is_framed),
                         .is_known_new = delivery->is_framed,
                         .times = {time, MAX(change->seen, time)},
                         .error = error};
+    stamp_of_change(&edit.stamp, change, delivery->position, delivery->is_framed);
     replica->went_back = false;
     see_names(replica, change);
     if (UNLIKELY(replica->snapshots.is_open) && !(change->flags & CHANGE_WHOLE_SNAPSHOT) &&

@@ -286,7 +286,10 @@ bool sequence_take_prepared(struct sequence *sequence, const struct record *reco
                     !sequence->has_loose_changes;
     if (LIKELY(is_alone && sequence_apply_plain(sequence, prepared, record, 0)))
         return true;
-    return take_changes(sequence, record, changes, prepared, count, error);
+    if (changes)
+        return take_changes(sequence, record, changes, prepared, count, error);
+    struct change change = change_of_plain(prepared);
+    return take_changes(sequence, record, &change, prepared, 1, error);
 }
 
 bool sequence_end_batch(struct sequence *sequence, struct error *error)

@@ -58,7 +58,8 @@ bool sequence_take(struct sequence *sequence, const struct record *record,
                    const struct change *changes, size_t count, struct error *error);
 
 /* The same for changes that have been prepared. They and the record are borrowed until the next
- * call of sequence_end_batch, which must come before the sequence is finished or saved. */
+ * call of sequence_end_batch, which must come before the sequence is finished or saved. `changes`
+ * may be NULL for one plain change that waits for no commit. */
 bool sequence_take_prepared(struct sequence *sequence, const struct record *record,
                             const struct change *changes, const struct prepared_change *prepared,
                             size_t count, struct error *error);

@@ -73,26 +73,25 @@ bool stamp_take(struct slice *list, struct stamp *stamp)
     return take(list, stamp);
 }
 
-struct stamp stamp_of_change(const struct change *change, struct slice place, bool is_framed)
+void stamp_of_change(struct stamp *stamp, const struct change *change, struct slice place,
+                     bool is_framed)
 {
-    struct stamp stamp = {.position = place, .time = TIME_MIN};
-    if (is_framed)
-        return stamp;
-    if (change->flags & CHANGE_BY_TIME) {
-        stamp.flags = STAMP_BY_TIME;
-        return stamp;
+    if (is_framed || change->flags & CHANGE_BY_TIME) {
+        *stamp = (struct stamp){
+            .position = place, .time = TIME_MIN, .flags = is_framed ? 0 : STAMP_BY_TIME};
+        return;
     }
-    stamp.time = change->time;
-    stamp.commit = change->evidence.commit;
-    stamp.server = change->evidence.server;
-    stamp.transaction = change_hash(change->transaction, 0);
-    stamp.flags = (change->flags & CHANGE_SNAPSHOT ? STAMP_SNAPSHOT : 0) |
-                  (change->flags & CHANGE_INTERLEAVES ? STAMP_INTERLEAVES : 0) |
-                  (change->flags & CHANGE_NUMBERED ? STAMP_NUMBERED : 0) |
-                  (change->flags & CHANGE_IN_BINLOG ? STAMP_IN_BINLOG : 0);
-    if (stamp_is_placed(&stamp) || change->message.topic)
-        stamp.print = change->print ? change->print : change_print(change);
-    return stamp;
+    *stamp = (struct stamp){.position = place,
+                            .time = change->time,
+                            .commit = change->evidence.commit,
+                            .server = change->evidence.server,
+                            .transaction = change_hash(change->transaction, 0),
+                            .flags = (change->flags & CHANGE_SNAPSHOT ? STAMP_SNAPSHOT : 0) |
+                                     (change->flags & CHANGE_INTERLEAVES ? STAMP_INTERLEAVES : 0) |
+                                     (change->flags & CHANGE_NUMBERED ? STAMP_NUMBERED : 0) |
+                                     (change->flags & CHANGE_IN_BINLOG ? STAMP_IN_BINLOG : 0)};
+    if (stamp_is_placed(stamp) || change->message.topic)
+        stamp->print = change->print ? change->print : change_print(change);
 }
 
 struct stamp stamp_of_message(const struct message *message, uint32_t print)

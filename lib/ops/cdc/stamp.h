@@ -68,8 +68,10 @@ static inline bool stamp_is_worth_keeping(const struct stamp *stamp)
            stamp->flags & STAMP_DELETES;
 }
 
-/* `place` is its position as bytes that sort. If it `is_framed`, its commit has been judged. */
-struct stamp stamp_of_change(const struct change *change, struct slice place, bool is_framed);
+/* Sets the change's stamp. `place` is its position as bytes that sort. If it `is_framed`, its
+ * commit has been judged. */
+void stamp_of_change(struct stamp *stamp, const struct change *change, struct slice place,
+                     bool is_framed);
 
 /* The stamp of the Kafka message that a change with this print came in. */
 struct stamp stamp_of_message(const struct message *message, uint32_t print);

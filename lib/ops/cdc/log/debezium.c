@@ -321,7 +321,7 @@ static bool read_flattened(struct log *log, struct error *error)
         return false;
     if (!change)
         return true;
-    debezium_note_flattened(debezium, change->op);
+    debezium_note_flattened(debezium, change->op == CHANGE_DELETE);
     change->flags |= CHANGE_NO_OLD_ROWS;
 
     /* __ts_ms is the connector's time, and __source_ts_ms the database's. */
@@ -453,8 +453,8 @@ void debezium_load(struct log *log, struct byte_reader *reader)
     log->is_mongo = flags & IS_MONGO;
 }
 
-void debezium_note_flattened(struct debezium *debezium, enum change_op op)
+void debezium_note_flattened(struct debezium *debezium, bool deletes)
 {
     debezium->flattened = true;
-    debezium->after_delete = op == CHANGE_DELETE;
+    debezium->after_delete = deletes;
 }

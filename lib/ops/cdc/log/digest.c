@@ -78,6 +78,20 @@ static const struct digest *leave_entry(const struct worker *worker, const struc
     return digest;
 }
 
+/* The arena's memory was last read by the ordered stage, perhaps on another core. This starts
+ * taking back what later records will write. */
+ALWAYS_INLINE void *take_room(struct arena *arena, size_t size)
+{
+    enum {
+        AHEAD = 1536,
+        FOR_TEXT = 128,
+        MOST = 2048
+    };
+    char *room = arena_alloc(arena, size);
+    prefetch_to_write(room + AHEAD, MIN(size + FOR_TEXT, MOST));
+    return room;
+}
+
 static const void *digest_entry(void *own, const struct entry *entry, struct arena *arena)
 {
     struct worker *worker = own;
@@ -93,17 +107,21 @@ static const void *digest_entry(void *own, const struct entry *entry, struct are
     bool is_flat = log->changes->flags & CHANGE_NO_OLD_ROWS;
     bool is_sure = known && !(is_flat && log->context->settings->input.unwrap);
     size_t prepared_count = worker->preparer.config ? log->count : 0;
-    size_t head_size = sizeof(struct digest) + prepared_count * sizeof(struct prepared_change);
-    struct digest *digest = arena_alloc(arena, head_size + log->count * sizeof(struct change));
+    struct digest *digest =
+        take_room(arena, sizeof *digest + prepared_count * sizeof(struct prepared_change));
     *digest = (struct digest){.dialect = log->dialect,
                               .cells = is_sure ? NULL : copy_cells(worker, entry, arena),
-                              .changes = (struct change *)((char *)digest + head_size),
                               .count = (uint32_t)log->count,
                               .is_flat = is_flat,
-                              .is_mongo = log->is_mongo};
+                              .is_mongo = log->is_mongo,
+                              .deletes = log->changes->op == CHANGE_DELETE};
     for (size_t i = 0; i < prepared_count; i++)
         prepare_change(&worker->preparer, log, &log->changes[i], &digest->prepared[i]);
-    memcpy(digest->changes, log->changes, log->count * sizeof(struct change));
+    if (prepared_count != 1 || !digest->prepared->is_plain ||
+        log->changes->flags & CHANGE_IS_HELD) {
+        size_t size = log->count * sizeof(struct change);
+        digest->changes = memcpy(take_room(arena, size), log->changes, size);
+    }
     weigh_outline(worker);
     return digest;
 }
@@ -133,10 +151,11 @@ bool log_read(struct log *log, const struct entry *entry, struct error *error)
  * has fetched. */
 
 enum {
-    ENTRY_AHEAD = 28,
-    DIGEST_AHEAD = 20,
-    SLOT_AHEAD = 13,
-    ROW_AHEAD = 6,
+    ENTRY_AHEAD = 32,
+    DIGEST_AHEAD = 24,
+    SLOT_AHEAD = 16,
+    ROW_AHEAD = 8,
+    GROUP = 4,
     MOST_CHANGES = 16, /* Of one record. */
     MOST_TEXT = 512
 };
@@ -161,7 +180,7 @@ ALWAYS_INLINE void prefetch_slots(const struct entry *entry, const struct keyed_
     const struct prepared_change *first = digest->prepared;
     if (UNLIKELY(!digest->count))
         return;
-    if (LIKELY(digest->count == 1 && first->is_plain && !(first->flags & CHANGE_IS_HELD))) {
+    if (LIKELY(!digest->changes)) {
         map_prefetch(&table->map, first->new_key.hash);
         return;
     }
@@ -187,17 +206,21 @@ ALWAYS_INLINE void prefetch_rows(const struct digest *digest, const struct keyed
     }
 }
 
+/* Those of a few entries are started together; keyed_table_prefetch_rows says why. */
 void log_prefetch_digests(struct entries entries, size_t index, const struct keyed_table *table)
 {
-    size_t last = entries.count - 1;
+    if (index % GROUP)
+        return;
+    size_t end = index + GROUP;
     /* The first entry also starts on those that it skips. */
-    for (size_t i = index ? index + ENTRY_AHEAD : 0; i <= MIN(index + ENTRY_AHEAD, last); i++)
+    for (size_t i = index ? index + ENTRY_AHEAD : 0; i < MIN(end + ENTRY_AHEAD, entries.count); i++)
         prefetch_bytes(entries_at(entries, i), entry_size(1));
-    for (size_t i = index ? index + DIGEST_AHEAD : 0; i <= MIN(index + DIGEST_AHEAD, last); i++)
+    for (size_t i = index ? index + DIGEST_AHEAD : 0; i < MIN(end + DIGEST_AHEAD, entries.count);
+         i++)
         prefetch_bytes(digest_of(entries_at(entries, i)),
-                       sizeof(struct digest) + sizeof(struct prepared_change));
-    for (size_t i = index ? index + SLOT_AHEAD : 0; i <= MIN(index + SLOT_AHEAD, last); i++)
+                       sizeof(struct digest) + offsetof(struct prepared_change, old_key));
+    for (size_t i = index ? index + SLOT_AHEAD : 0; i < MIN(end + SLOT_AHEAD, entries.count); i++)
         prefetch_slots(entries_at(entries, i), table);
-    if (index + ROW_AHEAD <= last)
-        prefetch_rows(digest_of(entries_at(entries, index + ROW_AHEAD)), table);
+    for (size_t i = index + ROW_AHEAD; i < MIN(end + ROW_AHEAD, entries.count); i++)
+        prefetch_rows(digest_of(entries_at(entries, i)), table);
 }

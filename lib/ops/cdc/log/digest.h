@@ -23,9 +23,9 @@ void log_digester_init(struct log_digester *digester, struct log *log);
 struct digest {
     const struct log_dialect *dialect; /* NULL if the record was left to the ordered stage. */
     const struct cell *cells;          /* The entry's, unless log_read is sure not to need them. */
-    struct change *changes;
+    struct change *changes; /* NULL for one that was prepared, is plain and waits for no commit. */
     uint32_t count;
-    bool is_flat, is_mongo;
+    bool is_flat, is_mongo, deletes;
     struct prepared_change prepared[]; /* One for each change, if they were asked for. */
 };
 
@@ -45,7 +45,7 @@ static inline const struct digest *log_take_digest(struct log *log, const struct
     log->has_envelopes |= !digest->is_flat;
     log->is_mongo |= digest->is_mongo;
     if (digest->is_flat && log->dialect == &debezium_dialect)
-        debezium_note_flattened(log->debezium, digest->changes->op);
+        debezium_note_flattened(log->debezium, digest->deletes);
     return digest;
 }
 

@@ -477,9 +477,13 @@ struct slice log_printf(struct log *log, const char *format, ...)
 struct change *log_add(struct log *log, enum change_op op)
 {
     ARRAY_RESERVE(log->changes, log->capacity, log->count + 1);
-    log->changes[log->count] = log->blank;
-    log->changes[log->count].op = op;
-    return &log->changes[log->count++];
+    struct change *change = &log->changes[log->count++];
+    /* Compilers copy so large a struct with `rep movs`, which takes three times as long. */
+    const size_t half = sizeof *change / 32 * 16;
+    memcpy(change, &log->blank, half);
+    memcpy((char *)change + half, (const char *)&log->blank + half, sizeof *change - half);
+    change->op = op;
+    return change;
 }
 
 void log_note_type(struct log *log, struct slice column, struct slice type)

@@ -271,7 +271,7 @@ void debezium_save(const struct log *log, bool has_envelopes, struct buffer *out
 void debezium_load(struct log *log, struct byte_reader *reader);
 
 /* A flattened row has been read, perhaps by another thread. */
-void debezium_note_flattened(struct debezium *debezium, enum change_op op);
+void debezium_note_flattened(struct debezium *debezium, bool deletes);
 
 /* Whether the record is a heartbeat, a transaction mark or a schema change. */
 bool debezium_has_no_row(struct log *log);
