@@ -79,27 +79,48 @@ static bool is_plain_csv(struct slice row, const struct shape *shape)
     return true;
 }
 
-bool record_keep_cells(struct rebuilder *rebuilder, const struct record *original,
-                       const struct field_list *fields, struct record *record)
+/* The field as it stands in its record, from any name to any closing quote. */
+ALWAYS_INLINE struct slice spelling_in(const struct record *record, const struct field *field)
+{
+    struct slice text = value_spelling(&field->value);
+    size_t name_size = 0, quote = text.size && text.data > record->data && text.data[-1] == '"';
+    if (!record->shape->delimiter) {
+        name_size = field->name.size + strlen("\"\":");
+        quote = field->value.type == VALUE_STRING;
+    }
+    return slice_between(text.data - quote - name_size, slice_end(text) + quote);
+}
+
+bool record_keep_fields(const struct rebuilder *rebuilder, const struct record *original,
+                        const struct field_list *fields, struct arena *arena, struct record *record)
 {
     const struct shape *shape = original->shape;
-    if (!shape->delimiter || shape != rebuilder->before ||
-        !is_plain_csv(record_text(original), shape))
+    if (!fields->count || (shape != &shape_unlisted && shape != rebuilder->before))
         return false;
-    rebuilder->text.size = 0;
-    char *start = buffer_reserve(&rebuilder->text, original->size), *to = start;
-    for (size_t i = 0; i < fields->count; i++) {
-        struct slice cell = value_spelling(&fields->items[i].value);
-        if (cell.size && cell.data > original->data && cell.data[-1] == '"')
-            cell = (struct slice){cell.data - 1, cell.size + strlen("\"\"")};
-        if (i)
-            *to++ = shape->delimiter;
-        to = slice_copy(to, cell);
+    if (shape->delimiter && !is_plain_csv(record_text(original), shape))
+        return false;
+    char *start = arena_alloc(arena, original->size + 1), *to = start;
+    if (!shape->delimiter)
+        *to++ = '{';
+    /* Neighbours are copied together, and each run of them with the separator that follows it. */
+    struct slice run = spelling_in(original, fields->items);
+    for (size_t i = 1; i < fields->count; i++) {
+        struct slice next = spelling_in(original, &fields->items[i]);
+        if (next.data == slice_end(run) + 1) {
+            run.size += 1 + next.size;
+            continue;
+        }
+        to = slice_copy(to, (struct slice){run.data, run.size + 1});
+        run = next;
     }
-    *record = *original;
-    record->data = start;
-    record->size = (uint32_t)(to - start);
-    record->shape = rebuilder->after;
+    to = slice_copy(to, run);
+    if (!shape->delimiter)
+        *to++ = '}';
+    *record = (struct record){.data = start,
+                              .size = (uint32_t)(to - start),
+                              .line = original->line,
+                              .shape = shape == &shape_unlisted ? shape : rebuilder->after,
+                              .origin = original->origin};
     return true;
 }
 

@@ -84,7 +84,7 @@ static void check_record(json_t *expected, const struct record *record, const st
 /* What the outline has of a container must be what a walk through its text finds. */
 static void check_outline(struct json_bench *bench, struct value container)
 {
-    struct field_list walked = {0}, inside;
+    struct field_list walked = {0}, inside = {0};
     if (value_is_object(&container))
         json_add_members(&walked, value_spelling(&container));
     else

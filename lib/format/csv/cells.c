@@ -18,12 +18,60 @@ static inline const char *skip_cell(const char *at, const char *end, char delimi
     return at;
 }
 
+/* A bit for each of up to 64 bytes, set where it is the delimiter. *quotes becomes nonzero if one
+ * of them is a quote. */
+ALWAYS_INLINE uint64_t find_delimiters(struct slice text, char delimiter, uint64_t *quotes)
+{
+    const uint64_t gather = UINT64_C(0x0002040810204081); /* High bits to the last byte. */
+    uint64_t bits = 0;
+    size_t at = 0;
+    for (; at + 8 <= text.size; at += 8) {
+        uint64_t word = load_word(text.data + at);
+        bits |= word_bytes_equal(word, delimiter) * gather >> 56 << at;
+        *quotes |= word_bytes_equal(word, '"');
+    }
+    if (at == text.size)
+        return bits;
+    uint64_t word = load_short(slice_from(text, at));
+    *quotes |= word_bytes_equal(word, '"');
+    return bits | word_bytes_equal(word, delimiter) * gather >> 56 << at;
+}
+
+/* Adds the cells that end before the first stretch of 64 bytes with a quote in it, and returns the
+ * start of the next. Cells vary in length, and a search for each one's end would mispredict. */
+static const char *add_unquoted(struct field_list *list, struct slice record,
+                                const struct shape *shape, const struct slice *names)
+{
+    const char *start = record.data;
+    ARRAY_RESERVE(list->items, list->capacity, list->count + shape->names.count);
+    struct field *field = list->items + list->count, *last = field + shape->names.count;
+    uint16_t flags = csv_number_flags(shape);
+    for (size_t at = 0; at < record.size; at += 64) {
+        uint64_t quotes = 0;
+        struct slice stretch = {record.data + at, MIN(record.size - at, 64)};
+        uint64_t ends = find_delimiters(stretch, shape->delimiter, &quotes);
+        if (quotes)
+            break;
+        for (; ends && field < last; ends &= ends - 1) {
+            struct slice cell = slice_between(start, stretch.data + __builtin_ctzll(ends));
+            *field++ = (struct field){
+                *names++,
+                {cell.data, (uint32_t)cell.size, cell.size ? VALUE_CELL : VALUE_NULL, flags}};
+            start = slice_end(cell) + 1;
+        }
+    }
+    list->count = (size_t)(field - list->items);
+    return start;
+}
+
 void csv_add_cells(struct field_list *list, struct slice record, const struct shape *shape)
 {
-    const char *at = record.data, *end = slice_end(record);
     const struct slice *names =
         shape->distinct.count && !list->keeps_repeats ? shape->distinct.items : shape->names.items;
-    for (size_t i = 0; i < shape->names.count; i++) {
+    size_t first = list->count;
+    const char *end = slice_end(record);
+    const char *at = shape->nulls.count ? record.data : add_unquoted(list, record, shape, names);
+    for (size_t i = list->count - first; i < shape->names.count; i++) {
         const char *start = at;
         at = skip_cell(at, end, shape->delimiter);
         fields_add(list, names[i], csv_cell_value(slice_between(start, at), shape));

@@ -29,9 +29,27 @@ struct json_outline {
 
 void json_outline_release(struct json_outline *outline);
 
+/* The index of the container that ends there, or else `count`. */
+size_t json_outline_search(const struct json_outline *outline, const char *end);
+
 /* What is inside the object or array that `text` spells, as json_add_members and json_add_elements
- * would give it. False if it is not in the outline. `inside` borrows the outline's own list. */
-bool json_outline_find(struct json_outline *outline, struct slice text, struct field_list *inside);
+ * would give it. False if it is not in the outline. `inside`, zeroed, then borrows its list. */
+static inline bool json_outline_find(struct json_outline *outline, struct slice text,
+                                     struct field_list *inside)
+{
+    /* Readers mostly ask for them in turn. */
+    size_t index = outline->found + 1;
+    if (index >= outline->count || outline->containers[index].end != slice_end(text))
+        index = json_outline_search(outline, slice_end(text));
+    if (index == outline->count)
+        return false;
+    const struct json_container *container = &outline->containers[index];
+    outline->found = index;
+    inside->items =
+        container->count ? outline->levels[container->depth].items + container->first : NULL;
+    inside->count = container->count;
+    return true;
+}
 
 /* The rest is for the scanner. */
 

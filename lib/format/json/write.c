@@ -105,16 +105,19 @@ void json_write_object(struct buffer *out, const struct field *fields, size_t co
     buffer_add_byte(out, '}');
 }
 
-/* A blank between its parts, or an escape in a name, would make it longer. */
+/* A blank, or an escape in a name, would move the next value from where it is expected. */
 bool json_is_as_written(struct slice object, const struct field_list *members)
 {
-    size_t size = 0;
+    uintptr_t at = (uintptr_t)object.data;
     for (size_t i = 0; i < members->count; i++) {
         const struct field *member = &members->items[i];
-        size += strlen(",\"\":") + member->name.size + member->value.size;
-        size += member->value.type == VALUE_STRING ? strlen("\"\"") : 0;
+        size_t quote = member->value.type == VALUE_STRING;
+        at += strlen(",\"\":") + member->name.size + quote;
+        if (at != (uintptr_t)member->value.data)
+            return false;
+        at += member->value.size + quote;
     }
-    return size + strlen("}") == object.size;
+    return at + strlen("}") == (uintptr_t)slice_end(object);
 }
 
 void json_write_array(struct buffer *out, const struct field *elements, size_t count)

@@ -9,7 +9,8 @@ void json_write_text(struct buffer *out, struct slice text);
 void json_write_value(struct buffer *out, const struct value *value);
 void json_write_object(struct buffer *out, const struct field *fields, size_t count);
 
-/* Whether json_write_object would give `object` back from its members. It may miss that it would.
+/* Whether json_write_object would give `object` back from the members that borrow from it. It may
+ * miss that it would.
  */
 bool json_is_as_written(struct slice object, const struct field_list *members);
 

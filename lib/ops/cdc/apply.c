@@ -26,8 +26,8 @@ static bool take_record(struct applier *self, const struct entry *entry, struct 
     struct log *log = &self->log;
     const struct digest *digest = log_take_digest(log, entry);
     if (LIKELY(digest))
-        return sequence_take_prepared(&self->sequence, &entry->record, digest->changes,
-                                      digest->prepared, digest->count, error);
+        return sequence_take_prepared(&self->sequence, &entry->record, digest->prepared,
+                                      digest->count, error);
     if (!log_read(log, entry, error))
         return context_reject(self->context, &entry->record, error);
     return sequence_take(&self->sequence, &entry->record, log->changes, log->count, error);
@@ -47,7 +47,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
             continue;
         }
         if (tables->count)
-            log_prefetch_digests(entries, i, &tables->items[tables->recent]->upsert.table);
+            log_prefetch_digests(&entries, i, &tables->items[tables->recent]->upsert.table);
         if (!take_record(self, entry, error))
             return false;
     }
@@ -161,6 +161,7 @@ static bool set_up(struct applier *self, struct error *error)
     /* A snapshot that waits in the state may be settled by a run that needs its times. */
     bool wants_times = config->as_of || journal_has_times(&config->journal) || config->state.folder;
     log_init(&self->log, context, config->dialect, config->keys, wants_times);
+    self->log.ignores_named_keys = config->keys.count && !config->split;
     /* The log's request has the key inside an envelope, and a flat log has it at the top. */
     for (size_t i = 0; i < config->keys.count; i++)
         context_match_values(context, LOG, config->keys.items[i]);

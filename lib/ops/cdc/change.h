@@ -101,6 +101,15 @@ struct change {
     struct message message;
 };
 
+/* Compilers assign so large a struct with `rep movs`, which takes three times as long as this. */
+static inline struct change *change_copy(struct change *to, const struct change *from)
+{
+    const size_t half = sizeof *to / 32 * 16;
+    memcpy(to, from, half);
+    memcpy((char *)to + half, (const char *)from + half, sizeof *to - half);
+    return to;
+}
+
 /* In the database if that is known, or else by the connector. */
 static inline int64_t change_time(const struct change *change)
 {

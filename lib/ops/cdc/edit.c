@@ -115,6 +115,7 @@ static bool put_as(struct edit *edit, struct map_key key, const struct keyed_row
     contents.version = replay_add_stamps(edit, key, row, role);
     struct upsert_change change = {key, contents, .deletes = deletes, .is_newest = true};
     enum upsert_effect effect = upsert_apply(upsert, &change);
+    upsert->row->marked = false;
     if (!deletes && replica->matcher.made)
         matcher_add(&replica->matcher, upsert->row);
     if (UNLIKELY(deletes_unseen))

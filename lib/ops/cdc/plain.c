@@ -2,8 +2,32 @@
  * cases in which that has nothing to decide, and declines all others before it changes anything. */
 #include "ops/cdc/edit.h"
 
+enum {
+    NEW_ROWS_AHEAD = 1024 /* Bytes. New rows mostly follow each other in memory. */
+};
+
+/* A partial change that has all the stored row's columns leaves nothing of it. Comparing their
+ * names would take longer than all the rest, so rows with the usual ones are marked. */
+static inline bool has_usual_columns(struct replica *replica, const struct prepared_change *change)
+{
+    if (!change->has_usual_columns)
+        return false;
+    if (LIKELY(change->names == replica->usual_names))
+        return true;
+    struct text_list columns = change->names->columns;
+    if (!replica->usual_columns.count)
+        for (size_t i = 0; i < columns.count; i++)
+            arena_append(&replica->arena, &replica->usual_columns,
+                         arena_copy(&replica->arena, columns.items[i]));
+    if (!text_list_equal(columns, replica->usual_columns))
+        return false;
+    replica->usual_names = change->names;
+    return true;
+}
+
 /* Whether the change simply takes the place of what the row holds. `row` may be NULL. */
-static inline bool replaces(const struct prepared_change *change, const struct keyed_row *row)
+static inline bool replaces(const struct prepared_change *change, const struct keyed_row *row,
+                            bool is_usual)
 {
     if (!row)
         return !(change->flags & CHANGE_PARTIAL);
@@ -11,7 +35,8 @@ static inline bool replaces(const struct prepared_change *change, const struct k
     if (held.notes.size || (held.version.size && !stamp_succeeds(held.version, &change->stamp)))
         return false;
     if (change->flags & CHANGE_PARTIAL)
-        return row->live && edit_has_same_columns(&held.record, &change->row);
+        return row->live && change->stands_alone &&
+               ((is_usual && row->marked) || edit_has_same_columns(&held.record, &change->row));
     return !(change->flags & CHANGE_NO_TRUNCATES && row->live);
 }
 
@@ -22,7 +47,8 @@ bool replica_apply_plain(struct replica *replica, const struct prepared_change *
     if (replica->truncates.size || replica->snapshots.is_open || replica->matcher.made)
         return false;
     struct keyed_row *row = keyed_table_find(table, &change->new_key);
-    if (!replaces(change, row))
+    bool is_usual = has_usual_columns(replica, change);
+    if (!replaces(change, row, is_usual))
         return false;
 
     if (!change->has_given_key)
@@ -37,10 +63,13 @@ bool replica_apply_plain(struct replica *replica, const struct prepared_change *
 
     struct row_contents contents = {.version = buffer_slice(&replica->new_stamps),
                                     .record = change->row};
-    if (!row)
+    if (!row) {
         row = keyed_table_row(table, &change->new_key, contents.version.size + change->row.size);
+        prefetch_to_write((char *)row + NEW_ROWS_AHEAD, 3 * CACHE_LINE);
+    }
     keyed_table_set(table, row, &contents);
     row->live = true;
+    row->marked = is_usual;
     replica_note_applied(replica, &stamp, record, transaction);
     return true;
 }

@@ -72,7 +72,7 @@ static inline const struct table_names *find_names(struct preparer *preparer,
 
 /* Keys */
 
-static inline struct value value_at(const struct field_list *row, struct slice path)
+ALWAYS_INLINE struct value value_at(const struct field_list *row, struct slice path)
 {
     for (size_t i = row->count; i--;)
         if (map_same_bytes(row->items[i].name, path))
@@ -89,7 +89,8 @@ bool cdc_key_of_row(const struct field_list *row, struct text_list names, struct
         if (value_is_null(&value))
             return false;
         if (names.count == 1) {
-            *key = map_key_of(key_of_value(&value, arena));
+            key->bytes = key_of_value(&value, arena);
+            key->hash = hash_bytes(key->bytes);
             return true;
         }
         key_add_part(scratch, &value, arena);
@@ -105,6 +106,14 @@ static void find_key(struct preparer *preparer, struct log *log, const struct fi
         key->bytes = arena_copy(log->arena, key->bytes);
 }
 
+/* A row whose fields do not borrow from it was written from them. */
+static bool is_as_written(const struct record *row, const struct field_list *fields)
+{
+    bool borrows =
+        !fields->count || (uintptr_t)fields->items->value.data - (uintptr_t)row->data < row->size;
+    return !borrows || json_is_as_written(record_text(row), fields);
+}
+
 static bool has_all_names(const struct field_list *row, const struct field_list *other)
 {
     for (size_t i = 0; i < other->count; i++) {
@@ -113,6 +122,21 @@ static bool has_all_names(const struct field_list *row, const struct field_list 
         if (!is_in_step && !fields_named(row, name))
             return false;
     }
+    return true;
+}
+
+static bool has_usual_columns(struct preparer *preparer, const struct field_list *row)
+{
+    struct text_list *usual = &preparer->tables[preparer->recent].columns;
+    struct arena *arena = &preparer->lasting;
+    if (!usual->count)
+        for (size_t i = 0; i < row->count; i++)
+            arena_append(arena, usual, arena_copy(arena, row->items[i].name));
+    if (usual->count != row->count)
+        return false;
+    for (size_t i = 0; i < row->count; i++)
+        if (!map_same_bytes(usual->items[i], row->items[i].name))
+            return false;
     return true;
 }
 
@@ -127,6 +151,10 @@ static void find_keys(struct preparer *preparer, struct log *log, const struct c
     }
     if (change->op == CHANGE_DELETE || !change->after.data)
         return;
+    if (change->after.data == change->before.data && change->op == CHANGE_UPDATE) {
+        prepared->new_key = prepared->old_key;
+        return;
+    }
     if (change->given_key.bytes.data && !preparer->config->split) {
         prepared->new_key = change->given_key;
         prepared->has_given_key = true;
@@ -134,10 +162,11 @@ static void find_keys(struct preparer *preparer, struct log *log, const struct c
     }
     struct field_list after = log_row_fields(log, &change->after);
     if (change->flags & CHANGE_PARTIAL) {
-        prepared->stands_alone = json_is_as_written(record_text(&change->after), &after) &&
-                                 has_all_names(&after, &before);
+        prepared->stands_alone =
+            is_as_written(&change->after, &after) && has_all_names(&after, &before);
         if (!prepared->stands_alone) /* The old row may have a part of the key. */
             return;
+        prepared->has_usual_columns = has_usual_columns(preparer, &after);
     }
     find_key(preparer, log, &after, names, &prepared->new_key);
 }
@@ -173,15 +202,9 @@ static inline bool keeps_its_key(const struct change *change,
     return old->bytes.data && old->hash == new->hash &&map_confirm(old, new);
 }
 
-void prepare_change(struct preparer *preparer, struct log *log, struct change *change,
-                    struct prepared_change *prepared)
+static void prepare_row_change(struct preparer *preparer, struct log *log, struct change *change,
+                               struct prepared_change *prepared)
 {
-    prepared->new_key.bytes.data = prepared->old_key.bytes.data = NULL;
-    prepared->flags = change->flags;
-    prepared->is_plain = prepared->has_given_key = prepared->stands_alone = false;
-    prepared->names = change->op <= CHANGE_DELETE ? find_names(preparer, change) : NULL;
-    if (!prepared->names)
-        return;
     find_keys(preparer, log, change, prepared);
 
     /* A change in a marked transaction is placed by its commit. */
@@ -192,42 +215,77 @@ void prepare_change(struct preparer *preparer, struct log *log, struct change *c
     stamp_of_change(&prepared->stamp, change, place, is_framed);
     if (prepared->stamp.print)
         change->print = prepared->stamp.print;
+    if (change->flags & ~PLAIN_FLAGS || change->message.topic || change->patch.size ||
+        change->evidence.step || !keeps_its_key(change, prepared))
+        return;
 
-    prepared->is_plain = !(change->flags & ~PLAIN_FLAGS) && !change->message.topic &&
-                         !change->patch.size && !change->evidence.step &&
-                         keeps_its_key(change, prepared);
+    prepared->is_plain = true;
     if (change->op == CHANGE_INSERT)
         prepared->stamp.flags |= STAMP_INSERTS;
     if (change->flags & CHANGE_AWAITS_COMMIT) /* A change that is held does not keep this. */
         prepared->stamp.transaction = 0;
     prepared->row = change->after;
-    prepared->position = is_framed ? SLICE("") : change->position;
     prepared->before = record_text(&change->before);
-    prepared->transaction = change->transaction;
-    prepared->time = change->time;
     prepared->seen = change->seen;
     prepared->detail = change->evidence.detail;
 }
 
-struct change change_of_plain(const struct prepared_change *plain)
+void prepare_change(struct preparer *preparer, struct log *log, struct change *change,
+                    struct prepared_change *prepared)
 {
-    const struct stamp *stamp = &plain->stamp;
-    return (struct change){
-        .op = stamp->flags & STAMP_INSERTS ? CHANGE_INSERT : CHANGE_UPDATE,
-        .flags = plain->flags,
-        .database = plain->names->database,
-        .schema = plain->names->schema,
-        .table = plain->names->table,
-        .connector = plain->names->connector,
-        .after = plain->row,
-        .before = plain->before.data ? record_of_json(plain->before) : (struct record){0},
-        .print = stamp->print,
-        .key = plain->names->named,
-        .given_key = plain->has_given_key ? plain->new_key : (struct map_key){0},
-        .transaction = plain->transaction,
-        .position = plain->position,
-        .position_bytes = plain->position.size ? stamp->position : SLICE(""),
-        .time = plain->time,
-        .seen = plain->seen,
-        .evidence = {.commit = stamp->commit, .detail = plain->detail, .server = stamp->server}};
+    prepared->op = change->op;
+    prepared->flags = change->flags;
+    prepared->transaction = change->transaction;
+    prepared->position = change->position;
+    prepared->time = change->time;
+    prepared->new_key.bytes.data = prepared->old_key.bytes.data = NULL;
+    prepared->is_plain = prepared->has_given_key = false;
+    prepared->stands_alone = prepared->has_usual_columns = false;
+    prepared->change = NULL;
+    prepared->names = NULL;
+    if (change->op == CHANGE_BEGIN || change->op == CHANGE_COMMIT) {
+        prepared->commit_start = change->commit_start;
+        return;
+    }
+    if (change->op <= CHANGE_DELETE)
+        prepared->names = find_names(preparer, change);
+    if (prepared->names)
+        prepare_row_change(preparer, log, change, prepared);
+    if (!prepared->is_plain)
+        prepared->change = change_copy(arena_alloc(log->arena, sizeof *change), change);
+}
+
+const struct change *prepared_original(const struct prepared_change *prepared, struct change *room)
+{
+    static const struct change empty;
+    const struct stamp *stamp = &prepared->stamp;
+    if (prepared->change)
+        return prepared->change;
+    change_copy(room, &empty);
+    room->op = prepared->op;
+    room->flags = prepared->flags;
+    room->transaction = prepared->transaction;
+    room->position = prepared->position;
+    room->time = prepared->time;
+    if (!prepared->is_plain) {
+        room->commit_start = prepared->commit_start;
+        return room;
+    }
+    room->database = prepared->names->database;
+    room->schema = prepared->names->schema;
+    room->table = prepared->names->table;
+    room->connector = prepared->names->connector;
+    room->key = prepared->names->named;
+    room->after = prepared->row;
+    if (prepared->before.data)
+        room->before = record_of_json(prepared->before);
+    if (prepared->has_given_key)
+        room->given_key = prepared->new_key;
+    if (prepared->position.size)
+        room->position_bytes = stamp->position;
+    room->print = stamp->print;
+    room->seen = prepared->seen;
+    room->evidence = (struct evidence){
+        .commit = stamp->commit, .detail = prepared->detail, .server = stamp->server};
+    return room;
 }

@@ -17,33 +17,40 @@ struct table_names {
     struct slice database, schema, table;
     uint32_t connector;
     struct text_list named, key; /* As the log names it, and as that and the options choose it. */
+    struct text_list columns;    /* Set once, by the first change that `stands_alone`. */
 };
 
 struct prepared_change {
+    /* NULL for one that is plain, a begin or a commit: what is here can make those again. */
+    const struct change *change;
     const struct table_names *names; /* NULL if the keys were not looked for. */
-    struct map_key new_key;          /* Its `bytes.data` is NULL if it was not found. */
-    unsigned flags;                  /* The change's. */
+    enum change_op op;               /* These two are the change's, */
+    unsigned flags;
+    struct slice transaction, position; /* and so are these. */
+
     bool is_plain;
     bool has_given_key; /* The runtime has seen `new_key`, as the entry's. */
-    /* The new row is spelled as we would write it, and the old row has no other columns. */
-    bool stands_alone;
+    /* For a partial change: the new row is spelled as we would write it, and the old row has no
+     * other columns; and its columns are those in `names`. */
+    bool stands_alone, has_usual_columns;
+    struct map_key new_key; /* Its `bytes.data` is NULL if it was not found. */
 
     /* These are set only if it is plain. */
     struct record row;
-    struct stamp stamp;    /* As it is to be stored, but for the count of snapshots. */
-    struct slice position; /* As the log spells it; empty if the log cannot resume from there. */
+    struct stamp stamp; /* As it is to be stored, but for the count of snapshots. */
+    char position_bytes[24];
 
-    char position_bytes[32];
-
-    struct map_key old_key; /* As `new_key`. */
-    /* With these, a plain change can be made again. */
-    struct slice before, transaction;
+    /* A plain change mostly needs none of the rest. */
+    struct map_key old_key;
+    union {
+        struct slice before, commit_start;
+    };
     int64_t time, seen;
     uint64_t detail;
 };
 
-/* The change that a plain one was prepared from, unless that waits for a commit. */
-struct change change_of_plain(const struct prepared_change *plain);
+/* The change that it was prepared from, which is put in `room` if it has to be made again. */
+const struct change *prepared_original(const struct prepared_change *prepared, struct change *room);
 
 /* The key of a table whose first change names this one. */
 static inline struct text_list cdc_choose_key(const struct cdc_config *config,
@@ -68,7 +75,8 @@ struct preparer {
 
 struct log;
 
-/* For a change that `log` has just read. What it makes goes in the log's arena. */
+/* For a change that `log` has just read. What it makes goes in the log's arena, and so does a copy
+ * of the change if that is needed. */
 void prepare_change(struct preparer *preparer, struct log *log, struct change *change,
                     struct prepared_change *prepared);
 void preparer_release(struct preparer *preparer);

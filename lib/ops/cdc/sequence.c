@@ -147,19 +147,25 @@ static inline bool is_prepared_for(const struct prepared_change *prepared,
            text_list_equal(prepared->names->key, replica->key);
 }
 
+/* The table that the last change went to, if this one is plain and has the same names. */
+static inline struct replica *replica_of_plain(const struct sequence *sequence,
+                                               const struct prepared_change *change)
+{
+    const struct tables *tables = sequence->tables;
+    struct replica *recent =
+        change->is_plain && tables->count ? tables->items[tables->recent] : NULL;
+    return recent && change->names == recent->known_names ? recent : NULL;
+}
+
 inline bool sequence_apply_plain(struct sequence *sequence, const struct prepared_change *change,
                                  const struct record *record, uint64_t transaction)
 {
-    const struct tables *tables = sequence->tables;
-    if (!change->is_plain || !sequence->takes_plain || !tables->count)
-        return false;
-    struct replica *replica = tables->items[tables->recent];
-    if (change->names != replica->known_names ||
-        !replica_apply_plain(replica, change, record, transaction))
+    struct replica *replica = sequence->takes_plain ? replica_of_plain(sequence, change) : NULL;
+    if (!replica || !replica_apply_plain(replica, change, record, transaction))
         return false;
     const struct stamp *stamp = &change->stamp;
     sequence->lacks_positions |= !(change->flags & CHANGE_FRAMED) && !stamp_is_placed(stamp);
-    if (change->position.size &&
+    if (change->position.size && stamp->position.size &&
         is_resume_point(sequence, change->flags, stamp->time, stamp->position, false)) {
         sequence_reach(sequence, SLICE(""), stamp->position, stamp->time);
         sequence->reached_text = change->position;
@@ -242,54 +248,79 @@ static bool take_notice(struct sequence *sequence, const struct logged_change *i
            conclude(sequence, item, deliver(replica, &delivery, error), error);
 }
 
-/* `prepared` may be NULL. */
-static bool take_changes(struct sequence *sequence, const struct record *record,
-                         const struct change *changes, const struct prepared_change *prepared,
-                         size_t count, struct error *error)
+/* What a record's changes have come to so far. */
+struct record_outcome {
+    bool has_rows, is_picked;
+};
+
+static bool take_change(struct sequence *sequence, const struct logged_change *item,
+                        struct record_outcome *outcome, struct error *error)
 {
-    bool picked = false, has_rows = false;
-    for (size_t i = 0; i < count; i++) {
-        const struct change *change = &changes[i];
-        struct logged_change item = {change, record, !picked, prepared ? &prepared[i] : NULL};
-        has_rows |= change->op < CHANGE_BEGIN;
-        if (change->op == CHANGE_BEGIN) {
-            sequence->is_framed = true;
-            transaction_open(sequence, change->transaction, false);
-        } else if (change->op == CHANGE_COMMIT) {
-            if (!transaction_commit(sequence, record, change, error))
-                return false;
-        } else if (change->op > CHANGE_COMMIT) {
-            if (!take_notice(sequence, &item, error))
-                return false;
-            picked = true;
-        } else if (tables_picks(sequence->tables, change)) {
-            if (!transaction_take_change(sequence, &item, error))
-                return false;
-            picked = true;
-        }
+    const struct change *change = item->change;
+    if (change->op == CHANGE_BEGIN) {
+        sequence->is_framed = true;
+        transaction_open(sequence, change->transaction, false);
+        return true;
     }
-    *(has_rows ? sequence->other_tables : sequence->no_change) += !picked;
-    return true;
+    if (change->op == CHANGE_COMMIT)
+        return transaction_commit(sequence, item->record, change, error);
+    if (change->op > CHANGE_COMMIT) {
+        outcome->is_picked = true;
+        return take_notice(sequence, item, error);
+    }
+    outcome->has_rows = true;
+    if (!tables_picks(sequence->tables, change))
+        return true;
+    outcome->is_picked = true;
+    return transaction_take_change(sequence, item, error);
+}
+
+static void count_record(struct sequence *sequence, struct record_outcome outcome)
+{
+    if (!outcome.is_picked)
+        ++*(outcome.has_rows ? sequence->other_tables : sequence->no_change);
 }
 
 bool sequence_take(struct sequence *sequence, const struct record *record,
                    const struct change *changes, size_t count, struct error *error)
 {
-    return take_changes(sequence, record, changes, NULL, count, error);
+    struct record_outcome outcome = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct logged_change item = {&changes[i], record, !outcome.is_picked, NULL};
+        if (!take_change(sequence, &item, &outcome, error))
+            return false;
+    }
+    count_record(sequence, outcome);
+    return true;
+}
+
+/* False, with nothing done, if the change needs take_change. */
+static inline bool take_plain(struct sequence *sequence, const struct logged_change *item)
+{
+    if (item->prepared->flags & CHANGE_IS_HELD)
+        return replica_of_plain(sequence, item->prepared) && transaction_hold_plain(sequence, item);
+    return !sequence->is_open && !sequence->has_loose_changes &&
+           sequence_apply_plain(sequence, item->prepared, item->record, 0);
 }
 
 bool sequence_take_prepared(struct sequence *sequence, const struct record *record,
-                            const struct change *changes, const struct prepared_change *prepared,
-                            size_t count, struct error *error)
+                            const struct prepared_change *changes, size_t count,
+                            struct error *error)
 {
-    bool is_alone = count == 1 && !(prepared->flags & CHANGE_IS_HELD) && !sequence->is_open &&
-                    !sequence->has_loose_changes;
-    if (LIKELY(is_alone && sequence_apply_plain(sequence, prepared, record, 0)))
-        return true;
-    if (changes)
-        return take_changes(sequence, record, changes, prepared, count, error);
-    struct change change = change_of_plain(prepared);
-    return take_changes(sequence, record, &change, prepared, 1, error);
+    struct record_outcome outcome = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct logged_change item = {NULL, record, !outcome.is_picked, &changes[i]};
+        if (LIKELY(take_plain(sequence, &item))) {
+            outcome.is_picked = true;
+            continue;
+        }
+        struct change room;
+        item.change = prepared_original(&changes[i], &room);
+        if (!take_change(sequence, &item, &outcome, error))
+            return false;
+    }
+    count_record(sequence, outcome);
+    return true;
 }
 
 bool sequence_end_batch(struct sequence *sequence, struct error *error)

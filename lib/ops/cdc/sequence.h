@@ -13,10 +13,10 @@ struct position {
 /* A change, and the record to count or blame for it. Of a record's changes only the first counts.
  */
 struct logged_change {
-    const struct change *change;
+    const struct change *change; /* NULL only for a plain one that is being held. */
     const struct record *record;
     bool counts;
-    /* Or NULL. If it is set, all three last until sequence_end_batch. */
+    /* Or NULL. If it is set, it and the record last until sequence_end_batch. */
     const struct prepared_change *prepared;
 };
 
@@ -58,11 +58,10 @@ bool sequence_take(struct sequence *sequence, const struct record *record,
                    const struct change *changes, size_t count, struct error *error);
 
 /* The same for changes that have been prepared. They and the record are borrowed until the next
- * call of sequence_end_batch, which must come before the sequence is finished or saved. `changes`
- * may be NULL for one plain change that waits for no commit. */
+ * call of sequence_end_batch, which must come before the sequence is finished or saved. */
 bool sequence_take_prepared(struct sequence *sequence, const struct record *record,
-                            const struct change *changes, const struct prepared_change *prepared,
-                            size_t count, struct error *error);
+                            const struct prepared_change *changes, size_t count,
+                            struct error *error);
 bool sequence_end_batch(struct sequence *sequence, struct error *error);
 
 /* At the end of input: warns of a transaction that is unfinished. */
@@ -108,6 +107,10 @@ void transaction_open(struct sequence *sequence, struct slice transaction, bool 
 /* Holds the change, or applies it if it belongs to no transaction. */
 bool transaction_take_change(struct sequence *sequence, const struct logged_change *item,
                              struct error *error);
+
+/* The short way for a plain change that waits for a commit. False, with nothing done, if it needs
+ * the function above. */
+bool transaction_hold_plain(struct sequence *sequence, const struct logged_change *item);
 bool transaction_commit(struct sequence *sequence, const struct record *record,
                         const struct change *change, struct error *error);
 

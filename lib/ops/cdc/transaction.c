@@ -48,21 +48,33 @@ bool transaction_keep_borrowed(struct sequence *sequence, struct error *error)
 {
     size_t count = sequence->borrowed_count;
     sequence->borrowed_count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!hold_copy(sequence, &sequence->borrowed[i], error))
+    for (size_t i = 0; i < count; i++) {
+        struct logged_change item = sequence->borrowed[i];
+        struct change room;
+        item.change = prepared_original(item.prepared, &room);
+        if (!hold_copy(sequence, &item, error))
             return false;
+    }
     return true;
 }
 
 /* Most transactions end in the batch in which they begin, and so need no copy. */
-static bool hold(struct sequence *sequence, const struct logged_change *item, struct error *error)
+static void borrow(struct sequence *sequence, const struct logged_change *item)
 {
     sequence->held_records += item->counts;
-    if (!item->prepared)
-        return transaction_keep_borrowed(sequence, error) && hold_copy(sequence, item, error);
     ARRAY_RESERVE(sequence->borrowed, sequence->borrowed_capacity, sequence->borrowed_count + 1);
-    sequence->borrowed[sequence->borrowed_count++] = *item;
-    return true;
+    sequence->borrowed[sequence->borrowed_count++] = (struct logged_change){
+        .record = item->record, .counts = item->counts, .prepared = item->prepared};
+}
+
+static bool hold(struct sequence *sequence, const struct logged_change *item, struct error *error)
+{
+    if (item->prepared) {
+        borrow(sequence, item);
+        return true;
+    }
+    sequence->held_records += item->counts;
+    return transaction_keep_borrowed(sequence, error) && hold_copy(sequence, item, error);
 }
 
 static void take_held(struct sequence *sequence, struct byte_reader *reader, uint64_t format,
@@ -126,7 +138,9 @@ static bool apply_borrowed(struct sequence *sequence, const struct logged_change
 {
     if (sequence_apply_plain(sequence, item->prepared, item->record, sequence->commits))
         return true;
-    struct change change = *item->change;
+    struct change change;
+    if (prepared_original(item->prepared, &change) != &change)
+        change_copy(&change, item->prepared->change);
     change.transaction = SLICE("");
     if (commit_time != TIME_MIN)
         change.time = commit_time;
@@ -254,30 +268,60 @@ bool transaction_commit(struct sequence *sequence, const struct record *record,
     return apply_held(sequence, change->time, error);
 }
 
+static bool continues_open(const struct sequence *sequence, struct slice transaction)
+{
+    return sequence->is_open && (!transaction.size || !sequence->transaction.size ||
+                                 map_same_bytes(transaction, buffer_slice(&sequence->transaction)));
+}
+
+/* Without begin records, the next transaction shows that the last one is over. */
+static bool ends_open(const struct sequence *sequence, unsigned flags, bool continues)
+{
+    return sequence->is_open && !sequence->is_framed &&
+           !(flags & CHANGE_AWAITS_COMMIT && continues);
+}
+
+static bool must_wait(const struct sequence *sequence, unsigned flags)
+{
+    return flags & CHANGE_AWAITS_COMMIT || (flags & CHANGE_FRAMED && sequence->is_framed);
+}
+
+/* For a change that must wait: opens its transaction, unless that is open. */
+static void enter(struct sequence *sequence, unsigned flags, struct slice transaction,
+                  bool continues)
+{
+    bool opens = flags & CHANGE_OPENS;
+    if (!continues || (opens && !sequence->awaits_opener)) {
+        transaction_open(sequence, transaction, flags & CHANGE_FRAMED && sequence->is_framed);
+        sequence->awaits_opener = true;
+    }
+    sequence->awaits_opener &= !opens;
+}
+
 bool transaction_take_change(struct sequence *sequence, const struct logged_change *item,
                              struct error *error)
 {
     const struct change *change = item->change;
-    bool awaits = change->flags & CHANGE_AWAITS_COMMIT,
-         framed = change->flags & CHANGE_FRAMED && sequence->is_framed;
-    bool continues = sequence->is_open &&
-                     (!change->transaction.size || !sequence->transaction.size ||
-                      slice_equal(change->transaction, buffer_slice(&sequence->transaction)));
-    /* Without begin records, the next transaction shows that the last one is over. */
-    if (sequence->is_open && !sequence->is_framed && !(awaits && continues) &&
-        !apply_held(sequence, TIME_MIN, error))
+    bool continues = continues_open(sequence, change->transaction);
+    if (ends_open(sequence, change->flags, continues) && !apply_held(sequence, TIME_MIN, error))
         return false;
-    if (!awaits && !framed) {
+    if (!must_wait(sequence, change->flags)) {
         sequence->has_loose_changes = change->flags & CHANGE_FRAMED;
         return sequence_apply(sequence, item, 0, error);
     }
-    bool opens = change->flags & CHANGE_OPENS;
-    if (!continues || (opens && !sequence->awaits_opener)) {
-        transaction_open(sequence, change->transaction, framed);
-        sequence->awaits_opener = true;
-    }
-    sequence->awaits_opener &= !opens;
+    enter(sequence, change->flags, change->transaction, continues);
     return hold(sequence, item, error);
+}
+
+bool transaction_hold_plain(struct sequence *sequence, const struct logged_change *item)
+{
+    const struct prepared_change *change = item->prepared;
+    bool continues = continues_open(sequence, change->transaction);
+    if (ends_open(sequence, change->flags, continues) || !must_wait(sequence, change->flags))
+        return false;
+    enter(sequence, change->flags, change->transaction, continues);
+    borrow(sequence, item);
+    return true;
 }
 
 bool transaction_end_open(struct sequence *sequence, struct error *error)

@@ -81,6 +81,7 @@ struct value avro_unwrap(struct log *log, struct value value)
 
 void avro_unwrap_fields(struct log *log, struct field_list *fields)
 {
+    log->is_top_as_written &= fields != &log->top;
     for (size_t i = 0; i < fields->count; i++)
         fields->items[i].value = avro_unwrap(log, fields->items[i].value);
 }

@@ -45,7 +45,7 @@ static bool read_record(struct log *log, struct error *error)
         return true;
     struct field_list rows = log_look_inside(log, log_field(log, "data")),
                       old = log_look_inside(log, log_field(log, "old"));
-    struct text_list key = log_names(log, log_field(log, "pkNames"), NULL);
+    struct text_list key = log_named_key(log, log_top(log), "pkNames", NULL);
     /* With no rows, one change that has none: a truncate, or else a bad record. */
     for (size_t i = 0; i < MAX(rows.count, 1); i++) {
         struct change *change = add(log, op == INITIAL_ROWS ? CHANGE_INSERT : (enum change_op)op);

@@ -106,6 +106,7 @@ static const void *digest_entry(void *own, const struct entry *entry, struct are
 
     bool is_flat = log->changes->flags & CHANGE_NO_OLD_ROWS;
     bool is_sure = known && !(is_flat && log->context->settings->input.unwrap);
+    log->has_envelopes |= known && !is_flat;
     size_t prepared_count = worker->preparer.config ? log->count : 0;
     struct digest *digest =
         take_room(arena, sizeof *digest + prepared_count * sizeof(struct prepared_change));
@@ -117,8 +118,7 @@ static const void *digest_entry(void *own, const struct entry *entry, struct are
                               .deletes = log->changes->op == CHANGE_DELETE};
     for (size_t i = 0; i < prepared_count; i++)
         prepare_change(&worker->preparer, log, &log->changes[i], &digest->prepared[i]);
-    if (prepared_count != 1 || !digest->prepared->is_plain ||
-        log->changes->flags & CHANGE_IS_HELD) {
+    if (!prepared_count) {
         size_t size = log->count * sizeof(struct change);
         digest->changes = memcpy(take_room(arena, size), log->changes, size);
     }
@@ -162,65 +162,91 @@ enum {
 
 ALWAYS_INLINE void prefetch_bytes(const void *start, size_t size)
 {
-    for (size_t at = 0; at < size; at += CACHE_LINE)
-        __builtin_prefetch((const char *)start + at);
-    __builtin_prefetch((const char *)start + size - 1);
+    const char *end = (const char *)start + size;
+    for (const char *at = (const char *)start - (uintptr_t)start % CACHE_LINE; at < end;
+         at += CACHE_LINE)
+        __builtin_prefetch(at);
 }
 
 ALWAYS_INLINE const struct map_key *key_to_find(const struct prepared_change *prepared)
 {
     if (LIKELY(prepared->new_key.bytes.data))
         return &prepared->new_key;
-    return prepared->old_key.bytes.data ? &prepared->old_key : NULL;
+    return prepared->op <= CHANGE_DELETE && prepared->old_key.bytes.data ? &prepared->old_key
+                                                                         : NULL;
 }
 
+ALWAYS_INLINE void prefetch_digest(const struct entry *entry)
+{
+    prefetch_bytes(digest_of(entry),
+                   sizeof(struct digest) + offsetof(struct prepared_change, before));
+}
+
+/* This fetches the rest of the digest too, and the text that will be read. */
 ALWAYS_INLINE void prefetch_slots(const struct entry *entry, const struct keyed_table *table)
 {
     const struct digest *digest = digest_of(entry);
-    const struct prepared_change *first = digest->prepared;
-    if (UNLIKELY(!digest->count))
-        return;
-    if (LIKELY(!digest->changes)) {
-        map_prefetch(&table->map, first->new_key.hash);
-        return;
-    }
     size_t count = MIN(digest->count, MOST_CHANGES);
-    prefetch_bytes(first, count * sizeof *first);
-    prefetch_bytes(digest->changes, count * sizeof *digest->changes);
-    prefetch_bytes(entry->record.data, MIN(entry->record.size, MOST_TEXT));
-    for (size_t i = 0; i < count; i++)
-        if (key_to_find(&first[i]))
-            map_prefetch(&table->map, key_to_find(&first[i])->hash);
-}
-
-ALWAYS_INLINE void prefetch_rows(const struct digest *digest, const struct keyed_table *table)
-{
-    for (size_t i = 0; i < MIN(digest->count, MOST_CHANGES); i++) {
+    if (count > 1)
+        prefetch_bytes(digest->prepared + 1, (count - 1) * sizeof *digest->prepared);
+    /* A commit is the last of its record's changes, and has yet to be fetched. */
+    if (count > 1 && digest->prepared->flags & CHANGE_IS_HELD)
+        count--;
+    for (size_t i = 0; i < count; i++) {
         const struct prepared_change *prepared = &digest->prepared[i];
         const struct map_key *key = key_to_find(prepared);
+        if (key) {
+            map_prefetch(&table->map, key->hash);
+            __builtin_prefetch(key->bytes.data);
+        }
+        if (prepared->flags & CHANGE_IS_HELD)
+            __builtin_prefetch(prepared->transaction.data);
+        if (LIKELY(prepared->is_plain))
+            prefetch_bytes(prepared->row.data, MIN(prepared->row.size, MOST_TEXT));
+        else if (prepared->change)
+            prefetch_bytes(prepared->change, sizeof *prepared->change);
+    }
+    if (count == 1 && !digest->prepared->is_plain)
+        prefetch_bytes(entry->record.data, MIN(entry->record.size, MOST_TEXT));
+}
+
+ALWAYS_INLINE void prefetch_rows(const struct entry *entry, const struct keyed_table *table)
+{
+    const struct digest *digest = digest_of(entry);
+    for (size_t i = 0; i < MIN(digest->count, MOST_CHANGES); i++) {
+        const struct map_key *key = key_to_find(&digest->prepared[i]);
         const struct keyed_row *row = key ? keyed_row_at(map_guess(&table->map, key->hash)) : NULL;
         if (row)
             keyed_row_prefetch(table, row);
-        if (prepared->is_plain)
-            prefetch_bytes(prepared->row.data, MIN(prepared->row.size, MOST_TEXT));
     }
 }
 
-/* Those of a few entries are started together; keyed_table_prefetch_rows says why. */
-void log_prefetch_digests(struct entries entries, size_t index, const struct keyed_table *table)
+/* Each step is taken for a few entries together, so that their waits overlap. The steps take turns,
+ * since the processor drops prefetches when there are too many at once. */
+void log_prefetch_digests(const struct entries *entries, size_t index,
+                          const struct keyed_table *table)
 {
-    if (index % GROUP)
-        return;
-    size_t end = index + GROUP;
-    /* The first entry also starts on those that it skips. */
-    for (size_t i = index ? index + ENTRY_AHEAD : 0; i < MIN(end + ENTRY_AHEAD, entries.count); i++)
-        prefetch_bytes(entries_at(entries, i), entry_size(1));
-    for (size_t i = index ? index + DIGEST_AHEAD : 0; i < MIN(end + DIGEST_AHEAD, entries.count);
-         i++)
-        prefetch_bytes(digest_of(entries_at(entries, i)),
-                       sizeof(struct digest) + offsetof(struct prepared_change, old_key));
-    for (size_t i = index ? index + SLOT_AHEAD : 0; i < MIN(end + SLOT_AHEAD, entries.count); i++)
-        prefetch_slots(entries_at(entries, i), table);
-    for (size_t i = index + ROW_AHEAD; i < MIN(end + ROW_AHEAD, entries.count); i++)
-        prefetch_rows(digest_of(entries_at(entries, i)), table);
+    size_t turn = index % GROUP, first = index - turn, end = first + GROUP, count = entries->count;
+    if (UNLIKELY(!index)) {
+        for (size_t i = 0; i < MIN(ENTRY_AHEAD, count); i++)
+            prefetch_bytes(entries_at(*entries, i), entry_size(1));
+        for (size_t i = 0; i < MIN(DIGEST_AHEAD, count); i++)
+            prefetch_digest(entries_at(*entries, i));
+        for (size_t i = 0; i < MIN(SLOT_AHEAD, count); i++)
+            prefetch_slots(entries_at(*entries, i), table);
+        for (size_t i = 0; i < MIN(ROW_AHEAD, count); i++)
+            prefetch_rows(entries_at(*entries, i), table);
+    }
+    if (turn == 0)
+        for (size_t i = first + ROW_AHEAD; i < MIN(end + ROW_AHEAD, count); i++)
+            prefetch_rows(entries_at(*entries, i), table);
+    else if (turn == 1)
+        for (size_t i = first + ENTRY_AHEAD; i < MIN(end + ENTRY_AHEAD, count); i++)
+            prefetch_bytes(entries_at(*entries, i), entry_size(1));
+    else if (turn == 2)
+        for (size_t i = first + SLOT_AHEAD; i < MIN(end + SLOT_AHEAD, count); i++)
+            prefetch_slots(entries_at(*entries, i), table);
+    else
+        for (size_t i = first + DIGEST_AHEAD; i < MIN(end + DIGEST_AHEAD, count); i++)
+            prefetch_digest(entries_at(*entries, i));
 }

@@ -23,7 +23,7 @@ void log_digester_init(struct log_digester *digester, struct log *log);
 struct digest {
     const struct log_dialect *dialect; /* NULL if the record was left to the ordered stage. */
     const struct cell *cells;          /* The entry's, unless log_read is sure not to need them. */
-    struct change *changes; /* NULL for one that was prepared, is plain and waits for no commit. */
+    struct change *changes;            /* NULL if they were prepared. */
     uint32_t count;
     bool is_flat, is_mongo, deletes;
     struct prepared_change prepared[]; /* One for each change, if they were asked for. */
@@ -51,6 +51,7 @@ static inline const struct digest *log_take_digest(struct log *log, const struct
 
 /* Starts the cache misses of taking the prepared digests a little after `index`, and of finding
  * their rows in `table`. Call it for each. */
-void log_prefetch_digests(struct entries entries, size_t index, const struct keyed_table *table);
+void log_prefetch_digests(const struct entries *entries, size_t index,
+                          const struct keyed_table *table);
 
 #endif

@@ -66,6 +66,7 @@ void log_init_like(struct log *log, const struct log *model)
 {
     init(log, model->context, NULL, model->keys, model->wants_times);
     log->wants_types = model->wants_types;
+    log->ignores_named_keys = model->ignores_named_keys;
     log->debezium = debezium_open_like(model->debezium);
 }
 
@@ -108,6 +109,7 @@ void log_release(struct log *log)
     rebuilder_release(&log->rebuilder);
     buffer_release(&log->text);
     buffer_release(&log->types);
+    buffer_release(&log->repeated_text);
     arena_release(&log->own_arena);
     arena_release(&log->lasting);
 }
@@ -220,17 +222,10 @@ bool log_read_into(struct log *log, const struct entry *entry, const struct cell
                       phrase_quoted(record_text(&entry->record)).text);
 }
 
-/* Gives what is inside an object or array of the record, if the scanner has noted it. */
-static inline bool find_outlined(struct log *log, struct slice text, struct field_list *inside)
-{
-    log->has_looked_inside = true;
-    return log->outline && json_outline_find(log->outline, text, inside);
-}
-
 static void add_members(struct log *log, struct field_list *list, struct slice object)
 {
-    struct field_list inside;
-    if (!find_outlined(log, object, &inside)) {
+    struct field_list inside = {0};
+    if (!log_find_outlined(log, object, &inside)) {
         json_add_members(list, object);
         return;
     }
@@ -249,6 +244,9 @@ void log_list_top(struct log *log)
     else
         add_members(log, &log->top, record_text(record));
     log->has_top = true;
+    log->is_top_as_written =
+        record->shape->delimiter ||
+        (!log->has_envelopes && json_is_as_written(record_text(record), &log->top));
 }
 
 struct field *log_find_alike(const struct field_list *fields, struct slice name)
@@ -278,7 +276,7 @@ struct field_list log_own_fields(struct log *log)
 void log_set_top(struct log *log, struct value object)
 {
     log_top(log)->count = 0;
-    log->top.from_columns = false;
+    log->top.from_columns = log->is_top_as_written = false;
     if (value_is_object(&object))
         add_members(log, &log->top, value_spelling(&object));
 }
@@ -319,16 +317,8 @@ static struct field_list walk_inside(struct log *log, struct value value)
 struct field_list log_inside(struct log *log, struct value value)
 {
     struct field_list inside = {0};
-    if (value.type != VALUE_NESTED || find_outlined(log, value_spelling(&value), &inside))
+    if (value.type != VALUE_NESTED || log_find_outlined(log, value_spelling(&value), &inside))
         return copy_of(log, &inside, 0);
-    return walk_inside(log, value);
-}
-
-struct field_list log_look_inside(struct log *log, struct value value)
-{
-    struct field_list inside = {0};
-    if (value.type != VALUE_NESTED || find_outlined(log, value_spelling(&value), &inside))
-        return inside;
     return walk_inside(log, value);
 }
 
@@ -338,6 +328,19 @@ int64_t log_any_time(struct log *log, struct value value, int64_t unit)
     log->time_format.unit = unit;
     enum time_result result = time_parse(&log->time_format, &log->time_cache, &value, &time);
     return result == TIME_OK && time ? time : TIME_MIN;
+}
+
+int64_t log_repeated_time(struct log *log, struct value value)
+{
+    struct slice text = value_spelling(&value);
+    if (value.type != VALUE_STRING || !text.size)
+        return log_time(log, value, 0);
+    if (!slice_equal(text, buffer_slice(&log->repeated_text))) {
+        log->repeated_text.size = 0;
+        buffer_add(&log->repeated_text, text);
+        log->repeated_time = log_time(log, value, 0);
+    }
+    return log->repeated_time;
 }
 
 struct text_list log_names(struct log *log, struct value array, const char *member)
@@ -444,10 +447,13 @@ void log_set_flat_row(struct log *log, struct change *change)
         change->print = print_of_own_fields(log, change->op);
     const struct record *record = &log->entry->record;
     struct record *row = change->op == CHANGE_DELETE ? &change->before : &change->after;
-    bool is_copied = record_keep_cells(&log->rebuilder, record, log_top(log), row);
-    if (!is_copied)
+    const struct field_list *fields = log_top(log);
+    bool is_copied = log->is_top_as_written &&
+                     record_keep_fields(&log->rebuilder, record, fields, log->arena, row);
+    if (!is_copied) {
         *row = record_rebuild(&log->rebuilder, record, &log->top, &log->context->shapes);
-    row->data = arena_copy(log->arena, record_text(row)).data;
+        row->data = arena_copy(log->arena, record_text(row)).data;
+    }
     if (is_copied || !record->shape->delimiter) /* Other cells may have been respelled. */
         know_row(log, row, &log->top);
     change->flags |= CHANGE_NO_OLD_ROWS;
@@ -477,11 +483,7 @@ struct slice log_printf(struct log *log, const char *format, ...)
 struct change *log_add(struct log *log, enum change_op op)
 {
     ARRAY_RESERVE(log->changes, log->capacity, log->count + 1);
-    struct change *change = &log->changes[log->count++];
-    /* Compilers copy so large a struct with `rep movs`, which takes three times as long. */
-    const size_t half = sizeof *change / 32 * 16;
-    memcpy(change, &log->blank, half);
-    memcpy((char *)change + half, (const char *)&log->blank + half, sizeof *change - half);
+    struct change *change = change_copy(&log->changes[log->count++], &log->blank);
     change->op = op;
     return change;
 }

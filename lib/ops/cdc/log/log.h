@@ -29,11 +29,14 @@ struct log {
     struct text_list keys;             /* Of -k. */
     bool wants_times;                  /* The connector's too; the database's are always read. */
     bool wants_types;                  /* Its owner may set this, before the first record. */
+    bool ignores_named_keys;           /* And this, if -k is the key whatever the log says. */
     bool has_envelopes;                /* Records have had them, so a flat row is out of place. */
     bool is_mongo;
     struct debezium *debezium;
     struct time_format time_format;
     struct time_cache time_cache;
+    struct buffer repeated_text; /* See log_repeated_time. */
+    int64_t repeated_time;
 
     const struct entry *entry;
     const struct cell *cells;     /* The entry's. NULL stands for those of a flat row. */
@@ -41,6 +44,7 @@ struct log {
     bool has_looked_inside;       /* The record's outline was of use, or would have been. */
     struct field_list top;
     bool has_top;
+    bool is_top_as_written; /* The record has the fields of `top` just as we would write them. */
     struct field_list envelope; /* With --unwrap: the record's fields as it was read, */
     struct value wrapped;       /* the one that was unwrapped, */
     struct slice topic;         /* and Kafka's topic. */
@@ -187,8 +191,21 @@ struct value log_parse(struct log *log, struct value value);
 /* An object's members or an array's elements; none for any other value. Do not add to it. */
 struct field_list log_inside(struct log *log, struct value value);
 
-/* The same without a copy, for a caller that changes none of them. */
-struct field_list log_look_inside(struct log *log, struct value value);
+/* Gives what is inside an object or array of the record, if the scanner has noted it. */
+static inline bool log_find_outlined(struct log *log, struct slice text, struct field_list *inside)
+{
+    log->has_looked_inside = true;
+    return log->outline && json_outline_find(log->outline, text, inside);
+}
+
+/* As log_inside, but mostly without a copy, for a caller that changes none of them. */
+ALWAYS_INLINE struct field_list log_look_inside(struct log *log, struct value value)
+{
+    struct field_list inside = {0};
+    if (value.type != VALUE_NESTED || log_find_outlined(log, value_spelling(&value), &inside))
+        return inside;
+    return log_inside(log, value);
+}
 
 /* Decoded, and empty for null. */
 static inline struct slice log_text(struct log *log, struct value value)
@@ -216,8 +233,20 @@ static inline int64_t log_time(struct log *log, struct value value, int64_t unit
     return value_is_null(&value) ? TIME_MIN : log_any_time(log, value, unit);
 }
 
+/* The same for a field that many records in a row have alike, and with no unit. */
+int64_t log_repeated_time(struct log *log, struct value value);
+
 /* The texts in an array, or that member of each of its objects. */
 struct text_list log_names(struct log *log, struct value array, const char *member);
+
+/* The same for the columns of the key, in the field `name` of `fields`. */
+ALWAYS_INLINE struct text_list log_named_key(struct log *log, const struct field_list *fields,
+                                             const char *name, const char *member)
+{
+    if (log->ignores_named_keys)
+        return (struct text_list){0};
+    return log_names(log, log_member(fields, name), member);
+}
 
 /* An object as a record; none for any other value. */
 static inline struct record log_record(struct value value)

@@ -24,7 +24,7 @@ static struct change *add(struct log *log, enum change_op op)
     struct change *change = log_add(log, op);
     change->schema = log_text(log, log_field(log, "database"));
     change->table = log_text(log, log_field(log, "table"));
-    change->key = log_names(log, log_field(log, "primary_key_columns"), NULL);
+    change->key = log_named_key(log, log_top(log), "primary_key_columns", NULL);
     change->time = log_time(log, log_field(log, "ts"), SECOND);
     return change;
 }

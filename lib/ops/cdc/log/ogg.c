@@ -20,7 +20,7 @@ static bool read_record(struct log *log, struct error *error)
     change->flags = op == CHANGE_UPDATE ? CHANGE_PARTIAL : 0;
     change->after = log_record(log_field(log, "after"));
     change->before = log_record(log_field(log, "before"));
-    change->key = log_names(log, log_field(log, "primary_keys"), NULL);
+    change->key = log_named_key(log, log_top(log), "primary_keys", NULL);
     change->position = log_text(log, log_field(log, "pos"));
     change->time = log_time(log, log_field(log, "op_ts"), 0);
     change->seen = log_time(log, log_field(log, "current_ts"), 0);

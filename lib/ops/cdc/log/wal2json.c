@@ -17,7 +17,7 @@ static struct change *add(struct log *log, enum change_op op, const struct field
     change->schema = log_text(log, log_member(members, "schema"));
     change->table = log_text(log, log_member(members, "table"));
     change->transaction = log_text(log, log_field(log, "xid"));
-    change->time = log_time(log, log_field(log, "timestamp"), 0);
+    change->time = log_repeated_time(log, log_field(log, "timestamp"));
     change->position = log_text(log, log_field(log, "lsn"));
     if (op != CHANGE_COMMIT)
         return change;
@@ -53,12 +53,16 @@ static bool read_format_2(struct log *log, struct error *error)
     if (op > CHANGE_COMMIT)
         return true;
     struct change *change = add(log, (enum change_op)op, log_top(log));
+    if (op >= CHANGE_BEGIN)
+        return true;
     change->after = row_of_columns(log, log_field(log, "columns"));
     change->before = row_of_columns(log, log_field(log, "identity"));
     log_give_types(log, change);
-    change->key = log_names(log, log_field(log, "pk"), "name");
+    change->key = log_named_key(log, log_top(log), "pk", "name");
+    if (op != CHANGE_TRUNCATE)
+        return true;
     struct field_list also = log_look_inside(log, log_field(log, "also"));
-    for (size_t i = 0; op == CHANGE_TRUNCATE && i < also.count; i++) {
+    for (size_t i = 0; i < also.count; i++) {
         struct field_list table = log_look_inside(log, also.items[i].value);
         add(log, CHANGE_TRUNCATE, &table);
     }
@@ -107,7 +111,7 @@ static bool read_format_1(struct log *log, struct error *error)
             continue;
         struct change *change = add(log, (enum change_op)op, &members);
         change->flags |= CHANGE_NO_TRUNCATES;
-        change->key = log_names(log, log_member(&key, "pknames"), NULL);
+        change->key = log_named_key(log, &key, "pknames", NULL);
         if (!row_of_arrays(log, &members, "columnnames", "columnvalues", &change->after, error) ||
             !row_of_arrays(log, &old, "keynames", "keyvalues", &change->before, error))
             return false;
