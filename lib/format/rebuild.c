@@ -65,6 +65,9 @@ static bool is_plain_csv(struct slice row, const struct shape *shape)
 {
     if (shape->delimiter == ';' || shape->decimal || shape->nulls.count || shape->distinct.count)
         return false;
+    if (!memchr(row.data, '"', row.size) && !memchr(row.data, '\r', row.size) &&
+        !memchr(row.data, '\n', row.size))
+        return true;
     const char *end = slice_end(row);
     for (const char *at = row.data;
          (at = word_find(at, end, marks_quote_or_line_end, '"')) < end;) {
@@ -91,15 +94,16 @@ ALWAYS_INLINE struct slice spelling_in(const struct record *record, const struct
     return slice_between(text.data - quote - name_size, slice_end(text) + quote);
 }
 
-bool record_keep_fields(const struct rebuilder *rebuilder, const struct record *original,
-                        const struct field_list *fields, struct arena *arena, struct record *record)
+bool record_keep_fields(struct rebuilder *rebuilder, const struct record *original,
+                        const struct field_list *fields, struct record *record)
 {
     const struct shape *shape = original->shape;
     if (!fields->count || (shape != &shape_unlisted && shape != rebuilder->before))
         return false;
     if (shape->delimiter && !is_plain_csv(record_text(original), shape))
         return false;
-    char *start = arena_alloc(arena, original->size + 1), *to = start;
+    rebuilder->text.size = 0;
+    char *start = buffer_reserve(&rebuilder->text, original->size), *to = start;
     if (!shape->delimiter)
         *to++ = '{';
     /* Neighbours are copied together, and each run of them with the separator that follows it. */

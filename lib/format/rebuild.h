@@ -19,12 +19,11 @@ void rebuilder_release(struct rebuilder *rebuilder);
 struct record record_rebuild(struct rebuilder *rebuilder, const struct record *original,
                              struct field_list *fields, struct shape_table *shapes);
 
-/* A short cut to the same record, in `arena`, where `fields` are the original's own less some: it
+/* A short cut to the same record, where `fields` are the original's own less some: it
  * copies them as they stand. JSON must be as json_write_object would write it. False, with nothing
  * done, unless record_rebuild has last seen this shape, and would respell no cell. */
-bool record_keep_fields(const struct rebuilder *rebuilder, const struct record *original,
-                        const struct field_list *fields, struct arena *arena,
-                        struct record *record);
+bool record_keep_fields(struct rebuilder *rebuilder, const struct record *original,
+                        const struct field_list *fields, struct record *record);
 
 /* A short cut to the same record, for an edit that sets these fields: it appends them to the text
  * as it stands. False, with nothing done, unless record_rebuild has last seen this shape gain just

@@ -18,46 +18,40 @@ static inline const char *skip_cell(const char *at, const char *end, char delimi
     return at;
 }
 
-/* A bit for each of up to 64 bytes, set where it is the delimiter. *quotes becomes nonzero if one
- * of them is a quote. */
-ALWAYS_INLINE uint64_t find_delimiters(struct slice text, char delimiter, uint64_t *quotes)
+/* A bit for each of up to 64 bytes, set where it is the delimiter. */
+ALWAYS_INLINE uint64_t find_delimiters(struct slice text, char delimiter)
 {
     const uint64_t gather = UINT64_C(0x0002040810204081); /* High bits to the last byte. */
     uint64_t bits = 0;
     size_t at = 0;
-    for (; at + 8 <= text.size; at += 8) {
-        uint64_t word = load_word(text.data + at);
-        bits |= word_bytes_equal(word, delimiter) * gather >> 56 << at;
-        *quotes |= word_bytes_equal(word, '"');
-    }
+    for (; at + 8 <= text.size; at += 8)
+        bits |= word_bytes_equal(load_word(text.data + at), delimiter) * gather >> 56 << at;
     if (at == text.size)
         return bits;
-    uint64_t word = load_short(slice_from(text, at));
-    *quotes |= word_bytes_equal(word, '"');
-    return bits | word_bytes_equal(word, delimiter) * gather >> 56 << at;
+    return bits |
+           word_bytes_equal(load_short(slice_from(text, at)), delimiter) * gather >> 56 << at;
 }
 
-/* Adds the cells that end before the first stretch of 64 bytes with a quote in it, and returns the
- * start of the next. Cells vary in length, and a search for each one's end would mispredict. */
+/* Adds the cells that end before the record's first quote, and returns the start of the next. Cells
+ * vary in length, and a search for each one's end would mispredict. */
 static const char *add_unquoted(struct field_list *list, struct slice record,
                                 const struct shape *shape, const struct slice *names)
 {
-    const char *start = record.data;
+    const char *start = record.data, *quote = record.size ? memchr(start, '"', record.size) : NULL;
+    size_t size = quote ? (size_t)(quote - start) : record.size;
     ARRAY_RESERVE(list->items, list->capacity, list->count + shape->names.count);
     struct field *field = list->items + list->count, *last = field + shape->names.count;
     uint16_t flags = csv_number_flags(shape);
-    for (size_t at = 0; at < record.size; at += 64) {
-        uint64_t quotes = 0;
-        struct slice stretch = {record.data + at, MIN(record.size - at, 64)};
-        uint64_t ends = find_delimiters(stretch, shape->delimiter, &quotes);
-        if (quotes)
-            break;
-        for (; ends && field < last; ends &= ends - 1) {
-            struct slice cell = slice_between(start, stretch.data + __builtin_ctzll(ends));
-            *field++ = (struct field){
-                *names++,
-                {cell.data, (uint32_t)cell.size, cell.size ? VALUE_CELL : VALUE_NULL, flags}};
-            start = slice_end(cell) + 1;
+    for (size_t at = 0; at < size; at += 64) {
+        struct slice stretch = {record.data + at, MIN(size - at, 64)};
+        uint64_t ends = find_delimiters(stretch, shape->delimiter);
+        for (; ends && field < last; ends &= ends - 1, field++) {
+            const char *end = stretch.data + __builtin_ctzll(ends);
+            field->name = *names++;
+            field->value =
+                value_of(end > start ? VALUE_CELL : VALUE_NULL, slice_between(start, end));
+            field->value.flags = flags;
+            start = end + 1;
         }
     }
     list->count = (size_t)(field - list->items);

@@ -54,6 +54,16 @@ static struct slice rank_for_scd2(const struct edit *edit)
     return edit->stamp.flags & STAMP_BY_TIME ? edit->stamp.position : SLICE("\xFF");
 }
 
+/* `time`, or the latest that the row which has just been written has had. */
+static int64_t not_before_newest(struct replica *replica, struct slice key, int64_t time)
+{
+    if (!replica->rows_have_times)
+        return journal_not_before_newest(&replica->journal, key, time);
+    uint64_t *newest = keyed_row_payload(replica->upsert.row);
+    *newest = MAX(*newest, ordered_bits(time));
+    return (int64_t)ordered_bits((int64_t)*newest);
+}
+
 /* `shown` is the row that --changes and --history write. */
 static bool report(struct edit *edit, struct map_key key, struct record shown,
                    enum upsert_effect effect)
@@ -64,8 +74,7 @@ static bool report(struct edit *edit, struct map_key key, struct record shown,
     /* A database's clock may step back, and its log still says which version is the later. */
     if (edit->change && journal_has_times(&config->journal) && !config->time &&
         !(edit->change->flags & CHANGE_NO_OLD_ROWS))
-        times.valid_from =
-            journal_not_before_newest(&replica->journal, key.bytes, times.valid_from);
+        times.valid_from = not_before_newest(replica, key.bytes, times.valid_from);
     if (config->journal.scd2) {
         struct upsert_change version = {
             .key = key,

@@ -27,6 +27,9 @@ struct replica *replica_open(struct context *context, const struct cdc_config *c
                  .is_worth_saving = replay_keeps_tie},
         .newest_time = TIME_MIN,
     };
+    replica->rows_have_times = journal_has_times(&config->journal) && !context_has_state(context);
+    if (replica->rows_have_times)
+        replica->upsert.table.payload_size = sizeof(uint64_t);
     return replica;
 }
 

@@ -50,6 +50,8 @@ struct replica {
     uint64_t last_number;
     struct keyed_table base; /* The rows of --base, until the key is chosen. */
     struct upsert upsert;
+    /* Each row's payload is its latest valid_from. A state has those in the journal instead. */
+    bool rows_have_times;
     struct journal journal;
     struct matcher matcher;
 

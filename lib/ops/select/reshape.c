@@ -203,7 +203,8 @@ struct record reshape(struct reshaper *reshaper, const struct record *record)
     if (!has_changed)
         return *record;
     struct record kept;
-    if (only_loses_cells && record_keep_cells(&reshaper->rebuilder, record, fields, &kept))
+    if (only_loses_cells && record->shape->delimiter &&
+        record_keep_fields(&reshaper->rebuilder, record, fields, &kept))
         return kept;
     return record_rebuild(&reshaper->rebuilder, record, fields, reshaper->shapes);
 }

@@ -235,6 +235,18 @@ static void add_members(struct log *log, struct field_list *list, struct slice o
     list->count += inside.count;
 }
 
+static uint64_t bits_of_names(const struct field_list *fields)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < fields->count; i++) {
+        struct slice name = fields->items[i].name;
+        bool may_be_padded = !name.size || (unsigned char)*name.data <= ' ' ||
+                             (unsigned char)slice_end(name)[-1] <= ' ';
+        bits |= UNLIKELY(may_be_padded) ? UINT64_MAX : log_name_bit(name);
+    }
+    return bits;
+}
+
 void log_list_top(struct log *log)
 {
     const struct record *record = &log->entry->record;
@@ -244,6 +256,7 @@ void log_list_top(struct log *log)
     else
         add_members(log, &log->top, record_text(record));
     log->has_top = true;
+    log->top_names = bits_of_names(&log->top);
     log->is_top_as_written =
         record->shape->delimiter ||
         (!log->has_envelopes && json_is_as_written(record_text(record), &log->top));
@@ -279,6 +292,7 @@ void log_set_top(struct log *log, struct value object)
     log->top.from_columns = log->is_top_as_written = false;
     if (value_is_object(&object))
         add_members(log, &log->top, value_spelling(&object));
+    log->top_names = bits_of_names(&log->top);
 }
 
 struct value log_parse(struct log *log, struct value value)
@@ -448,12 +462,11 @@ void log_set_flat_row(struct log *log, struct change *change)
     const struct record *record = &log->entry->record;
     struct record *row = change->op == CHANGE_DELETE ? &change->before : &change->after;
     const struct field_list *fields = log_top(log);
-    bool is_copied = log->is_top_as_written &&
-                     record_keep_fields(&log->rebuilder, record, fields, log->arena, row);
-    if (!is_copied) {
+    bool is_copied =
+        log->is_top_as_written && record_keep_fields(&log->rebuilder, record, fields, row);
+    if (!is_copied)
         *row = record_rebuild(&log->rebuilder, record, &log->top, &log->context->shapes);
-        row->data = arena_copy(log->arena, record_text(row)).data;
-    }
+    row->data = arena_copy(log->arena, record_text(row)).data;
     if (is_copied || !record->shape->delimiter) /* Other cells may have been respelled. */
         know_row(log, row, &log->top);
     change->flags |= CHANGE_NO_OLD_ROWS;

@@ -43,6 +43,7 @@ struct log {
     struct json_outline *outline; /* On a worker: its scanner's. */
     bool has_looked_inside;       /* The record's outline was of use, or would have been. */
     struct field_list top;
+    uint64_t top_names; /* The log_name_bit of each, so that a name that is absent costs little. */
     bool has_top;
     bool is_top_as_written; /* The record has the fields of `top` just as we would write them. */
     struct field_list envelope; /* With --unwrap: the record's fields as it was read, */
@@ -145,9 +146,24 @@ static inline struct field_list *log_top(struct log *log)
     return &log->top;
 }
 
+/* The same for names that differ only in case. `name` is not empty. */
+ALWAYS_INLINE uint64_t log_name_bit(struct slice name)
+{
+    return UINT64_C(1) << (name.size * 11 + (slice_end(name)[-1] & 0x1F)) % 64;
+}
+
+ALWAYS_INLINE struct field *log_find_in_top(struct log *log, const char *name, bool ignores_case)
+{
+    const struct field_list *top = log_top(log);
+    if (!(log->top_names & log_name_bit(slice_of(name))))
+        return NULL;
+    return log_find(top, name, ignores_case || top->from_columns);
+}
+
 ALWAYS_INLINE struct value log_field(struct log *log, const char *name)
 {
-    return log_member(log_top(log), name);
+    const struct field *field = log_find_in_top(log, name, false);
+    return field ? field->value : (struct value){0};
 }
 
 ALWAYS_INLINE bool log_has(struct log *log, const char *name)
@@ -158,7 +174,7 @@ ALWAYS_INLINE bool log_has(struct log *log, const char *name)
 /* A field that a flat record adds to its row. Warehouses and exports change its letter case. */
 ALWAYS_INLINE struct value log_marker(struct log *log, const char *name)
 {
-    const struct field *field = log_find(log_top(log), name, true);
+    const struct field *field = log_find_in_top(log, name, true);
     return field ? field->value : (struct value){0};
 }
 
@@ -170,7 +186,7 @@ ALWAYS_INLINE bool log_has_marker(struct log *log, const char *name)
 /* Takes it out of the record's fields. */
 ALWAYS_INLINE struct value log_remove_marker(struct log *log, const char *name)
 {
-    struct field *field = log_find(log_top(log), name, true);
+    struct field *field = log_find_in_top(log, name, true);
     if (!field)
         return (struct value){0};
     struct value value = field->value;
