@@ -3,6 +3,7 @@
 #include "base/text/search.h"
 #include "format/finder.h"
 #include "format/json/members.h"
+#include "format/rebuild.h"
 
 void record_pair_load(struct record_pair *pair, const struct record *left,
                       const struct record *right)
@@ -54,7 +55,8 @@ static bool is_plain_scalar(const struct value *value)
 bool records_plainly_differ(const struct record *left, const struct record *right)
 {
     if (left->shape->delimiter || right->shape->delimiter)
-        return false;
+        return left->shape == right->shape && !slice_equal(record_text(left), record_text(right)) &&
+               record_is_plain_csv(left) && record_is_plain_csv(right);
     struct slice left_rest = slice_from(record_text(left), 1);
     struct slice right_rest = slice_from(record_text(right), 1);
     struct value left_name, right_name, a, b;

@@ -59,10 +59,10 @@ static inline uint64_t marks_quote_or_line_end(uint64_t word, char quote)
            word_bytes_equal(word, '\n');
 }
 
-/* Whether each cell is surely as we would write it: in quotes only for the delimiter that it has.
- */
-static bool is_plain_csv(struct slice row, const struct shape *shape)
+bool record_is_plain_csv(const struct record *record)
 {
+    const struct shape *shape = record->shape;
+    struct slice row = record_text(record);
     if (shape->delimiter == ';' || shape->decimal || shape->nulls.count || shape->distinct.count)
         return false;
     if (!memchr(row.data, '"', row.size) && !memchr(row.data, '\r', row.size) &&
@@ -100,7 +100,7 @@ bool record_keep_fields(struct rebuilder *rebuilder, const struct record *origin
     const struct shape *shape = original->shape;
     if (!fields->count || (shape != &shape_unlisted && shape != rebuilder->before))
         return false;
-    if (shape->delimiter && !is_plain_csv(record_text(original), shape))
+    if (shape->delimiter && !record_is_plain_csv(original))
         return false;
     rebuilder->text.size = 0;
     char *start = buffer_reserve(&rebuilder->text, original->size), *to = start;
@@ -156,7 +156,7 @@ bool record_append(struct rebuilder *rebuilder, struct record *record, struct te
     if (shape != rebuilder->before || !shape->names.count ||
         rebuilder->after->names.count != shape->names.count + names.count)
         return false;
-    if (shape->delimiter ? !is_plain_csv(text, shape) : !is_compact_json(text))
+    if (shape->delimiter ? !record_is_plain_csv(record) : !is_compact_json(text))
         return false;
     if (!rebuilder->prefixes.count)
         spell_prefixes(rebuilder, names);

@@ -19,6 +19,10 @@ void rebuilder_release(struct rebuilder *rebuilder);
 struct record record_rebuild(struct rebuilder *rebuilder, const struct record *original,
                              struct field_list *fields, struct shape_table *shapes);
 
+/* Whether each cell is surely as we would write it: in quotes only for the delimiter that it has.
+ */
+bool record_is_plain_csv(const struct record *record);
+
 /* A short cut to the same record, where `fields` are the original's own less some: it
  * copies them as they stand. JSON must be as json_write_object would write it. False, with nothing
  * done, unless record_rebuild has last seen this shape, and would respell no cell. */

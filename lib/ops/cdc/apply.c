@@ -47,7 +47,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
             continue;
         }
         if (tables->count)
-            log_prefetch_digests(&entries, i, &tables->items[tables->recent]->upsert.table);
+            log_prefetch_digests(&entries, i, tables->items[tables->recent]);
         if (!take_record(self, entry, error))
             return false;
     }

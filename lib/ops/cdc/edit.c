@@ -84,6 +84,9 @@ static bool report(struct edit *edit, struct map_key key, struct record shown,
     }
     if (!edit->change || !journal_streams(&config->journal))
         return true;
+    const struct prepared_change *prepared = edit->delivery->prepared;
+    if (prepared && prepared->shape && shown.data == edit->change->after.data)
+        shown.shape = prepared->shape;
     return journal_write_change(&replica->journal, &shown, effect, times, edit->error);
 }
 
@@ -123,7 +126,9 @@ static bool put_as(struct edit *edit, struct map_key key, const struct keyed_row
     bool deletes_unseen = deletes && edit->change && is_unseen(row);
     contents.version = replay_add_stamps(edit, key, row, role);
     struct upsert_change change = {key, contents, .deletes = deletes, .is_newest = true};
+    bool had_moved = row && row->moved_out;
     enum upsert_effect effect = upsert_apply(upsert, &change);
+    replica->moved_rows += upsert->row->moved_out && !had_moved;
     upsert->row->marked = false;
     if (!deletes && replica->matcher.made)
         matcher_add(&replica->matcher, upsert->row);

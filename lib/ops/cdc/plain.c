@@ -12,17 +12,9 @@ static inline bool has_usual_columns(struct replica *replica, const struct prepa
 {
     if (!change->has_usual_columns)
         return false;
-    if (LIKELY(change->names == replica->usual_names))
-        return true;
-    struct text_list columns = change->names->columns;
-    if (!replica->usual_columns.count)
-        for (size_t i = 0; i < columns.count; i++)
-            arena_append(&replica->arena, &replica->usual_columns,
-                         arena_copy(&replica->arena, columns.items[i]));
-    if (!text_list_equal(columns, replica->usual_columns))
-        return false;
-    replica->usual_names = change->names;
-    return true;
+    if (!replica->usual_shape)
+        replica->usual_shape = change->names->usual;
+    return change->names->usual == replica->usual_shape;
 }
 
 /* Whether the change simply takes the place of what the row holds. `row` may be NULL. */
@@ -67,7 +59,9 @@ bool replica_apply_plain(struct replica *replica, const struct prepared_change *
         row = keyed_table_row(table, &change->new_key, contents.version.size + change->row.size);
         prefetch_to_write((char *)row + NEW_ROWS_AHEAD, 3 * CACHE_LINE);
     }
+    bool had_moved = row->moved_out;
     keyed_table_set(table, row, &contents);
+    replica->moved_rows += row->moved_out && !had_moved;
     row->live = true;
     row->marked = is_usual;
     replica_note_applied(replica, &stamp, record, transaction);

@@ -125,19 +125,34 @@ static bool has_all_names(const struct field_list *row, const struct field_list 
     return true;
 }
 
-static bool has_usual_columns(struct preparer *preparer, const struct field_list *row)
+static bool has_usual_columns(struct preparer *preparer, struct log *log,
+                              const struct field_list *row)
 {
-    struct text_list *usual = &preparer->tables[preparer->recent].columns;
-    struct arena *arena = &preparer->lasting;
-    if (!usual->count)
+    struct table_names *names = &preparer->tables[preparer->recent];
+    if (UNLIKELY(!names->usual)) {
+        struct shape draft = {0};
         for (size_t i = 0; i < row->count; i++)
-            arena_append(arena, usual, arena_copy(arena, row->items[i].name));
-    if (usual->count != row->count)
+            arena_append(log->arena, &draft.names, row->items[i].name);
+        names->usual = shape_intern(&log->context->shapes, &draft);
+    }
+    struct text_list usual = names->usual->names;
+    if (usual.count != row->count || !usual.count)
         return false;
     for (size_t i = 0; i < row->count; i++)
-        if (!map_same_bytes(usual->items[i], row->items[i].name))
+        if (!map_same_bytes(usual.items[i], row->items[i].name))
             return false;
     return true;
+}
+
+/* Without a shape, the writer would have to read each row's names, in the ordered stage. */
+static void find_shape(struct preparer *preparer, struct log *log, const struct change *change,
+                       struct prepared_change *prepared)
+{
+    if (!change->after.data || change->after.shape != &shape_unlisted)
+        return;
+    struct field_list after = log_row_fields(log, &change->after);
+    if (has_usual_columns(preparer, log, &after))
+        prepared->shape = prepared->names->usual;
 }
 
 static void find_keys(struct preparer *preparer, struct log *log, const struct change *change,
@@ -166,7 +181,7 @@ static void find_keys(struct preparer *preparer, struct log *log, const struct c
             is_as_written(&change->after, &after) && has_all_names(&after, &before);
         if (!prepared->stands_alone) /* The old row may have a part of the key. */
             return;
-        prepared->has_usual_columns = has_usual_columns(preparer, &after);
+        prepared->has_usual_columns = has_usual_columns(preparer, log, &after);
     }
     find_key(preparer, log, &after, names, &prepared->new_key);
 }
@@ -206,6 +221,8 @@ static void prepare_row_change(struct preparer *preparer, struct log *log, struc
                                struct prepared_change *prepared)
 {
     find_keys(preparer, log, change, prepared);
+    if (journal_streams(&preparer->config->journal))
+        find_shape(preparer, log, change, prepared);
 
     /* A change in a marked transaction is placed by its commit. */
     bool is_framed = change->flags & CHANGE_FRAMED;
@@ -243,6 +260,7 @@ void prepare_change(struct preparer *preparer, struct log *log, struct change *c
     prepared->stands_alone = prepared->has_usual_columns = false;
     prepared->change = NULL;
     prepared->names = NULL;
+    prepared->shape = NULL;
     if (change->op == CHANGE_BEGIN || change->op == CHANGE_COMMIT) {
         prepared->commit_start = change->commit_start;
         return;

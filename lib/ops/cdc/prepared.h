@@ -17,7 +17,8 @@ struct table_names {
     struct slice database, schema, table;
     uint32_t connector;
     struct text_list named, key; /* As the log names it, and as that and the options choose it. */
-    struct text_list columns;    /* Set once, by the first change that `stands_alone`. */
+    /* The columns of the first new row whose names were needed. It is set once. */
+    const struct shape *usual;
 };
 
 struct prepared_change {
@@ -39,6 +40,8 @@ struct prepared_change {
     struct record row;
     struct stamp stamp; /* As it is to be stored, but for the count of snapshots. */
     char position_bytes[24];
+
+    const struct shape *shape; /* Of the new row, if that is known and will be written at once. */
 
     /* A plain change mostly needs none of the rest. */
     struct map_key old_key;

@@ -62,9 +62,8 @@ struct replica {
     bool went_back; /* The last change showed that the log's positions have started over. */
     struct snapshots snapshots;
     struct columns columns;
-    /* A row that is `marked` has just these columns. See plain.c. */
-    struct text_list usual_columns;
-    const struct table_names *usual_names; /* The last that were found to have them. */
+    const struct shape *usual_shape;   /* A row that is `marked` has its columns. See plain.c. */
+    size_t moved_rows;                 /* About how many rows have outgrown their room. */
     struct buffer deleted, deleted_at; /* The last deleted row, which a change of key may need. */
 
     struct field_list fields;

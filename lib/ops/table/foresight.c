@@ -42,7 +42,7 @@ static const void *prepare(void *own, const struct entry *entry, struct arena *a
     struct error error;
     if (UNLIKELY(!worker->is_ready || entry->record.size > LONGEST_RECORD))
         return NULL;
-    struct field_list members;
+    struct field_list members = {0};
     bool is_outlined = worker->outline && !entry->record.shape->delimiter &&
                        json_outline_find(worker->outline, record_text(&entry->record), &members);
     bool fits = column_binder_bind_record(&worker->binder, &entry->record,

@@ -1,5 +1,7 @@
 #include "ops/cdc/log/digest.h"
 
+#include "ops/cdc/replica.h"
+
 struct worker {
     const struct log_digester *digester;
     struct log log;
@@ -221,11 +223,23 @@ ALWAYS_INLINE void prefetch_rows(const struct entry *entry, const struct keyed_t
     }
 }
 
+/* A row that has outgrown its room has its contents elsewhere. */
+ALWAYS_INLINE void prefetch_contents(const struct entry *entry, const struct keyed_table *table)
+{
+    const struct digest *digest = digest_of(entry);
+    if (!digest->count || !digest->prepared->is_plain)
+        return;
+    const struct keyed_row *row = keyed_row_at(map_find(&table->map, &digest->prepared->new_key));
+    if (row)
+        prefetch_to_write(row->data, 3 * CACHE_LINE);
+}
+
 /* Each step is taken for a few entries together, so that their waits overlap. The steps take turns,
  * since the processor drops prefetches when there are too many at once. */
 void log_prefetch_digests(const struct entries *entries, size_t index,
-                          const struct keyed_table *table)
+                          const struct replica *replica)
 {
+    const struct keyed_table *table = &replica->upsert.table;
     size_t turn = index % GROUP, first = index - turn, end = first + GROUP, count = entries->count;
     if (UNLIKELY(!index)) {
         for (size_t i = 0; i < MIN(ENTRY_AHEAD, count); i++)
@@ -237,6 +251,9 @@ void log_prefetch_digests(const struct entries *entries, size_t index,
         for (size_t i = 0; i < MIN(ROW_AHEAD, count); i++)
             prefetch_rows(entries_at(*entries, i), table);
     }
+    if (turn == 3 && replica->moved_rows > table->count / 8)
+        for (size_t i = end; i < MIN(end + GROUP, count); i++)
+            prefetch_contents(entries_at(*entries, i), table);
     if (turn == 0)
         for (size_t i = first + ROW_AHEAD; i < MIN(end + ROW_AHEAD, count); i++)
             prefetch_rows(entries_at(*entries, i), table);

@@ -49,9 +49,11 @@ static inline const struct digest *log_take_digest(struct log *log, const struct
     return digest;
 }
 
+struct replica;
+
 /* Starts the cache misses of taking the prepared digests a little after `index`, and of finding
- * their rows in `table`. Call it for each. */
+ * their rows in `replica`. Call it for each. */
 void log_prefetch_digests(const struct entries *entries, size_t index,
-                          const struct keyed_table *table);
+                          const struct replica *replica);
 
 #endif
