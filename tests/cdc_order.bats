@@ -318,3 +318,72 @@ goes_on() {
 @test "state of format 2 skips its replays, and goes on" {
     goes_on changes-v2
 }
+
+# 300 changes to 7 keys. A transaction of wal2json's has three, and gains a column halfway.
+many_changes() {
+    awk -v dialect="$1" 'BEGIN {
+        for (i = 1; i <= 300; i++) {
+            id = i * i % 13; op = !live[id] ? 1 : i % 11 ? 2 : 3; live[id] = op < 3
+            row = sprintf("{\"id\":%d,\"v\":%d}", id, i); ms = "17000000" sprintf("%05d", int(i / 20))
+            column = "{\"name\":\"id\",\"value\":" id "}"
+            if (dialect == "debezium")
+                printf "{\"op\":\"%s\",\"%s\":%s,\"source\":{\"table\":\"t\",\"lsn\":%d,\"txId\":%d,\"ts_ms\":%s}}\n",
+                    substr("cud", op, 1), op == 3 ? "before" : "after", row, i, i / 3 + 1, ms
+            if (dialect == "maxwell")
+                printf "{\"database\":\"d\",\"table\":\"t\",\"type\":\"%s\",\"ts\":1700000000,\"xid\":%d,%s,\"position\":\"b.1:%d\",\"data\":%s}\n",
+                    op == 1 ? "insert" : op == 2 ? "update" : "delete", (i + 2) / 3,
+                    i % 3 ? "\"xoffset\":" (i - 1) % 3 : "\"commit\":true", i, row
+            if (dialect != "wal2json")
+                continue
+            if (i % 3 == 1)
+                print "{\"action\":\"B\"}"
+            printf "{\"action\":\"%s\",\"table\":\"t\",\"timestamp\":\"2024-01-01 00:00:00+00\",\"%s\":[%s,{\"name\":\"%s\",\"value\":%d}]}\n",
+                substr("IUD", op, 1), op == 3 ? "identity" : "columns", column, (i > 150 && i % 2 ? "w" : "v"), i
+            if (i % 3 == 0)
+                printf "{\"action\":\"C\",\"lsn\":\"0/%X\",\"timestamp\":\"2024-01-01 00:00:00+00\"}\n", i
+        }
+    }'
+}
+
+@test "the short way for plain changes gives the general way's rows and position, wherever blocks end" {
+    for dialect in debezium maxwell wal2json; do
+        many_changes $dialect >log
+        ecdc-apply -q -k id --as-of 2100-01-01 --state "general-$dialect" log >expected
+        ecdc-apply --state "general-$dialect" --position >position
+        [ "$(wc -l <expected)" -gt 3 ]
+        for size in 700 1000000; do
+            ETIDE_BLOCK_SIZE=$size ecdc-apply -q -j 2 -k id --state "$dialect-$size" log | diff expected -
+            ecdc-apply --state "$dialect-$size" --position | diff position -
+            head -n 100 log | ecdc-apply -q -k id --state "$dialect-$size" | diff expected -
+        done
+    done
+}
+
+@test "an update that leaves a column out keeps it, after others that had every column" {
+    update() { printf '{"table":"s.t","op_type":"U","pos":"%d","after":%s}\n' "$@"; }
+    {
+        echo '{"table":"s.t","op_type":"I","pos":"1","after":{"id":1,"a":1}}'
+        update 2 '{"id":1,"a":2}'
+        update 3 '{"id":1,"a":3}'
+        update 4 '{"id":1,"a":4,"b":4}'
+        update 5 '{"id":1,"a":5}'
+        update 6 '{"id":1, "a":6, "b":6}'
+        update 7 '{"id":1,"a":7}'
+    } >log
+    head -n 5 log | ecdc-apply -k id | same '{"id":1,"a":5,"b":4}'
+    ecdc-apply -k id log | same '{"id":1,"a":7,"b":6}'
+}
+
+@test "a flat row after envelopes is refused, even by a thread that has met only flat rows" {
+    for i in $(seq 200); do echo "{\"id\":$i,\"__op\":\"c\"}"; done >flat
+    echo '{"op":"c","after":{"id":0},"source":{"lsn":1}}' | cat flat - flat >log
+    ETIDE_BLOCK_SIZE=200 ecdc-apply -q -j 4 -k id --rejects bad.ndjson log | wc -l | same 201
+    grep -c 'not like the events before it' bad.ndjson | same 200
+}
+
+@test "a flat row loses its markers wherever they stand, and keeps its other values as spelled" {
+    printf '%s\n' '{"id":1,"_op":"c","a":"x,\"y"}' '{"_op":"c","id":2,"a":null}' '{"id": 3, "a": 1.50, "_op": "c"}' |
+        ecdc-apply -k id | same '{"id":1,"a":"x,\"y"}' '{"id":2,"a":null}' '{"id":3,"a":1.50}'
+    printf '%s\n' id,_op,a,b 1,c,x,y '2,c,"x,y",' '3,c,"x",""' 4,c,,y |
+        ecdc-apply -k id | same id,a,b 1,x,y '2,"x,y",' '3,x,""' 4,,y
+}

@@ -4,6 +4,7 @@
 #include "streams.h"
 
 #include "ops/cdc/apply.h"
+#include "ops/cdc/stamp.h"
 
 enum {
     ROUNDS = 660,
@@ -357,8 +358,50 @@ static void replays_and_restarts_change_nothing(void **state)
     assert_true(doubtful < ROUNDS / 12);
 }
 
+static struct stamp random_stamp(void)
+{
+    static const char *const positions[] = {"", "\2a\2a", "\2a\2b", "\2b\2a", "\2a\2b\2c"};
+    static const int64_t times[] = {TIME_MIN, 1, 2};
+    struct stamp stamp = {.position = slice_of(PICK(positions)),
+                          .time = PICK(times),
+                          .commit = random_below(3),
+                          .server = (uint32_t)random_below(3),
+                          .transaction = (uint32_t)random_below(3),
+                          .print = (uint32_t)random_below(3)};
+    static const uint16_t flags[] = {STAMP_SNAPSHOT, STAMP_INTERLEAVES, STAMP_NUMBERED,
+                                     STAMP_INSERTS,  STAMP_DELETES,     STAMP_IN_BINLOG};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        stamp.flags |= random_chance(4) ? flags[i] : 0;
+    return stamp;
+}
+
+static void the_quick_test_of_a_stamp_agrees_with_the_whole_rule(void **state)
+{
+    struct buffer list = {0}, kept = {0};
+    size_t successions = 0;
+    (void)state;
+    random_seed(1);
+    for (size_t round = 0; round < 200000; round++, list.size = 0) {
+        struct stamp held = random_stamp(), stamp = random_stamp();
+        stamp_put(&list, &held);
+        if (!stamp_succeeds(buffer_slice(&list), &stamp))
+            continue;
+        successions++;
+        struct judgement judgement = stamps_judge(buffer_slice(&list), &stamp);
+        assert_int_equal(judgement.verdict, VERDICT_NEW);
+        assert_false(judgement.goes_back || judgement.is_earlier);
+        stamps_add(&kept, buffer_slice(&list), &stamp);
+        assert_int_equal(kept.size, stamp_size(&stamp));
+    }
+    assert_true(successions > 5000);
+    buffer_release(&list);
+    buffer_release(&kept);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(replays_and_restarts_change_nothing)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_quick_test_of_a_stamp_agrees_with_the_whole_rule),
+        cmocka_unit_test(replays_and_restarts_change_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -84,7 +84,7 @@ static bool report(struct edit *edit, struct map_key key, struct record shown,
     }
     if (!edit->change || !journal_streams(&config->journal))
         return true;
-    const struct prepared_change *prepared = edit->delivery->prepared;
+    const struct prepared_change *prepared = edit->delivery ? edit->delivery->prepared : NULL;
     if (prepared && prepared->shape && shown.data == edit->change->after.data)
         shown.shape = prepared->shape;
     return journal_write_change(&replica->journal, &shown, effect, times, edit->error);

@@ -7,8 +7,8 @@
 
 struct edit {
     struct replica *replica;
-    const struct change *change; /* NULL while the rows of --base are put in. */
-    const struct delivery *delivery;
+    const struct change *change;     /* NULL while the rows of --base are put in. */
+    const struct delivery *delivery; /* NULL then too, and when a snapshot removes rows. */
     struct stamp stamp;
     bool is_known_new;                 /* Its row's stamps need not be asked. */
     bool is_tie;                       /* Another change to its row had the same place. */
