@@ -86,10 +86,12 @@ struct change change_decode_whole(struct byte_reader *reader, struct arena *aren
 uint32_t change_print(const struct change *change)
 {
     uint64_t sum = change->op + change->evidence.detail * UINT64_C(0x9E3779B97F4A7C15);
-    if (change->after.size)
-        sum += hash_checksum(record_text(&change->after));
-    if (change->before.size)
-        sum += hash_checksum(record_text(&change->before)) * 3;
+    struct slice after = record_text(&change->after), before = record_text(&change->before);
+    uint64_t after_hash = after.size ? hash_checksum(after) : 0;
+    bool is_same_text = before.data == after.data && before.size == after.size;
+    sum += after_hash;
+    if (before.size)
+        sum += (is_same_text ? after_hash : hash_checksum(before)) * 3;
     if (change->patch.size)
         sum += hash_checksum(change->patch) * 5;
     uint32_t print = (uint32_t)(sum ^ sum >> 32);

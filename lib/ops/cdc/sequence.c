@@ -36,6 +36,7 @@ bool sequence_init(struct sequence *sequence, struct context *context, struct ta
 
 void sequence_release(struct sequence *sequence)
 {
+    memory_free(sequence->borrowed);
     struct buffer *buffers[] = {&sequence->until.text,    &sequence->until.bytes,
                                 &sequence->reached.text,  &sequence->reached.bytes,
                                 &sequence->transaction,   &sequence->item,
@@ -44,7 +45,6 @@ void sequence_release(struct sequence *sequence)
     for (size_t i = 0; buffers[i]; i++)
         buffer_release(buffers[i]);
     spool_release(&sequence->held);
-    memory_free(sequence->borrowed);
     arena_release(&sequence->arena);
 }
 
