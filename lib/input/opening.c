@@ -30,7 +30,8 @@ static void close_input(struct opening *opening)
 {
     if (opening->input)
         opening->input->close(opening->input);
-    opening->input = opening->backlog = opening->regular = opening->early = NULL;
+    opening->input = opening->backlog = opening->regular = opening->inflated = opening->early =
+        NULL;
 }
 
 void opening_close(struct opening *opening)
@@ -122,7 +123,8 @@ static bool open_stream(struct opening *opening, struct error *error)
         is_costly = starts_compressed(input);
         opening->regular = is_costly || opening->plan->encoding ? NULL : regular;
     }
-    opening->input = input_early(input_decompress(input));
+    opening->inflated = input_decompress(input);
+    opening->input = input_early(opening->inflated);
     opening->early = is_costly ? opening->input : NULL;
     return true;
 }

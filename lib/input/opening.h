@@ -13,6 +13,7 @@ struct opening {
     struct input *input;      /* The decompressed bytes; for text, in UTF-8. */
     struct input *backlog;    /* If it is a pipe: see input_backlog. */
     struct input *regular;    /* Within `input`, if that is a regular file's bytes as they stand. */
+    struct input *inflated;   /* Within `input`: that of input_decompress. */
     struct file_reader *typed; /* NULL for text. */
     struct error *failure;
 

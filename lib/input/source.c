@@ -76,6 +76,8 @@ static enum read_result read_batch(struct source *source, struct batch *batch)
     if (self->reader && !self->reader->read(self->reader, batch))
         return READ_BLOCKED;
     batch->file = self->last_file;
+    source->has_window =
+        self->reader && self->opening->inflated && input_has_window(self->opening->inflated);
     self->has_failed = batch->failure.kind != ERROR_NONE;
     if (!self->reader || self->reader->is_done)
         finish_file(self);

@@ -17,6 +17,7 @@ struct source {
     /* Release its batches first. */
     void (*close)(struct source *source);
     int descriptor;
+    bool has_window;       /* See input_has_window. Only a read changes it. */
     struct input *backlog; /* While it reads a pipe: see input_backlog. */
 };
 

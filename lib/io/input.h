@@ -67,6 +67,10 @@ struct input *input_open_generated(struct generator *generator);
 struct input *input_decompress(struct input *inner);
 struct input *input_transcode(struct input *inner, const char *encoding, struct error *error);
 
+/* For an input of input_decompress: whether it is in a stream that refers back megabytes, and so is
+ * best read on one core. */
+bool input_has_window(const struct input *input);
+
 bool input_check_encoding(const char *encoding, struct error *error);
 
 /* A backlog lets a pipe be emptied before its bytes are wanted. The first function takes over

@@ -45,7 +45,8 @@ enum {
 struct slot {
     struct batch batch;
     bool decoded;
-    int core; /* That decoded it. */
+    bool awaits_decoder; /* The thread that read it has gone on reading. */
+    int core;            /* That decoded it. */
     struct worker *owner;
     struct slot *next_spare;
 };
@@ -55,6 +56,8 @@ struct slot {
 struct queue {
     struct slot **slots;
     uint64_t released, taken, read;
+    struct worker *inflater; /* The last to read, if the source has a window in its cache. */
+    size_t awaiting;         /* How many slots await a decoder. */
     bool reading, blocked, exhausted, ended;
     bool is_full; /* While the stage waits: nobody else will read its source. */
 };
@@ -337,6 +340,33 @@ static bool try_task(struct pipeline *pipeline)
     return true;
 }
 
+static void decode(struct worker *worker, size_t lane, struct slot *slot)
+{
+    monitor_unlock(worker->pipeline->monitor);
+    int64_t began = timing_begin_parallel();
+    decoder_decode(decoder_for(worker, lane), &slot->batch);
+    timing_end_parallel(began);
+    monitor_lock(worker->pipeline->monitor);
+    slot->decoded = true;
+    slot->core = sched_getcpu();
+}
+
+static bool try_decode_lane(struct worker *worker, size_t lane)
+{
+    const struct pipeline *pipeline = worker->pipeline;
+    struct queue *queue = &pipeline->queues[lane];
+    if (!queue->awaiting)
+        return false;
+    uint64_t oldest = queue->released;
+    while (!queue->slots[oldest % pipeline->slot_count]->awaits_decoder)
+        oldest++;
+    struct slot *slot = queue->slots[oldest % pipeline->slot_count];
+    slot->awaits_decoder = false;
+    queue->awaiting--;
+    decode(worker, lane, slot);
+    return true;
+}
+
 static bool try_read_lane(struct worker *worker, size_t lane)
 {
     struct pipeline *pipeline = worker->pipeline;
@@ -359,23 +389,35 @@ static bool try_read_lane(struct worker *worker, size_t lane)
     }
     queue->slots[queue->read++ % pipeline->slot_count] = slot;
     find_thread(pipeline, queue->read >= 2);
-    monitor_unlock(pipeline->monitor);
-    int64_t began = timing_begin_parallel();
-    decoder_decode(decoder_for(worker, lane), &slot->batch);
-    timing_end_parallel(began);
-    monitor_lock(pipeline->monitor);
-    slot->decoded = true;
-    slot->core = sched_getcpu();
+    queue->inflater = source->has_window ? worker : NULL;
+    slot->awaits_decoder = source->has_window;
+    if (slot->awaits_decoder)
+        queue->awaiting++;
+    else
+        decode(worker, lane, slot);
     return true;
+}
+
+/* Inflating takes several times as long if its window has to move between cores for each block. So
+ * one thread goes on with that while the lane has room, and leaves the decoding to the others. */
+static bool try_inflate(struct worker *worker)
+{
+    const struct pipeline *pipeline = worker->pipeline;
+    for (size_t lane = 0; lane < MIN(pipeline->lane_count, MOST_INPUTS); lane++)
+        if (pipeline->queues[lane].inflater == worker && try_read_lane(worker, lane))
+            return true;
+    return false;
 }
 
 static bool try_read(struct worker *worker)
 {
     const struct pipeline *pipeline = worker->pipeline;
     size_t first = pipeline->want >= 0 ? (size_t)pipeline->want : pipeline->last_taken + 1;
-    for (size_t i = 0; i < pipeline->lane_count; i++)
-        if (try_read_lane(worker, (first + i) % pipeline->lane_count))
+    for (size_t i = 0; i < pipeline->lane_count; i++) {
+        size_t lane = (first + i) % pipeline->lane_count;
+        if (try_decode_lane(worker, lane) || try_read_lane(worker, lane))
             return true;
+    }
     return false;
 }
 
@@ -420,6 +462,8 @@ static bool try_work_with_shards(struct worker *worker)
 static bool try_work(struct worker *worker)
 {
     struct pipeline *pipeline = worker->pipeline;
+    if (try_inflate(worker))
+        return true;
     if (pipeline->stage->shards->count)
         return try_work_with_shards(worker);
     if (!pipeline->keeper || pipeline->keeper == worker)

@@ -6,7 +6,7 @@ struct pieces {
     struct input input;
     struct slice rest;
     size_t piece;
-    bool is_ready;
+    size_t tries;
 };
 
 static enum read_result read_piece(struct input *input, char *to, size_t *size, struct error *error)
@@ -14,8 +14,8 @@ static enum read_result read_piece(struct input *input, char *to, size_t *size, 
     struct pieces *self = (struct pieces *)input;
     (void)error;
     assert_true(*size >= INPUT_LEAST_ROOM);
-    self->is_ready = !self->is_ready;
-    if (!self->is_ready)
+    /* A large piece keeps its reader waiting for many tries, as a quiet pipe does. */
+    if (++self->tries % (self->piece < 1000 ? 2 : 40))
         return READ_BLOCKED;
     *size = MIN(MIN(*size, self->piece), self->rest.size);
     memcpy(to, self->rest.data, *size);

@@ -5,6 +5,14 @@
 #include "format/csv/frame.h"
 #include "format/csv/irregular.h"
 
+static bool has_quotes(const struct csv_masks *masks, size_t chunks)
+{
+    uint64_t quotes = 0;
+    for (size_t i = 0; i < chunks; i++)
+        quotes |= masks[i].quotes;
+    return quotes != 0;
+}
+
 /* Says whether anything is unusual or irregular. */
 static bool mark_block(struct csv_scanner *scanner, const struct kernels *kernels, size_t size)
 {
@@ -23,7 +31,16 @@ static bool mark_block(struct csv_scanner *scanner, const struct kernels *kernel
         size_t chunks = MIN((size - at + 63) / 64, CHUNKS);
         kernels->csv_masks(scanner->block.data + at, chunks, framer.delimiter, framer.newline,
                            masks);
-        for (size_t i = 0; i < chunks; i++, at += 64) {
+        /* Many files have no quotes, and then there is nothing to follow but in the last chunk. */
+        bool is_bare = !framer.inside && !just_closed && !has_quotes(masks, chunks);
+        size_t i = 0;
+        for (; is_bare && i + 1 < chunks; i++, at += 64) {
+            *separators++ = masks[i].delimiters | masks[i].newlines;
+            *newlines++ = masks[i].newlines;
+            odd |= *unusual++ = masks[i].non_ascii;
+            *irregular++ = 0;
+        }
+        for (; i < chunks; i++, at += 64) {
             struct csv_masks chunk = masks[i];
             uint64_t inside = LIKELY(size - at >= 64)
                                   ? csv_follow_quotes(&framer, &chunk, 64)

@@ -9,7 +9,7 @@ enum {
     COST_OF_MISS = 1,
     COST_OF_LEARNING = 4,
     MOST_DEBT = 200,
-    LINES_OF_REST = 4096
+    LINES_OF_REST = 16384
 };
 
 /* So many bytes after the start of the gap with this number. */

@@ -30,6 +30,7 @@ struct decompressor {
     const char *kind;          /* The name of the last magic, for messages. */
     const struct codec *codec; /* Of the last stream. */
     void *state;
+    bool is_starved; /* The last step took all the input, and wrote nothing. */
     uint64_t to_skip;
     bool is_announced; /* pzstd has said that a stream follows. */
     struct error failure;
@@ -158,11 +159,15 @@ static bool skip_frame(struct decompressor *self)
 
 static bool take_step(struct decompressor *self, char *to, size_t room, size_t *written)
 {
+    /* A quiet pipe may be tried any number of times, and zstd fails after 16 idle steps. */
+    if (self->is_starved && !self->unread.size)
+        return false;
     struct codec_flow flow = {.from = self->unread, .to = to, .room = MIN(room, CODEC_MOST_BYTES)};
     enum codec_step step = self->codec->step(self->state, &flow);
     bool has_taken = flow.from.size < self->unread.size;
     self->unread = flow.from;
     *written = (size_t)(flow.to - to);
+    self->is_starved = step == STEP_GOING && !*written && !self->unread.size;
     if (step == STEP_ENDED)
         self->phase = BETWEEN_STREAMS;
     else if (step == STEP_DAMAGED)
@@ -217,6 +222,12 @@ static enum read_result read_decompressor(struct input *input, char *to, size_t 
         return result;
     return self->phase == PLAIN ? read_plain(self, to, size, error)
                                 : read_compressed(self, to, size, error);
+}
+
+bool input_has_window(const struct input *input)
+{
+    const struct codec *codec = ((const struct decompressor *)input)->codec;
+    return codec == &codec_zstd || codec == &codec_xz || codec == &codec_bzip2;
 }
 
 static void close_decompressor(struct input *input)
