@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/digits.h"
+
 const char digit_pairs[200] = "00010203040506070809101112131415161718192021222324"
                               "25262728293031323334353637383940414243444546474849"
                               "50515253545556575859606162636465666768697071727374"
@@ -20,6 +22,14 @@ void buffer_add_integer(struct buffer *buffer, int64_t number)
     enum {
         MOST = 20
     };
+    if (LIKELY(number >= 0 && number < PAST_EIGHT_DIGITS)) {
+        uint64_t digits = eight_digits_of((uint64_t)number);
+        size_t zeros = leading_zero_digits(digits, 1);
+        digits = (digits | EIGHT_ZEROS) >> zeros * 8;
+        memcpy(buffer_reserve(buffer, sizeof digits), &digits, sizeof digits);
+        buffer->size += sizeof digits - zeros;
+        return;
+    }
     uint64_t rest = number < 0 ? -(uint64_t)number : (uint64_t)number;
     size_t size = 1 + (number < 0);
     for (uint64_t power = 10; rest >= power; power *= 10)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/digits.h"
 #include "value/real.h"
 
 __extension__ typedef unsigned __int128 uint128;
@@ -271,8 +272,31 @@ static void add_magnitude(struct buffer *out, const struct exact *exact)
     mpz_clear(coefficient);
 }
 
+/* For at most eight digits, of which from one to seven are decimals. */
+static void write_short_decimal(struct buffer *out, int64_t coefficient, size_t scale)
+{
+    uint64_t digits = eight_digits_of((uint64_t)llabs(coefficient));
+    size_t zeros = leading_zero_digits(digits, scale + 1);
+    uint64_t whole = (digits | EIGHT_ZEROS) >> zeros * 8;
+    uint64_t decimals = (digits | EIGHT_ZEROS) >> (8 - scale) * 8;
+    char *to = buffer_reserve(out, 2 * sizeof digits + strlen("-."));
+    *to = '-';
+    to += coefficient < 0;
+    memcpy(to, &whole, sizeof whole);
+    to += 8 - zeros - scale;
+    *to++ = '.';
+    memcpy(to, &decimals, sizeof decimals);
+    out->size = (size_t)(to + scale - out->data);
+}
+
 void exact_write(struct buffer *out, const struct exact *exact)
 {
+    bool is_short =
+        !exact->is_big && exact->small > -PAST_EIGHT_DIGITS && exact->small < PAST_EIGHT_DIGITS;
+    if (is_short && exact->scale > 0 && exact->scale < 8) {
+        write_short_decimal(out, (int64_t)exact->small, (size_t)exact->scale);
+        return;
+    }
     int sign = exact_sign(exact);
     if (sign < 0)
         buffer_add_byte(out, '-');

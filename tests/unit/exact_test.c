@@ -66,6 +66,28 @@ static void assert_equals(const struct exact *exact, mpq_t expected)
     buffer_release(&text);
 }
 
+static void short_numbers_are_written_as_printf_does(void **state)
+{
+    struct buffer got = {0}, expected = {0};
+    (void)state;
+    for (long long step = 0; step < 2000000000; step += step / 200 + 1) {
+        long long numbers[] = {step, -step, 100000000 - step % 20, step % 10 * 10000000};
+        for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+            int scale = (int)(step % 9) + 1;
+            long long unit = number_powers_of_ten[scale], size = llabs(numbers[i]);
+            struct exact exact = exact_of(numbers[i], scale);
+            got.size = expected.size = 0;
+            buffer_add_integer(&got, numbers[i]);
+            exact_write(&got, &exact);
+            buffer_printf(&expected, "%lld%s%lld.%0*lld", numbers[i], numbers[i] < 0 ? "-" : "",
+                          size / unit, scale, size % unit);
+            assert_string_equal(buffer_text(&got), buffer_text(&expected));
+        }
+    }
+    buffer_release(&got);
+    buffer_release(&expected);
+}
+
 static void sums_differences_products_and_order_are_exact(void **state)
 {
     mpq_t total, term;
@@ -191,6 +213,7 @@ static void a_double_is_written_as_the_shortest_of_printfs_that_reads_back(void 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(short_numbers_are_written_as_printf_does),
         cmocka_unit_test(sums_differences_products_and_order_are_exact),
         cmocka_unit_test(ratios_and_roots_are_rounded_once_to_the_nearest_double),
         cmocka_unit_test(a_double_is_written_as_the_shortest_of_printfs_that_reads_back),
