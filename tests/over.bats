@@ -63,6 +63,11 @@ over() {
     events 1:a:0.125 2:a:1 3:a:2 | over --rows 2 -a s=sum:v --fields s | same s 0.125 1.125 3
 }
 
+@test "a sum loses many decimals as it does few" {
+    printf '%s\n' v 0.00000001 0.000001 0.5 2 3 | eover -q --rows 2 -a s=sum:v --fields s |
+        same s 0.00000001 0.00000101 0.500001 2.5 5
+}
+
 @test "approximate aggregates work with and without a bound" {
     events 1:a:1 2:a:1 3:a:9 >in
     over -a 'd=approx_count_distinct(v)' --fields d in | same d 1 1 2

@@ -62,6 +62,34 @@ alike() {
     done
 }
 
+@test "frames of a key whose records are far apart, and larger than a chunk" {
+    long=$(printf '%020000d' 0 | tr 0 x)
+    (echo t,k,v && echo "1,rare,b$long" && seq 70000 | sed 's/$/,usual,c/' && echo "1,rare,a$long") >in
+    for threads in 1 2; do
+        eover -j $threads -t t --time-format s -k k --rows 2 -a least=min:v,n=count --fields k,n,least in |
+            grep ^rare | same "rare,1,b$long" "rare,2,a$long"
+    done
+}
+
+@test "frames under --delay, whose waiting records and histories are dealt to shards" {
+    seq 3000 | awk '{print "{\"t\":" int($1 / 9) - ($1 % 97 ? $1 % 3 : 20) ",\"k\":" $1 * $1 % 23 ",\"v\":" $1 % 89 "}"}' >in
+    head -n 1500 in >first && tail -n +1501 in >second
+    job=(eover -q -t t --time-format s -k k --range 9s --delay 3s --max-late 100% --rejects bad
+        -a "sum:v, max:v, collect:v, before=lag(v), more=count(*) + cast(replace(v, '88', 'x') as long)")
+    "${job[@]}" -j 1 --state whole --batch 1 --flush in >expected
+    mv bad expected_bad
+    [[ -s expected && -s expected_bad ]]
+    "${job[@]}" -j 1 in | cmp expected -
+    export ETIDE_SHARD_AFTER=100 ETIDE_BLOCK_SIZE=2000
+    "${job[@]}" -j 3 in | cmp expected -
+    cmp expected_bad bad
+    for threads in 1 3; do
+        "${job[@]}" -j $threads --state "$threads" --batch 1 first >out
+        "${job[@]}" -j $threads --state "$threads" --batch 2 second --flush >>out
+        cmp expected out
+    done
+}
+
 @test "upserts" {
     alike clicks.ndjson ededup-upsert -k user --order ts --merge partial --changes
     alike clicks.csv ededup-upsert -k user,page -t ts --scd2

@@ -178,7 +178,7 @@ static bool take_records(struct side_shard *self, const struct round_part *part,
     if (!round->ends_stream || transcript_is_full(transcript))
         return true;
     const struct sharding *sharding = self->shard.logic->type->sharding;
-    if (sharding->write_held)
+    if (sharding->write_held && !self->is_keyed)
         return sharding->write_held(self->shard.logic, error);
     self->context.watermark = round_watermark(round);
     transcript_tag_step(transcript, tag_of_timers(round->step_count + 1));

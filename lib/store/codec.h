@@ -57,17 +57,6 @@ static inline struct value codec_take_own_value(struct byte_reader *reader)
     return value;
 }
 
-/* The same for a cell. */
-static inline void codec_take_own_cell(struct byte_reader *reader, struct cell *cell)
-{
-    cell->value = codec_take_own_value(reader);
-    if (cell->value.flags & VALUE_IS_TIME)
-        cell->time = bytes_take_zigzag(reader);
-    else if (cell->value.flags & VALUE_IS_NUMBER &&
-             !number_parse_short(&cell->value, &cell->number))
-        number_parse(&cell->value, &cell->number);
-}
-
 /* For these two, text that is not UTF-8 is damage. The list and its texts are copied to `arena`. */
 struct slice codec_take_text(struct byte_reader *reader);
 struct text_list codec_take_texts(struct byte_reader *reader, struct arena *arena);

@@ -87,6 +87,10 @@ struct keyed_table {
     /* Optional: chooses the rows of an ordered table to save, which is then saved whole. It is
      * given `payload_context`. */
     bool (*is_worth_saving)(void *context, struct keyed_row *row);
+    /* These two are for dealing a timed table among shards (table_shards.h). Its rows may have the
+     * records' keys as their versions; and another timed table, with those keys, may go with it. */
+    bool is_dealt_by_version;
+    struct keyed_table *companion;
     struct row_upgrader upgrader;
 
     uint64_t count;

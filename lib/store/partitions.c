@@ -2,53 +2,152 @@
 
 #include <assert.h>
 
-enum {
-    CHUNK_SIZE = 15 << 10, /* With the item that ends it, a chunk mostly fits in CHUNK_ROOM. */
-    CHUNK_ROOM = 16 << 10,
-    BUDGET_PARTS = 16,
-    MOST_HELD = 8 << 20 /* Of chunks, before a file is worth making. */
+#include "base/pages.h"
+
+struct partition_chunk {
+    char *data;      /* NULL once it is in the file, */
+    uint64_t offset; /* where it starts here. */
+    size_t size;     /* That of a partition's last chunk is not kept up to date. */
+    size_t capacity; /* If this is more than the usual size, it is an allocation of its own. */
 };
 
-/* What adding needs is in one cache line, and what reading needs in the next. */
-struct partition {
-    struct buffer tail; /* The items after the last chunk. Each is its size and its bytes. */
-    uint64_t count, bytes;
-    uint64_t *chunks; /* Their offsets in the spool. */
-    size_t chunk_count, chunk_capacity;
-
-    _Alignas(CACHE_LINE) struct slice chunk; /* What is left of the one that is being read. */
-    uint64_t read;
-    size_t chunks_read;
-    struct spool_reader reader;
+struct spare_chunk {
+    struct spare_chunk *next;
 };
 
-typedef uint32_t item_size;
-
-static void init(struct partitions *partitions, size_t count, size_t share)
+void partitions_init(struct partitions *partitions, size_t count, size_t chunk_size,
+                     size_t most_held)
 {
-    *partitions = (struct partitions){.count = count, .chunks.patience = MIN(share / 2, MOST_HELD)};
-    size_t size = partitions->count * sizeof *partitions->items;
+    assert(chunk_size < HUGE_PAGE && chunk_size % CACHE_LINE == 0);
+    *partitions =
+        (struct partitions){.count = count, .chunk_size = chunk_size, .most_held = most_held};
+    size_t size = count * sizeof *partitions->items;
     partitions->items = memset(memory_aligned(size, CACHE_LINE), 0, size);
-    pthread_mutex_init(&partitions->adding_chunk, NULL);
+    pthread_mutex_init(&partitions->lock, NULL);
 }
 
-void partitions_init(struct partitions *partitions, const struct budget *budget)
+/* The next four need the lock. */
+
+/* Slabs grow to huge pages, on which writing to many partitions misses the address cache less. */
+static void add_slab(struct partitions *partitions)
 {
-    size_t share = budget_share(budget, BUDGET_PARTS);
-    init(partitions, MIN(MAX(share / CHUNK_ROOM, 1), MOST_PARTITIONS), share);
+    enum {
+        LEAST_SLABS = 8 /* Within the limit, so that the last wastes little of it. */
+    };
+    size_t larger = 2 * partitions->slab_size;
+    if (!partitions->slab_count)
+        partitions->slab_size = (size_t)2 << (63 - __builtin_clzll(partitions->chunk_size - 1));
+    else if (larger <= MIN(partitions->most_held / LEAST_SLABS, HUGE_PAGE))
+        partitions->slab_size = larger;
+    ARRAY_RESERVE(partitions->slabs, partitions->slab_capacity, partitions->slab_count + 1);
+    partitions->slabs[partitions->slab_count++] = pages_alloc(partitions->slab_size);
+    partitions->slab_used = 0;
 }
 
-void partitions_init_like(struct partitions *partitions, const struct budget *budget,
-                          const struct partitions *model)
+static char *take_memory(struct partitions *partitions, size_t capacity)
 {
-    init(partitions, model->count, budget_share(budget, BUDGET_PARTS));
+    partitions->held += capacity;
+    if (capacity > partitions->chunk_size)
+        return memory_alloc(capacity);
+    struct spare_chunk *spare = partitions->spares;
+    if (spare) {
+        partitions->spares = spare->next;
+        return (char *)spare;
+    }
+    if (partitions->slab_used + capacity > partitions->slab_size)
+        add_slab(partitions);
+    partitions->slab_used += capacity;
+    return partitions->slabs[partitions->slab_count - 1] + partitions->slab_used - capacity;
+}
+
+static void give_up_memory(struct partitions *partitions, struct partition_chunk *chunk)
+{
+    if (!chunk->data)
+        return;
+    partitions->held -= chunk->capacity;
+    if (chunk->capacity > partitions->chunk_size) {
+        memory_free(chunk->data);
+    } else {
+        struct spare_chunk *spare = (void *)chunk->data;
+        spare->next = partitions->spares;
+        partitions->spares = spare;
+    }
+    chunk->data = NULL;
+}
+
+static bool move_to_file(struct partitions *partitions, struct partition_chunk *chunk,
+                         struct error *error)
+{
+    chunk->offset = partitions->file_size;
+    partitions->file_size += chunk->size;
+    struct slice bytes = {chunk->data, chunk->size};
+    bool written = scratch_write(&partitions->file, chunk->offset, bytes, error);
+    give_up_memory(partitions, chunk);
+    return written;
+}
+
+static struct partition_chunk *end_last_chunk(struct partition *partition)
+{
+    struct partition_chunk *last = &partition->chunks[partition->chunk_count - 1];
+    last->size = last->capacity - partition->free_size;
+    return last;
+}
+
+bool partitions_add_chunk(struct partitions *partitions, struct partition *partition, size_t size,
+                          struct error *error)
+{
+    size_t capacity = MAX(size, partitions->chunk_size);
+    ARRAY_RESERVE(partition->chunks, partition->chunk_capacity, partition->chunk_count + 1);
+    struct partition_chunk *last = partition->chunk_count ? end_last_chunk(partition) : NULL;
+    bool has_room = true;
+    pthread_mutex_lock(&partitions->lock);
+    if (last && partitions->held + capacity > partitions->most_held)
+        has_room = move_to_file(partitions, last, error);
+    partition->free = take_memory(partitions, capacity);
+    pthread_mutex_unlock(&partitions->lock);
+    partition->free_size = capacity;
+    partition->chunks[partition->chunk_count++] =
+        (struct partition_chunk){.data = partition->free, .capacity = capacity};
+    return has_room;
+}
+
+static const char *read_from_file(struct partitions *partitions, struct buffer *window,
+                                  const struct partition_chunk *chunk, struct error *error)
+{
+    pthread_mutex_lock(&partitions->lock);
+    struct scratch file = partitions->file;
+    pthread_mutex_unlock(&partitions->lock);
+    /* One large item must not leave the window large for good. */
+    if (window->capacity <= chunk->capacity || window->capacity > 2 * chunk->capacity)
+        buffer_release(window);
+    char *to = buffer_reserve(window, chunk->capacity);
+    return scratch_read(&file, chunk->offset, to, chunk->size, error) ? to : NULL;
+}
+
+bool partitions_read_chunk(struct partitions *partitions, struct partition *partition,
+                           struct error *error)
+{
+    assert(partition->unread && partition->chunks_read < partition->chunk_count);
+    end_last_chunk(partition);
+    const struct partition_chunk *chunk = &partition->chunks[partition->chunks_read++];
+    const char *data = chunk->data;
+    if (!data)
+        data = read_from_file(partitions, &partition->window, chunk, error);
+    if (!data)
+        return false;
+    partition->next = data;
+    partition->end = data + chunk->size;
+    return true;
 }
 
 void partitions_drop(struct partitions *partitions, size_t index)
 {
     struct partition *partition = &partitions->items[index];
-    buffer_release(&partition->tail);
-    spool_reader_release(&partition->reader);
+    pthread_mutex_lock(&partitions->lock);
+    for (size_t i = 0; i < partition->chunk_count; i++)
+        give_up_memory(partitions, &partition->chunks[i]);
+    pthread_mutex_unlock(&partitions->lock);
+    buffer_release(&partition->window);
     memory_free(partition->chunks);
     *partition = (struct partition){0};
 }
@@ -57,80 +156,13 @@ void partitions_release(struct partitions *partitions)
 {
     if (!partitions->items)
         return;
-    pthread_mutex_destroy(&partitions->adding_chunk);
     for (size_t i = 0; i < partitions->count; i++)
         partitions_drop(partitions, i);
+    for (size_t i = 0; i < partitions->slab_count; i++)
+        memory_free(partitions->slabs[i]);
+    memory_free(partitions->slabs);
     memory_free(partitions->items);
-    spool_release(&partitions->chunks);
+    scratch_release(&partitions->file);
+    pthread_mutex_destroy(&partitions->lock);
     *partitions = (struct partitions){0};
-}
-
-static bool end_chunk(struct partitions *partitions, struct partition *partition,
-                      struct error *error)
-{
-    ARRAY_RESERVE(partition->chunks, partition->chunk_capacity, partition->chunk_count + 1);
-    pthread_mutex_lock(&partitions->adding_chunk);
-    partition->chunks[partition->chunk_count++] = spool_size(&partitions->chunks);
-    bool added = spool_add(&partitions->chunks, buffer_slice(&partition->tail), error);
-    pthread_mutex_unlock(&partitions->adding_chunk);
-    partition->tail.size = 0;
-    if (partition->tail.capacity > 2 * (size_t)CHUNK_ROOM)
-        buffer_release(&partition->tail);
-    return added;
-}
-
-bool partitions_add(struct partitions *partitions, size_t index, struct slice item,
-                    struct error *error)
-{
-    struct partition *partition = &partitions->items[index];
-    struct buffer *tail = &partition->tail;
-    item_size size = (item_size)item.size;
-    char *to = buffer_reserve(tail, sizeof size + item.size);
-    size_t used = tail->size += sizeof size + item.size;
-    partition->count++;
-    partition->bytes += item.size;
-    /* There are too many tails for the processor to see that each is written in order. */
-    prefetch_to_write(tail->data + MIN(used + CACHE_LINE, tail->capacity - 1), 1);
-    memcpy(to, &size, sizeof size);
-    slice_copy(to + sizeof size, item);
-    return used < CHUNK_SIZE || end_chunk(partitions, partition, error);
-}
-
-uint64_t partitions_unread(const struct partitions *partitions, size_t index)
-{
-    return partitions->items[index].count - partitions->items[index].read;
-}
-
-uint64_t partitions_bytes(const struct partitions *partitions, size_t index)
-{
-    return partitions->items[index].bytes;
-}
-
-static bool read_chunk(struct partitions *partitions, struct partition *partition,
-                       struct error *error)
-{
-    if (partition->chunks_read == partition->chunk_count) {
-        partition->chunk = buffer_slice(&partition->tail);
-        return true;
-    }
-    partition->reader.spool = &partitions->chunks;
-    partition->reader.read_size = CHUNK_ROOM - CACHE_LINE;
-    partition->reader.offset = partition->chunks[partition->chunks_read++];
-    return spool_read(&partition->reader, &partition->chunk, error);
-}
-
-struct slice partitions_read(struct partitions *partitions, size_t index, struct error *error)
-{
-    struct partition *partition = &partitions->items[index];
-    assert(partition->read < partition->count);
-    if (!partition->chunk.size && !read_chunk(partitions, partition, error))
-        return (struct slice){0};
-    const char *start = partition->chunk.data;
-    item_size size;
-    memcpy(&size, start, sizeof size);
-    partition->chunk.data = start + sizeof size + size;
-    partition->chunk.size -= sizeof size + size;
-    partition->read++;
-    __builtin_prefetch(partition->chunk.data + MIN(partition->chunk.size, CACHE_LINE));
-    return (struct slice){start + sizeof size, size};
 }

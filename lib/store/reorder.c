@@ -43,16 +43,22 @@ static bool take_sorted_before(struct sorter *sorter, uint64_t number, reorder_t
 bool reorder_finish(struct reorder *reorder, reorder_taker *take, void *context,
                     struct error *error)
 {
+    enum {
+        AHEAD = 16
+    };
     struct sorter *sorter = &reorder->sorter;
     if (!sorter_finish(sorter, error))
         return false;
     for (size_t number = 0; number < reorder->place_count; number++) {
         struct reorder_place place = reorder->places[number];
+        if (number + AHEAD < reorder->place_count && reorder->bytes.size)
+            __builtin_prefetch(reorder->bytes.data + reorder->places[number + AHEAD].start);
         if (!place.size)
             continue;
         struct slice item = {reorder->bytes.data + place.start, place.size};
-        if (!take_sorted_before(sorter, number, take, context, error) ||
-            !take(context, item, error))
+        if (sorter->has_item && !take_sorted_before(sorter, number, take, context, error))
+            return false;
+        if (!take(context, item, error))
             return false;
     }
     if (!take_sorted_before(sorter, UINT64_MAX, take, context, error))

@@ -9,7 +9,7 @@
 
 bool keyed_table_can_deal(const struct keyed_table *whole)
 {
-    return !whole->is_partly_on_disk;
+    return !whole->is_partly_on_disk && !(whole->companion && whole->companion->is_partly_on_disk);
 }
 
 /* Takes the rows in the order of their slots, so that they fill the other maps in order too. Those
@@ -27,7 +27,10 @@ static void move_rows(struct keyed_table *from, struct keyed_table **to, size_t 
             __builtin_prefetch(from->map.slots[(i + AHEAD) & from->map.mask].item);
         if (!slot.item)
             continue;
-        struct keyed_table *table = to[shard_of_hash(slot.hash, count)];
+        uint64_t hash = slot.hash;
+        if (from->is_dealt_by_version && count > 1)
+            hash = map_key_of(keyed_row_contents(keyed_row_at(slot.item)).version).hash;
+        struct keyed_table *table = to[shard_of_hash(hash, count)];
         map_insert_slot(&table->map, slot);
         table->count++;
         table->held_count++;
@@ -45,17 +48,46 @@ static void use_huge_pages(struct keyed_table *table)
     table->pool.chunk_size = HUGE_PAGE;
 }
 
-void keyed_table_deal(struct keyed_table *whole, struct table_shard **shards, size_t count)
+static void deal_rows(struct keyed_table *whole, struct keyed_table **tables, size_t count)
 {
-    struct keyed_table *tables[MOST_SHARDS];
-    assert(keyed_table_can_deal(whole) && count <= MOST_SHARDS);
     for (size_t i = 0; i < count; i++) {
-        tables[i] = shards[i]->rows;
         map_reserve(&tables[i]->map, whole->count / count + whole->count / count / 8);
         if (keyed_table_is_large(whole))
             use_huge_pages(tables[i]);
     }
     move_rows(whole, tables, count);
+}
+
+static void deal_companion(struct keyed_table *whole, struct table_shard **shards, size_t count)
+{
+    struct keyed_table *tables[MOST_SHARDS];
+    for (size_t i = 0; i < count; i++)
+        tables[i] = shards[i]->rows->companion;
+    deal_rows(whole, tables, count);
+}
+
+static void gather_companion(struct keyed_table *whole, struct table_shard **shards, size_t count)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += shards[i]->rows->companion->count;
+    map_reserve(&whole->map, total);
+    for (size_t i = 0; i < count; i++) {
+        move_rows(shards[i]->rows->companion, &whole, 1);
+        pool_take_over(&whole->pool, &shards[i]->rows->companion->pool);
+    }
+    keyed_table_join_budget(whole);
+}
+
+void keyed_table_deal(struct keyed_table *whole, struct table_shard **shards, size_t count)
+{
+    struct keyed_table *tables[MOST_SHARDS];
+    assert(keyed_table_can_deal(whole) && count > 0 && count <= MOST_SHARDS);
+    for (size_t i = 0; i < count; i++)
+        tables[i] = shards[i]->rows;
+    deal_rows(whole, tables, count);
+    if (whole->companion)
+        deal_companion(whole->companion, shards, count);
     for (size_t i = 0; i < count; i++)
         shards[i]->dealt_count = tables[i]->count;
 }
@@ -104,4 +136,6 @@ void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, 
         table->first = table->last = NULL;
     }
     keyed_table_join_budget(whole);
+    if (whole->companion)
+        gather_companion(whole->companion, shards, count);
 }

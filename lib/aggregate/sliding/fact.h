@@ -4,10 +4,14 @@
 #define ETIDE_AGGREGATE_SLIDING_FACT_H
 
 #include "aggregate/aggregate.h"
+#include "base/containers/pool.h"
 
 struct fact {
     struct moment moment;
-    size_t holders; /* Of a copy: how many have yet to call fact_let_go. */
+    /* These three are for the frame that holds it. */
+    struct fact *next;
+    int64_t next_time;
+    bool is_out_of_order; /* It entered after a later one, and so has no `next`. */
     struct cell cells[];
 };
 
@@ -16,13 +20,32 @@ static inline size_t fact_size(size_t cell_count)
     return sizeof(struct fact) + cell_count * sizeof(struct cell);
 }
 
-/* A copy of the first `cell_count` cells, with their own bytes. It has one holder. */
-struct fact *fact_copy(const struct fact *fact, size_t cell_count);
-
-static inline void fact_let_go(struct fact *fact)
+/* The same with the bytes of its values. */
+static inline size_t fact_copy_size(const struct fact *fact, size_t cell_count)
 {
-    if (!--fact->holders)
-        memory_free(fact);
+    size_t size = fact_size(cell_count);
+    for (size_t i = 0; i < cell_count; i++)
+        size += fact->cells[i].value.size;
+    return size;
+}
+
+/* A copy of the first `cell_count` cells, with their own bytes. */
+static inline struct fact *fact_copy(const struct fact *fact, size_t cell_count, struct pool *pool)
+{
+    struct fact *copy = pool_alloc(pool, fact_copy_size(fact, cell_count));
+    *copy = (struct fact){.moment = fact->moment};
+    char *bytes = (char *)copy + fact_size(cell_count);
+    for (size_t i = 0; i < cell_count; i++) {
+        copy->cells[i] = fact->cells[i];
+        copy->cells[i].value.data = bytes;
+        bytes = slice_copy(bytes, value_spelling(&fact->cells[i].value));
+    }
+    return copy;
+}
+
+static inline void fact_free(struct fact *copy, size_t cell_count, struct pool *pool)
+{
+    pool_free(pool, copy, fact_copy_size(copy, cell_count));
 }
 
 #endif

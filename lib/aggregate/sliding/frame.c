@@ -70,14 +70,71 @@ bool frame_layout_is_step(const struct frame_layout *layout, size_t slot)
     return false;
 }
 
-void frame_enter(const struct frame_layout *layout, struct frame *frame, struct fact *fact)
+static void keep_out_of_order(struct frame *frame, struct fact *fact)
+{
+    if (!frame->others)
+        frame->others = memory_zeroed(1, sizeof *frame->others);
+    fact->is_out_of_order = true;
+    heap_push(frame->others, (struct heap_item){.priority = fact->moment.time,
+                                                .order = fact->moment.arrival,
+                                                .pointer = fact});
+}
+
+static void keep(struct frame *frame, struct fact *fact, struct moment moment)
+{
+    if (!frame->first) {
+        frame->first = fact;
+        frame->first_time = moment.time;
+    } else if (LIKELY(moment_compare(frame->latest, moment) < 0)) {
+        frame->last->next = fact;
+        frame->last->next_time = moment.time;
+    } else {
+        keep_out_of_order(frame, fact);
+        return;
+    }
+    frame->last = fact;
+    frame->latest = moment;
+}
+
+/* Whether the oldest of a list and a heap is in the heap. */
+static bool is_heap_older(const struct fact *list, const struct heap *heap)
+{
+    if (LIKELY(!heap || !heap->count))
+        return false;
+    const struct fact *other = heap->items[0].pointer;
+    return !list || moment_compare(other->moment, list->moment) < 0;
+}
+
+static struct fact *take_out_of_order(struct frame *frame)
+{
+    struct fact *fact = heap_pop(frame->others).pointer;
+    if (!frame->others->count) {
+        heap_release(frame->others);
+        memory_free(frame->others);
+        frame->others = NULL;
+    }
+    return fact;
+}
+
+static inline struct fact *take_oldest(struct frame *frame)
+{
+    struct fact *fact = frame->first;
+    if (is_heap_older(fact, frame->others))
+        return take_out_of_order(frame);
+    assert(fact);
+    frame->first = fact->next;
+    frame->first_time = fact->next_time;
+    return fact;
+}
+
+void frame_enter(const struct frame_layout *layout, struct frame *frame, const struct fact *fact,
+                 struct pool *pool)
 {
     frame->records++;
     if (layout->keeps_facts) {
-        fact->holders++;
-        heap_push(&frame->facts, (struct heap_item){.priority = fact->moment.time,
-                                                    .order = fact->moment.arrival,
-                                                    .pointer = fact});
+        struct fact *copy = fact_copy(fact, layout->cell_count, pool);
+        keep(frame, copy, fact->moment);
+        fact = copy;
     }
     for (size_t i = 0; i < slide_count(layout); i++) {
         const struct slide *slide = &layout->slides[i];
@@ -86,17 +143,16 @@ void frame_enter(const struct frame_layout *layout, struct frame *frame, struct 
     }
 }
 
-void frame_drop_oldest(const struct frame_layout *layout, struct frame *frame)
+void frame_drop_oldest(const struct frame_layout *layout, struct frame *frame, struct pool *pool)
 {
-    assert(frame->facts.count);
-    struct fact *fact = heap_pop(&frame->facts).pointer;
+    struct fact *fact = take_oldest(frame);
     frame->records--;
     for (size_t i = 0; i < slide_count(layout); i++) {
         const struct slide *slide = &layout->slides[i];
         if (!value_is_null(&fact->cells[slide->slot].value))
             slide->type->leave(slide, own_part(slide, frame), fact);
     }
-    fact_let_go(fact);
+    fact_free(fact, layout->cell_count, pool);
 }
 
 struct value frame_write_result(const struct frame_layout *layout, struct frame *frame,
@@ -109,25 +165,28 @@ struct value frame_write_result(const struct frame_layout *layout, struct frame 
     return slide->type->write(slide, own_part(slide, frame), aggregate, out);
 }
 
-void frame_clear(const struct frame_layout *layout, struct frame *frame)
+void frame_clear(const struct frame_layout *layout, struct frame *frame, struct pool *pool)
 {
     for (size_t i = 0; i < slide_count(layout); i++) {
         const struct slide *slide = &layout->slides[i];
         slide->type->release(slide, own_part(slide, frame));
     }
-    for (size_t i = 0; i < frame->facts.count; i++)
-        fact_let_go(frame->facts.items[i].pointer);
-    heap_release(&frame->facts);
+    while (frame->first || frame->others)
+        fact_free(take_oldest(frame), layout->cell_count, pool);
     memset(frame, 0, layout->size);
 }
 
-/* Oldest first, so that the bytes do not depend on how the heap came about. */
-static void encode_facts(const struct frame_layout *layout, const struct heap *facts,
+/* Oldest first, so that the bytes do not depend on the order in which they entered. */
+static void encode_facts(const struct frame_layout *layout, const struct frame *frame,
                          struct buffer *out)
 {
-    struct heap left = heap_copy(facts);
-    while (left.count) {
-        const struct fact *fact = heap_pop(&left).pointer;
+    struct heap left = frame->others ? heap_copy(frame->others) : (struct heap){0};
+    for (const struct fact *listed = frame->first; listed || left.count;) {
+        const struct fact *fact = listed;
+        if (is_heap_older(listed, &left))
+            fact = heap_pop(&left).pointer;
+        else
+            listed = listed->next;
         codec_put_integer(out, fact->moment.time);
         codec_put_count(out, fact->moment.arrival);
         for (size_t i = 0; i < layout->cell_count; i++)
@@ -140,7 +199,7 @@ void frame_encode(const struct frame_layout *layout, struct frame *frame, struct
 {
     codec_put_count(out, frame->records);
     if (layout->keeps_facts) {
-        encode_facts(layout, &frame->facts, out);
+        encode_facts(layout, frame, out);
         return;
     }
     for (size_t i = 0; i < slide_count(layout); i++)
@@ -166,7 +225,7 @@ bool frame_layout_accepts(const struct frame_layout *layout, const struct cell *
 }
 
 static void decode_facts(const struct frame_layout *layout, struct frame *frame,
-                         struct byte_reader *reader)
+                         struct byte_reader *reader, struct pool *pool)
 {
     struct fact *draft = layout->draft;
     for (size_t count = codec_take_length(reader); count; count--) {
@@ -179,17 +238,15 @@ static void decode_facts(const struct frame_layout *layout, struct frame *frame,
         reader->damaged |= !frame_layout_accepts(layout, draft->cells);
         if (reader->damaged)
             return;
-        struct fact *fact = fact_copy(draft, layout->cell_count);
-        frame_enter(layout, frame, fact);
-        fact_let_go(fact);
+        frame_enter(layout, frame, draft, pool);
     }
 }
 
 void frame_decode(const struct frame_layout *layout, struct frame *frame,
-                  struct byte_reader *reader)
+                  struct byte_reader *reader, struct pool *pool)
 {
     if (layout->keeps_facts) {
-        decode_facts(layout, frame, reader);
+        decode_facts(layout, frame, reader, pool);
         return;
     }
     frame->records = codec_take_count(reader);

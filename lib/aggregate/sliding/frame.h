@@ -23,9 +23,13 @@ struct frame_layout {
     struct fact *draft;
 };
 
+/* It has no facts unless the layout `keeps_facts`. Most come in order, and wait in a list. */
 struct frame {
-    struct heap facts; /* By moment; empty unless the layout `keeps_facts`. */
     uint64_t records;
+    struct fact *first, *last;
+    struct moment latest; /* That of `last`, */
+    int64_t first_time;   /* and the time of `first`, so that neither has to be fetched. */
+    struct heap *others;  /* Those that came out of order, by moment. NULL if there are none. */
 };
 
 /* The aggregates have been requested, and are borrowed. The layout lives in `arena`. */
@@ -35,16 +39,15 @@ void frame_layout_init(struct frame_layout *layout, struct aggregates *aggregate
 /* Whether this cell of a fact is one of increase. */
 bool frame_layout_is_step(const struct frame_layout *layout, size_t slot);
 
-/* If the layout keeps facts, this one comes from fact_copy, and the frame becomes its holder too.
- */
-void frame_enter(const struct frame_layout *layout, struct frame *frame, struct fact *fact);
-void frame_drop_oldest(const struct frame_layout *layout, struct frame *frame);
+/* If the layout keeps facts, the frame holds a copy. Those are in `pool`, here and below. */
+void frame_enter(const struct frame_layout *layout, struct frame *frame, const struct fact *fact,
+                 struct pool *pool);
+void frame_drop_oldest(const struct frame_layout *layout, struct frame *frame, struct pool *pool);
 
-static inline void frame_drop_before(const struct frame_layout *layout, struct frame *frame,
-                                     int64_t time)
+static inline bool frame_has_fact_before(const struct frame *frame, int64_t time)
 {
-    while (frame->facts.count && frame->facts.items[0].priority < time)
-        frame_drop_oldest(layout, frame);
+    return (frame->first && frame->first_time < time) ||
+           (frame->others && frame->others->items[0].priority < time);
 }
 
 /* Appends the result of one of the aggregates to `out`, and returns its type and flags. */
@@ -52,12 +55,12 @@ struct value frame_write_result(const struct frame_layout *layout, struct frame 
                                 size_t index, struct buffer *out);
 
 /* Frees what it holds and leaves it empty. */
-void frame_clear(const struct frame_layout *layout, struct frame *frame);
+void frame_clear(const struct frame_layout *layout, struct frame *frame, struct pool *pool);
 
 /* Decoding fills an empty frame, and leaves damage for the caller to find in `reader`. */
 void frame_encode(const struct frame_layout *layout, struct frame *frame, struct buffer *out);
 void frame_decode(const struct frame_layout *layout, struct frame *frame,
-                  struct byte_reader *reader);
+                  struct byte_reader *reader, struct pool *pool);
 
 /* For cells that come from a file: whether they are of the kinds that the aggregates need. */
 bool frame_layout_accepts(const struct frame_layout *layout, const struct cell *cells);

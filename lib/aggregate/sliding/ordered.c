@@ -1,5 +1,6 @@
-/* The slides that cannot undo a fact, and so keep all that are in the frame in a ranked set. For
- * min and its like the set's first fact is the one chosen; a percentile is found by its rank. */
+/* The slides that cannot undo a fact, and so keep facts in order. collect and the percentiles have
+ * all that are in the frame in a ranked set. min and its like have only those that may yet be
+ * chosen. */
 #include <assert.h>
 
 #include "aggregate/sliding/slide.h"
@@ -94,42 +95,110 @@ static void release(const struct slide *slide, void *own)
     ranked_set_release(own);
 }
 
-/* The result of an accumulator that has only the set's first `count` facts. */
-static struct value write_first(const struct slide *slide, const struct ranked_set *facts,
-                                size_t count, const struct aggregate *aggregate, struct buffer *out)
+/* Results come of an accumulator's state that is given just the facts that matter. */
+enum {
+    STATE_WORDS = 32
+};
+
+static void begin_state(const struct slide *slide, uint64_t *state)
 {
-    const struct state_type *type = slide->state_type;
-    uint64_t state[32];
-    assert(type->size <= sizeof state);
-    memset(state, 0, type->size);
-    for (size_t rank = 0; rank < MIN(count, facts->count); rank++) {
-        const struct fact *fact = ranked_set_at(facts, rank);
-        type->add(state, cell_in(slide, fact), fact->moment);
-    }
+    assert(slide->state_type->size <= STATE_WORDS * sizeof *state);
+    memset(state, 0, slide->state_type->size);
+}
+
+static void add_to_state(const struct slide *slide, uint64_t *state, const struct fact *fact)
+{
+    slide->state_type->add(state, cell_in(slide, fact), fact->moment);
+}
+
+static struct value end_state(const struct slide *slide, uint64_t *state,
+                              const struct aggregate *aggregate, struct buffer *out)
+{
     struct value result = aggregate->function->write(aggregate, state, out);
-    type->release(state);
+    slide->state_type->release(state);
     return result;
+}
+
+/* A fact can never be chosen once a later one beats it, since that will leave after it. So of those
+ * that come in order, the ones that are left are both oldest first and best first. */
+struct candidates {
+    const struct fact **items;
+    size_t first, end, capacity;
+    struct ranked_set out_of_order;
+};
+
+static void enter_candidate(const struct slide *slide, void *own, const struct fact *fact)
+{
+    struct candidates *queue = own;
+    if (fact->is_out_of_order) {
+        enter(slide, &queue->out_of_order, fact);
+        return;
+    }
+    struct ranked_order order = order_of(slide);
+    while (queue->end > queue->first &&
+           order.compare(slide, fact, queue->items[queue->end - 1]) < 0)
+        queue->end--;
+    if (queue->first > queue->end / 2) {
+        queue->end -= queue->first;
+        memmove(queue->items, queue->items + queue->first, queue->end * sizeof(void *));
+        queue->first = 0;
+    }
+    if (queue->end == queue->capacity)
+        queue->items = memory_grow(queue->items, &queue->capacity, queue->end + 3, sizeof(void *));
+    queue->items[queue->end++] = fact;
+}
+
+static void leave_candidate(const struct slide *slide, void *own, const struct fact *fact)
+{
+    struct candidates *queue = own;
+    if (fact->is_out_of_order)
+        leave(slide, &queue->out_of_order, fact);
+    else if (queue->first < queue->end && queue->items[queue->first] == fact)
+        queue->first++;
 }
 
 static struct value write_chosen(const struct slide *slide, void *own,
                                  const struct aggregate *aggregate, struct buffer *out)
 {
-    return write_first(slide, own, 1, aggregate, out);
+    const struct candidates *queue = own;
+    const struct fact *best = queue->first < queue->end ? queue->items[queue->first] : NULL;
+    if (queue->out_of_order.count) {
+        const struct fact *other = ranked_set_at(&queue->out_of_order, 0);
+        if (!best || order_of(slide).compare(slide, other, best) < 0)
+            best = other;
+    }
+    uint64_t state[STATE_WORDS];
+    begin_state(slide, state);
+    if (best)
+        add_to_state(slide, state, best);
+    return end_state(slide, state, aggregate, out);
 }
+
+static void release_candidates(const struct slide *slide, void *own)
+{
+    struct candidates *queue = own;
+    memory_free(queue->items);
+    release(slide, &queue->out_of_order);
+}
+
+const struct slide_type choice_slide = {
+    .size = sizeof(struct candidates),
+    .enter = enter_candidate,
+    .leave = leave_candidate,
+    .write = write_chosen,
+    .release = release_candidates,
+};
 
 static struct value write_all(const struct slide *slide, void *own,
                               const struct aggregate *aggregate, struct buffer *out)
 {
-    return write_first(slide, own, SIZE_MAX, aggregate, out);
+    const struct ranked_set *facts = own;
+    uint64_t state[STATE_WORDS];
+    begin_state(slide, state);
+    for (size_t rank = 0; rank < facts->count; rank++)
+        add_to_state(slide, state, ranked_set_at(facts, rank));
+    return end_state(slide, state, aggregate, out);
 }
-
-const struct slide_type choice_slide = {
-    .size = sizeof(struct ranked_set),
-    .enter = enter,
-    .leave = leave,
-    .write = write_chosen,
-    .release = release,
-};
 
 const struct slide_type collect_slide = {
     .size = sizeof(struct ranked_set),
@@ -175,7 +244,7 @@ static struct value write_sliding_percentile(const struct slide *slide, void *ow
     struct exact low = number_at(slide, &numbers->facts, place.rank);
     struct exact high = number_at(slide, &numbers->facts, place.next);
     struct value result =
-        percentile_interpolate(&low, &high, &place.fraction, numbers->scales.items[0].scale, out);
+        percentile_interpolate(&low, &high, &place.fraction, scales_least(&numbers->scales), out);
     exact_release(&low);
     exact_release(&high);
     return result;

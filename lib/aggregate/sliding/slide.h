@@ -32,16 +32,45 @@ extern const struct slide_type plain_slide, sum_slide, distinct_slide;
 extern const struct slide_type choice_slide, collect_slide, percentile_slide;
 
 /* scales.c. How many numbers there are of each scale, since that of a result depends on them. */
-struct scales {
-    struct scale_count {
-        int32_t scale;
-        uint64_t count;
-    } * items; /* The least scale first. */
-    size_t count, capacity;
+enum {
+    USUAL_SCALES = 6
 };
 
-void scales_add(struct scales *scales, const struct cell *cell);
-void scales_remove(struct scales *scales, const struct cell *cell);
+struct scales {
+    uint32_t usual[USUAL_SCALES];
+    struct other_scales *others; /* The rest, and what those counts have no room for; or NULL. */
+};
+
+void scales_add_other(struct scales *scales, int32_t scale);
+bool scales_remove_other(struct scales *scales, int32_t scale);
+
+/* 1e3 is written as 1000. */
+static inline int32_t scale_of_cell(const struct cell *cell)
+{
+    return MAX(cell->number.scale, 0);
+}
+
+static inline void scales_add(struct scales *scales, const struct cell *cell)
+{
+    int32_t scale = scale_of_cell(cell);
+    if (LIKELY(scale < USUAL_SCALES && scales->usual[scale] < UINT32_MAX))
+        scales->usual[scale]++;
+    else
+        scales_add_other(scales, scale);
+}
+
+/* True if that may have been the last of its scale. */
+static inline bool scales_remove(struct scales *scales, const struct cell *cell)
+{
+    int32_t scale = scale_of_cell(cell);
+    if (LIKELY(scale < USUAL_SCALES && scales->usual[scale]))
+        return !--scales->usual[scale];
+    return scales_remove_other(scales, scale);
+}
+
+/* The first needs a number. The second is 0 if there is none. */
+int32_t scales_least(const struct scales *scales);
+int32_t scales_greatest(const struct scales *scales);
 void scales_release(struct scales *scales);
 
 #endif

@@ -58,12 +58,9 @@ static void enter_sum(const struct slide *slide, void *own, const struct fact *f
 static void leave_sum(const struct slide *slide, void *own, const struct fact *fact)
 {
     struct sliding_sum *sum = own;
-    struct scales *scales = &sum->scales;
-    size_t scales_before = scales->count;
-    scales_remove(scales, &fact->cells[slide->slot]);
     sum_state.remove(sum->state, &fact->cells[slide->slot]);
-    if (scales->count < scales_before)
-        sum_trim(sum->state, scales->count ? scales->items[scales->count - 1].scale : 0);
+    if (scales_remove(&sum->scales, &fact->cells[slide->slot]))
+        sum_trim(sum->state, scales_greatest(&sum->scales));
 }
 
 static struct value write_sliding_sum(const struct slide *slide, void *own,

@@ -13,19 +13,18 @@
 
 #include "operator/narrowing.h"
 #include "ops/over/answer.h"
-#include "ops/over/event_sources.h"
+#include "ops/over/events.h"
 #include "ops/over/history.h"
-#include "store/partitions.h"
 
 struct over_batch {
     const struct over_plan *plan;
     struct histories *histories;
     struct answers *answers;
     struct narrowing narrowing;
-    struct spool records;
-    struct partitions events, parts;
+    struct partitions records; /* It has just one. */
+    struct events events;      /* After step 2 its partitions have the answers instead. */
     struct buffer item;
-    struct spool_reader reader;
+    const struct shape *shape; /* That of the last run that was put aside or read back. */
     uint64_t last_subject; /* The number of the last that was put aside; then of a run's first. */
 
     struct over_batch *whole; /* Itself, unless it is a shard's. */

@@ -1,8 +1,9 @@
-/* A packed event is its record's number, its key's size and bytes, its order, and a fact's cells.
- * Its order is when it counts; and with -w, whether it is a subject, and its own time. Those bytes
- * sort with memcmp. */
+/* A packed event is how far its record's number is past that of the one before, its key's size and
+ * bytes, its order, and a fact's cells. Its order is when it counts; and with -w, whether it is a
+ * subject, and its own time. Those bytes sort with memcmp. */
 #include "ops/over/events.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "ops/over/packing.h"
@@ -10,6 +11,7 @@
 enum {
     TIME_SIZE = 8,
     NUMBER_SIZE = 8,
+    ROOM_FOR_KEYS = 1500,
     MOST_SHIFTS = 16 /* For each event, before sorting by insertion is given up. */
 };
 
@@ -30,27 +32,67 @@ static size_t order_size(const struct over_plan *plan)
     return plan->has_right ? 2 * TIME_SIZE + 1 : TIME_SIZE;
 }
 
-void event_pack(const struct over_plan *plan, const struct entry *entry, const struct event *event,
-                struct buffer *out)
+static char *put_time(char *to, int64_t time)
 {
-    buffer_add(out, (struct slice){(const char *)&event->arrival, sizeof event->arrival});
-    bytes_put_varint(out, entry->key.bytes.size);
-    buffer_add(out, entry->key.bytes);
-    sort_key_add_time(out, event->at);
+    uint64_t bits = __builtin_bswap64(ordered_bits(time));
+    memcpy(to, &bits, TIME_SIZE);
+    return to + TIME_SIZE;
+}
+
+/* A gap is two bytes, or if those are all ones, the eight after them. Its length would be hard to
+ * predict as a count. */
+static char *put_gap(char *to, uint64_t gap)
+{
+    uint16_t head = (uint16_t)MIN(gap, UINT16_MAX);
+    memcpy(to, &head, sizeof head);
+    if (LIKELY(head < UINT16_MAX))
+        return to + sizeof head;
+    memcpy(to + sizeof head, &gap, sizeof gap);
+    return to + sizeof head + sizeof gap;
+}
+
+static inline uint64_t take_gap(const char **from)
+{
+    uint16_t head;
+    memcpy(&head, *from, sizeof head);
+    *from += sizeof head;
+    if (LIKELY(head < UINT16_MAX))
+        return head;
+    *from += sizeof(uint64_t);
+    return load_word(*from - sizeof(uint64_t));
+}
+
+bool events_add(struct events *events, const struct over_plan *plan, const struct entry *entry,
+                const struct event *event, struct error *error)
+{
+    size_t index = partition_of_hash(&events->partitions, entry->key.hash);
+    bool has_cells = !plan->has_right || !event->is_subject;
+    size_t most = 2 * MOST_COUNT_SIZE + entry->key.bytes.size + order_size(plan) +
+                  (has_cells ? most_cells_size(plan, entry) : 0);
+    char *to = partitions_begin_item(&events->partitions, index, most, error);
+    if (!to)
+        return false;
+    to = put_gap(to, event->arrival - events->last_arrivals[index]);
+    events->last_arrivals[index] = event->arrival;
+    to = slice_copy(put_own_count(to, entry->key.bytes.size), entry->key.bytes);
+    to = put_time(to, event->at);
     if (plan->has_right) {
-        buffer_add_byte(out, (char)event->is_subject);
-        sort_key_add_time(out, event->time);
+        *to++ = (char)event->is_subject;
+        to = put_time(to, event->time);
     }
-    if (!plan->has_right || !event->is_subject)
-        pack_cells(plan, entry, out);
+    if (has_cells)
+        to = put_cells(to, plan, entry);
+    partitions_end_item(&events->partitions, index, most, to);
+    return true;
 }
 
 /* Leaves the order and the cells in `item`. */
 ALWAYS_INLINE struct map_key take_key(struct slice *item)
 {
-    struct byte_reader reader = {.rest = *item};
-    struct slice key = bytes_take(&reader, bytes_take_varint(&reader));
-    *item = reader.rest;
+    const char *at = item->data;
+    size_t size = take_own_count(&at);
+    struct slice key = {at, size};
+    *item = slice_between(slice_end(key), slice_end(*item));
     return map_key_of(key);
 }
 
@@ -204,16 +246,18 @@ struct head {
     uint64_t position, end;
 };
 
-static inline bool read_head(struct head *head, size_t index, struct error *error)
+ALWAYS_INLINE bool read_head(struct head *head, size_t index, struct error *error)
 {
-    head->arrival = UINT64_MAX;
-    if (head->position == head->end)
+    if (head->position == head->end) {
+        head->arrival = UINT64_MAX;
         return true;
+    }
     struct slice item = partitions_read(head->events, index, error);
     if (!item.data)
         return false;
-    head->arrival = load_word(item.data);
-    head->item = slice_from(item, NUMBER_SIZE);
+    const char *end = slice_end(item);
+    head->arrival += take_gap(&item.data);
+    head->item = slice_between(item.data, end);
     return true;
 }
 
@@ -238,24 +282,27 @@ static bool load_in_order(struct sorted_events *sorted, struct head *heads, size
 bool sorted_events_load(struct sorted_events *sorted, const struct event_sources *sources,
                         size_t index, bool in_memory, struct error *error)
 {
-    struct head heads[COUNT_OF(sources->items)] = {0};
+    struct head heads[MOST_SHARDS + 1] = {0};
+    assert(sources->count > 0);
     sorter_release(&sorted->sorter);
     sorted->is_in_memory = in_memory;
     sorted->count = sorted->taken = sorted->bytes.size = 0;
     for (size_t i = 0; i < sources->count; i++) {
-        heads[i] = (struct head){.events = sources->items[i].events, .position = sorted->count};
+        heads[i] = (struct head){.events = sources->items[i], .position = sorted->count};
         heads[i].end = sorted->count += partitions_unread(heads[i].events, index);
         if (!read_head(&heads[i], index, error))
             return false;
     }
     if (in_memory) {
+        /* In a sparse map a lookup seldom meets another key first, which cannot be predicted. */
+        map_reserve(&sorted->groups, MIN(sorted->count, ROOM_FOR_KEYS));
         ARRAY_RESERVE(sorted->unsorted, sorted->unsorted_capacity, sorted->count);
         ARRAY_RESERVE(sorted->sorted, sorted->sorted_capacity, sorted->count);
     }
     if (!load_in_order(sorted, heads, sources->count, index, error))
         return false;
     for (size_t i = 0; i < sources->count; i++)
-        partitions_drop(sources->items[i].events, index);
+        partitions_drop(sources->items[i], index);
     if (!in_memory)
         return sorter_finish(&sorted->sorter, error);
     sort_held(sorted);

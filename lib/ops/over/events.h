@@ -23,8 +23,15 @@ struct event {
     struct slice cells; /* Those of a fact, packed. */
 };
 
-void event_pack(const struct over_plan *plan, const struct entry *entry, const struct event *event,
-                struct buffer *out);
+/* Zero it, and initialise the partitions. */
+struct events {
+    struct partitions partitions;
+    uint64_t last_arrivals[MOST_PARTITIONS];
+};
+
+/* Adds it to the partition of the entry's key. */
+bool events_add(struct events *events, const struct over_plan *plan, const struct entry *entry,
+                const struct event *event, struct error *error);
 
 /* Begin with `{.plan = plan, .sorter.workspace = workspace}`. One serves any number of partitions,
  * one after another. It must not move. */

@@ -40,14 +40,14 @@ void histories_release(struct histories *histories)
     arena_release(&histories->steps);
 }
 
-static void drop_old_facts(const struct over_plan *plan, size_t index, struct frame *frame,
-                           int64_t now)
+static inline void drop_old_facts(const struct histories *histories, size_t index,
+                                  struct frame *frame, int64_t now)
 {
+    const struct over_plan *plan = histories->plan;
     const struct frame_bounds *bounds = &plan->frames[index];
-    if (bounds->range != NO_RANGE)
-        frame_drop_before(&plan->layout, frame, time_subtract(now, bounds->range));
-    while (frame->facts.count > bounds->rows)
-        frame_drop_oldest(&plan->layout, frame);
+    int64_t start = bounds->range == NO_RANGE ? INT64_MIN : time_subtract(now, bounds->range);
+    while (frame_has_fact_before(frame, start) || frame->records > bounds->rows)
+        frame_drop_oldest(&plan->layout, frame, histories->facts);
 }
 
 void history_add(struct histories *histories, struct history *history, int64_t now)
@@ -62,16 +62,11 @@ void history_add(struct histories *histories, struct history *history, int64_t n
         sequence_take_steps(plan, sequence_of(plan, history), fact, &histories->steps);
     }
 
-    bool is_copied = plan->layout.keeps_facts && frame_count(plan);
-    if (is_copied)
-        fact = fact_copy(fact, plan->layout.cell_count);
     for (size_t i = 0; i < frame_count(plan); i++) {
         struct frame *frame = frame_of(plan, history, i);
-        frame_enter(&plan->layout, frame, fact);
-        drop_old_facts(plan, i, frame, now);
+        frame_enter(&plan->layout, frame, fact, histories->facts);
+        drop_old_facts(histories, i, frame, now);
     }
-    if (is_copied)
-        fact_let_go(fact);
 }
 
 void history_answer_frames(struct histories *histories, struct history *history, int64_t now,
@@ -81,7 +76,7 @@ void history_answer_frames(struct histories *histories, struct history *history,
     histories->has_met_fact |= history->facts > 0;
     for (size_t i = 0; i < frame_count(plan); i++) {
         struct frame *frame = frame_of(plan, history, i);
-        drop_old_facts(plan, i, frame, now);
+        drop_old_facts(histories, i, frame, now);
         for (size_t j = 0; j < plan->aggregates.count; j++) {
             size_t start = result_begin(answer);
             struct value kind = frame_write_result(&plan->layout, frame, j, answer);
@@ -117,11 +112,22 @@ void history_answer_calls(struct histories *histories, struct history *history,
         history_answer_call(histories, history, i, answer);
 }
 
+void history_prefetch_facts(const struct histories *histories, struct history *history)
+{
+    for (size_t i = 0; i < frame_count(histories->plan); i++) {
+        const struct frame *frame = frame_of(histories->plan, history, i);
+        if (!frame->first)
+            continue;
+        prefetch_to_write(frame->first, fact_size(1));
+        prefetch_to_write(&frame->last->next, 1);
+    }
+}
+
 void history_clear(const struct histories *histories, struct history *history)
 {
     const struct over_plan *plan = histories->plan;
     for (size_t i = 0; i < frame_count(plan); i++)
-        frame_clear(&plan->layout, frame_of(plan, history, i));
+        frame_clear(&plan->layout, frame_of(plan, history, i), histories->facts);
     sequence_clear(plan, sequence_of(plan, history));
     history->facts = 0;
 }
@@ -136,13 +142,14 @@ static void save(void *histories, void *payload, struct buffer *out)
     over_sequence_encode(plan, sequence_of(plan, history), out);
 }
 
-static void load(void *histories, void *payload, struct byte_reader *reader)
+static void load(void *context, void *payload, struct byte_reader *reader)
 {
-    const struct over_plan *plan = ((const struct histories *)histories)->plan;
+    const struct histories *histories = context;
+    const struct over_plan *plan = histories->plan;
     struct history *history = payload;
     history->facts = codec_take_count(reader);
     for (size_t i = 0; i < frame_count(plan); i++)
-        frame_decode(&plan->layout, frame_of(plan, history, i), reader);
+        frame_decode(&plan->layout, frame_of(plan, history, i), reader, histories->facts);
     over_sequence_decode(plan, sequence_of(plan, history), reader);
 }
 
@@ -160,4 +167,5 @@ void histories_fill_table(struct histories *histories, struct keyed_table *table
                                   .payload_type = &type,
                                   .payload_context = histories,
                                   .holds_no_records = true};
+    histories->facts = &table->pool;
 }

@@ -13,6 +13,7 @@ struct histories {
     struct fact *draft; /* The fact at hand, for the caller to fill in. Its cells are borrowed. */
     bool has_met_fact;  /* Some subject's key had a fact before it. */
     struct arena steps;
+    struct pool *facts; /* For those in the frames. The caller sets it, unless it has a table. */
 };
 
 struct history;
@@ -39,6 +40,9 @@ void history_answer_call(struct histories *histories, struct history *history, s
                          struct buffer *answer);
 void history_answer_calls(struct histories *histories, struct history *history,
                           struct buffer *answer);
+
+/* Starts the cache misses of adding a fact, and of dropping one. */
+void history_prefetch_facts(const struct histories *histories, struct history *history);
 
 /* Frees what it holds, and leaves it empty. */
 void history_clear(const struct histories *histories, struct history *history);

@@ -165,6 +165,15 @@ static bool take_one(struct stream_operator *base, struct arrival *arrival, stru
     return answer_at_once(self, arrival, error);
 }
 
+static bool start(struct stream_operator *base, struct error *error)
+{
+    struct over *self = (struct over *)base;
+    (void)error;
+    if (self->ordering == BY_WATERMARK)
+        over_stream_start(&self->stream);
+    return true;
+}
+
 static bool settle(struct stream_operator *base, struct error *error)
 {
     struct over *self = (struct over *)base;
@@ -375,12 +384,14 @@ static bool set_up(struct over *self, struct context *context, const struct over
     return context->whole || answers_open(&self->answers, error);
 }
 
-/* Shards. A stream's events are in a table whose keys are not the records'. */
+/* Shards */
 
 static enum division division(const struct stream_operator *base, size_t input)
 {
     const struct over *self = (const struct over *)base;
-    if (input != LEFT || self->ordering == BY_WATERMARK)
+    if (input != LEFT)
+        return DIVIDE_NOT;
+    if (self->ordering == BY_WATERMARK && !over_stream_can_divide(&self->stream))
         return DIVIDE_NOT;
     return self->ordering == BY_SORTING ? DIVIDE_ANYHOW : DIVIDE_BY_KEY;
 }
@@ -393,7 +404,15 @@ static struct stream_operator *open_shard(struct stream_operator *base, struct c
     self->answers.sink = whole->answers.sink;
     if (self->ordering == BY_SORTING)
         over_batch_follow(&self->batch, &whole->batch);
+    else if (self->ordering == BY_WATERMARK)
+        over_stream_follow(&self->stream, &whole->stream);
     return &self->base;
+}
+
+static void absorb(struct stream_operator *whole, struct stream_operator *shard)
+{
+    if (((struct over *)whole)->ordering == BY_WATERMARK)
+        over_stream_absorb(&((struct over *)whole)->stream, &((struct over *)shard)->stream);
 }
 
 static bool meet(struct stream_operator *base, struct error *error)
@@ -408,9 +427,13 @@ static bool write_held(struct stream_operator *base, struct error *error)
 
 struct stream_operator *over_open(struct context *context, const void *options, struct error *error)
 {
-    static const struct sharding sharding = {
-        .division = division, .open = open_shard, .meet = meet, .write_held = write_held};
-    static const struct operator_type type = {.admit = admit,
+    static const struct sharding sharding = {.division = division,
+                                             .open = open_shard,
+                                             .absorb = absorb,
+                                             .meet = meet,
+                                             .write_held = write_held};
+    static const struct operator_type type = {.start = start,
+                                              .admit = admit,
                                               .sharding = &sharding,
                                               .check_waiting = check_record,
                                               .take_one = take_one,

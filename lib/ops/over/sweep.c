@@ -10,6 +10,7 @@ void sweep_init(struct sweep *sweep, const struct over_plan *plan, struct worksp
                             .parts.sorter.workspace = workspace,
                             .leads = memory_zeroed(plan->call_count, sizeof *sweep->leads)};
     histories_init(&sweep->histories, plan);
+    sweep->histories.facts = &sweep->facts;
     sweep->history = memory_zeroed(1, sweep->histories.size);
 }
 
@@ -17,6 +18,7 @@ void sweep_release(struct sweep *sweep)
 {
     history_clear(&sweep->histories, sweep->history);
     memory_free(sweep->history);
+    pool_release(&sweep->facts);
     histories_release(&sweep->histories);
     for (size_t i = 0; i < sweep->plan->call_count; i++)
         heap_release(&sweep->leads[i]);
@@ -35,7 +37,7 @@ uint64_t sweep_size(const struct over_plan *plan, const struct event_sources *so
         FOR_EACH_SLIDE = 64
     };
     size_t slides = plan->frame_count * (plan->aggregates.state_count + 1) + plan->call_count;
-    size_t for_each = fact_size(plan->cell_count) + slides * FOR_EACH_SLIDE;
+    size_t for_each = plan->frame_count * fact_size(plan->cell_count) + slides * FOR_EACH_SLIDE;
     return sorted_events_size(sources, index) + events_unread(sources, index) * for_each +
            events_bytes(sources, index) * plan->frame_count;
 }
@@ -160,6 +162,8 @@ static bool end_key(struct sweep *sweep, struct error *error)
             if (!answer_lead(sweep, i, value_null(), error))
                 return false;
     history_clear(&sweep->histories, sweep->history);
+    if (!sweep->events.is_in_memory)
+        pool_release(&sweep->facts);
     return true;
 }
 
@@ -172,7 +176,7 @@ static bool take_event(struct sweep *sweep, const struct event *event, struct er
     draft->moment.time = event->time;
     draft->moment.arrival = event->arrival;
     if (!plan->has_right || !event->is_subject)
-        unpack_own_cells(plan, &(struct byte_reader){.rest = event->cells}, draft->cells);
+        take_own_cells(event->cells.data, plan, draft->cells);
     if (event->is_subject)
         return take_subject(sweep, event, error);
     history_add(&sweep->histories, sweep->history, event->at);
@@ -192,7 +196,7 @@ static bool move_part(void *context, struct slice part, struct error *error)
     while (!to->awaited[to->source])
         to->source++;
     to->awaited[to->source]--;
-    return partitions_add(to->sources->items[to->source].parts, to->index, part, error);
+    return partitions_add(to->sources->items[to->source], to->index, part, error);
 }
 
 bool sweep_partition(struct sweep *sweep, const struct event_sources *sources, size_t index,
@@ -201,7 +205,7 @@ bool sweep_partition(struct sweep *sweep, const struct event_sources *sources, s
     struct destination destination = {.sources = sources, .index = index};
     for (size_t i = 0; i < sources->count; i++)
         destination.awaited[i] =
-            partitions_unread(sources->items[i].events, index) * sweep_part_count(sweep->plan);
+            partitions_unread(sources->items[i], index) * sweep_part_count(sweep->plan);
     struct sorted_events *sorted = &sweep->events;
     if (!sorted_events_load(sorted, sources, index, room > 0, error))
         return false;

@@ -15,6 +15,7 @@ struct sweep {
     struct workspace *workspace;
     struct histories histories;
     struct history *history; /* Of the key at hand. */
+    struct pool facts;
     struct sorted_events events;
     struct reorder parts;
     struct buffer part;
@@ -43,7 +44,7 @@ static inline size_t sweep_part_count(const struct over_plan *plan)
 uint64_t sweep_size(const struct over_plan *plan, const struct event_sources *sources,
                     size_t index);
 
-/* Reads and drops that partition of the events. To the same one of each source's parts it adds the
+/* Reads that partition of each source. In place of the events it leaves the
  * parts of each subject's answer, in the order in which the subjects were added. `room` is at least
  * sweep_size, or else 0: the partition is then sorted within the workspace's budget. */
 bool sweep_partition(struct sweep *sweep, const struct event_sources *sources, size_t index,

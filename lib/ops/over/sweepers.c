@@ -18,6 +18,7 @@ struct shared_work {
     const struct event_sources *sources;
     size_t room;
     atomic_size_t next; /* The first partition that no thread has taken. */
+    bool is_swept[MOST_PARTITIONS];
 };
 
 struct sweeper {
@@ -41,6 +42,7 @@ static void *sweep_small_partitions(void *item)
             workspace_fail(&sweeper->workspace, &error);
             break;
         }
+        work->is_swept[index] = true;
     }
     sweep_release(&sweeper->sweep);
     memory_charge_to(before);
@@ -57,16 +59,16 @@ static size_t count_threads(const struct context *context, const struct event_so
     return MAX(MIN(MIN(wanted, affordable), total / LEAST_EVENTS), 1);
 }
 
-static bool sweep_side_by_side(struct histories *histories, const struct event_sources *sources,
+static bool sweep_side_by_side(struct histories *histories, struct shared_work *work,
                                struct error *error)
 {
     const struct context *context = histories->plan->context;
-    size_t count = count_threads(context, sources);
+    size_t count = count_threads(context, work->sources);
     size_t room = MIN(budget_share(&context->budget, count * SHARE_PARTS), MOST_ROOM);
-    struct shared_work work = {.sources = sources, .room = room};
+    work->room = room;
     struct sweeper *sweepers = memory_aligned(count * sizeof *sweepers, CACHE_LINE);
     for (struct sweeper *sweeper = sweepers; sweeper < sweepers + count; sweeper++) {
-        *sweeper = (struct sweeper){.work = &work, .workspace.budget = &sweeper->budget};
+        *sweeper = (struct sweeper){.work = work, .workspace.budget = &sweeper->budget};
         budget_init(&sweeper->budget, room * SHARE_PARTS);
         sweep_init(&sweeper->sweep, histories->plan, &sweeper->workspace);
     }
@@ -84,13 +86,14 @@ static bool sweep_side_by_side(struct histories *histories, const struct event_s
 bool sweep_all(struct histories *histories, const struct event_sources *sources,
                struct error *error)
 {
-    if (!sweep_side_by_side(histories, sources, error))
+    struct shared_work work = {.sources = sources};
+    if (!sweep_side_by_side(histories, &work, error))
         return false;
     struct sweep sweep;
     sweep_init(&sweep, histories->plan, &histories->plan->context->workspace);
     bool swept = true;
     for (size_t i = 0; swept && i < event_partition_count(sources); i++)
-        if (events_unread(sources, i))
+        if (!work.is_swept[i] && events_unread(sources, i))
             swept = sweep_partition(&sweep, sources, i, 0, error);
     histories->has_met_fact |= sweep.histories.has_met_fact;
     sweep_release(&sweep);
