@@ -5,6 +5,7 @@
 
 #include "base/side_by_side.h"
 #include "base/timing.h"
+#include "input/batch.h"
 
 enum {
     /* A shard rests while it has this much that waits to be played. The stage never waits for such
@@ -162,6 +163,7 @@ static void give_out(struct shards *shards)
 void shards_begin_batch(struct shards *shards, const struct batch *batch, int decoding_core)
 {
     shards->batch = batch;
+    shards->is_batch_typed = batch->part != NULL;
     if (!shards_are_split(shards))
         return;
     shards->open->batch = batch;

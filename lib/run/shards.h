@@ -41,6 +41,7 @@ struct shards {
     uint64_t records, next_try; /* Records so far, and how many before it next tries to split. */
     struct round *open;         /* The one that the sequencer adds to. */
     struct round *spares;
+    bool is_batch_typed;
     const struct batch *batch; /* The one at hand, */
     size_t batch_shard;        /* and the shard that is to have it, if it is not divided by key. */
     int64_t memory;            /* About what the side shards hold. */

@@ -48,6 +48,21 @@ static bool can_format_anywhere(struct sink *sink)
     return formatter != NULL;
 }
 
+/* A typed file's rows cost so little to decode that bringing each to another core takes as long
+ * again. Over Parquet with 100 keys, two shards took 0.54 s and one took 0.32 s. */
+static bool is_quicker_whole(const struct shards *shards, size_t input)
+{
+    enum {
+        FEW_THREADS = 3,
+        FEW_KEYS = 4096
+    };
+    const struct context *context = shards->whole->context;
+    const struct keyed_table *table = shards->whole->table;
+    return !context->settings->shard_after && shards->threads <= FEW_THREADS && table &&
+           table->count < FEW_KEYS && shards->is_batch_typed &&
+           context_requested(context, input)->ignores_text;
+}
+
 static enum division choose_division(const struct shards *shards, size_t input)
 {
     const struct stream_operator *logic = shards->whole->logic;
@@ -57,6 +72,8 @@ static enum division choose_division(const struct shards *shards, size_t input)
         return DIVIDE_NOT;
     /* Dealing out a large state would cost more than a small batch gains. */
     if (table && (!keyed_table_can_deal(table) || table->count > 4 * shards->records))
+        return DIVIDE_NOT;
+    if (is_quicker_whole(shards, input))
         return DIVIDE_NOT;
     enum division division = logic->type->sharding->division(logic, input);
     if (division == DIVIDE_BY_KEY && !context_requested(context, input)->key_count)
