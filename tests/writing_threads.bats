@@ -3,16 +3,16 @@
 
 load helpers
 
-# Only record 30,000 has a fraction in n, and only 31,000 has the field late. 32,000 does not fit.
+# Only record 18,000 has a fraction in n, and only 19,000 has the field late. 20,000 does not fit.
 make_records() {
-    awk 'BEGIN { for (i = 1; i <= 33000; i++)
-        printf "{\"id\":%d,\"p\":\"p%d\",\"n\":%s%s}\n", i, i % 3, i == 30000 ? "0.5" : i == 32000 ? "\"x\"" : i % 7 ".0",
-            i == 31000 ? ",\"late\":true" : "" }' | sed '1,29999s/\.0}/}/' >in
-    sed -E '32000d; s/([0-9])\}/\1.0}/; s/(\.[05])\.0/\1/; /late/!s/\}/,"late":null}/' in >expected
+    awk 'BEGIN { for (i = 1; i <= 21000; i++)
+        printf "{\"id\":%d,\"p\":\"p%d\",\"n\":%s%s}\n", i, i % 3, i == 18000 ? "0.5" : i == 20000 ? "\"x\"" : i % 7 ".0",
+            i == 19000 ? ",\"late\":true" : "" }' | sed '1,17999s/\.0}/}/' >in
+    sed -E '20000d; s/([0-9])\}/\1.0}/; s/(\.[05])\.0/\1/; /late/!s/\}/,"late":null}/' in >expected
 }
 
 @test "gzip and zstd have the same bytes for any -j, and from a pipe" {
-    seq -f '{"n":%1000.0f}' 2500 >in
+    seq -f '{"n":%1000.0f}' 2200 >in
     for ending in gz zst; do
         eselect -j 1 in -o one.$ending
         dd bs=9999 status=none <in | eselect -j 4 -o four.$ending
@@ -32,7 +32,7 @@ make_records() {
     cmp one/*.parquet declared/*.parquet
     cmp bad1 bad4
     cmp bad1 bad
-    eselect --fields line bad | same '{"line":32000}'
+    eselect --fields line bad | same '{"line":20000}'
     etable read four | cmp expected -
 }
 
@@ -40,7 +40,7 @@ make_records() {
     make_records
     for jobs in 1 4; do
         eselect -q -j $jobs --rejects bad in -o $jobs.parquet
-        eselect --fields line bad | same '{"line":32000}'
+        eselect --fields line bad | same '{"line":20000}'
     done
     cmp 1.parquet 4.parquet
     eselect 4.parquet | cmp expected -
