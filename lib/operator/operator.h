@@ -51,7 +51,8 @@ enum division {
  * Every run begins and ends with one instance, the whole one. In the middle of a large input, the
  * runtime may open more, and give them the records and the timers. The whole one still admits each
  * record. A shard may read what that does not change, and must change nothing but itself. What it
- * emits, rejects, counts and warns of through its own context happens as if the whole one had. */
+ * emits, rejects, counts and warns of through its own context happens as if the whole one had.
+ * Without --state, `finish` may go through an ordered main table, but must look up no key in it. */
 struct sharding {
     /* It is asked now and then until it agrees, and has taken some records by then. */
     enum division (*division)(const struct stream_operator *whole, size_t input);

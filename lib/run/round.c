@@ -18,26 +18,14 @@ void round_close(struct round *round)
     memory_free(round);
 }
 
-void round_fetch(const struct round *round)
-{
-    if (round->step_count)
-        return;
-    prefetch_to_write(round->watermarks, round->last_step_count * sizeof *round->watermarks);
-    for (const struct round_part *part = round->parts; part < round->parts + round->part_count;
-         part++)
-        prefetch_to_write(part->records, part->last_count * sizeof *part->records);
-}
-
 void round_begin(struct round *round, const struct batch *batch, int64_t watermark)
 {
-    round->last_step_count = round->step_count;
     round->batch = batch;
     round->record_count = round->step_count = 0;
     round->watermarks[0] = watermark;
     round->ends_stream = false;
     round->next = NULL;
     for (size_t i = 0; i < round->part_count; i++) {
-        round->parts[i].last_count = round->parts[i].count;
         round->parts[i].count = round->parts[i].entries.count = 0;
         round->parts[i].next = NULL;
     }

@@ -11,6 +11,10 @@
 
 struct batch;
 
+enum {
+    ROUND_SPARE = 64 /* Items of room past the end of its arrays, for prefetching. */
+};
+
 struct routed_record {
     const struct entry *entry;
     uint64_t hash;   /* Of its key, so that a lookup can start before the entry is in the cache. */
@@ -21,7 +25,7 @@ struct routed_record {
 struct round_part {
     struct round *round;
     struct routed_record *records;
-    size_t count, last_count, capacity;
+    size_t count, capacity;
     struct entries entries; /* In place of those, for an operator with `take`. */
 
     /* For the scheduler. */
@@ -33,7 +37,7 @@ struct round_part {
 struct round {
     const struct batch *batch; /* That its entries are in. */
     uint64_t records_before;
-    uint32_t record_count, step_count, last_step_count;
+    uint32_t record_count, step_count;
     int64_t *watermarks; /* W before the first step, and then after each. */
     size_t watermark_capacity;
     bool ends_stream; /* Every timer fires after its last step. */
@@ -49,32 +53,54 @@ void round_close(struct round *round);
 /* Empties it. */
 void round_begin(struct round *round, const struct batch *batch, int64_t watermark);
 
-/* Other cores read it when it was last used. This starts taking back as much as was filled then. */
-void round_fetch(const struct round *round);
-
 static inline int64_t round_watermark(const struct round *round)
 {
     return round->watermarks[round->step_count];
 }
 
-ALWAYS_INLINE void round_add_watermark(struct round *round, int64_t watermark)
+/* Adds steps to a round. Its counts can stay in registers, and the round is brought up to date by
+ * round_filler_end. Nothing else may use the round in between. */
+struct round_filler {
+    struct round *round;
+    int64_t *watermarks;
+    uint32_t record_count, step_count;
+};
+
+/* The next record will have the number after `records_before`. */
+static inline struct round_filler round_filler_begin(struct round *round, size_t most_steps,
+                                                     uint64_t records_before)
 {
-    ARRAY_RESERVE(round->watermarks, round->watermark_capacity, round->step_count + 2);
-    round->watermarks[++round->step_count] = watermark;
+    ARRAY_RESERVE(round->watermarks, round->watermark_capacity,
+                  round->step_count + 1 + most_steps + ROUND_SPARE);
+    round->records_before = records_before - round->record_count;
+    return (struct round_filler){round, round->watermarks, round->record_count, round->step_count};
 }
 
-/* Arrivals come with consecutive numbers. */
-ALWAYS_INLINE void round_add_record(struct round *round, size_t shard,
-                                    const struct arrival *arrival)
+/* Other cores read these arrays when the round was last used, so they are taken back in advance. */
+ALWAYS_INLINE void round_add_watermark(struct round_filler *filler, int64_t watermark)
 {
-    struct round_part *part = &round->parts[shard];
-    round_add_watermark(round, arrival->next_watermark);
-    round->records_before = arrival->number - ++round->record_count;
-    ARRAY_RESERVE(part->records, part->capacity, part->count + 1);
-    part->records[part->count++] = (struct routed_record){.entry = arrival->entry,
-                                                          .hash = arrival->entry->key.hash,
-                                                          .number = round->record_count,
-                                                          .step = round->step_count};
+    filler->watermarks[++filler->step_count] = watermark;
+    prefetch_to_write(&filler->watermarks[filler->step_count + ROUND_SPARE - 1], 1);
+}
+
+ALWAYS_INLINE void round_add_record(struct round_filler *filler, size_t shard,
+                                    const struct entry *entry, int64_t next_watermark)
+{
+    struct round_part *part = &filler->round->parts[shard];
+    size_t count = part->count++;
+    round_add_watermark(filler, next_watermark);
+    ARRAY_RESERVE(part->records, part->capacity, count + ROUND_SPARE);
+    prefetch_to_write(&part->records[count + ROUND_SPARE / 2], 1);
+    part->records[count] = (struct routed_record){.entry = entry,
+                                                  .hash = entry->key.hash,
+                                                  .number = ++filler->record_count,
+                                                  .step = filler->step_count};
+}
+
+static inline void round_filler_end(const struct round_filler *filler)
+{
+    filler->round->record_count = filler->record_count;
+    filler->round->step_count = filler->step_count;
 }
 
 #endif

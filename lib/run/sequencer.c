@@ -107,10 +107,19 @@ static bool begin(struct sequencer *sequencer, const struct entry *first, struct
 
 /* Each record */
 
-static inline bool is_plain(const struct plain_records *plain, const struct arrival *arrival)
+static inline bool is_plain(const struct plain_records *plain, const struct entry *entry,
+                            int64_t time)
 {
-    return arrival->time >= plain->from && arrival->time < plain->until &&
-           (plain->column < 0 || value_is_null(&arrival->entry->cells[plain->column].value));
+    return time >= plain->from && time < plain->until &&
+           (plain->column < 0 || value_is_null(&entry->cells[plain->column].value));
+}
+
+static void route_one(struct shards *shards, const struct arrival *arrival)
+{
+    struct round_filler filler = round_filler_begin(shards->open, 1, arrival->number - 1);
+    round_add_record(&filler, shards_route(shards, arrival->entry), arrival->entry,
+                     arrival->next_watermark);
+    round_filler_end(&filler);
 }
 
 ALWAYS_INLINE bool sequence_one(struct sequencer *sequencer, struct arrival *arrival, bool is_split,
@@ -120,7 +129,7 @@ ALWAYS_INLINE bool sequence_one(struct sequencer *sequencer, struct arrival *arr
     arrival->number = sequencer->records + 1;
     arrival->watermark = sequencer->watermark.now;
     arrival->is_diverted = false;
-    if (UNLIKELY(!is_plain(&logic->plain, arrival)) && logic->type->admit) {
+    if (UNLIKELY(!is_plain(&logic->plain, arrival->entry, arrival->time)) && logic->type->admit) {
         enum admission admission = logic->type->admit(logic, arrival, error);
         if (admission == BAD_RECORD)
             return context_reject(sequencer->context, &arrival->entry->record, error);
@@ -133,31 +142,48 @@ ALWAYS_INLINE bool sequence_one(struct sequencer *sequencer, struct arrival *arr
     arrival->next_watermark = sequencer->watermark.now;
     if (!is_split)
         return shard_take(&sequencer->shard, arrival, error);
-    shards_add_record(&sequencer->shards, arrival);
+    route_one(&sequencer->shards, arrival);
     return true;
 }
 
-/* This reads only the key's hash and the time of most records. */
+/* Routes the records from `first` on for as long as they need no admitting, and returns where it
+ * has stopped. This is most of what stays serial, so it reads little and keeps all in registers. */
+static size_t route_plain(struct sequencer *sequencer, struct entries entries, size_t first,
+                          int time_column)
+{
+    static const struct plain_records all = {.from = TIME_MIN, .until = TIME_MAX, .column = -1};
+    const struct plain_records plain =
+        sequencer->logic->type->admit ? sequencer->logic->plain : all;
+    const struct watermark *watermark = &sequencer->watermark;
+    struct shards *shards = &sequencer->shards;
+    if (!watermark_is_simple(watermark))
+        return first;
+    struct round_filler filler =
+        round_filler_begin(shards->open, entries.count - first, sequencer->records);
+    int64_t now = watermark->now;
+    size_t next = first;
+    for (; next < entries.count; next++) {
+        const struct entry *entry = entries_at(entries, next);
+        int64_t time = time_column < 0 ? 0 : entry_time(entry, time_column);
+        if (!is_plain(&plain, entry, time))
+            break;
+        now = MAX(now, watermark_of_record(watermark, entry, time));
+        round_add_record(&filler, shards_route(shards, entry), entry, now);
+    }
+    round_filler_end(&filler);
+    watermark_raise(&sequencer->watermark, now);
+    sequencer->records += next - first;
+    return next;
+}
+
 static bool sequence_for_shards(struct sequencer *sequencer, size_t input, struct entries entries,
                                 struct error *error)
 {
-    enum {
-        AHEAD = 24
-    };
     int time_column = sequencer->context->description.inputs[input].time_column;
-    int plain_column = sequencer->logic->plain.column;
-    struct arrival arrival = {.input = input};
-    round_fetch(sequencer->shards.open);
-    for (size_t i = 0; i < entries.count; i++) {
-        const struct entry *later = entries_at(entries, MIN(i + AHEAD, entries.count - 1));
-        __builtin_prefetch(&later->key.hash);
-        arrival.entry = entries_at(entries, i);
-        if (time_column >= 0) {
-            __builtin_prefetch(&later->cells[time_column].time);
+    for (size_t i = 0; (i = route_plain(sequencer, entries, i, time_column)) < entries.count; i++) {
+        struct arrival arrival = {.entry = entries_at(entries, i), .input = input};
+        if (time_column >= 0)
             arrival.time = entry_time(arrival.entry, time_column);
-        }
-        if (plain_column >= 0)
-            __builtin_prefetch(&later->cells[plain_column].value.size);
         if (!sequence_one(sequencer, &arrival, true, error))
             return false;
     }
@@ -324,7 +350,9 @@ static bool pass_on_watermark(struct sequencer *sequencer, struct error *error)
 {
     if (!shards_are_split(&sequencer->shards))
         return shard_advance(&sequencer->shard, sequencer->watermark.now, error);
-    shards_add_watermark(&sequencer->shards, sequencer->watermark.now);
+    struct round_filler filler = round_filler_begin(sequencer->shards.open, 1, sequencer->records);
+    round_add_watermark(&filler, sequencer->watermark.now);
+    round_filler_end(&filler);
     return true;
 }
 

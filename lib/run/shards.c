@@ -5,7 +5,6 @@
 
 #include "base/side_by_side.h"
 #include "base/timing.h"
-#include "input/batch.h"
 
 enum {
     /* A shard rests while it has this much that waits to be played. The stage never waits for such
@@ -142,7 +141,7 @@ static void give_out(struct shards *shards)
     for (size_t i = 0; i < shards->count; i++) {
         struct round_part *part = &round->parts[i];
         struct shard_queue *queue = &shards->queues[i];
-        part->is_awaited = has_work(part, context->description.table.on_timer);
+        part->is_awaited = has_work(part, shards_have_timers(shards));
         if (!part->is_awaited)
             continue;
         *(queue->first ? &queue->last->next : &queue->first) = part;
@@ -163,7 +162,6 @@ static void give_out(struct shards *shards)
 void shards_begin_batch(struct shards *shards, const struct batch *batch, int decoding_core)
 {
     shards->batch = batch;
-    shards->is_batch_typed = batch->part != NULL;
     if (!shards_are_split(shards))
         return;
     shards->open->batch = batch;

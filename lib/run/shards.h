@@ -41,7 +41,6 @@ struct shards {
     uint64_t records, next_try; /* Records so far, and how many before it next tries to split. */
     struct round *open;         /* The one that the sequencer adds to. */
     struct round *spares;
-    bool is_batch_typed;
     const struct batch *batch; /* The one at hand, */
     size_t batch_shard;        /* and the shard that is to have it, if it is not divided by key. */
     int64_t memory;            /* About what the side shards hold. */
@@ -71,18 +70,12 @@ static inline bool shards_are_split(const struct shards *shards)
  * lower *count. */
 bool shards_prepare(struct shards *shards, size_t input, size_t *count, struct error *error);
 
-/* The next three are for while they are split. */
-ALWAYS_INLINE void shards_add_record(struct shards *shards, const struct arrival *arrival)
+/* These two are for while they are split. Records go into the `open` round, in this part. */
+static inline size_t shards_route(const struct shards *shards, const struct entry *entry)
 {
-    size_t shard = shards->division == DIVIDE_BY_KEY
-                       ? shard_of_hash(arrival->entry->key.hash, shards->open->part_count)
-                       : shards->batch_shard;
-    round_add_record(shards->open, shard, arrival);
-}
-
-static inline void shards_add_watermark(struct shards *shards, int64_t watermark)
-{
-    round_add_watermark(shards->open, watermark);
+    if (shards->division == DIVIDE_BY_KEY)
+        return shard_of_hash(entry->key.hash, shards->count);
+    return shards->batch_shard;
 }
 
 bool shards_add_entries(struct shards *shards, struct entries entries, struct error *error);
@@ -121,6 +114,11 @@ bool shards_try_near(struct shards *shards);
 bool shards_try_far(struct shards *shards, bool is_alone);
 
 /* Private to the two files. */
+static inline bool shards_have_timers(const struct shards *shards)
+{
+    return shards->division == DIVIDE_BY_KEY && shards->whole->context->description.table.on_timer;
+}
+
 void shards_catch_up_side_by_side(struct shards *shards);
 void shards_start_queues(struct shards *shards, struct side_shard **opened, size_t count);
 void shards_end_queues(struct shards *shards);

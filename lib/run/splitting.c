@@ -48,19 +48,17 @@ static bool can_format_anywhere(struct sink *sink)
     return formatter != NULL;
 }
 
-/* A typed file's rows cost so little to decode that bringing each to another core takes as long
- * again. Over Parquet with 100 keys, two shards took 0.54 s and one took 0.32 s. */
-static bool is_quicker_whole(const struct shards *shards, size_t input)
+/* Records that go to another core cost about as much as a lookup in a small table. So with few keys
+ * and few rows written, a second thread does more good by decoding: over Parquet with 100 keys,
+ * two shards took 0.54 s and one took 0.32 s. */
+static bool is_worth_routing(const struct shards *shards, size_t input)
 {
-    enum {
-        FEW_THREADS = 3,
-        FEW_KEYS = 4096
-    };
     const struct context *context = shards->whole->context;
-    const struct keyed_table *table = shards->whole->table;
-    return !context->settings->shard_after && shards->threads <= FEW_THREADS && table &&
-           table->count < FEW_KEYS && shards->is_batch_typed &&
-           context_requested(context, input)->ignores_text;
+    if (!context_requested(context, input)->key_count)
+        return false;
+    if (shards->threads > 2 || context->settings->shard_after)
+        return true;
+    return keyed_table_is_large(shards->whole->table) || context->main->rows > shards->records / 4;
 }
 
 static enum division choose_division(const struct shards *shards, size_t input)
@@ -73,10 +71,8 @@ static enum division choose_division(const struct shards *shards, size_t input)
     /* Dealing out a large state would cost more than a small batch gains. */
     if (table && (!keyed_table_can_deal(table) || table->count > 4 * shards->records))
         return DIVIDE_NOT;
-    if (is_quicker_whole(shards, input))
-        return DIVIDE_NOT;
     enum division division = logic->type->sharding->division(logic, input);
-    if (division == DIVIDE_BY_KEY && !context_requested(context, input)->key_count)
+    if (division == DIVIDE_BY_KEY && !is_worth_routing(shards, input))
         return DIVIDE_NOT;
     /* Such shards do little else than format. */
     if (division == DIVIDE_ANYHOW && !holds_records(shards, division) &&
@@ -100,7 +96,7 @@ static void try_to_split(struct shards *shards, size_t input)
         opened[i] = side_shard_open(shards->whole, count, input, division == DIVIDE_BY_KEY);
         tables[i] = &opened[i]->table;
     }
-    if (shards->whole->table)
+    if (division == DIVIDE_BY_KEY)
         keyed_table_deal(context->description.table.rows, tables, count);
     shards_start_queues(shards, opened, count);
     shards->input = input;
@@ -108,15 +104,15 @@ static void try_to_split(struct shards *shards, size_t input)
     context->pending = &shards->pending;
 }
 
-static void gather(struct shards *shards)
+static void gather(struct shards *shards, bool needs_lookups)
 {
     struct context *context = shards->whole->context;
     struct memory_meter *meter = memory_charge_to(&context->budget.meter);
     struct table_shard *tables[MOST_SHARDS];
     for (size_t i = 0; i < shards->count; i++)
         tables[i] = &shards->queues[i].shard->table;
-    if (shards->whole->table)
-        keyed_table_gather(context->description.table.rows, tables, shards->count);
+    if (shards->division == DIVIDE_BY_KEY)
+        keyed_table_gather(context->description.table.rows, tables, shards->count, needs_lookups);
     for (size_t i = 0; i < shards->count; i++)
         side_shard_close(shards->queues[i].shard, shards->whole);
     shards_end_queues(shards);
@@ -131,7 +127,7 @@ bool shards_gather(struct shards *shards, struct error *error)
     if (!shards_catch_up(shards, error))
         return false;
     if (shards_are_split(shards))
-        gather(shards);
+        gather(shards, true);
     return true;
 }
 
@@ -144,17 +140,20 @@ bool shards_finish(struct shards *shards, bool ends_stream, struct error *error)
     assert(ends_stream || !holds);
     if (holds && !(shards_catch_up(shards, error) && logic->type->sharding->meet(logic, error)))
         return false;
-    if (holds || shards->whole->context->description.table.on_timer) {
+    if (holds || shards_have_timers(shards)) {
         shards->open->ends_stream = ends_stream;
         shards_catch_up_side_by_side(shards);
     }
-    return shards_gather(shards, error);
+    if (!shards_catch_up(shards, error))
+        return false;
+    gather(shards, context_has_state(shards->whole->context));
+    return true;
 }
 
 void shards_release(struct shards *shards)
 {
     if (shards_are_split(shards))
-        gather(shards);
+        gather(shards, false);
 }
 
 bool shards_prepare(struct shards *shards, size_t input, size_t *count, struct error *error)

@@ -69,14 +69,26 @@ static inline void watermark_raise(struct watermark *watermark, int64_t time)
     watermark->now = MAX(watermark->now, time);
 }
 
+/* Whether W is just the highest watermark_of_record so far. */
+static inline bool watermark_is_simple(const struct watermark *watermark)
+{
+    return watermark->basis != FOLLOW_SOURCES && watermark->basis != FOLLOW_INPUTS;
+}
+
+static inline int64_t watermark_of_record(const struct watermark *watermark,
+                                          const struct entry *entry, int64_t time)
+{
+    if (LIKELY(watermark->basis == FOLLOW_TIMES))
+        return time_subtract(time, watermark->delay);
+    if (watermark->basis == FOLLOW_FIELD)
+        return entry_time(entry, (int)watermark->description->field_column);
+    return TIME_MIN;
+}
+
 static inline void watermark_advance(struct watermark *watermark, const struct arrival *arrival)
 {
-    if (LIKELY(watermark->basis == FOLLOW_TIMES)) {
-        watermark_raise(watermark, time_subtract(arrival->time, watermark->delay));
-    } else if (watermark->basis == FOLLOW_FIELD) {
-        const struct cell *field = &arrival->entry->cells[watermark->description->field_column];
-        if (!value_is_null(&field->value))
-            watermark_raise(watermark, field->time);
+    if (LIKELY(watermark_is_simple(watermark))) {
+        watermark_raise(watermark, watermark_of_record(watermark, arrival->entry, arrival->time));
     } else if (watermark->basis == FOLLOW_SOURCES) {
         int64_t slowest = watermark_slowest_source(watermark, arrival->entry, arrival->time);
         watermark_raise(watermark, time_subtract(slowest, watermark->delay));

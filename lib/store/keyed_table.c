@@ -212,14 +212,21 @@ static void remove_from_disk(struct keyed_table *table, const struct keyed_row *
 {
     if (row->is_fetched)
         overflow_remove(table, row);
-    if (row->has_origin)
-        saved_rows_remove(table, row);
+    if (!row->has_origin)
+        return;
+    if (table->saved) {
+        saved_rows_remove(table, row->key.bytes, origin_of(row));
+        return;
+    }
+    buffer_add(&table->removed_origins,
+               (struct slice){(const char *)origin_of(row), sizeof(struct row_origin)});
+    codec_put_bytes(&table->removed_origins, row->key.bytes);
 }
 
 void keyed_table_remove(struct keyed_table *table, struct keyed_row *row)
 {
     assert(table->timers && !row->is_removed);
-    if (UNLIKELY(table->is_partly_on_disk))
+    if (UNLIKELY(row->is_fetched || row->has_origin))
         remove_from_disk(table, row);
     table->count--;
     map_remove(&table->map, &row->key);
@@ -260,7 +267,12 @@ void keyed_table_free_held(struct keyed_table *table)
         size_t cursor = 0;
         for (struct keyed_row *row; (row = keyed_row_at(map_next(&table->map, &cursor)));)
             free_row(table, row);
+        for (struct keyed_row *row = table->first, *next; table->lacks_map && row; row = next) {
+            next = row->next;
+            free_row(table, row);
+        }
     }
+    table->lacks_map = false;
     map_release(&table->map);
     pool_release(&table->pool);
     table->held_count = 0;

@@ -98,6 +98,7 @@ struct keyed_table {
     size_t held_count;      /* The rows that take memory, among them some that have been removed. */
     size_t newest_size; /* Of the last row that was made, as a guess at how much to fetch of one. */
     struct map map;     /* The rows in memory. */
+    bool lacks_map;     /* They are only in the list; see keyed_table_gather. */
     struct pool pool;   /* A payload may allocate from it too. It is emptied when the rows spill. */
     struct keyed_row *first, *last; /* If it is ordered: the rows that have never been on disk. */
     struct overflow *overflow;      /* NULL until it first spills. */
@@ -108,6 +109,8 @@ struct keyed_table {
     struct saved_rows *saved; /* NULL unless it was loaded from segments. */
     uint64_t unfetched_count; /* The part of `count` that is only there. */
     uint64_t loaded_bytes;    /* About what its rows took in the state. */
+    /* In a shard, which has no `saved`: the origin and key of each such row that was removed. */
+    struct buffer removed_origins;
 };
 
 /* The row of an item of the table's map, or NULL for NULL. */

@@ -364,11 +364,11 @@ static bool add_change(struct saved_rows *saved, struct slice key, struct slice 
     return sorter_add(&saved->changes, key, value, error);
 }
 
-void saved_rows_remove(struct keyed_table *table, const struct keyed_row *row)
+void saved_rows_remove(struct keyed_table *table, struct slice key, const struct row_origin *origin)
 {
     struct error error;
-    segments_remove(&table->saved->segments, origin_of(row)->segment, origin_of(row)->number);
-    if (!add_change(table->saved, row->key.bytes, SLICE(""), &error))
+    segments_remove(&table->saved->segments, origin->segment, origin->number);
+    if (!add_change(table->saved, key, SLICE(""), &error))
         workspace_fail(table->workspace, &error);
 }
 

@@ -6,7 +6,7 @@
 #ifndef ETIDE_STORE_SAVED_ROWS_H
 #define ETIDE_STORE_SAVED_ROWS_H
 
-#include "store/keyed_table.h"
+#include "store/overflow.h"
 #include "store/timer_runs.h"
 
 /* Makes the segments that the state describes those of an empty table. */
@@ -23,7 +23,8 @@ void saved_rows_close(struct keyed_table *table);
 struct keyed_row *saved_rows_fetch(struct keyed_table *table, const struct map_key *key);
 
 /* Notes that a row with an origin is about to be removed. */
-void saved_rows_remove(struct keyed_table *table, const struct keyed_row *row);
+void saved_rows_remove(struct keyed_table *table, struct slice key,
+                       const struct row_origin *origin);
 
 /* The least timer in the segments, or NULL. Using it up gives its key's row, if there is one. */
 const struct stored_timer *saved_rows_first_timer(const struct keyed_table *table);

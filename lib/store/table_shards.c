@@ -2,14 +2,20 @@
 
 #include <assert.h>
 
-#include "base/containers/heap.h"
 #include "base/pages.h"
+#include "store/codec.h"
 #include "store/keyed_timers.h"
 #include "store/overflow.h"
+#include "store/saved_rows.h"
+
+static bool is_all_in_memory(const struct keyed_table *table)
+{
+    return !table->overflow && !table->unfetched_count;
+}
 
 bool keyed_table_can_deal(const struct keyed_table *whole)
 {
-    return !whole->is_partly_on_disk && !(whole->companion && whole->companion->is_partly_on_disk);
+    return is_all_in_memory(whole) && (!whole->companion || is_all_in_memory(whole->companion));
 }
 
 /* Takes the rows in the order of their slots, so that they fill the other maps in order too. Those
@@ -55,6 +61,9 @@ static void deal_rows(struct keyed_table *whole, struct keyed_table **tables, si
         if (keyed_table_is_large(whole))
             use_huge_pages(tables[i]);
     }
+    /* Each row gets a reminder in memory, in place of any in the segments. */
+    while (whole->saved && saved_rows_first_timer(whole) && !workspace_has_failed(whole->workspace))
+        saved_rows_use_timer(whole);
     move_rows(whole, tables, count);
 }
 
@@ -66,6 +75,17 @@ static void deal_companion(struct keyed_table *whole, struct table_shard **shard
     deal_rows(whole, tables, count);
 }
 
+static void tell_segments_of_removals(struct keyed_table *whole, struct keyed_table *table)
+{
+    struct byte_reader reader = {.rest = buffer_slice(&table->removed_origins)};
+    while (reader.rest.size) {
+        struct row_origin origin;
+        memcpy(&origin, bytes_take(&reader, sizeof origin).data, sizeof origin);
+        saved_rows_remove(whole, codec_take_bytes(&reader), &origin);
+    }
+    buffer_release(&table->removed_origins);
+}
+
 static void gather_companion(struct keyed_table *whole, struct table_shard **shards, size_t count)
 {
     uint64_t total = 0;
@@ -73,6 +93,7 @@ static void gather_companion(struct keyed_table *whole, struct table_shard **sha
         total += shards[i]->rows->companion->count;
     map_reserve(&whole->map, total);
     for (size_t i = 0; i < count; i++) {
+        tell_segments_of_removals(whole, shards[i]->rows->companion);
         move_rows(shards[i]->rows->companion, &whole, 1);
         pool_take_over(&whole->pool, &shards[i]->rows->companion->pool);
     }
@@ -92,6 +113,11 @@ void keyed_table_deal(struct keyed_table *whole, struct table_shard **shards, si
         shards[i]->dealt_count = tables[i]->count;
 }
 
+static uint64_t arrival_at(const struct table_shard *shard, size_t index)
+{
+    return index < shard->arrival_count ? shard->arrivals[index] : UINT64_MAX;
+}
+
 /* The rows that were dealt are still in the whole table's list. The others join it in the order of
  * their first records. */
 static void link_in_order(struct keyed_table *whole, struct table_shard **shards, size_t count)
@@ -99,28 +125,36 @@ static void link_in_order(struct keyed_table *whole, struct table_shard **shards
     enum {
         BYTES_AHEAD = 4096 /* A shard's rows mostly lie in their order. */
     };
-    struct heap heads = {0};
-    for (size_t i = 0; i < count; i++)
-        if (shards[i]->arrival_count)
-            heap_push(&heads, (struct heap_item){(int64_t)shards[i]->arrivals[0], 1, shards[i]});
-    while (heads.count) {
-        struct heap_item head = heap_pop(&heads);
-        struct table_shard *shard = head.pointer;
-        struct keyed_row *row = shard->rows->first;
+    uint64_t next_arrivals[MOST_SHARDS] = {0}, left = 0;
+    size_t linked[MOST_SHARDS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        next_arrivals[i] = arrival_at(shards[i], 0);
+        left += shards[i]->arrival_count;
+    }
+    for (; left; left--) {
+        size_t first = 0;
+        for (size_t i = 1; i < count; i++)
+            first = next_arrivals[i] < next_arrivals[first] ? i : first;
+        next_arrivals[first] = arrival_at(shards[first], ++linked[first]);
+        struct keyed_row *row = shards[first]->rows->first;
         /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
         __builtin_prefetch((const void *)((uintptr_t)&row->next + BYTES_AHEAD));
-        shard->rows->first = row->next;
+        shards[first]->rows->first = row->next;
         *(whole->last ? &whole->last->next : &whole->first) = row;
         whole->last = row;
-        if (head.order == shard->arrival_count)
-            continue;
-        head.priority = (int64_t)shard->arrivals[head.order++];
-        heap_push(&heads, head);
     }
-    heap_release(&heads);
 }
 
-void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, size_t count)
+static void count_rows_as_moved(struct keyed_table *from, struct keyed_table *to)
+{
+    to->count += from->count;
+    to->held_count += from->held_count;
+    from->count = from->held_count = 0;
+    map_release(&from->map);
+}
+
+void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, size_t count,
+                        bool needs_lookups)
 {
     uint64_t total = 0;
     link_in_order(whole, shards, count);
@@ -128,10 +162,16 @@ void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, 
         total += shards[i]->rows->count;
         memory_free(shards[i]->arrivals);
     }
-    map_reserve(&whole->map, total);
+    whole->lacks_map = !needs_lookups && !whole->timers;
+    if (!whole->lacks_map)
+        map_reserve(&whole->map, total);
     for (size_t i = 0; i < count; i++) {
         struct keyed_table *table = shards[i]->rows;
-        move_rows(table, &whole, 1);
+        tell_segments_of_removals(whole, table);
+        if (whole->lacks_map)
+            count_rows_as_moved(table, whole);
+        else
+            move_rows(table, &whole, 1);
         pool_take_over(&whole->pool, &table->pool);
         table->first = table->last = NULL;
     }

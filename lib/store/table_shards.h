@@ -25,6 +25,7 @@ struct table_shard {
     uint64_t dealt_count;
 };
 
+/* Whether all its rows are in memory, and only there or in segments. */
 bool keyed_table_can_deal(const struct keyed_table *whole);
 
 /* The whole table must then be left alone until it has gathered them. */
@@ -39,7 +40,9 @@ static inline void table_shard_note_record(struct table_shard *shard, uint64_t n
     shard->arrivals[shard->arrival_count++] = number;
 }
 
-/* Leaves the shards empty, and releases all of them but their tables. */
-void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, size_t count);
+/* Leaves the shards empty, and releases all of them but their tables. Unless it
+ * `needs_lookups`, an ordered table can then only be gone through, and released. */
+void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, size_t count,
+                        bool needs_lookups);
 
 #endif

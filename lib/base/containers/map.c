@@ -22,10 +22,12 @@ static void resize(struct map *map, size_t mask)
     memory_free(old.slots);
 }
 
-/* A very large table is let fill further: doubling it costs more than the collisions. */
+/* A larger table is let fill further: doubling it costs more than the collisions. */
 static size_t most_items(size_t mask)
 {
-    return mask < 1 << 20 ? mask / 2 : mask / 4 * 3;
+    if (mask < 1 << 18)
+        return mask / 2;
+    return mask < 1 << 20 ? mask / 8 * 5 : mask / 4 * 3;
 }
 
 void map_reserve(struct map *map, size_t count)

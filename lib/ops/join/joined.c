@@ -78,6 +78,11 @@ void joined_see(struct joined *joined, const struct record *left)
 
 static bool knows_shape(struct joined *joined, const struct shape *shape)
 {
+    enum {
+        KNOWN_SHAPES = 251
+    };
+    if (!joined->known_shapes)
+        joined->known_shapes = arena_zeroed(&joined->arena, KNOWN_SHAPES * sizeof(void *));
     const struct shape **known = &joined->known_shapes[(uintptr_t)shape % KNOWN_SHAPES];
     if (*known == shape)
         return true;

@@ -6,10 +6,6 @@
 #include "operator/context.h"
 #include "ops/join/right.h"
 
-enum {
-    KNOWN_SHAPES = 251
-};
-
 struct joined {
     struct context *context;
     const struct joined *whole; /* In a shard, which needs only this, `context` and `values`. */
@@ -27,7 +23,7 @@ struct joined {
     bool wrote_earlier;       /* In an earlier batch. */
     struct map left_known, right_named;
     const struct shape *last_shape;
-    const struct shape *known_shapes[KNOWN_SHAPES]; /* Some whose names are all known. */
+    const struct shape **known_shapes; /* Some whose names are all known. */
     struct field_list fields;
     struct buffer name, nested;
     struct arena arena, names_arena;

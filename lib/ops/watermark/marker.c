@@ -17,6 +17,7 @@ struct marker {
     struct sink *main, *behind;
     struct slice names[2];
     struct row_edits edits;
+    const struct row_edits *written_edits; /* Those, or in a shard the whole operator's. */
     struct time_text texts[2];
     uint64_t *behind_count, records;
     int64_t furthest_behind;
@@ -32,9 +33,9 @@ static bool write_record(struct marker *self, struct sink *sink, const struct re
     struct value values[2] = {time_write(style, watermark, &self->texts[WATERMARK_VALUE])};
     if (self->config->stamp)
         values[STAMP_VALUE] = time_write(style, stamp, &self->texts[STAMP_VALUE]);
-    return context_emit(self->context, sink,
-                        &(struct row){.edits = &self->edits, .values = values, .first = record},
-                        error);
+    return context_emit(
+        self->context, sink,
+        &(struct row){.edits = self->written_edits, .values = values, .first = record}, error);
 }
 
 static bool write_held(void *owner, const struct record *record, int64_t time, int64_t stamp,
@@ -222,13 +223,41 @@ static bool set_up(struct marker *self, struct error *error)
     return (self->main = context_open_main(context, form, error));
 }
 
+/* Shards only write each record with the W that the sequencer has found for it. */
+
+static enum division division(const struct stream_operator *base, size_t input)
+{
+    const struct marker_config *config = ((const struct marker *)base)->config;
+    (void)input;
+    return config->sort || config->advise || config->stamp ? DIVIDE_NOT : DIVIDE_ANYHOW;
+}
+
+static struct stream_operator *open_shard(struct stream_operator *base, struct context *context)
+{
+    const struct marker *whole = (const struct marker *)base;
+    struct marker *self = arena_alloc(&context->arena, sizeof *self);
+    *self = (struct marker){.base.type = base->type,
+                            .context = context,
+                            .config = whole->config,
+                            .main = whole->main,
+                            .behind = whole->behind,
+                            .written_edits = whole->written_edits,
+                            .behind_count = stats_counter(&context->stats, "behind", COUNTER_NOTE)};
+    return &self->base;
+}
+
 struct stream_operator *marker_open(struct context *context, const void *config,
                                     struct error *error)
 {
-    static const struct operator_type type = {
-        .take_one = take_one, .settle = settle, .finish = finish, .check = check_dropped};
+    static const struct sharding sharding = {.division = division, .open = open_shard};
+    static const struct operator_type type = {.take_one = take_one,
+                                              .sharding = &sharding,
+                                              .settle = settle,
+                                              .finish = finish,
+                                              .check = check_dropped};
     struct marker *self = arena_alloc(&context->arena, sizeof *self);
-    *self = (struct marker){.base.type = &type, .context = context, .config = config};
+    *self = (struct marker){
+        .base.type = &type, .context = context, .config = config, .written_edits = &self->edits};
     if (self->config->sort)
         context->budget.advice = "hold fewer records with a shorter --delay";
     return set_up(self, error) ? &self->base : NULL;

@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+# A run that is split among shards does all that one thread does, in the same order.
+
+load helpers
+
+# 4,000 records of 300 users. Some are late, some are bad, and some delete their user.
+setup_file() {
+    seq 4000 | awk '{
+        late = ($1 % 97 ? $1 % 5 : 90)
+        op = ($1 % 61 ? "" : ",\"gone\":true")
+        v = ($1 % 501 ? $1 * 7919 % 1000 : "\"high\"")
+        extra = ($1 == 3000 ? ",\"tier\":1" : "")
+        if ($1 % 701 == 0) print "{broken"
+        printf "{\"t\":%d,\"user\":\"u%d\",\"v\":%s,\"n\":%d%s%s}\n", 1000 + $1 - late, $1 * $1 % 599, v, $1, op, extra
+    }' >"$BATS_FILE_TMPDIR/events"
+    seq 900 | awk '{print "{\"t\":" $1 * 5 ",\"user\":\"u" $1 % 650 "\",\"tier\":" $1 "}"}' >"$BATS_FILE_TMPDIR/tiers"
+}
+
+# run_in FOLDER COMMAND: leaves there its outputs, messages and status.
+run_in() (
+    mkdir "$1" && cd "$1" || return
+    ln -s "$BATS_FILE_TMPDIR"/{events,tiers} .
+    status=0
+    bash -o pipefail -c "$2" >stdout 2>stderr || status=$?
+    echo $status >status
+)
+
+# alike STATUS COMMAND: the command has its threads in $J.
+alike() {
+    rm -rf one two many
+    J='-j 1' run_in one "$2"
+    same "$1" <one/status
+    [[ -s one/stdout ]]
+    J='-j 2' ETIDE_SHARD_AFTER=1 ETIDE_BLOCK_SIZE=3000 run_in two "$2"
+    diff -r -x st one two
+    J='-j 16' ETIDE_SHARD_AFTER=150 ETIDE_BLOCK_SIZE=9000 run_in many "$2"
+    diff -r -x st one many
+}
+
+# shellcheck disable=SC2016
+SIDES='$J --rejects bad --stats stats'
+TIMED='-t t --time-format s -k user'
+
+@test "windows, with their late and bad records" {
+    job="ewindow $SIDES $TIMED -a count,sum:n,max:v,collect:n events"
+    alike 0 "$job --session 40s --delay 3s --lateness 9s --late late --to csv"
+    alike 0 "$job --slide 1m --every 20s --delay 3s --max-jump 1m --late late --until 4500"
+    alike 3 "$job --tumble 10s --delay 3s"
+    alike 0 "$job --tumble 1h --partial"
+    alike 0 "ewindow $SIDES -k user,n events -o out.parquet && eselect out.parquet"
+}
+
+@test "a watermark that comes with records which are filtered out" {
+    alike 0 "ewatermark -q --rejects /dev/null -t t --time-format s --delay 3s events >marked &&
+        ewindow $SIDES $TIMED --where 'n % 9 = 0' --tumble 10s --late late marked"
+}
+
+@test "a key that has no record after the split still has its window" {
+    alike 0 "(echo '{\"t\":1,\"user\":\"first\"}' && head -n 3 events) | ewindow $SIDES $TIMED --tumble 1d"
+    grep -c first many/stdout two/stdout | same 'many/stdout:1' 'two/stdout:1'
+}
+
+@test "more rows fall due at once than a transcript holds" {
+    alike 0 "ewindow $SIDES $TIMED --slide 20m --every 1m events"
+    (($(wc -c <one/stdout) > 2000000))
+}
+
+@test "a run fails at the same record, after the same rows" {
+    alike 1 "grep -v broken events >in && ewindow \$J $TIMED --tumble 10s --delay 99s -a max:v in"
+    alike 1 "ededup-upsert \$J -k user --order v --changes events"
+    alike 1 "ewindow $SIDES $TIMED --tumble 10s --delay 99s -a \"x=cast(max(n) || left('z', max(n) - 2000) as bigint)\" events"
+}
+
+@test "upserts" {
+    job="ededup-upsert $SIDES -k user --delete-when gone events"
+    alike 0 "$job --order v"
+    alike 0 "$job --order v --merge first --changes"
+    alike 0 "$job --order t --merge aggregate -a sum:n,min:v --fields user,n,v --to csv"
+    alike 0 "$job --merge first"
+}
+
+@test "joins, where a new left field renames a right column" {
+    alike 0 "easof-join $SIDES $TIMED -w tiers events"
+    grep -c 'from here on' one/stderr | same 1
+    alike 0 "ejoin $SIDES -k user --how full -w tiers events"
+    alike 0 "ejoin $SIDES $TIMED --how anti --within 1m -w tiers events"
+}
+
+@test "frames and filters" {
+    alike 0 "ewatermark $SIDES -t t --time-format s --delay 3s --behind behind --state st --batch 1 events"
+    alike 0 "ewatermark $SIDES -t t --time-format s --source gone --to csv --fields n,_watermark events"
+    alike 0 "eover $SIDES $TIMED --range 5m -a 'count,collect:n,next=lead(n),x=cast(v as bigint)' events"
+    alike 0 "eover $SIDES $TIMED --range 5m -w tiers -a sum:tier --fields n,tier_sum --to csv events"
+    alike 0 "eover $SIDES -k user --rows 3 -a sum:n events"
+    alike 0 "eselect $SIDES --rename id=n events"
+    alike 1 "eselect $SIDES --drop gone --to csv events"
+}
+
+@test "shards give up their rows to a state, and to the disk when memory runs short" {
+    for job in "ewindow $TIMED --session 5m --delay 99s" 'ededup-upsert -k user --order n --changes' \
+        "eover $TIMED --range 2m --delay 99s -a sum:n"; do
+        for segments in '' ETIDE_SEGMENT_BLOCK=64; do
+            alike 0 "head -n 2000 events >1 && tail -n +2001 events >2 && for batch in 1 2 3; do
+                touch \$batch && $segments $job $SIDES --state st --batch \$batch \$batch || exit; done"
+        done
+    done
+    seq 60000 | sed "s/.*/{\"k\":&,\"text\":\"$(printf '%0500d' 0)\"}/" >large
+    ETIDE_SHARD_AFTER=1 ededup-upsert -j 2 -k k --memory 40M large large | cmp - large
+}
