@@ -181,14 +181,15 @@ test-arm:
 # documents and scripts, and reach no code that the others do not. A static runtime starts sooner.
 NOT_SANITIZED := $(addprefix tests/,docs.bats examples.bats project.bats spark.bats compare.bats)
 
+# Here even small inputs are split among shards, so that every suite tests those too.
 test-asan:
-	@ETIDE_FAULTS=ENOSPC $(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED)' \
+	@ETIDE_FAULTS=ENOSPC ETIDE_SHARD_AFTER=3 $(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED)' \
 		LDFLAGS='-no-pie -static-libasan -static-libubsan' \
 		TESTS='$(or $(TESTS),$(notdir $(UNIT_TESTS)) $(filter-out $(NOT_SANITIZED),$(wildcard tests/*.bats)))'
 
 test-tsan:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g1 -fsanitize=thread' \
-		TESTS='threads_test tests/threads.bats tests/live.bats'
+		TESTS='threads_test tests/threads.bats tests/shards.bats tests/live.bats'
 
 fuzzers: $(FUZZERS)
 
