@@ -71,3 +71,23 @@ while_reading() {
     truncate -s 70M in
     fails 1 in:3001 '64 MiB' -- ewindow -j 2 --rejects bad in
 }
+
+@test "only real records count as evidence against a suspicion, wherever the blocks end" {
+    # rows AMOUNT: each has a note whose lines look like rows with plain numbers. One has that amount.
+    rows() {
+        awk -v amount="$1" 'BEGIN {
+            print "price,note"
+            for (i = 0; i < 60; i++) {
+                printf "%s,\"", i == 31 ? amount : "$" i
+                for (j = 0; j < (i == 30 ? 300 : 0); j++) print "7,row"
+                print "\""
+            }
+        }'
+    }
+    rows \$31 >in
+    like_a_pipe in --where 'price = 5'
+    grep -c 'nothing matched' said | same 1
+    rows 31 >in
+    like_a_pipe in --where 'price = 5'
+    same <said
+}

@@ -87,8 +87,17 @@ void doubts_refute(struct doubts *doubts, struct suspicion *suspicion)
 {
     if (!doubts || suspicion->is_cleared)
         return;
-    suspicion->is_cleared = true;
-    doubts_add(doubts, &(struct doubt){.kind = suspicion, .weight = DOUBT_REFUTES});
+    if (!doubts->is_tentative)
+        suspicion->is_cleared = true;
+    if (!doubts_refuted(doubts, suspicion))
+        doubts_add(doubts, &(struct doubt){.kind = suspicion, .weight = DOUBT_REFUTES});
+}
+
+void doubts_confirm(const struct doubts *doubts)
+{
+    for (size_t i = 0; i < doubts->count; i++)
+        if (doubts->items[i].weight == DOUBT_REFUTES)
+            ((struct suspicion *)doubts->items[i].kind)->is_cleared = true;
 }
 
 bool doubts_refuted(const struct doubts *doubts, const void *kind)

@@ -34,6 +34,8 @@ struct doubts {
     size_t count, capacity;
     size_t placed;  /* How many of them have been given their line. */
     bool is_shared; /* Several threads may raise doubts in it at once. */
+    /* It is of a block that may yet be decoded again. Its refutations wait for doubts_confirm. */
+    bool is_tentative;
 };
 
 /* Does nothing if `doubts` is NULL, or already has one with this format. */
@@ -46,6 +48,9 @@ void doubts_suspect(struct doubts *doubts, struct suspicion *suspicion, enum dou
 
 /* The list gets a refutation too, since it may outlive the suspicion itself. */
 void doubts_refute(struct doubts *doubts, struct suspicion *suspicion);
+
+/* Clears the suspicions that a tentative list has refuted. */
+void doubts_confirm(const struct doubts *doubts);
 
 /* Whether the list holds the evidence against the suspicion of this kind. */
 bool doubts_refuted(const struct doubts *doubts, const void *kind);

@@ -73,6 +73,7 @@ static void weigh_digits(struct review *review, size_t input, const struct batch
 
 void review_batch(struct review *review, size_t input, const struct batch *batch)
 {
+    doubts_confirm(&batch->doubts);
     take_of_batch(review, batch, &batch->doubts);
     weigh_digits(review, input, batch);
     take_shared(review);

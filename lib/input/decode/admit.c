@@ -12,6 +12,7 @@ void share_clear(struct batch *batch, size_t cell_count)
     batch->first.data = batch->first_as_read.data = NULL;
     arena_reset(&batch->arena);
     doubts_clear(&batch->doubts);
+    batch->doubts.is_tentative = true;
     batch->first_layout = batch->last_layout = batch->file->layout;
 }
 
