@@ -79,6 +79,12 @@ TIMED='-t t --time-format s -k user'
     alike 0 "$job --merge first"
 }
 
+@test "an upsert's aggregates keep the order of arrival across a split and a state" {
+    alike 0 "for batch in 1 2; do
+        ededup-upsert $SIDES -k user --merge aggregate -a collect:n,a=first:t,z=last:t --state st --batch \$batch events || exit
+    done"
+}
+
 @test "joins, where a new left field renames a right column" {
     alike 0 "easof-join $SIDES $TIMED -w tiers events"
     grep -c 'from here on' one/stderr | same 1

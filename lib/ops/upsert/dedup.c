@@ -496,14 +496,25 @@ static struct stream_operator *open_shard(struct stream_operator *base, struct c
     self->journal.sink = whole->journal.sink;
     intake_copy_kinds(&self->intakes[INPUT], &whole->intakes[INPUT]);
     aggregates_copy_kinds(&self->aggregates, &whole->aggregates);
+    self->upsert.accumulators.arrivals = whole->upsert.accumulators.arrivals;
     return &self->base;
+}
+
+/* Aggregates such as collect and last order a key's values by these numbers, which must only rise.
+ */
+static void absorb(struct stream_operator *base, struct stream_operator *other)
+{
+    struct accumulator_rows *whole = &((struct dedup *)base)->upsert.accumulators;
+    const struct accumulator_rows *shard = &((const struct dedup *)other)->upsert.accumulators;
+    whole->arrivals = MAX(whole->arrivals, shard->arrivals);
 }
 
 static struct stream_operator *open_merging(struct context *context,
                                             const struct dedup_config *config,
                                             struct journal journal, struct error *error)
 {
-    static const struct sharding sharding = {.division = division, .open = open_shard};
+    static const struct sharding sharding = {
+        .division = division, .open = open_shard, .absorb = absorb};
     static const struct operator_type type = {.start = start,
                                               .take_one = take_one,
                                               .finish = finish,
