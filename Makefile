@@ -189,7 +189,7 @@ test-asan:
 
 test-tsan:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g1 -fsanitize=thread' \
-		TESTS='threads_test tests/threads.bats tests/shards.bats tests/live.bats'
+		TESTS='threads_test spill_test $(addprefix tests/,threads.bats shards.bats writing_threads.bats ranges.bats live.bats)'
 
 fuzzers: $(FUZZERS)
 
