@@ -127,6 +127,37 @@ debezium() {
     fails 1 'beginning is missing' -- into <(sed -n 4,8p with-ids)
 }
 
+@test "--state notices the same gaps" {
+    for number in 1 2 3; do
+        (change I '' id:integer:${number}1 && change I '' id:integer:${number}2) | transaction $number
+    done >with-ids
+    sed 's/"xid":.,//' with-ids >without-ids
+    # runs LINES...: a batch of each of those parts of the log.
+    runs() {
+        local lines batch=0 status=0
+        rm -rf st said
+        for lines; do
+            batch=$((batch + 1))
+            sed -n "$lines" $source | ecdc-apply --state st --batch $batch -o rows.csv 2>>said || status=$?
+        done
+        sed /unfinished/d said >&2
+        return $status
+    }
+    for source in with-ids without-ids; do
+        fails 0 'gone past' -- runs '1,6p;9,12p'
+        same id 11 12 31 32 <rows.csv
+        fails 0 'gone past' -- runs 1,6p 9,12p
+        fails 0 'broke off' -- runs 1,6p '7p;9,10p' 11,12p
+        fails 0 'beginning is missing' -- runs 1,4p 8,12p
+        fails 0 'starts within a transaction' -- runs '3p;5,8p'
+        runs 1,6p 4,6p 1,8p 1,2p 9,12p 2>&1 | same
+        same id 11 12 21 22 31 32 <rows.csv
+    done
+    source=without-ids fails 0 'only the start of the one before' -- runs 1,6p '7p;12p'
+    source=with-ids fails 1 'as is the end of the one before' -- runs 1,6p '7p;12p'
+    same id 11 12 <rows.csv
+}
+
 @test "types come from the log, and keys match however they are spelled" {
     local at='at:timestamp(6) with time zone:"2026-03-02 10:00:00.123456+01"'
     change I '' "$at" id:bigint:9007199254740993 'd:numeric(30,2):1234567890123456789012345.10' n:numeric:0.5 \

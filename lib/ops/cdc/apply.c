@@ -168,6 +168,7 @@ static bool set_up(struct applier *self, struct error *error)
     if (!sequence_init(&self->sequence, context, &self->tables, config, error) ||
         !tables_init(&self->tables, context, config, error))
         return false;
+    self->sequence.gaps.is_watching = true;
     context_describe(context)->times = (struct time_use){
         .is_known = true, .reads = true, .writes = journal_has_times(&config->journal)};
     describe_state(self);

@@ -37,11 +37,17 @@ bool sequence_init(struct sequence *sequence, struct context *context, struct ta
 void sequence_release(struct sequence *sequence)
 {
     memory_free(sequence->borrowed);
-    struct buffer *buffers[] = {&sequence->until.text,    &sequence->until.bytes,
-                                &sequence->reached.text,  &sequence->reached.bytes,
-                                &sequence->transaction,   &sequence->item,
-                                &sequence->version,       &sequence->stamps,
-                                &sequence->commit_stamps, NULL};
+    struct buffer *buffers[] = {&sequence->until.text,
+                                &sequence->until.bytes,
+                                &sequence->reached.text,
+                                &sequence->reached.bytes,
+                                &sequence->transaction,
+                                &sequence->item,
+                                &sequence->version,
+                                &sequence->stamps,
+                                &sequence->commit_stamps,
+                                &sequence->gaps.broken,
+                                NULL};
     for (size_t i = 0; buffers[i]; i++)
         buffer_release(buffers[i]);
     spool_release(&sequence->held);
@@ -260,6 +266,7 @@ static bool take_change(struct sequence *sequence, const struct logged_change *i
     if (change->op == CHANGE_BEGIN) {
         sequence->is_framed = true;
         transaction_open(sequence, change->transaction, false);
+        gaps_begin(sequence, change);
         return true;
     }
     if (change->op == CHANGE_COMMIT)
@@ -333,6 +340,7 @@ bool sequence_end_batch(struct sequence *sequence, struct error *error)
 void sequence_finish(struct sequence *sequence, bool is_saved)
 {
     *sequence->unfinished += sequence->held_records;
+    gaps_finish(sequence, is_saved);
     /* efollow cuts batches anywhere, and the next one has the rest. */
     bool goes_on = is_saved && followed()->job && !followed()->flush;
     if (sequence->held_bytes && !goes_on)

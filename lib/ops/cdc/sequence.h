@@ -3,6 +3,7 @@
 #ifndef ETIDE_OPS_CDC_SEQUENCE_H
 #define ETIDE_OPS_CDC_SEQUENCE_H
 
+#include "ops/cdc/gaps.h"
 #include "ops/cdc/tables.h"
 #include "store/spool.h"
 
@@ -42,6 +43,8 @@ struct sequence {
     uint64_t held_records, held_bytes;
     uint64_t commits;      /* Over all runs, so that each transaction has a number of its own. */
     uint64_t carried_size; /* The part of `held` that an earlier run left. */
+
+    struct gaps gaps;
 
     uint64_t *no_change, *other_tables, *replayed, *after_stop, *unfinished;
     struct buffer version, stamps;

@@ -104,6 +104,7 @@ static void close_transaction(struct sequence *sequence, uint64_t *reason)
 
 void transaction_open(struct sequence *sequence, struct slice transaction, bool headless)
 {
+    gaps_break_off(sequence);
     close_transaction(sequence, sequence->unfinished);
     buffer_add(&sequence->transaction, transaction);
     sequence->is_open = true;
@@ -246,13 +247,15 @@ bool transaction_commit(struct sequence *sequence, const struct record *record,
     if (change->flags & CHANGE_NO_TRUNCATES)
         doubt_empty_transaction(sequence, record);
     if (!holds_changes(sequence) && !change->position.size && !sequence->has_loose_changes)
-        return apply_held(sequence, TIME_MIN, error);
+        return gaps_check_commit(sequence, record, change, error) &&
+               apply_held(sequence, TIME_MIN, error);
     if (!sequence_read_position(sequence, change->position, error))
         return record_locate(record, error);
     struct stamp stamp = stamp_of_commit(sequence, change);
     bool replayed = change->position.size && !sequence->has_loose_changes &&
                     commit_is_replayed(sequence, record, &stamp);
     if (replayed || stops_before(sequence, change)) {
+        gaps_pass_commit(sequence, change);
         close_transaction(sequence, replayed ? sequence->replayed : sequence->after_stop);
         return true;
     }
@@ -262,6 +265,8 @@ bool transaction_commit(struct sequence *sequence, const struct record *record,
                     "a begin record, such as the one at --position");
         return record_locate(record, error);
     }
+    if (!gaps_check_commit(sequence, record, change, error))
+        return false;
     sequence->lacks_positions |= !change->position.size;
     if (change->position.size)
         remember_commit(sequence, change, &stamp);
@@ -271,6 +276,7 @@ bool transaction_commit(struct sequence *sequence, const struct record *record,
 static bool continues_open(const struct sequence *sequence, struct slice transaction)
 {
     return sequence->is_open && (!transaction.size || !sequence->transaction.size ||
+                                 sequence->gaps.is_named_by_position ||
                                  map_same_bytes(transaction, buffer_slice(&sequence->transaction)));
 }
 
@@ -307,6 +313,7 @@ bool transaction_take_change(struct sequence *sequence, const struct logged_chan
         return false;
     if (!must_wait(sequence, change->flags)) {
         sequence->has_loose_changes = change->flags & CHANGE_FRAMED;
+        sequence->gaps.has_bare_rows |= sequence->has_loose_changes;
         return sequence_apply(sequence, item, 0, error);
     }
     enter(sequence, change->flags, change->transaction, continues);
@@ -340,7 +347,9 @@ void sequence_encode(const struct sequence *sequence, struct buffer *out)
     codec_put_count(
         out, (unsigned)sequence->is_framed | (unsigned)sequence->is_open << 1 |
                  (unsigned)sequence->is_headless << 2 | (unsigned)sequence->has_loose_changes << 3 |
-                 (unsigned)sequence->has_stopped << 4 | (unsigned)sequence->awaits_opener << 5);
+                 (unsigned)sequence->has_stopped << 4 | (unsigned)sequence->awaits_opener << 5 |
+                 (unsigned)sequence->gaps.is_named_by_position << 6 |
+                 (unsigned)sequence->gaps.is_replay << 7);
     codec_put_integer(out, sequence->as_of);
     codec_put_count(out, sequence->commits);
     codec_put_bytes(out, buffer_slice(&sequence->transaction));
@@ -372,6 +381,8 @@ void sequence_decode(struct sequence *sequence, struct byte_reader *reader, uint
     sequence->is_headless = flags & 4;
     sequence->has_loose_changes = flags & 8;
     sequence->awaits_opener = flags & 32;
+    sequence->gaps.is_named_by_position = flags & 64;
+    sequence->gaps.is_replay = flags & 128;
     /* Commit times need not rise, so a later transaction must not slip in ahead of one that waits.
      */
     sequence->has_stopped =
