@@ -4,7 +4,7 @@
 
 #include "output/file_sink.h"
 
-/* `sink` is a file_sink with no gatherer. See `struct formatting`. */
-struct row_formatter *file_formatter_open(struct sink *sink);
+/* `base` is a file_sink with no gatherer. See `struct formatting`. */
+struct row_formatter *file_formatter_open(struct sink *base);
 
 #endif

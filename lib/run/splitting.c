@@ -54,7 +54,7 @@ static bool can_format_anywhere(struct sink *sink)
 static bool is_worth_routing(const struct shards *shards, size_t input)
 {
     const struct context *context = shards->whole->context;
-    if (!context_requested(context, input)->key_count)
+    if (!shards->whole->table || !context_requested(context, input)->key_count)
         return false;
     if (shards->threads > 2 || context->settings->shard_after)
         return true;

@@ -184,8 +184,8 @@ void broadcast_share(struct join *shard, const struct join *whole);
 extern const struct sharding join_sharding;
 
 /* join.c, for that. */
-bool join_take_left(struct join *join, struct entries entries, struct error *error);
-void join_add_counters(struct join *join);
+bool join_take_left(struct join *self, struct entries entries, struct error *error);
+void join_add_counters(struct join *self);
 
 /* For a broadcast that changes over. */
 bool shuffle_add_right(struct join *join, const struct map_key *key, const struct right_row *row,
