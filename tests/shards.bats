@@ -68,6 +68,8 @@ TIMED='-t t --time-format s -k user'
 @test "a run fails at the same record, after the same rows" {
     alike 1 "grep -v broken events >in && ewindow \$J $TIMED --tumble 10s --delay 99s -a max:v in"
     alike 1 "ededup-upsert \$J -k user --order v --changes events"
+    # Here the shards are given records that waited for witnesses, and are freed after their turn.
+    alike 1 "ewindow $SIDES $TIMED --tumble 10s --delay 99s --max-jump 2s -a \"x=cast(max(n) || left('z', max(n) - 2000) as bigint)\" events"
     alike 1 "ewindow $SIDES $TIMED --tumble 10s --delay 99s -a \"x=cast(max(n) || left('z', max(n) - 2000) as bigint)\" events"
 }
 

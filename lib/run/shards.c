@@ -59,7 +59,7 @@ static void run(struct shards *shards, struct shard_queue *queue)
 
     monitor_lock(&shards->monitor);
     queue->is_busy = false;
-    queue->has_failed = !has_run;
+    queue->has_failed |= !has_run;
     queue->memory = queue->shard->context.budget.meter.now;
     transcript->counted_size = transcript_size(transcript);
     queue->unplayed_size += transcript->counted_size;
@@ -270,6 +270,16 @@ bool shards_go_on(struct shards *shards, struct error *error)
     return check(shards, error);
 }
 
+/* After a failure no shard may go on, since the caller may free the entries that it has added. */
+static void stop_all(struct shards *shards)
+{
+    for (size_t i = 0; i < shards->count; i++)
+        shards->queues[i].has_failed = true;
+    for (size_t i = 0; i < shards->count; i++)
+        while (shards->queues[i].is_busy)
+            pthread_cond_wait(&shards->progress, &shards->monitor.lock);
+}
+
 /* What is being played has its turn already. */
 bool shards_catch_up(struct shards *shards, struct error *error)
 {
@@ -285,6 +295,8 @@ bool shards_catch_up(struct shards *shards, struct error *error)
             pthread_cond_wait(&shards->progress, &shards->monitor.lock);
         }
     }
+    if (has_failed(shards))
+        stop_all(shards);
     monitor_unlock(&shards->monitor);
     return check(shards, error);
 }
