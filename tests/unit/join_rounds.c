@@ -124,8 +124,10 @@ static struct slice key = {"k", 1};
 struct settings any_join_settings(void)
 {
     static const uint64_t limits[] = {1, 2000, 6000, 1 << 30};
-    return (struct settings){
-        .jobs = 1 + random_below(3), .memory = PICK(limits), .block_size = 1 + random_below(300)};
+    return (struct settings){.jobs = 1 + random_below(3),
+                             .memory = PICK(limits),
+                             .block_size = 1 + random_below(300),
+                             .shard_after = 2};
 }
 
 struct join_round make_asof_round(size_t number, int disorder)

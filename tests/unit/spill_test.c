@@ -17,7 +17,7 @@ static void run(struct settings settings, operator_opener *open, const void *con
 {
     struct phrase rejects = scratch_path("rejects"), stats = scratch_path("stats");
     settings.input.time_format = "s";
-    settings.jobs = 1;
+    settings.jobs = settings.shard_after ? 3 : 1;
     settings.rejects = rejects.text;
     settings.stats = stats.text;
     out->size = 0;
@@ -35,6 +35,11 @@ static bool check_limits(struct settings settings, operator_opener *open, const 
     settings.format = random_chance(3) ? TO_CSV : TO_NDJSON;
     settings.memory = 1 << 30;
     run(settings, open, config, buffer_slice(&input), &expected);
+    /* Nor may shards change anything. */
+    settings.shard_after = 1 + round % 20;
+    run(settings, open, config, buffer_slice(&input), &got);
+    assert_same_text(&expected, &got, round);
+    settings.shard_after = 0;
     settings.memory = random_chance(2) ? 1 : 1 + random_below(200000);
     settings.block_size = 1 + random_below(300);
     run(settings, open, config, buffer_slice(&input), &got);

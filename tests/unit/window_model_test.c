@@ -343,10 +343,12 @@ static void check_rounds(bool sessions, bool slides)
             .early = milliseconds(rules.early, rules.early),
             .fill = rules.fill,
         };
-        run_operator(
-            (struct settings){
-                .input.time_format = "ms", .time_output = 3, .jobs = 1, .memory = 1 << 30},
-            window_open, &config, buffer_slice(&input), &got);
+        run_operator((struct settings){.input.time_format = "ms",
+                                       .time_output = 3,
+                                       .jobs = 1 + round % 3,
+                                       .shard_after = 1,
+                                       .memory = 1 << 30},
+                     window_open, &config, buffer_slice(&input), &got);
         take_file(late_path.text, &got);
         late_rounds += model->late.size > 0;
         buffer_add(&model->rows, buffer_slice(&model->late));
