@@ -195,7 +195,7 @@ static void make_repetitive(size_t size)
     plain.size = stored.size = 0;
     while (plain.size < size) {
         size_t length = 1 + random_below(random_chance(8) ? 300 : 12);
-        size_t reach = MIN(plain.size, random_chance(2) ? 20 : plain.size);
+        size_t reach = random_chance(2) ? MIN(plain.size, 20) : plain.size;
         size_t distance = reach && !random_chance(3) ? 1 + random_below(reach) : 0;
         while (length--)
             buffer_add_byte(
