@@ -349,7 +349,7 @@ void sequence_encode(const struct sequence *sequence, struct buffer *out)
                  (unsigned)sequence->is_headless << 2 | (unsigned)sequence->has_loose_changes << 3 |
                  (unsigned)sequence->has_stopped << 4 | (unsigned)sequence->awaits_opener << 5 |
                  (unsigned)sequence->gaps.is_named_by_position << 6 |
-                 (unsigned)sequence->gaps.is_replay << 7);
+                 (unsigned)(sequence->is_open && sequence->gaps.is_replay) << 7);
     codec_put_integer(out, sequence->as_of);
     codec_put_count(out, sequence->commits);
     codec_put_bytes(out, buffer_slice(&sequence->transaction));
