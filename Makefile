@@ -49,7 +49,7 @@ help:
 	@echo 'make demo       run the main job on a small sample'
 	@echo 'make test       run the tests; test-asan and test-tsan do so under sanitizers'
 	@echo '                and test-interop runs those against other engines (make interop-deps)'
-	@echo 'make test-slow  inject faults, and test memory and limits'
+	@echo 'make test-slow  inject faults, and test memory, limits and threads on large inputs'
 	@echo 'make test-arm   test the NEON scanners under qemu (make arm-deps)'
 	@echo 'make fuzz       fuzz the parsers briefly, or each for FUZZ_SECONDS (make fuzz-deps)'
 	@echo 'make bench      time the tools beside DuckDB, Polars and Miller; BENCH=--help says more'
@@ -150,7 +150,8 @@ demo: all
 	@echo; echo 'These came too late for their windows, and were saved:'; cat $(BUILD)/late.ndjson
 
 # These run a tool hundreds of times, or on large inputs.
-SLOW_TESTS := $(addprefix tests/,faults.bats delivery.bats memory.bats limits.bats corpora.bats)
+SLOW_TESTS := $(addprefix tests/,faults.bats delivery.bats memory.bats limits.bats corpora.bats \
+	shards.bats ranges.bats writing_threads.bats)
 
 test: all $(UNIT_TESTS) $(BUILD)/tests/inject.so
 	@tests/run $(BUILD) $(or $(TESTS),$(notdir $(UNIT_TESTS)) $(filter-out $(SLOW_TESTS),$(wildcard tests/*.bats)))
