@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "value/eight_digits.h"
 #include "value/time/far.h"
 
 /* Moves what the scratch buffer holds past `start` to the arena. */
@@ -19,17 +20,6 @@ static struct value spell_exact(const struct exact *exact, struct expr_context *
     size_t start = context->scratch.size;
     exact_write(&context->scratch, exact);
     return value_of(VALUE_NUMBER, take_scratch(context, start));
-}
-
-/* The digits of a number below 10^8 in the bytes of a word, the first in the lowest. Each step
- * halves every lane, and divides by multiplying. */
-static inline uint64_t eight_digits_of(uint64_t number)
-{
-    uint64_t fours = number / 10000 | number % 10000 << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007F0000007F);
-    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
-    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000F000F000F000F);
-    return tens | (pairs - tens * 10) << 8;
 }
 
 /* Writes up to seven digits and a point so that they end at `end`, and returns their start. It has

@@ -1,12 +1,14 @@
 /* How the threads share a run.
  *
- * No thread has a fixed job. Each loops over the same five, under one lock that is held only while
+ * No thread has a fixed job. Each loops over the same few, under one lock that is held only while
  * it chooses:
  *
  *   Read    Take the next block from a lane's source, and decode it. One thread reads a lane at a
  *           time, but any number decode. A lane has a ring of slots, so reading ahead is bounded.
  *   Take    If the ordered stage is free and the next batch of a wanted lane is decoded, run the
  *           stage on it. Afterwards, write the rows that it set aside, outside the stage.
+ *   Shard   Once the run is split (shards.h): run a shard that was last on this core before
+ *           reading, and another after; and play their transcripts in the stage.
  *   Task    Run what the stage has left for any thread, such as compressing (base/tasks.h).
  *   Ahead   Failing those, have a source prepare what it will read next, such as a page or the next
  *           compressed file.
@@ -14,10 +16,9 @@
  *
  * A thread that finds none of them sleeps until another has changed something.
  *
- * Until then, the operator's tables are in the cache of the last thread that ran the stage, the
- * keeper. So the
- * keeper takes before it reads, and the others read before they take. A keeper that leaves to write
- * gives that up, or the stage would stand empty meanwhile.
+ * Until the run is split, the operator's tables are in the cache of the last thread that ran the
+ * stage, the keeper. So the keeper takes before it reads, and the others read before they take. A
+ * keeper that leaves to write gives that up, or the stage would stand empty meanwhile.
  *
  * Threads start only once there is a second block, which keeps small runs quick. */
 #include "run/pipeline.h"
@@ -358,9 +359,9 @@ static bool try_decode_lane(struct worker *worker, size_t lane)
     if (!queue->awaiting)
         return false;
     uint64_t oldest = queue->released;
-    while (!queue->slots[oldest % pipeline->slot_count]->awaits_decoder)
+    while (!slot_at(pipeline, queue, oldest)->awaits_decoder)
         oldest++;
-    struct slot *slot = queue->slots[oldest % pipeline->slot_count];
+    struct slot *slot = slot_at(pipeline, queue, oldest);
     slot->awaits_decoder = false;
     queue->awaiting--;
     decode(worker, lane, slot);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/word.h"
+#include "value/eight_digits.h"
 #include "value/record.h"
 
 enum {
@@ -29,20 +30,10 @@ static bool spell_any(struct datum_speller *speller, const struct data_type *typ
     return true;
 }
 
-/* The eight digits of a number below 10^8, a byte each, with the highest first in memory. */
-static inline uint64_t eight_digits(uint64_t number)
-{
-    uint64_t fours = number / 10000 | number % 10000 << 32;
-    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007F0000007F);
-    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
-    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000F000F000F000F);
-    return tens | (pairs - tens * 10) << 8;
-}
-
 /* It has no loop, since the lengths in a column vary. It may write on the 16 bytes before `end`. */
 ALWAYS_INLINE char *put_short_magnitude(char *end, uint64_t magnitude, int scale)
 {
-    uint64_t digits = eight_digits(magnitude), text = digits + '0' * EACH_BYTE;
+    uint64_t digits = eight_digits_of(magnitude), text = digits + '0' * EACH_BYTE;
     int zeros = __builtin_ctzll(digits | UINT64_C(1) << (7 - scale) * 8) / 8;
     memcpy(end - 8, &text, sizeof text);
     if (!scale)
