@@ -113,6 +113,23 @@ setup() {
     done
 }
 
+@test "a line that comes again after copy and truncate is no edit" {
+    lines 1 30 >in/log
+    cp in/log in/log.1
+    new | diff in/log -
+    new | same
+    (lines 31 33 && lines 30 30 && lines 34 35) >in/log
+    new | diff in/log -
+    grep -q 'log was copied and truncated, and has again the last line' err
+    # With the same lines before it, it is one, although there is a copy.
+    lines 36 70 >>in/log
+    new >/dev/null
+    cp in/log in/log.2
+    new | same
+    sed 1s/log/LOG/ in/log.2 >in/log
+    fails 1 'was changed where it had been read' -- efollow --state st --once in -- cat
+}
+
 @test "a file that is truncated while a backlog is read gives no record of the wrong file" {
     lines 1 9000 >in/log
     lines 9001 20000 >next

@@ -36,7 +36,14 @@ static bool is_of_lines(const struct tracked_file *file)
            strcmp(format, "parquet") != 0;
 }
 
-/* A new file of the same name that has the last line which was taken is the old one, edited. */
+static bool is_same_inode(const struct tracked_file *file, const struct tracked_file *earlier)
+{
+    return file->born == earlier->born && file->status.identity[1] == earlier->status.identity[1];
+}
+
+/* A new file of the same name that has the last line which was taken is the old one, edited. But a
+ * log may repeat a line. So if the file has been copied and then written anew, as copytruncate
+ * does, the lines before that one must be the same too. */
 static enum content_result find_edit(struct matching *matching, struct tracked_file *holder,
                                      const struct tracked_file *earlier, bool *is_edited)
 {
@@ -44,9 +51,18 @@ static enum content_result find_edit(struct matching *matching, struct tracked_f
     enum content_result result = CONTENT_OK;
     if (earlier->taken.last_line && is_of_lines(earlier) && holder->seen)
         result = inspect_line(&matching->inspector, holder, earlier->taken.last_line, &until_line);
-    *is_edited = until_line.size > 0;
-    if (!*is_edited)
+    if (!until_line.size)
         return result;
+    if (is_same_inode(holder, earlier) && has_copy(matching, earlier) &&
+        until_line.tail != earlier->taken.tail) {
+        matching_note(matching, &matching->findings->warnings,
+                      "%s was copied and truncated, and has again the last line that was read "
+                      "from it. It is read as a new file; if it was only edited, its earlier "
+                      "records count twice",
+                      holder->path);
+        return result;
+    }
+    *is_edited = true;
     tracked_inherit(holder, earlier);
     holder->taken = until_line;
     matching_note(matching, &matching->findings->edits, "%s", holder->path);
@@ -64,9 +80,7 @@ static bool is_worth_a_warning(const struct matching *matching, const struct tra
         return !earlier->is_succeeded && !config->whole_files && !storage_is_remote(earlier->path);
     if (earlier->seen)
         return true;
-    bool is_same_inode =
-        holder->born == earlier->born && holder->status.identity[1] == earlier->status.identity[1];
-    return !is_same_inode && !has_new_rotation(matching, earlier);
+    return !is_same_inode(holder, earlier) && !has_new_rotation(matching, earlier);
 }
 
 static bool is_newcomer(const struct matching *matching, const struct tracked_file *file)
