@@ -61,7 +61,7 @@ bool context_fire_timers(struct context *context, int64_t until, struct error *e
     const struct table_description *table = &context->description.table;
     int64_t due;
     for (struct keyed_row *row; (row = keyed_table_take_due(table->rows, until, &due));) {
-        merger_tag_timer(&context->merger, due, row->key.bytes);
+        merger_tag_timer(&context->merger, due, keyed_row_key(row));
         if (!table->on_timer(table->owner, row, due, error) ||
             !workspace_relieve(&context->workspace, error))
             return false;

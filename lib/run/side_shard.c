@@ -91,7 +91,7 @@ ALWAYS_INLINE void prefetch_row(const struct prefetcher *ahead, const struct rou
     const struct entry *entry = record->entry;
     const struct keyed_row *row = NULL;
     if (ahead->table)
-        row = keyed_row_at(map_guess(&ahead->table->map, record->hash));
+        row = row_map_guess(&ahead->table->map, record->hash);
     if (row)
         keyed_row_prefetch(ahead->table, row);
     if (entry->key.bytes.size > HASH_EXACT_SIZE || (ahead->table && !row))
@@ -113,7 +113,7 @@ ALWAYS_INLINE void prefetch(struct prefetcher *ahead, size_t index)
             __builtin_prefetch(entry + at);
         __builtin_prefetch(entry + ahead->entry_size - 1);
         if (ahead->table)
-            map_prefetch(&ahead->table->map, record->hash);
+            row_map_prefetch(&ahead->table->map, record->hash);
     }
     end = MIN(index + ROW_AHEAD + PREFETCH_GROUP, ahead->part->count);
     for (; ahead->rows_begun < end; ahead->rows_begun++)

@@ -1,5 +1,4 @@
-/* A keyed table's rows in memory. Each is one allocation: the header, the payload, the key, and
- * room for its contents. Contents that outgrow the room move out to an allocation of their own. */
+/* A keyed table's rows in memory. keyed_row.h has their layout. */
 #include "store/overflow.h"
 
 #include <assert.h>
@@ -9,33 +8,45 @@
 
 /* A key's next record is mostly a few bytes longer or shorter than its last. */
 enum {
-    SLACK = 6
+    SLACK = 6,
+    RECORD_STEP = 16,
+    MOST_ROOM = (1 << ROOM_BITS) - 1
 };
+
+/* How many bytes a new row has for its room and key. They keep the header aligned. */
+static inline size_t front_size(const struct keyed_table *table, size_t key_size, size_t size)
+{
+    const size_t least_room = sizeof(struct moved_contents *);
+    if (size > MOST_ROOM - SLACK - RECORD_STEP)
+        size = 0;
+    if (table->holds_no_records)
+        return (key_size + MAX(size, least_room) + POOL_STEP - 1) / POOL_STEP * POOL_STEP;
+    return (key_size + MAX(size + SLACK, least_room) + RECORD_STEP - 1) / RECORD_STEP * RECORD_STEP;
+}
+
+static inline size_t origin_size(bool has_origin)
+{
+    return has_origin ? sizeof(struct row_origin) : 0;
+}
 
 ALWAYS_INLINE struct keyed_row *hold(struct keyed_table *table, const struct map_key *key,
                                      size_t size, bool has_origin)
 {
-    size_t reminders_size = table->timers ? sizeof(uint64_t) : 0;
-    size_t origin_size = has_origin ? sizeof(struct row_origin) : 0;
-    size_t fixed = sizeof(struct keyed_row) + table->payload_size + reminders_size + origin_size +
-                   key->bytes.size;
-    size_t room = MAX(size + SLACK, sizeof(size_t));
-    size_t total = (fixed + room + POOL_STEP - 1) / POOL_STEP * POOL_STEP;
-    struct keyed_row *row = pool_alloc(&table->pool, total);
-    table->newest_size = total;
-    char *key_bytes = (char *)row + fixed - key->bytes.size;
-    slice_copy(key_bytes, key->bytes);
-    *row = (struct keyed_row){.key = {{key_bytes, key->bytes.size}, key->hash},
-                              .data = (char *)row + fixed,
-                              .has_origin = has_origin,
-                              .capacity = (uint32_t)(total - fixed)};
-    if (table->timers) {
+    size_t front = front_size(table, key->bytes.size, size);
+    size_t before = origin_size(has_origin) + front;
+    char *start = pool_alloc(&table->pool, before + sizeof(struct keyed_row) + table->payload_size);
+    struct keyed_row *row = (struct keyed_row *)(start + before);
+    table->usual_key_size = (uint32_t)key->bytes.size;
+    table->usual_front_size = (uint32_t)front;
+    slice_copy((char *)row - key->bytes.size, key->bytes);
+    *row = (struct keyed_row){.key_size = (uint32_t)key->bytes.size,
+                              .room = front - key->bytes.size,
+                              .has_origin = has_origin};
+    if (table->timers)
         row->due = NO_TIMER;
-        *reminders_of(table, row) = 0;
-    }
     if (table->payload_size)
         memset(keyed_row_payload(row), 0, table->payload_size);
-    map_insert(&table->map, &row->key);
+    row_map_insert(&table->map, row, key->hash);
     table->held_count++;
     return row;
 }
@@ -57,7 +68,7 @@ static inline void keep_sparse(struct keyed_table *table)
         LEAST_MEMORY = 16 << 20
     };
     if (table->map.count < FEW_ROWS && table->workspace->budget->limit >= LEAST_MEMORY)
-        map_reserve(&table->map, table->map.count * SPARSENESS);
+        row_map_reserve(&table->map, table->map.count * SPARSENESS);
 }
 
 void keyed_table_join_budget(struct keyed_table *table)
@@ -123,8 +134,9 @@ struct keyed_row *keyed_table_add(struct keyed_table *table, const struct map_ke
         codec_put_value(notes, &value);
     }
     struct keyed_row *row = add_row(table, key, notes->size);
-    slice_copy(row->data, buffer_slice(notes));
-    row->notes_size = (uint32_t)notes->size;
+    keyed_table_set(table, row,
+                    &(struct row_contents){
+                        .version = SLICE(""), .notes = buffer_slice(notes), .record.data = ""});
     return row;
 }
 
@@ -136,51 +148,79 @@ void keyed_row_values(const struct keyed_table *table, const struct keyed_row *r
         values[i] = codec_take_own_value(&notes);
 }
 
-/* Gives the row room for `size` bytes elsewhere, and copies `kept` to the start of that. The room
- * that the row was made with then holds just its own size, which freeing the row needs. */
-static void move_out(struct keyed_table *table, struct keyed_row *row, size_t size,
-                     struct slice *kept)
+static void free_moved(struct keyed_table *table, struct keyed_row *row)
 {
-    size_t capacity = size + size / 8 + SLACK, old_capacity = row->capacity;
-    char *data = pool_alloc(&table->pool, capacity);
-    if (kept->size)
-        kept->data = memcpy(data, kept->data, kept->size);
+    struct moved_contents *moved = keyed_row_moved(row);
+    pool_free(&table->pool, moved, sizeof *moved + moved->capacity);
+}
+
+/* Returns where `size` bytes of contents can go outside the row. They then begin with `kept`. */
+NEVER_INLINE char *make_room_outside(struct keyed_table *table, struct keyed_row *row, size_t size,
+                                     struct slice kept)
+{
+    struct moved_contents *moved = row->moved_out ? keyed_row_moved(row) : NULL;
+    if (moved && size <= moved->capacity) {
+        if (kept.data != moved->bytes)
+            slice_copy(moved->bytes, kept);
+        return moved->bytes;
+    }
+    size_t capacity = size + size / 8 + SLACK;
+    moved = pool_alloc(&table->pool, sizeof *moved + capacity);
+    moved->capacity = (uint32_t)capacity;
+    slice_copy(moved->bytes, kept);
     if (row->moved_out)
-        pool_free(&table->pool, row->data, old_capacity);
-    else
-        memcpy(row->data, &old_capacity, sizeof old_capacity);
-    row->data = data;
-    row->capacity = (uint32_t)capacity;
+        free_moved(table, row);
+    *(struct moved_contents **)keyed_row_room(row) = moved;
     row->moved_out = true;
+    return moved->bytes;
+}
+
+/* The same, but in the row's own room if it can be. */
+static inline char *make_room(struct keyed_table *table, struct keyed_row *row, size_t size,
+                              struct slice kept)
+{
+    char *room = keyed_row_room(row);
+    if (UNLIKELY(row->moved_out || size > row->room))
+        return make_room_outside(table, row, size, kept);
+    if (kept.data != room)
+        slice_copy(room, kept);
+    return room;
+}
+
+static inline void note_sizes(struct keyed_row *row, const struct row_contents *contents)
+{
+    row->shape = contents->record.shape;
+    if (UNLIKELY(row->moved_out)) {
+        struct moved_contents *moved = keyed_row_moved(row);
+        moved->version_size = (uint32_t)contents->version.size;
+        moved->notes_size = (uint32_t)contents->notes.size;
+        moved->text_size = contents->record.size;
+        return;
+    }
+    row->version_in_room = contents->version.size;
+    row->notes_in_room = contents->notes.size;
+    row->text_in_room = contents->record.size;
 }
 
 void keyed_table_set(struct keyed_table *table, struct keyed_row *row,
                      const struct row_contents *contents)
 {
-    struct slice version = contents->version;
-    size_t size = version.size + contents->notes.size + contents->record.size;
-    if (UNLIKELY(size > row->capacity))
-        move_out(table, row, size, &version);
-    if (version.data != row->data)
-        slice_copy(row->data, version);
-    slice_copy(slice_copy(row->data + version.size, contents->notes),
-               record_text(&contents->record));
-    row->version_size = (uint32_t)version.size;
-    row->notes_size = (uint32_t)contents->notes.size;
-    row->text_size = contents->record.size;
-    row->shape = contents->record.shape;
+    size_t size = contents->version.size + contents->notes.size + contents->record.size;
+    char *notes = make_room(table, row, size, contents->version) + contents->version.size;
+    slice_copy(slice_copy(notes, contents->notes), record_text(&contents->record));
+    note_sizes(row, contents);
 }
 
 void keyed_table_set_record(struct keyed_table *table, struct keyed_row *row,
                             const struct record *record)
 {
     assert(!table->holds_no_records);
-    struct slice kept = {row->data, (size_t)row->version_size + row->notes_size};
-    if (kept.size + record->size > row->capacity)
-        move_out(table, row, kept.size + record->size, &kept);
-    slice_copy(row->data + kept.size, record_text(record));
-    row->text_size = record->size;
-    row->shape = record->shape;
+    struct row_contents contents = keyed_row_contents(row);
+    struct slice kept = slice_between(contents.version.data, contents.record.data);
+    char *text = make_room(table, row, kept.size + record->size, kept) + kept.size;
+    slice_copy(text, record_text(record));
+    contents.record = *record;
+    note_sizes(row, &contents);
     row->live = true;
 }
 
@@ -191,20 +231,18 @@ static bool payload_owns_memory(const struct keyed_table *table)
 
 static void free_row(struct keyed_table *table, struct keyed_row *row)
 {
-    size_t room = row->capacity;
     table->held_count--;
     if (payload_owns_memory(table))
         table->payload_type->release(table->payload_context, keyed_row_payload(row));
-    if (row->moved_out) {
-        pool_free(&table->pool, row->data, row->capacity);
-        memcpy(&room, slice_end(row->key.bytes), sizeof room);
-    }
-    pool_free(&table->pool, row, (size_t)(slice_end(row->key.bytes) - (char *)row) + room);
+    if (row->moved_out)
+        free_moved(table, row);
+    char *start = keyed_row_room(row) - origin_size(row->has_origin);
+    pool_free(&table->pool, start, (size_t)((char *)(row + 1) - start) + table->payload_size);
 }
 
 void keyed_table_let_go(struct keyed_table *table, struct keyed_row *row)
 {
-    if (row->is_removed && !row->is_fetched && !*reminders_of(table, row))
+    if (row->is_removed && !row->is_fetched && !row->reminders)
         free_row(table, row);
 }
 
@@ -215,12 +253,12 @@ static void remove_from_disk(struct keyed_table *table, const struct keyed_row *
     if (!row->has_origin)
         return;
     if (table->saved) {
-        saved_rows_remove(table, row->key.bytes, origin_of(row));
+        saved_rows_remove(table, keyed_row_key(row), origin_of(row));
         return;
     }
     buffer_add(&table->removed_origins,
                (struct slice){(const char *)origin_of(row), sizeof(struct row_origin)});
-    codec_put_bytes(&table->removed_origins, row->key.bytes);
+    codec_put_bytes(&table->removed_origins, keyed_row_key(row));
 }
 
 void keyed_table_remove(struct keyed_table *table, struct keyed_row *row)
@@ -229,7 +267,7 @@ void keyed_table_remove(struct keyed_table *table, struct keyed_row *row)
     if (UNLIKELY(row->is_fetched || row->has_origin))
         remove_from_disk(table, row);
     table->count--;
-    map_remove(&table->map, &row->key);
+    row_map_remove(&table->map, row);
     row->is_removed = true;
     row->due = NO_TIMER;
     keyed_table_let_go(table, row);
@@ -244,7 +282,7 @@ void keyed_table_disown(struct keyed_table *table, struct keyed_row *row)
         *link = NULL;
     }
     table->unfetched_count++;
-    map_remove(&table->map, &row->key);
+    row_map_remove(&table->map, row);
     free_row(table, row);
 }
 
@@ -256,7 +294,7 @@ void keyed_table_drop_first(struct keyed_table *table)
     if (!table->first)
         table->last = NULL;
     table->count--;
-    map_remove(&table->map, &row->key);
+    row_map_remove(&table->map, row);
     free_row(table, row);
 }
 
@@ -265,7 +303,7 @@ void keyed_table_free_held(struct keyed_table *table)
     /* Otherwise all that the rows hold goes with the pool. */
     if (payload_owns_memory(table) || table->pool.outsized) {
         size_t cursor = 0;
-        for (struct keyed_row *row; (row = keyed_row_at(map_next(&table->map, &cursor)));)
+        for (struct keyed_row *row; (row = row_map_next(&table->map, &cursor));)
             free_row(table, row);
         for (struct keyed_row *row = table->first, *next; table->lacks_map && row; row = next) {
             next = row->next;
@@ -273,7 +311,7 @@ void keyed_table_free_held(struct keyed_table *table)
         }
     }
     table->lacks_map = false;
-    map_release(&table->map);
+    row_map_release(&table->map);
     pool_release(&table->pool);
     table->held_count = 0;
     table->first = table->last = NULL;
@@ -335,12 +373,12 @@ static bool each_in_memory(struct keyed_table *table, keyed_visitor *visit, void
     };
     size_t later_slot = 0;
     for (size_t i = 0; i < AHEAD; i++)
-        map_next(&table->map, &later_slot);
+        row_map_next(&table->map, &later_slot);
     struct keyed_row *row;
-    for (size_t slot = 0; (row = keyed_row_at(map_next(&table->map, &slot)));) {
-        const struct keyed_row *later = keyed_row_at(map_next(&table->map, &later_slot));
+    for (size_t slot = 0; (row = row_map_next(&table->map, &slot));) {
+        const struct keyed_row *later = row_map_next(&table->map, &later_slot);
         if (later)
-            prefetch_to_write(later, 3 * CACHE_LINE);
+            keyed_row_prefetch_all(table, later);
         if (!visit(context, row, error))
             return false;
     }

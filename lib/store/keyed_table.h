@@ -1,4 +1,5 @@
-/* The keyed table: a row for each key, which is where operators keep what they remember.
+/* The keyed table: a row (keyed_row.h) for each key, which is where operators keep what they
+ * remember.
  *
  * A row has the owner's payload, of a fixed size, and may keep a record and some bytes beside it.
  * A table is of one of two kinds:
@@ -18,39 +19,10 @@
 #define ETIDE_STORE_KEYED_TABLE_H
 
 #include "base/containers/pool.h"
+#include "store/row_map.h"
 #include "store/state.h"
 #include "store/workspace.h"
 #include "value/entry.h"
-
-#define NO_TIMER INT64_MIN
-
-/* The owner's payload follows it; then in a timed table a count of reminders; then any origin; then
- * the key's bytes. What a lookup reads comes last, so that it shares cache lines with the payload.
- */
-struct keyed_row {
-    const struct shape *shape; /* NULL while it has never had a record. */
-    char *data;                /* The version, the notes, then the record's text. */
-    uint32_t version_size, notes_size;
-    uint32_t text_size : 29;
-    uint32_t is_fetched : 1; /* It is on disk too. */
-    uint32_t is_removed : 1; /* It is freed once the timers and the overflow forget it. */
-    uint32_t has_origin : 1; /* It came from a segment. */
-    uint32_t capacity : 29;
-    uint32_t moved_out : 1; /* `data` is an allocation of its own. */
-    uint32_t live : 1;      /* For the owner. Upserts clear it to remember a delete. */
-    uint32_t marked : 1;    /* For the owner; not saved. */
-    struct map_key key;
-    union {
-        struct keyed_row *next; /* In an ordered table. */
-        int64_t due;            /* In a timed one; NO_TIMER if it has none. */
-    };
-};
-
-/* What a row holds. The version sorts with memcmp; the notes are the owner's. */
-struct row_contents {
-    struct slice version, notes;
-    struct record record;
-};
 
 /* How to store a payload. Without one of these, a payload is taken to be an array of int64_t.
  * `spill`, `recall` and `release` are only for one that points at more memory. */
@@ -96,8 +68,9 @@ struct keyed_table {
     uint64_t count;
     bool is_partly_on_disk; /* It has an overflow, or saved rows. */
     size_t held_count;      /* The rows that take memory, among them some that have been removed. */
-    size_t newest_size; /* Of the last row that was made, as a guess at how much to fetch of one. */
-    struct map map;     /* The rows in memory. */
+    /* Of the newest row, as a guess at how much to prefetch: its key, and that with its room. */
+    uint32_t usual_key_size, usual_front_size;
+    struct row_map map; /* The rows in memory. */
     bool lacks_map;     /* They are only in the list; see keyed_table_gather. */
     struct pool pool;   /* A payload may allocate from it too. It is emptied when the rows spill. */
     struct keyed_row *first, *last; /* If it is ordered: the rows that have never been on disk. */
@@ -112,25 +85,6 @@ struct keyed_table {
     /* In a shard, which has no `saved`: the origin and key of each such row that was removed. */
     struct buffer removed_origins;
 };
-
-/* The row of an item of the table's map, or NULL for NULL. */
-static inline struct keyed_row *keyed_row_at(void *item)
-{
-    return item ? (struct keyed_row *)((char *)item - offsetof(struct keyed_row, key)) : NULL;
-}
-
-static inline void *keyed_row_payload(struct keyed_row *row)
-{
-    return row + 1;
-}
-
-static inline struct row_contents keyed_row_contents(const struct keyed_row *row)
-{
-    const char *text = row->data + row->version_size + row->notes_size;
-    return (struct row_contents){{row->data, row->version_size},
-                                 {row->data + row->version_size, row->notes_size},
-                                 {text, row->text_size, 0, row->shape, NULL}};
-}
 
 /* A key for rows that are known by a number, whose bytes sort as that does. It borrows `room`. */
 static inline struct map_key keyed_table_key_of_number(uint64_t number, uint64_t *room)
@@ -148,10 +102,18 @@ uint64_t keyed_table_spilled_size(const struct keyed_table *table);
 static inline struct keyed_row *keyed_table_find(struct keyed_table *table,
                                                  const struct map_key *key)
 {
-    void *item = map_find(&table->map, key);
-    if (LIKELY(item))
-        return keyed_row_at(item);
+    struct keyed_row *row = row_map_find(&table->map, key);
+    if (LIKELY(row))
+        return row;
     return UNLIKELY(table->is_partly_on_disk) ? keyed_table_fetch(table, key) : NULL;
+}
+
+/* The row that has the same key as one of another table, or NULL. */
+static inline struct keyed_row *keyed_table_find_like(struct keyed_table *table,
+                                                      const struct keyed_row *other)
+{
+    struct map_key key = keyed_row_map_key(other);
+    return keyed_table_find(table, &key);
 }
 
 /* The key's row. A new one is empty and not live, with room for about `size` bytes. */
@@ -207,16 +169,32 @@ static inline bool keyed_table_is_large(const struct keyed_table *table)
     return table->map.count > 2048;
 }
 
+ALWAYS_INLINE void keyed_row_prefetch_from(const struct keyed_table *table,
+                                           const struct keyed_row *row, size_t before)
+{
+    enum {
+        MOST_BEFORE = 6 * CACHE_LINE,
+        MOST_PAYLOAD = 6 * CACHE_LINE
+    };
+    before = MIN(before, (size_t)MOST_BEFORE);
+    size_t size = before + sizeof *row + MIN(table->payload_size, (size_t)MOST_PAYLOAD);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may be before the row's allocation. */
+    const char *start = (const char *)((uintptr_t)row - before);
+    prefetch_to_write(start, size - 1);
+    prefetch_to_write(start + size - 1, 1);
+}
+
+/* These start loading a row without reading it: all of it, or what taking a record needs. */
+ALWAYS_INLINE void keyed_row_prefetch_all(const struct keyed_table *table,
+                                          const struct keyed_row *row)
+{
+    keyed_row_prefetch_from(table, row, table->usual_front_size);
+}
+
 ALWAYS_INLINE void keyed_row_prefetch(const struct keyed_table *table, const struct keyed_row *row)
 {
-    const size_t usual = 4 * CACHE_LINE, most = 8 * CACHE_LINE;
-    if (table->holds_no_records)
-        prefetch_to_write(&row->key, 3 * CACHE_LINE);
-    else
-        prefetch_to_write(row, usual);
-    if (table->newest_size > usual)
-        prefetch_to_write((const char *)row + usual - CACHE_LINE / 2,
-                          MIN(table->newest_size, most) - usual + CACHE_LINE);
+    keyed_row_prefetch_from(
+        table, row, table->holds_no_records ? table->usual_key_size : table->usual_front_size);
 }
 
 /* Starts the cache misses of looking up the entries a little after `index`. Call it for each.
@@ -236,11 +214,11 @@ ALWAYS_INLINE void keyed_table_prefetch_rows(const struct keyed_table *table,
         return;
     size_t slots_end = MIN(index + SLOT_AHEAD + GROUP, entries.count);
     for (size_t i = LIKELY(index) ? index + SLOT_AHEAD : 0; i < slots_end; i++)
-        map_prefetch(&table->map, entries_at(entries, i)->key.hash);
+        row_map_prefetch(&table->map, entries_at(entries, i)->key.hash);
     size_t rows_end = MIN(index + ROW_AHEAD + GROUP, entries.count);
     for (size_t i = index + ROW_AHEAD; i < rows_end; i++) {
         const struct map_key *key = &entries_at(entries, i)->key;
-        const struct keyed_row *row = keyed_row_at(map_guess(&table->map, key->hash));
+        const struct keyed_row *row = row_map_guess(&table->map, key->hash);
         if (row)
             keyed_row_prefetch(table, row);
         else

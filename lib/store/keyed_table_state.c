@@ -64,7 +64,7 @@ static bool save_row(struct saving *saving, struct keyed_row *row, struct error 
     struct buffer *out = state_body(saving->state);
     if (!table->holds_no_records)
         put_tag(saving, row, out);
-    codec_put_bytes(out, row->key.bytes);
+    codec_put_bytes(out, keyed_row_key(row));
     row_put_contents(table, row, out);
     if (table->timers)
         codec_put_integer(out, row->due);
@@ -87,7 +87,7 @@ static bool save_in_own_order(struct saving *saving, struct error *error)
 
 static bool sort_key_of(void *keys, struct keyed_row *row, struct error *error)
 {
-    return sorter_add(keys, row->key.bytes, SLICE(""), error);
+    return sorter_add(keys, keyed_row_key(row), SLICE(""), error);
 }
 
 static bool save_in_key_order(struct saving *saving, struct error *error)
@@ -266,5 +266,5 @@ void keyed_table_sample_keys(struct keyed_table *table, key_watcher *see, void *
     struct keyed_cursor cursor = {.table = table};
     for (const struct keyed_row *row; (row = keyed_next(&cursor));)
         if (row->live)
-            see(watcher, row->key.bytes);
+            see(watcher, keyed_row_key(row));
 }

@@ -34,7 +34,7 @@ struct keyed_timers {
 };
 
 /* Many reminders turn out to be early, and need no more of their rows than the timer. */
-static void prefetch_reminders(const struct keyed_timers *timers)
+ALWAYS_INLINE void prefetch_reminders(const struct keyed_timers *timers)
 {
     const struct sort_slot *next = timers_peek(&timers->queue, DUE_AHEAD);
     if (next)
@@ -43,20 +43,22 @@ static void prefetch_reminders(const struct keyed_timers *timers)
     if (!next)
         return;
     const struct keyed_row *row = next->item;
-    if (ordered_bits(row->due) == next->prefix) {
-        prefetch_to_write(row, 4 * CACHE_LINE);
-        map_prefetch(&timers->table->map, row->key.hash);
-    }
+    if (ordered_bits(row->due) == next->prefix)
+        keyed_row_prefetch_all(timers->table, row);
+    next = timers_peek(&timers->queue, SLOT_AHEAD);
+    row = next->item;
+    if (ordered_bits(row->due) == next->prefix)
+        row_map_prefetch(&timers->table->map, keyed_row_map_key(row).hash);
 }
 
 /* A long ready list has left the cache again by the time that it is sorted. */
-static void prefetch_ready(const struct keyed_timers *timers)
+ALWAYS_INLINE void prefetch_ready(const struct keyed_timers *timers)
 {
     if (LIKELY(timers->ready_first + ROW_AHEAD >= timers->ready_end))
         return;
-    prefetch_to_write(timers->ready[timers->ready_first + ROW_AHEAD].item, 4 * CACHE_LINE);
+    keyed_row_prefetch_all(timers->table, timers->ready[timers->ready_first + ROW_AHEAD].item);
     const struct keyed_row *sooner = timers->ready[timers->ready_first + SLOT_AHEAD].item;
-    map_prefetch(&timers->table->map, sooner->key.hash);
+    row_map_prefetch(&timers->table->map, keyed_row_map_key(sooner).hash);
 }
 
 static void empty_queue(struct keyed_timers *timers)
@@ -82,14 +84,14 @@ static void enqueue(struct keyed_table *table, struct keyed_row *row)
 
 static void remind(struct keyed_table *table, struct keyed_row *row)
 {
-    ++*reminders_of(table, row);
+    row->reminders++;
     enqueue(table, row);
 }
 
 /* The row may be gone after this. */
 static void drop_reminder(struct keyed_table *table, struct keyed_row *row)
 {
-    --*reminders_of(table, row);
+    row->reminders--;
     if (UNLIKELY(row->is_removed))
         keyed_table_let_go(table, row);
 }
@@ -124,7 +126,7 @@ static bool has_ready(const struct keyed_timers *timers)
 
 static struct slice key_of_row(const void *row)
 {
-    return ((const struct keyed_row *)row)->key.bytes;
+    return keyed_row_key(row);
 }
 
 /* Most times have just one row, whose key then need not be read. */
@@ -136,7 +138,7 @@ static void add_ready(struct keyed_timers *timers, struct keyed_row *row)
     if (timers->ready_end == 2)
         timers->ready[0].prefix = sort_prefix(key_of_row(timers->ready[0].item), 0);
     if (timers->ready_end >= 2)
-        slot->prefix = sort_prefix(row->key.bytes, 0);
+        slot->prefix = sort_prefix(keyed_row_key(row), 0);
 }
 
 /* Takes the queue's earliest reminders. None of them may hold, and then the list stays empty. */
@@ -293,7 +295,7 @@ void keyed_timers_forget_all(struct keyed_table *table)
 
 void keyed_timers_adopt(struct keyed_table *table, struct keyed_row *row)
 {
-    *reminders_of(table, row) = 0;
+    row->reminders = 0;
     if (row->due != NO_TIMER)
         remind(table, row);
 }

@@ -83,20 +83,21 @@ static bool is_mostly_removed(const struct keyed_table *table)
 static struct slice make_item(struct keyed_table *table, struct keyed_row *row, enum item_kind kind)
 {
     struct buffer *item = &table->overflow->item;
+    struct row_contents contents = keyed_row_contents(row);
     struct image image = {.shape = row->shape,
-                          .key_size = (uint32_t)row->key.bytes.size,
-                          .version_size = row->version_size,
-                          .notes_size = row->notes_size,
-                          .text_size = row->text_size,
+                          .key_size = row->key_size,
+                          .version_size = (uint32_t)contents.version.size,
+                          .notes_size = (uint32_t)contents.notes.size,
+                          .text_size = contents.record.size,
                           .live = row->live,
                           .marked = row->marked,
                           .has_origin = row->has_origin};
-    size_t data_size = (size_t)row->version_size + row->notes_size + row->text_size;
     item->size = 0;
     buffer_add_byte(item, (char)kind);
     buffer_add(item, (struct slice){(const char *)&image, sizeof image});
-    buffer_add(item, row->key.bytes);
-    buffer_add(item, (struct slice){row->data, data_size});
+    buffer_add(item, keyed_row_key(row));
+    buffer_add(item,
+               slice_between(contents.version.data, slice_end(record_text(&contents.record))));
 
     size_t payload_start = item->size;
     if (has_plain_payload(table))
@@ -111,7 +112,7 @@ static struct slice make_item(struct keyed_table *table, struct keyed_row *row, 
     if (row->has_origin)
         buffer_add(item, (struct slice){(const char *)origin_of(row), sizeof(struct row_origin)});
     if (table->timers && payload_size > LARGE_PAYLOAD)
-        codec_put_bytes(&table->overflow->large_keys, row->key.bytes);
+        codec_put_bytes(&table->overflow->large_keys, keyed_row_key(row));
     return slice_from(buffer_slice(item), 1);
 }
 
@@ -177,7 +178,7 @@ static struct keyed_row *next_new_row(const struct keyed_table *table, struct ke
     if (!table->timers)
         return row ? row->next : table->first;
     do
-        row = keyed_row_at(map_next(&table->map, slot));
+        row = row_map_next(&table->map, slot);
     while (row && row->is_fetched);
     return row;
 }
@@ -190,7 +191,8 @@ static bool write_new_and_free(struct keyed_table *table, struct error *error)
     size_t count = 0, slot = 0;
     bool written = true;
     for (struct keyed_row *row = NULL; written && (row = next_new_row(table, row, &slot));) {
-        slots[count++] = (struct index_slot){row->key.hash, spool_size(&overflow->items) + 1};
+        slots[count++] =
+            (struct index_slot){keyed_row_map_key(row).hash, spool_size(&overflow->items) + 1};
         make_item(table, row, AT_HOME);
         buffer_repeat(&overflow->item, 0, SLACK);
         written = spool_add(&overflow->items, buffer_slice(&overflow->item), error);
@@ -325,7 +327,7 @@ struct keyed_row *overflow_next(struct keyed_cursor *cursor)
         return NULL;
     }
     struct map_key key = map_key_of(key_in(item));
-    struct keyed_row *row = keyed_row_at(map_find(&table->map, &key));
+    struct keyed_row *row = row_map_find(&table->map, &key);
     return row ? row : admit(table, &key, item, where);
 }
 
@@ -340,7 +342,8 @@ void overflow_remove(struct keyed_table *table, const struct keyed_row *row)
     struct error error;
     overflow->rows--;
     overflow->removed_rows++;
-    if (look_up(table, &row->key, &where, &item) &&
+    struct map_key key = keyed_row_map_key(row);
+    if (look_up(table, &key, &where, &item) &&
         !spool_overwrite(&overflow->items, where.home, (struct slice){&removed, 1}, &error))
         workspace_fail(table->workspace, &error);
 }

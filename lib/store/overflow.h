@@ -5,12 +5,6 @@
 
 #include "store/keyed_table.h"
 
-/* How many of the timers' reminders in memory point at a row of a timed table. */
-static inline uint64_t *reminders_of(const struct keyed_table *table, struct keyed_row *row)
-{
-    return (uint64_t *)((char *)keyed_row_payload(row) + table->payload_size);
-}
-
 /* Where a row of a segment came from. */
 struct row_origin {
     uint64_t hash;               /* Of its bytes there. */
@@ -21,7 +15,7 @@ struct row_origin {
 
 static inline struct row_origin *origin_of(const struct keyed_row *row)
 {
-    return (struct row_origin *)row->key.bytes.data - 1;
+    return (struct row_origin *)keyed_row_room(row) - 1;
 }
 
 /* The rows in memory and in the overflow. */

@@ -95,11 +95,11 @@ ALWAYS_INLINE void prefetch_timers(const struct keyed_table *table)
 {
     const struct segments *segments = &table->saved->segments;
     size_t segment = table->saved->segment_of_timer;
-    map_prefetch(&table->map, hash_bytes(segments_peek_timer(segments, segment, SLOT_AHEAD)));
+    row_map_prefetch(&table->map, hash_bytes(segments_peek_timer(segments, segment, SLOT_AHEAD)));
     uint64_t sooner = hash_bytes(segments_peek_timer(segments, segment, ROW_AHEAD));
-    const struct keyed_row *row = keyed_row_at(map_guess(&table->map, sooner));
+    const struct keyed_row *row = row_map_guess(&table->map, sooner);
     if (row)
-        prefetch_to_write(row, 4 * CACHE_LINE);
+        keyed_row_prefetch_all(table, row);
 }
 
 struct keyed_row *saved_rows_use_timer(struct keyed_table *table)
@@ -214,9 +214,10 @@ static bool fetch_scanned(struct keyed_table *table, struct segment_scan *scan, 
 {
     struct workspace *workspace = table->workspace;
     while (scan->has_row && !budget_is_tight(workspace->budget)) {
-        map_prefetch(&table->map, hash_bytes(segment_scan_peek(scan, SLOT_AHEAD)));
+        row_map_prefetch(&table->map, hash_bytes(segment_scan_peek(scan, SLOT_AHEAD)));
         struct map_key key = map_key_of(scan->row.entry.key);
-        if (segments_is_row(&table->saved->segments, &scan->row) && !map_find(&table->map, &key))
+        if (segments_is_row(&table->saved->segments, &scan->row) &&
+            !row_map_find(&table->map, &key))
             admit(table, &key, &scan->row);
         if (!workspace_check(workspace, error) || !segment_scan_advance(scan, error))
             return false;
@@ -234,7 +235,7 @@ void saved_rows_fetch_all(struct keyed_table *table)
         return;
     struct segment_scan scan;
     struct error error;
-    map_reserve(&table->map, table->count);
+    row_map_reserve(&table->map, table->count);
     if (!segment_scan_start(&scan, &saved->segments, 0, &error) ||
         !fetch_scanned(table, &scan, &error))
         workspace_fail(table->workspace, &error);
@@ -417,8 +418,8 @@ static bool save_if_changed(void *context, struct keyed_row *row, struct error *
     struct slice value = encode(table, row);
     const struct row_origin *origin = row->has_origin ? origin_of(row) : NULL;
     if (!origin || origin->has_lost_timer || origin->hash != hash_bytes(value))
-        return add_change(table->saved, row->key.bytes, value, error);
-    segments_keep(&table->saved->segments, origin->segment, row->key.bytes, value);
+        return add_change(table->saved, keyed_row_key(row), value, error);
+    segments_keep(&table->saved->segments, origin->segment, keyed_row_key(row), value);
     return true;
 }
 

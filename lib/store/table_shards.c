@@ -22,42 +22,37 @@ bool keyed_table_can_deal(const struct keyed_table *whole)
  * must have room for them already. */
 static void move_rows(struct keyed_table *from, struct keyed_table **to, size_t count)
 {
-    enum {
-        AHEAD = 32
-    };
     if (from->timers)
         keyed_timers_forget_all(from);
-    for (size_t i = 0; from->map.slots && i <= from->map.mask; i++) {
-        struct map_slot slot = from->map.slots[i];
-        if (from->timers)
-            __builtin_prefetch(from->map.slots[(i + AHEAD) & from->map.mask].item);
-        if (!slot.item)
-            continue;
-        uint64_t hash = slot.hash;
+    size_t cursor = 0;
+    for (struct keyed_row *row; (row = row_map_next(&from->map, &cursor));) {
+        uint64_t hash = keyed_row_map_key(row).hash, dealt_by = hash;
         if (from->is_dealt_by_version && count > 1)
-            hash = map_key_of(keyed_row_contents(keyed_row_at(slot.item)).version).hash;
-        struct keyed_table *table = to[shard_of_hash(hash, count)];
-        map_insert_slot(&table->map, slot);
+            dealt_by = hash_bytes(keyed_row_contents(row).version);
+        struct keyed_table *table = to[shard_of_hash(dealt_by, count)];
+        row_map_insert(&table->map, row, hash);
         table->count++;
         table->held_count++;
+        table->usual_key_size = from->usual_key_size;
+        table->usual_front_size = from->usual_front_size;
         if (table->timers)
-            keyed_timers_adopt(table, keyed_row_at(slot.item));
+            keyed_timers_adopt(table, row);
     }
-    map_release(&from->map);
+    row_map_release(&from->map);
     from->count = from->held_count = 0;
 }
 
 /* Each shard has few rows at first, but together they would miss the address cache as one does. */
 static void use_huge_pages(struct keyed_table *table)
 {
-    map_reserve(&table->map, HUGE_PAGE / sizeof(struct map_slot) / 2 - 1);
+    row_map_reserve(&table->map, HUGE_PAGE / sizeof *table->map.slots / 2 - 1);
     table->pool.chunk_size = HUGE_PAGE;
 }
 
 static void deal_rows(struct keyed_table *whole, struct keyed_table **tables, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        map_reserve(&tables[i]->map, whole->count / count + whole->count / count / 8);
+        row_map_reserve(&tables[i]->map, whole->count / count + whole->count / count / 8);
         if (keyed_table_is_large(whole))
             use_huge_pages(tables[i]);
     }
@@ -91,7 +86,7 @@ static void gather_companion(struct keyed_table *whole, struct table_shard **sha
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)
         total += shards[i]->rows->companion->count;
-    map_reserve(&whole->map, total);
+    row_map_reserve(&whole->map, total);
     for (size_t i = 0; i < count; i++) {
         tell_segments_of_removals(whole, shards[i]->rows->companion);
         move_rows(shards[i]->rows->companion, &whole, 1);
@@ -150,7 +145,7 @@ static void count_rows_as_moved(struct keyed_table *from, struct keyed_table *to
     to->count += from->count;
     to->held_count += from->held_count;
     from->count = from->held_count = 0;
-    map_release(&from->map);
+    row_map_release(&from->map);
 }
 
 void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, size_t count,
@@ -164,7 +159,7 @@ void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, 
     }
     whole->lacks_map = !needs_lookups && !whole->timers;
     if (!whole->lacks_map)
-        map_reserve(&whole->map, total);
+        row_map_reserve(&whole->map, total);
     for (size_t i = 0; i < count; i++) {
         struct keyed_table *table = shards[i]->rows;
         tell_segments_of_removals(whole, table);

@@ -31,8 +31,8 @@ static struct map_key key_of(size_t number, struct phrase *room)
 static size_t number_of(const struct keyed_row *row)
 {
     size_t number = 0;
-    for (size_t i = row->key.bytes.size - 4; i < row->key.bytes.size; i++)
-        number = number * 10 + (size_t)(row->key.bytes.data[i] - '0');
+    for (size_t i = row->key_size - 4; i < row->key_size; i++)
+        number = number * 10 + (size_t)(keyed_row_key(row).data[i] - '0');
     return number;
 }
 

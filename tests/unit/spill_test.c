@@ -256,8 +256,8 @@ static void a_table_on_disk_keeps_its_rows_and_their_order(void **state)
     struct keyed_cursor cursor = {.table = &table};
     for (size_t i = 0; i < count; i++) {
         const struct keyed_row *row = keyed_next(&cursor);
-        assert_true(row && load_word(row->key.bytes.data) == order[i] &&
-                    row->notes_size == sizes[order[i]]);
+        assert_true(row && load_word(keyed_row_key(row).data) == order[i] &&
+                    keyed_row_contents(row).notes.size == sizes[order[i]]);
     }
     assert_null(keyed_next(&cursor));
     assert_non_null(table.overflow);

@@ -22,34 +22,25 @@ static void resize(struct map *map, size_t mask)
     memory_free(old.slots);
 }
 
-/* A larger table is let fill further: doubling it costs more than the collisions. */
-static size_t most_items(size_t mask)
+size_t map_mask_for(size_t count)
 {
-    if (mask < 1 << 18)
-        return mask / 2;
-    return mask < 1 << 20 ? mask / 8 * 5 : mask / 4 * 3;
+    size_t mask = 7;
+    while (count > map_most_items(mask))
+        mask = mask * 2 + 1;
+    return mask;
 }
 
 void map_reserve(struct map *map, size_t count)
 {
-    if (LIKELY(count <= most_items(map->mask)))
-        return;
-    size_t mask = MAX(map->mask, 7);
-    while (count > most_items(mask))
-        mask = mask * 2 + 1;
-    resize(map, mask);
-}
-
-void map_insert_slot(struct map *map, struct map_slot slot)
-{
-    map_reserve(map, map->count + 1);
-    place(map, slot);
-    map->count++;
+    if (UNLIKELY(count > map_most_items(map->mask)))
+        resize(map, map_mask_for(count));
 }
 
 void map_insert(struct map *map, struct map_key *item)
 {
-    map_insert_slot(map, (struct map_slot){item->hash, item});
+    map_reserve(map, map->count + 1);
+    place(map, (struct map_slot){item->hash, item});
+    map->count++;
 }
 
 void *map_add_copy(struct map *map, struct map_key key, size_t size)

@@ -82,15 +82,23 @@ static inline void *map_guess(const struct map *map, uint64_t hash)
     return (void *)found; /* NOLINT(performance-no-int-to-ptr) */
 }
 
+/* A larger table is let fill further: doubling it costs more than the collisions. */
+static inline size_t map_most_items(size_t mask)
+{
+    if (mask < 1 << 18)
+        return mask / 2;
+    return mask < 1 << 20 ? mask / 8 * 5 : mask / 4 * 3;
+}
+
+/* That of the smallest table that takes `count` items. */
+size_t map_mask_for(size_t count);
+
 /* Makes room for `count` items in all. Do this before filling one map from another: items that
  * come in slot order would crowd into one end of a smaller table. */
 void map_reserve(struct map *map, size_t count);
 
 /* The item's key must not be in the map already. */
 void map_insert(struct map *map, struct map_key *item);
-
-/* The same for a slot of another map. The item is not read. */
-void map_insert_slot(struct map *map, struct map_slot slot);
 
 /* Inserts a new zeroed item of `size` bytes, followed by its own copy of the key's bytes. The
  * caller frees it with memory_free, or all such items with map_release_items. */

@@ -7,7 +7,7 @@
 #include "base/slice.h"
 
 enum {
-    POOL_STEP = 16,
+    POOL_STEP = 8,
     POOL_LARGEST = 2048
 };
 

@@ -92,7 +92,7 @@ static bool report(struct edit *edit, struct map_key key, struct record shown,
 
 static bool is_unseen(const struct keyed_row *row)
 {
-    return !row || (!row->live && !row->version_size);
+    return !row || (!row->live && !keyed_row_has_version(row));
 }
 
 /* Whatever takes the changes may have a row that this run has never seen. */
@@ -216,20 +216,20 @@ static bool remove_row(struct edit *edit, const struct keyed_row *row)
 {
     struct replica *replica = edit->replica;
     if (!row->live)
-        return edit_put(edit, row->key, row, NULL, SLICE(""));
+        return edit_put(edit, keyed_row_map_key(row), row, NULL, SLICE(""));
     struct row_contents contents = keyed_row_contents(row);
     if (contents.notes.size) {
         bool stays = means_displaced(edit, row);
         struct record left = edit_copy(replica, stays ? contents.record : displaced_by(row));
         if (stays || displaces_in_this_transaction(edit, row))
-            return edit_put(edit, row->key, row, &left, SLICE(""));
+            return edit_put(edit, keyed_row_map_key(row), row, &left, SLICE(""));
     }
     replica->deleted.size = replica->deleted_at.size = 0;
     if (edit->stamp.position.size) {
         add_as_json(replica, &replica->deleted, &contents.record);
         buffer_add(&replica->deleted_at, edit->stamp.position);
     }
-    return edit_put(edit, row->key, row, NULL, SLICE(""));
+    return edit_put(edit, keyed_row_map_key(row), row, NULL, SLICE(""));
 }
 
 enum replica_result edit_remove(struct edit *edit, const struct keyed_row *row)
@@ -355,7 +355,7 @@ static enum replica_result delete_keyed(struct edit *edit, struct keyed_row *old
         return edit_remove(edit, old);
     if (old) {
         replay_expect_tombstone(edit, old);
-        return pass_over(edit, old->key, NULL);
+        return pass_over(edit, keyed_row_map_key(old), NULL);
     }
     if (!edit->change->before.data)
         return edit_refuse(
@@ -410,7 +410,7 @@ enum replica_result edit_keyed(struct edit *edit)
     }
     if (change->op == CHANGE_DELETE) {
         if (old && !old->live)
-            replica_see_key(replica, old->key.bytes, edit->delivery->record);
+            replica_see_key(replica, keyed_row_key(old), edit->delivery->record);
         return delete_keyed(edit, old, was_sought);
     }
     if (change->given_key.bytes.data && !replica->config->split)

@@ -117,7 +117,8 @@ static enum replica_result apply_without_key(struct edit *edit)
     if (!old)
         return edit_refuse(edit, "no row matches the old one; name the key with -k A,B, start from "
                                  "a snapshot with --base FILE");
-    return change->op == CHANGE_DELETE ? edit_remove(edit, old) : edit_store(edit, old, old->key);
+    return change->op == CHANGE_DELETE ? edit_remove(edit, old)
+                                       : edit_store(edit, old, keyed_row_map_key(old));
 }
 
 /* A change with no position is known by its message, if it has one. */

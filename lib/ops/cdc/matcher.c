@@ -51,10 +51,10 @@ static void add_to(struct matcher *matcher, struct match_index *index, struct ke
     uint64_t *length = length_of(keyed_table_row(&index->chains, &key, 0));
     if (*length) {
         const struct keyed_row *last = link_at(matcher, index, key.bytes, *length - 1);
-        if (slice_equal(target_of(last), row->key.bytes))
+        if (slice_equal(target_of(last), keyed_row_key(row)))
             return;
     }
-    set_target(index, link_at(matcher, index, key.bytes, *length), row->key.bytes);
+    set_target(index, link_at(matcher, index, key.bytes, *length), keyed_row_key(row));
     ++*length;
 }
 
@@ -138,8 +138,8 @@ struct keyed_row *matcher_find(struct matcher *matcher, struct keyed_table *tabl
         }
         struct record record = keyed_row_contents(row).record;
         enum match match = matcher_compare(matcher, old, &record);
-        if (match > best_match ||
-            (best && match == best_match && slice_compare(row->key.bytes, best->key.bytes) < 0)) {
+        if (match > best_match || (best && match == best_match &&
+                                   slice_compare(keyed_row_key(row), keyed_row_key(best)) < 0)) {
             best = row;
             best_match = match;
         }

@@ -50,7 +50,7 @@ bool replica_apply_plain(struct replica *replica, const struct prepared_change *
     struct stamp stamp = change->stamp;
     stamp.snapshot = replica->snapshots.count;
     replica->new_stamps.size = 0;
-    if (stamp_is_worth_keeping(&stamp) || (row && row->version_size))
+    if (stamp_is_worth_keeping(&stamp) || (row && keyed_row_has_version(row)))
         stamp_put(&replica->new_stamps, &stamp);
 
     struct row_contents contents = {.version = buffer_slice(&replica->new_stamps),

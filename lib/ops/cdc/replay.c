@@ -110,12 +110,12 @@ static void remember_ties(struct replica *replica, struct slice key, struct slic
 bool replay_keeps_tie(void *context, struct keyed_row *tie)
 {
     struct replica *replica = context;
-    if (tie->key.bytes.size < TIE_HEAD)
+    if (tie->key_size < TIE_HEAD)
         return false;
-    struct map_key key = map_key_of(slice_from(tie->key.bytes, TIE_HEAD));
+    struct map_key key = map_key_of(slice_from(keyed_row_key(tie), TIE_HEAD));
     struct slice list = stamps_of(keyed_table_find(&replica->upsert.table, &key));
     for (struct stamp held; stamp_take(&list, &held);)
-        if (place_of(&held) == load_word(tie->key.bytes.data))
+        if (place_of(&held) == load_word(keyed_row_key(tie).data))
             return true;
     return false;
 }
@@ -155,7 +155,7 @@ static bool tie_is_new(struct edit *edit, const struct keyed_row *row, const str
             doubt_skipping(edit);
         return follows_delete;
     }
-    struct map_key tie = tie_key(edit->replica, row->key.bytes, stamp);
+    struct map_key tie = tie_key(edit->replica, keyed_row_key(row), stamp);
     if (keyed_table_find(&edit->replica->ties, &tie))
         return repeat_is_new(edit, row, role);
     /* The halves of a change of primary key go to two partitions, and may swap on the way. */
@@ -287,7 +287,7 @@ NEVER_INLINE bool weigh_evidence(struct edit *edit, const struct keyed_row *row,
 
 bool replay_is_new(struct edit *edit, const struct keyed_row *row, unsigned role)
 {
-    if (!row || !row->version_size || edit->is_known_new)
+    if (!row || !keyed_row_has_version(row) || edit->is_known_new)
         return true;
     if (UNLIKELY(!stamp_succeeds(stamps_of(row), &edit->stamp)))
         return weigh_evidence(edit, row, role);

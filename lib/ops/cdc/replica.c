@@ -103,7 +103,7 @@ bool replica_choose_key(struct replica *replica, struct text_list named, struct 
     struct keyed_cursor cursor = {.table = &replica->base};
     for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
         struct record record = keyed_row_contents(row).record;
-        struct map_key row_key = row->key;
+        struct map_key row_key = keyed_row_map_key(row);
         arena_reset(&replica->scratch);
         if (key.count && !edit_find_key(replica, &record, NULL, 0, &row_key)) {
             edit_lacks_key(replica, error);
@@ -135,7 +135,7 @@ static enum replica_result truncate_table(struct edit *edit)
     for (struct keyed_row *row; (row = keyed_next(&cursor));) {
         arena_reset(&replica->scratch);
         if (row->live && replay_is_new(edit, row, STAMP_DELETES) &&
-            !edit_put(edit, row->key, row, NULL, SLICE("")))
+            !edit_put(edit, keyed_row_map_key(row), row, NULL, SLICE("")))
             return REPLICA_FAILED;
     }
     if (stamp_is_placed(&edit->stamp)) {

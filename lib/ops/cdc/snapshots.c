@@ -126,7 +126,7 @@ static bool remove_lacking(struct replica *replica, struct error *error)
     struct keyed_cursor cursor = {.table = &replica->upsert.table};
     for (struct keyed_row *row; (row = keyed_next(&cursor));)
         if (is_lacking(&replica->snapshots, row) &&
-            !edit_put(&edit, row->key, row, NULL, SLICE("")))
+            !edit_put(&edit, keyed_row_map_key(row), row, NULL, SLICE("")))
             return false;
     return true;
 }

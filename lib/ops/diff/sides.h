@@ -43,7 +43,7 @@ static inline uint64_t *row_copies(struct keyed_row *row)
 static inline struct keyed_row *other_row(struct sides *sides, enum side side,
                                           const struct keyed_row *row)
 {
-    return keyed_table_find(&sides->tables[!side], &row->key);
+    return keyed_table_find_like(&sides->tables[!side], row);
 }
 
 /* In reconcile.c */

@@ -203,7 +203,8 @@ static bool take_row(struct row_fetch *self, struct keyed_row *wanted, struct er
         fields_add(&self->fields, table_columns(self)->children[i].name, value);
     }
     record = record_of_fields(self);
-    struct keyed_row *row = keyed_table_row(table, &wanted->key, record.size);
+    struct map_key key = keyed_row_map_key(wanted);
+    struct keyed_row *row = keyed_table_row(table, &key, record.size);
     keyed_table_set_record(table, row, &record);
     former_row_of(row)->record = hash_checksum(record_text(&record)) | 1;
     if (self->replica->matcher.made)
@@ -288,9 +289,9 @@ bool row_fetch_all(struct row_fetch *self, struct error *error)
     return stamp_files_load(self->stamps, NULL, error) && search_table(self, self->searches, error);
 }
 
-struct record row_fetch_key_of(struct row_fetch *self, const struct map_key *key)
+struct record row_fetch_key_of(struct row_fetch *self, const struct keyed_row *row)
 {
-    const struct keyed_row *wanted = keyed_table_find(&self->searches->wanted, key);
+    const struct keyed_row *wanted = keyed_table_find_like(&self->searches->wanted, row);
     /* It is missing only if the disk has failed, which the workspace then reports. */
     return wanted ? keyed_row_contents(wanted).record : record_of_json(SLICE("{}"));
 }

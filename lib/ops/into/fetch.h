@@ -51,6 +51,6 @@ bool row_fetch_noted(struct row_fetch *self, struct error *error);
 bool row_fetch_all(struct row_fetch *self, struct error *error);
 
 /* The key's fields, of a row that has been fetched. */
-struct record row_fetch_key_of(struct row_fetch *self, const struct map_key *key);
+struct record row_fetch_key_of(struct row_fetch *self, const struct keyed_row *row);
 
 #endif

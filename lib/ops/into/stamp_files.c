@@ -131,7 +131,7 @@ static void mark_files(struct stamp_files *self, struct keyed_table *wanted)
     struct keyed_cursor cursor = {.table = wanted};
     for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
         self->key.size = 0;
-        codec_put_bytes(&self->key, row->key.bytes);
+        codec_put_bytes(&self->key, keyed_row_key(row));
         for (size_t i = 0; i < self->count; i++)
             mark_file(&self->levels[i], buffer_slice(&self->key));
     }
@@ -225,8 +225,8 @@ static bool sort_if_changed(struct saving *saving, struct keyed_row *row, struct
 /* An event is remembered as a row that is not live, and has no stamps. */
 static bool sort_row(void *saving, struct keyed_row *row, struct error *error)
 {
-    struct slice key = row->key.bytes;
-    if (row->version_size)
+    struct slice key = keyed_row_key(row);
+    if (keyed_row_has_version(row))
         return sort_if_changed(saving, row, key, ENTRY_ROW, SLICE(""), error);
     if (row->live || key.size < EVENT_KEY_START)
         return true;
@@ -236,7 +236,7 @@ static bool sort_row(void *saving, struct keyed_row *row, struct error *error)
 
 static bool sort_tie(void *saving, struct keyed_row *tie, struct error *error)
 {
-    struct slice key = tie->key.bytes;
+    struct slice key = keyed_row_key(tie);
     return sort_if_changed(saving, tie, slice_from(key, TIE_HEAD), ENTRY_TIE,
                            (struct slice){key.data, TIE_HEAD}, error);
 }

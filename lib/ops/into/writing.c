@@ -127,7 +127,7 @@ static bool has_key_columns(const struct into_writing *self)
 static bool merge_row(struct into_writing *self, struct keyed_row *row, struct error *error)
 {
     struct record record =
-        row->live ? keyed_row_contents(row).record : row_fetch_key_of(self->fetch, &row->key);
+        row->live ? keyed_row_contents(row).record : row_fetch_key_of(self->fetch, row);
     struct value op = value_of(VALUE_TEXT, row->live ? SLICE("c") : SLICE("d"));
     if (!workspace_check(&context_of(self)->workspace, error))
         return false;

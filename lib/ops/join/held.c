@@ -23,7 +23,7 @@ static void save_held(void *records, void *payload, struct buffer *out)
 
 static bool is_sound(const struct held_records *records, const struct keyed_row *row)
 {
-    if (row->key.bytes.size != HELD_KEY_SIZE || !row->live)
+    if (row->key_size != HELD_KEY_SIZE || !row->live)
         return false;
     struct slice notes = keyed_row_contents(row).notes;
     if (held_kind(row) != records->left_kind)
@@ -79,7 +79,8 @@ struct keyed_row *held_add(struct held_records *records, int kind, const struct 
 
     char bytes[HELD_KEY_SIZE];
     /* Numbers come in order, so a later record's slot is known already if it is of this kind. */
-    map_prefetch(&records->table.map, key_of(kind, arrival->number + NUMBERS_AHEAD, bytes).hash);
+    row_map_prefetch(&records->table.map,
+                     key_of(kind, arrival->number + NUMBERS_AHEAD, bytes).hash);
     struct map_key key = key_of(kind, arrival->number, bytes);
     size_t size = contents.version.size + contents.notes.size + contents.record.size;
     struct keyed_row *row = keyed_table_row(&records->table, &key, size);

@@ -44,12 +44,12 @@ static inline struct held *held_in(struct keyed_row *row)
 
 static inline int held_kind(const struct keyed_row *row)
 {
-    return row->key.bytes.data[0];
+    return keyed_row_key(row).data[0];
 }
 
 static inline uint64_t held_number(const struct keyed_row *row)
 {
-    return __builtin_bswap64(load_word(row->key.bytes.data + 1));
+    return __builtin_bswap64(load_word(keyed_row_key(row).data + 1));
 }
 
 /* It borrows from the row. */

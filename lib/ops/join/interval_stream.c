@@ -87,8 +87,8 @@ static bool let_go(void *owner, struct keyed_row *row, int64_t due, struct error
     const struct held *held = held_in(row);
     (void)due;
     struct map_key key = held_join_key(row);
-    map_prefetch(&self->keys.map, key.hash);
-    map_prefetch(&self->held.table.map, row->key.hash);
+    row_map_prefetch(&self->keys.map, key.hash);
+    row_map_prefetch(&self->held.table.map, keyed_row_map_key(row).hash);
     if (!held->matched && !write_unmatched(join, side, row, error))
         return false;
     if (held->is_listed) {
@@ -178,7 +178,7 @@ static bool take(struct join *join, const struct right_row *right, bool usable, 
             return false;
     }
 
-    map_prefetch(&self->keys.map, arrival->entry->key.hash);
+    row_map_prefetch(&self->keys.map, arrival->entry->key.hash);
     struct keyed_row *row = held_add(&self->held, side, arrival, right);
     int64_t last_partner = time_add(arrival->time, self->sides[side].most);
     keyed_table_set_timer(&self->held.table, row, usable ? time_add(last_partner, 1) : AT_ONCE);

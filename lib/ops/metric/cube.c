@@ -103,8 +103,8 @@ static bool sort_cells(struct cube *cube, bool by_group, struct buffer *key, str
     struct keyed_cursor cursor = {.table = &cube->cells};
     for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
         key->size = 0;
-        buffer_add(key, slice_from(row->key.bytes, moved));
-        buffer_add(key, (struct slice){row->key.bytes.data, moved});
+        buffer_add(key, slice_from(keyed_row_key(row), moved));
+        buffer_add(key, (struct slice){keyed_row_key(row).data, moved});
         if (!sorter_add(&cube->order, buffer_slice(key), SLICE(""), error))
             return false;
     }

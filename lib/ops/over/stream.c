@@ -79,30 +79,22 @@ static void hold(struct over_stream *stream, const struct entry *entry, enum rol
     keyed_table_set_timer(&stream->events, row, at + 1);
 }
 
-static struct keyed_row *row_with_hash(const struct map *map, uint64_t hash)
-{
-    for (size_t i = hash & map->mask; map->slots[i].item; i = (i + 1) & map->mask)
-        if (map->slots[i].hash == hash)
-            return keyed_row_at(map->slots[i].item);
-    return NULL;
-}
-
 /* A record's history will be needed soon. Its slot, its row and its facts each lead to the next, so
  * their cache misses are started a record or two apart. */
 static void prefetch_histories(struct over_stream *stream, uint64_t hash)
 {
-    const struct map *map = &stream->keys.map;
+    const struct row_map *map = &stream->keys.map;
     uint64_t *hashes = stream->recent_hashes;
     if (!keyed_table_is_large(&stream->keys))
         return;
     for (size_t i = RECENT_KEYS - 1; i; i--)
         hashes[i] = hashes[i - 1];
     hashes[0] = hash;
-    map_prefetch(map, hash);
-    struct keyed_row *row = row_with_hash(map, hashes[1]);
+    row_map_prefetch(map, hash);
+    struct keyed_row *row = row_map_guess(map, hashes[1]);
     if (row)
-        prefetch_to_write(row, sizeof *row + stream->histories->size + 3 * CACHE_LINE);
-    row = row_with_hash(map, hashes[RECENT_KEYS - 1]);
+        keyed_row_prefetch_all(&stream->keys, row);
+    row = row_map_guess(map, hashes[RECENT_KEYS - 1]);
     if (row)
         history_prefetch_facts(stream->histories, keyed_row_payload(row));
 }
@@ -208,7 +200,7 @@ static void unpack_subject(struct over_stream *stream, struct byte_reader *notes
 static bool unpack(struct over_stream *stream, const struct keyed_row *row,
                    struct unpacked_event *event)
 {
-    struct slice key = row->key.bytes;
+    struct slice key = keyed_row_key(row);
     bool is_both = stream->latest_times && key.size == EVENT_KEY_SIZE + 1;
     if (key.size != EVENT_KEY_SIZE && !is_both)
         return false;

@@ -150,7 +150,7 @@ static bool prune(struct ranking *ranking, struct error *error)
 
 static inline bool is_past_cutoff(const struct keyed_row *row, struct slice rank)
 {
-    return row->version_size && slice_compare(rank, keyed_row_contents(row).version) > 0;
+    return keyed_row_has_version(row) && slice_compare(rank, keyed_row_contents(row).version) > 0;
 }
 
 /* The item's key has its rank so far. */
@@ -198,7 +198,7 @@ bool ranking_add(struct ranking *ranking, struct keyed_row *row, struct slice pl
     }
 
     /* Only pruning needs the group's key. */
-    struct slice group_key = ranking->limit == NO_LIMIT ? SLICE("") : row->key.bytes;
+    struct slice group_key = ranking->limit == NO_LIMIT ? SLICE("") : keyed_row_key(row);
     struct item_trailer trailer = {record->shape, (uint32_t)group_key.size};
     buffer_add(key, group_key);
     buffer_add(key, (struct slice){(const char *)&trailer, sizeof trailer});

@@ -58,9 +58,9 @@ ALWAYS_INLINE void ranking_prefetch(const struct ranking *ranking, struct entrie
     if (!ranking->has_shortlists || index + LIST_AHEAD >= entries.count)
         return;
     const struct entry *entry = entries_at(entries, index + LIST_AHEAD);
-    const struct keyed_row *row = keyed_row_at(map_find(&ranking->groups.map, &entry->key));
+    const struct keyed_row *row = row_map_find(&ranking->groups.map, &entry->key);
     if (row)
-        prefetch_to_write(row->data, MIN(row->notes_size, MOST_BYTES));
+        keyed_row_prefetch_contents(row, MOST_BYTES);
     entries_prefetch_text(entries, index);
 }
 

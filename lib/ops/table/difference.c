@@ -92,7 +92,7 @@ static bool visit(struct differ *differ, struct keyed_row *row, enum pass pass, 
             char op = updates ? 'u' : 'c';
             if (pass == GIVE_REMOVED)
                 op = 'd';
-            if (!differ->asked->take(differ->asked, row->key.bytes, op, error))
+            if (!differ->asked->take(differ->asked, keyed_row_key(row), op, error))
                 return false;
         }
     }

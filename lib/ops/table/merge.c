@@ -235,7 +235,8 @@ static bool keep_replaced(struct table_merge *merge, const struct keyed_row *cha
 {
     if (!merge->config->is_partial && !merge->removal.feed.is_kept)
         return true;
-    if (!change->live || keyed_table_find(&merge->replaced, &change->key))
+    struct map_key key = keyed_row_map_key(change);
+    if (!change->live || keyed_table_find(&merge->replaced, &key))
         return change_feed_add_scanned(&merge->removal.feed, scan, ROW_DELETED, error);
     if (!file_scan_row(scan, &merge->schema->root, merge->row, error))
         return false;
@@ -245,15 +246,15 @@ static bool keep_replaced(struct table_merge *merge, const struct keyed_row *cha
     struct row_contents contents = {.version = buffer_slice(&merge->version),
                                     .notes = buffer_slice(&merge->packed)};
     size_t size = contents.version.size + contents.notes.size;
-    keyed_table_set(&merge->replaced, keyed_table_row(&merge->replaced, &change->key, size),
-                    &contents);
+    keyed_table_set(&merge->replaced, keyed_table_row(&merge->replaced, &key, size), &contents);
     return true;
 }
 
 /* Sets the merge's `row` to the one that was kept for a key, and returns that; or to nulls. */
-static const struct keyed_row *recall_replaced(struct table_merge *merge, const struct map_key *key)
+static const struct keyed_row *recall_replaced(struct table_merge *merge,
+                                               const struct keyed_row *change)
 {
-    const struct keyed_row *kept = keyed_table_find(&merge->replaced, key);
+    const struct keyed_row *kept = keyed_table_find_like(&merge->replaced, change);
     struct byte_reader reader = {kept ? keyed_row_contents(kept).notes : SLICE(""), false};
     for (size_t i = 0; i < merge->schema->root.count; i++)
         merge->row[i] = kept ? codec_take_own_value(&reader) : value_null();
@@ -300,7 +301,8 @@ static const struct value *make_row(struct table_merge *merge, struct keyed_row 
 {
     if (merge->config->is_partial) {
         struct slice version = replaced ? keyed_row_contents(replaced).version : SLICE("");
-        partial_rows_apply(&merge->partial, &change->key, version, merge->row);
+        struct map_key key = keyed_row_map_key(change);
+        partial_rows_apply(&merge->partial, &key, version, merge->row);
         return merge->row;
     }
     struct record record = keyed_row_contents(change).record;
@@ -314,7 +316,7 @@ static bool add_winner(struct table_merge *merge, struct keyed_row *change,
     struct change_feed *feed = &merge->removal.feed;
     const struct keyed_row *replaced = NULL;
     if (merge->config->is_partial || feed->is_kept)
-        replaced = recall_replaced(merge, &change->key);
+        replaced = recall_replaced(merge, change);
     if (replaced && !change_feed_add(feed, merge->row, ROW_BEFORE_UPDATE, error))
         return false;
     const struct value *row = make_row(merge, change, replaced, error);
@@ -336,7 +338,7 @@ static bool note_loser(struct table_merge *merge, const struct keyed_row *change
                        struct error *error)
 {
     struct change_feed *feed = &merge->removal.feed;
-    if (!feed->is_kept || !recall_replaced(merge, &change->key))
+    if (!feed->is_kept || !recall_replaced(merge, change))
         return true;
     return change_feed_add(feed, merge->row, ROW_DELETED, error);
 }

@@ -27,11 +27,12 @@ static void infer_first_kind(const struct dedup_memory *memory)
     bool has_numbers = false, has_times = false, has_text = false;
     struct keyed_cursor cursor = {.table = &memory->upsert->table};
     for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
-        if (!row->version_size || row->data[0] == null_tag)
+        struct slice version = keyed_row_contents(row).version;
+        if (!version.size || version.data[0] == null_tag)
             continue;
-        has_numbers |= row->data[0] < time_tag;
-        has_times |= row->data[0] == time_tag;
-        has_text |= row->data[0] > time_tag;
+        has_numbers |= version.data[0] < time_tag;
+        has_times |= version.data[0] == time_tag;
+        has_text |= version.data[0] > time_tag;
     }
     if (!has_numbers && !has_times && !has_text)
         return;

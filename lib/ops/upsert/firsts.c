@@ -41,7 +41,7 @@ static bool list_unexpired(struct firsts *self, struct spool *list, struct error
     struct keyed_cursor cursor = {.table = &self->seen};
     for (struct keyed_row *row; (row = keyed_next(&cursor));) {
         struct slice time = {keyed_row_payload(row), sizeof(int64_t)};
-        if (!has_expired(self, row) && !spool_add_parts(list, time, row->key.bytes, error))
+        if (!has_expired(self, row) && !spool_add_parts(list, time, keyed_row_key(row), error))
             return false;
     }
     return workspace_check(self->seen.workspace, error);

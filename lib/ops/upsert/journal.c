@@ -230,7 +230,7 @@ int64_t journal_not_before_newest(struct journal *journal, struct slice key, int
 {
     struct map_key last = version_key(journal, key, TIME_MAX, SLICE("newest"));
     struct keyed_row *row = keyed_table_row(&journal->versions, &last, sizeof time);
-    if (row->notes_size == sizeof time)
+    if (keyed_row_contents(row).notes.size == sizeof time)
         time = MAX(time, (int64_t)load_word(keyed_row_contents(row).notes.data));
     keyed_table_set(&journal->versions, row,
                     &(struct row_contents){.notes = {(const char *)&time, sizeof time}});

@@ -24,7 +24,7 @@ void returns_note(struct keyed_table *written, const struct upsert *upsert,
 
 static bool is_current(const struct keyed_row *row, struct upsert *upsert)
 {
-    struct keyed_row *current = keyed_table_find(&upsert->table, &row->key);
+    struct keyed_row *current = keyed_table_find_like(&upsert->table, row);
     if (!current || !current->live)
         return !row->shape;
     if (!row->shape)

@@ -39,12 +39,12 @@ static bool sort_by_key(struct sorting *sorting, struct keyed_table *current,
     uint64_t rank = 0;
     for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
         sort_key_add_number(&sorting->value, ++rank);
-        if (!add_by_key(sorting, row->key.bytes, SLICE(""), error))
+        if (!add_by_key(sorting, keyed_row_key(row), SLICE(""), error))
             return false;
     }
     cursor = (struct keyed_cursor){.table = versions};
     for (const struct keyed_row *row; (row = keyed_next(&cursor));) {
-        struct byte_reader parts = {row->key.bytes, false};
+        struct byte_reader parts = {keyed_row_key(row), false};
         struct slice key = codec_take_bytes(&parts);
         struct record record = keyed_row_contents(row).record;
         struct version version = {row->live ? record.shape : NULL};

@@ -53,9 +53,10 @@ static void replace_first_notes(struct upsert *upsert, struct keyed_row *row,
                                 struct first_notes notes)
 {
     struct row_contents contents = keyed_row_contents(row);
+    struct slice old = contents.notes;
     contents.notes = write_first_notes(upsert, notes);
-    if (contents.notes.size == row->notes_size) {
-        slice_copy(row->data + row->version_size, contents.notes);
+    if (contents.notes.size == old.size) {
+        slice_copy((char *)old.data, contents.notes);
         return;
     }
     contents.record.data = arena_copy(&upsert->arena, record_text(&contents.record)).data;
@@ -68,7 +69,7 @@ static void note_newest(struct upsert *upsert, struct keyed_row *row, struct fir
                         struct slice version)
 {
     if (version.size == notes.newest.size) {
-        slice_copy(row->data + row->version_size + row->notes_size - version.size, version);
+        slice_copy((char *)slice_end(keyed_row_contents(row).notes) - version.size, version);
         return;
     }
     replace_first_notes(upsert, row, (struct first_notes){notes.deleted, version});

@@ -108,7 +108,7 @@ static void find_ranks(struct version_log *log, struct keyed_table *rows)
     struct map ranks = {0};
     map_reserve(&ranks, rows->count);
     for (const struct keyed_row *row = rows->first; row; row = row->next) {
-        *end = row->key;
+        *end = keyed_row_map_key(row);
         map_insert(&ranks, end++);
     }
     for (size_t i = 0; i < log->count; i++) {

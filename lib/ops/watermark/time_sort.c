@@ -57,7 +57,7 @@ bool time_sort_add(struct time_sort *sort, const struct arrival *arrival, struct
     sort->arrivals = (int64_t)number;
     /* The keys to come are known, so their places in the map can be fetched ahead. */
     uint64_t room;
-    map_prefetch(&sort->table->map, keyed_table_key_of_number(number + KEYS_AHEAD, &room).hash);
+    row_map_prefetch(&sort->table->map, keyed_table_key_of_number(number + KEYS_AHEAD, &room).hash);
     struct map_key key = keyed_table_key_of_number(number, &room);
     struct keyed_row *row = keyed_table_row(sort->table, &key, record->size);
     keyed_table_set_record(sort->table, row, record);

@@ -13,7 +13,7 @@ static bool list_window(void *context, const struct group *group, struct bounds 
                         struct error *error)
 {
     struct listing *listing = context;
-    struct slice key = group_row(group)->key.bytes;
+    struct slice key = keyed_row_key(group_row(group));
     listing->key.size = 0;
     sort_key_add_time(&listing->key, bounds.end);
     key_add_text(&listing->key, key);

@@ -26,7 +26,7 @@ void groups_clear(struct groups *groups)
 {
     keyed_table_release(&groups->table);
     keyed_table_use_timers(&groups->table);
-    map_reserve(&groups->table.map, ROOMY_MAP);
+    row_map_reserve(&groups->table.map, ROOMY_MAP);
 }
 
 void groups_release(struct groups *groups)

@@ -19,8 +19,9 @@ enum item_kind {
 static bool add_item(struct window_spill *spill, const struct keyed_row *row, enum item_kind kind,
                      int64_t start, struct slice value, struct error *error)
 {
+    struct map_key key = keyed_row_map_key(row);
     spill->key.size = 0;
-    sort_key_add_group(&spill->key, &row->key);
+    sort_key_add_group(&spill->key, &key);
     buffer_add_byte(&spill->key, (char)kind);
     sort_key_add_time(&spill->key, start);
     sort_key_add_number(&spill->key, spill->rounds);

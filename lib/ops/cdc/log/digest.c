@@ -198,7 +198,7 @@ ALWAYS_INLINE void prefetch_slots(const struct entry *entry, const struct keyed_
         const struct prepared_change *prepared = &digest->prepared[i];
         const struct map_key *key = key_to_find(prepared);
         if (key) {
-            map_prefetch(&table->map, key->hash);
+            row_map_prefetch(&table->map, key->hash);
             __builtin_prefetch(key->bytes.data);
         }
         if (prepared->flags & CHANGE_IS_HELD)
@@ -217,7 +217,7 @@ ALWAYS_INLINE void prefetch_rows(const struct entry *entry, const struct keyed_t
     const struct digest *digest = digest_of(entry);
     for (size_t i = 0; i < MIN(digest->count, MOST_CHANGES); i++) {
         const struct map_key *key = key_to_find(&digest->prepared[i]);
-        const struct keyed_row *row = key ? keyed_row_at(map_guess(&table->map, key->hash)) : NULL;
+        const struct keyed_row *row = key ? row_map_guess(&table->map, key->hash) : NULL;
         if (row)
             keyed_row_prefetch(table, row);
     }
@@ -229,9 +229,9 @@ ALWAYS_INLINE void prefetch_contents(const struct entry *entry, const struct key
     const struct digest *digest = digest_of(entry);
     if (!digest->count || !digest->prepared->is_plain)
         return;
-    const struct keyed_row *row = keyed_row_at(map_find(&table->map, &digest->prepared->new_key));
+    const struct keyed_row *row = row_map_find(&table->map, &digest->prepared->new_key);
     if (row)
-        prefetch_to_write(row->data, 3 * CACHE_LINE);
+        keyed_row_prefetch_contents(row, 3 * CACHE_LINE);
 }
 
 /* Each step is taken for a few entries together, so that their waits overlap. The steps take turns,
