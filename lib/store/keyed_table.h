@@ -184,7 +184,16 @@ ALWAYS_INLINE void keyed_row_prefetch_from(const struct keyed_table *table,
     prefetch_to_write(start + size - 1, 1);
 }
 
-/* These start loading a row without reading it: all of it, or what taking a record needs. */
+/* These start loading a row without reading it: its key and header; all of it; or what taking a
+ * record needs. */
+ALWAYS_INLINE void keyed_row_prefetch_key(const struct keyed_table *table,
+                                          const struct keyed_row *row)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)row - table->usual_key_size));
+    __builtin_prefetch(&row->due);
+}
+
 ALWAYS_INLINE void keyed_row_prefetch_all(const struct keyed_table *table,
                                           const struct keyed_row *row)
 {

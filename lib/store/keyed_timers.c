@@ -141,11 +141,29 @@ static void add_ready(struct keyed_timers *timers, struct keyed_row *row)
         slot->prefix = sort_prefix(keyed_row_key(row), 0);
 }
 
+/* The list's own room becomes that of the ready list, which is empty. */
+static void make_crowd_ready(struct keyed_timers *timers, struct timer_list crowd)
+{
+    memory_free(timers->ready);
+    timers->ready = crowd.items;
+    timers->ready_capacity = crowd.capacity;
+    for (size_t i = 0; i < crowd.count; i++) {
+        const struct keyed_row *later = crowd.items[MIN(i + DUE_AHEAD, crowd.count - 1)].item;
+        keyed_row_prefetch_key(timers->table, later);
+        struct keyed_row *row = crowd.items[i].item;
+        if (check_reminder(timers->table, row, timers->ready_due))
+            add_ready(timers, row);
+    }
+}
+
 /* Takes the queue's earliest reminders. None of them may hold, and then the list stays empty. */
 static void fill_ready(struct keyed_timers *timers)
 {
     timers->ready_due = timers->queue.earliest;
     timers->ready_first = timers->ready_end = 0;
+    struct timer_list crowd;
+    if (timers_take_crowd(&timers->queue, &crowd))
+        make_crowd_ready(timers, crowd);
     while (timers_due_by(&timers->queue, timers->ready_due)) {
         prefetch_reminders(timers);
         struct keyed_row *row = timers_take(&timers->queue);

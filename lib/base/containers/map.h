@@ -28,12 +28,17 @@ static inline struct map_key map_key_of(struct slice bytes)
 /* Most keys are short enough to compare without a call. */
 ALWAYS_INLINE bool map_same_bytes(struct slice a, struct slice b)
 {
-    if (a.size != b.size || a.size > 16)
+    if (a.size != b.size || a.size > 32)
         return slice_equal(a, b);
-    if (a.size <= 8)
+    if (a.size < 8)
         return load_short(a) == load_short(b);
-    return load_word(a.data) == load_word(b.data) &&
-           load_word(slice_end(a) - 8) == load_word(slice_end(b) - 8);
+    /* Four words that overlap cover any size from 8 to 32, with no branch on it. */
+    size_t last = a.size - 8, second = MIN(last, (size_t)8), third = MIN(last, (size_t)16);
+    uint64_t differing = load_word(a.data) ^ load_word(b.data);
+    differing |= load_word(a.data + second) ^ load_word(b.data + second);
+    differing |= load_word(a.data + third) ^ load_word(b.data + third);
+    differing |= load_word(a.data + last) ^ load_word(b.data + last);
+    return !differing;
 }
 
 /* For keys whose hashes are equal. The bytes of a short one need not even be fetched. */

@@ -185,3 +185,20 @@ void *timers_take(struct timers *timers)
     timers->earliest = find_earliest(timers);
     return item;
 }
+
+bool timers_take_crowd(struct timers *timers, struct timer_list *crowd)
+{
+    struct timer_list *near = &timers->near;
+    if (timers->count <= MOST_TO_SORT || heap_has_at_most(&timers->late, timers->earliest))
+        return false;
+    if (!has_near(timers))
+        fill_near(timers);
+    if (timers->near_taken || near->count <= MOST_TO_SORT ||
+        near->items[0].prefix != near->items[near->count - 1].prefix)
+        return false;
+    *crowd = *near;
+    *near = (struct timer_list){0};
+    timers->count -= crowd->count;
+    timers->earliest = find_earliest(timers);
+    return true;
+}

@@ -48,6 +48,11 @@ static inline bool timers_due_by(const struct timers *timers, int64_t time)
 /* Removes one that is due at `earliest`, and returns it. There must be one. */
 void *timers_take(struct timers *timers);
 
+/* If thousands that are due at `earliest` lie together, as at the end of a window that all keys
+ * share, this removes those without copying them. The caller frees the list's items. Others may be
+ * due at the same time. */
+bool timers_take_crowd(struct timers *timers, struct timer_list *crowd);
+
 /* The timer that will probably be taken after `ahead` others, or NULL if that is not known. */
 static inline const struct sort_slot *timers_peek(const struct timers *timers, size_t ahead)
 {

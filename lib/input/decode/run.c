@@ -3,6 +3,7 @@
  * The usual cells are parsed a column at a time. Whatever may fail or raise a doubt is left until
  * afterwards, and is then done a record at a time, so that it happens in the order of the file. */
 #include "input/decode/admit.h"
+#include "input/decode/run_keys.h"
 
 /* One cell of each record of a run. */
 struct column_walk {
@@ -73,21 +74,6 @@ static bool parse_columns(struct decoder *decoder, const struct run *run)
     return is_whole;
 }
 
-NEVER_INLINE void set_keys(struct decoder *decoder, struct batch *batch, struct run run)
-{
-    const struct request *request = &decoder->plan->request;
-    if (request->key_count != 1) {
-        for (size_t i = 0; i < run.count; i++)
-            set_key(decoder, run_entry(&run, i), batch);
-        return;
-    }
-    size_t column = request->keys[0];
-    for (size_t i = 0; i < run.count; i++) {
-        struct entry *entry = run_entry(&run, i);
-        entry->key = map_key_of(key_of_sole_field(&entry->cells[column].value, batch));
-    }
-}
-
 /* Moves the record to the batch's next entry, and admits it there. False if decoding must stop. */
 ALWAYS_INLINE bool admit_one(struct decoder *decoder, struct batch *batch, const struct run *run,
                              size_t index, bool transforms, bool has_passed)
@@ -135,7 +121,7 @@ bool admit_run(struct decoder *decoder, struct batch *batch, const struct run *r
         return admit_transformed(decoder, batch, run);
     bool is_in_place = run->stride == entry_size(batch->cell_count);
     if (parse_columns(decoder, run) && is_in_place && !decoder->plan->key_forms) {
-        set_keys(decoder, batch, *run);
+        set_keys_of_run(decoder, batch, *run);
         batch->count += run->count;
         return true;
     }

@@ -77,7 +77,7 @@ struct window_type {
                 struct error *error);
     /* Writes and drops what is over by `due`, and schedules the group if anything is left. */
     bool (*on_timer)(struct engine *engine, struct group *group, int64_t due, struct error *error);
-    /* The span that a spilled one belongs in. NULL on failure. */
+    /* The span that a spilled one belongs in. NULL on failure. Totals lack these last three. */
     struct span *(*adopt)(struct engine *engine, struct group *group, struct bounds bounds,
                           struct error *error);
     bool (*each_open)(struct engine *engine, const struct group *group, window_visitor *visit,
@@ -86,7 +86,12 @@ struct window_type {
                         struct error *error);
 };
 
-extern const struct window_type grid_windows, session_windows;
+extern const struct window_type grid_windows, session_windows, total_windows;
+
+/* In totals.c. The first is for the whole input's window, once the groups are set up. The second
+ * goes back to session_windows, for an empty table. */
+void totals_use_if_enough(struct engine *engine);
+void totals_give_up(struct engine *engine);
 
 /* Fails if --fill would write an absurd number of rows: to reach `until`, or in all. */
 bool grid_check_fill(struct engine *engine, int64_t until, struct error *error);

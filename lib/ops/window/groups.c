@@ -11,10 +11,8 @@ void groups_init(struct groups *groups, struct workspace *workspace,
                  const struct payload_type *type, void *owner)
 {
     groups->spans = (struct span_store){.aggregates = aggregates, .pool = &groups->table.pool};
-    size_t readings_size = aggregates->has_increase ? aggregates->size : 0;
     groups->table = (struct keyed_table){.workspace = workspace,
-                                         .payload_size = sizeof(struct group) +
-                                                         span_size(&groups->spans) + readings_size,
+                                         .payload_size = group_size(groups),
                                          .payload_type = type,
                                          .payload_context = owner,
                                          .value_count = key_count,

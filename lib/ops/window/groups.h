@@ -44,6 +44,13 @@ static inline struct group *groups_find(struct groups *groups, const struct map_
     return row ? keyed_row_payload(row) : NULL;
 }
 
+static inline size_t group_size(const struct groups *groups)
+{
+    const struct aggregates *aggregates = groups->spans.aggregates;
+    size_t readings_size = aggregates->has_increase ? aggregates->size : 0;
+    return sizeof(struct group) + span_size(&groups->spans) + readings_size;
+}
+
 /* Only with increase: an accumulator with the last readings of the spans that are gone. */
 static inline struct accumulator *group_readings(const struct groups *groups,
                                                  const struct group *group)

@@ -28,19 +28,30 @@ static bool add_item(struct window_spill *spill, const struct keyed_row *row, en
     return sorter_add(&spill->spans, buffer_slice(&spill->key), value, error);
 }
 
+static bool spill_span(struct engine *engine, const struct keyed_row *row, struct bounds bounds,
+                       struct accumulator *accumulator, struct error *error)
+{
+    struct window_spill *spill = &engine->spill;
+    spill->value.size = 0;
+    codec_put_integer(&spill->value, bounds.end);
+    accumulator_spill(&engine->aggregates, accumulator, &engine->context->workspace, &spill->value);
+    return add_item(spill, row, SPAN, bounds.start, buffer_slice(&spill->value), error);
+}
+
 static bool spill_group(void *context, struct keyed_row *row, struct error *error)
 {
     struct engine *engine = context;
-    struct window_spill *spill = &engine->spill;
-    struct group *group = keyed_row_payload(row);
-    if (!add_item(spill, row, KEY_VALUES, 0, keyed_row_contents(row).notes, error))
+    if (!add_item(&engine->spill, row, KEY_VALUES, 0, keyed_row_contents(row).notes, error))
         return false;
+    if (engine->type == &total_windows) {
+        bool is_spilled = spill_span(engine, row, WHOLE_BOUNDS, keyed_row_payload(row), error);
+        accumulator_clear(&engine->aggregates, keyed_row_payload(row));
+        return is_spilled;
+    }
+    struct group *group = keyed_row_payload(row);
     for (struct span *span = group_first_span(group); span; span = group_first_span(group)) {
-        spill->value.size = 0;
-        codec_put_integer(&spill->value, span->end);
-        accumulator_spill(&engine->aggregates, span_accumulator(span), &engine->context->workspace,
-                          &spill->value);
-        if (!add_item(spill, row, SPAN, span->node.start, buffer_slice(&spill->value), error))
+        struct bounds bounds = {span->node.start, span->end};
+        if (!spill_span(engine, row, bounds, span_accumulator(span), error))
             return false;
         group_drop_span(&engine->groups, group, span);
     }
@@ -135,6 +146,8 @@ bool spill_finish(struct engine *engine, struct error *error)
         return true;
     if (!spill_groups(&spill->spiller, error) || !sorter_finish(&spill->spans, error))
         return false;
+    if (engine->type == &total_windows)
+        totals_give_up(engine);
     merger_hold(merger);
     for (size_t keys = 1; spill->spans.has_item; keys++) {
         if (engine->config->fill && !grid_check_whole_fill(engine, keys, error))

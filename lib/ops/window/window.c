@@ -71,6 +71,17 @@ static inline bool joins_recent(struct windower *self, struct group *group,
     return true;
 }
 
+/* NULL if the record needs the general path. */
+static inline struct accumulator *accumulator_at_hand(struct windower *self, struct group *group,
+                                                      const struct arrival *arrival)
+{
+    if (self->engine.type == &total_windows)
+        return keyed_row_payload(group_row(group));
+    if (UNLIKELY(!group->recent || !joins_recent(self, group, arrival)))
+        return NULL;
+    return span_accumulator(group->recent);
+}
+
 NEVER_INLINE bool take_slowly(struct engine *engine, struct group *group, struct arrival *arrival,
                               struct error *error)
 {
@@ -85,10 +96,11 @@ static bool take_one(struct stream_operator *base, struct arrival *arrival, stru
     struct windower *self = (struct windower *)base;
     struct engine *engine = &self->engine;
     struct group *group = groups_find(&engine->groups, &arrival->entry->key);
-    if (UNLIKELY(!group || !group->recent || !joins_recent(self, group, arrival)))
+    struct accumulator *accumulator =
+        LIKELY(group) ? accumulator_at_hand(self, group, arrival) : NULL;
+    if (UNLIKELY(!accumulator))
         return take_slowly(engine, group, arrival, error);
-    accumulator_add(&engine->aggregates, span_accumulator(group->recent), arrival->entry,
-                    moment_of(arrival));
+    accumulator_add(&engine->aggregates, accumulator, arrival->entry, moment_of(arrival));
     return true;
 }
 
@@ -293,6 +305,8 @@ static bool set_up(struct windower *self, struct error *error)
     if (!request_input(self, error))
         return false;
     engine_set_up_groups(engine, config->keys.count);
+    if (self->kind == WINDOW_WHOLE)
+        totals_use_if_enough(engine);
     if (engine->type == &grid_windows && !set_up_grid(engine, error))
         return false;
 

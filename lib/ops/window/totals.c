@@ -1,0 +1,78 @@
+/* The whole input's one window, in the usual case that it is written once, at the end. A row's
+ * payload is then a bare accumulator and not a `struct group`, which halves a small row. With
+ * --state, --early or increase, sessions.c has that window. */
+#include "ops/window/engine.h"
+
+static struct accumulator *total_of(const struct group *group)
+{
+    return keyed_row_payload(group_row(group));
+}
+
+static bool is_out_of_range(struct engine *engine, const struct arrival *arrival,
+                            struct bounds *sound)
+{
+    (void)engine, (void)arrival;
+    *sound = (struct bounds){TIME_MIN, TIME_MAX};
+    return false;
+}
+
+/* The key has no row yet. */
+static bool add(struct engine *engine, struct group *group, struct arrival *arrival,
+                struct error *error)
+{
+    (void)group, (void)error;
+    struct keyed_row *row = context_add_row(engine->context, arrival->entry);
+    keyed_table_set_timer(&engine->groups.table, row, WHOLE_BOUNDS.end);
+    accumulator_add(&engine->aggregates, keyed_row_payload(row), arrival->entry,
+                    moment_of(arrival));
+    return true;
+}
+
+static bool on_timer(struct engine *engine, struct group *group, int64_t due, struct error *error)
+{
+    (void)due;
+    return engine_fire(engine, group, WHOLE_BOUNDS, total_of(group), 'c', error);
+}
+
+const struct window_type total_windows = {
+    .is_out_of_range = is_out_of_range, .add = add, .on_timer = on_timer};
+
+static void spill_total(void *owner, void *payload, struct buffer *out)
+{
+    const struct engine *engine = owner;
+    accumulator_encode(&engine->aggregates, payload, out);
+}
+
+static void recall_total(void *owner, void *payload, struct byte_reader *reader)
+{
+    struct engine *engine = owner;
+    accumulator_decode(&engine->aggregates, payload, reader, &engine->stored_arrivals,
+                       &(struct error){0});
+}
+
+static void release_total(void *owner, void *payload)
+{
+    const struct engine *engine = owner;
+    accumulator_clear(&engine->aggregates, payload);
+}
+
+void totals_use_if_enough(struct engine *engine)
+{
+    static const struct payload_type stored_totals = {
+        .spill = spill_total, .recall = recall_total, .release = release_total};
+    const struct window_config *config = engine->config;
+    if (config->state.folder || config->early.given || config->lateness.given ||
+        engine->aggregates.has_increase)
+        return;
+    engine->type = &total_windows;
+    engine->groups.table.payload_size = engine->aggregates.size;
+    engine->groups.table.payload_type = &stored_totals;
+}
+
+void totals_give_up(struct engine *engine)
+{
+    assert(!engine->groups.table.count);
+    engine->type = &session_windows;
+    engine->groups.table.payload_size = group_size(&engine->groups);
+    engine->groups.table.payload_type = &stored_groups;
+}
