@@ -37,7 +37,7 @@ FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 
 .PHONY: all help deps lint-deps interop-deps peers fuzz-deps arm-deps demo test test-slow test-arm test-asan test-tsan \
-	test-interop fuzz fuzzers bench lint lint-c format generated install uninstall clean always
+	test-asan-core test-interop fuzz fuzzers bench lint lint-c format generated install uninstall clean always
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -47,9 +47,9 @@ help:
 	@echo 'make            build the tools into $(BUILD)/bin'
 	@echo 'make deps       install the Debian packages for building and testing'
 	@echo 'make demo       run the main job on a small sample'
-	@echo 'make test       run the tests; test-asan and test-tsan do so under sanitizers'
+	@echo 'make test       run the tests; test-asan, test-asan-core and test-tsan do so under sanitizers'
 	@echo '                and test-interop runs those against other engines (make interop-deps)'
-	@echo 'make test-slow  inject faults, and test memory, limits and threads on large inputs'
+	@echo 'make test-slow  inject faults, and test memory, limits, threads and races'
 	@echo 'make test-arm   test the NEON scanners under qemu (make arm-deps)'
 	@echo 'make fuzz       fuzz the parsers briefly, or each for FUZZ_SECONDS (make fuzz-deps)'
 	@echo 'make bench      time the tools beside DuckDB, Polars and Miller; BENCH=--help says more'
@@ -149,9 +149,9 @@ demo: all
 	$(BUILD)/bin/$(MAIN_JOB) --to table
 	@echo; echo 'These came too late for their windows, and were saved:'; cat $(BUILD)/late.ndjson
 
-# These run a tool hundreds of times, or on large inputs.
-SLOW_TESTS := $(addprefix tests/,faults.bats delivery.bats memory.bats limits.bats corpora.bats \
-	shards.bats ranges.bats writing_threads.bats)
+# These run a tool hundreds of times or on large inputs, or wait for other processes.
+SLOW_TESTS := $(patsubst %,tests/%.bats,faults delivery memory limits corpora shards ranges threads writing_threads \
+	running table_races followed follow_tables iceberg_upkeep mask_routes compare project)
 
 test: all $(UNIT_TESTS) $(BUILD)/tests/inject.so
 	@tests/run $(BUILD) $(or $(TESTS),$(notdir $(UNIT_TESTS)) $(filter-out $(SLOW_TESTS),$(wildcard tests/*.bats)))
@@ -162,7 +162,7 @@ test-slow: all $(BUILD)/tests/inject.so
 test-interop: all $(BUILD)/tests/inject.so
 	@ETIDE_PEERS='$(abspath $(PEERS))' tests/run $(BUILD) $(or $(TESTS),tests/interop/*.bats)
 
-SANITIZED := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZED := -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 $(BUILD)/bench/generate: $(BUILD)/objects/tests/bench/generate.o
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^
@@ -184,9 +184,17 @@ NOT_SANITIZED := $(addprefix tests/,docs.bats examples.bats project.bats spark.b
 
 # Here even small inputs are split among shards, so that every suite tests those too.
 test-asan:
-	@ETIDE_FAULTS=ENOSPC ETIDE_SHARD_AFTER=3 $(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZED)' \
+	@ETIDE_FAULTS=ENOSPC ETIDE_SHARD_AFTER=3 $(MAKE) --no-print-directory test BUILD=$(BUILD)/asan CFLAGS='-O1 $(SANITIZED)' \
 		LDFLAGS='-no-pie -static-libasan -static-libubsan' \
 		TESTS='$(or $(TESTS),$(notdir $(UNIT_TESTS)) $(filter-out $(NOT_SANITIZED),$(wildcard tests/*.bats)))'
+
+# The suites of the parsers and the operators, in half the time.
+CORE_TESTS := $(patsubst %,tests/%.bats,aggregates aggregates_sql arrays avro bad_records cdc cdc_forms cdc_order \
+	compression dedup diff expressions follow_files iceberg input join join_streams lineage_scan logs memory metric \
+	over paimon parquet_input parquet_output salt segments select state table table_rows values watermarks windows)
+
+test-asan-core:
+	@ETIDE_QUICK_SANITIZER=1 $(MAKE) --no-print-directory test-asan TESTS='$(notdir $(UNIT_TESTS)) $(CORE_TESTS)'
 
 test-tsan:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/tsan CFLAGS='-O1 -g1 -fsanitize=thread' \
@@ -199,9 +207,11 @@ fuzzers: $(FUZZERS)
 FUZZED := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth -fno-sanitize=pointer-overflow \
 	-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 
+# Optimising would take longer than the short pass itself.
 fuzz:
 	@command -v clang >/dev/null || { echo "Fuzzing needs clang. Run 'make fuzz-deps'." >&2; exit 1; }
-	@$(MAKE) --no-print-directory fuzzers BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZED) $(FUZZED)'
+	@$(MAKE) --no-print-directory fuzzers BUILD=$(BUILD)/fuzz CC=clang \
+		CFLAGS='$(if $(FUZZ_SECONDS),-O1,-O0) $(SANITIZED) $(FUZZED)'
 	@FUZZ_SECONDS=$(FUZZ_SECONDS) tests/fuzz/run $(BUILD)/fuzz $(TESTS)
 
 TIDIED := $(SOURCES:%.c=$(BUILD)/tidied/%)

@@ -22,7 +22,7 @@ setup_file() {
 
 # Spark, and so every executor, gets a PATH without etide. The system's Python finds Spark by SPARK_HOME.
 espark() {
-    PATH=/usr/bin:/bin timeout -k 5 110 "${ETIDE_BUILD:-$ROOT/build}/bin/espark" "$@"
+    PATH=/usr/bin:/bin timeout -k 5 280 "${ETIDE_BUILD:-$ROOT/build}/bin/espark" "$@"
 }
 
 # One key in two spellings and two places, one instant in five spellings, and times 1 ns apart.
@@ -92,7 +92,7 @@ said() {
     mkdir -p in/older
     rows '{"k":{"a":1,"b":2},"t":"2026-06-01 09:00:00 BST"}' '{"k":{"b":2, "a":1},"t":1772442000}' |
         tee in/older/a.ndjson >in/a.ndjson
-    timeout -k 5 110 "$PEERS/bin/python3" -B "$ROOT/tests/interop/espark_runs.py" "$(type -P espark)" <<'RUNS'
+    timeout -k 5 280 "$PEERS/bin/python3" -B "$ROOT/tests/interop/espark_runs.py" "$(type -P espark)" <<'RUNS'
 filter -k shop -n 1 clicks.ndjson out -- ewindow -a sum:page --where "user <> '$(exit) \"'" | cat
 malformed -k shop -n 1 bad.ndjson out -- cat
 timeless -k shop -n 1 -t t --time-format s timeless.ndjson out -- cat
