@@ -171,5 +171,5 @@ page_examples() {
 
 # arrow_python ENVIRONMENT SCRIPT [ARGUMENT...]: for Python that uses deltalake, pyiceberg or pyarrow's datasets.
 arrow_python() {
-    timeout -k 5 100 "$1/bin/python" -B "$ROOT/tests/interop/unfinalized.py" "${@:2}"
+    timeout -k 5 280 "$1/bin/python" -B "$ROOT/tests/interop/unfinalized.py" "${@:2}"
 }

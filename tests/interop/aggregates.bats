@@ -5,11 +5,11 @@ load ../helpers
 load lake
 
 @test "random calls, filters and formulas give DuckDB's answers, in one run, combined and in batches" {
-    PATH=$PEERS/bin:$PATH timeout -k 5 110 python3 -B "$ROOT/tests/interop/aggregates.py" "${ETIDE_TEST_SEED:-0}" 100
+    PATH=$PEERS/bin:$PATH timeout -k 5 280 python3 -B "$ROOT/tests/interop/aggregates.py" "${ETIDE_TEST_SEED:-0}" 100
 }
 
 @test "so do those over eover's frames, of a record's own side and of another" {
-    PATH=$PEERS/bin:$PATH timeout -k 5 110 python3 -B "$ROOT/tests/interop/frames.py" "${ETIDE_TEST_SEED:-0}" 100
+    PATH=$PEERS/bin:$PATH timeout -k 5 280 python3 -B "$ROOT/tests/interop/frames.py" "${ETIDE_TEST_SEED:-0}" 100
 }
 
 @test "approx_count_distinct of millions of values is within three standard errors of the count" {

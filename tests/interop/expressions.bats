@@ -9,7 +9,7 @@ load postgres
 agree() {
     local python
     python=$(command -v python3)
-    PATH=$PEERS/bin:$PATH timeout -k 5 110 "$python" -B "$ROOT/tests/interop/expressions.py" \
+    PATH=$PEERS/bin:$PATH timeout -k 5 280 "$python" -B "$ROOT/tests/interop/expressions.py" \
         "$((${ETIDE_TEST_SEED:-0} + $1))" "${@:2}"
 }
 

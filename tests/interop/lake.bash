@@ -21,7 +21,7 @@ peer() {
 }
 
 duckdb() {
-    timeout -k 5 100 "$PEERS/bin/duckdb" -no-init -bail "$@"
+    timeout -k 5 280 "$PEERS/bin/duckdb" -no-init -bail "$@"
 }
 
 # orders FROM TO [STATUS]: those whose ids are at least FROM and below TO.

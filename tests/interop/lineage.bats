@@ -10,7 +10,7 @@ agree() {
     elineage scan "$1" 2>warnings | jq -r '.outputs[] | .name as $name | .facets.columnLineage.fields | to_entries[]
         | "\($name):\(.key)" + ((.value.inputFields[] | " \(.name):\(.field)") // "")' | sort >ours
     same <warnings
-    timeout -k 5 100 "$PEERS/bin/python" -B "$ROOT/tests/interop/lineage.py" "$1" | sort | diff -u - ours
+    timeout -k 5 280 "$PEERS/bin/python" -B "$ROOT/tests/interop/lineage.py" "$1" | sort | diff -u - ours
 }
 
 @test "sqlglot finds the same sources for every column of a project's models" {

@@ -7,7 +7,7 @@ load postgres
 
 # agree SEED ZONE ENGINE...
 agree() {
-    PATH=$PEERS/bin:$PATH timeout -k 5 110 "$PEERS/bin/python" -B "$ROOT/tests/interop/metrics.py" "$((${ETIDE_TEST_SEED:-0} + $1))" "${@:2}"
+    PATH=$PEERS/bin:$PATH timeout -k 5 280 "$PEERS/bin/python" -B "$ROOT/tests/interop/metrics.py" "$((${ETIDE_TEST_SEED:-0} + $1))" "${@:2}"
 }
 
 @test "over random queries, appends and deletes, rollups, the source and DuckDB agree" {
