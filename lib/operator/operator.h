@@ -90,6 +90,9 @@ struct operator_type {
      * would end the run. Were it to fail them in a later batch, no option could put that right. */
     bool (*check_waiting)(struct stream_operator *self, size_t input, const struct entry *entry,
                           bool is_first_of_input, struct error *error);
+    /* While it takes turns: the entry at `index` comes next. It may prefetch for those after. */
+    void (*look_ahead)(struct stream_operator *self, size_t input, const struct entries *entries,
+                       size_t index);
     /* Timers up to `until` are about to fire. At the end of the stream that is TIME_MAX. */
     bool (*before_timers)(struct stream_operator *self, int64_t until, struct error *error);
     /* W has reached the operator's `alarm`, and the timers up to W have fired. */

@@ -236,6 +236,28 @@ static struct cursor *cursor_in_turn(const struct feed *feed)
     return &feed->cursors[feed->context->inputs[wanted].ended ? !wanted : wanted];
 }
 
+/* Hands on one entry after another, until the wanted input has a bad record or no more. */
+static bool hand_over_in_turns(struct feed *feed, struct error *error)
+{
+    struct stream_operator *consumer = feed->consumer;
+    bool taken = true;
+    begin_call(feed);
+    while (taken) {
+        struct cursor *cursor = cursor_in_turn(feed);
+        if (!cursor->batch || cursor->entry == next_fault_place(cursor))
+            break;
+        struct entries entries = batch_entries(cursor->batch);
+        entries_prefetch(entries, cursor->entry);
+        if (consumer->type->look_ahead)
+            consumer->type->look_ahead(consumer, cursor->input, &entries, cursor->entry);
+        taken = sequencer_take_turn(feed->sequencer, cursor->input,
+                                    entries_at(entries, cursor->entry++), error) &&
+                workspace_check(&feed->context->workspace, error) &&
+                budget_check(&feed->context->budget, error);
+    }
+    return end_call(feed, taken, error);
+}
+
 /* Hands on entries of whichever of two inputs is wanted, until that needs another batch. */
 static bool take_turns(struct feed *feed, struct error *error)
 {
@@ -247,7 +269,7 @@ static bool take_turns(struct feed *feed, struct error *error)
             return false;
         if (cursor->entry == cursor->batch->count)
             cursor->batch = NULL;
-        else if (!hand_over(feed, cursor, 1, error))
+        else if (!hand_over_in_turns(feed, error))
             return false;
     }
 }

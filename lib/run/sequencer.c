@@ -344,6 +344,17 @@ bool sequencer_take(struct sequencer *sequencer, size_t input, struct entries en
     return take_entries(sequencer, input, entries, error);
 }
 
+bool sequencer_take_turn(struct sequencer *sequencer, size_t input, const struct entry *entry,
+                         struct error *error)
+{
+    if (LIKELY(has_two_inputs(sequencer) && !sequencer->refuses_future))
+        return turns_take(sequencer, input, entry, error);
+    struct entries alone = {.bytes = (const char *)entry,
+                            .count = 1,
+                            .cell_count = context_requested(sequencer->context, input)->count};
+    return sequencer_take(sequencer, input, alone, error);
+}
+
 /* Moving W without a record */
 
 static bool pass_on_watermark(struct sequencer *sequencer, struct error *error)

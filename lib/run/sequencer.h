@@ -46,6 +46,10 @@ void sequencer_release(struct sequencer *sequencer);
 bool sequencer_take(struct sequencer *sequencer, size_t input, struct entries entries,
                     struct error *error);
 
+/* The same for one entry of an operator that takes turns. */
+bool sequencer_take_turn(struct sequencer *sequencer, size_t input, const struct entry *entry,
+                         struct error *error);
+
 /* A record that --where dropped carried this watermark. */
 bool sequencer_take_watermark(struct sequencer *sequencer, int64_t time, struct error *error);
 

@@ -67,16 +67,14 @@ static void raise_mark(int64_t *mark, int64_t time)
     *mark = MAX(*mark, time);
 }
 
-static struct keyed_row *find_key(struct asof_stream *self, const struct keyed_row *held_row)
+static struct keyed_row *find_key(struct asof_stream *self, const struct held_record *record)
 {
-    struct map_key key = held_join_key(held_row);
-    return keyed_table_find(&self->keys, &key);
+    return keyed_table_find(&self->keys, &record->key);
 }
 
-static struct keyed_row *add_key(struct asof_stream *self, const struct keyed_row *held_row)
+static struct keyed_row *add_key(struct asof_stream *self, const struct held_record *record)
 {
-    struct map_key key = held_join_key(held_row);
-    struct keyed_row *row = keyed_table_row(&self->keys, &key, 0);
+    struct keyed_row *row = keyed_table_row(&self->keys, &record->key, 0);
     *history_in(row) = (struct key_history){.marks = self->of_other_keys, .versions.copies = true};
     return row;
 }
@@ -143,17 +141,18 @@ static bool expire_versions(struct asof_stream *self, int64_t time, struct error
 
 /* Left records come up */
 
-/* `before` and `after` are the answers of the two rules. The record's row is removed. */
-static bool answer(struct asof_stream *self, struct keyed_row *row, const struct right_row *before,
-                   const struct right_row *after, struct error *error)
+/* `before` and `after` are the answers of the two rules. The record is removed. */
+static bool answer(struct asof_stream *self, const struct held_record *record,
+                   const struct right_row *before, const struct right_row *after,
+                   struct error *error)
 {
-    struct entry entry = held_left(row);
-    struct left_row left = {.entry = &entry, .time = held_in(row)->time};
+    struct entry entry = {.record = record->left};
+    struct left_row left = {.entry = &entry, .time = record->held->time};
     const struct right_row *answers[JOIN_MOST_RULES] = {
         [RULE_SAFE] = self->backward ? before : after, [RULE_FORWARD] = after};
     if (!outcome_answers(self->join, &left, answers, error))
         return false;
-    keyed_table_remove(&self->held.table, row);
+    held_remove(&self->held, record);
     return true;
 }
 
@@ -176,84 +175,85 @@ static int64_t time_to_give_up(int64_t last)
 
 /* A row's memory is freed only once its timer has come up, even if it is answered long before. So
  * the timer goes ahead in growing steps, and not straight to a time that W may never reach. */
-static void wait_longer(struct asof_stream *self, struct keyed_row *row, int64_t now, int64_t last)
+static void wait_longer(struct asof_stream *self, const struct held_record *record, int64_t now,
+                        int64_t last)
 {
-    int64_t waited = time_subtract(now, held_in(row)->time);
+    int64_t waited = time_subtract(now, record->held->time);
     int64_t next = time_add(time_add(now, waited), time_add(waited, SECOND));
     if (self->join->context->is_ending)
         next = TIME_MAX;
-    keyed_table_set_timer(&self->held.table, row, MIN(next, time_to_give_up(last)));
+    keyed_table_set_timer(&self->held.table, record->row, MIN(next, time_to_give_up(last)));
 }
 
 /* The row keeps its backward answer as its notes. */
-static void wait_for_row_ahead(struct asof_stream *self, struct keyed_row *row,
+static void wait_for_row_ahead(struct asof_stream *self, const struct held_record *record,
                                struct keyed_row *key_row, const struct right_row *before,
                                int64_t last)
 {
     if (before) {
-        struct row_contents contents = keyed_row_contents(row);
+        struct row_contents contents = keyed_row_contents(record->row);
         self->copy.size = 0;
         buffer_add(&self->copy, record_text(&contents.record));
         contents.record.data = self->copy.data;
         contents.notes = right_row_bytes(before);
-        keyed_table_set(&self->held.table, row, &contents);
+        keyed_table_set(&self->held.table, record->row, &contents);
     }
     held_list_insert(&history_in(key_row)->waiting,
-                     (struct listed){.time = held_in(row)->time, .number = held_number(row)});
-    held_in(row)->is_listed = true;
-    wait_longer(self, row, held_in(row)->time, last);
+                     (struct listed){.time = record->held->time, .number = record->number});
+    record->held->is_listed = true;
+    wait_longer(self, record, record->held->time, last);
 }
 
-static bool look_up(struct asof_stream *self, struct keyed_row *row, struct error *error)
+static bool look_up(struct asof_stream *self, const struct held_record *record, struct error *error)
 {
-    int64_t time = held_in(row)->time;
-    struct keyed_row *key_row = find_key(self, row);
+    int64_t time = record->held->time;
+    struct keyed_row *key_row = find_key(self, record);
     const struct right_row *before = key_row ? best_version(history_in(key_row), time) : NULL;
     self->has_answered = true;
     int64_t last = self->forward ? last_time_ahead(self, time, before) : TIME_MIN;
     bool waits = last >= time;
     if (waits && !key_row)
-        key_row = add_key(self, row);
+        key_row = add_key(self, record);
     if (self->backward)
         raise_mark(&marks_of(self, key_row)->answered, time);
     if (!waits)
-        return answer(self, row, before, NULL, error);
-    wait_for_row_ahead(self, row, key_row, before, last);
+        return answer(self, record, before, NULL, error);
+    wait_for_row_ahead(self, record, key_row, before, last);
     return true;
 }
 
-static void unlist(struct held_list *list, const struct keyed_row *row, int64_t time)
+static void unlist(struct held_list *list, const struct held_record *record, int64_t time)
 {
     size_t place = held_list_after(list, time_subtract(time, 1));
-    while (place < list->end && list->items[place].number != held_number(row))
+    while (place < list->end && list->items[place].number != record->number)
         place++;
     if (place < list->end)
         held_list_remove(list, place, place + 1);
 }
 
-static bool give_up(struct asof_stream *self, struct keyed_row *row, struct error *error)
+static bool give_up(struct asof_stream *self, const struct held_record *record, struct error *error)
 {
-    struct keyed_row *key_row = find_key(self, row);
+    struct keyed_row *key_row = find_key(self, record);
     if (key_row) {
-        unlist(&history_in(key_row)->waiting, row, held_in(row)->time);
-        raise_mark(&history_in(key_row)->marks.answered, held_in(row)->time);
+        unlist(&history_in(key_row)->waiting, record, record->held->time);
+        raise_mark(&history_in(key_row)->marks.answered, record->held->time);
         tidy_key(self, key_row);
     }
-    return answer(self, row, held_right(row), NULL, error);
+    return answer(self, record, record->right, NULL, error);
 }
 
-static bool left_comes_up(struct asof_stream *self, struct keyed_row *row, int64_t due,
+static bool left_comes_up(struct asof_stream *self, const struct held_record *record, int64_t due,
                           struct error *error)
 {
-    const struct held *held = held_in(row);
+    const struct held *held = record->held;
     if (!held->is_usable)
-        return answer(self, row, NULL, NULL, error);
+        return answer(self, record, NULL, NULL, error);
     if (!held->is_listed || !self->forward)
-        return look_up(self, row, error);
-    int64_t last = last_time_ahead(self, held->time, held_right(row));
+        return look_up(self, record, error);
+    int64_t last = last_time_ahead(self, held->time, record->right);
     if (due >= time_to_give_up(last))
-        return give_up(self, row, error);
-    wait_longer(self, row, due, last);
+        return give_up(self, record, error);
+    wait_longer(self, record, due, last);
     return true;
 }
 
@@ -283,22 +283,23 @@ static int64_t timer_of_right(int kind, const struct right_row *right, struct re
     return MIN(time_add(right->time, 1), TIME_MAX - 1);
 }
 
-static void add_version(struct asof_stream *self, struct keyed_row *row, struct reach times)
+static void add_version(struct asof_stream *self, const struct held_record *record,
+                        struct reach times)
 {
-    struct keyed_row *key_row = find_key(self, row);
+    struct keyed_row *key_row = find_key(self, record);
     if (!key_row)
-        key_row = add_key(self, row);
+        key_row = add_key(self, record);
     struct key_history *history = history_in(key_row);
     best_version(history, times.first);
-    contenders_offer(&history->versions, self->backward, held_right(row), times.last);
+    contenders_offer(&history->versions, self->backward, record->right, times.last);
     raise_mark(&history->marks.complete, times.first);
     tidy_key(self, key_row);
 }
 
-static bool answer_waiting(struct asof_stream *self, struct keyed_row *row, struct reach times,
-                           struct error *error)
+static bool answer_waiting(struct asof_stream *self, const struct held_record *record,
+                           struct reach times, struct error *error)
 {
-    struct keyed_row *key_row = find_key(self, row);
+    struct keyed_row *key_row = find_key(self, record);
     raise_mark(&marks_of(self, key_row)->complete, time_add(times.last, 1));
     if (!key_row)
         return true;
@@ -306,12 +307,11 @@ static bool answer_waiting(struct asof_stream *self, struct keyed_row *row, stru
     size_t first = held_list_after(&history->waiting, time_subtract(times.first, 1));
     size_t end = held_list_after(&history->waiting, times.last);
     for (size_t i = first; i < end; i++) {
-        struct keyed_row *left =
-            held_find(&self->held, HELD_LEFT, history->waiting.items[i].number);
-        if (!left)
+        struct held_record left;
+        if (!held_find(&self->held, HELD_LEFT, history->waiting.items[i].number, &left))
             return workspace_check(&self->join->context->workspace, error);
-        raise_mark(&history->marks.answered, held_in(left)->time);
-        if (!answer(self, left, held_right(left), held_right(row), error))
+        raise_mark(&history->marks.answered, left.held->time);
+        if (!answer(self, &left, left.right, record->right, error))
             return false;
     }
     held_list_remove(&history->waiting, first, end);
@@ -321,29 +321,29 @@ static bool answer_waiting(struct asof_stream *self, struct keyed_row *row, stru
 
 /* At the end every timer fires, but a batch may follow --flush. So a row that is ahead of all the
  * left records stays, and `settle` sets its timer again. */
-static bool right_comes_up(struct asof_stream *self, struct keyed_row *row, int64_t due,
+static bool right_comes_up(struct asof_stream *self, const struct held_record *record, int64_t due,
                            struct error *error)
 {
     const struct join *join = self->join;
     bool stays = join->context->is_ending && due - 1 > join->sides[LEFT].newest;
-    int kind = held_kind(row);
+    int kind = record->kind;
     struct reach times;
-    if (left_times_of(rule_of_kind(self, kind), held_right(row), &times)) {
+    if (left_times_of(rule_of_kind(self, kind), record->right, &times)) {
         if (kind == HELD_BACKWARD && !stays)
-            add_version(self, row, times);
-        if (kind != HELD_BACKWARD && !answer_waiting(self, row, times, error))
+            add_version(self, record, times);
+        if (kind != HELD_BACKWARD && !answer_waiting(self, record, times, error))
             return false;
     }
-    if (!stays)
-        keyed_table_remove(&self->held.table, row);
+    if (!stays || !context_has_state(join->context))
+        held_remove(&self->held, record);
     return true;
 }
 
-static bool come_up(void *owner, struct keyed_row *row, int64_t due, struct error *error)
+static bool come_up(void *owner, struct held_record *record, int64_t due, struct error *error)
 {
     struct asof_stream *self = owner;
-    bool done = held_kind(row) == HELD_LEFT ? left_comes_up(self, row, due, error)
-                                            : right_comes_up(self, row, due, error);
+    bool done = record->kind == HELD_LEFT ? left_comes_up(self, record, due, error)
+                                          : right_comes_up(self, record, due, error);
     if (!done)
         return false;
     /* A change log often starts with a table in no order of time. That is harmless as long as no
@@ -356,11 +356,12 @@ static bool come_up(void *owner, struct keyed_row *row, int64_t due, struct erro
 static bool set_timer_again(void *owner, struct keyed_row *row, struct error *error)
 {
     struct asof_stream *self = owner;
-    int kind = held_kind(row);
+    struct held_record record = held_of_row(row);
+    int kind = record.kind;
     struct reach times;
     (void)error;
-    if (kind != HELD_LEFT && left_times_of(rule_of_kind(self, kind), held_right(row), &times))
-        keyed_table_set_timer(&self->held.table, row, timer_of_right(kind, held_right(row), times));
+    if (kind != HELD_LEFT && left_times_of(rule_of_kind(self, kind), record.right, &times))
+        keyed_table_set_timer(&self->held.table, row, timer_of_right(kind, record.right, times));
     return true;
 }
 
@@ -379,6 +380,15 @@ static struct marks marks_of_arrival(struct asof_stream *self, const struct arri
     return *marks_of(self, keyed_table_find(&self->keys, &arrival->entry->key));
 }
 
+/* Under a forward rule a left record may wait, for which it must be stored. */
+static struct held *hold(struct asof_stream *self, int kind, const struct right_row *right,
+                         int64_t due)
+{
+    if (self->forward)
+        return held_add_stored(&self->held, kind, self->join->arrival, right, due);
+    return &held_add(&self->held, kind, self->join->arrival, right, due)->held;
+}
+
 static bool is_late_left(struct asof_stream *self, const struct arrival *arrival)
 {
     if (arrival->time >= arrival->watermark)
@@ -387,18 +397,16 @@ static bool is_late_left(struct asof_stream *self, const struct arrival *arrival
            arrival->time < marks_of_arrival(self, arrival).complete;
 }
 
-static bool take_left(struct join *join, struct entries entries, struct error *error)
+static bool take_left(struct join *join, const struct entry *entry, struct error *error)
 {
     struct asof_stream *self = join->strategy;
     struct arrival *arrival = join->arrival;
-    struct left_row left = left_row_of(join, entries_at(entries, 0));
+    struct left_row left = left_row_of(join, entry);
     joined_see(&join->joined, &left.entry->record);
     if (left.usable && is_late_left(self, arrival))
         return context_drop_late(join->context, arrival, arrival->time + 1, error);
-    struct keyed_row *row = held_add(&self->held, HELD_LEFT, arrival, NULL);
-    held_in(row)->is_usable = left.usable;
-    keyed_table_set_timer(&self->held.table, row, arrival->time + 1);
-    return true;
+    hold(self, HELD_LEFT, NULL, arrival->time + 1)->is_usable = left.usable;
+    return held_make_room(&self->held, HELD_LEFT, error);
 }
 
 /* Holds the row for one rule, and lowers *first to the first left time that it may so answer. */
@@ -408,8 +416,7 @@ static void hold_right(struct asof_stream *self, int kind, const struct right_ro
     struct reach times;
     if (!left_times_of(rule_of_kind(self, kind), right, &times))
         return;
-    struct keyed_row *row = held_add(&self->held, kind, self->join->arrival, right);
-    keyed_table_set_timer(&self->held.table, row, timer_of_right(kind, right, times));
+    hold(self, kind, right, timer_of_right(kind, right, times));
     *first = MIN(*first, times.first);
 }
 
@@ -431,6 +438,8 @@ static bool take_right(struct join *join, const struct entry *entry, const struc
     int64_t first = TIME_MAX;
     hold_right(self, HELD_BACKWARD, row, &first);
     hold_right(self, HELD_FORWARD, row, &first);
+    if (!held_make_room(&self->held, HELD_BACKWARD, error))
+        return false;
     if (marks.answered == TIME_MIN || first > marks.answered)
         return true;
     return context_use_late(join->context, arrival, MAX(row->time, first) + 1, error);
@@ -492,7 +501,7 @@ static void release_history(void *owner, void *payload)
 static void close_stream(struct join *join)
 {
     struct asof_stream *self = join->strategy;
-    keyed_table_release(&self->held.table);
+    held_release(&self->held);
     keyed_table_release(&self->keys);
     buffer_release(&self->copy);
     memory_free(self);
@@ -500,8 +509,10 @@ static void close_stream(struct join *join)
 
 void asof_stream_open(struct join *join)
 {
-    static const struct strategy_type type = {
-        .take_right = take_right, .take_left = take_left, .settle = settle, .close = close_stream};
+    static const struct strategy_type type = {.take_right = take_right,
+                                              .take_one_left = take_left,
+                                              .settle = settle,
+                                              .close = close_stream};
     static const struct payload_type history_type = {.save = save_history,
                                                      .load = load_history,
                                                      .spill = save_history,
@@ -520,7 +531,14 @@ void asof_stream_open(struct join *join)
                                  .of_other_keys = {TIME_MIN, TIME_MIN, TIME_MIN}};
     join->strategy = self;
     join->type = &type;
-    held_open(&self->held, context, &join->columns, HELD_LEFT, come_up, self);
+    join->held = &self->held;
+    held_open(&self->held, context,
+              (struct held_use){.columns = &join->columns,
+                                .left_kind = HELD_LEFT,
+                                .keys = &self->keys,
+                                .on_timer = come_up,
+                                .owner = self,
+                                .alarm = &join->base.alarm});
     keyed_table_use_timers(&self->keys);
     context_keep_table(context, &self->keys);
     context_keep_integer(context, &self->of_other_keys.answered);

@@ -275,7 +275,7 @@ static bool write_partners(struct join *join, const struct lookup *lookup, struc
     struct broadcast *self = join->strategy;
     const struct rule *rule = join->rules;
     if (!lookup->key)
-        return outcome_left(join, lookup->left.entry, false, error);
+        return outcome_left(join, &lookup->left.entry->record, false, error);
     struct steps rows = lookup->key->steps[0];
     int64_t time = lookup->left.time;
     size_t first = steps_until(rows, time_subtract(time_add(time, rule->least), 1));
@@ -288,10 +288,10 @@ static bool write_partners(struct join *join, const struct lookup *lookup, struc
     for (size_t i = 0; i < partners->count; i++) {
         if (keeps_lone_right(join))
             note_match(partners->items[i].row);
-        if (!outcome_pair(join, lookup->left.entry, partners->items[i].row, error))
+        if (!outcome_pair(join, &lookup->left.entry->record, partners->items[i].row, error))
             return false;
     }
-    return outcome_left(join, lookup->left.entry, first < end, error);
+    return outcome_left(join, &lookup->left.entry->record, first < end, error);
 }
 
 static bool write_group(struct join *join, const struct lookup *lookups, size_t count,

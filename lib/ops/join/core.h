@@ -35,6 +35,8 @@ struct strategy_type {
     bool (*take_right)(struct join *join, const struct entry *entry, const struct right_row *row,
                        bool usable, struct error *error);
     bool (*take_left)(struct join *join, struct entries entries, struct error *error);
+    /* Under --delay, in place of that. */
+    bool (*take_one_left)(struct join *join, const struct entry *entry, struct error *error);
     /* These three are optional. */
     bool (*end_side)(struct join *join, enum side side, struct error *error);
     bool (*settle)(struct join *join, struct error *error);
@@ -61,7 +63,8 @@ struct join {
 
     const struct strategy_type *type;
     void *strategy;
-    struct arrival *arrival; /* Under --delay: of the record at hand. */
+    struct arrival *arrival;   /* Under --delay: of the record at hand, */
+    struct held_records *held; /* and the strategy's records. */
     uint64_t rows_at_changeover;
     uint64_t earlier_right_records; /* Those of earlier batches. */
 
@@ -141,9 +144,9 @@ void intake_load(struct right_intake *intake, struct byte_reader *reader);
  * equality join gives each pair if it writes those, and then says whether there was any. */
 bool outcome_answers(struct join *join, const struct left_row *left,
                      const struct right_row *const *answers, struct error *error);
-bool outcome_pair(struct join *join, const struct entry *left, const struct right_row *right,
+bool outcome_pair(struct join *join, const struct record *left, const struct right_row *right,
                   struct error *error);
-bool outcome_left(struct join *join, const struct entry *left, bool matched, struct error *error);
+bool outcome_left(struct join *join, const struct record *left, bool matched, struct error *error);
 bool outcome_lone_right(struct join *join, const struct right_row *right, struct error *error);
 bool outcome_repeated_key(struct slice key, struct error *error);
 
@@ -169,6 +172,13 @@ void asof_stream_open(struct join *join);
 
 /* stream.c: sets up --delay, and opens one of the last two. */
 bool stream_open(struct join *join, struct error *error);
+
+/* Also there: those calls of the operator. */
+bool stream_before_timers(struct stream_operator *base, int64_t until, struct error *error);
+void stream_look_ahead(struct stream_operator *base, size_t input, const struct entries *entries,
+                       size_t index);
+bool stream_on_alarm(struct stream_operator *base, struct error *error);
+bool stream_settle(struct stream_operator *base, struct error *error);
 
 extern const struct strategy_type broadcast_type;
 

@@ -2,7 +2,8 @@
 
 enum {
     HELD_KEY_SIZE = 1 + sizeof(uint64_t),
-    NUMBERS_AHEAD = 4
+    NUMBERS_AHEAD = 4,
+    QUEUE_PARTS = 12 /* Each queue may take this part of --memory. */
 };
 
 /* These numbers are stored. */
@@ -21,43 +22,86 @@ static void save_held(void *records, void *payload, struct buffer *out)
                              (held->matched ? FLAG_MATCHED : 0));
 }
 
-static bool is_sound(const struct held_records *records, const struct keyed_row *row)
+static int kind_of(const struct keyed_row *row)
+{
+    return keyed_row_key(row).data[0];
+}
+
+static bool is_sound(const struct held_use *use, const struct keyed_row *row)
 {
     if (row->key_size != HELD_KEY_SIZE || !row->live)
         return false;
-    struct slice notes = keyed_row_contents(row).notes;
-    if (held_kind(row) != records->left_kind)
-        return !row->shape && right_row_is_sound(records->columns, notes);
-    return row->shape && (!notes.size || right_row_is_sound(records->columns, notes));
+    struct row_contents contents = keyed_row_contents(row);
+    if (kind_of(row) != use->left_kind)
+        return !contents.record.shape && right_row_is_sound(use->columns, contents.notes);
+    return contents.record.shape &&
+           (!contents.notes.size || right_row_is_sound(use->columns, contents.notes));
 }
 
 /* The rest of the row has been loaded by now, and is checked here too. */
-static void load_held(void *records, void *payload, struct byte_reader *reader)
+static void load_held(void *owner, void *payload, struct byte_reader *reader)
 {
+    const struct held_records *records = owner;
     struct held *held = payload;
     held->time = codec_take_integer(reader);
     uint64_t flags = codec_take_count(reader);
     held->is_usable = flags & FLAG_USABLE;
     held->is_listed = flags & FLAG_LISTED;
     held->matched = flags & FLAG_MATCHED;
-    reader->damaged |= !is_sound(records, (const struct keyed_row *)payload - 1);
+    reader->damaged |= !is_sound(&records->use, (const struct keyed_row *)payload - 1);
 }
 
-void held_open(struct held_records *records, struct context *context,
-               const struct right_columns *columns, int left_kind, timer_handler *on_timer,
-               void *owner)
+struct held_record held_of_row(struct keyed_row *row)
+{
+    struct row_contents contents = keyed_row_contents(row);
+    struct held_record record = {
+        .kind = kind_of(row),
+        .number = __builtin_bswap64(load_word(keyed_row_key(row).data + 1)),
+        .held = keyed_row_payload(row),
+        .key = map_key_of(contents.version),
+        .left = contents.record,
+        .right = contents.notes.size ? (const struct right_row *)contents.notes.data : NULL,
+        .row = row};
+    record.left.line = record.held->line;
+    record.left.origin = record.held->origin.file ? &record.held->origin : NULL;
+    return record;
+}
+
+static bool fire_row(void *owner, struct keyed_row *row, int64_t due, struct error *error)
+{
+    const struct held_records *records = owner;
+    struct held_record record = held_of_row(row);
+    row_map_prefetch(&records->use.keys->map, record.key.hash);
+    return records->use.on_timer(records->use.owner, &record, due, error);
+}
+
+void held_open(struct held_records *records, struct context *context, struct held_use use)
 {
     static const struct payload_type type = {.save = save_held, .load = load_held};
-    *records = (struct held_records){.table = {.workspace = &context->workspace,
-                                               .payload_size = sizeof(struct held),
-                                               .payload_type = &type,
-                                               .payload_context = records},
-                                     .columns = columns,
-                                     .left_kind = left_kind};
+    *records = (struct held_records){.use = use,
+                                     .table = {
+                                         .workspace = &context->workspace,
+                                         .payload_size = sizeof(struct held),
+                                         .payload_type = &type,
+                                         .payload_context = records,
+                                     }};
+    for (size_t kind = 0; kind < QUEUED_KINDS; kind++)
+        recent_init(&records->queues[kind], (size_t)context->budget.limit / QUEUE_PARTS,
+                    use.on_stored != NULL);
+    *use.alarm = TIME_MAX;
     keyed_table_use_timers(&records->table);
-    context_use_table(context, &records->table, on_timer, owner);
+    context_use_table(context, &records->table, fire_row, records);
     context_keep_table(context, &records->table);
 }
+
+void held_release(struct held_records *records)
+{
+    keyed_table_release(&records->table);
+    for (size_t kind = 0; kind < QUEUED_KINDS; kind++)
+        recent_release(&records->queues[kind]);
+}
+
+/* Adding and finding */
 
 static struct map_key key_of(int kind, uint64_t number, char bytes[HELD_KEY_SIZE])
 {
@@ -67,35 +111,173 @@ static struct map_key key_of(int kind, uint64_t number, char bytes[HELD_KEY_SIZE
     return map_key_of((struct slice){bytes, HELD_KEY_SIZE});
 }
 
-struct keyed_row *held_add(struct held_records *records, int kind, const struct arrival *arrival,
-                           const struct right_row *right)
+/* Puts a copy of the record in the table. */
+static struct keyed_row *add_row(struct held_records *records, const struct held_record *record,
+                                 int64_t due)
 {
-    const struct record *record = &arrival->entry->record;
-    struct row_contents contents = {.version = arrival->entry->key.bytes};
-    if (right)
-        contents.notes = right_row_bytes(right);
+    struct row_contents contents = {.version = record->key.bytes};
+    if (record->right)
+        contents.notes = right_row_bytes(record->right);
     else
-        contents.record = *record;
+        contents.record = record->left;
 
     char bytes[HELD_KEY_SIZE];
     /* Numbers come in order, so a later record's slot is known already if it is of this kind. */
     row_map_prefetch(&records->table.map,
-                     key_of(kind, arrival->number + NUMBERS_AHEAD, bytes).hash);
-    struct map_key key = key_of(kind, arrival->number, bytes);
+                     key_of(record->kind, record->number + NUMBERS_AHEAD, bytes).hash);
+    struct map_key key = key_of(record->kind, record->number, bytes);
     size_t size = contents.version.size + contents.notes.size + contents.record.size;
     struct keyed_row *row = keyed_table_row(&records->table, &key, size);
     keyed_table_set(&records->table, row, &contents);
     row->live = true;
-    *held_in(row) =
-        (struct held){.time = arrival->time, .origin = *record->origin, .line = record->line};
+    *(struct held *)keyed_row_payload(row) = *record->held;
+    keyed_table_set_timer(&records->table, row, due);
     return row;
 }
 
-struct keyed_row *held_find(struct held_records *records, int kind, uint64_t number)
+static void note_arrival(struct held *held, const struct arrival *arrival)
+{
+    held->time = arrival->time;
+    held->origin = *arrival->entry->record.origin;
+    held->line = arrival->entry->record.line;
+    held->is_usable = held->is_listed = held->matched = held->is_gone = false;
+}
+
+struct held *held_add_stored(struct held_records *records, int kind, const struct arrival *arrival,
+                             const struct right_row *right, int64_t due)
+{
+    struct held held;
+    note_arrival(&held, arrival);
+    struct held_record record = {.kind = kind,
+                                 .number = arrival->number,
+                                 .held = &held,
+                                 .key = arrival->entry->key,
+                                 .left = arrival->entry->record,
+                                 .right = right};
+    return keyed_row_payload(add_row(records, &record, due));
+}
+
+struct recent *held_add(struct held_records *records, int kind, const struct arrival *arrival,
+                        const struct right_row *right, int64_t due)
+{
+    const struct entry *entry = arrival->entry;
+    struct slice bytes = right ? right_row_bytes(right) : record_text(&entry->record);
+    struct recent *recent = recent_add(&records->queues[kind], &entry->key, bytes, due);
+    note_arrival(&recent->held, arrival);
+    recent->number = arrival->number;
+    recent->shape = right ? NULL : entry->record.shape;
+    *records->use.alarm = MIN(*records->use.alarm, due);
+    return recent;
+}
+
+void held_remove(struct held_records *records, const struct held_record *record)
+{
+    if (record->recent)
+        recent_remove(&records->queues[record->kind], record->recent);
+    else
+        keyed_table_remove(&records->table, record->row);
+}
+
+bool held_find(struct held_records *records, int kind, uint64_t number, struct held_record *found)
 {
     char bytes[HELD_KEY_SIZE];
     struct map_key key = key_of(kind, number, bytes);
-    return keyed_table_find(&records->table, &key);
+    struct keyed_row *row = keyed_table_find(&records->table, &key);
+    if (row)
+        *found = held_of_row(row);
+    return row != NULL;
+}
+
+/* Storing. Records of one kind and time are stored in order of arrival, as their lists need. */
+
+static bool store(struct held_records *records, int kind, struct recent *recent,
+                  struct error *error)
+{
+    struct held_record record;
+    held_view_recent(kind, recent, &record);
+    add_row(records, &record, recent->due);
+    if (records->use.on_stored)
+        records->use.on_stored(records->use.owner, &record);
+    held_remove(records, &record);
+    return workspace_relieve(records->table.workspace, error);
+}
+
+bool held_store_oldest(struct held_records *records, int kind, struct error *error)
+{
+    const struct recent_queue *queue = &records->queues[kind];
+    while (recent_is_crowded(queue))
+        if (!store(records, kind, recent_oldest(queue), error))
+            return false;
+    return true;
+}
+
+bool held_store_all(struct held_records *records, struct error *error)
+{
+    for (int kind = 0; kind < QUEUED_KINDS; kind++)
+        while (records->queues[kind].count)
+            if (!store(records, kind, recent_oldest(&records->queues[kind]), error))
+                return false;
+    return true;
+}
+
+static bool store_those_due(struct held_records *records, int64_t due, struct error *error)
+{
+    for (int kind = 0; kind < QUEUED_KINDS; kind++) {
+        const struct recent_queue *queue = &records->queues[kind];
+        while (queue->count && recent_next_due(queue) == due)
+            if (!store(records, kind, recent_soonest(queue), error))
+                return false;
+    }
+    return true;
+}
+
+/* Timers */
+
+static bool fire_stored(struct held_records *records, int64_t until, struct error *error)
+{
+    struct workspace *workspace = records->table.workspace;
+    int64_t due;
+    for (struct keyed_row *row; (row = keyed_table_take_due(&records->table, until, &due));)
+        if (!fire_row(records, row, due, error) || !workspace_relieve(workspace, error))
+            return false;
+    return workspace_check(workspace, error);
+}
+
+/* Fires the soonest recent record, after the stored ones that come before it. Where some of those
+ * may be due at the same time, the table is left to put them all in order. */
+static bool fire_soonest(struct held_records *records, int kind, struct error *error)
+{
+    const struct keyed_table *table = &records->table;
+    struct recent *recent = recent_soonest(&records->queues[kind]);
+    int64_t due = recent->due;
+    if (UNLIKELY(table->next_due < due) && !fire_stored(records, due - 1, error))
+        return false;
+    if (UNLIKELY(table->next_due <= due))
+        return store_those_due(records, due, error);
+    struct held_record record;
+    held_view_recent(kind, recent, &record);
+    return records->use.on_timer(records->use.owner, &record, due, error) &&
+           workspace_relieve(table->workspace, error);
+}
+
+static int soonest_kind(const struct held_records *records)
+{
+    static_assert(QUEUED_KINDS == 2, "it chooses one of two");
+    const struct recent_queue *queues = records->queues;
+    return !queues[0].count || recent_next_due(&queues[1]) < recent_next_due(&queues[0]);
+}
+
+bool held_fire_timers(struct held_records *records, int64_t until, struct error *error)
+{
+    for (;;) {
+        int kind = soonest_kind(records);
+        const struct recent_queue *queue = &records->queues[kind];
+        *records->use.alarm = recent_next_due(queue);
+        if (!queue->count || recent_next_due(queue) > until)
+            return records->table.next_due > until || fire_stored(records, until, error);
+        if (!fire_soonest(records, kind, error))
+            return false;
+    }
 }
 
 /* Lists */

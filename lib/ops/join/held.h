@@ -1,78 +1,96 @@
-/* The records that a streaming join holds, each in a row of a timed table, and lists of them.
+/* The records that a streaming join holds, each with a timer; and lists of them.
  *
- * A row's key is a byte for its kind and then the record's number, so timers of one time fire by
- * kind and then in order of arrival. Its version is the record's key in the join. A left record is
- * the row's own record, and a right row is its notes. */
+ * Timers of one time fire by kind, and then in order of arrival. A record is in one of two places:
+ *
+ *   - Most begin in their kind's queue (recent.h), which is quick, and end there too.
+ *   - The rest are stored in a timed table, which spills and is saved. A row's key is a byte for
+ *     its kind and then the record's number, and its version is the record's key in the join. A
+ *     left record is the row's own record, and a right row is its notes. */
 #ifndef ETIDE_OPS_JOIN_HELD_H
 #define ETIDE_OPS_JOIN_HELD_H
 
 #include "operator/context.h"
+#include "ops/join/recent.h"
 #include "ops/join/right.h"
 
-/* The payload of a row. */
-struct held {
-    int64_t time;
-    struct origin origin; /* Of a left record, for messages. It has no file once it was saved. */
-    uint32_t line;
-    bool is_usable; /* It has a key and a time. */
-    bool is_listed; /* Under its key; otherwise it is to meet no more. */
-    bool matched;
+enum {
+    QUEUED_KINDS = 2 /* A record of any higher kind must be stored at once. */
+};
+
+/* A held record, wherever it is. All of it is borrowed, and good until a record is added or the
+ * workspace is relieved. */
+struct held_record {
+    int kind;
+    uint64_t number;
+    struct held *held;
+    struct map_key key;
+    struct record left;            /* It has no shape if this is a right row. */
+    const struct right_row *right; /* Or NULL. A left record may have one too. */
+    struct keyed_row *row;         /* One of these two is set. */
+    struct recent *recent;
+};
+
+struct held_use {
+    const struct right_columns *columns;
+    int left_kind;            /* Every other kind is a right row. */
+    struct keyed_table *keys; /* The owner's, with a row for each key of the join. */
+    /* It must remove a record that is still recent. */
+    bool (*on_timer)(void *owner, struct held_record *record, int64_t due, struct error *error);
+    /* Optional: a recent record has been stored. The queues can be searched only with this. */
+    void (*on_stored)(void *owner, const struct held_record *record);
+    void *owner;
+    int64_t *alarm; /* The operator's. It is kept at the first timer of the recent records. */
 };
 
 struct held_records {
+    struct held_use use;
     struct keyed_table table;
-    const struct right_columns *columns;
-    int left_kind; /* Every other kind is a right row. */
+    struct recent_queue queues[QUEUED_KINDS];
 };
 
 /* It becomes the context's main table, and the next part of --state. It must not move. */
-void held_open(struct held_records *records, struct context *context,
-               const struct right_columns *columns, int left_kind, timer_handler *on_timer,
-               void *owner);
+void held_open(struct held_records *records, struct context *context, struct held_use use);
+void held_release(struct held_records *records);
 
-/* `right` is NULL for a left record. */
-struct keyed_row *held_add(struct held_records *records, int kind, const struct arrival *arrival,
-                           const struct right_row *right);
+/* Each holds the arrival's record, or `right` unless that is NULL. After the first, and once the
+ * result is no longer needed, call held_make_room. Only a stored record's timer can be moved. */
+struct recent *held_add(struct held_records *records, int kind, const struct arrival *arrival,
+                        const struct right_row *right, int64_t due);
+struct held *held_add_stored(struct held_records *records, int kind, const struct arrival *arrival,
+                             const struct right_row *right, int64_t due);
+void held_remove(struct held_records *records, const struct held_record *record);
 
-/* NULL if the disk has failed. */
-struct keyed_row *held_find(struct held_records *records, int kind, uint64_t number);
+/* A stored record. False if the disk has failed. */
+bool held_find(struct held_records *records, int kind, uint64_t number, struct held_record *found);
 
-static inline struct held *held_in(struct keyed_row *row)
+struct held_record held_of_row(struct keyed_row *row);
+
+/* Member by member, since an initialiser would first clear it all, which takes several times as
+ * long. */
+static inline void held_view_recent(int kind, struct recent *recent, struct held_record *record)
 {
-    return keyed_row_payload(row);
+    struct slice bytes = recent_bytes(recent);
+    record->kind = kind;
+    record->number = recent->number;
+    record->held = &recent->held;
+    record->key = recent->key;
+    record->left = (struct record){bytes.data, recent->size, recent->held.line, recent->shape,
+                                   &recent->held.origin};
+    record->right = recent->shape ? NULL : (const struct right_row *)bytes.data;
+    record->row = NULL;
+    record->recent = recent;
 }
 
-static inline int held_kind(const struct keyed_row *row)
-{
-    return keyed_row_key(row).data[0];
-}
+/* These three relieve the workspace. The first stores records while their queue is crowded, and the
+ * second stores all, as saving needs. */
+bool held_store_oldest(struct held_records *records, int kind, struct error *error);
+bool held_store_all(struct held_records *records, struct error *error);
+bool held_fire_timers(struct held_records *records, int64_t until, struct error *error);
 
-static inline uint64_t held_number(const struct keyed_row *row)
+static inline bool held_make_room(struct held_records *records, int kind, struct error *error)
 {
-    return __builtin_bswap64(load_word(keyed_row_key(row).data + 1));
-}
-
-/* It borrows from the row. */
-static inline struct map_key held_join_key(const struct keyed_row *row)
-{
-    return map_key_of(keyed_row_contents(row).version);
-}
-
-/* It has only its record. */
-static inline struct entry held_left(struct keyed_row *row)
-{
-    struct held *held = held_in(row);
-    struct entry entry = {.record = keyed_row_contents(row).record};
-    entry.record.line = held->line;
-    entry.record.origin = held->origin.file ? &held->origin : NULL;
-    return entry;
-}
-
-/* NULL if the row has none. */
-static inline const struct right_row *held_right(const struct keyed_row *row)
-{
-    struct slice notes = keyed_row_contents(row).notes;
-    return notes.size ? (const struct right_row *)notes.data : NULL;
+    return LIKELY(!recent_is_crowded(&records->queues[kind])) ||
+           held_store_oldest(records, kind, error);
 }
 
 /* Held records of one key and kind, by time and then arrival. A zeroed list is empty. One that

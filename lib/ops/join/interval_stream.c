@@ -5,15 +5,21 @@
  * A record is late if W has passed that time already, or if it is behind W and a partner may have
  * been let go. The output is therefore the batch join of all the records that were not late.
  *
- * There are two tables. One has the held records (held.h), whose kind is their side, each with a
- * timer for letting it go. The other has a row for each key of the join, which lists that key's
- * held records by time. */
+ * Each held record (held.h) has its side as its kind, and a timer for letting it go. Partners among
+ * the recent ones are found by following their key's chain. For the stored ones a second table has
+ * a row for each key of the join, which lists them by time. */
 #include "ops/join/core.h"
 
+#include "base/containers/prefix_sort.h"
 #include "ops/join/held.h"
 
 /* The timer of a record that can match nothing. */
 #define AT_ONCE (TIME_MIN + 1)
+
+enum {
+    STEPS_FOR_RECORD = 16, /* Along a chain: about what a record's place in the lists would cost. */
+    MOST_SAVED_STEPS = 1 << 20
+};
 
 /* The payload of a key of the join. */
 struct key_lists {
@@ -29,6 +35,9 @@ struct interval_stream {
     struct stream_side sides[2];
     struct held_records held;
     struct keyed_table keys;
+    struct sort_slot *partners; /* The recent ones of the record at hand, by time. */
+    size_t partner_count, partner_capacity;
+    int64_t spare_steps; /* How many more may be taken along chains without finding a partner. */
 };
 
 static void save_lists(void *context, void *payload, struct buffer *out)
@@ -57,6 +66,13 @@ static void release_lists(void *context, void *payload)
 
 /* Letting go */
 
+static void forget_if_empty(struct interval_stream *self, struct keyed_row *key_row)
+{
+    const struct key_lists *lists = keyed_row_payload(key_row);
+    if (!held_list_count(&lists->sides[LEFT]) && !held_list_count(&lists->sides[RIGHT]))
+        keyed_table_remove(&self->keys, key_row);
+}
+
 /* Records of one side are let go in time order, so this one is the first of its list. */
 static void unlist_first(struct interval_stream *self, enum side side, struct map_key key)
 {
@@ -66,37 +82,42 @@ static void unlist_first(struct interval_stream *self, enum side side, struct ma
     struct key_lists *lists = keyed_row_payload(row);
     if (held_list_count(&lists->sides[side]))
         lists->sides[side].first++;
-    if (!held_list_count(&lists->sides[LEFT]) && !held_list_count(&lists->sides[RIGHT]))
-        keyed_table_remove(&self->keys, row);
+    forget_if_empty(self, row);
 }
 
-static bool write_unmatched(struct join *join, enum side side, struct keyed_row *row,
+static bool write_unmatched(struct join *join, const struct held_record *record,
                             struct error *error)
 {
-    if (side == RIGHT)
-        return outcome_lone_right(join, held_right(row), error);
-    struct entry left = held_left(row);
-    return outcome_left(join, &left, false, error);
+    if (record->kind != LEFT)
+        return outcome_lone_right(join, record->right, error);
+    return outcome_left(join, &record->left, false, error);
 }
 
-static bool let_go(void *owner, struct keyed_row *row, int64_t due, struct error *error)
+static bool let_go(void *owner, struct held_record *record, int64_t due, struct error *error)
 {
     struct join *join = owner;
     struct interval_stream *self = join->strategy;
-    enum side side = held_kind(row) == LEFT ? LEFT : RIGHT;
-    const struct held *held = held_in(row);
+    enum side side = record->kind == LEFT ? LEFT : RIGHT;
+    const struct held *held = record->held;
     (void)due;
-    struct map_key key = held_join_key(row);
-    row_map_prefetch(&self->keys.map, key.hash);
-    row_map_prefetch(&self->held.table.map, keyed_row_map_key(row).hash);
-    if (!held->matched && !write_unmatched(join, side, row, error))
+    if (!held->matched && !write_unmatched(join, record, error))
         return false;
-    if (held->is_listed) {
+    if (held->is_listed)
         self->sides[side].let_go = MAX(self->sides[side].let_go, held->time);
-        unlist_first(self, side, key);
-    }
-    keyed_table_remove(&self->held.table, row);
+    if (held->is_listed && record->row)
+        unlist_first(self, side, record->key);
+    held_remove(&self->held, record);
     return true;
+}
+
+static void list_stored(void *owner, const struct held_record *record)
+{
+    struct interval_stream *self = ((struct join *)owner)->strategy;
+    if (!record->held->is_listed)
+        return;
+    struct key_lists *lists = keyed_row_payload(keyed_table_row(&self->keys, &record->key, 0));
+    held_list_insert(&lists->sides[record->kind],
+                     (struct listed){.time = record->held->time, .number = record->number});
 }
 
 /* After --flush, a record that comes for one that was let go must be behind W. */
@@ -112,42 +133,138 @@ static bool settle(struct join *join, struct error *error)
 
 /* Meeting */
 
-static bool pair_up(struct join *join, struct keyed_row *left, struct keyed_row *right,
-                    struct error *error)
+static bool pair_up(struct join *join, const struct held_record *own,
+                    const struct held_record *other, struct error *error)
 {
-    struct entry entry = held_left(left);
-    bool is_first = !held_in(left)->matched;
-    held_in(left)->matched = true;
-    held_in(right)->matched = true;
-    if (writes_pairs(join) && !outcome_pair(join, &entry, held_right(right), error))
+    const struct held_record *left = own->kind == LEFT ? own : other;
+    const struct held_record *right = own->kind == LEFT ? other : own;
+    bool is_first = !left->held->matched;
+    left->held->matched = true;
+    right->held->matched = true;
+    if (writes_pairs(join) && !outcome_pair(join, &left->left, right->right, error))
         return false;
     /* Where one partner is enough, a left record that has it meets no more. */
     if (!writes_pairs(join))
-        held_in(left)->is_listed = false;
-    return !is_first || outcome_left(join, &entry, true, error);
+        left->held->is_listed = false;
+    return !is_first || outcome_left(join, &left->left, true, error);
 }
 
-static bool meet(struct join *join, enum side side, struct keyed_row *row, struct held_list *others,
-                 struct error *error)
+static int64_t time_to_let_go(const struct stream_side *side, int64_t time)
 {
-    struct interval_stream *self = join->strategy;
-    const struct stream_side *own = &self->sides[side];
-    int64_t time = held_in(row)->time;
-    size_t first = held_list_after(others, time_subtract(time_add(time, own->least), 1));
-    size_t end = held_list_after(others, time_add(time, own->most));
-    if (side == LEFT && !writes_pairs(join))
-        end = MIN(end, first + 1);
+    return time_add(time_add(time, side->most), 1);
+}
 
-    for (size_t i = first; i < end; i++) {
-        struct keyed_row *other = held_find(&self->held, !side, others->items[i].number);
-        if (!other)
-            return workspace_check(&join->context->workspace, error);
-        if (!pair_up(join, side == LEFT ? row : other, side == LEFT ? other : row, error))
+static bool is_partner(const struct recent *other, const struct map_key *key, struct reach times)
+{
+    const struct held *held = &other->held;
+    return other->key.hash == key->hash && held->time >= times.first && held->time <= times.last &&
+           held->is_listed && !held->is_gone && map_confirm(&other->key, key);
+}
+
+/* Partners of one time are in order of arrival. */
+static void sort_partners(struct sort_slot *partners, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        partners[i].prefix = ordered_bits(((struct recent *)partners[i].item)->held.time);
+    prefix_sort(partners, count, NULL);
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        uint64_t time = partners[start].prefix;
+        for (; end < count && partners[end].prefix == time; end++)
+            partners[end].prefix = ((struct recent *)partners[end].item)->number;
+        prefix_sort(partners + start, end - start, NULL);
+    }
+}
+
+static void find_recent_partners(struct interval_stream *self, const struct held_record *own,
+                                 struct reach times, size_t most)
+{
+    const struct recent_queue *queue = &self->held.queues[!own->kind];
+    int64_t least_due = time_to_let_go(&self->sides[!own->kind], times.first);
+    self->partner_count = 0;
+    for (uint64_t place = recent_chain_start(queue, own->key.hash);
+         place && self->partner_count < most; place = recent_chain_next(queue, place)) {
+        struct recent *other = recent_at(queue, place);
+        if (other->latest_due < least_due)
+            break;
+        if (!is_partner(other, &own->key, times)) {
+            self->spare_steps--;
+            continue;
+        }
+        ARRAY_RESERVE(self->partners, self->partner_capacity, self->partner_count + 1);
+        self->partners[self->partner_count++].item = other;
+    }
+    if (self->partner_count > 1)
+        sort_partners(self->partners, self->partner_count);
+}
+
+/* Meets the recent partners from number *next on, as far as they come before `limit`. */
+static bool meet_recent(struct join *join, const struct held_record *own, size_t *next,
+                        struct listed limit, struct error *error)
+{
+    const struct interval_stream *self = join->strategy;
+    for (; *next < self->partner_count; ++*next) {
+        struct held_record other;
+        held_view_recent(!own->kind, self->partners[*next].item, &other);
+        int64_t time = other.held->time;
+        if (time > limit.time || (time == limit.time && other.number > limit.number))
+            return true;
+        if (!pair_up(join, own, &other, error))
             return false;
     }
-    if (side == RIGHT && !writes_pairs(join) && first < end)
-        held_list_remove(others, first, end);
     return true;
+}
+
+/* And the recent ones between them. */
+static bool meet_stored(struct join *join, const struct held_record *own, struct reach times,
+                        size_t most, size_t *next_recent, struct error *error)
+{
+    struct interval_stream *self = join->strategy;
+    struct keyed_row *row = keyed_table_find(&self->keys, &own->key);
+    if (!row)
+        return true;
+    struct key_lists *lists = keyed_row_payload(row);
+    struct held_list *others = &lists->sides[!own->kind];
+    size_t first = held_list_after(others, time_subtract(times.first, 1));
+    size_t end = first + MIN(held_list_after(others, times.last) - first, most);
+    for (size_t i = first; i < end; i++) {
+        struct held_record other;
+        if (!held_find(&self->held, !own->kind, others->items[i].number, &other))
+            return workspace_check(&join->context->workspace, error);
+        if (!meet_recent(join, own, next_recent, others->items[i], error) ||
+            !pair_up(join, own, &other, error))
+            return false;
+    }
+    if (own->kind == RIGHT && !writes_pairs(join) && first < end) {
+        held_list_remove(others, first, end);
+        forget_if_empty(self, row);
+    }
+    return true;
+}
+
+/* It meets its partners in order of time, and then of arrival. */
+static bool meet(struct join *join, const struct held_record *own, struct error *error)
+{
+    struct interval_stream *self = join->strategy;
+    const struct stream_side *side = &self->sides[own->kind];
+    int64_t time = own->held->time;
+    struct reach times = {time_add(time, side->least), time_add(time, side->most)};
+    size_t most = own->kind == LEFT && !writes_pairs(join) ? 1 : SIZE_MAX, next_recent = 0;
+    find_recent_partners(self, own, times, most);
+    if (self->keys.count &&
+        !meet_stored(join, own, times, most - self->partner_count, &next_recent, error))
+        return false;
+    return !self->partner_count ||
+           meet_recent(join, own, &next_recent, (struct listed){TIME_MAX, UINT64_MAX}, error);
+}
+
+/* Where chains are long and have few partners, the lists are quicker, so the records go there. */
+static bool keep_chains_short(struct interval_stream *self, struct error *error)
+{
+    self->spare_steps = MIN(self->spare_steps + STEPS_FOR_RECORD, MOST_SAVED_STEPS);
+    if (LIKELY(self->spare_steps >= 0))
+        return true;
+    self->spare_steps = 0;
+    return held_store_all(&self->held, error);
 }
 
 static bool is_late(const struct join *join, const struct arrival *arrival)
@@ -178,23 +295,17 @@ static bool take(struct join *join, const struct right_row *right, bool usable, 
             return false;
     }
 
-    row_map_prefetch(&self->keys.map, arrival->entry->key.hash);
-    struct keyed_row *row = held_add(&self->held, side, arrival, right);
-    int64_t last_partner = time_add(arrival->time, self->sides[side].most);
-    keyed_table_set_timer(&self->held.table, row, usable ? time_add(last_partner, 1) : AT_ONCE);
-    if (!usable)
+    if (!usable) {
+        held_add_stored(&self->held, side, arrival, right, AT_ONCE);
         return true;
-
-    struct key_lists *lists =
-        keyed_row_payload(keyed_table_row(&self->keys, &arrival->entry->key, 0));
-    held_in(row)->is_usable = true;
-    held_in(row)->is_listed = true;
-    if (!meet(join, side, row, &lists->sides[!side], error))
-        return false;
-    if (held_in(row)->is_listed)
-        held_list_insert(&lists->sides[side],
-                         (struct listed){.time = arrival->time, .number = arrival->number});
-    return true;
+    }
+    int64_t due = time_to_let_go(&self->sides[side], arrival->time);
+    struct held_record record;
+    held_view_recent(side, held_add(&self->held, side, arrival, right, due), &record);
+    record.held->is_usable = true;
+    record.held->is_listed = true;
+    return meet(join, &record, error) && held_make_room(&self->held, side, error) &&
+           keep_chains_short(self, error);
 }
 
 static bool take_right(struct join *join, const struct entry *entry, const struct right_row *row,
@@ -204,9 +315,9 @@ static bool take_right(struct join *join, const struct entry *entry, const struc
     return take(join, row, usable, error);
 }
 
-static bool take_left(struct join *join, struct entries entries, struct error *error)
+static bool take_left(struct join *join, const struct entry *entry, struct error *error)
 {
-    struct left_row left = left_row_of(join, entries_at(entries, 0));
+    struct left_row left = left_row_of(join, entry);
     joined_see(&join->joined, &left.entry->record);
     return take(join, NULL, left.usable, error);
 }
@@ -214,15 +325,18 @@ static bool take_left(struct join *join, struct entries entries, struct error *e
 static void close_stream(struct join *join)
 {
     struct interval_stream *self = join->strategy;
-    keyed_table_release(&self->held.table);
+    held_release(&self->held);
+    memory_free(self->partners);
     keyed_table_release(&self->keys);
     memory_free(self);
 }
 
 void interval_stream_open(struct join *join)
 {
-    static const struct strategy_type type = {
-        .take_right = take_right, .take_left = take_left, .settle = settle, .close = close_stream};
+    static const struct strategy_type type = {.take_right = take_right,
+                                              .take_one_left = take_left,
+                                              .settle = settle,
+                                              .close = close_stream};
     static const struct payload_type lists_type = {.save = save_lists,
                                                    .load = load_lists,
                                                    .spill = save_lists,
@@ -239,7 +353,15 @@ void interval_stream_open(struct join *join)
                  .payload_type = &lists_type}};
     join->strategy = self;
     join->type = &type;
-    held_open(&self->held, context, &join->columns, LEFT, let_go, join);
+    join->held = &self->held;
+    held_open(&self->held, context,
+              (struct held_use){.columns = &join->columns,
+                                .left_kind = LEFT,
+                                .keys = &self->keys,
+                                .on_timer = let_go,
+                                .on_stored = list_stored,
+                                .owner = join,
+                                .alarm = &join->base.alarm});
     keyed_table_use_timers(&self->keys); /* It sets no timers, but it removes rows. */
     context_keep_table(context, &self->keys);
     context_keep_integer(context, &self->sides[LEFT].let_go);

@@ -75,17 +75,22 @@ static void warn_of_watermark(const struct join *self, const struct record *reco
     fields_release(&fields);
 }
 
+static bool take_one_left(struct join *self, const struct entry *entry, struct error *error)
+{
+    if (UNLIKELY(!self->sides[LEFT].records))
+        warn_of_watermark(self, &entry->record);
+    if (!admit(self, LEFT, entry, error))
+        return false;
+    self->sides[LEFT].records++;
+    return self->type->take_one_left(self, entry, error);
+}
+
 static bool take_one(struct stream_operator *base, struct arrival *arrival, struct error *error)
 {
     struct join *self = (struct join *)base;
-    struct entries alone = {.bytes = (const char *)arrival->entry,
-                            .count = 1,
-                            .cell_count = context_requested(self->context, LEFT)->count};
     self->arrival = arrival;
-    if (UNLIKELY(!self->sides[LEFT].records) && arrival->input == LEFT)
-        warn_of_watermark(self, &arrival->entry->record);
     bool taken = arrival->input == RIGHT ? take_right(self, arrival->entry, error)
-                                         : join_take_left(self, alone, error);
+                                         : take_one_left(self, arrival->entry, error);
     struct side_columns *side = &self->sides[arrival->input];
     side->newest = MAX(side->newest, arrival->time);
     return taken;
@@ -124,12 +129,6 @@ static bool end_input(struct stream_operator *base, size_t input, struct error *
     if (input == RIGHT && !intake_end(self, error))
         return false;
     return !self->type->end_side || self->type->end_side(self, (enum side)input, error);
-}
-
-static bool settle(struct stream_operator *base, struct error *error)
-{
-    struct join *self = (struct join *)base;
-    return self->type->settle(self, error);
 }
 
 /* One batch of a stream may well have no match, or a side with no records. */
@@ -311,7 +310,10 @@ static struct stream_operator *join_open(struct context *context, const struct j
     static const struct operator_type of_streams = {.take_one = take_one,
                                                     .check_waiting = check_waiting,
                                                     .end_input = end_input,
-                                                    .settle = settle,
+                                                    .before_timers = stream_before_timers,
+                                                    .look_ahead = stream_look_ahead,
+                                                    .on_alarm = stream_on_alarm,
+                                                    .settle = stream_settle,
                                                     .finish = finish,
                                                     .close = close_join};
     struct join *self = memory_alloc(sizeof *self);

@@ -30,10 +30,10 @@ bool outcome_answers(struct join *join, const struct left_row *left,
     return joined_write(&join->joined, &left->entry->record, row, error);
 }
 
-bool outcome_pair(struct join *join, const struct entry *left, const struct right_row *right,
+bool outcome_pair(struct join *join, const struct record *left, const struct right_row *right,
                   struct error *error)
 {
-    return joined_write(&join->joined, &left->record, right, error);
+    return joined_write(&join->joined, left, right, error);
 }
 
 /* Whether a left record is written with no right row beside it. */
@@ -44,14 +44,14 @@ static inline bool writes_left_alone(int how, bool matched)
     return how == HOW_UNSET || how == HOW_LEFT || how == HOW_FULL || how == HOW_ANTI;
 }
 
-bool outcome_left(struct join *join, const struct entry *left, bool matched, struct error *error)
+bool outcome_left(struct join *join, const struct record *left, bool matched, struct error *error)
 {
     join->has_match |= matched;
     ++*(matched ? join->matched : join->unmatched);
     if (writes_left_alone(join->config->how, matched))
-        return joined_write(&join->joined, &left->record, NULL, error);
+        return joined_write(&join->joined, left, NULL, error);
     if (keeps_lone_right(join))
-        joined_see(&join->joined, &left->record);
+        joined_see(&join->joined, left);
     return true;
 }
 

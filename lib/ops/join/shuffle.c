@@ -216,12 +216,12 @@ static bool write_partners(struct join *join, const struct left_row *left, uint6
     bool matched = is_found_for(found, number);
     while (is_found_for(found, number)) {
         const struct right_row *row = (const struct right_row *)found->value.data;
-        if (writes_pairs(join) && !outcome_pair(join, left->entry, row, error))
+        if (writes_pairs(join) && !outcome_pair(join, &left->entry->record, row, error))
             return false;
         if (!sorter_advance(found, error))
             return false;
     }
-    return outcome_left(join, left->entry, matched, error);
+    return outcome_left(join, &left->entry->record, matched, error);
 }
 
 static bool write_answers(struct join *join, const struct left_row *left, uint64_t number,

@@ -1,6 +1,65 @@
 /* What the two joins share under --delay: the watermark, late records, and --state. */
 #include "ops/join/core.h"
 
+#include "ops/join/held.h"
+
+/* In an interval join, a record's kind is its side. */
+ALWAYS_INLINE void prefetch_chains(const struct held_records *held, size_t input,
+                                   struct entries entries, size_t index)
+{
+    enum {
+        CHAIN_AHEAD = 16,
+        STEP_AHEAD = 4,
+        STEPS = 3,
+        FEW_RECORDS = 2048
+    };
+    const struct recent_queue *others = &held->queues[!input];
+    if (index + CHAIN_AHEAD >= entries.count)
+        return;
+    uint64_t hash = entries_at(entries, index + CHAIN_AHEAD)->key.hash;
+    recent_prefetch_chain(&held->queues[input], hash);
+    if (others->count < FEW_RECORDS)
+        return;
+    recent_prefetch_chain(others, hash);
+    for (size_t step = 0; step < STEPS; step++) {
+        const struct entry *entry = entries_at(entries, index + (STEPS - step) * STEP_AHEAD);
+        recent_prefetch_record(others, entry->key.hash, step);
+    }
+}
+
+void stream_look_ahead(struct stream_operator *base, size_t input, const struct entries *entries,
+                       size_t index)
+{
+    const struct join *join = (const struct join *)base;
+    if (keyed_table_is_large(join->held->use.keys))
+        keyed_table_prefetch_rows(join->held->use.keys, *entries, index);
+    if (!join->is_asof)
+        prefetch_chains(join->held, input, *entries, index);
+}
+
+/* It fires them itself, since those of the table are only some. After --flush a record may outlast
+ * its timer, which only a stored one can. */
+bool stream_before_timers(struct stream_operator *base, int64_t until, struct error *error)
+{
+    struct join *join = (struct join *)base;
+    bool is_flush = join->context->is_ending && context_has_state(join->context);
+    if (is_flush && !held_store_all(join->held, error))
+        return false;
+    return held_fire_timers(join->held, until, error);
+}
+
+bool stream_on_alarm(struct stream_operator *base, struct error *error)
+{
+    struct join *join = (struct join *)base;
+    return held_fire_timers(join->held, join->context->watermark, error);
+}
+
+bool stream_settle(struct stream_operator *base, struct error *error)
+{
+    struct join *join = (struct join *)base;
+    return held_store_all(join->held, error) && join->type->settle(join, error);
+}
+
 static bool save_join(void *owner, struct state *state, struct error *error)
 {
     const struct join *join = owner;
