@@ -63,6 +63,7 @@ capped() (
     (echo t && seq 200000) >in.csv
     times=(-t t --time-format s)
     capped ejoin "${times[@]}" --within 9d --delay 0s --how semi -w in.csv in.csv | cmp in.csv -
+    capped ejoin "${times[@]}" --between 1d,1d --delay 0s --how inner -w in.csv in.csv | wc -l | same 113601
     capped ejoin "${times[@]}" --within 9d --how semi -w in.csv in.csv | cmp in.csv -
     capped easof-join "${times[@]}" --lag 9d --how inner -q -w in.csv in.csv | same t,t_right
 }

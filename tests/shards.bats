@@ -94,6 +94,22 @@ TIMED='-t t --time-format s -k user'
     alike 0 "ejoin $SIDES $TIMED --how anti --within 1m -w tiers events"
 }
 
+@test "a join's right side, with its bad records, a new column, a doubt and a repeated key" {
+    alike 0 "ejoin $SIDES -k user --how right --to csv -w events tiers"
+    head -n 1 one/stdout | grep -c ',gone,tier_right$' | same 1
+    alike 0 "sed '3000,\$s/\"n\":[0-9]*/\"n\":null/; s/\"n\"/\"available_at\"/' events >in &&
+        easof-join $SIDES $TIMED -w in tiers"
+    grep -c 'in:3000: available_at has no value' one/stderr | same 1
+    alike 0 "ejoin \$J -k user --unique -w tiers tiers || echo refused"
+    grep -c 'tiers:651: the right side has the key "u1"' one/stderr | same 1
+}
+
+@test "a shuffle, whose shards write the rows unless one has a new field" {
+    alike 0 "ejoin $SIDES -k user --how full --strategy shuffle --where 'n < 3000' -w tiers events"
+    alike 0 "easof-join $SIDES $TIMED --direction nearest --strategy shuffle -w tiers events"
+    easof-join -q --rejects /dev/null -t t --time-format s -k user --direction nearest -w one/tiers one/events | cmp - one/stdout
+}
+
 @test "frames and filters" {
     alike 0 "ewatermark $SIDES -t t --time-format s --delay 3s --behind behind --state st --batch 1 events"
     alike 0 "ewatermark $SIDES -t t --time-format s --source gone --to csv --fields n,_watermark events"

@@ -109,6 +109,9 @@ void shard_context_warn(struct context *context, bool *has_warned, const char *f
 void shard_context_drop_late(struct context *context, const struct arrival *arrival,
                              int64_t late_from);
 
+/* Has the whole context raise, in their turn, the doubts that a shard has raised in its own. */
+void shard_context_pass_on_doubts(struct context *context);
+
 /* Shapes outlast any shard. */
 static inline struct shape_table *context_shapes(struct context *context)
 {

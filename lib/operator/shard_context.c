@@ -72,6 +72,26 @@ void shard_context_warn(struct context *context, bool *has_warned, const char *f
     transcript_end_call(transcript);
 }
 
+static bool raise_doubt(void *whole, struct slice bytes, struct error *error)
+{
+    struct doubt doubt;
+    (void)error;
+    memcpy(&doubt, bytes.data, sizeof doubt);
+    doubts_add(&((struct context *)whole)->doubts, &doubt);
+    return true;
+}
+
+void shard_context_pass_on_doubts(struct context *context)
+{
+    struct doubts *doubts = &context->doubts;
+    for (; doubts->placed < doubts->count; doubts->placed++) {
+        buffer_add(
+            transcript_begin_call(context->merger.transcript, raise_doubt),
+            (struct slice){(const char *)&doubts->items[doubts->placed], sizeof *doubts->items});
+        transcript_end_call(context->merger.transcript);
+    }
+}
+
 /* The arrival's entry lasts until the transcript has been played. */
 struct late_arrival {
     struct arrival arrival;

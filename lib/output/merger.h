@@ -14,7 +14,8 @@
 #include "store/sorter.h"
 
 struct merger {
-    uint64_t record_number; /* Of the record at hand. The shard sets it. */
+    /* Of the record at hand; or for an operator with `take`, how many came before those at hand. */
+    uint64_t record_number;
     bool is_holding;
     struct transcript *transcript; /* If set, it gets the rows. */
 

@@ -305,14 +305,22 @@ static bool sequence_guarded(struct sequencer *sequencer, struct entries entries
     return true;
 }
 
+static bool take_together(struct sequencer *sequencer, size_t input, struct entries entries,
+                          struct error *error)
+{
+    struct stream_operator *logic = sequencer->logic;
+    bool taken = shards_are_split(&sequencer->shards)
+                     ? shards_add_entries(&sequencer->shards, entries, error)
+                     : logic->type->take(logic, input, entries, error);
+    sequencer->context->merger.record_number += entries.count;
+    return taken;
+}
+
 static inline bool take_entries(struct sequencer *sequencer, size_t input, struct entries entries,
                                 struct error *error)
 {
-    struct stream_operator *logic = sequencer->logic;
-    if (!logic->type->take_one && shards_are_split(&sequencer->shards))
-        return shards_add_entries(&sequencer->shards, entries, error);
-    if (!logic->type->take_one)
-        return logic->type->take(logic, input, entries, error);
+    if (!sequencer->logic->type->take_one)
+        return take_together(sequencer, input, entries, error);
     if (sequencer->jumps.limit)
         return sequence_guarded(sequencer, entries, error);
     if (!has_two_inputs(sequencer))
@@ -418,8 +426,8 @@ bool sequencer_end_input(struct sequencer *sequencer, size_t input, struct error
     struct stream_operator *logic = sequencer->logic;
     if (!shards_catch_up(&sequencer->shards, error))
         return false;
-    if (logic->type->end_input &&
-        (!shards_gather(&sequencer->shards, error) || !logic->type->end_input(logic, input, error)))
+    if (logic->type->end_input && (!shards_end_input(&sequencer->shards, error) ||
+                                   !logic->type->end_input(logic, input, error)))
         return false;
     return !has_two_inputs(sequencer) || turns_end_input(sequencer, input, error);
 }

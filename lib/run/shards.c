@@ -309,6 +309,7 @@ bool shards_add_entries(struct shards *shards, struct entries entries, struct er
         return shards_catch_up(shards, error) &&
                logic->type->take(logic, shards->input, entries, error);
     shards->open->parts[shards->batch_shard].entries = entries;
+    shards->open->records_before = shards->whole->context->merger.record_number;
     return shards_go_on(shards, error);
 }
 

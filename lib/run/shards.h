@@ -89,6 +89,9 @@ bool shards_catch_up(struct shards *shards, struct error *error);
 /* Catches up, and leaves the whole shard with everything. */
 bool shards_gather(struct shards *shards, struct error *error);
 
+/* The same at the end of an input, unless the shards hold its records. */
+bool shards_end_input(struct shards *shards, struct error *error);
+
 /* The same for after the pipeline has ended, on threads of its own. If `ends_stream`, every timer
  * fires first. */
 bool shards_finish(struct shards *shards, bool ends_stream, struct error *error);

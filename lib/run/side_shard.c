@@ -185,12 +185,17 @@ static bool take_records(struct side_shard *self, const struct round_part *part,
     return shard_end(&self->shard, error);
 }
 
-static bool take_entries(struct side_shard *self, struct entries entries, struct error *error)
+static bool take_entries(struct side_shard *self, const struct round_part *part,
+                         struct error *error)
 {
     struct stream_operator *logic = self->shard.logic;
+    struct entries entries = part->entries;
+    if (part->round->ends_stream)
+        return logic->type->sharding->write_held(logic, error);
     while (self->records_done < entries.count && !merger_is_full(&self->context.merger)) {
         size_t count = MIN(entries.count - self->records_done, ENTRIES_AT_ONCE);
         struct entries some = entries_range(entries, self->records_done, count);
+        self->context.merger.record_number = part->round->records_before + self->records_done;
         self->records_done += count;
         if (!logic->type->take(logic, self->input, some, error))
             return false;
@@ -230,8 +235,8 @@ bool side_shard_run(struct side_shard *self, const struct round_part *part,
     struct error error;
     struct memory_meter *meter = memory_charge_to(&self->context.budget.meter);
     self->context.merger.transcript = transcript;
-    bool has_run = self->shard.take_one ? take_records(self, part, &error)
-                                        : take_entries(self, part->entries, &error);
+    bool has_run =
+        self->shard.take_one ? take_records(self, part, &error) : take_entries(self, part, &error);
     if (!has_run)
         add_failure(self, transcript, &error);
     transcript->is_last = !has_run || !transcript_is_full(transcript);

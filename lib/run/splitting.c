@@ -74,8 +74,8 @@ static enum division choose_division(const struct shards *shards, size_t input)
     enum division division = logic->type->sharding->division(logic, input);
     if (division == DIVIDE_BY_KEY && !is_worth_routing(shards, input))
         return DIVIDE_NOT;
-    /* Such shards do little else than format. */
-    if (division == DIVIDE_ANYHOW && !holds_records(shards, division) &&
+    /* Of the main input, such shards do little else than format. */
+    if (division == DIVIDE_ANYHOW && input == 0 && !holds_records(shards, division) &&
         !can_format_anywhere(context->main))
         return DIVIDE_NOT;
     return division;
@@ -129,6 +129,15 @@ bool shards_gather(struct shards *shards, struct error *error)
     if (shards_are_split(shards))
         gather(shards, true);
     return true;
+}
+
+/* What memory was short for may be on disk by the time that the next input is read. */
+bool shards_end_input(struct shards *shards, struct error *error)
+{
+    if (!shards->whole->logic->type->sharding)
+        return true;
+    shards->next_try = MIN(shards->next_try, shards->records + records_between_tries(shards));
+    return holds_records(shards, shards->division) || shards_gather(shards, error);
 }
 
 bool shards_finish(struct shards *shards, bool ends_stream, struct error *error)

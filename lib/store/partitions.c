@@ -89,7 +89,8 @@ static bool move_to_file(struct partitions *partitions, struct partition_chunk *
 static struct partition_chunk *end_last_chunk(struct partition *partition)
 {
     struct partition_chunk *last = &partition->chunks[partition->chunk_count - 1];
-    last->size = last->capacity - partition->free_size;
+    if (last->data)
+        last->size = last->capacity - partition->free_size;
     return last;
 }
 
@@ -101,7 +102,7 @@ bool partitions_add_chunk(struct partitions *partitions, struct partition *parti
     struct partition_chunk *last = partition->chunk_count ? end_last_chunk(partition) : NULL;
     bool has_room = true;
     pthread_mutex_lock(&partitions->lock);
-    if (last && partitions->held + capacity > partitions->most_held)
+    if (last && last->data && partitions->held + capacity > partitions->most_held)
         has_room = move_to_file(partitions, last, error);
     partition->free = take_memory(partitions, capacity);
     pthread_mutex_unlock(&partitions->lock);
@@ -109,6 +110,32 @@ bool partitions_add_chunk(struct partitions *partitions, struct partition *parti
     partition->chunks[partition->chunk_count++] =
         (struct partition_chunk){.data = partition->free, .capacity = capacity};
     return has_room;
+}
+
+static void free_slabs(struct partitions *partitions)
+{
+    for (size_t i = 0; i < partitions->slab_count; i++)
+        memory_free(partitions->slabs[i]);
+    partitions->slab_count = partitions->slab_size = partitions->slab_used = 0;
+    partitions->spares = NULL;
+}
+
+bool partitions_move_to_disk(struct partitions *partitions, size_t most_held, struct error *error)
+{
+    partitions->most_held = most_held;
+    for (size_t i = 0; i < partitions->count; i++) {
+        struct partition *partition = &partitions->items[i];
+        assert(!partition->chunks_read);
+        if (partition->chunk_count)
+            end_last_chunk(partition);
+        partition->free_size = 0;
+        for (size_t j = 0; j < partition->chunk_count; j++)
+            if (partition->chunks[j].data &&
+                !move_to_file(partitions, &partition->chunks[j], error))
+                return false;
+    }
+    free_slabs(partitions);
+    return true;
 }
 
 static const char *read_from_file(struct partitions *partitions, struct buffer *window,
@@ -158,8 +185,7 @@ void partitions_release(struct partitions *partitions)
         return;
     for (size_t i = 0; i < partitions->count; i++)
         partitions_drop(partitions, i);
-    for (size_t i = 0; i < partitions->slab_count; i++)
-        memory_free(partitions->slabs[i]);
+    free_slabs(partitions);
     memory_free(partitions->slabs);
     memory_free(partitions->items);
     scratch_release(&partitions->file);

@@ -50,9 +50,18 @@ void partitions_init(struct partitions *partitions, size_t count, size_t chunk_s
                      size_t most_held);
 void partitions_release(struct partitions *partitions);
 
+/* Moves all its items to the file and frees their memory, before any has been read. From then on
+ * it has this limit. */
+bool partitions_move_to_disk(struct partitions *partitions, size_t most_held, struct error *error);
+
+static inline size_t partition_among(size_t count, uint64_t hash)
+{
+    return (size_t)((hash >> 32) * count >> 32);
+}
+
 static inline size_t partition_of_hash(const struct partitions *partitions, uint64_t hash)
 {
-    return (size_t)((hash >> 32) * partitions->count >> 32);
+    return partition_among(partitions->count, hash);
 }
 
 /* The slow parts of adding and reading. */

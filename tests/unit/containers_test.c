@@ -1,7 +1,8 @@
-/* The map, heap, text set, timers and timeline against plain arrays. */
+/* The map, heap, near queue, text set, timers and timeline against plain arrays. */
 #include "support.h"
 
 #include "base/containers/heap.h"
+#include "base/containers/near_queue.h"
 #include "base/containers/text_set.h"
 #include "base/containers/timers.h"
 #include "ops/window/timeline.h"
@@ -71,6 +72,36 @@ static void timers_and_the_heap_give_times_in_order(void **state)
         heap_release(&heap);
     }
     memory_free(timers);
+}
+
+/* Times tie, and in later rounds some are too far out of order for the sorted run. */
+static void a_near_queue_gives_what_a_heap_does(void **state)
+{
+    enum {
+        STEPS = 3000
+    };
+    size_t strays = 0;
+    (void)state;
+    for (size_t round = 0; round < 12; round++) {
+        struct near_queue queue = {0};
+        struct heap heap = {0};
+        random_seed(round);
+        for (size_t step = 0; step < STEPS || heap.count; step++) {
+            if (step < STEPS && !random_chance(3)) {
+                int64_t time = (int64_t)step / 4 - random_between(0, INT64_C(1) << round);
+                near_queue_add(&queue, (struct near_item){.time = time, .number = step});
+                heap_push(&heap, (struct heap_item){.priority = time, .order = step});
+            } else if (heap.count) {
+                assert_int_equal(near_queue_first(&queue).number, heap_pop(&heap).order);
+                near_queue_drop_first(&queue);
+            }
+            assert_int_equal(near_queue_count(&queue), heap.count);
+            strays += queue.strays.count;
+        }
+        near_queue_release(&queue);
+        heap_release(&heap);
+    }
+    assert_true(strays > 0);
 }
 
 static void a_timeline_finds_neighbours_and_merges_ranges(void **state)
@@ -222,6 +253,7 @@ int main(void)
         cmocka_unit_test(a_map_finds_exactly_what_was_inserted_and_not_removed),
         cmocka_unit_test(a_text_set_counts_merges_and_sorts_what_was_added),
         cmocka_unit_test(timers_and_the_heap_give_times_in_order),
+        cmocka_unit_test(a_near_queue_gives_what_a_heap_does),
         cmocka_unit_test(a_timeline_finds_neighbours_and_merges_ranges),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,15 +56,19 @@ static inline void near_queue_drop_first(struct near_queue *queue)
         queue->first++;
 }
 
-/* An item that will come out after `ahead` others or more, for prefetching; or NULL. */
-static inline const struct near_item *near_queue_peek(const struct near_queue *queue, size_t ahead)
+/* For prefetching: the number of an item that will come out after `ahead` others or more. False if
+ * it knows of none. */
+static inline bool near_queue_peek(const struct near_queue *queue, size_t ahead, uint64_t *number)
 {
     enum {
         RUN_AHEAD = 32
     };
-    if (queue->first + ahead + RUN_AHEAD < queue->end)
-        __builtin_prefetch(&queue->run[queue->first + ahead + RUN_AHEAD]);
-    return queue->first + ahead < queue->end ? &queue->run[queue->first + ahead] : NULL;
+    size_t index = queue->first + ahead;
+    if (index >= queue->end)
+        return false;
+    __builtin_prefetch(&queue->run[MIN(index + RUN_AHEAD, queue->end)]);
+    *number = queue->run[index].number;
+    return true;
 }
 
 #endif

@@ -1,262 +1,198 @@
-/* The right side in memory (steps.h), and the left streaming past it. */
-#include "ops/join/core.h"
-
-#include <assert.h>
-
-#include "ops/join/steps.h"
+/* The right side in memory (index.h), and the left streaming past it. */
+#include "ops/join/crew.h"
 
 enum {
     GROUP_SIZE = 4, /* Left records that are looked up together, so that their misses overlap. */
-    MOST_SHARED_PARTNERS = 256 /* A shard holds the rows of several left records at once. */
 };
 
-struct held_row {
-    struct right_key *key; /* NULL if it matches nothing. */
-    struct right_row *row;
+/* What one member of the crew has made. */
+struct kept_indexes {
+    _Alignas(CACHE_LINE) struct arena arena;
+    struct sort_slot *rows; /* Only if the lone ones are to be written. */
+    size_t row_count, row_capacity;
 };
 
+/* A shard has the whole one's first two members, and its own `partners`. */
 struct broadcast {
-    struct map keys;
-    struct held_row *rows;
-    size_t count, capacity;
-    struct step *sorted;
-    struct step_makers makers;
-    size_t most_partners;
-    bool has_ended;
+    struct index *indexes; /* By partition. NULL until the right side has ended. */
+    size_t index_count;
     struct step_list partners;
-    struct arena key_arena, arena;
+    size_t most_partners;
+    struct kept_indexes *kept;
+    size_t kept_count;
 };
-
-static void release(struct broadcast *self)
-{
-    map_release(&self->keys);
-    memory_free(self->rows);
-    memory_free(self->sorted);
-    memory_free(self->partners.items);
-    step_makers_release(&self->makers);
-    arena_release(&self->key_arena);
-    arena_release(&self->arena);
-    memory_free(self);
-}
 
 static void close_broadcast(struct join *join)
 {
-    release(join->strategy);
+    struct broadcast *self = join->strategy;
+    for (size_t i = 0; i < self->kept_count; i++) {
+        arena_release(&self->kept[i].arena);
+        memory_free(self->kept[i].rows);
+    }
+    memory_free(self->kept);
+    memory_free(self->indexes);
+    memory_free(self->partners.items);
+    memory_free(self);
 }
 
-/* Hands the rows so far to a shuffle, which becomes the join's strategy. */
+/* The right side */
+
+/* Whether it is too large, counting the indexes that end_side will make. */
+static bool has_outgrown(const struct join *join)
+{
+    struct divided_size size = {.rows = join->rights.rows, .bytes = join->rights.bytes};
+    return join->config->strategy != STRATEGY_BROADCAST &&
+           crew_size_of(join, size) > (uint64_t)join->context->budget.limit / 3 * 2;
+}
+
+/* A shuffle becomes the join's strategy, and goes on with the rows so far. */
 static bool change_over(struct join *join, struct error *error)
 {
-    struct broadcast *self = join->strategy;
-    bool moved = true;
     join->rows_at_changeover = join->sides[RIGHT].records;
+    close_broadcast(join);
     shuffle_open(join);
-    for (const struct held_row *held = self->rows; moved && held < self->rows + self->count; held++)
-        moved = shuffle_add_right(join, held->key ? &held->key->key : NULL, held->row, error);
-    release(self);
-    memory_return();
-    return moved;
+    return shuffle_make_room(join, error);
 }
 
-/* Whether the right side is too large, counting the steps that end_side will make of its rows. */
-static bool has_outgrown(const struct join *join, const struct broadcast *self)
+/* A shard's rows are never many, since it is gathered once half of the memory is used. */
+static bool take_shared_right(struct join *join, const struct entry *entry,
+                              const struct right_row *row, bool usable, struct error *error)
 {
-    const struct budget *budget = &join->context->budget;
-    size_t steps = join->is_asof ? 3 + 2 * join->rule_count : 2;
-    return budget->meter.now + (int64_t)(self->count * steps * sizeof(struct step)) >
-           budget->trigger;
-}
-
-static struct right_key *add_key(const struct join *join, struct broadcast *self,
-                                 const struct map_key *wanted)
-{
-    size_t fixed = sizeof(struct right_key) + join->rule_count * sizeof(struct steps);
-    struct right_key *key = arena_zeroed(&self->key_arena, fixed + wanted->bytes.size);
-    char *bytes = (char *)key + fixed;
-    memcpy(bytes, wanted->bytes.data, wanted->bytes.size);
-    key->key = (struct map_key){.bytes = {bytes, wanted->bytes.size}, .hash = wanted->hash};
-    map_insert(&self->keys, &key->key);
-    return key;
+    return (!usable && !keeps_lone_right(join)) ||
+           divided_add(&join->rights, entry, row, usable, error);
 }
 
 static bool take_right(struct join *join, const struct entry *entry, const struct right_row *row,
                        bool usable, struct error *error)
 {
+    if (!take_shared_right(join, entry, row, usable, error))
+        return false;
+    return LIKELY(!has_outgrown(join)) || change_over(join, error);
+}
+
+static bool keep_index(struct crew_member *member, size_t partition, struct index index,
+                       struct error *error)
+{
+    const struct join *join = member->crew->join;
+    const struct indexer *indexer = &member->indexer;
     struct broadcast *self = join->strategy;
-    struct right_key *key = usable ? map_find(&self->keys, &entry->key) : NULL;
-    if (!usable && !keeps_lone_right(join))
+    struct kept_indexes *kept = &self->kept[member->number];
+    (void)error;
+    self->indexes[partition] = indexer_keep(indexer, index, &kept->arena);
+    if (!keeps_lone_right(join))
         return true;
-    if (key && join->config->unique) {
-        outcome_repeated_key(entry->key.bytes, error);
-        return record_locate(&entry->record, error);
-    }
-    ARRAY_RESERVE(self->rows, self->capacity, self->count + 1);
-    if (usable && !key)
-        key = add_key(join, self, &entry->key);
-    struct right_row *copy = arena_alloc(&self->arena, row->size);
-    memcpy(copy, row, row->size);
-    self->rows[self->count++] = (struct held_row){.key = key, .row = copy};
-
-    if (join->config->strategy == STRATEGY_BROADCAST || LIKELY(!has_outgrown(join, self)))
-        return true;
-    return change_over(join, error);
-}
-
-void broadcast_prefetch(const struct join *join, struct entries entries, size_t index)
-{
-    enum {
-        SLOT_AHEAD = 12,
-        KEY_AHEAD = 6
-    };
-    const struct map *keys = &((const struct broadcast *)join->strategy)->keys;
-    if (index + SLOT_AHEAD >= entries.count)
-        return;
-    map_prefetch(keys, entries_at(entries, index + SLOT_AHEAD)->key.hash);
-    const struct right_key *key = map_guess(keys, entries_at(entries, index + KEY_AHEAD)->key.hash);
-    if (key) {
-        __builtin_prefetch(key);
-        __builtin_prefetch(key->steps + join->rule_count);
-    }
-}
-
-/* Gives each key a range of `sorted`, and fills it with a step for each of the key's rows. In an
- * as-of join a step starts where the row's reach does, and otherwise at the row's time. */
-static void gather(const struct join *join, struct broadcast *self, size_t rule)
-{
-    const struct held_row *end = self->rows + self->count;
-    struct step *next = self->sorted;
-    struct reach reach;
-    for (const struct held_row *held = self->rows; held < end; held++)
-        if (held->key)
-            held->key->steps[rule].count++;
-    for (const struct held_row *held = self->rows; held < end; held++) {
-        if (!held->key)
-            continue;
-        struct steps *steps = &held->key->steps[rule];
-        if (!steps->items) {
-            steps->items = next;
-            next += steps->count;
-            steps->count = 0;
-        }
-        if (rule_reach(&join->rules[rule], held->row, &reach))
-            steps->items[steps->count++] =
-                (struct step){join->is_asof ? reach.first : held->row->time, held->row};
-    }
+    ARRAY_RESERVE(kept->rows, kept->row_capacity, kept->row_count + indexer->row_count);
+    memcpy(kept->rows + kept->row_count, indexer->rows, indexer->row_count * sizeof *kept->rows);
+    kept->row_count += indexer->row_count;
+    return true;
 }
 
 static bool end_side(struct join *join, enum side side, struct error *error)
 {
     struct broadcast *self = join->strategy;
-    (void)error;
     if (side == LEFT)
         return true;
-    assert(!self->sorted);
-    self->sorted = memory_alloc(self->count * sizeof *self->sorted);
-    for (size_t rule = 0; rule < join->rule_count; rule++) {
-        gather(join, self, rule);
-        struct step_order order = {.keys = &self->keys,
-                                   .rules = join->rules,
-                                   .rule_count = join->rule_count,
-                                   .index = rule,
-                                   .makes_answers = join->is_asof};
-        self->most_partners = step_makers_run(&self->makers, order);
-    }
-    self->has_ended = true;
-    if (join->is_asof) {
-        memory_free(self->sorted);
-        self->sorted = NULL;
-    }
-    return true;
+    if (has_outgrown(join))
+        return change_over(join, error);
+    struct crew crew = {.join = join,
+                        .use_index = keep_index,
+                        .size = crew_worth_starting(join->rights.rows),
+                        .most_size = UINT64_MAX};
+    self->index_count = join->rights.count;
+    self->indexes = memory_alloc(self->index_count * sizeof *self->indexes);
+    self->kept_count = crew.size;
+    size_t kept_size = crew.size * sizeof *self->kept;
+    self->kept = memset(memory_aligned(kept_size, CACHE_LINE), 0, kept_size);
+    bool is_indexed = crew_run(&crew, error);
+    for (size_t i = 0; i < crew.size; i++)
+        self->most_partners = MAX(self->most_partners, crew.members[i].indexer.most_partners);
+    crew_release(&crew);
+    return is_indexed;
 }
+
+/* The left side */
 
 struct lookup {
+    const struct index *index;
+    uint32_t guess;
     struct left_row left;
-    const struct right_key *key;
-    const struct right_row *answers[JOIN_MOST_RULES];
+    const struct right_row *answers[JOIN_MOST_RULES]; /* In an as-of join; */
+    struct steps partners;                            /* and otherwise. */
 };
 
-/* Starts loading the first cache lines of a key's steps, ahead of the search. */
-ALWAYS_INLINE void prefetch_steps(const struct steps *steps)
+static inline const struct index *index_for(const struct broadcast *self, uint64_t hash)
 {
-    enum {
-        STEPS_PER_LINE = CACHE_LINE / sizeof(struct step),
-        MOST_STEPS = 5 * STEPS_PER_LINE
-    };
-    if (!steps->count)
-        return;
-    size_t end = MIN(steps->count + STEPS_PER_LINE - 1, MOST_STEPS);
-    for (size_t step = 0; step < end; step += STEPS_PER_LINE)
-        __builtin_prefetch(steps->items + MIN(step, steps->count - 1));
+    return &self->indexes[partition_among(self->index_count, hash)];
 }
 
-static inline bool has_steps_with_keys(const struct join *join)
+ALWAYS_INLINE void prefetch_slots(const struct broadcast *self, struct entries group)
 {
-    return join->is_asof && join->rule_count == 1;
-}
-
-ALWAYS_INLINE void prefetch_slots(const struct join *join, struct entries group)
-{
-    const struct broadcast *self = join->strategy;
-    for (size_t i = 0; i < group.count; i++)
-        map_prefetch(&self->keys, entries_at(group, i)->key.hash);
+    for (size_t i = 0; i < group.count; i++) {
+        uint64_t hash = entries_at(group, i)->key.hash;
+        const struct index *index = index_for(self, hash);
+        __builtin_prefetch(&index->slots[index_first_slot(index, hash)]);
+    }
 }
 
 /* A prefetch waits until its page has been looked up. Only those right after it overlap with that,
  * so the first lines of a group's keys go together, and so do its rows. */
-ALWAYS_INLINE void prefetch_keys(const struct join *join, struct entries group)
+ALWAYS_INLINE void prefetch_keys(const struct broadcast *self, struct entries group,
+                                 struct lookup *lookups)
 {
-    const struct broadcast *self = join->strategy;
     const char *keys[GROUP_SIZE];
+    size_t sizes[GROUP_SIZE], largest = 0;
     for (size_t i = 0; i < group.count; i++) {
-        const char *key = map_guess(&self->keys, entries_at(group, i)->key.hash);
-        keys[i] = key ? key : (const char *)self;
+        uint64_t hash = entries_at(group, i)->key.hash;
+        lookups[i].index = index_for(self, hash);
+        struct index_slot slot = index_guess(lookups[i].index, hash);
+        lookups[i].guess = slot.place;
+        keys[i] = (const char *)index_key_at(lookups[i].index, slot.place);
+        sizes[i] = (size_t)(slot.tag % INDEX_SIZES) * INDEX_SIZE_STEP;
+        largest = MAX(largest, sizes[i]);
     }
-    size_t size = has_steps_with_keys(join) ? 4 * CACHE_LINE : 1;
-    for (size_t i = 0; i < group.count; i++)
-        __builtin_prefetch(keys[i]);
-    for (size_t i = 0; i < group.count; i++)
-        for (size_t at = CACHE_LINE; at < size; at += CACHE_LINE)
-            __builtin_prefetch(keys[i] + at);
+    for (size_t at = 0; at < largest + CACHE_LINE; at += CACHE_LINE)
+        for (size_t i = 0; i < group.count; i++)
+            __builtin_prefetch(keys[i] + MIN(at, sizes[i]));
 }
 
-ALWAYS_INLINE void find_keys(const struct join *join, struct entries group, struct lookup *lookups)
+/* Returns the row that will be read first, or NULL. */
+ALWAYS_INLINE const struct right_row *look_up(const struct join *join, const struct entry *entry,
+                                              struct lookup *lookup)
 {
-    const struct broadcast *self = join->strategy;
+    lookup->left = left_row_of(join, entry);
+    int64_t time = lookup->left.time;
+    const struct index_key *key =
+        lookup->left.usable ? index_find(lookup->index, &entry->key, lookup->guess) : NULL;
+    if (join->is_asof) {
+        for (size_t rule = 0; rule < join->rule_count; rule++)
+            lookup->answers[rule] = steps_answer(index_steps(key, rule), &join->rules[rule], time);
+        return lookup->answers[0];
+    }
+    lookup->partners = index_steps(key, 0);
+    if (key && join->config->time)
+        lookup->partners = steps_in_reach(lookup->partners, join->rules, time);
+    return lookup->partners.count && writes_pairs(join) ? lookup->partners.items[0].row : NULL;
+}
+
+/* Writing a row reads it only from its size on. */
+ALWAYS_INLINE void look_up_group(const struct join *join, struct entries group,
+                                 struct lookup *lookups)
+{
+    const char *rows[GROUP_SIZE];
     for (size_t i = 0; i < group.count; i++) {
-        const struct entry *entry = entries_at(group, i);
-        lookups[i].left = left_row_of(join, entry);
-        lookups[i].key = lookups[i].left.usable ? map_find(&self->keys, &entry->key) : NULL;
+        const struct right_row *row = look_up(join, entries_at(group, i), &lookups[i]);
+        rows[i] = row ? (const char *)row + offsetof(struct right_row, size) : (const char *)join;
     }
-    for (size_t i = 0; i < group.count && !has_steps_with_keys(join); i++)
-        if (lookups[i].key)
-            prefetch_steps(lookups[i].key->steps);
-}
-
-static inline const struct right_row *answer_of(const struct join *join,
-                                                const struct lookup *lookup, size_t rule)
-{
-    if (!lookup->key)
-        return NULL;
-    struct steps steps = lookup->key->steps[rule];
-    size_t count = steps_until(steps, rule_view(&join->rules[rule], lookup->left.time));
-    return count ? steps.items[count - 1].row : NULL;
-}
-
-ALWAYS_INLINE void find_answers(const struct join *join, struct lookup *lookups, size_t count)
-{
-    for (size_t rule = 0; rule < join->rule_count; rule++) {
-        for (size_t i = 0; i < count; i++)
-            lookups[i].answers[rule] = answer_of(join, &lookups[i], rule);
-        for (size_t i = 0; i < count; i++)
-            if (lookups[i].answers[rule])
-                __builtin_prefetch(lookups[i].answers[rule]);
-        for (size_t i = 0; i < count; i++)
-            if (lookups[i].answers[rule])
-                __builtin_prefetch((const char *)lookups[i].answers[rule] + CACHE_LINE);
-    }
+    for (size_t i = 0; i < group.count; i++)
+        __builtin_prefetch(rows[i]);
+    for (size_t i = 0; i < group.count; i++)
+        __builtin_prefetch(rows[i] + CACHE_LINE - 1);
+    for (size_t i = 0; i < group.count && join->rule_count > 1; i++)
+        for (size_t rule = 0; rule < join->rule_count; rule++)
+            __builtin_prefetch(lookups[i].answers[rule]);
     /* A shard has the text in its cache already. */
-    for (size_t i = 0; i < count && !join->joined.whole; i++) {
-        const struct record *record = &lookups[i].left.entry->record;
+    for (size_t i = 0; i < group.count && !join->joined.whole; i++) {
+        const struct record *record = &entries_at(group, i)->record;
         for (size_t at = 0; at < MIN(record->size, 4 * CACHE_LINE); at += CACHE_LINE)
             __builtin_prefetch(record->data + at);
     }
@@ -273,25 +209,17 @@ static void note_match(struct right_row *row)
 static bool write_partners(struct join *join, const struct lookup *lookup, struct error *error)
 {
     struct broadcast *self = join->strategy;
-    const struct rule *rule = join->rules;
-    if (!lookup->key)
-        return outcome_left(join, &lookup->left.entry->record, false, error);
-    struct steps rows = lookup->key->steps[0];
-    int64_t time = lookup->left.time;
-    size_t first = steps_until(rows, time_subtract(time_add(time, rule->least), 1));
-    size_t end = steps_until(rows, time_add(time, rule->most));
-    struct step_list *partners = &self->partners;
-    partners->count = 0;
-    for (size_t i = first; i < end && writes_pairs(join); i++)
-        step_list_add(partners, rows.items[i]);
-    step_list_sort_by_number(partners);
-    for (size_t i = 0; i < partners->count; i++) {
+    const struct record *left = &lookup->left.entry->record;
+    struct steps partners = lookup->partners;
+    if (partners.count > 1 && writes_pairs(join))
+        partners = steps_by_number(partners, &self->partners);
+    for (size_t i = 0; i < partners.count && writes_pairs(join); i++) {
         if (keeps_lone_right(join))
-            note_match(partners->items[i].row);
-        if (!outcome_pair(join, &lookup->left.entry->record, partners->items[i].row, error))
+            note_match(partners.items[i].row);
+        if (!outcome_pair(join, left, partners.items[i].row, error))
             return false;
     }
-    return outcome_left(join, &lookup->left.entry->record, first < end, error);
+    return outcome_left(join, left, partners.count != 0, error);
 }
 
 static bool write_group(struct join *join, const struct lookup *lookups, size_t count,
@@ -314,33 +242,80 @@ static inline struct entries group_at(struct entries entries, size_t newest, siz
     return entries_range(entries, start, MIN(GROUP_SIZE, entries.count - start));
 }
 
-/* A group goes through five stages, each of which starts the cache misses of the next. While those
+/* A group goes through four stages, each of which starts the cache misses of the next. While those
  * are under way, other groups are in other stages. */
 static bool take_left(struct join *join, struct entries entries, struct error *error)
 {
     enum {
-        RING = 4
+        GAP = 2, /* Groups from one stage to the next. */
+        LOOK_UP = 2 * GAP,
+        WRITE = 3 * GAP,
+        RING = 4 * GAP
     };
+    const struct broadcast *self = join->strategy;
     struct lookup lookups[RING][GROUP_SIZE] = {0};
-    for (size_t newest = 0; newest <= entries.count / GROUP_SIZE + 4; newest++) {
-        prefetch_slots(join, group_at(entries, newest, 0));
-        prefetch_keys(join, group_at(entries, newest, 1));
-        find_keys(join, group_at(entries, newest, 2), lookups[(newest - 2) % RING]);
-        find_answers(join, lookups[(newest - 3) % RING], group_at(entries, newest, 3).count);
-        if (!write_group(join, lookups[(newest - 4) % RING], group_at(entries, newest, 4).count,
-                         error))
+    for (size_t newest = 0; newest <= entries.count / GROUP_SIZE + WRITE; newest++) {
+        prefetch_slots(self, group_at(entries, newest, 0));
+        prefetch_keys(self, group_at(entries, newest, GAP), lookups[(newest - GAP) % RING]);
+        look_up_group(join, group_at(entries, newest, LOOK_UP), lookups[(newest - LOOK_UP) % RING]);
+        if (!write_group(join, lookups[(newest - WRITE) % RING],
+                         group_at(entries, newest, WRITE).count, error))
             return false;
     }
     return true;
 }
 
+/* The rows that nothing has matched are written last, in the order of their file. */
 static bool finish(struct join *join, struct error *error)
 {
     const struct broadcast *self = join->strategy;
-    for (size_t i = 0; keeps_lone_right(join) && i < self->count; i++)
-        if (!self->rows[i].row->matched && !outcome_lone_right(join, self->rows[i].row, error))
-            return false;
-    return true;
+    struct sort_slot *lone = NULL;
+    size_t count = 0, capacity = 0;
+    for (const struct kept_indexes *kept = self->kept; kept < self->kept + self->kept_count;
+         kept++) {
+        for (size_t i = 0; i < kept->row_count; i++) {
+            struct right_row *row = kept->rows[i].item;
+            if (row->matched)
+                continue;
+            ARRAY_RESERVE(lone, capacity, count + 1);
+            lone[count++] = (struct sort_slot){.prefix = row->number, .item = row};
+        }
+    }
+    if (count)
+        prefix_sort_in_tasks(lone, count, NULL);
+    bool written = true;
+    for (size_t i = 0; written && i < count; i++) {
+        __builtin_prefetch(lone[MIN(i + 2 * (size_t)GROUP_SIZE, count - 1)].item);
+        written = outcome_lone_right(join, lone[i].item, error);
+    }
+    memory_free(lone);
+    return written;
+}
+
+/* Shards */
+
+static bool can_share_left(const struct join *join)
+{
+    const struct broadcast *self = join->strategy;
+    return self->indexes && (!writes_pairs(join) || self->most_partners <= MOST_SHARED_PARTNERS);
+}
+
+static void close_share(struct join *join)
+{
+    memory_free(((struct broadcast *)join->strategy)->partners.items);
+}
+
+static void share(struct join *shard, struct join *whole)
+{
+    static const struct strategy_type type = {
+        .take_right = take_shared_right, .take_left = take_left, .close = close_share};
+    const struct broadcast *model = whole->strategy;
+    struct broadcast *self = arena_alloc(&shard->context->arena, sizeof *self);
+    *self = (struct broadcast){.indexes = model->indexes, .index_count = model->index_count};
+    shard->type = &type;
+    shard->strategy = self;
+    if (!self->indexes)
+        divided_init(&shard->rights, whole->rights.count, SIZE_MAX, whole->rights.has_places);
 }
 
 const struct strategy_type broadcast_type = {
@@ -349,33 +324,16 @@ const struct strategy_type broadcast_type = {
     .end_side = end_side,
     .finish = finish,
     .close = close_broadcast,
+    .can_share_left = can_share_left,
+    .share = share,
 };
-
-bool broadcast_can_share(const struct join *join)
-{
-    const struct broadcast *self = join->strategy;
-    return self->has_ended && (!writes_pairs(join) || self->most_partners <= MOST_SHARED_PARTNERS);
-}
-
-static void close_share(struct join *join)
-{
-    memory_free(((struct broadcast *)join->strategy)->partners.items);
-}
-
-void broadcast_share(struct join *shard, const struct join *whole)
-{
-    static const struct strategy_type type = {.take_left = take_left, .close = close_share};
-    struct broadcast *self = arena_alloc(&shard->context->arena, sizeof *self);
-    *self = (struct broadcast){.keys = ((const struct broadcast *)whole->strategy)->keys};
-    shard->type = &type;
-    shard->strategy = self;
-}
 
 void broadcast_open(struct join *join)
 {
     struct budget *budget = &join->context->budget;
     join->type = &broadcast_type;
     join->strategy = memory_zeroed(1, sizeof(struct broadcast));
+    divided_init(&join->rights, divided_count_for(budget->limit), SIZE_MAX, join->config->unique);
     if (join->config->strategy == STRATEGY_BROADCAST)
         budget->advice = "leave out --strategy broadcast, so that the join can go to disk";
     else

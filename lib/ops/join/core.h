@@ -5,12 +5,14 @@
 #ifndef ETIDE_OPS_JOIN_CORE_H
 #define ETIDE_OPS_JOIN_CORE_H
 
+#include "ops/join/divided.h"
 #include "ops/join/join.h"
 #include "ops/join/joined.h"
 #include "ops/join/rule.h"
 
 enum {
-    JOIN_MOST_RULES = 3
+    JOIN_MOST_RULES = 3,
+    MOST_SHARED_PARTNERS = 256 /* A shard holds the rows of several left records at once. */
 };
 
 /* An as-of join has one rule, or for the nearest row both. An audit adds the naive joins' rules. */
@@ -41,11 +43,16 @@ struct strategy_type {
     bool (*end_side)(struct join *join, enum side side, struct error *error);
     bool (*settle)(struct join *join, struct error *error);
     bool (*finish)(struct join *join, struct error *error);
-    void (*close)(struct join *join);
+    void (*close)(struct join *join); /* A shard's may have none. */
+    /* Optional, for shards. The second sets the shard's `type` and `strategy`, for the side that is
+     * being read. */
+    bool (*can_share_left)(const struct join *join);
+    void (*share)(struct join *shard, struct join *whole);
 };
 
 /* Where one side's entries have what a join needs. */
 struct side_columns {
+    const struct request *request;
     int time, op;
     uint64_t records; /* The good ones of this run. */
     int64_t newest;   /* Under --delay: of the records before the one at hand. */
@@ -56,7 +63,6 @@ struct join {
     struct stream_operator base;
     struct context *context;
     const struct join_config *config;
-    const struct request *left_request;
     bool is_asof;
     struct rule rules[JOIN_MOST_RULES];
     size_t rule_count;
@@ -73,6 +79,7 @@ struct join {
     struct text_list right_keys;
     struct right_intake *intake;
     struct right_columns columns;
+    struct divided_rows rights; /* In a broadcast or a shuffle. */
     struct joined joined;
     struct audit *audit;
     struct buffer *plan;
@@ -112,7 +119,7 @@ static inline struct left_row left_row_of(const struct join *join, const struct 
                              column == NO_COLUMN ? 0
                              : has_time          ? entry->cells[column].time
                                                  : TIME_MIN,
-                             has_time && entry_has_key(entry, join->left_request)};
+                             has_time && entry_has_key(entry, join->sides[LEFT].request)};
 }
 
 /* options.c: checks them, and sets the rules; and names some for people. */
@@ -123,8 +130,8 @@ const char *join_direction_name(const struct join_config *config);
 
 /* intake.c: from the right side's entries to rows. A record that was set aside gives no row. */
 bool intake_open(struct join *join, struct error *error);
-bool intake_row(struct join *join, const struct entry *entry, struct right_row **row, bool *usable,
-                struct error *error);
+bool intake_row(struct join *join, const struct entry *entry, uint64_t number,
+                struct right_row **row, bool *usable, struct error *error);
 bool intake_check_fields(struct join *join, const struct entry *entry, bool is_first,
                          struct error *error);
 int intake_time_column(const struct join *join);
@@ -134,6 +141,12 @@ bool intake_has_availability(const struct join *join);
 bool intake_has_field_of_availability(const struct join *join);
 void intake_describe(const struct join *join, struct buffer *out);
 void intake_close(struct right_intake *intake);
+
+/* For shards: whether the whole join has learnt enough for them to begin, and to take these. */
+bool intake_can_share(const struct join *join);
+bool intake_knows_all(struct join *join, struct entries entries);
+void intake_share(struct join *shard, const struct join *whole);
+void intake_absorb(struct join *whole, const struct join *shard);
 
 /* For a stream: an as-of join's time_reader, and which fields the side has shown. */
 int64_t intake_time_reached(void *owner, const struct entry *entry);
@@ -180,25 +193,21 @@ void stream_look_ahead(struct stream_operator *base, size_t input, const struct 
 bool stream_on_alarm(struct stream_operator *base, struct error *error);
 bool stream_settle(struct stream_operator *base, struct error *error);
 
-extern const struct strategy_type broadcast_type;
+extern const struct strategy_type broadcast_type, shuffle_type;
 
-/* Starts the cache misses of holding the right entries a little after `index`. */
-void broadcast_prefetch(const struct join *join, struct entries entries, size_t index);
+/* shuffle.c. The first moves the right rows so far to disk, for a broadcast that changes over. The
+ * others are as in `struct sharding`. */
+bool shuffle_make_room(struct join *join, struct error *error);
+bool shuffle_meet(struct join *join, struct error *error);
+bool shuffle_write_held(struct join *shard, struct error *error);
 
-/* Once the right side has ended, several threads can look up left records. A shard's join borrows
- * the whole one's right side. */
-bool broadcast_can_share(const struct join *join);
-void broadcast_share(struct join *shard, const struct join *whole);
-
-/* shards.c */
-extern const struct sharding join_sharding;
+/* shards.c. The second is for the left side of a shuffle. */
+extern const struct sharding join_sharding, join_holding_sharding;
 
 /* join.c, for that. */
 bool join_take_left(struct join *self, struct entries entries, struct error *error);
+bool join_take_right(struct join *self, struct entries entries, struct error *error);
 void join_add_counters(struct join *self);
-
-/* For a broadcast that changes over. */
-bool shuffle_add_right(struct join *join, const struct map_key *key, const struct right_row *row,
-                       struct error *error);
+void join_release(struct join *self);
 
 #endif

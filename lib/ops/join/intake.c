@@ -37,12 +37,18 @@ static bool request_times(struct join *join, struct request *request, struct err
     return true;
 }
 
+static bool takes_all_fields(const struct join *join)
+{
+    return !join->config->take.count && writes_pairs(join);
+}
+
 bool intake_open(struct join *join, struct error *error)
 {
     const struct join_config *config = join->config;
     struct request *request = context_request(join->context, RIGHT);
     struct right_intake *self = memory_zeroed(1, sizeof *self);
     join->intake = self;
+    join->sides[RIGHT].request = request;
     if (!request_times(join, request, error))
         return false;
     join->sides[RIGHT].op =
@@ -56,7 +62,8 @@ bool intake_open(struct join *join, struct error *error)
         right_columns_add(&join->columns, config->take.items[i]);
     }
     /* A stream may hold a record of this side whole, or write it to --late. */
-    request->ignores_text = !config->delay.given && (config->take.count || !writes_pairs(join));
+    request->ignores_text = !config->delay.given && !takes_all_fields(join);
+    request->writes_records = takes_all_fields(join);
     for (size_t i = 0; i < request->key_count; i++)
         right_columns_omit(&join->columns, join->right_keys.items[i]);
     if (join->is_asof) /* A joined row is a fact, whichever change its values came from. */
@@ -117,18 +124,18 @@ static void warn_of_no_time(const struct join *join, const struct entry *first)
                      first->record.origin->file, record_line(&first->record), join->config->time);
 }
 
-bool intake_row(struct join *join, const struct entry *entry, struct right_row **row, bool *usable,
-                struct error *error)
+bool intake_row(struct join *join, const struct entry *entry, uint64_t number,
+                struct right_row **row, bool *usable, struct error *error)
 {
     const struct join_config *config = join->config;
-    const struct request *request = context_requested(join->context, RIGHT);
+    const struct request *request = join->sides[RIGHT].request;
     struct right_intake *self = join->intake;
     struct right_columns *columns = &join->columns;
-    struct right_row head = {
-        .available = TIME_MIN, .until = TIME_MAX, .number = right_records_so_far(join)};
+    struct right_row head = {.available = TIME_MIN, .until = TIME_MAX, .number = number};
+    bool is_first = !right_records_so_far(join);
     *row = NULL;
     *usable = entry_has_key(entry, request);
-    if (head.number && !intake_check_fields(join, entry, false, error))
+    if (!is_first && !intake_check_fields(join, entry, false, error))
         return false;
     if (join->is_asof) {
         const struct value *op = &entry->cells[join->sides[RIGHT].op].value;
@@ -140,7 +147,7 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
     if (config->time && !right_time_read(&self->time, entry, &time, usable, error))
         return context_reject(join->context, &entry->record, error);
     head.time = time;
-    if (UNLIKELY(!head.number))
+    if (UNLIKELY(is_first))
         warn_of_no_time(join, entry);
     if (join->is_asof)
         read_validity(self, entry, &head, usable);
@@ -154,8 +161,7 @@ bool intake_row(struct join *join, const struct entry *entry, struct right_row *
     }
     for (size_t i = 0; i < config->take.count; i++)
         right_row_add_value(columns, request->key_count + i, &entry->cells[self->taken[i]].value);
-    if (!config->take.count && writes_pairs(join) &&
-        !right_row_add_record(columns, &entry->record, error))
+    if (takes_all_fields(join) && !right_row_add_record(columns, &entry->record, error))
         return record_locate(&entry->record, error);
     *row = right_row_end(columns);
     return true;
@@ -199,7 +205,7 @@ static bool add_columns_of_header(struct join *join, struct error *error)
 {
     const struct input_facts *side = &join->context->inputs[RIGHT];
     const struct shape *header = side->first_shape;
-    bool takes_all = !join->config->take.count && writes_pairs(join);
+    bool takes_all = takes_all_fields(join);
     right_row_begin(&join->columns, (struct right_row){0});
     if (takes_all && side->is_sample_header)
         return right_row_add_record(&join->columns, &side->sample->record, error);
@@ -286,6 +292,59 @@ bool intake_has_field_of_availability(const struct join *join)
     const struct time_field *field = &join->intake->availability.field;
     return field->is_seen || field->is_named;
 }
+
+/* Shards */
+
+bool intake_can_share(const struct join *join)
+{
+    const struct right_time *time = &join->intake->time;
+    /* A suspicion is known by its address, so a shard's copy must have no more to say. */
+    bool may_suspect = time->namesake.column != NO_COLUMN && !time->field.is_seen &&
+                       !time->namesake_digits.is_cleared;
+    return right_records_so_far(join) && !may_suspect;
+}
+
+bool intake_knows_all(struct join *join, struct entries entries)
+{
+    const struct shape *last = NULL;
+    for (size_t i = 0; takes_all_fields(join) && i < entries.count; i++) {
+        const struct shape *shape = entries_at(entries, i)->record.shape;
+        if (shape != last && !right_columns_know(&join->columns, shape))
+            return false;
+        last = shape;
+    }
+    return true;
+}
+
+/* It reads times as the whole one does, but raises its doubts in its own context. */
+void intake_share(struct join *shard, const struct join *whole)
+{
+    struct context *context = shard->context;
+    struct right_intake *self = memory_alloc(sizeof *self);
+    size_t taken_size = whole->config->take.count * sizeof *self->taken;
+    *self = *whole->intake;
+    self->time.context = self->availability.context = context;
+    self->taken = memcpy(memory_alloc(taken_size), whole->intake->taken, taken_size);
+    self->has_key = memory_zeroed(whole->sides[RIGHT].request->key_count, sizeof *self->has_key);
+    context->inputs[RIGHT].time_format = whole->context->inputs[RIGHT].time_format;
+    context->inputs[RIGHT].time_format.doubts = &context->doubts;
+    shard->intake = self;
+    shard->columns.whole = &whole->columns;
+}
+
+void intake_absorb(struct join *whole, const struct join *shard)
+{
+    struct right_intake *self = whole->intake;
+    const struct right_intake *other = shard->intake;
+    self->time.field.is_seen |= other->time.field.is_seen;
+    self->time.namesake.is_seen |= other->time.namesake.is_seen;
+    self->valid_to.is_seen |= other->valid_to.is_seen;
+    self->availability.field.is_seen |= other->availability.field.is_seen;
+    for (size_t i = 0; i < whole->sides[RIGHT].request->key_count; i++)
+        self->has_key[i] |= other->has_key[i];
+}
+
+/* State */
 
 void intake_save(const struct right_intake *intake, struct buffer *out)
 {

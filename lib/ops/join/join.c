@@ -10,22 +10,24 @@ static inline bool admit(struct join *self, enum side side, const struct entry *
                          struct error *error)
 {
     struct side_columns *columns = &self->sides[side];
-    if (UNLIKELY(!*columns->first_key.text) &&
-        entry_has_key(entry, context_requested(self->context, side)))
+    if (UNLIKELY(!*columns->first_key.text) && entry_has_key(entry, columns->request))
         columns->first_key = join_key_phrase(entry->key.bytes);
     return self->is_asof || columns->op == NO_COLUMN ||
            check_is_fact(entry, &entry->cells[columns->op].value, error);
 }
 
-static bool take_right(struct join *self, const struct entry *entry, struct error *error)
+/* `number` must be above that of any earlier record. */
+static bool take_right(struct join *self, const struct entry *entry, uint64_t number,
+                       struct error *error)
 {
     struct right_row *row;
     bool usable;
-    if (!admit(self, RIGHT, entry, error) || !intake_row(self, entry, &row, &usable, error))
+    if (!admit(self, RIGHT, entry, error) || !intake_row(self, entry, number, &row, &usable, error))
         return false;
     if (!row)
         return true;
-    *self->right_records = ++self->sides[RIGHT].records;
+    self->sides[RIGHT].records++;
+    ++*self->right_records;
     *self->right_unusable += !usable;
     return self->type->take_right(self, entry, row, usable, error);
 }
@@ -45,20 +47,24 @@ bool join_take_left(struct join *self, struct entries entries, struct error *err
     return good == entries.count;
 }
 
+bool join_take_right(struct join *self, struct entries entries, struct error *error)
+{
+    uint64_t records_before = self->context->merger.record_number;
+    for (size_t i = 0; i < entries.count; i++) {
+        entries_prefetch(entries, i);
+        if (!take_right(self, entries_at(entries, i), records_before + i, error))
+            return false;
+    }
+    return true;
+}
+
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
                  struct error *error)
 {
     struct join *self = (struct join *)base;
     if (input == LEFT)
         return join_take_left(self, entries, error);
-    for (size_t i = 0; i < entries.count; i++) {
-        entries_prefetch(entries, i);
-        if (self->type == &broadcast_type)
-            broadcast_prefetch(self, entries, i);
-        if (!take_right(self, entries_at(entries, i), error))
-            return false;
-    }
-    return true;
+    return join_take_right(self, entries, error);
 }
 
 /* A record's watermark speaks of the records after it, so it is false in any other order. */
@@ -89,8 +95,9 @@ static bool take_one(struct stream_operator *base, struct arrival *arrival, stru
 {
     struct join *self = (struct join *)base;
     self->arrival = arrival;
-    bool taken = arrival->input == RIGHT ? take_right(self, arrival->entry, error)
-                                         : take_one_left(self, arrival->entry, error);
+    bool taken = arrival->input == RIGHT
+                     ? take_right(self, arrival->entry, right_records_so_far(self), error)
+                     : take_one_left(self, arrival->entry, error);
     struct side_columns *side = &self->sides[arrival->input];
     side->newest = MAX(side->newest, arrival->time);
     return taken;
@@ -113,6 +120,9 @@ static bool has_only_bad_records(const struct join *self, size_t input)
     return side->records && !side->filtered && !good;
 }
 
+/* A shuffle becomes this once its right side has ended, since its shards then hold records. */
+static const struct operator_type of_shuffled_lefts;
+
 static bool end_input(struct stream_operator *base, size_t input, struct error *error)
 {
     struct join *self = (struct join *)base;
@@ -128,7 +138,11 @@ static bool end_input(struct stream_operator *base, size_t input, struct error *
     }
     if (input == RIGHT && !intake_end(self, error))
         return false;
-    return !self->type->end_side || self->type->end_side(self, (enum side)input, error);
+    if (self->type->end_side && !self->type->end_side(self, (enum side)input, error))
+        return false;
+    if (self->type == &shuffle_type)
+        base->type = &of_shuffled_lefts;
+    return true;
 }
 
 /* One batch of a stream may well have no match, or a side with no records. */
@@ -183,17 +197,28 @@ static bool finish(struct stream_operator *base, struct error *error)
     return true;
 }
 
-static void close_join(struct stream_operator *base)
+void join_release(struct join *self)
 {
-    struct join *self = (struct join *)base;
-    if (self->type)
+    if (self->type && self->type->close)
         self->type->close(self);
     audit_close(self->audit);
     intake_close(self->intake);
     joined_release(&self->joined);
+    divided_release(&self->rights);
     right_columns_release(&self->columns);
-    memory_free(self);
 }
+
+static void close_join(struct stream_operator *base)
+{
+    join_release((struct join *)base);
+    memory_free(base);
+}
+
+static const struct operator_type of_shuffled_lefts = {.take = take,
+                                                       .end_input = end_input,
+                                                       .finish = finish,
+                                                       .close = close_join,
+                                                       .sharding = &join_holding_sharding};
 
 /* --explain reads only what it must measure. */
 static bool add_right_input(struct join *self, struct error *error)
@@ -217,7 +242,7 @@ static void request_left(struct join *self)
     const struct join_config *config = self->config;
     struct context *context = self->context;
     struct request *request = context_request(context, LEFT);
-    self->left_request = request;
+    self->sides[LEFT].request = request;
     request_key(request, config->keys, NEED_PRESENT);
     self->sides[LEFT].time =
         config->time ? (int)request_column(request, (struct column){slice_of(config->time),

@@ -100,6 +100,11 @@ static bool are_columns_named(const struct joined *joined)
     return joined->columns_named == joined->columns->names.count + 1;
 }
 
+bool joined_knows(struct joined *joined, const struct shape *shape)
+{
+    return knows_shape(joined, shape) && are_columns_named(joined);
+}
+
 bool joined_knows_all(struct joined *joined, struct entries entries)
 {
     const struct shape *last = NULL;

@@ -49,7 +49,8 @@ void joined_release(struct joined *joined);
 void joined_see(struct joined *joined, const struct record *left);
 void joined_name_columns(struct joined *joined);
 
-/* Whether there is nothing to learn from these left records, so that a shard may write them. */
+/* Whether there is nothing to learn from such left records, so that a shard may write them. */
+bool joined_knows(struct joined *joined, const struct shape *shape);
 bool joined_knows_all(struct joined *joined, struct entries entries);
 
 /* For --state, after the columns. Loading leaves damage for the caller to find in `reader`. */

@@ -139,9 +139,9 @@ static void renew_timers(struct recent_queue *queue)
 
 static void find_soonest(struct recent_queue *queue)
 {
-    const struct near_item *later = near_queue_peek(&queue->timers, RECORDS_AHEAD);
-    if (later)
-        prefetch_to_write(recent_at(queue, later->number), sizeof(struct recent) + CACHE_LINE / 2);
+    uint64_t later;
+    if (near_queue_peek(&queue->timers, RECORDS_AHEAD, &later))
+        prefetch_to_write(recent_at(queue, later), sizeof(struct recent) + CACHE_LINE / 2);
     for (; near_queue_count(&queue->timers); near_queue_drop_first(&queue->timers)) {
         queue->soonest = near_queue_first(&queue->timers);
         if (LIKELY(queue->soonest.number >= queue->first))
@@ -185,12 +185,12 @@ void recent_remove(struct recent_queue *queue, struct recent *record)
     queue->count--;
     if (LIKELY(record == recent_soonest(queue)))
         near_queue_drop_first(&queue->timers);
-    else if (near_queue_count(&queue->timers) > 2 * (queue->end - queue->first))
-        renew_timers(queue);
     if (record == recent_oldest(queue)) {
         while (queue->first < queue->end && recent_oldest(queue)->held.is_gone)
             queue->first++;
         free_passed_chunks(queue);
     }
     find_soonest(queue);
+    if (UNLIKELY(near_queue_count(&queue->timers) > 2 * queue->count + FIRST_CAPACITY))
+        renew_timers(queue);
 }

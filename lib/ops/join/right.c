@@ -64,11 +64,28 @@ static bool is_omitted(const struct right_columns *columns, struct slice text)
 static struct right_name *look_up(struct right_columns *columns, struct slice text)
 {
     struct map_key key = map_key_of(text);
-    struct right_name *name = map_find(&columns->known, &key);
+    struct right_name *name = map_find(&(columns->whole ? columns->whole : columns)->known, &key);
     if (name)
         return name;
+    assert(!columns->whole);
     int column = is_omitted(columns, text) ? OMITTED : (int)right_columns_add(columns, text);
     return make_name(columns, text, column);
+}
+
+/* A header's names are not quite those of its fields, since any that it repeats are made distinct.
+ */
+bool right_columns_know(const struct right_columns *columns, const struct shape *shape)
+{
+    if (shape == &shape_unlisted)
+        return false;
+    if (shape == columns->last_shape || shape->delimiter)
+        return shape == columns->last_shape;
+    for (size_t i = 0; i < shape->names.count; i++) {
+        struct map_key name = map_key_of(shape->names.items[i]);
+        if (!map_find(&columns->known, &name))
+            return false;
+    }
+    return true;
 }
 
 void right_row_begin(struct right_columns *columns, struct right_row head)
@@ -96,6 +113,7 @@ bool right_row_add_record(struct right_columns *columns, const struct record *re
 {
     struct field_list *fields = &columns->fields;
 
+    columns->last_shape = record->shape;
     fields_clear(fields);
     fields_add_record(fields, record);
     if (fields->count > columns->guess_capacity) {

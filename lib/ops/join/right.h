@@ -15,7 +15,7 @@ struct __attribute__((packed)) right_row {
     int64_t time;
     int64_t available; /* When it became known, or TIME_MIN if the side does not say. */
     int64_t until;     /* When its validity ends, or TIME_MAX if it does not. */
-    uint64_t number;   /* Its place in the file. */
+    uint64_t number;   /* It rises with its place in the file. */
     uint32_t size;     /* With its values. */
     bool deletes, matched;
 };
@@ -58,11 +58,13 @@ static inline void right_row_values(const struct right_row *row, struct value *v
 /* It must be zeroed before right_columns_init, and can then be released even without that call.
  * The first `key_count` columns are the key's, and have no names. */
 struct right_columns {
+    const struct right_columns *whole; /* In a shard, which sets only this, and adds no column. */
     size_t key_count;
     struct text_list names, omitted;
     struct map known;
     struct right_name **guesses; /* By position: the field that the last record had there. */
     size_t guess_capacity;
+    const struct shape *last_shape; /* Of the last record that was added. */
     struct buffer row;
     struct field_list fields;
     struct arena arena;
@@ -74,6 +76,9 @@ void right_columns_release(struct right_columns *columns);
 /* A field of this name gets no column. */
 void right_columns_omit(struct right_columns *columns, struct slice name);
 size_t right_columns_add(struct right_columns *columns, struct slice name);
+
+/* False if a record of this shape might add a column. */
+bool right_columns_know(const struct right_columns *columns, const struct shape *shape);
 
 /* For --state. Loading leaves damage for the caller to find in `reader`. */
 void right_columns_save(const struct right_columns *columns, struct buffer *out);

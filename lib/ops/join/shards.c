@@ -1,64 +1,103 @@
-/* Shards of a join whose right side is in memory. Each takes whole batches of the left side, and
- * only reads the right side and the names of the columns. */
+/* Shards of a batch join. Each takes whole batches of one side.
+ *
+ *   - Of the right side, it makes rows and divides them by key. It only reads the columns.
+ *   - Of the left side of a broadcast, it writes the rows. It only reads the right side and the
+ *     names of the columns.
+ *   - Of the left side of a shuffle, it holds the records, and writes their rows at the end. */
 #include "ops/join/core.h"
 
-/* The warning that nothing matched shows the first left key, so the whole join must have met it. */
+/* The warning that nothing matched shows each side's first key, so the whole join must have met it.
+ */
 static enum division division(const struct stream_operator *base, size_t input)
 {
     const struct join *join = (const struct join *)base;
-    if (input != LEFT || join->type != &broadcast_type || join->audit || join->plan)
+    if (!join->type->share || join->plan || !*join->sides[input].first_key.text)
         return DIVIDE_NOT;
-    bool has_met_key = *join->sides[LEFT].first_key.text;
-    return has_met_key && broadcast_can_share(join) ? DIVIDE_ANYHOW : DIVIDE_NOT;
+    if (input == RIGHT)
+        return intake_can_share(join) ? DIVIDE_ANYHOW : DIVIDE_NOT;
+    return !join->audit && join->type->can_share_left(join) ? DIVIDE_ANYHOW : DIVIDE_NOT;
 }
 
-/* A left field with a new name may rename a right column, from its record on. */
+static bool has_right_ended(const struct join *whole)
+{
+    return whole->context->inputs[RIGHT].ended;
+}
+
+/* A right field with a new name adds a column. A left one may rename one, from its record on. */
 static bool hands_over(struct stream_operator *base, struct entries entries)
 {
-    return joined_knows_all(&((struct join *)base)->joined, entries);
+    struct join *join = (struct join *)base;
+    if (!has_right_ended(join))
+        return intake_knows_all(join, entries);
+    return joined_knows_all(&join->joined, entries);
 }
 
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
                  struct error *error)
 {
-    (void)input;
-    return join_take_left((struct join *)base, entries, error);
+    struct join *self = (struct join *)base;
+    if (input == LEFT)
+        return join_take_left(self, entries, error);
+    bool taken = join_take_right(self, entries, error);
+    shard_context_pass_on_doubts(self->context);
+    return taken;
 }
 
 static void close_shard(struct stream_operator *base)
 {
-    struct join *self = (struct join *)base;
-    self->type->close(self);
-    joined_release(&self->joined);
+    join_release((struct join *)base);
 }
 
 static struct stream_operator *open_shard(struct stream_operator *base, struct context *context)
 {
-    static const struct operator_type type = {.take = take, .close = close_shard};
-    const struct join *whole = (const struct join *)base;
+    static const struct operator_type type = {
+        .take = take, .close = close_shard, .sharding = &join_holding_sharding};
+    struct join *whole = (struct join *)base;
     struct join *self = arena_alloc(&context->arena, sizeof *self);
     *self = (struct join){.base.type = &type,
                           .context = context,
                           .config = whole->config,
-                          .left_request = whole->left_request,
                           .is_asof = whole->is_asof,
                           .rule_count = whole->rule_count,
-                          .sides[LEFT] = whole->sides[LEFT],
+                          .earlier_right_records = right_records_so_far(whole),
                           .joined = {.context = context, .whole = &whole->joined}};
     memcpy(self->rules, whole->rules, sizeof self->rules);
-    self->sides[LEFT].records = 0;
+    memcpy(self->sides, whole->sides, sizeof self->sides);
+    self->sides[LEFT].records = self->sides[RIGHT].records = 0;
     join_add_counters(self);
-    broadcast_share(self, whole);
+    if (!has_right_ended(whole))
+        intake_share(self, whole);
+    whole->type->share(self, whole);
     return &self->base;
 }
 
 static void absorb(struct stream_operator *base, struct stream_operator *other)
 {
-    struct join *whole = (struct join *)base;
-    const struct join *shard = (const struct join *)other;
+    struct join *whole = (struct join *)base, *shard = (struct join *)other;
     whole->sides[LEFT].records += shard->sides[LEFT].records;
+    whole->sides[RIGHT].records += shard->sides[RIGHT].records;
     whole->has_match |= shard->has_match;
+    if (!shard->intake)
+        return;
+    intake_absorb(whole, shard);
+    divided_take_over(&whole->rights, &shard->rights);
+}
+
+static bool meet(struct stream_operator *whole, struct error *error)
+{
+    return shuffle_meet((struct join *)whole, error);
+}
+
+static bool write_held(struct stream_operator *shard, struct error *error)
+{
+    return shuffle_write_held((struct join *)shard, error);
 }
 
 const struct sharding join_sharding = {
     .division = division, .open = open_shard, .absorb = absorb, .hands_over = hands_over};
+
+const struct sharding join_holding_sharding = {.division = division,
+                                               .open = open_shard,
+                                               .absorb = absorb,
+                                               .meet = meet,
+                                               .write_held = write_held};

@@ -1,287 +1,270 @@
-/* Both sides on disk. The right rows, and a small probe for each left record, are sorted by key and
- * time and swept through; what each probe finds is sorted back into the left's order. The left
- * records themselves are only written and read again in sequence. */
-#include "ops/join/core.h"
+/* Both sides on disk, divided by key: the right rows (divided.h), and a small probe for each left
+ * record (lefts.h). Once both have ended, each partition's probes are answered: on any thread from
+ * its index, or if it is too large for that, by sorting (oversized.h). The left records are then
+ * written in their order. */
+#include "ops/join/crew.h"
+#include "ops/join/oversized.h"
 
-#include <assert.h>
-
-#include "store/sorter.h"
-
-/* What follows the group in a key of `meetings`. At one time, rows come before probes. */
-struct __attribute__((packed)) place {
-    uint8_t rule;
-    char time[8];
-    bool is_probe;
-    char number[8];
+enum {
+    RIGHT_PARTS = 8, /* The right rows in memory may take this part of the budget, */
+    CREW_PARTS = 6   /* and the partitions that are being answered this. */
 };
-
-/* The left number of the right rows that matched nothing. It sorts them last. */
-#define NO_LEFT UINT64_MAX
 
 struct shuffle {
-    struct sorter meetings; /* Right rows and probes, by key and then by `struct place`. */
-    struct sorter found;    /* The right rows that the probes found, by the left record's number. */
-    struct spool lefts;     /* Each left record, after its time. */
-    uint64_t left_count;
-    struct buffer key, group, packed;
-    struct contenders contenders;
-
-    /* For an equality join: the rows that are within reach, oldest first. */
-    struct spool queue;
-    struct spool_reader reader;
-    uint64_t head;   /* The offset of the first row that is still in the queue. */
-    uint64_t probed; /* The rows before this offset have met a probe. */
+    struct lefts *own; /* NULL until it has a left record. A shard has nothing else. */
+    struct all_lefts lefts;
+    bool has_met;
+    atomic_bool has_many_partners; /* For one record: too many for a shard to hold its rows. */
+    struct partitions unmatched;   /* The lone rows that each member of the crew has found. */
+    struct sorter lone;
 };
 
-/* Adds a right row, or if `row` is NULL a probe. `number` is the place of either in its side. */
-static bool add_meeting(struct shuffle *self, const struct map_key *key, size_t rule, int64_t time,
-                        uint64_t number, const struct right_row *row, struct error *error)
+static size_t most_held(const struct context *context)
 {
-    self->key.size = 0;
-    sort_key_add_group(&self->key, key);
-    buffer_add_byte(&self->key, (char)rule);
-    sort_key_add_time(&self->key, time);
-    buffer_add_byte(&self->key, (char)!row);
-    sort_key_add_number(&self->key, number);
-    return sorter_add(&self->meetings, buffer_slice(&self->key),
-                      row ? right_row_bytes(row) : SLICE(""), error);
+    return (size_t)context->budget.limit / RIGHT_PARTS;
 }
 
-/* `order` sorts one left record's rows. It is the rule in an as-of join, and otherwise the row's
- * own number. */
-static bool add_found(struct shuffle *self, uint64_t left, uint64_t order,
-                      const struct right_row *row, struct error *error)
+bool shuffle_make_room(struct join *join, struct error *error)
 {
-    self->key.size = 0;
-    sort_key_add_number(&self->key, left);
-    sort_key_add_number(&self->key, order);
-    return sorter_add(&self->found, buffer_slice(&self->key), right_row_bytes(row), error);
-}
-
-static bool add_lone(struct join *join, const struct right_row *row, struct error *error)
-{
-    return !keeps_lone_right(join) || add_found(join->strategy, NO_LEFT, row->number, row, error);
-}
-
-bool shuffle_add_right(struct join *join, const struct map_key *key, const struct right_row *row,
-                       struct error *error)
-{
-    struct reach reach;
     if (join->config->explain)
         return true;
-    if (!key)
-        return add_lone(join, row, error);
-    for (size_t rule = 0; rule < join->rule_count; rule++)
-        if (rule_reach(&join->rules[rule], row, &reach) &&
-            !add_meeting(join->strategy, key, rule, reach.first, row->number, row, error))
-            return false;
-    return true;
+    bool moved = divided_move_to_disk(&join->rights, most_held(join->context), error);
+    memory_return();
+    return moved;
+}
+
+/* The shards' rows may still be in memory. */
+static bool end_side(struct join *join, enum side side, struct error *error)
+{
+    bool is_large = join->rights.bytes > most_held(join->context);
+    return side == LEFT || !is_large || shuffle_make_room(join, error);
 }
 
 static bool take_right(struct join *join, const struct entry *entry, const struct right_row *row,
                        bool usable, struct error *error)
 {
-    return shuffle_add_right(join, usable ? &entry->key : NULL, row, error);
+    if (join->config->explain || (!usable && !keeps_lone_right(join)))
+        return true;
+    return divided_add(&join->rights, entry, row, usable, error);
+}
+
+/* For the whole join or a shard, whose context it is. The whole one owns the result. */
+static struct lefts *add_lefts(struct join *whole, const struct context *context)
+{
+    struct shuffle *self = whole->strategy;
+    struct lefts *lefts = memory_alloc(sizeof *lefts);
+    lefts_init(lefts, whole, &context->budget);
+    assert(self->lefts.count < MOST_LEFTS);
+    self->lefts.items[self->lefts.count++] = lefts;
+    return lefts;
 }
 
 static bool take_left(struct join *join, struct entries entries, struct error *error)
 {
     struct shuffle *self = join->strategy;
-    for (size_t i = 0; i < entries.count; i++) {
-        struct left_row left = left_row_of(join, entries_at(entries, i));
-        for (size_t rule = 0; left.usable && rule < join->rule_count; rule++)
-            if (!add_meeting(self, &left.entry->key, rule, rule_view(&join->rules[rule], left.time),
-                             self->left_count, NULL, error))
-                return false;
-        if (!spool_add_parts(&self->lefts,
-                             (struct slice){(const char *)&left.time, sizeof left.time},
-                             entry_pack(left.entry, 0, &self->packed), error))
+    if (!self->own)
+        self->own = add_lefts(join, join->context);
+    return lefts_add(self->own, entries, join->context->merger.record_number, error);
+}
+
+/* Answering from an index */
+
+static bool add_answers(const struct join *join, struct lefts *lefts, size_t partition,
+                        const struct index_key *key, int64_t time, struct error *error)
+{
+    for (size_t rule = 0; rule < join->rule_count; rule++) {
+        const struct right_row *row =
+            steps_answer(index_steps(key, rule), &join->rules[rule], time);
+        if (!lefts_add_answer(lefts, partition, row, error))
             return false;
-        self->left_count++;
     }
     return true;
 }
 
-static bool read_queued(struct shuffle *self, const struct right_row **row, struct error *error)
+static bool add_partners(const struct join *join, struct lefts *lefts, size_t partition,
+                         struct steps partners, struct step_list *room, struct error *error)
 {
-    struct slice item;
-    if (!spool_read(&self->reader, &item, error))
-        return false;
-    *row = (const struct right_row *)item.data;
+    if (!writes_pairs(join))
+        partners.count = MIN(partners.count, 1);
+    if (partners.count > 1)
+        partners = steps_by_number(partners, room);
+    for (size_t i = 0; i < partners.count; i++) {
+        partners.items[i].row->matched = true;
+        if (!lefts_add_answer(lefts, partition, partners.items[i].row, error))
+            return false;
+    }
+    return lefts_add_answer(lefts, partition, NULL, error);
+}
+
+static bool answer_probes(const struct join *join, struct lefts *lefts, size_t partition,
+                          const struct index *index, struct error *error)
+{
+    struct step_list room = {0};
+    bool answered = true;
+    while (answered && lefts_unread_probes(lefts, partition)) {
+        struct probe probe;
+        answered = lefts_read_probe(lefts, partition, &probe, error);
+        if (!answered)
+            break;
+        const struct index_key *key =
+            index_find(index, &probe.key, index_guess(index, probe.key.hash).place);
+        if (join->is_asof) {
+            answered = add_answers(join, lefts, partition, key, probe.time, error);
+            continue;
+        }
+        struct steps partners = index_steps(key, 0);
+        if (key && join->config->time)
+            partners = steps_in_reach(partners, join->rules, probe.time);
+        answered = add_partners(join, lefts, partition, partners, &room, error);
+    }
+    memory_free(room.items);
+    lefts_drop_probes(lefts, partition);
+    return answered;
+}
+
+static bool answer_partition(struct crew_member *member, size_t partition, struct index index,
+                             struct error *error)
+{
+    const struct join *join = member->crew->join;
+    const struct indexer *indexer = &member->indexer;
+    struct shuffle *self = join->strategy;
+    divided_drop(&join->rights, partition);
+    if (indexer->most_partners > MOST_SHARED_PARTNERS)
+        self->has_many_partners = true;
+    for (size_t i = 0; i < self->lefts.count; i++)
+        if (!answer_probes(join, self->lefts.items[i], partition, &index, error))
+            return false;
+    for (size_t i = 0; keeps_lone_right(join) && i < indexer->row_count; i++) {
+        const struct right_row *row = indexer->rows[i].item;
+        if (!row->matched &&
+            !partitions_add(&self->unmatched, member->number, right_row_bytes(row), error))
+            return false;
+    }
     return true;
 }
 
-/* Lets go of the rows whose reach ends before `time`; with TIME_MAX, of all. */
-static bool pass_queued(struct join *join, int64_t time, struct error *error)
+/* As many threads as can each hold a partition of twice the usual size. */
+static struct crew crew_for(const struct join *join)
+{
+    const struct divided_rows *rights = &join->rights;
+    const struct shuffle *self = join->strategy;
+    uint64_t items = rights->rows;
+    for (size_t i = 0; i < self->lefts.count; i++)
+        items += partitions_unread(&self->lefts.items[i]->records, 0);
+    uint64_t room = (uint64_t)join->context->budget.limit / CREW_PARTS;
+    uint64_t total = crew_size_of(join, (struct divided_size){rights->rows, rights->bytes});
+    uint64_t affordable = room / (2 * total / rights->count + 1);
+    size_t size = MAX(MIN(crew_worth_starting(items), affordable), 1);
+    return (struct crew){.join = join,
+                         .use_index = answer_partition,
+                         .is_on_disk = true,
+                         .size = size,
+                         .most_size = room / size};
+}
+
+static bool answer_all(struct join *join, struct error *error)
 {
     struct shuffle *self = join->strategy;
-    const struct right_row *row;
-    struct reach reach;
-    self->reader.offset = self->head;
-    while (spool_has_more(&self->reader)) {
-        if (!read_queued(self, &row, error))
-            return false;
-        rule_reach(join->rules, row, &reach);
-        if (reach.last >= time && time != TIME_MAX)
+    struct crew crew = crew_for(join);
+    partitions_init(&self->unmatched, crew.size, DIVIDED_CHUNK, 0);
+    bool answered = crew_run(&crew, error);
+    crew_release(&crew);
+    for (size_t partition = 0; answered && partition < join->rights.count; partition++) {
+        if (crew.is_done[partition])
+            continue;
+        self->has_many_partners = true; /* It does not count them. */
+        answered = oversized_answer(join, &self->lefts, partition, &self->lone, error);
+    }
+    divided_release(&join->rights);
+    return answered;
+}
+
+/* Writing */
+
+/* Writes the records of the first `count` lefts, in their order. */
+static bool write_in_order(struct join *join, size_t count, struct error *error)
+{
+    const struct shuffle *self = join->strategy;
+    for (;;) {
+        struct lefts *first = NULL;
+        for (size_t i = 0; i < count; i++) {
+            struct lefts *lefts = self->lefts.items[i];
+            if (lefts->next.data && (!first || lefts->run.number < first->run.number))
+                first = lefts;
+        }
+        if (!first)
             return true;
-        if (self->head >= self->probed && !add_lone(join, row, error))
+        if (!lefts_write_run(first, join, error))
             return false;
-        self->head = self->reader.offset;
     }
-    spool_clear(&self->queue);
-    self->head = self->probed = 0;
-    return true;
 }
 
-/* In an equality join's sweep, a row joins the queue, and a probe finds all that are in it. */
-static bool meet_partners(struct join *join, const struct place *place, const struct right_row *row,
-                          struct error *error)
+static bool can_shards_write(struct join *join)
+{
+    const struct shuffle *self = join->strategy;
+    for (size_t i = 1; i < self->lefts.count; i++)
+        if (!lefts_are_known(self->lefts.items[i], &join->joined))
+            return false;
+    return join->is_asof || !writes_pairs(join) || !self->has_many_partners;
+}
+
+/* The whole join's records came before any of a shard's. It writes the shards' too, if need be.
+ */
+bool shuffle_meet(struct join *join, struct error *error)
 {
     struct shuffle *self = join->strategy;
-    if (!pass_queued(join, sort_key_time(place->time), error))
+    self->has_met = true;
+    if (!answer_all(join, error))
         return false;
-    if (!place->is_probe)
-        return spool_add(&self->queue, right_row_bytes(row), error);
-    self->probed = spool_size(&self->queue);
-    self->reader.offset = self->head;
-    while (spool_has_more(&self->reader)) {
-        if (!read_queued(self, &row, error) ||
-            !add_found(self, sort_key_number(place->number), row->number, row, error))
+    for (size_t i = 0; i < self->lefts.count; i++)
+        if (!lefts_begin_writing(self->lefts.items[i], error))
             return false;
-        if (!writes_pairs(join))
-            break;
+    if (!write_in_order(join, MIN(self->lefts.count, 1), error))
+        return false;
+    return can_shards_write(join) || write_in_order(join, self->lefts.count, error);
+}
+
+bool shuffle_write_held(struct join *shard, struct error *error)
+{
+    struct lefts *own = ((struct shuffle *)shard->strategy)->own;
+    while (own->next.data && !merger_is_full(&shard->context->merger))
+        if (!lefts_write_run(own, shard, error))
+            return false;
+    return true;
+}
+
+static void release_lefts(struct shuffle *self)
+{
+    for (size_t i = 0; i < self->lefts.count; i++) {
+        lefts_release(self->lefts.items[i]);
+        memory_free(self->lefts.items[i]);
     }
-    return true;
+    self->lefts.count = 0;
 }
 
-/* In an as-of join's sweep, a row joins the contenders, and a probe finds the best of them. */
-static bool meet_answer(struct join *join, const struct place *place, const struct right_row *row,
-                        struct error *error)
+static bool sort_lone_rows(struct shuffle *self, struct error *error)
 {
-    struct shuffle *self = join->strategy;
-    const struct rule *rule = &join->rules[place->rule];
-    const struct right_row *best = contenders_best(&self->contenders, sort_key_time(place->time));
-    struct reach reach;
-    if (place->is_probe)
-        return !best || add_found(self, sort_key_number(place->number), place->rule, best, error);
-    rule_reach(rule, row, &reach);
-    contenders_offer(&self->contenders, rule, row, reach.last);
-    return true;
-}
-
-static bool sweep(struct join *join, struct error *error)
-{
-    struct shuffle *self = join->strategy;
-    struct sorter *meetings = &self->meetings;
-    bool group_has_row = false;
-    while (meetings->has_item) {
-        struct slice key = sort_key_group(meetings->key);
-        const struct place *place = (const struct place *)slice_end(key);
-        /* Each key is swept once for each rule, so the rule is part of the group. */
-        struct slice group = slice_between(meetings->key.data, slice_end(key) + sizeof place->rule);
-        if (!slice_equal(group, buffer_slice(&self->group))) {
-            group_has_row = false;
-            self->group.size = 0;
-            buffer_add(&self->group, group);
-            contenders_clear(&self->contenders);
-            if (!pass_queued(join, TIME_MAX, error))
+    for (size_t i = 0; i < self->unmatched.count; i++) {
+        while (partitions_unread(&self->unmatched, i)) {
+            struct slice row = partitions_read(&self->unmatched, i, error);
+            if (!row.data || !lone_rows_add(&self->lone, (const struct right_row *)row.data, error))
                 return false;
         }
-        if (!place->is_probe) {
-            if (group_has_row && join->config->unique) {
-                outcome_repeated_key(key, error);
-                return error_prefix(error, "%s: ", join_right_name(join->config));
-            }
-            group_has_row = true;
-        }
-        const struct right_row *row = (const struct right_row *)meetings->value.data;
-        bool met = join->is_asof ? meet_answer(join, place, row, error)
-                                 : meet_partners(join, place, row, error);
-        if (!met || !sorter_advance(meetings, error) ||
-            !workspace_relieve(&join->context->workspace, error))
-            return false;
     }
-    return pass_queued(join, TIME_MAX, error);
-}
-
-static bool is_found_for(const struct sorter *found, uint64_t left)
-{
-    return found->has_item && sort_key_number(found->key.data) == left;
-}
-
-static bool write_partners(struct join *join, const struct left_row *left, uint64_t number,
-                           struct error *error)
-{
-    struct sorter *found = &((struct shuffle *)join->strategy)->found;
-    bool matched = is_found_for(found, number);
-    while (is_found_for(found, number)) {
-        const struct right_row *row = (const struct right_row *)found->value.data;
-        if (writes_pairs(join) && !outcome_pair(join, &left->entry->record, row, error))
-            return false;
-        if (!sorter_advance(found, error))
-            return false;
-    }
-    return outcome_left(join, &left->entry->record, matched, error);
-}
-
-static bool write_answers(struct join *join, const struct left_row *left, uint64_t number,
-                          struct buffer *copies, struct error *error)
-{
-    struct sorter *found = &((struct shuffle *)join->strategy)->found;
-    const struct right_row *answers[JOIN_MOST_RULES] = {0};
-    while (is_found_for(found, number)) {
-        uint64_t rule = sort_key_number(found->key.data + sizeof number);
-        copies[rule].size = 0;
-        buffer_add(&copies[rule], found->value);
-        answers[rule] = (const struct right_row *)copies[rule].data;
-        if (!sorter_advance(found, error))
-            return false;
-    }
-    return outcome_answers(join, left, answers, error);
-}
-
-static bool write_lefts(struct join *join, struct error *error)
-{
-    struct shuffle *self = join->strategy;
-    struct spool_reader reader = {.spool = &self->lefts};
-    struct buffer copies[JOIN_MOST_RULES] = {{0}};
-    struct slice item;
-    bool written = true;
-    for (uint64_t number = 0; written && spool_has_more(&reader); number++) {
-        written = spool_read(&reader, &item, error);
-        if (!written)
-            break;
-        struct left_row left = {
-            .entry = entry_unpack(slice_from(item, sizeof left.time), 0, &self->packed),
-            .time = (int64_t)load_word(item.data),
-            .usable = true};
-        written = join->is_asof ? write_answers(join, &left, number, copies, error)
-                                : write_partners(join, &left, number, error);
-    }
-    for (size_t i = 0; i < JOIN_MOST_RULES; i++)
-        buffer_release(&copies[i]);
-    spool_reader_release(&reader);
-    return written;
-}
-
-static bool end_side(struct join *join, enum side side, struct error *error)
-{
-    (void)join, (void)side, (void)error;
-    return true;
+    return sorter_finish(&self->lone, error);
 }
 
 static bool finish(struct join *join, struct error *error)
 {
     struct shuffle *self = join->strategy;
-    if (!sorter_finish(&self->meetings, error) || !sweep(join, error))
+    if (!self->has_met && !shuffle_meet(join, error))
         return false;
-    sorter_release(&self->meetings);
-    if (!sorter_finish(&self->found, error) || !write_lefts(join, error))
+    release_lefts(self);
+    if (!sort_lone_rows(self, error))
         return false;
-    while (self->found.has_item) {
-        assert(is_found_for(&self->found, NO_LEFT));
-        const struct right_row *row = (const struct right_row *)self->found.value.data;
-        if (!outcome_lone_right(join, row, error) || !sorter_advance(&self->found, error))
+    while (self->lone.has_item) {
+        const struct right_row *row = (const struct right_row *)self->lone.value.data;
+        if (!outcome_lone_right(join, row, error) || !sorter_advance(&self->lone, error))
             return false;
     }
     return true;
@@ -290,36 +273,53 @@ static bool finish(struct join *join, struct error *error)
 static void close_shuffle(struct join *join)
 {
     struct shuffle *self = join->strategy;
-    sorter_release(&self->meetings);
-    sorter_release(&self->found);
-    spool_release(&self->lefts);
-    spool_release(&self->queue);
-    spool_reader_release(&self->reader);
-    contenders_release(&self->contenders);
-    buffer_release(&self->key);
-    buffer_release(&self->group);
-    buffer_release(&self->packed);
+    release_lefts(self);
+    partitions_release(&self->unmatched);
+    sorter_release(&self->lone);
     memory_free(self);
 }
 
+/* Shards */
+
+static bool can_share_left(const struct join *join)
+{
+    return ((const struct shuffle *)join->strategy)->own != NULL;
+}
+
+static void share(struct join *shard, struct join *whole)
+{
+    static const struct strategy_type type = {.take_right = take_right, .take_left = take_left};
+    struct shuffle *self = arena_zeroed(&shard->context->arena, sizeof *self);
+    shard->type = &type;
+    shard->strategy = self;
+    if (can_share_left(whole))
+        self->own = add_lefts(whole, shard->context);
+    else
+        divided_init(&shard->rights, whole->rights.count, most_held(shard->context), false);
+}
+
+const struct strategy_type shuffle_type = {
+    .take_right = take_right,
+    .take_left = take_left,
+    .end_side = end_side,
+    .finish = finish,
+    .close = close_shuffle,
+    .can_share_left = can_share_left,
+    .share = share,
+};
+
+/* After a broadcast, it takes over the rows that the join has. */
 void shuffle_open(struct join *join)
 {
-    static const struct strategy_type type = {
-        .take_right = take_right,
-        .take_left = take_left,
-        .end_side = end_side,
-        .finish = finish,
-        .close = close_shuffle,
-    };
-    struct budget *budget = &join->context->budget;
-    struct shuffle *self = memory_alloc(sizeof *self);
-    *self = (struct shuffle){.meetings.workspace = &join->context->workspace,
-                             .found.workspace = &join->context->workspace,
-                             .contenders.copies = true,
-                             .queue.patience = budget_share(budget, 16),
-                             .reader.spool = &self->queue};
-    join->type = &type;
+    struct context *context = join->context;
+    struct shuffle *self = memory_zeroed(1, sizeof *self);
+    self->lone.workspace = &context->workspace;
+    join->type = &shuffle_type;
     join->strategy = self;
-    budget->advice =
+    if (!join->rights.count)
+        divided_init(&join->rights, divided_count_for(context->budget.limit), most_held(context),
+                     false);
+    join->rights.has_places = false;
+    context->budget.advice =
         join->is_asof ? "close the ranges of validity that one key has open at once" : NULL;
 }

@@ -1,5 +1,5 @@
-/* What a broadcast join holds for each key: its right rows in order of time, or for an as-of join
- * its answers as steps in time. A left record then costs one search, however the candidates were
+/* What a batch join holds for each key: its right rows in order of time, or for an as-of join its
+ * answers as steps in time. A left record then costs one search, however the candidates were
  * filtered. */
 #ifndef ETIDE_OPS_JOIN_STEPS_H
 #define ETIDE_OPS_JOIN_STEPS_H
@@ -13,30 +13,9 @@ struct step {
 };
 
 struct steps {
-    struct step *items;
+    const struct step *items;
     size_t count;
 };
-
-/* Its steps follow it, one list for each rule, and then its bytes. */
-struct right_key {
-    struct map_key key;
-    struct steps steps[];
-};
-
-/* A list that grows. A zeroed one is empty, and its items are freed with memory_free. */
-struct step_list {
-    struct step *items;
-    size_t count, capacity;
-};
-
-static inline void step_list_add(struct step_list *list, struct step step)
-{
-    ARRAY_RESERVE(list->items, list->capacity, list->count + 1);
-    list->items[list->count++] = step;
-}
-
-/* Into the order of their file. */
-void step_list_sort_by_number(struct step_list *list);
 
 /* How many of the steps start at or before `time`. */
 static inline size_t steps_until(struct steps steps, int64_t time)
@@ -49,23 +28,43 @@ static inline size_t steps_until(struct steps steps, int64_t time)
     return low + (steps.items[low].from <= time);
 }
 
-/* It sorts the keys' steps on every thread, and owns the answers. Zero it to begin. */
-struct step_makers {
-    struct step_maker *items;
-    size_t count;
+/* In an as-of join, for a left record of this time. It may be NULL. */
+static inline const struct right_row *steps_answer(struct steps steps, const struct rule *rule,
+                                                   int64_t time)
+{
+    size_t count = steps_until(steps, rule_view(rule, time));
+    return count ? steps.items[count - 1].row : NULL;
+}
+
+/* The same in an equality join. */
+static inline struct steps steps_in_reach(struct steps steps, const struct rule *rule, int64_t time)
+{
+    size_t first = steps_until(steps, time_subtract(time_add(time, rule->least), 1));
+    size_t end = steps_until(steps, time_add(time, rule->most));
+    return (struct steps){steps.items + first, MAX(end, first) - first};
+}
+
+/* A list that grows. A zeroed one is empty, and its items are freed with memory_free. */
+struct step_list {
+    struct step *items;
+    size_t count, capacity;
 };
 
-/* Each of `keys` is a right_key, with a step for each of its rows under rule number `index`. */
-struct step_order {
-    struct map *keys;
-    const struct rule *rules;
-    size_t rule_count, index;
-    bool makes_answers;
+/* The same steps in the order of their rows' file. They may be put in `room` for that. */
+struct steps steps_by_number(struct steps steps, struct step_list *room);
+
+/* The most of an equality join's steps that one left record could be paired with. */
+size_t steps_most_partners(struct steps steps, const struct rule *rule);
+
+/* Zero it to begin. */
+struct step_maker {
+    struct step_list rows, answers;
+    struct contenders contenders;
 };
 
-/* Sorts those steps, and returns the most rows that one left record could be paired with. Or if it
- * `makes_answers`, those replace the steps; and after the only rule, copies replace the keys. */
-size_t step_makers_run(struct step_makers *makers, struct step_order order);
-void step_makers_release(struct step_makers *makers);
+/* The steps of one key, from its rows in the order of their file. They last until the next call. */
+struct steps step_maker_run(struct step_maker *maker, const struct rule *rule, bool is_asof,
+                            struct right_row *const *rows, size_t count);
+void step_maker_release(struct step_maker *maker);
 
 #endif
