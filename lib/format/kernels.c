@@ -64,9 +64,20 @@ size_t kernels_list_few_bits(const uint64_t *masks, size_t chunks, uint32_t *pos
     return count;
 }
 
+size_t kernels_find_lines(const char *at, const char *end, size_t most, const char **starts)
+{
+    size_t count = 0;
+    for (starts[0] = at; count < most && at < end; starts[++count] = at)
+        at = (const char *)rawmemchr(at, '\n') + 1;
+    return count;
+}
+
 const struct kernels *kernels_for(enum instruction_set instructions)
 {
-    static const struct kernels portable = {json_stops, csv_masks, kernels_list_bits};
+    static const struct kernels portable = {.json_stops = json_stops,
+                                            .csv_masks = csv_masks,
+                                            .list_bits = kernels_list_bits,
+                                            .find_lines = kernels_find_lines};
 #if defined(__x86_64__)
     if (instructions == INSTRUCTIONS_AVX2)
         return &kernels_avx2;

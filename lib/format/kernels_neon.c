@@ -57,6 +57,9 @@ static void csv_masks(const char *text, size_t chunks, char delimiter, char newl
     }
 }
 
-const struct kernels kernels_neon = {json_stops, csv_masks, kernels_list_bits};
+const struct kernels kernels_neon = {.json_stops = json_stops,
+                                     .csv_masks = csv_masks,
+                                     .list_bits = kernels_list_bits,
+                                     .find_lines = kernels_find_lines};
 
 #endif

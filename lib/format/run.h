@@ -7,7 +7,8 @@
 #include "value/entry.h"
 
 enum {
-    RUN_MOST_RECORDS = 64 /* So that a word has a bit for each. */
+    RUN_MOST_RECORDS = 64, /* So that a word has a bit for each. */
+    RUN_ENTRIES_AHEAD = 16
 };
 
 struct run {
@@ -31,10 +32,14 @@ static inline uint64_t run_all(const struct run *run)
  * are still in the cache of the core that last used this batch's entries. */
 ALWAYS_INLINE void run_prefetch(const struct entry *entry, size_t stride)
 {
-    enum {
-        ENTRIES_AHEAD = 16
-    };
-    prefetch_to_write((const char *)entry + ENTRIES_AHEAD * stride, stride);
+    prefetch_to_write((const char *)entry + RUN_ENTRIES_AHEAD * stride, stride);
+}
+
+/* Each later walk over a run calls this for what it touches. The scanner is too quick to fetch all
+ * the next run's entries by itself. */
+ALWAYS_INLINE void run_prefetch_next(const void *place, size_t stride)
+{
+    prefetch_to_write((const char *)place + RUN_MOST_RECORDS * stride, 1);
 }
 
 /* Sets all of each record but its text. */

@@ -184,6 +184,89 @@ static void lines_of_a_few_skeletons_agree_with_jansson_whatever_their_values(vo
     assert_true(in_runs > 5000);
 }
 
+/* Numbers and strings of every length up to past what one vector comparison takes. */
+static void add_scalar_of_kind(struct buffer *line, size_t kind, size_t longest)
+{
+    if (kind == 0) {
+        add_value(line, random_chance(4) ? 3 : 4);
+    } else if (kind == 1) {
+        buffer_add_byte(line, '"');
+        for (size_t count = random_below(longest); count; count--)
+            buffer_add_byte(line, " !#a0,}]~\x7F"[random_below(10)]);
+        buffer_add_byte(line, '"');
+    } else {
+        buffer_repeat(line, '-', random_chance(4));
+        buffer_repeat(line, '1', !random_chance(8) ? 1 + random_below(longest) : 0);
+        buffer_add_byte(line, (char)('0' + random_below(10)));
+        if (random_chance(2))
+            buffer_printf(line, ".%0*d", (int)random_below(longest), (int)random_below(10));
+    }
+}
+
+static void lines_that_are_scanned_abreast_agree_with_jansson(void **state)
+{
+    static const char *const forms[] = {
+        "{\"a\":*}", "{\"a\":*,\"b\":*,\"c\":*} ", "{ \"b\": *, \"a\": {\"b\": *, \"c\": {}}}\r",
+        "{\"caf\\u00e9\":*,\"a_name_longer_than_sixteen\":*,\"a\":{\"b\":{\"c\":*}}}",
+        "{\"x\":{\"a_name_longer_than_sixteen\":{\"a_name_longer_than_sixty\":*}},\"caf\xC3\xA9\":*"
+        "}"};
+    size_t abreast = 0;
+    (void)state;
+    for (size_t round = 0; round < 120; round++) {
+        struct json_bench *bench = json_bench_open();
+        struct buffer block = {0}, line = {0};
+        random_seed(round);
+        if (round % 4 == 0)
+            bench->scanner.kernels = kernels_for(INSTRUCTIONS_PORTABLE);
+        const char *form = PICK(forms);
+        size_t kinds[] = {random_below(3), 1 + random_below(2), 1 + random_below(2)};
+        size_t longest = random_chance(2) ? 8 : 70;
+        for (size_t i = 0; i < 150; i++, line.size = 0) {
+            const size_t *kind = kinds;
+            for (const char *at = random_chance(20) ? PICK(forms) : form; *at; at++) {
+                if (*at == '*')
+                    add_scalar_of_kind(&line, random_chance(30) ? 0 : *kind++, longest);
+                else
+                    buffer_add_byte(&line, *at);
+            }
+            if (random_chance(12))
+                damage(&line);
+            buffer_add(&block, buffer_slice(&line));
+            buffer_add_byte(&block, '\n');
+            /* Otherwise so many bad lines would put it off. */
+            if (i % 30 != 29)
+                continue;
+            bench->takes_runs = true;
+            bench->scanner.json.skeletons.pause = bench->scanner.json.skeletons.pause_length = 0;
+            json_bench_check(bench, &block);
+            block.size = 0;
+        }
+        abreast += bench->scanner.json.skeletons.abreast != NULL;
+        json_bench_close(bench);
+        buffer_release(&block);
+        buffer_release(&line);
+    }
+    assert_true(abreast > 100);
+}
+
+static void a_number_that_json_forbids_is_refused_among_good_ones(void **state)
+{
+    static const char *const bad[] = {"01",    "-01", "00.5", "1.",   "-",  "-.5", ".5",
+                                      "1.5.5", "--1", "1-",   "1.-5", "+1", "1e",  ""};
+    struct json_bench *bench = *state;
+    bench->takes_runs = true;
+    for (size_t i = 0; i < 2 * COUNT_OF(bad); i++) {
+        struct buffer block = {0};
+        const char *name = i % 2 ? "a" : "a_name_longer_than_sixteen";
+        for (size_t line = 0; line < 12; line++)
+            buffer_printf(&block, "{\"%s\":%s}\n", name, line == 11 ? bad[i / 2] : "-0.5");
+        json_bench_check(bench, &block);
+        buffer_release(&block);
+    }
+    assert_int_equal(bench->bad, 2 * COUNT_OF(bad));
+    assert_non_null(bench->scanner.json.skeletons.abreast);
+}
+
 static void ever_new_keys_fill_the_caches_and_change_no_value(void **state)
 {
     struct json_bench *bench = *state;
@@ -207,6 +290,9 @@ int main(void)
         cmocka_unit_test_setup_teardown(agrees_with_jansson_on_good_and_damaged_lines, set_up,
                                         tear_down),
         cmocka_unit_test(lines_of_a_few_skeletons_agree_with_jansson_whatever_their_values),
+        cmocka_unit_test(lines_that_are_scanned_abreast_agree_with_jansson),
+        cmocka_unit_test_setup_teardown(a_number_that_json_forbids_is_refused_among_good_ones,
+                                        set_up, tear_down),
         cmocka_unit_test_setup_teardown(ever_new_keys_fill_the_caches_and_change_no_value, set_up,
                                         tear_down),
     };

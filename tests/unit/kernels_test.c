@@ -85,6 +85,31 @@ static void vector_kernels_equal_the_portable_ones(void **state)
     }
 }
 
+static void every_kernel_finds_the_lines_that_a_loop_does(void **state)
+{
+    (void)state;
+    for (size_t round = 0; round < 2000; round++) {
+        char text[1000 + SCAN_PADDING];
+        const char *starts[65];
+        random_seed(round);
+        size_t size = 1 + random_below(999), length = 1 + random_below(200),
+               most = 1 + random_below(64);
+        for (size_t i = 0; i < sizeof text; i++)
+            text[i] = i == size || random_chance(length) ? '\n' : 'x';
+        const struct kernels *kernels =
+            kernels_for(round % 4 ? machine_instructions() : INSTRUCTIONS_PORTABLE);
+        size_t count = kernels->find_lines(text, text + size, most, starts), line = 0;
+        const char *at = text;
+        for (; line < most && at < text + size; line++) {
+            assert_ptr_equal(starts[line], at);
+            while (*at++ != '\n')
+                continue;
+        }
+        assert_int_equal(count, line);
+        assert_ptr_equal(starts[count], at);
+    }
+}
+
 /* Each text has an allocation of its own size, so the sanitizer sees a read past it. */
 static void a_search_by_words_finds_what_memchr_does(void **state)
 {
@@ -108,6 +133,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(portable_kernels_mark_exactly_the_bytes_defined),
         cmocka_unit_test(vector_kernels_equal_the_portable_ones),
+        cmocka_unit_test(every_kernel_finds_the_lines_that_a_loop_does),
         cmocka_unit_test(a_search_by_words_finds_what_memchr_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

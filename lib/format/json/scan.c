@@ -505,7 +505,7 @@ const char *json_scan_line(struct json_scanner *scanner, const struct json_text 
         return newline;
     newline = scan_any_line(scanner, at, cells, object);
     if (newline && object->data == at)
-        json_skeletons_learn(scanner, *object, newline, cells);
+        json_skeletons_learn(scanner, *object, cells);
     return newline;
 }
 

@@ -1,59 +1,28 @@
 #include "format/json/skeleton.h"
 
-#include "format/json/scan.h"
+#include "format/json/gap.h"
 
 enum {
-    MOST_BYTES = 512 << 10,
+    MOST_BYTES = 640 << 10,
     MOST_FORKS = 12, /* From one gap. */
     /* In units of what one line that fits saves. */
     COST_OF_MISS = 1,
     COST_OF_LEARNING = 4,
     MOST_DEBT = 200,
-    LINES_OF_REST = 16384
-};
-
-/* So many bytes after the start of the gap with this number. */
-struct place {
-    uint32_t gap, offset;
-};
-
-/* Where a column's value lies. If it starts at offset 0, the record lacks it. */
-struct span {
-    struct place start, end;
-};
-
-/* What the lines of one skeleton have in common, besides their gaps. */
-struct ending {
-    uint64_t signature;
-    size_t trailing_blanks;
-    struct span *spans;
-};
-
-struct json_gap {
-    struct json_prefix prefix;
-    struct slice text;
-    struct json_gap *next;  /* The one after the value. NULL if this one ends the line. */
-    struct json_gap *other; /* What may stand in its place. */
-    bool is_usual;          /* The prefix has all of it, and a value follows. */
-    int depth;              /* Of the object that has the value. */
-    const struct ending *ending;
+    LINES_OF_REST = 16384,
+    LONGEST_PAUSE = 63 /* In runs. */
 };
 
 void json_skeletons_release(struct json_skeletons *skeletons)
 {
     arena_release(&skeletons->arena);
+    memory_free(skeletons->abreast);
 }
 
 /* Scanning */
 
-ALWAYS_INLINE bool rest_is_at(const struct json_gap *gap, const char *at)
-{
-    return gap->text.size <= sizeof gap->prefix.text || json_rest_is_at(gap->text, at);
-}
-
-/* The end of the value at `at`, or NULL. An object belongs to the gaps, and a blank too. */
-NEVER_INLINE const char *skip_any_value(struct json_scanner *scanner, const char *at, int depth,
-                                        bool *has_escapes)
+const char *json_skip_any_value(struct json_scanner *scanner, const char *at, int depth,
+                                bool *has_escapes)
 {
     if (*at == '{' || *at <= ' ')
         return NULL;
@@ -63,47 +32,19 @@ NEVER_INLINE const char *skip_any_value(struct json_scanner *scanner, const char
     return end;
 }
 
-/* The same, but NULL for all but the commonest values. */
-ALWAYS_INLINE const char *skip_usual_value(const struct json_text *text, const char *at)
+ALWAYS_INLINE void fill_cells(const char *const *starts, const struct json_span *spans,
+                              size_t count, struct cell *cells)
 {
-    if (*at == '"') {
-        const char *stop = json_next_stop(text, at + 1);
-        return LIKELY(*stop == '"') ? stop + 1 : NULL;
-    }
-    if (LIKELY(is_digit(*at)))
-        return json_skip_plain_number(at);
-    if (*at == '-')
-        return json_skip_plain_number(at + 1);
-    if (memcmp(at, "null", 4) == 0 || memcmp(at, "true", 4) == 0)
-        return at + 4;
-    return memcmp(at, "false", 5) == 0 ? at + 5 : NULL;
-}
-
-/* The types of valid values by their first bytes, but 0 for a number. */
-static const uint8_t types[256] = {
-    ['"'] = VALUE_STRING,  ['{'] = VALUE_NESTED,  ['['] = VALUE_NESTED,
-    ['t'] = VALUE_BOOLEAN, ['f'] = VALUE_BOOLEAN, ['n'] = VALUE_NULL};
-
-ALWAYS_INLINE void fill_cells(const char *const *starts, const struct span *spans, size_t count,
-                              struct cell *cells)
-{
-    for (const struct span *span = spans; span < spans + count; span++, cells++) {
-        if (!span->start.offset) {
+    for (const struct json_span *span = spans; span < spans + count; span++, cells++) {
+        if (span->start.offset)
+            cells->value = json_value_between(starts[span->start.gap] + span->start.offset,
+                                              starts[span->end.gap] + span->end.offset);
+        else
             cells->value = (struct value){0};
-            continue;
-        }
-        const char *start = starts[span->start.gap] + span->start.offset;
-        const char *end = starts[span->end.gap] + span->end.offset;
-        if (*start == '"') {
-            cells->value = value_of(VALUE_STRING, slice_between(start + 1, end - 1));
-        } else {
-            enum value_type type = types[(unsigned char)*start];
-            cells->value = value_of(type ? type : VALUE_NUMBER, slice_between(start, end));
-        }
     }
 }
 
-static void mark_escapes(struct cell *cells, size_t count)
+void json_mark_escapes(struct cell *cells, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         struct value *value = &cells[i].value;
@@ -121,14 +62,13 @@ ALWAYS_INLINE const struct json_gap *follow_gaps(struct json_scanner *scanner,
     const struct json_gap *gap = scanner->skeletons.first;
     const char **start = scanner->skeletons.starts;
     for (;;) {
-        if (LIKELY(json_prefix_is_at(&gap->prefix, *at)) &&
-            (LIKELY(gap->is_usual) || rest_is_at(gap, *at))) {
+        if (json_gap_is_at(gap, *at)) {
             *start = *at;
             if (UNLIKELY(!gap->is_usual) && !gap->next)
                 return gap;
-            const char *value = *at + gap->text.size, *end = skip_usual_value(text, value);
+            const char *value = *at + gap->text.size, *end = json_skip_usual_value(text, value);
             if (UNLIKELY(!end))
-                end = skip_any_value(scanner, value, gap->depth, has_escapes);
+                end = json_skip_any_value(scanner, value, gap->depth, has_escapes);
             if (LIKELY(end)) {
                 start++;
                 *at = end;
@@ -142,24 +82,29 @@ ALWAYS_INLINE const struct json_gap *follow_gaps(struct json_scanner *scanner,
     }
 }
 
-ALWAYS_INLINE const char *scan_line(struct json_scanner *scanner, const struct json_text *text,
-                                    const char *line, struct cell *cells, struct slice *object,
-                                    uint64_t *signature)
+struct fitted_line {
+    const struct json_skeleton *skeleton; /* NULL if none fits. */
+    struct slice object;
+    const char *newline;
+};
+
+ALWAYS_INLINE struct fitted_line scan_line(struct json_scanner *scanner,
+                                           const struct json_text *text, const char *line,
+                                           struct cell *cells)
 {
     const char *at = line;
     bool has_escapes = false;
     const struct json_gap *last = follow_gaps(scanner, text, &at, &has_escapes);
     if (UNLIKELY(!last))
-        return NULL;
-    const struct ending *ending = last->ending;
+        return (struct fitted_line){0};
+    const struct json_skeleton *skeleton = last->skeleton;
     size_t columns = scanner->predictor.columns.count;
-    fill_cells(scanner->skeletons.starts, ending->spans, columns, cells);
+    fill_cells(scanner->skeletons.starts, skeleton->spans, columns, cells);
     if (UNLIKELY(has_escapes))
-        mark_escapes(cells, columns);
-    const char *newline = at + last->text.size - 1;
-    *object = slice_between(line, newline - ending->trailing_blanks);
-    *signature = ending->signature;
-    return newline;
+        json_mark_escapes(cells, columns);
+    return (struct fitted_line){.skeleton = skeleton,
+                                .object = slice_between(line, at + skeleton->closing_size),
+                                .newline = at + last->text.size - 1};
 }
 
 static bool are_ready(const struct json_skeletons *skeletons)
@@ -173,34 +118,92 @@ const char *json_skeletons_scan(struct json_scanner *scanner, const char *at, st
     if (!are_ready(&scanner->skeletons))
         return NULL;
     const struct json_text text = *scanner->text;
-    const char *newline = scan_line(scanner, &text, at, cells, object, &scanner->signature);
-    if (newline && scanner->skeletons.debt)
+    struct fitted_line line = scan_line(scanner, &text, at, cells);
+    if (!line.skeleton)
+        return NULL;
+    *object = line.object;
+    scanner->signature = line.skeleton->signature;
+    if (scanner->skeletons.debt)
         scanner->skeletons.debt--;
-    return newline;
+    return line.newline;
+}
+
+ALWAYS_INLINE struct fitted_line scan_entry(struct json_scanner *scanner,
+                                            const struct json_text *text, const char *at,
+                                            struct entry *entry, uint64_t *signature)
+{
+    struct fitted_line line = scan_line(scanner, text, at, entry->cells);
+    if (LIKELY(line.skeleton)) {
+        entry->record.data = line.object.data;
+        entry->record.size = (uint32_t)line.object.size;
+        *signature = line.skeleton->signature;
+    }
+    return line;
+}
+
+/* Going abreast wastes work on each line that has another skeleton, and on all those after one that
+ * has none. So each time that many were such, it is put off for longer. */
+static void weigh_going_abreast(struct json_skeletons *skeletons, size_t tried, size_t fitted)
+{
+    bool has_paid = fitted >= tried - tried / 3;
+    skeletons->pause_length = has_paid ? 0 : MIN(skeletons->pause_length * 2 + 1, LONGEST_PAUSE);
+    skeletons->pause = skeletons->pause_length;
+}
+
+/* Fills the rest of the run, from a line that fits `skeleton`. Returns the next line. */
+NEVER_INLINE const char *scan_rest_abreast(struct json_scanner *scanner,
+                                           const struct json_skeleton *skeleton, const char *at,
+                                           struct run *run, uint64_t *signatures)
+{
+    const struct json_text *text = scanner->text;
+    const char *lines[RUN_MOST_RECORDS + 1];
+    struct run rest = {.bytes = (char *)run_entry(run, run->count), .stride = run->stride};
+    rest.count = text->kernels->find_lines(at, text->end, RUN_MOST_RECORDS - run->count, lines);
+    uint64_t misfits = json_scan_abreast(scanner, skeleton, lines, &rest);
+    size_t count = rest.count, rescanned = 0;
+    signatures += run->count;
+    for (size_t i = 0; i < count; i++)
+        signatures[i] = skeleton->signature;
+    for (; misfits; misfits &= misfits - 1, rescanned++) {
+        size_t i = word_lowest_bit(misfits);
+        if (!scan_entry(scanner, text, lines[i], run_entry(&rest, i), &signatures[i]).skeleton) {
+            count = i;
+            break;
+        }
+    }
+    weigh_going_abreast(&scanner->skeletons, rest.count, count - rescanned);
+    run->count += count;
+    return lines[count];
 }
 
 const char *json_skeletons_scan_run(struct json_scanner *scanner, const char *at, struct run *run,
                                     uint64_t *signatures)
 {
-    if (!are_ready(&scanner->skeletons))
+    struct json_skeletons *skeletons = &scanner->skeletons;
+    if (!are_ready(skeletons))
         return at;
     const struct json_text text = *scanner->text;
-    char *bytes = run->bytes;
+    const struct json_skeleton *previous = NULL, *repeated = NULL;
+    bool may_go_abreast = !skeletons->pause;
+    skeletons->pause -= !may_go_abreast;
     size_t count = 0;
-    for (; count < RUN_MOST_RECORDS && at < text.end; count++, bytes += run->stride) {
-        struct entry *entry = (struct entry *)bytes;
-        struct slice object;
+    for (; count < RUN_MOST_RECORDS && at < text.end; count++) {
+        struct entry *entry = run_entry(run, count);
         run_prefetch(entry, run->stride);
-        const char *newline =
-            scan_line(scanner, &text, at, entry->cells, &object, &signatures[count]);
-        if (UNLIKELY(!newline))
+        struct fitted_line line = scan_entry(scanner, &text, at, entry, &signatures[count]);
+        if (UNLIKELY(!line.skeleton))
             break;
-        entry->record.data = object.data;
-        entry->record.size = (uint32_t)object.size;
-        at = newline + 1;
+        if (may_go_abreast && line.skeleton == previous && count < RUN_MOST_RECORDS / 4) {
+            repeated = previous;
+            break;
+        }
+        previous = line.skeleton;
+        at = line.newline + 1;
     }
     run->count = count;
-    scanner->skeletons.debt -= MIN(scanner->skeletons.debt, count);
+    if (repeated)
+        at = scan_rest_abreast(scanner, repeated, at, run, signatures);
+    skeletons->debt -= MIN(skeletons->debt, run->count);
     return at;
 }
 
@@ -243,40 +246,45 @@ static struct json_gap *take_fork(struct json_skeletons *skeletons, struct json_
     return *link;
 }
 
-static struct place place_of(const char *const *starts, size_t count, const char *at)
+static struct json_place place_of(const char *const *starts, size_t count, const char *at)
 {
     size_t gap = count - 1;
     while (starts[gap] > at)
         gap--;
-    return (struct place){(uint32_t)gap, (uint32_t)(at - starts[gap])};
+    return (struct json_place){(uint32_t)gap, (uint32_t)(at - starts[gap])};
 }
 
-/* The general scanner has said which bytes each column gets, so its rules need no repeating. */
-static const struct ending *make_ending(struct json_scanner *scanner, size_t gap_count,
-                                        const struct cell *cells, struct ending common)
+/* Copies `draft`. The general scanner has said which bytes each column gets, so its rules need no
+ * repeating. */
+static const struct json_skeleton *
+keep_skeleton(struct json_scanner *scanner, struct json_skeleton draft, const struct cell *cells)
 {
     struct json_skeletons *skeletons = &scanner->skeletons;
-    size_t columns = scanner->predictor.columns.count;
-    struct ending *ending = arena_alloc(&skeletons->arena, sizeof *ending);
-    *ending = common;
-    ending->spans = arena_zeroed(&skeletons->arena, columns * sizeof(struct span));
-    skeletons->bytes += sizeof *ending + columns * sizeof(struct span);
+    size_t columns = scanner->predictor.columns.count, gap_count = draft.gap_count;
+    size_t gaps_size = gap_count * sizeof(void *), spans_size = columns * sizeof *draft.spans;
+    struct json_skeleton *skeleton = arena_alloc(&skeletons->arena, sizeof *skeleton);
+    *skeleton = draft;
+    skeleton->gaps = memcpy(arena_alloc(&skeletons->arena, gaps_size), draft.gaps, gaps_size);
+    skeleton->spans = arena_zeroed(&skeletons->arena, spans_size);
+    skeletons->bytes += sizeof *skeleton + gaps_size + spans_size;
     for (size_t i = 0; i < columns; i++) {
         const struct value *value = &cells[i].value;
         size_t quote = value->type == VALUE_STRING;
         if (value->type != VALUE_MISSING)
-            ending->spans[i] = (struct span){
+            skeleton->spans[i] = (struct json_span){
                 place_of(skeletons->starts, gap_count, value->data - quote),
                 place_of(skeletons->starts, gap_count, value->data + value->size + quote)};
     }
-    return ending;
+    return skeleton;
 }
 
-static void add_skeleton(struct json_scanner *scanner, const char *at, const struct cell *cells,
-                         struct ending common)
+static void add_skeleton(struct json_scanner *scanner, struct slice object, uint64_t signature,
+                         const struct cell *cells)
 {
     struct json_skeletons *skeletons = &scanner->skeletons;
     struct json_gap **link = &skeletons->first, **added_at = NULL;
+    const struct json_gap *gaps[JSON_MOST_GAPS];
+    const char *at = object.data;
     int depth = 0;
     for (size_t count = 1; count <= JSON_MOST_GAPS; count++) {
         struct slice text = find_gap(scanner, at, &depth);
@@ -284,8 +292,13 @@ static void add_skeleton(struct json_scanner *scanner, const char *at, const str
         if (!gap)
             break;
         skeletons->starts[count - 1] = at;
+        gaps[count - 1] = gap;
         if (slice_ends_with(text, SLICE("\n"))) {
-            gap->ending = make_ending(scanner, count, cells, common);
+            struct json_skeleton draft = {.gaps = gaps,
+                                          .gap_count = count,
+                                          .signature = signature,
+                                          .closing_size = (size_t)(slice_end(object) - at)};
+            gap->skeleton = keep_skeleton(scanner, draft, cells);
             return;
         }
         at = json_scan_value(scanner, slice_end(text), depth, &(struct value){0});
@@ -307,7 +320,7 @@ static void rest(struct json_skeletons *skeletons)
     skeletons->bytes = 0;
 }
 
-void json_skeletons_learn(struct json_scanner *scanner, struct slice object, const char *newline,
+void json_skeletons_learn(struct json_scanner *scanner, struct slice object,
                           const struct cell *cells)
 {
     struct json_skeletons *skeletons = &scanner->skeletons;
@@ -322,9 +335,8 @@ void json_skeletons_learn(struct json_scanner *scanner, struct slice object, con
     if (skeletons->debt > MOST_DEBT) {
         rest(skeletons);
     } else if (can_learn) {
-        struct ending common = {.signature = scanner->signature,
-                                .trailing_blanks = (size_t)(newline - slice_end(object))};
-        add_skeleton(scanner, object.data, cells, common);
-        scanner->signature = common.signature; /* Objects in arrays have changed it. */
+        uint64_t signature = scanner->signature;
+        add_skeleton(scanner, object, signature, cells);
+        scanner->signature = signature; /* Objects in arrays have changed it. */
     }
 }

@@ -7,7 +7,10 @@
  *
  * The general scanner (format/json/scan.h) reads every other line, and shows it to the skeletons.
  * They form a tree, which forks at the first gap in which two of them differ. Where too few lines
- * fit, as when keys are data, the skeletons rest for a while, and so cost next to nothing. */
+ * fit, as when keys are data, the skeletons rest for a while, and so cost next to nothing.
+ *
+ * Once two lines in a row have one skeleton, the rest of their run is scanned abreast (abreast.c).
+ */
 #ifndef ETIDE_FORMAT_JSON_SKELETON_H
 #define ETIDE_FORMAT_JSON_SKELETON_H
 
@@ -29,6 +32,10 @@ struct json_skeletons {
     size_t debt;    /* Lines that do not fit add to this, and those that do take from it. */
     size_t resting; /* How many more lines are not to be tried. */
     const char *starts[JSON_MOST_GAPS + 1]; /* Of each gap in the line at hand. */
+
+    size_t pause, pause_length; /* The runs that are not to be scanned abreast: left, and in all. */
+    const char **abreast;       /* Room for that. */
+    size_t abreast_capacity;
 };
 
 void json_skeletons_release(struct json_skeletons *skeletons);
@@ -43,8 +50,8 @@ const char *json_skeletons_scan_run(struct json_scanner *scanner, const char *at
                                     uint64_t *signatures);
 
 /* Notes a line that did not fit, which the general scanner has just found to be valid. `object`
- * starts the line, and `newline` ends it. */
-void json_skeletons_learn(struct json_scanner *scanner, struct slice object, const char *newline,
+ * starts the line. */
+void json_skeletons_learn(struct json_scanner *scanner, struct slice object,
                           const struct cell *cells);
 
 #endif

@@ -8,6 +8,7 @@ void json_text_set(struct json_text *text, const struct kernels *kernels, struct
     ARRAY_RESERVE(text->stops, text->capacity, chunks + 1);
     kernels->json_stops(bytes.data, chunks, text->stops);
     text->stops[chunks] = UINT64_MAX;
+    text->kernels = kernels;
     text->start = bytes.data;
     text->end = slice_end(bytes);
 }

@@ -10,6 +10,7 @@ struct json_text {
     const char *start, *end;
     uint64_t *stops; /* See json_stops in format/kernels.h. */
     size_t capacity;
+    const struct kernels *kernels;
 };
 
 void json_text_set(struct json_text *text, const struct kernels *kernels, struct slice bytes);

@@ -91,6 +91,7 @@ void set_keys_of_run(struct decoder *decoder, struct batch *batch, struct run ru
     size_t column = request->keys[0];
     for (size_t i = 0; i < run.count; i++) {
         struct entry *entry = run_entry(&run, i);
+        run_prefetch_next(&entry->key, run.stride);
         entry->key = map_key_of(key_of_sole_field(&entry->cells[column].value, batch));
     }
 }
