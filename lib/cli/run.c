@@ -12,12 +12,12 @@
 #include <unistd.h>
 
 #include "cli/console.h"
-#include "io/process/enough.h"
 #include "io/process/followed.h"
 #include "io/process/followed_runs.h"
 #include "io/process/guard.h"
 #include "io/process/interrupt.h"
 #include "io/process/keeper.h"
+#include "io/process/pipe_locks.h"
 #include "io/process/stop.h"
 #include "run/job.h"
 #include "value/time/now.h"

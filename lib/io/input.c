@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "io/process/keeper.h"
+#include "io/process/pipe_locks.h"
 #include "io/s3/reader.h"
 #include "io/url.h"
 
@@ -89,8 +90,10 @@ static struct input *of_descriptor(int descriptor, const char *name)
     struct stat status;
     bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
     /* Only a hint. The default of 64 KiB makes a fast pipeline switch processes all the time. */
-    if (!regular)
+    if (!regular) {
         fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
+        pipe_promise_to_copy(descriptor);
+    }
     struct descriptor_input *self = memory_alloc(sizeof *self);
     *self = (struct descriptor_input){
         .input = {read_descriptor, close_descriptor, name, descriptor, !regular}, .shares = 1};

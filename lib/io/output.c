@@ -20,6 +20,7 @@
 
 static bool write_all(struct output *output, struct slice bytes, struct error *error)
 {
+    bytes = pipe_ring_write(&output->ring, output->descriptor, bytes);
     while (bytes.size) {
         ssize_t written = write(output->descriptor, bytes.data, bytes.size);
         if (written >= 0)
@@ -193,6 +194,7 @@ static void close_output(struct staged *staged)
         close(output->descriptor);
     if (output->remote)
         s3_output_close(output);
+    pipe_ring_release(&output->ring);
     compressor_close(output->compressor);
     memory_free(output->temporary);
     memory_free(output->target);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "io/pipe_ring.h"
 #include "io/staged.h"
 
 struct output {
@@ -19,6 +20,7 @@ struct output {
     bool visible;     /* Others can read what is written: in place, or published. */
     bool is_in_doubt; /* Publishing failed, and whether it took effect could not be found out. */
     bool may_grow;    /* Set it before any write, if more may be written after it is published. */
+    struct pipe_ring ring;
     struct compressor *compressor;
     struct remote_output *remote; /* For an s3:// path, which has no descriptor; else NULL. */
 };

@@ -1,7 +1,7 @@
 #include "run/early_end.h"
 
 #include "base/machine.h"
-#include "io/process/enough.h"
+#include "io/process/pipe_locks.h"
 
 #define GRACE SECOND
 #define TICK (200 * MILLISECOND)

@@ -1,5 +1,5 @@
 /* Ending a run before its input has ended: because the operator has had enough, as under --limit,
- * or because the tool that reads stdout has (io/process/enough.h).
+ * or because the tool that reads stdout has (io/process/pipe_locks.h).
  *
  * A file is simply left. A pipe or a command is emptied a little longer, so that its writer can end
  * well, and so that its failure is still seen: for as long as an etide tool writes to stdin, and

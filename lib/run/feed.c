@@ -511,6 +511,7 @@ bool feed_run(struct job *job, struct error *error)
     for (size_t i = 0; i < context->description.input_count; i++)
         threads = MAX(threads, context->inputs[i].plan->threads);
     feed.stage.shards->threads = context->settings->jobs ? threads : machine_cores();
+    feed.stage.shared_cores = context->settings->jobs ? 0 : machine_cores();
     bool fed = pipeline_run(lanes, feed.lane_count, threads, &feed.stage, error);
     if (!fed)
         trace_conceal(context->recorder, error);

@@ -15,6 +15,7 @@
  *   Wait    If every wanted lane has nothing to read, have the stage flush its outputs and poll.
  *
  * A thread that finds none of them sleeps until another has changed something.
+ * Without -j, some rest for as long as the next tools in a pipe keep their cores busy.
  *
  * Until the run is split, the operator's tables are in the cache of the last thread that ran the
  * stage, the keeper. So the keeper takes before it reads, and the others read before they take. A
@@ -31,6 +32,7 @@
 #include "base/tasks.h"
 #include "base/timing.h"
 #include "input/decoder.h"
+#include "io/process/neighbours.h"
 
 enum {
     MOST_SLOTS = 64,
@@ -89,6 +91,9 @@ struct pipeline {
     size_t threads, last_taken;
     int want;
     bool in_stage, failed;
+    struct neighbours neighbours;
+    size_t resting;
+    pthread_cond_t ended; /* For those. */
 };
 
 static bool is_wanted(const struct pipeline *pipeline, size_t lane)
@@ -456,7 +461,7 @@ static bool try_work_with_shards(struct worker *worker)
     struct shards *shards = pipeline->stage->shards;
     if (try_take(worker, true) || try_play(pipeline) || shards_try_near(shards))
         return true;
-    bool is_alone = pipeline->monitor->sleeping + 1 == pipeline->threads;
+    bool is_alone = pipeline->monitor->sleeping + pipeline->resting + 1 == pipeline->threads;
     return try_read(worker) || try_take(worker, false) || shards_try_far(shards, is_alone);
 }
 
@@ -472,17 +477,32 @@ static bool try_work(struct worker *worker)
     return try_prepare_page(pipeline) || try_read(worker) || try_take(worker, false);
 }
 
+static bool try_rest(struct pipeline *pipeline)
+{
+    size_t working = pipeline->threads - pipeline->resting, cores = pipeline->stage->shared_cores;
+    if (working == 1 || !cores || working + neighbours_busy_cores(&pipeline->neighbours) <= cores)
+        return false;
+    int64_t until = machine_steady_clock() + NEIGHBOURS_INTERVAL;
+    monitor_wake_one(pipeline->monitor); /* This thread may have been woken for some work. */
+    pipeline->resting++;
+    pthread_cond_clockwait(&pipeline->ended, &pipeline->monitor->lock, CLOCK_MONOTONIC,
+                           &(struct timespec){until / SECOND, until % SECOND});
+    pipeline->resting--;
+    return true;
+}
+
 static void *work(void *argument)
 {
     struct worker *worker = argument;
     struct pipeline *pipeline = worker->pipeline;
     monitor_lock(pipeline->monitor);
     while (pipeline->want != WANT_NOTHING) {
-        if (try_work(worker) || try_task(pipeline) || try_wait(pipeline) ||
+        if (try_rest(pipeline) || try_work(worker) || try_task(pipeline) || try_wait(pipeline) ||
             try_work_ahead(pipeline))
             continue;
         monitor_sleep(pipeline->monitor);
     }
+    pthread_cond_broadcast(&pipeline->ended);
     monitor_unlock(pipeline->monitor);
     return NULL;
 }
@@ -528,6 +548,7 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
         .workers = arena_zeroed(&arena, threads * sizeof *pipeline.workers),
         .threads = 1,
         .want = stage->want,
+        .ended = PTHREAD_COND_INITIALIZER,
     };
     for (size_t i = 0; i < lane_count; i++)
         pipeline.queues[i].slots = arena_zeroed(&arena, pipeline.slot_count * sizeof(void *));
