@@ -63,3 +63,10 @@ one_by_one_too() {
     one_by_one_too ewindow -t t -k k,b --tumble 12h --set 'v=a*a' --where 'v < 100' -a 's=sum(v+b)'
     one_by_one_too ewatermark -t t --where 'a > 1'
 }
+
+@test "the arguments and filters of aggregates are the same many at a time" {
+    make_inputs
+    one_by_one_too ewindow -k k,b -a 'n=count(*) filter (where a > 5), s=sum(a * b), all=bool_and(a > 0 or b = 1)'
+    one_by_one_too ewindow -k b --where 'a <> 2' -a "m=max(case when a < 1 then b when k = 'car' then 1.50 end)"
+    one_by_one_too ewindow -k b -a "c=count(k) filter (where not false), top=arg_max(k, a - 1)"
+}

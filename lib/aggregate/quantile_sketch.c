@@ -89,8 +89,15 @@ static size_t place_of(const struct sketch *sketch, int64_t number)
 {
     if (!sketch->count)
         return 0;
-    size_t low = 0;
-    for (size_t left = sketch->count; left > 1; left -= left / 2)
+    size_t low = 0, left = sketch->count;
+    /* Three comparisons at once wait for the memory only once. */
+    for (; left >= 4; left -= left / 4 * 3) {
+        const struct bucket *first = &sketch->buckets[low];
+        size_t step = left / 4;
+        low += step * (size_t)((first[step].number < number) + (first[2 * step].number < number) +
+                               (first[3 * step].number < number));
+    }
+    for (; left > 1; left -= left / 2)
         low += sketch->buckets[low + left / 2].number < number ? left / 2 : 0;
     return low + (sketch->buckets[low].number < number);
 }

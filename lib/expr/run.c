@@ -251,6 +251,10 @@ struct expr_truths expr_test_run(const struct expr *expr, const struct expr_run 
                                  uint64_t wanted)
 {
     const struct expr_truths unsettled = {0};
+    if (expr->is_constant && expr->constant.value.type == VALUE_BOOLEAN) {
+        struct expr_truths all = {.yes = wanted, .no = 0};
+        return value_truth(&expr->constant.value) == 1 ? all : opposite(all);
+    }
     if (expr->is_constant || expr->depth > MOST_DEPTH)
         return unsettled;
     switch (expr->kind) {
@@ -274,4 +278,74 @@ struct expr_truths expr_test_run(const struct expr *expr, const struct expr_run 
     default:
         return unsettled;
     }
+}
+
+/* Values */
+
+static struct value *result_at(const struct expr_run *run, struct value *first, size_t index)
+{
+    return (struct value *)((char *)first + index * run->stride);
+}
+
+static uint64_t give_all(struct value value, const struct expr_run *run, uint64_t wanted,
+                         struct value *results)
+{
+    for (uint64_t left = wanted; left; left &= left - 1)
+        *result_at(run, results, word_lowest_bit(left)) = value;
+    return wanted;
+}
+
+static uint64_t give_field(const struct expr *field, const struct expr_run *run, uint64_t wanted,
+                           struct value *results)
+{
+    for (uint64_t left = wanted; left; left &= left - 1) {
+        size_t index = word_lowest_bit(left);
+        const struct value *value = value_at(run, field, index);
+        *result_at(run, results, index) = value_is_null(value) ? value_null() : *value;
+    }
+    return wanted;
+}
+
+NEVER_INLINE uint64_t give_numbers(const struct expr *expr, const struct expr_run *run,
+                                   uint64_t wanted, struct value *results)
+{
+    struct expr_numbers numbers;
+    uint64_t known = wanted & expr_compute_run(expr, run, &numbers);
+    for (uint64_t left = known; left; left &= left - 1) {
+        size_t index = word_lowest_bit(left);
+        *result_at(run, results, index) = expr_spell_number(&numbers, index, run->context->arena);
+    }
+    return known;
+}
+
+static uint64_t give_case(const struct expr *expr, const struct expr_run *run, uint64_t wanted,
+                          struct value *results)
+{
+    uint64_t known = 0;
+    for (size_t i = 0; i + 1 < expr->count && wanted; i += 2) {
+        struct expr_truths truths = expr_test_run(expr->operands[i], run, wanted);
+        known |= expr_evaluate_run(expr->operands[i + 1], run, truths.yes, results);
+        wanted = truths.no;
+    }
+    return known | expr_evaluate_run(expr->operands[expr->count - 1], run, wanted, results);
+}
+
+uint64_t expr_evaluate_run(const struct expr *expr, const struct expr_run *run, uint64_t wanted,
+                           struct value *results)
+{
+    if (!wanted || expr->depth > MOST_DEPTH)
+        return 0;
+    if (expr->is_constant) {
+        bool is_final = expr->constant.is_spelled && expr->constant.form != TYPED_TIME;
+        return is_final ? give_all(expr->constant.value, run, wanted, results) : 0;
+    }
+    if (expr->kind == EXPR_FIELD)
+        return is_scanned_field(expr, run) ? give_field(expr, run, wanted, results) : 0;
+    if (expr->quick_operator)
+        return give_numbers(expr, run, wanted, results);
+    if (expr->kind == EXPR_CASE)
+        return give_case(expr, run, wanted, results);
+    struct expr_truths truths = expr_test_run(expr, run, wanted);
+    return give_all(value_of(VALUE_BOOLEAN, SLICE("true")), run, truths.yes, results) |
+           give_all(value_of(VALUE_BOOLEAN, SLICE("false")), run, truths.no, results);
 }

@@ -1,9 +1,9 @@
 /* Evaluates an expression for up to 64 records at once, a node at a time.
  *
- * It knows only the commonest work: arithmetic on small decimals, and comparing a field with a
- * number, a word, a time or a pattern. It settles a record only where the general evaluator would
- * give the same answer with no error and no doubt. The caller gives the others to that. Sets of
- * records are words, with the first record in the lowest bit. */
+ * It knows only the commonest work: arithmetic on small decimals, comparing a field with a
+ * number, a word, a time or a pattern, and choosing by that. It settles a record only where the
+ * general evaluator would give the same answer with no error and no doubt. The caller gives the
+ * others to that. Sets of records are words, with the first record in the lowest bit. */
 #ifndef ETIDE_EXPR_RUN_H
 #define ETIDE_EXPR_RUN_H
 
@@ -42,5 +42,10 @@ struct expr_truths {
 /* As expr_test, for those of the records that are `wanted`. */
 struct expr_truths expr_test_run(const struct expr *expr, const struct expr_run *run,
                                  uint64_t wanted);
+
+/* As expr_evaluate, for those that are wanted. The results lie as far apart as the records do.
+ * Returns the records whose result it has set. */
+uint64_t expr_evaluate_run(const struct expr *expr, const struct expr_run *run, uint64_t wanted,
+                           struct value *results);
 
 #endif

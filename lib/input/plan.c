@@ -173,6 +173,7 @@ static struct parsed_column describe_parsed(const struct plan *plan, size_t inde
         .takes_null = plan->request.columns[index].need != NEED_VALUE,
         .takes_anything = type == COLUMN_VALUE,
         .takes_numbers = type == COLUMN_NUMBER || type == COLUMN_ORDERED || type == COLUMN_SORTED,
+        .is_computed = request_computed(&plan->request, index) != NULL,
         .is_usual_time = is_time && time_format_takes_usual(&plan->time_format)};
 }
 

@@ -35,6 +35,7 @@ struct parsed_column {
     bool takes_null;
     bool takes_anything; /* That is not null. */
     bool takes_numbers;
+    bool is_computed;
     bool is_usual_time; /* It is a time, and its format takes those of value/time/usual.h. */
 };
 

@@ -24,6 +24,7 @@ bool transform_record(struct decoder *decoder, struct batch *batch, struct entry
 /* Bits for the records of a run. One that has neither must go through transform_record. */
 struct run_verdict {
     uint64_t dropped, passed;
+    uint64_t finished; /* Those that have passed, and need no transform_passed. */
 };
 
 /* Does at once, for a whole run, what of --set and --where can neither fail nor raise a doubt. Then
@@ -128,6 +129,12 @@ ALWAYS_INLINE void set_key(struct decoder *decoder, struct entry *entry, struct 
     entry->key.hash = hash_bytes(bytes);
 }
 
+ALWAYS_INLINE void digest_entry(struct decoder *decoder, struct batch *batch, struct entry *entry)
+{
+    const struct digester *digester = decoder->plan->request.digester;
+    entry->cells->digest = digester->digest(decoder->digester, entry, &batch->arena);
+}
+
 /* The scanner's extra cells overlap the next entry, which has not been written yet. */
 ALWAYS_INLINE struct entry *next_entry(struct batch *batch, size_t stride, size_t room)
 {
@@ -158,8 +165,7 @@ ALWAYS_INLINE bool admit(struct decoder *decoder, struct batch *batch, struct en
         return false;
     set_key(decoder, entry, batch);
     if (UNLIKELY(decoder->digester))
-        entry->cells->digest =
-            plan->request.digester->digest(decoder->digester, entry, &batch->arena);
+        digest_entry(decoder, batch, entry);
     batch->count++;
     return true;
 }

@@ -46,8 +46,9 @@ void decode_block(struct decoder *decoder, struct batch *batch)
     size_t cell_count = drops_cells ? 1 : plan->request.count;
     size_t stride = entry_size(cell_count), room = entry_size(plan->scanned.count);
     struct spread_place place = batch->first_place;
-    /* A digester may want the scanner's outline of each record. */
-    bool takes_runs = !spreads && !decoder->digester;
+    /* The scanner has an outline only of its last record. */
+    bool needs_outline = decoder->digester && plan->request.digester->use_outline;
+    bool takes_runs = !spreads && !drops_cells && !needs_outline;
     struct run_pause pause = {0};
     struct error error;
     share_clear(batch, cell_count);

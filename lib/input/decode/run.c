@@ -17,14 +17,17 @@ static struct column_walk walk_column(const struct run *run, size_t index)
     return (struct column_walk){first, first + run->count * run->stride, run->stride};
 }
 
-/* This and the next two say whether they have settled every cell. */
-NEVER_INLINE bool parse_numbers(struct column_walk walk, bool takes_null)
+/* This and the next two say whether they have settled every cell. A computed value is not in the
+ * block, so nothing past it may be read. */
+NEVER_INLINE bool parse_numbers(struct column_walk walk, bool takes_null, bool is_computed)
 {
     bool is_whole = true;
     for (; walk.at < walk.end; walk.at += walk.stride) {
         struct cell *cell = (struct cell *)walk.at;
+        run_prefetch_next(cell, walk.stride);
         if (LIKELY(cell->value.type >= VALUE_NUMBER &&
-                   number_parse_scanned(&cell->value, &cell->number)))
+                   (is_computed ? number_parse_short(&cell->value, &cell->number)
+                                : number_parse_scanned(&cell->value, &cell->number))))
             cell->value.flags |= VALUE_IS_NUMBER;
         else
             is_whole &= takes_null && value_is_null(&cell->value);
@@ -38,6 +41,7 @@ NEVER_INLINE bool parse_times(struct column_walk walk, bool takes_null,
     bool is_whole = true;
     for (; walk.at < walk.end; walk.at += walk.stride) {
         struct cell *cell = (struct cell *)walk.at;
+        run_prefetch_next(cell, walk.stride);
         if (LIKELY(cell->value.type >= VALUE_NUMBER &&
                    time_parse_usual(format, &cache, &cell->value, &cell->time)))
             cell->value.flags |= VALUE_IS_TIME;
@@ -67,16 +71,23 @@ static bool parse_columns(struct decoder *decoder, const struct run *run)
             is_whole &= parse_times(walk, column.takes_null, &decoder->context.time_format,
                                     decoder->time_caches[column.index]);
         else if (column.takes_numbers)
-            is_whole &= parse_numbers(walk, column.takes_null);
+            is_whole &= parse_numbers(walk, column.takes_null, column.is_computed);
         else
             is_whole &= check_for_nulls(walk, column);
     }
     return is_whole;
 }
 
+/* What is left to do for a record of a run, besides parsing it. */
+enum transforming {
+    TRANSFORM_NOTHING,
+    TRANSFORM_PASSED,
+    TRANSFORM_ALL
+};
+
 /* Moves the record to the batch's next entry, and admits it there. False if decoding must stop. */
 ALWAYS_INLINE bool admit_one(struct decoder *decoder, struct batch *batch, const struct run *run,
-                             size_t index, bool transforms, bool has_passed)
+                             size_t index, enum transforming left)
 {
     struct entry *scanned = run_entry(run, index);
     struct entry *entry =
@@ -86,18 +97,25 @@ ALWAYS_INLINE bool admit_one(struct decoder *decoder, struct batch *batch, const
     struct error error;
     if (entry != scanned)
         memmove(entry, scanned, run->stride);
-    bool is_good = !has_passed || transform_passed(decoder, entry, index, &error);
-    is_good =
-        is_good && admit(decoder, batch, entry, transforms && !has_passed, !transforms, &error);
+    bool is_good = left != TRANSFORM_PASSED || transform_passed(decoder, entry, index, &error);
+    is_good = is_good && admit(decoder, batch, entry, left == TRANSFORM_ALL,
+                               left == TRANSFORM_NOTHING, &error);
     if (UNLIKELY(!is_good))
         admit_fault(batch, raw, line, &error);
     doubts_place(&batch->doubts, line);
     return is_good || decoder->plan->sets_aside;
 }
 
-static bool admit_transformed(struct decoder *decoder, struct batch *batch, const struct run *run)
+static enum transforming left_for(struct run_verdict verdict, uint64_t bit)
 {
-    struct run_verdict verdict = transform_run(decoder, batch, run);
+    if (verdict.finished & bit)
+        return TRANSFORM_NOTHING;
+    return verdict.passed & bit ? TRANSFORM_PASSED : TRANSFORM_ALL;
+}
+
+static bool admit_one_by_one(struct decoder *decoder, struct batch *batch, const struct run *run,
+                             struct run_verdict verdict)
+{
     bool needs_dropped = decoder->plan->request.follows_watermark;
     uint64_t left = needs_dropped ? run_all(run) : run_all(run) & ~verdict.dropped;
     for (; left; left &= left - 1) {
@@ -106,7 +124,10 @@ static bool admit_transformed(struct decoder *decoder, struct batch *batch, cons
         if (verdict.dropped & bit) {
             admit_watermark(decoder, run_entry(run, index), batch);
             doubts_place(&batch->doubts, run_entry(run, index)->record.line);
-        } else if (!admit_one(decoder, batch, run, index, true, verdict.passed & bit)) {
+            continue;
+        }
+        decoder->has_kept_in_block |= (verdict.finished & bit) != 0;
+        if (!admit_one(decoder, batch, run, index, left_for(verdict, bit))) {
             verdict.dropped &= bit - 1;
             break;
         }
@@ -115,18 +136,49 @@ static bool admit_transformed(struct decoder *decoder, struct batch *batch, cons
     return !left;
 }
 
+/* Moves the records that are `kept` together, and leaves out the cells that only expressions read.
+ */
+static struct run close_up(const struct run *run, uint64_t kept, size_t stride)
+{
+    struct run closed = {.bytes = run->bytes, .stride = stride, .origin = run->origin};
+    if (kept == run_all(run) && stride == run->stride)
+        return *run;
+    for (; kept; kept &= kept - 1)
+        memmove(run_entry(&closed, closed.count++), run_entry(run, word_lowest_bit(kept)), stride);
+    return closed;
+}
+
+/* Says whether it has admitted all the records. If not, it has admitted none. */
+static bool admit_together(struct decoder *decoder, struct batch *batch, const struct run *run)
+{
+    if (!parse_columns(decoder, run) || decoder->plan->key_forms)
+        return false;
+    set_keys_of_run(decoder, batch, *run);
+    for (size_t i = 0; decoder->digester && i < run->count; i++)
+        digest_entry(decoder, batch, run_entry(run, i));
+    batch->count += run->count;
+    return true;
+}
+
 bool admit_run(struct decoder *decoder, struct batch *batch, const struct run *run, bool transforms)
 {
+    struct run_verdict verdict = {.passed = run_all(run), .finished = run_all(run)};
     if (transforms)
-        return admit_transformed(decoder, batch, run);
-    bool is_in_place = run->stride == entry_size(batch->cell_count);
-    if (parse_columns(decoder, run) && is_in_place && !decoder->plan->key_forms) {
-        set_keys_of_run(decoder, batch, *run);
-        batch->count += run->count;
-        return true;
+        verdict = transform_run(decoder, batch, run);
+    bool needs_dropped = verdict.dropped && decoder->plan->request.follows_watermark;
+    if (needs_dropped || (verdict.finished | verdict.dropped) != run_all(run))
+        return admit_one_by_one(decoder, batch, run, verdict);
+
+    struct run kept = close_up(run, verdict.finished, entry_size(batch->cell_count));
+    decoder->has_kept_in_block |= transforms && kept.count;
+    bool is_admitted = admit_together(decoder, batch, &kept);
+    uint64_t left = is_admitted ? 0 : verdict.finished;
+    for (size_t i = 0; left; i++, left &= left - 1) {
+        if (!admit_one(decoder, batch, &kept, i, TRANSFORM_NOTHING)) {
+            verdict.dropped &= (left & -left) - 1;
+            break;
+        }
     }
-    for (size_t i = 0; i < run->count; i++)
-        if (!admit_one(decoder, batch, run, i, false, false))
-            return false;
-    return true;
+    batch->filtered += (size_t)__builtin_popcountll(verdict.dropped);
+    return !left;
 }

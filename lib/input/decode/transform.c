@@ -169,6 +169,14 @@ struct run_verdict transform_run(struct decoder *decoder, const struct batch *ba
         verdict.dropped |= truths.no;
         verdict.passed = truths.yes;
     }
+    if (plan->assignment_count)
+        return verdict;
+    verdict.finished = verdict.passed;
+    for (size_t i = 0; i < plan->request.computed_count; i++) {
+        struct cell *cell = &run_entry(run, 0)->cells[plan->request.computed[i].column];
+        verdict.finished =
+            expr_evaluate_run(plan->computed[i], &fields, verdict.finished, &cell->value);
+    }
     return verdict;
 }
 
