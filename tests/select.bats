@@ -231,3 +231,20 @@ sorted() {
     grep -Eq '"past_limit": ?3000\b' stats.json
     eselect -k k --sort 'v desc' --limit 2 --memory 256K in.csv | tail -n +2 | cmp - expected.csv
 }
+
+@test "a long table is renamed and spelled as JSON as its first row is" {
+    local cell expected
+    while read -r cell expected; do
+        echo 'a,gone,"a name that is over thirty-two ""bytes"""' >in.csv
+        for _ in {1..20}; do echo "1,2,$cell"; done >>in.csv
+        eselect --rename b=a --drop gone --to ndjson in.csv | uniq >out
+        [ "$(cat out)" = '{"b":1,"a name that is over thirty-two \"bytes\"":'"$expected}" ]
+    done <<'CELLS'
+0.50 0.50
+-12345678 -12345678
+007 "007"
+1. "1."
+1.2.3 "1.2.3"
+"a""b" "a\"b"
+CELLS
+}

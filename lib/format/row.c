@@ -20,6 +20,8 @@ static void add_last_record(struct field_list *list, const struct record *record
 {
     size_t start = list->count, kept = start;
     fields_add_record(list, record);
+    if (!start && !edits->drop.count)
+        return;
     for (size_t i = 0; i < edits->drop.count; i++) {
         struct field_list own = {.items = list->items + start,
                                  .count = list->count - start,

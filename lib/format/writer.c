@@ -1,7 +1,8 @@
 #include "format/writer.h"
 
+#include <assert.h>
+
 #include "format/finder.h"
-#include "format/json/write.h"
 #include "io/compressor.h"
 #include "value/number.h"
 
@@ -35,7 +36,8 @@ void writer_release(struct writer *writer)
     text_table_release(&writer->table);
     csv_protector_release(&writer->protector);
     arena_release(&writer->arena);
-    arena_release(&writer->plan_arena);
+    json_prefixes_release(&writer->prefixes);
+    json_prefixes_release(&writer->names);
 }
 
 enum output_format output_format_of_path(const char *path)
@@ -279,21 +281,11 @@ static bool has_plan_for(const struct writer *writer, const struct row_edits *ed
 NEVER_INLINE void plan(struct writer *writer, const struct row *row, const struct shape *shape)
 {
     if (!has_plan_for(writer, row->edits)) {
-        arena_reset(&writer->plan_arena);
-        struct buffer prefix = {0};
-        writer->prefixes = (struct text_list){0};
-        writer->prefixes_size = 0;
-        for (size_t i = 0; i < row->edits->set.count; i++) {
-            prefix.size = 0;
-            buffer_add_byte(&prefix, ',');
-            json_write_text(&prefix, row->edits->set.items[i]);
-            buffer_add_byte(&prefix, ':');
-            writer->prefixes_size += prefix.size;
-            arena_append(&writer->plan_arena, &writer->prefixes,
-                         arena_copy(&writer->plan_arena, buffer_slice(&prefix)));
-        }
-        buffer_release(&prefix);
+        json_prefixes_clear(&writer->prefixes);
+        for (size_t i = 0; i < row->edits->set.count; i++)
+            json_prefixes_add(&writer->prefixes, row->edits->set.items[i]);
     }
+    writer->alike_rows = 0;
     writer->edits = row->edits;
     writer->revision = row->edits->revision;
     writer->shape = shape;
@@ -306,29 +298,44 @@ static void splice_json(const struct writer *writer, const struct row *row, stru
 {
     struct slice open =
         row->first ? (struct slice){row->first->data, row->first->size - 1} : SLICE("{");
-    size_t count = writer->prefixes.count, most = open.size + writer->prefixes_size + 2;
-    /* In an object with no members, the first prefix goes without its comma. */
-    bool empty = open.size == 1 || (is_blank(open.data[1]) && slice_trim(open).size == 1);
-    bool plain = true;
-    for (size_t i = 0; i < count; i++) {
-        most += row->values[i].size + strlen("null");
-        plain &= row->values[i].type <= VALUE_STRING;
-    }
-    char *to = slice_copy(buffer_reserve(out, most), open);
-    for (size_t i = 0; i < count; i++) {
-        to = slice_copy(to, slice_from(writer->prefixes.items[i], !i && empty));
-        if (LIKELY(plain)) {
-            to = json_put_own_value(to, &row->values[i]);
-        } else {
-            out->size = (size_t)(to - out->data);
-            json_write_value(out, &row->values[i]);
-            to = buffer_reserve(out, most - open.size);
-        }
-    }
-    out->size = (size_t)(slice_copy(to, SLICE("}\n")) - out->data);
+    bool is_empty = open.size == 1 || (is_blank(open.data[1]) && slice_trim(open).size == 1);
+    buffer_add(out, open);
+    json_write_members(out, &writer->prefixes, row->values, sizeof *row->values, is_empty);
+    buffer_add(out, SLICE("}\n"));
 }
 
-static void splice_csv(struct writer *writer, const struct row *row, struct buffer *out)
+static bool is_delimited_or_none(const struct shape *shape)
+{
+    return !shape || shape->delimiter;
+}
+
+NEVER_INLINE void write_json(struct writer *writer, const struct row *row, struct buffer *out)
+{
+    enum {
+        ROWS_BEFORE_NAMES = 4
+    };
+    const struct field_list *fields = writer_fields(writer, row);
+    const struct shape *second_shape = row->second ? row->second->shape : NULL;
+    bool has_known_names = writer->pick.count || (is_delimited_or_none(writer->shape) &&
+                                                  is_delimited_or_none(second_shape));
+    if (second_shape != writer->second_shape || !has_known_names)
+        writer->alike_rows = 0;
+    writer->second_shape = second_shape;
+    if (writer->alike_rows++ < ROWS_BEFORE_NAMES || !fields->count) {
+        json_prefixes_clear(&writer->names);
+        json_write_object(out, fields->items, fields->count);
+        buffer_add_byte(out, '\n');
+        return;
+    }
+    for (size_t i = writer->names.count; i < fields->count; i++)
+        json_prefixes_add(&writer->names, fields->items[i].name);
+    assert(writer->names.count == fields->count);
+    buffer_add_byte(out, '{');
+    json_write_members(out, &writer->names, &fields->items->value, sizeof *fields->items, true);
+    buffer_add(out, SLICE("}\n"));
+}
+
+NEVER_INLINE void splice_csv(struct writer *writer, const struct row *row, struct buffer *out)
 {
     size_t start = out->size;
     buffer_add(out, record_text(row->first));
@@ -363,9 +370,7 @@ bool writer_add(struct writer *writer, const struct row *row, struct buffer *out
     } else if (splices) {
         splice_json(writer, row, out);
     } else {
-        const struct field_list *fields = writer_fields(writer, row);
-        json_write_object(out, fields->items, fields->count);
-        buffer_add_byte(out, '\n');
+        write_json(writer, row, out);
     }
     return true;
 }

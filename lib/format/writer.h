@@ -5,6 +5,7 @@
 
 #include "format/aligned.h"
 #include "format/csv/protect.h"
+#include "format/json/write.h"
 #include "format/row.h"
 
 /* In the order of the choices of --to. */
@@ -43,12 +44,17 @@ struct writer {
     uint64_t revision;
     const struct shape *shape;
     bool splices;
-    struct text_list prefixes; /* `,"name":` for each field that is set. */
+    struct json_prefixes prefixes; /* For the fields that are set. */
 
-    size_t prefixes_size;
+    /* For JSON that is not spliced. Rows with the same header or --fields have the same names,
+     * which are spelled once a few such have come. */
+    struct json_prefixes names;
+    size_t alike_rows;
+    const struct shape *second_shape;
+
     struct field_list fields, chosen;
     struct text_table table;
-    struct arena arena, plan_arena;
+    struct arena arena;
 };
 
 /* `delimiter` is for TO_CSV, and `decimal`, an enum decimal_sign, for any delimited format. */

@@ -45,6 +45,8 @@ static const char *add_unquoted(struct field_list *list, struct slice record,
     for (size_t at = 0; at < size; at += 64) {
         struct slice stretch = {record.data + at, MIN(size - at, 64)};
         uint64_t ends = find_delimiters(stretch, shape->delimiter);
+        if (!quote && stretch.size < 64)
+            ends |= UINT64_C(1) << stretch.size;
         for (; ends && field < last; ends &= ends - 1, field++) {
             const char *end = stretch.data + __builtin_ctzll(ends);
             field->name = *names++;
@@ -55,7 +57,7 @@ static const char *add_unquoted(struct field_list *list, struct slice record,
         }
     }
     list->count = (size_t)(field - list->items);
-    return start;
+    return MIN(start, slice_end(record));
 }
 
 void csv_add_cells(struct field_list *list, struct slice record, const struct shape *shape)

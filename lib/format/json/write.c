@@ -3,6 +3,11 @@
 #include "base/word.h"
 #include "value/number.h"
 
+enum {
+    PREFIX_COPY =
+        32 /* So much is copied for any prefix that is no longer, which takes no branch. */
+};
+
 static void write_escape(struct buffer *out, char c)
 {
     if (c == '"' || c == '\\')
@@ -70,16 +75,86 @@ void json_write_text(struct buffer *out, struct slice text)
     out->size += text.size + 2;
 }
 
+/* A cell of up to eight digits, or a point among them, that JSON would take as it is. */
+ALWAYS_INLINE bool is_short_number(struct slice text)
+{
+    if (!text.size || text.size > 8)
+        return false;
+    uint64_t word = load_short(text), within = UINT64_MAX >> (8 - text.size) * 8;
+    uint64_t others = word_non_digits(word) & within;
+    size_t whole = others ? word_lowest_bit(others) / 8 : text.size;
+    bool has_point = others && text.data[whole] == '.' && whole + 1 < text.size;
+    return whole && (whole == 1 || text.data[0] != '0') &&
+           (!others || (has_point && !(others & (others - 1))));
+}
+
+/* As json_put_own_value, but for most other values too. NULL for the rest. */
+ALWAYS_INLINE char *put_usual_value(char *to, const struct value *value)
+{
+    struct slice text = value_spelling(value);
+    if (value->type <= VALUE_STRING)
+        return json_put_own_value(to, value);
+    if (UNLIKELY(value->flags & (VALUE_DECIMAL_COMMA | VALUE_GROUPED)))
+        return NULL;
+    bool may_be_number =
+        value->type == VALUE_CELL && text.size && (is_digit(*text.data) || *text.data == '-');
+    if (may_be_number && (is_short_number(text) || number_is_json(value)))
+        return slice_copy(to, text);
+    if (UNLIKELY(!needs_no_escape(text)))
+        return NULL;
+    *to = '"';
+    to = slice_copy(to + 1, text);
+    *to = '"';
+    return to + 1;
+}
+
 void json_write_value(struct buffer *out, const struct value *value)
 {
     struct slice spelling = value_spelling(value);
-    if (value->type <= VALUE_STRING) {
-        char *end = json_put_own_value(buffer_reserve(out, spelling.size + strlen("null")), value);
+    char *end = put_usual_value(buffer_reserve(out, spelling.size + strlen("null")), value);
+    if (LIKELY(end)) {
         out->size = (size_t)(end - out->data);
     } else if (number_is_json(value)) {
         number_write_json(out, value);
     } else {
         write_string(out, spelling, value->flags & VALUE_ESCAPED);
+    }
+}
+
+void json_prefixes_add(struct json_prefixes *prefixes, struct slice name)
+{
+    struct buffer *text = &prefixes->text;
+    buffer_add_byte(text, ',');
+    json_write_text(text, name);
+    buffer_add_byte(text, ':');
+    memset(buffer_reserve(text, PREFIX_COPY), 0, PREFIX_COPY);
+    ARRAY_RESERVE(prefixes->ends, prefixes->capacity, prefixes->count + 1);
+    prefixes->ends[prefixes->count++] = text->size;
+}
+
+void json_prefixes_release(struct json_prefixes *prefixes)
+{
+    buffer_release(&prefixes->text);
+    memory_free(prefixes->ends);
+}
+
+void json_write_members(struct buffer *out, const struct json_prefixes *prefixes,
+                        const struct value *value, size_t stride, bool starts_object)
+{
+    const char *text = prefixes->text.data;
+    const size_t *end = prefixes->ends, *last = end + prefixes->count;
+    for (size_t start = starts_object; end < last; start = *end++) {
+        size_t size = *end - start;
+        char *to = buffer_reserve(out, PREFIX_COPY + size + value->size + strlen("null"));
+        if (LIKELY(size <= PREFIX_COPY))
+            memcpy(to, text + start, PREFIX_COPY);
+        else
+            memcpy(to, text + start, size);
+        char *after = put_usual_value(to + size, value);
+        out->size = (size_t)((after ? after : to + size) - out->data);
+        if (UNLIKELY(!after))
+            json_write_value(out, value);
+        value = (const struct value *)((const char *)value + stride);
     }
 }
 

@@ -9,6 +9,26 @@ void json_write_text(struct buffer *out, struct slice text);
 void json_write_value(struct buffer *out, const struct value *value);
 void json_write_object(struct buffer *out, const struct field *fields, size_t count);
 
+/* `,"name":` for each of some names, ready to be copied. Zero it to begin. */
+struct json_prefixes {
+    struct buffer text;
+    size_t *ends;
+    size_t count, capacity;
+};
+
+void json_prefixes_add(struct json_prefixes *prefixes, struct slice name);
+void json_prefixes_release(struct json_prefixes *prefixes);
+
+static inline void json_prefixes_clear(struct json_prefixes *prefixes)
+{
+    prefixes->text.size = prefixes->count = 0;
+}
+
+/* Writes each prefix and a value. Those are `stride` bytes apart. With `starts_object`, the first
+ * goes without its comma. */
+void json_write_members(struct buffer *out, const struct json_prefixes *prefixes,
+                        const struct value *value, size_t stride, bool starts_object);
+
 /* Whether json_write_object would give `object` back from the members that borrow from it. It may
  * miss that it would.
  */

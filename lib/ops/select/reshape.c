@@ -184,26 +184,82 @@ static void rename_fields(struct reshaper *reshaper)
     }
 }
 
-struct record reshape(struct reshaper *reshaper, const struct record *record)
+/* The fields that are left of `before`, and what has been done to them. */
+static struct field_list *edit_fields(struct reshaper *reshaper, struct reshape_effect *effect)
 {
     struct text_list drops = reshaper->reshaping->drops;
-    struct field_list *fields = &reshaper->before;
-    bool has_changed = false;
-    fields_clear(fields);
-    fields_add_record(fields, record);
+    *effect = (struct reshape_effect){.only_loses_cells = true};
     for (size_t i = 0; i < drops.count; i++)
-        has_changed |= remove_path(reshaper, fields, drops.items[i]).type != VALUE_MISSING;
-    bool only_loses_cells = true;
-    if (find_sources(reshaper)) {
-        only_loses_cells = !has_source_inside(reshaper);
-        rename_fields(reshaper);
-        fields = &reshaper->after;
-        has_changed = true;
-    }
-    if (!has_changed)
+        effect->has_changed |=
+            remove_path(reshaper, &reshaper->before, drops.items[i]).type != VALUE_MISSING;
+    if (!find_sources(reshaper))
+        return &reshaper->before;
+    *effect = (struct reshape_effect){.has_changed = true,
+                                      .only_loses_cells = !has_source_inside(reshaper)};
+    rename_fields(reshaper);
+    return &reshaper->after;
+}
+
+static bool has_path(struct text_list names)
+{
+    for (size_t i = 0; i < names.count; i++)
+        if (slice_count(names.items[i], '.'))
+            return true;
+    return false;
+}
+
+/* Without paths, what happens to a row depends only on its header. So this edits one whose values
+ * are just their places, and keeps the result. */
+static void plan_for_shape(struct reshaper *reshaper, const struct record *record)
+{
+    struct field_list *before = &reshaper->before, *planned = &reshaper->planned;
+    if (has_path(reshaper->reshaping->drops) || has_path(reshaper->reshaping->old_names))
+        return;
+    fields_clear(before);
+    fields_add_record(before, record);
+    for (size_t i = 0; i < before->count; i++)
+        before->items[i].value = (struct value){.type = VALUE_NULL, .size = (uint32_t)i};
+    const struct field_list *left = edit_fields(reshaper, &reshaper->planned_effect);
+    fields_clear(planned);
+    for (size_t i = 0; i < left->count; i++)
+        fields_add(planned, arena_copy(&planned->arena, left->items[i].name), left->items[i].value);
+    reshaper->planned_shape = record->shape;
+}
+
+static struct field_list *follow_plan(struct reshaper *reshaper)
+{
+    const struct field_list *planned = &reshaper->planned;
+    struct field_list *after = &reshaper->after;
+    fields_clear(after);
+    ARRAY_RESERVE(after->items, after->capacity, planned->count + 1);
+    for (size_t i = 0; i < planned->count; i++)
+        after->items[i] = (struct field){
+            planned->items[i].name, reshaper->before.items[planned->items[i].value.size].value};
+    after->count = planned->count;
+    return after;
+}
+
+struct record reshape(struct reshaper *reshaper, const struct record *record)
+{
+    enum {
+        RECORDS_BEFORE_PLAN = 8
+    };
+    const struct shape *shape = record->shape;
+    reshaper->alike_records = shape == reshaper->last_shape ? reshaper->alike_records + 1 : 0;
+    reshaper->last_shape = shape;
+    if (reshaper->alike_records == RECORDS_BEFORE_PLAN && shape != reshaper->planned_shape &&
+        shape->delimiter)
+        plan_for_shape(reshaper, record);
+
+    struct reshape_effect effect = reshaper->planned_effect;
+    fields_clear(&reshaper->before);
+    fields_add_record(&reshaper->before, record);
+    struct field_list *fields =
+        shape == reshaper->planned_shape ? follow_plan(reshaper) : edit_fields(reshaper, &effect);
+    if (!effect.has_changed)
         return *record;
     struct record kept;
-    if (only_loses_cells && record->shape->delimiter &&
+    if (effect.only_loses_cells && shape->delimiter &&
         record_keep_fields(&reshaper->rebuilder, record, fields, &kept))
         return kept;
     return record_rebuild(&reshaper->rebuilder, record, fields, reshaper->shapes);
@@ -213,6 +269,7 @@ void reshaper_release(struct reshaper *reshaper)
 {
     fields_release(&reshaper->before);
     fields_release(&reshaper->after);
+    fields_release(&reshaper->planned);
     memory_free(reshaper->sources);
     buffer_release(&reshaper->object);
     rebuilder_release(&reshaper->rebuilder);

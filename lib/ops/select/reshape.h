@@ -22,6 +22,10 @@ struct slice reshaping_source(const struct reshaping *reshaping, struct slice na
 /* Whether an input's field of this name is missing from the output, or has another name there. */
 bool reshaping_removes(const struct reshaping *reshaping, struct slice name);
 
+struct reshape_effect {
+    bool has_changed, only_loses_cells;
+};
+
 /* Begin with `{.reshaping = reshaping, .shapes = shapes}`. Both are borrowed. */
 struct reshaper {
     const struct reshaping *reshaping;
@@ -30,6 +34,11 @@ struct reshaper {
     struct rename_source *sources;
     struct buffer object;
     struct rebuilder rebuilder;
+
+    const struct shape *last_shape, *planned_shape;
+    size_t alike_records;
+    struct field_list planned; /* Each value's size is the place of the field that it comes from. */
+    struct reshape_effect planned_effect;
 };
 
 /* The record itself if it has none of the fields. Otherwise a new one, which lasts until the next
