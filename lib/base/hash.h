@@ -12,18 +12,23 @@ enum {
 extern uint64_t hash_seed;
 uint64_t hash_long(struct slice bytes);
 
+/* `word` is load_short of a text of `size` bytes. Each step can be undone, which makes it exact. */
+static inline uint64_t hash_short(uint64_t word, size_t size)
+{
+    const uint64_t odd = UINT64_C(0xD6E8FEB86659FD93);
+    uint64_t hash = (word ^ hash_seed) * odd + size;
+    hash = (hash ^ hash >> 32) * odd;
+    hash = (hash ^ hash >> 32) * odd;
+    return hash ^ hash >> 32;
+}
+
 /* For in-memory tables. It is seeded anew in each process, so that no input can be built to
  * collide; it must therefore never be stored or decide the order of output. */
 static inline uint64_t hash_bytes(struct slice bytes)
 {
     if (bytes.size > HASH_EXACT_SIZE)
         return hash_long(bytes);
-    /* Each step can be undone, which is what makes it exact. */
-    const uint64_t odd = UINT64_C(0xD6E8FEB86659FD93);
-    uint64_t hash = (load_short(bytes) ^ hash_seed) * odd + bytes.size;
-    hash = (hash ^ hash >> 32) * odd;
-    hash = (hash ^ hash >> 32) * odd;
-    return hash ^ hash >> 32;
+    return hash_short(load_short(bytes), bytes.size);
 }
 
 /* The same in every process and release, for checking stored data. */

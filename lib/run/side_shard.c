@@ -81,7 +81,7 @@ struct prefetcher {
     const struct keyed_table *table; /* NULL if its rows stay in the cache by themselves. */
     size_t entry_size;
     bool wants_text;
-    uint32_t read_spellings;
+    uint32_t read_spellings, key_spellings; /* Each has a bit for a column. */
     size_t entries_begun, rows_begun;
 };
 
@@ -94,8 +94,14 @@ ALWAYS_INLINE void prefetch_row(const struct prefetcher *ahead, const struct rou
         row = row_map_guess(&ahead->table->map, record->hash);
     if (row)
         keyed_row_prefetch(ahead->table, row);
-    if (entry->key.bytes.size > HASH_EXACT_SIZE || (ahead->table && !row))
+    if (entry->key.bytes.size > HASH_EXACT_SIZE) {
         __builtin_prefetch(entry->key.bytes.data);
+        __builtin_prefetch(slice_end(entry->key.bytes) - 1);
+    }
+    if (ahead->table && !row) { /* A new row copies these. */
+        __builtin_prefetch(entry->key.bytes.data);
+        entry_prefetch_spellings(entry, ahead->key_spellings);
+    }
     size_t text_size = ahead->wants_text ? MIN(entry->record.size, MOST_TEXT_AHEAD) : 0;
     for (size_t at = 0; at < text_size; at += CACHE_LINE)
         __builtin_prefetch(entry->record.data + at);
@@ -125,7 +131,11 @@ static struct prefetcher prefetcher_for(const struct side_shard *self,
 {
     const struct request *request = context_requested(self->context.whole, self->input);
     const struct keyed_table *table = self->table.rows;
+    uint32_t key_spellings = 0;
+    for (size_t i = 0; table && table->value_count > 1 && i < request->key_count; i++)
+        key_spellings |= request->keys[i] < 32 ? UINT32_C(1) << request->keys[i] : 0;
     return (struct prefetcher){.part = part,
+                               .key_spellings = key_spellings,
                                .table = table && keyed_table_is_large(table) ? table : NULL,
                                .entry_size = entry_size(request->count),
                                .wants_text = request->writes_records,

@@ -21,7 +21,10 @@ enum {
 
 struct keyed_row {
     uint32_t key_size;
-    uint32_t reminders; /* How many of the timers' reminders in memory point at it. */
+    union {
+        uint32_t reminders;   /* If it is timed: how many reminders in memory point at it. */
+        uint32_t arrival_gap; /* If it is ordered: see table_shards.h. */
+    };
     /* The size of the room, and of what is in it. Read those through keyed_row_contents. */
     uint64_t room : ROOM_BITS;
     uint64_t version_in_room : ROOM_BITS;

@@ -20,7 +20,7 @@ enum {
     SLOT_ADDRESS_SHIFT = SLOT_TAG_BITS + SLOT_DISTANCE_BITS,
     SLOT_TAG_MASK = (1 << SLOT_TAG_BITS) - 1,
     SLOT_FAR = (1 << SLOT_DISTANCE_BITS) - 1,
-    SLOTS_NEAR = 4 /* How many from a hash's own are looked at ahead of time. */
+    SLOTS_NEAR = 8 /* How many from a hash's own are looked at ahead of time. */
 };
 
 struct row_map {
@@ -41,6 +41,15 @@ static inline struct keyed_row *slot_row(uint64_t slot)
     return (struct keyed_row *)(uintptr_t)(slot >> SLOT_ADDRESS_SHIFT << 3);
 }
 
+/* A short key's bytes are not read, since they are often in the cache of another core. */
+ALWAYS_INLINE bool keyed_row_has_key(const struct keyed_row *row, const struct map_key *key)
+{
+    if (key->bytes.size > HASH_EXACT_SIZE)
+        return map_same_bytes(keyed_row_key(row), key->bytes);
+    return row->key_size == key->bytes.size &&
+           hash_short(load_short(keyed_row_key(row)), row->key_size) == key->hash;
+}
+
 ALWAYS_INLINE struct keyed_row *row_map_find(const struct row_map *map, const struct map_key *key)
 {
     if (!map->slots)
@@ -49,7 +58,7 @@ ALWAYS_INLINE struct keyed_row *row_map_find(const struct row_map *map, const st
     for (size_t i = key->hash & map->mask; map->slots[i]; i = (i + 1) & map->mask) {
         struct keyed_row *row = slot_row(map->slots[i]);
         if ((map->slots[i] & SLOT_TAG_MASK) == tag &&
-            LIKELY(map_same_bytes(keyed_row_key(row), key->bytes)))
+            LIKELY(keyed_row_has_key(row, key)))
             return row;
     }
     return NULL;
@@ -71,7 +80,7 @@ ALWAYS_INLINE struct keyed_row *row_map_guess(const struct row_map *map, uint64_
     uint64_t tag = slot_tag_of(hash), found = 0;
     if (!map->slots)
         return NULL;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t i = SLOTS_NEAR; i > 0; i--) {
         uint64_t slot = map->slots[(hash + i - 1) & map->mask];
         found = (slot & SLOT_TAG_MASK) == tag ? slot : found;

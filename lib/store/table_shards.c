@@ -105,36 +105,48 @@ void keyed_table_deal(struct keyed_table *whole, struct table_shard **shards, si
     if (whole->companion)
         deal_companion(whole->companion, shards, count);
     for (size_t i = 0; i < count; i++)
-        shards[i]->dealt_count = tables[i]->count;
+        shards[i]->noted_count = tables[i]->count;
 }
 
-static uint64_t arrival_at(const struct table_shard *shard, size_t index)
+/* The rows that one shard has added, from the next that is to be linked. */
+struct new_rows {
+    struct keyed_row *row;
+    uint64_t arrival; /* Of its first record; UINT64_MAX after the last row. */
+    struct byte_reader long_gaps;
+};
+
+static inline void move_to(struct new_rows *rows, struct keyed_row *row)
 {
-    return index < shard->arrival_count ? shard->arrivals[index] : UINT64_MAX;
+    enum {
+        BYTES_AHEAD = 4096 /* A shard's rows mostly lie in their order. */
+    };
+    rows->row = row;
+    if (!row) {
+        rows->arrival = UINT64_MAX;
+        return;
+    }
+    prefetch_to_write((const void *)((uintptr_t)row + BYTES_AHEAD), 2 * CACHE_LINE); /* NOLINT(performance-no-int-to-ptr) */
+    rows->arrival +=
+        row->arrival_gap < LONG_GAP ? row->arrival_gap : bytes_take_varint(&rows->long_gaps);
 }
 
 /* The rows that were dealt are still in the whole table's list. The others join it in the order of
  * their first records. */
 static void link_in_order(struct keyed_table *whole, struct table_shard **shards, size_t count)
 {
-    enum {
-        BYTES_AHEAD = 4096 /* A shard's rows mostly lie in their order. */
-    };
-    uint64_t next_arrivals[MOST_SHARDS] = {0}, left = 0;
-    size_t linked[MOST_SHARDS] = {0};
+    struct new_rows lists[MOST_SHARDS] = {0};
     for (size_t i = 0; i < count; i++) {
-        next_arrivals[i] = arrival_at(shards[i], 0);
-        left += shards[i]->arrival_count;
+        lists[i].long_gaps.rest = buffer_slice(&shards[i]->long_gaps);
+        move_to(&lists[i], shards[i]->rows->first);
     }
-    for (; left; left--) {
-        size_t first = 0;
+    for (;;) {
+        struct new_rows *first = lists;
         for (size_t i = 1; i < count; i++)
-            first = next_arrivals[i] < next_arrivals[first] ? i : first;
-        next_arrivals[first] = arrival_at(shards[first], ++linked[first]);
-        struct keyed_row *row = shards[first]->rows->first;
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        __builtin_prefetch((const void *)((uintptr_t)&row->next + BYTES_AHEAD));
-        shards[first]->rows->first = row->next;
+            first = lists[i].arrival < first->arrival ? &lists[i] : first;
+        struct keyed_row *row = first->row;
+        if (!row)
+            return;
+        move_to(first, row->next);
         *(whole->last ? &whole->last->next : &whole->first) = row;
         whole->last = row;
     }
@@ -155,7 +167,7 @@ void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, 
     link_in_order(whole, shards, count);
     for (size_t i = 0; i < count; i++) {
         total += shards[i]->rows->count;
-        memory_free(shards[i]->arrivals);
+        buffer_release(&shards[i]->long_gaps);
     }
     whole->lacks_map = !needs_lookups && !whole->timers;
     if (!whole->lacks_map)

@@ -15,14 +15,16 @@ static inline size_t shard_of_hash(uint64_t hash, size_t shard_count)
     return (size_t)(hash >> 56) * shard_count >> 8;
 }
 
+#define LONG_GAP UINT32_MAX
+
 /* Begin with `{.rows = table}`, where that is empty, set up as the whole one is, and never spills.
  */
 struct table_shard {
     struct keyed_table *rows;
-    /* If it is ordered: for each row that was added here, the number of its first record. */
-    uint64_t *arrivals;
-    size_t arrival_count, arrival_capacity;
-    uint64_t dealt_count;
+    /* If it is ordered, each row that is added here has in `arrival_gap` how many records after the
+     * one before it came. Where that is LONG_GAP or more, the gap is in this list instead. */
+    struct buffer long_gaps;
+    uint64_t last_arrival, noted_count;
 };
 
 /* Whether all its rows are in memory, and only there or in segments. */
@@ -34,10 +36,14 @@ void keyed_table_deal(struct keyed_table *whole, struct table_shard **shards, si
 /* Call this after each record, which may have added one row. */
 static inline void table_shard_note_record(struct table_shard *shard, uint64_t number)
 {
-    if (shard->rows->timers || shard->rows->count == shard->dealt_count + shard->arrival_count)
+    if (shard->rows->timers || shard->rows->count == shard->noted_count)
         return;
-    ARRAY_RESERVE(shard->arrivals, shard->arrival_capacity, shard->arrival_count + 1);
-    shard->arrivals[shard->arrival_count++] = number;
+    uint64_t gap = number - shard->last_arrival;
+    if (UNLIKELY(gap >= LONG_GAP))
+        bytes_put_varint(&shard->long_gaps, gap);
+    shard->rows->last->arrival_gap = (uint32_t)MIN(gap, LONG_GAP);
+    shard->last_arrival = number;
+    shard->noted_count++;
 }
 
 /* Leaves the shards empty, and releases all of them but their tables. Unless it

@@ -57,7 +57,10 @@ static void set_joined_keys(struct decoder *decoder, struct batch *batch, struct
     struct slice text =
         slice_between(run_entry(&run, 0)->record.data,
                       slice_end(record_text(&run_entry(&run, run.count - 1)->record)));
-    char *next = arena_alloc(&batch->arena, room_for_keys(request, run));
+    size_t room = room_for_keys(request, run);
+    char *next = arena_alloc(&batch->arena, room);
+    /* The next run's keys will follow, where another core may have read those of an older batch. */
+    prefetch_to_write(next + room, room);
     uint64_t joined = 0;
     for (size_t i = 0; i < run.count; i++) {
         struct entry *entry = run_entry(&run, i);
