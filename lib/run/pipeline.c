@@ -28,6 +28,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include "base/machine.h"
 #include "base/pages.h"
 #include "base/tasks.h"
 #include "base/timing.h"
@@ -523,10 +524,12 @@ static void retire(struct worker *worker)
     }
 }
 
-/* One for the batch that the stage has, and a few for each thread to read ahead into. */
+/* One for the batch that the stage has, and a few for each core to read ahead into. Any more would
+ * only push each other out of the cache, but each thread gets one, since it may wait for a disk. */
 static size_t slots_for_lane(size_t threads, size_t lane_count)
 {
-    size_t ahead = threads > 1 ? MAX(threads * 4 / lane_count, 1) : 0;
+    size_t wanted = MAX(MIN(threads, machine_cores()) * 4, threads);
+    size_t ahead = threads > 1 ? MAX(wanted / lane_count, 1) : 0;
     return MIN(1 + ahead, MOST_SLOTS);
 }
 

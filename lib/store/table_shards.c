@@ -42,7 +42,12 @@ static void move_rows(struct keyed_table *from, struct keyed_table **to, size_t 
     from->count = from->held_count = 0;
 }
 
-/* Each shard has few rows at first, but together they would miss the address cache as one does. */
+/* Each shard has few rows at first, but together they would miss the address cache as one does.
+ * With more than a few shards, the empty room would cost more than that. */
+enum {
+    FEW_SHARDS = 4
+};
+
 static void use_huge_pages(struct keyed_table *table)
 {
     row_map_reserve(&table->map, HUGE_PAGE / sizeof *table->map.slots / 2 - 1);
@@ -53,7 +58,7 @@ static void deal_rows(struct keyed_table *whole, struct keyed_table **tables, si
 {
     for (size_t i = 0; i < count; i++) {
         row_map_reserve(&tables[i]->map, whole->count / count + whole->count / count / 8);
-        if (keyed_table_is_large(whole))
+        if (keyed_table_is_large(whole) && count <= FEW_SHARDS)
             use_huge_pages(tables[i]);
     }
     /* Each row gets a reminder in memory, in place of any in the segments. */
