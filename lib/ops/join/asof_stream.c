@@ -174,12 +174,19 @@ static int64_t time_to_give_up(int64_t last)
 }
 
 /* A row's memory is freed only once its timer has come up, even if it is answered long before. So
- * the timer goes ahead in growing steps, and not straight to a time that W may never reach. */
+ * the timer goes ahead in growing steps, and not straight to a time that W may never reach.
+ * Where there are versions the steps are short, since each also lets some of those expire. */
 static void wait_longer(struct asof_stream *self, const struct held_record *record, int64_t now,
                         int64_t last)
 {
+    enum {
+        SHORT_STEP = 2, /* Times what it has waited so far. */
+        LONG_STEP = 24
+    };
     int64_t waited = time_subtract(now, record->held->time);
-    int64_t next = time_add(time_add(now, waited), time_add(waited, SECOND));
+    int64_t next = time_add(now, SECOND);
+    for (int i = self->backward ? SHORT_STEP : LONG_STEP; i; i--)
+        next = time_add(next, waited);
     if (self->join->context->is_ending)
         next = TIME_MAX;
     keyed_table_set_timer(&self->held.table, record->row, MIN(next, time_to_give_up(last)));

@@ -249,7 +249,7 @@ static bool fire_soonest(struct held_records *records, int kind, struct error *e
 {
     const struct keyed_table *table = &records->table;
     struct recent *recent = recent_soonest(&records->queues[kind]);
-    int64_t due = recent->due;
+    int64_t due = recent_next_due(&records->queues[kind]);
     if (UNLIKELY(table->next_due < due) && !fire_stored(records, due - 1, error))
         return false;
     if (UNLIKELY(table->next_due <= due))

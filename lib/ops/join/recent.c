@@ -4,6 +4,7 @@
 
 enum {
     FIRST_CAPACITY = 16,
+    LEAST_CHAINS = 2048,
     LARGEST_CHUNK = 64 << 10,
     LEAST_CHUNKS = 8,     /* In its room. */
     MOST_ROOM = 1U << 30, /* So that the low bits of a place tell it from all the others. */
@@ -107,7 +108,12 @@ static void grow(struct recent_queue *queue)
     if (!queue->has_chains)
         return;
     memory_free(queue->chains);
-    queue->chains = memory_zeroed(2 * queue->capacity, sizeof *queue->chains);
+    /* In a short queue a search costs most when it meets another key's chain, which the processor
+     * cannot predict. So there are many more chains, where there is room for that. */
+    queue->chain_count = 2 * queue->capacity;
+    if (queue->room / LEAST_CHUNKS >= LEAST_CHAINS * sizeof *queue->chains)
+        queue->chain_count = MAX(queue->chain_count, LEAST_CHAINS);
+    queue->chains = memory_zeroed(queue->chain_count, sizeof *queue->chains);
     for (uint64_t place = queue->first; place < queue->end; place++)
         add_to_chain(queue, place);
 }

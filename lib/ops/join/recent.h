@@ -43,6 +43,7 @@ struct recent_queue {
 
     bool has_chains;
     uint32_t *chains; /* By hash: the low bits of the newest place. */
+    size_t chain_count;
 
     struct near_queue timers; /* Of places. Some are of gone records, but never the first. */
     struct near_item soonest; /* That one; or if there is none, its time is INT64_MAX. */
@@ -113,7 +114,7 @@ static inline uint64_t recent_place_before(const struct recent_queue *queue, uin
 
 static inline uint32_t *recent_chain(const struct recent_queue *queue, uint64_t hash)
 {
-    return &queue->chains[hash & (2 * queue->capacity - 1)];
+    return &queue->chains[hash & (queue->chain_count - 1)];
 }
 
 static inline uint64_t recent_chain_start(const struct recent_queue *queue, uint64_t hash)
