@@ -246,3 +246,21 @@ end_both() {
     rows t 5 | "${job[@]}" --time-format ms --state b --until 1000000 | same count
     rows t 5 | "${job[@]}" --time-format ms --state c --until 1970-01-01T01:00:00Z | same count 1
 }
+
+@test "a record is late if its partner was let go, though nothing was written of that" {
+    seq 100 | sed 's/.*/a,&/; 1i k,t' >right.csv
+    (cat right.csv && rows a,101 a,98) >left.csv
+    rows a,101 a,102 >>right.csv
+    interval --between 0s,5s --delay 0s --how inner --late late.csv -w right.csv left.csv >out.csv
+    same k,t,_late_by,_side a,98,3,left <late.csv
+}
+
+@test "held records meet in one order, whether they are in memory, stored or some of each" {
+    seq 1500 | awk 'BEGIN { print "k,t,n" } { print $1 % 7 "," int($1 / 3) + $1 * 7 % 11 "," $1 }' >in.csv
+    for how in inner full; do
+        job=(interval --between "20s,24s" --how "$how" -q -w in.csv in.csv)
+        "${job[@]}" --delay 11s >roomy.csv
+        "${job[@]}" --delay 11s --memory 200K | cmp roomy.csv -
+        "${job[@]}" | sort | cmp <(sort roomy.csv) -
+    done
+}

@@ -97,6 +97,14 @@ static inline bool writes_pairs(const struct join *join)
     return join->config->how < HOW_SEMI;
 }
 
+/* Whether a left record is written with no right row beside it. */
+static inline bool writes_left_alone(int how, bool matched)
+{
+    if (matched)
+        return how == HOW_SEMI;
+    return how == HOW_UNSET || how == HOW_LEFT || how == HOW_FULL || how == HOW_ANTI;
+}
+
 static inline uint64_t right_records_so_far(const struct join *join)
 {
     return join->earlier_right_records + join->sides[RIGHT].records;

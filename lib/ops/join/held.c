@@ -166,7 +166,7 @@ struct recent *held_add(struct held_records *records, int kind, const struct arr
     note_arrival(&recent->held, arrival);
     recent->number = arrival->number;
     recent->shape = right ? NULL : entry->record.shape;
-    *records->use.alarm = MIN(*records->use.alarm, due);
+    *records->use.alarm = MIN(*records->use.alarm, recent_next_due(&records->queues[kind]));
     return recent;
 }
 
@@ -224,7 +224,7 @@ static bool store_those_due(struct held_records *records, int64_t due, struct er
 {
     for (int kind = 0; kind < QUEUED_KINDS; kind++) {
         const struct recent_queue *queue = &records->queues[kind];
-        while (queue->count && recent_next_due(queue) == due)
+        while (recent_has_timer(queue) && recent_next_due(queue) == due)
             if (!store(records, kind, recent_soonest(queue), error))
                 return false;
     }
@@ -264,7 +264,8 @@ static int soonest_kind(const struct held_records *records)
 {
     static_assert(QUEUED_KINDS == 2, "it chooses one of two");
     const struct recent_queue *queues = records->queues;
-    return !queues[0].count || recent_next_due(&queues[1]) < recent_next_due(&queues[0]);
+    return !recent_has_timer(&queues[0]) ||
+           recent_next_due(&queues[1]) < recent_next_due(&queues[0]);
 }
 
 bool held_fire_timers(struct held_records *records, int64_t until, struct error *error)
@@ -273,11 +274,30 @@ bool held_fire_timers(struct held_records *records, int64_t until, struct error 
         int kind = soonest_kind(records);
         const struct recent_queue *queue = &records->queues[kind];
         *records->use.alarm = recent_next_due(queue);
-        if (!queue->count || recent_next_due(queue) > until)
+        if (!recent_has_timer(queue) || recent_next_due(queue) > until)
             return records->table.next_due > until || fire_stored(records, until, error);
         if (!fire_soonest(records, kind, error))
             return false;
     }
+}
+
+bool held_fire_lax(struct held_records *records, int kind, int64_t until, struct error *error)
+{
+    const struct recent_queue *queue = &records->queues[kind];
+    while (queue->lacks_timers && queue->count && recent_oldest(queue)->due <= until) {
+        struct held_record record;
+        held_view_recent(kind, recent_oldest(queue), &record);
+        if (!records->use.on_timer(records->use.owner, &record, record.recent->due, error))
+            return false;
+    }
+    return true;
+}
+
+bool held_be_punctual(struct held_records *records, int64_t until, struct error *error)
+{
+    for (size_t kind = 0; kind < QUEUED_KINDS; kind++)
+        recent_use_timers(&records->queues[kind]);
+    return held_fire_timers(records, until, error);
 }
 
 /* Lists */

@@ -87,6 +87,18 @@ bool held_store_oldest(struct held_records *records, int kind, struct error *err
 bool held_store_all(struct held_records *records, struct error *error);
 bool held_fire_timers(struct held_records *records, int64_t until, struct error *error);
 
+/* Ordering the timers is much of what a record costs. An owner that writes nothing for those of
+ * some kind can make them lax, before it holds any. They then fire only in held_fire_lax, in order
+ * of arrival, so one may be overdue for a while. held_be_punctual ends that for good, and fires all
+ * that are due. Call it before anything that depends on which have fired. */
+static inline void held_make_lax(struct held_records *records, int kind)
+{
+    records->queues[kind].lacks_timers = true;
+}
+
+bool held_fire_lax(struct held_records *records, int kind, int64_t until, struct error *error);
+bool held_be_punctual(struct held_records *records, int64_t until, struct error *error);
+
 static inline bool held_make_room(struct held_records *records, int kind, struct error *error)
 {
     return LIKELY(!recent_is_crowded(&records->queues[kind])) ||

@@ -18,7 +18,8 @@
 
 enum {
     STEPS_FOR_RECORD = 16, /* Along a chain: about what a record's place in the lists would cost. */
-    MOST_SAVED_STEPS = 1 << 20
+    MOST_SAVED_STEPS = 1 << 20,
+    LAX_RECORDS = 32 /* Of one side, between two looks at its lax timers. */
 };
 
 /* The payload of a key of the join. */
@@ -285,6 +286,10 @@ static bool take(struct join *join, const struct right_row *right, bool usable, 
     struct interval_stream *self = join->strategy;
     struct arrival *arrival = join->arrival;
     enum side side = (enum side)arrival->input;
+    /* Only a record behind W could meet one that is overdue, or be judged by its being let go. */
+    if (UNLIKELY(usable && arrival->time < arrival->watermark) &&
+        !held_be_punctual(&self->held, arrival->watermark, error))
+        return false;
     if (usable && is_late(join, arrival)) {
         /* A response that comes back after an outage still answers the requests that are held. */
         bool is_of_use =
@@ -304,8 +309,12 @@ static bool take(struct join *join, const struct right_row *right, bool usable, 
     held_view_recent(side, held_add(&self->held, side, arrival, right, due), &record);
     record.held->is_usable = true;
     record.held->is_listed = true;
-    return meet(join, &record, error) && held_make_room(&self->held, side, error) &&
-           keep_chains_short(self, error);
+    if (!meet(join, &record, error))
+        return false;
+    if (self->held.queues[side].end % LAX_RECORDS == 0 &&
+        !held_fire_lax(&self->held, side, arrival->watermark, error))
+        return false;
+    return held_make_room(&self->held, side, error) && keep_chains_short(self, error);
 }
 
 static bool take_right(struct join *join, const struct entry *entry, const struct right_row *row,
@@ -362,6 +371,10 @@ void interval_stream_open(struct join *join)
                                 .on_stored = list_stored,
                                 .owner = join,
                                 .alarm = &join->base.alarm});
+    if (!writes_left_alone(join->config->how, false))
+        held_make_lax(&self->held, LEFT);
+    if (!keeps_lone_right(join))
+        held_make_lax(&self->held, RIGHT);
     keyed_table_use_timers(&self->keys); /* It sets no timers, but it removes rows. */
     context_keep_table(context, &self->keys);
     context_keep_integer(context, &self->sides[LEFT].let_go);

@@ -36,14 +36,6 @@ bool outcome_pair(struct join *join, const struct record *left, const struct rig
     return joined_write(&join->joined, left, right, error);
 }
 
-/* Whether a left record is written with no right row beside it. */
-static inline bool writes_left_alone(int how, bool matched)
-{
-    if (matched)
-        return how == HOW_SEMI;
-    return how == HOW_UNSET || how == HOW_LEFT || how == HOW_FULL || how == HOW_ANTI;
-}
-
 bool outcome_left(struct join *join, const struct record *left, bool matched, struct error *error)
 {
     join->has_match |= matched;

@@ -156,6 +156,15 @@ static void find_soonest(struct recent_queue *queue)
     queue->soonest.time = INT64_MAX;
 }
 
+void recent_use_timers(struct recent_queue *queue)
+{
+    if (!queue->lacks_timers)
+        return;
+    queue->lacks_timers = false;
+    renew_timers(queue);
+    find_soonest(queue);
+}
+
 /* Adding and removing */
 
 struct recent *recent_add(struct recent_queue *queue, const struct map_key *key, struct slice bytes,
@@ -179,8 +188,11 @@ struct recent *recent_add(struct recent_queue *queue, const struct map_key *key,
     if (queue->has_chains)
         add_to_chain(queue, queue->end);
     struct near_item timer = {.time = due, .number = queue->end++};
+    queue->count++;
+    if (queue->lacks_timers)
+        return record;
     near_queue_add(&queue->timers, timer);
-    if (!queue->count++ || due < queue->soonest.time)
+    if (queue->count == 1 || due < queue->soonest.time)
         queue->soonest = timer;
     return record;
 }
@@ -189,12 +201,16 @@ void recent_remove(struct recent_queue *queue, struct recent *record)
 {
     record->held.is_gone = true;
     queue->count--;
-    if (LIKELY(record == recent_soonest(queue)))
+    if (!queue->lacks_timers && record == recent_soonest(queue))
         near_queue_drop_first(&queue->timers);
     if (record == recent_oldest(queue)) {
         while (queue->first < queue->end && recent_oldest(queue)->held.is_gone)
             queue->first++;
         free_passed_chunks(queue);
+    }
+    if (queue->lacks_timers) {
+        prefetch_to_write(recent_at(queue, queue->first + RECORDS_AHEAD), sizeof *record);
+        return;
     }
     find_soonest(queue);
     if (UNLIKELY(near_queue_count(&queue->timers) > 2 * queue->count + FIRST_CAPACITY))

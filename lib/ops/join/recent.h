@@ -45,6 +45,7 @@ struct recent_queue {
     uint32_t *chains; /* By hash: the low bits of the newest place. */
     size_t chain_count;
 
+    bool lacks_timers; /* It may be set while the queue is empty. Then none is the soonest. */
     struct near_queue timers; /* Of places. Some are of gone records, but never the first. */
     struct near_item soonest; /* That one; or if there is none, its time is INT64_MAX. */
 
@@ -63,6 +64,14 @@ struct recent *recent_add(struct recent_queue *queue, const struct map_key *key,
 
 /* It must be the oldest or the soonest. */
 void recent_remove(struct recent_queue *queue, struct recent *record);
+
+/* Gives every record its timer, from now on too. */
+void recent_use_timers(struct recent_queue *queue);
+
+static inline bool recent_has_timer(const struct recent_queue *queue)
+{
+    return queue->count && !queue->lacks_timers;
+}
 
 static inline struct recent *recent_at(const struct recent_queue *queue, uint64_t place)
 {

@@ -42,10 +42,11 @@ void stream_look_ahead(struct stream_operator *base, size_t input, const struct 
 bool stream_before_timers(struct stream_operator *base, int64_t until, struct error *error)
 {
     struct join *join = (struct join *)base;
-    bool is_flush = join->context->is_ending && context_has_state(join->context);
-    if (is_flush && !held_store_all(join->held, error))
+    if (!join->context->is_ending)
+        return held_fire_timers(join->held, until, error);
+    if (context_has_state(join->context) && !held_store_all(join->held, error))
         return false;
-    return held_fire_timers(join->held, until, error);
+    return held_be_punctual(join->held, until, error);
 }
 
 bool stream_on_alarm(struct stream_operator *base, struct error *error)
@@ -57,7 +58,8 @@ bool stream_on_alarm(struct stream_operator *base, struct error *error)
 bool stream_settle(struct stream_operator *base, struct error *error)
 {
     struct join *join = (struct join *)base;
-    return held_store_all(join->held, error) && join->type->settle(join, error);
+    return held_be_punctual(join->held, join->context->watermark, error) &&
+           held_store_all(join->held, error) && join->type->settle(join, error);
 }
 
 static bool save_join(void *owner, struct state *state, struct error *error)
