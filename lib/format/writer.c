@@ -182,6 +182,9 @@ void writer_init_copy(struct writer *copy, const struct writer *settled)
                 settled->pick);
     copy->style = settled->style;
     copy->ambiguous = settled->ambiguous;
+    copy->omitted = settled->omitted;
+    copy->omitted_values =
+        arena_zeroed(&copy->arena, copy->omitted.count * sizeof *copy->omitted_values);
     if (!settled->has_header)
         return;
     for (size_t i = 0; i < settled->header.count; i++)

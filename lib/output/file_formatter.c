@@ -39,3 +39,8 @@ struct row_formatter *file_formatter_open(struct sink *base)
     writer_init_copy(&self->writer, &sink->writer);
     return &self->base;
 }
+
+const struct value *file_formatter_omitted_values(const struct row_formatter *formatter)
+{
+    return ((const struct file_formatter *)formatter)->writer.omitted_values;
+}

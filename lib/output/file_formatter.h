@@ -7,4 +7,7 @@
 /* `base` is a file_sink with no gatherer. See `struct formatting`. */
 struct row_formatter *file_formatter_open(struct sink *base);
 
+/* What the last row had for the fields that the sink's writer leaves out. */
+const struct value *file_formatter_omitted_values(const struct row_formatter *formatter);
+
 #endif

@@ -189,6 +189,26 @@ static bool gather_row(struct sink *sink, const struct row *row, struct error *e
     return gathered;
 }
 
+static struct row_formatter *open_gatherers_formatter(struct sink *sink)
+{
+    struct gatherer *gatherer = ((struct file_sink *)sink)->gatherer;
+    return gatherer->open_formatter ? gatherer->open_formatter(gatherer) : NULL;
+}
+
+static bool gather_text(struct sink *sink, struct slice text, struct error *error)
+{
+    struct gatherer *gatherer = ((struct file_sink *)sink)->gatherer;
+    struct memory_meter *meter = memory_charge_to(NULL);
+    bool gathered = gatherer->add_formatted(gatherer, text, error);
+    memory_charge_to(meter);
+    return gathered;
+}
+
+static bool gather_buffer(struct sink *sink, struct buffer *text, struct error *error)
+{
+    return gather_text(sink, buffer_slice(text), error);
+}
+
 static bool expect_row(struct sink *sink, const struct row *row)
 {
     struct file_sink *self = (struct file_sink *)sink;
@@ -206,8 +226,10 @@ void file_sink_init(struct file_sink *sink)
 {
     static const struct writing_behind behind = {start_behind, set_aside, write_behind};
     static const struct formatting formatting = {file_formatter_open, write_text, take_text};
+    static const struct formatting gathering = {open_gatherers_formatter, gather_text,
+                                                gather_buffer};
     sink->sink.behind = sink->gatherer ? NULL : &behind;
-    sink->sink.formatting = sink->gatherer ? NULL : &formatting;
+    sink->sink.formatting = sink->gatherer ? &gathering : &formatting;
     sink->sink.expect = expect_row;
     sink->sink.write = sink->gatherer ? gather_row : write_row;
     pthread_mutex_init(&sink->writing, NULL);

@@ -58,6 +58,10 @@ struct gatherer {
     /* After the last row: writes all that it holds. */
     bool (*finish)(struct gatherer *gatherer, struct error *error);
     void (*close)(struct gatherer *gatherer); /* NULL if closing its output frees it. */
+    /* Optional, for rows that other threads prepare: as sink_open_formatter, and what takes some of
+     * that formatter's output. */
+    struct row_formatter *(*open_formatter)(struct gatherer *gatherer);
+    bool (*add_formatted)(struct gatherer *gatherer, struct slice formatted, struct error *error);
 
     bool is_finished;
     /* For a folder of partitions. */

@@ -1,5 +1,7 @@
 #include "output/parquet_rows.h"
 
+#include <assert.h>
+
 #include "format/parquet/compression.h"
 #include "store/codec.h"
 
@@ -40,11 +42,10 @@ void parquet_rows_expect(struct parquet_rows *rows, const struct row *row)
         output_columns_place(&rows->columns, fields->items[i].name, row, i);
 }
 
-static void add_field(struct parquet_rows *rows, struct slice name, struct value value, int column)
+static inline void reserve_fields(struct parquet_rows *rows, size_t count)
 {
-    ARRAY_RESERVE(rows->column_of, rows->column_of_capacity, rows->fields.count + 1);
-    rows->column_of[rows->fields.count] = column;
-    fields_add(&rows->fields, name, value);
+    ARRAY_RESERVE(rows->column_of, rows->column_of_capacity, count);
+    ARRAY_RESERVE(rows->fields.items, rows->fields.capacity, count);
 }
 
 void parquet_rows_load(struct parquet_rows *rows, const struct row *row,
@@ -52,38 +53,64 @@ void parquet_rows_load(struct parquet_rows *rows, const struct row *row,
 {
     int column = -1;
     rows->place = place;
-    rows->fields.count = 0;
+    reserve_fields(rows, fields->count);
+    rows->fields.count = fields->count;
     for (size_t i = 0; i < fields->count; i++) {
         const struct field *field = &fields->items[i];
         column = output_columns_place(&rows->columns, field->name, row, (size_t)column + 1);
-        add_field(rows, field->name, field->value, column);
+        rows->fields.items[i] = *field;
+        rows->column_of[i] = column;
     }
 }
 
-/* Most values lie in the record's text, which is packed too. For those the offset will do. */
-static void pack_value(struct buffer *out, const struct value *value, struct slice text)
+/* Most values lie in the record's text, which is packed too. Such a one is a word with these parts,
+ * whose lowest bit is set. Any other is twice its column as a varint, and then the value. */
+enum {
+    COLUMN_SHIFT = 1,
+    TYPE_SHIFT = 17,
+    FLAGS_SHIFT = 20,
+    OFFSET_SHIFT = 26,
+    SIZE_SHIFT = 45,
+    LONGEST_TEXT = 1 << (SIZE_SHIFT - OFFSET_SHIFT)
+};
+
+static_assert(RECORD_MOST_FIELDS <= 1 << (TYPE_SHIFT - COLUMN_SHIFT), "a column fits");
+
+static inline uint64_t bits_between(uint64_t word, int from, int until)
 {
-    uintptr_t offset = (uintptr_t)value->data - (uintptr_t)text.data;
-    bool is_in_text = offset < text.size && value->size <= text.size - offset;
-    bytes_put_varint(out, is_in_text ? offset + 1 : 0);
-    if (!is_in_text) {
+    return word >> from & ((UINT64_C(1) << (until - from)) - 1);
+}
+
+static inline void pack_field(struct buffer *out, uint64_t column, const struct value *value,
+                              struct slice text)
+{
+    uint64_t offset = (uintptr_t)value->data - (uintptr_t)text.data;
+    if (offset >= text.size || value->size > text.size - offset || text.size >= LONGEST_TEXT) {
+        bytes_put_varint(out, column << COLUMN_SHIFT);
         codec_put_value(out, value);
         return;
     }
-    bytes_put_varint(out, value->type | (unsigned)value->flags << CODEC_TYPE_BITS);
-    bytes_put_varint(out, value->size);
+    uint64_t word = 1 | column << COLUMN_SHIFT | (uint64_t)value->type << TYPE_SHIFT |
+                    (uint64_t)value->flags << FLAGS_SHIFT | offset << OFFSET_SHIFT |
+                    (uint64_t)value->size << SIZE_SHIFT;
+    buffer_add(out, (struct slice){(const char *)&word, sizeof word});
 }
 
-static struct value unpack_value(struct byte_reader *reader, struct slice text)
+/* Returns its column. */
+static inline int unpack_field(struct byte_reader *reader, struct slice text, struct value *value)
 {
-    uint64_t place = bytes_take_varint(reader);
-    if (!place)
-        return codec_take_own_value(reader);
-    uint64_t tag = bytes_take_varint(reader);
-    return (struct value){.data = text.data + place - 1,
-                          .size = (uint32_t)bytes_take_varint(reader),
-                          .type = (uint16_t)(tag & CODEC_TYPE_MASK),
-                          .flags = (uint16_t)(tag >> CODEC_TYPE_BITS)};
+    if (!(*reader->rest.data & 1)) {
+        int column = (int)(bytes_take_varint(reader) >> COLUMN_SHIFT);
+        *value = codec_take_own_value(reader);
+        return column;
+    }
+    uint64_t word = load_word(reader->rest.data);
+    reader->rest = slice_from(reader->rest, sizeof word);
+    value->data = text.data + bits_between(word, OFFSET_SHIFT, SIZE_SHIFT);
+    value->size = (uint32_t)(word >> SIZE_SHIFT);
+    value->type = (uint16_t)bits_between(word, TYPE_SHIFT, FLAGS_SHIFT);
+    value->flags = (uint16_t)bits_between(word, FLAGS_SHIFT, OFFSET_SHIFT);
+    return (int)bits_between(word, COLUMN_SHIFT, TYPE_SHIFT);
 }
 
 bool parquet_rows_pack(struct parquet_rows *rows, struct buffer *out, struct error *error)
@@ -96,8 +123,7 @@ bool parquet_rows_pack(struct parquet_rows *rows, struct buffer *out, struct err
                               rows->places->sink->output->name,
                               phrase_count(RECORD_MOST_FIELDS).text);
         output_columns_see(&rows->columns, (size_t)rows->column_of[i], value);
-        bytes_put_varint(out, (uint64_t)rows->column_of[i]);
-        pack_value(out, value, rows->place.text);
+        pack_field(out, (uint64_t)rows->column_of[i], value, rows->place.text);
     }
     return true;
 }
@@ -105,13 +131,15 @@ bool parquet_rows_pack(struct parquet_rows *rows, struct buffer *out, struct err
 void parquet_rows_unpack(struct parquet_rows *rows, struct slice item)
 {
     struct byte_reader reader = {item, false};
+    size_t count = 0;
     rows->place = row_place_unpack(&reader);
-    rows->fields.count = 0;
-    while (reader.rest.size) {
-        int column = (int)bytes_take_varint(&reader);
-        add_field(rows, rows->columns.items[column].name, unpack_value(&reader, rows->place.text),
-                  column);
+    for (; reader.rest.size; count++) {
+        reserve_fields(rows, count + 1);
+        struct field *field = &rows->fields.items[count];
+        rows->column_of[count] = unpack_field(&reader, rows->place.text, &field->value);
+        field->name = rows->columns.items[rows->column_of[count]].name;
     }
+    rows->fields.count = count;
 }
 
 /* Fills in `values`. */

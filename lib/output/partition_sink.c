@@ -8,6 +8,8 @@
 #include "io/staged_files.h"
 #include "io/storage.h"
 #include "output/commit.h"
+#include "output/line_packs.h"
+#include "output/partition_formatter.h"
 #include "output/row_bundles.h"
 #include "store/grouped_items.h"
 
@@ -32,8 +34,11 @@ struct partition_sink {
 
     struct parquet_rows parquet;
     struct row_bundles bundles;
-    struct buffer group;        /* The folder of the last held row that was written. */
-    struct buffer header, text; /* For the other formats. */
+    struct buffer group; /* The folder of the last held row that was written. */
+
+    /* For the other formats. */
+    struct buffer header, text;
+    struct line_packs packs;
 
     struct staged_files *staged;
     struct old_partitions old;
@@ -114,8 +119,28 @@ static bool hold_text(struct partition_sink *self, const struct row *row,
         return false;
     if (!name_folder(self, self->values, error))
         return reject(self, row, place, error);
-    return grouped_items_add(&self->held, buffer_slice(&self->folder), buffer_slice(&self->item),
-                             error);
+    return line_packs_add(&self->packs, buffer_slice(&self->folder), buffer_slice(&self->item),
+                          error);
+}
+
+static struct row_formatter *open_formatter(struct gatherer *base)
+{
+    struct partition_sink *self = (struct partition_sink *)base;
+    if (is_parquet(self) || !self->names.types)
+        return NULL;
+    return partition_formatter_open(self->sink, self->is_seen);
+}
+
+static bool add_formatted(struct gatherer *base, struct slice formatted, struct error *error)
+{
+    struct partition_sink *self = (struct partition_sink *)base;
+    while (formatted.size) {
+        struct partition_line line = partition_line_take(&formatted);
+        self->places.count++;
+        if (!line_packs_add(&self->packs, line.folder, line.text, error))
+            return false;
+    }
+    return true;
 }
 
 static bool hold_packed(struct partition_sink *self, const struct bundled_row *row,
@@ -208,23 +233,26 @@ static bool end_file(struct partition_sink *self, struct error *error)
     return written && staged_files_end(self->staged, error);
 }
 
-/* Counts a row of the partition at hand. One whose rows are all bad thus gets no file. */
-static bool count_row(struct partition_sink *self, struct slice folder, struct error *error)
+/* Counts rows of the partition at hand. One whose rows are all bad thus gets no file. */
+static bool count_rows(struct partition_sink *self, struct slice folder, size_t count,
+                       struct error *error)
 {
     if (!self->is_in_file && !begin_file(self, folder, error))
         return false;
-    self->base.files[self->file_count - 1].rows++;
+    self->base.files[self->file_count - 1].rows += count;
     return true;
 }
 
-static bool write_line(struct partition_sink *self, struct error *error)
+static bool write_lines(struct partition_sink *self, struct error *error)
 {
     const struct grouped_items *held = &self->held;
     if (held->starts_group && !end_file(self, error))
         return false;
-    if (!count_row(self, held->group, error))
+    uint32_t count;
+    struct slice lines = line_pack_text(held->item, &count);
+    if (!count_rows(self, held->group, count, error))
         return false;
-    buffer_add(&self->text, held->item);
+    buffer_add(&self->text, lines);
     return self->text.size < WRITE_SIZE || write_text(self, error);
 }
 
@@ -238,13 +266,14 @@ static bool write_packed(struct partition_sink *self, const struct bundled_row *
             return false;
     }
     if (row->is_ready)
-        return count_row(self, row->group, error) &&
+        return count_rows(self, row->group, 1, error) &&
                parquet_rows_put_shredded(&self->parquet, row->shredded, error);
     bool fits;
     parquet_rows_unpack(&self->parquet, row->item);
     if (!parquet_rows_check(&self->parquet, &fits, error))
         return false;
-    return !fits || (count_row(self, row->group, error) && parquet_rows_put(&self->parquet, error));
+    return !fits ||
+           (count_rows(self, row->group, 1, error) && parquet_rows_put(&self->parquet, error));
 }
 
 static bool take_row(void *owner, const struct bundled_row *row, struct error *error)
@@ -255,7 +284,7 @@ static bool take_row(void *owner, const struct bundled_row *row, struct error *e
 static bool write_item(struct partition_sink *self, struct error *error)
 {
     if (!is_parquet(self))
-        return write_line(self, error);
+        return write_lines(self, error);
     struct bundled_row row = {.item = self->held.item, .group = self->held.group};
     return row_bundles_add(&self->bundles, &row, error);
 }
@@ -266,7 +295,7 @@ static bool write_held(struct partition_sink *self, struct error *error)
     if (is_parquet(self) && held->count &&
         !output_columns_settle(&self->parquet.columns, true, error))
         return false;
-    if (!grouped_items_begin(held, error))
+    if (!line_packs_flush(&self->packs, error) || !grouped_items_begin(held, error))
         return false;
     while (held->has_item)
         if (!interrupt_check(error) || !write_item(self, error) ||
@@ -327,6 +356,7 @@ static void close_output(struct staged *staged)
     old_partitions_release(&self->old);
     row_bundles_release(&self->bundles);
     parquet_rows_release(&self->parquet);
+    line_packs_release(&self->packs);
     grouped_items_release(&self->held);
     row_places_release(&self->places);
     partition_names_release(&self->names);
@@ -375,11 +405,15 @@ struct gatherer *partition_sink_open(struct file_sink *sink, const char *path, s
                  .expect = expect,
                  .catch_up = catch_up,
                  .finish = finish,
+                 .open_formatter = open_formatter,
+                 .add_formatted = add_formatted,
                  .has_partitions = true},
         .output = {.staged = {prepare, publish, close_output}, .name = path, .descriptor = -1},
         .sink = sink,
         .places.sink = sink};
-    grouped_items_init(&self->held, MIN(budget_share(sink->gathering->budget, 4), MOST_HELD));
+    size_t memory = MIN(budget_share(sink->gathering->budget, 4), MOST_HELD);
+    grouped_items_init(&self->held, memory);
+    self->packs = (struct line_packs){.held = &self->held, .most_memory = memory / 32};
     parquet_rows_init(&self->parquet, &self->places, write_bytes, self);
     row_bundles_init(&self->bundles, &self->parquet, take_row, self);
     if (!set_up(self, path, error)) {

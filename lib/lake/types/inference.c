@@ -34,9 +34,19 @@ static void add_number(struct type_evidence *evidence, const struct value *value
     evidence->scale = MAX(evidence->scale, number.scale);
 }
 
+/* True of most values. A whole number of up to 15 digits fits any type. */
+static bool is_nothing_new(const struct type_evidence *evidence, const struct value *value)
+{
+    struct number number;
+    if (evidence->first != VALUE_NUMBER || value->type != VALUE_NUMBER)
+        return evidence->first != VALUE_MISSING;
+    return value->size <= 15 && number_parse_short(value, &number) &&
+           number.scale <= evidence->scale && (evidence->needs_fraction || !number.scale);
+}
+
 bool type_evidence_add(struct type_evidence *evidence, const struct value *value)
 {
-    if (value_is_null(value))
+    if (value_is_null(value) || LIKELY(is_nothing_new(evidence, value)))
         return false;
     struct type_evidence before = *evidence;
     if (!evidence->first)
