@@ -131,3 +131,18 @@ TIMED='-t t --time-format s -k user'
     seq 60000 | sed "s/.*/{\"k\":&,\"text\":\"$(printf '%0500d' 0)\"}/" >large
     ETIDE_SHARD_AFTER=1 ededup-upsert -j 2 -k k --memory 40M large large | cmp - large
 }
+
+@test "partitions of text, with the rows that have no folder" {
+    alike 0 "eselect $SIDES --set p=n%7 --partition-by p,gone --replace-where 'p < 6' events -o out/a.ndjson && ls out"
+    alike 0 "eselect $SIDES --set p=n%3 --partition-by p --fields p,n,v events -o out/a.csv && wc -l out/*/*"
+    same 1334 < <(grep -c '' two/out/p=0/a.csv)
+}
+
+# Shards pack rows only after 16,384. Then x is first a number, mostly text, and once a fraction.
+@test "Parquet gets its columns and types from rows that any shard has packed" {
+    seq 17600 | awk '{
+        x = $1 < 16900 ? "null" : $1 == 16900 ? 1 : $1 % 350 ? "\"a\"" : $1 == 17500 ? 0.5 : 2
+        printf "{\"n\":%d,\"x\":%s%s}\n", $1, x, ($1 > 17000 ? ",\"y\":true" : "") }' >in
+    alike 0 "eselect $SIDES ../in -o out.parquet && eselect --where 'x < 1' out.parquet"
+    same '{"n":17500,"x":0.5,"y":true}' <many/stdout
+}

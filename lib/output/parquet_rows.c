@@ -128,6 +128,32 @@ bool parquet_rows_pack(struct parquet_rows *rows, struct buffer *out, struct err
     return true;
 }
 
+bool parquet_rows_pack_in_block(struct parquet_rows *rows, struct buffer *block,
+                                struct error *error)
+{
+    size_t start = block->size, size = 0;
+    buffer_add(block, (struct slice){(const char *)&size, sizeof size});
+    if (!parquet_rows_pack(rows, block, error))
+        return false;
+    size = block->size - start - sizeof size;
+    memcpy(block->data + start, &size, sizeof size);
+    return true;
+}
+
+void parquet_block_add(struct buffer *block, struct slice item)
+{
+    buffer_add(block, (struct slice){(const char *)&item.size, sizeof item.size});
+    buffer_add(block, item);
+}
+
+struct slice parquet_block_take(struct slice *block)
+{
+    struct slice item = {.data = block->data + sizeof item.size};
+    memcpy(&item.size, block->data, sizeof item.size);
+    *block = slice_from(*block, sizeof item.size + item.size);
+    return item;
+}
+
 void parquet_rows_unpack(struct parquet_rows *rows, struct slice item)
 {
     struct byte_reader reader = {item, false};

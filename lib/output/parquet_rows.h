@@ -53,6 +53,13 @@ void parquet_rows_unpack(struct parquet_rows *rows, struct slice item);
  * output has too many columns. */
 bool parquet_rows_pack(struct parquet_rows *rows, struct buffer *out, struct error *error);
 
+/* A block is packed rows, each after its size. The first packs the loaded row into one, the second
+ * adds a row that is packed already, and the third takes the first row off. */
+bool parquet_rows_pack_in_block(struct parquet_rows *rows, struct buffer *block,
+                                struct error *error);
+void parquet_block_add(struct buffer *block, struct slice item);
+struct slice parquet_block_take(struct slice *block);
+
 /* A row that does not fit is a bad record. If that has been set aside, this still succeeds. */
 bool parquet_rows_check(struct parquet_rows *rows, bool *fits, struct error *error);
 bool parquet_rows_put(struct parquet_rows *rows, struct error *error);

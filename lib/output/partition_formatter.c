@@ -22,9 +22,10 @@ struct partition_formatter {
 static bool is_covered(struct partition_formatter *self, struct slice folder)
 {
     bool holds = false;
+    struct error ignored;
     if (!self->names.slice.count || slice_equal(folder, buffer_slice(&self->covered_folder)))
         return true;
-    bool is_tested = partition_names_test(&self->names, folder, &holds, &(struct error){0});
+    bool is_tested = partition_names_test(&self->names, folder, &holds, &ignored);
     if (!time_trial_is_quiet(&self->trial) || !is_tested || !holds)
         return false;
     self->covered_folder.size = 0;

@@ -1,9 +1,12 @@
 #include "output/row_bundles.h"
 
-#include "value/time/trial.h"
+#include <assert.h>
+
+#include "output/parquet_worker.h"
 
 enum {
     BUNDLE_SIZE = 128 << 10,
+    LARGEST_BLOCK = 3 * BUNDLE_SIZE,
     BUNDLE_MEMORY = 4 * BUNDLE_SIZE,
     /* Not by the threads, or the place of a bad row among the input's bad records would be too. */
     MOST_BUNDLES = 8,
@@ -18,12 +21,14 @@ struct bundle {
     const struct row_edits *given_edits, *edits; /* The last row's, and the copy of those. */
     uint64_t revision;
 
+    /* In place of those, a block that the task is to read. */
+    bool has_block;
+    struct spool_reader reader;
+    struct error failure;
+
     /* The task's own. */
     bool is_open;
-    struct parquet_rows rows;
-    struct writer writer;
-    struct gathering times;
-    struct time_trial trial;
+    struct parquet_worker worker;
     struct buffer packed;
 };
 
@@ -43,9 +48,8 @@ static void release_bundle(void *slot)
     arena_release(&bundle->arena);
     if (!bundle->is_open)
         return;
-    parquet_rows_release(&bundle->rows);
-    writer_release(&bundle->writer);
-    time_trial_release(&bundle->trial);
+    parquet_worker_release(&bundle->worker);
+    spool_reader_release(&bundle->reader);
     buffer_release(&bundle->packed);
 }
 
@@ -133,30 +137,17 @@ static void copy_in(struct bundle *bundle, const struct bundled_row *row)
         copy->place.text = record_text(copy->row->first);
 }
 
-static void open_bundle(struct bundle *bundle, const struct parquet_rows *rows)
-{
-    const struct file_sink *sink = rows->places->sink;
-    const struct writer *writer = &sink->writer;
-    bundle->is_open = true;
-    parquet_rows_init(&bundle->rows, rows->places, NULL, NULL);
-    bundle->times.input_times = time_trial_lend(&bundle->trial, &sink->gathering->input_times);
-    bundle->times.own_times = time_trial_lend(&bundle->trial, &sink->gathering->own_times);
-    bundle->rows.columns.times = &bundle->times;
-    writer_init(&bundle->writer, writer->format, writer->style.delimiter, writer->style.decimal,
-                writer->pick);
-    bundle->writer.omitted = writer->omitted;
-}
-
 static void load(struct bundle *bundle, struct bundled_row *item)
 {
     if (!item->row) {
-        parquet_rows_unpack(&bundle->rows, item->item);
+        parquet_rows_unpack(&bundle->worker.rows, item->item);
         return;
     }
-    struct writer *writer = &bundle->writer;
+    struct writer *writer = &bundle->worker.writer;
     writer->omitted_values =
         arena_alloc(&bundle->arena, writer->omitted.count * sizeof *writer->omitted_values);
-    parquet_rows_load(&bundle->rows, item->row, writer_fields(writer, item->row), item->place);
+    parquet_rows_load(&bundle->worker.rows, item->row, writer_fields(writer, item->row),
+                      item->place);
     for (size_t i = 0; i < writer->omitted.count; i++) {
         struct value *value = &writer->omitted_values[i];
         if (value->data)
@@ -169,46 +160,87 @@ static bool pack(struct bundle *bundle, struct bundled_row *item)
 {
     struct error error;
     bundle->packed.size = 0;
-    if (!parquet_rows_pack(&bundle->rows, &bundle->packed, &error))
+    if (!parquet_rows_pack(&bundle->worker.rows, &bundle->packed, &error))
         return false;
     item->packed = arena_copy(&bundle->arena, buffer_slice(&bundle->packed));
     return true;
 }
 
+static void read_block(struct bundle *bundle)
+{
+    struct slice block;
+    if (!spool_read(&bundle->reader, &block, &bundle->failure))
+        return;
+    while (block.size) {
+        ARRAY_RESERVE(bundle->items, bundle->capacity, bundle->count + 1);
+        struct bundled_row *row = &bundle->items[bundle->count++];
+        /* Clearing all of it would take as long as unpacking it. */
+        row->row = NULL;
+        row->is_only_expected = false;
+        row->group = row->packed = row->shredded.bytes = (struct slice){0};
+        row->item = parquet_block_take(&block);
+    }
+}
+
 static void work_on_bundle(struct task *task)
 {
     struct bundle *bundle = (struct bundle *)task;
-    struct output_columns *columns = &bundle->rows.columns;
+    if (bundle->has_block)
+        read_block(bundle);
+    struct output_columns *columns = &bundle->worker.rows.columns;
     for (struct bundled_row *item = bundle->items; item < bundle->items + bundle->count; item++) {
         if (item->is_only_expected)
             continue;
         load(bundle, item);
         bool is_done = columns->is_settled
-                           ? parquet_rows_try(&bundle->rows, &bundle->arena, &item->shredded)
+                           ? parquet_rows_try(&bundle->worker.rows, &bundle->arena, &item->shredded)
                            : pack(bundle, item);
-        item->is_ready = time_trial_is_quiet(&bundle->trial) && is_done;
+        item->is_ready = time_trial_is_quiet(&bundle->worker.trial) && is_done;
     }
 }
 
 static void report_to_writer(const struct bundle *bundle, struct writer *writer)
 {
-    for (size_t i = 0; i < writer->pick.count; i++)
-        writer->picked[i] |= bundle->writer.picked[i];
+    parquet_worker_report(&bundle->worker, writer);
     if (!*writer->ambiguous.text)
-        writer->ambiguous = bundle->writer.ambiguous;
+        writer->ambiguous = bundle->worker.writer.ambiguous;
+}
+
+/* Another core has often made them. */
+ALWAYS_INLINE void prefetch_results(const struct bundled_row *items, size_t count, size_t index)
+{
+    enum {
+        BYTES_AHEAD = 6,
+        ITEMS_AHEAD = 12
+    };
+    if (index + ITEMS_AHEAD >= count)
+        return;
+    __builtin_prefetch(&items[index + ITEMS_AHEAD].is_ready);
+    __builtin_prefetch(&items[index + ITEMS_AHEAD].shredded);
+    const struct bundled_row *item = &items[index + BYTES_AHEAD];
+    const char *bytes = item->packed.data ? item->packed.data : item->shredded.bytes.data;
+    for (size_t line = 0; bytes && line < 3; line++)
+        __builtin_prefetch(bytes + line * CACHE_LINE);
 }
 
 static bool give_back(struct row_bundles *bundles, struct bundle *bundle, struct error *error)
 {
-    bool has_news = bundle->rows.columns.has_news;
+    bool has_news = bundle->worker.rows.columns.has_news;
     size_t count = bundle->count;
     if (bundle->is_open)
         report_to_writer(bundle, &bundles->rows->places->sink->writer);
     bundle->count = bundle->size = 0;
     bundle->given_edits = NULL;
+    bundle->has_block = false;
+    if (bundle->failure.kind) {
+        *error = bundle->failure;
+        return false;
+    }
     for (size_t i = 0; i < count; i++) {
         struct bundled_row *item = &bundle->items[i];
-        item->is_ready &= !has_news;
+        prefetch_results(bundle->items, count, i);
+        if (has_news)
+            item->is_ready = false;
         if (item->is_only_expected)
             parquet_rows_expect(bundles->rows, item->row);
         else if (!bundles->take(bundles->owner, item, error))
@@ -241,30 +273,68 @@ static size_t rough_size(const struct bundled_row *bundled)
     return size;
 }
 
-static bool is_worth_bundling(const struct row_bundles *bundles, const struct bundled_row *row)
+static bool is_worth_bundling(const struct row_bundles *bundles)
 {
     return bundles->count && bundles->added > ROWS_BEFORE_BUNDLES &&
-           bundles->rows->columns.count <= MOST_COLUMNS && rough_size(row) <= BUNDLE_SIZE;
+           bundles->rows->columns.count <= MOST_COLUMNS;
+}
+
+static struct bundle *bundle_to_fill(struct row_bundles *bundles)
+{
+    if (UNLIKELY(!bundles->ring.count))
+        task_ring_init(&bundles->ring, bundles->count, sizeof(struct bundle));
+    return task_ring_next(&bundles->ring);
+}
+
+static bool start_bundle(struct row_bundles *bundles, struct bundle *bundle, struct error *error)
+{
+    struct task_ring *ring = &bundles->ring;
+    if (!bundle->is_open)
+        parquet_worker_init(&bundle->worker, bundles->rows);
+    bundle->is_open = true;
+    output_columns_copy(&bundle->worker.rows.columns, &bundles->rows->columns);
+    task_ring_start(ring, work_on_bundle);
+    return !task_ring_is_full(ring) || give_back(bundles, task_ring_take(ring), error);
 }
 
 bool row_bundles_add(struct row_bundles *bundles, const struct bundled_row *row,
                      struct error *error)
 {
-    struct task_ring *ring = &bundles->ring;
     bundles->added++;
-    if (UNLIKELY(!is_worth_bundling(bundles, row)))
+    if (UNLIKELY(!is_worth_bundling(bundles) || rough_size(row) > BUNDLE_SIZE))
         return row_bundles_drain(bundles, error) && bundles->take(bundles->owner, row, error);
-    if (UNLIKELY(!ring->count))
-        task_ring_init(ring, bundles->count, sizeof(struct bundle));
-    struct bundle *bundle = task_ring_next(ring);
+    struct bundle *bundle = bundle_to_fill(bundles);
     copy_in(bundle, row);
-    if (LIKELY(bundle->size < BUNDLE_SIZE))
-        return true;
-    if (!bundle->is_open)
-        open_bundle(bundle, bundles->rows);
-    output_columns_copy(&bundle->rows.columns, &bundles->rows->columns);
-    task_ring_start(ring, work_on_bundle);
-    return !task_ring_is_full(ring) || give_back(bundles, task_ring_take(ring), error);
+    return LIKELY(bundle->size < BUNDLE_SIZE) || start_bundle(bundles, bundle, error);
+}
+
+static bool take_block(struct row_bundles *bundles, const struct spool *spool, uint64_t offset,
+                       struct error *error)
+{
+    struct spool_reader reader = {.spool = spool, .offset = offset, .read_size = 1};
+    struct slice block;
+    bool is_taken = spool_read(&reader, &block, error);
+    while (is_taken && block.size) {
+        struct bundled_row row = {.item = parquet_block_take(&block)};
+        is_taken = bundles->take(bundles->owner, &row, error);
+    }
+    spool_reader_release(&reader);
+    return is_taken;
+}
+
+bool row_bundles_add_block(struct row_bundles *bundles, const struct spool *spool, uint64_t offset,
+                           size_t size, struct error *error)
+{
+    bundles->added++;
+    if (!is_worth_bundling(bundles) || size > LARGEST_BLOCK)
+        return row_bundles_drain(bundles, error) && take_block(bundles, spool, offset, error);
+    struct bundle *bundle = bundle_to_fill(bundles);
+    assert(!bundle->count);
+    bundle->has_block = true;
+    bundle->reader.spool = spool;
+    bundle->reader.offset = offset;
+    bundle->reader.read_size = 1; /* So no more than the block is read. */
+    return start_bundle(bundles, bundle, error);
 }
 
 void row_bundles_expect(struct row_bundles *bundles, const struct row *row)

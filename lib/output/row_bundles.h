@@ -11,6 +11,7 @@
 
 #include "base/task_ring.h"
 #include "output/parquet_rows.h"
+#include "store/spool.h"
 
 /* All of it is borrowed. */
 struct bundled_row {
@@ -49,6 +50,11 @@ void row_bundles_release(struct row_bundles *bundles);
 /* Set the members up to `group`. This may give back any of the rows so far. */
 bool row_bundles_add(struct row_bundles *bundles, const struct bundled_row *row,
                      struct error *error);
+
+/* The same for the items of a block (output/parquet_rows.h) of about `size` bytes, which a task
+ * reads from the spool. Drain before the first, and again before the spool changes. */
+bool row_bundles_add_block(struct row_bundles *bundles, const struct spool *spool, uint64_t offset,
+                           size_t size, struct error *error);
 
 /* As parquet_rows_expect, once the rows before it have been given back. */
 void row_bundles_expect(struct row_bundles *bundles, const struct row *row);

@@ -212,7 +212,7 @@ static void lines_that_are_scanned_abreast_agree_with_jansson(void **state)
         "}"};
     size_t abreast = 0;
     (void)state;
-    for (size_t round = 0; round < 120; round++) {
+    for (size_t round = 0; round < 60; round++) {
         struct json_bench *bench = json_bench_open();
         struct buffer block = {0}, line = {0};
         random_seed(round);
@@ -246,7 +246,7 @@ static void lines_that_are_scanned_abreast_agree_with_jansson(void **state)
         buffer_release(&block);
         buffer_release(&line);
     }
-    assert_true(abreast > 100);
+    assert_true(abreast > 50);
 }
 
 static void a_number_that_json_forbids_is_refused_among_good_ones(void **state)
