@@ -4,6 +4,53 @@
 
 #define CONSEQUENCE "if a part of the log was left out, the table lacks its changes"
 
+/* The verdicts */
+
+bool gaps_begin_is_replayed(const struct sequence *sequence, struct slice position, int64_t time)
+{
+    return position.size && slice_compare(position, buffer_slice(&sequence->reached.bytes)) < 0 &&
+           time <= sequence->newest_time;
+}
+
+bool gaps_report_headless(struct context *context, const struct record *record, struct slice name,
+                          enum interrupted interrupted, struct error *error)
+{
+    struct error gap;
+    error_write(&gap, ERROR_DATA, "this commit ends the transaction %s, whose beginning is missing",
+                phrase_quoted(name).text);
+    record_locate(record, &gap);
+    if (interrupted == INTERRUPTED_BY_ID)
+        return error_data(error,
+                          "%s, as is the end of the one before; read the log from a begin record, "
+                          "such as the one at --position",
+                          gap.message);
+    context_warn(context, "%s; " CONSEQUENCE "%s", gap.message,
+                 interrupted ? ", and has only the start of the one before" : "");
+    return true;
+}
+
+void gaps_report_passed(struct context *context, const struct record *record, struct slice name)
+{
+    struct error gap;
+    error_write(&gap, ERROR_DATA,
+                "the log has gone past the transaction %s, whose end never came, so none of it was "
+                "applied",
+                phrase_quoted(name).text);
+    if (record)
+        record_locate(record, &gap);
+    context_warn(context, "%s; " CONSEQUENCE, gap.message);
+}
+
+void gaps_report_bare_rows(struct context *context)
+{
+    context_warn(context,
+                 "the log starts with no begin record, so its first changes were applied as they "
+                 "came; if it starts within a transaction, the table has only a part of that, so "
+                 "read the log from a begin record");
+}
+
+/* Watching a sequence */
+
 void gaps_break_off(struct sequence *sequence)
 {
     struct gaps *gaps = &sequence->gaps;
@@ -21,9 +68,7 @@ void gaps_begin(struct sequence *sequence, const struct change *begin)
     position->size = 0;
     if (!gaps->is_watching || !begin->position.size || !position_add(position, begin->position))
         return;
-    gaps->is_replay =
-        slice_compare(buffer_slice(position), buffer_slice(&sequence->reached.bytes)) < 0 &&
-        begin->time <= sequence->newest_time;
+    gaps->is_replay = gaps_begin_is_replayed(sequence, buffer_slice(position), begin->time);
     gaps->is_named_by_position = !begin->transaction.size;
     if (gaps->is_named_by_position)
         buffer_add(&sequence->transaction, begin->position);
@@ -58,17 +103,6 @@ void gaps_pass_commit(struct sequence *sequence, const struct change *commit)
     mend(&sequence->gaps, commit);
 }
 
-static void warn_of_broken(struct sequence *sequence, const struct record *record)
-{
-    struct buffer *broken = &sequence->gaps.broken;
-    context_warn(sequence->context,
-                 "%s:%llu: the log has gone past the transaction %s, whose end never came, so none "
-                 "of it was applied; " CONSEQUENCE,
-                 record->origin->file, record_line(record),
-                 phrase_quoted(buffer_slice(broken)).text);
-    broken->size = 0;
-}
-
 bool gaps_check_commit(struct sequence *sequence, const struct record *record,
                        const struct change *commit, struct error *error)
 {
@@ -77,22 +111,14 @@ bool gaps_check_commit(struct sequence *sequence, const struct record *record,
         return true;
     mend(gaps, commit);
     if (gaps->broken.size)
-        warn_of_broken(sequence, record);
+        gaps_report_passed(sequence->context, record, buffer_slice(&gaps->broken));
+    gaps->broken.size = 0;
     if (sequence->is_open && !ends_another(sequence, commit))
         return true;
-
-    struct error gap;
-    error_write(&gap, ERROR_DATA, "this commit ends the transaction %s, whose beginning is missing",
-                phrase_quoted(name_of(commit)).text);
-    record_locate(record, &gap);
-    if (sequence->is_open && !gaps->is_named_by_position)
-        return error_data(error,
-                          "%s, as is the end of the one before; read the log from a begin record, "
-                          "such as the one at --position",
-                          gap.message);
-    context_warn(sequence->context, "%s; " CONSEQUENCE "%s", gap.message,
-                 sequence->is_open ? ", and has only the start of the one before" : "");
-    return true;
+    enum interrupted interrupted = INTERRUPTED_NONE;
+    if (sequence->is_open)
+        interrupted = gaps->is_named_by_position ? INTERRUPTED_BY_POSITION : INTERRUPTED_BY_ID;
+    return gaps_report_headless(sequence->context, record, name_of(commit), interrupted, error);
 }
 
 void gaps_finish(struct sequence *sequence, bool is_saved)
@@ -107,8 +133,5 @@ void gaps_finish(struct sequence *sequence, bool is_saved)
                      "applied; " CONSEQUENCE,
                      phrase_quoted(broken).text);
     if (gaps->is_watching && gaps->has_bare_rows && is_saved && !sequence->context->is_resumed)
-        context_warn(sequence->context,
-                     "the log starts with no begin record, so its first changes were applied as "
-                     "they came; if it starts within a transaction, the table has only a part of "
-                     "that, so read the log from a begin record");
+        gaps_report_bare_rows(sequence->context);
 }

@@ -38,4 +38,24 @@ bool gaps_check_commit(struct sequence *sequence, const struct record *record,
 /* At the end of input. */
 void gaps_finish(struct sequence *sequence, bool is_saved);
 
+/* The verdicts themselves, which --into comes to as well. */
+
+/* Whether a begin record shows its transaction to be a replay. `position` is bytes that sort. */
+bool gaps_begin_is_replayed(const struct sequence *sequence, struct slice position, int64_t time);
+
+/* Whether another transaction was open, and how the log shows that it is another. */
+enum interrupted {
+    INTERRUPTED_NONE,
+    INTERRUPTED_BY_POSITION,
+    INTERRUPTED_BY_ID
+};
+
+/* The commit in `record` has had no begin. That fails if IDs prove it, and else only warns. */
+bool gaps_report_headless(struct context *context, const struct record *record, struct slice name,
+                          enum interrupted interrupted, struct error *error);
+
+/* A later transaction has committed, in `record` unless that is NULL, and this one never did. */
+void gaps_report_passed(struct context *context, const struct record *record, struct slice name);
+void gaps_report_bare_rows(struct context *context);
+
 #endif

@@ -160,14 +160,11 @@ static struct slice id_of(const struct change *change)
     return change->op == CHANGE_BEGIN ? change->position : change->commit_start;
 }
 
-/* A begin record has the position of its commit. */
 static bool tail_is_replayed(const struct backlog *self)
 {
-    const struct sequence *sequence = self->sequence;
-    struct slice position = buffer_slice(&self->tail.position);
-    return self->tail.is_framed && self->tail.waiting < 0 && position.size &&
-           slice_compare(position, buffer_slice(&sequence->reached.bytes)) < 0 &&
-           self->tail.time <= sequence->newest_time;
+    return self->tail.is_framed && self->tail.waiting < 0 &&
+           gaps_begin_is_replayed(self->sequence, buffer_slice(&self->tail.position),
+                                  self->tail.time);
 }
 
 static void add_tail_to_waiting(struct backlog *self)
@@ -238,19 +235,10 @@ static bool follow_commit(struct backlog *self, const struct record *record,
     self->tail.is_open = false;
     if (has_start || !is_new_commit(self, commit))
         return true;
-    struct error gap;
-    error_write(&gap, ERROR_DATA, "this commit ends the transaction %s, whose beginning is missing",
-                phrase_quoted(id).text);
-    record_locate(record, &gap);
-    if (was_open && first->transaction.size)
-        return error_data(error,
-                          "%s, as is the end of the one before; read the log from a begin record, "
-                          "such as the one at --position",
-                          gap.message);
-    context_warn(self->sequence->context,
-                 "%s; if a part of the log was left out, the table lacks its changes%s",
-                 gap.message, was_open ? ", and has only the start of the one before" : "");
-    return true;
+    enum interrupted interrupted = INTERRUPTED_NONE;
+    if (was_open)
+        interrupted = first->transaction.size ? INTERRUPTED_BY_ID : INTERRUPTED_BY_POSITION;
+    return gaps_report_headless(self->sequence->context, record, id, interrupted, error);
 }
 
 /* For any change but a commit. False if it is of another table. */
@@ -505,11 +493,7 @@ static bool still_waits(struct backlog *self, size_t index, bool has_moved)
         return false;
     if (!waiting->is_framed || !has_moved)
         return true;
-    context_warn(
-        self->sequence->context,
-        "the log has gone past the transaction %s, whose end never came, so none of it was "
-        "applied; if a part of the log was left out, the table lacks its changes",
-        phrase_quoted(waiting->id).text);
+    gaps_report_passed(self->sequence->context, NULL, waiting->id);
     return false;
 }
 
@@ -518,10 +502,7 @@ bool backlog_settle(struct backlog *self, bool has_moved, struct error *error)
     if (self->tail.is_open && !keep_tail(self, error))
         return false;
     if (self->has_bare_rows && !self->ledger->last_run)
-        context_warn(self->sequence->context,
-                     "the log starts with no begin record, so its first changes were applied as "
-                     "they came; if it starts within a transaction, the table has only a part of "
-                     "that, so read the log from a begin record");
+        gaps_report_bare_rows(self->sequence->context);
     size_t kept = 0;
     for (size_t i = 0; i < self->waiting_count; i++) {
         bool waits = still_waits(self, i, has_moved), was_stored = i < self->stored_count;
