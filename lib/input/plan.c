@@ -168,11 +168,13 @@ static struct parsed_column describe_parsed(const struct plan *plan, size_t inde
 {
     enum column_type type = plan->request.columns[index].type;
     bool is_time = type == COLUMN_TIME || type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND;
+    bool is_ordered = type == COLUMN_ORDERED || type == COLUMN_SORTED;
     return (struct parsed_column){
         .index = (uint32_t)index,
         .takes_null = plan->request.columns[index].need != NEED_VALUE,
         .takes_anything = type == COLUMN_VALUE,
-        .takes_numbers = type == COLUMN_NUMBER || type == COLUMN_ORDERED || type == COLUMN_SORTED,
+        .takes_numbers = type == COLUMN_NUMBER || is_ordered,
+        .takes_times = is_ordered && time_format_takes_usual(&plan->time_format),
         .is_computed = request_computed(&plan->request, index) != NULL,
         .is_usual_time = is_time && time_format_takes_usual(&plan->time_format)};
 }

@@ -25,10 +25,11 @@ ALWAYS_INLINE void add_big_endian(struct buffer *out, uint64_t number, size_t si
     out->size += size;
 }
 
+/* The first eight bytes are written at once, or comparing them would have to wait. */
 void order_add_time(struct buffer *out, int64_t time)
 {
-    buffer_add_byte(out, TAG_TIME);
-    add_big_endian(out, ordered_bits(time), 8);
+    add_big_endian(out, (uint64_t)TAG_TIME << 56 | ordered_bits(time) >> 8, 8);
+    buffer_add_byte(out, (char)time);
 }
 
 /* The first 18 significant digits, and their count in all. Any more go to `rest`. */

@@ -61,13 +61,21 @@ static bool check_for_nulls(struct column_walk walk, struct parsed_column column
     return true;
 }
 
+static bool starts_with_time(const struct decoder *decoder, const struct run *run,
+                             struct parsed_column column)
+{
+    int64_t time;
+    return time_parse_usual(&decoder->context.time_format, &decoder->time_caches[column.index],
+                            &run_entry(run, 0)->cells[column.index].value, &time);
+}
+
 static bool parse_columns(struct decoder *decoder, const struct run *run)
 {
     bool is_whole = true;
     for (size_t i = 0; i < decoder->plan->parsed_count; i++) {
         struct parsed_column column = decoder->plan->parsed[i];
         struct column_walk walk = walk_column(run, column.index);
-        if (column.is_usual_time)
+        if (column.is_usual_time || (column.takes_times && starts_with_time(decoder, run, column)))
             is_whole &= parse_times(walk, column.takes_null, &decoder->context.time_format,
                                     decoder->time_caches[column.index]);
         else if (column.takes_numbers)
