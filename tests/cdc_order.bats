@@ -356,6 +356,11 @@ many_changes() {
             ecdc-apply --state "$dialect-$size" --position | diff position -
             head -n 100 log | ecdc-apply -q -k id --state "$dialect-$size" | diff expected -
         done
+        for mode in --scd2 --history; do
+            ecdc-apply -q -k id $mode --as-of 2100-01-01 log >expected
+            [ "$(wc -l <expected)" -gt 3 ]
+            ETIDE_BLOCK_SIZE=700 ecdc-apply -q -j 2 -k id $mode log | diff expected -
+        done
     done
 }
 

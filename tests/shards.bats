@@ -81,6 +81,20 @@ TIMED='-t t --time-format s -k user'
     alike 0 "$job --merge first"
 }
 
+@test "histories, with versions that come again, that tie and that return" {
+    job="ededup-upsert $SIDES $TIMED --delete-when gone --set 't=t - t % 3000' --set 'n=n % 2' --set 'v=n % 3'"
+    alike 0 "$job --history events events"
+    grep -c 'went back to a version' one/stderr | same 1
+    alike 0 "$job --history --order n events events"
+    alike 0 "$job --history --merge partial events"
+    alike 0 "ededup-upsert $SIDES $TIMED --delete-when gone --scd2 --to csv events events"
+}
+
+@test "a history's shards give up what they have written when memory runs short" {
+    seq 90000 | sed "s/.*/{\"k\":&,\"t\":1,\"text\":\"$(printf '%0200d' 0)\"}/" >large
+    ETIDE_SHARD_AFTER=1 ededup-upsert -j 2 -k k -t t --time-format s --history --memory 40M large large | wc -l | same 90000
+}
+
 @test "an upsert's aggregates keep the order of arrival across a split and a state" {
     alike 0 "for batch in 1 2; do
         ededup-upsert $SIDES -k user --merge aggregate -a collect:n,a=first:t,z=last:t --state st --batch \$batch events || exit

@@ -14,6 +14,9 @@ struct field_list {
     size_t count, capacity;
     bool from_columns;  /* Names match whatever their case, as a CSV header's do. */
     bool keeps_repeats; /* A header's repeated names are not made distinct. */
+    /* If not 0, a scanner has listed them. Its lists with this number have the same names, and in
+     * JSON the same text between their values. */
+    uint32_t layout;
     struct arena arena;
 };
 

@@ -94,13 +94,49 @@ ALWAYS_INLINE struct slice spelling_in(const struct record *record, const struct
     return slice_between(text.data - quote - name_size, slice_end(text) + quote);
 }
 
-bool record_keep_fields(struct rebuilder *rebuilder, const struct record *original,
-                        const struct field_list *fields, struct record *record)
+static inline bool can_keep(const struct rebuilder *rebuilder, const struct record *original,
+                            const struct field_list *fields)
 {
     const struct shape *shape = original->shape;
     if (!fields->count || (shape != &shape_unlisted && shape != rebuilder->before))
         return false;
-    if (shape->delimiter && !record_is_plain_csv(original))
+    return !shape->delimiter || record_is_plain_csv(original);
+}
+
+static inline struct record rebuilt(const struct rebuilder *rebuilder,
+                                    const struct record *original, struct slice text)
+{
+    return (struct record){.data = text.data,
+                           .size = (uint32_t)text.size,
+                           .line = original->line,
+                           .shape = original->shape == &shape_unlisted ? original->shape
+                                                                       : rebuilder->after,
+                           .origin = original->origin};
+}
+
+bool record_keep_stretch(const struct rebuilder *rebuilder, const struct record *original,
+                         const struct field_list *fields, struct arena *arena,
+                         struct record *record)
+{
+    if (!can_keep(rebuilder, original, fields))
+        return false;
+    struct slice last = spelling_in(original, &fields->items[fields->count - 1]);
+    struct slice text = slice_between(spelling_in(original, fields->items).data, slice_end(last));
+    if (!original->shape->delimiter) {
+        char *object = arena_alloc(arena, text.size + strlen("{}"));
+        *object = '{';
+        *slice_copy(object + 1, text) = '}';
+        text = (struct slice){object, text.size + strlen("{}")};
+    }
+    *record = rebuilt(rebuilder, original, text);
+    return true;
+}
+
+bool record_keep_fields(struct rebuilder *rebuilder, const struct record *original,
+                        const struct field_list *fields, struct record *record)
+{
+    const struct shape *shape = original->shape;
+    if (!can_keep(rebuilder, original, fields))
         return false;
     rebuilder->text.size = 0;
     char *start = buffer_reserve(&rebuilder->text, original->size), *to = start;
@@ -120,11 +156,7 @@ bool record_keep_fields(struct rebuilder *rebuilder, const struct record *origin
     to = slice_copy(to, run);
     if (!shape->delimiter)
         *to++ = '}';
-    *record = (struct record){.data = start,
-                              .size = (uint32_t)(to - start),
-                              .line = original->line,
-                              .shape = shape == &shape_unlisted ? shape : rebuilder->after,
-                              .origin = original->origin};
+    *record = rebuilt(rebuilder, original, slice_between(start, to));
     return true;
 }
 

@@ -29,6 +29,11 @@ bool record_is_plain_csv(const struct record *record);
 bool record_keep_fields(struct rebuilder *rebuilder, const struct record *original,
                         const struct field_list *fields, struct record *record);
 
+/* The same where those fields were neighbours. The record borrows from the original or `arena`. */
+bool record_keep_stretch(const struct rebuilder *rebuilder, const struct record *original,
+                         const struct field_list *fields, struct arena *arena,
+                         struct record *record);
+
 /* A short cut to the same record, for an edit that sets these fields: it appends them to the text
  * as it stands. False, with nothing done, unless record_rebuild has last seen this shape gain just
  * those, and would change nothing else of the text. */

@@ -39,6 +39,7 @@ void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struc
     scanner->end = slice_end(block);
     scanner->line = 0;
     json_outline_clear(&scanner->json.outline);
+    scanner->csv.last_row.separators = NULL;
     if (dialect->syntax == SYNTAX_CSV)
         csv_scanner_begin(&scanner->csv, scanner->kernels, dialect, block, arena);
     if (dialect->syntax == SYNTAX_JSON_LINES)
@@ -48,6 +49,27 @@ void scanner_begin(struct scanner *scanner, const struct dialect *dialect, struc
 struct slice scanner_raw(const struct scanner *scanner)
 {
     return scanner->dialect->syntax == SYNTAX_CSV ? scanner->csv.raw : scanner->raw;
+}
+
+static inline bool knows_fields(struct scanner *scanner, const struct record *record,
+                                struct field_list *fields)
+{
+    if (record->shape->delimiter)
+        return csv_scanner_cells(&scanner->csv, record, fields);
+    return json_outline_find(&scanner->json.outline, record_text(record), fields);
+}
+
+void scanner_list_fields(struct scanner *scanner, const struct record *record,
+                         struct field_list *room, struct field_list *fields)
+{
+    *fields = (struct field_list){0};
+    if (scanner && knows_fields(scanner, record, fields))
+        return;
+    fields_clear(room);
+    fields_add_record(room, record);
+    fields->items = room->items;
+    fields->count = room->count;
+    fields->from_columns = room->from_columns;
 }
 
 uint32_t scanner_lines(const struct scanner *scanner)
@@ -173,6 +195,7 @@ static void scan_json_run(struct scanner *scanner, struct run *run)
 {
     uint64_t signatures[RUN_MOST_RECORDS];
     scanner->json.text = &scanner->block;
+    scanner->json.outline.parts = NULL;
     scanner->at = json_skeletons_scan_run(&scanner->json, scanner->at, run, signatures);
     run_place(run, scanner->line, &shape_unlisted);
     scanner->line += (uint32_t)run->count;

@@ -62,7 +62,7 @@ static inline enum scan_result scanner_next(struct scanner *scanner, struct reco
 }
 
 /* Scans as many of the next records as belong in a run, which may be none, and sets its count. It
- * must have room for RUN_MOST_RECORDS. This leaves scanner_raw and JSON's outline as they were. */
+ * must have room for RUN_MOST_RECORDS. This leaves scanner_raw as it was, and makes no outline. */
 void scanner_next_run(struct scanner *scanner, struct run *run);
 
 /* Scans a copy of `text`, one JSON object in any layout, and sets the record's text and shape. */
@@ -72,6 +72,12 @@ bool scanner_scan_json(struct scanner *scanner, struct slice text, struct record
 /* The same for one that is on one line already, and keeps its blanks. */
 bool scanner_scan_json_line(struct scanner *scanner, struct slice text, struct record *record,
                             struct cell *cells, struct error *error);
+
+/* Has `fields` borrow a record's fields, as fields_add_record gives them. If it is the one that has
+ * just been scanned, they mostly need no second look at its text. They are not to be changed, and
+ * last until the next record, or the next use of `room`. `scanner` may be NULL. */
+void scanner_list_fields(struct scanner *scanner, const struct record *record,
+                         struct field_list *room, struct field_list *fields);
 
 /* The last record as it stands in the block, whether or not it was rewritten. */
 struct slice scanner_raw(const struct scanner *scanner);

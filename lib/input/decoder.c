@@ -29,8 +29,10 @@ struct decoder *decoder_open(const struct plan *plan)
     const struct digester *digester = plan->request.digester;
     if (digester)
         decoder->digester = digester->open(digester);
-    if (digester && digester->use_outline)
-        digester->use_outline(decoder->digester, &decoder->scanner.json.outline);
+    if (digester && digester->use_scanner) {
+        decoder->scanner.json.outline.has_reader = true;
+        digester->use_scanner(decoder->digester, &decoder->scanner);
+    }
     return decoder;
 }
 

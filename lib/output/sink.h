@@ -54,6 +54,14 @@ static inline struct row_formatter *sink_open_formatter(struct sink *sink)
     return sink->formatting ? sink->formatting->open(sink) : NULL;
 }
 
+static inline bool sink_can_format_anywhere(struct sink *sink)
+{
+    struct row_formatter *formatter = sink_open_formatter(sink);
+    if (formatter)
+        formatter->close(formatter);
+    return formatter != NULL;
+}
+
 /* Takes that many rows as its formatters have made them. */
 static inline bool sink_write_text(struct sink *sink, struct slice text, uint64_t rows,
                                    struct error *error)

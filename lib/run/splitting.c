@@ -40,14 +40,6 @@ static bool holds_records(const struct shards *shards, enum division division)
     return division == DIVIDE_ANYHOW && shards->whole->logic->type->sharding->write_held != NULL;
 }
 
-static bool can_format_anywhere(struct sink *sink)
-{
-    struct row_formatter *formatter = sink_open_formatter(sink);
-    if (formatter)
-        formatter->close(formatter);
-    return formatter != NULL;
-}
-
 /* Records that go to another core cost about as much as a lookup in a small table. So with few keys
  * and few rows written, a second thread does more good by decoding: over Parquet with 100 keys,
  * two shards took 0.54 s and one took 0.32 s. */
@@ -76,7 +68,7 @@ static enum division choose_division(const struct shards *shards, size_t input)
         return DIVIDE_NOT;
     /* Of the main input, such shards do little else than format. */
     if (division == DIVIDE_ANYHOW && input == 0 && !holds_records(shards, division) &&
-        !can_format_anywhere(context->main))
+        !sink_can_format_anywhere(context->main))
         return DIVIDE_NOT;
     return division;
 }
@@ -155,6 +147,7 @@ bool shards_finish(struct shards *shards, bool ends_stream, struct error *error)
     }
     if (!shards_catch_up(shards, error))
         return false;
+    shards->whole->context->is_ending |= ends_stream;
     gather(shards, context_has_state(shards->whole->context));
     return true;
 }

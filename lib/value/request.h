@@ -37,7 +37,7 @@ struct computed_column {
 };
 
 struct entry;
-struct json_outline;
+struct scanner;
 
 /* Work on each entry that depends on no other, and that the workers can therefore do. Each thread
  * opens its own. What `digest` returns is put in the entry's first cell, which must be of type
@@ -46,8 +46,8 @@ struct digester {
     void *(*open)(const struct digester *digester);
     const void *(*digest)(void *own, const struct entry *entry, struct arena *arena);
     void (*close)(void *own);
-    /* Optional: gives it the outline of its thread's scanner (format/json/outline.h). */
-    void (*use_outline)(void *own, struct json_outline *outline);
+    /* Optional: gives it its thread's scanner, which knows the fields of the record at hand. */
+    void (*use_scanner)(void *own, struct scanner *scanner);
     bool uses_up_cells; /* Only it reads the cells, so an entry may keep just the first. */
 };
 

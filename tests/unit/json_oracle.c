@@ -91,6 +91,7 @@ static void check_outline(struct json_bench *bench, struct value container)
         json_add_elements(&walked, value_spelling(&container));
     if (json_outline_find(&bench->scanner.json.outline, value_spelling(&container), &inside)) {
         bench->outlined++;
+        bench->in_parts += inside.layout != 0;
         assert_int_equal(inside.count, walked.count);
         for (size_t i = 0; i < walked.count; i++) {
             assert_true(slice_equal(inside.items[i].name, walked.items[i].name));
@@ -148,6 +149,7 @@ void json_bench_check(struct json_bench *bench, struct buffer *block)
         struct error error;
         bench->scanner.json.outline.is_wanted =
             !bench->takes_runs && (bench->good + bench->bad) % 3 != 2;
+        bench->scanner.json.outline.wants_arrays = bench->wants_arrays;
         enum scan_result result = scanner_next(&bench->scanner, &record, cells, &error);
         check_line(bench, &rest, result == SCAN_RECORD ? &record : NULL, cells);
         if (bench->takes_runs)
@@ -161,6 +163,7 @@ struct json_bench *json_bench_open(void)
     shape_table_init(&bench->shapes);
     scanner_init(&bench->scanner, kernels_for(machine_instructions()),
                  (struct text_list){columns, COUNT_OF(columns)}, bench->seen, &bench->shapes);
+    bench->scanner.json.outline.has_reader = true;
     return bench;
 }
 

@@ -14,7 +14,8 @@ struct json_bench {
     size_t good, bad;
     size_t outlined; /* The containers that were found in an outline. */
     bool takes_runs; /* Set it to scan runs where there are any, and to want no outline. */
-    size_t in_runs;
+    bool wants_arrays;
+    size_t in_runs, in_parts; /* Lines, and containers that a skeleton's parts had. */
     bool seen[];
 };
 

@@ -160,7 +160,7 @@ static void lines_of_a_few_skeletons_agree_with_jansson_whatever_their_values(vo
                                         "{\"a_name_longer_than_sixteen\":*,\"caf\\u00e9\":*}",
                                         "{\"a_name_longer_than_sixtoon\":*,\"}:{\":*}",
                                         "{}"};
-    size_t in_runs = 0;
+    size_t in_runs = 0, in_parts = 0;
     (void)state;
     for (size_t round = 0; round < 100; round++) {
         struct json_bench *bench = json_bench_open();
@@ -174,14 +174,16 @@ static void lines_of_a_few_skeletons_agree_with_jansson_whatever_their_values(vo
             buffer_add(&block, buffer_slice(&line));
             buffer_add(&block, round % 4 ? SLICE("\n") : SLICE("\r\n"));
         }
-        bench->takes_runs = true;
+        bench->takes_runs = round % 3 != 0;
+        bench->wants_arrays = round % 6 == 0;
         json_bench_check(bench, &block);
+        in_parts += bench->in_parts;
         in_runs += bench->in_runs;
         json_bench_close(bench);
         buffer_release(&block);
         buffer_release(&line);
     }
-    assert_true(in_runs > 5000);
+    assert_true(in_runs > 3000 && in_parts > 2000);
 }
 
 /* Numbers and strings of every length up to past what one vector comparison takes. */

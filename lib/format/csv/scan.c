@@ -128,6 +128,7 @@ void csv_scanner_release(struct csv_scanner *scanner)
     csv_judge_release(&scanner->judge);
     csv_row_release(&scanner->row);
     fields_release(&scanner->fields);
+    fields_release(&scanner->last_row.cells);
     buffer_release(&scanner->rewritten);
 }
 
@@ -263,7 +264,49 @@ enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, st
             cells[i].value =
                 csv_cell_value(cell_at(text, record, separators, (size_t)index, count), shape);
     }
+    scanner->last_row.data = record->data;
+    scanner->last_row.separators = separators;
     return SCAN_RECORD;
+}
+
+/* Layouts count down, so that they meet none of JSON's. */
+NEVER_INLINE void name_cells(struct csv_last_row *row, const struct shape *shape)
+{
+    struct text_list names = shape->distinct.count ? shape->distinct : shape->names;
+    row->shape = shape;
+    row->cells.count = 0;
+    row->cells.layout = (row->cells.layout - 1) | (uint32_t)INT32_MIN;
+    for (size_t i = 0; i < names.count; i++)
+        fields_add(&row->cells, names.items[i], value_null());
+}
+
+bool csv_scanner_cells(struct csv_scanner *scanner, const struct record *record,
+                       struct field_list *cells)
+{
+    struct csv_last_row *row = &scanner->last_row;
+    const struct shape *shape = record->shape;
+    if (!row->separators || record->data != row->data || shape != scanner->dialect->shape)
+        return false;
+    if (UNLIKELY(shape != row->shape))
+        name_cells(row, shape);
+    const char *text = scanner->block.data, *start = record->data;
+    struct field *fields = row->cells.items;
+    struct value plain = {.type = VALUE_CELL, .flags = csv_number_flags(shape)};
+    bool has_nulls = shape->nulls.count > 0;
+    for (size_t i = 0, count = row->cells.count; i < count; i++) {
+        const char *end = i + 1 < count ? text + row->separators[i] : record->data + record->size;
+        plain.data = start;
+        plain.size = (uint32_t)(end - start);
+        fields[i].value = plain;
+        if (UNLIKELY(has_nulls || start == end || *start == '"'))
+            fields[i].value = csv_cell_value(slice_between(start, end), shape);
+        start = end + 1;
+    }
+    cells->items = fields;
+    cells->count = row->cells.count;
+    cells->from_columns = true;
+    cells->layout = row->cells.layout;
+    return true;
 }
 
 /* Moves past a row's unusual bytes, if all are valid UTF-8. */

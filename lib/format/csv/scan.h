@@ -27,6 +27,14 @@ enum {
     CSV_INDEXES,
 };
 
+/* The last regular row that csv_scan gave, for csv_scanner_cells. */
+struct csv_last_row {
+    const char *data;
+    const uint32_t *separators; /* NULL if this block has had none. */
+    struct field_list cells;
+    const struct shape *shape; /* Whose names those have. */
+};
+
 /* Zero it to begin. */
 struct csv_scanner {
     const struct dialect *dialect;
@@ -42,6 +50,7 @@ struct csv_scanner {
     struct csv_row row;
     struct field_list fields;
     struct buffer rewritten;
+    struct csv_last_row last_row;
 };
 
 void csv_scanner_begin(struct csv_scanner *scanner, const struct kernels *kernels,
@@ -52,6 +61,11 @@ void csv_scanner_set_layout(struct csv_scanner *scanner, const struct csv_layout
 
 enum scan_result csv_scan(struct csv_scanner *scanner, struct record *record, struct cell *cells,
                           struct error *error);
+
+/* If csv_scan has just given this record as it stood, `cells`, zeroed, borrows what csv_add_cells
+ * would make of it, until the next record. */
+bool csv_scanner_cells(struct csv_scanner *scanner, const struct record *record,
+                       struct field_list *cells);
 
 /* Adds to an empty run the next rows that need nothing but cutting up. */
 void csv_scan_run(struct csv_scanner *scanner, struct run *run);

@@ -1,5 +1,5 @@
 /* The parts of a skeleton (format/json/skeleton.h), and the steps of checking a line against them.
- * This is private to skeleton.c and abreast.c. */
+ * This is private to skeleton.c, abreast.c and parts.c. */
 #ifndef ETIDE_FORMAT_JSON_GAP_H
 #define ETIDE_FORMAT_JSON_GAP_H
 
@@ -21,6 +21,7 @@ struct json_skeleton {
     uint64_t signature;
     size_t closing_size; /* Of what the last gap has before any blanks and the newline. */
     struct json_span *spans;
+    struct json_parts *parts; /* NULL if the outline has no reader. */
 };
 
 struct json_gap {
@@ -72,6 +73,15 @@ ALWAYS_INLINE struct value json_value_between(const char *start, const char *end
         return value_of(VALUE_STRING, slice_between(start + 1, end - 1));
     enum value_type type = types[(unsigned char)*start];
     return value_of(type ? type : VALUE_NUMBER, slice_between(start, end));
+}
+
+/* Where a value lies in a line whose `count` gaps have these starts. */
+struct json_span json_span_of(const char *const *starts, size_t count, const struct value *value);
+
+static inline void json_mark_escape(struct value *value)
+{
+    if (value->type == VALUE_STRING && memchr(value->data, '\\', value->size))
+        value->flags = VALUE_ESCAPED;
 }
 
 void json_mark_escapes(struct cell *cells, size_t count);

@@ -2,11 +2,12 @@
  * reader that goes all through nested records takes them from here, and need not walk the text.
  *
  * Containers at one depth never overlap, so the values of each are consecutive in that depth's
- * list. All of it lasts until the scanner's next record. */
+ * list. A line that fits a skeleton has that one's parts instead (format/json/parts.h). All of it
+ * lasts until the scanner's next record. */
 #ifndef ETIDE_FORMAT_JSON_OUTLINE_H
 #define ETIDE_FORMAT_JSON_OUTLINE_H
 
-#include "format/fields.h"
+#include "format/json/parts.h"
 
 enum {
     JSON_OUTLINE_DEPTH = 5,      /* What lies deeper is left out. */
@@ -20,7 +21,11 @@ struct json_container {
 
 /* Zero it to begin. */
 struct json_outline {
-    bool is_wanted; /* Its reader may change this between records. */
+    bool has_reader; /* Skeletons are then learnt with their parts. */
+    /* Its reader may change these between records: whether lines that fit no skeleton get one, and
+     * whether arrays are in those of the others. An array's length then makes another skeleton. */
+    bool is_wanted, wants_arrays;
+    struct json_parts *parts; /* Or NULL. */
     struct field_list levels[JSON_OUTLINE_DEPTH];
     struct json_container *containers; /* In the order in which they end. */
     size_t count, capacity;
@@ -37,6 +42,8 @@ size_t json_outline_search(const struct json_outline *outline, const char *end);
 static inline bool json_outline_find(struct json_outline *outline, struct slice text,
                                      struct field_list *inside)
 {
+    if (LIKELY(outline->parts))
+        return json_parts_find(outline->parts, text, inside);
     /* Readers mostly ask for them in turn. */
     size_t index = outline->found + 1;
     if (index >= outline->count || outline->containers[index].end != slice_end(text))
@@ -58,6 +65,7 @@ static inline void json_outline_clear(struct json_outline *outline)
     for (size_t i = 0; i < JSON_OUTLINE_DEPTH; i++)
         outline->levels[i].count = 0;
     outline->count = 0;
+    outline->parts = NULL;
 }
 
 /* The list for the values of a container, or NULL if they are not noted. The record has depth 1. */

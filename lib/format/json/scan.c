@@ -496,16 +496,20 @@ const char *json_scan_line(struct json_scanner *scanner, const struct json_text 
                            const char *at, struct cell *cells, struct slice *object)
 {
     scanner->text = text;
-    if (scanner->outline.is_wanted || scanner->outline.count)
-        json_outline_clear(&scanner->outline);
-    if (scanner->outline.is_wanted)
-        return scan_any_line(scanner, at, cells, object);
+    bool is_outline_wanted = scanner->outline.is_wanted;
+    scanner->outline.is_wanted =
+        false; /* The skeletons scan some values, which are no part of it. */
+    scanner->outline.count = 0;
     const char *newline = json_skeletons_scan(scanner, at, cells, object);
-    if (newline)
-        return newline;
-    newline = scan_any_line(scanner, at, cells, object);
-    if (newline && object->data == at)
-        json_skeletons_learn(scanner, *object, cells);
+    if (!newline) {
+        json_outline_clear(&scanner->outline);
+        scanner->outline.is_wanted = is_outline_wanted;
+        newline = scan_any_line(scanner, at, cells, object);
+        scanner->outline.is_wanted = false;
+        if (newline && object->data == at)
+            json_skeletons_learn(scanner, *object, cells);
+    }
+    scanner->outline.is_wanted = is_outline_wanted;
     return newline;
 }
 
@@ -513,8 +517,10 @@ const char *json_scan_value(struct json_scanner *scanner, const char *at, int de
                             struct value *value)
 {
     const char *end = scan_any(scanner, &scanner->predictor.top->start, false, at, depth, value);
-    if (UNLIKELY(scanner->predictor.full))
+    if (UNLIKELY(scanner->predictor.full)) {
         json_predictor_trim(&scanner->predictor);
+        json_outline_clear(&scanner->outline); /* It borrows the predictor's names. */
+    }
     return end;
 }
 

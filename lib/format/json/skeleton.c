@@ -24,7 +24,7 @@ void json_skeletons_release(struct json_skeletons *skeletons)
 const char *json_skip_any_value(struct json_scanner *scanner, const char *at, int depth,
                                 bool *has_escapes)
 {
-    if (*at == '{' || *at <= ' ')
+    if (*at == '{' || *at <= ' ' || (*at == '[' && scanner->skeletons.opens_arrays))
         return NULL;
     struct value value = {0};
     const char *end = json_scan_value(scanner, at, depth, &value);
@@ -46,11 +46,8 @@ ALWAYS_INLINE void fill_cells(const char *const *starts, const struct json_span 
 
 void json_mark_escapes(struct cell *cells, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct value *value = &cells[i].value;
-        if (value->type == VALUE_STRING && memchr(value->data, '\\', value->size))
-            value->flags = VALUE_ESCAPED;
-    }
+    for (size_t i = 0; i < count; i++)
+        json_mark_escape(&cells[i].value);
 }
 
 /* Follows the line at `at` through the tree, and notes where each gap starts. Returns the last gap,
@@ -86,6 +83,7 @@ struct fitted_line {
     const struct json_skeleton *skeleton; /* NULL if none fits. */
     struct slice object;
     const char *newline;
+    bool has_escapes;
 };
 
 ALWAYS_INLINE struct fitted_line scan_line(struct json_scanner *scanner,
@@ -104,7 +102,8 @@ ALWAYS_INLINE struct fitted_line scan_line(struct json_scanner *scanner,
         json_mark_escapes(cells, columns);
     return (struct fitted_line){.skeleton = skeleton,
                                 .object = slice_between(line, at + skeleton->closing_size),
-                                .newline = at + last->text.size - 1};
+                                .newline = at + last->text.size - 1,
+                                .has_escapes = has_escapes};
 }
 
 static bool are_ready(const struct json_skeletons *skeletons)
@@ -112,9 +111,20 @@ static bool are_ready(const struct json_skeletons *skeletons)
     return skeletons->first && !skeletons->resting;
 }
 
+static void forget_all(struct json_skeletons *skeletons)
+{
+    arena_reset(&skeletons->arena);
+    skeletons->first = NULL;
+    skeletons->bytes = 0;
+}
+
 const char *json_skeletons_scan(struct json_scanner *scanner, const char *at, struct cell *cells,
                                 struct slice *object)
 {
+    if (UNLIKELY(scanner->skeletons.opens_arrays != scanner->outline.wants_arrays)) {
+        forget_all(&scanner->skeletons);
+        scanner->skeletons.opens_arrays = scanner->outline.wants_arrays;
+    }
     if (!are_ready(&scanner->skeletons))
         return NULL;
     const struct json_text text = *scanner->text;
@@ -123,6 +133,9 @@ const char *json_skeletons_scan(struct json_scanner *scanner, const char *at, st
         return NULL;
     *object = line.object;
     scanner->signature = line.skeleton->signature;
+    scanner->outline.parts = line.skeleton->parts;
+    if (line.skeleton->parts)
+        json_parts_begin(line.skeleton->parts, line.has_escapes);
     if (scanner->skeletons.debt)
         scanner->skeletons.debt--;
     return line.newline;
@@ -209,17 +222,26 @@ const char *json_skeletons_scan_run(struct json_scanner *scanner, const char *at
 
 /* Learning */
 
+/* The end of the name at `at`, or NULL if that string is a value. */
+static const char *skip_name(struct json_scanner *scanner, const char *at, int depth)
+{
+    const char *end = json_scan_value(scanner, at, depth, &(struct value){0});
+    return end[strspn(end, " \t\r")] == ':' ? end : NULL;
+}
+
 /* The gap that starts at `at`, in a valid line. *depth follows the braces in it. */
 static struct slice find_gap(struct json_scanner *scanner, const char *at, int *depth)
 {
     const char *start = at;
-    for (bool awaits_value = false; *at != '\n';) {
-        bool is_blank = *at <= ' ';
-        if (awaits_value && !is_blank && *at != '{')
+    const char *marks = scanner->skeletons.opens_arrays ? "{}:, \t\r[]" : "{}:, \t\r";
+    while (*at != '\n') {
+        const char *next = strchr(marks, *at) ? at + 1 : NULL;
+        if (*at == '"')
+            next = skip_name(scanner, at, *depth);
+        if (!next)
             return slice_between(start, at);
-        awaits_value = *at == ':' || (awaits_value && is_blank);
         *depth += (*at == '{') - (*at == '}');
-        at = *at == '"' ? json_scan_value(scanner, at, *depth, &(struct value){0}) : at + 1;
+        at = next;
     }
     return slice_between(start, at + 1);
 }
@@ -248,10 +270,22 @@ static struct json_gap *take_fork(struct json_skeletons *skeletons, struct json_
 
 static struct json_place place_of(const char *const *starts, size_t count, const char *at)
 {
-    size_t gap = count - 1;
-    while (starts[gap] > at)
-        gap--;
-    return (struct json_place){(uint32_t)gap, (uint32_t)(at - starts[gap])};
+    size_t low = 0;
+    while (count - low > 1) {
+        size_t middle = (low + count) / 2;
+        if (starts[middle] > at)
+            count = middle;
+        else
+            low = middle;
+    }
+    return (struct json_place){(uint32_t)low, (uint32_t)(at - starts[low])};
+}
+
+struct json_span json_span_of(const char *const *starts, size_t count, const struct value *value)
+{
+    size_t quote = value->type == VALUE_STRING;
+    return (struct json_span){place_of(starts, count, value->data - quote),
+                              place_of(starts, count, value->data + value->size + quote)};
 }
 
 /* Copies `draft`. The general scanner has said which bytes each column gets, so its rules need no
@@ -267,14 +301,9 @@ keep_skeleton(struct json_scanner *scanner, struct json_skeleton draft, const st
     skeleton->gaps = memcpy(arena_alloc(&skeletons->arena, gaps_size), draft.gaps, gaps_size);
     skeleton->spans = arena_zeroed(&skeletons->arena, spans_size);
     skeletons->bytes += sizeof *skeleton + gaps_size + spans_size;
-    for (size_t i = 0; i < columns; i++) {
-        const struct value *value = &cells[i].value;
-        size_t quote = value->type == VALUE_STRING;
-        if (value->type != VALUE_MISSING)
-            skeleton->spans[i] = (struct json_span){
-                place_of(skeletons->starts, gap_count, value->data - quote),
-                place_of(skeletons->starts, gap_count, value->data + value->size + quote)};
-    }
+    for (size_t i = 0; i < columns; i++)
+        if (cells[i].value.type != VALUE_MISSING)
+            skeleton->spans[i] = json_span_of(skeletons->starts, gap_count, &cells[i].value);
     return skeleton;
 }
 
@@ -298,6 +327,8 @@ static void add_skeleton(struct json_scanner *scanner, struct slice object, uint
                                           .gap_count = count,
                                           .signature = signature,
                                           .closing_size = (size_t)(slice_end(object) - at)};
+            if (scanner->outline.has_reader)
+                draft.parts = json_parts_learn(skeletons, object, count);
             gap->skeleton = keep_skeleton(scanner, draft, cells);
             return;
         }
@@ -313,11 +344,8 @@ static void rest(struct json_skeletons *skeletons)
 {
     skeletons->debt = 0;
     skeletons->resting = LINES_OF_REST;
-    if (skeletons->bytes < MOST_BYTES / 2)
-        return;
-    arena_reset(&skeletons->arena);
-    skeletons->first = NULL;
-    skeletons->bytes = 0;
+    if (skeletons->bytes >= MOST_BYTES / 2)
+        forget_all(skeletons);
 }
 
 void json_skeletons_learn(struct json_scanner *scanner, struct slice object,

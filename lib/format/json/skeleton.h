@@ -29,8 +29,10 @@ struct json_skeletons {
     struct json_gap *first;
     struct arena arena;
     size_t bytes;
-    size_t debt;    /* Lines that do not fit add to this, and those that do take from it. */
-    size_t resting; /* How many more lines are not to be tried. */
+    bool opens_arrays; /* Brackets and commas belong to the gaps too, for the outline's sake. */
+    uint32_t layouts;  /* How many parts have been numbered. */
+    size_t debt;       /* Lines that do not fit add to this, and those that do take from it. */
+    size_t resting;    /* How many more lines are not to be tried. */
     const char *starts[JSON_MOST_GAPS + 1]; /* Of each gap in the line at hand. */
 
     size_t pause, pause_length; /* The runs that are not to be scanned abreast: left, and in all. */

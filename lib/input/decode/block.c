@@ -47,7 +47,7 @@ void decode_block(struct decoder *decoder, struct batch *batch)
     size_t stride = entry_size(cell_count), room = entry_size(plan->scanned.count);
     struct spread_place place = batch->first_place;
     /* The scanner has an outline only of its last record. */
-    bool needs_outline = decoder->digester && plan->request.digester->use_outline;
+    bool needs_outline = decoder->digester && plan->request.digester->use_scanner;
     bool takes_runs = !spreads && !drops_cells && !needs_outline;
     struct run_pause pause = {0};
     struct error error;

@@ -2,6 +2,21 @@
 
 #include "format/json/members.h"
 
+static void keep(struct buffer *newest, struct slice *borrowed)
+{
+    if (!borrowed->size)
+        return;
+    newest->size = 0;
+    buffer_add(newest, *borrowed);
+    borrowed->size = 0;
+}
+
+void columns_keep(struct columns *columns)
+{
+    keep(&columns->newest_whole, &columns->borrowed_whole);
+    keep(&columns->newest_updated, &columns->borrowed_updated);
+}
+
 /* A name that `row` has and `other` lacks, in `fields`; or NULL. */
 static const struct field *find_extra(const struct buffer *row, const struct buffer *other,
                                       struct field_list *fields)

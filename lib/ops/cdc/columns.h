@@ -11,17 +11,26 @@
 /* Each is a JSON object, or empty. A zeroed one is empty. */
 struct columns {
     struct buffer first;
-    struct buffer newest_whole;   /* A row as the log sent it. */
-    struct buffer newest_updated; /* One that was filled in from the stored row. */
+    struct buffer newest_whole;                    /* A row as the log sent it. */
+    struct buffer newest_updated;                  /* One that was filled in from the stored row. */
+    struct slice borrowed_whole, borrowed_updated; /* If set, those have yet to get a copy. */
 };
+
+/* The row is borrowed until the next columns_keep. */
+static inline void columns_borrow(struct columns *columns, const struct record *row,
+                                  bool is_filled_in)
+{
+    *(is_filled_in ? &columns->borrowed_updated : &columns->borrowed_whole) = record_text(row);
+    if (UNLIKELY(!columns->first.size))
+        buffer_add(&columns->first, record_text(row));
+}
+
+void columns_keep(struct columns *columns);
 
 static inline void columns_see(struct columns *columns, const struct record *row, bool is_filled_in)
 {
-    struct buffer *newest = is_filled_in ? &columns->newest_updated : &columns->newest_whole;
-    newest->size = 0;
-    buffer_add(newest, record_text(row));
-    if (UNLIKELY(!columns->first.size))
-        buffer_add(&columns->first, record_text(row));
+    columns_borrow(columns, row, is_filled_in);
+    columns_keep(columns);
 }
 
 /* Warns if rows of `table` are out of date. The newest row is then the first for the next run. */

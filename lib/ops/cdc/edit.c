@@ -47,11 +47,11 @@ struct record edit_copy(struct replica *replica, struct record record)
 
 /* Of two versions of a key at one time, --scd2 keeps the one with the greater of these. Changes
  * that are not ordered by time have been judged already, so the later one must always win. */
-static struct slice rank_for_scd2(const struct edit *edit)
+static struct slice rank_for_scd2(const struct stamp *stamp)
 {
-    if (!edit->change)
+    if (!stamp)
         return SLICE("");
-    return edit->stamp.flags & STAMP_BY_TIME ? edit->stamp.position : SLICE("\xFF");
+    return stamp->flags & STAMP_BY_TIME ? stamp->position : SLICE("\xFF");
 }
 
 /* `time`, or the latest that the row which has just been written has had. */
@@ -64,30 +64,39 @@ static int64_t not_before_newest(struct replica *replica, struct slice key, int6
     return (int64_t)ordered_bits((int64_t)*newest);
 }
 
-/* `shown` is the row that --changes and --history write. */
+bool replica_report(struct replica *replica, const struct report *report, struct error *error)
+{
+    const struct cdc_config *config = replica->config;
+    struct version_times times = report->times;
+    /* A database's clock may step back, and its log still says which version is the later. */
+    if (report->stamp && journal_has_times(&config->journal) && !config->time &&
+        !(report->flags & CHANGE_NO_OLD_ROWS))
+        times.valid_from = not_before_newest(replica, report->key.bytes, times.valid_from);
+    if (config->journal.scd2) {
+        struct upsert_change version = {
+            .key = report->key,
+            .contents = {.version = rank_for_scd2(report->stamp), .record = report->shown},
+            .deletes = report->effect == EFFECT_DELETED};
+        journal_keep_version(&replica->journal, &version, times.valid_from, false);
+    }
+    if (!report->stamp || !journal_streams(&config->journal))
+        return true;
+    return journal_write_change(&replica->journal, &report->shown, report->effect, times, error);
+}
+
 static bool report(struct edit *edit, struct map_key key, struct record shown,
                    enum upsert_effect effect)
 {
-    struct replica *replica = edit->replica;
-    const struct cdc_config *config = replica->config;
-    struct version_times times = edit->times;
-    /* A database's clock may step back, and its log still says which version is the later. */
-    if (edit->change && journal_has_times(&config->journal) && !config->time &&
-        !(edit->change->flags & CHANGE_NO_OLD_ROWS))
-        times.valid_from = not_before_newest(replica, key.bytes, times.valid_from);
-    if (config->journal.scd2) {
-        struct upsert_change version = {
-            .key = key,
-            .contents = {.version = rank_for_scd2(edit), .record = shown},
-            .deletes = effect == EFFECT_DELETED};
-        journal_keep_version(&replica->journal, &version, times.valid_from, false);
-    }
-    if (!edit->change || !journal_streams(&config->journal))
-        return true;
     const struct prepared_change *prepared = edit->delivery ? edit->delivery->prepared : NULL;
     if (prepared && prepared->shape && shown.data == edit->change->after.data)
         shown.shape = prepared->shape;
-    return journal_write_change(&replica->journal, &shown, effect, times, edit->error);
+    struct report report = {.key = key,
+                            .shown = shown,
+                            .effect = effect,
+                            .times = edit->times,
+                            .stamp = edit->change ? &edit->stamp : NULL,
+                            .flags = edit->change ? edit->change->flags : 0};
+    return replica_report(edit->replica, &report, edit->error);
 }
 
 static bool is_unseen(const struct keyed_row *row)
@@ -126,9 +135,7 @@ static bool put_as(struct edit *edit, struct map_key key, const struct keyed_row
     bool deletes_unseen = deletes && edit->change && is_unseen(row);
     contents.version = replay_add_stamps(edit, key, row, role);
     struct upsert_change change = {key, contents, .deletes = deletes, .is_newest = true};
-    bool had_moved = row && row->moved_out;
     enum upsert_effect effect = upsert_apply(upsert, &change);
-    replica->moved_rows += upsert->row->moved_out && !had_moved;
     upsert->row->marked = false;
     if (!deletes && replica->matcher.made)
         matcher_add(&replica->matcher, upsert->row);
@@ -154,7 +161,8 @@ static enum replica_result pass_over(struct edit *edit, struct map_key key,
 {
     if (!(edit->change->flags & CHANGE_BY_TIME) || !edit->replica->config->journal.scd2)
         return REPLICA_REPLAYED;
-    struct upsert_change version = {key, {.version = rank_for_scd2(edit)}, .deletes = !record};
+    struct upsert_change version = {
+        key, {.version = rank_for_scd2(&edit->stamp)}, .deletes = !record};
     if (record)
         version.contents.record = *record;
     journal_keep_version(&edit->replica->journal, &version, edit->times.valid_from, false);
@@ -212,6 +220,30 @@ static bool means_displaced(struct edit *edit, const struct keyed_row *row)
 
 /* Removing and storing */
 
+void replica_keep_deleted(struct replica *replica, const struct record *record,
+                          struct slice position)
+{
+    replica->deleted.size = replica->deleted_at.size = 0;
+    if (!position.size)
+        return;
+    buffer_add(&replica->deleted, record_text(record));
+    buffer_add(&replica->deleted_at, position);
+    replica->deleted_shape = record->shape && record->shape->delimiter ? record->shape : NULL;
+}
+
+void replica_spell_deleted(struct replica *replica)
+{
+    if (!replica->deleted_shape || !replica->deleted_at.size)
+        return;
+    struct buffer cells = replica->deleted;
+    struct record row = record_of_json(buffer_slice(&cells));
+    row.shape = replica->deleted_shape;
+    replica->deleted = (struct buffer){0};
+    replica->deleted_shape = NULL;
+    add_as_json(replica, &replica->deleted, &row);
+    buffer_release(&cells);
+}
+
 static bool remove_row(struct edit *edit, const struct keyed_row *row)
 {
     struct replica *replica = edit->replica;
@@ -224,11 +256,7 @@ static bool remove_row(struct edit *edit, const struct keyed_row *row)
         if (stays || displaces_in_this_transaction(edit, row))
             return edit_put(edit, keyed_row_map_key(row), row, &left, SLICE(""));
     }
-    replica->deleted.size = replica->deleted_at.size = 0;
-    if (edit->stamp.position.size) {
-        add_as_json(replica, &replica->deleted, &contents.record);
-        buffer_add(&replica->deleted_at, edit->stamp.position);
-    }
+    replica_keep_deleted(replica, &contents.record, edit->stamp.position);
     return edit_put(edit, keyed_row_map_key(row), row, NULL, SLICE(""));
 }
 
@@ -244,6 +272,7 @@ static struct record known_row(struct edit *edit, const struct keyed_row *row)
     struct replica *replica = edit->replica;
     if (row && row->live)
         return means_displaced(edit, row) ? displaced_by(row) : keyed_row_contents(row).record;
+    replica_spell_deleted(replica);
     bool follows_delete = replica->deleted.size && edit->stamp.position.size &&
                           slice_equal(buffer_slice(&replica->deleted_at), edit->stamp.position);
     if (follows_delete && edit->change->flags & CHANGE_HAS_PLACEHOLDERS)
@@ -402,7 +431,7 @@ enum replica_result edit_keyed(struct edit *edit)
     bool was_sought = false;
     if (change->op != CHANGE_INSERT && change->before.data) {
         if (find_old_key(edit, &key)) {
-            old = keyed_table_row(table, &key, stamp_size(&edit->stamp) + change->after.size);
+            old = upsert_row(&replica->upsert, &key, stamp_size(&edit->stamp) + change->after.size);
         } else if (has_values(&replica->fields) && !(change->flags & CHANGE_NO_OLD_ROWS)) {
             old = matcher_find(&replica->matcher, table, &change->before);
             was_sought = true;

@@ -39,6 +39,24 @@ enum replica_result edit_store(struct edit *edit, struct keyed_row *old, struct 
 enum replica_result edit_remove(struct edit *edit, const struct keyed_row *row);
 enum replica_result edit_keyed(struct edit *edit);
 
+/* What a change has done to a row, for the journal. */
+struct report {
+    struct map_key key;
+    struct record shown; /* The row that --changes and --history write. */
+    enum upsert_effect effect;
+    struct version_times times;
+    const struct stamp *stamp; /* NULL for a row of --base. */
+    unsigned flags;
+};
+
+/* The row must be the one that the replica's upsert has last changed. */
+bool replica_report(struct replica *replica, const struct report *report, struct error *error);
+
+/* Sets `deleted`. Call the second before that is used or saved. */
+void replica_keep_deleted(struct replica *replica, const struct record *record,
+                          struct slice position);
+void replica_spell_deleted(struct replica *replica);
+
 /* The copy lasts until the next change. */
 struct record edit_copy(struct replica *replica, struct record record);
 

@@ -9,24 +9,51 @@ enum {
     MOST_BYTES = 220 /* A stamp has room for this, and for one more number. */
 };
 
-static bool add_decimal(struct buffer *out, struct slice digits)
+static inline uint64_t marks_non_digits(uint64_t word, char unused)
 {
-    size_t checked = 0;
-    for (; checked + 8 <= digits.size; checked += 8)
-        if (word_non_digits(load_word(digits.data + checked)))
-            return false;
-    size_t rest = digits.size - checked;
-    if (word_non_digits(load_short(slice_from(digits, checked)) | '0' * EACH_BYTE << rest * 8))
+    (void)unused;
+    return word_non_digits(word);
+}
+
+static inline uint64_t marks_others(uint64_t word, char byte)
+{
+    return word ^ (uint8_t)byte * EACH_BYTE;
+}
+
+/* Adds the number that `text` starts with, and takes it off. False if there is none. */
+ALWAYS_INLINE bool take_decimal(struct buffer *out, struct slice *text)
+{
+    const char *start = text->data, *end = word_find(start, slice_end(*text), marks_non_digits, 0);
+    if (end == start || end - start > MOST_DIGITS)
         return false;
-    if (!digits.size || digits.size > MOST_DIGITS)
-        return false;
-    while (digits.size && *digits.data == '0')
-        digits = slice_from(digits, 1);
+    *text = slice_between(end, slice_end(*text));
+    struct slice digits =
+        slice_between(*start == '0' ? word_find(start, end, marks_others, '0') : start, end);
     char *to = buffer_reserve(out, digits.size + 1);
     *to = (char)(digits.size + 1);
     slice_copy(to + 1, digits);
     out->size += digits.size + 1;
     return true;
+}
+
+static bool add_decimal(struct buffer *out, struct slice digits)
+{
+    size_t size_before = out->size;
+    if (take_decimal(out, &digits) && !digits.size)
+        return true;
+    out->size = size_before;
+    return false;
+}
+
+/* What follows the dot in the name of a binlog's file: at least two numbers, or one and a colon. */
+static bool add_binlog(struct buffer *out, struct slice text)
+{
+    for (bool is_first = true; text.size || is_first; is_first = false) {
+        if (!take_decimal(out, &text) || (text.size ? *text.data != ':' : is_first))
+            return false;
+        text = slice_from(text, MIN(text.size, 1));
+    }
+    return out->size <= MOST_BYTES;
 }
 
 static bool read_hex(struct slice digits, size_t most_digits, uint64_t *number)
@@ -90,20 +117,20 @@ static bool add_group(struct buffer *out, struct slice digits)
 
 bool position_add(struct buffer *out, struct slice text)
 {
-    if (add_decimal(out, text))
+    if (!text.size)
+        return false;
+    if (is_digit(*text.data) && add_decimal(out, text))
         return true;
     const char *dot = memrchr(text.data, '.', text.size);
-    if (!dot && memchr(text.data, '/', text.size))
+    if (dot) /* A binlog file counts by its ending. */
+        return add_binlog(out, slice_between(dot + 1, slice_end(text)));
+    if (memchr(text.data, '/', text.size))
         return add_halves(out, text);
-    if (dot)
-        text = slice_between(dot + 1, slice_end(text)); /* A binlog file counts by its ending. */
     if (!memchr(text.data, ':', text.size))
         return false;
-    while (text.size) {
-        struct slice part = take_part(&text, ':');
-        if (dot ? !add_decimal(out, part) : !add_group(out, part))
+    while (text.size)
+        if (!add_group(out, take_part(&text, ':')))
             return false;
-    }
     return out->size <= MOST_BYTES;
 }
 

@@ -1,6 +1,5 @@
 #include "ops/cdc/prepared.h"
 
-#include "format/json/write.h"
 #include "ops/cdc/log/log.h"
 #include "value/key.h"
 
@@ -38,6 +37,7 @@ NEVER_INLINE const struct table_names *find_other_names(struct preparer *prepare
                                                         const struct change *change)
 {
     struct arena *arena = &preparer->lasting;
+    preparer->usual_layout = 0;
     for (size_t i = 0; i < preparer->table_count; i++) {
         if (are_names_of(&preparer->tables[i], change)) {
             preparer->recent = i;
@@ -107,11 +107,12 @@ static void find_key(struct preparer *preparer, struct log *log, const struct fi
 }
 
 /* A row whose fields do not borrow from it was written from them. */
-static bool is_as_written(const struct record *row, const struct field_list *fields)
+static bool is_as_written(struct log *log, const struct record *row,
+                          const struct field_list *fields)
 {
     bool borrows =
         !fields->count || (uintptr_t)fields->items->value.data - (uintptr_t)row->data < row->size;
-    return !borrows || json_is_as_written(record_text(row), fields);
+    return !borrows || log_is_as_written(log, record_text(row), fields);
 }
 
 static bool has_all_names(const struct field_list *row, const struct field_list *other)
@@ -129,6 +130,8 @@ static bool has_usual_columns(struct preparer *preparer, struct log *log,
                               const struct field_list *row)
 {
     struct table_names *names = &preparer->tables[preparer->recent];
+    if (row->layout && row->layout == preparer->usual_layout)
+        return true;
     if (UNLIKELY(!names->usual)) {
         struct shape draft = {0};
         for (size_t i = 0; i < row->count; i++)
@@ -141,10 +144,11 @@ static bool has_usual_columns(struct preparer *preparer, struct log *log,
     for (size_t i = 0; i < row->count; i++)
         if (!map_same_bytes(usual.items[i], row->items[i].name))
             return false;
+    preparer->usual_layout = row->layout;
     return true;
 }
 
-/* Without a shape, the writer would have to read each row's names, in the ordered stage. */
+/* Without a shape, the writer would have to read each row's names. */
 static void find_shape(struct preparer *preparer, struct log *log, const struct change *change,
                        struct prepared_change *prepared)
 {
@@ -178,11 +182,13 @@ static void find_keys(struct preparer *preparer, struct log *log, const struct c
     struct field_list after = log_row_fields(log, &change->after);
     if (change->flags & CHANGE_PARTIAL) {
         prepared->stands_alone =
-            is_as_written(&change->after, &after) && has_all_names(&after, &before);
+            is_as_written(log, &change->after, &after) && has_all_names(&after, &before);
         if (!prepared->stands_alone) /* The old row may have a part of the key. */
             return;
-        prepared->has_usual_columns = has_usual_columns(preparer, log, &after);
     }
+    /* Once the table has had a partial change, the next may be to this row. */
+    if ((change->flags & CHANGE_PARTIAL || prepared->names->usual) && !after.from_columns)
+        prepared->has_usual_columns = has_usual_columns(preparer, log, &after);
     find_key(preparer, log, &after, names, &prepared->new_key);
 }
 
@@ -210,6 +216,8 @@ static inline bool keeps_its_key(const struct change *change,
                                  const struct prepared_change *prepared)
 {
     const struct map_key *old = &prepared->old_key, *new = &prepared->new_key;
+    if (change->op == CHANGE_DELETE)
+        return old->bytes.data && !change->after.data;
     if (!new->bytes.data)
         return false;
     if (change->op == CHANGE_INSERT || !change->before.data)
@@ -221,7 +229,7 @@ static void prepare_row_change(struct preparer *preparer, struct log *log, struc
                                struct prepared_change *prepared)
 {
     find_keys(preparer, log, change, prepared);
-    if (journal_streams(&preparer->config->journal))
+    if (journal_reports(&preparer->config->journal))
         find_shape(preparer, log, change, prepared);
 
     /* A change in a marked transaction is placed by its commit. */
@@ -241,7 +249,11 @@ static void prepare_row_change(struct preparer *preparer, struct log *log, struc
         prepared->stamp.flags |= STAMP_INSERTS;
     if (change->flags & CHANGE_AWAITS_COMMIT) /* A change that is held does not keep this. */
         prepared->stamp.transaction = 0;
-    prepared->row = change->after;
+    if (change->op == CHANGE_DELETE) {
+        prepared->stamp.flags |= STAMP_DELETES | STAMP_REMOVED_ROW;
+        prepared->new_key = prepared->old_key;
+    }
+    prepared->row = change->op == CHANGE_DELETE ? change->before : change->after;
     prepared->before = record_text(&change->before);
     prepared->seen = change->seen;
     prepared->detail = change->evidence.detail;
@@ -256,7 +268,7 @@ void prepare_change(struct preparer *preparer, struct log *log, struct change *c
     prepared->position = change->position;
     prepared->time = change->time;
     prepared->new_key.bytes.data = prepared->old_key.bytes.data = NULL;
-    prepared->is_plain = prepared->has_given_key = false;
+    prepared->is_plain = prepared->commits = prepared->has_given_key = false;
     prepared->stands_alone = prepared->has_usual_columns = false;
     prepared->change = NULL;
     prepared->names = NULL;
@@ -294,9 +306,9 @@ const struct change *prepared_original(const struct prepared_change *prepared, s
     room->table = prepared->names->table;
     room->connector = prepared->names->connector;
     room->key = prepared->names->named;
-    room->after = prepared->row;
     if (prepared->before.data)
         room->before = record_of_json(prepared->before);
+    *(prepared->op == CHANGE_DELETE ? &room->before : &room->after) = prepared->row;
     if (prepared->has_given_key)
         room->given_key = prepared->new_key;
     if (prepared->position.size)

@@ -1,9 +1,10 @@
 /* What a worker works out about a change, so that the ordered stage is left with a lookup and a
  * copy. None of it depends on the changes before. It lasts as long as the change's batch.
  *
- * Most changes are *plain*: each puts a whole row at one key, and says nothing of snapshots. If its
- * stamp is also ahead of the key's in every way, the ordered stage needs only what is here, and
- * never reads the change itself. Any other takes the general way, with the keys that were found. */
+ * Most changes are *plain*: each puts a whole row at one key or deletes it, and says nothing of
+ * snapshots. If its stamp is also ahead of the key's in every way, the ordered stage needs only
+ * what is here, and never reads the change itself. Any other takes the general way, with the keys
+ * that were found. */
 #ifndef ETIDE_OPS_CDC_PREPARED_H
 #define ETIDE_OPS_CDC_PREPARED_H
 
@@ -30,14 +31,16 @@ struct prepared_change {
     struct slice transaction, position; /* and so are these. */
 
     bool is_plain;
+    bool commits;       /* A commit follows it, with its position and time. */
     bool has_given_key; /* The runtime has seen `new_key`, as the entry's. */
     /* For a partial change: the new row is spelled as we would write it, and the old row has no
-     * other columns; and its columns are those in `names`. */
-    bool stands_alone, has_usual_columns;
+     * other columns. */
+    bool stands_alone;
+    bool has_usual_columns; /* The new row is known to have those in `names`. */
     struct map_key new_key; /* Its `bytes.data` is NULL if it was not found. */
 
     /* These are set only if it is plain. */
-    struct record row;
+    struct record row;  /* Of a delete: the old one, whose key is in `new_key` too. */
     struct stamp stamp; /* As it is to be stored, but for the count of snapshots. */
     char position_bytes[24];
 
@@ -71,6 +74,7 @@ struct preparer {
     const struct cdc_config *config;
     struct table_names *tables;
     size_t table_count, recent;
+    uint32_t usual_layout; /* The last that was found to have the usual columns of `recent`. */
     struct buffer text;
     struct field_list fields;
     struct arena lasting;

@@ -8,7 +8,6 @@ struct replica *replica_open(struct context *context, const struct cdc_config *c
                              const struct journal *journal, struct doubts *doubts)
 {
     struct replica *replica = memory_alloc(sizeof *replica);
-    bool reports = journal_streams(&config->journal) || config->journal.scd2;
     *replica = (struct replica){
         .context = context,
         .config = config,
@@ -18,7 +17,7 @@ struct replica *replica_open(struct context *context, const struct cdc_config *c
         .table = SLICE(""),
         .base = {.workspace = &context->workspace, .is_read_whole = true},
         .upsert = {.engine = MERGE_LAST,
-                   .compares = reports,
+                   .compares = journal_reports(&config->journal),
                    .table = {.workspace = &context->workspace,
                              .is_read_whole = !journal_streams(&config->journal)}},
         .journal = *journal,
@@ -270,6 +269,7 @@ bool replica_settle(struct replica *replica, struct slice name, bool is_saved, s
 {
     if (!snapshots_settle(replica, name, is_saved, error))
         return false;
+    replica_spell_deleted(replica);
     if (!replica->store) /* A store follows the columns itself. */
         columns_check(&replica->columns, &replica->upsert.table, replica->context, name);
     return true;
@@ -281,7 +281,8 @@ bool replica_finish(struct replica *replica, struct error *error)
         return true;
     /* No change has come to show the key, and a later run's may yet. */
     if (!replica->has_chosen_key && !replica->config->journal.scd2)
-        return journal_write_rows(&replica->base, NULL, replica->journal.sink, error);
+        return journal_write_rows(&replica->journal, &replica->base, NULL, replica->journal.sink,
+                                  error);
     if (!replica->has_chosen_key && !replica_choose_key(replica, (struct text_list){0}, error))
         return false;
     return journal_write_table(&replica->journal, &replica->upsert, replica->journal.sink, error);

@@ -63,8 +63,8 @@ struct replica {
     struct snapshots snapshots;
     struct columns columns;
     const struct shape *usual_shape;   /* A row that is `marked` has its columns. See plain.c. */
-    size_t moved_rows;                 /* About how many rows have outgrown their room. */
     struct buffer deleted, deleted_at; /* The last deleted row, which a change of key may need. */
+    const struct shape *deleted_shape; /* If set, that has yet to be spelled as JSON. */
 
     struct field_list fields;
     struct record_pair pair;
@@ -85,6 +85,7 @@ enum replica_result {
     REPLICA_APPLIED,
     REPLICA_REPLAYED,
     REPLICA_NO_CHANGE, /* Such as a tombstone that follows its delete. */
+    REPLICA_DECLINED,  /* Only by the short way. */
     REPLICA_BAD,
     REPLICA_FAILED
 };
@@ -104,10 +105,18 @@ struct delivery {
 enum replica_result replica_apply(struct replica *replica, const struct delivery *delivery,
                                   struct error *error);
 
-/* In plain.c: the same for a plain change whose names are known, where the table alone is written.
- * False, with nothing done, if it needs replica_apply after all. */
-bool replica_apply_plain(struct replica *replica, const struct prepared_change *change,
-                         const struct record *record, uint64_t transaction);
+/* A plain change, and how it reached the table. */
+struct plain_delivery {
+    const struct prepared_change *change;
+    const struct record *record;
+    uint64_t transaction;
+    int64_t commit_time; /* Unless it is TIME_MIN, it counts in place of the change's own. */
+};
+
+/* In plain.c: the same for a plain change whose names are known. With REPLICA_DECLINED nothing has
+ * been done, and it needs replica_apply after all. */
+enum replica_result replica_apply_plain(struct replica *replica,
+                                        const struct plain_delivery *delivery, struct error *error);
 
 /* A place outside the replica that has its rows and their stamps, as the table of --into does. It
  * puts those of the keys that are to change into the replica beforehand, and takes the result. */

@@ -16,8 +16,8 @@ bool sequence_init(struct sequence *sequence, struct context *context, struct ta
     struct stats *stats = &sequence->context->stats;
 
     sequence->newest_time = TIME_MIN;
-    sequence->takes_plain = !config->as_of && !config->until_position && !config->journal.scd2 &&
-                            !journal_streams(&config->journal);
+    sequence->takes_plain =
+        !config->as_of && !config->until_position && !config->time && !config->journal.available_at;
     sequence->held.patience = budget_share(&sequence->context->budget, 16);
     sequence->no_change = stats_counter(stats, "no_change", COUNTER_REASON);
     sequence->other_tables = stats_counter(stats, "other_tables", COUNTER_REASON);
@@ -163,12 +163,16 @@ static inline struct replica *replica_of_plain(const struct sequence *sequence,
     return recent && change->names == recent->known_names ? recent : NULL;
 }
 
-inline bool sequence_apply_plain(struct sequence *sequence, const struct prepared_change *change,
-                                 const struct record *record, uint64_t transaction)
+inline enum replica_result sequence_apply_plain(struct sequence *sequence,
+                                                const struct plain_delivery *delivery,
+                                                struct error *error)
 {
+    const struct prepared_change *change = delivery->change;
     struct replica *replica = sequence->takes_plain ? replica_of_plain(sequence, change) : NULL;
-    if (!replica || !replica_apply_plain(replica, change, record, transaction))
-        return false;
+    enum replica_result result =
+        replica ? replica_apply_plain(replica, delivery, error) : REPLICA_DECLINED;
+    if (result != REPLICA_APPLIED)
+        return result;
     const struct stamp *stamp = &change->stamp;
     sequence->lacks_positions |= !(change->flags & CHANGE_FRAMED) && !stamp_is_placed(stamp);
     if (change->position.size && stamp->position.size &&
@@ -176,7 +180,7 @@ inline bool sequence_apply_plain(struct sequence *sequence, const struct prepare
         sequence_reach(sequence, SLICE(""), stamp->position, stamp->time);
         sequence->reached_text = change->position;
     }
-    return true;
+    return REPLICA_APPLIED;
 }
 
 bool sequence_apply(struct sequence *sequence, const struct logged_change *item,
@@ -301,13 +305,19 @@ bool sequence_take(struct sequence *sequence, const struct record *record,
     return true;
 }
 
-/* False, with nothing done, if the change needs take_change. */
-static inline bool take_plain(struct sequence *sequence, const struct logged_change *item)
+/* With REPLICA_DECLINED nothing has been done, and the change needs take_change. */
+static inline enum replica_result take_plain(struct sequence *sequence,
+                                             const struct logged_change *item, struct error *error)
 {
-    if (item->prepared->flags & CHANGE_IS_HELD)
-        return replica_of_plain(sequence, item->prepared) && transaction_hold_plain(sequence, item);
-    return !sequence->is_open && !sequence->has_loose_changes &&
-           sequence_apply_plain(sequence, item->prepared, item->record, 0);
+    if (item->prepared->flags & CHANGE_IS_HELD) {
+        bool is_held =
+            replica_of_plain(sequence, item->prepared) && transaction_hold_plain(sequence, item);
+        return is_held ? REPLICA_APPLIED : REPLICA_DECLINED;
+    }
+    if (sequence->is_open || sequence->has_loose_changes)
+        return REPLICA_DECLINED;
+    struct plain_delivery delivery = {item->prepared, item->record, 0, TIME_MIN};
+    return sequence_apply_plain(sequence, &delivery, error);
 }
 
 bool sequence_take_prepared(struct sequence *sequence, const struct record *record,
@@ -315,15 +325,20 @@ bool sequence_take_prepared(struct sequence *sequence, const struct record *reco
                             struct error *error)
 {
     struct record_outcome outcome = {0};
-    for (size_t i = 0; i < count; i++) {
-        struct logged_change item = {NULL, record, !outcome.is_picked, &changes[i]};
-        if (LIKELY(take_plain(sequence, &item))) {
-            outcome.is_picked = true;
-            continue;
+    for (const struct prepared_change *change = changes; change < changes + count; change++) {
+        struct logged_change item = {NULL, record, !outcome.is_picked, change};
+        enum replica_result result = take_plain(sequence, &item, error);
+        if (UNLIKELY(result == REPLICA_FAILED))
+            return false;
+        outcome.is_picked |= result == REPLICA_APPLIED;
+        if (result == REPLICA_DECLINED) {
+            struct change room;
+            item.change = prepared_original(change, &room);
+            if (!take_change(sequence, &item, &outcome, error))
+                return false;
         }
-        struct change room;
-        item.change = prepared_original(&changes[i], &room);
-        if (!take_change(sequence, &item, &outcome, error))
+        if (change->commits &&
+            !transaction_commit_at(sequence, change->position, change->time, error))
             return false;
     }
     count_record(sequence, outcome);
@@ -334,6 +349,8 @@ bool sequence_end_batch(struct sequence *sequence, struct error *error)
 {
     buffer_add(&sequence->reached.text, sequence->reached_text);
     sequence->reached_text.size = 0;
+    for (size_t i = 0; i < sequence->tables->count; i++)
+        columns_keep(&sequence->tables->items[i]->columns);
     return transaction_keep_borrowed(sequence, error);
 }
 

@@ -30,7 +30,7 @@ struct sequence {
     int64_t newest_time;         /* Of the changes that moved `reached`. */
     struct buffer commit_stamps; /* Of a log that marks transactions; see ops/cdc/stamp.h. */
     bool is_framed, has_stopped, lacks_positions;
-    bool takes_plain; /* No option needs more of a plain change than its row. */
+    bool takes_plain; /* No option needs to look into a plain change. */
 
     bool is_open;     /* A transaction is being held. */
     bool is_headless; /* Its beginning was not seen. */
@@ -97,9 +97,10 @@ void sequence_reach(struct sequence *sequence, struct slice text, struct slice b
 bool sequence_apply(struct sequence *sequence, const struct logged_change *item,
                     uint64_t transaction, struct error *error);
 
-/* The short way for a plain change. False, with nothing done, if it needs sequence_apply. */
-bool sequence_apply_plain(struct sequence *sequence, const struct prepared_change *change,
-                          const struct record *record, uint64_t transaction);
+/* The short way for a plain change. If it is declined, it needs sequence_apply. */
+enum replica_result sequence_apply_plain(struct sequence *sequence,
+                                         const struct plain_delivery *delivery,
+                                         struct error *error);
 
 /* Copies the changes that are held but only borrowed. */
 bool transaction_keep_borrowed(struct sequence *sequence, struct error *error);
@@ -116,5 +117,9 @@ bool transaction_take_change(struct sequence *sequence, const struct logged_chan
 bool transaction_hold_plain(struct sequence *sequence, const struct logged_change *item);
 bool transaction_commit(struct sequence *sequence, const struct record *record,
                         const struct change *change, struct error *error);
+
+/* The same for a transaction with no marks, whose last row has this position and time. */
+bool transaction_commit_at(struct sequence *sequence, struct slice position, int64_t time,
+                           struct error *error);
 
 #endif

@@ -137,8 +137,10 @@ static bool apply_copies(struct sequence *sequence, int64_t commit_time, struct 
 static bool apply_borrowed(struct sequence *sequence, const struct logged_change *item,
                            int64_t commit_time, struct error *error)
 {
-    if (sequence_apply_plain(sequence, item->prepared, item->record, sequence->commits))
-        return true;
+    struct plain_delivery delivery = {item->prepared, item->record, sequence->commits, commit_time};
+    enum replica_result result = sequence_apply_plain(sequence, &delivery, error);
+    if (LIKELY(result != REPLICA_DECLINED))
+        return result == REPLICA_APPLIED;
     struct change change;
     if (prepared_original(item->prepared, &change) != &change)
         change_copy(&change, item->prepared->change);
@@ -233,17 +235,22 @@ static void doubt_empty_transaction(struct sequence *sequence, const struct reco
     tables_warn_of_doubts(tables, record);
 }
 
+bool transaction_commit_at(struct sequence *sequence, struct slice position, int64_t time,
+                           struct error *error)
+{
+    bool is_past_until = sequence->until.text.size &&
+                         sequence_read_position(sequence, position, error) &&
+                         sequence_is_past_until(sequence);
+    if (time > sequence->as_of || is_past_until)
+        close_transaction(sequence, sequence->after_stop);
+    return apply_held(sequence, TIME_MIN, error);
+}
+
 bool transaction_commit(struct sequence *sequence, const struct record *record,
                         const struct change *change, struct error *error)
 {
-    if (!(change->flags & CHANGE_FRAMED)) { /* Its last row speaks for the whole transaction. */
-        bool is_past_until = sequence->until.text.size &&
-                             sequence_read_position(sequence, change->position, error) &&
-                             sequence_is_past_until(sequence);
-        if (change->time > sequence->as_of || is_past_until)
-            close_transaction(sequence, sequence->after_stop);
-        return apply_held(sequence, TIME_MIN, error);
-    }
+    if (!(change->flags & CHANGE_FRAMED))
+        return transaction_commit_at(sequence, change->position, change->time, error);
     if (change->flags & CHANGE_NO_TRUNCATES)
         doubt_empty_transaction(sequence, record);
     if (!holds_changes(sequence) && !change->position.size && !sequence->has_loose_changes)

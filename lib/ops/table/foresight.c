@@ -1,6 +1,6 @@
 #include "ops/table/foresight.h"
 
-#include "format/json/outline.h"
+#include "format/scanner.h"
 #include "value/time/trial.h"
 
 enum {
@@ -29,11 +29,11 @@ static void *open_worker(const struct digester *digester)
     return worker;
 }
 
-static void use_outline(void *own, struct json_outline *outline)
+static void use_scanner(void *own, struct scanner *scanner)
 {
     struct worker *worker = own;
-    worker->outline = outline;
-    outline->is_wanted = !worker->binder.picked.count && !worker->binder.nulls.count;
+    worker->outline = &scanner->json.outline;
+    worker->outline->is_wanted = !worker->binder.picked.count && !worker->binder.nulls.count;
 }
 
 static const void *prepare(void *own, const struct entry *entry, struct arena *arena)
@@ -68,7 +68,7 @@ void foresight_init(struct foresight *foresight, const struct column_binder *bin
         .digester = {.open = open_worker,
                      .digest = prepare,
                      .close = close_worker,
-                     .use_outline = use_outline},
+                     .use_scanner = use_scanner},
         .model = {.picked = binder->picked, .nulls = binder->nulls, .spared = binder->spared},
         .schema = writer->schema,
         .partitioner = writer->partitioner,

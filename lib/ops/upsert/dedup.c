@@ -28,6 +28,7 @@ struct dedup {
     struct upsert upsert;
     struct journal journal;
     bool has_state;
+    bool only_ranks_keys; /* The journal has all the records, and the table just orders them. */
     struct dedup_memory memory;
     struct input_settings carried;
     struct sink *table_sink; /* Where the table goes at the end, if anywhere. */
@@ -75,7 +76,8 @@ static bool note_version(struct dedup *self, struct upsert_change *change,
         journal_keep_version(journal, change, times.valid_from, false);
         return true;
     }
-    bool news = journal_is_news(journal, change, times.valid_from);
+    bool is_latest = journal->orders_by_time && effect != EFFECT_STALE && !upsert->was_tie;
+    bool news = journal_is_news(journal, change, times.valid_from, is_latest);
     if (carried)
         return sink_write(journal->sink,
                           &(struct row){.edits = &no_edits, .first = &change->entry->record},
@@ -161,6 +163,10 @@ ALWAYS_INLINE bool apply(struct dedup *self, size_t input, const struct entry *e
     }
     *self->deletes += change.deletes && input == INPUT;
     change.is_merged = input == CARRIED && !self->has_state;
+    if (self->only_ranks_keys) {
+        keyed_table_row(&self->upsert.table, &change.key, 0);
+        return report(self, &change, EFFECT_NONE, input, error);
+    }
     uint64_t keys_before = self->upsert.table.count;
     enum upsert_effect effect = upsert_apply(&self->upsert, &change);
     if (UNLIKELY(change.deletes) && self->upsert.aggregates && effect != EFFECT_STALE &&
@@ -475,12 +481,13 @@ static bool start(struct stream_operator *base, struct error *error)
     return open_sinks(self, error);
 }
 
-/* A history's versions, and the slices of --replace, are in tables of their own. */
+/* The slices of --replace and the keys that have returned are in tables of their own. */
 static enum division division(const struct stream_operator *base, size_t input)
 {
     const struct dedup *self = (const struct dedup *)base;
     const struct dedup_config *config = self->config;
-    if (input != INPUT || journal_has_times(&config->journal) || config->replace)
+    if (input != INPUT || !journal_can_divide(&self->journal) || config->replace ||
+        self->returned.count)
         return DIVIDE_NOT;
     if (!intake_knows_kinds(&self->intakes[INPUT]) || !aggregates_know_kinds(&self->aggregates))
         return DIVIDE_NOT;
@@ -500,13 +507,14 @@ static struct stream_operator *open_shard(struct stream_operator *base, struct c
     return &self->base;
 }
 
-/* Aggregates such as collect and last order a key's values by these numbers, which must only rise.
- */
 static void absorb(struct stream_operator *base, struct stream_operator *other)
 {
-    struct accumulator_rows *whole = &((struct dedup *)base)->upsert.accumulators;
-    const struct accumulator_rows *shard = &((const struct dedup *)other)->upsert.accumulators;
-    whole->arrivals = MAX(whole->arrivals, shard->arrivals);
+    struct dedup *whole = (struct dedup *)base, *shard = (struct dedup *)other;
+    /* Aggregates such as collect and last order a key's values by these, which must only rise. */
+    uint64_t *arrivals = &whole->upsert.accumulators.arrivals;
+    *arrivals = MAX(*arrivals, shard->upsert.accumulators.arrivals);
+    journal_absorb(&whole->journal, &shard->journal);
+    upsert_copy_rows(&whole->returned, &shard->returned);
 }
 
 static struct stream_operator *open_merging(struct context *context,
@@ -528,6 +536,7 @@ static struct stream_operator *open_merging(struct context *context,
         .config = config,
         .whole = self,
         .has_state = context_has_state(context),
+        .only_ranks_keys = config->journal.scd2 && !merges_versions && !context_has_state(context),
         .upsert = {.engine = (enum merge_engine)config->merge,
                    .compares = config->journal.changes || merges_versions,
                    .compares_ties = config->journal.history,

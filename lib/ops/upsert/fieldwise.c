@@ -89,6 +89,13 @@ static void forget_fields(struct merge *merge)
     }
 }
 
+/* Rows of about one size all get the room of the largest, so that few outgrow theirs. */
+static inline void note_size(struct upsert *upsert, size_t size)
+{
+    if (size > upsert->merged_size || size + size / 4 < upsert->merged_size)
+        upsert->merged_size = size;
+}
+
 static void store(struct merge *merge, struct keyed_row *row, struct slice version,
                   struct slice floor)
 {
@@ -100,25 +107,53 @@ static void store(struct merge *merge, struct keyed_row *row, struct slice versi
         codec_put_bytes(&upsert->notes, merge->stamps[i].version);
         codec_put_bytes(&upsert->notes, merge->stamps[i].sequence);
     }
-    upsert->merged_size = version.size + upsert->notes.size + upsert->text.size;
-    keyed_table_set(&upsert->table, row,
-                    &(struct row_contents){.version = version,
-                                           .notes = buffer_slice(&upsert->notes),
-                                           .record = record_of_json(buffer_slice(&upsert->text))});
+    note_size(upsert, version.size + upsert->notes.size + upsert->text.size);
+    upsert_set(upsert, row,
+               &(struct row_contents){.version = version,
+                                      .notes = buffer_slice(&upsert->notes),
+                                      .record = record_of_json(buffer_slice(&upsert->text))});
     /* A row that is spelled just as the change is has its shape, which replace_fields goes by. */
     const struct record *offered = &merge->change->contents.record;
     if (!merge->change->deletes && !offered->shape->delimiter &&
         slice_equal(record_text(offered), buffer_slice(&upsert->text)))
-        row->shape = offered->shape;
+        row->shape = upsert->plain_shape = offered->shape;
 }
 
 /* That of a field in no group. It lasts until the next call. */
 static inline struct slice encode_stamp(struct upsert *upsert, struct slice version)
 {
     upsert->stamp.size = 0;
-    codec_put_bytes(&upsert->stamp, version);
+    bytes_put_varint(&upsert->stamp, version.size);
+    buffer_add(&upsert->stamp, version);
     buffer_add_byte(&upsert->stamp, 0); /* The size of its sequence. */
     return buffer_slice(&upsert->stamp);
+}
+
+/* Sixteen bytes, which the compiler tests at once on any processor. */
+typedef unsigned char byte_block __attribute__((vector_size(16)));
+
+static inline bool has_any(byte_block marks)
+{
+    return (load_word(&marks) | load_word((const char *)&marks + 8)) != 0;
+}
+
+/* Whether an object surely has no null, and is spelled as we would write it. Most have nothing that
+ * looks like either, which one quick pass shows. */
+static bool is_whole_and_compact(struct slice text)
+{
+    byte_block nulls = {0}, blanks = {0};
+    bool is_short = text.size <= sizeof nulls;
+    for (size_t at = 0; !is_short && at + 1 < text.size; at += sizeof nulls) {
+        const char *start = text.data + MIN(at, text.size - sizeof nulls - 1);
+        byte_block these, next;
+        memcpy(&these, start, sizeof these);
+        memcpy(&next, start + 1, sizeof next);
+        nulls |= (byte_block)((these == ':') & (next == 'n'));
+        blanks |= (byte_block)((these <= ' ') | (these == '\\'));
+    }
+    if ((is_short || has_any(nulls)) && text_contains(text, SLICE(":null")))
+        return false;
+    return !(is_short || has_any(blanks)) || is_compact_json(text);
 }
 
 /* The newest change, with a value for each of the row's fields, becomes the row as it stands.
@@ -128,18 +163,23 @@ static bool replace_fields(struct upsert *upsert, struct keyed_row *row,
 {
     struct row_contents contents = change->contents;
     struct slice text = record_text(&contents.record);
-    if (contents.record.shape != row->shape || row->shape == &shape_unlisted ||
+    const struct shape *shape = row->live ? row->shape : upsert->plain_shape;
+    if (contents.record.shape != shape || shape == &shape_unlisted ||
         slice_compare(contents.version, keyed_row_contents(row).version) < 0)
         return false;
-    if (text_contains(text, SLICE(":null")) || !is_compact_json(text))
+    if (!is_whole_and_compact(text))
         return false;
     struct slice stamp = encode_stamp(upsert, contents.version);
     upsert->notes.size = 0;
-    buffer_add(&upsert->notes, floor);
-    for (size_t i = 0; i < row->shape->names.count; i++)
-        buffer_add(&upsert->notes, stamp);
-    contents.notes = buffer_slice(&upsert->notes);
-    keyed_table_set(&upsert->table, row, &contents);
+    size_t count = shape->names.count;
+    char *start = buffer_reserve(&upsert->notes, floor.size + count * stamp.size);
+    char *to = slice_copy(start, floor);
+    for (size_t i = 0; i < count; i++)
+        to = slice_copy(to, stamp);
+    contents.notes = slice_between(start, to);
+    upsert_set(upsert, row, &contents);
+    note_size(upsert, size_of_contents(&contents));
+    row->live = true;
     return true;
 }
 
@@ -214,10 +254,10 @@ static bool splice_fields(struct upsert *upsert, struct keyed_row *row,
     buffer_add(notes.out, notes.rest);
     struct record record = record_of_json(buffer_slice(text.out));
     record.shape = held.record.shape;
-    keyed_table_set(&upsert->table, row,
-                    &(struct row_contents){.version = is_newest ? version : held.version,
-                                           .notes = buffer_slice(notes.out),
-                                           .record = record});
+    upsert_set(upsert, row,
+               &(struct row_contents){.version = is_newest ? version : held.version,
+                                      .notes = buffer_slice(notes.out),
+                                      .record = record});
     return true;
 }
 
@@ -261,10 +301,12 @@ bool upsert_merge_fields(struct upsert *upsert, struct keyed_row *row,
     struct slice floor = take_stamp_part(&notes);
     if (slice_compare(version, floor) < 0)
         return false;
-    bool is_usual = row->live && !change->deletes && !change->is_merged && !upsert->groups.count;
+    bool is_usual = !change->deletes && !change->is_merged && !upsert->groups.count;
     struct slice before_stamps = slice_between(keyed_row_contents(row).notes.data, notes.rest.data);
+    if (!before_stamps.size) /* A new row has no notes yet. Its floor is empty. */
+        before_stamps = SLICE("\0");
     bool is_done = is_usual && (replace_fields(upsert, row, change, before_stamps) ||
-                                splice_fields(upsert, row, change, notes));
+                                (row->live && splice_fields(upsert, row, change, notes)));
     if (!is_done)
         merge_fields(upsert, row, change, floor, notes);
     if (upsert->aggregates && !row->live)

@@ -14,8 +14,10 @@ struct fingerprint {
 
 /* Zero it to begin. */
 struct fingerprinter {
+    struct scanner *scanner; /* On a worker: its own. */
     struct field_list fields;
-    struct buffer field;
+    struct buffer bytes; /* What is hashed of each field, and where each ends. */
+    size_t *ends, capacity;
 };
 
 struct fingerprint fingerprint_of(struct fingerprinter *printer, const struct record *record);

@@ -3,8 +3,13 @@
 #include <stdlib.h>
 
 #include "input/op_field.h"
+#include "ops/upsert/bare_values.h"
 #include "trace/recorder.h"
 #include "value/order.h"
+
+enum {
+    DIGESTS_AHEAD = 512 /* Bytes. */
+};
 
 static void request_times(struct intake *intake, struct request *request, bool carried)
 {
@@ -82,10 +87,14 @@ bool intake_init(struct intake *intake, struct context *context, const struct de
                     DEPENDENCY_GROUP_BY, DEPENDENCY_FILTER);
     request_stale_times(intake, request);
     /* The entries that wait for --replace outlast what the workers have made of them. */
-    intake->has_fingerprints = !main && config->journal.history && config->merge <= MERGE_LAST &&
-                               !config->replace && request->columns[0].type == COLUMN_VALUE;
+    bool may_digest = !main && config->merge <= MERGE_LAST && !config->replace &&
+                      request->columns[0].type == COLUMN_VALUE;
+    intake->has_fingerprints = may_digest && config->journal.history;
+    intake->has_bare_values = may_digest && config->journal.scd2 && !config->state.folder;
     if (intake->has_fingerprints)
         request->digester = &fingerprint_digester;
+    if (intake->has_bare_values)
+        request->digester = &bare_values_digester;
     return true;
 }
 
@@ -205,6 +214,10 @@ bool intake_read(struct intake *intake, const struct entry *entry, struct upsert
                                   : entry->record;
     bool is_as_read = change->contents.record.data == entry->record.data;
     change->fingerprint = intake->has_fingerprints && is_as_read ? entry->cells[0].digest : NULL;
+    change->bare_values = intake->has_bare_values && is_as_read ? entry->cells[0].digest : NULL;
+    if (change->fingerprint ||
+        change->bare_values) /* The next records' follow, in another cache. */
+        __builtin_prefetch((const char *)entry->cells[0].digest + DIGESTS_AHEAD);
     change->sequences = intake->sequences;
     change->entry = entry;
     change->is_newest = change->is_merged = false;

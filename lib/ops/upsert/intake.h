@@ -17,7 +17,7 @@ struct intake {
     size_t op_column, time_column, available_column, end_column, replace_column;
     size_t stale_columns[3], stale_count; /* The fields that a history writes afresh. */
     struct condition delete_when, slice;
-    bool has_fingerprints;
+    bool has_fingerprints, has_bare_values;
     bool fatal; /* The last failure is not one to set aside. */
     struct slice *sequences;
     struct buffer version;

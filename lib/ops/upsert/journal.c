@@ -1,9 +1,15 @@
 #include "ops/upsert/journal.h"
 
 #include "operator/output/column_types.h"
+#include "ops/upsert/bare_values.h"
+#include "output/made_rows.h"
 #include "trace/recorder.h"
 #include "value/key.h"
 #include "value/order.h"
+
+enum {
+    LEAST_MEMORY_FOR_THREADS = 64 << 20 /* Each thread holds some rows that wait to be written. */
+};
 
 static struct slice change_names[] = {{"_op", 3}, {"valid_from", 10}, {"available_at", 12}};
 static struct slice scd2_names[] = {{"valid_from", 10}, {"valid_to", 8}};
@@ -90,15 +96,23 @@ void journal_release(struct journal *journal)
 {
     keyed_table_release(&journal->versions);
     version_log_release(&journal->log);
+    print_set_release(&journal->prints);
     fingerprinter_release(&journal->printer);
     buffer_release(&journal->key);
 }
 
-struct value journal_time(struct journal *journal, int64_t time, int slot)
+struct value journal_time(const struct journal *journal, int64_t time, struct time_text *room)
 {
-    return time == TIME_MIN
-               ? value_null()
-               : time_write(&journal->context->time_style, time, &journal->texts[slot]);
+    return time == TIME_MIN ? value_null() : time_write(&journal->context->time_style, time, room);
+}
+
+uint64_t journal_rows_alone(const struct journal *journal)
+{
+    const uint64_t usual = 8192;
+    uint64_t given = journal->context->settings->shard_after;
+    if (journal->context->budget.limit < LEAST_MEMORY_FOR_THREADS)
+        return UINT64_MAX;
+    return given ? given : usual;
 }
 
 bool journal_write_change(struct journal *journal, const struct record *record,
@@ -111,17 +125,15 @@ bool journal_write_change(struct journal *journal, const struct record *record,
     if (journal->config->available_time)
         times.available_at = journal->available_time;
     struct value values[] = {value_of(VALUE_STRING, (struct slice){&op, 1}),
-                             journal_time(journal, times.valid_from, 0),
-                             journal_time(journal, times.available_at, 1)};
+                             journal_time(journal, times.valid_from, &journal->texts[0]),
+                             journal_time(journal, times.available_at, &journal->texts[1])};
     const struct row_edits *edits = journal->whole ? &journal->whole->edits : &journal->edits;
     return context_emit(journal->context, journal->sink,
                         &(struct row){.edits = edits, .values = values, .first = record}, error);
 }
 
-/* A key of the versions' table: the size of the row's key, that key, the time, and then `more`. It
- * lasts until `journal->key` is next used. */
-static struct map_key version_key(struct journal *journal, struct slice key, int64_t time,
-                                  struct slice more)
+struct map_key journal_version_key(struct journal *journal, struct slice key, int64_t time,
+                                   struct slice more)
 {
     journal->key.size = 0;
     codec_put_bytes(&journal->key, key);
@@ -132,7 +144,7 @@ static struct map_key version_key(struct journal *journal, struct slice key, int
 
 static void store_version(struct journal *journal, const struct kept_version *version)
 {
-    struct map_key key = version_key(journal, version->key, version->valid_from, SLICE(""));
+    struct map_key key = journal_version_key(journal, version->key, version->valid_from, SLICE(""));
     if (version->is_weak && keyed_table_find(&journal->versions, &key))
         return;
     struct row_contents contents = {.version = version->order, .record = version->record};
@@ -146,95 +158,55 @@ static void store_version(struct journal *journal, const struct kept_version *ve
 
 void journal_leave_log(struct journal *journal)
 {
-    const struct logged *cursor = NULL;
-    for (struct kept_version version; version_log_next(&journal->log, &cursor, &version);)
+    struct version_cursor cursor = {0};
+    struct buffer room = {0};
+    for (struct kept_version version; version_log_next(&journal->log, &cursor, &version);) {
+        version.record = version_record(&version, &room);
         store_version(journal, &version);
+    }
+    buffer_release(&room);
     version_log_release(&journal->log);
     journal->has_left_log = true;
 }
 
-/* Leaving the log takes about three times its memory for a moment, in which nothing can spill. */
+/* Leaving the log takes about three times its memory for a moment, in which nothing can spill. That
+ * counts the names that its records would get back. */
 static bool may_log(const struct journal *journal)
 {
     const struct budget *budget = journal->versions.workspace->budget;
-    return budget->meter.now < budget->limit / 6 && !context_has_state(journal->context);
+    return budget->meter.now + journal->omitted_bytes < budget->limit / 6 &&
+           !context_has_state(journal->context);
+}
+
+static bool log_version(struct journal *journal, struct kept_version version,
+                        const struct bare_values *values)
+{
+    if (values && version.record.shape) {
+        journal->omitted_bytes += (int64_t)version.record.size - values->size;
+        version.record.data = values->bytes;
+        version.record.size = values->size;
+        version.is_bare = true;
+    }
+    return may_log(journal) && version_log_add(&journal->log, &version);
 }
 
 void journal_keep_version(struct journal *journal, const struct upsert_change *change,
                           int64_t valid_from, bool weak)
 {
+    /* An order that is just the time settles no tie, but a state has it all the same. */
+    bool has_order = !weak && (!journal->orders_by_time || context_has_state(journal->context));
     struct kept_version version = {.key = change->key.bytes,
-                                   .order = weak ? SLICE("") : change->contents.version,
+                                   .order = has_order ? change->contents.version : SLICE(""),
                                    .valid_from = valid_from,
                                    .record = change->deletes ? (struct record){0}
                                                              : change->contents.record,
                                    .is_weak = weak};
     if (!journal->has_left_log) {
-        if (may_log(journal) && version_log_add(&journal->log, &version))
+        if (log_version(journal, version, change->bare_values))
             return;
         journal_leave_log(journal);
     }
     store_version(journal, &version);
-}
-
-static bool has_as_spelled(struct journal *journal, const struct upsert_change *change,
-                           int64_t valid_from)
-{
-    uint64_t print = fingerprint_as_spelled(&journal->printer, &change->contents.record);
-    struct map_key key = version_key(journal, change->key.bytes, valid_from,
-                                     (struct slice){(const char *)&print, sizeof print});
-    return keyed_table_find(&journal->versions, &key) != NULL;
-}
-
-static struct fingerprint fingerprint_of_change(struct journal *journal,
-                                                const struct upsert_change *change)
-{
-    if (change->deletes)
-        return (struct fingerprint){.hash = hash_checksum(change->contents.version)};
-    if (change->fingerprint)
-        return *change->fingerprint;
-    return fingerprint_of(&journal->printer, &change->contents.record);
-}
-
-bool journal_is_news(struct journal *journal, const struct upsert_change *change,
-                     int64_t valid_from)
-{
-    struct fingerprint found = fingerprint_of_change(journal, change);
-    if (found.is_respelled && has_as_spelled(journal, change, valid_from))
-        return false;
-    uint64_t print = found.hash;
-    /* A record's fingerprint covers its key, so only what is saved needs a long key in full. */
-    struct slice row_key = change->key.bytes;
-    if (row_key.size > sizeof change->key.hash && !change->deletes &&
-        !context_has_state(journal->context))
-        row_key = (struct slice){(const char *)&change->key.hash, sizeof change->key.hash};
-    struct map_key key = version_key(journal, row_key, valid_from,
-                                     (struct slice){(const char *)&print, sizeof print});
-    uint64_t count_before = journal->versions.count;
-    keyed_table_row(&journal->versions, &key, 0);
-    if (journal->versions.count == count_before)
-        return false;
-    if (journal->orders_by_time)
-        return true;
-    key = version_key(journal, change->key.bytes, valid_from, SLICE(""));
-    struct keyed_row *newest =
-        keyed_table_row(&journal->versions, &key, change->contents.version.size);
-    if (slice_compare(change->contents.version, keyed_row_contents(newest).version) < 0)
-        return false;
-    keyed_table_set(&journal->versions, newest,
-                    &(struct row_contents){.version = change->contents.version});
-    return true;
-}
-
-int64_t journal_not_before_newest(struct journal *journal, struct slice key, int64_t time)
-{
-    struct map_key last = version_key(journal, key, TIME_MAX, SLICE("newest"));
-    struct keyed_row *row = keyed_table_row(&journal->versions, &last, sizeof time);
-    if (keyed_row_contents(row).notes.size == sizeof time)
-        time = MAX(time, (int64_t)load_word(keyed_row_contents(row).notes.data));
-    keyed_table_set(&journal->versions, row,
-                    &(struct row_contents){.notes = {(const char *)&time, sizeof time}});
-    return time;
 }
 
 /* All the rows are at hand, so a header can have the columns that only some of them do. */
@@ -254,12 +226,58 @@ static void announce(struct keyed_table *table, struct upsert *upsert, struct si
     }
 }
 
-bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct sink *sink,
-                        struct error *error)
+struct live_rows {
+    struct row_maker base;
+    struct keyed_cursor cursor;
+};
+
+static const void *next_live_row(struct row_maker *base)
+{
+    struct keyed_row *row;
+    do
+        row = keyed_next(&((struct live_rows *)base)->cursor);
+    while (row && !row->live);
+    return row;
+}
+
+static struct row make_row(const struct row_maker *base, const void *row, void *room)
+{
+    struct record *record = room;
+    (void)base;
+    *record = keyed_row_contents(row).record;
+    return (struct row){.edits = &no_edits, .first = record};
+}
+
+static void prefetch_row(const void *row)
+{
+    struct record record = keyed_row_contents(row).record;
+    for (size_t at = 0; at < MIN(record.size, 4 * CACHE_LINE); at += CACHE_LINE)
+        __builtin_prefetch(record.data + at);
+}
+
+/* Rows stay where they are only while the table is all in memory, and nothing makes it spill. */
+static bool can_write_on_all_threads(const struct keyed_table *table, const struct upsert *upsert)
+{
+    const struct budget *budget = table->workspace->budget;
+    return !table->is_partly_on_disk && budget->meter.now < budget->limit / 2 &&
+           !(upsert && upsert->aggregates);
+}
+
+bool journal_write_rows(struct journal *journal, struct keyed_table *table, struct upsert *upsert,
+                        struct sink *sink, struct error *error)
 {
     struct workspace *workspace = table->workspace;
     struct keyed_cursor cursor = {.table = table};
     announce(table, upsert, sink);
+    if (can_write_on_all_threads(table, upsert)) {
+        struct live_rows rows = {.base = {.next = next_live_row,
+                                          .make = make_row,
+                                          .prefetch = prefetch_row,
+                                          .room_size = sizeof(struct record),
+                                          .rows_alone = journal_rows_alone(journal)},
+                                 .cursor = cursor};
+        return made_rows_write(&rows.base, sink, error) && workspace_relieve(workspace, error);
+    }
     for (struct keyed_row *row; (row = keyed_next(&cursor));) {
         if (!row->live)
             continue;
@@ -277,7 +295,7 @@ bool journal_write_table(struct journal *journal, struct upsert *upsert, struct 
                          struct error *error)
 {
     if (!journal->config->scd2)
-        return journal_write_rows(&upsert->table, upsert, sink, error);
+        return journal_write_rows(journal, &upsert->table, upsert, sink, error);
     if (journal->log.count && !upsert->table.is_partly_on_disk)
         return journal_write_logged(journal, &upsert->table, sink, error);
     journal_leave_log(journal);

@@ -3,6 +3,7 @@
 #define ETIDE_OPS_UPSERT_JOURNAL_H
 
 #include "ops/upsert/fingerprint.h"
+#include "ops/upsert/print_set.h"
 #include "ops/upsert/upsert.h"
 #include "ops/upsert/version_log.h"
 
@@ -20,12 +21,15 @@ struct journal {
     struct context *context;
     const struct journal_config *config;
     struct row_edits edits;
-    const struct journal *whole; /* In a shard: the one whose edits its rows have. */
-    struct sink *sink;           /* The owner's to open, with journal_form. */
+    struct journal *whole; /* In a shard: it has the rows' edits, and the earlier versions. */
+    struct sink *sink;     /* The owner's to open, with journal_form. */
     int64_t available_time;
     struct keyed_table versions; /* By key and time. */
     struct version_log log;      /* For --scd2, in place of those until `has_left_log`. */
+    int64_t omitted_bytes;       /* What its records are shorter for having no names. */
     bool has_left_log;
+    struct print_set prints; /* For --history with no state, as far as they fit. */
+    bool has_prints_in_table;
     bool orders_by_time; /* The owner may set it: a key's versions of one time are equally new. */
     struct time_text texts[2];
     struct fingerprinter printer;
@@ -35,6 +39,12 @@ struct journal {
 static inline bool journal_streams(const struct journal_config *config)
 {
     return config->changes || config->history;
+}
+
+/* Whether it needs to hear of each change, and not just of the rows that they leave. */
+static inline bool journal_reports(const struct journal_config *config)
+{
+    return journal_streams(config) || config->scd2;
 }
 
 static inline bool journal_has_times(const struct journal_config *config)
@@ -71,25 +81,35 @@ bool journal_write_change(struct journal *journal, const struct record *record,
 void journal_keep_version(struct journal *journal, const struct upsert_change *change,
                           int64_t valid_from, bool weak);
 
-/* For --history: false if this version has been written before, or a newer one for its time has. */
+/* In history.c. For --history: false if this version has been written before, or a newer one for
+ * its time has. `is_latest` says that its time is known to be after all the others of its key. */
 bool journal_is_news(struct journal *journal, const struct upsert_change *change,
-                     int64_t valid_from);
+                     int64_t valid_from, bool is_latest);
+
+/* Whether shards could each go on with some keys; and taking over what one has remembered. */
+bool journal_can_divide(const struct journal *journal);
+void journal_absorb(struct journal *journal, struct journal *shard);
 
 /* `time`, or the latest that this has been given for the key. */
 int64_t journal_not_before_newest(struct journal *journal, struct slice key, int64_t time);
 
 /* Writes the live rows of any table: that of `upsert`, or with NULL a plain one. */
-bool journal_write_rows(struct keyed_table *table, struct upsert *upsert, struct sink *sink,
-                        struct error *error);
+bool journal_write_rows(struct journal *journal, struct keyed_table *table, struct upsert *upsert,
+                        struct sink *sink, struct error *error);
 
 /* Writes the current rows, or with --scd2 their versions, to `sink`. */
 bool journal_write_table(struct journal *journal, struct upsert *upsert, struct sink *sink,
                          struct error *error);
 
-/* Shared with scd2.c. The first moves the log into the table of versions. A time borrows from that
- * slot of `texts`. */
+/* Shared with scd2.c and history.c. The first moves the log into the table of versions. */
 void journal_leave_log(struct journal *journal);
-struct value journal_time(struct journal *journal, int64_t time, int slot);
+struct value journal_time(const struct journal *journal, int64_t time, struct time_text *room);
+uint64_t journal_rows_alone(const struct journal *journal); /* See struct row_maker. */
+
+/* A key of the versions' table: the size of the row's key, that key, the time, and then `more`. It
+ * lasts until the next call. */
+struct map_key journal_version_key(struct journal *journal, struct slice key, int64_t time,
+                                   struct slice more);
 bool journal_write_logged(struct journal *journal, struct keyed_table *current, struct sink *sink,
                           struct error *error);
 bool journal_write_scd2(struct journal *journal, struct keyed_table *current, struct sink *sink,

@@ -22,9 +22,9 @@ void returns_note(struct keyed_table *written, const struct upsert *upsert,
     row->live = true;
 }
 
-static bool is_current(const struct keyed_row *row, struct upsert *upsert)
+static bool is_current(const struct keyed_row *row, struct upsert *upsert,
+                       struct keyed_row *current)
 {
-    struct keyed_row *current = keyed_table_find_like(&upsert->table, row);
     if (!current || !current->live)
         return !row->shape;
     if (!row->shape)
@@ -33,11 +33,25 @@ static bool is_current(const struct keyed_row *row, struct upsert *upsert)
     return record_pair_same(&upsert->pair, &then, &now, (struct text_list){0});
 }
 
+/* After shards, the current rows can be gone through but not looked up. */
+static uint64_t count_by_current(struct keyed_table *written, struct upsert *upsert)
+{
+    uint64_t count = 0;
+    struct keyed_cursor cursor = {.table = &upsert->table};
+    for (struct keyed_row *current; (current = keyed_next(&cursor));) {
+        const struct keyed_row *row = keyed_table_find_like(written, current);
+        count += row && row->live && !is_current(row, upsert, current);
+    }
+    return count;
+}
+
 uint64_t returns_count(struct keyed_table *written, struct upsert *upsert)
 {
+    if (written->count && upsert->table.lacks_map)
+        return count_by_current(written, upsert);
     uint64_t count = 0;
     struct keyed_cursor cursor = {.table = written};
     for (const struct keyed_row *row; (row = keyed_next(&cursor));)
-        count += row->live && !is_current(row, upsert);
+        count += row->live && !is_current(row, upsert, keyed_table_find_like(&upsert->table, row));
     return count;
 }

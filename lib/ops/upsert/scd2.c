@@ -3,6 +3,7 @@
  * and a second orders them by that. */
 #include "ops/upsert/scd2.h"
 
+#include "output/made_rows.h"
 #include "store/sorter.h"
 
 /* What follows the key in the versions' table: a tag and a time. */
@@ -88,7 +89,8 @@ static bool write_row(struct journal *journal, const struct record *record, int6
 {
     if (!record->shape)
         return true;
-    struct value values[] = {journal_time(journal, from, 0), journal_time(journal, to, 1)};
+    struct value values[] = {journal_time(journal, from, &journal->texts[0]),
+                             journal_time(journal, to, &journal->texts[1])};
     return sink_write(
         sink, &(struct row){.edits = &journal->edits, .values = values, .first = record}, error);
 }
@@ -145,15 +147,58 @@ bool scd2_count_traceless_deletes(struct journal *journal, struct keyed_table *c
 static void announce_logged(const struct version_log *log, struct sink *sink)
 {
     const struct shape *announced = NULL;
-    const struct logged *cursor = NULL;
+    struct version_cursor cursor = {0};
+    struct buffer room = {0};
     for (struct kept_version version; sink->expect && version_log_next(log, &cursor, &version);) {
-        const struct record *record = &version.record;
-        if (!record->shape || (record->shape == announced && announced != &shape_unlisted))
+        const struct shape *shape = version.record.shape;
+        if (!shape || (shape == announced && announced != &shape_unlisted))
             continue;
-        if (!sink->expect(sink, &(struct row){.edits = &no_edits, .first = record}))
-            return;
-        announced = record->shape;
+        struct record record = version_record(&version, &room);
+        if (!sink->expect(sink, &(struct row){.edits = &no_edits, .first = &record}))
+            break;
+        announced = shape;
     }
+    buffer_release(&room);
+}
+
+/* An item is a slot of the log. */
+struct logged_rows {
+    struct row_maker base;
+    const struct journal *journal;
+    size_t next;
+};
+
+struct logged_row {
+    struct record record;
+    struct buffer text;
+    struct value values[2];
+    struct time_text times[2];
+};
+
+static const void *next_slot(struct row_maker *base)
+{
+    struct logged_rows *self = (struct logged_rows *)base;
+    const struct version_log *log = &self->journal->log;
+    return self->next < log->count ? &log->slots[self->next++] : NULL;
+}
+
+static struct row make_logged_row(const struct row_maker *base, const void *slot, void *room)
+{
+    const struct journal *journal = ((const struct logged_rows *)base)->journal;
+    struct logged_row *row = room;
+    int64_t valid_to;
+    struct kept_version version = version_log_at(&journal->log, slot, &valid_to);
+    if (!version.record.shape)
+        return (struct row){0};
+    row->record = version_record(&version, &row->text);
+    row->values[0] = journal_time(journal, version.valid_from, &row->times[0]);
+    row->values[1] = journal_time(journal, valid_to, &row->times[1]);
+    return (struct row){.edits = &journal->edits, .values = row->values, .first = &row->record};
+}
+
+static void release_logged_row(void *room)
+{
+    buffer_release(&((struct logged_row *)room)->text);
 }
 
 bool journal_write_logged(struct journal *journal, struct keyed_table *current, struct sink *sink,
@@ -161,13 +206,13 @@ bool journal_write_logged(struct journal *journal, struct keyed_table *current, 
 {
     version_log_sort(&journal->log, current);
     announce_logged(&journal->log, sink);
-    for (size_t i = 0; i < journal->log.count; i++) {
-        int64_t valid_to;
-        struct kept_version version = version_log_at(&journal->log, i, &valid_to);
-        if (!write_row(journal, &version.record, version.valid_from, valid_to, sink, error))
-            return false;
-    }
-    return true;
+    struct logged_rows rows = {.base = {.next = next_slot,
+                                        .make = make_logged_row,
+                                        .room_size = sizeof(struct logged_row),
+                                        .release = release_logged_row,
+                                        .rows_alone = journal_rows_alone(journal)},
+                               .journal = journal};
+    return made_rows_write(&rows.base, sink, error);
 }
 
 bool journal_write_scd2(struct journal *journal, struct keyed_table *current, struct sink *sink,

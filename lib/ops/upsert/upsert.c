@@ -2,12 +2,28 @@
 
 #include "format/json/write.h"
 
+void upsert_note_growth(struct upsert *upsert, size_t old_size, size_t size)
+{
+    enum {
+        ROOMY_ROWS = 1024
+    };
+    struct growth *growth = &upsert->growth;
+    growth->moved_rows++;
+    if (size <= old_size || size - old_size > old_size / 4) /* No new row would get so much. */
+        return;
+    if (!growth->rows_left)
+        growth->most_size = growth->most_added = 0;
+    growth->most_size = MAX(growth->most_size, size);
+    growth->most_added = MAX(growth->most_added, size - old_size);
+    growth->rows_left = ROOMY_ROWS;
+}
+
 static void store(struct upsert *upsert, struct keyed_row *row, struct row_contents contents,
                   bool deletes)
 {
     if (deletes)
         contents.record = (struct record){0};
-    keyed_table_set(&upsert->table, row, &contents);
+    upsert_set(upsert, row, &contents);
     row->live = !deletes;
 }
 
@@ -140,12 +156,12 @@ enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_chang
     if (upsert->engine == MERGE_FIRST && version_size)
         room += version_size + 1; /* For its notes. */
     if (upsert->engine >= MERGE_PARTIAL)
-        room = MIN(upsert->merged_size + upsert->merged_size / 16, room * 4);
-    struct keyed_row *row = upsert->row = keyed_table_row(&upsert->table, &change->key, room);
+        room = MIN(upsert->merged_size, room * 4);
+    struct keyed_row *row = upsert->row = upsert_row(upsert, &change->key, room);
     bool was_live = row->live;
-    bool compares = upsert->compares ||
-                    (upsert->compares_ties &&
-                     slice_equal(change->contents.version, keyed_row_contents(row).version));
+    upsert->was_tie = upsert->compares_ties &&
+                      map_same_bytes(change->contents.version, keyed_row_contents(row).version);
+    bool compares = upsert->compares || upsert->was_tie;
     upsert->has_previous = compares && was_live;
     if (upsert->has_previous)
         remember_previous(upsert, row);
@@ -204,6 +220,17 @@ void upsert_aggregate(struct upsert *upsert, struct formulas *formulas,
     upsert->formulas = formulas;
     upsert->aggregates = aggregates;
     accumulator_rows_init(&upsert->accumulators, &upsert->table, aggregates);
+}
+
+void upsert_copy_rows(struct keyed_table *to, struct keyed_table *from)
+{
+    for (const struct keyed_row *row = from->first; row; row = row->next) {
+        struct row_contents contents = keyed_row_contents(row);
+        struct map_key key = keyed_row_map_key(row);
+        struct keyed_row *copy = keyed_table_row(to, &key, size_of_contents(&contents));
+        keyed_table_set(to, copy, &contents);
+        copy->live = row->live;
+    }
 }
 
 void upsert_load(struct upsert *upsert, struct state *state)

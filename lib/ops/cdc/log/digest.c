@@ -8,7 +8,7 @@ struct worker {
     struct preparer preparer;
     struct doubts doubts;
     size_t cell_count;
-    int outline_worth;
+    int outline_worth, array_worth;
 };
 
 static void *open_worker(const struct digester *base)
@@ -23,10 +23,10 @@ static void *open_worker(const struct digester *base)
     return worker;
 }
 
-static void use_outline(void *own, struct json_outline *outline)
+static void use_scanner(void *own, struct scanner *scanner)
 {
     struct worker *worker = own;
-    worker->log.outline = outline;
+    worker->log.scanner = scanner;
 }
 
 static void close_worker(void *own)
@@ -39,15 +39,21 @@ static void close_worker(void *own)
 }
 
 /* An outline slows the scanner, so it is asked for only while a good share of records use it. */
-static inline void weigh_outline(struct worker *worker)
+static inline void weigh(int *worth, bool was_used, bool *is_wanted)
 {
     enum {
         GAIN = 3,
-        ENOUGH = 16
+        ENOUGH = 32
     };
-    int worth = worker->outline_worth + (worker->log.has_looked_inside ? GAIN : -1);
-    worker->outline_worth = MAX(0, MIN(worth, 2 * ENOUGH));
-    worker->log.outline->is_wanted = worth >= ENOUGH;
+    *worth = MAX(0, MIN(*worth + (was_used ? GAIN : -1), ENOUGH));
+    *is_wanted = *is_wanted ? *worth > 0 : *worth == ENOUGH;
+}
+
+static inline void weigh_outline(struct worker *worker)
+{
+    struct json_outline *outline = &worker->log.scanner->json.outline;
+    weigh(&worker->outline_worth, worker->log.has_looked_inside, &outline->is_wanted);
+    weigh(&worker->array_worth, worker->log.has_looked_in_array, &outline->wants_arrays);
 }
 
 /* The ordered stage must be the first to raise a doubt, so that the warning quotes the same value
@@ -94,6 +100,15 @@ ALWAYS_INLINE void *take_room(struct arena *arena, size_t size)
     return room;
 }
 
+/* Whether the record is a row and then a commit that says no more than the row, as Maxwell's last
+ * of a transaction is. */
+static inline bool ends_with_own_commit(const struct log *log)
+{
+    const struct change *row = log->changes, *commit = row + 1;
+    return log->count == 2 && commit->op == CHANGE_COMMIT && !commit->flags &&
+           commit->position.data == row->position.data && commit->time == row->time;
+}
+
 static const void *digest_entry(void *own, const struct entry *entry, struct arena *arena)
 {
     struct worker *worker = own;
@@ -109,6 +124,8 @@ static const void *digest_entry(void *own, const struct entry *entry, struct are
     bool is_flat = log->changes->flags & CHANGE_NO_OLD_ROWS;
     bool is_sure = known && !(is_flat && log->context->settings->input.unwrap);
     log->has_envelopes |= known && !is_flat;
+    bool commits = worker->preparer.config && ends_with_own_commit(log);
+    log->count -= commits;
     size_t prepared_count = worker->preparer.config ? log->count : 0;
     struct digest *digest =
         take_room(arena, sizeof *digest + prepared_count * sizeof(struct prepared_change));
@@ -120,6 +137,8 @@ static const void *digest_entry(void *own, const struct entry *entry, struct are
                               .deletes = log->changes->op == CHANGE_DELETE};
     for (size_t i = 0; i < prepared_count; i++)
         prepare_change(&worker->preparer, log, &log->changes[i], &digest->prepared[i]);
+    if (commits)
+        digest->prepared[prepared_count - 1].commits = true;
     if (!prepared_count) {
         size_t size = log->count * sizeof(struct change);
         digest->changes = memcpy(take_room(arena, size), log->changes, size);
@@ -133,7 +152,7 @@ void log_digester_init(struct log_digester *digester, struct log *log)
     *digester = (struct log_digester){.base = {.open = open_worker,
                                                .digest = digest_entry,
                                                .close = close_worker,
-                                               .use_outline = use_outline,
+                                               .use_scanner = use_scanner,
                                                .uses_up_cells = true},
                                       .log = log};
     log_share_dialect(log);
@@ -251,7 +270,7 @@ void log_prefetch_digests(const struct entries *entries, size_t index,
         for (size_t i = 0; i < MIN(ROW_AHEAD, count); i++)
             prefetch_rows(entries_at(*entries, i), table);
     }
-    if (turn == 3 && replica->moved_rows > table->count / 8)
+    if (turn == 3 && replica->upsert.growth.moved_rows > table->count / 8)
         for (size_t i = end; i < MIN(end + GROUP, count); i++)
             prefetch_contents(entries_at(*entries, i), table);
     if (turn == 0)

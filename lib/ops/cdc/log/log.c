@@ -102,6 +102,7 @@ void log_release(struct log *log)
     logical_types_release(&log->key_types);
     json_checker_release(&log->checker);
     fields_release(&log->top);
+    fields_release(&log->as_read_room);
     fields_release(&log->scratch);
     memory_free(log->changes);
     memory_free(log->rows);
@@ -168,6 +169,7 @@ const struct log_dialect *log_dialect_of(struct context *context, const struct e
     log.arena = &log.own_arena;
     const struct log_dialect *dialect = recognise(&log);
     fields_release(&log.top);
+    fields_release(&log.as_read_room);
     fields_release(&log.scratch);
     arena_release(&log.own_arena);
     return dialect;
@@ -194,7 +196,7 @@ bool log_read_into(struct log *log, const struct entry *entry, const struct cell
     log->entry = entry;
     log->cells = cells;
     log->arena = arena;
-    log->has_top = log->has_looked_inside = false;
+    log->has_top = log->has_looked_inside = log->has_looked_in_array = false;
     log->count = log->types.size = log->row_count = log->row_found = 0;
     if (log->scratch.arena.used)
         fields_clear(&log->scratch);
@@ -222,44 +224,69 @@ bool log_read_into(struct log *log, const struct entry *entry, const struct cell
                       phrase_quoted(record_text(&entry->record)).text);
 }
 
-static void add_members(struct log *log, struct field_list *list, struct slice object)
+NEVER_INLINE void index_names(struct name_index *index, const struct field_list *fields,
+                              struct slice text)
 {
-    struct field_list inside = {0};
-    if (!log_find_outlined(log, object, &inside)) {
-        json_add_members(list, object);
-        return;
-    }
-    ARRAY_RESERVE(list->items, list->capacity, list->count + inside.count);
-    if (inside.count)
-        memcpy(list->items + list->count, inside.items, inside.count * sizeof *inside.items);
-    list->count += inside.count;
-}
-
-static uint64_t bits_of_names(const struct field_list *fields)
-{
-    uint64_t bits = 0;
+    *index = (struct name_index){.layout = fields->layout,
+                                 .is_as_written =
+                                     fields->from_columns || json_is_as_written(text, fields)};
     for (size_t i = 0; i < fields->count; i++) {
         struct slice name = fields->items[i].name;
         bool may_be_padded = !name.size || (unsigned char)*name.data <= ' ' ||
                              (unsigned char)slice_end(name)[-1] <= ' ';
-        bits |= UNLIKELY(may_be_padded) ? UINT64_MAX : log_name_bit(name);
+        if (UNLIKELY(may_be_padded)) {
+            memset(index->fields, NAME_ANYWHERE, sizeof index->fields);
+            return;
+        }
+        index->fields[log_name_slot(name)] = (uint8_t)MIN(i + 1, NAME_ANYWHERE);
     }
-    return bits;
+}
+
+/* `fields` are those of `text`, and are borrowed. */
+static void begin_top(struct log *log, const struct field_list *fields, struct slice text)
+{
+    struct field_list *top = &log->top;
+    ARRAY_RESERVE(top->items, top->capacity, fields->count);
+    if (fields->count)
+        memcpy(top->items, fields->items, fields->count * sizeof *top->items);
+    top->count = fields->count;
+    top->from_columns = fields->from_columns;
+    struct name_index *index = &log->indexes[fields->layout % LOG_INDEXES];
+    if (UNLIKELY(!fields->layout || index->layout != fields->layout))
+        index_names(index, fields, text);
+    log->top_index = index;
+    log->has_top = true;
 }
 
 void log_list_top(struct log *log)
 {
     const struct record *record = &log->entry->record;
-    fields_clear(&log->top);
-    if (record->shape->delimiter)
-        fields_add_record(&log->top, record);
-    else
-        add_members(log, &log->top, record_text(record));
-    log->has_top = true;
-    log->top_names = bits_of_names(&log->top);
+    log->has_looked_inside |= !record->shape->delimiter;
+    if (log->top.arena.used)
+        fields_clear(&log->top);
+    scanner_list_fields(log->scanner, record, &log->as_read_room, &log->as_read);
+    begin_top(log, &log->as_read, record_text(record));
     log->is_top_as_written =
-        record->shape->delimiter ||
-        (!log->has_envelopes && json_is_as_written(record_text(record), &log->top));
+        record->shape->delimiter || (!log->has_envelopes && log->top_index->is_as_written);
+}
+
+bool log_is_as_written(struct log *log, struct slice object, const struct field_list *members)
+{
+    if (members->layout && members->layout == log->written_layout)
+        return true;
+    if (!json_is_as_written(object, members))
+        return false;
+    log->written_layout = members->layout;
+    return true;
+}
+
+struct field *log_search_top(const struct log *log, struct slice name, bool ignores_case)
+{
+    const struct field_list *top = &log->top;
+    for (size_t i = top->count; i--;)
+        if (map_same_bytes(top->items[i].name, name))
+            return &top->items[i];
+    return ignores_case || top->from_columns ? log_find_alike(top, name) : NULL;
 }
 
 struct field *log_find_alike(const struct field_list *fields, struct slice name)
@@ -288,11 +315,11 @@ struct field_list log_own_fields(struct log *log)
 
 void log_set_top(struct log *log, struct value object)
 {
-    log_top(log)->count = 0;
-    log->top.from_columns = log->is_top_as_written = false;
-    if (value_is_object(&object))
-        add_members(log, &log->top, value_spelling(&object));
-    log->top_names = bits_of_names(&log->top);
+    struct value members = value_is_object(&object) ? object : value_of(VALUE_NESTED, SLICE("{}"));
+    struct field_list fields = log_look_inside(log, members);
+    log_top(log);
+    begin_top(log, &fields, value_spelling(&members));
+    log->is_top_as_written = false;
 }
 
 struct value log_parse(struct log *log, struct value value)
@@ -428,7 +455,7 @@ struct record log_overlay(struct log *log, struct value row, struct value change
     if (!value_is_object(&row))
         return (struct record){0};
     struct field_list own = log_look_inside(log, row), changes = log_look_inside(log, changed);
-    if (!changes.count && json_is_as_written(value_spelling(&row), &own))
+    if (!changes.count && log_is_as_written(log, value_spelling(&row), &own))
         return log_record(row);
     struct field_list fields = copy_of(log, &own, changes.count);
     for (size_t i = 0; i < changes.count; i++) {
@@ -455,6 +482,17 @@ static uint32_t print_of_own_fields(struct log *log, enum change_op op)
     return print;
 }
 
+/* Markers mostly stand at the ends of a record, so that the row is all of a piece. */
+static bool is_of_a_piece(const struct log *log)
+{
+    const struct field_list *kept = &log->top, *all = &log->as_read;
+    for (size_t i = 0; kept->count && i + kept->count <= all->count; i++)
+        if (all->items[i].value.data == kept->items->value.data)
+            return all->items[i + kept->count - 1].value.data ==
+                   kept->items[kept->count - 1].value.data;
+    return false;
+}
+
 void log_set_flat_row(struct log *log, struct change *change)
 {
     if (log->wrapped.size)
@@ -462,11 +500,15 @@ void log_set_flat_row(struct log *log, struct change *change)
     const struct record *record = &log->entry->record;
     struct record *row = change->op == CHANGE_DELETE ? &change->before : &change->after;
     const struct field_list *fields = log_top(log);
-    bool is_copied =
-        log->is_top_as_written && record_keep_fields(&log->rebuilder, record, fields, row);
-    if (!is_copied)
-        *row = record_rebuild(&log->rebuilder, record, &log->top, &log->context->shapes);
-    row->data = arena_copy(log->arena, record_text(row)).data;
+    bool is_copied = log->is_top_as_written && is_of_a_piece(log) &&
+                     record_keep_stretch(&log->rebuilder, record, fields, log->arena, row);
+    if (!is_copied) {
+        is_copied =
+            log->is_top_as_written && record_keep_fields(&log->rebuilder, record, fields, row);
+        if (!is_copied)
+            *row = record_rebuild(&log->rebuilder, record, &log->top, &log->context->shapes);
+        row->data = arena_copy(log->arena, record_text(row)).data;
+    }
     if (is_copied || !record->shape->delimiter) /* Other cells may have been respelled. */
         know_row(log, row, &log->top);
     change->flags |= CHANGE_NO_OLD_ROWS;

@@ -3,9 +3,9 @@
 #ifndef ETIDE_OPS_CDC_LOG_LOG_H
 #define ETIDE_OPS_CDC_LOG_LOG_H
 
-#include "format/json/scan.h"
 #include "format/parquet/known_type.h"
 #include "format/rebuild.h"
+#include "format/scanner.h"
 #include "operator/context.h"
 #include "ops/cdc/change.h"
 #include "ops/cdc/log/logical_types.h"
@@ -23,6 +23,21 @@ struct log_dialect {
 extern const struct log_dialect debezium_dialect, wal2json_dialect, maxwell_dialect, canal_dialect,
     ogg_dialect, dms_dialect, fivetran_dialect, etide_dialect;
 
+enum {
+    LOG_INDEXES = 16,
+    NAME_SLOTS = 64,
+    NAME_ANYWHERE = UINT8_MAX
+};
+
+/* Finds a record's fields without a search. It serves all the records of one layout. */
+struct name_index {
+    uint32_t layout;
+    bool is_as_written;
+    /* For each log_name_slot: the last field in it, counted from 1; 0 for none; or NAME_ANYWHERE.
+     */
+    uint8_t fields[NAME_SLOTS];
+};
+
 struct log {
     struct context *context;
     const struct log_dialect *dialect; /* NULL until a record has shown it. */
@@ -39,11 +54,15 @@ struct log {
     int64_t repeated_time;
 
     const struct entry *entry;
-    const struct cell *cells;     /* The entry's. NULL stands for those of a flat row. */
-    struct json_outline *outline; /* On a worker: its scanner's. */
-    bool has_looked_inside;       /* The record's outline was of use, or would have been. */
+    const struct cell *cells; /* The entry's. NULL stands for those of a flat row. */
+    struct scanner *scanner;  /* On a worker: its own. */
+    /* The record's outline was of use, or would have been; and so were the arrays in it. */
+    bool has_looked_inside, has_looked_in_array;
     struct field_list top;
-    uint64_t top_names; /* The log_name_bit of each, so that a name that is absent costs little. */
+    struct field_list as_read, as_read_room; /* What `top` began as. */
+    const struct name_index *top_index;
+    struct name_index indexes[LOG_INDEXES]; /* By layout. */
+    uint32_t written_layout; /* The last that log_is_as_written has found to be so. */
     bool has_top;
     bool is_top_as_written; /* The record has the fields of `top` just as we would write them. */
     struct field_list envelope; /* With --unwrap: the record's fields as it was read, */
@@ -147,17 +166,28 @@ static inline struct field_list *log_top(struct log *log)
 }
 
 /* The same for names that differ only in case. `name` is not empty. */
-ALWAYS_INLINE uint64_t log_name_bit(struct slice name)
+ALWAYS_INLINE size_t log_name_slot(struct slice name)
 {
-    return UINT64_C(1) << (name.size * 11 + (slice_end(name)[-1] & 0x1F)) % 64;
+    return (name.size * 11 + (size_t)(*name.data & 0x1F) * 5 + (slice_end(name)[-1] & 0x1F)) %
+           NAME_SLOTS;
 }
+
+struct field *log_search_top(const struct log *log, struct slice name, bool ignores_case);
 
 ALWAYS_INLINE struct field *log_find_in_top(struct log *log, const char *name, bool ignores_case)
 {
     const struct field_list *top = log_top(log);
-    if (!(log->top_names & log_name_bit(slice_of(name))))
+    struct slice wanted = slice_of(name);
+    size_t number = log->top_index->fields[log_name_slot(wanted)];
+    if (!number)
         return NULL;
-    return log_find(top, name, ignores_case || top->from_columns);
+    /* Once a field has been taken out, those after it are no longer where the index says. */
+    if (LIKELY(number != NAME_ANYWHERE && number <= top->count)) {
+        struct field *field = &top->items[number - 1];
+        if (LIKELY(field->name.size == wanted.size && !memcmp(field->name.data, name, wanted.size)))
+            return field;
+    }
+    return log_search_top(log, wanted, ignores_case);
 }
 
 ALWAYS_INLINE struct value log_field(struct log *log, const char *name)
@@ -211,7 +241,8 @@ struct field_list log_inside(struct log *log, struct value value);
 static inline bool log_find_outlined(struct log *log, struct slice text, struct field_list *inside)
 {
     log->has_looked_inside = true;
-    return log->outline && json_outline_find(log->outline, text, inside);
+    log->has_looked_in_array |= *text.data == '[';
+    return log->scanner && json_outline_find(&log->scanner->json.outline, text, inside);
 }
 
 /* As log_inside, but mostly without a copy, for a caller that changes none of them. */
@@ -222,6 +253,9 @@ ALWAYS_INLINE struct field_list log_look_inside(struct log *log, struct value va
         return inside;
     return log_inside(log, value);
 }
+
+/* As json_is_as_written, for the members of an object as log_look_inside gives them. */
+bool log_is_as_written(struct log *log, struct slice object, const struct field_list *members);
 
 /* Decoded, and empty for null. */
 static inline struct slice log_text(struct log *log, struct value value)
