@@ -36,6 +36,8 @@ has_temporary_file() {
     spills ecdc-apply -k k --set "_op='u'" a.csv
     spills ediff -k id a.csv b.csv
     spills ewindow -k k -a count,median:v,distinct:id a.csv
+    ewatermark -t t --delay 1m a.csv >marked.csv
+    spills ewindow -k id -a count,median:v,first:v,max:v marked.csv
     spills ewindow -k k -t t --session 2s -a first:v a.csv
     spills ewindow -k id -t t --tumble 1d --delay 1m --early 3h -a count,median:v a.csv
     spills ewindow -k k -t t --session 9h --delay 1m -a first:v a.csv

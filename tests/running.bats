@@ -31,6 +31,13 @@ skip_under_sanitizers() {
     fi
 }
 
+@test "a run that spills again and again stays within --memory" {
+    skip_under_sanitizers
+    seq -f "{\"id\":%.0f,\"pad\":\"$(printf %060d 0)\"}" 1000000 >many.ndjson
+    /usr/bin/time -f %M -o peak ededup-upsert -k id --memory 96M -j 2 many.ndjson | cmp - many.ndjson
+    (($(<peak) <= (96 + 2) * 1024))
+}
+
 @test "a live restart sets the dead letters of its last life aside" {
     for time in 1 2 3; do
         rm -f feed

@@ -78,6 +78,18 @@ void accumulator_add_ranked(const struct aggregates *aggregates, struct accumula
     }
 }
 
+void accumulator_prefetch(const struct aggregates *aggregates,
+                          const struct accumulator *accumulator)
+{
+    EACH_STATE (aggregates) {
+        const struct state_type *type = state->type;
+        const void *place =
+            type->next_place ? type->next_place(state_in(accumulator, state)) : NULL;
+        if (place)
+            prefetch_to_write(place, 1);
+    }
+}
+
 static inline void merge_records(struct accumulator *into, const struct accumulator *from)
 {
     into->first_arrival =

@@ -119,6 +119,10 @@ static inline void accumulator_add(const struct aggregates *aggregates,
 void accumulator_add_ranked(const struct aggregates *aggregates, struct accumulator *accumulator,
                             const struct entry *entry, struct moment moment, struct slice rank);
 
+/* Starts loading the memory outside it that accumulator_add will write. */
+void accumulator_prefetch(const struct aggregates *aggregates,
+                          const struct accumulator *accumulator);
+
 void accumulator_merge(const struct aggregates *aggregates, struct accumulator *into,
                        const struct accumulator *from);
 

@@ -122,10 +122,17 @@ static void release(void *state)
     buffer_release(&((struct collection *)state)->items);
 }
 
+static const void *next_place(const void *state)
+{
+    const struct buffer *items = &((const struct collection *)state)->items;
+    return items->data ? items->data + items->size : NULL;
+}
+
 const struct state_type collect_state = {
     .size = sizeof(struct collection),
     .column_type = COLUMN_VALUE,
     .keeps_values = true,
+    .next_place = next_place,
     .add = add,
     .add_ranked = add_ranked,
     .merge = merge,

@@ -51,10 +51,17 @@ static void release(void *state)
     distinct_tally_free(((struct distinct *)state)->tally);
 }
 
+static const void *next_place(const void *state)
+{
+    const struct buffer *texts = &((const struct distinct *)state)->values.texts;
+    return texts->data ? texts->data + texts->size : NULL;
+}
+
 const struct state_type distinct_state = {
     .size = sizeof(struct distinct),
     .column_type = COLUMN_VALUE,
     .keeps_values = true,
+    .next_place = next_place,
     .add = add,
     .merge = merge,
     .encode = encode,

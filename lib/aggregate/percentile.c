@@ -194,10 +194,17 @@ static void add_sort_key(struct buffer *key, struct slice digits)
     order_add_cell(key, &cell, NULL);
 }
 
+static const void *next_place(const void *state)
+{
+    const struct numbers *numbers = state;
+    return numbers->packed && !numbers->is_unpacked ? numbers->packed + numbers->count : NULL;
+}
+
 const struct state_type numbers_state = {
     .size = sizeof(struct numbers),
     .column_type = COLUMN_NUMBER,
     .keeps_values = true,
+    .next_place = next_place,
     .add = add,
     .merge = merge,
     .encode = encode,

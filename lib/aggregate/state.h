@@ -13,6 +13,8 @@ struct state_type {
     void (*add)(void *state, const struct cell *cell, struct moment moment);
     /* Optional: takes out a cell that has been added. */
     void (*remove)(void *state, const struct cell *cell);
+    /* Optional: where in its own memory the next cell will go, or NULL. */
+    const void *(*next_place)(const void *state);
     void (*merge)(void *into, const void *from);
     void (*encode)(void *state, struct buffer *out);
     void (*decode)(void *state, struct byte_reader *reader, uint64_t *arrivals);

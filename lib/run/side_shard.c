@@ -4,6 +4,7 @@ enum {
     /* How many records ahead each cache miss is started. */
     ENTRY_AHEAD = 24,
     ROW_AHEAD = 12,
+    PARTS_AHEAD = 4,
     PREFETCH_GROUP = 4,
     MOST_TEXT_AHEAD = 512,
 
@@ -124,6 +125,11 @@ ALWAYS_INLINE void prefetch(struct prefetcher *ahead, size_t index)
     end = MIN(index + ROW_AHEAD + PREFETCH_GROUP, ahead->part->count);
     for (; ahead->rows_begun < end; ahead->rows_begun++)
         prefetch_row(ahead, &records[ahead->rows_begun]);
+    if (!ahead->table || !ahead->table->prefetch_parts)
+        return;
+    end = MIN(index + PARTS_AHEAD + PREFETCH_GROUP, ahead->part->count);
+    for (size_t i = index + PARTS_AHEAD; i < end; i++)
+        keyed_table_prefetch_parts(ahead->table, records[i].hash);
 }
 
 static struct prefetcher prefetcher_for(const struct side_shard *self,

@@ -59,6 +59,9 @@ struct keyed_table {
     /* Optional: chooses the rows of an ordered table to save, which is then saved whole. It is
      * given `payload_context`. */
     bool (*is_worth_saving)(void *context, struct keyed_row *row);
+    /* Optional, for a payload that points at more memory: starts loading what taking a record will
+     * need of that. It is given `payload_context`. */
+    void (*prefetch_parts)(void *context, struct keyed_row *row);
     /* These two are for dealing a timed table among shards (table_shards.h). Its rows may have the
      * records' keys as their versions; and another timed table, with those keys, may go with it. */
     bool is_dealt_by_version;
@@ -206,6 +209,14 @@ ALWAYS_INLINE void keyed_row_prefetch(const struct keyed_table *table, const str
         table, row, table->holds_no_records ? table->usual_key_size : table->usual_front_size);
 }
 
+/* The step after keyed_row_prefetch, for a table that has `prefetch_parts`. */
+ALWAYS_INLINE void keyed_table_prefetch_parts(const struct keyed_table *table, uint64_t hash)
+{
+    struct keyed_row *row = row_map_guess(&table->map, hash);
+    if (row)
+        table->prefetch_parts(table->payload_context, row);
+}
+
 /* Starts the cache misses of looking up the entries a little after `index`. Call it for each.
  *
  * In a large table each slot and row is on another page, and a prefetch waits until its page has
@@ -233,6 +244,9 @@ ALWAYS_INLINE void keyed_table_prefetch_rows(const struct keyed_table *table,
         else
             __builtin_prefetch(key->bytes.data); /* A new row copies them. */
     }
+    size_t parts_end = table->prefetch_parts ? MIN(index + GROUP + GROUP, entries.count) : 0;
+    for (size_t i = index + GROUP; i < parts_end; i++)
+        keyed_table_prefetch_parts(table, entries_at(entries, i)->key.hash);
 }
 
 /* The same, and those of reading the entries themselves. */

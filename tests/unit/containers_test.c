@@ -108,7 +108,7 @@ static void a_timeline_finds_neighbours_and_merges_ranges(void **state)
 {
     struct aggregates aggregates = {.size = sizeof(struct accumulator)};
     struct pool pool = {0};
-    struct span_store store = {.aggregates = &aggregates, .pool = &pool};
+    struct span_store store = {.aggregates = &aggregates, .pool = &pool, .caches_merges = true};
     struct timeline timeline = {0};
     struct span *spans[SLOTS] = {0};
     struct accumulator scratch = {0};
@@ -147,7 +147,7 @@ static void a_timeline_finds_neighbours_and_merges_ranges(void **state)
         assert_ptr_equal(timeline_floor(&timeline, starts[from] + step % 2), floor);
         assert_ptr_equal(timeline_ceiling(&timeline, starts[from] - step % 2), ceiling);
         assert_int_equal(
-            timeline_merge(&timeline, &aggregates, starts[from], starts[until], &scratch)->records,
+            timeline_merge(&timeline, &store, starts[from], starts[until], &scratch)->records,
             records);
     }
     for (struct span *span; (span = timeline_floor(&timeline, TIME_MAX)); memory_free(span))

@@ -40,15 +40,9 @@ struct group *group_begin(struct keyed_row *row)
     return group;
 }
 
-/* The room is free while its span covers no time. Its accumulator is then empty too. */
-static struct span *room_of(struct group *group)
-{
-    return (struct span *)(group + 1);
-}
-
 struct span *group_add_span(struct groups *groups, struct group *group, int64_t start, int64_t end)
 {
-    struct span *span = room_of(group);
+    struct span *span = group_room(group);
     if (span->node.start != span->end) {
         span = pool_alloc(groups->spans.pool, span_size(&groups->spans));
         memset(span_accumulator(span), 0, groups->spans.aggregates->size);
@@ -64,7 +58,7 @@ void group_drop_span(struct groups *groups, struct group *group, struct span *sp
         group->recent = NULL;
     timeline_remove(&group->timeline, &groups->spans, span);
     accumulator_clear(groups->spans.aggregates, span_accumulator(span));
-    if (span == room_of(group))
+    if (span == group_room(group))
         span->end = span->node.start;
     else
         pool_free(groups->spans.pool, span, span_size(&groups->spans));

@@ -58,6 +58,12 @@ static inline struct accumulator *group_readings(const struct groups *groups,
     return (struct accumulator *)((char *)(group + 1) + span_size(&groups->spans));
 }
 
+/* The room is free while its span covers no time. Its accumulator is then empty too. */
+static inline struct span *group_room(struct group *group)
+{
+    return (struct span *)(group + 1);
+}
+
 /* The group of a row that has just been added. The caller must schedule it. */
 struct group *group_begin(struct keyed_row *row);
 

@@ -35,7 +35,7 @@ static struct bounds bounds_of(const struct engine *engine, int64_t window)
 
 static struct accumulator *merged(struct engine *engine, struct group *group, struct bounds bounds)
 {
-    return timeline_merge(&group->timeline, &engine->aggregates, bounds.start, bounds.end,
+    return timeline_merge(&group->timeline, &engine->groups.spans, bounds.start, bounds.end,
                           engine->scratch);
 }
 
@@ -192,7 +192,7 @@ static bool fire_next(struct engine *engine, struct group *group, struct bounds 
     int64_t window = group->next_window;
     struct accumulator *accumulator =
         engine->config->partial ? merged(engine, group, bounds)
-                                : timeline_merge_in_turn(&group->timeline, &engine->aggregates,
+                                : timeline_merge_in_turn(&group->timeline, &engine->groups.spans,
                                                          bounds.start, bounds.end, engine->scratch);
     if (engine->config->fill)
         group->first_filled = MIN(group->first_filled, window);

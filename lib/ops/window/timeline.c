@@ -131,7 +131,7 @@ static struct accumulator *cached_merge(const struct aggregates *aggregates,
 }
 
 struct merge {
-    const struct aggregates *aggregates;
+    const struct span_store *store;
     int64_t from, until;
     struct accumulator *scratch, *result;
 };
@@ -141,25 +141,31 @@ static void merge_below(struct merge *merge, struct timeline_node *node)
     if (node->start >= merge->until || last_start(node) < merge->from)
         return;
     bool whole = node->start >= merge->from && last_start(node) < merge->until;
-    if (node->bits && (!whole || merge->aggregates->keeps_values)) {
-        merge_below(merge, ((struct branch *)node)->children[0]);
-        merge_below(merge, ((struct branch *)node)->children[1]);
+    if (node->bits && !(whole && merge->store->caches_merges)) {
+        struct timeline_node **children = ((struct branch *)node)->children;
+        if (!merge->store->caches_merges) {
+            span_prefetch(merge->store, children[0]);
+            span_prefetch(merge->store, children[1]);
+        }
+        merge_below(merge, children[0]);
+        merge_below(merge, children[1]);
         return;
     }
-    struct accumulator *part = cached_merge(merge->aggregates, node);
+    const struct aggregates *aggregates = merge->store->aggregates;
+    struct accumulator *part = cached_merge(aggregates, node);
     if (merge->result && merge->result != merge->scratch)
-        accumulator_merge(merge->aggregates, merge->scratch, merge->result);
+        accumulator_merge(aggregates, merge->scratch, merge->result);
     if (merge->result)
-        accumulator_merge(merge->aggregates, merge->scratch, part);
+        accumulator_merge(aggregates, merge->scratch, part);
     merge->result = merge->result ? merge->scratch : part;
 }
 
-struct accumulator *timeline_merge(struct timeline *timeline, const struct aggregates *aggregates,
+struct accumulator *timeline_merge(struct timeline *timeline, const struct span_store *store,
                                    int64_t from, int64_t until, struct accumulator *scratch)
 {
-    struct merge merge = {aggregates, from, until, scratch, NULL};
+    struct merge merge = {store, from, until, scratch, NULL};
     if (scratch->records)
-        accumulator_clear(aggregates, scratch);
+        accumulator_clear(store->aggregates, scratch);
     if (timeline->root)
         merge_below(&merge, timeline->root);
     return merge.result ? merge.result : scratch;
@@ -182,11 +188,12 @@ static void list_panes(struct timeline_node *node, int64_t from, int64_t until,
 }
 
 struct accumulator *timeline_merge_in_turn(struct timeline *timeline,
-                                           const struct aggregates *aggregates, int64_t from,
+                                           const struct span_store *store, int64_t from,
                                            int64_t until, struct accumulator *scratch)
 {
+    const struct aggregates *aggregates = store->aggregates;
     if (!aggregates->has_distinct || !timeline->root || !timeline->root->bits)
-        return timeline_merge(timeline, aggregates, from, until, scratch);
+        return timeline_merge(timeline, store, from, until, scratch);
     struct pane_list panes = {0};
     list_panes(timeline->root, from, until, &panes);
     accumulator_clear(aggregates, scratch);

@@ -1,8 +1,8 @@
 /* One key's spans of time, each with an accumulator, ordered by start: the panes of its windows,
  * or its sessions.
  *
- * It is a binary trie on the start, so records may come in any order. Its branches cache the merge
- * of the spans below them, which lets a window of thousands of panes be summed in a few dozen
+ * It is a binary trie on the start, so records may come in any order. Its branches may cache the
+ * merge of the spans below them, which lets a window of thousands of panes be summed in a few dozen
  * merges while each record still costs one update. */
 #ifndef ETIDE_OPS_WINDOW_TIMELINE_H
 #define ETIDE_OPS_WINDOW_TIMELINE_H
@@ -27,6 +27,7 @@ struct span {
 struct span_store {
     const struct aggregates *aggregates;
     struct pool *pool;
+    bool caches_merges;
 };
 
 /* Zero it to begin. */
@@ -44,6 +45,12 @@ static inline size_t span_size(const struct span_store *store)
     return sizeof(struct span) + store->aggregates->size;
 }
 
+/* Starts loading a node, which may be a span. */
+ALWAYS_INLINE void span_prefetch(const struct span_store *store, const struct timeline_node *node)
+{
+    prefetch_to_write(node, MIN(span_size(store) + CACHE_LINE / 2, (size_t)6 * CACHE_LINE));
+}
+
 /* No other span may have the same start. */
 void timeline_insert(struct timeline *timeline, struct span_store *store, struct span *span);
 
@@ -59,12 +66,12 @@ struct span *timeline_ceiling(const struct timeline *timeline, int64_t time);
 
 /* The merge of the spans that start in [from, until): either one span's own accumulator, or
  * `scratch`, which is cleared first. */
-struct accumulator *timeline_merge(struct timeline *timeline, const struct aggregates *aggregates,
+struct accumulator *timeline_merge(struct timeline *timeline, const struct span_store *store,
                                    int64_t from, int64_t until, struct accumulator *scratch);
 
 /* The same for a window that is written once, in its turn, and is not encoded. */
 struct accumulator *timeline_merge_in_turn(struct timeline *timeline,
-                                           const struct aggregates *aggregates, int64_t from,
+                                           const struct span_store *store, int64_t from,
                                            int64_t until, struct accumulator *scratch);
 
 #endif

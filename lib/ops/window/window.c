@@ -82,6 +82,19 @@ static inline struct accumulator *accumulator_at_hand(struct windower *self, str
     return span_accumulator(group->recent);
 }
 
+/* A span outside the row has yet to be loaded itself, so what it points at is not. */
+static void prefetch_parts(void *owner, struct keyed_row *row)
+{
+    const struct engine *engine = owner;
+    struct group *group = keyed_row_payload(row);
+    if (engine->type == &total_windows)
+        accumulator_prefetch(&engine->aggregates, keyed_row_payload(row));
+    else if (group->recent == group_room(group))
+        accumulator_prefetch(&engine->aggregates, span_accumulator(group->recent));
+    else if (group->recent)
+        span_prefetch(&engine->groups.spans, &group->recent->node);
+}
+
 NEVER_INLINE bool take_slowly(struct engine *engine, struct group *group, struct arrival *arrival,
                               struct error *error)
 {
@@ -289,9 +302,23 @@ static bool request_input(struct windower *self, struct error *error)
     return true;
 }
 
+/* Merging a few panes anew for each window costs less than the memory to keep their merges. */
+static bool has_many_panes(const struct window_config *config)
+{
+    enum {
+        FEW_STEPS = 8
+    };
+    const struct duration *size = &config->slide, *step = &config->every;
+    if (size->months || step->months)
+        return size->given;
+    return size->nanoseconds / FEW_STEPS > step->nanoseconds;
+}
+
 static bool set_up_grid(struct engine *engine, struct error *error)
 {
     engine->open.end = engine->remembered.end = TIME_MIN;
+    engine->groups.spans.caches_merges =
+        !engine->aggregates.keeps_values && has_many_panes(engine->config);
     engine->first_window = INT64_MAX;
     engine->last_window = INT64_MIN;
     return window_lay_out_grid(engine, error);
@@ -305,6 +332,8 @@ static bool set_up(struct windower *self, struct error *error)
     if (!request_input(self, error))
         return false;
     engine_set_up_groups(engine, config->keys.count);
+    if (engine->aggregates.keeps_values || self->kind == WINDOW_SLIDING)
+        engine->groups.table.prefetch_parts = prefetch_parts;
     if (self->kind == WINDOW_WHOLE)
         totals_use_if_enough(engine);
     if (engine->type == &grid_windows && !set_up_grid(engine, error))
