@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#include "base/containers/prefix_sort.h"
 #include "base/hash.h"
 #include "value/key.h"
 
@@ -19,8 +20,10 @@ enum {
 };
 
 struct sketch {
-    uint64_t *hashes; /* In ascending order. There are none once there are registers. */
-    size_t count, capacity;
+    /* An open table of the hashes but 0, at most half full. It goes once there are registers. */
+    uint64_t *hashes;
+    uint32_t count, capacity;
+    bool has_zero;
     uint8_t *registers;
 };
 
@@ -38,41 +41,53 @@ static void use_registers(struct sketch *sketch)
     if (sketch->registers)
         return;
     uint8_t *registers = memory_zeroed(REGISTER_COUNT, 1);
-    for (size_t i = 0; i < sketch->count; i++)
-        note_in_register(registers, sketch->hashes[i]);
+    for (size_t i = 0; i < sketch->capacity; i++)
+        if (sketch->hashes[i])
+            note_in_register(registers, sketch->hashes[i]);
+    if (sketch->has_zero)
+        note_in_register(registers, 0);
     memory_free(sketch->hashes);
     *sketch = (struct sketch){.registers = registers};
 }
 
-/* The index of the first hash that is not less than `hash`. */
-static size_t place_of(const struct sketch *sketch, uint64_t hash)
+/* The slot that has the hash, or else the empty one for it. */
+static uint64_t *slot_of(const struct sketch *sketch, uint64_t hash)
 {
-    if (!sketch->count)
-        return 0;
-    size_t low = 0;
-    for (size_t left = sketch->count; left > 1; left -= left / 2)
-        low += sketch->hashes[low + left / 2] < hash ? left / 2 : 0;
-    return low + (sketch->hashes[low] < hash);
+    size_t mask = sketch->capacity - 1, place = hash & mask;
+    while (sketch->hashes[place] && sketch->hashes[place] != hash)
+        place = (place + 1) & mask;
+    return &sketch->hashes[place];
+}
+
+static void grow(struct sketch *sketch)
+{
+    struct sketch old = *sketch;
+    sketch->capacity = MAX(2 * old.capacity, 4);
+    sketch->hashes = memory_zeroed(sketch->capacity, sizeof *sketch->hashes);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.hashes[i])
+            *slot_of(sketch, old.hashes[i]) = old.hashes[i];
+    memory_free(old.hashes);
+}
+
+static bool has_hash(const struct sketch *sketch, uint64_t hash)
+{
+    return hash ? sketch->capacity && *slot_of(sketch, hash) : sketch->has_zero;
 }
 
 static void include(struct sketch *sketch, uint64_t hash)
 {
-    if (sketch->registers) {
-        note_in_register(sketch->registers, hash);
+    if (!sketch->registers && has_hash(sketch, hash))
         return;
-    }
-    size_t place = place_of(sketch, hash);
-    if (place < sketch->count && sketch->hashes[place] == hash)
-        return;
-    if (sketch->count == MOST_HASHES) {
+    if (sketch->registers || sketch->count == MOST_HASHES) {
         use_registers(sketch);
         note_in_register(sketch->registers, hash);
         return;
     }
-    ARRAY_RESERVE(sketch->hashes, sketch->capacity, sketch->count + 1);
-    memmove(sketch->hashes + place + 1, sketch->hashes + place,
-            (sketch->count - place) * sizeof hash);
-    sketch->hashes[place] = hash;
+    if (2 * sketch->count >= sketch->capacity)
+        grow(sketch);
+    *slot_of(sketch, hash) = hash;
+    sketch->has_zero |= !hash;
     sketch->count++;
 }
 
@@ -89,8 +104,11 @@ static void merge(void *into, const void *from)
 {
     struct sketch *sketch = into;
     const struct sketch *other = from;
-    for (size_t i = 0; i < other->count; i++)
-        include(sketch, other->hashes[i]);
+    for (size_t i = 0; i < other->capacity; i++)
+        if (other->hashes[i])
+            include(sketch, other->hashes[i]);
+    if (other->has_zero)
+        include(sketch, 0);
     if (!other->registers)
         return;
     use_registers(sketch);
@@ -108,9 +126,17 @@ static void encode(void *state, struct buffer *out)
         codec_put_bytes(out, (struct slice){(const char *)sketch->registers, REGISTER_COUNT});
         return;
     }
-    codec_put_count(out, sketch->count * sizeof(uint64_t));
-    for (size_t i = 0; i < sketch->count; i++)
-        bytes_put_number(out, sketch->hashes[i], sizeof(uint64_t));
+    struct sort_slot slots[MOST_HASHES];
+    size_t count = 0;
+    if (sketch->has_zero)
+        slots[count++] = (struct sort_slot){0};
+    for (size_t i = 0; i < sketch->capacity; i++)
+        if (sketch->hashes[i])
+            slots[count++] = (struct sort_slot){.prefix = sketch->hashes[i]};
+    prefix_sort(slots, count, NULL);
+    codec_put_count(out, count * sizeof(uint64_t));
+    for (size_t i = 0; i < count; i++)
+        bytes_put_number(out, slots[i].prefix, sizeof(uint64_t));
 }
 
 static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)

@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+#include "base/containers/prefix_sort.h"
+
 /* These shape what is stored. A bucket's number is 0 for zero. For DDD * 10^E it is
  * (E + EXPONENT_BIAS) * 900 + DDD - 100, and it has the value's sign. */
 enum {
@@ -23,10 +25,23 @@ struct bucket {
     uint64_t count;
 };
 
+/* Finding a bucket among many misses the cache, and adding one moves the rest. So a large sketch
+ * lets new values wait, and merges them in together. */
+enum {
+    FEW_BUCKETS = 128,
+    MOST_WAITING = 512
+};
+
+struct waiting_values {
+    int32_t count;
+    int32_t numbers[MOST_WAITING];
+};
+
 struct sketch {
     struct bucket *buckets; /* In ascending order, and never that of zero. */
-    size_t count, capacity;
+    uint32_t count, capacity;
     uint64_t zeros;
+    struct waiting_values *waiting; /* Or NULL. */
 };
 
 /* Of magnitude * 10^exponent, which is not zero. Halves are rounded up. */
@@ -89,15 +104,8 @@ static size_t place_of(const struct sketch *sketch, int64_t number)
 {
     if (!sketch->count)
         return 0;
-    size_t low = 0, left = sketch->count;
-    /* Three comparisons at once wait for the memory only once. */
-    for (; left >= 4; left -= left / 4 * 3) {
-        const struct bucket *first = &sketch->buckets[low];
-        size_t step = left / 4;
-        low += step * (size_t)((first[step].number < number) + (first[2 * step].number < number) +
-                               (first[3 * step].number < number));
-    }
-    for (; left > 1; left -= left / 2)
+    size_t low = 0;
+    for (size_t left = sketch->count; left > 1; left -= left / 2)
         low += sketch->buckets[low + left / 2].number < number ? left / 2 : 0;
     return low + (sketch->buckets[low].number < number);
 }
@@ -124,18 +132,59 @@ static void shrink(struct sketch *sketch)
         sketch->zeros += takes_negative ? buckets[--from].count : buckets[until++].count;
     }
     memmove(buckets + from, buckets + until, (sketch->count - until) * sizeof *buckets);
-    sketch->count -= until - from;
+    sketch->count -= (uint32_t)(until - from);
 }
 
-static void add(void *state, const struct cell *cell, struct moment moment)
+/* `others` are in ascending order. No branch depends on the comparisons. */
+static void merge_buckets(struct sketch *sketch, const struct bucket *others, size_t other_count)
 {
-    struct sketch *sketch = state;
-    int64_t number = bucket_of(cell);
-    (void)moment;
-    if (!number) {
-        sketch->zeros++;
-        return;
+    struct bucket *merged = memory_alloc((sketch->count + other_count) * sizeof *merged);
+    size_t count = 0, own = 0, other = 0;
+    while (own < sketch->count && other < other_count) {
+        struct bucket first = sketch->buckets[own], second = others[other];
+        bool takes_first = first.number <= second.number;
+        bool takes_second = second.number <= first.number;
+        merged[count++] = (struct bucket){MIN(first.number, second.number),
+                                          first.count * takes_first + second.count * takes_second};
+        own += takes_first;
+        other += takes_second;
     }
+    while (own < sketch->count)
+        merged[count++] = sketch->buckets[own++];
+    while (other < other_count)
+        merged[count++] = others[other++];
+    memory_free(sketch->buckets);
+    sketch->buckets = merged;
+    sketch->count = (uint32_t)count;
+    shrink(sketch);
+    sketch->buckets = memory_resize(merged, sketch->count * sizeof *merged);
+    sketch->capacity = sketch->count;
+}
+
+/* Call it before the buckets are read. */
+static void count_waiting(struct sketch *sketch)
+{
+    struct waiting_values *waiting = sketch->waiting;
+    if (!waiting || !waiting->count)
+        return;
+    struct sort_slot slots[MOST_WAITING];
+    struct bucket buckets[MOST_WAITING];
+    size_t values = (size_t)waiting->count, count = 0;
+    for (size_t i = 0; i < values; i++)
+        slots[i] = (struct sort_slot){.prefix = (uint64_t)(waiting->numbers[i] + HIGHEST_BUCKET)};
+    prefix_sort(slots, values, NULL);
+    for (size_t i = 0; i < values; i++) {
+        int64_t number = (int64_t)slots[i].prefix - HIGHEST_BUCKET;
+        if (!count || buckets[count - 1].number != number)
+            buckets[count++] = (struct bucket){.number = number};
+        buckets[count - 1].count++;
+    }
+    waiting->count = 0;
+    merge_buckets(sketch, buckets, count);
+}
+
+static void add_to_few(struct sketch *sketch, int64_t number)
+{
     size_t place = place_of(sketch, number);
     if (place < sketch->count && sketch->buckets[place].number == number) {
         sketch->buckets[place].count++;
@@ -146,7 +195,29 @@ static void add(void *state, const struct cell *cell, struct moment moment)
             (sketch->count - place) * sizeof *sketch->buckets);
     sketch->buckets[place] = (struct bucket){.number = number, .count = 1};
     sketch->count++;
-    shrink(sketch);
+}
+
+static void add_number(struct sketch *sketch, int64_t number)
+{
+    if (!number) {
+        sketch->zeros++;
+        return;
+    }
+    if (sketch->count < FEW_BUCKETS) {
+        add_to_few(sketch, number);
+        return;
+    }
+    if (!sketch->waiting)
+        sketch->waiting = memory_zeroed(1, sizeof *sketch->waiting);
+    sketch->waiting->numbers[sketch->waiting->count++] = (int32_t)number;
+    if (sketch->waiting->count == MOST_WAITING)
+        count_waiting(sketch);
+}
+
+static void add(void *state, const struct cell *cell, struct moment moment)
+{
+    (void)moment;
+    add_number(state, bucket_of(cell));
 }
 
 static void merge(void *into, const void *from)
@@ -154,33 +225,18 @@ static void merge(void *into, const void *from)
     struct sketch *sketch = into;
     const struct sketch *other = from;
     sketch->zeros += other->zeros;
-    if (!other->count)
-        return;
-    struct bucket *merged = memory_alloc((sketch->count + other->count) * sizeof *merged);
-    size_t count = 0, own = 0;
-    for (size_t i = 0; i < other->count; i++) {
-        struct bucket bucket = other->buckets[i];
-        while (own < sketch->count && sketch->buckets[own].number < bucket.number)
-            merged[count++] = sketch->buckets[own++];
-        if (own < sketch->count && sketch->buckets[own].number == bucket.number)
-            bucket.count += sketch->buckets[own++].count;
-        merged[count++] = bucket;
-    }
-    while (own < sketch->count)
-        merged[count++] = sketch->buckets[own++];
-    memory_free(sketch->buckets);
-    sketch->buckets = merged;
-    sketch->count = count;
-    shrink(sketch);
-    sketch->buckets = memory_resize(merged, sketch->count * sizeof *merged);
-    sketch->capacity = sketch->count;
+    if (other->count)
+        merge_buckets(sketch, other->buckets, other->count);
+    for (int32_t i = 0; other->waiting && i < other->waiting->count; i++)
+        add_number(sketch, other->waiting->numbers[i]);
 }
 
 /* Each bucket's number is stored as the step from the one before, which is mostly one byte. */
 static void encode(void *state, struct buffer *out)
 {
-    const struct sketch *sketch = state;
+    struct sketch *sketch = state;
     int64_t before = -HIGHEST_BUCKET;
+    count_waiting(sketch);
     codec_put_count(out, sketch->zeros);
     codec_put_count(out, sketch->count);
     for (size_t i = 0; i < sketch->count; i++) {
@@ -212,7 +268,9 @@ static void decode(void *state, struct byte_reader *reader, uint64_t *arrivals)
 
 static void release(void *state)
 {
-    memory_free(((struct sketch *)state)->buckets);
+    struct sketch *sketch = state;
+    memory_free(sketch->buckets);
+    memory_free(sketch->waiting);
 }
 
 const struct state_type quantile_sketch_state = {
@@ -245,7 +303,8 @@ static struct exact value_at(const struct sketch *sketch, uint64_t rank)
 struct value write_approximate_quantile(const struct aggregate *aggregate, void *state,
                                         struct buffer *out)
 {
-    const struct sketch *sketch = state;
+    struct sketch *sketch = state;
+    count_waiting(sketch);
     uint64_t count = sketch->zeros;
     for (size_t i = 0; i < sketch->count; i++)
         count += sketch->buckets[i].count;
