@@ -176,6 +176,8 @@ static struct parsed_column describe_parsed(const struct plan *plan, size_t inde
         .takes_numbers = type == COLUMN_NUMBER || is_ordered,
         .takes_times = is_ordered && time_format_takes_usual(&plan->time_format),
         .is_computed = request_computed(&plan->request, index) != NULL,
+        .mostly_repeats =
+            plan->request.follows_watermark && index == plan->request.watermark_column,
         .is_usual_time = is_time && time_format_takes_usual(&plan->time_format)};
 }
 

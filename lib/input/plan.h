@@ -36,8 +36,9 @@ struct parsed_column {
     bool takes_anything; /* That is not null. */
     bool takes_numbers;
     bool is_computed;
-    bool takes_times;   /* It may be a number or a time, and its format takes the usual ones. */
-    bool is_usual_time; /* It is a time, and its format takes those of value/time/usual.h. */
+    bool mostly_repeats; /* As a watermark does. */
+    bool takes_times;    /* It may be a number or a time, and its format takes the usual ones. */
+    bool is_usual_time;  /* It is a time, and its format takes those of value/time/usual.h. */
 };
 
 struct file_list;

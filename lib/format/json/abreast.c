@@ -37,6 +37,8 @@ static uint64_t pass(const struct lines *lines, const struct json_gap *gap,
 {
     const struct json_text *text = lines->scanner->text;
     const char *value = starts[0] + gap->text.size;
+    if (*value == '[')
+        return UINT64_MAX >> (RUN_MOST_RECORDS - lines->count);
     bool is_string = *value == '"', is_number = is_digit(*value) || *value == '-';
     json_pass *kernel = is_string ? text->kernels->pass_strings : text->kernels->pass_numbers;
     if (!kernel || !(is_string || is_number))

@@ -35,20 +35,36 @@ NEVER_INLINE bool parse_numbers(struct column_walk walk, bool takes_null, bool i
     return is_whole;
 }
 
-NEVER_INLINE bool parse_times(struct column_walk walk, bool takes_null,
-                              const struct time_format *format, struct time_cache cache)
+ALWAYS_INLINE bool parse_times_that(bool repeat, struct column_walk walk, bool takes_null,
+                                    const struct time_format *format, struct time_cache cache)
 {
+    const struct cell *last = NULL;
     bool is_whole = true;
     for (; walk.at < walk.end; walk.at += walk.stride) {
         struct cell *cell = (struct cell *)walk.at;
         run_prefetch_next(cell, walk.stride);
-        if (LIKELY(cell->value.type >= VALUE_NUMBER &&
-                   time_parse_usual(format, &cache, &cell->value, &cell->time)))
-            cell->value.flags |= VALUE_IS_TIME;
-        else
+        if (UNLIKELY(cell->value.type < VALUE_NUMBER)) {
             is_whole &= takes_null && value_is_null(&cell->value);
+        } else if (repeat && last &&
+                   map_same_bytes(value_spelling(&cell->value), value_spelling(&last->value))) {
+            cell->time = last->time;
+            cell->value.flags |= VALUE_IS_TIME;
+        } else if (LIKELY(time_parse_usual(format, &cache, &cell->value, &cell->time))) {
+            cell->value.flags |= VALUE_IS_TIME;
+            last = cell;
+        } else {
+            is_whole = false;
+        }
     }
     return is_whole;
+}
+
+NEVER_INLINE bool parse_times(struct column_walk walk, struct parsed_column column,
+                              const struct time_format *format, struct time_cache cache)
+{
+    if (column.mostly_repeats)
+        return parse_times_that(true, walk, column.takes_null, format, cache);
+    return parse_times_that(false, walk, column.takes_null, format, cache);
 }
 
 static bool check_for_nulls(struct column_walk walk, struct parsed_column column)
@@ -76,7 +92,7 @@ static bool parse_columns(struct decoder *decoder, const struct run *run)
         struct parsed_column column = decoder->plan->parsed[i];
         struct column_walk walk = walk_column(run, column.index);
         if (column.is_usual_time || (column.takes_times && starts_with_time(decoder, run, column)))
-            is_whole &= parse_times(walk, column.takes_null, &decoder->context.time_format,
+            is_whole &= parse_times(walk, column, &decoder->context.time_format,
                                     decoder->time_caches[column.index]);
         else if (column.takes_numbers)
             is_whole &= parse_numbers(walk, column.takes_null, column.is_computed);

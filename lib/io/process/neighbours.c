@@ -9,7 +9,7 @@
 
 enum {
     /* A core that they use less than this still has room for one of our threads. */
-    BUSY_PERCENT = 60
+    BUSY_PERCENT = 72
 };
 
 /* The processor time that it has taken since the last look, or 0 if that is not known. */
