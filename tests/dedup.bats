@@ -200,3 +200,12 @@ dedup() {
         ededup-upsert -k k -t t --time-format s --history --fields k,v,_op --to csv |
         same k,v,_op 'a long key 1,1,c' 'a long key 2,1,c' 'a long key 2,2,u'
 }
+
+@test "--scd2 gives each record back as it was spelled, whatever the size and kind of its values" {
+    for size in 0 126 127 128 70000; do
+        text=$(head -c $size /dev/zero | tr '\0' x)
+        echo "{\"k\":$size,\"t\":1,\"a\":\"$text\",\"b\":[\"$text\"],\"c\":null,\"d\":\"\\\"\"}"
+        echo "{\"k\":$size,\"t\":2,\"a\": 1.50,\"b\":{},\"c\":true,\"\\u0064\":\"$text\"}"
+    done >in
+    ededup-upsert -k k -t t --time-format s --scd2 in | sed 's/,"valid_from.*/}/' | cmp - in
+}

@@ -431,7 +431,9 @@ enum replica_result edit_keyed(struct edit *edit)
     bool was_sought = false;
     if (change->op != CHANGE_INSERT && change->before.data) {
         if (find_old_key(edit, &key)) {
-            old = upsert_row(&replica->upsert, &key, stamp_size(&edit->stamp) + change->after.size);
+            /* A key that is deleted before it has been seen may well come back. */
+            size_t size = change->after.data ? change->after.size : change->before.size;
+            old = upsert_row(&replica->upsert, &key, stamp_size(&edit->stamp) + size);
         } else if (has_values(&replica->fields) && !(change->flags & CHANGE_NO_OLD_ROWS)) {
             old = matcher_find(&replica->matcher, table, &change->before);
             was_sought = true;

@@ -1,14 +1,18 @@
 #include "ops/upsert/bare_values.h"
 
-#include "base/bytes.h"
 #include "format/json/write.h"
 #include "format/scanner.h"
 #include "value/entry.h"
 
+/* A value starts with a byte that has this bit if it is a string, and its size in the others. */
+enum {
+    IS_STRING = 0x80,
+    SIZE_FOLLOWS = 0x7F /* In four bytes. */
+};
+
 struct stripper {
     struct scanner *scanner;
     struct field_list fields;
-    struct buffer text;
 };
 
 static void *open_stripper(const struct digester *digester)
@@ -26,8 +30,33 @@ static void close_stripper(void *own)
 {
     struct stripper *stripper = own;
     fields_release(&stripper->fields);
-    buffer_release(&stripper->text);
     memory_free(stripper);
+}
+
+static inline bool is_short(const struct value *value)
+{
+    return value->size < SIZE_FOLLOWS;
+}
+
+static inline char *put_value(char *to, const struct value *value)
+{
+    *to++ = (char)(MIN(value->size, SIZE_FOLLOWS) | (value->type == VALUE_STRING ? IS_STRING : 0));
+    if (UNLIKELY(!is_short(value)))
+        to = mempcpy(to, &value->size, sizeof value->size);
+    return slice_copy(to, value_spelling(value));
+}
+
+static inline struct value take_value(const char **at)
+{
+    uint8_t head = (uint8_t) * (*at)++;
+    uint32_t size = head & ~IS_STRING;
+    if (UNLIKELY(size == SIZE_FOLLOWS)) {
+        memcpy(&size, *at, sizeof size);
+        *at += sizeof size;
+    }
+    *at += size;
+    return value_of(head & IS_STRING ? VALUE_STRING : VALUE_NESTED,
+                    (struct slice){*at - size, size});
 }
 
 static const void *strip_names(void *own, const struct entry *entry, struct arena *arena)
@@ -41,16 +70,15 @@ static const void *strip_names(void *own, const struct entry *entry, struct aren
     if (fields.count != record->shape->names.count ||
         !json_is_as_written(record_text(record), &fields))
         return NULL;
-    struct buffer *text = &stripper->text;
-    text->size = 0;
-    for (const struct field *field = fields.items; field < fields.items + fields.count; field++) {
-        bytes_put_varint(text,
-                         (uint64_t)field->value.size * 2 + (field->value.type == VALUE_STRING));
-        buffer_add(text, value_spelling(&field->value));
-    }
-    struct bare_values *values = arena_alloc(arena, sizeof *values + text->size);
-    values->size = (uint32_t)text->size;
-    memcpy(values->bytes, text->data, text->size);
+    const struct field *end = fields.items + fields.count;
+    size_t size = 0;
+    for (const struct field *field = fields.items; field < end; field++)
+        size += field->value.size + (is_short(&field->value) ? 1 : 1 + sizeof field->value.size);
+    struct bare_values *values = arena_alloc(arena, sizeof *values + size);
+    char *to = values->bytes;
+    for (const struct field *field = fields.items; field < end; field++)
+        to = put_value(to, &field->value);
+    values->size = (uint32_t)size;
     return values;
 }
 
@@ -62,23 +90,18 @@ const struct digester bare_values_digester = {.open = open_stripper,
 struct record bare_values_record(struct slice values, const struct shape *shape,
                                  struct buffer *room)
 {
-    struct byte_reader reader = {.rest = values};
+    const char *at = values.data;
     size_t most = values.size + strlen("{");
     for (size_t i = 0; i < shape->names.count; i++)
         most += shape->names.items[i].size + strlen("\"\":\"\",");
     room->size = 0;
     char *start = buffer_reserve(room, most), *to = start;
-    *to++ = '{';
     for (size_t i = 0; i < shape->names.count; i++) {
-        uint64_t tag = bytes_take_varint(&reader);
-        size_t quote = tag % 2;
-        *to++ = '"';
-        to = (char *)mempcpy(slice_copy(to, shape->names.items[i]), "\":\"", 3) - !quote;
-        to = slice_copy(to, bytes_take(&reader, tag / 2));
-        *to = '"';
-        to += quote;
-        *to++ = ',';
+        struct value value = take_value(&at);
+        to = slice_copy(mempcpy(to, ",\"", 2), shape->names.items[i]);
+        to = json_put_own_value(mempcpy(to, "\":", 2), &value);
     }
-    to[-1] = '}';
+    *start = '{';
+    *to++ = '}';
     return (struct record){.data = start, .size = (uint32_t)(to - start), .shape = shape};
 }

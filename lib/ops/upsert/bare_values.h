@@ -7,7 +7,6 @@
 #include "value/record.h"
 #include "value/request.h"
 
-/* Each value is a varint, twice its size and one more for a string; and then its spelling. */
 struct bare_values {
     uint32_t size;
     char bytes[];

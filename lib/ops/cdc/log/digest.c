@@ -270,11 +270,12 @@ void log_prefetch_digests(const struct entries *entries, size_t index,
         for (size_t i = 0; i < MIN(ROW_AHEAD, count); i++)
             prefetch_rows(entries_at(*entries, i), table);
     }
-    if (turn == 3 && replica->upsert.growth.moved_rows > table->count / 8)
+    bool is_large = keyed_table_is_large(table);
+    if (turn == 3 && is_large && replica->upsert.growth.moved_rows > table->count / 8)
         for (size_t i = end; i < MIN(end + GROUP, count); i++)
             prefetch_contents(entries_at(*entries, i), table);
     if (turn == 0)
-        for (size_t i = first + ROW_AHEAD; i < MIN(end + ROW_AHEAD, count); i++)
+        for (size_t i = first + ROW_AHEAD; is_large && i < MIN(end + ROW_AHEAD, count); i++)
             prefetch_rows(entries_at(*entries, i), table);
     else if (turn == 1)
         for (size_t i = first + ENTRY_AHEAD; i < MIN(end + ENTRY_AHEAD, count); i++)

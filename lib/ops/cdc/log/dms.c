@@ -24,8 +24,8 @@ static bool recognises(struct log *log)
 static bool read_flat(struct log *log, struct error *error)
 {
     static const char *const ops[] = {"I", "U", "D", NULL};
-    struct value op = log_remove_marker(log, "Op");
     struct value sequence = log_remove_marker(log, "AR_H_CHANGE_SEQ");
+    struct value op = log_remove_marker(log, "Op");
     int index = CHANGE_INSERT;
     if (!value_is_null(&op) && !log_choose(op, "Op", ops, &index, error))
         return false;

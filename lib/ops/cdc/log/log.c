@@ -436,8 +436,41 @@ struct record log_row_of(struct log *log, const struct field_list *fields)
     return row;
 }
 
+/* A name that stands between quotes in a record of JSON has needed no escape there. */
+static inline bool is_spelled_as_json(const struct record *record, const struct field *field)
+{
+    uintptr_t offset = (uintptr_t)field->name.data - (uintptr_t)record->data;
+    return field->value.type <= VALUE_STRING && offset - 1 < record->size &&
+           field->name.data[-1] == '"';
+}
+
+/* Many logs have a row's names and values apart. Joining them needs no look at either. */
+static bool join_as_spelled(struct log *log, const struct field_list *fields, struct record *row)
+{
+    const struct field *end = fields->items + fields->count;
+    size_t size = strlen("{");
+    for (const struct field *field = fields->items; field < end; field++) {
+        if (!is_spelled_as_json(&log->entry->record, field))
+            return false;
+        size += field->name.size + strlen("\"\":,");
+        size += value_is_null(&field->value) ? strlen("null") : field->value.size + strlen("\"\"");
+    }
+    char *start = arena_alloc(log->arena, size), *to = start;
+    for (const struct field *field = fields->items; field < end; field++) {
+        to = slice_copy(mempcpy(to, ",\"", 2), field->name);
+        to = json_put_own_value(mempcpy(to, "\":", 2), &field->value);
+    }
+    *start = '{';
+    *to++ = '}';
+    *row = record_of_json(slice_between(start, to));
+    return true;
+}
+
 struct record log_record_of(struct log *log, const struct field_list *fields)
 {
+    struct record row;
+    if (fields->count && !log->entry->record.shape->delimiter && join_as_spelled(log, fields, &row))
+        return row;
     log->text.size = 0;
     json_write_object(&log->text, fields->items, fields->count);
     return record_of_json(arena_copy(log->arena, buffer_slice(&log->text)));

@@ -25,7 +25,7 @@ extern const struct log_dialect debezium_dialect, wal2json_dialect, maxwell_dial
 
 enum {
     LOG_INDEXES = 16,
-    NAME_SLOTS = 64,
+    NAME_SLOTS = 256,
     NAME_ANYWHERE = UINT8_MAX
 };
 
@@ -168,8 +168,8 @@ static inline struct field_list *log_top(struct log *log)
 /* The same for names that differ only in case. `name` is not empty. */
 ALWAYS_INLINE size_t log_name_slot(struct slice name)
 {
-    return (name.size * 11 + (size_t)(*name.data & 0x1F) * 5 + (slice_end(name)[-1] & 0x1F)) %
-           NAME_SLOTS;
+    size_t first = *name.data & 0x1F, last = slice_end(name)[-1] & 0x1F;
+    return (name.size * 37 + first * 8 + last) % NAME_SLOTS;
 }
 
 struct field *log_search_top(const struct log *log, struct slice name, bool ignores_case);
@@ -245,13 +245,15 @@ static inline bool log_find_outlined(struct log *log, struct slice text, struct 
     return log->scanner && json_outline_find(&log->scanner->json.outline, text, inside);
 }
 
-/* As log_inside, but mostly without a copy, for a caller that changes none of them. */
+/* As log_inside, but mostly without a copy, for a caller that changes none of them. The result is
+ * made anew, since copying a list that has only just been written is slow. */
 ALWAYS_INLINE struct field_list log_look_inside(struct log *log, struct value value)
 {
     struct field_list inside = {0};
-    if (value.type != VALUE_NESTED || log_find_outlined(log, value_spelling(&value), &inside))
-        return inside;
-    return log_inside(log, value);
+    if (value.type == VALUE_NESTED && !log_find_outlined(log, value_spelling(&value), &inside))
+        inside = log_inside(log, value);
+    return (struct field_list){
+        .items = inside.items, .count = inside.count, .layout = inside.layout};
 }
 
 /* As json_is_as_written, for the members of an object as log_look_inside gives them. */
