@@ -17,6 +17,17 @@ struct run_pause {
     size_t left, length;
 };
 
+/* The scanner knows the fields only of its last record, so a digester that asks for those does
+ * better without runs. One that mostly has all it needs in the cells says when it has not. */
+static inline bool needs_last_record(const struct decoder *decoder)
+{
+    const struct digester *digester = decoder->plan->request.digester;
+    if (LIKELY(!digester || !digester->use_scanner))
+        return false;
+    return !digester->uses_up_cells || decoder->scanner.json.outline.is_wanted ||
+           decoder->scanner.dialect->syntax != SYNTAX_JSON_LINES;
+}
+
 /* Admits runs until a record does not belong in one. False if decoding must stop. */
 static bool admit_runs(struct decoder *decoder, struct batch *batch, bool transforms,
                        struct run_pause *pause)
@@ -30,7 +41,7 @@ static bool admit_runs(struct decoder *decoder, struct batch *batch, bool transf
         scanner_next_run(&decoder->scanner, &run);
         if (run.count && !admit_run(decoder, batch, &run, transforms))
             return false;
-    } while (run.count == RUN_MOST_RECORDS);
+    } while (run.count == RUN_MOST_RECORDS && !needs_last_record(decoder));
     pause->length = run.count ? 0 : MIN(pause->length * 2 + 1, RUN_MOST_RECORDS);
     pause->left = pause->length;
     return true;
@@ -46,9 +57,6 @@ void decode_block(struct decoder *decoder, struct batch *batch)
     size_t cell_count = drops_cells ? 1 : plan->request.count;
     size_t stride = entry_size(cell_count), room = entry_size(plan->scanned.count);
     struct spread_place place = batch->first_place;
-    /* The scanner has an outline only of its last record. */
-    bool needs_outline = decoder->digester && plan->request.digester->use_scanner;
-    bool takes_runs = !spreads && !drops_cells && !needs_outline;
     struct run_pause pause = {0};
     struct error error;
     share_clear(batch, cell_count);
@@ -58,7 +66,8 @@ void decode_block(struct decoder *decoder, struct batch *batch)
     for (bool goes_on = true; goes_on;) {
         if (pause.left)
             pause.left--;
-        else if (takes_runs && batch->first.data && !admit_runs(decoder, batch, transforms, &pause))
+        else if (!spreads && batch->first.data && !needs_last_record(decoder) &&
+                 !admit_runs(decoder, batch, transforms, &pause))
             break;
         struct entry *entry = next_entry(batch, stride, room);
         enum scan_result result =

@@ -180,6 +180,8 @@ static bool admit_together(struct decoder *decoder, struct batch *batch, const s
     set_keys_of_run(decoder, batch, *run);
     for (size_t i = 0; decoder->digester && i < run->count; i++)
         digest_entry(decoder, batch, run_entry(run, i));
+    if (run->count) /* A digester may have used up the cells. */
+        close_up(run, run_all(run), entry_size(batch->cell_count));
     batch->count += run->count;
     return true;
 }
@@ -193,7 +195,7 @@ bool admit_run(struct decoder *decoder, struct batch *batch, const struct run *r
     if (needs_dropped || (verdict.finished | verdict.dropped) != run_all(run))
         return admit_one_by_one(decoder, batch, run, verdict);
 
-    struct run kept = close_up(run, verdict.finished, entry_size(batch->cell_count));
+    struct run kept = close_up(run, verdict.finished, entry_size(decoder->plan->request.count));
     decoder->has_kept_in_block |= transforms && kept.count;
     bool is_admitted = admit_together(decoder, batch, &kept);
     uint64_t left = is_admitted ? 0 : verdict.finished;
