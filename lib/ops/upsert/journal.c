@@ -228,15 +228,17 @@ static void announce(struct keyed_table *table, struct upsert *upsert, struct si
 
 struct live_rows {
     struct row_maker base;
-    struct keyed_cursor cursor;
+    const struct keyed_row *next;
 };
 
+/* Unlike keyed_next, this never makes the table spill, which would free rows that tasks hold. */
 static const void *next_live_row(struct row_maker *base)
 {
-    struct keyed_row *row;
-    do
-        row = keyed_next(&((struct live_rows *)base)->cursor);
-    while (row && !row->live);
+    struct live_rows *self = (struct live_rows *)base;
+    const struct keyed_row *row = self->next;
+    while (row && !row->live)
+        row = row->next;
+    self->next = row ? row->next : NULL;
     return row;
 }
 
@@ -255,7 +257,7 @@ static void prefetch_row(const void *row)
         __builtin_prefetch(record.data + at);
 }
 
-/* Rows stay where they are only while the table is all in memory, and nothing makes it spill. */
+/* The rows must all be in memory, with room beside them for the text that waits to be written. */
 static bool can_write_on_all_threads(const struct keyed_table *table, const struct upsert *upsert)
 {
     const struct budget *budget = table->workspace->budget;
@@ -275,8 +277,9 @@ bool journal_write_rows(struct journal *journal, struct keyed_table *table, stru
                                           .prefetch = prefetch_row,
                                           .room_size = sizeof(struct record),
                                           .rows_alone = journal_rows_alone(journal)},
-                                 .cursor = cursor};
-        return made_rows_write(&rows.base, sink, error) && workspace_relieve(workspace, error);
+                                 .next = table->first};
+        return workspace_check(workspace, error) && made_rows_write(&rows.base, sink, error) &&
+               workspace_relieve(workspace, error);
     }
     for (struct keyed_row *row; (row = keyed_next(&cursor));) {
         if (!row->live)
