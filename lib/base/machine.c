@@ -71,18 +71,8 @@ size_t machine_open_files(void)
     return getrlimit(RLIMIT_NOFILE, &files) == 0 ? (size_t)files.rlim_cur : SIZE_MAX;
 }
 
-/* Once a large block has been freed, malloc would take the next ones from its heaps. Aligning a
- * huge page leaves a gap there, which the kernel fills with more huge pages, and so a run that had
- * spilled held twice what it had allocated. A request for a huge page is of twice its size. */
-static void keep_huge_pages_apart(void)
-{
-    mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
-    mallopt(M_TRIM_THRESHOLD, 8 * HUGE_PAGE);
-}
-
 void machine_adapt_to_limits(void)
 {
-    keep_huge_pages_apart();
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
         files.rlim_cur = files.rlim_max;

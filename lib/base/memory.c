@@ -8,6 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    LEAST_MAPPED = 1 << 20
+};
+
 static _Thread_local struct memory_meter *charged;
 
 static void discount(void *memory)
@@ -81,8 +85,12 @@ struct memory_meter *memory_charge_to(struct memory_meter *meter)
     return before;
 }
 
+/* Once a large block has been freed, malloc would take the next ones from its heaps. Aligning a
+ * huge page leaves gaps there, and a run that had spilled would hold twice what it had allocated.
+ */
 void memory_return(void)
 {
+    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
     malloc_trim(0);
 }
 

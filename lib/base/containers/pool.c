@@ -3,7 +3,8 @@
 #include "base/pages.h"
 
 enum {
-    FIRST_CHUNK = 16 << 10
+    FIRST_CHUNK = 16 << 10,
+    MOST_PREFETCHED = 4 * CACHE_LINE
 };
 
 struct pool_link {
@@ -38,6 +39,9 @@ void *pool_alloc(struct pool *pool, size_t size)
     struct pool_link *reused = pool->free[steps];
     if (reused) {
         pool->free[steps] = reused->next;
+        /* What has been freed lies all over the chunks, so the next is fetched ahead. */
+        if (reused->next)
+            prefetch_to_write(reused->next, MIN(size, (size_t)MOST_PREFETCHED) + CACHE_LINE / 2);
         return reused;
     }
     if (pool->left < steps * POOL_STEP)
