@@ -11,8 +11,8 @@ options_in_pages() {
     sed -nE 's/^\.It (Fl (.) , )?Fl -([a-z-]+).*/\3 \2/p' "$@" | sort
 }
 
-@test "every option is in the tool's page or in etide(7), and no other is" {
-    options_in_pages "$ROOT/man/etide.7" >shared
+@test "every option is in the tool's page or in a page of shared options, and no other is" {
+    options_in_pages "$ROOT"/man/etide-{options,time,batches,memory}.7 >shared
     for tool in $(tools); do
         options_in_help "$tool" >offered
         options_in_pages "$ROOT/man/$tool.1" >own

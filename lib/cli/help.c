@@ -80,6 +80,6 @@ void command_write_help(const struct command *command, struct buffer *out)
     buffer_printf(out,
                   "Durations need a unit: 250ms 30s 1h30m 1d 1w, and 1mo 1q 1y for windows.\n"
                   "Exit status: 0 done, 1 bad data or I/O, 2 bad usage, 3 a check failed.\nMore in "
-                  "%.*s(1) and etide(7).\n",
+                  "%.*s(1), etide-options(7) and etide(7).\n",
                   (int)strcspn(tool->name, " "), tool->name);
 }

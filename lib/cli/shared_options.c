@@ -1,4 +1,5 @@
-/* The options that every tool has. etide(7) describes them. */
+/* The options that every tool has. etide-options(7) describes them, except those that are in
+ * etide-time(7) and etide-memory(7). */
 #include "cli/command.h"
 
 #define SHARED struct shared_config
