@@ -508,9 +508,9 @@ survives_kills() {
         own_url=$(url) bash -e -c "$text"
     }
     make_orders
-    run_example '/^efollow/,$p'
+    run_example '/^psql/,/^rm/!p'
     sql -c "update orders set status = 'paid' where id = 1" -c 'delete from orders where id = 2'
-    run_example '/^efollow/,$p'
+    run_example '/^psql/,/^rm/!p'
     etable read orders --to csv | same id,status 1,paid
     etable read order_history | eselect --sort valid_from,id --fields id,status,_op --to csv |
         same id,status,_op 1,new,c 2,new,c 1,paid,u 2,new,d
