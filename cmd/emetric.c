@@ -5,11 +5,11 @@
 
 #define CONFIG struct metric_config
 #define METRIC_VERB .config_size = sizeof(CONFIG), .subject = "MODEL"
-#define NO_INPUT " exec filename set allow-empty "
+#define NO_INPUT " exec set allow-empty "
 
 /* clang-format off */
 static const struct cli_option question_options[] = {
-    CLI_LIST(0, "by", "A,B", CONFIG, by, "the dimensions to group by"),
+    CLI_LIST(0, "by", "A,B", CONFIG, by, "the dimensions to group by, such as status or customer.country"),
     CLI_CHOICE("grain", "GRAIN", grain_names, CONFIG, grain, "one row for each period"),
     CLI_TEXT(0, "since", "TIME", CONFIG, since, "only records from TIME on"),
     CLI_TEXT(0, "until", "TIME", CONFIG, until, "only records before TIME"),
@@ -33,7 +33,7 @@ static const struct cli_option refresh_options[] = {
 };
 
 static const struct cli_option sql_options[] = {
-    CLI_TEXT(0, "table", "NAME", CONFIG, table, "the table or view to select from, perhaps SCHEMA.NAME, if not the source's name"),
+    CLI_REPEATED("table", "[SOURCE=]NAME", CONFIG, tables, "the table or view that holds a source, perhaps SCHEMA.NAME"),
     CLI_END,
 };
 
@@ -58,9 +58,10 @@ static const struct cli_tool query = {
     .notes = "The output has the dimensions, with --grain window_start and window_end, and the "
              "metrics.\n"
              "It is NDJSON unless -o or --to says otherwise. Input options apply to the model's "
-             "source.\n"
-             "In memory: one accumulator for each row of the answer. Past --memory they go to "
-             "$TMPDIR.\n",
+             "sources.\n"
+             "In memory: the joined sources, and one accumulator for each row of the answer. Past "
+             "--memory\n"
+             "the accumulators go to $TMPDIR.\n",
     .groups = (const struct cli_group[]){{"Query", question_options, 0},
                                          {NULL, query_options, 0},
                                          {NULL, source_options, 0},
@@ -76,10 +77,11 @@ static const struct cli_tool refresh = {
     .operands = "[ROLLUP...]",
     .examples = "  emetric refresh shops.yaml\n"
                 "  emetric refresh shops.yaml minutely --full --to table\n",
-    .notes = "Rollups are kept beside the model, in a folder named after it with .rollups. Each is "
-             "replaced\n"
-             "whole or not at all. It serves only queries with the same --tz and input options.\n"
-             "In memory: the rollups. Past --memory they go to $TMPDIR.\n",
+    .notes =
+        "Rollups are kept beside the model, in a folder named after it with .rollups. Each is "
+        "replaced\n"
+        "whole or not at all. It serves only queries with the same --tz and input options.\n"
+        "In memory: the joined sources and the rollups. Past --memory the rollups go to $TMPDIR.\n",
     .groups = (const struct cli_group[]){{"Refreshing", refresh_options, 0},
                                          {NULL, source_options, 0},
                                          CLI_END},
@@ -135,21 +137,23 @@ static const struct cli_tool tool = {
     .operands = "MODEL [NAME...]",
     .examples = "  emetric refresh shops.yaml\n"
                 "  emetric query shops.yaml revenue basket --by shop --grain day\n",
-    .notes =
-        "A model is YAML, and its paths start from its own folder. emetric(5) has the rest:\n"
-        "    source: orders            # a Delta table, a file or a glob\n"
-        "    time: updated_at\n"
-        "    where: not is_test\n"
-        "    dimensions: [status, user]\n"
-        "    metrics:                  # also min, max and mean\n"
-        "      revenue: {sum: amount - tax, where: \"status <> 'returned'\", description: Net}\n"
-        "      orders: {count: \"*\"}\n"
-        "      buyers: {distinct: user}\n"
-        "      basket: {ratio: [revenue, orders]}\n"
-        "      revenue_k: {derived: revenue / 1000}\n"
-        "      revenue_7d: {cumulative: revenue, window: 7d}\n"
-        "    rollups:\n"
-        "      hourly: {metrics: [revenue], by: [status], grain: hour}\n",
+    .notes = "A model is YAML, and its paths start from its own folder. emetric(5) has the rest:\n"
+             "    sources:\n"
+             "      orders:\n"
+             "        source: orders          # a table, a file, a folder or a glob\n"
+             "        time: updated_at\n"
+             "        dimensions: [status, is_large: amount > 100]\n"
+             "        joins: {customer: {to: customers, key: customer_id}}\n"
+             "      customers: {source: customers.csv, key: id, dimensions: [country]}\n"
+             "    metrics:                    # also min, max, mean, distinct, median and p95\n"
+             "      revenue: {from: orders, sum: amount - tax, where: \"status <> 'returned'\"}\n"
+             "      orders: {from: orders, count: \"*\"}\n"
+             "      basket: {ratio: [revenue, orders]}\n"
+             "      revenue_7d: {cumulative: revenue, window: 7d}\n"
+             "      before: {offset: revenue, by: 1mo}\n"
+             "      growth: {derived: revenue / before - 1}\n"
+             "    rollups:\n"
+             "      daily: {metrics: [revenue], by: [status, customer.country], grain: day}\n",
     .verbs = (const struct cli_tool *const[]){&query, &refresh, &sql, &advise, &list, NULL},
 };
 

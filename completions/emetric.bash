@@ -24,6 +24,7 @@ _emetric_query() {
     --ambiguous) words='first last infer' ;;
     --unwrap) ;;
     --explode) ;;
+    --filename) ;;
     --where) ;;
     -o | --output) return ;;
     --to) words='ndjson csv tsv table spreadsheet parquet' ;;
@@ -40,7 +41,7 @@ _emetric_query() {
     --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
+        words='--by --grain --since --until --explain --no-rollup --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --filename --where --output --to --fields --schema --partition-by --replace-where --time-output --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -67,6 +68,7 @@ _emetric_refresh() {
     --ambiguous) words='first last infer' ;;
     --unwrap) ;;
     --explode) ;;
+    --filename) ;;
     -o | --output) return ;;
     --to) words='ndjson csv tsv table spreadsheet parquet' ;;
     --fields) ;;
@@ -81,7 +83,7 @@ _emetric_refresh() {
     --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--full --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --schema --partition-by --replace-where --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
+        words='--full --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --filename --output --to --fields --schema --partition-by --replace-where --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -132,6 +134,7 @@ _emetric_advise() {
     --ambiguous) words='first last infer' ;;
     --unwrap) ;;
     --explode) ;;
+    --filename) ;;
     -o | --output) return ;;
     --to) words='ndjson csv tsv table spreadsheet parquet' ;;
     --fields) ;;
@@ -146,7 +149,7 @@ _emetric_advise() {
     --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --output --to --fields --schema --partition-by --replace-where --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
+        words='--queries-per-day --refreshes-per-day --new-per-day --ignore-op --from --pattern --year --delimiter --quote --escape --comment --header --skip --null --decimal --totals --encoding --time-format --input-tz --ambiguous --unwrap --explode --filename --output --to --fields --schema --partition-by --replace-where --tz --rejects --stats --jobs --memory --quiet --progress --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -231,6 +231,15 @@ table_survives() {
     survives emetric refresh shops.yaml -o /dev/null
 }
 
+@test "emetric refresh, of a rollup of two sources, once a source that both join has changed" {
+    earlier cp "$ROOT"/tests/examples/store/* .
+    for name in orders refunds customers; do earlier etable append $name $name.csv; done
+    earlier sed -i s/.csv$// store.yaml
+    earlier emetric refresh store.yaml
+    earlier etable delete customers --where "country = 'ES'"
+    survives emetric refresh store.yaml -o /dev/null
+}
+
 @test "a tool in efollow's COMMAND, with its state, its folders and the job's notes" {
     halves
     mkdir -p old/notes

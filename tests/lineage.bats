@@ -102,6 +102,21 @@ sources() {
     sources stock:item | same 'monday.csv:item:2 s:item:1 tuesday.csv:item:1'
 }
 
+@test "a metric is traced to each of its sources, and a dimension through its joins, also from a rollup" {
+    cp "$ROOT"/tests/examples/store/* .
+    for _ in sources rollups; do
+        emetric query store.yaml net --by country -o answer
+        sources answer:net | same 'orders.csv:amount:1 refunds.csv:amount:1'
+        walk upstream answer:country | same "customers.csv:country:1 ~customers.csv:id:1 ~orders.csv:customer_id:1$(
+            ) ~orders.csv:id:1 ~refunds.csv:order_id:1"
+        emetric refresh store.yaml
+    done
+    emetric query store.yaml revenue --by customer.country,is_large -o answer
+    sources answer:customer.country | same customers.csv:country:1
+    sources answer:is_large | same orders.csv:amount:1
+    sources store.yaml:refunded | same refunds.csv:amount:1
+}
+
 @test "an update adds the sources of its formula to a column, and a partial merge keeps the old ones" {
     etable append t monday.csv
     etable update t --set 'item=stock' --where 'id = 1'

@@ -56,6 +56,8 @@ struct expr_sql {
     const char *zone; /* Of calendars. */
     /* Optional: writes what a field stands for, in place of its name. */
     void (*write_field)(struct expr_sql *sql, size_t index);
+    /* Optional: the same for a field of the records, whose times may then be epoch numbers. */
+    void (*write_name)(struct expr_sql *sql, struct slice name);
     struct text_list time_fields;   /* Those that are known to hold timestamps or dates. */
     struct time_format time_format; /* If it has a unit, other fields hold times as such numbers. */
     const char *only_in_duckdb; /* Is set to the name of a function that PostgreSQL cannot run. */

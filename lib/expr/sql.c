@@ -23,6 +23,14 @@ void sql_write_path(struct buffer *out, struct slice path)
     sql_write_quoted(out, path, '"');
 }
 
+void sql_write_field(struct expr_sql *sql, struct slice name)
+{
+    if (sql->write_name)
+        sql->write_name(sql, name);
+    else
+        sql_write_path(sql->out, name);
+}
+
 static void write_operands(struct expr_sql *sql, const struct expr *expr, size_t first,
                            const char *separator)
 {
@@ -203,7 +211,7 @@ void expr_write_sql(struct expr_sql *sql, const struct expr *expr)
         if (sql->write_field)
             sql->write_field(sql, expr->field);
         else
-            sql_write_path(sql->out, expr->name);
+            sql_write_field(sql, expr->name);
         break;
     case EXPR_CALL:
         write_call(sql, expr);

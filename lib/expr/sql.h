@@ -15,6 +15,7 @@
 
 void sql_write_pattern(struct expr_sql *sql, const struct expr *expr, const char *pattern);
 
+void sql_write_field(struct expr_sql *sql, struct slice name);
 void sql_write_cast(struct expr_sql *sql, const struct expr *operand, const char *type);
 
 /* One of several operands that may become the result, as in coalesce. */

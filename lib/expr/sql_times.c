@@ -13,7 +13,7 @@ void sql_write_time_field(struct expr_sql *sql, struct slice name)
     const struct time_format *format = &sql->time_format;
     bool is_epoch = may_hold_epochs(sql, name);
     buffer_add(sql->out, is_epoch ? SLICE("to_timestamp(CAST(") : SLICE("CAST("));
-    sql_write_path(sql->out, name);
+    sql_write_field(sql, name);
     if (!is_epoch) {
         buffer_add(sql->out, SLICE(" AS TIMESTAMPTZ)"));
         return;

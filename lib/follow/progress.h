@@ -7,10 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-
-enum {
-    MOST_SIDES = 2 /* The SOURCEs, and those of -w. */
-};
+#include "input/settings.h"
 
 struct side_progress {
     struct buffer kind;
@@ -33,7 +30,7 @@ struct progress {
     int64_t time;   /* When that was taken; before the first, when the job began. */
     bool is_pending, is_skipped, flush, is_caught_up;
 
-    struct side_progress sides[MOST_SIDES];
+    struct side_progress sides[MOST_SIDES]; /* The SOURCEs, and those of -w. */
     size_t side_count;
 };
 

@@ -6,7 +6,8 @@
 #include "format/dialect.h"
 
 enum {
-    MOST_INPUTS = 2
+    MOST_SIDES = 2,  /* The inputs that one watermark can follow, and that a state can hold. */
+    MOST_INPUTS = 32 /* Of an operator that has neither, and reads one after another. */
 };
 
 /* One input: the main one, or a join's right side. Its slices end in NUL. */

@@ -24,8 +24,7 @@ struct late_records {
     uint64_t earlier_count, earlier_records; /* In efollow's earlier batches. */
     int64_t longest;                         /* The most extra delay that any needed. */
     uint64_t used; /* How many of them the operator has used all the same. */
-    struct text_list
-        earlier_fields[MOST_INPUTS]; /* Those that each input had in earlier batches. */
+    struct text_list earlier_fields[MOST_SIDES]; /* Those that each input had in earlier batches. */
 };
 
 /* While the operator opens, and once it has added its inputs. `config` is borrowed. */

@@ -60,7 +60,7 @@ void followed_memory_load(struct followed_memory *memory, const json_t *saved)
                                        .records = tree_integer_at(saved, "records", 0),
                                        .followed_idle = tree_integer_at(saved, "followed_idle", 0),
                                        .flushed_by = tree_integer_at(saved, "flushed_by", 0)};
-    for (size_t i = 0; i < MOST_INPUTS; i++) {
+    for (size_t i = 0; i < MOST_SIDES; i++) {
         const json_t *time = json_array_get(json_object_get(saved, "heard_at"), i);
         memory->heard_at[i] = time ? json_integer_value(time) : time_now();
     }

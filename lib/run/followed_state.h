@@ -11,10 +11,10 @@
 
 /* What the runtime carries between efollow's batches. It is a member of the state's header. */
 struct followed_memory {
-    int64_t late, records;         /* Of all the batches so far, for --max-late P%. */
-    int64_t heard_at[MOST_INPUTS]; /* The time of the last batch that had records of each input. */
-    int64_t followed_idle;         /* How much of the present silence W has followed. */
-    int64_t flushed_by;            /* The first batch that flushed, or 0. */
+    int64_t late, records;        /* Of all the batches so far, for --max-late P%. */
+    int64_t heard_at[MOST_SIDES]; /* The time of the last batch that had records of each input. */
+    int64_t followed_idle;        /* How much of the present silence W has followed. */
+    int64_t flushed_by;           /* The first batch that flushed, or 0. */
 };
 
 /* Saving gives NULL in a run that is not followed. Loading takes NULL for a first batch. */

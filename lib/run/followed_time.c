@@ -75,7 +75,7 @@ static bool pass_silence_of_two(struct sequencer *sequencer, const int64_t *sile
 static bool pass_silence(struct sequencer *sequencer, struct error *error)
 {
     struct followed_memory *memory = &sequencer->followed;
-    int64_t silences[MOST_INPUTS] = {0};
+    int64_t silences[MOST_SIDES] = {0};
     for (size_t i = 0; i < sequencer->context->description.input_count; i++) {
         if (has_heard(sequencer, i)) {
             memory->heard_at[i] = time_now();

@@ -410,7 +410,7 @@ static bool try_read_lane(struct worker *worker, size_t lane)
 static bool try_inflate(struct worker *worker)
 {
     const struct pipeline *pipeline = worker->pipeline;
-    for (size_t lane = 0; lane < MIN(pipeline->lane_count, MOST_INPUTS); lane++)
+    for (size_t lane = 0; lane < MIN(pipeline->lane_count, MOST_SIDES); lane++)
         if (pipeline->queues[lane].inflater == worker && try_read_lane(worker, lane))
             return true;
     return false;
@@ -444,7 +444,7 @@ static bool try_work_ahead(struct pipeline *pipeline)
 {
     uint64_t wakings = pipeline->monitor->wakings;
     bool has_worked = false;
-    if (pipeline->most_threads == 1 || pipeline->lane_count > MOST_INPUTS)
+    if (pipeline->most_threads == 1 || pipeline->lane_count > MOST_SIDES)
         return false;
     monitor_unlock(pipeline->monitor);
     int64_t began = timing_begin_parallel();

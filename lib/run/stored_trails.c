@@ -39,13 +39,13 @@ static void load_trail(struct clock_trail *trail, struct byte_reader *reader)
 void stored_trails_save(const struct clock_trails *trails, struct buffer *out)
 {
     size_t count = 0;
-    for (size_t input = 0; input < MOST_INPUTS; input++)
+    for (size_t input = 0; input < MOST_SIDES; input++)
         count += trails[input].count;
     if (!count)
         return;
     codec_put_bytes(out, LABEL);
     codec_put_count(out, count);
-    for (size_t input = 0; input < MOST_INPUTS; input++) {
+    for (size_t input = 0; input < MOST_SIDES; input++) {
         for (size_t i = 0; i < trails[input].count; i++) {
             codec_put_count(out, input);
             codec_put_bytes(out, trails[input].items[i].field);
@@ -63,7 +63,7 @@ void stored_trails_load(struct clock_trails *trails, struct byte_reader *reader)
     for (size_t count = codec_take_length(reader); count && !reader->damaged; count--) {
         uint64_t input = codec_take_count(reader);
         struct slice field = codec_take_text(reader);
-        reader->damaged |= input >= MOST_INPUTS;
+        reader->damaged |= input >= MOST_SIDES;
         if (!reader->damaged)
             load_trail(&clock_trails_find(&trails[input], field, NULL)->trail, reader);
     }

@@ -6,7 +6,7 @@
 #include "input/clock_watcher.h"
 #include "store/codec.h"
 
-/* Each takes the trails of all MOST_INPUTS inputs. Loading leaves `reader` as it is if no trails
+/* Each takes the trails of all MOST_SIDES inputs. Loading leaves `reader` as it is if no trails
  * come next, and leaves damage for the caller to find there. */
 void stored_trails_save(const struct clock_trails *trails, struct buffer *out);
 void stored_trails_load(struct clock_trails *trails, struct byte_reader *reader);

@@ -192,7 +192,7 @@ bool turns_save(struct sequencer *sequencer, struct state *state, struct error *
     watermark_save_inputs(&sequencer->watermark, out);
     codec_put_count(out, sequencer->records);
     save_format(sequencer->context->inputs[0].first_shape, out);
-    for (size_t i = 0; i < MOST_INPUTS; i++)
+    for (size_t i = 0; i < MOST_SIDES; i++)
         save_fields(sequencer->context, i, out);
     return waiting_save(&sequencer->waiting, state, error);
 }
@@ -204,7 +204,7 @@ bool turns_load(struct sequencer *sequencer, struct state *state, struct error *
     watermark_load_inputs(&sequencer->watermark, reader);
     sequencer->records = sequencer->earlier_records = codec_take_count(reader);
     context->inputs[0].first_shape = load_format(context, state);
-    for (size_t i = 0; i < MOST_INPUTS; i++)
+    for (size_t i = 0; i < MOST_SIDES; i++)
         context->late.earlier_fields[i] = codec_take_texts(reader, &context->arena);
     return waiting_load(&sequencer->waiting, state, error);
 }

@@ -169,7 +169,7 @@ void watermark_save_sources(const struct watermark *watermark, struct buffer *ou
 
 void watermark_save_inputs(const struct watermark *watermark, struct buffer *out)
 {
-    for (size_t i = 0; i < MOST_INPUTS; i++) {
+    for (size_t i = 0; i < MOST_SIDES; i++) {
         codec_put_count(out, watermark->inputs[i].has_heard);
         codec_put_integer(out, watermark->inputs[i].newest);
     }
@@ -191,7 +191,7 @@ void watermark_load_sources(struct watermark *watermark, struct byte_reader *rea
 
 void watermark_load_inputs(struct watermark *watermark, struct byte_reader *reader)
 {
-    for (size_t i = 0; i < MOST_INPUTS; i++) {
+    for (size_t i = 0; i < MOST_SIDES; i++) {
         watermark->inputs[i].has_heard = codec_take_count(reader) != 0;
         watermark->inputs[i].newest = codec_take_integer(reader);
     }

@@ -27,7 +27,7 @@ struct watermark {
     struct arena scratch;
 
     /* For FOLLOW_INPUTS. */
-    struct input_progress inputs[MOST_INPUTS];
+    struct input_progress inputs[MOST_SIDES];
     int input_behind; /* The one that holds W back, if any does. */
 };
 

@@ -168,10 +168,15 @@ static struct noted_input *add_input(struct recorder *recorder, size_t index, js
     return input;
 }
 
-void trace_source(struct recorder *recorder, const char *path)
+void trace_source_of(struct recorder *recorder, size_t input, const char *path)
 {
     if (recorder)
-        add_input(recorder, 0, place_of_path(path))->is_declared = true;
+        add_input(recorder, input, place_of_path(path))->is_declared = true;
+}
+
+void trace_source(struct recorder *recorder, const char *path)
+{
+    trace_source_of(recorder, 0, path);
 }
 
 static struct noted_output *add_output(struct recorder *recorder, const char *path,

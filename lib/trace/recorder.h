@@ -49,6 +49,10 @@ bool trace_hides_values(const struct recorder *recorder);
 /* A source of the first input that the run may not read itself. */
 void trace_source(struct recorder *recorder, const char *path);
 
+/* The same for any input. A number past the run's last input stands for one that it does not read
+ * at all, and that dependencies may name all the same. */
+void trace_source_of(struct recorder *recorder, size_t input, const char *path);
+
 /* A folder whose rows, from earlier runs, come out again, and that gains this run's. */
 void trace_state(struct recorder *recorder, const char *folder, bool is_resumed);
 

@@ -18,6 +18,12 @@ struct tracing {
     bool *is_explained; /* If not NULL, it is set once the column's origin has been found. */
 };
 
+/* An input that is only declared has no plan, and is taken to be read as the first one is. */
+static size_t planned_input(const struct recorder *recorder, size_t index)
+{
+    return index < recorder->run.input_count ? index : 0;
+}
+
 static json_t *dataset_of(const struct tracing *tracing, const char *list, const json_t *place)
 {
     return event_dataset(tracing->index, tracing->event, list,
@@ -120,8 +126,9 @@ static bool survives_set(const struct noted_input *input, struct slice field, st
 static void trace_field(struct tracing tracing, const struct noted_input *input, struct slice field,
                         size_t before)
 {
-    const struct input_facts *owner = &tracing.recorder->run.inputs[input->input];
-    const struct plan *plan = &tracing.recorder->run.plans[input->input];
+    size_t index = planned_input(tracing.recorder, input->input);
+    const struct input_facts *owner = &tracing.recorder->run.inputs[index];
+    const struct plan *plan = &tracing.recorder->run.plans[index];
     while (before--) {
         struct slice name = plan->set_edits.set.items[plan->assignments[before].index];
         const struct expr *expr = plan->assignments[before].expr;
@@ -193,7 +200,7 @@ static void trace_input(const struct tracing *tracing, size_t index, struct slic
                         bool is_of_row)
 {
     const struct recorder *recorder = tracing->recorder;
-    const struct plan *plan = &tracing->recorder->run.plans[index];
+    const struct plan *plan = &recorder->run.plans[planned_input(recorder, index)];
     bool may_be_wrapped = is_of_row && !index && !slice_equal(field, SLICE(EVERY_COLUMN));
     for (const struct noted_input *input = recorder->inputs; input; input = input->next) {
         if (input->is_state && has_right_side(recorder))
@@ -326,7 +333,7 @@ static void guess_names(const struct recorder *recorder, const struct noted_outp
     const struct row_form *form = &noted->sink->form;
     for (const struct noted_input *input = recorder->inputs; form->has_record && input;
          input = input->next)
-        if (recorder->passes[input->input])
+        if (input->input < recorder->run.input_count && recorder->passes[input->input])
             json_object_update(noted->watch.names, input->watch.names);
     for (size_t i = 0; form->has_record && i < recorder->lost_names.count; i++)
         json_object_deln(noted->watch.names, recorder->lost_names.items[i].data,
@@ -445,8 +452,8 @@ static void add_output(struct tracing tracing, const struct noted_output *noted,
 static void add_input(const struct tracing *tracing, const struct noted_input *input)
 {
     const struct recorder *recorder = tracing->recorder;
-    const struct input_facts *owner = &recorder->run.inputs[input->input];
-    const struct plan *plan = &recorder->run.plans[input->input];
+    const struct input_facts *owner = &recorder->run.inputs[planned_input(recorder, input->input)];
+    const struct plan *plan = &recorder->run.plans[planned_input(recorder, input->input)];
     json_t *dataset = add_dataset(tracing, "inputs", input->place, input->rows),
            *names = owner->settings->unwrap ? input->envelope : input->watch.names;
     const json_t *member;

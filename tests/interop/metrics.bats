@@ -22,6 +22,24 @@ agree() {
     agree 3 Asia/Kolkata psql
 }
 
+@test "over joins, offsets and several sources, both engines agree too, and so does SQL that was written for the test" {
+    PATH=$PEERS/bin:$PATH timeout -k 5 280 "$PEERS/bin/python" -B "$ROOT/tests/interop/joined_metrics.py" "${ETIDE_TEST_SEED:-0}" duckdb psql
+}
+
+@test "the SQL joins versions that have no valid_to, and fails where a join would multiply rows" {
+    cp "$ROOT"/tests/examples/store/* .
+    emetric sql store.yaml net --by country | duckdb -csv | same country,net DE,160.0 ES,100.0 FR,10.0
+    echo 2,2025-09-01T00:00:00Z,BE >>customers.csv
+    emetric sql store.yaml revenue --by country >query
+    fails 1 'a join to customers would multiply rows, at the key 2' -- duckdb -bail <query
+
+    sed -i 's/^    source: customers.csv/&\n    valid_from: none/' store.yaml
+    sql -c 'create table sold as select 1 customer_id, 5 amount' -c "create table twice as select 1 id, unnest('{DE,FR}'::text[]) country"
+    emetric sql store.yaml revenue --by country --table orders=sold --table customers=twice >query
+    run ! sql <query
+    [[ $output == *'a join to customers would multiply rows, at the key 1'* ]]
+}
+
 @test "DuckDB runs the SQL for a file as it stands" {
     emetric sql shops.yaml clicks visitors --by shop | duckdb -csv | cmp - <(emetric query shops.yaml clicks visitors --by shop --to csv)
 }

@@ -127,6 +127,8 @@ def ask_engine(engine, rows, statements):
 def same_cell(name, ours, theirs):
     if ours == theirs or not ours or not theirs or name in ("status", "user"):
         return ours == theirs
+    if ours in ("true", "false"):
+        return theirs in (ours, ours[0])
     if name.startswith("window_"):
         return datetime.datetime.fromisoformat(ours) == datetime.datetime.fromisoformat(theirs)
     return math.isclose(float(ours), float(theirs), rel_tol=1e-12)

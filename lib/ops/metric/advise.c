@@ -19,14 +19,14 @@ static bool read_workload(const struct metric_config *config, int64_t *queries, 
                                 error));
 }
 
-static bool write_advice(struct update *update, const struct target *target, int64_t new_bytes,
-                         struct error *error)
+static bool write_advice(const struct update *update, struct report *report,
+                         const struct target *target, int64_t new_bytes, struct error *error)
 {
     static const char *const strategies[] = {"no rollup", "full rebuild", "incremental"};
     int64_t queries, refreshes;
     if (!read_workload(update->config, &queries, &refreshes, error))
         return false;
-    int64_t source = (int64_t)update->origin.bytes, rollup = (int64_t)target->bytes;
+    int64_t source = (int64_t)update->origin->bytes, rollup = (int64_t)target->bytes;
     int64_t by_queries[] = {time_multiply(queries, source), time_multiply(queries, rollup),
                             time_multiply(queries, rollup)};
     int64_t by_refreshes[] = {0, time_multiply(refreshes, source),
@@ -39,26 +39,25 @@ static bool write_advice(struct update *update, const struct target *target, int
             best = i;
     }
     for (size_t i = 0; i < COUNT_OF(strategies); i++) {
-        report_text(update->report, target->stored.rollup->name);
-        report_text(update->report, slice_of(strategies[i]));
-        report_count(update->report, by_queries[i]);
-        report_count(update->report, by_refreshes[i]);
-        report_count(update->report, totals[i]);
-        report_value(update->report,
-                     value_of(VALUE_BOOLEAN, slice_of(i == best ? "true" : "false")));
-        if (!report_write(update->report, error))
+        report_text(report, target->stored.rollup->name);
+        report_text(report, slice_of(strategies[i]));
+        report_count(report, by_queries[i]);
+        report_count(report, by_refreshes[i]);
+        report_count(report, totals[i]);
+        report_value(report, value_of(VALUE_BOOLEAN, slice_of(i == best ? "true" : "false")));
+        if (!report_write(report, error))
             return false;
     }
     return true;
 }
 
-static bool write_report(struct update *update, struct error *error)
+static bool write_report(const struct update *update, struct report *report, struct error *error)
 {
     uint64_t new_bytes = update->config->new_per_day;
-    bool written = new_bytes || origin_daily_bytes(&update->origin, &new_bytes, error);
+    bool written = new_bytes || origin_daily_bytes(update->origin, &new_bytes, error);
     for (size_t i = 0; written && i < update->count; i++)
-        written =
-            write_advice(update, &update->targets[i], (int64_t)MIN(new_bytes, INT64_MAX), error);
+        written = write_advice(update, report, &update->targets[i],
+                               (int64_t)MIN(new_bytes, INT64_MAX), error);
     return written;
 }
 

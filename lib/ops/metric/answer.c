@@ -6,9 +6,11 @@ enum {
     MOST_PERIODS = 1000000
 };
 
-/* The measures over the last so many periods. */
+/* One source's measures over so many periods, which end `shift` periods before the row's. */
 struct span_total {
-    int64_t periods;
+    struct cube *cube;
+    struct aggregates *aggregates;
+    int64_t periods, shift;
     struct aggregates needed; /* A shallow copy, with only the states that are used. */
     struct accumulator *accumulator;
     struct value *results;
@@ -18,16 +20,16 @@ struct span_total {
 struct group_state {
     struct slice group;
     struct value *values;
-    struct accumulator *running; /* Over all the periods so far. */
+    struct accumulator **running; /* For each total that is over all the periods so far; or NULL. */
     int64_t first_period;
 };
 
 struct answer {
     const struct question *question;
-    struct cube *cube;
-    struct aggregates *aggregates;
+    struct cube *const *cubes;
+    struct cube *outline; /* It has a cell wherever any of them has. With one source, it is that. */
     struct report *report;
-    size_t *places; /* Of the question's measures among the cube's. */
+    size_t *places; /* Of the question's measures among those of their cubes. */
     struct span_total *totals;
     size_t count, capacity;
     struct group_state *groups;
@@ -36,16 +38,22 @@ struct answer {
     struct arena arena, results;
 };
 
-static struct span_total *total_for(struct answer *answer, int64_t periods)
+static struct span_total *total_for(struct answer *answer, const struct formula *formula)
 {
-    for (size_t i = 0; i < answer->count; i++)
-        if (answer->totals[i].periods == periods)
-            return &answer->totals[i];
-    const struct aggregates *all = answer->aggregates;
+    struct cube *cube = answer->cubes[formula->metric->source->number];
+    for (struct span_total *total = answer->totals; total && total < answer->totals + answer->count;
+         total++)
+        if (total->cube == cube && total->periods == formula->periods &&
+            total->shift == formula->shift)
+            return total;
+    struct aggregates *all = &cube->measures->aggregates;
     ARRAY_RESERVE(answer->totals, answer->capacity, answer->count + 1);
     struct span_total *total = &answer->totals[answer->count++];
     *total = (struct span_total){
-        .periods = periods,
+        .cube = cube,
+        .aggregates = all,
+        .periods = formula->periods,
+        .shift = formula->shift,
         .needed = *all,
         .accumulator = arena_zeroed(&answer->arena, all->size),
         .results = arena_alloc(&answer->arena, all->count * sizeof *total->results)};
@@ -61,22 +69,22 @@ static void plan_totals(struct answer *answer, const struct formula *formula)
         plan_totals(answer, &formula->parts[i]);
     if (formula->parts)
         return;
-    struct aggregates *needed = &total_for(answer, formula->periods)->needed;
-    const struct aggregate *aggregate =
-        &answer->aggregates->items[answer->places[formula->measure]];
+    struct span_total *total = total_for(answer, formula);
+    struct aggregates *needed = &total->needed;
+    const struct aggregate *aggregate = &total->aggregates->items[answer->places[formula->measure]];
     if (!aggregate->field.size) /* A count of rows has no state of its own. */
         return;
     for (size_t i = 0; i < needed->state_count; i++)
-        if (needed->states[i].offset == answer->aggregates->states[aggregate->state].offset)
+        if (needed->states[i].offset == total->aggregates->states[aggregate->state].offset)
             return;
-    needed->states[needed->state_count++] = answer->aggregates->states[aggregate->state];
+    needed->states[needed->state_count++] = total->aggregates->states[aggregate->state];
 }
 
 static bool evaluate(struct answer *answer, const struct formula *formula, struct value *result,
                      struct error *error)
 {
     if (!formula->parts) {
-        *result = total_for(answer, formula->periods)->results[answer->places[formula->measure]];
+        *result = total_for(answer, formula)->results[answer->places[formula->measure]];
         return true;
     }
     struct cell *cells =
@@ -113,10 +121,15 @@ static bool write_row(struct answer *answer, const struct value *values, int64_t
 static bool write_cell(void *context, int64_t period, struct slice group, struct error *error)
 {
     struct answer *answer = context;
-    struct accumulator *cell = cube_find(answer->cube, period, group);
-    accumulator_results(answer->aggregates, cell ? cell : answer->totals->accumulator,
-                        answer->totals->results, &answer->totals->text);
-    return write_row(answer, answer->cube->values, period, error);
+    for (struct span_total *total = answer->totals; total < answer->totals + answer->count;
+         total++) {
+        struct accumulator *cell = cube_find(total->cube, period, group);
+        accumulator_results(total->aggregates, cell ? cell : total->accumulator, total->results,
+                            &total->text);
+    }
+    if (answer->outline != answer->totals->cube)
+        cube_find(answer->outline, period, group);
+    return write_row(answer, answer->outline->values, period, error);
 }
 
 /* Lists the group, unless it is the last one listed. A group's cells come together. */
@@ -126,18 +139,22 @@ static bool note_group(void *context, int64_t period, struct slice group, struct
     (void)error;
     if (answer->group_count && slice_equal(answer->groups[answer->group_count - 1].group, group))
         return true;
-    if (answer->question->by.count && !cube_find(answer->cube, period, group))
+    if (answer->question->by.count && !cube_find(answer->outline, period, group))
         return true;
     struct value *values = arena_alloc(&answer->arena, answer->question->by.count * sizeof *values);
     for (size_t i = 0; i < answer->question->by.count; i++) {
-        values[i] = answer->cube->values[i];
+        values[i] = answer->outline->values[i];
         values[i].data = arena_copy(&answer->arena, value_spelling(&values[i])).data;
     }
+    struct accumulator **running = arena_zeroed(&answer->arena, answer->count * sizeof(void *));
+    for (size_t i = 0; i < answer->count; i++)
+        if (answer->totals[i].periods == ALL_PERIODS)
+            running[i] = arena_zeroed(&answer->arena, answer->totals[i].aggregates->size);
     ARRAY_RESERVE(answer->groups, answer->group_capacity, answer->group_count + 1);
     answer->groups[answer->group_count++] =
         (struct group_state){.group = arena_copy(&answer->arena, group),
                              .values = values,
-                             .running = arena_zeroed(&answer->arena, answer->aggregates->size),
+                             .running = running,
                              .first_period = period};
     return true;
 }
@@ -147,44 +164,42 @@ static bool note_group(void *context, int64_t period, struct slice group, struct
 static bool write_accumulated(struct answer *answer, struct group_state *state, int64_t period,
                               bool is_first, struct error *error)
 {
-    for (struct span_total *total = answer->totals; total < answer->totals + answer->count;
-         total++) {
-        struct accumulator *sum;
-        int64_t from;
-        if (total->periods == ALL_PERIODS) {
-            sum = state->running;
-            from = is_first ? INT64_MIN : period;
-        } else {
+    for (size_t i = 0; i < answer->count; i++) {
+        struct span_total *total = &answer->totals[i];
+        struct accumulator *sum = state->running[i];
+        int64_t end = period - total->shift, from = is_first ? INT64_MIN : end;
+        if (!sum) {
             sum = total->accumulator;
-            accumulator_clear(answer->aggregates, sum);
-            from = time_subtract(period, total->periods - 1);
+            accumulator_clear(total->aggregates, sum);
+            from = time_subtract(end, total->periods - 1);
         }
-        int64_t last = MIN(period, answer->cube->last_period);
+        int64_t last = MIN(end, total->cube->last_period);
         for (from = MAX(from, state->first_period); from <= last; from++) {
-            const struct accumulator *cell = cube_find(answer->cube, from, state->group);
+            const struct accumulator *cell = cube_find(total->cube, from, state->group);
             if (cell)
                 accumulator_merge(&total->needed, sum, cell);
         }
-        accumulator_results(answer->aggregates, sum, total->results, &total->text);
+        accumulator_results(total->aggregates, sum, total->results, &total->text);
     }
     return write_row(answer, state->values, period, error) &&
-           workspace_relieve(answer->cube->order.workspace, error);
+           workspace_relieve(answer->outline->order.workspace, error);
 }
 
 /* Every group gets every period. */
-static bool write_cumulative(struct answer *answer, struct error *error)
+static bool write_every_period(struct answer *answer, struct error *error)
 {
     const struct question *question = answer->question;
-    struct cube *cube = answer->cube;
+    struct cube *cube = answer->outline;
     int64_t first = question->since == TIME_MIN ? cube->first_period
                                                 : grain_period(&cube->grain, question->since);
     int64_t last = question->until == TIME_MAX ? cube->last_period
                                                : grain_period(&cube->grain, question->until - 1);
     if (first <= last && last - first >= MOST_PERIODS)
-        return error_data(error,
-                          "a cumulative metric fills every period, and these would be %s; narrow "
-                          "--since and --until, or use a coarser --grain",
-                          phrase_count((uint64_t)(last - first + 1)).text);
+        return error_data(
+            error,
+            "a cumulative metric or an offset fills every period, and these would be %s; narrow "
+            "--since and --until, or use a coarser --grain",
+            phrase_count((uint64_t)(last - first + 1)).text);
     if (!cube_each(cube, true, note_group, answer, error))
         return false;
     /* With no --by there is one group, even if there are no cells. */
@@ -197,42 +212,88 @@ static bool write_cumulative(struct answer *answer, struct error *error)
     return true;
 }
 
-bool answer_write(const struct question *question, struct cube *cube, struct report *report,
-                  const struct context *context, struct error *error)
+struct outlining {
+    struct cube *from, *outline;
+};
+
+static bool outline_cell(void *context, int64_t period, struct slice group, struct error *error)
 {
-    struct answer answer = {.question = question,
-                            .cube = cube,
-                            .aggregates = &cube->measures->aggregates,
-                            .report = report};
+    struct outlining *outlining = context;
+    (void)error;
+    if (!cube_find(outlining->from, period, group))
+        return true;
+    for (size_t i = 0; i < outlining->from->by.count; i++)
+        outlining->outline->values[i] = outlining->from->values[i];
+    accumulator_count(cube_cell(outlining->outline, period), (struct moment){.arrival = 1});
+    return true;
+}
+
+/* `spare` is an empty cube, which becomes the outline if there are several sources. */
+static bool make_outline(struct answer *answer, struct cube *spare, struct error *error)
+{
+    uint64_t sources = answer->question->sources;
+    bool has_several = sources & (sources - 1);
+    answer->outline = has_several ? spare : answer->totals->cube;
+    for (size_t i = 0; has_several && sources; i++, sources >>= 1) {
+        struct outlining outlining = {answer->cubes[i], spare};
+        if ((sources & 1) && !cube_each(answer->cubes[i], false, outline_cell, &outlining, error))
+            return false;
+    }
+    return true;
+}
+
+static bool write_rows(struct answer *answer, struct error *error)
+{
+    const struct question *question = answer->question;
+    if (question->most_periods)
+        return write_every_period(answer, error);
+    if (question->by.count || question->grain.number)
+        return cube_each(answer->outline, false, write_cell, answer, error);
+    return write_cell(answer, 0, SLICE(""), error);
+}
+
+static void release(struct answer *answer)
+{
+    for (size_t i = 0; i < answer->count; i++) {
+        struct span_total *total = &answer->totals[i];
+        for (size_t j = 0; total->periods == ALL_PERIODS && j < answer->group_count; j++)
+            accumulator_clear(total->aggregates, answer->groups[j].running[i]);
+        accumulator_clear(total->aggregates, total->accumulator);
+        buffer_release(&total->text);
+    }
+    memory_free(answer->groups);
+    memory_free(answer->totals);
+    buffer_release(&answer->context.scratch);
+    arena_release(&answer->arena);
+    arena_release(&answer->results);
+}
+
+bool answer_write(const struct question *question, struct cube *const *cubes, struct report *report,
+                  struct context *context, struct error *error)
+{
+    struct answer answer = {.question = question, .cubes = cubes, .report = report};
     answer.context = (struct expr_context){.time_format = context->inputs[0].time_format,
                                            .zone = context->time_style.zone,
                                            .arena = &answer.results,
                                            .time_unit = context->time_style.unit};
     answer.places = arena_alloc(&answer.arena, question->measures.count * sizeof *answer.places);
     for (size_t i = 0; i < question->measures.count; i++) {
-        int place = measures_find(cube->measures, &question->measures.items[i]);
+        const struct measure *measure = &question->measures.items[i];
+        int place = measures_find(cubes[measure->metric->source->number]->measures, measure);
         assert(place >= 0);
         answer.places[i] = (size_t)place;
     }
     for (size_t i = 0; i < question->metrics.count; i++)
         plan_totals(&answer, &question->formulas[i]);
-    bool written;
-    if (question->most_periods)
-        written = write_cumulative(&answer, error);
-    else if (question->by.count || question->grain.number)
-        written = cube_each(cube, false, write_cell, &answer, error);
-    else
-        written = write_cell(&answer, 0, SLICE(""), error);
-    for (size_t i = 0; i < answer.group_count; i++)
-        accumulator_clear(answer.aggregates, answer.groups[i].running);
-    for (size_t i = 0; i < answer.count; i++) {
-        accumulator_clear(answer.aggregates, answer.totals[i].accumulator);
-        buffer_release(&answer.totals[i].text);
-    }
-    memory_free(answer.groups);
-    memory_free(answer.totals);
-    buffer_release(&answer.context.scratch);
-    arena_release(&answer.arena);
-    arena_release(&answer.results);
+    assert(answer.totals); /* A question has a metric. */
+
+    struct measures none = {0};
+    struct cube spare;
+    measures_settle(&none);
+    cube_init(&spare, &none, question->by, question->grain, &context->workspace);
+    bool written = make_outline(&answer, &spare, error) && write_rows(&answer, error);
+    cube_release(&spare);
+    measures_release(&none);
+    release(&answer);
     return written;
 }

@@ -1,4 +1,6 @@
-/* A query's rows, from a cube that has its dimensions and grain and at least its measures. */
+/* A query's rows, from a cube for each source that it reads. Each has the query's dimensions and
+ * grain, and at least its measures of that source. So metrics of different sources meet only here,
+ * once they have been aggregated. */
 #ifndef ETIDE_OPS_METRIC_ANSWER_H
 #define ETIDE_OPS_METRIC_ANSWER_H
 
@@ -6,7 +8,8 @@
 #include "ops/metric/cube.h"
 #include "ops/metric/question.h"
 
-bool answer_write(const struct question *question, struct cube *cube, struct report *report,
-                  const struct context *context, struct error *error);
+/* `cubes` has a place for each source of the model. */
+bool answer_write(const struct question *question, struct cube *const *cubes, struct report *report,
+                  struct context *context, struct error *error);
 
 #endif

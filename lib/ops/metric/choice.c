@@ -5,7 +5,8 @@ static bool has_members(const struct stored *stored, const struct question *ques
 {
     for (const struct measure *measure = question->measures.items;
          measure < question->measures.items + question->measures.count; measure++)
-        if (measures_find(&stored->measures, measure) < 0)
+        if (measure->metric->source == stored->rollup->source &&
+            measures_find(&stored->measures, measure) < 0)
             return error_data(reason, "it lacks the metric %s%s", measure->metric->name.data,
                               text_list_find(stored->rollup->metrics, measure->metric->name) < 0
                                   ? ""
@@ -42,22 +43,21 @@ static bool fits_time(struct stored *stored, struct question *question, const js
                       option, grain);
 }
 
-static bool open_if_fresh(struct stored *stored, const struct origin_state *origin,
-                          struct error *reason)
+static bool open_if_fresh(struct stored *stored, struct reading *reading, struct error *reason)
 {
     if (stored_open(stored, reason) != STORED_USABLE)
         return false;
-    if (origin_compare(origin, stored_part(stored, "source"), reason) != ORIGIN_SAME)
+    if (stored_compare(stored, reading, reason) != ORIGIN_SAME)
         return error_prefix(reason, "it is stale: ");
     return true;
 }
 
-bool rollup_answers(struct stored *stored, struct question *question,
-                    const struct origin_state *origin, struct error *reason)
+bool rollup_answers(struct stored *stored, struct question *question, struct reading *reading,
+                    struct error *reason)
 {
     if (!has_members(stored, question, reason) || !fits_time(stored, question, NULL, reason))
         return false;
-    if (open_if_fresh(stored, origin, reason))
+    if (open_if_fresh(stored, reading, reason))
         return fits_time(stored, question, stored_part(stored, "times"), reason);
     struct error cause = *reason;
     return error_data(reason, "%.900s; run emetric refresh", cause.message);

@@ -9,7 +9,8 @@ struct metric_config {
     const char *model;
     struct text_list by;
     int grain; /* Counts from 1 in grain_names. */
-    const char *since, *until, *table;
+    const char *since, *until;
+    struct text_list tables;
     bool explain, no_rollup, full, ignore_op;
     const char *queries_per_day, *refreshes_per_day;
     uint64_t new_per_day;

@@ -1,6 +1,5 @@
 #include "ops/metric/cube.h"
 
-#include "operator/matching.h"
 #include "value/key.h"
 
 enum {
@@ -29,29 +28,6 @@ void cube_release(struct cube *cube)
     memory_free(cube->values);
     buffer_release(&cube->key);
     arena_release(&cube->arena);
-}
-
-void cube_request(struct cube *cube, struct request *request)
-{
-    aggregates_request(&cube->measures->aggregates, request);
-    for (size_t i = 0; i < cube->by.count; i++)
-        cube->columns[i] = request_column(
-            request, (struct column){cube->by.items[i], COLUMN_VALUE, NEED_EXPECTED});
-}
-
-void cube_match(const struct cube *cube, struct context *context)
-{
-    for (size_t i = 0; i < cube->by.count; i++)
-        context_match_values(context, 0, cube->by.items[i]);
-    for (size_t i = 0; i < cube->measures->count; i++) {
-        const struct metric *metric = cube->measures->items[i].metric;
-        const struct aggregate *call = &cube->measures->aggregates.items[i];
-        if (!metric->expr || !aggregate_is_distinct(call->function_name))
-            continue;
-        struct slice field = expr_field_name(metric->expr);
-        if (field.size)
-            context_match_values(context, 0, field);
-    }
 }
 
 struct accumulator *cube_cell(struct cube *cube, int64_t period)

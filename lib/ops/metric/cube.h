@@ -31,13 +31,8 @@ void cube_init(struct cube *cube, struct measures *measures, struct text_list by
                struct grain grain, struct workspace *workspace);
 void cube_release(struct cube *cube);
 
-/* Requests the columns; and adds an entry that has them, and that aggregates_check has passed. */
-void cube_request(struct cube *cube, struct request *request);
+/* Adds an entry that has the columns (see facts_feed), and that aggregates_check has passed. */
 void cube_add(struct cube *cube, const struct entry *entry, int64_t time);
-
-/* Tells the context which fields the cube matches by their text; see operator/matching.h. */
-struct context;
-void cube_match(const struct cube *cube, struct context *context);
 
 /* The cell of `values`, which is made if need be. */
 struct accumulator *cube_cell(struct cube *cube, int64_t period);

@@ -77,7 +77,7 @@ static bool decide(struct update *update, struct target *target, struct error *e
         reason = *error;
     enum origin_change change = ORIGIN_UNTRACEABLE;
     if (status == STORED_USABLE && !update->config->full)
-        change = origin_compare(&update->origin, stored_part(&target->stored, "source"), &reason);
+        change = stored_compare(&target->stored, update->reading, &reason);
     target->action = TARGET_BUILT;
     if (change == ORIGIN_SAME)
         target->action = TARGET_FRESH;
@@ -85,7 +85,7 @@ static bool decide(struct update *update, struct target *target, struct error *e
         target->action = TARGET_UPDATED;
     target->version = tree_integer_at(stored_part(&target->stored, "source"), "version", -1);
     if (change != ORIGIN_SAME)
-        target->reason = arena_copy(&update->model.arena, slice_of(reason.message));
+        target->reason = arena_copy(&update->origin->model->arena, slice_of(reason.message));
     if (target->action == TARGET_BUILT)
         state_file_close(&target->stored.file);
     return true;
@@ -104,7 +104,7 @@ static bool former_times(const struct target *target, struct slice name, int64_t
 
 static void plan_files(struct update *update)
 {
-    const struct origin_state *origin = &update->origin;
+    const struct origin_state *origin = update->origin;
     int64_t first, last;
     const json_t *times;
     for (struct target *target = update->targets; target < update->targets + update->count;
@@ -126,10 +126,9 @@ static void plan_files(struct update *update)
                          (former_times(target, origin->names.items[i], &first, &last) &&
                           target_is_touched(target, first, last));
         if (is_needed)
-            file_list_borrow(&update->facts.files, &origin->files.items[i]);
+            facts_add_file(&update->facts, &origin->files.items[i]);
     }
     update->files_read = update->facts.files.count;
-    context_describe(update->context)->reads_nothing = !update->files_read;
 }
 
 struct replay {
@@ -160,12 +159,12 @@ static bool take_change(struct table_difference *difference, struct slice row, c
     int64_t time = 0;
     if (op != 'd')
         return table_source_add_row(difference->source, row, part_of(replay, replay->since), error);
-    if (update->model.time.data) {
+    if (update->facts.source->time.data) {
         replay->row.size = 0;
         buffer_printf(&replay->row, "%.*s}", SLICE_ARGS(row));
         fields_clear(&replay->fields);
         json_add_members(&replay->fields, buffer_slice(&replay->row));
-        struct value value = fields_at_path(&replay->fields, update->model.time);
+        struct value value = fields_at_path(&replay->fields, update->facts.source->time);
         format.also_auto = true;
         if (value_is_null(&value) || time_parse(&format, NULL, &value, &time) != TIME_OK)
             return true;
@@ -186,7 +185,7 @@ static bool queue_files(struct replay *replay, const struct file_set *files, int
         if (!facts_may_have(&update->facts, file))
             continue;
         update->files_read++;
-        if (!table_source_add_file(update->origin.table, file, part_of(replay, version), error))
+        if (!table_source_add_file(update->origin->table, file, part_of(replay, version), error))
             return false;
     }
     return true;
@@ -210,7 +209,7 @@ static void add_to_side(struct file_set *side, struct file_set *other, const str
 static bool replay_since(struct replay *replay, struct error *error)
 {
     struct update *update = replay->update;
-    const struct table_snapshot *now = &update->origin.table->snapshot;
+    const struct table_snapshot *now = &update->origin->table->snapshot;
     struct table_snapshot past = {.folder = now->folder, .format = now->format};
     struct table_step net = {0};
     bool replayed = table_snapshot_load(&past, replay->since, error);
@@ -261,17 +260,17 @@ static bool queue_touched(struct replay *replay, struct error *error)
             all[count++] = target->touched[i];
     }
     bool queued = facts_limit(&update->facts, all, join_stretches(all, count), error) &&
-                  queue_files(replay, &update->origin.table->snapshot.files, -1, error);
+                  queue_files(replay, &update->origin->table->snapshot.files, -1, error);
     memory_free(all);
     return queued;
 }
 
 static bool plan_table(struct update *update, struct error *error)
 {
-    struct table_source *table = update->origin.table;
+    struct table_source *table = update->origin->table;
     struct replay replay = {{table, .take = take_change}, .update = update};
     update->part_column =
-        request_column(context_request(update->context, 0),
+        request_column(context_request(update->context, update->facts.input),
                        (struct column){SLICE(PART_FIELD), COLUMN_NUMBER, NEED_OPTIONAL});
     bool planned = facts_plan_table(&update->facts, error) && replay_commits(&replay, error) &&
                    queue_touched(&replay, error);
@@ -284,14 +283,18 @@ static bool plan_table(struct update *update, struct error *error)
 
 bool update_plan(struct update *update, struct error *error)
 {
+    bool are_all_fresh = true;
     for (struct target *target = update->targets; target < update->targets + update->count;
          target++) {
         if (!decide(update, target, error))
             return false;
         if (target->action != TARGET_FRESH)
             facts_feed(&update->facts, &target->cube);
+        are_all_fresh &= target->action == TARGET_FRESH;
     }
-    if (update->origin.table)
+    if (!are_all_fresh && !joiner_open(&update->facts.joiner, error))
+        return false;
+    if (update->origin->table)
         return plan_table(update, error);
     plan_files(update);
     return true;

@@ -4,6 +4,18 @@
 #include "ops/metric/config.h"
 #include "ops/metric/model/model.h"
 
+#define COLUMNS "name type definition window where description"
+
+static void report_sources(struct report *report, const struct model *model, uint64_t sources)
+{
+    struct buffer text = {0};
+    for (size_t i = 0; i < model->source_count; i++)
+        if (sources & source_bit(&model->sources[i]))
+            buffer_printf(&text, "%s%s", text.size ? ", " : "", model->sources[i].name.data);
+    report_text(report, buffer_slice(&text));
+    buffer_release(&text);
+}
+
 static void report_window(struct report *report, const struct duration *window)
 {
     struct buffer text = {0};
@@ -18,11 +30,10 @@ static void report_window(struct report *report, const struct duration *window)
 static bool write_list(struct command *command, struct error *error)
 {
     struct model model = {0};
-    struct report *report =
-        model_load(&model, ((const struct metric_config *)command->config)->model, error)
-            ? report_open(command->context, "name type definition window where description", true,
-                          error)
-            : NULL;
+    struct report *report = NULL;
+    if (model_load(&model, ((const struct metric_config *)command->config)->model, error))
+        report = report_open(command->context, model.source_names.count ? COLUMNS " from" : COLUMNS,
+                             true, error);
     bool written = report;
     for (const struct metric *metric = model.metrics;
          written && metric < model.metrics + model.metric_names.count; metric++) {
@@ -32,6 +43,8 @@ static bool write_list(struct command *command, struct error *error)
         report_window(report, &metric->window);
         report_text(report, metric->where);
         report_text(report, metric->description);
+        if (model.source_names.count)
+            report_sources(report, &model, metric->sources);
         written = report_write(report, error);
     }
     model_release(&model);

@@ -40,15 +40,15 @@ static json_t *mark_of(const struct table_snapshot *snapshot)
 static bool open_table(struct origin_state *origin, const char *folder, struct context *context,
                        struct error *error)
 {
-    const struct model *model = origin->model;
+    const struct model_source *source = origin->source;
     origin->table = table_source_new(context, folder, (struct time_style){0});
     struct table_snapshot *snapshot = &origin->table->snapshot;
     if (!table_snapshot_load(snapshot, TABLE_NEWEST, error) ||
         !table_snapshot_exists(snapshot, error))
         return false;
-    for (size_t i = 0; i < model->fields.count; i++)
-        if (row_filter_column(&snapshot->schema.root, folder, model->fields.items[i], error) < 0)
-            return error_prefix(error, "%s: ", model->field_places.items[i].data);
+    for (size_t i = 0; i < source->fields.count; i++)
+        if (row_filter_column(&snapshot->schema.root, folder, source->fields.items[i], error) < 0)
+            return error_prefix(error, "%s: ", source->field_places.items[i].data);
     table_snapshot_warn_of_assumptions(snapshot, context->reporter);
     origin->mark = mark_of(snapshot);
     origin->bytes = bytes_of(&snapshot->files);
@@ -92,7 +92,8 @@ static bool note_file(struct origin_state *origin, const struct input_file *file
     if (file->status.kind != STORAGE_FILE && !file->table)
         return error_data(error, "%s is not a plain file", file->path);
     struct buffer name = {0};
-    url_add_escaped(&name, slice_from(slice_of(file->path), model_base(model, model->source).size));
+    url_add_escaped(&name,
+                    slice_from(slice_of(file->path), model_base(model, origin->source->path).size));
     arena_append(&model->arena, &origin->names, arena_copy(&model->arena, buffer_slice(&name)));
     json_object_set_new(json_object_get(origin->mark, "files"), buffer_text(&name),
                         mark_of_file(file));
@@ -104,7 +105,9 @@ static bool note_file(struct origin_state *origin, const struct input_file *file
 static bool open_files(struct origin_state *origin, struct context *context, struct error *error)
 {
     struct model *model = origin->model;
-    struct slice source = slice_equal(model->source, SLICE("-")) ? SLICE("./-") : model->source;
+    struct slice source = origin->source->path;
+    if (slice_equal(source, SLICE("-")))
+        source = SLICE("./-");
     origin->mark = json_pack("{s:{}}", "files");
     if (!file_list_expand(&origin->files, (struct text_list){&source, 1}, model->folder,
                           context->reporter, error)) {
@@ -118,17 +121,18 @@ static bool open_files(struct origin_state *origin, struct context *context, str
     return true;
 }
 
-bool origin_open(struct origin_state *origin, struct model *model, struct context *context,
-                 struct error *error)
+bool origin_open(struct origin_state *origin, struct model *model,
+                 const struct model_source *source, struct context *context, struct error *error)
 {
-    if (!url_check_is_path(model->source, error))
-        return error_prefix(error, "%s:%zu: source: ", model->path, model->source_line);
-    const char *path = model_path(model, model->source).data;
+    if (!url_check_is_path(source->path, error))
+        return error_prefix(error, "%s:%zu: source: ", model->path, source->line);
+    const char *path = model_path(model, source->path).data;
     origin->model = model;
+    origin->source = source;
     if (table_is_at(path))
         return open_table(origin, path, context, error);
     return open_files(origin, context, error) ||
-           error_prefix(error, "%s:%zu: source: ", model->path, model->source_line);
+           error_prefix(error, "%s:%zu: source: ", model->path, source->line);
 }
 
 void origin_release(struct origin_state *origin)
@@ -182,23 +186,29 @@ static bool has_merged_file(const struct file_set *files)
     return false;
 }
 
+static void describe_columns(const struct table_snapshot *version, struct text_list fields,
+                             struct buffer *out)
+{
+    const struct data_type *root = &version->schema.root;
+    for (size_t i = 0; i < fields.count; i++) {
+        int index = row_filter_column(root, version->folder, fields.items[i], &(struct error){0});
+        if (index < 0)
+            continue;
+        table_schema_name_column(&root->children[index], out);
+        buffer_add_byte(out, root->children[index].is_omitted ? 'p' : 's');
+    }
+}
+
 /* Whether each column that the model reads is what it was, by a name that may have been another's,
- * or in a type that is spelled otherwise. */
-static bool has_same_columns(const struct model *model, const struct table_snapshot *past,
+ * or in a type that is spelled otherwise. A join also reads some that the model need not name. */
+static bool has_same_columns(const struct model_source *source, const struct table_snapshot *past,
                              const struct table_snapshot *now)
 {
     const struct table_snapshot *versions[] = {past, now};
     struct buffer columns[2] = {{0}};
     for (size_t side = 0; side < 2; side++) {
-        const struct data_type *root = &versions[side]->schema.root;
-        for (size_t i = 0; i < model->fields.count; i++) {
-            int index =
-                row_filter_column(root, now->folder, model->fields.items[i], &(struct error){0});
-            if (index < 0)
-                continue;
-            table_schema_name_column(&root->children[index], &columns[side]);
-            buffer_add_byte(&columns[side], root->children[index].is_omitted ? 'p' : 's');
-        }
+        describe_columns(versions[side], source->fields, &columns[side]);
+        describe_columns(versions[side], source_unnamed_fields(source), &columns[side]);
     }
     bool is_same = slice_equal(buffer_slice(&columns[0]), buffer_slice(&columns[1]));
     buffer_release(&columns[0]);
@@ -219,7 +229,7 @@ static enum origin_change trace(const struct origin_state *origin, struct table_
     enum origin_change change =
         mark && json_equal(mark, earlier) ? ORIGIN_SAME : ORIGIN_UNTRACEABLE;
     while (change != ORIGIN_UNTRACEABLE && past->version < now->version) {
-        if (!has_same_columns(origin->model, past, now))
+        if (!has_same_columns(origin->source, past, now))
             *obstacle = "the table's columns have been altered since it was built";
         struct table_step step = {0};
         if (*obstacle || !table_snapshot_step(past, &step, &ignored) ||

@@ -1,6 +1,6 @@
-/* A model's source as it is now, a table or some files, and how it stands to what it was. Its mark
- * is JSON that a rollup keeps: a table's id, version and a checksum of its list of files, or each
- * file's size and times. */
+/* One of a model's sources as it is now, a table or some files, and how it stands to what it was.
+ * Its mark is JSON that a rollup keeps: a table's id, version and a checksum of its list of files,
+ * or each file's size and times. */
 #ifndef ETIDE_OPS_METRIC_ORIGIN_H
 #define ETIDE_OPS_METRIC_ORIGIN_H
 
@@ -11,6 +11,7 @@
 /* A zeroed one is ready for origin_open, and can be released without that call. */
 struct origin_state {
     struct model *model;
+    const struct model_source *source;
     struct table_source *table; /* NULL for files. */
     struct file_list files;
     struct text_list names; /* Their paths as the mark has them. */
@@ -19,8 +20,8 @@ struct origin_state {
 };
 
 /* Release it even if this fails. */
-bool origin_open(struct origin_state *origin, struct model *model, struct context *context,
-                 struct error *error);
+bool origin_open(struct origin_state *origin, struct model *model,
+                 const struct model_source *source, struct context *context, struct error *error);
 void origin_release(struct origin_state *origin);
 
 enum origin_change {

@@ -1,5 +1,7 @@
 #include "ops/metric/question.h"
 
+#include "ops/metric/model/reach.h"
+
 struct text_list question_operands(const struct context *context, struct arena *arena)
 {
     struct text_list given = context->settings->input.files, names = {0};
@@ -30,27 +32,53 @@ struct text_list question_columns(const struct question *question, struct arena 
     return names;
 }
 
-static bool count_periods(struct question *question, struct formula *formula, struct error *error)
+static bool count_window(const struct question *question, struct formula *formula,
+                         struct error *error)
 {
     const struct metric *cumulative = formula->cumulative;
-    for (size_t i = 0; i < formula->metric->parts.count; i++)
-        if (!count_periods(question, &formula->parts[i], error))
-            return false;
-    if (!cumulative) {
-        formula->periods = 1;
-        return true;
-    }
-    formula->periods =
-        cumulative->window.given ? grain_count(&question->grain, cumulative->window) : ALL_PERIODS;
-    question->most_periods = MAX(question->most_periods, formula->periods);
     if (!question->grain.number)
         return error_usage(error, "%s is cumulative, so it needs --grain", cumulative->name.data);
+    formula->periods =
+        cumulative->window.given ? grain_count(&question->grain, cumulative->window) : ALL_PERIODS;
     return formula->periods ||
            error_usage(error, "the window of %s is not a whole number of %ss; use another --grain",
                        cumulative->name.data, grain_name(question->grain.number));
 }
 
-static bool take_names(struct question *question, struct model *model, struct error *error)
+static bool count_shift(const struct question *question, struct formula *formula,
+                        struct error *error)
+{
+    for (const struct offset *offset = formula->offsets; offset; offset = offset->outer) {
+        const char *name = offset->metric->name.data;
+        if (!question->grain.number)
+            return error_usage(error, "%s is an offset, so it needs --grain", name);
+        int64_t periods = grain_count(&question->grain, offset->metric->window);
+        if (!periods)
+            return error_usage(error,
+                               "the offset of %s is not a whole number of %ss; use another --grain",
+                               name, grain_name(question->grain.number));
+        formula->shift += periods;
+    }
+    return true;
+}
+
+static bool count_periods(struct question *question, struct formula *formula, struct error *error)
+{
+    for (size_t i = 0; i < formula->metric->parts.count; i++)
+        if (!count_periods(question, &formula->parts[i], error))
+            return false;
+    formula->periods = 1;
+    if (formula->cumulative && !count_window(question, formula, error))
+        return false;
+    if (!count_shift(question, formula, error))
+        return false;
+    if (formula->cumulative || formula->offsets)
+        question->most_periods =
+            MAX(question->most_periods, time_add(formula->periods, formula->shift));
+    return true;
+}
+
+static bool take_metrics(struct question *question, struct model *model, struct error *error)
 {
     if (!question->metrics.count)
         return error_usage(error, "name a metric after the model; emetric list shows them");
@@ -60,13 +88,51 @@ static bool take_names(struct question *question, struct model *model, struct er
         int index = model_find(model->metric_names, "metric", question->metrics.items[i], error);
         if (index < 0)
             return error_prefix(error, "%s: ", model->path);
+        question->sources |= model->metrics[index].sources;
         question->formulas[i] = measures_add(&question->measures, model, &model->metrics[index]);
         if (!count_periods(question, &question->formulas[i], error))
             return false;
     }
-    for (size_t i = 0; i < question->by.count; i++)
-        if (model_find(model->dimensions, "dimension", question->by.items[i], error) < 0)
-            return error_prefix(error, "--by: ");
+    return true;
+}
+
+/* The dimensions and the conditions must make sense in each source that is read. */
+static bool check_source(const struct question *question, struct model *model,
+                         struct model_source *source, struct error *error)
+{
+    for (size_t i = 0; i < question->by.count; i++) {
+        if (source_check_dimension(source, question->by.items[i], error))
+            continue;
+        if (question->sources != source_bit(source))
+            error_write_note(error, "metrics of different sources meet only on dimensions that "
+                                    "each has, which may be written NAME: EXPR");
+        return error_prefix(error, "--by: ");
+    }
+    struct measures measures = {0};
+    struct reach reach;
+    measures_select(&measures, &question->measures, source);
+    reach_init(&reach, model, source);
+    reach_cube(&reach, &measures, question->by);
+    measures_release(&measures);
+    for (size_t i = 0; i < question->tested.count; i++) {
+        struct slice name = question->tested.items[i];
+        reach_name(&reach, name, NAMES_DIMENSIONS);
+        if (text_list_find(model->metric_names, name) >= 0 &&
+            text_list_find(source->fields, name) < 0)
+            return error_usage(
+                error,
+                "--where tests the source's records, and %s is a metric; filter the output instead",
+                phrase_quoted(name).text);
+    }
+    return reach_check(&reach, error);
+}
+
+static bool check_names(const struct question *question, struct model *model, struct error *error)
+{
+    for (size_t i = 0; i < model->source_count; i++)
+        if (question_reads(question, &model->sources[i]) &&
+            !check_source(question, model, &model->sources[i], error))
+            return false;
     struct text_list columns = question_columns(question, &model->arena);
     for (size_t i = 0; i < columns.count; i++)
         if (text_list_find(columns, columns.items[i]) < (int)i)
@@ -113,7 +179,8 @@ static bool take_range(struct question *question, const struct metric_config *co
                                ? TIME_MIN
                                : grain_start(grain, first - (question->most_periods - 1));
     return grain_has_edge(grain, question->since) ||
-           error_usage(error, "with a cumulative metric, --since must be the start of a %s",
+           error_usage(error,
+                       "with a cumulative metric or an offset, --since must be the start of a %s",
                        grain_name(grain->number));
 }
 
@@ -138,20 +205,14 @@ bool question_init(struct question *question, struct model *model,
                                   .grain = grain_of(config->grain, context->time_style.zone),
                                   .since = TIME_MIN,
                                   .until = TIME_MAX};
-    if (timed && !model->time.data)
-        return error_usage(error, "%s needs the model's time; add `time: FIELD` to %s", timed,
-                           model->path);
     for (size_t i = 0; i < question->conditions.count; i++)
         if (!expr_parse(question->conditions.items[i], &question->tested, &model->arena, error))
             return error_prefix(error, "--where: ");
-    for (size_t i = 0; i < question->tested.count; i++)
-        if (text_list_find(model->metric_names, question->tested.items[i]) >= 0 &&
-            text_list_find(model->fields, question->tested.items[i]) < 0)
-            return error_usage(
-                error,
-                "--where tests the source's records, and %s is a metric; filter the output instead",
-                phrase_quoted(question->tested.items[i]).text);
-    return take_names(question, model, error) && take_range(question, config, context, error);
+    if (!take_metrics(question, model, error))
+        return false;
+    if (timed && !model_check_times(model, question->sources, timed, error))
+        return error_prefix(error, "%s: ", model->path);
+    return check_names(question, model, error) && take_range(question, config, context, error);
 }
 
 void question_release(struct question *question)

@@ -16,8 +16,10 @@ struct question {
     int64_t since, until; /* Half open; TIME_MIN and TIME_MAX where not given. */
     /* `since` and `until` again, if they are far times and so count as not given; or else 0. */
     int128 far_bounds[2];
-    int64_t read_since;   /* Earlier, where a metric is cumulative. */
-    int64_t most_periods; /* That one row needs, if a metric is cumulative; else 0. */
+    /* How many periods one row spans, if a metric is cumulative or an offset; else 0. */
+    int64_t most_periods;
+    int64_t read_since; /* It is earlier than `since` by as much as that needs. */
+    uint64_t sources;   /* A bit for each that the metrics read. */
     struct measures measures;
     struct formula *formulas;
 };
@@ -27,6 +29,12 @@ bool question_init(struct question *question, struct model *model,
                    const struct metric_config *config, const struct context *context,
                    struct error *error);
 void question_release(struct question *question);
+
+static inline bool question_reads(const struct question *question,
+                                  const struct model_source *source)
+{
+    return question->sources & source_bit(source);
+}
 
 /* The operands after the model, split at commas. The list is in `arena`. */
 struct text_list question_operands(const struct context *context, struct arena *arena);

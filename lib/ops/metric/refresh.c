@@ -1,10 +1,9 @@
 /* refresh: brings the rollups up to date, and says what each took. */
 #include "ops/metric/update.h"
 
-static bool write_report(struct update *update, struct error *error)
+static bool write_report(const struct update *update, struct report *report, struct error *error)
 {
     static const char *const actions[] = {"fresh", "updated", "built"};
-    struct report *report = update->report;
     for (const struct target *target = update->targets; target < update->targets + update->count;
          target++) {
         report_text(report, target->stored.rollup->name);

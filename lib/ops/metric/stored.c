@@ -3,6 +3,7 @@
 #include "io/storage.h"
 #include "io/url.h"
 #include "operator/matching.h"
+#include "ops/metric/model/reach.h"
 
 #define TOOL "emetric"
 
@@ -44,6 +45,7 @@ static json_t *options_of(const struct settings *settings, bool ignores_op)
                  {"time-format", settings->input.time_format},
                  {"unwrap", settings->input.unwrap},
                  {"explode", settings->input.explode},
+                 {"filename", settings->input.filename},
                  {"year", dialect->year},
                  {"pattern", dialect->pattern},
                  {"encoding", settings->encoding}};
@@ -71,9 +73,49 @@ static json_t *options_of(const struct settings *settings, bool ignores_op)
     return options;
 }
 
-void stored_init(struct stored *stored, const struct rollup *rollup, struct model *model,
-                 const struct context *context, bool ignores_op)
+static void append_to(json_t *definition, const char *part, json_t *item)
 {
+    if (!json_object_get(definition, part))
+        json_object_set_new(definition, part, json_array());
+    json_array_append_new(json_object_get(definition, part), item);
+}
+
+static json_t *describe_route(const struct route *route)
+{
+    const struct model_source *to = route->source;
+    return json_pack("{s:o,s:o,s:o,s:o,s:o*,s:o*,s:o*}", "path", tree_of_text(route->path), "key",
+                     tree_of_texts(route->join->key), "to", tree_of_text(to->name), "to_key",
+                     tree_of_texts(to->key), "where", text_or_nothing(to->where), "valid_from",
+                     text_or_nothing(to->valid_from), "valid_to", text_or_nothing(to->valid_to));
+}
+
+/* Adds the joins and the computed dimensions that the cells rest on, if there are any. */
+static void define_reach(struct stored *stored, const struct reading *reading)
+{
+    int time_output = reading->context->settings->time_output;
+    struct reach reach;
+    reach_init(&reach, reading->model, stored->rollup->source);
+    reach_cube(&reach, &stored->measures, stored->rollup->by);
+    for (const struct route *route = reach.home.next; route; route = route->next) {
+        stored->joined |= source_bit(route->source);
+        append_to(stored->definition, "joins", describe_route(route));
+    }
+    for (const struct term *term = reach.terms; term; term = term->next) {
+        if (!term->name.data || !term->text.data)
+            continue;
+        append_to(stored->definition, "dimensions",
+                  json_pack("[ooo]", tree_of_text(term->route->path), tree_of_text(term->name),
+                            tree_of_text(term->text)));
+        if (time_output && expr_computes_time(term->expr))
+            json_object_set_new(json_object_get(stored->definition, "options"), "time-output",
+                                json_integer(time_output));
+    }
+}
+
+void stored_init(struct stored *stored, const struct rollup *rollup, const struct reading *reading)
+{
+    const struct context *context = reading->context;
+    struct model *model = reading->model;
     struct buffer path = {0};
     json_t *measures = json_array();
     buffer_printf(&path, "%s/%s.rollup", stored_folder(model), rollup->name.data);
@@ -81,17 +123,22 @@ void stored_init(struct stored *stored, const struct rollup *rollup, struct mode
                               .path = arena_copy(&model->arena, buffer_slice(&path)).data,
                               .grain = grain_of(rollup->grain, context->time_style.zone),
                               .takes_rejects = context->settings->rejects};
+    struct measures of_all_sources = {0};
     for (size_t i = 0; i < rollup->metrics.count; i++)
-        measures_add(&stored->measures, model, model_metric(model, rollup->metrics.items[i]));
+        measures_add(&of_all_sources, model, model_metric(model, rollup->metrics.items[i]));
+    measures_select(&stored->measures, &of_all_sources, rollup->source);
+    measures_release(&of_all_sources);
     measures_settle(&stored->measures);
     for (const struct measure *measure = stored->measures.items;
          measure < stored->measures.items + stored->measures.count; measure++)
         json_array_append_new(
             measures, json_pack("[so]", measure->metric->function, tree_of_text(measure->text)));
-    stored->definition = json_pack(
-        "{s:o*,s:o*,s:o,s:o,s:s,s:o}", "time", text_or_nothing(model->time), "where",
-        text_or_nothing(model->where), "metrics", measures, "by", tree_of_texts(rollup->by),
-        "grain", grain_name(rollup->grain), "options", options_of(context->settings, ignores_op));
+    stored->definition =
+        json_pack("{s:o*,s:o*,s:o,s:o,s:s,s:o}", "time", text_or_nothing(rollup->source->time),
+                  "where", text_or_nothing(rollup->source->where), "metrics", measures, "by",
+                  tree_of_texts(rollup->by), "grain", grain_name(rollup->grain), "options",
+                  options_of(context->settings, reading->ignores_op));
+    define_reach(stored, reading);
     buffer_release(&path);
 }
 
@@ -143,6 +190,43 @@ enum stored_status stored_open(struct stored *stored, struct error *reason)
     else
         return STORED_USABLE;
     return STORED_UNUSABLE;
+}
+
+json_t *stored_joined_marks(const struct stored *stored, struct reading *reading,
+                            struct error *error)
+{
+    json_t *marks = json_object();
+    for (size_t i = 0; i < reading->model->source_count; i++) {
+        const struct model_source *source = &reading->model->sources[i];
+        if (!(stored->joined & source_bit(source)))
+            continue;
+        const struct origin_state *origin = reading_origin(reading, source, error);
+        if (!origin) {
+            json_decref(marks);
+            return NULL;
+        }
+        json_object_set(marks, source->name.data, origin->mark);
+    }
+    return marks;
+}
+
+enum origin_change stored_compare(const struct stored *stored, struct reading *reading,
+                                  struct error *reason)
+{
+    for (size_t i = 0; i < reading->model->source_count; i++) {
+        const struct model_source *source = &reading->model->sources[i];
+        if (!(stored->joined & source_bit(source)))
+            continue;
+        const struct origin_state *joined = reading_origin(reading, source, reason);
+        const json_t *mark = json_object_get(stored_part(stored, "joined"), source->name.data);
+        if (!joined || origin_compare(joined, mark, reason) != ORIGIN_SAME) {
+            error_write_prefix(reason, "the joined source %s has changed: ", source->name.data);
+            return ORIGIN_UNTRACEABLE;
+        }
+    }
+    const struct origin_state *origin = reading_origin(reading, stored->rollup->source, reason);
+    return origin ? origin_compare(origin, stored_part(stored, "source"), reason)
+                  : ORIGIN_UNTRACEABLE;
 }
 
 bool stored_read(struct stored *stored, stored_chooser *choose, void *context,
@@ -222,6 +306,8 @@ bool stored_write(const struct stored *stored, struct cube *cube, struct stored_
                                stored->definition, "source", source.mark, "file_times",
                                source.file_times, "times", times, "rejects", source.lacks_records);
     json_object_set_new(header, "matched", matching_save(source.matching));
+    if (stored->joined)
+        json_object_set(header, "joined", source.joined_marks);
     state_file_begin(header, &writing.writer.text);
     bool written = cube_each(cube, false, write_cell, &writing, error) &&
                    state_writer_finish(&writing.writer, error);

@@ -4,7 +4,7 @@
 #define ETIDE_OPS_METRIC_STORED_H
 
 #include "ops/metric/cube.h"
-#include "ops/metric/origin.h"
+#include "ops/metric/reading.h"
 #include "store/state_file.h"
 
 /* It must not move. */
@@ -15,14 +15,14 @@ struct stored {
     struct grain grain;
     bool takes_rejects;
     json_t *definition; /* All that the cells depend on but the source's rows, as it is now. */
+    uint64_t joined;    /* A bit for each source that they depend on through a join. */
     struct state_file file;
 };
 
 /* The folder of a model's rollups. */
 const char *stored_folder(struct model *model);
 
-void stored_init(struct stored *stored, const struct rollup *rollup, struct model *model,
-                 const struct context *context, bool ignores_op);
+void stored_init(struct stored *stored, const struct rollup *rollup, const struct reading *reading);
 void stored_release(struct stored *stored);
 
 enum stored_status {
@@ -39,6 +39,15 @@ static inline json_t *stored_part(const struct stored *stored, const char *name)
 {
     return json_object_get(stored->file.header, name);
 }
+
+/* How its sources stand to those that an open file was built from. Any change of a joined source is
+ * untraceable, since it may move records of any period. */
+enum origin_change stored_compare(const struct stored *stored, struct reading *reading,
+                                  struct error *reason);
+
+/* A new object with the mark of each joined source; NULL if one cannot be opened. */
+json_t *stored_joined_marks(const struct stored *stored, struct reading *reading,
+                            struct error *error);
 
 /* `choose` gets each cell's start and values. It returns false on failure, and sets *into to the
  * accumulator that the cell is to be merged into, or leaves it NULL. */
@@ -58,7 +67,7 @@ void stored_load_matching(const struct stored *stored, const struct origin_state
                           struct context *context);
 
 struct stored_source {
-    json_t *mark, *file_times;
+    json_t *mark, *joined_marks, *file_times;
     const struct matching *matching;
     bool lacks_records;
 };

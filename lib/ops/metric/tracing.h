@@ -2,9 +2,11 @@
 #ifndef ETIDE_OPS_METRIC_TRACING_H
 #define ETIDE_OPS_METRIC_TRACING_H
 
-#include "ops/metric/origin.h"
+#include "ops/metric/question.h"
+#include "ops/metric/reading.h"
 
-/* Also declares where a query's columns come from. */
-void metric_declare_lineage(struct context *context, const struct origin_state *origin);
+/* Call it once the run has all its inputs. It also declares where the columns of the answer to
+ * `question` come from, unless that is NULL. */
+void metric_declare_lineage(struct reading *reading, const struct question *question);
 
 #endif

@@ -3,9 +3,9 @@
 #define ETIDE_OPS_METRIC_TYPES_H
 
 #include "ops/metric/question.h"
+#include "ops/metric/reading.h"
 
 /* Both are borrowed. */
-void metric_declare_types(struct context *context, const struct model *model,
-                          const struct question *question);
+void metric_declare_types(const struct reading *reading, const struct question *question);
 
 #endif

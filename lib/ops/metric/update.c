@@ -2,19 +2,32 @@
 
 #include "operator/run_lock.h"
 #include "ops/metric/question.h"
+#include "ops/metric/tracing.h"
+
+struct updates {
+    struct stream_operator base;
+    struct context *context;
+    const struct metric_config *config;
+    struct model model;
+    struct reading reading;
+    struct update *of_source; /* One for each of the model's. Some may have no targets. */
+    struct report *report;
+    bool saves;
+    update_reporter *write_report;
+};
 
 /* Another rollup may hold records of the file that were set aside this time. */
 static void end_file(struct update *self)
 {
     const json_t *former =
-        json_object_get(self->file_times, self->origin.names.items[self->file].data);
+        json_object_get(self->file_times, self->origin->names.items[self->file].data);
     if (former) {
         self->first_time = MIN(self->first_time, json_integer_value(json_array_get(former, 0)));
         self->last_time = MAX(self->last_time, json_integer_value(json_array_get(former, 1)));
     }
     if (self->first_time <= self->last_time)
         json_object_set_new(
-            self->file_times, self->origin.names.items[self->file].data,
+            self->file_times, self->origin->names.items[self->file].data,
             json_pack("[II]", (json_int_t)self->first_time, (json_int_t)self->last_time));
     self->first_time = TIME_MAX;
     self->last_time = TIME_MIN;
@@ -23,13 +36,13 @@ static void end_file(struct update *self)
 /* Files come in order, and a record's origin has the very path that was given. */
 static void begin_file(struct update *self, const char *path)
 {
-    if (self->origin.files.items[self->file].path != path)
+    if (self->origin->files.items[self->file].path != path)
         end_file(self);
-    while (self->origin.files.items[self->file].path != path)
+    while (self->origin->files.items[self->file].path != path)
         self->file++;
     for (struct target *target = self->targets; target < self->targets + self->count; target++)
-        target->takes_file = !origin_has_file(&self->origin, stored_part(&target->stored, "source"),
-                                              self->origin.names.items[self->file]);
+        target->takes_file = !origin_has_file(self->origin, stored_part(&target->stored, "source"),
+                                              self->origin->names.items[self->file]);
 }
 
 /* A table's row may come twice: as one that is new, and in a touched period. */
@@ -39,7 +52,7 @@ static bool needs(const struct update *self, const struct target *target, const 
     if (target->action == TARGET_FRESH)
         return false;
     bool is_touched = target_is_touched(target, time, time);
-    if (!self->origin.table)
+    if (!self->origin->table)
         return target->takes_file || is_touched;
     int64_t part = entry->cells[self->part_column].number.coefficient;
     bool is_of_whole_table = part < 0;
@@ -50,10 +63,23 @@ static bool needs(const struct update *self, const struct target *target, const 
     return part == target->version && !is_touched;
 }
 
+static bool is_needed(const struct update *self, const struct entry *entry, int64_t time)
+{
+    for (size_t i = 0; i < self->count; i++)
+        if (needs(self, &self->targets[i], entry, time))
+            return true;
+    return false;
+}
+
 static bool take_record(struct update *self, const struct entry *entry, int64_t time,
                         struct error *error)
 {
     struct target *end = self->targets + self->count;
+    if (self->facts.joiner.is_needed && is_needed(self, entry, time) &&
+        !joiner_join(&self->facts.joiner, &entry, time, error))
+        return false;
+    if (!entry)
+        return true;
     bool is_used = false;
     for (struct target *target = self->targets; target < end; target++) {
         struct aggregates *aggregates = &target->stored.measures.aggregates;
@@ -77,9 +103,11 @@ static bool take_record(struct update *self, const struct entry *entry, int64_t 
 static bool take(struct stream_operator *base, size_t input, struct entries entries,
                  struct error *error)
 {
-    struct update *self = (struct update *)base;
-    (void)input;
-    if (!self->origin.table)
+    struct updates *all = (struct updates *)base;
+    if (all->reading.lookup_of[input])
+        return lookup_take(all->reading.lookup_of[input], entries, error);
+    struct update *self = &all->of_source[all->reading.facts_of[input]->source->number];
+    if (!self->origin->table)
         begin_file(self, entries_at(entries, 0)->record.origin->file);
     for (size_t i = 0; i < entries.count; i++) {
         int64_t time;
@@ -91,6 +119,11 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
             return false;
     }
     return true;
+}
+
+static bool end_input(struct stream_operator *base, size_t input, struct error *error)
+{
+    return reading_end_input(&((struct updates *)base)->reading, input, base, error);
 }
 
 static bool keep_untouched(void *context, int64_t start, const struct value *values,
@@ -112,24 +145,31 @@ static bool load_cells(struct target *target, struct error *error)
                        error);
 }
 
-/* A rollup that is fresh is still written again if its table has a newer version. Otherwise the
+static bool has_same_marks(const struct update *self, const struct target *target)
+{
+    const struct stored *stored = &target->stored;
+    return json_equal(self->origin->mark, stored_part(stored, "source")) &&
+           (!stored->joined || json_equal(target->joined_marks, stored_part(stored, "joined")));
+}
+
+/* A rollup that is fresh is still written again if a table has a newer version. Otherwise the
  * version that it names could be expired, and it could then not be updated. */
-static bool save(struct update *self, struct target *target, struct error *error)
+static bool save(struct update *self, struct target *target, bool saves, struct error *error)
 {
     struct stored *stored = &target->stored;
     struct output *output = NULL;
     target->bytes = stored->file.mapped.size;
-    if (target->action == TARGET_FRESH &&
-        json_equal(self->origin.mark, stored_part(stored, "source")))
+    if (target->action == TARGET_FRESH && has_same_marks(self, target))
         return true;
-    if (self->saves) {
+    if (saves) {
         output = output_open(stored->path, error);
         if (!output)
             return false;
         context_add_output(self->context, &output->staged, ROLE_STATE);
     }
     bool has_rejects = target->action != TARGET_FRESH && self->context->stats.rejected;
-    struct stored_source source = {.mark = self->origin.mark,
+    struct stored_source source = {.mark = self->origin->mark,
+                                   .joined_marks = target->joined_marks,
                                    .file_times = self->file_times,
                                    .matching = self->context->matching,
                                    .lacks_records = stored_lacks_records(stored) || has_rejects};
@@ -140,20 +180,26 @@ static bool save(struct update *self, struct target *target, struct error *error
 
 static bool finish(struct stream_operator *base, struct error *error)
 {
-    struct update *self = (struct update *)base;
-    if (!self->origin.table)
-        end_file(self);
-    for (size_t i = 0; i < self->count; i++)
-        if (!save(self, &self->targets[i], error))
+    struct updates *all = (struct updates *)base;
+    struct update *end = all->of_source + all->model.source_count;
+    for (struct update *self = all->of_source; self < end; self++) {
+        if (self->count && !self->origin->table)
+            end_file(self);
+        for (size_t i = 0; i < self->count; i++)
+            if (!save(self, &self->targets[i], all->saves, error))
+                return false;
+    }
+    for (struct update *self = all->of_source; self < end; self++)
+        if (self->count && !all->write_report(self, all->report, error))
             return false;
-    return self->write_report(self, error);
+    return true;
 }
 
-static bool list_targets(struct update *self, struct error *error)
+static bool list_targets(struct updates *all, struct error *error)
 {
-    struct model *model = &self->model;
-    struct text_list names = question_operands(self->context, &model->arena);
-    if (!model->rollup_names.count)
+    struct model *model = &all->model;
+    struct text_list names = question_operands(all->context, &model->arena);
+    if (!model->rollup_count)
         return error_data(error,
                           "%s has no rollups; under `rollups:` add one such as `daily: {metrics: "
                           "[%s], grain: day}`",
@@ -161,83 +207,129 @@ static bool list_targets(struct update *self, struct error *error)
     for (size_t i = 0; i < names.count; i++)
         if (model_find(model->rollup_names, "rollup", names.items[i], error) < 0)
             return error_prefix(error, "%s: ", model->path);
-    self->targets = arena_zeroed(&model->arena, model->rollup_names.count * sizeof *self->targets);
+    all->of_source = arena_zeroed(&model->arena, model->source_count * sizeof *all->of_source);
     for (const struct rollup *rollup = model->rollups;
-         rollup < model->rollups + model->rollup_names.count; rollup++) {
-        if (names.count && text_list_find(names, rollup->name) < 0)
+         rollup < model->rollups + model->rollup_count; rollup++) {
+        if (names.count && text_list_find(names, rollup->given_name) < 0)
             continue;
+        struct update *self = &all->of_source[rollup->source->number];
+        if (!self->count)
+            *self = (struct update){
+                .context = all->context,
+                .config = all->config,
+                .reading = &all->reading,
+                .targets = arena_zeroed(&model->arena, model->rollup_count * sizeof *self->targets),
+                .file_times = json_object(),
+                .first_time = TIME_MAX,
+                .last_time = TIME_MIN};
         struct target *target = &self->targets[self->count++];
-        stored_init(&target->stored, rollup, model, self->context, self->config->ignore_op);
+        stored_init(&target->stored, rollup, &all->reading);
         cube_init(&target->cube, &target->stored.measures, rollup->by, target->stored.grain,
-                  &self->context->workspace);
+                  &all->context->workspace);
     }
     return true;
 }
 
-/* The lock comes before the look at the source, so that an older state never replaces a newer. */
-static bool set_up(struct update *self, const char *columns, struct error *error)
+static bool open_sources(struct update *self, struct error *error)
 {
-    struct context *context = self->context;
-    if (!model_load(&self->model, self->config->model, error) || !list_targets(self, error))
+    if (!facts_init(&self->facts, self->reading, self->targets->stored.rollup->source,
+                    (struct text_list){0}, error))
         return false;
-    if (self->saves && !context_lock_folder(context, stored_folder(&self->model), error))
-        return false;
-    if (!origin_open(&self->origin, &self->model, context, error) ||
-        !facts_check_options(context, &self->origin, error))
-        return false;
-    facts_init(&self->facts, context, &self->origin, (struct text_list){0},
-               self->config->ignore_op);
-    self->unneeded = stats_counter(&context->stats, "unneeded", COUNTER_REASON);
-    self->report = report_open(context, columns, true, error);
-    if (!self->report || !update_plan(self, error))
-        return false;
-    /* The stored cells are loaded before the new records, which must agree with them on what kind
-     * of value a field has. */
-    context_describe(context)->reads_part = true;
+    self->origin = self->facts.origin;
     for (struct target *target = self->targets; target < self->targets + self->count; target++) {
-        context_describe(context)->reads_part &= target->action != TARGET_BUILT;
-        cube_match(&target->cube, context);
+        target->joined_marks = stored_joined_marks(&target->stored, self->reading, error);
+        if (!target->joined_marks)
+            return false;
+    }
+    return true;
+}
+
+/* The stored cells are loaded before the new records, which must agree with them on what kind of
+ * value a field has. */
+static bool prepare(struct update *self, struct error *error)
+{
+    struct description *description = context_describe(self->context);
+    if (!update_plan(self, error))
+        return false;
+    description->reads_nothing &= !self->origin->table && !self->files_read;
+    for (struct target *target = self->targets; target < self->targets + self->count; target++) {
+        description->reads_part &= target->action != TARGET_BUILT;
+        facts_match(&self->facts, &target->cube);
         if (target->action != TARGET_BUILT)
-            stored_load_matching(&target->stored, &self->origin, context);
+            stored_load_matching(&target->stored, self->origin, self->context);
         if (target->action == TARGET_UPDATED && !load_cells(target, error))
             return false;
     }
     return true;
 }
 
-static void close_update(struct stream_operator *base)
+/* The lock comes before the look at the sources, so that an older state never replaces a newer. */
+static bool set_up(struct updates *all, const char *columns, struct error *error)
 {
-    struct update *self = (struct update *)base;
-    for (struct target *target = self->targets; target < self->targets + self->count; target++) {
+    struct context *context = all->context;
+    if (!model_load(&all->model, all->config->model, error))
+        return false;
+    reading_init(&all->reading, context, &all->model, all->config->ignore_op);
+    if (!list_targets(all, error))
+        return false;
+    if (all->saves && !context_lock_folder(context, stored_folder(&all->model), error))
+        return false;
+    struct update *end = all->of_source + all->model.source_count;
+    uint64_t *unneeded = stats_counter(&context->stats, "unneeded", COUNTER_REASON);
+    for (struct update *self = all->of_source; self < end; self++) {
+        self->unneeded = unneeded;
+        if (self->count && !open_sources(self, error))
+            return false;
+    }
+    all->report = report_open(context, columns, true, error);
+    if (!all->report)
+        return false;
+    context_describe(context)->reads_nothing = true;
+    context_describe(context)->reads_part = true;
+    for (struct update *self = all->of_source; self < end; self++)
+        if (self->count && !prepare(self, error))
+            return false;
+    metric_declare_lineage(&all->reading, NULL);
+    return reading_start(&all->reading, &all->base, error);
+}
+
+static void release_update(struct update *self)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        struct target *target = &self->targets[i];
         cube_release(&target->cube);
         stored_release(&target->stored);
+        json_decref(target->joined_marks);
         memory_free(target->touched);
     }
     json_decref(self->file_times);
     facts_release(&self->facts);
-    origin_release(&self->origin);
-    model_release(&self->model);
-    memory_free(self);
+}
+
+static void close_updates(struct stream_operator *base)
+{
+    struct updates *all = (struct updates *)base;
+    for (size_t i = 0; all->of_source && i < all->model.source_count; i++)
+        release_update(&all->of_source[i]);
+    reading_release(&all->reading);
+    model_release(&all->model);
+    memory_free(all);
 }
 
 struct stream_operator *update_open(struct context *context, const struct metric_config *config,
-                                    bool saves, const char *columns,
-                                    bool (*write_report)(struct update *, struct error *),
+                                    bool saves, const char *columns, update_reporter *write_report,
                                     struct error *error)
 {
     static const struct operator_type type = {
-        .take = take, .finish = finish, .close = close_update};
-    struct update *self = memory_alloc(sizeof *self);
-    *self = (struct update){.base.type = &type,
+        .take = take, .end_input = end_input, .finish = finish, .close = close_updates};
+    struct updates *all = memory_alloc(sizeof *all);
+    *all = (struct updates){.base.type = &type,
                             .context = context,
                             .config = config,
-                            .file_times = json_object(),
-                            .first_time = TIME_MAX,
-                            .last_time = TIME_MIN,
                             .saves = saves,
                             .write_report = write_report};
-    if (set_up(self, columns, error))
-        return &self->base;
-    close_update(&self->base);
+    if (set_up(all, columns, error))
+        return &all->base;
+    close_updates(&all->base);
     return NULL;
 }

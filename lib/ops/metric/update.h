@@ -1,5 +1,6 @@
-/* Brings rollups up to date in one pass over only what they lack. New rows are added to the cells
- * that there are. Where rows have gone, their periods are "touched": dropped, and read again. */
+/* Brings rollups up to date in one pass over only what they lack of each source. New rows are added
+ * to the cells that there are. Where rows have gone, their periods are "touched": dropped, and read
+ * again. */
 #ifndef ETIDE_OPS_METRIC_UPDATE_H
 #define ETIDE_OPS_METRIC_UPDATE_H
 
@@ -17,6 +18,7 @@ struct target {
         TARGET_BUILT
     } action;
     struct slice reason;
+    json_t *joined_marks;
     int64_t version;         /* Of the table that it was built from. */
     struct stretch *touched; /* In order and apart, once the reading begins. */
     size_t touched_count, touched_capacity;
@@ -24,31 +26,30 @@ struct target {
     uint64_t records, recomputed, bytes;
 };
 
+/* The rollups of one source. */
 struct update {
-    struct stream_operator base;
     struct context *context;
     const struct metric_config *config;
-    struct model model;
-    struct origin_state origin;
+    struct reading *reading;
+    struct origin_state *origin;
     struct facts facts;
     struct target *targets;
     size_t count;
-    struct report *report;
     uint64_t files_read, *unneeded;
 
     size_t part_column; /* Of a table's rows: the version since which they are new, or -1. */
-    size_t file;        /* Of `origin.files`: the one at hand. */
+    size_t file;        /* Of `origin->files`: the one at hand. */
     json_t *file_times;
     int64_t first_time, last_time;
-
-    bool saves;
-    bool (*write_report)(struct update *update, struct error *error);
 };
+
+/* Writes the report's rows for the rollups of one source. */
+typedef bool update_reporter(const struct update *update, struct report *report,
+                             struct error *error);
 
 /* The operator. Unless it `saves`, it only measures the rollups. `columns` are the report's. */
 struct stream_operator *update_open(struct context *context, const struct metric_config *config,
-                                    bool saves, const char *columns,
-                                    bool (*write_report)(struct update *, struct error *),
+                                    bool saves, const char *columns, update_reporter *write_report,
                                     struct error *error);
 
 /* In increment.c: decides what each target needs, and queues that to be read. */

@@ -180,7 +180,7 @@ void table_source_take_all(struct table_source *source)
 /* Notes the fields that --set makes, and those that it reads. The job reports what is malformed. */
 static void list_assignments(struct table_source *source, struct text_list *needed)
 {
-    struct text_list assignments = source->context->inputs[0].settings->assignments;
+    struct text_list assignments = source->context->inputs[source->input].settings->assignments;
     for (const struct slice *text = assignments.items; text < assignments.items + assignments.count;
          text++) {
         size_t size = strcspn(text->data, "=");
@@ -213,8 +213,8 @@ static bool plan_columns(struct table_source *source, struct text_list fields,
         arena_append(&source->arena, &source->filter.overridden, extra.items[i]);
     }
     if (!row_filter_init(&source->filter, "--where",
-                         source->context->inputs[0].settings->conditions, root, &source->scan.style,
-                         source->context, error))
+                         source->context->inputs[source->input].settings->conditions, root,
+                         &source->scan.style, source->context, error))
         return false;
     source->projection.columns =
         arena_alloc(&source->arena, root->count * sizeof *source->projection.columns);

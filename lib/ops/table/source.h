@@ -20,6 +20,7 @@ bool table_projection_write(const struct table_projection *projection, struct fi
 struct table_source {
     struct relay_source base;
     struct context *context;
+    size_t input; /* Which of the context's it is. Its owner may set this before planning. */
     struct table_snapshot snapshot;
     struct row_filter filter;
     struct file_scan scan; /* This and the projection are for finding changed rows. */

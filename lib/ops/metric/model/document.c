@@ -84,17 +84,12 @@ bool document_locate(struct document *document, const yaml_node_t *node)
     return error_prefix(document->error, "%s:%zu: ", document->path, node_line(node));
 }
 
-static bool is_empty(const yaml_node_t *node)
-{
-    return node->type == YAML_SCALAR_NODE && !node->data.scalar.length;
-}
-
 bool document_text(struct document *document, const yaml_node_t *node, const char *what,
                    struct slice *text)
 {
     if (!node)
         return true;
-    if (node->type != YAML_SCALAR_NODE || is_empty(node))
+    if (node->type != YAML_SCALAR_NODE || node_is_empty(node))
         return document_fail(document, node, "%s needs one value; " QUOTING, what);
     *text = arena_copy(document->arena, (struct slice){(const char *)node->data.scalar.value,
                                                        node->data.scalar.length});
@@ -112,11 +107,11 @@ const yaml_node_t *document_item(struct document *document, const yaml_node_t *l
 bool document_list(struct document *document, const yaml_node_t *node, const char *what,
                    struct text_list *list)
 {
-    if (!node || is_empty(node))
+    if (!node || node_is_empty(node))
         return true;
     size_t count = 1; /* A single name stands for a list of one. */
     if (node->type == YAML_SEQUENCE_NODE)
-        count = (size_t)(node->data.sequence.items.top - node->data.sequence.items.start);
+        count = node_item_count(node);
     for (size_t i = 0; i < count; i++) {
         const yaml_node_t *item = document_item(document, node, i);
         struct slice text = {0};
@@ -136,7 +131,7 @@ bool document_pairs(struct document *document, const yaml_node_t *node, const ch
                     struct document_pairs *pairs)
 {
     *pairs = (struct document_pairs){0};
-    if (!node || is_empty(node))
+    if (!node || node_is_empty(node))
         return true;
     if (node->type != YAML_MAPPING_NODE)
         return document_fail(document, node,
@@ -175,7 +170,7 @@ static bool refuse_key(struct document *document, const struct document_pairs *p
     const char *advice = buffer_text(&all);
     if (nearest_is_slip(&nearest))
         advice = suggestion.text;
-    else if (is_empty(pairs->values[index]))
+    else if (node_is_empty(pairs->values[index]))
         advice = "; put a space after a key's colon, and " QUOTING;
     error_write(document->error, ERROR_DATA, "%s has no key %s%s", what,
                 phrase_quoted(nearest.wanted).text, advice);

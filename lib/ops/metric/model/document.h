@@ -24,6 +24,16 @@ static inline size_t node_line(const yaml_node_t *node)
     return node->start_mark.line + 1;
 }
 
+static inline bool node_is_empty(const yaml_node_t *node)
+{
+    return node->type == YAML_SCALAR_NODE && !node->data.scalar.length;
+}
+
+static inline size_t node_item_count(const yaml_node_t *sequence)
+{
+    return (size_t)(sequence->data.sequence.items.top - sequence->data.sequence.items.start);
+}
+
 /* Fails, putting the node's place in front of the error. */
 bool document_locate(struct document *document, const yaml_node_t *node);
 

@@ -21,17 +21,28 @@ struct measures {
     struct aggregates aggregates; /* One for each, after measures_settle. */
 };
 
+struct offset {
+    const struct metric *metric;
+    const struct offset *outer;
+};
+
 struct formula {
     const struct metric *metric;
     struct formula *parts;           /* One for each of a computed metric's. */
     size_t measure;                  /* Of a simple one. */
     const struct metric *cumulative; /* The one that this is within, or NULL. */
-    int64_t periods;                 /* For its user: how many a simple one covers. */
+    const struct offset *offsets;    /* Likewise, the nearest first. */
+    /* For its user: how many periods a simple one covers, and how many before the row's it ends. */
+    int64_t periods, shift;
 };
 
 /* Adds the measures that the metric needs. The formula is in the model's arena. */
 struct formula measures_add(struct measures *measures, struct model *model,
                             const struct metric *metric);
+
+/* Adds those of `all` that are of one source. */
+void measures_select(struct measures *measures, const struct measures *all,
+                     const struct model_source *source);
 
 /* The index of an equal measure, or -1. */
 int measures_find(const struct measures *measures, const struct measure *measure);

@@ -5,58 +5,12 @@
  * A formula has its parts written out in it, and may use each many times. So that it cannot double
  * at every level, a long part is computed once, as a column (f1...) of a step of its own. */
 
-#include "input/files/expand.h"
-#include "io/storage.h"
-#include "lake/recognise.h"
 #include "operator/command.h"
-#include "ops/metric/time_fields.h"
-#include "value/time/far.h"
+#include "ops/metric/sql/statement.h"
 
 enum {
     LONGEST_PART = 4096
 };
-
-struct statement {
-    struct expr_sql sql;
-    struct buffer *out;
-    struct model model;
-    struct question question;
-    const struct context *context;
-    const struct formula *formula; /* The one whose parts an expression names. */
-    struct slice *part_texts;      /* The SQL of each of those, once it has been written. */
-    struct buffer steps;
-    size_t step_count;
-    const struct formula **totals;
-    size_t total_count, total_capacity;
-};
-
-static void write_text(struct statement *writer, struct slice text)
-{
-    expr_write_sql(&writer->sql, expr_parse(text, &(struct text_list){0}, &writer->model.arena,
-                                            &(struct error){0}));
-}
-
-static void write_instant(struct statement *writer, int128 time)
-{
-    struct time_text text = {0};
-    buffer_add(writer->out, SLICE("TIMESTAMPTZ '"));
-    time_far_write(&(struct time_style){0}, time, &text, writer->out);
-    buffer_add_byte(writer->out, '\'');
-}
-
-static void write_zone(struct statement *writer)
-{
-    buffer_add(writer->out, SLICE(" AT TIME ZONE "));
-    if (grain_follows_zone(&writer->question.grain))
-        sql_write_zone(&writer->sql);
-    else
-        buffer_add(writer->out, SLICE("'UTC'"));
-}
-
-static void write_time(struct statement *writer)
-{
-    sql_write_time_field(&writer->sql, writer->model.time);
-}
 
 static void write_interval(struct statement *writer, int64_t periods)
 {
@@ -69,146 +23,6 @@ static void write_interval(struct statement *writer, int64_t periods)
     else
         buffer_printf(writer->out, "INTERVAL '%lld minute'",
                       (long long)periods * (size->nanoseconds / MINUTE));
-}
-
-/* Writes the period that `time` is in, or with TIME_MIN the period of each record's time. */
-static void write_period(struct statement *writer, int64_t time)
-{
-    buffer_printf(writer->out, "CAST(date_trunc('%s', ", grain_name(writer->question.grain.number));
-    if (time == TIME_MIN)
-        write_time(writer);
-    else
-        write_instant(writer, time);
-    write_zone(writer);
-    buffer_add(writer->out, SLICE(") AS TIMESTAMP)"));
-}
-
-static void begin_condition(struct statement *writer, bool *is_first)
-{
-    buffer_add(writer->out, slice_of(*is_first ? "\n  WHERE " : "\n    AND "));
-    *is_first = false;
-}
-
-static void write_bound(struct statement *writer, const char *comparison, int128 bound,
-                        bool *is_first)
-{
-    if (bound == TIME_MIN || bound == TIME_MAX)
-        return;
-    begin_condition(writer, is_first);
-    write_time(writer);
-    buffer_printf(writer->out, " %s ", comparison);
-    write_instant(writer, bound);
-}
-
-static void write_conditions(struct statement *writer)
-{
-    const struct question *question = &writer->question;
-    bool is_first = true;
-    if (writer->model.where.data) {
-        begin_condition(writer, &is_first);
-        write_text(writer, writer->model.where);
-    }
-    for (size_t i = 0; i < question->conditions.count; i++) {
-        begin_condition(writer, &is_first);
-        write_text(writer, question->conditions.items[i]);
-    }
-
-    int128 since = question->read_since, until = question->until;
-    /* A cumulative metric reads back before its range. */
-    if (question->far_bounds[0] && !question->most_periods)
-        since = question->far_bounds[0];
-    if (question->far_bounds[1])
-        until = question->far_bounds[1];
-    write_bound(writer, ">=", since, &is_first);
-    write_bound(writer, "<", until, &is_first);
-}
-
-/* Quotes each part of a name such as shop.orders. */
-static void write_dotted_name(struct buffer *out, const char *name)
-{
-    for (;;) {
-        size_t size = strcspn(name, ".");
-        sql_write_quoted(out, (struct slice){name, size}, '"');
-        if (!name[size])
-            return;
-        buffer_add_byte(out, '.');
-        name += size + 1;
-    }
-}
-
-/* A folder whose files all have one ending becomes a glob of those. */
-static bool write_glob(struct statement *writer, struct slice folder)
-{
-    struct file_list files = {0};
-    struct error ignored;
-    bool is_uniform = !table_is_at(folder.data) &&
-                      file_list_expand(&files, (struct text_list){&folder, 1}, SLICE(""),
-                                       writer->context->reporter, &ignored);
-    const char *ending = is_uniform ? strrchr(files.items[0].path, '.') : NULL;
-    is_uniform = ending && !strchr(ending, '/');
-    for (size_t i = 0; is_uniform && i < files.count; i++)
-        is_uniform = !files.items[i].table &&
-                     slice_ends_with(slice_of(files.items[i].path), slice_of(ending));
-    if (is_uniform) {
-        struct buffer glob = {0};
-        buffer_printf(&glob, "%s/**/*%s", folder.data, ending);
-        sql_write_quoted(writer->out, buffer_slice(&glob), '"');
-        buffer_release(&glob);
-    }
-    file_list_release(&files);
-    return is_uniform;
-}
-
-/* A file's path is a name that DuckDB reads as it stands. */
-static void write_relation(struct statement *writer, const char *table)
-{
-    struct slice source = writer->model.source;
-    const char *given = model_path(&writer->model, source).data;
-    struct buffer folder = {0};
-    bool is_metadata = table_folder_of(given, &folder) != given;
-    if (is_metadata)
-        source = arena_copy(&writer->model.arena, buffer_slice(&folder));
-    buffer_release(&folder);
-    while (source.size > 1 && source.data[source.size - 1] == '/')
-        source.size--;
-    const char *slash = memrchr(source.data, '/', source.size);
-    struct slice name = slash ? slice_between(slash + 1, slice_end(source)) : source;
-    struct slice path = model_path(&writer->model, source);
-    enum storage_kind kind = storage_kind_at(path.data);
-    bool is_table = kind != STORAGE_ABSENT ? kind == STORAGE_FOLDER
-                                           : !slice_count(name, '.') && !slice_count(source, '*');
-    if (table)
-        write_dotted_name(writer->out, table);
-    else if (is_metadata)
-        sql_write_quoted(writer->out, name, '"');
-    else if (kind != STORAGE_FOLDER || !write_glob(writer, path))
-        sql_write_quoted(writer->out, is_table ? name : path, '"');
-}
-
-static void write_facts(struct statement *writer, const char *table)
-{
-    const struct question *question = &writer->question;
-    buffer_add(writer->out, SLICE("WITH metric_facts AS (\n  SELECT"));
-    for (size_t i = 0; i < question->by.count; i++) {
-        buffer_add(writer->out, SLICE("\n    "));
-        sql_write_path(writer->out, question->by.items[i]);
-        buffer_printf(writer->out, " AS d%zu,", i + 1);
-    }
-    if (question->grain.number) {
-        buffer_add(writer->out, SLICE("\n    "));
-        write_period(writer, TIME_MIN);
-        buffer_add(writer->out, SLICE(" AS period,"));
-    }
-    for (size_t i = 0; i < question->measures.count; i++) {
-        buffer_add(writer->out, slice_of(i ? ",\n    " : "\n    "));
-        write_text(writer, question->measures.items[i].text.size ? question->measures.items[i].text
-                                                                 : SLICE("1"));
-        buffer_printf(writer->out, " AS m%zu", i + 1);
-    }
-    buffer_add(writer->out, SLICE("\n  FROM "));
-    write_relation(writer, table);
-    write_conditions(writer);
-    buffer_add(writer->out, SLICE("\n)"));
 }
 
 /* Writes `before` and a list of the dimensions, each qualified by `owner`, and then `period` if
@@ -230,12 +44,12 @@ static void write_spine(struct statement *writer)
     if (question->since == TIME_MIN)
         buffer_add(writer->out, SLICE("(SELECT min(period) FROM metric_facts)"));
     else
-        write_period(writer, question->since);
+        statement_write_period(writer, question->since);
     buffer_add(writer->out, SLICE(" AS earliest,\n    "));
     if (question->until == TIME_MAX)
         buffer_add(writer->out, SLICE("(SELECT max(period) FROM metric_facts)"));
     else
-        write_period(writer, question->until - MICROSECOND);
+        statement_write_period(writer, question->until - MICROSECOND);
     buffer_add(writer->out, SLICE(" AS latest"));
     buffer_add(writer->out, SLICE("\n), metric_spine AS (\n  SELECT "));
     write_keys(writer, "", "g.", "s.period");
@@ -252,7 +66,8 @@ static size_t total_of(struct statement *writer, const struct formula *formula)
 {
     for (size_t i = 0; i < writer->total_count; i++)
         if (writer->totals[i]->measure == formula->measure &&
-            writer->totals[i]->periods == formula->periods)
+            writer->totals[i]->periods == formula->periods &&
+            writer->totals[i]->shift == formula->shift)
             return i + 1;
     if (writer->total_count == writer->total_capacity)
         writer->totals = memory_grow(writer->totals, &writer->total_capacity,
@@ -275,22 +90,41 @@ static void write_reach(struct statement *writer, const char *before, int64_t pe
     write_interval(writer, periods);
 }
 
+static void write_aggregate(struct statement *writer, const struct formula *formula)
+{
+    const char *function = formula->metric->function;
+    size_t measure = formula->measure + 1;
+    if (strcmp(function, "median") == 0)
+        function = "p50";
+    if (strcmp(function, "distinct") == 0)
+        buffer_printf(writer->out, "count(DISTINCT f.m%zu)", measure);
+    else if (strcmp(function, "mean") == 0)
+        buffer_printf(writer->out, "avg(f.m%zu)", measure);
+    else if (function[0] == 'p') /* DuckDB would round a percentile of decimals to their scale. */
+        buffer_printf(writer->out,
+                      "percentile_cont(%se-2) WITHIN GROUP (ORDER BY CAST(f.m%zu AS DOUBLE "
+                      "PRECISION))",
+                      function + 1, measure);
+    else
+        buffer_printf(writer->out, "%s(f.m%zu)", function, measure);
+}
+
+/* A row is joined to the records of as many periods as any total needs, so others filter them. */
 static void write_total(struct statement *writer, size_t index)
 {
     const struct formula *formula = writer->totals[index];
-    const char *function = formula->metric->function;
-    bool is_distinct = strcmp(function, "distinct") == 0;
-    if (is_distinct)
-        function = "count";
-    else if (strcmp(function, "mean") == 0)
-        function = "avg";
-    buffer_printf(writer->out, "%s\n    %s(%sf.m%zu)", index ? "," : "", function,
-                  is_distinct ? "DISTINCT " : "", formula->measure + 1);
-    if (formula->periods < writer->question.most_periods) {
-        write_reach(writer, " FILTER (WHERE ", formula->periods);
-        buffer_add_byte(writer->out, ')');
+    int64_t reach = time_add(formula->periods, formula->shift);
+    bool starts_later = reach < writer->question.most_periods;
+    buffer_add(writer->out, slice_of(index ? ",\n    " : "\n    "));
+    write_aggregate(writer, formula);
+    if (starts_later)
+        write_reach(writer, " FILTER (WHERE ", reach);
+    if (formula->shift) {
+        buffer_printf(writer->out, "%sf.period <= s.period - ",
+                      starts_later ? " AND " : " FILTER (WHERE ");
+        write_interval(writer, formula->shift);
     }
-    buffer_printf(writer->out, " AS t%zu", index + 1);
+    buffer_printf(writer->out, "%s AS t%zu", starts_later || formula->shift ? ")" : "", index + 1);
 }
 
 static void write_totals(struct statement *writer)
@@ -382,10 +216,16 @@ static struct text_list time_metrics(struct statement *writer)
     struct text_list names = {0};
     for (size_t i = 0; i < model->metric_names.count; i++) {
         const struct metric *metric = &model->metrics[i];
+        while (metric->kind == METRIC_CUMULATIVE || metric->kind == METRIC_OFFSET)
+            metric = model_metric(model, metric->definition);
         bool is_extreme =
             slice_equal(metric->type, SLICE("min")) || slice_equal(metric->type, SLICE("max"));
-        if (is_extreme && expr_gives_time(metric->expr, writer->sql.time_fields))
-            arena_append(&model->arena, &names, metric->name);
+        if (!is_extreme || !question_reads(&writer->question, metric->source))
+            continue;
+        struct reach reach;
+        reach_init(&reach, model, metric->source);
+        if (statement_is_time(writer, reach_expression(&reach, metric->definition, NAMES_FIELDS)))
+            arena_append(&model->arena, &names, model->metrics[i].name);
     }
     return names;
 }
@@ -410,7 +250,7 @@ static void write_select(struct statement *writer)
             if (i > question->by.count)
                 write_interval(writer, 1);
             buffer_add_byte(writer->out, ')');
-            write_zone(writer);
+            statement_write_zone(writer);
         }
         buffer_add(writer->out, SLICE(" AS "));
         sql_write_quoted(writer->out, columns.items[i], '"');
@@ -441,11 +281,12 @@ static bool write_sql(struct command *command, struct error *error)
         .out = out,
         .context = context};
     bool asked = out && model_load(&writer.model, config->model, error) &&
-                 question_init(&writer.question, &writer.model, config, context, error);
+                 question_init(&writer.question, &writer.model, config, context, error) &&
+                 statement_name_tables(&writer, config->tables, error);
     if (asked) {
-        writer.sql.time_fields = metric_time_fields(&writer.model, &writer.question, context);
+        statement_plan_surveys(&writer);
         writer.sql.time_format = context->inputs[0].time_format;
-        write_facts(&writer, config->table);
+        statement_write_facts(&writer);
         if (writer.question.most_periods)
             write_spine(&writer);
         write_totals(&writer);

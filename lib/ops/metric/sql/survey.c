@@ -1,4 +1,4 @@
-#include "ops/metric/time_fields.h"
+#include "ops/metric/sql/survey.h"
 
 #include "base/machine.h"
 #include "input/decoder.h"
@@ -10,11 +10,6 @@ enum {
     SURVEYED_BYTES = 128 << 10
 };
 
-struct survey {
-    struct model *model;
-    struct text_list fields, times;
-};
-
 static bool survey_table(struct survey *survey, const char *folder)
 {
     struct table_snapshot snapshot = {.folder = folder};
@@ -22,6 +17,8 @@ static bool survey_table(struct survey *survey, const char *folder)
     bool is_table = table_snapshot_load(&snapshot, TABLE_NEWEST, &ignored) && snapshot.version >= 0;
     for (size_t i = 0; is_table && i < survey->fields.count; i++) {
         const struct data_type *column = type_child(&snapshot.schema.root, survey->fields.items[i]);
+        if (column)
+            arena_append(&survey->model->arena, &survey->present, survey->fields.items[i]);
         if (column && (column->kind == TYPE_DATE || column->kind == TYPE_TIMESTAMP ||
                        column->kind == TYPE_LOCAL_TIMESTAMP))
             arena_append(&survey->model->arena, &survey->times, survey->fields.items[i]);
@@ -43,6 +40,14 @@ static bool starts_with_time(struct entries entries, size_t column)
     return false;
 }
 
+static bool is_in_any(struct entries entries, size_t column)
+{
+    for (size_t i = 0; i < entries.count; i++)
+        if (entries_at(entries, i)->cells[column].value.type != VALUE_MISSING)
+            return true;
+    return false;
+}
+
 static bool survey_first_block(struct survey *survey, const struct plan *plan)
 {
     struct source *source = source_of_files(plan, 0, plan->files->count);
@@ -51,9 +56,12 @@ static bool survey_first_block(struct survey *survey, const struct plan *plan)
     if (source->read(source, &batch) == READ_DATA)
         decoder_decode(decoder, &batch);
     bool has_records = batch.count > 0;
-    for (size_t i = 0; i < survey->fields.count; i++)
+    for (size_t i = 0; i < survey->fields.count; i++) {
+        if (is_in_any(batch_entries(&batch), i))
+            arena_append(&survey->model->arena, &survey->present, survey->fields.items[i]);
         if (starts_with_time(batch_entries(&batch), i))
             arena_append(&survey->model->arena, &survey->times, survey->fields.items[i]);
+    }
     batch_release(&batch);
     decoder_close(decoder);
     source->close(source);
@@ -76,8 +84,8 @@ static bool survey_files(struct survey *survey, struct context *context)
         request_column(&plan.request,
                        (struct column){survey->fields.items[i], COLUMN_VALUE, NEED_OPTIONAL});
     bool is_surveyed = false;
-    if (origin_open(&origin, survey->model, context, &ignored) && origin.files.count &&
-        plan_compile(&plan, &(struct input_settings){0}, &ignored))
+    if (origin_open(&origin, survey->model, survey->source, context, &ignored) &&
+        origin.files.count && plan_compile(&plan, &(struct input_settings){0}, &ignored))
         is_surveyed = survey_first_block(survey, &plan);
     request_release(&plan.request);
     plan_release(&plan);
@@ -92,16 +100,18 @@ static void add_fields(struct survey *survey, struct text_list fields)
             arena_append(&survey->model->arena, &survey->fields, fields.items[i]);
 }
 
-struct text_list metric_time_fields(struct model *model, const struct question *question,
-                                    struct context *context)
+void survey_run(struct survey *survey, struct context *context)
 {
-    struct survey survey = {.model = model};
-    add_fields(&survey, model->fields);
-    add_fields(&survey, question->tested);
-    const char *path = model_path(model, model->source).data;
+    const struct model_source *source = survey->source;
+    struct text_list asked = survey->fields;
+    survey->fields = (struct text_list){0};
+    add_fields(survey, asked);
+    add_fields(survey, source->fields);
+    add_fields(survey, source_unnamed_fields(source));
+    const char *path = model_path(survey->model, source->path).data;
     bool is_surveyed =
-        table_is_at(path) ? survey_table(&survey, path) : survey_files(&survey, context);
-    if (!is_surveyed && model->time.data && !context->inputs[0].time_format.unit)
-        arena_append(&model->arena, &survey.times, model->time);
-    return survey.times;
+        table_is_at(path) ? survey_table(survey, path) : survey_files(survey, context);
+    if (!is_surveyed && source->time.data && !context->inputs[0].time_format.unit)
+        arena_append(&survey->model->arena, &survey->times, source->time);
+    survey->is_done = true;
 }
