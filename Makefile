@@ -30,7 +30,7 @@ TEST_SOURCES := $(UNIT_SOURCES) $(SUPPORT_SOURCES) $(FUZZ_SOURCES) $(HARNESS_SOU
 SOURCES := $(wildcard cmd/*.c cmd/*/*.c) $(LIBRARY_SOURCES) $(TEST_SOURCES) tests/faults/inject.c \
 	tests/bench/generate.c
 HEADERS := $(wildcard cmd/*/*.h lib/*/*.h lib/*/*/*.h lib/*/*/*/*.h tests/*/*.h)
-SCRIPTS := .ci/run tests/run tests/fuzz/run tests/faults/survive tests/layers cmd/espark/partition.bash \
+SCRIPTS := .ci/run tests/run tests/fuzz/run tests/faults/survive tests/layers tests/dbt/rebuild cmd/espark/partition.bash \
 	$(wildcard tests/*.bats tests/*/*.bats tests/*.bash tests/*/*.bash completions/*.bash tests/examples/*/*.sh)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)
@@ -120,6 +120,13 @@ $(BUILD)/bin/espark: $(wildcard cmd/espark/*.*) lib/base/version.h cmd | $(BUILD
 	@{ sed -n 's/^#define ETIDE_VERSION/VERSION =/p' lib/base/version.h; \
 		echo 'TOOLS = "$(filter-out espark,$(TOOLS))".split()'; } >$(BUILD)/objects/espark/release.py
 	$(PYTHON) -m zipapp -p '/usr/bin/env python3' -o $@ $(BUILD)/objects/espark
+
+# elineage runs this for other SQL than PostgreSQL's, and finds it from the folder of the programs.
+DIALECTS := share/etide/dialects.pyz
+$(BUILD)/bin/elineage: | $(BUILD)/$(DIALECTS)
+$(BUILD)/$(DIALECTS): $(wildcard cmd/elineage/dialects/*.py)
+	@mkdir -p $(@D) && rm -f $@
+	$(PYTHON) -m zipfile -c $@ $^
 
 $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(call objects_of,$(SUPPORT_SOURCES)) $(BUILD)/libetide.a
 	@mkdir -p $(@D)
@@ -234,8 +241,9 @@ lint: lint-c
 	for script in completions/*.fish; do fish --no-execute $$script || exit; done
 	mandoc -T lint -W warning man/*.[1-9]
 	tests/layers
-	flake8 --max-line-length 120 cmd/espark tests/bench tests/compare tests/compare/run tests/interop tests/*.py
+	flake8 --max-line-length 120 cmd/elineage cmd/espark tests/bench tests/compare tests/compare/run tests/interop tests/*.py
 	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy cmd/espark tests/bench
+	mypy --strict --ignore-missing-imports --cache-dir $(BUILD)/mypy cmd/elineage/dialects
 	mypy --strict --cache-dir $(BUILD)/mypy tests/compare
 
 format:
@@ -272,7 +280,8 @@ test-packages: | $(filter package-deps,$(MAKECMDGOALS))
 
 ROOT = $(DESTDIR)$(PREFIX)
 # SOURCE:TARGET for each installed file but the programs.
-DATA = $(foreach page,$(wildcard man/*.[1-9]),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+DATA = $(BUILD)/$(DIALECTS):$(DIALECTS) \
+	$(foreach page,$(wildcard man/*.[1-9]),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
 	$(foreach tool,$(TOOLS),completions/$(tool).bash:share/bash-completion/completions/$(tool) \
 		completions/_$(tool):share/zsh/site-functions/_$(tool) \
 		completions/$(tool).fish:share/fish/vendor_completions.d/$(tool).fish) \
@@ -285,4 +294,6 @@ install: all
 
 uninstall:
 	@for file in $(TOOLS:%=bin/%) $(DATA); do rm -v -f "$(ROOT)/$${file#*:}" || exit; done
-	@[ ! -d "$(ROOT)/share/doc/etide" ] || find "$(ROOT)/share/doc/etide" -type d -empty -delete
+	@for folder in "$(ROOT)/share/etide" "$(ROOT)/share/doc/etide"; do \
+		[ ! -d "$$folder" ] || find "$$folder" -type d -empty -delete || exit; \
+	done

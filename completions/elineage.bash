@@ -2,6 +2,7 @@
 _elineage_scan() {
     local words=
     case $3 in
+    --dialect) ;;
     --namespace) ;;
     --catalog) return ;;
     --encoding) ;;
@@ -11,7 +12,7 @@ _elineage_scan() {
     --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--namespace --catalog --encoding --output --rejects --stats --quiet --timing --help --version'
+        words='--dialect --namespace --catalog --encoding --output --rejects --stats --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true
@@ -76,12 +77,13 @@ _elineage_tags() {
 _elineage_graph() {
     local words=
     case $3 in
+    --around) ;;
     --format) words='dot mermaid' ;;
     -o | --output) return ;;
     --timing) return ;;
     *)
         [[ $2 == -* ]] || return 0
-        words='--format --direct --output --quiet --timing --help --version'
+        words='--around --format --direct --output --quiet --timing --help --version'
         ;;
     esac
     compopt +o default 2>/dev/null || true

@@ -203,6 +203,34 @@ sources() {
     ETIDE_LINEAGE='' fails 2 ETIDE_LINEAGE -- elineage upstream a:b
 }
 
+# arrows: those of the DOT on stdin, by their datasets and columns. An indirect one ends in "?".
+arrows() {
+    awk -F '"' '/^    label=/ { box = $2 } /\[label=/ { split($1, word, " "); name[word[1]] = box ":" $2 }
+        /->/ { split($0, word, "[ ;]+"); print name[word[2]], name[word[4]] (/dashed/ ? "?" : "") }
+        /filled/ { split($0, word, " "); print "around", name[word[1]] }' | LC_ALL=C sort
+}
+
+@test "--around draws what a column comes from and goes into, and nothing beside that" {
+    elineage scan models.sql -o events
+    elineage graph events --around staging.customers:ADDRESS | arrows | same 'around staging.customers:address' \
+        'crm.customers:email staging.customers:address' 'marts.customer_value:address marts.mailing_list:recipient' \
+        'staging.customers:address marts.customer_value:address'
+    elineage graph events --around customer_value:orders --direct | arrows | same 'around marts.customer_value:orders' \
+        'shop.orders:id marts.customer_value:orders'
+    elineage graph events --around customer_value:orders | arrows | grep -x 'marts.customer_value:orders .*country?'
+    elineage graph events --around customer_value:orders --format mermaid | grep -c '^  style' | same 1
+    fails 1 'no column "adress"' -- elineage graph events --around staging.customers:adress
+    fails 2 DATASET:COLUMN -- elineage graph events --around address
+}
+
+@test "--around passes through pipes, and shows where the lineage is broken" {
+    eselect --set 'who=upper(email)' users.csv | ewindow -k who -o people.csv
+    elineage graph --around users.csv:email --direct | sed "s|$(pwd -P)/||" | arrows |
+        same 'around users.csv:email' 'users.csv:email people.csv:who'
+    rows 'create view a as select x from t;' 'create view b as select x from a qualify 1' | elineage scan --rejects bad -o events
+    elineage graph events --around t:x | arrows | same 'a:x b:&#40;unknown&#41;?' 'around t:x' 't:x a:x'
+}
+
 @test "the graph has an arrow for each use, and names are only labels" {
     echo '{"a\"]; x[\"<b>":1,"k":2}' >in
     eselect --where 'k > 0' in | eselect -o out

@@ -2,15 +2,7 @@
 # elineage scan: lineage events from SQL and from dbt.
 
 load helpers
-
-# flows: for the events on stdin, "DATASET:COLUMN SOURCE:BEARING..." for each column in order, then
-# "DATASET rows ..." and "DATASET broken". A bearing that masks ends in "!". Bare tables are left out.
-flows() {
-    jq -r 'def sources: [.[] | "\(.name).\(.field):" + (.transformations[] | .subtype + (if .masking then "!" else "" end))];
-        (.inputs != []) as $reads | .outputs[] | .name as $name | .facets
-        | (select($reads) | .columnLineage | (.fields // {} | to_entries[] | ["\($name):\(.key)"] + (.value.inputFields | sources)),
-            (.dataset // empty | [$name, "rows"] + sources)), (.etide_trace.broken // empty | [$name, "broken"]) | join(" ")'
-}
+load lineage
 
 # lineage SQL: its flows as the file m.sql, where a (id, x, y) and b (id, z) are known. Warnings go to ./warnings.
 lineage() {
@@ -295,4 +287,39 @@ project() {
     project '.nodes["model.p.top"].compiled_code = "select 1\nfrom u qualify x = 1" | del(.nodes["model.p.mid"].compiled_code)'
     fails 1 'models/top.sql:2: syntax error' 'models/mid.sql:1:' 'dbt compile' -- elineage scan target/manifest.json
     elineage scan target/manifest.json --rejects bad | flows | same 'db.s.top broken' 'db.s.mid broken'
+}
+
+@test "the manifest that dbt itself wrote is traced whole, and its tags reach the mailing list" {
+    elineage scan "$ROOT/tests/dbt/target/manifest.json" -o events 2>&1 | same
+    flows <events | sed 's/postgres\.//g' | grep -E '^shop.(value:|paid_orders|history)' | LC_ALL=C sort | same \
+        'shop.history:changed raw.customers.changed:IDENTITY' \
+        'shop.history:dbt_scd_id raw.customers.changed:TRANSFORMATION raw.customers.id:TRANSFORMATION' \
+        shop.history:dbt_{updated_at,valid_from,valid_to}' raw.customers.changed:IDENTITY' \
+        'shop.history:email raw.customers.email:IDENTITY' 'shop.history:id raw.customers.id:IDENTITY' \
+        'shop.paid_orders rows raw.orders.id:FILTER raw.orders.status:FILTER shop.paid_orders.id:FILTER' \
+        'shop.paid_orders:amount raw.orders.amount:IDENTITY' 'shop.paid_orders:customer_id raw.orders.customer_id:IDENTITY' \
+        'shop.paid_orders:id raw.orders.id:IDENTITY' 'shop.paid_orders:status raw.orders.status:IDENTITY' \
+        'shop.value:address shop.people.address:IDENTITY' 'shop.value:country shop.people.country:IDENTITY' \
+        'shop.value:customer_id shop.people.customer_id:IDENTITY' 'shop.value:name shop.people.name:IDENTITY' \
+        'shop.value:orders shop.people.address:AGGREGATION!' 'shop.value:region shop.countries.region:IDENTITY' \
+        'shop.value:revenue shop.paid_orders.amount:AGGREGATION'
+    rows recipient,region,orders 'Al <a@b>,west,2' | elineage mask --events events --dataset mailing_list |
+        same recipient,region,orders '***,west,2'
+    rows name,country Al,FR | elineage mask --events events --dataset value | same name,country '***,FR'
+}
+
+@test "only another dialect needs Python, and the message says how to get sqlglot" {
+    printf '#!/bin/sh\nexec python3 -I -S "$@"\n' >bare && chmod +x bare
+    ETIDE_PYTHON=./absent elineage scan --dialect postgres models.sql | flows | cmp - <(elineage scan models.sql | flows)
+    ETIDE_PYTHON=./absent fails 1 'pip install sqlglot' ./absent -- elineage scan --dialect snowflake models.sql
+    ETIDE_PYTHON=./bare fails 1 'has no sqlglot' 'pip install' ETIDE_PYTHON -- elineage scan --dialect snowflake models.sql
+    ETIDE_PYTHON=true fails 1 'ended before' -- elineage scan --dialect snowflake models.sql -o events
+    [[ ! -e events ]]
+}
+
+@test "without sqlglot, another engine's manifest is read as PostgreSQL's SQL, with a warning" {
+    project '.metadata.adapter_type = "snowflake"'
+    ETIDE_PYTHON=./absent elineage scan target/manifest.json 2>warnings | flows | tail -1 | same 'db.s.top:e db.s.mid.email:IDENTITY'
+    grep -q "read as PostgreSQL's SQL.*pip install sqlglot" warnings
+    ETIDE_PYTHON=./absent elineage scan target/manifest.json --dialect postgres 2>&1 >events | same
 }

@@ -16,6 +16,7 @@ make_here() {
         (cd 'a root/opt/e/share' && ls man/man1/"$tool".1 man/man7/etide.7 bash-completion/completions/"$tool" \
             zsh/site-functions/_"$tool" fish/vendor_completions.d/"$tool".fish)
     done
+    ETIDE_PYTHON='echo' fails 1 'answer of echo' -- 'a root/opt/e/bin/elineage' scan --dialect snowflake models.sql
     diff -r "$ROOT/tests/examples" 'a root/opt/e/share/doc/etide/examples'
     diff <(cd "$ROOT/tests" && find examples -name '*.sh' | sort) \
         <(cd 'a root/opt/e/share/doc/etide' && find examples -type f -perm -111 | sort)

@@ -35,6 +35,7 @@ static const struct cli_option mask_options[] = {
 };
 
 static const struct cli_option graph_options[] = {
+    CLI_TEXT(0, "around", "COLUMN", CONFIG, column, "only what DATASET:COLUMN comes from and goes into"),
     CLI_CHOICE("format", "FORMAT", drawings, CONFIG, drawing, "the language, if not DOT, or Mermaid for -o FILE.mmd"),
     CLI_END,
 };
@@ -92,7 +93,9 @@ static const struct cli_tool graph = {
     .name = "elineage graph",
     .summary = "draw the columns and their lineage, for Graphviz or Mermaid",
     .operands = "[EVENTS...]",
-    .examples = "  elineage scan models.sql | elineage graph - --direct --format mermaid\n",
+    .examples =
+        "  elineage scan models.sql | elineage graph - --direct --format mermaid\n"
+        "  elineage scan models.sql | elineage graph - --around staging.customers:address\n",
     .notes = "Indirect uses are dashed.\n",
     .groups =
         (const struct cli_group[]){{"Drawing", graph_options, 0}, {NULL, walk_options, 0}, CLI_END},

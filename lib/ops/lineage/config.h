@@ -19,7 +19,7 @@ enum drawing {
 };
 
 struct lineage_config {
-    const char *column;
+    const char *column; /* The subject of upstream and downstream, or that of --around. */
     struct text_list events, tag_files, tags, trusted;
     bool is_direct;
     const char *dataset, *key_file;

@@ -2,7 +2,7 @@
  * through, unless the lineage is broken there. Names are only ever labels. */
 #include "operator/command.h"
 #include "ops/lineage/config.h"
-#include "ops/lineage/walk.h"
+#include "ops/lineage/subject.h"
 
 #include "base/text/utf8.h"
 
@@ -11,6 +11,7 @@ struct picture {
     json_t *boxes;  /* For each label, its columns' numbers by their names. */
     json_t *arrows; /* By "FROM TO", whether it is direct. */
     json_int_t nodes;
+    json_int_t subject; /* The node of --around; or 0. */
     struct buffer *out, scratch;
 };
 
@@ -31,6 +32,29 @@ static json_int_t node_of(struct picture *picture, const struct version *version
     return json_integer_value(json_object_getn(box, column.data, column.size));
 }
 
+/* The walk went from the node `near` to `far`. An arrow that is both direct and not is direct. */
+static void add_arrow(struct picture *picture, const struct walk *walk, json_int_t near,
+                      json_int_t far, bool is_direct)
+{
+    if (near == far)
+        return;
+    picture->scratch.size = 0;
+    buffer_printf(&picture->scratch, "n%lld n%lld", walk->goes_down ? near : far,
+                  walk->goes_down ? far : near);
+    const char *ends = buffer_text(&picture->scratch);
+    if (!json_is_true(json_object_get(picture->arrows, ends)))
+        json_object_set_new(picture->arrows, ends, json_boolean(is_direct));
+}
+
+/* Pipes are passed through, and what has been written over since depends on nothing any more. */
+static bool is_drawn(const struct walk *walk, const struct version *version)
+{
+    if (version->dataset->is_pipe)
+        return version->broken != NULL;
+    return !walk->goes_down || version == version->dataset->latest;
+}
+
+/* Joins the column to those that are one step from it, in the walk's direction. */
 static void add_arrows(struct picture *picture, struct walk *walk, struct version *version,
                        struct slice column)
 {
@@ -39,16 +63,11 @@ static void add_arrows(struct picture *picture, struct walk *walk, struct versio
     walk_run(walk);
     for (const struct reached *reached = walk->items; reached < walk->items + walk->count;
          reached++) {
-        if (!reached->distance || (reached->version->dataset->is_pipe && !reached->version->broken))
+        if (!reached->distance || !is_drawn(walk, reached->version))
             continue;
-        json_int_t from = node_of(picture, reached->version, reached->column),
-                   to = node_of(picture, version, column);
-        picture->scratch.size = 0;
-        buffer_printf(&picture->scratch, "n%lld n%lld", from, to);
-        if (from != to &&
-            !json_is_true(json_object_get(picture->arrows, buffer_text(&picture->scratch))))
-            json_object_set_new(picture->arrows, picture->scratch.data,
-                                json_boolean(reached->closeness != BY_INFLUENCE));
+        json_int_t far = node_of(picture, reached->version, reached->column),
+                   near = node_of(picture, version, column);
+        add_arrow(picture, walk, near, far, reached->closeness != BY_INFLUENCE);
     }
 }
 
@@ -112,7 +131,84 @@ static void write_picture(struct picture *picture)
         write_box(picture, ++number, MEMBER_NAME, member);
     EACH_MEMBER (picture->arrows, member)
         write_arrow(picture, MEMBER_NAME.data, json_is_true(member));
+    if (picture->subject && picture->is_dot)
+        buffer_printf(picture->out, "  n%lld [style=\"bold,filled\", fillcolor=gold];\n",
+                      picture->subject);
+    else if (picture->subject)
+        buffer_printf(picture->out, "  style n%lld fill:gold,color:black,stroke-width:3px\n",
+                      picture->subject);
     buffer_add(picture->out, slice_of(picture->is_dot ? "}\n" : ""));
+}
+
+static void add_everything(struct picture *picture, const struct graph *graph, struct walk *step)
+{
+    const json_t *field;
+    for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
+        if (dataset->is_pipe || !dataset->latest)
+            continue;
+        EACH_MEMBER (dataset->fields, field)
+            if (!slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)) ||
+                text_list_find(dataset->latest->columns, MEMBER_NAME) >= 0)
+                add_arrows(picture, step, dataset->latest, MEMBER_NAME);
+    }
+}
+
+/* The user may have written the column in another case than its dataset has it. */
+static struct slice own_spelling(const struct dataset *dataset, struct slice column)
+{
+    const json_t *field;
+    if (json_object_getn(dataset->fields, column.data, column.size))
+        return column;
+    EACH_MEMBER (dataset->fields, field)
+        if (slice_equal_ignoring_case(MEMBER_NAME, column))
+            return MEMBER_NAME;
+    return column;
+}
+
+/* Where the lineage is broken, the drawing would otherwise seem to be complete. */
+static void add_gaps(struct picture *picture, const struct walk *step, struct version *version,
+                     struct slice column)
+{
+    const struct gap *gap = step->goes_down ? version->gaps_out : version->gaps_in;
+    for (; gap; gap = step->goes_down ? gap->next_out : gap->next_in) {
+        if (gap->described)
+            continue;
+        json_int_t near = node_of(picture, version, column),
+                   far =
+                       node_of(picture, step->goes_down ? gap->to : gap->from, SLICE("(unknown)"));
+        add_arrow(picture, step, near, far, false);
+    }
+}
+
+/* Adds all that the subject comes from, or goes into, as `step` does. */
+static bool add_side(struct picture *picture, struct graph *graph, const char *subject,
+                     struct walk *step, struct error *error)
+{
+    struct walk walk = {.goes_down = step->goes_down, .follows = step->follows};
+    bool found = subject_walk(graph, subject, &walk, error);
+    for (size_t i = 0; found && i < walk.count; i++) {
+        const struct reached *reached = &walk.items[i];
+        struct slice column = reached->column;
+        if (!reached->distance)
+            column = own_spelling(reached->version->dataset, column);
+        if (i == 0)
+            picture->subject = node_of(picture, reached->version, column);
+        if (reached->version->dataset->is_pipe)
+            continue;
+        add_arrows(picture, step, reached->version, column);
+        add_gaps(picture, step, reached->version, column);
+    }
+    walk_release(&walk);
+    return found;
+}
+
+static bool add_around(struct picture *picture, struct graph *graph, const char *subject,
+                       struct walk *step, struct error *error)
+{
+    if (!add_side(picture, graph, subject, step, error))
+        return false;
+    step->goes_down = true;
+    return add_side(picture, graph, subject, step, error);
 }
 
 static bool draw(struct command *command, struct error *error)
@@ -128,17 +224,12 @@ static bool draw(struct command *command, struct error *error)
     struct graph graph = {0};
     struct walk walk = {.follows = config->is_direct ? FOLLOW_DIRECT : FOLLOW_ALL,
                         .stays_near = true};
-    const json_t *field;
     bool drawn = picture.out && graph_load(&graph, command->context->settings->input.files, false,
                                            command->context, error);
-    for (struct dataset *dataset = graph.first; drawn && dataset; dataset = dataset->next) {
-        if (dataset->is_pipe || !dataset->latest)
-            continue;
-        EACH_MEMBER (dataset->fields, field)
-            if (!slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)) ||
-                text_list_find(dataset->latest->columns, MEMBER_NAME) >= 0)
-                add_arrows(&picture, &walk, dataset->latest, MEMBER_NAME);
-    }
+    if (drawn && config->column)
+        drawn = add_around(&picture, &graph, config->column, &walk, error);
+    else if (drawn)
+        add_everything(&picture, &graph, &walk);
     if (drawn)
         write_picture(&picture);
     walk_release(&walk);

@@ -2,6 +2,7 @@
  */
 #include "operator/command.h"
 #include "operator/report.h"
+#include "ops/lineage/subject.h"
 #include "ops/lineage/tags.h"
 #include "ops/lineage/untraced.h"
 
@@ -136,29 +137,6 @@ static void warn_of_gaps(struct query *self)
                                  "its event does not say what it reads; scan it again");
 }
 
-/* Reads DATASET:COLUMN. Either may contain colons, so the text is split at the last colon that has
- * a dataset before it. If none has, the error is that of the last colon. */
-static struct dataset *find_column(struct query *self, const char *text, struct slice *column,
-                                   struct error *error)
-{
-    const char *colon = strrchr(text, ':');
-    if (!colon || colon == text || !colon[1]) {
-        error_write(error, ERROR_USAGE, "%s is not DATASET:COLUMN, as in scores.csv:score",
-                    phrase_quoted(slice_of(text)).text);
-        return NULL;
-    }
-    struct dataset *dataset = graph_find(&self->graph, slice_between(text, colon), error);
-    while (!dataset) {
-        struct error ignored;
-        colon = memrchr(text, ':', (size_t)(colon - text));
-        if (!colon || colon == text)
-            return NULL;
-        dataset = graph_find(&self->graph, slice_between(text, colon), &ignored);
-    }
-    *column = slice_of(colon + 1);
-    return dataset_has_column(dataset, *column, error) ? dataset : NULL;
-}
-
 /* What has been written over since depends on nothing any more. */
 static bool is_shown(const struct query *self, const struct reached *reached)
 {
@@ -201,21 +179,9 @@ static bool follow(struct command *command, struct error *error)
     const struct lineage_config *config = command->config;
     if (!begin(self, "dataset column distance kind", error))
         return false;
-    struct slice column;
-    struct dataset *dataset = find_column(self, config->column, &column, error);
-    if (!dataset)
-        return false;
     self->walk.follows = config->is_direct ? FOLLOW_DIRECT : FOLLOW_ALL;
-    struct version *version = graph_present(&self->graph, dataset);
-    if (!self->walk.goes_down && !version_may_have(version, column))
-        return error_data(error, "%s has been written again, without the column %s",
-                          dataset->name.data, phrase_quoted(column).text);
-    walk_add(&self->walk, version, column);
-    /* What was made from an earlier version still holds the column's values. */
-    if (self->walk.goes_down)
-        for (struct version *older = version->older; older; older = older->older)
-            walk_add(&self->walk, older, column);
-    walk_run(&self->walk);
+    if (!subject_walk(&self->graph, config->column, &self->walk, error))
+        return false;
     warn_of_breaks(self);
     for (size_t i = 0; i < self->walk.count; i++)
         warn_of_namesakes(self, self->walk.items[i].version->dataset);

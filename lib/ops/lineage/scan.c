@@ -14,6 +14,7 @@ struct scan {
     struct command command;
     struct sql_catalog catalog;
     struct sql_reader reader;
+    struct sql_dialect dialect;
     struct buffer *events;
     struct map files; /* Those that have been read. */
     bool has_manifest;
@@ -97,7 +98,8 @@ static bool read_file(struct scan *self, const char *path, struct error *error)
     struct slice text = buffer_slice(&bytes);
     if (taken && dbt_is_json(text)) {
         self->has_manifest = true;
-        taken = dbt_read(&self->reader, path, text, config->catalog, error);
+        taken =
+            dbt_read(&self->reader, path, text, config->catalog, config->dialect != NULL, error);
     } else if (taken) {
         taken = sql_reader_take(&self->reader, source, text, error);
     }
@@ -135,6 +137,11 @@ static bool run(struct command *command, struct error *error)
     struct scan *self = (struct scan *)command;
     const struct scan_config *config = command->config;
     struct text_list files = command->context->settings->input.files;
+    if (config->dialect && !sql_dialect_is_native(config->dialect)) {
+        if (!sql_dialect_open(&self->dialect, config->dialect, error))
+            return false;
+        self->reader.dialect = &self->dialect;
+    }
     for (size_t i = 0; i < MAX(files.count, 1); i++) {
         const char *path = files.count ? files.items[i].data : "-";
         struct stat status;
@@ -155,6 +162,7 @@ static bool run(struct command *command, struct error *error)
 static void release(struct command *command)
 {
     struct scan *self = (struct scan *)command;
+    sql_dialect_close(&self->dialect);
     sql_catalog_release(&self->catalog);
     map_release_items(&self->files);
 }

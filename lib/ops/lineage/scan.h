@@ -8,6 +8,7 @@
 struct scan_config {
     const char *space;   /* The datasets' namespace, if not "sql". */
     const char *catalog; /* dbt's. */
+    const char *dialect; /* NULL means PostgreSQL's, or for a manifest its adapter's. */
 };
 
 struct stream_operator *lineage_scan_open(struct context *context, const void *config,

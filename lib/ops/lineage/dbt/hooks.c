@@ -74,25 +74,25 @@ static bool hides_target(const char *code)
     return may_write(code) && mentions_any(code, phrases);
 }
 
-static void read_code(struct sql_reader *reader, const json_t *manifest, const json_t *node,
-                      struct sql_statement statement, struct buffer *code)
+static bool read_code(struct sql_reader *reader, const json_t *manifest, const json_t *node,
+                      struct sql_statement statement, struct buffer *code, struct error *error)
 {
     const char *raw = tree_text_at(node, "raw_code").data, *text = buffer_text(code);
     bool is_only_macro = *slice_trim(slice_of(text)).data == '?' || strstr(text, ";?");
     bool is_unlisted = is_only_macro && !json_array_size(sql_field(node, "depends_on", "macros"));
     statement.text = buffer_slice(code);
-    if (code->size)
-        sql_reader_pass_over(reader, statement, "a hook");
+    bool taken = !code->size || sql_reader_pass_over_script(reader, statement, "a hook", error);
     if (is_unlisted || hides_target(text) || (runs_sql(raw) && may_write(raw)) ||
         has_writing_macro(&reader->catalog->arena, manifest, node, code->size > 0))
         context_warn(reader->context,
                      "%s: what a macro writes is not followed; scan the SQL that it runs too",
                      statement.source->file);
     buffer_release(code);
+    return taken;
 }
 
-void dbt_read_hooks(struct sql_reader *reader, const json_t *manifest, const json_t *node,
-                    struct sql_statement statement)
+bool dbt_read_hooks(struct sql_reader *reader, const json_t *manifest, const json_t *node,
+                    struct sql_statement statement, struct error *error)
 {
     static const char *const kinds[] = {"pre-hook", "post-hook"};
     struct buffer code = {0};
@@ -100,14 +100,14 @@ void dbt_read_hooks(struct sql_reader *reader, const json_t *manifest, const jso
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         EACH_NODE (sql_field(node, "config", kinds[i]), hook)
             fill_in(&code, tree_text_at(hook, "sql"), node);
-    read_code(reader, manifest, node, statement, &code);
+    return read_code(reader, manifest, node, statement, &code, error);
 }
 
-void dbt_read_operation(struct sql_reader *reader, const json_t *manifest, const json_t *node,
-                        struct sql_statement statement)
+bool dbt_read_operation(struct sql_reader *reader, const json_t *manifest, const json_t *node,
+                        struct sql_statement statement, struct error *error)
 {
     struct buffer code = {0};
     struct slice compiled = tree_text_at(node, "compiled_code");
     fill_in(&code, compiled.size ? compiled : tree_text_at(node, "raw_code"), node);
-    read_code(reader, manifest, node, statement, &code);
+    return read_code(reader, manifest, node, statement, &code, error);
 }

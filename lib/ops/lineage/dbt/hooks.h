@@ -8,11 +8,11 @@
 #include "ops/lineage/sql/script.h"
 
 /* `statement` gives the node's source. */
-void dbt_read_hooks(struct sql_reader *reader, const json_t *manifest, const json_t *node,
-                    struct sql_statement statement);
+bool dbt_read_hooks(struct sql_reader *reader, const json_t *manifest, const json_t *node,
+                    struct sql_statement statement, struct error *error);
 
 /* The same for a node of on-run-start or on-run-end. */
-void dbt_read_operation(struct sql_reader *reader, const json_t *manifest, const json_t *node,
-                        struct sql_statement statement);
+bool dbt_read_operation(struct sql_reader *reader, const json_t *manifest, const json_t *node,
+                        struct sql_statement statement, struct error *error);
 
 #endif

@@ -9,6 +9,7 @@ struct project {
     struct sql_reader *reader;
     json_t *manifest, *catalog;
     bool folds_up; /* The warehouse keeps unquoted names in upper case, and the parser in lower. */
+    json_t *names; /* In another dialect: the name in lineage of each `relation_name`. */
 };
 
 bool dbt_is_json(struct slice text)
@@ -58,10 +59,13 @@ static bool load_catalog(struct project *project, const char *manifest_path, con
 }
 
 /* As compiled code refers to it. An ephemeral model is named as it would be if it were built. */
-static struct sql_table *table_of(struct sql_catalog *catalog, const json_t *node)
+static struct sql_table *table_of(const struct project *project, const json_t *node)
 {
-    struct slice name =
-        sql_parse_relation_name(&catalog->arena, tree_text_at(node, "relation_name"));
+    struct sql_catalog *catalog = project->reader->catalog;
+    struct slice spelling = tree_text_at(node, "relation_name");
+    struct slice name = project->reader->dialect
+                            ? tree_text(json_object_get(project->names, spelling.data))
+                            : sql_parse_relation_name(&catalog->arena, spelling);
     if (name.data)
         return sql_catalog_table(catalog, name);
     const char *last = "name";
@@ -77,12 +81,40 @@ static struct sql_table *table_of(struct sql_catalog *catalog, const json_t *nod
     return table;
 }
 
+static bool learn_names(struct project *project, const char *list, struct error *error)
+{
+    struct sql_reader *reader = project->reader;
+    const json_t *node;
+    if (!reader->dialect)
+        return true;
+    EACH_MEMBER (json_object_get(project->manifest, list), node) {
+        struct slice spelling = tree_text_at(node, "relation_name"), name;
+        if (!spelling.size)
+            continue;
+        if (!sql_dialect_relation_name(reader->dialect, &reader->catalog->arena, spelling, &name,
+                                       error))
+            return false;
+        if (name.data)
+            json_object_set_new(project->names, spelling.data, tree_of_text(name));
+    }
+    return true;
+}
+
 static bool has_lower_case(struct slice name)
 {
     for (size_t i = 0; i < name.size; i++)
         if (is_letter(name.data[i]) && ascii_lower(name.data[i]) == name.data[i])
             return true;
     return false;
+}
+
+/* Whether a name in the catalog is in lower case in the trees of the queries. */
+static bool is_lowered(const struct project *project, struct slice name)
+{
+    const struct sql_dialect *dialect = project->reader->dialect;
+    if (dialect && dialect->ignores_case)
+        return true;
+    return (dialect ? dialect->folds_up : project->folds_up) && !has_lower_case(name);
 }
 
 static double index_of(const json_t *column)
@@ -98,8 +130,7 @@ static void declare_columns(const struct project *project, struct sql_table *tab
     const json_t *column;
     *names = (struct text_list){0};
     EACH_MEMBER (columns, column) {
-        struct slice name =
-            dbt_copy_name(arena, MEMBER_NAME, project->folds_up && !has_lower_case(MEMBER_NAME));
+        struct slice name = dbt_copy_name(arena, MEMBER_NAME, is_lowered(project, MEMBER_NAME));
         size_t at = names->count;
         arena_append(arena, names, name);
         for (; at && indexes[at - 1] > index_of(column); at--) {
@@ -141,19 +172,24 @@ static struct text_list dependencies_of(const struct project *project, const jso
         if (!other)
             other = sql_field(project->manifest, "sources", key);
         if (other)
-            arena_append(&catalog->arena, &tables, table_of(catalog, other)->name.bytes);
+            arena_append(&catalog->arena, &tables, table_of(project, other)->name.bytes);
     }
     return tables;
 }
 
 /* dbt pastes such a model into its readers. Taking it as a dataset instead keeps its tags. */
-static void note_ephemeral(struct sql_catalog *catalog, struct sql_table *table, const json_t *node)
+static void note_ephemeral(struct sql_reader *reader, struct sql_table *table, const json_t *node)
 {
+    struct sql_catalog *catalog = reader->catalog;
     static const char *const fields[] = {"name", "alias"};
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         struct buffer cte = {0};
         buffer_printf(&cte, "__dbt__cte__%s", tree_text_at(node, fields[i]).data);
-        struct slice name = sql_parse_relation_name(&catalog->arena, buffer_slice(&cte));
+        struct slice name = reader->dialect
+                                ? dbt_copy_name(&catalog->arena, buffer_slice(&cte), true)
+                                : sql_parse_relation_name(&catalog->arena, buffer_slice(&cte));
+        if (reader->dialect) /* It may be one that keeps the case of names. */
+            sql_catalog_table(catalog, buffer_slice(&cte))->stands_for = table;
         if (name.data)
             sql_catalog_table(catalog, name)->stands_for = table;
         buffer_release(&cte);
@@ -229,16 +265,17 @@ static bool read_node(struct project *project, struct slice id, const json_t *no
 {
     struct sql_reader *reader = project->reader;
     struct sql_catalog *catalog = reader->catalog;
-    struct sql_table *table = table_of(catalog, node);
+    struct sql_table *table = table_of(project, node);
     if (described)
         declare_columns(project, table, json_object_get(described, "columns"));
     if (table->declared.count && !has_query(node))
         check_catalog(project, table, node);
     dbt_read_tags(&catalog->arena, table, node);
     if (sql_field_is(json_object_get(node, "config"), "materialized", "ephemeral"))
-        note_ephemeral(catalog, table, node);
+        note_ephemeral(reader, table, node);
     struct sql_statement statement = statement_of(project, id, node, table);
-    dbt_read_hooks(reader, project->manifest, node, statement);
+    if (!dbt_read_hooks(reader, project->manifest, node, statement, error))
+        return false;
     if (sql_field_is(node, "language", "python")) {
         statement.failure = "it is a Python model";
         context_warn(reader->context, "%s: lineage is broken: %s", statement.source->file,
@@ -256,9 +293,10 @@ static bool read_nodes(struct project *project, const char *list, struct error *
     const json_t *node;
     EACH_MEMBER (json_object_get(project->manifest, list), node) {
         struct slice type = tree_text_at(node, "resource_type");
-        if (sql_word_in(type, " operation "))
-            dbt_read_operation(project->reader, project->manifest, node,
-                               statement_of(project, MEMBER_NAME, node, NULL));
+        if (sql_word_in(type, " operation ") &&
+            !dbt_read_operation(project->reader, project->manifest, node,
+                                statement_of(project, MEMBER_NAME, node, NULL), error))
+            return false;
         if (!has_query(node) && !sql_word_in(type, " seed source "))
             continue;
         const json_t *described = SAME_MEMBER_OF(json_object_get(project->catalog, list));
@@ -282,17 +320,48 @@ static bool check_compiled(const struct project *project, const char *path, stru
            error_data(error, "%s: the manifest has no compiled code; run `dbt compile`", path);
 }
 
+static bool read_project(struct project *project, struct error *error)
+{
+    return learn_names(project, "sources", error) && learn_names(project, "nodes", error) &&
+           read_nodes(project, "sources", error) && read_nodes(project, "nodes", error);
+}
+
+/* Without sqlglot, PostgreSQL's parser still reads many of another engine's models, and refuses
+ * the rest. */
+static bool read_in_dialect(struct project *project, const char *path, const char *adapter,
+                            struct error *error)
+{
+    struct sql_reader *reader = project->reader;
+    struct sql_dialect dialect = {0};
+    struct error failure = {0};
+    if (sql_dialect_open(&dialect, adapter, &failure))
+        reader->dialect = &dialect;
+    else
+        context_warn(reader->context, "%s is read as PostgreSQL's SQL, since %s", path,
+                     failure.message);
+    bool taken = read_project(project, error);
+    reader->dialect = NULL;
+    sql_dialect_close(&dialect);
+    return taken;
+}
+
 bool dbt_read(struct sql_reader *reader, const char *path, struct slice text,
-              const char *catalog_path, struct error *error)
+              const char *catalog_path, bool has_dialect, struct error *error)
 {
     struct project project = {.reader = reader,
-                              .manifest = parse_artifact(path, text, "manifest", error)};
-    project.folds_up =
-        sql_field_is(json_object_get(project.manifest, "metadata"), "adapter_type", "snowflake");
+                              .manifest = parse_artifact(path, text, "manifest", error),
+                              .names = json_object()};
+    const char *adapter =
+        tree_text_at(json_object_get(project.manifest, "metadata"), "adapter_type").data;
+    project.folds_up = strcmp(adapter, "snowflake") == 0;
     bool taken = project.manifest && check_compiled(&project, path, error) &&
-                 load_catalog(&project, path, catalog_path, error) &&
-                 read_nodes(&project, "sources", error) && read_nodes(&project, "nodes", error);
+                 load_catalog(&project, path, catalog_path, error);
+    if (taken && !has_dialect && *adapter && !sql_dialect_is_native(adapter))
+        taken = read_in_dialect(&project, path, adapter, error);
+    else if (taken)
+        taken = read_project(&project, error);
     json_decref(project.manifest);
     json_decref(project.catalog);
+    json_decref(project.names);
     return taken;
 }

@@ -8,8 +8,9 @@
 bool dbt_is_json(struct slice text);
 
 /* Takes the models, snapshots, seeds and sources in `text`, the manifest at `path`. With no
- * `catalog_path` it uses the catalog.json beside it, if there is one. */
+ * `catalog_path` it uses the catalog.json beside it, if there is one. Unless the reader
+ * `has_dialect` from the user, the manifest's adapter tells the dialect. */
 bool dbt_read(struct sql_reader *reader, const char *path, struct slice text,
-              const char *catalog_path, struct error *error);
+              const char *catalog_path, bool has_dialect, struct error *error);
 
 #endif

@@ -32,12 +32,26 @@ void sql_statements_add(struct sql_statements *list, struct sql_statement *state
     list->items[list->count++] = statement;
 }
 
+/* What the tree can be made from again. */
+static struct slice text_to_keep(struct arena *arena, const struct sql_statement *draft)
+{
+    if (!draft->tree)
+        return SLICE("");
+    if (!draft->is_translated)
+        return arena_copy(arena, draft->text);
+    struct buffer json = {0};
+    tree_write(&json, draft->tree);
+    struct slice text = arena_copy(arena, buffer_slice(&json));
+    buffer_release(&json);
+    return text;
+}
+
 void sql_catalog_add(struct sql_catalog *catalog, struct sql_statement draft, bool defines)
 {
     struct sql_statement *statement = arena_alloc(&catalog->arena, sizeof *statement);
     *statement = draft;
     statement->index = catalog->statements.count;
-    statement->text = arena_copy(&catalog->arena, draft.tree ? draft.text : SLICE(""));
+    statement->text = text_to_keep(&catalog->arena, &draft);
     statement->tree = NULL;
     json_decref(draft.tree);
     if (draft.failure)

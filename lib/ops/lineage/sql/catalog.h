@@ -41,6 +41,7 @@ struct sql_statement {
     const struct sql_source *source;
     struct slice text;
     uint64_t line;
+    bool is_translated;  /* From another dialect. Once it is added, `text` is its tree as JSON. */
     json_t *tree;        /* Far larger than the text, so it is held only while it is resolved. */
     const char *failure; /* Why it cannot be resolved. */
     struct sql_table *target; /* What it defines; after a failure, what it may write. */

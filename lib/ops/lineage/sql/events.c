@@ -131,7 +131,10 @@ static void start(struct sql_statement *statement)
     statement->progress = SQL_STARTED;
     if (!statement->text.size)
         return;
-    statement->tree = sql_parse(statement->text, &offset, &ignored);
+    if (statement->is_translated)
+        statement->tree = json_loadb(statement->text.data, statement->text.size, 0, NULL);
+    else
+        statement->tree = sql_parse(statement->text, &offset, &ignored);
     if (!statement->tree)
         memory_exhausted();
 }

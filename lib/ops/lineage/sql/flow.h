@@ -37,6 +37,14 @@ static inline bool sql_is_star(struct slice name)
     return slice_equal(name, SLICE(EVERY_COLUMN));
 }
 
+/* A column that another engine names by a rule of its own, so that any name may mean it. */
+#define SQL_UNNAMED "(unnamed)"
+
+static inline bool sql_is_unnamed(struct slice name)
+{
+    return slice_equal(name, SLICE(SQL_UNNAMED));
+}
+
 /* The use of a column by something that is itself used as `outer`. */
 struct sql_use sql_use_within(struct sql_use outer, struct sql_use inner);
 

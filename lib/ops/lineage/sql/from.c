@@ -37,8 +37,53 @@ static struct sql_range *find_cte(const struct sql_scope *scope, const json_t *r
     return NULL;
 }
 
+/* In `FROM orders o, o.items AS item` the rows are the elements of an array. Redshift also has
+ * schemas that are named like tables, and only a catalog could tell which is meant. */
+static void add_elements(struct sql_scope *scope, const json_t *range)
+{
+    const json_t *path = json_object_get(range, "path"), *alias = json_object_get(range, "alias");
+    if (!sql_field(path, "ColumnRef", "may_be_row"))
+        sql_break(scope->resolver, NULL, "%s may be a table, or an array in a column",
+                  phrase_quoted(sql_relation_name(scope->resolver->arena, range)).text);
+    struct sql_relation elements = {0};
+    sql_add_all_fields(scope, path, &elements);
+    sql_relation_add(scope->resolver->arena, &elements, tree_text_at(alias, "aliasname"),
+                     elements.columns[0].flows);
+    enter(scope, elements, alias, SLICE(""));
+}
+
+static void add_listed_columns(struct sql_scope *scope, const json_t *body)
+{
+    struct sql_relation relation = {0};
+    const json_t *node;
+    EACH_NODE (json_object_get(body, "columns"), node) {
+        struct slice name = tree_text(sql_field(node, "ResTarget", "name"));
+        const struct sql_flow *flows = NULL;
+        sql_expression(scope, sql_field(node, "ResTarget", "val"), USED_AS(TRANSFORMATION), &flows);
+        sql_relation_add(scope->resolver->arena, &relation, name, flows);
+        scope->resolver->has_reshaped_star |= sql_is_star(name);
+    }
+    enter(scope, relation, json_object_get(body, "alias"), SLICE(""));
+}
+
+/* dbt may have declared it as a source, with the tags of all the tables that it stands for. */
+static void check_pattern(struct sql_resolver *resolver, const json_t *range)
+{
+    const struct sql_table *table = sql_catalog_table_at(resolver->catalog, range);
+    if (!table->definition)
+        sql_break(resolver, NULL, "the tables that %s stands for are unknown",
+                  phrase_quoted(table->name.bytes).text);
+}
+
 static void add_named(struct sql_scope *scope, const json_t *range)
 {
+    const json_t *path = sql_field(range, "path", "ColumnRef");
+    if (path && sql_starts_in_scope(scope, path)) {
+        add_elements(scope, range);
+        return;
+    }
+    if (json_object_get(range, "is_pattern"))
+        check_pattern(scope->resolver, range);
     struct sql_range *cte = find_cte(scope, range);
     if (!cte) {
         sql_from_table(scope, range);
@@ -159,6 +204,10 @@ static void add_join(struct sql_scope *scope, const json_t *join)
     struct sql_relation keys =
         merge_keys(scope, join, sql_relation_part(scope->from, first, middle),
                    sql_relation_part(scope->from, middle, scope->from.count));
+    if (json_object_get(join, "only_filters")) {
+        scope->from.count = middle;
+        return;
+    }
     const json_t *alias = json_object_get(join, "alias"),
                  *key_alias = json_object_get(join, "join_using_alias");
     if (key_alias)
@@ -188,6 +237,8 @@ void sql_from(struct sql_scope *scope, const json_t *node)
             add_join(scope, body);
         } else if (slice_equal(MEMBER_NAME, SLICE("RangeFunction"))) {
             add_functions(scope, body);
+        } else if (slice_equal(MEMBER_NAME, SLICE("RangeColumns"))) {
+            add_listed_columns(scope, body);
         } else if (slice_equal(MEMBER_NAME, SLICE("RangeTableSample"))) {
             sql_from(scope, json_object_get(body, "relation"));
         } else if (slice_equal(MEMBER_NAME, SLICE("RangeSubselect"))) {

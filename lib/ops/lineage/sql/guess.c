@@ -8,12 +8,28 @@ enum {
     MOST_QUOTES = 4
 };
 
+/* cmd/elineage/dialects/words.py opens a quoted name so, to say that it is the whole of a table's
+ * name as lineage has it. PostgreSQL's parser would cut it to 63 bytes. */
+#define SQL_EXACT_NAME "\"\x01"
+
+/* Its data is NULL if the token is not such a name. */
+static struct slice exact_name(struct slice token)
+{
+    size_t opening = strlen(SQL_EXACT_NAME);
+    if (token.size <= opening || !slice_starts_with(token, SLICE(SQL_EXACT_NAME)) ||
+        !utf8_valid(token))
+        return (struct slice){0};
+    return (struct slice){token.data + opening, token.size - opening - 1};
+}
+
 /* Takes the dotted name at the start of `rest`. Its data is NULL if there is none. */
 static struct slice take_name(struct arena *arena, struct slice *rest)
 {
     struct slice first = sql_token_take(rest);
     while (sql_word_in(first, " if not exists only "))
         first = sql_token_take(rest);
+    if (exact_name(first).size)
+        return arena_copy(arena, exact_name(first));
     struct slice last = first;
     struct slice ahead = *rest;
     while (slice_equal(sql_token_take(&ahead), SLICE("."))) {
@@ -160,8 +176,11 @@ static void list_called(struct arena *arena, struct slice rest, int quotes,
     for (struct slice token; sql_token_next(&rest, &token);) {
         if (quotes < MOST_QUOTES)
             list_called(arena, unquoted(token), quotes + 1, functions);
-        if (slice_equal(peek(rest), SLICE("(")))
-            include(arena, functions, token);
+        if (!slice_equal(peek(rest), SLICE("(")))
+            continue;
+        struct slice name = exact_name(token).size ? exact_name(token) : token;
+        const char *dot = memrchr(name.data, '.', name.size);
+        include(arena, functions, dot ? slice_between(dot + 1, slice_end(name)) : name);
     }
 }
 

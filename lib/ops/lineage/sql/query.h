@@ -36,6 +36,21 @@ struct sql_relation sql_select_list(struct sql_scope *scope, const json_t *list)
 /* The result of a statement's node. */
 struct sql_relation sql_query(const struct sql_scope *outer, const json_t *node);
 
+/* stars.c */
+
+/* If `node` is a StarExcept or AllFields, appends its columns to `out`. */
+bool sql_expand_dialect_star(struct sql_scope *scope, const json_t *node, struct sql_relation *out);
+
+/* Appends a star, all of whose columns are made from `value`. */
+void sql_add_all_fields(struct sql_scope *scope, const json_t *value, struct sql_relation *out);
+
+struct sql_relation sql_union_by_name(struct sql_resolver *resolver, struct sql_relation left,
+                                      struct sql_relation right);
+
+/* For a statement's result. A query on lineage takes any name that is not listed for one of the
+ * star's, so the star must also have the flows of the unnamed columns. */
+void sql_spread_unnamed(struct sql_resolver *resolver, struct sql_relation *relation);
+
 /* change.c */
 
 /* Adds the output of an INSERT, UPDATE or MERGE. Gives what that or a DELETE returns. */

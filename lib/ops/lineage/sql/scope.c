@@ -17,9 +17,10 @@ static const char *warn(struct sql_resolver *resolver, const json_t *place, cons
     const struct sql_statement *statement = resolver->statement;
     size_t offset = (size_t)MAX(tree_integer_at(place, "location", 0), 0);
     struct slice before = {statement->text.data, MIN(offset, statement->text.size)};
+    uint64_t line =
+        statement->line + slice_count(before, '\n') + (uint64_t)tree_integer_at(place, "line", 0);
     struct buffer text = {0};
-    buffer_printf(&text, "%s:%llu: %s", statement->source->file,
-                  (unsigned long long)statement->line + slice_count(before, '\n'), message);
+    buffer_printf(&text, "%s:%llu: %s", statement->source->file, (unsigned long long)line, message);
     struct slice warning = arena_copy(resolver->arena, buffer_slice(&text));
     buffer_release(&text);
     if (text_list_find(resolver->warnings, warning) < 0)
@@ -111,8 +112,9 @@ static bool search_in(struct search *search, struct sql_relation relation)
     bool is_certain = sql_relation_find(relation, search->name);
     for (size_t i = 0; i < relation.count; i++) {
         struct slice name = relation.columns[i].name;
-        if (is_certain ? slice_equal(name, search->name)
-                       : sql_is_star(name) || slice_equal_ignoring_case(name, search->name))
+        bool may_be_it = sql_is_star(name) || sql_is_unnamed(name) ||
+                         slice_equal_ignoring_case(name, search->name);
+        if (is_certain ? slice_equal(name, search->name) : may_be_it)
             consider(search, &relation.columns[i]);
     }
     return is_certain;
@@ -120,7 +122,7 @@ static bool search_in(struct search *search, struct sql_relation relation)
 
 static const struct sql_flow *conclude(const struct search *search, const json_t *place)
 {
-    if (!search->candidates)
+    if (!search->candidates && !json_object_get(place, "is_optional"))
         sql_break(search->resolver, place,
                   "no relation here is known to have a column %s; check the name and the "
                   "definitions that were scanned",
@@ -142,6 +144,14 @@ const struct sql_flow *sql_column_flows(struct sql_resolver *resolver, struct sq
     struct search search = {.resolver = resolver, .name = name};
     search_in(&search, relation);
     return conclude(&search, place);
+}
+
+const struct sql_flow *sql_possible_flows(struct sql_resolver *resolver,
+                                          struct sql_relation relation, struct slice name)
+{
+    struct search search = {.resolver = resolver, .name = name};
+    search_in(&search, relation);
+    return search.flows;
 }
 
 /* Whether the first `count` fields could name the table, which either may qualify further. */
@@ -206,11 +216,59 @@ static const struct sql_flow *flows_beyond(struct arena *arena, const struct sql
     return rest;
 }
 
+static bool is_known_column(const struct sql_scope *scope, struct slice name)
+{
+    for (; scope; scope = scope->outer)
+        if (sql_relation_find(scope->from, name))
+            return true;
+    return false;
+}
+
+bool sql_starts_in_scope(const struct sql_scope *scope, const json_t *reference)
+{
+    const json_t *fields = json_object_get(reference, "fields");
+    return find_range(scope, fields, 1) ||
+           is_known_column(scope, sql_string(json_array_get(fields, 0)));
+}
+
+/* Other engines let an alias be used later in its select list, in any clause, and in subqueries.
+ * Within the list a column of that name comes first; after it, they differ. Both then count. */
+static const struct sql_flow *dialect_flows(const struct sql_scope *scope, const json_t *reference)
+{
+    struct arena *arena = scope->resolver->arena;
+    const json_t *fields = json_object_get(reference, "fields");
+    struct search search = {.resolver = scope->resolver,
+                            .name = sql_string(json_array_get(fields, 0))};
+    const struct sql_flow *others = NULL;
+    bool is_certain = false, has_other = false;
+    for (const struct sql_scope *level = scope; level && !is_certain; level = level->outer) {
+        is_certain = search_in(&search, level->from);
+        if (!level->selected || (is_certain && level->is_selecting) ||
+            !sql_relation_find(*level->selected, search.name))
+            continue;
+        has_other = true;
+        sql_flows_add(arena, &others,
+                      sql_possible_flows(scope->resolver, *level->selected, search.name),
+                      USED_AS(IDENTITY));
+    }
+    const struct sql_range *range = find_range(scope, fields, 1);
+    if (range && (!is_certain || json_object_get(reference, "may_be_row"))) {
+        has_other = true;
+        sql_flows_add(arena, &others, whole_row(arena, range), USED_AS(IDENTITY));
+    }
+    if (!has_other)
+        return conclude(&search, reference);
+    sql_flows_add(arena, &search.flows, others, USED_AS(IDENTITY));
+    return search.flows;
+}
+
 /* A column at any level comes before a whole row. Last comes an alias in the same select list,
  * which PostgreSQL does not allow but other engines do. */
 static const struct sql_flow *unqualified_flows(const struct sql_scope *scope,
                                                 const json_t *reference)
 {
+    if (scope->resolver->statement->is_translated)
+        return dialect_flows(scope, reference);
     struct arena *arena = scope->resolver->arena;
     const json_t *fields = json_object_get(reference, "fields");
     struct search search = {.resolver = scope->resolver,
@@ -233,6 +291,22 @@ static const struct sql_flow *unqualified_flows(const struct sql_scope *scope,
     return conclude(&search, reference);
 }
 
+/* In other dialects, what comes before .* may be a struct. */
+static const struct sql_flow *struct_flows(const struct sql_scope *scope, const json_t *reference)
+{
+    json_t *path = json_deep_copy(reference), *fields = json_object_get(path, "fields");
+    json_array_remove(fields, json_array_size(fields) - 1);
+    const struct sql_flow *flows = NULL;
+    for (const struct sql_flow *flow = sql_reference_flows(scope, path); flow; flow = flow->next)
+        sql_flow_add(scope->resolver->arena, &flows,
+                     (struct sql_flow){.table = flow->table,
+                                       .field = arena_copy(scope->resolver->arena, flow->field),
+                                       .use = sql_use_within(USED_AS(TRANSFORMATION), flow->use)});
+    json_decref(path);
+    scope->resolver->has_reshaped_star = true;
+    return flows;
+}
+
 /* What the star at the end of a ColumnRef ranges over. */
 static struct sql_range range_of_star(const struct sql_scope *scope, const json_t *reference)
 {
@@ -243,11 +317,33 @@ static struct sql_range range_of_star(const struct sql_scope *scope, const json_
     const struct sql_range *range = find_range(scope, fields, count);
     if (range)
         return *range;
-    sql_break(scope->resolver, reference, "%s before .* is no relation here",
-              phrase_quoted(sql_string(json_array_get(fields, count - 1))).text);
+    const struct sql_flow *flows = NULL;
+    if (scope->resolver->statement->is_translated)
+        flows = struct_flows(scope, reference);
+    else
+        sql_break(scope->resolver, reference, "%s before .* is no relation here",
+                  phrase_quoted(sql_string(json_array_get(fields, count - 1))).text);
     struct sql_range unknown = {0};
-    sql_relation_add(scope->resolver->arena, &unknown.relation, SLICE(EVERY_COLUMN), NULL);
+    sql_relation_add(scope->resolver->arena, &unknown.relation, SLICE(EVERY_COLUMN), flows);
     return unknown;
+}
+
+/* The flows into any known column of this name in a subquery within the range's query. */
+static const struct sql_flow *shadowing_flows(const struct sql_scope *scope,
+                                              const struct sql_range *range, struct slice name)
+{
+    const struct sql_flow *flows = NULL;
+    for (; scope; scope = scope->outer) {
+        bool has_range = false;
+        for (const struct sql_range *each = scope->ranges; each; each = each->next)
+            has_range |= each == range;
+        if (has_range)
+            break;
+        const struct sql_column *column = sql_relation_find(scope->from, name);
+        if (column)
+            sql_flows_add(scope->resolver->arena, &flows, column->flows, USED_AS(TRANSFORMATION));
+    }
+    return flows;
 }
 
 const struct sql_flow *sql_reference_flows(const struct sql_scope *scope, const json_t *reference)
@@ -272,6 +368,12 @@ const struct sql_flow *sql_reference_flows(const struct sql_scope *scope, const 
         !sql_relation_find(range->relation, name))
         return whole_row(resolver->arena, range);
     const struct sql_flow *flows = NULL;
+    /* In other dialects the qualifier may also be a struct that a subquery's own table has. */
+    if (range && resolver->statement->is_translated) {
+        flows = shadowing_flows(scope, range, sql_string(json_array_get(fields, 0)));
+        if (flows && !sql_possible_flows(resolver, range->relation, name))
+            return flows;
+    }
     const struct sql_flow *found =
         range ? sql_column_flows(resolver, range->relation, name, reference)
               : unqualified_flows(scope, reference);

@@ -22,6 +22,7 @@ struct sql_resolver {
     struct text_list inputs, warnings;
     const char *broken; /* The first reason. */
     size_t queries;
+    bool has_reshaped_star; /* So two stars over one table need not have the same columns. */
 };
 
 /* A name for a relation: an item of FROM, or a CTE. */
@@ -68,6 +69,13 @@ struct sql_range *sql_range_add(struct sql_resolver *resolver, struct sql_range 
 /* The flows into the column of that name, which must be among those of `relation`. */
 const struct sql_flow *sql_column_flows(struct sql_resolver *resolver, struct sql_relation relation,
                                         struct slice name, const json_t *place);
+
+/* The same for a name that need not be among them. */
+const struct sql_flow *sql_possible_flows(struct sql_resolver *resolver,
+                                          struct sql_relation relation, struct slice name);
+
+/* Whether a ColumnRef begins with the name of a range, or of a column that is known. */
+bool sql_starts_in_scope(const struct sql_scope *scope, const json_t *reference);
 
 /* The flows into the value of a ColumnRef. */
 const struct sql_flow *sql_reference_flows(const struct sql_scope *scope, const json_t *reference);

@@ -4,12 +4,14 @@
 
 #include "operator/context.h"
 #include "ops/lineage/sql/catalog.h"
+#include "ops/lineage/sql/dialect.h"
 
-/* It borrows `context`, `catalog` and `ignored`, and needs no release. */
+/* It borrows what it points to, and needs no release. */
 struct sql_reader {
     struct context *context;
     struct sql_catalog *catalog;
-    uint64_t *ignored; /* Counts the statements that have no lineage. */
+    struct sql_dialect *dialect; /* NULL for PostgreSQL's. */
+    uint64_t *ignored;           /* Counts the statements that have no lineage. */
 
     uint64_t failures; /* Without --rejects. */
     struct error last_failure;
@@ -31,6 +33,10 @@ bool sql_reader_refuse(struct sql_reader *reader, struct sql_statement statement
 /* For sound text that is not followed: what it may write gets a broken event, and a warning. */
 void sql_reader_pass_over(struct sql_reader *reader, struct sql_statement statement,
                           const char *what);
+
+/* The same for text in the reader's dialect that has not been parsed, such as a hook of dbt's. */
+bool sql_reader_pass_over_script(struct sql_reader *reader, struct sql_statement statement,
+                                 const char *what, struct error *error);
 
 /* Fails if a statement was bad and there is no --rejects. */
 bool sql_reader_finish(struct sql_reader *reader, struct error *error);

@@ -19,11 +19,13 @@ static struct sql_relation unknown_columns(struct sql_resolver *resolver)
 }
 
 /* Two stars over the same table line up, whatever its columns are. */
-static bool line_up(const struct sql_column *a, const struct sql_column *b)
+static bool line_up(const struct sql_resolver *resolver, const struct sql_column *a,
+                    const struct sql_column *b)
 {
     if (!sql_is_star(a->name) || !sql_is_star(b->name))
         return sql_is_star(a->name) == sql_is_star(b->name);
-    return a->flows && b->flows && a->flows->table == b->flows->table;
+    return !resolver->has_reshaped_star && a->flows && b->flows &&
+           a->flows->table == b->flows->table;
 }
 
 /* Adds another branch, or another row of VALUES, by position. */
@@ -31,7 +33,8 @@ static void add_branch(struct sql_resolver *resolver, struct sql_relation *resul
                        struct sql_relation branch)
 {
     size_t i = 0;
-    for (; i < MIN(result->count, branch.count) && line_up(&result->columns[i], &branch.columns[i]);
+    for (; i < MIN(result->count, branch.count) &&
+           line_up(resolver, &result->columns[i], &branch.columns[i]);
          i++)
         sql_flows_add(resolver->arena, &result->columns[i].flows, branch.columns[i].flows,
                       USED_AS(IDENTITY));
@@ -111,11 +114,14 @@ struct sql_scope sql_with(const struct sql_scope *outer, const json_t *body)
         struct sql_range *cte = waiting;
         waiting = cte->next;
         node = json_array_get(list, i);
-        resolve_cte(&scope, cte, json_object_get(node, "CommonTableExpr"), is_recursive);
+        struct sql_scope inside = scope;
+        bool reads_itself = is_recursive || sql_field(node, "CommonTableExpr", "is_recursive");
         if (!is_recursive) {
             cte->next = scope.ctes;
             scope.ctes = cte;
         }
+        resolve_cte(reads_itself ? &scope : &inside, cte, json_object_get(node, "CommonTableExpr"),
+                    reads_itself);
     }
     return scope;
 }
@@ -137,7 +143,8 @@ struct sql_relation sql_select_list(struct sql_scope *scope, const json_t *list)
     EACH_NODE (list, node) {
         const json_t *target = json_object_get(node, "ResTarget"),
                      *value = target ? json_object_get(target, "val") : node;
-        if (!sql_expand_star(scope, value, &result)) {
+        if (!sql_expand_star(scope, value, &result) &&
+            !sql_expand_dialect_star(scope, value, &result)) {
             const struct sql_flow *flows = NULL;
             sql_expression(scope, value, USED_AS(IDENTITY), &flows);
             sql_relation_add(arena, &result,
@@ -203,6 +210,8 @@ static struct sql_relation combine(const struct sql_scope *scope, const json_t *
     struct sql_relation left = select_result(scope, json_object_get(select, "larg")),
                         right = select_result(scope, json_object_get(select, "rarg"));
     if (!sql_field_is(select, "op", "SETOP_EXCEPT")) {
+        if (json_object_get(select, "by_name"))
+            return sql_union_by_name(resolver, left, right);
         add_branch(resolver, &left, right);
         return left;
     }

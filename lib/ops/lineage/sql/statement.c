@@ -278,4 +278,6 @@ void sql_statement_resolve(struct sql_resolver *resolver)
         alter_columns(resolver, json_object_get(statement->tree, "AlterTableStmt"));
     else
         sql_change(&scope, statement->tree);
+    if (defined)
+        sql_spread_unnamed(resolver, defined);
 }

@@ -113,6 +113,13 @@ struct slice sql_relation_name(struct arena *arena, const json_t *range)
     return name;
 }
 
+struct slice sql_name_selected_from(struct arena *arena, const json_t *node)
+{
+    const json_t *range =
+        json_object_get(json_array_get(sql_field(node, "SelectStmt", "fromClause"), 0), "RangeVar");
+    return range ? sql_relation_name(arena, range) : (struct slice){0};
+}
+
 struct slice sql_parse_relation_name(struct arena *arena, struct slice spelling)
 {
     struct buffer query = {0};
@@ -120,9 +127,7 @@ struct slice sql_parse_relation_name(struct arena *arena, struct slice spelling)
     size_t offset;
     buffer_printf(&query, "TABLE %.*s", SLICE_ARGS(spelling));
     json_t *node = sql_parse(buffer_slice(&query), &offset, &ignored);
-    const json_t *range =
-        json_object_get(json_array_get(sql_field(node, "SelectStmt", "fromClause"), 0), "RangeVar");
-    struct slice name = range ? sql_relation_name(arena, range) : (struct slice){0};
+    struct slice name = sql_name_selected_from(arena, node);
     json_decref(node);
     buffer_release(&query);
     return name;

@@ -1,6 +1,20 @@
 /* libpg_query's parse trees, held by jansson. A node is an object with one member, named for its
  * kind; a field that can be of only one kind holds that member's value directly. Whatever is empty,
- * false or zero is left out. Names are borrowed from the tree. */
+ * false or zero is left out. Names are borrowed from the tree.
+ *
+ * The trees of other dialects (dialect.h) have a `line` in place of `location`, counted from 0 at
+ * the start of the statement, and these additions:
+ *
+ *   StarExcept      In a select list: `star`, less the columns `dropped`, with those `replaced` and
+ *                   `renamed`. With `are_keys` the rows are grouped by what is left.
+ *   AllFields       In a select list: any number of columns, which are all made from `arg`.
+ *   RangeColumns    In FROM: a function's `columns`, as ResTarget nodes. One named * is AllFields.
+ *   OtherStmt       A statement that is not a query, CREATE, INSERT, UPDATE or MERGE.
+ *   ColumnRef       `is_optional`: it may be no column. `may_be_row`: a range's name comes first.
+ *   RangeVar        `path`: the same name as a ColumnRef. `is_pattern`: it ends in a wildcard.
+ *   JoinExpr        `only_filters`: the right side gives no columns.
+ *   SelectStmt      `by_name`: its branches are matched by name.
+ *   CommonTableExpr `is_recursive`: it reads itself, though WITH has no RECURSIVE. */
 #ifndef ETIDE_OPS_LINEAGE_SQL_TREE_H
 #define ETIDE_OPS_LINEAGE_SQL_TREE_H
 
@@ -51,6 +65,9 @@ struct slice sql_relation_name(struct arena *arena, const json_t *range);
 
 /* The same for a name as SQL spells it. Its data is NULL if it is not one. */
 struct slice sql_parse_relation_name(struct arena *arena, struct slice spelling);
+
+/* The name of the first table in FROM of a SelectStmt node, which may be NULL. Likewise. */
+struct slice sql_name_selected_from(struct arena *arena, const json_t *node);
 
 /* What PostgreSQL calls the column of a ResTarget. */
 struct slice sql_target_name(struct arena *arena, const json_t *target);

@@ -1,0 +1,2 @@
+select {{ dbt.concat(['name', "' <'", 'address', "'>'"]) }} as recipient, region, orders
+from {{ ref('customer_value') }}
