@@ -107,8 +107,8 @@ sources() {
     for _ in sources rollups; do
         emetric query store.yaml net --by country -o answer
         sources answer:net | same 'orders.csv:amount:1 refunds.csv:amount:1'
-        walk upstream answer:country | same "customers.csv:country:1 ~customers.csv:id:1 ~orders.csv:customer_id:1$(
-            ) ~orders.csv:id:1 ~refunds.csv:order_id:1"
+        walk upstream answer:country | same "customers.csv:country:1 ~customers.csv:id:1 ~customers.csv:valid_from:1$(
+            ) ~orders.csv:at:1 ~orders.csv:customer_id:1 ~orders.csv:id:1 ~refunds.csv:at:1 ~refunds.csv:order_id:1"
         emetric refresh store.yaml
     done
     emetric query store.yaml revenue --by customer.country,is_large -o answer

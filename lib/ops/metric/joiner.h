@@ -13,7 +13,7 @@ struct joiner {
     struct reading *reading;
     size_t input;
     struct reach reach;
-    struct joined_use *uses; /* The conditions, and then the columns. */
+    struct joined_use *uses; /* The conditions, which are added first, and the columns. */
     size_t use_count, use_capacity;
 
     bool is_needed;            /* It has been opened, and has something to do. */

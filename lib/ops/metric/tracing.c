@@ -2,11 +2,13 @@
 
 #include "aggregate/aggregate.h"
 #include "ops/metric/model/reach.h"
+#include "ops/metric/survey.h"
 #include "trace/recorder.h"
 
 /* One column, and the source whose records it is being traced to. */
 struct traced {
     const struct reading *reading;
+    struct survey *surveys; /* For each source. Only those that are joined are run. */
     struct slice column;
     struct model_source *source;
 };
@@ -29,6 +31,12 @@ static void declare_fields(const struct traced *traced, const struct model_sourc
                          input_of(traced->reading, source), fields.items[i], dependency, masks);
 }
 
+static void declare_time(const struct traced *traced, enum dependency dependency)
+{
+    declare_fields(traced, traced->source, (struct text_list){&traced->source->time, 1}, dependency,
+                   false);
+}
+
 /* All that decides which row a join finds. */
 static void declare_route(const struct traced *traced, const struct route *route)
 {
@@ -38,10 +46,15 @@ static void declare_route(const struct traced *traced, const struct route *route
     struct text_list deciding = {0};
     if (to->where.data)
         expr_parse(to->where, &deciding, arena, &(struct error){0});
-    if (validity.from.is_named)
+    struct survey *survey = &traced->surveys[to->number];
+    if (!survey->is_done)
+        survey_run(survey, traced->reading->context);
+    if (survey_has(survey, validity.from)) {
+        declare_time(traced, DEPENDENCY_JOIN);
         arena_append(arena, &deciding, validity.from.name);
-    if (validity.to.is_named)
-        arena_append(arena, &deciding, validity.to.name);
+        if (survey_has(survey, validity.to))
+            arena_append(arena, &deciding, validity.to.name);
+    }
     declare_fields(traced, route->before->source, route->join->key, DEPENDENCY_JOIN, false);
     declare_fields(traced, to, to->key, DEPENDENCY_JOIN, false);
     declare_fields(traced, to, deciding, DEPENDENCY_JOIN, false);
@@ -88,12 +101,6 @@ static void declare_dimension(const struct traced *traced)
     const struct term *term = reach_name(&reach, traced->column, NAMES_DIMENSIONS);
     declare_term(traced, &reach, term,
                  is_copy(term) ? DEPENDENCY_IDENTITY : DEPENDENCY_TRANSFORMATION, false);
-}
-
-static void declare_time(const struct traced *traced, enum dependency dependency)
-{
-    declare_fields(traced, traced->source, (struct text_list){&traced->source->time, 1}, dependency,
-                   false);
 }
 
 static void declare_metric(const struct traced *traced, const struct metric *metric)
@@ -171,10 +178,11 @@ void metric_declare_lineage(struct reading *reading, const struct question *ques
         return;
     if (context->settings->input.filename)
         trace_generated(context->recorder, slice_of(context->settings->input.filename));
+    struct survey *surveys = surveys_of(model);
     for (struct model_source *source = model->sources;
          source < model->sources + model->source_count; source++) {
         declare_files(reading, source);
-        declare_source((struct traced){reading, .source = source}, question);
+        declare_source((struct traced){reading, surveys, .source = source}, question);
         for (size_t i = 0; i < source->dimension_names.count; i++)
             arena_append(&model->arena, &columns, source->dimension_names.items[i]);
     }

@@ -17,9 +17,7 @@ struct join_writer {
 
 static struct slice field_if_there(const struct survey *survey, struct validity_field field)
 {
-    bool is_there =
-        field.is_named || (field.name.data && text_list_find(survey->present, field.name) >= 0);
-    return is_there ? field.name : (struct slice){0};
+    return survey_has(survey, field) ? field.name : (struct slice){0};
 }
 
 static void write_keys(const struct join_writer *join)

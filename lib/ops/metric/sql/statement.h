@@ -4,7 +4,7 @@
 
 #include "ops/metric/model/reach.h"
 #include "ops/metric/question.h"
-#include "ops/metric/sql/survey.h"
+#include "ops/metric/survey.h"
 
 struct statement {
     struct expr_sql sql;

@@ -5,10 +5,8 @@ void statement_plan_surveys(struct statement *writer)
 {
     struct model *model = &writer->model;
     const struct question *question = &writer->question;
-    writer->surveys = arena_zeroed(&model->arena, model->source_count * sizeof *writer->surveys);
+    writer->surveys = surveys_of(model);
     for (size_t i = 0; i < model->source_count; i++) {
-        writer->surveys[i].model = model;
-        writer->surveys[i].source = &model->sources[i];
         if (!question_reads(question, &model->sources[i]))
             continue;
         struct reach reach;

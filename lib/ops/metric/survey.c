@@ -1,4 +1,4 @@
-#include "ops/metric/sql/survey.h"
+#include "ops/metric/survey.h"
 
 #include "base/machine.h"
 #include "input/decoder.h"
@@ -114,4 +114,17 @@ void survey_run(struct survey *survey, struct context *context)
     if (!is_surveyed && source->time.data && !context->inputs[0].time_format.unit)
         arena_append(&survey->model->arena, &survey->times, source->time);
     survey->is_done = true;
+}
+
+struct survey *surveys_of(struct model *model)
+{
+    struct survey *surveys = arena_alloc(&model->arena, model->source_count * sizeof *surveys);
+    for (size_t i = 0; i < model->source_count; i++)
+        surveys[i] = (struct survey){.model = model, .source = &model->sources[i]};
+    return surveys;
+}
+
+bool survey_has(const struct survey *survey, struct validity_field field)
+{
+    return field.is_named || (field.name.data && text_list_find(survey->present, field.name) >= 0);
 }
