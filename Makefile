@@ -125,8 +125,9 @@ $(BUILD)/bin/espark: $(wildcard cmd/espark/*.*) lib/base/version.h cmd | $(BUILD
 DIALECTS := share/etide/dialects.pyz
 $(BUILD)/bin/elineage: | $(BUILD)/$(DIALECTS)
 $(BUILD)/$(DIALECTS): $(wildcard cmd/elineage/dialects/*.py)
-	@mkdir -p $(@D) && rm -f $@
-	$(PYTHON) -m zipfile -c $@ $^
+	@rm -rf $(BUILD)/objects/dialects && mkdir -p $(@D) $(BUILD)/objects/dialects
+	@cp $^ $(BUILD)/objects/dialects
+	$(PYTHON) -m zipapp -o $@ $(BUILD)/objects/dialects
 
 $(BUILD)/tests/%: $(BUILD)/objects/tests/unit/%.o $(call objects_of,$(SUPPORT_SOURCES)) $(BUILD)/libetide.a
 	@mkdir -p $(@D)

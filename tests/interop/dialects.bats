@@ -155,8 +155,8 @@ select k from (select as value struct(y as k) from a)
 k=a.y
 select safe.parse_date('%F', x) as d, safe_cast(y as int64) as n, _table_suffix as s, any_value(id having max x) as v from a
 d=a.x n=a.y s= v=a.id,a.x
-select * from a pivot (max(x) as top for y in ('P', 1 as one))
-id=a.id top_p=a.x,a.y top_one=a.x,a.y
+select * from a pivot (max(x) as top for y in ('P', 1 as one, 2))
+id=a.id top_p=a.x,a.y top_one=a.x,a.y top_2=a.x,a.y
 select * from a unpivot ((v, w) for k in ((x, y) as 'first', (id, x) as 'second'))
 v=a.id,a.x w=a.x,a.y k=
 select (select b.k from (select x as b from a)) as v from b

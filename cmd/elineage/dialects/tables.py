@@ -139,6 +139,8 @@ class Tables:
             return self.dialect.spell(prefix + value.alias, bool(value.args["alias"].args.get("quoted")))
         if value.is_string and self.dialect.name == "bigquery" and re.fullmatch(r"[A-Za-z_]\w*", value.name, re.ASCII):
             return self.dialect.spell(prefix + value.name, is_quoted=False)
+        if isinstance(value, exp.Literal) and value.is_int and self.dialect.name == "bigquery":
+            return self.dialect.spell((prefix or "_") + value.name, is_quoted=False)
         if value.is_string and self.dialect.name == "snowflake" and not prefix:
             return self.dialect.spell(f"'{value.name}'", is_quoted=True)
         return UNNAMED
