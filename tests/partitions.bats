@@ -123,6 +123,14 @@ by_k() {
     fails 0 out/k=a 'not partitioned as' -- eselect --partition-by j -o out/part.ndjson in.csv
 }
 
+@test "numbers of another type than in the other partitions get a warning" {
+    local write=(eselect --partition-by 'day,site' -o out/part.parquet)
+    "${write[@]}" <<<'{"day":1,"site":"a","rain":0}'
+    "${write[@]}" <<<'{"day":2,"site":"a","rain":3}' 2>&1 | same
+    "${write[@]}" <<<'{"day":3,"site":"a","rain":0.53}' 2>err
+    grep -qF '"rain" is written as double, but is long in out/day=1/site=a/part.parquet' err
+}
+
 @test "a failed check publishes no partition" {
     events 100 1 | fails 3 -- window --tumble 1s --delay 0s --partition-by window_start -o out/part.csv
     [[ ! -e out ]]

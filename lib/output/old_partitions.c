@@ -161,6 +161,8 @@ static bool visit(struct old_partitions *old, size_t depth, enum storage_kind ki
         !partition_names_test(old->names, own_name, &is_covered, error))
         return error_prefix(error, "%s: ", buffer_text(&old->path));
     if (!gets_rows && !is_covered) {
+        if (!old->first_kept && kind == STORAGE_FOLDER)
+            old->first_kept = arena_copy(&old->arena, buffer_slice(&old->path)).data;
         warn_of_padded_twin(old, own_name);
         return true;
     }

@@ -16,6 +16,7 @@ struct old_partitions {
     struct text_list files;
     struct text_list marks; /* The HIVE_REPLACING files to make, and any that a stopped run left. */
     struct text_list folders; /* Those that may be left empty, innermost first. */
+    const char *first_kept;   /* The first folder of partitions that stays as it is, or NULL. */
     bool has_warned;
     struct buffer path, own_name;
     struct arena arena;
@@ -26,7 +27,8 @@ void old_partitions_release(struct old_partitions *old);
 /* `folder` is as partition_names_add gives it. */
 void old_partitions_note_written(struct old_partitions *old, struct slice folder);
 
-/* Fills in `files` and `folders`. It fails if the new files could not be published safely. */
+/* Fills in `files`, `folders` and `first_kept`. It fails if the new files could not be published
+ * safely. */
 bool old_partitions_find(struct old_partitions *old, struct error *error);
 
 /* These come before and after the new files are published. */

@@ -10,6 +10,7 @@
 #include "output/commit.h"
 #include "output/line_packs.h"
 #include "output/partition_formatter.h"
+#include "output/partition_types.h"
 #include "output/row_bundles.h"
 #include "store/grouped_items.h"
 
@@ -314,6 +315,8 @@ static bool finish(struct gatherer *base, struct error *error)
         return false;
     if (!self->sink->gathering->keeps_other_files && !old_partitions_find(&self->old, error))
         return false;
+    if (is_parquet(self) && self->file_count && self->old.first_kept)
+        partition_types_compare(&self->parquet.columns.root, self->old.first_kept, self->sink);
     for (size_t i = 0; !self->file_count && !base->removes_rows && i < self->old.files.count; i++)
         base->removes_rows = commit_file_has_rows(self->old.files.items[i].data);
     return true;
