@@ -44,6 +44,7 @@ refused() {
 @test "an option that cannot apply is an error" {
     refused '--right-key needs --with' -k a --right-key b in out -- cat
     refused '--time-format needs --time' -k a --time-format s in out -- cat
+    refused '--schema needs --to parquet' -k a --to csv --schema 'a long' in out -- cat
     refused 'as many fields' -k a -w right --right-key b,c in out -- ejoin -k a -w right.ndjson
     refused '-w right.ndjson' -k a -w ratings.ndjson in out -- ejoin -k a -w ratings.ndjson
 }

@@ -43,8 +43,8 @@ def libraries_of(program: str) -> dict[str, str]:
 
 
 def tools_named(config: Config) -> list[str]:
-    """Those in the pipeline, or in a shipped script."""
-    text = os.fsencode(config.pipeline)
+    """Those in the pipeline or in a shipped script, and eselect, which reads and writes the formats."""
+    text = b"eselect\n" + os.fsencode(config.pipeline)
     for path in config.shipped:
         if os.access(path, os.X_OK):
             text += b"\n" + Path(path).read_bytes()
@@ -63,7 +63,8 @@ def pack(config: Config, folder: Path) -> Path:
     path = folder / f"espark-{secrets.token_hex(8)}.tgz"
     files = {f"files/{os.path.basename(file)}": file for file in config.shipped}
     with tarfile.open(path, "w:gz", compresslevel=1, dereference=True) as archive:
-        add_script(archive, "partition.bash", pkgutil.get_data(__name__, "partition.bash") or b"")
+        for script in ("partition.bash", "decode.bash", "encode.bash"):
+            add_script(archive, script, pkgutil.get_data(__name__, script) or b"")
         add_script(archive, "pipeline", os.fsencode(config.pipeline) + b"\n")
         for tool in tools_named(config):
             add_script(archive, f"bin/{tool}", LAUNCHER)

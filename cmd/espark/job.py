@@ -1,4 +1,4 @@
-"""The Spark job: partition, sort, pipe, commit."""
+"""The Spark job: check, read, partition, sort, pipe, write, commit."""
 
 import logging
 import os
@@ -10,20 +10,26 @@ from pathlib import Path
 import pyspark
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, Observation, SparkSession
-from pyspark.sql import functions as sql
+from pyspark.sql import DataFrame, SparkSession
 
 import records
 import review
+import writing
+from columns import InputTypes
 from destination import Destination
 from failure import MARK, Failure
 from options import RIGHT_FILE, Config
+from preview import check_arguments
+from source import Source
+from step import Step, Steps
 
 MOST_WARNINGS = 20
 
 # What the meaning of the job rests on, whatever the cluster's defaults are.
 FIXED_SETTINGS = {
     "spark.sql.adaptive.enabled": "false",
+    "spark.sql.broadcastTimeout": "-1",
+    "spark.sql.chunkBase64String.enabled": "false",
     "spark.sql.files.ignoreCorruptFiles": "false",
     "spark.sql.files.ignoreMissingFiles": "false",
     "spark.sql.json.enablePartialResults": "false",
@@ -62,64 +68,74 @@ def explain(error: Exception) -> str:
     return "\n".join(lines[:5]).removeprefix(": ")
 
 
-def partitioned(spark: SparkSession, config: Config, watches: list[review.Watch]) -> DataFrame:
-    rows = records.read(spark, watches[0], config.time_format, is_right=False)
+def check_fields(source: Source, bundle: Path) -> None:
+    for name in review.unseen_fields(source):
+        # The search has steps of its own, since it may end before they have all run.
+        is_there = review.may_come_later(source, name) and records.has_field(
+            source.lines(Steps(source.spark, bundle)), name)
+        if not is_there:
+            raise review.no_such_field(source, name)
+
+
+def partitioned(steps: Steps, config: Config, sources: list[Source], watches: list[review.Watch]) -> DataFrame:
+    rows = records.read(sources[0].lines(steps), watches[0], config.time_format, is_right=False)
     if config.right:
-        rows = rows.union(records.read(spark, watches[1], config.time_format, is_right=True))
-    count = config.partitions or int(str(spark.conf.get("spark.sql.shuffle.partitions")))
+        rows = rows.union(records.read(sources[1].lines(steps), watches[1], config.time_format, is_right=True))
+    count = config.partitions or int(str(steps.spark.conf.get("spark.sql.shuffle.partitions")))
     return rows.repartition(count, "key").sortWithinPartitions("place")
 
 
-def piped(spark: SparkSession, rows: DataFrame, bundle: Path, config: Config, warnings: Observation) -> DataFrame:
-    """The pipeline's output. TRANSFORM runs in the folder where Spark unpacked the bundle."""
-    mark = f"{bundle.stem}:"
-    rows.createOrReplaceTempView("partitioned")
-    # No line has a newline in it, so with that between fields each line is one field.
-    whole_lines = r"ROW FORMAT DELIMITED FIELDS TERMINATED BY '\n'"
-    command = f"bash ./{bundle.name}/partition.bash {mark} {RIGHT_FILE if config.right else ''}"
-    lines = spark.sql(
-        f"SELECT TRANSFORM (line) {whole_lines} USING '{command}' AS (line STRING) {whole_lines} FROM partitioned")
+def write_result(steps: Steps, config: Config, sources: list[Source], destination: Destination) -> list[str]:
+    """Fills `destination.staged`. Returns warnings about the records."""
+    watches = [review.Watch(source.side) for source in sources]
+    pipeline = Step("pipeline", "the pipeline", [], RIGHT_FILE if config.right else "")
+    lines = steps.pipe(partitioned(steps, config, sources, watches), pipeline)
+    lines.write.text((destination.lines if config.output.format else destination.staged).toString())
+    absent = [absent for watch in watches for absent in watch.absent_keys()]
+    if absent and config.right:
+        raise Failure(f"{absent[0]}, so the two sides would not meet; check -k and --right-key")
+    if config.output.format:
+        writing.convert(steps.spark, steps, destination, config.output, InputTypes(sources))
+    return [warning for watch in watches for warning in watch.warnings()]
 
-    line = sql.coalesce("line", sql.lit(r"\N"))
-    is_last = line.contains(mark)
-    ending = sql.substring_index(line, mark, -1)
-    status = sql.substring_index(ending, ":", 1)
-    stderr = sql.unhex(sql.substring_index(ending, ":", -1)).cast("string")
-    failure = records.fail("the pipeline failed with status ", status, " on partition ",
-                           sql.spark_partition_id().cast("string"), ":\n", stderr)
-    text = sql.when(~is_last, line).when(status != "0", failure).otherwise(
-        sql.nullif(sql.substring_index(line, mark, 1), sql.lit("")))
-    said = sql.collect_set(sql.when(is_last, sql.make_valid_utf8(stderr))).alias("said")
-    return lines.observe(warnings, said).select(text.alias("text")).dropna()
+
+def run_on(spark: SparkSession, config: Config, bundle: Path) -> list[str]:
+    for name, value in {**FIXED_SETTINGS, "spark.sql.session.timeZone": config.input_zone}.items():
+        spark.conf.set(name, value)
+    destination = Destination(spark, config.output.path, bundle.stem, bool(config.output.partition_by))
+    destination.check()
+    sources = [Source(spark, side, config, destination.path) for side in (config.left, config.right) if side]
+    destination.check_apart_from([file.path for source in sources for file in source.files])
+    review.check_key_types(sources)
+    spark.sparkContext.addArchive(str(bundle))
+    for source in sources:
+        check_fields(source, bundle)
+
+    steps = Steps(spark, bundle)
+    try:
+        warnings = write_result(steps, config, sources, destination)
+        destination.publish()
+    finally:
+        spark.sparkContext.cancelAllJobs()
+        destination.discard()
+    warnings += [warning for source in sources for warning in source.warnings]
+    if not config.output.format and config.output.path.rstrip("/").endswith((".csv", ".tsv", ".parquet")):
+        warnings.append(f"{config.output.path} holds the pipeline's own lines; only --to gives another format")
+    said = steps.said()
+    if len(said) > MOST_WARNINGS:
+        said[MOST_WARNINGS:] = [f"espark: and {len(said) - MOST_WARNINGS} more lines of warnings"]
+    return [f"espark: warning: {warning}" for warning in dict.fromkeys(warnings)] + said
 
 
 def run(config: Config, bundle: Path) -> list[str]:
     """Returns its own warnings, and what the pipelines wrote to stderr."""
+    if config.reading:
+        check_arguments(config.reading)
+    if config.output.schema:
+        check_arguments(["--to", "parquet", "--schema", config.output.schema])
     spark = start(config)
     try:
-        for name, value in {**FIXED_SETTINGS, "spark.sql.session.timeZone": config.input_zone}.items():
-            spark.conf.set(name, value)
-        watches = [review.Watch(side) for side in (config.left, config.right) if side]
-        rows = partitioned(spark, config, watches)
-        destination = Destination(spark, config.output, bundle.stem)
-        inputs = rows.inputFiles()
-        destination.check(inputs)
-        own = [warning for watch in watches for warning in review.left_out(spark, watch.side, inputs)]
-        spark.sparkContext.addArchive(str(bundle))
-        warnings = Observation()
-        try:
-            piped(spark, rows, bundle, config, warnings).write.text(destination.staged.toString())
-            absent = [absent for watch in watches for absent in watch.absent_keys()]
-            if absent and config.right:
-                raise Failure(f"{absent[0]}, so the two sides would not meet; check -k and --right-key")
-            destination.publish()
-        finally:
-            spark.sparkContext.cancelAllJobs()
-            destination.discard()
-        own += [warning for watch in watches for warning in watch.warnings()]
-        lines = sorted({line for said in warnings.get["said"] for line in said.splitlines()})
-        left_out = len(lines) - MOST_WARNINGS
-        return own + lines[:MOST_WARNINGS] + [f"espark: and {left_out} more lines of warnings"] * (left_out > 0)
+        return run_on(spark, config, bundle)
     except (Py4JError, PySparkException) as error:
         raise Failure(explain(error)) from None
     finally:

@@ -36,6 +36,20 @@ SPARK_OPTIONS = [
     Option("", "conf", "NAME=VALUE", "any Spark setting; may be repeated", repeats=True),
     Option("", "properties-file", "FILE", "read Spark settings from FILE"),
 ]
+# These go to eselect, which decodes the input.
+READING_OPTIONS = [
+    Option("", "from", "FORMAT", "the format of text files, if not to be recognised", ("ndjson", "csv", "tsv")),
+    Option("", "delimiter", "C", "the character between cells, or tab"),
+    Option("", "quote", "HOW", "whether a cell may be in double quotes", ("double", "none")),
+    Option("", "escape", "HOW", "whether a backslash in a cell starts an escape", ("none", "backslash")),
+    Option("", "comment", "TEXT", "skip the lines that start with TEXT; may be repeated", repeats=True),
+    Option("", "header", "A,B", "name the columns of files that have no header"),
+    Option("", "skip", "N", "skip the first N lines of each file"),
+    Option("", "null", "TEXT", "read TEXT as null; may be repeated", repeats=True),
+    Option("", "decimal", "SIGN", "the decimal sign in the input", ("point", "comma")),
+    Option("", "totals", "WHAT", "what to do with a row of Total and numbers", ("drop", "keep")),
+    Option("", "encoding", "NAME", "the encoding of text files, if not UTF-8"),
+]
 GROUPS = {
     "Partitions": [
         Option("k", "key", "A,B", "the fields that make up the key", repeats=True),
@@ -47,6 +61,13 @@ GROUPS = {
         Option("", "right-key", "A,B", "the key of RIGHT, if not the same", repeats=True),
         Option("", "right-time", "FIELD", "order RIGHT by this time, not by input position"),
         Option("", "ship", "FILE", "copy FILE to the working folder of each pipeline; may be repeated", repeats=True),
+    ],
+    "Input": READING_OPTIONS,
+    "Output": [
+        Option("", "to", "FORMAT", "the format of the parts, if not the pipeline's own lines",
+               ("ndjson", "csv", "tsv", "parquet")),
+        Option("", "schema", "COLUMNS", "the types of some columns of Parquet, as in 'id long, amount decimal(12,2)'"),
+        Option("", "partition-by", "A,B", "put the parts in folders OUTPUT/A=VALUE/B=VALUE", repeats=True),
     ],
     "Spark": SPARK_OPTIONS,
     "Running": [
@@ -73,6 +94,10 @@ class Given:
     def one(self, name: str, default: str = "") -> str:
         return self.values.get(name, [default])[0]
 
+    def words(self, options: list[Option]) -> list[str]:
+        """Those options, as arguments for another program."""
+        return [word for option in options for value in self.all(option.name) for word in (f"--{option.name}", value)]
+
     def fields(self, name: str) -> list[str]:
         names = [each for value in self.all(name) for each in value.split(",")]
         if "" in names:
@@ -88,10 +113,19 @@ class Side:
 
 
 @dataclass(frozen=True)
+class Output:
+    path: str
+    format: str  # Empty for the pipeline's own lines
+    schema: str
+    partition_by: list[str]
+
+
+@dataclass(frozen=True)
 class Config:
     left: Side
     right: Side | None
-    output: str
+    reading: list[str]  # eselect's arguments
+    output: Output
     pipeline: str
     time_format: str
     input_zone: str
@@ -153,6 +187,8 @@ def check_together(given: Given) -> None:
                         ("time-format", ["time", "right-time"]), ("input-tz", ["time", "right-time"])]:
         if given.all(name) and not any(map(given.all, needs)):
             raise UsageError(f"--{name} needs --{needs[0]}")
+    if given.all("schema") and given.one("to") != "parquet":
+        raise UsageError("--schema needs --to parquet")
     if given.all("right-key") and len(given.fields("right-key")) != len(given.fields("key")):
         raise UsageError("--right-key must name as many fields as --key")
     if given.all("with") and RIGHT_FILE not in " ".join(given.pipeline) and not given.all("ship"):
@@ -186,17 +222,19 @@ def configure(given: Given) -> Config:
     check_together(given)
     check_values(given)
     key = given.fields("key")
+    partition_by = given.fields("partition-by")
     right = Side(given.one("with"), given.fields("right-key") or key, given.one("right-time"))
     return Config(
         left=Side(given.paths[0], key, given.one("time")),
         right=right if right.path else None,
-        output=given.paths[1],
+        reading=given.words(READING_OPTIONS),
+        output=Output(given.paths[1], given.one("to", "ndjson" if partition_by else ""), given.one("schema"),
+                      partition_by),
         pipeline=shell_text(given.pipeline),
         time_format=given.one("time-format", "auto"),
         input_zone=given.one("input-tz", "UTC"),
         partitions=int(given.one("partitions", "0")) or None,
         shipped=given.all("ship"),
-        spark_arguments=[word for option in SPARK_OPTIONS for value in given.all(option.name)
-                         for word in (f"--{option.name}", value)],
+        spark_arguments=given.words(SPARK_OPTIONS),
         quiet="quiet" in given.values,
     )

@@ -1,9 +1,12 @@
-# Runs the pipeline on one partition, on an executor. Spark keeps no stderr of a command that
-# succeeds, so the last line of stdout is MARK, the exit status, a colon, and stderr in hex.
-# usage: bash partition.bash MARK [RIGHT_FILE]   (rows of the right side come with R before them)
+# Runs a script of the bundle, such as the user's pipeline, on one partition, on an executor. Spark keeps
+# no stderr of a command that succeeds, so the last line of stdout is MARK, the exit status, a colon,
+# and stderr in hex.
+# usage: bash partition.bash MARK SCRIPT ARGUMENTS [RIGHT_FILE]
+# ARGUMENTS is base64 of words that each end in NUL. Rows of the right side come with R before them.
 # shellcheck shell=bash
 set -euo pipefail
-mark=$1 right=${2-}
+mark=$1 script=$2 right=${4-}
+mapfile -d '' arguments < <(base64 -d <<<"$3")
 bundle=$(cd "${0%/*}" && pwd)
 scratch=$(mktemp -d "${TMPDIR:-$PWD}/espark.XXXXXX")
 trap 'rm -rf "$scratch"' EXIT
@@ -18,7 +21,8 @@ if [[ $right ]]; then
 fi
 
 status=0
-PATH=$bundle/bin:$PATH TMPDIR=$scratch bash -e -o pipefail -c "$(<"$bundle/pipeline")" pipeline 2>../stderr || status=$?
+PATH=$bundle/bin:$PATH TMPDIR=$scratch bash -e -o pipefail -c "$(<"$bundle/$script")" "$script" "${arguments[@]}" \
+    2>../stderr || status=$?
 # If the pipeline stopped reading, Spark would report the broken pipe instead.
 cat >/dev/null
 

@@ -5,12 +5,12 @@ These are all Spark expressions, so executors run no Python. A user's text enter
 
 import secrets
 
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
 
-from failure import MARK
 from options import NANOSECONDS
 from review import Watch
+from step import fail
 
 NUMBER = r"-?+(?:0|[1-9]\d*+)(?:\.\d++)?+(?:[eE][+-]?\d++)?+"
 # Spark would respell 19.90, and round a long fraction. So each number is first put in quotes.
@@ -20,19 +20,14 @@ FRACTION = r"(?<=:\d\d)[.,](\d+)"
 # The years 1990 to 2100, in which a number's unit can be told.
 EARLIEST, LATEST = 631152000 * 10**9, 4133980800 * 10**9
 
-NOT_JSON = "is not one JSON object in UTF-8. Only NDJSON is read; convert CSV with eselect -o NEW.ndjson OLD.csv"
-
-
-def fail(*parts: Column | str) -> Column:
-    message = sql.concat(*map(sql.lit, parts))
-    return sql.raise_error(sql.concat(sql.lit(MARK), sql.hex(message)))
+NOT_JSON = "is not one JSON object in UTF-8, as each line must be if the file's first is"
 
 
 def fail_record(problem: str) -> Column:
     return fail(sql.col("file"), ": ", sql.substring(sql.make_valid_utf8("value"), 1, 200), f": {problem}")
 
 
-def member(members: Column, name: str) -> Column:
+def member(members: Column, name: Column | str) -> Column:
     """The last of that name, as a key and a value; null if there is none."""
     return sql.try_element_at(sql.filter(members, lambda each: each["key"] == sql.lit(name)), sql.lit(-1))
 
@@ -77,24 +72,53 @@ def nanoseconds(text: Column, time_format: str) -> Column:
     return sql.when(text.rlike(f"^{NUMBER}$"), guessed).otherwise(written_time(text))
 
 
-def read(spark: SparkSession, watch: Watch, time_format: str, is_right: bool) -> DataFrame:
-    """The columns are key, place (to sort by) and line. A bad record fails the job that reads it."""
-    side = watch.side
+def with_members(lines: DataFrame, text: Column, failure: Column) -> DataFrame:
+    """Drops blank lines, and adds the column members. `text` is the column value with its numbers in quotes."""
     value = sql.col("value")
     # Spark ignores what follows a value. So the line is read in an array, where `end` must come next.
     end = secrets.token_hex(8)
-    array = sql.concat(sql.lit("["), sql.regexp_replace(value, NEXT_NUMBER, '$1"$2"'), sql.lit(f',{{"{end}":0}}]'))
-    lines = spark.read.text(side.path, lineSep="\n").where(value.rlike(r"[^ \t\r]")).select(
-        value,
-        sql.col("_metadata.file_path").alias("file"),
-        sql.col("_metadata.file_block_start").alias("block"),
-        sql.monotonically_increasing_id().alias("row"),
-        sql.from_json(array, "array<map<string,string>>", STRICT).alias("parsed"),
-    )
+    array = sql.concat(sql.lit("["), text, sql.lit(f',{{"{end}":0}}]'))
+    lines = lines.where(value.rlike(r"[^ \t\r]"))
+    lines = lines.withColumn("parsed", sql.from_json(array, "array<map<string,string>>", STRICT))
     record = sql.get("parsed", 0)
     is_valid = record.isNotNull() & sql.map_contains_key(sql.get("parsed", 1), end) & sql.is_valid_utf8(value)
-    lines = lines.withColumn("members", sql.when(is_valid, sql.map_entries(record)).otherwise(fail_record(NOT_JSON)))
+    return lines.withColumn("members", sql.when(is_valid, sql.map_entries(record)).otherwise(failure))
 
+
+def parsed(lines: DataFrame) -> DataFrame:
+    return with_members(lines, sql.regexp_replace("value", NEXT_NUMBER, '$1"$2"'), fail_record(NOT_JSON))
+
+
+def has_field(lines: DataFrame, path: str) -> bool:
+    """Runs a job, which ends at the first record that has the field."""
+    members = sql.col("members")
+    is_there = member(members, path).isNotNull() | field(members, path).isNotNull()
+    return not parsed(lines).select(is_there.alias("is_there")).where("is_there").isEmpty()
+
+
+def with_folder_fields(lines: DataFrame) -> DataFrame:
+    """Appends the fields of NAME=VALUE folders. The column replaced names one for which a record had another value."""
+    def is_needed(folder: Column) -> Column:
+        own = member(sql.col("members"), folder["key"])
+        return own.isNull() | ~own["value"].eqNullSafe(folder["value"])
+
+    added = sql.col("added")
+    opening = sql.regexp_replace("value", r"\}\s*\z", "")
+    comma = sql.when(sql.size("members") > 0, ",").otherwise("")
+    longer = sql.concat(opening, comma, sql.array_join(added["json"], ","), sql.lit("}"))
+    members = sql.transform(added, lambda folder: folder.dropFields("json"))
+    replaced = sql.filter(added["key"], lambda name: member(sql.col("members"), name).isNotNull())
+    return lines.withColumn("added", sql.filter("folders", is_needed)).withColumns({
+        "value": sql.when(sql.size(added) > 0, longer).otherwise(sql.col("value")),
+        "members": sql.concat("members", members),
+        "replaced": sql.get(replaced, 0),
+    })
+
+
+def read(lines: DataFrame, watch: Watch, time_format: str, is_right: bool) -> DataFrame:
+    """From a source's lines to the columns key, place (to sort by) and line. A bad record fails the job."""
+    side = watch.side
+    lines = with_folder_fields(parsed(lines))
     members = sql.col("members")
     lines = watch.attach(lines.withColumns({
         "key": sql.array(*(field(members, name) for name in side.key)),
@@ -108,7 +132,7 @@ def read(spark: SparkSession, watch: Watch, time_format: str, is_right: bool) ->
             time = sql.when(sql.col("time").isNotNull(), time)
     return lines.select(
         sql.transform("key", spread_by).alias("key"),
-        sql.struct(time.cast("decimal(30,0)").alias("time"), "file", "block", "row").alias("place"),
+        sql.struct(time.cast("decimal(30,0)").alias("time"), "rank", "block", "row").alias("place"),
         # In JSON a CR is only a blank, but Spark would end a line of the pipeline's output at it.
-        sql.concat(sql.lit("R" if is_right else ""), sql.translate(value, "\r", "")).alias("line"),
+        sql.concat(sql.lit("R" if is_right else ""), sql.translate("value", "\r", "")).alias("line"),
     )

@@ -1,40 +1,69 @@
-"""What Spark would misread or leave out without a word."""
+"""Checks of the key and the time, before the job and as the records pass."""
 
-from typing import Any
+import difflib
+import re
 
-from pyspark.sql import DataFrame, Observation, SparkSession
+from pyspark.sql import DataFrame, Observation
 from pyspark.sql import functions as sql
 
+from failure import Failure
 from options import Side
+from preview import Preview
+from source import Source
 
-DATA_ENDINGS = (".json", ".jsonl", ".ndjson")
 # A clock followed by a name that is not UTC's. To Spark, BST is Bangladesh and CST is Chicago.
 NAMED_ZONE = r"(?i)^\s*\d{4}-.*:\d\d(?:[.,]\d+)?\s*(?!UTC|GMT)[a-z]{3}\s*$"
 
 
-def is_left_out(system: Any, entry: Any, read: set[str]) -> bool:
-    """Whether an entry of a folder holds data, none of which is read."""
-    path = entry.getPath()
-    if path.getName().startswith(("_", ".")):
-        return bool(entry.isFile()) and path.getName().removesuffix(".gz").endswith(DATA_ENDINGS)
-    if not entry.isDirectory() or not system.listFiles(path, True).hasNext():
-        return False
-    return not any(file.startswith(path.toUri().getRawPath() + "/") for file in read)
+def names_of(source: Source) -> set[str]:
+    return {name for preview in source.previews for name in (*preview.names, *preview.file.fields)}
 
 
-def left_out(spark: SparkSession, side: Side, inputs: list[str]) -> list[str]:
-    """A warning if the side's folders have subfolders or hidden files that Spark does not read."""
-    java: Any = spark.sparkContext._jvm
-    pattern = java.org.apache.hadoop.fs.Path(side.path)
-    system = pattern.getFileSystem(spark.sparkContext._jsc.hadoopConfiguration())
-    read = {"/" + file.split("/", 3)[3] if "://" in file else file.partition(":")[2] for file in inputs}
-    for match in system.globStatus(pattern) or []:
-        for entry in system.listStatus(match.getPath()) if match.isDirectory() else []:
-            if is_left_out(system, entry, read):
-                fix = "name its files with a pattern such as 'in/*/*'" if entry.isDirectory() else "rename it"
-                return [f"espark: warning: {entry.getPath().toString()} was not read, since Spark leaves out "
-                        f"subfolders and names that begin with _ or a point; to read it, {fix}"]
-    return []
+def unseen_fields(source: Source) -> list[str]:
+    """The fields of the key and the time that the start of no file shows."""
+    if not any(preview.has_records for preview in source.previews):
+        return []
+    names = names_of(source)
+    return [name for name in (*source.side.key, source.side.time) if name and name not in names]
+
+
+def may_come_later(source: Source, name: str) -> bool:
+    """Whether a record past the start of a file could have the field."""
+    return any(not preview.has_all_names or any(name.startswith(f"{outer}.") for outer in preview.names)
+               for preview in source.previews if preview.has_records)
+
+
+def no_such_field(source: Source, name: str) -> Failure:
+    by_lower_case = {each.lower(): each for each in sorted(names_of(source))}
+    nearest = difflib.get_close_matches(name.lower(), by_lower_case, 1, 0)
+    advice = f'; the nearest name is "{by_lower_case[nearest[0]]}"' if nearest else ""
+    return Failure(f'{source.side.path}: no record has a field "{name}"{advice}')
+
+
+def spelling_of(preview: Preview, name: str) -> str:
+    """Files with the same answer spell equal values alike."""
+    type_name = "" if name in preview.file.fields else preview.types.get(name, "")
+    if scale := re.fullmatch(r"decimal\(\d+,([1-9]\d*)\)", type_name):
+        return f"a decimal of scale {scale[1]}"
+    if type_name.startswith(("timestamp", "float", "double")):
+        return f"a {type_name.removesuffix('_ns')}"
+    return "text or a whole number"
+
+
+def check_key_types(sources: list[Source]) -> None:
+    """On one machine the tools know the files' types, and match 1.5 with 1.50. From NDJSON they cannot."""
+    for at in range(len(sources[0].side.key)):
+        examples: dict[str, str] = {}
+        for source in sources:
+            name = source.side.key[at]
+            for preview in source.previews:
+                lacks_it = preview.has_all_names and name not in preview.names and name not in preview.file.fields
+                if preview.has_records and not lacks_it:
+                    examples.setdefault(spelling_of(preview, name), preview.file.name)
+        if len(examples) > 1:
+            where = " and ".join(f"{spelling} in {file}" for spelling, file in examples.items())
+            raise Failure(f'the key "{sources[0].side.key[at]}" is {where}, so equal values would not meet; '
+                          "give it one type first, as with eselect --schema")
 
 
 class Watch:
@@ -45,10 +74,11 @@ class Watch:
         self.observation = Observation()
 
     def attach(self, lines: DataFrame) -> DataFrame:
-        """`lines` has the columns key and time, both as text."""
+        """`lines` has the columns key and time as text, and replaced, a field that a folder overruled."""
         parts = [sql.count(sql.get("key", at)).alias(f"key{at}") for at in range(len(self.side.key))]
         named_zone = sql.min(sql.when(sql.col("time").rlike(NAMED_ZONE), sql.col("time")))
-        return lines.observe(self.observation, sql.count(sql.lit(1)).alias("records"), named_zone.alias("zone"), *parts)
+        return lines.observe(self.observation, sql.count(sql.lit(1)).alias("records"), named_zone.alias("zone"),
+                             sql.min("replaced").alias("replaced"), *parts)
 
     def absent_keys(self) -> list[str]:
         counts = self.observation.get
@@ -56,8 +86,11 @@ class Watch:
                 for at, name in enumerate(self.side.key) if counts["records"] and not counts[f"key{at}"]]
 
     def warnings(self) -> list[str]:
-        found = [f"{absent}, so it does not spread them; is it misspelt?" for absent in self.absent_keys()]
+        found = [f"{absent}, so it does not spread them" for absent in self.absent_keys()]
         if time := self.observation.get["zone"]:
             found.append(f'"{time}" was ordered by what its abbreviation means to Spark, which ignores --input-tz; '
                          "write such times with an offset")
-        return [f"espark: warning: {each}" for each in found]
+        if name := self.observation.get["replaced"]:
+            found.append(f'a record of {self.side.path} has another value for "{name}" than its folder; '
+                         "the folder's was added after it, and is the one that counts")
+        return found

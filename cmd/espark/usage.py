@@ -7,15 +7,16 @@ from options import GROUPS, OPTIONS, Option
 OPENING = """espark: run a pipeline on Apache Spark, partitioned by key
 
 Examples:
-  # Each click with its shop's rating at the time; add --master URL for a cluster
-  eselect -o ratings.ndjson ratings.csv
-  espark -k shop -n 2 -w ratings.ndjson clicks.ndjson training -- \\
+  # Each click with its shop's rating at the time, as Parquet in a folder for each shop.
+  # Add --master URL for a cluster.
+  espark -k shop -n 2 -w ratings.csv --to parquet --partition-by shop clicks.csv training -- \\
     easof-join -k shop -t ts -w right.ndjson --take rating
-  cat training/part-*
+  eselect --limit 3 training
 
 Usage: espark -k KEY [OPTIONS] INPUT OUTPUT -- PIPELINE"""
 
-CLOSING = """INPUT and RIGHT are NDJSON: a file, a folder or a quoted pattern that all executors can read.
+CLOSING = """INPUT and RIGHT are NDJSON, CSV, TSV or Parquet that all executors can read: a file, a quoted
+pattern, or a folder with all below it. The pipeline gets their records as NDJSON.
 OUTPUT is a folder of part-* files, replaced only if every partition succeeds.
 PIPELINE is one word of bash, or the words of a command, with '|' between commands. It runs
 once for each partition. The etide programs that it names are shipped to the executors.
