@@ -30,7 +30,8 @@ TEST_SOURCES := $(UNIT_SOURCES) $(SUPPORT_SOURCES) $(FUZZ_SOURCES) $(HARNESS_SOU
 SOURCES := $(wildcard cmd/*.c cmd/*/*.c) $(LIBRARY_SOURCES) $(TEST_SOURCES) tests/faults/inject.c \
 	tests/bench/generate.c
 HEADERS := $(wildcard cmd/*/*.h lib/*/*.h lib/*/*/*.h lib/*/*/*/*.h tests/*/*.h)
-SCRIPTS := .ci/run tests/run tests/fuzz/run tests/faults/survive tests/layers tests/dbt/rebuild $(wildcard cmd/espark/*.bash) \
+SCRIPTS := .ci/run tests/run tests/fuzz/run tests/faults/survive tests/layers tests/dbt/rebuild \
+	$(wildcard cmd/espark/*.bash) \
 	$(wildcard tests/*.bats tests/*/*.bats tests/*.bash tests/*/*.bash completions/*.bash tests/examples/*/*.sh)
 UNIT_TESTS := $(UNIT_SOURCES:tests/unit/%.c=$(BUILD)/tests/%)
 FUZZERS := $(FUZZ_SOURCES:tests/fuzz/%.c=$(BUILD)/fuzzers/%)

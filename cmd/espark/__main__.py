@@ -43,7 +43,7 @@ def run(arguments: list[str]) -> None:
         import job
 
         with tempfile.TemporaryDirectory(prefix="espark-") as folder:
-            warnings = job.run(config, bundle.pack(config, Path(folder)))
+            warnings = job.run(config, bundle.path_in(Path(folder)))
         for warning in [] if config.quiet else warnings:
             print(warning, file=sys.stderr)
 

@@ -57,10 +57,13 @@ def add_script(archive: tarfile.TarFile, name: str, text: bytes) -> None:
     archive.addfile(member, io.BytesIO(text))
 
 
-def pack(config: Config, folder: Path) -> Path:
-    """Writes the archive in `folder`. Its stem is new for each run, and plain enough for any command."""
+def path_in(folder: Path) -> Path:
+    """Where to pack the archive. Its stem is new for each run, and plain enough for any command."""
     # Spark drops the permissions in a plain .tar.
-    path = folder / f"espark-{secrets.token_hex(8)}.tgz"
+    return folder / f"espark-{secrets.token_hex(8)}.tgz"
+
+
+def pack(config: Config, path: Path) -> None:
     files = {f"files/{os.path.basename(file)}": file for file in config.shipped}
     with tarfile.open(path, "w:gz", compresslevel=1, dereference=True) as archive:
         for script in ("partition.bash", "decode.bash", "encode.bash"):
@@ -72,4 +75,3 @@ def pack(config: Config, folder: Path) -> Path:
             files.update({f"lib/{name}": file for name, file in libraries_of(program).items()})
         for name, file in files.items():
             archive.add(file, name)
-    return path

@@ -15,6 +15,7 @@ from pyspark.sql import DataFrame, SparkSession
 import records
 import review
 import writing
+from bundle import pack
 from columns import InputTypes
 from destination import Destination
 from failure import MARK, Failure
@@ -42,7 +43,8 @@ def start(config: Config) -> SparkSession:
     if int(pyspark.__version__.partition(".")[0]) < 4:
         raise Failure(f"Apache Spark 4 is needed, and this is {pyspark.__version__}")
     # Of two settings the later wins, so the user's do.
-    defaults = ["--conf", "spark.log.level=OFF", "--conf", f"spark.ui.showConsoleProgress={shows_progress(config)}"]
+    defaults = ["--conf", "spark.log.level=OFF", "--conf", f"spark.ui.showConsoleProgress={shows_progress(config)}",
+                "--conf", "spark.python.sql.dataFrameDebugging.enabled=false"]
     os.environ["PYSPARK_SUBMIT_ARGS"] = shlex.join(
         ["--name", "espark", *defaults, *config.spark_arguments, "pyspark-shell"])
     # PySpark would log each failure again, with its stack.
@@ -107,18 +109,19 @@ def run_on(spark: SparkSession, config: Config, bundle: Path) -> list[str]:
     sources = [Source(spark, side, config, destination.path) for side in (config.left, config.right) if side]
     destination.check_apart_from([file.path for source in sources for file in source.files])
     review.check_key_types(sources)
+    warnings = [warning for source in sources for warning in source.warnings + review.check_headers(source)]
+    pack(config, bundle)
     spark.sparkContext.addArchive(str(bundle))
     for source in sources:
         check_fields(source, bundle)
 
     steps = Steps(spark, bundle)
     try:
-        warnings = write_result(steps, config, sources, destination)
+        warnings += write_result(steps, config, sources, destination)
         destination.publish()
     finally:
         spark.sparkContext.cancelAllJobs()
         destination.discard()
-    warnings += [warning for source in sources for warning in source.warnings]
     if not config.output.format and config.output.path.rstrip("/").endswith((".csv", ".tsv", ".parquet")):
         warnings.append(f"{config.output.path} holds the pipeline's own lines; only --to gives another format")
     said = steps.said()

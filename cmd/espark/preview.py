@@ -20,8 +20,9 @@ from listing import File
 HEAD_BYTES = 1 << 15
 # Opening a file on an object store is mostly waiting.
 THREADS = 8
+LZ4_MAGIC = b"\x04\x22\x4d\x18"
 # Avro, and compression that the file's ending does not show to Spark. A piece of one cannot be read.
-OPAQUE = (b"Obj\x01", b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh", b"\x04\x22\x4d\x18")
+OPAQUE = (b"Obj\x01", b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh", LZ4_MAGIC)
 
 
 @dataclass
@@ -48,6 +49,13 @@ def first_record(text: bytes) -> Any:
         return json.loads(text.partition(b"\n")[0].decode(), parse_int=str)
     except (ValueError, RecursionError):
         return None
+
+
+def read_and_close(stream: Any, size: int) -> bytes:
+    try:
+        return bytes(stream.readNBytes(size))
+    finally:
+        stream.close()
 
 
 def run_eselect(arguments: list[str], text: bytes = b"") -> subprocess.CompletedProcess[bytes]:
@@ -84,9 +92,9 @@ class Previewer:
 
     def preview(self, file: File) -> Preview:
         preview = Preview(file, is_inflated=self.codecs.getCodec(file.path) is not None)
-        if file.name.endswith(".lz4"):
-            raise Failure(f"{file.name}: Spark takes this ending for Hadoop's own format; rename or decompress it")
         try:
+            if file.name.endswith(".lz4") and self.first_bytes(file) == LZ4_MAGIC:
+                raise Failure(f"{file.name}: Spark takes this ending for Hadoop's own LZ4; rename or decompress it")
             head = self.head_of(file)
             if head.startswith(b"PAR1") or file.name.endswith(".parquet"):
                 self.read_footer(preview)
@@ -96,14 +104,13 @@ class Previewer:
             raise Failure(f"{file.name}: cannot be read: {error.java_exception.getMessage()}") from None
         return preview
 
+    def first_bytes(self, file: File) -> bytes:
+        return read_and_close(file.path.getFileSystem(self.settings).open(file.path), len(LZ4_MAGIC))
+
     def head_of(self, file: File) -> bytes:
         if not file.size:
             return b""
-        stream = self.streams.createInputStream(self.settings, file.path)
-        try:
-            return bytes(stream.readNBytes(HEAD_BYTES))
-        finally:
-            stream.close()
+        return read_and_close(self.streams.createInputStream(self.settings, file.path), HEAD_BYTES)
 
     def read_footer(self, preview: Preview) -> None:
         reader = self.parquet_reader.open(self.parquet_file.fromPath(preview.file.path, self.settings))

@@ -108,10 +108,10 @@ def with_folder_fields(lines: DataFrame) -> DataFrame:
     longer = sql.concat(opening, comma, sql.array_join(added["json"], ","), sql.lit("}"))
     members = sql.transform(added, lambda folder: folder.dropFields("json"))
     replaced = sql.filter(added["key"], lambda name: member(sql.col("members"), name).isNotNull())
-    return lines.withColumn("added", sql.filter("folders", is_needed)).withColumns({
+    lines = lines.withColumn("added", sql.filter("folders", is_needed)).withColumn("replaced", sql.get(replaced, 0))
+    return lines.withColumns({
         "value": sql.when(sql.size(added) > 0, longer).otherwise(sql.col("value")),
         "members": sql.concat("members", members),
-        "replaced": sql.get(replaced, 0),
     })
 
 

@@ -27,10 +27,15 @@ def unseen_fields(source: Source) -> list[str]:
     return [name for name in (*source.side.key, source.side.time) if name and name not in names]
 
 
+def lacks(preview: Preview, name: str) -> bool:
+    """Whether it is certain that no record of the file has the field."""
+    may_be_nested = any(name.startswith(f"{outer}.") for outer in preview.names)
+    return preview.has_all_names and not (name in preview.names or name in preview.file.fields or may_be_nested)
+
+
 def may_come_later(source: Source, name: str) -> bool:
     """Whether a record past the start of a file could have the field."""
-    return any(not preview.has_all_names or any(name.startswith(f"{outer}.") for outer in preview.names)
-               for preview in source.previews if preview.has_records)
+    return any(preview.has_records and not lacks(preview, name) for preview in source.previews)
 
 
 def no_such_field(source: Source, name: str) -> Failure:
@@ -38,6 +43,34 @@ def no_such_field(source: Source, name: str) -> Failure:
     nearest = difflib.get_close_matches(name.lower(), by_lower_case, 1, 0)
     advice = f'; the nearest name is "{by_lower_case[nearest[0]]}"' if nearest else ""
     return Failure(f'{source.side.path}: no record has a field "{name}"{advice}')
+
+
+def check_headers(source: Source) -> list[str]:
+    """Refuses a CSV file without the key or the time, and returns warnings about the other files and columns.
+
+    On one machine a column of CSV matches whatever its case and padding. In NDJSON it does not.
+    """
+    needed = [name for name in (*source.side.key, source.side.time) if name]
+    spellings = {name.strip().lower(): name for name in needed}
+    names = names_of(source)
+    has_delimited = any(preview.is_delimited for preview in source.previews)
+    warnings: dict[str, str] = {}
+    for preview in source.previews:
+        for name in sorted(preview.names):
+            usual = spellings.setdefault(name.strip().lower(), name)
+            if usual in preview.names or not has_delimited:
+                continue
+            problem = f'{preview.file.name} has the column "{name}", which the pipeline will not take for "{usual}"'
+            if usual in needed:
+                raise Failure(f"{problem}; spell it one way, or name the columns with --skip 1 --header A,B")
+            warnings[name] = problem
+        for name in needed:
+            if preview.is_delimited and lacks(preview, name) and name in names:
+                raise Failure(f'{preview.file.name}: no column "{name}" in the header. If that is not the header, '
+                              "see --delimiter, --header and --skip")
+            if preview.has_records and lacks(preview, name):
+                warnings.setdefault(name, f'{preview.file.name} has no column "{name}", so it is null there')
+    return list(warnings.values())
 
 
 def spelling_of(preview: Preview, name: str) -> str:
@@ -57,8 +90,7 @@ def check_key_types(sources: list[Source]) -> None:
         for source in sources:
             name = source.side.key[at]
             for preview in source.previews:
-                lacks_it = preview.has_all_names and name not in preview.names and name not in preview.file.fields
-                if preview.has_records and not lacks_it:
+                if preview.has_records and not lacks(preview, name):
                     examples.setdefault(spelling_of(preview, name), preview.file.name)
         if len(examples) > 1:
             where = " and ".join(f"{spelling} in {file}" for spelling, file in examples.items())

@@ -15,6 +15,7 @@ configure_spark() {
     local quick='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote'
     rows 'spark.master local[1]' 'spark.ui.enabled false' 'spark.master.rest.enabled false' \
         'spark.driver.host 127.0.0.1' 'spark.driver.bindAddress 127.0.0.1' 'spark.worker.timeout 600' \
+        'spark.sql.codegen.cache.maxEntries 2000' \
         "spark.driver.extraJavaOptions $quick" "spark.executor.extraJavaOptions $quick" \
         >"$home/conf/spark-defaults.conf"
     export SPARK_HOME=$home SPARK_CONF_DIR=$home/conf SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_HOSTNAME=127.0.0.1 \
@@ -162,7 +163,8 @@ JOBS
     mkdir -p out/zone=old
     echo stale >out/zone=old/part-00000-old.parquet
     "${job[@]}" --schema 'id long' --partition-by zone -o alone/part.parquet typed
-    espark -k id -t at -n 2 --to parquet --schema 'id long' --partition-by zone 'typed/**/*.parquet' out -- "${job[@]}"
+    espark -k id -t at -n 2 --to parquet --schema 'id long' --partition-by zone 'typed/**/*.parquet' out -- \
+        "${job[@]}" 2>&1 | same
     records out | diff <(records alone) -
     records out | grep -F '"big":9223372036854775807' | grep -F '"amount":19.90' | grep -c 123456789Z | same 3
     typed_samples out | diff <(typed_samples alone) -
@@ -208,6 +210,7 @@ JOBS
     etable append lake/visits clicks.ndjson
     cp clicks.csv _clicks.csv
     printf 'k\n\351\n' >latin.csv
+    sed 1s/shop/Shop/ clicks.csv >clicks2.csv
     local job=(out -- touch "$PWD/started")
     fails 1 'nowhere: it does not exist' -- espark -k shop nowhere "${job[@]}"
     fails 1 'nothing: the folder has no files' -- espark -k shop nothing "${job[@]}"
@@ -216,6 +219,8 @@ JOBS
     fails 1 '_clicks.csv: Spark reads no file' -- espark -k shop _clicks.csv "${job[@]}"
     fails 1 'latin.csv:2' --encoding -- espark -k k latin.csv "${job[@]}"
     fails 1 'no record has a field "shpo"; the nearest name is "shop"' -- espark -k shpo clicks.csv "${job[@]}"
+    fails 1 'clicks2.csv has the column "Shop"' -- espark -k shop 'clicks*.csv' "${job[@]}"
+    fails 1 'monday.csv: no column "shop"' -- espark -k shop '{clicks,monday}.csv' "${job[@]}"
     fails 1 'clicks.parquet: no record has a field "tz"' -- espark -k shop -t tz clicks.parquet "${job[@]}"
     fails 1 'clicks.ndjson: no record has a field "shpo"' -- \
         espark -k shop --right-key shpo -w clicks.ndjson clicks.csv "${job[@]}" right.ndjson
