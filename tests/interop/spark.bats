@@ -12,10 +12,11 @@ configure_spark() {
     mkdir -p "$home/conf"
     ln -s "${installed[0]}"/{bin,jars,python} "$home"
     touch "$home/RELEASE"
+    # Compiling takes longer than these small jobs do, so only the test of the cluster has Spark generate code.
     local quick='-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote'
     rows 'spark.master local[1]' 'spark.ui.enabled false' 'spark.master.rest.enabled false' \
         'spark.driver.host 127.0.0.1' 'spark.driver.bindAddress 127.0.0.1' 'spark.worker.timeout 600' \
-        'spark.sql.codegen.cache.maxEntries 2000' \
+        'spark.sql.codegen.wholeStage false' 'spark.sql.codegen.factoryMode NO_CODEGEN' \
         "spark.driver.extraJavaOptions $quick" "spark.executor.extraJavaOptions $quick" \
         >"$home/conf/spark-defaults.conf"
     export SPARK_HOME=$home SPARK_CONF_DIR=$home/conf SPARK_LOCAL_IP=127.0.0.1 SPARK_LOCAL_HOSTNAME=127.0.0.1 \
@@ -144,6 +145,7 @@ JOBS
     # The system's Python finds Spark by SPARK_HOME.
     # shellcheck disable=SC2016 # For the executor to expand.
     PATH=/usr/bin:/bin timeout -k 5 280 "$ESPARK" --master "$master" --conf spark.sql.files.maxPartitionBytes=2k \
+        --conf spark.sql.codegen.wholeStage=true --conf spark.sql.codegen.factoryMode=FALLBACK \
         --conf 'spark.executorEnv.GREETING=two words' -k "who.it's" -t ts --input-tz Asia/Kolkata -n 4 \
         -w names.csv --right-key name --right-time valid_from --ship three.bash in out -- \
         'bash three.bash right.ndjson; echo "$GREETING" >&2; ls "$(dirname "$(type -P ewindow)")/../lib" | grep csv >&2' \
