@@ -210,8 +210,9 @@ static void lines_that_are_scanned_abreast_agree_with_jansson(void **state)
     static const char *const forms[] = {
         "{\"a\":*}", "{\"a\":*,\"b\":*,\"c\":*} ", "{ \"b\": *, \"a\": {\"b\": *, \"c\": {}}}\r",
         "{\"caf\\u00e9\":*,\"a_name_longer_than_sixteen\":*,\"a\":{\"b\":{\"c\":*}}}",
-        "{\"x\":{\"a_name_longer_than_sixteen\":{\"a_name_longer_than_sixty\":*}},\"caf\xC3\xA9\":*"
-        "}"};
+        ("{\"x\":{\"a_name_longer_than_sixteen\":{\"a_name_longer_than_sixty\":*}},\"caf\xC3\xA9\":"
+         "*"
+         "}")};
     size_t abreast = 0;
     (void)state;
     for (size_t round = 0; round < 60; round++) {
@@ -231,7 +232,7 @@ static void lines_that_are_scanned_abreast_agree_with_jansson(void **state)
                 else
                     buffer_add_byte(&line, *at);
             }
-            if (random_chance(12))
+            if (line.data && random_chance(12))
                 damage(&line);
             buffer_add(&block, buffer_slice(&line));
             buffer_add_byte(&block, '\n');
