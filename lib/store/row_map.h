@@ -57,8 +57,7 @@ ALWAYS_INLINE struct keyed_row *row_map_find(const struct row_map *map, const st
     uint64_t tag = slot_tag_of(key->hash);
     for (size_t i = key->hash & map->mask; map->slots[i]; i = (i + 1) & map->mask) {
         struct keyed_row *row = slot_row(map->slots[i]);
-        if ((map->slots[i] & SLOT_TAG_MASK) == tag &&
-            LIKELY(keyed_row_has_key(row, key)))
+        if ((map->slots[i] & SLOT_TAG_MASK) == tag && LIKELY(keyed_row_has_key(row, key)))
             return row;
     }
     return NULL;

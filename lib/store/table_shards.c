@@ -130,7 +130,8 @@ static inline void move_to(struct new_rows *rows, struct keyed_row *row)
         rows->arrival = UINT64_MAX;
         return;
     }
-    prefetch_to_write((const void *)((uintptr_t)row + BYTES_AHEAD), 2 * CACHE_LINE); /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    prefetch_to_write((const void *)((uintptr_t)row + BYTES_AHEAD), 2 * (size_t)CACHE_LINE);
     rows->arrival +=
         row->arrival_gap < LONG_GAP ? row->arrival_gap : bytes_take_varint(&rows->long_gaps);
 }
