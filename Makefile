@@ -197,10 +197,10 @@ test-asan:
 		LDFLAGS='-no-pie -static-libasan -static-libubsan' \
 		TESTS='$(or $(TESTS),$(notdir $(UNIT_TESTS)) $(filter-out $(NOT_SANITIZED),$(wildcard tests/*.bats)))'
 
-# The suites of the parsers and the operators, in half the time.
-CORE_TESTS := $(patsubst %,tests/%.bats,aggregates aggregates_sql arrays avro bad_records cdc cdc_forms cdc_order \
-	compression dedup diff expressions follow_files iceberg input join join_streams lineage_scan logs memory metric \
-	over paimon parquet_input parquet_output salt segments select state table table_rows values watermarks windows)
+# The suites of the operators and the main formats, in half the time. The fuzzers have the other formats.
+CORE_TESTS := $(patsubst %,tests/%.bats,aggregates aggregates_sql arrays bad_records cdc cdc_forms cdc_order \
+	compression dedup diff expressions input join join_streams memory metric over parquet_input parquet_output \
+	salt segments select state table table_rows values watermarks windows)
 
 test-asan-core:
 	@ETIDE_QUICK_SANITIZER=1 $(MAKE) --no-print-directory test-asan TESTS='$(notdir $(UNIT_TESTS)) $(CORE_TESTS)'
