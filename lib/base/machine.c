@@ -85,7 +85,7 @@ void machine_adapt_to_limits(void)
     mallopt(M_ARENA_MAX, 1);
     pages_save_addresses();
     /* Left to itself malloc moves large blocks to its heap, whose holes still take addresses. */
-    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
+    memory_map_blocks_from(LEAST_MAPPED);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, SMALL_STACK);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <malloc.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 #include <unistd.h>
 
 enum {
-    LEAST_MAPPED = 1 << 20
+    LEAST_MAPPED_AFTER_SPILL = 1 << 20
 };
 
 static _Thread_local struct memory_meter *charged;
@@ -85,12 +86,21 @@ struct memory_meter *memory_charge_to(struct memory_meter *meter)
     return before;
 }
 
+void memory_map_blocks_from(size_t size)
+{
+    static atomic_size_t least_mapped = SIZE_MAX;
+    if (size >= least_mapped)
+        return;
+    least_mapped = size;
+    mallopt(M_MMAP_THRESHOLD, (int)size);
+}
+
 /* Once a large block has been freed, malloc would take the next ones from its heaps. Aligning a
  * huge page leaves gaps there, and a run that had spilled would hold twice what it had allocated.
  */
 void memory_return(void)
 {
-    mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
+    memory_map_blocks_from(LEAST_MAPPED_AFTER_SPILL);
     malloc_trim(0);
 }
 

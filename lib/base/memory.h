@@ -35,6 +35,10 @@ MEMORY_RESULT void *memory_charge(void *memory);
 /* Gives what has been freed back to the system, so that another thread can have it. */
 void memory_return(void);
 
+/* From now on, a block of this size or more is mapped by itself, and not cut from malloc's heaps. A
+ * smaller size from an earlier call stays in force. */
+void memory_map_blocks_from(size_t size);
+
 /* Grows `array`, an lvalue with room for `capacity` items, to hold at least `needed`. */
 #define ARRAY_RESERVE(array, capacity, needed) \
     (!(array) || (size_t)(needed) > (capacity) \

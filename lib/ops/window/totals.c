@@ -1,6 +1,6 @@
 /* The whole input's one window, in the usual case that it is written once, at the end. A row's
  * payload is then a bare accumulator and not a `struct group`, which halves a small row. With
- * --state, --early or increase, sessions.c has that window. */
+ * --state, --early, --lateness or increase, sessions.c has that window. */
 #include "ops/window/engine.h"
 
 static struct accumulator *total_of(const struct group *group)

@@ -82,7 +82,8 @@ static inline struct accumulator *accumulator_at_hand(struct windower *self, str
     return span_accumulator(group->recent);
 }
 
-/* A span outside the row has yet to be loaded itself, so what it points at is not. */
+/* The row has been loaded. This starts on the next step from it: what its accumulator points at, or
+ * else its latest span, if that lies outside the row. */
 static void prefetch_parts(void *owner, struct keyed_row *row)
 {
     const struct engine *engine = owner;
