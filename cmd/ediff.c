@@ -38,7 +38,6 @@ static const struct cli_tool tool = {
     .groups = groups,
     .config_size = sizeof(CONFIG),
     .open = diff_open,
-    .omitted = " filename ",
 };
 
 int main(int argc, char **argv)

@@ -69,3 +69,14 @@ load helpers
     ediff -k id --ignore late nested nested 2>&1 | same
     fails 0 'top-level field "p.a"' -- ediff -k id --ignore p.a nested nested
 }
+
+@test "--filename says where each change is from, and is no difference" {
+    ediff -k id --filename file monday.csv tuesday.csv | same id,item,stock,file,_op \
+        3,washer,30,tuesday.csv,u 4,rivet,200,tuesday.csv,c 2,nut,80,monday.csv,d
+    ediff -k id --filename file --check clicks.csv clicks.ndjson >/dev/null
+    grep -v ,web, clicks.csv >shops.csv
+    fails 3 'only OLD has rows whose "shop" is "web"' -- ediff -k id --filename file --check clicks.csv shops.csv
+    grep -v '^[1-4]0,' clicks.csv >gaps.csv
+    fails 3 '4 missing' -- ediff -k id --filename file --check -o report.csv clicks.csv gaps.csv
+    [[ $(<report.csv) != *clicks.csv* ]]
+}

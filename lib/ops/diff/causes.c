@@ -100,18 +100,22 @@ static void weigh_behind(struct inquiry *inquiry)
     }
 }
 
-/* The columns that are weighed are those of the row at hand. */
+/* The columns that are weighed are those of the row at hand. That of --filename is left out, since
+ * each side has its own values there. */
 static void choose_columns(struct inquiry *inquiry)
 {
     const struct field_list *fields = &inquiry->fields[0];
-    inquiry->count = MIN(fields->count, MOST_COLUMNS);
-    for (size_t i = 0; i < inquiry->count; i++)
-        inquiry->columns[i] =
+    const char *filename = inquiry->sides->context->settings->input.filename;
+    for (size_t i = 0; i < fields->count && inquiry->count < MOST_COLUMNS; i++) {
+        if (filename && slice_equal_ignoring_case(fields->items[i].name, slice_of(filename)))
+            continue;
+        inquiry->columns[inquiry->count++] =
             (struct evidence){.name = arena_copy(&inquiry->arena, fields->items[i].name),
                               .is_time = true,
                               .behind_newest = TIME_MIN,
                               .least_unshared = TIME_MAX,
                               .always_newer = true};
+    }
 }
 
 static void gather(struct inquiry *inquiry)

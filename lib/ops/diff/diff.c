@@ -88,7 +88,7 @@ static bool take_new(struct sides *self, const struct entry *entry, struct error
     if (!old)
         return write_change(self, &entry->record, "c", error);
     struct record before = keyed_row_contents(old).record;
-    bool same = record_pair_same(&self->pair, &before, &entry->record, self->config->ignored);
+    bool same = record_pair_same(&self->pair, &before, &entry->record, self->ignored);
     if (!same)
         warn_of_spellings(self);
     *self->unchanged += same;
@@ -215,6 +215,18 @@ static void declare_lineage(const struct sides *self, size_t side)
                      false);
 }
 
+/* The two sides are in different files, so the field of --filename would make every row differ. */
+static void list_ignored(struct sides *self)
+{
+    const char *filename = self->context->settings->input.filename;
+    for (size_t i = 0; i < self->config->ignored.count; i++) {
+        arena_append(&self->arena, &self->ignored, self->config->ignored.items[i]);
+        arena_append(&self->arena, &self->unmet, self->config->ignored.items[i]);
+    }
+    if (filename)
+        arena_append(&self->arena, &self->ignored, slice_of(filename));
+}
+
 static bool set_up(struct sides *self, struct error *error)
 {
     const struct diff_config *config = self->config;
@@ -240,8 +252,7 @@ static bool set_up(struct sides *self, struct error *error)
         request_key(context_request(context, side), config->keys, NEED_VALUE);
         declare_lineage(self, side);
     }
-    for (size_t i = 0; i < config->ignored.count; i++)
-        arena_append(&self->arena, &self->unmet, config->ignored.items[i]);
+    list_ignored(self);
     context_describe(context)->times =
         (struct time_use){.is_known = true, .reads = config->check, .writes = config->check};
     context_describe(context)->needs_types |= !config->check;

@@ -40,7 +40,7 @@ void reconcile_add_totals(struct sides *sides, enum side side, const struct reco
     for (size_t i = 0; i < fields->count; i++) {
         const struct value *value = &fields->items[i].value;
         if (value_is_null(value) || record_pair_names(&sides->pair, i, sides->config->keys) ||
-            record_pair_names(&sides->pair, i, sides->config->ignored))
+            record_pair_names(&sides->pair, i, sides->ignored))
             continue;
         struct total *total = total_of(sides, fields->items[i].name, position++);
         struct number number;
@@ -198,11 +198,11 @@ static bool compare_rows(struct report *report, struct keyed_row *old, struct ke
 {
     struct sides *sides = report->sides;
     struct record records[] = {keyed_row_contents(old).record, keyed_row_contents(new).record};
-    if (record_pair_same(&sides->pair, &records[OLD], &records[NEW], sides->config->ignored))
+    if (record_pair_same(&sides->pair, &records[OLD], &records[NEW], sides->ignored))
         return true;
     for (size_t i = 0; i < sides->pair.left.count; i++) {
         struct value pair[] = {sides->pair.left.items[i].value, sides->pair.right.items[i].value};
-        if (record_pair_names(&sides->pair, i, sides->config->ignored) || agree(sides, pair))
+        if (record_pair_names(&sides->pair, i, sides->ignored) || agree(sides, pair))
             continue;
         old->marked = new->marked = true;
         if (!write_finding(report, DIFFERING, old, sides->pair.left.items[i].name, pair, SLICE("")))

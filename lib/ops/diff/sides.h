@@ -22,6 +22,7 @@ struct sides {
     struct keyed_table tables[2];
     struct sink *sink;
     struct record_pair pair;
+    struct text_list ignored;      /* The names in --ignore, and that of --filename. */
     struct text_list unmet;        /* The names in --ignore that no record has had yet. */
     const struct shape *met_shape; /* The last shape that they were sought in. */
     struct arena arena;

@@ -44,8 +44,7 @@ void warn_of_spellings(struct sides *sides)
     for (size_t i = 0; i < pair->left.count && !sides->has_warned_of_spelling; i++) {
         struct slice name = pair->left.items[i].name;
         struct value old = pair->left.items[i].value, new = pair->right.items[i].value;
-        if (fields_same_value(&old, &new, arena) ||
-            record_pair_names(pair, i, sides->config->ignored))
+        if (fields_same_value(&old, &new, arena) || record_pair_names(pair, i, sides->ignored))
             continue;
         struct key_form form = form_of(sides, name);
         old = key_form_apply(form, &old, &inputs[OLD].time_format, arena);
