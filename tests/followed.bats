@@ -345,6 +345,19 @@ files_in() {
     events 5 | fails 2 'cannot apply' -- batch 4 "eselect -o out/ --partition-by k --replace-where true"
 }
 
+@test "numbers of another type than in an earlier batch's Parquet get a warning" {
+    local write='eselect -o out/ --to parquet' parts='eselect -o parts/ --to parquet --partition-by k'
+    batch 1 "$write" <<<'{"v":1}'
+    batch 2 "$write" <<<'{"v":2}' 2>&1 | same
+    batch 3 "$write" </dev/null 2>&1 | same
+    fails 0 '"v" is written as double, but is long in out/2.parquet' -- batch 4 "$write" <<<'{"v":0.5}'
+    batch 4 "$write --schema 'v long'" <<<'{"v":5}' 2>&1 | same
+    batch 5 "$parts" <<<'{"k":"a","v":1}'
+    batch 6 "$parts" <<<'{"k":"b","v":2}' 2>&1 | same
+    fails 0 'is long in parts/k=b/6.parquet' -- batch 7 "$parts" <<<'{"k":"b","v":0.5}'
+    fails 0 'is long in parts/k=a/5.parquet' -- batch 8 "$parts" <<<'{"k":"c","v":0.5}'
+}
+
 @test "a folder is for one output of one job" {
     ids 1 | fails 2 'a folder of its own' -- batch 1 'eselect --rejects bad/; eselect --rejects bad/'
     ids 1 | batch 1 'eselect -o out/'

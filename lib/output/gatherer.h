@@ -38,6 +38,7 @@ struct gathering {
     struct text_list partition_by;
     const char *replace_where;
     bool keeps_other_files;         /* A partition gains a file, and loses none. */
+    const char *earlier_path;       /* Under efollow, the last batch's path for it; or NULL. */
     struct time_format input_times; /* For a time that only --schema says is one. */
     struct time_format own_times;   /* For one that the run has spelled itself. */
     struct zone *zone;              /* Of --tz. */

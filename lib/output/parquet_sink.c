@@ -5,6 +5,7 @@
 
 #include "io/process/interrupt.h"
 #include "output/parquet_formatter.h"
+#include "output/partition_types.h"
 
 enum {
     TRIAL_ROWS = ROWS_BEFORE_BUNDLES,
@@ -181,6 +182,9 @@ static bool finish(struct gatherer *base, struct error *error)
     struct parquet_sink *self = (struct parquet_sink *)base;
     if (!self->rows.columns.is_settled && !write_held(self, error))
         return false;
+    const char *earlier = self->sink->gathering->earlier_path;
+    if (earlier && self->places.count)
+        partition_types_compare_file(&self->rows.columns.root, earlier, self->sink);
     return parquet_rows_end_file(&self->rows, error);
 }
 

@@ -306,6 +306,27 @@ static bool write_held(struct partition_sink *self, struct error *error)
     return row_bundles_drain(&self->bundles, error) && end_file(self, error);
 }
 
+/* Under efollow a listing grows with the job, so the last batch's file in this batch's first
+ * partition is tried before that. */
+static void compare_types(struct partition_sink *self)
+{
+    const struct data_type *root = &self->parquet.columns.root;
+    const char *earlier = self->sink->gathering->earlier_path;
+    if (self->old.first_kept)
+        partition_types_compare(root, self->old.first_kept, self->sink);
+    if (!earlier)
+        return;
+    struct buffer path = {0};
+    buffer_add(&path, slice_of(self->base.files[0].path));
+    path.size -= self->file_name.size;
+    buffer_add(&path, slice_of(earlier + strlen(self->root)));
+    if (!partition_types_compare_file(root, buffer_text(&path), self->sink)) {
+        path.size = MAX(strlen(self->root) - 1, 1);
+        partition_types_compare(root, buffer_text(&path), self->sink);
+    }
+    buffer_release(&path);
+}
+
 static bool finish(struct gatherer *base, struct error *error)
 {
     struct partition_sink *self = (struct partition_sink *)base;
@@ -315,8 +336,8 @@ static bool finish(struct gatherer *base, struct error *error)
         return false;
     if (!self->sink->gathering->keeps_other_files && !old_partitions_find(&self->old, error))
         return false;
-    if (is_parquet(self) && self->file_count && self->old.first_kept)
-        partition_types_compare(&self->parquet.columns.root, self->old.first_kept, self->sink);
+    if (is_parquet(self) && self->file_count)
+        compare_types(self);
     for (size_t i = 0; !self->file_count && !base->removes_rows && i < self->old.files.count; i++)
         base->removes_rows = commit_file_has_rows(self->old.files.items[i].data);
     return true;

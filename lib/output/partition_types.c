@@ -52,21 +52,27 @@ static void warn(const struct data_type *ours, const struct data_type *theirs, c
     buffer_release(&their_type);
 }
 
+bool partition_types_compare_file(const struct data_type *root, const char *path,
+                                  const struct file_sink *sink)
+{
+    struct parquet_file file;
+    bool is_open = parquet_file_open(&file, path, &(struct error){0});
+    for (size_t i = 0; is_open && i < root->count; i++) {
+        const struct data_type *ours = &root->children[i];
+        const struct data_type *theirs = type_child(&file.root, ours->name);
+        if (theirs && differ_as_numbers(ours, theirs))
+            warn(ours, theirs, path, sink);
+    }
+    parquet_file_close(&file);
+    return is_open;
+}
+
 void partition_types_compare(const struct data_type *root, const char *folder,
                              const struct file_sink *sink)
 {
     struct buffer path = {0};
     buffer_add(&path, slice_of(folder));
-    if (find_first_file(&path)) {
-        struct parquet_file file;
-        bool is_open = parquet_file_open(&file, buffer_text(&path), &(struct error){0});
-        for (size_t i = 0; is_open && i < root->count; i++) {
-            const struct data_type *ours = &root->children[i];
-            const struct data_type *theirs = type_child(&file.root, ours->name);
-            if (theirs && differ_as_numbers(ours, theirs))
-                warn(ours, theirs, path.data, sink);
-        }
-        parquet_file_close(&file);
-    }
+    if (find_first_file(&path))
+        partition_types_compare_file(root, buffer_text(&path), sink);
     buffer_release(&path);
 }

@@ -1,5 +1,6 @@
 /* Each run chooses its Parquet types from its own rows, so a sum may be a long in one partition and
- * a double in the next. Some readers take the first file's type for all, and then round. */
+ * a double in the next, and likewise in the files of efollow's batches. Some readers take the first
+ * file's type for all, and then round. */
 #ifndef ETIDE_OUTPUT_PARTITION_TYPES_H
 #define ETIDE_OUTPUT_PARTITION_TYPES_H
 
@@ -10,5 +11,9 @@
  * `root`. A folder or file that cannot be read is passed over, since the run does not need it. */
 void partition_types_compare(const struct data_type *root, const char *folder,
                              const struct file_sink *sink);
+
+/* The same for one file. False if that cannot be read. */
+bool partition_types_compare_file(const struct data_type *root, const char *path,
+                                  const struct file_sink *sink);
 
 #endif

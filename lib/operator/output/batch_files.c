@@ -1,6 +1,8 @@
 #include "operator/output/batch_files.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "io/folder.h"
@@ -212,6 +214,17 @@ static struct batch_file *find_file(const struct context *context, const char *p
 bool batch_files_has(const struct context *context, const char *path)
 {
     return find_file(context, path) != NULL;
+}
+
+const char *batch_files_earlier(struct context *context, const char *path)
+{
+    const struct batch_file *file = find_file(context, path);
+    uint64_t earlier = file ? file->note->found.written : 0;
+    if (!earlier || earlier >= followed()->batch)
+        return NULL;
+    char number[24];
+    snprintf(number, sizeof number, "%" PRIu64, earlier);
+    return join_path(context, file->folder, slice_of(number), strrchr(path, '.'));
 }
 
 /* Zeros may lead. */

@@ -17,6 +17,10 @@ bool batch_files_name_settings(struct context *context, struct error *error);
 /* Whether `path` is one that batch_files_name has made. */
 bool batch_files_has(const struct context *context, const char *path);
 
+/* For such a path, that of the last earlier batch that wrote to the folder. NULL if there is none,
+ * and when this batch has written there before. */
+const char *batch_files_earlier(struct context *context, const char *path);
+
 /* For each sink of rows, once it is open. */
 bool batch_files_see_sink(struct context *context, const char *path, struct file_sink *sink,
                           enum output_role role, struct error *error);

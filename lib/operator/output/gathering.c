@@ -97,6 +97,7 @@ bool context_prepare_gathering(struct context *context, const char *path, struct
                  .partition_by = has_partitions ? settings->partition_by : (struct text_list){0},
                  .replace_where = context->replace_where,
                  .keeps_other_files = batch_files_has(context, path),
+                 .earlier_path = batch_files_earlier(context, path),
                  .input_times = context->inputs[0].time_format,
                  .own_times = format_of_own_times(context),
                  .zone = context->time_style.zone,
