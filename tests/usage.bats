@@ -38,6 +38,9 @@ load helpers
     fails 2 '--where: expected a value' -- ewindow --where 'amount >' clicks.csv
     fails 2 '--jobs' -- ewindow -j 0 clicks.csv
     fails 2 '--max-late' -- ewindow -t ts --tumble 1m --max-late lots clicks.csv
+    fails 2 '--with: the value is empty' -- ejoin -k id -w '' clicks.csv
+    fails 2 '--kafka: the value is not UTF-8' -- efollow --state st -X $'sasl.password=s\xe9cret' clicks.csv -- true
+    [[ $(<"$BATS_TEST_TMPDIR/stderr") != *cret* ]]
     fails 2 '--delay is given twice' -- ewatermark -t ts --delay 1s --delay 2s clicks.csv
 }
 
@@ -79,7 +82,7 @@ load helpers
         $job --time-output ms --tz Asia/Tokyo --input-tz UTC clicks.csv 2>&1 >out | same
     done
     ededup-upsert -k shop --merge aggregate -a max:ts --input-tz Asia/Tokyo clicks.csv 2>&1 >out | same
-    fails 2 --time-output -- esalt -k shop -n 2 --time-output ms clicks.csv
+    fails 2 '--time-output does not apply to this tool' -- esalt -k shop -n 2 --time-output ms clicks.csv
 }
 
 @test "so it does for a table, a metric and combined results" {

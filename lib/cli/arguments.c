@@ -107,8 +107,11 @@ static bool store_number(enum cli_kind kind, uint64_t *target, const char *argum
     *target = strtoull(argument, &rest, 10);
     bool read = is_digit(*argument) && !errno;
     bool is_whole = read && !*rest;
-    if (kind == CLI_KIND_COUNT)
-        return is_whole || refuse(argument, "is not a whole number", error);
+    if (kind == CLI_KIND_COUNT) {
+        if (!is_whole)
+            return refuse(argument, "is not a whole number", error);
+        return true;
+    }
     if (kind == CLI_KIND_THREADS) {
         if (!is_whole || !*target || *target > MOST_THREADS)
             return refuse(argument, "is not a number from 1 to 1024", error);
@@ -129,11 +132,11 @@ static bool store_duration(enum cli_kind kind, struct duration *target, const ch
     int64_t amount = target->months ? target->months : target->nanoseconds;
     if (target->months && kind != CLI_KIND_WINDOW && kind != CLI_KIND_SHIFT)
         return refuse(argument, "has no fixed length; give it in days, as in 30d", error);
-    if (kind == CLI_KIND_DELAY)
-        return amount >= 0 || refuse(argument, "is negative", error);
-    if (kind == CLI_KIND_SHIFT)
-        return true;
-    return amount > 0 || refuse(argument, "is not more than zero", error);
+    if (kind == CLI_KIND_DELAY && amount < 0)
+        return refuse(argument, "is negative", error);
+    if ((kind == CLI_KIND_PERIOD || kind == CLI_KIND_WINDOW) && amount <= 0)
+        return refuse(argument, "is not more than zero", error);
+    return true;
 }
 
 bool command_check_path(const char *placeholder, const char *argument, struct error *error)
@@ -152,7 +155,8 @@ bool command_check_is_local(const char *argument, const char *need, struct error
     return error_usage(error, "this cannot be on S3, because it needs %s; give a local path", need);
 }
 
-/* These keep other runs out while they replace what they have read. A table needs no lock. */
+/* A run locks the path of one of these options, so that no other run changes it between the read
+ * and the replacement. A table needs no lock. */
 static bool needs_lock(const struct cli_option *option)
 {
     static const char *const names[] = {"state", "into", "split"};
@@ -176,21 +180,22 @@ bool command_store(struct command *command, const struct command_option *entry,
         return false;
     if (needs_lock(entry->option) && !command_check_is_local(argument, "a lock", error))
         return false;
+    /* The value is not shown, since it may hold a password, as that of efollow's -X does. */
     if (!command_takes_file(entry->option) && !utf8_valid(slice_of(argument)))
-        return refuse(argument, "is not UTF-8", error);
+        return error_usage(error, "the value is not UTF-8");
+    if (!*argument && (kind == CLI_KIND_TEXT || command_takes_file(entry->option)))
+        return error_usage(error, "the value is empty");
     switch (kind) {
     case CLI_KIND_TEXT:
     case CLI_KIND_FILE:
         *(const char **)entry->target = argument;
-        return *argument || error_usage(error, "the value is empty");
-    case CLI_KIND_FILES:
-        arena_append(&command->arena, entry->target, slice_of(argument));
-        return *argument || error_usage(error, "the value is empty");
+        return true;
     case CLI_KIND_LIST:
         return store_list(&command->arena, entry->target, argument, error);
     case CLI_KIND_UNSPLIT_LIST:
         store_unsplit_list(&command->arena, entry->target, argument);
         return true;
+    case CLI_KIND_FILES:
     case CLI_KIND_REPEATED:
         arena_append(&command->arena, entry->target, slice_of(argument));
         return true;

@@ -20,18 +20,22 @@ static bool has_own_option(const struct cli_tool *tool, const char *name)
     return false;
 }
 
+static bool is_verb(const struct cli_tool *tool)
+{
+    return strchr(tool->name, ' ') != NULL;
+}
+
 static bool is_omitted(const struct cli_tool *tool, const char *option)
 {
     char word[64];
     snprintf(word, sizeof word, " %s ", option);
-    /* These are for a tool that writes rows, as --to is. */
+    /* These three go with --to, unless the tool has an option of that name itself. */
     if (strstr(" schema partition-by replace-where ", word) &&
         (is_omitted(tool, "to") || has_own_option(tool, option)))
         return true;
     if (tool->verbs)
         return !strstr(" help version completions ", word);
-    bool is_verb = strchr(tool->name, ' ');
-    if (is_verb && strcmp(option, "completions") == 0)
+    if (is_verb(tool) && strcmp(option, "completions") == 0)
         return true;
     return tool->omitted && strstr(tool->omitted, word);
 }
@@ -84,17 +88,22 @@ static bool is_shared(const char *word)
     return false;
 }
 
+static bool refuse_omitted(const struct cli_tool *tool, const char *word, struct error *error)
+{
+    int length = (int)strcspn(word, "=");
+    if (tool->run)
+        return error_usage(error, "%.*s is for the tools in COMMAND", length, word);
+    if (tool->verbs)
+        return error_usage(error, "%.*s goes after the verb", length, word);
+    return error_usage(error, "%.*s does not apply to %s", length, word,
+                       is_verb(tool) ? "this verb" : "this tool");
+}
+
 static bool unknown_option(const struct command *command, const struct option *longs,
                            const char *word, struct error *error)
 {
-    if (is_shared(word) && command->tool->run)
-        return error_usage(error, "%.*s is for the tools in COMMAND", (int)strcspn(word, "="),
-                           word);
     if (is_shared(word))
-        return error_usage(error,
-                           command->tool->verbs ? "%.*s goes after the verb"
-                                                : "%.*s does not apply to this verb",
-                           (int)strcspn(word, "="), word);
+        return refuse_omitted(command->tool, word, error);
     struct nearest nearest = {.wanted = {word, strcspn(word, "=")}};
     struct buffer name = {0};
     for (const struct option *option = longs; option->name; option++) {
@@ -145,15 +154,16 @@ static bool take_option(struct command *command, const struct option *longs, int
     if (entry->given && !repeats)
         return error_usage(error, "--%s is given twice", option->name);
     entry->given = true;
-    return command_store(command, entry, optarg, error) ||
-           error_prefix(error, "--%s: ", option->name);
+    if (!command_store(command, entry, optarg, error))
+        return error_prefix(error, "--%s: ", option->name);
+    return true;
 }
 
 bool command_parse(struct command *command, int argc, char **argv, struct error *error)
 {
     struct option *longs = arena_zeroed(&command->arena, (command->count + 1) * sizeof *longs);
-    char *letters = arena_zeroed(&command->arena, command->count * 2 + 3),
-         *letter = stpcpy(letters, "-:");
+    char *letters = arena_zeroed(&command->arena, command->count * 2 + 3);
+    char *letter = stpcpy(letters, "-:");
     for (size_t i = 0; i < command->count; i++) {
         const struct cli_option *option = command->options[i].option;
         longs[i] = (struct option){.name = option->name,
