@@ -302,6 +302,12 @@ END
     events 3 | fails 1 'the file is gone' -- batch 3 'ededup-upsert -k k --into into.csv'
 }
 
+@test "--filename warns that a batch does not say which files it is from" {
+    ids 1 | fails 0 "--filename does not give the files" -- batch 1 'eselect --filename file'
+    ids 1 | fails 0 "--filename does not give the files" -- batch 2 'eselect --filename file "$ETIDE_INPUT"'
+    ids 1 | batch 3 'eselect --filename file --fields file --limit 1 monday.csv' 2>&1 | same file monday.csv
+}
+
 @test "a tool that adds up warns if it is not given the batch" {
     events 1 >log.csv
     events 1 | fails 0 'adds its records again' -- batch 1 "$COUNT --state st log.csv"

@@ -162,6 +162,9 @@ bool job_follow(struct job *job, struct error *error)
     if (is_sound && adds_up && !context->reads_batch)
         context_warn(context, "the input is not from efollow's batch, so unless it is new each "
                               "time, every batch adds its records again; the batch is on stdin");
+    if (is_sound && scopes.left == SCOPE_BATCH && context->settings->input.filename)
+        context_warn(context, "--filename does not give the files of efollow's SOURCE, since a "
+                              "batch has only their records");
     /* Only what follows event time has anything that waits. */
     struct description *description = context_describe(context);
     description->state.config.flush =
