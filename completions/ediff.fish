@@ -22,6 +22,7 @@ complete -c ediff -l ambiguous -x -a 'first last infer' -d 'the occurrence of a 
 complete -c ediff -l exec -x -d 'read the output of a bash command, and commit only if it succeeds'
 complete -c ediff -l unwrap -x -d 'lift the object or JSON text in FIELD to the top; of an array, each element in turn'
 complete -c ediff -l explode -x -d 'make a record for each element of the array in FIELD, with the element in its place'
+complete -c ediff -l filename -x -d 'add to each record the path of its file'
 complete -c ediff -l set -x -d 'compute a field in each input record, as in \'net=amount - tax\''
 complete -c ediff -l where -x -d 'keep only the input records for which this is true; see etide-expressions(7)'
 complete -c ediff -l output -s o -r -d 'replace FILE whole or not at all; the ending picks the format, and .gz or .zst compresses'
