@@ -27,6 +27,18 @@ kept() {
     same <said
 }
 
+@test "no part of a pattern is read and then ignored" {
+    rows 'Sun 2026-060' 'Thu 2026-365' | instants --time-format '%a %Y-%j' | same 2026-{03-01,12-31}T00:00:00.000Z
+    rows '060 10:00 CET 2024' | instants --time-format '%j %H:%M %#Z %Y' | same 2024-02-29T09:00:00.000Z
+    rows '2026-03-02 12:30 AM +0100' '2026-03-02 12:30 PM +0100' '2026-03-02 13:30 PM +0100' |
+        instants --time-format '%F %H:%M %p %-z' | same 2026-03-0{1T23,2T11,2T12}:30:00.000Z
+    rows 2026-09-1 | instants --time-format %Y-%W-%u | same 2026-03-02T00:00:00.000Z
+    rows '2026-03-02 W10' | instants --time-format '%F W%V' | same 2026-03-02T00:00:00.000Z
+    fails 1 'is not a time' -- ewatermark -t t --time-format %Y-%j <<<'{"t":"2026-366"}'
+    fails 2 'does not name a day' -- ewatermark -t t --time-format %Y-W%V-%u <<<'{"t":"2026-W10-1"}'
+    fails 2 'does not name a day' -- ewatermark -t t --time-format %Y-%W <<<'{"t":"2026-09"}'
+}
+
 @test "an abbreviation with several meanings names --input-tz" {
     rows '2026-03-02 09:00 CST' | instants | same 2026-03-02T15:00:00.000Z
     grep -q 'stdin:1: .*--input-tz' said

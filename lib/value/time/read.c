@@ -30,10 +30,15 @@ int64_t time_unit_named(const char *name)
 
 static bool has_conversion(const char *pattern, const char *letters)
 {
-    for (; *pattern; pattern++)
-        if (*pattern == '%' && pattern[1] && strchr(letters, *++pattern))
-            return true;
-    return false;
+    return time_pattern_find(pattern, letters).size > 0;
+}
+
+/* strptime reads a week's number, but makes a date only of %U or %W together with a weekday. */
+static bool ignores_its_week(const char *pattern)
+{
+    if (!has_conversion(pattern, "UVW") || has_conversion(pattern, "dejFDxc"))
+        return false;
+    return !has_conversion(pattern, "UW") || !has_conversion(pattern, "aAuw");
 }
 
 bool time_format_parse(const char *name, struct time_format *format, struct error *error)
@@ -51,6 +56,11 @@ bool time_format_parse(const char *name, struct time_format *format, struct erro
         return error_usage(error,
                            "%s is not auto, s, ms, us, ns, ticks, filetime, or a pattern with a "
                            "year, such as '%%d/%%m/%%Y %%H:%%M'",
+                           phrase_quoted(slice_of(name)).text);
+    if (ignores_its_week(name))
+        return error_usage(error,
+                           "%s does not name a day; a week is read only as %%U or %%W, together "
+                           "with a weekday such as %%u",
                            phrase_quoted(slice_of(name)).text);
     format->pattern = name;
     return true;

@@ -342,21 +342,44 @@ bool time_spelling_parse(struct slice text, struct clock_reading *reading)
     return true;
 }
 
-/* strptime has no fractions and ignores %Z, so the pattern is cut at those, and at %z and %p. */
-static const char *find_own_conversion(const char *pattern)
+struct slice time_pattern_find(const char *pattern, const char *letters)
 {
-    for (; *pattern; pattern++)
-        if (*pattern == '%' && pattern[1] && strchr("fzZp", *++pattern))
-            return pattern - 1;
-    return pattern;
+    for (; *pattern; pattern++) {
+        if (*pattern != '%')
+            continue;
+        const char *start = pattern++;
+        /* Flags may come before the letter, as in %-d. */
+        while (*pattern && *pattern != '%' && !is_letter(*pattern))
+            pattern++;
+        if (!*pattern)
+            break;
+        if (strchr(letters, *pattern))
+            return slice_between(start, pattern + 1);
+    }
+    return (struct slice){pattern, 0};
 }
 
+/* strptime has no fractions and ignores %Z, so a pattern is cut into pieces at those. It is also
+ * cut at %z, %p and %j, which strptime would drop or could not join with the other pieces. */
+#define OWN_CONVERSIONS "fzZpj"
+
+/* What %p and %j have read. They apply once the hour and the year are known. */
+struct late_parts {
+    bool has_half_day, is_afternoon;
+    int day_of_year; /* From 1, or 0 if there is none. */
+};
+
 static bool take_own_conversion(struct cursor *cursor, char conversion,
-                                struct clock_reading *reading)
+                                struct clock_reading *reading, struct late_parts *late)
 {
     if (conversion == 'p') {
-        reading->hour = next_is(cursor, "Pp") ? 12 : 0;
+        late->has_half_day = true;
+        late->is_afternoon = next_is(cursor, "Pp");
         return take_one_of(cursor, "AaPp") && take_one_of(cursor, "Mm");
+    }
+    if (conversion == 'j') {
+        skip_all_of(cursor, " ");
+        return take_number(cursor, 1, 3, &late->day_of_year) && late->day_of_year > 0;
     }
     if (conversion == 'f')
         return take_fraction(cursor, &reading->nanosecond);
@@ -364,6 +387,18 @@ static bool take_own_conversion(struct cursor *cursor, char conversion,
     while (cursor->at < cursor->end && (is_letter(*cursor->at) || next_is(cursor, "+-:0123456789")))
         cursor->at++;
     return read_zone(slice_between(start, cursor->at), reading);
+}
+
+/* False if the year has no such day. */
+static bool apply_late_parts(struct clock_reading *reading, struct late_parts late)
+{
+    if (late.has_half_day && reading->hour <= 12)
+        reading->hour = reading->hour % 12 + (late.is_afternoon ? 12 : 0);
+    if (!late.day_of_year)
+        return true;
+    int year = reading->date.year;
+    reading->date = calendar_date(calendar_days((struct date){year, 1, 1}) + late.day_of_year - 1);
+    return reading->date.year == year;
 }
 
 bool time_spelling_parse_pattern(struct slice text, const char *pattern,
@@ -375,20 +410,23 @@ bool time_spelling_parse_pattern(struct slice text, const char *pattern,
     snprintf(copy, sizeof copy, "%.*s", SLICE_ARGS(text));
     struct cursor cursor = {copy, strchr(copy, '\0')};
     struct tm parts = {.tm_mday = 1};
+    struct late_parts late = {0};
     *reading = (struct clock_reading){.is_date_alone = !strpbrk(pattern, "HIklRrTXc")};
     while (*pattern) {
-        const char *own = find_own_conversion(pattern);
-        snprintf(piece, sizeof piece, "%.*s", (int)(own - pattern), pattern);
+        struct slice own = time_pattern_find(pattern, OWN_CONVERSIONS);
+        snprintf(piece, sizeof piece, "%.*s", (int)(own.data - pattern), pattern);
         cursor.at = strptime(cursor.at, piece, &parts);
-        if (!cursor.at || (*own && !take_own_conversion(&cursor, own[1], reading)))
+        if (!cursor.at)
             return false;
-        pattern = *own ? own + 2 : own;
+        pattern = slice_end(own);
+        if (own.size && !take_own_conversion(&cursor, pattern[-1], reading, &late))
+            return false;
     }
     reading->date = (struct date){parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday};
-    reading->hour = reading->hour ? parts.tm_hour % 12 + 12 : parts.tm_hour;
+    reading->hour = parts.tm_hour;
     reading->minute = parts.tm_min;
     reading->second = parts.tm_sec;
-    return cursor.at == copy + text.size;
+    return cursor.at == copy + text.size && apply_late_parts(reading, late);
 }
 
 bool time_spelling_guess(struct slice text, struct date_guess *guess)

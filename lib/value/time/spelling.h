@@ -26,6 +26,10 @@ int64_t clock_reading_seconds(const struct clock_reading *reading);
  * Go, date(1) and Microsoft's JSON write. */
 bool time_spelling_parse(struct slice text, struct clock_reading *reading);
 
+/* The pattern's first conversion that has one of these letters, from its % to that letter. If there
+ * is none, the result is empty and lies at the pattern's end. */
+struct slice time_pattern_find(const char *pattern, const char *letters);
+
 /* A strptime pattern, in which %f is also a fraction of a second. */
 bool time_spelling_parse_pattern(struct slice text, const char *pattern,
                                  struct clock_reading *reading);
