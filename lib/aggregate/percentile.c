@@ -113,14 +113,17 @@ static struct exact copy_of(const struct numbers *numbers, size_t index)
                                 : unpack(numbers->packed[index], numbers->scale);
 }
 
+static bool are_packed_alike(const struct numbers *a, const struct numbers *b)
+{
+    return !a->is_unpacked && !b->is_unpacked && a->scale == b->scale;
+}
+
 static void merge(void *state, const void *other)
 {
     struct numbers *into = state;
     const struct numbers *from = other;
     size_t i = 0;
-    for (;
-         i < from->count && (into->is_unpacked || from->is_unpacked || into->scale != from->scale);
-         i++)
+    for (; i < from->count && !are_packed_alike(into, from); i++)
         push(into, copy_of(from, i));
     if (i == from->count)
         return;

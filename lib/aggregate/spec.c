@@ -113,7 +113,9 @@ bool spec_parse(struct slice spec, struct aggregate *aggregate, struct arena *ar
     aggregate->is_named = aggregate->name.size;
     if (!aggregate->is_named)
         aggregate->name = spec_default_name(aggregate, arena);
-    return utf8_valid(spec) || error_usage(error, "%s is not UTF-8", phrase_quoted(spec).text);
+    if (!utf8_valid(spec))
+        return error_usage(error, "%s is not UTF-8", phrase_quoted(spec).text);
+    return true;
 }
 
 /* Whether two expressions differ in nothing but their blanks. */

@@ -64,8 +64,10 @@ void plot_record(struct plot *plot, enum plot_class fate, int64_t arrival, int64
 
 void plot_window(struct plot *plot, int64_t start, int64_t end, uint64_t opened_by)
 {
-    size_t opening = opened_by ? MIN((opened_by - 1) / plot->stretch_size, plot->stretch_count - 1)
-                               : plot->stretch_count - 1;
+    /* A window of an earlier batch may fire before this batch has had a record. */
+    size_t opening = plot->stretch_count ? plot->stretch_count - 1 : 0;
+    if (opened_by)
+        opening = MIN((opened_by - 1) / plot->stretch_size, opening);
     struct box box = {.start = start,
                       .end = end,
                       .opened = plot->stretches[opening].arrival,

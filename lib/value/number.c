@@ -178,7 +178,9 @@ bool number_read(const struct value *value, struct number *number, struct error 
                            "is past the limit for arithmetic, 1,000 digits and an exponent of "
                            "1,000",
                            error);
-    return result == NUMBER_OK || value_error(value, advice(value), error);
+    if (result == NUMBER_NOT_ONE)
+        return value_error(value, advice(value), error);
+    return true;
 }
 
 static size_t json_length(struct slice text, bool comma)

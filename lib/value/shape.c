@@ -33,25 +33,34 @@ static struct name_use *use_of(struct map *uses, struct slice name)
     return use ? use : map_add_copy(uses, key, sizeof *use);
 }
 
+/* Leaves in `name` the column's own name the first time. After that it is the next of NAME_2,
+ * NAME_3 and so on that no other column has. */
+static void name_next_use(struct map *uses, struct slice own, struct buffer *name)
+{
+    struct name_use *use = use_of(uses, own);
+    name->size = 0;
+    buffer_add(name, own);
+    if (!use->uses) {
+        use->uses = 1;
+        return;
+    }
+    size_t taken_count = uses->count;
+    while (uses->count == taken_count) {
+        name->size = own.size;
+        buffer_printf(name, "_%zu", ++use->uses);
+        use_of(uses, buffer_slice(name));
+    }
+}
+
 static void make_distinct(struct shape *shape, struct arena *arena)
 {
     struct map uses = {0};
     struct buffer name = {0};
     for (size_t i = 0; i < shape->names.count; i++)
         use_of(&uses, shape->names.items[i]);
-    for (size_t i = 0, count = uses.count; count < shape->names.count && i < shape->names.count;
-         i++) {
-        struct name_use *use = use_of(&uses, shape->names.items[i]);
-        size_t known = uses.count;
-        name.size = 0;
-        buffer_add(&name, use->key.bytes);
-        use->uses++;
-        for (bool repeats = use->uses > 1; repeats; use->uses += repeats) {
-            name.size = use->key.bytes.size;
-            buffer_printf(&name, "_%zu", use->uses);
-            use_of(&uses, buffer_slice(&name));
-            repeats = uses.count == known;
-        }
+    bool has_repeats = uses.count < shape->names.count;
+    for (size_t i = 0; has_repeats && i < shape->names.count; i++) {
+        name_next_use(&uses, shape->names.items[i], &name);
         arena_append(arena, &shape->distinct, arena_copy(arena, buffer_slice(&name)));
     }
     map_release_items(&uses);
