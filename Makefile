@@ -287,7 +287,7 @@ DATA = $(BUILD)/$(DIALECTS):$(DIALECTS) \
 	$(foreach tool,$(TOOLS),completions/$(tool).bash:share/bash-completion/completions/$(tool) \
 		completions/_$(tool):share/zsh/site-functions/_$(tool) \
 		completions/$(tool).fish:share/fish/vendor_completions.d/$(tool).fish) \
-	$(foreach file,$(shell find tests/examples -type f),$(file):share/doc/etide/$(file:tests/%=%))
+	$(foreach file,$(shell find tests/examples tests/samples -type f),$(file):share/doc/etide/$(file:tests/%=%))
 
 install: all
 	install -D -m 755 -t "$(ROOT)/bin" $(PROGRAMS)

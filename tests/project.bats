@@ -18,6 +18,7 @@ make_here() {
     done
     ETIDE_PYTHON='echo' fails 1 'answer of echo' -- 'a root/opt/e/bin/elineage' scan --dialect snowflake models.sql
     diff -r "$ROOT/tests/examples" 'a root/opt/e/share/doc/etide/examples'
+    diff -r "$ROOT/tests/samples" 'a root/opt/e/share/doc/etide/samples'
     diff <(cd "$ROOT/tests" && find examples -name '*.sh' | sort) \
         <(cd 'a root/opt/e/share/doc/etide' && find examples -type f -perm -111 | sort)
     make_here uninstall "${settings[@]}"

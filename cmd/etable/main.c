@@ -24,7 +24,7 @@ static const struct cli_tool tool = {
                 "  etable delete visits --where \"shop = 'north'\"\n"
                 "  # The table now, and as it was\n"
                 "  etable read visits --fields id,shop --to csv\n"
-                "  etable read visits --snapshot 0 --where 'amount > 70'\n",
+                "  etable read visits --snapshot 0 --where 'amount > 50'\n",
     .notes = "Spark, Polars, DuckDB and other Delta Lake engines read and write the same folder.\n"
              "Iceberg tables are read and written too, and Paimon tables are read.\n",
     .verbs = verbs,
