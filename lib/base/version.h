@@ -2,6 +2,6 @@
 #ifndef ETIDE_BASE_VERSION_H
 #define ETIDE_BASE_VERSION_H
 
-#define ETIDE_VERSION "0.1.0"
+#define ETIDE_VERSION "0.2.0"
 
 #endif

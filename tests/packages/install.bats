@@ -97,13 +97,19 @@ compiled_programs() {
 }
 
 @test "the package depends on the libraries that its programs link or load, and on the time zones" {
-    compiled_programs | xargs -d '\n' readelf --dynamic | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p' | sort -u >linked
-    grep -q '^libc\.so' linked
+    # A library that is loaded on first use has its name in the program, as a linked one has.
+    compiled_programs | xargs -d '\n' strings | grep -xE '(lib|ld-)[a-z0-9_+-]+\.so\.[0-9.]+' | sort -u >libraries
+    grep -q '^libc\.so' libraries
+    grep -q '^librdkafka\.so' libraries
     while read -r library; do
         dpkg-query --search "*/$(gcc -print-multiarch)/$library" | cut -d : -f 1
-    done <linked >owners
+    done <libraries >owners
     dpkg-deb --field "$PACKAGE" Depends | tr , '\n' | awk '{ print $1 }' | sort -u |
-        diff <(rows lib{brotli1,bz2-1.0,curl4,expat1,isal2,lz4-1,lzma5,pq5,rdkafka1,snappy1v5,zstd1} libpcre2-8-0 tzdata | sort -u owners -) -
+        diff <(rows tzdata | sort -u owners -) -
+}
+
+@test "lintian finds nothing in the package but that it names no licence" {
+    lintian --allow-root --fail-on none "$PACKAGE" | same 'E: etide: no-copyright-file'
 }
 
 @test "the package's programs are stripped, and its files lie where Debian looks" {
