@@ -111,6 +111,13 @@ lineage() {
 
 @test "a partition and its parent show each other's rows" {
     lineage 'create table p partition of b default' | same 'p:id b.id:IDENTITY' 'p:z b.z:IDENTITY' 'b:id p.id:IDENTITY' 'b:z p.z:IDENTITY'
+    lineage 'alter table b attach partition p default' | sort | same 'b:* p.*:IDENTITY' 'p:id b.id:IDENTITY' 'p:z b.z:IDENTITY'
+    lineage 'alter table b inherit p' | same 'p:id b.id:IDENTITY' 'p:z b.z:IDENTITY'
+}
+
+@test "a scanned function that is written as a column reads the whole row" {
+    lineage 'create function label(u) returns text language sql as $$ select z from b $$; select u.label from u' |
+        same 'm:label b.*:TRANSFORMATION u.*:TRANSFORMATION'
 }
 
 @test "what cannot be known is marked broken, with a warning" {
@@ -322,4 +329,11 @@ project() {
     ETIDE_PYTHON=./absent elineage scan target/manifest.json 2>warnings | flows | tail -1 | same 'db.s.top:e db.s.mid.email:IDENTITY'
     grep -q "read as PostgreSQL's SQL.*pip install sqlglot" warnings
     ETIDE_PYTHON=./absent elineage scan target/manifest.json --dialect postgres 2>&1 >events | same
+}
+
+@test "a folder's files are found whatever the case of their ending" {
+    mkdir sql
+    fails 1 'no .sql files' manifest.json -- elineage scan sql
+    echo 'create view v as select x from u' >sql/V.SQL
+    elineage scan sql | flows | same 'v:x u.x:IDENTITY'
 }

@@ -14,7 +14,7 @@ export ETIDE_PYTHON=$PEERS/bin/python
 traces() {
     local query result count=100
     echo 'create table a (id int, x int, y int); create table b (id int, z int);' >tables.sql
-    mkdir queries
+    rm -rf queries && mkdir queries
     while read -r query && read -r result; do
         ((++count))
         printf '%s\n' "$query" >"queries/q$count.sql"
@@ -89,6 +89,8 @@ merge into b using a on a.id = b.id when matched then update set b.z = a.x when 
 z=a.x id=a.y
 update b set z = a.y from a where a.id = b.id
 z=a.y
+select v from a, (select a.x as v from u)
+v=a.x
 select x from db..t
 x=db.public.t.x
 create or replace transient table c clone b
@@ -188,6 +190,8 @@ insert overwrite table b select x, y from a
 id=a.x z=a.y
 insert overwrite table c partition (p = 1) select x from a
 broken
+select `p_max(x)` as m from u pivot (sum(x), max(z) for y in ('p' as p))
+m=u.p_max(x),u.x,u.y,u.z
 END
 }
 
@@ -203,7 +207,56 @@ select columns('x|y') from a
 broken
 select * from read_csv('a.csv')
 broken
+select * from (select * from a join (select z as y from b) using (y)) t(first, second, third)
+first=a.id second=a.x third=a.y,b.z
+select x from (select *, 0 as x from u)
+x=u.x
+select v from a, (select x as v from u)
+v=a.x,u.x
+select quantile_cont(0.5 order by x) as m, list(x order by y) as l from a
+m=a.x l=a.x
 END
+}
+
+@test "a value that goes through a variable, a function or a position is not lost" {
+    traces tsql <<'END'
+select x.value('/r', 'int') as v, dbo.f(y) as w from u
+v=u.x w=u.y
+insert into b select x from a
+broken
+declare @date int; select @date = x from a; insert into c (p) values (@date)
+broken
+declare @n int = 1; select x from a where @n = 1
+x=a.x
+END
+    traces mysql <<'END'
+select @p as previous, @p := x from a
+broken
+select x into @v from a; insert into c (p) values (@v)
+broken
+fetch rows_of_a into v; insert into c (p) select v from u
+broken
+create function s.f() returns int begin if 1 then set @k = 1; end if; return (select z from b); end; select f() as v, x from a
+v=b.* x=a.x
+create table c (y int, x int) select x, y from a
+broken
+END
+    traces clickhouse <<'END'
+select date_sub(x, interval 1 day) as d, date_sub(day, 1, y) as e from a
+d=a.x e=a.y
+select dictGet('people', 'email', id) as e from a
+broken
+END
+    echo 'create table t (p int, q int, r int) using parquet partitioned by (p); insert into t select * from a' >moved.sql
+    elineage scan -q --dialect spark tables.sql moved.sql | flows | grep -x 't broken'
+}
+
+@test "a column without a name is traced into a later scan, and a call gets a warning" {
+    elineage scan --dialect bigquery <<<'create table t as select id, upper(email) from u; call p()' >events 2>said
+    grep -q 'CALL or EXECUTE' said
+    elineage scan <<<'create view v as select id, f0_ as shout from t' >>events
+    rows id,shout 1,A@B | elineage mask --events events --dataset v --tags <(echo u:email pii) | same id,shout '1,***'
+    elineage downstream u:email events --to csv | same dataset,column,distance,kind 't,(unnamed),1,direct' v,shout,2,direct
 }
 
 @test "a table that is written in a way that is not followed is broken, however the statement names it" {
@@ -212,6 +265,9 @@ END
     }
     written tsql 'update t set z = a.x from s.b t join a on 1 = 1; select * into #c from a' | same a c s.b t
     written snowflake 'create stream s on table a' | same s
+    written tsql 'with w as (select * from t) update w set z = x; alter table c switch to d' | same c d t w
+    written mysql 'replace into c select x from a; rename table d to e' | same c e
+    written clickhouse 'alter table c update p = q where 1; create materialized view m to d as select x from a' | same c d m
     written spark 'cache table c as select x from a' | same c
 }
 
@@ -224,13 +280,15 @@ END
          sources: {"source.p.people": {resource_type: "source", relation_name: "`my-p`.`raw`.`People`", columns: {eMail: {tags: ["pii"]}}}},
          nodes: (node("model"; $long; "select * except (email), EMAIL as address from my-p.raw.People")
             + node("snapshot"; "h"; "select * from `my-p.s.\($long)`") + node("model"; "hooked"; "select 1 as e")
-            + node("model"; "empty"; "-- nothing"))}
+            + node("model"; "empty"; "-- nothing") + node("model"; "headed"; "select v from u"))}
+        | .nodes["model.p.headed"].config.sql_header = "declare v string default (select max(email) from my-p.raw.People)"
         | .nodes["snapshot.p.h"].config = {unique_key: "id"}
         | .nodes["model.p.hooked"].config["post-hook"] = [{sql: "insert {{ this }} select email from my-p.raw.People"}]' >manifest.json
     jq -n '{metadata: {dbt_schema_version: "dbt/catalog/v1.json"}, nodes: {},
-        sources: {"source.p.people": {columns: {eMail: {index: 2}, ID: {index: 1}}}}}' >catalog.json
+        sources: {"source.p.people": {columns: {eMail: {index: 2}, ID: {index: 1}, "eMail.host": {index: 3}}}}}' >catalog.json
     elineage scan manifest.json -o events
-    flows <events | grep broken | same 'my-p.s.hooked broken' 'my-p.s.empty broken'
+    flows <events | grep broken | same 'my-p.s.hooked broken' 'my-p.s.empty broken' 'my-p.s.headed broken'
+    flows <events | grep -F "$long:" | cut -d' ' -f2 | same my-p.raw.People.{id,email}:IDENTITY
     rows id,address 1,a@b | elineage mask --events events --dataset h | same id,address '1,***'
     rows e a@b | fails 1 'a hook' -- elineage mask --events events --dataset hooked
 }
@@ -245,5 +303,7 @@ END
     jq -r '"\(.file):\(.line)"' rejects | same bad.sql:3 {template,open,latin}.sql:1
     grep -q Jinja rejects
     jq -r .raw rejects | head -1 | same 'create view `p.d.V` as'
+    { echo 'select 1 as x from a'; printf 'join t%d on true\n' {1..1100}; } >joins.sql
+    fails 1 'joins.sql:1:' 'too many joins' -- elineage scan --dialect snowflake joins.sql
     fails 2 snowflaek snowflake -- elineage scan --dialect snowflaek bad.sql
 }

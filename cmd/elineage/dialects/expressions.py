@@ -15,6 +15,12 @@ PSEUDO_COLUMNS = frozenset("_table_suffix _partitiontime _partitiondate _file_na
 # Elsewhere `j -> 'a'` may take a member of the column j, though as an argument it parses as a lambda.
 ARROW_IS_ALWAYS_LAMBDA = ("athena", "clickhouse", "databricks", "presto", "snowflake", "spark", "trino")
 
+# A function may be called on a column, as in email.upper().
+HAVE_METHODS = ("duckdb", "fabric", "oracle", "tsql")
+
+# ClickHouse's functions that read the table whose name is in their first argument.
+LOOKUPS = ("dictget", "joinget")
+
 # These name no column, whatever identifiers are in them.
 WITHOUT_COLUMNS = (exp.DataType, exp.Literal, exp.Var, exp.TableAlias)
 
@@ -74,6 +80,8 @@ class Expressions:
 
     def call(self, tree: exp.Anonymous, qualifiers: list[str]) -> Node:
         name = function_name(tree)
+        if self.dialect.name == "clickhouse" and name.startswith(LOOKUPS):
+            raise NotFollowed(f"the function {tree.name}")
         unit = unit_position(self.dialect.name, name, len(tree.expressions))
         arguments = []
         for position, argument in enumerate(tree.expressions):
@@ -87,16 +95,18 @@ class Expressions:
                     agg_distinct=is_aggregate(tree), line=self.line_of(tree))
 
     def dotted(self, tree: exp.Dot) -> Node:
-        """A member of a value, or a function in a schema. DuckDB also takes name.upper() for upper(name)."""
+        """A member of a value, or a function in a schema, or a method of a column."""
         if isinstance(tree.expression, exp.Identifier):
             return computed(self.value(tree.this))
         qualifiers = list(tree.this.flatten()) if isinstance(tree.this, exp.Dot) else [tree.this]
         is_path = all(isinstance(part, exp.Identifier) for part in qualifiers)
         if not is_path or not isinstance(tree.expression, exp.Anonymous):
             return computed(self.value(tree.this), self.value(tree.expression))
-        if self.dialect.name == "duckdb":
-            return computed(self.reference(qualifiers, is_optional=True), self.call(tree.expression, []))
-        return self.call(tree.expression, [part.name.lower() for part in qualifiers])
+        schema = [part.name.lower() for part in qualifiers]
+        call = self.call(tree.expression, [] if self.dialect.name == "duckdb" else schema)
+        if self.dialect.name in HAVE_METHODS and schema[-1] != "dbo":
+            return computed(self.reference(qualifiers, is_optional=True), call)
+        return call
 
     def lambda_body(self, tree: exp.Lambda) -> Node:
         parameters = [found for each in tree.expressions for found in each.find_all(exp.Identifier)]
@@ -122,7 +132,7 @@ class Expressions:
         """sqlglot keeps what follows the colon in payload:items[position] as text."""
         if "[" not in path:
             return []
-        sql = f"f(){'' if path.startswith('[') else '.'}{path}"
+        sql = f"start_of_path(){'' if path.startswith('[') else '.'}{path}"
         return [self.value(self.dialect.parse(self.dialect.tokenize(sql), sql))]
 
     def window(self, tree: exp.Expression) -> Node:
@@ -174,7 +184,8 @@ class Expressions:
             return computed(self.value(tree.this), over=self.window(tree))
         if isinstance(tree, exp.Filter):
             return computed(self.value(tree.this), agg_filter=self.value(tree.expression))
-        if isinstance(tree, exp.Order) and tree.this:
+        # In quantile_cont(0.5 order by x) the value comes from x.
+        if isinstance(tree, exp.Order) and tree.this and tree.this.find(exp.Column, exp.Star):
             return computed(self.value(tree.this), agg_order=self.all(tree.expressions))
         if isinstance(tree, exp.Exists) and isinstance(tree.this, exp.Query):
             return node("SubLink", subLinkType="EXISTS_SUBLINK", subselect=self.subquery(tree.this))

@@ -8,7 +8,7 @@ Node = dict[str, object]
 
 STAR: Node = {"A_Star": {}}
 
-# The name of a column that the engine names by a rule of its own. It is SQL_UNNAMED in flow.h.
+# The name of a column that the engine names by a rule of its own. It is UNNAMED_COLUMN in unnamed.h.
 UNNAMED = "(unnamed)"
 
 
@@ -43,6 +43,17 @@ def target(name: str, value: object) -> Node:
 def computed(*arguments: object, **clauses: object) -> Node:
     """A value that is computed from the arguments, as a call of a function with no name."""
     return node("FuncCall", funcname=strings([""]), args=list(arguments), **clauses)
+
+
+def depth_of(tree: Node) -> int:
+    """How many levels of objects and lists it has as JSON."""
+    depth = 0
+    level: list[object] = [tree]
+    while level:
+        depth += 1
+        members = [member for each in level if isinstance(each, dict) for member in each.values()]
+        level = members + [item for each in level if isinstance(each, list) for item in each]
+    return depth
 
 
 def expect_only(tree: exp.Expression, parts: str) -> None:

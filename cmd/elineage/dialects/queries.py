@@ -16,6 +16,9 @@ ALWAYS_RECURSIVE = ("fabric", "oracle", "snowflake", "sqlite", "tsql")
 # An alias may be used before the place where it is given, or comes before a column of its name.
 ALIASES_REACH_BACK = ("clickhouse", "exasol", "teradata")
 
+# A subquery may have two columns of one name, and the name then means the first.
+NAMES_MAY_REPEAT = ("clickhouse", "duckdb", "sqlite")
+
 # A member of a struct gives its name to the column.
 MEMBERS_NAME_COLUMNS = ("athena", "bigquery", "databricks", "duckdb", "presto", "spark", "trino")
 
@@ -27,12 +30,14 @@ def reads_itself(cte: exp.Expression) -> bool:
 
 
 def check_aliases_are_unused(select: exp.Select) -> None:
+    used: dict[str, list[exp.Column]] = {}
+    for item in select.expressions:
+        for column in item.find_all(exp.Column):
+            used.setdefault(column.name.lower(), []).append(column)
     for alias in select.find_all(exp.Alias):
-        for column in select.find_all(exp.Column):
-            is_inside = any(column is part for part in alias.find_all(exp.Column))
-            is_selected = any(column is part for item in select.expressions for part in item.find_all(exp.Column))
-            is_sibling = column.parent_select is alias.parent_select
-            if column.name.lower() == alias.alias.lower() and is_selected and is_sibling and not is_inside:
+        inside = {id(column) for column in alias.find_all(exp.Column)}
+        for column in used.get(alias.alias.lower(), []):
+            if column.parent_select is alias.parent_select and id(column) not in inside:
                 raise NotFollowed(f"the use of the alias {alias.alias} in its own select list")
 
 
@@ -187,4 +192,5 @@ class Queries:
         return body(targetList=self.select_list(tree), fromClause=self.from_clause(tree),
                     whereClause=self.expressions.all(filters), groupClause=self.group_keys(tree),
                     havingClause=self.expressions.all(later_filters), windowClause=windows,
-                    distinctClause=self.keys([distinct_on] if distinct_on else []))
+                    distinctClause=self.keys([distinct_on] if distinct_on else []),
+                    names_may_repeat=self.dialect.name in NAMES_MAY_REPEAT)

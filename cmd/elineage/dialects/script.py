@@ -11,50 +11,54 @@ unfollowed  What in it cannot be followed, though it is sound.
 failure     Why it does not parse. `line` is then that of the fault.
 """
 
-import itertools
-import re
+from collections.abc import Iterator
 
 from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokens import Token, TokenType
 
 from dialect import Dialect
-from nodes import Node, NotFollowed
+from nodes import Node, NotFollowed, depth_of, node, strings
 from queries import Queries
+from routines import function_defined, open_blocks
 from statements import OTHER, translate
-from words import exact_name, is_string, spell_words
+from variables import Variables
+from words import exact_name, is_string, open_commands, spell_words
 
 JINJA = "this is a Jinja template; run `dbt compile`, and scan target/manifest.json or the files in target/compiled"
+
+# It is SQL_TOO_DEEP in tree.h.
+TOO_DEEP = "the statement is nested too deeply, or has too many joins or unions; split it into views"
+
+# jansson reads no JSON that is deeper than 2,048, and the answer has two levels around the tree.
+MOST_DEPTH = 2040
 
 
 def first_line(text: object) -> str:
     return str(text).partition("\n")[0][:200]
 
 
-def names_in(tokens: list[Token]) -> set[str]:
-    """Those in strings count too, since sqlglot makes a string of all that follows a command such as DECLARE."""
-    text = " ".join(token.text for token in tokens if is_string(token) or token.token_type in (
-        TokenType.VAR, TokenType.IDENTIFIER))
-    return set(re.findall(r"[^\W\d]\w*", text.lower()))
-
-
 class Script:
     def __init__(self, dialect: Dialect, sql: str) -> None:
         self.dialect = dialect
         self.sql = sql
-        self.variables: set[str] = set()  # Those that may hold what was read from a table.
+        self.variables = Variables(dialect)
 
-    def note_variables(self, tokens: list[Token], raw: str) -> None:
-        """A later statement could take such a variable for a column, or for a constant."""
-        if tokens[0].text.lower() not in ("begin", "declare", "execute", "for", "let", "set"):
-            return
-        before, *query = re.split(r"(?i)\bselect\b", raw, maxsplit=1)
-        if query or self.variables & names_in(tokens):
-            targets = before + " ".join(re.findall(r"(?is)\binto\b.*", raw))
-            self.variables |= set(re.findall(r"[^\W\d]\w*", targets.lower())) & names_in(tokens)
+    def tree_of(self, tokens: list[Token]) -> Node:
+        """sqlglot parses few functions, and none need be: what one reads is judged from its words."""
+        function = function_defined(tokens)
+        if function:
+            return node("CreateFunctionStmt", funcname=strings([function]))
+        if tokens[0].text.lower() in ("call", "exec", "execute"):
+            return node("OtherStmt", is_call=True)
+        tree = translate(Queries(self.dialect, tokens[0].line), self.dialect.parse(tokens, self.sql))
+        used = self.variables.used_by(tokens)
+        if used and tree is not OTHER:
+            raise NotFollowed(f"the variable {min(used)}")
+        return tree
 
-    def outcome(self, tokens: list[Token], raw: str) -> Node:
+    def outcome(self, tokens: list[Token]) -> Node:
         try:
-            tree = translate(Queries(self.dialect, tokens[0].line), self.dialect.parse(tokens, self.sql))
+            tree = self.tree_of(tokens)
         except ParseError as error:
             detail = error.errors[0] if error.errors else {}
             near = f" at or near \"{first_line(detail['highlight'])}\"" if detail.get("highlight") else ""
@@ -64,21 +68,30 @@ class Script:
             writes = "".join(f" insert into {exact_name(name)}" for name in reason.written)
             return {"unfollowed": first_line(reason), "words": spell_words(self.dialect, tokens) + writes}
         except RecursionError:
-            return {"failure": "the statement is nested too deeply; split it into views"}
+            return {"failure": TOO_DEEP}
         except Exception as error:  # sqlglot raises all kinds on odd text, and the other statements still count.
             return {"failure": f"sqlglot could not read this: {type(error).__name__}: {first_line(error)}"}
-
-        used = self.variables & names_in(tokens)
-        if used and tree is not OTHER:
-            return {"unfollowed": f"the variable {min(used)}"}
-        return {"tree": tree}
+        return {"tree": tree} if depth_of(tree) <= MOST_DEPTH else {"failure": TOO_DEEP}
 
     def statement(self, tokens: list[Token]) -> Node:
         raw = self.sql[tokens[0].start:tokens[-1].end + 1]
-        result = {"line": tokens[0].line, "raw": raw, "words": spell_words(self.dialect, tokens),
-                  **self.outcome(tokens, raw)}
-        self.note_variables(tokens, raw)
-        return result
+        self.variables.note(open_commands(self.dialect, tokens), raw)
+        return {"line": tokens[0].line, "raw": raw, "words": spell_words(self.dialect, tokens), **self.outcome(tokens)}
+
+
+def split(dialect: Dialect, tokens: list[Token]) -> Iterator[list[Token]]:
+    """A semicolon ends a statement, unless it is in the body of a function."""
+    statement: list[Token] = []
+    for token in tokens:
+        if token.token_type != TokenType.SEMICOLON:
+            statement.append(token)
+        elif function_defined(statement) and open_blocks(dialect, statement):
+            statement.append(token)
+        elif statement:
+            yield statement
+            statement = []
+    if statement:
+        yield statement
 
 
 def statements_of(dialect: Dialect, sql: str) -> list[Node]:
@@ -92,5 +105,4 @@ def statements_of(dialect: Dialect, sql: str) -> list[Node]:
             return [{**whole, "failure": JINJA, "line": token.line}]
 
     script = Script(dialect, sql)
-    groups = itertools.groupby(tokens, key=lambda token: bool(token.token_type == TokenType.SEMICOLON))
-    return [script.statement(list(group)) for is_semicolon, group in groups if not is_semicolon]
+    return [script.statement(statement) for statement in split(dialect, tokens)]

@@ -10,6 +10,12 @@ from tables import select_all
 # elineage marks as broken the tables that the words of such a statement seem to write.
 OTHER = node("OtherStmt")
 
+# In CREATE TABLE t (a int) AS SELECT, the query's columns are matched with those in parentheses by name.
+CREATES_BY_NAME = ("clickhouse", "doris", "mysql", "singlestore", "starrocks")
+
+# The columns that a table is partitioned by may be moved to its end, depending on its format.
+MOVES_PARTITION_COLUMNS = ("databricks", "hive", "spark", "spark2")
+
 
 def check_cte_names(queries: Queries, tree: exp.Expression) -> None:
     """In lineage Snowflake's "t" and t are one name, so a table might be taken for a CTE, or the reverse."""
@@ -36,36 +42,65 @@ def column_definition(queries: Queries, column: exp.Expression) -> Node:
                 raw_default=queries.expressions.all([formula for formula in formulas if formula.find(exp.Column)]))
 
 
+def all_tables(queries: Queries, tree: exp.Expression) -> list[str]:
+    return [".".join(queries.tables.name_parts(table)) for table in tree.find_all(exp.Table)
+            if isinstance(table.this, exp.Identifier)]
+
+
+def may_move_columns(queries: Queries, tree: exp.Expression, names: list[str]) -> bool:
+    """Whether the table is partitioned by columns of its own list that are not at the end of it."""
+    partitioning = tree.find(exp.PartitionedByProperty)
+    if not partitioning or partitioning.find(exp.ColumnDef) or queries.dialect.name not in MOVES_PARTITION_COLUMNS:
+        return False
+    keys = queries.tables.names(list(partitioning.find_all(exp.Identifier)))
+    return keys != names[len(names) - len(keys):]
+
+
+def create_empty(queries: Queries, tree: exp.Expression) -> Node:
+    """A table that has no query. With `ofTypename` its columns follow unknown ones, so none has a known position."""
+    table, columns = split_schema(tree.this)
+    elements = [node("TableLikeClause", relation=queries.tables.range(like.this))
+                for like in tree.find_all(exp.LikeProperty)]
+    # Hive and Spark may define the columns of partitions apart from the others.
+    partitions = [column for each in tree.find_all(exp.PartitionedByProperty)
+                  for column in each.find_all(exp.ColumnDef)]
+    elements += [column_definition(queries, column) for column in columns + partitions]
+    return node("CreateStmt", relation=queries.tables.range(table), tableElts=elements,
+                ofTypename=not elements or may_move_columns(queries, tree, queries.tables.names(columns)))
+
+
 def create(queries: Queries, tree: exp.Expression) -> Node:
     kind = str(tree.args["kind"]).upper()
-    if kind == "FUNCTION":
-        name = tree.this.find(exp.Table) or tree.this
-        return node("CreateFunctionStmt", funcname=strings([name.name.lower().split(".")[-1]]))
     if kind not in ("TABLE", "VIEW"):
         return OTHER
-    if tree.find(exp.ToTableProperty, exp.InheritsProperty):
-        raise NotFollowed("a table that shares the rows of another")
-
-    table, columns = split_schema(tree.this)
-    relation = queries.tables.range(table)
-    names = strings(queries.tables.names(columns))
+    sharing = tree.find(exp.ToTableProperty, exp.InheritsProperty)
+    if sharing:
+        raise NotFollowed("a table that shares the rows of another", all_tables(queries, sharing))
     if tree.args.get("clone"):
         query = select_all(queries.tables.item(tree.args["clone"].this))
     elif tree.expression:
         query = queries.query(tree.expression)
     else:
-        elements = [node("TableLikeClause", relation=queries.tables.range(like.this))
-                    for like in tree.find_all(exp.LikeProperty)]
-        # Hive and Spark may define the columns of partitions apart from the others.
-        partitions = [column for each in tree.find_all(exp.PartitionedByProperty)
-                      for column in each.find_all(exp.ColumnDef)]
-        elements += [column_definition(queries, column) for column in columns + partitions]
-        return node("CreateStmt", relation=relation, tableElts=elements, ofTypename=not elements)
+        return create_empty(queries, tree)
     if tree.args.get("with_"):
         raise NotFollowed("WITH before CREATE")
+
+    table, columns = split_schema(tree.this)
+    relation = queries.tables.range(table)
+    names = strings(queries.tables.names(columns))
+    if names and queries.dialect.name in CREATES_BY_NAME and any(isinstance(each, exp.ColumnDef) for each in columns):
+        raise NotFollowed("CREATE with both the types of its columns and a query")
     if kind == "VIEW":
         return node("ViewStmt", view=relation, aliases=names, query=query)
     return node("CreateTableAsStmt", into=body(rel=relation, colNames=names), query=query)
+
+
+def check_writes_to_table(queries: Queries, tree: exp.Expression) -> None:
+    """SQL Server writes through a CTE to the table that it selects from, and Oracle through a subquery."""
+    table, _ = split_schema(tree.this)
+    is_cte = any(cte.alias.lower() == table.name.lower() for cte in tree.find_all(exp.CTE))
+    if isinstance(table, exp.Subquery) or (is_cte and queries.dialect.name in ("fabric", "tsql")):
+        raise NotFollowed("a write through a CTE or a subquery", all_tables(queries, tree))
 
 
 def targets(queries: Queries, columns: list[exp.Expression]) -> list[Node]:
@@ -100,10 +135,9 @@ def assignments(queries: Queries, table: exp.Expression, trees: object) -> list[
 
 
 def update(queries: Queries, tree: exp.Expression) -> Node:
-    tables = list(tree.find_all(exp.Table))
-    if tree.this.args.get("joins") or any(table.alias.lower() == tree.this.name.lower() for table in tables):
-        raise NotFollowed("UPDATE of an alias or a join",
-                          [".".join(queries.tables.name_parts(table)) for table in tables])
+    is_alias = any(table.alias.lower() == tree.this.name.lower() for table in tree.find_all(exp.Table))
+    if is_alias or tree.this.args.get("joins"):
+        raise NotFollowed("UPDATE of an alias or a join", all_tables(queries, tree))
     expect_only(tree, "with_ this expressions from_ where")
     return node("UpdateStmt", relation=queries.tables.range(tree.this), withClause=queries.with_clause(tree),
                 targetList=assignments(queries, tree.this, tree.expressions), fromClause=queries.from_clause(tree),
@@ -138,6 +172,8 @@ def translate(queries: Queries, tree: exp.Expression) -> Node:
         return queries.query(tree)
     if isinstance(tree, exp.Create):
         return create(queries, tree)
+    if isinstance(tree, (exp.Insert, exp.Update, exp.Merge)):
+        check_writes_to_table(queries, tree)
     if isinstance(tree, exp.Insert):
         return insert(queries, tree)
     if isinstance(tree, exp.Update):

@@ -25,6 +25,9 @@ SCALAR_ARRAYS = frozenset("generate_array generate_date_array generate_timestamp
                           "json_extract_string_array json_query_array json_value_array regexp_extract_all "
                           "split".split())
 
+# Under * the columns of USING stay where the left side has them, and do not come first.
+KEYS_STAY_IN_PLACE = ("clickhouse", "duckdb", "sqlite")
+
 
 def has_scalars(array: exp.Expression) -> bool:
     if isinstance(array, exp.Array):
@@ -37,6 +40,12 @@ def is_item_of_from(tree: exp.Expression) -> bool:
     if isinstance(tree, (exp.Subquery, exp.Values)):
         return any(tree.args.get(part) for part in ("alias", "joins", "pivots"))
     return not isinstance(tree, exp.Query)
+
+
+def names_outer_table(query: exp.Expression) -> bool:
+    """Whether a column in the query is qualified by a name that none of its own items of FROM has."""
+    own = {item.alias_or_name.lower() for item in query.find_all(exp.Table, exp.Subquery, exp.Lateral, exp.Values)}
+    return any(column.table and column.table.lower() not in own for column in query.find_all(exp.Column))
 
 
 def select_all(source: Node) -> Node:
@@ -109,6 +118,10 @@ class Tables:
         columns = [target(UNNAMED, arguments) for _ in names] if isinstance(names, list) else [target("*", arguments)]
         return node("RangeColumns", columns=columns, alias=alias)
 
+    def is_lateral_anyway(self, query: exp.Expression) -> bool:
+        """Whether a subquery sees the items before it without the word LATERAL."""
+        return self.dialect.name == "duckdb" or (self.dialect.name == "snowflake" and names_outer_table(query))
+
     def source(self, tree: exp.Expression, alias: Node, is_lateral: bool) -> Node:
         """An item without the pivots and joins that follow it. `alias` is one that was written further out."""
         alias = alias or self.alias(tree)
@@ -129,12 +142,15 @@ class Tables:
                 inner = self.item(tree)
                 return node("RangeSubselect", subquery=select_all(inner), alias=alias, lateral=True) if alias else inner
         if isinstance(tree, (exp.Query, exp.Values)):
+            is_lateral = is_lateral or self.is_lateral_anyway(tree)
             return node("RangeSubselect", subquery=self.expressions.subquery(tree), alias=alias, lateral=is_lateral)
         return self.function(tree, alias)
 
     def pivoted_name(self, value: exp.Expression, aggregate: exp.Expression) -> str:
         """Engines differ in this, so a name is given only where it is certain."""
         prefix = f"{aggregate.alias}_" if aggregate.alias else ""
+        if not prefix and aggregate.parent and len(aggregate.parent.expressions) > 1:
+            return UNNAMED
         if isinstance(value, exp.Alias) and (self.dialect.name == "bigquery" or not prefix):
             return self.dialect.spell(prefix + value.alias, bool(value.args["alias"].args.get("quoted")))
         if value.is_string and self.dialect.name == "bigquery" and re.fullmatch(r"[A-Za-z_]\w*", value.name, re.ASCII):
@@ -200,5 +216,6 @@ class Tables:
             left = node("JoinExpr", larg=left, rarg=self.item(join.this), jointype=f"JOIN_{join.side or 'INNER'}",
                         quals=self.expressions.all([join.args.get("on"), join.args.get("match_condition")]),
                         usingClause=strings(self.names(join.args.get("using") or [])),
-                        isNatural=join.method == "NATURAL", only_filters=join.kind in ("SEMI", "ANTI"))
+                        isNatural=join.method == "NATURAL", only_filters=join.kind in ("SEMI", "ANTI"),
+                        keys_stay=self.dialect.name in KEYS_STAY_IN_PLACE)
         return left

@@ -22,8 +22,8 @@ POSITIONS = {
 
 
 def unit_position(dialect: str, function: str, count: int) -> int | None:
-    """`count` is the number of arguments. With only two, Spark's datediff and date_add take no unit."""
-    takes_three = function in SPARK
+    """`count` is the number of arguments. With only two, Spark's datediff and ClickHouse's date_sub take no unit."""
+    takes_three = function in SPARK or function == "date_sub"
     position = POSITIONS.get(dialect, {}).get(function)
     if position == 0 and takes_three and count != 3:
         return None

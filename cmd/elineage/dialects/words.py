@@ -15,11 +15,13 @@ EXACT = "\x01"
 MOST_QUOTES = 4
 
 # After one of these in ALTER, the table has columns or rows that its definition does not tell of.
-ALTERING = frozenset("add as change drop exchange rename swap using".split())
+ALTERING = frozenset("add append as attach change drop exchange move query rename replace swap switch update "
+                     "using".split())
 
 # The words that come before the name of a table that is written, or altered, and those that only seem to be one.
 WRITING: tuple[str, ...] = (" insert", " merge", " overwrite", " overwrite table", " cache table", " lazy table")
-ALTERED = (" table", " view", " rename to", " swap with")
+ALTERED = (" table", " view", " rename to", " swap with", " switch to")
+MOVED = {"rename": (" to",), "exchange": (" tables", " and")}  # By the first word of the statement.
 NOT_TABLES = frozenset("( * all first ignore into or overwrite row table values".split())
 
 
@@ -31,6 +33,25 @@ def is_word(token: Token) -> bool:
 
 def is_string(token: Token) -> bool:
     return bool(token.token_type.name.endswith("STRING"))
+
+
+def lower_words(tokens: list[Token]) -> list[str]:
+    """For finding keywords, so a token that is in quotes is empty."""
+    return ["" if is_string(token) or token.token_type == TokenType.IDENTIFIER else token.text.lower()
+            for token in tokens]
+
+
+def open_commands(dialect: Dialect, tokens: list[Token]) -> list[Token]:
+    """sqlglot makes one string of all that follows a word such as REPLACE or FETCH. This puts its tokens back."""
+    commands = dialect.rules.tokenizer_class.COMMANDS
+    opened = []
+    for at, token in enumerate(tokens):
+        opens_statement = at == 1 or (at > 1 and tokens[at - 2].token_type in (TokenType.SEMICOLON, TokenType.BEGIN))
+        if opens_statement and tokens[at - 1].token_type in commands and is_string(token):
+            opened += open_commands(dialect, dialect.tokenize(token.text))
+        else:
+            opened.append(token)
+    return opened
 
 
 def name_length(dialect: Dialect, tokens: list[Token], start: int) -> int:
@@ -78,6 +99,8 @@ def with_into(words: list[str]) -> list[str]:
     openings = WRITING
     if lower[:1] == ["alter"] and not ALTERING.isdisjoint(lower):
         openings += ALTERED
+    if lower:
+        openings += MOVED.get(lower[0], ())
     result = []
     for at, word in enumerate(words):
         before = " " + " ".join(lower[max(at - 2, 0):at])
@@ -92,6 +115,7 @@ def with_into(words: list[str]) -> list[str]:
 
 
 def spell_words(dialect: Dialect, tokens: list[Token], quotes: int = 0) -> str:
+    tokens = open_commands(dialect, tokens)
     words = []
     at = 0
     while at < len(tokens):

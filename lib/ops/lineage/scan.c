@@ -112,6 +112,12 @@ static int compare_names(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
+static bool is_sql_name(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && slice_equal_ignoring_case(slice_of(dot), SLICE(".sql"));
+}
+
 static bool read_folder(struct scan *self, const char *path, struct error *error)
 {
     FTS *walk = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, compare_names);
@@ -123,13 +129,18 @@ static bool read_folder(struct scan *self, const char *path, struct error *error
             errno = item->fts_errno;
             taken = error_system(error, item->fts_path, "open");
         } else if ((item->fts_info == FTS_F || item->fts_info == FTS_SLNONE) &&
-                   slice_ends_with(slice_of(item->fts_name), SLICE(".sql"))) {
+                   is_sql_name(item->fts_name)) {
             has_sql = true;
             taken = read_file(self, item->fts_path, error);
         }
     }
     fts_close(walk);
-    return taken && (has_sql || error_data(error, "%s: the folder has no .sql files", path));
+    if (taken && !has_sql)
+        return error_data(error,
+                          "%s: the folder has no .sql files; for a dbt project, name its "
+                          "target/manifest.json",
+                          path);
+    return taken;
 }
 
 static bool run(struct command *command, struct error *error)

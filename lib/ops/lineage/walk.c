@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "ops/lineage/unnamed.h"
+
 /* A cycle could otherwise make a path ever longer. */
 enum {
     MOST_DOTS = 16
@@ -78,13 +80,25 @@ static bool concerns(struct slice near, struct slice column)
     return !near.data || is_every(near) || is_every(column) || columns_overlap(near, column);
 }
 
+/* Whether `name` may be what the engine calls `column`, which the version has without a name. */
+static bool may_name(const struct version *version, struct slice column, struct slice name)
+{
+    if (!slice_equal(column, SLICE(UNNAMED_COLUMN)))
+        return false;
+    for (size_t i = 0; i < version->columns.count; i++)
+        if (columns_overlap(version->columns.items[i], name))
+            return false;
+    return true;
+}
+
 /* Adds what lies at the far end of the edge, if its near end concerns the column of `from`. */
 static void cross(struct walk *walk, struct reached from, const struct edge *edge)
 {
     assert(from.column.data); /* Only an edge's end may stand for whole rows. */
     struct slice near = walk->goes_down ? edge->field : edge->column;
     struct slice far = walk->goes_down ? edge->column : edge->field;
-    if (!concerns(near, from.column))
+    if (!concerns(near, from.column) && !may_name(from.version, near, from.column) &&
+        !may_name(from.version, from.column, near))
         return;
     struct reached to = {.version = walk->goes_down ? edge->to : edge->from,
                          .column = far,

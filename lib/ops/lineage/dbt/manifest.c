@@ -1,5 +1,6 @@
 #include "ops/lineage/dbt/manifest.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 #include "ops/lineage/dbt/hooks.h"
@@ -122,6 +123,13 @@ static double index_of(const json_t *column)
     return json_number_value(json_object_get(column, "index"));
 }
 
+/* BigQuery's catalog lists the members of a struct too, as in address.city. */
+static bool is_member(const json_t *columns, struct slice name)
+{
+    const char *dot = memchr(name.data, '.', name.size);
+    return dot && json_object_getn(columns, name.data, (size_t)(dot - name.data));
+}
+
 static void declare_columns(const struct project *project, struct sql_table *table, json_t *columns)
 {
     struct arena *arena = &project->reader->catalog->arena;
@@ -130,6 +138,8 @@ static void declare_columns(const struct project *project, struct sql_table *tab
     const json_t *column;
     *names = (struct text_list){0};
     EACH_MEMBER (columns, column) {
+        if (is_member(columns, MEMBER_NAME))
+            continue;
         struct slice name = dbt_copy_name(arena, MEMBER_NAME, is_lowered(project, MEMBER_NAME));
         size_t at = names->count;
         arena_append(arena, names, name);
@@ -235,10 +245,16 @@ static bool read_code(struct sql_reader *reader, const json_t *node, struct sql_
                     "the manifest has no compiled code for it; run `dbt compile`");
         return sql_reader_refuse(reader, statement, error);
     }
-    if (!sql_field_is(node, "resource_type", "snapshot"))
-        return sql_reader_take(reader, statement.source, code, error);
+    const json_t *config = json_object_get(node, "config");
     struct buffer query = {0};
-    write_snapshot(&query, json_object_get(node, "config"), code);
+    /* dbt runs the header first, and it may put what it selects into a variable or a function. */
+    struct slice header = tree_text_at(config, "sql_header");
+    if (reader->dialect && strcasestr(header.data, "select"))
+        buffer_printf(&query, "%s\n;", header.data);
+    if (sql_field_is(node, "resource_type", "snapshot"))
+        write_snapshot(&query, config, code);
+    else
+        buffer_add(&query, code);
     bool taken = sql_reader_take(reader, statement.source, buffer_slice(&query), error);
     buffer_release(&query);
     return taken;
@@ -316,8 +332,9 @@ static bool check_compiled(const struct project *project, const char *path, stru
             return true;
         has_models |= has_query(node);
     }
-    return !has_models ||
-           error_data(error, "%s: the manifest has no compiled code; run `dbt compile`", path);
+    if (has_models)
+        return error_data(error, "%s: the manifest has no compiled code; run `dbt compile`", path);
+    return true;
 }
 
 static bool read_project(struct project *project, struct error *error)

@@ -31,6 +31,11 @@ static struct sql_relation name_values(struct sql_resolver *resolver, const stru
         sql_break(resolver, NULL,
                   "values are assigned by position from a * over columns that are unknown; list "
                   "them, or scan the definition of their table too");
+    /* Where PostgreSQL fills the first columns, other engines skip those that they generate. */
+    bool has_star = text_list_find(names, SLICE(EVERY_COLUMN)) >= 0;
+    if (resolver->statement->is_translated && !has_star && placed && placed != names.count)
+        sql_break(resolver, NULL, "%zu values are assigned to %zu columns of %s; list the columns",
+                  placed, names.count, phrase_quoted(table->name.bytes).text);
     for (size_t rest = i; rest < placed; rest++)
         if (values.columns[rest].flows)
             sql_break(resolver, NULL,

@@ -13,6 +13,12 @@ static const char aggregates[] =
     " regr_sxy regr_syy stddev stddev_pop stddev_samp string_agg sum var_pop var_samp variance"
     " xmlagg ";
 
+/* These read whatever a string names. */
+static const char xml_exports[] =
+    " cursor_to_xml database_to_xml database_to_xml_and_xmlschema query_to_xml"
+    " query_to_xml_and_xmlschema schema_to_xml schema_to_xml_and_xmlschema table_to_xml"
+    " table_to_xml_and_xmlschema ";
+
 /* In dateadd(day, 1, ts) of other engines, the unit parses as a column. */
 static bool starts_with_unit(struct slice function, const json_t *arguments)
 {
@@ -109,12 +115,7 @@ static void add_tables_of_function(struct sql_scope *scope, const json_t *call, 
                  phrase_quoted(name).text);
         sql_warn(resolver, call, message);
     }
-    for (size_t i = 0; i < tables.count; i++)
-        sql_flow_add(
-            resolver->arena, set,
-            (struct sql_flow){.table = sql_catalog_table(resolver->catalog, tables.items[i]),
-                              .field = SLICE(EVERY_COLUMN),
-                              .use = use});
+    sql_flows_add_tables(resolver, set, tables, use);
 }
 
 static void add_call(struct sql_scope *scope, const json_t *call, struct sql_use use,
@@ -147,7 +148,7 @@ static void add_call(struct sql_scope *scope, const json_t *call, struct sql_use
     sql_expression(scope, filter, sql_use_within(use, USED_AS(CONDITIONAL)), set);
     if (json_object_get(call, "over"))
         add_window(scope, json_object_get(call, "over"), sql_use_within(use, USED_AS(WINDOW)), set);
-    if (sql_word_in(name, " query_to_xml table_to_xml cursor_to_xml "))
+    if (sql_word_in(name, xml_exports))
         sql_break(scope->resolver, call, "what %s reads is unknown", phrase_quoted(name).text);
 }
 

@@ -4,6 +4,7 @@
 #define ETIDE_OPS_LINEAGE_SQL_FLOW_H
 
 #include "ops/lineage/sql/catalog.h"
+#include "ops/lineage/unnamed.h"
 #include "trace/event.h"
 
 struct sql_use {
@@ -37,12 +38,9 @@ static inline bool sql_is_star(struct slice name)
     return slice_equal(name, SLICE(EVERY_COLUMN));
 }
 
-/* A column that another engine names by a rule of its own, so that any name may mean it. */
-#define SQL_UNNAMED "(unnamed)"
-
 static inline bool sql_is_unnamed(struct slice name)
 {
-    return slice_equal(name, SLICE(SQL_UNNAMED));
+    return slice_equal(name, SLICE(UNNAMED_COLUMN));
 }
 
 /* The use of a column by something that is itself used as `outer`. */

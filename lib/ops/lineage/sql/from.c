@@ -186,6 +186,28 @@ static struct sql_relation merge_keys(struct sql_scope *scope, const json_t *joi
     return keys;
 }
 
+/* The columns of both sides, with each key once. The keys come first unless they `stay`. */
+static struct sql_relation joined_columns(struct arena *arena, struct sql_relation sides,
+                                          struct sql_relation keys, bool stay)
+{
+    struct sql_relation joined = {0};
+    if (!stay)
+        sql_relation_extend(arena, &joined, keys);
+    for (size_t i = 0; i < sides.count; i++) {
+        const struct sql_column *column = &sides.columns[i];
+        const struct sql_column *key = sql_relation_find(keys, column->name);
+        if (!key)
+            sql_relation_add(arena, &joined, column->name, column->flows);
+        else if (!sql_relation_find(joined, key->name))
+            sql_relation_add(arena, &joined, key->name, key->flows);
+    }
+    /* A key may be among the unknown columns of a star. */
+    for (size_t i = 0; i < keys.count; i++)
+        if (!sql_relation_find(joined, keys.columns[i].name))
+            sql_relation_add(arena, &joined, keys.columns[i].name, keys.columns[i].flows);
+    return joined;
+}
+
 static void add_join(struct sql_scope *scope, const json_t *join)
 {
     struct sql_resolver *resolver = scope->resolver;
@@ -214,11 +236,9 @@ static void add_join(struct sql_scope *scope, const json_t *join)
         sql_range_add(resolver, &scope->ranges, tree_text_at(key_alias, "aliasname"), keys);
     if (!keys.count && !alias)
         return;
-    struct sql_relation joined = sql_relation_part(keys, 0, keys.count);
-    for (size_t i = first; i < scope->from.count; i++)
-        if (!sql_relation_find(keys, scope->from.columns[i].name))
-            sql_relation_add(resolver->arena, &joined, scope->from.columns[i].name,
-                             scope->from.columns[i].flows);
+    struct sql_relation joined =
+        joined_columns(resolver->arena, sql_relation_part(scope->from, first, scope->from.count),
+                       keys, json_object_get(join, "keys_stay"));
     scope->from.count = first;
     if (alias)
         scope->ranges = earlier;

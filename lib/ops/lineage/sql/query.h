@@ -47,6 +47,10 @@ void sql_add_all_fields(struct sql_scope *scope, const json_t *value, struct sql
 struct sql_relation sql_union_by_name(struct sql_resolver *resolver, struct sql_relation left,
                                       struct sql_relation right);
 
+/* In `select *, 1 as email` the star may have an email too, and the name then means that one. So
+ * each column also gets what the stars before it may have under its name. */
+void sql_add_hidden_namesakes(struct sql_resolver *resolver, struct sql_relation *relation);
+
 /* For a statement's result. A query on lineage takes any name that is not listed for one of the
  * star's, so the star must also have the flows of the unnamed columns. */
 void sql_spread_unnamed(struct sql_resolver *resolver, struct sql_relation *relation);

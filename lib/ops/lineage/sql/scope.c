@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "ops/lineage/sql/routines.h"
+
 /* The columns that a name could mean. */
 struct search {
     struct sql_resolver *resolver;
@@ -60,6 +62,16 @@ struct sql_relation sql_read_table(struct sql_resolver *resolver, const struct s
     if (text_list_find(resolver->inputs, table->name.bytes) < 0)
         arena_append(resolver->arena, &resolver->inputs, table->name.bytes);
     return relation;
+}
+
+void sql_flows_add_tables(struct sql_resolver *resolver, const struct sql_flow **set,
+                          struct text_list tables, struct sql_use use)
+{
+    for (size_t i = 0; i < tables.count; i++) {
+        const struct sql_table *table = sql_catalog_table(resolver->catalog, tables.items[i]);
+        sql_flow_add(resolver->arena, set,
+                     (struct sql_flow){.table = table, .field = SLICE(EVERY_COLUMN), .use = use});
+    }
 }
 
 struct sql_relation sql_rename(struct sql_resolver *resolver, struct sql_relation relation,
@@ -346,6 +358,23 @@ static const struct sql_flow *shadowing_flows(const struct sql_scope *scope,
     return flows;
 }
 
+/* PostgreSQL takes t.f for f(t) where t has no column f. NULL if no function is known by the name.
+ */
+static const struct sql_flow *row_function_flows(struct sql_resolver *resolver,
+                                                 const struct sql_range *range, struct slice name)
+{
+    struct text_list tables = {0};
+    if (sql_relation_find(range->relation, name))
+        return NULL;
+    bool is_scanned = !resolver->statement->is_translated &&
+                      sql_routine_reads(resolver->catalog, name, resolver->arena, &tables);
+    if (!is_scanned && !sql_word_in(name, " to_json to_jsonb row_to_json "))
+        return NULL;
+    const struct sql_flow *flows = whole_row(resolver->arena, range);
+    sql_flows_add_tables(resolver, &flows, tables, USED_AS(TRANSFORMATION));
+    return flows;
+}
+
 const struct sql_flow *sql_reference_flows(const struct sql_scope *scope, const json_t *reference)
 {
     struct sql_resolver *resolver = scope->resolver;
@@ -363,11 +392,9 @@ const struct sql_flow *sql_reference_flows(const struct sql_scope *scope, const 
             break;
     }
     struct slice name = sql_string(json_array_get(fields, column));
-    /* PostgreSQL takes t.f for f(t) where t has no column f. */
-    if (range && sql_word_in(name, " to_json to_jsonb row_to_json ") &&
-        !sql_relation_find(range->relation, name))
-        return whole_row(resolver->arena, range);
-    const struct sql_flow *flows = NULL;
+    const struct sql_flow *flows = range ? row_function_flows(resolver, range, name) : NULL;
+    if (flows)
+        return flows;
     /* In other dialects the qualifier may also be a struct that a subquery's own table has. */
     if (range && resolver->statement->is_translated) {
         flows = shadowing_flows(scope, range, sql_string(json_array_get(fields, 0)));

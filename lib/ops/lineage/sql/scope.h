@@ -59,6 +59,10 @@ void sql_warn(struct sql_resolver *resolver, const json_t *place, const char *me
 /* Reading a table makes it an input. */
 struct sql_relation sql_read_table(struct sql_resolver *resolver, const struct sql_table *table);
 
+/* Adds a flow from every column of the tables with these names. */
+void sql_flows_add_tables(struct sql_resolver *resolver, const struct sql_flow **set,
+                          struct text_list tables, struct sql_use use);
+
 /* A copy whose first columns have the `names`, a list of String nodes. */
 struct sql_relation sql_rename(struct sql_resolver *resolver, struct sql_relation relation,
                                const json_t *names);

@@ -10,7 +10,6 @@
 bool sql_reader_load(struct sql_reader *reader, const char *path, const char *encoding,
                      struct buffer *out, struct error *error)
 {
-    static const char mark[] = "\xEF\xBB\xBF";
     struct stat status;
     if (stat(path, &status) == 0 && context_replaces_file(reader->context, &status))
         return error_usage(
@@ -23,8 +22,8 @@ bool sql_reader_load(struct sql_reader *reader, const char *path, const char *en
     if (!input_read_all(input, out, error))
         return false;
     reader->context->stats.bytes += out->size;
-    if (slice_starts_with(buffer_slice(out), SLICE(mark)))
-        memset(out->data, ' ', sizeof mark - 1);
+    if (slice_starts_with(buffer_slice(out), SLICE(BYTE_ORDER_MARK)))
+        memset(out->data, ' ', strlen(BYTE_ORDER_MARK));
     return true;
 }
 
@@ -73,7 +72,9 @@ bool sql_reader_finish(struct sql_reader *reader, struct error *error)
         return error_data(error,
                           "%.800s (the last of %s bad statements; --rejects FILE sets them aside)",
                           reader->last_failure.message, phrase_count(reader->failures).text);
-    return !reader->failures || error_data(error, "%s", reader->last_failure.message);
+    if (reader->failures)
+        return error_data(error, "%s", reader->last_failure.message);
+    return true;
 }
 
 static bool refuse_at(struct sql_reader *reader, struct sql_statement statement, size_t offset,
@@ -193,8 +194,9 @@ static void keep(struct sql_reader *reader, struct sql_statement statement)
     if (json_object_get(statement.tree, "OtherStmt"))
         sql_reader_pass_over(reader, statement, "this statement");
     sql_routines_add(reader, &statement);
-    if (json_object_get(statement.tree, "CallStmt"))
-        context_warn(reader->context, "%s:%llu: what CALL writes is not followed",
+    if (json_object_get(statement.tree, "CallStmt") ||
+        sql_field(statement.tree, "OtherStmt", "is_call"))
+        context_warn(reader->context, "%s:%llu: what CALL or EXECUTE writes is not followed",
                      statement.source->file, (unsigned long long)statement.line);
     reader->context->stats.records++;
     if (!sql_statement_add(reader->catalog, statement))

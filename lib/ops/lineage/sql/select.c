@@ -249,6 +249,8 @@ static struct sql_relation select_result(const struct sql_scope *outer, const js
         sql_from(&scope, json_object_get(select, "fromClause"));
         result = sql_select_list(&scope, json_object_get(select, "targetList"));
     }
+    if (json_object_get(select, "names_may_repeat"))
+        sql_add_hidden_namesakes(resolver, &result);
     scope.selected = &result;
     sql_rows_depend_on(&scope, json_object_get(select, "whereClause"), USED_AS(FILTER));
     add_keys(&scope, json_object_get(select, "groupClause"), USED_AS(GROUP_BY));

@@ -125,6 +125,26 @@ struct sql_relation sql_union_by_name(struct sql_resolver *resolver, struct sql_
     return result;
 }
 
+/* Unlike one that stands for the fields of a value. */
+static bool is_star_of_table(const struct sql_column *column)
+{
+    return sql_is_star(column->name) && column->flows &&
+           column->flows->use.dependency == DEPENDENCY_IDENTITY;
+}
+
+void sql_add_hidden_namesakes(struct sql_resolver *resolver, struct sql_relation *relation)
+{
+    struct sql_relation stars = {0};
+    for (size_t i = 0; i < relation->count; i++) {
+        struct sql_column *column = &relation->columns[i];
+        if (is_star_of_table(column))
+            sql_relation_add(resolver->arena, &stars, column->name, column->flows);
+        else if (!sql_is_star(column->name) && !sql_is_unnamed(column->name))
+            sql_flows_add(resolver->arena, &column->flows,
+                          sql_possible_flows(resolver, stars, column->name), USED_AS(IDENTITY));
+    }
+}
+
 void sql_spread_unnamed(struct sql_resolver *resolver, struct sql_relation *relation)
 {
     struct sql_column *star = sql_relation_find(*relation, SLICE(EVERY_COLUMN));

@@ -99,11 +99,28 @@ static const json_t *definition_in(const json_t *command)
     return json_object_get(sql_field(command, "AlterTableCmd", "def"), "ColumnDef");
 }
 
-static bool alters_by_formula(const json_t *node)
+/* The RangeVar of the partition that a command of ALTER TABLE attaches, or NULL. */
+static const json_t *attached_by(const json_t *command)
+{
+    if (!sql_field_is(json_object_get(command, "AlterTableCmd"), "subtype", "AT_AttachPartition"))
+        return NULL;
+    return sql_field(sql_field(command, "AlterTableCmd", "def"), "PartitionCmd", "name");
+}
+
+/* Likewise of the parent that INHERIT gives the table. */
+static const json_t *inherited_by(const json_t *command)
+{
+    if (!sql_field_is(json_object_get(command, "AlterTableCmd"), "subtype", "AT_AddInherit"))
+        return NULL;
+    return json_object_get(sql_field(command, "AlterTableCmd", "def"), "RangeVar");
+}
+
+/* Whether it is an ALTER TABLE that brings values into a column. */
+static bool alters_values(const json_t *node)
 {
     const json_t *command;
     EACH_NODE (sql_field(node, "AlterTableStmt", "cmds"), command)
-        if (formula_of(definition_in(command)))
+        if (formula_of(definition_in(command)) || attached_by(command) || inherited_by(command))
             return true;
     return false;
 }
@@ -139,8 +156,7 @@ bool sql_statement_add(struct sql_catalog *catalog, struct sql_statement draft)
     note_altered_columns(catalog, draft.tree);
     draft.target = defined_by(catalog, &draft);
     note_bases(catalog, &draft);
-    bool has_lineage = draft.target || renames_column(draft.tree) ||
-                       alters_by_formula(draft.tree) ||
+    bool has_lineage = draft.target || renames_column(draft.tree) || alters_values(draft.tree) ||
                        sql_field(draft.tree, "DeleteStmt", "withClause") ||
                        sql_word_in(sql_kind_of(draft.tree), " InsertStmt UpdateStmt MergeStmt ");
     if (has_lineage)
@@ -245,13 +261,28 @@ static void rename_column(struct sql_resolver *resolver, const json_t *body)
                      flows);
 }
 
-static void alter_columns(struct sql_resolver *resolver, const json_t *body)
+/* The rows of the table `from` are also seen in the table `to`. Both are bodies of RangeVars. */
+static void share_rows(struct sql_resolver *resolver, const json_t *from, const json_t *to)
+{
+    struct sql_catalog *catalog = resolver->catalog;
+    struct sql_relation rows = sql_read_table(resolver, sql_catalog_table_at(catalog, from));
+    sql_relation_extend(resolver->arena, sql_output_to(resolver, sql_catalog_table_at(catalog, to)),
+                        rows);
+}
+
+static void alter_table(struct sql_resolver *resolver, const json_t *body)
 {
     const json_t *range = json_object_get(body, "relation"), *command;
     EACH_NODE (json_object_get(body, "cmds"), command) {
         const json_t *definition = definition_in(command),
                      *name = sql_field(command, "AlterTableCmd", "name");
         const struct sql_flow *flows = NULL;
+        if (attached_by(command)) {
+            share_rows(resolver, attached_by(command), range);
+            share_rows(resolver, range, attached_by(command));
+        }
+        if (inherited_by(command))
+            share_rows(resolver, range, inherited_by(command));
         if (!formula_of(definition))
             continue;
         add_formula(resolver, range, definition, &flows);
@@ -274,8 +305,8 @@ void sql_statement_resolve(struct sql_resolver *resolver)
         sql_relation_extend(resolver->arena, defined, define(&scope, statement->tree));
     else if (renames_column(statement->tree))
         rename_column(resolver, json_object_get(statement->tree, "RenameStmt"));
-    else if (alters_by_formula(statement->tree))
-        alter_columns(resolver, json_object_get(statement->tree, "AlterTableStmt"));
+    else if (alters_values(statement->tree))
+        alter_table(resolver, json_object_get(statement->tree, "AlterTableStmt"));
     else
         sql_change(&scope, statement->tree);
     if (defined)

@@ -67,7 +67,7 @@ static json_t *first_statement(const char *json, struct error *error)
         if (tree)
             problem = "there is no statement";
         else if (json_error_code(&failure) == json_error_stack_overflow)
-            problem = "the statement is nested too deeply; split it into views";
+            problem = SQL_TOO_DEEP;
         error_write(error, ERROR_DATA, "%s", problem);
     }
     json_decref(tree);
@@ -92,8 +92,7 @@ json_t *sql_parse(struct slice text, size_t *offset, struct error *error)
         error_write(error, ERROR_DATA, "%.*s", (int)MIN(strcspn(failure->message, "\r\n"), 200),
                     failure->message);
         if (slice_starts_with(slice_of(failure->message), SLICE("memory exhausted")))
-            error_write(error, ERROR_DATA,
-                        "the statement is nested too deeply; split it into views");
+            error_write(error, ERROR_DATA, SQL_TOO_DEEP);
     }
     pg_query_free_parse_result(parsing.result);
     return node;

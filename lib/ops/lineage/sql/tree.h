@@ -9,11 +9,14 @@
  *                   `renamed`. With `are_keys` the rows are grouped by what is left.
  *   AllFields       In a select list: any number of columns, which are all made from `arg`.
  *   RangeColumns    In FROM: a function's `columns`, as ResTarget nodes. One named * is AllFields.
- *   OtherStmt       A statement that is not a query, CREATE, INSERT, UPDATE or MERGE.
+ *   OtherStmt       A statement that is not a query, CREATE, INSERT, UPDATE or MERGE. With
+ *                   `is_call` it runs a procedure, or SQL that it puts together.
  *   ColumnRef       `is_optional`: it may be no column. `may_be_row`: a range's name comes first.
  *   RangeVar        `path`: the same name as a ColumnRef. `is_pattern`: it ends in a wildcard.
- *   JoinExpr        `only_filters`: the right side gives no columns.
- *   SelectStmt      `by_name`: its branches are matched by name.
+ *   JoinExpr        `only_filters`: the right side gives no columns. `keys_stay`: those of
+ *                   USING stay where the left side has them.
+ *   SelectStmt      `by_name`: its branches are matched by name. `names_may_repeat`: a name that
+ *                   it gives twice means the first column.
  *   CommonTableExpr `is_recursive`: it reads itself, though WITH has no RECURSIVE. */
 #ifndef ETIDE_OPS_LINEAGE_SQL_TREE_H
 #define ETIDE_OPS_LINEAGE_SQL_TREE_H
@@ -21,6 +24,9 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "format/json/tree.h"
+
+#define SQL_TOO_DEEP \
+    "the statement is nested too deeply, or has too many joins or unions; split it into views"
 
 /* Goes through the nodes of a list, which may be NULL. */
 #define EACH_NODE(list, node) \
