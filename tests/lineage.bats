@@ -355,3 +355,36 @@ three_steps() {
     head -c -40 events >torn
     fails 1 'torn:3' 'cut short' -- "${masking[@]}" torn
 }
+
+@test "a folder's name stands for its partitions, less those that have been removed" {
+    rows id,day,email 1,1,a@b 2,2,c@d >old.csv
+    rows id,day,mail 3,3,e@f >new.csv
+    eselect --set 'who=upper(email)' --fields day,who --partition-by day -o out/part.csv old.csv
+    eselect out -o all.csv
+    eselect --set 'who=mail' --fields day,who --partition-by day -o out/part.csv new.csv
+    names() { jq -r '.dataset + ":" + .column' | sed "s|$(pwd -P)/||" | sort; }
+    elineage upstream out:who | names | same new.csv:mail old.csv:email
+    elineage downstream out/:who | names | same all.csv:who
+    elineage graph --around out:who | grep -c gold | same 3
+    echo 'out:who pii' >tags
+    ETIDE_LINEAGE='' elineage mask --events lineage --tags tags -q all.csv | same who,day '***,1' '***,2'
+    echo 'new.csv:mail pii' >tags
+    rows who x | ETIDE_LINEAGE='' elineage mask --events lineage --tags tags -q --dataset out | same who '***'
+
+    eselect --set 'who=mail' --fields day,who --partition-by day --replace-where true -o out/part.csv new.csv
+    elineage upstream out:who | names | same new.csv:mail
+    elineage downstream old.csv:email | names | same all.csv:who
+    elineage upstream all.csv:who | names | same old.csv:email out/day={1,2}/part.csv:who
+    elineage tags --tags <(echo old.csv:email pii) | names | same all.csv:who old.csv:email
+
+    mkdir other && eselect --partition-by day -o other/out/part.csv new.csv
+    elineage upstream out:day | names | same new.csv:day
+    mkdir elsewhere && cd elsewhere
+    fails 1 'may be' other/out -- elineage upstream out:day ../lineage
+}
+
+@test "graph does not write its text under the name of an image" {
+    eselect clicks.csv -o copy.csv
+    fails 2 'dot -Tsvg' -- elineage graph -o lineage.svg
+    [[ ! -e lineage.svg ]]
+}

@@ -96,7 +96,7 @@ static const struct cli_tool graph = {
     .examples =
         "  elineage scan models.sql | elineage graph - --direct --format mermaid\n"
         "  elineage scan models.sql | elineage graph - --around staging.customers:address\n",
-    .notes = "Indirect uses are dashed.\n",
+    .notes = "Indirect uses are dashed. For an image, pipe the output into Graphviz's dot.\n",
     .groups =
         (const struct cli_group[]){{"Drawing", graph_options, 0}, {NULL, walk_options, 0}, CLI_END},
     .omitted = NO_RECORDS "to fields ",

@@ -2,6 +2,7 @@
  * through, unless the lineage is broken there. Names are only ever labels. */
 #include "operator/command.h"
 #include "ops/lineage/config.h"
+#include "ops/lineage/partitions.h"
 #include "ops/lineage/subject.h"
 
 #include "base/text/utf8.h"
@@ -11,7 +12,7 @@ struct picture {
     json_t *boxes;  /* For each label, its columns' numbers by their names. */
     json_t *arrows; /* By "FROM TO", whether it is direct. */
     json_int_t nodes;
-    json_int_t subject; /* The node of --around; or 0. */
+    json_t *subjects; /* The nodes of --around, by name: one, or one for each partition. */
     struct buffer *out, scratch;
 };
 
@@ -46,12 +47,18 @@ static void add_arrow(struct picture *picture, const struct walk *walk, json_int
         json_object_set_new(picture->arrows, ends, json_boolean(is_direct));
 }
 
+/* A removed partition is still drawn if something was made from it. */
+static bool is_forgotten(const struct version *version)
+{
+    return !version->out && partition_is_removed(version->dataset);
+}
+
 /* Pipes are passed through, and what has been written over since depends on nothing any more. */
 static bool is_drawn(const struct walk *walk, const struct version *version)
 {
     if (version->dataset->is_pipe)
         return version->broken != NULL;
-    return !walk->goes_down || version == version->dataset->latest;
+    return !walk->goes_down || (version == version->dataset->latest && !is_forgotten(version));
 }
 
 /* Joins the column to those that are one step from it, in the walk's direction. */
@@ -131,12 +138,11 @@ static void write_picture(struct picture *picture)
         write_box(picture, ++number, MEMBER_NAME, member);
     EACH_MEMBER (picture->arrows, member)
         write_arrow(picture, MEMBER_NAME.data, json_is_true(member));
-    if (picture->subject && picture->is_dot)
-        buffer_printf(picture->out, "  n%lld [style=\"bold,filled\", fillcolor=gold];\n",
-                      picture->subject);
-    else if (picture->subject)
-        buffer_printf(picture->out, "  style n%lld fill:gold,color:black,stroke-width:3px\n",
-                      picture->subject);
+    EACH_MEMBER (picture->subjects, member)
+        buffer_printf(picture->out,
+                      picture->is_dot ? "  %s [style=\"bold,filled\", fillcolor=gold];\n"
+                                      : "  style %s fill:gold,color:black,stroke-width:3px\n",
+                      MEMBER_NAME.data);
     buffer_add(picture->out, slice_of(picture->is_dot ? "}\n" : ""));
 }
 
@@ -144,7 +150,7 @@ static void add_everything(struct picture *picture, const struct graph *graph, s
 {
     const json_t *field;
     for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
-        if (dataset->is_pipe || !dataset->latest)
+        if (dataset->is_pipe || !dataset->latest || is_forgotten(dataset->latest))
             continue;
         EACH_MEMBER (dataset->fields, field)
             if (!slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)) ||
@@ -180,6 +186,13 @@ static void add_gaps(struct picture *picture, const struct walk *step, struct ve
     }
 }
 
+static void highlight(struct picture *picture, json_int_t node)
+{
+    picture->scratch.size = 0;
+    buffer_printf(&picture->scratch, "n%lld", node);
+    json_object_set_new(picture->subjects, buffer_text(&picture->scratch), json_true());
+}
+
 /* Adds all that the subject comes from, or goes into, as `step` does. */
 static bool add_side(struct picture *picture, struct graph *graph, const char *subject,
                      struct walk *step, struct error *error)
@@ -191,8 +204,9 @@ static bool add_side(struct picture *picture, struct graph *graph, const char *s
         struct slice column = reached->column;
         if (!reached->distance)
             column = own_spelling(reached->version->dataset, column);
-        if (i == 0)
-            picture->subject = node_of(picture, reached->version, column);
+        bool is_start = !reached->distance && !reached->is_same;
+        if (is_start && (i == 0 || is_drawn(step, reached->version)))
+            highlight(picture, node_of(picture, reached->version, column));
         if (reached->version->dataset->is_pipe)
             continue;
         add_arrows(picture, step, reached->version, column);
@@ -211,15 +225,30 @@ static bool add_around(struct picture *picture, struct graph *graph, const char 
     return add_side(picture, graph, subject, step, error);
 }
 
+static bool check_not_image(const char *path, struct error *error)
+{
+    static const char *const kinds[] = {".png", ".svg", ".pdf"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (slice_ends_with(slice_of(path), slice_of(kinds[i])))
+            return error_usage(error,
+                               "%s: graph writes text, and not an image; pipe it into Graphviz's "
+                               "`dot -T%s`",
+                               path, kinds[i] + 1);
+    return true;
+}
+
 static bool draw(struct command *command, struct error *error)
 {
     const struct lineage_config *config = command->config;
     const char *path = context_output_path(command->context);
+    if (!check_not_image(path, error))
+        return false;
     bool is_mermaid = config->drawing ? config->drawing == DRAWING_MERMAID
                                       : slice_ends_with(slice_of(path), SLICE(".mmd"));
     struct picture picture = {.is_dot = !is_mermaid,
                               .boxes = json_object(),
                               .arrows = json_object(),
+                              .subjects = json_object(),
                               .out = context_open_document(command->context, path, error)};
     struct graph graph = {0};
     struct walk walk = {.follows = config->is_direct ? FOLLOW_DIRECT : FOLLOW_ALL,
@@ -236,6 +265,7 @@ static bool draw(struct command *command, struct error *error)
     graph_release(&graph);
     json_decref(picture.boxes);
     json_decref(picture.arrows);
+    json_decref(picture.subjects);
     buffer_release(&picture.scratch);
     return drawn;
 }

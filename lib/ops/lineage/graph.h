@@ -63,6 +63,12 @@ struct dataset {
     struct dataset *next;
 };
 
+/* The caller frees `items`. */
+struct datasets {
+    struct dataset **items;
+    size_t count, capacity;
+};
+
 struct tag {
     struct slice dataset, column, name;
     const struct dataset *only; /* If set, it is on just this one. */
@@ -102,8 +108,12 @@ struct version *graph_read(struct graph *graph, const json_t *input, struct slic
 void graph_add_tag(struct graph *graph, struct tag tag);
 
 /* In names.c, as is the rest. Whether a user's name for a dataset, which may leave out folders or a
- * database in front, or have wildcards, fits this one. */
+ * database in front, or have wildcards, fits this one or its folder of partitions. */
 bool dataset_answers_to(const struct dataset *dataset, struct slice name);
+bool dataset_folder_answers_to(const struct dataset *dataset, struct slice name);
+
+/* The path or URL of its folder of partitions. It is empty if the dataset is not a partition. */
+struct slice dataset_folder(const struct dataset *dataset);
 
 /* Whether it is the one at this place (input/place.h). */
 bool dataset_is_at(const struct dataset *dataset, const json_t *place);
@@ -114,8 +124,12 @@ bool dataset_resembles(const struct dataset *dataset, struct slice name);
 /* As with t and public.t, which are one relation or two by the search path. */
 bool datasets_may_be_one(const struct dataset *a, const struct dataset *b);
 
-/* The one dataset that is meant, or NULL. */
-struct dataset *graph_find(struct graph *graph, struct slice name, struct error *error);
+void datasets_add(struct datasets *list, struct dataset *dataset);
+
+/* Fills an empty list with the one dataset that is meant, or with the partitions of the one folder.
+ * On failure it stays empty. */
+bool graph_find_all(struct graph *graph, struct slice name, struct datasets *found,
+                    struct error *error);
 
 /* Its version as it is now, which for a file may be one that no event knows. */
 struct version *graph_present(struct graph *graph, struct dataset *dataset);

@@ -370,8 +370,10 @@ static bool read_key(struct masker *self, struct error *error)
 {
     const char *file = self->config->key_file, *usual = getenv("ETIDE_MASK_KEY");
     struct buffer text = {0};
+    if (self->config->method != MASK_HASH && file)
+        return error_usage(error, "--key-file applies to --method hash");
     if (self->config->method != MASK_HASH)
-        return !file || error_usage(error, "--key-file applies to --method hash");
+        return true;
     if (file && !input_read_all(input_open_file(file, error), &text, error)) {
         buffer_release(&text);
         return false;

@@ -7,6 +7,7 @@
 #include "input/place.h"
 #include "input/plan.h"
 #include "io/storage.h"
+#include "ops/lineage/partitions.h"
 
 bool column_holds(struct slice outer, struct slice inner)
 {
@@ -30,20 +31,45 @@ static bool fits_an_end(const char *pattern, const char *name, bool is_file)
     return true;
 }
 
-bool dataset_answers_to(const struct dataset *dataset, struct slice name)
+static bool name_fits(struct slice name, struct slice whole, bool is_file)
 {
-    if (dataset->is_pipe)
-        return false;
     while (slice_starts_with(name, SLICE("./")) || slice_starts_with(name, SLICE("../")))
         name = slice_from(name, name.data[1] == '/' ? 2 : 3);
     if (name.size > 1 && slice_ends_with(name, SLICE("/")))
         name.size--;
-    char pattern[4096];
-    snprintf(pattern, sizeof pattern, "%.*s", SLICE_ARGS(name));
+    char *pattern = memory_copy_text(name.data, name.size);
+    char *text = memory_copy_text(whole.data, whole.size);
+    bool does_fit = fits_an_end(pattern, text, is_file);
+    memory_free(pattern);
+    memory_free(text);
+    return does_fit;
+}
 
-    if (dataset->url.size && fits_an_end(pattern, dataset->url.data, true))
+static bool is_own_name(const struct dataset *dataset, struct slice name)
+{
+    if (dataset->is_pipe)
+        return false;
+    if (dataset->url.size && name_fits(name, dataset->url, true))
         return true;
-    return fits_an_end(pattern, dataset->name.data, dataset->is_file);
+    return name_fits(name, dataset->name, dataset->is_file);
+}
+
+struct slice dataset_folder(const struct dataset *dataset)
+{
+    if (dataset->url.size)
+        return partitions_folder_of(dataset->url);
+    return dataset->is_file ? partitions_folder_of(dataset->name) : SLICE("");
+}
+
+bool dataset_folder_answers_to(const struct dataset *dataset, struct slice name)
+{
+    struct slice folder = dataset_folder(dataset);
+    return folder.size && name_fits(name, folder, true);
+}
+
+bool dataset_answers_to(const struct dataset *dataset, struct slice name)
+{
+    return is_own_name(dataset, name) || dataset_folder_answers_to(dataset, name);
 }
 
 /* The letters and digits of what follows the last `separator`, in lower case. */
@@ -73,7 +99,8 @@ bool datasets_may_be_one(const struct dataset *a, const struct dataset *b)
         return false;
     struct slice longer = a->name.size > b->name.size ? a->name : b->name;
     struct slice shorter = a->name.size > b->name.size ? b->name : a->name;
-    if (longer.data[longer.size - shorter.size - 1] != '.' || !slice_ends_with(longer, shorter))
+    struct slice ending = slice_from(longer, longer.size - shorter.size);
+    if (ending.data[-1] != '.' || !slice_equal_ignoring_case(ending, shorter))
         return false;
     /* Read as a string, a key is the dataset's namespace. */
     return strcmp(a->key.bytes.data, b->key.bytes.data) == 0;
@@ -99,8 +126,9 @@ static struct dataset *find_by_stamp(struct graph *graph, json_t *place)
     return dataset;
 }
 
-/* The name itself, or the path that it is from here, comes before any that it only fits. */
-struct dataset *graph_find(struct graph *graph, struct slice name, struct error *error)
+/* The name itself, or the path that it is from here, comes before any that it only fits. NULL on
+ * failure. */
+static struct dataset *find_one(struct graph *graph, struct slice name, struct error *error)
 {
     const char *path = arena_copy(&graph->arena, name).data;
     /* A stamp only serves to follow a rename, and S3 has none. */
@@ -112,7 +140,7 @@ struct dataset *graph_find(struct graph *graph, struct slice name, struct error 
         bool is_named = slice_equal(dataset->name, name) && !dataset->is_file;
         if (is_named || dataset_is_at(dataset, place)) {
             exact = dataset;
-        } else if (dataset_answers_to(dataset, name)) {
+        } else if (is_own_name(dataset, name)) {
             if (found)
                 other = dataset;
             else
@@ -136,6 +164,27 @@ struct dataset *graph_find(struct graph *graph, struct slice name, struct error 
         error_write(error, ERROR_DATA, "the lineage has no dataset %s%s", phrase_quoted(name).text,
                     nearest_advice(&nearest).text);
     return found;
+}
+
+void datasets_add(struct datasets *list, struct dataset *dataset)
+{
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression) */
+    ARRAY_RESERVE(list->items, list->capacity, list->count + 1);
+    list->items[list->count++] = dataset;
+}
+
+bool graph_find_all(struct graph *graph, struct slice name, struct datasets *found,
+                    struct error *error)
+{
+    struct dataset *one = find_one(graph, name, error);
+    if (one) {
+        datasets_add(found, one);
+        return true;
+    }
+    for (const struct dataset *dataset = graph->first; dataset; dataset = dataset->next)
+        if (is_own_name(dataset, name))
+            return false; /* It fits several, as `error` says. */
+    return partitions_find(graph, name, found, error) && found->count > 0;
 }
 
 struct version *graph_present(struct graph *graph, struct dataset *dataset)

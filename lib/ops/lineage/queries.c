@@ -2,6 +2,7 @@
  */
 #include "operator/command.h"
 #include "operator/report.h"
+#include "ops/lineage/partitions.h"
 #include "ops/lineage/subject.h"
 #include "ops/lineage/tags.h"
 #include "ops/lineage/untraced.h"
@@ -137,12 +138,15 @@ static void warn_of_gaps(struct query *self)
                                  "its event does not say what it reads; scan it again");
 }
 
-/* What has been written over since depends on nothing any more. */
+/* What has been written over or removed since depends on nothing any more. */
 static bool is_shown(const struct query *self, const struct reached *reached)
 {
     const struct dataset *dataset = reached->version->dataset;
-    return reached->distance && !dataset->is_pipe &&
-           (!self->walk.goes_down || reached->version == dataset->latest);
+    if (!reached->distance || dataset->is_pipe)
+        return false;
+    if (!self->walk.goes_down)
+        return true;
+    return reached->version == dataset->latest && !partition_is_removed(dataset);
 }
 
 /* Writes each column once, and not the start. One that is reached both ways counts as direct. */
@@ -152,7 +156,9 @@ static bool write_reached(struct query *self, struct error *error)
     for (const struct reached *reached = first; reached < end; reached++)
         if (is_shown(self, reached) && reached->closeness != BY_INFLUENCE)
             mark_once(self, reached->version->dataset, reached->column, &direct_column);
-    mark_once(self, first->version->dataset, first->column, NULL);
+    for (const struct reached *start = first; start < end && !start->distance; start++)
+        if (!start->is_same)
+            mark_once(self, start->version->dataset, start->column, NULL);
     for (const struct reached *reached = first; reached < end; reached++) {
         const struct dataset *dataset = reached->version->dataset;
         if (!is_shown(self, reached))
@@ -246,7 +252,7 @@ static bool list_tags(struct command *command, struct error *error)
         return false;
     place_tags(self);
     for (struct dataset *dataset = self->graph.first; dataset; dataset = dataset->next) {
-        if (dataset->is_pipe || !dataset->latest)
+        if (dataset->is_pipe || !dataset->latest || partition_is_removed(dataset))
             continue;
         EACH_MEMBER (dataset->fields, field) {
             if (slice_equal(MEMBER_NAME, SLICE(EVERY_COLUMN)))

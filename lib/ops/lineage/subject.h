@@ -4,7 +4,8 @@
 
 #include "ops/lineage/walk.h"
 
-/* Finds the column that `text` names, and runs the walk from it. It is the walk's first item. */
+/* Finds the column that `text` names, and runs the walk from it. It is the walk's first item.
+ * In a folder of partitions, the walk starts from each that has the column. */
 bool subject_walk(struct graph *graph, const char *text, struct walk *walk, struct error *error);
 
 #endif

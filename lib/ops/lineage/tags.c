@@ -184,8 +184,9 @@ static void spread(struct graph *graph, struct tag tag)
         struct tag own = tag;
         own.only = dataset;
         if (!tag_is_on(&tag, dataset)) {
-            bool is_namesake =
-                !dataset->url.size && slice_equal(dataset->name, tree_text_at(place, "name"));
+            struct slice path = tree_text_at(place, "name");
+            bool is_namesake = !dataset->url.size && (slice_equal(dataset->name, path) ||
+                                                      slice_equal(dataset_folder(dataset), path));
             if (!is_namesake && !dataset_is_at(dataset, place))
                 continue;
             graph_add_tag(graph, own);
@@ -220,7 +221,9 @@ bool tag_has_column(const struct graph *graph, const struct tag *tag, struct err
             is_judged |= dataset->has_schema;
         }
     }
-    return !is_judged || error_prefix(error, "%s: ", tag->place.data);
+    if (is_judged)
+        return error_prefix(error, "%s: ", tag->place.data);
+    return true;
 }
 
 bool tag_is_placed(const struct graph *graph, const struct tag *tag)

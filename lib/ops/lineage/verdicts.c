@@ -38,34 +38,42 @@ static void add_input(struct verdicts *self, struct version *version)
     self->inputs[self->input_count++] = version;
 }
 
+/* A dataset that nothing has written is read as an original source. */
+static struct version *read_as_source(struct graph *graph, const char *space, struct slice name)
+{
+    json_t *named = json_pack("{s:s,s:o}", "namespace", space, "name", tree_of_text(name));
+    struct version *version = graph_read(graph, named, SLICE(""));
+    json_decref(named);
+    return version;
+}
+
+static void add_dataset_input(struct verdicts *self, const struct dataset *dataset)
+{
+    /* Two namespaces may have the same name, and the input may be from either. */
+    for (const struct dataset *other = self->graph.first; other; other = other->next)
+        if (other != dataset && other->latest && slice_equal(other->name, dataset->name))
+            add_input(self, other->latest);
+    if (dataset->latest)
+        add_input(self, dataset->latest);
+    else
+        add_input(self, read_as_source(&self->graph, dataset->key.bytes.data, dataset->name));
+}
+
 /* The dataset of --dataset, which no event may know though a tag does. */
 static bool add_named_input(struct verdicts *self, struct error *error)
 {
     struct slice name = slice_of(self->config->dataset);
-    struct dataset *dataset = graph_find(&self->graph, name, error);
-    bool is_ambiguous = false;
-    for (const struct dataset *other = self->graph.first; other; other = other->next) {
-        is_ambiguous |= !dataset && dataset_answers_to(other, name);
-        /* Two namespaces may have the same name, and the input may be from either. */
-        if (dataset && other != dataset && other->latest && slice_equal(other->name, dataset->name))
-            add_input(self, other->latest);
-    }
-    if (is_ambiguous)
-        return error_prefix(error, "--dataset: ");
-    if (dataset && dataset->latest) {
-        add_input(self, dataset->latest);
+    struct datasets found = {0};
+    if (graph_find_all(&self->graph, name, &found, error)) {
+        for (size_t i = 0; i < found.count; i++)
+            add_dataset_input(self, found.items[i]);
+        memory_free(found.items);
         return true;
     }
-
-    /* Nothing has written it, so it is read as an original source. */
-    const char *space = strchr(name.data, '/') ? "file" : "";
-    if (dataset) {
-        space = dataset->key.bytes.data;
-        name = dataset->name;
-    }
-    json_t *named = json_pack("{s:s,s:o}", "namespace", space, "name", tree_of_text(name));
-    add_input(self, graph_read(&self->graph, named, SLICE("")));
-    json_decref(named);
+    for (const struct dataset *other = self->graph.first; other; other = other->next)
+        if (dataset_answers_to(other, name)) /* So it fits several. */
+            return error_prefix(error, "--dataset: ");
+    add_input(self, read_as_source(&self->graph, strchr(name.data, '/') ? "file" : "", name));
     return true;
 }
 
@@ -118,7 +126,9 @@ bool verdicts_init(struct verdicts *self, struct context *context,
             self->graph.loss);
     if (!find_inputs(self, context, error) || !tags_load(&self->graph, config, error))
         return false;
-    return !context->inputs[0].kept || check_sources(self, context, error);
+    if (!context->inputs[0].kept)
+        return true;
+    return check_sources(self, context, error);
 }
 
 void verdicts_release(struct verdicts *self)
