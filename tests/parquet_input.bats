@@ -71,6 +71,16 @@ spoil() {
     eselect --where 'n > 5' log.parquet | same '{"id":1,"n":1,"_op":"d"}' '{"id":2,"n":1,"_op":"d"}'
 }
 
+@test "an _op or a _watermark that --set makes counts in a dropped row too" {
+    rows op,n u,1 d,2 c,3 | eselect --schema 'op string, n long' -o log.parquet
+    eselect --set _op=op --where 'n > 5' --to csv log.parquet | same op,n,_op u,1,d d,2,d
+    etable append log log.parquet
+    eselect --set _op=op --where 'n > 5' --to csv log | same op,n,_op u,1,d d,2,d
+    rows t,mark,n 10,0,1 20,100,0 30,0,1 | eselect --schema 't long, mark long, n long' -o marked.parquet
+    ewindow --time-format s --set _watermark=mark --where 'n = 1' -t t --tumble 1m --late late.csv --max-late 100% \
+        --fields count --to csv marked.parquet | same count 1
+}
+
 @test "a timestamp is an instant whatever the options for text say, and a local one is in --input-tz" {
     rows '{"at":"2026-03-02T09:00:00Z","local":"2026-03-02T09:00:00","day":"2026-03-02"}' |
         eselect --schema 'at timestamp, local timestamp_ntz, day date' -o in.parquet

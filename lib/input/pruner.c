@@ -24,9 +24,11 @@ void pruner_release(struct pruner *pruner)
     arena_release(&pruner->results);
 }
 
-static bool has_column(const struct data_type *columns, const struct plan *plan, size_t cell)
+/* Whether records may have the field, from a column or from --set. */
+static bool has_field(const struct data_type *columns, const struct plan *plan, size_t cell)
 {
-    return type_child(columns, plan->scanned.items[cell]) != NULL;
+    struct slice name = plan->scanned.items[cell];
+    return type_child(columns, name) || text_list_find(plan->set_edits.set, name) >= 0;
 }
 
 /* A dropped record's watermark still counts, and a change passes whatever its fields are. */
@@ -35,10 +37,10 @@ bool pruner_applies_to(const struct plan *plan, const struct data_type *columns)
     const struct request *request = &plan->request;
     if (!plan->part_count || plan_spreads(plan) || plan->dialect.nulls.count || plan->trails)
         return false;
-    if (request->follows_watermark && has_column(columns, plan, request->watermark_column))
+    if (request->follows_watermark && has_field(columns, plan, request->watermark_column))
         return false;
     return !(request->keeps_changes || request->skips_changes) ||
-           !has_column(columns, plan, request->op_column);
+           !has_field(columns, plan, request->op_column);
 }
 
 /* Begins with a file: all that is known is its constants. */
