@@ -29,6 +29,18 @@ static size_t symbol_size(struct slice text)
     return 1;
 }
 
+/* A number takes any letters that follow it too, so that 5x is one bad token. */
+static const char *skip_word(const char *at, const char *end, bool is_number)
+{
+    for (; at < end; at++) {
+        bool is_exponent_sign =
+            is_number && (*at == '-' || *at == '+') && ascii_lower(at[-1]) == 'e';
+        if (!starts_word(*at) && !is_digit(*at) && *at != '.' && !is_exponent_sign)
+            break;
+    }
+    return at;
+}
+
 struct token token_read(struct slice text, struct arena *arena)
 {
     const char *start = text.data, *end = slice_end(text);
@@ -38,14 +50,12 @@ struct token token_read(struct slice text, struct arena *arena)
         return (struct token){TOKEN_END, {end, 0}, end, end};
     if (*start == '\'' || *start == '"' || *start == '`')
         return read_quoted(start, end, arena);
-    bool number = is_digit(*start) || (*start == '.' && start + 1 < end && is_digit(start[1]));
-    enum token_kind kind = number ? TOKEN_NUMBER : starts_word(*start) ? TOKEN_WORD : TOKEN_SYMBOL;
-    const char *at = start + (kind == TOKEN_SYMBOL ? symbol_size(slice_between(start, end)) : 1);
-    while (kind != TOKEN_SYMBOL && at < end) {
-        bool exponent_sign = number && (*at == '-' || *at == '+') && ascii_lower(at[-1]) == 'e';
-        if (!starts_word(*at) && !is_digit(*at) && *at != '.' && !exponent_sign)
-            break;
-        at++;
+    bool is_number = is_digit(*start) || (*start == '.' && start + 1 < end && is_digit(start[1]));
+    if (is_number || starts_word(*start)) {
+        const char *past = skip_word(start + 1, end, is_number);
+        return (struct token){is_number ? TOKEN_NUMBER : TOKEN_WORD, slice_between(start, past),
+                              start, past};
     }
-    return (struct token){kind, slice_between(start, at), start, at};
+    const char *past = start + symbol_size(slice_between(start, end));
+    return (struct token){TOKEN_SYMBOL, slice_between(start, past), start, past};
 }

@@ -1,6 +1,6 @@
 /* A worker's half of the hot path: scans a batch's block, or reads its part; applies --unwrap,
- * --explode, --set and
- * --where, and parses the requested columns. It decides nothing that depends on other records. */
+ * --explode, --set and --where, and parses the requested columns. It decides nothing that depends
+ * on other records. */
 #ifndef ETIDE_INPUT_DECODER_H
 #define ETIDE_INPUT_DECODER_H
 

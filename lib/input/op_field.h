@@ -29,9 +29,10 @@ static inline bool op_is_fact(const struct value *op)
 /* Failure means a bad record. */
 static inline bool check_op(const struct value *op, struct error *error)
 {
-    return op_is_fact(op) || op_changes(op) ||
-           value_error(op, "is not c, u or d; correct it with --set", error) ||
-           error_prefix(error, "_op: ");
+    if (op_is_fact(op) || op_changes(op))
+        return true;
+    value_error(op, "is not c, u or d; correct it with --set", error);
+    return error_prefix(error, "_op: ");
 }
 
 static inline bool check_is_fact(const struct entry *entry, const struct value *op,

@@ -125,7 +125,7 @@ static bool parse_rfc_5424(struct slice rest, struct syslog_line *line)
     if (!take_data(&rest, &line->data) || (rest.size && !text_take_byte(&rest, ' ')))
         return false;
     text_take_byte(&rest, ' '); /* rsyslog keeps the one that followed a tag's colon. */
-    text_take_prefix(&rest, SLICE("\xEF\xBB\xBF"));
+    text_take_prefix(&rest, SLICE(BYTE_ORDER_MARK));
     line->message = rest;
     return true;
 }

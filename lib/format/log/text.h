@@ -2,7 +2,7 @@
 #ifndef ETIDE_FORMAT_LOG_TEXT_H
 #define ETIDE_FORMAT_LOG_TEXT_H
 
-#include "base/slice.h"
+#include "format/dialect.h"
 
 static inline bool text_starts_with(struct slice text, char byte)
 {
@@ -66,7 +66,7 @@ static inline struct slice text_take_until(struct slice *rest, char mark)
 /* A line without its LF or CRLF, or the byte-order mark that `cat` may have left before it. */
 static inline struct slice text_bare_line(struct slice line)
 {
-    text_take_prefix(&line, SLICE("\xEF\xBB\xBF"));
+    text_take_prefix(&line, SLICE(BYTE_ORDER_MARK));
     line.size -= slice_ends_with(line, SLICE("\r"));
     return line;
 }
