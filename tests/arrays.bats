@@ -133,3 +133,7 @@ orders() {
     jq .id out | same 1 1
     run ! grep x.org out
 }
+
+@test "an element of a cell that --null names is null" {
+    rows id,tags '1,"[""x"",""NA""]"' | eselect --explode tags --null NA --where 'tags is not null' | same id,tags 1,x
+}

@@ -16,6 +16,13 @@ load helpers
     ediff -k id old new | ecdc-apply -k id --base old | sort | diff <(sort new) -
 }
 
+@test "what --null names is no difference from null, in JSON too" {
+    rows id,n 1,NA 2, 3,5 >old.csv
+    rows '{"id":1,"n":"NA"}' '{"id":2,"n":-999}' '{"id":3,"n":"NA"}' >new.ndjson
+    ediff -k id --null NA --null -999 --fields id,_op old.csv new.ndjson | same id,_op 3,u
+    ediff -k id --null NA --null -999 --where 'id < 3' --check old.csv new.ndjson
+}
+
 @test "formats and the order of columns are no difference" {
     ediff -k id --to ndjson clicks.csv clicks.ndjson | same
     awk -F, -v OFS=, '{print $3, $1, $2}' monday.csv >turned.csv

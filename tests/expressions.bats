@@ -44,6 +44,42 @@ compute() {
     rows t 5 7 | ewindow --time-format s --time-output ms -a 'due=max(t) + interval 1 second' 2>&1 | same due 8000
 }
 
+@test "a later expression reads a computed time as that time, in any --time-output" {
+    local options=(--time-format ms --time-output s --set 'due=t + interval 1 day')
+    rows t 1772442000000 >in
+    compute 'date(due)' "${options[@]}" <in | same 2026-03-03
+    compute 'due + 1' "${options[@]}" --where "due > '2026-03-03'" <in | same 1772528401
+    ewindow "${options[@]}" --set 'copy=coalesce(due, t)' -t copy --tumble 1h -a 'last=max(day(due))' in |
+        same window_start,window_end,last 1772528400,1772532000,3
+    rows t 1971-01-01 | compute 'year(due)' --time-output ms --set 'due=t + interval 1 day' | same 1971
+}
+
+@test "computed text that --input-tz would make another time gets a warning" {
+    local zones=(--input-tz UTC --tz Europe/Berlin) expression
+    rows d,t 2026-03-02,09:30:00 >in
+    for expression in 'hour(at)' "at > '2026-03-02'" "at - '2026-03-02'"; do
+        fails 0 'in:2: "2026-03-02 09:30:00" is computed text' -- eselect "${zones[@]}" --set "at=d || ' ' || t" --set "x=$expression" in
+    done
+    compute "hour(strptime(d || ' ' || t, '%F %T'))" "${zones[@]}" <in 2>&1 | same 10
+    compute "hour(d || 'T' || t || 'Z')" "${zones[@]}" <in 2>&1 | same 10
+    compute "hour(d || ' ' || t)" --input-tz Europe/Berlin --tz Europe/Berlin <in 2>&1 | same 9
+}
+
+@test "--set leaves alone a field whose name only resembles the one that is set" {
+    rows '{"id":1,"id.host":"a"}' '{"id":{"host":"b"}}' | compute id.host --set id=5 | same a '""'
+    rows id,ID,id.host 1,2,a | compute 'ID || id.host' --set id=5 | same 2a
+    rows id 1 | compute 'ID || id.host' --set "id.host='a'" --set id=5 | same 5a
+}
+
+@test "a computed value that its record cannot keep gets a warning" {
+    rows a,b 1,1 >in.csv
+    fails 0 'in.csv:2: d: --set has computed "0", which --null names' -- eselect --null 0 --set d=a-b in.csv
+    ewindow --null 0 --set d=a-b -a count:d in.csv 2>&1 | same d_count 1
+    fails 0 'in.csv:2: a: delimited text has no types' -- eselect --set a=a::varchar --to ndjson in.csv
+    fails 0 'b: delimited text has no types' -- eselect --set b=b::boolean -o out.ndjson in.csv
+    eselect --to ndjson --set a=a::bigint in.csv 2>&1 | eselect --set a=a::varchar 2>&1 | same '{"a":"1","b":1}'
+}
+
 @test "--set writes a record alike, whether or not one of its shape came before" {
     local json=('{"a":1,"b":2}' '{ "a":1,"b":2}' '{"a" :1,"b":2}' '{"a": 1,"b":2}' '{"a":1 ,"b":2}' '{"a":1, "b":2}'
         '{"a":1,"b":2 }' $'{"a":\t1,"b":2}' '{"\u0061":1,"b":"x y"}' '{"a":[1, 2],"b":"x y, z"}' '{"a":1,"a":2}' '{}' '{ }')

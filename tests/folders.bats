@@ -242,3 +242,12 @@ ids() {
     jq -r '.inputs[].name' lineage | same "$PWD/in/day=1/a.csv" "$PWD/in/day=2/t"
     elineage upstream out.csv:day --direct | jq -r .column | same day day
 }
+
+@test "a folder's value that --null names is null in every format, whether or not it is pruned" {
+    put in/region=NA/a.csv id 1
+    put in/region=NA/b.ndjson '{"id":2}'
+    put in/region=EU/c.csv id 3
+    ids --null NA --where 'region is null' in | same '1 2'
+    ids --null NA --where "region = 'NA' or id = 3" in | same 3
+    ewindow --null NA -k region --to csv in | same region,count EU,1 ,2
+}

@@ -39,6 +39,7 @@ static enum attempt compare_times(const struct expr_call *call, size_t lead, boo
             expr_refuse_time(call, i, results[i]);
             return FAILED;
         }
+        expr_weigh_zone(call, i, times[i]);
     }
     expr_weigh_digits(call, !lead);
     clear_inequality(call);

@@ -227,6 +227,16 @@ static bool decide(const struct expr *expr, struct expr_context *context, enum t
     }
 }
 
+/* For a result that is just a field with EXPR_WRITTEN_TIME. */
+NEVER_INLINE void take_written_time(struct typed_value *typed, struct expr_context *context,
+                                    int64_t *time)
+{
+    int128 read;
+    if (typed_read_time(typed, context, NULL, &read) == TIME_OK && time_is_near(read))
+        *time = (int64_t)read;
+    typed->value.flags &= (uint16_t)~EXPR_WRITTEN_TIME;
+}
+
 bool expr_evaluate_timed(const struct expr *expr, struct expr_context *context,
                          struct value *result, int64_t *time, struct error *error)
 {
@@ -238,6 +248,8 @@ bool expr_evaluate_timed(const struct expr *expr, struct expr_context *context,
     }
     if (typed.form == TYPED_TIME && time_is_near(typed.time))
         *time = (int64_t)typed.time;
+    if (UNLIKELY(typed.value.flags & EXPR_WRITTEN_TIME))
+        take_written_time(&typed, context, time);
     if (!typed.is_spelled && typed.form == TYPED_NUMBER)
         *result = typed_spell_small(&typed.number, context->arena);
     else

@@ -16,6 +16,12 @@ enum {
     EXPR_MOST_ARGUMENTS = 4
 };
 
+/* A flag for the value of a field: it is a time that --set has computed, spelled as a number of the
+ * context's `time_unit`, so it is not in the input's format. No result has the flag. */
+enum {
+    EXPR_WRITTEN_TIME = 1 << 14
+};
+
 struct expr_context {
     const struct cell *fields;      /* One for each name in the binder's list. */
     struct time_format time_format; /* Of fields. */
@@ -42,6 +48,9 @@ bool expr_test(const struct expr *expr, struct expr_context *context, bool *hold
 
 /* Its name if it is just a field; else a slice whose data is NULL. */
 struct slice expr_field_name(const struct expr *expr);
+
+/* Whether its outermost part is a cast. */
+bool expr_is_cast(const struct expr *expr);
 
 /* Whether some part of it computes a time, and whether some part calls now(). */
 bool expr_computes_time(const struct expr *expr);

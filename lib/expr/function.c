@@ -40,6 +40,31 @@ void expr_weigh_digits(const struct expr_call *call, size_t argument)
                           operand->suspicion, DOUBT_WARNS_AT_END);
 }
 
+void expr_doubt_zone(const struct expr_call *call, size_t argument, int128 time)
+{
+    static const char doubt[] =
+        "%s is computed text, and so was read in the zone of --tz, not of --input-tz; to read it "
+        "as a field would be read, use strptime(TEXT, PATTERN)";
+    struct expr_context *context = call->context;
+    struct time_format format = context->time_format;
+    const struct expr *operand = call->expr->operands[argument];
+    const struct value *value = &call->arguments[argument].value;
+    bool has_both_zones = context->zone && !format.needs_zone;
+    if (!has_both_zones || !context->doubts || !time_is_near(time))
+        return;
+    /* A constant, a date and the text of strftime are all meant in the zone of --tz. */
+    if (operand->is_constant || value->size <= strlen("2026-03-02") ||
+        expr_is_call(operand, "strftime"))
+        return;
+    int64_t seconds = floor_divide((int64_t)time, SECOND);
+    if (zone_offset(context->zone, seconds) == zone_offset(format.zone, seconds) ||
+        doubts_have(context->doubts, doubt))
+        return;
+    struct time_format strict = {.pattern = format.pattern, .also_auto = true, .needs_zone = true};
+    if (time_parse(&strict, NULL, value, &(int64_t){0}) == TIME_NO_ZONE)
+        doubts_raise(context->doubts, doubt, phrase_quoted(value_spelling(value)).text);
+}
+
 bool expr_blame(const struct expr_call *call, size_t argument)
 {
     return expr_blame_field(call->expr->operands[argument], call->error);
@@ -110,5 +135,6 @@ bool expr_read_time(const struct expr_call *call, size_t argument, int128 *time)
         return expr_refuse_time(call, argument, result);
     if (!time_is_infinite(*time))
         expr_weigh_digits(call, argument);
+    expr_weigh_zone(call, argument, *time);
     return true;
 }

@@ -99,6 +99,17 @@ static inline enum time_result expr_time(const struct expr_call *call, size_t ar
 /* Notes that an argument has been read as a time; see value/time/digits.h. */
 void expr_weigh_digits(const struct expr_call *call, size_t argument);
 
+/* Computed text that names no zone is read in that of --tz. If the argument is such text, and has
+ * been read as `time`, this warns where --input-tz would have made it another time. */
+void expr_doubt_zone(const struct expr_call *call, size_t argument, int128 time);
+
+static inline void expr_weigh_zone(const struct expr_call *call, size_t argument, int128 time)
+{
+    const struct typed_value *typed = &call->arguments[argument];
+    if (UNLIKELY(typed_is_own_text(typed) && typed->form == TYPED_UNREAD))
+        expr_doubt_zone(call, argument, time);
+}
+
 /* A result that is text is written to this buffer, and then finished. That returns true. */
 static inline struct buffer *expr_begin_result(const struct expr_call *call)
 {

@@ -134,7 +134,7 @@ static struct known_type type_of_number(const struct expr *call, const struct kn
 static struct known_type type_of_call(const struct expr *call, const struct known_type *fields)
 {
     static const char *const choices[] = {"coalesce", "nullif", "least", "greatest", NULL};
-    if (expr_is_call(call, "cast") || expr_is_call(call, "try_cast"))
+    if (expr_is_cast(call))
         return type_of_cast(call->prepared);
     if (expr_is_call(call, "+") || expr_is_call(call, "-"))
         return type_of_sum(call, fields);

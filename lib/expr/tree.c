@@ -111,6 +111,11 @@ bool expr_is_call(const struct expr *expr, const char *name)
     return expr->kind == EXPR_CALL && strcmp(expr->function->name, name) == 0;
 }
 
+bool expr_is_cast(const struct expr *expr)
+{
+    return expr_is_call(expr, "cast") || expr_is_call(expr, "try_cast");
+}
+
 bool expr_has_call(const struct expr *expr, const char *name)
 {
     for (size_t i = 0; i < expr->count; i++)

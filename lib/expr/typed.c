@@ -138,6 +138,8 @@ struct value typed_result(struct typed_value *typed, struct expr_context *contex
 static struct time_format format_of(const struct typed_value *typed,
                                     const struct expr_context *context)
 {
+    if (UNLIKELY(typed->value.flags & EXPR_WRITTEN_TIME))
+        return (struct time_format){.unit = context->time_unit};
     struct time_format format = context->time_format;
     format.also_auto = true;
     if (typed_is_own_text(typed) && context->zone) {

@@ -86,7 +86,7 @@ static enum expr_type type_of_call(const struct expr *call, struct text_list tim
         return type_of_sum(call, time_fields);
     if (expr_is_call(call, "*") || expr_is_call(call, "/"))
         return type_of_product(call, time_fields);
-    if (expr_is_call(call, "cast") || expr_is_call(call, "try_cast"))
+    if (expr_is_cast(call))
         return cast_gives(call->prepared);
     if (expr_is_call(call, "epoch_ms")) {
         bool is_of_number = expr_type_of(call->operands[0], time_fields) == GIVES_NUMBER;

@@ -50,7 +50,20 @@ struct value fields_remove(struct field_list *list, struct slice name)
     return value;
 }
 
-/* But for a decimal comma, and groups. */
+bool fields_apply_nulls(struct field_list *list, struct text_list markers)
+{
+    bool has_marker = false;
+    for (size_t i = 0; markers.count && i < list->count; i++) {
+        struct value *value = &list->items[i].value;
+        if (!value_is_null(value) && is_null_marker(markers, value_spelling(value))) {
+            *value = value_null();
+            has_marker = true;
+        }
+    }
+    return has_marker;
+}
+
+/* Whether they are the same number, once any decimal comma and groups of digits are respelled. */
 static bool same_digits(const struct value *a, const struct value *b)
 {
     if (!number_is_json(a) || !number_is_json(b))

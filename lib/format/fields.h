@@ -36,6 +36,9 @@ struct field *fields_named(const struct field_list *list, struct slice name);
 /* Takes the field out, and returns its value or a missing one. */
 struct value fields_remove(struct field_list *list, struct slice name);
 
+/* Makes each value null that is one of the markers of --null. Says whether there was any. */
+bool fields_apply_nulls(struct field_list *list, struct text_list markers);
+
 /* Whether two values say the same. Missing is null, and beside a cell only the text counts. */
 bool fields_same_value(const struct value *a, const struct value *b, struct arena *arena);
 

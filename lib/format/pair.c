@@ -82,6 +82,10 @@ bool record_pair_same(struct record_pair *pair, const struct record *left,
     if (same_syntax && slice_equal(record_text(left), record_text(right)))
         return true;
     record_pair_load(pair, left, right);
+    if (UNLIKELY(pair->nulls.count)) {
+        fields_apply_nulls(&pair->left, pair->nulls);
+        fields_apply_nulls(&pair->right, pair->nulls);
+    }
     for (size_t i = 0; i < pair->left.count; i++)
         if (!fields_same_value(&pair->left.items[i].value, &pair->right.items[i].value,
                                &pair->left.arena) &&

@@ -7,6 +7,7 @@
 /* Zero it to begin. Both lists have the same names; a field that one record lacks is missing. */
 struct record_pair {
     struct field_list left, right, unsorted;
+    struct text_list nulls; /* Optional: the markers of --null, for record_pair_same. Borrowed. */
 };
 
 void record_pair_load(struct record_pair *pair, const struct record *left,

@@ -1,5 +1,20 @@
 #include "input/constants.h"
 
+/* A value that --null names is null, as it would be in a record. */
+static struct constants with_nulls(struct constants constants, struct text_list markers,
+                                   struct arena *arena)
+{
+    if (!markers.count)
+        return constants;
+    struct value *values = arena_alloc(arena, constants.names.count * sizeof *values);
+    for (size_t i = 0; i < constants.names.count; i++) {
+        values[i] = constants.values[i];
+        if (is_null_marker(markers, value_spelling(&values[i])))
+            values[i].type = VALUE_NULL;
+    }
+    return (struct constants){constants.names, values};
+}
+
 void constant_adder_begin(struct constant_adder *adder, const struct plan *plan,
                           struct batch *batch, bool *seen)
 {
@@ -10,7 +25,7 @@ void constant_adder_begin(struct constant_adder *adder, const struct plan *plan,
     }
     adder->plan = plan;
     adder->batch = batch;
-    adder->constants = constants;
+    adder->constants = with_nulls(constants, plan->dialect.nulls, &batch->arena);
     adder->constant_of = arena_alloc(&batch->arena, plan->scanned.count * sizeof(int));
     for (size_t i = 0; i < plan->scanned.count; i++) {
         adder->constant_of[i] = text_list_find(constants.names, plan->scanned.items[i]);

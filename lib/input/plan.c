@@ -3,12 +3,21 @@
 #include "base/text/utf8.h"
 #include "expr/binder.h"
 #include "format/json/predict.h"
+#include "format/writer.h"
 #include "value/time/usual.h"
 
 struct slice plan_assigned_name(struct slice assignment)
 {
     const char *equals = memchr(assignment.data, '=', assignment.size);
     return slice_trim(slice_between(assignment.data, equals ? equals : assignment.data));
+}
+
+/* The format that --to or -o asks for, or TO_AUTO. */
+static enum output_format format_asked_for(const struct settings *settings)
+{
+    if (settings->format || !settings->output)
+        return (enum output_format)settings->format;
+    return output_format_of_path(settings->output);
 }
 
 static bool compile_assignment(struct plan *plan, struct slice text, struct expr_binder *binder,
@@ -26,6 +35,8 @@ static bool compile_assignment(struct plan *plan, struct slice text, struct expr
 
     if (text_list_find(plan->set_edits.set, name) < 0)
         arena_append(&plan->arena, &plan->set_edits.set, name);
+    if (expr_is_cast(expr) && format_asked_for(plan->settings) == TO_NDJSON)
+        arena_append(&plan->arena, &plan->cast_for_json, name);
     plan->assignments[plan->assignment_count++] = (struct assignment){
         .expr = expr, .index = (size_t)text_list_find(plan->set_edits.set, name)};
     return true;
@@ -167,7 +178,7 @@ static bool compile_expressions(struct plan *plan, const struct input_settings *
 static struct parsed_column describe_parsed(const struct plan *plan, size_t index)
 {
     enum column_type type = plan->request.columns[index].type;
-    bool is_time = type == COLUMN_TIME || type == COLUMN_WRITTEN_TIME || type == COLUMN_BOUND;
+    bool is_time = is_time_column(&plan->request, index);
     bool is_ordered = type == COLUMN_ORDERED || type == COLUMN_SORTED;
     return (struct parsed_column){
         .index = (uint32_t)index,
@@ -184,6 +195,7 @@ static struct parsed_column describe_parsed(const struct plan *plan, size_t inde
 bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error)
 {
     plan->is_right = input->is_right;
+    plan->writes_parquet |= format_asked_for(plan->settings) == TO_PARQUET;
     if (input->explode)
         plan->explode = slice_of(input->explode);
     if (!compile_expressions(plan, input, error))

@@ -49,9 +49,10 @@ struct plan {
     struct dialect_options dialect;
     const char *encoding;
     const struct file_list *files;
-    bool has_own_files; /* The operator has listed them. See context_supply_files. */
-    int totals;         /* enum totals_choice */
-    bool sets_aside;    /* Bad records go to --rejects. */
+    bool has_own_files;  /* The operator has listed them. See context_supply_files. */
+    int totals;          /* enum totals_choice */
+    bool sets_aside;     /* Bad records go to --rejects. */
+    bool writes_parquet; /* So a marker of --null must not stay in a record's JSON. */
     const struct kernels *kernels;
     struct shape_table *shapes;
     struct request request; /* Its lists are borrowed. */
@@ -79,6 +80,8 @@ struct plan {
     size_t parsed_count;
     struct assignment *assignments;
     size_t assignment_count;
+    struct text_list
+        cast_for_json; /* If the output is NDJSON: the fields that are set to a cast. */
     const struct expr **conditions;
     size_t condition_count;
     struct condition_part *parts;

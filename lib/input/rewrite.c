@@ -60,6 +60,24 @@ bool rewrite_unwrap(struct decoder *decoder, struct entry *entry, struct error *
     return true;
 }
 
+/* Remakes the record from the decoder's `fields`. They have its own names, so its shape stays. */
+static void replace_values(struct decoder *decoder, struct record *record)
+{
+    struct rebuilder rebuilder = {
+        .before = record->shape, .after = record->shape, .text = decoder->scratch};
+    *record = record_rebuild(&rebuilder, record, &decoder->fields, decoder->plan->shapes);
+    record->data = arena_copy(decoder->context.arena, record_text(record)).data;
+    decoder->scratch = rebuilder.text;
+}
+
+void rewrite_null_markers(struct decoder *decoder, struct entry *entry)
+{
+    fields_clear(&decoder->fields);
+    fields_add_record(&decoder->fields, &entry->record);
+    if (fields_apply_nulls(&decoder->fields, decoder->plan->dialect.nulls))
+        replace_values(decoder, &entry->record);
+}
+
 void rewrite_as_delete(struct decoder *decoder, struct entry *entry)
 {
     const struct request *request = &decoder->plan->request;
@@ -69,11 +87,5 @@ void rewrite_as_delete(struct decoder *decoder, struct entry *entry)
     struct slice name = request->columns[request->op_column].name;
     struct row_edits edits = {.set = {&name, 1}};
     row_fields(&(struct row){.edits = &edits, .values = op, .first = record}, &decoder->fields);
-
-    /* The names stay as they are, and so does the shape. */
-    struct rebuilder rebuilder = {
-        .before = record->shape, .after = record->shape, .text = decoder->scratch};
-    *record = record_rebuild(&rebuilder, record, &decoder->fields, decoder->plan->shapes);
-    record->data = arena_copy(decoder->context.arena, record_text(record)).data;
-    decoder->scratch = rebuilder.text;
+    replace_values(decoder, record);
 }

@@ -90,21 +90,23 @@ static enum spread_result make_unwrapped(struct decoder *decoder, struct entry *
 
 /* A row keeps its cells, but for the array's and the paths that lead into it. It stays a row unless
  * the element is an object, whose fields only JSON can have. */
-static bool explode_cell(struct decoder *decoder, const struct value *element, struct entry *entry,
+static bool explode_cell(struct decoder *decoder, struct value element, struct entry *entry,
                          struct error *error)
 {
     const struct plan *plan = decoder->plan;
     struct array_field *field = &decoder->spreader.exploded;
-    if (value_is_object(element)) {
-        if (!scanner_scan_json_line(&decoder->scanner, array_field_replace_as_json(field, element),
+    if (is_null_marker(plan->dialect.nulls, value_spelling(&element)))
+        element = value_null();
+    if (value_is_object(&element)) {
+        if (!scanner_scan_json_line(&decoder->scanner, array_field_replace_as_json(field, &element),
                                     &entry->record, entry->cells, error))
             return false;
     } else {
-        entry->record = array_field_replace(field, element, plan->shapes);
+        entry->record = array_field_replace(field, &element, plan->shapes);
         entry->record.data = arena_copy(decoder->context.arena, record_text(&entry->record)).data;
     }
     struct field_list alone = {
-        .items = &(struct field){field->name, *element}, .count = 1, .from_columns = true};
+        .items = &(struct field){field->name, element}, .count = 1, .from_columns = true};
     for (size_t i = 0; i < plan->scanned.count; i++) {
         struct slice path = plan->scanned.items[i];
         struct value *value = &entry->cells[i].value;
@@ -124,7 +126,7 @@ static bool explode_element(struct decoder *decoder, struct entry *entry, struct
     struct array_field *field = &spreader->exploded;
     const struct value *element = &field->elements.items[spreader->place.exploded].value;
     if (field->record.shape->delimiter)
-        return explode_cell(decoder, element, entry, error);
+        return explode_cell(decoder, *element, entry, error);
     struct record record = array_field_replace(field, element, plan->shapes);
     if (!scanner_scan_json_line(&decoder->scanner, record_text(&record), &entry->record,
                                 entry->cells, error))

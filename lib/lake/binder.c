@@ -64,7 +64,7 @@ void column_binder_release(struct column_binder *binder)
 
 void column_binder_load(struct column_binder *binder, const struct record *record)
 {
-    struct text_list picked = binder->picked, nulls = binder->nulls;
+    struct text_list picked = binder->picked;
     struct field_list *fields = &binder->fields;
     fields_clear(fields);
     if (picked.count)
@@ -72,10 +72,7 @@ void column_binder_load(struct column_binder *binder, const struct record *recor
     fields_add_record(picked.count ? &binder->whole : fields, record);
     for (size_t i = 0; i < picked.count; i++)
         fields_add(fields, picked.items[i], fields_at_path(&binder->whole, picked.items[i]));
-    for (size_t i = 0; nulls.count && i < fields->count; i++)
-        if (!value_is_null(&fields->items[i].value) &&
-            is_null_marker(nulls, value_spelling(&fields->items[i].value)))
-            fields->items[i].value = value_null();
+    fields_apply_nulls(fields, binder->nulls);
 }
 
 int column_binder_find(struct column_binder *binder, struct slice name, size_t guess)

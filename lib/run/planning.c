@@ -56,6 +56,7 @@ static bool compile_plan(struct job *job, size_t index, struct error *error)
                           .totals = is_carried && !input->settings->is_export ? TOTALS_KEEP
                                                                               : settings->totals,
                           .sets_aside = settings->rejects && !is_carried,
+                          .writes_parquet = context->has_parquet_output,
                           .kernels = kernels_for(machine_instructions()),
                           .shapes = &context->shapes,
                           .request = *context_requested(context, index),

@@ -158,6 +158,7 @@ static bool subtract_times(const struct expr_call *call, struct typed_value *res
         if (read != TIME_OK)
             return refuse_difference(call, i, read);
         expr_weigh_digits(call, i);
+        expr_weigh_zone(call, i, times[i]);
     }
     if (time_is_infinite(times[0]) || time_is_infinite(times[1]))
         return true;

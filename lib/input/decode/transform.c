@@ -15,8 +15,11 @@ bool transform_is_needed(const struct plan *plan, const struct batch *batch)
 }
 
 /* The CSV scanner knows --null through the shape; JSON's strings are checked here. */
-static void apply_nulls(const struct plan *plan, struct entry *entry)
+static void apply_nulls(struct decoder *decoder, struct entry *entry)
 {
+    const struct plan *plan = decoder->plan;
+    if (plan->writes_parquet && decoder_needs_text(decoder))
+        rewrite_null_markers(decoder, entry);
     for (size_t i = 0; i < plan->scanned.count; i++) {
         struct value *value = &entry->cells[i].value;
         if (!value_is_null(value) && is_null_marker(plan->dialect.nulls, value_spelling(value)))
@@ -79,7 +82,7 @@ static bool transform(struct decoder *decoder, struct entry *entry, bool *kept, 
 {
     const struct plan *plan = decoder->plan;
     if (plan->dialect.nulls.count && !entry->record.shape->delimiter)
-        apply_nulls(plan, entry);
+        apply_nulls(decoder, entry);
     decoder->context.fields = entry->cells + plan->request.count;
     bool computes = plan->request.computes;
     if (plan->request.skips_changes && !op_is_fact(&entry->cells[plan->request.op_column].value))

@@ -238,6 +238,7 @@ static bool set_up(struct sides *self, struct error *error)
         return error_usage(error, "give two files, OLD and NEW; or OLD, and --exec for NEW");
     if (config->tolerance && !parse_tolerance(self, error))
         return false;
+    self->pair.nulls = context->settings->dialect.nulls;
     self->inputs[OLD] = self->inputs[NEW] = *given;
     self->inputs[OLD].files.count = 1;
     self->inputs[OLD].command = NULL;

@@ -32,6 +32,7 @@ void reconcile_add_totals(struct sides *sides, enum side side, const struct reco
     struct field_list *fields = &sides->pair.left;
     fields_clear(fields);
     fields_add_record(fields, record);
+    fields_apply_nulls(fields, sides->pair.nulls);
     if (fields->from_columns && !sides->total_names.from_columns) {
         field_finder_release(&sides->total_finder);
         sides->total_finder = (struct field_finder){.list = &sides->total_names};
