@@ -5,7 +5,7 @@ load helpers
 
 # compute EXPR [OPTION...]: its value for each record on stdin.
 compute() {
-    eselect --set "result=$1" --fields result --to csv "${@:2}" | tail -n +2
+    eselect "${@:2}" --set "result=$1" --fields result --to csv | tail -n +2
 }
 
 @test "calendars follow --tz, across both changes of the clocks" {

@@ -126,11 +126,9 @@ load helpers
 
 @test "what --null names is null in Parquet, whatever the input's format" {
     rows '{"id":1,"n":"NA"}' '{"id":2,"n":-999}' '{"id":3,"n":5}' >in.ndjson
-    eselect --to csv in.ndjson >in.csv
-    for file in in.ndjson in.csv; do
-        eselect --null NA --null -999 "$file" -o out.parquet
-        eselect out.parquet | same '{"id":1,"n":null}' '{"id":2,"n":null}' '{"id":3,"n":5}'
-    done
+    eselect --to csv in.ndjson | eselect --null NA --null -999 --to parquet | eselect --to csv | same id,n 1, 2, 3,5
+    eselect --null NA --null -999 in.ndjson -o out.parquet
+    eselect out.parquet | same '{"id":1,"n":null}' '{"id":2,"n":null}' '{"id":3,"n":5}'
     eselect --null 5 --to parquet out.parquet | ewindow -a count:n | same '{"n_count":0}'
     ededup-upsert -k id --null NA --null -999 --into rows.parquet in.ndjson
     eselect rows.parquet | same '{"id":1,"n":null}' '{"id":2,"n":null}' '{"id":3,"n":5}'
