@@ -72,10 +72,55 @@ versions() {
     lookup
     versions k,valid_from,x a,@2,new
     ask v --by d.x 2>said | same new,110 ,1
-    grep -q 'for 1 of the records of f, d has no row yet at their time.*"a"' said
+    grep -q 'for 1 of the records of f, d has no row at their time.*"a"' said
     rows k,x b,other ,null ,null >d.csv
     ask v --by d.kind 2>said | same ,111
     grep -q 'for 3 of the records' said
+}
+
+@test "so does one that falls between two versions, unless the source has left one out" {
+    lookup
+    versions k,valid_from,valid_to,x a,@0,@2,old a,@3,,new
+    ask v --by d.x 2>said | same new,100 old,1 ,10
+    grep -q 'for 1 of the records.*just before its valid_to' said
+    lookup 'valid_to: none'
+    ask v --by d.x 2>&1 | same new,100 old,11
+    lookup "where: x <> 'test'"
+    versions k,valid_from,valid_to,x a,@0,@2,old a,@2,@3,test a,@3,,new
+    ask v --by d.x 2>&1 | same new,100 old,1 ,10
+}
+
+@test "a rollup warns of its records that had no row, for as long as it has them" {
+    lookup
+    mkdir f
+    mv f.csv f/1.csv
+    rows t,k,v 2026-01-02T00:00:00Z,b,1000 >f/2.csv
+    rows k,x a,1 >d.csv
+    sed -i 's/f.csv/f/' store.yaml
+    echo 'rollups: {r: {metrics: v, by: d.x, grain: day}}' >>store.yaml
+    refresh | same r,built,4
+    rows t,k,v 2026-01-03T00:00:00Z,a,5 >f/3.csv
+    refresh | same r,updated,1
+    ask v --by d.x 2>said | same 1,116 ,1000
+    grep -q 'in the rollup r, d had no row.*"b"' said
+    ask v 2>&1 | same 1116
+    ask v --by d.x --until 2026-01-02 2>&1 | same 1,111
+    ask v --by d.x --since 2026-01-03 2>&1 | same 1,5
+    rm f/2.csv
+    refresh | same r,updated,0
+    ask v --by d.x 2>&1 | same 1,116
+}
+
+@test "a query warns if only its options keep it from a rollup" {
+    store
+    refresh --null NA >/dev/null
+    ask net 2>said | same 270.00
+    grep -c 'rollup daily.orders was built with another --null' said | same 1
+    ask net --null NA --tz Asia/Tokyo 2>said | same 270.00
+    grep -q 'another --tz' said
+    ask net --null NA 2>&1 | same 270.00
+    ask net --no-rollup 2>&1 | same 270.00
+    ask typical 2>&1 | same 40.00
 }
 
 @test "a join that would multiply rows is an error, which --rejects does not hide" {
@@ -243,6 +288,8 @@ versions() {
     store
     sed -i 's/: customer.country/: customer.contry/' store.yaml
     fails 1 store.yaml:9 '"contry"' '"country"' -- emetric query store.yaml revenue --by country
+    fails 2 'did you mean "order.is_large"?' -- emetric query store.yaml refunded --by is_large
+    fails 2 'is a field, add it to' -- emetric query store.yaml revenue --by amount
     fails 2 SOURCE=NAME -- emetric sql store.yaml revenue --table t
     fails 2 'would replace' -- emetric query store.yaml revenue --by country -o customers.csv
 }

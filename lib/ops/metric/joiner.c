@@ -22,8 +22,7 @@ struct joined_route {
     struct lookup *lookup;
     struct value *key;
     const struct value *row; /* That of the record at hand, or NULL. */
-    uint64_t unknown_count;  /* Of the records whose keys had none. */
-    struct phrase first_unknown;
+    struct unmatched unmatched;
 };
 
 void joiner_init(struct joiner *joiner, struct reading *reading, struct model_source *source,
@@ -151,6 +150,17 @@ static struct value field_value(const struct joiner *joiner, const struct term *
     return value;
 }
 
+static void note_unmatched(struct joined_route *joined, int64_t time)
+{
+    struct unmatched *unmatched = &joined->unmatched;
+    if (!unmatched->count++) {
+        unmatched->key = lookup_key_phrase(joined->lookup, joined->key);
+        unmatched->first_time = unmatched->last_time = time;
+    }
+    unmatched->first_time = MIN(unmatched->first_time, time);
+    unmatched->last_time = MAX(unmatched->last_time, time);
+}
+
 static void follow(struct joiner *joiner, const struct route *route, int64_t time)
 {
     struct joined_route *joined = &joiner->routes[route->number];
@@ -162,8 +172,8 @@ static void follow(struct joiner *joiner, const struct route *route, int64_t tim
     }
     bool is_unknown;
     joined->row = lookup_find(joined->lookup, joined->key, time, &is_unknown);
-    if (is_unknown && !joined->unknown_count++)
-        joined->first_unknown = lookup_key_phrase(joined->lookup, joined->key);
+    if (is_unknown)
+        note_unmatched(joined, time);
 }
 
 static bool evaluate(struct joiner *joiner, const struct term *term, struct value *value,
@@ -251,18 +261,26 @@ bool joiner_join(struct joiner *joiner, const struct entry **entry, int64_t time
     return true;
 }
 
+const struct unmatched *joiner_unmatched(const struct joiner *joiner, const struct route *route)
+{
+    if (!joiner->is_needed || !joiner->routes[route->number].unmatched.count)
+        return NULL;
+    return &joiner->routes[route->number].unmatched;
+}
+
 void joiner_warn(const struct joiner *joiner)
 {
-    for (const struct route *route = joiner->reach.home.next; joiner->is_needed && route;
-         route = route->next) {
-        const struct joined_route *joined = &joiner->routes[route->number];
-        if (joined->unknown_count)
-            context_warn(joiner->reading->context,
-                         "for %s of the records of %s, %s has no row%s, so all of %s is null for "
-                         "them; the first has the key %s",
-                         phrase_count(joined->unknown_count).text,
-                         joiner->reach.home.source->name.data, route->source->name.data,
-                         joined->lookup->has_versions ? " yet at their time" : "", route->path.data,
-                         joined->first_unknown.text);
+    for (const struct route *route = joiner->reach.home.next; route; route = route->next) {
+        const struct unmatched *unmatched = joiner_unmatched(joiner, route);
+        if (!unmatched)
+            continue;
+        const struct lookup *lookup = joiner->routes[route->number].lookup;
+        context_warn(joiner->reading->context,
+                     "for %s of the records of %s, %s has no row%s, so all of %s is null for "
+                     "them; the first has the key %s%s",
+                     phrase_count(unmatched->count).text, joiner->reach.home.source->name.data,
+                     route->source->name.data, lookup->has_versions ? " at their time" : "",
+                     route->path.data, unmatched->key.text,
+                     lookup->has_ends ? " (a version ends just before its valid_to)" : "");
     }
 }

@@ -45,7 +45,17 @@ bool joiner_begin(struct joiner *joiner, struct error *error);
 bool joiner_join(struct joiner *joiner, const struct entry **entry, int64_t time,
                  struct error *error);
 
-/* Warns of the records whose keys had no row. */
+/* The records for which a join has found no row, though they have a key. */
+struct unmatched {
+    uint64_t count;
+    int64_t first_time, last_time;
+    struct phrase key; /* Of the first that was read, in quotes. */
+};
+
+/* For one of its reach's routes. NULL if there have been none. */
+const struct unmatched *joiner_unmatched(const struct joiner *joiner, const struct route *route);
+
+/* Warns of all those. */
 void joiner_warn(const struct joiner *joiner);
 
 void joiner_release(struct joiner *joiner);

@@ -17,7 +17,8 @@ struct version {
 struct history {
     struct map_key key;
     struct version *versions;
-    size_t count; /* The array has room up to the next power of two. */
+    size_t count;      /* The array has room up to the next power of two. */
+    bool has_left_out; /* The source's where leaves out some version. */
 };
 
 static int request_validity(struct request *request, struct validity_field field)
@@ -208,6 +209,7 @@ static bool take_row(struct lookup *lookup, const struct entry *entry, struct er
     struct history *history = history_of(lookup);
     if (lookup->has_versions) {
         lookup->has_ends |= has_field(entry, lookup->to_column);
+        history->has_left_out |= !version.is_counted;
         version.from = entry->cells[lookup->from_column].time;
         if (has_value(entry, lookup->to_column))
             version.to = entry->cells[lookup->to_column].time;
@@ -313,5 +315,8 @@ const struct value *lookup_find(struct lookup *lookup, const struct value *key, 
     if (!begun)
         return NULL;
     const struct version *version = &history->versions[begun - 1];
-    return time < version->to ? version->values : NULL;
+    if (time < version->to)
+        return version->values;
+    *is_unknown = begun < history->count && version->values && !history->has_left_out;
+    return NULL;
 }

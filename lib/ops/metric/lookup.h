@@ -38,7 +38,8 @@ bool lookup_take(struct lookup *lookup, struct entries entries, struct error *er
 bool lookup_settle(struct lookup *lookup, struct error *error);
 
 /* The values of the row that the key has at `time`, or NULL. Sets *is_unknown if the source has
- * said nothing of the key by then, as opposed to leaving it out or ending it. */
+ * said nothing of the key by then, or `time` falls in a gap between two versions. It does not for a
+ * row that the source leaves out, deletes or ends for good. */
 const struct value *lookup_find(struct lookup *lookup, const struct value *key, int64_t time,
                                 bool *is_unknown);
 

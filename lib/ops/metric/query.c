@@ -126,6 +126,28 @@ static bool bind_to_dimensions(struct part *part, struct text_list dimensions, s
     return true;
 }
 
+/* Stands in for the joiner's warning, for the joins and the times that the question concerns. */
+static void warn_of_unmatched(const struct part *part)
+{
+    const struct question *question = part->question;
+    const struct rollup *rollup = part->chosen->rollup;
+    const json_t *all = stored_part(part->chosen, "unmatched");
+    struct reach reach;
+    reach_init(&reach, part->facts.origin->model, rollup->source);
+    question_reach(question, &reach);
+    for (const struct route *route = reach.home.next; route; route = route->next) {
+        struct stored_unmatched unmatched;
+        if (!stored_unmatched_get(all, route->path, &unmatched) ||
+            unmatched.last_time < question->read_since || unmatched.first_time >= question->until)
+            continue;
+        context_warn(part->facts.context,
+                     "for some records of %s in the rollup %s, %s had no row, so all of %s is null "
+                     "for them; one had the key %.*s",
+                     rollup->source->name.data, rollup->name.data, route->source->name.data,
+                     route->path.data, SLICE_ARGS(unmatched.key));
+    }
+}
+
 static bool read_rollup(struct part *part, struct error *error)
 {
     const struct question *question = part->question;
@@ -134,6 +156,7 @@ static bool read_rollup(struct part *part, struct error *error)
         context_warn(part->facts.context,
                      "%s leaves out records that were bad for some metric when it was refreshed",
                      part->chosen->path);
+    warn_of_unmatched(part);
     if (!bind_to_dimensions(part, by, error))
         return false;
     cube_init(&part->cube, &part->chosen->measures, question->by, question->grain,
@@ -227,6 +250,21 @@ static void choose_rollups(struct query *self)
     }
 }
 
+/* The next refresh cures a stale rollup, but never one that is built with other options. */
+static void warn_of_other_options(const struct query *self)
+{
+    for (size_t i = 0; i < self->rollup_count; i++) {
+        const struct stored *stored = &self->rollups[i];
+        if (!stored->other_option || self->parts[stored->rollup->source->number].chosen)
+            continue;
+        context_warn(self->context,
+                     "the rollup %s was built with another --%s, so the source is read instead; "
+                     "give this query the options of the refresh, or --no-rollup",
+                     stored->rollup->name.data, stored->other_option);
+        return;
+    }
+}
+
 static bool plan_scan(struct part *part, struct error *error)
 {
     const struct question *question = part->question;
@@ -289,8 +327,10 @@ static bool set_up(struct query *self, struct error *error)
     context_describe(context)->times =
         (struct time_use){.is_known = true, .reads = true, .writes = config->grain};
     choose_rollups(self);
-    if (!config->explain)
+    if (!config->explain) {
+        warn_of_other_options(self);
         metric_declare_types(&self->reading, &self->question);
+    }
     self->report =
         config->explain
             ? report_open(context, "name kind status bytes reason", false, error)

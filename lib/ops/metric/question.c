@@ -1,7 +1,5 @@
 #include "ops/metric/question.h"
 
-#include "ops/metric/model/reach.h"
-
 struct text_list question_operands(const struct context *context, struct arena *arena)
 {
     struct text_list given = context->settings->input.files, names = {0};
@@ -96,6 +94,16 @@ static bool take_metrics(struct question *question, struct model *model, struct 
     return true;
 }
 
+void question_reach(const struct question *question, struct reach *reach)
+{
+    struct measures measures = {0};
+    measures_select(&measures, &question->measures, reach->home.source);
+    reach_cube(reach, &measures, question->by);
+    measures_release(&measures);
+    for (size_t i = 0; i < question->tested.count; i++)
+        reach_name(reach, question->tested.items[i], NAMES_DIMENSIONS);
+}
+
 /* The dimensions and the conditions must make sense in each source that is read. */
 static bool check_source(const struct question *question, struct model *model,
                          struct model_source *source, struct error *error)
@@ -108,15 +116,11 @@ static bool check_source(const struct question *question, struct model *model,
                                     "each has, which may be written NAME: EXPR");
         return error_prefix(error, "--by: ");
     }
-    struct measures measures = {0};
     struct reach reach;
-    measures_select(&measures, &question->measures, source);
     reach_init(&reach, model, source);
-    reach_cube(&reach, &measures, question->by);
-    measures_release(&measures);
+    question_reach(question, &reach);
     for (size_t i = 0; i < question->tested.count; i++) {
         struct slice name = question->tested.items[i];
-        reach_name(&reach, name, NAMES_DIMENSIONS);
         if (text_list_find(model->metric_names, name) >= 0 &&
             text_list_find(source->fields, name) < 0)
             return error_usage(

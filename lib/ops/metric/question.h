@@ -4,7 +4,7 @@
 
 #include "ops/metric/config.h"
 #include "ops/metric/model/grain.h"
-#include "ops/metric/model/measure.h"
+#include "ops/metric/model/reach.h"
 
 #define ALL_PERIODS INT64_MAX
 
@@ -35,6 +35,9 @@ static inline bool question_reads(const struct question *question,
 {
     return question->sources & source_bit(source);
 }
+
+/* Resolves all the names that the question asks of the reach's source. */
+void question_reach(const struct question *question, struct reach *reach);
 
 /* The operands after the model, split at commas. The list is in `arena`. */
 struct text_list question_operands(const struct context *context, struct arena *arena);

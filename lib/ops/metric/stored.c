@@ -38,9 +38,10 @@ static void add_option(json_t *options, const char *name, struct slice value)
 static json_t *options_of(const struct settings *settings, bool ignores_op)
 {
     const struct dialect_options *dialect = &settings->dialect;
+    bool is_utc = settings->zone && strcmp(settings->zone, "UTC") == 0;
     const struct {
         const char *name, *text;
-    } texts[] = {{"tz", settings->zone},
+    } texts[] = {{"tz", is_utc ? NULL : settings->zone},
                  {"input-tz", settings->input_zone},
                  {"time-format", settings->input.time_format},
                  {"unwrap", settings->input.unwrap},
@@ -59,7 +60,7 @@ static json_t *options_of(const struct settings *settings, bool ignores_op)
                    {"ambiguous", settings->ambiguous}};
     json_t *options = json_object();
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        if (texts[i].text && !(i == 0 && strcmp(texts[i].text, "UTC") == 0))
+        if (texts[i].text)
             add_option(options, texts[i].name, slice_of(texts[i].text));
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         if (numbers[i].number)
@@ -175,13 +176,13 @@ enum stored_status stored_open(struct stored *stored, struct error *reason)
         return stored->file.is_newer ? STORED_NEWER : STORED_UNUSABLE;
     }
     json_t *built = stored_part(stored, "definition");
-    const char *option = difference_of(json_object_get(stored->definition, "options"),
-                                       json_object_get(built, "options")),
-               *part = difference_of(stored->definition, built);
-    if (option)
+    const char *part = difference_of(stored->definition, built);
+    stored->other_option = difference_of(json_object_get(stored->definition, "options"),
+                                         json_object_get(built, "options"));
+    if (stored->other_option)
         error_write(reason, ERROR_DATA,
                     "it was built with another --%s, which a query and the refresh must both give",
-                    option);
+                    stored->other_option);
     else if (part)
         error_write(reason, ERROR_DATA, "it was built from another definition of its %s", part);
     else if (stored_lacks_records(stored) && !stored->takes_rejects)
@@ -190,6 +191,23 @@ enum stored_status stored_open(struct stored *stored, struct error *reason)
     else
         return STORED_USABLE;
     return STORED_UNUSABLE;
+}
+
+bool stored_unmatched_get(const json_t *object, struct slice path, struct stored_unmatched *found)
+{
+    const json_t *member = json_object_getn(object, path.data, path.size);
+    *found = (struct stored_unmatched){.key = tree_text_at(member, "key"),
+                                       .first_time = tree_integer_at(member, "first", TIME_MIN),
+                                       .last_time = tree_integer_at(member, "last", TIME_MAX)};
+    return member != NULL;
+}
+
+void stored_unmatched_set(json_t *object, struct slice path, struct stored_unmatched unmatched)
+{
+    json_object_setn_new(object, path.data, path.size,
+                         json_pack("{s:o,s:I,s:I}", "key", tree_of_text(unmatched.key), "first",
+                                   (json_int_t)unmatched.first_time, "last",
+                                   (json_int_t)unmatched.last_time));
 }
 
 json_t *stored_joined_marks(const struct stored *stored, struct reading *reading,
@@ -256,9 +274,10 @@ bool stored_read(struct stored *stored, stored_chooser *choose, void *context,
     }
     memory_free(cell);
     memory_free(values);
-    return read && (!body->damaged ||
-                    error_data(error, "%s is damaged; emetric refresh --full builds it anew",
-                               stored->path));
+    if (read && body->damaged)
+        return error_data(error, "%s is damaged; emetric refresh --full builds it anew",
+                          stored->path);
+    return read;
 }
 
 struct writing {
@@ -308,6 +327,8 @@ bool stored_write(const struct stored *stored, struct cube *cube, struct stored_
     json_object_set_new(header, "matched", matching_save(source.matching));
     if (stored->joined)
         json_object_set(header, "joined", source.joined_marks);
+    if (json_object_size(source.unmatched))
+        json_object_set(header, "unmatched", source.unmatched);
     state_file_begin(header, &writing.writer.text);
     bool written = cube_each(cube, false, write_cell, &writing, error) &&
                    state_writer_finish(&writing.writer, error);

@@ -17,6 +17,7 @@ struct stored {
     json_t *definition; /* All that the cells depend on but the source's rows, as it is now. */
     uint64_t joined;    /* A bit for each source that they depend on through a join. */
     struct state_file file;
+    const char *other_option; /* An option that the open file was built with otherwise, or NULL. */
 };
 
 /* The folder of a model's rollups. */
@@ -62,12 +63,24 @@ static inline bool stored_lacks_records(const struct stored *stored)
     return json_is_true(stored_part(stored, "rejects"));
 }
 
+/* What a header keeps of the records for which a join found no row: one's key, in quotes, and the
+ * first and last of their times. The member "unmatched" has one for each such route, by its path.
+ */
+struct stored_unmatched {
+    struct slice key;
+    int64_t first_time, last_time;
+};
+
+/* False if the object, which may be NULL, has none for that path. */
+bool stored_unmatched_get(const json_t *object, struct slice path, struct stored_unmatched *found);
+void stored_unmatched_set(json_t *object, struct slice path, struct stored_unmatched unmatched);
+
 /* Tells the context how the fields that it matches are spelled in the cells. */
 void stored_load_matching(const struct stored *stored, const struct origin_state *origin,
                           struct context *context);
 
 struct stored_source {
-    json_t *mark, *joined_marks, *file_times;
+    json_t *mark, *joined_marks, *file_times, *unmatched;
     const struct matching *matching;
     bool lacks_records;
 };

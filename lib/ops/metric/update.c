@@ -152,6 +152,42 @@ static bool has_same_marks(const struct update *self, const struct target *targe
            (!stored->joined || json_equal(target->joined_marks, stored_part(stored, "joined")));
 }
 
+static bool is_all_touched(const struct target *target, int64_t first, int64_t last)
+{
+    for (size_t i = 0; i < target->touched_count; i++)
+        if (target->touched[i].first <= first && last < target->touched[i].end)
+            return true;
+    return false;
+}
+
+/* A new object for the header's "unmatched". It has what this run has seen, and what earlier ones
+ * saw, unless all of those records have been read again. */
+static json_t *unmatched_of(const struct update *self, const struct target *target)
+{
+    json_t *former = stored_part(&target->stored, "unmatched"), *all = json_object();
+    struct stored_unmatched known;
+    const json_t *member;
+    EACH_MEMBER (former, member) {
+        stored_unmatched_get(former, MEMBER_NAME, &known);
+        if (!is_all_touched(target, known.first_time, known.last_time))
+            stored_unmatched_set(all, MEMBER_NAME, known);
+    }
+    const struct joiner *joiner = &self->facts.joiner;
+    for (const struct route *route = joiner->reach.home.next; route; route = route->next) {
+        const struct unmatched *seen = joiner_unmatched(joiner, route);
+        if (!seen || !(target->stored.joined & source_bit(route->source)))
+            continue;
+        struct stored_unmatched both = {slice_of(seen->key.text), seen->first_time,
+                                        seen->last_time};
+        if (stored_unmatched_get(all, route->path, &known)) {
+            both.first_time = MIN(both.first_time, known.first_time);
+            both.last_time = MAX(both.last_time, known.last_time);
+        }
+        stored_unmatched_set(all, route->path, both);
+    }
+    return all;
+}
+
 /* A rollup that is fresh is still written again if a table has a newer version. Otherwise the
  * version that it names could be expired, and it could then not be updated. */
 static bool save(struct update *self, struct target *target, bool saves, struct error *error)
@@ -167,15 +203,18 @@ static bool save(struct update *self, struct target *target, bool saves, struct 
             return false;
         context_add_output(self->context, &output->staged, ROLE_STATE);
     }
+    if (target->action == TARGET_FRESH && !load_cells(target, error))
+        return false;
     bool has_rejects = target->action != TARGET_FRESH && self->context->stats.rejected;
     struct stored_source source = {.mark = self->origin->mark,
                                    .joined_marks = target->joined_marks,
                                    .file_times = self->file_times,
+                                   .unmatched = unmatched_of(self, target),
                                    .matching = self->context->matching,
                                    .lacks_records = stored_lacks_records(stored) || has_rejects};
-    if (target->action == TARGET_FRESH && !load_cells(target, error))
-        return false;
-    return stored_write(stored, &target->cube, source, output, &target->bytes, error);
+    bool is_written = stored_write(stored, &target->cube, source, output, &target->bytes, error);
+    json_decref(source.unmatched);
+    return is_written;
 }
 
 static bool finish(struct stream_operator *base, struct error *error)

@@ -46,6 +46,35 @@ static bool has_dimension(const struct model_source *source, struct slice name)
     return true;
 }
 
+/* The first of `known` that is `name` after some joins, such as customer.country; or no data. */
+static struct slice joined_namesake(struct slice name, struct text_list known)
+{
+    for (size_t i = 0; i < known.count; i++) {
+        struct slice each = known.items[i];
+        if (each.size > name.size && slice_ends_with(each, name) &&
+            each.data[each.size - name.size - 1] == '.')
+            return each;
+    }
+    return (struct slice){0};
+}
+
+static void refuse_dimension(const struct model_source *source, struct slice name,
+                             struct text_list known, struct error *error)
+{
+    struct slice namesake = joined_namesake(name, known);
+    struct nearest nearest = {.wanted = name};
+    for (size_t i = 0; i < known.count; i++)
+        nearest_offer(&nearest, known.items[i]);
+    if (namesake.data)
+        error_write(error, ERROR_USAGE, "%s has no dimension %s; did you mean %s?",
+                    source_label(source), phrase_quoted(name).text, phrase_quoted(namesake).text);
+    else
+        error_write(error, ERROR_USAGE, "%s has no dimension %s%s%s", source_label(source),
+                    phrase_quoted(name).text, nearest_advice(&nearest).text,
+                    nearest_is_slip(&nearest) ? ""
+                                              : ". If that is a field, add it to `dimensions`");
+}
+
 bool source_check_dimension(const struct model_source *source, struct slice name,
                             struct error *error)
 {
@@ -55,12 +84,7 @@ bool source_check_dimension(const struct model_source *source, struct slice name
     struct buffer prefix = {0};
     struct text_list known = {0};
     list_dimensions(source, &prefix, SUGGESTED_DEPTH, &known, &arena);
-    if (source->name.data)
-        error_write(error, ERROR_USAGE, "%s has no dimension %s%s", source->name.data,
-                    phrase_quoted(name).text,
-                    known.count ? nearest_among(name, known).text : "; add it to its dimensions");
-    else
-        model_find(known, "dimension", name, error);
+    refuse_dimension(source, name, known, error);
     buffer_release(&prefix);
     arena_release(&arena);
     return false;
