@@ -302,7 +302,7 @@ static void respell_old_row(struct into_columns *self, struct change *change)
     respell_row(self, change, &change->before, OLD_ROW, &unused);
 }
 
-/* It leaves the new row's fields in `fields`. */
+/* It leaves the new row's fields in `fields`, for into_columns_follow. */
 bool into_columns_respell(struct into_columns *self, struct change *change, struct error *error)
 {
     respell_old_row(self, change);

@@ -91,7 +91,8 @@ static void follow_present(struct into_columns *self, struct into_column *column
     follow_type(self, column);
 }
 
-/* An update leaves out only values that can be large. */
+/* Whether a change that lacks the column shows that the source has dropped it. A partial update may
+ * also leave out a large value that has not changed, so then only a type of fixed size shows it. */
 static bool is_dropped(const struct into_column *column, const struct change *change)
 {
     if (!(change->flags & CHANGE_PARTIAL))

@@ -61,7 +61,9 @@ static bool read_path(struct ledger *self, struct buffer *bytes, struct byte_rea
     if (!storage_read_all(self->path.data, bytes, is_absent, error))
         return false;
     *reader = codec_unseal(buffer_slice(bytes));
-    return *is_absent || !reader->damaged || ledger_damaged(self, error);
+    if (!*is_absent && reader->damaged)
+        return ledger_damaged(self, error);
+    return true;
 }
 
 bool ledger_read(struct ledger *self, struct ledger_file file, struct buffer *bytes,
@@ -71,7 +73,9 @@ bool ledger_read(struct ledger *self, struct ledger_file file, struct buffer *by
     path_of_file(self, file);
     if (!read_path(self, bytes, reader, &is_absent, error))
         return false;
-    return !is_absent || refuse(self, "missing", error);
+    if (is_absent)
+        return refuse(self, "missing", error);
+    return true;
 }
 
 /* A table may drop a position for good, once that has lapsed. */
@@ -110,9 +114,10 @@ static bool find_last_run(struct ledger *self, struct buffer *bytes, struct erro
     path_of(self, START);
     if (!read_path(self, bytes, &reader, &is_absent, error))
         return false;
-    if (is_absent)
-        return snapshot->version < 0 ? true : warn_of_stray_head(self, error);
-    self->last_run = codec_take_count(&reader);
+    if (!is_absent)
+        self->last_run = codec_take_count(&reader);
+    else if (snapshot->version >= 0)
+        return warn_of_stray_head(self, error);
     return true;
 }
 
@@ -160,11 +165,12 @@ static bool write_new(struct ledger *self, struct buffer *bytes, struct ledger_f
     struct slice piece;
     if (!storage_put_if_absent(path_of_file(self, file), sealed(bytes, &piece), &receipt, error))
         return false;
-    return !receipt.is_taken ||
-           error_data(error,
-                      "%s: nothing was written, because another run has made this file; run "
-                      "this again",
-                      self->path.data);
+    if (receipt.is_taken)
+        return error_data(error,
+                          "%s: nothing was written, because another run has made this file; run "
+                          "this again",
+                          self->path.data);
+    return true;
 }
 
 bool ledger_write(struct ledger *self, struct buffer *bytes, struct ledger_file *file,

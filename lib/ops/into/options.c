@@ -29,7 +29,9 @@ static bool check_without_into(const struct table_config *table, struct error *e
                                            {"--catalog", table->catalog},
                                            {"--warehouse", table->warehouse}};
     const char *name = first_given(options, COUNT_OF(options));
-    return !name || error_usage(error, "%s goes with --into TABLE", name);
+    if (name)
+        return error_usage(error, "%s goes with --into TABLE", name);
+    return true;
 }
 
 static bool check_with_into(const struct cdc_config *config, const struct settings *settings,
@@ -60,10 +62,12 @@ static bool check_with_into(const struct cdc_config *config, const struct settin
                                            {"-o", settings->output && !prints},
                                            {"--to", settings->format}};
     const char *name = first_given(options, COUNT_OF(options));
-    return !name || error_usage(error,
-                                "--into keeps the rows and the log's position in the table, and "
-                                "writes nothing else, so %s cannot apply",
-                                name);
+    if (name)
+        return error_usage(error,
+                           "--into keeps the rows and the log's position in the table, and "
+                           "writes nothing else, so %s cannot apply",
+                           name);
+    return true;
 }
 
 bool into_find_table(void *options, struct error *error)

@@ -93,8 +93,9 @@ static bool evaluate(struct answer *answer, const struct formula *formula, struc
         if (!evaluate(answer, &formula->parts[i], &cells[i].value, error))
             return false;
     answer->context.fields = cells;
-    return expr_evaluate(formula->metric->expr, &answer->context, result, error) ||
-           error_prefix(error, "metric %s: ", formula->metric->name.data);
+    if (!expr_evaluate(formula->metric->expr, &answer->context, result, error))
+        return error_prefix(error, "metric %s: ", formula->metric->name.data);
+    return true;
 }
 
 /* The caller has put the row's results in the totals. `values` are its dimensions. */

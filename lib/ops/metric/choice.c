@@ -38,9 +38,10 @@ static bool fits_time(struct stored *stored, struct question *question, const js
         option = "--since";
     else if (!grain_has_edge(&stored->grain, question->until))
         option = "--until";
-    return !option ||
-           error_data(reason, "the range does not nest: %s is not on an edge of its grain, %s",
-                      option, grain);
+    if (option)
+        return error_data(reason, "the range does not nest: %s is not on an edge of its grain, %s",
+                          option, grain);
+    return true;
 }
 
 static bool open_if_fresh(struct stored *stored, struct reading *reading, struct error *reason)

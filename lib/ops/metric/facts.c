@@ -177,7 +177,7 @@ bool facts_plan_table(struct facts *facts, struct error *error)
     return table_source_plan(table, needed, (struct text_list){0}, error);
 }
 
-/* They are in order. Very many are taken as one. */
+/* The stretches are in order. If there are very many, one that spans them all is used instead. */
 bool facts_limit(struct facts *facts, const struct stretch *stretches, size_t count,
                  struct error *error)
 {

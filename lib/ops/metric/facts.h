@@ -44,7 +44,7 @@ void facts_feed(struct facts *facts, struct cube *cube);
 /* Has one of the origin's files read, if that is no table. */
 void facts_add_file(struct facts *facts, const struct input_file *file);
 
-/* For a table, once the cubes have been fed.  */
+/* For a table, once the cubes have been fed. */
 bool facts_plan_table(struct facts *facts, struct error *error);
 
 /* Then whether a file may have rows that count, in any of the stretches. */

@@ -131,8 +131,9 @@ bool origin_open(struct origin_state *origin, struct model *model,
     origin->source = source;
     if (table_is_at(path))
         return open_table(origin, path, context, error);
-    return open_files(origin, context, error) ||
-           error_prefix(error, "%s:%zu: source: ", model->path, source->line);
+    if (!open_files(origin, context, error))
+        return error_prefix(error, "%s:%zu: source: ", model->path, source->line);
+    return true;
 }
 
 void origin_release(struct origin_state *origin)

@@ -38,9 +38,11 @@ static bool count_window(const struct question *question, struct formula *formul
         return error_usage(error, "%s is cumulative, so it needs --grain", cumulative->name.data);
     formula->periods =
         cumulative->window.given ? grain_count(&question->grain, cumulative->window) : ALL_PERIODS;
-    return formula->periods ||
-           error_usage(error, "the window of %s is not a whole number of %ss; use another --grain",
-                       cumulative->name.data, grain_name(question->grain.number));
+    if (!formula->periods)
+        return error_usage(error,
+                           "the window of %s is not a whole number of %ss; use another --grain",
+                           cumulative->name.data, grain_name(question->grain.number));
+    return true;
 }
 
 static bool count_shift(const struct question *question, struct formula *formula,
@@ -182,10 +184,11 @@ static bool take_range(struct question *question, const struct metric_config *co
     question->read_since = question->most_periods > first - grain_period(grain, TIME_MIN + 1)
                                ? TIME_MIN
                                : grain_start(grain, first - (question->most_periods - 1));
-    return grain_has_edge(grain, question->since) ||
-           error_usage(error,
-                       "with a cumulative metric or an offset, --since must be the start of a %s",
-                       grain_name(grain->number));
+    if (!grain_has_edge(grain, question->since))
+        return error_usage(
+            error, "with a cumulative metric or an offset, --since must be the start of a %s",
+            grain_name(grain->number));
+    return true;
 }
 
 /* The first option that was given of those that need the model's time, or NULL. */

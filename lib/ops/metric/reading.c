@@ -70,8 +70,9 @@ static bool check_options(const struct context *context, const struct origin_sta
                                    "-o %s would replace a file of the source; give it another name",
                                    output);
     }
-    return !option || !origin->table || origin->model->source_count > 1 ||
-           error_usage(error, "--%s applies to files, and the source is a table", option);
+    if (option && origin->table && origin->model->source_count <= 1)
+        return error_usage(error, "--%s applies to files, and the source is a table", option);
+    return true;
 }
 
 struct origin_state *reading_origin(struct reading *reading, const struct model_source *source,

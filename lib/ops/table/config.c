@@ -7,8 +7,10 @@
 
 static bool find_folder(struct table_config *config, bool may_create, struct error *error)
 {
+    if (!config->catalog && config->warehouse)
+        return error_usage(error, "--warehouse goes with --catalog URL");
     if (!config->catalog)
-        return !config->warehouse || error_usage(error, "--warehouse goes with --catalog URL");
+        return true;
     if (config->format == FORMAT_CHOICE_DELTA)
         return error_usage(error, "a catalog has Iceberg tables, so --format delta cannot apply");
     struct catalog_address address = {config->catalog, config->warehouse, config->folder,

@@ -78,9 +78,9 @@ static bool visit(struct differ *differ, struct keyed_row *row, enum pass pass, 
 {
     int64_t count = *(int64_t *)keyed_row_payload(row) * (pass == GIVE_REMOVED ? -1 : 1);
     struct map_key key = map_key_of(keyed_row_contents(row).notes);
-    struct sides *sides = count > 0 && differ->asked->key_count
-                              ? keyed_row_payload(keyed_table_row(&differ->sides, &key, 0))
-                              : &(struct sides){0};
+    struct sides keyless = {0}, *sides = &keyless;
+    if (count > 0 && differ->asked->key_count)
+        sides = keyed_row_payload(keyed_table_row(&differ->sides, &key, 0));
     for (; count > 0; count--) {
         if (pass == NOTE_ADDED) {
             sides->added++;

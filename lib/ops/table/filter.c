@@ -6,8 +6,10 @@
 struct filter_part {
     const struct expr *expr;
     size_t *fields, count;
-    int sole_column;   /* If it reads just one that files store; else -1. */
-    unsigned char bit; /* In that column's memos, this says tested and the next true; or 0. */
+    int sole_column; /* If it reads just one that files store; else -1. */
+    /* A dictionary's entries each have a memo, so that a value is tested once. There this bit says
+     * that it has been, and the next bit has the result. It is 0 if no two bits were free. */
+    unsigned char bit;
 };
 
 int row_filter_column(const struct data_type *columns, const char *option, struct slice field,
@@ -163,7 +165,7 @@ bool row_filter_test(struct row_filter *filter, struct file_scan *scan, bool *ho
         else if (!predicate_test_part(&filter->predicate, part->expr, holds, error))
             return file_scan_locate(scan, error);
         else if (memo)
-            *memo |= (unsigned char)(part->bit * (*holds ? 3 : 1));
+            *memo |= (unsigned char)(part->bit | (*holds ? part->bit << 1 : 0));
     }
     return true;
 }

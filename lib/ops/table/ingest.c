@@ -148,8 +148,10 @@ static bool check_slice(struct ingest *self, struct error *error)
             return false;
     if (!row_filter_test_values(slice, row, &holds, error))
         return false;
-    return holds || error_data(error, "this record is outside --replace-where, so a rerun would "
-                                      "double it; leave such records out with --where");
+    if (!holds)
+        return error_data(error, "this record is outside --replace-where, so a rerun would "
+                                 "double it; leave such records out with --where");
+    return true;
 }
 
 static bool check_row(struct ingest *self, const struct prepared_row *prepared, struct error *error)

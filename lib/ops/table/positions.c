@@ -249,9 +249,10 @@ bool table_positions_read(struct table_positions *positions, const struct entry 
         return true;
     const struct value *offset = &entry->cells[positions->offset_column].value;
     struct datum datum;
-    if (!datum_cast(&positions->caster, &whole, offset, &datum, error))
-        return value_error(offset, "is not a whole number, as an offset is", error) ||
-               error_prefix(error, "%s: ", config->offset_field);
+    if (!datum_cast(&positions->caster, &whole, offset, &datum, error)) {
+        value_error(offset, "is not a whole number, as an offset is", error);
+        return error_prefix(error, "%s: ", config->offset_field);
+    }
     positions->offset = datum_integer(datum_bytes(&datum));
     positions->key.size = 0;
     buffer_add(&positions->key, slice_of(config->app));

@@ -36,11 +36,14 @@ static struct report *begin(struct reporting *self, const char *names, const cha
                             struct error *error)
 {
     const struct table_config *config = self->command.config;
+    struct recorder *recorder = self->command.context->recorder;
     self->snapshot.folder = config->folder;
-    trace_source(self->command.context->recorder, config->folder);
-    for (int i = 0; i < 2; i++) /* They may quote any column's value. */
-        trace_dependency(self->command.context->recorder, slice_of(i ? "source" : "parameters"), 0,
-                         SLICE(EVERY_COLUMN), DEPENDENCY_TRANSFORMATION, false);
+    trace_source(recorder, config->folder);
+    /* These two columns may quote the value of any of the table's. */
+    trace_dependency(recorder, SLICE("parameters"), 0, SLICE(EVERY_COLUMN),
+                     DEPENDENCY_TRANSFORMATION, false);
+    trace_dependency(recorder, SLICE("source"), 0, SLICE(EVERY_COLUMN), DEPENDENCY_TRANSFORMATION,
+                     false);
     if (!table_snapshot_choose(&self->snapshot, config, self->command.context, error) ||
         !table_history_list(&self->history, &self->snapshot, error))
         return NULL;
@@ -104,20 +107,20 @@ static bool write_log(struct command *command, struct error *error)
 }
 
 /* Where the metadata does not say how many rows a file's deletes take, they are loaded. */
-static bool count_rows(struct reporting *self, const struct data_file *file,
-                       int64_t counts[static 2], struct error *error)
+static bool count_rows(struct reporting *self, const struct data_file *file, int64_t *rows,
+                       int64_t *deleted_rows, struct error *error)
 {
     file_statistics_load(&self->statistics, file);
     int64_t stored = file->format->statistics.stored_rows(&self->statistics);
-    counts[0] = file_statistics_rows(&self->statistics);
-    counts[1] = file->deleted_rows;
+    *rows = file_statistics_rows(&self->statistics);
+    *deleted_rows = file->deleted_rows;
     if (!file->format->files.counts_by_loading || file->deleted_rows >= 0 || stored < 0)
         return true;
     struct row_set deleted = {0};
     bool is_loaded = file->format->files.load_deletes(file, self->snapshot.folder, (uint64_t)stored,
                                                       &deleted, error);
-    counts[0] = stored - (int64_t)deleted.count;
-    counts[1] = (int64_t)deleted.count;
+    *rows = stored - (int64_t)deleted.count;
+    *deleted_rows = (int64_t)deleted.count;
     row_set_release(&deleted);
     return is_loaded;
 }
@@ -129,7 +132,7 @@ static bool report_totals(struct reporting *self, struct report *report, struct 
     const struct data_file *file;
     EACH_FILE (&self->snapshot.files, file) {
         int64_t parts[] = {0, 0, file->size};
-        if (!count_rows(self, file, parts, error))
+        if (!count_rows(self, file, &parts[0], &parts[1], error))
             return false;
         for (size_t i = 0; i < COUNT_OF(totals); i++)
             if (totals[i] < 0 || parts[i] < 0 ||

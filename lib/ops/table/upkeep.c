@@ -114,7 +114,9 @@ static bool check_restored_rows(struct upkeep *self, struct error *error)
             holds = rule_checker_test_file(checker, &scan, planned->edits[i].file, error);
     file_scan_release(&scan);
     rule_checker_close(checker);
-    return holds || error_prefix(error, "nothing was restored: ");
+    if (!holds)
+        return error_prefix(error, "nothing was restored: ");
+    return true;
 }
 
 static bool plan_restore(struct table_planner *planner, struct error *error)
@@ -253,21 +255,22 @@ static bool checkpoint(struct command *command, struct error *error)
            table_transaction_checkpoint(self->transaction, error);
 }
 
-struct stream_operator *table_delete_open(struct context *context, const void *config,
+struct stream_operator *table_delete_open(struct context *context, const void *options,
                                           struct error *error)
 {
-    if (((const struct table_config *)config)->conditions.count)
+    const struct table_config *config = options;
+    if (config->conditions.count)
         return command_open(context, config, sizeof(struct upkeep), delete_rows, release);
     error_write(error, ERROR_USAGE,
                 "say which rows with --where EXPR; --where true deletes them all");
     return NULL;
 }
 
-struct stream_operator *table_restore_open(struct context *context, const void *config,
+struct stream_operator *table_restore_open(struct context *context, const void *options,
                                            struct error *error)
 {
-    if (((const struct table_config *)config)->snapshot ||
-        ((const struct table_config *)config)->as_of)
+    const struct table_config *config = options;
+    if (config->snapshot || config->as_of)
         return command_open(context, config, sizeof(struct upkeep), restore, release);
     error_write(error, ERROR_USAGE,
                 "say which version with --snapshot N or --as-of TIME; etable log lists them");

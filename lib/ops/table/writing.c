@@ -6,9 +6,11 @@
 
 bool table_writing_check_unfollowed(struct error *error)
 {
-    return !followed()->job ||
-           error_usage(error, "under efollow this would be done again for every batch; run it by "
-                              "itself, outside COMMAND");
+    if (followed()->job)
+        return error_usage(error,
+                           "under efollow this would be done again for every batch; run it by "
+                           "itself, outside COMMAND");
+    return true;
 }
 
 struct table_transaction *table_writing_begin(struct context *context,

@@ -32,9 +32,10 @@ static bool check_single(struct document *document, yaml_parser_t *parser, struc
     if (!yaml_parser_load(parser, &next))
         return explain(document, parser, text);
     const yaml_node_t *second = yaml_document_get_root_node(&next);
-    bool is_single =
-        !second || document_fail(document, second,
-                                 "a second document starts here; keep each model in its own file");
+    bool is_single = second == NULL;
+    if (!is_single)
+        (void)document_fail(document, second,
+                            "a second document starts here; keep each model in its own file");
     yaml_document_delete(&next);
     if (!is_single)
         return false;
@@ -93,8 +94,9 @@ bool document_text(struct document *document, const yaml_node_t *node, const cha
         return document_fail(document, node, "%s needs one value; " QUOTING, what);
     *text = arena_copy(document->arena, (struct slice){(const char *)node->data.scalar.value,
                                                        node->data.scalar.length});
-    return strlen(text->data) == text->size ||
-           document_fail(document, node, "%s has a NUL character; remove it", what);
+    if (strlen(text->data) != text->size)
+        return document_fail(document, node, "%s has a NUL character; remove it", what);
+    return true;
 }
 
 const yaml_node_t *document_item(struct document *document, const yaml_node_t *list, size_t index)

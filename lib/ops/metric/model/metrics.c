@@ -59,9 +59,10 @@ static bool take_parts(struct loader *loader, struct metric *metric, const yaml_
     for (size_t i = 0; i < metric->parts.count; i++)
         if (model_find(model->metric_names, "metric", metric->parts.items[i], loader->error) < 0)
             return loader_locate_value(loader, key, node);
-    return metric->parts.count ||
-           document_fail(&loader->document, node,
-                         "derived names no metric; compute it from some, as in revenue / 1000");
+    if (!metric->parts.count)
+        return document_fail(&loader->document, node,
+                             "derived names no metric; compute it from some, as in revenue / 1000");
+    return true;
 }
 
 /* `key` is the metric's type as the model spells it, and `node` that key's value. */
@@ -86,8 +87,9 @@ static bool take_length(struct loader *loader, struct metric *metric, const char
         return false;
     if (!duration_parse(text.data, &metric->window, loader->error))
         return loader_locate_value(loader, key, node);
-    return metric->window.months > 0 || metric->window.nanoseconds > 0 ||
-           document_fail(&loader->document, node, "%s must be more than zero, such as 7d", key);
+    if (metric->window.months <= 0 && metric->window.nanoseconds <= 0)
+        return document_fail(&loader->document, node, "%s must be more than zero, such as 7d", key);
+    return true;
 }
 
 static bool take_lengths(struct loader *loader, struct metric *metric, const yaml_node_t *name,
@@ -111,11 +113,13 @@ static bool take_from(struct loader *loader, struct metric *metric, const yaml_n
 {
     struct model *model = loader->model;
     struct slice from = {0};
+    if (metric->kind != METRIC_SIMPLE && node)
+        return document_fail(&loader->document, node,
+                             "%s is made of other metrics, which have their own sources; "
+                             "remove from",
+                             metric->name.data);
     if (metric->kind != METRIC_SIMPLE)
-        return !node || document_fail(&loader->document, node,
-                                      "%s is made of other metrics, which have their own sources; "
-                                      "remove from",
-                                      metric->name.data);
+        return true;
     if (!node && model->source_count > 1)
         return document_fail(&loader->document, name,
                              "%s must say which source it is of, as in `from: %s`",
@@ -166,7 +170,9 @@ static bool find_percentile(struct loader *loader, const yaml_node_t *node, cons
         aggregates_release(&trial);
         buffer_release(&spec);
         *key = name.data;
-        return is_known || document_locate(&loader->document, pairs.key_nodes[i]);
+        if (!is_known)
+            return document_locate(&loader->document, pairs.key_nodes[i]);
+        return true;
     }
     return true;
 }

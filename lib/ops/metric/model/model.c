@@ -49,8 +49,9 @@ bool model_check_times(const struct model *model, uint64_t sources, const char *
 bool loader_check_times(struct loader *loader, const yaml_node_t *node, uint64_t sources,
                         const char *what)
 {
-    return model_check_times(loader->model, sources, what, loader->error) ||
-           document_locate(&loader->document, node);
+    if (!model_check_times(loader->model, sources, what, loader->error))
+        return document_locate(&loader->document, node);
+    return true;
 }
 
 bool loader_locate_value(struct loader *loader, const char *key, const yaml_node_t *node)
@@ -95,10 +96,11 @@ bool loader_check_name(struct loader *loader, const yaml_node_t *node, struct sl
     for (size_t i = 0; i < name.size; i++)
         is_plain &= is_letter(name.data[i]) || is_digit(name.data[i]) || name.data[i] == '_' ||
                     name.data[i] & 0x80;
-    return is_plain ||
-           document_fail(&loader->document, node,
-                         "%s is not a name; use letters, digits and _, and no digit first",
-                         phrase_quoted(name).text);
+    if (!is_plain)
+        return document_fail(&loader->document, node,
+                             "%s is not a name; use letters, digits and _, and no digit first",
+                             phrase_quoted(name).text);
+    return true;
 }
 
 static void note_names(struct reach *reach, struct text_list names, size_t line)

@@ -70,7 +70,9 @@ static bool rewrite_files(struct alter *self, struct error *error)
     table_copier_release(&copier);
     if (self->alteration.converts)
         planned->rows_added = planned->rows_deleted = rows;
-    return is_copied || explain_misfit(transaction->snapshot.folder, error);
+    if (!is_copied)
+        return explain_misfit(transaction->snapshot.folder, error);
+    return true;
 }
 
 static bool is_same_rule(const struct table_rule *a, const struct table_rule *b)

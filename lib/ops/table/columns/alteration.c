@@ -199,9 +199,10 @@ static bool find_field(struct planning *planning, const char *option, struct sli
 {
     if (!find(planning, option, path, found))
         return false;
-    return found->parent->kind == TYPE_STRUCT ||
-           error_data(planning->error, "%s: %s is no column, and no field of a struct", option,
-                      phrase_quoted(path).text);
+    if (found->parent->kind != TYPE_STRUCT)
+        return error_data(planning->error, "%s: %s is no column, and no field of a struct", option,
+                          phrase_quoted(path).text);
+    return true;
 }
 
 static bool note_rename(struct planning *planning, struct slice text)

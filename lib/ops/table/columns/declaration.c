@@ -87,10 +87,11 @@ static bool declare_partitions(const struct table_declaration *self, struct tabl
     bool same = wanted.count == stored->count;
     for (size_t i = 0; same && i < wanted.count; i++)
         same = utf8_equal_ignoring_case(wanted.items[i], stored->items[i]);
-    return same || !wanted.items ||
-           error_data(error,
-                      "--partition-by: the table has other partition columns, which etable info "
-                      "shows; only replace --overwrite-schema changes them");
+    if (!same && wanted.items)
+        return error_data(
+            error, "--partition-by: the table has other partition columns, which etable info "
+                   "shows; only replace --overwrite-schema changes them");
+    return true;
 }
 
 bool table_declare(const struct table_declaration *self, struct table_schema *schema,
@@ -100,10 +101,10 @@ bool table_declare(const struct table_declaration *self, struct table_schema *sc
     if (keeps_columns(self))
         *schema = table_schema_copy(&self->snapshot->schema, arena);
     if (!declare_columns(self, schema, arena, error))
-        error_write_prefix(error, "--schema: ");
-    else if (declare_partitions(self, schema, arena, error))
-        return true;
-    return error_prefix(error, "%s: ", self->snapshot->folder);
+        return error_prefix(error, "%s: --schema: ", self->snapshot->folder);
+    if (!declare_partitions(self, schema, arena, error))
+        return error_prefix(error, "%s: ", self->snapshot->folder);
+    return true;
 }
 
 /* Appends it so that a shell takes it as one word. */
