@@ -142,11 +142,18 @@ versions() {
     fails 1 d.csv:3 'valid_from has no value' -- "${query[@]}"
     versions k,valid_from,x a,@0,1 a,soon,2
     fails 1 'cannot set a version aside' -- "${query[@]}"
+    versions k,valid_from,valid_to,x a,@0,1900-01-01,1
+    fails 1 d.csv:2 'ends before it begins' -- "${query[@]}"
     rows k,_op,x a,d,1 >d.csv
     fails 1 'change log' -- "${query[@]}"
     rows '{"k":"b","x":1}' '{"k":"a","x":1,"valid_from":"2027-01-01"}' >d.json
     sed -i s/d.csv/d.json/ store.yaml
     fails 1 d.json:2 'the earlier ones do not' -- "${query[@]}"
+    lookup 'valid_to: till'
+    versions k,since,till,x a,@0,@1,1
+    fails 1 'no column "valid_from"' -- "${query[@]}"
+    lookup 'valid_from: none, valid_to: till'
+    fails 1 store.yaml:3 'where: till is null' -- "${query[@]}"
     lookup
     versions k,valid_from,x a,@0,1
     sed -i 's/time: t, //' store.yaml

@@ -32,6 +32,9 @@ agree() {
     echo 2,2025-09-01T00:00:00Z,BE >>customers.csv
     emetric sql store.yaml revenue --by country >query
     fails 1 'a join to customers would multiply rows, at the key 2' -- duckdb -bail <query
+    rows id,valid_from,valid_to,country 1,2025-01-01,1900-01-01,DE >customers.csv
+    emetric sql store.yaml revenue --by country >query
+    fails 1 'a version of customers ends before it begins, at the key 1' -- duckdb -bail <query
 
     sed -i 's/^    source: customers.csv/&\n    valid_from: none/' store.yaml
     sql -c 'create table sold as select 1 customer_id, 5 amount' -c "create table twice as select 1 id, unnest('{DE,FR}'::text[]) country"

@@ -158,6 +158,16 @@ static bool refuse_repeat(const struct lookup *lookup, const struct entry *entry
     return record_locate(&entry->record, error);
 }
 
+static bool refuse_backward(const struct lookup *lookup, const struct entry *entry,
+                            struct error *error)
+{
+    error_write(error, ERROR_DATA,
+                "this version of %s ends before it begins; correct it, or if that stands for no "
+                "end, put `valid_to: none` in the model",
+                lookup->source->name.data);
+    return record_locate(&entry->record, error);
+}
+
 /* No record can be joined to a row whose key has a null. */
 static bool take_key(struct lookup *lookup, const struct entry *entry)
 {
@@ -213,6 +223,8 @@ static bool take_row(struct lookup *lookup, const struct entry *entry, struct er
         version.from = entry->cells[lookup->from_column].time;
         if (has_value(entry, lookup->to_column))
             version.to = entry->cells[lookup->to_column].time;
+        if (version.is_counted && version.to < version.from)
+            return refuse_backward(lookup, entry, error);
     } else if (!is_kept) {
         return true;
     } else if (history->count) {

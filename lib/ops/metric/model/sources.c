@@ -104,6 +104,8 @@ struct validity source_validity(const struct model_source *source)
     struct validity validity = {.from = validity_field_of(source->valid_from, SLICE("valid_from"))};
     if (validity.from.name.data)
         validity.to = validity_field_of(source->valid_to, SLICE("valid_to"));
+    if (validity.to.is_named) /* Only a version has an end. */
+        validity.from.is_named = true;
     return validity;
 }
 
@@ -253,6 +255,21 @@ static bool take_joins(struct loader *loader, struct model_source *source, const
     return true;
 }
 
+static bool take_validity(struct document *document, struct model_source *source,
+                          const yaml_node_t *from, const yaml_node_t *to)
+{
+    if (!document_text(document, from, "valid_from", &source->valid_from) ||
+        !document_text(document, to, "valid_to", &source->valid_to))
+        return false;
+    bool names_end = validity_field_of(source->valid_to, SLICE("valid_to")).is_named;
+    if (names_end && !source_validity(source).from.name.data)
+        return document_fail(document, to,
+                             "valid_to has no effect with `valid_from: none`; to keep only the "
+                             "rows that have no end, write `where: %s is null`",
+                             source->valid_to.data);
+    return true;
+}
+
 static bool take_source(struct loader *loader, struct model_source *source, const yaml_node_t *name,
                         const yaml_node_t *node)
 {
@@ -272,8 +289,7 @@ static bool take_source(struct loader *loader, struct model_source *source, cons
         return false;
     source->key_line = node_line(values[KEY] ? values[KEY] : name);
     return loader_take_names(loader, values[KEY], "key", &source->key) &&
-           document_text(document, values[VALID_FROM], "valid_from", &source->valid_from) &&
-           document_text(document, values[VALID_TO], "valid_to", &source->valid_to) &&
+           take_validity(document, source, values[VALID_FROM], values[VALID_TO]) &&
            take_joins(loader, source, values[JOINS]);
 }
 

@@ -100,13 +100,20 @@ static void write_row_filter(const struct join_writer *join)
         buffer_add(out, SLICE(" AND \"metric kept\""));
     else if (join->to.data)
         buffer_add(out, SLICE(" AND (\"metric kept\" OR \"metric deleted\")\n"
-                              "        AND coalesce(\"metric from\" < \"metric to\", true)"));
+                              "        AND coalesce(\"metric from\" <> \"metric to\", true)"));
 }
 
 static void write_guard(const struct join_writer *join)
 {
     struct buffer *out = join->out;
-    buffer_add(out, SLICE("CAST(CASE WHEN \"metric copies\" > 1"));
+    buffer_add(out, SLICE("CAST(CASE"));
+    if (join->from.data && join->to.data)
+        buffer_printf(out,
+                      " WHEN \"metric to\" < \"metric from\"\n"
+                      "      THEN 'a version of %s ends before it begins, at the key ' || "
+                      "CAST(\"metric key 1\" AS TEXT)\n     ",
+                      join->source->name.data);
+    buffer_add(out, SLICE(" WHEN \"metric copies\" > 1"));
     if (join->from.data)
         buffer_add(out, SLICE(" OR \"metric from\" IS NULL\n"
                               "      OR (\"metric to\" > \"metric next\" AND \"metric to\" < "
@@ -155,7 +162,7 @@ static void write_join(struct statement *writer, const struct reach *reach,
         route_refuse_timeless(reach, route, &writer->sql.refusal);
         return;
     }
-    if (!survey->present.count && !route->source->valid_from.data)
+    if (!survey->present.count && validity.from.name.data && !validity.from.is_named)
         context_warn(writer->context,
                      "%s could not be read, so this SQL takes it to have no versions; say which "
                      "is so in the model, with `valid_from: FIELD` or `valid_from: none`",
