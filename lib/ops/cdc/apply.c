@@ -1,6 +1,7 @@
 #include "operator/matching.h"
 #include "operator/output/column_types.h"
 #include "ops/cdc/log/digest.h"
+#include "ops/cdc/prefetch.h"
 #include "ops/cdc/sequence.h"
 #include "trace/recorder.h"
 
@@ -47,7 +48,7 @@ static bool take(struct stream_operator *base, size_t input, struct entries entr
             continue;
         }
         if (tables->count)
-            log_prefetch_digests(&entries, i, tables->items[tables->recent]);
+            prefetch_changes(&entries, i, tables->items[tables->recent]);
         if (!take_record(self, entry, error))
             return false;
     }

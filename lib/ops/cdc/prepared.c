@@ -1,6 +1,6 @@
 #include "ops/cdc/prepared.h"
 
-#include "ops/cdc/log/log.h"
+#include "ops/cdc/log/building.h"
 #include "value/key.h"
 
 enum {

@@ -1,6 +1,7 @@
 #include "ops/cdc/log/avro_json.h"
 
 #include "format/json/members.h"
+#include "ops/cdc/log/building.h"
 
 /* The first name in an object, as it is spelled; empty for any other value. */
 static struct slice first_name(struct value value)

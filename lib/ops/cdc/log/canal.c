@@ -1,5 +1,5 @@
 /* Canal. A record has many rows, all values are text, and its only position is a GTID. */
-#include "ops/cdc/log/log.h"
+#include "ops/cdc/log/building.h"
 
 static bool recognises(struct log *log)
 {

@@ -1,7 +1,11 @@
 /* Debezium's forms: the envelope, bare or under {schema, payload}; a CloudEvent; and the flattened
  * row. Any of them may be Avro's JSON, and may come in a Kafka message. */
+#include "ops/cdc/log/debezium.h"
+
 #include "ops/cdc/log/avro_json.h"
+#include "ops/cdc/log/building.h"
 #include "ops/cdc/log/debezium_source.h"
+#include "ops/cdc/log/kafka.h"
 #include "ops/cdc/log/mongo.h"
 #include "ops/cdc/log/placeholder.h"
 
@@ -290,12 +294,10 @@ static bool is_flattened_avro(struct log *log)
 
 static bool add_flattened_change(struct log *log, struct change **change, struct error *error)
 {
-    struct value letter = log_marker(log, "__op"), mark = log_marker(log, "__deleted");
-    int is_deleted = value_is_null(&mark) ? 0 : value_truth(&mark);
-    if (is_deleted < 0) {
-        value_error(&mark, "is neither true nor false", error);
-        return error_prefix(error, "__deleted: ");
-    }
+    struct value letter = log_marker(log, "__op");
+    bool is_deleted = false;
+    if (!log_read_truth(log_marker(log, "__deleted"), "__deleted", &is_deleted, error))
+        return false;
     if (!value_is_null(&letter))
         return add_change(log, letter, "__op", change, error);
     *change = log_add(log, is_deleted ? CHANGE_DELETE : CHANGE_UPDATE);

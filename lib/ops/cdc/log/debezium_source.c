@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "ops/cdc/log/avro_json.h"
+#include "ops/cdc/log/building.h"
 
 const char *const debezium_source_names[SOURCE_PARTS] = {
     [SOURCE_LSN] = "lsn",

@@ -6,7 +6,7 @@
 #ifndef ETIDE_OPS_CDC_LOG_DIGEST_H
 #define ETIDE_OPS_CDC_LOG_DIGEST_H
 
-#include "ops/cdc/log/log.h"
+#include "ops/cdc/log/debezium.h"
 #include "ops/cdc/prepared.h"
 
 struct log_digester {
@@ -48,12 +48,5 @@ static inline const struct digest *log_take_digest(struct log *log, const struct
         debezium_note_flattened(log->debezium, digest->deletes);
     return digest;
 }
-
-struct replica;
-
-/* Starts the cache misses of taking the prepared digests a little after `index`, and of finding
- * their rows in `replica`. Call it for each. */
-void log_prefetch_digests(const struct entries *entries, size_t index,
-                          const struct replica *replica);
 
 #endif

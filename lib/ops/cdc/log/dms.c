@@ -1,5 +1,5 @@
 /* AWS DMS: {data, metadata} from Kafka or Kinesis, and flat rows with an Op column from S3. */
-#include "ops/cdc/log/log.h"
+#include "ops/cdc/log/building.h"
 
 /* Debezium's envelope may lead with an `op` too, in lower case. */
 static bool leads_with_op(struct log *log)

@@ -1,5 +1,5 @@
 /* The tools' own changes: flat records with `_op`, as ediff, ewindow and --changes write them. */
-#include "ops/cdc/log/log.h"
+#include "ops/cdc/log/building.h"
 
 static bool recognises(struct log *log)
 {

@@ -1,6 +1,6 @@
 /* Fivetran's destination tables: not a log, but rows that say whether and when they were current.
  */
-#include "ops/cdc/log/log.h"
+#include "ops/cdc/log/building.h"
 
 static bool recognises(struct log *log)
 {
@@ -27,15 +27,7 @@ ALWAYS_INLINE bool take_time(struct log *log, const char *name, int64_t *time, s
 
 ALWAYS_INLINE bool take_truth(struct log *log, const char *name, bool *truth, struct error *error)
 {
-    struct value value = log_remove_marker(log, name);
-    if (value_is_null(&value))
-        return true;
-    int meaning = value_truth(&value);
-    *truth = meaning > 0;
-    if (meaning >= 0)
-        return true;
-    value_error(&value, "is neither true nor false", error);
-    return error_prefix(error, "%s: ", name);
+    return log_read_truth(log_remove_marker(log, name), name, truth, error);
 }
 
 /* A table with no key of its own gets _fivetran_id. */

@@ -1,7 +1,8 @@
-/* What --unwrap took a record out of. From `kcat -J` that is a Kafka message, with its topic,
- * offset and key; and only there can a null value be told from one that is not understood. */
+#include "ops/cdc/log/kafka.h"
+
 #include "input/rewrite.h"
 #include "ops/cdc/log/avro_json.h"
+#include "ops/cdc/log/building.h"
 
 void kafka_read_envelope(struct log *log)
 {
@@ -36,16 +37,15 @@ struct record kafka_key(struct log *log)
         schema = log_member(&members, "schema");
         key = log_member(&members, "payload");
     }
-    if (value_is_object(&key)) {
-        members = log_inside(log, key);
-        avro_unwrap_fields(log, &members);
-        struct record row = log_record_of(log, &members);
-        struct error unused;
-        return logical_types_decode(&log->key_types, log, schema, NULL, &row, &unused)
-                   ? row
-                   : (struct record){0};
-    }
-    return (struct record){0};
+    if (!value_is_object(&key))
+        return (struct record){0};
+    members = log_inside(log, key);
+    avro_unwrap_fields(log, &members);
+    struct record row = log_record_of(log, &members);
+    struct error unused;
+    if (!logical_types_decode(&log->key_types, log, schema, NULL, &row, &unused))
+        return (struct record){0};
+    return row;
 }
 
 /* A transformation may leave just the value of a key that has one column, and Connect's string

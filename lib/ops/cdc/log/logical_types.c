@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text/base64.h"
-#include "ops/cdc/log/log.h"
+#include "ops/cdc/log/building.h"
 #include "ops/cdc/log/placeholder.h"
 #include "ops/cdc/log/source_types.h"
 

@@ -1,5 +1,5 @@
 /* Maxwell. `old` has only the columns that changed, and a column that is left out is null. */
-#include "ops/cdc/log/log.h"
+#include "ops/cdc/log/building.h"
 
 static bool recognises(struct log *log)
 {

@@ -1,6 +1,8 @@
 #include "ops/cdc/log/mongo.h"
 
 #include "format/json/members.h"
+#include "ops/cdc/log/building.h"
+#include "ops/cdc/log/kafka.h"
 
 static struct slice id_name = {"_id", 3};
 const struct text_list mongo_key = {&id_name, 1};

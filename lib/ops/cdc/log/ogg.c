@@ -1,5 +1,5 @@
 /* Oracle GoldenGate's JSON. An update may hold only the columns that changed. */
-#include "ops/cdc/log/log.h"
+#include "ops/cdc/log/building.h"
 
 static bool recognises(struct log *log)
 {

@@ -1,5 +1,5 @@
 /* wal2json: format 1, a transaction to a record, and format 2, a change to a record. */
-#include "ops/cdc/log/log.h"
+#include "ops/cdc/log/building.h"
 
 static bool recognises(struct log *log)
 {
