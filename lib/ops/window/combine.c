@@ -180,10 +180,7 @@ static struct group *group_of(struct combiner *self, const struct entry *entry)
     }
     struct map_key key = map_key_of(key_of_values(respell(self, engine->key_values), keys.count,
                                                   &self->key, &self->fields.arena));
-    struct group *group = groups_find(&engine->groups, &key);
-    if (group)
-        return group;
-    return group_begin(keyed_table_add(&engine->groups.table, &key, engine->key_values));
+    return engine_group_of(engine, &key);
 }
 
 static bool regroup(struct combiner *self, struct bounds *bounds, struct error *error)

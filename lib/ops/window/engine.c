@@ -76,6 +76,14 @@ void engine_release(struct engine *engine)
     formulas_release(&engine->formulas);
 }
 
+struct group *engine_group_of(struct engine *engine, const struct map_key *key)
+{
+    struct group *group = groups_find(&engine->groups, key);
+    if (group)
+        return group;
+    return group_begin(keyed_table_add(&engine->groups.table, key, engine->key_values));
+}
+
 void engine_retire_span(struct engine *engine, struct group *group, struct span *span)
 {
     if (engine->aggregates.has_increase)

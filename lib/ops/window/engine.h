@@ -77,9 +77,14 @@ struct window_type {
                 struct error *error);
     /* Writes and drops what is over by `due`, and schedules the group if anything is left. */
     bool (*on_timer)(struct engine *engine, struct group *group, int64_t due, struct error *error);
-    /* The span that a spilled one belongs in. NULL on failure. Totals lack these last three. */
-    struct span *(*adopt)(struct engine *engine, struct group *group, struct bounds bounds,
-                          struct error *error);
+    /* For spill.c. The first gives all that the group holds to spill_span, and leaves it empty. The
+     * second returns the accumulator that such a span belongs in when it comes back, or NULL on
+     * failure. The key may have no row then, and its values are in the engine's `key_values`. */
+    bool (*spill)(struct engine *engine, struct group *group, struct error *error);
+    struct accumulator *(*adopt)(struct engine *engine, const struct map_key *key,
+                                 struct bounds bounds, struct error *error);
+
+    /* For --early, which totals are never used with. */
     bool (*each_open)(struct engine *engine, const struct group *group, window_visitor *visit,
                       void *context, struct error *error);
     bool (*write_early)(struct engine *engine, struct group *group, struct bounds bounds,
@@ -88,10 +93,8 @@ struct window_type {
 
 extern const struct window_type grid_windows, session_windows, total_windows;
 
-/* In totals.c. The first is for the whole input's window, once the groups are set up. The second
- * goes back to session_windows, for an empty table. */
+/* In totals.c. Call it for the whole input's window, once the groups are set up. */
 void totals_use_if_enough(struct engine *engine);
-void totals_give_up(struct engine *engine);
 
 /* Fails if --fill would write an absurd number of rows: to reach `until`, or in all. */
 bool grid_check_fill(struct engine *engine, int64_t until, struct error *error);
@@ -119,6 +122,9 @@ static inline struct moment moment_of(const struct arrival *arrival)
     return (struct moment){.time = arrival->time, .arrival = LIVE_ARRIVALS + arrival->number};
 }
 
+/* The key's group. If there is none, it is made with the engine's `key_values`. */
+struct group *engine_group_of(struct engine *engine, const struct map_key *key);
+
 /* Drops a span that no window will be merged from again. increase counts on from its readings. */
 void engine_retire_span(struct engine *engine, struct group *group, struct span *span);
 
@@ -137,6 +143,11 @@ bool early_write_all(struct engine *engine, struct error *error);
 void spill_allow(struct engine *engine);
 bool spill_finish(struct engine *engine, struct error *error);
 void spill_release(struct engine *engine);
+
+/* Also there, for a type's `spill`: one span of a group, and all those of its timeline. */
+bool spill_span(struct engine *engine, const struct group *group, struct bounds bounds,
+                struct accumulator *accumulator, struct error *error);
+bool spill_timeline(struct engine *engine, struct group *group, struct error *error);
 
 /* In stored.c: how a group is written to state and to disk; and the rest of what --state keeps.
  * `next_early` is the W of the next early results. */

@@ -256,19 +256,21 @@ static bool write_early(struct engine *engine, struct group *group, struct bound
                          error);
 }
 
-static struct span *adopt(struct engine *engine, struct group *group, struct bounds bounds,
-                          struct error *error)
+static struct accumulator *adopt(struct engine *engine, const struct map_key *key,
+                                 struct bounds bounds, struct error *error)
 {
+    struct group *group = engine_group_of(engine, key);
     struct pane pane = *pane_of(engine, bounds.start);
     (void)error;
     group->next_window = MIN(group->next_window, pane.first);
     schedule(engine, group);
-    return span_for(engine, group, pane);
+    return span_accumulator(span_for(engine, group, pane));
 }
 
 const struct window_type grid_windows = {.is_out_of_range = is_out_of_range,
                                          .add = add,
                                          .on_timer = on_timer,
+                                         .spill = spill_timeline,
                                          .adopt = adopt,
                                          .each_open = each_open,
                                          .write_early = write_early};

@@ -154,6 +154,13 @@ static bool on_timer(struct engine *engine, struct group *group, int64_t due, st
     return true;
 }
 
+static struct accumulator *adopt(struct engine *engine, const struct map_key *key,
+                                 struct bounds bounds, struct error *error)
+{
+    struct span *span = sessions_span(engine, engine_group_of(engine, key), bounds, error);
+    return span ? span_accumulator(span) : NULL;
+}
+
 static bool each_open(struct engine *engine, const struct group *group, window_visitor *visit,
                       void *context, struct error *error)
 {
@@ -173,6 +180,7 @@ static bool write_early(struct engine *engine, struct group *group, struct bound
 const struct window_type session_windows = {.is_out_of_range = is_out_of_range,
                                             .add = add,
                                             .on_timer = on_timer,
-                                            .adopt = sessions_span,
+                                            .spill = spill_timeline,
+                                            .adopt = adopt,
                                             .each_open = each_open,
                                             .write_early = write_early};

@@ -28,14 +28,26 @@ static bool add_item(struct window_spill *spill, const struct keyed_row *row, en
     return sorter_add(&spill->spans, buffer_slice(&spill->key), value, error);
 }
 
-static bool spill_span(struct engine *engine, const struct keyed_row *row, struct bounds bounds,
-                       struct accumulator *accumulator, struct error *error)
+bool spill_span(struct engine *engine, const struct group *group, struct bounds bounds,
+                struct accumulator *accumulator, struct error *error)
 {
     struct window_spill *spill = &engine->spill;
     spill->value.size = 0;
     codec_put_integer(&spill->value, bounds.end);
     accumulator_spill(&engine->aggregates, accumulator, &engine->context->workspace, &spill->value);
-    return add_item(spill, row, SPAN, bounds.start, buffer_slice(&spill->value), error);
+    return add_item(spill, group_row(group), SPAN, bounds.start, buffer_slice(&spill->value),
+                    error);
+}
+
+bool spill_timeline(struct engine *engine, struct group *group, struct error *error)
+{
+    for (struct span *span = group_first_span(group); span; span = group_first_span(group)) {
+        struct bounds bounds = {span->node.start, span->end};
+        if (!spill_span(engine, group, bounds, span_accumulator(span), error))
+            return false;
+        group_drop_span(&engine->groups, group, span);
+    }
+    return true;
 }
 
 static bool spill_group(void *context, struct keyed_row *row, struct error *error)
@@ -43,19 +55,7 @@ static bool spill_group(void *context, struct keyed_row *row, struct error *erro
     struct engine *engine = context;
     if (!add_item(&engine->spill, row, KEY_VALUES, 0, keyed_row_contents(row).notes, error))
         return false;
-    if (engine->type == &total_windows) {
-        bool is_spilled = spill_span(engine, row, WHOLE_BOUNDS, keyed_row_payload(row), error);
-        accumulator_clear(&engine->aggregates, keyed_row_payload(row));
-        return is_spilled;
-    }
-    struct group *group = keyed_row_payload(row);
-    for (struct span *span = group_first_span(group); span; span = group_first_span(group)) {
-        struct bounds bounds = {span->node.start, span->end};
-        if (!spill_span(engine, row, bounds, span_accumulator(span), error))
-            return false;
-        group_drop_span(&engine->groups, group, span);
-    }
-    return true;
+    return engine->type->spill(engine, keyed_row_payload(row), error);
 }
 
 static bool spill_groups(struct spiller *spiller, struct error *error)
@@ -82,15 +82,6 @@ void spill_allow(struct engine *engine)
     budget_join(&engine->context->budget, &engine->spill.spiller);
 }
 
-/* The group that the sorter's item belongs to, which is made again if its timer has ended it. */
-static struct group *group_at_hand(struct engine *engine, const struct map_key *key)
-{
-    struct group *group = groups_find(&engine->groups, key);
-    if (group)
-        return group;
-    return group_begin(keyed_table_add(&engine->groups.table, key, engine->key_values));
-}
-
 /* `place` is the rest of the item's sort key: the span's start, and its round. */
 static bool merge_span(struct engine *engine, const struct map_key *key, const char *place,
                        struct error *error)
@@ -100,12 +91,12 @@ static bool merge_span(struct engine *engine, const struct map_key *key, const c
     uint64_t arrivals = sort_key_number(place + sizeof(int64_t)) * ROUND_ARRIVALS;
     if (!context_fire_timers(engine->context, time_subtract(bounds.start, 1), error))
         return false;
-    struct span *span = engine->type->adopt(engine, group_at_hand(engine, key), bounds, error);
-    if (!span)
+    struct accumulator *accumulator = engine->type->adopt(engine, key, bounds, error);
+    if (!accumulator)
         return false;
     accumulator_clear(&engine->aggregates, engine->scratch);
     accumulator_recall(&engine->aggregates, engine->scratch, &reader, &arrivals);
-    accumulator_merge(&engine->aggregates, span_accumulator(span), engine->scratch);
+    accumulator_merge(&engine->aggregates, accumulator, engine->scratch);
     return true;
 }
 
@@ -146,8 +137,6 @@ bool spill_finish(struct engine *engine, struct error *error)
         return true;
     if (!spill_groups(&spill->spiller, error) || !sorter_finish(&spill->spans, error))
         return false;
-    if (engine->type == &total_windows)
-        totals_give_up(engine);
     merger_hold(merger);
     for (size_t keys = 1; spill->spans.has_item; keys++) {
         if (engine->config->fill && !grid_check_whole_fill(engine, keys, error))

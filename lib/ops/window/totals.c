@@ -34,8 +34,36 @@ static bool on_timer(struct engine *engine, struct group *group, int64_t due, st
     return engine_fire(engine, group, WHOLE_BOUNDS, total_of(group), 'c', error);
 }
 
-const struct window_type total_windows = {
-    .is_out_of_range = is_out_of_range, .add = add, .on_timer = on_timer};
+static bool spill(struct engine *engine, struct group *group, struct error *error)
+{
+    bool is_spilled = spill_span(engine, group, WHOLE_BOUNDS, total_of(group), error);
+    accumulator_clear(&engine->aggregates, total_of(group));
+    return is_spilled;
+}
+
+static struct accumulator *adopt(struct engine *engine, const struct map_key *key,
+                                 struct bounds bounds, struct error *error)
+{
+    struct keyed_table *table = &engine->groups.table;
+    (void)error;
+    struct keyed_row *row = keyed_table_find(table, key);
+    if (!row)
+        row = keyed_table_add(table, key, engine->key_values);
+    keyed_table_set_timer(table, row, bounds.end);
+    return keyed_row_payload(row);
+}
+
+const struct window_type total_windows = {.is_out_of_range = is_out_of_range,
+                                          .add = add,
+                                          .on_timer = on_timer,
+                                          .spill = spill,
+                                          .adopt = adopt};
+
+static void prefetch_total(void *owner, struct keyed_row *row)
+{
+    const struct engine *engine = owner;
+    accumulator_prefetch(&engine->aggregates, keyed_row_payload(row));
+}
 
 static void spill_total(void *owner, void *payload, struct buffer *out)
 {
@@ -67,12 +95,5 @@ void totals_use_if_enough(struct engine *engine)
     engine->type = &total_windows;
     engine->groups.table.payload_size = engine->aggregates.size;
     engine->groups.table.payload_type = &stored_totals;
-}
-
-void totals_give_up(struct engine *engine)
-{
-    assert(!engine->groups.table.count);
-    engine->type = &session_windows;
-    engine->groups.table.payload_size = group_size(&engine->groups);
-    engine->groups.table.payload_type = &stored_groups;
+    engine->groups.table.prefetch_parts = engine->aggregates.keeps_values ? prefetch_total : NULL;
 }

@@ -71,7 +71,8 @@ static inline bool joins_recent(struct windower *self, struct group *group,
     return true;
 }
 
-/* NULL if the record needs the general path. */
+/* NULL if the record needs the general path. Totals are tested for here, and not reached through
+ * their type, since that would cost every record a call. */
 static inline struct accumulator *accumulator_at_hand(struct windower *self, struct group *group,
                                                       const struct arrival *arrival)
 {
@@ -88,9 +89,7 @@ static void prefetch_parts(void *owner, struct keyed_row *row)
 {
     const struct engine *engine = owner;
     struct group *group = keyed_row_payload(row);
-    if (engine->type == &total_windows)
-        accumulator_prefetch(&engine->aggregates, keyed_row_payload(row));
-    else if (group->recent == group_room(group))
+    if (group->recent == group_room(group))
         accumulator_prefetch(&engine->aggregates, span_accumulator(group->recent));
     else if (group->recent)
         span_prefetch(&engine->groups.spans, &group->recent->node);
