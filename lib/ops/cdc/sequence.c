@@ -62,12 +62,12 @@ bool sequence_read_position(struct sequence *sequence, struct slice text, struct
         return error_data(error,
                           "--until-position %s is not of the same kind as this log's, such as %s",
                           phrase_quoted(until).text, phrase_quoted(text).text);
-    if (text.size)
-        return position_add(&sequence->version, text) ||
-               error_data(error, "%s is not a position in a log", phrase_quoted(text).text);
-    return !sequence->until.bytes.size ||
-           error_data(error,
-                      "--until-position needs a log with positions, and this change has none");
+    if (text.size && !position_add(&sequence->version, text))
+        return error_data(error, "%s is not a position in a log", phrase_quoted(text).text);
+    if (!text.size && sequence->until.bytes.size)
+        return error_data(error,
+                          "--until-position needs a log with positions, and this change has none");
+    return true;
 }
 
 /* A shorter position stands for all that begin with it. */

@@ -232,9 +232,10 @@ static bool check_found(struct tables *tables, struct error *error)
         return true;
     error_write(error, ERROR_DATA, "the log has no change to a table %s%s",
                 phrase_quoted(passed->wanted).text, nearest_advice(passed).text);
-    if (!nearest_is_slip(passed))
-        context_warn(tables->context, "%s", error->message);
-    return !nearest_is_slip(passed) || context_refuse_input(tables->context, error);
+    if (nearest_is_slip(passed))
+        return context_refuse_input(tables->context, error);
+    context_warn(tables->context, "%s", error->message);
+    return true;
 }
 
 bool tables_settle(struct tables *tables, struct error *error)

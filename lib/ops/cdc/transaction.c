@@ -2,7 +2,7 @@
  * is still open at the end of a run. */
 #include "ops/cdc/sequence.h"
 
-/* What an item that was held points at. */
+/* A held change once it has been read back, with the record that it came from. */
 struct held_item {
     struct change change;
     struct record record;
@@ -119,7 +119,8 @@ static bool apply_copies(struct sequence *sequence, int64_t commit_time, struct 
         bool carried = reader.offset < sequence->carried_size;
         struct byte_reader bytes = {.damaged = false};
         struct held_item item;
-        if (!(applied = spool_read(&reader, &bytes.rest, error)))
+        applied = spool_read(&reader, &bytes.rest, error);
+        if (!applied)
             break;
         take_held(sequence, &bytes, STATE_FORMAT, &item);
         if (commit_time != TIME_MIN)
@@ -176,7 +177,8 @@ static bool stops_before(struct sequence *sequence, const struct change *commit)
                slice_equal(buffer_slice(&sequence->reached.bytes), until);
     buffer_release(&start.text);
     buffer_release(&start.bytes);
-    return sequence->has_stopped |= past || commit->time > sequence->as_of;
+    sequence->has_stopped |= past || commit->time > sequence->as_of;
+    return sequence->has_stopped;
 }
 
 /* The stamp of a commit whose position is in `version`. Transaction IDs mostly grow, so where
@@ -348,15 +350,38 @@ bool transaction_end_open(struct sequence *sequence, struct error *error)
     return true;
 }
 
+/* State */
+
+/* These numbers are stored. */
+enum {
+    IS_FRAMED = 1 << 0,
+    IS_OPEN = 1 << 1,
+    IS_HEADLESS = 1 << 2,
+    HAS_LOOSE_CHANGES = 1 << 3,
+    HAS_STOPPED = 1 << 4,
+    AWAITS_OPENER = 1 << 5,
+    IS_NAMED_BY_POSITION = 1 << 6,
+    OPEN_IS_REPLAY = 1 << 7
+};
+
+static uint64_t flags_of(const struct sequence *sequence)
+{
+    const struct gaps *gaps = &sequence->gaps;
+    uint64_t flags = sequence->is_framed ? IS_FRAMED : 0;
+    flags |= sequence->is_open ? IS_OPEN : 0;
+    flags |= sequence->is_headless ? IS_HEADLESS : 0;
+    flags |= sequence->has_loose_changes ? HAS_LOOSE_CHANGES : 0;
+    flags |= sequence->has_stopped ? HAS_STOPPED : 0;
+    flags |= sequence->awaits_opener ? AWAITS_OPENER : 0;
+    flags |= gaps->is_named_by_position ? IS_NAMED_BY_POSITION : 0;
+    flags |= sequence->is_open && gaps->is_replay ? OPEN_IS_REPLAY : 0;
+    return flags;
+}
+
 void sequence_encode(const struct sequence *sequence, struct buffer *out)
 {
     codec_put_bytes(out, buffer_slice(&sequence->reached.text));
-    codec_put_count(
-        out, (unsigned)sequence->is_framed | (unsigned)sequence->is_open << 1 |
-                 (unsigned)sequence->is_headless << 2 | (unsigned)sequence->has_loose_changes << 3 |
-                 (unsigned)sequence->has_stopped << 4 | (unsigned)sequence->awaits_opener << 5 |
-                 (unsigned)sequence->gaps.is_named_by_position << 6 |
-                 (unsigned)(sequence->is_open && sequence->gaps.is_replay) << 7);
+    codec_put_count(out, flags_of(sequence));
     codec_put_integer(out, sequence->as_of);
     codec_put_count(out, sequence->commits);
     codec_put_bytes(out, buffer_slice(&sequence->transaction));
@@ -371,10 +396,14 @@ bool sequence_save(const struct sequence *sequence, struct state *state, struct 
     codec_put_count(out, sequence->held_bytes);
     struct spool_reader reader = {.spool = &sequence->held};
     bool saved = true;
-    for (struct slice bytes; saved && spool_has_more(&reader);
-         saved = saved && state_drain(state, error))
-        if ((saved = spool_read(&reader, &bytes, error)))
-            buffer_add(out, bytes);
+    while (saved && spool_has_more(&reader)) {
+        struct slice bytes;
+        saved = spool_read(&reader, &bytes, error);
+        if (!saved)
+            break;
+        buffer_add(out, bytes);
+        saved = state_drain(state, error);
+    }
     spool_reader_release(&reader);
     return saved;
 }
@@ -383,17 +412,18 @@ void sequence_decode(struct sequence *sequence, struct byte_reader *reader, uint
 {
     reader->damaged |= !position_set(&sequence->reached, codec_take_text(reader));
     uint64_t flags = codec_take_count(reader);
-    sequence->is_framed = flags & 1;
-    sequence->is_open = flags & 2;
-    sequence->is_headless = flags & 4;
-    sequence->has_loose_changes = flags & 8;
-    sequence->awaits_opener = flags & 32;
-    sequence->gaps.is_named_by_position = flags & 64;
-    sequence->gaps.is_replay = flags & 128;
-    /* Commit times need not rise, so a later transaction must not slip in ahead of one that waits.
-     */
-    sequence->has_stopped =
-        codec_take_integer(reader) == sequence->as_of && flags & 16 && sequence->as_of != TIME_MAX;
+    sequence->is_framed = flags & IS_FRAMED;
+    sequence->is_open = flags & IS_OPEN;
+    sequence->is_headless = flags & IS_HEADLESS;
+    sequence->has_loose_changes = flags & HAS_LOOSE_CHANGES;
+    sequence->awaits_opener = flags & AWAITS_OPENER;
+    sequence->gaps.is_named_by_position = flags & IS_NAMED_BY_POSITION;
+    sequence->gaps.is_replay = flags & OPEN_IS_REPLAY;
+    /* A run with the same --as-of stays stopped. Commit times need not rise, so a later transaction
+     * could otherwise be applied ahead of the one that the last run stopped at. */
+    bool has_same_stop =
+        codec_take_integer(reader) == sequence->as_of && sequence->as_of != TIME_MAX;
+    sequence->has_stopped = has_same_stop && flags & HAS_STOPPED;
     sequence->commits = codec_take_count(reader);
     buffer_add(&sequence->transaction, codec_take_bytes(reader));
     if (format > 1) {

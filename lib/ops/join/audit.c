@@ -98,14 +98,13 @@ static struct value time_value(struct join *join, int64_t time)
 
 static struct value key_value(struct join *join, const struct entry *entry)
 {
-    struct slice key = entry->key.bytes;
-    if (join->config->keys.count > 1) /* Each part of such a key ends in a NUL. */
-        key.size--;
-    char *text = (char *)arena_copy(&join->audit->arena, key).data;
-    for (size_t i = 0; i < key.size; i++)
-        text[i] = (char)(text[i] ? text[i] : ',');
-    return join->config->keys.count ? value_of(VALUE_TEXT, (struct slice){text, key.size})
-                                    : value_null();
+    if (!join->config->keys.count)
+        return value_null();
+    struct buffer text = {0};
+    join_write_key(&text, entry->key.bytes);
+    struct value value = copy_value(join->audit, value_of(VALUE_TEXT, buffer_slice(&text)));
+    buffer_release(&text);
+    return value;
 }
 
 static void add_example(struct join *join, struct leaks *leaks, const struct left_row *left,

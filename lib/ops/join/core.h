@@ -123,11 +123,12 @@ static inline struct left_row left_row_of(const struct join *join, const struct 
 {
     int column = join->sides[LEFT].time;
     bool has_time = column == NO_COLUMN || !value_is_null(&entry->cells[column].value);
-    return (struct left_row){entry,
-                             column == NO_COLUMN ? 0
-                             : has_time          ? entry->cells[column].time
-                                                 : TIME_MIN,
-                             has_time && entry_has_key(entry, join->sides[LEFT].request)};
+    int64_t time = 0;
+    if (column != NO_COLUMN)
+        time = has_time ? entry->cells[column].time : TIME_MIN;
+    return (struct left_row){.entry = entry,
+                             .time = time,
+                             .usable = has_time && entry_has_key(entry, join->sides[LEFT].request)};
 }
 
 /* options.c: checks them, and sets the rules; and names some for people. */
@@ -171,7 +172,8 @@ bool outcome_left(struct join *join, const struct record *left, bool matched, st
 bool outcome_lone_right(struct join *join, const struct right_row *right, struct error *error);
 bool outcome_repeated_key(struct slice key, struct error *error);
 
-/* A key's bytes as people would write them. */
+/* A key as people would write it, with commas between its parts; and that quoted for a message. */
+void join_write_key(struct buffer *out, struct slice key);
 struct phrase join_key_phrase(struct slice key);
 
 /* audit.c */

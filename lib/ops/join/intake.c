@@ -228,7 +228,9 @@ static bool check_waiting_has_time(const struct join *join, struct error *error)
     bool has_time = fields_at_path(&fields, self->time.field.name).type != VALUE_MISSING ||
                     fields_at_path(&fields, self->time.namesake.name).type != VALUE_MISSING;
     fields_release(&fields);
-    return has_time || refuse_missing(join, self->time.namesake.name, "--right-time", error);
+    if (has_time)
+        return true;
+    return refuse_missing(join, self->time.namesake.name, "--right-time", error);
 }
 
 /* A misspelt name is found here, and not only after every left row has gone out unmatched. */

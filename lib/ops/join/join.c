@@ -316,8 +316,10 @@ static bool set_up(struct join *self, struct error *error)
     context_describe(context)->checks_to_the_end |= config->sorted;
     if (!open_strategy(self, error))
         return false;
-    if (config->explain)
-        return (self->plan = context_open_document(context, "-", error));
+    if (config->explain) {
+        self->plan = context_open_document(context, "-", error);
+        return self->plan != NULL;
+    }
     if (config->audit)
         return audit_open(self, error);
     struct text_list lone_keys = keeps_lone_right(self) ? self->right_keys : (struct text_list){0};

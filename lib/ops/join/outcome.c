@@ -62,16 +62,22 @@ bool outcome_lone_right(struct join *join, const struct right_row *right, struct
     return !keeps_lone_right(join) || joined_write(&join->joined, NULL, right, error);
 }
 
+/* Each part of a key with several ends in a NUL. */
+void join_write_key(struct buffer *out, struct slice key)
+{
+    if (slice_ends_with(key, (struct slice){"", 1}))
+        key.size--;
+    for (size_t i = 0; i < key.size; i++)
+        buffer_add_byte(out, (char)(key.data[i] ? key.data[i] : ','));
+}
+
 struct phrase join_key_phrase(struct slice key)
 {
-    char text[128];
-    if (slice_ends_with(key,
-                        (struct slice){"", 1})) /* Each part of a compound key ends in a NUL. */
-        key.size--;
-    size_t size = MIN(key.size, sizeof text);
-    for (size_t i = 0; i < size; i++)
-        text[i] = (char)(key.data[i] ? key.data[i] : ',');
-    return phrase_quoted((struct slice){text, size});
+    struct buffer text = {0};
+    join_write_key(&text, key);
+    struct phrase phrase = phrase_quoted(buffer_slice(&text));
+    buffer_release(&text);
+    return phrase;
 }
 
 bool outcome_repeated_key(struct slice key, struct error *error)

@@ -233,12 +233,6 @@ static bool end_side(struct join *join, enum side side, struct error *error)
     return advance(join, error);
 }
 
-static bool finish(struct join *join, struct error *error)
-{
-    (void)join, (void)error;
-    return true;
-}
-
 static void close_sorted(struct join *join)
 {
     struct sorted *self = join->strategy;
@@ -258,7 +252,6 @@ void sorted_open(struct join *join)
         .take_right = take_right,
         .take_left = take_left,
         .end_side = end_side,
-        .finish = finish,
         .close = close_sorted,
     };
     struct sorted *self = memory_alloc(sizeof *self);

@@ -68,7 +68,9 @@ static bool read_call(const struct over_plan *plan, const struct own_call *given
     case CALL_EWMA:
         return read_alpha(given, call, error);
     default:
-        return !given->arguments.count || error_usage(error, "it takes no argument");
+        if (given->arguments.count)
+            return error_usage(error, "it takes no argument");
+        return true;
     }
 }
 

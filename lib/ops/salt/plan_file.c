@@ -97,7 +97,9 @@ static bool read_key(struct reading *reading, const json_t *parts, struct error 
             key_add_text(&reading->key, text);
     }
     struct map_key key = map_key_of(buffer_slice(&reading->key));
-    return !salt_plan_find(reading->plan, &key) || error_data(error, "the key is listed twice");
+    if (salt_plan_find(reading->plan, &key))
+        return error_data(error, "the key is listed twice");
+    return true;
 }
 
 static bool read_listed(struct reading *reading, const json_t *item, struct error *error)
@@ -157,9 +159,10 @@ static bool read_body(struct salt_plan *plan, const json_t *document, struct err
                               .salts = memory_zeroed(plan->partitions, sizeof *reading.salts),
                               .users = memory_zeroed(plan->partitions, sizeof *reading.users)};
     bool read = true;
-    for (size_t i = 0; read && i < json_array_size(keys); i++)
-        read = read_listed(&reading, json_array_get(keys, i), error) ||
-               error_prefix(error, "keys[%zu]: ", i);
+    for (size_t i = 0; read && i < json_array_size(keys); i++) {
+        if (!read_listed(&reading, json_array_get(keys, i), error))
+            read = error_prefix(error, "keys[%zu]: ", i);
+    }
     buffer_release(&reading.key);
     memory_free(reading.salts);
     memory_free(reading.users);
@@ -177,7 +180,9 @@ static bool read_document(struct salt_plan *plan, const json_t *document, struct
                           "etide",
                           (long long)version, VERSION);
     plan->has_nested_keys = json_is_true(json_object_get(document, "nested_keys"));
-    return read_body(plan, document, error) || error_prefix(error, "the plan is damaged: ");
+    if (!read_body(plan, document, error))
+        return error_prefix(error, "the plan is damaged: ");
+    return true;
 }
 
 struct loading {
@@ -214,7 +219,8 @@ bool plan_file_read(struct salt_plan *plan, const char *path, struct error *erro
     if (read && !document)
         read = error_data(error, "%s:%d: this is not a plan, or is damaged: %s", path,
                           MAX(fault.line, 1), phrase_quoted(slice_of(fault.text)).text);
-    read = read && (read_document(plan, document, error) || error_prefix(error, "%s: ", path));
+    if (read && !read_document(plan, document, error))
+        read = error_prefix(error, "%s: ", path);
     json_decref(document);
     return read;
 }

@@ -232,11 +232,12 @@ static bool check(const struct salt_config *config, const struct settings *setti
                   struct error *error)
 {
     const char *salting = salting_option(config);
+    if (only_strips(config) && salting)
+        return error_usage(
+            error, "without --split, --strip only removes _salt and _partition, so %s cannot apply",
+            salting);
     if (only_strips(config))
-        return !salting || error_usage(error,
-                                       "without --split, --strip only removes _salt and "
-                                       "_partition, so %s cannot apply",
-                                       salting);
+        return true;
     if (config->report && config->split)
         return error_usage(error, "--report writes loads, not records, so --split cannot apply");
     if (config->split && settings->output)
@@ -251,8 +252,9 @@ static bool check(const struct salt_config *config, const struct settings *setti
         return error_usage(error, "the plan and the records cannot both come from stdin");
     if (!config->keys.count && (config->keys.items || !config->plan))
         return error_usage(error, "name the key's fields with -k A,B");
-    return config->partitions || config->plan ||
-           error_usage(error, "give the number of partitions with -n N");
+    if (!config->partitions && !config->plan)
+        return error_usage(error, "give the number of partitions with -n N");
+    return true;
 }
 
 static bool read_partitions(const char *text, size_t *count, struct error *error)

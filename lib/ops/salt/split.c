@@ -15,8 +15,9 @@ static bool allow_files(size_t count, struct error *error)
     if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur >= count + OTHER_FILES)
         return true;
     limit.rlim_cur = count + OTHER_FILES;
-    return setrlimit(RLIMIT_NOFILE, &limit) == 0 ||
-           error_data(error,
+    if (setrlimit(RLIMIT_NOFILE, &limit) == 0)
+        return true;
+    return error_data(error,
                       "--split into %s parts needs %s open files, and the limit is %s; lower -n, "
                       "or raise the limit (ulimit -Hn)",
                       phrase_count(count).text, phrase_count(limit.rlim_cur).text,

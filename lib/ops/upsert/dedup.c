@@ -391,8 +391,11 @@ static bool set_up_carried(struct dedup *self, struct error *error)
 {
     const char *path = self->config->into;
     struct stat status;
-    if (stat(path, &status))
-        return errno == ENOENT || error_system(error, path, "read");
+    bool is_found = stat(path, &status) == 0;
+    if (!is_found && errno == ENOENT)
+        return true;
+    if (!is_found)
+        return error_system(error, path, "read");
     if (!S_ISREG(status.st_mode))
         return error_usage(error, "--into: %s is not a file that can be read and replaced", path);
     if (!status.st_size)

@@ -16,8 +16,10 @@ static bool check_into(const struct dedup_config *config, const struct settings 
     const char *replacing = config->replace_where ? "--replace-where" : NULL;
     if (config->replace)
         replacing = "--replace";
+    if (replacing && !config->into)
+        return error_usage(error, "%s needs --into FILE", replacing);
     if (!config->into)
-        return !replacing || error_usage(error, "%s needs --into FILE", replacing);
+        return true;
     if (config->replace && config->replace_where)
         return error_usage(error, "give just one of --replace and --replace-where");
     if (replacing && (config->state.folder || journal->changes || journal_has_times(journal)))
@@ -38,9 +40,11 @@ static bool check_into(const struct dedup_config *config, const struct settings 
     if (journal->history && config->state.folder)
         return error_usage(
             error, "--history --into keeps every version in the file, so --state cannot apply");
-    return journal->changes || !(settings->output || settings->format || settings->fields.count) ||
-           error_usage(error, "--into FILE is the output, whole and in its own format; -o, --to "
-                              "and --fields apply only beside --changes");
+    if (!journal->changes && (settings->output || settings->format || settings->fields.count))
+        return error_usage(error,
+                           "--into FILE is the output, whole and in its own format; -o, --to "
+                           "and --fields apply only beside --changes");
+    return true;
 }
 
 /* Merging a batch into the file of --into a second time changes nothing. */

@@ -77,8 +77,9 @@ bool journal_init(struct journal *journal, struct context *context,
     struct time_format format = context->inputs[0].time_format;
     struct value text = value_of(VALUE_TEXT, slice_of(config->available_time));
     format.also_auto = true;
-    return time_parse(&format, NULL, &text, &journal->available_time) == TIME_OK ||
-           error_usage(error, "--available-time: %s is not a time, such as 2026-01-31T06:00:00Z",
+    if (time_parse(&format, NULL, &text, &journal->available_time) == TIME_OK)
+        return true;
+    return error_usage(error, "--available-time: %s is not a time, such as 2026-01-31T06:00:00Z",
                        phrase_quoted(value_spelling(&text)).text);
 }
 

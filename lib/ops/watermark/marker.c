@@ -102,14 +102,15 @@ static bool finish(struct stream_operator *base, struct error *error)
 static bool check_dropped(struct stream_operator *base, struct error *error)
 {
     struct marker *self = (struct marker *)base;
-    return !self->furthest_behind ||
-           error_set(
-               error, ERROR_CHECK,
-               "%s of %s records were behind the watermark and dropped; --delay %s would "
-               "keep them, --behind FILE saves them",
-               phrase_count(*self->behind_count).text, phrase_count(self->records).text,
-               late_delay_phrase(self->config->watermark.delay.nanoseconds, self->furthest_behind)
-                   .text);
+    if (!self->furthest_behind)
+        return true;
+    struct phrase delay =
+        late_delay_phrase(self->config->watermark.delay.nanoseconds, self->furthest_behind);
+    return error_set(error, ERROR_CHECK,
+                     "%s of %s records were behind the watermark and dropped; --delay %s would "
+                     "keep them, --behind FILE saves them",
+                     phrase_count(*self->behind_count).text, phrase_count(self->records).text,
+                     delay.text);
 }
 
 static bool stamp_is_time(const struct marker_config *config)
@@ -152,8 +153,9 @@ static bool check(const struct marker_config *config, struct error *error)
         strcmp(config->stamp, config->watermark.arrival) == 0)
         return error_usage(
             error, "--arrival must name a field of the input, and --stamp's is only in the output");
-    return !config->stamp || strcmp(config->stamp, WATERMARK_FIELD) != 0 ||
-           error_usage(error, "--stamp cannot be called " WATERMARK_FIELD);
+    if (config->stamp && strcmp(config->stamp, WATERMARK_FIELD) == 0)
+        return error_usage(error, "--stamp cannot be called " WATERMARK_FIELD);
+    return true;
 }
 
 /* Without --sort the table stays empty, and W is all that there is to keep. */
@@ -177,6 +179,45 @@ static struct batch_use batch_use_of(const struct marker_config *config)
     return (struct batch_use){.needs_no_state = !remembers, .advice = "add --state DIR"};
 }
 
+static bool open_advice(struct marker *self, struct error *error)
+{
+    const struct marker_config *config = self->config;
+    struct context *context = self->context;
+    if (config->tumble.given && !grid_init(&self->grid, config->tumble, config->tumble,
+                                           (struct duration){0}, context->time_style.zone, error))
+        return false;
+    advice_init(&self->advice, config->tumble.given ? &self->grid : NULL,
+                config->watermark.delay.nanoseconds);
+    self->main = context_open_main(context, (struct row_form){&advice_edits, false}, error);
+    return self->main != NULL;
+}
+
+static bool open_outputs(struct marker *self, struct error *error)
+{
+    const struct marker_config *config = self->config;
+    struct context *context = self->context;
+    self->names[WATERMARK_VALUE] = SLICE(WATERMARK_FIELD);
+    self->names[STAMP_VALUE] = slice_of(config->stamp ? config->stamp : "");
+    self->edits.set = (struct text_list){self->names, config->stamp ? 2 : 1};
+    for (size_t i = 0; i < self->edits.set.count; i++)
+        context_declare_type(context, self->names[i], TYPE_TIMESTAMP);
+    if (!stamp_is_time(config))
+        trace_dependency(context->recorder, SLICE(WATERMARK_FIELD), 0,
+                         slice_of(config->watermark.time), DEPENDENCY_TRANSFORMATION, false);
+    if (config->sort || config->behind)
+        trace_dependency(context->recorder, ALL_ROWS, 0, slice_of(config->watermark.time),
+                         config->sort ? DEPENDENCY_SORT : DEPENDENCY_FILTER, false);
+
+    struct row_form form = {&self->edits, true};
+    if (config->behind) {
+        self->behind = context_open_dead_letters(context, config->behind, form, error);
+        if (!self->behind)
+            return false;
+    }
+    self->main = context_open_main(context, form, error);
+    return self->main != NULL;
+}
+
 static bool set_up(struct marker *self, struct error *error)
 {
     const struct marker_config *config = self->config;
@@ -195,32 +236,7 @@ static bool set_up(struct marker *self, struct error *error)
         (struct time_use){.is_known = true, .writes = !config->advise};
     self->behind_count = stats_counter(
         &context->stats, "behind", config->behind || config->sort ? COUNTER_REASON : COUNTER_NOTE);
-    if (config->advise) {
-        if (config->tumble.given &&
-            !grid_init(&self->grid, config->tumble, config->tumble, (struct duration){0},
-                       context->time_style.zone, error))
-            return false;
-        advice_init(&self->advice, config->tumble.given ? &self->grid : NULL,
-                    config->watermark.delay.nanoseconds);
-        return (self->main =
-                    context_open_main(context, (struct row_form){&advice_edits, false}, error));
-    }
-    self->names[WATERMARK_VALUE] = SLICE(WATERMARK_FIELD);
-    self->names[STAMP_VALUE] = slice_of(config->stamp ? config->stamp : "");
-    self->edits.set = (struct text_list){self->names, config->stamp ? 2 : 1};
-    for (size_t i = 0; i < self->edits.set.count; i++)
-        context_declare_type(context, self->names[i], TYPE_TIMESTAMP);
-    if (!use.clock_is_time)
-        trace_dependency(context->recorder, SLICE(WATERMARK_FIELD), 0,
-                         slice_of(config->watermark.time), DEPENDENCY_TRANSFORMATION, false);
-    if (config->sort || config->behind)
-        trace_dependency(context->recorder, ALL_ROWS, 0, slice_of(config->watermark.time),
-                         config->sort ? DEPENDENCY_SORT : DEPENDENCY_FILTER, false);
-    struct row_form form = {&self->edits, true};
-    if (config->behind &&
-        !(self->behind = context_open_dead_letters(context, config->behind, form, error)))
-        return false;
-    return (self->main = context_open_main(context, form, error));
+    return config->advise ? open_advice(self, error) : open_outputs(self, error);
 }
 
 /* Shards only write each record with the W that the sequencer has found for it. */

@@ -188,8 +188,9 @@ static bool regroup(struct combiner *self, struct bounds *bounds, struct error *
     const struct grid *grid = &self->engine.grid;
     int64_t window = grid_last(grid, MAX(bounds->start, TIME_MIN + 1)), end = bounds->end;
     *bounds = (struct bounds){grid_start(grid, window), grid_end(grid, window)};
-    return end <= bounds->end ||
-           error_data(error,
+    if (end <= bounds->end)
+        return true;
+    return error_data(error,
                       "this partial result does not lie within one window of %.*s; use a multiple "
                       "of its size, and the --tz, --align and --offset that made it",
                       SLICE_ARGS(self->asked.windows));

@@ -80,12 +80,13 @@ static bool fire_again(struct engine *engine, struct group *group, int64_t newes
 
 static bool check_fill(int64_t windows, size_t keys, struct error *error)
 {
-    return (int128)windows * keys <= MOST_FILLED_ROWS ||
-           error_data(
-               error,
-               "--fill would write %s windows for each key, past the limit of %s rows at a "
-               "stretch; use larger windows, or keep stray times out with --max-jump or --where",
-               phrase_count((uint64_t)windows).text, phrase_count(MOST_FILLED_ROWS).text);
+    if ((int128)windows * keys <= MOST_FILLED_ROWS)
+        return true;
+    return error_data(
+        error,
+        "--fill would write %s windows for each key, past the limit of %s rows at a "
+        "stretch; use larger windows, or keep stray times out with --max-jump or --where",
+        phrase_count((uint64_t)windows).text, phrase_count(MOST_FILLED_ROWS).text);
 }
 
 static struct span *span_for(struct engine *engine, struct group *group, struct pane pane)

@@ -133,6 +133,7 @@ bool partial_read(const struct value *value, struct buffer *scratch, struct part
     partial->header = codec_take_bytes(&partial->accumulator);
     partial->start = codec_take_integer(&partial->accumulator);
     partial->end = codec_take_integer(&partial->accumulator);
-    return (decoded && !partial->accumulator.damaged && partial->start < partial->end) ||
-           partial_damaged(value, error);
+    if (!decoded || partial->accumulator.damaged || partial->start >= partial->end)
+        return partial_damaged(value, error);
+    return true;
 }

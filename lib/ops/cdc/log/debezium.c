@@ -352,11 +352,13 @@ bool debezium_read_tombstone(struct log *log, struct error *error)
     struct debezium *debezium = log->debezium;
     bool is_sole_delete = debezium->flattened && !debezium->after_delete;
     debezium->after_delete = false;
-    if (!log->blank.message.topic)
-        return !is_sole_delete ||
-               error_data(error, "this tombstone is a delete, but without Kafka's key its row is "
+    bool has_message = log->blank.message.topic != 0;
+    if (!has_message && is_sole_delete)
+        return error_data(error, "this tombstone is a delete, but without Kafka's key its row is "
                                  "not known; read the topic with kcat -J and --unwrap payload, or "
                                  "have the transformation rewrite deletes");
+    if (!has_message)
+        return true;
     struct change *change = kafka_add_tombstone(log, is_sole_delete);
     if (log->is_mongo) {
         change->before = mongo_row_of_key(log, change->before);

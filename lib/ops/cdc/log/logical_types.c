@@ -242,11 +242,13 @@ bool logical_types_decode(struct logical_types *types, struct log *log, struct v
         return error_data(error, "schema: it cannot be read");
     const json_t *columns = part ? schema_of(types->schema, slice_of(part), 0) : types->schema;
     struct field_list fields = log_inside(log, value_of(VALUE_NESTED, record_text(row)));
-    for (struct field *field = fields.items; field < fields.items + fields.count; field++)
-        if (!decode_value(log, schema_of(columns, field->name, (size_t)(field - fields.items)),
-                          &field->value))
-            return value_error(&field->value, "is not the decimal that the schema says", error) ||
-                   error_prefix(error, "%.*s: ", SLICE_ARGS(field->name));
+    for (size_t i = 0; i < fields.count; i++) {
+        struct field *field = &fields.items[i];
+        if (decode_value(log, schema_of(columns, field->name, i), &field->value))
+            continue;
+        value_error(&field->value, "is not the decimal that the schema says", error);
+        return error_prefix(error, "%.*s: ", SLICE_ARGS(field->name));
+    }
     for (size_t i = 0; log->wants_types && i < fields.count; i++)
         log_note_type(log, fields.items[i].name,
                       name_of_type(log, schema_of(columns, fields.items[i].name, i)));
