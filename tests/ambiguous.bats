@@ -85,6 +85,17 @@ night() {
     eselect "${PARIS[@]}" --sort 't desc' in.csv | cmp <(eselect --sort 'at desc' in.csv) -
 }
 
+@test "infer places a right side's time that is named like the left's" {
+    night 600 | sed '1s/at/right_at/' >right.csv
+    night 600 | awk -F, 'NR == 1 { print "t" } NR > 1 { print $2 }' >left.csv
+    night 600 | cut -d, -f2 >expected
+    for delay in '' --delay=0s; do
+        easof-join -t t "${PARIS[@]}" $delay -w right.csv --fields right_at left.csv 2>&1 |
+            sed s/right_// | cmp expected -
+        eover -t t "${PARIS[@]}" $delay -w right.csv -a at=last:right_at --fields at left.csv 2>&1 | cmp expected -
+    done
+}
+
 @test "a stored state with held records and a clock that has gone back still opens" {
     # It was made from 02:50 and 02:10.
     cp -r "$ROOT/tests/stored/sorting-v2" state

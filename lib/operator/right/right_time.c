@@ -10,9 +10,13 @@ void right_time_open(struct right_time *right, struct context *context, const ch
         (struct right_time){.context = context,
                             .field = time_field_request(request, named, "valid_from", COLUMN_BOUND),
                             .namesake.column = NO_COLUMN};
-    /* Beside a valid_from it is just another field, so it is parsed only once it is needed. */
-    if (!right->field.is_named)
-        right->namesake = time_field_request(request, NULL, left_time, COLUMN_VALUE);
+    if (right->field.is_named)
+        return;
+    /* Beside a valid_from it is just another field, so it is parsed only once it is needed. But
+     * --ambiguous infer can place only the times that the decoder reads. */
+    right->is_namesake_parsed = context->inputs[RIGHT].time_format.ambiguous == AMBIGUOUS_INFER;
+    right->namesake = time_field_request(request, NULL, left_time,
+                                         right->is_namesake_parsed ? COLUMN_BOUND : COLUMN_VALUE);
 }
 
 static bool read_namesake(struct right_time *right, const struct value *value, int64_t *time,
@@ -35,7 +39,9 @@ bool right_time_read(struct right_time *right, const struct entry *entry, int64_
 {
     const struct cell *cell = time_field_cell(&right->field, entry);
     const struct cell *namesake = cell ? NULL : time_field_cell(&right->namesake, entry);
-    if (namesake && !value_is_null(&namesake->value))
+    if (namesake && right->is_namesake_parsed)
+        cell = namesake;
+    else if (namesake && !value_is_null(&namesake->value))
         return read_namesake(right, &namesake->value, time, error);
     if (cell && !value_is_null(&cell->value)) {
         *time = right_time_rank(right->context, &cell->value, cell->time);
@@ -44,6 +50,18 @@ bool right_time_read(struct right_time *right, const struct entry *entry, int64_
         *usable = false;
     }
     return true;
+}
+
+/* TIME_MIN if it has none that can be read. */
+static int64_t time_of_namesake(struct right_time *right, const struct cell *cell)
+{
+    const struct time_format *format = &right->context->inputs[RIGHT].time_format;
+    if (value_is_null(&cell->value))
+        return TIME_MIN;
+    if (right->is_namesake_parsed)
+        return cell->time;
+    int64_t time;
+    return time_parse(format, &right->cache, &cell->value, &time) == TIME_OK ? time : TIME_MIN;
 }
 
 /* Rows may come in the order of their own times or of when they became known, and the lesser of the
@@ -56,10 +74,7 @@ int64_t right_time_reached(struct right_time *right, const struct time_field *av
         const struct cell *cell = &entry->cells[right->field.column];
         time = value_is_null(&cell->value) ? TIME_MIN : cell->time;
     } else if (!right->field.is_seen && time_field_is_in(&right->namesake, entry)) {
-        const struct value *value = &entry->cells[right->namesake.column].value;
-        const struct time_format *format = &right->context->inputs[RIGHT].time_format;
-        if (value_is_null(value) || time_parse(format, &right->cache, value, &time) != TIME_OK)
-            return TIME_MIN;
+        time = time_of_namesake(right, &entry->cells[right->namesake.column]);
     }
     if (!time_is_near(time))
         return TIME_MIN;

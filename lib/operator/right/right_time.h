@@ -13,6 +13,7 @@ struct right_time {
     struct context *context;
     struct time_field field;
     struct time_field namesake; /* Named like the left's time, and used if `field` is absent. */
+    bool is_namesake_parsed;    /* By the decoder, and not here. */
     struct time_cache cache;
     struct suspicion namesake_digits;
 };
