@@ -305,12 +305,12 @@ void keyed_table_free_held(struct keyed_table *table)
         size_t cursor = 0;
         for (struct keyed_row *row; (row = row_map_next(&table->map, &cursor));)
             free_row(table, row);
-        for (struct keyed_row *row = table->first, *next; table->lacks_map && row; row = next) {
+        for (struct keyed_row *row = table->first, *next; table->is_list_only && row; row = next) {
             next = row->next;
             free_row(table, row);
         }
     }
-    table->lacks_map = false;
+    table->is_list_only = false;
     row_map_release(&table->map);
     pool_release(&table->pool);
     table->held_count = 0;

@@ -62,10 +62,12 @@ struct keyed_table {
     /* Optional, for a payload that points at more memory: starts loading what taking a record will
      * need of that. It is given `payload_context`. */
     void (*prefetch_parts)(void *context, struct keyed_row *row);
-    /* These two are for dealing a timed table among shards (table_shards.h). Its rows may have the
-     * records' keys as their versions; and another timed table, with those keys, may go with it. */
-    bool is_dealt_by_version;
-    struct keyed_table *companion;
+    /* These two are for dealing a timed table among shards (table_shards.h), where each row must go
+     * to the shard of its record's key. eover, for example, holds each waiting record under a key
+     * of its own making, with the record's key as the row's version. Its frames are in a second
+     * timed table, which has the records' keys and is dealt and gathered with the first. */
+    bool version_is_record_key;
+    struct keyed_table *second_table;
     struct row_upgrader upgrader;
 
     uint64_t count;
@@ -74,7 +76,7 @@ struct keyed_table {
     /* Of the newest row, as a guess at how much to prefetch: its key, and that with its room. */
     uint32_t usual_key_size, usual_front_size;
     struct row_map map; /* The rows in memory. */
-    bool lacks_map;     /* They are only in the list; see keyed_table_gather. */
+    bool is_list_only;  /* They are not in the map; see keyed_table_can_look_up. */
     struct pool pool;   /* A payload may allocate from it too. It is emptied when the rows spill. */
     struct keyed_row *first, *last; /* If it is ordered: the rows that have never been on disk. */
     struct overflow *overflow;      /* NULL until it first spills. */
@@ -109,6 +111,13 @@ static inline struct keyed_row *keyed_table_find(struct keyed_table *table,
     if (LIKELY(row))
         return row;
     return UNLIKELY(table->is_partly_on_disk) ? keyed_table_fetch(table, key) : NULL;
+}
+
+/* An ordered table that is gathered from its shards at the end of a run is mostly only written out,
+ * so its rows are not put back in its map. It can then be gone through, but no key can be found. */
+static inline bool keyed_table_can_look_up(const struct keyed_table *table)
+{
+    return !table->is_list_only;
 }
 
 /* The row that has the same key as one of another table, or NULL. */

@@ -15,7 +15,17 @@ static bool is_all_in_memory(const struct keyed_table *table)
 
 bool keyed_table_can_deal(const struct keyed_table *whole)
 {
-    return is_all_in_memory(whole) && (!whole->companion || is_all_in_memory(whole->companion));
+    return is_all_in_memory(whole) &&
+           (!whole->second_table || is_all_in_memory(whole->second_table));
+}
+
+/* `hash` is that of the row's own key. */
+static size_t shard_of_row(const struct keyed_table *table, const struct keyed_row *row,
+                           uint64_t hash, size_t count)
+{
+    if (table->version_is_record_key)
+        hash = hash_bytes(keyed_row_contents(row).version);
+    return shard_of_hash(hash, count);
 }
 
 /* Takes the rows in the order of their slots, so that they fill the other maps in order too. Those
@@ -26,10 +36,8 @@ static void move_rows(struct keyed_table *from, struct keyed_table **to, size_t 
         keyed_timers_forget_all(from);
     size_t cursor = 0;
     for (struct keyed_row *row; (row = row_map_next(&from->map, &cursor));) {
-        uint64_t hash = keyed_row_map_key(row).hash, dealt_by = hash;
-        if (from->is_dealt_by_version && count > 1)
-            dealt_by = hash_bytes(keyed_row_contents(row).version);
-        struct keyed_table *table = to[shard_of_hash(dealt_by, count)];
+        uint64_t hash = keyed_row_map_key(row).hash;
+        struct keyed_table *table = to[count > 1 ? shard_of_row(from, row, hash, count) : 0];
         row_map_insert(&table->map, row, hash);
         table->count++;
         table->held_count++;
@@ -67,11 +75,11 @@ static void deal_rows(struct keyed_table *whole, struct keyed_table **tables, si
     move_rows(whole, tables, count);
 }
 
-static void deal_companion(struct keyed_table *whole, struct table_shard **shards, size_t count)
+static void deal_second_table(struct keyed_table *whole, struct table_shard **shards, size_t count)
 {
     struct keyed_table *tables[MOST_SHARDS];
     for (size_t i = 0; i < count; i++)
-        tables[i] = shards[i]->rows->companion;
+        tables[i] = shards[i]->rows->second_table;
     deal_rows(whole, tables, count);
 }
 
@@ -86,16 +94,17 @@ static void tell_segments_of_removals(struct keyed_table *whole, struct keyed_ta
     buffer_release(&table->removed_origins);
 }
 
-static void gather_companion(struct keyed_table *whole, struct table_shard **shards, size_t count)
+static void gather_second_table(struct keyed_table *whole, struct table_shard **shards,
+                                size_t count)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < count; i++)
-        total += shards[i]->rows->companion->count;
+        total += shards[i]->rows->second_table->count;
     row_map_reserve(&whole->map, total);
     for (size_t i = 0; i < count; i++) {
-        tell_segments_of_removals(whole, shards[i]->rows->companion);
-        move_rows(shards[i]->rows->companion, &whole, 1);
-        pool_take_over(&whole->pool, &shards[i]->rows->companion->pool);
+        tell_segments_of_removals(whole, shards[i]->rows->second_table);
+        move_rows(shards[i]->rows->second_table, &whole, 1);
+        pool_take_over(&whole->pool, &shards[i]->rows->second_table->pool);
     }
     keyed_table_join_budget(whole);
 }
@@ -107,8 +116,8 @@ void keyed_table_deal(struct keyed_table *whole, struct table_shard **shards, si
     for (size_t i = 0; i < count; i++)
         tables[i] = shards[i]->rows;
     deal_rows(whole, tables, count);
-    if (whole->companion)
-        deal_companion(whole->companion, shards, count);
+    if (whole->second_table)
+        deal_second_table(whole->second_table, shards, count);
     for (size_t i = 0; i < count; i++)
         shards[i]->noted_count = tables[i]->count;
 }
@@ -175,13 +184,13 @@ void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, 
         total += shards[i]->rows->count;
         buffer_release(&shards[i]->long_gaps);
     }
-    whole->lacks_map = !needs_lookups && !whole->timers;
-    if (!whole->lacks_map)
+    whole->is_list_only = !needs_lookups && !whole->timers;
+    if (!whole->is_list_only)
         row_map_reserve(&whole->map, total);
     for (size_t i = 0; i < count; i++) {
         struct keyed_table *table = shards[i]->rows;
         tell_segments_of_removals(whole, table);
-        if (whole->lacks_map)
+        if (whole->is_list_only)
             count_rows_as_moved(table, whole);
         else
             move_rows(table, &whole, 1);
@@ -189,6 +198,6 @@ void keyed_table_gather(struct keyed_table *whole, struct table_shard **shards, 
         table->first = table->last = NULL;
     }
     keyed_table_join_budget(whole);
-    if (whole->companion)
-        gather_companion(whole->companion, shards, count);
+    if (whole->second_table)
+        gather_second_table(whole->second_table, shards, count);
 }

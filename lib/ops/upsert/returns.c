@@ -47,7 +47,7 @@ static uint64_t count_by_current(struct keyed_table *written, struct upsert *ups
 
 uint64_t returns_count(struct keyed_table *written, struct upsert *upsert)
 {
-    if (written->count && upsert->table.lacks_map)
+    if (written->count && !keyed_table_can_look_up(&upsert->table))
         return count_by_current(written, upsert);
     uint64_t count = 0;
     struct keyed_cursor cursor = {.table = written};
