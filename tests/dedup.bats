@@ -194,6 +194,15 @@ dedup() {
     scd2 --memory 1M | cmp - expected.csv
 }
 
+@test "--scd2 tells apart keys and orders that differ only after 64 KiB" {
+    long=$(head -c 65536 /dev/zero | tr '\0' x)
+    scd2() { ededup-upsert -k k -t t --time-format s --time-output s --scd2 --fields v,valid_from,valid_to "$@"; }
+    rows k,t,v a,2,short "${long}a,3,later" "${long}b,1,other" "${long}a,1,first" a,1,earlier | scd2 |
+        same v,valid_from,valid_to earlier,1,2 short,2, first,1,3 later,3, other,1,
+    rows k,t,o,v a,2,a,next "a,1,${long}b,greater" "a,1,${long}a,lesser" | scd2 --order o |
+        same v,valid_from,valid_to greater,1,2 next,2,
+}
+
 @test "--history tells long keys apart, and knows a version again in any spelling" {
     rows '{"k":"a long key 1","t":1,"v":1}' '{"k":"a long key 2","t":1,"v":1}' '{"v":1, "t":1,"k":"a long key 1"}' \
         '{"k":"a long key 2","t":1,"v":1,"valid_from":5}' '{"k":"a long key 2","t":1,"v":2}' |
