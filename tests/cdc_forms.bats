@@ -73,6 +73,13 @@ from_kafka() {
         from_kafka -k id --fields id,v | same '{"id":1,"v":2}'
 }
 
+@test "a flattened row's own column that looks like a marker is not lost without a word" {
+    rows '{"id":1,"__v":null,"__op":"c"}' '{"id":2,"__v":3,"__op":"c"}' >log
+    fails 0 '"__v" is left out' -- ecdc-apply -k id log
+    ecdc-apply -k id --set v=__v --set __v=null log 2>&1 | same '{"id":1,"v":null}' '{"id":2,"v":3}'
+    ecdc-apply -k id 2>&1 <<<'{"id":1,"__OP":"c","__source_ts_us":1,"__txId":2,"__transaction_id":"2:9"}' | same '{"id":1}'
+}
+
 @test "a CloudEvent is an envelope, and --unwrap payload keeps the schema" {
     printf '{"specversion":"1.0","id":"x","source":"/debezium","iodebeziumop":"%s","iodebeziumtable":"t","iodebeziumlsn":"%s","data":%s}\n' \
         c 9 '{"before":null,"after":{"id":1,"v":"a"}}' u 10 '{"schema":{},"payload":{"after":{"id":1,"v":"b"}}}' >log

@@ -34,6 +34,7 @@ struct debezium {
     struct logical_types types;
     struct placeholder_filter placeholders;
     bool flattened, after_delete;
+    uint32_t checked_layout; /* The last that was found to have no markers but Debezium's own. */
 };
 
 static size_t request_path(struct request *request, struct slice path)
@@ -304,6 +305,30 @@ static bool add_flattened_change(struct log *log, struct change **change, struct
     return true;
 }
 
+/* A column may start with two underscores too, as Mongoose's __v does, and would be lost. */
+static void doubt_unknown_markers(struct log *log)
+{
+    struct debezium *debezium = log->debezium;
+    const struct field_list *fields = log_top(log);
+    uint32_t layout = log->top_index->layout;
+    if (LIKELY(layout && layout == debezium->checked_layout))
+        return;
+    debezium->checked_layout = layout;
+    for (size_t i = 0; i < fields->count; i++) {
+        struct slice name = fields->items[i].name;
+        if (!slice_starts_with(name, SLICE("__")) ||
+            debezium_adds_field(&debezium->source, slice_from(name, strlen("__"))))
+            continue;
+        debezium->checked_layout = 0;
+        if (!value_is_null(&fields->items[i].value))
+            doubts_raise(log->time_format.doubts,
+                         "%s is left out of the rows, since Debezium's own fields start with two "
+                         "underscores; keep it under another name with --set NAME=FIELD, and end "
+                         "this warning with --set FIELD=null",
+                         phrase_quoted(name).text);
+    }
+}
+
 static void remove_markers(struct field_list *fields)
 {
     size_t kept = 0;
@@ -336,6 +361,7 @@ static bool read_flattened(struct log *log, struct error *error)
     if (!change->schema.size)
         change->database = log->topic; /* Nothing else tells two tables of one name apart. */
 
+    doubt_unknown_markers(log);
     remove_markers(log_top(log));
     log_set_flat_row(log, change);
     struct record *row = change->op == CHANGE_DELETE ? &change->before : &change->after;

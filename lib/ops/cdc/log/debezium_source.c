@@ -91,6 +91,23 @@ void debezium_source_gather(struct debezium_source *source, struct log *log,
     }
 }
 
+bool debezium_adds_field(struct debezium_source *source, struct slice name)
+{
+    static const char *const others[] = {"op",   "deleted", "ts_us", "ts_ns",     "version",
+                                         "xmin", "thread",  "query", "user_name", "rs"};
+    static const char *const prefixes[] = {"source_", "transaction_", "updateDescription", "dbz_",
+                                           "debezium"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (is_named(name, others[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        struct slice start = {name.data, MIN(name.size, strlen(prefixes[i]))};
+        if (slice_equal_ignoring_case(start, slice_of(prefixes[i])))
+            return true;
+    }
+    return part_named(source, name) < SOURCE_PARTS;
+}
+
 void debezium_source_release(struct debezium_source *source)
 {
     map_release_items(&source->names);

@@ -54,6 +54,10 @@ void debezium_source_release(struct debezium_source *source);
 void debezium_source_gather(struct debezium_source *source, struct log *log,
                             const struct field_list *fields, const char *prefix);
 
+/* Whether Debezium has such a field to add to a flattened row. `name` is without its underscores.
+ */
+bool debezium_adds_field(struct debezium_source *source, struct slice name);
+
 /* Gives the change its table, position, evidence and time, and says which snapshot row it is.
  * CHANGE_SNAPSHOT is set already if its operation says so. */
 void debezium_source_read(const struct debezium_source *source, struct log *log,
