@@ -73,6 +73,15 @@ change() {
     rows 'ID;P' '7;"x;y"' '007;z' | ejoin -k id --take o.a,p -w right.ndjson | same 'ID;P;o.a;p_right' '7;"x;y";[1];19.90' '007;z;;'
 }
 
+@test "of a name that a right record has twice, the last value counts, even if it is null" {
+    rows '{"k":1,"t":1,"a":1,"b":2,"a":null}' '{"k":2,"t":1,"a":null,"a":3}' >right
+    rows '{"k":1,"t":1}' '{"k":2,"t":1}' >left
+    ejoin -k k -w right --fields a,b left | same '{"a":null,"b":2}' '{"a":3,"b":null}'
+    asof -k k -w right --delay 1s --state state --batch 1 left | same
+    asof -k k -w /dev/null --delay 1s --state state --batch 2 --flush --fields a,b /dev/null |
+        same '{"a":null,"b":2}' '{"a":3,"b":null}'
+}
+
 @test "a name that is taken twice over gets a longer ending, and loses no column" {
     rows K,v,v_right,v a,1,2,3 >right.csv
     rows k,v a,0 | ejoin -k k -w right.csv | same k,v,v_right_right,v_right,v_2 a,0,1,2,3

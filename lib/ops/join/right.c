@@ -94,20 +94,27 @@ void right_row_begin(struct right_columns *columns, struct right_row head)
     buffer_add(&columns->row, (struct slice){(const char *)&head, sizeof head});
 }
 
-void right_row_add_value(struct right_columns *columns, size_t column, const struct value *value)
+ALWAYS_INLINE void put_value(struct right_columns *columns, size_t column,
+                             const struct value *value)
 {
     struct right_value kept = {.column = (uint16_t)column,
                                .type = value->type & 0x7,
                                .flags = value->flags & 0x1F,
                                .size = (uint8_t)MIN(value->size, UINT8_MAX)};
-    if (value_is_null(value))
-        return;
     buffer_add(&columns->row, (struct slice){(const char *)&kept, sizeof kept});
     if (kept.size == UINT8_MAX)
         buffer_add(&columns->row, (struct slice){(const char *)&value->size, sizeof value->size});
     buffer_add(&columns->row, value_spelling(value));
 }
 
+void right_row_add_value(struct right_columns *columns, size_t column, const struct value *value)
+{
+    if (!value_is_null(value))
+        put_value(columns, column, value);
+}
+
+/* JSON may have a name twice, and its last value counts. So a null is left out only where no
+ * earlier field of the record can have had its column. */
 bool right_row_add_record(struct right_columns *columns, const struct record *record,
                           struct error *error)
 {
@@ -121,6 +128,7 @@ bool right_row_add_record(struct right_columns *columns, const struct record *re
         columns->guess_capacity = fields->count;
         columns->guesses = memory_zeroed(fields->count, sizeof(void *));
     }
+    int highest_column = -1;
     for (size_t i = 0; i < fields->count; i++) {
         const struct field *field = &fields->items[i];
         struct right_name *name = columns->guesses[i];
@@ -134,7 +142,13 @@ bool right_row_add_record(struct right_columns *columns, const struct record *re
                 error,
                 "the right side has more than 65,536 different fields; pick some with --take A,B");
 
-        right_row_add_value(columns, (size_t)name->column, &field->value);
+        if (!value_is_null(&field->value)) {
+            put_value(columns, (size_t)name->column, &field->value);
+            highest_column = MAX(highest_column, name->column);
+        } else if (UNLIKELY(name->column <= highest_column)) {
+            struct value null = value_null();
+            put_value(columns, (size_t)name->column, &null);
+        }
     }
     return true;
 }
