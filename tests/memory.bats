@@ -40,6 +40,7 @@ has_temporary_file() {
     spills ewindow -k id -a count,median:v,first:v,max:v marked.csv
     spills ewindow -k k -t t --session 2s -a first:v a.csv
     spills ewindow -k id -t t --tumble 1d --delay 1m --early 3h -a count,median:v a.csv
+    spills ewindow -k key --set 'key=id % 9' -t t --slide 6h --every 20m --delay 1m -a distinct:id a.csv
     spills ewindow -k k -t t --session 9h --delay 1m -a first:v a.csv
     spills ejoin -k id -t t --within 5h --delay 1m --how full -w b.csv a.csv
     spills easof-join -k k -t t --direction nearest -w b.csv a.csv

@@ -187,14 +187,23 @@ static bool add(struct engine *engine, struct group *group, struct arrival *arri
     return pane.first >= standing.first_open || revise(engine, group, pane, standing, error);
 }
 
+/* For distinct, merging in turn keeps a tally beside the panes, which takes more memory than they
+ * do. A spill loses it, and building it again would soon cause the next spill. So once the groups
+ * have spilled, each window is merged anew. */
+static struct accumulator *merged_in_turn(struct engine *engine, struct group *group,
+                                          struct bounds bounds)
+{
+    if (engine->config->partial || engine->groups.table.overflow)
+        return merged(engine, group, bounds);
+    return timeline_merge_in_turn(&group->timeline, &engine->groups.spans, bounds.start, bounds.end,
+                                  engine->scratch);
+}
+
 static bool fire_next(struct engine *engine, struct group *group, struct bounds bounds,
                       struct error *error)
 {
     int64_t window = group->next_window;
-    struct accumulator *accumulator =
-        engine->config->partial ? merged(engine, group, bounds)
-                                : timeline_merge_in_turn(&group->timeline, &engine->groups.spans,
-                                                         bounds.start, bounds.end, engine->scratch);
+    struct accumulator *accumulator = merged_in_turn(engine, group, bounds);
     if (engine->config->fill)
         group->first_filled = MIN(group->first_filled, window);
     group->next_window =
