@@ -113,6 +113,17 @@ paimon() {
     fails 2 '-k applies only to a table' -- efollow --state files --once -k id monday.csv -- cat
 }
 
+@test "a copy of the rows that is damaged between runs is refused" {
+    put append delta 1,10,c 2,20,c
+    fails 1 'batch 1 failed' -- efollow --state st --once --max-batch 1 t -- false
+    cp -a st kept
+    sed -i 's/20/21/' st/efollow/source/0.ndjson
+    fails 1 '0.ndjson is damaged' -- efollow --state st --once t -- 'cat >>rows'
+    jq .n rows | same 10
+    cp -a kept/efollow/source st/efollow
+    taken | same 2,20,c
+}
+
 @test "another table in its place is an error, at any version" {
     for format in delta iceberg; do
         afresh

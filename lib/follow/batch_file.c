@@ -117,17 +117,33 @@ static bool fill_from(struct batch_file *file, const char *path, struct error *e
     return is_good && batch_file_finish(file, error);
 }
 
+bool batch_file_measure(const char *path, enum batch_sum sum, uint64_t *size, uint64_t *checksum,
+                        struct error *error)
+{
+    struct batch_file file;
+    bool is_read = batch_file_open(&file, NULL, NULL, error);
+    file.sum = sum;
+    is_read = is_read && fill_from(&file, path, error);
+    *size = file.size;
+    *checksum = file.checksum;
+    batch_file_close(&file);
+    return is_read;
+}
+
+bool batch_file_refuse_damage(const char *path, struct error *error)
+{
+    return error_data(error, "%s is damaged: it is not as efollow wrote it", path);
+}
+
 bool batch_file_check(const char *path, uint64_t size, enum batch_sum sum, uint64_t checksum,
                       struct error *error)
 {
-    struct batch_file file;
-    bool is_good = batch_file_open(&file, NULL, NULL, error);
-    file.sum = sum;
-    is_good = is_good && fill_from(&file, path, error);
-    if (is_good && (file.size != size || file.checksum != checksum))
-        is_good = error_data(error, "%s is damaged: it is not as efollow wrote it", path);
-    batch_file_close(&file);
-    return is_good;
+    uint64_t found_size, found_checksum;
+    if (!batch_file_measure(path, sum, &found_size, &found_checksum, error))
+        return false;
+    if (found_size != size || found_checksum != checksum)
+        return batch_file_refuse_damage(path, error);
+    return true;
 }
 
 bool batch_file_copy(const char *from, const char *to, struct error *error)

@@ -38,6 +38,13 @@ bool batch_file_prepare(struct batch_file *file, bool syncs, struct error *error
 bool batch_file_finish(struct batch_file *file, struct error *error);
 void batch_file_close(struct batch_file *file);
 
+/* Reads all of a file, for its size and checksum. */
+bool batch_file_measure(const char *path, enum batch_sum sum, uint64_t *size, uint64_t *checksum,
+                        struct error *error);
+
+/* Says that the file is not as it was written. False. */
+bool batch_file_refuse_damage(const char *path, struct error *error);
+
 /* Fails unless the file is as it was written. */
 bool batch_file_check(const char *path, uint64_t size, enum batch_sum sum, uint64_t checksum,
                       struct error *error);

@@ -1,23 +1,28 @@
 #include "follow/copy.h"
 
+#include "follow/batch_file.h"
+
 enum {
     READ_SIZE = 256 << 10
 };
 
-static bool refuse_damage(const char *path, struct error *error)
+bool copy_place_begin(struct copy_place *place, const char *path, struct error *error)
 {
-    return error_data(error, "%s is damaged: it is not as efollow wrote it", path);
+    place->offset = 0;
+    return batch_file_measure(path, SUM_XXH3, &place->size, &place->checksum, error);
 }
 
-bool copy_reader_open(struct copy_reader *copy, const char *path, uint64_t offset, uint64_t size,
+bool copy_reader_open(struct copy_reader *copy, const char *path, struct copy_place place,
                       struct error *error)
 {
-    *copy = (struct copy_reader){.path = path, .offset = offset, .size = size};
+    *copy = (struct copy_reader){.path = path, .offset = place.offset, .size = place.size};
+    if (place.checksum && !batch_file_check(path, place.size, SUM_XXH3, place.checksum, error))
+        return false;
     copy->file = storage_open_range(path, error);
     if (!copy->file)
         return false;
-    if (copy->file->status.size != size || offset > size)
-        return refuse_damage(path, error);
+    if (copy->file->status.size != place.size || place.offset > place.size)
+        return batch_file_refuse_damage(path, error);
     return true;
 }
 
@@ -30,7 +35,7 @@ static bool read_more(struct copy_reader *copy, struct error *error)
     uint64_t from = copy->offset + text->size;
     size_t size = MIN(MAX((size_t)READ_SIZE, text->size), copy->size - from);
     if (!size)
-        return refuse_damage(copy->path, error);
+        return batch_file_refuse_damage(copy->path, error);
     if (!copy->file->read(copy->file, from, buffer_reserve(text, size), size, error))
         return error_prefix(error, "%s: ", copy->path);
     text->size += size;
@@ -66,4 +71,23 @@ void copy_reader_close(struct copy_reader *copy)
         copy->file->close(copy->file);
     buffer_release(&copy->text);
     *copy = (struct copy_reader){0};
+}
+
+bool copies_remove_others(const char *folder, const char *kept, struct error *error)
+{
+    struct storage_listing listing = {0};
+    struct buffer path = {0};
+    bool is_done = storage_list(folder, STORAGE_NAMES, &listing, error);
+    for (size_t i = 0; is_done && i < listing.count; i++) {
+        struct slice name = listing.entries[i].name;
+        path.size = 0;
+        buffer_printf(&path, "%s%s", folder, name.data);
+        bool is_unfinished = slice_starts_with(name, SLICE("."));
+        bool is_copy = is_unfinished || slice_ends_with(name, SLICE(COPY_ENDING));
+        if (is_copy && strcmp(buffer_text(&path), kept) != 0)
+            is_done = storage_remove(path.data, error);
+    }
+    storage_listing_release(&listing);
+    buffer_release(&path);
+    return is_done;
 }

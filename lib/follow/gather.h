@@ -10,7 +10,8 @@
 #include "follow/batch_size.h"
 #include "follow/source.h"
 
-/* One source's part of the batch. Set the first three, and zero the rest. */
+/* One source's part of the batch. Begin one with a designated initialiser that sets `source`,
+ * `path_stem` and `spare`. */
 struct gathered_part {
     struct follow_source *source;
     const char *path_stem; /* The file's path is this and the format. */

@@ -41,8 +41,8 @@ size_t records_whole_size(const struct dialect *dialect, struct slice text)
 
 size_t records_first_size(const struct dialect *dialect, struct slice text)
 {
-    size_t none = 0,
-           size = text.size; /* No record ends within the first; one ends at the second. */
+    /* This is a binary search: no record ends within `none` bytes, and one ends at `size`. */
+    size_t none = 0, size = text.size;
     while (none + 1 < size) {
         size_t tried = none + (size - none) / 2;
         size_t whole = records_whole_size(dialect, (struct slice){text.data, tried});

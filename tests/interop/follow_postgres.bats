@@ -161,6 +161,14 @@ END
     run ! grep -i 'replay\|unfinished' err
 }
 
+@test "a snapshot that is damaged between runs is refused" {
+    make_orders
+    fails 1 'batch 1 failed' -- once --max-batch 1 -- false
+    sed -i 's/"new"/"old"/' st/efollow/source/snapshot-*.ndjson
+    fails 1 'ndjson is damaged' -- once -- 'cat >>log'
+    run ! grep old log
+}
+
 @test "the slot advances past done batches and other tables' changes, but not past a pending batch" {
     make_orders
     sql -c 'create table other (id int)'

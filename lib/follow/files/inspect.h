@@ -5,7 +5,7 @@
 
 #include "follow/files/tracked.h"
 
-/* Set the first two, and zero the rest. */
+/* Begin one with a designated initialiser that sets `encoding` and `error`. */
 struct inspector {
     const char *encoding;
     struct error *error;

@@ -4,13 +4,7 @@
 #define ETIDE_FOLLOW_FILES_NAMES_H
 
 #include "base/arena.h"
-
-/* The endings of compressed files, such as ".gz". The last is NULL. */
-extern const char *const compressed_endings[];
-
-/* Up to and including the last slash; and what follows that. */
-struct slice path_folder(struct slice path);
-struct slice path_name(struct slice path);
+#include "base/text/path.h"
 
 /* Appends the paths that this one may have been rotated or compressed from. For app.log.1.gz they
  * include app.log.1 and app.log, and for old/app-20260301.log they include app.log. */
@@ -20,8 +14,6 @@ bool name_is_rotation_of(struct slice path, struct slice origin);
 
 /* Whether both are rotations of one log, or one is of the other, or only their folders differ. */
 bool names_are_kin(struct slice a, struct slice b);
-
-struct slice path_without_compression(struct slice path);
 
 /* For files of one age: app.log.2.gz comes before app.log.1, and that before app.log. Any others
  * are equal. */

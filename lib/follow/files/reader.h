@@ -6,7 +6,8 @@
 #include "follow/files/tracked.h"
 #include "follow/source.h"
 
-/* It must not move. Set the first four, and zero the rest. */
+/* Begin one with a designated initialiser that sets the members up to `is_one_of_many`. It must not
+ * move. */
 struct record_reader {
     struct tracked_file *file; /* Its `taken` moves on as records are taken. */
     const struct follow_request *request;

@@ -10,8 +10,8 @@ struct tracked_file {
     /* These are stored. */
     char *path;
     struct storage_status status; /* As it was listed. */
-    int64_t
-        born; /* It tells a file from an earlier one that had its inode. 0 if it is not known. */
+    /* When it was made, which tells it from an earlier file of its inode. 0 if that is unknown. */
+    int64_t born;
     struct mark taken;
     uint64_t seen;         /* The size of its content. What is past `taken` is still to be read. */
     uint64_t seen_head;    /* mark_head_of that content. */
@@ -30,8 +30,8 @@ struct tracked_file {
     bool has_grown;      /* Since the last look, under the same name. */
     bool is_replacement; /* Of a file that had its name; and that has been said. */
     bool has_warned;
-    bool is_suspect; /* It did not read as it was seen, so the next look must not go by its status.
-                      */
+    /* It did not read as it was seen, so the next look must not go by its status. */
+    bool is_suspect;
 };
 
 /* A zeroed list is empty. Its files never move. */

@@ -6,7 +6,8 @@
 #include "base/buffer.h"
 #include "follow/postgres/libpq.h"
 
-/* Set the first two fields, and zero the rest. It must not move while it is open. */
+/* Begin one with a designated initialiser that sets `url` and `is_for_replication`. It must not
+ * move while it is open. */
 struct connection {
     const char *url;
     bool is_for_replication;

@@ -69,10 +69,11 @@ static bool read_progress(struct log_progress *progress, const json_t *tree)
 
 static bool read_snapshot(struct snapshot_file *snapshot, const json_t *tree)
 {
+    snapshot->copy.checksum = (uint64_t)tree_integer_at(tree, "snapshot_checksum", 0);
     return lsn_read(tree_text_at(tree, "snapshot_lsn"), &snapshot->lsn) &&
-           read_count(tree, "snapshot_size", &snapshot->size) &&
-           read_count(tree, "snapshot_offset", &snapshot->offset) &&
-           snapshot->offset <= snapshot->size;
+           read_count(tree, "snapshot_size", &snapshot->copy.size) &&
+           read_count(tree, "snapshot_offset", &snapshot->copy.offset) &&
+           snapshot->copy.offset <= snapshot->copy.size;
 }
 
 bool slot_position_read(struct slot_position *position, const json_t *tree)
@@ -127,8 +128,9 @@ json_t *slot_position_write(const struct slot_position *position)
         json_object_set_new(tree, "next_tables", json_deep_copy(position->next_tables));
     write_lsn(tree, "next_lsn", position->next_lsn);
     write_lsn(tree, "snapshot_lsn", position->snapshot.lsn);
-    write_count(tree, "snapshot_size", position->snapshot.size);
-    write_count(tree, "snapshot_offset", position->snapshot.offset);
+    write_count(tree, "snapshot_size", position->snapshot.copy.size);
+    write_count(tree, "snapshot_offset", position->snapshot.copy.offset);
+    write_count(tree, "snapshot_checksum", position->snapshot.copy.checksum);
     return tree;
 }
 

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "base/uuid.h"
+#include "follow/copy.h"
 #include "follow/postgres/transactions.h"
 
 enum {
@@ -17,9 +18,9 @@ struct server_identity {
     int64_t timeline;
 };
 
-/* The file of a snapshot. It has all been taken when `offset` is `size`. */
 struct snapshot_file {
-    uint64_t lsn, size, offset;
+    uint64_t lsn;
+    struct copy_place copy;
 };
 
 /* A zeroed one can be released. */
@@ -55,7 +56,7 @@ void slot_position_release(struct slot_position *position);
 
 static inline bool slot_position_has_snapshot(const struct slot_position *position)
 {
-    return position->snapshot.offset < position->snapshot.size;
+    return position->snapshot.copy.offset < position->snapshot.copy.size;
 }
 
 #endif

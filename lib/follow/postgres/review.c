@@ -5,34 +5,21 @@
 #include "follow/postgres/snapshot.h"
 #include "format/json/tree.h"
 
-#define SNAPSHOT_PREFIX "snapshot-"
-
 const char *slot_source_snapshot_path(const struct slot_source *self, uint64_t lsn,
                                       struct buffer *out)
 {
     out->size = 0;
-    buffer_printf(out, "%s" SNAPSHOT_PREFIX "%016" PRIX64 ".ndjson", self->request->folder, lsn);
+    buffer_printf(out, "%ssnapshot-%016" PRIX64 COPY_ENDING, self->request->folder, lsn);
     return buffer_text(out);
 }
 
 bool slot_source_remove_old_files(struct slot_source *self, struct error *error)
 {
-    struct storage_listing listing = {0};
-    struct buffer needed = {0}, path = {0};
+    struct buffer kept = {0};
     if (slot_position_has_snapshot(&self->position))
-        slot_source_snapshot_path(self, self->position.snapshot.lsn, &needed);
-    bool is_done = storage_list(self->request->folder, STORAGE_NAMES, &listing, error);
-    for (size_t i = 0; is_done && i < listing.count; i++) {
-        struct slice name = listing.entries[i].name;
-        path.size = 0;
-        buffer_printf(&path, "%s%s", self->request->folder, name.data);
-        if (memmem(name.data, name.size, SNAPSHOT_PREFIX, strlen(SNAPSHOT_PREFIX)) &&
-            !slice_equal(buffer_slice(&path), buffer_slice(&needed)))
-            is_done = storage_remove(buffer_text(&path), error);
-    }
-    storage_listing_release(&listing);
-    buffer_release(&needed);
-    buffer_release(&path);
+        slot_source_snapshot_path(self, self->position.snapshot.lsn, &kept);
+    bool is_done = copies_remove_others(self->request->folder, buffer_text(&kept), error);
+    buffer_release(&kept);
     return is_done;
 }
 
@@ -81,8 +68,9 @@ static bool write_snapshot(const struct slot_source *self, struct consistent_poi
     bool is_written =
         snapshot_open(&writer, slot_source_snapshot_path(self, point.lsn, &path), error) &&
         add_tables(self, &writer, catalog, remembered, error) && snapshot_publish(&writer, error);
-    *file = (struct snapshot_file){.lsn = point.lsn, .size = writer.size};
     snapshot_close(&writer);
+    if (is_written)
+        is_written = copy_place_begin(&file->copy, path.data, error);
     buffer_release(&path);
     return is_written;
 }

@@ -167,7 +167,6 @@ static bool commit(struct snapshot_writer *writer, struct error *error)
         return true;
     add_mark(writer, 'C');
     struct slice text = buffer_slice(&writer->text);
-    writer->size += text.size;
     writer->text.size = 0;
     return output_write(writer->output, text, error);
 }

@@ -9,14 +9,13 @@
 
 #include "follow/postgres/catalog.h"
 
-/* Set the first three fields, and zero the rest. */
+/* Begin one with a designated initialiser that sets `connection`, `lsn` and `microseconds`. */
 struct snapshot_writer {
     struct connection *connection; /* It is in a transaction that sees the snapshot. */
     uint64_t lsn;
     int64_t microseconds; /* The next transaction's time, since 1970. */
 
     struct output *output;
-    uint64_t size;       /* Of what has been written. */
     struct buffer text;  /* The open transaction. */
     struct buffer stamp; /* Its xid, timestamp and LSN. */
 };

@@ -123,7 +123,7 @@ static enum peek_result peek_snapshot(struct slot_source *self, struct piece *pi
     const struct snapshot_file *file = &self->position.snapshot;
     if (!self->copy.file) {
         const char *path = slot_source_snapshot_path(self, file->lsn, &self->copy_path);
-        if (!copy_reader_open(&self->copy, path, file->offset, file->size, error))
+        if (!copy_reader_open(&self->copy, path, file->copy, error))
             return PEEK_FAILED;
     }
     return copy_reader_peek(&self->copy, piece, error);
@@ -208,7 +208,7 @@ static void take(struct follow_source *base, size_t lane, size_t size)
         return;
     }
     copy_reader_take(&self->copy, size);
-    self->position.snapshot.offset += size;
+    self->position.snapshot.copy.offset += size;
     if (slot_position_has_snapshot(&self->position))
         return;
     copy_reader_close(&self->copy);
@@ -259,8 +259,8 @@ static void describe(struct follow_source *base, json_t *lanes)
     const struct slot_position *position = &self->position;
     uint64_t lsn = position->slots_made ? position->progress.lsn : self->end;
     if (slot_position_has_snapshot(position))
-        add_lane(lanes, "snapshot of ", position->slot, position->snapshot.offset,
-                 position->snapshot.size);
+        add_lane(lanes, "snapshot of ", position->slot, position->snapshot.copy.offset,
+                 position->snapshot.copy.size);
     add_lane(lanes, "slot ", position->slot, lsn, MAX(lsn, self->end));
     if (base->is_end_confirmed)
         return;

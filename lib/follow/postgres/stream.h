@@ -6,7 +6,7 @@
 #include "follow/postgres/connection.h"
 #include "follow/postgres/position.h"
 
-/* Set up `connection` and `transactions`, and zero the rest. */
+/* Begin one with a designated initialiser that sets up `connection` and `transactions`. */
 struct slot_stream {
     struct connection connection;
     struct transactions transactions;

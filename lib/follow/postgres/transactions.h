@@ -40,7 +40,7 @@ struct commit_place {
     int64_t checksum; /* As a landmark's. */
 };
 
-/* Set `progress`, which is borrowed, and zero the rest. */
+/* Begin one with a designated initialiser that sets `progress`, which is borrowed. */
 struct transactions {
     struct log_progress *progress;
 

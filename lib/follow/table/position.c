@@ -18,8 +18,10 @@ bool table_position_read(struct table_position *position, const json_t *saved, s
     buffer_add(&position->id, (struct slice){id, id_size});
     position->done = (struct table_mark){done[0], done[1]};
     position->copied = (struct table_mark){copied[0], copied[1]};
-    position->size = (uint64_t)size;
-    position->offset = (uint64_t)offset;
+    position->copy =
+        (struct copy_place){.size = (uint64_t)size,
+                            .offset = (uint64_t)offset,
+                            .checksum = (uint64_t)tree_integer_at(saved, "checksum", 0)};
     return true;
 }
 
@@ -30,7 +32,9 @@ static json_t *mark_to_json(struct table_mark mark)
 
 json_t *table_position_write(const struct table_position *position)
 {
-    return json_pack("{s:o, s:o, s:o, s:I, s:I}", "id", tree_of_text(buffer_slice(&position->id)),
-                     "done", mark_to_json(position->done), "copied", mark_to_json(position->copied),
-                     "size", (json_int_t)position->size, "offset", (json_int_t)position->offset);
+    return json_pack("{s:o, s:o, s:o, s:I, s:I, s:I}", "id",
+                     tree_of_text(buffer_slice(&position->id)), "done",
+                     mark_to_json(position->done), "copied", mark_to_json(position->copied), "size",
+                     (json_int_t)position->copy.size, "offset", (json_int_t)position->copy.offset,
+                     "checksum", (json_int_t)position->copy.checksum);
 }

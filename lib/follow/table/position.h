@@ -2,10 +2,7 @@
 #ifndef ETIDE_FOLLOW_TABLE_POSITION_H
 #define ETIDE_FOLLOW_TABLE_POSITION_H
 
-#include <jansson.h>
-
-#include "base/buffer.h"
-#include "base/error.h"
+#include "follow/copy.h"
 
 #define NO_STAMP INT64_MAX
 #define NO_MARK ((struct table_mark){-1, NO_STAMP})
@@ -21,7 +18,7 @@ struct table_position {
     struct table_mark done; /* All up to this has been taken. NO_MARK before the first rows have. */
     /* The version that the copy in hand leads to, or NO_MARK; and how much of it has been taken. */
     struct table_mark copied;
-    uint64_t size, offset;
+    struct copy_place copy;
 };
 
 /* `saved` is NULL for a new job. Release `id` in any case. */

@@ -31,7 +31,7 @@ static bool has_copy(const struct table_lane *self)
 static const char *name_copy(struct table_lane *self, int64_t version)
 {
     self->copy_path.size = 0;
-    buffer_printf(&self->copy_path, "%s%" PRId64 ".ndjson", self->request->folder, version);
+    buffer_printf(&self->copy_path, "%s%" PRId64 COPY_ENDING, self->request->folder, version);
     return buffer_text(&self->copy_path);
 }
 
@@ -41,7 +41,7 @@ static void end_copy(struct table_lane *self)
     copy_reader_close(&self->copy);
     position->done = position->copied;
     position->copied = NO_MARK;
-    position->size = position->offset = 0;
+    position->copy = (struct copy_place){0};
 }
 
 /* For the tools in COMMAND, since NDJSON has no types. */
@@ -83,15 +83,15 @@ static bool write_copy(struct table_lane *self, int64_t version, const char *pat
 static bool copy_until(struct table_lane *self, struct table_mark target, struct error *error)
 {
     const char *path = name_copy(self, target.version);
-    struct storage_status status;
+    struct copy_place place;
     if (!folder_make_for(path, error) || !write_copy(self, target.version, path, error))
         return false;
     if (!table_versions_check(&self->versions, target, error) ||
-        !storage_require(path, &status, error))
+        !copy_place_begin(&place, path, error))
         return false;
     self->position.copied = target;
-    self->position.size = status.size;
-    if (!status.size)
+    self->position.copy = place;
+    if (!place.size)
         end_copy(self);
     return true;
 }
@@ -158,8 +158,8 @@ static enum peek_result peek(struct follow_source *base, size_t lane, struct pie
             return PEEK_FAILED;
     }
     if (!self->copy.file &&
-        !copy_reader_open(&self->copy, name_copy(self, position->copied.version), position->offset,
-                          position->size, error))
+        !copy_reader_open(&self->copy, name_copy(self, position->copied.version), position->copy,
+                          error))
         return PEEK_FAILED;
     return copy_reader_peek(&self->copy, piece, error);
 }
@@ -169,8 +169,8 @@ static void take(struct follow_source *base, size_t lane, size_t size)
     struct table_lane *self = (struct table_lane *)base;
     (void)lane;
     copy_reader_take(&self->copy, size);
-    self->position.offset += size;
-    if (self->position.offset == self->position.size)
+    self->position.copy.offset += size;
+    if (self->position.copy.offset == self->position.copy.size)
         end_copy(self);
 }
 
@@ -194,25 +194,11 @@ static json_t *position_of(struct follow_source *base)
     return table_position_write(&((struct table_lane *)base)->position);
 }
 
-/* Removes every copy but the one in hand. A crash may have left some that were never taken. */
 static bool confirm(struct follow_source *base, struct error *error)
 {
     struct table_lane *self = (struct table_lane *)base;
-    const char *folder = self->request->folder;
-    struct storage_listing listing = {0};
-    struct buffer path = {0};
-    bool is_good = storage_list(folder, STORAGE_NAMES, &listing, error);
     const char *kept = has_copy(self) ? name_copy(self, self->position.copied.version) : "";
-    for (size_t i = 0; is_good && i < listing.count; i++) {
-        path.size = 0;
-        buffer_printf(&path, "%s%s", folder, listing.entries[i].name.data);
-        if (strcmp(buffer_text(&path), kept) != 0 &&
-            !slice_equal(listing.entries[i].name, SLICE(FOLLOWED_COLUMNS_FILE)))
-            is_good = storage_remove(buffer_text(&path), error);
-    }
-    buffer_release(&path);
-    storage_listing_release(&listing);
-    return is_good;
+    return copies_remove_others(self->request->folder, kept, error);
 }
 
 static json_t *version_to_json(int64_t version)
