@@ -366,7 +366,7 @@ cut_last_block() {
     fails 1 'merge-engine "other" is not supported' -- eselect t
 
     paimon far 'columns n INT | file external=hdfs://namenode/x.parquet | +I [1] | commit'
-    fails 1 'a file on hdfs:' -- etable read far
+    fails 1 'a file in "hdfs" storage' -- etable read far
     paimon bytes 'columns n INT; b BYTES | partition b | file | +I [1,"YQ=="] | commit'
     fails 1 'the partition column "b" is binary' -- etable read bytes
 }

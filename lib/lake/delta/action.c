@@ -1,14 +1,14 @@
 #include "lake/delta/action.h"
 
 #include "base/machine.h"
-#include "format/hive.h"
 #include "io/storage.h"
 #include "io/url.h"
 #include "value/time/calendar.h"
+#include "lake/file_uri.h"
 
 void delta_path_decode(struct buffer *out, struct slice uri)
 {
-    hive_add_unescaped(out, uri); /* A URI has the same escapes. */
+    url_add_unescaped(out, uri);
 }
 
 /* Takes the scheme and host off a URI. False if they are not those of a file on this machine. */
@@ -24,30 +24,20 @@ static bool take_local_path(struct slice *uri)
     return !slice_starts_with(*uri, SLICE("//")) || slice_starts_with(*uri, SLICE("///"));
 }
 
-/* Hadoop calls the same store s3a, and once called it s3n. */
-static bool take_s3_scheme(struct slice *uri)
-{
-    static const char *const starts[] = {"s3://", "s3a://", "s3n://"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (slice_starts_with(*uri, slice_of(starts[i]))) {
-            *uri = slice_from(*uri, strlen(starts[i]));
-            return true;
-        }
-    }
-    return false;
-}
-
 /* A table's files are in the same kind of storage as its log. So no log on S3 can have a file of
  * this machine read, and no local one can have requests signed. */
 static bool locate_remotely(struct buffer *out, const char *folder, struct slice uri,
                             struct error *error)
 {
-    if (take_s3_scheme(&uri))
-        buffer_add(out, SLICE("s3://"));
-    else if (url_scheme(uri).size || slice_starts_with(uri, SLICE("/")))
+    struct file_uri parts = file_uri_split(uri);
+    if (file_uri_is_in_s3(parts)) {
+        buffer_printf(out, "s3://%.*s", SLICE_ARGS(parts.host));
+        uri = parts.path;
+    } else if (parts.scheme.size || slice_starts_with(uri, SLICE("/"))) {
         return error_data(error, "%s: the table names a file that is not on S3", folder);
-    else
+    } else {
         buffer_printf(out, "%s/", folder);
+    }
     delta_path_decode(out, uri);
     return url_check_is_path(buffer_slice(out), error) ||
            error_data(error, "%s: the log is damaged: it names a file by no valid key", folder);

@@ -1,14 +1,12 @@
 #include "lake/delta/vector.h"
 
-#include <zlib.h>
-
 #include "base/bytes.h"
 #include "base/uuid.h"
 #include "io/storage.h"
 #include "lake/writer_lease.h"
+#include "lake/deletion_vector.h"
 
 enum {
-    VECTOR_MAGIC = 1681511377,
     UUID_IN_Z85 = 20,
     MOST_INLINE = 128, /* Bytes, which hold some 50 rows. */
     FILE_VERSION = 1,
@@ -73,38 +71,24 @@ bool delta_vector_locate(struct buffer *path, const char *folder, const json_t *
     return named || damaged(folder, action, error);
 }
 
-/* In a file it stands between its size and its checksum, both big-endian. */
-static struct slice payload_of(struct byte_reader *reader, const json_t *vector, bool is_inline)
+/* Sets `body`, which borrows from `stored`. It is left empty if the vector is damaged. */
+static bool find_body(const json_t *vector, const char *path, struct buffer *stored,
+                      struct slice *body, struct error *error)
 {
     uint64_t size = (uint64_t)tree_integer_at(vector, "sizeInBytes", -1);
-    if (is_inline)
-        return bytes_take(reader, size);
-    bytes_take(reader, (uint64_t)tree_integer_at(vector, "offset", 0));
-    uint64_t stated = __builtin_bswap32((uint32_t)bytes_take_number(reader, 4));
-    struct slice payload = bytes_take(reader, size);
-    uint64_t checksum = __builtin_bswap32((uint32_t)bytes_take_number(reader, 4));
-    reader->damaged |=
-        stated != size || checksum != crc32_z(0, (const Bytef *)payload.data, payload.size);
-    return payload;
-}
-
-static bool decode(struct row_set *deleted, struct slice stored, const json_t *vector,
-                   bool is_inline, uint64_t rows)
-{
-    struct byte_reader reader = {stored, false};
-    struct byte_reader payload = {payload_of(&reader, vector, is_inline), false};
-    return !reader.damaged && bytes_take_number(&payload, 4) == VECTOR_MAGIC &&
-           row_set_decode(deleted, payload.rest, rows) &&
-           (int64_t)deleted->count == tree_integer_at(vector, "cardinality", -1);
-}
-
-/* A pipe or a device might never end. */
-static bool read_file(const char *path, struct buffer *out, struct error *error)
-{
-    enum storage_kind kind = storage_is_remote(path) ? STORAGE_FILE : storage_kind_at(path);
-    if (kind != STORAGE_ABSENT && kind != STORAGE_FILE)
-        return error_data(error, "%s: a deletion vector must be in a plain file", path);
-    return storage_read_all(path, out, NULL, error);
+    if (!*path) {
+        if (z85_decode(stored, tree_text_at(vector, "pathOrInlineDv")) && size <= stored->size)
+            *body = (struct slice){stored->data, size};
+        return true;
+    }
+    uint64_t offset = (uint64_t)tree_integer_at(vector, "offset", 0);
+    if (!deletion_vector_fetch(path, offset, size, stored, error))
+        return false;
+    struct slice found;
+    if (deletion_vector_unframe(buffer_slice(stored), &found, &(struct error){0}) &&
+        found.size == size)
+        *body = found;
+    return true;
 }
 
 /* The set takes a bit for every row up to its last, so the rows are limited. */
@@ -119,13 +103,11 @@ bool delta_vector_load(struct row_set *deleted, const char *folder, const json_t
         return error_data(error, "%s: %s has a deletion vector, and more than the limit of %s rows",
                           folder, phrase_quoted(tree_text_at(add, "path")).text,
                           phrase_count(UINT32_MAX).text);
-    bool loaded = delta_vector_locate(&path, folder, add, error);
-    bool is_inline = !path.size;
-    if (loaded && !is_inline)
-        loaded = read_file(buffer_text(&path), &stored, error);
-    if (loaded && is_inline && !z85_decode(&stored, tree_text_at(vector, "pathOrInlineDv")))
-        loaded = damaged(folder, add, error);
-    if (loaded && !decode(deleted, buffer_slice(&stored), vector, is_inline, rows))
+    struct slice body = {0};
+    bool loaded = delta_vector_locate(&path, folder, add, error) &&
+                  find_body(vector, buffer_text(&path), &stored, &body, error);
+    if (loaded && (!deletion_vector_decode(body, rows, deleted) ||
+                   (int64_t)deleted->count != tree_integer_at(vector, "cardinality", -1)))
         loaded = damaged(folder, add, error);
     buffer_release(&path);
     buffer_release(&stored);
@@ -134,14 +116,13 @@ bool delta_vector_load(struct row_set *deleted, const char *folder, const json_t
 
 json_t *delta_vector_describe(const struct row_set *deleted)
 {
-    struct buffer payload = {0}, text = {0};
-    bytes_put_number(&payload, VECTOR_MAGIC, 4);
-    row_set_encode(deleted, &payload);
-    z85_encode(&text, buffer_slice(&payload));
+    struct buffer body = {0}, text = {0};
+    deletion_vector_add_body(&body, deleted);
+    z85_encode(&text, buffer_slice(&body));
     json_t *vector = json_pack("{s:s,s:o,s:I,s:I}", "storageType", "i", "pathOrInlineDv",
                                tree_of_text(buffer_slice(&text)), "sizeInBytes",
-                               (json_int_t)payload.size, "cardinality", (json_int_t)deleted->count);
-    buffer_release(&payload);
+                               (json_int_t)body.size, "cardinality", (json_int_t)deleted->count);
+    buffer_release(&body);
     buffer_release(&text);
     return vector;
 }
@@ -182,12 +163,10 @@ static bool is_too_large_for_log(const json_t *vector)
 static json_t *move_to_file(const json_t *vector, struct slice uuid, struct buffer *content)
 {
     size_t offset = content->size, size = (size_t)tree_integer_at(vector, "sizeInBytes", 0);
-    bytes_put_number(content, __builtin_bswap32((uint32_t)size), 4);
-    size_t start = content->size;
-    z85_decode(content, tree_text_at(vector, "pathOrInlineDv"));
-    content->size = start + size; /* Without the padding. */
-    uint32_t checksum = (uint32_t)crc32_z(0, (const Bytef *)content->data + start, size);
-    bytes_put_number(content, __builtin_bswap32(checksum), 4);
+    struct buffer padded = {0};
+    z85_decode(&padded, tree_text_at(vector, "pathOrInlineDv"));
+    deletion_vector_add_framed(content, (struct slice){padded.data, size});
+    buffer_release(&padded);
     return json_pack("{s:s,s:o,s:I,s:I,s:O}", "storageType", "u", "pathOrInlineDv",
                      tree_of_text(uuid), "offset", (json_int_t)offset, "sizeInBytes",
                      (json_int_t)size, "cardinality", json_object_get(vector, "cardinality"));

@@ -4,6 +4,7 @@
 #include "lake/paimon/location.h"
 #include "lake/paimon/vector.h"
 #include "lake/table_format.h"
+#include "lake/file_uri.h"
 
 /* Making one */
 
@@ -163,7 +164,7 @@ bool paimon_member_locate(const struct paimon_group *group, const struct paimon_
 {
     path->size = 0;
     if (member->entry->external.size)
-        return paimon_external_add_path(path, member->entry->external, error);
+        return file_uri_locate(group->table->folder, member->entry->external, path, error);
     buffer_printf(path, "%s/%s/%s", group->table->folder, group->bucket_path,
                   member->entry->name.data);
     return true;
@@ -173,7 +174,7 @@ static bool locate_vector(const struct paimon_group *group, const struct paimon_
                           struct buffer *path, struct error *error)
 {
     if (vector->external.size)
-        return paimon_external_add_path(path, vector->external, error);
+        return file_uri_locate(group->table->folder, vector->external, path, error);
     bool is_beside = paimon_option_is(group->rules->schema, "index-file-in-data-file-dir", "true");
     buffer_printf(path, "%s/%s/%s", group->table->folder, is_beside ? group->bucket_path : "index",
                   vector->file.data);

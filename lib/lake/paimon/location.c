@@ -67,21 +67,3 @@ bool paimon_bucket_add_path(struct buffer *out, const struct paimon_schema *sche
     buffer_printf(out, "bucket-%lld", (long long)bucket);
     return true;
 }
-
-bool paimon_external_add_path(struct buffer *out, struct slice uri, struct error *error)
-{
-    static const struct {
-        const char *theirs, *ours;
-    } starts[] = {
-        {"file:///", "/"}, {"file:/", "/"}, {"/", "/"}, {"s3://", "s3://"}, {"s3a://", "s3://"}};
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        struct slice start = slice_of(starts[i].theirs);
-        if (slice_equal_ignoring_case((struct slice){uri.data, MIN(uri.size, start.size)}, start)) {
-            buffer_printf(out, "%s%.*s", starts[i].ours, SLICE_ARGS(slice_from(uri, start.size)));
-            return true;
-        }
-    }
-    return error_data(error,
-                      "the table has a file on %.*s, and only local files and S3 can be read",
-                      (int)strcspn(uri.data, "/"), uri.data);
-}

@@ -15,7 +15,4 @@ bool paimon_bucket_add_path(struct buffer *out, const struct paimon_schema *sche
                             const struct paimon_value *partition, int64_t bucket,
                             struct error *error);
 
-/* Appends the path of a file that lies outside the table's folder, from its URI. */
-bool paimon_external_add_path(struct buffer *out, struct slice uri, struct error *error);
-
 #endif

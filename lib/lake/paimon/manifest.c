@@ -2,6 +2,7 @@
 
 #include "io/storage.h"
 #include "lake/paimon/records.h"
+#include "io/url.h"
 
 enum {
     FETCHED_AT_ONCE = 32
@@ -68,7 +69,11 @@ static struct slice copy_external(struct reading *reading, const struct metadata
 {
     if (!metadata_has(record, "_EXTERNAL_PATH"))
         return SLICE("");
-    return copy_bytes(reading, record, "_EXTERNAL_PATH");
+    struct slice path = copy_bytes(reading, record, "_EXTERNAL_PATH");
+    bool is_absolute = url_scheme(path).size || slice_starts_with(path, SLICE("/"));
+    if (path.size && (!is_absolute || memchr(path.data, '\0', path.size)))
+        metadata_refuse(record, "_EXTERNAL_PATH");
+    return path;
 }
 
 static int64_t read_count(const struct metadata_record *record, const char *name)

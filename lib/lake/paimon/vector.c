@@ -1,30 +1,20 @@
-/* A vector is a size, that many bytes, and their CRC-32. The bytes are a magic number and a
- * Roaring bitmap. */
 #include "lake/paimon/vector.h"
 
-#include <zlib.h>
-
 #include "base/bytes.h"
-#include "io/storage.h"
+#include "lake/deletion_vector.h"
 
-enum {
-    MAGIC_32 = 1581511376, /* Big-endian. */
-    MAGIC_64 = 1681511377, /* Little-endian. */
-    FRAME_BYTES = 8
-};
+#define MAGIC_OF_32_BITS "\x5E\x43\xF2\xD0"
 
-static uint32_t take_big_endian(struct byte_reader *reader)
+/* Paimon also has a body with a bitmap of 32 bits. The form for 64 bits is a count of such bitmaps,
+ * each after the high half of its numbers. */
+static bool decode_body(struct slice body, uint64_t rows, struct row_set *deleted)
 {
-    return __builtin_bswap32((uint32_t)bytes_take_number(reader, 4));
-}
-
-/* The form for 64 bits is a count of such bitmaps, each after the high half of its numbers. */
-static bool decode_32(struct row_set *deleted, struct slice bitmap, uint64_t rows)
-{
+    if (!slice_starts_with(body, SLICE(MAGIC_OF_32_BITS)))
+        return deletion_vector_decode(body, rows, deleted);
     struct buffer wide = {0};
     bytes_put_number(&wide, 1, 8);
     bytes_put_number(&wide, 0, 4);
-    buffer_add(&wide, bitmap);
+    buffer_add(&wide, slice_from(body, strlen(MAGIC_OF_32_BITS)));
     bool is_decoded = row_set_decode(deleted, buffer_slice(&wide), rows);
     buffer_release(&wide);
     return is_decoded;
@@ -33,20 +23,10 @@ static bool decode_32(struct row_set *deleted, struct slice bitmap, uint64_t row
 static bool decode(const struct paimon_vector *vector, struct slice bytes, uint64_t rows,
                    struct row_set *deleted, struct error *error)
 {
-    struct byte_reader frame = {.rest = bytes};
-    struct byte_reader body = {.rest = bytes_take(&frame, take_big_endian(&frame))};
-    uint32_t checksum = take_big_endian(&frame);
-    if (frame.damaged)
-        return error_data(error, "a deletion vector is cut short");
-    if (crc32_z(0, (const unsigned char *)body.rest.data, body.rest.size) != checksum)
-        return error_data(error, "a deletion vector does not match its checksum");
-    uint32_t magic = take_big_endian(&body);
-    bool is_decoded = false;
-    if (magic == MAGIC_32)
-        is_decoded = decode_32(deleted, body.rest, rows);
-    else if (__builtin_bswap32(magic) == MAGIC_64)
-        is_decoded = row_set_decode(deleted, body.rest, rows);
-    if (!is_decoded)
+    struct slice body;
+    if (!deletion_vector_unframe(bytes, &body, error))
+        return false;
+    if (!decode_body(body, rows, deleted))
         return error_data(error, "a deletion vector is not a set of its file's rows");
     if (vector->rows >= 0 && deleted->count != (uint64_t)vector->rows)
         return error_data(error, "a deletion vector has %llu rows, and should have %lld",
@@ -54,22 +34,15 @@ static bool decode(const struct paimon_vector *vector, struct slice bytes, uint6
     return true;
 }
 
-/* Only the length of a vector of 64 bits counts its frame. */
+/* Only the length of a vector of 64 bits counts its frame, so the length is not checked. */
 bool paimon_vector_load(const struct paimon_vector *vector, const char *path, uint64_t rows,
                         struct row_set *deleted, struct error *error)
 {
-    struct storage_reader *stored = storage_open_range(path, error);
-    if (!stored)
-        return false;
-    uint64_t offset = MIN((uint64_t)vector->offset, stored->status.size);
-    size_t size = MIN((uint64_t)vector->length + FRAME_BYTES, stored->status.size - offset);
-    char *bytes = memory_alloc(size + 1);
-    bool is_loaded = !size || stored->read(stored, offset, bytes, size, error);
-    if (!is_loaded)
-        error_write_prefix(error, "%s: ", path);
-    else if (!decode(vector, (struct slice){bytes, size}, rows, deleted, error))
+    struct buffer bytes = {0};
+    bool is_loaded = deletion_vector_fetch(path, (uint64_t)vector->offset, (uint64_t)vector->length,
+                                           &bytes, error);
+    if (is_loaded && !decode(vector, buffer_slice(&bytes), rows, deleted, error))
         is_loaded = paimon_blame(path, error);
-    memory_free(bytes);
-    stored->close(stored);
+    buffer_release(&bytes);
     return is_loaded;
 }

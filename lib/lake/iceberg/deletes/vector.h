@@ -6,11 +6,9 @@
 #include "lake/iceberg/manifest.h"
 #include "lake/row_set.h"
 
-/* Each fills an empty set, for a data file that has `rows` rows. The second takes the vector's own
- * bytes, and is false if they are damaged. */
+/* Fills an empty set, for a data file that has `rows` rows. */
 bool iceberg_vector_load(const struct iceberg_metadata *metadata,
                          const struct iceberg_entry *vector, uint64_t rows, struct row_set *deleted,
                          struct error *error);
-bool iceberg_vector_decode(struct slice blob, uint64_t rows, struct row_set *deleted);
 
 #endif
