@@ -223,6 +223,36 @@ table_survives() {
     VIEW='etable read table && etable info table --fields oldest_version' survives etable expire table --older-than 0s -o /dev/null
 }
 
+# leaves_nothing COMMAND...: wherever it is killed, an expiry then leaves the files of just one snapshot.
+leaves_nothing() {
+    local at
+    rm -rf saved
+    cp -a t saved
+    for ((at = 1; ; at++)); do
+        rm -rf t hit
+        cp -a saved t
+        (with_fault kill $at "$@") 2>/dev/null || [[ -e hit ]]
+        etable expire t --older-than 0s -q -o /dev/null
+        find t -name '*.parquet' -o -name 'snap-*' -o -path '*/_expired/*.avro' | wc -l | same 2
+        (($(find t -name '*-m*.avro' | wc -l) <= 2))
+        etable read t --fields id | same '{"id":1}'
+        [[ -e hit ]] || break
+    done
+    ((at > 10))
+    rm -rf t
+    mv saved t
+}
+
+@test "an Iceberg expiry that is killed is finished by the next, and so is one that follows a commit" {
+    rows '{"id":1}' >one
+    etable replace t --format iceberg one
+    etable alter t --property history.expire.min-snapshots-to-keep=1
+    for _ in 1 2; do etable replace t one; done
+    leaves_nothing etable expire t --older-than 0s -q -o /dev/null
+    for _ in {1..7}; do etable replace t one; done
+    leaves_nothing etable replace t one
+}
+
 @test "emetric refresh, of two rollups" {
     earlier etable append table ../clicks.ndjson
     (sed 's/clicks.ndjson/table/' shops.yaml && echo '  ever: {metrics: [visitors]}') >old/shops.yaml

@@ -97,6 +97,27 @@ END
     ids | same 35
 }
 
+@test "the files of an expiry that was cut short wait for readers too, and a later commit removes them" {
+    each replace 1 1
+    etable alter t --property $KEPT=1
+    each replace 3 11
+    # The expiry after the next commit is committed, and then fails on this.
+    mkdir -p t/data/_expired
+    echo damaged >t/data/_expired/000000000000001-old.intent.avro
+    fails 0 'list of expired snapshots is damaged' -- etable replace t <<<'{"id":12}'
+    rm t/data/_expired/*-old.intent.avro
+    etable log t | jq .version | same 12
+    etable expire t | same
+    data_files | same 11
+
+    etable alter t --property etide.keep-expired-files-ms=0
+    each replace 14 23
+    data_files | same 1
+    find t/metadata -name 'snap-*' | wc -l | same 1
+    find t/data/_expired -type f | same
+    ids | same 23
+}
+
 @test "tags, branches and staged snapshots keep their files through expiry on commit" {
     each replace 1 6
     edit "s = m['snapshots']; ids = [each['snapshot-id'] for each in s]

@@ -367,6 +367,11 @@ cut_last_block() {
 
     paimon far 'columns n INT | file external=hdfs://namenode/x.parquet | +I [1] | commit'
     fails 1 'a file in "hdfs" storage' -- etable read far
+    paimon near "columns n INT | file external=file://localhost$PWD/near.parquet | +I [1] | commit"
+    mv near/bucket-0/data-0.parquet near.parquet
+    etable read near | same '{"n":1}'
+    paimon vague 'columns n INT | file external=near.parquet | +I [1] | commit'
+    fails 1 'no valid _EXTERNAL_PATH' -- etable read vague
     paimon bytes 'columns n INT; b BYTES | partition b | file | +I [1,"YQ=="] | commit'
     fails 1 'the partition column "b" is binary' -- etable read bytes
 }

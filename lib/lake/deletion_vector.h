@@ -1,8 +1,8 @@
 /* A deletion vector is the set of a data file's rows that no longer count. Delta Lake, Iceberg and
  * Paimon all store one in the same way.
  *
- * Its body is a magic number and a Roaring bitmap of 64 bits. In a file the body is framed: its size
- * stands before it and its CRC-32 after it, both big-endian. Any thread may call these. */
+ * Its body is a magic number and a Roaring bitmap of 64 bits. In a file the body is framed: its
+ * size stands before it and its CRC-32 after it, both big-endian. Any thread may call these. */
 #ifndef ETIDE_LAKE_DELETION_VECTOR_H
 #define ETIDE_LAKE_DELETION_VECTOR_H
 

@@ -17,7 +17,8 @@ struct file_uri file_uri_split(struct slice spelling);
 bool file_uri_is_in_s3(struct file_uri uri);
 
 /* Appends the path that can be opened. `table` is where the metadata was read from. A table on S3
- * may not name a file of this machine, since whoever writes to the bucket could then have it read. */
+ * may not name a file of this machine, since whoever writes to the bucket could then have it read.
+ */
 bool file_uri_locate(const char *table, struct slice spelling, struct buffer *out,
                      struct error *error);
 

@@ -39,6 +39,13 @@ void writer_lease_take(struct folder_lock *lock, const struct uuid *run)
         folder_lock_mark(lock, mark_of(run));
 }
 
+struct uuid writer_lease_commit_uuid(void)
+{
+    struct uuid uuid = uuid_random();
+    memcpy(uuid.text, LEASE_COMMIT_MARK, strlen(LEASE_COMMIT_MARK));
+    return uuid;
+}
+
 void writer_lease_add_name(struct buffer *out, const struct uuid *run, unsigned number,
                            const char *codec)
 {
@@ -51,6 +58,12 @@ bool writer_lease_names(struct slice path)
            slice_ends_with(path, SLICE(".etide.zstd.parquet"));
 }
 
+/* Iceberg's manifests are UUID-mN.avro, and their lists snap-ID-1-UUID.avro. */
+static bool is_our_manifest(const char *name)
+{
+    return strstr(name, LEASE_COMMIT_MARK) && slice_ends_with(slice_of(name), SLICE(".avro"));
+}
+
 bool writer_lease_has_ended(const struct folder_lock *lock, const char *name, int64_t written_at)
 {
     struct uuid run;
@@ -58,7 +71,7 @@ bool writer_lease_has_ended(const struct folder_lock *lock, const char *name, in
     int found =
         sscanf(name, "part-%*[0-9]-%36[0-9a-f-].etide.%*[a-z].parquet%n", run.text, &length);
     bool is_ours = found == 1 && length && !name[length];
-    bool is_of_commit = strstr(name, "_" LEASE_COMMIT_MARK) != NULL;
+    bool is_of_commit = strstr(name, "_" LEASE_COMMIT_MARK) != NULL || is_our_manifest(name);
     if (!lock->is_open)
         return (is_ours || is_of_commit) && written_at < machine_wall_clock() - LEASE_SPARES_FILES;
     return is_of_commit || (is_ours && !folder_lock_has_mark(lock, mark_of(&run)));

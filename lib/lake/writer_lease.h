@@ -35,7 +35,7 @@
 #define LEASE_LOOK_LASTS (12 * HOUR)
 
 /* A file that is written in the course of a commit, under the lock, needs no lease. It is known as
- * ours by an underscore and then a UUID that starts like this. */
+ * ours by a UUID in its name that starts like this. */
 #define LEASE_COMMIT_MARK "e71de0d0-"
 
 /* `log` is a folder within the table's. Both are made if need be. */
@@ -47,6 +47,9 @@ void writer_lease_lock(struct folder_lock *lock, enum lock_mode mode, struct rep
                        const char *table);
 
 void writer_lease_take(struct folder_lock *lock, const struct uuid *run);
+
+/* A new UUID for the names of such files. */
+struct uuid writer_lease_commit_uuid(void);
 
 /* Appends a name for one of the run's data files. */
 void writer_lease_add_name(struct buffer *out, const struct uuid *run, unsigned number,

@@ -3,8 +3,8 @@
 #include "base/machine.h"
 #include "io/storage.h"
 #include "io/url.h"
-#include "value/time/calendar.h"
 #include "lake/file_uri.h"
+#include "value/time/calendar.h"
 
 void delta_path_decode(struct buffer *out, struct slice uri)
 {

@@ -3,8 +3,8 @@
 #include "base/bytes.h"
 #include "base/uuid.h"
 #include "io/storage.h"
-#include "lake/writer_lease.h"
 #include "lake/deletion_vector.h"
+#include "lake/writer_lease.h"
 
 enum {
     UUID_IN_Z85 = 20,
@@ -129,8 +129,7 @@ json_t *delta_vector_describe(const struct row_set *deleted)
 
 static void make_uuid(char *bytes)
 {
-    struct uuid uuid = uuid_random();
-    memcpy(uuid.text, LEASE_COMMIT_MARK, strlen(LEASE_COMMIT_MARK));
+    struct uuid uuid = writer_lease_commit_uuid();
     uuid_read(slice_of(uuid.text), bytes);
     uint32_t second = __builtin_bswap32((uint32_t)(delta_now() / 1000));
     memcpy(bytes + TIME_IN_UUID, &second, sizeof second);

@@ -1,10 +1,10 @@
 #include "lake/paimon/group.h"
 
+#include "lake/file_uri.h"
 #include "lake/paimon/evolution.h"
 #include "lake/paimon/location.h"
 #include "lake/paimon/vector.h"
 #include "lake/table_format.h"
-#include "lake/file_uri.h"
 
 /* Making one */
 

@@ -1,8 +1,8 @@
 #include "lake/paimon/manifest.h"
 
 #include "io/storage.h"
-#include "lake/paimon/records.h"
 #include "io/url.h"
+#include "lake/paimon/records.h"
 
 enum {
     FETCHED_AT_ONCE = 32

@@ -250,6 +250,9 @@ static bool remove_metadata(struct expiry *self, struct error *error)
         if (!remove_file(self, path, "log", size, error))
             return false;
     }
+    for (size_t i = 0; !self->config->dry_run && i < self->plan.intents.count; i++)
+        if (!storage_remove(self->plan.intents.items[i].data, error))
+            return false;
     return true;
 }
 

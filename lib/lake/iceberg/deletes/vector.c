@@ -1,7 +1,7 @@
 #include "lake/iceberg/deletes/vector.h"
 
-#include "lake/iceberg/path.h"
 #include "lake/deletion_vector.h"
+#include "lake/iceberg/path.h"
 
 static bool decode(const struct iceberg_entry *vector, struct slice blob, uint64_t rows,
                    struct row_set *deleted)
@@ -18,7 +18,8 @@ bool iceberg_vector_load(const struct iceberg_metadata *metadata,
 {
     struct buffer path = {0}, blob = {0};
     bool is_loaded = iceberg_path_locate(metadata, vector->path, &path, error) &&
-                     deletion_vector_fetch(buffer_text(&path), (uint64_t)vector->content_offset, (uint64_t)vector->content_size, &blob, error);
+                     deletion_vector_fetch(buffer_text(&path), (uint64_t)vector->content_offset,
+                                           (uint64_t)vector->content_size, &blob, error);
     if (is_loaded && !decode(vector, buffer_slice(&blob), rows, deleted))
         is_loaded =
             error_data(error, "%s: the deletion vector of %s is damaged", buffer_text(&path),

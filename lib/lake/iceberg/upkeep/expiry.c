@@ -1,13 +1,17 @@
 #include "lake/iceberg/upkeep/expiry.h"
 
 #include "base/back_off.h"
+#include "base/machine.h"
 #include "lake/iceberg/manifest.h"
 #include "lake/iceberg/path.h"
 #include "lake/iceberg/snapshot.h"
+#include "lake/iceberg/upkeep/intent.h"
 #include "lake/iceberg/upkeep/leftovers.h"
 #include "lake/iceberg/upkeep/properties.h"
 #include "lake/iceberg/write/document.h"
 #include "lake/iceberg/write/proposal.h"
+#include "lake/writer_lease.h"
+#include "value/time/calendar.h"
 
 enum {
     MOST_TRIES = 50,
@@ -21,6 +25,7 @@ struct expiry {
     enum expiry_cause cause;
     struct expiry_plan *plan;
     struct iceberg_metadata *before; /* It has the snapshots that go. */
+    struct intent_list intents;      /* They include our own. */
     struct map seen;                 /* The paths of manifests whose files have been noted. */
     struct buffer path;
 };
@@ -58,6 +63,7 @@ static bool note_manifest(struct expiry *self, const struct iceberg_metadata *me
     return is_noted;
 }
 
+/* If its files are not needed, it notes as many as it can find before it fails. */
 static bool note_commit(struct expiry *self, const struct iceberg_metadata *metadata,
                         const struct iceberg_commit *commit, bool is_needed, struct error *error)
 {
@@ -66,13 +72,14 @@ static bool note_commit(struct expiry *self, const struct iceberg_metadata *meta
     struct slice list_path = tree_text_at(commit->json, "manifest-list");
     bool is_noted = iceberg_manifest_list_read(&list, metadata, commit, error) &&
                     (!list_path.size || note(self, list_path, is_needed, error));
-    for (size_t i = 0; is_noted && i < list.count; i++)
-        is_noted = note_manifest(self, metadata, &list.items[i], is_needed, error);
+    for (size_t i = 0; i < list.count && (is_noted || !is_needed); i++)
+        is_noted &= note_manifest(self, metadata, &list.items[i], is_needed, error);
     iceberg_manifest_list_release(&list);
-    for (size_t i = 0; is_noted && i < COUNT_OF(lists); i++) {
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
         struct slice path = tree_text_at(
             document_find(metadata->json, lists[i], "snapshot-id", commit->id), "statistics-path");
-        is_noted = !path.size || note(self, path, is_needed, error);
+        if (path.size && !note(self, path, is_needed, error))
+            return false;
     }
     return is_noted;
 }
@@ -97,21 +104,61 @@ static bool only_inherits(const struct iceberg_metadata *metadata,
            iceberg_commit_by_id(metadata, commit->parent_id);
 }
 
-/* What is needed comes first, since a manifest is looked into only once. The files of a snapshot
- * that has gone need not be readable: another expiry may be removing them too. */
-static bool note_files(struct expiry *self, const struct iceberg_metadata *after,
-                       struct error *error)
+/* Whether another expiry removed those snapshots, and has not dealt with their files. */
+static bool is_unfinished(const struct expiry *self, const struct expiry_intent *intent)
 {
-    bool is_on_commit = self->cause == EXPIRY_ON_COMMIT;
-    if (is_on_commit && !json_array_size(self->expired.snapshots))
-        return true;
-    int64_t sequence = is_on_commit ? newest_expired(self) : INT64_MAX;
+    return iceberg_intent_is_met(intent, self->before);
+}
+
+static bool note_needed(struct expiry *self, const struct iceberg_metadata *after,
+                        struct error *error)
+{
+    bool looks_at_all = self->cause == EXPIRY_ASKED_FOR;
+    for (size_t i = 0; i < self->intents.count; i++)
+        looks_at_all |= is_unfinished(self, &self->intents.items[i]);
+    int64_t sequence = looks_at_all ? INT64_MAX : newest_expired(self);
     for (size_t i = 0; i < after->commit_count; i++) {
         const struct iceberg_commit *commit = &after->commits[i];
         if (!only_inherits(after, commit, sequence) &&
             !note_commit(self, after, commit, true, error))
             return false;
     }
+    return true;
+}
+
+/* The expiry that was killed may have removed any of these files already. */
+static void note_unfinished(struct expiry *self, const struct expiry_intent *intent, bool is_needed)
+{
+    const struct iceberg_metadata *metadata = intent->metadata;
+    for (size_t i = 0; i < metadata->commit_count; i++)
+        note_commit(self, metadata, &metadata->commits[i], is_needed, &(struct error){0});
+}
+
+/* The files of an expiry that followed a commit wait for their readers, as if it had listed them.
+ * An intent whose snapshots are still there after a day was never committed. */
+static bool settle_intents(struct expiry *self, const struct iceberg_metadata *after,
+                           struct error *error)
+{
+    struct expiry_plan *plan = self->plan;
+    int64_t cutoff = INT64_MAX;
+    int64_t stale_before = (machine_wall_clock() - LEASE_SPARES_COMMITS) / MILLISECOND;
+    if (self->cause == EXPIRY_ASKED_FOR && iceberg_expires_on_commit(after) &&
+        !iceberg_leftovers_cutoff(plan->snapshot, plan->older_than, &cutoff, error))
+        return false;
+    for (size_t i = self->intents.count; i--;) { /* Those that must wait come first. */
+        const struct expiry_intent *intent = &self->intents.items[i];
+        bool must_wait = is_unfinished(self, intent) && intent->time > cutoff;
+        if (is_unfinished(self, intent))
+            note_unfinished(self, intent, must_wait);
+        if (!must_wait && (iceberg_intent_is_met(intent, after) || intent->time < stale_before))
+            arena_append(&plan->arena, &plan->intents, arena_copy(&plan->arena, intent->path));
+    }
+    return true;
+}
+
+/* These files need not be readable, since another expiry may be removing them too. */
+static void note_expired(struct expiry *self)
+{
     for (size_t i = 0; i < json_array_size(self->expired.snapshots); i++) {
         int64_t id = json_integer_value(json_array_get(self->expired.snapshots, i));
         struct error reason;
@@ -120,6 +167,18 @@ static bool note_files(struct expiry *self, const struct iceberg_metadata *after
             reporter_warn(self->plan->reporter, "some files of snapshot %lld may be left: %s",
                           (long long)id, reason.message);
     }
+}
+
+/* What is needed comes first, since a manifest is looked into only once. */
+static bool note_files(struct expiry *self, const struct iceberg_metadata *after,
+                       struct error *error)
+{
+    if (self->cause == EXPIRY_ON_COMMIT && !json_array_size(self->expired.snapshots))
+        return true;
+    if (!iceberg_intents_read(&self->intents, self->plan->snapshot->folder, after, error) ||
+        !note_needed(self, after, error) || !settle_intents(self, after, error))
+        return false;
+    note_expired(self);
     return true;
 }
 
@@ -169,6 +228,22 @@ static bool propose(struct expiry *self, struct error *error)
     return true;
 }
 
+/* The intent stays unless the commit was surely not made. */
+static bool commit_with_intent(struct expiry *self, struct storage_receipt *receipt,
+                               struct error *error)
+{
+    const json_t *ids = self->expired.snapshots;
+    struct buffer intent = {0};
+    bool is_settled = true;
+    if (json_array_size(ids))
+        is_settled = iceberg_intent_write(self->proposal.folder, self->before, ids, &intent, error);
+    is_settled = is_settled && proposal_commit(&self->proposal, receipt, error);
+    if (intent.size && !receipt->is_visible && !receipt->is_in_doubt)
+        storage_remove(buffer_text(&intent), &(struct error){0});
+    buffer_release(&intent);
+    return is_settled;
+}
+
 static bool commit_expiry(struct expiry *self, struct error *error)
 {
     struct table_snapshot *snapshot = self->plan->snapshot;
@@ -178,7 +253,7 @@ static bool commit_expiry(struct expiry *self, struct error *error)
         if (self->plan->dry_run || !json_array_size(self->proposal.commit.updates))
             return true;
         struct storage_receipt receipt = {0};
-        if (!proposal_commit(&self->proposal, &receipt, error))
+        if (!commit_with_intent(self, &receipt, error))
             return false;
         if (receipt.is_taken && self->cause == EXPIRY_ON_COMMIT && tries == MOST_TRIES_ON_COMMIT) {
             json_array_clear(self->expired.snapshots);
@@ -221,6 +296,7 @@ bool iceberg_expire(struct expiry_plan *plan, enum expiry_cause cause, json_t *i
     proposal_release(&self.proposal);
     json_decref(self.expired.references);
     json_decref(self.expired.snapshots);
+    iceberg_intents_release(&self.intents);
     map_release_items(&self.seen);
     buffer_release(&self.path);
     return is_planned;

@@ -1,6 +1,7 @@
 /* Expiring snapshots. They leave the metadata by a commit of their own, and only then are files
  * removed: those that they have and that no snapshot of the newest metadata has. A racing writer
- * builds on the head of a branch, whose files stay, and brings no old file back. */
+ * builds on the head of a branch, whose files stay, and brings no old file back. intent.h says
+ * how an expiry that is killed after its commit gets finished. */
 #ifndef ETIDE_LAKE_ICEBERG_UPKEEP_EXPIRY_H
 #define ETIDE_LAKE_ICEBERG_UPKEEP_EXPIRY_H
 

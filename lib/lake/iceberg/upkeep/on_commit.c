@@ -66,6 +66,14 @@ static bool list_leftovers(struct round *self, const json_t *ids, struct error *
     return !names.count || iceberg_leftovers_write(self->plan.snapshot->folder, ids, names, error);
 }
 
+static bool remove_intents(const struct expiry_plan *plan, struct error *error)
+{
+    for (size_t i = 0; i < plan->intents.count; i++)
+        if (!storage_remove(plan->intents.items[i].data, error))
+            return false;
+    return true;
+}
+
 bool iceberg_expire_on_commit(struct table_snapshot *snapshot, struct reporter *reporter,
                               struct error *error)
 {
@@ -73,7 +81,8 @@ bool iceberg_expire_on_commit(struct table_snapshot *snapshot, struct reporter *
     json_t *ids = json_array();
     bool is_done = table_snapshot_refresh(snapshot, error) &&
                    iceberg_expire(&self.plan, EXPIRY_ON_COMMIT, ids, error) &&
-                   list_leftovers(&self, ids, error) && iceberg_leftovers_remove(snapshot, error);
+                   list_leftovers(&self, ids, error) && remove_intents(&self.plan, error) &&
+                   iceberg_leftovers_remove(snapshot, error);
     json_decref(ids);
     map_release_items(&self.files);
     arena_release(&self.plan.arena);

@@ -9,6 +9,7 @@
 #include "lake/iceberg/write/definition.h"
 #include "lake/iceberg/write/document.h"
 #include "lake/iceberg/write/positions.h"
+#include "lake/writer_lease.h"
 #include "value/time/calendar.h"
 
 enum {
@@ -154,7 +155,8 @@ static struct iceberg_metadata *defined_metadata(const struct proposal *proposal
 static void begin_attempt(struct attempt *attempt, const char *folder,
                           const struct iceberg_metadata *metadata)
 {
-    *attempt = (struct attempt){.folder = folder, .metadata = metadata, .uuid = uuid_random()};
+    *attempt = (struct attempt){
+        .folder = folder, .metadata = metadata, .uuid = writer_lease_commit_uuid()};
     bool is_apart = iceberg_expires_on_commit(metadata) && !table_catalog_keeps(folder);
     attempt->manifest_folder = is_apart ? MANIFEST_FOLDER : ICEBERG_METADATA;
     char random[UUID_SIZE];
