@@ -132,8 +132,9 @@ bool data_file_writer_prepare(struct data_file_writer *writer, struct error *err
         if (!writer->partitioner)
             return error_prefix(error, "%s: ", snapshot->folder);
     }
-    return row_preparer_open(&writer->preparer, writer->schema, writer->partitioner, error) ||
-           error_prefix(error, "%s: ", snapshot->folder);
+    if (!row_preparer_open(&writer->preparer, writer->schema, writer->partitioner, error))
+        return error_prefix(error, "%s: ", snapshot->folder);
+    return true;
 }
 
 bool data_file_writer_check(struct data_file_writer *writer, const struct value *row,
@@ -159,11 +160,15 @@ static bool check_value(struct data_file_writer *writer, const struct data_type 
     struct slice text;
     if (!column->is_omitted)
         return shredder_add(&writer->preparer.shredder, column, value, error);
-    bool fits = !column->is_required || !value_is_null(value) || shredder_refuse_null(error);
-    if (!value_is_null(value))
+    bool fits = true;
+    if (value_is_null(value) && column->is_required)
+        fits = shredder_refuse_null(error);
+    else if (!value_is_null(value))
         fits = datum_cast(&writer->preparer.shredder.caster, column, value, &datum, error) &&
                respell_for_partition(&writer->respeller, column, datum_bytes(&datum), &text, error);
-    return fits || error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+    if (!fits)
+        return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+    return true;
 }
 
 bool data_file_writer_check_part(struct data_file_writer *writer, const struct value *row,

@@ -31,9 +31,20 @@ bool respell(struct respeller *respeller, const struct data_type *column, const 
         *result = *value;
         return true;
     }
-    return (datum_cast(&respeller->caster, column, value, &datum, error) &&
-            respell_datum(respeller, column, datum_bytes(&datum), result, error)) ||
-           error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+    if (datum_cast(&respeller->caster, column, value, &datum, error) &&
+        respell_datum(respeller, column, datum_bytes(&datum), result, error))
+        return true;
+    return error_prefix(error, "%.*s: ", SLICE_ARGS(column->name));
+}
+
+static bool check_partition_text(struct slice bytes, struct error *error)
+{
+    if (!bytes.size)
+        return error_data(error, "empty text cannot name a partition, since it would be read as "
+                                 "null; make it null with --null ''");
+    if (!utf8_valid(bytes))
+        return error_data(error, "bytes that are not UTF-8 cannot name a partition");
+    return true;
 }
 
 bool respell_for_partition(struct respeller *respeller, const struct data_type *column,
@@ -42,13 +53,7 @@ bool respell_for_partition(struct respeller *respeller, const struct data_type *
     struct value value;
     *text = bytes;
     if (column->kind == TYPE_STRING || column->kind == TYPE_BINARY)
-        return (bytes.size ||
-                error_data(
-                    error,
-                    "empty text cannot name a partition, since it would be read as null; make it "
-                    "null with --null ''")) &&
-               (utf8_valid(bytes) ||
-                error_data(error, "bytes that are not UTF-8 cannot name a partition"));
+        return check_partition_text(bytes, error);
     if (!respell_datum(respeller, column, bytes, &value, error))
         return false;
     *text = value_spelling(&value);

@@ -98,8 +98,9 @@ bool table_schema_settle(struct table_schema *schema, struct error *error)
     if (!check_children(&schema->root, true, schema->copied_count, error) ||
         !table_schema_lay_out(schema, "--partition-by", error))
         return false;
-    return schema->root.leaf_count ||
-           error_data(error, "a table needs a column that is not in --partition-by");
+    if (!schema->root.leaf_count)
+        return error_data(error, "a table needs a column that is not in --partition-by");
+    return true;
 }
 
 bool table_schema_agrees(const struct data_type *ours, const struct data_type *theirs,
@@ -110,10 +111,11 @@ bool table_schema_agrees(const struct data_type *ours, const struct data_type *t
     type_write(&their_text, theirs);
     if (theirs->is_required && !ours->is_required)
         buffer_add(&their_text, SLICE(" not null"));
-    bool same = slice_equal(buffer_slice(&our_text), buffer_slice(&their_text)) ||
-                error_data(error, "the table's column %s is %.300s, not %.300s",
-                           phrase_quoted(theirs->name).text, buffer_text(&their_text),
-                           buffer_text(&our_text));
+    bool same = slice_equal(buffer_slice(&our_text), buffer_slice(&their_text));
+    if (!same)
+        error_write(error, ERROR_DATA, "the table's column %s is %.300s, not %.300s",
+                    phrase_quoted(theirs->name).text, buffer_text(&their_text),
+                    buffer_text(&our_text));
     buffer_release(&our_text);
     buffer_release(&their_text);
     return same;

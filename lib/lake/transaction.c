@@ -369,7 +369,9 @@ static bool check_unlocked(const struct table_transaction *self, struct error *e
     buffer_printf(&path, "%s/_etide-trial-%s", self->options.folder, self->change.run.text);
     bool is_safe = storage_check_exclusion(buffer_text(&path), error);
     buffer_release(&path);
-    return is_safe || error_prefix(error, "%s: nothing was written: ", self->options.folder);
+    if (!is_safe)
+        return error_prefix(error, "%s: nothing was written: ", self->options.folder);
+    return true;
 }
 
 bool table_transaction_commit(struct table_transaction *self, struct error *error)
@@ -448,8 +450,9 @@ static bool check_is_no_file(const struct table_transaction *self, struct error 
         return true;
     if (!storage_stat(self->options.folder, &status, error))
         return false;
-    return status.kind != STORAGE_FILE ||
-           error_data(error, "%s is a file, and a table needs a folder", self->options.folder);
+    if (status.kind != STORAGE_FILE)
+        return true;
+    return error_data(error, "%s is a file, and a table needs a folder", self->options.folder);
 }
 
 /* The format that was asked for counts where there is no table, and must be that of one there is.

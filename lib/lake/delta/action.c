@@ -39,8 +39,9 @@ static bool locate_remotely(struct buffer *out, const char *folder, struct slice
         buffer_printf(out, "%s/", folder);
     }
     delta_path_decode(out, uri);
-    return url_check_is_path(buffer_slice(out), error) ||
-           error_data(error, "%s: the log is damaged: it names a file by no valid key", folder);
+    if (!url_check_is_path(buffer_slice(out), error))
+        return error_data(error, "%s: the log is damaged: it names a file by no valid key", folder);
+    return true;
 }
 
 static bool locate_locally(struct buffer *out, const char *folder, struct slice uri,
@@ -66,8 +67,9 @@ bool delta_path_locate(struct buffer *out, const char *folder, struct slice uri,
                                                 : locate_locally(out, folder, uri, error);
     if (!is_located)
         return false;
-    return strlen(buffer_text(out)) == out->size ||
-           error_data(error, "%s: the log is damaged: %s is not a path", folder,
+    if (strlen(buffer_text(out)) == out->size)
+        return true;
+    return error_data(error, "%s: the log is damaged: %s is not a path", folder,
                       phrase_quoted(uri).text);
 }
 

@@ -7,6 +7,7 @@
 #include "lake/delta/properties.h"
 #include "lake/delta/upkeep/notice.h"
 #include "lake/delta/vector.h"
+#include "lake/merge_keys.h"
 
 bool delta_commit_check(const struct table_snapshot *snapshot, const struct table_change *change,
                         struct error *error)
@@ -83,14 +84,8 @@ static json_t *parameters_of(const struct table_change *change)
     if (change->restored)
         json_object_set_new(parameters, "version",
                             json_sprintf("%lld", (long long)change->restored->version));
-    if (change->keys.count) {
-        struct buffer text = {0};
-        json_t *keys = tree_of_texts(change->keys);
-        tree_write(&text, keys);
-        json_object_set_new(parameters, "keys", tree_of_text(buffer_slice(&text)));
-        json_decref(keys);
-        buffer_release(&text);
-    }
+    if (change->keys.count)
+        json_object_set_new(parameters, "keys", merge_keys_write(change->keys));
     return parameters;
 }
 

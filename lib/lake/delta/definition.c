@@ -209,5 +209,7 @@ bool delta_define(const struct table_snapshot *snapshot, const struct table_chan
     note_mode(snapshot, change, metadata, protocol);
     append_if_changed(actions, "protocol", protocol, state->protocol);
     append_if_changed(actions, "metaData", metadata, state->metadata);
-    return is_allowed || error_prefix(error, "%s: ", snapshot->folder);
+    if (!is_allowed)
+        return error_prefix(error, "%s: ", snapshot->folder);
+    return true;
 }

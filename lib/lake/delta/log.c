@@ -74,9 +74,12 @@ static void find_snapshots(struct delta_listing *listing)
             next->parts = 0;
         if (entry->parts != (size_t)(next - entry))
             entry->parts = 0;
-        if (entry->parts ? entry->version > reached : entry->is_commit && !entry->version)
+        bool is_after_gap = entry->parts && entry->version > reached;
+        bool is_first_commit = entry->is_commit && entry->version == 0;
+        if (is_after_gap || is_first_commit)
             listing->oldest = reached = entry->version;
-        reached += entry->is_commit && entry->version == reached + 1;
+        if (entry->is_commit && entry->version == reached + 1)
+            reached++;
         if (entry->parts || entry->is_commit)
             listing->newest = entry->version;
     }
@@ -252,8 +255,9 @@ bool delta_log_parse(struct slice text, const char *path, const char *noun, json
                               problem.text);
         json_array_append_new(actions, action);
     }
-    return json_array_size(actions) ||
-           error_data(error, "%s: the %s is empty, so it is damaged", path, noun);
+    if (!json_array_size(actions))
+        return error_data(error, "%s: the %s is empty, so it is damaged", path, noun);
+    return true;
 }
 
 bool delta_log_read(const char *folder, int64_t version, json_t **actions, struct error *error)

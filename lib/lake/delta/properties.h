@@ -18,6 +18,8 @@
 #define DELTA_CONSTRAINT_PREFIX "delta.constraints."
 #define DELTA_MODE_PROPERTY "etide.mode"
 
+#define DELTA_USUAL_RETENTION (7 * DAY) /* Where the table states none. */
+
 /* It ends in NUL, and is "" if the property is not set. The case of its name does not count. */
 struct slice delta_property(const json_t *metadata, const char *name);
 

@@ -72,8 +72,9 @@ static bool check_version(const json_t *protocol, const char *member, int64_t mo
                           struct error *error)
 {
     int64_t version = tree_integer_at(protocol, member, 0);
-    return (version >= 1 && version <= most) ||
-           error_data(error, "the table has %s %lld, and etable knows 1 to %lld", member,
+    if (version >= 1 && version <= most)
+        return true;
+    return error_data(error, "the table has %s %lld, and etable knows 1 to %lld", member,
                       (long long)version, (long long)most);
 }
 
@@ -98,9 +99,12 @@ bool delta_protocol_allows_reading(const json_t *protocol, const json_t *metadat
 bool delta_protocol_allows_writing(const json_t *protocol, const struct table_schema *schema,
                                    struct error *error)
 {
-    return check_version(protocol, "minWriterVersion", WRITER_WITH_FEATURES, error) &&
-           check_features(json_object_get(protocol, "writerFeatures"), false, error) &&
-           (!schema->duty || refuse(slice_of(schema->duty), "write", error));
+    if (!check_version(protocol, "minWriterVersion", WRITER_WITH_FEATURES, error) ||
+        !check_features(json_object_get(protocol, "writerFeatures"), false, error))
+        return false;
+    if (schema->duty)
+        return refuse(slice_of(schema->duty), "write", error);
+    return true;
 }
 
 bool delta_protocol_allows_removing(const json_t *metadata, struct error *error)

@@ -168,10 +168,12 @@ bool delta_schema_read(struct table_schema *schema, const json_t *metadata,
                      arena_copy(arena, tree_text(json_array_get(partitions, i))));
     struct reading reading = {schema, arena, error, mapping,
                               delta_property_mapping(metadata) != MAPPING_NONE};
-    bool read = (slice_equal(tree_text_at(document, "type"), SLICE("struct")) ||
-                 error_data(error, "the schema in the log is damaged")) &&
-                read_type(&reading, document, &schema->root, 0) &&
-                table_schema_lay_out(schema, "the log's partitionColumns", error);
+    bool read;
+    if (slice_equal(tree_text_at(document, "type"), SLICE("struct")))
+        read = read_type(&reading, document, &schema->root, 0) &&
+               table_schema_lay_out(schema, "the log's partitionColumns", error);
+    else
+        read = error_data(error, "the schema in the log is damaged");
     json_decref(document);
     return read;
 }

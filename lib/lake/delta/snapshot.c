@@ -7,6 +7,7 @@
 #include "lake/delta/rules/rules.h"
 #include "lake/delta/upkeep/checkpoint.h"
 #include "lake/delta/upkeep/tombstones.h"
+#include "lake/merge_keys.h"
 #include "value/time/calendar.h"
 
 static void replace(json_t **held, json_t *next)
@@ -120,18 +121,11 @@ static bool settle(struct table_snapshot *snapshot, struct error *error)
     return true;
 }
 
-/* Our merges record their keys, as the text of a JSON array. */
 static void note_keys(struct table_step *step, const json_t *actions)
 {
     const json_t *info = delta_log_action(actions, "commitInfo");
     struct slice recorded = tree_text_at(json_object_get(info, "operationParameters"), "keys");
-    if (!recorded.size)
-        return;
-    json_t *names = json_loadb(recorded.data, recorded.size, 0, NULL);
-    step->keys = tree_texts(names, &step->arena);
-    for (size_t i = 0; i < step->keys.count; i++)
-        step->keys.items[i] = arena_copy(&step->arena, step->keys.items[i]);
-    json_decref(names);
+    step->keys = merge_keys_read(recorded, &step->arena);
 }
 
 /* Stops at the first commit that is not there, which is a failure up to `needed`. */
@@ -181,9 +175,11 @@ static bool check_range(const struct table_snapshot *snapshot, const struct delt
     if (listing->oldest < 0)
         return error_data(error, "%s: the log has lost its start, and has no checkpoint",
                           snapshot->folder);
-    return version == TABLE_NEWEST ||
-           (version <= listing->newest && version >= listing->oldest - !listing->oldest) ||
-           error_data(error, "%s: version %lld %s; the table has versions %lld to %lld",
+    /* A log that is whole also has version -1, which is the table before its first commit. */
+    int64_t least = listing->oldest == 0 ? -1 : listing->oldest;
+    if (version == TABLE_NEWEST || (version >= least && version <= listing->newest))
+        return true;
+    return error_data(error, "%s: version %lld %s; the table has versions %lld to %lld",
                       snapshot->folder, (long long)version,
                       version > listing->newest ? "does not exist" : "has expired",
                       (long long)listing->oldest, (long long)listing->newest);

@@ -182,13 +182,13 @@ void delta_statistics_release(void *native)
     memory_free(parsed);
 }
 
+/* -1 unless it is a whole number. */
 static int64_t count_of(struct value value)
 {
     struct number number;
-    return value.type == VALUE_NUMBER && number_parse(&value, &number) == NUMBER_OK &&
-                   !number.wide && !number.scale
-               ? number.coefficient
-               : -1;
+    if (value.type != VALUE_NUMBER || number_parse(&value, &number) != NUMBER_OK)
+        return -1;
+    return number.wide || number.scale ? -1 : number.coefficient;
 }
 
 int64_t delta_statistics_stored_rows(const struct file_statistics *statistics)
@@ -220,10 +220,11 @@ static struct value bound_of(struct file_statistics *statistics, const struct da
         datum_cast(&statistics->respeller.caster, column, &value, &datum, &ignored) &&
         (!is_timestamp(column) || widen_time(&datum, is_most, MICROSECONDS - 1)) &&
         respell_datum(&statistics->respeller, column, datum_bytes(&datum), &value, &ignored);
-    return is_known &&
-                   (value.type == VALUE_NUMBER) == (statistics_range_kind(column) == RANGE_NUMBERS)
-               ? value
-               : value_null();
+    if (!is_known)
+        return value_null();
+    /* An infinity is spelled as text, and so bounds no range of numbers. */
+    bool wants_number = statistics_range_kind(column) == RANGE_NUMBERS;
+    return (value.type == VALUE_NUMBER) == wants_number ? value : value_null();
 }
 
 struct expr_range delta_statistics_range(struct file_statistics *statistics,

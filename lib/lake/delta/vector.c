@@ -68,7 +68,9 @@ bool delta_vector_locate(struct buffer *path, const char *folder, const json_t *
         buffer_printf(path, ".bin");
     }
     buffer_release(&uuid);
-    return named || damaged(folder, action, error);
+    if (!named)
+        return damaged(folder, action, error);
+    return true;
 }
 
 /* Sets `body`, which borrows from `stored`. It is left empty if the vector is damaged. */
@@ -179,7 +181,9 @@ static bool put_file(const char *path, struct slice bytes, struct error *error)
     if (!storage_put_if_absent(path, (struct storage_content){.pieces = {&bytes, 1}}, &receipt,
                                error))
         return false;
-    return !receipt.is_taken || error_data(error, "%s is there already", path);
+    if (receipt.is_taken)
+        return error_data(error, "%s is there already", path);
+    return true;
 }
 
 bool delta_vectors_write(const char *folder, json_t *actions, struct buffer *path,

@@ -148,7 +148,9 @@ bool iceberg_manifest_list_parse(struct iceberg_manifest_list *list, struct slic
     memory_free(parser.summaries);
     if (!is_read)
         return error_prefix(error, "the manifest list is damaged: ");
-    return !parser.is_encrypted || refuse_encryption(error);
+    if (parser.is_encrypted)
+        return refuse_encryption(error);
+    return true;
 }
 
 static void list_named(struct iceberg_manifest_list *list, const struct iceberg_commit *commit,

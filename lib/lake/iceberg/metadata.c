@@ -42,7 +42,9 @@ static bool read_schemas(struct iceberg_metadata *self, struct error *error)
     int64_t only_id = only ? tree_integer_at(only, "schema-id", 0) : ICEBERG_NONE;
     self->schema = schema_by_id(
         self, has_all ? tree_integer_at(self->json, "current-schema-id", only_id) : only_id);
-    return self->schema || lacks("current-schema-id", error);
+    if (!self->schema)
+        return lacks("current-schema-id", error);
+    return true;
 }
 
 static bool read_partition_field(struct iceberg_partition_field *field, const json_t *json,
@@ -97,7 +99,9 @@ static bool read_specs(struct iceberg_metadata *self, struct error *error)
             return false;
     }
     self->spec = iceberg_spec_by_id(self, tree_integer_at(self->json, "default-spec-id", 0));
-    return self->spec || lacks("default-spec-id", error);
+    if (!self->spec)
+        return lacks("default-spec-id", error);
+    return true;
 }
 
 static bool read_name_mapping(struct iceberg_metadata *self, struct error *error)
@@ -106,7 +110,9 @@ static bool read_name_mapping(struct iceberg_metadata *self, struct error *error
     if (!text.size)
         return true;
     self->name_mapping = json_loadb(text.data, text.size, 0, NULL);
-    return json_is_array(self->name_mapping) || lacks("schema.name-mapping.default", error);
+    if (!json_is_array(self->name_mapping))
+        return lacks("schema.name-mapping.default", error);
+    return true;
 }
 
 /* Commits */

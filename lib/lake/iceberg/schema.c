@@ -85,8 +85,10 @@ static bool add_child(struct parser *parser, struct data_type *parent, struct sl
 static bool read_fields(struct parser *parser, const json_t *fields, struct data_type *type,
                         int depth)
 {
+    if (!json_is_array(fields))
+        return error_data(parser->error, "a struct has no fields");
     struct map names = {0};
-    bool is_read = json_is_array(fields) || error_data(parser->error, "a struct has no fields");
+    bool is_read = true;
     type->kind = TYPE_STRUCT;
     for (size_t i = 0; is_read && i < json_array_size(fields); i++) {
         const json_t *field = json_array_get(fields, i);

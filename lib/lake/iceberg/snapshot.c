@@ -5,6 +5,7 @@
 #include "lake/iceberg/current.h"
 #include "lake/iceberg/file.h"
 #include "lake/iceberg/upkeep/properties.h"
+#include "lake/merge_keys.h"
 
 /* Like all of a table's metadata, none of this is charged to --memory. */
 
@@ -193,10 +194,7 @@ static void note_keys(struct table_step *step, const struct iceberg_plan *plan)
 {
     const struct iceberg_schema *schema = plan->metadata->schema;
     struct slice recorded = tree_text_at(plan->commit->summary, ICEBERG_MERGE_KEYS);
-    json_t *names = json_loadb(recorded.data, recorded.size, 0, NULL);
-    for (size_t i = 0; i < json_array_size(names); i++)
-        add_key(step, tree_text(json_array_get(names, i)));
-    json_decref(names);
+    step->keys = merge_keys_read(recorded, &step->arena);
     if (step->keys.count)
         return;
     const json_t *identifiers = json_object_get(schema->json, "identifier-field-ids");

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/uuid.h"
+#include "lake/wide_decimal.h"
 
 static struct iceberg_value real_value(struct slice bytes)
 {
@@ -11,12 +12,8 @@ static struct iceberg_value real_value(struct slice bytes)
 
 static struct iceberg_value decimal_value(struct slice bytes)
 {
-    if (!bytes.size || bytes.size > sizeof(int128))
-        return (struct iceberg_value){0};
-    int128 digits = (unsigned char)bytes.data[0] - (bytes.data[0] & 0x80) * 2;
-    for (size_t i = 1; i < bytes.size; i++)
-        digits = digits * 256 + (unsigned char)bytes.data[i];
-    return iceberg_whole(digits);
+    int128 digits;
+    return wide_decimal_read(bytes, &digits) ? iceberg_whole(digits) : (struct iceberg_value){0};
 }
 
 struct slice iceberg_decimal_bytes(int128 digits, char room[static sizeof(int128)])

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "format/parquet/datum.h"
+#include "lake/wide_decimal.h"
 #include "value/time/calendar.h"
 
 enum {
@@ -52,7 +53,7 @@ static bool read_decimal(const struct binary_row *row, const struct paimon_type 
     *value = paimon_whole((int64_t)word);
     if (type->precision <= MOST_INLINE_DIGITS)
         return true;
-    return find_bytes(row, word, (uint32_t)word, &bytes) && paimon_decimal_of_bytes(bytes, value);
+    return find_bytes(row, word, (uint32_t)word, &bytes) && wide_decimal_read(bytes, &value->whole);
 }
 
 /* A finer one has its milliseconds elsewhere, and the nanoseconds after those in its low half. */

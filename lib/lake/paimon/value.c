@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "format/parquet/datum.h"
+#include "lake/wide_decimal.h"
 #include "value/time/calendar.h"
 
 enum {
@@ -24,17 +25,6 @@ int64_t paimon_wrap(enum type_kind kind, int128 whole)
     default:
         return (int64_t)whole;
     }
-}
-
-bool paimon_decimal_of_bytes(struct slice bytes, struct paimon_value *value)
-{
-    if (!bytes.size || bytes.size > sizeof(int128))
-        return false;
-    int128 whole = bytes.data[0] & 0x80 ? -1 : 0;
-    for (size_t i = 0; i < bytes.size; i++)
-        whole = whole * 256 + (unsigned char)bytes.data[i];
-    *value = paimon_whole(whole);
-    return true;
 }
 
 /* By way of its digits, since a number that has once been big stays so. */
@@ -135,7 +125,7 @@ static bool value_of_datum(const struct data_type *leaf, struct slice datum,
                            struct paimon_value *value)
 {
     if (leaf->kind == TYPE_DECIMAL)
-        return paimon_decimal_of_bytes(datum, value);
+        return wide_decimal_read(datum, &value->whole);
     if (leaf->kind == TYPE_BOOLEAN)
         value->whole = *datum.data != 0;
     else if (paimon_kind_is_real(leaf->kind))

@@ -40,9 +40,6 @@ static inline bool paimon_type_has_bytes(const struct paimon_type *type)
 /* The lowest bits of a number, as Java's integer of that kind has them. */
 int64_t paimon_wrap(enum type_kind kind, int128 whole);
 
-/* From a big-endian coefficient. False if it has no bytes, or does not fit 128 bits. */
-bool paimon_decimal_of_bytes(struct slice bytes, struct paimon_value *value);
-
 /* Rounds to the type's scale, and releases `exact`. It is null if it has too many digits. */
 struct paimon_value paimon_decimal_fit(const struct paimon_type *type, struct exact *exact);
 

@@ -204,7 +204,9 @@ bool delta_mapping_can_read_past(const struct table_snapshot *snapshot,
         if (column->is_omitted != now->is_omitted)
             return error_data(error, "the table had other partition columns");
     }
-    return has_any || error_data(error, "the table had other columns");
+    if (!has_any)
+        return error_data(error, "the table had other columns");
+    return true;
 }
 
 static bool has_stored_name(const struct data_type *type, struct slice name)

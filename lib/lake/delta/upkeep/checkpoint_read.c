@@ -118,7 +118,9 @@ static bool read_file(const char *path, enum checkpoint_column first, json_t *ac
     struct parquet_file file;
     bool read = parquet_file_open(&file, path, error) && read_parquet(&file, first, actions, error);
     parquet_file_close(&file);
-    return read || error_prefix(error, "%s: ", path);
+    if (!read)
+        return error_prefix(error, "%s: ", path);
+    return true;
 }
 
 /* A sidecar is always in the table's own folder of them, so only the end of its path counts. */
@@ -139,7 +141,9 @@ static bool list_sidecars(const json_t *actions, struct text_list *names, struct
         arena_append(arena, names, arena_copy(arena, name));
     }
     buffer_release(&path);
-    return is_valid || error_data(error, "the checkpoint is damaged: a sidecar has no valid path");
+    if (!is_valid)
+        return error_data(error, "the checkpoint is damaged: a sidecar has no valid path");
+    return true;
 }
 
 static bool read_sidecars(const char *folder, json_t *actions, struct error *error)
@@ -151,8 +155,9 @@ static bool read_sidecars(const char *folder, json_t *actions, struct error *err
     for (size_t i = 0; read && i < names.count; i++) {
         delta_log_path(&path, folder, DELTA_SIDECARS);
         buffer_add(&path, names.items[i]);
-        read = read_file(buffer_text(&path), CHECKPOINT_ADD, actions, error) ||
-               error_prefix(error, "the checkpoint needs a sidecar that cannot be read: ");
+        read = read_file(buffer_text(&path), CHECKPOINT_ADD, actions, error);
+        if (!read)
+            error_write_prefix(error, "the checkpoint needs a sidecar that cannot be read: ");
     }
     buffer_release(&path);
     arena_release(&arena);

@@ -5,8 +5,6 @@
 #include "lake/writer_lease.h"
 #include "value/time/calendar.h"
 
-#define USUAL_RETENTION (7 * DAY)
-
 static void warn_if_overridden(const json_t *metadata, const char *property,
                                const struct expiry_plan *plan)
 {
@@ -47,7 +45,7 @@ bool delta_retention_choose(struct delta_retention *retention, const struct tabl
                             const struct expiry_plan *plan, struct error *error)
 {
     const json_t *metadata = delta_state_of(plan->snapshot)->metadata;
-    int64_t for_log = USUAL_RETENTION, for_files;
+    int64_t for_log = DELTA_USUAL_RETENTION, for_files;
     if (plan->older_than) {
         for_files = for_log = *plan->older_than;
         warn_if_overridden(metadata, DELTA_FILE_RETENTION, plan);
@@ -55,7 +53,7 @@ bool delta_retention_choose(struct delta_retention *retention, const struct tabl
     } else {
         bool is_valid = delta_property_duration(metadata, DELTA_LOG_RETENTION, &for_log, error);
         /* Unless the table says otherwise, the versions that it keeps in its log stay readable. */
-        for_files = MAX(for_log, USUAL_RETENTION);
+        for_files = MAX(for_log, DELTA_USUAL_RETENTION);
         if (!is_valid ||
             !delta_property_duration(metadata, DELTA_FILE_RETENTION, &for_files, error)) {
             error_write_note(error, "--older-than says how much to keep");

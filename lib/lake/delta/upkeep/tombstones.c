@@ -9,8 +9,6 @@ enum {
     MANY_TOMBSTONES = 100
 };
 
-#define USUAL_RETENTION (7 * DAY)
-
 static void add_key(struct buffer *key, const struct data_file *file)
 {
     buffer_add(key, file->name);
@@ -69,11 +67,11 @@ static json_t *choose(const struct delta_state *state, int64_t age, int64_t use)
 json_t *delta_tombstones_to_keep(const struct table_snapshot *snapshot)
 {
     const struct delta_state *state = delta_state_of(snapshot);
-    int64_t retention = USUAL_RETENTION;
+    int64_t retention = DELTA_USUAL_RETENTION;
     if (!delta_property_duration(state->metadata, DELTA_FILE_RETENTION, &retention,
                                  &(struct error){0}))
         retention = TIME_MAX;
-    json_t *kept = choose(state, MAX(retention, USUAL_RETENTION), 0);
+    json_t *kept = choose(state, MAX(retention, DELTA_USUAL_RETENTION), 0);
     if (json_object_size(kept) <= MANY_TOMBSTONES)
         return kept;
     json_decref(kept);

@@ -321,8 +321,9 @@ bool attempt_write_manifest(struct attempt *attempt, const struct iceberg_entry 
     bool is_written = true;
     for (size_t i = 0; is_written && i < count; i++) {
         count_entry(listed, &entries[i]);
-        is_written =
-            put_entry(&self, &entries[i], error) || error_prefix(error, "%s: ", attempt->folder);
+        is_written = put_entry(&self, &entries[i], error);
+        if (!is_written)
+            error_write_prefix(error, "%s: ", attempt->folder);
     }
     is_written = is_written && finish(&self, listed, error);
     avro_writer_release(&self.avro);

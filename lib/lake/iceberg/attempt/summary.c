@@ -2,6 +2,7 @@
 
 #include "base/version.h"
 #include "lake/iceberg/snapshot.h"
+#include "lake/merge_keys.h"
 
 enum {
     DATA_FILES,
@@ -63,14 +64,8 @@ static void add_own_members(json_t *summary, const struct table_change *change)
     if (change->predicate.size) /* It is left out unless it is UTF-8. */
         json_object_set_new(summary, "etide.predicate",
                             json_stringn(change->predicate.data, change->predicate.size));
-    if (change->keys.count) {
-        struct buffer text = {0};
-        json_t *keys = tree_of_texts(change->keys);
-        tree_write(&text, keys);
-        json_object_set_new(summary, ICEBERG_MERGE_KEYS, tree_of_text(buffer_slice(&text)));
-        json_decref(keys);
-        buffer_release(&text);
-    }
+    if (change->keys.count)
+        json_object_set_new(summary, ICEBERG_MERGE_KEYS, merge_keys_write(change->keys));
 }
 
 json_t *iceberg_summary_of(const struct table_change *change, const struct manifest_edits *edits,

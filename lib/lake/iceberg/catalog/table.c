@@ -139,7 +139,9 @@ static bool take_metadata(json_t *reply, json_t **document, struct error *error)
     json_decref(reply);
     if (!is_planned_here)
         return error_data(error, "it has scan-planning-mode set to server, which is not supported");
-    return *document || error_data(error, "the reply has no metadata with a location");
+    if (!*document)
+        return error_data(error, "the reply has no metadata with a location");
+    return true;
 }
 
 static bool fetch_document(json_t **document, struct error *error)
@@ -148,9 +150,14 @@ static bool fetch_document(json_t **document, struct error *error)
                                       .wants_keys = !s3_settings_have_own_keys()};
     struct catalog_reply reply;
     *document = NULL;
-    if (catalog_send(&table.session, request, &reply, error))
-        return take_metadata(reply.body, document, error) || fail("load it from", error);
-    return reply.status == CATALOG_NOT_FOUND || fail("load it from", error);
+    if (catalog_send(&table.session, request, &reply, error)) {
+        if (!take_metadata(reply.body, document, error))
+            return fail("load it from", error);
+        return true;
+    }
+    if (reply.status == CATALOG_NOT_FOUND)
+        return true;
+    return fail("load it from", error);
 }
 
 static struct slice location_in(const json_t *document)
@@ -206,9 +213,14 @@ bool catalog_table_stage(json_t *members, json_t **document, struct error *error
                                       .wants_keys = !s3_settings_have_own_keys()};
     struct catalog_reply reply;
     *document = NULL;
-    if (catalog_send(&table.session, request, &reply, error))
-        return take_metadata(reply.body, document, error) || fail("make it in", error);
-    return reply.status == CATALOG_CONFLICT || fail("make it in", error);
+    if (catalog_send(&table.session, request, &reply, error)) {
+        if (!take_metadata(reply.body, document, error))
+            return fail("make it in", error);
+        return true;
+    }
+    if (reply.status == CATALOG_CONFLICT)
+        return true;
+    return fail("make it in", error);
 }
 
 /* Files are written before the columns are final, so the place is asked for with stand-ins. */
@@ -310,5 +322,7 @@ bool catalog_table_commit(const struct catalog_commit *commit, struct storage_re
                              commit->requirements, "updates", commit->updates);
     bool is_settled = send_commit(commit, body, receipt, error);
     json_decref(body);
-    return is_settled || fail("commit to", error);
+    if (!is_settled)
+        return fail("commit to", error);
+    return true;
 }

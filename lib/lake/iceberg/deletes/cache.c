@@ -44,8 +44,14 @@ size_t delete_cache_limit(const struct delete_cache *cache)
 
 static void unlist(struct delete_cache *cache, struct cache_slot *slot)
 {
-    *(slot->older ? &slot->older->newer : &cache->oldest) = slot->newer;
-    *(slot->newer ? &slot->newer->older : &cache->newest) = slot->older;
+    if (slot->older)
+        slot->older->newer = slot->newer;
+    else
+        cache->oldest = slot->newer;
+    if (slot->newer)
+        slot->newer->older = slot->older;
+    else
+        cache->newest = slot->older;
 }
 
 static void forget(struct delete_cache *cache, struct cache_slot *slot)
@@ -85,7 +91,8 @@ static bool make_room(struct delete_cache *cache, size_t bytes)
 }
 
 /* The slot is empty if the caller is to fill it. The mutex is held. */
-static struct cache_slot *claim(struct delete_cache *cache, const struct cache_request *request)
+static struct cache_slot *find_or_reserve(struct delete_cache *cache,
+                                          const struct cache_request *request)
 {
     struct map_key key =
         map_key_of((struct slice){(const char *)request->key, sizeof request->key});
@@ -125,7 +132,7 @@ struct cached *delete_cache_borrow(struct delete_cache *cache, const struct cach
 {
     struct memory_meter *meter = memory_charge_to(NULL);
     pthread_mutex_lock(&cache->mutex);
-    struct cache_slot *slot = claim(cache, request);
+    struct cache_slot *slot = find_or_reserve(cache, request);
     struct cached *cached = slot->cached;
     if (!cached) {
         pthread_mutex_unlock(&cache->mutex);
@@ -145,7 +152,10 @@ void delete_cache_give_back(struct delete_cache *cache, struct cached *cached)
     if (!--slot->users) {
         slot->older = cache->newest;
         slot->newer = NULL;
-        *(cache->newest ? &cache->newest->newer : &cache->oldest) = slot;
+        if (cache->newest)
+            cache->newest->newer = slot;
+        else
+            cache->oldest = slot;
         cache->newest = slot;
         pthread_cond_broadcast(&cache->changed);
     }

@@ -81,7 +81,9 @@ static bool read_rows(const struct reading *reading, struct file_scan *scan,
     bool is_read = true;
     while (is_read && file_scan_next(scan)) {
         const struct value *path = file_scan_value(scan, 0, error);
-        is_read = path && (path->type == VALUE_STRING || refuse_row(scan, error));
+        is_read = path != NULL;
+        if (is_read && path->type != VALUE_STRING)
+            is_read = refuse_row(scan, error);
         if (is_read && !slice_equal(value_spelling(path), buffer_slice(&last_path))) {
             last_path.size = 0;
             buffer_add(&last_path, value_spelling(path));

@@ -71,7 +71,9 @@ bool iceberg_upkeep_number(const struct iceberg_metadata *metadata, const char *
     if (!document_property(metadata->json, name).size)
         return true;
     *number = document_property_number(metadata->json, name, -1);
-    return *number >= 0 || error_data(error, "its property %s is not a whole number", name);
+    if (*number >= 0)
+        return true;
+    return error_data(error, "its property %s is not a whole number", name);
 }
 
 bool iceberg_files_spared_for(const struct iceberg_metadata *metadata, int64_t *time,

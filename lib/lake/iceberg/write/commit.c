@@ -54,8 +54,9 @@ static bool check_table(const struct table_snapshot *snapshot, const struct tabl
     bool keeps_columns = !change->replaces_schema && change->operation != OPERATION_ALTER;
     if (keeps_columns && !iceberg_check_types(&snapshot->schema.root, error))
         return error_prefix(error, "%s: ", snapshot->folder);
-    return iceberg_positions_check(metadata->json, error) ||
-           error_prefix(error, "%s: ", snapshot->folder);
+    if (!iceberg_positions_check(metadata->json, error))
+        return error_prefix(error, "%s: ", snapshot->folder);
+    return true;
 }
 
 bool iceberg_commit_check(const struct table_snapshot *snapshot, const struct table_change *change,

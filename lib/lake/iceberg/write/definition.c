@@ -261,5 +261,7 @@ bool iceberg_define(const struct table_snapshot *snapshot, const struct table_ch
     bool is_defined = define(&self, error);
     json_decref(self.schema);
     json_decref(self.spec_fields);
-    return is_defined || error_prefix(error, "%s: ", snapshot->folder);
+    if (!is_defined)
+        return error_prefix(error, "%s: ", snapshot->folder);
+    return true;
 }

@@ -152,8 +152,10 @@ static bool add_field(json_t *fields, struct slice text, const struct data_type 
     json_t *field = field_for(item.transform, source);
     bool is_repeat = repeats(fields, field, item.transform);
     json_array_append_new(fields, field);
-    return !is_repeat || error_data(error, "--partition-by: %s repeats an earlier item",
-                                    phrase_quoted(text).text);
+    if (is_repeat)
+        return error_data(error, "--partition-by: %s repeats an earlier item",
+                          phrase_quoted(text).text);
+    return true;
 }
 
 /* A field that some spec has had keeps its id. */
