@@ -109,6 +109,11 @@ END
     etable log t | jq .version | same 12
     etable expire t | same
     data_files | same 11
+    etable expire t --older-than 0s --dry-run | grep -c 'parquet.*"expired"' | same 10
+    # To a slow run on S3, whose metadata is from before those snapshots, they have not expired.
+    edit "m['last-sequence-number'] = 5"
+    etable expire t --older-than 0s --dry-run | jq 'select(.reason == "expired")' | same
+    edit "m['last-sequence-number'] = 12"
 
     etable alter t --property etide.keep-expired-files-ms=0
     each replace 14 23

@@ -102,8 +102,11 @@ void iceberg_intents_release(struct intent_list *list)
 
 bool iceberg_intent_is_met(const struct expiry_intent *intent, const struct iceberg_metadata *table)
 {
-    for (size_t i = 0; i < intent->metadata->commit_count; i++)
-        if (iceberg_commit_by_id(table, intent->metadata->commits[i].id))
+    int64_t last_sequence = tree_integer_at(table->json, "last-sequence-number", 0);
+    for (size_t i = 0; i < intent->metadata->commit_count; i++) {
+        const struct iceberg_commit *commit = &intent->metadata->commits[i];
+        if (commit->sequence > last_sequence || iceberg_commit_by_id(table, commit->id))
             return false;
+    }
     return true;
 }

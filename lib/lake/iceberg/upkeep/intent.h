@@ -32,7 +32,8 @@ bool iceberg_intents_read(struct intent_list *list, const char *folder,
                           const struct iceberg_metadata *table, struct error *error);
 void iceberg_intents_release(struct intent_list *list);
 
-/* Whether the table has none of the intent's snapshots. */
+/* Whether all its snapshots have left the table. Where there are no locks, the table's metadata may
+ * be older than the intent, and a snapshot that it has yet to gain does not count as gone. */
 bool iceberg_intent_is_met(const struct expiry_intent *intent,
                            const struct iceberg_metadata *table);
 
