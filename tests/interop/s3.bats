@@ -449,6 +449,10 @@ DeltaTable(path).create_checkpoint()"
     done
     eselect "$B/t" | diff <(eselect t) -
     fails 1 'this is a Paimon table' -- etable append "$B/t" monday.csv
+    rows 'columns n INT' "file external=file:$PWD/far.parquet" '+I [1]' commit | python3 -B "$ROOT/tests/paimon_table.py" far
+    mv far/bucket-0/data-0.parquet far.parquet
+    while read -r file; do upload "$file" "$file"; done < <(find far -type f)
+    fails 1 'not on S3' -- etable read "$B/far"
     rules 'deny 99 prefix=t(/|%2F)schema'
     fails 1 -- eselect "$B/t"
 }
