@@ -144,20 +144,24 @@ static bool take_metadata(json_t *reply, json_t **document, struct error *error)
     return true;
 }
 
+/* A reply with the status `harmless` is no failure, and leaves *document NULL. */
+static bool request_metadata(struct catalog_request request, long harmless, json_t **document,
+                             struct error *error)
+{
+    struct catalog_reply reply;
+    *document = NULL;
+    if (!catalog_send(&table.session, request, &reply, error))
+        return reply.status == harmless;
+    return take_metadata(reply.body, document, error);
+}
+
 static bool fetch_document(json_t **document, struct error *error)
 {
     struct catalog_request request = {.path = buffer_text(&table.table_path),
                                       .wants_keys = !s3_settings_have_own_keys()};
-    struct catalog_reply reply;
-    *document = NULL;
-    if (catalog_send(&table.session, request, &reply, error)) {
-        if (!take_metadata(reply.body, document, error))
-            return fail("load it from", error);
-        return true;
-    }
-    if (reply.status == CATALOG_NOT_FOUND)
-        return true;
-    return fail("load it from", error);
+    if (!request_metadata(request, CATALOG_NOT_FOUND, document, error))
+        return fail("load it from", error);
+    return true;
 }
 
 static struct slice location_in(const json_t *document)
@@ -211,16 +215,9 @@ bool catalog_table_stage(json_t *members, json_t **document, struct error *error
     struct catalog_request request = {.path = buffer_text(&table.tables_path),
                                       .body = members,
                                       .wants_keys = !s3_settings_have_own_keys()};
-    struct catalog_reply reply;
-    *document = NULL;
-    if (catalog_send(&table.session, request, &reply, error)) {
-        if (!take_metadata(reply.body, document, error))
-            return fail("make it in", error);
-        return true;
-    }
-    if (reply.status == CATALOG_CONFLICT)
-        return true;
-    return fail("make it in", error);
+    if (!request_metadata(request, CATALOG_CONFLICT, document, error))
+        return fail("make it in", error);
+    return true;
 }
 
 /* Files are written before the columns are final, so the place is asked for with stand-ins. */
