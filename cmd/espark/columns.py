@@ -46,6 +46,7 @@ class Values:
 class ResultColumn:
     name: str
     is_in_every_row: bool
+    keeps_its_place: bool  # Among the fields of every row that has it
     values: list[Values]  # Nulls are left out.
 
 
@@ -69,6 +70,16 @@ def survives(number: Column, type_name: str, sure_digits: int) -> Column:
     return sql.coalesce(is_short | (significant_digits(stored.cast("string")) == digits), sql.lit(False))
 
 
+def column_of(name: str, groups: list[Row], rows: int) -> ResultColumn:
+    """`groups` has one for each kind of value in the column, and the result has that many `rows`."""
+    return ResultColumn(
+        name=name,
+        is_in_every_row=sum(group["cells"] for group in groups) == rows,
+        keeps_its_place=min(group["first_at"] for group in groups) == max(group["last_at"] for group in groups),
+        values=[Values(group["kind"], *group["numbers"]) for group in groups if group["kind"]],
+    )
+
+
 def survey(lines: DataFrame) -> list[ResultColumn]:
     """Runs a job over the result's lines. The columns are in order of first appearance."""
     value = sql.col("value")
@@ -76,18 +87,20 @@ def survey(lines: DataFrame) -> list[ResultColumn]:
     bad = fail("--to and --partition-by need the pipeline to write NDJSON, and it wrote: ",
                sql.substring(value, 1, 200))
     members = records.with_members(lines, sql.regexp_replace(tagged, records.NEXT_NUMBER, '$1"n$2"'), bad).select(
-        "row", "path", sql.posexplode("members").alias("at", "member"))
+        "row", "path", sql.posexplode_outer("members").alias("at", "member"))
     member = sql.col("member.value")
     number = sql.when(member.startswith("n"), sql.substr(member, sql.lit(2)))
     cells = members.select(
         sql.substr("member.key", sql.lit(2)).alias("name"), kind_of(member).alias("kind"), number.alias("number"),
-        sql.struct("path", "row", "at").alias("place"), (sql.col("at") == 0).alias("starts_row"))
+        sql.struct("path", "row", "at").alias("place"), (sql.coalesce("at", sql.lit(0)) == 0).alias("starts_row"))
 
     number = sql.col("number")
     exponent = sql.coalesce(sql.regexp_extract(number, r"[eE](.+)", 1).try_cast("int"), sql.lit(0))
     scale = sql.greatest(sql.length(sql.regexp_extract(number, r"\.(\d+)", 1)) - exponent, sql.lit(0))
     groups = cells.groupBy("name", "kind").agg(
         sql.min("place").alias("place"),
+        sql.min("place.at").alias("first_at"),
+        sql.max("place.at").alias("last_at"),
         sql.count("name").alias("cells"),
         sql.count_if("starts_row").alias("rows"),
         sql.struct(
@@ -101,11 +114,11 @@ def survey(lines: DataFrame) -> list[ResultColumn]:
 
     rows = sum(group["rows"] for group in groups)
     by_name: dict[str, list[Row]] = {}
-    for group in sorted(groups, key=lambda group: tuple(group["place"])):
+    # The group without a name counts the rows that have no fields.
+    named = [group for group in groups if group["name"] is not None]
+    for group in sorted(named, key=lambda group: tuple(group["place"])):
         by_name.setdefault(group["name"], []).append(group)
-    return [ResultColumn(name, sum(group["cells"] for group in own) == rows,
-                         [Values(group["kind"], *group["numbers"]) for group in own if group["kind"]])
-            for name, own in by_name.items()]
+    return [column_of(name, own, rows) for name, own in by_name.items()]
 
 
 def holds(type_name: str, values: Values) -> bool:

@@ -6,13 +6,18 @@
 unset ETIDE_LINEAGE
 export LC_ALL=C
 read -r path name size
+name=$(base64 -d <<<"$name")
 
+# Removes the added newline, and never anything else.
 trim_to_size() {
-    if [[ $size ]]; then
-        head -c "$size"
-        cat >/dev/null
-    else
+    if [[ ! $size ]]; then
         cat
+        return
+    fi
+    head -c "$size" || return
+    if (($(wc -c) > 1)); then
+        echo "espark: $name: it has grown since it was listed" >&2
+        return 1
     fi
 }
 
@@ -21,7 +26,6 @@ status=0
 base64 -d | trim_to_size | eselect -j 1 --memory 256M --to ndjson "$@" 2>"$TMPDIR/said" |
     sed -e '/^"etide: /d' -e 's/\r//g' -e "s|^|${path//&/\\&} |" || status=$?
 
-name=$(base64 -d <<<"$name")
 while IFS= read -r line; do
     line=${line#eselect: }
     [[ $line == stdin* ]] || line=": $line"

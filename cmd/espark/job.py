@@ -93,9 +93,6 @@ def write_result(steps: Steps, config: Config, sources: list[Source], destinatio
     pipeline = Step("pipeline", "the pipeline", [], RIGHT_FILE if config.right else "")
     lines = steps.pipe(partitioned(steps, config, sources, watches), pipeline)
     lines.write.text((destination.lines if config.output.format else destination.staged).toString())
-    absent = [absent for watch in watches for absent in watch.absent_keys()]
-    if absent and config.right:
-        raise Failure(f"{absent[0]}, so the two sides would not meet; check -k and --right-key")
     if config.output.format:
         writing.convert(steps.spark, steps, destination, config.output, InputTypes(sources))
     return [warning for watch in watches for warning in watch.warnings()]

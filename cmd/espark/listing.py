@@ -3,17 +3,21 @@
 Spark's own listing leaves out subfolders, orders nothing, and respells the values of NAME=VALUE folders.
 """
 
+import contextlib
 import os
 import re
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
+from py4j.protocol import Py4JJavaError
 from pyspark.sql import SparkSession
 
 from failure import Failure
 
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+# hdfs dfs -put gives a file this ending until it is whole.
+UNFINISHED = "._COPYING_"
 WILDCARD = re.compile(r"[*?\[{\\]")
 DATA_NAME = re.compile(r".*\.(json|jsonl|ndjson|csv|tsv|parquet|avro)(\.\w{2,3})?(?<!\.crc)")
 # A kind of table, a folder in it, and the name of a file in that.
@@ -86,6 +90,7 @@ class Listing:
         self.found: dict[str, File] = {}
 
         named = self.entry_named(name)
+        self.has_match = named is not None
         if named and named.is_folder:
             self.warn_if_in_table(named)
             self.add_folder(named)
@@ -95,9 +100,10 @@ class Listing:
             for pattern in self.hadoop.GlobExpander.expand(name):
                 self.add_pattern(pattern)
         self.files = list(self.found.values())
+        if not self.has_match:
+            raise Failure("\n".join([f"{name}: it does not exist, and no file matches it", *self.warnings]))
         if not self.files:
-            problem = "the folder has no files to read" if named else "it does not exist, and no file matches it"
-            raise Failure("\n".join([f"{name}: {problem}", *self.warnings]))
+            self.warnings.append(f"{name} has no files to read, so it gave no records")
 
     def entry_named(self, name: str) -> Entry | None:
         path = self.hadoop.Path(name or ".")
@@ -107,17 +113,19 @@ class Listing:
         return Entry(status, name, status.isDirectory())
 
     def entries(self, folder: Entry) -> list[Entry]:
+        # These come first, so that a file that arrives meanwhile does not seem to have been passed over.
+        local_names = set(os.listdir(folder.path.toUri().getPath())) if self.is_local else set()
         entries = [Entry(status, os.path.join(folder.name, status.getPath().getName()), status.isDirectory())
                    for status in self.system.listStatus(folder.path)]
         if self.is_local:
-            self.check_local(folder, {entry.base for entry in entries})
+            self.check_local(folder, local_names - {entry.base for entry in entries})
         return sorted(entries, key=natural_order)
 
-    def check_local(self, folder: Entry, listed: set[str]) -> None:
+    def check_local(self, folder: Entry, unlisted: set[str]) -> None:
         """Hadoop passes over a name that it cannot open, and follows links in circles."""
         path = folder.path.toUri().getPath()
-        for name in set(os.listdir(path)) - listed:
-            if not name.startswith((".", "_")):
+        for name in unlisted:
+            if not name.startswith((".", "_")) and os.path.lexists(os.path.join(path, name)):
                 raise Failure(f"{os.path.join(folder.name, name)}: Spark cannot open it; it is a broken link, "
                               "or Java needs a UTF-8 locale for its name")
         if os.path.islink(path):
@@ -126,9 +134,9 @@ class Listing:
                 raise Failure(f"{folder.name}: this link leads to a folder that holds it")
 
     def add_file(self, entry: Entry, fields: dict[str, str | None]) -> None:
-        if entry.is_hidden or entry.base.endswith("._COPYING_"):
+        if entry.is_hidden or entry.base.endswith(UNFINISHED):
             raise Failure(f"{entry.name}: Spark reads no file whose name begins with _ or a point, "
-                          "or ends in ._COPYING_; rename it")
+                          f"or ends in {UNFINISHED}; rename it")
         if self.is_local and not os.path.isfile(entry.path.toUri().getPath()):
             raise Failure(f"{entry.name}: executors cannot read a pipe or a device; name a file or a folder")
         self.found.setdefault(entry.path.toString(), File(entry.path, entry.name, entry.status.getLen(), fields))
@@ -157,6 +165,9 @@ class Listing:
         if entry.is_folder and entry.path.equals(self.output):
             self.warnings.append(f"{entry.name} was not read, since it is the OUTPUT")
             return True
+        if entry.base.endswith(UNFINISHED):
+            self.warnings.append(f"{entry.name} was not read, since it is still being copied")
+            return True
         if entry.is_hidden and (entry.is_folder or DATA_NAME.fullmatch(entry.base)):
             self.warnings.append(f"{entry.name} was not read, since its name begins with _ or a point")
         return entry.is_hidden
@@ -172,6 +183,7 @@ class Listing:
     def add_matches(self, folder: Entry, parts: list[str]) -> None:
         """`parts` are what is left of a pattern, between its slashes."""
         if not parts or (folder.is_folder and parts in ([""], ["**"])):
+            self.has_match = True
             self.add(folder)
             return
         if not folder.is_folder:
@@ -188,7 +200,11 @@ class Listing:
             rest = parts
         glob = self.hadoop.GlobPattern("*" if part == "**" else part)
         for entry in entries:
-            if glob.matches(entry.base) and (entry.is_folder or not rest) and not self.leaves_out(entry):
+            if not glob.matches(entry.base) or (rest and not entry.is_folder):
+                continue
+            if not rest:
+                self.has_match = True
+            if not self.leaves_out(entry):
                 self.add_matches(entry, rest)
 
     def table_kind(self, entries: list[Entry]) -> str:
@@ -208,5 +224,7 @@ class Listing:
         name = folder.name.rstrip("/")
         while "=" in os.path.basename(name) or os.path.basename(name) == "data":
             name = os.path.dirname(name)
-            signs = [self.entry_named(os.path.join(name, sign)) for _, sign, _ in TABLE_SIGNS]
-            self.warn_if_table(name or ".", [sign for sign in signs if sign])
+            # The user may be allowed to read only the folder that was named.
+            with contextlib.suppress(Py4JJavaError, OSError):
+                signs = [self.entry_named(os.path.join(name, sign)) for _, sign, _ in TABLE_SIGNS]
+                self.warn_if_table(name or ".", [sign for sign in signs if sign])

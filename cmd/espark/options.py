@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import shlex
 import zoneinfo
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 from failure import Failure, UsageError
 
 RIGHT_FILE = "right.ndjson"
+BLANKS = " \t\r\n"
 NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
@@ -99,7 +101,9 @@ class Given:
         return [word for option in options for value in self.all(option.name) for word in (f"--{option.name}", value)]
 
     def fields(self, name: str) -> list[str]:
-        names = [each for value in self.all(name) for each in value.split(",")]
+        r"""A list of names, as the tools read it: blanks around one are dropped, and \, is a comma in it."""
+        names = [each.replace(r"\,", ",").strip(BLANKS) for value in self.all(name)
+                 for each in re.split(r"(?<!\\),", value)]
         if "" in names:
             raise UsageError(f"--{name}: a field's name is empty")
         return names

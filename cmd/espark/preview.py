@@ -79,7 +79,6 @@ class Previewer:
     def __init__(self, spark: SparkSession, reading: list[str]) -> None:
         java: Any = spark.sparkContext._jvm
         self.settings = spark.sparkContext._jsc.hadoopConfiguration()
-        self.codecs = java.org.apache.hadoop.io.compress.CompressionCodecFactory(self.settings)
         self.streams = java.org.apache.spark.sql.execution.datasources.CodecStreams
         self.parquet_file = java.org.apache.parquet.hadoop.util.HadoopInputFile
         self.parquet_reader = java.org.apache.parquet.hadoop.ParquetFileReader
@@ -91,7 +90,7 @@ class Previewer:
             return list(threads.map(self.preview, files))
 
     def preview(self, file: File) -> Preview:
-        preview = Preview(file, is_inflated=self.codecs.getCodec(file.path) is not None)
+        preview = Preview(file)
         try:
             if file.name.endswith(".lz4") and self.first_bytes(file) == LZ4_MAGIC:
                 raise Failure(f"{file.name}: Spark takes this ending for Hadoop's own LZ4; rename or decompress it")
@@ -137,7 +136,10 @@ class Previewer:
         preview.is_ndjson = not self.reading and (isinstance(record, dict) or is_long_line)
         if preview.is_ndjson:
             preview.has_records, preview.names = True, paths_in(record)
-        elif is_whole or not head.startswith(OPAQUE):
+            return
+        # Spark knows more endings than Hadoop does, such as .gzip, so only the bytes can tell.
+        preview.is_inflated = not head.startswith(self.first_bytes(preview.file))
+        if is_whole or not head.startswith(OPAQUE):
             self.decode_head(preview, head, is_whole)
         else:
             preview.has_records = True

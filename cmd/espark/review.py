@@ -112,17 +112,15 @@ class Watch:
         return lines.observe(self.observation, sql.count(sql.lit(1)).alias("records"), named_zone.alias("zone"),
                              sql.min("replaced").alias("replaced"), *parts)
 
-    def absent_keys(self) -> list[str]:
-        counts = self.observation.get
-        return [f'no record of {self.side.path} has a value for the key "{name}"'
-                for at, name in enumerate(self.side.key) if counts["records"] and not counts[f"key{at}"]]
-
     def warnings(self) -> list[str]:
-        found = [f"{absent}, so it does not spread them" for absent in self.absent_keys()]
-        if time := self.observation.get["zone"]:
+        seen = self.observation.get
+        found = [f'no record of {self.side.path} has a value for the key "{name}", '
+                 "so it does not spread them, and a join on it matches nothing"
+                 for at, name in enumerate(self.side.key) if seen["records"] and not seen[f"key{at}"]]
+        if time := seen["zone"]:
             found.append(f'"{time}" was ordered by what its abbreviation means to Spark, which ignores --input-tz; '
                          "write such times with an offset")
-        if name := self.observation.get["replaced"]:
+        if name := seen["replaced"]:
             found.append(f'a record of {self.side.path} has another value for "{name}" than its folder; '
                          "the folder's was added after it, and is the one that counts")
         return found

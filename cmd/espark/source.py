@@ -111,7 +111,7 @@ class Source:
         ndjson = [each.file.path.toString() for each in self.previews if each.is_ndjson]
         others = [each.file.path.toString() for each in self.previews if not each.is_ndjson]
         parts = []
-        if ndjson:
+        if ndjson or not others:
             parts.append(text_lines(self.spark, ndjson))
         if others:
             parts.append(self.decoded(others, steps))

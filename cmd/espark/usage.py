@@ -37,7 +37,11 @@ def help_text() -> str:
 
 
 def bash_case(option: Option) -> str:
-    action = "return " if option.takes_path else f"words='{' '.join(option.choices)}' " if option.choices else ""
+    action = ""
+    if option.takes_path:
+        action = "return "
+    elif option.choices:
+        action = f"words='{' '.join(option.choices)}' "
     return f"    {' | '.join(option.flags)}) {action};;"
 
 

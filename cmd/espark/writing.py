@@ -14,7 +14,7 @@ from columns import InputTypes, ResultColumn
 from destination import Destination
 from failure import Failure
 from footer import quoted
-from options import Output
+from options import BLANKS, Output
 from source import whole_files
 from step import Step, Steps
 
@@ -38,6 +38,16 @@ def listed(names: list[str]) -> str:
     return ",".join(name.replace(",", r"\,") for name in names)
 
 
+def check_nameable(column: ResultColumn) -> None:
+    """Refuses a name that eselect's --fields or --set would take for another."""
+    name = column.name
+    can_be_listed = name != "" and name == name.strip(BLANKS) and not name.endswith("\\")
+    can_be_set = "=" not in name
+    if not can_be_listed or not (column.is_in_every_row or can_be_set):
+        raise Failure(f'--to: the rows of the result differ in their fields, and a column named "{name}" cannot '
+                      "then be added or moved; give all rows the same fields in one order, or rename that one")
+
+
 def eselect_arguments(output: Output, found: list[ResultColumn], types: InputTypes) -> list[str]:
     stated = names_in(output.schema)
     names = [column.name for column in found]
@@ -48,13 +58,17 @@ def eselect_arguments(output: Output, found: list[ResultColumn], types: InputTyp
             raise Failure(f'{option}: no row of the result has a field "{missing[0]}"; it has {listed(names)}')
 
     arguments = ["--partition-by", listed(output.partition_by)] if output.partition_by else []
-    has_columns = output.format != "ndjson"
-    if has_columns:
+    are_rows_alike = all(column.is_in_every_row and column.keeps_its_place for column in found)
+    lists_fields = output.format != "ndjson" and not are_rows_alike
+    if lists_fields:
         arguments += ["--fields", listed(names)]
-    # This tells eselect that a part may lack the field.
     for column in found:
-        if not column.is_in_every_row and (has_columns or column.name in output.partition_by):
-            arguments += ["--set", f"{quoted(column.name)}={quoted(column.name)}"]
+        if not lists_fields and column.name not in output.partition_by:
+            continue
+        check_nameable(column)
+        if not column.is_in_every_row:
+            # Without this, eselect would refuse a part in which no row has the field.
+            arguments += ["--set", f"{column.name}={quoted(column.name)}"]
     if output.format == "parquet":
         inferred = [f"{quoted(column.name)} {types.type_for(column)}" for column in found if column.name not in stated]
         arguments += ["--schema", ", ".join(filter(None, [output.schema, *inferred]))]

@@ -117,7 +117,7 @@ awkward_records() {
     done
 }
 
-@test "on a standalone cluster without etide, sessions, dedup and an as-of join give the rows of one machine" {
+@test "on a standalone cluster without etide, sessions, dedup and a join give the rows of one machine, as Parquet" {
     start_cluster
     mkdir -p in/later out
     { sed -E "s/\"shop\":(\"[a-z]+\")/&,\"who\":{\"it's\":\\1}/" clicks.ndjson && awkward_records; } >all.ndjson
@@ -132,26 +132,28 @@ set -eo pipefail
 timed=(-t ts --input-tz Asia/Kolkata)
 input=$(cat)
 [[ $input ]] || exit 0
-ewindow -k "who.it's" "${timed[@]}" --session 5s --delay 0s -a count,collect:id <<<"$input" | sed 's/^/session /'
-ededup-upsert -k "who.it's" <<<"$input" | sed 's/^/dedup /'
-easof-join -q -k "who.it's" --right-key name "${timed[@]}" -w "$1" --take rating <<<"$input" | sed 's/^/join /'
+mark() { sed "s/.*/{\"row\":&,\"job\":\"$1\"}/"; }
+ewindow -k "who.it's" "${timed[@]}" --session 5s --delay 0s -a count,collect:id <<<"$input" | mark session
+ededup-upsert -k "who.it's" <<<"$input" | mark dedup
+easof-join -q -k "who.it's" --right-key name "${timed[@]}" -w "$1" --take rating <<<"$input" | mark join
 ewatermark "${timed[@]}" --sort --delay 0s <<<"$input" >/dev/null
 JOBS
     chmod +x three.bash
     ewatermark -t ts --input-tz Asia/Kolkata --sort --delay 1d in | sed -E 's/,"_watermark":"[^"]*"//' |
         bash three.bash names.csv | sort >expected
-    cut -d' ' -f1 expected | uniq | same dedup join session
+    jq -r .job expected | sort -u | same dedup join session
 
     # The system's Python finds Spark by SPARK_HOME.
     # shellcheck disable=SC2016 # For the executor to expand.
     PATH=/usr/bin:/bin timeout -k 5 280 "$ESPARK" --master "$master" --conf spark.sql.files.maxPartitionBytes=2k \
         --conf spark.sql.codegen.wholeStage=true --conf spark.sql.codegen.factoryMode=FALLBACK \
         --conf 'spark.executorEnv.GREETING=two words' -k "who.it's" -t ts --input-tz Asia/Kolkata -n 4 \
-        -w names.csv --right-key name --right-time valid_from --ship three.bash in out -- \
+        -w names.csv --right-key name --right-time valid_from --ship three.bash \
+        --to parquet --partition-by job in out -- \
         'bash three.bash right.ndjson; echo "$GREETING" >&2; ls "$(dirname "$(type -P ewindow)")/../lib" | grep csv >&2' \
         2>said || { cat said worker.log && false; }
-    sort out/part-* | diff expected -
-    (($(find out -name 'part-*' -size +0 | wc -l) > 1))
+    records out | diff expected -
+    (($(find out/job=join -name 'part-*.parquet' | wc -l) > 1))
     grep -q 'Asked to launch executor' worker.log
     grep -qx 'two words' said
     grep -q '^libcsv' said
@@ -179,14 +181,18 @@ JOBS
     printf '\357\273\277k,v,n\r\na,"x\r\ny",19.90\r\nb,"",007\r\nc,,123456789012345678901234567890\r\nlast,2,' \
         >'in/month=01/deep/p[2]&.csv'
     rows 'n;k;v' '1,5;d;5" nail' ';e;" ""q"", \"' ';"Total";3' ';last;10' | gzip >'in/month=01/deep/p[10].csv.gz'
-    rows '{"k":"f","v":"č\r","n":null,"only":1,"month":10}' '{"k":"g","month":9}' >in/month=10/a.ndjson
-    rows '[{"k":"h",' '"v":null}]' | xz >in/z.json.xz
+    # In a part that lacks one of only, Only and ONLY, it must not be taken for a misspelling of another.
+    rows '{"k":"f","v":"č\r","n":null,"only":1,"month":10}' '{"k":"g","month":9,"Only":2}' >in/month=10/a.ndjson
+    rows '[{"k":"h",' '"v":null,"ONLY":3}]' | xz >in/z.json.xz
+    # Spark decompresses a file with this ending, and Hadoop would not.
+    { echo k,v && seq -f 'many,%g' 1000; } | gzip >in/many.csv.gzip
     cp clicks.csv in/_temporary
     cp clicks.csv in/_hidden.csv
     touch in/_SUCCESS in/empty.csv
     ededup-upsert -q -k k --to ndjson in | eselect -q --fields k,v,n,month,only --to csv >alone.csv
+    cp clicks.csv in/late.csv._COPYING_
     fails 0 'in/_temporary was not read' 'in/_hidden.csv was not read' 'in/out was not read, since it is the OUTPUT' \
-        'another value for "month"' -- espark -k k -n 3 --to csv in in/out -- ededup-upsert -q -k k
+        'late.csv._COPYING_ was not read' 'another value for "month"' -- espark -k k -n 3 --to csv in in/out -- ededup-upsert -q -k k
     records --fields k,v,n,month,only in/out | diff <(records alone.csv) -
     records --fields k,v --where "k in ('a', 'b', 'c', 'last')" in/out |
         same '{"k":"a","v":"x\r\ny"}' '{"k":"b","v":""}' '{"k":"c","v":null}' '{"k":"last","v":10}'
@@ -204,7 +210,7 @@ JOBS
 }
 
 @test "a wrong input, key or output fails before the job starts" {
-    mkdir mine broken nothing
+    mkdir mine broken
     echo earlier >mine/notes
     eselect --schema 'amount decimal(12,2)' -o clicks.parquet clicks.csv
     cp clicks.csv broken/a.csv
@@ -215,7 +221,6 @@ JOBS
     sed 1s/shop/Shop/ clicks.csv >clicks2.csv
     local job=(out -- touch "$PWD/started")
     fails 1 'nowhere: it does not exist' -- espark -k shop nowhere "${job[@]}"
-    fails 1 'nothing: the folder has no files' -- espark -k shop nothing "${job[@]}"
     fails 1 'broken/b.parquet: cannot be read' -- espark -k shop broken "${job[@]}"
     fails 1 'lake/visits is a Delta table' -- espark -k shop lake "${job[@]}"
     fails 1 '_clicks.csv: Spark reads no file' -- espark -k shop _clicks.csv "${job[@]}"
@@ -255,11 +260,12 @@ JOBS
     find . -name '_espark*' | same
 }
 
-@test "a key is found past the first record, is one key however it is spelled, and warns if it is always null" {
+@test "a key is found past the first record, in any spelling; a null key and an empty folder only warn" {
     rows '{"t":1772442000,"none":null}' '{"k":{"a":1,"b":2},"t":"2026-06-01 09:00:00 BST"}' \
         '{"k":{"b":2, "a":1},"t":1772442000}' >in.ndjson
-    fails 0 'has a value for the key "none"' '09:00:00 BST" was ordered' -- \
-        espark -k k,none -t t -n 4 in.ndjson out -- ewindow -q -k k --set k=k
+    mkdir nothing
+    fails 0 'has a value for the key "none"' '09:00:00 BST" was ordered' 'nothing has no files to read' -- \
+        espark -k 'k, none' -t t -n 4 -w nothing in.ndjson out -- 'cat - right.ndjson | ewindow -q -k k --set k=k'
     cat out/part-* | jq .count | sort | same 1 2
 }
 

@@ -27,6 +27,8 @@ def table(first: int) -> arrow.Table:
         "uuid": arrow.array([uuid.UUID(int=7).bytes, None, None], arrow.uuid()),
         "text": ["", None, 'é "1"\r\n\\N,č'],
         "bytes": [b"\r\n\xff1\0", b"", None],
+        "": [1, 2, 3],
+        "padded ": [4, 5, 6],
         "flag": [True, False, None],
         "nested": arrow.array([{"a b": Decimal("1.50"), "tags": ["", None]}, {}, None], nested),
         "map": arrow.array([[("k", 1)], [], None], arrow.map_(arrow.string(), arrow.int64())),
