@@ -350,3 +350,8 @@ debezium() {
     etable info wider | jq -r .schema | same 'id long'
     fails 1 'another job' -- efollow --once --state other log -- "$command"
 }
+
+@test "what --null names is null in the table" {
+    rows '{"id":1,"n":"NA","_op":"c"}' '{"id":2,"n":5,"_op":"c"}' | ecdc-apply -k id --null NA --into marked/
+    etable read marked | same '{"id":1,"n":null}' '{"id":2,"n":5}'
+}

@@ -41,6 +41,14 @@ static bool plan_inference(struct job *job, size_t index, struct error *error)
     return true;
 }
 
+/* A change log whose types are needed goes into a table, whose files are Parquet too. */
+static bool ends_in_parquet(const struct context *context, size_t input)
+{
+    const struct description *description = &context->description;
+    return context->has_parquet_output ||
+           (description->needs_types && description->inputs[input].is_change_log);
+}
+
 static bool compile_plan(struct job *job, size_t index, struct error *error)
 {
     struct context *context = &job->context;
@@ -56,7 +64,7 @@ static bool compile_plan(struct job *job, size_t index, struct error *error)
                           .totals = is_carried && !input->settings->is_export ? TOTALS_KEEP
                                                                               : settings->totals,
                           .sets_aside = settings->rejects && !is_carried,
-                          .writes_parquet = context->has_parquet_output,
+                          .writes_parquet = ends_in_parquet(context, index),
                           .kernels = kernels_for(machine_instructions()),
                           .shapes = &context->shapes,
                           .request = *context_requested(context, index),
