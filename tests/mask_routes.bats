@@ -331,3 +331,23 @@ RECORDS
         eselect --set "x=$expression" --fields x,note u.ndjson | hidden
     done
 }
+
+@test "a repeated column is hidden in a partition too, where each record gains its folder's field" {
+    mkdir -p people/day=1
+    rows email,email a@b,c@d >people/day=1/part.csv
+    echo 'people:email pii' >folder.tags
+    elineage mask -q --tags folder.tags people | same email,email_2,day '***,***,1'
+    eselect -q people | elineage mask -q --tags folder.tags | same email,email_2,day '***,***,1'
+}
+
+@test "the field of --filename is hidden where a tagged column's value is in the path" {
+    rows name,day Al,1 >names.csv
+    echo 'names.csv:name pii' >folder.tags
+    eselect --partition-by name -o by_name/part.csv names.csv
+    eselect --partition-by day -o by_day/part.csv names.csv
+    etable append table --partition-by name names.csv
+    for input in by_name by_name/name=Al/part.csv table; do
+        eselect --filename f --fields f --to csv "$input" | elineage mask --tags folder.tags | same f '***'
+    done
+    eselect --filename f --fields f by_day | elineage mask -q --tags folder.tags | same f by_day/day=1/part.csv
+}

@@ -21,6 +21,7 @@ struct noted_input {
     struct name_watch watch;      /* After --unwrap and --set. */
     json_t *envelope, *unwrapped; /* Of a few records, as read and after --unwrap. */
     json_t *repeats;              /* For a header that has email twice, "email_2" is "email". */
+    json_t *in_paths;             /* With --filename: the fields whose values are in the paths. */
     bool is_state, is_declared;
     bool is_picked; /* Only some of its columns were read, so its schema is not known. */
     struct noted_input *next;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
+#include "format/hive.h"
 #include "input/place.h"
 #include "trace/conceal.h"
 
@@ -41,6 +42,7 @@ void recorder_close(struct recorder *recorder)
         json_decref(input->envelope);
         json_decref(input->unwrapped);
         json_decref(input->repeats);
+        json_decref(input->in_paths);
     }
     for (const struct noted_output *output = recorder->outputs; output; output = output->next) {
         json_decref(output->before);
@@ -162,7 +164,8 @@ static struct noted_input *add_input(struct recorder *recorder, size_t index, js
                                   .watch.names = json_object(),
                                   .envelope = json_object(),
                                   .unwrapped = json_object(),
-                                  .repeats = json_object()};
+                                  .repeats = json_object(),
+                                  .in_paths = json_object()};
     *recorder->last_input = input;
     recorder->last_input = &input->next;
     return input;
@@ -263,6 +266,33 @@ static void note_repeats(struct noted_input *input, const struct shape *shape)
     }
 }
 
+json_t *trace_repeated_names(const struct recorder *recorder)
+{
+    json_t *names = json_object();
+    for (const struct noted_input *input = recorder ? recorder->inputs : NULL; input;
+         input = input->next)
+        json_object_update(names, input->repeats);
+    return names;
+}
+
+/* Notes the NAME of each NAME=VALUE folder. A table's folders may not be named after its columns,
+ * so there it may be any. */
+static void note_fields_in_path(struct noted_input *input, const struct input_file *file)
+{
+    struct buffer name = {0};
+    const char *folder = file->path;
+    for (const char *slash; folder && (slash = strchr(folder, '/')); folder = slash + 1) {
+        const char *equals = memchr(folder, '=', (size_t)(slash - folder));
+        if (!equals || equals == folder)
+            continue;
+        name.size = 0;
+        hive_add_unescaped(&name,
+                           file->table ? SLICE(EVERY_COLUMN) : slice_between(folder, equals));
+        json_object_setn_new_nocheck(input->in_paths, name.data, name.size, json_true());
+    }
+    buffer_release(&name);
+}
+
 void trace_see_batch(struct recorder *recorder, size_t index, const struct batch *batch)
 {
     if (!recorder || !batch->file)
@@ -281,6 +311,8 @@ void trace_see_batch(struct recorder *recorder, size_t index, const struct batch
     for (size_t i = 0; i < batch->count; i++)
         see_record(recorder, &input->watch, &entries_at(batch_entries(batch), i)->record);
     note_repeats(input, batch->file->dialect.shape);
+    if (recorder->run.inputs[index].settings->filename)
+        note_fields_in_path(input, batch->file->listed);
     see_record(recorder, &(struct name_watch){.names = input->envelope}, &batch->first_as_read);
     if (recorder->run.inputs[index].settings->unwrap)
         see_record(recorder, &(struct name_watch){.names = input->unwrapped}, &batch->first);

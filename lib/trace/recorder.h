@@ -46,6 +46,10 @@ void trace_renamed(struct recorder *recorder, struct slice field, struct slice n
 void trace_hide_values(struct recorder *recorder);
 bool trace_hides_values(const struct recorder *recorder);
 
+/* A new object with the names that the inputs' headers have repeated so far. For a header that has
+ * email twice, its member "email_2" is "email". */
+json_t *trace_repeated_names(const struct recorder *recorder);
+
 /* A source of the first input that the run may not read itself. */
 void trace_source(struct recorder *recorder, const char *path);
 

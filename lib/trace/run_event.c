@@ -122,6 +122,15 @@ static bool survives_set(const struct noted_input *input, struct slice field, st
     return false;
 }
 
+/* The field of --filename repeats the values in the names of its folders. */
+static void trace_path(struct tracing tracing, const struct noted_input *input)
+{
+    const json_t *member;
+    tracing.dependency = MAX(tracing.dependency, DEPENDENCY_TRANSFORMATION);
+    EACH_MEMBER (input->in_paths, member)
+        add_dependency(&tracing, input, MEMBER_NAME);
+}
+
 /* Follows `field` back through the first `before` assignments of --set, the last one first. */
 static void trace_field(struct tracing tracing, const struct noted_input *input, struct slice field,
                         size_t before)
@@ -151,6 +160,9 @@ static void trace_field(struct tracing tracing, const struct noted_input *input,
                 trace_field(tracing, input, plan->scanned.items[i], before);
         return;
     }
+    const char *filename = owner->settings->filename;
+    if (filename && slice_equal_ignoring_case(field, slice_of(filename)))
+        trace_path(tracing, input);
     if (text_list_find(tracing.recorder->generated, field) >= 0) {
         note_explained(&tracing);
         return;

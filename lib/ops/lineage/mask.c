@@ -36,6 +36,7 @@ struct masker {
     struct buffer packed, path;
     json_t *hidden;  /* The top-level fields that are hidden whole. */
     json_t *changed; /* Those in which anything is hidden. */
+    json_t *repeats; /* From trace_repeated_names. */
     uint64_t *masked;
     struct copies copies;
     bool has_warned_of_namesake, has_warned_of_json;
@@ -144,14 +145,27 @@ static bool repeats_namesake(struct masker *self, const struct field *member)
     return false;
 }
 
+/* What the header calls a column, if it may have that name twice; else no data. A record that has
+ * gained a field, as from its folder's name, has only the distinct names in its shape. */
+static struct slice name_in_header(const struct masker *self, size_t index)
+{
+    const struct shape *shape = self->record->shape;
+    if (shape->distinct.count)
+        return shape->names.items[index];
+    if (!json_object_size(self->repeats))
+        return (struct slice){0};
+    struct slice name = self->fields.items[index].name;
+    return tree_text(json_object_getn(self->repeats, name.data, name.size));
+}
+
 /* The second of two columns with one name is called NAME_2, and has the tags of both names. */
 static bool cover_of_column(struct masker *self, size_t index, enum cover *cover,
                             struct error *error)
 {
-    const struct shape *shape = self->record->shape;
+    struct slice repeated = name_in_header(self, index);
     *cover = COVERS_NOTHING;
-    if (shape->distinct.count) {
-        const struct verdict *first = verdict_on(&self->verdicts, shape->names.items[index], error);
+    if (repeated.data) {
+        const struct verdict *first = verdict_on(&self->verdicts, repeated, error);
         if (!first)
             return false;
         *cover = first->cover;
@@ -354,6 +368,7 @@ static bool finish(struct stream_operator *base, struct error *error)
     struct masker *self = (struct masker *)base;
 
     self->is_judging = true;
+    self->repeats = trace_repeated_names(self->context->recorder);
     discretion_end_reading(&self->discretion);
     bool is_judged =
         verdicts_init(&self->verdicts, self->context, self->config, error) && mask_all(self, error);
@@ -406,6 +421,7 @@ static void close_masker(struct stream_operator *base)
     buffer_release(&self->path);
     json_decref(self->hidden);
     json_decref(self->changed);
+    json_decref(self->repeats);
     memory_free(self);
 }
 
