@@ -126,11 +126,19 @@ lineage() {
         'insert into m (p) select * from u' 'select p from u t (p)' 'select * from a natural join u' 'select * from f()' \
         'select (f(x)).* from a' 'select missing from a' 'select * from u order by 2' 'create table m as execute p' \
         'with recursive p as (select * from q), q as (select x from a) select * from p' \
+        'select * from u join v using (p) union select * from u join v using (q)' \
         "select * from a, xmltable('/r' passing x columns c text)"; do
         lineage "$sql" | tail -1 | same 'm broken'
         grep -q 'm.sql:1: lineage is broken' warnings
     done
     lineage 'select * from u union all select * from u' | same 'm:* u.*:IDENTITY'
+    lineage 'select * from u join v using (p) union select * from u join v using (p)' | tail -1 | same 'm rows u.p:JOIN v.p:JOIN'
+}
+
+@test "a column that the engine numbers, since a star has its name too, is still masked" {
+    elineage scan <<<'create table t as select o.*, c.email from orders o, customers c' >events
+    rows total,email_1 5,a@b | elineage mask -q --events events --dataset t --tags <(echo customers:email pii) |
+        same total,email_1 '5,***'
 }
 
 @test "each way to define a relation names its columns" {

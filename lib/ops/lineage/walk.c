@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "ops/lineage/paths.h"
 #include "ops/lineage/unnamed.h"
 
 /* A cycle could otherwise make a path ever longer. */
@@ -80,10 +81,19 @@ static bool concerns(struct slice near, struct slice column)
     return !near.data || is_every(near) || is_every(column) || columns_overlap(near, column);
 }
 
-/* Whether `name` may be what the engine calls `column`, which the version has without a name. */
+/* In `select t.*, u.email` the star may have an email too, and DuckDB then calls u's email_1. */
+static bool is_numbered_copy(struct slice column, struct slice name)
+{
+    return name.size > column.size && is_digit(name.data[name.size - 1]) &&
+           path_name_is(column, name, true);
+}
+
+/* Whether a `name` that SQL has not given may be what the engine calls this column. */
 static bool may_name(const struct version *version, struct slice column, struct slice name)
 {
-    if (!slice_equal(column, SLICE(UNNAMED_COLUMN)))
+    if (!version->is_static)
+        return false;
+    if (!slice_equal(column, SLICE(UNNAMED_COLUMN)) && !is_numbered_copy(column, name))
         return false;
     for (size_t i = 0; i < version->columns.count; i++)
         if (columns_overlap(version->columns.items[i], name))

@@ -239,6 +239,7 @@ static void add_join(struct sql_scope *scope, const json_t *join)
     struct sql_relation joined =
         joined_columns(resolver->arena, sql_relation_part(scope->from, first, scope->from.count),
                        keys, json_object_get(join, "keys_stay"));
+    resolver->has_moved_key |= keys.count && sql_relation_placed(joined) < joined.count;
     scope->from.count = first;
     if (alias)
         scope->ranges = earlier;

@@ -23,6 +23,7 @@ struct sql_resolver {
     const char *broken; /* The first reason. */
     size_t queries;
     bool has_reshaped_star; /* So two stars over one table need not have the same columns. */
+    bool has_moved_key;     /* USING has taken a column out of a star, and put it first. */
 };
 
 /* A name for a relation: an item of FROM, or a CTE. */

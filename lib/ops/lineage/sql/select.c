@@ -18,12 +18,24 @@ static struct sql_relation unknown_columns(struct sql_resolver *resolver)
     return relation;
 }
 
-/* Two stars over the same table line up, whatever its columns are. */
-static bool line_up(const struct sql_resolver *resolver, const struct sql_column *a,
-                    const struct sql_column *b)
+static bool have_same_names(struct sql_relation a, struct sql_relation b, size_t count)
 {
+    for (size_t i = 0; i < count; i++)
+        if (!slice_equal(a.columns[i].name, b.columns[i].name))
+            return false;
+    return true;
+}
+
+/* Whether the columns at this position of two branches match. Two stars over the same table do,
+ * whatever its columns are. */
+static bool line_up(const struct sql_resolver *resolver, struct sql_relation left,
+                    struct sql_relation right, size_t position)
+{
+    const struct sql_column *a = &left.columns[position], *b = &right.columns[position];
     if (!sql_is_star(a->name) || !sql_is_star(b->name))
         return sql_is_star(a->name) == sql_is_star(b->name);
+    if (resolver->has_moved_key && !have_same_names(left, right, position))
+        return false;
     return !resolver->has_reshaped_star && a->flows && b->flows &&
            a->flows->table == b->flows->table;
 }
@@ -33,9 +45,7 @@ static void add_branch(struct sql_resolver *resolver, struct sql_relation *resul
                        struct sql_relation branch)
 {
     size_t i = 0;
-    for (; i < MIN(result->count, branch.count) &&
-           line_up(resolver, &result->columns[i], &branch.columns[i]);
-         i++)
+    for (; i < MIN(result->count, branch.count) && line_up(resolver, *result, branch, i); i++)
         sql_flows_add(resolver->arena, &result->columns[i].flows, branch.columns[i].flows,
                       USED_AS(IDENTITY));
     sql_flows_add(resolver->arena, &result->rows, branch.rows, USED_AS(IDENTITY));
