@@ -89,13 +89,23 @@ static bool sample_names(struct file_sink *self, const struct row *row, struct e
     return true;
 }
 
-/* With no input at all, a row that comes from state still shows how it was read. */
+/* That of the input, or 0 for JSON. Where nothing has shown one, a row that comes from the state
+ * still shows how it was read. */
+static char input_delimiter(const struct file_sink *self, const struct row *row)
+{
+    if (*self->first_shape)
+        return (*self->first_shape)->delimiter;
+    if (row && row->first)
+        return row->first->shape->delimiter;
+    return 0;
+}
+
 static void start(struct file_sink *self, const struct row *row)
 {
-    const struct shape *shape =
-        *self->first_shape || !row || !row->first ? *self->first_shape : row->first->shape;
-    char delimiter = (char)(shape ? shape->delimiter : 0);
-    enum output_format format = self->format ? self->format : delimiter ? TO_CSV : TO_NDJSON;
+    char delimiter = input_delimiter(self, row);
+    enum output_format format = self->format;
+    if (format == TO_AUTO)
+        format = delimiter ? TO_CSV : TO_NDJSON;
     writer_init(&self->writer, format, (char)(self->format ? ',' : delimiter), self->decimal,
                 self->pick);
     self->writer.protector.comments = self->comments;
@@ -266,7 +276,11 @@ bool file_sink_flush(struct file_sink *sink, struct error *error)
 static void write_lone_header(struct file_sink *self)
 {
     const struct shape *shape = *self->first_shape;
-    bool has_columns = self->form.has_record && shape && shape->delimiter;
+    bool is_delimited = shape && shape->delimiter;
+    bool has_columns = self->form.has_record && is_delimited && shape->names.count;
+    /* An input with no bytes gives an output with none, even if a state has shown a delimiter. */
+    if (self->format == TO_AUTO && is_delimited && !shape->names.count)
+        return;
     if (!self->pick.count && (self->form.has_record ? !has_columns : !self->form.edits->set.count))
         return;
     struct value *nulls = memory_zeroed(self->form.edits->set.count, sizeof *nulls);

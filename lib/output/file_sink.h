@@ -26,7 +26,8 @@ struct file_sink {
     bool is_main;
     struct text_list pick;
     struct row_form form;
-    const struct shape *const *first_shape; /* The first input's header, once it is known. */
+    /* The first input's header, once it is known. It has no names if only a state has shown it. */
+    const struct shape *const *first_shape;
     struct reporter *reporter;
     const struct error *failure;       /* Optional. Once it is set, nothing more is let out. */
     size_t write_size;                 /* 0 for the usual, which is also the most. */

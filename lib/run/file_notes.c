@@ -5,14 +5,25 @@
 #include "input/typed/layout.h"
 #include "run/read_files.h"
 
+static void note_format(struct job *job, size_t index, const struct dialect *dialect)
+{
+    struct input_facts *input = &job->context.inputs[index];
+    if (index == 0 && job->assumes_format) {
+        job->assumes_format = false;
+        input->first_shape = NULL;
+    }
+    if (!input->first_shape)
+        input->first_shape = dialect->shape ? dialect->shape : &shape_unlisted;
+}
+
 static void begin_file(struct job *job, size_t index, const struct source_file *file)
 {
     struct input_facts *input = &job->context.inputs[index];
     const struct dialect *dialect = &file->dialect;
     input->has_content |= dialect->syntax != SYNTAX_NONE;
     input->has_cells |= dialect->syntax == SYNTAX_CSV;
-    if (dialect->syntax && !input->first_shape)
-        input->first_shape = dialect->shape ? dialect->shape : &shape_unlisted;
+    if (dialect->syntax)
+        note_format(job, index, dialect);
     for (size_t i = 0; i < dialect->column_count; i++) {
         struct slice name = input->plan->scanned.items[i];
         bool absent = dialect->columns[i] < 0 && text_list_find(input->plan->expected, name) >= 0;

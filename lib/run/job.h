@@ -23,6 +23,7 @@ struct job {
     struct sequencer sequencer;
     struct state *state; /* NULL without --state. The commit owns it. */
     bool has_saved_start;
+    bool assumes_format; /* The main input's `first_shape` is the state's, until a file has one. */
     struct commit commit;
     struct plan plans[MOST_INPUTS];
     struct file_list files[MOST_INPUTS];

@@ -4,6 +4,7 @@
 #include "run/batch_state.h"
 #include "run/job.h"
 #include "run/read_files.h"
+#include "run/stored_format.h"
 #include "run/stored_trails.h"
 
 static void see_stored_key(void *watcher, struct slice key)
@@ -55,6 +56,17 @@ static bool open_state(struct job *job, struct error *error)
     return followed_state_resume(context, note, job->state->previous.header, error);
 }
 
+/* A join's state has put its header there already. */
+static void assume_earlier_format(struct job *job)
+{
+    struct input_facts *input = &job->context.inputs[0];
+    if (input->first_shape)
+        return;
+    input->first_shape =
+        stored_format_load(state_saved_note(job->state, "delimiter"), &job->context.arena);
+    job->assumes_format = true;
+}
+
 bool job_load_state(struct job *job, struct error *error)
 {
     struct context *context = &job->context;
@@ -67,16 +79,25 @@ bool job_load_state(struct job *job, struct error *error)
     job->read_files = read_files_open(context, state_saved_note(job->state, "read"));
     if (context->is_resumed && !load_parts(job, error))
         return false;
+    assume_earlier_format(job);
     return state_loaded(job->state, error);
+}
+
+/* What the runtime adds to the state's header. A member whose value is NULL is left out. */
+static json_t *notes_of(const struct job *job)
+{
+    json_t *notes = json_object();
+    json_object_set_new(notes, "matched", matching_save(job->context.matching));
+    json_object_set_new(notes, "read", read_files_save(job->read_files));
+    json_object_set_new(notes, "delimiter", stored_format_save(job->context.inputs[0].first_shape));
+    json_object_set_new(notes, "efollow", followed_memory_save(&job->sequencer.followed));
+    return notes;
 }
 
 static bool save_parts(struct job *job, struct state *state, struct error *error)
 {
     const struct state_description *description = &job->context.description.state;
-    state_begin_body(state,
-                     json_pack("{so so so*}", "matched", matching_save(job->context.matching),
-                               "read", read_files_save(job->read_files), "efollow",
-                               followed_memory_save(&job->sequencer.followed)));
+    state_begin_body(state, notes_of(job));
     if (!sequencer_save(&job->sequencer, state, error))
         return false;
     for (size_t i = 0; i < description->part_count; i++) {
