@@ -49,6 +49,17 @@ load helpers
     [[ -p pipe ]]
 }
 
+@test "any name of a descriptor, or a link to one, keeps what the shell has put there" {
+    mkdir logs
+    ln -s /dev/stdout out
+    ln -s ../out logs/link
+    for name in /dev/fd/1 /proc/self/fd/1 out logs/link; do
+        echo earlier >got
+        ewindow -o $name clicks.csv >>got
+        same earlier count 120 <got
+    done
+}
+
 @test "--exec commits only if every command in it succeeds" {
     ewindow --exec 'head -3 clicks.csv | cat' -o out
     same count 2 <out

@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -103,6 +104,56 @@ int64_t path_birth_time(const char *path, uint64_t inode)
         !(found.stx_mask & STATX_BTIME) || found.stx_ino != inode)
         return 0;
     return (int64_t)((uint64_t)found.stx_btime.tv_sec * second + found.stx_btime.tv_nsec);
+}
+
+const char *path_join(const char *folder, const char *name, struct arena *arena)
+{
+    size_t size = strlen(folder) + strlen(name) + sizeof "/";
+    char *path = arena_alloc(arena, size);
+    snprintf(path, size, "%s/%s", folder, name);
+    return path;
+}
+
+bool path_follow_link(struct buffer *path)
+{
+    char link[PATH_MAX];
+    ssize_t size = readlink(buffer_text(path), link, sizeof link);
+    if (size <= 0)
+        return false;
+    path->size = *link == '/' ? 0 : (size_t)(strrchr(path->data, '/') + 1 - path->data);
+    buffer_add(path, (struct slice){link, (size_t)size});
+    return true;
+}
+
+static int descriptor_named(const char *path)
+{
+    static const char *const standard[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < COUNT_OF(standard); i++)
+        if (strcmp(path, standard[i]) == 0)
+            return (int)i;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        if (!slice_starts_with(slice_of(path), slice_of(folders[i])))
+            continue;
+        const char *digits = path + strlen(folders[i]);
+        char *end;
+        long number = strtol(digits, &end, 10);
+        if (is_digit(*digits) && !*end && number <= INT_MAX)
+            return (int)number;
+    }
+    return -1;
+}
+
+int path_descriptor(const char *path)
+{
+    struct buffer name = {0};
+    buffer_printf(&name, "%s%s", *path == '/' ? "" : "./", path);
+    int descriptor = descriptor_named(path);
+    for (int links = 0; descriptor < 0 && links < PATH_MOST_LINKS && path_follow_link(&name);
+         links++)
+        descriptor = descriptor_named(buffer_text(&name));
+    buffer_release(&name);
+    return descriptor;
 }
 
 bool path_names(const char *path, const struct stat *file)

@@ -8,6 +8,10 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+enum {
+    PATH_MOST_LINKS = 40 /* As many as the system follows. */
+};
+
 /* Makes the folders on the way to the file `path`, and syncs those that gain one. */
 bool folder_make_for(const char *path, struct error *error);
 
@@ -34,6 +38,16 @@ bool path_expand(const char *pattern, struct text_list *paths, struct arena *are
 
 /* When the local file with that inode was made, in nanoseconds; 0 if that is not known. */
 int64_t path_birth_time(const char *path, uint64_t inode);
+
+/* FOLDER/NAME, in the arena. */
+const char *path_join(const char *folder, const char *name, struct arena *arena);
+
+/* If `path` is a symbolic link, this changes it to where that points. It must have a slash. */
+bool path_follow_link(struct buffer *path);
+
+/* The descriptor that a name such as /dev/stderr or /dev/fd/5 stands for, or a link to one; or -1.
+ */
+int path_descriptor(const char *path);
 
 /* Whether `path` leads to `file`. */
 bool path_names(const char *path, const struct stat *file);

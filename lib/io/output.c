@@ -201,36 +201,13 @@ static void close_output(struct staged *staged)
     memory_free(output);
 }
 
-/* The descriptor that a name such as /dev/stderr or /dev/fd/5 stands for, or -1. It is shared, not
- * opened again, so that a shell's `>>` keeps its meaning. */
-static int descriptor_named(const char *path)
-{
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
-        return STDOUT_FILENO;
-    if (strcmp(path, "/dev/stderr") == 0)
-        return STDERR_FILENO;
-    if (!slice_starts_with(slice_of(path), SLICE("/dev/fd/")))
-        return -1;
-    char *end;
-    long number = strtol(path + strlen("/dev/fd/"), &end, 10);
-    return *end || end[-1] == '/' || number > INT_MAX ? -1 : (int)number;
-}
-
 char *output_target(const char *path)
 {
-    enum {
-        MOST_LINKS = 40
-    };
-    char name[PATH_MAX], link[PATH_MAX], folder[PATH_MAX];
+    char name[PATH_MAX], folder[PATH_MAX];
     struct buffer target = {0};
     buffer_printf(&target, "%s%s", *path == '/' ? "" : "./", path);
-    for (int links = 0; links < MOST_LINKS; links++) {
-        ssize_t size = readlink(buffer_text(&target), link, sizeof link);
-        if (size <= 0)
-            break;
-        target.size = *link == '/' ? 0 : folder_of(target.data).size;
-        buffer_add(&target, (struct slice){link, (size_t)size});
-    }
+    for (int links = 0; links < PATH_MOST_LINKS && path_follow_link(&target); links++)
+        continue;
     struct slice parent = folder_of(buffer_text(&target));
     snprintf(name, sizeof name, "%s", slice_end(parent));
     target.data[parent.size] = '\0';
@@ -272,7 +249,8 @@ static bool stage(struct output *output, const char *path, const struct stat *ex
 
 static bool open_descriptor(struct output *output, const char *path)
 {
-    int shared = descriptor_named(path);
+    /* A descriptor is shared, and not opened again, so that a shell's `>>` keeps its meaning. */
+    int shared = strcmp(path, "-") == 0 ? STDOUT_FILENO : path_descriptor(path);
     struct stat status;
     bool exists = shared < 0 && stat(path, &status) == 0;
     if (shared < 0 && !exists)

@@ -1,16 +1,15 @@
 #include "io/process/followed_scope.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "io/folder.h"
+#include "io/mapping.h"
 #include "io/process/descendants.h"
 #include "io/process/followed.h"
 #include "io/storage.h"
@@ -23,11 +22,7 @@ static const char *const batch_variables[] = {FOLLOWED_INPUT, FOLLOWED_WITH};
 /* The descriptor that the path stands for, or -1. */
 static int descriptor_of(const char *path)
 {
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0)
-        return STDIN_FILENO;
-    if (!slice_starts_with(slice_of(path), SLICE("/dev/fd/")))
-        return -1;
-    return (int)strtol(path + strlen("/dev/fd/"), NULL, 10);
+    return strcmp(path, "-") == 0 ? STDIN_FILENO : path_descriptor(path);
 }
 
 static const char *variable_naming(const struct stat *file)
@@ -205,17 +200,11 @@ bool scope_batch_names(const char *path)
     const char *batch = getenv(FOLLOWED_INPUT);
     if (!batch || descriptor_of(path) >= 0 || storage_kind_at(path) != STORAGE_FILE)
         return false;
-    int descriptor = open(batch, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    struct slice text = SLICE("");
+    if (!mapping_open(batch, &text, &(struct error){0}))
         return false;
-    struct stat file;
-    size_t size = fstat(descriptor, &file) == 0 ? (size_t)file.st_size : 0;
-    char *text = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);
-    if (text == MAP_FAILED) /* As it does for an empty batch. */
-        return false;
-    bool is_named = has_path_as_field((struct slice){text, size}, path);
-    munmap(text, size);
+    bool is_named = has_path_as_field(text, path);
+    mapping_close(text);
     return is_named;
 }
 
