@@ -49,6 +49,14 @@ load helpers
 @test "an ending of another compression never passes in silence" {
     for ending in xz bz2; do fails 2 '.gz or .zst' -- ewindow -o out.csv.$ending clicks.csv; done
     fails 0 'out.lz4 will be plain text' -- ewindow -o out.lz4 clicks.csv
+    fails 0 'out.csv.GZ will be plain text' -- ewindow -o out.csv.GZ clicks.csv
+}
+
+@test "nor does the ending of a format that is not written" {
+    for name in out.avro out.orc out.avro.gz OUT.XLSX; do
+        fails 0 "$name will be text" -- ewindow -o $name clicks.csv
+    done
+    ewindow -o out.avro.csv clicks.csv 2>&1 | same
 }
 
 @test "a field that is set again keeps its place" {

@@ -1,5 +1,5 @@
 /* The storage of this machine's file systems. */
-#include "io/storage.h"
+#include "io/local_storage.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -194,6 +194,23 @@ static bool stat_path(const char *path, struct storage_status *status, struct er
         return errno == ENOENT || fail(path, "open", error);
     *status = status_of(&found);
     return true;
+}
+
+bool local_stat_descriptor(int descriptor, struct storage_status *status)
+{
+    struct stat found;
+    bool is_open = fstat(descriptor, &found) == 0;
+    *status = is_open ? status_of(&found) : (struct storage_status){.kind = STORAGE_ABSENT};
+    return is_open;
+}
+
+bool local_check_readable(const char *path, struct storage_status *status, struct error *error)
+{
+    if (strcmp(path, "-") == 0)
+        return local_stat_descriptor(STDIN_FILENO, status) || fail(path, "open", error);
+    if (access(path, R_OK) != 0)
+        return fail(path, "open", error);
+    return storage_require(path, status, error);
 }
 
 static bool remove_path(const char *path, struct error *error)

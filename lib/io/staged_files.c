@@ -56,13 +56,6 @@ static bool make_folders(struct staged_files *files, const char *path, struct er
     return true;
 }
 
-static const char *path_in(struct staged_files *files, const char *folder, const char *name)
-{
-    files->name.size = 0;
-    buffer_printf(&files->name, "%s/%s", folder, name);
-    return arena_copy(&files->arena, buffer_slice(&files->name)).data;
-}
-
 static int open_stage(const char *path)
 {
     return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -85,7 +78,7 @@ static void remove_abandoned_stages(struct staged_files *files)
     for (size_t i = 0; i < listing.count; i++) {
         if (!slice_starts_with(listing.entries[i].name, SLICE(STAGE_PREFIX)))
             continue;
-        const char *path = path_in(files, files->folder, listing.entries[i].name.data);
+        const char *path = path_join(files->folder, listing.entries[i].name.data, &files->arena);
         int descriptor = open_stage(path);
         if (descriptor < 0)
             continue;
@@ -103,8 +96,8 @@ static bool make_stage(struct staged_files *files, struct error *error)
     for (;;) {
         char name[sizeof STAGE_PREFIX + sizeof(struct uuid)];
         snprintf(name, sizeof name, STAGE_PREFIX "%s", uuid_random().text);
-        const char *path = path_in(files, files->folder, name);
-        if (!make_folders(files, path_in(files, path, ""), error))
+        const char *path = path_join(files->folder, name, &files->arena);
+        if (!make_folders(files, path_join(path, "", &files->arena), error))
             return false;
         int descriptor = open_stage(path);
         if (descriptor < 0 && errno != ENOENT)
@@ -123,7 +116,7 @@ static bool make_stage(struct staged_files *files, struct error *error)
 
 static bool open_on_disk(struct staged_files *files, struct error *error)
 {
-    const char *inside = path_in(files, files->folder, "");
+    const char *inside = path_join(files->folder, "", &files->arena);
     if (!make_folders(files, inside, error))
         return false;
     if (access(inside, W_OK) != 0)
@@ -135,7 +128,8 @@ static bool open_on_disk(struct staged_files *files, struct error *error)
 /* Wrong keys or a wrong bucket are found before any work is done. */
 static bool reach_remote(struct staged_files *files, struct error *error)
 {
-    return storage_stat(path_in(files, files->folder, ""), &(struct storage_status){0}, error);
+    return storage_stat(path_join(files->folder, "", &files->arena), &(struct storage_status){0},
+                        error);
 }
 
 struct staged_files *staged_files_open(const char *folder, struct error *error)

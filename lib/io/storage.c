@@ -136,12 +136,18 @@ bool storage_require(const char *path, struct storage_status *status, struct err
     return error_system(error, path, "open");
 }
 
+bool storage_have_same_identity(const struct storage_status *a, const struct storage_status *b)
+{
+    return a->kind != STORAGE_ABSENT && b->kind != STORAGE_ABSENT &&
+           memcmp(a->identity, b->identity, sizeof a->identity) == 0;
+}
+
 bool storage_is_same_file(const char *a, const char *b)
 {
     struct storage_status first, second;
     struct error ignored;
     return storage_require(a, &first, &ignored) && storage_require(b, &second, &ignored) &&
-           memcmp(first.identity, second.identity, sizeof first.identity) == 0;
+           storage_have_same_identity(&first, &second);
 }
 
 bool storage_read_all(const char *path, struct buffer *out, bool *is_absent, struct error *error)

@@ -142,6 +142,9 @@ bool storage_for_each(const char *folder, size_t count,
 /* What is at the path; STORAGE_ABSENT also if that cannot be found out. */
 enum storage_kind storage_kind_at(const char *path);
 
+/* Whether both are of one file that is there. */
+bool storage_have_same_identity(const struct storage_status *a, const struct storage_status *b);
+
 /* Whether both paths lead to one file that is there. */
 bool storage_is_same_file(const char *a, const char *b);
 

@@ -218,7 +218,7 @@ void context_continue_dead_letters(struct context *context);
 const char *context_erased_output(const struct context *context);
 
 /* Whether a report or a file of dead letters would replace this file. */
-bool context_replaces_file(const struct context *context, const struct stat *file);
+bool context_replaces_file(const struct context *context, const char *path);
 
 /* The runtime does this, for --rejects. */
 bool context_open_rejects(struct context *context, struct error *error);

@@ -2,8 +2,11 @@
 
 #include <stdlib.h>
 
+#include "io/folder.h"
 #include "io/storage.h"
 #include "operator/run_lock.h"
+#include "output/endings.h"
+#include "output/old_file.h"
 
 struct parts {
     struct staged staged;
@@ -14,13 +17,10 @@ struct parts {
     struct arena arena;
 };
 
+/* The name ends in NUL. */
 static const char *path_of(struct parts *parts, struct slice name)
 {
-    struct buffer path = {0};
-    buffer_printf(&path, "%s/%.*s", parts->folder, SLICE_ARGS(name));
-    const char *copy = arena_copy(&parts->arena, buffer_slice(&path)).data;
-    buffer_release(&path);
-    return copy;
+    return path_join(parts->folder, name.data, &parts->arena);
 }
 
 static struct output *stage_list(struct parts *parts, bool with_old, struct error *error)
@@ -101,21 +101,20 @@ struct parts *split_folder_open(struct context *context, const char *folder, str
     return parts;
 }
 
+/* Without its dot. */
 static const char *ending_of(const struct context *context)
 {
     const struct shape *first = context->inputs[0].first_shape;
-    static const char *const endings[] = {
-        [TO_NDJSON] = "ndjson", [TO_CSV] = "csv",         [TO_TSV] = "tsv",
-        [TO_TABLE] = "txt",     [TO_SPREADSHEET] = "csv", [TO_PARQUET] = "parquet"};
-    if (context->settings->format)
-        return endings[context->settings->format];
-    return first && first->delimiter ? "csv" : "ndjson";
+    enum output_format format = (enum output_format)context->settings->format;
+    if (format == TO_AUTO && first && first->delimiter)
+        format = TO_CSV;
+    return ending_of_format(format) + strlen(".");
 }
 
 bool split_folder_has_old_rows(struct parts *parts)
 {
     for (size_t i = 0; i < parts->old.count; i++)
-        if (commit_file_has_rows(path_of(parts, parts->old.items[i])))
+        if (old_file_has_rows(path_of(parts, parts->old.items[i])))
             return true;
     return false;
 }

@@ -1,7 +1,6 @@
 #include "output/columns.h"
 
 #include "input/field_check.h"
-#include "io/process/followed.h"
 #include "value/time/far.h"
 
 /* Other programs cannot read a file with no column. */
@@ -164,7 +163,7 @@ static bool add_declared(struct output_columns *columns, bool has_rows, struct e
                                phrase_quoted(name).text, nearest_advice(&nearest).text);
         }
         if (has_rows && !field_check_judge(name, NEED_EXPECTED, &columns->names, error) &&
-            !followed()->job)
+            !sink->is_one_batch)
             return error_prefix(error, "--schema: ");
         if (has_rows)
             reporter_warn(sink->reporter, "--schema: %s", error->message);

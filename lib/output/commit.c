@@ -24,18 +24,14 @@
 #include "output/commit.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <unistd.h>
 
-#include "format/parquet/footer.h"
 #include "io/aside.h"
-#include "io/compressor.h"
-#include "io/folder.h"
-#include "io/input.h"
-#include "io/process/followed.h"
+#include "io/local_storage.h"
 #include "io/process/interrupt.h"
-#include "io/storage.h"
+#include "output/endings.h"
 #include "output/gatherer.h"
+#include "output/old_file.h"
 
 struct commit_item {
     struct staged *staged;
@@ -60,31 +56,6 @@ void commit_add(struct commit *commit, struct staged *staged, enum output_role r
 {
     ARRAY_RESERVE(commit->items, commit->capacity, commit->count + 1);
     commit->items[commit->count++] = (struct commit_item){.staged = staged, .role = role};
-}
-
-static bool check_parquet_ending(const char *path, bool is_parquet, struct error *error)
-{
-    if (is_parquet && compressor_strip_ending(slice_of(path)).size < strlen(path))
-        return error_usage(
-            error, "%s: Parquet is compressed already, and no reader would unpack it", path);
-    if (!is_parquet && output_format_of_path(path) == TO_PARQUET)
-        return error_usage(error,
-                           "%s: this would not be a .parquet file; only the rows of -o, --into and "
-                           "--split can be, and not with another --to",
-                           path);
-    return true;
-}
-
-static bool check_ending(const char *path, bool is_parquet, struct error *error)
-{
-    static const char *const endings[] = {".xlsx", ".zip", ".xz", ".bz2", ".png", ".pdf"};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (slice_ends_with(slice_of(path), slice_of(endings[i])))
-            return error_usage(error,
-                               "%s: this would not be a %s file; rows are .ndjson, .csv or .tsv, "
-                               "perhaps with .gz or .zst, or .parquet, and a plot is .svg",
-                               path, endings[i]);
-    return check_parquet_ending(path, is_parquet, error);
 }
 
 static bool has_target(const struct commit *commit, const char *target)
@@ -131,7 +102,7 @@ struct sink *commit_add_sink(struct commit *commit, const char *path, enum outpu
                              const struct file_sink *draft, struct error *error)
 {
     bool is_parquet = draft->format == TO_PARQUET;
-    if (!check_ending(path, is_parquet, error))
+    if (!ending_check(path, is_parquet, error))
         return NULL;
     struct file_sink *sink = memory_alloc(sizeof *sink);
     *sink = *draft;
@@ -142,8 +113,7 @@ struct sink *commit_add_sink(struct commit *commit, const char *path, enum outpu
         memory_free(sink);
         return NULL;
     }
-    if (slice_ends_with(slice_of(path), SLICE(".lz4")))
-        reporter_warn(draft->reporter, "%s will be plain text; only .gz and .zst compress", path);
+    ending_warn(path, is_parquet, draft->reporter);
     item->sink = sink;
     sink->output = item->output;
     sink->is_main = role == ROLE_MAIN;
@@ -159,7 +129,7 @@ struct sink *commit_add_sink(struct commit *commit, const char *path, enum outpu
 
 struct buffer *commit_add_report(struct commit *commit, const char *path, struct error *error)
 {
-    if (!check_ending(path, false, error))
+    if (!ending_check(path, false, error))
         return NULL;
     struct commit_item *item = add_file(commit, path, ROLE_REPORT, error);
     if (!item)
@@ -168,22 +138,14 @@ struct buffer *commit_add_report(struct commit *commit, const char *path, struct
     return item->report;
 }
 
-bool commit_replaces_with_side_file(const struct commit *commit, const struct stat *file)
-{
-    EACH_ITEM (commit) {
-        if (item->role < ROLE_MAIN && target_of(item) && path_names(target_of(item), file))
-            return true;
-    }
-    return false;
-}
-
-bool commit_replaces_object(const struct commit *commit, const struct storage_status *object)
+bool commit_replaces_with_side_file(const struct commit *commit, const struct storage_status *file)
 {
     EACH_ITEM (commit) {
         struct storage_status target;
-        if (item->role < ROLE_MAIN && target_of(item) && item->output->remote &&
-            storage_identify(target_of(item), &target, &(struct error){0}) &&
-            memcmp(target.identity, object->identity, sizeof target.identity) == 0)
+        if (item->role >= ROLE_MAIN || !target_of(item))
+            continue;
+        storage_identify(target_of(item), &target, &(struct error){0});
+        if (storage_have_same_identity(&target, file))
             return true;
     }
     return false;
@@ -191,9 +153,10 @@ bool commit_replaces_object(const struct commit *commit, const struct storage_st
 
 static bool is_stdout(int descriptor)
 {
-    struct stat own, standard;
-    return fstat(descriptor, &own) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-           own.st_dev == standard.st_dev && own.st_ino == standard.st_ino;
+    struct storage_status own, standard;
+    return local_stat_descriptor(descriptor, &own) &&
+           local_stat_descriptor(STDOUT_FILENO, &standard) &&
+           storage_have_same_identity(&own, &standard);
 }
 
 bool commit_avoids_stdout(const struct commit *commit)
@@ -215,53 +178,6 @@ bool commit_has_only_stdout(const struct commit *commit)
            is_stdout(commit->items->output->descriptor);
 }
 
-/* The rows of a Parquet file, or -1 for any other. */
-static int64_t parquet_rows_at(const char *path)
-{
-    struct parquet_file file;
-    if (storage_kind_at(path) != STORAGE_FILE)
-        return -1;
-    int64_t rows = parquet_file_open(&file, path, &(struct error){0}) ? (int64_t)file.rows : -1;
-    parquet_file_close(&file);
-    return rows;
-}
-
-bool commit_file_is_parquet(const char *path)
-{
-    return parquet_rows_at(path) >= 0;
-}
-
-bool commit_file_has_rows(const char *path)
-{
-    enum {
-        READ_SIZE = 64 << 10,
-        MOST_READ = 1 << 20
-    };
-    int64_t rows = parquet_rows_at(path);
-    if (rows >= 0)
-        return rows > 0;
-    struct error ignored;
-    struct input *input = input_open_file(path, &ignored);
-    /* An object that a failed request could not show may have rows, and must not be taken for
-     * empty. */
-    if (!input)
-        return storage_is_remote(path) && errno != ENOENT;
-    struct buffer start = {0};
-    input = input_decompress(input);
-    while (start.size < MOST_READ) {
-        size_t size = READ_SIZE;
-        if (input->read(input, buffer_reserve(&start, size), &size, &ignored) != READ_DATA)
-            break;
-        start.size += size;
-    }
-    /* A JSON record is a row. Any other first line is a header, so a second must follow it. */
-    struct slice text = slice_trim(buffer_slice(&start));
-    bool found = slice_starts_with(text, SLICE("{")) || slice_count(text, '\n');
-    input->close(input);
-    buffer_release(&start);
-    return found;
-}
-
 const char *commit_erases_rows(const struct commit *commit)
 {
     EACH_ITEM (commit) {
@@ -270,7 +186,7 @@ const char *commit_erases_rows(const struct commit *commit)
         bool is_empty = !item->sink->sink.rows;
         if (item->sink->gatherer && item->sink->gatherer->removes_rows)
             return item->output->name;
-        if (is_empty && target_of(item) && commit_file_has_rows(target_of(item)))
+        if (is_empty && target_of(item) && old_file_has_rows(target_of(item)))
             return item->output->name;
     }
     return NULL;
@@ -335,11 +251,10 @@ static bool keep_earlier_dead_letters(const struct commit *commit, const struct 
 {
     if (!commit->keeps_dead_letters || item->role != ROLE_DEAD_LETTERS || !item->sink)
         return true;
-    /* Under efollow a file is one batch's, so an earlier one is of an earlier try. */
-    if (item->output->visible || followed()->job)
+    if (item->output->visible || commit->has_files_of_batch)
         return true;
     assert(item->output->target); /* What is written in place is always visible. */
-    if (!commit_file_has_rows(item->output->target))
+    if (!old_file_has_rows(item->output->target))
         return true;
     unsigned number;
     if (!aside_keep_replaced(item->output, &number, error))

@@ -3,8 +3,7 @@
 #ifndef ETIDE_OUTPUT_COMMIT_H
 #define ETIDE_OUTPUT_COMMIT_H
 
-#include <sys/stat.h>
-
+#include "io/storage.h"
 #include "output/file_sink.h"
 
 /* In the order of publication. */
@@ -28,6 +27,9 @@ struct commit {
     size_t count, capacity;
     /* This run continues a stream, so it sets an earlier run's dead letters aside as FILE.1. */
     bool keeps_dead_letters;
+
+    /* Each file is one batch's own, so an earlier one is of an earlier try, and is never kept. */
+    bool has_files_of_batch;
 };
 
 void commit_add(struct commit *commit, struct staged *staged, enum output_role role);
@@ -39,24 +41,14 @@ struct sink *commit_add_sink(struct commit *commit, const char *path, enum outpu
 /* Opens `path` for what the returned buffer holds at the end. NULL on failure. */
 struct buffer *commit_add_report(struct commit *commit, const char *path, struct error *error);
 
-/* Whether `file` would be replaced by dead letters or a report. */
-bool commit_replaces_with_side_file(const struct commit *commit, const struct stat *file);
-
-/* The same for an object on S3. */
-struct storage_status;
-bool commit_replaces_object(const struct commit *commit, const struct storage_status *object);
+/* Whether dead letters or a report would replace this file or object. */
+bool commit_replaces_with_side_file(const struct commit *commit, const struct storage_status *file);
 
 /* Whether there is a main output, and neither it nor any other goes to stdout. */
 bool commit_avoids_stdout(const struct commit *commit);
 
 /* Whether its one output is rows on stdout. */
 bool commit_has_only_stdout(const struct commit *commit);
-
-/* Whether the file is a Parquet file. */
-bool commit_file_is_parquet(const char *path);
-
-/* Whether the file has anything but a header. */
-bool commit_file_has_rows(const char *path);
 
 /* The name of a main output that has no rows, and would replace a file that has; or NULL. */
 const char *commit_erases_rows(const struct commit *commit);

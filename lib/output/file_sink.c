@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "input/field_check.h"
-#include "io/process/followed.h"
 #include "output/file_formatter.h"
 #include "output/gatherer.h"
 
@@ -302,7 +301,7 @@ static bool check_picked(struct file_sink *self, struct error *error)
         bool tolerable =
             field_check_judge(self->pick.items[i], NEED_EXPECTED, &self->sample, &finding);
         error_write_prefix(&finding, "--fields: ");
-        if (!tolerable && !followed()->job) /* One of efollow's batches is too little to go by. */
+        if (!tolerable && !self->is_one_batch)
             return error_data(error, "%s", finding.message);
         self->reporter->warn(self->reporter, finding.message);
     }

@@ -33,6 +33,7 @@ struct file_sink {
     size_t write_size;                 /* 0 for the usual, which is also the most. */
     const struct gathering *gathering; /* For Parquet or partitions; else NULL. */
     bool is_carried;                   /* The next run reads it back, so no row may be left out. */
+    bool is_one_batch; /* Of many, so a field that no row has may be no mistake, and only warns. */
 
     struct writer writer;
     struct gatherer *gatherer;    /* With `gathering`, it gets the rows. See output/gatherer.h. */

@@ -9,6 +9,7 @@
 #include "io/storage.h"
 #include "output/commit.h"
 #include "output/line_packs.h"
+#include "output/old_file.h"
 #include "output/partition_formatter.h"
 #include "output/partition_types.h"
 #include "output/row_bundles.h"
@@ -339,7 +340,7 @@ static bool finish(struct gatherer *base, struct error *error)
     if (is_parquet(self) && self->file_count)
         compare_types(self);
     for (size_t i = 0; !self->file_count && !base->removes_rows && i < self->old.files.count; i++)
-        base->removes_rows = commit_file_has_rows(self->old.files.items[i].data);
+        base->removes_rows = old_file_has_rows(self->old.files.items[i].data);
     return true;
 }
 

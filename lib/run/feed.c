@@ -316,11 +316,6 @@ static void write_behind(struct stage *stage)
     main->behind->write(main);
 }
 
-static bool check_interrupt(struct error *error)
-{
-    return !interrupt_signal() || error_set(error, ERROR_INTERRUPTED, "interrupted");
-}
-
 /* No more records are wanted, but a pipe's writer may still be ending, or turn out to have failed.
  * `batch` may be NULL. */
 static bool wind_down(struct feed *feed, const struct batch *batch, struct error *error)
@@ -334,7 +329,7 @@ static bool wind_down(struct feed *feed, const struct batch *batch, struct error
     bool is_over =
         feed->lanes_ended == feed->lane_count || early_end_is_over(&feed->job->early_end);
     feed->stage.want = is_over ? WANT_NOTHING : WANT_ANY;
-    return commit_flush(feed->context->commit, error) && check_interrupt(error);
+    return commit_flush(feed->context->commit, error) && interrupt_check(error);
 }
 
 /* What follows once the operator has had some records. `batch` may be NULL. */
@@ -352,7 +347,7 @@ static bool pass_on_rows(struct feed *feed, const struct batch *batch, struct er
         return wind_down(feed, batch, error);
     if (feed->main && feed->main->behind->set_aside(feed->main))
         stage->afterwards = write_behind;
-    return check_interrupt(error);
+    return interrupt_check(error);
 }
 
 static bool take_batch(struct feed *feed, struct cursor *cursor, struct batch *batch,
@@ -458,7 +453,7 @@ static bool wait_for_input(struct stage *stage, struct pollfd *waits, size_t cou
     if (stage->want == wanted)
         poll_input(feed, waits, count, timeout);
     note_pause(feed);
-    return check_interrupt(error);
+    return interrupt_check(error);
 }
 
 /* Each input has one lane, unless its files are merged: then each file has. The caller frees them.
@@ -491,7 +486,8 @@ bool feed_run(struct job *job, struct error *error)
     struct feed feed = {.stage = {.take = take,
                                   .play = play,
                                   .wait = wait_for_input,
-                                  .shards = &job->sequencer.shards},
+                                  .shards = &job->sequencer.shards,
+                                  .monitor = &job->monitor},
                         .job = job,
                         .context = context,
                         .consumer = job->consumer,

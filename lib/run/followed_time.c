@@ -11,6 +11,7 @@ void followed_time_start(struct sequencer *sequencer)
     const struct event_time *event_time = sequencer_event_time(sequencer);
     if (!followed()->job)
         return;
+    sequencer->has_batch_clock = true;
     sequencer->clock = time_now() - time_now() % MILLISECOND;
     sequencer->refuses_future = context->reads_batch && sequencer->logic->type->take_one;
     if (event_time->config.until && event_time->until > time_now())
@@ -114,11 +115,20 @@ static bool check_not_flushed(struct sequencer *sequencer, struct error *error)
 
 bool followed_time_end(struct sequencer *sequencer, struct error *error)
 {
+    if (!sequencer->has_batch_clock)
+        return true;
     return check_not_flushed(sequencer, error) && pass_silence(sequencer, error);
+}
+
+bool followed_time_has_backlog(void)
+{
+    return followed()->job && !followed()->is_caught_up;
 }
 
 void followed_time_count(struct sequencer *sequencer)
 {
+    if (!sequencer->has_batch_clock)
+        return;
     struct late_records *late = &sequencer->context->late;
     struct followed_memory *memory = &sequencer->followed;
     late->earlier_count = (uint64_t)memory->late;

@@ -9,6 +9,7 @@
 #include "input/files/expand.h"
 #include "input/pruner.h"
 #include "input/typed/survey.h"
+#include "io/local_storage.h"
 #include "operator/matching.h"
 #include "trace/recorder.h"
 
@@ -47,7 +48,10 @@ static struct storage_status find_output(const struct context *context)
 {
     const char *path = context_output_path(context);
     struct storage_status status;
-    storage_identify(strcmp(path, "-") == 0 ? "/dev/stdout" : path, &status, &(struct error){0});
+    if (strcmp(path, "-") == 0)
+        local_stat_descriptor(STDOUT_FILENO, &status);
+    else
+        storage_identify(path, &status, &(struct error){0});
     return status;
 }
 
@@ -64,8 +68,7 @@ static bool check_is_no_output(const struct job *job, const struct file_list *li
         if (!is_known)
             output = find_output(&job->context);
         is_known = true;
-        if (output.kind == STORAGE_FILE &&
-            memcmp(output.identity, file->status.identity, sizeof output.identity) == 0)
+        if (output.kind == STORAGE_FILE && storage_have_same_identity(&output, &file->status))
             return error_usage(
                 error, "%s is the output, and is also among the input's files; write it elsewhere",
                 file->path);
@@ -80,17 +83,15 @@ static bool check_file(struct job *job, const struct input_file *file, struct er
     job->reads_stream |= file->command != NULL;
     if (file->command || file->table)
         return true;
-    bool is_remote = storage_is_remote(file->path), is_stdin = strcmp(file->path, "-") == 0;
-    struct stat status = {.st_mode = S_IFREG};
-    if (!is_remote && (is_stdin ? fstat(STDIN_FILENO, &status)
-                                : stat(file->path, &status) || access(file->path, R_OK)))
-        return error_system(error, file->path, "open");
-    if (is_remote ? commit_replaces_object(&job->commit, &file->status)
-                  : commit_replaces_with_side_file(&job->commit, &status))
+    bool is_remote = storage_is_remote(file->path);
+    struct storage_status status = file->status;
+    if (!is_remote && !local_check_readable(file->path, &status, error))
+        return false;
+    if (commit_replaces_with_side_file(&job->commit, &status))
         return error_usage(
             error, "%s is an input, and a side file would replace it; give that another name",
             file->path);
-    job->reads_stream |= !S_ISREG(status.st_mode);
+    job->reads_stream |= !is_remote && status.kind != STORAGE_FILE;
     return true;
 }
 

@@ -10,7 +10,8 @@
 bool job_init(struct job *job, const struct settings *settings, struct reporter *reporter,
               struct error *error)
 {
-    *job = (struct job){0};
+    *job = (struct job){.commit.has_files_of_batch = followed()->job != NULL,
+                        .monitor = MONITOR_INITIALIZER};
     review_init(&job->review, &job->context);
     return context_init(&job->context, settings, reporter, &job->commit, error);
 }
@@ -51,7 +52,7 @@ static bool start(struct job *job, struct error *error)
         return false;
     if (!context_check_outputs(&job->context, error))
         return false;
-    sequencer_start(&job->sequencer);
+    sequencer_start(&job->sequencer, &job->monitor);
     return job_save_start(job, error);
 }
 

@@ -41,6 +41,8 @@ struct job {
     bool reads_stream; /* Some input is a pipe or a command, which a rerun may not get again. */
     bool is_live;      /* It has paused, so dead letters are published as they come. */
     enum scope output_scope; /* Under efollow: what the main output holds. */
+
+    struct monitor monitor; /* The one lock of the pipeline's threads and of the shards. */
 };
 
 /* The job must not move, and all that it is given is borrowed. Call job_release even if this fails.

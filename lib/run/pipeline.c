@@ -546,7 +546,7 @@ bool pipeline_run(const struct lane *lanes, size_t lane_count, size_t threads, s
         .error = error,
         .slot_count = slots_for_lane(threads, lane_count),
         .waits = arena_alloc(&arena, (lane_count + 1) * sizeof *pipeline.waits),
-        .monitor = &stage->shards->monitor,
+        .monitor = stage->monitor,
         .queues = arena_zeroed(&arena, lane_count * sizeof *pipeline.queues),
         .workers = arena_zeroed(&arena, threads * sizeof *pipeline.workers),
         .threads = 1,

@@ -33,7 +33,8 @@ struct stage {
                  struct error *error);
     int want; /* A lane that has not ended, or a WANT_ value; any call may change it. */
     struct shards *shards;
-    size_t shared_cores; /* With the other tools in a pipe; 0 if every thread is to work. */
+    struct monitor *monitor; /* The shards use the same one. */
+    size_t shared_cores;     /* With the other tools in a pipe; 0 if every thread is to work. */
     /* Set by `take` or `play`: work for its thread to do once it has left the stage to the others.
      */
     void (*afterwards)(struct stage *stage);

@@ -1,7 +1,6 @@
 #include "run/sequencer.h"
 
 #include "base/machine.h"
-#include "io/process/followed.h"
 
 #define IDLE_TICK (100 * MILLISECOND)
 
@@ -34,13 +33,13 @@ void sequencer_init(struct sequencer *sequencer, struct context *context,
     context->budget.adviser = sequencer;
 }
 
-void sequencer_start(struct sequencer *sequencer)
+void sequencer_start(struct sequencer *sequencer, struct monitor *monitor)
 {
     struct context *context = sequencer->context;
     struct stream_operator *logic = sequencer->logic;
     const struct event_time *event_time = sequencer_event_time(sequencer);
     shard_init(&sequencer->shard, context, logic);
-    shards_init(&sequencer->shards, &sequencer->shard);
+    shards_init(&sequencer->shards, &sequencer->shard, monitor);
     followed_time_start(sequencer);
     if (event_time->use.idle.given)
         logic->idle_interval = MIN(event_time->use.idle.nanoseconds, IDLE_TICK);
@@ -201,7 +200,7 @@ static bool sequence(struct sequencer *sequencer, size_t input, struct entries e
     sequencer->followed_idle = 0;
     if (shards_are_split(&sequencer->shards))
         return sequence_for_shards(sequencer, input, entries, error);
-    if (use->reads_clock && !followed()->job) {
+    if (use->reads_clock && !sequencer->has_batch_clock) {
         int64_t now = machine_wall_clock();
         sequencer->clock = MAX(sequencer->clock, now - now % MILLISECOND);
     }
@@ -411,7 +410,8 @@ bool sequencer_idle(struct sequencer *sequencer, int64_t silence, struct error *
 {
     struct stream_operator *logic = sequencer->logic;
     /* Under efollow a pause is only the tool before this one at work. */
-    bool is_silence = sequencer_event_time(sequencer)->use.idle.given && !followed()->job;
+    bool is_silence =
+        sequencer_event_time(sequencer)->use.idle.given && !sequencer->has_batch_clock;
     if (is_silence && !sequencer_pass_silence(sequencer, silence, error))
         return false;
     if (!shards_catch_up(&sequencer->shards, error))
@@ -472,11 +472,10 @@ bool sequencer_end(struct sequencer *sequencer, struct error *error)
 {
     struct context *context = sequencer->context;
     struct stream_operator *logic = sequencer->logic;
-    if (followed()->job && !followed_time_end(sequencer, error))
+    if (!followed_time_end(sequencer, error))
         return false;
-    bool has_backlog = followed()->job && !followed()->is_caught_up;
-    if (sequencer_event_time(sequencer)->config.until && !has_backlog &&
-        !move_to_until(sequencer, error))
+    bool moves_on = sequencer_event_time(sequencer)->config.until && !followed_time_has_backlog();
+    if (moves_on && !move_to_until(sequencer, error))
         return false;
     if (sequencer->awaiting)
         *sequencer->awaiting = sequencer->jumps.held_count + waiting_count(&sequencer->waiting);
@@ -487,8 +486,7 @@ bool sequencer_end(struct sequencer *sequencer, struct error *error)
     if (logic->type->settle && !logic->type->settle(logic, error))
         return false;
     watermark_raise(&sequencer->watermark, context->watermark);
-    if (followed()->job)
-        followed_time_count(sequencer);
+    followed_time_count(sequencer);
     if (context->plot)
         plot_write(context->plot, context->plot_file);
     return true;

@@ -32,15 +32,16 @@ struct sequencer {
     int64_t stalled_since; /* When it began to wait for the one behind, or 0. */
 
     /* Under efollow. */
+    bool has_batch_clock; /* `clock` is the batch's time, and stands still. */
     bool refuses_future;
     struct followed_memory followed;
 };
 
-/* Call this once the operator has opened, and sequencer_start once it has started. Both arguments
+/* Call this once the operator has opened, and sequencer_start once it has started. The arguments
  * are borrowed, and the sequencer must not move. A zeroed one may be released too. */
 void sequencer_init(struct sequencer *sequencer, struct context *context,
                     struct stream_operator *logic);
-void sequencer_start(struct sequencer *sequencer);
+void sequencer_start(struct sequencer *sequencer, struct monitor *monitor);
 void sequencer_release(struct sequencer *sequencer);
 
 bool sequencer_take(struct sequencer *sequencer, size_t input, struct entries entries,
@@ -92,7 +93,7 @@ int64_t sequencer_time_of(const struct sequencer *sequencer, size_t input,
                           const struct entry *entry);
 
 /* In followed_time.c. At the end of input comes followed_time_end, and followed_time_count once no
- * more records can be late. */
+ * more records can be late. Those and the first do nothing in a run that is not followed. */
 void followed_time_start(struct sequencer *sequencer);
 /* The index of the first entry from `start` on whose time is in the future, or the count. */
 size_t followed_time_find_future(const struct sequencer *sequencer, size_t input,
@@ -101,6 +102,9 @@ bool followed_time_refuse(const struct sequencer *sequencer, size_t input,
                           const struct entry *entry, struct error *error);
 bool followed_time_end(struct sequencer *sequencer, struct error *error);
 void followed_time_count(struct sequencer *sequencer);
+
+/* Whether efollow has more records waiting, which --until must not make late. */
+bool followed_time_has_backlog(void);
 
 /* In turns.c: the parts of the functions above that are for two inputs. */
 void turns_start(struct sequencer *sequencer);

@@ -24,7 +24,7 @@ static void wake_for_work(struct shards *shards)
 {
     for (size_t i = 0; i < shards->count; i++) {
         if (can_run(&shards->queues[i])) {
-            monitor_wake_one(&shards->monitor);
+            monitor_wake_one(shards->monitor);
             return;
         }
     }
@@ -51,13 +51,13 @@ static void run(struct shards *shards, struct shard_queue *queue)
     queue->is_busy = true;
     queue->core = sched_getcpu();
     wake_for_work(shards);
-    monitor_unlock(&shards->monitor);
+    monitor_unlock(shards->monitor);
 
     int64_t began = timing_begin_parallel();
     bool has_run = side_shard_run(queue->shard, part, transcript);
     timing_end_parallel(began);
 
-    monitor_lock(&shards->monitor);
+    monitor_lock(shards->monitor);
     queue->is_busy = false;
     queue->has_failed |= !has_run;
     queue->memory = queue->shard->context.budget.meter.now;
@@ -228,7 +228,7 @@ static void play_oldest(struct shards *shards)
     struct transcript *transcripts[MOST_SHARDS];
     size_t count = list_playable(shards->oldest, transcripts);
     if (count) {
-        monitor_unlock(&shards->monitor);
+        monitor_unlock(shards->monitor);
         struct error error;
         int64_t began = timing_begin_serial();
         shards->is_playing = true;
@@ -236,7 +236,7 @@ static void play_oldest(struct shards *shards)
             shards->failure = error;
         shards->is_playing = false;
         timing_end_serial(began);
-        monitor_lock(&shards->monitor);
+        monitor_lock(shards->monitor);
     }
     tidy_oldest(shards);
 }
@@ -257,7 +257,7 @@ bool shards_go_on(struct shards *shards, struct error *error)
 {
     if (!shards_are_split(shards))
         return true;
-    monitor_lock(&shards->monitor);
+    monitor_lock(shards->monitor);
     give_out(shards);
     if (shards_can_play(shards))
         wake_for_work(shards);
@@ -266,7 +266,7 @@ bool shards_go_on(struct shards *shards, struct error *error)
     shards->memory = 0;
     for (size_t i = 0; i < shards->count; i++)
         shards->memory += shards->queues[i].memory;
-    monitor_unlock(&shards->monitor);
+    monitor_unlock(shards->monitor);
     return check(shards, error);
 }
 
@@ -277,7 +277,7 @@ static void stop_all(struct shards *shards)
         shards->queues[i].has_failed = true;
     for (size_t i = 0; i < shards->count; i++)
         while (shards->queues[i].is_busy)
-            pthread_cond_wait(&shards->progress, &shards->monitor.lock);
+            pthread_cond_wait(&shards->progress, &shards->monitor->lock);
 }
 
 /* What is being played has its turn already. */
@@ -285,19 +285,19 @@ bool shards_catch_up(struct shards *shards, struct error *error)
 {
     if (!shards_are_split(shards) || shards->is_playing)
         return true;
-    monitor_lock(&shards->monitor);
+    monitor_lock(shards->monitor);
     give_out(shards);
     while (!has_failed(shards) && shards->oldest) {
         if (shards_can_play(shards)) {
             play_oldest(shards);
             wake_for_work(shards);
         } else if (!try_any(shards)) {
-            pthread_cond_wait(&shards->progress, &shards->monitor.lock);
+            pthread_cond_wait(&shards->progress, &shards->monitor->lock);
         }
     }
     if (has_failed(shards))
         stop_all(shards);
-    monitor_unlock(&shards->monitor);
+    monitor_unlock(shards->monitor);
     return check(shards, error);
 }
 
@@ -326,15 +326,15 @@ static void *finish(void *item)
     struct shards *shards = self->shards;
     if (self->thread == 0)
         shards_catch_up(shards, &(struct error){0});
-    monitor_lock(&shards->monitor);
+    monitor_lock(shards->monitor);
     if (self->thread == 0) {
         shards->is_over = true;
-        monitor_wake_all(&shards->monitor);
+        monitor_wake_all(shards->monitor);
     }
     while (!shards->is_over)
         if (!try_any(shards))
-            monitor_sleep(&shards->monitor);
-    monitor_unlock(&shards->monitor);
+            monitor_sleep(shards->monitor);
+    monitor_unlock(shards->monitor);
     return NULL;
 }
 
@@ -351,14 +351,14 @@ void shards_catch_up_side_by_side(struct shards *shards)
 
 void shards_start_queues(struct shards *shards, struct side_shard **opened, size_t count)
 {
-    monitor_lock(&shards->monitor);
+    monitor_lock(shards->monitor);
     shards->queues = memory_zeroed(count, sizeof *shards->queues);
     shards->count = count;
     for (size_t i = 0; i < count; i++) {
         shards->queues[i].shard = opened[i];
         shards->queues[i].core = sched_getcpu();
     }
-    monitor_unlock(&shards->monitor);
+    monitor_unlock(shards->monitor);
     open_round(shards, shards->batch, shards->whole->context->watermark);
     shards->batch_shard = 0;
 }
@@ -385,7 +385,7 @@ static void close_rounds(struct round *first)
 /* Rounds are left only after a failure, and the threads have ended by then. */
 void shards_end_queues(struct shards *shards)
 {
-    monitor_lock(&shards->monitor);
+    monitor_lock(shards->monitor);
     close_rounds(shards->open);
     close_rounds(shards->spares);
     close_rounds(shards->oldest);
@@ -399,5 +399,5 @@ void shards_end_queues(struct shards *shards)
     memory_free(shards->queues);
     shards->queues = NULL;
     shards->count = 0;
-    monitor_unlock(&shards->monitor);
+    monitor_unlock(shards->monitor);
 }

@@ -47,7 +47,7 @@ struct shards {
     bool is_playing;
     struct error failure;
 
-    struct monitor monitor; /* The pipeline's too. It guards the rest. */
+    struct monitor *monitor; /* Borrowed. It guards the rest. */
     pthread_cond_t progress;
     size_t count;
     struct shard_queue *queues;
@@ -56,7 +56,7 @@ struct shards {
 };
 
 /* It must not move. A zeroed one may be released too. */
-void shards_init(struct shards *shards, struct shard *whole);
+void shards_init(struct shards *shards, struct shard *whole, struct monitor *monitor);
 void shards_release(struct shards *shards);
 
 /* For the ordered stage */

@@ -19,11 +19,11 @@ static bool catch_up(struct pending_work *work, struct error *error)
     return shards_catch_up((struct shards *)work, error);
 }
 
-void shards_init(struct shards *shards, struct shard *whole)
+void shards_init(struct shards *shards, struct shard *whole, struct monitor *monitor)
 {
     *shards = (struct shards){.pending.catch_up = catch_up,
                               .whole = whole,
-                              .monitor = MONITOR_INITIALIZER,
+                              .monitor = monitor,
                               .progress = PTHREAD_COND_INITIALIZER};
     shards->next_try = whole->logic->type->sharding ? records_between_tries(shards) : NEVER;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "io/folder.h"
 #include "io/storage.h"
 #include "store/state_file.h"
 #include "store/state_folder.h"
@@ -36,18 +37,9 @@ static bool read_name(struct slice name, uint64_t *id)
     return strcmp(name.data, name_of(*id).text) == 0;
 }
 
-static const char *path_in(const char *folder, const char *name, struct arena *arena)
-{
-    struct buffer path = {0};
-    buffer_printf(&path, "%s/%s", folder, name);
-    const char *copy = arena_copy(arena, buffer_slice(&path)).data;
-    buffer_release(&path);
-    return copy;
-}
-
 const char *segment_files_path(const char *folder, uint64_t id, struct arena *arena)
 {
-    return path_in(folder, name_of(id).text, arena);
+    return path_join(folder, name_of(id).text, arena);
 }
 
 void segment_files_init(struct segment_files *files, const char *folder)
@@ -65,7 +57,7 @@ struct output *segment_files_begin(struct segment_files *files, struct error *er
     /* Where a staged file needs a name, that follows from this one, so no two may be the same. */
     struct segment_name name;
     snprintf(name.text, sizeof name.text, PREFIX "%zu" ENDING, files->count + 1);
-    struct output *output = output_open(path_in(files->folder, name.text, &files->arena), error);
+    struct output *output = output_open(path_join(files->folder, name.text, &files->arena), error);
     if (!output)
         return NULL;
     /* NOLINTNEXTLINE(bugprone-sizeof-expression) */

@@ -10,6 +10,7 @@
 #include "io/process/followed.h"
 #include "io/process/followed_notes.h"
 #include "io/storage.h"
+#include "output/endings.h"
 #include "output/gatherer.h"
 
 /* Publishing it removes what an earlier try of this batch left in the folder: with another COMMAND
@@ -188,16 +189,13 @@ bool batch_files_name(struct context *context, const char **path, const char *en
 
 bool batch_files_name_settings(struct context *context, struct error *error)
 {
-    static const char *const endings[] = {
-        [TO_AUTO] = ".ndjson",    [TO_NDJSON] = ".ndjson", [TO_CSV] = ".csv",
-        [TO_TSV] = ".tsv",        [TO_TABLE] = ".txt",     [TO_SPREADSHEET] = ".csv",
-        [TO_PARQUET] = ".parquet"};
     if (!followed()->job)
         return true;
     struct settings *settings = arena_alloc(&context->arena, sizeof *settings);
     *settings = *context->settings;
     context->settings = settings;
-    return batch_files_name(context, &settings->output, endings[settings->format], error) &&
+    const char *ending = ending_of_format((enum output_format)settings->format);
+    return batch_files_name(context, &settings->output, ending, error) &&
            batch_files_name(context, &settings->rejects, ".ndjson", error) &&
            batch_files_name(context, &settings->stats, ".json", error) &&
            batch_files_name(context, &settings->timing, ".json", error);

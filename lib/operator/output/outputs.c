@@ -3,7 +3,9 @@
 
 #include "base/text/base64.h"
 #include "base/text/utf8.h"
+#include "io/process/followed.h"
 #include "operator/output/batch_files.h"
+#include "output/old_file.h"
 #include "trace/conceal.h"
 #include "trace/recorder.h"
 
@@ -21,6 +23,7 @@ static struct sink *open_sink(struct context *context, const char *path, enum ou
     draft.comments = context->settings->dialect.comments;
     /* Dead letters are copies of the input, so they are right whatever else has been lost. */
     draft.failure = role == ROLE_DEAD_LETTERS ? NULL : &context->workspace.failure;
+    draft.is_one_batch = followed()->job != NULL;
     draft.write_size = context->write_size;
     context->has_dead_letter_file |= role == ROLE_DEAD_LETTERS;
     if (role == ROLE_DEAD_LETTERS && draft.format == TO_PARQUET) {
@@ -87,7 +90,7 @@ struct sink *context_open_carried(struct context *context, size_t input, const c
     bool exists = input < context->description.input_count;
     enum output_format format = output_format_of_path(path);
     if (exists && format != TO_PARQUET)
-        format = commit_file_is_parquet(path) ? TO_PARQUET : TO_AUTO;
+        format = old_file_is_parquet(path) ? TO_PARQUET : TO_AUTO;
     struct file_sink draft = {.format = format,
                               .is_carried = true,
                               .form = form,
@@ -150,9 +153,11 @@ const char *context_erased_output(const struct context *context)
     return commit_erases_rows(context->commit);
 }
 
-bool context_replaces_file(const struct context *context, const struct stat *file)
+bool context_replaces_file(const struct context *context, const char *path)
 {
-    return commit_replaces_with_side_file(context->commit, file);
+    struct storage_status file;
+    storage_identify(path, &file, &(struct error){0});
+    return commit_replaces_with_side_file(context->commit, &file);
 }
 
 bool context_open_rejects(struct context *context, struct error *error)

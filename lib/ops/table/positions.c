@@ -4,6 +4,7 @@
 #include "base/text/utf8.h"
 #include "io/process/followed.h"
 #include "io/storage.h"
+#include "output/old_file.h"
 
 /* Its key is the name under which the table keeps it. */
 struct position_source {
@@ -119,7 +120,7 @@ static bool check_shape(struct table_positions *positions, const struct table_co
 static uint64_t count_dead_letters(const char *path)
 {
     bool may_be_file = storage_is_remote(path) || storage_kind_at(path) == STORAGE_FILE;
-    if (!may_be_file || !commit_file_has_rows(path))
+    if (!may_be_file || !old_file_has_rows(path))
         return 0;
     struct error ignored;
     struct storage_reader *file = storage_open_range(path, &ignored);

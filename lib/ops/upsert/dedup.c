@@ -390,15 +390,14 @@ static bool set_up_aggregates(struct dedup *self, struct error *error)
 static bool set_up_carried(struct dedup *self, struct error *error)
 {
     const char *path = self->config->into;
-    struct stat status;
-    bool is_found = stat(path, &status) == 0;
-    if (!is_found && errno == ENOENT)
+    struct storage_status status;
+    if (!storage_stat(path, &status, error))
+        return false;
+    if (status.kind == STORAGE_ABSENT)
         return true;
-    if (!is_found)
-        return error_system(error, path, "read");
-    if (!S_ISREG(status.st_mode))
+    if (status.kind != STORAGE_FILE)
         return error_usage(error, "--into: %s is not a file that can be read and replaced", path);
-    if (!status.st_size)
+    if (!status.size)
         return true;
     const struct context *context = self->context;
     bool has_written_numbers =

@@ -10,8 +10,7 @@
 bool sql_reader_load(struct sql_reader *reader, const char *path, const char *encoding,
                      struct buffer *out, struct error *error)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && context_replaces_file(reader->context, &status))
+    if (context_replaces_file(reader->context, path))
         return error_usage(
             error, "%s is an input, and an output would replace it; give that another name", path);
     struct input *input = input_open_file(path, error);
