@@ -30,8 +30,10 @@ static struct spiller **place_of(struct budget *budget, const struct spiller *sp
 void budget_join(struct budget *budget, struct spiller *spiller)
 {
     struct spiller **place = place_of(budget, spiller);
-    if (!*place)
-        (*place = spiller)->next = NULL;
+    if (!*place) {
+        spiller->next = NULL;
+        *place = spiller;
+    }
     budget->is_lenient = true;
 }
 
@@ -87,7 +89,9 @@ bool budget_spill(struct budget *budget, struct error *error)
 
 bool budget_check(struct budget *budget, struct error *error)
 {
-    return budget_relieve(budget, error) &&
-           (budget->is_lenient || budget->meter.peak <= MAX(budget->limit, LEAST_LIMIT) ||
-            budget_exceeded(budget, budget_advice(budget), error));
+    if (!budget_relieve(budget, error))
+        return false;
+    if (budget->is_lenient || budget->meter.peak <= MAX(budget->limit, LEAST_LIMIT))
+        return true;
+    return budget_exceeded(budget, budget_advice(budget), error);
 }

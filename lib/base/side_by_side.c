@@ -5,34 +5,34 @@
 #include "base/memory.h"
 #include "base/timing.h"
 
-struct task {
+struct runner {
     void *(*work)(void *item);
     void *item;
     pthread_t thread;
 };
 
-static void *run_task(void *argument)
+static void *run(void *argument)
 {
-    const struct task *task = argument;
+    const struct runner *runner = argument;
     int64_t began = timing_begin_parallel();
-    task->work(task->item);
+    runner->work(runner->item);
     timing_end_parallel(began);
     return NULL;
 }
 
 void run_side_by_side(void *(*work)(void *item), void *items, size_t count, size_t size)
 {
-    struct task *tasks = memory_zeroed(MAX(count, 1), sizeof *tasks);
+    struct runner *runners = memory_zeroed(MAX(count, 1), sizeof *runners);
     for (size_t i = 0; i < MAX(count, 1); i++)
-        tasks[i] = (struct task){.work = work, .item = (char *)items + i * size};
+        runners[i] = (struct runner){.work = work, .item = (char *)items + i * size};
     size_t started = 1;
     while (started < count &&
-           pthread_create(&tasks[started].thread, NULL, run_task, &tasks[started]) == 0)
+           pthread_create(&runners[started].thread, NULL, run, &runners[started]) == 0)
         started++;
-    run_task(&tasks[0]);
+    run(&runners[0]);
     for (size_t i = started; i < count; i++)
-        run_task(&tasks[i]);
+        run(&runners[i]);
     for (size_t i = 1; i < started; i++)
-        pthread_join(tasks[i].thread, NULL);
-    memory_free(tasks);
+        pthread_join(runners[i].thread, NULL);
+    memory_free(runners);
 }

@@ -1,4 +1,8 @@
-/* Runs one function on several threads, for work that comes after the input has been read. */
+/* Runs one function on several threads, which are started for this call.
+ *
+ * Tasks (base/tasks.h) share the -j threads, and are for work that only needs a processor. This is
+ * for work that spends its time waiting, for the network or for the other threads, and for a caller
+ * that has worked out for itself how many threads it can afford. */
 #ifndef ETIDE_BASE_SIDE_BY_SIDE_H
 #define ETIDE_BASE_SIDE_BY_SIDE_H
 

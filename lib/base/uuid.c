@@ -2,11 +2,17 @@
 
 #include <stdlib.h>
 
+#include "base/text/hex.h"
+
+static bool follows_hyphen(size_t byte)
+{
+    return byte >= 4 && byte <= 10 && byte % 2 == 0;
+}
+
 void uuid_write(struct buffer *out, const char *bytes)
 {
     for (size_t i = 0; i < UUID_SIZE; i++)
-        buffer_printf(out, i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x",
-                      (unsigned char)bytes[i]);
+        buffer_printf(out, follows_hyphen(i) ? "-%02x" : "%02x", (unsigned char)bytes[i]);
 }
 
 struct uuid uuid_random(void)
@@ -23,24 +29,15 @@ struct uuid uuid_random(void)
     return uuid;
 }
 
-static int hex_digit(char c)
-{
-    if (is_digit(c))
-        return c - '0';
-    char letter = ascii_lower(c);
-    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
-}
-
 bool uuid_read(struct slice text, char *bytes)
 {
     if (text.size != sizeof(struct uuid) - 1)
         return false;
     const char *at = text.data;
     for (size_t i = 0; i < UUID_SIZE; i++, at += 2) {
-        bool follows_hyphen = i >= 4 && i <= 10 && i % 2 == 0;
-        if (follows_hyphen && *at++ != '-')
+        if (follows_hyphen(i) && *at++ != '-')
             return false;
-        int high = hex_digit(at[0]), low = hex_digit(at[1]);
+        int high = hex_value(at[0]), low = hex_value(at[1]);
         if (high < 0 || low < 0)
             return false;
         bytes[i] = (char)(high << 4 | low);

@@ -34,8 +34,9 @@ bool folder_make_for(const char *path, struct error *error)
     for (char *slash = strchr(copy + !!*copy, '/'); there && slash;
          slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        there = (mkdir(copy, 0777) == 0 ? folder_sync_for(copy) : errno == EEXIST) ||
-                error_system(error, copy, "make the folder");
+        there = mkdir(copy, 0777) == 0 ? folder_sync_for(copy) : errno == EEXIST;
+        if (!there)
+            error_write_system(error, copy, "make the folder");
         *slash = '/';
     }
     memory_free(copy);

@@ -1,7 +1,7 @@
-/* The input whose text a maker makes. */
+/* The input whose text comes from a generator. */
 #include "io/input.h"
 
-struct made_input {
+struct generated_input {
     struct input input;
     struct generator *generator;
     struct buffer text;
@@ -11,7 +11,7 @@ struct made_input {
 static enum read_result read_generated(struct input *input, char *to, size_t *size,
                                        struct error *error)
 {
-    struct made_input *self = (struct made_input *)input;
+    struct generated_input *self = (struct generated_input *)input;
     if (self->taken == self->text.size) {
         self->taken = self->text.size = 0;
         if (!self->generator->fill(self->generator, &self->text, error))
@@ -25,15 +25,15 @@ static enum read_result read_generated(struct input *input, char *to, size_t *si
 
 static void close_generated(struct input *input)
 {
-    buffer_release(&((struct made_input *)input)->text);
+    buffer_release(&((struct generated_input *)input)->text);
     memory_free(input);
 }
 
 struct input *input_open_generated(struct generator *generator)
 {
-    struct made_input *self = memory_alloc(sizeof *self);
-    *self =
-        (struct made_input){.input = {read_generated, close_generated, generator->name, -1, false},
-                            .generator = generator};
+    struct generated_input *self = memory_alloc(sizeof *self);
+    *self = (struct generated_input){
+        .input = {read_generated, close_generated, generator->name, -1, false},
+        .generator = generator};
     return &self->input;
 }

@@ -16,12 +16,6 @@ struct lock {
     char *path;
 };
 
-static bool do_nothing(struct staged *staged, struct error *error)
-{
-    (void)staged, (void)error;
-    return true;
-}
-
 static void release(struct staged *staged)
 {
     struct lock *lock = (struct lock *)staged;
@@ -38,32 +32,46 @@ static bool is_still_at(int descriptor, const char *path)
     return fstat(descriptor, &held) == 0 && path_names(path, &held);
 }
 
+/* Returns the locked descriptor, or -1. */
+static int open_locked(const char *path, void (*waiting)(void *context), void *context,
+                       struct error *error)
+{
+    bool has_waited = false;
+    for (;;) {
+        int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (descriptor < 0) {
+            error_write_system(error, path, "lock");
+            return -1;
+        }
+        bool is_locked = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
+        if (!is_locked && errno == EWOULDBLOCK) {
+            if (!has_waited)
+                waiting(context);
+            has_waited = true;
+            is_locked = flock(descriptor, LOCK_EX) == 0;
+        }
+        if (!is_locked) {
+            error_write_system(error, path, "lock");
+            close(descriptor);
+            return -1;
+        }
+        if (is_still_at(descriptor, path))
+            return descriptor;
+        close(descriptor);
+    }
+}
+
 struct staged *lock_take(const char *path, void (*waiting)(void *context), void *context,
                          struct error *error)
 {
-    for (bool waited = false;;) {
-        int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-        bool locked = descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) == 0;
-        if (descriptor >= 0 && !locked && errno == EWOULDBLOCK) {
-            if (!waited)
-                waiting(context);
-            waited = true;
-            locked = flock(descriptor, LOCK_EX) == 0;
-        }
-        if (locked && is_still_at(descriptor, path)) {
-            struct lock *lock = memory_alloc(sizeof *lock);
-            *lock = (struct lock){{do_nothing, do_nothing, release},
-                                  descriptor,
-                                  memory_copy_text(path, strlen(path))};
-            return &lock->staged;
-        }
-        if (!locked)
-            error_write_system(error, path, "lock");
-        if (descriptor >= 0)
-            close(descriptor);
-        if (!locked)
-            return NULL;
-    }
+    int descriptor = open_locked(path, waiting, context, error);
+    if (descriptor < 0)
+        return NULL;
+    struct lock *lock = memory_alloc(sizeof *lock);
+    *lock = (struct lock){.staged.close = release,
+                          .descriptor = descriptor,
+                          .path = memory_copy_text(path, strlen(path))};
+    return &lock->staged;
 }
 
 bool lock_remove_stale(const char *path)

@@ -1,5 +1,6 @@
 #include "io/url.h"
 
+#include "base/text/hex.h"
 #include "io/s3/location.h"
 
 static bool is_in_scheme(char c)
@@ -54,15 +55,6 @@ void url_add_escaped_except(struct buffer *out, struct slice text, const char *p
 void url_add_escaped(struct buffer *out, struct slice path)
 {
     url_add_escaped_except(out, path, "-._/=");
-}
-
-/* -1 if it is no hex digit. */
-static int hex_value(char c)
-{
-    if (is_digit(c))
-        return c - '0';
-    char letter = ascii_lower(c);
-    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
 }
 
 void url_add_unescaped(struct buffer *out, struct slice text)

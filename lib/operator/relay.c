@@ -70,14 +70,15 @@ struct stream_operator *relay_open(struct context *context, struct relay_source 
     static const struct column_typer typer = {.type_of = type_of_column};
     struct relay *self = memory_alloc(sizeof *self);
     *self = (struct relay){.base = {.type = &type}, .context = context, .source = source};
-    context_describe(context)->limits_itself =
-        true; /* It holds nothing; the source minds its own memory. */
+    /* It holds nothing, and the source minds its own memory. */
+    context_describe(context)->limits_itself = true;
     context_supply_files(context, &source->files);
     context_request(context, 0)->picked = context->settings->fields;
     context_request(context, 0)->writes_records = true;
     list_names(self);
     context_use_typer(context, &typer, context);
-    if ((self->sink = context_open_main(context, (struct row_form){&self->form, false}, error)))
+    self->sink = context_open_main(context, (struct row_form){&self->form, false}, error);
+    if (self->sink)
         return &self->base;
     close_relay(&self->base);
     return NULL;

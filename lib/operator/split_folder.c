@@ -46,9 +46,11 @@ static bool prepare(struct staged *staged, struct error *error)
     struct parts *parts = (struct parts *)staged;
     if (parts->new.count)
         qsort(parts->new.items, parts->new.count, sizeof *parts->new.items, slice_compare_at);
-    return (parts->final_list = stage_list(parts, false, error)) &&
-           (parts->wide_list = stage_list(parts, true, error)) &&
-           parts->wide_list->staged.publish(&parts->wide_list->staged, error);
+    parts->final_list = stage_list(parts, false, error);
+    if (!parts->final_list)
+        return false;
+    parts->wide_list = stage_list(parts, true, error);
+    return parts->wide_list && parts->wide_list->staged.publish(&parts->wide_list->staged, error);
 }
 
 static bool publish(struct staged *staged, struct error *error)

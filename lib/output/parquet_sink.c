@@ -124,7 +124,8 @@ static bool catch_up(struct gatherer *base, struct error *error)
     return has_caught_up;
 }
 
-/* Such rows are few, and lie between those of formatters. */
+/* While formatters are open, the sink gets only the few rows that they leave to it. Those skip the
+ * bundles, so that they keep their places among the formatted ones. */
 static bool add_at_once(struct parquet_sink *self, const struct bundled_row *row,
                         struct error *error)
 {

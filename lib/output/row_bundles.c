@@ -8,7 +8,7 @@ enum {
     BUNDLE_SIZE = 128 << 10,
     LARGEST_BLOCK = 3 * BUNDLE_SIZE,
     BUNDLE_MEMORY = 4 * BUNDLE_SIZE,
-    /* Not by the threads, or the place of a bad row among the input's bad records would be too. */
+    /* This must not depend on -j, since it decides where a bad row comes among the bad records. */
     MOST_BUNDLES = 8,
     MOST_COLUMNS = 4096 /* Each bundle has a copy of them. */
 };
@@ -206,7 +206,7 @@ static void report_to_writer(const struct bundle *bundle, struct writer *writer)
         writer->ambiguous = bundle->worker.writer.ambiguous;
 }
 
-/* Another core has often made them. */
+/* The results are often in the cache of the core that made them. */
 ALWAYS_INLINE void prefetch_results(const struct bundled_row *items, size_t count, size_t index)
 {
     enum {

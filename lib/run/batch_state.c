@@ -39,9 +39,11 @@ static bool prepare(struct staged *staged, struct error *error)
 {
     struct batch_state *state = (struct batch_state *)staged;
     struct output *output = state->stored.writer.output;
-    return !output || (segment_files_prepare(&state->stored.segments, error) &&
-                       state_writer_finish(&state->stored.writer, error) &&
-                       output->staged.prepare(&output->staged, error));
+    if (!output)
+        return true;
+    return segment_files_prepare(&state->stored.segments, error) &&
+           state_writer_finish(&state->stored.writer, error) &&
+           output->staged.prepare(&output->staged, error);
 }
 
 /* Later states go first, newest first, so that a crash leaves a shorter history but no gap. */
@@ -115,7 +117,7 @@ static struct phrase value_phrase(const char *value)
     return *value ? phrase_quoted(slice_of(value)) : (struct phrase){"unset"};
 }
 
-/* A state that has held no suspects can start to. The reverse would lose those that it holds. */
+/* --max-jump may be added to a state. Taking it away would lose the records that it holds back. */
 static bool may_be_added(const char *option)
 {
     return strcmp(option, "--max-jump") == 0;
@@ -187,14 +189,15 @@ static bool check_first(struct batch_state *state, const char *tool, struct erro
     if (!open_saved(state, 0, tool, error) ||
         !followed_state_check_header(state->folder, state->stored.previous.header, error))
         return false;
-    bool first =
-        state_folder_compare(state->batch,
-                             slice_of(header_text(state->stored.previous.header, "first"))) <= 0;
+    const char *first = header_text(state->stored.previous.header, "first");
+    bool is_first = state_folder_compare(state->batch, slice_of(first)) <= 0;
     state_file_close(&state->stored.previous);
-    return first || error_data(error,
-                               "%s: the state before batch %s is no longer kept; start a new "
-                               "--state from the first batch",
-                               state->folder, phrase_quoted(state->batch).text);
+    if (is_first)
+        return true;
+    return error_data(error,
+                      "%s: the state before batch %s is no longer kept; start a new --state from "
+                      "the first batch",
+                      state->folder, phrase_quoted(state->batch).text);
 }
 
 static struct batch_state *make(struct context *context, const char *folder, enum output_role role)
@@ -237,7 +240,8 @@ static bool check_job(const struct batch_state *state, struct error *error)
     return followed_state_check_header(state->folder, state->stored.previous.header, error);
 }
 
-/* A run that starts from an earlier state checks that one instead. */
+/* A rerun or a rewind replaces the newest state, so that must be this job's too. If the newest is
+ * an earlier batch's, it is checked when it is loaded. */
 static bool check_job_of_newest(struct batch_state *state, const char *tool, struct error *error)
 {
     size_t count = state->batches.count;

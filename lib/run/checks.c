@@ -54,7 +54,8 @@ static bool check_fields(struct job *job, size_t index, struct error *error)
     return present;
 }
 
-/* A bad record that an earlier batch has left says nothing of this one's input. */
+/* Fails if every record was bad. Records that an earlier batch left in the state are no evidence of
+ * that, so at least one of this batch's own must have been bad. */
 static bool check_some_good(const struct context *context, struct error *error)
 {
     const struct stats *stats = &context->stats;

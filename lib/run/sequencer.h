@@ -20,8 +20,8 @@ struct sequencer {
     struct shard shard;
     struct shards shards;
     uint64_t records; /* Those that have been admitted. */
-    uint64_t
-        earlier_records; /* How many of those were in earlier batches. Only two inputs count on. */
+    /* How many of those were in earlier batches. With one input each batch counts from 0. */
+    uint64_t earlier_records;
     bool has_begun;
     int64_t clock;         /* When the records at hand arrived. It never goes back. */
     int64_t followed_idle; /* How much of the present silence W has followed. */
@@ -67,7 +67,7 @@ bool sequencer_end(struct sequencer *sequencer, struct error *error);
 bool sequencer_save(struct sequencer *sequencer, struct state *state, struct error *error);
 bool sequencer_load(struct sequencer *sequencer, struct state *state, struct error *error);
 
-/* The rest is private to the sequencer's three files. */
+/* The rest is private to the sequencer's files: sequencer.c, followed_time.c and turns.c. */
 
 static inline const struct event_time *sequencer_event_time(const struct sequencer *sequencer)
 {

@@ -280,7 +280,8 @@ static void stop_all(struct shards *shards)
             pthread_cond_wait(&shards->progress, &shards->monitor->lock);
 }
 
-/* What is being played has its turn already. */
+/* A transcript's call, such as a warning, may ask for this while it is played. All the earlier
+ * records have had their effects by then, so there is nothing to wait for. */
 bool shards_catch_up(struct shards *shards, struct error *error)
 {
     if (!shards_are_split(shards) || shards->is_playing)

@@ -66,7 +66,8 @@ static enum division choose_division(const struct shards *shards, size_t input)
     enum division division = logic->type->sharding->division(logic, input);
     if (division == DIVIDE_BY_KEY && !is_worth_routing(shards, input))
         return DIVIDE_NOT;
-    /* Of the main input, such shards do little else than format. */
+    /* Shards that take the main input anyhow mostly format rows, so they need a sink that lets
+     * them. */
     if (division == DIVIDE_ANYHOW && input == 0 && !holds_records(shards, division) &&
         !sink_can_format_anywhere(context->main))
         return DIVIDE_NOT;
@@ -123,7 +124,8 @@ bool shards_gather(struct shards *shards, struct error *error)
     return true;
 }
 
-/* What memory was short for may be on disk by the time that the next input is read. */
+/* A run that was gathered for lack of memory may try to split again for its next input, since what
+ * filled the memory may have gone to disk by then. */
 bool shards_end_input(struct shards *shards, struct error *error)
 {
     if (!shards->whole->logic->type->sharding)

@@ -4,7 +4,7 @@
 
 #include "io/output.h"
 #include "io/storage.h"
-#include "value/value.h"
+#include "io/url.h"
 
 #define PREFIX "batch-"
 #define ENDING ".state"
@@ -51,16 +51,11 @@ const char *state_folder_path(const char *folder, struct slice batch, struct are
 
 static struct slice unescaped(struct slice name, struct arena *arena)
 {
-    char *text = arena_zeroed(arena, name.size + 1), *to = text;
-    for (size_t i = 0; i < name.size; i++) {
-        int32_t code =
-            name.data[i] == '%' && i + 2 < name.size
-                ? value_hex_escape((char[]){'0', '0', name.data[i + 1], name.data[i + 2]})
-                : -1;
-        *to++ = (char)(code < 0 ? name.data[i] : code);
-        i += code < 0 ? 0 : 2;
-    }
-    return slice_between(text, to);
+    struct buffer text = {0};
+    url_add_unescaped(&text, name);
+    struct slice copy = arena_copy(arena, buffer_slice(&text));
+    buffer_release(&text);
+    return copy;
 }
 
 static int compare_items(const void *a, const void *b)

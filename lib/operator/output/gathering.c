@@ -64,8 +64,9 @@ static bool parse_schema(struct context *context, struct data_type *schema, stru
     return true;
 }
 
-/* They are RFC 3339, or numbers under --time-output. Without that option, a number in such a column
- * has come from a text file among typed ones, and is read as the input's are. */
+/* The times that a run writes are RFC 3339, or numbers under --time-output. Without that option, a
+ * number in such a column has come from a text file among typed ones, and is read as the input's
+ * are. */
 static struct time_format format_of_own_times(const struct context *context)
 {
     struct time_format format = context->inputs[0].time_format;
