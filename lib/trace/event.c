@@ -1,15 +1,11 @@
 #include "trace/event.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include "base/bytes.h"
 #include "base/machine.h"
 #include "base/text/utf8.h"
 #include "base/uuid.h"
 #include "base/version.h"
+#include "io/shared_lines.h"
 #include "value/time/write.h"
 
 #define PRODUCER "urn:etide:" ETIDE_VERSION
@@ -189,41 +185,15 @@ void event_mark_broken(json_t *output, const char *reason)
 
 int events_open(const char *path, struct error *error)
 {
-    int descriptor = open(path, O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    int descriptor = shared_lines_open(path);
     if (descriptor < 0)
         error_write_system(error, path, "add lineage to it");
     return descriptor;
 }
 
-static bool ends_in_mid_line(int descriptor)
-{
-    off_t size = lseek(descriptor, 0, SEEK_END);
-    char last;
-    return size > 0 && pread(descriptor, &last, 1, size - 1) == 1 && last != '\n';
-}
-
-/* False, with errno set, on failure. */
-static bool write_lines(int descriptor, struct slice lines)
-{
-    /* A line that a killed run left unfinished must not swallow the next. */
-    if (ends_in_mid_line(descriptor) && write(descriptor, "\n", 1) < 0)
-        return false;
-    while (lines.size) {
-        ssize_t written = write(descriptor, lines.data, lines.size);
-        if (written < 0)
-            return false;
-        lines = slice_from(lines, (size_t)written);
-    }
-    return true;
-}
-
 bool events_append(int descriptor, struct slice lines, const char *path, struct error *error)
 {
-    while (flock(descriptor, LOCK_EX) && errno == EINTR)
-        continue;
-    bool appended = write_lines(descriptor, lines);
-    if (!appended)
-        error_write_system(error, path, "add lineage to it");
-    flock(descriptor, LOCK_UN);
-    return appended;
+    if (!shared_lines_append(descriptor, lines))
+        return error_system(error, path, "add lineage to it");
+    return true;
 }

@@ -1,11 +1,11 @@
 #include "trace/notes.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/machine.h"
 #include "format/hive.h"
 #include "input/place.h"
+#include "io/local_storage.h"
 #include "trace/conceal.h"
 
 struct recorder *recorder_open(const char *path, struct error *error)
@@ -326,13 +326,14 @@ static void see_row(struct row_watcher *watcher, const struct row *row)
 
 void trace_watch_sink(struct recorder *recorder, struct file_sink *sink, enum output_role role)
 {
-    struct stat status;
+    struct storage_status status;
     if (!recorder || !sink)
         return;
     struct noted_output *output = add_output(recorder, NULL, role);
     output->watcher.see = see_row;
     output->sink = sink;
     sink->watcher = &output->watcher;
-    if (fstat(sink->output->descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size)
+    local_stat_descriptor(sink->output->descriptor, &status);
+    if (status.kind == STORAGE_FILE && status.size)
         output->before = place_of_descriptor(sink->output->descriptor);
 }
