@@ -1,7 +1,5 @@
 #include "ops/upsert/intake.h"
 
-#include <errno.h>
-
 #include "aggregate/formula_types.h"
 #include "operator/matching.h"
 #include "operator/output/column_types.h"
