@@ -34,6 +34,27 @@ make_spellings() {
     done
 }
 
+@test "a batch with no bytes writes Parquet with the types of the last batch that had some" {
+    make_spellings
+    sums() { ewindow -t t -k at --tumble 1m --delay 0s -a sum:price "$@"; }
+    sums typed.parquet -o whole.parquet
+    sums typed.parquet --state s --batch 1 -o 1.parquet
+    sums --state s --batch 2 -o 2.parquet </dev/null
+    sums --state s --batch 3 -o 3.parquet --flush </dev/null
+    cmp 1.parquet 2.parquet
+    cmp whole.parquet 3.parquet
+
+    ededup-upsert -k t typed.parquet --state table --batch 1 -o first.parquet
+    ededup-upsert -k t --state table --batch 2 -o second.parquet </dev/null
+    cmp first.parquet second.parquet
+
+    pairs() { ejoin -k at -t t --between=-1m,1m --delay 1h "$@"; }
+    pairs typed.parquet -w finer.parquet -o joined.parquet
+    pairs typed.parquet -w finer.parquet --state sides --batch 1 -o held.parquet
+    pairs /dev/null -w /dev/null --state sides --batch 2 --flush -o flushed.parquet
+    cmp joined.parquet flushed.parquet
+}
+
 @test "a key that cannot be read as that type warns" {
     make_spellings
     ededup-upsert -k at --state st --batch 1 typed.parquet >/dev/null

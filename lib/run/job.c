@@ -32,6 +32,7 @@ void job_release(struct job *job)
         clock_trails_release(&job->trails[i]);
     }
     json_decref(job->saved_matching);
+    json_decref(job->saved_columns);
     read_files_close(job->read_files);
     review_release(&job->review);
     context_release(&job->context);
@@ -87,6 +88,7 @@ static bool process(struct job *job, struct error *error)
         return false;
     if (job->early_end.cause == EARLY_FOR_READER)
         return check_losses(job, error);
+    job_assume_columns(job);
     bool has_finished = finish(job, error);
     if (!workspace_check(&context->workspace, error))
         return false;

@@ -29,6 +29,7 @@ struct job {
     struct file_list files[MOST_INPUTS];
     struct input_types input_types[MOST_INPUTS];
     struct json_t *saved_matching; /* From the state, or NULL; see operator/matching.h. */
+    struct json_t *saved_columns;  /* Likewise; see run/stored_format.h. */
     struct read_files *read_files;
     struct text_list lacking; /* The columns that some typed file has been said to lack. */
     bool *seen[MOST_INPUTS];  /* For each scanned column, whether any record has had it. */
@@ -95,6 +96,9 @@ bool job_follow_types(struct job *job, size_t index, struct error *error);
 bool job_load_state(struct job *job, struct error *error);
 bool job_save_start(struct job *job, struct error *error);
 bool job_save_state(struct job *job, struct error *error);
+
+/* Also there, for once the inputs have ended: one that had no bytes gets the state's columns. */
+void job_assume_columns(struct job *job);
 
 /* In checks.c: what can be judged only once all the input has been read, and once the operator has
  * finished. `has_finished` is false if a check of the operator's own has failed. */

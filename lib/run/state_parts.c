@@ -63,7 +63,7 @@ static void assume_earlier_format(struct job *job)
     if (input->first_shape)
         return;
     input->first_shape =
-        stored_format_load(state_saved_note(job->state, "delimiter"), &job->context.arena);
+        stored_delimiter_load(state_saved_note(job->state, "delimiter"), &job->context.arena);
     job->assumes_format = true;
 }
 
@@ -76,11 +76,39 @@ bool job_load_state(struct job *job, struct error *error)
         return false;
     context->is_resumed = state_reader(job->state) != NULL;
     job->saved_matching = json_incref(state_saved_note(job->state, "matched"));
+    job->saved_columns = json_incref(state_saved_note(job->state, "columns"));
     job->read_files = read_files_open(context, state_saved_note(job->state, "read"));
     if (context->is_resumed && !load_parts(job, error))
         return false;
     assume_earlier_format(job);
     return state_loaded(job->state, error);
+}
+
+void job_assume_columns(struct job *job)
+{
+    struct context *context = &job->context;
+    if (!context->description.needs_types)
+        return;
+    for (size_t i = 0; i < context->description.input_count; i++)
+        stored_columns_load(&context->inputs[i], json_array_get(job->saved_columns, i),
+                            &job->input_types[i]);
+}
+
+/* NULL if no input has any. */
+static json_t *columns_of(const struct job *job)
+{
+    json_t *all = json_array();
+    bool has_any = false;
+    for (size_t i = 0; i < job->context.description.input_count; i++) {
+        json_t *columns =
+            stored_columns_save(&job->context.inputs[i], json_array_get(job->saved_columns, i));
+        has_any |= !json_is_null(columns);
+        json_array_append_new(all, columns);
+    }
+    if (has_any)
+        return all;
+    json_decref(all);
+    return NULL;
 }
 
 /* What the runtime adds to the state's header. A member whose value is NULL is left out. */
@@ -89,7 +117,9 @@ static json_t *notes_of(const struct job *job)
     json_t *notes = json_object();
     json_object_set_new(notes, "matched", matching_save(job->context.matching));
     json_object_set_new(notes, "read", read_files_save(job->read_files));
-    json_object_set_new(notes, "delimiter", stored_format_save(job->context.inputs[0].first_shape));
+    json_object_set_new(notes, "delimiter",
+                        stored_delimiter_save(job->context.inputs[0].first_shape));
+    json_object_set_new(notes, "columns", columns_of(job));
     json_object_set_new(notes, "efollow", followed_memory_save(&job->sequencer.followed));
     return notes;
 }
