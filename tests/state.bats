@@ -136,19 +136,19 @@ goes_on() {
     # third OPTION COMMAND...: runs three batches, the last with OPTION. Only the first has bytes.
     third() {
         rm -rf s
-        rows 'k;t;v' 'a;1;2' | "${@:2}" --state s --batch 1 >/dev/null
+        rows 'k;t;v' 'a;1767225600;2' | "${@:2}" --state s --batch 1 >/dev/null
         "${@:2}" --state s --batch 2 </dev/null >second
         "${@:2}" --state s --batch 3 "$1" </dev/null
     }
     third --flush ewindow -t t -k k --tumble 1m --delay 0s --fields k,count | same 'k;count' 'a;1'
     same <second
-    third --until=120 ewindow -t t -k k --tumble 1m --delay 0s --fields k,count | same 'k;count' 'a;1'
+    third --until=1767229200 ewindow -t t -k k --tumble 1m --delay 0s --fields k,count | same 'k;count' 'a;1'
     third --flush ewatermark -t t --delay 0s --max-jump 1h --fields k,v | same 'k;v' 'a;2'
-    third --flush eover -t t --delay 1m -a n=count | same 'k;t;v;n' 'a;1;2;1'
+    third --flush eover -t t --delay 1m -a n=count | same 'k;t;v;n' 'a;1767225600;2;1'
     same <second
-    third --after=2 ededup-upsert -k k --merge aggregate -a sum:v | same 'k;v' 'a;2'
+    third --after=2 ededup-upsert -k k --merge aggregate -a sum:v --fields k,v | same 'k;v' 'a;2'
 
-    sums() { ededup-upsert -k k --merge aggregate -a sum:v --state s "$@"; }
+    sums() { ededup-upsert -k k --merge aggregate -a sum:v --fields k,v --state s "$@"; }
     sums --batch 4 --to tsv </dev/null | same $'k\tv' $'a\t2'
     sums --batch 4 <<<'{"k":"a","v":1}' | same '{"k":"a","v":3}'
     sums --batch 5 </dev/null | same '{"k":"a","v":3}'

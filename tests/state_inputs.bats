@@ -36,7 +36,7 @@ make_spellings() {
 
 @test "a batch with no bytes writes Parquet with the types of the last batch that had some" {
     make_spellings
-    sums() { ewindow -t t -k at --tumble 1m --delay 0s -a sum:price "$@"; }
+    sums() { ewindow -t at -k at --tumble 1d --delay 0s -a sum:price "$@"; }
     sums typed.parquet -o whole.parquet
     sums typed.parquet --state s --batch 1 -o 1.parquet
     sums --state s --batch 2 -o 2.parquet </dev/null
@@ -48,7 +48,7 @@ make_spellings() {
     ededup-upsert -k t --state table --batch 2 -o second.parquet </dev/null
     cmp first.parquet second.parquet
 
-    pairs() { ejoin -k at -t t --between=-1m,1m --delay 1h "$@"; }
+    pairs() { ejoin -k price -t at --how left --between 1m,2m --delay 1d "$@"; }
     pairs typed.parquet -w finer.parquet -o joined.parquet
     pairs typed.parquet -w finer.parquet --state sides --batch 1 -o held.parquet
     pairs /dev/null -w /dev/null --state sides --batch 2 --flush -o flushed.parquet
