@@ -48,13 +48,14 @@ static void rows_are_gathered_in_the_order_of_their_first_records(void **state)
     for (size_t round = 0; round < 20; round++) {
         struct budget budget;
         struct workspace workspace = {.budget = &budget};
-        struct keyed_table whole = {.workspace = &workspace}, tables[SHARDS];
+        struct keyed_table whole = {.workspace = &workspace};
         struct table_shard dealt[SHARDS], *shards[SHARDS];
         random_seed(round);
         budget_init(&budget, 1 << 30);
         for (size_t i = 0; i < SHARDS; i++) {
-            tables[i] = (struct keyed_table){.workspace = &workspace};
-            dealt[i] = (struct table_shard){.rows = &tables[i]};
+            struct keyed_table *rows = memory_alloc(sizeof *rows);
+            *rows = (struct keyed_table){.workspace = &workspace};
+            dealt[i] = (struct table_shard){.rows = rows};
             shards[i] = &dealt[i];
         }
         for (uint64_t number = 0; number < KEYS_BEFORE; number++)
@@ -65,8 +66,10 @@ static void rows_are_gathered_in_the_order_of_their_first_records(void **state)
         keyed_table_gather(&whole, shards, SHARDS, round % 2);
 
         assert_keys_are_in_order(&whole);
-        for (size_t i = 0; i < SHARDS; i++)
-            keyed_table_release(&tables[i]);
+        for (size_t i = 0; i < SHARDS; i++) {
+            keyed_table_release(dealt[i].rows);
+            memory_free(dealt[i].rows);
+        }
         keyed_table_release(&whole);
     }
 }
