@@ -12,6 +12,7 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "base/text/path.h"
 #include "io/compressor.h"
 #include "io/folder.h"
 #include "io/lock.h"
@@ -67,24 +68,18 @@ static bool prepare(struct staged *staged, struct error *error)
     return true;
 }
 
-/* The part of an absolute path up to and including its last slash. */
-static struct slice folder_of(const char *path)
-{
-    return slice_between(path, strrchr(path, '/') + 1);
-}
-
 static int open_folder_of(const char *path, int flags)
 {
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%.*s", SLICE_ARGS(folder_of(path)));
+    snprintf(folder, sizeof folder, "%.*s", SLICE_ARGS(path_folder(slice_of(path))));
     return open(folder, flags | O_CLOEXEC, 0666);
 }
 
 static char *temporary_name(const char *target, uint64_t (*hash)(struct slice))
 {
     struct buffer name = {0};
-    buffer_printf(&name, "%.*s.etide-%016llx", SLICE_ARGS(folder_of(target)),
-                  (unsigned long long)hash(slice_from(slice_of(target), folder_of(target).size)));
+    buffer_printf(&name, "%.*s.etide-%016llx", SLICE_ARGS(path_folder(slice_of(target))),
+                  (unsigned long long)hash(path_name(slice_of(target))));
     return name.data;
 }
 
@@ -159,10 +154,9 @@ void output_rename(struct output *output, const char *path)
 {
     if (!output->target)
         return;
-    const char *slash = strrchr(path, '/');
     struct buffer target = {0};
-    buffer_printf(&target, "%.*s%s", SLICE_ARGS(folder_of(output->target)),
-                  slash ? slash + 1 : path);
+    buffer_printf(&target, "%.*s%s", SLICE_ARGS(path_folder(slice_of(output->target))),
+                  path_name(slice_of(path)).data);
     memory_free(output->target);
     output->target = target.data;
     output->name = path;
@@ -208,7 +202,7 @@ char *output_target(const char *path)
     buffer_printf(&target, "%s%s", *path == '/' ? "" : "./", path);
     for (int links = 0; links < PATH_MOST_LINKS && path_follow_link(&target); links++)
         continue;
-    struct slice parent = folder_of(buffer_text(&target));
+    struct slice parent = path_folder(slice_of(buffer_text(&target)));
     snprintf(name, sizeof name, "%s", slice_end(parent));
     target.data[parent.size] = '\0';
     bool found = realpath(target.data, folder) != NULL;

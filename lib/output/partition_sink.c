@@ -3,6 +3,7 @@
  * puts every new file in place, and after that removes the files that they replace. */
 #include "output/old_partitions.h"
 
+#include "base/text/path.h"
 #include "input/field_check.h"
 #include "io/process/interrupt.h"
 #include "io/staged_files.h"
@@ -392,9 +393,9 @@ static void close_output(struct staged *staged)
 
 static bool split_path(struct partition_sink *self, const char *path, struct error *error)
 {
-    const char *slash = strrchr(path, '/');
-    self->root = slash ? arena_copy(&self->arena, slice_between(path, slash + 1)).data : "./";
-    self->file_name = slice_of(slash ? slash + 1 : path);
+    struct slice folder = path_folder(slice_of(path));
+    self->root = folder.size ? arena_copy(&self->arena, folder).data : "./";
+    self->file_name = path_name(slice_of(path));
     bool names_file = self->file_name.size && !partition_name_is_hidden(self->file_name) &&
                       strcmp(path, "-") != 0 && strcmp(self->root, "/dev/") != 0 &&
                       strcmp(self->root, "/dev/fd/") != 0;

@@ -1,6 +1,7 @@
 #include "input/typed/survey.h"
 
 #include "base/side_by_side.h"
+#include "base/text/path.h"
 #include "input/opening.h"
 
 enum {
@@ -48,7 +49,7 @@ static void open_and_note(struct surveyor *surveyor, const struct input_file *li
 static bool is_named_as_text(const char *path)
 {
     static const char *const endings[] = {".csv", ".tsv", ".json", ".ndjson", ".log", ".txt"};
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = path_name(slice_of(path)).data;
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (strstr(name, endings[i]))
             return !strstr(name, ".parquet") && !strstr(name, ".avro");

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/text/path.h"
 #include "io/folder.h"
 #include "io/mapping.h"
 #include "io/process/descendants.h"
@@ -186,7 +187,7 @@ static bool is_field_at(struct slice text, const char *found, const char *path, 
 
 static bool has_path_as_field(struct slice text, const char *path)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path, *found;
+    const char *name = path_name(slice_of(path)).data, *found;
     for (struct slice rest = text; (found = memmem(rest.data, rest.size, name, strlen(name)));) {
         if (is_field_at(text, found, path, name))
             return true;

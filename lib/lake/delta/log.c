@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/text/path.h"
 #include "base/uuid.h"
 #include "value/time/calendar.h"
 
@@ -148,7 +149,7 @@ static bool probe(struct storage_listing *found, const char *folder, int64_t ver
     delta_log_version_path(&path, folder, version, ending);
     bool is_there = storage_kind_at(path.data) != STORAGE_ABSENT;
     if (is_there) {
-        struct slice name = arena_copy(&found->arena, slice_of(strrchr(path.data, '/') + 1));
+        struct slice name = arena_copy(&found->arena, path_name(buffer_slice(&path)));
         storage_listing_add(found, (struct storage_entry){.name = name});
     }
     buffer_release(&path);

@@ -4,6 +4,7 @@
 #include "lake/iceberg/current.h"
 
 #include "base/hash.h"
+#include "base/text/path.h"
 #include "base/uuid.h"
 #include "io/storage.h"
 #include "lake/iceberg/catalog/table.h"
@@ -329,9 +330,7 @@ static bool find_in_catalog(const char *folder, struct iceberg_metadata **metada
  * for a table's even if it is damaged. */
 static bool is_of_table(const char *path, bool is_in_usual_folder)
 {
-    const char *slash = strrchr(path, '/');
-    if (is_in_usual_folder &&
-        read_name(slice_of(slash ? slash + 1 : path)).naming <= NAMED_FOR_CATALOG)
+    if (is_in_usual_folder && read_name(path_name(slice_of(path))).naming <= NAMED_FOR_CATALOG)
         return true;
     struct buffer bytes = {0};
     struct error ignored;

@@ -2,6 +2,7 @@
  * types, and the counting of rows that do not fit. */
 #include "operator/output/column_types.h"
 
+#include "base/text/path.h"
 #include "format/hive.h"
 #include "input/files/list.h"
 #include "operator/output/batch_files.h"
@@ -149,8 +150,7 @@ static bool are_same_folder(struct slice a, struct slice b)
 /* `name` is that of the outermost partition folders, up to their equals sign. */
 static bool is_in_partition(const char *path, const char *output, const char *name)
 {
-    const char *slash = strrchr(output, '/');
-    struct slice root = slice_between(output, slash ? slash + 1 : output);
+    struct slice root = path_folder(slice_of(output));
     for (const char *at = strstr(path, name); at; at = strstr(at + 1, name))
         if ((at == path || at[-1] == '/') && are_same_folder(slice_between(path, at), root))
             return true;

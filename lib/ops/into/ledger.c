@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/machine.h"
+#include "base/text/path.h"
 #include "value/time/calendar.h"
 
 #define APP SLICE("ecdc-apply.head")
@@ -182,7 +183,7 @@ bool ledger_write(struct ledger *self, struct buffer *bytes, struct ledger_file 
 
 void ledger_put_file(struct ledger *self, struct ledger_file file, struct buffer *head)
 {
-    struct map_key name = map_key_of(slice_of(strrchr(path_of_file(self, file), '/') + 1));
+    struct map_key name = map_key_of(path_name(slice_of(path_of_file(self, file))));
     map_add_copy(&self->kept, name, sizeof name);
     codec_put_count(head, file.run);
     codec_put_count(head, file.index);

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+#include "base/text/path.h"
 #include "io/folder.h"
 #include "io/storage.h"
 #include "lake/recognise.h"
@@ -113,7 +114,7 @@ static bool visit_file(struct expiry *self, const char *path, const struct stora
         return file->is_needed || remove_file(self, path, "expired", size, error);
     if (entry->status.modified / SECOND > self->plan.cutoff / SECOND)
         return true;
-    if (writer_lease_has_ended(&self->log, strrchr(path, '/') + 1, entry->status.modified))
+    if (writer_lease_has_ended(&self->log, path_name(slice_of(path)).data, entry->status.modified))
         return remove_file(self, path, "abandoned", size, error);
     if (is_change_file(self, path))
         self->stray_change_files++;

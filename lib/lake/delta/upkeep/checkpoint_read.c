@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/text/path.h"
 #include "format/json/members.h"
 #include "format/json/write.h"
 #include "format/parquet/reader.h"
@@ -135,8 +136,8 @@ static bool list_sidecars(const json_t *actions, struct text_list *names, struct
             continue;
         path.size = 0;
         delta_path_decode(&path, tree_text_at(sidecar, "path"));
-        const char *text = buffer_text(&path), *slash = strrchr(text, '/');
-        struct slice name = slice_of(slash ? slash + 1 : text);
+        const char *text = buffer_text(&path);
+        struct slice name = path_name(slice_of(text));
         is_valid = name.size && strlen(text) == path.size;
         arena_append(arena, names, arena_copy(arena, name));
     }

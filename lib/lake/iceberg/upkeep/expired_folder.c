@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/machine.h"
+#include "base/text/path.h"
 #include "base/uuid.h"
 #include "format/avro/datum.h"
 #include "format/avro/writer.h"
@@ -74,5 +75,5 @@ bool expired_folder_list(const char *table, enum expired_kind kind, struct text_
 
 int64_t expired_folder_time_of(const char *path)
 {
-    return strtoll(strrchr(path, '/') + 1, NULL, 10);
+    return strtoll(path_name(slice_of(path)).data, NULL, 10);
 }

@@ -1,6 +1,7 @@
 #include "ops/metric/model/model.h"
 
 #include "base/text/nearest.h"
+#include "base/text/path.h"
 #include "io/url.h"
 #include "ops/metric/model/grain.h"
 #include "ops/metric/model/loader.h"
@@ -282,9 +283,8 @@ static bool take_model(struct loader *loader, const yaml_node_t *root)
 bool model_load(struct model *model, const char *path, struct error *error)
 {
     struct loader loader = {model, .error = error};
-    const char *slash = strrchr(path, '/');
     model->path = path;
-    model->folder = slice_between(path, slash ? slash + 1 : path);
+    model->folder = path_folder(slice_of(path));
     const yaml_node_t *root = document_open(&loader.document, path, &model->arena, error);
     bool loaded = root && take_model(&loader, root);
     if (root)
