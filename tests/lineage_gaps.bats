@@ -167,3 +167,32 @@ broken() {
     broken 'create view v as with x as (select * from (select a from t) y) select a from x where a in (select c from u);' \
         'insert into v select c from u' | same t v
 }
+
+@test "a column that another scan's definition lacks is refused, as it is within one scan" {
+    rows 'u:email pii' >tags
+    elineage scan <<<'create table t as select id, email from u; create table o (id int, total int)' >defined
+    elineage scan <<<'create view every as select * from t' >>defined
+    read_by() {
+        { cat defined; elineage scan <<<"create view v as $1" 2>/dev/null; } >events
+        rows c a@b | elineage mask --events events --dataset v
+    }
+    for query in 'select mail as c from t' 'select mail as c from every' 'select id || mail as c from t' \
+        'select mail || o.id as c from t, o' 'select mail as c from t union select mail from unscanned'; do
+        fails 1 'broken at v' '"mail", which the scanned definition' -- read_by "$query"
+    done
+    elineage downstream u:email events 2>&1 | grep 'scanned definition'
+    rows mail a@b | fails 1 'has no column "mail"' -- elineage mask --events events --dataset t
+    rows mail a@b | fails 1 'has no column "mail"' -- elineage mask --events events --dataset every
+    for query in 'select email as c from every' 'select email as c from t, o' 'select to_json(t) as c from t' \
+        'select email || note as c from t, unscanned'; do
+        read_by "$query" | same c '***'
+    done
+}
+
+@test "a table that is only written or altered may have columns that no scan lists" {
+    rows 't:note pii' >tags
+    for sql in 'insert into t (id) select id from u' 'create table t (id int); alter table t add note text'; do
+        { elineage scan <<<"$sql"; elineage scan <<<'create view v as select note, other from t'; } >events
+        rows note,other a,b | elineage mask --events events --dataset v | same note,other '***,b'
+    done
+}

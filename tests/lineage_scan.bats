@@ -336,6 +336,9 @@ project() {
     project '.metadata.adapter_type = "snowflake"'
     ETIDE_PYTHON=./absent elineage scan target/manifest.json 2>warnings | flows | tail -1 | same 'db.s.top:e db.s.mid.email:IDENTITY'
     grep -q "read as PostgreSQL's SQL.*pip install sqlglot" warnings
+    ETIDE_PYTHON=./absent elineage scan target/manifest.json >guessed
+    echo '{"e":{"host":"h","user":"al"}}' | elineage mask --events guessed --dataset top --tags <(echo mid:email.user secret) --tag secret |
+        same '{"e":{"host":"***","user":"***"}}'
     ETIDE_PYTHON=./absent elineage scan target/manifest.json --dialect postgres 2>&1 >events | same
 }
 

@@ -176,6 +176,27 @@ broken
 END
 }
 
+@test "a tag on a member reaches the whole struct where members are matched by position" {
+    rows 'u:s.email pii' >tags
+    masked() {
+        echo '{"id":1,"s":{"city":"Paris","email":"none"}}' | elineage mask --events events --tags tags --dataset "$1"
+    }
+    elineage scan --dialect bigquery -o events <<'END'
+create view plain as select id, s from u;
+create view unioned as select id, s from t union all select id, s from u;
+create view later as select * from unioned;
+create view by_name as select * from t union all by name select * from u;
+create view keyed as select t.id, s from t full join u using (s);
+create table typed (id int64, s struct<city string, email string>) as select id, s from u;
+insert into inserted (id, s) select id, s from u;
+merge merged m using u on m.id = u.id when matched then update set id = u.id, s = u.s;
+END
+    masked plain | same '{"id":1,"s":{"city":"Paris","email":"***"}}'
+    for dataset in unioned later by_name keyed typed inserted merged; do
+        masked $dataset | same '{"id":1,"s":{"city":"***","email":"***"}}'
+    done
+}
+
 @test "Databricks' own syntax is traced" {
     traces databricks <<'END'
 select `ID`, k, v from a lateral view explode(x) e as k, v

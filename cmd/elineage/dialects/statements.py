@@ -16,6 +16,12 @@ CREATES_BY_NAME = ("clickhouse", "doris", "mysql", "singlestore", "starrocks")
 # The columns that a table is partitioned by may be moved to its end, depending on its format.
 MOVES_PARTITION_COLUMNS = ("databricks", "hive", "spark", "spark2")
 
+# These keep nested values as JSON, whose members always keep their names.
+WITHOUT_STRUCTS = ("fabric", "mysql", "redshift", "snowflake", "sqlite", "tsql")
+
+# These put values from different places into one column, which has one type.
+MIXES_VALUES = (exp.Union, exp.Intersect, exp.Values, exp.Pivot, exp.Insert, exp.Update, exp.Merge)
+
 
 def check_cte_names(queries: Queries, tree: exp.Expression) -> None:
     """In lineage Snowflake's "t" and t are one name, so a table might be taken for a CTE, or the reverse."""
@@ -166,8 +172,16 @@ def merge(queries: Queries, tree: exp.Expression) -> Node:
                 mergeWhenClauses=[merge_action(queries, tree.this, when) for when in tree.args["whens"].expressions])
 
 
-def translate(queries: Queries, tree: exp.Expression) -> Node:
-    check_cte_names(queries, tree)
+def may_rename_members(queries: Queries, tree: exp.Expression) -> bool:
+    """Whether a struct may be given the type of another. Its members then get the other's names, by position."""
+    if queries.dialect.name in WITHOUT_STRUCTS:
+        return False
+    declares_types = isinstance(tree, exp.Create) and isinstance(tree.this, exp.Schema)
+    merges_keys = any(join.args.get("using") or join.method == "NATURAL" for join in tree.find_all(exp.Join))
+    return declares_types or merges_keys or tree.find(*MIXES_VALUES) is not None
+
+
+def statement_node(queries: Queries, tree: exp.Expression) -> Node:
     if isinstance(tree, (exp.Query, exp.Values)):
         return queries.query(tree)
     if isinstance(tree, exp.Create):
@@ -183,3 +197,13 @@ def translate(queries: Queries, tree: exp.Expression) -> Node:
     if isinstance(tree, (exp.Condition, exp.Alias)):
         raise ParseError("an expression is not a statement")
     return OTHER
+
+
+def translate(queries: Queries, tree: exp.Expression) -> Node:
+    check_cte_names(queries, tree)
+    statement = statement_node(queries, tree)
+    if statement is not OTHER and may_rename_members(queries, tree):
+        (fields,) = statement.values()
+        assert isinstance(fields, dict)
+        fields["members_by_position"] = True
+    return statement

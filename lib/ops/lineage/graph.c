@@ -283,22 +283,18 @@ static enum dependency dependency_of(const json_t *transformation, bool has_colu
     return has_column && !is_indirect ? DEPENDENCY_TRANSFORMATION : DEPENDENCY_FILTER;
 }
 
-/* Adds an edge into `column` for each transformation of each input field, and at least one. */
-static void add_edges(struct graph *graph, struct map *read, struct version *to,
-                      struct slice column, const json_t *inputs, bool has_failed)
+/* Adds a copy of `edge` for each transformation of each input field, and at least one. */
+static void add_edges(struct graph *graph, struct map *read, struct edge edge, const json_t *inputs)
 {
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         const json_t *input = json_array_get(inputs, i);
         const json_t *transformations = json_object_get(input, "transformations");
-        struct edge edge = {.from = version_read(graph, read, input, to->job),
-                            .to = to,
-                            .field = arena_copy(&graph->arena, tree_text_at(input, "field")),
-                            .column = column,
-                            .has_failed = has_failed};
+        edge.from = version_read(graph, read, input, edge.to->job);
+        edge.field = arena_copy(&graph->arena, tree_text_at(input, "field"));
         note_field(edge.from->dataset, edge.field);
         for (size_t j = 0; j < MAX(json_array_size(transformations), 1); j++) {
             const json_t *transformation = json_array_get(transformations, j);
-            edge.dependency = dependency_of(transformation, column.data != NULL);
+            edge.dependency = dependency_of(transformation, edge.column.data != NULL);
             edge.masks = json_is_true(json_object_get(transformation, "masking"));
             add_edge(graph, edge);
         }
@@ -309,17 +305,24 @@ static void add_column_lineage(struct graph *graph, struct map *read, struct ver
                                const json_t *output, bool has_failed)
 {
     const json_t *lineage = facet_of(output, "columnLineage"), *column;
-    struct slice broken = tree_text_at(facet_of(output, EVENT_FACET), "broken");
+    const json_t *trace = facet_of(output, EVENT_FACET);
+    struct edge edge = {.to = version,
+                        .has_failed = has_failed,
+                        .may_rename_members = json_object_get(trace, "membersByPosition")};
+    if (json_object_get(trace, "columnsListed"))
+        version->is_defined = true;
+    struct slice broken = tree_text_at(trace, "broken");
     if (broken.size)
         version->broken = arena_copy(&graph->arena, broken).data;
     EACH_MEMBER (json_object_get(lineage, "fields"), column) {
         struct slice name = arena_copy(&graph->arena, MEMBER_NAME);
         arena_append(&graph->arena, &version->columns, name);
         note_field(version->dataset, name);
-        add_edges(graph, read, version, name, json_object_get(column, "inputFields"), has_failed);
+        edge.column = name;
+        add_edges(graph, read, edge, json_object_get(column, "inputFields"));
     }
-    add_edges(graph, read, version, (struct slice){0}, json_object_get(lineage, "dataset"),
-              has_failed);
+    edge.column = (struct slice){0};
+    add_edges(graph, read, edge, json_object_get(lineage, "dataset"));
 }
 
 static void index_by_stamp(struct graph *graph, struct version *version)
@@ -454,6 +457,39 @@ static void add_static_versions(struct graph *graph, const json_t *event)
     }
 }
 
+/* Breaks the output's lineage if none of the `tables` has the column that its statement reads. */
+static void check_need(struct graph *graph, const json_t *output, struct slice column,
+                       const json_t *tables)
+{
+    struct gap gap = {.to = dataset_for(graph, output)->latest};
+    for (size_t i = 0; i < json_array_size(tables); i++) {
+        json_t *named = json_pack("{s:O?,s:O}", "namespace", json_object_get(output, "namespace"),
+                                  "name", json_array_get(tables, i));
+        gap.from = dataset_for(graph, named)->latest;
+        json_decref(named);
+        if (!gap.from || !version_lacks(gap.from, column))
+            return;
+    }
+    if (!gap.from)
+        return;
+    graph->scratch.size = 0;
+    buffer_printf(&graph->scratch, "it reads %s, which the scanned definition of %s does not have",
+                  phrase_quoted(column).text, gap.from->dataset->name.data);
+    gap.reason = arena_copy(&graph->arena, buffer_slice(&graph->scratch)).data;
+    if (!gap.to->broken)
+        gap.to->broken = gap.reason;
+    add_gap(graph, gap);
+}
+
+/* Had one scan seen both the statement and its tables' definitions, it would have done this. */
+static void check_needs(struct graph *graph, const json_t *event)
+{
+    const json_t *output = json_array_get(json_object_get(event, "outputs"), 0), *reads;
+    EACH_MEMBER (json_object_get(facet_of(output, EVENT_FACET), "needs"), reads)
+        for (size_t i = 0; i < json_array_size(reads); i++)
+            check_need(graph, output, MEMBER_NAME, json_array_get(reads, i));
+}
+
 /* Descriptions have no order: each dataset has one version, which all their readers read. */
 void graph_settle(struct graph *graph)
 {
@@ -466,6 +502,8 @@ void graph_settle(struct graph *graph)
         add_static_versions(graph, json_array_get(descriptions, i));
     for (size_t i = 0; i < json_array_size(descriptions); i++)
         add_job(graph, json_array_get(descriptions, i), true);
+    EACH_MEMBER (graph->described, event)
+        check_needs(graph, event);
 }
 
 void graph_release(struct graph *graph)

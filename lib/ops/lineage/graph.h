@@ -16,6 +16,7 @@ struct edge {
     bool masks;
     bool is_same;    /* The rows of `from` are rows of `to`, so a walk adds no distance here. */
     bool has_failed; /* Its run failed, and may or may not have written rows. */
+    bool may_rename_members; /* Any member of `field` may become any member of `column`. */
     struct edge *next_in, *next_out;
 };
 
@@ -43,6 +44,7 @@ struct version {
     bool is_renamed;         /* An original source, read with --header, --skip or --comment. */
     int64_t rows, until;     /* For a pipe: how many rows were written, and until when. */
     bool is_static;          /* It comes from a job's description, such as SQL, not from a run. */
+    bool is_defined;         /* A scan has read its definition, so it has no other `columns`. */
     bool is_joined;          /* It is what one reader got, as from all the writers of a pipe. */
 };
 
@@ -148,6 +150,9 @@ bool dataset_has_column(const struct dataset *dataset, struct slice column, stru
 
 /* False if the runs that wrote it listed all its columns, and this is not among them. */
 bool version_may_have(const struct version *version, struct slice column);
+
+/* Whether the definitions that were scanned show that it has no such column. */
+bool version_lacks(const struct version *version, struct slice column);
 
 /* Whether the gap leaves this column of its output unexplained. */
 bool gap_affects(const struct gap *gap, struct slice column);

@@ -8,6 +8,7 @@
 #include "input/plan.h"
 #include "io/storage.h"
 #include "ops/lineage/partitions.h"
+#include "ops/lineage/unnamed.h"
 
 bool column_holds(struct slice outer, struct slice inner)
 {
@@ -224,6 +225,42 @@ bool version_may_have(const struct version *version, struct slice column)
         if (edge->is_same && version_may_have(edge->from, column))
             return true;
     return false;
+}
+
+/* A star has the columns of the tables that it ranges over. `seen` ends a cycle of stars. */
+static bool definition_lacks(const struct version *version, struct slice column, json_t *seen)
+{
+    if (!version->is_defined || version->broken || version->gaps_in)
+        return false;
+    struct slice key = version->dataset->key.bytes;
+    if (json_object_getn(seen, key.data, key.size))
+        return true;
+    json_object_setn_new_nocheck(seen, key.data, key.size, json_true());
+
+    for (size_t i = 0; i < version->columns.count; i++)
+        if (columns_overlap(version->columns.items[i], column) ||
+            slice_equal(version->columns.items[i], SLICE(UNNAMED_COLUMN)))
+            return false;
+    if (text_list_find(version->columns, SLICE(EVERY_COLUMN)) < 0)
+        return true;
+
+    bool has_tables = false;
+    for (const struct edge *edge = version->in; edge; edge = edge->next_in) {
+        if (!edge->column.data || !slice_equal(edge->column, SLICE(EVERY_COLUMN)))
+            continue;
+        if (edge->dependency != DEPENDENCY_IDENTITY || !definition_lacks(edge->from, column, seen))
+            return false;
+        has_tables = true;
+    }
+    return has_tables;
+}
+
+bool version_lacks(const struct version *version, struct slice column)
+{
+    json_t *seen = json_object();
+    bool lacks = definition_lacks(version, column, seen);
+    json_decref(seen);
+    return lacks;
 }
 
 bool gap_affects(const struct gap *gap, struct slice column)

@@ -152,6 +152,8 @@ static bool is_unknown(const struct verdicts *self, const struct reached *reache
     bool is_named_input = self->config->dataset && version == self->inputs[self->input_count - 1];
     if (!is_named_input || !version->dataset->has_schema)
         return false;
+    if (!reached->distance && version_lacks(version, reached->column))
+        return true;
     struct error ignored = {0};
     return !dataset_has_column(version->dataset, reached->column, &ignored);
 }

@@ -101,6 +101,20 @@ static bool may_name(const struct version *version, struct slice column, struct 
     return true;
 }
 
+/* A member that may have been renamed is tied to all of the value at the far end of the edge. */
+static void add_whole_value(struct walk *walk, struct reached member, struct slice far)
+{
+    const char *dot = memchr(member.column.data, '.', member.column.size);
+    if (is_every(far) && dot)
+        member.column = slice_between(member.column.data, dot);
+    else if (!is_every(far) && member.column.size > far.size)
+        member.column = far;
+    else
+        return;
+    member.closeness = MAX(member.closeness, BY_VALUE);
+    add(walk, member);
+}
+
 /* Adds what lies at the far end of the edge, if its near end concerns the column of `from`. */
 static void cross(struct walk *walk, struct reached from, const struct edge *edge)
 {
@@ -138,6 +152,8 @@ static void cross(struct walk *walk, struct reached from, const struct edge *edg
         to.closeness = MAX(to.closeness, BY_VALUE);
     }
     add(walk, to);
+    if (edge->may_rename_members)
+        add_whole_value(walk, to, far);
 }
 
 void walk_run(struct walk *walk)

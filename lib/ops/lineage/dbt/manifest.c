@@ -10,7 +10,8 @@ struct project {
     struct sql_reader *reader;
     json_t *manifest, *catalog;
     bool folds_up; /* The warehouse keeps unquoted names in upper case, and the parser in lower. */
-    json_t *names; /* In another dialect: the name in lineage of each `relation_name`. */
+    bool lacks_dialect; /* sqlglot is missing, or does not know the adapter. */
+    json_t *names;      /* In another dialect: the name in lineage of each `relation_name`. */
 };
 
 bool dbt_is_json(struct slice text)
@@ -272,6 +273,7 @@ static struct sql_statement statement_of(const struct project *project, struct s
     struct sql_source *source = sql_catalog_source(project->reader->catalog, file.size ? file : id,
                                                    id, table ? table->name.bytes : id);
     source->is_model = table != NULL;
+    source->lacks_dialect = project->lacks_dialect;
     source->depends_on = dependencies_of(project, node);
     return (struct sql_statement){.source = source, .text = SLICE(""), .line = 1, .target = table};
 }
@@ -356,6 +358,7 @@ static bool read_in_dialect(struct project *project, const char *path, const cha
     else
         context_warn(reader->context, "%s is read as PostgreSQL's SQL, since %s", path,
                      failure.message);
+    project->lacks_dialect = !reader->dialect;
     bool taken = read_project(project, error);
     reader->dialect = NULL;
     sql_dialect_close(&dialect);

@@ -94,6 +94,44 @@ static void add_inputs(struct event_writer *writer, json_t *event, struct text_l
         event_dataset(&writer->index, event, "inputs", writer->space, names.items[i]);
 }
 
+static void add_need(json_t *needs, const struct sql_need *need)
+{
+    json_t *column = tree_of_text(need->column), *tables = tree_of_texts(need->tables);
+    if (!json_object_get(needs, json_string_value(column)))
+        json_object_set_new(needs, json_string_value(column), json_array());
+    json_t *reads = json_object_get(needs, json_string_value(column));
+    bool is_listed = false;
+    for (size_t i = 0; i < json_array_size(reads); i++)
+        is_listed |= json_equal(json_array_get(reads, i), tables);
+    if (!is_listed)
+        json_array_append(reads, tables);
+    json_decref(tables);
+    json_decref(column);
+}
+
+/* With these, a query can hold what one scan reads against what another scan defines. */
+static void add_expectations(json_t *dataset, const struct sql_resolver *resolver,
+                             const struct sql_output *output)
+{
+    bool is_definition = output->table == resolver->statement->target && output->relation.count;
+    if (is_definition && !output->table->is_altered)
+        json_object_set_new(event_facet(dataset, EVENT_FACET), "columnsListed", json_true());
+    if (!resolver->needs)
+        return;
+    json_t *needs = json_object();
+    for (const struct sql_need *need = resolver->needs; need; need = need->next)
+        add_need(needs, need);
+    json_object_set_new(event_facet(dataset, EVENT_FACET), "needs", needs);
+}
+
+static bool matches_members_by_position(const struct sql_statement *statement)
+{
+    const json_t *tree = statement->tree;
+    if (statement->source->lacks_dialect)
+        return true;
+    return tree && sql_field(tree, sql_kind_of(tree).data, "members_by_position");
+}
+
 static void write_event(struct event_writer *writer, const struct sql_resolver *resolver,
                         const struct sql_output *output)
 {
@@ -117,6 +155,10 @@ static void write_event(struct event_writer *writer, const struct sql_resolver *
     add_tags(dataset, output);
     if (resolver->broken)
         event_mark_broken(dataset, resolver->broken);
+    else
+        add_expectations(dataset, resolver, output);
+    if (resolver->inputs.count && matches_members_by_position(resolver->statement))
+        json_object_set_new(event_facet(dataset, EVENT_FACET), "membersByPosition", json_true());
     tree_write(writer->out, event);
     buffer_add_byte(writer->out, '\n');
     writer->context->rows_stored++;

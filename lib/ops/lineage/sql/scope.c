@@ -11,6 +11,8 @@ struct search {
     struct slice name;
     const struct sql_flow *flows;
     size_t candidates;
+    struct text_list tables; /* Those among whose unknown columns it may be. */
+    bool has_other_meaning;  /* So none of `tables` need have it. */
 };
 
 /* Returns the message with its file and line. A recursive CTE is resolved several times. */
@@ -107,10 +109,16 @@ struct sql_range *sql_range_add(struct sql_resolver *resolver, struct sql_range 
 static void consider(struct search *search, const struct sql_column *column)
 {
     const struct sql_flow *before = search->flows;
+    if (!sql_is_star(column->name) || !column->flows)
+        search->has_other_meaning = true;
     for (const struct sql_flow *flow = column->flows; flow; flow = flow->next) {
         struct sql_flow found = *flow;
-        if (sql_is_star(flow->field) && flow->use.dependency == DEPENDENCY_IDENTITY)
+        if (sql_is_star(flow->field) && flow->use.dependency == DEPENDENCY_IDENTITY) {
             found.field = search->name;
+            arena_append(search->resolver->arena, &search->tables, flow->table->name.bytes);
+        } else {
+            search->has_other_meaning = true;
+        }
         sql_flow_add(search->resolver->arena, &search->flows, found);
     }
     /* A further column is a rival only if it comes from somewhere new. */
@@ -132,9 +140,26 @@ static bool search_in(struct search *search, struct sql_relation relation)
     return is_certain;
 }
 
+/* A statement that replaces a table may read columns that its new definition no longer has. */
+static void note_need(const struct search *search)
+{
+    struct sql_resolver *resolver = search->resolver;
+    const struct sql_table *target = resolver->statement->target;
+    if (target && text_list_find(search->tables, target->name.bytes) >= 0)
+        return;
+    struct sql_need *need = arena_alloc(resolver->arena, sizeof *need);
+    *need = (struct sql_need){.next = resolver->needs,
+                              .column = arena_copy(resolver->arena, search->name),
+                              .tables = search->tables};
+    resolver->needs = need;
+}
+
 static const struct sql_flow *conclude(const struct search *search, const json_t *place)
 {
-    if (!search->candidates && !json_object_get(place, "is_optional"))
+    bool is_optional = json_object_get(place, "is_optional");
+    if (search->tables.count && !search->has_other_meaning && !is_optional)
+        note_need(search);
+    if (!search->candidates && !is_optional)
         sql_break(search->resolver, place,
                   "no relation here is known to have a column %s; check the name and the "
                   "definitions that were scanned",
@@ -291,6 +316,8 @@ static const struct sql_flow *unqualified_flows(const struct sql_scope *scope,
     const struct sql_range *range = find_range(scope, fields, 1);
     const struct sql_column *alias =
         scope->selected ? sql_relation_find(*scope->selected, search.name) : NULL;
+    if (range || alias)
+        search.has_other_meaning = true;
     if (range) {
         const struct sql_flow *row = whole_row(arena, range);
         search.flows = flows_beyond(arena, search.flows, row);

@@ -12,6 +12,14 @@ struct sql_output {
     struct sql_relation relation;
 };
 
+/* A column that a statement reads from tables whose columns are unknown. One of them must have it.
+ */
+struct sql_need {
+    struct sql_need *next;
+    struct slice column;
+    struct text_list tables;
+};
+
 /* It borrows `arena`, `catalog` and `statement`. All that it finds is kept in the arena. */
 struct sql_resolver {
     struct arena *arena;
@@ -19,6 +27,7 @@ struct sql_resolver {
     const struct sql_statement *statement;
 
     struct sql_output *outputs;
+    struct sql_need *needs;
     struct text_list inputs, warnings;
     const char *broken; /* The first reason. */
     size_t queries;

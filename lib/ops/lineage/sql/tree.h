@@ -17,7 +17,8 @@
  *                   USING stay where the left side has them.
  *   SelectStmt      `by_name`: its branches are matched by name. `names_may_repeat`: a name that
  *                   it gives twice means the first column.
- *   CommonTableExpr `is_recursive`: it reads itself, though WITH has no RECURSIVE. */
+ *   CommonTableExpr `is_recursive`: it reads itself, though WITH has no RECURSIVE.
+ *   Any statement   `members_by_position`: a struct's members may get the names of another's. */
 #ifndef ETIDE_OPS_LINEAGE_SQL_TREE_H
 #define ETIDE_OPS_LINEAGE_SQL_TREE_H
 
