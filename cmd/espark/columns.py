@@ -80,8 +80,8 @@ def column_of(name: str, groups: list[Row], rows: int) -> ResultColumn:
     )
 
 
-def survey(lines: DataFrame) -> list[ResultColumn]:
-    """Runs a job over the result's lines. The columns are in order of first appearance."""
+def survey(lines: DataFrame) -> tuple[list[ResultColumn], int]:
+    """Runs a job over the result's lines. Returns the columns in order of first appearance, and the count of rows."""
     value = sql.col("value")
     tagged = sql.regexp_replace(value, r'"((?:[^"\\]++|\\.)*+)"', '"s$1"')
     bad = fail("--to and --partition-by need the pipeline to write NDJSON, and it wrote: ",
@@ -118,7 +118,7 @@ def survey(lines: DataFrame) -> list[ResultColumn]:
     named = [group for group in groups if group["name"] is not None]
     for group in sorted(named, key=lambda group: tuple(group["place"])):
         by_name.setdefault(group["name"], []).append(group)
-    return [column_of(name, own, rows) for name, own in by_name.items()]
+    return [column_of(name, own, rows) for name, own in by_name.items()], rows
 
 
 def holds(type_name: str, values: Values) -> bool:

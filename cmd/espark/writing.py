@@ -51,11 +51,10 @@ def check_nameable(column: ResultColumn) -> None:
 def eselect_arguments(output: Output, found: list[ResultColumn], types: InputTypes) -> list[str]:
     stated = names_in(output.schema)
     names = [column.name for column in found]
-    if not found:
-        return ["--schema", output.schema] if output.schema else []
     for option, wanted in [("--partition-by", output.partition_by), ("--schema", stated)]:
         if missing := [name for name in wanted if name not in names]:
-            raise Failure(f'{option}: no row of the result has a field "{missing[0]}"; it has {listed(names)}')
+            raise Failure(f'{option}: no row of the result has a field "{missing[0]}"; '
+                          f'it has {listed(names) or "no fields"}')
 
     arguments = ["--partition-by", listed(output.partition_by)] if output.partition_by else []
     are_rows_alike = all(column.is_in_every_row and column.keeps_its_place for column in found)
@@ -69,7 +68,7 @@ def eselect_arguments(output: Output, found: list[ResultColumn], types: InputTyp
         if not column.is_in_every_row:
             # Without this, eselect would refuse a part in which no row has the field.
             arguments += ["--set", f"{column.name}={quoted(column.name)}"]
-    if output.format == "parquet":
+    if output.format == "parquet" and found:
         inferred = [f"{quoted(column.name)} {types.type_for(column)}" for column in found if column.name not in stated]
         arguments += ["--schema", ", ".join(filter(None, [output.schema, *inferred]))]
     return arguments
@@ -98,11 +97,13 @@ def store(encoded: DataFrame, last_byte: str, folder: str) -> dict[int, str]:
 def convert(spark: SparkSession, steps: Steps, destination: Destination, output: Output, types: InputTypes) -> None:
     """From the pipelines' lines in `destination.lines` to the files in `destination.staged`."""
     lines = whole_files(spark, [destination.lines.toString()])
-    found = columns.survey(lines)
-    arguments = eselect_arguments(output, found, types)
-    # Even a result without rows has a file, which eselect makes from a blank line.
-    rows = lines.select(sql.col("value").alias("line"))
-    if not found:
+    found, row_count = columns.survey(lines)
+    if row_count:
+        arguments = eselect_arguments(output, found, types)
+        rows = lines.select(sql.col("value").alias("line"))
+    else:
+        # Even a result without rows has a file, which eselect makes from a blank line.
+        arguments = ["--schema", output.schema] if output.schema else []
         rows = spark.range(1, numPartitions=1).select(sql.lit("").alias("line"))
     last_byte = "1" if output.format == "parquet" else "\n"  # Parquet ends with PAR1.
     step = Step("encode.bash", f"writing {output.format}", [output.format, last_byte, *arguments])

@@ -209,6 +209,12 @@ JOBS
     typed_samples out | same 'shop: string'
 }
 
+@test "rows without fields are still rows" {
+    rows '{"shop":1}' '{"shop":2}' >in.ndjson
+    espark -k shop -n 1 --to parquet in.ndjson out -- "sed 's/.*/{}/'"
+    records out | wc -l | same 2
+}
+
 @test "a wrong input, key or output fails before the job starts" {
     mkdir mine broken
     echo earlier >mine/notes
