@@ -170,3 +170,22 @@ m['refs'].update(one={'type': 'tag', 'snapshot-id': ids[0]}, side={'type': 'bran
     (($(etable info t | jq .files) < 10))
     ids | sort -n | same {0..52}
 }
+
+@test "finishing an expiry that was cut short warns of a manifest that is damaged, and not of one that is gone" {
+    each replace 1 1
+    local first=(t/metadata/manifests/*-m0.avro) list
+    list=$(find t/metadata -name "snap-*")
+    etable alter t --property $KEPT=1
+    each replace 3 11
+    mkdir -p t/data/_expired
+    echo damaged >t/data/_expired/000000000000001-old.intent.avro
+    fails 0 'list of expired snapshots is damaged' -- etable replace t <<<'{"id":12}'
+    rm t/data/_expired/*-old.intent.avro
+
+    echo damaged >"${first[0]}"
+    fails 0 'may be left' "${first[0]##*/}" -- etable expire t --older-than 0s --dry-run
+    rm "${first[0]}"
+    etable expire t --older-than 0s --dry-run 2>&1 >/dev/null | same
+    rm "$list"
+    etable expire t --older-than 0s 2>&1 >/dev/null | same
+}

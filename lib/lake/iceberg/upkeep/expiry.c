@@ -2,6 +2,7 @@
 
 #include "base/back_off.h"
 #include "base/machine.h"
+#include "io/storage.h"
 #include "lake/iceberg/manifest.h"
 #include "lake/iceberg/path.h"
 #include "lake/iceberg/snapshot.h"
@@ -28,6 +29,7 @@ struct expiry {
     struct intent_list intents;      /* They include our own. */
     struct map seen;                 /* The paths of manifests whose files have been noted. */
     struct buffer path;
+    bool is_recovering; /* It is noting the files of an expiry that was killed. */
 };
 
 bool iceberg_allows_expiring(const struct table_snapshot *snapshot, struct error *error)
@@ -47,6 +49,17 @@ static bool note(struct expiry *self, struct slice spelling, bool is_needed, str
            self->plan->note(self->plan, buffer_text(&self->path), is_needed, error);
 }
 
+/* The expiry that was killed may have removed any of its files already. */
+static bool was_removed(struct expiry *self, struct slice spelling)
+{
+    struct storage_status status;
+    struct error ignored;
+    return self->is_recovering && spelling.size &&
+           iceberg_path_locate(self->before, spelling, &self->path, &ignored) &&
+           storage_stat(buffer_text(&self->path), &status, &ignored) &&
+           status.kind == STORAGE_ABSENT;
+}
+
 static bool note_manifest(struct expiry *self, const struct iceberg_metadata *metadata,
                           const struct iceberg_listed *listed, bool is_needed, struct error *error)
 {
@@ -54,6 +67,8 @@ static bool note_manifest(struct expiry *self, const struct iceberg_metadata *me
     if (map_find(&self->seen, &key))
         return true;
     map_add_copy(&self->seen, key, sizeof key);
+    if (was_removed(self, listed->path))
+        return true;
     struct iceberg_manifest *manifest = iceberg_manifest_read(metadata, listed, error);
     bool is_noted = manifest && note(self, listed->path, is_needed, error);
     for (size_t i = 0; is_noted && i < manifest->count; i++)
@@ -70,8 +85,10 @@ static bool note_commit(struct expiry *self, const struct iceberg_metadata *meta
     static const char *const lists[] = {"statistics", "partition-statistics"};
     struct iceberg_manifest_list list = {0};
     struct slice list_path = tree_text_at(commit->json, "manifest-list");
-    bool is_noted = iceberg_manifest_list_read(&list, metadata, commit, error) &&
-                    (!list_path.size || note(self, list_path, is_needed, error));
+    bool is_noted = true;
+    if (!was_removed(self, list_path))
+        is_noted = iceberg_manifest_list_read(&list, metadata, commit, error) &&
+                   (!list_path.size || note(self, list_path, is_needed, error));
     for (size_t i = 0; i < list.count && (is_noted || !is_needed); i++)
         is_noted &= note_manifest(self, metadata, &list.items[i], is_needed, error);
     iceberg_manifest_list_release(&list);
@@ -126,12 +143,24 @@ static bool note_needed(struct expiry *self, const struct iceberg_metadata *afte
     return true;
 }
 
-/* The expiry that was killed may have removed any of these files already. */
+/* For a snapshot that has left the metadata. Its files need not be readable, since another expiry
+ * may be removing them too. */
+static void note_or_warn(struct expiry *self, const struct iceberg_metadata *metadata,
+                         const struct iceberg_commit *commit, bool is_needed)
+{
+    struct error reason;
+    if (!note_commit(self, metadata, commit, is_needed, &reason))
+        reporter_warn(self->plan->reporter, "some files of snapshot %lld may be left: %s",
+                      (long long)commit->id, reason.message);
+}
+
 static void note_unfinished(struct expiry *self, const struct expiry_intent *intent, bool is_needed)
 {
     const struct iceberg_metadata *metadata = intent->metadata;
+    self->is_recovering = true;
     for (size_t i = 0; i < metadata->commit_count; i++)
-        note_commit(self, metadata, &metadata->commits[i], is_needed, &(struct error){0});
+        note_or_warn(self, metadata, &metadata->commits[i], is_needed);
+    self->is_recovering = false;
 }
 
 /* The files of an expiry that followed a commit wait for their readers, as if it had listed them.
@@ -156,16 +185,11 @@ static bool settle_intents(struct expiry *self, const struct iceberg_metadata *a
     return true;
 }
 
-/* These files need not be readable, since another expiry may be removing them too. */
 static void note_expired(struct expiry *self)
 {
     for (size_t i = 0; i < json_array_size(self->expired.snapshots); i++) {
         int64_t id = json_integer_value(json_array_get(self->expired.snapshots, i));
-        struct error reason;
-        if (!note_commit(self, self->before, iceberg_commit_by_id(self->before, id), false,
-                         &reason))
-            reporter_warn(self->plan->reporter, "some files of snapshot %lld may be left: %s",
-                          (long long)id, reason.message);
+        note_or_warn(self, self->before, iceberg_commit_by_id(self->before, id), false);
     }
 }
 
