@@ -85,3 +85,8 @@ load helpers
 @test "a warning about --fields does not hide a failed check" {
     fails 3 comment 'behind the watermark and dropped' -- mark --sort --fields t,comment <<<$'{"t":9}\n{"t":1}'
 }
+
+@test "an empty --fields, as from a variable that is not set, writes every field and warns" {
+    rows id,a 1,2 | ededup-upsert -k id --fields '' 2>&1 |
+        same 'ededup-upsert: --fields is empty, so every field is written' id,a 1,2
+}

@@ -113,6 +113,8 @@ static bool run_job(struct command *command, struct console *console, bool *avoi
         lineage && *lineage && !command->tool->is_untraced ? lineage : NULL;
     if (command->shared.settings.timing)
         timing_start();
+    if (!command->shared.settings.fields.count && command->shared.settings.fields.items)
+        reporter_warn(&console->reporter, "--fields is empty, so every field is written");
     pick_partition_columns(command);
     prepare_keepers(command);
     machine_adapt_to_limits();
