@@ -184,3 +184,14 @@ END
     rows 'where: ts < now()' 'rollups: {all: {metrics: [wait]}}' >>m.yaml
     fails 1 'm.yaml:7' 'would go stale' -- emetric refresh m.yaml
 }
+
+@test "a computed time stays that time in a far year, and under a column's name in another case" {
+    local options=(--time-format ms --time-output s) day
+    rows t 1772442000000 >in
+    for day in 1677-12-31 1678-01-01 2261-12-30 2261-12-31 2262-01-01 9999-12-31; do
+        compute 'date(due)' "${options[@]}" --set "due='$day'::timestamp" <in | same $day
+    done
+    compute 'date(due)' "${options[@]}" --set 'DUE=t + interval 1 day' <in | same 2026-03-03
+    ewindow "${options[@]}" --set 'DUE=t + interval 1 day' -t due --tumble 1h in |
+        same window_start,window_end,count 1772528400,1772532000,1
+}

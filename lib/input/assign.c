@@ -63,11 +63,13 @@ bool assign_cells(struct decoder *decoder, struct entry *entry, struct error *er
         for (const struct assigned_cell *target = set->cells; target < set->cells + set->cell_count;
              target++) {
             struct cell *cell = &entry->cells[target->index];
-            if (UNLIKELY(!target->has_same_name)) {
+            if (LIKELY(target->has_same_name)) {
+                cell->value = *value;
+            } else {
                 cell->value = value_at(decoder, set, *value, entry, target->index);
-                continue;
+                if (cell->value.data != value->data) /* It is another field, or a part of this. */
+                    continue;
             }
-            cell->value = *value;
             if (time == TIME_MIN)
                 continue;
             /* A computed time is not in the input's format, and must not be read as if it were. */
