@@ -307,3 +307,13 @@ change() {
     rows k b | ejoin -q -k k --how right --prefix a_ -w first.csv | same k,a_t,a_n a,1,10
     fails 2 '--prefix cannot apply' -- ejoin -k k --how semi --prefix a_ -w first.csv labels.csv
 }
+
+@test "the hint for records inside an array suits the side that has them" {
+    rows '{"Records":[{"id":1,"v":2}]}' >wrapped
+    rows '{"id":1}' >plain
+    fails 1 '(--unwrap Records makes' -- ejoin -k id -w plain wrapped
+    fails 1 "(--right-exec 'eselect --unwrap Records FILE' makes" -- ejoin -k id -w wrapped plain
+    ejoin -k id --right-exec 'eselect --unwrap Records wrapped' plain | same '{"id":1,"v":2}'
+    run ededup-upsert -k id --into wrapped plain
+    [[ $status == 1 && $output != *--unwrap* ]]
+}

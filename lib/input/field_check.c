@@ -108,41 +108,46 @@ bool field_check_bind_header(const struct plan *plan, struct source_file *file, 
 }
 
 /* CloudTrail's file is one record, whose only field holds all the others. */
-static void suggest_unwrap(struct slice name, const struct field_list *sample, struct error *error)
+static void suggest_unwrap(const struct plan *plan, struct slice name,
+                           const struct field_list *sample, struct error *error)
 {
+    if (plan && plan->dialect.is_carried)
+        return;
     for (size_t i = 0; i < sample->count; i++) {
         const struct field *field = &sample->items[i];
         const struct value *value = &field->value;
         if (value->type != VALUE_NESTED || value_is_object(value) ||
             !memmem(value->data, value->size, name.data, name.size))
             continue;
-        error_write_note(error, "--unwrap %.*s makes a record of each object in that array",
-                         SLICE_ARGS(field->name));
+        bool is_right = plan && plan->is_right;
+        error_write_note(error, "%s--unwrap %.*s%s makes a record of each object in that array",
+                         is_right ? "--right-exec 'eselect " : "", SLICE_ARGS(field->name),
+                         is_right ? " FILE'" : "");
         return;
     }
 }
 
-bool field_check_judge(struct slice name, enum column_need need, const struct field_list *sample,
-                       struct error *error)
+bool field_check_judge(const struct plan *plan, struct slice name, enum column_need need,
+                       const struct field_list *sample, struct error *error)
 {
     struct nearest nearest = {.wanted = name};
     fields_offer_names(sample, &nearest);
     bool fatal = need >= NEED_PRESENT || nearest_is_slip(&nearest);
     error_write(error, ERROR_DATA, "no record has a field %s%s%s", phrase_quoted(name).text,
                 fatal ? "" : ", so it was null", nearest_advice(&nearest).text);
-    suggest_unwrap(name, sample, error);
+    suggest_unwrap(plan, name, sample, error);
     return !fatal;
 }
 
-bool field_check_explain_missing(const struct record *record, struct slice name,
-                                 struct error *error)
+bool field_check_explain_missing(const struct plan *plan, const struct record *record,
+                                 struct slice name, struct error *error)
 {
     struct nearest nearest = {.wanted = name};
     struct field_list fields = {0};
     fields_add_record(&fields, record);
     fields_offer_names(&fields, &nearest);
     error_write(error, ERROR_DATA, "no such field%s", nearest_advice(&nearest).text);
-    suggest_unwrap(name, &fields, error);
+    suggest_unwrap(plan, name, &fields, error);
     fields_release(&fields);
     return false;
 }

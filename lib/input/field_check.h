@@ -15,9 +15,9 @@ bool field_check_refuse_column(const struct plan *plan, const struct source_file
                                const struct data_type *columns, struct error *error);
 
 /* Judges a field that no record had, by the names in `sample`. On success the error holds a
- * warning. */
-bool field_check_judge(struct slice name, enum column_need need, const struct field_list *sample,
-                       struct error *error);
+ * warning. `plan` is NULL if the records are an output's. */
+bool field_check_judge(const struct plan *plan, struct slice name, enum column_need need,
+                       const struct field_list *sample, struct error *error);
 
 /* Adds to a complaint about a field the line of the file that asks for it, if one does. */
 void field_check_trace(const struct plan *plan, struct slice name, struct error *error);
@@ -26,7 +26,7 @@ void field_check_trace(const struct plan *plan, struct slice name, struct error 
 void field_check_advise(const struct plan *plan, struct slice name, struct error *error);
 
 /* Fails, for a record that lacks the field, with the nearest name that it has. */
-bool field_check_explain_missing(const struct record *record, struct slice name,
-                                 struct error *error);
+bool field_check_explain_missing(const struct plan *plan, const struct record *record,
+                                 struct slice name, struct error *error);
 
 #endif

@@ -153,7 +153,7 @@ static void check_presence(struct decoder *decoder, const struct entry *entry,
         struct error reason;
         fields_clear(&decoder->fields);
         fields_add_record(&decoder->fields, &entry->record);
-        field_check_judge(plan->explode, NEED_PRESENT, &decoder->fields, &reason);
+        field_check_judge(plan, plan->explode, NEED_PRESENT, &decoder->fields, &reason);
         if (text_list_find(plan->set_edits.set, plan->explode) >= 0)
             error_write_note(&reason, "--set comes after it; set the field in an earlier tool");
         doubts_suspect(doubts, absence,

@@ -162,7 +162,7 @@ static bool add_declared(struct output_columns *columns, bool has_rows, struct e
             return error_usage(error, "--schema: the output has no field %s%s",
                                phrase_quoted(name).text, nearest_advice(&nearest).text);
         }
-        if (has_rows && !field_check_judge(name, NEED_EXPECTED, &columns->names, error) &&
+        if (has_rows && !field_check_judge(NULL, name, NEED_EXPECTED, &columns->names, error) &&
             !sink->is_one_batch)
             return error_prefix(error, "--schema: ");
         if (has_rows)

@@ -82,7 +82,7 @@ static bool sample_names(struct file_sink *self, const struct row *row, struct e
     for (size_t i = 0; self->sample.from_columns && i < self->pick.count; i++) {
         if (fields_at_path(&self->sample, self->pick.items[i]).type != VALUE_MISSING)
             continue;
-        if (!field_check_judge(self->pick.items[i], NEED_EXPECTED, &self->sample, error))
+        if (!field_check_judge(NULL, self->pick.items[i], NEED_EXPECTED, &self->sample, error))
             return error_prefix(error, "--fields: ");
     }
     return true;
@@ -299,7 +299,7 @@ static bool check_picked(struct file_sink *self, struct error *error)
         if (self->writer.picked[i])
             continue;
         bool tolerable =
-            field_check_judge(self->pick.items[i], NEED_EXPECTED, &self->sample, &finding);
+            field_check_judge(NULL, self->pick.items[i], NEED_EXPECTED, &self->sample, &finding);
         error_write_prefix(&finding, "--fields: ");
         if (!tolerable && !self->is_one_batch)
             return error_data(error, "%s", finding.message);

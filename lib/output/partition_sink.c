@@ -195,7 +195,8 @@ static bool check_seen(const struct partition_sink *self, struct error *error)
     for (size_t i = 0; self->places.count && i < self->names.columns.count; i++) {
         if (self->is_seen[i])
             continue;
-        field_check_judge(self->names.columns.items[i], NEED_PRESENT, &self->sink->sample, error);
+        field_check_judge(NULL, self->names.columns.items[i], NEED_PRESENT, &self->sink->sample,
+                          error);
         error_write_prefix(error, "--partition-by: ");
         if (!self->sink->gathering->keeps_other_files)
             return false;

@@ -35,7 +35,8 @@ static bool check_fields(struct job *job, size_t index, struct error *error)
         bool is_variable =
             i >= plan->request.count && i < plan->request.count + plan->record_variable_count;
         bool empties = is_variable && !input->kept;
-        present = field_check_judge(name, empties ? NEED_PRESENT : plan->needs[i], &sample, error);
+        present =
+            field_check_judge(plan, name, empties ? NEED_PRESENT : plan->needs[i], &sample, error);
         present |= job->early_end.cause != NOT_EARLY; /* A later record may have had it. */
         field_check_trace(plan, name, error);
         field_check_advise(plan, name, error);

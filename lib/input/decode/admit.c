@@ -32,15 +32,16 @@ void share_begin(struct decoder *decoder, struct batch *batch, struct slice bloc
         constant_adder_begin(&decoder->adder, plan, batch, decoder->seen);
 }
 
-static bool explain_null(const struct entry *entry, const struct column *column,
-                         const struct value *value, struct error *error)
+static bool explain_null(const struct plan *plan, const struct entry *entry,
+                         const struct column *column, const struct value *value,
+                         struct error *error)
 {
     if (value->type == VALUE_NULL)
         return error_data(error,
                           "has no value; give it one with --set, or leave such records out with "
                           "--where '%.*s is not null'",
                           SLICE_ARGS(column->name));
-    return field_check_explain_missing(&entry->record, column->name, error);
+    return field_check_explain_missing(plan, &entry->record, column->name, error);
 }
 
 static bool parse_cell(struct decoder *decoder, size_t index, enum column_type type,
@@ -85,7 +86,8 @@ bool admit_other_cell(struct decoder *decoder, struct entry *entry, size_t index
     struct cell *cell = &entry->cells[index];
     bool is_good = true;
     if (value_is_null(&cell->value))
-        is_good = column->need != NEED_VALUE || explain_null(entry, column, &cell->value, error);
+        is_good = column->need != NEED_VALUE ||
+                  explain_null(decoder->plan, entry, column, &cell->value, error);
     else if (column->type != COLUMN_VALUE)
         is_good = parse_cell(decoder, index, column->type, cell, error);
     return is_good || blame_column(decoder, index, error);

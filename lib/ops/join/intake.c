@@ -174,7 +174,7 @@ static bool refuse_missing(const struct join *join, struct slice name, const cha
     struct field_list fields = {0};
     struct error finding;
     fields_add_record(&fields, sample);
-    field_check_judge(name, NEED_PRESENT, &fields, &finding);
+    field_check_judge(join->context->inputs[RIGHT].plan, name, NEED_PRESENT, &fields, &finding);
     fields_release(&fields);
     return error_data(error, "%s: %.600s%s Name the right side's with %s", sample->origin->file,
                       finding.message,

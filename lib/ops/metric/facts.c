@@ -242,11 +242,12 @@ bool facts_take(struct facts *facts, const struct entry *entry, int64_t *time, b
     *is_bad = value_is_null(&cell->value);
     if (LIKELY(!*is_bad))
         return true;
+    const struct plan *plan = facts->context->inputs[facts->input].plan;
     if (cell->value.type == VALUE_MISSING)
-        field_check_explain_missing(&entry->record, facts->source->time, error);
+        field_check_explain_missing(plan, &entry->record, facts->source->time, error);
     else
         error_write(error, ERROR_DATA, "has no value; leave such records out in the model's where");
-    field_check_trace(facts->context->inputs[facts->input].plan, facts->source->time, error);
+    field_check_trace(plan, facts->source->time, error);
     error_write_prefix(error, "%s: ", facts->source->time.data);
     return context_reject(facts->context, &entry->record, error);
 }
