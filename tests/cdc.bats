@@ -173,3 +173,8 @@ event() {
     tail -2 wal2json.ndjson | head -1 | ecdc-apply --state cut >/dev/null
     fails 1 'beginning is missing' -- ecdc-apply --state cut < <(tail -1 wal2json.ndjson)
 }
+
+@test "what --null names in JSON is no change from null" {
+    rows '{"id":1,"a":"NA","_op":"c"}' '{"id":1,"a":null,"_op":"u"}' '{"id":1,"a":"x","_op":"u"}' |
+        ecdc-apply -k id --null NA --changes | jq -r '.a + ._op' | same NAc xu
+}

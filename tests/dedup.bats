@@ -218,3 +218,15 @@ dedup() {
     done >in
     ededup-upsert -k k -t t --time-format s --scd2 in | sed 's/,"valid_from.*/}/' | cmp - in
 }
+
+@test "what --null names in JSON is no change from null, and replaces no value in a merge" {
+    rows '{"id":1,"a":"NA","t":"2026-03-02"}' '{"id":1,"a":null,"t":"2026-03-02"}' >same.ndjson
+    ededup-upsert -k id --null NA --changes same.ndjson | jq -r '.a + ._op' | same NAc
+    ededup-upsert -k id --null NA --history -t t same.ndjson | jq -r '.a + ._op' | same NAc
+    head -1 same.ndjson | ededup-upsert -k id --null NA --history -t t --state st --batch 1 | jq -r ._op | same c
+    ededup-upsert -k id --null NA --history -t t --state st --batch 2 same.ndjson | same
+
+    rows '{"id":1,"a":"x","b":1}' '{"id":1,"a":"NA","b":2}' >parts.ndjson
+    ededup-upsert -k id --null NA --merge partial parts.ndjson | same '{"id":1,"a":"x","b":2}'
+    ededup-upsert -k id --null NA --merge aggregate -a sum:b parts.ndjson | same '{"id":1,"a":"x","b":3}'
+}

@@ -133,3 +133,11 @@ load helpers
     ededup-upsert -k id --null NA --null -999 --into rows.parquet in.ndjson
     eselect rows.parquet | same '{"id":1,"n":null}' '{"id":2,"n":null}' '{"id":3,"n":5}'
 }
+
+@test "what --null names is null in a column that a path picks, and stays elsewhere in an object" {
+    rows '{"a":{"b":"NA","c":{"d":-999},"e":"NA"}}' '{"a":{"b":1,"c":{"d":2},"e":"x"}}' >in
+    eselect --null NA --null -999 --fields a.b,a.c.d in -o out.parquet
+    eselect out.parquet | same '{"a.b":null,"a.c.d":null}' '{"a.b":1,"a.c.d":2}'
+    eselect --null NA --rename b=a.b in -o out.parquet
+    eselect --fields b,a.e out.parquet | same '{"b":null,"a.e":"NA"}' '{"b":1,"a.e":"x"}'
+}

@@ -18,7 +18,7 @@ void record_pair_release(struct record_pair *pair);
 bool record_pair_same(struct record_pair *pair, const struct record *left,
                       const struct record *right, struct text_list ignored);
 
-/* A quick test that record_pair_same would be false. It may miss that. */
+/* A quick test that record_pair_same would be false, if it has no `nulls`. It may miss that. */
 bool records_plainly_differ(const struct record *left, const struct record *right);
 
 /* Whether field `index` of a loaded pair is one of `names`. */

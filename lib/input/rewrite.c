@@ -70,11 +70,45 @@ static void replace_values(struct decoder *decoder, struct record *record)
     decoder->scratch = rebuilder.text;
 }
 
+/* Respells the object among the decoder's `fields` that has a marker at `path`, if one does. */
+static bool replace_inner_marker(struct decoder *decoder, struct slice path)
+{
+    struct field_list *fields = &decoder->fields;
+    if (!memchr(path.data, '.', path.size))
+        return false;
+    struct value marker = fields_at_path(fields, path);
+    if (value_is_null(&marker) ||
+        !is_null_marker(decoder->plan->dialect.nulls, value_spelling(&marker)))
+        return false;
+    size_t quote = marker.type == VALUE_STRING;
+    for (size_t i = 0; i < fields->count; i++) {
+        struct value *outer = &fields->items[i].value;
+        size_t offset = (uintptr_t)marker.data - (uintptr_t)outer->data;
+        if (outer->type != VALUE_NESTED || offset >= outer->size)
+            continue;
+        struct buffer *text = &decoder->scratch;
+        text->size = 0;
+        buffer_add(text, (struct slice){outer->data, offset - quote});
+        buffer_add(text, SLICE("null"));
+        buffer_add(text, slice_from(value_spelling(outer), offset + marker.size + quote));
+        *outer = value_of(VALUE_NESTED, arena_copy(&fields->arena, buffer_slice(text)));
+        return true;
+    }
+    return false;
+}
+
 void rewrite_null_markers(struct decoder *decoder, struct entry *entry)
 {
+    const struct plan *plan = decoder->plan;
     fields_clear(&decoder->fields);
     fields_add_record(&decoder->fields, &entry->record);
-    if (fields_apply_nulls(&decoder->fields, decoder->plan->dialect.nulls))
+    bool has_marker = fields_apply_nulls(&decoder->fields, plan->dialect.nulls);
+    /* What a path names may become a column of its own. */
+    for (size_t i = 0; i < plan->settings->fields.count; i++)
+        has_marker |= replace_inner_marker(decoder, plan->settings->fields.items[i]);
+    for (size_t i = 0; i < plan->request.count; i++)
+        has_marker |= replace_inner_marker(decoder, plan->scanned.items[i]);
+    if (has_marker)
         replace_values(decoder, &entry->record);
 }
 

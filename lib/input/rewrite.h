@@ -10,7 +10,8 @@ bool rewrite_unwrap(struct decoder *decoder, struct entry *entry, struct error *
 /* Whether the field of --unwrap is null, or is JSON text that says null. */
 bool rewrite_holds_null(const struct value *wrapped);
 
-/* Puts null in place of each marker of --null in a JSON record. The cells stay as they are. */
+/* Puts null in place of each marker of --null in a JSON record: in its own fields, and at the paths
+ * that --fields or the operator names. The cells stay as they are. */
 void rewrite_null_markers(struct decoder *decoder, struct entry *entry);
 
 /* Makes the `_op` of a change d. */

@@ -91,6 +91,9 @@ struct request {
     bool skips_changes;
     /* A delete there passes the conditions, and an update that fails them becomes one. */
     bool keeps_changes;
+    /* The operator merges records' text field by field, so a marker of --null must not stay there.
+     */
+    bool merges_fields;
 };
 
 /* The index of the column in each entry's cells. Equal columns are shared. */

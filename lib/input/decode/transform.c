@@ -18,7 +18,7 @@ bool transform_is_needed(const struct plan *plan, const struct batch *batch)
 static void apply_nulls(struct decoder *decoder, struct entry *entry)
 {
     const struct plan *plan = decoder->plan;
-    if (plan->writes_parquet && decoder_needs_text(decoder))
+    if ((plan->writes_parquet || plan->request.merges_fields) && decoder_needs_text(decoder))
         rewrite_null_markers(decoder, entry);
     for (size_t i = 0; i < plan->scanned.count; i++) {
         struct value *value = &entry->cells[i].value;

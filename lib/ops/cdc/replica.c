@@ -18,6 +18,7 @@ struct replica *replica_open(struct context *context, const struct cdc_config *c
         .base = {.workspace = &context->workspace, .is_read_whole = true},
         .upsert = {.engine = MERGE_LAST,
                    .compares = journal_reports(&config->journal),
+                   .pair.nulls = context->settings->dialect.nulls,
                    .table = {.workspace = &context->workspace,
                              .is_read_whole = !journal_streams(&config->journal)}},
         .journal = *journal,

@@ -27,6 +27,8 @@ static uint64_t hash_fields(struct fingerprinter *printer, const struct record *
     size_t count = 0;
     fields_clear(&printer->fields);
     scanner_list_fields(printer->scanner, record, &printer->fields, &fields);
+    if (UNLIKELY(printer->nulls.count) && !as_spelled)
+        printer->has_marker = fields_apply_nulls(&fields, printer->nulls);
     ARRAY_RESERVE(printer->ends, printer->capacity, fields.count);
     printer->bytes.size = 0;
     for (size_t i = 0; i < fields.count; i++) {
@@ -45,7 +47,8 @@ struct fingerprint fingerprint_of(struct fingerprinter *printer, const struct re
 {
     uint64_t hash = hash_fields(printer, record, false);
     /* The arena holds something only if a value had to be respelled. */
-    return (struct fingerprint){.hash = hash, .is_respelled = printer->fields.arena.used > 0};
+    bool is_respelled = printer->fields.arena.used > 0 || printer->has_marker;
+    return (struct fingerprint){.hash = hash, .is_respelled = is_respelled};
 }
 
 uint64_t fingerprint_as_spelled(struct fingerprinter *printer, const struct record *record)

@@ -15,6 +15,8 @@ struct fingerprint {
 /* Zero it to begin. */
 struct fingerprinter {
     struct scanner *scanner; /* On a worker: its own. */
+    struct text_list nulls;  /* Optional: the markers of --null. Borrowed. */
+    bool has_marker;         /* Whether the last record had one. */
     struct field_list fields;
     struct buffer bytes; /* What is hashed of each field, and where each ends. */
     size_t *ends, capacity;
@@ -22,7 +24,8 @@ struct fingerprinter {
 
 struct fingerprint fingerprint_of(struct fingerprinter *printer, const struct record *record);
 
-/* As format 1 of the state has it, which hashed objects and arrays as they were spelled. */
+/* As format 1 of the state has it, which hashed objects, arrays and markers as they were spelled.
+ */
 uint64_t fingerprint_as_spelled(struct fingerprinter *printer, const struct record *record);
 
 void fingerprinter_release(struct fingerprinter *printer);

@@ -58,6 +58,7 @@ bool intake_init(struct intake *intake, struct context *context, const struct de
     intake->context = context;
     intake->config = config;
     request->writes_records = true;
+    request->merges_fields = config->merge >= MERGE_PARTIAL;
     request_key(request, config->keys, NEED_VALUE);
     for (size_t i = 0; i < config->order.count; i++)
         arena_append(arena, &intake->ordered, config->order.items[i]);
@@ -89,7 +90,9 @@ bool intake_init(struct intake *intake, struct context *context, const struct de
     /* The entries that wait for --replace outlast what the workers have made of them. */
     bool may_digest = !main && config->merge <= MERGE_LAST && !config->replace &&
                       request->columns[0].type == COLUMN_VALUE;
-    intake->has_fingerprints = may_digest && config->journal.history;
+    /* Only the journal's own fingerprinter knows the markers of --null. */
+    intake->has_fingerprints =
+        may_digest && config->journal.history && !context->settings->dialect.nulls.count;
     intake->has_bare_values = may_digest && config->journal.scd2 && !config->state.folder;
     if (intake->has_fingerprints)
         request->digester = &fingerprint_digester;

@@ -56,6 +56,7 @@ bool journal_init(struct journal *journal, struct context *context,
     *journal = (struct journal){.context = context,
                                 .config = config,
                                 .available_time = TIME_MIN,
+                                .printer.nulls = context->settings->dialect.nulls,
                                 .versions.workspace = &context->workspace};
     journal->versions.is_read_whole = config->scd2;
     journal->versions.upgrader.key = upgrade_version_key;

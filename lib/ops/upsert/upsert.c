@@ -174,7 +174,7 @@ enum upsert_effect upsert_apply(struct upsert *upsert, const struct upsert_chang
     if (!compares)
         return EFFECT_UPDATED;
     struct record current = upsert_current(upsert, row);
-    if (records_plainly_differ(&upsert->previous, &current))
+    if (!upsert->pair.nulls.count && records_plainly_differ(&upsert->previous, &current))
         return EFFECT_UPDATED;
     return record_pair_same(&upsert->pair, &upsert->previous, &current, (struct text_list){0})
                ? EFFECT_NONE
