@@ -251,3 +251,29 @@ ids() {
     ids --null NA --where "region = 'NA' or id = 3" in | same 3
     ewindow --null NA -k region --to csv in | same region,count EU,1 ,2
 }
+
+@test "changes are filtered in every folder, since a row may have moved to one that fails --where" {
+    local ending
+    for ending in csv ndjson.gz parquet; do
+        mkdir -p $ending/region={eu,us}
+        rows id,_op 1,c 2,c | eselect -o $ending/region=us/a.$ending
+        rows id,_op 1,u 2,d 3,c | eselect -o $ending/region=eu/a.$ending
+        eselect --where "region = 'us'" --fields id,_op --to csv $ending | same id,_op 1,d 2,d 1,c 2,c
+        eselect --where "region = 'uk'" --fields id,_op --to csv $ending | same id,_op 1,d 2,d
+        ids --where "region = 'us'" --ignore-op $ending 2>&1 | same '1 2'
+    done
+    put named/_op=d/region=eu/a.csv id 1
+    eselect --where "region = 'us'" 'named/_op=d/*' | same id,_op,region 1,d,eu
+    put set/region=eu/a.csv id,op 1,u
+    eselect --set _op=op --where "region = 'us'" --fields id,_op set | same id,_op 1,d
+    etable append tables/region=eu --schema 'id int, _op string' --ignore-op <<<'{"id":1,"_op":"d"}'
+    eselect --where "region = 'us'" --fields id,_op --to csv tables | same id,_op 1,d
+}
+
+@test "folders of plain records are still left out, with a warning if _op turns up after all" {
+    put in/region=eu/a.ndjson 'no record'
+    put in/region=us/b.ndjson '{"shop_open":1}'
+    eselect --where "region = 'us'" in 2>&1 | same '{"shop_open":1,"region":"us"}'
+    put in/region=us/a.ndjson '{"id":1,"_op":"c"}'
+    fails 0 'some records have _op, but --where left out whole folders' -- eselect --where "region = 'us'" in
+}

@@ -90,10 +90,22 @@ static bool may_hold(struct pruner *pruner)
     return true;
 }
 
+/* Whether it is plain without opening the file that it may have changes, which always pass. */
+static bool may_have_changes(const struct plan *plan, const struct input_file *file)
+{
+    if (!plan->request.keeps_changes)
+        return false;
+    struct slice name = plan->scanned.items[plan->request.op_column];
+    return text_list_find(plan->set_edits.set, name) >= 0 ||
+           text_list_find(file->constants.names, name) >= 0 ||
+           (file->table && type_child(&file->table->schema.root, name));
+}
+
 bool pruner_keeps_file(struct pruner *pruner, const struct input_file *file)
 {
     const struct plan *plan = pruner->plan;
-    if (!plan->part_count || (!file->constants.names.count && !file->data_file))
+    if (!plan->part_count || (!file->constants.names.count && !file->data_file) ||
+        may_have_changes(plan, file))
         return true;
     know_constants(pruner, file);
     if (file->data_file && pruner_applies_to(plan, &file->table->schema.root)) {
@@ -161,7 +173,8 @@ static struct expr_range range_in_group(struct pruner *pruner, struct row_group 
     return (struct expr_range){.kind = statistics_range_kind(stored),
                                .least = bound_of(pruner, stored, thrift_field(statistics, least)),
                                .most = bound_of(pruner, stored, thrift_field(statistics, most)),
-                               .has_no_nulls = nulls->id && !nulls->number};
+                               .has_no_nulls = nulls->id && !nulls->number,
+                               .may_have_nan = stored->kind == TYPE_DOUBLE && !group.file->is_ours};
 }
 
 bool pruner_keeps_group(struct pruner *pruner, const struct input_file *file,

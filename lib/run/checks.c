@@ -96,6 +96,15 @@ static void warn_of_idle_cell_options(struct context *context)
             option);
 }
 
+static void warn_of_skipped_changes(struct job *job)
+{
+    if (job->may_skip_changes && job->seen[0][job->plans[0].request.op_column])
+        context_warn(&job->context,
+                     "some records have _op, but --where left out whole folders, so any updates "
+                     "and deletes in those are missing; to read them all, give --where to a second "
+                     "eselect, or to filter changes like other records, add --ignore-op");
+}
+
 bool job_check_input(struct job *job, struct error *error)
 {
     struct context *context = &job->context;
@@ -106,6 +115,7 @@ bool job_check_input(struct job *job, struct error *error)
         if (!check_fields(job, i, error))
             return false;
     warn_of_idle_cell_options(context);
+    warn_of_skipped_changes(job);
     bool ends_stream = !context_has_state(context) || description->state.config.flush;
     for (size_t i = 0; ends_stream && i < description->input_count; i++)
         clock_trails_end(&job->trails[i], &context->doubts);

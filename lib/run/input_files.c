@@ -113,14 +113,40 @@ static bool add_file_names(struct file_list *list, const char *field, struct err
     return true;
 }
 
+/* An update or a delete counts whichever folder it is in, so none may be ruled out if the files are
+ * changes. One file is asked: the last that will be read anyway, or else the very last. A table's
+ * columns are known to the pruner. */
+static bool must_read_all(struct job *job, size_t index, struct pruner *pruner)
+{
+    const struct plan *plan = &job->plans[index];
+    const struct file_list *list = &job->files[index];
+    const struct input_file *kept = NULL, *skipped = NULL;
+    for (size_t i = 0; plan->request.keeps_changes && i < list->count; i++) {
+        const struct input_file *file = &list->items[i];
+        if (file->table)
+            continue;
+        if (pruner_keeps_file(pruner, file))
+            kept = file;
+        else
+            skipped = file;
+    }
+    if (!skipped)
+        return false;
+    struct slice op = plan->scanned.items[plan->request.op_column];
+    bool are_changes = file_seems_to_have(plan, kept ? kept : skipped, op);
+    job->may_skip_changes = !are_changes;
+    return are_changes;
+}
+
 static void prune(struct job *job, size_t index)
 {
     struct file_list *list = &job->files[index];
     struct pruner pruner;
     pruner_init(&pruner, &job->plans[index], &job->context.doubts);
+    bool reads_all = must_read_all(job, index, &pruner);
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        if (pruner_keeps_file(&pruner, &list->items[i]))
+        if (reads_all || pruner_keeps_file(&pruner, &list->items[i]))
             list->items[kept++] = list->items[i];
         else if (list->items[i].data_file)
             data_file_release(list->items[i].data_file);

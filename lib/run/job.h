@@ -33,6 +33,7 @@ struct job {
     struct read_files *read_files;
     struct text_list lacking; /* The columns that some typed file has been said to lack. */
     bool *seen[MOST_INPUTS];  /* For each scanned column, whether any record has had it. */
+    bool may_skip_changes;    /* --where ruled out folders, on the guess that no file has `_op`. */
     struct clock_trails trails[MOST_INPUTS];
     struct review review;
     struct early_end early_end;

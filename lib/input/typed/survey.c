@@ -5,7 +5,8 @@
 #include "input/opening.h"
 
 enum {
-    REMOTE_SAMPLE = 16
+    REMOTE_SAMPLE = 16,
+    TEXT_SAMPLE = 64 << 10
 };
 
 /* One thread's share of the files. They are consecutive, so that the columns keep their order. */
@@ -29,17 +30,23 @@ static void note_columns(struct surveyor *surveyor, const struct data_type *colu
                        key_form_of(columns, request->columns[request->keys[i]].name));
 }
 
+/* NULL for text. Some readers know them only once they have read into `batch`. */
+static const struct data_type *columns_of(struct opening *opening, struct batch *batch)
+{
+    opening_recognise(opening);
+    struct file_reader *reader = opening->typed;
+    if (reader && !reader->columns)
+        reader->read(reader, batch);
+    return reader ? reader->columns : NULL;
+}
+
 static void open_and_note(struct surveyor *surveyor, const struct input_file *listed)
 {
     struct opening opening;
     struct batch batch = {0};
     opening_begin(&opening, surveyor->plan, listed);
     struct source_file *file = opening.file;
-    opening_recognise(&opening);
-    struct file_reader *reader = opening.typed;
-    if (reader && !reader->columns)
-        reader->read(reader, &batch);
-    note_columns(surveyor, reader ? reader->columns : NULL);
+    note_columns(surveyor, columns_of(&opening, &batch));
     batch_release(&batch);
     opening_close(&opening);
     source_file_free(file);
@@ -112,4 +119,56 @@ void files_survey(const struct plan *plan, const struct file_list *files, struct
     memory_free(surveyors);
     if (types && types->has_any)
         input_types_add_constants(types, files);
+}
+
+static bool is_in_word(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '_';
+}
+
+static bool has_word(struct slice text, struct slice word)
+{
+    const char *end = slice_end(text);
+    for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), word.data, word.size));
+         at++) {
+        const char *after = at + word.size;
+        if ((at == text.data || !is_in_word(at[-1])) && (after == end || !is_in_word(*after)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_word_near_start(struct input *input, struct slice word)
+{
+    char *text = memory_alloc(TEXT_SAMPLE);
+    size_t filled = 0;
+    while (filled + INPUT_LEAST_ROOM <= TEXT_SAMPLE) {
+        size_t size = TEXT_SAMPLE - filled;
+        if (input->read(input, text + filled, &size, &(struct error){0}) != READ_DATA)
+            break;
+        filled += size;
+    }
+    bool is_found = has_word((struct slice){text, filled}, word);
+    memory_free(text);
+    return is_found;
+}
+
+bool file_seems_to_have(const struct plan *plan, const struct input_file *file, struct slice field)
+{
+    if (file->status.kind != STORAGE_FILE)
+        return false;
+    struct plan surveying = *plan;
+    surveying.is_survey = true;
+    struct opening opening;
+    struct batch batch = {0};
+    opening_begin(&opening, &surveying, file);
+    struct source_file *source = opening.file;
+    const struct data_type *columns = columns_of(&opening, &batch);
+    bool has_field = columns && type_child(columns, field);
+    if (!opening.typed && opening.input)
+        has_field = has_word_near_start(opening.input, field);
+    batch_release(&batch);
+    opening_close(&opening);
+    source_file_free(source);
+    return has_field;
 }

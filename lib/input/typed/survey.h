@@ -13,4 +13,8 @@
 void files_survey(const struct plan *plan, const struct file_list *files, struct input_types *types,
                   struct key_form *forms);
 
+/* A guess from a file's columns, or from the start of its text. False if it cannot be read twice.
+ */
+bool file_seems_to_have(const struct plan *plan, const struct input_file *file, struct slice field);
+
 #endif
