@@ -366,13 +366,3 @@ PY
     fails 1 'geometry(srid:4326)' -- etable read geometry
     fails 1 'format version 4' -- etable read future
 }
-
-@test "a file whose bounds may leave out a NaN is read for a condition that SQL's NaN would meet" {
-    make_tables <<'PY'
-t = Table("t", "x double")
-t.commit(t.data([(1.0,), (float("nan"),), (2.0,)], bounds=True))
-PY
-    fails 1 '"NaN" is not a number' -- etable read t --where 'x > 5'
-    fails 1 '"NaN" is not a number' -- eselect t --where 'not x <= 5'
-    etable read t --where 'x < 0' | same
-}

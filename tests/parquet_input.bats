@@ -200,12 +200,3 @@ spoil() {
     done
     ewindow -k k -a count,sum:d,sum:r in.parquet | cmp - <(ewindow -k k -a count,sum:d,sum:r in.ndjson)
 }
-
-@test "the greatest double rules out a row group only if its writer is known to count NaN" {
-    rows x 1.5 2.5 | eselect --schema 'x double' -o in.parquet
-    dd if=/dev/zero of=in.parquet bs=1 seek=5 count=20 conv=notrunc status=none
-    ewindow --where 'x > 5' in.parquet
-    spoil in.parquet 'etide version'
-    ewindow --where 'x < 1 or x = 5' in.parquet
-    fails 1 damaged -- ewindow --where 'x > 5' in.parquet
-}

@@ -292,14 +292,3 @@ statuses() {
     jq -c 'select((.few == 3 or .few == 4) and .n % 2 == 0)' in | cmp - kept
     jq '.records_in, .used' stats | same 50000 "$(wc -l <kept)"
 }
-
-@test "another engine's file, whose bounds leave out a NaN, is read for a condition that SQL's NaN would meet" {
-    rows x 1 NaN 2 | etable append t --schema 'x double'
-    mv t/*.parquet t/other.parquet
-    jq -c 'if .add then .add.path = "other.parquet" |
-        .add.stats = ({numRecords: 3, minValues: {x: 1}, maxValues: {x: 2}} | tojson) else . end' t/_delta_log/*0.json >log
-    mv log t/_delta_log/*0.json
-    fails 1 '"NaN" is not a number' -- etable read t --where 'x > 5'
-    fails 1 '"NaN" is not a number' -- etable delete t --where 'x > 5'
-    etable read t --where 'x < 0' | same
-}

@@ -113,7 +113,6 @@ struct expr_range {
     } kind;
     struct value least, most; /* Null where there is no bound. */
     bool has_no_nulls;
-    bool may_have_nan;             /* Bounds leave it out, and SQL puts it above every number. */
     const struct range_test *test; /* Optional. */
 };
 

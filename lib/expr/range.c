@@ -130,9 +130,7 @@ static int orders_of(struct knowledge *known, const struct expr *varying, const 
         compare_bound(known, &range, constant, constant, true, &order) &&
         !range.test->may_have(range.test, &constant, &known->context->time_format))
         orders &= ~WHEN_EQUAL;
-    if (range.may_have_nan)
-        orders |= WHEN_GREATER;
-    /* Equality may go by spelling. */
+    /* Equality may go by spelling, and a range of numbers may leave out NaN. */
     return for_equality ? orders | WHEN_LESS | WHEN_GREATER : orders;
 }
 

@@ -173,8 +173,7 @@ static struct expr_range range_in_group(struct pruner *pruner, struct row_group 
     return (struct expr_range){.kind = statistics_range_kind(stored),
                                .least = bound_of(pruner, stored, thrift_field(statistics, least)),
                                .most = bound_of(pruner, stored, thrift_field(statistics, most)),
-                               .has_no_nulls = nulls->id && !nulls->number,
-                               .may_have_nan = stored->kind == TYPE_DOUBLE && !group.file->is_ours};
+                               .has_no_nulls = nulls->id && !nulls->number};
 }
 
 bool pruner_keeps_group(struct pruner *pruner, const struct input_file *file,

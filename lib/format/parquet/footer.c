@@ -113,8 +113,6 @@ bool parquet_file_adopt(struct parquet_file *file, struct storage_reader *stored
         return refuse_encrypted(error);
     file->groups = thrift_field(metadata, FILE_GROUPS)->first;
     file->orders = thrift_field(metadata, FILE_ORDERS);
-    file->is_ours =
-        slice_starts_with(thrift_field(metadata, FILE_CREATED_BY)->bytes, SLICE("etide version "));
     if (!elements_read(thrift_field(metadata, FILE_SCHEMA), &file->root, &file->arena, error))
         return false;
     julian_mark_columns(&file->root, thrift_field(metadata, FILE_PAIRS));

@@ -15,7 +15,6 @@ struct parquet_file {
     struct data_type root;
     const struct thrift *groups; /* The first row group. Each has a chunk for every leaf. */
     const struct thrift *orders; /* For each leaf, how its statistics are ordered. */
-    bool is_ours;                /* We wrote it, so a chunk with a NaN has no bounds. */
     struct arena arena;
 };
 

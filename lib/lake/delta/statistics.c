@@ -1,5 +1,4 @@
 #include "lake/delta/statistics.h"
-#include "lake/writer_lease.h"
 
 #include "format/json/members.h"
 #include "format/json/write.h"
@@ -238,9 +237,6 @@ struct expr_range delta_statistics_range(struct file_statistics *statistics,
         range.least = bound_of(statistics, column, false);
         range.most = bound_of(statistics, column, true);
         range.has_no_nulls = count_of(stated(statistics->native, "nullCount", column)) == 0;
-        /* Our own files have no bounds if they have a NaN. */
-        range.may_have_nan =
-            column->kind == TYPE_DOUBLE && !writer_lease_names(statistics->file->name);
     }
     return range;
 }

@@ -120,7 +120,5 @@ struct expr_range iceberg_statistics_range(struct file_statistics *statistics,
         return (struct expr_range){.kind = RANGE_TEXTS, .test = range.test};
     range.least = spell_bound(statistics, column, bounds[0]);
     range.most = spell_bound(statistics, column, bounds[1]);
-    range.may_have_nan =
-        column->kind == TYPE_DOUBLE && iceberg_entry_count(entry, METRIC_NANS, column->id) != 0;
     return range;
 }
