@@ -153,3 +153,10 @@ by_k() {
     jq -r '.outputs[].name' events | sort | same "$(pwd -P)"/out/shop={north,south,web}/part.parquet
     jq -r '.outputs[].facets.columnLineage.fields.cost.inputFields[].field' events | same amount amount amount
 }
+
+@test "a nested value must be given a field of its own to partition by" {
+    rows '{"a":{"b":1},"c":2}' >in.ndjson
+    fails 1 'at its top level' --set -- eselect --partition-by a.b -o out/p.csv in.ndjson
+    eselect --set b=a.b --fields c --partition-by b -o out/p.csv in.ndjson
+    same c 2 <out/b=1/p.csv
+}

@@ -195,8 +195,14 @@ static bool check_seen(const struct partition_sink *self, struct error *error)
     for (size_t i = 0; self->places.count && i < self->names.columns.count; i++) {
         if (self->is_seen[i])
             continue;
-        field_check_judge(NULL, self->names.columns.items[i], NEED_PRESENT, &self->sink->sample,
-                          error);
+        struct slice name = self->names.columns.items[i];
+        if (slice_count(name, '.'))
+            error_write(error, ERROR_DATA,
+                        "no record has a field %s at its top level; a nested value must first be "
+                        "given a field of its own, with --set",
+                        phrase_quoted(name).text);
+        else
+            field_check_judge(NULL, name, NEED_PRESENT, &self->sink->sample, error);
         error_write_prefix(error, "--partition-by: ");
         if (!self->sink->gathering->keeps_other_files)
             return false;

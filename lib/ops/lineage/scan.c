@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text/path.h"
 #include "operator/command.h"
 #include "ops/lineage/dbt/manifest.h"
 #include "ops/lineage/sql/events.h"
@@ -57,12 +58,7 @@ static bool stage_addition(struct scan *self, struct error *error)
 
 static struct slice stem_of(const char *path)
 {
-    const char *slash = strrchr(path, '/');
-    struct slice name = slice_of(slash ? slash + 1 : path);
-    static const char *const compressed[] = {".gz", ".zst", ".xz", ".bz2", ".lz4"};
-    for (size_t i = 0; i < COUNT_OF(compressed); i++)
-        if (slice_ends_with(name, slice_of(compressed[i])))
-            name.size -= strlen(compressed[i]);
+    struct slice name = path_without_compression(path_name(slice_of(path)));
     const char *dot = memrchr(name.data, '.', name.size);
     return dot && dot > name.data ? slice_between(name.data, dot) : name;
 }

@@ -3,6 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/text/path.h"
 #include "ops/lineage/dbt/hooks.h"
 #include "ops/lineage/dbt/tags.h"
 
@@ -47,9 +48,7 @@ static bool load_catalog(struct project *project, const char *manifest_path, con
                          struct error *error)
 {
     struct buffer beside = {0}, text = {0};
-    const char *slash = strrchr(manifest_path, '/');
-    buffer_printf(&beside, "%.*scatalog.json", slash ? (int)(slash + 1 - manifest_path) : 0,
-                  manifest_path);
+    buffer_printf(&beside, "%.*scatalog.json", SLICE_ARGS(path_folder(slice_of(manifest_path))));
     if (!path && strcmp(manifest_path, "-") != 0 && access(buffer_text(&beside), F_OK) == 0)
         path = buffer_text(&beside);
     if (path && sql_reader_load(project->reader, path, NULL, &text, error))
