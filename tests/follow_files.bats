@@ -304,7 +304,7 @@ setup() {
 }
 
 @test "other encodings are converted, and refused by name if not said" {
-    rows id,v 1,é 2,ü | iconv -t UTF-16 >whole
+    rows id,v 1,é 2,ü | iconv -f UTF-8 -t UTF-16 >whole
     head -c -3 whole >in/a.csv
     fails 1 a.csv 'UTF-16' -- efollow --state st --once in -- cat
     new --encoding UTF-16 | same id,v 1,é
