@@ -198,7 +198,8 @@ late_has() {
     diff said.. said.s
     rules
     eselect "$B/in/text" --where "shop = 'east'" | wc -l | same 10
-    (($(requests part.ndjson) == 1))
+    # Only that folder's file is fetched: once to see whether it holds changes, and once to be read.
+    (($(requests part.ndjson) == 2 && $(requests east/part.ndjson) == 2))
     fails 1 'no file has that name' -- eselect "$B/in/*.csv"
 }
 
