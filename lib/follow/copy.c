@@ -8,7 +8,7 @@ enum {
 
 bool copy_place_begin(struct copy_place *place, const char *path, struct error *error)
 {
-    place->offset = 0;
+    *place = (struct copy_place){.is_fresh = true};
     return batch_file_measure(path, SUM_XXH3, &place->size, &place->checksum, error);
 }
 
@@ -16,7 +16,8 @@ bool copy_reader_open(struct copy_reader *copy, const char *path, struct copy_pl
                       struct error *error)
 {
     *copy = (struct copy_reader){.path = path, .offset = place.offset, .size = place.size};
-    if (place.checksum && !batch_file_check(path, place.size, SUM_XXH3, place.checksum, error))
+    bool needs_check = place.checksum && !place.is_fresh;
+    if (needs_check && !batch_file_check(path, place.size, SUM_XXH3, place.checksum, error))
         return false;
     copy->file = storage_open_range(path, error);
     if (!copy->file)
@@ -82,8 +83,8 @@ bool copies_remove_others(const char *folder, const char *kept, struct error *er
         struct slice name = listing.entries[i].name;
         path.size = 0;
         buffer_printf(&path, "%s%s", folder, name.data);
-        bool is_unfinished = slice_starts_with(name, SLICE("."));
-        bool is_copy = is_unfinished || slice_ends_with(name, SLICE(COPY_ENDING));
+        bool is_temporary = slice_starts_with(name, SLICE(".")); /* A killed run was writing it. */
+        bool is_copy = is_temporary || slice_ends_with(name, SLICE(COPY_ENDING));
         if (is_copy && strcmp(buffer_text(&path), kept) != 0)
             is_done = storage_remove(path.data, error);
     }

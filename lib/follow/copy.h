@@ -9,10 +9,12 @@
 
 #define COPY_ENDING ".ndjson"
 
-/* A copy, and how much of it has been taken. All of this is stored. A zeroed one is of no copy. */
+/* A copy, and how much of it has been taken. A zeroed one stands for no copy. */
 struct copy_place {
     uint64_t size, offset;
     uint64_t checksum; /* 0 if it is not known. */
+    /* This run has just read the copy for its checksum. It is the one member that is not stored. */
+    bool is_fresh;
 };
 
 /* The place at the start of a copy that has just been written. */

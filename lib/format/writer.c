@@ -56,6 +56,11 @@ enum output_format output_format_of_path(const char *path)
     return TO_AUTO;
 }
 
+enum output_format output_format_asked_for(int chosen, const char *path)
+{
+    return chosen || !path ? (enum output_format)chosen : output_format_of_path(path);
+}
+
 static inline void note_ambiguity(struct writer *writer, const struct value *value)
 {
     if (UNLIKELY(value->flags == VALUE_DECIMAL_COMMA) && writer->style.delimiter != ';' &&

@@ -85,4 +85,7 @@ void writer_flush(struct writer *writer, struct buffer *out);
 /* The format that a file's name asks for, or TO_AUTO. */
 enum output_format output_format_of_path(const char *path);
 
+/* `chosen` is the format of --to. If that is TO_AUTO the name decides, unless `path` is NULL. */
+enum output_format output_format_asked_for(int chosen, const char *path);
+
 #endif

@@ -12,12 +12,9 @@ struct slice plan_assigned_name(struct slice assignment)
     return slice_trim(slice_between(assignment.data, equals ? equals : assignment.data));
 }
 
-/* The format that --to or -o asks for, or TO_AUTO. */
-static enum output_format format_asked_for(const struct settings *settings)
+static bool is_output_in(const struct plan *plan, enum output_format format)
 {
-    if (settings->format || !settings->output)
-        return (enum output_format)settings->format;
-    return output_format_of_path(settings->output);
+    return output_format_asked_for(plan->settings->format, plan->settings->output) == format;
 }
 
 static bool compile_assignment(struct plan *plan, struct slice text, struct expr_binder *binder,
@@ -35,7 +32,7 @@ static bool compile_assignment(struct plan *plan, struct slice text, struct expr
 
     if (text_list_find(plan->set_edits.set, name) < 0)
         arena_append(&plan->arena, &plan->set_edits.set, name);
-    if (expr_is_cast(expr) && format_asked_for(plan->settings) == TO_NDJSON)
+    if (expr_is_cast(expr) && is_output_in(plan, TO_NDJSON))
         arena_append(&plan->arena, &plan->cast_for_json, name);
     plan->assignments[plan->assignment_count++] = (struct assignment){
         .expr = expr, .index = (size_t)text_list_find(plan->set_edits.set, name)};
@@ -195,7 +192,7 @@ static struct parsed_column describe_parsed(const struct plan *plan, size_t inde
 bool plan_compile(struct plan *plan, const struct input_settings *input, struct error *error)
 {
     plan->is_right = input->is_right;
-    plan->writes_parquet |= format_asked_for(plan->settings) == TO_PARQUET;
+    plan->writes_parquet |= is_output_in(plan, TO_PARQUET);
     if (input->explode)
         plan->explode = slice_of(input->explode);
     if (!compile_expressions(plan, input, error))

@@ -80,8 +80,8 @@ struct plan {
     size_t parsed_count;
     struct assignment *assignments;
     size_t assignment_count;
-    struct text_list
-        cast_for_json; /* If the output is NDJSON: the fields that are set to a cast. */
+    /* If the output is NDJSON: the fields that are set to a cast. */
+    struct text_list cast_for_json;
     const struct expr **conditions;
     size_t condition_count;
     struct condition_part *parts;

@@ -90,7 +90,8 @@ static bool may_hold(struct pruner *pruner)
     return true;
 }
 
-/* Whether it is plain without opening the file that it may have changes, which always pass. */
+/* Changes pass --where whatever their values. So a file must be read if its records get an `_op`
+ * from --set, from a folder's name or from its table's columns. */
 static bool may_have_changes(const struct plan *plan, const struct input_file *file)
 {
     if (!plan->request.keeps_changes)

@@ -33,7 +33,9 @@ struct file_sink {
     size_t write_size;                 /* 0 for the usual, which is also the most. */
     const struct gathering *gathering; /* For Parquet or partitions; else NULL. */
     bool is_carried;                   /* The next run reads it back, so no row may be left out. */
-    bool is_one_batch; /* Of many, so a field that no row has may be no mistake, and only warns. */
+    /* It writes one of efollow's batches. A field that none of its rows has may come in another
+     * batch, so that only warns. */
+    bool is_one_batch;
 
     struct writer writer;
     struct gatherer *gatherer;    /* With `gathering`, it gets the rows. See output/gatherer.h. */

@@ -4,6 +4,12 @@
 
 #include "base/word.h"
 
+/* As in a name that SQL needs no quotes for. */
+static inline bool is_word_character(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '_';
+}
+
 /* `part` has at least two bytes. It tests eight places at once for the first two. */
 static inline bool text_contains(struct slice text, struct slice part)
 {

@@ -6,8 +6,7 @@
 
 static bool is_same_file(const struct storage_status *now, const struct storage_status *listed)
 {
-    return memcmp(now->identity, listed->identity, sizeof now->identity) == 0 &&
-           now->size >= listed->size;
+    return storage_have_same_identity(now, listed) && now->size >= listed->size;
 }
 
 static bool read_range(struct content *content, uint64_t offset, char *to, size_t size,

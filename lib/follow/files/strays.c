@@ -43,7 +43,7 @@ static enum content_result judge_stray(struct matching *matching, struct tracked
         *is_same = true;
         return inspect_size(&matching->inspector, file);
     }
-    if (memcmp(file->status.identity, earlier->status.identity, sizeof file->status.identity) == 0)
+    if (storage_have_same_identity(&file->status, &earlier->status))
         return matching_recognise(matching, file, earlier, is_same);
     struct slice start;
     enum content_result result = inspect_start(&matching->inspector, file, &start);
@@ -87,8 +87,7 @@ static bool is_worth_trying(const struct matching *matching, const char *path,
         return false;
     if (strcmp(path, earlier->path) == 0 && !earlier->is_stray)
         return false; /* SOURCE has been changed to leave it out. */
-    bool has_identity =
-        memcmp(status->identity, earlier->status.identity, sizeof status->identity) == 0;
+    bool has_identity = storage_have_same_identity(status, &earlier->status);
     if (has_identity && (earlier->seen || earlier->is_stray))
         return true;
     /* A copy is made after the last write that was seen, though some tools round its time. */

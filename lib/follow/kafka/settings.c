@@ -1,5 +1,7 @@
 #include "follow/kafka/settings.h"
 
+#include "format/dialect.h"
+
 enum {
     LONGEST_TOPIC = 249
 };
@@ -126,7 +128,7 @@ bool kafka_settings_add(struct kafka_settings *settings, struct slice setting, s
 bool kafka_settings_add_lines(struct kafka_settings *settings, struct slice text,
                               struct error *error)
 {
-    const struct slice byte_order_mark = SLICE("\xEF\xBB\xBF");
+    const struct slice byte_order_mark = SLICE(BYTE_ORDER_MARK);
     if (slice_starts_with(text, byte_order_mark))
         text = slice_from(text, byte_order_mark.size);
     for (size_t number = 1; text.size; number++) {

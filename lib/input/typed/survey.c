@@ -2,6 +2,7 @@
 
 #include "base/side_by_side.h"
 #include "base/text/path.h"
+#include "base/text/search.h"
 #include "input/opening.h"
 
 enum {
@@ -121,18 +122,14 @@ void files_survey(const struct plan *plan, const struct file_list *files, struct
         input_types_add_constants(types, files);
 }
 
-static bool is_in_word(char c)
-{
-    return is_letter(c) || is_digit(c) || c == '_';
-}
-
 static bool has_word(struct slice text, struct slice word)
 {
     const char *end = slice_end(text);
     for (const char *at = text.data; (at = memmem(at, (size_t)(end - at), word.data, word.size));
          at++) {
         const char *after = at + word.size;
-        if ((at == text.data || !is_in_word(at[-1])) && (after == end || !is_in_word(*after)))
+        if ((at == text.data || !is_word_character(at[-1])) &&
+            (after == end || !is_word_character(*after)))
             return true;
     }
     return false;

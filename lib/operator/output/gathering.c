@@ -115,9 +115,8 @@ bool context_prepare_gathering(struct context *context, const char *path, struct
 bool context_check_outputs(struct context *context, struct error *error)
 {
     const struct settings *settings = context->settings;
-    enum output_format format = settings->format
-                                    ? (enum output_format)settings->format
-                                    : output_format_of_path(context_output_path(context));
+    enum output_format format =
+        output_format_asked_for(settings->format, context_output_path(context));
     bool writes_parquet = context->has_parquet_output || format == TO_PARQUET;
     /* An operator that asks for types and writes no Parquet output stores its rows in a table. */
     if (context->description.needs_types && !writes_parquet)

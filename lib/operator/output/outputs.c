@@ -65,8 +65,7 @@ struct sink *context_open_output(struct context *context, const char *path, enum
         return NULL;
     }
 
-    enum output_format format =
-        settings->format ? (enum output_format)settings->format : output_format_of_path(path);
+    enum output_format format = output_format_asked_for(settings->format, path);
     return open_sink(context, path, role,
                      (struct file_sink){.format = format, .pick = settings->fields, .form = form},
                      error);
@@ -77,8 +76,7 @@ struct sink *context_open_report(struct context *context, const struct row_edits
 {
     const struct settings *settings = context->settings;
     const char *path = context_output_path(context);
-    enum output_format format =
-        settings->format ? (enum output_format)settings->format : output_format_of_path(path);
+    enum output_format format = output_format_asked_for(settings->format, path);
     return context->main =
                open_sink(context, path, ROLE_MAIN,
                          (struct file_sink){.format = format, .form = {edits, false}}, error);

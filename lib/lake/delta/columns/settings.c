@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text/nearest.h"
+#include "base/text/search.h"
 #include "base/text/utf8.h"
 #include "lake/delta/protocol.h"
 
@@ -174,18 +175,13 @@ bool delta_settings_apply(const struct property_setting *setting, json_t *metada
     return true;
 }
 
-static bool is_in_word(char c)
-{
-    return is_letter(c) || is_digit(c) || c == '_';
-}
-
 /* It may be within a string of the SQL, which only makes this cautious. */
 static bool mentions(struct slice sql, struct slice word)
 {
     for (size_t at = 0; at + word.size <= sql.size; at++) {
         size_t end = at + word.size;
-        bool stands_alone = (!at || !is_in_word(sql.data[at - 1])) &&
-                            (end == sql.size || !is_in_word(sql.data[end]));
+        bool stands_alone = (!at || !is_word_character(sql.data[at - 1])) &&
+                            (end == sql.size || !is_word_character(sql.data[end]));
         if (stands_alone &&
             utf8_equal_ignoring_case((struct slice){sql.data + at, word.size}, word))
             return true;

@@ -2,15 +2,12 @@
  */
 #include "lake/delta/rules/translate.h"
 
+#include "base/text/search.h"
+
 enum {
     MOST_DEPTH = 50,
     MOST_TERMS = 1000
 };
-
-static bool is_in_word(char c)
-{
-    return is_letter(c) || is_digit(c) || c == '_';
-}
 
 /* The next byte that is not a blank, or 0 at the end. */
 static char peek(struct translation *self)
@@ -31,7 +28,7 @@ static struct slice next_word(struct translation *self)
 {
     peek(self);
     struct slice word = {self->rest.data, 0};
-    while (word.size < self->rest.size && is_in_word(word.data[word.size]))
+    while (word.size < self->rest.size && is_word_character(word.data[word.size]))
         word.size++;
     return word;
 }
@@ -98,7 +95,7 @@ static struct term parse_number(struct translation *self)
     size_t size = skip_digits(rest, 1);
     if (size + 1 < rest.size && rest.data[size] == '.' && is_digit(rest.data[size + 1]))
         size = skip_digits(rest, size + 1);
-    if (size < rest.size && is_in_word(rest.data[size]))
+    if (size < rest.size && is_word_character(rest.data[size]))
         return refuse_rest(self);
     return term_of_number(self, take_bytes(self, size));
 }
@@ -142,7 +139,7 @@ static struct term parse_primary(struct translation *self)
         return term_of_string(self, take_quoted(self));
     if (next == '`')
         return term_of_column(self, take_quoted(self));
-    if (is_in_word(next))
+    if (is_word_character(next))
         return parse_word(self);
     if (take_sign(self, "("))
         return parse_in_brackets(self);
