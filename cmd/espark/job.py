@@ -94,7 +94,7 @@ def write_result(steps: Steps, config: Config, sources: list[Source], destinatio
     lines = steps.pipe(partitioned(steps, config, sources, watches), pipeline)
     lines.write.text((destination.lines if config.output.format else destination.staged).toString())
     if config.output.format:
-        writing.convert(steps.spark, steps, destination, config.output, InputTypes(sources))
+        writing.convert(steps, destination, config.output, InputTypes(sources))
     return [warning for watch in watches for warning in watch.warnings()]
 
 

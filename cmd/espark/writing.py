@@ -6,7 +6,7 @@ writers have no nanoseconds, UUIDs or JSON, and give empty text the folder of nu
 
 import re
 
-from pyspark.sql import DataFrame, Observation, SparkSession
+from pyspark.sql import DataFrame, Observation
 from pyspark.sql import functions as sql
 
 import columns
@@ -94,9 +94,9 @@ def store(encoded: DataFrame, last_byte: str, folder: str) -> dict[int, str]:
     return dict(folders)
 
 
-def convert(spark: SparkSession, steps: Steps, destination: Destination, output: Output, types: InputTypes) -> None:
+def convert(steps: Steps, destination: Destination, output: Output, types: InputTypes) -> None:
     """From the pipelines' lines in `destination.lines` to the files in `destination.staged`."""
-    lines = whole_files(spark, [destination.lines.toString()])
+    lines = whole_files(steps.spark, [destination.lines.toString()])
     found, row_count = columns.survey(lines)
     if row_count:
         arguments = eselect_arguments(output, found, types)
@@ -104,7 +104,7 @@ def convert(spark: SparkSession, steps: Steps, destination: Destination, output:
     else:
         # Even a result without rows has a file, which eselect makes from a blank line.
         arguments = ["--schema", output.schema] if output.schema else []
-        rows = spark.range(1, numPartitions=1).select(sql.lit("").alias("line"))
+        rows = steps.spark.range(1, numPartitions=1).select(sql.lit("").alias("line"))
     last_byte = "1" if output.format == "parquet" else "\n"  # Parquet ends with PAR1.
     step = Step("encode.bash", f"writing {output.format}", [output.format, last_byte, *arguments])
     folders = store(steps.pipe(rows, step), last_byte, destination.encoded.toString())

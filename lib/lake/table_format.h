@@ -38,8 +38,8 @@ struct expiry_plan {
     int64_t cutoff;            /* Files that were in use after this instant are kept. */
     int64_t oldest_kept;       /* The oldest version that keeps its files. */
     struct text_list metadata; /* Its own files that are to go, in a safe order. */
-    struct text_list
-        intents; /* Notes of unfinished expiries. They go last, and are not reported. */
+    /* Notes of unfinished expiries. They go last, and are not reported. */
+    struct text_list intents;
     struct arena arena;
 };
 

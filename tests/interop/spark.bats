@@ -242,6 +242,7 @@ JOBS
     fails 2 'did you mean "long"' -- espark -k shop --to parquet --schema 'id lnog' clicks.csv "${job[@]}"
     fails 2 'mine holds notes' -- espark -k shop clicks.ndjson mine -- touch "$PWD/started"
     [[ ! -e started && ! -e out ]]
+    cat mine/* | same earlier
 }
 
 @test "a failing filter or a bad record fails the job with its message, and nothing is replaced" {

@@ -6,11 +6,6 @@
 #include "lake/file_uri.h"
 #include "value/time/calendar.h"
 
-void delta_path_decode(struct buffer *out, struct slice uri)
-{
-    url_add_unescaped(out, uri);
-}
-
 /* Takes the scheme and host off a URI. False if they are not those of a file on this machine. */
 static bool take_local_path(struct slice *uri)
 {
@@ -38,7 +33,7 @@ static bool locate_remotely(struct buffer *out, const char *folder, struct slice
     } else {
         buffer_printf(out, "%s/", folder);
     }
-    delta_path_decode(out, uri);
+    url_add_unescaped(out, uri);
     if (!url_check_is_path(buffer_slice(out), error))
         return error_data(error, "%s: the log is damaged: it names a file by no valid key", folder);
     return true;
@@ -55,7 +50,7 @@ static bool locate_locally(struct buffer *out, const char *folder, struct slice 
                           folder, SLICE_ARGS(url_scheme(uri)));
     if (!slice_starts_with(path, SLICE("/")))
         buffer_printf(out, "%s/", folder);
-    delta_path_decode(out, path);
+    url_add_unescaped(out, path);
     return true;
 }
 

@@ -5,9 +5,6 @@
 #include "base/error.h"
 #include "format/json/tree.h"
 
-/* Appends a path without its URI's escapes. */
-void delta_path_decode(struct buffer *out, struct slice uri);
-
 /* Replaces the contents of `out` with the file that `uri` names. Fails if that is not local. */
 bool delta_path_locate(struct buffer *out, const char *folder, struct slice uri,
                        struct error *error);

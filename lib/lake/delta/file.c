@@ -11,7 +11,7 @@ const struct data_file *delta_file_new(json_t *add)
     const json_t *vector = delta_action_vector(add);
     struct slice uri = tree_text_at(add, "path");
     struct buffer names = {0};
-    delta_path_decode(&names, uri);
+    url_add_unescaped(&names, uri);
     size_t name_size = names.size;
     delta_action_name_vector(&names, add);
     const struct data_file *file = data_file_new((struct data_file){

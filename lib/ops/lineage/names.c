@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "base/text/path.h"
 #include "input/place.h"
 #include "input/plan.h"
 #include "io/storage.h"
@@ -137,7 +138,6 @@ static struct dataset *find_one(struct graph *graph, struct slice name, struct e
     struct dataset *found = NULL, *other = NULL, *exact = NULL;
     struct nearest nearest = {.wanted = name};
     for (struct dataset *dataset = graph->first; dataset; dataset = dataset->next) {
-        const char *slash = strrchr(dataset->name.data, '/');
         bool is_named = slice_equal(dataset->name, name) && !dataset->is_file;
         if (is_named || dataset_is_at(dataset, place)) {
             exact = dataset;
@@ -147,7 +147,7 @@ static struct dataset *find_one(struct graph *graph, struct slice name, struct e
             else
                 found = dataset;
         } else if (!dataset->is_pipe) {
-            nearest_offer(&nearest, slash ? slice_of(slash + 1) : dataset->name);
+            nearest_offer(&nearest, path_name(dataset->name));
         }
     }
     if (!exact)

@@ -7,6 +7,7 @@
 #include "format/json/members.h"
 #include "format/json/write.h"
 #include "format/parquet/reader.h"
+#include "io/url.h"
 #include "lake/delta/upkeep/checkpoint_layout.h"
 #include "lake/delta/upkeep/typed_statistics.h"
 
@@ -135,7 +136,7 @@ static bool list_sidecars(const json_t *actions, struct text_list *names, struct
         if (!sidecar || json_is_null(sidecar))
             continue;
         path.size = 0;
-        delta_path_decode(&path, tree_text_at(sidecar, "path"));
+        url_add_unescaped(&path, tree_text_at(sidecar, "path"));
         const char *text = buffer_text(&path);
         struct slice name = path_name(slice_of(text));
         is_valid = name.size && strlen(text) == path.size;

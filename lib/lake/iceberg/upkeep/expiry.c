@@ -176,8 +176,9 @@ static bool settle_intents(struct expiry *self, const struct iceberg_metadata *a
         return false;
     for (size_t i = self->intents.count; i--;) { /* Those that must wait come first. */
         const struct expiry_intent *intent = &self->intents.items[i];
-        bool must_wait = is_unfinished(self, intent) && intent->time > cutoff;
-        if (is_unfinished(self, intent))
+        bool has_work_left = is_unfinished(self, intent);
+        bool must_wait = has_work_left && intent->time > cutoff;
+        if (has_work_left)
             note_unfinished(self, intent, must_wait);
         if (!must_wait && (iceberg_intent_is_met(intent, after) || intent->time < stale_before))
             arena_append(&plan->arena, &plan->intents, arena_copy(&plan->arena, intent->path));

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/machine.h"
+#include "base/text/path.h"
 #include "base/text/utf8.h"
 #include "io/compressor.h"
 #include "io/folder.h"
@@ -23,12 +24,6 @@ enum {
 };
 
 #define HINT "version-hint.text"
-
-static struct slice last_name(struct slice path)
-{
-    const char *slash = memrchr(path.data, '/', path.size);
-    return slash ? slice_between(slash + 1, slice_end(path)) : path;
-}
 
 static const char *path_of(struct buffer *path, const char *folder, struct slice name)
 {
@@ -61,10 +56,10 @@ static bool is_at_its_location(const char *folder, const struct iceberg_metadata
 static bool has_only_versioned_names(const struct iceberg_metadata *metadata)
 {
     const json_t *log = json_object_get(metadata->json, "metadata-log");
-    bool is_versioned = iceberg_version_of_name(last_name(slice_of(metadata->path))) >= 0;
+    bool is_versioned = iceberg_version_of_name(path_name(slice_of(metadata->path))) >= 0;
     for (size_t i = 0; is_versioned && i < json_array_size(log); i++)
         is_versioned = iceberg_version_of_name(
-                           last_name(tree_text_at(json_array_get(log, i), "metadata-file"))) >= 0;
+                           path_name(tree_text_at(json_array_get(log, i), "metadata-file"))) >= 0;
     return is_versioned && !metadata->doubt;
 }
 
@@ -138,7 +133,7 @@ static void log_former_file(json_t *next, const struct iceberg_metadata *base)
     json_array_extend(log, json_object_get(next, "metadata-log"));
     json_t *path = json_sprintf("%.*s/" ICEBERG_METADATA "/%.*s",
                                 SLICE_ARGS(without_last_slashes(base->location)),
-                                SLICE_ARGS(last_name(slice_of(base->path))));
+                                SLICE_ARGS(path_name(slice_of(base->path))));
     json_array_append_new(log,
                           json_pack("{s:I,s:o}", "timestamp-ms",
                                     (json_int_t)tree_integer_at(base->json, "last-updated-ms", 0),
@@ -248,7 +243,7 @@ bool iceberg_folder_commit(const struct proposal *proposal, struct storage_recei
                            struct error *error)
 {
     const struct iceberg_metadata *base = proposal->base;
-    int64_t version = base ? iceberg_version_of_name(last_name(slice_of(base->path))) + 1 : 1;
+    int64_t version = base ? iceberg_version_of_name(path_name(slice_of(base->path))) + 1 : 1;
     json_t *next = document_apply(base ? base->json : NULL, proposal->commit.updates,
                                   machine_wall_clock() / MILLISECOND);
     if (base)

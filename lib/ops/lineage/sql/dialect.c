@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text/path.h"
+
 /* From the folder of the programs, both in the build and once they are installed. */
 #define PARSER_PATH "../share/etide/dialects.pyz"
 
@@ -16,7 +18,7 @@ static bool find_parser(struct buffer *path, struct error *error)
     char *program = realpath("/proc/self/exe", NULL);
     if (!program)
         return error_system(error, "/proc/self/exe", "read");
-    buffer_printf(path, "%.*s/" PARSER_PATH, (int)(strrchr(program, '/') - program), program);
+    buffer_printf(path, "%.*s" PARSER_PATH, SLICE_ARGS(path_folder(slice_of(program))));
     free(program);
     if (access(buffer_text(path), R_OK) != 0)
         return error_data(error, "%s is missing; install etide with `make install`", path->data);

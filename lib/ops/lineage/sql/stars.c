@@ -125,7 +125,7 @@ struct sql_relation sql_union_by_name(struct sql_resolver *resolver, struct sql_
     return result;
 }
 
-/* Unlike one that stands for the fields of a value. */
+/* Whether it is a table's star, and not one over the fields of a value. */
 static bool is_star_of_table(const struct sql_column *column)
 {
     return sql_is_star(column->name) && column->flows &&

@@ -73,7 +73,8 @@ struct slice sql_relation_name(struct arena *arena, const json_t *range);
 /* The same for a name as SQL spells it. Its data is NULL if it is not one. */
 struct slice sql_parse_relation_name(struct arena *arena, struct slice spelling);
 
-/* The name of the first table in FROM of a SelectStmt node, which may be NULL. Likewise. */
+/* The name of the first table in FROM of a SelectStmt node, which may be NULL. Its data is NULL if
+ * there is none. */
 struct slice sql_name_selected_from(struct arena *arena, const json_t *node);
 
 /* What PostgreSQL calls the column of a ResTarget. */
