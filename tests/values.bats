@@ -37,6 +37,10 @@ kept() {
     fails 1 'is not a time' -- ewatermark -t t --time-format %Y-%j <<<'{"t":"2026-366"}'
     fails 2 'does not name a day' -- ewatermark -t t --time-format %Y-W%V-%u <<<'{"t":"2026-W10-1"}'
     fails 2 'does not name a day' -- ewatermark -t t --time-format %Y-%W <<<'{"t":"2026-09"}'
+    rows '2026-09-1 03:00 PM' | instants --time-format '%Y-%W-%u %I:%M %p' | same 2026-03-02T15:00:00.000Z
+    rows '2026 03:00 PM 09-1' | instants --time-format '%Y %I:%M %p %W-%u' | same 2026-03-02T15:00:00.000Z
+    fails 2 'does not name a day' -- ewatermark -t t --time-format '%a %I:%M %p %Y-%W' <<<'{"t":"Mon 03:00 PM 2026-09"}'
+    fails 2 'does not name a day' -- ewatermark -t t --time-format '%W-%u %I:%M %p %Y' <<<'{"t":"09-1 03:00 PM 2026"}'
 }
 
 @test "an abbreviation with several meanings names --input-tz" {

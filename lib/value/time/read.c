@@ -33,12 +33,11 @@ static bool has_conversion(const char *pattern, const char *letters)
     return time_pattern_find(pattern, letters).size > 0;
 }
 
-/* strptime reads a week's number, but makes a date only of %U or %W together with a weekday. */
 static bool ignores_its_week(const char *pattern)
 {
     if (!has_conversion(pattern, "UVW") || has_conversion(pattern, "dejFDxc"))
         return false;
-    return !has_conversion(pattern, "UW") || !has_conversion(pattern, "aAuw");
+    return !time_pattern_names_day_by_week(pattern);
 }
 
 bool time_format_parse(const char *name, struct time_format *format, struct error *error)
@@ -58,10 +57,11 @@ bool time_format_parse(const char *name, struct time_format *format, struct erro
                            "year, such as '%%d/%%m/%%Y %%H:%%M'",
                            phrase_quoted(slice_of(name)).text);
     if (ignores_its_week(name))
-        return error_usage(error,
-                           "%s does not name a day; a week is read only as %%U or %%W, together "
-                           "with a weekday such as %%u",
-                           phrase_quoted(slice_of(name)).text);
+        return error_usage(
+            error,
+            "%s does not name a day; a week is read only as %%U or %%W, together "
+            "with a weekday such as %%u and the year, and with no %%p, %%z or %%f between them",
+            phrase_quoted(slice_of(name)).text);
     format->pattern = name;
     return true;
 }

@@ -363,6 +363,19 @@ struct slice time_pattern_find(const char *pattern, const char *letters)
  * cut at %z, %p and %j, which strptime would drop or could not join with the other pieces. */
 #define OWN_CONVERSIONS "fzZpj"
 
+bool time_pattern_names_day_by_week(const char *pattern)
+{
+    const char *year = time_pattern_find(pattern, "Yy").data;
+    for (const char *piece = pattern; *piece;) {
+        struct slice cut = time_pattern_find(piece, OWN_CONVERSIONS);
+        if (time_pattern_find(piece, "UW").data < cut.data &&
+            time_pattern_find(piece, "aAuw").data < cut.data)
+            return year < cut.data;
+        piece = slice_end(cut);
+    }
+    return false;
+}
+
 /* What %p and %j have read. They apply once the hour and the year are known. */
 struct late_parts {
     bool has_half_day, is_afternoon;

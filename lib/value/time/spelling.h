@@ -30,6 +30,10 @@ bool time_spelling_parse(struct slice text, struct clock_reading *reading);
  * is none, the result is empty and lies at the pattern's end. */
 struct slice time_pattern_find(const char *pattern, const char *letters);
 
+/* strptime makes a date of a week only if one call reads %U or %W and a weekday, and has the year
+ * by then. A pattern is read in several calls if it has %f, %z, %Z, %p or %j. */
+bool time_pattern_names_day_by_week(const char *pattern);
+
 /* A strptime pattern, in which %f is also a fraction of a second. */
 bool time_spelling_parse_pattern(struct slice text, const char *pattern,
                                  struct clock_reading *reading);
