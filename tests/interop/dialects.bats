@@ -314,6 +314,19 @@ END
     rows e a@b | fails 1 'a hook' -- elineage mask --events events --dataset hooked
 }
 
+@test "a tag on a member reaches the whole struct of a model that dbt inserts into its table" {
+    rows 'u:s.email pii' >tags
+    masked_as() {
+        jq -n --arg kind "$1" '{metadata: {dbt_schema_version: "dbt/manifest/v12.json", adapter_type: "bigquery"},
+            nodes: {"model.p.m": {resource_type: "model", name: "m", alias: "m", database: "p", schema: "s",
+                relation_name: "`p`.`s`.`m`", config: {materialized: $kind}, compiled_code: "select s from u"}}}' >manifest.json
+        elineage scan manifest.json -o events
+        echo '{"s":{"city":"Paris","email":"none"}}' | elineage mask --events events --tags tags --dataset m
+    }
+    masked_as table | same '{"s":{"city":"Paris","email":"***"}}'
+    masked_as incremental | same '{"s":{"city":"***","email":"***"}}'
+}
+
 @test "a statement that does not parse is reported by its line, and what it writes is broken" {
     rows 'select 1 as x;' 'create view `p.d.V` as' 'select x from a where and' >bad.sql
     echo "select * from {{ ref('a') }}" >template.sql

@@ -265,6 +265,13 @@ static bool has_query(const json_t *node)
     return sql_word_in(tree_text_at(node, "resource_type"), " model snapshot ");
 }
 
+/* dbt inserts or merges such a node's rows, so they take the types that the table has already. */
+static bool adds_to_its_table(const json_t *node)
+{
+    return sql_field_is(node, "resource_type", "snapshot") ||
+           sql_field_is(json_object_get(node, "config"), "materialized", "incremental");
+}
+
 static struct sql_statement statement_of(const struct project *project, struct slice id,
                                          const json_t *node, struct sql_table *table)
 {
@@ -272,7 +279,8 @@ static struct sql_statement statement_of(const struct project *project, struct s
     struct sql_source *source = sql_catalog_source(project->reader->catalog, file.size ? file : id,
                                                    id, table ? table->name.bytes : id);
     source->is_model = table != NULL;
-    source->lacks_dialect = project->lacks_dialect;
+    source->may_rename_members =
+        project->lacks_dialect || (project->reader->dialect && adds_to_its_table(node));
     source->depends_on = dependencies_of(project, node);
     return (struct sql_statement){.source = source, .text = SLICE(""), .line = 1, .target = table};
 }

@@ -12,8 +12,9 @@ struct sql_source {
     const char *identity;        /* For the names of jobs: the same in every scan. */
     struct slice model;          /* What a bare SELECT in it defines. */
     bool is_model;               /* Of dbt's, so it defines that table whatever its text is. */
-    bool lacks_dialect;          /* It is another engine's, but is read as PostgreSQL's SQL. */
     struct text_list depends_on; /* The tables that dbt says it needs. */
+    /* A struct's members may get the names of another's, in a way that its SQL does not show. */
+    bool may_rename_members;
 };
 
 /* Columns, and a tag for each. */

@@ -127,7 +127,7 @@ static void add_expectations(json_t *dataset, const struct sql_resolver *resolve
 static bool matches_members_by_position(const struct sql_statement *statement)
 {
     const json_t *tree = statement->tree;
-    if (statement->source->lacks_dialect)
+    if (statement->source->may_rename_members)
         return true;
     return tree && sql_field(tree, sql_kind_of(tree).data, "members_by_position");
 }
