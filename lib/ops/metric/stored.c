@@ -133,7 +133,7 @@ void stored_init(struct stored *stored, const struct rollup *rollup, const struc
     for (const struct measure *measure = stored->measures.items;
          measure < stored->measures.items + stored->measures.count; measure++)
         json_array_append_new(
-            measures, json_pack("[so]", measure->metric->function, tree_of_text(measure->text)));
+            measures, json_pack("[so]", measure->metric->type.data, tree_of_text(measure->text)));
     stored->definition =
         json_pack("{s:o*,s:o*,s:o,s:o,s:s,s:o}", "time", text_or_nothing(rollup->source->time),
                   "where", text_or_nothing(rollup->source->where), "metrics", measures, "by",

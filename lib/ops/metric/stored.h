@@ -17,7 +17,7 @@ struct stored {
     json_t *definition; /* All that the cells depend on but the source's rows, as it is now. */
     uint64_t joined;    /* A bit for each source that they depend on through a join. */
     struct state_file file;
-    const char *other_option; /* An option that the open file was built with otherwise, or NULL. */
+    const char *other_option; /* An option whose value differs from the refresh's, or NULL. */
 };
 
 /* The folder of a model's rollups. */

@@ -121,7 +121,7 @@ void measures_settle(struct measures *measures)
     for (const struct measure *measure = measures->items;
          measure < measures->items + measures->count; measure++) {
         spec.size = 0;
-        buffer_printf(&spec, "%s:%.*s", measure->metric->function, SLICE_ARGS(measure->field));
+        buffer_printf(&spec, "%s:%.*s", measure->metric->type.data, SLICE_ARGS(measure->field));
         arena_append(&arena, &specs, arena_copy(&arena, buffer_slice(&spec)));
     }
     aggregates_parse(&measures->aggregates, specs, &(struct error){0});

@@ -217,8 +217,7 @@ static bool take_metric(struct loader *loader, struct metric *metric, const yaml
     metric->line = node_line(name);
     metric->definition_line = node_line(values[type]);
     metric->where_line = node_line(values[KEY_CONDITION] ? values[KEY_CONDITION] : name);
-    metric->function = keys[type == KEY_AVERAGE ? KEY_MEAN : type];
-    metric->type = slice_of(metric->function);
+    metric->type = slice_of(keys[type == KEY_AVERAGE ? KEY_MEAN : type]);
     metric->kind = kind_of(type);
     return take_from(loader, metric, name, values[KEY_FROM]) &&
            take_definition(loader, metric, keys[type], values[type]) &&
@@ -302,7 +301,7 @@ bool loader_take_metrics(struct loader *loader, const yaml_node_t *root, const y
             return false;
         bool needs_time = metric->kind == METRIC_CUMULATIVE || metric->kind == METRIC_OFFSET;
         if (needs_time &&
-            !loader_check_times(loader, pairs.key_nodes[i], metric->sources, metric->function))
+            !loader_check_times(loader, pairs.key_nodes[i], metric->sources, metric->type.data))
             return false;
     }
     return true;

@@ -47,7 +47,6 @@ struct metric {
     struct slice name, type, definition, where, description;
     size_t line, definition_line, where_line;
     enum metric_kind kind;
-    const char *function;        /* Of a simple one, as in -a. */
     struct model_source *source; /* Of a simple one. */
     uint64_t sources;            /* A bit for each source that it or a part reads. */
     const struct expr *expr; /* Over the source's fields, or over `parts`; NULL for count "*". */

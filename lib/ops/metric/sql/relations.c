@@ -1,4 +1,5 @@
 /* What the SQL calls each source: a path that DuckDB reads as it stands, or a table's name. */
+#include "base/text/path.h"
 #include "input/files/expand.h"
 #include "io/storage.h"
 #include "lake/recognise.h"
@@ -73,8 +74,7 @@ void statement_write_relation(struct statement *writer, const struct model_sourc
     buffer_release(&folder);
     while (location.size > 1 && location.data[location.size - 1] == '/')
         location.size--;
-    const char *slash = memrchr(location.data, '/', location.size);
-    struct slice name = slash ? slice_between(slash + 1, slice_end(location)) : location;
+    struct slice name = path_name(location);
     struct slice path = model_path(&writer->model, location);
     enum storage_kind kind = storage_kind_at(path.data);
     bool is_table = kind != STORAGE_ABSENT ? kind == STORAGE_FOLDER

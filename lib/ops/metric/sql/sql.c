@@ -84,7 +84,7 @@ static void list_totals(struct statement *writer, const struct formula *formula)
         total_of(writer, formula);
 }
 
-static void write_reach(struct statement *writer, const char *before, int64_t periods)
+static void write_look_back(struct statement *writer, const char *before, int64_t periods)
 {
     buffer_printf(writer->out, "%sf.period > s.period - ", before);
     write_interval(writer, periods);
@@ -92,7 +92,7 @@ static void write_reach(struct statement *writer, const char *before, int64_t pe
 
 static void write_aggregate(struct statement *writer, const struct formula *formula)
 {
-    const char *function = formula->metric->function;
+    const char *function = formula->metric->type.data;
     size_t measure = formula->measure + 1;
     if (strcmp(function, "median") == 0)
         function = "p50";
@@ -113,12 +113,12 @@ static void write_aggregate(struct statement *writer, const struct formula *form
 static void write_total(struct statement *writer, size_t index)
 {
     const struct formula *formula = writer->totals[index];
-    int64_t reach = time_add(formula->periods, formula->shift);
-    bool starts_later = reach < writer->question.most_periods;
+    int64_t periods_back = time_add(formula->periods, formula->shift);
+    bool starts_later = periods_back < writer->question.most_periods;
     buffer_add(writer->out, slice_of(index ? ",\n    " : "\n    "));
     write_aggregate(writer, formula);
     if (starts_later)
-        write_reach(writer, " FILTER (WHERE ", reach);
+        write_look_back(writer, " FILTER (WHERE ", periods_back);
     if (formula->shift) {
         buffer_printf(writer->out, "%sf.period <= s.period - ",
                       starts_later ? " AND " : " FILTER (WHERE ");
@@ -144,7 +144,7 @@ static void write_totals(struct statement *writer)
                                                  "metric_facts AS f ON f.period <= s.period"
                                                : "\n  FROM metric_facts AS f"));
     if (question->most_periods && question->most_periods != ALL_PERIODS)
-        write_reach(writer, " AND ", question->most_periods);
+        write_look_back(writer, " AND ", question->most_periods);
     for (size_t i = 1; question->most_periods && i <= question->by.count; i++)
         buffer_printf(writer->out, "\n    AND f.d%zu IS NOT DISTINCT FROM s.d%zu", i, i);
     write_keys(writer, "\n  GROUP BY ", owner, period);
