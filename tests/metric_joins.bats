@@ -299,4 +299,5 @@ versions() {
     fails 2 'is a field, add it to' -- emetric query store.yaml revenue --by amount
     fails 2 SOURCE=NAME -- emetric sql store.yaml revenue --table t
     fails 2 'would replace' -- emetric query store.yaml revenue --by country -o customers.csv
+    fails 2 'would replace' -- emetric query store.yaml revenue -o refunds.csv
 }

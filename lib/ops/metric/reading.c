@@ -53,6 +53,17 @@ static const char *option_for_files(const struct settings *settings)
     return NULL;
 }
 
+/* This covers the sources that the run does not open. Their folders and globs are not listed. */
+static bool is_named_as_source(struct model *model, const char *path)
+{
+    for (size_t i = 0; i < model->source_count; i++) {
+        const char *source = model_path(model, model->sources[i].path).data;
+        if (!storage_is_remote(source) && storage_is_same_file(source, path))
+            return true;
+    }
+    return false;
+}
+
 static bool check_options(const struct context *context, const struct origin_state *origin,
                           struct error *error)
 {
@@ -64,11 +75,12 @@ static bool check_options(const struct context *context, const struct origin_sta
         if (storage_is_same_file(origin->model->path, output))
             return error_usage(error, "-o %s would replace the model; give it another name",
                                output);
-        for (size_t i = 0; i < origin->files.count; i++)
-            if (storage_is_same_file(origin->files.items[i].path, output))
-                return error_usage(error,
-                                   "-o %s would replace a file of the source; give it another name",
-                                   output);
+        bool is_source = is_named_as_source(origin->model, output);
+        for (size_t i = 0; !is_source && i < origin->files.count; i++)
+            is_source = storage_is_same_file(origin->files.items[i].path, output);
+        if (is_source)
+            return error_usage(
+                error, "-o %s would replace a file of the source; give it another name", output);
     }
     if (option && origin->table && origin->model->source_count <= 1)
         return error_usage(error, "--%s applies to files, and the source is a table", option);
